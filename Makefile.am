@@ -1,0 +1,30 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(CORE_CFLAGS) $(CURL_CFLAGS)
+AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wwrite-strings -Wno-missing-field-initializers -fstack-protector-strong $(SANITIZER)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+bin_PROGRAMS = dshboard
+noinst_LIBRARIES = libdsh.a
+dshboard_SOURCES = src/main.c
+dshboard_LDADD = libdsh.a $(CORE_LIBS) $(TUI_LIBS)
+libdsh_a_SOURCES =
+
+# Each part lists its own files and tests by adding to these.
+EMBEDDED =
+EXTRA_DIST = NEWS bootstrap
+CLEANFILES =
+TESTS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+dist_man_MANS =
+
+include src/base/part.mk
+include src/board/part.mk
+include src/sync/part.mk
+include src/engine/part.mk
+include src/ops/part.mk
+include src/cli/part.mk
+include tui/part.mk
+include data/part.mk
+include tests/part.mk

@@ -1,0 +1,25 @@
+AC_INIT([dshboard], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([.aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.70 libcjson yaml-0.1])
+PKG_CHECK_MODULES([TUI], [ncursesw md4c])
+dnl Only libcurl's headers are used here: src/base/http.c loads the library on first use.
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
+PKG_CHECK_MODULES([CHECK], [check], [],
+	[AC_MSG_WARN([Check is missing, so 'make check' will not build])])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+AC_ARG_WITH([sanitizer],
+	[AS_HELP_STRING([--with-sanitizer=LIST], [build with -fsanitize=LIST])],
+	[SANITIZER="-fsanitize=$withval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZER])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

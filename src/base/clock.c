@@ -1,0 +1,45 @@
+#include "base/clock.h"
+
+#include <string.h>
+
+gint64 clock_now(void)
+{
+	return g_get_real_time() / 1000;
+}
+
+gint64 clock_ticks(void)
+{
+	return g_get_monotonic_time() / 1000;
+}
+
+char *clock_format(gint64 time)
+{
+	g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(CLAMP(time / 1000, 0, 1LL << 37));
+	int year, month, day;
+
+	g_date_time_get_ymd(date, &year, &month, &day);
+	return g_strdup_printf("%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", year, month, day,
+			       g_date_time_get_hour(date), g_date_time_get_minute(date),
+			       g_date_time_get_second(date), (int)(MAX(time, 0) % 1000));
+}
+
+bool clock_parse(const char *text, gint64 *time)
+{
+	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+	g_autofree char *full = g_strconcat(text, strpbrk(text, "Tt ") ? "" : "T00:00:00", NULL);
+	g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(full, utc);
+
+	if (date)
+		*time = g_date_time_to_unix(date) * 1000 +
+			(g_date_time_get_microsecond(date) + 500) / 1000;
+	return date != NULL;
+}
+
+char *clock_format_age(gint64 age)
+{
+	const int seconds = (int)CLAMP(age / 1000, 0, G_MAXINT);
+
+	if (seconds < 3600)
+		return g_strdup_printf("%d:%02d", seconds / 60, seconds % 60);
+	return g_strdup_printf("%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}

@@ -1,0 +1,16 @@
+/* Time, in milliseconds. */
+#pragma once
+
+#include "base/error.h"
+
+/* Since the epoch: for records. It can be set back, so never measure with it. */
+gint64 clock_now(void);
+/* Since some moment of this boot: for deadlines and ages. */
+gint64 clock_ticks(void);
+
+/* "2027-01-02T08:00:00.000Z"; the caller frees. */
+char *clock_format(gint64 time);
+/* Any ISO 8601 date and time, or date; UTC where no zone is given. */
+bool clock_parse(const char *text, gint64 *time);
+/* "0:42", "1:02:03"; the caller frees. */
+char *clock_format_age(gint64 age);

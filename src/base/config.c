@@ -1,0 +1,235 @@
+#include "base/config.h"
+
+#include "base/data.h"
+#include "base/file.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "base/yamltree.h"
+
+#include <errno.h>
+
+char *config_user_path(const char *name)
+{
+	return g_build_filename(g_get_user_config_dir(), PACKAGE_NAME, name, NULL);
+}
+
+static GBytes *read_optional(const char *path, GError **err)
+{
+	g_autoptr(GError) error = NULL;
+	GBytes *bytes = file_read(path, SETTINGS_MAX_SIZE, &error);
+
+	if (!bytes && (errno == ENOENT || errno == ENOTDIR))
+		return g_bytes_new_static("", 0);
+	if (!bytes)
+		g_propagate_error(err, g_steal_pointer(&error));
+	return bytes;
+}
+
+static cJSON *read_layer(struct config *config, const char *path, GError **err)
+{
+	g_autoptr(GBytes) bytes = read_optional(path, err);
+
+	return bytes ? settings_parse(span_of_bytes(bytes), path, config->warnings, err) : NULL;
+}
+
+/* Groups merge by key; an entry inside one, such as a model, is replaced whole. */
+static void overlay(cJSON *tree, const cJSON *layer)
+{
+	for (const cJSON *item = layer->child; item; item = item->next) {
+		cJSON *old = cJSON_GetObjectItemCaseSensitive(tree, item->string);
+		if (cJSON_IsObject(old))
+			json_merge(old, item);
+		else
+			json_set_copy(tree, item->string, item);
+	}
+}
+
+static void add_layer(struct config *config, const cJSON *layer)
+{
+	overlay(config->tree, layer);
+	overlay(config->given, layer);
+}
+
+static double rank(const struct option_row *row, const cJSON *value)
+{
+	if (row->type == OPTION_CHOICE)
+		return text_index(value->valuestring, row->choices);
+	return row->type == OPTION_BOOL ? cJSON_IsTrue(value) : value->valuedouble;
+}
+
+static bool needs_trust(const struct config *config, const cJSON *item)
+{
+	const struct option_row *row = settings_option(item->string);
+
+	if (row->guard == GUARD_RAISING)
+		return rank(row, item) > rank(row, json_get(config->tree, row->name));
+	return row->guard == GUARD_ALWAYS;
+}
+
+/* A clone can aim the store anywhere, by storePath or by a symlink. */
+static void guard_store(struct config *config, const char *root, const cJSON *layer)
+{
+	const char *named = json_string(layer, "storePath");
+	const char *path = named ? named : json_string(config->tree, "storePath");
+	g_autofree char *full = file_expand(path, root);
+	g_autofree char *real = file_real_path(full);
+	g_autofree char *git = g_build_filename(root, ".git", NULL);
+
+	if ((named || file_is_within(full, root)) &&
+	    (!file_is_within(real, root) || file_is_within(real, git)))
+		g_string_append_printf(config->guarded, "storePath: %s\n", real);
+}
+
+static void list_guarded(struct config *config, cJSON *layer, const char *path)
+{
+	for (cJSON *item = layer->child, *next; item; item = next) {
+		next = item->next;
+		if (settings_option(item->string)->guard == GUARD_USER) {
+			g_ptr_array_add(config->warnings,
+					g_strdup_printf("%s:%d: %s is ignored here; only your own "
+							"config can set it",
+							path, yaml_line(item), item->string));
+			cJSON_Delete(cJSON_DetachItemViaPointer(layer, item));
+		} else if (needs_trust(config, item)) {
+			g_string_append_printf(config->guarded, "%s: ", item->string);
+			json_append(config->guarded, item);
+			g_string_append_c(config->guarded, '\n');
+		}
+	}
+}
+
+static void drop_guarded(struct config *config, cJSON *layer, const char *path)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (cJSON *item = layer->child, *next; item; item = next) {
+		next = item->next;
+		if (needs_trust(config, item)) {
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "", item->string);
+			cJSON_Delete(cJSON_DetachItemViaPointer(layer, item));
+		}
+	}
+	if (names->len)
+		g_ptr_array_add(
+			config->warnings,
+			g_strdup_printf("%s: not in effect until you run 'dshboard trust': %s",
+					path, names->str));
+}
+
+static bool add_workspace(struct config *config, const struct config_sources *sources,
+			  const cJSON *extra, GError **err)
+{
+	g_autofree char *path = g_build_filename(sources->root, ".dsh", "config.yaml", NULL);
+	/* ~/.dsh is DeepSeek Harness's home, and its files are not ours. */
+	g_autofree char *home = file_real_path(g_get_home_dir());
+	const bool ours =
+		!text_is(sources->root, home) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+	g_autoptr(cJSON) layer = ours ? read_layer(config, path, err) : cJSON_CreateObject();
+
+	if (!layer)
+		return false;
+	if (!json_has(extra, "storePath"))
+		guard_store(config, sources->root, layer);
+	const bool outside = config->guarded->len > 0;
+	list_guarded(config, layer, path);
+
+	g_autoptr(GBytes) seen = config->guarded->len ? read_optional(sources->trust, NULL) : NULL;
+	config->trusted = !seen || span_same(span_of_bytes(seen), span_of_string(config->guarded));
+	if (!config->trusted)
+		drop_guarded(config, layer, path);
+	add_layer(config, layer);
+	if (!config->trusted && outside)
+		json_set(config->tree, "storePath", NULL);
+	return true;
+}
+
+static void fill(char *base, const struct option_row *row, const cJSON *tree)
+{
+	for (; row->name; row++) {
+		const cJSON *value = row->place ? json_get(tree, row->name) : NULL;
+		void *place = base + row->place - 1;
+		if (!value)
+			continue;
+		if (row->type == OPTION_BOOL)
+			*(bool *)place = cJSON_IsTrue(value);
+		else if (row->type == OPTION_INT)
+			*(gint64 *)place = (gint64)value->valuedouble;
+		else if (row->type == OPTION_CHOICE)
+			*(int *)place = text_index(value->valuestring, row->choices);
+		else if (row->type == OPTION_TEXT)
+			*(const char **)place = value->valuestring;
+		else
+			*(const cJSON **)place = value;
+	}
+}
+
+void config_apply_limits(struct limits *limits, const cJSON *settings)
+{
+	fill((char *)limits, limit_options, settings);
+}
+
+struct config *config_load(const struct config_sources *sources, GError **err)
+{
+	g_autoptr(Config) config = g_new0(struct config, 1);
+	g_autofree char *user_path = config_user_path("config.yaml");
+
+	config->warnings = g_ptr_array_new_with_free_func(g_free);
+	config->guarded = g_string_new(NULL);
+	config->given = cJSON_CreateObject();
+	config->tree = settings_parse(span_of(data_text("config.yaml")), "data/config.yaml",
+				      config->warnings, err);
+	if (sources->extra && !file_exists(sources->extra))
+		return fail_null(err, ERR_USAGE, "--config %s: no such file", sources->extra);
+
+	g_autoptr(cJSON) user = read_layer(config, user_path, err);
+	if (!user)
+		return NULL;
+	g_autoptr(cJSON) extra =
+		sources->extra ? read_layer(config, sources->extra, err) : cJSON_CreateObject();
+	if (!extra)
+		return NULL;
+	add_layer(config, user);
+	if (!add_workspace(config, sources, extra, err))
+		return NULL;
+	add_layer(config, extra);
+	fill((char *)config, config_options, config->tree);
+	fill((char *)&config->limits, limit_options, config->tree);
+	return g_steal_pointer(&config);
+}
+
+void config_free(struct config *config)
+{
+	if (!config)
+		return;
+	cJSON_Delete(config->tree);
+	cJSON_Delete(config->given);
+	g_ptr_array_unref(config->warnings);
+	g_string_free(config->guarded, TRUE);
+	g_free(config);
+}
+
+bool config_append_user(const cJSON *settings, GError **err)
+{
+	g_autofree char *named = config_user_path("config.yaml");
+	g_autofree char *path = file_real_path(named);
+	g_autoptr(GBytes) old = read_optional(path, err);
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) added = g_string_new(NULL);
+
+	if (!old)
+		return false;
+	for (const cJSON *item = settings->child; item; item = item->next) {
+		g_string_append_printf(added, "%s: ", item->string);
+		json_append_pretty(added, item, "\n  ");
+		g_string_append_c(added, '\n');
+	}
+	const char *before = span_of_bytes(old).start;
+	g_autofree char *text = g_strconcat(
+		before, !*before || g_str_has_suffix(before, "\n") ? "" : "\n", added->str, NULL);
+	g_autoptr(cJSON) checked = settings_parse(span_of(text), path, warnings, NULL);
+	if (!checked || strlen(before) != g_bytes_get_size(old))
+		return fail(err, ERR_CONFLICT,
+			    "cannot add to %s by itself; merge this in by hand:\n%s", path,
+			    added->str);
+	return file_save(path, span_of(text), FILE_DURABLE, err);
+}

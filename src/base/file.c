@@ -1,0 +1,356 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+#define MAX_SYMLINKS 40
+
+void file_close(int *fd)
+{
+	const int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}
+
+/* Faulting in a large buffer page by page costs more than reading the file into it. */
+static char *buffer_new(size_t size)
+{
+	if (size < HUGE_PAGE)
+		return g_malloc(size);
+
+	size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	char *buffer = aligned_alloc(HUGE_PAGE, size);
+	if (!buffer)
+		g_error("out of memory");
+	madvise(buffer, size, MADV_HUGEPAGE);
+	return buffer;
+}
+
+static GBytes *too_large(const char *name, size_t limit, GError **err)
+{
+	g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+
+	error_set(err, ERR_FAILED, "cannot read %s: it is larger than the limit of %s", name, size);
+	errno = EFBIG;
+	return NULL;
+}
+
+GBytes *file_read_fd(int fd, const char *name, size_t limit, GError **err)
+{
+	struct stat st;
+	size_t len = 0, size = (fstat(fd, &st) == 0 ? (size_t)st.st_size : 0) + 2;
+
+	if (size - 2 > limit)
+		return too_large(name, limit, err);
+	g_autofree char *buffer = buffer_new(size);
+	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, buffer + len, size - len - 1)));) {
+		if (got < 0) {
+			error_set_errno(err, "cannot read %s", name);
+			return NULL;
+		}
+		len += (size_t)got;
+		if (len > limit)
+			return too_large(name, limit, err);
+		if (len + 1 == size)
+			buffer = g_realloc(buffer, size = size * 2 + 4096);
+	}
+	buffer[len] = '\0';
+	return g_bytes_new_take(g_steal_pointer(&buffer), len);
+}
+
+GBytes *file_read(const char *path, size_t limit, GError **err)
+{
+	if (text_is(path, "-"))
+		return file_read_fd(STDIN_FILENO, "standard input", limit, err);
+
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0) {
+		error_set_errno(err, "cannot read %s", path);
+		return NULL;
+	}
+	return file_read_fd(fd, path, limit, err);
+}
+
+char *file_read_text(const char *path, size_t limit, GError **err)
+{
+	g_autoptr(GBytes) bytes = file_read(path, limit, err);
+	const char *bad;
+
+	if (!bytes)
+		return NULL;
+	const struct span all = span_of_bytes(bytes);
+	if (!g_utf8_validate_len(all.start, all.len, &bad))
+		return fail_null(err, ERR_FAILED,
+				 "%s: byte %td is not UTF-8; save the file as UTF-8", path,
+				 bad - all.start);
+	char *text = g_malloc(all.len + 1), *to = text;
+	for (const char *p = scan_of(all).at; *p; p++)
+		if (*p != '\r' || p[1] != '\n')
+			*to++ = (char)(*p == '\r' ? '\n' : *p);
+	*to = '\0';
+	return text;
+}
+
+bool file_write_all(int fd, struct span bytes)
+{
+	while (bytes.len) {
+		const ssize_t put = TEMP_FAILURE_RETRY(write(fd, bytes.start, bytes.len));
+		if (put < 0)
+			return false;
+		bytes = (struct span){ bytes.start + put, bytes.len - (size_t)put };
+	}
+	return true;
+}
+
+bool file_sync_parent(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	autofd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
+}
+
+/* Small parts are gathered, so that many changed rows do not cost a system call each. */
+static bool write_parts(int fd, const struct span *parts, size_t nparts)
+{
+	const size_t gather = 1 << 16;
+	g_autoptr(GString) small = g_string_new(NULL);
+
+	for (size_t i = 0; i < nparts; i++) {
+		if (small->len + parts[i].len > gather) {
+			if (!file_write_all(fd, span_of_string(small)))
+				return false;
+			g_string_truncate(small, 0);
+		}
+		if (parts[i].len <= gather)
+			g_string_append_len(small, parts[i].start, (gssize)parts[i].len);
+		else if (!file_write_all(fd, parts[i]))
+			return false;
+	}
+	return file_write_all(fd, span_of_string(small));
+}
+
+static bool write_beside(const struct replacement *how)
+{
+	struct stat old;
+	const bool keep = !how->mode && stat(how->path, &old) == 0;
+	const mode_t mode = keep ? old.st_mode & 07777 : how->mode ? how->mode : 0666;
+
+	unlink(how->temp);
+	autofd int fd = open(how->temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd < 0)
+		return false;
+	/* Only root can give a file away; for others the new file is theirs, as with any editor. */
+	if (keep && fchown(fd, old.st_uid, old.st_gid) != 0 && errno != EPERM && errno != EINVAL)
+		return false;
+	return (!keep || fchmod(fd, mode) == 0) && write_parts(fd, how->parts, how->nparts) &&
+	       (how->durability == FILE_CACHED || fsync(fd) == 0);
+}
+
+bool file_replace(const struct replacement *how, GError **err)
+{
+	if (!write_beside(how) || rename(how->temp, how->path) != 0) {
+		error_set_errno(err, "cannot write %s", how->path);
+		unlink(how->temp);
+		return false;
+	}
+	return how->durability == FILE_CACHED || file_sync_parent(how->path) ||
+	       fail_errno(err, "cannot sync the folder of %s", how->path);
+}
+
+bool file_make_folder(const char *path, int mode, GError **err)
+{
+	return g_mkdir_with_parents(path, mode) == 0 || fail_errno(err, "cannot make %s", path);
+}
+
+static bool make_parent(const char *path, GError **err)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	return file_make_folder(folder, 0700, err);
+}
+
+bool file_save(const char *path, struct span content, enum durability durability, GError **err)
+{
+	g_autofree char *temp = g_strdup_printf("%s.%d.tmp", path, (int)gettid());
+	const struct replacement how = { path, temp, &content, 1, 0600, durability };
+
+	return make_parent(path, err) && file_replace(&how, err);
+}
+
+int file_open_log(const char *path, GError **err)
+{
+	const int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC;
+	int fd = open(path, flags, 0600);
+
+	if (fd < 0 && errno == ENOENT && make_parent(path, NULL))
+		fd = open(path, flags, 0600);
+	if (fd < 0)
+		error_set_errno(err, "cannot open %s", path);
+	return fd;
+}
+
+static off_t end_of_last_line(int fd, off_t end)
+{
+	char block[4096];
+
+	while (end > 0) {
+		const off_t from = MAX(end - (off_t)sizeof(block), 0);
+		if (pread(fd, block, (size_t)(end - from), from) != end - from)
+			return -1;
+		const char *newline = memrchr(block, '\n', (size_t)(end - from));
+		if (newline)
+			return from + (newline - block) + 1;
+		end = from;
+	}
+	return end;
+}
+
+bool file_append_line(int fd, struct span line, enum durability durability, GError **err)
+{
+	const off_t size = lseek(fd, 0, SEEK_END), end = end_of_last_line(fd, size);
+	const struct span parts[] = { line, span_of("\n") };
+
+	if (end < 0 || (end < size && ftruncate(fd, end) != 0))
+		return fail_errno(err, "cannot append");
+	if (write_parts(fd, parts, COUNT(parts)) &&
+	    (durability == FILE_CACHED || fdatasync(fd) == 0))
+		return true;
+	error_set_errno(err, "cannot append");
+	if (ftruncate(fd, end) != 0)
+		g_prefix_error(err, "a part of a record may remain: ");
+	return false;
+}
+
+int file_lock(const char *path, GError **err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) != 0)
+		file_close(&fd);
+	if (fd < 0)
+		error_set_errno(err, "cannot lock %s", path);
+	return fd;
+}
+
+enum walk {
+	WALK_MEASURE,
+	WALK_REMOVE,
+};
+
+static gint64 walk(int parent, const char *name, enum walk purpose)
+{
+	struct stat st;
+
+	if (fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) != 0)
+		return 0;
+	gint64 size = st.st_blocks * 512;
+	if (S_ISDIR(st.st_mode)) {
+		if (purpose == WALK_REMOVE && (st.st_mode & S_IRWXU) != S_IRWXU)
+			fchmodat(parent, name, S_IRWXU, 0);
+		const int fd =
+			openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+		for (const struct dirent *entry; dir && (entry = readdir(dir));)
+			if (!text_is(entry->d_name, ".") && !text_is(entry->d_name, ".."))
+				size += walk(fd, entry->d_name, purpose);
+		if (dir)
+			closedir(dir);
+	}
+	if (purpose == WALK_REMOVE)
+		unlinkat(parent, name, S_ISDIR(st.st_mode) ? AT_REMOVEDIR : 0);
+	return size;
+}
+
+void file_remove_tree(const char *path)
+{
+	walk(AT_FDCWD, path, WALK_REMOVE);
+}
+
+gint64 file_tree_size(const char *path)
+{
+	return walk(AT_FDCWD, path, WALK_MEASURE);
+}
+
+static int by_version(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+char **file_list(const char *folder)
+{
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	GPtrArray *names = g_ptr_array_new();
+
+	for (const char *name; dir && (name = g_dir_read_name(dir));)
+		g_ptr_array_add(names, g_strdup(name));
+	g_ptr_array_sort(names, by_version);
+	g_ptr_array_add(names, NULL);
+	return (char **)g_ptr_array_free(names, FALSE);
+}
+
+bool file_exists(const char *path)
+{
+	struct stat st;
+
+	return lstat(path, &st) == 0;
+}
+
+static char *resolve(const char *path, int links)
+{
+	char *real = realpath(path, NULL);
+
+	if (real)
+		return real;
+	g_autofree char *parent = g_path_get_dirname(path);
+	if (text_is(parent, path))
+		return g_strdup(path);
+	g_autofree char *folder = resolve(parent, links);
+	g_autofree char *target = links < MAX_SYMLINKS ? g_file_read_link(path, NULL) : NULL;
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *next = g_canonicalize_filename(target ? target : name, folder);
+	return target ? resolve(next, links + 1) : g_steal_pointer(&next);
+}
+
+char *file_real_path(const char *path)
+{
+	return resolve(path, 0);
+}
+
+char *file_expand(const char *path, const char *base)
+{
+	if (text_is(path, "~") || g_str_has_prefix(path, "~/"))
+		return g_build_filename(g_get_home_dir(), path + 1, NULL);
+	return g_canonicalize_filename(path, base);
+}
+
+bool file_is_within(const char *path, const char *folder)
+{
+	const size_t len = text_is(folder, "/") ? 0 : strlen(folder);
+
+	return strncmp(path, folder, len) == 0 && (path[len] == '/' || !path[len]);
+}
+
+int file_open_beneath(int folder, const char *path, int flags, mode_t mode)
+{
+	struct open_how how = {
+		.flags = (unsigned)(flags | O_CLOEXEC),
+		.mode = flags & O_CREAT ? mode : 0,
+		.resolve = RESOLVE_BENEATH | (flags & O_NOFOLLOW ? RESOLVE_NO_SYMLINKS : 0),
+	};
+
+	return (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+}

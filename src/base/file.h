@@ -1,0 +1,83 @@
+/* Files: reading whole, replacing atomically, appending, locking. Descriptors close on exec. */
+#pragma once
+
+#include "base/scan.h"
+
+#include <sys/stat.h>
+
+enum durability {
+	FILE_CACHED,  /* survives the death of this process */
+	FILE_DURABLE, /* survives the loss of power */
+};
+
+void file_close(int *fd);
+/* `autofd int fd = open(...)` closes it, and so drops its lock, at the end of the block. */
+#define autofd __attribute__((cleanup(file_close)))
+
+static inline struct span span_of_bytes(GBytes *bytes)
+{
+	const char *data = g_bytes_get_data(bytes, NULL);
+
+	return (struct span){ data ? data : "", g_bytes_get_size(bytes) };
+}
+
+static inline struct span span_of_string(const GString *string)
+{
+	return (struct span){ string->str, string->len };
+}
+
+/*
+ * The content, followed by an uncounted NUL; more than `limit` bytes are refused. "-" is stdin.
+ * On failure errno is still that of the cause.
+ */
+GBytes *file_read(const char *path, size_t limit, GError **err);
+GBytes *file_read_fd(int fd, const char *name, size_t limit, GError **err);
+/* As file_read(), for a file that a person wrote: it must be UTF-8, and loses its BOM and CRs. */
+char *file_read_text(const char *path, size_t limit, GError **err);
+
+bool file_write_all(int fd, struct span bytes);
+
+/*
+ * Writes `parts` to `temp`, which no one else may be using, and renames it to `path`. A failure
+ * leaves `path` as it was. A `mode` of 0 keeps the old file's, or follows the umask.
+ */
+struct replacement {
+	const char *path, *temp;
+	const struct span *parts;
+	size_t nparts;
+	mode_t mode;
+	enum durability durability;
+};
+bool file_replace(const struct replacement *how, GError **err);
+/* file_replace() for one of our own files: private, with its folder made if need be. */
+bool file_save(const char *path, struct span content, enum durability durability, GError **err);
+
+/* Opens one of our own files for reading and appending, making it and its folder. */
+int file_open_log(const char *path, GError **err);
+/*
+ * Appends a line to a log that the caller has locked. What a crash left of an earlier line is
+ * removed first, and a failed write is taken back.
+ */
+bool file_append_line(int fd, struct span line, enum durability durability, GError **err);
+
+/* Waits for the kernel's lock on a folder or file; closing the result releases it. */
+int file_lock(const char *path, GError **err);
+
+bool file_make_folder(const char *path, int mode, GError **err);
+bool file_sync_parent(const char *path);
+/* Follows no symlink, and also removes what was made unwritable. */
+void file_remove_tree(const char *path);
+/* Bytes on disk under `path`. */
+gint64 file_tree_size(const char *path);
+/* The sorted names in a folder; none when it cannot be read. Free with g_strfreev(). */
+char **file_list(const char *folder);
+bool file_exists(const char *path);
+
+/* The absolute path with every symlink resolved, even if its end does not exist yet. */
+char *file_real_path(const char *path);
+/* Makes `path` absolute against `base`, and expands a leading "~/". */
+char *file_expand(const char *path, const char *base);
+/* Whether `path` is `folder` or below it, by their text. */
+bool file_is_within(const char *path, const char *folder);
+/* Opens `path` without leaving `folder`; with O_NOFOLLOW, no part of it may be a symlink. */
+int file_open_beneath(int folder, const char *path, int flags, mode_t mode);

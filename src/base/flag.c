@@ -1,0 +1,58 @@
+#include "base/flag.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+void flag_init(struct flag *flag)
+{
+	atomic_init(&flag->raised, false);
+	flag->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (flag->fd < 0)
+		g_error("out of file descriptors");
+}
+
+void flag_clear(struct flag *flag)
+{
+	file_close(&flag->fd);
+}
+
+void flag_raise(struct flag *flag)
+{
+	atomic_store(&flag->raised, true);
+	eventfd_write(flag->fd, 1);
+}
+
+void flag_lower(struct flag *flag)
+{
+	eventfd_t count;
+
+	atomic_store(&flag->raised, false);
+	eventfd_read(flag->fd, &count);
+}
+
+bool flag_raised(const struct flag *flag)
+{
+	return flag && atomic_load(&flag->raised);
+}
+
+int flag_fd(const struct flag *flag)
+{
+	return flag ? flag->fd : -1;
+}
+
+bool flag_wait(const struct flag *flag, gint64 ms)
+{
+	const gint64 deadline = clock_ticks() + ms;
+	struct pollfd wait = { .fd = flag_fd(flag), .events = POLLIN };
+	int ready;
+
+	do
+		ready = poll(&wait, 1,
+			     ms < 0 ? -1 : (int)CLAMP(deadline - clock_ticks(), 0, G_MAXINT));
+	while (ready < 0 && errno == EINTR);
+	return ready > 0;
+}

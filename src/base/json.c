@@ -1,0 +1,291 @@
+#include "base/json.h"
+
+#include "base/text.h"
+
+static int escaped_unit(const char *p)
+{
+	int unit = 0;
+
+	if (p[0] != '\\' || p[1] != 'u')
+		return -1;
+	for (int i = 2; i < 6; i++)
+		unit = unit << 4 | (g_ascii_xdigit_value(p[i]) & 0xf);
+	return unit;
+}
+
+/* cJSON cuts a string at \u0000 and refuses a document with half a surrogate pair. */
+static void mend_escapes(char *checked)
+{
+	for (char *p = checked; (p = strchr(p, '\\')); p += 2) {
+		const int unit = escaped_unit(p);
+		if (unit >> 10 == 0x36 && escaped_unit(p + 6) >> 10 == 0x37)
+			p += 6;
+		else if (unit == 0 || unit >> 11 == 0x1b)
+			memcpy(p + 2, (char[]){ 'f', 'f', 'f', 'd' }, 4);
+	}
+}
+
+static cJSON *parse_checked(struct span value)
+{
+	g_autofree char *copy = g_strndup(value.start, value.len);
+
+	mend_escapes(copy);
+	return cJSON_Parse(copy);
+}
+
+cJSON *json_parse(struct span text, GError **err)
+{
+	struct scan scan = scan_of(text.start ? text : span_of(""));
+	const struct span value = scan_value(&scan);
+
+	if (!scan_finish(&scan, text.start ? text : span_of(""), err))
+		return NULL;
+	cJSON *tree = parse_checked(value);
+	return tree ? tree : fail_null(err, ERR_FAILED, "a number has too many digits");
+}
+
+char *json_span_text(struct span value)
+{
+	if (!value.start || strchr("{[n", *value.start))
+		return NULL;
+	if (*value.start != '"')
+		return g_strndup(value.start, value.len);
+	if (!memchr(value.start, '\\', value.len))
+		return g_strndup(value.start + 1, value.len - 2);
+
+	g_autoptr(cJSON) string = parse_checked(value);
+	return g_steal_pointer(&string->valuestring);
+}
+
+static void append_escape(GString *out, char c)
+{
+	static const char plain[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+	const char *known = strchr(plain, c);
+
+	if (known)
+		g_string_append_c(g_string_append_c(out, '\\'), letters[known - plain]);
+	else
+		g_string_append_printf(out, "\\u%04x", c);
+}
+
+/* DEL and the C1 controls are escaped too, since JSON is often printed on a terminal. */
+static const char *append_special(GString *out, const char *p)
+{
+	if (!(*p & 0x80)) {
+		append_escape(out, *p);
+		return p + 1;
+	}
+	const gunichar c = g_utf8_get_char_validated(p, -1);
+	if (c >= (gunichar)-2) {
+		g_string_append_unichar(out, 0xfffd);
+		return p + 1;
+	}
+	if (c < 0xa0)
+		g_string_append_printf(out, "\\u%04x", c);
+	else
+		g_string_append_len(out, p, g_utf8_next_char(p) - p);
+	return g_utf8_next_char(p);
+}
+
+void json_append_string(GString *out, const char *text)
+{
+	if (!text) {
+		g_string_append(out, "null");
+		return;
+	}
+	g_string_append_c(out, '"');
+	while (*text) {
+		const char *p = text;
+		while (*p >= 0x20 && *p < 0x7f && *p != '"' && *p != '\\')
+			p++;
+		g_string_append_len(out, text, p - text);
+		text = *p ? append_special(out, p) : p;
+	}
+	g_string_append_c(out, '"');
+}
+
+void json_append_number(GString *out, double number)
+{
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (!(ABS(number) <= G_MAXDOUBLE))
+		g_strlcpy(digits, "null", sizeof(digits));
+	else if (ABS(number) < 9e18 && number == (double)(gint64)number)
+		g_snprintf(digits, sizeof(digits), "%" G_GINT64_FORMAT, (gint64)number);
+	else if (g_ascii_strtod(g_ascii_formatd(digits, sizeof(digits), "%.15g", number), NULL) !=
+		 number)
+		g_ascii_dtostr(digits, sizeof(digits), number);
+	g_string_append(out, digits);
+}
+
+static void append_container(GString *out, const cJSON *value, const char *indent)
+{
+	g_autofree char *inner = indent ? g_strconcat(indent, "  ", NULL) : NULL;
+	const bool object = cJSON_IsObject(value);
+
+	g_string_append_c(out, object ? '{' : '[');
+	for (const cJSON *item = value->child; item; item = item->next) {
+		g_string_append(out, text_or(inner, ""));
+		if (object) {
+			json_append_string(out, item->string);
+			g_string_append(out, indent ? ": " : ":");
+		}
+		json_append_pretty(out, item, inner);
+		g_string_append(out, item->next ? "," : text_or(indent, ""));
+	}
+	g_string_append_c(out, object ? '}' : ']');
+}
+
+void json_append_pretty(GString *out, const cJSON *value, const char *indent)
+{
+	if (cJSON_IsObject(value) || cJSON_IsArray(value))
+		append_container(out, value, indent);
+	else if (cJSON_IsNumber(value))
+		json_append_number(out, value->valuedouble);
+	else if (cJSON_IsBool(value))
+		g_string_append(out, cJSON_IsTrue(value) ? "true" : "false");
+	else if (cJSON_IsRaw(value))
+		g_string_append(out, value->valuestring);
+	else
+		json_append_string(out, cJSON_GetStringValue(value));
+}
+
+void json_append(GString *out, const cJSON *value)
+{
+	json_append_pretty(out, value, NULL);
+}
+
+char *json_print(const cJSON *value)
+{
+	GString *out = g_string_new(NULL);
+
+	json_append(out, value);
+	return g_string_free(out, FALSE);
+}
+
+bool json_has(const cJSON *object, const char *name)
+{
+	return cJSON_IsObject(object) && cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+const cJSON *json_get(const cJSON *object, const char *name)
+{
+	const cJSON *value =
+		cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+
+	return cJSON_IsNull(value) ? NULL : value;
+}
+
+const char *json_string(const cJSON *object, const char *name)
+{
+	return cJSON_GetStringValue(json_get(object, name));
+}
+
+gint64 json_int(const cJSON *object, const char *name, gint64 fallback)
+{
+	const cJSON *value = json_get(object, name);
+
+	return value && cJSON_IsNumber(value) ? (gint64)CLAMP(value->valuedouble, -9e15, 9e15)
+					      : fallback;
+}
+
+bool json_bool(const cJSON *object, const char *name, bool fallback)
+{
+	const cJSON *value = json_get(object, name);
+
+	return cJSON_IsBool(value) ? cJSON_IsTrue(value) : fallback;
+}
+
+char *json_text(const cJSON *value)
+{
+	if (!value || cJSON_IsNull(value) || cJSON_IsObject(value) || cJSON_IsArray(value))
+		return NULL;
+	return value->valuestring ? g_strdup(value->valuestring) : json_print(value);
+}
+
+static void add_text(GPtrArray *list, const cJSON *value)
+{
+	char *text = json_text(value);
+
+	if (value && !cJSON_IsNull(value))
+		g_ptr_array_add(list, text ? text : json_print(value));
+}
+
+char **json_texts(const cJSON *value)
+{
+	GPtrArray *list = g_ptr_array_new();
+
+	if (value && cJSON_IsArray(value)) {
+		for (const cJSON *item = value->child; item; item = item->next)
+			add_text(list, item);
+	} else {
+		add_text(list, value);
+	}
+	g_ptr_array_add(list, NULL);
+	return (char **)g_ptr_array_free(list, FALSE);
+}
+
+void json_set(cJSON *object, const char *name, cJSON *value)
+{
+	if (!value)
+		cJSON_DeleteItemFromObjectCaseSensitive(object, name);
+	else if (json_has(object, name))
+		cJSON_ReplaceItemInObjectCaseSensitive(object, name, value);
+	else
+		cJSON_AddItemToObject(object, name, value);
+}
+
+void json_set_string(cJSON *object, const char *name, const char *text)
+{
+	json_set(object, name, text ? cJSON_CreateString(text) : NULL);
+}
+
+void json_set_int(cJSON *object, const char *name, gint64 number)
+{
+	json_set(object, name, cJSON_CreateNumber((double)number));
+}
+
+void json_set_bool(cJSON *object, const char *name, bool value)
+{
+	json_set(object, name, cJSON_CreateBool(value));
+}
+
+void json_set_copy(cJSON *object, const char *name, const cJSON *value)
+{
+	json_set(object, name, cJSON_Duplicate(value, true));
+}
+
+void json_merge(cJSON *object, const cJSON *from)
+{
+	for (const cJSON *item = from && cJSON_IsObject(from) ? from->child : NULL; item;
+	     item = item->next)
+		json_set_copy(object, item->string, item);
+}
+
+void json_push(cJSON *object, const char *name, cJSON *item)
+{
+	if (!cJSON_IsArray(json_get(object, name)))
+		json_set(object, name, cJSON_CreateArray());
+	cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(object, name), item);
+}
+
+cJSON *json_from_texts(const char *const *list)
+{
+	cJSON *array = cJSON_CreateArray();
+
+	for (; list && *list; list++)
+		cJSON_AddItemToArray(array, cJSON_CreateString(*list));
+	return array;
+}
+
+cJSON *json_object(const char *name, ...)
+{
+	cJSON *object = cJSON_CreateObject();
+	va_list args;
+
+	va_start(args, name);
+	for (; name; name = va_arg(args, const char *))
+		json_set_string(object, name, va_arg(args, const char *));
+	va_end(args);
+	return object;
+}

@@ -1,0 +1,51 @@
+/*
+ * cJSON trees, read and printed around cJSON's faults: parsing is strict and names the place,
+ * lone surrogates and NULs become U+FFFD, and what is printed is always valid UTF-8.
+ * The getters take NULL for an object and return borrowed values.
+ */
+#pragma once
+
+#include "base/scan.h"
+
+#include <cJSON.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+cJSON *json_parse(struct span text, GError **err);
+/* A checked string, number or boolean as text that the caller frees; else NULL. */
+char *json_span_text(struct span value);
+
+/* One line. */
+char *json_print(const cJSON *value);
+void json_append(GString *out, const cJSON *value);
+/* As JSON.stringify(value, null, 2) does; `indent` is the line break and spaces before it. */
+void json_append_pretty(GString *out, const cJSON *value, const char *indent);
+/* A quoted string, or null. */
+void json_append_string(GString *out, const char *text);
+void json_append_number(GString *out, double number);
+
+/* NULL for a member that is absent or null. */
+const cJSON *json_get(const cJSON *object, const char *name);
+bool json_has(const cJSON *object, const char *name);
+const char *json_string(const cJSON *object, const char *name);
+gint64 json_int(const cJSON *object, const char *name, gint64 fallback);
+bool json_bool(const cJSON *object, const char *name, bool fallback);
+/* A string, number or boolean as text that the caller frees; else NULL. */
+char *json_text(const cJSON *value);
+/* The items of a list, or a lone value, as texts; others are printed. Free with g_strfreev(). */
+char **json_texts(const cJSON *value);
+
+/* These replace a member of the same name. json_set() takes `value`; NULL removes the member. */
+void json_set(cJSON *object, const char *name, cJSON *value);
+void json_set_string(cJSON *object, const char *name, const char *text);
+void json_set_int(cJSON *object, const char *name, gint64 number);
+void json_set_bool(cJSON *object, const char *name, bool value);
+void json_set_copy(cJSON *object, const char *name, const cJSON *value);
+/* Copies every member of `from` into `object`. */
+void json_merge(cJSON *object, const cJSON *from);
+/* Appends `item`, which it takes, to the list `name`, which it makes if need be. */
+void json_push(cJSON *object, const char *name, cJSON *item);
+
+cJSON *json_from_texts(const char *const *list);
+/* An object from pairs of name and string, ending with NULL. NULL strings are left out. */
+cJSON *json_object(const char *name, ...) G_GNUC_NULL_TERMINATED;

@@ -1,0 +1,215 @@
+#include "base/process.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GRACE_MS 3000 /* between SIGTERM and SIGKILL */
+#define DRAIN_MS 1000 /* for output after the exit, since a grandchild may hold the pipe */
+
+static bool spawn(pid_t *pid, const struct command *command, const int streams[3], GError **err)
+{
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none, all;
+
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK |
+						      POSIX_SPAWN_SETSIGDEF);
+	posix_spawn_file_actions_init(&actions);
+	for (int fd = 0; fd < 3; fd++)
+		posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
+	posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+	if (command->dir)
+		posix_spawn_file_actions_addchdir_np(&actions, command->dir);
+
+	const int cause = posix_spawnp(pid, command->argv[0], &actions, &attributes,
+				       (char *const *)command->argv,
+				       command->env ? (char *const *)command->env : environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	errno = cause;
+	return !cause || fail_errno(err, "cannot run %s", command->argv[0]);
+}
+
+static bool open_pipe(int *ours, int *theirs, int our_end)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return false;
+	*ours = ends[our_end];
+	*theirs = ends[!our_end];
+	return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
+}
+
+static void close_all(struct process *process)
+{
+	file_close(&process->in);
+	file_close(&process->out);
+	file_close(&process->errors);
+	file_close(&process->exited);
+}
+
+bool process_start(struct process *process, const struct command *command, GError **err)
+{
+	autofd int in = -1;
+	autofd int out = -1;
+	autofd int errors = -1;
+
+	*process = (struct process){ .in = -1, .out = -1, .errors = -1, .exited = -1 };
+	if (!open_pipe(&process->in, &in, 1) || !open_pipe(&process->out, &out, 0) ||
+	    (!command->sink && !open_pipe(&process->errors, &errors, 0))) {
+		close_all(process);
+		return fail_errno(err, "cannot run %s", command->argv[0]);
+	}
+	if (!spawn(&process->pid, command, (int[]){ in, out, command->sink ? out : errors }, err)) {
+		close_all(process);
+		return false;
+	}
+	process->exited = (int)syscall(SYS_pidfd_open, process->pid, 0);
+	if (process->exited >= 0)
+		return true;
+	error_set_errno(err, "cannot watch %s", command->argv[0]);
+	process_end(process);
+	return false;
+}
+
+static bool readable(int fd, int ms)
+{
+	struct pollfd wait = { .fd = fd, .events = POLLIN };
+
+	return fd >= 0 && TEMP_FAILURE_RETRY(poll(&wait, 1, ms)) > 0;
+}
+
+/* The group's id cannot be reused while its leader is not reaped, so no stranger is signalled. */
+int process_end(struct process *process)
+{
+	int status = 0;
+
+	file_close(&process->in);
+	if (!readable(process->exited, 0)) {
+		kill(-process->pid, SIGTERM);
+		readable(process->exited, GRACE_MS);
+	}
+	kill(-process->pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
+	close_all(process);
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static void feed(int *fd, struct span *input)
+{
+	const ssize_t put = input->len ? write(*fd, input->start, input->len) : 0;
+
+	if (put > 0)
+		*input = (struct span){ input->start + put, input->len - (size_t)put };
+	if (!input->len || (put < 0 && errno != EAGAIN && errno != EINTR))
+		file_close(fd);
+}
+
+static bool drain(int *fd, GString *collected, const struct sink *sink)
+{
+	char block[65536];
+	const ssize_t got = read(*fd, block, sizeof(block));
+
+	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+		file_close(fd);
+	if (got > 0 && collected)
+		g_string_append_len(collected, block, got);
+	return got <= 0 || !sink || sink->write(sink, (struct span){ block, (size_t)got });
+}
+
+static enum ending pump(struct process *p, const struct command *command)
+{
+	enum {
+		IN,
+		OUT,
+		ERRORS,
+		EXITED,
+		CANCEL,
+		FDS
+	};
+	struct span input = command->input;
+	gint64 deadline = command->time_limit ? clock_ticks() + command->time_limit : G_MAXINT64;
+	bool exited = false;
+
+	feed(&p->in, &input);
+	while (!exited || p->out >= 0 || p->errors >= 0) {
+		struct pollfd fds[FDS] = {
+			[IN] = { p->in, POLLOUT, 0 },
+			[OUT] = { p->out, POLLIN, 0 },
+			[ERRORS] = { p->errors, POLLIN, 0 },
+			[EXITED] = { exited ? -1 : p->exited, POLLIN, 0 },
+			[CANCEL] = { flag_fd(command->cancel), POLLIN, 0 },
+		};
+		const gint64 left = deadline - clock_ticks();
+		if (left <= 0)
+			return exited ? ENDED_BY_ITSELF : ENDED_TIME_LIMIT;
+		poll(fds, FDS, (int)MIN(left, G_MAXINT));
+		if (fds[CANCEL].revents)
+			return ENDED_CANCELLED;
+		if (fds[IN].revents)
+			feed(&p->in, &input);
+		if (fds[OUT].revents && !drain(&p->out, command->out, command->sink))
+			return ENDED_BY_SINK;
+		if (fds[ERRORS].revents)
+			drain(&p->errors, command->errors, NULL);
+		if (fds[EXITED].revents) {
+			exited = true;
+			deadline = clock_ticks() + DRAIN_MS;
+		}
+	}
+	return ENDED_BY_ITSELF;
+}
+
+bool process_run(const struct command *command, struct exit *exit, GError **err)
+{
+	struct process process;
+
+	if (!process_start(&process, command, err))
+		return false;
+	exit->ending = pump(&process, command);
+	exit->status = process_end(&process);
+	return true;
+}
+
+/* A shell that exits at once stands between, so the program is never our zombie. */
+bool process_detach(const struct command *command, const char *log, GError **err)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	autofd int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	autofd int out = file_open_log(log, err);
+	struct command shell = *command;
+	pid_t pid;
+
+	g_strv_builder_add_many(builder, "/bin/sh", "-c", "\"$@\" &", "sh", NULL);
+	g_strv_builder_addv(builder, (const char **)command->argv);
+	g_auto(GStrv) argv = g_strv_builder_end(builder);
+	shell.argv = (const char *const *)argv;
+	if (out < 0 || !spawn(&pid, &shell, (int[]){ in, out, out }, err))
+		return false;
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	return true;
+}
+
+char *process_self(void)
+{
+	char *path = g_file_read_link("/proc/self/exe", NULL);
+
+	if (path && g_str_has_suffix(path, " (deleted)"))
+		*strrchr(path, ' ') = '\0';
+	return path;
+}

@@ -1,0 +1,57 @@
+/*
+ * Child processes. Each gets a session of its own, so it has no terminal, and no descriptor of
+ * ours but its three streams. The program must ignore SIGPIPE. Any thread may use this.
+ */
+#pragma once
+
+#include "base/flag.h"
+#include "base/scan.h"
+
+#include <sys/types.h>
+
+/* Takes a child's output as it comes; returning false ends the child. */
+struct sink {
+	bool (*write)(const struct sink *sink, struct span bytes);
+};
+
+struct command {
+	const char *const *argv; /* argv[0] is looked up in our PATH */
+	const char *dir;
+	const char *const *env; /* NULL for ours */
+	struct span input;
+	GString *out, *errors;	 /* collect stdout and stderr, or: */
+	const struct sink *sink; /* takes both, in the order written */
+	gint64 time_limit;	 /* ms; 0 for none */
+	const struct flag *cancel;
+};
+
+enum ending {
+	ENDED_BY_ITSELF,
+	ENDED_CANCELLED,
+	ENDED_TIME_LIMIT,
+	ENDED_BY_SINK,
+};
+
+struct exit {
+	enum ending ending;
+	int status; /* 128 + N after signal N */
+};
+
+/* Runs it to its end. Fails only if it cannot be started. */
+bool process_run(const struct command *command, struct exit *exit, GError **err);
+
+/* A child to talk to. The pipes do not block; `exited` becomes readable when it ends. */
+struct process {
+	pid_t pid;
+	int in, out, errors, exited;
+};
+
+/* Uses argv, dir and env, and with a `sink` joins stderr to `out`. */
+bool process_start(struct process *process, const struct command *command, GError **err);
+/* Ends its process group, by SIGTERM and then SIGKILL if need be, and returns its status. */
+int process_end(struct process *process);
+
+/* Starts a program that outlives us, with its output appended to the file `log`. */
+bool process_detach(const struct command *command, const char *log, GError **err);
+/* The path of the running program; the caller frees. */
+char *process_self(void);

@@ -1,0 +1,334 @@
+#include "base/scan.h"
+
+#define BYTES(byte) (0x0101010101010101U * (byte))
+
+static bool fault(struct scan *s, const char *problem)
+{
+	if (!s->problem)
+		s->problem = s->at >= s->end ? "the text ends too early" : problem;
+	return false;
+}
+
+struct scan scan_of(struct span text)
+{
+	const size_t mark = text.len >= 3 && memcmp(text.start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+
+	return (struct scan){ .at = text.start + mark, .end = span_end(text) };
+}
+
+static inline bool is_space(char c)
+{
+	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static inline char peek(struct scan *s)
+{
+	const char *p = s->at;
+
+	if (s->problem)
+		return '\0';
+	while (is_space(*p))
+		p++;
+	s->at = MIN(p, s->end);
+	return (char)(p < s->end ? *p : '\0');
+}
+
+char scan_peek(struct scan *scan)
+{
+	return peek(scan);
+}
+
+/* Most of a board is string content, so this looks at eight bytes at a time. */
+static inline const char *skip_plain(const char *p, const char *end)
+{
+	for (; end - p >= 8; p += 8) {
+		guint64 word;
+		memcpy(&word, p, sizeof(word));
+		word = GUINT64_FROM_LE(word);
+		const guint64 stops =
+			(((word ^ BYTES('"')) - BYTES(1)) | ((word ^ BYTES('\\')) - BYTES(1)) |
+			 (word - BYTES(0x20)) | word) &
+			BYTES(0x80);
+		if (stops)
+			return p + __builtin_ctzll(stops) / 8;
+	}
+	while (p < end && *p != '"' && *p != '\\' && (signed char)*p >= 0x20)
+		p++;
+	return p;
+}
+
+static bool skip_escape(struct scan *s)
+{
+	const char *p = s->at + 1;
+
+	if (*p == 'u' && g_ascii_isxdigit(p[1]) && g_ascii_isxdigit(p[2]) &&
+	    g_ascii_isxdigit(p[3]) && g_ascii_isxdigit(p[4]))
+		p += 4;
+	else if (!*p || !strchr("\"\\/bfnrt", *p))
+		return fault(s, "a backslash starts no known escape; write \\\\ for a backslash");
+	s->at = MIN(p + 1, s->end);
+	return true;
+}
+
+static bool skip_multibyte(struct scan *s)
+{
+	const char *p = s->at;
+
+	while (p < s->end && (*p & 0x80))
+		p++;
+	return g_utf8_validate_len(s->at, (size_t)(p - s->at), &s->at) ||
+	       fault(s, "the text is not UTF-8; save it as UTF-8");
+}
+
+static inline bool skip_string(struct scan *s)
+{
+	for (s->at++;;) {
+		s->at = skip_plain(s->at, s->end);
+		if (s->at < s->end && *s->at == '"') {
+			s->at++;
+			return true;
+		}
+		if (s->at >= s->end || (unsigned char)*s->at < 0x20)
+			return fault(s, "a string is not closed, or holds a raw line break or tab");
+		if (!(*s->at == '\\' ? skip_escape(s) : skip_multibyte(s)))
+			return false;
+	}
+}
+
+static bool skip_digits(struct scan *s)
+{
+	const char *start = s->at;
+
+	while (s->at < s->end && *s->at >= '0' && *s->at <= '9')
+		s->at++;
+	return s->at > start || fault(s, "expected a value");
+}
+
+static bool skip_byte(struct scan *s, char one, char other)
+{
+	const bool found = s->at < s->end && (*s->at == one || *s->at == other);
+
+	s->at += found;
+	return found;
+}
+
+static bool skip_number(struct scan *s)
+{
+	skip_byte(s, '-', '-');
+	if (!skip_byte(s, '0', '0') && !skip_digits(s))
+		return false;
+	if (skip_byte(s, '.', '.') && !skip_digits(s))
+		return false;
+	if (!skip_byte(s, 'e', 'E'))
+		return true;
+	skip_byte(s, '+', '-');
+	return skip_digits(s);
+}
+
+static inline bool skip_word(struct scan *s, const char *word)
+{
+	const size_t len = strlen(word);
+
+	if ((size_t)(s->end - s->at) < len || memcmp(s->at, word, len) != 0)
+		return fault(s, "expected a value");
+	s->at += len;
+	return true;
+}
+
+bool scan_enter(struct scan *scan, char bracket)
+{
+	if (peek(scan) != bracket)
+		return fault(scan,
+			     bracket == '{' ? "expected an object, {...}" : "expected a list");
+	if (++scan->depth > JSON_MAX_DEPTH)
+		return fault(scan, "nested more than " G_STRINGIFY(JSON_MAX_DEPTH) " deep");
+	scan->at++;
+	scan->first = true;
+	return true;
+}
+
+static inline bool next_in(struct scan *s, char close)
+{
+	const char c = peek(s);
+	const bool first = s->first;
+
+	s->first = false;
+	if (c == close) {
+		s->at++;
+		s->depth--;
+		return false;
+	}
+	if (first)
+		return !s->problem;
+	if (c != ',')
+		return fault(s, close == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+	s->at++;
+	return peek(s) != close || fault(s, "a comma stands before the closing bracket");
+}
+
+bool scan_item(struct scan *scan)
+{
+	return next_in(scan, ']');
+}
+
+bool scan_member(struct scan *scan, struct span *key)
+{
+	if (!next_in(scan, '}'))
+		return false;
+	if (peek(scan) != '"')
+		return fault(scan, "expected a key in double quotes");
+	key->start = scan->at + 1;
+	if (!skip_string(scan))
+		return false;
+	key->len = (size_t)(scan->at - key->start) - 1;
+	if (peek(scan) != ':')
+		return fault(scan, "expected ':'");
+	scan->at++;
+	return true;
+}
+
+static void skip_container(struct scan *s, char bracket)
+{
+	struct span key;
+
+	scan_enter(s, bracket);
+	while (bracket == '{' ? scan_member(s, &key) : scan_item(s))
+		scan_value(s);
+}
+
+struct span scan_value(struct scan *scan)
+{
+	const char c = peek(scan), *start = scan->at;
+
+	if (c == '"')
+		skip_string(scan);
+	else if (c == '{' || c == '[')
+		skip_container(scan, c);
+	else if (c == 'n')
+		skip_word(scan, "null");
+	else if (c == 't' || c == 'f')
+		skip_word(scan, c == 't' ? "true" : "false");
+	else if (!scan->problem)
+		skip_number(scan);
+	return scan->problem ? (struct span){ 0 }
+			     : (struct span){ start, (size_t)(scan->at - start) };
+}
+
+static const char *likelier_cause(const struct scan *s, struct span text)
+{
+	const struct span rest = { s->at, (size_t)(s->end - s->at) };
+
+	if (memchr(text.start, '\0', MIN(text.len, 4)))
+		return "the text is not UTF-8; save it as UTF-8";
+	if (rest.len >= 7 &&
+	    (!memcmp(rest.start, "<<<<<<<", 7) || !memcmp(rest.start, "=======", 7)))
+		return "an unresolved merge conflict";
+	if (rest.len >= 2 && (!memcmp(rest.start, "//", 2) || !memcmp(rest.start, "/*", 2)))
+		return "JSON has no comments";
+	return s->problem;
+}
+
+bool scan_finish(struct scan *scan, struct span text, GError **err)
+{
+	size_t line = 1, column = 1;
+
+	peek(scan);
+	if (scan->at < scan->end)
+		fault(scan, "more text follows the end of the JSON");
+	if (!scan->problem)
+		return true;
+	for (const char *p = scan_of(text).at; p < scan->at; p++) {
+		line += *p == '\n';
+		column = *p == '\n' ? 1 : column + ((*p & 0xc0) != 0x80);
+	}
+	return fail(err, ERR_FAILED, "line %zu, column %zu: %s", line, column,
+		    likelier_cause(scan, text));
+}
+
+double span_number(struct span value)
+{
+	const struct span digits = span_unquoted(value);
+	double number = 0;
+
+	for (const char *p = digits.start; p && p < span_end(digits); p++) {
+		if (*p < '0' || *p > '9') {
+			number = g_ascii_strtod(digits.start, NULL);
+			break;
+		}
+		number = number * 10 + (*p - '0');
+	}
+	return ABS(number) <= G_MAXDOUBLE ? number : 0;
+}
+
+/* Where a member stands in its object. */
+struct place {
+	struct span value;
+	const char *before; /* the end of the value before it, or of the opening brace */
+	const char *last;   /* the end of the last value, or of the opening brace */
+	const char *open;   /* the end of the opening brace */
+};
+
+static struct place locate(struct span object, const char *name)
+{
+	struct scan s = scan_of(object);
+	struct span key;
+	bool exact = false;
+
+	scan_enter(&s, '{');
+	struct place place = { .open = s.at, .last = s.at };
+	while (scan_member(&s, &key)) {
+		const struct span value = scan_value(&s);
+		const bool same = span_same(key, span_of(name));
+		if (same || (!exact && span_names(key, name))) {
+			place.value = value;
+			place.before = place.last;
+			exact = same;
+		}
+		place.last = s.at;
+	}
+	return place;
+}
+
+struct span span_get(struct span object, const char *name)
+{
+	return object.start ? locate(object, name).value : object;
+}
+
+static void splice(GString *text, const char *from, const char *to, struct span with)
+{
+	const gssize at = from - text->str;
+
+	g_string_erase(text, at, to - from);
+	g_string_insert_len(text, at, with.start, (gssize)with.len);
+}
+
+void span_set(GString *object, const char *name, struct span value, const char *indent)
+{
+	const struct place at = locate((struct span){ object->str, object->len }, name);
+
+	if (at.value.start && value.start) {
+		splice(object, at.value.start, span_end(at.value), value);
+	} else if (value.start) {
+		g_autofree char *member =
+			g_strdup_printf("%s%s\"%s\": %.*s", at.last == at.open ? "" : ",", indent,
+					name, (int)value.len, value.start);
+		splice(object, at.last, at.last, span_of(member));
+	} else if (at.value.start) {
+		const char *end = span_end(at.value);
+		if (at.before == at.open && end != at.last)
+			end = strchr(end, ',') + 1;
+		splice(object, at.before, end, span_of(""));
+	}
+}
+
+void span_append_compact(GString *out, struct span value)
+{
+	for (struct scan s = scan_of(value); peek(&s);) {
+		const char *start = s.at;
+		if (*start == '"')
+			skip_string(&s);
+		else
+			s.at++;
+		g_string_append_len(out, start, s.at - start);
+	}
+}

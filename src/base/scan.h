@@ -1,0 +1,87 @@
+/*
+ * JSON as spans of its own text: strict checking, walking and splicing without a tree.
+ *
+ * This is what lets a save leave other rows, unknown keys and large integers byte for byte as
+ * they were. The text must be followed by a NUL somewhere at or after its end.
+ *
+ *	struct scan s = scan_of(text);
+ *	for (scan_enter(&s, '{'); scan_member(&s, &key);)
+ *		value = scan_value(&s);
+ *
+ * After a fault every call fails, `problem` says why and `at` says where.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <string.h>
+
+#define JSON_MAX_DEPTH 200
+
+struct span {
+	const char *start; /* NULL when there is no such value */
+	size_t len;
+};
+
+struct scan {
+	const char *at, *end;
+	const char *problem;
+	int depth;
+	bool first; /* nothing was read yet in the innermost container */
+};
+
+static inline struct span span_of(const char *text)
+{
+	return (struct span){ text, text ? strlen(text) : 0 };
+}
+
+static inline const char *span_end(struct span span)
+{
+	return span.start + span.len;
+}
+
+static inline bool span_same(struct span a, struct span b)
+{
+	return a.len == b.len && (!a.len || memcmp(a.start, b.start, a.len) == 0);
+}
+
+/* Whether a key is `name`, whatever its ASCII case. */
+static inline bool span_names(struct span key, const char *name)
+{
+	return key.len == strlen(name) && (*key.start | 0x20) == (*name | 0x20) &&
+	       (memcmp(key.start, name, key.len) == 0 ||
+		g_ascii_strncasecmp(key.start, name, key.len) == 0);
+}
+
+/* A string without its quotes, escapes as they are; any other value whole. */
+static inline struct span span_unquoted(struct span value)
+{
+	return value.len >= 2 && *value.start == '"'
+		       ? (struct span){ value.start + 1, value.len - 2 }
+		       : value;
+}
+
+/* A number, quoted or not; else 0. */
+double span_number(struct span value);
+
+/* Skips a byte order mark. */
+struct scan scan_of(struct span text);
+/* The first byte of the next value, or NUL. */
+char scan_peek(struct scan *scan);
+bool scan_enter(struct scan *scan, char bracket);
+/* Moves to the next member's value; `key` is without its quotes. False at the closing brace. */
+bool scan_member(struct scan *scan, struct span *key);
+bool scan_item(struct scan *scan);
+struct span scan_value(struct scan *scan);
+/* Checks that `text`, which `scan` has walked, ended there; else reports line, column and cause. */
+bool scan_finish(struct scan *scan, struct span text, GError **err);
+
+/* A member of a checked object. As in JavaScript, the last of that name counts. */
+struct span span_get(struct span object, const char *name);
+/*
+ * Replaces, adds or (with no `value`) removes one member of a checked object, and leaves every
+ * other byte alone. `indent` is the line break and spaces that go before a new member.
+ */
+void span_set(GString *object, const char *name, struct span value, const char *indent);
+/* Appends a checked value without the white space between its tokens. */
+void span_append_compact(GString *out, struct span value);

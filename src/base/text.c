@@ -1,0 +1,230 @@
+#include "base/text.h"
+
+#include <string.h>
+#include <wchar.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+#define ELLIPSIS "\xe2\x80\xa6"
+
+/* An unfinished sequence ends with its line, so that it cannot hide the text after it. */
+static const char *skip_escape(const char *p, const char *end)
+{
+	if (++p == end || *p == '\n')
+		return p;
+	if (*p == '[') {
+		for (p++; p < end && *p >= 0x20 && *p <= 0x3f; p++)
+			;
+	} else if (*p && strchr("]PX^_", *p)) {
+		for (const char *q = p; q < end && *q != '\n'; q++)
+			if (*q == '\a' || (*q == '\\' && q[-1] == '\033'))
+				return q + 1;
+	} else {
+		while (p < end && *p >= 0x20 && *p <= 0x2f)
+			p++;
+	}
+	return p < end && *p >= 0x30 && *p <= 0x7e ? p + 1 : p;
+}
+
+static bool is_hidden(gunichar c)
+{
+	return c < 0xa0 || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+static const char *append_special(GString *out, const char *p, const char *end,
+				  enum text_shape shape)
+{
+	if (*p == '\033')
+		return skip_escape(p, end);
+	if (*p == '\n' || *p == '\t')
+		g_string_append_c(out, shape == TEXT_BLOCK ? *p : ' ');
+	if (!(*p & 0x80))
+		return p + 1;
+
+	const gunichar c = g_utf8_get_char_validated(p, end - p);
+	if (c >= (gunichar)-2) {
+		g_string_append(out, REPLACEMENT);
+		return p + 1;
+	}
+	const char *next = g_utf8_next_char(p);
+	if (!is_hidden(c))
+		g_string_append_len(out, p, next - p);
+	return next;
+}
+
+void text_append_clean(GString *out, const char *text, size_t len, enum text_shape shape)
+{
+	const char *end = text + len;
+
+	while (text < end) {
+		const char *p = text;
+		while (p < end && *p >= 0x20 && *p < 0x7f)
+			p++;
+		g_string_append_len(out, text, p - text);
+		text = p < end ? append_special(out, p, end, shape) : p;
+	}
+}
+
+char *text_clean(const char *text, enum text_shape shape)
+{
+	const size_t len = strlen(text);
+	GString *out = g_string_sized_new(len);
+
+	text_append_clean(out, text, len, shape);
+	return g_string_free(out, FALSE);
+}
+
+size_t text_prefix(const char *text, size_t len, size_t max)
+{
+	if (len <= max)
+		return len;
+	for (int back = 0; back < 3 && max > 0 && (text[max] & 0xc0) == 0x80; back++)
+		max--;
+	return max;
+}
+
+char *text_cut(const char *text, size_t max)
+{
+	const size_t len = strlen(text), mark = strlen(ELLIPSIS);
+
+	if (len <= max || max < mark)
+		return g_strndup(text, text_prefix(text, len, max));
+	return g_strdup_printf("%.*s" ELLIPSIS, (int)text_prefix(text, len, max - mark), text);
+}
+
+int text_char_width(gunichar c)
+{
+	const int width = c < 0x7f ? 1 : wcwidth((wchar_t)c);
+
+	return width < 0 ? 1 : width;
+}
+
+int text_width(const char *clean)
+{
+	int width = 0;
+
+	for (; *clean; clean = g_utf8_next_char(clean))
+		width += text_char_width(g_utf8_get_char(clean));
+	return width;
+}
+
+size_t text_fit(const char *clean, int cells)
+{
+	const char *p = clean;
+
+	while (*p && (cells -= text_char_width(g_utf8_get_char(p))) >= 0)
+		p = g_utf8_next_char(p);
+	return (size_t)(p - clean);
+}
+
+char *text_fold(const char *text)
+{
+	if (g_str_is_ascii(text)) {
+		char *lower = g_strdup(text);
+		for (char *p = lower; *p; p++)
+			*p = (char)(*p | ((unsigned char)(*p - 'A') < 26) << 5);
+		return lower;
+	}
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	g_autofree char *folded = g_utf8_casefold(valid, -1);
+	return g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE);
+}
+
+bool text_same_folded(const char *a, const char *b)
+{
+	g_autofree char *x = text_fold(a);
+	g_autofree char *y = text_fold(b);
+
+	return text_is(x, y);
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	const size_t n = strlen(b);
+	g_autofree size_t *row = g_new0(size_t, n + 1);
+
+	for (size_t j = 0; j <= n; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+		for (size_t j = 1; j <= n; j++) {
+			const size_t swap =
+				diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+			diagonal = row[j];
+			row[j] = MIN(swap, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[n];
+}
+
+const char *text_nearest(const char *word, const char *const *names)
+{
+	const char *best = NULL;
+	size_t least = strlen(word) / 2 + 2;
+
+	for (; *names; names++) {
+		const size_t distance = edit_distance(word, *names);
+		if (distance < least) {
+			least = distance;
+			best = *names;
+		}
+	}
+	return best;
+}
+
+int text_index(const char *word, const char *const *names)
+{
+	for (int i = 0; word && names[i]; i++)
+		if (g_ascii_strcasecmp(word, names[i]) == 0)
+			return i;
+	return -1;
+}
+
+char *text_join(const char *const *list, const char *separator)
+{
+	return g_strjoinv(separator, (char **)list);
+}
+
+char **text_split(const char *text, const char *separators)
+{
+	char **pieces = g_strsplit_set(text, separators, -1);
+	char **kept = pieces;
+
+	for (char **piece = pieces; *piece; piece++) {
+		if (*g_strstrip(*piece))
+			*kept++ = *piece;
+		else
+			g_free(*piece);
+	}
+	*kept = NULL;
+	return pieces;
+}
+
+char *text_count(gint64 count)
+{
+	const double n = (double)count;
+
+	if (count < 1000)
+		return g_strdup_printf("%d", (int)count);
+	if (count < 999500)
+		return g_strdup_printf("%.*fk", count < 9950, n / 1e3);
+	return g_strdup_printf("%.1fM", n / 1e6);
+}
+
+static guint64 mix(guint64 hash, guint64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+	return hash ^ hash >> 29;
+}
+
+guint64 text_hash(const char *bytes, size_t len)
+{
+	guint64 hash = mix(0, len), word;
+
+	for (; len >= sizeof(word); bytes += sizeof(word), len -= sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = mix(hash, word);
+	}
+	word = 0;
+	memcpy(&word, bytes, len);
+	return mix(mix(hash, word), 0);
+}

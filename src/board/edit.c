@@ -1,0 +1,414 @@
+#include "board/edit.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "board/query.h"
+
+#define ORDER_STEP 1000
+
+/* The plugin's keys, in its order: these are always present. */
+static const char blank_row[] =
+	"{\"id\":null,\"title\":null,\"status\":\"todo\",\"priority\":\"P2\",\"tags\":[],"
+	"\"assignee\":null,\"notes\":\"\",\"order\":0,\"createdAt\":null,\"updatedAt\":null,"
+	"\"doneAt\":null,\"createdBy\":\"user\",\"sessionId\":null,\"remote\":null}";
+
+static bool is_unused(const cJSON *field)
+{
+	return (cJSON_IsNull(field) || (cJSON_IsArray(field) && !field->child)) &&
+	       !span_get(span_of(blank_row), field->string).start;
+}
+
+/* `field` is checked, so a status or priority is in our spelling. */
+static struct span own_spelling(const struct board *board, const cJSON *field)
+{
+	const struct span word = span_of(cJSON_GetStringValue(field));
+
+	if (text_is(field->string, "status") && status_of(word) >= 0)
+		return board_status_spelling(board, (enum status)status_of(word));
+	if (text_is(field->string, "priority") && priority_of(word) >= 0)
+		return board_priority_spelling(board, (enum priority)priority_of(word));
+	return span_of(NULL);
+}
+
+static void append_value(GString *out, const struct board *board, const cJSON *field)
+{
+	const struct span own = own_spelling(board, field);
+
+	if (own.start)
+		g_string_append_len(out, own.start, (gssize)own.len);
+	else
+		json_append_pretty(out, field, board_indent(board, 3));
+}
+
+void edit_store(struct board *board, const char *id, const cJSON *fields)
+{
+	const struct span old = board_row_text(board, id);
+	g_autoptr(GString) row = g_string_new_len(old.start, (gssize)old.len);
+	g_autoptr(GString) value = g_string_new(NULL);
+
+	for (const cJSON *field = fields->child; field; field = field->next) {
+		append_value(g_string_truncate(value, 0), board, field);
+		span_set(row, field->string,
+			 is_unused(field) ? span_of(NULL) : span_of_string(value),
+			 board_indent(board, 3));
+	}
+	board_put_row(board, id, span_of_string(row));
+}
+
+static cJSON *check_line(const cJSON *field, GError **err)
+{
+	g_autofree char *text = json_text(field);
+	g_autofree char *line = g_strstrip(g_strdelimit(g_strdup(text_or(text, "")), "\r\n", ' '));
+	const bool title = text_is(field->string, "title");
+
+	if (!text && !cJSON_IsNull(field))
+		return fail_null(err, ERR_USAGE, "%s must be text", field->string);
+	if (strlen(line) > EDIT_MAX_TITLE)
+		return fail_null(err, ERR_USAGE, "the %s is longer than %d bytes; use the notes",
+				 field->string, EDIT_MAX_TITLE);
+	if (title && !*line)
+		return fail_null(err, ERR_USAGE, "a task needs a title");
+	const char *name = line + (!title && *line == '@');
+	return *name ? cJSON_CreateString(name) : cJSON_CreateNull();
+}
+
+static cJSON *check_notes(const cJSON *field, GError **err)
+{
+	g_autofree char *text = json_text(field);
+
+	if (!text && !cJSON_IsNull(field))
+		return fail_null(err, ERR_USAGE, "notes must be text");
+	if (text && strlen(text) > EDIT_MAX_NOTES)
+		return fail_null(err, ERR_USAGE, "the notes are larger than %d MiB",
+				 EDIT_MAX_NOTES >> 20);
+	return cJSON_CreateString(text_or(text, ""));
+}
+
+/* A list of tags or of task ids. */
+struct names {
+	const char *field, *remove;
+	bool ids;
+};
+
+static const struct names tag_names = { "tags", "removeTags", false };
+static const struct names dependency_names = { "dependsOn", "removeDependsOn", true };
+
+/* `seen` holds the folded names that must not be added again. */
+static void add_names(cJSON *list, GHashTable *seen, const cJSON *given, const struct names *kind)
+{
+	g_auto(GStrv) texts = json_texts(given);
+
+	for (char **text = texts; *text; text++) {
+		const char *word = g_strstrip(*text);
+		g_autofree char *name =
+			kind->ids ? id_normal(word, 'T') : g_strdup(word + (*word == '#'));
+		if (*name && g_hash_table_add(seen, text_fold(name)))
+			cJSON_AddItemToArray(list, cJSON_CreateString(name));
+	}
+}
+
+static void check_names(cJSON *checked, const cJSON *fields, const cJSON *old,
+			const struct names *kind)
+{
+	if (!json_has(fields, kind->field) && !json_has(fields, kind->remove))
+		return;
+
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(cJSON) removed = cJSON_CreateArray();
+	cJSON *list = cJSON_CreateArray();
+	add_names(removed, seen, json_get(fields, kind->remove), kind);
+	add_names(list, seen, json_get(json_has(fields, kind->field) ? fields : old, kind->field),
+		  kind);
+	json_set(checked, kind->field, list);
+	json_set(checked, kind->remove, NULL);
+}
+
+static cJSON *check_field(const cJSON *field, GError **err)
+{
+	g_autofree char *word = json_text(field);
+	enum status status;
+	enum priority priority;
+
+	if (text_is(field->string, "title") || text_is(field->string, "assignee"))
+		return check_line(field, err);
+	if (text_is(field->string, "notes"))
+		return check_notes(field, err);
+	if (text_is(field->string, "status"))
+		return status_parse(word, &status, err) ? cJSON_CreateString(status_names[status])
+							: NULL;
+	if (text_is(field->string, "priority"))
+		return priority_parse(word, &priority, err)
+			       ? cJSON_CreateString(priority_names[priority])
+			       : NULL;
+	return cJSON_Duplicate(field, true);
+}
+
+static cJSON *check_fields(const cJSON *fields, const cJSON *old, GError **err)
+{
+	g_autoptr(cJSON) checked = cJSON_CreateObject();
+
+	for (const cJSON *field = fields->child; field; field = field->next) {
+		cJSON *value = check_field(field, err);
+		if (!value)
+			return NULL;
+		json_set(checked, field->string, value);
+	}
+	check_names(checked, fields, old, &tag_names);
+	check_names(checked, fields, old, &dependency_names);
+	return g_steal_pointer(&checked);
+}
+
+static bool same_value(const cJSON *field, const cJSON *object)
+{
+	const cJSON *other = json_get(object, field->string);
+
+	if (!other)
+		return cJSON_IsNull(field) || (cJSON_IsArray(field) && !field->child);
+	return cJSON_Compare(field, other, true);
+}
+
+static bool check_dependencies(const struct board *board, const cJSON *checked,
+			       const struct task *old, GError **err)
+{
+	const cJSON *list = json_get(checked, "dependsOn");
+
+	for (const cJSON *id = list ? list->child : NULL; id; id = id->next)
+		if (!board_find(board, id->valuestring) &&
+		    !(old && g_strv_contains(text_list(old->depends_on), id->valuestring)))
+			return fail(err, ERR_USAGE, "cannot depend on %s: there is no such task",
+				    id->valuestring);
+	return true;
+}
+
+bool edit_check_cycle(const struct board *board, const char *id, GError **err)
+{
+	g_autoptr(GHashTable) came_from = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+	g_ptr_array_add(queue, (char *)id);
+	for (guint i = 0; i < queue->len && !g_hash_table_contains(came_from, id); i++) {
+		const struct task *task = board_find(board, queue->pdata[i]);
+		for (char **next = task ? task->depends_on : NULL; next && *next; next++) {
+			if (g_hash_table_contains(came_from, *next))
+				continue;
+			g_hash_table_insert(came_from, *next, task->id);
+			g_ptr_array_add(queue, *next);
+		}
+	}
+	if (!g_hash_table_contains(came_from, id))
+		return true;
+
+	g_autoptr(GString) path = g_string_new(id);
+	const char *step = id;
+	do {
+		step = g_hash_table_lookup(came_from, step);
+		g_string_prepend(g_string_prepend(path, " -> "), step);
+	} while (!text_is(step, id));
+	return fail(err, ERR_FAILED, "that would make a cycle: %s", path->str);
+}
+
+static void stamp(cJSON *checked)
+{
+	g_autofree char *now = clock_format(clock_now());
+	const char *status = json_string(checked, "status");
+
+	json_set_string(checked, "updatedAt", now);
+	if (status && !json_has(checked, "doneAt"))
+		json_set(checked, "doneAt",
+			 text_is(status, status_names[STATUS_DONE]) ? cJSON_CreateString(now)
+								    : cJSON_CreateNull());
+}
+
+char *edit_next_id(const struct board *board, gint64 skip)
+{
+	return g_strdup_printf("T-%" G_GINT64_FORMAT, board_last_number(board) + 1 + skip);
+}
+
+static void put_new_row(struct board *board, const char *id, const cJSON *fields)
+{
+	g_autoptr(GString) row = g_string_new(NULL);
+
+	for (const cJSON *field = fields->child; field; field = field->next) {
+		if (is_unused(field))
+			continue;
+		g_string_append(g_string_append_c(row, row->len ? ',' : '{'),
+				board_indent(board, 3));
+		json_append_string(row, field->string);
+		append_value(g_string_append(row, ": "), board, field);
+	}
+	g_string_append_c(g_string_append(row, board_indent(board, 2)), '}');
+	board_put_row(board, id, span_of_string(row));
+}
+
+const struct task *edit_add(struct board *board, const cJSON *fields, GError **err)
+{
+	g_autoptr(cJSON) checked = check_fields(fields, NULL, err);
+	g_autoptr(cJSON) row = json_parse(span_of(blank_row), NULL);
+	g_autofree char *id = edit_next_id(board, 0);
+
+	if (!checked || !check_dependencies(board, checked, NULL, err))
+		return NULL;
+	if (!json_has(checked, "title"))
+		return fail_null(err, ERR_USAGE, "a task needs a title");
+	stamp(checked);
+	json_set_copy(row, "createdAt", json_get(checked, "updatedAt"));
+	json_set(row, "order", cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
+	json_merge(row, checked);
+	json_set_string(row, "id", id);
+	put_new_row(board, id, row);
+	return board_find(board, id);
+}
+
+const struct task *edit_change(struct board *board, const char *id, const cJSON *fields,
+			       GError **err)
+{
+	const struct task *task = board_require(board, id, err);
+
+	if (!task)
+		return NULL;
+	g_autofree char *own_id = g_strdup(task->id);
+	g_autoptr(cJSON) old = task_json(task);
+	g_autoptr(cJSON) checked = check_fields(fields, old, err);
+	if (!checked || !check_dependencies(board, checked, task, err))
+		return NULL;
+	for (cJSON *field = checked->child, *next; field; field = next) {
+		next = field->next;
+		if (same_value(field, old))
+			cJSON_Delete(cJSON_DetachItemViaPointer(checked, field));
+	}
+	if (!checked->child)
+		return task;
+	stamp(checked);
+	edit_store(board, own_id, checked);
+	if (json_has(checked, "dependsOn") && !edit_check_cycle(board, own_id, err))
+		return NULL;
+	return board_find(board, own_id);
+}
+
+bool edit_remove(struct board *board, const char *const *ids, GError **err)
+{
+	g_autoptr(GHashTable) gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (; *ids; ids++) {
+		const struct task *task = board_require(board, *ids, err);
+		if (!task)
+			return false;
+		g_hash_table_add(gone, g_strdup(task->id));
+	}
+	for (size_t row = 0; row < board_rows(board); row++) {
+		const struct task *task = board_at(board, row);
+		if (!task)
+			continue;
+		g_autofree char *id = g_strdup(task->id);
+		g_autoptr(cJSON) fields = NULL;
+		for (char **dependency = task->depends_on; *dependency; dependency++) {
+			if (!g_hash_table_contains(gone, *dependency))
+				continue;
+			fields = fields ? fields : cJSON_CreateObject();
+			json_push(fields, dependency_names.remove, cJSON_CreateString(*dependency));
+		}
+		if (g_hash_table_contains(gone, id))
+			board_put_row(board, id, span_of(NULL));
+		else if (fields && !edit_change(board, id, fields, err))
+			return false;
+	}
+	return true;
+}
+
+/* Makes room by spreading the column out; returns the order to use before `place`. */
+static double renumber(struct board *board, const GPtrArray *column, guint place)
+{
+	for (guint i = 0; i < column->len; i++) {
+		g_autoptr(cJSON) fields = cJSON_CreateObject();
+		g_autofree char *id = g_strdup(((const struct task *)column->pdata[i])->id);
+		json_set_int(fields, "order", ((gint64)i + 1 + (i >= place)) * ORDER_STEP);
+		edit_store(board, id, fields);
+	}
+	return ((double)place + 1) * ORDER_STEP;
+}
+
+static double order_before(struct board *board, const struct task *moved, const struct task *next)
+{
+	g_autoptr(GPtrArray) column =
+		query_run(&(struct query){ .statuses = 1U << next->status }, board);
+	guint place = 0;
+
+	g_ptr_array_remove(column, (struct task *)moved);
+	g_ptr_array_find(column, next, &place);
+	const double high = next->order;
+	const double low = place ? ((const struct task *)column->pdata[place - 1])->order
+				 : high - 2 * ORDER_STEP;
+	const double middle = low + (high - low) / 2;
+	return middle - low > 1e-6 && high - middle > 1e-6 ? middle
+							   : renumber(board, column, place);
+}
+
+bool edit_place(struct board *board, const char *id, enum status status, const char *before,
+		GError **err)
+{
+	const struct task *task = board_require(board, id, err);
+	const struct task *next = task && before ? board_require(board, before, err) : NULL;
+
+	if (!task || (before && !next))
+		return false;
+	if (next && next->status != status)
+		return fail(err, ERR_CONFLICT, "%s is not in %s", next->id, status_titles[status]);
+	if (next == task)
+		return true;
+
+	g_autoptr(cJSON) fields = json_object("status", status_names[status], NULL);
+	json_set(fields, "order",
+		 cJSON_CreateNumber(next ? order_before(board, task, next)
+					 : board_last_order(board) + ORDER_STEP));
+	return edit_change(board, id, fields, err) != NULL;
+}
+
+bool edit_check_rev(const struct task *task, const char *rev, const cJSON *fields,
+		    const cJSON *base, GError **err)
+{
+	if (!rev || text_is(rev, task->rev))
+		return true;
+	if (!base)
+		return fail(err, ERR_CONFLICT,
+			    "%s has changed since rev %s and is now at rev %s; read it again first",
+			    task->id, rev, task->rev);
+
+	g_autoptr(cJSON) now = task_json(task);
+	for (const cJSON *field = fields->child; field; field = field->next) {
+		const cJSON *was = cJSON_GetObjectItemCaseSensitive(base, field->string);
+		if (!same_value(field, now) &&
+		    (was ? !same_value(was, now) : json_has(now, field->string)))
+			return fail(err, ERR_CONFLICT,
+				    "someone else changed the %s of %s meanwhile", field->string,
+				    task->id);
+	}
+	return true;
+}
+
+/* "#42" stays in the title, where it usually names an issue. */
+static bool take_term(cJSON *fields, const char *word)
+{
+	if (word[0] == '#' && word[1] && word[1 + strspn(word + 1, "0123456789")])
+		json_push(fields, "tags", cJSON_CreateString(word + 1));
+	else if (word[0] == '@' && word[1] && !json_has(fields, "assignee"))
+		json_set_string(fields, "assignee", word + 1);
+	else if (g_ascii_strncasecmp(word, "p:", 2) == 0 && priority_of(span_of(word + 2)) >= 0)
+		json_set_string(fields, "priority", word + 2);
+	else
+		return false;
+	return true;
+}
+
+cJSON *edit_quick_entry(const char *line)
+{
+	g_auto(GStrv) words = text_split(line, " \t\r\n");
+	g_autoptr(GString) title = g_string_new(NULL);
+	cJSON *fields = cJSON_CreateObject();
+
+	for (char **word = words; *word; word++)
+		if (!take_term(fields, *word))
+			g_string_append_printf(title, "%s%s", title->len ? " " : "", *word);
+	json_set_string(fields, "title", title->str);
+	return fields;
+}

@@ -1,0 +1,38 @@
+/*
+ * Checked changes to tasks. `fields` is an object with the store's own key names. Title, status,
+ * priority, tags, assignee, notes and dependsOn are checked; any other member is stored as it is,
+ * and null removes it. A failure may leave the board half changed, so do not save it then.
+ */
+#pragma once
+
+#include "board/board.h"
+
+#define EDIT_MAX_TITLE 4096
+#define EDIT_MAX_NOTES (4 << 20)
+
+/* The id that the next new task will get, and those after it; the caller frees. */
+char *edit_next_id(const struct board *board, gint64 skip);
+
+const struct task *edit_add(struct board *board, const cJSON *fields, GError **err);
+/* Also takes removeTags and removeDependsOn. */
+const struct task *edit_change(struct board *board, const char *id, const cJSON *fields,
+			       GError **err);
+/* Stores fields without checking them, and without counting as an update of the task. */
+void edit_store(struct board *board, const char *id, const cJSON *fields);
+/* Also takes the ids out of other tasks' dependencies. */
+bool edit_remove(struct board *board, const char *const *ids, GError **err);
+/* Puts a task in a column, before the task `before` or, if that is NULL, at the end. */
+bool edit_place(struct board *board, const char *id, enum status status, const char *before,
+		GError **err);
+
+/*
+ * Refuses with ERR_CONFLICT unless the task is still at `rev`. Given `base`, the values that
+ * `fields` had at that rev, it refuses only if one of those very fields has changed since.
+ */
+bool edit_check_rev(const struct task *task, const char *rev, const cJSON *fields,
+		    const cJSON *base, GError **err);
+/* Refuses a cycle through the task, with its path. */
+bool edit_check_cycle(const struct board *board, const char *id, GError **err);
+
+/* The fields that a line such as "Fix login #api @sam p:P1" stands for. */
+cJSON *edit_quick_entry(const char *line);

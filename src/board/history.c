@@ -1,0 +1,276 @@
+#include "board/history.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "board/edit.h"
+
+#include <unistd.h>
+
+static char *history_path(const char *state)
+{
+	return g_build_filename(state, "history.jsonl", NULL);
+}
+
+char *history_describe(const struct board *board)
+{
+	const GPtrArray *changes = board_changes(board);
+	g_autoptr(cJSON) list = cJSON_CreateArray();
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *c = changes->pdata[i];
+		cJSON_AddItemToArray(list, json_object("id", c->id, "member", c->member, "before",
+						       c->before, "after", c->after, NULL));
+	}
+	return json_print(list);
+}
+
+void history_replay(struct board *board, const cJSON *changes)
+{
+	for (const cJSON *c = changes ? changes->child : NULL; c; c = c->next) {
+		const struct span after = span_of(json_string(c, "after"));
+		if (json_string(c, "id"))
+			board_put_row(board, json_string(c, "id"), after);
+		else if (json_string(c, "member"))
+			board_put_member_text(board, json_string(c, "member"), after);
+	}
+}
+
+static bool drop_older_half(const char *path, GError **err)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, err);
+
+	if (!file)
+		return false;
+	const char *text = g_mapped_file_get_contents(file);
+	const size_t len = g_mapped_file_get_length(file);
+	const char *cut = memchr(text + len / 2, '\n', len - len / 2);
+	return !cut || cut + 1 == text + len ||
+	       file_save(path, (struct span){ cut + 1, (size_t)(text + len - cut - 1) },
+			 FILE_CACHED, err);
+}
+
+static bool append(const char *state, const cJSON *entry, GError **err)
+{
+	g_autofree char *path = history_path(state);
+	g_autofree char *line = json_print(entry);
+	autofd int fd = file_open_log(path, err);
+
+	return fd >= 0 && file_append_line(fd, span_of(line), FILE_CACHED, err) &&
+	       (lseek(fd, 0, SEEK_END) <= HISTORY_MAX_SIZE || drop_older_half(path, err));
+}
+
+bool history_add(const char *state, const struct author *author, const char *changes, GError **err)
+{
+	g_autoptr(cJSON) entry = json_object("label", author->label, "by", author->by, "session",
+					     author->session, "landing", author->landing, NULL);
+
+	json_set_int(entry, "key", g_get_real_time());
+	json_set(entry, "changes", cJSON_CreateRaw(changes));
+	return append(state, entry, err);
+}
+
+bool history_retire(const char *state, const struct step *step, GError **err)
+{
+	g_autoptr(cJSON) entry = cJSON_CreateObject();
+
+	json_set_int(entry, "retired", step->key);
+	return append(state, entry, err);
+}
+
+static bool is_theirs(const cJSON *entry, const struct author *author, gint64 since)
+{
+	return text_is(json_string(entry, "by"), author->by) &&
+	       (!author->session || text_is(json_string(entry, "session"), author->session) ||
+		json_int(entry, "key", 0) / 1000 < since);
+}
+
+bool history_last(const char *state, const struct author *author, gint64 since, struct step *step,
+		  GError **err)
+{
+	g_autofree char *path = history_path(state);
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+	g_autoptr(GHashTable) retired =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	const char *text = file ? g_mapped_file_get_contents(file) : NULL;
+	const char *end = text ? memrchr(text, '\n', g_mapped_file_get_length(file)) : NULL;
+
+	for (const char *before; end; end = before) {
+		before = memrchr(text, '\n', (size_t)(end - text));
+		const char *start = before ? before + 1 : text;
+		g_autofree char *line = g_strndup(start, (size_t)(end - start));
+		g_autoptr(cJSON) entry = json_parse(span_of(line), NULL);
+		const gint64 key = json_int(entry, "key", json_int(entry, "retired", 0));
+		if (json_has(entry, "retired")) {
+			g_hash_table_add(retired, g_memdup2(&key, sizeof(key)));
+		} else if (is_theirs(entry, author, since) &&
+			   !g_hash_table_contains(retired, &key)) {
+			*step = (struct step){ entry,
+					       text_or(json_string(entry, "label"), "a change"),
+					       json_string(entry, "landing"), key };
+			entry = NULL;
+			return true;
+		}
+	}
+	return fail(err, ERR_FAILED, "there is nothing to undo");
+}
+
+void step_clear(struct step *step)
+{
+	cJSON_Delete(step->entry);
+	*step = (struct step){ 0 };
+}
+
+static bool same_json(struct span a, struct span b)
+{
+	g_autoptr(GString) x = g_string_new(NULL);
+	g_autoptr(GString) y = g_string_new(NULL);
+
+	if (!a.start || !b.start)
+		return a.start == b.start;
+	span_append_compact(x, a);
+	span_append_compact(y, b);
+	return g_string_equal(x, y);
+}
+
+struct versions {
+	const char *name;
+	struct span before, after, now;
+};
+
+/* Reverts in `row` each member of `keys` that the step changed. */
+static bool revert_members(GString *row, const struct versions *v, struct span keys,
+			   const char *indent, GError **err)
+{
+	struct scan scan = scan_of(keys);
+	struct span key;
+
+	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
+		g_autofree char *name = g_strndup(key.start, key.len);
+		const struct span before = span_get(v->before, name),
+				  after = span_get(v->after, name);
+		const struct span now = span_get(v->now, name);
+		if (text_is(name, "updatedAt") || same_json(before, after) ||
+		    same_json(before, now))
+			continue;
+		if (!same_json(now, after))
+			return fail(err, ERR_CONFLICT, "the %s of %s has been changed again since",
+				    name, v->name);
+		span_set(row, name, before, indent);
+	}
+	return true;
+}
+
+/* An undo is itself an update, so a row may differ in that alone and still be the same. */
+static bool same_row(struct span a, struct span b)
+{
+	g_autoptr(GString) x = g_string_new_len(a.start, (gssize)a.len);
+
+	span_set(x, "updatedAt", span_get(b, "updatedAt"), "");
+	return same_json(span_of_string(x), b);
+}
+
+static bool revert_row(struct board *board, const struct versions *v, GError **err)
+{
+	if (!v->after.start && v->now.start)
+		return fail(err, ERR_CONFLICT, "%s is on the board again", v->name);
+	if (v->before.start && v->after.start && !v->now.start)
+		return fail(err, ERR_CONFLICT, "%s has been removed since", v->name);
+	if (!v->before.start && v->now.start && !same_row(v->now, v->after))
+		return fail(err, ERR_CONFLICT, "%s has been changed since", v->name);
+	if (!v->before.start || !v->after.start) {
+		board_put_row(board, v->name, v->before);
+		return true;
+	}
+
+	g_autoptr(GString) row = g_string_new_len(v->now.start, (gssize)v->now.len);
+	g_autofree char *now = clock_format(clock_now());
+	g_autofree char *quoted = g_strdup_printf("\"%s\"", now);
+	const char *indent = board_indent(board, 3);
+	if (!revert_members(row, v, v->before, indent, err) ||
+	    !revert_members(row, v, v->after, indent, err))
+		return false;
+	span_set(row, "updatedAt", span_of(quoted), indent);
+	board_put_row(board, v->name, span_of_string(row));
+	return true;
+}
+
+static const cJSON *with_id(const cJSON *list, const cJSON *item)
+{
+	for (const cJSON *other = list ? list->child : NULL; other; other = other->next)
+		if (text_is(json_string(other, "id"), json_string(item, "id")))
+			return other;
+	return NULL;
+}
+
+static bool same_item(const cJSON *a, const cJSON *b)
+{
+	return a == b || cJSON_Compare(a, b, true);
+}
+
+/* Members such as `plans` are lists of objects with ids, and revert item by item. */
+static bool revert_list(struct board *board, const struct versions *v, GError **err)
+{
+	g_autoptr(cJSON) before = json_parse(v->before, NULL);
+	g_autoptr(cJSON) after = json_parse(v->after, NULL);
+	g_autoptr(cJSON) now = json_parse(v->now, NULL);
+	g_autoptr(cJSON) list = cJSON_CreateArray();
+
+	for (const cJSON *item = now ? now->child : NULL; item; item = item->next) {
+		const cJSON *old = with_id(before, item), *made = with_id(after, item);
+		if (!same_item(old, made) && !same_item(item, made))
+			return fail(err, ERR_CONFLICT, "%s has been changed again since",
+				    text_or(json_string(item, "id"), v->name));
+		cJSON_AddItemToArray(list,
+				     cJSON_Duplicate(same_item(old, made) ? item : old, true));
+	}
+	for (const cJSON *item = before ? before->child : NULL; item; item = item->next)
+		if (!with_id(after, item) && !with_id(now, item))
+			cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
+	board_put_member(board, v->name, list);
+	return true;
+}
+
+static bool check_graph(const struct board *board, const cJSON *changes, GError **err)
+{
+	g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (const cJSON *c = changes->child; c; c = c->next) {
+		const char *id = json_string(c, "id");
+		const struct span before = span_of(json_string(c, "before"));
+		const struct span after = span_of(json_string(c, "after"));
+		if (id && !before.start)
+			g_hash_table_add(removed, (char *)id);
+		else if (id && after.start &&
+			 !same_json(span_get(before, "dependsOn"), span_get(after, "dependsOn")) &&
+			 !edit_check_cycle(board, id, err))
+			return false;
+	}
+	for (size_t row = 0; g_hash_table_size(removed) && row < board_rows(board); row++) {
+		const struct task *task = board_at(board, row);
+		for (char **id = task ? task->depends_on : NULL; id && *id; id++)
+			if (g_hash_table_contains(removed, *id))
+				return fail(err, ERR_CONFLICT, "%s now depends on %s", task->id,
+					    *id);
+	}
+	return true;
+}
+
+bool history_revert(struct board *board, const struct step *step, GError **err)
+{
+	const cJSON *changes = json_get(step->entry, "changes");
+
+	for (const cJSON *c = changes ? changes->child : NULL; c; c = c->next) {
+		const char *id = json_string(c, "id"),
+			   *member = text_or(json_string(c, "member"), "?");
+		const struct versions v = {
+			.name = id ? id : member,
+			.before = span_of(json_string(c, "before")),
+			.after = span_of(json_string(c, "after")),
+			.now = id ? board_row_text(board, id) : board_member_text(board, member),
+		};
+		if (!(id ? revert_row(board, &v, err) : revert_list(board, &v, err)))
+			return false;
+	}
+	return !changes || check_graph(board, changes, err);
+}

@@ -1,0 +1,174 @@
+#include "board/query.h"
+
+#include "base/text.h"
+
+const char *const sort_names[] = {
+	"board", "id", "priority", "title", "assignee", "updated", NULL
+};
+
+void query_clear(struct query *query)
+{
+	g_clear_pointer(&query->words, g_ptr_array_unref);
+	g_clear_pointer(&query->tags, g_ptr_array_unref);
+	g_clear_pointer(&query->assignees, g_ptr_array_unref);
+	g_free(query->plan);
+	*query = (struct query){ 0 };
+}
+
+static void add_folded(GPtrArray **list, const char *text)
+{
+	if (!*text)
+		return;
+	if (!*list)
+		*list = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(*list, text_fold(text));
+}
+
+void query_add_tag(struct query *query, const char *tag)
+{
+	add_folded(&query->tags, tag + (*tag == '#'));
+}
+
+void query_add_assignee(struct query *query, const char *name)
+{
+	add_folded(&query->assignees, name + (*name == '@'));
+}
+
+static const char *after(const char *word, const char *prefix)
+{
+	return g_ascii_strncasecmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix)
+								      : NULL;
+}
+
+static void add_term(struct query *query, const char *word)
+{
+	const char *plan = after(word, "plan:");
+	const int priority = priority_of(span_of(after(word, "p:")));
+	const int status = status_of(span_of(after(word, "s:")));
+
+	if (*word == '#' && !id_number(span_of(word), 'T'))
+		query_add_tag(query, word);
+	else if (*word == '@')
+		query_add_assignee(query, word);
+	else if (priority >= 0)
+		query->priorities |= 1U << priority;
+	else if (status >= 0)
+		query->statuses |= 1U << status;
+	else if (!text_empty(plan))
+		text_take(&query->plan, id_normal(plan, 'P'));
+	else
+		add_folded(&query->words, word);
+}
+
+void query_add_text(struct query *query, const char *text)
+{
+	while (*(text += strspn(text, " \t\r\n"))) {
+		const bool quoted = *text == '"';
+		const size_t len = strcspn(text + quoted, quoted ? "\"" : " \t\r\n");
+		g_autofree char *word = g_strndup(text + quoted, len);
+		if (quoted)
+			add_folded(&query->words, word);
+		else
+			add_term(query, word);
+		text += quoted + len;
+		text += quoted && *text;
+	}
+}
+
+static bool name_matches(const struct query *query, const char *name, const char *wanted)
+{
+	g_autofree char *folded = text_fold(name);
+
+	return query->prefixes ? g_str_has_prefix(folded, wanted) : text_is(folded, wanted);
+}
+
+static bool has_tags(const struct query *query, const struct task *task)
+{
+	for (guint i = 0; query->tags && i < query->tags->len; i++) {
+		char **tag = task->tags;
+		while (*tag && !name_matches(query, *tag, query->tags->pdata[i]))
+			tag++;
+		if (!*tag)
+			return false;
+	}
+	return true;
+}
+
+static bool has_assignee(const struct query *query, const struct task *task)
+{
+	for (guint i = 0; query->assignees && task->assignee && i < query->assignees->len; i++)
+		if (name_matches(query, task->assignee, query->assignees->pdata[i]))
+			return true;
+	return !query->assignees;
+}
+
+static bool has_words(const struct query *query, const struct task *task)
+{
+	for (guint i = 0; query->words && i < query->words->len; i++)
+		if (!strstr(task_folded(task), query->words->pdata[i]) &&
+		    g_ascii_strcasecmp(task->id, query->words->pdata[i]) != 0)
+			return false;
+	return true;
+}
+
+const struct task *query_waits_on(const struct board *board, const struct task *task)
+{
+	for (char **id = task->depends_on; *id; id++) {
+		const struct task *dependency = board_find(board, *id);
+		if (dependency && dependency->status != STATUS_DONE)
+			return dependency;
+	}
+	return NULL;
+}
+
+bool query_matches(const struct query *query, const struct board *board, const struct task *task)
+{
+	return (!query->statuses || query->statuses >> task->status & 1) &&
+	       (!query->priorities || query->priorities >> task->priority & 1) &&
+	       (!query->plan || text_is(query->plan, task->plan)) &&
+	       (!query->ready || (task->status == STATUS_TODO && !query_waits_on(board, task))) &&
+	       has_words(query, task) && has_assignee(query, task) && has_tags(query, task);
+}
+
+GPtrArray *query_run(const struct query *query, const struct board *board)
+{
+	GPtrArray *found = g_ptr_array_new();
+
+	for (size_t row = 0; row < board_rows(board); row++) {
+		const struct task *task = board_at(board, row);
+		if (task && query_matches(query, board, task))
+			g_ptr_array_add(found, (struct task *)task);
+	}
+	query_sort(found, SORT_BOARD);
+	return found;
+}
+
+static int compare(const void *left, const void *right, void *data)
+{
+	const struct task *a = *(const struct task *const *)left;
+	const struct task *b = *(const struct task *const *)right;
+
+	switch (*(const enum sort *)data) {
+	case SORT_ID:
+		return strverscmp(a->id, b->id);
+	case SORT_PRIORITY:
+		return (int)a->priority - (int)b->priority;
+	case SORT_TITLE:
+		return strcmp(task_folded(a), task_folded(b));
+	case SORT_ASSIGNEE:
+		if (!a->assignee || !b->assignee)
+			return !a->assignee - !b->assignee;
+		return g_ascii_strcasecmp(a->assignee, b->assignee);
+	case SORT_UPDATED:
+		return g_strcmp0(b->updated_at, a->updated_at);
+	default:
+		if (a->status != b->status)
+			return (int)a->status - (int)b->status;
+		return (a->order > b->order) - (a->order < b->order);
+	}
+}
+
+void query_sort(GPtrArray *tasks, enum sort sort)
+{
+	g_ptr_array_sort_with_data(tasks, compare, &sort);
+}

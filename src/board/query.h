@@ -1,0 +1,40 @@
+/* Finding tasks. A zeroed query matches all; each term narrows it. */
+#pragma once
+
+#include "board/board.h"
+
+struct query {
+	unsigned statuses, priorities; /* bits by enum value; 0 for any */
+	GPtrArray *words, *tags;       /* folded; all must match */
+	GPtrArray *assignees;	       /* folded; one must match */
+	char *plan;
+	bool ready;    /* in To Do, with every dependency done */
+	bool prefixes; /* tags and assignees match by their start, for typing */
+};
+
+void query_clear(struct query *query);
+AUTOCLEAR(Query, query, query_clear)
+
+/* Adds words, "quoted phrases" and the terms #tag, @name, p:P1, s:done and plan:P-1. */
+void query_add_text(struct query *query, const char *text);
+void query_add_tag(struct query *query, const char *tag);
+void query_add_assignee(struct query *query, const char *name);
+
+bool query_matches(const struct query *query, const struct board *board, const struct task *task);
+/* The matching tasks, borrowed from the board, by column and then in their order. */
+GPtrArray *query_run(const struct query *query, const struct board *board);
+
+/* The first of its dependencies that is on the board and not done, or NULL. */
+const struct task *query_waits_on(const struct board *board, const struct task *task);
+
+enum sort {
+	SORT_BOARD,
+	SORT_ID,
+	SORT_PRIORITY,
+	SORT_TITLE,
+	SORT_ASSIGNEE,
+	SORT_UPDATED, /* newest first */
+};
+extern const char *const sort_names[]; /* NULL-terminated */
+/* Stable. */
+void query_sort(GPtrArray *tasks, enum sort sort);

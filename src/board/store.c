@@ -1,0 +1,283 @@
+#include "board/store.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+struct store {
+	char *path, *state;
+	pthread_mutex_t lock; /* over the cache */
+	const struct board *cached;
+	struct stat seen;
+};
+
+struct store *store_new(const char *path, const char *state)
+{
+	struct store *store = g_new(struct store, 1);
+
+	*store = (struct store){ .path = g_strdup(path), .state = g_strdup(state) };
+	pthread_mutex_init(&store->lock, NULL);
+	return store;
+}
+
+void store_free(struct store *store)
+{
+	if (!store)
+		return;
+	board_unref(store->cached);
+	pthread_mutex_destroy(&store->lock);
+	g_free(store->path);
+	g_free(store->state);
+	g_free(store);
+}
+
+char *store_real_path(const struct store *store)
+{
+	return store->path ? file_real_path(store->path) : NULL;
+}
+
+static bool check_trust(const struct store *store, GError **err)
+{
+	return store->path || fail(err, ERR_WAITING,
+				   "this workspace keeps its board outside itself; "
+				   "run 'dshboard trust' to see where and to allow it");
+}
+
+/* Leaves `text` NULL when there is no file. */
+static bool read_text(const char *path, GBytes **text, struct stat *st, GError **err)
+{
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	*st = (struct stat){ 0 };
+	if (fd < 0)
+		return errno == ENOENT || fail_errno(err, "cannot read %s", path);
+	if (fstat(fd, st) != 0 || !S_ISREG(st->st_mode))
+		return fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
+	*text = file_read_fd(fd, path, STORE_MAX_SIZE, err);
+	return *text != NULL;
+}
+
+static struct board *parse(const char *path, GBytes *text, GError **err)
+{
+	g_autoptr(GError) error = NULL;
+	struct board *board = text ? board_parse(text, &error) : board_new();
+
+	return board ? board
+		     : fail_null(err, ERR_FAILED,
+				 "%s is damaged at %s. Nothing is saved until you mend it; "
+				 "'dshboard doctor' offers the last good copy",
+				 path, error->message);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+static bool refresh(struct store *store, GError **err)
+{
+	g_autoptr(GBytes) text = NULL;
+	struct stat st = { 0 };
+
+	if ((stat(store->path, &st) == 0 || errno == ENOENT) && store->cached &&
+	    same_file(&st, &store->seen))
+		return true;
+	struct board *board =
+		read_text(store->path, &text, &st, err) ? parse(store->path, text, err) : NULL;
+	if (!board)
+		return false;
+	board_inherit(board, store->cached);
+	board_unref(store->cached);
+	store->cached = board;
+	store->seen = st;
+	return true;
+}
+
+const struct board *store_read(struct store *store, GError **err)
+{
+	if (!check_trust(store, err))
+		return NULL;
+	pthread_mutex_lock(&store->lock);
+	const struct board *board = refresh(store, err) ? board_ref(store->cached) : NULL;
+	pthread_mutex_unlock(&store->lock);
+	return board;
+}
+
+static char *issued_path(const struct store *store, char letter)
+{
+	return g_strdup_printf("%s/issued-%c", store->state, letter);
+}
+
+gint64 store_issued(const struct store *store, char letter)
+{
+	g_autofree char *path = issued_path(store, letter);
+	g_autoptr(GBytes) text = file_read(path, 64, NULL);
+
+	return text ? g_ascii_strtoll(span_of_bytes(text).start, NULL, 10) : 0;
+}
+
+/* Numbers only grow, so writing over the old one needs no truncation and cannot be torn. */
+bool store_note_issued(const struct store *store, char letter, gint64 number, GError **err)
+{
+	g_autofree char *path = issued_path(store, letter);
+	g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT "\n", number);
+
+	if (number <= store_issued(store, letter))
+		return true;
+	if (!file_make_folder(store->state, 0700, err))
+		return false;
+	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	return (fd >= 0 && file_write_all(fd, span_of(text))) ||
+	       fail_errno(err, "cannot write %s", path);
+}
+
+static bool lock(struct store *store, struct transaction *t, GError **err)
+{
+	struct stat st;
+
+	*t = (struct transaction){ .store = store, .path = store_real_path(store), .lock = -1 };
+	if (!check_trust(store, err))
+		return false;
+	g_autofree char *folder = g_path_get_dirname(t->path);
+	if (!file_exists(folder) &&
+	    !(file_make_folder(folder, 0777, err) &&
+	      (file_sync_parent(folder) || fail_errno(err, "cannot sync %s", folder))))
+		return false;
+	t->lock = file_lock(folder, err);
+	return t->lock >= 0 && read_text(t->path, &t->text, &st, err);
+}
+
+bool store_begin(struct store *store, struct transaction *t, GError **err)
+{
+	if (!lock(store, t, err) || !(t->board = parse(store->path, t->text, err)))
+		return false;
+	if (board_read_only(t->board))
+		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
+			    board_read_only(t->board));
+	pthread_mutex_lock(&store->lock);
+	board_inherit(t->board, store->cached);
+	pthread_mutex_unlock(&store->lock);
+	board_raise_last_number(t->board, store_issued(store, 'T'));
+	return true;
+}
+
+void transaction_clear(struct transaction *t)
+{
+	if (!t->store)
+		return;
+	file_close(&t->lock);
+	board_unref(t->board);
+	g_bytes_unref(t->text);
+	g_free(t->path);
+	*t = (struct transaction){ 0 };
+}
+
+static char *state_file(const struct store *store, const char *name)
+{
+	return g_build_filename(store->state, name, NULL);
+}
+
+static bool write_board(const struct transaction *t, GError **err)
+{
+	g_autoptr(GArray) parts = board_parts(t->board);
+	g_autofree char *temp = g_strconcat(t->path, ".saving", NULL);
+	const struct replacement how = { t->path,    temp, (const struct span *)parts->data,
+					 parts->len, 0,	   FILE_DURABLE };
+
+	/* A rename would replace a file that its owner has made read-only. */
+	if (t->text && access(t->path, W_OK) != 0)
+		return fail_errno(err, "cannot write %s", t->path);
+	return file_replace(&how, err);
+}
+
+/*
+ * The last good copy is the file that this save replaces, plus the changes made to it. A link to
+ * the new file would not do: an editor that writes in place would damage both.
+ */
+static bool keep_previous(const struct transaction *t, const char *changes, GError **err)
+{
+	g_autofree char *previous = state_file(t->store, "previous.json");
+	g_autofree char *redo = state_file(t->store, "previous.changes");
+
+	if (!file_make_folder(t->store->state, 0700, err))
+		return false;
+	unlink(redo);
+	unlink(previous);
+	if (t->text && link(t->path, previous) != 0 &&
+	    !file_save(previous, span_of_bytes(t->text), FILE_CACHED, err))
+		return false;
+	return file_save(redo, span_of(changes), FILE_CACHED, err);
+}
+
+static void stamp(struct board *board)
+{
+	g_autofree char *now = clock_format(clock_now());
+	g_autoptr(cJSON) time = cJSON_CreateString(now);
+	g_autoptr(cJSON) next = cJSON_CreateNumber((double)board_last_number(board) + 1);
+
+	board_put_member(board, "nextId", next);
+	board_put_member(board, "updatedAt", time);
+}
+
+bool store_commit(struct transaction *t, const struct author *author, GError **err)
+{
+	if (!board_changes(t->board)->len && !(author && author->landing))
+		return true;
+
+	g_autofree char *changes = history_describe(t->board);
+	stamp(t->board);
+	if (!keep_previous(t, changes, err) ||
+	    !store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
+	    !write_board(t, err))
+		return false;
+	if (author && !history_add(t->store->state, author, changes, err)) {
+		g_prefix_error(err, "the change is saved but cannot be undone: ");
+		return false;
+	}
+	return true;
+}
+
+struct board *store_last_good(struct store *store, GError **err)
+{
+	g_autofree char *previous = state_file(store, "previous.json");
+	g_autofree char *redo = state_file(store, "previous.changes");
+	g_autoptr(GBytes) changes = file_read(redo, STORE_MAX_SIZE, NULL);
+	g_autoptr(cJSON) list = changes ? json_parse(span_of_bytes(changes), NULL) : NULL;
+	g_autoptr(GBytes) text = NULL;
+	struct stat st;
+
+	if (!read_text(previous, &text, &st, err))
+		return NULL;
+	struct board *board = text ? board_parse(text, NULL) : list ? board_new() : NULL;
+	if (!board)
+		return fail_null(err, ERR_FAILED,
+				 "no good copy was saved on this machine; try git");
+	history_replay(board, list);
+	return board;
+}
+
+char *store_restore(struct store *store, GError **err)
+{
+	g_auto(Transaction) t = { 0 };
+
+	if (!lock(store, &t, err))
+		return NULL;
+	g_autoptr(Board) sound = t.text ? board_parse(t.text, NULL) : NULL;
+	if (sound || !t.text)
+		return fail_null(err, ERR_FAILED, "%s is not damaged", store->path);
+	t.board = store_last_good(store, err);
+	if (!t.board)
+		return NULL;
+	g_autofree char *kept =
+		g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now());
+	stamp(t.board);
+	if (!file_save(kept, span_of_bytes(t.text), FILE_DURABLE, err) || !write_board(&t, err))
+		return NULL;
+	return g_steal_pointer(&kept);
+}

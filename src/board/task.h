@@ -1,0 +1,64 @@
+/* A task as read from its row. It never changes, is shared by count, and any thread may read it. */
+#pragma once
+
+#include "base/json.h"
+
+#include <stdatomic.h>
+
+enum status {
+	STATUS_TODO,
+	STATUS_IN_PROGRESS,
+	STATUS_BLOCKED,
+	STATUS_DONE,
+};
+#define STATUS_COUNT 4
+
+enum priority {
+	PRIORITY_P0,
+	PRIORITY_P1,
+	PRIORITY_P2,
+	PRIORITY_P3,
+};
+#define PRIORITY_COUNT 4
+
+/* NULL-terminated, in the order of the enums: "in_progress", "In Progress", "P1". */
+extern const char *const status_names[], *const status_titles[], *const priority_names[];
+
+/* These understand other tools' spellings; -1 for an unknown word. */
+int status_of(struct span word);
+int priority_of(struct span word);
+/* The same, with an error that lists the valid values. */
+bool status_parse(const char *word, enum status *status, GError **err);
+bool priority_parse(const char *word, enum priority *priority, GError **err);
+
+struct task {
+	char *id, *title, *notes;  /* never NULL */
+	char **tags, **depends_on; /* never NULL */
+	char *assignee, *created_at, *updated_at, *done_at, *created_by, *session_id;
+	char *plan; /* the id of its plan, or NULL */
+	enum status status;
+	enum priority priority;
+	double order;
+	char *remote; /* JSON, or NULL */
+	char *extra;  /* a JSON object of all other members, plan fields among them, or NULL */
+	char *rev;
+
+	atomic_int refs;
+	_Atomic(char *) folded;
+};
+
+/* `row` is a checked JSON object. What it lacks, or has wrongly, gets a default. */
+struct task *task_read(struct span row, const char *id);
+const struct task *task_ref(const struct task *task);
+void task_unref(const struct task *task);
+
+/* The title, notes and tags as text_fold() gives them; made on first use. */
+const char *task_folded(const struct task *task);
+/* One line of JSON with our own spellings, every other member as it is, and `rev`. */
+void task_append_json(GString *out, const struct task *task);
+cJSON *task_json(const struct task *task);
+
+/* "3", "t-3", "t3" and "#3" give "T-3" for the letter 'T'; other ids stay. The caller frees. */
+char *id_normal(const char *id, char letter);
+/* 3 for those; else 0. */
+gint64 id_number(struct span id, char letter);

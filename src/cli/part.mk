@@ -1,0 +1,3 @@
+libdsh_a_SOURCES += \
+	src/cli/cli.c \
+	src/cli/cli.h

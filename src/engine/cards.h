@@ -1,0 +1,22 @@
+/* What plans have to say about changes to cards. */
+#pragma once
+
+#include "board/workspace.h"
+
+enum cards_editor {
+	CARDS_BY_MODEL,
+	CARDS_BY_USER,
+	CARDS_ON_SHEET, /* a person's edit, which an approval of the plan then covers */
+};
+
+/* Refuses changes to the board that would get around a plan's run. */
+bool cards_check(const struct workspace *w, const struct board *board, enum cards_editor editor,
+		 GError **err);
+/* After the commit: tells the plans concerned. */
+bool cards_follow(const struct workspace *w, const struct transaction *t, enum cards_editor editor,
+		  GError **err);
+/* Removes the plans among `ids`, and returns the other ids with those of the plans' cards. */
+char **cards_take_plans(struct board *board, const char *const *ids, GError **err);
+/* Takes a step back and commits. */
+bool cards_undo(const struct workspace *w, struct transaction *t, const struct step *step,
+		GError **err);

@@ -1,0 +1,27 @@
+/*
+ * Follows the workspace's files on a thread of its own, whoever writes them, and hands out
+ * overviews that never change. While nothing changes it makes no system call.
+ */
+#pragma once
+
+#include "board/workspace.h"
+
+struct overview {
+	const struct board *board; /* the last one that could be read; never NULL */
+	char *problem;		   /* why the board is read-only now, or NULL */
+};
+
+void overview_free(struct overview *overview);
+AUTOPTR(Overview, overview, overview_free)
+
+struct follower;
+
+/* The first overview is ready when this returns. The workspace must outlive the follower. */
+struct follower *follower_new(const struct workspace *workspace, GError **err);
+void follower_free(struct follower *follower);
+AUTOPTR(Follower, follower, follower_free)
+
+/* Readable while there is an overview to take. */
+int follower_fd(const struct follower *follower);
+/* The newest overview, which the caller frees, or NULL if nothing changed since the last. */
+struct overview *follower_take(struct follower *follower);

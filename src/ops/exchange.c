@@ -1,0 +1,5 @@
+#include "ops/handlers.h"
+
+const struct op exchange_ops[] = {
+	{ 0 },
+};

@@ -1,0 +1,26 @@
+/* What the files that hold operations share. Front ends use ops.h alone. */
+#pragma once
+
+#include "ops/ops.h"
+
+#define ARGS(...) .args = ((const struct arg[]){ __VA_ARGS__, { 0 } })
+#define ARG_ID(text)                                                                               \
+	{                                                                                          \
+		"id", ARG_TEXT, ARG_REQUIRED, .value = "ID", .help = (text)                        \
+	}
+
+/* Each ends with an empty row. */
+extern const struct op task_ops[], exchange_ops[], plan_ops[], work_ops[], rule_ops[], sync_ops[],
+	upkeep_ops[];
+
+/* "user" or "model" */
+const char *session_by(const struct session *session);
+/* Commits as a change that the session can undo. */
+bool session_commit(const struct session *session, struct transaction *t, const char *label,
+		    GError **err);
+/* Reads the board into the reply, with its notices. */
+const struct board *reply_read_board(struct reply *reply, const struct session *session,
+				     GError **err);
+/* Adds a task of `board` to the result. */
+void reply_add_task(struct reply *reply, const struct board *board, const struct task *task);
+void reply_notice(struct reply *reply, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,214 @@
+#include "ops/handlers.h"
+
+#include "base/text.h"
+
+#include <pthread.h>
+
+static GPtrArray *all;
+
+static void gather(void)
+{
+	const struct op *const groups[] = { task_ops, exchange_ops, plan_ops,  work_ops,
+					    rule_ops, sync_ops,	    upkeep_ops };
+
+	all = g_ptr_array_new();
+	for (size_t i = 0; i < COUNT(groups); i++)
+		for (const struct op *op = groups[i]; op->name; op++)
+			g_ptr_array_add(all, (struct op *)op);
+	g_ptr_array_add(all, NULL);
+}
+
+const struct op *const *op_all(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, gather);
+	return (const struct op *const *)all->pdata;
+}
+
+const struct op *op_find(const char *name)
+{
+	const struct op *const *op = op_all();
+
+	while (*op && !text_is((*op)->name, name))
+		op++;
+	return *op;
+}
+
+static void open_out(GPtrArray *list, const struct arg *arg)
+{
+	for (; arg && (arg->name || arg->include); arg++) {
+		if (arg->include)
+			open_out(list, arg->include);
+		else
+			g_ptr_array_add(list, (struct arg *)arg);
+	}
+}
+
+GPtrArray *op_args(const struct op *op)
+{
+	GPtrArray *list = g_ptr_array_new();
+
+	open_out(list, op->args);
+	return list;
+}
+
+static bool check_caller(const struct op *op, const struct session *session, GError **err)
+{
+	if (session->actor >= op->least)
+		return true;
+	if (session->actor == ACTOR_MODEL)
+		return fail(err, ERR_WAITING, "only a person can %s", op->name);
+	return session->workspace->config->unattended ||
+	       fail(err, ERR_WAITING,
+		    "%s is a person's decision and needs a terminal; to allow it in scripts, put "
+		    "'unattended: true' in your own config",
+		    op->name);
+}
+
+/* Models send 3 for "T-3", "true" for true and one text for a list; all of these are clear. */
+static cJSON *coerce(const struct arg *arg, const cJSON *value, GError **err)
+{
+	g_autofree char *text = json_text(value);
+	gint64 number;
+
+	if (cJSON_IsNull(value))
+		return cJSON_CreateNull();
+	switch (arg->type) {
+	case ARG_OBJECT:
+		return cJSON_Duplicate(value, true);
+	case ARG_LIST:
+		if (!cJSON_IsObject(value)) {
+			g_auto(GStrv) texts = json_texts(value);
+			return json_from_texts(text_list(texts));
+		}
+		return fail_null(err, ERR_USAGE, "%s must be a list of texts", arg->name);
+	case ARG_FLAG:
+		if (text_is(text, "true") || text_is(text, "false"))
+			return cJSON_CreateBool(text_is(text, "true"));
+		return fail_null(err, ERR_USAGE, "%s must be true or false", arg->name);
+	case ARG_NUMBER:
+		if (text && g_ascii_string_to_signed(text, 10, 0, 1LL << 50, &number, NULL))
+			return cJSON_CreateNumber((double)number);
+		return fail_null(err, ERR_USAGE, "%s must be a whole number, 0 or more", arg->name);
+	default:
+		return text ? cJSON_CreateString(text)
+			    : fail_null(err, ERR_USAGE, "%s must be text", arg->name);
+	}
+}
+
+static cJSON *check_args(const struct op *op, const cJSON *given, GError **err)
+{
+	g_autoptr(GPtrArray) args = op_args(op);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(cJSON) checked = cJSON_CreateObject();
+
+	for (guint i = 0; i < args->len; i++) {
+		const struct arg *arg = args->pdata[i];
+		g_ptr_array_add(names, (char *)arg->name);
+		if (arg->place == ARG_REQUIRED && !json_get(given, arg->name))
+			return fail_null(err, ERR_USAGE, "%s needs %s", op->name,
+					 text_or(arg->value, arg->name));
+		if (!json_has(given, arg->name))
+			continue;
+		cJSON *value = coerce(arg, cJSON_GetObjectItemCaseSensitive(given, arg->name), err);
+		if (!value)
+			return NULL;
+		json_set(checked, arg->name, value);
+	}
+	g_ptr_array_add(names, NULL);
+	for (const cJSON *item = given ? given->child : NULL; item; item = item->next) {
+		if (json_has(checked, text_or(item->string, "")))
+			continue;
+		g_autofree char *valid = text_join((const char *const *)names->pdata, ", ");
+		return fail_null(err, ERR_USAGE, "%s takes no '%s'; it takes: %s", op->name,
+				 text_or(item->string, ""), text_or(valid, "nothing"));
+	}
+	return g_steal_pointer(&checked);
+}
+
+bool op_call(const struct op *op, const struct session *session, const cJSON *args,
+	     struct reply *reply, GError **err)
+{
+	*reply = (struct reply){ .tasks = g_ptr_array_new(),
+				 .text = g_string_new(NULL),
+				 .notice = g_string_new(NULL) };
+
+	g_autoptr(cJSON) checked = check_args(op, args, err);
+	return checked && check_caller(op, session, err) && op->run(session, checked, reply, err);
+}
+
+void reply_clear(struct reply *reply)
+{
+	if (!reply->text)
+		return;
+	board_unref(reply->board);
+	g_ptr_array_unref(reply->tasks);
+	cJSON_Delete(reply->json);
+	g_string_free(reply->text, TRUE);
+	g_string_free(reply->notice, TRUE);
+	*reply = (struct reply){ 0 };
+}
+
+void reply_append_json(GString *out, const struct reply *reply)
+{
+	if (reply->form == REPLY_TASK) {
+		task_append_json(out, reply->tasks->pdata[0]);
+	} else if (reply->form == REPLY_TASKS) {
+		g_string_append_c(out, '[');
+		for (guint i = 0; i < reply->tasks->len; i++)
+			task_append_json(i ? g_string_append_c(out, ',') : out,
+					 reply->tasks->pdata[i]);
+		g_string_append_c(out, ']');
+	} else if (reply->json) {
+		json_append(out, reply->json);
+	} else {
+		g_autoptr(cJSON) wrapped = json_object("text", reply->text->str, NULL);
+		json_append(out, wrapped);
+	}
+}
+
+const char *session_by(const struct session *session)
+{
+	return session->actor == ACTOR_MODEL ? "model" : "user";
+}
+
+bool session_commit(const struct session *session, struct transaction *t, const char *label,
+		    GError **err)
+{
+	const struct author author = { label, session_by(session), session->id, NULL };
+
+	return store_commit(t, &author, err);
+}
+
+const struct board *reply_read_board(struct reply *reply, const struct session *session,
+				     GError **err)
+{
+	board_unref(reply->board);
+	reply->board = store_read(session->workspace->store, err);
+	if (!reply->board)
+		return NULL;
+	for (const char *const *notice = board_notices(reply->board); *notice; notice++)
+		reply_notice(reply, "%s: %s", session->workspace->config->store_path, *notice);
+	if (board_read_only(reply->board))
+		reply_notice(reply, "the board is read-only: %s", board_read_only(reply->board));
+	return reply->board;
+}
+
+void reply_add_task(struct reply *reply, const struct board *board, const struct task *task)
+{
+	if (!reply->board)
+		reply->board = board_ref(board);
+	g_ptr_array_add(reply->tasks, (struct task *)task);
+	reply->form = reply->tasks->len == 1 ? REPLY_TASK : REPLY_TASKS;
+}
+
+void reply_notice(struct reply *reply, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_string_append_vprintf(reply->notice, format, args);
+	va_end(args);
+	g_string_append_c(reply->notice, '\n');
+}

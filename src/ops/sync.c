@@ -1,0 +1,5 @@
+#include "ops/handlers.h"
+
+const struct op sync_ops[] = {
+	{ 0 },
+};

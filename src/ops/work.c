@@ -1,0 +1,5 @@
+#include "ops/handlers.h"
+
+const struct op work_ops[] = {
+	{ 0 },
+};

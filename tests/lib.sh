@@ -1,0 +1,128 @@
+# shellcheck shell=sh
+# Shared by the test scripts. A script defines functions named test_* and ends with run_tests.
+# Each runs in a subshell under set -e, in an empty workspace $T/ws, with its own HOME, XDG
+# folders and tmux server. Name tests as arguments to run only those.
+
+: "${DSH_BUILD:=$PWD}" "${DSH_SOURCE:=$PWD}"
+PATH=$DSH_BUILD:$DSH_BUILD/tests/bin:$PATH
+export LC_ALL=C.UTF-8 GIT_CONFIG_NOSYSTEM=1
+unset DEEPSEEK_API_KEY OPENAI_API_KEY OPENAI_BASE_URL OPENAI_MODEL GITHUB_TOKEN GITLAB_TOKEN \
+	NO_COLOR TMUX VISUAL EDITOR http_proxy https_proxy all_proxy GIT_DIR GIT_WORK_TREE
+
+die() {
+	printf 'FAILED: %s\n' "$*" >&2
+	exit 1
+}
+
+# is ACTUAL EXPECTED
+is() {
+	[ "$1" = "$2" ] || die "expected '$2' but got '$1'"
+}
+
+# has TEXT PART, lacks TEXT PART
+has() {
+	case $1 in *"$2"*) ;; *) die "'$2' is not in: $1" ;; esac
+}
+
+lacks() {
+	case $1 in *"$2"*) die "'$2' is in: $1" ;; esac
+}
+
+# exits STATUS COMMAND...: leaves both of its outputs in $said.
+exits() {
+	wanted=$1
+	shift
+	got=0
+	said=$("$@" 2>&1) || got=$?
+	[ "$got" = "$wanted" ] || die "'$*' gave status $got, not $wanted: $said"
+}
+
+# eventually COMMAND...: waits until it succeeds, for about a minute at most.
+eventually() {
+	deadline=$(($(date +%s) + ${DSH_PATIENCE:-60}))
+	until "$@"; do
+		[ "$(date +%s)" -lt "$deadline" ] || die "never true: $*"
+		sleep 0.02
+	done
+}
+
+# background COMMAND...: starts it, as $!, to be ended with the test.
+background() {
+	"$@" &
+	echo $! >>"$T/pids"
+}
+
+# configure: adds standard input to the user's configuration.
+configure() {
+	mkdir -p "$XDG_CONFIG_HOME/dshboard"
+	cat >>"$XDG_CONFIG_HOME/dshboard/config.yaml"
+}
+
+# term ARGS...: tmux, on this test's own server.
+term() {
+	tmux -u -f /dev/null -S "$T/tmux" "$@"
+}
+
+# open_term COLUMNS LINES COMMAND: when the command ends, the screen says "[exit STATUS]".
+open_term() {
+	term new-session -d -x "$1" -y "$2" -c "$PWD" "$3; echo \"[exit \$?]\"; exec sh" \; \
+		set status off \; set -s escape-time 0
+}
+
+keys() {
+	term send-keys "$@"
+}
+
+screen() {
+	term capture-pane -p
+}
+
+on_screen() {
+	screen | grep -qF -- "$1"
+}
+
+off_screen() {
+	! on_screen "$1"
+}
+
+# shows TEXT, hides TEXT: wait for the screen.
+shows() {
+	eventually on_screen "$1"
+}
+
+hides() {
+	eventually off_screen "$1"
+}
+
+finish_test() {
+	if [ -S "$T/tmux" ]; then
+		[ "$1" = 0 ] || screen >&2 || :
+		term kill-server 2>/dev/null || :
+	fi
+	[ ! -f "$T/pids" ] || xargs kill <"$T/pids" 2>/dev/null || :
+	chmod -R u+rwx "$T" 2>/dev/null || :
+	rm -rf "$T" 2>/dev/null || :
+}
+
+run_tests() {
+	passed=0 failed=0
+	for name in ${*:-$(sed -n 's/^\(test_[a-z0-9_]*\)().*/\1/p' "$0")}; do
+		(
+			set -eu
+			T=$(mktemp -d)
+			trap 'finish_test $?' EXIT
+			export HOME="$T/home" XDG_CONFIG_HOME="$T/config" XDG_STATE_HOME="$T/state" \
+				XDG_CACHE_HOME="$T/cache" XDG_DATA_HOME="$T/data"
+			mkdir "$HOME" "$T/ws"
+			cd "$T/ws"
+			"$name"
+		) </dev/null
+		# An 'if' around the subshell would switch set -e off inside it.
+		case $? in
+		0) passed=$((passed + 1)) && echo "ok $name" ;;
+		*) failed=$((failed + 1)) && echo "FAIL $name" ;;
+		esac
+	done
+	echo "$passed passed, $failed failed"
+	[ "$failed" = 0 ] && [ "$passed" != 0 ]
+}

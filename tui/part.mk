@@ -1,0 +1,3 @@
+libdsh_a_SOURCES += \
+	tui/tui.c \
+	tui/tui.h
