@@ -65,8 +65,10 @@ static bool read_text(const char *path, GBytes **text, struct stat *st, GError *
 static struct board *parse(const char *path, GBytes *text, GError **err)
 {
 	g_autoptr(GError) error = NULL;
-	struct board *board = text ? board_parse(text, &error) : board_new();
 
+	if (!text)
+		return board_new();
+	struct board *board = board_parse(text, &error);
 	return board ? board
 		     : fail_null(err, ERR_FAILED,
 				 "%s is damaged at %s. Nothing is saved until you mend it; "

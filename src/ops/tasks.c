@@ -223,7 +223,7 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 			g_string_append_printf(reply->text, "removed %s %s\n",
 					       task ? task->id : *id,
 					       task ? task->title : "and its tasks");
-		else
+		else if (task)
 			g_string_append_printf(reply->text, "%s %s %s\n", task->id,
 					       status_names[task->status], task->title);
 	}
