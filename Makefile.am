@@ -28,3 +28,11 @@ include src/cli/part.mk
 include tui/part.mk
 include data/part.mk
 include tests/part.mk
+include man/part.mk
+
+# make tidy FILES='src/main.c ...'
+tidy:
+	cd $(srcdir) && clang-tidy --quiet $(FILES) -- -std=c17 $(DEFS) -D_GNU_SOURCE -Isrc -I. \
+		$$(echo $(CORE_CFLAGS) $(CURL_CFLAGS) $(TUI_CFLAGS) $(CHECK_CFLAGS) | sed 's/-I/-isystem /g')
+
+.PHONY: tidy bench update-man
