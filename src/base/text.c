@@ -73,6 +73,22 @@ char *text_clean(const char *text, enum text_shape shape)
 	return g_string_free(out, FALSE);
 }
 
+void text_escape_hidden(GString *json)
+{
+	g_autoptr(GString) out = g_string_sized_new(json->len);
+	const char *plain = json->str;
+
+	for (const char *p = plain; (p = strpbrk(p, "\x7f\xc2\xe2")); p = g_utf8_next_char(p)) {
+		if (!is_hidden(g_utf8_get_char(p)))
+			continue;
+		g_string_append_len(out, plain, p - plain);
+		g_string_append_printf(out, "\\u%04x", g_utf8_get_char(p));
+		plain = g_utf8_next_char(p);
+	}
+	if (out->len)
+		g_string_assign(json, g_string_append(out, plain)->str);
+}
+
 size_t text_prefix(const char *text, size_t len, size_t max)
 {
 	if (len <= max)

@@ -14,6 +14,8 @@ enum text_shape {
  */
 void text_append_clean(GString *out, const char *text, size_t len, enum text_shape shape);
 char *text_clean(const char *text, enum text_shape shape);
+/* Writes the characters that cleaning would drop from valid JSON as escapes, so that none is. */
+void text_escape_hidden(GString *json);
 
 /* The length of the longest prefix of at most `max` bytes that ends between characters. */
 size_t text_prefix(const char *text, size_t len, size_t max);

@@ -1,9 +1,10 @@
 /* Command-line words to operations and arguments, for the shell and the interface's prompt. */
-#include "ops/ops.h"
+#include "ops/words.h"
 
 #include "base/file.h"
 #include "base/text.h"
 #include "board/edit.h"
+#include "ops/handlers.h"
 
 struct parsing {
 	const struct op *op;
@@ -50,7 +51,8 @@ static bool store(const struct parsing *p, const struct arg *arg, const char *wo
 	} else if (arg->type == ARG_WORDS && before) {
 		g_autofree char *joined = g_strjoin(" ", before, word, NULL);
 		json_set_string(p->out, arg->name, joined);
-	} else if (arg->type != ARG_TEXT && text_is(word, "-") && p->input == OP_STANDARD_INPUT) {
+	} else if ((arg->type == ARG_LONG_TEXT || arg->type == ARG_WORDS) && text_is(word, "-") &&
+		   p->input == OP_STANDARD_INPUT) {
 		g_autofree char *text = file_read_text("-", EDIT_MAX_NOTES, p->err);
 		if (!text)
 			return false;
@@ -73,37 +75,78 @@ static bool take_positional(const struct parsing *p, const char *word)
 		    word, p->op->name);
 }
 
-static const struct arg *find_flag(const struct parsing *p, const char *word)
+const struct arg *op_find_flag(const struct op *op, const char *word)
 {
+	g_autoptr(GPtrArray) args = op_args(op);
 	g_autofree char *name = g_strndup(word, strcspn(word, "="));
+
+	for (guint i = 0; name[0] == '-' && name[1] && i < args->len; i++) {
+		const struct arg *arg = args->pdata[i];
+		if (name[1] == '-' ? text_is(name + 2, arg->flag)
+				   : name[1] == arg->letter && (!name[2] || arg->choices))
+			return arg;
+	}
+	return NULL;
+}
+
+/* Only a flag with choices takes its value as in -pP1, so that "-test fails" is not a tag. */
+static const char *attached_value(const char *word)
+{
+	const char *equals = strchr(word, '=');
+
+	if (equals)
+		return equals + 1;
+	return word[1] != '-' && word[2] ? word + 2 : NULL;
+}
+
+const struct arg *op_flag_awaiting_value(const struct op *op, const char *word)
+{
+	const struct arg *arg = op_find_flag(op, word);
+
+	return arg && arg->type != ARG_FLAG && !attached_value(word) ? arg : NULL;
+}
+
+static void refuse_flag(const struct parsing *p, const char *word)
+{
 	g_autoptr(GString) valid = g_string_new(NULL);
 
 	for (guint i = 0; i < p->args->len; i++) {
 		const struct arg *arg = p->args->pdata[i];
-		if (!arg->flag)
-			continue;
-		if (name[1] == '-' ? text_is(name + 2, arg->flag)
-				   : name[1] == arg->letter && !name[2])
-			return arg;
-		g_string_append_printf(valid, " --%s", arg->flag);
+		if (arg->flag)
+			g_string_append_printf(valid, " --%s", arg->flag);
 	}
-	return fail_null(p->err, ERR_USAGE, "%s has no option %s; it has%s --json", p->op->name,
-			 name, valid->str);
+	error_set(p->err, ERR_USAGE,
+		  "%s has no option %.*s; it has%s --json. Put -- before text that starts with -",
+		  p->op->name, (int)strcspn(word, "="), word, valid->str);
 }
 
 /* Returns the last word that it used. */
 static const char *const *take_flag(const struct parsing *p, const char *const *word)
 {
-	const struct arg *arg = find_flag(p, *word);
-	const char *equals = strchr(*word, '=');
+	const struct arg *arg = op_find_flag(p->op, *word);
+	const char *attached = attached_value(*word);
 
-	if (!arg)
+	if (!arg) {
+		refuse_flag(p, *word);
 		return NULL;
-	if (equals || arg->type == ARG_FLAG)
-		return store(p, arg, equals ? equals + 1 : "true") ? word : NULL;
+	}
+	if (attached || arg->type == ARG_FLAG)
+		return store(p, arg, attached ? attached : "true") ? word : NULL;
 	if (!word[1])
-		return fail_null(p->err, ERR_USAGE, "--%s needs %s", arg->flag, arg->value);
+		return fail_null(p->err, ERR_USAGE, "--%s needs %s", arg->flag,
+				 text_or(arg->value, "a value"));
 	return store(p, arg, word[1]) ? word + 1 : NULL;
+}
+
+bool op_waits(const struct op *op)
+{
+	const struct op *const quick[] = { task_ops, exchange_ops, upkeep_ops };
+
+	for (size_t i = 0; i < COUNT(quick); i++)
+		for (const struct op *row = quick[i]; row->name; row++)
+			if (row == op)
+				return false;
+	return true;
 }
 
 cJSON *op_parse_words(const struct op *op, const char *const *words, enum op_input input,

@@ -1,0 +1,71 @@
+#include "cli/output.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+struct screen output_screen(void)
+{
+	static struct screen screen;
+	struct winsize size;
+
+	if (screen.width)
+		return screen;
+	screen = (struct screen){ .terminal = isatty(STDOUT_FILENO), .width = 80 };
+	if (!screen.terminal)
+		return screen;
+	/* We print UTF-8 whatever the locale, so that is what widths are measured in. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	screen.color = text_empty(g_getenv("NO_COLOR")) && !text_is(g_getenv("TERM"), "dumb");
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
+		screen.width = size.ws_col;
+	return screen;
+}
+
+void output_paint(GString *out, enum style style, const char *clean)
+{
+	static const int codes[] = { [STYLE_STRONG] = 1, [STYLE_QUIET] = 2, [STYLE_BAD] = 31,
+				     [STYLE_GOOD] = 32,	 [STYLE_BUSY] = 33, [STYLE_NAME] = 36 };
+
+	if (style != STYLE_PLAIN && *clean && output_screen().color)
+		g_string_append_printf(out, "\033[%dm%s\033[0m", codes[style], clean);
+	else
+		g_string_append(out, clean);
+}
+
+bool output_write(const GString *text)
+{
+	if (file_write_all(STDOUT_FILENO, span_of_string(text)))
+		return true;
+	if (errno != EPIPE)
+		output_remark(PACKAGE_NAME ": cannot write the result: %s\n", g_strerror(errno));
+	return false;
+}
+
+void output_remark(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
+	fputs(clean, stderr);
+}
+
+bool output_confirm(const char *question)
+{
+	static const char *const yes[] = { "y", "yes", NULL };
+	char answer[256];
+
+	/* What was typed or pasted before the question is no answer to it. */
+	tcflush(STDIN_FILENO, TCIFLUSH);
+	output_remark("%s [y/N] ", question);
+	return fgets(answer, sizeof(answer), stdin) && text_index(g_strstrip(answer), yes) >= 0;
+}

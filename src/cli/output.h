@@ -1,0 +1,31 @@
+/* Standard output and error: what kind of place they lead to, colour, and failed writes. */
+#pragma once
+
+#include "base/error.h"
+
+struct screen {
+	bool terminal, color;
+	int width; /* 80 if it has none */
+};
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_STRONG,
+	STYLE_QUIET,
+	STYLE_BAD,
+	STYLE_GOOD,
+	STYLE_BUSY,
+	STYLE_NAME,
+};
+
+/* Describes standard output. Call it before starting threads: on a terminal it sets LC_CTYPE. */
+struct screen output_screen(void);
+/* Appends text that is already clean, in colour if standard output takes it. */
+void output_paint(GString *out, enum style style, const char *clean);
+
+/* Writes to standard output. A failure is reported, unless the reader has merely gone. */
+bool output_write(const GString *text);
+/* Cleans the text and writes it to standard error. */
+void output_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Asks on the terminal; anything but a yes is a no. */
+bool output_confirm(const char *question);

@@ -1,0 +1,182 @@
+#include "cli/render.h"
+
+#include "base/text.h"
+#include "board/query.h"
+#include "cli/output.h"
+
+#define GAP 2
+#define ROOMY_TITLE 30 /* other columns give way until a title has this many cells */
+#define MAX_DETAIL 24
+
+enum column {
+	COLUMN_ID,
+	COLUMN_STATUS,
+	COLUMN_PRIORITY,
+	COLUMN_TITLE,
+	COLUMN_WAITS,
+	COLUMN_ASSIGNEE,
+	COLUMN_TAGS,
+	COLUMNS
+};
+
+struct cell {
+	char *text;
+	enum style style;
+};
+
+static const char *const headings[COLUMNS] = { "ID",	"STATUS",   "PRI", "TITLE",
+					       "WAITS", "ASSIGNEE", "TAGS" };
+static const enum style status_styles[] = { STYLE_PLAIN, STYLE_BUSY, STYLE_BAD, STYLE_GOOD };
+static const enum style priority_styles[] = { STYLE_BAD, STYLE_BUSY, STYLE_PLAIN, STYLE_QUIET };
+
+static struct cell cell_of(const char *text, enum style style)
+{
+	return (struct cell){ text_clean(text_or(text, ""), TEXT_LINE), style };
+}
+
+static void fill_row(struct cell *row, const struct board *board, const struct task *task)
+{
+	const bool done = task->status == STATUS_DONE;
+	const struct task *awaited = done ? NULL : query_waits_on(board, task);
+	g_autofree char *tags = g_strjoinv(", ", task->tags);
+
+	row[COLUMN_ID] = cell_of(task->id, STYLE_NAME);
+	row[COLUMN_STATUS] = cell_of(status_names[task->status], status_styles[task->status]);
+	row[COLUMN_PRIORITY] =
+		cell_of(priority_names[task->priority], priority_styles[task->priority]);
+	row[COLUMN_TITLE] = cell_of(task->title, done ? STYLE_QUIET : STYLE_PLAIN);
+	row[COLUMN_WAITS] = cell_of(awaited ? awaited->id : NULL, STYLE_BUSY);
+	row[COLUMN_ASSIGNEE] = cell_of(task->assignee, STYLE_PLAIN);
+	row[COLUMN_TAGS] = cell_of(tags, STYLE_QUIET);
+}
+
+/* Takes what each column would like. A column that is empty, or has no room, gets 0. */
+static void fit_columns(int widths[COLUMNS], int room)
+{
+	const int title = widths[COLUMN_TITLE];
+
+	for (int c = 0; c < COLUMNS; c++) {
+		if (c == COLUMN_TITLE || !widths[c])
+			continue;
+		widths[c] = CLAMP(widths[c], (int)strlen(headings[c]), MAX_DETAIL);
+		if (c > COLUMN_TITLE && room - widths[c] - GAP < MIN(title, ROOMY_TITLE))
+			widths[c] = 0;
+		room -= widths[c] ? widths[c] + GAP : 0;
+	}
+	widths[COLUMN_TITLE] = MAX(MIN(title, room), (int)strlen(headings[COLUMN_TITLE]));
+}
+
+static void append_row(GString *out, const struct cell *row, const int widths[COLUMNS])
+{
+	int owed = 0;
+
+	for (int c = 0; c < COLUMNS; c++) {
+		if (!widths[c])
+			continue;
+		const char *text = row[c].text;
+		g_autofree char *shown =
+			text_width(text) <= widths[c]
+				? g_strdup(text)
+				: g_strdup_printf("%.*s…", (int)text_fit(text, widths[c] - 1),
+						  text);
+		if (*shown) {
+			g_string_append_printf(out, "%*s", owed, "");
+			output_paint(out, row[c].style, shown);
+			owed = 0;
+		}
+		owed += widths[c] - text_width(shown) + GAP;
+	}
+	g_string_append_c(out, '\n');
+}
+
+static void append_table(GString *out, const struct reply *reply)
+{
+	const size_t count = ((size_t)reply->tasks->len + 1) * COLUMNS;
+	g_autofree struct cell *cells = g_new0(struct cell, count);
+	int widths[COLUMNS] = { 0 };
+
+	for (int c = 0; c < COLUMNS; c++)
+		cells[c] = cell_of(headings[c], STYLE_STRONG);
+	for (size_t i = 0; i < reply->tasks->len; i++)
+		fill_row(cells + (i + 1) * COLUMNS, reply->board, reply->tasks->pdata[i]);
+	for (size_t i = COLUMNS; i < count; i++)
+		widths[i % COLUMNS] = MAX(widths[i % COLUMNS], text_width(cells[i].text));
+	fit_columns(widths, output_screen().width);
+	for (size_t i = 0; i < count; i += COLUMNS)
+		append_row(out, cells + i, widths);
+	for (size_t i = 0; i < count; i++)
+		g_free(cells[i].text);
+}
+
+static void append_lines(GString *out, const GPtrArray *tasks)
+{
+	for (guint i = 0; i < tasks->len; i++) {
+		const struct task *task = tasks->pdata[i];
+		const char *const fields[] = { task->id, status_names[task->status],
+					       priority_names[task->priority], task->title };
+		for (size_t f = 0; f < COUNT(fields); f++) {
+			text_append_clean(out, fields[f], strlen(fields[f]), TEXT_LINE);
+			g_string_append_c(out, f + 1 < COUNT(fields) ? '\t' : '\n');
+		}
+	}
+}
+
+/* A command's lines that start with `prefix` get a style; a NULL prefix means its first line. */
+static const struct {
+	const char *op, *prefix;
+	enum style style;
+} line_styles[] = {
+	{ "show", NULL, STYLE_STRONG },	     { "doctor", "problem", STYLE_BAD },
+	{ "doctor", "warning", STYLE_BUSY }, { "diff", "diff ", STYLE_STRONG },
+	{ "diff", "@@", STYLE_NAME },	     { "diff", "+", STYLE_GOOD },
+	{ "diff", "-", STYLE_BAD },
+};
+
+static enum style style_of(const struct op *op, const char *line, size_t number)
+{
+	for (size_t i = 0; i < COUNT(line_styles); i++) {
+		const char *prefix = line_styles[i].prefix;
+		if (text_is(line_styles[i].op, op->name) &&
+		    (prefix ? g_str_has_prefix(line, prefix) : number == 0))
+			return line_styles[i].style;
+	}
+	return STYLE_PLAIN;
+}
+
+static void append_painted(GString *out, const struct op *op, const char *text)
+{
+	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
+	char *rest = clean;
+
+	for (size_t number = 0; rest; number++) {
+		const char *line = strsep(&rest, "\n");
+		output_paint(out, style_of(op, line, number), line);
+		g_string_append(out, rest ? "\n" : "");
+	}
+}
+
+void render_text(GString *out, const struct op *op, const struct reply *reply)
+{
+	const bool tasks = reply->form == REPLY_TASKS && !reply->text->len;
+
+	if (!output_screen().terminal && tasks)
+		append_lines(out, reply->tasks);
+	else if (!output_screen().terminal)
+		text_append_clean(out, reply->text->str, reply->text->len, TEXT_BLOCK);
+	else if (!tasks)
+		append_painted(out, op, reply->text->str);
+	else if (reply->tasks->len)
+		append_table(out, reply);
+	else if (reply->board && board_rows(reply->board))
+		g_string_append(out, "No task matches.\n");
+	else
+		g_string_append(out, "No tasks yet. Add one with '" PACKAGE_NAME " add TITLE'.\n");
+}
+
+void render_json(GString *out, const struct reply *reply)
+{
+	reply_append_json(out, reply);
+	if (output_screen().terminal)
+		text_escape_hidden(out);
+	g_string_append_c(out, '\n');
+}

@@ -1,0 +1,7 @@
+/* A reply as it is printed: JSON, plain lines for a pipe, or tables and colour for a terminal. */
+#pragma once
+
+#include "ops/ops.h"
+
+void render_json(GString *out, const struct reply *reply);
+void render_text(GString *out, const struct op *op, const struct reply *reply);
