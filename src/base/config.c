@@ -76,8 +76,10 @@ static void guard_store(struct config *config, const char *root, const cJSON *la
 	g_autofree char *git = g_build_filename(root, ".git", NULL);
 
 	if ((named || file_is_within(full, root)) &&
-	    (!file_is_within(real, root) || file_is_within(real, git)))
-		g_string_append_printf(config->guarded, "storePath: %s\n", real);
+	    (!file_is_within(real, root) || file_is_within(real, git))) {
+		json_append_string(g_string_append(config->guarded, "storePath: "), real);
+		g_string_append_c(config->guarded, '\n');
+	}
 }
 
 static void list_guarded(struct config *config, cJSON *layer, const char *path)
@@ -132,9 +134,12 @@ static bool add_workspace(struct config *config, const struct config_sources *so
 		guard_store(config, sources->root, layer);
 	const bool outside = config->guarded->len > 0;
 	list_guarded(config, layer, path);
+	text_escape_hidden(config->guarded);
 
-	g_autoptr(GBytes) seen = config->guarded->len ? read_optional(sources->trust, NULL) : NULL;
-	config->trusted = !seen || span_same(span_of_bytes(seen), span_of_string(config->guarded));
+	const size_t size = config->guarded->len;
+	g_autoptr(GBytes) seen = size ? file_read(sources->trust, size, NULL) : NULL;
+	config->trusted = !config->guarded->len ||
+			  (seen && span_same(span_of_bytes(seen), span_of_string(config->guarded)));
 	if (!config->trusted)
 		drop_guarded(config, layer, path);
 	add_layer(config, layer);

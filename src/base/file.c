@@ -93,9 +93,8 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 		return NULL;
 	const struct span all = span_of_bytes(bytes);
 	if (!g_utf8_validate_len(all.start, all.len, &bad))
-		return fail_null(err, ERR_FAILED,
-				 "%s: byte %td is not UTF-8; save the file as UTF-8", path,
-				 bad - all.start);
+		return fail_null(err, ERR_FAILED, "%s: byte %td is %s; save the file as UTF-8 text",
+				 path, bad - all.start, *bad ? "not UTF-8" : "a NUL");
 	char *text = g_malloc(all.len + 1), *to = text;
 	for (const char *p = scan_of(all).at; *p; p++)
 		if (*p != '\r' || p[1] != '\n')

@@ -87,6 +87,8 @@ static cJSON *check_scalar(const struct reading *r, const struct option_row *row
 	static const char *const booleans[] = { "false", "true", "no", "yes", "off", "on", NULL };
 	g_autofree char *text = json_text(value);
 
+	if (yaml_is_script(value))
+		return expected(r, row, value, "a plain value; !!js is not evaluated");
 	if (row->type == OPTION_INT || row->type == OPTION_NUMBER)
 		return check_number(r, row, value, text);
 	if (row->type == OPTION_BOOL) {
@@ -119,6 +121,9 @@ static cJSON *check_group(const struct reading *r, const struct option_row *grou
 			warn_unknown(r, group, item);
 		if (!row || row->type == OPTION_IGNORED || cJSON_IsNull(item))
 			continue;
+		if (json_has(out, row->name))
+			return fail_null(r->err, ERR_FAILED, "%s:%d: %s is given twice; keep one",
+					 r->file, yaml_line(item), row->name);
 		cJSON *checked = check(r, row, item);
 		if (!checked)
 			return NULL;
@@ -151,7 +156,7 @@ static cJSON *check_each(const struct reading *r, const struct option_row *row, 
 static cJSON *check(const struct reading *r, const struct option_row *row, const cJSON *value)
 {
 	if (yaml_is_script(value))
-		return expected(r, row, value, "a plain value; !!js is not evaluated");
+		return check_scalar(r, row, value);
 	switch (row->type) {
 	case OPTION_GROUP:
 		return check_group(r, row, value);
@@ -170,23 +175,39 @@ static cJSON *check(const struct reading *r, const struct option_row *row, const
 	}
 }
 
-/* Finds the settings in a plain file or in the entries of a cordis.patch.yml. */
+/* The keys that a cordis.patch.yml has around a plugin's settings. */
+static const char *const wrapping[] = {
+	"insert", "config", "id", "name", "disabled", "group", NULL
+};
+
+static bool gather(const struct reading *r, const cJSON *node, cJSON *all);
+
+/* Entries have keys of the harness's own, so only their blocks are read. */
+static bool gather_entries(const struct reading *r, const cJSON *list, cJSON *all)
+{
+	for (const cJSON *item = list->child; item; item = item->next) {
+		const cJSON *block = json_get(item, json_has(item, "insert") ? "insert" : "config");
+		if (json_bool(item, "disabled", false) || (!block && json_has(item, "id")))
+			continue;
+		if (!gather(r, block ? block : item, all))
+			return false;
+	}
+	return true;
+}
+
+/* Finds the settings in a plain file, in a plugin's block, or in both. */
 static bool gather(const struct reading *r, const cJSON *node, cJSON *all)
 {
-	const cJSON *inner =
-		json_has(node, "insert") ? json_get(node, "insert") : json_get(node, "config");
+	if (cJSON_IsArray(node))
+		return gather_entries(r, node, all);
 
-	if (cJSON_IsArray(node)) {
-		for (const cJSON *item = node->child; item; item = item->next)
-			if (!json_bool(item, "disabled", false) && !gather(r, item, all))
-				return false;
-		return true;
-	}
-	if (inner)
-		return gather(r, inner, all);
-	if (json_has(node, "id"))
-		return true;
-	g_autoptr(cJSON) checked = check_group(r, &top, node);
+	const cJSON *block = json_get(node, json_has(node, "insert") ? "insert" : "config");
+	g_autoptr(cJSON) own = cJSON_Duplicate(node, true);
+	if (block && !gather(r, block, all))
+		return false;
+	for (const char *const *key = wrapping; *key && (block || json_has(node, "id")); key++)
+		json_set(own, *key, NULL);
+	g_autoptr(cJSON) checked = check_group(r, &top, own);
 	json_merge(all, checked);
 	return checked != NULL;
 }

@@ -8,13 +8,15 @@ struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
 	GHashTable *anchors; /* name -> struct anchor */
-	size_t nodes;
+	size_t nodes;	     /* a long text counts as many, since an alias copies it */
+	int deepest;
 	GError **err;
 };
 
 struct anchor {
 	cJSON *value;
 	size_t nodes;
+	int height;
 };
 
 static void anchor_free(void *data)
@@ -110,6 +112,7 @@ static cJSON *read_mapping(struct reader *r, int depth)
 			return refuse(r, "a key must be a plain name");
 
 		const int key_line = line(r);
+		r->nodes += r->event.data.scalar.length / 64;
 		char *key = g_strdup((const char *)r->event.data.scalar.value);
 		if (!g_hash_table_add(seen, key))
 			return fail_null(r->err, ERR_FAILED,
@@ -123,29 +126,40 @@ static cJSON *read_mapping(struct reader *r, int depth)
 	return NULL;
 }
 
-static cJSON *read_alias(struct reader *r)
+static bool admit(struct reader *r, size_t nodes, int depth)
+{
+	r->nodes += nodes;
+	r->deepest = MAX(r->deepest, depth);
+	if (depth > YAML_MAX_DEPTH)
+		return refuse(r, "nested more than " G_STRINGIFY(YAML_MAX_DEPTH) " deep");
+	return r->nodes <= YAML_MAX_NODES ||
+	       refuse(r, "more than " G_STRINGIFY(YAML_MAX_NODES) " values");
+}
+
+static cJSON *read_alias(struct reader *r, int depth)
 {
 	const struct anchor *anchor = g_hash_table_lookup(r->anchors, r->event.data.alias.anchor);
 
 	if (!anchor)
 		return refuse(
 			r, "an alias names no finished anchor; quote a value that starts with *");
-	r->nodes += anchor->nodes;
-	return cJSON_Duplicate(anchor->value, true);
+	return admit(r, anchor->nodes, depth + anchor->height)
+		       ? cJSON_Duplicate(anchor->value, true)
+		       : NULL;
 }
 
 static cJSON *read_value(struct reader *r, int depth)
 {
 	const yaml_event_type_t type = r->event.type;
-	const size_t before = r->nodes++;
-	const int start = line(r);
+	const size_t before = r->nodes;
+	const int start = line(r), deepest = r->deepest;
 
-	if (depth > YAML_MAX_DEPTH)
-		return refuse(r, "nested more than " G_STRINGIFY(YAML_MAX_DEPTH) " deep");
-	if (r->nodes > YAML_MAX_NODES)
-		return refuse(r, "more than " G_STRINGIFY(YAML_MAX_NODES) " values");
 	if (type == YAML_ALIAS_EVENT)
-		return read_alias(r);
+		return read_alias(r, depth);
+	r->deepest = 0;
+	if (!admit(r, 1 + (type == YAML_SCALAR_EVENT ? r->event.data.scalar.length / 64 : 0),
+		   depth))
+		return NULL;
 
 	/* Scalars, sequences and mappings all have their anchor first. */
 	g_autofree char *name = g_strdup((const char *)r->event.data.scalar.anchor);
@@ -155,11 +169,13 @@ static cJSON *read_value(struct reader *r, int depth)
 	if (value)
 		value->valueint = start;
 	if (value && name) {
-		const struct anchor anchor = { cJSON_Duplicate(value, true), r->nodes - before };
+		const struct anchor anchor = { cJSON_Duplicate(value, true), r->nodes - before,
+					       r->deepest - depth };
 		g_hash_table_insert(r->anchors, g_steal_pointer(&name),
 				    g_memdup2(&anchor, sizeof(anchor)));
 		r->nodes += anchor.nodes;
 	}
+	r->deepest = MAX(r->deepest, deepest);
 	return value;
 }
 

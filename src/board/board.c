@@ -4,12 +4,15 @@
 #include "base/text.h"
 
 #define MAX_NOTICES 100
+#define MAX_INDENT 8
 
 struct row {
 	struct span text; /* none when removed */
 	const char *id;	  /* NULL when set aside */
 	const char *gap;  /* where the row before it ended in the same text, or NULL */
 	_Atomic(const struct task *) task;
+	guint before; /* 1 + the position that it is saved before, or 0 for its own */
+	bool independent;
 };
 
 struct board {
@@ -24,7 +27,11 @@ struct board {
 	gint64 last_number;
 	double last_order;
 	struct span status_spelling[STATUS_COUNT], priority_spelling[PRIORITY_COUNT];
-	bool crlf;
+	struct layout {
+		char indents[4][3 + 3 * MAX_INDENT];
+		struct span lead,
+			tail; /* the white space before the first row and after the last */
+	} layout;
 	GPtrArray *changes;
 	GHashTable *changed; /* id or member -> its change */
 };
@@ -99,13 +106,12 @@ static struct row *find_row(const struct board *board, const char *id)
 }
 
 /* `id` must be in board->ids already. */
-static void append_row(struct board *board, struct span text, const char *id, const char *gap)
+static void append_row(struct board *board, const struct row *row)
 {
-	const struct row row = { .text = text, .id = id, .gap = gap };
-
-	g_array_append_vals(board->rows, &row, 1);
-	if (id)
-		g_hash_table_insert(board->index, (char *)id, GSIZE_TO_POINTER(board->rows->len));
+	g_array_append_vals(board->rows, row, 1);
+	if (row->id)
+		g_hash_table_insert(board->index, (char *)row->id,
+				    GSIZE_TO_POINTER(board->rows->len));
 }
 
 struct parser {
@@ -134,7 +140,7 @@ static void notice(struct parser *p, const char *at, const char *format, ...)
 
 /* The members that are needed of every row. */
 struct head {
-	struct span id, status, priority, order;
+	struct span id, status, priority, order, depends_on;
 };
 
 static void keep(struct span *slot, struct span key, const char *name, struct span value)
@@ -154,6 +160,7 @@ static struct head read_head(struct scan *scan)
 		keep(&head.status, key, "status", value);
 		keep(&head.priority, key, "priority", value);
 		keep(&head.order, key, "order", value);
+		keep(&head.depends_on, key, "dependsOn", value);
 	}
 	return head;
 }
@@ -197,19 +204,25 @@ static void read_row(struct parser *p, const char *gap)
 
 	const char *id = read_id(board, head.id);
 	if (!id) {
-		notice(p, start, "a row without an id is set aside; it stays in the file");
+		notice(p, start, "a row without an id " BOARD_SET_ASIDE "; it stays in the file");
 	} else if (find_row(board, id)) {
-		notice(p, start, "a second %s is set aside; 'dshboard doctor' can renumber it", id);
+		notice(p, start,
+		       "a second %s " BOARD_SET_ASIDE
+		       "; 'dshboard doctor --renumber' gives it an id",
+		       id);
 		id = NULL;
 	} else {
-		note_word(p, id, head.status, status_of(span_unquoted(head.status)),
-			  board->status_spelling, "todo");
-		note_word(p, id, head.priority, priority_of(span_unquoted(head.priority)),
+		note_word(p, id, head.status, status_of_json(head.status), board->status_spelling,
+			  "todo");
+		note_word(p, id, head.priority, priority_of_json(head.priority),
 			  board->priority_spelling, "P2");
 		const double order = span_number(head.order);
 		board->last_order = MAX(board->last_order, order);
 	}
-	append_row(board, (struct span){ start, (size_t)(p->scan.at - start) }, id, gap);
+	append_row(board, &(struct row){ .text = { start, (size_t)(p->scan.at - start) },
+					 .id = id,
+					 .gap = gap,
+					 .independent = !head.depends_on.start });
 }
 
 /* Returns what is between the brackets. */
@@ -222,12 +235,30 @@ static struct span read_rows(struct parser *p)
 	return (struct span){ start, p->scan.problem ? 0 : (size_t)(p->scan.at - start) - 1 };
 }
 
+/* What is written follows the file's own line breaks and indent. */
+static void read_layout(struct board *board, struct span rows)
+{
+	struct layout *layout = &board->layout;
+	const char *newline = strchr(strchr(board->header->str, '{'), '\n');
+	const size_t own = newline ? strspn(newline + 1, " \t") : 0;
+	g_autofree char *unit = own ? g_strndup(newline + 1, MIN(own, MAX_INDENT)) : g_strdup("  ");
+
+	g_stpcpy(layout->indents[0], newline && newline[-1] == '\r' ? "\r\n" : "\n");
+	for (size_t depth = 1; depth < COUNT(layout->indents); depth++)
+		g_stpcpy(g_stpcpy(layout->indents[depth], layout->indents[depth - 1]), unit);
+	if (!board->rows->len)
+		return;
+	const char *last = span_end(row_at(board, board->rows->len - 1)->text);
+	layout->lead =
+		(struct span){ rows.start, (size_t)(row_at(board, 0)->text.start - rows.start) };
+	layout->tail = (struct span){ last, (size_t)(span_end(rows) - last) };
+}
+
 static void read_header(struct board *board)
 {
 	const double version = span_number(board_member_text(board, "version"));
 	const double next = span_number(board_member_text(board, "nextId"));
 
-	board->crlf = strstr(board->header->str, "\r\n") != NULL;
 	board_raise_last_number(board, (gint64)CLAMP(next, 0, 1e14) - 1);
 	if (version > BOARD_VERSION)
 		board->read_only = g_strdup_printf(
@@ -258,6 +289,7 @@ struct board *board_parse(GBytes *text, GError **err)
 	g_string_append_len(board->header, all.start, rows.start - all.start);
 	g_string_append_len(board->header, span_end(rows), span_end(all) - span_end(rows));
 	read_header(board);
+	read_layout(board, rows);
 	return g_steal_pointer(&board);
 }
 
@@ -281,15 +313,15 @@ struct board *board_fork(const struct board *board)
 		g_ptr_array_insert(fork->notices, (int)i, g_strdup(board->notices->pdata[i]));
 	for (guint i = 0; i < board->rows->len; i++) {
 		const struct row *row = row_at(board, i);
-		append_row(fork, row->text,
-			   row->id ? g_string_chunk_insert(fork->ids, row->id) : NULL, row->gap);
-		row_at(fork, i)->task = task_ref(row->task);
+		const char *id = row->id ? g_string_chunk_insert(fork->ids, row->id) : NULL;
+		append_row(fork, &(struct row){ row->text, id, row->gap, task_ref(row->task),
+						row->before, row->independent });
 	}
 	g_string_assign(fork->header, board->header->str);
 	fork->read_only = g_strdup(board->read_only);
 	fork->last_number = board->last_number;
 	fork->last_order = board->last_order;
-	fork->crlf = board->crlf;
+	fork->layout = board->layout;
 	memcpy(fork->status_spelling, board->status_spelling, sizeof(fork->status_spelling));
 	memcpy(fork->priority_spelling, board->priority_spelling, sizeof(fork->priority_spelling));
 	return fork;
@@ -355,6 +387,28 @@ struct span board_row_text(const struct board *board, const char *id)
 	return row ? row->text : span_of(NULL);
 }
 
+struct span board_text_at(const struct board *board, size_t row)
+{
+	return row_at(board, row)->text;
+}
+
+const char *board_id_at(const struct board *board, size_t row)
+{
+	return row_at(board, row)->id;
+}
+
+gssize board_position(const struct board *board, const char *id)
+{
+	return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(board->index, id)) - 1;
+}
+
+const struct task *board_dependent_at(const struct board *board, size_t row)
+{
+	const struct task *task = row_at(board, row)->independent ? NULL : board_at(board, row);
+
+	return task && *task->depends_on ? task : NULL;
+}
+
 const char *const *board_notices(const struct board *board)
 {
 	return (const char *const *)board->notices->pdata;
@@ -399,7 +453,7 @@ void board_put_row(struct board *board, const char *id, struct span text)
 	if (span_same(board_row_text(board, id), text))
 		return;
 	if (!find_row(board, id))
-		append_row(board, span_of(NULL), g_string_chunk_insert(board->ids, id), NULL);
+		append_row(board, &(struct row){ .id = g_string_chunk_insert(board->ids, id) });
 
 	struct row *row = find_row(board, id);
 	char *copy = g_strndup(text.start, text.len);
@@ -408,11 +462,25 @@ void board_put_row(struct board *board, const char *id, struct span text)
 		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
 	row->text = span_of(copy);
 	row->gap = NULL;
+	row->independent = false;
 	task_unref(atomic_exchange(&row->task, NULL));
 
 	const double order = span_number(span_get(row->text, "order"));
 	board->last_order = MAX(board->last_order, order);
 	board_raise_last_number(board, id_number(span_of(row->id), 'T'));
+}
+
+void board_save_before(struct board *board, const char *id, size_t row)
+{
+	find_row(board, id)->before = (guint)row + 1;
+}
+
+void board_adopt_row(struct board *board, size_t row, const char *id)
+{
+	char *own = g_string_chunk_insert(board->ids, id);
+
+	row_at(board, row)->id = own;
+	g_hash_table_insert(board->index, own, GSIZE_TO_POINTER(row + 1));
 }
 
 void board_put_member_text(struct board *board, const char *name, struct span text)
@@ -461,9 +529,7 @@ struct span board_priority_spelling(const struct board *board, enum priority pri
 
 const char *board_indent(const struct board *board, int depth)
 {
-	static const char *const indents[] = { "\r\n", "\r\n  ", "\r\n    ", "\r\n      " };
-
-	return indents[depth] + !board->crlf;
+	return board->layout.indents[depth];
 }
 
 const GPtrArray *board_changes(const struct board *board)
@@ -476,25 +542,57 @@ static void add_part(GArray *parts, struct span part)
 	g_array_append_val(parts, part);
 }
 
+static void add_row(GArray *parts, const struct board *board, const struct row *row)
+{
+	struct span *last = &g_array_index(parts, struct span, parts->len - 1);
+	const struct span lead = board->layout.lead;
+
+	if (row->gap == span_end(*last)) {
+		last->len = (size_t)(span_end(row->text) - last->start);
+	} else if (row->text.start) {
+		add_part(parts, span_of(parts->len > 1 ? "," : ""));
+		add_part(parts, lead.start ? lead : span_of(board_indent(board, 2)));
+		add_part(parts, row->text);
+	}
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct row *a = *(const struct row *const *)left,
+			 *b = *(const struct row *const *)right;
+
+	return (a->before > b->before) - (a->before < b->before);
+}
+
+static void add_rows(GArray *parts, const struct board *board)
+{
+	g_autoptr(GPtrArray) placed = g_ptr_array_new();
+	guint next = 0;
+
+	for (guint i = 0; i < board->rows->len; i++)
+		if (row_at(board, i)->before)
+			g_ptr_array_add(placed, row_at(board, i));
+	g_ptr_array_sort(placed, by_place);
+	for (guint i = 0; i < board->rows->len; i++) {
+		while (next < placed->len && ((struct row *)placed->pdata[next])->before <= i + 1)
+			add_row(parts, board, placed->pdata[next++]);
+		if (!row_at(board, i)->before)
+			add_row(parts, board, row_at(board, i));
+	}
+	while (next < placed->len)
+		add_row(parts, board, placed->pdata[next++]);
+}
+
 GArray *board_parts(const struct board *board)
 {
 	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct span));
-	const struct span header = span_of_string(board->header);
+	const struct span header = span_of_string(board->header), tail = board->layout.tail;
 	const char *inside = board_member_text(board, "tasks").start + 1;
 
 	add_part(parts, (struct span){ header.start, (size_t)(inside - header.start) });
-	for (guint i = 0; i < board->rows->len; i++) {
-		const struct row *row = row_at(board, i);
-		struct span *last = &g_array_index(parts, struct span, parts->len - 1);
-		if (row->gap == span_end(*last)) {
-			last->len = (size_t)(span_end(row->text) - last->start);
-		} else if (row->text.start) {
-			add_part(parts, span_of(parts->len > 1 ? "," : ""));
-			add_part(parts, span_of(board_indent(board, 2)));
-			add_part(parts, row->text);
-		}
-	}
-	add_part(parts, span_of(parts->len > 1 ? board_indent(board, 1) : ""));
+	add_rows(parts, board);
+	if (parts->len > 1)
+		add_part(parts, tail.start ? tail : span_of(board_indent(board, 1)));
 	add_part(parts, (struct span){ inside, (size_t)(span_end(header) - inside) });
 	return parts;
 }

@@ -11,6 +11,7 @@
 #include "board/task.h"
 
 #define BOARD_VERSION 1
+#define BOARD_SET_ASIDE "is set aside" /* in each notice about such a row */
 
 struct board;
 
@@ -36,6 +37,14 @@ const struct task *board_find(const struct board *board, const char *id);
 const struct task *board_require(const struct board *board, const char *id, GError **err);
 /* The row's own JSON text. */
 struct span board_row_text(const struct board *board, const char *id);
+/* The same by position, for rows that are set aside too; none for one that is removed. */
+struct span board_text_at(const struct board *board, size_t row);
+/* The id in that position, even if its row is removed; NULL for one that is set aside. */
+const char *board_id_at(const struct board *board, size_t row);
+/* The position of an id, or -1. */
+gssize board_position(const struct board *board, const char *id);
+/* board_at(), but NULL for a task without dependencies, which it does not have to read. */
+const struct task *board_dependent_at(const struct board *board, size_t row);
 
 /* Rows that got defaults or were set aside, each with its line; NULL-terminated. */
 const char *const *board_notices(const struct board *board);
@@ -50,6 +59,10 @@ cJSON *board_member(const struct board *board, const char *name);
 
 /* Replaces, adds or (with no text) removes a row. */
 void board_put_row(struct board *board, const char *id, struct span text);
+/* Has a row that was just added written before the one now in position `row`. */
+void board_save_before(struct board *board, const char *id, size_t row);
+/* Makes a row that is set aside the task `id`, which must be new. board_put_row() must follow. */
+void board_adopt_row(struct board *board, size_t row, const char *id);
 /* Replaces, adds or (with no text) removes a top-level member. */
 void board_put_member_text(struct board *board, const char *name, struct span text);
 /* The same from a tree; an empty list removes it too. */
@@ -62,7 +75,7 @@ double board_last_order(const struct board *board);
 /* The file's own JSON for these, if it has any. */
 struct span board_status_spelling(const struct board *board, enum status status);
 struct span board_priority_spelling(const struct board *board, enum priority priority);
-/* The file's line break, and the spaces for `depth` (at most 3) levels. */
+/* The file's line break, and its indent for `depth` (at most 3) levels. */
 const char *board_indent(const struct board *board, int depth);
 
 /* What was put since the board was made: rows by id, and members by name. */

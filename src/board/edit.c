@@ -251,6 +251,9 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 		return NULL;
 	if (!json_has(checked, "title"))
 		return fail_null(err, ERR_USAGE, "a task needs a title");
+	if (!id_number(span_of(id), 'T'))
+		return fail_null(err, ERR_FAILED,
+				 "task numbers end before %s; give the last task a lower one", id);
 	stamp(checked);
 	json_set_copy(row, "createdAt", json_get(checked, "updatedAt"));
 	json_set(row, "order", cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
@@ -297,7 +300,10 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err)
 		g_hash_table_add(gone, g_strdup(task->id));
 	}
 	for (size_t row = 0; row < board_rows(board); row++) {
-		const struct task *task = board_at(board, row);
+		if (board_id_at(board, row) && g_hash_table_contains(gone, board_id_at(board, row)))
+			board_put_row(board, board_id_at(board, row), span_of(NULL));
+
+		const struct task *task = board_dependent_at(board, row);
 		if (!task)
 			continue;
 		g_autofree char *id = g_strdup(task->id);
@@ -308,12 +314,23 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err)
 			fields = fields ? fields : cJSON_CreateObject();
 			json_push(fields, dependency_names.remove, cJSON_CreateString(*dependency));
 		}
-		if (g_hash_table_contains(gone, id))
-			board_put_row(board, id, span_of(NULL));
-		else if (fields && !edit_change(board, id, fields, err))
+		if (fields && !edit_change(board, id, fields, err))
 			return false;
 	}
 	return true;
+}
+
+const struct task *edit_adopt(struct board *board, size_t row)
+{
+	const struct span text = board_text_at(board, row);
+
+	if (board_id_at(board, row) || !text.start || *text.start != '{')
+		return NULL;
+	g_autofree char *id = edit_next_id(board, 0);
+	g_autoptr(cJSON) fields = json_object("id", id, NULL);
+	board_adopt_row(board, row, id);
+	edit_store(board, id, fields);
+	return board_at(board, row);
 }
 
 /* Makes room by spreading the column out; returns the order to use before `place`. */

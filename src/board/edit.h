@@ -21,6 +21,8 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 void edit_store(struct board *board, const char *id, const cJSON *fields);
 /* Also takes the ids out of other tasks' dependencies. */
 bool edit_remove(struct board *board, const char *const *ids, GError **err);
+/* Gives a new id to a row that is set aside. NULL if it is not, or is no object. */
+const struct task *edit_adopt(struct board *board, size_t row);
 /* Puts a task in a column, before the task `before` or, if that is NULL, at the end. */
 bool edit_place(struct board *board, const char *id, enum status status, const char *before,
 		GError **err);

@@ -12,16 +12,48 @@ static char *history_path(const char *state)
 	return g_build_filename(state, "history.jsonl", NULL);
 }
 
+/* Notes for each removed row which of the remaining ones it followed, and how many. */
+static void note_places(const struct board *board, GHashTable *removals)
+{
+	const char *follows = NULL;
+	gint64 place = 0;
+
+	for (size_t row = 0; g_hash_table_size(removals) && row < board_rows(board); row++) {
+		const char *id = board_id_at(board, row);
+		if (board_text_at(board, row).start) {
+			follows = id;
+			place++;
+		} else if (g_hash_table_contains(removals, id)) {
+			json_set_string(g_hash_table_lookup(removals, id), "follows", follows);
+			json_set_int(g_hash_table_lookup(removals, id), "place", place);
+		}
+	}
+}
+
+static void put_back_in_place(struct board *board, const cJSON *change)
+{
+	const char *follows = json_string(change, "follows");
+	const gssize anchor = follows ? board_position(board, follows) : -1;
+
+	board_save_before(board, json_string(change, "id"),
+			  (size_t)(anchor < 0 ? json_int(change, "place", 0) : anchor + 1));
+}
+
 char *history_describe(const struct board *board)
 {
 	const GPtrArray *changes = board_changes(board);
+	g_autoptr(GHashTable) removals = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(cJSON) list = cJSON_CreateArray();
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *c = changes->pdata[i];
-		cJSON_AddItemToArray(list, json_object("id", c->id, "member", c->member, "before",
-						       c->before, "after", c->after, NULL));
+		cJSON *item = json_object("id", c->id, "member", c->member, "before", c->before,
+					  "after", c->after, NULL);
+		cJSON_AddItemToArray(list, item);
+		if (c->id && c->before && !c->after)
+			g_hash_table_insert(removals, c->id, item);
 	}
+	note_places(board, removals);
 	return json_print(list);
 }
 
@@ -170,6 +202,21 @@ static bool same_row(struct span a, struct span b)
 	return same_json(span_of_string(x), b);
 }
 
+/* Later than the row ever was, even if the clock is not, so that no earlier rev comes back. */
+static gint64 time_after(const struct versions *v)
+{
+	const struct span rows[] = { v->before, v->after, v->now };
+	gint64 latest = clock_now(), time;
+
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		g_autofree char *text = json_span_text(span_get(rows[i], "updatedAt"));
+		if (text && clock_parse(text, &time))
+			latest = MAX(latest, time + 1);
+	}
+	return latest;
+}
+
+/* A removed row returns byte for byte: its old rev is right again, as nothing came between. */
 static bool revert_row(struct board *board, const struct versions *v, GError **err)
 {
 	if (!v->after.start && v->now.start)
@@ -184,7 +231,7 @@ static bool revert_row(struct board *board, const struct versions *v, GError **e
 	}
 
 	g_autoptr(GString) row = g_string_new_len(v->now.start, (gssize)v->now.len);
-	g_autofree char *now = clock_format(clock_now());
+	g_autofree char *now = clock_format(time_after(v));
 	g_autofree char *quoted = g_strdup_printf("\"%s\"", now);
 	const char *indent = board_indent(board, 3);
 	if (!revert_members(row, v, v->before, indent, err) ||
@@ -243,11 +290,11 @@ static bool check_graph(const struct board *board, const cJSON *changes, GError 
 			g_hash_table_add(removed, (char *)id);
 		else if (id && after.start &&
 			 !same_json(span_get(before, "dependsOn"), span_get(after, "dependsOn")) &&
-			 !edit_check_cycle(board, id, err))
-			return false;
+			 !edit_check_cycle(board, id, NULL))
+			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", id);
 	}
 	for (size_t row = 0; g_hash_table_size(removed) && row < board_rows(board); row++) {
-		const struct task *task = board_at(board, row);
+		const struct task *task = board_dependent_at(board, row);
 		for (char **id = task ? task->depends_on : NULL; id && *id; id++)
 			if (g_hash_table_contains(removed, *id))
 				return fail(err, ERR_CONFLICT, "%s now depends on %s", task->id,
@@ -271,6 +318,8 @@ bool history_revert(struct board *board, const struct step *step, GError **err)
 		};
 		if (!(id ? revert_row(board, &v, err) : revert_list(board, &v, err)))
 			return false;
+		if (id && v.before.start && json_has(c, "place"))
+			put_back_in_place(board, c);
 	}
 	return !changes || check_graph(board, changes, err);
 }

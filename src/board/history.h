@@ -1,5 +1,6 @@
 /*
- * Undo. Each change is a line in the state folder with the rows as they were before and after.
+ * Undo. Each change is a line in the folder `state` (a transaction's `memory`) with the rows as
+ * they were before and after.
  * Call these with the store's lock held.
  */
 #pragma once

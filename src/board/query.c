@@ -121,6 +121,36 @@ const struct task *query_waits_on(const struct board *board, const struct task *
 	return NULL;
 }
 
+/* A depth-first walk with its stack in `visits`, since a chain may be as long as the board. */
+const struct task *query_cycle(const struct board *board, size_t first)
+{
+	struct visit {
+		char **next;
+		gssize parent;
+		bool finished;
+	};
+	g_autofree struct visit *visits = g_new0(struct visit, board_rows(board) + 1);
+
+	for (size_t root = first; root < board_rows(board); root++) {
+		for (gssize to = (gssize)root, at = -1;;) {
+			const struct task *task =
+				to < (gssize)first ? NULL : board_dependent_at(board, (size_t)to);
+			if (task && visits[to].next && !visits[to].finished)
+				return task;
+			if (task && !visits[to].next) {
+				visits[to] = (struct visit){ task->depends_on, at, false };
+				at = to;
+			}
+			for (; at >= 0 && !*visits[at].next; at = visits[at].parent)
+				visits[at].finished = true;
+			if (at < 0)
+				break;
+			to = board_position(board, *visits[at].next++);
+		}
+	}
+	return NULL;
+}
+
 bool query_matches(const struct query *query, const struct board *board, const struct task *task)
 {
 	return (!query->statuses || query->statuses >> task->status & 1) &&

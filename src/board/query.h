@@ -27,6 +27,9 @@ GPtrArray *query_run(const struct query *query, const struct board *board);
 /* The first of its dependencies that is on the board and not done, or NULL. */
 const struct task *query_waits_on(const struct board *board, const struct task *task);
 
+/* A task on a cycle of dependencies among the rows from `first` on, or NULL. */
+const struct task *query_cycle(const struct board *board, size_t first);
+
 enum sort {
 	SORT_BOARD,
 	SORT_ID,

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <unistd.h>
 
 struct store {
@@ -139,6 +140,13 @@ bool store_note_issued(const struct store *store, char letter, gint64 number, GE
 	       fail_errno(err, "cannot write %s", path);
 }
 
+/* A workspace may use several boards, by --config; the changes of one must not reach another. */
+static char *memory_of(const struct store *store, const char *real)
+{
+	return g_strdup_printf("%s/board-%016" G_GINT64_MODIFIER "x", store->state,
+			       text_hash(real, strlen(real)));
+}
+
 static bool lock(struct store *store, struct transaction *t, GError **err)
 {
 	struct stat st;
@@ -146,6 +154,7 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	*t = (struct transaction){ .store = store, .path = store_real_path(store), .lock = -1 };
 	if (!check_trust(store, err))
 		return false;
+	t->memory = memory_of(store, t->path);
 	g_autofree char *folder = g_path_get_dirname(t->path);
 	if (!file_exists(folder) &&
 	    !(file_make_folder(folder, 0777, err) &&
@@ -177,12 +186,28 @@ void transaction_clear(struct transaction *t)
 	board_unref(t->board);
 	g_bytes_unref(t->text);
 	g_free(t->path);
+	g_free(t->memory);
 	*t = (struct transaction){ 0 };
 }
 
-static char *state_file(const struct store *store, const char *name)
+/* What could not be read again must not be written. */
+static bool check_readable(const struct transaction *t, const GArray *parts, GError **err)
 {
-	return g_build_filename(store->state, name, NULL);
+	const GPtrArray *changes = board_changes(t->board);
+	size_t size = 0;
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *change = changes->pdata[i];
+		struct scan scan = scan_of(span_of(text_or(change->after, "null")));
+		scan.depth = change->id ? 2 : 1;
+		if (!scan_value(&scan).start)
+			return fail(err, ERR_USAGE, "cannot save %s: %s",
+				    text_or(change->id, change->member), scan.problem);
+	}
+	for (guint i = 0; i < parts->len; i++)
+		size += g_array_index(parts, struct span, i).len;
+	return size <= STORE_MAX_SIZE || size <= (t->text ? g_bytes_get_size(t->text) : 0) ||
+	       fail(err, ERR_FAILED, "%s would be larger than the limit of 1 GiB", t->path);
 }
 
 static bool write_board(const struct transaction *t, GError **err)
@@ -195,26 +220,34 @@ static bool write_board(const struct transaction *t, GError **err)
 	/* A rename would replace a file that its owner has made read-only. */
 	if (t->text && access(t->path, W_OK) != 0)
 		return fail_errno(err, "cannot write %s", t->path);
-	return file_replace(&how, err);
+	return check_readable(t, parts, err) && file_replace(&how, err);
 }
 
 /*
  * The last good copy is the file that this save replaces, plus the changes made to it. A link to
  * the new file would not do: an editor that writes in place would damage both.
  */
-static bool keep_previous(const struct transaction *t, const char *changes, GError **err)
+static bool write_and_keep_previous(const struct transaction *t, const char *changes, GError **err)
 {
-	g_autofree char *previous = state_file(t->store, "previous.json");
-	g_autofree char *redo = state_file(t->store, "previous.changes");
+	g_autofree char *held = g_build_filename(t->memory, "previous.new", NULL);
+	g_autofree char *previous = g_build_filename(t->memory, "previous.json", NULL);
+	g_autofree char *redo = g_build_filename(t->memory, "previous.changes", NULL);
 
-	if (!file_make_folder(t->store->state, 0700, err))
+	unlink(held);
+	if (!file_make_folder(t->memory, 0700, err) ||
+	    (t->text && link(t->path, held) != 0 &&
+	     !file_save(held, span_of_bytes(t->text), FILE_CACHED, err)))
 		return false;
+	if (!write_board(t, err)) {
+		unlink(held);
+		return false;
+	}
+	/* The change is saved, so from here a failure only makes the copy older or missing. */
 	unlink(redo);
 	unlink(previous);
-	if (t->text && link(t->path, previous) != 0 &&
-	    !file_save(previous, span_of_bytes(t->text), FILE_CACHED, err))
-		return false;
-	return file_save(redo, span_of(changes), FILE_CACHED, err);
+	if (!t->text || rename(held, previous) == 0)
+		file_save(redo, span_of(changes), FILE_CACHED, NULL);
+	return true;
 }
 
 static void stamp(struct board *board)
@@ -234,11 +267,10 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 
 	g_autofree char *changes = history_describe(t->board);
 	stamp(t->board);
-	if (!keep_previous(t, changes, err) ||
-	    !store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
-	    !write_board(t, err))
+	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
+	    !write_and_keep_previous(t, changes, err))
 		return false;
-	if (author && !history_add(t->store->state, author, changes, err)) {
+	if (author && !history_add(t->memory, author, changes, err)) {
 		g_prefix_error(err, "the change is saved but cannot be undone: ");
 		return false;
 	}
@@ -247,8 +279,13 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 
 struct board *store_last_good(struct store *store, GError **err)
 {
-	g_autofree char *previous = state_file(store, "previous.json");
-	g_autofree char *redo = state_file(store, "previous.changes");
+	if (!check_trust(store, err))
+		return NULL;
+
+	g_autofree char *real = store_real_path(store);
+	g_autofree char *memory = memory_of(store, real);
+	g_autofree char *previous = g_build_filename(memory, "previous.json", NULL);
+	g_autofree char *redo = g_build_filename(memory, "previous.changes", NULL);
 	g_autoptr(GBytes) changes = file_read(redo, STORE_MAX_SIZE, NULL);
 	g_autoptr(cJSON) list = changes ? json_parse(span_of_bytes(changes), NULL) : NULL;
 	g_autoptr(GBytes) text = NULL;
@@ -271,15 +308,18 @@ char *store_restore(struct store *store, GError **err)
 	if (!lock(store, &t, err))
 		return NULL;
 	g_autoptr(Board) sound = t.text ? board_parse(t.text, NULL) : NULL;
-	if (sound || !t.text)
+	if (sound)
 		return fail_null(err, ERR_FAILED, "%s is not damaged", store->path);
 	t.board = store_last_good(store, err);
 	if (!t.board)
 		return NULL;
 	g_autofree char *kept =
-		g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now());
+		t.text ? g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now())
+		       : g_strdup("");
+	board_raise_last_number(t.board, store_issued(store, 'T'));
 	stamp(t.board);
-	if (!file_save(kept, span_of_bytes(t.text), FILE_DURABLE, err) || !write_board(&t, err))
+	if ((t.text && !file_save(kept, span_of_bytes(t.text), FILE_DURABLE, err)) ||
+	    !write_board(&t, err))
 		return NULL;
 	return g_steal_pointer(&kept);
 }

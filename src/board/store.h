@@ -23,6 +23,7 @@ struct transaction {
 	struct board *board; /* read it, but do not change it, after the commit */
 	GBytes *text;	     /* the file as it was, or NULL */
 	char *path;	     /* with symlinks resolved */
+	char *memory;	     /* the folder with this file's history and last good copy */
 	int lock;
 };
 
@@ -46,7 +47,7 @@ AUTOCLEAR(Transaction, transaction, transaction_clear)
 
 /* The board as our last save left it, whatever has happened to the file since. */
 struct board *store_last_good(struct store *store, GError **err);
-/* Puts that in place of a damaged file, which is kept under the name returned. */
+/* Puts that in place of a damaged file, which is kept under the name returned, or of none (""). */
 char *store_restore(struct store *store, GError **err);
 
 /* The greatest number issued here for ids that start with `letter`, and raising it. */

@@ -49,6 +49,24 @@ int priority_of(struct span word)
 	return look_up(word, priority_words);
 }
 
+static int look_up_json(struct span value, const char *const words[4][9])
+{
+	const int plain = look_up(span_unquoted(value), words);
+	g_autofree char *unescaped = plain < 0 ? json_span_text(value) : NULL;
+
+	return unescaped ? look_up(span_of(g_strstrip(unescaped)), words) : plain;
+}
+
+int status_of_json(struct span value)
+{
+	return look_up_json(value, status_words);
+}
+
+int priority_of_json(struct span value)
+{
+	return look_up_json(value, priority_words);
+}
+
 bool status_parse(const char *word, enum status *status, GError **err)
 {
 	const int value = status_of(span_of(word));
@@ -191,7 +209,7 @@ static char *read_time(struct span value)
 
 static char *read_text(struct span value, const char *fallback)
 {
-	char *text = json_span_text(value);
+	char *text = read_name(value);
 
 	return text ? text : g_strdup(fallback);
 }
@@ -210,8 +228,8 @@ struct task *task_read(struct span row, const char *id)
 {
 	struct span v[MEMBERS] = { 0 };
 	char *extra = split_row(row, v);
-	const int status = status_of(span_unquoted(v[STATUS]));
-	const int priority = priority_of(span_unquoted(v[PRIORITY]));
+	const int status = status_of_json(v[STATUS]);
+	const int priority = priority_of_json(v[PRIORITY]);
 	struct task *task = g_new(struct task, 1);
 
 	*task = (struct task){

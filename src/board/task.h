@@ -27,6 +27,9 @@ extern const char *const status_names[], *const status_titles[], *const priority
 /* These understand other tools' spellings; -1 for an unknown word. */
 int status_of(struct span word);
 int priority_of(struct span word);
+/* The same for a checked JSON value. */
+int status_of_json(struct span value);
+int priority_of_json(struct span value);
 /* The same, with an error that lists the valid values. */
 bool status_parse(const char *word, enum status *status, GError **err);
 bool priority_parse(const char *word, enum priority *priority, GError **err);

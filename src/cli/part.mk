@@ -11,6 +11,8 @@ libdsh_a_SOURCES += \
 	src/cli/output.h \
 	src/cli/render.c \
 	src/cli/render.h \
+	src/ops/doctor.c \
+	src/ops/doctor.h \
 	src/ops/words.h
 
 EMBEDDED += \

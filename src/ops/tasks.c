@@ -2,6 +2,7 @@
 #include "ops/handlers.h"
 
 #include "base/text.h"
+#include "board/describe.h"
 #include "board/edit.h"
 #include "board/query.h"
 #include "engine/cards.h"
@@ -59,8 +60,9 @@ static cJSON *list_after(const cJSON *old, const cJSON *given)
 		if (text_empty(item->valuestring)) {
 			cJSON_Delete(list);
 			list = cJSON_CreateArray();
-		} else if (!g_strv_contains(text_list(kept), item->valuestring) ||
-			   cJSON_GetArraySize(list) < (int)g_strv_length(kept)) {
+			g_strfreev(kept);
+			kept = json_texts(NULL);
+		} else if (!g_strv_contains(text_list(kept), item->valuestring)) {
 			cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
 		}
 	}
@@ -89,6 +91,7 @@ static cJSON *fields_of(const cJSON *args, const cJSON *old)
 			json_set_copy(fields, arg->string, arg);
 	}
 	split_commas(fields, "dependsOn");
+	split_commas(fields, "removeDependsOn");
 	if (cJSON_GetArraySize(json_get(fields, "writeScopes")) && !json_has(fields, "readOnly"))
 		json_set_bool(fields, "readOnly", false);
 	return fields;
@@ -110,6 +113,17 @@ static cJSON *new_fields(const cJSON *args)
 	return fields;
 }
 
+/* Rows that are set aside are named when the board is changed, as when it is read. */
+static bool begin(const struct session *session, struct transaction *t, struct reply *reply,
+		  GError **err)
+{
+	if (!store_begin(session->workspace->store, t, err))
+		return false;
+	for (const char *const *notice = board_notices(t->board); *notice; notice++)
+		reply_notice(reply, "%s: %s", session->workspace->config->store_path, *notice);
+	return true;
+}
+
 static bool preview_add(struct board *board, const cJSON *args, GError **err)
 {
 	g_autoptr(cJSON) fields = new_fields(args);
@@ -123,7 +137,7 @@ static bool add(const struct session *session, const cJSON *args, struct reply *
 	g_autoptr(cJSON) fields = new_fields(args);
 
 	json_set_string(fields, "createdBy", session_by(session));
-	if (!store_begin(session->workspace->store, &t, err))
+	if (!begin(session, &t, reply, err))
 		return false;
 	const struct task *task = edit_add(t.board, fields, err);
 	if (!task)
@@ -206,7 +220,9 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 			? CARDS_ON_SHEET
 			: CARDS_BY_USER;
 
-	if (!store_begin(session->workspace->store, &t, err))
+	if (!*ids)
+		return fail(err, ERR_USAGE, "%s needs ID", name);
+	if (!begin(session, &t, reply, err))
 		return false;
 	g_autoptr(Board) before = op->preview == preview_remove ? board_fork(t.board) : NULL;
 	if (!op->preview(t.board, args, err) ||
@@ -299,22 +315,6 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 	return true;
 }
 
-static void describe(GString *out, const struct task *task)
-{
-	static const char *const hidden[] = { "id", "title", "notes", "order", NULL };
-	g_autoptr(cJSON) fields = task_json(task);
-
-	g_string_append_printf(out, "%s %s\n", task->id, task->title);
-	for (const cJSON *field = fields->child; field; field = field->next) {
-		g_auto(GStrv) texts = json_texts(field);
-		g_autofree char *value = g_strjoinv(", ", texts);
-		if (*value && !g_strv_contains(hidden, field->string))
-			g_string_append_printf(out, "  %-12s %s\n", field->string, value);
-	}
-	if (*task->notes)
-		g_string_append_printf(out, "\n%s\n", task->notes);
-}
-
 static bool show(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
@@ -324,7 +324,7 @@ static bool show(const struct session *session, const cJSON *args, struct reply 
 	if (!task)
 		return false;
 	reply_add_task(reply, board, task);
-	describe(reply->text, task);
+	describe_task(reply->text, board, task);
 	return true;
 }
 
@@ -339,18 +339,18 @@ static bool undo(const struct session *session, const cJSON *args, struct reply 
 
 	(void)args;
 	if (!store_begin(w->store, &t, err) ||
-	    !history_last(w->state, &author, session->since, &step, err))
+	    !history_last(t.memory, &author, session->since, &step, err))
 		return false;
 	if (!cards_undo(w, &t, &step, &refusal)) {
 		const bool passed = error_code(refusal) == ERR_CONFLICT &&
-				    history_retire(w->state, &step, NULL);
+				    history_retire(t.memory, &step, NULL);
 		return fail(err, error_code(refusal), "cannot undo '%s': %s%s", step.label,
 			    refusal->message,
 			    passed ? "; the next undo takes the change before it" : "");
 	}
 	reply->json = json_object("undone", step.label, NULL);
 	g_string_append_printf(reply->text, "undid %s\n", step.label);
-	return history_retire(w->state, &step, err);
+	return history_retire(t.memory, &step, err);
 }
 
 #define ARG_IDS(text)                                                                              \
@@ -386,7 +386,7 @@ const struct op task_ops[] = {
 		 .help = "The order" }),
 	  .run = list },
 	{ "show", "task_get", "Show a task whole", ARGS(ARG_ID("The task")), .run = show },
-	{ "edit", "task_update", "Change tasks; a list's flag adds to it, and '' clears it",
+	{ "edit", "task_update", "Change tasks; a flag adds to a list, or with '' clears it",
 	  ARGS(ARG_IDS("The tasks"),
 	       { "title", .flag = "title", .value = "TITLE", .help = "One line" },
 	       { .include = field_args }, { .include = plan_field_args },
@@ -410,7 +410,6 @@ const struct op task_ops[] = {
 	{ "rm", "task_delete", "Remove tasks, or plans with their tasks",
 	  ARGS(ARG_IDS("The tasks or plans"), ARG_REV), .run = remove_tasks,
 	  .preview = preview_remove },
-	{ "undo", NULL, "Take back your last change, leaving later ones by others alone",
-	  .least = ACTOR_SCRIPT, .run = undo },
+	{ "undo", NULL, "Take back your last change", .least = ACTOR_SCRIPT, .run = undo },
 	{ 0 },
 };

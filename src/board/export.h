@@ -1,0 +1,14 @@
+/* The board in the forms that import.h reads back. */
+#pragma once
+
+#include "board/board.h"
+
+/* A comment that ends an exported line: "<!-- dshboard ID ORIGIN DEPENDENCY... -->". */
+#define EXPORT_MARK "<!-- dshboard "
+/* Stands for a space inside a tag or name, where a real one would end it. */
+#define EXPORT_SPACE "\xc2\xa0"
+
+/* The store's shape, with our own spellings and a task a line. */
+void export_json(GString *out, const struct board *board);
+/* A heading for each column, and a checklist item for each task. */
+void export_markdown(GString *out, const struct board *board);

@@ -1,0 +1,49 @@
+/*
+ * Tasks from elsewhere. A format's reader gives each to import_add(); import_finish() then ties
+ * their dependencies. A task remembers its origin as `importedFrom`, so it comes only once.
+ */
+#pragma once
+
+#include "board/board.h"
+
+#define IMPORT_MAX_SIZE ((size_t)256 << 20)
+
+struct import {
+	struct board *board;
+	size_t first_row; /* the rows from here on are the imported ones */
+	size_t known;	  /* tasks that the board already had */
+	GString *notices; /* a line each */
+
+	GHashTable *origins; /* origin -> id on the board */
+	GHashTable *names;   /* name in the file -> id on the board */
+	cJSON *later;	     /* by id, the fields that import_finish() stores */
+};
+
+void import_init(struct import *import, struct board *board);
+void import_clear(struct import *import);
+AUTOCLEAR(Import, import, import_clear)
+
+/*
+ * `origin` identifies the task for good, and `name` within this file. `fields` are as for
+ * edit_add(), but dependsOn holds such names, and updatedAt is kept.
+ */
+bool import_add(struct import *import, const char *origin, const char *name, const cJSON *fields,
+		GError **err);
+/* Gives another name to a task that import_add() has seen. */
+void import_alias(struct import *import, const char *origin, const char *name);
+/* Refuses a cycle. */
+bool import_finish(struct import *import, GError **err);
+/* Says that `count` things, if any, were left out; `what` says which and why. */
+void import_left_out(struct import *import, size_t count, const char *what);
+
+/* The origin that an export gives a task; the caller frees. */
+char *import_origin(const struct task *task);
+/* The line, from 1, of a place in a text. */
+size_t import_line(struct span text, const char *at);
+
+/* The formats. A text is valid UTF-8 with LF line ends; recognising it does not check it. */
+bool import_is_own(struct span text);
+bool import_own(struct import *import, struct span text, GError **err);
+bool import_is_taskwarrior(struct span text);
+bool import_taskwarrior(struct import *import, struct span text, GError **err);
+bool import_markdown(struct import *import, struct span text, GError **err);

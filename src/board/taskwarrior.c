@@ -1,0 +1,199 @@
+/* What `task export` prints: one list, or an object a line. */
+#include "board/import.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+bool import_is_taskwarrior(struct span text)
+{
+	struct scan scan = scan_of(text);
+	struct span key;
+	bool found = false;
+
+	if (scan_peek(&scan) == '[')
+		scan_enter(&scan, '[');
+	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
+		if (span_names(key, "title") || span_names(key, "tasks"))
+			return false;
+		found |= span_names(key, "uuid") || span_names(key, "description");
+	}
+	return found;
+}
+
+/* Hooks and other programs write these keys in any case. */
+static const cJSON *member(const cJSON *object, const char *name)
+{
+	const cJSON *value = cJSON_IsObject(object) ? cJSON_GetObjectItem(object, name) : NULL;
+
+	return cJSON_IsNull(value) ? NULL : value;
+}
+
+static char *text_of(const cJSON *object, const char *name)
+{
+	char *text = json_text(member(object, name));
+
+	if (text && !*g_strstrip(text))
+		g_clear_pointer(&text, g_free);
+	return text;
+}
+
+/* 20270102T080000Z, or seconds as in its data files; NULL if it is neither. */
+static char *time_of(const cJSON *value)
+{
+	g_autofree char *text = json_text(value);
+	gint64 time;
+
+	if (text && g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL))
+		return clock_format(time < 100000000000 ? time * 1000 : time);
+	return text && clock_parse(g_strstrip(text), &time) ? clock_format(time) : NULL;
+}
+
+static void set_time(cJSON *fields, const char *name, const cJSON *value, GString *notes)
+{
+	g_autofree char *time = time_of(value);
+	g_autofree char *text = json_text(value);
+
+	json_set_string(fields, name, time);
+	if (!time && !text_empty(text))
+		g_string_append_printf(notes, "- %s: %s\n", value->string, text);
+}
+
+/* Before 2.6, a list was one text with commas. */
+static char **list_of(const cJSON *value)
+{
+	return cJSON_IsString(value) ? text_split(value->valuestring, ",;") : json_texts(value);
+}
+
+/* What a task has no field for, such as a due date or a user's attribute, goes to its notes. */
+static void note_others(GString *notes, const cJSON *task)
+{
+	static const char *const handled[] = { "id",	  "uuid",	 "description", "status",
+					       "project", "tags",	 "depends",	"priority",
+					       "entry",	  "modified",	 "end",		"start",
+					       "urgency", "annotations", "mask",	"imask",
+					       "parent",  "rtype",	 NULL };
+	static const char *const dates[] = { "due", "wait", "scheduled", "until", NULL };
+
+	for (const cJSON *item = task->child; item; item = item->next) {
+		g_autofree char *time = text_index(item->string, dates) >= 0 ? time_of(item) : NULL;
+		g_auto(GStrv) texts = json_texts(item);
+		g_autofree char *value = g_strjoinv(", ", texts);
+		if (*value && text_index(item->string, handled) < 0)
+			g_string_append_printf(notes, "- %s: %s\n", item->string,
+					       text_or(time, value));
+	}
+}
+
+static void note_annotations(GString *notes, const cJSON *list)
+{
+	for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
+		g_autofree char *time = time_of(member(item, "entry"));
+		g_autofree char *text =
+			cJSON_IsObject(item) ? text_of(item, "description") : json_text(item);
+		if (text)
+			g_string_append_printf(notes, "- %.10s%s%s\n", text_or(time, ""),
+					       time ? ": " : "", text);
+	}
+}
+
+static char *origin_of(const char *identity)
+{
+	g_autofree char *lower = g_ascii_strdown(identity, -1);
+
+	return g_strconcat("taskwarrior:", g_strstrip(lower), NULL);
+}
+
+static void set_lists(cJSON *fields, const cJSON *task)
+{
+	g_autofree char *project = text_of(task, "project");
+	g_auto(GStrv) tags = list_of(member(task, "tags"));
+	g_auto(GStrv) depends = list_of(member(task, "depends"));
+
+	if (project)
+		json_push(fields, "tags", cJSON_CreateString(project));
+	for (char **tag = tags; *tag; tag++)
+		json_push(fields, "tags", cJSON_CreateString(*tag));
+	for (char **uuid = depends; *uuid; uuid++) {
+		g_autofree char *origin = origin_of(*uuid);
+		json_push(fields, "dependsOn", cJSON_CreateString(origin));
+	}
+}
+
+static cJSON *fields_of(const cJSON *task, const char *title, const char *status)
+{
+	g_autoptr(GString) notes = g_string_new(NULL);
+	g_autofree char *priority = text_of(task, "priority");
+	g_autofree char *start = text_of(task, "start");
+	/* A task that is "waiting" is hidden until a date, not blocked. */
+	const bool open =
+		!status || text_index(status, (const char *[]){ "pending", "waiting", NULL }) >= 0;
+	cJSON *fields = json_object(
+		"title", title, "status",
+		open ? status_names[start ? STATUS_IN_PROGRESS : STATUS_TODO] : status, NULL);
+
+	/* Users may define priorities of their own. */
+	if (priority_of(span_of(priority)) >= 0)
+		json_set_string(fields, "priority", priority);
+	else if (priority)
+		g_string_append_printf(notes, "- priority: %s\n", priority);
+	set_lists(fields, task);
+	set_time(fields, "createdAt", member(task, "entry"), notes);
+	set_time(fields, "updatedAt", member(task, "modified"), notes);
+	if (status_of(span_of(status)) == STATUS_DONE)
+		set_time(fields, "doneAt", member(task, "end"), notes);
+	note_others(notes, task);
+	note_annotations(notes, member(task, "annotations"));
+	json_set_string(fields, "notes", g_strchomp(notes->str));
+	return fields;
+}
+
+static bool add_task(struct import *import, struct span text, size_t *skipped, GError **err)
+{
+	static const char *const unwanted[] = { "deleted", "recurring", NULL };
+	g_autoptr(cJSON) task = json_parse(text, err);
+
+	if (!task)
+		return false;
+	g_autofree char *title = text_of(task, "description");
+	g_autofree char *status = text_of(task, "status");
+	g_autofree char *uuid = text_of(task, "uuid");
+	if (text_index(status, unwanted) >= 0) {
+		++*skipped;
+		return true;
+	}
+	if (!title)
+		return fail(err, ERR_FAILED, "a task has no description");
+
+	g_autofree char *compact = uuid ? NULL : json_print(task);
+	g_autofree char *hash =
+		uuid ? NULL : g_compute_checksum_for_string(G_CHECKSUM_MD5, compact, -1);
+	g_autofree char *origin = origin_of(uuid ? uuid : hash);
+	g_autoptr(cJSON) fields = fields_of(task, title, status);
+	return import_add(import, origin, NULL, fields, err);
+}
+
+/* Without the list around them, old versions still put commas between the objects. */
+static bool next_task(struct scan *scan, bool listed)
+{
+	if (listed)
+		return scan_item(scan);
+	scan->at += scan_peek(scan) == ',';
+	return scan_peek(scan) != '\0';
+}
+
+bool import_taskwarrior(struct import *import, struct span text, GError **err)
+{
+	struct scan scan = scan_of(text);
+	const bool listed = scan_peek(&scan) == '[' && scan_enter(&scan, '[');
+	size_t skipped = 0;
+
+	while (next_task(&scan, listed)) {
+		const struct span task = scan_value(&scan);
+		if (task.start && !add_task(import, task, &skipped, err)) {
+			g_prefix_error(err, "line %zu: ", import_line(text, task.start));
+			return false;
+		}
+	}
+	import_left_out(import, skipped, "deleted tasks and templates of recurring ones");
+	return scan_finish(&scan, text, err);
+}

@@ -1,0 +1,23 @@
+/* The checks of `doctor`. A check is one function and one row in doctor.c. */
+#pragma once
+
+#include "ops/handlers.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING,
+	VERDICT_PROBLEM, /* makes the exit status 1 */
+};
+
+struct checkup {
+	const struct session *session;
+	const struct board *board; /* NULL if it cannot be read */
+	const GError *damage;	   /* why not */
+	const char *check;	   /* the name of the one that is running */
+	struct reply *reply;
+};
+
+void checkup_report(const struct checkup *checkup, enum verdict verdict, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+/* Runs every check into the reply. */
+void doctor_examine(const struct session *session, struct reply *reply);
