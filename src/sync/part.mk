@@ -1,0 +1,13 @@
+libdsh_a_SOURCES += \
+	src/sync/binding.c src/sync/binding.h \
+	src/sync/card.c src/sync/card.h \
+	src/sync/client.c src/sync/client.h \
+	src/sync/github.c src/sync/gitlab.c src/sync/provider.h \
+	src/sync/import.c \
+	src/sync/issue.c src/sync/issue.h \
+	src/sync/job.c src/sync/job.h src/sync/send.c \
+	src/sync/ledger.c src/sync/ledger.h \
+	src/sync/merge.c src/sync/merge.h \
+	src/sync/report.c src/sync/report.h \
+	src/sync/site.c src/sync/site.h \
+	src/sync/sync.c src/sync/sync.h

@@ -1,0 +1,56 @@
+/*
+ * Requests to a site's issues, one at a time. The token goes only to the API's own origin, and no
+ * redirect is followed. After a fault that every request would meet (a refused token, a long rate
+ * limit, a dead network, cancelling), later calls fail with the same cause and send nothing.
+ */
+#pragma once
+
+#include "base/http.h"
+#include "sync/issue.h"
+
+#define CLIENT_PAGE_SIZE 100
+
+/* Whoever waits for the work. */
+struct observer {
+	void (*progress)(const struct observer *observer, const char *line);
+	const struct flag *cancel;
+};
+
+struct client {
+	const struct site *site;
+	const struct observer *observer;
+	struct http *http;
+	char *token;
+	char *issues; /* the address of the repository's issues */
+	char *halted; /* why nothing more is sent, or NULL */
+	long status;  /* of the last call; 0 without a whole answer */
+	int requests, lost_in_a_row;
+	gint64 next_write;
+};
+
+/* Reads the token from the environment. */
+struct client *client_new(const struct site *site, const struct observer *observer, GError **err);
+void client_free(struct client *client);
+
+/* The answer to a request that may safely arrive twice; an empty one is JSON's null. */
+cJSON *client_call(struct client *client, const char *method, const char *url, const cJSON *body,
+		   GError **err);
+/* The address of an issue, followed by `rest`; the caller frees. */
+char *client_issue_url(const struct client *client, gint64 number, const char *rest);
+
+struct issue *client_get(struct client *client, gint64 number, GError **err);
+/* Whether the last call failed because its subject is deleted, moved or hidden. */
+bool client_found_nothing(const struct client *client);
+/* After a failure the issue may exist all the same. */
+struct issue *client_create(struct client *client, const char *title, const char *body,
+			    char **labels, GError **err);
+/* Sends `fields` to the issue's own address, and replaces *issue with the answer. */
+bool client_change(struct client *client, const char *method, struct issue **issue,
+		   const cJSON *fields, GError **err);
+/* Reads the page at *url, and replaces that with the next one's address or NULL. */
+GPtrArray *client_page(struct client *client, char **url, GError **err);
+/* The address of a list's first page; the caller frees. */
+char *client_list_url(const struct client *client, const char *query);
+
+/* For providers: the member `name` of each item, or the item itself if it is a text. */
+char **client_names(const cJSON *list, const char *name);

@@ -1,0 +1,135 @@
+#include "sync/provider.h"
+
+#include "base/text.h"
+
+#define MAX_LABEL 255
+
+static bool label_fits(const char *name)
+{
+	return g_utf8_strlen(name, -1) <= MAX_LABEL && !strchr(name, ',');
+}
+
+static char *issues_url(const struct site *site)
+{
+	g_autofree char *project = g_uri_escape_string(site->repo, NULL, FALSE);
+
+	return g_strdup_printf("%s/projects/%s/issues", site->api, project);
+}
+
+static void read_issue(struct issue *issue, const cJSON *json)
+{
+	issue->number = json_int(json, "iid", 0);
+	issue->url = g_strdup(text_or(json_string(json, "web_url"), ""));
+	issue->assignees = client_names(json_get(json, "assignees"), "username");
+	issue->assignee_ids = client_names(json_get(json, "assignees"), "id");
+	issue->moved = json_get(json, "moved_to_id") != NULL;
+}
+
+static cJSON *label_list(char **names)
+{
+	g_autofree char *joined = g_strjoinv(",", names);
+
+	return cJSON_CreateString(joined);
+}
+
+static bool update(struct client *client, struct issue **issue, const struct patch *patch,
+		   GError **err)
+{
+	static const char *const events[] = { [STATE_CLOSE] = "close", [STATE_REOPEN] = "reopen" };
+	g_autoptr(cJSON) fields = json_object("title", patch->title, "description", patch->body,
+					      "state_event", events[patch->state], NULL);
+
+	if (*patch->add_labels)
+		json_set(fields, "add_labels", label_list(patch->add_labels));
+	if (*patch->remove_labels)
+		json_set(fields, "remove_labels", label_list(patch->remove_labels));
+	return !fields->child || client_change(client, "PUT", issue, fields, err);
+}
+
+static gint64 find_user(struct client *client, const char *login, GError **err)
+{
+	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
+	g_autofree char *url = g_strdup_printf("%s/users?username=%s", client->site->api, escaped);
+	g_autoptr(cJSON) users = client_call(client, "GET", url, NULL, err);
+	const gint64 id = users ? json_int(users->child, "id", 0) : 0;
+
+	if (users && !id)
+		error_set(err, ERR_FAILED, "'%s' cannot be assigned: %s has no such user", login,
+			  client->site->host);
+	return id;
+}
+
+static void push_ids(cJSON *fields, const struct issue *issue, char *const *logins)
+{
+	for (size_t i = 0; issue->assignees[i] && issue->assignee_ids[i]; i++)
+		if (names_have(logins, issue->assignees[i]))
+			json_push(fields, "assignee_ids",
+				  cJSON_CreateNumber(g_ascii_strtod(issue->assignee_ids[i], NULL)));
+}
+
+/*
+ * GitLab may drop the new id silently, or keep only the first. So other people come first, and
+ * the former assignee goes only once the new one is seen to be there.
+ */
+static bool add_assignee(struct client *client, struct issue **issue, const char *login,
+			 char *const *former, GError **err)
+{
+	g_auto(GStrv) others = names_without((*issue)->assignees, former);
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+	const gint64 id = find_user(client, login, err);
+
+	if (!id)
+		return false;
+	push_ids(fields, *issue, others);
+	json_push(fields, "assignee_ids", cJSON_CreateNumber((double)id));
+	push_ids(fields, *issue, former);
+	if (!client_change(client, "PUT", issue, fields, err))
+		return false;
+	return names_have((*issue)->assignees, login) ||
+	       fail(err, ERR_FAILED,
+		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "
+		    "issues take only one assignee",
+		    login, client->site->repo);
+}
+
+static bool assign(struct client *client, struct issue **issue, const char *login,
+		   const char *former, GError **err)
+{
+	char *const leaving[] = { (char *)former, NULL };
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+
+	if (*login && !names_have((*issue)->assignees, login) &&
+	    !add_assignee(client, issue, login, leaving, err))
+		return false;
+	if (!names_have((*issue)->assignees, former))
+		return true;
+	g_auto(GStrv) staying = names_without((*issue)->assignees, leaving);
+	push_ids(fields, *issue, staying);
+	if (!fields->child)
+		json_push(fields, "assignee_ids", cJSON_CreateNumber(0));
+	return client_change(client, "PUT", issue, fields, err);
+}
+
+const struct provider gitlab_provider = {
+	.name = "gitlab",
+	.title = "GitLab",
+	.public_api = "https://gitlab.com/api/v4",
+	.token_env = "GITLAB_TOKEN",
+	.repo_pattern = "^[A-Za-z0-9_.+-]+(/[A-Za-z0-9_.+-]+)*\\z",
+	.required_path = "/api/v4",
+	.headers = { "Accept: application/json" },
+	.body_name = "description",
+	.all_query = "state=all&order_by=updated_at&sort=desc",
+	.open_query = "state=opened&issue_type=issue&order_by=created_at&sort=asc",
+	.max_title = 255,
+	.max_body_chars = 1 << 20,
+	.max_body_bytes = 1 << 20,
+	.runs_commands = true,
+	.label_rule = "GitLab's labels hold " G_STRINGIFY(MAX_LABEL) " characters and no comma",
+	.label_fits = label_fits,
+	.issues_url = issues_url,
+	.read = read_issue,
+	.labels = label_list,
+	.update = update,
+	.assign = assign,
+};

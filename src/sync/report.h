@@ -1,0 +1,10 @@
+/* What a sync did, for people and as JSON. */
+#pragma once
+
+#include "sync/sync.h"
+
+/* Appends results to `text`, and a line for each problem to `problems`. */
+void report_describe(const struct sync *sync, GString *text, GString *problems);
+cJSON *report_json(const struct sync *sync);
+/* A field's value on one short line, quoted; the caller frees. */
+char *report_quote(const char *value);

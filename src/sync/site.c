@@ -1,0 +1,320 @@
+#include "sync/site.h"
+
+#include "base/file.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "sync/provider.h"
+
+#include <arpa/inet.h>
+
+void site_free(struct site *site)
+{
+	if (!site)
+		return;
+	g_free(site->api);
+	g_free(site->host);
+	g_free(site->repo);
+	g_free(site->token_env);
+	g_free(site->label_prefix);
+	g_free(site);
+}
+
+static GUri *parse_url(const char *url)
+{
+	GUri *uri = g_uri_parse(url, G_URI_FLAGS_SCHEME_NORMALIZE | G_URI_FLAGS_ENCODED, NULL);
+
+	if (uri && text_empty(g_uri_get_host(uri)))
+		g_clear_pointer(&uri, g_uri_unref);
+	return uri;
+}
+
+static bool is_web(GUri *uri)
+{
+	return uri &&
+	       (text_is(g_uri_get_scheme(uri), "https") || text_is(g_uri_get_scheme(uri), "http"));
+}
+
+static char *host_of(GUri *uri)
+{
+	g_autofree char *name = g_ascii_strdown(g_uri_get_host(uri), -1);
+	const int port = g_uri_get_port(uri);
+	const int usual = text_is(g_uri_get_scheme(uri), "https") ? 443 : 80;
+
+	return port < 0 || port == usual ? g_steal_pointer(&name)
+					 : g_strdup_printf("%s:%d", name, port);
+}
+
+static bool is_loopback(const char *host)
+{
+	struct in_addr address;
+
+	return text_is(host, "localhost") || text_is(host, "::1") ||
+	       (inet_pton(AF_INET, host, &address) == 1 &&
+		ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+}
+
+static bool set_api(struct site *site, const char *url, GError **err)
+{
+	g_autoptr(GUri) uri = parse_url(url);
+
+	if (!is_web(uri) || g_uri_get_userinfo(uri) || strpbrk(url, "?#"))
+		return fail(err, ERR_USAGE,
+			    "sync.baseUrl must be a plain http or https address, such as %s",
+			    site->provider->public_api);
+	g_autoptr(GString) api = g_string_new(url);
+	while (g_str_has_suffix(api->str, "/"))
+		g_string_truncate(api, api->len - 1);
+	if (site->provider->required_path &&
+	    !g_str_has_suffix(api->str, site->provider->required_path))
+		g_string_append(api, site->provider->required_path);
+	site->api = text_steal(&api);
+	site->host = host_of(uri);
+	site->loopback = is_loopback(g_uri_get_host(uri));
+	return true;
+}
+
+static struct site *site_new(const cJSON *settings, GError **err)
+{
+	g_autoptr(Site) site = g_new0(struct site, 1);
+	const char *name = json_string(settings, "provider");
+	const struct provider *provider =
+		text_is(name, gitlab_provider.name) ? &gitlab_provider : &github_provider;
+
+	if (!text_is(name, provider->name))
+		return fail_null(err, ERR_USAGE, "unknown provider '%s'; use github or gitlab",
+				 name);
+	site->provider = provider;
+	site->repo = g_strdup(json_string(settings, "repo"));
+	site->token_env = g_strdup(text_or(json_string(settings, "tokenEnv"), provider->token_env));
+	site->label_prefix = g_strdup(json_string(settings, "labelPrefix"));
+	if (!g_regex_match_simple(provider->repo_pattern, site->repo, 0, 0) ||
+	    g_regex_match_simple("(^|/)\\.\\.?(/|$)", site->repo, 0, 0))
+		return fail_null(err, ERR_USAGE, "'%s' is no %s repository; write it as owner/repo",
+				 site->repo, provider->title);
+	if (!provider->label_fits(site->label_prefix))
+		return fail_null(err, ERR_USAGE, "sync.labelPrefix cannot start a label: %s",
+				 provider->label_rule);
+	if (!set_api(site, text_or(json_string(settings, "baseUrl"), provider->public_api), err))
+		return NULL;
+	return g_steal_pointer(&site);
+}
+
+static GUri *read_origin(const char *root)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GString) errors = g_string_new(NULL);
+	const struct command git = {
+		.argv = (const char *[]){ "git", "remote", "get-url", "origin", NULL },
+		.dir = root,
+		.out = out,
+		.errors = errors,
+	};
+	struct exit exit;
+
+	if (!process_run(&git, &exit, NULL) || exit.status != 0)
+		return NULL;
+	char *url = g_strstrip(out->str), *colon = strchr(url, ':');
+	if (!colon || strstr(url, "://"))
+		return parse_url(url);
+	*colon = '/';
+	g_autofree char *ssh = g_strconcat("ssh://", url, NULL);
+	return parse_url(ssh);
+}
+
+static char *repo_of(GUri *origin)
+{
+	g_auto(GStrv) parts = text_split(g_uri_get_path(origin), "/");
+	char *path = g_strjoinv("/", parts);
+
+	if (g_str_has_suffix(path, ".git"))
+		path[strlen(path) - strlen(".git")] = '\0';
+	return path;
+}
+
+static char *api_of(GUri *origin, const char *provider)
+{
+	g_autofree char *host =
+		is_web(origin) ? host_of(origin) : g_ascii_strdown(g_uri_get_host(origin), -1);
+
+	if (text_is(provider, gitlab_provider.name))
+		return g_strdup_printf("https://%s/api/v4", host);
+	if (text_is(host, "github.com") || g_str_has_suffix(host, ".ghe.com"))
+		return g_strconcat("https://api.", host, NULL);
+	return g_strdup_printf("https://%s/api/v3", host);
+}
+
+static void fill_from_origin(cJSON *settings, GUri *origin)
+{
+	const bool gitlab = strstr(g_uri_get_host(origin), gitlab_provider.name) != NULL;
+	g_autofree char *repo = repo_of(origin);
+
+	if (!json_has(settings, "provider"))
+		json_set_string(settings, "provider",
+				gitlab ? gitlab_provider.name : github_provider.name);
+	g_autofree char *api = api_of(origin, json_string(settings, "provider"));
+	json_set_string(settings, "repo", repo);
+	if (!json_has(settings, "baseUrl"))
+		json_set_string(settings, "baseUrl", api);
+}
+
+static struct site *propose(const struct workspace *w, const cJSON *choices, GError **err)
+{
+	const cJSON *given = json_get(w->config->given, "sync");
+	g_autoptr(cJSON) known = given ? cJSON_Duplicate(given, true) : cJSON_CreateObject();
+	g_autoptr(cJSON) settings = cJSON_Duplicate(json_get(w->config->tree, "sync"), true);
+
+	json_merge(known, choices);
+	if (!json_has(known, "repo")) {
+		g_autoptr(GUri) origin = read_origin(w->root);
+		if (!origin)
+			return fail_null(err, ERR_FAILED,
+					 "sync is off, and no git remote 'origin' names a "
+					 "repository; run 'dshboard sync enable OWNER/REPO'");
+		fill_from_origin(known, origin);
+	}
+	json_merge(settings, known);
+	return site_new(settings, err);
+}
+
+static bool is_on(const struct config *config)
+{
+	const cJSON *settings = json_get(config->tree, "sync");
+
+	return json_bool(settings, "enabled", false) && json_has(settings, "repo");
+}
+
+/* The trust file covers all guarded keys at once, so it cannot take ours without the others. */
+static bool check_trusted(const struct config *config, GError **err)
+{
+	return config->trusted ||
+	       fail(err, ERR_FAILED,
+		    "sync is off, and this workspace has settings that await trust; look at "
+		    ".dsh/config.yaml and run 'dshboard trust' first");
+}
+
+struct site *site_open(const struct workspace *workspace, GError **err)
+{
+	g_autoptr(Workspace) w = workspace_open(workspace->root, workspace->extra_config, err);
+
+	if (!w)
+		return NULL;
+	if (is_on(w->config))
+		return site_new(json_get(w->config->tree, "sync"), err);
+	g_autoptr(Site) offer = check_trusted(w->config, err) ? propose(w, NULL, err) : NULL;
+	if (!offer)
+		return NULL;
+	return fail_null(
+		err, ERR_WAITING,
+		"sync is off. To sync this workspace with %s on %s, sending $%s to %s, add "
+		"--enable or run 'dshboard sync enable'",
+		offer->repo, offer->provider->title, offer->token_env, offer->api);
+}
+
+static bool append_line(const struct workspace *w, const char *line, GError **err)
+{
+	g_autofree char *folder = g_build_filename(w->root, ".dsh", NULL);
+	g_autofree char *path = g_build_filename(folder, "config.yaml", NULL);
+	g_autofree char *real = file_real_path(path);
+	g_autofree char *home = file_real_path(g_get_home_dir());
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+
+	if (text_is(w->root, home) || !text_is(real, path))
+		return fail(
+			err, ERR_FAILED,
+			"%s is not this workspace's own file; put this in a config by hand:\n%s",
+			path, line);
+	g_autoptr(GBytes) old = file_exists(path) ? file_read(path, SETTINGS_MAX_SIZE, err)
+						  : g_bytes_new_static("", 0);
+	if (!old)
+		return false;
+	const char *before = span_of_bytes(old).start;
+	g_autofree char *text = g_strconcat(
+		before, !*before || g_str_has_suffix(before, "\n") ? "" : "\n", line, NULL);
+	g_autoptr(cJSON) checked = settings_parse(span_of(text), path, warnings, NULL);
+	if (!json_has(checked, "sync"))
+		return fail(err, ERR_CONFLICT,
+			    "cannot add to %s by itself; merge this in by hand, then run 'dshboard "
+			    "trust':\n%s",
+			    path, line);
+	g_autofree char *temp = g_strdup_printf("%s.%08x", path, g_random_int());
+	const struct span content = span_of(text);
+	return file_make_folder(folder, 0777, err) &&
+	       file_replace(&(struct replacement){ path, temp, &content, 1, 0, FILE_DURABLE }, err);
+}
+
+static bool save_and_trust(const struct workspace *w, const struct site *site, GError **err)
+{
+	g_autoptr(cJSON) settings = json_object("provider", site->provider->name, "repo",
+						site->repo, "baseUrl", site->api, NULL);
+
+	json_set_bool(settings, "enabled", true);
+	g_autofree char *json = json_print(settings);
+	g_autofree char *line = g_strdup_printf("sync: %s\n", json);
+	g_autofree char *agreed = g_strconcat(w->config->guarded->str, line, NULL);
+	if (!append_line(w, line, err))
+		return false;
+	g_autoptr(Workspace) changed = workspace_open(w->root, w->extra_config, err);
+	if (!changed)
+		return false;
+	if (!text_is(changed->config->guarded->str, agreed))
+		return fail(err, ERR_CONFLICT,
+			    ".dsh/config.yaml has other changes too; run 'dshboard trust'");
+	return workspace_trust(changed, err);
+}
+
+struct site *site_enable(const struct workspace *workspace, const cJSON *choices, GError **err)
+{
+	g_autoptr(Workspace) w = workspace_open(workspace->root, workspace->extra_config, err);
+
+	if (!w)
+		return NULL;
+	if (!is_on(w->config) || (choices && choices->child)) {
+		g_autoptr(Site) site =
+			check_trusted(w->config, err) ? propose(w, choices, err) : NULL;
+		if (!site || !save_and_trust(w, site, err))
+			return NULL;
+	}
+	return site_open(w, err);
+}
+
+bool site_owns_url(const struct site *site, const char *url)
+{
+	g_autoptr(GUri) api = parse_url(site->api);
+	g_autoptr(GUri) uri = parse_url(url);
+	g_autofree char *host = uri ? host_of(uri) : NULL;
+
+	return text_is(host, site->host) && !g_uri_get_userinfo(uri) &&
+	       text_is(g_uri_get_scheme(uri), g_uri_get_scheme(api));
+}
+
+static char *number_in_url(const struct site *site, GUri *uri)
+{
+	g_autofree char *host = host_of(uri);
+	g_autofree char *api_host = g_strconcat("api.", host, NULL);
+	g_autoptr(GUri) api = parse_url(site->api);
+	const char *api_path = g_uri_get_path(api), *suffix = g_strrstr(api_path, "/api/");
+	g_autofree char *prefix =
+		g_regex_escape_string(api_path, suffix ? (int)(suffix - api_path) : 0);
+	g_autofree char *repo = g_regex_escape_string(site->repo, -1);
+	g_autofree char *pattern =
+		g_strdup_printf("^%s/%s/(?:-/)?(?:issues|work_items)/([0-9]+)/?$", prefix, repo);
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!text_is(host, site->host) && !text_is(api_host, site->host))
+		return NULL;
+	return g_regex_match(regex, g_uri_get_path(uri), 0, &match) ? g_match_info_fetch(match, 1)
+								    : NULL;
+}
+
+gint64 site_issue_number(const struct site *site, const char *text, GError **err)
+{
+	g_autoptr(GUri) uri = parse_url(text);
+	g_autofree char *digits = uri ? number_in_url(site, uri) : g_strdup(text + (*text == '#'));
+	gint64 number = 0;
+
+	if (!digits || !g_ascii_string_to_signed(digits, 10, 1, G_MAXINT32, &number, NULL))
+		error_set(err, ERR_USAGE, "'%s' is not the number or address of an issue in %s",
+			  text, site->repo);
+	return number;
+}

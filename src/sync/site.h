@@ -1,0 +1,30 @@
+/* The one repository that a workspace syncs with, and the offer to enable it. */
+#pragma once
+
+#include "board/workspace.h"
+
+struct site {
+	const struct provider *provider;
+	char *api;  /* without a final slash */
+	char *host; /* of `api`, with its port if it names one */
+	char *repo, *token_env, *label_prefix;
+	bool loopback;
+};
+
+/*
+ * Reads the configuration afresh. While sync is off and `origin` names a repository, it fails with
+ * ERR_WAITING, and the message is the offer that site_enable() accepts.
+ */
+struct site *site_open(const struct workspace *workspace, GError **err);
+/*
+ * Turns sync on in the workspace's own file, and trusts that one key. `choices` may hold a
+ * `provider` and a `repo`; the rest comes from the configuration and then from `origin`.
+ */
+struct site *site_enable(const struct workspace *workspace, const cJSON *choices, GError **err);
+void site_free(struct site *site);
+AUTOPTR(Site, site, site_free)
+
+/* Whether `url` has the scheme, host and port of the API, and so may be sent the token. */
+bool site_owns_url(const struct site *site, const char *url);
+/* Reads "7", "#7" or the address of an issue in this repository. 0 on failure. */
+gint64 site_issue_number(const struct site *site, const char *text, GError **err);
