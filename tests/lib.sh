@@ -104,6 +104,13 @@ finish_test() {
 	rm -rf "$T" 2>/dev/null || :
 }
 
+enter_scratch() {
+	export HOME="$T/home" XDG_CONFIG_HOME="$T/config" XDG_STATE_HOME="$T/state" \
+		XDG_CACHE_HOME="$T/cache" XDG_DATA_HOME="$T/data"
+	mkdir "$HOME" "$T/ws"
+	cd "$T/ws" || exit
+}
+
 run_tests() {
 	passed=0 failed=0
 	for name in ${*:-$(sed -n 's/^\(test_[a-z0-9_]*\)().*/\1/p' "$0")}; do
@@ -111,10 +118,7 @@ run_tests() {
 			set -eu
 			T=$(mktemp -d)
 			trap 'finish_test $?' EXIT
-			export HOME="$T/home" XDG_CONFIG_HOME="$T/config" XDG_STATE_HOME="$T/state" \
-				XDG_CACHE_HOME="$T/cache" XDG_DATA_HOME="$T/data"
-			mkdir "$HOME" "$T/ws"
-			cd "$T/ws"
+			enter_scratch
 			"$name"
 		) </dev/null
 		# An 'if' around the subshell would switch set -e off inside it.
