@@ -25,7 +25,7 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	if (!cli_parse(&invocation, argv, &error))
 		return cli_report(error);
-	if (invocation.words[0] || invocation.help || invocation.version)
+	if (invocation.words[0] || invocation.help || invocation.version || invocation.json)
 		return cli_run(&invocation);
 	return tui_run(invocation.dir, invocation.config, &error) ? 0 : cli_report(error);
 }

@@ -7,6 +7,7 @@
 #include "base/yamltree.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 char *config_user_path(const char *name)
 {
@@ -15,14 +16,9 @@ char *config_user_path(const char *name)
 
 static GBytes *read_optional(const char *path, GError **err)
 {
-	g_autoptr(GError) error = NULL;
-	GBytes *bytes = file_read(path, SETTINGS_MAX_SIZE, &error);
-
-	if (!bytes && (errno == ENOENT || errno == ENOTDIR))
+	if (access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
 		return g_bytes_new_static("", 0);
-	if (!bytes)
-		g_propagate_error(err, g_steal_pointer(&error));
-	return bytes;
+	return file_read(path, SETTINGS_MAX_SIZE, err);
 }
 
 static cJSON *read_layer(struct config *config, const char *path, GError **err)

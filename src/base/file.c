@@ -28,7 +28,7 @@ void file_close(int *fd)
 /* Faulting in a large buffer page by page costs more than reading the file into it. */
 static char *buffer_new(size_t size)
 {
-	if (size < HUGE_PAGE)
+	if (size < HUGE_PAGE / 8)
 		return g_malloc(size);
 
 	size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;

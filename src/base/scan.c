@@ -18,7 +18,7 @@ struct scan scan_of(struct span text)
 
 static inline bool is_space(char c)
 {
-	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+	return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
 }
 
 static inline char peek(struct scan *s)
@@ -28,7 +28,7 @@ static inline char peek(struct scan *s)
 	if (s->problem)
 		return '\0';
 	while (is_space(*p))
-		p++;
+		p += s->end - p > 4 && memcmp(p + 1, "    ", 4) == 0 ? 5 : 1;
 	s->at = MIN(p, s->end);
 	return (char)(p < s->end ? *p : '\0');
 }
@@ -80,9 +80,9 @@ static bool skip_multibyte(struct scan *s)
 	       fault(s, "the text is not UTF-8; save it as UTF-8");
 }
 
-static inline bool skip_string(struct scan *s)
+static bool skip_rest_of_string(struct scan *s)
 {
-	for (s->at++;;) {
+	for (;;) {
 		s->at = skip_plain(s->at, s->end);
 		if (s->at < s->end && *s->at == '"') {
 			s->at++;
@@ -93,6 +93,15 @@ static inline bool skip_string(struct scan *s)
 		if (!(*s->at == '\\' ? skip_escape(s) : skip_multibyte(s)))
 			return false;
 	}
+}
+
+static inline bool skip_string(struct scan *s)
+{
+	const char *p = skip_plain(s->at + 1, s->end);
+	const bool closed = p < s->end && *p == '"';
+
+	s->at = p + closed;
+	return closed || skip_rest_of_string(s);
 }
 
 static bool skip_digits(struct scan *s)
@@ -318,6 +327,8 @@ void span_set(GString *object, const char *name, struct span value, const char *
 		if (at.before == at.open && end != at.last)
 			end = strchr(end, ',') + 1;
 		splice(object, at.before, end, span_of(""));
+		/* An earlier member of that name must not come to count instead. */
+		span_set(object, name, value, indent);
 	}
 }
 

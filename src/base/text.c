@@ -132,14 +132,31 @@ size_t text_fit(const char *clean, int cells)
 	return (size_t)(p - clean);
 }
 
+/* A search folds the whole board, so this takes eight bytes at a time. NULL if it is not ASCII. */
+static char *lower_ascii(const char *text)
+{
+	const guint64 ones = 0x0101010101010101U, tops = ones * 0x80;
+	const size_t len = strlen(text);
+	g_autofree char *lower = g_malloc0(len + sizeof(guint64));
+
+	memcpy(lower, text, len + 1);
+	for (size_t i = 0; i < len; i += sizeof(guint64)) {
+		guint64 word;
+		memcpy(&word, lower + i, sizeof(word));
+		if (word & tops)
+			return NULL;
+		word |= ((word + ones * (0x80 - 'A')) & ~(word + ones * (0x7f - 'Z')) & tops) >> 2;
+		memcpy(lower + i, &word, sizeof(word));
+	}
+	return g_steal_pointer(&lower);
+}
+
 char *text_fold(const char *text)
 {
-	if (g_str_is_ascii(text)) {
-		char *lower = g_strdup(text);
-		for (char *p = lower; *p; p++)
-			*p = (char)(*p | ((unsigned char)(*p - 'A') < 26) << 5);
+	char *lower = lower_ascii(text);
+
+	if (lower)
 		return lower;
-	}
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
 	g_autofree char *folded = g_utf8_casefold(valid, -1);
 	return g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE);

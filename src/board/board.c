@@ -143,7 +143,7 @@ struct head {
 	struct span id, status, priority, order, depends_on;
 };
 
-static void keep(struct span *slot, struct span key, const char *name, struct span value)
+static inline void keep(struct span *slot, struct span key, const char *name, struct span value)
 {
 	if (span_names(key, name) && (!slot->start || span_same(key, span_of(name))))
 		*slot = value;

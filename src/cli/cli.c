@@ -167,7 +167,10 @@ int cli_run(const struct invocation *invocation)
 		help_append(out, invocation->words, &error);
 		return print(out, error);
 	}
-	const struct op *op = op_find_words(commands_all(), invocation->words, &used, &error);
+	const struct op *op =
+		*invocation->words
+			? op_find_words(commands_all(), invocation->words, &used, &error)
+			: fail_null(&error, ERR_USAGE, "name a command; --help lists them");
 	g_autoptr(cJSON) args =
 		op ? op_parse_words(op, invocation->words + used, OP_STANDARD_INPUT, &error) : NULL;
 	if (args && !commands_builtin(op))
