@@ -16,6 +16,9 @@ void test_suite(TCase *tests);
 #define assert_contains(text, part)                                                                \
 	ck_assert_msg(strstr((text), (part)), "'%s' is not in: %.1500s", (part), (text))
 
+/* Asserts that there is an error, and that its message has `part` in it. */
+#define assert_error(error, part) assert_contains((error) ? (error)->message : "no error", (part))
+
 /* Makes the folders on the way. */
 void test_write(const char *path, const char *content);
 /* The caller frees. */

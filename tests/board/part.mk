@@ -1,0 +1,17 @@
+C_TESTS += tests/bin/json tests/bin/text tests/bin/config tests/bin/board tests/bin/undo
+tests_bin_json_SOURCES = tests/board/json.c
+tests_bin_text_SOURCES = tests/board/text.c
+tests_bin_config_SOURCES = tests/board/config.c
+tests_bin_board_SOURCES = tests/board/board.c
+tests_bin_undo_SOURCES = tests/board/undo.c
+
+SH_TESTS += \
+	tests/board/commands.sh \
+	tests/board/exchange.sh \
+	tests/board/shell.sh \
+	tests/board/store.sh
+
+EXTRA_DIST += \
+	tests/board/samples/checklist.md \
+	tests/board/samples/store.json \
+	tests/board/samples/taskwarrior.json

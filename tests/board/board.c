@@ -1,0 +1,201 @@
+/* Boards in memory: checked changes, order and queries. */
+#include "tests/harness.h"
+
+#include "base/text.h"
+#include "board/edit.h"
+#include "board/query.h"
+
+static struct board *board_of(const char *rows)
+{
+	char *text = g_strconcat("{\"tasks\": [", rows, "]}", NULL);
+	g_autoptr(GBytes) bytes = g_bytes_new_take(g_strdelimit(text, "'", '"'), strlen(text));
+	g_autoptr(GError) error = NULL;
+	struct board *board = board_parse(bytes, &error);
+
+	assert_ok(board, error);
+	return board;
+}
+
+static cJSON *json_of(const char *text)
+{
+	g_autofree char *copy = g_strdelimit(g_strdup(text), "'", '"');
+
+	return json_parse(span_of(copy), NULL);
+}
+
+static const struct task *change(struct board *board, const char *id, const char *text,
+				 GError **err)
+{
+	g_autoptr(cJSON) fields = json_of(text);
+
+	return edit_change(board, id, fields, err);
+}
+
+static void assert_ids(const GPtrArray *tasks, const char *expected)
+{
+	g_autoptr(GString) ids = g_string_new(NULL);
+
+	for (guint i = 0; i < tasks->len; i++)
+		g_string_append(ids, ((const struct task *)tasks->pdata[i])->id + 2);
+	ck_assert_str_eq(ids->str, expected);
+}
+
+static const char sample[] =
+	"{'id':'T-1','title':'Straße bauen','tags':['API','b'],'assignee':'Sam','order':3,"
+	" 'updatedAt':'2027-01-01'},"
+	"{'id':'T-2','title':'Écrire','notes':'fix login, see #42','priority':'high','order':2,"
+	" 'dependsOn':[3],'updatedAt':1800000000},"
+	"{'id':3,'title':'login fix','status':'Closed','plan':'P-1','tags':'apis, b','order':1},"
+	"{'id':'t4','title':'修复登录','dependsOn':['T-1','T-9'],'assignee':'al','order':'4'}";
+
+START_TEST(finds)
+{
+	static const char *const searches[][2] = {
+		{ "", "2143" },	       { "STRASSE", "1" },	 { "éCRIRE", "2" },
+		{ "fix login", "23" }, { "\"fix login\"", "2" }, { "#api", "1" },
+		{ "#b #apis", "3" },   { "api", "13" },		 { "@sam @AL", "14" },
+		{ "p:P1", "2" },       { "s:done login", "3" },	 { "plan:1", "3" },
+		{ "t-4", "4" },	       { "#42", "2" },		 { "登录", "4" },
+		{ "nothing", "" },
+	};
+	g_autoptr(NewBoard) board = board_of(sample);
+
+	for (size_t i = 0; i < COUNT(searches); i++) {
+		g_auto(Query) query = { 0 };
+		query_add_text(&query, searches[i][0]);
+		g_autoptr(GPtrArray) found = query_run(&query, board);
+		assert_ids(found, searches[i][1]);
+	}
+	g_autoptr(GPtrArray) ready = query_run(&(struct query){ .ready = true }, board);
+	assert_ids(ready, "21");
+}
+END_TEST
+
+START_TEST(sorts)
+{
+	static const char *const orders[] = {
+		[SORT_BOARD] = "2143", [SORT_ID] = "1234",	 [SORT_PRIORITY] = "2143",
+		[SORT_TITLE] = "3124", [SORT_ASSIGNEE] = "4123", [SORT_UPDATED] = "2143"
+	};
+	g_autoptr(NewBoard) board = board_of(sample);
+
+	for (size_t sort = 0; sort < COUNT(orders); sort++) {
+		g_autoptr(GPtrArray) all = query_run(&(struct query){ 0 }, board);
+		query_sort(all, (enum sort)sort);
+		assert_ids(all, orders[sort]);
+	}
+}
+END_TEST
+
+/* Every other move goes to the same gap, which soon has no room left. */
+START_TEST(moves_agree_with_a_plain_list)
+{
+	g_autoptr(NewBoard) board = board_of("{'id':1},{'id':2},{'id':3},{'id':4},{'id':5}");
+	g_autoptr(GRand) rand = g_rand_new_with_seed(7);
+	g_autoptr(GString) model = g_string_new("12345");
+
+	for (int round = 0; round < 400; round++) {
+		const int from = round < 100 ? 4 : g_rand_int_range(rand, 0, 5);
+		const int to = round < 100 ? 1 : g_rand_int_range(rand, 0, 5);
+		const char id[] = { model->str[from], 0 };
+		g_string_erase(model, from, 1);
+		const char before[] = { model->str[to], 0 };
+		g_string_insert(model, to, id);
+		ck_assert(edit_place(board, id, STATUS_TODO, *before ? before : NULL, NULL));
+		g_autoptr(GPtrArray) column = query_run(&(struct query){ 0 }, board);
+		assert_ids(column, model->str);
+	}
+}
+END_TEST
+
+START_TEST(moves_among_extreme_orders)
+{
+	g_autoptr(NewBoard) board = board_of("{'id':1,'order':-1e308},{'id':2,'order':1e308},"
+					     "{'id':3,'order':1e308}");
+	g_autoptr(cJSON) fields = json_of("{'title':'new'}");
+
+	ck_assert(edit_place(board, "3", STATUS_TODO, "2", NULL));
+	ck_assert(edit_place(board, "1", STATUS_TODO, NULL, NULL) && edit_add(board, fields, NULL));
+	g_autoptr(GPtrArray) column = query_run(&(struct query){ 0 }, board);
+	assert_ids(column, "3214");
+}
+END_TEST
+
+START_TEST(both_searches_for_cycles_agree)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(8);
+	int cyclic = 0;
+
+	for (int round = 0; round < 300; round++) {
+		g_autoptr(GString) rows = g_string_new("0");
+		for (int id = 1; id <= 6; id++)
+			g_string_append_printf(rows, ",{'id':%d,'dependsOn':[%d,%d]}", id,
+					       g_rand_int_range(rand, 1, 16),
+					       g_rand_int_range(rand, 1, 16));
+		g_autoptr(NewBoard) board = board_of(rows->str);
+		const struct task *found = query_cycle(board, 0);
+		bool any = false;
+		for (size_t row = 1; row <= 6; row++)
+			any |= !edit_check_cycle(board, board_id_at(board, row), NULL);
+		ck_assert(found ? !edit_check_cycle(board, found->id, NULL) : !any);
+		cyclic += any;
+	}
+	ck_assert(cyclic > 50 && cyclic < 250);
+}
+END_TEST
+
+START_TEST(a_stale_edit_merges_unless_it_meets_the_same_field)
+{
+	g_autoptr(NewBoard) board = board_of(sample);
+	g_autofree char *rev = g_strdup(board_find(board, "1")->rev);
+	g_autoptr(cJSON) base = task_json(board_find(board, "1"));
+	g_autoptr(cJSON) notes = json_of("{'notes':'mine'}"), title = json_of("{'title':'mine'}");
+	g_autoptr(cJSON) same = json_of("{'title':'theirs'}");
+	g_autoptr(GError) error = NULL;
+
+	ck_assert_str_eq(
+		change(board, "1", "{'assignee':'@Sam','tags':['#API','b','B']}", NULL)->rev, rev);
+	const struct task *task = change(board, "1", "{'title':'theirs'}", NULL);
+	ck_assert(edit_check_rev(task, rev, notes, base, NULL));
+	ck_assert(edit_check_rev(task, rev, same, base, NULL));
+	ck_assert(!edit_check_rev(task, rev, notes, NULL, NULL));
+	ck_assert(!edit_check_rev(task, rev, title, base, &error));
+	assert_error(error, "changed the title of T-1");
+}
+END_TEST
+
+START_TEST(a_fork_leaves_its_origin_alone)
+{
+	g_autoptr(NewBoard) board = board_of(sample);
+	g_autoptr(NewBoard) fork = board_fork(board);
+
+	ck_assert(edit_remove(fork, (const char *[]){ "1", NULL }, NULL));
+	ck_assert_ptr_null(board_find(fork, "1"));
+	ck_assert_str_eq(board_find(fork, "4")->depends_on[0], "T-9");
+	ck_assert_str_eq(board_find(board, "4")->depends_on[0], "T-1");
+	ck_assert_uint_eq(board_changes(board)->len, 0);
+}
+END_TEST
+
+START_TEST(quick_entry)
+{
+	g_autoptr(cJSON) fields = edit_quick_entry("Fix #42  in C# #api @sam @al p:P1 p:x a@b");
+	g_autofree char *text = json_print(fields);
+
+	ck_assert_str_eq(g_strdelimit(text, "\"", '\''),
+			 "{'tags':['api'],'assignee':'sam','priority':'P1',"
+			 "'title':'Fix #42 in C# @al p:x a@b'}");
+}
+END_TEST
+
+void test_suite(TCase *tests)
+{
+	tcase_add_test(tests, finds);
+	tcase_add_test(tests, sorts);
+	tcase_add_test(tests, moves_agree_with_a_plain_list);
+	tcase_add_test(tests, moves_among_extreme_orders);
+	tcase_add_test(tests, both_searches_for_cycles_agree);
+	tcase_add_test(tests, a_stale_edit_merges_unless_it_meets_the_same_field);
+	tcase_add_test(tests, a_fork_leaves_its_origin_alone);
+	tcase_add_test(tests, quick_entry);
+}
