@@ -1,0 +1,165 @@
+/*
+ * Usage: reference PAGE
+ * Prints a manual page with the lists between its ".\" BEGIN name" and ".\" END" lines made anew.
+ */
+#include "base/data.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/help.h"
+
+#include <stdio.h>
+
+#define BEGIN ".\\\" BEGIN "
+#define END ".\\\" END"
+
+static void put_text(const char *before, const char *text, const char *after)
+{
+	fputs(before, stdout);
+	if (!*before && *text == '.')
+		fputs("\\&", stdout);
+	for (const char *p = text; *p; p++) {
+		if (*p == '\\' || *p == '\'')
+			fputs(*p == '\\' ? "\\e" : "\\(aq", stdout);
+		else if (*p == '-')
+			fputs("\\-", stdout);
+		else
+			putchar(*p);
+	}
+	puts(after);
+}
+
+static void put_entry(const char *label, const char *help)
+{
+	put_text(".TP\n\\fB", label, "\\fR");
+	put_text("", help, ".");
+}
+
+/* An argument that an earlier command has too is only named. */
+static void put_args(const struct op *op, GHashTable *owners)
+{
+	g_autoptr(GPtrArray) args = op_args(op);
+	g_autoptr(GString) shared = g_string_new(NULL);
+	const char *owner = NULL;
+
+	for (guint i = 0; i < args->len; i++) {
+		const struct arg *arg = args->pdata[i];
+		g_autofree char *label = help_label(arg);
+		g_autofree char *meaning = help_meaning(arg);
+		const char *earlier = arg->flag ? g_hash_table_lookup(owners, arg) : NULL;
+		if (earlier && (!owner || owner == earlier)) {
+			g_string_append_printf(shared, "%s--%s", owner ? ", " : "", arg->flag);
+			owner = earlier;
+		} else if (label) {
+			put_entry(label, meaning);
+			g_hash_table_insert(owners, (struct arg *)arg, (char *)op->name);
+		}
+	}
+	g_autofree char *same = owner ? g_strconcat("As for ", owner, NULL) : NULL;
+	if (same)
+		put_entry(shared->str, same);
+}
+
+static void put_commands(void)
+{
+	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+
+	for (const struct op *const *op = commands_all(); *op; op++) {
+		g_autofree char *synopsis = help_synopsis(*op);
+		if (!(*op)->help)
+			continue;
+		put_entry(synopsis, (*op)->help);
+		puts(".RS");
+		put_args(*op, owners);
+		puts(".RE");
+	}
+}
+
+static void put_options(void)
+{
+	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+
+	put_args(&global_op, owners);
+}
+
+static void put_keys(const struct option_row *row, const cJSON *defaults)
+{
+	static const char *const guards[] = { [GUARD_RAISING] = "Loosening it needs trust.",
+					      [GUARD_ALWAYS] = "Needs trust.",
+					      [GUARD_USER] = "Not from a workspace." };
+
+	for (; row->name; row++) {
+		const cJSON *value = json_get(defaults, row->name);
+		g_autofree char *plain = json_text(value);
+		g_autofree char *list = cJSON_IsArray(value) ? json_print(value) : NULL;
+		g_autofree char *choices = row->choices ? text_join(row->choices, ", ") : NULL;
+		g_autofree char *label = g_strjoin(": ", row->name, plain, NULL);
+		put_entry(label, row->help);
+		if (choices)
+			put_text("One of ", choices, ".");
+		if (list) {
+			g_autoptr(GString) spaced = g_string_new(list);
+			g_string_replace(spaced, ",", ", ", 0);
+			put_text("By default ", spaced->str, ".");
+		}
+		if (guards[row->guard])
+			puts(guards[row->guard]);
+		if (row->members) {
+			puts(".RS");
+			put_keys(row->members, value);
+			puts(".RE");
+		}
+	}
+}
+
+static void put_config(void)
+{
+	put_keys(config_options, data_yaml("config.yaml"));
+}
+
+static void put_limits(void)
+{
+	put_keys(limit_options, data_yaml("config.yaml"));
+}
+
+static const struct {
+	const char *name;
+	void (*put)(void);
+} lists[] = {
+	{ "commands", put_commands },
+	{ "options", put_options },
+	{ "config", put_config },
+	{ "limits", put_limits },
+};
+
+/* A list that another program makes is left as it is. */
+static bool put_list(const char *name)
+{
+	for (size_t i = 0; i < COUNT(lists); i++) {
+		if (text_is(lists[i].name, name)) {
+			lists[i].put();
+			return true;
+		}
+	}
+	return false;
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *page = file_read_text(argc > 1 ? argv[1] : "-", 1 << 20, &error);
+	bool replaced = false;
+
+	if (!page)
+		return cli_report(error);
+	for (char *rest = page; !text_empty(rest);) {
+		const char *line = strsep(&rest, "\n");
+		replaced = replaced && !g_str_has_prefix(line, END);
+		if (replaced)
+			continue;
+		puts(line);
+		replaced = g_str_has_prefix(line, BEGIN) && put_list(line + strlen(BEGIN));
+	}
+	return replaced || fflush(stdout) != 0;
+}
