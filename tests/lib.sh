@@ -104,7 +104,10 @@ finish_test() {
 	rm -rf "$T" 2>/dev/null || :
 }
 
+# enter_scratch TEMPLATE: makes $T, which goes when this shell ends.
 enter_scratch() {
+	T=$(mktemp -d "$1")
+	trap 'finish_test $?' EXIT
 	export HOME="$T/home" XDG_CONFIG_HOME="$T/config" XDG_STATE_HOME="$T/state" \
 		XDG_CACHE_HOME="$T/cache" XDG_DATA_HOME="$T/data"
 	mkdir "$HOME" "$T/ws"
@@ -113,12 +116,11 @@ enter_scratch() {
 
 run_tests() {
 	passed=0 failed=0
-	for name in ${*:-$(sed -n 's/^\(test_[a-z0-9_]*\)().*/\1/p' "$0")}; do
+	names=${*:-$(sed -n 's/^\(test_[a-z0-9_]*\)().*/\1/p' "$0")}
+	for name in $names; do
 		(
 			set -eu
-			T=$(mktemp -d)
-			trap 'finish_test $?' EXIT
-			enter_scratch
+			enter_scratch "${TMPDIR:-/tmp}/tmp.XXXXXXXXXX"
 			"$name"
 		) </dev/null
 		# An 'if' around the subshell would switch set -e off inside it.

@@ -153,7 +153,8 @@ static bool write_beside(const struct replacement *how)
 	if (fd < 0)
 		return false;
 	/* Only root can give a file away; for others the new file is theirs, as with any editor. */
-	if (keep && fchown(fd, old.st_uid, old.st_gid) != 0 && errno != EPERM && errno != EINVAL)
+	if (keep && fchown(fd, old.st_uid, old.st_gid) != 0 &&
+	    fchown(fd, (uid_t)-1, old.st_gid) != 0 && errno != EPERM && errno != EINVAL)
 		return false;
 	return (!keep || fchmod(fd, mode) == 0) && write_parts(fd, how->parts, how->nparts) &&
 	       (how->durability == FILE_CACHED || fsync(fd) == 0);

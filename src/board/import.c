@@ -157,7 +157,8 @@ static bool add_own(struct import *import, const struct task *task, GError **err
 		return fail(err, ERR_FAILED, "a number has too many digits");
 	add_extras(fields, task);
 	for (size_t i = 0; i < COUNT(local); i++)
-		json_set(fields, local[i], NULL);
+		while (cJSON_HasObjectItem(fields, local[i]))
+			cJSON_DeleteItemFromObject(fields, local[i]);
 	if (!task->created_at)
 		json_set(fields, "createdAt", NULL);
 	return import_add(import, origin, task->id, fields, err);

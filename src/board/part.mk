@@ -12,8 +12,11 @@ libdsh_a_SOURCES += \
 	src/board/history.h \
 	src/board/import.c \
 	src/board/import.h \
+	src/board/parse.c \
+	src/board/parts.c \
 	src/board/query.c \
 	src/board/query.h \
+	src/board/rows.h \
 	src/board/store.c \
 	src/board/store.h \
 	src/board/task.c \

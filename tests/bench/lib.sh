@@ -7,10 +7,8 @@
 . "$DSH_SOURCE/tests/lib.sh"
 
 set -eu
-T=$(mktemp -d "$DSH_BUILD/bench.XXXXXX")
-trap 'finish_test $?' EXIT
+enter_scratch "$DSH_BUILD/bench.XXXXXX"
 trap 'exit 1' INT TERM
-enter_scratch
 # Without a mark of its own, the workspace would be the repository around the build folder.
 git init -q
 : "${SEED:=1}"

@@ -101,7 +101,7 @@ test_exports_come_back() {
 }
 
 test_json_loses_nothing() {
-	printf '[{"title": "a\342\200\250b\342\200\256", "big": 9007199254740993, "plan": "P-1"}]' >in
+	printf '[{"title": "a\342\200\250b\342\200\256", "big": 9007199254740993, "plan": 1, "Plan": "P-1"}]' >in
 	dshboard import in
 	exported=$(dshboard export)
 	has "$exported" '"title":"a\u2028b\u202e"'

@@ -95,7 +95,7 @@ test_a_change_touches_only_its_lines() {
 			sort | xargs)" 'priority priority updatedAt updatedAt updatedAt updatedAt'
 		dshboard add d
 		dshboard rm 1
-		tr -d '\r' <$store | jq . | $layout | cmp - $store
+		is "$(cat $store)" "$(jq . $store | $layout)"
 	done
 }
 

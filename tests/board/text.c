@@ -36,7 +36,8 @@ END_TEST
 
 static char *random_bytes(GRand *rand)
 {
-	static const char bytes[] = "\033\033[]\a\\m0;aZ@`{\n\t\r\x7f\xc2\x9b\xe2\x80\xae\xf0\x9f";
+	static const char bytes[] =
+		"\033\033[]\a\\m0;aZ@`{\n\t\r\x7f\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xf0\x9f";
 	char *text = g_strnfill((size_t)g_rand_int_range(rand, 0, 30), ' ');
 
 	for (char *p = text; *p; p++)

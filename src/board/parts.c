@@ -1,0 +1,64 @@
+/* A board to a store's text. Runs of unchanged rows stay one span of the text that was read. */
+#include "board/rows.h"
+
+#include "base/file.h"
+
+static void add_part(GArray *parts, struct span part)
+{
+	g_array_append_val(parts, part);
+}
+
+static void add_row(GArray *parts, const struct board *board, const struct row *row)
+{
+	struct span *last = &g_array_index(parts, struct span, parts->len - 1);
+	const struct span lead = board->layout.lead;
+
+	if (row->gap == span_end(*last)) {
+		last->len = (size_t)(span_end(row->text) - last->start);
+	} else if (row->text.start) {
+		add_part(parts, span_of(parts->len > 1 ? "," : ""));
+		add_part(parts, lead.start ? lead : span_of(board_indent(board, 2)));
+		add_part(parts, row->text);
+	}
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct row *a = *(const struct row *const *)left,
+			 *b = *(const struct row *const *)right;
+
+	return (a->before > b->before) - (a->before < b->before);
+}
+
+static void add_rows(GArray *parts, const struct board *board)
+{
+	g_autoptr(GPtrArray) placed = g_ptr_array_new();
+	guint next = 0;
+
+	for (guint i = 0; i < board->rows->len; i++)
+		if (row_at(board, i)->before)
+			g_ptr_array_add(placed, row_at(board, i));
+	g_ptr_array_sort(placed, by_place);
+	for (guint i = 0; i < board->rows->len; i++) {
+		while (next < placed->len && ((struct row *)placed->pdata[next])->before <= i + 1)
+			add_row(parts, board, placed->pdata[next++]);
+		if (!row_at(board, i)->before)
+			add_row(parts, board, row_at(board, i));
+	}
+	while (next < placed->len)
+		add_row(parts, board, placed->pdata[next++]);
+}
+
+GArray *board_parts(const struct board *board)
+{
+	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct span));
+	const struct span header = span_of_string(board->header), tail = board->layout.tail;
+	const char *inside = board_member_text(board, "tasks").start + 1;
+
+	add_part(parts, (struct span){ header.start, (size_t)(inside - header.start) });
+	add_rows(parts, board);
+	if (parts->len > 1)
+		add_part(parts, tail.start ? tail : span_of(board_indent(board, 1)));
+	add_part(parts, (struct span){ inside, (size_t)(span_end(header) - inside) });
+	return parts;
+}
