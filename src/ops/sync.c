@@ -180,6 +180,18 @@ static bool end_on_task(const struct session *session, const cJSON *args, struct
 	return json_bool(args, "dryRun", false) || commit_as(session, CARDS_BY_USER, t, label, err);
 }
 
+/* A push that failed would else be finished by the next sync. */
+static bool call_off_push(const struct session *session, const cJSON *args, const struct task *task,
+			  struct reply *reply, GError **err)
+{
+	g_autofree char *key = binding_key(task);
+
+	if (json_bool(args, "dryRun", false) || !intent_drop(session->workspace, key))
+		return fail(err, ERR_FAILED, "%s is not bound to an issue", task->id);
+	g_string_append_printf(reply->text, "%s: its unfinished push is called off\n", task->id);
+	return true;
+}
+
 static bool unbind(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
@@ -191,7 +203,8 @@ static bool unbind(const struct session *session, const cJSON *args, struct repl
 	if (!task)
 		return false;
 	if (!task->remote)
-		return fail(err, ERR_FAILED, "%s is not bound to an issue", task->id);
+		return call_off_push(session, args, task, reply, err) &&
+		       end_on_task(session, args, &t, "unbind", reply, err);
 	if (!binding_read(&binding, task) && !json_bool(args, "force", false))
 		return fail(err, ERR_FAILED,
 			    "the remote of %s was written by another tool; --force removes it",

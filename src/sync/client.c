@@ -72,15 +72,17 @@ static char *detail_of(const struct client *client, const struct http_response *
 static gint64 limit_wait(const struct http_response *response)
 {
 	const char *reset = http_header(response, "x-ratelimit-reset");
+	const gint64 now = clock_now();
 	gint64 seconds;
 
 	if (response->status != 403 && response->status != 429)
 		return -1;
-	if (http_retry_after(response) >= 0)
-		return http_retry_after(response);
+	const gint64 asked = http_retry_after(response);
+	if (asked >= 0)
+		return asked;
 	if (text_is(http_header(response, "x-ratelimit-remaining"), "0") && reset &&
 	    g_ascii_string_to_signed(reset, 10, 0, G_MAXUINT32, &seconds, NULL))
-		return MAX(seconds * 1000 - clock_now(), 1000);
+		return MAX(seconds * 1000 - now, 1000);
 	return response->status == 429 || strstr(response->body->str, "rate limit")
 		       ? UNSTATED_LIMIT_MS
 		       : -1;
@@ -133,9 +135,12 @@ static bool send_once(struct client *client, struct http *http, const struct htt
 		      struct http_response *response, GError **err)
 {
 	const bool paced = !text_is(request->method, "GET") && !client->site->loopback;
+	const gint64 pause = paced ? client->next_write - clock_ticks() : 0;
 	g_autoptr(GError) error = NULL;
 
-	if (flag_wait(request->cancel, paced ? MAX(client->next_write - clock_ticks(), 0) : 0))
+	if (pause > 0 && !client->halted)
+		flag_wait(request->cancel, pause);
+	if (flag_raised(request->cancel))
 		text_take(&client->halted, g_strdup("cancelled"));
 	if (client->halted)
 		return fail(err, ERR_FAILED, "%s", client->halted);
@@ -172,7 +177,8 @@ static bool send_patiently(struct client *client, struct http *http,
 		g_autofree char *line = g_strdup_printf("waiting %d s for the rate limit",
 							(int)(wait + 999) / 1000);
 		client->observer->progress(client->observer, line);
-		flag_wait(request->cancel, wait);
+		if (wait > 0)
+			flag_wait(request->cancel, wait);
 		http_response_clear(response);
 	}
 	return false;

@@ -59,55 +59,44 @@ static gint64 find_user(struct client *client, const char *login, GError **err)
 	return id;
 }
 
-static void push_ids(cJSON *fields, const struct issue *issue, char *const *logins)
+/* A request for the present assignees but `former`, and then `added` unless that is 0. */
+static cJSON *assignee_fields(const struct issue *issue, const char *former, gint64 added)
 {
+	cJSON *fields = cJSON_CreateObject();
+
 	for (size_t i = 0; issue->assignees[i] && issue->assignee_ids[i]; i++)
-		if (names_have(logins, issue->assignees[i]))
+		if (!text_same_folded(issue->assignees[i], former))
 			json_push(fields, "assignee_ids",
 				  cJSON_CreateNumber(g_ascii_strtod(issue->assignee_ids[i], NULL)));
+	if (added || !fields->child)
+		json_push(fields, "assignee_ids", cJSON_CreateNumber((double)added));
+	return fields;
 }
 
 /*
- * GitLab may drop the new id silently, or keep only the first. So other people come first, and
- * the former assignee goes only once the new one is seen to be there.
+ * Other people come first, since GitLab may keep only the first id. It may also drop the new one
+ * silently, and then the former assignee is put back.
  */
-static bool add_assignee(struct client *client, struct issue **issue, const char *login,
-			 char *const *former, GError **err)
-{
-	g_auto(GStrv) others = names_without((*issue)->assignees, former);
-	g_autoptr(cJSON) fields = cJSON_CreateObject();
-	const gint64 id = find_user(client, login, err);
-
-	if (!id)
-		return false;
-	push_ids(fields, *issue, others);
-	json_push(fields, "assignee_ids", cJSON_CreateNumber((double)id));
-	push_ids(fields, *issue, former);
-	if (!client_change(client, "PUT", issue, fields, err))
-		return false;
-	return names_have((*issue)->assignees, login) ||
-	       fail(err, ERR_FAILED,
-		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "
-		    "issues take only one assignee",
-		    login, client->site->repo);
-}
-
 static bool assign(struct client *client, struct issue **issue, const char *login,
 		   const char *former, GError **err)
 {
-	char *const leaving[] = { (char *)former, NULL };
-	g_autoptr(cJSON) fields = cJSON_CreateObject();
+	const bool adding = *login && !names_have((*issue)->assignees, login);
+	const bool replacing = names_have((*issue)->assignees, former);
+	const gint64 id = adding ? find_user(client, login, err) : 0;
+	g_autoptr(cJSON) before = assignee_fields(*issue, "", 0);
+	g_autoptr(cJSON) fields = assignee_fields(*issue, former, id);
 
-	if (*login && !names_have((*issue)->assignees, login) &&
-	    !add_assignee(client, issue, login, leaving, err))
+	if ((adding && !id) || !client_change(client, "PUT", issue, fields, err))
 		return false;
-	if (!names_have((*issue)->assignees, former))
+	if (!adding || names_have((*issue)->assignees, login))
 		return true;
-	g_auto(GStrv) staying = names_without((*issue)->assignees, leaving);
-	push_ids(fields, *issue, staying);
-	if (!fields->child)
-		json_push(fields, "assignee_ids", cJSON_CreateNumber(0));
-	return client_change(client, "PUT", issue, fields, err);
+	if (replacing && !names_have((*issue)->assignees, former) &&
+	    !client_change(client, "PUT", issue, before, err))
+		return false;
+	return fail(err, ERR_FAILED,
+		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "
+		    "issues take only one assignee",
+		    login, client->site->repo);
 }
 
 const struct provider gitlab_provider = {

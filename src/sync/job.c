@@ -167,13 +167,17 @@ bool job_reconcile(struct job *job, GError **err)
 		return false;
 	if (job->mode == SYNC_PULL || (job->mode == SYNC_BOTH && !job->merge.outgoing)) {
 		finished = !job->merge.outgoing;
+		/* What the old intent tells is in the base now, and must not be counted again. */
+		if (!finished && job->intended && !job->sync->caller->dry_run &&
+		    !job_intend(job, &job->merge.result, err))
+			return false;
 	} else {
 		finished = job_send(job);
 		if (!job->sync->caller->dry_run && !settle(job, err))
 			return false;
 	}
 	if (finished && !job->sync->caller->dry_run)
-		intent_drop(job->sync->ledger, job->key);
+		intent_drop(job->sync->caller->workspace, job->key);
 	return true;
 }
 
@@ -193,12 +197,13 @@ static bool try_number(struct job *job, gint64 number, bool *exists, GError **er
 	return true;
 }
 
-static bool find_listed(struct job *job, GError **err)
+static bool find_listed(struct job *job, gint64 after, GError **err)
 {
 	struct ledger *ledger = job->sync->ledger;
 	bool exists;
 
-	for (gint64 number; !job->issue && (number = ledger_find_anchor(ledger, job->key));) {
+	for (gint64 number;
+	     !job->issue && (number = ledger_find_anchor(ledger, job->key, after));) {
 		if (!try_number(job, number, &exists, err))
 			return false;
 		if (!job->issue)
@@ -232,7 +237,8 @@ bool job_publish(struct job *job, GError **err)
 	clock_parse(text_or(job->task->created_at, ""), &born);
 	if (!sync_list(job->sync, MAX(born - CLOCK_SLACK_MS, LEDGER_ALL), err))
 		return false;
-	if (job->mode != SYNC_PUSH_NEW && !find_listed(job, err))
+	if ((unfinished || job->mode != SYNC_PUSH_NEW) &&
+	    !find_listed(job, unfinished ? job->intent.after : 0, err))
 		return false;
 	if (unfinished && !find_unlisted(job, err))
 		return false;

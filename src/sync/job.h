@@ -33,7 +33,9 @@ bool job_reconcile(struct job *job, GError **err);
 /* Finds the issue that was made for the task, or else makes it, and reconciles. */
 bool job_publish(struct job *job, GError **err);
 
-/* These write to the server, after saving an intent. */
+/* Saves the intent to make the issue like `card`. */
+bool job_intend(struct job *job, const struct card *card, GError **err);
+/* Leaves job->issue NULL in a dry run, or with a problem recorded if the texts do not fit. */
 bool job_create(struct job *job, GError **err);
 /* Sends what the last merge left outgoing. False if a write failed, and so may be half done. */
 bool job_send(struct job *job);

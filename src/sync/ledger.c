@@ -16,13 +16,14 @@ struct copy {
 	gint64 number;
 	struct issue *issue; /* NULL while it is only wanted */
 	char *anchor;
-	bool doubted; /* a list that should have had it did not */
+	bool doubted; /* a list lacked it, or showed it older */
 	bool listed;  /* by the refresh under way */
 };
 
 struct ledger {
 	struct client *client;
-	char *folder;
+	const struct workspace *workspace;
+	char *path;
 	int lock;
 	GHashTable *copies;
 	gint64 newest; /* every change up to this time of the server's is in the copies; or -1 */
@@ -90,14 +91,15 @@ const struct issue *ledger_copy(const struct ledger *ledger, gint64 number)
 	return copy && !copy->doubted && ledger->newest >= 0 ? copy->issue : NULL;
 }
 
-gint64 ledger_find_anchor(const struct ledger *ledger, const char *key)
+gint64 ledger_find_anchor(const struct ledger *ledger, const char *key, gint64 after)
 {
 	g_autoptr(GList) copies = g_hash_table_get_values(ledger->copies);
 	gint64 lowest = 0;
 
 	for (const GList *item = copies; item; item = item->next) {
 		const struct copy *copy = item->data;
-		if (text_is(copy->anchor, key) && (!lowest || copy->number < lowest))
+		if (text_is(copy->anchor, key) && copy->number > after &&
+		    (!lowest || copy->number < lowest))
 			lowest = copy->number;
 	}
 	return lowest;
@@ -118,18 +120,16 @@ bool ledger_is_behind(const struct ledger *ledger)
 	return ledger->newest >= 0 && ledger->unlisted > CLIENT_PAGE_SIZE - OVERLAP;
 }
 
-static cJSON *read_file(const struct ledger *ledger, const char *name)
+static cJSON *read_file(const char *path)
 {
-	g_autofree char *path = g_build_filename(ledger->folder, name, NULL);
 	g_autoptr(GBytes) bytes = file_read(path, STORE_MAX_SIZE, NULL);
 
 	return bytes ? json_parse(span_of_bytes(bytes), NULL) : NULL;
 }
 
-static bool write_file(const struct ledger *ledger, const char *name, const cJSON *json,
-		       enum durability durability, GError **err)
+static bool write_file(const char *path, const cJSON *json, enum durability durability,
+		       GError **err)
 {
-	g_autofree char *path = g_build_filename(ledger->folder, name, NULL);
 	g_autofree char *text = json_print(json);
 
 	return file_save(path, span_of(text), durability, err);
@@ -137,7 +137,7 @@ static bool write_file(const struct ledger *ledger, const char *name, const cJSO
 
 static void load(struct ledger *ledger)
 {
-	g_autoptr(cJSON) json = read_file(ledger, "issues");
+	g_autoptr(cJSON) json = read_file(ledger->path);
 	const cJSON *issues = json_get(json, "issues");
 
 	ledger->newest = json_int(json, "newest", -1);
@@ -167,7 +167,7 @@ bool ledger_save(struct ledger *ledger, GError **err)
 		json_set_bool(entry, "doubted", copy->doubted);
 		json_push(json, "issues", entry);
 	}
-	return write_file(ledger, "issues", json, FILE_CACHED, err);
+	return write_file(ledger->path, json, FILE_CACHED, err);
 }
 
 static int take_lock(const struct workspace *workspace, const struct observer *observer,
@@ -202,7 +202,8 @@ struct ledger *ledger_open(const struct workspace *workspace, struct client *cli
 	struct ledger *ledger = g_new(struct ledger, 1);
 	*ledger = (struct ledger){
 		.client = client,
-		.folder = workspace_path(workspace, "sync/%.16s", hash),
+		.workspace = workspace,
+		.path = workspace_path(workspace, "sync/issues-%.16s", hash),
 		.lock = lock,
 		.copies = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, copy_free),
 	};
@@ -216,8 +217,20 @@ void ledger_free(struct ledger *ledger)
 		return;
 	file_close(&ledger->lock);
 	g_hash_table_unref(ledger->copies);
-	g_free(ledger->folder);
+	g_free(ledger->path);
 	g_free(ledger);
+}
+
+/* Whether the issue differs from the copy that we have of it. */
+static bool is_changed(const struct ledger *ledger, const struct issue *issue)
+{
+	const struct copy *copy = find(ledger, issue->number);
+
+	if (!copy || !copy->issue)
+		return false;
+	g_autoptr(cJSON) before = issue_json(copy->issue);
+	g_autoptr(cJSON) now = issue_json(issue);
+	return !cJSON_Compare(before, now, true);
 }
 
 static void take_listed(struct ledger *ledger, const struct issue *issue)
@@ -231,6 +244,8 @@ static void take_listed(struct ledger *ledger, const struct issue *issue)
 	if (!copy || !copy->issue || copy->issue->updated <= issue->updated) {
 		g_autoptr(cJSON) json = issue_json(issue);
 		copy = keep(ledger, json);
+	} else {
+		copy->doubted = true;
 	}
 	copy->listed = true;
 }
@@ -263,8 +278,9 @@ bool ledger_refresh(struct ledger *ledger, gint64 reach, GError **err)
 			return false;
 		for (guint i = 0; i < page->len; i++, count++) {
 			const struct issue *issue = page->pdata[i];
+			overlap += issue->updated < known ||
+				   (issue->updated == known && !is_changed(ledger, issue));
 			take_listed(ledger, issue);
-			overlap += issue->updated <= known;
 			newest = MAX(newest, issue->updated);
 			oldest = MIN(oldest, issue->updated);
 		}
@@ -280,11 +296,17 @@ bool ledger_refresh(struct ledger *ledger, gint64 reach, GError **err)
 	return true;
 }
 
+static char *intent_path(const struct workspace *workspace, const char *key)
+{
+	return workspace_path(workspace, "sync/intents/%s", key);
+}
+
 bool intent_read(const struct ledger *ledger, const char *key, struct intent *intent)
 {
-	g_autoptr(cJSON) json = read_file(ledger, key);
+	g_autofree char *path = intent_path(ledger->workspace, key);
+	g_autoptr(cJSON) json = read_file(path);
 
-	if (!json)
+	if (!text_is(json_string(json, "site"), ledger->client->issues))
 		return false;
 	*intent = (struct intent){ json_int(json, "number", 0), json_int(json, "after", 0) };
 	card_of_json(&intent->attempt.sent, json_get(json, "sent"));
@@ -294,19 +316,20 @@ bool intent_read(const struct ledger *ledger, const char *key, struct intent *in
 bool intent_save(const struct ledger *ledger, const char *key, const struct intent *intent,
 		 GError **err)
 {
-	g_autoptr(cJSON) json = cJSON_CreateObject();
+	g_autofree char *path = intent_path(ledger->workspace, key);
+	g_autoptr(cJSON) json = json_object("site", ledger->client->issues, NULL);
 
 	json_set_int(json, "number", intent->number);
 	json_set_int(json, "after", intent->after);
 	json_set(json, "sent", card_json(&intent->attempt.sent));
-	return write_file(ledger, key, json, FILE_DURABLE, err);
+	return write_file(path, json, FILE_DURABLE, err);
 }
 
-void intent_drop(const struct ledger *ledger, const char *key)
+bool intent_drop(const struct workspace *workspace, const char *key)
 {
-	g_autofree char *path = g_build_filename(ledger->folder, key, NULL);
+	g_autofree char *path = intent_path(workspace, key);
 
-	unlink(path);
+	return unlink(path) == 0;
 }
 
 bool losers_add(const struct workspace *workspace, const char *key, const cJSON *losers,

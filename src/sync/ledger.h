@@ -33,8 +33,8 @@ gint64 ledger_last_number(const struct ledger *ledger);
 
 /* The copy, if there is one that the list vouches for. It lives until the next change. */
 const struct issue *ledger_copy(const struct ledger *ledger, gint64 number);
-/* The lowest number of an issue that has this anchor, or 0. */
-gint64 ledger_find_anchor(const struct ledger *ledger, const char *key);
+/* The lowest number above `after` of an issue that has this anchor, or 0. */
+gint64 ledger_find_anchor(const struct ledger *ledger, const char *key, gint64 after);
 void ledger_put(struct ledger *ledger, const struct issue *issue);
 void ledger_forget(struct ledger *ledger, gint64 number);
 
@@ -47,7 +47,8 @@ struct intent {
 bool intent_read(const struct ledger *ledger, const char *key, struct intent *intent);
 bool intent_save(const struct ledger *ledger, const char *key, const struct intent *intent,
 		 GError **err);
-void intent_drop(const struct ledger *ledger, const char *key);
+/* Whether there was one, for whatever site. */
+bool intent_drop(const struct workspace *workspace, const char *key);
 
 /* The values that lost conflicts, for each task. These need no open ledger. */
 bool losers_add(const struct workspace *workspace, const char *key, const cJSON *losers,

@@ -55,7 +55,7 @@ static void check_tags(struct job *job, const struct card *card)
 								     : site->provider->label_rule);
 }
 
-static bool intend(struct job *job, const struct card *card, GError **err)
+bool job_intend(struct job *job, const struct card *card, GError **err)
 {
 	struct ledger *ledger = job->sync->ledger;
 
@@ -80,7 +80,7 @@ bool job_create(struct job *job, GError **err)
 		check_tags(job, &card);
 	if (!patch.title || !patch.body || job->sync->caller->dry_run)
 		return true;
-	if (!intend(job, &card, err))
+	if (!job_intend(job, &card, err))
 		return false;
 	job->issue =
 		client_create(job->sync->client, patch.title, patch.body, patch.add_labels, err);
@@ -157,7 +157,7 @@ static bool send_assignee(struct job *job, GError **err)
 
 static bool send_patch(struct job *job, const struct patch *patch, GError **err)
 {
-	if (!intend(job, &job->merge.result, err) ||
+	if (!job_intend(job, &job->merge.result, err) ||
 	    !job->sync->site->provider->update(job->sync->client, &job->issue, patch, err))
 		return false;
 	job->intent.attempt.confirmed = (patch->title ? FIELD_BIT(FIELD_TITLE) : 0) |

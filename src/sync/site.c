@@ -99,7 +99,7 @@ static struct site *site_new(const cJSON *settings, GError **err)
 	return g_steal_pointer(&site);
 }
 
-static GUri *read_origin(const char *root)
+static char *read_origin(const char *root)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GString) errors = g_string_new(NULL);
@@ -113,7 +113,15 @@ static GUri *read_origin(const char *root)
 
 	if (!process_run(&git, &exit, NULL) || exit.status != 0)
 		return NULL;
-	char *url = g_strstrip(out->str), *colon = strchr(url, ':');
+	return g_strstrip(text_steal(&out));
+}
+
+/* Also takes git's user@host:path. */
+static GUri *parse_origin(const char *given)
+{
+	g_autofree char *url = g_strdup(given);
+	char *colon = strchr(url, ':');
+
 	if (!colon || strstr(url, "://"))
 		return parse_url(url);
 	*colon = '/';
@@ -143,8 +151,12 @@ static char *api_of(GUri *origin, const char *provider)
 	return g_strdup_printf("https://%s/api/v3", host);
 }
 
-static void fill_from_origin(cJSON *settings, GUri *origin)
+bool site_guess(cJSON *settings, const char *remote)
 {
+	g_autoptr(GUri) origin = parse_origin(remote);
+
+	if (!origin)
+		return false;
 	const bool gitlab = strstr(g_uri_get_host(origin), gitlab_provider.name) != NULL;
 	g_autofree char *repo = repo_of(origin);
 
@@ -155,6 +167,7 @@ static void fill_from_origin(cJSON *settings, GUri *origin)
 	json_set_string(settings, "repo", repo);
 	if (!json_has(settings, "baseUrl"))
 		json_set_string(settings, "baseUrl", api);
+	return true;
 }
 
 static struct site *propose(const struct workspace *w, const cJSON *choices, GError **err)
@@ -165,12 +178,11 @@ static struct site *propose(const struct workspace *w, const cJSON *choices, GEr
 
 	json_merge(known, choices);
 	if (!json_has(known, "repo")) {
-		g_autoptr(GUri) origin = read_origin(w->root);
-		if (!origin)
+		g_autofree char *origin = read_origin(w->root);
+		if (!origin || !site_guess(known, origin))
 			return fail_null(err, ERR_FAILED,
 					 "sync is off, and no git remote 'origin' names a "
 					 "repository; run 'dshboard sync enable OWNER/REPO'");
-		fill_from_origin(known, origin);
 	}
 	json_merge(settings, known);
 	return site_new(settings, err);

@@ -24,6 +24,8 @@ struct site *site_enable(const struct workspace *workspace, const cJSON *choices
 void site_free(struct site *site);
 AUTOPTR(Site, site, site_free)
 
+/* Sets `repo`, and `provider` and `baseUrl` where they are missing, from a git remote's URL. */
+bool site_guess(cJSON *settings, const char *remote);
 /* Whether `url` has the scheme, host and port of the API, and so may be sent the token. */
 bool site_owns_url(const struct site *site, const char *url);
 /* Reads "7", "#7" or the address of an issue in this repository. 0 on failure. */
