@@ -11,3 +11,5 @@ libdsh_a_SOURCES += \
 	src/sync/report.c src/sync/report.h \
 	src/sync/site.c src/sync/site.h \
 	src/sync/sync.c src/sync/sync.h
+
+dist_man_MANS += man/dshboard-sync.7

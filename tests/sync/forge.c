@@ -1,0 +1,211 @@
+#include "tests/sync/forge.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+const char *const forge_users[] = { "alice", "bob", "carol", "outsider", NULL };
+
+bool forge_can_assign(const char *login)
+{
+	return text_index(login, forge_users) >= 0 && !text_is(login, "outsider");
+}
+
+bool forge_flag(const struct forge *forge, const char *name)
+{
+	return json_bool(forge->settings, name, false);
+}
+
+void forge_touch(const struct forge *forge, struct ticket *ticket)
+{
+	ticket->updated = clock_now() + json_int(forge->settings, "skew", 0);
+}
+
+struct ticket *forge_add(struct forge *forge)
+{
+	struct ticket *ticket = g_new(struct ticket, 1);
+
+	*ticket = (struct ticket){
+		.number = forge->tickets->len + 1,
+		.title = g_strdup_printf("Issue %u", forge->tickets->len + 1),
+		.labels = g_ptr_array_new_with_free_func(g_free),
+		.assignees = g_ptr_array_new_with_free_func(g_free),
+		.unlisted = forge_flag(forge, "lag"),
+	};
+	g_ptr_array_add(forge->tickets, ticket);
+	forge_touch(forge, ticket);
+	return ticket;
+}
+
+void ticket_free(void *data)
+{
+	struct ticket *ticket = data;
+
+	g_free(ticket->title);
+	g_free(ticket->body);
+	g_ptr_array_unref(ticket->labels);
+	g_ptr_array_unref(ticket->assignees);
+	g_free(ticket);
+}
+
+struct ticket *forge_find(const struct forge *forge, const char *number)
+{
+	gint64 n;
+
+	return g_ascii_string_to_signed(number, 10, 0, forge->tickets->len, &n, NULL) && n
+		       ? forge->tickets->pdata[n - 1]
+		       : NULL;
+}
+
+void answer_json(struct answer *answer, int status, cJSON *body)
+{
+	answer->status = status;
+	json_append(answer->body, body);
+	cJSON_Delete(body);
+}
+
+void answer_message(struct answer *answer, int status, const char *message)
+{
+	answer_json(answer, status, json_object("message", message, NULL));
+}
+
+static gboolean same_name(const void *a, const void *b)
+{
+	return text_same_folded(a, b);
+}
+
+void set_add(GPtrArray *set, const char *name)
+{
+	if (!g_ptr_array_find_with_equal_func(set, name, same_name, NULL))
+		g_ptr_array_add(set, g_strdup(name));
+}
+
+bool set_remove(GPtrArray *set, const char *name)
+{
+	guint place;
+	const bool found = g_ptr_array_find_with_equal_func(set, name, same_name, &place);
+
+	if (found)
+		g_ptr_array_remove_index(set, place);
+	return found;
+}
+
+void set_replace(GPtrArray *set, const cJSON *list)
+{
+	if (list)
+		g_ptr_array_set_size(set, 0);
+	for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+		set_add(set, item->valuestring);
+}
+
+cJSON *set_json(const GPtrArray *set, const char *member)
+{
+	cJSON *list = cJSON_CreateArray();
+
+	for (guint i = 0; i < set->len; i++)
+		cJSON_AddItemToArray(list, member ? json_object(member, set->pdata[i], NULL)
+						  : cJSON_CreateString(set->pdata[i]));
+	return list;
+}
+
+static int by_update(const void *a, const void *b)
+{
+	const gint64 first = (*(struct ticket *const *)a)->updated;
+	const gint64 second = (*(struct ticket *const *)b)->updated;
+
+	return (first > second) - (first < second);
+}
+
+static guint query_number(const struct request *request, const char *name, int fallback)
+{
+	const char *text = g_hash_table_lookup(request->query, name);
+
+	return text ? (guint)g_ascii_strtoull(text, NULL, 10) : (guint)fallback;
+}
+
+static void link_next(const struct forge *forge, const struct listing *listing,
+		      const struct request *request, guint page, struct answer *answer)
+{
+	g_autoptr(GList) names = g_hash_table_get_keys(request->query);
+
+	g_string_append_printf(answer->headers, "Link: <%s/first>; rel=\"first\", <%s%s?%s=%u",
+			       forge->origin,
+			       text_or(json_string(forge->settings, "nextOrigin"), forge->origin),
+			       listing->path, listing->page_name, page + 1);
+	for (const GList *name = names; name; name = name->next)
+		if (!text_is(name->data, listing->page_name))
+			g_string_append_printf(
+				answer->headers, "&%s=%s", (const char *)name->data,
+				(const char *)g_hash_table_lookup(request->query, name->data));
+	g_string_append(answer->headers, ">; rel=\"next\"\r\n");
+}
+
+void forge_list(const struct forge *forge, const struct listing *listing,
+		const struct request *request, struct answer *answer)
+{
+	const guint size = MIN(query_number(request, "per_page", listing->default_size), 100);
+	const guint page = query_number(request, listing->page_name, 1);
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
+	cJSON *list = cJSON_CreateArray();
+
+	for (guint i = 0; i < forge->tickets->len; i++) {
+		struct ticket *ticket = forge->tickets->pdata[i];
+		if (!ticket->deleted && !(ticket->unlisted && forge_flag(forge, "lag")) &&
+		    (ticket->closed ? listing->closed : listing->open))
+			g_ptr_array_add(found, ticket);
+	}
+	if (listing->by_update)
+		g_ptr_array_sort(found, by_update);
+	for (guint i = (page - 1) * size; i < MIN(page * size, found->len); i++)
+		cJSON_AddItemToArray(
+			list,
+			listing->show(forge,
+				      found->pdata[listing->ascending ? i : found->len - 1 - i]));
+	if (page * size < found->len)
+		link_next(forge, listing, request, page, answer);
+	answer_json(answer, 200, list);
+}
+
+static void edit(const struct forge *forge, struct ticket *ticket, const cJSON *fields)
+{
+	if (json_has(fields, "title"))
+		text_take(&ticket->title, g_strdup(json_string(fields, "title")));
+	if (json_has(fields, "body"))
+		text_take(&ticket->body, g_strdup(json_string(fields, "body")));
+	set_replace(ticket->labels, json_get(fields, "labels"));
+	set_replace(ticket->assignees, json_get(fields, "assignees"));
+	if (json_has(fields, "label"))
+		set_add(ticket->labels, json_string(fields, "label"));
+	if (json_has(fields, "unlabel"))
+		set_remove(ticket->labels, json_string(fields, "unlabel"));
+	ticket->closed = json_bool(fields, "closed", ticket->closed);
+	ticket->pull_request = json_bool(fields, "pullRequest", ticket->pull_request);
+	ticket->deleted = json_bool(fields, "deleted", ticket->deleted);
+	ticket->moved = json_bool(fields, "moved", ticket->moved);
+	forge_touch(forge, ticket);
+}
+
+void forge_control(struct forge *forge, const cJSON *order)
+{
+	g_autofree char *number = json_text(json_get(order, "number"));
+
+	json_merge(forge->settings, json_get(order, "set"));
+	for (gint64 i = 0; json_has(order, "add") && i < json_int(order, "count", 1); i++)
+		edit(forge, forge_add(forge), json_get(order, "add"));
+	if (number)
+		edit(forge, forge_find(forge, number), json_get(order, "edit"));
+}
+
+cJSON *forge_dump(const struct forge *forge)
+{
+	cJSON *list = cJSON_CreateArray();
+
+	for (guint i = 0; i < forge->tickets->len; i++) {
+		const struct ticket *ticket = forge->tickets->pdata[i];
+		cJSON *json = json_object("title", ticket->title, "body", ticket->body, NULL);
+		json_set(json, "labels", set_json(ticket->labels, NULL));
+		json_set(json, "assignees", set_json(ticket->assignees, NULL));
+		json_set_bool(json, "closed", ticket->closed);
+		cJSON_AddItemToArray(list, json);
+	}
+	return list;
+}

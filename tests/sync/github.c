@@ -1,0 +1,183 @@
+/* GitHub's REST API for issues, with its quirks. */
+#include "tests/sync/forge.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define BY_ID "/repositories/42"
+#define FIRST_ID 5000000000LL
+
+static cJSON *show(const struct forge *forge, const struct ticket *ticket)
+{
+	g_autofree char *url =
+		g_strdup_printf("%s/%s/issues/%d", forge->origin,
+				json_string(forge->settings, "repo"), (int)ticket->number);
+	g_autofree char *time = clock_format(ticket->updated);
+	g_autofree char *seconds = g_strdup_printf("%.19sZ", time);
+	cJSON *json = json_object("title", ticket->title, "html_url", url, "updated_at", seconds,
+				  "state", ticket->closed ? "closed" : "open", NULL);
+
+	json_set_int(json, "number", ticket->number);
+	json_set_int(json, "id", FIRST_ID + ticket->number);
+	json_set(json, "body",
+		 ticket->body ? cJSON_CreateString(ticket->body) : cJSON_CreateNull());
+	/* The schema allows both forms of label. */
+	json_set(json, "labels", set_json(ticket->labels, ticket->number % 2 ? "name" : NULL));
+	json_set(json, "assignees", set_json(ticket->assignees, "login"));
+	if (ticket->pull_request)
+		json_set(json, "pull_request", cJSON_CreateObject());
+	return json;
+}
+
+static bool is_longer(const char *text, long limit)
+{
+	return text && g_utf8_strlen(text, -1) > limit;
+}
+
+static const char *invalid_field(const struct forge *forge, const cJSON *body)
+{
+	g_auto(GStrv) labels = json_texts(json_get(body, "labels"));
+	g_auto(GStrv) logins = json_texts(json_get(body, "assignees"));
+
+	if (is_longer(json_string(body, "title"), 256) || text_is(json_string(body, "title"), ""))
+		return "title";
+	if (is_longer(json_string(body, "body"), 65536))
+		return "body";
+	for (char **label = labels; *label; label++)
+		if (is_longer(*label, 50))
+			return "labels";
+	for (char **login = logins; *login && !forge_flag(forge, "guest"); login++)
+		if (!forge_can_assign(*login))
+			return "assignees";
+	return NULL;
+}
+
+static bool validate(const struct forge *forge, const cJSON *body, struct answer *answer)
+{
+	const char *field = invalid_field(forge, body);
+
+	if (!field)
+		return true;
+	cJSON *json = json_object("message", "Validation Failed", NULL);
+	json_push(json, "errors",
+		  json_object("resource", "Issue", "field", field, "code", "invalid", NULL));
+	answer_json(answer, 422, json);
+	return false;
+}
+
+static void write_fields(const struct forge *forge, struct ticket *ticket, const cJSON *body)
+{
+	if (json_has(body, "title"))
+		text_take(&ticket->title, g_strdup(json_string(body, "title")));
+	if (json_has(body, "body"))
+		text_take(&ticket->body, g_strdup(json_string(body, "body")));
+	if (!forge_flag(forge, "guest")) {
+		set_replace(ticket->labels, json_get(body, "labels"));
+		set_replace(ticket->assignees, json_get(body, "assignees"));
+	}
+	forge_touch(forge, ticket);
+}
+
+static void serve_issues(struct forge *forge, const struct request *request, struct answer *answer)
+{
+	const char *state = text_or(g_hash_table_lookup(request->query, "state"), "open");
+	const struct listing listing = {
+		.open = !text_is(state, "closed"),
+		.closed = !text_is(state, "open"),
+		.by_update = text_is(g_hash_table_lookup(request->query, "sort"), "updated"),
+		.ascending = text_is(g_hash_table_lookup(request->query, "direction"), "asc"),
+		.default_size = 30,
+		.path = BY_ID "/issues",
+		.page_name = "after",
+		.show = show,
+	};
+
+	if (g_hash_table_contains(request->query, "page") ||
+	    !(text_is(request->method, "GET") || json_has(request->body, "title"))) {
+		answer_message(answer, 422, "Invalid request");
+	} else if (text_is(request->method, "GET")) {
+		forge_list(forge, &listing, request, answer);
+	} else if (validate(forge, request->body, answer)) {
+		struct ticket *ticket = forge_add(forge);
+		write_fields(forge, ticket, request->body);
+		answer_json(answer, 201, show(forge, ticket));
+	}
+}
+
+static void serve_labels(const struct forge *forge, struct ticket *ticket, const char *name,
+			 const struct request *request, struct answer *answer)
+{
+	g_auto(GStrv) added = json_texts(json_get(request->body, "labels"));
+	g_autofree char *plain = name ? g_uri_unescape_string(name, NULL) : NULL;
+
+	if (forge_flag(forge, "guest")) {
+		g_string_append(answer->headers, "X-Accepted-GitHub-Permissions: issues=write\r\n");
+		answer_message(answer, 403, "Resource not accessible by personal access token");
+	} else if (!text_is(request->method, name ? "DELETE" : "POST") ||
+		   (name && !(plain && set_remove(ticket->labels, plain)))) {
+		answer_message(answer, 404, "Label does not exist");
+	} else if (validate(forge, request->body, answer)) {
+		for (char **label = added; *label; label++)
+			set_add(ticket->labels, *label);
+		forge_touch(forge, ticket);
+		answer_json(answer, 200, set_json(ticket->labels, "name"));
+	}
+}
+
+static void redirect(const struct forge *forge, const char *path, struct answer *answer)
+{
+	g_string_append_printf(answer->headers, "Location: %s%s\r\n", forge->origin, path);
+	answer_message(answer, 301, "Moved Permanently");
+}
+
+/* `parts` follow "issues". */
+static void serve_issue(const struct forge *forge, char **parts, const struct request *request,
+			struct answer *answer)
+{
+	struct ticket *ticket = forge_find(forge, parts[0]);
+	const char *state = json_string(request->body, "state");
+
+	if (!ticket || (parts[1] && (!text_is(parts[1], "labels") || g_strv_length(parts) > 3))) {
+		answer_message(answer, 404, "Not Found");
+	} else if (ticket->deleted) {
+		answer_message(answer, 410, "This issue was deleted");
+	} else if (ticket->moved) {
+		redirect(forge, "/repos/other/place/issues/1", answer);
+	} else if (parts[1]) {
+		serve_labels(forge, ticket, parts[2], request, answer);
+	} else if (text_is(request->method, "GET")) {
+		answer_json(answer, 200, show(forge, ticket));
+	} else if (validate(forge, request->body, answer)) {
+		ticket->closed = state ? text_is(state, "closed") : ticket->closed;
+		write_fields(forge, ticket, request->body);
+		answer_json(answer, 200, show(forge, ticket));
+	}
+}
+
+void github_serve(struct forge *forge, const struct request *request, struct answer *answer)
+{
+	g_autofree char *by_name =
+		g_strdup_printf("/repos/%s/", json_string(forge->settings, "repo"));
+	const char *root = g_str_has_prefix(request->path, BY_ID "/") ? BY_ID "/" : by_name;
+	const bool here = g_str_has_prefix(request->path, root);
+	g_auto(GStrv) parts = g_strsplit(here ? request->path + strlen(root) : "-", "/", 0);
+	const char *version = g_hash_table_lookup(request->headers, "x-github-api-version");
+
+	if (!g_hash_table_contains(request->headers, "user-agent"))
+		answer_message(answer, 403, "A User-Agent is required");
+	else if (!text_is(g_hash_table_lookup(request->headers, "authorization"),
+			  "Bearer " FORGE_TOKEN))
+		answer_message(answer, 401, "Bad credentials");
+	else if (!text_is(version, "2022-11-28") || (request->text->len && !request->body))
+		answer_message(answer, 400, "Bad request");
+	else if (!here && g_str_has_prefix(request->path, "/repos/acme/shop/"))
+		redirect(forge, BY_ID "/issues", answer);
+	else if (text_is(parts[0], "assignees") && parts[1] && forge_can_assign(parts[1]))
+		answer->status = 204;
+	else if (!text_is(parts[0], "issues"))
+		answer_message(answer, 404, "Not Found");
+	else if (parts[1])
+		serve_issue(forge, parts + 1, request, answer);
+	else
+		serve_issues(forge, request, answer);
+}

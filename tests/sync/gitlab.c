@@ -1,0 +1,205 @@
+/* GitLab's REST API for issues, with its quirks. */
+#include "tests/sync/forge.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define API "/api/v4"
+#define FIRST_ID 9000
+
+static cJSON *user_json(const char *login)
+{
+	cJSON *user = json_object("username", login, NULL);
+
+	json_set_int(user, "id", text_index(login, forge_users) + 1);
+	return user;
+}
+
+static cJSON *show(const struct forge *forge, const struct ticket *ticket)
+{
+	g_autofree char *url =
+		g_strdup_printf("%s/%s/-/issues/%d", forge->origin,
+				json_string(forge->settings, "repo"), (int)ticket->number);
+	g_autofree char *time = clock_format(ticket->updated);
+	cJSON *json =
+		json_object("title", ticket->title, "web_url", url, "updated_at", time, "state",
+			    ticket->closed || ticket->moved ? "closed" : "opened", NULL);
+
+	json_set_int(json, "iid", ticket->number);
+	json_set_int(json, "id", FIRST_ID + ticket->number);
+	json_set(json, "description",
+		 ticket->body ? cJSON_CreateString(ticket->body) : cJSON_CreateNull());
+	json_set(json, "moved_to_id", ticket->moved ? cJSON_CreateNumber(1) : cJSON_CreateNull());
+	json_set(json, "labels", set_json(ticket->labels, NULL));
+	json_set(json, "assignees", cJSON_CreateArray());
+	for (guint i = 0; i < ticket->assignees->len; i++)
+		json_push(json, "assignees", user_json(ticket->assignees->pdata[i]));
+	return json;
+}
+
+static bool is_command(const char *line)
+{
+	static const char *const names[] = { "/close", "/reopen",  "/title",	    "/label",
+					     "/done",  "/unlabel", "/confidential", NULL };
+	g_autofree char *word = g_strndup(line, strcspn(line, " "));
+
+	return text_index(word, names) >= 0;
+}
+
+/* Takes the commands out of the description, and runs them if it is a new one. */
+static void interpret(struct forge *forge, struct ticket *ticket, const char *given)
+{
+	g_autoptr(GString) text = g_string_new(given ? given : ticket->body);
+	g_autoptr(GString) kept = g_string_new(NULL);
+
+	g_string_replace(text, "\r", "", 0);
+	g_auto(GStrv) lines = g_strsplit(text->str, "\n", 0);
+	for (char **line = lines; *line; line++) {
+		if (!is_command(*line)) {
+			g_string_append_printf(kept, "%s\n", *line);
+		} else if (given) {
+			forge->commands_run++;
+			ticket->closed |= g_ascii_strncasecmp(*line, "/close", 6) == 0;
+		}
+	}
+	text_take(&ticket->body, g_strchomp(text_steal(&kept)));
+}
+
+static void write_labels(struct ticket *ticket, const cJSON *body)
+{
+	g_auto(GStrv) all = text_split(text_or(json_string(body, "labels"), ""), ",");
+	g_auto(GStrv) added = text_split(text_or(json_string(body, "add_labels"), ""), ",");
+	g_auto(GStrv) removed = text_split(text_or(json_string(body, "remove_labels"), ""), ",");
+	g_autoptr(cJSON) list = json_has(body, "labels") ? json_from_texts(text_list(all)) : NULL;
+
+	set_replace(ticket->labels, list);
+	for (char **label = added; *label; label++)
+		set_add(ticket->labels, *label);
+	for (char **label = removed; *label; label++)
+		set_remove(ticket->labels, *label);
+}
+
+static void write_assignees(const struct forge *forge, struct ticket *ticket, const cJSON *ids)
+{
+	g_autoptr(cJSON) logins = cJSON_CreateArray();
+
+	for (const cJSON *id = ids->child; id;
+	     id = forge_flag(forge, "oneAssignee") ? NULL : id->next)
+		if (id->valueint > 0 && forge_can_assign(forge_users[id->valueint - 1]))
+			cJSON_AddItemToArray(logins,
+					     cJSON_CreateString(forge_users[id->valueint - 1]));
+	if (logins->child || !ids->child || ids->child->valueint == 0)
+		set_replace(ticket->assignees, logins);
+}
+
+static bool validate(const cJSON *body, struct answer *answer)
+{
+	const char *title = json_string(body, "title");
+	const char *field = title && (!*title || g_utf8_strlen(title, -1) > 255) ? "title"
+			    : strlen(text_or(json_string(body, "description"), "")) > 1 << 20
+				    ? "description"
+				    : NULL;
+
+	if (!field)
+		return true;
+	cJSON *json = cJSON_CreateObject(), *fields = cJSON_AddObjectToObject(json, "message");
+	json_push(fields, field, cJSON_CreateString("is invalid"));
+	answer_json(answer, 400, json);
+	return false;
+}
+
+static void write_fields(struct forge *forge, struct ticket *ticket, const cJSON *body)
+{
+	if (json_has(body, "title"))
+		text_take(&ticket->title, g_strdup(json_string(body, "title")));
+	if (!forge_flag(forge, "guest"))
+		write_labels(ticket, body);
+	if (!forge_flag(forge, "guest") && json_get(body, "assignee_ids"))
+		write_assignees(forge, ticket, json_get(body, "assignee_ids"));
+	interpret(forge, ticket, json_string(body, "description"));
+	forge_touch(forge, ticket);
+}
+
+static void serve_issues(struct forge *forge, const struct request *request, struct answer *answer)
+{
+	const char *state = text_or(g_hash_table_lookup(request->query, "state"), "all");
+	const struct listing listing = {
+		.open = text_is(state, "all") || text_is(state, "opened"),
+		.closed = text_is(state, "all") || text_is(state, "closed"),
+		.by_update = text_is(g_hash_table_lookup(request->query, "order_by"), "updated_at"),
+		.ascending = text_is(g_hash_table_lookup(request->query, "sort"), "asc"),
+		.default_size = 20,
+		.path = request->path,
+		.page_name = "page",
+		.show = show,
+	};
+
+	if (!listing.open && !listing.closed) {
+		answer_json(answer, 400, json_object("error", "state is invalid", NULL));
+	} else if (text_is(request->method, "GET")) {
+		forge_list(forge, &listing, request, answer);
+	} else if (!json_has(request->body, "title")) {
+		answer_json(answer, 400, json_object("error", "title is missing", NULL));
+	} else if (validate(request->body, answer)) {
+		struct ticket *ticket = forge_add(forge);
+		write_fields(forge, ticket, request->body);
+		ticket->closed = false;
+		answer_json(answer, 201, show(forge, ticket));
+	}
+}
+
+static void serve_issue(struct forge *forge, struct ticket *ticket, const struct request *request,
+			struct answer *answer)
+{
+	const char *event = json_string(request->body, "state_event");
+
+	if (!ticket || ticket->deleted) {
+		answer_message(answer, 404, "404 Not found");
+	} else if (text_is(request->method, "GET")) {
+		answer_json(answer, 200, show(forge, ticket));
+	} else if (!text_is(request->method, "PUT") || !request->body || !request->body->child) {
+		answer_json(answer, 400, json_object("error", "a parameter is missing", NULL));
+	} else {
+		/* The state changes before the rest is validated. */
+		ticket->closed = event ? text_is(event, "close") : ticket->closed;
+		if (!validate(request->body, answer))
+			return;
+		write_fields(forge, ticket, request->body);
+		answer_json(answer, 200, show(forge, ticket));
+	}
+}
+
+static void serve_users(const struct request *request, struct answer *answer)
+{
+	const int place = text_index(text_or(g_hash_table_lookup(request->query, "username"), ""),
+				     forge_users);
+	cJSON *list = cJSON_CreateArray();
+
+	if (place >= 0)
+		cJSON_AddItemToArray(list, user_json(forge_users[place]));
+	answer_json(answer, 200, list);
+}
+
+void gitlab_serve(struct forge *forge, const struct request *request, struct answer *answer)
+{
+	g_autofree char *project =
+		g_uri_escape_string(json_string(forge->settings, "repo"), NULL, FALSE);
+	g_autofree char *issues = g_strdup_printf(API "/projects/%s/issues", project);
+	const char *rest =
+		g_str_has_prefix(request->path, issues) ? request->path + strlen(issues) : "?";
+
+	if (!text_is(g_hash_table_lookup(request->headers, "authorization"), "Bearer " FORGE_TOKEN))
+		answer_message(answer, 401, "401 Unauthorized");
+	else if (request->text->len &&
+		 !text_is(g_hash_table_lookup(request->headers, "content-type"),
+			  "application/json"))
+		answer_message(answer, 415, "Unsupported Media Type");
+	else if (text_is(request->path, API "/users"))
+		serve_users(request, answer);
+	else if (*rest == '/')
+		serve_issue(forge, forge_find(forge, rest + 1), request, answer);
+	else if (!*rest)
+		serve_issues(forge, request, answer);
+	else
+		answer_message(answer, 404, "404 Project Not Found");
+}
