@@ -29,6 +29,7 @@ struct reader {
 	GString *heading; /* while inside one */
 	int quotes;	  /* open block quotes inside a task, which are its notes */
 	size_t plain;	  /* list items that are no tasks and belong to none */
+	size_t empty;	  /* boxes without a title */
 };
 
 static struct item *item_at(const struct reader *r, int index)
@@ -229,7 +230,7 @@ static char **take_mark(char *line)
 	return words;
 }
 
-static bool add_task(struct import *import, const struct reader *r, int index, GHashTable *counts,
+static bool add_task(struct import *import, struct reader *r, int index, GHashTable *counts,
 		     GError **err)
 {
 	struct item *item = item_at(r, index);
@@ -242,11 +243,9 @@ static bool add_task(struct import *import, const struct reader *r, int index, G
 
 	item->origin = exported ? g_strdup(mark[1])
 				: origin_of(r, item, json_string(fields, "title"), counts);
-	if (!*line) {
-		g_string_append_printf(import->notices, "line %zu: an empty item is left out\n",
-				       import_line(r->text, text));
+	r->empty += !*line;
+	if (!*line)
 		return true;
-	}
 	for (guint i = 2; exported && mark[i]; i++)
 		json_push(fields, "dependsOn", cJSON_CreateString(mark[i]));
 	if (!import_add(import, item->origin, name, fields, err)) {
@@ -291,5 +290,6 @@ bool import_markdown(struct import *import, struct span text, GError **err)
 	for (int i = 0; i < (int)items->len; i++)
 		if (!add_task(import, &r, i, counts, err))
 			return false;
+	import_left_out(import, r.empty, "items without a title");
 	return true;
 }

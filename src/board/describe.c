@@ -53,15 +53,18 @@ static void add_relatives(GString *out, const struct board *board, const struct 
 
 static void add_extras(GString *out, const struct task *task)
 {
-	g_autoptr(cJSON) extra = json_parse(span_of(text_or(task->extra, "{}")), NULL);
+	struct scan scan = scan_of(span_of(text_or(task->extra, "{}")));
+	struct span key;
 
-	for (const cJSON *field = extra ? extra->child : NULL; field; field = field->next) {
-		g_auto(GStrv) texts = json_texts(field);
-		const struct span digits = span_get(span_of(task->extra), field->string);
-		g_autofree char *label = text_clean(field->string, TEXT_LINE);
-		g_autofree char *value =
-			cJSON_IsNumber(field) ? json_span_text(digits) : g_strjoinv("\n", texts);
-		add_field(out, label, value);
+	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
+		const struct span raw = scan_value(&scan);
+		g_autofree char *label = g_strndup(key.start, key.len);
+		/* A lone number is shown by its own digits, which a tree would round. */
+		g_autofree char *lone = json_span_text(raw);
+		g_autoptr(cJSON) tree = lone ? NULL : json_parse(raw, NULL);
+		g_auto(GStrv) texts = json_texts(tree);
+		g_autofree char *lines = g_strjoinv("\n", texts);
+		add_field(out, label, lone ? lone : lines);
 	}
 }
 

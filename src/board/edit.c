@@ -6,6 +6,7 @@
 #include "board/query.h"
 
 #define ORDER_STEP 1000
+#define MAX_PATH_SHOWN 500 /* bytes of a cycle's path */
 
 /* The plugin's keys, in its order: these are always present. */
 static const char blank_row[] =
@@ -200,12 +201,12 @@ bool edit_check_cycle(const struct board *board, const char *id, GError **err)
 		return true;
 
 	g_autoptr(GString) path = g_string_new(id);
-	const char *step = id;
-	do {
-		step = g_hash_table_lookup(came_from, step);
+	const char *step = g_hash_table_lookup(came_from, id);
+	for (; !text_is(step, id) && path->len < MAX_PATH_SHOWN;
+	     step = g_hash_table_lookup(came_from, step))
 		g_string_prepend(g_string_prepend(path, " -> "), step);
-	} while (!text_is(step, id));
-	return fail(err, ERR_FAILED, "that would make a cycle: %s", path->str);
+	return fail(err, ERR_FAILED, "that would make a cycle: %s -> %s%s", id,
+		    text_is(step, id) ? "" : "... -> ", path->str);
 }
 
 static void stamp(cJSON *checked)

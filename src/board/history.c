@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/edit.h"
+#include "board/query.h"
 
 #include <unistd.h>
 
@@ -281,6 +282,8 @@ static bool revert_list(struct board *board, const struct versions *v, GError **
 static bool check_graph(const struct board *board, const cJSON *changes, GError **err)
 {
 	g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
+	/* One walk of the board spares a walk for each row, unless there is a cycle to blame. */
+	const bool cyclic = query_cycle(board, 0) != NULL;
 
 	for (const cJSON *c = changes->child; c; c = c->next) {
 		const char *id = json_string(c, "id");
@@ -288,7 +291,7 @@ static bool check_graph(const struct board *board, const cJSON *changes, GError 
 		const struct span after = span_of(json_string(c, "after"));
 		if (id && !before.start)
 			g_hash_table_add(removed, (char *)id);
-		else if (id && after.start &&
+		else if (id && cyclic &&
 			 !same_json(span_get(before, "dependsOn"), span_get(after, "dependsOn")) &&
 			 !edit_check_cycle(board, id, NULL))
 			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", id);

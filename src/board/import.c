@@ -5,6 +5,7 @@
 #include "board/query.h"
 
 #define ORIGIN_KEY "importedFrom"
+#define MAX_MEMBERS 1000
 
 static char *birth_of(const struct task *task)
 {
@@ -155,6 +156,8 @@ static bool add_own(struct import *import, const struct task *task, GError **err
 
 	if (!fields)
 		return fail(err, ERR_FAILED, "a number has too many digits");
+	if (cJSON_GetArraySize(fields) > MAX_MEMBERS)
+		return fail(err, ERR_FAILED, "a task has more than %d members", MAX_MEMBERS);
 	add_extras(fields, task);
 	for (size_t i = 0; i < COUNT(local); i++)
 		while (cJSON_HasObjectItem(fields, local[i]))

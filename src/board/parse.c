@@ -63,7 +63,7 @@ static const char *read_id(struct board *board, struct span value)
 	const gint64 number = id_number(id, 'T');
 
 	board_raise_last_number(board, number);
-	if (number && id.start[0] == 'T' && id.start[1] == '-' && id.start[2] != '0')
+	if (number && id.start && id.start[0] == 'T' && id.start[1] == '-' && id.start[2] != '0')
 		return g_string_chunk_insert_len(board->ids, id.start, (gssize)id.len);
 
 	g_autofree char *text = json_span_text(value);

@@ -101,11 +101,19 @@ test_dependencies() {
 	exits 1 dshboard edit 1 --after 2
 	has "$said" 'T-1 -> T-2 -> T-1'
 	exits 1 dshboard edit 1 --after 1
+	has "$said" 'cycle: T-1 -> T-1'
 	exits 2 dshboard add d --after 9
 	is "$(dshboard rm 1 --json | jq -r .title)" a
 	is "$(field 2 .dependsOn)$(field 3 .dependsOn)" 'null["T-2"]'
 	is "$(dshboard undo)" 'undid rm T-1'
 	is "$(field 3 .dependsOn)" '["T-1","T-2"]'
+}
+
+test_a_long_cycle_is_shortened() {
+	mkdir .dsh
+	jq -n '{ tasks: [range(1; 5001) | { id: ., dependsOn: [. + 1] }] }' >.dsh/tasks.json
+	exits 1 dshboard edit 5000 --after 1
+	has "$said" 'cycle: T-5000 -> ... -> T-49'
 }
 
 test_stale_revs() {

@@ -129,6 +129,9 @@ test_a_bad_file_imports_nothing() {
 	END
 	jq -nc '{ title: "deep", x: (reduce range(199) as $i (0; [.])) }' >in
 	exits 1 dshboard import in
+	jq -n '{ title: "wide" } + ([range(1000) | { key: "k\(.)" }] | from_entries)' >in
+	exits 1 dshboard import in
+	has "$said" 'more than 1000 members'
 	exits 1 dshboard import missing
 	cmp .dsh/tasks.json "$T/before"
 }
