@@ -190,6 +190,38 @@ test_failed_output() {
 	is "$(ids)" 'T-1 T-2'
 }
 
+waits_for_lock() {
+	grep -q -- "-> FLOCK .* $1 " /proc/locks
+}
+
+took_its_signal() {
+	grep -q '^ShdPnd:.0*$' "/proc/$1/status"
+}
+
+# ended_by_signals COUNT COMMAND...: while another program holds the board's lock.
+ended_by_signals() {
+	count=$1
+	shift
+	background "$@"
+	for _ in $(seq "$count"); do
+		eventually took_its_signal $!
+		eventually waits_for_lock $!
+		kill $!
+	done
+	status=0
+	wait $! || status=$?
+	is $status 143
+}
+
+test_signals() {
+	dshboard add One
+	exec 9<.dsh
+	flock 9
+	ended_by_signals 1 dshboard add Two
+	ended_by_signals 2 dshboard sync unbind 1
+	is "$(ids)" T-1
+}
+
 test_finding_the_workspace() {
 	mkdir -p repo/.git repo/a/b "$HOME/.dsh" "$HOME/p"
 	dshboard -C repo/a/b add One

@@ -6,6 +6,7 @@ tests_bin_board_SOURCES = tests/board/board.c
 tests_bin_undo_SOURCES = tests/board/undo.c
 
 SH_TESTS += \
+	tests/board/bootstrap.sh \
 	tests/board/commands.sh \
 	tests/board/exchange.sh \
 	tests/board/shell.sh \

@@ -1,0 +1,54 @@
+#!/bin/sh
+# ./bootstrap on a machine that lacks things. Its PATH holds only what each test puts there.
+# shellcheck source=tests/lib.sh
+. "$DSH_SOURCE/tests/lib.sh"
+
+# fake PROGRAM SCRIPT
+fake() {
+	printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
+	chmod +x "bin/$1"
+}
+
+# Everything is there but md4c, bubblewrap, jq and a recent git.
+machine() {
+	mkdir bin
+	for program in dirname cat sed awk xargs env; do
+		ln -s "$(command -v $program)" bin/
+	done
+	for program in cc make autoreconf automake tmux; do fake $program :; done
+	fake echo 'printf "%s\\n" "$*"'
+	fake pkg-config 'case $* in *md4c*) exit 1 ;; esac'
+	fake git 'echo git version 2.34.1'
+	fake id "echo $1"
+}
+
+bootstrap() {
+	env -u CC PATH="$PWD/bin" "$DSH_SOURCE/bootstrap" "$@"
+}
+
+test_it_names_what_is_missing() {
+	machine 1000
+	exits 1 bootstrap run
+	is "$(echo "$said" | sed 1d | xargs)" \
+		'md4c (on Debian: libmd4c-dev) git>=2.38 (on Debian: git) bwrap (on Debian: bubblewrap)'
+	exits 1 bootstrap check
+	has "$said" 'jq (on Debian: jq)'
+	exits 2 bootstrap
+}
+
+test_it_installs_through_sudo_unless_root() {
+	machine 1000
+	fake apt-get 'echo "apt-get $*"'
+	exits 1 bootstrap run
+	has "$said" 'as root, run: apt-get install libmd4c-dev git bubblewrap'
+	fake sudo 'echo sudo; "$@"'
+	exits 1 bootstrap run
+	has "$said" 'installing libmd4c-dev git bubblewrap
+sudo'
+	has "$said" 'install --no-install-recommends ca-certificates libmd4c-dev git bubblewrap'
+	fake id 'echo 0'
+	exits 1 bootstrap run
+	lacks "$said" sudo
+}
+
+run_tests "$@"
