@@ -1,7 +1,183 @@
+/* Start, the event loop, and the end. */
 #include "tui/tui.h"
+
+#include "base/clock.h"
+#include "tui/cards.h"
+#include "tui/drafts.h"
+#include "tui/jobs.h"
+#include "tui/keys.h"
+#include "tui/term.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define ESCAPE_MS 25
+#define READ_SIZE 65536
+
+struct loop {
+	struct app app; /* first, so that hooks find the rest */
+	struct follower *follower;
+	struct decoder decoder;
+	int signal; /* that ends us */
+};
+
+static void handle(struct app *app, const struct input *input)
+{
+	const bool mouse = input->kind >= INPUT_PRESS;
+
+	/* Targets must be those of the state as it is now. */
+	if (mouse)
+		frame_draw(app);
+	if (input->kind != INPUT_RELEASE)
+		g_clear_pointer(&app->message, g_free);
+	app->wheeled = input->kind == INPUT_WHEEL || (mouse && app->dragged && app->wheeled);
+	if (mouse) {
+		frame_mouse(app, input);
+		return;
+	}
+	g_clear_pointer(&app->dragged, g_free);
+	g_clear_pointer(&app->drop, g_free);
+	keys_dispatch(app, input);
+}
+
+static void take_input(struct loop *loop, enum patience patience)
+{
+	g_auto(Input) input = { 0 };
+
+	while (!loop->app.quitting && input_next(&loop->decoder, patience, &input))
+		handle(&loop->app, &input);
+}
+
+static void on_silence(struct app *app, struct view *view)
+{
+	(void)view;
+	take_input((struct loop *)app, INPUT_NO_MORE);
+}
+
+static void on_input(struct app *app, struct view *view)
+{
+	struct loop *loop = (struct loop *)app;
+	char bytes[READ_SIZE];
+	const ssize_t got = read(STDIN_FILENO, bytes, sizeof(bytes));
+
+	if (got < 0 && (errno == EINTR || errno == EAGAIN))
+		return;
+	if (got <= 0) {
+		loop->signal = SIGHUP;
+		return;
+	}
+	app_unhook(app, view, on_silence);
+	g_string_append_len(loop->decoder.bytes, bytes, got);
+	take_input(loop, INPUT_MORE_MAY_COME);
+	if (loop->decoder.bytes->len && !loop->decoder.pasting)
+		app_after(app, view, ESCAPE_MS, on_silence);
+}
+
+static void on_signal(struct app *app, struct view *view)
+{
+	const int number = term_take_signals();
+
+	(void)view;
+	if (number)
+		((struct loop *)app)->signal = number;
+}
+
+static void on_overview(struct app *app, struct view *view)
+{
+	struct overview *overview = follower_take(((struct loop *)app)->follower);
+
+	(void)view;
+	if (!overview)
+		return;
+	if (app->overview && app->overview->problem && !overview->problem)
+		app_say(app, TONE_INFO, "the board's file is sound again");
+	g_autoptr(Overview) old = app->overview;
+	app->overview = overview;
+	jobs_follow(app);
+}
+
+static void start(struct loop *loop)
+{
+	struct app *app = &loop->app;
+	const struct config *config = app->workspace->config;
+
+	app->session = (struct session){ app->workspace, ACTOR_PERSON, g_uuid_string_random(),
+					 clock_now() };
+	app->targets = g_array_new(FALSE, FALSE, sizeof(struct target));
+	app->hooks = g_ptr_array_new();
+	app->warnings = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; i < config->warnings->len; i++)
+		g_ptr_array_add(app->warnings, g_strdup(config->warnings->pdata[i]));
+	theme_load(config, app->warnings);
+	app->bindings = bindings_new(config->keys, app->warnings);
+	app->cards = cards_new();
+	app->drafts = drafts_new(app->workspace);
+	app->jobs = jobs_new(app);
+	app_open_views(app);
+	on_overview(app, NULL);
+
+	g_autoptr(GPtrArray) notices = app_notices(app);
+	if (notices->len)
+		app_say(app, TONE_WARNING, "%s", (const char *)notices->pdata[0]);
+	loop->decoder.bytes = g_string_new(NULL);
+	app_watch(app, NULL, STDIN_FILENO, on_input);
+	app_watch(app, NULL, term_signal_fd(), on_signal);
+	app_watch(app, NULL, follower_fd(loop->follower), on_overview);
+}
+
+static bool finish(struct loop *loop, GError **err)
+{
+	struct app *app = &loop->app;
+
+	/* Typed text becomes drafts first, since a save may have to wait for a lock. */
+	app_show_tab(app, tab_views[app->tab]);
+	const bool saved = jobs_finish(app, err);
+	app_close_views(app);
+	frame_clear_targets(app);
+	g_array_unref(app->targets);
+	g_ptr_array_unref(app->tabs);
+	g_ptr_array_unref(app->stack);
+	g_ptr_array_unref(app->hooks);
+	g_ptr_array_unref(app->warnings);
+	bindings_free(app->bindings);
+	cards_free(app->cards);
+	drafts_free(app->drafts);
+	board_unref(app->board);
+	overview_free(app->overview);
+	g_string_free(loop->decoder.bytes, TRUE);
+	g_free((char *)app->session.id);
+	g_free(app->message);
+	g_free(app->cut);
+	g_free(app->dragged);
+	g_free(app->drop);
+	return saved;
+}
 
 bool tui_run(const char *dir, const char *extra_config, GError **err)
 {
-	(void)dir, (void)extra_config;
-	return fail(err, ERR_USAGE, "name a command");
+	g_autoptr(Workspace) workspace = workspace_open(dir, extra_config, err);
+
+	/* The terminal comes first: it sets the locale, which no other thread may be using. */
+	if (!workspace || !term_open(workspace->config, err))
+		return false;
+	g_autoptr(Follower) follower = follower_new(workspace, err);
+	if (!follower) {
+		term_close();
+		term_release_signals();
+		return false;
+	}
+
+	struct loop loop = { .app.workspace = workspace, .follower = follower };
+	start(&loop);
+	while (!loop.app.quitting && !loop.signal) {
+		frame_draw(&loop.app);
+		g_main_context_iteration(NULL, TRUE);
+	}
+	term_close();
+	const bool saved = finish(&loop, err);
+	term_release_signals();
+	if (loop.signal && saved)
+		raise(loop.signal);
+	return saved;
 }

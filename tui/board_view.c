@@ -1,0 +1,316 @@
+/* Cards in four columns. Only those on the screen are ever laid out. */
+#include "tui/views.h"
+
+#include "tui/cards.h"
+
+#define MIN_COLUMN 19 /* with the gap after it */
+#define MIN_BOXED 12  /* in a lower column, a card is one line */
+
+struct board_view {
+	struct view view;
+	int tops[STATUS_COUNT];	   /* the first card shown of each column */
+	int visible[STATUS_COUNT]; /* and how many were */
+	int leftmost;
+	struct rect pointer; /* where a drag has got to */
+};
+
+struct column {
+	struct app *app;
+	struct board_view *board;
+	enum status status;
+	struct rect rect;
+	bool boxed;
+};
+
+static struct board_view *board_of(const struct app *app)
+{
+	return (struct board_view *)app_find(app, &board_view);
+}
+
+static int selected_row(const struct cards *cards)
+{
+	return (int)(cards->cursor - cards->starts[cards->column]);
+}
+
+static void select_row(struct app *app, enum status status, int row)
+{
+	const struct cards *cards = app->cards;
+
+	cards_select_at(app, cards->starts[status] +
+				     (guint)CLAMP(row, 0, cards_count(cards, status) - 1));
+}
+
+static void step_rows(struct app *app, int rows)
+{
+	if (app->cards->selected)
+		select_row(app, app->cards->column, selected_row(app->cards) + rows);
+}
+
+static void step_pages(struct app *app, int pages)
+{
+	step_rows(app, pages * MAX(board_of(app)->visible[app->cards->column], 1));
+}
+
+static void step_columns(struct app *app, int step)
+{
+	const struct cards *cards = app->cards;
+	const int *tops = board_of(app)->tops;
+	const int on_screen = MAX(selected_row(cards) - tops[cards->column], 0);
+
+	for (int status = (int)cards->column + step; status >= 0 && status < STATUS_COUNT;
+	     status += step) {
+		if (cards_count(cards, (enum status)status)) {
+			select_row(app, (enum status)status, tops[status] + on_screen);
+			return;
+		}
+	}
+}
+
+/* A card dragged down its own column lands after the one under it; any other, before. */
+static void drop(struct app *app, const struct target *target, const struct input *input)
+{
+	const enum status status = (enum status)target->index;
+	const struct task *dragged = cards_selected(app),
+			  *under = board_find(app->board, target->id);
+
+	if (!dragged || !text_is(dragged->id, app->dragged) || under == dragged)
+		return;
+	const bool after =
+		under && under->status == dragged->status && under->order > dragged->order;
+	if (input->kind == INPUT_RELEASE)
+		cards_move(app, status, after ? cards_after(app, under) : target->id);
+	else if (under)
+		app->drop = g_strdup_printf("drop %s %s %s", dragged->id,
+					    after ? "after" : "before", under->id);
+	else
+		app->drop = g_strdup_printf("drop %s in %s", dragged->id, status_titles[status]);
+	((struct board_view *)target->view)->pointer = (struct rect){ input->x, input->y, 1, 1 };
+}
+
+static bool column_mouse(struct app *app, const struct target *target, const struct input *input)
+{
+	struct board_view *board = (struct board_view *)target->view;
+
+	if (input->kind == INPUT_WHEEL)
+		board->tops[target->index] += input->turn;
+	else if (input->kind == INPUT_PRESS && target->id)
+		cards_press(app, target->id);
+	else if (input->kind == INPUT_RELEASE && app->dragged && text_is(target->id, app->dragged))
+		cards_release(app, target->id);
+	else if (input->kind != INPUT_PRESS)
+		drop(app, target, input);
+	return true;
+}
+
+static bool title_mouse(struct app *app, const struct target *target, const struct input *input)
+{
+	const enum status status = (enum status)target->index;
+
+	if (input->kind == INPUT_PRESS && cards_count(app->cards, status))
+		select_row(app, status, ((struct board_view *)target->view)->tops[status]);
+	return column_mouse(app, target, input);
+}
+
+static bool is_drop_place(const struct column *column, struct rect rect)
+{
+	return column->app->drop &&
+	       rect_contains(rect, column->board->pointer.x, column->board->pointer.y);
+}
+
+/* Wide cards can afford a margin. */
+static int padding(const struct column *column)
+{
+	return column->rect.w >= 26;
+}
+
+static struct doc *doc_at(const struct column *column, int row)
+{
+	return card_doc(column->app, cards_at(column->app->cards, column->status, row),
+			column->rect.w - 2 - 2 * padding(column));
+}
+
+static int height_at(const struct column *column, int row)
+{
+	g_autoptr(Doc) doc = column->boxed ? doc_at(column, row) : NULL;
+
+	return doc ? doc_height(doc) + 2 : 1;
+}
+
+/* The smallest top from which the card at `row` is still whole on the screen. */
+static int least_top(const struct column *column, int row, int top)
+{
+	int room = column->rect.h - height_at(column, row);
+
+	while (row > top && (room -= height_at(column, row - 1)) >= 0)
+		row--;
+	return row;
+}
+
+static int settle_top(const struct column *column)
+{
+	const struct cards *cards = column->app->cards;
+	const int count = cards_count(cards, column->status);
+	int top = CLAMP(column->board->tops[column->status], 0, count - 1);
+
+	if (top && count - top <= column->rect.h)
+		top = MIN(top, least_top(column, count - 1, 0));
+	if (cards->column == column->status && !column->app->wheeled)
+		top = least_top(column, selected_row(cards), top);
+	return top;
+}
+
+static void draw_line(const struct column *column, const struct task *task, struct rect line)
+{
+	const struct cards *cards = column->app->cards;
+	const bool selected = text_is(task->id, cards->selected);
+
+	if (selected)
+		draw_fill(line, ROLE_SELECTED, " ");
+	draw_text(&line, selected ? ROLE_SELECTED : ROLE_MARKED,
+		  g_hash_table_contains(cards->marks, task->id) ? glyph(GLYPH_MARK)
+		  : selected					? glyph(GLYPH_POINTER)
+								: " ");
+	draw_format(&line, selected ? ROLE_SELECTED : ROLE_ID, "%s ", task->id);
+	if (task->priority != PRIORITY_P2)
+		draw_format(&line, selected ? ROLE_SELECTED : ROLE_P0 + task->priority, "%s ",
+			    priority_names[task->priority]);
+	draw_text(&line, selected ? ROLE_SELECTED : ROLE_TEXT, task->title);
+}
+
+/* Takes the card's rows from `space`, unless it does not fit. */
+static bool draw_card(const struct column *column, int row, struct rect *space)
+{
+	struct app *app = column->app;
+	const struct task *task = cards_at(app->cards, column->status, row);
+	g_autoptr(Doc) doc = column->boxed ? doc_at(column, row) : NULL;
+	const int height = doc ? doc_height(doc) + 2 : 1;
+
+	if (space->h < MIN(height, 3))
+		return false;
+	const struct rect rect = rect_take_top(space, height);
+	const bool selected = text_is(task->id, app->cards->selected);
+	const bool marked = g_hash_table_contains(app->cards->marks, task->id);
+	const enum role role = selected && !app->stack->len	       ? ROLE_FOCUS
+			       : marked || is_drop_place(column, rect) ? ROLE_MARKED
+			       : selected			       ? ROLE_TEXT
+								       : ROLE_BORDER;
+	if (doc) {
+		const struct rect inside =
+			draw_box(rect, selected ? BOX_HEAVY : BOX_LIGHT, role, NULL);
+		doc_limit(doc, inside.h);
+		doc_draw(doc, rect_inset(inside, padding(column), 0), 0);
+	} else {
+		draw_line(column, task, rect);
+	}
+	frame_add_target(app, (struct target){ rect, column_mouse, &column->board->view, task->id,
+					       (int)column->status });
+	return true;
+}
+
+static void draw_cards(const struct column *column)
+{
+	struct board_view *board = column->board;
+	const int count = cards_count(column->app->cards, column->status);
+	const int top = count ? settle_top(column) : 0;
+	struct rect space = column->rect;
+	int row = top;
+
+	frame_add_target(column->app, (struct target){ space, column_mouse, &board->view,
+						       .index = (int)column->status });
+	while (row < count && draw_card(column, row, &space))
+		row++;
+	board->tops[column->status] = top;
+	board->visible[column->status] = row - top;
+	if (is_drop_place(column, space))
+		draw_fill(rect_take_top(&space, 1), ROLE_MARKED, glyph(GLYPH_RULE));
+}
+
+static void draw_title(struct app *app, struct view *view, enum status status, struct rect *line,
+		       enum role role, const char *name)
+{
+	const struct rect start = *line;
+
+	draw_text(line, role, name);
+	draw_format(line, ROLE_FAINT, " %d", cards_count(app->cards, status));
+	frame_add_target(app, (struct target){ { start.x, start.y, line->x - start.x, 1 },
+					       title_mouse,
+					       view,
+					       .index = (int)status });
+}
+
+static void draw_overflow(const struct column *column, struct rect line)
+{
+	const int above = column->board->tops[column->status];
+	const int below = cards_count(column->app->cards, column->status) - above -
+			  column->board->visible[column->status];
+	g_autofree char *arrows =
+		g_strconcat(above ? glyph(GLYPH_UP) : "", below ? glyph(GLYPH_DOWN) : "", NULL);
+
+	draw_right(&line, ROLE_FAINT, arrows);
+}
+
+/* Where not every column fits, all four are named above those that do. */
+static void draw_strip(struct app *app, struct board_view *board, struct rect line, int shown)
+{
+	static const char *const brief[] = { "Todo", "Doing", "Blocked", "Done" };
+	const char *const *names = line.w >= 48 ? status_titles : brief;
+
+	for (int status = 0; status < STATUS_COUNT; status++) {
+		const bool here = status >= board->leftmost && status < board->leftmost + shown;
+		draw_text(&line, ROLE_TODO + status, here ? glyph(GLYPH_POINTER) : " ");
+		draw_title(app, &board->view, (enum status)status, &line,
+			   here ? ROLE_TODO + status : ROLE_FAINT, names[status]);
+		rect_take_left(&line, line.w > 30 || names != brief);
+	}
+}
+
+static void board_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct board_view *board = (struct board_view *)view;
+	const int shown = rect.w > STATUS_COUNT * MIN_COLUMN ? STATUS_COUNT : 1 + (rect.w >= 56);
+	const int current = (int)app->cards->column;
+
+	board->leftmost = CLAMP(board->leftmost, current - shown + 1, current);
+	board->leftmost = CLAMP(board->leftmost, 0, STATUS_COUNT - shown);
+	rect_take_left(&rect, 1);
+	if (shown < STATUS_COUNT)
+		draw_strip(app, board, rect_take_top(&rect, 1), shown);
+
+	struct rect rest = rect;
+	for (int i = 0; i < shown; i++) {
+		struct column column = { app, board, (enum status)(board->leftmost + i),
+					 rect_take_left(&rest, rest.w / (shown - i)) };
+		rect_take_right(&column.rect, 1);
+		struct rect line = rect_take_top(&column.rect, shown > 1);
+		column.boxed = column.rect.h >= MIN_BOXED;
+		draw_cards(&column);
+		if (line.h)
+			draw_title(app, view, column.status, &line, ROLE_TODO + column.status,
+				   status_titles[column.status]);
+		draw_overflow(&column, line);
+	}
+	rect_take_top(&rect, shown > 1);
+	cards_draw_empty(app, rect);
+}
+
+static const struct keymap board_keys = {
+	"Board",
+	ACTIONS({ "up", "Up k", "Select the card above", .run_with = step_rows, -1 },
+		{ "down", "Down j", "Select the card below", .run_with = step_rows, 1 },
+		{ "left", "Left h", "Select in the column on the left", .run_with = step_columns,
+		  -1 },
+		{ "right", "Right l", "Select in the column on the right", .run_with = step_columns,
+		  1 },
+		{ "page-up", "PgUp C-b", "Go up a page", .run_with = step_pages, -1 },
+		{ "page-down", "PgDn C-f", "Go down a page", .run_with = step_pages, 1 },
+		{ "first", "Home g", "Select the column's first card", .run_with = step_rows,
+		  -G_MAXINT / 2 },
+		{ "last", "End G", "Select its last card", .run_with = step_rows, G_MAXINT / 2 }),
+};
+
+const struct view_ops board_view = {
+	.title = "Board",
+	.size = sizeof(struct board_view),
+	.keymaps = KEYMAPS(&board_keys, &card_keys),
+	.draw = board_draw,
+};

@@ -1,0 +1,202 @@
+#include "tui/cards.h"
+
+#include "board/query.h"
+#include "tui/keys.h"
+
+struct cards *cards_new(void)
+{
+	struct cards *cards = g_new(struct cards, 1);
+
+	*cards = (struct cards){
+		.all = g_ptr_array_new(),
+		.shown = g_ptr_array_new(),
+		.filter = g_strdup(""),
+		.marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
+	return cards;
+}
+
+void cards_free(struct cards *cards)
+{
+	g_ptr_array_unref(cards->all);
+	g_ptr_array_unref(cards->shown);
+	g_hash_table_unref(cards->marks);
+	g_free(cards->filter);
+	g_free(cards->selected);
+	g_free(cards);
+}
+
+void cards_select_at(struct app *app, guint place)
+{
+	struct cards *cards = app->cards;
+	const struct task *task = cards->shown->pdata[place];
+
+	text_take(&cards->selected, g_strdup(task->id));
+	cards->cursor = place;
+	cards->column = task->status;
+}
+
+bool cards_select(struct app *app, const char *id)
+{
+	const struct task *task = board_find(app->board, id);
+	guint place;
+
+	if (!task || !g_ptr_array_find(app->cards->shown, task, &place))
+		return false;
+	cards_select_at(app, place);
+	return true;
+}
+
+const struct task *cards_selected(const struct app *app)
+{
+	return app->cards->selected ? app->cards->shown->pdata[app->cards->cursor] : NULL;
+}
+
+const char *unless_selected(const struct app *app)
+{
+	return app->cards->selected ? NULL : "no task is selected";
+}
+
+static void apply_filter(struct cards *cards, const struct board *board)
+{
+	g_auto(Query) query = { .prefixes = true };
+
+	query_add_text(&query, cards->filter);
+	g_ptr_array_set_size(cards->shown, 0);
+	memset(cards->starts, 0, sizeof(cards->starts));
+	for (guint i = 0; i < cards->all->len; i++) {
+		const struct task *task = cards->all->pdata[i];
+		if (!query_matches(&query, board, task))
+			continue;
+		g_ptr_array_add(cards->shown, cards->all->pdata[i]);
+		cards->starts[task->status + 1]++;
+	}
+	for (size_t i = 1; i <= STATUS_COUNT; i++)
+		cards->starts[i] += cards->starts[i - 1];
+}
+
+/* Where the selected card has gone, the one at `row` of its column takes over. */
+static void update(struct app *app, int row)
+{
+	struct cards *cards = app->cards;
+
+	apply_filter(cards, app->board);
+	cards->slipped = !cards_select(app, cards->selected);
+	if (!cards->shown->len) {
+		g_clear_pointer(&cards->selected, g_free);
+	} else if (cards->slipped) {
+		const int last = MAX(cards_count(cards, cards->column) - 1, 0);
+		cards_select_at(app, MIN(cards->starts[cards->column] + (guint)CLAMP(row, 0, last),
+					 cards->shown->len - 1));
+	}
+	app_changed(app);
+}
+
+static gboolean is_gone(void *id, void *value, void *board)
+{
+	(void)value;
+	return !board_find(board, id);
+}
+
+void cards_refresh(struct app *app)
+{
+	struct cards *cards = app->cards;
+
+	g_ptr_array_unref(cards->all);
+	cards->all = query_run(&(struct query){ 0 }, app->board);
+	g_hash_table_foreach_remove(cards->marks, is_gone, (void *)app->board);
+	update(app, (int)(cards->cursor - cards->starts[cards->column]));
+}
+
+void cards_filter(struct app *app, const char *text)
+{
+	text_take(&app->cards->filter, g_strstrip(g_strdup(text)));
+	update(app, 0);
+}
+
+void cards_rename(struct app *app, GHashTable *renamed)
+{
+	struct cards *cards = app->cards;
+	const char *real = cards->selected ? g_hash_table_lookup(renamed, cards->selected) : NULL;
+	g_autoptr(GPtrArray) marked = g_ptr_array_new();
+	GHashTableIter iter;
+
+	if (real)
+		text_take(&cards->selected, g_strdup(real));
+	g_hash_table_iter_init(&iter, renamed);
+	for (void *guess, *id; g_hash_table_iter_next(&iter, &guess, &id);)
+		if (g_hash_table_remove(cards->marks, guess))
+			g_ptr_array_add(marked, id);
+	for (guint i = 0; i < marked->len; i++)
+		g_hash_table_add(cards->marks, g_strdup(marked->pdata[i]));
+}
+
+cJSON *cards_chosen(const struct app *app)
+{
+	const struct cards *cards = app->cards;
+	cJSON *ids = cJSON_CreateArray();
+
+	for (guint i = 0; g_hash_table_size(cards->marks) && i < cards->all->len; i++) {
+		const struct task *task = cards->all->pdata[i];
+		if (g_hash_table_contains(cards->marks, task->id))
+			cJSON_AddItemToArray(ids, cJSON_CreateString(task->id));
+	}
+	if (!ids->child && cards->selected)
+		cJSON_AddItemToArray(ids, cJSON_CreateString(cards->selected));
+	return ids;
+}
+
+const char *cards_after(const struct app *app, const struct task *task)
+{
+	const GPtrArray *all = app->cards->all;
+	guint place;
+
+	if (!g_ptr_array_find(app->cards->all, task, &place) || place + 1 == all->len)
+		return NULL;
+	const struct task *next = all->pdata[place + 1];
+	return next->status == task->status ? next->id : NULL;
+}
+
+static void add_advice(struct doc *doc, const struct app *app, const char *action, const char *text)
+{
+	g_autofree char *key = keys_label(app, action);
+
+	doc_add(doc, ROLE_TEXT, " Press ");
+	doc_add(doc, ROLE_KEY, key);
+	doc_add(doc, ROLE_TEXT, text);
+}
+
+bool cards_draw_empty(const struct app *app, struct rect rect)
+{
+	if (app->cards->shown->len)
+		return false;
+
+	g_autoptr(Doc) doc = doc_new(rect.w - 2);
+	if (app->cards->all->len) {
+		doc_format(doc, ROLE_STRONG, "No task matches '%s'.", app->cards->filter);
+		add_advice(doc, app, "clear", " to show all.");
+	} else if (app->overview->problem) {
+		doc_add(doc, ROLE_STRONG, "No tasks can be shown until that is mended.");
+	} else {
+		doc_add(doc, ROLE_STRONG, "No tasks yet.");
+		add_advice(doc, app, "new", " to add one.");
+		doc_gap(doc);
+		doc_add(doc, ROLE_FAINT, "To watch a plan run, with no model or key: ");
+		doc_add(doc, ROLE_CODE, "dshboard demo");
+	}
+	doc_draw_centred(doc, rect);
+	return true;
+}
+
+void cards_press(struct app *app, const char *id)
+{
+	app->cards->reselected = text_is(app->cards->selected, id);
+	cards_select(app, id);
+	text_take(&app->dragged, g_strdup(id));
+}
+
+void cards_release(struct app *app, const char *id)
+{
+	if (app->cards->reselected && text_is(app->dragged, id) && !app->stack->len)
+		action_run(app, action_find(app, "open"));
+}

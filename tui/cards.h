@@ -1,0 +1,59 @@
+/* The cards that the board and the list show: the filter, the selection and the marks. */
+#pragma once
+
+#include "tui/app.h"
+
+struct cards {
+	GPtrArray *all;			/* borrowed from app->board, by column and in their order */
+	GPtrArray *shown;		/* those that pass the filter */
+	guint starts[STATUS_COUNT + 1]; /* of each column in `shown` */
+	char *filter;			/* never NULL */
+	char *selected;			/* NULL only while none is shown */
+	guint cursor;			/* its place in `shown` */
+	enum status column;		/* and its column */
+	bool slipped; /* the last change took the selected card away, and a neighbour stepped in */
+	GHashTable *marks; /* of ids */
+	bool reselected;   /* the mouse went down on the card that was selected already */
+};
+
+struct cards *cards_new(void);
+void cards_free(struct cards *cards);
+
+/* After app->board has changed. Both of these tell the views. */
+void cards_refresh(struct app *app);
+void cards_filter(struct app *app, const char *text);
+/* Gives the selection and the marks the ids that `renamed` maps theirs to. */
+void cards_rename(struct app *app, GHashTable *renamed);
+
+/* Whether it is shown, and so could be selected. */
+bool cards_select(struct app *app, const char *id);
+void cards_select_at(struct app *app, guint place);
+/* NULL while none is shown. */
+const struct task *cards_selected(const struct app *app);
+/* What an action is for: the marked ids in board order, else the selected one. */
+cJSON *cards_chosen(const struct app *app);
+/* A `why_not`. */
+const char *unless_selected(const struct app *app);
+
+static inline int cards_count(const struct cards *cards, enum status status)
+{
+	return (int)(cards->starts[status + 1] - cards->starts[status]);
+}
+
+static inline const struct task *cards_at(const struct cards *cards, enum status status, int row)
+{
+	return cards->shown->pdata[cards->starts[status] + (guint)row];
+}
+
+/* Says why there is nothing to show and what to do, if that is so. */
+bool cards_draw_empty(const struct app *app, struct rect rect);
+/* A press selects a card and may start a drag. A click on the selected one opens it. */
+void cards_press(struct app *app, const char *id);
+void cards_release(struct app *app, const char *id);
+
+/* card_actions.c */
+extern const struct keymap card_keys;
+/* Moves the chosen cards before the card `before`, or else to the end of the column. */
+void cards_move(struct app *app, enum status status, const char *before);
+/* The id of the card after `task` in its column, shown or not, or NULL. */
+const char *cards_after(const struct app *app, const struct task *task);

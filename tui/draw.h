@@ -1,0 +1,42 @@
+/*
+ * Drawing in cells. Any text may be given: it is cleaned, measured as curses measures it, and
+ * cut with an ellipsis between characters.
+ */
+#pragma once
+
+#include "tui/theme.h"
+
+struct rect {
+	int x, y, w, h;
+};
+
+/* These cut a piece off `from`, as much as there is, and return it. */
+struct rect rect_take_top(struct rect *from, int height);
+struct rect rect_take_bottom(struct rect *from, int height);
+struct rect rect_take_left(struct rect *from, int width);
+struct rect rect_take_right(struct rect *from, int width);
+struct rect rect_inset(struct rect rect, int x, int y);
+struct rect rect_centre(struct rect within, int width, int height);
+bool rect_contains(struct rect rect, int x, int y);
+
+/* Starts an empty frame and returns the whole screen. */
+struct rect draw_begin(void);
+/* Shows the terminal's cursor there in this frame. */
+void draw_cursor(int x, int y);
+void draw_end(void);
+
+int draw_width(const char *text);
+/* These write on the first row of `line`, and take the cells that they use from it. */
+void draw_text(struct rect *line, enum role role, const char *text);
+void draw_format(struct rect *line, enum role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void draw_right(struct rect *line, enum role role, const char *text);
+/* Fills with a text of one cell. */
+void draw_fill(struct rect rect, enum role role, const char *cell);
+
+enum box {
+	BOX_LIGHT,
+	BOX_HEAVY, /* has the focus, which shows without colour too */
+};
+
+/* Returns the inside, which it leaves as it is. `title` may be NULL. */
+struct rect draw_box(struct rect rect, enum box box, enum role role, const char *title);

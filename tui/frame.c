@@ -1,0 +1,298 @@
+/* What surrounds the views: header, banner, status line and footer. And where clicks go. */
+#include "tui/app.h"
+
+#include "tui/cards.h"
+#include "tui/jobs.h"
+#include "tui/keys.h"
+
+#define MIN_WIDTH 30
+#define MIN_HEIGHT 8
+#define SIDE_BY_SIDE 72 /* below this width a side view covers the one below */
+#define HINT_GAP 2
+
+void frame_add_target(struct app *app, struct target target)
+{
+	target.id = g_strdup(target.id);
+	g_array_append_val(app->targets, target);
+}
+
+void frame_clear_targets(struct app *app)
+{
+	for (guint i = 0; i < app->targets->len; i++)
+		g_free((char *)g_array_index(app->targets, struct target, i).id);
+	g_array_set_size(app->targets, 0);
+}
+
+void frame_mouse(struct app *app, const struct input *input)
+{
+	g_clear_pointer(&app->drop, g_free);
+	for (guint i = app->targets->len; i-- > 0;) {
+		const struct target *target = &g_array_index(app->targets, struct target, i);
+		if (!rect_contains(target->rect, input->x, input->y))
+			continue;
+		if (target->action && input->kind == INPUT_PRESS)
+			action_run(app, target->action);
+		if (target->action || target->mouse(app, target, input))
+			break;
+	}
+	if (input->kind == INPUT_RELEASE)
+		g_clear_pointer(&app->dragged, g_free);
+}
+
+static bool click_tab(struct app *app, const struct target *target, const struct input *input)
+{
+	if (input->kind == INPUT_PRESS)
+		app_show_tab(app, tab_views[target->index]);
+	return true;
+}
+
+static int tabs_width(void)
+{
+	int width = 0;
+
+	for (const struct view_ops *const *ops = tab_views; *ops; ops++)
+		width += text_width((*ops)->title) + 2;
+	return width;
+}
+
+static void draw_tabs(struct app *app, struct rect *line)
+{
+	const bool all = tabs_width() <= line->w;
+
+	for (guint i = 0; i < app->tabs->len; i++) {
+		const char *title = tab_views[i]->title;
+		if (!all && i != app->tab)
+			continue;
+		frame_add_target(app,
+				 (struct target){ { line->x, line->y, text_width(title) + 2, 1 },
+						  click_tab,
+						  .index = (int)i });
+		draw_format(line, i == app->tab ? ROLE_SELECTED : ROLE_FAINT, " %s ", title);
+	}
+	for (guint i = 0; i < app->stack->len; i++) {
+		const char *title = ((const struct view *)app->stack->pdata[i])->ops->title;
+		if (title && text_width(title) + 3 <= line->w)
+			draw_format(line, ROLE_FAINT, " %s %s", glyph(GLYPH_RIGHT), title);
+	}
+}
+
+/* From the right edge inward, each only if it fits whole. */
+static void draw_figure(struct rect *line, enum role role, const char *text)
+{
+	if (draw_width(text) + HINT_GAP > line->w)
+		return;
+	draw_right(line, role, text);
+	rect_take_right(line, HINT_GAP);
+}
+
+static void draw_figures(const struct app *app, struct rect line)
+{
+	const guint notices =
+		app->warnings->len + g_strv_length((char **)board_notices(app->board));
+	g_autofree char *text = g_strdup_printf("! %u notice%s", notices, notices == 1 ? "" : "s");
+
+	if (notices)
+		draw_figure(&line, ROLE_WARNING, text);
+}
+
+static void draw_header(struct app *app, struct rect line)
+{
+	g_autofree char *name = g_path_get_basename(app->workspace->root);
+	const int spare = line.w - tabs_width() - (int)strlen(PACKAGE_NAME "  ");
+
+	if (spare >= 0)
+		draw_text(&line, ROLE_BRAND, PACKAGE_NAME "  ");
+	if (spare >= 24) {
+		struct rect place = rect_take_left(&line, MIN(draw_width(name), spare / 3) + 2);
+		place.w -= 2;
+		draw_text(&place, ROLE_STRONG, name);
+	}
+	draw_tabs(app, &line);
+	draw_figures(app, line);
+}
+
+/* Takes as many rows from one end of `body` as the text needs, within reason. */
+static void draw_wrapped(struct rect *body, struct rect (*take)(struct rect *, int), enum role role,
+			 const char *label, const char *text)
+{
+	g_autoptr(Doc) doc = doc_new(body->w - 2);
+	g_autofree char *start = text_cut(text, 4096);
+
+	doc_format(doc, role, "%s%s", label, start);
+	doc_limit(doc, MAX(body->h / 3, 2));
+	doc_draw(doc, rect_inset(take(body, doc_height(doc)), 1, 0), 0);
+}
+
+static void draw_message(const struct app *app, struct rect *body)
+{
+	static const enum role roles[] = {
+		[TONE_INFO] = ROLE_TEXT, [TONE_WARNING] = ROLE_WARNING, [TONE_ERROR] = ROLE_ERROR
+	};
+
+	draw_wrapped(body, rect_take_bottom, roles[app->tone], app->tone == TONE_INFO ? "" : "! ",
+		     app->message);
+}
+
+static bool has_status(const struct app *app, const char *work)
+{
+	return work || app->drop || *app->cards->filter || g_hash_table_size(app->cards->marks);
+}
+
+static void draw_status(const struct app *app, struct rect line, const char *work)
+{
+	const struct cards *cards = app->cards;
+
+	if (app->drop)
+		draw_format(&line, ROLE_MARKED, "%s  ", app->drop);
+	if (g_hash_table_size(cards->marks))
+		draw_format(&line, ROLE_MARKED, "%s %u marked  ", glyph(GLYPH_MARK),
+			    g_hash_table_size(cards->marks));
+	if (*cards->filter) {
+		draw_format(&line, ROLE_FOCUS, "/%s", cards->filter);
+		draw_format(&line, ROLE_FAINT, "  %u of %u  ", cards->shown->len, cards->all->len);
+	}
+	if (work)
+		draw_text(&line, ROLE_WARNING, work);
+}
+
+struct hint {
+	const struct action *action;
+	char *keys;
+	int width;
+};
+
+static const char *key_symbol(const char *key)
+{
+	static const char *const names[] = { "Enter", "Up", "Down", "Left", "Right", NULL };
+	static const enum glyph glyphs[] = { GLYPH_ENTER, GLYPH_UP, GLYPH_DOWN, GLYPH_LEFT,
+					     GLYPH_RIGHT };
+	const int index = text_index(key, names);
+
+	return index >= 0 && theme_is_unicode() ? glyph(glyphs[index]) : key;
+}
+
+/* Whether the key would run this action, and not another that comes first. */
+static bool is_live(const struct app *app, const struct action *action)
+{
+	return *keys_of(app, action) && !action_why_not(app, action) &&
+	       action_of_key(app, *keys_of(app, action)) == action;
+}
+
+/* Returns the last action that it covers. */
+static const struct action *add_hint(GArray *hints, const struct app *app,
+				     const struct action *first)
+{
+	const struct action *last = first;
+	const char *key = key_symbol(*keys_of(app, first));
+
+	while (text_is(last[1].hint, first->hint) && is_live(app, last + 1))
+		last++;
+	struct hint hint = { first, last == first
+					    ? g_strdup(key)
+					    : g_strconcat(key, last - first > 1 ? "-" : "/",
+							  key_symbol(*keys_of(app, last)), NULL) };
+	hint.width = text_width(hint.keys) + 1 + text_width(first->hint);
+	g_array_append_val(hints, hint);
+	return last;
+}
+
+static void draw_hint(struct app *app, struct rect *line, const struct hint *hint)
+{
+	/* A hint for several keys is no button: which would it press? */
+	if (!text_is(hint->action[1].hint, hint->action->hint))
+		frame_add_target(app, (struct target){ { line->x, line->y, hint->width, 1 },
+						       .action = hint->action });
+	draw_text(line, ROLE_KEY, hint->keys);
+	draw_format(line, ROLE_FAINT, " %s", hint->action->hint);
+	rect_take_left(line, HINT_GAP);
+}
+
+static void draw_footer(struct app *app, struct rect line)
+{
+	g_autoptr(GPtrArray) keymaps = keymaps_of(app_focus(app));
+	g_autoptr(GArray) hints = g_array_new(FALSE, FALSE, sizeof(struct hint));
+
+	for (guint i = 0; i < keymaps->len; i++) {
+		const struct keymap *keymap = keymaps->pdata[i];
+		for (const struct action *action = keymap->actions; action->name; action++)
+			if (action->hint && is_live(app, action))
+				action = add_hint(hints, app, action);
+	}
+	/* The last hint, which is help where there is help, always stays. */
+	bool full = false;
+	for (guint i = 0; i < hints->len; i++) {
+		const struct hint *hint = &g_array_index(hints, struct hint, i);
+		const struct hint *last = &g_array_index(hints, struct hint, hints->len - 1);
+		full = full || hint->width + HINT_GAP + last->width > line.w;
+		if (!full || hint == last)
+			draw_hint(app, &line, hint);
+		g_free(hint->keys);
+	}
+}
+
+static void draw_view(struct app *app, struct view *view, struct rect rect)
+{
+	/* Nothing below a question or a field being typed in answers to the mouse. */
+	if (view->field || view->ops->modal)
+		frame_clear_targets(app);
+	view->rect = rect;
+	view->ops->draw(app, view, rect);
+}
+
+static void draw_body(struct app *app, struct rect body)
+{
+	struct view *main = app->tabs->pdata[app->tab], *side = NULL;
+
+	for (guint i = 0; i < app->stack->len; i++) {
+		struct view *view = app->stack->pdata[i];
+		if (view->ops->placement == PLACE_SIDE && body.w >= SIDE_BY_SIDE) {
+			side = view;
+		} else if (view->ops->placement != PLACE_LINE) {
+			main = view;
+			side = NULL;
+		}
+	}
+	const struct rect right = rect_take_right(&body, side ? CLAMP(body.w * 2 / 5, 46, 90) : 0);
+	draw_view(app, main, body);
+	if (side)
+		draw_view(app, side, right);
+}
+
+static void draw_all(struct app *app, struct rect body)
+{
+	struct view *focus = app_focus(app);
+	const bool asking = focus->ops->placement == PLACE_LINE;
+	g_autofree char *work = jobs_describe(app);
+	const struct rect footer = rect_inset(rect_take_bottom(&body, 1), 1, 0);
+	const bool status = asking || has_status(app, work) || !app->message;
+	const struct rect line = rect_inset(rect_take_bottom(&body, status), 1, 0);
+
+	draw_header(app, rect_inset(rect_take_top(&body, 1), 1, 0));
+	if (app->overview->problem)
+		draw_wrapped(&body, rect_take_top, ROLE_ERROR,
+			     "Read-only: ", app->overview->problem);
+	if (app->message)
+		draw_message(app, &body);
+	draw_body(app, body);
+	if (asking)
+		draw_view(app, focus, line);
+	else
+		draw_status(app, line, work);
+	draw_footer(app, footer);
+}
+
+void frame_draw(struct app *app)
+{
+	const struct rect screen = draw_begin();
+
+	frame_clear_targets(app);
+	if (screen.w >= MIN_WIDTH && screen.h >= MIN_HEIGHT) {
+		draw_all(app, screen);
+	} else {
+		g_autoptr(Doc) doc = doc_new(screen.w);
+		doc_format(doc, ROLE_WARNING, "Terminal too small: make it %dx%d or more",
+			   MIN_WIDTH, MIN_HEIGHT);
+		doc_draw_centred(doc, screen);
+	}
+	draw_end();
+}

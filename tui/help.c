@@ -1,0 +1,128 @@
+/* The keys of the view below, as they are bound now. */
+#include "tui/views.h"
+
+#include "tui/keys.h"
+#include "tui/widgets.h"
+
+#define KEYS_WIDTH 17
+#define NAME_WIDTH 16
+
+struct help {
+	struct scroller scroller;
+	GPtrArray *keymaps;
+	char *sought; /* folded */
+};
+
+void help_open(struct app *app)
+{
+	const struct view *below = app_focus(app);
+	struct help *help = (struct help *)app_find(app, &help_view);
+
+	if (help) {
+		app_close(app, &help->scroller.view);
+		return;
+	}
+	help = (struct help *)app_push(app, &help_view);
+	help->keymaps = keymaps_of(below);
+	if (below->ops->typing)
+		g_ptr_array_add(help->keymaps, (struct keymap *)below->ops->typing);
+	g_ptr_array_add(help->keymaps, (struct keymap *)&editing_keys);
+}
+
+static void help_close(struct app *app, struct view *view)
+{
+	struct help *help = (struct help *)view;
+
+	(void)app;
+	doc_free(help->scroller.doc);
+	g_ptr_array_unref(help->keymaps);
+	g_free(help->sought);
+}
+
+static void add_cell(struct doc *doc, enum role role, const char *text, int width)
+{
+	g_autofree char *cell =
+		g_strdup_printf("%s%*s", text, MAX(width - text_width(text), 1), "");
+
+	doc_add_verbatim(doc, role, cell);
+}
+
+static void add_action(struct doc *doc, const struct action *action, const char *keys)
+{
+	const bool wide = doc->width >= 2 * (KEYS_WIDTH + NAME_WIDTH);
+
+	add_cell(doc, ROLE_KEY, keys, KEYS_WIDTH);
+	add_cell(doc, ROLE_FAINT, action->name, wide ? NAME_WIDTH : 0);
+	g_string_printf(doc->margin, "%*s", wide ? KEYS_WIDTH + NAME_WIDTH : 2, "");
+	if (!wide)
+		doc_break(doc);
+	doc_add(doc, ROLE_TEXT, action->help);
+	g_string_truncate(doc->margin, 0);
+	doc_break(doc);
+}
+
+static void add_keymap(const struct app *app, const struct help *help, const struct keymap *keymap)
+{
+	struct doc *doc = help->scroller.doc;
+	bool titled = false;
+
+	for (const struct action *action = keymap->actions; action->name; action++) {
+		g_autofree char *keys = text_join(keys_of(app, action), " ");
+		g_autofree char *all = g_strjoin(" ", keys, action->name, action->help, NULL);
+		g_autofree char *folded = text_fold(all);
+		if (!strstr(folded, text_or(help->sought, "")))
+			continue;
+		if (!titled) {
+			doc_gap(doc);
+			doc_format(doc, ROLE_HEADING, "%s\n", keymap->title);
+		}
+		titled = true;
+		add_action(doc, action, keys);
+	}
+}
+
+static void help_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct help *help = (struct help *)view;
+	g_autofree char *title = text_empty(help->sought)
+					 ? g_strdup("Keys")
+					 : g_strconcat("Keys /", help->sought, NULL);
+
+	if (!help->scroller.doc || help->scroller.doc->width != scroller_width(rect)) {
+		doc_free(help->scroller.doc);
+		help->scroller.doc = doc_new(scroller_width(rect));
+		for (guint i = 0; i < help->keymaps->len; i++)
+			add_keymap(app, help, help->keymaps->pdata[i]);
+		if (!doc_height(help->scroller.doc))
+			doc_add(help->scroller.doc, ROLE_FAINT, "No key matches.");
+	}
+	scroller_draw(app, &help->scroller, rect, title);
+}
+
+static void filter(struct app *app, const char *text)
+{
+	struct help *help = (struct help *)app_find(app, &help_view);
+
+	text_take(&help->sought, text_fold(text));
+	g_clear_pointer(&help->scroller.doc, doc_free);
+	help->scroller.first = 0;
+}
+
+static void ask_filter(struct app *app)
+{
+	prompt_open(app, &(struct question){ "/", ((struct help *)app_focus(app))->sought,
+					     .typed = filter });
+}
+
+static const struct keymap help_keys = {
+	"Help",
+	ACTIONS({ "search", "/", "Show only the keys that match", ask_filter, "search" }),
+};
+
+const struct view_ops help_view = {
+	.title = "Help",
+	.size = sizeof(struct help),
+	.keymaps = KEYMAPS(&scroll_keys, &help_keys),
+	.draw = help_draw,
+	.close = help_close,
+};

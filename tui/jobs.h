@@ -1,0 +1,47 @@
+/*
+ * Operations, run off the interface's thread.
+ *
+ * Changes run one at a time, in the order asked. One whose operation has a preview shows at once:
+ * `app->board` is then a fork, until an overview that has the saved change arrives.
+ */
+#pragma once
+
+#include "tui/app.h"
+
+struct outcome {
+	const cJSON *args, *context;
+	const struct reply *reply;
+	const GError *error; /* NULL on success */
+};
+
+struct request {
+	const char *op;
+	cJSON *args;	/* taken; may be NULL */
+	cJSON *context; /* taken, for `done`; may be NULL */
+	/*
+	 * Called later, on the interface's thread, even if every view has closed. Without it only a
+	 * failure is shown.
+	 */
+	void (*done)(struct app *app, const struct outcome *outcome);
+};
+
+struct jobs *jobs_new(struct app *app);
+/* Cancels slow work, waits for all, and fails if one of the last changes did. */
+bool jobs_finish(struct app *app, GError **err);
+
+/* Fails, with no call of `done`, if the board is read-only or the preview refuses. */
+bool jobs_change(struct app *app, struct request request, GError **err);
+/* The same, showing a refusal. */
+bool jobs_try(struct app *app, struct request request);
+/* For slow work: it starts at once, beside any other. */
+void jobs_start(struct app *app, struct request request);
+void jobs_cancel(struct app *app);
+
+/* Call when `app->overview` is new. */
+void jobs_follow(struct app *app);
+guint jobs_slow_count(const struct app *app);
+/* The age and progress of work that is taking a while, or NULL; the caller frees. */
+char *jobs_describe(const struct app *app);
+
+/* A `done` that shows the reply or the error: in the status line, or if long in a pager. */
+void jobs_show_reply(struct app *app, const struct outcome *outcome);

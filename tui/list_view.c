@@ -1,0 +1,271 @@
+/* One line a task, in an order of the person's choice. */
+#include "tui/views.h"
+
+#include "board/query.h"
+#include "tui/cards.h"
+
+#define WHEEL_ROWS 3
+
+struct list {
+	struct view view;
+	enum sort sort;
+	bool reversed;
+	GPtrArray *rows; /* NULL until it is needed again */
+	int cursor, top;
+	int id_width;
+};
+
+enum cell {
+	CELL_ID,
+	CELL_STATUS,
+	CELL_PRIORITY,
+	CELL_TITLE,
+	CELL_ASSIGNEE,
+	CELL_UPDATED,
+	CELL_COUNT,
+};
+
+static const struct heading {
+	const char *title;
+	enum sort sort;
+	int width;
+	int from; /* the width of the list at which there is room for it */
+} headings[CELL_COUNT] = {
+	[CELL_ID] = { "ID", SORT_ID },
+	[CELL_STATUS] = { "Status", SORT_BOARD, 12, 50 },
+	[CELL_PRIORITY] = { "P", SORT_PRIORITY, 3 },
+	[CELL_TITLE] = { "Title", SORT_TITLE },
+	[CELL_ASSIGNEE] = { "Assignee", SORT_ASSIGNEE, 11, 70 },
+	[CELL_UPDATED] = { "Updated", SORT_UPDATED, 11, 100 },
+};
+
+static struct list *list_of(const struct app *app)
+{
+	return (struct list *)app_find(app, &list_view);
+}
+
+static const struct task *row_at(const struct list *list, int row)
+{
+	return list->rows->pdata[list->reversed ? (int)list->rows->len - 1 - row : row];
+}
+
+/* Brings the rows and the cursor up to date, and returns how many there are. */
+static int settle(const struct app *app, struct list *list)
+{
+	const struct task *selected = cards_selected(app);
+
+	if (!list->rows) {
+		list->rows = g_ptr_array_copy(app->cards->shown, NULL, NULL);
+		if (list->sort != SORT_BOARD)
+			query_sort(list->rows, list->sort);
+		list->id_width = 4;
+		for (guint i = 0; i < list->rows->len; i++)
+			list->id_width =
+				MAX(list->id_width, (int)strnlen(row_at(list, (int)i)->id, 12));
+	}
+	const int count = (int)list->rows->len;
+	if (selected && (list->cursor >= count || row_at(list, list->cursor) != selected))
+		for (list->cursor = 0; row_at(list, list->cursor) != selected;)
+			list->cursor++;
+	return count;
+}
+
+static void select_row(struct app *app, struct list *list, int row)
+{
+	const int count = settle(app, list);
+
+	if (!count)
+		return;
+	list->cursor = CLAMP(row, 0, count - 1);
+	cards_select(app, row_at(list, list->cursor)->id);
+}
+
+static void list_close(struct app *app, struct view *view)
+{
+	(void)app;
+	g_clear_pointer(&((struct list *)view)->rows, g_ptr_array_unref);
+}
+
+static void list_changed(struct app *app, struct view *view)
+{
+	struct list *list = (struct list *)view;
+
+	list_close(app, view);
+	if (app->cards->slipped && app->tabs->pdata[app->tab] == view)
+		select_row(app, list, list->cursor);
+}
+
+static void step_rows(struct app *app, int rows)
+{
+	struct list *list = list_of(app);
+
+	settle(app, list);
+	select_row(app, list, list->cursor + rows);
+}
+
+static void step_pages(struct app *app, int pages)
+{
+	step_rows(app, pages * MAX(list_of(app)->view.rect.h - 1, 1));
+}
+
+static void sort_by(struct app *app, enum sort sort)
+{
+	struct list *list = list_of(app);
+
+	list->reversed = list->sort == sort && !list->reversed;
+	list->sort = sort;
+	list_close(app, &list->view);
+	app_say(app, TONE_INFO, "sorted by %s%s", sort_names[sort],
+		list->reversed ? ", reversed" : "");
+}
+
+static void next_sort(struct app *app)
+{
+	const enum sort sort = list_of(app)->sort;
+
+	sort_by(app, sort_names[sort + 1] ? sort + 1 : SORT_BOARD);
+}
+
+static void reverse(struct app *app)
+{
+	sort_by(app, list_of(app)->sort);
+}
+
+static bool heading_mouse(struct app *app, const struct target *target, const struct input *input)
+{
+	if (input->kind == INPUT_PRESS)
+		sort_by(app, (enum sort)target->index);
+	return true;
+}
+
+static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
+{
+	if (input->kind == INPUT_WHEEL)
+		((struct list *)target->view)->top += input->turn * WHEEL_ROWS;
+	else if (input->kind == INPUT_PRESS)
+		cards_press(app, target->id);
+	else if (input->kind == INPUT_RELEASE)
+		cards_release(app, target->id);
+	return true;
+}
+
+/* Each cell leaves a space after it; those that have no room are empty. */
+static void split_line(const struct list *list, struct rect line, struct rect *cells)
+{
+	int widths[CELL_COUNT];
+
+	for (size_t i = 0; i < CELL_COUNT; i++)
+		widths[i] = list->view.rect.w >= headings[i].from ? headings[i].width : 0;
+	widths[CELL_ID] = list->id_width + 1;
+	widths[CELL_STATUS] = MAX(widths[CELL_STATUS], 2);
+	widths[CELL_TITLE] = line.w;
+	for (size_t i = 0; i < CELL_COUNT; i++)
+		widths[CELL_TITLE] -= i == CELL_TITLE ? 0 : widths[i];
+	for (size_t i = 0; i < CELL_COUNT; i++) {
+		cells[i] = rect_take_left(&line, widths[i]);
+		rect_take_right(&cells[i], 1);
+	}
+}
+
+static void draw_headings(struct app *app, const struct list *list, struct rect line)
+{
+	struct rect cells[CELL_COUNT];
+
+	rect_take_left(&line, 2);
+	split_line(list, line, cells);
+	for (size_t i = 0; i < CELL_COUNT; i++) {
+		const bool sorted = headings[i].sort == list->sort;
+		frame_add_target(app, (struct target){ cells[i], heading_mouse,
+						       .index = (int)headings[i].sort });
+		if (cells[i].w > 1)
+			draw_text(&cells[i], sorted ? ROLE_STRONG : ROLE_FAINT, headings[i].title);
+		if (sorted)
+			draw_text(&cells[i], ROLE_STRONG,
+				  glyph(list->reversed ? GLYPH_UP : GLYPH_DOWN));
+	}
+}
+
+static enum role role_in(enum role line, enum role own)
+{
+	return line == ROLE_TEXT ? own : line;
+}
+
+static void draw_title(const struct app *app, const struct task *task, struct rect cell,
+		       enum role role)
+{
+	const struct task *awaited =
+		task->status == STATUS_DONE ? NULL : query_waits_on(app->board, task);
+
+	draw_text(&cell, role_in(role, task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT),
+		  task->title);
+	if (awaited && cell.w > 3)
+		draw_format(&cell, role_in(role, ROLE_WARNING), " waits on %s", awaited->id);
+	for (char **tag = task->tags; *tag && cell.w > 3; tag++)
+		draw_format(&cell, role_in(role, ROLE_TAG), " #%s", *tag);
+}
+
+static void draw_row(struct app *app, struct list *list, int row, struct rect line)
+{
+	static const char *const initials[] = { "T", "I", "B", "D" };
+	const struct task *task = row_at(list, row);
+	const bool selected = row == list->cursor;
+	const enum role role = !selected	 ? ROLE_TEXT
+			       : app->stack->len ? ROLE_STRONG
+						 : ROLE_SELECTED;
+	struct rect cells[CELL_COUNT];
+
+	frame_add_target(app, (struct target){ line, row_mouse, &list->view, task->id });
+	draw_fill(line, role, " ");
+	draw_text(&line, role, selected ? glyph(GLYPH_POINTER) : " ");
+	draw_text(&line, role_in(role, ROLE_MARKED),
+		  g_hash_table_contains(app->cards->marks, task->id) ? glyph(GLYPH_MARK) : " ");
+	split_line(list, line, cells);
+	draw_text(&cells[CELL_ID], role_in(role, ROLE_ID), task->id);
+	draw_text(&cells[CELL_STATUS], role_in(role, ROLE_TODO + task->status),
+		  (cells[CELL_STATUS].w > 1 ? status_titles : initials)[task->status]);
+	draw_text(&cells[CELL_PRIORITY], role_in(role, ROLE_P0 + task->priority),
+		  priority_names[task->priority]);
+	draw_title(app, task, cells[CELL_TITLE], role);
+	draw_text(&cells[CELL_ASSIGNEE], role_in(role, ROLE_ASSIGNEE), text_or(task->assignee, ""));
+	draw_format(&cells[CELL_UPDATED], role_in(role, ROLE_FAINT), "%.10s",
+		    text_or(task->updated_at, ""));
+}
+
+static void list_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct list *list = (struct list *)view;
+	const int count = settle(app, list);
+
+	draw_headings(app, list, rect_take_top(&rect, 1));
+	if (cards_draw_empty(app, rect))
+		return;
+	if (!app->wheeled)
+		list->top = CLAMP(list->top, list->cursor - rect.h + 1, list->cursor);
+	list->top = CLAMP(list->top, 0, MAX(count - rect.h, 0));
+	for (int row = list->top; row < count && rect.h; row++)
+		draw_row(app, list, row, rect_take_top(&rect, 1));
+}
+
+static const struct keymap list_keys = {
+	"List",
+	ACTIONS({ "up", "Up k", "Select the task above", .run_with = step_rows, -1 },
+		{ "down", "Down j", "Select the task below", .run_with = step_rows, 1 },
+		{ "page-up", "PgUp C-b", "Go up a page", .run_with = step_pages, -1 },
+		{ "page-down", "PgDn C-f", "Go down a page", .run_with = step_pages, 1 },
+		{ "first", "Home g", "Select the first task", .run_with = step_rows,
+		  -G_MAXINT / 2 },
+		{ "last", "End G", "Select the last task", .run_with = step_rows, G_MAXINT / 2 },
+		{ "sort", "o",
+		  "Sort by the next of board order, id, priority, title, assignee, update",
+		  next_sort, "sort" },
+		{ "reverse", "O", "Reverse the order", reverse }),
+};
+
+const struct view_ops list_view = {
+	.title = "List",
+	.size = sizeof(struct list),
+	.keymaps = KEYMAPS(&list_keys, &card_keys),
+	.draw = list_draw,
+	.changed = list_changed,
+	.close = list_close,
+};

@@ -1,0 +1,149 @@
+/* Scrolling through a doc, and the pager. */
+#include "tui/widgets.h"
+
+#define WHEEL_LINES 3
+
+static struct scroller *scroller_of(const struct app *app)
+{
+	return (struct scroller *)app_focus(app);
+}
+
+static void scroll_lines(struct app *app, int lines)
+{
+	struct scroller *scroller = scroller_of(app);
+
+	scroller->first = CLAMP(scroller->first + lines, 0, G_MAXINT / 2);
+}
+
+static void scroll_pages(struct app *app, int pages)
+{
+	scroll_lines(app, pages * MAX(scroller_of(app)->page - 1, 1));
+}
+
+const struct keymap scroll_keys = {
+	"Reading",
+	ACTIONS({ "back", "Esc q", "Close", app_back, "close" },
+		{ "up", "Up k", "Scroll up", .hint = "scroll", .run_with = scroll_lines, -1 },
+		{ "down", "Down j", "Scroll down", .hint = "scroll", .run_with = scroll_lines, 1 },
+		{ "page-up", "PgUp C-b", "Scroll up a page", .run_with = scroll_pages, -1 },
+		{ "page-down", "PgDn C-f Space", "Scroll down a page", .run_with = scroll_pages,
+		  1 },
+		{ "first", "Home g", "Go to the start", .run_with = scroll_lines, -G_MAXINT / 2 },
+		{ "last", "End G", "Go to the end", .run_with = scroll_lines, G_MAXINT / 2 }),
+};
+
+static bool wheel(struct app *app, const struct target *target, const struct input *input)
+{
+	(void)app;
+	((struct scroller *)target->view)->first += input->turn * WHEEL_LINES;
+	return true;
+}
+
+int scroller_width(struct rect rect)
+{
+	return MAX(rect.w - 4, 2);
+}
+
+void scroller_draw(struct app *app, struct scroller *scroller, struct rect rect, const char *title)
+{
+	const struct rect inside = rect_inset(draw_box(rect, BOX_HEAVY, ROLE_FOCUS, title), 1, 0);
+
+	scroller->page = inside.h;
+	doc_draw_scrolled(scroller->doc, inside, &scroller->first);
+	frame_add_target(app, (struct target){ rect, wheel, &scroller->view });
+}
+
+struct pager {
+	struct scroller scroller;
+	char *title, *text;
+	char *sought; /* folded */
+};
+
+void pager_open(struct app *app, const char *title, const char *text)
+{
+	struct view *typing = app_focus(app)->field ? app_focus(app) : NULL;
+	struct pager *pager = (struct pager *)app_push(app, &pager_view);
+
+	pager->title = g_strdup(title);
+	pager->text = g_strdup(text);
+	/* A late reply must not turn the letters being typed into commands. */
+	if (typing && g_ptr_array_remove(app->stack, typing))
+		g_ptr_array_add(app->stack, typing);
+}
+
+static void pager_close(struct app *app, struct view *view)
+{
+	struct pager *pager = (struct pager *)view;
+
+	(void)app;
+	doc_free(pager->scroller.doc);
+	g_free(pager->title);
+	g_free(pager->text);
+	g_free(pager->sought);
+}
+
+static void lay_out(struct pager *pager, int width)
+{
+	if (pager->scroller.doc && pager->scroller.doc->width == width)
+		return;
+	doc_free(pager->scroller.doc);
+	pager->scroller.doc = doc_new(width);
+	doc_add_verbatim(pager->scroller.doc, ROLE_TEXT, pager->text);
+}
+
+static void pager_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct pager *pager = (struct pager *)view;
+
+	lay_out(pager, scroller_width(rect));
+	scroller_draw(app, &pager->scroller, rect, pager->title);
+}
+
+static const char *unless_sought(const struct app *app)
+{
+	return ((struct pager *)app_focus(app))->sought ? NULL : "nothing was searched for yet";
+}
+
+static void find_next(struct app *app)
+{
+	struct pager *pager = (struct pager *)app_focus(app);
+	struct scroller *scroller = &pager->scroller;
+
+	lay_out(pager, scroller_width(scroller->view.rect));
+	for (int step = 1; step <= doc_height(scroller->doc); step++) {
+		const int line = (scroller->first + step) % doc_height(scroller->doc);
+		g_autofree char *text = doc_line(scroller->doc, line);
+		g_autofree char *folded = text_fold(text);
+		if (strstr(folded, pager->sought)) {
+			scroller->first = line;
+			return;
+		}
+	}
+	app_say(app, TONE_WARNING, "'%s' is not here", pager->sought);
+}
+
+static bool find(struct app *app, const char *text, const cJSON *context)
+{
+	(void)context;
+	text_take(&((struct pager *)app_focus(app))->sought, text_fold(text));
+	find_next(app);
+	return true;
+}
+
+static void ask_find(struct app *app)
+{
+	prompt_open(app, &(struct question){ "/", .answered = find });
+}
+
+static const struct keymap pager_keys = {
+	"Pager",
+	ACTIONS({ "search", "/", "Find text", ask_find, "find" },
+		{ "find-next", "n", "Find it again", find_next, "next", unless_sought }),
+};
+
+const struct view_ops pager_view = {
+	.size = sizeof(struct pager),
+	.keymaps = KEYMAPS(&scroll_keys, &pager_keys),
+	.draw = pager_draw,
+	.close = pager_close,
+};

@@ -1,0 +1,229 @@
+#include "tui/term.h"
+
+#include "base/file.h"
+#include "base/flag.h"
+#include "base/text.h"
+
+#include <curses.h>
+#include <locale.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define PASTE_ON "\033[?2004h"
+#define MOUSE_ON "\033[?1002h\033[?1006h"
+#define MODES_OFF "\033[?1006l\033[?1002l\033[?2004l"
+#define MAX_EDITED ((size_t)64 << 20)
+
+static const int noted[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+static const int fatal[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
+
+/* Signal handlers need these, so they cannot be passed around. */
+static struct {
+	SCREEN *screen;
+	bool mouse;
+	struct termios modes;
+	char *rescue; /* what endwin() would write */
+	struct flag signalled;
+	atomic_bool pending[NSIG];
+	struct sigaction before[NSIG];
+} tty;
+
+static void say(const char *sequence)
+{
+	file_write_all(STDOUT_FILENO, span_of(sequence));
+}
+
+static void note_signal(int number)
+{
+	atomic_store(&tty.pending[number], true);
+	flag_raise(&tty.signalled);
+}
+
+static void rescue(int number)
+{
+	say(tty.rescue);
+	tcsetattr(STDIN_FILENO, TCSANOW, &tty.modes);
+	sigaction(number, &tty.before[number], NULL);
+	raise(number);
+}
+
+static void handle(int number, void (*handler)(int), struct sigaction *before)
+{
+	const struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
+
+	sigaction(number, &action, before);
+}
+
+static void fit(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	term_repaint();
+}
+
+static void take(void)
+{
+	handle(SIGTSTP, note_signal, NULL);
+	reset_prog_mode();
+	say(tty.mouse ? PASTE_ON MOUSE_ON : PASTE_ON);
+	fit();
+}
+
+static void give_back(void)
+{
+	say(MODES_OFF);
+	endwin();
+	handle(SIGTSTP, SIG_DFL, NULL);
+}
+
+static const char *capability(const char *name)
+{
+	return text_or(tigetstr(name), "");
+}
+
+void term_release_signals(void)
+{
+	for (size_t i = 0; i < COUNT(noted); i++)
+		sigaction(noted[i], &tty.before[noted[i]], NULL);
+	flag_clear(&tty.signalled);
+}
+
+bool term_open(const struct config *config, GError **err)
+{
+	if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &tty.modes) != 0)
+		return fail(err, ERR_USAGE,
+			    "the board needs a terminal; in scripts use a command such as "
+			    "'dshboard list' ('dshboard --help' names them)");
+	setlocale(LC_CTYPE, "");
+	/* Before curses starts, which leaves alone the signals that have a handler. */
+	flag_init(&tty.signalled);
+	for (size_t i = 0; i < COUNT(noted); i++)
+		handle(noted[i], note_signal, &tty.before[noted[i]]);
+	tty.screen = newterm(NULL, stdout, stdin);
+	if (!tty.screen || !*capability("cup")) {
+		if (tty.screen)
+			endwin();
+		term_release_signals();
+		return fail(err, ERR_FAILED,
+			    "cannot draw on a terminal of type '%s'; try TERM=xterm-256color",
+			    text_or(g_getenv("TERM"), ""));
+	}
+	tty.mouse = config->mouse;
+	tty.rescue = g_strconcat(MODES_OFF, capability("sgr0"), capability("cnorm"),
+				 capability("rmcup"), NULL);
+	for (size_t i = 0; i < COUNT(fatal); i++)
+		handle(fatal[i], rescue, &tty.before[fatal[i]]);
+	raw();
+	noecho();
+	nonl();
+	typeahead(-1);
+	def_prog_mode();
+	take();
+	return true;
+}
+
+void term_close(void)
+{
+	give_back();
+	delscreen(tty.screen);
+	for (size_t i = 0; i < COUNT(fatal); i++)
+		sigaction(fatal[i], &tty.before[fatal[i]], NULL);
+	g_clear_pointer(&tty.rescue, g_free);
+}
+
+int term_signal_fd(void)
+{
+	return flag_fd(&tty.signalled);
+}
+
+static bool took(int number)
+{
+	return atomic_exchange(&tty.pending[number], false);
+}
+
+static void stop(pid_t whom)
+{
+	give_back();
+	kill(whom, SIGTSTP);
+	take();
+}
+
+int term_take_signals(void)
+{
+	flag_lower(&tty.signalled);
+	if (took(SIGTSTP))
+		stop(getpid());
+	if (took(SIGCONT))
+		take();
+	if (took(SIGWINCH))
+		fit();
+	for (const int *number = (const int[]){ SIGHUP, SIGTERM, SIGINT, SIGQUIT, 0 }; *number;
+	     number++)
+		if (took(*number))
+			return *number;
+	return 0;
+}
+
+void term_suspend(void)
+{
+	stop(0);
+}
+
+void term_repaint(void)
+{
+	clearok(curscr, TRUE);
+}
+
+static void default_signals(void *unused)
+{
+	(void)unused;
+	handle(SIGPIPE, SIG_DFL, NULL);
+	handle(SIGXFSZ, SIG_DFL, NULL);
+}
+
+static bool run_editor(const char *path, GError **err)
+{
+	const char *editor = text_or(g_getenv("VISUAL"), text_or(g_getenv("EDITOR"), "vi"));
+	g_autofree char *script = g_strconcat(editor, " \"$1\"", NULL);
+	const char *argv[] = { "/bin/sh", "-c", script, "sh", path, NULL };
+	int status = 0;
+
+	give_back();
+	const bool ran = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN,
+				      default_signals, NULL, NULL, NULL, &status, err);
+	/* Those keys were meant for the editor. */
+	took(SIGINT);
+	took(SIGQUIT);
+	take();
+	return ran &&
+	       (status == 0 ||
+		fail(err, ERR_FAILED,
+		     "the editor '%s' failed, so nothing changed; $VISUAL or $EDITOR names it",
+		     editor));
+}
+
+char *term_edit(const char *text, const char *folder, GError **err)
+{
+	g_autofree char *path = g_strdup_printf("%s/edit-%d.md", folder, (int)getpid());
+	g_autofree char *content = g_strconcat(text, *text ? "\n" : "", NULL);
+
+	if (!file_save(path, span_of(content), FILE_CACHED, err))
+		return NULL;
+	if (!run_editor(path, err)) {
+		unlink(path);
+		return NULL;
+	}
+	char *edited = file_read_text(path, MAX_EDITED, err);
+	if (!edited) {
+		g_prefix_error(err, "your text stays in its file: ");
+		return NULL;
+	}
+	unlink(path);
+	if (g_str_has_suffix(edited, "\n"))
+		edited[strlen(edited) - 1] = '\0';
+	return edited;
+}

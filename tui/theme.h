@@ -1,0 +1,70 @@
+/* Colour roles and glyphs. Code names a role; one table and the `colors` setting give its look. */
+#pragma once
+
+#include "base/config.h"
+
+enum role {
+	ROLE_TEXT,
+	ROLE_FAINT,
+	ROLE_STRONG,
+	ROLE_BORDER,
+	ROLE_FOCUS,
+	ROLE_SELECTED,
+	ROLE_MARKED,
+	ROLE_BRAND,
+	ROLE_KEY,
+	ROLE_ID,
+	ROLE_TAG,
+	ROLE_ASSIGNEE,
+	ROLE_TODO, /* these four are in the order of enum status */
+	ROLE_IN_PROGRESS,
+	ROLE_BLOCKED,
+	ROLE_DONE,
+	ROLE_P0, /* and these of enum priority */
+	ROLE_P1,
+	ROLE_P2,
+	ROLE_P3,
+	ROLE_SUCCESS,
+	ROLE_WARNING,
+	ROLE_ERROR,
+	ROLE_HEADING,
+	ROLE_EMPHASIS,
+	ROLE_CODE,
+	ROLE_LINK,
+	ROLE_COUNT,
+};
+
+struct role_row {
+	const char *name;
+	const char *dark, *light, *mono; /* without `light`, as on a dark background */
+	const char *help;
+};
+extern const struct role_row role_rows[ROLE_COUNT];
+
+enum glyph {
+	GLYPH_ELLIPSIS,
+	GLYPH_POINTER,
+	GLYPH_MARK,
+	GLYPH_CHECK,
+	GLYPH_BULLET,
+	GLYPH_DOT,
+	GLYPH_UP,
+	GLYPH_DOWN,
+	GLYPH_LEFT,
+	GLYPH_RIGHT,
+	GLYPH_ENTER,
+	GLYPH_RULE,
+	GLYPH_BAR,
+};
+
+/* After the terminal is open. Faults in `colors` are added to `warnings`. */
+void theme_load(const struct config *config, GPtrArray *warnings);
+/* What is drawn next has this look. */
+void theme_use(enum role role);
+bool theme_is_unicode(void);
+/* In ASCII outside UTF-8. */
+const char *glyph(enum glyph which);
+
+/* Adds a warning about an entry of the setting `section`, with the nearest of `names`, if given. */
+void warn_setting(GPtrArray *warnings, const char *section, const cJSON *entry, const char *what,
+		  const char *word, const char *const *names);

@@ -1,0 +1,90 @@
+/* The lists of views, and the keys that work in all of them. */
+#include "tui/views.h"
+
+#include "tui/jobs.h"
+#include "tui/term.h"
+#include "tui/widgets.h"
+
+const struct view_ops *const tab_views[] = { &board_view, &list_view, NULL };
+
+const struct view_ops *const pushed_views[] = {
+	&drawer_view, &help_view, &pager_view, &prompt_view, &confirm_view, NULL,
+};
+
+static void step_tab(struct app *app, int step)
+{
+	const int count = (int)app->tabs->len;
+
+	app_show_tab(app, tab_views[((int)app->tab + step + count) % count]);
+}
+
+static void undo(struct app *app)
+{
+	jobs_try(app, (struct request){ "undo", .done = jobs_show_reply });
+}
+
+static const char *unless_noticed(const struct app *app)
+{
+	return app->warnings->len || *board_notices(app->board) || app->overview->problem
+		       ? NULL
+		       : "there are no notices";
+}
+
+static void show_notices(struct app *app)
+{
+	g_autoptr(GPtrArray) lines = app_notices(app);
+
+	if (app->overview->problem)
+		g_ptr_array_insert(lines, 0, g_strdup(app->overview->problem));
+	g_ptr_array_add(lines, NULL);
+	g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
+	pager_open(app, "Notices", text);
+}
+
+static const char *unless_busy(const struct app *app)
+{
+	return jobs_slow_count(app) ? NULL : "nothing is running";
+}
+
+static void quit_now(struct app *app, const cJSON *context)
+{
+	(void)context;
+	app->quitting = true;
+}
+
+static void quit(struct app *app)
+{
+	if (jobs_slow_count(app))
+		confirm_open(app, "Cancel what is running and quit?", quit_now, NULL);
+	else
+		quit_now(app, NULL);
+}
+
+static void suspend(struct app *app)
+{
+	(void)app;
+	term_suspend();
+}
+
+static void repaint(struct app *app)
+{
+	(void)app;
+	term_repaint();
+}
+
+const struct keymap global_keys = {
+	"Everywhere",
+	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", jobs_cancel,
+		  "cancel", unless_busy },
+		{ "notices", "!", "Show what is wrong in the configuration or the board's file",
+		  show_notices, "notices", unless_noticed },
+		{ "next-view", "Tab", "Go to the next view", .hint = "view", .run_with = step_tab,
+		  1 },
+		{ "previous-view", "S-Tab", "Go to the previous view", .run_with = step_tab, -1 },
+		{ "undo", "u", "Take back your last change", undo, "undo", unless_writable },
+		{ "command", ":", "Run an action or a command by name", command_open },
+		{ "repaint", "C-l", "Paint the screen again", repaint },
+		{ "suspend", "C-z", "Stop, and return to the shell", suspend },
+		{ "quit", "q C-c", "Quit, once every change is saved", quit, "quit" },
+		{ "help", "? F1", "Show the keys", help_open, "help" }),
+};

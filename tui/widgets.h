@@ -1,0 +1,45 @@
+/* Small views that any action can open. */
+#pragma once
+
+#include "tui/app.h"
+
+/* A line to type in, in the status line. */
+struct question {
+	const char *label;
+	const char *text;    /* to start with; may be NULL */
+	const char *example; /* a constant, shown while it is empty; may be NULL */
+	const char *draft;   /* a constant: the key under which text that is left is kept */
+	cJSON *context;	     /* taken, for `answered` */
+	/*
+	 * All optional. `answered` runs on Enter with text, once the prompt has closed; false opens
+	 * it again. `typed` runs on every change, and with "" on Esc.
+	 */
+	bool (*answered)(struct app *app, const char *text, const cJSON *context);
+	void (*typed)(struct app *app, const char *text);
+	GPtrArray *(*words)(const struct app *app); /* borrowed texts that Tab completes to */
+};
+void prompt_open(struct app *app, const struct question *question);
+
+/* For what cannot be undone. Only `y` runs `yes`. Takes `context`, which may be NULL. */
+void confirm_open(struct app *app, const char *question,
+		  void (*yes)(struct app *app, const cJSON *context), cJSON *context);
+
+/* Plain text to scroll and search. */
+void pager_open(struct app *app, const char *title, const char *text);
+
+/* The first member of a view that scrolls a doc, with `scroll_keys` among its keymaps. */
+struct scroller {
+	struct view view;
+	struct doc *doc; /* the view's to make, and to free */
+	int first, page;
+};
+extern const struct keymap scroll_keys;
+/* The doc in a box, answering to the wheel. */
+void scroller_draw(struct app *app, struct scroller *scroller, struct rect rect, const char *title);
+/* The width for a doc that is to be drawn in `rect`. */
+int scroller_width(struct rect rect);
+
+/* A target that puts the field's cursor under a click. */
+void field_add_target(struct app *app, struct view *view);
+
+extern const struct view_ops prompt_view, confirm_view, pager_view;
