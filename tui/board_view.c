@@ -163,18 +163,20 @@ static void draw_line(const struct column *column, const struct task *task, stru
 {
 	const struct cards *cards = column->app->cards;
 	const bool selected = text_is(task->id, cards->selected);
+	const enum role role = selected			     ? ROLE_SELECTED
+			       : is_drop_place(column, line) ? ROLE_MARKED
+							     : ROLE_TEXT;
 
-	if (selected)
-		draw_fill(line, ROLE_SELECTED, " ");
-	draw_text(&line, selected ? ROLE_SELECTED : ROLE_MARKED,
+	draw_fill(line, role, " ");
+	draw_text(&line, role_in(role, ROLE_MARKED),
 		  g_hash_table_contains(cards->marks, task->id) ? glyph(GLYPH_MARK)
 		  : selected					? glyph(GLYPH_POINTER)
 								: " ");
-	draw_format(&line, selected ? ROLE_SELECTED : ROLE_ID, "%s ", task->id);
+	draw_format(&line, role_in(role, ROLE_ID), "%s ", task->id);
 	if (task->priority != PRIORITY_P2)
-		draw_format(&line, selected ? ROLE_SELECTED : ROLE_P0 + task->priority, "%s ",
+		draw_format(&line, role_in(role, ROLE_P0 + task->priority), "%s ",
 			    priority_names[task->priority]);
-	draw_text(&line, selected ? ROLE_SELECTED : ROLE_TEXT, task->title);
+	card_draw_title(column->app, task, line, role);
 }
 
 /* Takes the card's rows from `space`, unless it does not fit. */

@@ -5,12 +5,17 @@
 
 #define TITLE_LINES 3
 #define DETAIL_LINES 2
-#define MAX_TAGS 20 /* more cannot show */
+#define MAX_TAGS 20  /* more cannot show */
+#define MIN_DETAIL 4 /* cells */
 
-void card_add_details(struct doc *doc, const struct app *app, const struct task *task)
+static const struct task *awaited_by(const struct app *app, const struct task *task)
 {
-	const struct task *awaited =
-		task->status == STATUS_DONE ? NULL : query_waits_on(app->board, task);
+	return task->status == STATUS_DONE ? NULL : query_waits_on(app->board, task);
+}
+
+static void add_details(struct doc *doc, const struct app *app, const struct task *task)
+{
+	const struct task *awaited = awaited_by(app, task);
 
 	if (awaited)
 		doc_format(doc, ROLE_WARNING, "waits on %s ", awaited->id);
@@ -38,7 +43,20 @@ struct doc *card_doc(const struct app *app, const struct task *task, int width)
 	doc_limit(doc, TITLE_LINES);
 
 	const int used = doc_height(doc);
-	card_add_details(doc, app, task);
+	add_details(doc, app, task);
 	doc_limit(doc, used + DETAIL_LINES);
 	return doc;
+}
+
+void card_draw_title(const struct app *app, const struct task *task, struct rect line,
+		     enum role role)
+{
+	const struct task *awaited = awaited_by(app, task);
+
+	draw_text(&line, role_in(role, task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT),
+		  task->title);
+	if (awaited && line.w > MIN_DETAIL)
+		draw_format(&line, role_in(role, ROLE_WARNING), "  waits on %s", awaited->id);
+	for (char **tag = task->tags; *tag && line.w > MIN_DETAIL; tag++)
+		draw_format(&line, role_in(role, ROLE_TAG), " #%s", *tag);
 }

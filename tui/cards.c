@@ -90,6 +90,7 @@ static void update(struct app *app, int row)
 					 cards->shown->len - 1));
 	}
 	app_changed(app);
+	cards->slipped = false;
 }
 
 static gboolean is_gone(void *id, void *value, void *board)

@@ -11,7 +11,8 @@ struct cards {
 	char *selected;			/* NULL only while none is shown */
 	guint cursor;			/* its place in `shown` */
 	enum status column;		/* and its column */
-	bool slipped; /* the last change took the selected card away, and a neighbour stepped in */
+	/* While views are told: the selected card has gone, and a neighbour stepped in. */
+	bool slipped;
 	GHashTable *marks; /* of ids */
 	bool reselected;   /* the mouse went down on the card that was selected already */
 };

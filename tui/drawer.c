@@ -61,10 +61,20 @@ static void end(struct drawer *drawer)
 	task_unref(g_steal_pointer(&drawer->held));
 }
 
+/* It never turns to another task unasked, where the next key would edit the wrong one. */
 static void drawer_changed(struct app *app, struct view *view)
 {
-	if (!view->field && !cards_selected(app))
+	if (!view->field && app->cards->slipped)
 		app_close(app, view);
+}
+
+static void end_or_close(struct app *app, struct drawer *drawer)
+{
+	const bool same = text_is(drawer->held->id, app->cards->selected);
+
+	end(drawer);
+	if (!same)
+		app_close(app, &drawer->view);
 }
 
 /* A crash then loses only the last moments of typing. */
@@ -103,8 +113,7 @@ static void leave(struct app *app)
 		g_clear_pointer(&app->message, g_free);
 	else
 		text_take(&app->cut, g_strdup(drawer->view.field->text->str));
-	end(drawer);
-	drawer_changed(app, &drawer->view);
+	end_or_close(app, drawer);
 }
 
 static void save_typed(struct app *app)
@@ -115,8 +124,7 @@ static void save_typed(struct app *app)
 	/* After a conflict the field closes, so that both versions can be seen. */
 	if (!form_save(app, typed_edit(drawer), &error) && error_code(error) != ERR_CONFLICT)
 		return;
-	end(drawer);
-	drawer_changed(app, &drawer->view);
+	end_or_close(app, drawer);
 }
 
 static void edit_outside(struct app *app, cJSON *edit)
@@ -147,10 +155,8 @@ static void continue_outside(struct app *app)
 	g_autoptr(cJSON) edit = cJSON_Duplicate(typed_edit(drawer), true);
 
 	form_keep(app, edit);
-	end(drawer);
+	end_or_close(app, drawer);
 	edit_outside(app, edit);
-	if (drawer_of(app))
-		drawer_changed(app, &drawer_of(app)->view);
 }
 
 static const char *unless_in_notes(const struct app *app)

@@ -43,5 +43,5 @@ cJSON *form_begin(const struct app *app, const struct task *task, int row);
 /* Keeps it as a draft, unless it changes nothing. Returns whether it did. */
 bool form_keep(struct app *app, const cJSON *edit);
 void form_discard(struct app *app, const struct task *task, int row);
-/* If this fails, now or later, it says why and the edit is a draft. */
+/* If this fails, now or later, it says why and the edit becomes a draft. */
 bool form_save(struct app *app, const cJSON *edit, GError **err);

@@ -6,6 +6,7 @@
 #include "tui/widgets.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #define TICK_MS 500
 /* If the saved board never shows up, as when someone puts an older file in its place. */
@@ -170,9 +171,9 @@ static void note_saved(struct jobs *jobs, const struct job *job)
 		g_hash_table_insert(jobs->renamed, g_strdup(job->guess),
 				    g_strdup(task ? task->id : ""));
 	if (job->shown && !job->error)
-		text_take(&jobs->awaited, g_strdup(task && !board_changes(job->reply.board)->len
-							   ? job->not_before
-							   : text_or(stamp, job->not_before)));
+		text_take(
+			&jobs->awaited,
+			g_strdup(g_strcmp0(stamp, job->not_before) > 0 ? stamp : job->not_before));
 }
 
 static void end(struct app *app, GQueue *queue, struct job *job, GError **err)
@@ -228,11 +229,22 @@ struct jobs *jobs_new(struct app *app)
 	return jobs;
 }
 
+static void warn_of_waiting(struct jobs *jobs)
+{
+	const struct job *job = g_queue_peek_head(&jobs->changes);
+
+	flag_lower(&jobs->wake);
+	if (job && !job->ended && !flag_wait(&jobs->wake, TICK_MS))
+		fputs(PACKAGE_NAME ": waiting to save; another program may hold the board's lock\n",
+		      stderr);
+}
+
 bool jobs_finish(struct app *app, GError **err)
 {
 	struct jobs *jobs = app->jobs;
 	GError *first = NULL;
 
+	warn_of_waiting(jobs);
 	while (jobs->changes.length || jobs->slow.length) {
 		jobs_cancel(app);
 		if (jobs->changes.length)

@@ -239,6 +239,14 @@ static void type(struct app *app, struct view *view, const char *text)
 		view->ops->typed(app, view);
 }
 
+static void press(struct app *app, const char *key)
+{
+	const struct action *action = action_of_key(app, key);
+
+	if (action)
+		action_run(app, action);
+}
+
 void keys_dispatch(struct app *app, const struct input *input)
 {
 	struct view *view = app_focus(app);
@@ -252,9 +260,12 @@ void keys_dispatch(struct app *app, const struct input *input)
 		type(app, view, input->text);
 	} else if (view->field && input_typed(input->text)) {
 		type(app, view, input_typed(input->text));
+	} else if (g_str_has_prefix(input->text, "M-") && !view->field &&
+		   !action_of_key(app, input->text)) {
+		/* It was Esc and a quick next key. */
+		press(app, "Esc");
+		press(app, input->text + strlen("M-"));
 	} else {
-		const struct action *action = action_of_key(app, input->text);
-		if (action)
-			action_run(app, action);
+		press(app, input->text);
 	}
 }

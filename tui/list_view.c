@@ -185,25 +185,6 @@ static void draw_headings(struct app *app, const struct list *list, struct rect 
 	}
 }
 
-static enum role role_in(enum role line, enum role own)
-{
-	return line == ROLE_TEXT ? own : line;
-}
-
-static void draw_title(const struct app *app, const struct task *task, struct rect cell,
-		       enum role role)
-{
-	const struct task *awaited =
-		task->status == STATUS_DONE ? NULL : query_waits_on(app->board, task);
-
-	draw_text(&cell, role_in(role, task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT),
-		  task->title);
-	if (awaited && cell.w > 3)
-		draw_format(&cell, role_in(role, ROLE_WARNING), " waits on %s", awaited->id);
-	for (char **tag = task->tags; *tag && cell.w > 3; tag++)
-		draw_format(&cell, role_in(role, ROLE_TAG), " #%s", *tag);
-}
-
 static void draw_row(struct app *app, struct list *list, int row, struct rect line)
 {
 	static const char *const initials[] = { "T", "I", "B", "D" };
@@ -225,7 +206,7 @@ static void draw_row(struct app *app, struct list *list, int row, struct rect li
 		  (cells[CELL_STATUS].w > 1 ? status_titles : initials)[task->status]);
 	draw_text(&cells[CELL_PRIORITY], role_in(role, ROLE_P0 + task->priority),
 		  priority_names[task->priority]);
-	draw_title(app, task, cells[CELL_TITLE], role);
+	card_draw_title(app, task, cells[CELL_TITLE], role);
 	draw_text(&cells[CELL_ASSIGNEE], role_in(role, ROLE_ASSIGNEE), text_or(task->assignee, ""));
 	draw_format(&cells[CELL_UPDATED], role_in(role, ROLE_FAINT), "%.10s",
 		    text_or(task->updated_at, ""));

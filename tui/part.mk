@@ -40,3 +40,5 @@ libdsh_a_SOURCES += \
 	tui/views.c \
 	tui/views.h \
 	tui/widgets.h
+
+dist_man_MANS += man/dshboard-keys.7

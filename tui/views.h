@@ -14,6 +14,14 @@ void help_open(struct app *app);
 void command_open(struct app *app);
 
 /* card.c: what a card says, for any view. */
-void card_add_details(struct doc *doc, const struct app *app, const struct task *task);
 /* The inside of its box; the caller frees. */
 struct doc *card_doc(const struct app *app, const struct task *task, int width);
+/* Its title and details in one line, all in `role` unless that is ROLE_TEXT. */
+void card_draw_title(const struct app *app, const struct task *task, struct rect line,
+		     enum role role);
+
+/* The role for a part of a line: a highlighted line has one look throughout. */
+static inline enum role role_in(enum role line, enum role own)
+{
+	return line == ROLE_TEXT ? own : line;
+}

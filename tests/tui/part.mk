@@ -1,0 +1,9 @@
+C_TESTS += tests/bin/widgets
+tests_bin_widgets_SOURCES = tests/tui/widgets.c
+
+SH_TESTS += \
+	tests/tui/screens.sh \
+	tests/tui/cards.sh \
+	tests/tui/drawer.sh \
+	tests/tui/terminal.sh
+EXTRA_DIST += tests/tui/lib.sh

@@ -1,0 +1,211 @@
+#!/bin/sh
+# shellcheck source=tests/tui/lib.sh
+. "${DSH_SOURCE:-.}/tests/tui/lib.sh"
+
+test_80x24() {
+	seed
+	open_board 80 24
+	screen_is <<'END'
+ dshboard  ws   Board  List
+ To Do 3            In Progress 1       Blocked 0           Done 1
+ ┏━━━━━━━━━━━━━━━━┓ ╭─────────────────╮                     ╭─────────────────╮
+ ┃T-1 P1 Rate     ┃ │T-4 Add /login   │                     │T-5 Map auth code│
+ ┃limit the public┃ │@sam             │                     │#auth            │
+ ┃API             ┃ ╰─────────────────╯                     ╰─────────────────╯
+ ┃waits on T-4    ┃
+ ┃#api            ┃
+ ┗━━━━━━━━━━━━━━━━┛
+ ╭────────────────╮
+ │T-2 P0 修复登录 │
+ │🚀⚠날짜         │
+ ╰────────────────╯
+ ╭────────────────╮
+ │T-3 Écrire la   │
+ │doc             │
+ ╰────────────────╯
+
+
+
+
+
+
+ N new  / search  1-4 move  ⏎ edit  Space mark  Tab view  u undo  ? help
+END
+	keys Enter
+	screen_is <<'END'
+ dshboard  ws   Board  List  › Task
+ ▸Todo 3 Doing 1 Blocked 0 Done 1 ┏ T-1 ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
+ ┏━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓ ┃▸Title       Rate limit the public API      ┃
+ ┃ T-1 P1 Rate limit the public ┃ ┃ Status      To Do                          ┃
+ ┃ API                          ┃ ┃ Priority    P1                             ┃
+ ┃ waits on T-4 #api            ┃ ┃ Assignee    none                           ┃
+ ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛ ┃ Tags        api                            ┃
+ ╭──────────────────────────────╮ ┃ Depends on  T-4 Add /login                 ┃
+ │ T-2 P0 修复登录🚀⚠날짜       │ ┃                                            ┃
+ ╰──────────────────────────────╯ ┃ Notes ──────────────────────────────────── ┃
+ ╭──────────────────────────────╮ ┃ Plan                                       ┃
+ │ T-3 Écrire la doc            │ ┃                                            ┃
+ ╰──────────────────────────────╯ ┃ [✓] count calls                            ┃
+                                  ┃ [ ] 拒绝 them                              ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃ added 2026-05-04 by user                   ┃
+                                  ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ ⏎ edit  Esc close  ↑/↓ field  e $EDITOR  N new  / search  1-4 move  ? help
+END
+	keys q Tab
+	screen_is <<'END'
+ dshboard  ws   Board  List
+  ID   Status↓     P  Title                                          Assignee
+▸ T-1  To Do       P1 Rate limit the public API  waits on T-4 #api
+  T-2  To Do       P0 修复登录🚀⚠날짜
+  T-3  To Do       P2 Écrire la doc
+  T-4  In Progress P2 Add /login                                     sam
+  T-5  Done        P2 Map auth code #auth
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+ o sort  N new  / search  1-4 move  ⏎ edit  Space mark  Tab view  ? help
+END
+	keys Tab '?'
+	screen_is <<'END'
+ dshboard  ws   Board  List  › Help
+┏ Keys ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
+┃ Board                                                                       │┃
+┃ Up k             up              Select the card above                      │┃
+┃ Down j           down            Select the card below                      │┃
+┃ Left h           left            Select in the column on the left           │┃
+┃ Right l          right           Select in the column on the right          │┃
+┃ PgUp C-b         page-up         Go up a page                                ┃
+┃ PgDn C-f         page-down       Go down a page                              ┃
+┃ Home g           first           Select the column's first card              ┃
+┃ End G            last            Select its last card                        ┃
+┃                                                                              ┃
+┃ Cards                                                                        ┃
+┃ Esc              clear           Clear the marks, or else the search         ┃
+┃ N n              new             Add a task; #tag, @name and p:P1 set those  ┃
+┃                                  fields                                      ┃
+┃ /                search          Search titles, notes and tags as you type   ┃
+┃ 1                todo            Move to To Do                               ┃
+┃ 2                in-progress     Move to In Progress                         ┃
+┃ 3                blocked         Move to Blocked                             ┃
+┃ 4                done            Move to Done                                ┃
+┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ Esc close  ↑/↓ scroll  / search  Tab view  u undo  ? help
+END
+	keys q
+	quit_board
+}
+
+test_40x12() {
+	seed
+	open_board 40 12
+	screen_is <<'END'
+ dshboard   Board  List
+ ▸Todo 3  Doing 1 Blocked 0 Done 1
+ ▸T-1 P1 Rate limit the public API  wa…
+  T-2 P0 修复登录🚀⚠날짜
+  T-3 Écrire la doc
+
+
+
+
+
+
+ N new  / search  1-4 move  ? help
+END
+	keys Enter
+	screen_is <<'END'
+ dshboard   Board  List  › Task
+┏ T-1 ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
+┃▸Title       Rate limit the public    ┃
+┃             API                      ┃
+┃ Status      To Do                    ┃
+┃ Priority    P1                       ┃
+┃ Assignee    none                     ┃
+┃ Tags        api                      ┃
+┃ Depends on  T-4 Add /login           ┃
+┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ ⏎ edit  Esc close  ↑/↓ field  ? help
+END
+	keys q Tab
+	screen_is <<'END'
+ dshboard   Board  List
+  ID   ↓ P  Title
+▸ T-1  T P1 Rate limit the public API
+  T-2  T P0 修复登录🚀⚠날짜
+  T-3  T P2 Écrire la doc
+  T-4  I P2 Add /login
+  T-5  D P2 Map auth code #auth
+
+
+
+
+ o sort  N new  / search  ? help
+END
+	keys Tab '?'
+	screen_is <<'END'
+ dshboard   Board  List  › Help
+┏ Keys ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
+┃ Board                               │┃
+┃ Up k             up                  ┃
+┃   Select the card above              ┃
+┃ Down j           down                ┃
+┃   Select the card below              ┃
+┃ Left h           left                ┃
+┃   Select in the column on the left   ┃
+┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ Esc close  ↑/↓ scroll  ? help
+END
+	keys q
+	quit_board
+}
+
+test_ascii_60x18() {
+	seed
+	open_board 60 18 'LC_ALL=C dshboard'
+	screen_is <<'END'
+ dshboard  ws   Board  List
+ >To Do 3 >In Progress 1  Blocked 0  Done 1
+ To Do 3                      In Progress 1
+ #==========================# +---------------------------+
+ | T-1 P1 Rate limit the    | | T-4 Add /login            |
+ | public API               | | @sam                      |
+ | waits on T-4 #api        | +---------------------------+
+ #==========================#
+ +--------------------------+
+ | T-2 P0 ?????????         |
+ +--------------------------+
+ +--------------------------+
+ | T-3 ?crire la doc        |
+ +--------------------------+
+
+
+
+ N new  / search  1-4 move  Enter edit  Space mark  ? help
+END
+	quit_board
+}
+
+run_tests "$@"
