@@ -109,6 +109,7 @@ struct app {
 	char *dragged, *drop; /* the id of a card under the mouse, and where it would land */
 	bool wheeled;	      /* the last input scrolled, so the selection may be out of sight */
 	bool quitting;
+	struct workspace *next; /* to start again with, after quitting */
 };
 
 struct view *app_focus(const struct app *app);
@@ -140,6 +141,9 @@ void app_watch(struct app *app, struct view *view, int fd, hook_fn *run);
 void app_after(struct app *app, struct view *view, guint ms, hook_fn *run);
 /* A NULL `run` stands for all of the view's. */
 void app_unhook(struct app *app, const struct view *view, hook_fn *run);
+
+/* views.c: starts again with the configuration as it is now, or says why not. Views close. */
+void app_reload(struct app *app);
 
 /* frame.c */
 void frame_draw(struct app *app);

@@ -123,8 +123,15 @@ static void refused(struct app *app, const cJSON *edit, const GError *error)
 
 static void saved(struct app *app, const struct outcome *outcome)
 {
-	if (outcome->error)
-		refused(app, outcome->context, outcome->error);
+	if (!outcome->error)
+		return;
+
+	g_autoptr(cJSON) edit = cJSON_Duplicate(outcome->context, true);
+	g_autofree char *key = key_of(json_string(edit, "id"), json_string(edit, "name"));
+	/* A draft made while this was being saved went on from its text. */
+	if (drafts_get(app, key))
+		json_set_string(edit, "text", json_string(drafts_get(app, key), "text"));
+	refused(app, edit, outcome->error);
 }
 
 bool form_save(struct app *app, const cJSON *edit, GError **err)

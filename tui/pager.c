@@ -57,6 +57,7 @@ struct pager {
 	struct scroller scroller;
 	char *title, *text;
 	char *sought; /* folded */
+	int found;    /* the line, plus one */
 };
 
 void pager_open(struct app *app, const char *title, const char *text)
@@ -87,8 +88,15 @@ static void lay_out(struct pager *pager, int width)
 	if (pager->scroller.doc && pager->scroller.doc->width == width)
 		return;
 	doc_free(pager->scroller.doc);
+	pager->found = 0;
 	pager->scroller.doc = doc_new(width);
 	doc_add_verbatim(pager->scroller.doc, ROLE_TEXT, pager->text);
+}
+
+static bool shows_found(const struct pager *pager)
+{
+	return pager->found > pager->scroller.first &&
+	       pager->found <= pager->scroller.first + pager->scroller.page;
 }
 
 static void pager_draw(struct app *app, struct view *view, struct rect rect)
@@ -97,6 +105,10 @@ static void pager_draw(struct app *app, struct view *view, struct rect rect)
 
 	lay_out(pager, scroller_width(rect));
 	scroller_draw(app, &pager->scroller, rect, pager->title);
+	if (shows_found(pager))
+		draw_fill((struct rect){ rect.x + 1, rect.y + pager->found - pager->scroller.first,
+					 1, 1 },
+			  ROLE_FOCUS, glyph(GLYPH_POINTER));
 }
 
 static const char *unless_sought(const struct app *app)
@@ -110,12 +122,15 @@ static void find_next(struct app *app)
 	struct scroller *scroller = &pager->scroller;
 
 	lay_out(pager, scroller_width(scroller->view.rect));
-	for (int step = 1; step <= doc_height(scroller->doc); step++) {
-		const int line = (scroller->first + step) % doc_height(scroller->doc);
+	const int from = shows_found(pager) ? pager->found : scroller->first;
+	for (int step = 0; step < doc_height(scroller->doc); step++) {
+		const int line = (from + step) % doc_height(scroller->doc);
 		g_autofree char *text = doc_line(scroller->doc, line);
 		g_autofree char *folded = text_fold(text);
 		if (strstr(folded, pager->sought)) {
-			scroller->first = line;
+			pager->found = line + 1;
+			if (!shows_found(pager))
+				scroller->first = line;
 			return;
 		}
 	}

@@ -102,8 +102,6 @@ static void start(struct loop *loop)
 	struct app *app = &loop->app;
 	const struct config *config = app->workspace->config;
 
-	app->session = (struct session){ app->workspace, ACTOR_PERSON, g_uuid_string_random(),
-					 clock_now() };
 	app->targets = g_array_new(FALSE, FALSE, sizeof(struct target));
 	app->hooks = g_ptr_array_new();
 	app->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -146,7 +144,6 @@ static bool finish(struct loop *loop, GError **err)
 	board_unref(app->board);
 	overview_free(app->overview);
 	g_string_free(loop->decoder.bytes, TRUE);
-	g_free((char *)app->session.id);
 	g_free(app->message);
 	g_free(app->cut);
 	g_free(app->dragged);
@@ -154,21 +151,19 @@ static bool finish(struct loop *loop, GError **err)
 	return saved;
 }
 
-bool tui_run(const char *dir, const char *extra_config, GError **err)
+static bool run(const struct session *session, struct workspace **next, GError **err)
 {
-	g_autoptr(Workspace) workspace = workspace_open(dir, extra_config, err);
-
 	/* The terminal comes first: it sets the locale, which no other thread may be using. */
-	if (!workspace || !term_open(workspace->config, err))
+	if (!term_open(session->workspace->config, err))
 		return false;
-	g_autoptr(Follower) follower = follower_new(workspace, err);
+	g_autoptr(Follower) follower = follower_new(session->workspace, err);
 	if (!follower) {
 		term_close();
 		term_release_signals();
 		return false;
 	}
 
-	struct loop loop = { .app.workspace = workspace, .follower = follower };
+	struct loop loop = { { session->workspace, *session }, follower };
 	start(&loop);
 	while (!loop.app.quitting && !loop.signal) {
 		frame_draw(&loop.app);
@@ -177,7 +172,22 @@ bool tui_run(const char *dir, const char *extra_config, GError **err)
 	term_close();
 	const bool saved = finish(&loop, err);
 	term_release_signals();
+	*next = loop.app.next;
 	if (loop.signal && saved)
 		raise(loop.signal);
 	return saved;
+}
+
+bool tui_run(const char *dir, const char *extra_config, GError **err)
+{
+	g_autoptr(Workspace) next = workspace_open(dir, extra_config, err);
+	g_autofree char *id = g_uuid_string_random();
+	const gint64 since = clock_now();
+	bool ok = next != NULL;
+
+	while (ok && next) {
+		g_autoptr(Workspace) workspace = g_steal_pointer(&next);
+		ok = run(&(struct session){ workspace, ACTOR_PERSON, id, since }, &next, err);
+	}
+	return ok;
 }

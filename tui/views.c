@@ -60,6 +60,21 @@ static void quit(struct app *app)
 		quit_now(app, NULL);
 }
 
+static const char *unless_idle(const struct app *app)
+{
+	return jobs_slow_count(app) ? "wait for what is running, or cancel it" : NULL;
+}
+
+void app_reload(struct app *app)
+{
+	g_autoptr(GError) error = NULL;
+
+	app->next = workspace_open(app->workspace->root, app->workspace->extra_config, &error);
+	app->quitting = !error;
+	if (error)
+		app_say(app, TONE_ERROR, "%s", error->message);
+}
+
 static void suspend(struct app *app)
 {
 	(void)app;
@@ -83,6 +98,8 @@ const struct keymap global_keys = {
 		{ "previous-view", "S-Tab", "Go to the previous view", .run_with = step_tab, -1 },
 		{ "undo", "u", "Take back your last change", undo, "undo", unless_writable },
 		{ "command", ":", "Run an action or a command by name", command_open },
+		{ "reload", "C-r", "Read the configuration again", app_reload,
+		  .why_not = unless_idle },
 		{ "repaint", "C-l", "Paint the screen again", repaint },
 		{ "suspend", "C-z", "Stop, and return to the shell", suspend },
 		{ "quit", "q C-c", "Quit, once every change is saved", quit, "quit" },

@@ -194,6 +194,8 @@ test_command_prompt() {
 	is "$(field 1 title)" 'Issue #4'
 	keys : 'list --status todo' Enter
 	shows 'T-3    todo        P2 Écrire la doc'
+	keys / TODO Enter n
+	shows '▸T-3'
 	keys q : 'mark-a' Tab Enter
 	shows '5 marked'
 	keys : serch Enter
@@ -229,6 +231,24 @@ test_keys_and_colours_are_configurable() {
 	keys q D
 	shows 'New task:'
 	keys Enter
+	quit_board
+}
+
+test_reload_takes_up_the_configuration() {
+	seed
+	open_board
+	keys 4
+	saved 1 status 'done'
+	echo 'keys: {new: C-n}' | configure
+	keys : 'list nothing' Enter
+	shows 'The configuration has changed; C-r takes it up.'
+	keys C-r
+	shows 'C-n new'
+	keys u
+	saved 1 status todo
+	echo 'oops: [' | configure
+	keys C-r
+	shows '! '
 	quit_board
 }
 

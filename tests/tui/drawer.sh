@@ -122,7 +122,6 @@ test_paste_is_text_and_never_keys() {
 	paste_text 'a\n\tb 修\n'
 	keys last C-s
 	shows 'b 修'
-	eventually dshboard show 6 >/dev/null 2>&1
 	saved 6 notes "$(printf 'a\n\tb 修\nlast')"
 	is "$(dshboard list --json | jq length)" 6
 }

@@ -47,7 +47,7 @@ screen_is() {
 
 # field ID NAME: its saved value, with lists joined by commas.
 field() {
-	dshboard show "$1" --json | jq -r --arg name "$2" '[.[$name]] | flatten | join(",")'
+	dshboard show "$1" --json 2>/dev/null | jq -r --arg name "$2" '[.[$name]] | flatten | join(",")'
 }
 
 field_is() {
