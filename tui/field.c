@@ -2,6 +2,7 @@
 
 #define TAB_CELLS 4
 #define MAX_UNDO 100
+#define MAX_UNDO_BYTES ((size_t)32 << 20)
 
 struct field *field_new(const char *text, enum text_shape shape)
 {
@@ -112,8 +113,16 @@ static size_t at_column(const struct field *field, size_t row, size_t end, int c
 
 static size_t rows_away(const struct field *field, size_t row, int rows)
 {
-	for (; rows < 0 && row; rows++)
-		row = row_of(field, before(field, row));
+	while (rows < 0 && row) {
+		/* Rows can only be found from the start of their line, so do that once. */
+		g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(size_t));
+		for (size_t at = line_start(field, row - 1); at < row;
+		     at = next_row(field, at, field->rect.w))
+			g_array_append_val(starts, at);
+		const guint steps = MIN(starts->len, (guint)-rows);
+		row = g_array_index(starts, size_t, starts->len - steps);
+		rows += (int)steps;
+	}
 	for (; rows > 0 && next_row(field, row, field->rect.w) <= field->text->len; rows--)
 		row = next_row(field, row, field->rect.w);
 	return row;
@@ -178,7 +187,7 @@ void field_move(struct field *field, enum motion motion)
 
 static void remember(struct field *field)
 {
-	if (field->past->len == MAX_UNDO)
+	while (field->past->len == MAX_UNDO || field->past->len * field->text->len > MAX_UNDO_BYTES)
 		g_ptr_array_remove_index(field->past, 0);
 	g_ptr_array_add(field->past, g_strdup(field->text->str));
 }

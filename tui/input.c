@@ -141,14 +141,14 @@ static char *with_line_feeds(const char *bytes, size_t len)
 	return text_steal(&text);
 }
 
-static size_t read_paste(struct decoder *decoder, struct input *input)
+static size_t read_paste(struct decoder *decoder, enum patience patience, struct input *input)
 {
 	GString *bytes = decoder->bytes;
 	const size_t mark = strlen(PASTE_END);
 	const char *end = memmem(bytes->str + decoder->searched, bytes->len - decoder->searched,
 				 PASTE_END, mark);
 
-	if (!end) {
+	if (!end && patience == INPUT_MORE_MAY_COME) {
 		if (bytes->len > INPUT_MAX_PASTE + mark) {
 			decoder->overflowed = true;
 			g_string_erase(bytes, 0, (gssize)(bytes->len - mark));
@@ -156,11 +156,11 @@ static size_t read_paste(struct decoder *decoder, struct input *input)
 		decoder->searched = bytes->len > mark ? bytes->len - mark : 0;
 		return 0;
 	}
-	const size_t len = (size_t)(end - bytes->str);
+	const size_t len = end ? (size_t)(end - bytes->str) : bytes->len;
 	input->kind = decoder->overflowed ? INPUT_LONG_PASTE : INPUT_PASTE;
 	input->text = with_line_feeds(bytes->str, len);
 	*decoder = (struct decoder){ .bytes = bytes };
-	return len + mark;
+	return end ? len + mark : len;
 }
 
 static size_t read_event(struct decoder *decoder, enum patience patience, struct input *input)
@@ -170,7 +170,7 @@ static size_t read_event(struct decoder *decoder, enum patience patience, struct
 	size_t used = 0;
 
 	if (decoder->pasting)
-		return read_paste(decoder, input);
+		return read_paste(decoder, patience, input);
 	if (*p != ESC || (len == 1 ? patience == INPUT_NO_MORE : p[1] == ESC))
 		return read_character(p, len, 0, input);
 	if (p[1] == '[' || p[1] == 'O') {

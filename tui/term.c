@@ -22,7 +22,7 @@ static const int fatal[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
 /* Signal handlers need these, so they cannot be passed around. */
 static struct {
 	SCREEN *screen;
-	bool mouse;
+	bool prepared, mouse;
 	struct termios modes;
 	char *rescue; /* what endwin() would write */
 	struct flag signalled;
@@ -89,7 +89,6 @@ void term_release_signals(void)
 {
 	for (size_t i = 0; i < COUNT(noted); i++)
 		sigaction(noted[i], &tty.before[noted[i]], NULL);
-	flag_clear(&tty.signalled);
 }
 
 bool term_open(const struct config *config, GError **err)
@@ -99,8 +98,11 @@ bool term_open(const struct config *config, GError **err)
 			    "the board needs a terminal; in scripts use a command such as "
 			    "'dshboard list' ('dshboard --help' names them)");
 	setlocale(LC_CTYPE, "");
+	/* Never cleared, since a handler may still be running on another thread. */
+	if (!tty.prepared)
+		flag_init(&tty.signalled);
+	tty.prepared = true;
 	/* Before curses starts, which leaves alone the signals that have a handler. */
-	flag_init(&tty.signalled);
 	for (size_t i = 0; i < COUNT(noted); i++)
 		handle(noted[i], note_signal, &tty.before[noted[i]]);
 	tty.screen = newterm(NULL, stdout, stdin);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define ESCAPE_MS 25
+#define PASTE_MS 5000 /* without a limit, a paste whose end is lost would swallow every key */
 #define READ_SIZE 65536
 
 struct loop {
@@ -70,8 +71,8 @@ static void on_input(struct app *app, struct view *view)
 	app_unhook(app, view, on_silence);
 	g_string_append_len(loop->decoder.bytes, bytes, got);
 	take_input(loop, INPUT_MORE_MAY_COME);
-	if (loop->decoder.bytes->len && !loop->decoder.pasting)
-		app_after(app, view, ESCAPE_MS, on_silence);
+	if (loop->decoder.bytes->len)
+		app_after(app, view, loop->decoder.pasting ? PASTE_MS : ESCAPE_MS, on_silence);
 }
 
 static void on_signal(struct app *app, struct view *view)

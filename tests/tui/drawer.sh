@@ -110,6 +110,24 @@ has_ended() {
 	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
+test_long_notes_scroll_and_edit() {
+	seed
+	seq 50000 | sed 's/.*/- line &./' | dshboard edit 1 --notes - >/dev/null
+	open_board
+	keys Enter BTab
+	shows 'line 1.'
+	keys NPage
+	shows 'line 19.'
+	hides 'line 1.'
+	keys Enter
+	shows 'line 50000.'
+	keys PPage Up C-a C-k changed
+	shows 'line 49991.'
+	keys C-s q
+	quit_board
+	is "$(field 1 notes | grep -n changed)" 49989:changed
+}
+
 test_paste_is_text_and_never_keys() {
 	seed
 	open_board

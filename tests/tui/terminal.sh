@@ -109,7 +109,7 @@ random_input() {
 		srand(seed)
 		n = split("\r \r \r \t \033[Z \033[A \033[B \033[B \033[C \033[D \033\033 \033\033 \023 " \
 			"\025 \031 \037 \177 \033[5~ \033[6~ N N / ? ! 1 2 3 4 H J K L m * + - t @ D u u X " \
-			"o G g n 修 T-1 \033[200~a\nb\033[201~", keys, " ")
+			"o G g n 修 T-1 \033[200~a\nb\033[201~", keys, "[ ]")
 		split("0 0 32 64 65", buttons, " ")
 		for (i = 0; i < 500; i++)
 			if (rand() < 0.8)
@@ -117,28 +117,29 @@ random_input() {
 			else
 				printf "\033[<%d;%d;%d%s", buttons[1 + int(rand() * 5)], 1 + rand() * 80,
 					1 + rand() * 11, rand() < 0.6 ? "M" : "m"
+		printf "\033\033\033\033\033\033\033\033N\025the end\r"
 	}'
 }
 
-test_random_use_harms_nothing() {
-	for round in ${DSH_SEEDS:-1 2}; do
-		seed
-		no_model
-		rm -f "$T/status"
-		open_term $((40 + round % 2 * 60)) $((13 + round % 3 * 6)) \
-			"trap : INT; EDITOR=true dshboard; echo \$? >$T/status"
-		shows ' help'
-		random_input "$round" | term load-buffer - \; paste-buffer -r
-		eventually has_quit
-		is "$(cat "$T/status")" 0
-		is "$(dshboard list 2>&1 >/dev/null)" ''
-		term kill-server
-		rm -r "$XDG_CONFIG_HOME" "$T/tmux"
-	done
+random_use() {
+	seed
+	open_board "$1" "$2" 'EDITOR=true dshboard'
+	random_input "${DSH_SEED:-1}" | term load-buffer - \; paste-buffer -r
+	eventually has_the_end
+	quit_board
+	is "$(dshboard list 2>&1 >/dev/null)" ''
 }
 
-has_quit() {
-	[ -s "$T/status" ] || ! keys C-c
+has_the_end() {
+	dshboard list | grep -q 'the end'
+}
+
+test_random_use_of_a_small_screen() {
+	random_use 40 12
+}
+
+test_random_use_of_a_wide_screen() {
+	random_use 100 20
 }
 
 run_tests "$@"

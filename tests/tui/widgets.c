@@ -76,6 +76,7 @@ static const char *const sequences[][2] = {
 	{ "\033[A\033OB\033[1;2C\033[1;5D\033[Z", "Up Down S-Right C-Left S-Tab" },
 	{ "\033[1~\033[F\033[3~\033[6~", "Home End Delete PgDn" },
 	{ "\033\033[A\033q\033b\033", "Esc Up Esc q M-b Esc" },
+	{ "\033[200~cut off", "paste(cut off)" },
 	{ "\033[200~q\r\nD\r\033[A\033[201~x", "paste(q\nD\n\033[A) x" },
 	{ "\033[<0;5;3M\033[<32;6;4M\033[<0;6;4m\033[<64;1;1M",
 	  "3(4,2,0) 4(5,3,0) 5(5,3,0) 6(0,0,-1)" },
