@@ -119,6 +119,8 @@ static void refused(struct app *app, const cJSON *edit, const GError *error)
 	app_say(app, TONE_ERROR, "%s; your draft is kept%s", error->message,
 		conflict ? ", and saving it again replaces theirs" : "");
 	put(app, edit, draft);
+	/* The task may be gone, and its draft out of reach. */
+	text_take(&app->cut, g_strdup(json_string(edit, "text")));
 }
 
 static void saved(struct app *app, const struct outcome *outcome)

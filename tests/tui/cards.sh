@@ -170,7 +170,7 @@ test_damaged_file_is_read_only_until_mended() {
 	echo '{"tasks": [oops' >.dsh/tasks.json
 	unlock_board
 	shows 'Read-only:'
-	shows 'line 1'
+	shows damaged
 	hides 'T-6'
 	shows 'Map auth code'
 	keys 2

@@ -76,6 +76,7 @@ test_a_task_removed_meanwhile_takes_no_other_with_it() {
 	keys Enter Enter C-u Orphan
 	shows Orphan
 	dshboard rm 1 >/dev/null
+	hides 'T-1 P1'
 	keys Enter
 	shows 'there is no task T-1'
 	keys Escape
@@ -162,7 +163,7 @@ test_editor_gets_the_terminal_as_it_was() {
 
 	editor 'echo spoilt >"$2"; exit 1'
 	keys e
-	shows 'so nothing'
+	shows 'failed,'
 	has "$(field 1 notes)" 'typed there'
 
 	editor 'dshboard edit 1 --notes theirs; echo mine >"$2"'
