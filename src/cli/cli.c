@@ -69,6 +69,7 @@ int cli_report(const GError *error)
 
 static struct flag cancel;
 
+/* A second signal of the same kind does not get here: it has its default action again. */
 static void on_signal(int number)
 {
 	const int saved = errno;
@@ -81,7 +82,8 @@ static void on_signal(int number)
 
 static const struct flag *catch_signals(void)
 {
-	const struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+	const struct sigaction action = { .sa_handler = on_signal,
+					  .sa_flags = SA_RESTART | SA_RESETHAND };
 	struct sigaction hangup;
 
 	flag_init(&cancel);

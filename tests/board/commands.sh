@@ -194,6 +194,10 @@ waits_for_lock() {
 	grep -q -- "-> FLOCK .* $1 " /proc/locks
 }
 
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 took_its_signal() {
 	grep -q '^ShdPnd:.0*$' "/proc/$1/status"
 }
@@ -208,6 +212,7 @@ ended_by_signals() {
 		eventually waits_for_lock $!
 		kill $!
 	done
+	eventually has_ended $!
 	status=0
 	wait $! || status=$?
 	is $status 143
