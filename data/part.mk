@@ -1,5 +1,20 @@
 EMBEDDED += \
-	data/config.yaml
+	data/config.yaml \
+	data/demo/plan.yaml \
+	data/demo/project/mean.sh \
+	data/demo/project/test.sh \
+	data/endpoints.yaml \
+	data/prompts/advisor.txt \
+	data/prompts/chat.txt \
+	data/prompts/planner.txt \
+	data/prompts/subagent.txt \
+	data/prompts/report-format.txt \
+	data/prompts/review-format.txt \
+	data/prompts/worker.txt \
+	data/rules.yaml \
+	data/sandbox.yaml \
+	data/vault.gitconfig \
+	data/words.yaml
 
 nodist_libdsh_a_SOURCES = data/embedded.c
 EXTRA_DIST += data/embed.sh $(EMBEDDED)

@@ -1,0 +1,22 @@
+summary: Find and fix the bug in mean.sh
+risk: low
+tasks:
+  - id: reproduce
+    title: Reproduce the bug
+    run: "! PACE=0.25 sh test.sh"
+  - id: trace
+    title: Check syntax and trace a run
+    run: >-
+      sh -n mean.sh && sh -x mean.sh 10 20 30 2>&1 |
+      while read -r step; do echo "$step"; sleep 0.2; done
+  - id: fix
+    title: Divide by the real count
+    dependsOn: [reproduce, trace]
+    readOnly: false
+    writeScopes: [mean.sh]
+    run: sed -i 's/(\$# + 1)/$#/' mean.sh && git diff
+    verify: [PACE=0.1 sh test.sh]
+  - id: confirm
+    title: Run the tests on the accepted fix
+    dependsOn: [fix]
+    run: PACE=0.1 sh test.sh

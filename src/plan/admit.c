@@ -1,0 +1,240 @@
+#include "plan/admit.h"
+
+#include "base/text.h"
+
+gint64 tier_of(gint64 tokens)
+{
+	static const gint64 tiers[] = { 8192, 16384, 24576, 32768, 49152, 65536, 81920, 98304 };
+
+	for (size_t i = 0; i < COUNT(tiers); i++)
+		if (tokens <= tiers[i])
+			return tiers[i];
+	return tokens;
+}
+
+gint64 tier_width(const struct limits *limits, gint64 tier)
+{
+	gint64 tightest = G_MAXINT64,
+	       width = cJSON_GetArraySize(limits->by_context) ? 1 : G_MAXINT64;
+	const cJSON *row;
+
+	cJSON_ArrayForEach(row, limits->by_context) {
+		const gint64 top = json_int(row, "maxContextTokens", 0);
+		if (tier <= top && top < tightest) {
+			tightest = top;
+			width = json_int(row, "maxActiveGenerations", 1);
+		}
+	}
+	return MIN(width, limits->max_active_generations);
+}
+
+gint64 tokens_estimate(const char *text)
+{
+	gint64 plain = 0, wide = 0;
+
+	for (const unsigned char *p = (const unsigned char *)text; *p; p++) {
+		plain += *p < 0x80;
+		wide += *p >= 0xc0;
+	}
+	return (plain + 3) / 4 + wide;
+}
+
+static gint64 ceiling(const struct limits *limits)
+{
+	return MIN(limits->hard_context, limits->total_context);
+}
+
+struct budget budget_of(const struct spec *spec, gint64 raised, const struct limits *limits)
+{
+	const gint64 asked = raised		? raised
+			     : spec->budget > 0 ? spec->budget
+						: limits->context_budget;
+	const gint64 total = MIN(asked, ceiling(limits));
+	const gint64 share = total < asked ? 4 : 1; /* reserves shrink with a budget that was cut */
+
+	return (struct budget){
+		.total = total,
+		.output = spec->output_reserve > 0 ? MIN(spec->output_reserve, total / share)
+						   : MIN(limits->output_reserve, total / 4),
+		.safety = spec->safety_reserve >= 0
+				  ? MIN(spec->safety_reserve, total / share / share)
+				  : MIN(limits->safety_reserve, total / 8),
+	};
+}
+
+bool budget_check(const struct spec *spec, const struct limits *limits, GError **err)
+{
+	const struct budget budget = budget_of(spec, 0, limits);
+	const gint64 reserves =
+		MAX(budget.output, spec->output_reserve) + MAX(budget.safety, spec->safety_reserve);
+
+	if (spec->budget > ceiling(limits))
+		return fail(err, ERR_FAILED,
+			    "its contextBudget of %d could never be admitted: %s is %d",
+			    (int)spec->budget,
+			    ceiling(limits) == limits->hard_context ? "hardContextTokens"
+								    : "totalContextTokens",
+			    (int)ceiling(limits));
+	if (!spec->budget || reserves >= budget.total)
+		return fail(err, ERR_FAILED,
+			    "its contextBudget of %d leaves no room beside reserves of %d",
+			    spec->budget ? (int)budget.total : 0, (int)reserves);
+	return true;
+}
+
+static const struct lane *lane_at(const struct lanes *lanes, guint i)
+{
+	return &g_array_index(lanes->open, struct lane, i);
+}
+
+gint64 lanes_tokens(const struct lanes *lanes)
+{
+	gint64 sum = 0;
+
+	for (guint i = 0; i < lanes->open->len; i++)
+		sum += lane_at(lanes, i)->cost;
+	return sum;
+}
+
+void lanes_release(struct lanes *lanes, struct lane lane)
+{
+	for (guint i = 0; i < lanes->open->len; i++) {
+		if (lane_at(lanes, i)->cost == lane.cost &&
+		    lane_at(lanes, i)->width == lane.width) {
+			g_array_remove_index_fast(lanes->open, i);
+			return;
+		}
+	}
+}
+
+static gint64 width_with(const struct lanes *lanes, gint64 tier)
+{
+	gint64 width = tier_width(&lanes->limits, tier);
+
+	for (guint i = 0; i < lanes->open->len; i++)
+		width = MIN(width, lane_at(lanes, i)->width);
+	return width;
+}
+
+/* A limit may be lowered under a claim that was sized before; an empty endpoint takes it then. */
+static enum shortage lacks(const struct lanes *lanes, const struct claim *claim, gint64 now)
+{
+	if (now < lanes->paused_until)
+		return SHORT_PAUSED;
+	if (lanes->open->len >= width_with(lanes, claim->tier))
+		return SHORT_OF_LANE;
+	if (lanes->open->len && lanes_tokens(lanes) + claim->cost > lanes->limits.total_context)
+		return SHORT_OF_TOKENS;
+	return SHORT_OF_NOTHING;
+}
+
+/* Of a pool, the endpoint with the fewest streams. */
+static enum shortage find_lane(struct claim *claim, const struct capacity *c, guint64 owed,
+			       gint64 now)
+{
+	enum shortage shortage = SHORT_OF_NOTHING;
+	int best = -1;
+
+	for (guint i = 0; i < c->count; i++) {
+		if (!(claim->pool >> i & 1))
+			continue;
+		claim->endpoint = (int)i;
+		shortage = lacks(&c->endpoints[i], claim, now);
+		if (!shortage && owed >> i & 1)
+			shortage = SHORT_BEHIND;
+		if (!shortage &&
+		    (best < 0 || c->endpoints[i].open->len < c->endpoints[best].open->len))
+			best = (int)i;
+	}
+	if (best < 0)
+		return shortage;
+	claim->endpoint = best;
+	return SHORT_OF_NOTHING;
+}
+
+struct moment {
+	gint64 now, period;
+};
+
+static gint64 periods(const struct claim *claim, const struct moment *m)
+{
+	return MAX(m->now - claim->since, 0) / m->period;
+}
+
+static int by_turn(const void *left, const void *right, void *data)
+{
+	const struct claim *a = *(const struct claim *const *)left;
+	const struct claim *b = *(const struct claim *const *)right;
+	const gint64 rank_a = MAX((gint64)a->priority - periods(a, data), PRIORITY_P0);
+	const gint64 rank_b = MAX((gint64)b->priority - periods(b, data), PRIORITY_P0);
+
+	if (a->main != b->main)
+		return a->main ? -1 : 1;
+	if (rank_a != rank_b)
+		return rank_a < rank_b ? -1 : 1;
+	if (a->path != b->path)
+		return b->path - a->path;
+	return (a->since > b->since) - (a->since < b->since);
+}
+
+static struct claim *grant(struct claim *claim, struct capacity *capacity)
+{
+	capacity->slots_used += claim->needs_slot;
+	if (claim->pool) {
+		struct lanes *lanes = &capacity->endpoints[claim->endpoint];
+		claim->lane = (struct lane){ claim->cost, tier_width(&lanes->limits, claim->tier) };
+		g_array_append_val(lanes->open, claim->lane);
+	}
+	return claim;
+}
+
+/*
+ * An old waiter is owed its endpoints only once a slot is free for it. Otherwise it would shut
+ * out the running workers whose ending it waits for.
+ */
+struct claim *admit(GPtrArray *claims, struct capacity *capacity, gint64 now)
+{
+	struct moment moment = { now, capacity->aging_ms };
+	const gint64 free_slots = capacity->slots - capacity->slots_used;
+	gint64 owed_slots = 0;
+	guint64 owed = 0;
+
+	g_ptr_array_sort_with_data(claims, by_turn, &moment);
+	for (guint i = 0; i < claims->len; i++) {
+		struct claim *claim = claims->pdata[i];
+		claim->endpoint = -1;
+		if (claim->needs_slot && free_slots <= owed_slots) {
+			claim->shortage = free_slots > 0 ? SHORT_BEHIND : SHORT_OF_SLOT;
+			continue;
+		}
+		claim->shortage = find_lane(claim, capacity, owed, now);
+		if (!claim->shortage)
+			return grant(claim, capacity);
+		if (claim->shortage != SHORT_PAUSED && (claim->main || periods(claim, &moment))) {
+			owed |= claim->pool;
+			owed_slots += claim->needs_slot;
+		}
+	}
+	return NULL;
+}
+
+char *claim_explain(const struct claim *claim, const struct capacity *capacity)
+{
+	if (claim->shortage == SHORT_BEHIND)
+		return g_strdup("waits behind a task that has waited longer");
+	if (claim->endpoint < 0)
+		return g_strdup_printf("waits for a free worker, %d of %d busy",
+				       (int)capacity->slots_used, (int)capacity->slots);
+
+	const struct lanes *lanes = &capacity->endpoints[claim->endpoint];
+	if (claim->shortage == SHORT_PAUSED)
+		return g_strdup_printf("waits out a rate limit on %s", lanes->name);
+	if (claim->shortage == SHORT_OF_LANE)
+		return g_strdup_printf(
+			"waits for a lane on %s, %u open and %d allowed at this size", lanes->name,
+			lanes->open->len, (int)width_with(lanes, claim->tier));
+	g_autofree char *cost = text_count(claim->cost);
+	g_autofree char *left =
+		text_count(MAX(lanes->limits.total_context - lanes_tokens(lanes), 0));
+	return g_strdup_printf("needs %s tokens, %s free on %s", cost, left, lanes->name);
+}

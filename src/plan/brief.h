@@ -1,0 +1,23 @@
+/* All that a worker is told. No I/O. The results are the caller's. */
+#pragma once
+
+#include "plan/run.h"
+
+struct briefing {
+	const struct spec *spec;
+	const char *goal;	 /* the plan's */
+	const cJSON *user_rules; /* of which those of level 1 count */
+	const cJSON *board_rules;
+	const char *project_notes; /* AGENTS.md */
+	GArray *dependencies;	   /* of struct job */
+	const char *changes;	   /* the diff that a reviewer is to judge */
+	const cJSON *earlier;	   /* its own report before an escalation */
+	size_t compaction;	   /* bytes for all relayed reports */
+};
+
+/* `prompt` names a file in data/prompts; the level 1 rules follow it. */
+char *brief_system(const char *prompt, const cJSON *user_rules);
+/* The level 1 rules, a line each. */
+void brief_append_first_rules(GString *out, const cJSON *user_rules);
+/* What all tasks of a plan share comes first, so that a server's prompt cache hits. */
+char *brief_text(const struct briefing *briefing);

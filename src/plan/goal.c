@@ -1,0 +1,135 @@
+#include "plan/goal.h"
+
+#include "base/data.h"
+#include "base/text.h"
+
+/* Chinese has no spaces, so only ASCII letters need a boundary. */
+static bool has_word(const char *folded, const char *word)
+{
+	const size_t len = strlen(word);
+
+	for (const char *at = folded; (at = strstr(at, word)); at++)
+		if (!g_ascii_isalpha(*word) ||
+		    ((at == folded || !g_ascii_isalnum(at[-1])) && !g_ascii_isalnum(at[len])))
+			return true;
+	return false;
+}
+
+static bool has_any(const char *folded, const cJSON *words)
+{
+	const cJSON *word;
+
+	cJSON_ArrayForEach(word, words)
+		if (has_word(folded, word->valuestring))
+			return true;
+	return false;
+}
+
+int goal_complexity(const char *goal)
+{
+	const cJSON *words = data_yaml("words.yaml"), *topic;
+	/* Folding also turns full-width punctuation into ASCII. */
+	g_autofree char *folded = g_strstrip(text_fold(goal));
+	const glong length = g_utf8_strlen(folded, -1);
+	int score =
+		(length >= 180) * 15 + (length >= 500) * 15 + (strchr(folded, '\n') != NULL) * 8;
+
+	score += 7 * g_regex_match_simple("[,:;、]|(^|\\s)\\d+[.)]\\s", folded, 0, 0);
+	score += 5 * has_any(folded, json_get(words, "joiners"));
+	cJSON_ArrayForEach(topic, json_get(words, "topics"))
+		score += 10 * has_any(folded, topic);
+	return MIN(score, 100);
+}
+
+bool goal_wants_plan(const struct config *config, const char *message)
+{
+	return config->mode != MODE_OFF && goal_complexity(message) >= config->min_complexity;
+}
+
+static cJSON *role_task(enum task_role role)
+{
+	const cJSON *entry =
+		json_get(json_get(data_yaml("words.yaml"), "roles"), task_role_names[role]);
+
+	return json_object("id", task_role_names[role], "role", task_role_names[role], "title",
+			   json_string(entry, "title"), "prompt", json_string(entry, "prompt"),
+			   NULL);
+}
+
+static void add_reviewer(cJSON *plan)
+{
+	cJSON *reviewer = role_task(AS_REVIEWER);
+	const cJSON *task;
+
+	cJSON_ArrayForEach(task, json_get(plan, "tasks")) {
+		json_push(reviewer, "dependsOn", cJSON_Duplicate(json_get(task, "id"), true));
+		if (text_is(json_string(task, "id"), json_string(reviewer, "id")))
+			json_set_string(reviewer, "id", "final-review");
+	}
+	json_push(plan, "tasks", reviewer);
+}
+
+static bool calls_for(const char *folded, enum task_role role)
+{
+	const cJSON *words = data_yaml("words.yaml"), *topic;
+
+	cJSON_ArrayForEach(
+		topic,
+		json_get(json_get(json_get(words, "roles"), task_role_names[role]), "topics"))
+		if (has_any(folded, json_get(json_get(words, "topics"), topic->valuestring)))
+			return true;
+	return false;
+}
+
+cJSON *goal_fixed_plan(const char *goal, const struct config *config, gint64 max_workers)
+{
+	g_autofree char *folded = text_fold(goal);
+	cJSON *plan = json_object("goal", goal, "risk", "low", NULL);
+	gint64 room = max_workers - config->require_review;
+
+	if (room-- > 0)
+		json_push(plan, "tasks", role_task(AS_RESEARCHER));
+	for (enum task_role role = AS_ARCHITECT; role < AS_REVIEWER; role++) {
+		if (!calls_for(folded, role) || room-- <= 0)
+			continue;
+		cJSON *task = role_task(role);
+		json_push(task, "dependsOn", cJSON_CreateString(task_role_names[AS_RESEARCHER]));
+		json_push(plan, "tasks", task);
+	}
+	if (config->require_review)
+		add_reviewer(plan);
+	return plan;
+}
+
+struct plan *goal_model_plan(const cJSON *raw, const struct config *config, gint64 max_workers,
+			     GError **err)
+{
+	g_autoptr(Plan) plan = plan_new(raw, err);
+	g_autoptr(GString) causes = g_string_new(NULL);
+	bool needs_reviewer = config->require_review;
+	int models = 0;
+
+	if (!plan)
+		return NULL;
+	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
+		models += !spec->run;
+		needs_reviewer &= spec->role != AS_REVIEWER;
+		if (spec->writes && !spec->run && !spec->criteria)
+			g_string_append_printf(
+				causes, "task '%s': a writer needs a criterion in acceptance\n",
+				spec->id);
+	}
+	if (models + needs_reviewer > max_workers)
+		g_string_append_printf(causes, "it has %d model tasks%s, and maxWorkers is %d\n",
+				       models + needs_reviewer,
+				       needs_reviewer ? " with the reviewer" : "",
+				       (int)max_workers);
+	if (causes->len)
+		return fail_null(err, ERR_FAILED, "%s", g_strchomp(causes->str));
+
+	g_autoptr(cJSON) json = cJSON_Duplicate(plan->json, true);
+	json_set(json, "parallelWrites", NULL);
+	if (needs_reviewer)
+		add_reviewer(json);
+	return plan_new(json, err);
+}

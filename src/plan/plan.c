@@ -1,0 +1,230 @@
+#include "plan/plan.h"
+
+#include "base/text.h"
+#include "plan/fields.h"
+
+#define MAX_CAUSES 2000 /* bytes */
+
+const char *const task_role_names[] = { "researcher", "architect",     "backend",  "frontend",
+					"tester",     "documentation", "reviewer", NULL };
+
+void spec_read(struct spec *spec, const cJSON *json)
+{
+	const int role = text_index(json_string(json, "role"), task_role_names);
+	const int priority = priority_of(span_of(json_string(json, "priority")));
+
+	*spec = (struct spec){
+		.json = json,
+		.id = json_string(json, "id"),
+		.key = text_or(json_string(json, "key"), json_string(json, "id")),
+		.title = text_or(json_string(json, "title"), ""),
+		.prompt = json_string(json, "prompt"),
+		.run = json_string(json, "run"),
+		.worker = json_string(json, "worker"),
+		.scopes = json_get(json, "writeScopes"),
+		.verify = json_get(json, "verify"),
+		.criteria = json_get(json, "acceptance"),
+		.role = role < 0 ? AS_NONE : (enum task_role)role,
+		.priority = priority < 0 ? PRIORITY_P2 : (enum priority)priority,
+		.writes = !json_bool(json, "readOnly", true),
+		.network = json_bool(json, "network", false),
+		.budget = json_int(json, "contextBudget", -1),
+		.output_reserve = json_int(json, "outputReserveTokens", -1),
+		.safety_reserve = json_int(json, "safetyReserveTokens", -1),
+		.path = 1,
+	};
+}
+
+const char *spec_role_name(const struct spec *spec)
+{
+	return spec->role != AS_NONE ? task_role_names[spec->role]
+	       : spec->run	     ? "command"
+				     : "worker";
+}
+
+bool spec_starts_early(const struct spec *spec)
+{
+	return !spec->writes && (spec->role == AS_REVIEWER || spec->role == AS_TESTER);
+}
+
+const struct spec *plan_find(const struct plan *plan, const char *id)
+{
+	return g_hash_table_lookup(plan->index, id);
+}
+
+static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
+{
+	const cJSON *raw;
+
+	cJSON_ArrayForEach(raw, list) {
+		struct spec *spec = &plan->tasks[plan->count++];
+		cJSON *task = fields_normal(raw, plan->count, causes);
+		json_push(plan->json, "tasks", task);
+		spec_read(spec, task);
+		spec->needs = g_array_new(FALSE, FALSE, sizeof(guint));
+		spec->feeds = g_array_new(FALSE, FALSE, sizeof(guint));
+		if (!g_hash_table_insert(plan->index, (char *)spec->id, spec))
+			g_string_append_printf(causes, "task '%s': duplicate id\n", spec->id);
+	}
+}
+
+/* A title stands for its task only if no other task has it. */
+static GHashTable *index_titles(const struct plan *plan)
+{
+	GHashTable *titles = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+		g_hash_table_insert(titles, (char *)spec->title,
+				    g_hash_table_contains(titles, spec->title) ? NULL : spec);
+	return titles;
+}
+
+static void link_tasks(struct plan *plan, GString *causes)
+{
+	g_autoptr(GHashTable) titles = index_titles(plan);
+	const cJSON *id;
+
+	for (guint place = 0; place < plan->count; place++) {
+		struct spec *spec = &plan->tasks[place];
+		cJSON_ArrayForEach(id, json_get(spec->json, "dependsOn")) {
+			const struct spec *other = plan_find(plan, id->valuestring);
+			other = other ? other : g_hash_table_lookup(titles, id->valuestring);
+			if (!other) {
+				g_string_append_printf(causes,
+						       "task '%s': it depends on unknown id '%s'\n",
+						       spec->id, id->valuestring);
+			} else if (!other->feeds->len ||
+				   plan_place(other->feeds, other->feeds->len - 1) != place) {
+				g_array_append_vals(spec->needs,
+						    &(guint){ (guint)(other - plan->tasks) }, 1);
+				g_array_append_val(other->feeds, place);
+			}
+		}
+	}
+}
+
+/* Each task that is left unmet has an unmet dependency, so following them ends in a cycle. */
+static void report_cycle(const struct plan *plan, const guint *unmet, GString *causes)
+{
+	g_autofree guint *next = g_new0(guint, plan->count);
+	guint at = 0;
+
+	while (!unmet[at])
+		at++;
+	for (; !next[at]; at = next[at] - 1)
+		for (guint i = 0; !next[at]; i++)
+			if (unmet[plan_place(plan->tasks[at].needs, i)])
+				next[at] = plan_place(plan->tasks[at].needs, i) + 1;
+	g_string_append_printf(causes, "task '%s': dependency cycle: %s", plan->tasks[at].id,
+			       plan->tasks[at].id);
+	guint step = at;
+	do {
+		step = next[step] - 1;
+		g_string_append_printf(causes, " -> %s", plan->tasks[step].id);
+	} while (step != at);
+	g_string_append_c(causes, '\n');
+}
+
+static void measure_paths(struct plan *plan, GString *causes)
+{
+	g_autofree guint *unmet = g_new0(guint, plan->count);
+	g_autofree guint *order = g_new0(guint, plan->count);
+	guint sorted = 0;
+
+	for (guint i = 0; i < plan->count; i++) {
+		unmet[i] = plan->tasks[i].needs->len;
+		if (!unmet[i])
+			order[sorted++] = i;
+	}
+	for (guint i = 0; i < sorted; i++) {
+		const struct spec *spec = &plan->tasks[order[i]];
+		for (guint j = 0; j < spec->feeds->len; j++) {
+			const guint next = plan_place(spec->feeds, j);
+			plan->tasks[next].depth = MAX(plan->tasks[next].depth, spec->depth + 1);
+			if (--unmet[next] == 0)
+				order[sorted++] = next;
+		}
+	}
+	if (sorted < plan->count)
+		report_cycle(plan, unmet, causes);
+	while (sorted--) {
+		struct spec *spec = &plan->tasks[order[sorted]];
+		for (guint j = 0; j < spec->feeds->len; j++)
+			spec->path =
+				MAX(spec->path, plan->tasks[plan_place(spec->feeds, j)].path + 1);
+	}
+}
+
+static void read_head(struct plan *plan, const cJSON *raw)
+{
+	static const char *const texts[] = { "summary", "goal", "risk", "rev" };
+	static const char *const yes[] = { "true", "yes", NULL };
+	g_autofree char *confirm = json_text(cJSON_GetObjectItem(raw, "requiresConfirmation"));
+
+	for (size_t i = 0; i < COUNT(texts); i++) {
+		g_autofree char *text = json_text(cJSON_GetObjectItem(raw, texts[i]));
+		json_set_string(plan->json, texts[i], text);
+	}
+	plan->goal = json_string(plan->json, "goal");
+	plan->rev = json_string(plan->json, "rev");
+	plan->confirm = text_index(confirm, yes) >= 0;
+	plan->parallel_writes = json_bool(raw, "parallelWrites", false);
+	if (plan->confirm)
+		json_set_bool(plan->json, "requiresConfirmation", true);
+	if (plan->parallel_writes)
+		json_set_bool(plan->json, "parallelWrites", true);
+	json_set_copy(plan->json, "boardRules", json_get(raw, "boardRules"));
+}
+
+struct plan *plan_new(const cJSON *raw, GError **err)
+{
+	const cJSON *list = cJSON_IsArray(raw) ? raw : cJSON_GetObjectItem(raw, "tasks");
+	const int count = cJSON_IsArray(list) ? cJSON_GetArraySize(list) : 0;
+	g_autoptr(GString) causes = g_string_new(NULL);
+
+	if (!count)
+		return fail_null(err, ERR_FAILED, "a plan needs \"tasks\", a list of at least one");
+	if (count > PLAN_MAX_TASKS)
+		return fail_null(err, ERR_FAILED, "the plan has %d tasks, and the limit is %d",
+				 count, PLAN_MAX_TASKS);
+
+	struct plan *plan = g_new(struct plan, 1);
+	*plan = (struct plan){ .json = cJSON_CreateObject(),
+			       .tasks = g_new0(struct spec, (size_t)count),
+			       .index = g_hash_table_new(g_str_hash, g_str_equal),
+			       .refs = 1 };
+	read_head(plan, raw);
+	read_tasks(plan, list, causes);
+	link_tasks(plan, causes);
+	measure_paths(plan, causes);
+	plan->summary = text_or(json_string(plan->json, "summary"),
+				text_or(plan->goal, plan->tasks->title));
+	if (!causes->len)
+		return plan;
+	plan_unref(plan);
+	g_autofree char *shown = text_cut(g_strchomp(causes->str), MAX_CAUSES);
+	return fail_null(err, ERR_FAILED, "%s", shown);
+}
+
+const struct plan *plan_ref(const struct plan *plan)
+{
+	if (plan)
+		atomic_fetch_add(&((struct plan *)plan)->refs, 1);
+	return plan;
+}
+
+void plan_unref(const struct plan *shared)
+{
+	struct plan *plan = (struct plan *)shared;
+
+	if (!plan || atomic_fetch_sub(&plan->refs, 1) > 1)
+		return;
+	for (guint i = 0; i < plan->count; i++) {
+		g_array_unref(plan->tasks[i].needs);
+		g_array_unref(plan->tasks[i].feeds);
+	}
+	g_hash_table_unref(plan->index);
+	cJSON_Delete(plan->json);
+	g_free(plan->tasks);
+	g_free(plan);
+}

@@ -1,0 +1,68 @@
+/* A checked plan and its graph. It never changes, and is shared by count. */
+#pragma once
+
+#include "board/task.h"
+
+#define PLAN_MAX_TASKS 10000
+
+enum task_role {
+	AS_RESEARCHER,
+	AS_ARCHITECT,
+	AS_BACKEND,
+	AS_FRONTEND,
+	AS_TESTER,
+	AS_DOCUMENTATION,
+	AS_REVIEWER,
+	AS_NONE,
+};
+extern const char *const task_role_names[]; /* NULL at AS_NONE */
+
+/* One task. The strings and lists are borrowed from `json`, and are NULL where not given. */
+struct spec {
+	const cJSON *json; /* every field in its plain form; lists are lists of strings */
+	const char *id, *key, *title, *prompt, *run, *worker;
+	const cJSON *scopes, *verify, *criteria;
+	enum task_role role;
+	enum priority priority;
+	bool writes, network;
+	gint64 budget, output_reserve, safety_reserve; /* -1 for the endpoint's own */
+
+	GArray *needs, *feeds; /* of guint: the places of its dependencies and its dependents */
+	int depth;	       /* tasks on the longest path before it */
+	int path;	       /* tasks on the longest path from it, itself included */
+};
+
+struct plan {
+	cJSON *json; /* plan_new() of it gives the same plan */
+	const char *summary, *goal;
+	const char *rev; /* of the content on the board that it was read from, or NULL */
+	bool confirm, parallel_writes;
+	guint count;
+	struct spec *tasks;
+
+	GHashTable *index;
+	atomic_int refs;
+};
+
+/*
+ * Reads either plugin's form. A faulty plan is refused whole, with a line for each cause that
+ * names its task.
+ */
+struct plan *plan_new(const cJSON *raw, GError **err);
+const struct plan *plan_ref(const struct plan *plan);
+void plan_unref(const struct plan *plan);
+typedef const struct plan Plan;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
+
+const struct spec *plan_find(const struct plan *plan, const char *id);
+/* Fills a spec, without a graph, from JSON that is in plain form. */
+void spec_read(struct spec *spec, const cJSON *json);
+/* Its role, or "command" or "worker". */
+const char *spec_role_name(const struct spec *spec);
+/* Whether it starts on results that still wait for a person, to help them decide. */
+bool spec_starts_early(const struct spec *spec);
+
+static inline guint plan_place(const GArray *places, guint i)
+{
+	return g_array_index(places, guint, i);
+}

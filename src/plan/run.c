@@ -1,0 +1,188 @@
+#include "plan/run.h"
+
+#include "base/text.h"
+#include "plan/archive.h"
+
+const char *const state_names[] = { "draft",  "queued",	 "running", "review", "blocked",
+				    "failed", "stopped", "passed",  NULL };
+const char *const duty_names[] = { "task", "planner", "advisor", "chat", "subagent", NULL };
+
+enum status state_column(enum state state)
+{
+	return state <= STATE_QUEUED   ? STATUS_TODO
+	       : state <= STATE_REVIEW ? STATUS_IN_PROGRESS
+	       : state < STATE_PASSED  ? STATUS_BLOCKED
+				       : STATUS_DONE;
+}
+
+struct run *run_new(const char *id, const char *name)
+{
+	struct archive *archive = archive_new();
+	struct run *run = g_new(struct run, 1);
+
+	*run = (struct run){ .id = archive_text(archive, id),
+			     .name = archive_text(archive, name),
+			     .jobs = g_array_new(FALSE, FALSE, sizeof(struct job)),
+			     .order = g_array_new(FALSE, FALSE, sizeof(guint)),
+			     .archive = archive };
+	return run;
+}
+
+struct run *run_copy(const struct run *run)
+{
+	struct run *copy = g_memdup2(run, sizeof(*run));
+
+	copy->jobs = g_array_copy(run->jobs);
+	copy->order = g_array_copy(run->order);
+	copy->archive = archive_above(run->archive);
+	return copy;
+}
+
+void run_free(struct run *run)
+{
+	if (!run)
+		return;
+	g_array_unref(run->jobs);
+	g_array_unref(run->order);
+	archive_unref(run->archive);
+	g_free(run);
+}
+
+void run_set_problem(struct run *run, const char *problem)
+{
+	if (!run->problem)
+		run->problem = archive_text(run->archive, problem);
+}
+
+cJSON *record_new(const char *event, const char *job)
+{
+	return json_object("e", event, "job", job, NULL);
+}
+
+struct job *run_find(const struct run *run, const char *id)
+{
+	const struct spec *spec = run->plan && id ? plan_find(run->plan, id) : NULL;
+
+	if (spec)
+		return run_job(run, (guint)(spec - run->plan->tasks));
+	for (guint i = run->tasks; i < run->jobs->len; i++)
+		if (text_is(run_job(run, i)->id, id))
+			return run_job(run, i);
+	return NULL;
+}
+
+void run_set_state(struct run *run, struct job *job, enum state state, const char *reason)
+{
+	if (job->duty == DUTY_TASK) {
+		run->counts[job->state]--;
+		run->counts[state]++;
+	}
+	if (job->state == STATE_PASSED)
+		run->passed = 0;
+	job->state = state;
+	job->reason = archive_text(run->archive, reason);
+	job->ready_since = 0;
+	job->question = NULL;
+	while (run->passed < run->order->len &&
+	       run_job(run, plan_place(run->order, run->passed))->state == STATE_PASSED)
+		run->passed++;
+}
+
+static int by_urgency(const void *left, const void *right, void *data)
+{
+	const struct job *a = run_job(data, *(const guint *)left);
+	const struct job *b = run_job(data, *(const guint *)right);
+
+	return a->priority != b->priority ? (int)a->priority - (int)b->priority
+					  : b->spec->path - a->spec->path;
+}
+
+void run_sort(struct run *run)
+{
+	g_array_set_size(run->order, 0);
+	for (guint i = 0; i < run->tasks; i++)
+		g_array_append_val(run->order, i);
+	g_array_sort_with_data(run->order, by_urgency, run);
+	run->passed = 0;
+}
+
+/* A tester that passed on work which is not accepted yet releases nothing but its like. */
+static bool is_settled(const struct run *run, const struct job *job)
+{
+	if (job->state != STATE_PASSED || !spec_starts_early(job->spec) || job->by_hand ||
+	    job->forced)
+		return job->state == STATE_PASSED;
+	if (!run->counts[STATE_REVIEW])
+		return true;
+
+	g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
+	for (guint i = 0; i < ancestors->len; i++)
+		if (((const struct job *)ancestors->pdata[i])->state == STATE_REVIEW)
+			return false;
+	return true;
+}
+
+const struct job *run_blocker(const struct run *run, const struct job *job)
+{
+	const GArray *needs = job->forced ? NULL : job->spec->needs;
+	const bool early = spec_starts_early(job->spec);
+
+	for (guint i = 0; needs && i < needs->len; i++) {
+		const struct job *other = run_job(run, plan_place(needs, i));
+		if (early ? other->state != STATE_PASSED && other->state != STATE_REVIEW
+			  : !is_settled(run, other))
+			return other;
+	}
+	return NULL;
+}
+
+enum direction {
+	UPSTREAM,
+	DOWNSTREAM,
+};
+
+static GPtrArray *reach(const struct run *run, const struct job *from, enum direction direction)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GPtrArray *found = g_ptr_array_new();
+
+	for (guint next = 0; from; from = next < found->len ? found->pdata[next++] : NULL) {
+		const GArray *edges = direction == UPSTREAM ? from->spec->needs : from->spec->feeds;
+		for (guint i = 0; edges && i < edges->len; i++)
+			if (g_hash_table_add(seen, run_job(run, plan_place(edges, i))))
+				g_ptr_array_add(found, run_job(run, plan_place(edges, i)));
+	}
+	return found;
+}
+
+static int by_depth(const void *left, const void *right)
+{
+	return (*(const struct job *const *)left)->spec->depth -
+	       (*(const struct job *const *)right)->spec->depth;
+}
+
+GPtrArray *run_ancestors(const struct run *run, const struct job *job)
+{
+	GPtrArray *found = reach(run, job, UPSTREAM);
+
+	g_ptr_array_sort(found, by_depth);
+	return found;
+}
+
+guint run_descendants(const struct run *run, const struct job *job)
+{
+	g_autoptr(GPtrArray) found = reach(run, job, DOWNSTREAM);
+
+	return found->len;
+}
+
+bool run_finished(const struct run *run)
+{
+	for (guint i = run->tasks; i < run->jobs->len; i++) {
+		const struct job *aide = run_job(run, i);
+		if (aide->state <= STATE_RUNNING || (aide->duty >= DUTY_CHAT && !run->discarded))
+			return false;
+	}
+	return run->discarded ? !run->counts[STATE_RUNNING]
+			      : run->plan && run->counts[STATE_PASSED] == run->tasks;
+}

@@ -1,0 +1,147 @@
+/*
+ * The state of a plan's run, which is nothing but its journal's records applied in order.
+ * dshboard-files(5) lists the records. There is no I/O here.
+ *
+ * What a job points to is borrowed from the run's archive, which only grows. So a copy of a job,
+ * with a reference to the archive, may go to another thread.
+ */
+#pragma once
+
+#include "plan/plan.h"
+
+#define RUN_VERSION 1
+
+enum state {
+	STATE_DRAFT,
+	STATE_QUEUED,
+	STATE_RUNNING,
+	STATE_REVIEW,
+	STATE_BLOCKED,
+	STATE_FAILED,
+	STATE_STOPPED,
+	STATE_PASSED,
+};
+#define STATE_COUNT 8
+extern const char *const state_names[]; /* NULL-terminated */
+enum status state_column(enum state state);
+
+/* Besides its tasks, a run has aides: conversations that have no card. */
+enum duty {
+	DUTY_TASK,
+	DUTY_PLANNER, /* its id is the plan's */
+	DUTY_ADVISOR, /* its id is the task's, and ".advice" */
+	DUTY_CHAT,
+	DUTY_SUBAGENT,
+};
+extern const char *const duty_names[]; /* NULL-terminated */
+
+struct usage {
+	gint64 prompt, cached, output; /* `prompt` includes `cached` */
+	double cost;
+	bool estimated; /* some of it is our estimate, not a server's count */
+};
+
+static inline gint64 usage_tokens(const struct usage *usage)
+{
+	return usage->prompt + usage->output;
+}
+
+/* A "finish", "amend" or "say" record, and the one of its kind before it. */
+struct entry {
+	const cJSON *record;
+	const struct entry *earlier;
+};
+
+struct job {
+	const char *id;
+	const struct spec *spec;
+	enum duty duty;
+	enum state state;
+	const char *reason; /* as recorded; run_reason() has the whole story */
+	enum priority priority;
+
+	int attempts;	    /* times that it was started other than to go on */
+	int conversation;   /* from 1 */
+	bool resumes;	    /* its next start goes on where it was cut off or paused */
+	gint64 started_at;  /* by clock_now() */
+	const char *worker; /* who holds the conversation */
+	gint64 budget;	    /* after an escalation; else 0 */
+	bool forced;	    /* it need not wait for its dependencies */
+	bool urged;	    /* a person asked for it, so it passes the limit on waiting results */
+	bool stopping;	    /* it must end; `stale` if it then runs again */
+	bool stale;
+	bool by_hand; /* passed without a result */
+
+	/* The last result: {report, checks, files, ignored, ...}, and those before it. */
+	const struct entry *results;
+	const cJSON *result;
+	const char *base, *tree;   /* its work so far is the difference between these */
+	bool unsaved;		   /* its copy may hold more than `tree` */
+	const cJSON *landing;	   /* a landing that was begun and not finished */
+	const cJSON *landed;	   /* the one that brought its work in */
+	const struct entry *notes; /* for its conversation; the newest first */
+	int said, heard;
+	const char *question,
+		*answer; /* it runs, and waits to have the one answered by the other */
+	struct usage usage;
+
+	gint64 ready_since; /* the scheduler's; not from records */
+};
+
+struct archive;
+struct archive *archive_ref(struct archive *archive);
+void archive_unref(struct archive *archive);
+
+struct run {
+	const char *id, *name;	 /* "P-1", and what its files are called */
+	const cJSON *made;	 /* its first record; NULL if it has none */
+	const struct plan *plan; /* as approved; NULL before that */
+	const cJSON *approval;	 /* {by, branch, setup, copyIgnored} */
+	bool voided;		 /* the board no longer holds what was approved; not from records */
+	bool discarded;
+	const char *problem; /* why its records cannot be used, or NULL */
+
+	GArray *jobs; /* the plan's tasks in their order, then the aides */
+	guint tasks;
+	guint counts[STATE_COUNT]; /* of tasks */
+	guint results;		   /* tasks that have ended at least once */
+	struct usage usage;
+	gint64 allowance_from; /* the token cap counts from this many */
+	guint epoch;	       /* rises whenever a task should see the checkout afresh */
+	guint changes;	       /* rises with every record */
+
+	GArray *order; /* places of tasks, the most urgent first */
+	guint passed;  /* all before this in `order` have passed */
+	struct archive *archive;
+};
+
+struct run *run_new(const char *id, const char *name);
+struct run *run_copy(const struct run *run);
+void run_free(struct run *run);
+AUTOPTR(Run, run, run_free)
+
+/* Takes the record. One that cannot be used sets `problem`. */
+void run_apply(struct run *run, cJSON *record);
+void run_set_problem(struct run *run, const char *problem);
+/* For showing a copy: takes `plan` as its content, with what has not started as drafts. */
+void run_show_draft(struct run *copy, const struct plan *plan);
+void run_set_state(struct run *run, struct job *job, enum state state, const char *reason);
+/* Call after changing priorities. */
+void run_sort(struct run *run);
+
+static inline struct job *run_job(const struct run *run, guint place)
+{
+	return &g_array_index(run->jobs, struct job, place);
+}
+struct job *run_find(const struct run *run, const char *id);
+
+/* The first dependency that keeps it from starting, or NULL. */
+const struct job *run_blocker(const struct run *run, const struct job *job);
+/* All that it depends on, directly or not, dependencies before their dependents. */
+GPtrArray *run_ancestors(const struct run *run, const struct job *job);
+/* How many tasks depend on it, directly or not. */
+guint run_descendants(const struct run *run, const struct job *job);
+/* Nothing in it can happen or needs anybody. */
+bool run_finished(const struct run *run);
+/* A record of the kind `event` about a job, which may be NULL. */
+cJSON *record_new(const char *event, const char *job);
