@@ -1,0 +1,28 @@
+/* Changing the user's checkout. Hold the vault's lock from checkout_plan() to checkout_apply(). */
+#pragma once
+
+#include "worker/vault.h"
+
+struct delivery {
+	char *from, *to; /* the checkout as it is, and as it will be */
+	cJSON *changes;
+};
+void delivery_clear(struct delivery *delivery);
+AUTOCLEAR(Delivery, delivery, delivery_clear)
+
+/*
+ * Merges the change from `base` to `tree` into the checkout as it is now, without touching it.
+ * ERR_CONFLICT if the merge conflicts, or if a file that no snapshot holds is in the way.
+ */
+bool checkout_plan(const struct vault *vault, const char *base, const char *tree,
+		   struct delivery *delivery, GError **err);
+/* Replaces each file atomically. After a failure or a kill, planning again gives what is left. */
+bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **err);
+
+/* Why a commit of these files would not be ours alone, or NULL. */
+const char *checkout_why_no_commit(const struct vault *vault, const cJSON *changes);
+/* Commits those files and nothing else, without hooks. Returns the short id. */
+char *checkout_commit(const struct vault *vault, const cJSON *changes, const char *message,
+		      GError **err);
+/* The branch, "HEAD" when detached, or NULL outside a repository. */
+char *checkout_branch(const char *root);

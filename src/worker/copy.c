@@ -1,0 +1,396 @@
+#include "worker/copy.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "worker/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/file.h>
+
+#define TEMPORARY "temp-"
+#define LOOK_MS 30000
+
+struct place {
+	char *path, *files, *caches;
+	char *key; /* of a shared one: its tree and terms */
+	int users;
+	pthread_mutex_t lock; /* while it is made or furnished */
+	bool made, furnished;
+};
+
+/* A yard's temporary copies are in one folder, which is locked for as long as its process lives. */
+struct shelf {
+	pthread_mutex_t lock;
+	GPtrArray *places;
+	char *path;
+	int alive;
+	guint made;
+};
+
+struct copy {
+	struct yard *yard;
+	struct copy_order order;
+	struct place *place;
+};
+
+static struct place *place_new(char *path, const char *key)
+{
+	struct place *place = g_new(struct place, 1);
+
+	*place = (struct place){ path, folder_part(path, "files"), folder_part(path, "caches"),
+				 g_strdup(key) };
+	pthread_mutex_init(&place->lock, NULL);
+	return place;
+}
+
+static void place_free(struct place *place)
+{
+	pthread_mutex_destroy(&place->lock);
+	g_free(place->path);
+	g_free(place->files);
+	g_free(place->caches);
+	g_free(place->key);
+	g_free(place);
+}
+
+static void place_discard(const struct yard *yard, struct place *place)
+{
+	folder_discard(yard->vault, place->path);
+	place_free(place);
+}
+
+static struct shelf *shelf_new(const struct workspace *workspace, GError **err)
+{
+	g_autofree char *copies = workspace_path(workspace, "copies");
+	g_autofree char *path = workspace_path(workspace, "copies/" TEMPORARY "XXXXXX");
+	autofd int sweeping = file_make_folder(copies, 0700, err) ? file_lock(copies, err) : -1;
+
+	if (sweeping < 0 || !(g_mkdtemp(path) || fail_errno(err, "cannot make %s", path)))
+		return NULL;
+	struct shelf *shelf = g_new(struct shelf, 1);
+	*shelf = (struct shelf){ .places = g_ptr_array_new(), .alive = file_lock(path, NULL) };
+	shelf->path = g_steal_pointer(&path);
+	pthread_mutex_init(&shelf->lock, NULL);
+	return shelf;
+}
+
+struct yard *yard_open(const struct workspace *workspace, GError **err)
+{
+	g_autoptr(Yard) yard = g_new0(struct yard, 1);
+
+	yard->workspace = workspace;
+	if (!(yard->vault = vault_open(workspace, err)) ||
+	    !(yard->sandbox = sandbox_new(yard->vault, err)) ||
+	    !(yard->shelf = shelf_new(workspace, err)))
+		return NULL;
+	return g_steal_pointer(&yard);
+}
+
+void yard_free(struct yard *yard)
+{
+	struct shelf *shelf = yard ? yard->shelf : NULL;
+
+	if (shelf) {
+		for (guint i = 0; i < shelf->places->len; i++)
+			place_discard(yard, shelf->places->pdata[i]);
+		file_remove_tree(shelf->path);
+		file_close(&shelf->alive);
+		pthread_mutex_destroy(&shelf->lock);
+		g_ptr_array_unref(shelf->places);
+		g_free(shelf->path);
+		g_free(shelf);
+	}
+	if (yard) {
+		sandbox_free(yard->sandbox);
+		vault_free(yard->vault);
+	}
+	g_free(yard);
+}
+
+void yard_sweep(const struct workspace *workspace)
+{
+	g_autofree char *copies = workspace_path(workspace, "copies");
+	autofd int sweeping = file_lock(copies, NULL);
+	g_auto(GStrv) names = file_list(copies);
+
+	for (char **name = names; sweeping >= 0 && *name; name++) {
+		g_autofree char *path = folder_part(copies, *name);
+		autofd int fd =
+			g_str_has_prefix(*name, TEMPORARY) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+			file_remove_tree(path);
+	}
+}
+
+static char *writer_path(const struct workspace *workspace, const char *name)
+{
+	return workspace_path(workspace, "copies/%s", name);
+}
+
+bool copy_survives(const struct workspace *workspace, const char *name)
+{
+	g_autofree char *path = writer_path(workspace, name);
+
+	return folder_is_made(path);
+}
+
+void yard_rescue(const struct yard *yard, const char *name)
+{
+	g_autofree char *path = writer_path(yard->workspace, name);
+	g_autofree char *mark = folder_part(path, "made");
+	g_autofree char *base = file_read_text(mark, 64, NULL);
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *tree =
+		base ? folder_collect(yard->vault, path, NULL, ignored, NULL) : NULL;
+
+	if (!base || (tree && vault_keep(yard->vault, name, base, tree, NULL)))
+		folder_discard(yard->vault, path);
+}
+
+/* With no `key` the place is the caller's alone. A shared one that nobody uses gives way. */
+static struct place *shelve(const struct yard *yard, const char *key)
+{
+	struct shelf *shelf = yard->shelf;
+	struct place *place = NULL, *unused = NULL;
+
+	pthread_mutex_lock(&shelf->lock);
+	for (guint i = 0; key && i < shelf->places->len; i++) {
+		struct place *other = shelf->places->pdata[i];
+		if (text_is(other->key, key))
+			place = other;
+		else if (!other->users)
+			unused = other;
+	}
+	if (place)
+		unused = NULL;
+	else
+		place = place_new(g_strdup_printf("%s/%u", shelf->path, ++shelf->made), key);
+	if (key && !place->users++ && !g_ptr_array_find(shelf->places, place, NULL))
+		g_ptr_array_add(shelf->places, place);
+	g_ptr_array_remove(shelf->places, unused);
+	pthread_mutex_unlock(&shelf->lock);
+	if (unused)
+		place_discard(yard, unused);
+	return place;
+}
+
+struct copy *copy_new(struct yard *yard, const struct copy_order *order)
+{
+	struct copy *copy = g_new(struct copy, 1);
+	g_autofree char *terms = json_print(json_get(order->terms, "copyIgnored"));
+	g_autofree char *key = g_strconcat(order->tree, terms, NULL);
+
+	*copy = (struct copy){ yard, *order };
+	if (order->use == COPY_TO_RUN &&
+	    (json_has(order->terms, "setup") || !sandbox_has_layers(yard->sandbox)))
+		copy->order.use = COPY_TO_CHECK;
+	if (order->use == COPY_TO_WRITE) {
+		copy->place = place_new(writer_path(yard->workspace, order->name), NULL);
+		g_autofree char *mark = folder_part(copy->place->path, "furnished");
+		copy->place->made = folder_is_made(copy->place->path);
+		copy->place->furnished = copy->place->made && file_exists(mark);
+	} else {
+		copy->place = shelve(yard, copy->order.use == COPY_TO_CHECK ? NULL : key);
+	}
+	return copy;
+}
+
+void copy_discard(struct copy *copy)
+{
+	folder_discard(copy->yard->vault, copy->place->path);
+	copy->place->made = copy->place->furnished = false;
+}
+
+void copy_free(struct copy *copy)
+{
+	if (!copy)
+		return;
+	if (copy->order.use == COPY_TO_WRITE) {
+		place_free(copy->place);
+	} else if (copy->order.use == COPY_TO_CHECK) {
+		place_discard(copy->yard, copy->place);
+	} else {
+		pthread_mutex_lock(&copy->yard->shelf->lock);
+		copy->place->users--;
+		pthread_mutex_unlock(&copy->yard->shelf->lock);
+	}
+	g_free(copy);
+}
+
+const char *copy_folder(struct copy *copy, GError **err)
+{
+	struct place *place = copy->place;
+
+	pthread_mutex_lock(&place->lock);
+	if (!place->made)
+		place->made = folder_make(copy->yard->vault, place->path, copy->order.tree,
+					  FOLDER_REUSED, err);
+	const bool made = place->made;
+	pthread_mutex_unlock(&place->lock);
+	return made ? place->files : NULL;
+}
+
+struct capture {
+	struct sink sink;
+	struct stream *stream;
+	GString *head, *tail;
+	gint64 *total;
+};
+
+static bool capture_write(const struct sink *sink, struct span bytes)
+{
+	const struct capture *c = (const struct capture *)sink;
+	const size_t first = MIN(bytes.len, COPY_KEPT_OUTPUT / 3 - c->head->len),
+		     kept = COPY_KEPT_OUTPUT * 2 / 3;
+	const size_t last = MIN(bytes.len - first, kept);
+
+	*c->total += (gint64)bytes.len;
+	g_string_append_len(c->head, bytes.start, (gssize)first);
+	g_string_append_len(c->tail, span_end(bytes) - last, (gssize)last);
+	if (c->tail->len > kept)
+		g_string_erase(c->tail, 0, (gssize)(c->tail->len - kept));
+	if (!c->stream)
+		return *c->total <= COPY_KEPT_OUTPUT * 100;
+	return stream_write(c->stream, STREAM_OUTPUT, bytes) && *c->total <= COPY_MAX_OUTPUT;
+}
+
+static bool run_cell(const struct copy *copy, const struct cell *cell, struct stream *stream,
+		     struct outcome *outcome, GError **err)
+{
+	g_auto(Launch) launch = { 0 };
+	g_autoptr(GString) head = g_string_new(NULL);
+	g_autoptr(GString) tail = g_string_new(NULL);
+	gint64 total = 0;
+	const struct capture capture = { { capture_write }, stream, head, tail, &total };
+
+	sandbox_prepare(copy->yard->sandbox, cell, &launch);
+	const struct command command = {
+		text_list(launch.argv),
+		launch.dir,
+		text_list(launch.env),
+		.sink = &capture.sink,
+		.time_limit = stream ? copy->yard->workspace->config->command_timeout_ms : LOOK_MS,
+		.cancel = copy->order.cancel,
+	};
+	if (!process_run(&command, &outcome->exit, err))
+		return false;
+	if (stream && (errno = stream_failure(stream)))
+		return fail_errno(err, "cannot write the log");
+	if (total > COPY_KEPT_OUTPUT)
+		g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
+				       total - COPY_KEPT_OUTPUT);
+	g_string_append_len(head, tail->str, (gssize)tail->len);
+	outcome->output = g_string_new(NULL);
+	text_append_clean(outcome->output, head->str, head->len, TEXT_BLOCK);
+	return true;
+}
+
+static void fill_cell(const struct copy *copy, struct cell *cell)
+{
+	const enum copy_use use = copy->order.use;
+
+	cell->folder = copy->place->files;
+	cell->sight = use == COPY_TO_READ  ? SEE_READ_ONLY
+		      : use == COPY_TO_RUN ? SEE_LAYERED
+					   : SEE_WRITABLE;
+	cell->caches = cell->sight == SEE_WRITABLE ? copy->place->caches : NULL;
+	cell->fetches = cell->network || json_has(copy->order.terms, "setup");
+}
+
+static bool run_shell(const struct copy *copy, const char *script, enum shell_flags flags,
+		      struct outcome *outcome, GError **err)
+{
+	struct cell cell = { (const char *[]){ "/bin/sh", "-c", script, NULL },
+			     .network = flags & SHELL_NETWORK, .launched = flags & SHELL_LAUNCHED };
+
+	fill_cell(copy, &cell);
+	stream_print(copy->order.stream, STREAM_COMMAND, "%s", script);
+	if (!run_cell(copy, &cell, copy->order.stream, outcome, err))
+		return false;
+	if (!outcome_passed(outcome)) {
+		g_autofree char *how = outcome_describe(outcome);
+		stream_print(copy->order.stream, STREAM_ERROR, "%s", how);
+	}
+	return true;
+}
+
+/* A failed setup is shown but stops nothing: the commands that needed it will say so. */
+static bool furnish(const struct copy *copy, GError **err)
+{
+	const struct vault *vault = copy->yard->vault;
+	const char *path = copy->place->path, *setup = json_string(copy->order.terms, "setup");
+	g_autofree char *mark = folder_part(path, "furnished");
+	g_auto(Outcome) outcome = { 0 };
+
+	if (!folder_add_git(vault, path, copy->order.tree, err) ||
+	    !folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err))
+		return false;
+	if (setup && !copy->place->key && !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
+		return false;
+	return outcome.exit.ending == ENDED_CANCELLED ||
+	       file_save(mark, span_of(""), FILE_CACHED, err);
+}
+
+bool copy_furnish(struct copy *copy, struct cell *cell, GError **err)
+{
+	struct place *place = copy->place;
+
+	if (!copy_folder(copy, err))
+		return false;
+	pthread_mutex_lock(&place->lock);
+	place->furnished = place->furnished || furnish(copy, err);
+	const bool furnished = place->furnished;
+	pthread_mutex_unlock(&place->lock);
+	fill_cell(copy, cell);
+	return furnished;
+}
+
+bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
+		struct outcome *outcome, GError **err)
+{
+	return copy_furnish(copy, &(struct cell){ 0 }, err) &&
+	       run_shell(copy, script, flags, outcome, err);
+}
+
+bool copy_look(struct copy *copy, const char *const *argv, struct outcome *outcome, GError **err)
+{
+	const struct cell cell = { argv, copy_folder(copy, err), SEE_READ_ONLY };
+
+	return cell.folder && run_cell(copy, &cell, NULL, outcome, err);
+}
+
+char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
+{
+	if (!copy->place->made)
+		return g_strdup(copy->order.tree);
+	return folder_collect(copy->yard->vault, copy->place->path,
+			      json_get(copy->order.terms, "copyIgnored"), ignored, err);
+}
+
+void outcome_clear(struct outcome *outcome)
+{
+	if (outcome->output)
+		g_string_free(outcome->output, TRUE);
+	*outcome = (struct outcome){ 0 };
+}
+
+bool outcome_passed(const struct outcome *outcome)
+{
+	return outcome->exit.ending == ENDED_BY_ITSELF && !outcome->exit.status;
+}
+
+char *outcome_describe(const struct outcome *outcome)
+{
+	switch (outcome->exit.ending) {
+	case ENDED_CANCELLED:
+		return g_strdup("stopped");
+	case ENDED_TIME_LIMIT:
+		return g_strdup("ended at its time limit (commandTimeoutMs)");
+	case ENDED_BY_SINK:
+		return g_strdup("ended for printing too much");
+	default:
+		return g_strdup_printf("exit status %d", outcome->exit.status);
+	}
+}

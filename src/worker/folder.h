@@ -1,0 +1,29 @@
+/*
+ * The files of a work copy on disk: PATH/files, the git index that describes them, and marks for
+ * how far it was made. We only ever run git on them with the vault as its git directory.
+ */
+#pragma once
+
+#include "worker/vault.h"
+
+/* The caller frees. */
+char *folder_part(const char *path, const char *part);
+bool folder_is_made(const char *path);
+
+enum folder_source {
+	FOLDER_FRESH, /* no worker has touched it */
+	FOLDER_REUSED,
+};
+bool folder_make(const struct vault *vault, const char *path, const char *tree,
+		 enum folder_source source, GError **err);
+/* Keeps its files as a spare if there is room for one, and removes the rest. */
+void folder_discard(const struct vault *vault, const char *path);
+
+/* A throwaway .git that holds `tree` as its one commit, and nothing of the user's history. */
+bool folder_add_git(const struct vault *vault, const char *path, const char *tree, GError **err);
+bool folder_add_ignored(const struct vault *vault, const char *path, const cJSON *paths,
+			GError **err);
+
+/* See copy_collect(). What is below one of `brought` was copied in and is no change. */
+char *folder_collect(const struct vault *vault, const char *path, const cJSON *brought,
+		     cJSON *ignored, GError **err);

@@ -1,0 +1,105 @@
+#include "worker/git.h"
+
+#include "base/text.h"
+
+static void add_variable(GStrvBuilder *env, const char *name, const char *value)
+{
+	g_autofree char *pair = value ? g_strconcat(name, "=", value, NULL) : NULL;
+
+	if (pair)
+		g_strv_builder_add(env, pair);
+}
+
+/* We may have been started by a git hook, whose variables name another repository. */
+static char **environment(const struct git *git)
+{
+	g_autoptr(GStrvBuilder) env = g_strv_builder_new();
+	g_auto(GStrv) ours = g_get_environ();
+
+	for (char **pair = ours; *pair; pair++)
+		if (!g_str_has_prefix(*pair, "GIT_") ||
+		    (!git->dir && (g_str_has_prefix(*pair, "GIT_CONFIG") ||
+				   g_str_has_prefix(*pair, "GIT_AUTHOR_") ||
+				   g_str_has_prefix(*pair, "GIT_COMMITTER_"))))
+			g_strv_builder_add(env, *pair);
+	g_strv_builder_add_many(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", NULL);
+	if (git->dir)
+		g_strv_builder_add_many(env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
+					"GIT_LITERAL_PATHSPECS=1",
+					"GIT_AUTHOR_DATE=@1000000000 +0000",
+					"GIT_COMMITTER_DATE=@1000000000 +0000", NULL);
+	add_variable(env, "GIT_DIR", git->dir);
+	add_variable(env, "GIT_WORK_TREE", git->work_tree);
+	add_variable(env, "GIT_INDEX_FILE", git->index);
+	return g_strv_builder_end(env);
+}
+
+GString *git_runv(const struct git *git, const char *const *args, GError **err)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GString) errors = g_string_new(NULL);
+	struct exit exit;
+
+	g_strv_builder_add_many(builder, "git", "-c", "core.hooksPath=/dev/null", "-c",
+				"core.fsmonitor=", NULL);
+	g_strv_builder_addv(builder, (const char **)args);
+	g_auto(GStrv) argv = g_strv_builder_end(builder);
+	g_auto(GStrv) env = environment(git);
+	const struct command command = { .argv = text_list(argv),
+					 .dir = git->cwd,
+					 .env = text_list(env),
+					 .input = git->input,
+					 .out = git->sink ? NULL : out,
+					 .errors = errors,
+					 .sink = git->sink };
+	if (!process_run(&command, &exit, err))
+		return NULL;
+	if (git->status)
+		*git->status = exit.status;
+	if (exit.status > (git->status ? 1 : 0) && exit.ending != ENDED_BY_SINK) {
+		while (text_is(*args, "-c"))
+			args += 2;
+		g_autofree char *said = text_cut(g_strstrip(errors->str), 600);
+		return fail_null(err, ERR_FAILED, "git %s failed: %s", *args,
+				 text_or(said, "it said nothing"));
+	}
+	return g_steal_pointer(&out);
+}
+
+GString *git_run(const struct git *git, GError **err, ...)
+{
+	g_autoptr(GPtrArray) args = g_ptr_array_new();
+	va_list list;
+
+	va_start(list, err);
+	for (char *arg; (arg = va_arg(list, char *));)
+		g_ptr_array_add(args, arg);
+	va_end(list);
+	g_ptr_array_add(args, NULL);
+	return git_runv(git, (const char *const *)args->pdata, err);
+}
+
+char *git_line(GString *output)
+{
+	return output ? g_string_free(g_string_truncate(output, strcspn(output->str, "\n")), FALSE)
+		      : NULL;
+}
+
+bool git_ok(GString *output)
+{
+	if (output)
+		g_string_free(output, TRUE);
+	return output != NULL;
+}
+
+bool git_next(const GString *output, const char **item)
+{
+	*item = *item ? *item + strlen(*item) + 1 : output->str;
+	return *item < output->str + output->len;
+}
+
+void git_add_item(GString *list, const char *item)
+{
+	g_string_append_len(list, item, (gssize)strlen(item) + 1);
+}

@@ -1,0 +1,372 @@
+#include "worker/sandbox.h"
+
+#include "base/data.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <glob.h>
+#include <pthread.h>
+
+struct sandbox {
+	const struct workspace *workspace;
+	GPtrArray *private; /* folders of which nothing may be seen */
+	GPtrArray *seen;    /* folders that are mounted */
+	GPtrArray *mounts, *network_mounts, *caches;
+	pthread_mutex_t lock;
+	int layers; /* -1 until it is known */
+};
+
+static const cJSON *table(const char *name)
+{
+	return json_get(data_yaml("sandbox.yaml"), name);
+}
+
+static void add(GPtrArray *args, ...) G_GNUC_NULL_TERMINATED;
+static void add(GPtrArray *args, ...)
+{
+	va_list list;
+
+	va_start(list, args);
+	for (const char *arg; (arg = va_arg(list, const char *));)
+		g_ptr_array_add(args, g_strdup(arg));
+	va_end(list);
+}
+
+static void add_all(GPtrArray *args, const char *const *more, size_t count)
+{
+	for (size_t i = 0; more && i < count && more[i]; i++)
+		add(args, more[i], NULL);
+}
+
+static bool is_within_any(const char *path, const GPtrArray *folders)
+{
+	for (guint i = 0; i < folders->len; i++)
+		if (file_is_within(path, folders->pdata[i]))
+			return true;
+	return false;
+}
+
+static bool holds_private(const struct sandbox *s, const char *path)
+{
+	g_autofree char *real = file_real_path(path);
+
+	for (guint i = 0; i < s->private->len; i++)
+		if (file_is_within(s->private->pdata[i], real))
+			return true;
+	/* Toolchains live in the home folder, which comes first, but in none of the others. */
+	for (guint i = 1; i < s->private->len; i++)
+		if (file_is_within(real, s->private->pdata[i]))
+			return true;
+	return false;
+}
+
+static void mount(struct sandbox *s, GPtrArray *args, const char *path)
+{
+	g_autofree char *link = strrchr(path, '/') == path ? g_file_read_link(path, NULL) : NULL;
+
+	if (!g_file_test(path, G_FILE_TEST_EXISTS) || is_within_any(path, s->seen))
+		return;
+	add(args, link ? "--symlink" : "--ro-bind", link ? link : path, path, NULL);
+	add(s->seen, path, NULL);
+}
+
+static void mount_tool(struct sandbox *s, const char *path)
+{
+	g_autofree char *plain =
+		g_path_is_absolute(text_or(path, "")) ? g_canonicalize_filename(path, "/") : NULL;
+
+	if (plain && !text_is(plain, "/tmp") && !holds_private(s, plain))
+		mount(s, s->mounts, plain);
+}
+
+/* With no `args`, they are toolchains. */
+static void mount_each(struct sandbox *s, GPtrArray *args, const cJSON *patterns)
+{
+	const cJSON *pattern;
+
+	cJSON_ArrayForEach(pattern, patterns) {
+		g_autofree char *full = file_expand(pattern->valuestring, s->workspace->root);
+		glob_t found = { 0 };
+		glob(full, GLOB_NOCHECK, NULL, &found);
+		for (size_t i = 0; i < found.gl_pathc; i++) {
+			if (args)
+				mount(s, args, found.gl_pathv[i]);
+			else
+				mount_tool(s, found.gl_pathv[i]);
+		}
+		globfree(&found);
+	}
+}
+
+static void mount_toolchains(struct sandbox *s)
+{
+	g_auto(GStrv) path = text_split(text_or(g_getenv("PATH"), ""), ":");
+	const cJSON *item;
+
+	mount_each(s, NULL, table("toolchains"));
+	mount_each(s, NULL, json_get(s->workspace->config->tree, "sandboxRead"));
+	cJSON_ArrayForEach(item, table("folders"))
+		mount_tool(s, g_getenv(item->valuestring));
+	for (char **folder = path; *folder; folder++) {
+		mount_tool(s, *folder);
+		cJSON_ArrayForEach(
+			item, (g_str_has_suffix(*folder, "/bin") ? table("besideBin") : NULL)) {
+			g_autofree char *beside =
+				g_build_filename(*folder, "..", item->valuestring, NULL);
+			mount_tool(s, beside);
+		}
+	}
+}
+
+static bool project_has(const char *root, const char *file)
+{
+	g_auto(GStrv) folders = file_list(root);
+	g_autofree char *top = g_build_filename(root, file, NULL);
+	bool found = file_exists(top);
+
+	for (char **folder = folders; *folder && !found; folder++) {
+		g_autofree char *path = g_build_filename(root, *folder, file, NULL);
+		found = file_exists(path);
+	}
+	return found;
+}
+
+/* "~/x" or "$NAME/x"; NULL if the variable is not set. */
+static char *cache_path(const char *pattern)
+{
+	const char *rest = strchr(pattern, '/');
+	g_autofree char *name = g_strndup(pattern + 1, (size_t)(rest - pattern) - 1);
+	const char *folder = *pattern == '~' ? g_get_home_dir() : g_getenv(name);
+
+	return g_path_is_absolute(text_or(folder, "")) ? g_build_filename(folder, rest, NULL)
+						       : NULL;
+}
+
+static void find_caches(struct sandbox *s)
+{
+	const cJSON *project, *pattern;
+
+	cJSON_ArrayForEach(project, table("projects")) {
+		if (!project_has(s->workspace->root, json_string(project, "file")))
+			continue;
+		cJSON_ArrayForEach(pattern, json_get(project, "caches")) {
+			g_autofree char *path = cache_path(pattern->valuestring);
+			if (path && !is_within_any(path, s->caches) && !holds_private(s, path))
+				add(s->caches, path, NULL);
+		}
+	}
+}
+
+static void plan_mounts(struct sandbox *s, const struct vault *vault)
+{
+	const struct workspace *w = s->workspace;
+	g_autofree char *states = g_path_get_dirname(w->state);
+	g_autofree char *config = config_user_path("");
+
+	g_ptr_array_add(s->private, file_real_path(g_get_home_dir()));
+	g_ptr_array_add(s->private, file_real_path(states));
+	g_ptr_array_add(s->private, file_real_path(config));
+	add(s->private,
+	    vault->top && !file_is_within(s->private->pdata[0], vault->top) ? vault->top : w->root,
+	    NULL);
+
+	mount_each(s, s->mounts, table("system"));
+	mount_each(s, s->mounts, table("settings"));
+	add(s->mounts, "--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", "/run", NULL);
+	for (guint i = 0; i < s->private->len; i++)
+		if (is_within_any(s->private->pdata[i], s->seen) &&
+		    file_exists(s->private->pdata[i]))
+			add(s->mounts, "--tmpfs", s->private->pdata[i], NULL);
+	add(s->mounts, "--dir", g_get_home_dir(), NULL);
+	mount_toolchains(s);
+	mount_each(s, s->network_mounts, table("network"));
+	find_caches(s);
+}
+
+static void keep_variables(GPtrArray *env, const cJSON *names)
+{
+	const cJSON *name;
+
+	cJSON_ArrayForEach(name, names)
+		if (g_getenv(name->valuestring))
+			g_ptr_array_add(env, g_strconcat(name->valuestring, "=",
+							 g_getenv(name->valuestring), NULL));
+}
+
+static char **environment(const struct sandbox *s, const struct cell *cell, bool launched)
+{
+	GPtrArray *env = g_ptr_array_new();
+	g_auto(GStrv) ours = launched ? g_get_environ() : NULL;
+
+	g_ptr_array_add(env, g_strconcat("HOME=", g_get_home_dir(), NULL));
+	add(env, "TERM=dumb", NULL);
+	keep_variables(env, table("variables"));
+	keep_variables(env, table("folders"));
+	keep_variables(env, cell->network ? table("networkVariables") : NULL);
+	keep_variables(env, json_get(s->workspace->config->tree, "sandboxEnv"));
+	for (char **pair = ours; pair && *pair; pair++)
+		if ((g_str_has_prefix(*pair, "SLURM_") && !g_str_has_prefix(*pair, "SLURM_JWT")) ||
+		    g_str_has_prefix(*pair, "SRUN_"))
+			add(env, *pair, NULL);
+	g_ptr_array_add(env, NULL);
+
+	char **all = (char **)g_ptr_array_free(env, FALSE);
+	for (const char *const *pair = cell->env; pair && *pair; pair++) {
+		g_auto(GStrv) halves = g_strsplit(*pair, "=", 2);
+		all = g_environ_setenv(all, halves[0], text_or(halves[1], ""), TRUE);
+	}
+	return all;
+}
+
+/* The user's own cache is only ever the lower layer, or read-only. */
+static void mount_cache(struct sandbox *s, GPtrArray *args, const struct cell *cell,
+			const char *cache)
+{
+	const bool exists = g_file_test(cache, G_FILE_TEST_IS_DIR);
+	const bool layered = exists && sandbox_has_layers(s);
+
+	if (!cell->caches || (!layered && !cell->fetches)) {
+		if (layered)
+			add(args, "--overlay-src", cache, "--tmp-overlay", cache, NULL);
+		else if (exists)
+			add(args, "--ro-bind", cache, cache, NULL);
+		return;
+	}
+	g_autofree char *upper = g_build_filename(cell->caches, "upper", cache, NULL);
+	g_autofree char *work = g_build_filename(cell->caches, "work", cache, NULL);
+	file_make_folder(upper, 0700, NULL);
+	file_make_folder(work, 0700, NULL);
+	if (layered)
+		add(args, "--overlay-src", cache, "--overlay", upper, work, cache, NULL);
+	else
+		add(args, "--bind", upper, cache, NULL);
+}
+
+static void wrap(struct sandbox *s, const struct cell *cell, GPtrArray *args)
+{
+	const char *root = s->workspace->root;
+
+	add(args, "bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop",
+	    "ALL", cell->network ? "--share-net" : NULL, NULL);
+	add_all(args, (const char *const *)s->mounts->pdata, s->mounts->len);
+	if (cell->network)
+		add_all(args, (const char *const *)s->network_mounts->pdata,
+			s->network_mounts->len);
+	for (guint i = 0; cell->sight != SEE_READ_ONLY && cell->folder && i < s->caches->len; i++)
+		mount_cache(s, args, cell, s->caches->pdata[i]);
+	add_all(args, cell->mounts, G_MAXSIZE);
+	if (cell->folder && cell->sight == SEE_LAYERED)
+		add(args, "--overlay-src", cell->folder, "--tmp-overlay", root, "--chdir", root,
+		    NULL);
+	else if (cell->folder)
+		add(args, cell->sight == SEE_WRITABLE ? "--bind" : "--ro-bind", cell->folder, root,
+		    "--chdir", root, NULL);
+	add(args, "--", NULL);
+}
+
+void sandbox_prepare(struct sandbox *sandbox, const struct cell *cell, struct launch *launch)
+{
+	const struct config *config = sandbox->workspace->config;
+	g_auto(GStrv) launcher =
+		json_texts(cell->launched ? json_get(config->tree, "launcher") : NULL);
+	GPtrArray *args = g_ptr_array_new();
+
+	add_all(args, text_list(launcher), G_MAXSIZE);
+	if (config->sandbox)
+		wrap(sandbox, cell, args);
+	add_all(args, cell->argv, G_MAXSIZE);
+	g_ptr_array_add(args, NULL);
+	*launch = (struct launch){ (char **)g_ptr_array_free(args, FALSE),
+				   environment(sandbox, cell, *launcher != NULL),
+				   config->sandbox ? "/" : cell->folder };
+}
+
+void launch_clear(struct launch *launch)
+{
+	g_strfreev(launch->argv);
+	g_strfreev(launch->env);
+	*launch = (struct launch){ 0 };
+}
+
+static bool try_out(struct sandbox *s, const char *const *mounts, GError **err)
+{
+	g_auto(Launch) launch = { 0 };
+	g_autoptr(GString) said = g_string_new(NULL);
+	struct exit exit;
+
+	sandbox_prepare(
+		s,
+		&(struct cell){ (const char *[]){ "/bin/sh", "-c", ":", NULL }, .mounts = mounts },
+		&launch);
+	const struct command command = { text_list(launch.argv), launch.dir, text_list(launch.env),
+					 .errors = said };
+	return process_run(&command, &exit, err) &&
+	       (!exit.status || fail(err, ERR_FAILED, "%s", g_strstrip(said->str)));
+}
+
+bool sandbox_has_layers(struct sandbox *sandbox)
+{
+	const char *const trial[] = { "--overlay-src", sandbox->workspace->state, "--tmp-overlay",
+				      "/run", NULL };
+
+	pthread_mutex_lock(&sandbox->lock);
+	if (sandbox->layers < 0)
+		sandbox->layers =
+			sandbox->workspace->config->sandbox && try_out(sandbox, trial, NULL);
+	const bool works = sandbox->layers;
+	pthread_mutex_unlock(&sandbox->lock);
+	return works;
+}
+
+struct sandbox *sandbox_new(const struct vault *vault, GError **err)
+{
+	struct sandbox *s = g_new(struct sandbox, 1);
+	g_autoptr(GError) error = NULL;
+
+	*s = (struct sandbox){ .workspace = vault->workspace, .layers = -1 };
+	GPtrArray **const lists[] = { &s->private, &s->seen, &s->mounts, &s->network_mounts,
+				      &s->caches };
+	for (size_t i = 0; i < COUNT(lists); i++)
+		*lists[i] = g_ptr_array_new_with_free_func(g_free);
+	pthread_mutex_init(&s->lock, NULL);
+	plan_mounts(s, vault);
+	if (!s->workspace->config->sandbox || try_out(s, NULL, &error))
+		return s;
+	sandbox_free(s);
+	return fail_null(
+		err, ERR_WAITING,
+		"the sandbox cannot start (%s). Install bubblewrap and allow unprivileged user "
+		"namespaces; dshboard-safety(7) has the steps",
+		error->message);
+}
+
+void sandbox_free(struct sandbox *s)
+{
+	if (!s)
+		return;
+	GPtrArray *const lists[] = { s->private, s->seen, s->mounts, s->network_mounts, s->caches };
+	for (size_t i = 0; i < COUNT(lists); i++)
+		g_ptr_array_unref(lists[i]);
+	pthread_mutex_destroy(&s->lock);
+	g_free(s);
+}
+
+cJSON *sandbox_propose(const char *root)
+{
+	cJSON *proposal = cJSON_CreateObject();
+	g_autoptr(GString) setup = g_string_new(NULL);
+	const cJSON *project;
+
+	cJSON_ArrayForEach(project, table("projects")) {
+		const char *copy = json_string(project, "copy"),
+			   *command = json_string(project, "setup");
+		g_autofree char *file = g_build_filename(root, json_string(project, "file"), NULL);
+		g_autofree char *installed = g_build_filename(root, copy, NULL);
+		if (file_exists(file) && copy && file_exists(installed))
+			json_push(proposal, "copyIgnored", cJSON_CreateString(copy));
+		else if (file_exists(file) && command)
+			g_string_append_printf(setup, "%s%s", setup->len ? " && " : "", command);
+	}
+	json_set_string(proposal, "setup", setup->len ? setup->str : NULL);
+	return proposal;
+}

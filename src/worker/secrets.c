@@ -1,0 +1,65 @@
+#include "worker/secrets.h"
+
+#include "base/text.h"
+
+#define SHORTEST 8 /* a shorter value, such as "none", is a placeholder and a common word */
+
+static void add_value(GStrvBuilder *values, const char *variable)
+{
+	g_autofree char *value = g_strdup(variable ? g_getenv(variable) : NULL);
+
+	if (value && strlen(g_strstrip(value)) >= SHORTEST)
+		g_strv_builder_add(values, value);
+}
+
+char **secrets_known(const struct config *config)
+{
+	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+	g_autoptr(GRegex) secret_name = g_regex_new("(KEY|TOKEN|SECRET|PASSWORD)(_|$)", 0, 0, NULL);
+	g_auto(GStrv) names = g_listenv();
+	const cJSON *model;
+
+	cJSON_ArrayForEach(model, json_get(config->tree, "models"))
+		add_value(values, json_string(model, "apiKeyEnv"));
+	add_value(values, json_string(json_get(config->tree, "sync"), "tokenEnv"));
+	for (char **name = names; *name; name++)
+		if (g_regex_match(secret_name, *name, 0, NULL) &&
+		    !g_path_is_absolute(g_getenv(*name)))
+			add_value(values, *name);
+	return g_strv_builder_end(values);
+}
+
+void secrets_redact(const char *const *secrets, GString *text)
+{
+	for (; secrets && *secrets; secrets++) {
+		const size_t len = strlen(*secrets);
+		for (size_t from = 0; from < text->len;) {
+			const char *at = memmem(text->str + from, text->len - from, *secrets, len);
+			if (!at)
+				break;
+			from = (size_t)(at - text->str);
+			g_string_insert(g_string_erase(text, (gssize)from, (gssize)len),
+					(gssize)from, "[secret]");
+			from += strlen("[secret]");
+		}
+	}
+}
+
+char *secrets_redacted(const char *const *secrets, const char *text)
+{
+	GString *copy = g_string_new(text);
+
+	secrets_redact(secrets, copy);
+	return g_string_free(copy, FALSE);
+}
+
+size_t secrets_pending(const char *const *secrets, const GString *text)
+{
+	size_t most = 0;
+
+	for (; secrets && *secrets; secrets++)
+		for (size_t len = MIN(strlen(*secrets) - 1, text->len); len > most; len--)
+			if (memcmp(text->str + text->len - len, *secrets, len) == 0)
+				most = len;
+	return most;
+}

@@ -1,0 +1,60 @@
+/*
+ * Our own git directory in the state folder: snapshots of the workspace, workers' results, and
+ * the diffs and merges between them. Trees are named by their ids. Files are stored byte for
+ * byte, whatever the project's attributes say. Any thread may use a vault; results are the
+ * caller's.
+ */
+#pragma once
+
+#include "board/workspace.h"
+#include "worker/git.h"
+
+#define VAULT_LANDING_TEMP ".dshboard-landing" /* never part of a snapshot */
+
+struct vault {
+	const struct workspace *workspace;
+	char *dir;
+	char *top; /* of the user's repository, or NULL if the workspace is in none */
+};
+
+/* Refuses the home folder and those above it. */
+struct vault *vault_open(const struct workspace *workspace, GError **err);
+void vault_free(struct vault *vault);
+AUTOPTR(Vault, vault, vault_free)
+
+/* Keeps snapshots and landings apart, across processes. Closing the result releases it. */
+int vault_lock(const struct vault *vault, GError **err);
+/*
+ * The workspace as the user has it, without .dsh, ignored files, or untracked files with the usual
+ * names of secrets. The second is for a caller that holds the lock.
+ */
+char *vault_snapshot(const struct vault *vault, GError **err);
+char *vault_snapshot_locked(const struct vault *vault, GError **err);
+
+/* The start of a file in a tree, following symlinks inside it; NULL if there is none. */
+char *vault_read(const struct vault *vault, const char *tree, const char *path, size_t limit);
+char *vault_commit(const struct vault *vault, const char *tree, const char *parent, GError **err);
+/* Saves work under refs/work/NAME. */
+bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,
+		GError **err);
+
+struct blend {
+	char *tree;	 /* with markers where there are conflicts */
+	char *conflicts; /* their paths, or NULL */
+};
+bool vault_merge(const struct vault *vault, const char *base, const char *ours, const char *theirs,
+		 struct blend *merge, GError **err);
+void blend_clear(struct blend *merge);
+AUTOCLEAR(Blend, blend, blend_clear)
+
+/* [{path, status: A|M|D|T, mode, oldMode, blob, added, removed}]; a rename is a D and an A. */
+cJSON *vault_changes(const struct vault *vault, const char *from, const char *to, GError **err);
+/* The unified diff, into `sink`. */
+bool vault_patch(const struct vault *vault, const char *from, const char *to,
+		 const struct sink *sink, GError **err);
+/* Its first `limit` bytes. */
+char *vault_patch_text(const struct vault *vault, const char *from, const char *to, size_t limit,
+		       GError **err);
+/* `tree`, with these paths and all below them as they are in `base`. */
+char *vault_drop(const struct vault *vault, const char *base, const char *tree,
+		 const char *const *paths, GError **err);
