@@ -22,6 +22,8 @@ dist_man_MANS =
 include src/base/part.mk
 include src/board/part.mk
 include src/sync/part.mk
+include src/plan/part.mk
+include src/worker/part.mk
 include src/engine/part.mk
 include src/ops/part.mk
 include src/cli/part.mk

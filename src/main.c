@@ -16,6 +16,7 @@ static void hold_standard_streams(void)
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
+	g_autofree char *board = NULL;
 	struct invocation invocation;
 
 	if (argc < 1)
@@ -25,7 +26,12 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	if (!cli_parse(&invocation, argv, &error))
 		return cli_report(error);
-	if (invocation.words[0] || invocation.help || invocation.version || invocation.json)
-		return cli_run(&invocation);
-	return tui_run(invocation.dir, invocation.config, &error) ? 0 : cli_report(error);
+	if (invocation.words[0] || invocation.help || invocation.version || invocation.json) {
+		const int status = cli_run(&invocation, &board);
+		if (!board)
+			return status;
+	}
+	return tui_run(board ? board : invocation.dir, invocation.config, &error)
+		       ? 0
+		       : cli_report(error);
 }

@@ -12,7 +12,7 @@
 /* If the saved board never shows up, as when someone puts an older file in its place. */
 #define CATCH_UP_MS 2000
 
-struct job {
+struct errand {
 	struct session session; /* first, so that progress finds its job */
 	struct jobs *jobs;
 	const struct op *op;
@@ -41,18 +41,18 @@ struct jobs {
 
 static void note_progress(const struct session *session, const char *line)
 {
-	struct job *job = (struct job *)session;
+	struct errand *job = (struct errand *)session;
 
 	g_free(atomic_exchange(&job->news, g_strdup(line)));
 	flag_raise(&job->jobs->wake);
 }
 
-static struct job *job_new(const struct app *app, struct request request)
+static struct errand *job_new(const struct app *app, struct request request)
 {
-	struct job *job = g_new(struct job, 1);
+	struct errand *job = g_new(struct errand, 1);
 
 	request.args = request.args ? request.args : cJSON_CreateObject();
-	*job = (struct job){ app->session, app->jobs, op_find(request.op), request };
+	*job = (struct errand){ app->session, app->jobs, op_find(request.op), request };
 	g_assert(job->op);
 	flag_init(&job->cancel);
 	job->session.cancel = &job->cancel;
@@ -60,7 +60,7 @@ static struct job *job_new(const struct app *app, struct request request)
 	return job;
 }
 
-static void job_free(struct job *job)
+static void job_free(struct errand *job)
 {
 	cJSON_Delete(job->request.args);
 	cJSON_Delete(job->request.context);
@@ -76,7 +76,7 @@ static void job_free(struct job *job)
 
 static void *work(void *data)
 {
-	struct job *job = data;
+	struct errand *job = data;
 
 	op_call(job->op, &job->session, job->request.args, &job->reply, &job->error);
 	job->ended = true;
@@ -91,7 +91,7 @@ static void tick(struct app *app, struct view *view)
 		app_after(app, view, TICK_MS, tick);
 }
 
-static void launch(struct app *app, struct job *job)
+static void launch(struct app *app, struct errand *job)
 {
 	job->started = clock_ticks();
 	job->not_before = clock_format(clock_now());
@@ -109,7 +109,7 @@ static void rename_id(const struct jobs *jobs, cJSON *id)
 }
 
 /* A change to a task that was still being added must not hit another that got its id. */
-static void launch_change(struct app *app, struct job *job)
+static void launch_change(struct app *app, struct errand *job)
 {
 	static const char *const with_ids[] = { "id", "before", "dependsOn", NULL };
 
@@ -161,7 +161,7 @@ void jobs_follow(struct app *app)
 		app_changed(app);
 }
 
-static void note_saved(struct jobs *jobs, const struct job *job)
+static void note_saved(struct jobs *jobs, const struct errand *job)
 {
 	g_autofree char *stamp = stamp_of(job->reply.board);
 	const struct task *task =
@@ -176,7 +176,7 @@ static void note_saved(struct jobs *jobs, const struct job *job)
 			g_strdup(g_strcmp0(stamp, job->not_before) > 0 ? stamp : job->not_before));
 }
 
-static void end(struct app *app, GQueue *queue, struct job *job, GError **err)
+static void end(struct app *app, GQueue *queue, struct errand *job, GError **err)
 {
 	pthread_join(job->thread, NULL);
 	g_queue_remove(queue, job);
@@ -200,7 +200,7 @@ static void end(struct app *app, GQueue *queue, struct job *job, GError **err)
 static void on_wake(struct app *app, struct view *view)
 {
 	struct jobs *jobs = app->jobs;
-	struct job *change = g_queue_peek_head(&jobs->changes);
+	struct errand *change = g_queue_peek_head(&jobs->changes);
 
 	(void)view;
 	flag_lower(&jobs->wake);
@@ -210,7 +210,7 @@ static void on_wake(struct app *app, struct view *view)
 			jobs_follow(app);
 	}
 	for (guint i = jobs->slow.length; i-- > 0;) {
-		struct job *job = g_queue_peek_nth(&jobs->slow, i);
+		struct errand *job = g_queue_peek_nth(&jobs->slow, i);
 		char *news = atomic_exchange(&job->news, NULL);
 		if (news)
 			text_take(&job->progress, news);
@@ -231,7 +231,7 @@ struct jobs *jobs_new(struct app *app)
 
 static void warn_of_waiting(struct jobs *jobs)
 {
-	const struct job *job = g_queue_peek_head(&jobs->changes);
+	const struct errand *job = g_queue_peek_head(&jobs->changes);
 
 	flag_lower(&jobs->wake);
 	if (job && !job->ended && !flag_wait(&jobs->wake, TICK_MS))
@@ -262,7 +262,7 @@ bool jobs_finish(struct app *app, GError **err)
 	return !first;
 }
 
-static bool preview(struct app *app, struct job *job, GError **err)
+static bool preview(struct app *app, struct errand *job, GError **err)
 {
 	g_autoptr(NewBoard) fork = board_fork(app->board);
 
@@ -278,7 +278,7 @@ static bool preview(struct app *app, struct job *job, GError **err)
 
 bool jobs_change(struct app *app, struct request request, GError **err)
 {
-	struct job *job = job_new(app, request);
+	struct errand *job = job_new(app, request);
 	const char *reason = unless_writable(app);
 
 	if (reason ? !fail(err, ERR_FAILED, "%s", reason)
@@ -304,7 +304,7 @@ bool jobs_try(struct app *app, struct request request)
 
 void jobs_start(struct app *app, struct request request)
 {
-	struct job *job = job_new(app, request);
+	struct errand *job = job_new(app, request);
 
 	g_queue_push_tail(&app->jobs->slow, job);
 	launch(app, job);
@@ -313,7 +313,7 @@ void jobs_start(struct app *app, struct request request)
 void jobs_cancel(struct app *app)
 {
 	for (const GList *link = app->jobs->slow.head; link; link = link->next)
-		flag_raise(&((struct job *)link->data)->cancel);
+		flag_raise(&((struct errand *)link->data)->cancel);
 }
 
 guint jobs_slow_count(const struct app *app)
@@ -323,8 +323,8 @@ guint jobs_slow_count(const struct app *app)
 
 char *jobs_describe(const struct app *app)
 {
-	const struct job *slow = g_queue_peek_tail(&app->jobs->slow);
-	const struct job *job = slow ? slow : g_queue_peek_head(&app->jobs->changes);
+	const struct errand *slow = g_queue_peek_tail(&app->jobs->slow);
+	const struct errand *job = slow ? slow : g_queue_peek_head(&app->jobs->changes);
 
 	if (!job || (!job->progress && clock_ticks() - job->started < TICK_MS))
 		return NULL;

@@ -12,6 +12,13 @@ gint64 clock_ticks(void)
 	return g_get_monotonic_time() / 1000;
 }
 
+int clock_until(gint64 deadline)
+{
+	const gint64 left = deadline - clock_ticks();
+
+	return (int)CLAMP(left, 0, G_MAXINT);
+}
+
 char *clock_format(gint64 time)
 {
 	g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(CLAMP(time / 1000, 0, 1LL << 37));

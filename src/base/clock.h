@@ -7,6 +7,8 @@
 gint64 clock_now(void);
 /* Since some moment of this boot: for deadlines and ages. */
 gint64 clock_ticks(void);
+/* The time left before a deadline in ticks, as poll() takes it: never negative. */
+int clock_until(gint64 deadline);
 
 /* "2027-01-02T08:00:00.000Z"; the caller frees. */
 char *clock_format(gint64 time);

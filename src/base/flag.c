@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 void flag_init(struct flag *flag)
 {
@@ -48,11 +49,6 @@ bool flag_wait(const struct flag *flag, gint64 ms)
 {
 	const gint64 deadline = clock_ticks() + ms;
 	struct pollfd wait = { .fd = flag_fd(flag), .events = POLLIN };
-	int ready;
 
-	do
-		ready = poll(&wait, 1,
-			     ms < 0 ? -1 : (int)CLAMP(deadline - clock_ticks(), 0, G_MAXINT));
-	while (ready < 0 && errno == EINTR);
-	return ready > 0;
+	return TEMP_FAILURE_RETRY(poll(&wait, 1, ms < 0 ? -1 : clock_until(deadline))) > 0;
 }

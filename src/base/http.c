@@ -8,12 +8,12 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#define CURL_CALLS(X)                                                                              \
-	X(global_init)                                                                             \
-	X(easy_init) X(easy_cleanup) X(easy_reset) X(easy_setopt) X(easy_getinfo) X(easy_strerror) \
-		X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle)          \
-			X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append)          \
-				X(slist_free_all) X(getdate)
+/* clang-format off */
+#define CURL_CALLS(X) \
+	X(global_init) X(easy_init) X(easy_cleanup) X(easy_reset) X(easy_setopt) X(easy_getinfo) \
+	X(easy_strerror) X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) \
+	X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append) X(slist_free_all) X(getdate)
+/* clang-format on */
 
 static struct {
 #define DECLARE(name) __typeof__(curl_##name) *(name);
@@ -217,5 +217,6 @@ gint64 http_retry_after(const struct http_response *response)
 	if (!*end && number >= 0)
 		return (gint64)MIN(ms ? number : number * 1000, 1e12);
 	const gint64 date = curl.getdate(text, NULL);
-	return date < 0 ? -1 : MAX(date * 1000 - clock_now(), 0);
+	const gint64 left = date * 1000 - clock_now();
+	return date < 0 ? -1 : MAX(left, 0);
 }

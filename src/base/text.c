@@ -98,6 +98,18 @@ size_t text_prefix(const char *text, size_t len, size_t max)
 	return max;
 }
 
+size_t text_whole(const char *text, size_t len)
+{
+	const size_t last = len ? text_prefix(text, len, len - 1) : 0;
+
+	return len &&
+			       g_utf8_get_char_validated(text + last, (gssize)(len - last)) ==
+				       (gunichar)-2 &&
+			       text[last]
+		       ? last
+		       : len;
+}
+
 char *text_cut(const char *text, size_t max)
 {
 	const size_t len = strlen(text), mark = strlen(ELLIPSIS);

@@ -19,6 +19,8 @@ void text_escape_hidden(GString *json);
 
 /* The length of the longest prefix of at most `max` bytes that ends between characters. */
 size_t text_prefix(const char *text, size_t len, size_t max);
+/* The length without a last character that is not complete yet. */
+size_t text_whole(const char *text, size_t len);
 /* At most `max` bytes; a cut is marked with an ellipsis. */
 char *text_cut(const char *text, size_t max);
 

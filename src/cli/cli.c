@@ -101,6 +101,24 @@ static void print_progress(const struct session *session, const char *line)
 	output_remark("%s\n", line);
 }
 
+/* A diff that goes to a pipe must stay byte for byte, so only a terminal's text is cleaned. */
+static bool print_result(const struct sink *sink, struct span bytes)
+{
+	static GString *rest; /* of a character that the last piece ended in */
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	(void)sink;
+	if (!output_screen().terminal)
+		return output_write(g_string_append_len(out, bytes.start, (gssize)bytes.len));
+	rest = g_string_append_len(rest ? rest : g_string_new(NULL), bytes.start,
+				   (gssize)bytes.len);
+
+	const size_t whole = text_whole(rest->str, rest->len);
+	text_append_clean(out, rest->str, whole, TEXT_BLOCK);
+	g_string_erase(rest, 0, (gssize)whole);
+	return output_write(out);
+}
+
 /* A reply with a `question` is put to the person; a yes calls again with its `confirm`. */
 static bool call(const struct op *op, const struct session *session, cJSON *args,
 		 struct reply *reply, GError **err)
@@ -119,7 +137,8 @@ static bool call(const struct op *op, const struct session *session, cJSON *args
 	return op_call(op, session, args, reply, err);
 }
 
-static int run_op(const struct invocation *invocation, const struct op *op, cJSON *args)
+static int run_op(const struct invocation *invocation, const struct op *op, cJSON *args,
+		  char **board)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -134,11 +153,18 @@ static int run_op(const struct invocation *invocation, const struct op *op, cJSO
 		.actor = isatty(STDIN_FILENO) ? ACTOR_PERSON : ACTOR_SCRIPT,
 		.cancel = op_waits(op) ? catch_signals() : NULL,
 		.progress = print_progress,
+		.output = invocation->json ? NULL : &(const struct sink){ print_result },
 	};
 	/* To doctor, they are part of the result. */
 	for (guint i = 0; i < workspace->config->warnings->len && !text_is(op->name, "doctor"); i++)
 		print_progress(&session, workspace->config->warnings->pdata[i]);
 	const bool ok = call(op, &session, args, &reply, &error);
+	if (ok && output_screen().terminal && session.actor == ACTOR_PERSON && !invocation->json &&
+	    json_string(reply.json, "open")) {
+		output_remark("%s", reply.notice->str);
+		*board = g_strdup(json_string(reply.json, "open"));
+		return 0;
+	}
 	output_remark("%s", reply.notice->str);
 	if (!ok)
 		return cli_report(error);
@@ -156,7 +182,7 @@ static int print(const GString *out, const GError *error)
 	return output_write(out) ? 0 : ERR_FAILED;
 }
 
-int cli_run(const struct invocation *invocation)
+int cli_run(const struct invocation *invocation, char **board)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -176,7 +202,7 @@ int cli_run(const struct invocation *invocation)
 	g_autoptr(cJSON) args =
 		op ? op_parse_words(op, invocation->words + used, OP_STANDARD_INPUT, &error) : NULL;
 	if (args && !commands_builtin(op))
-		return run_op(invocation, op, args);
+		return run_op(invocation, op, args, board);
 	if (args)
 		commands_builtin(op)->run(invocation, args, out, &error);
 	return print(out, error);

@@ -1,7 +1,7 @@
-/* What plans have to say about changes to cards. */
+/* Keeps cards and runs in step: statuses follow the journal, and edits cannot get around it. */
 #pragma once
 
-#include "board/workspace.h"
+#include "engine/desk.h"
 
 enum cards_editor {
 	CARDS_BY_MODEL,
@@ -20,3 +20,9 @@ char **cards_take_plans(struct board *board, const char *const *ids, GError **er
 /* Takes a step back and commits. */
 bool cards_undo(const struct workspace *w, struct transaction *t, const struct step *step,
 		GError **err);
+
+/*
+ * Moves the cards of the desk's plans to their jobs' columns in one save, then syncs the journals
+ * and closes those that are finished. An `author` makes it a step that can be undone.
+ */
+bool cards_sync(struct desk *desk, const struct author *author, GError **err);

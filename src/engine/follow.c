@@ -1,86 +1,121 @@
 #include "engine/follow.h"
 
+#include "base/clock.h"
 #include "base/flag.h"
-#include "base/watch.h"
-#include "base/file.h"
+#include "engine/lock.h"
 
 #include <poll.h>
 #include <pthread.h>
 
 struct follower {
-	const struct workspace *workspace;
+	struct desk *desk;
 	struct watch *watch;
-	const struct board *good;
 	pthread_t thread;
-	struct flag stop, ready;
+	struct flag stop, asked, ready;
 	_Atomic(struct overview *) next;
+	_Atomic(char *) wanted;
+	bool scheduled;
 };
 
-void overview_free(struct overview *overview)
+struct watch *follow_watch(const struct workspace *workspace, GError **err)
 {
-	if (!overview)
-		return;
-	board_unref(overview->board);
-	g_free(overview->problem);
-	g_free(overview);
+	struct watch *watch = watch_new(err);
+	g_autofree char *store = store_real_path(workspace->store);
+	g_autofree char *journals = workspace_path(workspace, "plans/open");
+	g_autofree char *engine = workspace_path(workspace, ENGINE_FOLDER);
+
+	if (!watch)
+		return NULL;
+	if (store) {
+		g_autofree char *folder = g_path_get_dirname(store);
+		g_autofree char *name = g_path_get_basename(store);
+		watch_add(watch, folder, name);
+	}
+	watch_add(watch, journals, NULL);
+	watch_add(watch, engine, "lock");
+	return watch;
+}
+
+static const struct board *fallback(const struct desk *desk)
+{
+	const struct board *board = desk->plans ? board_ref(desk->plans->board)
+						: store_last_good(desk->workspace->store, NULL);
+
+	return board ? board : board_new();
 }
 
 static void publish(struct follower *f)
 {
 	g_autoptr(GError) error = NULL;
-	const struct board *board = store_read(f->workspace->store, &error);
-	struct overview *overview = g_new0(struct overview, 1);
+	g_autoptr(Board) board = store_read(f->desk->workspace->store, &error);
+	g_autofree char *wanted = atomic_exchange(&f->wanted, NULL);
 
-	if (board) {
-		board_unref(f->good);
-		f->good = board;
-	}
-	if (!f->good)
-		f->good = store_last_good(f->workspace->store, NULL);
-	if (!f->good)
-		f->good = board_new();
-	overview->board = board_ref(f->good);
+	if (!board)
+		board = fallback(f->desk);
+	for (size_t row = 0;
+	     (!f->desk->plans || f->desk->plans->board != board) && row < board_rows(board); row++)
+		board_at(board, row);
+	desk_update(f->desk, board);
+	if (wanted)
+		desk_plan(f->desk, wanted, NULL);
+
+	struct overview *overview = overview_new(f->desk);
 	overview->problem = g_strdup(error ? error->message : board_read_only(board));
-	for (size_t row = 0; row < board_rows(f->good); row++)
-		board_at(f->good, row);
+	f->scheduled = overview->scheduled;
 	overview_free(atomic_exchange(&f->next, overview));
 	flag_raise(&f->ready);
+}
+
+/* So that the first letter of a search does not pay for it. */
+static void warm(const struct board *board)
+{
+	for (size_t row = 0; row < board_rows(board); row++)
+		if (board_at(board, row))
+			task_folded(board_at(board, row));
 }
 
 static void *follow(void *data)
 {
 	struct follower *f = data;
 	struct pollfd fds[] = { { watch_fd(f->watch), POLLIN, 0 },
-				{ flag_fd(&f->stop), POLLIN, 0 } };
+				{ flag_fd(&f->stop), POLLIN, 0 },
+				{ flag_fd(&f->asked), POLLIN, 0 } };
 
-	while (!flag_raised(&f->stop)) {
-		/* So that the first letter of a search does not pay for it. */
-		for (size_t row = 0; row < board_rows(f->good); row++)
-			if (board_at(f->good, row))
-				task_folded(board_at(f->good, row));
-		poll(fds, COUNT(fds), -1);
-		if (watch_drain(f->watch))
+	warm(f->desk->plans->board);
+	for (bool recheck = false; !flag_raised(&f->stop);) {
+		const bool woken = poll(fds, COUNT(fds), recheck ? ENGINE_RECHECK_MS : -1) != 0;
+		const bool asked = flag_raised(&f->asked);
+		const gint64 began = clock_ticks();
+		g_autoptr(Board) before = board_ref(f->desk->plans->board);
+		if (asked)
+			flag_lower(&f->asked);
+		if (woken ? watch_drain(f->watch) || asked
+			  : !engine_lock_is_held(f->desk->workspace))
 			publish(f);
+		if (before != f->desk->plans->board)
+			warm(f->desk->plans->board);
+		recheck = woken && f->scheduled;
+		/* A busy run changes all the time; following it may take a tenth of a core. */
+		if (recheck)
+			flag_wait(&f->stop, MIN(10 * (clock_ticks() - began) + 15, 500));
 	}
 	return NULL;
 }
 
 struct follower *follower_new(const struct workspace *workspace, GError **err)
 {
-	struct watch *watch = watch_new(err);
-	g_autofree char *path = store_real_path(workspace->store);
+	struct watch *watch = follow_watch(workspace, err);
+	g_autofree char *engine = workspace_path(workspace, ENGINE_FOLDER);
 
 	if (!watch)
 		return NULL;
-	if (path) {
-		g_autofree char *folder = g_path_get_dirname(path);
-		g_autofree char *name = g_path_get_basename(path);
-		watch_add(watch, folder, name);
-	}
+	watch_add(watch, engine, "live.json");
+
 	struct follower *f = g_new0(struct follower, 1);
-	f->workspace = workspace;
+	f->desk = desk_new(workspace, DESK_WAITING);
 	f->watch = watch;
 	flag_init(&f->stop);
+	flag_init(&f->asked);
 	flag_init(&f->ready);
 	publish(f);
 	pthread_create(&f->thread, NULL, follow, f);
@@ -94,9 +129,11 @@ void follower_free(struct follower *f)
 	flag_raise(&f->stop);
 	pthread_join(f->thread, NULL);
 	overview_free(f->next);
-	board_unref(f->good);
+	g_free(f->wanted);
+	desk_free(f->desk);
 	watch_free(f->watch);
 	flag_clear(&f->stop);
+	flag_clear(&f->asked);
 	flag_clear(&f->ready);
 	g_free(f);
 }
@@ -110,4 +147,10 @@ struct overview *follower_take(struct follower *follower)
 {
 	flag_lower(&follower->ready);
 	return atomic_exchange(&follower->next, NULL);
+}
+
+void follower_include(struct follower *follower, const char *plan)
+{
+	g_free(atomic_exchange(&follower->wanted, g_strdup(plan)));
+	flag_raise(&follower->asked);
 }

@@ -4,15 +4,8 @@
  */
 #pragma once
 
-#include "board/workspace.h"
-
-struct overview {
-	const struct board *board; /* the last one that could be read; never NULL */
-	char *problem;		   /* why the board is read-only now, or NULL */
-};
-
-void overview_free(struct overview *overview);
-AUTOPTR(Overview, overview, overview_free)
+#include "base/watch.h"
+#include "engine/overview.h"
 
 struct follower;
 
@@ -25,3 +18,8 @@ AUTOPTR(Follower, follower, follower_free)
 int follower_fd(const struct follower *follower);
 /* The newest overview, which the caller frees, or NULL if nothing changed since the last. */
 struct overview *follower_take(struct follower *follower);
+/* Keeps a plan in the overviews even when it ended long ago. */
+void follower_include(struct follower *follower, const char *plan);
+
+/* A watch on the store, the open journals and the engine's folder. */
+struct watch *follow_watch(const struct workspace *workspace, GError **err);

@@ -10,8 +10,8 @@
 	}
 
 /* Each ends with an empty row. */
-extern const struct op task_ops[], exchange_ops[], plan_ops[], work_ops[], rule_ops[], sync_ops[],
-	upkeep_ops[];
+extern const struct op task_ops[], exchange_ops[], plan_ops[], work_ops[], result_ops[],
+	model_ops[], rule_ops[], sync_ops[], upkeep_ops[];
 
 /* "user" or "model" */
 const char *session_by(const struct session *session);

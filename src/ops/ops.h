@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/flag.h"
+#include "base/process.h"
 #include "board/workspace.h"
 
 enum actor {
@@ -24,6 +24,8 @@ struct session {
 	const struct flag *cancel;
 	/* Takes one line about slow work, on the calling thread; may be NULL. */
 	void (*progress)(const struct session *session, const char *line);
+	/* Takes a long result as it is made, in place of `reply.text`; may be NULL. */
+	const struct sink *output;
 };
 
 enum arg_type {
@@ -86,6 +88,9 @@ const struct op *const *op_all(void);
 const struct op *op_find(const char *name);
 /* Its arguments with every `include` opened out. */
 GPtrArray *op_args(const struct op *op);
+
+/* Starts the scheduler of engine/engine.h, with the operations as the main model's tools. */
+struct engine *op_start_engine(const struct workspace *workspace, const char *only, GError **err);
 
 /* Checks the caller and the arguments, and runs it. Clear the reply whatever happens. */
 bool op_call(const struct op *op, const struct session *session, const cJSON *args,

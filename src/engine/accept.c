@@ -1,0 +1,434 @@
+#include "engine/accept.h"
+
+#include "base/text.h"
+#include "engine/decide.h"
+#include "plan/report.h"
+#include "plan/scope.h"
+#include "sync/binding.h"
+#include "worker/checkout.h"
+#include "worker/folder.h"
+#include "worker/secrets.h"
+#include "worker/work.h"
+
+#define MAX_REVERIFY 3
+
+char *accept_outside(const struct spec *spec, const cJSON *files)
+{
+	g_autoptr(GString) paths = g_string_new(NULL);
+	const cJSON *file;
+
+	cJSON_ArrayForEach(file, files)
+		if (!scope_covers(spec->scopes, json_string(file, "path")))
+			g_string_append_printf(paths, "%s%s", paths->len ? ", " : "",
+					       json_string(file, "path"));
+	return paths->len ? text_cut(paths->str, 300) : NULL;
+}
+
+char *accept_message(const struct board *board, const struct job *job)
+{
+	const struct task *card = board_find(board, job->id);
+	const cJSON *report = json_get(job->result, "report");
+	g_auto(Binding) binding = { 0 };
+	GString *message = g_string_new(job->spec->title);
+
+	if (!job->spec->run && !text_is(json_string(report, "status"), "unreadable") &&
+	    !text_empty(json_string(report, "summary"))) {
+		g_autofree char *summary = text_cut(json_string(report, "summary"), 1000);
+		g_string_append_printf(message, "\n\n%s", summary);
+	}
+	if (card && binding_read(&binding, card))
+		g_string_append_printf(message, "\n\nCloses #%" G_GINT64_FORMAT, binding.number);
+
+	g_autofree char *raw = g_string_free(message, FALSE);
+	return text_clean(raw, TEXT_BLOCK);
+}
+
+static struct job *in_review(const struct docket *docket, const char *id, const char *tree,
+			     GError **err)
+{
+	struct job *job = decide_find(docket, id, err);
+
+	if (job && job->state != STATE_REVIEW)
+		return fail_null(err, ERR_FAILED,
+				 "%s is %s, and only a result in review can be accepted or changed",
+				 id, state_names[job->state]);
+	if (job && tree && !text_is(tree, job->tree))
+		return fail_null(
+			err, ERR_CONFLICT,
+			"the result of %s has changed since it was shown; look at it again", id);
+	return job;
+}
+
+/* Appends the record, which it takes, if the job still waits with that result. */
+static bool append_if_waiting(struct docket *docket, const struct job *seen, cJSON *record,
+			      GError **err)
+{
+	g_autoptr(cJSON) owned = record;
+	const bool locked = journal_lock(docket->journal, err);
+	const struct job *job = locked ? in_review(docket, seen->id, NULL, err) : NULL;
+	const bool ok =
+		job &&
+		(job->result == seen->result ||
+		 fail(err, ERR_CONFLICT, "the result of %s has changed meanwhile; look at it again",
+		      job->id)) &&
+		journal_append(docket->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
+
+	journal_unlock(docket->journal);
+	return ok;
+}
+
+static cJSON *amendment(const struct job *job, const char *reason)
+{
+	cJSON *record = cJSON_Duplicate(job->result, true);
+
+	json_set_string(record, "e", "amend");
+	json_set_string(record, "reason", reason);
+	return record;
+}
+
+static bool verify_again(struct docket *docket, const struct job *job, const char *tree,
+			 const struct flag *cancel, GError **err)
+{
+	const struct workspace *w = docket->journal->workspace;
+	g_auto(GStrv) secrets = secrets_known(w->config);
+	g_autofree char *path = journal_stream_path(w, docket->run->name, job->id);
+	g_autoptr(Stream) stream = stream_open(path, text_list(secrets), err);
+	g_autoptr(Yard) yard = stream ? yard_open(w, err) : NULL;
+
+	if (!yard)
+		return false;
+	stream_print(stream, STREAM_NOTICE, "what would land has changed, so it is verified again");
+	g_autoptr(Copy) copy =
+		copy_new(yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
+						     docket->run->approval, stream, cancel });
+	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
+	if (!checks)
+		return false;
+	g_autofree char *reason =
+		checks_failed(checks)
+			? g_strconcat("verify failed: ",
+				      json_string(checks_failed(checks), "command"), NULL)
+			: g_strdup("waits to be accepted");
+	cJSON *record = amendment(job, reason);
+	json_set(record, "checks", checks);
+	json_set_string(record, "verified", tree);
+	return append_if_waiting(docket, job, record, err);
+}
+
+static bool check_verified(const struct job *job, const struct acceptance_order *order,
+			   GError **err)
+{
+	const cJSON *failed = checks_failed(json_get(job->result, "checks"));
+
+	return !failed || order->force ||
+	       fail(err, ERR_FAILED,
+		    "verify failed on what would land (%s: %s); reject it, or accept it with "
+		    "--force",
+		    json_string(failed, "command"), json_string(failed, "outcome"));
+}
+
+static bool shares_a_path(const cJSON *a, const cJSON *b)
+{
+	g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, a)
+		g_hash_table_add(paths, (char *)json_string(change, "path"));
+	cJSON_ArrayForEach(change, b)
+		if (g_hash_table_contains(paths, json_string(change, "path")))
+			return true;
+	return false;
+}
+
+/* `now` is the checkout after the files were written. Returns what was done, in words. */
+static char *commit(const struct vault *vault, const cJSON *landing, const char *now)
+{
+	const char *to = json_string(landing, "to"), *why_not = json_string(landing, "noCommit");
+	g_autoptr(GError) error = NULL;
+	g_autoptr(cJSON) changes = vault_changes(vault, json_string(landing, "from"), to, &error);
+	g_autoptr(cJSON) since =
+		changes && !text_is(to, now) ? vault_changes(vault, to, now, &error) : NULL;
+
+	if (changes && !changes->child)
+		return g_strdup("it changes nothing");
+	if (!why_not && shares_a_path(changes, since))
+		why_not = "you have edited its files since";
+	if (!why_not && !error && !checkout_why_no_commit(vault, changes))
+		return g_strdup("committed");
+	g_autofree char *id =
+		why_not || error
+			? NULL
+			: checkout_commit(vault, changes, json_string(landing, "message"), &error);
+	return id ? g_strconcat("committed as ", id, NULL)
+		  : g_strconcat("applied but not committed, since ",
+				why_not ? why_not
+				: error ? error->message
+					: "git failed",
+				NULL);
+}
+
+static void take_back(const struct vault *vault, const cJSON *landing)
+{
+	g_auto(Delivery) reverse = { 0 };
+
+	if (checkout_plan(vault, json_string(landing, "to"), json_string(landing, "from"), &reverse,
+			  NULL))
+		checkout_apply(vault, reverse.changes, NULL);
+}
+
+/* With no `planned` delivery, it finds out what is left to do. The vault is locked. */
+static bool finish(struct docket *docket, const struct vault *vault, const char *id,
+		   const struct delivery *planned, GError **err)
+{
+	const cJSON *landing = run_find(docket->run, id)->landing;
+	const bool undoing = json_bool(landing, "undo", false);
+	g_auto(Delivery) rest = { 0 };
+	g_autoptr(GError) error = NULL;
+
+	if (!planned && checkout_plan(vault, json_string(landing, "from"),
+				      json_string(landing, "to"), &rest, &error))
+		planned = &rest;
+	if (planned && !checkout_apply(vault, planned->changes, &error))
+		take_back(vault, landing);
+	if (error) {
+		g_autofree char *reason =
+			g_strconcat("could not be brought in: ", error->message, NULL);
+		journal_append(docket->journal,
+			       json_object("e", "landing", "job", id, "reason", reason, NULL),
+			       FILE_DURABLE, NULL);
+		g_propagate_error(err, g_steal_pointer(&error));
+		return false;
+	}
+	g_autofree char *done = commit(vault, landing, planned ? planned->to : NULL);
+	g_autofree char *reason = g_strconcat(
+		undoing ? "its acceptance was undone; the reverse is " : "accepted; ", done, NULL);
+	return journal_append(
+		docket->journal,
+		json_object("e", undoing ? "unpass" : "pass", "job", id, "reason", reason, NULL),
+		FILE_DURABLE, err);
+}
+
+static cJSON *landing_record(const struct vault *vault, const char *id,
+			     const struct delivery *delivery, const char *message)
+{
+	return json_object("e", "landing", "job", id, "from", delivery->from, "to", delivery->to,
+			   "message", message, "noCommit",
+			   checkout_why_no_commit(vault, delivery->changes), NULL);
+}
+
+enum progress {
+	LANDED,
+	REFUSED,
+	UNVERIFIED, /* `tree` is what would land */
+};
+
+static enum progress try_landing(struct desk *desk, struct docket *docket,
+				 const struct vault *vault, const struct acceptance_order *order,
+				 char **tree, GError **err)
+{
+	autofd int lock = vault_lock(vault, err);
+	g_auto(Delivery) delivery = { 0 };
+
+	journal_read(docket->journal);
+	const struct job *found =
+		lock >= 0 ? in_review(docket, order->job, order->tree, err) : NULL;
+	if (!found)
+		return REFUSED;
+	const struct job job = *found;
+	if (job.landing)
+		return finish(docket, vault, job.id, NULL, err) ? LANDED : REFUSED;
+	if (!checkout_plan(vault, job.base, job.tree, &delivery, err))
+		return REFUSED;
+	if (job.spec->verify && !order->force &&
+	    !text_is(delivery.to, json_string(job.result, "verified"))) {
+		*tree = g_strdup(delivery.to);
+		return UNVERIFIED;
+	}
+	g_autofree char *usual = accept_message(desk->plans->board, &job);
+	return check_verified(&job, order, err) &&
+			       append_if_waiting(docket, &job,
+						 landing_record(vault, job.id, &delivery,
+								text_or(order->message, usual)),
+						 err) &&
+			       finish(docket, vault, job.id, &delivery, err)
+		       ? LANDED
+		       : REFUSED;
+}
+
+static bool land(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
+		 GError **err)
+{
+	g_autoptr(Vault) vault = vault_open(desk->workspace, err);
+
+	for (int round = 0; vault && round <= MAX_REVERIFY; round++) {
+		g_autofree char *tree = NULL;
+		const enum progress progress = try_landing(desk, docket, vault, order, &tree, err);
+		if (progress != UNVERIFIED)
+			return progress == LANDED;
+		const struct job job = *run_find(docket->run, order->job);
+		if (!verify_again(docket, &job, tree, order->cancel, err))
+			return false;
+	}
+	return vault && fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");
+}
+
+bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
+		   GError **err)
+{
+	const struct job *found = in_review(docket, order->job, order->tree, err);
+	g_autoptr(GError) error = NULL;
+
+	if (!found)
+		return false;
+	const struct job job = *found;
+	g_autofree char *outside = accept_outside(job.spec, json_get(job.result, "files"));
+	if (outside)
+		return fail(err, ERR_FAILED,
+			    "%s changed files outside its scopes: %s. Drop them ('dshboard drop %s "
+			    "PATH'), widen its scopes and approve the plan again, or reject it",
+			    job.id, outside, job.id);
+	if (!job.tree)
+		return check_verified(&job, order, err) &&
+		       append_if_waiting(
+			       docket, &job,
+			       json_object("e", "pass", "job", job.id, "reason", "accepted", NULL),
+			       err);
+	if (land(desk, docket, order, &error))
+		return true;
+	return fail(err, error_code(error), "cannot accept %s: %s%s", job.id, error->message,
+		    strstr(error->message, "conflicts with")
+			    ? ". Nothing was changed; rejecting it lets the worker merge"
+			    : "");
+}
+
+bool accept_undo(struct docket *docket, const char *id, GError **err)
+{
+	const struct job *job = decide_find(docket, id, err);
+	g_auto(Delivery) delivery = { 0 };
+
+	if (!job || job->state != STATE_PASSED)
+		return job && fail(err, ERR_CONFLICT, "%s is %s now", id, state_names[job->state]);
+	if (!job->landed)
+		return journal_append(docket->journal,
+				      json_object("e", "unpass", "job", id, "reason",
+						  "its acceptance was undone", NULL),
+				      FILE_DURABLE, err);
+
+	const cJSON *landed = job->landed;
+	g_autoptr(Vault) vault = vault_open(docket->journal->workspace, err);
+	autofd int lock = vault ? vault_lock(vault, err) : -1;
+	if (lock < 0 || !checkout_plan(vault, json_string(landed, "to"),
+				       json_string(landed, "from"), &delivery, err))
+		return false;
+	const char *message = json_string(landed, "message");
+	g_autofree char *revert =
+		g_strdup_printf("Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
+	cJSON *record = landing_record(vault, id, &delivery, revert);
+	json_set_bool(record, "undo", true);
+	if (json_has(landed, "noCommit"))
+		json_set_string(record, "noCommit", "the change itself was not");
+	return journal_append(docket->journal, record, FILE_DURABLE, err) &&
+	       finish(docket, vault, id, &delivery, err);
+}
+
+void accept_recover(struct desk *desk)
+{
+	for (guint i = 0; i < desk->dockets->len; i++) {
+		struct docket *docket = desk_at(desk, i);
+		for (guint place = 0; place < docket->run->tasks; place++) {
+			if (!run_job(docket->run, place)->landing)
+				continue;
+			const char *id = run_job(docket->run, place)->id;
+			g_autoptr(Vault) vault = vault_open(desk->workspace, NULL);
+			autofd int lock = vault ? vault_lock(vault, NULL) : -1;
+			journal_read(docket->journal);
+			const struct job *job = run_find(docket->run, id);
+			if (lock >= 0 && job && job->landing)
+				finish(docket, vault, id, NULL, NULL);
+		}
+	}
+}
+
+static bool replace_tree(struct docket *docket, const struct vault *vault, const struct job *job,
+			 const char *tree, GError **err)
+{
+	g_autofree char *name = g_strdup_printf("%s/%s", docket->run->name, job->id);
+	cJSON *files = tree && vault_keep(vault, name, job->base, tree, err)
+			       ? vault_changes(vault, job->base, tree, err)
+			       : NULL;
+
+	if (!files)
+		return false;
+	g_autofree char *outside = accept_outside(job->spec, files);
+	g_autofree char *reason =
+		outside ? g_strconcat("changed files outside its scopes: ", outside, NULL) : NULL;
+	cJSON *record =
+		amendment(job, text_or(reason, "changed by a person; waits to be accepted"));
+	json_set(record, "files", files);
+	json_set_string(record, "tree", tree);
+	json_set(record, "checks", NULL);
+	json_set(record, "verified", NULL);
+	return append_if_waiting(docket, job, record, err);
+}
+
+static bool waiting_work(const struct docket *docket, const char *id, struct job *job, GError **err)
+{
+	const struct job *found = in_review(docket, id, NULL, err);
+
+	if (found)
+		*job = *found;
+	return found &&
+	       (job->tree || fail(err, ERR_FAILED, "%s is read-only, so it has no files", id));
+}
+
+bool accept_drop(struct docket *docket, const char *id, const char *const *paths, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
+					 ? vault_open(docket->journal->workspace, err)
+					 : NULL;
+	g_autofree char *tree = vault ? vault_drop(vault, job.base, job.tree, paths, err) : NULL;
+
+	if (tree && text_is(tree, job.tree))
+		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
+			    id, *paths, id);
+	return tree && replace_tree(docket, vault, &job, tree, err);
+}
+
+static char *opened_path(const struct docket *docket, const struct job *job)
+{
+	return workspace_path(docket->journal->workspace, "opened/%s.%.12s", docket->run->name,
+			      job->tree);
+}
+
+char *accept_open(struct docket *docket, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
+					 ? vault_open(docket->journal->workspace, err)
+					 : NULL;
+	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+
+	if (!path ||
+	    (!folder_is_made(path) && !folder_make(vault, path, job.tree, FOLDER_FRESH, err)))
+		return NULL;
+	return folder_part(path, "files");
+}
+
+bool accept_take_back(struct docket *docket, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
+					 ? vault_open(docket->journal->workspace, err)
+					 : NULL;
+	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+
+	if (!path || !folder_is_made(path))
+		return path && fail(err, ERR_FAILED, "this result of %s has not been opened", id);
+	g_autofree char *tree = folder_collect(vault, path, NULL, ignored, err);
+	if (!tree || (!text_is(tree, job.tree) && !replace_tree(docket, vault, &job, tree, err)))
+		return false;
+	file_remove_tree(path);
+	return true;
+}

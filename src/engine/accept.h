@@ -1,0 +1,37 @@
+/*
+ * Bringing results into the checkout. A landing is journalled before a file is touched, so one
+ * that was cut off is finished by the next accept or the next scheduler. These wait for git, and
+ * for verify commands where the checkout has moved.
+ */
+#pragma once
+
+#include "base/flag.h"
+#include "engine/desk.h"
+
+struct acceptance_order {
+	const char *job;
+	const char *message; /* of the commit; NULL for accept_message()'s */
+	const char *tree;    /* the result that was shown, or NULL */
+	bool force;	     /* although a verify command failed */
+	const struct flag *cancel;
+};
+
+/* On success the job's reason says what was done. */
+bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
+		   GError **err);
+/* Applies the reverse diff, and puts the result back in review. */
+bool accept_undo(struct docket *docket, const char *job, GError **err);
+/* Finishes the landings on the desk that were cut off. */
+void accept_recover(struct desk *desk);
+
+/* The caller frees. */
+char *accept_message(const struct board *board, const struct job *job);
+/* The changed paths that its scopes do not cover, joined; NULL if there are none. */
+char *accept_outside(const struct spec *spec, const cJSON *files);
+
+/* Takes files out of a result that waits in review. */
+bool accept_drop(struct docket *docket, const char *job, const char *const *paths, GError **err);
+/* A folder with the result's files, made if need be, for a person to look at and edit. */
+char *accept_open(struct docket *docket, const char *job, GError **err);
+/* Makes what is in that folder the result, and removes the folder. */
+bool accept_take_back(struct docket *docket, const char *job, GError **err);

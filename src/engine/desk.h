@@ -1,0 +1,58 @@
+/*
+ * Plans with their journals, kept up to date with the board and with what others append.
+ * One thread at a time may use a desk and its dockets.
+ */
+#pragma once
+
+#include "engine/journal.h"
+#include "engine/plans.h"
+
+struct docket {
+	struct journal *journal;
+	struct run *run; /* the journal's */
+	char *rev;	 /* of its content on the board; NULL if the board does not hold it */
+	const struct plan *current; /* that content, once docket_current() has read it */
+	char *fault;		    /* or why it cannot be read */
+	int users;		    /* it stays on the desk while it has any */
+	guint epoch;		    /* the scheduler's note of `run->epoch` */
+	guint settled;		    /* `run->changes` when its cards were last brought in line */
+};
+
+enum desk_scope {
+	DESK_NAMED,   /* only what desk_plan() and desk_job() open */
+	DESK_OPEN,    /* and every open journal */
+	DESK_WAITING, /* and plans that were never started here, and the last few that ended */
+	DESK_ALL,
+};
+
+struct desk {
+	const struct workspace *workspace;
+	enum desk_scope scope;
+	struct plans *plans; /* of the board as last given */
+	GPtrArray *dockets;
+};
+
+struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope);
+/* desk_new() and desk_update() with the board as it is now. */
+struct desk *desk_open(const struct workspace *workspace, enum desk_scope scope, GError **err);
+void desk_free(struct desk *desk);
+AUTOPTR(Desk, desk, desk_free)
+
+void desk_update(struct desk *desk, const struct board *board);
+static inline struct docket *desk_at(const struct desk *desk, guint i)
+{
+	return desk->dockets->pdata[i];
+}
+
+/* These take any spelling of an id, and keep what they return on the desk. */
+struct docket *desk_plan(struct desk *desk, const char *id, GError **err);
+struct docket *desk_named(struct desk *desk, const char *journal);
+/* The docket for a card, a plan's id or an aide. `job` takes the plain id, for run_find(). */
+struct docket *desk_job(struct desk *desk, const char *id, char **job, GError **err);
+/* Whether the text names a plan and not a task. */
+bool desk_is_plan_id(const char *id);
+
+/* The plan as the board holds it now. */
+const struct plan *docket_current(struct desk *desk, struct docket *docket, GError **err);
+/* Its job for this very card, or NULL. */
+struct job *docket_card_job(const struct docket *docket, const struct task *card);

@@ -1,0 +1,313 @@
+/* The scheduler's life: its thread, the engine lock, and recovery. */
+#include "engine/scheduler.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "engine/accept.h"
+#include "engine/cards.h"
+#include "engine/follow.h"
+
+#include <poll.h>
+
+void engine_fail(struct engine *e, struct run *run, const GError *error)
+{
+	if (!e->failure)
+		e->failure = g_error_copy(error);
+	if (run)
+		run_set_problem(run, error->message);
+}
+
+struct yard *engine_yard(struct engine *e, GError **err)
+{
+	pthread_mutex_lock(&e->yard_mutex);
+	if (!e->yard)
+		e->yard = yard_open(e->workspace, err);
+	struct yard *yard = e->yard;
+	pthread_mutex_unlock(&e->yard_mutex);
+	return yard;
+}
+
+char *engine_snapshot(struct engine *e, guint epoch, GError **err)
+{
+	pthread_mutex_lock(&e->yard_mutex);
+	if (!e->snapshot || e->snapshot_epoch < epoch) {
+		text_take(&e->snapshot, vault_snapshot(e->yard->vault, err));
+		e->snapshot_epoch = epoch;
+	}
+	char *tree = g_strdup(e->snapshot);
+	pthread_mutex_unlock(&e->yard_mutex);
+	return tree;
+}
+
+/* A command with the network may have had effects outside its copy, so a person decides. */
+static cJSON *interruption(const struct job *job)
+{
+	const bool risky = job->spec->run && job->spec->network;
+	cJSON *record = json_object("e", "finish", "job", job->id, "state",
+				    state_names[risky ? STATE_BLOCKED : STATE_QUEUED], "reason",
+				    risky ? DUTY_CUT_OFF : NULL, NULL);
+
+	json_set_bool(record, "resumes", true);
+	return record;
+}
+
+/* We hold the lock and have started nothing, so whatever is recorded as running is dead. */
+static void recover(struct engine *e)
+{
+	for (guint i = 0; i < e->desk->dockets->len; i++) {
+		struct docket *docket = desk_at(e->desk, i);
+		journal_read(docket->journal);
+		for (guint place = 0; !docket->run->problem && place < docket->run->jobs->len;
+		     place++) {
+			g_autoptr(GError) error = NULL;
+			const struct job *job = run_job(docket->run, place);
+			if (job->state == STATE_RUNNING &&
+			    !journal_append(docket->journal, interruption(job), FILE_CACHED,
+					    &error))
+				engine_fail(e, docket->run, error);
+		}
+	}
+}
+
+static bool will_go_on(const struct engine *e, const char *copy)
+{
+	for (guint i = 0; i < e->desk->dockets->len; i++) {
+		const struct run *run = desk_at(e->desk, i)->run;
+		for (guint place = 0; g_str_has_prefix(copy, run->name) && place < run->tasks;
+		     place++) {
+			const struct job *job = run_job(run, place);
+			g_autofree char *name = job->base && !run->discarded
+							? duty_copy_name(run->name, job)
+							: NULL;
+			if (text_is(name, copy))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void sweep(struct engine *e)
+{
+	g_autofree char *folder = workspace_path(e->workspace, "copies");
+	g_auto(GStrv) names = file_list(folder);
+
+	yard_sweep(e->workspace);
+	for (char **name = names; *name; name++)
+		if (strchr(*name, '.') && !will_go_on(e, *name) && engine_yard(e, NULL))
+			yard_rescue(e->yard, *name);
+}
+
+static void reap(struct engine *e)
+{
+	for (guint i = e->attempts->len; i-- > 0;) {
+		struct attempt *a = e->attempts->pdata[i];
+		const struct job *job = run_find(a->docket->run, a->job.id);
+		if (a->ended) {
+			pthread_join(a->thread, NULL);
+			attempt_free(g_ptr_array_steal_index(e->attempts, i));
+		} else if (!job || job->stopping || flag_raised(&e->stop)) {
+			flag_raise(&a->cancel);
+		}
+	}
+	pthread_cond_broadcast(&e->granted);
+}
+
+/* What was learnt of the workspace and the servers may not hold for the next work. */
+static void let_go(struct engine *e)
+{
+	if (e->lock.held)
+		sweep(e);
+	g_clear_pointer(&e->yard, yard_free);
+	g_clear_pointer(&e->snapshot, g_free);
+	for (guint i = 0; i < e->capacity.count; i++)
+		e->capacity.endpoints[i].limits = roster_endpoint(e->roster, (int)i)->limits;
+	e->probed = 0;
+	engine_lock_release(&e->lock, e->workspace);
+}
+
+/* Returns when to look again even if nothing happens, or 0. */
+static gint64 step(struct engine *e, gint64 now)
+{
+	g_autoptr(GError) error = NULL;
+	gint64 again = 0;
+
+	reap(e);
+	bool wanted = !flag_raised(&e->stop) && engine_has_work(e, now);
+	if (wanted && !e->lock.held) {
+		wanted = engine_lock_try(&e->lock, e->workspace, &error);
+		if (error)
+			engine_fail(e, NULL, error);
+		if (e->lock.held)
+			recover(e);
+	}
+	if (e->lock.held && !flag_raised(&e->stop)) {
+		again = engine_admit(e, now);
+		wanted = e->attempts->len || engine_has_work(e, now);
+	}
+	if (wanted || e->attempts->len) {
+		flag_lower(&e->idle);
+	} else {
+		let_go(e);
+		flag_raise(&e->idle);
+	}
+	return again;
+}
+
+static void read_board(struct engine *e, const struct board **board)
+{
+	/* While the store is damaged, the last board that could be read stands. */
+	const struct board *now = store_read(e->workspace->store, NULL);
+
+	if (now || !*board) {
+		board_unref(*board);
+		*board = now ? now : board_new();
+	}
+}
+
+static void finish_landings(const struct workspace *w)
+{
+	g_autoptr(Desk) desk = desk_open(w, DESK_OPEN, NULL);
+
+	if (desk && desk->dockets->len) {
+		accept_recover(desk);
+		cards_sync(desk, NULL, NULL);
+	}
+}
+
+static void *schedule(void *data)
+{
+	struct engine *e = data;
+	struct pollfd fds[] = { { watch_fd(e->watch), POLLIN, 0 },
+				{ flag_fd(&e->wake), POLLIN, 0 } };
+	g_auto(GStrv) open = journal_open_names(e->workspace);
+	g_autoptr(Board) board = NULL;
+
+	if (!e->only)
+		engine_lock_attend(&e->lock, e->workspace);
+	if (*open)
+		finish_landings(e->workspace);
+	for (bool woken = true;;) {
+		flag_lower(&e->wake);
+		watch_drain(e->watch);
+		g_auto(GStrv) names = journal_open_names(e->workspace);
+		if (*names || !board)
+			read_board(e, &board);
+
+		pthread_mutex_lock(&e->mutex);
+		const gint64 now = clock_ticks();
+		desk_update(e->desk, board);
+		gint64 again = step(e, now);
+		if (e->lock.waiting && woken)
+			again = now + ENGINE_RECHECK_MS;
+		const bool over = flag_raised(&e->stop) && !e->attempts->len && !e->lock.held;
+		const bool news = e->desk->dockets->len > 0;
+		pthread_mutex_unlock(&e->mutex);
+		if (over)
+			return NULL;
+		if (news)
+			flag_raise(&e->news);
+		woken = poll(fds, COUNT(fds), again ? clock_until(again) : -1) != 0;
+	}
+}
+
+static void set_up_capacity(struct engine *e)
+{
+	e->capacity =
+		(struct capacity){ .slots = roster_limits(e->roster)->max_concurrent_agents,
+				   .aging_ms = e->workspace->config->aging_ms,
+				   .endpoints = g_new0(struct lanes, e->roster->endpoints->len),
+				   .count = e->roster->endpoints->len };
+	for (guint i = 0; i < e->capacity.count; i++) {
+		const struct endpoint *endpoint = roster_endpoint(e->roster, (int)i);
+		e->capacity.endpoints[i] =
+			(struct lanes){ endpoint->name, endpoint->limits,
+					g_array_new(FALSE, FALSE, sizeof(struct lane)) };
+	}
+}
+
+struct engine *engine_start(const struct workspace *workspace, const struct engine_options *options,
+			    GError **err)
+{
+	struct watch *watch = follow_watch(workspace, err);
+
+	if (!watch)
+		return NULL;
+	struct engine *e = g_new(struct engine, 1);
+	*e = (struct engine){ .workspace = workspace,
+			      .roster = roster_new(workspace->config),
+			      .only = g_strdup(options->only),
+			      .toolbox = options->toolbox,
+			      .mutex = PTHREAD_MUTEX_INITIALIZER,
+			      .granted = PTHREAD_COND_INITIALIZER,
+			      .desk = desk_new(workspace, DESK_OPEN),
+			      .lock = { .fd = -1 },
+			      .attempts = g_ptr_array_new(),
+			      .yard_mutex = PTHREAD_MUTEX_INITIALIZER,
+			      .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
+			      .watch = watch };
+	set_up_capacity(e);
+	struct flag *const flags[] = { &e->wake, &e->news, &e->stop, &e->closing, &e->idle };
+	for (size_t i = 0; i < COUNT(flags); i++)
+		flag_init(flags[i]);
+	pthread_create(&e->thread, NULL, schedule, e);
+	pthread_create(&e->clerk, NULL, clerk_run, e);
+	return e;
+}
+
+bool engine_stop(struct engine *e, GError **err)
+{
+	flag_raise(&e->stop);
+	flag_raise(&e->wake);
+	pthread_join(e->thread, NULL);
+	flag_raise(&e->closing);
+	pthread_join(e->clerk, NULL);
+
+	const bool ok = !e->failure;
+	if (e->failure)
+		g_propagate_error(err, e->failure);
+	struct flag *const flags[] = { &e->wake, &e->news, &e->stop, &e->closing, &e->idle };
+	for (size_t i = 0; i < COUNT(flags); i++)
+		flag_clear(flags[i]);
+	for (guint i = 0; i < e->capacity.count; i++)
+		g_array_unref(e->capacity.endpoints[i].open);
+	g_free(e->capacity.endpoints);
+	g_ptr_array_unref(e->attempts);
+	cJSON_Delete(e->waits);
+	file_close(&e->lock.fd);
+	watch_free(e->watch);
+	desk_free(e->desk);
+	roster_free(e->roster);
+	g_free(e->only);
+	g_free(e);
+	return ok;
+}
+
+const struct flag *engine_idle(const struct engine *e)
+{
+	return &e->idle;
+}
+
+guint engine_running(struct engine *e)
+{
+	pthread_mutex_lock(&e->mutex);
+	const guint count = e->attempts->len;
+	pthread_mutex_unlock(&e->mutex);
+	return count;
+}
+
+bool engine_detach(const struct workspace *w, GError **err)
+{
+	g_autofree char *self = process_self();
+	g_autofree char *log = workspace_path(w, "detached.log");
+	const char *const argv[] = { self,
+				     "-C",
+				     w->root,
+				     "run",
+				     "--started",
+				     "--quiet",
+				     w->extra_config ? "--config" : NULL,
+				     w->extra_config,
+				     NULL };
+
+	return process_detach(&(struct command){ argv, "/" }, log, err);
+}

@@ -1,0 +1,35 @@
+/*
+ * The scheduler, on threads of its own. It takes the workspace's engine lock while there is work
+ * that it can do, and otherwise waits without polling. It learns everything from the store and
+ * the journals and tells everything through them, so there is nothing to ask it: see follow.h.
+ */
+#pragma once
+
+#include "board/workspace.h"
+#include "worker/work.h"
+
+struct engine_options {
+	/* The one plan to run, or NULL for all. Others run too while their scheduler waits for us.
+	 */
+	const char *only;
+	const struct toolbox *toolbox; /* for the main conversation; it must outlive the engine */
+};
+
+struct engine;
+
+/* The workspace must outlive it. */
+struct engine *engine_start(const struct workspace *workspace, const struct engine_options *options,
+			    GError **err);
+/*
+ * Interrupts what is running, which the next scheduler goes on with, and frees the engine.
+ * It fails if a journal or the board could not be written.
+ */
+bool engine_stop(struct engine *engine, GError **err);
+
+/* Raised while nothing in its scope can move without a person. */
+const struct flag *engine_idle(const struct engine *engine);
+/* How many jobs this process is running. */
+guint engine_running(struct engine *engine);
+
+/* Starts a `dshboard run` that outlives this process. */
+bool engine_detach(const struct workspace *workspace, GError **err);

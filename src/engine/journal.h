@@ -1,0 +1,52 @@
+/*
+ * A plan's journal: an append-only file in the state folder, which is the truth about its run.
+ * Any process may append, under the file's lock, and all of them follow it:
+ *
+ *	if (!journal_lock(journal, err))
+ *		return false;
+ *	... look at journal->run, which is now up to date ...
+ *	ok = journal_append(journal, record, FILE_DURABLE, err);
+ *	journal_unlock(journal);
+ *
+ * Finished journals move to plans/closed, so that starting up never reads them. Reading or
+ * appending may move `run->jobs`. One thread at a time may use a journal.
+ */
+#pragma once
+
+#include "base/file.h"
+#include "board/workspace.h"
+#include "plan/run.h"
+
+struct journal {
+	const struct workspace *workspace;
+	struct run *run;
+	off_t offset;
+	int lines;
+	int lock;
+	bool open; /* it was in plans/open when last read */
+};
+
+/* A clone may bring another plan with an id that was used here, so the name tells them apart. */
+char *journal_name(const char *plan, const char *created_at);
+/* The names of those in plans/open, and in plans/closed. */
+char **journal_open_names(const struct workspace *workspace);
+char **journal_closed_names(const struct workspace *workspace);
+
+/* Reads it. It need not exist yet. */
+struct journal *journal_new(const struct workspace *workspace, const char *name);
+void journal_free(struct journal *journal);
+
+/* Applies what others have appended. */
+void journal_read(struct journal *journal);
+bool journal_lock(struct journal *journal, GError **err);
+void journal_unlock(struct journal *journal);
+/* Takes the record, and applies it once it is written. It locks by itself if need be. */
+bool journal_append(struct journal *journal, cJSON *record, enum durability durability,
+		    GError **err);
+/* Makes all that was appended durable, and closes the journal if its run is finished. */
+void journal_settle(struct journal *journal);
+
+/* Where a job's stream is, and the stem for the files of its present conversation. */
+char *journal_stream_path(const struct workspace *workspace, const char *name, const char *job);
+char *journal_memory_path(const struct workspace *workspace, const char *name,
+			  const struct job *job);

@@ -1,0 +1,46 @@
+/*
+ * Plans as the board holds them: an entry in its `plans` list, and cards that name the plan and
+ * carry their own fields. This is what people and tools edit; a run uses its approved copy.
+ */
+#pragma once
+
+#include "board/workspace.h"
+#include "plan/plan.h"
+
+/* A board's plans. It keeps a reference to the board. */
+struct plans {
+	const struct board *board;
+	cJSON *entries;
+	GHashTable *by_id;
+	GHashTable *cards; /* plan id -> its tasks in file order; made on first use */
+	cJSON *rules;
+};
+
+struct plans *plans_new(const struct board *board);
+void plans_free(struct plans *plans);
+AUTOPTR(Plans, plans, plans_free)
+
+const cJSON *plans_entry(const struct plans *plans, const char *id);
+/* Never NULL. */
+const GPtrArray *plans_cards(struct plans *plans, const char *id);
+/*
+ * A hash of all that an approval covers: everything but status, priority, tags, assignee and
+ * order. NULL if the plan is not on the board. The caller frees.
+ */
+char *plans_rev(struct plans *plans, const char *id);
+struct plan *plans_read(struct plans *plans, const char *id, GError **err);
+
+/* Takes a new plan id. The caller frees. */
+char *plans_issue(const struct workspace *w, const struct board *board, GError **err);
+
+struct origin {
+	const char *id, *created_at, *goal, *by;
+};
+/* Puts a draft on the board. If the plan is there already, cards with the same key stay. */
+bool plans_save(const struct workspace *w, struct board *board, const struct origin *origin,
+		const struct plan *draft, GError **err);
+/* Makes a plain card a plan of one: a writer over the workspace, unless the card says otherwise. */
+bool plans_adopt(const struct workspace *w, struct board *board, const struct origin *origin,
+		 const char *card, GError **err);
+/* Sets members of a plan's entry, or with no `fields` removes the entry. */
+void plans_change_entry(struct board *board, const char *id, const cJSON *fields);

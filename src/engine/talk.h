@@ -1,0 +1,23 @@
+/*
+ * The main conversation and its subagents. They are aides of one run that has no plan, so they are
+ * admitted, streamed, stopped and resumed like any job. What a subagent or the main model last
+ * answered is the summary of its report, and it is then `passed` until it is spoken to again.
+ */
+#pragma once
+
+#include "engine/desk.h"
+
+#define TALK_ID "chat" /* of the run, and of the main conversation's job */
+
+struct docket *talk_docket(struct desk *desk);
+/* Says something to the main model, beginning the conversation if there is none. */
+bool talk_say(struct desk *desk, const char *text, GError **err);
+/* Has the next thing said begin a new conversation. */
+bool talk_forget(struct desk *desk, GError **err);
+
+struct subagent {
+	const char *title, *prompt;
+	const char *parent; /* the job whose finished turns it inherits, or NULL */
+};
+/* Queues a read-only worker, and returns its id, such as "A-3". */
+char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **err);
