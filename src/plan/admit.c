@@ -129,7 +129,7 @@ static enum shortage lacks(const struct lanes *lanes, const struct claim *claim,
 }
 
 /* Of a pool, the endpoint with the fewest streams. */
-static enum shortage find_lane(struct claim *claim, const struct capacity *c, guint64 owed,
+static enum shortage find_lane(struct claim *claim, const struct capacity *c, const gint64 *owed,
 			       gint64 now)
 {
 	enum shortage shortage = SHORT_OF_NOTHING;
@@ -140,7 +140,7 @@ static enum shortage find_lane(struct claim *claim, const struct capacity *c, gu
 			continue;
 		claim->endpoint = (int)i;
 		shortage = lacks(&c->endpoints[i], claim, now);
-		if (!shortage && owed >> i & 1)
+		if (!shortage && owed && claim->since >= owed[i])
 			shortage = SHORT_BEHIND;
 		if (!shortage &&
 		    (best < 0 || c->endpoints[i].open->len < c->endpoints[best].open->len))
@@ -152,26 +152,64 @@ static enum shortage find_lane(struct claim *claim, const struct capacity *c, gu
 	return SHORT_OF_NOTHING;
 }
 
-struct moment {
-	gint64 now, period;
-};
-
-static gint64 periods(const struct claim *claim, const struct moment *m)
+static gint64 periods(gint64 since, const struct capacity *capacity, gint64 now)
 {
-	return MAX(m->now - claim->since, 0) / m->period;
+	return MAX(now - since, 0) / capacity->aging_ms;
 }
 
-static int by_turn(const void *left, const void *right, void *data)
+static bool are_peers(const struct claim *a, const struct claim *b)
+{
+	return a->needs_slot && b->needs_slot && a->run && a->run == b->run &&
+	       a->priority == b->priority;
+}
+
+/*
+ * A plan's unstarted tasks of one priority age together. Otherwise, since tasks take longer than a
+ * period, age alone would order them and the longest path would count for nothing. While one of
+ * them is crowded out, each has its own age, so that none goes past it.
+ */
+static void rank(GPtrArray *claims, const struct capacity *capacity, gint64 now)
+{
+	for (guint i = 0; i < claims->len; i++)
+		((struct claim *)claims->pdata[i])->rank = -1;
+	for (guint i = 0; i < claims->len; i++) {
+		const struct claim *first = claims->pdata[i];
+		gint64 oldest = first->since;
+		bool crowded = false;
+		if (first->rank >= 0)
+			continue;
+		for (guint j = i; j < claims->len; j++) {
+			const struct claim *peer = claims->pdata[j];
+			oldest = are_peers(first, peer) ? MIN(oldest, peer->since) : oldest;
+			crowded |= are_peers(first, peer) && peer->job->crowded;
+		}
+		for (guint j = i; j < claims->len; j++) {
+			struct claim *peer = claims->pdata[j];
+			if (j == i || are_peers(first, peer))
+				peer->rank = (int)(peer->priority -
+						   MIN(periods(crowded ? peer->since : oldest,
+							       capacity, now),
+						       peer->priority));
+		}
+	}
+}
+
+static bool is_crowded(const struct claim *claim)
+{
+	return claim->needs_slot && claim->job && claim->job->crowded;
+}
+
+static int by_turn(const void *left, const void *right)
 {
 	const struct claim *a = *(const struct claim *const *)left;
 	const struct claim *b = *(const struct claim *const *)right;
-	const gint64 rank_a = MAX((gint64)a->priority - periods(a, data), PRIORITY_P0);
-	const gint64 rank_b = MAX((gint64)b->priority - periods(b, data), PRIORITY_P0);
 
 	if (a->main != b->main)
 		return a->main ? -1 : 1;
-	if (rank_a != rank_b)
-		return rank_a < rank_b ? -1 : 1;
+	if (a->rank != b->rank)
+		return a->rank - b->rank;
+	if (is_crowded(a) != is_crowded(b))
+		return is_crowded(a) ? -1 : 1;
 	if (a->path != b->path)
 		return b->path - a->path;
 	return (a->since > b->since) - (a->since < b->since);
@@ -189,30 +227,46 @@ static struct claim *grant(struct claim *claim, struct capacity *capacity)
 }
 
 /*
- * An old waiter is owed its endpoints only once a slot is free for it. Otherwise it would shut
+ * An old waiter is owed its endpoints, against all who came after it, only once a slot is free for
+ * it. Otherwise it would shut
  * out the running workers whose ending it waits for.
  */
 struct claim *admit(GPtrArray *claims, struct capacity *capacity, gint64 now)
 {
-	struct moment moment = { now, capacity->aging_ms };
-	const gint64 free_slots = capacity->slots - capacity->slots_used;
-	gint64 owed_slots = 0;
-	guint64 owed = 0;
 
-	g_ptr_array_sort_with_data(claims, by_turn, &moment);
+	const gint64 free_slots = capacity->slots - capacity->slots_used;
+	gint64 owed_slot = G_MAXINT64;
+	gint64 owed[ADMIT_MAX_ENDPOINTS]; /* to a waiter of this age */
+
+	for (guint i = 0; i < capacity->count; i++)
+		owed[i] = G_MAXINT64;
+
+	for (guint i = 0; i < claims->len && free_slots > 0; i++) {
+		struct claim *claim = claims->pdata[i];
+		if (claim->needs_slot && claim->job && periods(claim->since, capacity, now))
+			claim->job->crowded |=
+				find_lane(claim, capacity, NULL, now) != SHORT_OF_NOTHING;
+	}
+	rank(claims, capacity, now);
+	g_ptr_array_sort(claims, by_turn);
 	for (guint i = 0; i < claims->len; i++) {
 		struct claim *claim = claims->pdata[i];
 		claim->endpoint = -1;
-		if (claim->needs_slot && free_slots <= owed_slots) {
+		if (claim->needs_slot && free_slots <= (claim->since >= owed_slot)) {
 			claim->shortage = free_slots > 0 ? SHORT_BEHIND : SHORT_OF_SLOT;
 			continue;
 		}
 		claim->shortage = find_lane(claim, capacity, owed, now);
 		if (!claim->shortage)
 			return grant(claim, capacity);
-		if (claim->shortage != SHORT_PAUSED && (claim->main || periods(claim, &moment))) {
-			owed |= claim->pool;
-			owed_slots += claim->needs_slot;
+		if (claim->shortage != SHORT_PAUSED &&
+		    (claim->main || periods(claim->since, capacity, now))) {
+			for (guint e = 0; e < capacity->count; e++)
+				if (claim->pool >> e & 1)
+					owed[e] = MIN(owed[e],
+						      claim->main ? G_MININT64 : claim->since);
+			if (claim->needs_slot)
+				owed_slot = MIN(owed_slot, claim->since);
 		}
 	}
 	return NULL;

@@ -62,6 +62,7 @@ struct claim {
 	guint64 pool; /* a bit for each endpoint that would do; 0 if it needs no lane */
 	gint64 tier, cost;
 
+	int rank;		/* its priority after aging */
 	enum shortage shortage; /* set when it is passed over */
 	int endpoint;		/* where it got its lane, or last looked; else -1 */
 	struct lane lane;

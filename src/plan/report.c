@@ -13,7 +13,8 @@ static struct span object_at(const char *at, const char *end, const char **resum
 	return value;
 }
 
-static const char *last_tagged(const char *text, const char *end, const char *open)
+static const char *last_tagged(const char *text, const char *end, const char *open,
+			       const char *close)
 {
 	const char *found = NULL;
 
@@ -21,8 +22,11 @@ static const char *last_tagged(const char *text, const char *end, const char *op
 	while ((text = strstr(text, open))) {
 		text += strlen(open);
 		const char *brace = text + strspn(text, " \t\r\n`jsonJSON");
+		const char *next = strchr(text, '<');
 		if (*brace == '{' || *brace == '[')
 			object_at(found = brace, end, &text);
+		else if (next && g_str_has_prefix(next, close))
+			found = brace;
 	}
 	return found;
 }
@@ -40,10 +44,11 @@ static const char *last_bare(const char *text, const char *end, const char *key)
 cJSON *answer_json(const char *answer, const char *tag, const char *key, GError **err)
 {
 	g_autofree char *open = g_strdup_printf("<%s>", tag);
+	g_autofree char *close = g_strdup_printf("</%s>", tag);
 	const char *thought =
 		g_str_has_prefix(answer, "<think>") ? strstr(answer, "</think>") : NULL;
 	const char *text = thought ? thought : answer, *end = text + strlen(text), *rest;
-	const char *start = last_tagged(text, end, open);
+	const char *start = last_tagged(text, end, open, close);
 
 	start = start ? start : last_bare(text, end, key);
 	if (!start)

@@ -15,6 +15,13 @@ enum status state_column(enum state state)
 				       : STATUS_DONE;
 }
 
+enum state job_state_unscheduled(const struct job *job)
+{
+	if (job->state != STATE_RUNNING)
+		return job->state;
+	return job->stopping && !job->stale ? STATE_STOPPED : STATE_QUEUED;
+}
+
 struct run *run_new(const char *id, const char *name)
 {
 	struct archive *archive = archive_new();
@@ -82,6 +89,7 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 	job->state = state;
 	job->reason = archive_text(run->archive, reason);
 	job->ready_since = 0;
+	job->crowded = false;
 	job->question = NULL;
 	while (run->passed < run->order->len &&
 	       run_job(run, plan_place(run->order, run->passed))->state == STATE_PASSED)

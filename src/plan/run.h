@@ -85,8 +85,13 @@ struct job {
 		*answer; /* it runs, and waits to have the one answered by the other */
 	struct usage usage;
 
-	gint64 ready_since; /* the scheduler's; not from records */
+	/* The scheduler's; not from records. */
+	gint64 ready_since;
+	bool crowded; /* it has waited a full period, and then found a slot but no lane */
 };
+
+/* Its true state while no scheduler runs, when nothing can be running. */
+enum state job_state_unscheduled(const struct job *job);
 
 struct archive;
 struct archive *archive_ref(struct archive *archive);

@@ -1,0 +1,323 @@
+#include "tests/engine/simulation.h"
+
+#include "base/data.h"
+#include "base/text.h"
+#include "plan/scope.h"
+
+#define MAX_TASKS 64
+#define MAX_ENDPOINTS 3
+#define START 1 /* a time of 0 means "not yet" to the scheduler */
+
+enum phase {
+	UNSTARTED,
+	WAITING,
+	STREAMING,
+	USING_TOOL,
+	ENDED,
+};
+
+struct actor {
+	struct claim claim;
+	enum phase phase;
+	gint64 request_ms, until;
+	int requests;
+	bool fails;
+	guint64 pool;
+};
+
+struct world {
+	const struct scenario *scenario;
+	GRand *random;
+	struct config config;
+	struct lanes lanes[MAX_ENDPOINTS];
+	struct capacity capacity;
+	gint64 preferred, now;
+	struct run *run;
+	struct actor actors[MAX_TASKS];
+	cJSON *tables;
+	char *fault;
+};
+
+static int roll(const struct world *w, int least, int most)
+{
+	return g_rand_int_range(w->random, least, most + 1);
+}
+
+static bool wildly(const struct world *w, int percent)
+{
+	return w->scenario->wild && roll(w, 1, 100) <= percent;
+}
+
+static void set_limits(struct world *w)
+{
+	const struct scenario *s = w->scenario;
+	const cJSON *defaults = data_yaml("config.yaml");
+
+	w->capacity = (struct capacity){ .slots = s->wild ? roll(w, 1, 8) : s->lanes,
+					 .aging_ms = json_int(defaults, "priorityAgingMs", 0),
+					 .endpoints = w->lanes,
+					 .count = s->wild ? (guint)roll(w, 1, MAX_ENDPOINTS) : 1 };
+	w->preferred = s->wild ? roll(w, 1, 4) : s->lanes;
+	w->config = (struct config){ .max_workers = s->wild ? roll(w, 1, 8) : MAX(s->lanes, 6),
+				     .max_total_agents = 7,
+				     .max_plan_tokens = 1,
+				     .max_awaiting_review = 4,
+				     .allow_parallel_writes = wildly(w, 50) };
+	for (guint i = 0; i < w->capacity.count; i++) {
+		const int lanes = s->wild ? roll(w, 1, 6) : s->lanes;
+		cJSON *table = cJSON_Duplicate(json_get(defaults, "concurrencyByContext"), true);
+		for (cJSON *row = table->child; row; row = row->next)
+			json_set_int(row, "maxActiveGenerations",
+				     MAX(json_int(row, "maxActiveGenerations", 0) * lanes / 2, 1));
+		cJSON_AddItemToArray(w->tables, table);
+		w->lanes[i] = (struct lanes){ "simulated",
+					      { .max_active_generations = lanes,
+						.by_context = table,
+						.hard_context = 98304,
+						.total_context = s->wild ? roll(w, 98304, 300000)
+									 : 98304 * lanes / 2 },
+					      g_array_new(FALSE, FALSE, sizeof(struct lane)) };
+	}
+}
+
+static cJSON *random_task(struct world *w, int place)
+{
+	g_autofree char *id = g_strdup_printf("%d", place);
+	cJSON *task = json_object("id", id, wildly(w, 20) ? "run" : "prompt", "x", "priority",
+				  w->scenario->wild ? priority_names[roll(w, 0, 3)] : NULL, NULL);
+	gint64 tier = 0;
+
+	for (int step = roll(w, 1, w->scenario->tiers); step; step--)
+		tier = tier_of(tier + 1);
+	json_set_int(task, "contextBudget", tier);
+	for (int edges = place ? roll(w, 0, 2) : 0; edges; edges--)
+		json_push(task, "dependsOn", cJSON_CreateNumber(roll(w, 0, place - 1)));
+	if (wildly(w, 30)) {
+		json_set_bool(task, "readOnly", false);
+		json_set_string(
+			task, "writeScopes",
+			(const char *[]){ "a", "b", "c/*.c", "c/x.c", "**" }[roll(w, 0, 4)]);
+	}
+	w->actors[place] = (struct actor){
+		.request_ms = roll(w, 10000, 120000),
+		.requests = w->scenario->wild ? roll(w, 1, 4) : 1,
+		.fails = wildly(w, 5),
+		.pool = json_has(task, "run") ? 0
+					      : (guint64)roll(w, 1, (1 << w->capacity.count) - 1)
+	};
+	return task;
+}
+
+static void make_plan(struct world *w)
+{
+	cJSON *record = record_new("approve", NULL), *plan = cJSON_CreateObject();
+
+	for (int place = 0; place < w->scenario->tasks; place++)
+		json_push(plan, "tasks", random_task(w, place));
+	json_set(record, "plan", plan);
+	run_apply(w->run, record);
+}
+
+static void require(struct world *w, bool holds, const char *rule)
+{
+	if (!holds && !w->fault)
+		w->fault = g_strdup_printf("seed %u, at %d ms: %s", w->scenario->seed, (int)w->now,
+					   rule);
+}
+
+/* These count from the actors, not from the scheduler's own books. */
+static void check_endpoint(struct world *w, guint endpoint)
+{
+	const struct limits *limits = &w->lanes[endpoint].limits;
+	gint64 open = 0, tokens = 0, largest = 0;
+
+	for (guint i = 0; i < w->run->tasks; i++) {
+		const struct actor *a = &w->actors[i];
+		if (a->phase == STREAMING && a->claim.endpoint == (int)endpoint) {
+			open++;
+			tokens += a->claim.cost;
+			largest = MAX(largest, a->claim.tier);
+			require(w, a->pool >> endpoint & 1, "a request went outside its pool");
+		}
+	}
+	require(w, open <= limits->max_active_generations, "too many streams");
+	require(w,
+		open <= json_int(cJSON_GetArrayItem(limits->by_context, largest > 49152),
+				 "maxActiveGenerations", 0),
+		"too many streams for the tier");
+	require(w, tokens <= limits->total_context, "too many tokens");
+}
+
+static bool is_alive(const struct actor *a)
+{
+	return a->phase != UNSTARTED && a->phase != ENDED;
+}
+
+static void check_start(struct world *w, const struct spec *spec)
+{
+	gint64 alive = 1, ended = 0;
+
+	for (guint i = 0; i < spec->needs->len; i++) {
+		const struct actor *other = &w->actors[plan_place(spec->needs, i)];
+		require(w, other->phase == ENDED && !other->fails,
+			"started before a dependency passed");
+	}
+	for (guint i = 0; i < w->run->tasks; i++) {
+		const struct spec *other = run_job(w->run, i)->spec;
+		alive += is_alive(&w->actors[i]);
+		ended += w->actors[i].phase == ENDED;
+		if (is_alive(&w->actors[i]) && spec->writes && other->writes)
+			require(w,
+				w->config.allow_parallel_writes &&
+					!(scope_covers(spec->scopes, "c/x.c") &&
+					  scope_covers(other->scopes, "c/x.c")) &&
+					!cJSON_Compare(spec->scopes, other->scopes, true),
+				"two writers overlap");
+	}
+	require(w,
+		alive <= w->capacity.slots && alive <= w->config.max_workers &&
+			alive <= w->config.max_total_agents,
+		"too many workers");
+	require(w, alive <= w->preferred + ended, "ahead of the ramp");
+}
+
+static void size(struct world *w, struct claim *claim, guint64 pool)
+{
+	claim->pool = pool;
+	claim->tier = claim->job->spec->budget;
+	claim->cost = w->scenario->wild ? roll(w, 1, (int)claim->tier) : claim->tier;
+}
+
+static void begin(struct world *w, struct actor *a)
+{
+	const struct job *job = a->claim.job;
+
+	if (a->phase == UNSTARTED) {
+		check_start(w, job->spec);
+		run_apply(w->run, record_new("start", job->id));
+	}
+	a->phase = a->pool ? STREAMING : USING_TOOL;
+	a->until = w->now + a->request_ms;
+	a->requests = a->pool ? a->requests - 1 : 0;
+	for (guint i = 0; i < w->capacity.count; i++)
+		check_endpoint(w, i);
+}
+
+static int by_arrival(const void *left, const void *right)
+{
+	const struct claim *a = *(const struct claim *const *)left,
+			   *b = *(const struct claim *const *)right;
+
+	return a->since != b->since ? (a->since > b->since) - (a->since < b->since)
+				    : (int)(a->job - b->job);
+}
+
+static bool admit_one(struct world *w)
+{
+	g_auto(Terms) terms = { 0 };
+	g_autoptr(GPtrArray) claims = g_ptr_array_new();
+
+	terms_init(&terms, &w->config, NULL, w->preferred);
+	terms_add(&terms, w->run);
+	g_autoptr(GPtrArray) ready = ready_jobs(&terms, w->run, w->now);
+	for (guint i = 0; i < ready->len; i++) {
+		struct job *job = ready->pdata[i];
+		struct actor *a = &w->actors[job - run_job(w->run, 0)];
+		a->claim = ready_claim(w->run, job, job->ready_since);
+		size(w, &a->claim, a->pool);
+		g_ptr_array_add(claims, a);
+	}
+	for (guint i = 0; i < w->run->tasks; i++)
+		if (w->actors[i].phase == WAITING)
+			g_ptr_array_add(claims, &w->actors[i]);
+	if (w->scenario->policy == POLICY_FIFO && claims->len) {
+		g_ptr_array_sort(claims, by_arrival);
+		g_ptr_array_set_size(claims, 1);
+	}
+	struct actor *granted = (struct actor *)admit(claims, &w->capacity, w->now);
+	if (granted)
+		begin(w, granted);
+	return granted != NULL;
+}
+
+static void advance(struct world *w, struct actor *a)
+{
+	struct job *job = a->claim.job;
+	const int endpoint = a->claim.endpoint;
+
+	if (a->phase == STREAMING)
+		lanes_release(&w->lanes[endpoint], a->claim.lane);
+	if (!a->requests) {
+		cJSON *record = json_object("e", "finish", "job", job->id, "state",
+					    a->fails ? "failed" : "passed", NULL);
+		json_set(record, "report", cJSON_CreateObject());
+		run_apply(w->run, record);
+		w->capacity.slots_used--;
+		a->phase = ENDED;
+	} else if (a->phase == STREAMING) {
+		a->phase = USING_TOOL;
+		a->until = w->now + roll(w, 1, 40000);
+	} else {
+		a->claim = ready_claim(w->run, job, w->now);
+		a->claim.needs_slot = false;
+		size(w, &a->claim, 1ULL << endpoint);
+		a->phase = WAITING;
+	}
+}
+
+static struct actor *next_event(struct world *w)
+{
+	struct actor *next = NULL;
+
+	for (struct actor *a = w->actors; a < w->actors + w->run->tasks; a++)
+		if ((a->phase == STREAMING || a->phase == USING_TOOL) &&
+		    (!next || a->until < next->until))
+			next = a;
+	return next;
+}
+
+/* A task's dependencies have lower places, so one pass does. */
+static gint64 check_end(struct world *w)
+{
+	gint64 path[MAX_TASKS] = { 0 }, longest = 0, work = 0;
+
+	for (guint i = 0; i < w->run->tasks; i++) {
+		const GArray *needs = run_job(w->run, i)->spec->needs;
+		bool released = true;
+		for (guint j = 0; j < needs->len; j++) {
+			const guint other = plan_place(needs, j);
+			path[i] = MAX(path[i], path[other]);
+			released &= w->actors[other].phase == ENDED && !w->actors[other].fails;
+		}
+		require(w, w->actors[i].phase == (released ? ENDED : UNSTARTED), "a task starved");
+		path[i] += w->actors[i].request_ms;
+		work += w->actors[i].request_ms;
+		longest = MAX(longest, path[i]);
+	}
+	return MAX(longest, work / MAX(w->scenario->lanes, 1));
+}
+
+struct simulated simulate(const struct scenario *scenario)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(scenario->seed);
+	g_autoptr(Run) run = run_new("P-1", "simulated");
+	g_autoptr(cJSON) tables = cJSON_CreateArray();
+	struct world w = { scenario, random, .now = START, .run = run, .tables = tables };
+
+	set_limits(&w);
+	make_plan(&w);
+	require(&w, !run->problem, text_or(run->problem, ""));
+	for (;;) {
+		while (admit_one(&w))
+			;
+		struct actor *next = next_event(&w);
+		if (!next)
+			break;
+		w.now = next->until;
+		advance(&w, next);
+	}
+	const gint64 bound = check_end(&w);
+	for (guint i = 0; i < w.capacity.count; i++)
+		g_array_unref(w.lanes[i].open);
+	return (struct simulated){ w.now - START, bound, w.fault };
+}
