@@ -4,24 +4,24 @@
 #include "board/edit.h"
 #include "engine/accept.h"
 #include "engine/decide.h"
+#include "engine/lock.h"
 
 /* A card that has not started is its owner's to move about. */
-static const struct task *stray_card(const struct docket *docket, const struct job *job,
-				     const struct board *board)
+static bool is_astray(const struct docket *docket, const struct job *job, enum status column,
+		      const struct board *board)
 {
 	const struct task *card = board_find(board, job->id);
 
-	if (docket_card_job(docket, card) != job || card->status == state_column(job->state))
-		return NULL;
-	return job->state == STATE_QUEUED && !job->attempts && !job->urged &&
-			       card->status != STATUS_DONE
-		       ? NULL
-		       : card;
+	if (docket_card_job(docket, card) != job || card->status == column)
+		return false;
+	return job->state != STATE_QUEUED || job->attempts || job->urged ||
+	       card->status == STATUS_DONE;
 }
 
 /* With no board to change, it only tells whether any card is out of place. */
 static bool move_cards(const struct desk *desk, struct board *board)
 {
+	const bool scheduled = engine_lock_is_held(desk->workspace);
 	bool any = false;
 
 	for (guint i = 0; i < desk->dockets->len; i++) {
@@ -29,12 +29,13 @@ static bool move_cards(const struct desk *desk, struct board *board)
 		for (guint place = 0;
 		     docket->rev && !docket->run->problem && place < docket->run->tasks; place++) {
 			const struct job *job = run_job(docket->run, place);
-			if (!stray_card(docket, job, board ? board : desk->plans->board))
+			const enum status column =
+				state_column(scheduled ? job->state : job_state_unscheduled(job));
+			if (!is_astray(docket, job, column, board ? board : desk->plans->board))
 				continue;
 			if (!board)
 				return true;
-			g_autoptr(cJSON) fields =
-				json_object("status", status_names[state_column(job->state)], NULL);
+			g_autoptr(cJSON) fields = json_object("status", status_names[column], NULL);
 			any |= edit_change(board, job->id, fields, NULL) != NULL;
 		}
 	}
@@ -53,6 +54,7 @@ static bool commit_moves(struct desk *desk, struct transaction *t, const struct 
 
 bool cards_sync(struct desk *desk, const struct author *author, GError **err)
 {
+	const bool left = desk->scope >= DESK_OPEN && engine_lock_left_cards(desk->workspace);
 	g_autoptr(Board) board = store_read(desk->workspace->store, err);
 	g_auto(Transaction) t = { 0 };
 
@@ -69,7 +71,17 @@ bool cards_sync(struct desk *desk, const struct author *author, GError **err)
 			journal_settle(docket->journal);
 		docket->settled = docket->run->changes;
 	}
+	if (left)
+		engine_lock_forget_cards(desk->workspace);
 	return true;
+}
+
+void cards_catch_up(const struct workspace *w)
+{
+	g_autoptr(Desk) desk = engine_lock_left_cards(w) ? desk_new(w, DESK_OPEN) : NULL;
+
+	if (desk)
+		cards_sync(desk, NULL, NULL);
 }
 
 /* A changed card that is, or was, in a plan. */

@@ -49,8 +49,11 @@ bool engine_lock_try(struct engine_lock *lock, const struct workspace *w, GError
 		return fail_errno(err, "cannot lock %s", path);
 	lock->waiting = !lock->held;
 	set(lock->fd, WAITERS, lock->waiting ? F_RDLCK : F_UNLCK);
-	if (lock->held)
+	if (lock->held) {
 		forget_live(w);
+		if (ftruncate(lock->fd, 1) != 0)
+			return fail_errno(err, "cannot write %s", path);
+	}
 	if (lock->held || !waited)
 		futimens(lock->fd, NULL);
 	return true;
@@ -95,6 +98,22 @@ bool engine_lock_is_attended(const struct workspace *w)
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	return is_taken(fd, HOLDER) || is_taken(fd, ATTENDANTS);
+}
+
+/* The lock's file is one byte long from the moment it is taken until the cards are in line. */
+bool engine_lock_left_cards(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	struct stat st;
+
+	return stat(path, &st) == 0 && st.st_size && !engine_lock_is_held(w);
+}
+
+bool engine_lock_forget_cards(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+
+	return engine_lock_left_cards(w) && truncate(path, 0) == 0;
 }
 
 void engine_live_write(const struct workspace *w, const cJSON *live)

@@ -26,5 +26,9 @@ void engine_lock_attend(struct engine_lock *lock, const struct workspace *w);
 /* Whether the lock is held, or some scheduler stands by to take it. */
 bool engine_lock_is_attended(const struct workspace *w);
 
+/* Whether a scheduler has run since the cards were last brought in line, and is gone. */
+bool engine_lock_left_cards(const struct workspace *w);
+bool engine_lock_forget_cards(const struct workspace *w);
+
 void engine_live_write(const struct workspace *w, const cJSON *live);
 cJSON *engine_live_read(const struct workspace *w);

@@ -154,8 +154,13 @@ static const struct {
 	const char *name;
 	void (*run)(const struct checkup *checkup);
 } checks[] = {
-	{ "workspace", check_workspace }, { "config", check_config }, { "store", check_store },
-	{ "tasks", check_tasks },	  { "git", check_git },	      { "bwrap", check_bwrap },
+	{ "workspace", check_workspace },
+	{ "config", check_config },
+	{ "store", check_store },
+	{ "tasks", check_tasks },
+	{ "git", check_git },
+	{ "models", doctor_check_models },
+	{ "bwrap", check_bwrap },
 };
 
 void doctor_examine(const struct session *session, struct reply *reply)

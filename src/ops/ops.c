@@ -1,6 +1,7 @@
 #include "ops/handlers.h"
 
 #include "base/text.h"
+#include "engine/cards.h"
 
 #include <pthread.h>
 
@@ -185,6 +186,7 @@ bool session_commit(const struct session *session, struct transaction *t, const 
 const struct board *reply_read_board(struct reply *reply, const struct session *session,
 				     GError **err)
 {
+	cards_catch_up(session->workspace);
 	board_unref(reply->board);
 	reply->board = store_read(session->workspace->store, err);
 	if (!reply->board)

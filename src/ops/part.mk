@@ -1,6 +1,7 @@
 libdsh_a_SOURCES += \
 	src/ops/exchange.c \
 	src/ops/handlers.h \
+	src/ops/doctor-models.c \
 	src/ops/models.c \
 	src/ops/progress.c \
 	src/ops/progress.h \

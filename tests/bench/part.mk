@@ -1,5 +1,8 @@
 # make bench [BENCH='board ...'] [SEED=N]: see run.sh. List a script's programs in BENCH_TOOLS.
 BENCH_TOOLS = tests/bin/stopwatch tests/bin/ptywatch
+BENCH_TOOLS += tests/bin/simulate
+tests_bin_simulate_SOURCES = tests/bench/simulate.c tests/engine/simulation.c
+tests_bin_simulate_LDADD = libdsh.a $(CORE_LIBS)
 EXTRA_PROGRAMS += $(BENCH_TOOLS)
 CLEANFILES += $(BENCH_TOOLS)
 tests_bin_stopwatch_SOURCES = tests/bench/stopwatch.c tests/bench/median.h
@@ -9,11 +12,12 @@ tests_bin_ptywatch_LDADD = libdsh.a $(CORE_LIBS) -lutil
 
 EXTRA_DIST += \
 	tests/bench/board.sh \
+	tests/bench/engine.sh \
 	tests/bench/interface.sh \
 	tests/bench/lib.sh \
 	tests/bench/run.sh \
 	tests/bench/tasks.awk
 
-bench: dshboard $(BENCH_TOOLS)
+bench: dshboard tests/bin/chat-server $(BENCH_TOOLS)
 	@DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' SEED='$(SEED)' \
 		$(SHELL) $(srcdir)/tests/bench/run.sh $(BENCH)

@@ -1,7 +1,18 @@
-check_PROGRAMS += tests/bin/chat-server
+check_PROGRAMS += tests/bin/chat-server tests/bin/kill-after-record
 tests_bin_chat_server_SOURCES = tests/engine/chat-server.c
 tests_bin_chat_server_LDADD = libdsh.a $(CORE_LIBS)
+tests_bin_kill_after_record_SOURCES = tests/engine/kill-after-record.c
+tests_bin_kill_after_record_LDADD = libdsh.a $(CORE_LIBS)
+
+C_TESTS += tests/bin/admission tests/bin/reading
+tests_bin_admission_SOURCES = tests/engine/admission.c tests/engine/simulation.c \
+	tests/engine/simulation.h
+tests_bin_reading_SOURCES = tests/engine/reading.c
 
 EXTRA_DIST += tests/engine/lib.sh
 SH_TESTS += \
-	tests/engine/run.sh
+	tests/engine/endpoints.sh \
+	tests/engine/plans.sh \
+	tests/engine/reports.sh \
+	tests/engine/run.sh \
+	tests/engine/scheduler.sh
