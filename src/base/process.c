@@ -61,6 +61,20 @@ static void close_all(struct process *process)
 	file_close(&process->out);
 	file_close(&process->errors);
 	file_close(&process->exited);
+	file_close(&process->lifeline);
+}
+
+/* The guard's input ends only if we die, since process_end() kills it first. */
+static bool start_guard(struct process *process, GError **err)
+{
+	g_autofree char *script = g_strdup_printf("read -r _; kill -TERM %d", (int)process->pid);
+	const struct command guard = { (const char *[]){ "/bin/sh", "-c", script, NULL }, "/" };
+	autofd int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	autofd int in = -1;
+
+	if (nowhere < 0 || !open_pipe(&process->lifeline, &in, 1))
+		return fail_errno(err, "cannot watch a launcher");
+	return spawn(&process->guard, &guard, (int[]){ in, nowhere, nowhere }, err);
 }
 
 bool process_start(struct process *process, const struct command *command, GError **err)
@@ -69,7 +83,8 @@ bool process_start(struct process *process, const struct command *command, GErro
 	autofd int out = -1;
 	autofd int errors = -1;
 
-	*process = (struct process){ .in = -1, .out = -1, .errors = -1, .exited = -1 };
+	*process =
+		(struct process){ .in = -1, .out = -1, .errors = -1, .exited = -1, .lifeline = -1 };
 	if (!open_pipe(&process->in, &in, 1) || !open_pipe(&process->out, &out, 0) ||
 	    (!command->sink && !open_pipe(&process->errors, &errors, 0))) {
 		close_all(process);
@@ -80,9 +95,10 @@ bool process_start(struct process *process, const struct command *command, GErro
 		return false;
 	}
 	process->exited = (int)syscall(SYS_pidfd_open, process->pid, 0);
-	if (process->exited >= 0)
+	if (process->exited < 0)
+		error_set_errno(err, "cannot watch %s", command->argv[0]);
+	else if (!command->queued || start_guard(process, err))
 		return true;
-	error_set_errno(err, "cannot watch %s", command->argv[0]);
 	process_end(process);
 	return false;
 }
@@ -97,14 +113,24 @@ static bool readable(int fd, int ms)
 /* The group's id cannot be reused while its leader is not reaped, so no stranger is signalled. */
 int process_end(struct process *process)
 {
+	const bool running = !readable(process->exited, 0);
+	struct pollfd hangup = { .fd = process->out };
 	int status = 0;
 
 	file_close(&process->in);
-	if (!readable(process->exited, 0)) {
+	if (running) {
 		kill(-process->pid, SIGTERM);
 		readable(process->exited, GRACE_MS);
 	}
 	kill(-process->pid, SIGKILL);
+	/* What is inside a sandbox dies a moment after the sandbox, and lets go of the pipe then.
+	 */
+	if (running && process->out >= 0)
+		TEMP_FAILURE_RETRY(poll(&hangup, 1, DRAIN_MS));
+	if (process->guard) {
+		kill(process->guard, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(process->guard, NULL, 0));
+	}
 	TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
 	close_all(process);
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -120,16 +146,38 @@ static void feed(int *fd, struct span *input)
 		file_close(fd);
 }
 
-static bool drain(int *fd, GString *collected, const struct sink *sink)
+bool process_take_mark(char *block, size_t *len)
 {
-	char block[65536];
-	const ssize_t got = read(*fd, block, sizeof(block));
+	char *mark = memchr(block, '\036', *len);
+	const char *end = block + *len;
+
+	if (!mark)
+		return false;
+	const char *rest = mark + 1 < end && mark[1] == '\n' ? mark + 2 : mark + 1;
+	memmove(mark, rest, (size_t)(end - rest));
+	*len -= (size_t)(rest - mark);
+	return true;
+}
+
+size_t process_read(int *fd, char *block, size_t size)
+{
+	const ssize_t got = read(*fd, block, size);
 
 	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
 		file_close(fd);
-	if (got > 0 && collected)
-		g_string_append_len(collected, block, got);
-	return got <= 0 || !sink || sink->write(sink, (struct span){ block, (size_t)got });
+	return got > 0 ? (size_t)got : 0;
+}
+
+static bool drain(int *fd, GString *collected, const struct sink *sink, bool *queued)
+{
+	char block[65536];
+	size_t len = process_read(fd, block, sizeof(block));
+
+	if (queued && *queued)
+		*queued = !process_take_mark(block, &len);
+	if (collected)
+		g_string_append_len(collected, block, (gssize)len);
+	return !len || !sink || sink->write(sink, (struct span){ block, len });
 }
 
 static enum ending pump(struct process *p, const struct command *command)
@@ -143,8 +191,8 @@ static enum ending pump(struct process *p, const struct command *command)
 		FDS
 	};
 	struct span input = command->input;
-	gint64 deadline = command->time_limit ? clock_ticks() + command->time_limit : G_MAXINT64;
-	bool exited = false;
+	gint64 deadline = G_MAXINT64;
+	bool exited = false, queued = command->queued;
 
 	feed(&p->in, &input);
 	while (!exited || p->out >= 0 || p->errors >= 0) {
@@ -155,6 +203,8 @@ static enum ending pump(struct process *p, const struct command *command)
 			[EXITED] = { exited ? -1 : p->exited, POLLIN, 0 },
 			[CANCEL] = { flag_fd(command->cancel), POLLIN, 0 },
 		};
+		if (deadline == G_MAXINT64 && command->time_limit && !queued)
+			deadline = clock_ticks() + command->time_limit;
 		const gint64 left = deadline - clock_ticks();
 		if (left <= 0)
 			return exited ? ENDED_BY_ITSELF : ENDED_TIME_LIMIT;
@@ -163,10 +213,10 @@ static enum ending pump(struct process *p, const struct command *command)
 			return ENDED_CANCELLED;
 		if (fds[IN].revents)
 			feed(&p->in, &input);
-		if (fds[OUT].revents && !drain(&p->out, command->out, command->sink))
+		if (fds[OUT].revents && !drain(&p->out, command->out, command->sink, &queued))
 			return ENDED_BY_SINK;
 		if (fds[ERRORS].revents)
-			drain(&p->errors, command->errors, NULL);
+			drain(&p->errors, command->errors, NULL, NULL);
 		if (fds[EXITED].revents) {
 			exited = true;
 			deadline = clock_ticks() + DRAIN_MS;

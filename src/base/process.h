@@ -23,7 +23,17 @@ struct command {
 	const struct sink *sink; /* takes both, in the order written */
 	gint64 time_limit;	 /* ms; 0 for none */
 	const struct flag *cancel;
+	/*
+	 * It is a launcher, which may wait in a queue: the time limit counts from PROCESS_MARK in
+	 * its stdout, and it is sent SIGTERM if we die, so that it withdraws its job.
+	 */
+	bool queued;
 };
+
+/* A script for `sh -c SCRIPT sh PROGRAM...` behind a launcher: it prints the mark first. */
+#define PROCESS_MARK "printf '\\036\\n'; exec \"$@\""
+/* Takes the mark and its line feed out of `block`; false if it is not there. */
+bool process_take_mark(char *block, size_t *len);
 
 enum ending {
 	ENDED_BY_ITSELF,
@@ -44,10 +54,14 @@ bool process_run(const struct command *command, struct exit *exit, GError **err)
 struct process {
 	pid_t pid;
 	int in, out, errors, exited;
+	pid_t guard;  /* of one that is `queued`; else 0 */
+	int lifeline; /* the guard's stdin */
 };
 
-/* Uses argv, dir and env, and with a `sink` joins stderr to `out`. */
+/* Uses argv, dir, env and queued, and with a `sink` joins stderr to `out`. */
 bool process_start(struct process *process, const struct command *command, GError **err);
+/* What is there to read from one of its pipes, if anything; at the end it is closed. */
+size_t process_read(int *fd, char *block, size_t size);
 /* Ends its process group, by SIGTERM and then SIGKILL if need be, and returns its status. */
 int process_end(struct process *process);
 

@@ -273,6 +273,7 @@ static bool run_cell(const struct copy *copy, const struct cell *cell, struct st
 		.sink = &capture.sink,
 		.time_limit = stream ? copy->yard->workspace->config->command_timeout_ms : LOOK_MS,
 		.cancel = copy->order.cancel,
+		.queued = launch.queued,
 	};
 	if (!process_run(&command, &outcome->exit, err))
 		return false;

@@ -60,6 +60,16 @@ static bool holds_private(const struct sandbox *s, const char *path)
 	return false;
 }
 
+bool sandbox_shows(const struct sandbox *sandbox, const char *path)
+{
+	return is_within_any(path, sandbox->seen);
+}
+
+bool sandbox_forbids(const struct sandbox *sandbox, const char *path)
+{
+	return text_is(path, "/tmp") || holds_private(sandbox, path);
+}
+
 static void mount(struct sandbox *s, GPtrArray *args, const char *path)
 {
 	g_autofree char *link = strrchr(path, '/') == path ? g_file_read_link(path, NULL) : NULL;
@@ -75,7 +85,7 @@ static void mount_tool(struct sandbox *s, const char *path)
 	g_autofree char *plain =
 		g_path_is_absolute(text_or(path, "")) ? g_canonicalize_filename(path, "/") : NULL;
 
-	if (plain && !text_is(plain, "/tmp") && !holds_private(s, plain))
+	if (plain && !sandbox_forbids(s, plain))
 		mount(s, s->mounts, plain);
 }
 
@@ -272,13 +282,15 @@ void sandbox_prepare(struct sandbox *sandbox, const struct cell *cell, struct la
 	GPtrArray *args = g_ptr_array_new();
 
 	add_all(args, text_list(launcher), G_MAXSIZE);
+	if (*launcher)
+		add(args, "/bin/sh", "-c", PROCESS_MARK, "sh", NULL);
 	if (config->sandbox)
 		wrap(sandbox, cell, args);
 	add_all(args, cell->argv, G_MAXSIZE);
 	g_ptr_array_add(args, NULL);
 	*launch = (struct launch){ (char **)g_ptr_array_free(args, FALSE),
 				   environment(sandbox, cell, *launcher != NULL),
-				   config->sandbox ? "/" : cell->folder };
+				   config->sandbox ? "/" : cell->folder, *launcher != NULL };
 }
 
 void launch_clear(struct launch *launch)

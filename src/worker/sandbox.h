@@ -16,6 +16,10 @@ void sandbox_free(struct sandbox *sandbox);
 /* Whether SEE_LAYERED works here. The first call finds out. */
 bool sandbox_has_layers(struct sandbox *sandbox);
 
+/* Whether every cell has this path, and whether a cell must never be given it. */
+bool sandbox_shows(const struct sandbox *sandbox, const char *path);
+bool sandbox_forbids(const struct sandbox *sandbox, const char *path);
+
 enum sight {
 	SEE_READ_ONLY,
 	SEE_LAYERED, /* writes go to a layer that is thrown away */
@@ -37,6 +41,7 @@ struct cell {
 struct launch {
 	char **argv, **env;
 	const char *dir;
+	bool queued; /* for `struct command` */
 };
 
 void sandbox_prepare(struct sandbox *sandbox, const struct cell *cell, struct launch *launch);
