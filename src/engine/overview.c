@@ -63,8 +63,7 @@ static struct plan_view *view_new(const struct overview *o, struct desk *desk,
 	return view;
 }
 
-/* Whether it will start without anybody doing anything, given a scheduler. */
-static bool will_start(const struct overview *o, const struct run *run, const struct job *job)
+bool overview_will_start(const struct overview *o, const struct run *run, const struct job *job)
 {
 	const enum hold hold = job->state == STATE_QUEUED && !job->reason
 				       ? ready_hold(&o->terms, run, job)
@@ -82,7 +81,7 @@ static enum plan_status status_of_tasks(const struct overview *o, const struct p
 		const struct job *job = run_job(run, i);
 		if (job->state == STATE_RUNNING)
 			return PLAN_RUNNING;
-		startable = startable || will_start(o, run, job);
+		startable = startable || overview_will_start(o, run, job);
 		held = held || (job->state == STATE_QUEUED &&
 				ready_hold(&o->terms, run, job) == HOLD_REVIEWS);
 	}

@@ -66,6 +66,9 @@ const struct job *overview_card_job(const struct overview *overview, const struc
 /* In words, why it waits or failed, or NULL. The caller frees. */
 char *overview_reason(const struct overview *overview, const struct plan_view *plan,
 		      const struct job *job);
+/* Whether it will start without anybody doing anything, given a scheduler. */
+bool overview_will_start(const struct overview *overview, const struct run *run,
+			 const struct job *job);
 /* The job's entry in `live`, or NULL. */
 const cJSON *overview_live(const struct overview *overview, const struct job *job);
 
