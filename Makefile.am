@@ -27,6 +27,7 @@ include src/worker/part.mk
 include src/engine/part.mk
 include src/ops/part.mk
 include src/cli/part.mk
+include src/mcp/part.mk
 include tui/part.mk
 include data/part.mk
 include tests/part.mk

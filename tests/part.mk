@@ -19,5 +19,6 @@ EXTRA_DIST += tests/lib.sh $(SH_TESTS)
 include tests/board/part.mk
 include tests/tui/part.mk
 include tests/engine/part.mk
+include tests/mcp/part.mk
 include tests/sync/part.mk
 include tests/bench/part.mk

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "engine/decide.h"
 #include "engine/duty.h"
+#include "engine/evidence.h"
 #include "plan/report.h"
 #include "worker/conversation.h"
+#include "worker/secrets.h"
 
 struct docket *talk_docket(struct desk *desk)
 {
@@ -13,10 +15,9 @@ struct docket *talk_docket(struct desk *desk)
 	return desk_named(desk, name);
 }
 
-static bool begin(struct docket *docket, const char *text, GError **err)
+static cJSON *chat_spec(void)
 {
-	return decide_ask(docket, TALK_ID, DUTY_CHAT, json_object("title", "Chat", NULL), text,
-			  err);
+	return json_object("title", "Chat", NULL);
 }
 
 /* Each thing that a person says allows the conversation its tokens anew. */
@@ -24,15 +25,112 @@ bool talk_say(struct desk *desk, const char *text, GError **err)
 {
 	struct docket *docket = talk_docket(desk);
 
-	if (!run_find(docket->run, TALK_ID) || docket->run->discarded)
-		return begin(docket, text, err) && decide_allow(docket, err);
-	return decide_allow(docket, err) && decide_job(docket, TALK_ID, DECIDE_SAY, text, err);
+	if (!decide_allow(docket, err))
+		return false;
+	return run_find(docket->run, TALK_ID)
+		       ? decide_job(docket, TALK_ID, DECIDE_SAY, text, err)
+		       : decide_ask(docket, TALK_ID, DUTY_CHAT, chat_spec(), text, err);
+}
+
+/* With the journal locked: a new conversation that ends as `ending` says before it can start. */
+static bool ask_and_end(struct docket *docket, enum duty duty, cJSON *spec, cJSON *ending,
+			GError **err)
+{
+	g_autoptr(cJSON) last = ending;
+	cJSON *ask = record_new("ask", json_string(ending, "job"));
+
+	json_set_string(ask, "duty", duty_names[duty]);
+	json_set(ask, "spec", spec);
+	return journal_append(docket->journal, ask, FILE_CACHED, err) &&
+	       journal_append(docket->journal, g_steal_pointer(&last), FILE_DURABLE, err);
+}
+
+static bool begin_silent(struct docket *docket, GError **err)
+{
+	return ask_and_end(docket, DUTY_CHAT, chat_spec(), record_new("stop", TALK_ID), err);
+}
+
+static bool is_running(const struct docket *docket, const char *id)
+{
+	const struct job *job = run_find(docket->run, id);
+
+	return job && job->state == STATE_RUNNING;
+}
+
+/* A stream has one writer, so the journal must be locked and the main model not running. */
+static bool announce(const struct docket *docket, const char *said, const char *notice,
+		     GError **err)
+{
+	const struct workspace *w = docket->journal->workspace;
+	g_autofree char *path = journal_stream_path(w, docket->run->name, TALK_ID);
+	g_auto(GStrv) secrets = secrets_known(w->config);
+	g_autoptr(Stream) stream = stream_open(path, text_list(secrets), err);
+
+	if (stream && said)
+		stream_print(stream, STREAM_NOTE, "%s", said);
+	if (stream)
+		stream_print(stream, STREAM_NOTICE, "%s", notice);
+	return stream != NULL;
+}
+
+static bool tell_planned(struct docket *docket, const char *text, const char *plan, GError **err)
+{
+	g_autofree char *notice = g_strdup_printf("planned as %s", plan);
+	g_autofree char *note = g_strdup_printf("%s\n(This is already %s.)", text, notice);
+
+	if (is_running(docket, TALK_ID))
+		return journal_append(docket->journal,
+				      json_object("e", "say", "job", TALK_ID, "text", note, NULL),
+				      FILE_DURABLE, err);
+	return (run_find(docket->run, TALK_ID) || begin_silent(docket, err)) &&
+	       announce(docket, text, notice, err);
+}
+
+bool talk_planned(struct desk *desk, const char *text, const char *plan, GError **err)
+{
+	struct docket *docket = talk_docket(desk);
+	const bool ok = journal_lock(docket->journal, err) && tell_planned(docket, text, plan, err);
+
+	journal_unlock(docket->journal);
+	return ok;
 }
 
 bool talk_forget(struct desk *desk, GError **err)
 {
-	return journal_append(talk_docket(desk)->journal, record_new("discard", NULL), FILE_DURABLE,
-			      err);
+	struct docket *docket = talk_docket(desk);
+	const bool ok = journal_lock(docket->journal, err) &&
+			(!is_running(docket, TALK_ID) ||
+			 fail(err, ERR_CONFLICT, "the main model is answering; stop it first")) &&
+			begin_silent(docket, err) &&
+			announce(docket, NULL, "new conversation", err);
+
+	journal_unlock(docket->journal);
+	return ok;
+}
+
+const struct job *talk_subagent(const struct run *run, const char *id, GError **err)
+{
+	g_autofree char *plain = id_normal(id, 'A');
+	const struct job *job = run_find(run, plain);
+
+	return job && job->duty == DUTY_SUBAGENT
+		       ? job
+		       : fail_null(err, ERR_FAILED,
+				   "there is no subagent '%s'; their ids are like A-1", id);
+}
+
+static bool inherit(const struct docket *docket, const char *parent, const char *id, GError **err)
+{
+	const struct workspace *w = docket->journal->workspace;
+	const struct job *job = text_is(parent, TALK_ID) ? run_find(docket->run, TALK_ID)
+							 : talk_subagent(docket->run, parent, NULL);
+
+	if (!job)
+		return fail(err, ERR_FAILED, "there is no conversation '%s' to fork", parent);
+	g_autofree char *from = journal_memory_path(w, docket->run->name, job);
+	g_autofree char *to = journal_memory_path(w, docket->run->name,
+						  &(struct job){ .id = id, .conversation = 1 });
+	return conversation_fork(from, to, err);
 }
 
 char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **err)
@@ -41,26 +139,43 @@ char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **er
 	struct docket *docket = talk_docket(desk);
 	autofd int lock = file_make_folder(w->state, 0700, err) ? file_lock(w->state, err) : -1;
 	const gint64 number = store_issued(w->store, 'A') + 1;
-	const struct job *parent =
-		subagent->parent ? run_find(docket->run, subagent->parent) : NULL;
 	g_autofree char *id = g_strdup_printf("A-%" G_GINT64_FORMAT, number);
 	g_autofree char *title = text_cut(text_or(subagent->title, subagent->prompt), 80);
-	g_autofree char *from = parent ? journal_memory_path(w, docket->run->name, parent) : NULL;
 
-	if (lock < 0 || !store_note_issued(w->store, 'A', number, err))
-		return NULL;
-	if (subagent->parent && !parent)
-		return fail_null(err, ERR_FAILED, "there is no conversation '%s' to fork",
-				 subagent->parent);
-
-	g_autofree char *to = journal_memory_path(w, docket->run->name,
-						  &(struct job){ .id = id, .conversation = 1 });
-	if (parent && !conversation_fork(from, to, err))
+	if (lock < 0 || !store_note_issued(w->store, 'A', number, err) ||
+	    (subagent->parent && !inherit(docket, subagent->parent, id, err)))
 		return NULL;
 	return decide_ask(docket, id, DUTY_SUBAGENT, json_object("title", title, NULL),
 			  subagent->prompt, err)
 		       ? g_steal_pointer(&id)
 		       : NULL;
+}
+
+static bool advise(struct docket *docket, const char *id, const char *note, GError **err)
+{
+	const struct job *job = decide_find(docket, id, err);
+	g_autofree char *advisor = g_strconcat(id, EVIDENCE_ADVICE, NULL);
+	g_autofree char *title = g_strconcat("Advise on ", id, NULL);
+
+	if (!job || job->state != STATE_REVIEW)
+		return job && fail(err, ERR_CONFLICT, "%s no longer waits in review", id);
+	if (is_running(docket, advisor))
+		return fail(err, ERR_CONFLICT, "advice on %s is being given already", id);
+
+	cJSON *spec = json_object("title", title, "subject", id, NULL);
+	cJSON *finish = json_object("e", "finish", "job", advisor, "state",
+				    state_names[STATE_PASSED], NULL);
+	json_set_int(spec, "resultAt", json_int(job->result, "at", 0));
+	json_set(finish, "report", report_new("approved", text_or(note, "No reason was given.")));
+	return ask_and_end(docket, DUTY_ADVISOR, spec, finish, err);
+}
+
+bool talk_advise(struct docket *docket, const char *job, const char *note, GError **err)
+{
+	const bool ok = journal_lock(docket->journal, err) && advise(docket, job, note, err);
+
+	journal_unlock(docket->journal);
+	return ok;
 }
 
 void duty_talk(struct round *round)

@@ -12,7 +12,12 @@
 struct docket *talk_docket(struct desk *desk);
 /* Says something to the main model, beginning the conversation if there is none. */
 bool talk_say(struct desk *desk, const char *text, GError **err);
-/* Has the next thing said begin a new conversation. */
+/* Shows in the conversation's stream that `text` became the plan `plan`. */
+bool talk_planned(struct desk *desk, const char *text, const char *plan, GError **err);
+/*
+ * Has the next thing said begin a new conversation, in the same stream. It is `stopped` until then,
+ * and its subagents stay. Refused while the main model is running.
+ */
 bool talk_forget(struct desk *desk, GError **err);
 
 struct subagent {
@@ -21,3 +26,9 @@ struct subagent {
 };
 /* Queues a read-only worker, and returns its id, such as "A-3". */
 char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **err);
+/* The subagent with that id, in any spelling. */
+const struct job *talk_subagent(const struct run *run, const char *id, GError **err);
+
+/* Records a model's favourable opinion of a result in review as its advice, which decides nothing.
+ */
+bool talk_advise(struct docket *docket, const char *job, const char *note, GError **err);

@@ -10,7 +10,7 @@
 	}
 
 /* Each ends with an empty row. */
-extern const struct op task_ops[], exchange_ops[], plan_ops[], work_ops[], result_ops[],
+extern const struct op task_ops[], exchange_ops[], plan_ops[], work_ops[], result_ops[], chat_ops[],
 	model_ops[], rule_ops[], sync_ops[], upkeep_ops[];
 
 /* "user" or "model" */
