@@ -65,10 +65,10 @@ static struct limits hook_limits(struct work *work, struct http *http)
 	struct engine *e = a->engine;
 
 	pthread_mutex_lock(&e->probe_mutex);
-	const struct chat_capacity said = e->probed >> a->endpoint & 1
+	const struct chat_capacity said = !http || e->probed >> a->endpoint & 1
 						  ? (struct chat_capacity){ 0 }
 						  : chat_probe(http, work->endpoint, work->cancel);
-	e->probed |= (guint64)!flag_raised(work->cancel) << a->endpoint;
+	e->probed |= (guint64)(http && !flag_raised(work->cancel)) << a->endpoint;
 
 	struct limits *limits = &lanes_of(enter(work))->limits;
 	lower(&limits->max_active_generations, said.streams);

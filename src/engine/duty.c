@@ -168,6 +168,32 @@ static void announce(const struct attempt *a)
 			     who ? " on " : "", text_or(who, ""));
 }
 
+static void *meet_endpoint(void *data)
+{
+	struct work *work = data;
+	g_autoptr(Http) http = http_new(NULL);
+
+	if (http)
+		work->hooks->limits(work, http);
+	return NULL;
+}
+
+/* Loading libcurl and asking the server take about as long as the snapshot, so they go beside it.
+ */
+static bool get_ready(struct round *round, GError **err)
+{
+	struct work *work = &round->attempt->work;
+	pthread_t thread;
+	const bool meeting =
+		work->endpoint && pthread_create(&thread, NULL, meet_endpoint, work) == 0;
+
+	work->yard = engine_yard(round->attempt->engine, err);
+	const bool ok = work->yard && make_copy(round, err);
+	if (meeting)
+		pthread_join(thread, NULL);
+	return ok;
+}
+
 static void perform(struct round *round, GError **err)
 {
 	static void (*const duties[])(struct round *) = {
@@ -181,8 +207,7 @@ static void perform(struct round *round, GError **err)
 	g_auto(Opening) opening = { 0 };
 
 	announce(a);
-	work->yard = engine_yard(a->engine, err);
-	if (!work->yard || !make_copy(round, err))
+	if (!get_ready(round, err))
 		return;
 	if (!work->spec->run &&
 	    !(briefing_opening(a->source, work->yard->vault, round->tree, memory, &opening, err) &&

@@ -35,7 +35,7 @@ static void try_endpoint(const struct checkup *c, const struct roster *roster,
 	chat_send(http,
 		  &(struct chat_request){ endpoint, messages, tools, FEW_TOKENS, PATIENCE_MS },
 		  &answer);
-	if (answer.result != CHAT_ANSWERED) {
+	if (answer.result != CHAT_ANSWERED && answer.result != CHAT_GARBLED) {
 		g_autofree char *cause = secrets_redacted(text_list(roster->secrets), answer.cause);
 		checkup_report(c, VERDICT_PROBLEM, "%s: %s", endpoint->name, cause);
 		return;

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#define UNREADABLE "unreadable"
-
 static struct span object_at(const char *at, const char *end, const char **resume)
 {
 	struct scan scan = scan_of((struct span){ at, (size_t)(end - at) });
@@ -189,7 +187,7 @@ cJSON *report_read(const char *answer, size_t limit)
 	g_autoptr(cJSON) raw = answer_json(answer, "orchestra-result", "status", NULL);
 	g_autoptr(cJSON) report = plain_report(raw);
 
-	return report ? report_compact(report, limit) : report_new(UNREADABLE, answer);
+	return report ? report_compact(report, limit) : report_new(REPORT_UNREADABLE, answer);
 }
 
 /* Without case, numbering or a final stop. */
@@ -280,7 +278,7 @@ static bool stops(const cJSON *report, struct verdict *verdict)
 	g_autofree char *blockers = joined(json_get(report, "blockers"));
 	g_autofree char *findings = joined(json_get(report, "findings"));
 
-	if (text_is(status, UNREADABLE))
+	if (text_is(status, REPORT_UNREADABLE))
 		*verdict = with(STATE_REVIEW, "the answer holds no readable report", NULL);
 	else if (need)
 		*verdict = with(STATE_BLOCKED, json_string(need, "kind"),

@@ -4,6 +4,8 @@
 #include "base/config.h"
 #include "plan/run.h"
 
+#define REPORT_UNREADABLE "unreadable" /* a status that only we give */
+
 /*
  * The last <tag>{...}</tag> block; without any such tag, the last bare or fenced object that has
  * `key`. The error says why there is none.

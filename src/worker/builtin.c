@@ -1,6 +1,7 @@
 /* The built-in worker: a tool loop over streaming chat completions. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "plan/report.h"
 #include "worker/conversation.h"
 #include "worker/tools.h"
 
@@ -29,6 +30,7 @@ struct builtin {
 	gint64 turns, busy_ms;
 	char *last_calls;
 	int repeats;
+	bool garbled; /* its last answer was */
 };
 
 /* One request. */
@@ -197,7 +199,7 @@ static bool complete(struct builtin *b, struct chat_answer *reply, struct answer
 	struct tries tries = { 0 };
 
 	while (request(b, &tries, reply, answer)) {
-		if (reply->result == CHAT_ANSWERED)
+		if (reply->result == CHAT_ANSWERED || reply->result == CHAT_GARBLED)
 			return true;
 		if (!may_retry(b, &tries, reply, answer))
 			break;
@@ -281,6 +283,27 @@ static bool mend(struct builtin *b, GError **err)
 	return true;
 }
 
+/* It is told once. A second in a row is an answer that cannot be read, whatever its start holds. */
+static bool take_garbled(struct builtin *b, const struct chat_answer *reply, struct answer *answer,
+			 GError **err)
+{
+	const char *text = json_string(reply->message, "content");
+
+	stream_print(b->work->stream, STREAM_ERROR,
+		     "the server could not parse the rest of this answer");
+	if (!conversation_say(b->conversation, "assistant", text, err))
+		return false;
+	b->garbled = !b->garbled;
+	if (b->garbled)
+		return tell(b,
+			    "The server could not parse your answer. Write plain text or a "
+			    "well-formed tool call.",
+			    err);
+	answer_set(answer, ANSWER_REPORTED, "%s", text);
+	answer->report = report_new(REPORT_UNREADABLE, text);
+	return false;
+}
+
 /* False when it has an answer, or an error. */
 static bool take_turn(struct builtin *b, struct answer *answer, GError **err)
 {
@@ -304,6 +327,10 @@ static bool take_turn(struct builtin *b, struct answer *answer, GError **err)
 	}
 	if (!complete(b, &reply, answer))
 		return false;
+
+	if (reply.result == CHAT_GARBLED)
+		return take_garbled(b, &reply, answer, err);
+	b->garbled = false;
 
 	const cJSON *calls = json_get(reply.message, "tool_calls");
 	const bool silent = !calls && text_empty(json_string(reply.message, "content"));

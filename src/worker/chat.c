@@ -66,6 +66,9 @@ static enum chat_result classify(long status, const char *body)
 						 "exceed_context_size_error", "context length",
 						 NULL };
 
+	/* llama.cpp, on a malformed tool call or bytes that are not UTF-8. It quotes the output. */
+	if (strstr(body, "\"Failed to parse input at pos"))
+		return CHAT_GARBLED;
 	if (strcasestr(body, "Context size has been exceeded"))
 		return CHAT_POOL_FULL;
 	if (mentions(body, overflows))

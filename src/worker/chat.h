@@ -15,6 +15,7 @@ enum chat_result {
 	CHAT_RATE_LIMITED,
 	CHAT_OVERFLOW,	/* the request is too large for the server */
 	CHAT_POOL_FULL, /* the open requests are too large together */
+	CHAT_GARBLED,	/* the server could not parse what its model said */
 	CHAT_WITHDRAWN, /* the listener said to stop */
 };
 

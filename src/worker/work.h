@@ -19,7 +19,8 @@ struct toolbox {
 
 /* The scheduler's side. */
 struct work_hooks {
-	/* The limits of its endpoint, as lowered by what the server says. It may ask the server. */
+	/* The limits of its endpoint, as lowered by what the server says. With `http` it may ask.
+	 */
 	struct limits (*limits)(struct work *work, struct http *http);
 	void (*lower_limits)(struct work *work, gint64 hard_context, gint64 total_context);
 	/* Waits for a lane. False when it was cancelled. */

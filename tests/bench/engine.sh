@@ -16,7 +16,7 @@ median() {
 }
 
 simulate "$SEED"
-project
+project 2>/dev/null
 model </dev/null
 
 # Three workers take turns on one lane, so one always waits for it. The server notes when each
@@ -32,18 +32,23 @@ echo
 row 'request to next on a lane' "$(requests '[range(1; length) as $i | (.[$i].at - .[$i - 1].at) / 1000] | .[]' | median) ms"
 row 'fixed bytes a request' "$(requests '.[0].body | tojson | utf8bytelength')"
 
+# A board is open, as when a person presses the key. The time runs from the start of `approve`.
 echo "rules: [{ $DONE }]" | script
+open_term 80 24 dshboard
+shows 'To Do'
 for _ in 1 2 3 4 5 6 7 8 9; do
 	id=$(echo 'tasks: [{ id: a, prompt: x, readOnly: false, writeScopes: [a.txt] }]' | dshboard plan --file -)
 	: >"$T/model/requests"
 	began=$(date +%s%6N)
 	dshboard approve "$id" >/dev/null 2>&1
-	dshboard run --quiet "$id" || :
+	sleep 0.3
+	eventually in_state a review "$id"
 	requests "(.[0].at - $began) / 1000" >>"$T/starts"
 	dshboard accept "$(of a .id "$id")" >/dev/null
 done
+term kill-server
 row 'the same for a writer' "$(requests '.[0].body | tojson | utf8bytelength')"
-row 'approve, run, 1st request' "$(median <"$T/starts") ms"
+row 'approval to 1st request' "$(median <"$T/starts") ms"
 
 echo "rules: [{ text: 'a few words ', repeat: 20000, gate: end, $DONE }]" | script
 echo '{ maxActiveGenerations: 6, maxConcurrentAgents: 6, preferredWorkers: 6, concurrencyByContext: [] }' >"$T/six-lanes"

@@ -41,6 +41,17 @@ test_faults_name_their_cause() {
 	has "$said" 'same tool call 5 times'
 }
 
+test_what_the_server_cannot_parse_waits_in_review() {
+	project
+	model </dev/null
+	raw=$(printf 'data: %s\n\n' '{"choices":[{"delta":{"content":"{\"status\":\"done\",\"summary\":\"s\"}"}}]}' \
+		'{"error":{"code":500,"message":"Failed to parse input at pos 22: x"}}' | jq -Rs .)
+	try "{ raw: $raw }"
+	is "$said $(requests length)" 'review: the answer holds no readable report 2'
+	try "{ turn: 0, raw: $raw }, $DONE"
+	is "$said" 'passed: null'
+}
+
 test_an_endpoint_that_is_down() {
 	project
 	echo 'maxRetries: 0' | configure
