@@ -28,6 +28,7 @@ projects:
   - { file: package-lock.json, caches: [~/.npm], copy: node_modules, setup: npm ci }
   - { file: pnpm-lock.yaml, caches: [~/.local/share/pnpm/store], copy: node_modules, setup: pnpm install --frozen-lockfile }
   - { file: yarn.lock, caches: [~/.cache/yarn], copy: node_modules, setup: yarn install --frozen-lockfile }
+  - { file: package.json, caches: [~/.npm], copy: node_modules }
   - { file: Cargo.lock, caches: [$CARGO_HOME/registry, $CARGO_HOME/git, ~/.cargo/registry, ~/.cargo/git], setup: cargo fetch --locked }
   - { file: Cargo.toml, caches: [$CARGO_HOME/registry, $CARGO_HOME/git, ~/.cargo/registry, ~/.cargo/git] }
   - { file: go.sum, caches: [$GOPATH/pkg/mod, ~/go/pkg/mod], setup: go mod download }

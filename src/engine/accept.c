@@ -98,9 +98,9 @@ static bool verify_again(struct docket *docket, const struct job *job, const cha
 	if (!yard)
 		return false;
 	stream_print(stream, STREAM_NOTICE, "what would land has changed, so it is verified again");
-	g_autoptr(Copy) copy =
-		copy_new(yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
-						     docket->run->approval, stream, cancel });
+	g_autoptr(Copy) copy = copy_new(yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
+								    docket->run->approval, stream,
+								    cancel, job->spec->network });
 	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
 	if (!checks)
 		return false;
@@ -153,12 +153,13 @@ static char *commit(const struct vault *vault, const cJSON *landing, const char 
 		return g_strdup("it changes nothing");
 	if (!why_not && shares_a_path(changes, since))
 		why_not = "you have edited its files since";
-	if (!why_not && !error && !checkout_why_no_commit(vault, changes))
-		return g_strdup("committed");
-	g_autofree char *id =
-		why_not || error
-			? NULL
-			: checkout_commit(vault, changes, json_string(landing, "message"), &error);
+	/* A landing that was cut off may have got as far as its commit. */
+	g_autofree char *id = why_not || error ? NULL : checkout_head(vault);
+	if (id &&
+	    (text_is(id, json_string(landing, "head")) || checkout_why_no_commit(vault, changes)))
+		text_take(&id, NULL);
+	if (!why_not && !error && !id)
+		id = checkout_commit(vault, changes, json_string(landing, "message"), &error);
 	return id ? g_strconcat("committed as ", id, NULL)
 		  : g_strconcat("applied but not committed, since ",
 				why_not ? why_not
@@ -211,9 +212,36 @@ static bool finish(struct docket *docket, const struct vault *vault, const char 
 static cJSON *landing_record(const struct vault *vault, const char *id,
 			     const struct delivery *delivery, const char *message)
 {
+	g_autofree char *head = checkout_head(vault);
+
 	return json_object("e", "landing", "job", id, "from", delivery->from, "to", delivery->to,
-			   "message", message, "noCommit",
+			   "head", head, "message", message, "noCommit",
 			   checkout_why_no_commit(vault, delivery->changes), NULL);
+}
+
+static char *opened_path(const struct docket *docket, const struct job *job)
+{
+	g_autofree char *name = g_uri_escape_string(job->id, NULL, FALSE);
+
+	return workspace_path(docket->journal->workspace, "opened/%s.%s", docket->run->name, name);
+}
+
+/* Removes the folder that accept_open() made, unless a person's edits are in it. */
+static bool close_opened(const struct docket *docket, const struct vault *vault,
+			 const struct job *job, GError **err)
+{
+	g_autofree char *path = opened_path(docket, job);
+	g_autofree char *origin = folder_origin(path);
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *tree = origin ? folder_collect(vault, path, NULL, ignored, err) : NULL;
+
+	if (origin && !text_is(tree, origin))
+		return tree && fail(err, ERR_FAILED,
+				    "your edits in %s/files are not in its result; 'dshboard open "
+				    "%s --done' takes them in, or remove %s",
+				    path, job->id, path);
+	file_remove_tree(path);
+	return true;
 }
 
 enum progress {
@@ -237,7 +265,8 @@ static enum progress try_landing(struct desk *desk, struct docket *docket,
 	const struct job job = *found;
 	if (job.landing)
 		return finish(docket, vault, job.id, NULL, err) ? LANDED : REFUSED;
-	if (!checkout_plan(vault, job.base, job.tree, &delivery, err))
+	if (!close_opened(docket, vault, &job, err) ||
+	    !checkout_plan(vault, job.base, job.tree, &delivery, err))
 		return REFUSED;
 	if (job.spec->verify && !order->force &&
 	    !text_is(delivery.to, json_string(job.result, "verified"))) {
@@ -315,10 +344,19 @@ bool accept_undo(struct docket *docket, const char *id, GError **err)
 				      FILE_DURABLE, err);
 
 	const cJSON *landed = job->landed;
+	const bool begun = job->landing;
 	g_autoptr(Vault) vault = vault_open(docket->journal->workspace, err);
 	autofd int lock = vault ? vault_lock(vault, err) : -1;
-	if (lock < 0 || !checkout_plan(vault, json_string(landed, "to"),
-				       json_string(landed, "from"), &delivery, err))
+	if (lock < 0)
+		return false;
+	journal_read(docket->journal);
+	job = run_find(docket->run, id);
+	if (job->landed != landed)
+		return begun || fail(err, ERR_CONFLICT, "%s has changed meanwhile", id);
+	if (job->landing)
+		return finish(docket, vault, id, NULL, err);
+	if (!checkout_plan(vault, json_string(landed, "to"), json_string(landed, "from"), &delivery,
+			   err))
 		return false;
 	const char *message = json_string(landed, "message");
 	g_autofree char *revert =
@@ -395,12 +433,6 @@ bool accept_drop(struct docket *docket, const char *id, const char *const *paths
 	return tree && replace_tree(docket, vault, &job, tree, err);
 }
 
-static char *opened_path(const struct docket *docket, const struct job *job)
-{
-	return workspace_path(docket->journal->workspace, "opened/%s.%.12s", docket->run->name,
-			      job->tree);
-}
-
 char *accept_open(struct docket *docket, const char *id, GError **err)
 {
 	struct job job;
@@ -408,9 +440,11 @@ char *accept_open(struct docket *docket, const char *id, GError **err)
 					 ? vault_open(docket->journal->workspace, err)
 					 : NULL;
 	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+	g_autofree char *origin = path ? folder_origin(path) : NULL;
 
-	if (!path ||
-	    (!folder_is_made(path) && !folder_make(vault, path, job.tree, FOLDER_FRESH, err)))
+	if (!path || (!text_is(origin, job.tree) &&
+		      !(close_opened(docket, vault, &job, err) &&
+			folder_make(vault, path, job.tree, FOLDER_FRESH, err))))
 		return NULL;
 	return folder_part(path, "files");
 }
@@ -423,11 +457,20 @@ bool accept_take_back(struct docket *docket, const char *id, GError **err)
 					 : NULL;
 	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
 	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *origin = path ? folder_origin(path) : NULL;
+	g_auto(Blend) merge = { 0 };
 
-	if (!path || !folder_is_made(path))
-		return path && fail(err, ERR_FAILED, "this result of %s has not been opened", id);
-	g_autofree char *tree = folder_collect(vault, path, NULL, ignored, err);
-	if (!tree || (!text_is(tree, job.tree) && !replace_tree(docket, vault, &job, tree, err)))
+	if (!origin)
+		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
+	/* The result may have changed since it was opened. */
+	g_autofree char *edited = folder_collect(vault, path, NULL, ignored, err);
+	if (!edited || !vault_merge(vault, origin, job.tree, edited, &merge, err))
+		return false;
+	if (merge.conflicts)
+		return fail(err, ERR_CONFLICT,
+			    "your edits in %s/files conflict with the newer result of %s in %s",
+			    path, id, merge.conflicts);
+	if (!text_is(merge.tree, job.tree) && !replace_tree(docket, vault, &job, merge.tree, err))
 		return false;
 	file_remove_tree(path);
 	return true;

@@ -189,6 +189,46 @@ static void describe_opinion(GString *out, const char *who, const cJSON *opinion
 	describe_list(out, "- ", json_get(report, "findings"));
 }
 
+static void describe_check(GString *out, const cJSON *check)
+{
+	const bool failed = !json_bool(check, "pass", true);
+	g_auto(GStrv) lines =
+		text_split(failed ? text_or(json_string(check, "output"), "") : "", "\n");
+
+	g_string_append_printf(out, "  %s  %s\n",
+			       failed			 ? "FAIL"
+			       : json_has(check, "pass") ? "pass"
+							 : "not run",
+			       json_string(check, "command"));
+	for (char **line = lines; *line; line++)
+		g_string_append_printf(out, "        %s\n", *line);
+	if (failed)
+		g_string_append_printf(out, "        %s\n", json_string(check, "outcome"));
+}
+
+static const char *mode_note(const cJSON *file)
+{
+	const char *mode = json_string(file, "mode"), *old = json_string(file, "oldMode");
+
+	if (text_is(mode, "120000"))
+		return "  a symlink";
+	if (text_is(mode, "100755") && !text_is(old, mode))
+		return "  now executable";
+	return text_is(old, "100755") && text_is(mode, "100644") ? "  no longer executable" : "";
+}
+
+/* A line break in a name must not pass for another line of the list. */
+static void describe_file(GString *out, const cJSON *file)
+{
+	g_autofree char *path = text_clean(json_string(file, "path"), TEXT_LINE);
+
+	g_string_append_printf(out, "  %s %s +%d -%d%s%s%s\n", json_string(file, "status"), path,
+			       (int)json_int(file, "added", 0), (int)json_int(file, "removed", 0),
+			       mode_note(file),
+			       json_bool(file, "outside", false) ? "  OUTSIDE ITS SCOPES" : "",
+			       json_bool(file, "claimed", false) ? "" : "  not in its report");
+}
+
 void evidence_describe(GString *out, const cJSON *e)
 {
 	const cJSON *report = json_get(e, "report"), *item;
@@ -213,21 +253,14 @@ void evidence_describe(GString *out, const cJSON *e)
 			describe_claim(out, "advice", json_get(item, "advice"));
 		number++;
 	}
+	if (json_get(e, "checks")->child)
+		g_string_append(out, "\nOur checks\n");
 	cJSON_ArrayForEach(item, json_get(e, "checks"))
-		g_string_append_printf(out, "%s  %s  %s\n",
-				       item == json_get(e, "checks")->child ? "\nOur checks\n" : "",
-				       !json_has(item, "pass")		? "not run"
-				       : json_bool(item, "pass", false) ? "pass"
-									: "FAIL",
-				       json_string(item, "command"));
+		describe_check(out, item);
+	if (json_get(e, "files")->child)
+		g_string_append(out, "\nChanged files\n");
 	cJSON_ArrayForEach(item, json_get(e, "files"))
-		g_string_append_printf(
-			out, "%s  %s %s +%d -%d%s%s\n",
-			item == json_get(e, "files")->child ? "\nChanged files\n" : "",
-			json_string(item, "status"), json_string(item, "path"),
-			(int)json_int(item, "added", 0), (int)json_int(item, "removed", 0),
-			json_bool(item, "outside", false) ? "  OUTSIDE ITS SCOPES" : "",
-			json_bool(item, "claimed", false) ? "" : "  not in its report");
+		describe_file(out, item);
 	describe_list(out, "reported but not changed: ", json_get(e, "claimedOnly"));
 	describe_list(out, "ignored, so it does not land: ", json_get(e, "ignored"));
 	cJSON_ArrayForEach(item, json_get(e, "reviews"))

@@ -49,9 +49,9 @@ static bool verify(struct round *round, GError **err)
 		return false;
 	work->hooks->activity(work, "verifying");
 	stream_print(work->stream, STREAM_NOTICE, "verifying in a clean copy");
-	g_autoptr(Copy) copy =
-		copy_new(work->yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms,
-							   work->stream, work->cancel });
+	g_autoptr(Copy) copy = copy_new(
+		work->yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms, work->stream,
+						  work->cancel, work->spec->network });
 	json_set(round->record, "checks", work_verify(work->spec, copy, work->secrets, err));
 	json_set_string(round->record, "verified", tree);
 	return json_has(round->record, "checks");
@@ -139,5 +139,6 @@ void duty_task(struct round *round)
 	if (flag_raised(work->cancel))
 		round_pause(round, STATE_QUEUED, NULL);
 	else
-		round_pause(round, STATE_FAILED, error->message);
+		round_pause(round, error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,
+			    error->message);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "board/edit.h"
 #include "board/query.h"
+#include "worker/sandbox.h"
 
 #include <stdio.h>
 
@@ -137,6 +138,22 @@ static void check_git(const struct checkup *c)
 			       text_or(version, "none"));
 }
 
+static void try_sandbox(const struct checkup *c, const char *version)
+{
+	g_autoptr(GError) error = NULL;
+	struct sandbox *sandbox =
+		sandbox_new(&(struct vault){ .workspace = c->session->workspace }, &error);
+
+	if (sandbox)
+		checkup_report(c, VERDICT_OK, "%s starts a sandbox, %s", version,
+			       sandbox_has_layers(sandbox)
+				       ? "with overlays"
+				       : "without overlays, so each command task gets a copy");
+	else
+		checkup_report(c, VERDICT_WARNING, "no task can run: %s", error->message);
+	sandbox_free(sandbox);
+}
+
 static void check_bwrap(const struct checkup *c)
 {
 	g_autofree char *version = version_of("bwrap");
@@ -145,9 +162,26 @@ static void check_bwrap(const struct checkup *c)
 		checkup_report(c, VERDICT_WARNING,
 			       "the sandbox is off, so workers have all your rights");
 	else if (version)
-		checkup_report(c, VERDICT_OK, "%s", version);
+		try_sandbox(c, version);
 	else
 		checkup_report(c, VERDICT_WARNING, "workers need bubblewrap; install it");
+}
+
+static gint64 size_of(const struct checkup *c, const char *folder)
+{
+	g_autofree char *path = workspace_path(c->session->workspace, "%s", folder);
+
+	return file_tree_size(path);
+}
+
+static void check_disk(const struct checkup *c)
+{
+	g_autofree char *copies = g_format_size(size_of(c, "copies") + size_of(c, "opened"));
+	g_autofree char *work = g_format_size(size_of(c, "git") + size_of(c, "diffs"));
+	g_autofree char *streams = g_format_size(size_of(c, "streams"));
+
+	checkup_report(c, VERDICT_OK, "copies %s, saved work %s, streams %s", copies, work,
+		       streams);
 }
 
 static const struct {
@@ -161,6 +195,7 @@ static const struct {
 	{ "git", check_git },
 	{ "models", doctor_check_models },
 	{ "bwrap", check_bwrap },
+	{ "disk", check_disk },
 };
 
 void doctor_examine(const struct session *session, struct reply *reply)

@@ -88,6 +88,25 @@ static bool check_way(const struct vault *vault, const cJSON *change, GHashTable
 		    path);
 }
 
+/* An added file with the name of a secret is in no later snapshot, so no merge deletes it. */
+static bool delete_unseen(const struct vault *vault, const char *base, const char *tree,
+			  cJSON *changes, GError **err)
+{
+	autofd int root = open(vault->workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	g_autoptr(cJSON) wanted = vault_changes(vault, base, tree, err);
+	g_autoptr(GHashTable) planned = paths_of(changes, NULL);
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, wanted) {
+		const char *path = json_string(change, "path");
+		if (has_status(change, "D") && !g_hash_table_contains(planned, path) &&
+		    vault_can_hold(root, path) &&
+		    holds_blob(vault, path, json_string(change, "blob")))
+			cJSON_AddItemToArray(changes, cJSON_Duplicate(change, true));
+	}
+	return wanted != NULL;
+}
+
 bool checkout_plan(const struct vault *vault, const char *base, const char *tree,
 		   struct delivery *delivery, GError **err)
 {
@@ -102,12 +121,14 @@ bool checkout_plan(const struct vault *vault, const char *base, const char *tree
 			    merge.conflicts);
 	delivery->to = g_steal_pointer(&merge.tree);
 	delivery->changes = vault_changes(vault, delivery->from, delivery->to, err);
+	if (!delivery->changes || !delete_unseen(vault, base, tree, delivery->changes, err))
+		return false;
 
 	g_autoptr(GHashTable) deleted = paths_of(delivery->changes, "D");
 	cJSON_ArrayForEach(change, delivery->changes)
 		if (has_status(change, "A") && !check_way(vault, change, deleted, err))
 			return false;
-	return delivery->changes != NULL;
+	return true;
 }
 
 static bool delete_file(const char *root, const char *path, GError **err)
@@ -209,6 +230,34 @@ static bool is_midway(const struct git *git)
 	return false;
 }
 
+static bool touches_submodule(const char *root, const cJSON *changes)
+{
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, changes) {
+		const char *path = json_string(change, "path");
+		for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+			g_autofree char *mark =
+				g_strdup_printf("%s/%.*s/.git", root, (int)(slash - path), path);
+			if (file_exists(mark))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The status says nothing of edits to files marked assume-unchanged or skip-worktree. */
+static bool touches_unwatched(const struct git *git, GHashTable *touched)
+{
+	g_autoptr(GString) files = git_run(git, NULL, "ls-files", "-z", "-v", NULL);
+
+	for (const char *item = NULL; files && git_next(files, &item);)
+		if ((*item == 'S' || g_ascii_islower(*item)) &&
+		    g_hash_table_contains(touched, item + 2))
+			return true;
+	return false;
+}
+
 const char *checkout_why_no_commit(const struct vault *vault, const cJSON *changes)
 {
 	const char *root = vault->workspace->root;
@@ -219,7 +268,12 @@ const char *checkout_why_no_commit(const struct vault *vault, const cJSON *chang
 	if (is_midway(&git))
 		return "a merge or rebase is under way";
 
+	if (touches_submodule(root, changes))
+		return "it changes a submodule";
+
 	g_autoptr(GHashTable) touched = paths_of(changes, NULL);
+	if (touches_unwatched(&git, touched))
+		return "git is told not to watch some of its files";
 	g_autoptr(GString) dirty =
 		git_run(&git, NULL, "status", "--porcelain", "-z", "--no-renames",
 			"--untracked-files=all", "--", ".", NULL);
@@ -268,11 +322,18 @@ char *checkout_commit(const struct vault *vault, const cJSON *changes, const cha
 	     git_ok(git_run(&adding, err, "add", "--force", "--intent-to-add",
 			    "--pathspec-from-file=-", "--pathspec-file-nul", NULL))) &&
 	    git_ok(git_runv(&git, commit + (known ? 4 : 0), err)))
-		return git_line(git_run(&plain, err, "rev-parse", "--short", "HEAD", NULL));
+		return checkout_head(vault);
 	if (added->len)
 		git_ok(git_run(&adding, NULL, "reset", "--quiet", "--pathspec-from-file=-",
 			       "--pathspec-file-nul", NULL));
 	return NULL;
+}
+
+char *checkout_head(const struct vault *vault)
+{
+	return vault->top ? git_line(git_run(&(struct git){ vault->top }, NULL, "rev-parse",
+					     "--verify", "--short", "HEAD", NULL))
+			  : NULL;
 }
 
 char *checkout_branch(const char *root)

@@ -24,5 +24,7 @@ const char *checkout_why_no_commit(const struct vault *vault, const cJSON *chang
 /* Commits those files and nothing else, without hooks. Returns the short id. */
 char *checkout_commit(const struct vault *vault, const cJSON *changes, const char *message,
 		      GError **err);
+/* The short id of the commit that is checked out, or NULL if there is none. */
+char *checkout_head(const struct vault *vault);
 /* The branch, "HEAD" when detached, or NULL outside a repository. */
 char *checkout_branch(const char *root);

@@ -11,6 +11,7 @@
 
 #define TEMPORARY "temp-"
 #define LOOK_MS 30000
+#define STARTED "\036" /* printed from inside, since bubblewrap's own failures are status 1 too */
 
 struct place {
 	char *path, *files, *caches;
@@ -139,8 +140,7 @@ bool copy_survives(const struct workspace *workspace, const char *name)
 void yard_rescue(const struct yard *yard, const char *name)
 {
 	g_autofree char *path = writer_path(yard->workspace, name);
-	g_autofree char *mark = folder_part(path, "made");
-	g_autofree char *base = file_read_text(mark, 64, NULL);
+	g_autofree char *base = folder_origin(path);
 	g_autoptr(cJSON) ignored = cJSON_CreateArray();
 	g_autofree char *tree =
 		base ? folder_collect(yard->vault, path, NULL, ignored, NULL) : NULL;
@@ -219,29 +219,16 @@ void copy_free(struct copy *copy)
 	g_free(copy);
 }
 
-const char *copy_folder(struct copy *copy, GError **err)
-{
-	struct place *place = copy->place;
-
-	pthread_mutex_lock(&place->lock);
-	if (!place->made)
-		place->made = folder_make(copy->yard->vault, place->path, copy->order.tree,
-					  FOLDER_REUSED, err);
-	const bool made = place->made;
-	pthread_mutex_unlock(&place->lock);
-	return made ? place->files : NULL;
-}
-
 struct capture {
 	struct sink sink;
 	struct stream *stream;
 	GString *head, *tail;
 	gint64 *total;
+	bool *started;
 };
 
-static bool capture_write(const struct sink *sink, struct span bytes)
+static bool capture_keep(const struct capture *c, struct span bytes)
 {
-	const struct capture *c = (const struct capture *)sink;
 	const size_t first = MIN(bytes.len, COPY_KEPT_OUTPUT / 3 - c->head->len),
 		     kept = COPY_KEPT_OUTPUT * 2 / 3;
 	const size_t last = MIN(bytes.len - first, kept);
@@ -256,16 +243,41 @@ static bool capture_write(const struct sink *sink, struct span bytes)
 	return stream_write(c->stream, STREAM_OUTPUT, bytes) && *c->total <= COPY_MAX_OUTPUT;
 }
 
-static bool run_cell(const struct copy *copy, const struct cell *cell, struct stream *stream,
+static bool capture_write(const struct sink *sink, struct span bytes)
+{
+	const struct capture *c = (const struct capture *)sink;
+	const char *mark = *c->started ? NULL : memchr(bytes.start, *STARTED, bytes.len);
+
+	if (!mark)
+		return capture_keep(c, bytes);
+	*c->started = true;
+	return capture_keep(c, (struct span){ bytes.start, (size_t)(mark - bytes.start) }) &&
+	       capture_keep(c, (struct span){ mark + 1, (size_t)(span_end(bytes) - mark) - 1 });
+}
+
+static char **announced(const char *const *argv)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	g_strv_builder_add_many(builder, "/bin/sh", "-c", "printf '" STARTED "'; exec \"$@\"", "sh",
+				NULL);
+	g_strv_builder_addv(builder, (const char **)argv);
+	return g_strv_builder_end(builder);
+}
+
+static bool run_cell(const struct copy *copy, struct cell cell, struct stream *stream,
 		     struct outcome *outcome, GError **err)
 {
 	g_auto(Launch) launch = { 0 };
 	g_autoptr(GString) head = g_string_new(NULL);
 	g_autoptr(GString) tail = g_string_new(NULL);
 	gint64 total = 0;
-	const struct capture capture = { { capture_write }, stream, head, tail, &total };
+	bool started = false;
+	const struct capture capture = { { capture_write }, stream, head, tail, &total, &started };
+	g_auto(GStrv) argv = announced(cell.argv);
 
-	sandbox_prepare(copy->yard->sandbox, cell, &launch);
+	cell.argv = text_list(argv);
+	sandbox_prepare(copy->yard->sandbox, &cell, &launch);
 	const struct command command = {
 		text_list(launch.argv),
 		launch.dir,
@@ -279,6 +291,14 @@ static bool run_cell(const struct copy *copy, const struct cell *cell, struct st
 		return false;
 	if (stream && (errno = stream_failure(stream)))
 		return fail_errno(err, "cannot write the log");
+	if (!started && outcome->exit.ending == ENDED_BY_ITSELF) {
+		g_autofree char *said = text_clean(g_strstrip(head->str), TEXT_LINE);
+		return fail(err, ERR_WAITING,
+			    "the command was not run, since %s did not start it (%s); see "
+			    "'dshboard doctor'",
+			    text_is(*launch.argv, "bwrap") ? "the sandbox" : "the launcher",
+			    text_or(said, "it said nothing"));
+	}
 	if (total > COPY_KEPT_OUTPUT)
 		g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
 				       total - COPY_KEPT_OUTPUT);
@@ -308,7 +328,7 @@ static bool run_shell(const struct copy *copy, const char *script, enum shell_fl
 
 	fill_cell(copy, &cell);
 	stream_print(copy->order.stream, STREAM_COMMAND, "%s", script);
-	if (!run_cell(copy, &cell, copy->order.stream, outcome, err))
+	if (!run_cell(copy, cell, copy->order.stream, outcome, err))
 		return false;
 	if (!outcome_passed(outcome)) {
 		g_autofree char *how = outcome_describe(outcome);
@@ -317,21 +337,49 @@ static bool run_shell(const struct copy *copy, const char *script, enum shell_fl
 	return true;
 }
 
-/* A failed setup is shown but stops nothing: the commands that needed it will say so. */
 static bool furnish(const struct copy *copy, GError **err)
 {
 	const struct vault *vault = copy->yard->vault;
-	const char *path = copy->place->path, *setup = json_string(copy->order.terms, "setup");
+	const char *path = copy->place->path;
 	g_autofree char *mark = folder_part(path, "furnished");
+
+	return folder_add_git(vault, path, copy->order.tree, err) &&
+	       folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) &&
+	       file_save(mark, span_of(""), FILE_CACHED, err);
+}
+
+/*
+ * Setup has the network and runs the project's scripts, so it runs on the user's own files, and
+ * what workers wrote is put in afterwards. If it fails, the commands that needed it will say so.
+ */
+static bool make_set_up(const struct copy *copy, const char *setup, GError **err)
+{
+	const struct vault *vault = copy->yard->vault;
+	const char *path = copy->place->path, *tree = copy->order.tree;
+	g_autofree char *first = copy->order.network ? g_strdup(tree) : vault_snapshot(vault, err);
 	g_auto(Outcome) outcome = { 0 };
 
-	if (!folder_add_git(vault, path, copy->order.tree, err) ||
-	    !folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err))
-		return false;
-	if (setup && !copy->place->key && !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
-		return false;
-	return outcome.exit.ending == ENDED_CANCELLED ||
-	       file_save(mark, span_of(""), FILE_CACHED, err);
+	return first && folder_start(vault, path, first, err) &&
+	       folder_add_git(vault, path, first, err) &&
+	       folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) &&
+	       run_shell(copy, setup, SHELL_NETWORK, &outcome, err) &&
+	       (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
+	       folder_finish(vault, path, tree, err);
+}
+
+const char *copy_folder(struct copy *copy, GError **err)
+{
+	struct place *place = copy->place;
+	const char *setup = place->key ? NULL : json_string(copy->order.terms, "setup");
+
+	pthread_mutex_lock(&place->lock);
+	if (!place->made)
+		place->made = setup ? make_set_up(copy, setup, err)
+				    : folder_make(copy->yard->vault, place->path, copy->order.tree,
+						  FOLDER_REUSED, err);
+	const bool made = place->made;
+	pthread_mutex_unlock(&place->lock);
+	return made ? place->files : NULL;
 }
 
 bool copy_furnish(struct copy *copy, struct cell *cell, GError **err)
@@ -359,7 +407,7 @@ bool copy_look(struct copy *copy, const char *const *argv, struct outcome *outco
 {
 	const struct cell cell = { argv, copy_folder(copy, err), SEE_READ_ONLY };
 
-	return cell.folder && run_cell(copy, &cell, NULL, outcome, err);
+	return cell.folder && run_cell(copy, cell, NULL, outcome, err);
 }
 
 char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)

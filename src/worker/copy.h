@@ -42,6 +42,7 @@ struct copy_order {
 	const cJSON *terms;    /* {setup?, copyIgnored?} */
 	struct stream *stream; /* takes what its commands print */
 	const struct flag *cancel;
+	bool network; /* its task has it; else `setup`, which has too, sees no worker's files */
 };
 
 struct copy;
@@ -73,7 +74,10 @@ enum shell_flags {
 	SHELL_NETWORK = 1,
 	SHELL_LAUNCHED = 2,
 };
-/* Runs a shell command in the sandbox, and shows it and its output in the stream. */
+/*
+ * Runs a shell command in the sandbox, and shows it and its output in the stream. If the sandbox
+ * or the launcher never started it, there is no outcome but ERR_WAITING.
+ */
 bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
 		struct outcome *outcome, GError **err);
 /* Runs one of our own commands, which only reads, without showing it. */

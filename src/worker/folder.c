@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "plan/scope.h"
 
+#include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,11 +24,47 @@ bool folder_is_made(const char *path)
 	return file_exists(mark);
 }
 
+char *folder_origin(const char *path)
+{
+	g_autofree char *mark = folder_part(path, "made");
+
+	return file_read_text(mark, 64, NULL);
+}
+
 static void remove_part(const char *path, const char *part)
 {
 	g_autofree char *full = folder_part(path, part);
 
 	file_remove_tree(full);
+}
+
+enum repositories {
+	REPOSITORIES_STAY,
+	REPOSITORIES_GO,
+};
+
+/*
+ * Undoes what would mislead git in files that a worker has had: it takes what it may not read for
+ * deleted, waits for ever on a FIFO named .gitignore, and cleans away no .git.
+ */
+static void scrub(char *files, enum repositories repositories)
+{
+	FTS *walk = fts_open((char *[]){ files, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+
+	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+		const bool folder = entry->fts_info == FTS_D;
+		const mode_t needed = folder ? S_IRWXU : S_IRUSR;
+		if (entry->fts_info == FTS_DEFAULT ||
+		    (repositories == REPOSITORIES_GO && text_is(entry->fts_name, ".git"))) {
+			file_remove_tree(entry->fts_path);
+			fts_set(walk, entry, FTS_SKIP);
+		} else if ((folder || entry->fts_info == FTS_F) &&
+			   (entry->fts_statp->st_mode & needed) != needed) {
+			chmod(entry->fts_path, (entry->fts_statp->st_mode & 0777) | needed);
+		}
+	}
+	if (walk)
+		fts_close(walk);
 }
 
 static bool take_spare(const struct vault *vault, const char *path)
@@ -39,46 +77,27 @@ static bool take_spare(const struct vault *vault, const char *path)
 	return false;
 }
 
-static bool check_out(const struct vault *vault, const char *path, const char *tree, bool used,
-		      GError **err)
+static bool check_out(const struct vault *vault, const char *path, const char *tree, GError **err)
 {
 	g_autofree char *files = folder_part(path, "files");
 	g_autofree char *index = folder_part(path, "index");
 	const struct git git = { files, vault->dir, files, index };
 
 	return file_make_folder(files, 0700, err) &&
-	       (!used || git_ok(git_run(&git, err, "clean", "-ffdxq", NULL))) &&
 	       git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
 }
 
-bool folder_make(const struct vault *vault, const char *path, const char *tree,
-		 enum folder_source source, GError **err)
+static bool start_fresh(const struct vault *vault, const char *path, const char *tree, GError **err)
 {
-	g_autofree char *mark = folder_part(path, "made");
-
 	file_remove_tree(path);
-	if (source == FOLDER_FRESH || !take_spare(vault, path) ||
-	    !check_out(vault, path, tree, true, NULL)) {
-		file_remove_tree(path);
-		if (!check_out(vault, path, tree, false, err))
-			return false;
-	}
-	return file_save(mark, span_of(tree), FILE_CACHED, err);
+	return check_out(vault, path, tree, err);
 }
 
-void folder_discard(const struct vault *vault, const char *path)
+bool folder_start(const struct vault *vault, const char *path, const char *tree, GError **err)
 {
-	static const char *const own[] = { "made", "furnished", "caches", "files/.git" };
-	const bool whole = folder_is_made(path);
-
-	for (size_t i = 0; i < COUNT(own); i++)
-		remove_part(path, own[i]);
-	for (int i = 0; whole && i < SPARES; i++) {
-		g_autofree char *spare = workspace_path(vault->workspace, "copies/spare-%d", i);
-		if (rename(path, spare) == 0)
-			return;
-	}
 	file_remove_tree(path);
+	return (take_spare(vault, path) && check_out(vault, path, tree, NULL)) ||
+	       start_fresh(vault, path, tree, err);
 }
 
 static bool put(const char *folder, const char *name, struct span content, GError **err)
@@ -86,6 +105,49 @@ static bool put(const char *folder, const char *name, struct span content, GErro
 	g_autofree char *path = folder_part(folder, name);
 
 	return file_save(path, content, FILE_CACHED, err);
+}
+
+bool folder_finish(const struct vault *vault, const char *path, const char *tree, GError **err)
+{
+	g_autofree char *files = folder_part(path, "files");
+
+	scrub(files, REPOSITORIES_STAY);
+	return check_out(vault, path, tree, err) && put(path, "made", span_of(tree), err);
+}
+
+bool folder_make(const struct vault *vault, const char *path, const char *tree,
+		 enum folder_source source, GError **err)
+{
+	return (source == FOLDER_FRESH ? start_fresh : folder_start)(vault, path, tree, err) &&
+	       put(path, "made", span_of(tree), err);
+}
+
+/* Leaves only the files that its index names. */
+static bool clean(const struct vault *vault, const char *path)
+{
+	g_autofree char *files = folder_part(path, "files");
+	g_autofree char *index = folder_part(path, "index");
+
+	scrub(files, REPOSITORIES_GO);
+	return git_ok(git_run(&(struct git){ files, vault->dir, files, index }, NULL, "clean",
+			      "-ffdxq", NULL));
+}
+
+void folder_discard(const struct vault *vault, const char *path)
+{
+	static const char *const own[] = { "made", "furnished", "caches" };
+	const bool whole = folder_is_made(path);
+
+	for (size_t i = 0; i < COUNT(own); i++)
+		remove_part(path, own[i]);
+
+	const bool usable = whole && clean(vault, path);
+	for (int i = 0; usable && i < SPARES; i++) {
+		g_autofree char *spare = workspace_path(vault->workspace, "copies/spare-%d", i);
+		if (rename(path, spare) == 0)
+			return;
+	}
+	file_remove_tree(path);
 }
 
 /* It is built beside the files and moved in, so nothing that a worker left there is followed. */
@@ -107,6 +169,7 @@ bool folder_add_git(const struct vault *vault, const char *path, const char *tre
 	file_remove_tree(place);
 	return index && file_make_folder(packs, 0700, err) &&
 	       put(dir, "config", span_of(config), err) &&
+	       put(dir, "info/attributes", span_of(VAULT_ATTRIBUTES), err) &&
 	       put(dir, "HEAD", span_of("ref: refs/heads/work\n"), err) &&
 	       put(dir, "refs/heads/work", span_of(line), err) &&
 	       put(dir, "index", span_of_bytes(index), err) &&
@@ -151,20 +214,31 @@ bool folder_add_ignored(const struct vault *vault, const char *path, const cJSON
 	return true;
 }
 
-static bool was_brought(const cJSON *brought, const char *path)
+static GPtrArray *copied_in(const struct git *git, const cJSON *brought)
 {
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	const cJSON *item;
 
 	cJSON_ArrayForEach(item, brought) {
 		g_autofree char *name = scope_normal(item->valuestring, NULL);
-		if (name && file_is_within(path, name))
-			return true;
+		g_autofree char *known =
+			name ? git_line(git_run(git, NULL, "ls-files", "--", name, NULL)) : NULL;
+		if (known && !*known)
+			g_ptr_array_add(paths, g_steal_pointer(&name));
 	}
+	return paths;
+}
+
+static bool was_brought(const GPtrArray *brought, const char *path)
+{
+	for (guint i = 0; i < brought->len; i++)
+		if (file_is_within(path, brought->pdata[i]))
+			return true;
 	return false;
 }
 
 /* Git does not look inside a repository that a worker made, so its .git goes first. */
-static GString *list_new(const struct git *git, const cJSON *brought, GError **err)
+static GString *list_new(const struct git *git, const GPtrArray *brought, GError **err)
 {
 	g_autoptr(GString) said =
 		git_run(git, err, "ls-files", "-z", "--others", "--exclude-standard", NULL);
@@ -192,21 +266,24 @@ static void note_ignored(cJSON *ignored, const char *path)
 		cJSON_AddItemToArray(ignored, cJSON_CreateString(path));
 }
 
-/* The user's repository has rules that a copy lacks: its own excludes, and those of folders above.
- */
+/* The user's repository has rules that a copy lacks: its excludes, and those of folders above. */
 static GString *without_ignored(const struct vault *vault, const GString *paths, cJSON *ignored)
 {
 	g_autoptr(GHashTable) skip = g_hash_table_new(g_str_hash, g_str_equal);
-	int status;
-	const struct git git = { vault->workspace->root, .input = span_of_string(paths),
-				 .status = &status };
-	g_autoptr(GString) said = vault->top && paths->len ? git_run(&git, NULL, "check-ignore",
-								     "-z", "--stdin", NULL)
-							   : NULL;
+	g_autoptr(GString) asked = g_string_new(NULL);
 	GString *kept = g_string_new(NULL);
+	int status;
 
+	/* With "./", a name that starts with a colon is no pathspec magic. */
+	for (const char *path = NULL; vault->top && git_next(paths, &path);)
+		git_add_item(g_string_append(asked, "./"), path);
+	const struct git git = { vault->workspace->root, .input = span_of_string(asked),
+				 .status = &status };
+	g_autoptr(GString) said = asked->len ? git_run(&git, NULL, "check-ignore", "--no-index",
+						       "-z", "--stdin", NULL)
+					     : NULL;
 	for (const char *path = NULL; said && git_next(said, &path);)
-		g_hash_table_add(skip, (char *)path);
+		g_hash_table_add(skip, (char *)path + strlen("./"));
 	for (const char *path = NULL; git_next(paths, &path);) {
 		if (g_hash_table_contains(skip, path))
 			note_ignored(ignored, path);
@@ -216,12 +293,28 @@ static GString *without_ignored(const struct vault *vault, const GString *paths,
 	return kept;
 }
 
-static bool update_index(struct git git, const GString *paths, GError **err)
+static bool update_index(struct git git, const char *how, const GString *paths, GError **err)
 {
 	git.input = span_of_string(paths);
-	return !paths->len || git_ok(git_run(&git, err, "-c", "core.fsync=loose-object", "-c",
-					     "core.fsyncMethod=batch", "update-index", "--add",
-					     "--replace", "-z", "--stdin", NULL));
+	return !paths->len ||
+	       git_ok(git_run(&git, err, "update-index", how, "--replace", "-z", "--stdin", NULL));
+}
+
+/*
+ * `git add --update` would take a file that has become a repository for a submodule, and from then
+ * on run git in it, under the worker's configuration.
+ */
+static bool update_known(const struct git *git, GError **err)
+{
+	autofd int root = open(git->work_tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	g_autoptr(GString) said = git_run(git, err, "ls-files", "-z", "--modified", NULL);
+	g_autoptr(GString) changed = g_string_new(NULL);
+	g_autoptr(GString) gone = g_string_new(NULL);
+
+	for (const char *path = NULL; said && git_next(said, &path);)
+		git_add_item(vault_can_hold(root, path) ? changed : gone, path);
+	return said && update_index(*git, "--force-remove", gone, err) &&
+	       update_index(*git, "--add", changed, err);
 }
 
 char *folder_collect(const struct vault *vault, const char *path, const cJSON *brought,
@@ -232,18 +325,17 @@ char *folder_collect(const struct vault *vault, const char *path, const cJSON *b
 	const struct git git = { files, vault->dir, files, index };
 
 	remove_part(path, "index.lock");
-	if (!git_ok(git_run(&git, err, "-c", "core.fsync=loose-object", "-c",
-			    "core.fsyncMethod=batch", "add", "--update", NULL)))
-		return NULL;
-	g_autoptr(GString) found = list_new(&git, brought, err);
+	scrub(files, REPOSITORIES_STAY);
+	g_autoptr(GPtrArray) copied = copied_in(&git, brought);
+	g_autoptr(GString) found = update_known(&git, err) ? list_new(&git, copied, err) : NULL;
 	g_autoptr(GString) added = found ? without_ignored(vault, found, ignored) : NULL;
-	if (!added || !update_index(git, added, err))
+	if (!added || !update_index(git, "--add", added, err))
 		return NULL;
 	g_autoptr(GString) rest =
 		git_run(&git, NULL, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",
 			"--directory", "--no-empty-directory", NULL);
 	for (const char *name = NULL; rest && git_next(rest, &name);)
-		if (!was_brought(brought, name))
+		if (!was_brought(copied, name))
 			note_ignored(ignored, name);
-	return git_line(git_run(&git, err, "-c", "core.fsync=loose-object", "write-tree", NULL));
+	return git_line(git_run(&git, err, "write-tree", NULL));
 }

@@ -16,6 +16,14 @@ enum folder_source {
 };
 bool folder_make(const struct vault *vault, const char *path, const char *tree,
 		 enum folder_source source, GError **err);
+/*
+ * folder_make() in two steps, between which commands may run in it. The second changes the files of
+ * the one tree into those of the other, and leaves what else is there.
+ */
+bool folder_start(const struct vault *vault, const char *path, const char *tree, GError **err);
+bool folder_finish(const struct vault *vault, const char *path, const char *tree, GError **err);
+/* The tree that it was made from, which the caller frees, or NULL if it is not whole. */
+char *folder_origin(const char *path);
 /* Keeps its files as a spare if there is room for one, and removes the rest. */
 void folder_discard(const struct vault *vault, const char *path);
 
@@ -24,6 +32,6 @@ bool folder_add_git(const struct vault *vault, const char *path, const char *tre
 bool folder_add_ignored(const struct vault *vault, const char *path, const cJSON *paths,
 			GError **err);
 
-/* See copy_collect(). What is below one of `brought` was copied in and is no change. */
+/* See copy_collect(). One of `brought` that holds no file of its tree was copied in: no change. */
 char *folder_collect(const struct vault *vault, const char *path, const cJSON *brought,
 		     cJSON *ignored, GError **err);

@@ -31,6 +31,10 @@ static char **environment(const struct git *git)
 	add_variable(env, "GIT_DIR", git->dir);
 	add_variable(env, "GIT_WORK_TREE", git->work_tree);
 	add_variable(env, "GIT_INDEX_FILE", git->index);
+	/* Unquoted, a colon in the path would make it a list. */
+	g_autofree char *escaped = git->borrows ? g_strescape(git->borrows, NULL) : NULL;
+	g_autofree char *quoted = escaped ? g_strdup_printf("\"%s\"", escaped) : NULL;
+	add_variable(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
 	return g_strv_builder_end(env);
 }
 

@@ -11,6 +11,7 @@ struct git {
 	struct span input;
 	const struct sink *sink; /* takes the output instead */
 	int *status;		 /* takes status 1, which then is no failure */
+	const char *borrows;	 /* another folder of objects to read */
 };
 
 /* The output, which the caller frees. The error holds what git said. */

@@ -60,21 +60,28 @@ static bool holds_private(const struct sandbox *s, const char *path)
 	return false;
 }
 
-bool sandbox_shows(const struct sandbox *sandbox, const char *path)
-{
-	return is_within_any(path, sandbox->seen);
-}
-
 bool sandbox_forbids(const struct sandbox *sandbox, const char *path)
 {
 	return text_is(path, "/tmp") || holds_private(sandbox, path);
+}
+
+/* A system folder, such as /opt, does not show the home folder inside it. */
+bool sandbox_shows(const struct sandbox *s, const char *path)
+{
+	const char *home = s->private->pdata[0];
+
+	for (guint i = 0; i < s->seen->len; i++)
+		if (file_is_within(path, s->seen->pdata[i]) &&
+		    (!file_is_within(path, home) || file_is_within(s->seen->pdata[i], home)))
+			return true;
+	return false;
 }
 
 static void mount(struct sandbox *s, GPtrArray *args, const char *path)
 {
 	g_autofree char *link = strrchr(path, '/') == path ? g_file_read_link(path, NULL) : NULL;
 
-	if (!g_file_test(path, G_FILE_TEST_EXISTS) || is_within_any(path, s->seen))
+	if (!g_file_test(path, G_FILE_TEST_EXISTS) || sandbox_shows(s, path))
 		return;
 	add(args, link ? "--symlink" : "--ro-bind", link ? link : path, path, NULL);
 	add(s->seen, path, NULL);
@@ -316,15 +323,32 @@ static bool try_out(struct sandbox *s, const char *const *mounts, GError **err)
 	       (!exit.status || fail(err, ERR_FAILED, "%s", g_strstrip(said->str)));
 }
 
+/* Not every file system can be a layer, and fewer still the upper one, which caches need. */
+static bool try_layers(struct sandbox *s)
+{
+	g_autofree char *trial = workspace_path(s->workspace, "trial-XXXXXX");
+
+	if (!file_make_folder(s->workspace->state, 0700, NULL) || !g_mkdtemp(trial))
+		return false;
+	g_autofree char *lower = g_build_filename(trial, "lower", NULL);
+	g_autofree char *upper = g_build_filename(trial, "upper", NULL);
+	g_autofree char *work = g_build_filename(trial, "work", NULL);
+	const char *const passing[] = { "--overlay-src", lower, "--tmp-overlay", "/run", NULL };
+	const char *const lasting[] = { "--overlay-src", lower, "--overlay", upper, work,
+					"/run",		 NULL };
+	const bool works = file_make_folder(lower, 0700, NULL) &&
+			   file_make_folder(upper, 0700, NULL) &&
+			   file_make_folder(work, 0700, NULL) &&
+			   try_out(s, s->caches->len ? lasting : passing, NULL);
+	file_remove_tree(trial);
+	return works;
+}
+
 bool sandbox_has_layers(struct sandbox *sandbox)
 {
-	const char *const trial[] = { "--overlay-src", sandbox->workspace->state, "--tmp-overlay",
-				      "/run", NULL };
-
 	pthread_mutex_lock(&sandbox->lock);
 	if (sandbox->layers < 0)
-		sandbox->layers =
-			sandbox->workspace->config->sandbox && try_out(sandbox, trial, NULL);
+		sandbox->layers = sandbox->workspace->config->sandbox && try_layers(sandbox);
 	const bool works = sandbox->layers;
 	pthread_mutex_unlock(&sandbox->lock);
 	return works;
@@ -363,6 +387,13 @@ void sandbox_free(struct sandbox *s)
 	g_free(s);
 }
 
+static bool is_listed(const cJSON *list, const char *text)
+{
+	g_auto(GStrv) texts = json_texts(list);
+
+	return g_strv_contains(text_list(texts), text);
+}
+
 cJSON *sandbox_propose(const char *root)
 {
 	cJSON *proposal = cJSON_CreateObject();
@@ -374,9 +405,13 @@ cJSON *sandbox_propose(const char *root)
 			   *command = json_string(project, "setup");
 		g_autofree char *file = g_build_filename(root, json_string(project, "file"), NULL);
 		g_autofree char *installed = g_build_filename(root, copy, NULL);
-		if (file_exists(file) && copy && file_exists(installed))
+		if (!file_exists(file) ||
+		    (copy && is_listed(json_get(proposal, "copyIgnored"), copy)))
+			continue;
+		g_autofree char *real = file_real_path(installed);
+		if (copy && file_exists(installed) && file_is_within(real, root))
 			json_push(proposal, "copyIgnored", cJSON_CreateString(copy));
-		else if (file_exists(file) && command)
+		else if (command)
 			g_string_append_printf(setup, "%s%s", setup->len ? " && " : "", command);
 	}
 	json_set_string(proposal, "setup", setup->len ? setup->str : NULL);

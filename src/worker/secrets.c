@@ -12,6 +12,11 @@ static void add_value(GStrvBuilder *values, const char *variable)
 		g_strv_builder_add(values, value);
 }
 
+static int longest_first(const void *a, const void *b)
+{
+	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
 char **secrets_known(const struct config *config)
 {
 	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
@@ -26,7 +31,11 @@ char **secrets_known(const struct config *config)
 		if (g_regex_match(secret_name, *name, 0, NULL) &&
 		    !g_path_is_absolute(g_getenv(*name)))
 			add_value(values, *name);
-	return g_strv_builder_end(values);
+
+	/* One that is a part of another must not be replaced first. */
+	char **all = g_strv_builder_end(values);
+	qsort(all, g_strv_length(all), sizeof(*all), longest_first);
+	return all;
 }
 
 void secrets_redact(const char *const *secrets, GString *text)

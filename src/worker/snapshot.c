@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <unistd.h>
 
 struct choice {
@@ -39,19 +40,23 @@ static bool has_secret_name(const char *path)
 	return false;
 }
 
-static void choose(struct choice *c, const char *path)
+bool vault_can_hold(int root, const char *path)
 {
+	autofd int fd = file_open_beneath(root, path, O_PATH | O_NOFOLLOW, 0);
 	struct stat st;
 
+	return fd >= 0 && fstat(fd, &st) == 0 && (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode));
+}
+
+static void choose(struct choice *c, const char *path)
+{
 	for (guint i = 0; i < c->ours->len; i++)
 		if (file_is_within(path, c->ours->pdata[i]))
 			return;
 	if (strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP))
 		return;
 	/* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
-	autofd int fd = file_open_beneath(c->root, path, O_PATH | O_NOFOLLOW, 0);
-	if (fd >= 0 && fstat(fd, &st) == 0 && (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode)) &&
-	    g_hash_table_add(c->chosen, g_strdup(path)))
+	if (vault_can_hold(c->root, path) && g_hash_table_add(c->chosen, g_strdup(path)))
 		git_add_item(c->list, path);
 }
 
@@ -93,12 +98,9 @@ static bool forget_others(const struct choice *c, struct git git, GError **err)
 						      "-z", "--stdin", NULL)));
 }
 
-static char *write_tree(const struct vault *vault, const struct choice *c, GError **err)
+static char *write_tree(const struct choice *c, struct git git, GError **err)
 {
-	const char *root = vault->workspace->root;
-	g_autofree char *index = g_build_filename(vault->dir, "snapshot-index", NULL);
-	g_autofree char *stale = g_strconcat(index, ".lock", NULL);
-	struct git git = { root, vault->dir, root, index };
+	g_autofree char *stale = g_strconcat(git.index, ".lock", NULL);
 
 	unlink(stale);
 	if (!forget_others(c, git, err))
@@ -109,6 +111,30 @@ static char *write_tree(const struct vault *vault, const struct choice *c, GErro
 		return NULL;
 	git.input = span_of(NULL);
 	return git_line(git_run(&git, err, "write-tree", NULL));
+}
+
+/*
+ * Copying the user's objects is several times quicker than compressing the project again. They
+ * may be pruned at any time, so the index is ours only once all that it names has been copied.
+ */
+static char *write_first_tree(const struct vault *vault, const struct choice *c, struct git git,
+			      GError **err)
+{
+	const char *index = git.index;
+	g_autofree char *draft = g_strconcat(index, ".new", NULL);
+	g_autofree char *pack = g_build_filename(vault->dir, "objects/pack/pack", NULL);
+
+	unlink(draft);
+	git.index = draft;
+	git.borrows = vault->objects;
+	g_autofree char *tree = write_tree(c, git, err);
+	g_autofree char *line = g_strconcat(tree, "\n", NULL);
+	git.input = span_of(line);
+	if (!tree ||
+	    !git_ok(git_run(&git, err, "pack-objects", "--revs", "-q", "--window=0", pack, NULL)))
+		return NULL;
+	rename(draft, index); /* without it, the next snapshot is a first one again */
+	return g_steal_pointer(&tree);
 }
 
 char *vault_snapshot_locked(const struct vault *vault, GError **err)
@@ -131,15 +157,13 @@ char *vault_snapshot_locked(const struct vault *vault, GError **err)
 	exclude(&c, w->root, store);
 	exclude(&c, w->root, config);
 	exclude(&c, w->root, states);
-	char *tree = choose_in(&c, &lister, "", err) ? write_tree(vault, &c, err) : NULL;
-	/* The index may name objects that the user's repository has since pruned. */
-	if (!tree && err && *err && strstr((*err)->message, "invalid object")) {
-		g_autofree char *index = g_build_filename(vault->dir, "snapshot-index", NULL);
-		g_clear_error(err);
-		unlink(index);
-		tree = write_tree(vault, &c, err);
-	}
-	return tree;
+	if (!choose_in(&c, &lister, "", err))
+		return NULL;
+
+	g_autofree char *index = g_build_filename(vault->dir, "snapshot-index", NULL);
+	const struct git writer = { w->root, vault->dir, w->root, index };
+	return vault->objects && !file_exists(index) ? write_first_tree(vault, &c, writer, err)
+						     : write_tree(&c, writer, err);
 }
 
 char *vault_snapshot(const struct vault *vault, GError **err)

@@ -26,14 +26,13 @@ static bool in_repository(const char *root)
 	}
 }
 
-/* Borrowing the user's objects saves compressing the whole project again. */
 static bool find_repository(struct vault *vault, GError **err)
 {
 	const char *root = vault->workspace->root;
 	int unignored = 1;
 
 	if (!in_repository(root))
-		return put(vault, "objects/info/alternates", "", err);
+		return true;
 	g_autoptr(GString) said =
 		git_run(&(struct git){ root }, err, "rev-parse", "--show-object-format",
 			"--show-toplevel", "--path-format=absolute", "--git-path", "objects", NULL);
@@ -47,8 +46,8 @@ static bool find_repository(struct vault *vault, GError **err)
 		git_ok(git_run(&(struct git){ root, .status = &unignored }, NULL, "check-ignore",
 			       "-q", root, NULL));
 	vault->top = unignored ? g_strdup(lines[1]) : NULL;
-	return put(vault, "objects/info/alternates", text_is(lines[0], "sha1") ? lines[2] : "",
-		   err);
+	vault->objects = text_is(lines[0], "sha1") ? g_strdup(g_strchomp(lines[2])) : NULL;
+	return true;
 }
 
 struct vault *vault_open(const struct workspace *workspace, GError **err)
@@ -64,10 +63,10 @@ struct vault *vault_open(const struct workspace *workspace, GError **err)
 				 "board in a project",
 				 workspace->root);
 	g_autofree char *refs = g_build_filename(vault->dir, "refs", NULL);
-	if (!file_make_folder(refs, 0700, err) ||
+	g_autofree char *packs = g_build_filename(vault->dir, "objects/pack", NULL);
+	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err) ||
 	    !put(vault, "config", data_text("vault.gitconfig"), err) ||
-	    !put(vault, "info/attributes",
-		 "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n", err) ||
+	    !put(vault, "info/attributes", VAULT_ATTRIBUTES, err) ||
 	    !put(vault, "HEAD", "ref: refs/heads/none\n", err) || !find_repository(vault, err))
 		return NULL;
 	return g_steal_pointer(&vault);
@@ -79,6 +78,7 @@ void vault_free(struct vault *vault)
 		return;
 	g_free(vault->dir);
 	g_free(vault->top);
+	g_free(vault->objects);
 	g_free(vault);
 }
 
@@ -175,9 +175,10 @@ cJSON *vault_changes(const struct vault *vault, const char *from, const char *to
 	for (const char *item = NULL; said && git_next(said, &item);) {
 		g_auto(GStrv) words = g_strsplit_set(item + (*item == ':'), " \t", 5);
 		if (*item == ':' && git_next(said, &item)) {
+			const char *blob = words[text_is(words[4], "D") ? 2 : 3];
 			cJSON_AddItemToArray(list, json_object("path", item, "status", words[4],
 							       "oldMode", words[0], "mode",
-							       words[1], "blob", words[3], NULL));
+							       words[1], "blob", blob, NULL));
 		} else if ((counted = counted ? counted->next : list->child)) {
 			json_set_int(counted, "added", g_ascii_strtoll(words[0], NULL, 10));
 			json_set_int(counted, "removed", g_ascii_strtoll(words[1], NULL, 10));

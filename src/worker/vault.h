@@ -1,8 +1,8 @@
 /*
  * Our own git directory in the state folder: snapshots of the workspace, workers' results, and
  * the diffs and merges between them. Trees are named by their ids. Files are stored byte for
- * byte, whatever the project's attributes say. Any thread may use a vault; results are the
- * caller's.
+ * byte, whatever the project's attributes say, and nothing in it depends on the user's repository.
+ * Any thread may use a vault; results are the caller's.
  */
 #pragma once
 
@@ -10,11 +10,13 @@
 #include "worker/git.h"
 
 #define VAULT_LANDING_TEMP ".dshboard-landing" /* never part of a snapshot */
+#define VAULT_ATTRIBUTES "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n"
 
 struct vault {
 	const struct workspace *workspace;
 	char *dir;
-	char *top; /* of the user's repository, or NULL if the workspace is in none */
+	char *top;     /* of the user's repository, or NULL if the workspace is in none */
+	char *objects; /* that repository's, if they are of our format */
 };
 
 /* Refuses the home folder and those above it. */
@@ -30,6 +32,9 @@ int vault_lock(const struct vault *vault, GError **err);
  */
 char *vault_snapshot(const struct vault *vault, GError **err);
 char *vault_snapshot_locked(const struct vault *vault, GError **err);
+
+/* Whether `path`, from the folder `root`, is a file or symlink that lies behind no symlink. */
+bool vault_can_hold(int root, const char *path);
 
 /* The start of a file in a tree, following symlinks inside it; NULL if there is none. */
 char *vault_read(const struct vault *vault, const char *tree, const char *path, size_t limit);
@@ -47,7 +52,10 @@ bool vault_merge(const struct vault *vault, const char *base, const char *ours, 
 void blend_clear(struct blend *merge);
 AUTOCLEAR(Blend, blend, blend_clear)
 
-/* [{path, status: A|M|D|T, mode, oldMode, blob, added, removed}]; a rename is a D and an A. */
+/*
+ * [{path, status: A|M|D|T, mode, oldMode, blob, added, removed}]; a rename is a D and an A, and
+ * the blob of a D is the one that goes.
+ */
 cJSON *vault_changes(const struct vault *vault, const char *from, const char *to, GError **err);
 /* The unified diff, into `sink`. */
 bool vault_patch(const struct vault *vault, const char *from, const char *to,
