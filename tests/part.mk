@@ -22,3 +22,4 @@ include tests/engine/part.mk
 include tests/mcp/part.mk
 include tests/sync/part.mk
 include tests/bench/part.mk
+include tests/release/part.mk

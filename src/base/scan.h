@@ -37,7 +37,7 @@ static inline struct span span_of(const char *text)
 
 static inline const char *span_end(struct span span)
 {
-	return span.start + span.len;
+	return span.len ? span.start + span.len : span.start;
 }
 
 static inline bool span_same(struct span a, struct span b)

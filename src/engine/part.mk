@@ -35,3 +35,4 @@ libdsh_a_SOURCES += \
 	src/engine/talk.c \
 	src/engine/talk.h \
 	src/engine/task.c
+dist_man_MANS += man/dshboard-plans.7

@@ -1,0 +1,155 @@
+/* libFuzzer's entry for the parsers that we wrote. The first byte chooses one. */
+#include "base/file.h"
+#include "base/text.h"
+#include "base/yamltree.h"
+#include "board/edit.h"
+#include "board/import.h"
+#include "board/query.h"
+#include "plan/goal.h"
+#include "plan/report.h"
+#include "worker/sse.h"
+
+#include <stdint.h>
+
+static void require(bool holds)
+{
+	if (!holds)
+		abort();
+}
+
+static void events(struct span text)
+{
+	struct sse sse;
+
+	sse_init(&sse);
+	for (size_t at = 0; at < text.len; at += 7)
+		for (sse_feed(&sse, (struct span){ text.start + at, MIN(7, text.len - at) });
+		     sse_next(&sse);)
+			;
+	sse_clear(&sse);
+}
+
+static void reports(struct span text)
+{
+	g_autoptr(cJSON) report = report_read(text.start, 300);
+	g_autoptr(cJSON) compact = report_compact(report, 100);
+	g_autofree char *printed = json_print(compact);
+	g_autoptr(cJSON) again = json_parse(span_of(printed), NULL);
+	g_autoptr(cJSON) task = json_object("id", "a", NULL);
+	struct spec spec;
+
+	require(again && strlen(printed) <= 100);
+	json_push(task, "acceptance", cJSON_CreateString("A"));
+	spec_read(&spec, task);
+	g_free(report_judge(&spec, report, NULL, ACCEPT_WRITES).reason);
+	report_wants_context(report);
+}
+
+/* A plan's plain form must read back as itself, since that is what a journal holds. */
+static void plans(struct span text)
+{
+	g_autoptr(cJSON) block = answer_json(text.start, "orchestra-plan", "tasks", NULL);
+	g_autoptr(cJSON) raw = block ? NULL : yaml_read(text, NULL);
+	g_autoptr(Plan) plan = plan_new(block ? block : raw, NULL);
+	g_autoptr(Plan) again = plan ? plan_new(plan->json, NULL) : NULL;
+
+	require(!plan || (again && again->count == plan->count));
+	plan_unref(goal_model_plan(block, &(struct config){ .require_review = true }, 6, NULL));
+}
+
+static void searches(struct span text)
+{
+	g_auto(Query) query = { 0 };
+	g_autoptr(NewBoard) board = board_new();
+	g_autoptr(cJSON) fields = edit_quick_entry(text.start);
+
+	edit_add(board, fields, NULL);
+	query_add_text(&query, text.start);
+	g_ptr_array_unref(query_run(&query, board));
+	goal_complexity(text.start);
+}
+
+static void escapes(struct span text)
+{
+	g_autoptr(GString) clean = g_string_new(NULL);
+
+	text_append_clean(clean, text.start, text.len, TEXT_LINE);
+	require(g_utf8_validate_len(clean->str, clean->len, NULL));
+	for (const char *p = clean->str; *p; p = g_utf8_next_char(p))
+		require(!g_unichar_iscntrl(g_utf8_get_char(p)));
+}
+
+static void journals(struct span text)
+{
+	g_autoptr(Run) run = run_new("P-1", "fuzzed");
+	g_auto(GStrv) lines = g_strsplit(text.start, "\n", -1);
+	guint counted = 0;
+
+	for (char **line = lines; *line; line++) {
+		cJSON *record = json_parse(span_of(*line), NULL);
+		if (record)
+			run_apply(run, record);
+	}
+	for (int state = 0; state < STATE_COUNT; state++)
+		counted += run->counts[state];
+	require(counted == run->tasks);
+	for (guint i = 0; i < run->jobs->len; i++)
+		run_blocker(run, run_job(run, i));
+	run_finished(run);
+}
+
+/* Whatever is on a board must be saved as something that opens. */
+static void require_saves(const struct board *board)
+{
+	g_autoptr(GArray) parts = board_parts(board);
+	GString *all = g_string_new(NULL);
+
+	for (guint i = 0; i < parts->len; i++)
+		g_string_append_len(all, g_array_index(parts, struct span, i).start,
+				    (gssize)g_array_index(parts, struct span, i).len);
+	g_autoptr(GBytes) saved = g_string_free_to_bytes(all);
+	g_autoptr(Board) again = board_parse(saved, NULL);
+	require(again != NULL);
+}
+
+static void stores(struct span text)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new_static(text.start, text.len);
+	g_autoptr(NewBoard) board = board_parse(bytes, NULL);
+	g_autoptr(cJSON) fields = json_object("title", "x", "status", "done", NULL);
+
+	if (!board)
+		return;
+	edit_change(board, "T-1", fields, NULL);
+	edit_remove(board, (const char *[]){ "T-2", NULL }, NULL);
+	edit_add(board, fields, NULL);
+	require_saves(board);
+}
+
+static void imports(struct span text)
+{
+	g_autoptr(NewBoard) board = board_new();
+	g_auto(Import) import = { 0 };
+
+	if (!g_utf8_validate_len(text.start, text.len, NULL) || strchr(text.start, '\r'))
+		return;
+	import_init(&import, board);
+	if ((import_is_taskwarrior(text) ? import_taskwarrior
+	     : import_is_own(text)	 ? import_own
+					 : import_markdown)(&import, text, NULL) &&
+	    import_finish(&import, NULL))
+		require_saves(board);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static void (*const parsers[])(struct span) = { events,	 reports,  plans,  searches,
+							escapes, journals, stores, imports };
+	g_autofree char *text = g_malloc0(size + 1);
+
+	memcpy(text, data, size);
+	if (size)
+		parsers[*data % COUNT(parsers)]((struct span){ text + 1, size - 1 });
+	return 0;
+}

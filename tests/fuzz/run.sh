@@ -1,0 +1,29 @@
+#!/bin/sh
+# Usage: run.sh SOURCE SECONDS
+# Builds the library again with Clang in ./fuzz and fuzzes it. What fails is left there as crash-*.
+set -eu
+source=$(cd "$1" && pwd)
+mkdir -p fuzz/corpus
+cd fuzz
+[ -f Makefile ] || "$source/configure" -q CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
+	--with-sanitizer=address,undefined
+make -s -j"$(nproc)" tests/bin/fuzz
+
+# A seed starts with the digit that chooses its parser.
+seed() {
+	printf '%b' "$1" >"corpus/seed-$(printf %.1s "$1")-${2:-a}"
+}
+seed '0data: {"a":1}\r\n\r\n: ping\ndata: [DONE]\n\n'
+seed '1<orchestra-result>{"status":"done","summary":"s","blockers":["b"],"changedFiles":[],"checks":[{"criterion":"1. A","pass":true,"evidence":"e"}],"needs":[{"kind":"NEED_MORE_CONTEXT","requestedContextTokens":9}]}</orchestra-result>'
+seed '2<orchestra-plan>{"tasks":[{"id":1,"prompt":"p","role":"tester"},{"title":"b","run":"r","dependsOn":[1],"readOnly":false,"writeScopes":["a/**"],"taskPackage":{"goal":"g"}}]}'
+seed '2tasks:\n- &a { id: a, run: true, contextBudget: 9 }\n- *a\n' yaml
+seed '3"a b" #tag @sam p:P1 s:done plan:P-1 修复'
+seed '4a\033[31mb\033]0;t\007c\302\233\342\200\256'
+seed '5{"e":"approve","plan":{"tasks":[{"id":"a","run":"r"},{"id":"b","role":"tester","run":"r","dependsOn":"a"}]},"done":["b"]}
+{"e":"ask","job":"p","duty":"planner","spec":{}}\n{"e":"start","job":"a"}\n{"e":"say","job":"a","text":"t"}\n{"e":"heard","job":"a","count":1}
+{"e":"finish","job":"a","state":"review","report":{},"tree":"t","budget":1}\n{"e":"amend","job":"a"}\n{"e":"landing","job":"a","to":"t"}
+{"e":"pass","job":"a"}\n{"e":"unpass","job":"a"}\n{"e":"dispatch","job":"b"}\n{"e":"stop","job":"b"}\n{"e":"resume","job":"b"}\n{"e":"discard"}\n'
+seed '6{"version":1,"nextId":3,"tasks":[{"id":"T-1","title":"a\\ud83d","status":"doing","dependsOn":[2],"tags":"a,b","createdAt":1700000000},{"id":2,"x":{}}]}'
+seed '7# Todo\n- [ ] a #t @s p:P1\n  notes\n  - [x] b <!-- dshboard T-1 o T-2 -->\n'
+seed '7[{"uuid":"u","description":"d","status":"pending","depends":["v"],"entry":"20270102T080000Z","annotations":[{"description":"n"}]}]' task
+G_SLICE=always-malloc tests/bin/fuzz -max_total_time="$2" -timeout=10 -max_len=4096 corpus

@@ -1,0 +1,18 @@
+EXTRA_PROGRAMS += tests/bin/fuzz
+tests_bin_fuzz_SOURCES = tests/fuzz/fuzz.c
+tests_bin_fuzz_LDADD = libdsh.a $(CORE_LIBS) $(TUI_LIBS)
+tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
+EXTRA_DIST += tests/fuzz/run.sh tests/release/deb.sh tests/release/stored
+
+SH_TESTS += tests/release/lasting.sh
+
+FUZZ_SECONDS = 120
+fuzz:
+	$(SHELL) $(srcdir)/tests/fuzz/run.sh $(srcdir) $(FUZZ_SECONDS)
+
+deb: all
+	rm -rf deb
+	$(MAKE) install prefix=/usr DESTDIR='$(abs_builddir)/deb/root'
+	$(SHELL) $(srcdir)/tests/release/deb.sh $(VERSION)
+
+.PHONY: fuzz deb
