@@ -24,6 +24,7 @@ include src/board/part.mk
 include src/sync/part.mk
 include src/plan/part.mk
 include src/worker/part.mk
+include src/worker/agents.mk
 include src/engine/part.mk
 include src/ops/part.mk
 include src/cli/part.mk

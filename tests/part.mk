@@ -20,6 +20,7 @@ include tests/board/part.mk
 include tests/tui/part.mk
 include tests/engine/part.mk
 include tests/mcp/part.mk
+include tests/agents/part.mk
 include tests/sync/part.mk
 include tests/bench/part.mk
 include tests/release/part.mk

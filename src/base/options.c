@@ -59,9 +59,18 @@ static const struct option_row agent_options[] = {
 	{ "env", OPTION_TEXTS, .help = "Variables it is given: NAME, or NAME=value" },
 	{ "writable", OPTION_TEXTS,
 	  .help = "Folders and files of its settings and login; each task gets a copy" },
+	{ "omit", OPTION_TEXTS,
+	  .help = "Names, such as those of histories, left out of that copy" },
 	{ "readable", OPTION_TEXTS, .help = "More folders that it may read" },
 	{ "network", OPTION_BOOL,
 	  .help = "Whether it has the host's network; presets do, other agents do not" },
+	{ "patch", OPTION_TEXT,
+	  .help = "The text of the file that the argument {patch} stands for; in it, {package} is "
+		  "the folder that the program is installed in" },
+	{ "startTimeoutMs", OPTION_INT, .least = 1,
+	  .help = "The time that an ACP agent has to open its session; by default 120000" },
+	{ "silenceTimeoutMs", OPTION_INT, .least = 1,
+	  .help = "It is ended when it has been silent for this long; by default 3600000" },
 	{ 0 },
 };
 

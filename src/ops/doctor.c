@@ -194,6 +194,7 @@ static const struct {
 	{ "tasks", check_tasks },
 	{ "git", check_git },
 	{ "models", doctor_check_models },
+	{ "agents", doctor_check_agents },
 	{ "bwrap", check_bwrap },
 	{ "disk", check_disk },
 };

@@ -19,6 +19,7 @@ struct checkup {
 
 void checkup_report(const struct checkup *checkup, enum verdict verdict, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+void doctor_check_agents(const struct checkup *checkup);
 void doctor_check_models(const struct checkup *checkup);
 /* Runs every check into the reply. */
 void doctor_examine(const struct session *session, struct reply *reply);

@@ -1,4 +1,5 @@
 libdsh_a_SOURCES += \
+	src/ops/agents.c \
 	src/ops/exchange.c \
 	src/ops/handlers.h \
 	src/ops/doctor-models.c \

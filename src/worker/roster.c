@@ -2,6 +2,7 @@
 
 #include "base/data.h"
 #include "base/text.h"
+#include "worker/program.h"
 #include "worker/secrets.h"
 
 static const cJSON *preset_of(const char *name, const cJSON *entry)
@@ -89,6 +90,37 @@ static void add_named_presets(struct roster *roster, const cJSON *names)
 			add_endpoint(roster, name->valuestring, NULL);
 }
 
+/* An entry adds to its preset's lists, but a command of its own replaces the preset's. */
+static void overlay_agent(cJSON *agents, const cJSON *entry)
+{
+	const cJSON *key, *item;
+
+	if (!json_has(agents, entry->string))
+		json_set(agents, entry->string, cJSON_CreateObject());
+	cJSON *agent = cJSON_GetObjectItemCaseSensitive(agents, entry->string);
+	if (roster_agent_argv(entry)) {
+		json_set(agent, "acp", NULL);
+		json_set(agent, "command", NULL);
+	}
+	cJSON_ArrayForEach(key, entry) {
+		if (!cJSON_IsArray(key))
+			json_set_copy(agent, key->string, key);
+		cJSON_ArrayForEach(item, key)
+			json_push(agent, key->string, cJSON_Duplicate(item, true));
+	}
+}
+
+static void add_agents(struct roster *roster)
+{
+	const cJSON *tree = roster->config->tree, *entry;
+
+	cJSON_ArrayForEach(entry, json_get(data_yaml("agents.yaml"), "presets"))
+		if (!json_has(json_get(tree, "models"), entry->string))
+			overlay_agent(roster->agents, entry);
+	cJSON_ArrayForEach(entry, json_get(tree, "agents"))
+		overlay_agent(roster->agents, entry);
+}
+
 struct roster *roster_new(const struct config *config)
 {
 	struct roster *roster = g_new(struct roster, 1);
@@ -96,7 +128,7 @@ struct roster *roster_new(const struct config *config)
 
 	*roster = (struct roster){ config, g_array_new(FALSE, FALSE, sizeof(struct endpoint)),
 				   cJSON_CreateObject(), secrets_known(config) };
-	json_merge(roster->agents, json_get(config->tree, "agents"));
+	add_agents(roster);
 	cJSON_ArrayForEach(entry, json_get(config->tree, "models"))
 		if (roster->endpoints->len < ADMIT_MAX_ENDPOINTS)
 			add_endpoint(roster, entry->string, entry);
@@ -175,18 +207,32 @@ static bool check_endpoint(const struct endpoint *endpoint, GError **err)
 		    endpoint->key_variable, endpoint->name);
 }
 
+const cJSON *roster_agent_argv(const cJSON *agent)
+{
+	return json_get(agent, json_has(agent, "acp") ? "acp" : "command");
+}
+
+bool roster_find_agent(const cJSON *agent, char **path, GError **err)
+{
+	const char *name = cJSON_GetStringValue(cJSON_GetArrayItem(roster_agent_argv(agent), 0));
+	const char *package = json_string(agent, "package");
+
+	*path = NULL;
+	if (text_empty(name) || (json_has(agent, "acp") && json_has(agent, "command")))
+		return fail(err, ERR_FAILED,
+			    "the agent '%s' needs either acp or command in the config",
+			    agent->string);
+	if ((strchr(name, '/') && !strchr("/~", *name)) || (*path = program_find(name)))
+		return true;
+	return fail(err, ERR_WAITING, "%s is not installed, or not on PATH%s%s", name,
+		    package ? "; it comes with the npm package " : "", text_or(package, ""));
+}
+
 static bool check_agent(const cJSON *agent, GError **err)
 {
-	const cJSON *program =
-		cJSON_GetArrayItem(json_get(agent, json_has(agent, "acp") ? "acp" : "command"), 0);
+	g_autofree char *path = NULL;
 
-	if (!program)
-		return fail(err, ERR_FAILED,
-			    "the agent '%s' has neither acp nor command in the config",
-			    agent->string);
-	g_autofree char *found = g_find_program_in_path(program->valuestring);
-	return found || strchr(program->valuestring, '/') ||
-	       fail(err, ERR_WAITING, "%s is not installed, or not on PATH", program->valuestring);
+	return roster_find_agent(agent, &path, err);
 }
 
 static bool unknown_worker(const struct roster *roster, const char *name, GError **err)
@@ -196,7 +242,7 @@ static bool unknown_worker(const struct roster *roster, const char *name, GError
 
 	for (guint i = 0; i < roster->endpoints->len; i++)
 		g_string_append_printf(known, ", %s", roster_endpoint(roster, (int)i)->name);
-	cJSON_ArrayForEach(agent, roster->agents)
+	cJSON_ArrayForEach(agent, json_get(roster->config->tree, "agents"))
 		g_string_append_printf(known, ", %s", agent->string);
 	return fail(err, ERR_FAILED, "unknown worker '%s'; the config has %s", name,
 		    known->len ? known->str + 2 : "none");
@@ -217,8 +263,10 @@ bool roster_assign(const struct roster *roster, const struct spec *spec, enum du
 			    "no model is set up; run 'dshboard setup', or export DEEPSEEK_API_KEY");
 	for (char **name = names; *name; name++) {
 		const int index = index_of(roster, *name);
-		if (index < 0 && name == names &&
-		    (assignment->agent = json_get(roster->agents, *name)))
+		if (index < 0 && names[1] && json_has(roster->agents, *name))
+			return fail(err, ERR_FAILED,
+				    "'%s' is an agent, and only models can be in a pool", *name);
+		if (index < 0 && (assignment->agent = json_get(roster->agents, *name)))
 			return check_agent(assignment->agent, err);
 		if (index < 0)
 			return unknown_worker(roster, *name, err);
@@ -278,4 +326,12 @@ const char *roster_other_agent(const struct roster *roster, const struct plan *p
 		    !text_is(spec->worker, cJSON_GetStringValue(usual)))
 			return spec->worker;
 	return NULL;
+}
+
+bool roster_has_network(const struct roster *roster, const struct spec *spec)
+{
+	struct assignment assignment;
+
+	roster_assign(roster, spec, DUTY_TASK, NULL, &assignment, NULL);
+	return spec->network || json_bool(assignment.agent, "network", false);
 }

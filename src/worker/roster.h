@@ -14,7 +14,7 @@ struct endpoint {
 struct roster {
 	const struct config *config;
 	GArray *endpoints; /* of struct endpoint */
-	cJSON *agents;	   /* entries by name */
+	cJSON *agents;	   /* by name: the presets, overlaid with the entries of the config */
 	char **secrets;
 };
 
@@ -48,6 +48,13 @@ const struct limits *roster_limits_of(const struct roster *roster,
 bool roster_check(const struct roster *roster, const struct plan *plan, GError **err);
 /* An agent in the plan that is not the default worker, or NULL. */
 const char *roster_other_agent(const struct roster *roster, const struct plan *plan);
+/* Whether the task's worker has the host's network, because the task or its agent asks for it. */
+bool roster_has_network(const struct roster *roster, const struct spec *spec);
+
+/* An agent's program and arguments. */
+const cJSON *roster_agent_argv(const cJSON *agent);
+/* `*path`, which the caller frees, is NULL for a program that is relative to the project. */
+bool roster_find_agent(const cJSON *agent, char **path, GError **err);
 
 /* The key, or NULL if it needs none or the variable is not set. The caller frees. */
 char *endpoint_key(const struct endpoint *endpoint);

@@ -4,9 +4,9 @@
 
 #define SHORTEST 8 /* a shorter value, such as "none", is a placeholder and a common word */
 
-static void add_value(GStrvBuilder *values, const char *variable)
+static void add_text(GStrvBuilder *values, const char *text)
 {
-	g_autofree char *value = g_strdup(variable ? g_getenv(variable) : NULL);
+	g_autofree char *value = g_strdup(text);
 
 	if (value && strlen(g_strstrip(value)) >= SHORTEST)
 		g_strv_builder_add(values, value);
@@ -17,13 +17,34 @@ static int longest_first(const void *a, const void *b)
 	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
 }
 
+static void add_value(GStrvBuilder *values, const char *variable)
+{
+	add_text(values, variable ? g_getenv(variable) : NULL);
+}
+
+/* A value that is written out in the config counts only if its name says so. */
+static void add_agent(GStrvBuilder *values, const cJSON *agent, const GRegex *secret_name)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, json_get(agent, "env")) {
+		g_auto(GStrv) pair = g_strsplit(item->valuestring, "=", 2);
+		const char *value = !pair[0] ? NULL : pair[1] ? pair[1] : g_getenv(pair[0]);
+		if (value && !g_path_is_absolute(value) &&
+		    (!pair[1] || g_regex_match(secret_name, pair[0], 0, NULL)))
+			add_text(values, value);
+	}
+}
+
 char **secrets_known(const struct config *config)
 {
 	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
 	g_autoptr(GRegex) secret_name = g_regex_new("(KEY|TOKEN|SECRET|PASSWORD)(_|$)", 0, 0, NULL);
 	g_auto(GStrv) names = g_listenv();
-	const cJSON *model;
+	const cJSON *model, *agent;
 
+	cJSON_ArrayForEach(agent, json_get(config->tree, "agents"))
+		add_agent(values, agent, secret_name);
 	cJSON_ArrayForEach(model, json_get(config->tree, "models"))
 		add_value(values, json_string(model, "apiKeyEnv"));
 	add_value(values, json_string(json_get(config->tree, "sync"), "tokenEnv"));

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "plan/report.h"
+#include "worker/dialogue.h"
 #include "worker/secrets.h"
 
 #define KEPT_TAIL 1500
@@ -77,8 +78,7 @@ struct worker *worker_new(struct work *work, GError **err)
 	if (work->endpoint)
 		return builtin_new(work, err);
 	if (work->agent)
-		return fail_null(err, ERR_FAILED, "the agent '%s' cannot be a worker",
-				 work->agent->string);
+		return dialogue_new(work, err);
 
 	struct command_worker *command = g_new(struct command_worker, 1);
 	*command = (struct command_worker){ { run_command, free_command }, work };

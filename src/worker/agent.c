@@ -1,0 +1,255 @@
+#include "worker/agent.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "worker/quarters.h"
+#include "worker/secrets.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define START_MS 120000
+#define SILENCE_MS 3600000
+#define GRACE_MS 1500
+#define KEPT_ERRORS 65536
+#define QUOTED_ERRORS 400
+
+struct agent *agent_start(struct work *work, const char *brief, GError **err)
+{
+	g_auto(Launch) launch = { 0 };
+	struct process process;
+
+	work->hooks->activity(work, "starting");
+	if (!quarters_prepare(work, brief, &launch, err) ||
+	    !process_start(&process,
+			   &(struct command){ text_list(launch.argv), launch.dir,
+					      text_list(launch.env), .queued = launch.queued },
+			   err))
+		return NULL;
+	if (launch.queued)
+		work->hooks->activity(work, "in the launcher's queue");
+
+	struct agent *agent = g_new(struct agent, 1);
+	*agent = (struct agent){ .work = work,
+				 .name = work->agent->string,
+				 .heard = g_string_new(NULL),
+				 .process = process,
+				 .unsent = g_string_new(NULL),
+				 .errors = g_string_new(NULL),
+				 .queued = launch.queued };
+	return agent;
+}
+
+int agent_end(struct agent *agent)
+{
+	if (!agent->ended)
+		agent->status = process_end(&agent->process);
+	agent->ended = true;
+	return agent->status;
+}
+
+void agent_free(struct agent *agent)
+{
+	if (!agent)
+		return;
+	agent_end(agent);
+	g_string_free(agent->heard, TRUE);
+	g_string_free(agent->unsent, TRUE);
+	g_string_free(agent->errors, TRUE);
+	g_free(agent);
+}
+
+void agent_send(struct agent *agent, const char *text)
+{
+	if (agent->process.in >= 0)
+		g_string_append(agent->unsent, text);
+}
+
+void agent_limit_start(struct agent *agent)
+{
+	agent->timing = AGENT_DEADLINE;
+	agent->limit = json_int(agent->work->agent, "startTimeoutMs", START_MS);
+	agent->since = clock_ticks();
+}
+
+void agent_limit_silence(struct agent *agent)
+{
+	agent->timing = AGENT_SILENCE;
+	agent->limit = json_int(agent->work->agent, "silenceTimeoutMs", SILENCE_MS);
+	agent->since = clock_ticks();
+}
+
+void agent_limit_grace(struct agent *agent)
+{
+	agent->timing = AGENT_GRACE;
+	agent->limit = GRACE_MS;
+	agent->since = clock_ticks();
+}
+
+static void feed(struct agent *a)
+{
+	const ssize_t put =
+		write(a->process.in, a->unsent->str + a->sent, a->unsent->len - a->sent);
+
+	if (put < 0 && errno != EAGAIN && errno != EINTR)
+		file_close(&a->process.in);
+	a->sent += put > 0 ? (size_t)put : 0;
+	if (a->sent == a->unsent->len || a->process.in < 0) {
+		g_string_truncate(a->unsent, 0);
+		a->sent = 0;
+	}
+}
+
+static void note_life(struct agent *a)
+{
+	if (a->timing == AGENT_SILENCE)
+		a->since = clock_ticks();
+}
+
+static void read_out(struct agent *a)
+{
+	char block[65536];
+	size_t len = process_read(&a->process.out, block, sizeof(block));
+
+	if (a->queued && process_take_mark(block, &len)) {
+		a->queued = false;
+		a->since = clock_ticks();
+		a->work->hooks->activity(a->work, "starting");
+	}
+	a->out_bytes += (gint64)len;
+	g_string_append_len(a->heard, block, (gssize)len);
+	note_life(a);
+}
+
+void agent_complains(struct agent *a, struct span text)
+{
+	const bool shown = a->error_bytes < AGENT_SHOWN_ERRORS;
+
+	a->error_bytes += (gint64)text.len;
+	if (shown)
+		stream_write(a->work->stream, STREAM_OUTPUT, text);
+	if (shown && a->error_bytes >= AGENT_SHOWN_ERRORS)
+		stream_print(a->work->stream, STREAM_NOTICE, "the rest of its stderr is left out");
+	g_string_append_len(a->errors, text.start, (gssize)text.len);
+	if (a->errors->len > KEPT_ERRORS)
+		g_string_erase(a->errors, 0, (gssize)(a->errors->len - KEPT_ERRORS));
+}
+
+static void read_errors(struct agent *a)
+{
+	char block[65536];
+	const size_t len = process_read(&a->process.errors, block, sizeof(block));
+
+	agent_complains(a, (struct span){ block, len });
+	if (a->stderr_is_life)
+		note_life(a);
+}
+
+static bool floods(const struct agent *a)
+{
+	return a->error_bytes > AGENT_MAX_ERRORS || a->out_bytes > COPY_MAX_OUTPUT ||
+	       a->heard->len > AGENT_MAX_TEXT || a->unsent->len > AGENT_MAX_TEXT ||
+	       stream_failure(a->work->stream);
+}
+
+enum agent_state agent_pump(struct agent *a)
+{
+	enum {
+		IN,
+		OUT,
+		ERRORS,
+		EXITED,
+		CANCEL,
+		FDS
+	};
+	struct process *p = &a->process;
+	const bool grace = a->timing == AGENT_GRACE;
+	const int wait = grace || (a->limit && !a->queued) ? clock_until(a->since + a->limit) : -1;
+
+	if (a->ended || (a->exited && (!wait || (p->out < 0 && p->errors < 0))))
+		return AGENT_EXITED;
+	if (floods(a))
+		return AGENT_FLOODS;
+	if (!wait)
+		return AGENT_LATE;
+	if (a->closes_input && !a->unsent->len)
+		file_close(&p->in);
+
+	struct pollfd fds[FDS] = {
+		[IN] = { a->unsent->len ? p->in : -1, POLLOUT, 0 },
+		[OUT] = { p->out, POLLIN, 0 },
+		[ERRORS] = { p->errors, POLLIN, 0 },
+		[EXITED] = { a->exited ? -1 : p->exited, POLLIN, 0 },
+		[CANCEL] = { grace ? -1 : flag_fd(a->work->cancel), POLLIN, 0 },
+	};
+	poll(fds, FDS, wait);
+	if (fds[CANCEL].revents)
+		return AGENT_CANCELLED;
+	if (fds[IN].revents)
+		feed(a);
+	if (fds[OUT].revents)
+		read_out(a);
+	if (fds[ERRORS].revents)
+		read_errors(a);
+	/* Without the sandbox, something that it started may hold the pipes for ever. */
+	if (fds[EXITED].revents) {
+		a->exited = true;
+		agent_limit_grace(a);
+	}
+	return AGENT_GOES_ON;
+}
+
+/* ": " and the end of its stderr, or nothing. */
+static char *last_words(const struct agent *a)
+{
+	GString *all = a->errors;
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	secrets_redact(a->work->secrets, all);
+	const size_t from =
+		text_prefix(all->str, all->len, all->len - MIN(all->len, QUOTED_ERRORS));
+	text_append_clean(words, all->str + from, all->len - from, TEXT_LINE);
+	return g_strconcat(*g_strstrip(words->str) ? ": " : "", words->str, NULL);
+}
+
+static char *describe_flood(const struct agent *a)
+{
+	if (stream_failure(a->work->stream))
+		return g_strconcat("was ended, since the log cannot be written: ",
+				   g_strerror(stream_failure(a->work->stream)), NULL);
+	return g_strdup(a->error_bytes > AGENT_MAX_ERRORS ? "was ended for over 64 MiB on stderr"
+			: a->out_bytes > COPY_MAX_OUTPUT  ? "was ended for printing over 1 GiB"
+			: a->heard->len > AGENT_MAX_TEXT  ? "sent a message of over 32 MiB"
+							  : "does not read what it is sent");
+}
+
+static char *describe(const struct agent *a, enum agent_state state)
+{
+	const double seconds = (double)a->limit / 1000;
+
+	if (state == AGENT_FLOODS)
+		return describe_flood(a);
+	if (state == AGENT_LATE && a->timing == AGENT_SILENCE)
+		return g_strdup_printf("was silent for %g s (silenceTimeoutMs)", seconds);
+	if (state == AGENT_LATE)
+		return g_strdup_printf("did not open a session within %g s (startTimeoutMs)",
+				       seconds);
+	if (a->queued)
+		return g_strdup_printf("was not started by the launcher (exit status %d)",
+				       a->status);
+	return g_strdup_printf("ended with exit status %d before it had finished", a->status);
+}
+
+void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer)
+{
+	agent_end(agent);
+	if (flag_raised(agent->work->cancel)) {
+		answer->kind = ANSWER_CANCELLED;
+		return;
+	}
+	g_autofree char *what = describe(agent, state);
+	g_autofree char *words = state == AGENT_FLOODS ? g_strdup("") : last_words(agent);
+	answer_set(answer, ANSWER_FAILED, "%s %s%s", agent->name, what, words);
+}

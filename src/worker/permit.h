@@ -1,0 +1,17 @@
+/* Answers an ACP agent's requests for permission, from the approved plan or by asking a person. */
+#pragma once
+
+#include "worker/dialogue.h"
+
+enum permit {
+	PERMIT_GIVEN,
+	PERMIT_DENIED,
+	PERMIT_CANCELLED,
+};
+
+/* `call` is all that is known of the tool call. A person's reason for a no is said to the agent. */
+enum permit permit_decide(struct dialogue *dialogue, const cJSON *call);
+/* The request's result: the one of `options` that says so. */
+cJSON *permit_result(enum permit permit, const cJSON *options);
+/* One line that says what a tool call does; empty if nothing is known. The caller frees. */
+char *permit_describe(const struct work *work, const cJSON *call);

@@ -1,0 +1,50 @@
+/* A command agent: one run for each turn, with the brief as its input and its stdout as answer. */
+#include "base/text.h"
+#include "worker/agent.h"
+#include "worker/dialogue.h"
+#include "worker/quarters.h"
+
+static bool takes_a_file(const cJSON *entry)
+{
+	g_auto(GStrv) argv = json_texts(roster_agent_argv(entry));
+
+	return g_strv_contains(text_list(argv), QUARTERS_BRIEF);
+}
+
+static enum agent_state follow(struct agent *agent)
+{
+	const GString *heard = agent->heard;
+	enum agent_state state;
+
+	for (size_t shown = 0; (state = agent_pump(agent)) == AGENT_GOES_ON; shown = heard->len) {
+		if (!shown && heard->len)
+			agent->work->hooks->activity(agent->work, "writing");
+		stream_write(agent->work->stream, STREAM_TEXT,
+			     (struct span){ heard->str + shown, heard->len - shown });
+	}
+	return state;
+}
+
+bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
+{
+	struct work *work = dialogue->work;
+	const int count = dialogue_count(dialogue);
+	g_autofree char *prompt = dialogue_whole(dialogue);
+	g_autoptr(Agent) agent = agent_start(work, prompt, err);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!agent)
+		return false;
+	agent->closes_input = agent->stderr_is_life = true;
+	agent_send(agent, takes_a_file(work->agent) ? "" : prompt);
+	agent_limit_silence(agent);
+
+	const enum agent_state state = follow(agent);
+	if (state != AGENT_EXITED || agent_end(agent) != 0 || agent->queued) {
+		agent_give_up(agent, state, answer);
+		dialogue_evict(dialogue);
+		return false;
+	}
+	text_append_clean(text, agent->heard->str, agent->heard->len, TEXT_BLOCK);
+	return dialogue_answered(dialogue, count, text->str, err);
+}
