@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "worker/lodging.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -202,12 +203,45 @@ bool journal_append(struct journal *j, cJSON *record, enum durability durability
 	return ok;
 }
 
+static bool may_go_on(const struct journal *j, const char *conversation)
+{
+	for (guint i = 0; i < j->run->jobs->len; i++) {
+		const struct job *job = run_job(j->run, i);
+		if (!job->worker || job->state == STATE_PASSED ||
+		    (j->run->discarded && job->state != STATE_RUNNING))
+			continue;
+		g_autofree char *memory = journal_memory_path(j->workspace, j->run->name, job);
+		if (text_is(strrchr(memory, '/') + 1, conversation))
+			return true;
+	}
+	return false;
+}
+
+/* Under the lock no job can start, so none finds its lodging half gone. */
+static void sweep_lodgings(struct journal *j)
+{
+	g_autofree char *folder = lodging_folder(j->workspace);
+	g_autofree char *prefix = g_strconcat(j->run->name, ".", NULL);
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		if (!g_str_has_prefix(*name, prefix) || may_go_on(j, *name) ||
+		    !journal_lock(j, NULL))
+			continue;
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
+		if (!j->run->problem && !may_go_on(j, *name))
+			file_remove_tree(path);
+		journal_unlock(j);
+	}
+}
+
 /* The sync comes before the lock, so that it keeps no writer waiting. */
 void journal_settle(struct journal *j)
 {
 	autofd int fd = open_file(j, O_RDONLY);
 	const guint seen = j->run->changes;
 
+	sweep_lodgings(j);
 	if (fd < 0 || !j->open || fdatasync(fd) != 0 || !run_finished(j->run) ||
 	    !journal_lock(j, NULL))
 		return;

@@ -43,7 +43,10 @@ void journal_unlock(struct journal *journal);
 /* Takes the record, and applies it once it is written. It locks by itself if need be. */
 bool journal_append(struct journal *journal, cJSON *record, enum durability durability,
 		    GError **err);
-/* Makes all that was appended durable, and closes the journal if its run is finished. */
+/*
+ * Makes all that was appended durable, closes the journal if its run is finished, and removes the
+ * lodgings of conversations that are over.
+ */
 void journal_settle(struct journal *journal);
 
 /* Where a job's stream is, and the stem for the files of its present conversation. */
