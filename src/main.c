@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "mcp/mcp.h"
 #include "tui/tui.h"
 
 #include <fcntl.h>
@@ -16,7 +17,6 @@ static void hold_standard_streams(void)
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *board = NULL;
 	struct invocation invocation;
 
 	if (argc < 1)
@@ -26,11 +26,18 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	if (!cli_parse(&invocation, argv, &error))
 		return cli_report(error);
-	if (invocation.words[0] || invocation.help || invocation.version || invocation.json) {
-		const int status = cli_run(&invocation, &board);
-		if (!board)
-			return status;
-	}
+
+	const bool command =
+		invocation.words[0] || invocation.help || invocation.version || invocation.json;
+	struct sequel sequel = { 0 };
+	const int status = command ? cli_run(&invocation, &sequel) : 0;
+	g_autofree char *board = sequel.board;
+	g_autoptr(cJSON) mcp = sequel.mcp;
+	if (mcp)
+		return mcp_run(invocation.dir, invocation.config, mcp, &error) ? 0
+									       : cli_report(error);
+	if (command && !board)
+		return status;
 	return tui_run(board ? board : invocation.dir, invocation.config, &error)
 		       ? 0
 		       : cli_report(error);

@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/render.h"
+#include "ops/tool.h"
 #include "ops/words.h"
 
 #include <errno.h>
@@ -182,7 +183,7 @@ static int print(const GString *out, const GError *error)
 	return output_write(out) ? 0 : ERR_FAILED;
 }
 
-int cli_run(const struct invocation *invocation, char **board)
+int cli_run(const struct invocation *invocation, struct sequel *sequel)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -201,8 +202,12 @@ int cli_run(const struct invocation *invocation, char **board)
 			: fail_null(&error, ERR_USAGE, "name a command; --help lists them");
 	g_autoptr(cJSON) args =
 		op ? op_parse_words(op, invocation->words + used, OP_STANDARD_INPUT, &error) : NULL;
+	if (args && op == &mcp_op) {
+		sequel->mcp = g_steal_pointer(&args);
+		return 0;
+	}
 	if (args && !commands_builtin(op))
-		return run_op(invocation, op, args, board);
+		return run_op(invocation, op, args, &sequel->board);
 	if (args)
 		commands_builtin(op)->run(invocation, args, out, &error);
 	return print(out, error);

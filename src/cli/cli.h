@@ -12,10 +12,13 @@ struct invocation {
 
 /* Moves the remaining words to the front of `argv`. */
 bool cli_parse(struct invocation *invocation, char **argv, GError **err);
-/*
- * Runs a command, prints its result and returns the exit status. If the result is a board to open,
- * `board` takes its folder, which the caller frees.
- */
-int cli_run(const struct invocation *invocation, char **board);
+
+/* What a command leaves to another front end. The caller frees both. */
+struct sequel {
+	char *board; /* the folder of a board to open */
+	cJSON *mcp;  /* the arguments of mcp */
+};
+/* Runs a command, prints its result and returns the exit status. */
+int cli_run(const struct invocation *invocation, struct sequel *sequel);
 /* Prints the error and returns its exit status. */
 int cli_report(const GError *error);

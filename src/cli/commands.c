@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/complete.h"
 #include "cli/help.h"
+#include "ops/tool.h"
 
 const struct arg global_args[] = {
 	{ "dir", .flag = "directory", .letter = 'C', .value = "DIR",
@@ -47,6 +48,7 @@ const struct op *const *commands_all(void)
 		all = g_ptr_array_new();
 		for (const struct op *const *op = op_all(); *op; op++)
 			g_ptr_array_add(all, (struct op *)*op);
+		g_ptr_array_add(all, (struct op *)&mcp_op);
 		for (size_t i = 0; i < COUNT(builtins); i++)
 			g_ptr_array_add(all, (struct op *)&builtins[i].op);
 		g_ptr_array_add(all, NULL);

@@ -16,7 +16,7 @@ extern const struct arg global_args[];
 /* Those as a command's arguments, for op_find_flag(). */
 extern const struct op global_op;
 
-/* Operations, then builtins; NULL-terminated. */
+/* Operations, mcp, then builtins; NULL-terminated. */
 const struct op *const *commands_all(void);
 /* NULL for an operation. */
 const struct builtin *commands_builtin(const struct op *op);

@@ -3,6 +3,7 @@
 #include "engine/accept.h"
 #include "engine/decide.h"
 #include "engine/engine.h"
+#include "engine/lock.h"
 #include "engine/talk.h"
 #include "ops/await.h"
 #include "ops/progress.h"
@@ -186,6 +187,18 @@ static bool agents(const struct session *session, const cJSON *args, struct repl
 	return true;
 }
 
+static void warn_if_unattended(const struct session *session, const struct target *t)
+{
+	const struct run *run = t->docket->run;
+	const struct job *job = desk_is_plan_id(t->job) ? NULL : run_find(run, t->job);
+	const bool due = job ? job->state <= STATE_RUNNING : run->counts[STATE_QUEUED] > 0;
+
+	if (due && session->progress && !engine_lock_is_attended(session->workspace))
+		session->progress(
+			session,
+			"no scheduler is running; 'dshboard run' or an open board goes on with it");
+}
+
 static bool wait_for(const struct session *session, const cJSON *args, struct reply *reply,
 		     GError **err)
 {
@@ -194,6 +207,7 @@ static bool wait_for(const struct session *session, const cJSON *args, struct re
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
 	const bool whole = desk_is_plan_id(t.job);
+	warn_if_unattended(session, &t);
 	if (!await_rest(session, t.docket->run->name, whole ? NULL : t.job,
 			patience(args, AWAIT_FOR_EVER), err))
 		return false;
@@ -241,7 +255,9 @@ static bool judge(const struct session *session, const cJSON *args, struct reply
 	if (json_bool(args, "pass", false))
 		return pass(session, &t, job, note, reply, err) &&
 		       target_settle(&t, NULL, reply, err);
-	return check_message(note, err) && decide_job(t.docket, t.job, DECIDE_REJECT, note, err) &&
+	if (text_empty(note) && job->spec->role != AS_REVIEWER)
+		return fail(err, ERR_USAGE, "give a note that says what is wrong");
+	return decide_job(t.docket, t.job, DECIDE_REJECT, note, err) &&
 	       progress_hand_over(session, reply, err) && target_settle(&t, NULL, reply, err);
 }
 

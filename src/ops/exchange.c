@@ -6,17 +6,22 @@
 #include "board/export.h"
 #include "board/import.h"
 #include "engine/cards.h"
+#include "ops/orchestra.h"
 
 /* The first that recognises a text reads it. Keep import_names in the same order. */
 static const struct import_format {
 	bool (*recognise)(struct span text); /* NULL takes anything */
 	bool (*read)(struct import *import, struct span text, GError **err);
+	/* In place of `read`, for a format that holds plans and rules too. */
+	bool (*read_all)(const struct workspace *w, struct transaction *t, struct import *import,
+			 struct span text, GError **err);
 } import_formats[] = {
 	{ import_is_taskwarrior, import_taskwarrior },
+	{ orchestra_recognise, .read_all = orchestra_import },
 	{ import_is_own, import_own },
 	{ NULL, import_markdown },
 };
-static const char *const import_names[] = { "taskwarrior", "json", "markdown", NULL };
+static const char *const import_names[] = { "taskwarrior", "orchestra", "json", "markdown", NULL };
 _Static_assert(COUNT(import_names) == COUNT(import_formats) + 1, "a name for each format");
 
 static void (*const export_formats[])(GString *out, const struct board *board) = {
@@ -83,7 +88,10 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 	import_init(&import, t.board);
 
 	g_autoptr(GError) error = NULL;
-	if (!import_formats[format].read(&import, text, &error) || !import_finish(&import, &error))
+	const struct import_format *how = &import_formats[format];
+	if (!(how->read ? how->read(&import, text, &error)
+			: how->read_all(session->workspace, &t, &import, text, &error)) ||
+	    !import_finish(&import, &error))
 		return fail(err, ERR_FAILED, "nothing was imported from %s: %s", name,
 			    error->message);
 	report(reply, &import, name);

@@ -100,7 +100,7 @@ static cJSON *coerce(const struct arg *arg, const cJSON *value, GError **err)
 	}
 }
 
-static cJSON *check_args(const struct op *op, const cJSON *given, GError **err)
+cJSON *op_check_args(const struct op *op, const cJSON *given, GError **err)
 {
 	g_autoptr(GPtrArray) args = op_args(op);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -137,7 +137,7 @@ bool op_call(const struct op *op, const struct session *session, const cJSON *ar
 				 .text = g_string_new(NULL),
 				 .notice = g_string_new(NULL) };
 
-	g_autoptr(cJSON) checked = check_args(op, args, err);
+	g_autoptr(cJSON) checked = op_check_args(op, args, err);
 	return checked && check_caller(op, session, err) && op->run(session, checked, reply, err);
 }
 

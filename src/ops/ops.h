@@ -19,7 +19,7 @@ enum actor {
 struct session {
 	struct workspace *workspace;
 	enum actor actor;
-	const char *id; /* of an open interface, for undo; else NULL */
+	const char *id; /* of an open interface, or the main conversation; else NULL */
 	gint64 since;	/* when that interface opened */
 	const struct flag *cancel;
 	/* Takes one line about slow work, on the calling thread; may be NULL. */
@@ -73,7 +73,7 @@ struct reply {
 
 struct op {
 	const char *name; /* "add", or two words such as "rules add" */
-	const char *tool; /* its name for models, or NULL if they do not get it */
+	const char *tool; /* the board tool in tooltable.c that stands for it, or NULL */
 	const char *help;
 	const struct arg *args; /* ends with an empty row; may be NULL */
 	enum actor least;	/* ACTOR_PERSON also admits scripts under `unattended` */

@@ -24,7 +24,7 @@ test_a_conversation_goes_on_until_it_is_begun_anew() {
 	is "$(dshboard chat --new second --json | jq -r .report.summary)" Two.
 	is "$(said_to_model 3)" second
 	has "$(dshboard log chat)" 'new conversation'
-	is "$(dshboard status --json)" '[]'
+	is "$(dshboard status --json 2>/dev/null)" '[]'
 }
 
 test_a_complex_message_is_planned() {
@@ -71,7 +71,7 @@ test_an_answer_can_be_stopped_or_left_for_a_new_conversation() {
 
 	background dshboard chat slow again 2>/dev/null
 	eventually requested 2
-	is "$(dshboard chat --new fresh)" Quick.
+	is "$(dshboard chat --new fresh 2>/dev/null)" Quick.
 	is "$(said_to_model 2)" fresh
 }
 
@@ -95,6 +95,45 @@ test_a_subagent_is_asked_spoken_to_and_forked() {
 	is "$(dshboard agents)" 'A-1    passed  Count
 A-2    passed  really'
 	exits 1 dshboard subagent --from A-9 hello
+}
+
+test_the_main_model_has_the_tools_within_the_default_budget() {
+	project
+	dshboard add Old >/dev/null
+	model <<-E
+		rules:
+		  - { last: look, calls: [{ name: task_get, arguments: { id: T-1 } }] }
+		  - { last: rename, calls: [{ name: task_update, arguments: { id: T-1, title: New } }] }
+		  - { last: delegate, calls: [{ name: subagent_fork, arguments: { prompt: child, wait: 50 } }] }
+		  - { last: A-1, text: Heard. }
+		  - { last: child, text: Found. }
+		  - { text: Fine. }
+	E
+	exits 0 dshboard chat look
+	is "$(requests '.[0].body.tools | length')" 17
+	dshboard edit T-1 --title Mine >/dev/null
+	exits 0 dshboard chat rename
+	has "$(requests '.[-1].body.messages[-1].content')" 'error: T-1 has changed'
+	is "$(dshboard chat delegate)" Heard.
+	has "$(requests '.[-1].body.messages[-1].content')" '"answer":"Found."'
+	is "$(requests '.[-2].body | [(.tools | length), .messages[1].content] | join(" ")')" '3 look'
+	lacks "$(dshboard log chat)" 'more context'
+	[ ! -e "$(state_folder)/detached.log" ] || die 'it started a second scheduler'
+}
+
+test_full_pages_do_not_end_a_turn() {
+	project
+	jq -n '[range(400) | {title: ("修复登录" * 20)}]' | dshboard import - >/dev/null
+	model <<-E
+		rules:
+		  - { times: 1, calls: [{ name: task_list, arguments: { limit: 400 } }] }
+		  - { times: 1, calls: [{ name: task_list, arguments: { limit: 400, offset: 50 } }] }
+		  - { times: 1, calls: [{ name: task_list, arguments: { limit: 400, offset: 100 } }] }
+		  - { times: 1, calls: [{ name: task_list, arguments: { limit: 400, offset: 150 } }] }
+		  - { text: Many. }
+	E
+	is "$(dshboard chat count)" Many.
+	lacks "$(dshboard log chat)" 'more context'
 }
 
 run_tests "$@"
