@@ -1,6 +1,7 @@
 #include "engine/accept.h"
 
 #include "base/text.h"
+#include "engine/cards.h"
 #include "engine/decide.h"
 #include "plan/report.h"
 #include "plan/scope.h"
@@ -369,21 +370,35 @@ bool accept_undo(struct docket *docket, const char *id, GError **err)
 	       finish(docket, vault, id, &delivery, err);
 }
 
+/* True if it was an acceptance, and is now complete. */
+static bool recover(struct docket *docket, const char *id)
+{
+	g_autoptr(Vault) vault = vault_open(docket->journal->workspace, NULL);
+	autofd int lock = vault ? vault_lock(vault, NULL) : -1;
+
+	journal_read(docket->journal);
+	const struct job *job = run_find(docket->run, id);
+	return lock >= 0 && job && job->landing && finish(docket, vault, id, NULL, NULL) &&
+	       run_find(docket->run, id)->state == STATE_PASSED;
+}
+
 void accept_recover(struct desk *desk)
 {
+	g_autoptr(GPtrArray) accepted = g_ptr_array_new_with_free_func(g_free);
+
 	for (guint i = 0; i < desk->dockets->len; i++) {
 		struct docket *docket = desk_at(desk, i);
 		for (guint place = 0; place < docket->run->tasks; place++) {
-			if (!run_job(docket->run, place)->landing)
-				continue;
-			const char *id = run_job(docket->run, place)->id;
-			g_autoptr(Vault) vault = vault_open(desk->workspace, NULL);
-			autofd int lock = vault ? vault_lock(vault, NULL) : -1;
-			journal_read(docket->journal);
-			const struct job *job = run_find(docket->run, id);
-			if (lock >= 0 && job && job->landing)
-				finish(docket, vault, id, NULL, NULL);
+			const struct job *job = run_job(docket->run, place);
+			const char *id = job->id;
+			if (job->landing && recover(docket, id))
+				g_ptr_array_add(accepted, g_strdup(id));
 		}
+	}
+	/* With an author, it can be undone like any other. */
+	for (guint i = 0; i < accepted->len; i++) {
+		g_autofree char *label = g_strconcat("accept ", accepted->pdata[i], NULL);
+		cards_sync(desk, &(struct author){ label, "user", NULL, accepted->pdata[i] }, NULL);
 	}
 }
 

@@ -286,46 +286,66 @@ const char *checkout_why_no_commit(const struct vault *vault, const cJSON *chang
 	return NULL;
 }
 
-char *checkout_commit(const struct vault *vault, const cJSON *changes, const char *message,
-		      GError **err)
+static bool stage(struct git git, const cJSON *changes, GError **err)
+{
+	g_autoptr(GString) gone = g_string_new(NULL);
+	g_autoptr(GString) there = g_string_new(NULL);
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, changes)
+		git_add_item(has_status(change, "D") ? gone : there, json_string(change, "path"));
+	return git_update_index(git, "--force-remove", gone, err) &&
+	       git_update_index(git, "--add", there, err);
+}
+
+/* It starts as a copy of the user's, so that git need not read every file again. */
+static bool index_of_head(const struct vault *vault, const struct git *git, GError **err)
+{
+	g_autofree char *head = checkout_head(vault);
+	g_autofree char *stale = g_strconcat(git->index, ".lock", NULL);
+	g_autofree char *path =
+		git_line(git_run(&(struct git){ git->cwd }, err, "rev-parse",
+				 "--path-format=absolute", "--git-path", "index", NULL));
+	g_autoptr(GBytes) index = path ? file_read(path, G_MAXINT, err) : NULL;
+
+	unlink(stale);
+	return index && file_save(git->index, span_of_bytes(index), FILE_CACHED, err) &&
+	       git_ok(head ? git_run(git, err, "read-tree", "--reset", "HEAD", NULL)
+			   : git_run(git, err, "read-tree", "--empty", NULL));
+}
+
+static void unstage(const char *root, const cJSON *changes)
 {
 	g_autoptr(GString) paths = g_string_new(NULL);
-	const struct git plain = { vault->workspace->root };
 	const cJSON *change;
 
 	cJSON_ArrayForEach(change, changes)
 		git_add_item(g_string_append(paths, ":(literal)"), json_string(change, "path"));
+	git_ok(git_run(&(struct git){ root, .input = span_of_string(paths) }, NULL, "reset",
+		       "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", NULL));
+}
 
-	const struct git git = { vault->workspace->root, .input = span_of_string(paths) };
-	const char *const commit[] = { "-c",
-				       "user.name=dshboard",
-				       "-c",
-				       "user.email=dshboard@localhost",
-				       "commit",
-				       "--quiet",
-				       "--only",
-				       "--message",
-				       message,
-				       "--pathspec-from-file=-",
-				       "--pathspec-file-nul",
-				       NULL };
-	const bool known = git_ok(git_run(&plain, NULL, "var", "GIT_AUTHOR_IDENT", NULL));
-	/* Only an intent is staged, and --only takes deletions by itself, so a failure leaves
-	 * little to take back. */
-	g_autoptr(GString) added = g_string_new(NULL);
-	cJSON_ArrayForEach(change, changes)
-		if (has_status(change, "A"))
-			git_add_item(g_string_append(added, ":(literal)"),
-				     json_string(change, "path"));
-	const struct git adding = { vault->workspace->root, .input = span_of_string(added) };
-	if ((!added->len ||
-	     git_ok(git_run(&adding, err, "add", "--force", "--intent-to-add",
-			    "--pathspec-from-file=-", "--pathspec-file-nul", NULL))) &&
-	    git_ok(git_runv(&git, commit + (known ? 4 : 0), err)))
+/*
+ * The commit is made from an index of our own, which leaves out what the user has staged
+ * (`commit --only` fails where a file has become a folder). The user's index comes first, so that
+ * it never shows the commit's reverse.
+ */
+char *checkout_commit(const struct vault *vault, const cJSON *changes, const char *message,
+		      GError **err)
+{
+	g_autofree char *index = g_build_filename(vault->dir, "commit-index", NULL);
+	const struct git users = { vault->workspace->root };
+	const struct git ours = { users.cwd, .index = index, .input = span_of(message) };
+	const char *const commit[] = { "-c",	   "user.name=dshboard",
+				       "-c",	   "user.email=dshboard@localhost",
+				       "commit",   "--quiet",
+				       "--file=-", NULL };
+	const bool known = git_ok(git_run(&users, NULL, "var", "GIT_AUTHOR_IDENT", NULL));
+
+	if (stage(users, changes, err) && index_of_head(vault, &ours, err) &&
+	    stage(ours, changes, err) && git_ok(git_runv(&ours, commit + (known ? 4 : 0), err)))
 		return checkout_head(vault);
-	if (added->len)
-		git_ok(git_run(&adding, NULL, "reset", "--quiet", "--pathspec-from-file=-",
-			       "--pathspec-file-nul", NULL));
+	unstage(users.cwd, changes);
 	return NULL;
 }
 

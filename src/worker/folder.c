@@ -293,13 +293,6 @@ static GString *without_ignored(const struct vault *vault, const GString *paths,
 	return kept;
 }
 
-static bool update_index(struct git git, const char *how, const GString *paths, GError **err)
-{
-	git.input = span_of_string(paths);
-	return !paths->len ||
-	       git_ok(git_run(&git, err, "update-index", how, "--replace", "-z", "--stdin", NULL));
-}
-
 /*
  * `git add --update` would take a file that has become a repository for a submodule, and from then
  * on run git in it, under the worker's configuration.
@@ -313,8 +306,8 @@ static bool update_known(const struct git *git, GError **err)
 
 	for (const char *path = NULL; said && git_next(said, &path);)
 		git_add_item(vault_can_hold(root, path) ? changed : gone, path);
-	return said && update_index(*git, "--force-remove", gone, err) &&
-	       update_index(*git, "--add", changed, err);
+	return said && git_update_index(*git, "--force-remove", gone, err) &&
+	       git_update_index(*git, "--add", changed, err);
 }
 
 char *folder_collect(const struct vault *vault, const char *path, const cJSON *brought,
@@ -329,7 +322,7 @@ char *folder_collect(const struct vault *vault, const char *path, const cJSON *b
 	g_autoptr(GPtrArray) copied = copied_in(&git, brought);
 	g_autoptr(GString) found = update_known(&git, err) ? list_new(&git, copied, err) : NULL;
 	g_autoptr(GString) added = found ? without_ignored(vault, found, ignored) : NULL;
-	if (!added || !update_index(git, "--add", added, err))
+	if (!added || !git_update_index(git, "--add", added, err))
 		return NULL;
 	g_autoptr(GString) rest =
 		git_run(&git, NULL, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",

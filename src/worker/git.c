@@ -84,6 +84,13 @@ GString *git_run(const struct git *git, GError **err, ...)
 	return git_runv(git, (const char *const *)args->pdata, err);
 }
 
+bool git_update_index(struct git git, const char *how, const GString *paths, GError **err)
+{
+	git.input = (struct span){ paths->str, paths->len };
+	return !paths->len || git_ok(git_run(&git, err, "update-index", "--remove", "--replace",
+					     how, "-z", "--stdin", NULL));
+}
+
 char *git_line(GString *output)
 {
 	return output ? g_string_free(g_string_truncate(output, strcspn(output->str, "\n")), FALSE)

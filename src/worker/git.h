@@ -7,7 +7,8 @@ struct git {
 	const char *cwd;
 	/* Ours: the user's configuration then has no effect. NULL for the user's own repository. */
 	const char *dir;
-	const char *work_tree, *index; /* with `dir` */
+	const char *work_tree; /* with `dir` */
+	const char *index;
 	struct span input;
 	const struct sink *sink; /* takes the output instead */
 	int *status;		 /* takes status 1, which then is no failure */
@@ -17,6 +18,9 @@ struct git {
 /* The output, which the caller frees. The error holds what git said. */
 GString *git_run(const struct git *git, GError **err, ...) G_GNUC_NULL_TERMINATED;
 GString *git_runv(const struct git *git, const char *const *args, GError **err);
+
+/* `how` is --add or --force-remove, and `paths` a list of items, which may be empty. */
+bool git_update_index(struct git git, const char *how, const GString *paths, GError **err);
 
 /* The first line of an output, which it frees. Takes NULL. */
 char *git_line(GString *output);

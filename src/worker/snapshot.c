@@ -93,9 +93,7 @@ static bool forget_others(const struct choice *c, struct git git, GError **err)
 	for (const char *path = NULL; known && git_next(known, &path);)
 		if (!g_hash_table_contains(c->chosen, path))
 			git_add_item(gone, path);
-	git.input = span_of_string(gone);
-	return known && (!gone->len || git_ok(git_run(&git, err, "update-index", "--force-remove",
-						      "-z", "--stdin", NULL)));
+	return known && git_update_index(git, "--force-remove", gone, err);
 }
 
 static char *write_tree(const struct choice *c, struct git git, GError **err)
@@ -103,13 +101,8 @@ static char *write_tree(const struct choice *c, struct git git, GError **err)
 	g_autofree char *stale = g_strconcat(git.index, ".lock", NULL);
 
 	unlink(stale);
-	if (!forget_others(c, git, err))
+	if (!forget_others(c, git, err) || !git_update_index(git, "--add", c->list, err))
 		return NULL;
-	git.input = span_of_string(c->list);
-	if (!git_ok(git_run(&git, err, "update-index", "--add", "--remove", "--replace", "-z",
-			    "--stdin", NULL)))
-		return NULL;
-	git.input = span_of(NULL);
 	return git_line(git_run(&git, err, "write-tree", NULL));
 }
 

@@ -15,6 +15,7 @@ tests_bin_ptywatch_LDADD = libdsh.a $(CORE_LIBS) -lutil
 
 EXTRA_DIST += \
 	tests/bench/board.sh \
+	tests/bench/copies.sh \
 	tests/bench/engine.sh \
 	tests/bench/interface.sh \
 	tests/bench/lib.sh \

@@ -1,0 +1,96 @@
+#!/bin/sh
+# What isolation costs: 1,000 trivial tasks against xargs on the same sandbox, and a writer's copy
+# of 8,000 files against git worktree add. Medians of three.
+# shellcheck source=tests/bench/lib.sh
+. "$DSH_SOURCE/tests/bench/lib.sh"
+need strace strace
+
+now() {
+	date +%s%3N
+}
+
+median() {
+	sort -n "$T/$1" | sed -n 2p
+}
+
+# timed NAME COMMAND...
+timed() {
+	name=$1 began=$(now)
+	shift
+	"$@"
+	echo $(($(now) - began)) >>"$T/$name"
+}
+
+compare() {
+	row "$1" "$(median "$2")" "$(median "$3")" "$(ratio "$(median "$2")" "$(median "$3")")" "$4"
+}
+
+# approved COUNT FIELDS
+approved() {
+	plan=$(seq "$1" | jq -s "{summary: \"Bench\", tasks: map({id: \"t\\(.)\", title: \"Task\", $2})}" |
+		dshboard plan --file -)
+	dshboard approve "$plan" >/dev/null 2>&1
+}
+
+afresh() {
+	rm -rf .dsh "$XDG_STATE_HOME"
+}
+
+echo 'unattended: true' | configure
+git config user.name Tester
+git config user.email tester@example.invalid
+git config gc.auto 0
+echo one >a.txt
+row '' 'dshboard ms' 'peer ms' ratio target
+
+# The peer gets the very command line of a task, with the workspace in place of its copy.
+approved 1 'run: "true"'
+strace -f -qq -s 4096 -v -e trace=execve -e status=successful -o "$T/trace" dshboard run >/dev/null 2>&1
+sandbox=$(sed -n 's/.*execve("[^"]*bwrap", \[\(.*"true"\)\], \[.*/\1/p' "$T/trace" |
+	sed "s/\", \"/\" \"/g; s|$XDG_STATE_HOME/[^\"]*/files|$PWD|; s/\\$/\\\\\$/g")
+[ -n "$sandbox" ] || die 'no command line was traced'
+seq 1000 >"$T/jobs"
+for _ in 1 2 3; do
+	afresh
+	approved 1000 'run: "true"'
+	timed tasks dshboard run --quiet >/dev/null
+	eval "timed xargs xargs -P2 -n1 $sandbox" <"$T/jobs" >/dev/null
+done
+compare '1,000 tasks, two lanes' tasks xargs 1.5x
+
+awk -v seed="$SEED" 'BEGIN {
+	srand(seed)
+	for (folder = 0; folder < 200; folder++) {
+		system("mkdir d" folder)
+		for (file = 0; file < 40; file++) {
+			path = "d" folder "/f" file ".c"
+			for (line = 0; line < 100; line++)
+				printf "int value_%d = compute(%d);\n", rand() * 1e6, line >path
+			close(path)
+		}
+	}
+}'
+afresh
+git add . && git commit -qm Files && git gc -q
+
+# copy NAME: from the start of dshboard run to that of a writer's command, snapshot included.
+copy() {
+	approved 1 'readOnly: false, writeScopes: ["began"], run: "date +%s%3N >began"'
+	sync -f .
+	began=$(now)
+	exits 4 dshboard run "$plan"
+	dshboard accept "$(dshboard status "$plan" --json | jq -r '.tasks[0].id')" >/dev/null 2>&1
+	echo $(($(cat began) - began)) >>"$T/$1"
+}
+
+# Nothing is removed between rounds, since new files come slowly where many have just gone.
+for round in 1 2 3; do
+	rm -rf .dsh
+	export XDG_STATE_HOME="$T/state$round"
+	sync -f .
+	timed worktree git worktree add -q --detach "$T/worktree$round"
+	copy first
+	copy later
+done
+compare 'first copy, 8,000 files' first worktree 1.25x
+compare 'later copies' later worktree 0.5x

@@ -1,0 +1,255 @@
+#!/bin/sh
+# Scopes, our own checks, and bringing results into the checkout.
+# Commands in single quotes are for the shell in the sandbox.
+# shellcheck disable=SC2016 source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+
+test_the_diff_catches_what_leaves_the_scopes() {
+	project
+	echo x | tee gone mode >link
+	git add . && git commit -qm More
+	writes 'mv a.txt src/; rm gone; chmod +x mode; ln -sf /etc/passwd link; echo in >>src/b.txt' \
+		'writeScopes: ["src"]'
+	is "$(result '[.files[] | select(.outside).path] | join(" ")')" 'a.txt gone link mode'
+	has "$(dshboard result "$id")" 'mode +0 -0  now executable  OUTSIDE'
+	before=$(fingerprint)
+	exits 1 dshboard accept "$id" --force
+	exits 1 dshboard drop "$id" nothing
+	dshboard drop "$id" a.txt gone link
+	exits 1 dshboard accept "$id"
+	is "$(fingerprint)" "$before"
+	dshboard drop "$id" ./mode
+	dshboard accept "$id"
+	is "$(git show --name-status --format= | xargs)" 'A src/a.txt M src/b.txt'
+}
+
+test_every_kind_of_change_lands_and_is_undone() {
+	project
+	umask 022
+	echo x | tee mode link private >becomes
+	chmod 600 private
+	git add . && git commit -qm More
+	files() { find . -name '.[gd]*' -prune -o -printf '%p %y %m %l\n' -type f -exec cksum {} \; | sort; }
+	before=$(files)
+	writes 'rm -r src becomes; echo file >src; mkdir becomes; printf "\0\1" >becomes/bin; : >empty
+		chmod +x mode; ln -sf a.txt link; echo y >>private'
+	dshboard accept "$id"
+	is "$(stat -c %a mode private empty | xargs) $(readlink link) $(cat src) $(dirt)" '755 600 644 a.txt file '
+	dshboard undo
+	is "$(files)" "$before"
+	is "$(state) $(git log --format=%s | paste -sd '|') $(dirt)" 'review Revert "Try"|Try|More|First '
+	dshboard accept "$id"
+	is "$(cat src)" file
+}
+
+test_the_users_work_is_neither_lost_nor_committed() {
+	project
+	writes 'echo y >y'
+	echo mine >>a.txt
+	echo staged >>src/b.txt
+	git add src
+	for hook in pre-commit commit-msg post-commit reference-transaction post-index-change; do
+		printf '#!/bin/sh\ntouch %s/ran; exit 1\n' "$T" >".git/hooks/$hook"
+		chmod +x ".git/hooks/$hook"
+	done
+	dshboard accept "$id" -m 'My words'
+	test ! -e "$T/ran"
+	is "$(git show --name-only --format=%s | xargs) $(dirt)" 'My words y  M a.txt|M  src/b.txt'
+
+	writes 'sed -i s/one/ONE/ a.txt; sed -i 1itop src/b.txt'
+	echo later >>a.txt
+	exits 0 dshboard accept "$id"
+	has "$said" 'not committed, since you have uncommitted edits'
+	is "$(xargs <a.txt) / $(git show :src/b.txt | xargs)" 'ONE two three mine later / b staged'
+	dshboard undo
+	is "$(xargs <a.txt) $(git rev-list --count HEAD)" 'one two three mine later 2'
+}
+
+test_edits_that_git_does_not_watch() {
+	project
+	git update-index --assume-unchanged a.txt
+	echo mine >>a.txt
+	writes 'sed -i s/one/ONE/ a.txt'
+	exits 0 dshboard accept "$id"
+	has "$said" 'not committed'
+	is "$(xargs <a.txt) $(git rev-list --count HEAD)" 'ONE two three mine 1'
+}
+
+test_files_that_the_worker_never_saw() {
+	project
+	writes 'mkdir out; echo theirs | tee notes out/x >.env'
+	printf 'notes\nout\n' >.git/info/exclude
+	mkdir "$T/elsewhere"
+	for make in 'echo mine >notes' 'echo mine >.env' "ln -s $T/elsewhere out" 'mkdir notes; : >notes/x'; do
+		eval "$make"
+		before=$(fingerprint)
+		exits 3 dshboard accept "$id"
+		has "$said" 'your own'
+		is "$(fingerprint)$(ls "$T/elsewhere")" "$before"
+		rm -rf notes .env out
+	done
+}
+
+test_in_the_middle_of_a_merge_on_another_branch() {
+	project
+	writes 'echo y >y'
+	git checkout -qb side
+	echo side >src/b.txt && git commit -qam Side
+	git checkout -qb other main
+	echo other >src/b.txt && git commit -qam Other
+	exits 1 git merge side
+	is "$(result '"\(.approvedOn) \(.branch)"')" 'main other'
+	exits 0 dshboard accept "$id"
+	has "$said" 'a merge or rebase is under way'
+	is "$(dirt)" 'UU src/b.txt|?? y'
+}
+
+test_a_conflict_goes_back_to_the_worker() {
+	project
+	model <<-'EOF'
+	rules:
+	- { turn: 0, calls: [{ name: run_command, arguments: { command: sed -i s/two/theirs/ a.txt; echo y >y } }] }
+	- { turn: 2, calls: [{ name: run_command, arguments: { command: "sed -i '/^[<=>]/d' a.txt" } }] }
+	- report: { status: done, summary: Done }
+	EOF
+	writes '' 'prompt: "Go"'
+	exits 1 dshboard diff "$id" --last-round
+	sed -i s/two/mine/ a.txt
+	git commit -qam Mine
+	before=$(fingerprint)
+	exits 3 dshboard accept "$id"
+	has "$said" 'conflicts with the checkout in a.txt'
+	is "$(fingerprint)" "$before"
+	dshboard reject "$id" 'Merge it'
+	exits 4 dshboard run
+	has "$(requests '.[2].body.messages')" 'Resolve the conflict markers in: a.txt'
+	is "$(dshboard diff "$id" --last-round | grep '^+++')" '+++ b/a.txt'
+	dshboard accept "$id"
+	is "$(cat a.txt y | xargs)" 'one mine theirs three y'
+}
+
+test_a_failed_check_goes_back_a_bounded_number_of_times() {
+	project
+	echo 'maxVerifyRetries: 1' | configure
+	echo '*.o' >.gitignore
+	model <<-'EOF'
+	rules:
+	- { turn: 0, calls: [{ name: run_command, arguments: { command: touch made.o } }] }
+	- { when: Mend, last: No such file, calls: [{ name: run_command, arguments: { command: touch made } }] }
+	- report: { status: done, summary: It passes }
+	EOF
+	writes '' 'prompt: "Lie", verify: ["cat made*"]'
+	is "$(requests length) $(result '"\(.checks[0].pass) \(.ignored[0])"')" '3 false made.o'
+	has "$(dshboard result "$id")" 'No such file'
+	exits 1 dshboard accept "$id"
+	exits 0 dshboard accept "$id" --force
+	writes '' 'prompt: "Mend", verify: ["cat made* && touch litter"]'
+	is "$(result '.checks[0].pass') $(changes)" 'true A made'
+}
+
+test_it_is_verified_again_when_the_base_moves() {
+	project
+	writes 'echo b >y' 'verify: ["cmp y src/b.txt"]'
+	echo moved >src/b.txt
+	exits 1 dshboard accept "$id"
+	has "$said" 'verify failed on what would land'
+	test ! -e y
+	git checkout -q src
+	exits 0 dshboard accept "$id"
+	is "$(dshboard log "$id" | grep -c 'verified again')" 2
+}
+
+test_a_result_is_opened_and_edited() {
+	project
+	writes 'echo theirs | tee y >z' 'verify: ["grep mine y"]'
+	folder=$(dshboard open "$id")
+	echo mine >"$folder/y"
+	dshboard drop "$id" z
+	exits 1 dshboard accept "$id" --force
+	has "$said" '--done'
+	dshboard open "$id" --done
+	is "$(changes)" 'A y'
+	dshboard open "$id"
+	dshboard accept "$id"
+	is "$(cat y)" mine
+	test ! -e "$folder"
+}
+
+test_work_outlives_the_history_that_it_came_from() {
+	project
+	echo doomed >doomed.txt
+	git add . && git commit -qm Doomed
+	blob=$(git rev-parse HEAD:doomed.txt)
+	writes 'echo doomed >copy.txt; echo four >>a.txt'
+	git rebase -q --onto HEAD~ HEAD
+	git reflog expire --expire=now --all
+	rm -f .git/ORIG_HEAD
+	git gc -q --prune=now
+	exits 1 git cat-file -e "$blob"
+	git --git-dir="$(state_folder)/git" fsck --no-dangling
+	has "$(dshboard diff "$id")" +doomed
+	dshboard accept "$id"
+	is "$(cat copy.txt) $(tail -n 1 a.txt) $(dirt)" 'doomed four '
+}
+
+test_sixteen_writers_at_once() {
+	project
+	printf '%s: 16\n' preferredWorkers maxWorkers maxTotalAgents maxConcurrentAgents maxAwaitingReview | configure
+	mkdir "$T/gate"
+	printf 'allowParallelWrites: true\nsandboxRead: [%s]\n' "$T/gate" | configure
+	seq 17 | jq -s --arg gate "$T/gate/open" '{summary: "Many", tasks: map({id: "w\(.)", title: "W", readOnly: false,
+		writeScopes: ["f\(. % 16)"], run: "until test -e \($gate); do sleep 0.2; done; echo \(.) >f\(. % 16)"})}' | approved
+	echo 'maxAwaitingReview: 17' >"$T/more.yaml"
+	background dshboard --config "$T/more.yaml" run >/dev/null 2>&1
+	runner=$!
+	count() { [ "$(dshboard status P-1 --json | jq "[.tasks[] | select(.state == \"$2\")] | length")" = "$1" ]; }
+	eventually count 16 running
+	is "$(of w17 .state)" queued
+	: >"$T/gate/open"
+	wait "$runner" || :
+	count 17 review
+	dshboard accept T-1
+	dshboard accept T-2
+	exits 3 dshboard accept T-17
+	is "$(cat f1 f2 | xargs) $(copies)" '1 2 '
+}
+
+# Git is how a landing takes each step, so this git kills it before or after the one named.
+killed_at() {
+	echo "$1 $2" >"$T/step"
+	shift 2
+	exits 137 "$@"
+	test ! -e "$T/step"
+}
+
+test_a_killed_landing_is_finished_at_the_next_start() {
+	project
+	wrap git <<-EOF
+	read -r when step 2>/dev/null <$T/step && [ "\$5" = "\$step" ] || exec "\$real" "\$@"
+	rm $T/step
+	[ "\$when" = before ] || "\$real" "\$@"
+	kill -9 \$PPID
+	EOF
+	writes 'echo new | tee new1 >new2; echo four >>a.txt; rm src/b.txt'
+	killed_at after status dshboard accept "$id"
+	is "$(state) $(dirt)" 'review '
+	commits=1
+	for step in 'before cat-file' 'after cat-file' 'after var' 'before read-tree' 'before commit' 'after commit'; do
+		# shellcheck disable=SC2086
+		killed_at $step dshboard accept "$id"
+		# As if it had died between two files, and in the middle of one.
+		[ "$step" != 'after cat-file' ] || { rm src/b.txt && echo new >new1 && echo ne >.dshboard-landing; }
+		exits 0 dshboard run
+		is "$(state) $(cat new1 new2 a.txt | xargs) $(dirt)" 'passed new new one two three four '
+		is "$(git rev-list --count HEAD)" $((commits += 1))
+		has "$(of t .reason)" 'committed as'
+		dshboard undo
+		commits=$((commits + 1))
+	done
+	dshboard accept "$id"
+	killed_at before cat-file dshboard undo
+	dshboard run >/dev/null 2>&1 || :
+	is "$(state) $(git diff --stat "$(git rev-list --max-parents=0 HEAD)")$(dirt)" 'review '
+}
+
+run_tests "$@"
