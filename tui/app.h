@@ -65,6 +65,8 @@ struct view_ops {
 	void (*changed)(struct app *app, struct view *view); /* the overview or the cards did */
 	void (*typed)(struct app *app, struct view *view);   /* its field did */
 	void (*close)(struct app *app, struct view *view);   /* before it is freed */
+	/* The id of the job that it is about, or NULL. Without this, it is the selected card's. */
+	const char *(*subject)(const struct view *view);
 };
 
 /* NULL-terminated. Between them they name every keymap, so that settings can be checked. */
@@ -91,12 +93,15 @@ enum tone {
 struct app {
 	struct workspace *workspace;
 	struct session session;
+	struct follower *follower;
+	struct engine *engine; /* NULL before the first frame, or if it could not start */
 	struct overview *overview;
 	const struct board *board; /* the one to show: the overview's, or one ahead of it */
 	struct cards *cards;
 	struct jobs *jobs;
 	struct bindings *bindings;
 	struct drafts *drafts;
+	struct pulse *pulse;
 
 	GPtrArray *tabs, *stack; /* of views */
 	guint tab;
@@ -109,6 +114,7 @@ struct app {
 	char *dragged, *drop; /* the id of a card under the mouse, and where it would land */
 	bool wheeled;	      /* the last input scrolled, so the selection may be out of sight */
 	bool quitting;
+	bool detaching;		/* the work goes on afterwards, in a process of its own */
 	struct workspace *next; /* to start again with, after quitting */
 };
 
@@ -116,7 +122,7 @@ struct view *app_focus(const struct app *app);
 /* The open view of that kind, tab or pushed, or NULL. */
 struct view *app_find(const struct app *app, const struct view_ops *ops);
 struct view *app_push(struct app *app, const struct view_ops *ops);
-/* Closes and frees a pushed view. */
+/* Closes and frees a pushed view; `view` may be NULL. */
 void app_close(struct app *app, struct view *view);
 void app_back(struct app *app);
 /* Also closes all that is pushed. */
@@ -142,7 +148,8 @@ void app_after(struct app *app, struct view *view, guint ms, hook_fn *run);
 /* A NULL `run` stands for all of the view's. */
 void app_unhook(struct app *app, const struct view *view, hook_fn *run);
 
-/* views.c: starts again with the configuration as it is now, or says why not. Views close. */
+/* views.c: starts again with the configuration as it is now, or says why not. Views close,
+ * and the message stays. */
 void app_reload(struct app *app);
 
 /* frame.c */

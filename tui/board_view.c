@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "tui/cards.h"
+#include "tui/subject.h"
 
 #define MIN_COLUMN 19 /* with the gap after it */
 #define MIN_BOXED 12  /* in a lower column, a card is one line */
@@ -313,6 +314,6 @@ static const struct keymap board_keys = {
 const struct view_ops board_view = {
 	.title = "Board",
 	.size = sizeof(struct board_view),
-	.keymaps = KEYMAPS(&board_keys, &card_keys),
+	.keymaps = KEYMAPS(&board_keys, &card_keys, &job_keys),
 	.draw = board_draw,
 };

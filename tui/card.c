@@ -2,6 +2,8 @@
 
 #include "board/query.h"
 #include "tui/cards.h"
+#include "tui/issue_tag.h"
+#include "tui/subject.h"
 
 #define TITLE_LINES 3
 #define DETAIL_LINES 2
@@ -10,13 +12,34 @@
 
 static const struct task *awaited_by(const struct app *app, const struct task *task)
 {
-	return task->status == STATUS_DONE ? NULL : query_waits_on(app->board, task);
+	/* A job gives its own reason. */
+	return task->status == STATUS_DONE || overview_card_job(app->overview, task, NULL)
+		       ? NULL
+		       : query_waits_on(app->board, task);
+}
+
+/* What its worker is doing, or NULL if it has none. */
+static char *worker_line(const struct app *app, const struct task *task, enum role *role)
+{
+	const struct plan_view *plan;
+	const struct job *job = overview_card_job(app->overview, task, &plan);
+
+	if (!job)
+		return NULL;
+	g_autofree char *what = job_describe(app, plan, job);
+	g_autofree char *spent = job_spending(app, job);
+	*role = job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job);
+	return g_strchomp(g_strdup_printf("%s %s %s", job_mark(job), what, spent));
 }
 
 static void add_details(struct doc *doc, const struct app *app, const struct task *task)
 {
 	const struct task *awaited = awaited_by(app, task);
+	enum role role = ROLE_TEXT;
+	g_autofree char *issue = issue_tag(task, &role);
 
+	if (issue)
+		doc_format(doc, role, "%s ", issue);
 	if (awaited)
 		doc_format(doc, ROLE_WARNING, "waits on %s ", awaited->id);
 	if (task->assignee)
@@ -42,6 +65,13 @@ struct doc *card_doc(const struct app *app, const struct task *task, int width)
 		g_strdelimit(title, "\n", ' '));
 	doc_limit(doc, TITLE_LINES);
 
+	enum role role = ROLE_TEXT;
+	g_autofree char *work = worker_line(app, task, &role);
+	const int titled = doc_height(doc);
+	if (work)
+		doc_add(doc, role, work);
+	doc_limit(doc, titled + DETAIL_LINES);
+
 	const int used = doc_height(doc);
 	add_details(doc, app, task);
 	doc_limit(doc, used + DETAIL_LINES);
@@ -52,9 +82,16 @@ void card_draw_title(const struct app *app, const struct task *task, struct rect
 		     enum role role)
 {
 	const struct task *awaited = awaited_by(app, task);
+	enum role work_role = ROLE_TEXT, issue_role = ROLE_TEXT;
+	g_autofree char *work = worker_line(app, task, &work_role);
+	g_autofree char *issue = issue_tag(task, &issue_role);
 
 	draw_text(&line, role_in(role, task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT),
 		  task->title);
+	if (work && line.w > MIN_DETAIL)
+		draw_format(&line, role_in(role, work_role), "  %s", work);
+	if (issue && line.w > MIN_DETAIL)
+		draw_format(&line, role_in(role, issue_role), "  %s", issue);
 	if (awaited && line.w > MIN_DETAIL)
 		draw_format(&line, role_in(role, ROLE_WARNING), "  waits on %s", awaited->id);
 	for (char **tag = task->tags; *tag && line.w > MIN_DETAIL; tag++)

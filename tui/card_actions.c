@@ -5,6 +5,7 @@
 #include "tui/drafts.h"
 #include "tui/jobs.h"
 #include "tui/keys.h"
+#include "tui/subject.h"
 #include "tui/views.h"
 #include "tui/widgets.h"
 
@@ -60,7 +61,13 @@ static void set_status(struct app *app, int status)
 {
 	g_autoptr(cJSON) chosen = cards_chosen(app);
 	g_autoptr(cJSON) ids = cJSON_CreateArray();
+	const struct subject only =
+		subject_named(app, chosen->child->next ? NULL : chosen->child->valuestring);
 
+	if (status == STATUS_DONE && only.job && only.job->state == STATE_REVIEW) {
+		subject_open(app, &only);
+		return;
+	}
 	for (const cJSON *id = chosen->child; id; id = id->next)
 		if ((int)board_find(app->board, id->valuestring)->status != status)
 			cJSON_AddItemToArray(ids, cJSON_Duplicate(id, false));
@@ -129,7 +136,7 @@ static void remove_chosen(struct app *app)
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", name, key);
 }
 
-static void added(struct app *app, const struct outcome *outcome)
+static void added(struct app *app, const struct errand_end *outcome)
 {
 	if (outcome->error) {
 		drafts_give_back(app, NEW_DRAFT, json_string(outcome->args, "title"));
@@ -162,7 +169,7 @@ static void ask_new(struct app *app)
 					     .draft = NEW_DRAFT, .answered = add });
 }
 
-static void edited(struct app *app, const struct outcome *outcome)
+static void edited(struct app *app, const struct errand_end *outcome)
 {
 	if (outcome->error)
 		drafts_give_back(app, json_string(outcome->context, "draft"),
@@ -270,7 +277,8 @@ const struct keymap card_keys = {
 		{ "todo", "1", "Move to To Do", MOVE_TO(STATUS_TODO) },
 		{ "in-progress", "2", "Move to In Progress", MOVE_TO(STATUS_IN_PROGRESS) },
 		{ "blocked", "3", "Move to Blocked", MOVE_TO(STATUS_BLOCKED) },
-		{ "done", "4", "Move to Done", MOVE_TO(STATUS_DONE) },
+		{ "done", "4", "Move to Done, or open the sheet of a result in review",
+		  MOVE_TO(STATUS_DONE) },
 		{ "open", "Enter", "Open the task in the drawer", drawer_open, "edit",
 		  unless_selected },
 		{ "move-left", "S-Left H", "Move to the column on the left",

@@ -59,7 +59,7 @@ static void default_to_chosen(const struct app *app, const struct op *op, cJSON 
 	}
 }
 
-static void replied(struct app *app, const struct outcome *outcome)
+static void replied(struct app *app, const struct errand_end *outcome)
 {
 	if (outcome->error)
 		text_take(&app->cut, g_strdup(outcome->context->valuestring));

@@ -210,12 +210,8 @@ void doc_draw_scrolled(const struct doc *doc, struct rect rect, int *first)
 
 	*first = CLAMP(*first, 0, hidden);
 	doc_draw(doc, rect, *first);
-	if (!hidden || !rect.h)
-		return;
-	const int size = MAX(rect.h * rect.h / doc_height(doc), 1);
-	const int offset = (int)((gint64)(rect.h - size) * *first / hidden);
-	draw_fill((struct rect){ rect.x + rect.w, rect.y + offset, 1, size }, ROLE_FAINT,
-		  glyph(GLYPH_BAR));
+	draw_scroll_bar((struct rect){ rect.x + rect.w, rect.y, 1, rect.h }, *first,
+			doc_height(doc));
 }
 
 void doc_draw_centred(const struct doc *doc, struct rect rect)

@@ -181,6 +181,16 @@ void draw_fill(struct rect rect, enum role role, const char *cell)
 	fill(rect, g_utf8_get_char(cell));
 }
 
+void draw_scroll_bar(struct rect column, int first, int total)
+{
+	if (total <= column.h || !column.h)
+		return;
+	const int size = MAX(column.h * column.h / total, 1);
+	const int offset = (int)((gint64)(column.h - size) * first / (total - column.h));
+	draw_fill((struct rect){ column.x, column.y + offset, 1, size }, ROLE_FAINT,
+		  glyph(GLYPH_BAR));
+}
+
 struct rect draw_box(struct rect rect, enum box box, enum role role, const char *title)
 {
 	static const wchar_t *const sets[2][2] = { { L"+-++-+|", L"#=##=#|" },

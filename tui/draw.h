@@ -33,6 +33,9 @@ void draw_right(struct rect *line, enum role role, const char *text);
 /* Fills with a text of one cell. */
 void draw_fill(struct rect rect, enum role role, const char *cell);
 
+/* In a column of one cell, for `total` rows shown from `first`; nothing if they all fit. */
+void draw_scroll_bar(struct rect column, int first, int total);
+
 enum box {
 	BOX_LIGHT,
 	BOX_HEAVY, /* has the focus, which shows without colour too */

@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "tui/cards.h"
+#include "tui/subject.h"
 #include "tui/form.h"
 #include "tui/jobs.h"
 #include "tui/keys.h"
@@ -461,7 +462,7 @@ const struct view_ops drawer_view = {
 	.title = "Task",
 	.size = sizeof(struct drawer),
 	.placement = PLACE_SIDE,
-	.keymaps = KEYMAPS(&drawer_keys, &card_keys),
+	.keymaps = KEYMAPS(&drawer_keys, &card_keys, &job_keys),
 	.typing = &drawer_typing_keys,
 	.draw = drawer_draw,
 	.changed = drawer_changed,

@@ -123,7 +123,7 @@ static void refused(struct app *app, const cJSON *edit, const GError *error)
 	text_take(&app->cut, g_strdup(json_string(edit, "text")));
 }
 
-static void saved(struct app *app, const struct outcome *outcome)
+static void saved(struct app *app, const struct errand_end *outcome)
 {
 	if (!outcome->error)
 		return;

@@ -4,6 +4,7 @@
 #include "tui/cards.h"
 #include "tui/jobs.h"
 #include "tui/keys.h"
+#include "tui/views.h"
 
 #define MIN_WIDTH 30
 #define MIN_HEIGHT 8
@@ -76,39 +77,81 @@ static void draw_tabs(struct app *app, struct rect *line)
 	}
 }
 
-/* From the right edge inward, each only if it fits whole. */
-static void draw_figure(struct rect *line, enum role role, const char *text)
-{
-	if (draw_width(text) + HINT_GAP > line->w)
-		return;
-	draw_right(line, role, text);
-	rect_take_right(line, HINT_GAP);
-}
+struct figure {
+	enum role role;
+	char *text;
+};
 
-static void draw_figures(const struct app *app, struct rect line)
+enum {
+	MAX_FIGURES = 4
+};
+
+/* The most important first; returns how many. */
+static int gather_figures(const struct app *app, struct figure *figures)
 {
+	const cJSON *live = app->overview->live;
+	const guint needs = app->overview->inbox->len;
 	const guint notices =
 		app->warnings->len + g_strv_length((char **)board_notices(app->board));
-	g_autofree char *text = g_strdup_printf("! %u notice%s", notices, notices == 1 ? "" : "s");
+	const bool lanes = json_int(live, "maxLanes", 0) > 0;
+	g_autofree char *tokens = text_count(json_int(live, "tokens", 0));
+	g_autofree char *budget = text_count(json_int(live, "maxTokens", 0));
+	int count = 0;
 
+	if (needs)
+		figures[count++] =
+			(struct figure){ ROLE_ATTENTION, g_strdup_printf("! %u need%s you", needs,
+									 needs == 1 ? "s" : "") };
 	if (notices)
-		draw_figure(&line, ROLE_WARNING, text);
+		figures[count++] =
+			(struct figure){ ROLE_WARNING, g_strdup_printf("! %u notice%s", notices,
+								       notices == 1 ? "" : "s") };
+	if (!json_int(live, "workers", 0) && !json_int(live, "lanes", 0))
+		return count;
+	figures[count++] = (struct figure){
+		ROLE_ACTIVE,
+		g_strdup_printf("%s %d/%d", lanes ? "lanes" : "workers",
+				(int)json_int(live, lanes ? "lanes" : "workers", 0),
+				(int)json_int(live, lanes ? "maxLanes" : "maxWorkers", 0))
+	};
+	if (lanes)
+		figures[count++] =
+			(struct figure){ ROLE_FAINT, g_strconcat(tokens, "/", budget, NULL) };
+	return count;
 }
 
+/* The workspace's name gives way to the figures, then the brand, then the last figures. */
 static void draw_header(struct app *app, struct rect line)
 {
 	g_autofree char *name = g_path_get_basename(app->workspace->root);
-	const int spare = line.w - tabs_width() - (int)strlen(PACKAGE_NAME "  ");
+	struct figure figures[MAX_FIGURES];
+	const int count = gather_figures(app, figures);
+	int width = 0, shown = count;
 
+	for (int i = 0; i < count; i++)
+		width += HINT_GAP + draw_width(figures[i].text);
+	const int spare = line.w - tabs_width() - width - (int)strlen(PACKAGE_NAME "  ");
 	if (spare >= 0)
 		draw_text(&line, ROLE_BRAND, PACKAGE_NAME "  ");
-	if (spare >= 24) {
-		struct rect place = rect_take_left(&line, MIN(draw_width(name), spare / 3) + 2);
+	if (spare >= 12) {
+		struct rect place = rect_take_left(&line, MIN(draw_width(name), spare / 2) + 2);
 		place.w -= 2;
 		draw_text(&place, ROLE_STRONG, name);
 	}
+	const int room =
+		line.w - (tabs_width() <= line.w ? tabs_width()
+						 : text_width(tab_views[app->tab]->title) + 2);
+	while (shown && width > room)
+		width -= HINT_GAP + draw_width(figures[--shown].text);
+
+	struct rect right = rect_take_right(&line, width);
 	draw_tabs(app, &line);
-	draw_figures(app, line);
+	for (int i = 0; i < count; i++) {
+		if (i < shown)
+			draw_format(&right, figures[i].role, "%*s%s", HINT_GAP, "",
+				    figures[i].text);
+		g_free(figures[i].text);
+	}
 }
 
 /* Takes as many rows from one end of `body` as the text needs, within reason. */
@@ -153,6 +196,8 @@ static void draw_status(const struct app *app, struct rect line, const char *wor
 	}
 	if (work)
 		draw_text(&line, ROLE_WARNING, work);
+	if (!app->stack->len)
+		inbox_draw_next(app, line);
 }
 
 struct hint {
@@ -264,7 +309,8 @@ static void draw_all(struct app *app, struct rect body)
 	const bool asking = focus->ops->placement == PLACE_LINE;
 	g_autofree char *work = jobs_describe(app);
 	const struct rect footer = rect_inset(rect_take_bottom(&body, 1), 1, 0);
-	const bool status = asking || has_status(app, work) || !app->message;
+	const bool status = asking || has_status(app, work) || !app->message ||
+			    (!app->stack->len && !unless_needed(app));
 	const struct rect line = rect_inset(rect_take_bottom(&body, status), 1, 0);
 
 	draw_header(app, rect_inset(rect_take_top(&body, 1), 1, 0));

@@ -190,8 +190,9 @@ static void end(struct app *app, GQueue *queue, struct errand *job, GError **err
 	if (job->error)
 		app_say(app, TONE_ERROR, "%s", job->error->message);
 	if (job->request.done)
-		job->request.done(app, &(struct outcome){ job->request.args, job->request.context,
-							  &job->reply, job->error });
+		job->request.done(app, &(struct errand_end){ job->op->name, job->request.args,
+							     job->request.context, &job->reply,
+							     job->error });
 	if (job->error && err && !*err)
 		g_propagate_prefixed_error(err, g_steal_pointer(&job->error), "not saved: ");
 	job_free(job);
@@ -318,12 +319,20 @@ void jobs_cancel(struct app *app)
 
 guint jobs_slow_count(const struct app *app)
 {
-	return app->jobs->slow.length;
+	guint count = 0;
+
+	for (const GList *link = app->jobs->slow.head; link; link = link->next)
+		count += !((const struct errand *)link->data)->request.quiet;
+	return count;
 }
 
 char *jobs_describe(const struct app *app)
 {
-	const struct errand *slow = g_queue_peek_tail(&app->jobs->slow);
+	const GList *link = app->jobs->slow.tail;
+
+	while (link && ((const struct errand *)link->data)->request.quiet)
+		link = link->prev;
+	const struct errand *slow = link ? link->data : NULL;
 	const struct errand *job = slow ? slow : g_queue_peek_head(&app->jobs->changes);
 
 	if (!job || (!job->progress && clock_ticks() - job->started < TICK_MS))
@@ -334,7 +343,7 @@ char *jobs_describe(const struct app *app)
 							 : text_or(job->progress, ""));
 }
 
-void jobs_show_reply(struct app *app, const struct outcome *outcome)
+void jobs_show_reply(struct app *app, const struct errand_end *outcome)
 {
 	const struct reply *reply = outcome->reply;
 	g_autoptr(GString) text = g_string_new(reply->notice->str);

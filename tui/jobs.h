@@ -8,7 +8,8 @@
 
 #include "tui/app.h"
 
-struct outcome {
+struct errand_end {
+	const char *op;
 	const cJSON *args, *context;
 	const struct reply *reply;
 	const GError *error; /* NULL on success */
@@ -22,7 +23,8 @@ struct request {
 	 * Called later, on the interface's thread, even if every view has closed. Without it only a
 	 * failure is shown.
 	 */
-	void (*done)(struct app *app, const struct outcome *outcome);
+	void (*done)(struct app *app, const struct errand_end *outcome);
+	bool quiet; /* it only reads for a view, so nobody is told of it or waits for it */
 };
 
 struct jobs *jobs_new(struct app *app);
@@ -44,4 +46,4 @@ guint jobs_slow_count(const struct app *app);
 char *jobs_describe(const struct app *app);
 
 /* A `done` that shows the reply or the error: in the status line, or if long in a pager. */
-void jobs_show_reply(struct app *app, const struct outcome *outcome);
+void jobs_show_reply(struct app *app, const struct errand_end *outcome);

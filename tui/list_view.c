@@ -3,6 +3,7 @@
 
 #include "board/query.h"
 #include "tui/cards.h"
+#include "tui/subject.h"
 
 #define WHEEL_ROWS 3
 
@@ -245,7 +246,7 @@ static const struct keymap list_keys = {
 const struct view_ops list_view = {
 	.title = "List",
 	.size = sizeof(struct list),
-	.keymaps = KEYMAPS(&list_keys, &card_keys),
+	.keymaps = KEYMAPS(&list_keys, &card_keys, &job_keys),
 	.draw = list_draw,
 	.changed = list_changed,
 	.close = list_close,

@@ -1,8 +1,6 @@
 /* Scrolling through a doc, and the pager. */
 #include "tui/widgets.h"
 
-#define WHEEL_LINES 3
-
 static struct scroller *scroller_of(const struct app *app)
 {
 	return (struct scroller *)app_focus(app);

@@ -7,6 +7,7 @@ libdsh_a_SOURCES += \
 	tui/cards.c \
 	tui/cards.h \
 	tui/command.c \
+	tui/compose.c \
 	tui/doc.c \
 	tui/doc.h \
 	tui/drafts.c \
@@ -21,8 +22,16 @@ libdsh_a_SOURCES += \
 	tui/form.h \
 	tui/frame.c \
 	tui/help.c \
+	tui/inbox.c \
 	tui/input.c \
 	tui/input.h \
+	tui/issue_tag.c \
+	tui/issue_tag.h \
+	tui/job_actions.c \
+	tui/job_evidence.c \
+	tui/job_sheet.c \
+	tui/job_sheet.h \
+	tui/job_verdict.c \
 	tui/jobs.c \
 	tui/jobs.h \
 	tui/keys.c \
@@ -30,9 +39,23 @@ libdsh_a_SOURCES += \
 	tui/list_view.c \
 	tui/markdown.c \
 	tui/pager.c \
+	tui/pane.c \
+	tui/pane.h \
+	tui/patch.c \
+	tui/patch.h \
+	tui/plan_sheet.c \
+	tui/planning.c \
 	tui/prompt.c \
+	tui/pulse.c \
+	tui/rails.c \
+	tui/rails.h \
+	tui/streams_view.c \
+	tui/subject.c \
+	tui/subject.h \
 	tui/term.c \
 	tui/term.h \
+	tui/terms.c \
+	tui/terms.h \
 	tui/theme.c \
 	tui/theme.h \
 	tui/tui.c \

@@ -48,7 +48,8 @@ static void submit(struct app *app)
 	app_back(app);
 	question.label = label;
 	question.text = text;
-	if (*text && question.answered && !question.answered(app, text, question.context))
+	if ((*text || question.optional) && question.answered &&
+	    !question.answered(app, text, question.context))
 		prompt_open(app, &question);
 	else
 		cJSON_Delete(question.context);

@@ -14,6 +14,8 @@
 #define PASTE_ON "\033[?2004h"
 #define MOUSE_ON "\033[?1002h\033[?1006h"
 #define MODES_OFF "\033[?1006l\033[?1002l\033[?2004l"
+#define TITLE_SAVE "\033[22;2t"
+#define TITLE_RESTORE "\033[23;2t"
 #define MAX_EDITED ((size_t)64 << 20)
 
 static const int noted[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
@@ -22,8 +24,9 @@ static const int fatal[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
 /* Signal handlers need these, so they cannot be passed around. */
 static struct {
 	SCREEN *screen;
-	bool prepared, mouse;
+	bool prepared, mouse, titled;
 	struct termios modes;
+	char *title;  /* the sequence that sets ours, or NULL */
 	char *rescue; /* what endwin() would write */
 	struct flag signalled;
 	atomic_bool pending[NSIG];
@@ -65,16 +68,30 @@ static void fit(void)
 	term_repaint();
 }
 
+static void say_title(void)
+{
+	if (!tty.title)
+		return;
+	if (!tty.titled)
+		say(TITLE_SAVE);
+	tty.titled = true;
+	say(tty.title);
+}
+
 static void take(void)
 {
 	handle(SIGTSTP, note_signal, NULL);
 	reset_prog_mode();
 	say(tty.mouse ? PASTE_ON MOUSE_ON : PASTE_ON);
+	say_title();
 	fit();
 }
 
 static void give_back(void)
 {
+	if (tty.titled)
+		say(TITLE_RESTORE);
+	tty.titled = false;
 	say(MODES_OFF);
 	endwin();
 	handle(SIGTSTP, SIG_DFL, NULL);
@@ -135,6 +152,7 @@ void term_close(void)
 	for (size_t i = 0; i < COUNT(fatal); i++)
 		sigaction(fatal[i], &tty.before[fatal[i]], NULL);
 	g_clear_pointer(&tty.rescue, g_free);
+	g_clear_pointer(&tty.title, g_free);
 }
 
 int term_signal_fd(void)
@@ -180,11 +198,39 @@ void term_repaint(void)
 	clearok(curscr, TRUE);
 }
 
+void term_ring(void)
+{
+	beep();
+}
+
+void term_set_title(const char *title)
+{
+	g_autofree char *clean = text_clean(title, TEXT_LINE);
+	g_autofree char *sequence = g_strconcat("\033]2;", clean, "\a", NULL);
+
+	if (text_is(sequence, tty.title) || (tigetflag("XT") <= 0 && tigetflag("hs") <= 0))
+		return;
+	text_take(&tty.title, g_steal_pointer(&sequence));
+	say_title();
+}
+
 static void default_signals(void *unused)
 {
 	(void)unused;
 	handle(SIGPIPE, SIG_DFL, NULL);
 	handle(SIGXFSZ, SIG_DFL, NULL);
+}
+
+static bool lend(const char *folder, const char **argv, int *status, GError **err)
+{
+	give_back();
+	const bool ran = g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN,
+				      default_signals, NULL, NULL, NULL, status, err);
+	/* Those keys were meant for the other program. */
+	took(SIGINT);
+	took(SIGQUIT);
+	take();
+	return ran;
 }
 
 static bool run_editor(const char *path, GError **err)
@@ -194,18 +240,22 @@ static bool run_editor(const char *path, GError **err)
 	const char *argv[] = { "/bin/sh", "-c", script, "sh", path, NULL };
 	int status = 0;
 
-	give_back();
-	const bool ran = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN,
-				      default_signals, NULL, NULL, NULL, &status, err);
-	/* Those keys were meant for the editor. */
-	took(SIGINT);
-	took(SIGQUIT);
-	take();
-	return ran &&
+	return lend(NULL, argv, &status, err) &&
 	       (status == 0 ||
 		fail(err, ERR_FAILED,
 		     "the editor '%s' failed, so nothing changed; $VISUAL or $EDITOR names it",
 		     editor));
+}
+
+bool term_visit(const char *folder, const char *file, GError **err)
+{
+	static const char script[] =
+		"echo 'These are the files of the result. What you change here "
+		"stays in it; exit goes back.'; exec \"${SHELL:-sh}\"";
+	g_autofree char *path = file ? g_build_filename(folder, file, NULL) : NULL;
+
+	return path ? run_editor(path, err)
+		    : lend(folder, (const char *[]){ "/bin/sh", "-c", script, NULL }, NULL, err);
 }
 
 char *term_edit(const char *text, const char *folder, GError **err)

@@ -18,6 +18,11 @@ int term_take_signals(void);
 void term_suspend(void);
 /* Paints everything again on the next refresh. */
 void term_repaint(void);
+void term_ring(void);
+/* Where the terminal has one. Its own comes back whenever it is given back. */
+void term_set_title(const char *title);
+/* Lends the terminal to the editor on `file` in `folder`, or without one to $SHELL there. */
+bool term_visit(const char *folder, const char *file, GError **err);
 /*
  * Lends the terminal to $VISUAL, $EDITOR or vi on a file in the private `folder`. Returns the
  * text as it was saved, which the caller frees.

@@ -36,6 +36,12 @@ const struct role_row role_rows[ROLE_COUNT] = {
 	[ROLE_EMPHASIS] = { "emphasis", "italic", NULL, "underline", "Emphasis in Markdown" },
 	[ROLE_CODE] = { "code", "green", "28", "", "Code in Markdown" },
 	[ROLE_LINK] = { "link", "underline", NULL, "underline", "Links in Markdown" },
+	[ROLE_ACTIVE] = { "active", "cyan", "25", "bold", "Running workers, and their calls" },
+	[ROLE_ATTENTION] = { "attention", "bold yellow", "bold 130", "bold", "What needs you" },
+	[ROLE_REASONING] = { "reasoning", "italic 244", "italic 242", "dim",
+			     "A model's reasoning" },
+	[ROLE_ADDED] = { "added", "green", "28", "bold", "Added lines" },
+	[ROLE_REMOVED] = { "removed", "red", NULL, "dim", "Removed lines" },
 };
 
 static const char *const glyphs[][2] = {
@@ -45,7 +51,11 @@ static const char *const glyphs[][2] = {
 	[GLYPH_UP] = { "^", "↑" },	  [GLYPH_DOWN] = { "v", "↓" },
 	[GLYPH_LEFT] = { "<", "‹" },	  [GLYPH_RIGHT] = { ">", "›" },
 	[GLYPH_ENTER] = { "Enter", "⏎" }, [GLYPH_RULE] = { "-", "─" },
-	[GLYPH_BAR] = { "|", "│" },
+	[GLYPH_BAR] = { "|", "│" },	  [GLYPH_GUTTER] = { ">", "▌" },
+	[GLYPH_RING] = { "o", "○" },	  [GLYPH_DIAMOND] = { "?", "◆" },
+	[GLYPH_SQUARE] = { "=", "■" },	  [GLYPH_CROSS] = { "F", "✗" },
+	[GLYPH_ALERT] = { "!", "!" },	  [GLYPH_SHELL] = { "$", "$" },
+	[GLYPH_NONE] = { "", "" },
 };
 
 struct look {

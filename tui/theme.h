@@ -31,6 +31,11 @@ enum role {
 	ROLE_EMPHASIS,
 	ROLE_CODE,
 	ROLE_LINK,
+	ROLE_ACTIVE,
+	ROLE_ATTENTION,
+	ROLE_REASONING,
+	ROLE_ADDED,
+	ROLE_REMOVED,
 	ROLE_COUNT,
 };
 
@@ -55,6 +60,14 @@ enum glyph {
 	GLYPH_ENTER,
 	GLYPH_RULE,
 	GLYPH_BAR,
+	GLYPH_GUTTER,
+	GLYPH_RING,
+	GLYPH_DIAMOND,
+	GLYPH_SQUARE,
+	GLYPH_CROSS,
+	GLYPH_ALERT,
+	GLYPH_SHELL,
+	GLYPH_NONE,
 };
 
 /* After the terminal is open. Faults in `colors` are added to `warnings`. */

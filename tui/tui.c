@@ -2,11 +2,14 @@
 #include "tui/tui.h"
 
 #include "base/clock.h"
+#include "engine/engine.h"
 #include "tui/cards.h"
 #include "tui/drafts.h"
 #include "tui/jobs.h"
 #include "tui/keys.h"
+#include "tui/pane.h"
 #include "tui/term.h"
+#include "tui/views.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,7 +21,6 @@
 
 struct loop {
 	struct app app; /* first, so that hooks find the rest */
-	struct follower *follower;
 	struct decoder decoder;
 	int signal; /* that ends us */
 };
@@ -86,7 +88,7 @@ static void on_signal(struct app *app, struct view *view)
 
 static void on_overview(struct app *app, struct view *view)
 {
-	struct overview *overview = follower_take(((struct loop *)app)->follower);
+	struct overview *overview = follower_take(app->follower);
 
 	(void)view;
 	if (!overview)
@@ -96,6 +98,7 @@ static void on_overview(struct app *app, struct view *view)
 	g_autoptr(Overview) old = app->overview;
 	app->overview = overview;
 	jobs_follow(app);
+	inbox_announce(app, old);
 }
 
 static void start(struct loop *loop)
@@ -122,7 +125,31 @@ static void start(struct loop *loop)
 	loop->decoder.bytes = g_string_new(NULL);
 	app_watch(app, NULL, STDIN_FILENO, on_input);
 	app_watch(app, NULL, term_signal_fd(), on_signal);
-	app_watch(app, NULL, follower_fd(loop->follower), on_overview);
+	app_watch(app, NULL, follower_fd(app->follower), on_overview);
+}
+
+/* After the first frame, which need not wait for it. */
+static void start_engine(struct app *app)
+{
+	g_autoptr(GError) error = NULL;
+
+	app->engine = op_start_engine(app->workspace, NULL, &error);
+	if (error)
+		app_say(app, TONE_ERROR, "plans cannot run here: %s", error->message);
+}
+
+static bool stop_engine(struct app *app, GError **err)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (app->engine)
+		engine_stop(g_steal_pointer(&app->engine), &error);
+	if (app->detaching)
+		engine_detach(app->workspace, error ? NULL : &error);
+	if (!error)
+		return true;
+	g_propagate_error(err, g_steal_pointer(&error));
+	return false;
 }
 
 static bool finish(struct loop *loop, GError **err)
@@ -132,7 +159,9 @@ static bool finish(struct loop *loop, GError **err)
 	/* Typed text becomes drafts first, since a save may have to wait for a lock. */
 	app_show_tab(app, tab_views[app->tab]);
 	const bool saved = jobs_finish(app, err);
+	const bool stopped = stop_engine(app, saved ? err : NULL);
 	app_close_views(app);
+	pulse_free(app->pulse);
 	frame_clear_targets(app);
 	g_array_unref(app->targets);
 	g_ptr_array_unref(app->tabs);
@@ -145,14 +174,20 @@ static bool finish(struct loop *loop, GError **err)
 	board_unref(app->board);
 	overview_free(app->overview);
 	g_string_free(loop->decoder.bytes, TRUE);
-	g_free(app->message);
 	g_free(app->cut);
 	g_free(app->dragged);
 	g_free(app->drop);
-	return saved;
+	return saved && stopped;
 }
 
-static bool run(const struct session *session, struct workspace **next, GError **err)
+/* What one run of the interface hands to the next, after a reload. */
+struct sequel {
+	struct workspace *workspace;
+	char *message;
+	enum tone tone;
+};
+
+static bool run(const struct session *session, struct sequel *sequel, GError **err)
 {
 	/* The terminal comes first: it sets the locale, which no other thread may be using. */
 	if (!term_open(session->workspace->config, err))
@@ -164,16 +199,21 @@ static bool run(const struct session *session, struct workspace **next, GError *
 		return false;
 	}
 
-	struct loop loop = { { session->workspace, *session }, follower };
+	struct loop loop = { { session->workspace, *session, follower,
+			       .message = g_steal_pointer(&sequel->message),
+			       .tone = sequel->tone } };
 	start(&loop);
+	frame_draw(&loop.app);
+	start_engine(&loop.app);
 	while (!loop.app.quitting && !loop.signal) {
 		frame_draw(&loop.app);
 		g_main_context_iteration(NULL, TRUE);
 	}
+	loop.app.quitting = true;
 	term_close();
 	const bool saved = finish(&loop, err);
 	term_release_signals();
-	*next = loop.app.next;
+	*sequel = (struct sequel){ loop.app.next, loop.app.message, loop.app.tone };
 	if (loop.signal && saved)
 		raise(loop.signal);
 	return saved;
@@ -181,14 +221,16 @@ static bool run(const struct session *session, struct workspace **next, GError *
 
 bool tui_run(const char *dir, const char *extra_config, GError **err)
 {
-	g_autoptr(Workspace) next = workspace_open(dir, extra_config, err);
+	struct sequel sequel = { workspace_open(dir, extra_config, err) };
 	g_autofree char *id = g_uuid_string_random();
 	const gint64 since = clock_now();
-	bool ok = next != NULL;
+	bool ok = sequel.workspace != NULL;
 
-	while (ok && next) {
-		g_autoptr(Workspace) workspace = g_steal_pointer(&next);
-		ok = run(&(struct session){ workspace, ACTOR_PERSON, id, since }, &next, err);
+	while (ok && sequel.workspace) {
+		g_autoptr(Workspace) workspace = g_steal_pointer(&sequel.workspace);
+		ok = run(&(struct session){ workspace, ACTOR_PERSON, id, since }, &sequel, err);
 	}
+	workspace_free(sequel.workspace);
+	g_free(sequel.message);
 	return ok;
 }

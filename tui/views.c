@@ -1,14 +1,19 @@
 /* The lists of views, and the keys that work in all of them. */
 #include "tui/views.h"
 
+#include "engine/engine.h"
 #include "tui/jobs.h"
 #include "tui/term.h"
 #include "tui/widgets.h"
 
-const struct view_ops *const tab_views[] = { &board_view, &list_view, NULL };
+static const struct view_ops leave_view;
+
+const struct view_ops *const tab_views[] = { &board_view, &list_view, &streams_view, NULL };
 
 const struct view_ops *const pushed_views[] = {
-	&drawer_view, &help_view, &pager_view, &prompt_view, &confirm_view, NULL,
+	&drawer_view,  &plan_sheet_view, &terms_view, &job_sheet_view, &log_view,
+	&setup_view,   &help_view,	 &pager_view, &prompt_view,    &compose_view,
+	&confirm_view, &leave_view,	 NULL,
 };
 
 static void step_tab(struct app *app, int step)
@@ -46,10 +51,46 @@ static const char *unless_busy(const struct app *app)
 	return jobs_slow_count(app) ? NULL : "nothing is running";
 }
 
+static guint workers_of(const struct app *app)
+{
+	return app->engine ? engine_running(app->engine) : 0;
+}
+
+static void leave_draw(struct app *app, struct view *view, struct rect line)
+{
+	(void)app, (void)view;
+	draw_text(&line, ROLE_WARNING, "Workers are running. Keep them going in the background?");
+}
+
+static void leave(struct app *app, int keep)
+{
+	app->detaching = keep;
+	app->quitting = true;
+}
+
+static const struct keymap leave_keys = {
+	"Quitting while workers run",
+	ACTIONS({ "keep-going", "k y", "Quit, and go on with the work in the background",
+		  .hint = "keep going", .run_with = leave, true },
+		{ "stop-and-quit", "s", "Quit; the work goes on when the board is next opened",
+		  .hint = "stop until next time", .run_with = leave, false },
+		{ "stay", "Esc n Enter C-c", "Do not quit", app_back, "stay" }),
+};
+
+static const struct view_ops leave_view = {
+	.placement = PLACE_LINE,
+	.modal = true,
+	.keymaps = KEYMAPS(&leave_keys),
+	.draw = leave_draw,
+};
+
 static void quit_now(struct app *app, const cJSON *context)
 {
 	(void)context;
-	app->quitting = true;
+	if (workers_of(app))
+		app_push(app, &leave_view);
+	else
+		app->quitting = true;
 }
 
 static void quit(struct app *app)
@@ -62,6 +103,9 @@ static void quit(struct app *app)
 
 static const char *unless_idle(const struct app *app)
 {
+	if (workers_of(app))
+		return "the configuration can be taken up once the workers have ended or are "
+		       "stopped";
 	return jobs_slow_count(app) ? "wait for what is running, or cancel it" : NULL;
 }
 
@@ -69,6 +113,10 @@ void app_reload(struct app *app)
 {
 	g_autoptr(GError) error = NULL;
 
+	if (unless_idle(app)) {
+		app_say(app, TONE_WARNING, "%s", unless_idle(app));
+		return;
+	}
 	app->next = workspace_open(app->workspace->root, app->workspace->extra_config, &error);
 	app->quitting = !error;
 	if (error)
@@ -93,13 +141,15 @@ const struct keymap global_keys = {
 		  "cancel", unless_busy },
 		{ "notices", "!", "Show what is wrong in the configuration or the board's file",
 		  show_notices, "notices", unless_noticed },
+		{ "inbox", "i", "Open the next plan, result or question that needs you", inbox_open,
+		  "inbox", unless_needed },
+		{ "plan", "P", "Plan a goal", planning_open, "plan", unless_writable },
 		{ "next-view", "Tab", "Go to the next view", .hint = "view", .run_with = step_tab,
 		  1 },
 		{ "previous-view", "S-Tab", "Go to the previous view", .run_with = step_tab, -1 },
 		{ "undo", "u", "Take back your last change", undo, "undo", unless_writable },
 		{ "command", ":", "Run an action or a command by name", command_open },
-		{ "reload", "C-r", "Read the configuration again", app_reload,
-		  .why_not = unless_idle },
+		{ "reload", "C-r", "Read the configuration again", app_reload },
 		{ "repaint", "C-l", "Paint the screen again", repaint },
 		{ "suspend", "C-z", "Stop, and return to the shell", suspend },
 		{ "quit", "q C-c", "Quit, once every change is saved", quit, "quit" },

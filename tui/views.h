@@ -3,7 +3,8 @@
 
 #include "tui/app.h"
 
-extern const struct view_ops board_view, list_view, drawer_view, help_view;
+extern const struct view_ops board_view, list_view, streams_view, drawer_view, help_view, log_view,
+	plan_sheet_view, terms_view, job_sheet_view, setup_view;
 
 /* On the selected task, which it then follows. */
 void drawer_open(struct app *app);
@@ -12,6 +13,21 @@ void drawer_edit_notes(struct app *app);
 void help_open(struct app *app);
 /* The `:` prompt. */
 void command_open(struct app *app);
+
+/* Asks for a goal. */
+void planning_open(struct app *app);
+void log_open(struct app *app, const char *job);
+void job_sheet_open(struct app *app, const char *job);
+void plan_sheet_open(struct app *app, const char *plan);
+/* After an edit by the person: the plan as `app->board` now has it is no surprise to them. */
+void plan_sheet_expect(struct app *app);
+
+/* inbox.c. Opens its first item, or from one item's sheet the next. */
+void inbox_open(struct app *app);
+const char *unless_needed(const struct app *app);
+/* Sets the terminal's title, and rings for what was not in `before`, which may be NULL. */
+void inbox_announce(const struct app *app, const struct overview *before);
+void inbox_draw_next(const struct app *app, struct rect line);
 
 /* card.c: what a card says, for any view. */
 /* The inside of its box; the caller frees. */

@@ -3,6 +3,8 @@
 
 #include "tui/app.h"
 
+#define WHEEL_LINES 3
+
 /* A line to type in, in the status line. */
 struct question {
 	const char *label;
@@ -17,8 +19,11 @@ struct question {
 	bool (*answered)(struct app *app, const char *text, const cJSON *context);
 	void (*typed)(struct app *app, const char *text);
 	GPtrArray *(*words)(const struct app *app); /* borrowed texts that Tab completes to */
+	bool optional;				    /* an empty line is an answer too */
 };
 void prompt_open(struct app *app, const struct question *question);
+/* The same for several lines, in a box. `answered` runs while it is open, and only on a change. */
+void compose_open(struct app *app, const struct question *question);
 
 /* For what cannot be undone. Only `y` runs `yes`. Takes `context`, which may be NULL. */
 void confirm_open(struct app *app, const char *question,
@@ -42,4 +47,4 @@ int scroller_width(struct rect rect);
 /* A target that puts the field's cursor under a click. */
 void field_add_target(struct app *app, struct view *view);
 
-extern const struct view_ops prompt_view, confirm_view, pager_view;
+extern const struct view_ops prompt_view, compose_view, confirm_view, pager_view;

@@ -36,7 +36,7 @@ static const struct arg plan_field_args[] = {
 	{ "readOnly", ARG_FLAG, .flag = "read-only", .help = "Its worker changes nothing" },
 	{ "network", ARG_FLAG, .flag = "network", .help = "Its commands have the host's network" },
 	{ "contextBudget", ARG_NUMBER, .flag = "budget", .value = "TOKENS",
-	  .help = "The most that one request may cost" },
+	  .help = "The most that one request may cost; 0 for the default" },
 	{ 0 },
 };
 
@@ -85,7 +85,10 @@ static cJSON *fields_of(const cJSON *args, const cJSON *old)
 			continue;
 		if (cJSON_IsArray(arg))
 			json_set(fields, arg->string, list_after(json_get(old, arg->string), arg));
-		else if (g_strv_contains(clearable, arg->string) && text_empty(arg->valuestring))
+		else if ((g_strv_contains(clearable, arg->string) &&
+			  text_empty(arg->valuestring)) ||
+			 (text_is(arg->string, "contextBudget") && cJSON_IsNumber(arg) &&
+			  !arg->valueint))
 			json_set(fields, arg->string, cJSON_CreateNull());
 		else
 			json_set_copy(fields, arg->string, arg);
@@ -100,7 +103,10 @@ static cJSON *fields_of(const cJSON *args, const cJSON *old)
 static cJSON *new_fields(const cJSON *args)
 {
 	g_autoptr(cJSON) given = fields_of(args, NULL);
+	g_autofree char *plan =
+		json_string(args, "plan") ? id_normal(json_string(args, "plan"), 'P') : NULL;
 
+	json_set(given, "plan", plan ? cJSON_CreateString(plan) : NULL);
 	if (!json_bool(args, "quick", false))
 		return g_steal_pointer(&given);
 	cJSON *fields = edit_quick_entry(json_string(args, "title"));
@@ -124,11 +130,29 @@ static bool begin(const struct session *session, struct transaction *t, struct r
 	return true;
 }
 
+static enum cards_editor editor_of(const struct session *session, const cJSON *args)
+{
+	if (session->actor == ACTOR_MODEL)
+		return CARDS_BY_MODEL;
+	return session->actor == ACTOR_PERSON && json_bool(args, "approve", false) ? CARDS_ON_SHEET
+										   : CARDS_BY_USER;
+}
+
+static const struct task *add_card(struct board *board, const cJSON *fields, GError **err)
+{
+	const char *plan = json_string(fields, "plan");
+	g_autoptr(Plans) plans = plan ? plans_new(board) : NULL;
+
+	if (plan && !plans_entry(plans, plan))
+		return fail_null(err, ERR_FAILED, "there is no plan %s on this board", plan);
+	return edit_add(board, fields, err);
+}
+
 static bool preview_add(struct board *board, const cJSON *args, GError **err)
 {
 	g_autoptr(cJSON) fields = new_fields(args);
 
-	return edit_add(board, fields, err) != NULL;
+	return add_card(board, fields, err) != NULL;
 }
 
 static bool add(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
@@ -139,14 +163,15 @@ static bool add(const struct session *session, const cJSON *args, struct reply *
 	json_set_string(fields, "createdBy", session_by(session));
 	if (!begin(session, &t, reply, err))
 		return false;
-	const struct task *task = edit_add(t.board, fields, err);
+	const struct task *task = add_card(t.board, fields, err);
 	if (!task)
 		return false;
 	g_autofree char *label = g_strconcat("add ", task->id, NULL);
 	reply_add_task(reply, t.board, task);
 	g_string_append_printf(reply->text, "%s\n", task->id);
-	return cards_check(session->workspace, t.board, CARDS_BY_MODEL, err) &&
-	       session_commit(session, &t, label, err);
+	return cards_check(session->workspace, t.board, editor_of(session, args), err) &&
+	       session_commit(session, &t, label, err) &&
+	       cards_follow(session->workspace, &t, editor_of(session, args), err);
 }
 
 static bool preview_edit(struct board *board, const cJSON *args, GError **err)
@@ -214,11 +239,7 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 	g_auto(Transaction) t = { 0 };
 	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
 	g_autofree char *label = label_of(name, ids);
-	const enum cards_editor editor =
-		session->actor == ACTOR_MODEL ? CARDS_BY_MODEL
-		: session->actor == ACTOR_PERSON && json_bool(args, "approve", false)
-			? CARDS_ON_SHEET
-			: CARDS_BY_USER;
+	const enum cards_editor editor = editor_of(session, args);
 
 	if (!*ids)
 		return fail(err, ERR_USAGE, "%s needs ID", name);
@@ -362,12 +383,19 @@ static bool undo(const struct session *session, const cJSON *args, struct reply 
 		"rev", .flag = "if-rev", .value = "REV", .help = "Only if it is still at this rev" \
 	}
 
+#define ARG_APPROVE                                                                                \
+	{                                                                                          \
+		"approve", ARG_FLAG, .help = "Made on a plan's sheet, so an approval covers it"    \
+	}
+
 const struct op task_ops[] = {
 	{ "add", "task_create", "Add a task and print its id",
 	  ARGS({ "title", ARG_WORDS, ARG_REQUIRED, .value = "TITLE", .help = "One line" },
 	       { .include = field_args }, { .include = plan_field_args },
 	       { "quick", ARG_FLAG, .flag = "quick", .letter = 'q',
-		 .help = "Take #tag, @name and p:P1 out of the title" }),
+		 .help = "Take #tag, @name and p:P1 out of the title" },
+	       { "plan", .flag = "plan", .value = "PLAN", .help = "The plan that it joins" },
+	       ARG_APPROVE),
 	  .run = add, .preview = preview_add },
 	{ "list", "task_list", "List tasks, by column and in their order",
 	  ARGS({ "text", ARG_WORDS, ARG_OPTIONAL, .value = "TEXT",
@@ -398,7 +426,7 @@ const struct op task_ops[] = {
 	       ARG_REV,
 	       { "base", ARG_OBJECT,
 		 .help = "The changed fields as they were at rev, for merging" },
-	       { "approve", ARG_FLAG, .help = "Made on a plan's sheet, so an approval covers it" }),
+	       ARG_APPROVE),
 	  .run = edit, .preview = preview_edit },
 	{ "move", NULL, "Put tasks at the end of a column, or before another task",
 	  ARGS(ARG_IDS("The tasks"),
@@ -408,7 +436,7 @@ const struct op task_ops[] = {
 		 .help = "The task that they go before" }),
 	  .run = move, .preview = preview_move },
 	{ "rm", "task_delete", "Remove tasks, or plans with their tasks",
-	  ARGS(ARG_IDS("The tasks or plans"), ARG_REV), .run = remove_tasks,
+	  ARGS(ARG_IDS("The tasks or plans"), ARG_REV, ARG_APPROVE), .run = remove_tasks,
 	  .preview = preview_remove },
 	{ "undo", NULL, "Take back your last change", .least = ACTOR_SCRIPT, .run = undo },
 	{ 0 },

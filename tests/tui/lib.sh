@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Shared by the tests of the interface.
-# shellcheck source=tests/lib.sh
-. "${DSH_SOURCE:-.}/tests/lib.sh"
+# shellcheck source=tests/engine/lib.sh
+. "${DSH_SOURCE:-.}/tests/engine/lib.sh"
 
 seed() {
 	mkdir -p .dsh
@@ -27,6 +27,17 @@ open_board() {
 	no_model
 	open_term "${1:-80}" "${2:-24}" "${3:-dshboard}"
 	shows ' help'
+}
+
+# open_plans [COLUMNS LINES]: the board, with whatever model the test has set up.
+open_plans() {
+	open_term "${1:-80}" "${2:-24}" dshboard
+	shows ' help'
+}
+
+approve_shown() {
+	shows 'a approve'
+	keys a
 }
 
 quit_board() {

@@ -5,5 +5,6 @@ SH_TESTS += \
 	tests/tui/screens.sh \
 	tests/tui/cards.sh \
 	tests/tui/drawer.sh \
+	tests/tui/plans.sh \
 	tests/tui/terminal.sh
 EXTRA_DIST += tests/tui/lib.sh

@@ -1,0 +1,197 @@
+/* What can be done to a job, on a card, a pane, a node or a sheet. */
+#include "tui/subject.h"
+
+#include "tui/views.h"
+#include "tui/widgets.h"
+
+void keep_refused_text(struct app *app, const struct errand_end *outcome)
+{
+	if (!outcome->error)
+		return;
+	text_take(&app->cut, g_strdup(outcome->context->valuestring));
+	app_say(app, TONE_ERROR, "%s; C-y in any field brings your text back",
+		outcome->error->message);
+}
+
+void subject_open(struct app *app, const struct subject *subject)
+{
+	if (subject->job && subject->job->state != STATE_DRAFT &&
+	    !(subject->job->duty == DUTY_PLANNER && subject->job->state == STATE_PASSED))
+		job_sheet_open(app, subject->id);
+	else
+		plan_sheet_open(app, subject->plan->run->id);
+}
+
+static const struct task *card_of(const struct app *app)
+{
+	const char *id = subject_of(app).id;
+
+	return id ? board_find(app->board, id) : NULL;
+}
+
+static const char *unless_planned(const struct app *app)
+{
+	const struct subject subject = subject_of(app);
+
+	return subject.plan ? NULL : subject.id ? "it is in no open plan" : "nothing is selected";
+}
+
+static void inspect(struct app *app)
+{
+	const struct subject subject = subject_of(app);
+
+	subject_open(app, &subject);
+}
+
+static const char *unless_started(const struct app *app)
+{
+	const struct subject subject = subject_of(app);
+
+	/* A plan that ended long ago is read only when it is asked for. */
+	if (!subject.plan && card_of(app) && card_of(app)->plan)
+		return NULL;
+	return subject.job && subject.job->attempts ? NULL : "no worker has started on it";
+}
+
+static void watch(struct app *app)
+{
+	if (card_of(app))
+		follower_include(app->follower, card_of(app)->plan);
+	log_open(app, subject_of(app).id);
+}
+
+static const char *unless_dispatchable(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	if (!card_of(app))
+		return "only a task can be dispatched";
+	return job && job->state == STATE_RUNNING ? "it is running; stop it first"
+						  : unless_writable(app);
+}
+
+static void dispatched(struct app *app, const struct errand_end *outcome)
+{
+	if (!outcome->error && outcome->reply->status == ERR_WAITING && !app_focus(app)->field)
+		plan_sheet_open(app, json_string(outcome->reply->json, "id"));
+	else
+		jobs_show_reply(app, outcome);
+}
+
+static void dispatch_now(struct app *app, const cJSON *args)
+{
+	jobs_try(app,
+		 (struct request){ "dispatch", cJSON_Duplicate(args, true), .done = dispatched });
+}
+
+static void dispatch(struct app *app)
+{
+	const struct subject s = subject_of(app);
+	const struct job *blocker =
+		s.job && s.job->state != STATE_DRAFT ? run_blocker(s.plan->run, s.job) : NULL;
+	g_autoptr(cJSON) args = json_object("id", s.id, NULL);
+	g_autofree char *question =
+		blocker ? g_strdup_printf("%s waits on %s. Start it anyway?", s.id, blocker->id)
+		: s.job && (s.job->state == STATE_REVIEW || s.job->state == STATE_PASSED)
+			? g_strdup_printf("%s has a result. Do it again from the start?", s.id)
+			: NULL;
+
+	json_set_bool(args, "force", blocker != NULL);
+	if (question)
+		confirm_open(app, question, dispatch_now, g_steal_pointer(&args));
+	else
+		dispatch_now(app, args);
+}
+
+static const char *unless_stoppable(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	if (!job || job->state == STATE_DRAFT)
+		return "it has not been started";
+	return job->state >= STATE_STOPPED ? "it has ended" : NULL;
+}
+
+static void stop_now(struct app *app, const cJSON *args)
+{
+	jobs_try(app,
+		 (struct request){ "stop", cJSON_Duplicate(args, true), .done = jobs_show_reply });
+}
+
+static void stop(struct app *app)
+{
+	const struct subject subject = subject_of(app);
+	g_autoptr(cJSON) args = json_object("id", subject.id, NULL);
+	g_autofree char *question = g_strdup_printf("Discard the result of %s?", subject.id);
+
+	if (subject.job->state == STATE_REVIEW)
+		confirm_open(app, question, stop_now, g_steal_pointer(&args));
+	else
+		stop_now(app, args);
+}
+
+static const char *unless_listening(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	if (!job || job->state == STATE_DRAFT)
+		return "it has no worker yet";
+	return job->spec->run ? "it is a command, and cannot be spoken to" : NULL;
+}
+
+static void said(struct app *app, const struct errand_end *outcome)
+{
+	if (!outcome->error)
+		app_say(app, TONE_INFO, "said to %s", json_string(outcome->args, "id"));
+	keep_refused_text(app, outcome);
+}
+
+static bool say(struct app *app, const char *text, const cJSON *id)
+{
+	return jobs_try(app, (struct request){
+				     "say", json_object("id", id->valuestring, "note", text, NULL),
+				     cJSON_CreateString(text), said });
+}
+
+static void ask_say(struct app *app)
+{
+	const char *id = subject_of(app).id;
+	g_autofree char *label = g_strdup_printf("Say to %s: ", id);
+
+	prompt_open(app, &(struct question){ label, .context = cJSON_CreateString(id),
+					     .answered = say });
+}
+
+static const char *unless_halted(const struct app *app)
+{
+	const struct subject s = subject_of(app);
+	const bool held = s.job && s.job->state == STATE_QUEUED &&
+			  (s.job->reason ||
+			   ready_hold(&app->overview->terms, s.plan->run, s.job) == HOLD_TOKENS);
+
+	return held || (s.job && state_column(s.job->state) == STATUS_BLOCKED)
+		       ? NULL
+		       : "it is not blocked, failed or stopped";
+}
+
+static void resume(struct app *app)
+{
+	jobs_try(app, (struct request){ "resume", json_object("id", subject_of(app).id, NULL),
+					.done = jobs_show_reply });
+}
+
+const struct keymap job_keys = {
+	"Workers",
+	ACTIONS({ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
+		  unless_listening },
+		{ "resume", "R", "Go on with what was stopped, failed or paused", resume, "resume",
+		  unless_halted },
+		{ "stop", "x", "Stop the worker, or discard its result", stop, "stop",
+		  unless_stoppable },
+		{ "dispatch", "d", "Give the task to a worker, in a new conversation", dispatch,
+		  "dispatch", unless_dispatchable },
+		{ "watch", "w", "Show all that the worker said and did", watch, "log",
+		  unless_started },
+		{ "sheet", "I", "Open the sheet of the task's result, or of its plan", inspect,
+		  .why_not = unless_planned }),
+};

@@ -1,0 +1,41 @@
+/*
+ * The sheet of a job that needs a person: its evidence, then its diff, under one cursor.
+ * job_sheet.c keeps it current and moves about in it, job_evidence.c words the evidence, and
+ * job_verdict.c has the decisions.
+ */
+#pragma once
+
+#include "tui/patch.h"
+#include "tui/subject.h"
+
+struct job_sheet {
+	struct view view;
+	char *id;
+	cJSON *evidence; /* as op `result` gives it; NULL while there is none */
+	guint changes;	 /* of the run, when that was asked for */
+	bool asking;
+	bool stale;    /* someone else changed the result while it was shown */
+	bool amending; /* the person did */
+
+	struct patch *patch;
+	char *patch_key; /* which diff it is, or is about to be */
+	bool last_round;
+
+	struct doc *doc; /* NULL when it is to be laid out again */
+	bool in_diff;
+	int cursor;	    /* a line of the doc, or a row of the patch */
+	int first[2], page; /* on the screen: of the doc, or of all; and of the patch beside it */
+	int shift;	    /* cells of the diff that are out of sight on the left */
+};
+
+struct job_sheet *job_sheet_of(const struct app *app);
+/* Asks for whatever is missing or out of date. */
+void job_sheet_refresh(struct app *app, struct view *view);
+
+void job_evidence_add(struct doc *doc, const struct app *app, const struct job_sheet *sheet);
+
+extern const struct keymap verdict_keys;
+/* What the person has written and not sent: {comments: [{path, line, code, text}], message}. */
+const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet);
+/* The comment on a row of the patch, or NULL. */
+const cJSON *verdict_comment(const struct app *app, const struct job_sheet *sheet, guint row);

@@ -1,0 +1,374 @@
+#include "tui/job_sheet.h"
+
+#include "tui/drafts.h"
+#include "tui/term.h"
+#include "tui/terms.h"
+#include "tui/views.h"
+#include "tui/widgets.h"
+
+#define MAX_QUOTED 200
+
+static char *draft_key(const char *id)
+{
+	return g_strconcat(id, ".verdict", NULL);
+}
+
+const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet)
+{
+	g_autofree char *key = draft_key(sheet->id);
+
+	return drafts_get(app, key);
+}
+
+/* Takes `value`. */
+static void keep(struct app *app, const char *name, cJSON *value)
+{
+	struct job_sheet *sheet = job_sheet_of(app);
+	g_autofree char *key = draft_key(sheet->id);
+	cJSON *draft = json_object("text", sheet->id, NULL);
+
+	json_merge(draft, verdict_draft(app, sheet));
+	json_set(draft, name, value);
+	drafts_put(app, key, draft);
+	job_sheet_refresh(app, &sheet->view);
+}
+
+static cJSON *place_of(const struct patch *patch, guint row)
+{
+	g_autofree char *path = patch_path(patch, row);
+	g_autofree char *code = patch_text(patch, row, MAX_QUOTED);
+	cJSON *place = json_object("path", path, "code", code, NULL);
+
+	json_set_int(place, "line", patch_at(patch, row)->number);
+	return place;
+}
+
+static bool same_place(const cJSON *a, const cJSON *b)
+{
+	return json_int(a, "line", 0) == json_int(b, "line", 0) &&
+	       text_is(json_string(a, "path"), json_string(b, "path")) &&
+	       text_is(json_string(a, "code"), json_string(b, "code"));
+}
+
+const cJSON *verdict_comment(const struct app *app, const struct job_sheet *sheet, guint row)
+{
+	const cJSON *comments = json_get(verdict_draft(app, sheet), "comments"), *comment;
+	g_autoptr(cJSON) place = comments ? place_of(sheet->patch, row) : NULL;
+
+	cJSON_ArrayForEach(comment, comments)
+		if (same_place(comment, place))
+			return comment;
+	return NULL;
+}
+
+static const char *unless_in_review(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	if (!job || job->state != STATE_REVIEW)
+		return "it has no result that waits in review";
+	return job_sheet_of(app)->evidence ? unless_writable(app)
+					   : "the result is still being read";
+}
+
+static const char *unless_in_file(const struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	return text_or(unless_in_review(app),
+		       sheet->in_diff && sheet->patch &&
+				       sheet->cursor < (int)sheet->patch->rows->len
+			       ? NULL
+			       : "move into the diff first");
+}
+
+static const char *unless_stale(const struct app *app)
+{
+	return job_sheet_of(app)->stale ? NULL : "";
+}
+
+static void look_again(struct app *app)
+{
+	struct job_sheet *sheet = job_sheet_of(app);
+
+	sheet->stale = sheet->in_diff = false;
+	sheet->cursor = 0;
+}
+
+static void decided(struct app *app, const struct errand_end *outcome)
+{
+	const char *id = json_string(outcome->args, "id");
+	g_autofree char *key = draft_key(id);
+	struct job_sheet *sheet = job_sheet_of(app);
+
+	if (outcome->error) {
+		if (outcome->context)
+			keep_refused_text(app, outcome);
+		return;
+	}
+	drafts_put(app, key, NULL);
+	/* What is open above it is about this sheet, and goes with it. */
+	for (const bool shown = sheet && text_is(sheet->id, id); shown && job_sheet_of(app);)
+		app_back(app);
+	if (text_is(outcome->op, "reject"))
+		app_say(app, TONE_INFO, "sent %s back", id);
+	else
+		app_say(app, TONE_INFO, "accepted %s: %s", id,
+			text_or(json_string(outcome->reply->json, "reason"), "it has passed"));
+}
+
+static const char *unless_acceptable(const struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	if (unless_in_review(app))
+		return unless_in_review(app);
+	if (sheet->stale)
+		return "not accepted: the result changed while it was shown; look at it afresh";
+	if (jobs_slow_count(app))
+		return "wait for what is running, or cancel it";
+	return sheet->patch_key && !sheet->patch ? "the diff is still being made" : NULL;
+}
+
+static void accept_now(struct app *app, const cJSON *args)
+{
+	jobs_start(app, (struct request){ "accept", cJSON_Duplicate(args, true), .done = decided });
+}
+
+static void accept_shown(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	g_autoptr(cJSON) args =
+		json_object("id", sheet->id, "tree", json_string(sheet->evidence, "tree"),
+			    "message", json_string(verdict_draft(app, sheet), "message"), NULL);
+	const cJSON *check;
+
+	cJSON_ArrayForEach(check, json_get(sheet->evidence, "checks")) {
+		if (json_bool(check, "pass", true))
+			continue;
+		g_autofree char *question =
+			g_strdup_printf("A check failed. Accept %s all the same?", sheet->id);
+		json_set_bool(args, "force", true);
+		confirm_open(app, question, accept_now, g_steal_pointer(&args));
+		return;
+	}
+	accept_now(app, args);
+}
+
+static const char *unless_ended(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	return job && job->state > STATE_RUNNING && job->state != STATE_PASSED
+		       ? unless_writable(app)
+		       : "there is nothing to send back";
+}
+
+static bool reject(struct app *app, const char *text, const cJSON *context)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	g_autoptr(GString) note = g_string_new(text);
+	const cJSON *comment;
+
+	(void)context;
+	cJSON_ArrayForEach(comment, json_get(verdict_draft(app, sheet), "comments"))
+		g_string_append_printf(note, "%s%s:%d\n> %s\n%s", note->len ? "\n\n" : "",
+				       json_string(comment, "path"),
+				       (int)json_int(comment, "line", 0),
+				       json_string(comment, "code"), json_string(comment, "text"));
+	return jobs_try(app,
+			(struct request){ "reject",
+					  json_object("id", sheet->id, "note", note->str, NULL),
+					  *text ? cJSON_CreateString(text) : NULL, decided });
+}
+
+static void ask_reject(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	const bool findings = text_is(json_string(json_get(sheet->evidence, "report"), "status"),
+				      "changes_requested");
+	const bool comments = json_has(verdict_draft(app, sheet), "comments");
+
+	prompt_open(app, &(struct question){
+				 findings ? "Send the findings to the writer: " : "Send back: ",
+				 .example = findings   ? "anything to add"
+					    : comments ? "anything to add to your comments"
+						       : "what is wrong",
+				 .answered = reject, .optional = findings || comments });
+}
+
+static void advise(struct app *app)
+{
+	jobs_start(app,
+		   (struct request){ "review", json_object("id", job_sheet_of(app)->id, NULL) });
+	app_say(app, TONE_INFO, "asked the main model; its advice will appear here");
+}
+
+static bool comment(struct app *app, const char *text, const cJSON *place)
+{
+	g_autoptr(cJSON) comments = cJSON_CreateArray();
+	const cJSON *other;
+
+	cJSON_ArrayForEach(other, json_get(verdict_draft(app, job_sheet_of(app)), "comments"))
+		if (!same_place(other, place))
+			cJSON_AddItemToArray(comments, cJSON_Duplicate(other, true));
+	if (*text) {
+		cJSON *own = cJSON_Duplicate(place, true);
+		json_set_string(own, "text", text);
+		cJSON_AddItemToArray(comments, own);
+	}
+	keep(app, "comments", comments->child ? g_steal_pointer(&comments) : NULL);
+	return true;
+}
+
+static void ask_comment(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	const guint row = (guint)sheet->cursor;
+
+	prompt_open(app, &(struct question){
+				 "Comment: ", json_string(verdict_comment(app, sheet, row), "text"),
+				 .context = place_of(sheet->patch, row), .answered = comment,
+				 .optional = true });
+}
+
+static bool reword(struct app *app, const char *text, const cJSON *context)
+{
+	(void)context;
+	keep(app, "message", *text ? cJSON_CreateString(text) : NULL);
+	return true;
+}
+
+static const char *unless_landing(const struct app *app)
+{
+	return text_or(unless_in_review(app),
+		       job_sheet_of(app)->patch_key ? NULL : "it changes no files");
+}
+
+static void ask_message(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	compose_open(app,
+		     &(struct question){ "The commit's message",
+					 text_or(json_string(verdict_draft(app, sheet), "message"),
+						 json_string(sheet->evidence, "message")),
+					 .answered = reword });
+}
+
+static void amend(struct app *app, const char *op, cJSON *args)
+{
+	if (job_sheet_of(app))
+		job_sheet_of(app)->amending = true;
+	jobs_start(app, (struct request){ op, args });
+}
+
+static void drop(struct app *app, const cJSON *args)
+{
+	amend(app, "drop", cJSON_Duplicate(args, true));
+}
+
+static void ask_drop(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
+	g_autofree char *question = g_strdup_printf("Drop %s from the result?", path);
+	cJSON *args = json_object("id", sheet->id, NULL);
+
+	json_push(args, "paths", cJSON_CreateString(path));
+	confirm_open(app, question, drop, args);
+}
+
+/* The edit that takes in the files outside its scopes, or NULL if there are none. */
+static cJSON *widening(const struct job_sheet *sheet)
+{
+	g_autoptr(cJSON) args = json_object("id", sheet->id, NULL);
+	const cJSON *file;
+
+	cJSON_ArrayForEach(file, json_get(sheet->evidence, "files"))
+		if (json_bool(file, "outside", false))
+			json_push(args, "writeScopes",
+				  cJSON_CreateString(json_string(file, "path")));
+	return json_has(args, "writeScopes") ? g_steal_pointer(&args) : NULL;
+}
+
+static const char *unless_outside(const struct app *app)
+{
+	const cJSON *file;
+
+	cJSON_ArrayForEach(file, json_get(job_sheet_of(app)->evidence, "files"))
+		if (json_bool(file, "outside", false))
+			return unless_in_review(app);
+	return "every change is within its scopes";
+}
+
+static void widen(struct app *app, const cJSON *args)
+{
+	terms_change(app, "edit", cJSON_Duplicate(args, true));
+}
+
+static void ask_widen(struct app *app)
+{
+	cJSON *args = widening(job_sheet_of(app));
+	g_auto(GStrv) paths = json_texts(json_get(args, "writeScopes"));
+	g_autofree char *list = g_strjoinv(", ", paths);
+	g_autofree char *question = g_strdup_printf(
+		"Let %s write %u more: %s?", job_sheet_of(app)->id, g_strv_length(paths), list);
+
+	confirm_open(app, question, widen, args);
+}
+
+static void opened(struct app *app, const struct errand_end *outcome)
+{
+	const char *folder = json_string(outcome->reply->json, "path");
+	g_autoptr(GError) error = NULL;
+
+	if (outcome->error || !job_sheet_of(app))
+		return;
+	if (!term_visit(folder, json_string(outcome->context, "path"), &error))
+		app_say(app, TONE_ERROR, "%s", error->message);
+
+	cJSON *args = cJSON_Duplicate(outcome->args, true);
+	json_set_bool(args, "done", true);
+	amend(app, "open", args);
+}
+
+enum visit {
+	VISIT_SHELL,
+	VISIT_EDITOR,
+};
+
+static void visit(struct app *app, int how)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	jobs_start(app, (struct request){ "open", json_object("id", sheet->id, NULL),
+					  how == VISIT_EDITOR
+						  ? place_of(sheet->patch, (guint)sheet->cursor)
+						  : NULL,
+					  opened });
+}
+
+const struct keymap verdict_keys = {
+	"Result sheet",
+	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
+		  "look afresh", unless_stale },
+		{ "accept", "a", "Accept the result that is shown, and bring it into the checkout",
+		  accept_shown, "accept", unless_acceptable },
+		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
+		  "send back", unless_ended },
+		{ "widen", "W", "Widen its scopes to the files that it changed outside them",
+		  ask_widen, "widen scopes", unless_outside },
+		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
+		  unless_in_file },
+		{ "drop-file", "D", "Take this file out of the result", ask_drop, "drop file",
+		  unless_in_file },
+		{ "advice", "v", "Ask the main model for its advice", advise, "advice",
+		  unless_in_review },
+		{ "message", "m", "Edit the commit's message", ask_message,
+		  .why_not = unless_landing },
+		{ "edit-file", "e", "Edit this file of the result in $EDITOR",
+		  .why_not = unless_in_file, visit, VISIT_EDITOR },
+		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
+		  .why_not = unless_landing, visit, VISIT_SHELL }),
+};

@@ -1,0 +1,32 @@
+/*
+ * A window on one job's stream. It reads only what it shows, so the stream's size does not matter,
+ * and it follows the end until it is scrolled back.
+ */
+#pragma once
+
+#include "tui/app.h"
+
+struct pane;
+
+struct pane *pane_new(const char *id);
+void pane_free(struct pane *pane);
+const char *pane_id(const struct pane *pane);
+bool pane_follows(const struct pane *pane);
+void pane_scroll(struct pane *pane, int rows);
+/* With its box and title. It has the screen drawn again when the stream grows. */
+void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box box);
+
+/* The first member of a view with `pane_keys` among its keymaps. */
+struct watcher {
+	struct view view;
+	struct pane *pane; /* the one that has the keys, or NULL */
+};
+extern const struct keymap pane_keys;
+const char *watcher_subject(const struct view *view);
+/* For a view of one pane, which it owns. */
+void watcher_draw(struct app *app, struct view *view, struct rect rect);
+void watcher_close(struct app *app, struct view *view);
+
+/* pulse.c: wakes the interface when streams on screen grow, some 30 times a second at most. */
+void pulse_want(struct app *app, const char *stream_path);
+void pulse_free(struct pulse *pulse);

@@ -1,0 +1,19 @@
+/* What a plan asks of one task: showing it, and editing it so that an approval covers the edit. */
+#pragma once
+
+#include "tui/app.h"
+
+/* Every term that `fields` has, whole, a label and its value to a line. */
+void terms_describe(struct doc *doc, const cJSON *fields);
+/* One such line; `value` is text or a list. */
+void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value);
+
+/* A change by `op` to tasks of a plan, made by a person who is looking at it. Takes `args`. */
+bool terms_change(struct app *app, const char *op, cJSON *args);
+/* These act on the focused view's subject. */
+extern const struct keymap terms_keys;
+const char *unless_plan_task(const struct app *app);
+
+/* A list as text, an item to a line and its further lines indented by a tab; and back. */
+char *terms_join(const cJSON *list);
+cJSON *terms_split(const char *text);
