@@ -6,6 +6,8 @@
 
 #include <poll.h>
 
+#define MAX_REST_MS 500
+
 static bool moves(const struct overview *o, const struct run *run, const char *id)
 {
 	for (guint i = 0; !run->problem && i < run->jobs->len; i++) {
@@ -44,8 +46,12 @@ bool await_rest(const struct session *session, const char *journal, const char *
 	const struct docket *docket = desk_named(desk, journal);
 	struct pollfd fds[] = { { watch_fd(watch), POLLIN, 0 },
 				{ flag_fd(session->cancel), POLLIN, 0 } };
-	while (!flag_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline) &&
-	       is_moving(desk, docket, job)) {
+	while (!flag_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
+		const gint64 began = clock_ticks();
+		if (!is_moving(desk, docket, job))
+			break;
+		/* A large plan changes all the time, and is slow to look at. */
+		flag_wait(session->cancel, MIN(10 * (clock_ticks() - began), MAX_REST_MS));
 		poll(fds, COUNT(fds), ms < 0 ? -1 : clock_until(deadline));
 		watch_drain(watch);
 	}

@@ -15,6 +15,11 @@
 static const char *const built_in[] = { "kb-l1-1", "kb-l1-2", "kb-l1-3", "kb-l1-4",
 					"kb-l2-1", "kb-l2-2", NULL };
 
+static const char *const node_types[] = { "master", "task", "kb", "note", NULL };
+static const char *const edge_kinds[] = { "depends", "constraint", "dispatch", "result", NULL };
+static const char *const statuses[] = { "draft",  "dispatching", "running", "review",
+					"passed", "rejected",	 "error",   NULL };
+
 struct reading {
 	const struct workspace *w;
 	struct transaction *t;
@@ -48,6 +53,18 @@ static bool is_blank(const char *text)
 static char *id_of(const cJSON *object, const char *name)
 {
 	return json_text(json_get(object, name));
+}
+
+/* Passing over a word that we do not know would silently drop a task, a wire or a result. */
+static bool check_word(const cJSON *object, const char *name, const char *const *words,
+		       GError **err)
+{
+	const char *word = text_or(json_string(object, name), "");
+	g_autofree char *valid = text_join(words, ", ");
+
+	return g_strv_contains(words, word) ||
+	       fail(err, ERR_FAILED, "the %s of '%s' is '%s', which is none of %s", name,
+		    text_or(json_string(object, "id"), ""), word, valid);
 }
 
 static char *wording_of(const cJSON *entry)
@@ -200,6 +217,9 @@ static bool read_nodes(const struct reading *r, struct graph *g, const cJSON *bo
 				    text_or(json_string(node, "title"), ""));
 		}
 		g_hash_table_insert(g->nodes, id, (cJSON *)node);
+		if (!check_word(node, "type", node_types, err) ||
+		    (json_get(node, "status") && !check_word(node, "status", statuses, err)))
+			return false;
 		if (text_is(json_string(node, "type"), "note"))
 			g_hash_table_add(g->notes, id);
 		if (!text_is(json_string(node, "type"), "task"))
@@ -222,6 +242,8 @@ static bool read_edges(struct reading *r, const struct graph *g, const cJSON *bo
 		g_autofree char *to = id_of(edge, "to");
 		const cJSON *source = g_hash_table_lookup(g->nodes, text_or(from, ""));
 		cJSON *task = g_hash_table_lookup(g->tasks, text_or(to, ""));
+		if (!check_word(edge, "kind", edge_kinds, err))
+			return false;
 		if (text_is(kind, "dispatch") || text_is(kind, "result"))
 			continue;
 		if (task && source && text_is(kind, "depends") &&

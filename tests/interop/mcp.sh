@@ -34,8 +34,8 @@ open_board() {
 	serve <<-E
 		rules:
 		  - { last: '"id":"T-1"', text: Created. }
-		  - when: Make a card
-		    calls: [{ name: $1, arguments: { title: Made by an agent, priority: P1 } }]
+		  - last: Make a card
+		    calls: [{ name: $1, arguments: { title: By an agent, priority: P1 } }]
 		  - { text: Title }
 	E
 }
@@ -46,7 +46,7 @@ setup() {
 
 card_appears() {
 	has "$said" Created.
-	shows 'Made by an agent'
+	shows 'By an agent'
 	is "$(dshboard -C "$board" show T-1 --json | jq -r '.createdBy + " " + .priority')" 'model P1'
 }
 

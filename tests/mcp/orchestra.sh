@@ -63,6 +63,9 @@ test_a_faulty_file_changes_nothing() {
 	done <<-'E'
 		cycle .boards[0].edges += [{from: "n-2", to: "n-1", kind: "depends"}]
 		own .boards[0].nodes[2].id = "n-1"
+		Task .boards[0].nodes[1].type = "Task"
+		done .boards[0].nodes[1].status = "done"
+		needs .boards[0].edges[1].kind = "needs"
 		newer .version = 2
 		level .kb[3].level = 9
 		level .kb[3].level = "high"

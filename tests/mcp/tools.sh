@@ -230,6 +230,22 @@ test_work_without_a_model_says_why_it_waits() {
 	disconnect
 }
 
+test_an_open_board_does_the_work_for_which_the_server_has_no_key() {
+	project
+	model 'apiKeyEnv: THE_KEY' <<-E
+		rules: [{ text: Answer. }]
+	E
+	open_term 100 30 'THE_KEY=sesame-1234 dshboard'
+	shows 'To Do'
+	connect --tools all
+	for _ in 1 2 3; do
+		call subagent '{"prompt":"Question","wait":50}'
+		is "$(result .answer)" Answer.
+	done
+	is "$(requests '.[0].authorization')" 'Bearer sesame-1234'
+	disconnect
+}
+
 test_a_plan_reaches_an_open_board() {
 	workers
 	open_term 100 30 dshboard
