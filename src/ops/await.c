@@ -3,32 +3,44 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "engine/follow.h"
+#include "engine/lock.h"
 
 #include <poll.h>
 
 #define MAX_REST_MS 500
+#define DOUBT_MS 5000
 
-static bool moves(const struct overview *o, const struct run *run, const char *id)
+enum motion {
+	AT_REST,
+	IN_DOUBT, /* one scheduler lacks its key or agent, but another may yet take it */
+	MOVING,
+};
+
+static enum motion job_motion(const struct overview *o, const struct run *run,
+			      const struct job *job)
 {
-	for (guint i = 0; !run->problem && i < run->jobs->len; i++) {
-		const struct job *job = run_job(run, i);
-		if (id ? !text_is(job->id, id) : job->duty == DUTY_CHAT)
-			continue;
-		if ((job->state == STATE_RUNNING && !job->question) || job->landing ||
-		    overview_will_start(o, run, job))
-			return true;
-	}
-	return false;
+	if ((job->state == STATE_RUNNING && !job->question) || job->landing ||
+	    overview_will_start(o, run, job))
+		return MOVING;
+	return job->state == STATE_QUEUED && job->reason && o->attended ? IN_DOUBT : AT_REST;
 }
 
-static bool is_moving(struct desk *desk, const struct docket *docket, const char *job)
+static enum motion look(struct desk *desk, const struct docket *docket, const char *id)
 {
 	g_autoptr(Board) board = store_read(desk->workspace->store, NULL);
+	enum motion most = AT_REST;
 
 	desk_update(desk, board ? board : desk->plans->board);
 	g_autoptr(Overview) o = overview_new(desk);
 	const struct plan_view *plan = overview_plan(o, docket->run->id);
-	return plan && moves(o, plan->run, job);
+	for (guint i = 0; plan && !plan->run->problem && most != MOVING && i < plan->run->jobs->len;
+	     i++) {
+		const struct job *job = run_job(plan->run, i);
+		const enum motion own = job_motion(o, plan->run, job);
+		if (id ? text_is(job->id, id) : job->duty != DUTY_CHAT)
+			most = MAX(most, own);
+	}
+	return most;
 }
 
 bool await_rest(const struct session *session, const char *journal, const char *job, gint64 ms,
@@ -46,13 +58,19 @@ bool await_rest(const struct session *session, const char *journal, const char *
 	const struct docket *docket = desk_named(desk, journal);
 	struct pollfd fds[] = { { watch_fd(watch), POLLIN, 0 },
 				{ flag_fd(session->cancel), POLLIN, 0 } };
+	gint64 doubted_since = 0;
 	while (!flag_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
-		const gint64 began = clock_ticks();
-		if (!is_moving(desk, docket, job))
+		const gint64 now = clock_ticks();
+		const enum motion motion = look(desk, docket, job);
+		doubted_since = motion != IN_DOUBT ? 0 : doubted_since ? doubted_since : now;
+		if (motion == AT_REST || (doubted_since && now - doubted_since > DOUBT_MS))
 			break;
 		/* A large plan changes all the time, and is slow to look at. */
-		flag_wait(session->cancel, MIN(10 * (clock_ticks() - began), MAX_REST_MS));
-		poll(fds, COUNT(fds), ms < 0 ? -1 : clock_until(deadline));
+		flag_wait(session->cancel, MIN(10 * (clock_ticks() - now), MAX_REST_MS));
+		poll(fds, COUNT(fds),
+		     doubted_since ? ENGINE_RECHECK_MS
+		     : ms < 0	   ? -1
+				   : clock_until(deadline));
 		watch_drain(watch);
 	}
 	return true;

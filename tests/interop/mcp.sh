@@ -1,5 +1,6 @@
 #!/bin/sh
 # Real clients, each configured by what 'mcp --setup' prints for it.
+# shellcheck disable=SC2119
 # shellcheck source=tests/interop/lib.sh
 . "$DSH_SOURCE/tests/interop/lib.sh"
 
@@ -33,10 +34,8 @@ open_board() {
 	shows 'To Do'
 	serve <<-E
 		rules:
-		  - { last: '"id":"T-1"', text: Created. }
-		  - last: Make a card
-		    calls: [{ name: $1, arguments: { title: By an agent, priority: P1 } }]
-		  - { text: Title }
+		  - { turn: 0, calls: [{ name: $1, arguments: { title: By an agent, priority: P1 } }] }
+		  - { text: Created. }
 	E
 }
 

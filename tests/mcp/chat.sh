@@ -1,5 +1,6 @@
 #!/bin/sh
 # The main conversation and its subagents.
+# shellcheck disable=SC2119
 # shellcheck source=tests/engine/lib.sh
 . "$DSH_SOURCE/tests/engine/lib.sh"
 

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Importing the data file of dsh-orchestra.
+# shellcheck disable=SC2119
 # shellcheck source=tests/engine/lib.sh
 . "$DSH_SOURCE/tests/engine/lib.sh"
 

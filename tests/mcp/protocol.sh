@@ -1,5 +1,6 @@
 #!/bin/sh
 # The server's side of the protocol, and the set-up of its clients.
+# shellcheck disable=SC2119
 # shellcheck source=tests/mcp/lib.sh
 . "$DSH_SOURCE/tests/mcp/lib.sh"
 
