@@ -24,6 +24,7 @@ struct acp {
 	cJSON *response;	 /* to it */
 	size_t scanned;		 /* bytes of `heard` that hold no line feed */
 	struct updates *updates; /* while a prompt is open */
+	int covered;		 /* things said, by that prompt */
 	bool denied;		 /* a permission, in this prompt */
 	bool halted;		 /* `answer` is set */
 	bool broken;		 /* it does not speak the protocol */
@@ -72,15 +73,12 @@ static void on_request(struct acp *acp, struct span id, const cJSON *request)
 	send_message(acp, id, NULL, "result", permit_result(permit, json_get(params, "options")));
 }
 
-/* A session is worth resuming only once the agent has taken up its brief. */
-static void keep_session(struct acp *acp)
+/* Only a prompt that the agent has taken up is sure to be in its session when that is resumed. */
+static bool note_heard(struct acp *acp, GError **err)
 {
-	cJSON *kept = acp->dialogue->kept;
-
 	acp->briefed = true;
-	json_set_string(kept, "session", acp->session);
-	json_set_bool(kept, "begun", true);
-	dialogue_save(acp->dialogue, NULL);
+	json_set_string(acp->dialogue->kept, "session", acp->session);
+	return dialogue_heard(acp->dialogue, acp->covered, err);
 }
 
 /* Outside a prompt, updates are a replay of what we have seen. */
@@ -88,9 +86,10 @@ static void on_update(struct acp *acp, const cJSON *params)
 {
 	if (!acp->updates || !text_is(json_string(params, "sessionId"), acp->session))
 		return;
+	const bool acted = acp->updates->acted;
 	updates_take(acp->updates, json_get(params, "update"));
-	if (acp->updates->acted && !acp->briefed)
-		keep_session(acp);
+	if (acp->updates->acted && !acted)
+		note_heard(acp, NULL);
 	if (acp->updates->message->len > AGENT_MAX_TEXT)
 		halt(acp, ANSWER_FAILED, "sent a message of over 32 MiB");
 	else if (acp->updates->metered && acp->work->hooks->allowance(acp->work) <= 0)
@@ -238,7 +237,7 @@ static void resume_session(struct acp *acp)
 	    !json_has(acp->response, "error")) {
 		acp->session = g_strdup(session);
 		acp->briefed = true;
-	} else if (json_bool(acp->dialogue->kept, "begun", false) && !acp->halted) {
+	} else if (json_has(acp->dialogue->kept, "heard") && !acp->halted) {
 		stream_print(
 			acp->work->stream, STREAM_NOTICE,
 			"its session cannot be resumed, so a new one gets the brief and notes");
@@ -269,23 +268,21 @@ static cJSON *prompt_params(const struct acp *acp)
 	return params;
 }
 
-static bool conclude(struct acp *acp, const struct updates *updates, int count, GError **err)
+static bool conclude(struct acp *acp, const struct updates *updates, GError **err)
 {
 	const char *reason = json_string(json_get(acp->response, "result"), "stopReason");
 	const bool ended = text_is(reason, "end_turn");
 
 	/* Most agents end their turn at a denial, and would never report. */
 	if (acp->denied && (updates->message_over || !ended) && acp->nudges++ < MAX_NUDGES)
-		return dialogue_answered(acp->dialogue, count, NULL, err) &&
-		       dialogue_say(
-			       acp->dialogue,
-			       "That was denied. Do without it, or report that you are blocked.",
-			       err);
+		return dialogue_say(
+			acp->dialogue,
+			"That was denied. Do without it, or report that you are blocked.", err);
 	if (ended)
-		return dialogue_answered(acp->dialogue, count, updates->message->str, err);
+		return dialogue_answered(acp->dialogue, acp->covered, updates->message->str, err);
 	if (text_is(reason, "max_tokens") || text_is(reason, "max_turn_requests")) {
 		halt(acp, ANSWER_PAUSED, "has reached its own limit of tokens or requests");
-		return dialogue_answered(acp->dialogue, count, NULL, err);
+		return true;
 	}
 	/* After a refusal it has forgotten the prompt, which may have been the brief. */
 	if (text_is(reason, "refusal"))
@@ -297,7 +294,6 @@ static bool conclude(struct acp *acp, const struct updates *updates, int count, 
 
 static bool prompt(struct acp *acp, GError **err)
 {
-	const int count = dialogue_count(acp->dialogue);
 	g_auto(Updates) updates;
 
 	updates_init(&updates, acp->dialogue);
@@ -306,6 +302,7 @@ static bool prompt(struct acp *acp, GError **err)
 		return true;
 	}
 	acp->updates = &updates;
+	acp->covered = dialogue_count(acp->dialogue);
 	acp->denied = false;
 	acp->work->hooks->activity(acp->work, "working");
 	agent_limit_silence(acp->agent);
@@ -314,8 +311,8 @@ static bool prompt(struct acp *acp, GError **err)
 	updates_finish(&updates, json_get(acp->response, "result"));
 	if (!answered)
 		return true;
-	keep_session(acp);
-	return conclude(acp, &updates, count, err) && dialogue_gather(acp->dialogue, NULL, err);
+	return note_heard(acp, err) && conclude(acp, &updates, err) &&
+	       dialogue_gather(acp->dialogue, NULL, err);
 }
 
 /* The end of its input lets it save its session; not every agent leaves then. */

@@ -52,8 +52,7 @@ int dialogue_count(const struct dialogue *dialogue)
 
 const char *dialogue_answer(const struct dialogue *dialogue)
 {
-	return json_bool(dialogue->kept, "answered", false) &&
-			       json_int(dialogue->kept, "told", 0) == dialogue_count(dialogue)
+	return json_int(dialogue->kept, "answered", -1) == dialogue_count(dialogue)
 		       ? json_string(dialogue->kept, "answer")
 		       : NULL;
 }
@@ -78,11 +77,11 @@ char *dialogue_whole(const struct dialogue *dialogue)
 {
 	const struct work *work = dialogue->work;
 	const char *answer = json_string(dialogue->kept, "answer");
-	const gint64 told = json_int(dialogue->kept, "told", 0);
+	const gint64 told = json_int(dialogue->kept, "answered", 0);
 	GString *out = g_string_new(work->system);
 
 	g_string_append_printf(out, "\n%s", text_or(work->brief, ""));
-	if (json_bool(dialogue->kept, "begun", false))
+	if (json_has(dialogue->kept, "heard"))
 		g_string_append(out, "\n\n## SO FAR\nYou have worked on this task before, and the "
 				     "files may hold that work. Check them first.");
 	append_said(out, dialogue, 0, told, "SAID TO YOU EARLIER");
@@ -100,7 +99,7 @@ char *dialogue_news(const struct dialogue *dialogue)
 {
 	GString *out = g_string_new(NULL);
 
-	append_said(out, dialogue, json_int(dialogue->kept, "told", 0), dialogue_count(dialogue),
+	append_said(out, dialogue, json_int(dialogue->kept, "heard", 0), dialogue_count(dialogue),
 		    NULL);
 	if (!out->len)
 		g_string_append(out, "You were interrupted. Check the files, go on with the task, "
@@ -108,16 +107,19 @@ char *dialogue_news(const struct dialogue *dialogue)
 	return g_string_free(out, FALSE);
 }
 
+bool dialogue_heard(struct dialogue *dialogue, int count, GError **err)
+{
+	json_set_int(dialogue->kept, "heard", count);
+	return dialogue_save(dialogue, err);
+}
+
 bool dialogue_answered(struct dialogue *dialogue, int count, const char *text, GError **err)
 {
-	json_set_int(dialogue->kept, "told", count);
-	json_set_bool(dialogue->kept, "begun", true);
-	json_set_bool(dialogue->kept, "answered", text != NULL);
-	if (text) {
-		g_autofree char *safe = secrets_redacted(dialogue->work->secrets, text);
-		json_set_string(dialogue->kept, "answer", safe);
-	}
-	return dialogue_save(dialogue, err);
+	g_autofree char *safe = secrets_redacted(dialogue->work->secrets, text);
+
+	json_set_int(dialogue->kept, "answered", count);
+	json_set_string(dialogue->kept, "answer", safe);
+	return dialogue_heard(dialogue, count, err);
 }
 
 void dialogue_evict(struct dialogue *dialogue)

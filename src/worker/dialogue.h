@@ -10,8 +10,8 @@ struct dialogue {
 	struct worker worker;
 	struct work *work;
 	/*
-	 * {said: [text], told: how many of those it has answered, answer: its last, answered:
-	 * whether that still stands, begun: whether it has started to work, session, cost}
+	 * {said: [text], answer: its last, answered: how many of `said` came before that,
+	 * heard: how many its session knows, once it has begun to work, session, cost}
 	 */
 	cJSON *kept;
 };
@@ -39,9 +39,10 @@ const char *dialogue_answer(const struct dialogue *dialogue);
  */
 char *dialogue_whole(const struct dialogue *dialogue);
 char *dialogue_news(const struct dialogue *dialogue);
-/* The number of things said so far, to hand to dialogue_answered() after that prompt. */
+/* The number of things said so far, which is what the next prompt covers. */
 int dialogue_count(const struct dialogue *dialogue);
-/* It has heard the first `count` things; `text` is its answer, or NULL if it has more to do. */
+/* It has taken up, or has answered, the prompt that covered `count` things. */
+bool dialogue_heard(struct dialogue *dialogue, int count, GError **err);
 bool dialogue_answered(struct dialogue *dialogue, int count, const char *text, GError **err);
 /* Drops its session and lodging, so that it next starts from the user's settings as they are. */
 void dialogue_evict(struct dialogue *dialogue);

@@ -23,7 +23,7 @@ static void add_path(GPtrArray *paths, const char *root, const char *given)
 			    : text_is(full, root)		 ? "."
 								 : full + strlen(root) + 1;
 
-	if (plain && !g_ptr_array_find_with_equal_func(paths, plain, g_str_equal, NULL))
+	if (plain)
 		g_ptr_array_add(paths, g_strdup(plain));
 }
 
@@ -51,7 +51,7 @@ char *permit_describe(const struct work *work, const cJSON *call)
 		g_string_append(out, text_or(json_string(call, "kind"), ""));
 	if (!strstr(out->str, command))
 		g_string_append_printf(out, " %s", command);
-	for (guint i = 0; i < paths->len; i++)
+	for (guint i = 0; i < paths->len && out->len <= LONGEST_CALL; i++)
 		if (!strstr(out->str, paths->pdata[i]))
 			g_string_append_printf(out, " %s", (const char *)paths->pdata[i]);
 	secrets_redact(work->secrets, out);

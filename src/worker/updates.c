@@ -108,20 +108,21 @@ static void on_message(struct updates *u, const cJSON *update)
 
 static cJSON *merge_call(struct updates *u, const cJSON *part)
 {
+	static const char *const fields[] = { "title",	 "kind",      "status",
+					      "content", "locations", "rawInput" };
 	const char *id = text_or(json_string(part, "toolCallId"), "");
 	cJSON *call = g_hash_table_lookup(u->calls, id);
-	const cJSON *field;
 
 	if (!call) {
 		if (g_hash_table_size(u->calls) >= MAX_OPEN_CALLS)
 			g_hash_table_remove_all(u->calls);
 		call = cJSON_CreateObject();
 		g_hash_table_insert(u->calls, g_strdup(id), call);
-		u->message_over = u->acted = true;
+		u->message_over = true;
 	}
-	cJSON_ArrayForEach(field, part)
-		if (field->string && !cJSON_IsNull(field))
-			json_set_copy(call, field->string, field);
+	for (size_t i = 0; i < COUNT(fields); i++)
+		if (json_has(part, fields[i]))
+			json_set_copy(call, fields[i], json_get(part, fields[i]));
 	return call;
 }
 
@@ -156,6 +157,7 @@ static void on_call(struct updates *u, const cJSON *update)
 			   cJSON_GetArraySize(json_get(call, "locations")) ||
 			   !json_has(call, "rawInput");
 
+	u->acted = true;
 	if (!json_has(call, "_shown") && (over || (known && !text_is(status, "pending")))) {
 		g_autofree char *line = permit_describe(work, call);
 		stream_print(work->stream, STREAM_CALL, "%s", line);

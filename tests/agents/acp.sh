@@ -199,6 +199,23 @@ test_it_resumes_after_our_death() {
 	is "$(of t .report.summary) $(sent session/resume | wc -l)" 'half 1'
 }
 
+test_a_note_is_not_repeated_after_a_stop() {
+	agent <<-'EOF'
+		can='{"sessionCapabilities":{"resume":{}}}'
+		on_prompt() { case $line in *'Take long'*) say 'Taking long' ;; *) report Done ;; esac; }
+	EOF
+	writer
+	exits 4 dshboard run
+	dshboard reject T-1 'Take long'
+	background dshboard run --quiet
+	eventually logged T-1 'Taking long'
+	dshboard stop T-1
+	eventually in_state t stopped
+	dshboard say T-1 'Be quick'
+	exits 4 dshboard run
+	is "$(prompted 3)" 'Be quick'
+}
+
 test_limits_pause() {
 	agent <<-'EOF'
 		can='{"sessionCapabilities":{"resume":{}}}'
