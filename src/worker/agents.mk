@@ -17,3 +17,5 @@ libdsh_a_SOURCES += \
 	src/worker/updates.h
 
 EMBEDDED += data/agents.yaml
+
+dist_man_MANS += man/dshboard-agents.7

@@ -1,4 +1,5 @@
 EXTRA_DIST += tests/agents/lib.sh tests/agents/scripted.sh
+EXTRA_DIST += tests/interop/acp.sh tests/interop/llama.sh tests/interop/slurm.sh
 SH_TESTS += \
 	tests/agents/acp.sh \
 	tests/agents/faults.sh \
