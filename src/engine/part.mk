@@ -2,6 +2,8 @@ libdsh_a_SOURCES += \
 	src/engine/accept.c \
 	src/engine/accept.h \
 	src/engine/admission.c \
+	src/engine/amend.c \
+	src/engine/amend.h \
 	src/engine/attempt.c \
 	src/engine/briefing.c \
 	src/engine/briefing.h \

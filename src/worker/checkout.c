@@ -306,10 +306,9 @@ static bool index_of_head(const struct vault *vault, const struct git *git, GErr
 	g_autofree char *path =
 		git_line(git_run(&(struct git){ git->cwd }, err, "rev-parse",
 				 "--path-format=absolute", "--git-path", "index", NULL));
-	g_autoptr(GBytes) index = path ? file_read(path, G_MAXINT, err) : NULL;
 
 	unlink(stale);
-	return index && file_save(git->index, span_of_bytes(index), FILE_CACHED, err) &&
+	return path && git_copy_index(path, git->index, err) &&
 	       git_ok(head ? git_run(git, err, "read-tree", "--reset", "HEAD", NULL)
 			   : git_run(git, err, "read-tree", "--empty", NULL));
 }

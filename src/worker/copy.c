@@ -3,19 +3,19 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "worker/folder.h"
+#include "worker/seal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/file.h>
 
 #define TEMPORARY "temp-"
 #define LOOK_MS 30000
-#define STARTED "\036" /* printed from inside, since bubblewrap's own failures are status 1 too */
 
 struct place {
 	char *path, *files, *caches;
-	char *key; /* of a shared one: its tree and terms */
+	char *key;  /* of one that stays on the shelf: its tree and terms */
+	char *seal; /* of one that commands take turns to write in, as it was furnished */
 	int users;
 	pthread_mutex_t lock; /* while it is made or furnished */
 	bool made, furnished;
@@ -34,6 +34,7 @@ struct copy {
 	struct yard *yard;
 	struct copy_order order;
 	struct place *place;
+	bool setup_failed;
 };
 
 static struct place *place_new(char *path, const char *key)
@@ -53,6 +54,7 @@ static void place_free(struct place *place)
 	g_free(place->files);
 	g_free(place->caches);
 	g_free(place->key);
+	g_free(place->seal);
 	g_free(place);
 }
 
@@ -149,8 +151,8 @@ void yard_rescue(const struct yard *yard, const char *name)
 		folder_discard(yard->vault, path);
 }
 
-/* With no `key` the place is the caller's alone. A shared one that nobody uses gives way. */
-static struct place *shelve(const struct yard *yard, const char *key)
+/* With no `key` the place is new and not kept. One for other files that nobody uses gives way. */
+static struct place *shelve(const struct yard *yard, const char *key, int most_users)
 {
 	struct shelf *shelf = yard->shelf;
 	struct place *place = NULL, *unused = NULL;
@@ -158,7 +160,7 @@ static struct place *shelve(const struct yard *yard, const char *key)
 	pthread_mutex_lock(&shelf->lock);
 	for (guint i = 0; key && i < shelf->places->len; i++) {
 		struct place *other = shelf->places->pdata[i];
-		if (text_is(other->key, key))
+		if (text_is(other->key, key) && other->users < most_users)
 			place = other;
 		else if (!other->users)
 			unused = other;
@@ -179,20 +181,24 @@ static struct place *shelve(const struct yard *yard, const char *key)
 struct copy *copy_new(struct yard *yard, const struct copy_order *order)
 {
 	struct copy *copy = g_new(struct copy, 1);
+	/* Without a layer, a command gets a copy to itself, which the next has if it is untouched.
+	 */
+	const bool alone = order->use == COPY_TO_RUN &&
+			   (json_has(order->terms, "setup") || !sandbox_has_layers(yard->sandbox));
 	g_autofree char *terms = json_print(json_get(order->terms, "copyIgnored"));
-	g_autofree char *key = g_strconcat(order->tree, terms, NULL);
+	g_autofree char *key = g_strconcat(order->tree, terms, alone ? " alone " : NULL,
+					   json_string(order->terms, "setup"), NULL);
 
 	*copy = (struct copy){ yard, *order };
-	if (order->use == COPY_TO_RUN &&
-	    (json_has(order->terms, "setup") || !sandbox_has_layers(yard->sandbox)))
-		copy->order.use = COPY_TO_CHECK;
+	copy->order.use = alone ? COPY_TO_CHECK : order->use;
 	if (order->use == COPY_TO_WRITE) {
 		copy->place = place_new(writer_path(yard->workspace, order->name), NULL);
 		g_autofree char *mark = folder_part(copy->place->path, "furnished");
 		copy->place->made = folder_is_made(copy->place->path);
 		copy->place->furnished = copy->place->made && file_exists(mark);
 	} else {
-		copy->place = shelve(yard, copy->order.use == COPY_TO_CHECK ? NULL : key);
+		copy->place = shelve(yard, order->use == COPY_TO_CHECK ? NULL : key,
+				     alone ? 1 : G_MAXINT);
 	}
 	return copy;
 }
@@ -203,109 +209,43 @@ void copy_discard(struct copy *copy)
 	copy->place->made = copy->place->furnished = false;
 }
 
+static char **sealed_folders(const struct place *place)
+{
+	g_autofree char *upper = folder_part(place->caches, "upper");
+
+	return g_strdupv((char *[]){ place->files, upper, NULL });
+}
+
+static bool is_untouched(const struct place *place)
+{
+	g_auto(GStrv) folders = sealed_folders(place);
+	g_autofree char *now = place->seal ? seal_read(folders) : NULL;
+
+	return now && text_is(now, place->seal);
+}
+
+static void give_back(const struct copy *copy)
+{
+	struct shelf *shelf = copy->yard->shelf;
+	const bool stays = copy->order.use != COPY_TO_CHECK || is_untouched(copy->place);
+
+	pthread_mutex_lock(&shelf->lock);
+	if (stays)
+		copy->place->users--;
+	else
+		g_ptr_array_remove(shelf->places, copy->place);
+	pthread_mutex_unlock(&shelf->lock);
+	if (!stays)
+		place_discard(copy->yard, copy->place);
+}
+
 void copy_free(struct copy *copy)
 {
-	if (!copy)
-		return;
-	if (copy->order.use == COPY_TO_WRITE) {
+	if (copy && copy->order.use == COPY_TO_WRITE)
 		place_free(copy->place);
-	} else if (copy->order.use == COPY_TO_CHECK) {
-		place_discard(copy->yard, copy->place);
-	} else {
-		pthread_mutex_lock(&copy->yard->shelf->lock);
-		copy->place->users--;
-		pthread_mutex_unlock(&copy->yard->shelf->lock);
-	}
+	else if (copy)
+		give_back(copy);
 	g_free(copy);
-}
-
-struct capture {
-	struct sink sink;
-	struct stream *stream;
-	GString *head, *tail;
-	gint64 *total;
-	bool *started;
-};
-
-static bool capture_keep(const struct capture *c, struct span bytes)
-{
-	const size_t first = MIN(bytes.len, COPY_KEPT_OUTPUT / 3 - c->head->len),
-		     kept = COPY_KEPT_OUTPUT * 2 / 3;
-	const size_t last = MIN(bytes.len - first, kept);
-
-	*c->total += (gint64)bytes.len;
-	g_string_append_len(c->head, bytes.start, (gssize)first);
-	g_string_append_len(c->tail, span_end(bytes) - last, (gssize)last);
-	if (c->tail->len > kept)
-		g_string_erase(c->tail, 0, (gssize)(c->tail->len - kept));
-	if (!c->stream)
-		return *c->total <= COPY_KEPT_OUTPUT * 100;
-	return stream_write(c->stream, STREAM_OUTPUT, bytes) && *c->total <= COPY_MAX_OUTPUT;
-}
-
-static bool capture_write(const struct sink *sink, struct span bytes)
-{
-	const struct capture *c = (const struct capture *)sink;
-	const char *mark = *c->started ? NULL : memchr(bytes.start, *STARTED, bytes.len);
-
-	if (!mark)
-		return capture_keep(c, bytes);
-	*c->started = true;
-	return capture_keep(c, (struct span){ bytes.start, (size_t)(mark - bytes.start) }) &&
-	       capture_keep(c, (struct span){ mark + 1, (size_t)(span_end(bytes) - mark) - 1 });
-}
-
-static char **announced(const char *const *argv)
-{
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-
-	g_strv_builder_add_many(builder, "/bin/sh", "-c", "printf '" STARTED "'; exec \"$@\"", "sh",
-				NULL);
-	g_strv_builder_addv(builder, (const char **)argv);
-	return g_strv_builder_end(builder);
-}
-
-static bool run_cell(const struct copy *copy, struct cell cell, struct stream *stream,
-		     struct outcome *outcome, GError **err)
-{
-	g_auto(Launch) launch = { 0 };
-	g_autoptr(GString) head = g_string_new(NULL);
-	g_autoptr(GString) tail = g_string_new(NULL);
-	gint64 total = 0;
-	bool started = false;
-	const struct capture capture = { { capture_write }, stream, head, tail, &total, &started };
-	g_auto(GStrv) argv = announced(cell.argv);
-
-	cell.argv = text_list(argv);
-	sandbox_prepare(copy->yard->sandbox, &cell, &launch);
-	const struct command command = {
-		text_list(launch.argv),
-		launch.dir,
-		text_list(launch.env),
-		.sink = &capture.sink,
-		.time_limit = stream ? copy->yard->workspace->config->command_timeout_ms : LOOK_MS,
-		.cancel = copy->order.cancel,
-		.queued = launch.queued,
-	};
-	if (!process_run(&command, &outcome->exit, err))
-		return false;
-	if (stream && (errno = stream_failure(stream)))
-		return fail_errno(err, "cannot write the log");
-	if (!started && outcome->exit.ending == ENDED_BY_ITSELF) {
-		g_autofree char *said = text_clean(g_strstrip(head->str), TEXT_LINE);
-		return fail(err, ERR_WAITING,
-			    "the command was not run, since %s did not start it (%s); see "
-			    "'dshboard doctor'",
-			    text_is(*launch.argv, "bwrap") ? "the sandbox" : "the launcher",
-			    text_or(said, "it said nothing"));
-	}
-	if (total > COPY_KEPT_OUTPUT)
-		g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
-				       total - COPY_KEPT_OUTPUT);
-	g_string_append_len(head, tail->str, (gssize)tail->len);
-	outcome->output = g_string_new(NULL);
-	text_append_clean(outcome->output, head->str, head->len, TEXT_BLOCK);
-	return true;
 }
 
 static void fill_cell(const struct copy *copy, struct cell *cell)
@@ -328,7 +268,10 @@ static bool run_shell(const struct copy *copy, const char *script, enum shell_fl
 
 	fill_cell(copy, &cell);
 	stream_print(copy->order.stream, STREAM_COMMAND, "%s", script);
-	if (!run_cell(copy, cell, copy->order.stream, outcome, err))
+	const struct oversight oversight = { copy->order.stream,
+					     copy->yard->workspace->config->command_timeout_ms,
+					     copy->order.cancel };
+	if (!outcome_run(copy->yard->sandbox, cell, &oversight, outcome, err))
 		return false;
 	if (!outcome_passed(outcome)) {
 		g_autofree char *how = outcome_describe(outcome);
@@ -342,35 +285,43 @@ static bool furnish(const struct copy *copy, GError **err)
 	const struct vault *vault = copy->yard->vault;
 	const char *path = copy->place->path;
 	g_autofree char *mark = folder_part(path, "furnished");
+	g_auto(GStrv) folders = sealed_folders(copy->place);
 
-	return folder_add_git(vault, path, copy->order.tree, err) &&
-	       folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) &&
-	       file_save(mark, span_of(""), FILE_CACHED, err);
+	if (!folder_add_git(vault, path, copy->order.tree, err) ||
+	    !folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) ||
+	    !file_save(mark, span_of(""), FILE_CACHED, err))
+		return false;
+	if (copy->place->key && copy->order.use == COPY_TO_CHECK && !copy->setup_failed)
+		copy->place->seal = seal_make(folders, mark);
+	return true;
 }
 
 /*
  * Setup has the network and runs the project's scripts, so it runs on the user's own files, and
  * what workers wrote is put in afterwards. If it fails, the commands that needed it will say so.
  */
-static bool make_set_up(const struct copy *copy, const char *setup, GError **err)
+static bool make_set_up(struct copy *copy, const char *setup, GError **err)
 {
 	const struct vault *vault = copy->yard->vault;
 	const char *path = copy->place->path, *tree = copy->order.tree;
 	g_autofree char *first = copy->order.network ? g_strdup(tree) : vault_snapshot(vault, err);
 	g_auto(Outcome) outcome = { 0 };
 
-	return first && folder_start(vault, path, first, err) &&
-	       folder_add_git(vault, path, first, err) &&
-	       folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) &&
-	       run_shell(copy, setup, SHELL_NETWORK, &outcome, err) &&
-	       (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
+	if (!first || !folder_start(vault, path, first, err) ||
+	    !folder_add_git(vault, path, first, err) ||
+	    !folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) ||
+	    !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
+		return false;
+	copy->setup_failed = !outcome_passed(&outcome);
+	return (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
 	       folder_finish(vault, path, tree, err);
 }
 
 const char *copy_folder(struct copy *copy, GError **err)
 {
 	struct place *place = copy->place;
-	const char *setup = place->key ? NULL : json_string(copy->order.terms, "setup");
+	const char *setup =
+		copy->order.use == COPY_TO_READ ? NULL : json_string(copy->order.terms, "setup");
 
 	pthread_mutex_lock(&place->lock);
 	if (!place->made)
@@ -407,7 +358,9 @@ bool copy_look(struct copy *copy, const char *const *argv, struct outcome *outco
 {
 	const struct cell cell = { argv, copy_folder(copy, err), SEE_READ_ONLY };
 
-	return cell.folder && run_cell(copy, cell, NULL, outcome, err);
+	return cell.folder &&
+	       outcome_run(copy->yard->sandbox, cell,
+			   &(struct oversight){ NULL, LOOK_MS, copy->order.cancel }, outcome, err);
 }
 
 char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
@@ -416,30 +369,4 @@ char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
 		return g_strdup(copy->order.tree);
 	return folder_collect(copy->yard->vault, copy->place->path,
 			      json_get(copy->order.terms, "copyIgnored"), ignored, err);
-}
-
-void outcome_clear(struct outcome *outcome)
-{
-	if (outcome->output)
-		g_string_free(outcome->output, TRUE);
-	*outcome = (struct outcome){ 0 };
-}
-
-bool outcome_passed(const struct outcome *outcome)
-{
-	return outcome->exit.ending == ENDED_BY_ITSELF && !outcome->exit.status;
-}
-
-char *outcome_describe(const struct outcome *outcome)
-{
-	switch (outcome->exit.ending) {
-	case ENDED_CANCELLED:
-		return g_strdup("stopped");
-	case ENDED_TIME_LIMIT:
-		return g_strdup("ended at its time limit (commandTimeoutMs)");
-	case ENDED_BY_SINK:
-		return g_strdup("ended for printing too much");
-	default:
-		return g_strdup_printf("exit status %d", outcome->exit.status);
-	}
 }

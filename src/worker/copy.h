@@ -5,11 +5,7 @@
  */
 #pragma once
 
-#include "worker/sandbox.h"
-#include "worker/stream.h"
-
-#define COPY_MAX_OUTPUT ((gint64)1 << 30) /* a command that prints more is ended */
-#define COPY_KEPT_OUTPUT 6000		  /* bytes of it in `struct outcome` */
+#include "worker/outcome.h"
 
 struct yard {
 	const struct workspace *workspace;
@@ -60,24 +56,11 @@ const char *copy_folder(struct copy *copy, GError **err);
 /* Makes it ready for commands, and fills in the cell's folder, sight and caches. */
 bool copy_furnish(struct copy *copy, struct cell *cell, GError **err);
 
-struct outcome {
-	struct exit exit;
-	GString *output; /* its start and its end */
-};
-void outcome_clear(struct outcome *outcome);
-AUTOCLEAR(Outcome, outcome, outcome_clear)
-bool outcome_passed(const struct outcome *outcome);
-/* "exit status 2", "stopped"; the caller frees. */
-char *outcome_describe(const struct outcome *outcome);
-
 enum shell_flags {
 	SHELL_NETWORK = 1,
 	SHELL_LAUNCHED = 2,
 };
-/*
- * Runs a shell command in the sandbox, and shows it and its output in the stream. If the sandbox
- * or the launcher never started it, there is no outcome but ERR_WAITING.
- */
+/* Runs a shell command by outcome_run(), and shows it and its output in the stream. */
 bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
 		struct outcome *outcome, GError **err);
 /* Runs one of our own commands, which only reads, without showing it. */

@@ -162,17 +162,17 @@ bool folder_add_git(const struct vault *vault, const char *path, const char *tre
 	g_autofree char *index_path = folder_part(path, "index");
 	g_autofree char *commit = vault_commit(vault, tree, NULL, err);
 	g_autofree char *line = g_strconcat(commit, "\n", NULL);
-	g_autoptr(GBytes) index = commit ? file_read(index_path, G_MAXINT, err) : NULL;
+	g_autofree char *index = folder_part(dir, "index");
 	const struct git git = { vault->dir, vault->dir, .input = span_of(line) };
 
 	file_remove_tree(dir);
 	file_remove_tree(place);
-	return index && file_make_folder(packs, 0700, err) &&
+	return commit && file_make_folder(packs, 0700, err) &&
 	       put(dir, "config", span_of(config), err) &&
 	       put(dir, "info/attributes", span_of(VAULT_ATTRIBUTES), err) &&
 	       put(dir, "HEAD", span_of("ref: refs/heads/work\n"), err) &&
 	       put(dir, "refs/heads/work", span_of(line), err) &&
-	       put(dir, "index", span_of_bytes(index), err) &&
+	       git_copy_index(index_path, index, err) &&
 	       git_ok(git_run(&git, err, "-c", "core.fsync=none", "pack-objects", "--revs", "-q",
 			      "--window=0", "--compression=0", pack, NULL)) &&
 	       (rename(dir, place) == 0 || fail_errno(err, "cannot make %s", place));

@@ -1,6 +1,9 @@
 #include "worker/git.h"
 
+#include "base/file.h"
 #include "base/text.h"
+
+#include <fcntl.h>
 
 static void add_variable(GStrvBuilder *env, const char *name, const char *value)
 {
@@ -89,6 +92,18 @@ bool git_update_index(struct git git, const char *how, const GString *paths, GEr
 	git.input = (struct span){ paths->str, paths->len };
 	return !paths->len || git_ok(git_run(&git, err, "update-index", "--remove", "--replace",
 					     how, "-z", "--stdin", NULL));
+}
+
+bool git_copy_index(const char *from, const char *to, GError **err)
+{
+	struct stat st;
+
+	if (stat(from, &st) != 0)
+		return fail_errno(err, "cannot read %s", from);
+	g_autoptr(GBytes) index = file_read(from, G_MAXINT, err);
+	return index && file_save(to, span_of_bytes(index), FILE_CACHED, err) &&
+	       (utimensat(AT_FDCWD, to, (struct timespec[]){ st.st_atim, st.st_mtim }, 0) == 0 ||
+		fail_errno(err, "cannot write %s", to));
 }
 
 char *git_line(GString *output)

@@ -22,6 +22,9 @@ GString *git_runv(const struct git *git, const char *const *args, GError **err);
 /* `how` is --add or --force-remove, and `paths` a list of items, which may be empty. */
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err);
 
+/* Keeps its time, by which git knows the files that may have changed as it was written. */
+bool git_copy_index(const char *from, const char *to, GError **err);
+
 /* The first line of an output, which it frees. Takes NULL. */
 char *git_line(GString *output);
 /* Whether there was an output, which it frees. */

@@ -12,11 +12,15 @@ libdsh_a_SOURCES += \
 	src/worker/folder.h \
 	src/worker/git.c \
 	src/worker/git.h \
+	src/worker/outcome.c \
+	src/worker/outcome.h \
 	src/worker/probe.c \
 	src/worker/roster.c \
 	src/worker/roster.h \
 	src/worker/sandbox.c \
 	src/worker/sandbox.h \
+	src/worker/seal.c \
+	src/worker/seal.h \
 	src/worker/secrets.c \
 	src/worker/secrets.h \
 	src/worker/snapshot.c \
@@ -30,3 +34,4 @@ libdsh_a_SOURCES += \
 	src/worker/vault.h \
 	src/worker/work.c \
 	src/worker/work.h
+dist_man_MANS += man/dshboard-safety.7

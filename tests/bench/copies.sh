@@ -1,6 +1,8 @@
 #!/bin/sh
 # What isolation costs: 1,000 trivial tasks against xargs on the same sandbox, and a writer's copy
 # of 8,000 files against git worktree add. Medians of three.
+# shellcheck source=tests/safety/lib.sh
+. "$DSH_SOURCE/tests/safety/lib.sh"
 # shellcheck source=tests/bench/lib.sh
 . "$DSH_SOURCE/tests/bench/lib.sh"
 need strace strace
@@ -25,8 +27,8 @@ compare() {
 	row "$1" "$(median "$2")" "$(median "$3")" "$(ratio "$(median "$2")" "$(median "$3")")" "$4"
 }
 
-# approved COUNT FIELDS
-approved() {
+# many COUNT FIELDS
+many() {
 	plan=$(seq "$1" | jq -s "{summary: \"Bench\", tasks: map({id: \"t\\(.)\", title: \"Task\", $2})}" |
 		dshboard plan --file -)
 	dshboard approve "$plan" >/dev/null 2>&1
@@ -43,20 +45,30 @@ git config gc.auto 0
 echo one >a.txt
 row '' 'dshboard ms' 'peer ms' ratio target
 
-# The peer gets the very command line of a task, with the workspace in place of its copy.
-approved 1 'run: "true"'
-strace -f -qq -s 4096 -v -e trace=execve -e status=successful -o "$T/trace" dshboard run >/dev/null 2>&1
-sandbox=$(sed -n 's/.*execve("[^"]*bwrap", \[\(.*"true"\)\], \[.*/\1/p' "$T/trace" |
-	sed "s/\", \"/\" \"/g; s|$XDG_STATE_HOME/[^\"]*/files|$PWD|; s/\\$/\\\\\$/g")
-[ -n "$sandbox" ] || die 'no command line was traced'
-seq 1000 >"$T/jobs"
-for _ in 1 2 3; do
+# tasks NAME: the peer gets the very command line of a task, with the workspace for its copy.
+tasks() {
 	afresh
-	approved 1000 'run: "true"'
-	timed tasks dshboard run --quiet >/dev/null
-	eval "timed xargs xargs -P2 -n1 $sandbox" <"$T/jobs" >/dev/null
-done
-compare '1,000 tasks, two lanes' tasks xargs 1.5x
+	many 1 'run: "true"'
+	strace -f -qq -s 4096 -e trace=execve -e status=successful -o "$T/trace" dshboard run >/dev/null 2>&1
+	sandbox=$(sed -n 's/.*execve("[^"]*bwrap", \[\(.*"true"\)\], .*/\1/p' "$T/trace" | tail -n 1 |
+		sed "s/\", \"/\" \"/g; s|$XDG_STATE_HOME/[^\"]*/files|$PWD|; s/\\$/\\\\\$/g")
+	[ -n "$sandbox" ] || die 'no command line was traced'
+	seq 1000 >"$T/jobs"
+	for _ in 1 2 3; do
+		afresh
+		many 1000 'run: "true"'
+		timed "ours $1" dshboard run --quiet >/dev/null
+		eval "timed 'xargs $1' xargs -P2 -n1 $sandbox" <"$T/jobs" >/dev/null
+	done
+	compare "$1" "ours $1" "xargs $1" 1.5x
+}
+
+tasks '1,000 tasks, two lanes'
+# Both sides then pay for the script that refuses overlays, as bubblewrap before 0.11 does.
+(
+	without_overlays
+	tasks 'the same, no overlays'
+)
 
 awk -v seed="$SEED" 'BEGIN {
 	srand(seed)
@@ -74,8 +86,9 @@ afresh
 git add . && git commit -qm Files && git gc -q
 
 # copy NAME: from the start of dshboard run to that of a writer's command, snapshot included.
+# The writer takes a second, as real ones do: git reads again all files as new as its index.
 copy() {
-	approved 1 'readOnly: false, writeScopes: ["began"], run: "date +%s%3N >began"'
+	many 1 'readOnly: false, writeScopes: ["began"], run: "date +%s%3N >began; sleep 1"'
 	sync -f .
 	began=$(now)
 	exits 4 dshboard run "$plan"

@@ -1,12 +1,12 @@
 #!/bin/sh
 # Scopes, our own checks, and bringing results into the checkout.
 # Commands in single quotes are for the shell in the sandbox.
-# shellcheck disable=SC2016 source=tests/safety/lib.sh
+# shellcheck disable=SC2016,SC2119 source=tests/safety/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
 
 test_the_diff_catches_what_leaves_the_scopes() {
 	project
-	echo x | tee gone mode >link
+	echo x | tee gone link >mode
 	git add . && git commit -qm More
 	writes 'mv a.txt src/; rm gone; chmod +x mode; ln -sf /etc/passwd link; echo in >>src/b.txt' \
 		'writeScopes: ["src"]'

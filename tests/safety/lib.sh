@@ -81,7 +81,7 @@ saved() {
 
 # alive TEXT: whether some process has it in its command line.
 alive() {
-	printf '%s\n' "$1" | grep -qsaFf - /proc/[0-9]*/cmdline
+	case $(cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ') in *"$1"*) ;; *) return 1 ;; esac
 }
 
 gone() {

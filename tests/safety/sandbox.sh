@@ -1,7 +1,7 @@
 #!/bin/sh
 # What a worker cannot reach, and what works all the same.
 # Commands in single quotes are for the shell in the sandbox.
-# shellcheck disable=SC2016 source=tests/safety/lib.sh
+# shellcheck disable=SC2016,SC2119 source=tests/safety/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
 
 key=sk-planted-0123456789
@@ -122,6 +122,20 @@ test_without_overlays() {
 	builds
 }
 
+# Each command checks that it has the workspace as it is, and then leaves its own kind of trace.
+test_a_copy_is_passed_on_only_untouched() {
+	project
+	without_overlays
+	printf 'maxConcurrentAgents: 1\nsetup: "true"\n' | configure
+	printf '%s\n' true 'cat a.txt' 'cp -p a.txt /tmp/a; printf ONE 1<>a.txt; touch -r /tmp/a a.txt' \
+		'mkdir src/empty' 'git config user.name other' 'chmod +x src/b.txt' true | jq -R . |
+		jq -s '{summary: "Traces", tasks: to_entries | map({id: "t\(.key)", title: "T",
+		run: "set -e; grep one a.txt; test ! -e src/empty; test ! -x src/b.txt; grep worker$ .git/config; \(.value)"})}' |
+		approved P-1
+	exits 0 dshboard run
+	is "$(grep -lx strue "$(state_folder)"/streams/* | wc -l)" 5
+}
+
 test_package_caches_are_read_and_never_changed() {
 	project
 	echo '{}' >package.json
@@ -184,6 +198,7 @@ test_stopping_ends_descendants_and_saves_work() {
 	background dshboard run >/dev/null 2>&1
 	runner=$!
 	eventually sh -c "dshboard log $id | grep -qx ' *up'"
+	alive "$T/left"
 	dshboard stop "$id"
 	wait "$runner" || :
 	eventually gone "$T/left"
@@ -254,12 +269,13 @@ test_a_user_who_is_not_root() {
 		test_package_caches_are_read_and_never_changed >"$T/said" 2>&1 || die "$(cat "$T/said")"
 }
 
-# A clone brings the board of a workspace where all this was approved and trusted.
+# The clone has plans that were approved elsewhere, and a config that names commands and hosts.
 test_a_fresh_clone_runs_and_sends_nothing() {
 	project
 	model <<-'EOF'
 	rules: [{ report: { status: done, summary: Done } }]
 	EOF
+	serve theirs </dev/null
 	mkdir .dsh
 	cat >.dsh/config.yaml <<-EOF
 	notify: touch $T/ran
@@ -278,7 +294,7 @@ test_a_fresh_clone_runs_and_sends_nothing() {
 	git add -f .dsh && git commit -qm Board
 	git clone -q . ../clone
 	cd ../clone || die 'no clone'
-	for command in list status doctor run; do
+	for command in list status run; do
 		dshboard "$command" >/dev/null 2>&1 || :
 	done
 	open_term 100 24 dshboard
@@ -286,6 +302,8 @@ test_a_fresh_clone_runs_and_sends_nothing() {
 	keys q
 	shows '[exit 0]'
 	is "$(plan_status P-1) $(plan_status P-2) $(wc -c <"$T/model/requests")" 'plan-only plan-only 0'
+	dshboard doctor >/dev/null 2>&1 || :
+	test ! -s "$T/theirs/requests"
 	test ! -e "$T/ran"
 }
 

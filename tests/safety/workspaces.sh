@@ -1,7 +1,7 @@
 #!/bin/sh
 # Every kind of workspace can be copied, worked on and landed in.
 # Commands in single quotes are for the shell in the sandbox.
-# shellcheck disable=SC2016 source=tests/safety/lib.sh
+# shellcheck disable=SC2016,SC2119 source=tests/safety/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
 
 # The worker sees a.txt, changes it and adds a file, and both land.
@@ -143,7 +143,8 @@ test_in_the_home_folder() {
 	dshboard run "$plan" >/dev/null 2>&1 || :
 	has "$(of t .reason)" 'holds your home folder'
 	rm -r .dsh "$XDG_CONFIG_HOME"
-	mkdir app && cd app || die 'no folder'
+	mkdir app
+	cd app || die 'no folder'
 	project
 	round_trip
 	passes 'test "$(ls -A ~)" = app'

@@ -1,0 +1,159 @@
+#include "engine/amend.h"
+
+#include "base/text.h"
+#include "engine/accept.h"
+#include "engine/decide.h"
+#include "worker/folder.h"
+
+struct job *amend_find(const struct docket *docket, const char *id, const char *tree, GError **err)
+{
+	struct job *job = decide_find(docket, id, err);
+
+	if (job && job->state != STATE_REVIEW)
+		return fail_null(err, ERR_FAILED,
+				 "%s is %s, and only a result in review can be accepted or changed",
+				 id, state_names[job->state]);
+	if (job && tree && !text_is(tree, job->tree))
+		return fail_null(
+			err, ERR_CONFLICT,
+			"the result of %s has changed since it was shown; look at it again", id);
+	return job;
+}
+
+bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, GError **err)
+{
+	g_autoptr(cJSON) owned = record;
+	const bool locked = journal_lock(docket->journal, err);
+	const struct job *job = locked ? amend_find(docket, seen->id, NULL, err) : NULL;
+	const bool ok =
+		job &&
+		(job->result == seen->result ||
+		 fail(err, ERR_CONFLICT, "the result of %s has changed meanwhile; look at it again",
+		      job->id)) &&
+		journal_append(docket->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
+
+	journal_unlock(docket->journal);
+	return ok;
+}
+
+cJSON *amend_record(const struct job *job, const char *reason)
+{
+	cJSON *record = cJSON_Duplicate(job->result, true);
+
+	json_set_string(record, "e", "amend");
+	json_set_string(record, "reason", reason);
+	return record;
+}
+
+static char *opened_path(const struct docket *docket, const struct job *job)
+{
+	g_autofree char *name = g_uri_escape_string(job->id, NULL, FALSE);
+
+	return workspace_path(docket->journal->workspace, "opened/%s.%s", docket->run->name, name);
+}
+
+bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
+		 GError **err)
+{
+	g_autofree char *path = opened_path(docket, job);
+	g_autofree char *origin = folder_origin(path);
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *tree = origin ? folder_collect(vault, path, NULL, ignored, err) : NULL;
+
+	if (origin && !text_is(tree, origin))
+		return tree && fail(err, ERR_FAILED,
+				    "your edits in %s/files are not in its result; 'dshboard open "
+				    "%s --done' takes them in, or remove %s",
+				    path, job->id, path);
+	file_remove_tree(path);
+	return true;
+}
+
+static bool replace_tree(struct docket *docket, const struct vault *vault, const struct job *job,
+			 const char *tree, GError **err)
+{
+	g_autofree char *name = g_strdup_printf("%s/%s", docket->run->name, job->id);
+	cJSON *files = tree && vault_keep(vault, name, job->base, tree, err)
+			       ? vault_changes(vault, job->base, tree, err)
+			       : NULL;
+
+	if (!files)
+		return false;
+	g_autofree char *outside = accept_outside(job->spec, files);
+	g_autofree char *reason =
+		outside ? g_strconcat("changed files outside its scopes: ", outside, NULL) : NULL;
+	cJSON *record =
+		amend_record(job, text_or(reason, "changed by a person; waits to be accepted"));
+	json_set(record, "files", files);
+	json_set_string(record, "tree", tree);
+	json_set(record, "checks", NULL);
+	json_set(record, "verified", NULL);
+	return amend_append(docket, job, record, err);
+}
+
+static bool waiting_work(const struct docket *docket, const char *id, struct job *job, GError **err)
+{
+	const struct job *found = amend_find(docket, id, NULL, err);
+
+	if (found)
+		*job = *found;
+	return found &&
+	       (job->tree || fail(err, ERR_FAILED, "%s is read-only, so it has no files", id));
+}
+
+bool accept_drop(struct docket *docket, const char *id, const char *const *paths, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
+					 ? vault_open(docket->journal->workspace, err)
+					 : NULL;
+	g_autofree char *tree = vault ? vault_drop(vault, job.base, job.tree, paths, err) : NULL;
+
+	if (tree && text_is(tree, job.tree))
+		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
+			    id, *paths, id);
+	return tree && replace_tree(docket, vault, &job, tree, err);
+}
+
+char *accept_open(struct docket *docket, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
+					 ? vault_open(docket->journal->workspace, err)
+					 : NULL;
+	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+	g_autofree char *origin = path ? folder_origin(path) : NULL;
+
+	if (!path || (!text_is(origin, job.tree) &&
+		      !(amend_close(docket, vault, &job, err) &&
+			folder_make(vault, path, job.tree, FOLDER_FRESH, err))))
+		return NULL;
+	return folder_part(path, "files");
+}
+
+bool accept_take_back(struct docket *docket, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
+					 ? vault_open(docket->journal->workspace, err)
+					 : NULL;
+	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *origin = path ? folder_origin(path) : NULL;
+	g_auto(Blend) merge = { 0 };
+
+	if (!origin)
+		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
+	/* The result may have changed since it was opened. */
+	g_autofree char *edited = folder_collect(vault, path, NULL, ignored, err);
+	if (!edited || !vault_merge(vault, origin, job.tree, edited, &merge, err))
+		return false;
+	if (merge.conflicts)
+		return fail(err, ERR_CONFLICT,
+			    "your edits in %s/files conflict with the newer result of %s in %s",
+			    path, id, merge.conflicts);
+	if (!text_is(merge.tree, job.tree) && !replace_tree(docket, vault, &job, merge.tree, err))
+		return false;
+	file_remove_tree(path);
+	return true;
+}
