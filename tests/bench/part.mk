@@ -17,6 +17,7 @@ EXTRA_DIST += \
 	tests/bench/board.sh \
 	tests/bench/copies.sh \
 	tests/bench/engine.sh \
+	tests/bench/history.sh \
 	tests/bench/interface.sh \
 	tests/bench/lib.sh \
 	tests/bench/run.sh \

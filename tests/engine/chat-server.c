@@ -180,7 +180,7 @@ static bool matches(const cJSON *rule, const cJSON *messages)
 static void put_whole(struct client *c, gint64 status, const char *header, const cJSON *body)
 {
 	g_autofree char *text =
-		cJSON_IsString(body) ? g_strdup(body->valuestring) : json_print(body);
+		body && cJSON_IsString(body) ? g_strdup(body->valuestring) : json_print(body);
 	g_autofree char *all = g_strdup_printf(
 		"HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: %zu\r\n%s%s\r\n%s",
 		(int)status, strlen(text), text_or(header, ""), header ? "\r\n" : "", text);

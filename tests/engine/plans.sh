@@ -227,7 +227,7 @@ test_the_brief_is_what_is_sent() {
 	is "$(dshboard brief T-1 | sed '/^## TASK/q')" "$(dshboard brief T-2 | sed '/^## TASK/q')"
 	relayed=$(dshboard brief T-2 | sed -n 's/^- T-1 a: //p')
 	is "$(echo "$relayed" | jq -r .status)" 'done'
-	[ "$(echo "$relayed" | wc -c)" -le 400 ] || die "not compacted: $relayed"
+	[ "$(printf %s "$relayed" | wc -c)" -le 400 ] || die "not compacted: $relayed"
 }
 
 run_tests "$@"

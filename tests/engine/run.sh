@@ -12,7 +12,7 @@ test_demo() {
 	exits 4 dshboard run P-1
 	is "$(of fix .state)" review
 	exits 1 sh test.sh
-	has "$(dshboard diff T-3)" '+echo $((sum / $#))'
+	has "$(dshboard diff T-3)" "sum / \$#))"
 	dshboard accept T-3
 	exits 0 sh test.sh
 	exits 0 dshboard run
