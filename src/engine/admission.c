@@ -76,14 +76,6 @@ static bool can_start_any(struct engine *e, const struct terms *terms, struct do
 	return any;
 }
 
-static bool has_running(const struct run *run)
-{
-	for (guint i = run->tasks; i < run->jobs->len; i++)
-		if (run_job(run, i)->state == STATE_RUNNING)
-			return true;
-	return run->counts[STATE_RUNNING] > 0;
-}
-
 bool engine_has_work(struct engine *e, gint64 now)
 {
 	g_auto(Terms) terms = { 0 };
@@ -95,7 +87,7 @@ bool engine_has_work(struct engine *e, gint64 now)
 	for (guint i = 0; i < e->desk->dockets->len && !any; i++) {
 		struct docket *docket = desk_at(e->desk, i);
 		any = in_scope(e, docket->run) &&
-		      (has_running(docket->run) || can_start_any(e, &terms, docket, now));
+		      (run_is_running(docket->run) || can_start_any(e, &terms, docket, now));
 	}
 	return any;
 }

@@ -21,7 +21,6 @@ static bool is_astray(const struct docket *docket, const struct job *job, enum s
 /* With no board to change, it only tells whether any card is out of place. */
 static bool move_cards(const struct desk *desk, struct board *board)
 {
-	const bool scheduled = engine_lock_is_held(desk->workspace);
 	bool any = false;
 
 	for (guint i = 0; i < desk->dockets->len; i++) {
@@ -29,8 +28,7 @@ static bool move_cards(const struct desk *desk, struct board *board)
 		for (guint place = 0;
 		     docket->rev && !docket->run->problem && place < docket->run->tasks; place++) {
 			const struct job *job = run_job(docket->run, place);
-			const enum status column =
-				state_column(scheduled ? job->state : job_state_unscheduled(job));
+			const enum status column = state_column(job->state);
 			if (!is_astray(docket, job, column, board ? board : desk->plans->board))
 				continue;
 			if (!board)
@@ -52,6 +50,14 @@ static bool commit_moves(struct desk *desk, struct transaction *t, const struct 
 	return store_commit(t, author, err);
 }
 
+static bool any_running(const struct desk *desk)
+{
+	for (guint i = 0; i < desk->dockets->len; i++)
+		if (run_is_running(desk_at(desk, i)->run))
+			return true;
+	return false;
+}
+
 bool cards_sync(struct desk *desk, const struct author *author, GError **err)
 {
 	const bool left = desk->scope >= DESK_OPEN && engine_lock_left_cards(desk->workspace);
@@ -71,17 +77,9 @@ bool cards_sync(struct desk *desk, const struct author *author, GError **err)
 			journal_settle(docket->journal);
 		docket->settled = docket->run->changes;
 	}
-	if (left)
+	if (left && !any_running(desk))
 		engine_lock_forget_cards(desk->workspace);
 	return true;
-}
-
-void cards_catch_up(const struct workspace *w)
-{
-	g_autoptr(Desk) desk = engine_lock_left_cards(w) ? desk_new(w, DESK_OPEN) : NULL;
-
-	if (desk)
-		cards_sync(desk, NULL, NULL);
 }
 
 /* A changed card that is, or was, in a plan. */

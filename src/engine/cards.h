@@ -26,5 +26,3 @@ bool cards_undo(const struct workspace *w, struct transaction *t, const struct s
  * and closes those that are finished. An `author` makes it a step that can be undone.
  */
 bool cards_sync(struct desk *desk, const struct author *author, GError **err);
-/* Does that if a scheduler died before it could. It costs one system call otherwise. */
-void cards_catch_up(const struct workspace *w);

@@ -56,10 +56,8 @@ struct job *docket_card_job(const struct docket *docket, const struct task *card
 				  ? run_find(docket->run, card->id)
 				  : NULL;
 
-	return job && text_is(json_string(job->spec->json, "createdAt"),
-			      text_or(card->created_at, "unknown"))
-		       ? job
-		       : NULL;
+	return job && text_is(job->spec->created_at, text_or(card->created_at, "unknown")) ? job
+											   : NULL;
 }
 
 static void follow_priorities(const struct desk *desk, const struct docket *docket)

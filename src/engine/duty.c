@@ -5,6 +5,7 @@
 #include "engine/accept.h"
 #include "engine/briefing.h"
 #include "engine/cards.h"
+#include "engine/recovery.h"
 #include "plan/report.h"
 #include "worker/secrets.h"
 
@@ -66,7 +67,7 @@ bool round_converse(struct round *round, struct answer *answer)
 		return true;
 	case ANSWER_CANCELLED:
 		if (job->spec->run && job->spec->network)
-			round_pause(round, STATE_BLOCKED, DUTY_CUT_OFF);
+			round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
 		else
 			round_pause(round, STATE_QUEUED, NULL);
 		break;

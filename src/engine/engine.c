@@ -6,6 +6,7 @@
 #include "engine/accept.h"
 #include "engine/cards.h"
 #include "engine/follow.h"
+#include "engine/recovery.h"
 
 #include <poll.h>
 
@@ -39,33 +40,12 @@ char *engine_snapshot(struct engine *e, guint epoch, GError **err)
 	return tree;
 }
 
-/* A command with the network may have had effects outside its copy, so a person decides. */
-static cJSON *interruption(const struct job *job)
-{
-	const bool risky = job->spec->run && job->spec->network;
-	cJSON *record = json_object("e", "finish", "job", job->id, "state",
-				    state_names[risky ? STATE_BLOCKED : STATE_QUEUED], "reason",
-				    risky ? DUTY_CUT_OFF : NULL, NULL);
-
-	json_set_bool(record, "resumes", true);
-	return record;
-}
-
-/* We hold the lock and have started nothing, so whatever is recorded as running is dead. */
 static void recover(struct engine *e)
 {
 	for (guint i = 0; i < e->desk->dockets->len; i++) {
-		struct docket *docket = desk_at(e->desk, i);
-		journal_read(docket->journal);
-		for (guint place = 0; !docket->run->problem && place < docket->run->jobs->len;
-		     place++) {
-			g_autoptr(GError) error = NULL;
-			const struct job *job = run_job(docket->run, place);
-			if (job->state == STATE_RUNNING &&
-			    !journal_append(docket->journal, interruption(job), FILE_CACHED,
-					    &error))
-				engine_fail(e, docket->run, error);
-		}
+		g_autoptr(GError) error = NULL;
+		if (!recovery_interrupt(desk_at(e->desk, i), &error))
+			engine_fail(e, desk_at(e->desk, i)->run, error);
 	}
 }
 

@@ -24,7 +24,9 @@ static void show_interrupted(struct run *run)
 	for (guint i = 0; i < run->jobs->len; i++) {
 		struct job *job = run_job(run, i);
 		if (job->state == STATE_RUNNING)
-			run_set_state(run, job, job_state_unscheduled(job), NULL);
+			run_set_state(run, job,
+				      job->stopping && !job->stale ? STATE_STOPPED : STATE_QUEUED,
+				      NULL);
 	}
 }
 

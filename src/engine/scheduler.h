@@ -83,8 +83,6 @@ gint64 engine_admit(struct engine *engine, gint64 now);
 /* Whether a job in scope runs, or could be started by this process. It notes what others lack. */
 bool engine_has_work(struct engine *engine, gint64 now);
 
-#define DUTY_CUT_OFF "interrupted; it had the network, so it runs again only when resumed"
-
 /* Does the job, and returns its "finish" record. */
 cJSON *duty_perform(struct attempt *attempt);
 /* What comes after; `record` is NULL if it could not be written. */

@@ -1,7 +1,7 @@
 #include "ops/handlers.h"
 
 #include "base/text.h"
-#include "engine/cards.h"
+#include "engine/recovery.h"
 
 #include <pthread.h>
 
@@ -137,6 +137,8 @@ bool op_call(const struct op *op, const struct session *session, const cJSON *ar
 				 .text = g_string_new(NULL),
 				 .notice = g_string_new(NULL) };
 
+	recovery_catch_up(session->workspace);
+
 	g_autoptr(cJSON) checked = op_check_args(op, args, err);
 	return checked && check_caller(op, session, err) && op->run(session, checked, reply, err);
 }
@@ -187,7 +189,6 @@ bool session_commit(const struct session *session, struct transaction *t, const 
 const struct board *reply_read_board(struct reply *reply, const struct session *session,
 				     GError **err)
 {
-	cards_catch_up(session->workspace);
 	board_unref(reply->board);
 	reply->board = store_read(session->workspace->store, err);
 	if (!reply->board)

@@ -199,7 +199,8 @@ static void tell_changes(const struct session *session, const struct overview *o
 		for (guint i = 0;
 		     (!only || text_is(only, plan->run->id)) && i < plan->run->jobs->len; i++) {
 			const struct job *job = run_job(plan->run, i);
-			const int now = 1 + (int)job->state + STATE_COUNT * job->attempts;
+			const int now = 1 + (int)job->state +
+					STATE_COUNT * (2 * job->attempts + (job->question != NULL));
 			const int before = GPOINTER_TO_INT(g_hash_table_lookup(told, job->id));
 			if (now == before)
 				continue;

@@ -10,7 +10,7 @@
 gint64 tier_of(gint64 tokens);
 /* How many streams an endpoint allows while one of this tier is open. */
 gint64 tier_width(const struct limits *limits, gint64 tier);
-/* A rough count that is high for CJK text, as real ones are. */
+/* A rough count that is high for CJK text, digits and punctuation, as real ones are. */
 gint64 tokens_estimate(const char *text);
 
 /* A task's budget and reserves on an endpoint. */

@@ -21,6 +21,8 @@ void spec_read(struct spec *spec, const cJSON *json)
 		.prompt = json_string(json, "prompt"),
 		.run = json_string(json, "run"),
 		.worker = json_string(json, "worker"),
+		.created_at = json_string(json, "createdAt"),
+		.waits_for = json_get(json, "waitsFor"),
 		.scopes = json_get(json, "writeScopes"),
 		.verify = json_get(json, "verify"),
 		.criteria = json_get(json, "acceptance"),

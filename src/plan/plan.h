@@ -21,7 +21,9 @@ extern const char *const task_role_names[]; /* NULL at AS_NONE */
 struct spec {
 	const cJSON *json; /* every field in its plain form; lists are lists of strings */
 	const char *id, *key, *title, *prompt, *run, *worker;
+	const char *created_at; /* of its card */
 	const cJSON *scopes, *verify, *criteria;
+	const cJSON *waits_for; /* cards outside the plan */
 	enum task_role role;
 	enum priority priority;
 	bool writes, network;

@@ -6,8 +6,12 @@
 void terms_init(struct terms *terms, const struct config *config, const struct board *board,
 		gint64 preferred_workers)
 {
-	*terms = (struct terms){ config, board, preferred_workers, 0,
-				 g_ptr_array_new_with_free_func(g_free) };
+	*terms = (struct terms){ config,
+				 board,
+				 preferred_workers,
+				 0,
+				 g_ptr_array_new_with_free_func(g_free),
+				 g_ptr_array_new() };
 }
 
 static struct writer writer_of(const struct terms *terms, const struct run *run,
@@ -21,6 +25,7 @@ void terms_add(struct terms *terms, const struct run *run)
 {
 	guint running = run->counts[STATE_RUNNING];
 
+	g_ptr_array_add(terms->runs, (struct run *)run);
 	terms->in_review += run->discarded ? 0 : run->counts[STATE_REVIEW];
 	for (guint i = run->passed; running && i < run->order->len; i++) {
 		const struct job *job = run_job(run, plan_place(run->order, i));
@@ -35,6 +40,7 @@ void terms_add(struct terms *terms, const struct run *run)
 void terms_clear(struct terms *terms)
 {
 	g_clear_pointer(&terms->writers, g_ptr_array_unref);
+	g_clear_pointer(&terms->runs, g_ptr_array_unref);
 }
 
 gint64 ready_allowance(const struct config *config, const struct run *run)
@@ -54,14 +60,26 @@ static const struct spec *rival_writer(const struct terms *terms, const struct r
 	return NULL;
 }
 
+/* A card's status follows its journal, and may lag behind it. */
+static bool is_done(const struct terms *terms, const struct task *card)
+{
+	for (guint i = 0; card->plan && i < terms->runs->len; i++) {
+		const struct job *job = run_find(terms->runs->pdata[i], card->id);
+		if (job && job->state != STATE_DRAFT &&
+		    text_is(job->spec->created_at, card->created_at))
+			return job->state == STATE_PASSED;
+	}
+	return card->status == STATUS_DONE;
+}
+
 static const struct task *open_card(const struct terms *terms, const struct job *job)
 {
 	const cJSON *id;
 
-	cJSON_ArrayForEach(id, (job->forced ? NULL : json_get(job->spec->json, "waitsFor"))) {
+	cJSON_ArrayForEach(id, (job->forced ? NULL : job->spec->waits_for)) {
 		const struct task *card =
 			terms->board ? board_find(terms->board, id->valuestring) : NULL;
-		if (card && card->status != STATUS_DONE)
+		if (card && !is_done(terms, card))
 			return card;
 	}
 	return NULL;

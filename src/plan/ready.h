@@ -14,6 +14,7 @@ struct terms {
 	gint64 preferred_workers;
 	guint in_review;
 	GPtrArray *writers; /* of struct writer, those running */
+	GPtrArray *runs;
 };
 
 struct writer {
@@ -35,7 +36,7 @@ enum hold {
 
 void terms_init(struct terms *terms, const struct config *config, const struct board *board,
 		gint64 preferred_workers);
-/* Counts a run in. */
+/* Counts in a run, which must outlive the terms. */
 void terms_add(struct terms *terms, const struct run *run);
 void terms_clear(struct terms *terms);
 AUTOCLEAR(Terms, terms, terms_clear)

@@ -8,11 +8,6 @@ static const struct entry *add_entry(struct run *run, const struct entry *earlie
 	return archive_copy(run->archive, &(struct entry){ record, earlier }, sizeof(struct entry));
 }
 
-static bool same_card(const struct spec *a, const struct spec *b)
-{
-	return text_is(json_string(a->json, "createdAt"), json_string(b->json, "createdAt"));
-}
-
 static void adopt(struct run *run, const struct plan *plan, enum state unstarted)
 {
 	GArray *jobs = g_array_sized_new(FALSE, FALSE, sizeof(struct job), plan->count);
@@ -21,7 +16,8 @@ static void adopt(struct run *run, const struct plan *plan, enum state unstarted
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		const struct job *old = run_find(run, spec->id);
 		struct job job = { .conversation = 1, .priority = spec->priority };
-		if (old && old->duty == DUTY_TASK && same_card(old->spec, spec))
+		if (old && old->duty == DUTY_TASK &&
+		    text_is(old->spec->created_at, spec->created_at))
 			job = *old;
 		job.id = spec->id;
 		job.spec = spec;

@@ -15,13 +15,6 @@ enum status state_column(enum state state)
 				       : STATUS_DONE;
 }
 
-enum state job_state_unscheduled(const struct job *job)
-{
-	if (job->state != STATE_RUNNING)
-		return job->state;
-	return job->stopping && !job->stale ? STATE_STOPPED : STATE_QUEUED;
-}
-
 struct run *run_new(const char *id, const char *name)
 {
 	struct archive *archive = archive_new();
@@ -182,6 +175,14 @@ guint run_descendants(const struct run *run, const struct job *job)
 	g_autoptr(GPtrArray) found = reach(run, job, DOWNSTREAM);
 
 	return found->len;
+}
+
+bool run_is_running(const struct run *run)
+{
+	for (guint i = run->tasks; i < run->jobs->len; i++)
+		if (run_job(run, i)->state == STATE_RUNNING)
+			return true;
+	return run->counts[STATE_RUNNING] > 0;
 }
 
 bool run_finished(const struct run *run)

@@ -90,9 +90,6 @@ struct job {
 	bool crowded; /* it has waited a full period, and then found a slot but no lane */
 };
 
-/* Its true state while no scheduler runs, when nothing can be running. */
-enum state job_state_unscheduled(const struct job *job);
-
 struct archive;
 struct archive *archive_ref(struct archive *archive);
 void archive_unref(struct archive *archive);
@@ -146,6 +143,8 @@ const struct job *run_blocker(const struct run *run, const struct job *job);
 GPtrArray *run_ancestors(const struct run *run, const struct job *job);
 /* How many tasks depend on it, directly or not. */
 guint run_descendants(const struct run *run, const struct job *job);
+/* Whether a task or an aide is. */
+bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
 /* A record of the kind `event` about a job, which may be NULL. */

@@ -130,7 +130,8 @@ START_TEST(tiers_and_estimates)
 	ck_assert_int_eq(tier_of(8192), 8192);
 	ck_assert_int_eq(tier_of(8193), 16384);
 	ck_assert_int_eq(tier_of(98304), 98304);
-	ck_assert_int_eq(tokens_estimate("12345678"), 2);
+	ck_assert_int_eq(tokens_estimate("two word"), 2);
+	ck_assert_int_eq(tokens_estimate("12345678"), 6);
 	ck_assert_int_eq(tokens_estimate("修复登录"), 4);
 }
 END_TEST

@@ -158,6 +158,24 @@ test_what_a_crash_left_can_be_stopped_and_its_work_is_saved() {
 	has "$(dshboard diff T-2)" '+once'
 }
 
+test_what_a_crash_left_can_be_dispatched_or_removed() {
+	crash_in_a_command
+	dshboard dispatch T-2
+	dshboard rm P-1
+	is "$(dshboard list --json)" '[]'
+}
+
+test_a_plan_waits_for_a_task_of_another() {
+	project
+	echo 'tasks: [{ id: a, run: "true" }]' | approved
+	echo 'tasks: [{ id: b, run: "true" }]' | plan
+	dshboard edit T-2 --after T-1
+	dshboard approve P-2
+	exits 4 dshboard run P-2
+	is "$(of b .reason P-2)" 'waits on T-1'
+	dshboard run
+}
+
 test_a_command_with_the_network_is_not_repeated_unasked() {
 	project
 	echo 'tasks: [{ id: a, run: "echo be gun | tr -d \" \"; sleep 600", network: true }]' | approved

@@ -2,7 +2,7 @@ EXTRA_PROGRAMS += tests/bin/fuzz
 tests_bin_fuzz_SOURCES = tests/fuzz/fuzz.c
 tests_bin_fuzz_LDADD = libdsh.a $(CORE_LIBS) $(TUI_LIBS)
 tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
-EXTRA_DIST += tests/fuzz/run.sh tests/release/deb.sh tests/release/stored
+EXTRA_DIST += tests/fuzz/run.sh tests/release/deb.sh tests/release/soak.sh tests/release/stored
 
 SH_TESTS += tests/release/lasting.sh
 
@@ -10,9 +10,12 @@ FUZZ_SECONDS = 120
 fuzz:
 	$(SHELL) $(srcdir)/tests/fuzz/run.sh $(srcdir) $(FUZZ_SECONDS)
 
+soak: dshboard tests/bin/chat-server
+	DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' $(SHELL) $(srcdir)/tests/release/soak.sh
+
 deb: all
 	rm -rf deb
 	$(MAKE) install prefix=/usr DESTDIR='$(abs_builddir)/deb/root'
 	$(SHELL) $(srcdir)/tests/release/deb.sh $(VERSION)
 
-.PHONY: fuzz deb
+.PHONY: fuzz soak deb
