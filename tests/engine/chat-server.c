@@ -151,6 +151,11 @@ static void stream(struct client *c, const cJSON *rule, size_t request_size)
 
 static bool mentions(const cJSON *message, const char *text)
 {
+	const cJSON *part;
+
+	cJSON_ArrayForEach(part, json_get(message, "content"))
+		if (strstr(text_or(json_string(part, "text"), ""), text))
+			return true;
 	return strstr(text_or(json_string(message, "content"), ""), text) != NULL;
 }
 
