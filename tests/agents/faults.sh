@@ -1,6 +1,7 @@
 #!/bin/sh
 # Agents that misbehave.
-# shellcheck source=tests/agents/lib.sh
+# The agents' scripts are expanded when they run.
+# shellcheck source=tests/agents/lib.sh disable=SC2016
 . "${DSH_SOURCE:-$PWD}/tests/agents/lib.sh"
 
 # faulty NAME REASON SCRIPT [MORE]: adds an agent, a task for it, and the reason it must end with.
@@ -40,7 +41,7 @@ test_each_fault_has_its_reason() {
 			put "\"method\":\"session/update\",\"params\":[]"
 			report Fine "\"usage\":{\"inputTokens\":-5,\"outputTokens\":\"x\"}"
 		}'
-	printf 'summary: Faults\ntasks:\n%s\n' "$(cat "$T/tasks")" | approved
+	printf 'summary: Faults\ntasks:\n%s\n' "$(cat "$T/tasks")" | approved P-1
 	exits 1 dshboard run --quiet
 	dshboard status P-1 --json | jq -r '.tasks[] | "\(.key) \(.state) \(.tokens) \(.reason)"' >"$T/got"
 	while read -r name reason; do
@@ -56,7 +57,7 @@ test_stop_really_stops() {
 		trap '' TERM
 		on_prompt() { echo half >a.txt; setsid sleep $(marker) & sleep $(marker); }
 	EOF
-	writer
+	writer ''
 	background dshboard run --quiet
 	eventually sleeping
 	dshboard stop T-1
@@ -67,7 +68,11 @@ test_stop_really_stops() {
 
 test_nothing_outlives_a_turn() {
 	agent <<-EOF
-		on_prompt() { setsid sleep $(marker) & report Done; }
+		on_prompt() {
+			setsid sleep $(marker) &
+			until pgrep -x sleep >&2; do :; done
+			report Done
+		}
 	EOF
 	reader
 	exits 0 dshboard run

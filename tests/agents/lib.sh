@@ -36,7 +36,7 @@ writer() {
 }
 
 reader() {
-	echo "{ summary: Plan, tasks: [{ id: t, title: Task, prompt: Make it loud${1:+, $1} }] }" | approved
+	echo "{ summary: Plan, tasks: [{ id: t, title: Task, prompt: Make it loud${1:+, $1} }] }" | approved P-1
 }
 
 # sent METHOD: the parameters of each such message that T-1's agent got, one on a line.

@@ -20,7 +20,7 @@ test_command_agent() {
 		$DONE
 	EOF
 	command_agent 'command: [./agent.sh]'
-	writer
+	writer ''
 	exits 4 dshboard run
 	has "$(dshboard log T-1)" 'Thinking aloud'
 	is "$(of t .report.summary)" Done
@@ -120,7 +120,7 @@ test_the_home_is_never_given() {
 	configure <<-EOF
 		agents: { a: { command: [ls], writable: ["~"] }, b: { command: [ls], readable: [$T] } }
 	EOF
-	approved <<-EOF
+	approved P-1 <<-EOF
 		{ summary: Plan, tasks: [{ id: a, title: A, prompt: Go, worker: a }, { id: b, title: B, prompt: Go, worker: b }] }
 	EOF
 	exits 1 dshboard run
@@ -166,7 +166,7 @@ test_time_in_the_queue_is_free() {
 	agent 'startTimeoutMs: 2000' </dev/null
 	queue
 	printf 'commandTimeoutMs: 2000\nmaxConcurrentAgents: 4\npreferredWorkers: 4\n' | configure
-	approved <<-EOF
+	approved P-1 <<-EOF
 		{ summary: Plan, tasks: [{ id: agent, title: A, prompt: Go }, { id: run, title: B, run: "echo out; exit 5" },
 		  { id: slow, title: C, run: sleep $(marker) }] }
 	EOF

@@ -43,7 +43,7 @@ finishes_round() {
 
 # through_to_acceptance RESUMED: a first round, a rejection, a stop in mid-command, and a commit.
 through_to_acceptance() {
-	approved <<-'EOF'
+	approved P-1 <<-'EOF'
 		{ summary: Shout, tasks: [{ id: t, title: Shout, prompt: Make it loud, readOnly: false,
 		  writeScopes: [src], acceptance: [It is loud], verify: [grep -q LOUD src/loud.txt] }] }
 	EOF
@@ -67,7 +67,7 @@ through_to_acceptance() {
 	dshboard log T-1
 	echo "it reported $(of t .tokens) tokens"
 	dshboard accept T-1
-	is "$(git show HEAD:src/loud.txt HEAD:src/more.txt | xargs) $(plan_status)" 'LOUD more completed'
+	is "$(git show HEAD:src/loud.txt HEAD:src/more.txt | xargs) $(plan_status P-1)" 'LOUD more completed'
 	is "$(ls "$(state_folder)/agents")" ''
 }
 

@@ -48,7 +48,7 @@ test_two_slots() {
 		maxAwaitingReview: 6
 	EOF
 	jq -n '{ summary: "Six", tasks: [range(6) | { id: "t\(.)", title: "Task", prompt: "Say \(.)",
-		contextBudget: 8192, outputReserveTokens: 600 }] }' | approved
+		contextBudget: 8192, outputReserveTokens: 600 }] }' | approved P-1
 	dshboard run --quiet >/dev/null 2>&1 || :
 	dshboard status P-1 | cut -c1-160
 	is "$(dshboard status P-1 --json | jq '[.tasks[] | select(.usage.output > 0)] | length')" 6

@@ -70,7 +70,7 @@ test_a_plan_runs() {
 	export GREETING=LOUD
 	cluster
 	echo private >~/diary
-	approved <<-'EOF'
+	approved P-1 <<-'EOF'
 		{ summary: Plan, tasks: [
 		  { id: edit, title: Edit, prompt: Go, readOnly: false, writeScopes: [a.txt], verify: [grep -q LOUD a.txt] },
 		  { id: look, title: Look, run: "echo job $SLURM_JOB_ID; echo aside >&2; test ! -e ~/diary" },
@@ -93,7 +93,7 @@ test_time_in_the_queue_is_free() {
 	background srun -n1 sleep 600 >/dev/null 2>&1
 	other=$!
 	eventually jobs_are RUNNING
-	approved <<-'EOF'
+	approved P-1 <<-'EOF'
 		{ summary: Plan, tasks: [{ id: agent, title: A, prompt: Go }, { id: run, title: B, run: "true" }] }
 	EOF
 	background dshboard run --quiet
@@ -111,7 +111,7 @@ busy() {
 		on_prompt() { setsid sleep $(marker); }
 	EOF
 	cluster
-	echo "{ summary: Plan, tasks: [{ id: a, title: A, $1 }, { id: b, title: B, $1 }] }" | approved
+	echo "{ summary: Plan, tasks: [{ id: a, title: A, $1 }, { id: b, title: B, $1 }] }" | approved P-1
 	background dshboard run --quiet >/dev/null 2>&1
 	eventually sleeping
 	eventually jobs_are 'PENDING RUNNING'
