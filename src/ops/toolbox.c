@@ -14,7 +14,7 @@ static GHashTable *read_shown(const char *path)
 	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
 	g_autoptr(cJSON) revs = text ? json_parse(span_of_bytes(text), NULL) : NULL;
 
-	for (const cJSON *rev = cJSON_IsObject(revs) ? revs->child : NULL; rev; rev = rev->next)
+	for (const cJSON *rev = revs ? revs->child : NULL; rev && rev->string; rev = rev->next)
 		g_hash_table_insert(shown, g_strdup(rev->string), json_text(rev));
 	return shown;
 }
@@ -45,8 +45,9 @@ static char *call(const struct toolbox *toolbox, const struct work *work, const 
 	(void)toolbox;
 	if (result && g_hash_table_size(shown))
 		save_shown(path, shown, &error);
-	if (error)
-		stream_print(work->stream, STREAM_ERROR, "%s", error->message);
+	if (!error)
+		return result;
+	stream_print(work->stream, STREAM_ERROR, "%s", error->message);
 	return result ? result : g_strconcat("error: ", error->message, NULL);
 }
 

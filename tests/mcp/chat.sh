@@ -24,6 +24,9 @@ test_a_conversation_goes_on_until_it_is_begun_anew() {
 	is "$(said_to_model 2)" third
 	is "$(dshboard chat --new second --json | jq -r .report.summary)" Two.
 	is "$(said_to_model 3)" second
+	exits 0 dshboard say chat last
+	exits 0 dshboard run
+	is "$(said_to_model 4)" 'second|Two.|last'
 	has "$(dshboard log chat)" 'new conversation'
 	is "$(dshboard status --json 2>/dev/null)" '[]'
 }

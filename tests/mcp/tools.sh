@@ -183,6 +183,22 @@ test_a_writer_is_sent_back_or_advised_on_but_not_accepted() {
 	disconnect
 }
 
+test_a_command_with_the_network_is_not_repeated_or_forced() {
+	project
+	approved <<-E
+		tasks:
+		  - { id: a, run: 'false', network: true }
+		  - { id: b, run: 'true', network: true, dependsOn: [a] }
+	E
+	exits 1 dshboard run P-1
+	connect
+	refused orchestra_dispatch '{"taskId":"T-1"}' 'only a person'
+	refused orchestra_accept '{"taskId":"T-1","pass":false,"note":"Again"}' 'only a person'
+	refused orchestra_dispatch '{"taskId":"T-2","force":true}' 'only a person'
+	is "$(of a .state) $(of b .attempts)" 'failed 0'
+	disconnect
+}
+
 test_a_read_only_result_can_be_passed() {
 	workers
 	echo 'acceptance: all' | configure
