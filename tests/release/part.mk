@@ -19,3 +19,4 @@ deb: all
 	$(SHELL) $(srcdir)/tests/release/deb.sh $(VERSION)
 
 .PHONY: fuzz soak deb
+dist_man_MANS += man/dshboard-internals.7
