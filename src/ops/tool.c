@@ -5,6 +5,7 @@
 #include "ops/handlers.h"
 
 #define MAX_ERROR 4000
+#define MIN_ROOM 1024 /* a task and its rev need this much */
 
 const char *const tool_set_names[] = { "all", "board", NULL };
 const char *const mcp_client_names[] = { "dsh",	   "claude", "codex", "opencode",
@@ -195,6 +196,11 @@ bool use_op(struct use *use, const struct op *op, const cJSON *args, GError **er
 	return true;
 }
 
+static size_t room_of(const struct session *session)
+{
+	return (size_t)MAX(session->workspace->config->max_result_chars, MIN_ROOM);
+}
+
 static char *run(const struct model_tool *tool, const struct session *session, GHashTable *shown,
 		 const cJSON *arguments, GError **err)
 {
@@ -205,8 +211,8 @@ static char *run(const struct model_tool *tool, const struct session *session, G
 		return NULL;
 	g_autoptr(cJSON) args = translate(params, given);
 	g_autoptr(cJSON) result = cJSON_CreateObject();
-	const struct page page = { (size_t)session->workspace->config->max_result_chars,
-				   json_int(given, "offset", 0), json_int(given, "limit", 0) };
+	const struct page page = { room_of(session), json_int(given, "offset", 0),
+				   json_int(given, "limit", 0) };
 	struct use use = { session, op_of(tool), shown, given, args, page, .result = result };
 	const bool ok = tool->run(&use, err);
 	reply_clear(&use.reply);
@@ -226,8 +232,6 @@ char *tool_call(const struct model_tool *tool, const struct session *session, GH
 	if (result)
 		return result;
 	/* An error may quote an argument of any length. */
-	g_autofree char *message =
-		text_cut(error->message,
-			 (size_t)MIN(session->workspace->config->max_result_chars, MAX_ERROR));
+	g_autofree char *message = text_cut(error->message, MIN(room_of(session), MAX_ERROR));
 	return fail_null(err, error_code(error), "%s", message);
 }

@@ -35,7 +35,7 @@ bool tool_waits(const struct model_tool *tool, const cJSON *arguments);
 /* The rev of each task as a model last saw it, by id. It owns its texts. */
 GHashTable *tool_shown_new(void);
 /*
- * Returns JSON of at most maxResultChars bytes, which the caller frees. The error is for the
+ * Returns JSON that maxResultChars bounds, which the caller frees. The error is for the
  * model too. Cancelling the session ends a wait, and the result is then the state at that moment.
  */
 char *tool_call(const struct model_tool *tool, const struct session *session, GHashTable *shown,

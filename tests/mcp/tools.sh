@@ -109,6 +109,15 @@ test_pages_fit_and_add_up_to_the_whole() {
 	disconnect
 }
 
+test_the_smallest_limit_still_leaves_a_whole_reply() {
+	echo 'maxResultChars: 128' | configure
+	dshboard add "$(printf '%04000d' 0)" --notes "$(printf '%04000d' 0)" >/dev/null
+	connect
+	call task_get '{"id":"T-1"}'
+	is "$(result '[.rev, .nextOffset == (.notes | length)]')" "$(card T-1 '[.rev, true]')"
+	disconnect
+}
+
 test_a_read_only_goal_is_planned_and_run() {
 	workers
 	connect
