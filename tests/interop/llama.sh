@@ -24,8 +24,9 @@ watch_load() {
 	done >"$T/load"
 }
 
+# It may hang on SIGTERM while requests are open, so timeout follows that signal with SIGKILL.
 start() {
-	background llama-server -m "$DSH_INTEROP_MODEL" --host 127.0.0.1 --port 8080 -c 32768 -np 2 \
+	background timeout -k 1 600 llama-server -m "$DSH_INTEROP_MODEL" --host 127.0.0.1 --port 8080 -c 32768 -np 2 \
 		-t 1 --jinja --metrics --offline --ignore-eos >"$T/server.log" 2>&1
 	eventually get /health >/dev/null
 	background watch_load
