@@ -15,6 +15,11 @@ struct view *app_focus(const struct app *app)
 			       : app->tabs->pdata[app->tab];
 }
 
+bool app_is_asking(const struct app *app)
+{
+	return app_focus(app)->field || app_focus(app)->ops->modal;
+}
+
 /* The tabs, then the stack from its bottom; NULL after those. */
 static struct view *view_at(const struct app *app, guint index)
 {

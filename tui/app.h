@@ -119,6 +119,8 @@ struct app {
 };
 
 struct view *app_focus(const struct app *app);
+/* Whether the next key is text or an answer, so that a late reply must not open anything. */
+bool app_is_asking(const struct app *app);
 /* The open view of that kind, tab or pushed, or NULL. */
 struct view *app_find(const struct app *app, const struct view_ops *ops);
 struct view *app_push(struct app *app, const struct view_ops *ops);

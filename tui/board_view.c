@@ -314,6 +314,6 @@ static const struct keymap board_keys = {
 const struct view_ops board_view = {
 	.title = "Board",
 	.size = sizeof(struct board_view),
-	.keymaps = KEYMAPS(&board_keys, &card_keys, &job_keys),
+	.keymaps = KEYMAPS(&board_keys, &card_keys, &job_keys, &sync_keys),
 	.draw = board_draw,
 };

@@ -290,7 +290,7 @@ const struct keymap card_keys = {
 		{ "move-down", "S-Down J", "Move down in its column", .why_not = unless_movable,
 		  shift_along, 1 },
 		{ "mark", "Space m", "Mark or unmark; changes then apply to all marked cards", mark,
-		  "mark", unless_selected },
+		  .why_not = unless_selected },
 		{ "mark-all", "*", "Mark every card that is shown", mark_all,
 		  .why_not = unless_selected },
 		{ "raise", "+ =", "Raise the priority", .why_not = unless_changeable,

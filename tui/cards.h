@@ -52,6 +52,9 @@ bool cards_draw_empty(const struct app *app, struct rect rect);
 void cards_press(struct app *app, const char *id);
 void cards_release(struct app *app, const char *id);
 
+/* sync_actions.c */
+extern const struct keymap sync_keys;
+
 /* card_actions.c */
 extern const struct keymap card_keys;
 /* Moves the chosen cards before the card `before`, or else to the end of the column. */

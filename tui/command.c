@@ -59,8 +59,36 @@ static void default_to_chosen(const struct app *app, const struct op *op, cJSON 
 	}
 }
 
+static void replied(struct app *app, const struct errand_end *outcome);
+
+static void agreed(struct app *app, const cJSON *context)
+{
+	jobs_start(app,
+		   (struct request){ json_string(context, "op"),
+				     cJSON_Duplicate(json_get(context, "args"), true),
+				     cJSON_CreateString(json_string(context, "op")), replied });
+}
+
+/* An operation that shows something and wants it agreed to, as `trust` does. */
+static bool ask_agreement(struct app *app, const struct errand_end *outcome)
+{
+	const cJSON *json = outcome->reply->json;
+
+	if (outcome->error || !json_has(json, "confirm") || !json_string(json, "question") ||
+	    app_is_asking(app))
+		return false;
+	cJSON *context = json_object("op", outcome->op, NULL);
+	cJSON *args = cJSON_Duplicate(outcome->args, true);
+	json_set_copy(args, "confirm", json_get(json, "confirm"));
+	json_set(context, "args", args);
+	pager_ask(app, outcome->reply->text->str, json_string(json, "question"), agreed, context);
+	return true;
+}
+
 static void replied(struct app *app, const struct errand_end *outcome)
 {
+	if (ask_agreement(app, outcome))
+		return;
 	if (outcome->error)
 		text_take(&app->cut, g_strdup(outcome->context->valuestring));
 	jobs_show_reply(app, outcome);

@@ -4,6 +4,7 @@
 #include "tui/cards.h"
 #include "tui/subject.h"
 #include "tui/form.h"
+#include "tui/issue_tag.h"
 #include "tui/jobs.h"
 #include "tui/keys.h"
 #include "tui/term.h"
@@ -387,10 +388,31 @@ static void draw_notes(struct app *app, struct drawer *drawer, struct rect rect)
 
 static void draw_origin(const struct task *task, struct rect line)
 {
+	enum role role = ROLE_TEXT;
+	g_autofree char *issue = issue_tag(task, &role);
+
+	if (issue)
+		draw_format(&line, role, " %s %s", issue, glyph(GLYPH_DOT));
 	draw_format(&line, ROLE_FAINT, " added %.10s by %s", text_or(task->created_at, "?"),
 		    text_or(task->created_by, "user"));
 	if (task->plan)
 		draw_format(&line, ROLE_FAINT, " %s plan %s", glyph(GLYPH_DOT), task->plan);
+}
+
+static void draw_work(const struct app *app, const struct task *task, struct rect *space)
+{
+	const struct subject subject = subject_named(app, task->id);
+
+	if (!subject.job)
+		return;
+	g_autofree char *what = job_describe(app, subject.plan, subject.job);
+	g_autofree char *spent = job_spending(app, subject.job);
+	g_autoptr(Doc) doc = doc_new(space->w - 2);
+	doc_format(doc, job_role(subject.job), "%s %s", job_mark(subject.job), what);
+	if (*spent)
+		doc_format(doc, ROLE_FAINT, " %s tokens %s", glyph(GLYPH_DOT), spent);
+	doc_limit(doc, 2);
+	doc_draw(doc, rect_inset(rect_take_bottom(space, doc_height(doc)), 1, 0), 0);
 }
 
 static void drawer_draw(struct app *app, struct view *view, struct rect rect)
@@ -402,8 +424,10 @@ static void drawer_draw(struct app *app, struct view *view, struct rect rect)
 				     focused ? ROLE_FOCUS : ROLE_BORDER, task->id);
 	const bool roomy = space.h >= 2 * FORM_ROWS;
 
-	if (roomy)
+	if (roomy) {
 		draw_origin(task, rect_take_bottom(&space, 1));
+		draw_work(app, task, &space);
+	}
 	/* Where room is short, the rows above give way to the one in use. */
 	const int first = roomy				  ? 0
 			  : drawer->row == FORM_ROW_NOTES ? FORM_ROW_NOTES
@@ -462,7 +486,7 @@ const struct view_ops drawer_view = {
 	.title = "Task",
 	.size = sizeof(struct drawer),
 	.placement = PLACE_SIDE,
-	.keymaps = KEYMAPS(&drawer_keys, &card_keys, &job_keys),
+	.keymaps = KEYMAPS(&drawer_keys, &card_keys, &job_keys, &sync_keys),
 	.typing = &drawer_typing_keys,
 	.draw = drawer_draw,
 	.changed = drawer_changed,

@@ -176,6 +176,11 @@ static void draw_message(const struct app *app, struct rect *body)
 		     app->message);
 }
 
+static bool offers_inbox(const struct app *app)
+{
+	return !app->stack->len && !app_is_asking(app) && !unless_needed(app);
+}
+
 static bool has_status(const struct app *app, const char *work)
 {
 	return work || app->drop || *app->cards->filter || g_hash_table_size(app->cards->marks);
@@ -196,7 +201,7 @@ static void draw_status(const struct app *app, struct rect line, const char *wor
 	}
 	if (work)
 		draw_text(&line, ROLE_WARNING, work);
-	if (!app->stack->len)
+	if (offers_inbox(app))
 		inbox_draw_next(app, line);
 }
 
@@ -309,8 +314,7 @@ static void draw_all(struct app *app, struct rect body)
 	const bool asking = focus->ops->placement == PLACE_LINE;
 	g_autofree char *work = jobs_describe(app);
 	const struct rect footer = rect_inset(rect_take_bottom(&body, 1), 1, 0);
-	const bool status = asking || has_status(app, work) || !app->message ||
-			    (!app->stack->len && !unless_needed(app));
+	const bool status = asking || has_status(app, work) || !app->message || offers_inbox(app);
 	const struct rect line = rect_inset(rect_take_bottom(&body, status), 1, 0);
 
 	draw_header(app, rect_inset(rect_take_top(&body, 1), 1, 0));

@@ -63,8 +63,6 @@ void inbox_draw_next(const struct app *app, struct rect line)
 		[INBOX_PLAN] = "approve", [INBOX_RESULT] = "review", [INBOX_STUCK] = "help"
 	};
 
-	if (unless_needed(app))
-		return;
 	const struct inbox_item *item = item_at(app->overview, 0);
 	g_autofree char *key = keys_label(app, "inbox");
 	g_autofree char *why =

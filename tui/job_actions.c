@@ -72,7 +72,7 @@ static const char *unless_dispatchable(const struct app *app)
 
 static void dispatched(struct app *app, const struct errand_end *outcome)
 {
-	if (!outcome->error && outcome->reply->status == ERR_WAITING && !app_focus(app)->field)
+	if (!outcome->error && outcome->reply->status == ERR_WAITING && !app_is_asking(app))
 		plan_sheet_open(app, json_string(outcome->reply->json, "id"));
 	else
 		jobs_show_reply(app, outcome);

@@ -242,7 +242,12 @@ static void draw_foot(const struct app *app, const struct job_sheet *sheet, stru
 	g_autofree char *path = sheet->in_diff && sheet->patch
 					? patch_path(sheet->patch, (guint)sheet->cursor)
 					: NULL;
+	g_autofree char *next = keys_label(app, "next-file");
+	g_autofree char *more = g_strdup_printf(" %s diff ", next);
 
+	if (rows_of(sheet) && sheet->view.rect.w < SIDE_BY_SIDE &&
+	    sheet->first[0] + sheet->page <= lines_of(sheet) + 2)
+		draw_right(&line, ROLE_WARNING, more);
 	if (sheet->stale)
 		draw_format(&line, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
 			    key);
@@ -250,9 +255,9 @@ static void draw_foot(const struct app *app, const struct job_sheet *sheet, stru
 		draw_text(&line, ROLE_ATTENTION, " Only what changed since the last round ");
 	else if (path)
 		draw_format(&line, ROLE_TEXT, " %s ", path);
-	else if (job && job->state == STATE_REVIEW && sheet->patch_key)
-		draw_format(&line, ROLE_ATTENTION, " Your files stay as they are until %s accepts ",
-			    key);
+	else if (job && job->state == STATE_REVIEW && rows_of(sheet))
+		draw_format(&line, ROLE_ATTENTION,
+			    " Press %s to accept; your files are untouched so far ", key);
 }
 
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)

@@ -117,6 +117,16 @@ static void decided(struct app *app, const struct errand_end *outcome)
 			text_or(json_string(outcome->reply->json, "reason"), "it has passed"));
 }
 
+static const char *unless_outside(const struct app *app)
+{
+	const cJSON *file;
+
+	cJSON_ArrayForEach(file, json_get(job_sheet_of(app)->evidence, "files"))
+		if (json_bool(file, "outside", false))
+			return unless_in_review(app);
+	return "every change is within its scopes";
+}
+
 static const char *unless_acceptable(const struct app *app)
 {
 	const struct job_sheet *sheet = job_sheet_of(app);
@@ -125,6 +135,8 @@ static const char *unless_acceptable(const struct app *app)
 		return unless_in_review(app);
 	if (sheet->stale)
 		return "not accepted: the result changed while it was shown; look at it afresh";
+	if (!unless_outside(app))
+		return "it changed files outside its scopes; drop them, or widen the scopes";
 	if (jobs_slow_count(app))
 		return "wait for what is running, or cancel it";
 	return sheet->patch_key && !sheet->patch ? "the diff is still being made" : NULL;
@@ -290,16 +302,6 @@ static cJSON *widening(const struct job_sheet *sheet)
 			json_push(args, "writeScopes",
 				  cJSON_CreateString(json_string(file, "path")));
 	return json_has(args, "writeScopes") ? g_steal_pointer(&args) : NULL;
-}
-
-static const char *unless_outside(const struct app *app)
-{
-	const cJSON *file;
-
-	cJSON_ArrayForEach(file, json_get(job_sheet_of(app)->evidence, "files"))
-		if (json_bool(file, "outside", false))
-			return unless_in_review(app);
-	return "every change is within its scopes";
 }
 
 static void widen(struct app *app, const cJSON *args)

@@ -54,8 +54,10 @@ void scroller_draw(struct app *app, struct scroller *scroller, struct rect rect,
 struct pager {
 	struct scroller scroller;
 	char *title, *text;
-	char *sought; /* folded */
-	int found;    /* the line, plus one */
+	char *sought;					    /* folded */
+	int found;					    /* the line, plus one */
+	void (*yes)(struct app *app, const cJSON *context); /* if its title is a question */
+	cJSON *context;
 };
 
 void pager_open(struct app *app, const char *title, const char *text)
@@ -70,6 +72,15 @@ void pager_open(struct app *app, const char *title, const char *text)
 		g_ptr_array_add(app->stack, typing);
 }
 
+void pager_ask(struct app *app, const char *text, const char *question,
+	       void (*yes)(struct app *app, const cJSON *context), cJSON *context)
+{
+	struct pager *pager = (struct pager *)app_push(app, &pager_view);
+
+	*pager = (struct pager){ pager->scroller, g_strdup(question), g_strdup(text), .yes = yes,
+				 .context = context };
+}
+
 static void pager_close(struct app *app, struct view *view)
 {
 	struct pager *pager = (struct pager *)view;
@@ -79,6 +90,7 @@ static void pager_close(struct app *app, struct view *view)
 	g_free(pager->title);
 	g_free(pager->text);
 	g_free(pager->sought);
+	cJSON_Delete(pager->context);
 }
 
 static void lay_out(struct pager *pager, int width)
@@ -148,9 +160,31 @@ static void ask_find(struct app *app)
 	prompt_open(app, &(struct question){ "/", .answered = find });
 }
 
+static const char *unless_read(const struct app *app)
+{
+	const struct pager *pager = (const struct pager *)app_focus(app);
+	const struct scroller *s = &pager->scroller;
+
+	if (!pager->yes)
+		return "";
+	return s->doc && s->first + s->page >= doc_height(s->doc) ? NULL
+								  : "read on to the end first";
+}
+
+static void agree(struct app *app)
+{
+	struct pager *pager = (struct pager *)app_focus(app);
+	g_autoptr(cJSON) context = g_steal_pointer(&pager->context);
+	void (*const yes)(struct app *, const cJSON *) = pager->yes;
+
+	app_back(app);
+	yes(app, context);
+}
+
 static const struct keymap pager_keys = {
 	"Pager",
-	ACTIONS({ "search", "/", "Find text", ask_find, "find" },
+	ACTIONS({ "yes", "y Y", "Agree, where the title is a question", agree, "yes", unless_read },
+		{ "search", "/", "Find text", ask_find, "find" },
 		{ "find-next", "n", "Find it again", find_next, "next", unless_sought }),
 };
 

@@ -7,7 +7,7 @@
 
 #define LAID_LINES 256
 #define SEARCH_SLICE_MS 6
-#define MIN_TITLE 14
+#define MIN_TITLE 5
 
 /* A row on the screen: where its line starts in the stream, and which of that line's rows. */
 struct spot {
@@ -106,6 +106,13 @@ static struct doc *wrap(const struct stream_line *line, int width, bool found)
 
 	while (look > looks && look->kind != line->kind)
 		look--;
+	/* A report or a plan has its sheet, so here it takes one row unless it was searched for. */
+	if (!found && line->kind == STREAM_TEXT && g_str_has_prefix(text, "<orchestra-") &&
+	    strstr(text, "</orchestra-")) {
+		doc_add_verbatim(doc, ROLE_FAINT, text);
+		doc_limit(doc, 1);
+		return doc;
+	}
 	const enum role role = found ? ROLE_SELECTED : look->role;
 	if (look->lead != GLYPH_NONE && !line->continues)
 		doc_format(doc, role, "%s ", glyph(look->lead));
@@ -240,7 +247,7 @@ static void draw_title(const struct app *app, const struct job *job, struct rect
 
 	g_autofree char *figures = figures_of(app, job, line.w);
 	const int room = line.w - draw_width(figures);
-	if (room >= MIN(MIN_TITLE / 2, draw_width(job->spec->title) + 1)) {
+	if (room >= MIN(MIN_TITLE, draw_width(job->spec->title) + 1)) {
 		struct rect place =
 			rect_take_left(&line, MIN(room, draw_width(job->spec->title) + 1));
 		draw_format(&place, box == BOX_HEAVY ? ROLE_STRONG : ROLE_TEXT, " %s",
@@ -356,14 +363,17 @@ static const char *unless_away(const struct app *app)
 	return pane && (pane->scrolled || pane->heading || pane->found >= 0) ? NULL : "";
 }
 
-static void follow(struct app *app)
+void pane_follow(struct pane *pane)
 {
-	struct pane *pane = focused_pane(app);
-
 	pane->scrolled = false;
 	pane->heading = 0;
 	pane->found = -1;
 	forget_layout(pane);
+}
+
+static void follow(struct app *app)
+{
+	pane_follow(focused_pane(app));
 }
 
 static bool matches(const struct pane *pane, const struct stream_line *line)

@@ -12,6 +12,7 @@ struct pane *pane_new(const char *id);
 void pane_free(struct pane *pane);
 const char *pane_id(const struct pane *pane);
 bool pane_follows(const struct pane *pane);
+void pane_follow(struct pane *pane);
 void pane_scroll(struct pane *pane, int rows);
 /* With its box and title. It has the screen drawn again when the stream grows. */
 void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box box);

@@ -6,6 +6,7 @@ libdsh_a_SOURCES += \
 	tui/card_actions.c \
 	tui/cards.c \
 	tui/cards.h \
+	tui/chat_view.c \
 	tui/command.c \
 	tui/compose.c \
 	tui/doc.c \
@@ -21,6 +22,7 @@ libdsh_a_SOURCES += \
 	tui/form.c \
 	tui/form.h \
 	tui/frame.c \
+	tui/graph_view.c \
 	tui/help.c \
 	tui/inbox.c \
 	tui/input.c \
@@ -49,9 +51,11 @@ libdsh_a_SOURCES += \
 	tui/pulse.c \
 	tui/rails.c \
 	tui/rails.h \
+	tui/rules_view.c \
 	tui/streams_view.c \
 	tui/subject.c \
 	tui/subject.h \
+	tui/sync_actions.c \
 	tui/term.c \
 	tui/term.h \
 	tui/terms.c \

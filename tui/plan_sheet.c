@@ -303,7 +303,7 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 		draw_text(&foot, ROLE_ACTIVE, " The planner is revising it ");
 	else if (plan && plan->run->counts[STATE_DRAFT])
 		draw_format(&foot, ROLE_ATTENTION,
-			    " Nothing here runs until you approve it with %s ", key);
+			    " Press %s to approve; nothing runs before that ", key);
 }
 
 static const char *sheet_subject(const struct view *view)

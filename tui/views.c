@@ -8,7 +8,8 @@
 
 static const struct view_ops leave_view;
 
-const struct view_ops *const tab_views[] = { &board_view, &list_view, &streams_view, NULL };
+const struct view_ops *const tab_views[] = { &board_view, &list_view, &graph_view, &streams_view,
+					     &rules_view, &chat_view, NULL };
 
 const struct view_ops *const pushed_views[] = {
 	&drawer_view,  &plan_sheet_view, &terms_view, &job_sheet_view, &log_view,

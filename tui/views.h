@@ -3,8 +3,8 @@
 
 #include "tui/app.h"
 
-extern const struct view_ops board_view, list_view, streams_view, drawer_view, help_view, log_view,
-	plan_sheet_view, terms_view, job_sheet_view, setup_view;
+extern const struct view_ops board_view, list_view, graph_view, streams_view, rules_view, chat_view,
+	drawer_view, help_view, log_view, plan_sheet_view, terms_view, job_sheet_view, setup_view;
 
 /* On the selected task, which it then follows. */
 void drawer_open(struct app *app);
@@ -27,6 +27,7 @@ void inbox_open(struct app *app);
 const char *unless_needed(const struct app *app);
 /* Sets the terminal's title, and rings for what was not in `before`, which may be NULL. */
 void inbox_announce(const struct app *app, const struct overview *before);
+/* Names the first item, of which there must be one, and its key. */
 void inbox_draw_next(const struct app *app, struct rect line);
 
 /* card.c: what a card says, for any view. */

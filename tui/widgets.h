@@ -31,6 +31,9 @@ void confirm_open(struct app *app, const char *question,
 
 /* Plain text to scroll and search. */
 void pager_open(struct app *app, const char *title, const char *text);
+/* The same under a question, to which `y` agrees once the end of the text is shown. */
+void pager_ask(struct app *app, const char *text, const char *question,
+	       void (*yes)(struct app *app, const cJSON *context), cJSON *context);
 
 /* The first member of a view that scrolls a doc, with `scroll_keys` among its keymaps. */
 struct scroller {

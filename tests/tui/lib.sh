@@ -35,6 +35,18 @@ open_plans() {
 	shows ' help'
 }
 
+resize() {
+	term resize-window -x "$1" -y "$2"
+}
+
+# go_to VIEW: by its place among the tabs, from the board.
+go_to() {
+	for tab in List Graph Streams Rules Chat; do
+		keys Tab
+		[ "$tab" != "$1" ] || break
+	done
+}
+
 approve_shown() {
 	shows 'a approve'
 	keys a
@@ -46,11 +58,11 @@ quit_board() {
 }
 
 screen_matches() {
-	screen >"$T/screen"
+	screen | sed 's/· [0-9]:[0-9][0-9] /· 0:00 /g' >"$T/screen"
 	cmp -s "$T/screen" "$T/expected"
 }
 
-# screen_is: waits until the screen is standard input.
+# screen_is: waits until the screen is standard input, where every age is 0:00.
 screen_is() {
 	cat >"$T/expected"
 	(eventually screen_matches) || { diff "$T/expected" "$T/screen" >&2 && :; die 'the screen differs'; }

@@ -6,7 +6,7 @@ test_80x24() {
 	seed
 	open_board 80 24
 	screen_is <<'END'
- dshboard  ws   Board  List  Streams
+ dshboard  ws   Board  List  Graph  Streams  Rules  Chat
  To Do 3            In Progress 1       Blocked 0           Done 1
  ┏━━━━━━━━━━━━━━━━┓ ╭─────────────────╮                     ╭─────────────────╮
  ┃T-1 P1 Rate     ┃ │T-4 Add /login   │                     │T-5 Map auth code│
@@ -29,11 +29,11 @@ test_80x24() {
 
 
 
- N new  / search  1-4 move  ⏎ edit  Space mark  d dispatch  P plan  ? help
+ N new  / search  1-4 move  ⏎ edit  d dispatch  P plan  Tab view  ? help
 END
 	keys Enter
 	screen_is <<'END'
- dshboard  ws   Board  List  Streams  › Task
+ dshboard  ws   Board  List  Graph  Streams  Rules  Chat  › Task
  ▸Todo 3 Doing 1 Blocked 0 Done 1 ┏ T-1 ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
  ┏━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓ ┃▸Title       Rate limit the public API      ┃
  ┃ T-1 P1 Rate limit the public ┃ ┃ Status      To Do                          ┃
@@ -60,7 +60,7 @@ END
 END
 	keys q Tab
 	screen_is <<'END'
- dshboard  ws   Board  List  Streams
+ dshboard  ws   Board  List  Graph  Streams  Rules  Chat
   ID   Status↓     P  Title                                          Assignee
 ▸ T-1  To Do       P1 Rate limit the public API  waits on T-4 #api
   T-2  To Do       P0 修复登录🚀⚠날짜
@@ -83,31 +83,31 @@ END
 
 
 
- o sort  N new  / search  1-4 move  ⏎ edit  Space mark  d dispatch  ? help
+ o sort  N new  / search  1-4 move  ⏎ edit  d dispatch  P plan  ? help
 END
-	keys Tab '?'
+	keys BTab '?'
 	screen_is <<'END'
- dshboard  ws   Board  List  Streams  › Help
+ dshboard  ws   Board  List  Graph  Streams  Rules  Chat  › Help
 ┏ Keys ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
-┃ Streams                                                                     │┃
-┃ Esc              back            Show all the panes again                   │┃
-┃ Left h           left            Go to the pane before                      │┃
-┃ Right l          right           Go to the next pane                        │┃
-┃ Enter z          zoom            Give the pane the whole screen, or take    │┃
-┃                                  that back                                   ┃
-┃ c                clear-panes     Close the panes of workers that have ended  ┃
+┃ Board                                                                       │┃
+┃ Up k             up              Select the card above                      │┃
+┃ Down j           down            Select the card below                      │┃
+┃ Left h           left            Select in the column on the left           │┃
+┃ Right l          right           Select in the column on the right           ┃
+┃ PgUp C-b         page-up         Go up a page                                ┃
+┃ PgDn C-f         page-down       Go down a page                              ┃
+┃ Home g           first           Select the column's first card              ┃
+┃ End G            last            Select its last card                        ┃
 ┃                                                                              ┃
-┃ A stream                                                                     ┃
-┃ G End            last            Follow the end again                        ┃
-┃ Up k             up              Scroll back                                 ┃
-┃ Down j           down            Scroll on                                   ┃
-┃ PgUp C-b         page-up         Scroll back a page                          ┃
-┃ PgDn C-f         page-down       Scroll on a page                            ┃
-┃ Home g           first           Go to the start                             ┃
-┃ /                search          Find text, from the end upward              ┃
-┃ n                find-next       Find it further up                          ┃
-┃ N                find-previous   Find it further down                        ┃
-┃                                                                              ┃
+┃ Cards                                                                        ┃
+┃ Esc              clear           Clear the marks, or else the search         ┃
+┃ N n              new             Add a task; #tag, @name and p:P1 set those  ┃
+┃                                  fields                                      ┃
+┃ /                search          Search titles, notes and tags as you type   ┃
+┃ 1                todo            Move to To Do                               ┃
+┃ 2                in-progress     Move to In Progress                         ┃
+┃ 3                blocked         Move to Blocked                             ┃
+┃ 4                done            Move to Done, or open the sheet of a result ┃
 ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
 
  Esc close  ↑/↓ scroll  / search  P plan  Tab view  u undo  ? help
@@ -120,7 +120,7 @@ test_40x12() {
 	seed
 	open_board 40 12
 	screen_is <<'END'
- dshboard   Board  List  Streams
+  Board
  ▸Todo 3  Doing 1 Blocked 0 Done 1
  ▸T-1 P1 Rate limit the public API  wa…
   T-2 P0 修复登录🚀⚠날짜
@@ -135,7 +135,7 @@ test_40x12() {
 END
 	keys Enter
 	screen_is <<'END'
- dshboard   Board  List  Streams
+  Board  › Task
 ┏ T-1 ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃▸Title       Rate limit the public    ┃
 ┃             API                      ┃
@@ -150,7 +150,7 @@ END
 END
 	keys q Tab
 	screen_is <<'END'
- dshboard   Board  List  Streams
+  List
   ID   ↓ P  Title
 ▸ T-1  T P1 Rate limit the public API
   T-2  T P0 修复登录🚀⚠날짜
@@ -163,17 +163,17 @@ END
 
  o sort  N new  / search  ? help
 END
-	keys Tab '?'
+	keys BTab '?'
 	screen_is <<'END'
- dshboard   Board  List  Streams
+  Board  › Help
 ┏ Keys ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
-┃ Streams                             │┃
-┃ Esc              back                ┃
-┃   Show all the panes again           ┃
+┃ Board                               │┃
+┃ Up k             up                  ┃
+┃   Select the card above              ┃
+┃ Down j           down                ┃
+┃   Select the card below              ┃
 ┃ Left h           left                ┃
-┃   Go to the pane before              ┃
-┃ Right l          right               ┃
-┃   Go to the next pane                ┃
+┃   Select in the column on the left   ┃
 ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
 
  Esc close  ↑/↓ scroll  ? help
@@ -186,7 +186,7 @@ test_ascii_60x18() {
 	seed
 	open_board 60 18 'LC_ALL=C dshboard'
 	screen_is <<'END'
- dshboard  ws   Board  List  Streams
+ dshboard   Board  List  Graph  Streams  Rules  Chat
  >To Do 3 >In Progress 1  Blocked 0  Done 1
  To Do 3                      In Progress 1
  #==========================# +---------------------------+
@@ -203,7 +203,7 @@ test_ascii_60x18() {
 
 
 
- N new  / search  1-4 move  Enter edit  Space mark  ? help
+ N new  / search  1-4 move  Enter edit  d dispatch  ? help
 END
 	quit_board
 }
