@@ -1,10 +1,14 @@
 C_TESTS += tests/bin/widgets
 tests_bin_widgets_SOURCES = tests/tui/widgets.c
+C_TESTS += tests/bin/drawings
+tests_bin_drawings_SOURCES = tests/tui/drawings.c
 
 SH_TESTS += \
 	tests/tui/screens.sh \
 	tests/tui/cards.sh \
 	tests/tui/drawer.sh \
 	tests/tui/plans.sh \
+	tests/tui/results.sh \
+	tests/tui/views.sh \
 	tests/tui/terminal.sh
 EXTRA_DIST += tests/tui/lib.sh

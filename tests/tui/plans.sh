@@ -91,4 +91,170 @@ test_demo() {
 	quit_board
 }
 
+two_writers() {
+	plan <<-'EOF'
+	summary: Two writers
+	tasks:
+	- { id: a, title: Write a, run: echo 1 >a.txt, readOnly: false, writeScopes: [a.txt] }
+	- { id: b, title: Write b, run: echo 2 >src/b.txt, readOnly: false, writeScopes: [src] }
+	EOF
+}
+
+test_only_what_was_seen_is_approved() {
+	project
+	two_writers
+	open_board
+	keys i
+	shows 'a approve'
+	dshboard edit T-2 --run 'echo surprise' >/dev/null
+	shows 'It changed while shown'
+	keys a
+	shows 'not approved'
+	is "$(plan_status)" plan-only
+	keys R
+	shows 'echo surprise'
+
+	# One's own edits need no second look.
+	keys Enter j j j j j j j Enter 'test -s a.txt' Enter 'true' C-s
+	saved T-1 verify 'test -s a.txt,true'
+	keys j j j j Enter lots Enter
+	shows 'a number of tokens'
+	keys C-u 16384 Enter
+	saved T-1 contextBudget 16384
+	keys Enter C-u Enter j Enter
+	saved T-1 network true
+	is "$(field T-1 contextBudget)" ''
+	keys q j W
+	saved T-2 readOnly true
+	keys W
+	saved T-2 writeScopes '**'
+	shows 'writes    **'
+	keys p
+	shows 'in parallel'
+	shows 'a approve'
+	keys S 'echo prepared' C-s
+	shows 'setup     echo prepared'
+	approve_shown
+	eventually in_state a review
+	is "$(jq -r '.plans[0].parallelWrites' .dsh/tasks.json)" true
+	has "$(cat "$(state_folder)/preparation.json")" 'echo prepared'
+}
+
+test_failed_plan_revision_and_discarding() {
+	project
+	model <<-'EOF'
+	rules:
+	- { last: Revise the plan, plan: { summary: Second try, requiresConfirmation: true, tasks: [{ id: a, title: Look again, prompt: Look }] } }
+	- { last: Use JSON, plan: { summary: First try, requiresConfirmation: true, tasks: [{ id: a, title: Look, prompt: Look }] } }
+	- text: I would rather write a poem.
+	EOF
+	open_plans
+	keys P 'Do it' Enter
+	shows 'Press i to help P-1'
+	keys i
+	shows "The model's answer"
+	shows 'I would rather write a poem.'
+	keys s 'Use JSON' Enter
+	eventually in_state a draft
+	keys q
+	shows 'Press i to approve P-1'
+	keys i
+	shows 'a approve'
+	keys r 'Look twice' Enter
+	shows 'Press i to approve P-1: Second try'
+	keys i x y
+	hides 'needs you'
+	is "$(of a .attempts)" 0
+}
+
+test_setting_up_a_model() {
+	project
+	serve <<-'EOF'
+	rules: [{ plan: { summary: From the model, requiresConfirmation: true, tasks: [{ id: a, title: Look, prompt: Look }] } }]
+	EOF
+	open_plans
+	keys P 'First goal' Enter
+	screen_is <<'END'
+ dshboard  ws   Board  List  Graph  Streams  Rules  Chat  › Set-up
+ ▸Todo 0 Doing 0 Blocked 0 Done 0 ┏ Connect a model ━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
+                                  ┃▸Kind      ‹ deepseek ›                     ┃
+                                  ┃ URL       as usual                         ┃
+                                  ┃ Model     as usual                         ┃
+                                  ┃ Key in $  as usual                         ┃
+                                  ┃                                            ┃
+                                  ┃ The kind of server.                        ┃
+                                  ┃                                            ┃
+   No tasks yet. Press N to add   ┃ Planning needs a model, and none is set    ┃
+               one.               ┃ up. This goes into your own configuration; ┃
+                                  ┃ the key itself is never saved.             ┃
+   To watch a plan run, with no   ┃                                            ┃
+    model or key: dshboard demo   ┃ Without one, f makes a fixed read-only     ┃
+                                  ┃ plan.                                      ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┃                                            ┃
+                                  ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ C-s save  ⏎ edit  ‹/› kind  f fixed plan  Esc close  P plan  Tab view  ? help
+END
+	keys h j Enter "$url" Enter j Enter scripted Enter C-s
+	shows 'the model is set up'
+	keys P
+	shows 'Goal: First goal'
+	keys Enter
+	shows 'Press i to approve P-1: From the model'
+}
+
+test_the_fixed_plan() {
+	project
+	open_plans
+	keys P 'Map the code' Enter f
+	shows 'queued: T-1'
+	is "$(of researcher .state)" queued
+}
+
+test_dispatch_stop_and_quit() {
+	project
+	model <<-'EOF'
+	rules: [{ text: Working on it., gate: finish, report: { status: done, summary: Did it } }]
+	EOF
+	dshboard add 'Plain card' >/dev/null
+	open_plans
+	keys d
+	shows 'writes    **'
+	approve_shown
+	shows 'Working on it.'
+	keys x
+	eventually in_state T-1 stopped
+	shows 'R resume'
+	keys R
+	shows 'lanes 1/'
+	keys C-r
+	shows 'once the workers have ended'
+	keys q
+	shows 'Keep them going'
+	keys n q k
+	shows '[exit 0]'
+	release finish
+	eventually in_state T-1 review
+}
+
+test_trust_asks() {
+	mkdir .dsh
+	echo 'setup: make prepare' >.dsh/config.yaml
+	open_board
+	keys : trust Enter
+	shows 'Put them in effect?'
+	shows 'make prepare'
+	keys q
+	has "$(dshboard doctor 2>&1 || :)" 'dshboard trust'
+	keys : trust Enter
+	shows 'y yes'
+	keys y
+	shows 'trusted in'
+}
+
 run_tests "$@"

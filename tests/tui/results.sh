@@ -1,0 +1,178 @@
+#!/bin/sh
+# The sheet of a result, and of a job that is stuck.
+# shellcheck source=tests/tui/lib.sh
+. "${DSH_SOURCE:-.}/tests/tui/lib.sh"
+
+test_comments_advice_and_rounds() {
+	project
+	model <<-'EOF'
+	rules:
+	- { when: Judge the result, report: { status: done, summary: Too loud, checks: [{ criterion: It is loud, pass: false, evidence: It shouts }] } }
+	- { turn: 0, calls: [{ name: edit_file, arguments: { path: a.txt, old: two, new: TWO } }] }
+	- { last: was sent back, calls: [{ name: edit_file, arguments: { path: a.txt, old: one, new: ONE } }] }
+	- report: { status: done, summary: Loud now, changedFiles: [a.txt, z.txt] }
+	EOF
+	approved <<-'EOF'
+	summary: Shout
+	tasks: [{ id: a, title: Shout, prompt: Shout, readOnly: false, writeScopes: [a.txt], acceptance: [It is loud] }]
+	EOF
+	open_plans 160 45
+	shows 'Press i to review'
+	keys 4
+	shows '+TWO'
+	shows 'z.txt reported, but not changed'
+	shows '? the worker says: no answer'
+	keys v
+	shows '✗ the advice is: It shouts'
+	keys ']' j j j j c 'Too much' Enter
+	shows 'a.txt:2 Too much'
+	keys r Enter
+	shows 'sent T-1 back'
+	eventually logged T-1 'Too much'
+	has "$(dshboard log T-1)" "$(printf 'a.txt:2\n>> > +TWO\n>> Too much')"
+	eventually logged T-1 'round 2'
+	eventually in_state a review
+	shows 'Press i to review'
+	keys i
+	shows '+ONE'
+	hides 'Too much'
+	keys L
+	shows 'since the last round'
+	shows '2  TWO'
+	keys m C-a 'Really: ' C-s
+	shows 'a accept'
+	keys a
+	shows 'accepted T-1'
+	has "$(git log -1 --format=%B)" 'Really: '
+	keys u
+	eventually in_state a review
+	is "$(sed -n 1p a.txt)" one
+}
+
+test_scopes_editor_and_shell() {
+	project
+	approved <<-'EOF'
+	summary: Spill
+	tasks: [{ id: a, title: Spill, run: 'echo 1 >a.txt; echo 2 >"b é.txt"; echo 3 >c.txt', readOnly: false, writeScopes: [a.txt] }]
+	EOF
+	no_model
+	open_term 160 45 "EDITOR='sed -i s/1/edited/' SHELL=/bin/sh dshboard"
+	shows 'Press i to review'
+	keys i
+	shows '+3'
+	keys a
+	shows 'drop them, or widen'
+	keys ']' ']' D
+	shows 'Drop b é.txt from'
+	keys y
+	hides '+2'
+	shows '+3'
+	keys W y
+	saved T-1 writeScopes a.txt,c.txt
+	shows 'a accept'
+	keys g ']' e
+	shows '+edited'
+	keys o
+	shows 'files of the result'
+	keys 'echo shell >c.txt; exit' Enter
+	shows '+shell'
+	shows 'a accept'
+
+	dshboard drop T-1 c.txt >/dev/null
+	shows 'It changed while shown'
+	keys a
+	shows 'not accepted'
+	keys R
+	shows 'a accept'
+	keys a
+	shows 'accepted T-1'
+	is "$(cat a.txt) $(ls)" "$(printf 'edited a.txt\nsrc')"
+}
+
+test_a_failed_check_is_forced_only_on_request() {
+	project
+	approved <<-'EOF'
+	summary: Break it
+	tasks: [{ id: a, title: Break it, run: echo 1 >a.txt, readOnly: false, writeScopes: [a.txt], verify: ['echo no two; grep -q two a.txt'] }]
+	EOF
+	open_board
+	shows 'Press i to'
+	keys i
+	screen_is <<'END'
+ dshboard   Board  List  Graph  Streams  Rules  Chat  › Result    ! 1 needs you
+┏ T-1 Break it ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
+┃ ◆ review · P-1 · round 1                                                    │┃
+┃ verify failed: echo no two; grep -q two a.txt                               │┃
+┃                                                                             │┃
+┃ Report                                                                      │┃
+┃ exit status 0                                                               │┃
+┃                                                                             │┃
+┃ Checks that dshboard ran                                                    │┃
+┃ ✗ echo no two; grep -q two a.txt exit status 1                              │┃
+┃   no two                                                                    │┃
+┃                                                                             │┃
+┃ Changes                                                                     │┃
+┃ M a.txt +1 -3                                                               │┃
+┃                                                                             │┃
+┃ Message, for main                                                           │┃
+┃ Break it                                                                    │┃
+┃                                                                             │┃
+┃ a.txt ────────────────────────────────────────────────────────────────────── ┃
+┃      @@ -1,3 +1 @@                                                           ┃
+┃    1 -one                                                                    ┃
+┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ a accept  r send back  v advice  x stop  d dispatch  w log  Esc close  ? help
+END
+	resize 40 12
+	keys ']'
+	screen_is <<'END'
+  Board  › Result         ! 1 needs you
+┏ T-1 Break it ━━━━━━━━━━━━━━━━━━━━━━━━┓
+┃                                      ┃
+┃▌a.txt ────────────────────────────── ┃
+┃      @@ -1,3 +1 @@                   ┃
+┃    1 -one                            ┃
+┃    2 -two                            ┃
+┃    3 -three                         │┃
+┃    1 +1                             │┃
+┗ a.txt ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+
+ a accept  r send back  ? help
+END
+	resize 80 24
+	keys a
+	shows 'A check failed'
+	keys Enter
+	is "$(of a .state)" review
+	keys a y
+	shows 'accepted T-1'
+	is "$(cat a.txt)" 1
+}
+
+test_stuck_jobs() {
+	project
+	model <<-'EOF'
+	rules:
+	- { when: "Your role: reviewer", report: { status: changes_requested, summary: Thin, findings: [Say more] } }
+	- { turn: 0, report: { status: blocked, summary: Lost, needs: [{ kind: NEED_FILE, reason: Which schema }] } }
+	- report: { status: done, summary: Found it }
+	EOF
+	approved <<-'EOF'
+	summary: Look
+	tasks: [{ id: a, title: Look, prompt: Look }, { id: b, title: Judge, prompt: Judge, role: reviewer, dependsOn: [a] }]
+	EOF
+	open_plans
+	shows 'Press i to help T-1'
+	keys i
+	shows 'NEED_FILE Which schema'
+	keys s 'The new one' Enter q
+	shows 'Press i to help T-2'
+	logged T-1 'The new one'
+	keys i
+	shows 'findings  Say more'
+	keys r Enter
+	eventually logged T-1 'Say more'
+}
+
+run_tests "$@"
