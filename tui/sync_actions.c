@@ -14,8 +14,18 @@ static void enable_and_repeat(struct app *app, const cJSON *context)
 	start(app, json_string(context, "op"), args);
 }
 
+/* It ends at any moment, so what went well does not take the screen. */
+static void show_done(struct app *app, const struct reply *reply)
+{
+	app_say(app, TONE_INFO, "%s%s", reply->notice->str, reply->text->str);
+}
+
 static void synced(struct app *app, const struct errand_end *outcome)
 {
+	if (!outcome->error && !outcome->reply->status) {
+		show_done(app, outcome->reply);
+		return;
+	}
 	if (!outcome->error || error_code(outcome->error) != ERR_WAITING ||
 	    json_has(outcome->args, "enable") || app_is_asking(app)) {
 		jobs_show_reply(app, outcome);

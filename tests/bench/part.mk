@@ -6,6 +6,9 @@ tests_bin_simulate_LDADD = libdsh.a $(CORE_LIBS)
 BENCH_TOOLS += tests/bin/roundtrip
 tests_bin_roundtrip_SOURCES = tests/bench/roundtrip.c tests/bench/median.h
 tests_bin_roundtrip_LDADD = libdsh.a $(CORE_LIBS)
+BENCH_TOOLS += tests/bin/keywatch
+tests_bin_keywatch_SOURCES = tests/bench/keywatch.c tests/bench/median.h
+tests_bin_keywatch_LDADD = libdsh.a $(CORE_LIBS) -lutil
 EXTRA_PROGRAMS += $(BENCH_TOOLS)
 CLEANFILES += $(BENCH_TOOLS)
 tests_bin_stopwatch_SOURCES = tests/bench/stopwatch.c tests/bench/median.h
@@ -21,6 +24,7 @@ EXTRA_DIST += \
 	tests/bench/interface.sh \
 	tests/bench/lib.sh \
 	tests/bench/run.sh \
+	tests/bench/streams.sh \
 	tests/bench/tasks.awk
 
 bench: dshboard tests/bin/chat-server $(BENCH_TOOLS)

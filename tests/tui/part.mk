@@ -7,6 +7,7 @@ SH_TESTS += \
 	tests/tui/screens.sh \
 	tests/tui/cards.sh \
 	tests/tui/drawer.sh \
+	tests/tui/issues.sh \
 	tests/tui/plans.sh \
 	tests/tui/results.sh \
 	tests/tui/views.sh \

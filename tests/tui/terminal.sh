@@ -105,11 +105,11 @@ test_no_colour_and_no_mouse() {
 
 # Keys, clicks and drags at random, but for those that quit, stop or run a command.
 random_input() {
-	awk -v seed="$1" 'BEGIN {
+	awk -v seed="$1" -v more="$2" 'BEGIN {
 		srand(seed)
 		n = split("\r \r \r \t \033[Z \033[A \033[B \033[B \033[C \033[D \033\033 \033\033 \023 " \
 			"\025 \031 \037 \177 \033[5~ \033[6~ N N / ? ! 1 2 3 4 H J K L m * + - t @ D u u X " \
-			"o G g n 修 T-1 \033[200~a\nb\033[201~", keys, "[ ]")
+			"o G g n 修 T-1 \033[200~a\nb\033[201~" more, keys, "[ ]")
 		split("0 0 32 64 65", buttons, " ")
 		for (i = 0; i < 500; i++)
 			if (rand() < 0.8)
@@ -117,16 +117,16 @@ random_input() {
 			else
 				printf "\033[<%d;%d;%d%s", buttons[1 + int(rand() * 5)], 1 + rand() * 80,
 					1 + rand() * 11, rand() < 0.6 ? "M" : "m"
-		printf "\033\033\033\033\033\033\033\033N\025the end\r"
+		printf "\033\033\033\033\033\033\033\033:\025add the end\r"
 	}'
 }
 
 random_use() {
-	seed
-	open_board "$1" "$2" 'EDITOR=true dshboard'
-	random_input "${DSH_SEED:-1}" | term load-buffer - \; paste-buffer -r
+	open_board "$1" "$2" 'EDITOR=true SHELL=true dshboard'
+	random_input "${DSH_SEED:-1}" "${3:-}" | term load-buffer - \; paste-buffer -r
 	eventually has_the_end
-	quit_board
+	keys q s
+	shows '[exit 0]'
 	is "$(dshboard list 2>&1 >/dev/null)" ''
 }
 
@@ -135,11 +135,25 @@ has_the_end() {
 }
 
 test_random_use_of_a_small_screen() {
+	seed
 	random_use 40 12
 }
 
 test_random_use_of_a_wide_screen() {
+	seed
 	random_use 100 20
+}
+
+test_random_use_of_plans() {
+	project
+	approved <<-'EOF'
+	{ summary: Change, tasks: [{ id: a, title: Change, run: echo 1 >a.txt, readOnly: false, writeScopes: [a.txt] }] }
+	EOF
+	exits 4 dshboard run
+	plan <<-'EOF'
+	{ summary: Two, tasks: [{ id: a, title: One, run: seq 99 }, { id: b, title: Two, run: 'false', dependsOn: [a] }] }
+	EOF
+	random_use 150 14 ' i i i I w a a r x d s y W R A ] ] [ } c z p e h l j j'
 }
 
 run_tests "$@"
