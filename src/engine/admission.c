@@ -23,6 +23,19 @@ static bool in_scope(const struct engine *e, const struct run *run)
 	return !run->problem && (!e->only || text_is(e->only, run->id));
 }
 
+/* With `only` naming one of its aides, that alone is in scope. */
+static bool is_wanted(const struct engine *e, const struct run *run, const struct job *job)
+{
+	return in_scope(e, run) || text_is(e->only, job->id);
+}
+
+static bool wants_running(const struct engine *e, const struct run *run)
+{
+	const struct job *one = run->problem ? NULL : run_find(run, e->only);
+
+	return in_scope(e, run) ? run_is_running(run) : one && one->state == STATE_RUNNING;
+}
+
 /* It has ended and is requeued, but its thread is still cleaning up. */
 static bool is_winding_up(const struct engine *e, const struct docket *docket,
 			  const struct job *job)
@@ -67,6 +80,8 @@ static bool can_start_any(struct engine *e, const struct terms *terms, struct do
 	for (guint i = 0; i < ready->len; i++) {
 		const struct job *job = ready->pdata[i];
 		g_autoptr(GError) error = NULL;
+		if (!is_wanted(e, docket->run, job))
+			continue;
 		any |= assign(e, job, &(struct assignment){ 0 }, &error);
 		if (error && !job->reason)
 			json_set_string(lacks, job->id, error->message);
@@ -86,8 +101,7 @@ bool engine_has_work(struct engine *e, gint64 now)
 	g_ptr_array_set_size(terms.writers, 0);
 	for (guint i = 0; i < e->desk->dockets->len && !any; i++) {
 		struct docket *docket = desk_at(e->desk, i);
-		any = in_scope(e, docket->run) &&
-		      (run_is_running(docket->run) || can_start_any(e, &terms, docket, now));
+		any = wants_running(e, docket->run) || can_start_any(e, &terms, docket, now);
 	}
 	return any;
 }
@@ -116,14 +130,14 @@ static GArray *candidates_of(struct engine *e, gint64 now)
 	terms_of(e, &terms);
 	for (guint i = 0; i < e->desk->dockets->len; i++) {
 		struct docket *docket = desk_at(e->desk, i);
-		if (!for_others && !in_scope(e, docket->run))
-			continue;
+
 		g_autoptr(GPtrArray) ready = ready_jobs(&terms, docket->run, now);
 		for (guint j = 0; j < ready->len; j++) {
 			struct job *job = ready->pdata[j];
 			struct candidate c = { ready_claim(docket->run, job, job->ready_since),
 					       docket };
-			if (is_winding_up(e, docket, job) || !assign(e, job, &c.assignment, NULL))
+			if (!(for_others || is_wanted(e, docket->run, job)) ||
+			    is_winding_up(e, docket, job) || !assign(e, job, &c.assignment, NULL))
 				continue;
 			if (c.assignment.pool)
 				size_claim(e, &c);

@@ -9,8 +9,8 @@
 #include "worker/work.h"
 
 struct engine_options {
-	/* The one plan to run, or NULL for all. Others run too while their scheduler waits for us.
-	 */
+	/* The one plan or aide to run, or NULL for all. Others run too while a scheduler waits for
+	 * us. */
 	const char *only;
 	const struct toolbox *toolbox; /* for the main conversation; it must outlive the engine */
 };

@@ -153,7 +153,7 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 	if (!roster_assign(roster, &(struct spec){ .role = AS_NONE }, DUTY_ADVISOR, NULL,
 			   &(struct assignment){ 0 }, err) ||
 	    !decide_ask(t.docket, id, DUTY_ADVISOR, advisor_spec(job), NULL, err) ||
-	    !progress_see_through(session, t.docket->run->id, reply, err))
+	    !progress_see_through(session, id, reply, err))
 		return false;
 	journal_read(t.docket->journal);
 

@@ -129,6 +129,9 @@ static void check_scopes(const struct reading *r, cJSON *task)
 	g_auto(GStrv) scopes = json_texts(json_get(task, "writeScopes"));
 
 	json_set(task, "writeScopes", NULL);
+	/* Scopes alone mean a writer; as a reader, what it did would be thrown away unseen. */
+	if (*scopes && !json_has(task, "readOnly"))
+		json_set_bool(task, "readOnly", false);
 	if (json_bool(task, "readOnly", true))
 		return;
 	if (!*scopes)

@@ -47,6 +47,13 @@ test_both_plugins_forms() {
 	is "$(plan_status P-2)" plan-only
 }
 
+test_scopes_alone_make_a_writer() {
+	project
+	echo 'tasks: [{ id: a, run: touch x, writeScopes: [x] }, { id: b, run: touch x, writeScopes: [x], readOnly: true }]' | approved
+	exits 4 dshboard run
+	is "$(of a .state) $(of b .state)" 'review passed'
+}
+
 test_the_fixed_plan() {
 	project
 	dshboard plan 'Refactor the API, with tests' 2>/dev/null

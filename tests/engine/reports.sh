@@ -140,12 +140,13 @@ test_advice_decides_nothing() {
 		- { when: You advise, report: { status: changes_requested, summary: Thin, checks: [{ criterion: A, pass: false, evidence: No test }] } }
 		- { report: { status: done, summary: ok } }
 	EOF
-	echo 'tasks: [{ id: a, prompt: x, acceptance: [A] }]' | approved
+	echo 'tasks: [{ id: a, prompt: x, acceptance: [A] }, { id: b, run: ls }]' | approved
 	exits 4 dshboard run
+	dshboard dispatch T-2
 	has "$(dshboard review T-1)" 'advice: FAIL: No test'
-	is "$(of a .state)" review
+	is "$(of a .state) $(of b .state)" 'review queued'
 	dshboard accept T-1
-	is "$(plan_status)" completed
+	dshboard run
 }
 
 test_say_stop_resume_and_dispatch() {
