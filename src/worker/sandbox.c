@@ -126,8 +126,8 @@ static void mount_toolchains(struct sandbox *s)
 		mount_tool(s, g_getenv(item->valuestring));
 	for (char **folder = path; *folder; folder++) {
 		mount_tool(s, *folder);
-		cJSON_ArrayForEach(
-			item, (g_str_has_suffix(*folder, "/bin") ? table("besideBin") : NULL)) {
+		const cJSON *names = g_str_has_suffix(*folder, "/bin") ? table("besideBin") : NULL;
+		cJSON_ArrayForEach(item, names) {
 			g_autofree char *beside =
 				g_build_filename(*folder, "..", item->valuestring, NULL);
 			mount_tool(s, beside);

@@ -96,6 +96,7 @@ copy() {
 	echo $(($(cat began) - began)) >>"$T/$1"
 }
 
+# The very first snapshot of a workspace reads every file; for a fresh copy they are known.
 # Nothing is removed between rounds, since new files come slowly where many have just gone.
 for round in 1 2 3; do
 	rm -rf .dsh
@@ -104,6 +105,9 @@ for round in 1 2 3; do
 	timed worktree git worktree add -q --detach "$T/worktree$round"
 	copy first
 	copy later
+	mv "$(state_folder)/copies" "$T/copies$round"
+	copy fresh
 done
 compare 'first copy, 8,000 files' first worktree 1.25x
+compare 'the same, files known' fresh worktree 1.25x
 compare 'later copies' later worktree 0.5x

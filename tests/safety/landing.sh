@@ -75,6 +75,44 @@ test_edits_that_git_does_not_watch() {
 	is "$(xargs <a.txt) $(git rev-list --count HEAD)" 'ONE two three mine 1'
 }
 
+test_a_commit_that_git_refuses() {
+	project
+	git config commit.gpgSign true
+	git config gpg.program false
+	writes 'echo y >y; rm a.txt'
+	exits 0 dshboard accept "$id"
+	has "$said" 'applied but not committed, since git commit failed'
+	is "$(dirt)" ' D a.txt|?? y'
+	git config commit.gpgSign false
+	writes 'echo z >z'
+	: >.git/index.lock
+	exits 0 dshboard accept "$id"
+	has "$said" index.lock
+	rm .git/index.lock
+	is "$(dirt)" ' D a.txt|?? y|?? z'
+}
+
+test_passing_checks_land_only_within_scopes() {
+	project
+	echo 'acceptance: checks' | configure
+	task "$writer"', verify: ["test -f y"]' 'touch y'
+	exits 0 dshboard run "$plan"
+	is "$(git show --name-only --format=)" y
+	writes 'touch src/in out' 'writeScopes: ["src"], verify: ["true"]'
+	test ! -e out
+	dshboard edit "$id" --write src --write out
+	exits 1 dshboard accept "$id"
+	dshboard approve "$plan"
+	dshboard accept "$id"
+	test -e out
+}
+
+test_a_diff_of_a_million_lines() {
+	project
+	writes 'seq 1000000 >big'
+	is "$(result '.files[0].added') $(dshboard diff "$id" | grep -c '^+[0-9]')" '1000000 1000000'
+}
+
 test_files_that_the_worker_never_saw() {
 	project
 	writes 'mkdir out; echo theirs | tee notes out/x >.env'

@@ -91,6 +91,27 @@ test_setup_never_runs_a_workers_files() {
 	is "$(result '.checks[0].pass') $(changes)" 'true A seen, M setup.sh'
 }
 
+test_a_stopped_setup_is_run_again() {
+	project
+	mkdir "$T/gate"
+	echo built >.gitignore
+	configure <<-EOF
+	sandboxRead: [$T/gate]
+	setup: echo waiting; until test -e $T/gate/open; do sleep 0.02; done; touch built
+	EOF
+	task "$writer" 'cp built seen'
+	background dshboard run >/dev/null 2>&1
+	runner=$!
+	eventually sh -c "dshboard log $id | grep -qx ' *waiting'"
+	dshboard stop "$id"
+	wait "$runner" || :
+	is "$(state) $(copies)" 'stopped '
+	: >"$T/gate/open"
+	dshboard resume "$id"
+	exits 4 dshboard run
+	is "$(changes)" 'A seen'
+}
+
 test_ignored_files_come_by_allowlist() {
 	project
 	mkdir deps vendor
