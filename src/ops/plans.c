@@ -12,9 +12,13 @@
 
 #define MAX_PLAN_FILE ((size_t)64 << 20)
 
-/* JSON, an <orchestra-plan> block in a model's answer, or YAML. */
-static cJSON *parse_plan(const char *text, GError **err)
+/* JSON, an <orchestra-plan> block in a model's answer, or YAML; a code fence may be around it. */
+static cJSON *parse_plan(const char *given, GError **err)
 {
+	g_autoptr(GRegex) fence = g_regex_new("\\A\\s*```\\w*|```\\s*\\z", 0, 0, NULL);
+	g_autofree char *text = g_str_has_prefix(given + strspn(given, " \n"), "```")
+					? g_regex_replace_literal(fence, given, -1, 0, "", 0, NULL)
+					: g_strdup(given);
 	struct scan scan = scan_of(span_of(text));
 	const char first = scan_peek(&scan);
 	g_autoptr(GError) not_json = NULL;

@@ -83,7 +83,7 @@ static void append_line(GString *out, const char *lead, const char *text)
 }
 
 /* What a person approves, on the command line. */
-static void append_terms(GString *out, const struct spec *spec)
+static void append_terms(GString *out, const struct roster *roster, const struct spec *spec)
 {
 	static const char *const fields[][2] = {
 		{ "dependsOn", "after: " }, { "prompt", "prompt: " },
@@ -97,11 +97,12 @@ static void append_terms(GString *out, const struct spec *spec)
 		g_autofree char *joined = g_strjoinv("; ", texts);
 		append_line(out, fields[i][1], joined);
 	}
-	append_line(out, "", spec->network ? "has the host's whole network" : NULL);
+	append_line(out, "",
+		    roster_has_network(roster, spec) ? "has the host's whole network" : NULL);
 }
 
-static void append_job(GString *out, const struct overview *o, const struct plan_view *plan,
-		       const struct job *job)
+static void append_job(GString *out, const struct roster *roster, const struct overview *o,
+		       const struct plan_view *plan, const struct job *job)
 {
 	g_autofree char *reason = overview_reason(o, plan, job);
 	g_autofree char *title = text_clean(job->spec->title, TEXT_LINE);
@@ -110,7 +111,7 @@ static void append_job(GString *out, const struct overview *o, const struct plan
 	append_spending(out, &job->usage);
 	g_string_append_c(out, '\n');
 	if (job->state == STATE_DRAFT)
-		append_terms(out, job->spec);
+		append_terms(out, roster, job->spec);
 	else
 		append_line(out, "", reason);
 }
@@ -131,11 +132,13 @@ static void describe(struct reply *reply, const struct workspace *w, const struc
 {
 	const struct run *run = plan->run;
 
+	g_autoptr(Roster) roster = roster_new(w->config);
+
 	reply->json = progress_json(o, plan);
 	append_head(reply->text, plan);
 	for (guint i = 0; i < run->jobs->len; i++)
 		if (i < run->tasks || run_job(run, i)->state != STATE_PASSED)
-			append_job(reply->text, o, plan, run_job(run, i));
+			append_job(reply->text, roster, o, plan, run_job(run, i));
 	if (plan->problem)
 		g_string_append_printf(reply->text, "%s\n", plan->problem);
 	if (!run->counts[STATE_DRAFT])

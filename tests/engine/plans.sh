@@ -47,6 +47,19 @@ test_both_plugins_forms() {
 	is "$(plan_status P-2)" plan-only
 }
 
+test_a_plan_in_a_code_fence() {
+	project
+	printf '\357\273\277\140\140\140yaml\r\ntasks:\r\n- { id: a, run: ls }\r\n\140\140\140\r\n' | plan
+	is "$(of a .state)" draft
+}
+
+test_status_says_when_an_agent_has_the_network() {
+	project
+	echo 'agents: { near: { command: [cat] }, far: { command: [cat], network: true } }' | configure
+	echo 'tasks: [{ id: a, prompt: x, worker: near }, { id: b, prompt: x, worker: far }]' | plan
+	is "$(dshboard status P-1 | grep -e worker: -e network | tr -s ' ' | paste -sd,)" " worker: near, worker: far, has the host's whole network"
+}
+
 test_scopes_alone_make_a_writer() {
 	project
 	echo 'tasks: [{ id: a, run: touch x, writeScopes: [x] }, { id: b, run: touch x, writeScopes: [x], readOnly: true }]' | approved
