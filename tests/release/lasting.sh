@@ -51,7 +51,60 @@ on_a_small_disk() {
 
 test_a_full_disk_loses_nothing() {
 	mkdir "$T/small"
-	T=$T bwrap --dev-bind / / --size 4000000 --tmpfs "$T/small" sh "$DSH_SOURCE/tests/release/lasting.sh" --inside
+	bwrap --setenv T "$T" --dev-bind / / --size 4000000 --tmpfs "$T/small" \
+		sh "$DSH_SOURCE/tests/release/lasting.sh" --inside
+}
+
+# read_only FOLDER ARGS...: by a mount, since modes do not hold root back.
+read_only() {
+	folder=$1
+	shift
+	bwrap --dev-bind / / --ro-bind "$folder" "$folder" dshboard "$@"
+}
+
+test_a_read_only_folder_loses_nothing() {
+	project
+	echo 'tasks: [{ id: a, run: echo new >>a.txt, readOnly: false, writeScopes: [a.txt] }]' | approved
+	exits 4 dshboard run
+	before=$(fingerprint && cksum .dsh/tasks.json)
+	for place in "$PWD" "$XDG_STATE_HOME"; do
+		exits 1 read_only "$place" add Refused
+		has "$said" 'Read-only file system'
+		exits 1 read_only "$place" accept T-1
+		has "$said" 'Read-only file system'
+		is "$(read_only "$place" list | cut -f4)" a
+		has "$(read_only "$place" diff T-1)" +new
+		is "$(fingerprint && cksum .dsh/tasks.json)" "$before"
+	done
+	dshboard accept T-1
+	is "$(git log -1 --format=%s) $(tail -n 1 a.txt)" 'a new'
+}
+
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+test_a_hung_up_terminal_loses_nothing() {
+	project
+	model <<-'EOF'
+		rules: [{ text: Working., gate: go, report: { status: done, summary: Finished } }]
+	EOF
+	echo 'tasks: [{ id: a, prompt: Look }]' | approved
+	open_term 80 24 "sh -c 'echo \$\$ >$T/pid; exec dshboard'"
+	eventually requested 1
+	keys N Saved Enter
+	shows 'T-2'
+	keys N 'Half a thought'
+	shows 'Half a thought'
+	term new-session -d -s spare \; kill-session -t 0
+	eventually has_ended "$(cat "$T/pid")"
+	is "$(dshboard list --status todo | cut -f4 | grep -c Saved)" 1
+	release go
+	open_term 80 24 dshboard
+	eventually in_state a passed
+	shows ' help'
+	keys N
+	shows 'Half a thought'
 }
 
 # Stored times that lie far ahead are what a clock that was set back leaves behind.

@@ -4,7 +4,7 @@ tests_bin_fuzz_LDADD = libdsh.a $(CORE_LIBS) $(TUI_LIBS)
 tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
 EXTRA_DIST += tests/fuzz/run.sh tests/release/deb.sh tests/release/soak.sh tests/release/stored
 
-SH_TESTS += tests/release/lasting.sh
+SH_TESTS += tests/release/lasting.sh tests/release/limits.sh
 
 FUZZ_SECONDS = 120
 fuzz:
