@@ -6,7 +6,7 @@
 #include "worker/stream.h"
 
 #define LAID_LINES 256
-#define SEARCH_SLICE_MS 6
+#define SEARCH_SLICE_MS 3
 #define MIN_TITLE 5
 
 /* A row on the screen: where its line starts in the stream, and which of that line's rows. */
@@ -24,6 +24,7 @@ struct pane {
 	char *id, *path;
 	struct stream_reader *reader;
 	off_t size;
+	guint beat; /* of the pulse, when that was read */
 	struct rect inside;
 	bool scrolled;
 	struct spot top;
@@ -182,8 +183,11 @@ void pane_scroll(struct pane *pane, int rows)
 static void attach(struct app *app, struct pane *pane, const struct plan_view *plan)
 {
 	g_autofree char *path = journal_stream_path(app->workspace, plan->run->name, pane->id);
+	const guint beat = pulse_want(app, path);
 
-	pulse_want(app, path);
+	if (text_is(path, pane->path) && beat == pane->beat)
+		return;
+	pane->beat = beat;
 	if (!text_is(path, pane->path)) {
 		forget_layout(pane);
 		stream_reader_free(pane->reader);

@@ -28,6 +28,9 @@ const char *watcher_subject(const struct view *view);
 void watcher_draw(struct app *app, struct view *view, struct rect rect);
 void watcher_close(struct app *app, struct view *view);
 
-/* pulse.c: wakes the interface when streams on screen grow, some 30 times a second at most. */
-void pulse_want(struct app *app, const char *stream_path);
+/*
+ * pulse.c: wakes the interface when streams on screen grow, 20 times a second at most. It returns
+ * the number of beats so far: between them, a frame that answers a key need not read anything.
+ */
+guint pulse_want(struct app *app, const char *stream_path);
 void pulse_free(struct pulse *pulse);

@@ -1,10 +1,11 @@
 #include "tui/pane.h"
 
-#define REST_MS 33
+#define REST_MS 50
 
 struct pulse {
 	struct watch *watch; /* NULL if the system has none left; then it beats regardless */
 	GHashTable *folders;
+	guint beats;
 	bool armed;  /* a hook is set */
 	bool wanted; /* a pane was drawn since the last beat */
 };
@@ -16,11 +17,12 @@ static void beat(struct app *app, struct view *view)
 	app_unhook(app, view, beat);
 	pulse->armed = pulse->wanted && (!pulse->watch || watch_drain(pulse->watch));
 	pulse->wanted = false;
+	pulse->beats++;
 	if (pulse->armed)
 		app_after(app, view, REST_MS, beat);
 }
 
-void pulse_want(struct app *app, const char *stream_path)
+guint pulse_want(struct app *app, const char *stream_path)
 {
 	g_autofree char *folder = g_path_get_dirname(stream_path);
 
@@ -38,6 +40,7 @@ void pulse_want(struct app *app, const char *stream_path)
 	else if (!pulse->armed)
 		app_after(app, NULL, REST_MS, beat);
 	pulse->armed = pulse->wanted = true;
+	return pulse->beats;
 }
 
 void pulse_free(struct pulse *pulse)

@@ -17,7 +17,7 @@ report() {
 	row "$1" $(sed -n "s/^$2 //p" "$T/figures") "$3"
 }
 
-project
+project 2>/dev/null
 model 'maxConcurrentAgents: 6, maxActiveGenerations: 6, preferredWorkers: 6, totalContextTokens: 999999,
   concurrencyByContext: [{maxContextTokens: 98304, maxActiveGenerations: 6}]' <<-EOF
 	rules: [{ text: "word ", repeat: $chunks, pace: 100, report: { status: done, summary: Said } }]
