@@ -186,13 +186,8 @@ static void add_opinion(struct doc *doc, const char *who, const cJSON *opinion)
 
 static void add_landing(struct doc *doc, const cJSON *evidence, const cJSON *draft)
 {
-	const char *branch = json_string(evidence, "branch");
-	g_autofree char *message = g_strchomp(
-		g_strdup(text_or(json_string(draft, "message"), json_string(evidence, "message"))));
-
-	doc_gap(doc);
-	doc_format(doc, ROLE_HEADING, "Message%s%s\n", branch ? ", for " : "", text_or(branch, ""));
-	doc_add(doc, ROLE_TEXT, message);
+	terms_add_line(doc, "branch", ROLE_TEXT, json_get(evidence, "branch"));
+	terms_add_line(doc, "message", ROLE_TEXT, json_get(json_has(draft, "message") ? draft : evidence, "message"));
 }
 
 static void add_comments(struct doc *doc, const cJSON *comments)
@@ -251,6 +246,8 @@ void job_evidence_add(struct doc *doc, const struct app *app, const struct job_s
 	add_criteria(doc, e);
 	add_checks(doc, json_get(e, "checks"));
 	add_files(doc, e);
+	if (json_get(e, "files")->child && subject.job->state == STATE_REVIEW)
+		add_landing(doc, e, verdict_draft(app, sheet));
 	cJSON_ArrayForEach(review, json_get(e, "reviews")) {
 		g_autofree char *who = g_strconcat(json_string(review, "id"), " ",
 						   json_string(review, "title"), NULL);
@@ -259,7 +256,5 @@ void job_evidence_add(struct doc *doc, const struct app *app, const struct job_s
 	if (json_has(e, "advice"))
 		add_opinion(doc, "Advice", json_get(e, "advice"));
 	add_comments(doc, json_get(verdict_draft(app, sheet), "comments"));
-	if (json_get(e, "files")->child && subject.job->state == STATE_REVIEW)
-		add_landing(doc, e, verdict_draft(app, sheet));
 	doc_gap(doc);
 }

@@ -7,6 +7,7 @@
 #define SIDE_BY_SIDE 140
 #define INDEX_SLICE 50000
 #define MAX_SHOWN 65536 /* bytes of one line of the diff */
+#define HEADING_ROWS 6 /* of a diff, at most, before its first change */
 #define SHIFT_STEP 24
 
 struct job_sheet *job_sheet_of(const struct app *app)
@@ -84,10 +85,9 @@ static void got_evidence(struct app *app, const struct errand_end *outcome)
 	if (outcome->error)
 		return;
 	if (sheet->evidence && !(same_member(now, sheet->evidence, "tree") &&
-				 same_member(now, sheet->evidence, "round"))) {
+				 same_member(now, sheet->evidence, "round")))
 		sheet->stale |= !sheet->amending;
-		sheet->amending = false;
-	}
+	sheet->amending &= !cJSON_IsTrue(outcome->context);
 	cJSON_Delete(sheet->evidence);
 	sheet->evidence = cJSON_Duplicate(now, true);
 	job_sheet_refresh(app, &sheet->view);
@@ -101,12 +101,14 @@ void job_sheet_refresh(struct app *app, struct view *view)
 	g_clear_pointer(&sheet->doc, doc_free);
 	ask_diff(app, sheet);
 	if (sheet->asking || !subject.job || !subject.job->result ||
-	    subject.plan->run->changes == sheet->changes)
+	    (subject.plan->run->changes == sheet->changes && !sheet->amended))
 		return;
 	sheet->asking = true;
 	sheet->changes = subject.plan->run->changes;
 	jobs_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
-					  .done = got_evidence, .quiet = true });
+					  cJSON_CreateBool(sheet->amended), got_evidence,
+					  .quiet = true });
+	sheet->amended = false;
 }
 
 void job_sheet_open(struct app *app, const char *id)
@@ -245,8 +247,8 @@ static void draw_foot(const struct app *app, const struct job_sheet *sheet, stru
 	g_autofree char *next = keys_label(app, "next-file");
 	g_autofree char *more = g_strdup_printf(" %s diff ", next);
 
-	if (rows_of(sheet) && sheet->view.rect.w < SIDE_BY_SIDE &&
-	    sheet->first[0] + sheet->page <= lines_of(sheet) + 2)
+	if (rows_of(sheet) && !sheet->in_diff && sheet->view.rect.w < SIDE_BY_SIDE &&
+	    sheet->first[0] + sheet->page <= lines_of(sheet) + HEADING_ROWS)
 		draw_right(&line, ROLE_WARNING, more);
 	if (sheet->stale)
 		draw_format(&line, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",

@@ -15,7 +15,8 @@ struct job_sheet {
 	guint changes;	 /* of the run, when that was asked for */
 	bool asking;
 	bool stale;    /* someone else changed the result while it was shown */
-	bool amending; /* the person did */
+	bool amending; /* the person is changing it, so a change is no surprise */
+	bool amended;  /* and that has ended, which the next evidence will show */
 
 	struct patch *patch;
 	char *patch_key; /* which diff it is, or is about to be */

@@ -107,14 +107,14 @@ static void decided(struct app *app, const struct errand_end *outcome)
 		return;
 	}
 	drafts_put(app, key, NULL);
-	/* What is open above it is about this sheet, and goes with it. */
-	for (const bool shown = sheet && text_is(sheet->id, id); shown && job_sheet_of(app);)
+	/* What is open above it may be in use, and needs it. */
+	if (sheet && text_is(sheet->id, id) && app_focus(app) == &sheet->view)
 		app_back(app);
 	if (text_is(outcome->op, "reject"))
 		app_say(app, TONE_INFO, "sent %s back", id);
 	else
-		app_say(app, TONE_INFO, "accepted %s: %s", id,
-			text_or(json_string(outcome->reply->json, "reason"), "it has passed"));
+		app_say(app, TONE_INFO, "%s: %s", id,
+			text_or(json_string(outcome->reply->json, "reason"), "accepted"));
 }
 
 static const char *unless_outside(const struct app *app)
@@ -268,11 +268,22 @@ static void ask_message(struct app *app)
 					 .answered = reword });
 }
 
+static void amended(struct app *app, const struct errand_end *outcome)
+{
+	struct job_sheet *sheet = job_sheet_of(app);
+
+	(void)outcome;
+	if (!sheet)
+		return;
+	sheet->amended = true;
+	job_sheet_refresh(app, &sheet->view);
+}
+
 static void amend(struct app *app, const char *op, cJSON *args)
 {
 	if (job_sheet_of(app))
 		job_sheet_of(app)->amending = true;
-	jobs_start(app, (struct request){ op, args });
+	jobs_start(app, (struct request){ op, args, .done = amended });
 }
 
 static void drop(struct app *app, const cJSON *args)

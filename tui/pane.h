@@ -13,9 +13,13 @@ void pane_free(struct pane *pane);
 const char *pane_id(const struct pane *pane);
 bool pane_follows(const struct pane *pane);
 void pane_follow(struct pane *pane);
+void pane_stop_search(struct pane *pane);
 void pane_scroll(struct pane *pane, int rows);
 /* With its box and title. It has the screen drawn again when the stream grows. */
 void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box box);
+
+/* pane_title.c: as much as fits of its id, title, role, age and tokens. */
+void pane_draw_title(const struct app *app, const struct job *job, struct rect line, enum box box);
 
 /* The first member of a view with `pane_keys` among its keymaps. */
 struct watcher {

@@ -43,9 +43,12 @@ libdsh_a_SOURCES += \
 	tui/pager.c \
 	tui/pane.c \
 	tui/pane.h \
+	tui/pane_title.c \
 	tui/patch.c \
 	tui/patch.h \
 	tui/plan_sheet.c \
+	tui/plan_text.c \
+	tui/plan_text.h \
 	tui/planning.c \
 	tui/prompt.c \
 	tui/pulse.c \

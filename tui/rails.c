@@ -85,13 +85,17 @@ static guint64 arrive(struct layout *l, guint at)
 	return joined;
 }
 
-/* Where a line has just ended, else the first that is free; the last is always kept free. */
+/*
+ * Where a line has just ended, else the first that is free, but not right below a task that it
+ * would then seem to follow. The last is always kept free.
+ */
 static int choose_column(const struct layout *l, const struct rail_row *row)
 {
+	const int above = row > l->rails->rows && !row[-1].joins ? row[-1].column : -1;
 	int column = RAILS_MAX - 1;
 
 	for (int c = RAILS_MAX - 1; c >= 0; c--)
-		if (!l->lines[c].ends && (row->cells[c] || !row->cells[column]))
+		if (!l->lines[c].ends && (row->cells[c] || (!row->cells[column] && c != above)))
 			column = c;
 	return column;
 }

@@ -129,6 +129,12 @@ static void streams_close(struct app *app, struct view *view)
 	g_ptr_array_unref(panes);
 }
 
+static void turn_to(struct streams *streams, struct pane *pane)
+{
+	pane_stop_search(streams->watcher.pane);
+	streams->watcher.pane = pane;
+}
+
 static bool pane_mouse(struct app *app, const struct target *target, const struct input *input)
 {
 	struct streams *streams = streams_of(app);
@@ -137,7 +143,7 @@ static bool pane_mouse(struct app *app, const struct target *target, const struc
 	pane_scroll(pane, input->turn * WHEEL_LINES);
 	if (input->kind == INPUT_PRESS) {
 		streams->zoomed = pane == streams->watcher.pane && !streams->zoomed;
-		streams->watcher.pane = pane;
+		turn_to(streams, pane);
 	}
 	return true;
 }
@@ -225,8 +231,7 @@ static void step_pane(struct app *app, int step)
 	struct streams *streams = streams_of(app);
 	const int count = (int)streams->panes->len;
 
-	streams->watcher.pane =
-		streams->panes->pdata[((int)focus_place(streams) + step + count) % count];
+	turn_to(streams, streams->panes->pdata[((int)focus_place(streams) + step + count) % count]);
 }
 
 static const char *unless_zoomed(const struct app *app)

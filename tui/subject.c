@@ -84,7 +84,7 @@ char *usage_describe(const struct usage *usage)
 	if (usage_tokens(usage))
 		g_string_printf(text, "%s%s", usage->estimated ? "~" : "", tokens);
 	if (usage->cost > 0)
-		g_string_append_printf(text, usage->cost < 1 ? " $%.4f" : " $%.2f", usage->cost);
+		g_string_append_printf(text, " cost %.*f", usage->cost < 1 ? 4 : 2, usage->cost);
 	return text_steal(&text);
 }
 

@@ -95,7 +95,8 @@ void terms_add_line(struct doc *doc, const char *label, enum role role, const cJ
 	for (char **item = items; *item; item++) {
 		if (items[1])
 			doc_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_BULLET));
-		doc_add(doc, role, g_strchomp(*item));
+		/* In a command every space may count. */
+		(role == ROLE_CODE ? doc_add_verbatim : doc_add)(doc, role, g_strchomp(*item));
 		doc_break(doc);
 	}
 	g_string_truncate(doc->margin, margin);
@@ -151,7 +152,8 @@ bool terms_change(struct app *app, const char *op, cJSON *args)
 	return change(app, (struct request){ op, args });
 }
 
-static cJSON *value_of(const struct term *term, const char *text, GError **err)
+/* NULL for what is no number. */
+static cJSON *value_of(const struct term *term, const char *text)
 {
 	g_auto(GStrv) words = text_split(text, " ,");
 	gint64 number;
@@ -164,19 +166,18 @@ static cJSON *value_of(const struct term *term, const char *text, GError **err)
 		return cJSON_CreateString(text);
 	if (g_ascii_string_to_signed(text_or(text, "0"), 10, 0, G_MAXINT, &number, NULL))
 		return cJSON_CreateNumber((double)number);
-	return fail_null(err, ERR_USAGE, "the %s is a number of tokens, such as 32768",
-			 term->label);
+	return NULL;
 }
 
 /* `begun` has the arguments that refuse the edit if the same field has changed meanwhile. */
 static bool save(struct app *app, const char *text, const cJSON *begun)
 {
 	const struct term *term = &terms[json_int(begun, "term", 0)];
-	g_autoptr(GError) error = NULL;
-	cJSON *value = value_of(term, text, &error);
+	cJSON *value = value_of(term, text);
 
 	if (!value) {
-		app_say(app, TONE_ERROR, "%s", error->message);
+		app_say(app, TONE_ERROR, "the %s is a number of tokens, such as 32768",
+			term->label);
 		return false;
 	}
 	cJSON *args = cJSON_Duplicate(json_get(begun, "args"), true);

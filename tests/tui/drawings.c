@@ -56,6 +56,8 @@ START_TEST(the_lines_lead_to_exactly_the_dependencies)
 				sources[c] |= 1ULL << row->place;
 		}
 		ck_assert_uint_eq(drawn, wanted);
+		if (row > rails->rows && !row[-1].joins && row[-1].column == row->column)
+			ck_assert(wanted >> row[-1].place & 1);
 	}
 }
 END_TEST

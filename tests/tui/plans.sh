@@ -40,8 +40,10 @@ test_goal_to_checkout() {
 	open_plans 100 40
 	keys P 'Greet the reader' Enter
 	shows 'Thinking it over.'
+	is "$(term display -p '#{window_bell_flag}')" 0
 	release planned
 	shows 'Press i to approve P-1'
+	is "$(term display -p '#{window_bell_flag}')" 1
 	keys i
 	shows 'verify    grep -q Hello src/main.c'
 	approve_shown
@@ -65,7 +67,7 @@ test_goal_to_checkout() {
 	shows 'Looks kind'
 	is "$(fingerprint)" "$before"
 	keys a
-	shows 'accepted T-3'
+	shows 'T-3: accepted'
 	has "$(git show HEAD:src/main.c)" '/* Hello */'
 	has "$(cat src/main.c)" '/* Hello */'
 	shows 'P-1 completed'

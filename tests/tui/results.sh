@@ -42,7 +42,7 @@ test_comments_advice_and_rounds() {
 	keys m C-a 'Really: ' C-s
 	shows 'a accept'
 	keys a
-	shows 'accepted T-1'
+	shows 'T-1: accepted'
 	has "$(git log -1 --format=%B)" 'Really: '
 	keys u
 	eventually in_state a review
@@ -85,7 +85,7 @@ test_scopes_editor_and_shell() {
 	keys R
 	shows 'a accept'
 	keys a
-	shows 'accepted T-1'
+	shows 'T-1: accepted'
 	is "$(cat a.txt) $(ls)" "$(printf 'edited a.txt\nsrc')"
 }
 
@@ -146,7 +146,7 @@ END
 	keys Enter
 	is "$(of a .state)" review
 	keys a y
-	shows 'accepted T-1'
+	shows 'T-1: accepted'
 	is "$(cat a.txt)" 1
 }
 

@@ -352,4 +352,25 @@ END
 	is "$(requests '.[2].body.messages | length')" 2
 }
 
+test_a_subagent_gets_a_pane_and_money_is_shown() {
+	project
+	model 'price: { input: 1000, output: 1000 }' <<-'EOF'
+	rules:
+	- { when: Count the files, text: Counting now., gate: counted }
+	- { turn: 0, calls: [{ name: subagent, arguments: { prompt: Count the files } }] }
+	- text: Asked it.
+	EOF
+	open_plans 120 24
+	go_to Chat
+	keys Enter Delegate Enter Tab
+	shows 'A-1 Count the files'
+	keys BTab BTab
+	shows 'Counting now.'
+	shows '· subagent ·'
+	release counted
+	shows ' cost '
+	keys BTab
+	shows 'No plans yet'
+}
+
 run_tests "$@"
