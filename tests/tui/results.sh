@@ -113,14 +113,14 @@ test_a_failed_check_is_forced_only_on_request() {
 ┃                                                                             │┃
 ┃ Changes                                                                     │┃
 ┃ M a.txt +1 -3                                                               │┃
+┃ branch    main                                                              │┃
+┃ message   Break it                                                          │┃
 ┃                                                                             │┃
-┃ Message, for main                                                           │┃
-┃ Break it                                                                    │┃
-┃                                                                             │┃
-┃ a.txt ────────────────────────────────────────────────────────────────────── ┃
-┃      @@ -1,3 +1 @@                                                           ┃
+┃ a.txt ──────────────────────────────────────────────────────────────────────│┃
+┃      @@ -1,3 +1 @@                                                          │┃
 ┃    1 -one                                                                    ┃
-┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━━━━━━━━━┛
+┃    2 -two                                                                    ┃
+┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━ ] diff ┛
 
  a accept  r send back  v advice  x stop  d dispatch  w log  Esc close  ? help
 END
