@@ -33,15 +33,27 @@ static cJSON *parse_checked(struct span value)
 	return cJSON_Parse(copy);
 }
 
-cJSON *json_parse(struct span text, GError **err)
+static cJSON *parse(struct span text, size_t most_values, GError **err)
 {
 	struct scan scan = scan_of(text.start ? text : span_of(""));
 	const struct span value = scan_value(&scan);
 
 	if (!scan_finish(&scan, text.start ? text : span_of(""), err))
 		return NULL;
+	if (scan.values > most_values)
+		return fail_null(err, ERR_FAILED, "more than %zu values", most_values);
 	cJSON *tree = parse_checked(value);
 	return tree ? tree : fail_null(err, ERR_FAILED, "a number has too many digits");
+}
+
+cJSON *json_parse(struct span text, GError **err)
+{
+	return parse(text, G_MAXSIZE, err);
+}
+
+cJSON *json_parse_bounded(struct span text, GError **err)
+{
+	return parse(text, JSON_MAX_VALUES, err);
 }
 
 char *json_span_text(struct span value)

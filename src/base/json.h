@@ -11,7 +11,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
+#define JSON_MAX_VALUES 2000000
+
 cJSON *json_parse(struct span text, GError **err);
+/* For text that we did not write: a tree can take forty times the memory of its text. */
+cJSON *json_parse_bounded(struct span text, GError **err);
 /* A checked string, number or boolean as text that the caller frees; else NULL. */
 char *json_span_text(struct span value);
 

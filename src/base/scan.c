@@ -209,6 +209,7 @@ struct span scan_value(struct scan *scan)
 {
 	const char c = peek(scan), *start = scan->at;
 
+	scan->values++;
 	if (c == '"')
 		skip_string(scan);
 	else if (c == '{' || c == '[')

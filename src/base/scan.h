@@ -26,6 +26,7 @@ struct span {
 struct scan {
 	const char *at, *end;
 	const char *problem;
+	size_t values; /* read so far, at any depth */
 	int depth;
 	bool first; /* nothing was read yet in the innermost container */
 };

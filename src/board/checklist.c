@@ -76,7 +76,7 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 	}
 	r->plain += task < 0;
 	g_array_append_val(r->open, task);
-	return 0;
+	return import_check_count(r->items->len, NULL) ? 0 : -1;
 }
 
 static int leave_block(MD_BLOCKTYPE type, void *detail, void *data)
@@ -283,7 +283,11 @@ bool import_markdown(struct import *import, struct span text, GError **err)
 	const int status = md_parse(text.start, (MD_SIZE)text.len, &parser, &r);
 	for (int level = 0; level < HEADING_LEVELS; level++)
 		g_free(r.headings[level]);
-	if (status != 0 || !items->len)
+	if (!import_check_count(items->len, err))
+		return false;
+	if (status != 0)
+		return fail(err, ERR_FAILED, "there is too little memory to read it; split it");
+	if (!items->len)
 		return fail(err, ERR_FAILED,
 			    "it holds no checklist items, such as '- [ ] Title', and is no JSON");
 	import_left_out(import, r.plain, "list items that do not start with '[ ] ' or '[x] '");

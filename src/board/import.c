@@ -67,6 +67,12 @@ void import_left_out(struct import *import, size_t count, const char *what)
 		g_string_append_printf(import->notices, "left out %zu: %s\n", count, what);
 }
 
+bool import_check_count(size_t tasks, GError **err)
+{
+	return tasks <= IMPORT_MAX_TASKS ||
+	       fail(err, ERR_FAILED, "it holds more than %d tasks; split it", IMPORT_MAX_TASKS);
+}
+
 bool import_add(struct import *import, const char *origin, const char *name, const cJSON *fields,
 		GError **err)
 {
@@ -167,6 +173,16 @@ static bool add_own(struct import *import, const struct task *task, GError **err
 	return import_add(import, origin, task->id, fields, err);
 }
 
+static size_t count_items(struct span list)
+{
+	struct scan scan = scan_of(list.start ? list : span_of(""));
+	size_t count = 0;
+
+	for (scan_enter(&scan, '['); scan_item(&scan); scan_value(&scan))
+		count++;
+	return count;
+}
+
 /* A list of tasks, as `list --json` prints it, or one task, gets the store's wrapping. */
 static struct board *parse_own(struct span text, GError **err)
 {
@@ -176,6 +192,8 @@ static struct board *parse_own(struct span text, GError **err)
 	if (!scan_finish(&scan, text, err))
 		return NULL;
 	const bool list = *value.start == '[';
+	if (!import_check_count(count_items(list ? value : span_get(value, "tasks")), err))
+		return NULL;
 	const bool whole = !list && !span_get(value, "title").start;
 	char *wrapped = whole ? g_strdup(text.start)
 			      : g_strconcat("{\"tasks\":", list ? "" : "[", text.start,
@@ -186,9 +204,7 @@ static struct board *parse_own(struct span text, GError **err)
 
 static size_t count_member(const struct board *board, const char *name)
 {
-	g_autoptr(cJSON) list = board_member(board, name);
-
-	return (size_t)cJSON_GetArraySize(list);
+	return count_items(board_member_text(board, name));
 }
 
 /* A task needs no id of its own to be imported, since it gets a new one. */

@@ -7,6 +7,7 @@
 #include "board/board.h"
 
 #define IMPORT_MAX_SIZE ((size_t)256 << 20)
+#define IMPORT_MAX_TASKS 1000000
 
 struct import {
 	struct board *board;
@@ -29,6 +30,8 @@ AUTOCLEAR(Import, import, import_clear)
  */
 bool import_add(struct import *import, const char *origin, const char *name, const cJSON *fields,
 		GError **err);
+/* Refuses too many tasks. A reader asks before it spends memory on each. */
+bool import_check_count(size_t tasks, GError **err);
 /* Gives another name to a task that import_add() has seen. */
 void import_alias(struct import *import, const char *origin, const char *name);
 /* Refuses a cycle. */

@@ -150,7 +150,7 @@ static cJSON *fields_of(const cJSON *task, const char *title, const char *status
 static bool add_task(struct import *import, struct span text, size_t *skipped, GError **err)
 {
 	static const char *const unwanted[] = { "deleted", "recurring", NULL };
-	g_autoptr(cJSON) task = json_parse(text, err);
+	g_autoptr(cJSON) task = json_parse_bounded(text, err);
 
 	if (!task)
 		return false;
@@ -181,12 +181,23 @@ static bool next_task(struct scan *scan, bool listed)
 	return scan_peek(scan) != '\0';
 }
 
+static size_t count_tasks(struct scan scan, bool listed)
+{
+	size_t count = 0;
+
+	for (; next_task(&scan, listed); scan_value(&scan))
+		count++;
+	return count;
+}
+
 bool import_taskwarrior(struct import *import, struct span text, GError **err)
 {
 	struct scan scan = scan_of(text);
 	const bool listed = scan_peek(&scan) == '[' && scan_enter(&scan, '[');
 	size_t skipped = 0;
 
+	if (!import_check_count(count_tasks(scan, listed), err))
+		return false;
 	while (next_task(&scan, listed)) {
 		const struct span task = scan_value(&scan);
 		if (task.start && !add_task(import, task, &skipped, err)) {

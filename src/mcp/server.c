@@ -313,7 +313,7 @@ static cJSON *serve_message(struct server *server, struct span text, bool batche
 	if (*text.start != '{')
 		return rpc_error(NULL, RPC_REQUEST, "a message must be an object", NULL);
 	g_autofree char *id = id_of(span_get(text, "id"));
-	g_autoptr(cJSON) message = json_parse(text, &error);
+	g_autoptr(cJSON) message = json_parse_bounded(text, &error);
 	const char *method = json_string(message, "method");
 	const cJSON *params = json_get(message, "params");
 	if (!message)

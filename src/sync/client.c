@@ -55,7 +55,7 @@ static void collect_texts(GString *out, const cJSON *value)
 static char *detail_of(const struct client *client, const struct http_response *response)
 {
 	static const char *const members[] = { "message", "errors", "error", "error_description" };
-	g_autoptr(cJSON) json = json_parse(span_of(response->body->str), NULL);
+	g_autoptr(cJSON) json = json_parse_bounded(span_of(response->body->str), NULL);
 	g_autoptr(GString) text = g_string_new(json ? NULL : response->body->str);
 	const char *needed = http_header(response, "x-accepted-github-permissions");
 
@@ -203,7 +203,7 @@ static cJSON *exchange(struct client *client, const struct call *call,
 			call->url, client->site->host);
 	if (!send_patiently(client, call->http, &request, response, err))
 		return NULL;
-	cJSON *json = response->body->len ? json_parse(span_of(response->body->str), err)
+	cJSON *json = response->body->len ? json_parse_bounded(span_of(response->body->str), err)
 					  : cJSON_CreateNull();
 	if (!json)
 		g_prefix_error(err, "%s did not answer in JSON; check sync.baseUrl: ", call->url);

@@ -44,6 +44,15 @@ test_imports() {
 	refuses 1 200 100 import "$T/in"
 }
 
+test_too_many_tasks_to_import() {
+	dshboard add Kept
+	yes '{},' | sed '1s/^/[/; 1000001{s/,/]/;q}' >"$T/in"
+	refuses 1 '1000000 tasks' 100 import "$T/in"
+	refuses 1 '1000000 tasks' 100 import --format taskwarrior "$T/in"
+	yes -- '- [ ] a' | head -n 1000001 >"$T/in"
+	refuses 1 '1000000 tasks' 400 import "$T/in"
+}
+
 test_the_board() {
 	mkdir .dsh
 	{ printf '{"version":1,"tasks":[],"more":' && repeated 1000000 '['; } >.dsh/tasks.json
@@ -71,16 +80,34 @@ test_plans() {
 	refuses 1 64 100 plan --file "$T/in"
 }
 
+# answer_fails WORDS RULE
+answer_fails() {
+	echo "rules: [$2]" | script
+	id=$(echo 'tasks: [{ id: a, prompt: x }]' | dshboard plan --file -)
+	exits 1 capped 2000 run "$id"
+	has "$(of a .reason "$id")" "$1"
+}
+
+test_answers() {
+	project
+	echo 'maxRetries: 0' | configure
+	model </dev/null
+	answer_fails 128 "{ calls: [$(yes '{ name: list_files }' | head -n 129 | paste -sd,)] }"
+	answer_fails '16 MiB' "{ raw: 'data: $(repeated 17000000 x)' }"
+}
+
 test_mcp_goes_on_after_too_much() {
 	ping='{"jsonrpc":"2.0","id":7,"method":"ping"}'
 	{
 		repeated 34000000 x && echo
 		echo "$ping" | jq -c '[range(1001) as $i | .id = $i]'
+		printf '{"id":1,"params":[%s1]}\n' "$(yes 1, | head -n 2000000 | tr -d '\n')"
 		echo "$ping"
 	} | capped 300 mcp >"$T/out"
 	has "$(sed -n 1p "$T/out")" '32 MiB'
 	has "$(sed -n 2p "$T/out")" 1000
-	is "$(sed -n 3p "$T/out" | jq -c '[.id, .result]')" '[7,{}]'
+	has "$(sed -n 3p "$T/out")" '2000000 values'
+	is "$(sed -n 4p "$T/out" | jq -c '[.id, .result]')" '[7,{}]'
 }
 
 run_tests "$@"
