@@ -13,7 +13,7 @@ PKG_CHECK_MODULES([TUI], [ncursesw md4c])
 dnl Only libcurl's headers are used here: src/base/http.c loads the library on first use.
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
 PKG_CHECK_MODULES([CHECK], [check], [],
-	[AC_MSG_WARN([Check is missing, so 'make check' will not build])])
+	[AC_MSG_NOTICE([Check is missing, so 'make check' will not build])])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 AC_ARG_WITH([sanitizer],
