@@ -128,6 +128,15 @@ static void start(struct loop *loop)
 	app_watch(app, NULL, follower_fd(app->follower), on_overview);
 }
 
+static void on_trouble(struct app *app, struct view *view)
+{
+	g_autofree char *cause = engine_take_trouble(app->engine);
+
+	(void)view;
+	if (cause)
+		app_say(app, TONE_ERROR, "%s; trying again shortly", cause);
+}
+
 /* After the first frame, which need not wait for it. */
 static void start_engine(struct app *app)
 {
@@ -136,6 +145,8 @@ static void start_engine(struct app *app)
 	app->engine = op_start_engine(app->workspace, NULL, &error);
 	if (error)
 		app_say(app, TONE_ERROR, "plans cannot run here: %s", error->message);
+	else
+		app_watch(app, NULL, engine_trouble_fd(app->engine), on_trouble);
 }
 
 static bool stop_engine(struct app *app, GError **err)

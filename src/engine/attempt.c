@@ -251,6 +251,7 @@ static void *perform(void *data)
 	leave(a);
 	duty_follow_up(a, recorded ? record : NULL);
 	enter(&a->work)->ended = true;
+	a->engine->running--;
 	flag_raise(&a->engine->wake);
 	leave(a);
 	return NULL;
@@ -325,6 +326,7 @@ void attempt_start(struct engine *e, struct docket *docket, const struct claim *
 		return;
 	}
 	g_ptr_array_add(e->attempts, a);
+	e->running++;
 	if (pthread_create(&a->thread, NULL, perform, a) != 0)
 		g_error("out of threads");
 }

@@ -10,12 +10,17 @@
 
 #include <poll.h>
 
+#define RETRY_MS 3000 /* after a journal could not be written */
+
 void engine_fail(struct engine *e, struct run *run, const GError *error)
 {
 	if (!e->failure)
 		e->failure = g_error_copy(error);
 	if (run)
 		run_set_problem(run, error->message);
+	e->retry_at = clock_ticks() + RETRY_MS;
+	g_free(atomic_exchange(&e->untold, g_strdup(error->message)));
+	flag_raise(&e->trouble);
 }
 
 struct yard *engine_yard(struct engine *e, GError **err)
@@ -133,6 +138,18 @@ static gint64 step(struct engine *e, gint64 now)
 	return again;
 }
 
+/* A full disk may have been cleared, so the runs that it stopped are read afresh. */
+static void try_again(struct engine *e, gint64 now)
+{
+	if (!e->retry_at || now < e->retry_at || e->attempts->len)
+		return;
+	engine_lock_release(&e->lock, e->workspace);
+	desk_free(e->desk);
+	e->desk = desk_new(e->workspace, DESK_OPEN);
+	g_clear_error(&e->failure);
+	e->retry_at = 0;
+}
+
 static void read_board(struct engine *e, const struct board **board)
 {
 	/* While the store is damaged, the last board that could be read stands. */
@@ -175,8 +192,11 @@ static void *schedule(void *data)
 
 		pthread_mutex_lock(&e->mutex);
 		const gint64 now = clock_ticks();
+		try_again(e, now);
 		desk_update(e->desk, board);
 		gint64 again = step(e, now);
+		if (!again && !e->attempts->len)
+			again = e->retry_at;
 		if (e->lock.waiting && woken)
 			again = now + ENGINE_RECHECK_MS;
 		const bool over = flag_raised(&e->stop) && !e->attempts->len && !e->lock.held;
@@ -226,7 +246,8 @@ struct engine *engine_start(const struct workspace *workspace, const struct engi
 			      .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
 			      .watch = watch };
 	set_up_capacity(e);
-	struct flag *const flags[] = { &e->wake, &e->news, &e->stop, &e->closing, &e->idle };
+	struct flag *const flags[] = { &e->wake,    &e->news, &e->stop,
+				       &e->closing, &e->idle, &e->trouble };
 	for (size_t i = 0; i < COUNT(flags); i++)
 		flag_init(flags[i]);
 	pthread_create(&e->thread, NULL, schedule, e);
@@ -245,7 +266,8 @@ bool engine_stop(struct engine *e, GError **err)
 	const bool ok = !e->failure;
 	if (e->failure)
 		g_propagate_error(err, e->failure);
-	struct flag *const flags[] = { &e->wake, &e->news, &e->stop, &e->closing, &e->idle };
+	struct flag *const flags[] = { &e->wake,    &e->news, &e->stop,
+				       &e->closing, &e->idle, &e->trouble };
 	for (size_t i = 0; i < COUNT(flags); i++)
 		flag_clear(flags[i]);
 	for (guint i = 0; i < e->capacity.count; i++)
@@ -257,6 +279,7 @@ bool engine_stop(struct engine *e, GError **err)
 	watch_free(e->watch);
 	desk_free(e->desk);
 	roster_free(e->roster);
+	g_free(e->untold);
 	g_free(e->only);
 	g_free(e);
 	return ok;
@@ -267,12 +290,20 @@ const struct flag *engine_idle(const struct engine *e)
 	return &e->idle;
 }
 
-guint engine_running(struct engine *e)
+guint engine_running(const struct engine *e)
 {
-	pthread_mutex_lock(&e->mutex);
-	const guint count = e->attempts->len;
-	pthread_mutex_unlock(&e->mutex);
-	return count;
+	return e->running;
+}
+
+int engine_trouble_fd(const struct engine *e)
+{
+	return flag_fd(&e->trouble);
+}
+
+char *engine_take_trouble(struct engine *e)
+{
+	flag_lower(&e->trouble);
+	return atomic_exchange(&e->untold, NULL);
 }
 
 bool engine_detach(const struct workspace *w, GError **err)

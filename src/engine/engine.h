@@ -29,7 +29,13 @@ bool engine_stop(struct engine *engine, GError **err);
 /* Raised while nothing in its scope can move without a person. */
 const struct flag *engine_idle(const struct engine *engine);
 /* How many jobs this process is running. */
-guint engine_running(struct engine *engine);
+guint engine_running(const struct engine *engine);
+/*
+ * What it could not write cannot be told through files. The descriptor is readable while there is
+ * such a cause to take; it tries again by itself a few seconds later.
+ */
+int engine_trouble_fd(const struct engine *engine);
+char *engine_take_trouble(struct engine *engine);
 
 /* Starts a `dshboard run` that outlives this process. */
 bool engine_detach(const struct workspace *workspace, GError **err);

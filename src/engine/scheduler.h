@@ -23,6 +23,7 @@ struct engine {
 	GPtrArray *attempts;
 	cJSON *waits; /* {ID: {reason}} from the last admission */
 	GError *failure;
+	gint64 retry_at;
 	guint epoch; /* rises when some plan's does */
 
 	/* Slow things that attempts share, each made by the first that needs it. */
@@ -34,7 +35,9 @@ struct engine {
 
 	struct watch *watch;
 	pthread_t thread, clerk;
-	struct flag wake, news, stop, closing, idle;
+	struct flag wake, news, stop, closing, idle, trouble;
+	atomic_uint running; /* jobs; these two are read without the mutex */
+	_Atomic(char *) untold;
 };
 
 /* One start of a job, on its own thread. */
@@ -71,7 +74,7 @@ void attempt_free(struct attempt *attempt);
 bool attempt_record(struct attempt *attempt, cJSON *record);
 /* With the mutex held. */
 void attempt_release_lane(struct attempt *attempt);
-/* Keeps the first failure to write, and has nothing more start in that run. */
+/* Keeps the first failure to write, and has nothing start in that run for a while. */
 void engine_fail(struct engine *engine, struct run *run, const GError *error);
 
 /* These may wait; call them without the mutex. */

@@ -107,6 +107,18 @@ test_a_hung_up_terminal_loses_nothing() {
 	shows 'Half a thought'
 }
 
+test_an_open_board_tells_of_a_failed_write_and_goes_on() {
+	project
+	open_term 120 24 'exec dshboard'
+	shows 'To Do'
+	board=$(term display -p '#{pane_pid}')
+	prlimit --pid "$board" --fsize=1:
+	echo 'tasks: [{ id: a, run: "true" }]' | approved
+	shows 'the journal of P-1: cannot append: File too large'
+	prlimit --pid "$board" --fsize=unlimited:
+	eventually in_state a passed
+}
+
 # Stored times that lie far ahead are what a clock that was set back leaves behind.
 test_a_clock_that_was_set_back() {
 	project
