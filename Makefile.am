@@ -12,7 +12,8 @@ libdsh_a_SOURCES =
 
 # Each part lists its own files and tests by adding to these.
 EMBEDDED =
-EXTRA_DIST = NEWS bootstrap
+EXTRA_DIST = bootstrap
+dist_doc_DATA = README NEWS
 CLEANFILES =
 TESTS =
 check_PROGRAMS =

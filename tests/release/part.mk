@@ -14,8 +14,9 @@ soak: dshboard tests/bin/chat-server
 	DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' $(SHELL) $(srcdir)/tests/release/soak.sh
 
 deb: all
+	@command -v dpkg-shlibdeps >/dev/null || { echo 'make deb: install dpkg-dev first' >&2; exit 1; }
 	rm -rf deb
-	$(MAKE) install prefix=/usr DESTDIR='$(abs_builddir)/deb/root'
+	umask 022 && $(MAKE) install prefix=/usr DESTDIR='$(abs_builddir)/deb/root'
 	$(SHELL) $(srcdir)/tests/release/deb.sh $(VERSION)
 
 .PHONY: fuzz soak deb
