@@ -94,6 +94,18 @@ test_answers() {
 	model </dev/null
 	answer_fails 128 "{ calls: [$(yes '{ name: list_files }' | head -n 129 | paste -sd,)] }"
 	answer_fails '16 MiB' "{ raw: 'data: $(repeated 17000000 x)' }"
+	: >"$T/model/requests"
+	answer_fails 429 "{ status: 429, header: 'retry-after-ms: 1', body: slow }"
+	is "$(requests length)" 51
+}
+
+test_an_agents_folders() {
+	project
+	truncate -s 1025M ~/.it
+	echo 'agents: { it: { command: [ls], writable: [~/.it] } }' | configure
+	echo 'tasks: [{ id: a, prompt: x, worker: it }]' | approved
+	exits 1 capped 2000 run
+	has "$(of a .reason)" 'pass 1 GiB'
 }
 
 test_mcp_goes_on_after_too_much() {
