@@ -125,9 +125,14 @@ random_use() {
 	open_board "$1" "$2" 'EDITOR=true SHELL=true dshboard'
 	random_input "${DSH_SEED:-1}" "${3:-}" | term load-buffer - \; paste-buffer -r
 	eventually has_the_end
-	keys q s
-	shows '[exit 0]'
+	eventually has_quit
 	is "$(dshboard list 2>&1 >/dev/null)" ''
+}
+
+# A late reply may have opened a view, and workers may be running.
+has_quit() {
+	if on_screen 'Workers are running'; then keys s; else keys q; fi
+	on_screen '[exit 0]'
 }
 
 has_the_end() {
