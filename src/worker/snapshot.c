@@ -15,6 +15,8 @@ struct choice {
 	GPtrArray *ours; /* paths, from the root, of our own files and folders inside it */
 	GHashTable *chosen;
 	GString *list;
+	char *folder; /* that of the last file, which is open as `parent` */
+	int parent;
 };
 
 static void exclude(struct choice *c, const char *root, const char *path)
@@ -40,12 +42,40 @@ static bool has_secret_name(const char *path)
 	return false;
 }
 
-bool vault_can_hold(int root, const char *path)
+static int open_folder(int root, const char *folder)
 {
-	autofd int fd = file_open_beneath(root, path, O_PATH | O_NOFOLLOW, 0);
+	return file_open_beneath(root, folder, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+}
+
+static bool is_file_in(int parent, const char *path)
+{
+	const char *slash = strrchr(path, '/');
 	struct stat st;
 
-	return fd >= 0 && fstat(fd, &st) == 0 && (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode));
+	return parent >= 0 &&
+	       fstatat(parent, slash ? slash + 1 : path, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode));
+}
+
+bool vault_can_hold(int root, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	autofd int parent = open_folder(root, folder);
+
+	return is_file_in(parent, path);
+}
+
+/* Files come sorted, so each folder is opened about once. */
+static int parent_of(struct choice *c, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	if (!text_is(folder, c->folder)) {
+		file_close(&c->parent);
+		c->parent = open_folder(c->root, folder);
+		text_take(&c->folder, g_steal_pointer(&folder));
+	}
+	return c->parent;
 }
 
 static void choose(struct choice *c, const char *path)
@@ -56,7 +86,7 @@ static void choose(struct choice *c, const char *path)
 	if (strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP))
 		return;
 	/* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
-	if (vault_can_hold(c->root, path) && g_hash_table_add(c->chosen, g_strdup(path)))
+	if (is_file_in(parent_of(c, path), path) && g_hash_table_add(c->chosen, g_strdup(path)))
 		git_add_item(c->list, path);
 }
 
@@ -144,13 +174,16 @@ char *vault_snapshot_locked(const struct vault *vault, GError **err)
 	const struct git lister = vault->top
 					  ? (struct git){ w->root }
 					  : (struct git){ w->root, vault->dir, w->root, no_index };
-	struct choice c = { root, ours, chosen, list };
+	struct choice c = { root, ours, chosen, list, .parent = -1 };
 
 	g_ptr_array_add(ours, g_strdup(".dsh"));
 	exclude(&c, w->root, store);
 	exclude(&c, w->root, config);
 	exclude(&c, w->root, states);
-	if (!choose_in(&c, &lister, "", err))
+	const bool listed = choose_in(&c, &lister, "", err);
+	file_close(&c.parent);
+	g_free(c.folder);
+	if (!listed)
 		return NULL;
 
 	g_autofree char *index = g_build_filename(vault->dir, "snapshot-index", NULL);

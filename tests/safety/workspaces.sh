@@ -31,6 +31,13 @@ test_uncommitted_edits_are_seen() {
 	passes 'grep edited a.txt; test -f u.txt; test -f s.txt; test ! -e src/b.txt'
 }
 
+test_a_tracked_folder_that_became_a_symlink() {
+	project
+	mv src "$T/elsewhere"
+	ln -s "$T/elsewhere" src
+	passes 'test -L src; test "$(git ls-files | xargs)" = "a.txt src"'
+}
+
 test_subfolder_of_a_monorepo() {
 	project
 	mkdir -p apps/web/.dsh
