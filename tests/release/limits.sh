@@ -122,4 +122,8 @@ test_mcp_goes_on_after_too_much() {
 	is "$(sed -n 4p "$T/out" | jq -c '[.id, .result]')" '[7,{}]'
 }
 
+# The rest read tens of megabytes, which is slow under ThreadSanitizer.
+if [ $# = 0 ] && grep -q '^SANITIZER = -fsanitize=thread' "$DSH_BUILD/Makefile"; then
+	set -- test_fields test_the_board test_the_configuration test_plans test_an_agents_folders
+fi
 run_tests "$@"
