@@ -147,8 +147,9 @@ static bool make_copy(struct round *round, GError **err)
 				  : work->endpoint   ? COPY_TO_READ
 				  : work->agent	     ? COPY_TO_CHECK
 						     : COPY_TO_RUN;
-	work->copy = copy_new(work->yard, &(struct copy_order){ use, round->tree, name, a->terms,
-								work->stream, work->cancel });
+	work->copy = copy_new(work->yard,
+			      &(struct copy_order){ use, round->tree, name, a->terms, work->stream,
+						    work->cancel, work->spec->network });
 	return true;
 }
 

@@ -57,7 +57,8 @@ static void run_command(struct worker *worker, const char *message, struct answe
 	}
 	work->hooks->activity(work, work->spec->run);
 	if (!copy_shell(work->copy, work->spec->run, flags_of(work->spec), &outcome, &error)) {
-		answer_set(answer, ANSWER_FAILED, "%s", error->message);
+		answer_set(answer, error_code(error) == ERR_WAITING ? ANSWER_PAUSED : ANSWER_FAILED,
+			   "%s", error->message);
 		return;
 	}
 	g_autofree char *how = outcome_describe(&outcome);
