@@ -187,7 +187,8 @@ static void add_opinion(struct doc *doc, const char *who, const cJSON *opinion)
 static void add_landing(struct doc *doc, const cJSON *evidence, const cJSON *draft)
 {
 	terms_add_line(doc, "branch", ROLE_TEXT, json_get(evidence, "branch"));
-	terms_add_line(doc, "message", ROLE_TEXT, json_get(json_has(draft, "message") ? draft : evidence, "message"));
+	terms_add_line(doc, "message", ROLE_TEXT,
+		       json_get(json_has(draft, "message") ? draft : evidence, "message"));
 }
 
 static void add_comments(struct doc *doc, const cJSON *comments)

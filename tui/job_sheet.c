@@ -7,7 +7,7 @@
 #define SIDE_BY_SIDE 140
 #define INDEX_SLICE 50000
 #define MAX_SHOWN 65536 /* bytes of one line of the diff */
-#define HEADING_ROWS 6 /* of a diff, at most, before its first change */
+#define HEADING_ROWS 6	/* of a diff, at most, before its first change */
 #define SHIFT_STEP 24
 
 struct job_sheet *job_sheet_of(const struct app *app)

@@ -67,7 +67,7 @@ static void add_task(struct doc *doc, const struct rails *rails, const struct ra
 	doc_add_verbatim(doc, job_role(job), job_mark(job));
 	add_rail(doc, rails, row, RAIL_AFTER);
 	add_rail(doc, rails, row, RAIL_BELOW);
-	doc_format(doc, ROLE_ID, "%s ", job->id);
+	doc_format(doc, ROLE_ID, "%s%s ", *doc->margin->str ? "" : " ", job->id);
 	doc_add(doc, ROLE_STRONG, job->spec->title);
 	doc_format(doc, ROLE_FAINT, " %s %s", glyph(GLYPH_DOT), spec_role_name(job->spec));
 	if (job->state != STATE_DRAFT)
