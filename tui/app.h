@@ -102,6 +102,7 @@ struct app {
 	struct bindings *bindings;
 	struct drafts *drafts;
 	struct pulse *pulse;
+	struct roster *roster;
 
 	GPtrArray *tabs, *stack; /* of views */
 	guint tab;

@@ -213,7 +213,7 @@ static void draw_detail(const struct app *app, const struct plan_view *plan, con
 
 	doc_format(doc, ROLE_STRONG, "%s ", job->spec->title);
 	doc_format(doc, job_role(job), "%s %s\n", job_mark(job), what);
-	terms_describe(doc, job->spec->json);
+	terms_describe(doc, app->roster, job->spec);
 	doc_limit(doc, MAX(inside.h, 1));
 	doc_draw(doc, inside, 0);
 }

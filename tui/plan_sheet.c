@@ -113,7 +113,8 @@ static cJSON *approval_of(const struct plan_sheet *sheet)
 	return args;
 }
 
-static void lay_out(struct plan_sheet *sheet, const struct plan_view *view, int width)
+static void lay_out(const struct app *app, struct plan_sheet *sheet, const struct plan_view *view,
+		    int width)
 {
 	text_take(&sheet->seen, g_strdup(rev_of(view)));
 
@@ -137,7 +138,7 @@ static void lay_out(struct plan_sheet *sheet, const struct plan_view *view, int 
 		return;
 	}
 	sheet->plan = plan_ref(view->run->plan);
-	plan_text_add(doc, view->run, approval, sheet->blocks);
+	plan_text_add(doc, app->roster, view->run, approval, sheet->blocks);
 }
 
 static const struct block *block_at(const struct plan_sheet *sheet, int place)
@@ -187,7 +188,7 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	g_autofree char *key = keys_label(app, sheet->stale ? "look-again" : "approve");
 	struct rect foot = { rect.x + 1, rect.y + rect.h - 1, rect.w - 2, 1 };
 
-	lay_out(sheet, plan, scroller_width(rect));
+	lay_out(app, sheet, plan, scroller_width(rect));
 	scroller_draw(app, &sheet->scroller, rect, title);
 	if (sheet->blocks->len)
 		draw_selection(sheet, rect_inset(rect, 1, 1));

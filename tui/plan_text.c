@@ -4,6 +4,7 @@
 #include "tui/rails.h"
 #include "tui/subject.h"
 #include "tui/terms.h"
+#include "worker/roster.h"
 
 static void add_tally(struct doc *doc, enum role role, guint count, const char *what)
 {
@@ -14,14 +15,15 @@ static void add_tally(struct doc *doc, enum role role, guint count, const char *
 		doc_format(doc, ROLE_FAINT, "no %ss", what);
 }
 
-static void add_head(struct doc *doc, const struct plan *plan, const cJSON *approval)
+static void add_head(struct doc *doc, const struct roster *roster, const struct plan *plan,
+		     const cJSON *approval)
 {
 	guint writers = 0, commands = 0, networked = 0;
 
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		writers += spec->writes;
 		commands += (spec->run != NULL) + (guint)cJSON_GetArraySize(spec->verify);
-		networked += spec->network;
+		networked += roster_has_network(roster, spec);
 	}
 	doc_format(doc, ROLE_STRONG, "%s\n", plan->summary);
 	doc_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
@@ -60,8 +62,8 @@ static void add_rail(struct doc *doc, const struct rails *rails, const struct ra
 		doc_add_verbatim(doc, ROLE_BORDER, text);
 }
 
-static void add_task(struct doc *doc, const struct rails *rails, const struct rail_row *row,
-		     const struct job *job)
+static void add_task(struct doc *doc, const struct roster *roster, const struct rails *rails,
+		     const struct rail_row *row, const struct job *job)
 {
 	add_rail(doc, rails, row, RAIL_BEFORE);
 	doc_add_verbatim(doc, job_role(job), job_mark(job));
@@ -80,7 +82,7 @@ static void add_task(struct doc *doc, const struct rails *rails, const struct ra
 		open.cells[row->column] |= RAIL_DOWN;
 		add_rail(doc, rails, &open, RAIL_BELOW);
 	}
-	terms_describe(doc, job->spec->json);
+	terms_describe(doc, roster, job->spec);
 	if (row->joins)
 		g_string_truncate(doc->margin, 0);
 	if (row->joins)
@@ -89,14 +91,15 @@ static void add_task(struct doc *doc, const struct rails *rails, const struct ra
 	g_string_truncate(doc->margin, 0);
 }
 
-void plan_text_add(struct doc *doc, const struct run *run, const cJSON *approval, GArray *blocks)
+void plan_text_add(struct doc *doc, const struct roster *roster, const struct run *run,
+		   const cJSON *approval, GArray *blocks)
 {
 	g_autoptr(Rails) rails = rails_new(run->plan);
 
-	add_head(doc, run->plan, approval);
+	add_head(doc, roster, run->plan, approval);
 	for (const struct rail_row *row = rails->rows; row < rails->rows + run->tasks; row++) {
 		struct block block = { run->plan->tasks[row->place].id, doc_height(doc) };
-		add_task(doc, rails, row, run_job(run, row->place));
+		add_task(doc, roster, rails, row, run_job(run, row->place));
 		block.end = doc_height(doc) - 1;
 		g_array_append_val(blocks, block);
 	}

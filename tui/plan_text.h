@@ -4,6 +4,8 @@
 #include "plan/run.h"
 #include "tui/doc.h"
 
+struct roster;
+
 /* The lines of one task. */
 struct block {
 	const char *id; /* borrowed from the plan */
@@ -11,4 +13,5 @@ struct block {
 };
 
 /* `approval` has the arguments that would approve it. A block is appended for each task. */
-void plan_text_add(struct doc *doc, const struct run *run, const cJSON *approval, GArray *blocks);
+void plan_text_add(struct doc *doc, const struct roster *roster, const struct run *run,
+		   const cJSON *approval, GArray *blocks);

@@ -45,10 +45,8 @@ static const struct arg *setup_arg(int row)
 
 static bool take_goal(struct app *app, const char *goal, const cJSON *context)
 {
-	g_autoptr(Roster) roster = roster_new(app->workspace->config);
-
 	(void)context;
-	if (roster->endpoints->len)
+	if (app->roster->endpoints->len)
 		return plan(app, json_object("goal", goal, NULL));
 
 	app_close(app, app_find(app, &setup_view));

@@ -4,6 +4,7 @@
 #include "tui/subject.h"
 #include "tui/views.h"
 #include "tui/widgets.h"
+#include "worker/roster.h"
 
 #define LABEL_WIDTH 10
 
@@ -121,17 +122,27 @@ static void add_term(struct doc *doc, const struct term *term, const cJSON *valu
 			       term->kind == TERM_LIST ? value : line);
 }
 
-void terms_describe(struct doc *doc, const cJSON *fields)
+/* An agent that has the network has it whatever the task asks. */
+static void add_agent_network(struct doc *doc, const struct roster *roster, const struct spec *spec)
+{
+	g_autoptr(cJSON) line = cJSON_CreateString("the host's whole network, through its agent");
+
+	if (!spec->network && roster_has_network(roster, spec))
+		terms_add_line(doc, "network", ROLE_ERROR, line);
+}
+
+void terms_describe(struct doc *doc, const struct roster *roster, const struct spec *spec)
 {
 	static const char *const others[][2] = { { "notes", "notes" },
 						 { "inputs", "inputs" },
 						 { "deliverables", "delivers" },
 						 { "waitsFor", "waits for" } };
-	const cJSON *part;
+	const cJSON *fields = spec->json, *part;
 
 	for (const struct term *term = terms + TERM_TITLE + 1; term < terms + COUNT(terms); term++)
 		if (!text_is(term->name, "role"))
 			add_term(doc, term, json_get(fields, term->name));
+	add_agent_network(doc, roster, spec);
 	for (size_t i = 0; i < COUNT(others); i++)
 		terms_add_line(doc, others[i][1], ROLE_TEXT, json_get(fields, others[i][0]));
 	cJSON_ArrayForEach(part, json_get(fields, "taskPackage"))
@@ -288,6 +299,7 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 	struct terms_form *form = (struct terms_form *)view;
 	const struct task *card = board_find(app->board, form->id);
 	g_autoptr(cJSON) fields = card ? task_json(card) : NULL;
+	const struct job *job = subject_named(app, form->id).job;
 	struct rect space = draw_box(rect, BOX_HEAVY, ROLE_FOCUS, form->id);
 	const int first = MAX(form->row + 1 - space.h, 0);
 
@@ -296,6 +308,8 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 		g_autoptr(Doc) doc = doc_new(space.w - 2);
 		g_autoptr(cJSON) unset = cJSON_CreateString(term->unset);
 		add_term(doc, term, json_get(fields, term->name));
+		if (term->kind == TERM_FLAG && job)
+			add_agent_network(doc, app->roster, job->spec);
 		if (!doc_height(doc))
 			terms_add_line(doc, term->label, ROLE_FAINT, unset);
 		doc_limit(doc, MAX((space.h - ((int)COUNT(terms) - row)) / 2 + 1, 1));

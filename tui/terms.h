@@ -3,8 +3,8 @@
 
 #include "tui/app.h"
 
-/* Every term that `fields` has, whole, a label and its value to a line. */
-void terms_describe(struct doc *doc, const cJSON *fields);
+/* Every term that `spec` has, whole, a label and its value to a line. */
+void terms_describe(struct doc *doc, const struct roster *roster, const struct spec *spec);
 /* One such line; `value` is text or a list. */
 void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value);
 

@@ -10,6 +10,7 @@
 #include "tui/pane.h"
 #include "tui/term.h"
 #include "tui/views.h"
+#include "worker/roster.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -113,6 +114,7 @@ static void start(struct loop *loop)
 		g_ptr_array_add(app->warnings, g_strdup(config->warnings->pdata[i]));
 	theme_load(config, app->warnings);
 	app->bindings = bindings_new(config->keys, app->warnings);
+	app->roster = roster_new(config);
 	app->cards = cards_new();
 	app->drafts = drafts_new(app->workspace);
 	app->jobs = jobs_new(app);
@@ -179,6 +181,7 @@ static bool finish(struct loop *loop, GError **err)
 	g_ptr_array_unref(app->stack);
 	g_ptr_array_unref(app->hooks);
 	g_ptr_array_unref(app->warnings);
+	roster_free(app->roster);
 	bindings_free(app->bindings);
 	cards_free(app->cards);
 	drafts_free(app->drafts);

@@ -244,6 +244,26 @@ test_dispatch_stop_and_quit() {
 	eventually in_state T-1 review
 }
 
+test_the_network_of_an_agent_is_shown() {
+	project
+	no_model
+	echo 'agents: { near: { command: [cat] }, far: { command: [cat], network: true } }' | configure
+	plan <<-'END'
+	summary: Near and far
+	tasks:
+	- { id: a, title: Go far, prompt: Look, worker: far }
+	- { id: b, title: Stay near, prompt: Look, worker: near }
+	END
+	open_plans 100 30
+	keys i
+	shows '1 with the network'
+	shows 'Stay near'
+	is "$(screen | grep -c "network   the host's whole network")" 1
+	keys Enter
+	shows 'criteria  none'
+	hides 'network   none'
+}
+
 test_trust_asks() {
 	mkdir .dsh
 	echo 'setup: make prepare' >.dsh/config.yaml
