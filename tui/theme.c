@@ -6,7 +6,7 @@
 #include <curses.h>
 #include <langinfo.h>
 
-/* The dark looks use the terminal's own palette, so they stay legible if the guess is wrong. */
+/* The dark looks use the terminal's own palette; mid_tone() must know each colour in them. */
 const struct role_row role_rows[ROLE_COUNT] = {
 	[ROLE_TEXT] = { "text", "", NULL, "", "Ordinary text" },
 	[ROLE_FAINT] = { "faint", "244", "242", "dim", "Labels, counts and hints" },
@@ -132,25 +132,64 @@ static void read_setting(const cJSON *colors, GPtrArray *warnings)
 	}
 }
 
-static bool is_light(const char *theme)
-{
-	const char *colors = text_or(g_getenv("COLORFGBG"), "");
+enum background {
+	BACKGROUND_UNKNOWN,
+	BACKGROUND_DARK,
+	BACKGROUND_LIGHT,
+};
 
-	return text_is(theme, "light") ||
-	       (text_is(theme, "auto") &&
-		(g_str_has_suffix(colors, ";15") || g_str_has_suffix(colors, ";7")));
+static enum background background_of(const char *theme)
+{
+	const char *last = strrchr(text_or(g_getenv("COLORFGBG"), ""), ';');
+	gint64 color;
+
+	if (text_is(theme, "dark") || text_is(theme, "light"))
+		return text_is(theme, "dark") ? BACKGROUND_DARK : BACKGROUND_LIGHT;
+	if (!last || !g_ascii_string_to_signed(last + 1, 10, 0, 15, &color, NULL))
+		return BACKGROUND_UNKNOWN;
+	if (color == 7 || color == 15)
+		return BACKGROUND_LIGHT;
+	return color <= 8 ? BACKGROUND_DARK : BACKGROUND_UNKNOWN;
+}
+
+/*
+ * The like of a dark look's colour with a contrast of 3:1 on both black and white. Of eight
+ * colours, yellow and cyan vanish on white, so there they give way to the mono look.
+ */
+static short mid_tone(short color)
+{
+	switch (color) {
+	case COLOR_RED:
+		return COLORS < 256 ? COLOR_RED : 196;
+	case COLOR_GREEN:
+		return COLORS < 256 ? COLOR_GREEN : 28;
+	case COLOR_MAGENTA:
+		return COLORS < 256 ? COLOR_MAGENTA : 133;
+	case COLOR_YELLOW:
+		return 136;
+	case COLOR_CYAN:
+		return 31;
+	case 240:
+		return 242;
+	default:
+		return color;
+	}
 }
 
 void theme_load(const struct config *config, GPtrArray *warnings)
 {
 	const char *theme = json_string(config->tree, "theme");
+	const enum background background = background_of(theme);
 
 	unicode = text_is(nl_langinfo(CODESET), "UTF-8");
 	colored = text_empty(g_getenv("NO_COLOR")) && !text_is(theme, "mono") && has_colors() &&
 		  start_color() == OK && use_default_colors() == OK;
 	for (size_t i = 0; i < ROLE_COUNT; i++) {
 		const struct role_row *row = &role_rows[i];
-		read_look(is_light(theme) && row->light ? row->light : row->dark, &looks[i]);
+		read_look(background == BACKGROUND_LIGHT && row->light ? row->light : row->dark,
+			  &looks[i]);
+		if (background == BACKGROUND_UNKNOWN)
+			looks[i].colors[0] = mid_tone(looks[i].colors[0]);
 	}
 	read_setting(config->colors, warnings);
 	for (int i = 0; i < ROLE_COUNT; i++) {

@@ -31,7 +31,7 @@ static void open_screen(void)
 
 	ck_assert(setlocale(LC_CTYPE, "C.UTF-8"));
 	blind.nowhere = fopen("/dev/null", "r+");
-	blind.screen = newterm("xterm", blind.nowhere, blind.nowhere);
+	blind.screen = newterm("xterm-256color", blind.nowhere, blind.nowhere);
 	ck_assert(blind.screen);
 	resize_term(30, 130);
 	theme_load(&(struct config){ 0 }, warnings);
@@ -242,6 +242,42 @@ START_TEST(markdown_is_laid_out)
 }
 END_TEST
 
+/* As WCAG defines it, for the colour cube and the middle greys of a 256-colour terminal. */
+static double luminance(int color)
+{
+	static const double cube[] = { 0, 0.1144, 0.2423, 0.4287, 0.6795, 1 };
+	static const double greys[] = { 0.0976, 0.1221, 0.15, 0.1812, 0.2159, 0.2541, 0.2961 };
+	const int at = color - 16;
+
+	if (color >= 232) {
+		ck_assert(color >= 240 && color < 240 + (int)COUNT(greys));
+		return greys[color - 240];
+	}
+	return 0.2126 * cube[at / 36] + 0.7152 * cube[at / 6 % 6] + 0.0722 * cube[at % 6];
+}
+
+START_TEST(an_unknown_background_may_be_black_or_white)
+{
+	int colored = 0;
+
+	g_unsetenv("COLORFGBG");
+	g_unsetenv("NO_COLOR");
+	open_screen();
+	for (int role = 0; role < ROLE_COUNT; role++) {
+		short text, back;
+		ck_assert_int_eq(pair_content((short)(role + 1), &text, &back), OK);
+		if (text < 0)
+			continue;
+		colored++;
+		ck_assert_int_ge(text, 16);
+		const double light = luminance(text) + 0.05;
+		ck_assert_msg(light / 0.05 >= 3 && 1.05 / light >= 3, "%s", role_rows[role].name);
+	}
+	ck_assert_int_gt(colored, ROLE_COUNT / 2);
+	close_screen();
+}
+END_TEST
+
 static void add_entry(GString *out, const char *name, const char *value, const char *help)
 {
 	g_autoptr(GString) head = g_string_new(NULL);
@@ -314,6 +350,7 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, wide_text_never_touches_a_border);
 	tcase_add_test(tests, any_editing_leaves_valid_text_and_can_be_undone);
 	tcase_add_test(tests, markdown_is_laid_out);
+	tcase_add_test(tests, an_unknown_background_may_be_black_or_white);
 	tcase_add_test(tests, the_manual_lists_every_key_and_role);
 	tcase_add_test(tests, every_default_key_can_be_pressed);
 }
