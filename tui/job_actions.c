@@ -118,6 +118,13 @@ static void stop_now(struct app *app, const cJSON *args)
 		 (struct request){ "stop", cJSON_Duplicate(args, true), .done = jobs_show_reply });
 }
 
+static const char *unless_discardable(const struct app *app)
+{
+	if (unless_stoppable(app))
+		return unless_stoppable(app);
+	return subject_of(app).job->state == STATE_REVIEW ? NULL : "";
+}
+
 static void stop(struct app *app)
 {
 	const struct subject subject = subject_of(app);
@@ -186,8 +193,9 @@ const struct keymap job_keys = {
 		  unless_listening },
 		{ "resume", "R", "Go on with what was stopped, failed or paused", resume, "resume",
 		  unless_halted },
-		{ "stop", "x", "Stop the worker, or discard its result", stop, "stop",
-		  unless_stoppable },
+		{ "stop", "x", "Discard the result that waits in review", stop, "discard",
+		  unless_discardable },
+		{ "stop", "x", "Stop the worker", stop, "stop", unless_stoppable },
 		{ "dispatch", "d", "Give the task to a worker, in a new conversation", dispatch,
 		  "dispatch", unless_dispatchable },
 		{ "watch", "w", "Show all that the worker said and did", watch, "log",

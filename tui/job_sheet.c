@@ -245,7 +245,7 @@ static void draw_foot(const struct app *app, const struct job_sheet *sheet, stru
 					? patch_path(sheet->patch, (guint)sheet->cursor)
 					: NULL;
 	g_autofree char *next = keys_label(app, "next-file");
-	g_autofree char *more = g_strdup_printf(" %s diff ", next);
+	g_autofree char *more = g_strdup_printf(" %s to the diff below ", next);
 
 	if (rows_of(sheet) && !sheet->in_diff && sheet->view.rect.w < SIDE_BY_SIDE &&
 	    sheet->first[0] + sheet->page <= lines_of(sheet) + HEADING_ROWS)
@@ -387,7 +387,7 @@ static const struct keymap sheet_keys = {
 const struct view_ops job_sheet_view = {
 	.title = "Result",
 	.size = sizeof(struct job_sheet),
-	.keymaps = KEYMAPS(&verdict_keys, &job_keys, &sheet_keys),
+	.keymaps = KEYMAPS(&verdict_keys, &sheet_keys, &job_keys),
 	.draw = sheet_draw,
 	.changed = job_sheet_refresh,
 	.close = sheet_close,

@@ -120,9 +120,9 @@ test_a_failed_check_is_forced_only_on_request() {
 ┃      @@ -1,3 +1 @@                                                          │┃
 ┃    1 -one                                                                    ┃
 ┃    2 -two                                                                    ┃
-┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━ ] diff ┛
+┗ Press a to accept; your files are untouched so far ━━━━━ ] to the diff below ┛
 
- a accept  r send back  v advice  x stop  d dispatch  w log  Esc close  ? help
+ a accept  r send back  v advice  Esc close  [/] file  x discard  ? help
 END
 	resize 40 12
 	keys ']'
