@@ -172,7 +172,7 @@ static void draw_node(const struct app *app, const struct graph *graph,
 		draw_right(&line, role_in(look, ROLE_FAINT), spent);
 		rect_take_right(&line, 1);
 	}
-	draw_text(&line, role_in(look, job->state == STATE_DRAFT ? ROLE_FAINT : job_role(job)),
+	draw_text(&line, role_in(look, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job)),
 		  what);
 }
 
@@ -212,7 +212,8 @@ static void draw_detail(const struct app *app, const struct plan_view *plan, con
 	g_autofree char *what = job_describe(app, plan, job);
 
 	doc_format(doc, ROLE_STRONG, "%s ", job->spec->title);
-	doc_format(doc, job_role(job), "%s %s\n", job_mark(job), what);
+	doc_format(doc, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job), "%s %s\n",
+		   job_mark(job), what);
 	terms_describe(doc, app->roster, job->spec);
 	doc_limit(doc, MAX(inside.h, 1));
 	doc_draw(doc, inside, 0);
