@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -253,6 +254,12 @@ bool process_detach(const struct command *command, const char *log, GError **err
 		return false;
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 	return true;
+}
+
+/* On Linux each thread has its own niceness. */
+void process_give_way(void)
+{
+	setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, (id_t)gettid()) + 10);
 }
 
 char *process_self(void)

@@ -67,5 +67,8 @@ int process_end(struct process *process);
 
 /* Starts a program that outlives us, with its output appended to the file `log`. */
 bool process_detach(const struct command *command, const char *log, GError **err);
+/* Has the calling thread, and all that it starts, give way to the interface when cores are short.
+ */
+void process_give_way(void);
 /* The path of the running program; the caller frees. */
 char *process_self(void);

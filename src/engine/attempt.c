@@ -243,6 +243,8 @@ static void release(struct attempt *a)
 static void *perform(void *data)
 {
 	struct attempt *a = data;
+
+	process_give_way();
 	g_autoptr(cJSON) record = duty_perform(a);
 
 	/* The record comes first, so that what it releases competes for the slot. */

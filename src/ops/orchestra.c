@@ -391,7 +391,7 @@ static bool import_all(struct reading *r, const cJSON *file, GError **err)
 bool orchestra_import(const struct workspace *w, struct transaction *t, struct import *import,
 		      struct span text, GError **err)
 {
-	g_autoptr(cJSON) file = json_parse(text, err);
+	g_autoptr(cJSON) file = json_parse_bounded(text, err);
 	g_autoptr(GHashTable) rules =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GHashTable) selected =

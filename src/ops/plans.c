@@ -22,7 +22,8 @@ static cJSON *parse_plan(const char *given, GError **err)
 	struct scan scan = scan_of(span_of(text));
 	const char first = scan_peek(&scan);
 	g_autoptr(GError) not_json = NULL;
-	cJSON *plan = first == '{' || first == '[' ? json_parse(span_of(text), &not_json) : NULL;
+	cJSON *plan =
+		first == '{' || first == '[' ? json_parse_bounded(span_of(text), &not_json) : NULL;
 
 	if (!plan && !not_json && strstr(text, "<orchestra-plan>"))
 		plan = answer_json(text, "orchestra-plan", "tasks", NULL);

@@ -53,7 +53,7 @@ cJSON *answer_json(const char *answer, const char *tag, const char *key, GError 
 		return fail_null(err, ERR_FAILED, "there is no %s block of JSON with \"%s\"", open,
 				 key);
 	const struct span value = object_at(start, end, &rest);
-	return json_parse(value.start ? value : span_of(start), err);
+	return json_parse_bounded(value.start ? value : span_of(start), err);
 }
 
 cJSON *report_new(const char *status, const char *summary)

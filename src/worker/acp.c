@@ -106,7 +106,7 @@ static void on_line(struct acp *acp, struct span line)
 		return;
 	}
 	g_autoptr(GString) text = g_string_new_len(line.start, (gssize)line.len - 1);
-	g_autoptr(cJSON) message = json_parse(span_of_string(text), &error);
+	g_autoptr(cJSON) message = json_parse_bounded(span_of_string(text), &error);
 	const struct span id = message ? span_get(span_of_string(text), "id") : (struct span){ 0 };
 	if (!message) {
 		g_autofree char *what =

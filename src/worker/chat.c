@@ -92,7 +92,7 @@ static char *advice(const struct endpoint *endpoint, long status)
 /* An error before the stream has an HTTP status; one inside it has at most a code. */
 static bool take_error(struct reading *r, long status, const char *body)
 {
-	g_autoptr(cJSON) parsed = json_parse(span_of(body), NULL);
+	g_autoptr(cJSON) parsed = json_parse_bounded(span_of(body), NULL);
 	const cJSON *error = json_has(parsed, "error") ? json_get(parsed, "error") : parsed;
 	const long code = status ? status : (long)json_int(error, "code", 500);
 	g_autofree char *said = text_cut(
@@ -176,7 +176,7 @@ static void take_usage(struct usage *usage, const cJSON *counts)
 
 static bool take_chunk(struct reading *r, const char *data)
 {
-	g_autoptr(cJSON) chunk = json_parse(span_of(data), NULL);
+	g_autoptr(cJSON) chunk = json_parse_bounded(span_of(data), NULL);
 	const cJSON *choice = cJSON_GetArrayItem(json_get(chunk, "choices"), 0), *item;
 	const cJSON *delta = json_get(choice, "delta");
 

@@ -29,7 +29,7 @@ static cJSON *ask(const struct probe *p, const char *route, const char *body)
 
 	if (!http_send(p->http, &request, &response, NULL) || response.status != 200)
 		return NULL;
-	return json_parse(span_of(response.body->str), NULL);
+	return json_parse_bounded(span_of(response.body->str), NULL);
 }
 
 static gint64 loaded_context(const struct probe *p)

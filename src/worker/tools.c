@@ -379,7 +379,7 @@ static bool dispatch(struct use *u, const char *name, const char *arguments, GEr
 char *tools_call(struct work *work, const char *name, const char *arguments, size_t limit)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(cJSON) args = json_parse(span_of(text_or(arguments, "{}")), &error);
+	g_autoptr(cJSON) args = json_parse_bounded(span_of(text_or(arguments, "{}")), &error);
 	g_autoptr(GString) result = g_string_new(NULL);
 	struct use u = { work, args, limit, NULL, result, NULL };
 

@@ -29,6 +29,7 @@ echo '{ maxActiveGenerations: 1, maxConcurrentAgents: 3, preferredWorkers: 3 }' 
 release go
 dshboard --config "$T/one-lane" run --quiet "$(readers 3)"
 echo
+# shellcheck disable=SC2016
 row 'request to next on a lane' "$(requests '[range(1; length) as $i | (.[$i].at - .[$i - 1].at) / 1000] | .[]' | median) ms"
 row 'fixed bytes a request' "$(requests '.[0].body | tojson | utf8bytelength')"
 
