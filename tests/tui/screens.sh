@@ -92,7 +92,7 @@ END
 ┃ Board                                                                       │┃
 ┃ Up k             up              Select the card above                      │┃
 ┃ Down j           down            Select the card below                      │┃
-┃ Left h           left            Select in the column on the left           │┃
+┃ Left h           left            Select in the column on the left            ┃
 ┃ Right l          right           Select in the column on the right           ┃
 ┃ PgUp C-b         page-up         Go up a page                                ┃
 ┃ PgDn C-f         page-down       Go down a page                              ┃
