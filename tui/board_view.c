@@ -252,14 +252,35 @@ static void draw_overflow(const struct column *column, struct rect line)
 	draw_right(&line, ROLE_FAINT, arrows);
 }
 
-/* Where not every column fits, all four are named above those that do. */
-static void draw_strip(struct app *app, struct board_view *board, struct rect line, int shown)
+/* Columns that have their own titles leave only those out of sight to be named above them. */
+static void draw_hidden(struct app *app, struct board_view *board, struct rect line, int shown)
+{
+	for (int status = 0; status < board->leftmost; status++) {
+		draw_format(&line, ROLE_FAINT, "%s ", glyph(GLYPH_LEFT));
+		draw_title(app, &board->view, (enum status)status, &line, ROLE_FAINT,
+			   status_titles[status]);
+		rect_take_left(&line, 2);
+	}
+	for (int status = STATUS_COUNT - 1; status >= board->leftmost + shown; status--) {
+		g_autofree char *text = g_strdup_printf(
+			"%s %d %s ", status_titles[status],
+			cards_count(app->cards, (enum status)status), glyph(GLYPH_RIGHT));
+		struct rect place = rect_take_right(&line, draw_width(text));
+		draw_title(app, &board->view, (enum status)status, &place, ROLE_FAINT,
+			   status_titles[status]);
+		draw_format(&place, ROLE_FAINT, " %s", glyph(GLYPH_RIGHT));
+		rect_take_right(&line, 1);
+	}
+}
+
+/* Where only one column fits, all four are named above it. */
+static void draw_strip(struct app *app, struct board_view *board, struct rect line)
 {
 	static const char *const brief[] = { "Todo", "Doing", "Blocked", "Done" };
 	const char *const *names = line.w >= 48 ? status_titles : brief;
 
 	for (int status = 0; status < STATUS_COUNT; status++) {
-		const bool here = status >= board->leftmost && status < board->leftmost + shown;
+		const bool here = status == board->leftmost;
 		draw_text(&line, ROLE_TODO + status, here ? glyph(GLYPH_POINTER) : " ");
 		draw_title(app, &board->view, (enum status)status, &line,
 			   here ? ROLE_TODO + status : ROLE_FAINT, names[status]);
@@ -276,8 +297,10 @@ static void board_draw(struct app *app, struct view *view, struct rect rect)
 	board->leftmost = CLAMP(board->leftmost, current - shown + 1, current);
 	board->leftmost = CLAMP(board->leftmost, 0, STATUS_COUNT - shown);
 	rect_take_left(&rect, 1);
-	if (shown < STATUS_COUNT)
-		draw_strip(app, board, rect_take_top(&rect, 1), shown);
+	if (shown == 1)
+		draw_strip(app, board, rect_take_top(&rect, 1));
+	else if (shown < STATUS_COUNT)
+		draw_hidden(app, board, rect_take_top(&rect, 1), shown);
 
 	struct rect rest = rect;
 	for (int i = 0; i < shown; i++) {

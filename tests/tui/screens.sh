@@ -187,7 +187,7 @@ test_ascii_60x18() {
 	open_board 60 18 'LC_ALL=C dshboard'
 	screen_is <<'END'
  dshboard   Board  List  Graph  Streams  Rules  Chat
- >To Do 3 >In Progress 1  Blocked 0  Done 1
+                                      Blocked 0 >  Done 1 >
  To Do 3                      In Progress 1
  #==========================# +---------------------------+
  | T-1 P1 Rate limit the    | | T-4 Add /login            |
