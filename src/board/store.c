@@ -223,6 +223,14 @@ static bool write_board(const struct transaction *t, GError **err)
 	return check_readable(t, parts, err) && file_replace(&how, err);
 }
 
+/* Making a file can cost more than the whole sync. Whoever reads a torn one does without it. */
+static bool overwrite(const char *path, struct span content)
+{
+	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	return fd >= 0 && file_write_all(fd, content) && ftruncate(fd, (off_t)content.len) == 0;
+}
+
 /*
  * The last good copy is the file that this save replaces, plus the changes made to it. A link to
  * the new file would not do: an editor that writes in place would damage both.
@@ -243,10 +251,9 @@ static bool write_and_keep_previous(const struct transaction *t, const char *cha
 		return false;
 	}
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
-	unlink(redo);
 	unlink(previous);
-	if (!t->text || rename(held, previous) == 0)
-		file_save(redo, span_of(changes), FILE_CACHED, NULL);
+	if ((t->text && rename(held, previous) != 0) || !overwrite(redo, span_of(changes)))
+		unlink(redo);
 	return true;
 }
 
