@@ -21,3 +21,4 @@ deb: all
 
 .PHONY: fuzz soak deb
 dist_man_MANS += man/dshboard-internals.7
+dist_man_MANS += man/dshboard-figures.7
