@@ -17,6 +17,11 @@ risk() {
 	[ "$status" = 0 ]
 }
 
+# A child that was being spawned holds the dead scheduler's lock until it reaches exec.
+is_still() {
+	! in_state w running "$1"
+}
+
 one_round() {
 	! risk 10 add "Card $round" || echo "Card $round" >>"$T/added"
 	id=$(echo "tasks: [{ id: w, prompt: x, readOnly: false, writeScopes: ['*'] }, { id: t, run: ls, dependsOn: w }]" | dshboard plan --file -)
@@ -25,7 +30,7 @@ one_round() {
 	lacks "$(plan_status "$id")" plan-only
 	for patience in 30 60 120 240 60000; do
 		in_state w review "$id" || risk $patience run "$id" || :
-		lacks "$(of w .state "$id")" running
+		eventually is_still "$id"
 	done
 	for patience in 30 60 120 60000 60000; do
 		in_state w passed "$id" || risk $patience accept "$task" || :
