@@ -99,7 +99,9 @@ finish_test() {
 		[ "$1" = 0 ] || screen >&2 || :
 		term kill-server 2>/dev/null || :
 	fi
-	[ ! -f "$T/pids" ] || xargs kill <"$T/pids" 2>/dev/null || :
+	[ ! -f "$T/pids" ] || while read -r started; do
+		kill "$started" 2>/dev/null || :
+	done <"$T/pids"
 	chmod -R u+rwx "$T" 2>/dev/null || :
 	rm -rf "$T" 2>/dev/null || :
 }
