@@ -59,12 +59,21 @@ static void handle(int number, void (*handler)(int), struct sigaction *before)
 	sigaction(number, &action, before);
 }
 
-static void fit(void)
+bool term_fit(void)
 {
 	struct winsize size;
 
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
-		resize_term(size.ws_row, size.ws_col);
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row || !size.ws_col ||
+	    !is_term_resized(size.ws_row, size.ws_col))
+		return false;
+	resize_term(size.ws_row, size.ws_col);
+	term_repaint();
+	return true;
+}
+
+static void fit(void)
+{
+	term_fit();
 	term_repaint();
 }
 

@@ -71,6 +71,9 @@ static void on_input(struct app *app, struct view *view)
 		loop->signal = SIGHUP;
 		return;
 	}
+	/* Keys can overtake the signal of a resize, and they act on the layout last drawn. */
+	if (term_fit())
+		frame_draw(app);
 	app_unhook(app, view, on_silence);
 	g_string_append_len(loop->decoder.bytes, bytes, got);
 	take_input(loop, INPUT_MORE_MAY_COME);

@@ -35,8 +35,14 @@ open_plans() {
 	shows ' help'
 }
 
+term_size_is() {
+	[ "$(stty size <"$(term display -p '#{pane_tty}')")" = "$2 $1" ]
+}
+
+# resize COLUMNS LINES: tmux passes a size on late, after keys that were sent later.
 resize() {
 	term resize-window -x "$1" -y "$2"
+	eventually term_size_is "$@"
 }
 
 # go_to VIEW: by its place among the tabs, from the board.

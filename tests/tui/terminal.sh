@@ -73,7 +73,7 @@ test_tiny_terminal_recovers() {
 	open_term 20 5 dshboard
 	shows 'too small'
 	keys j Enter Enter x Down
-	term resize-window -x 80 -y 24
+	resize 80 24
 	shows '날짜x'
 	keys Enter q
 	quit_board
