@@ -4,9 +4,8 @@
 
 #define MARK_LENGTH 16
 
-const char *const field_names[] = {
-	"title", "notes", "status", "priority", "assignee", "tags", NULL
-};
+const char *const card_field_names[] = { "title",    "notes", "status", "priority",
+					 "assignee", "tags",  NULL };
 
 bool names_have(char *const *names, const char *name)
 {
@@ -52,7 +51,7 @@ char *card_plain_notes(const char *notes)
 	return g_strchomp(plain);
 }
 
-void card_set(struct card *card, enum field field, const char *value)
+void card_set(struct card *card, enum card_field field, const char *value)
 {
 	text_take(&card->value[field], g_strdup(text_or(value, "")));
 }
@@ -87,7 +86,7 @@ void card_blank(struct card *card)
 
 void card_copy(struct card *card, const struct card *from)
 {
-	for (enum field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < FIELD_TAGS; field++)
 		card_set(card, field, from->value[field]);
 	card->tags = g_strdupv(from->tags);
 }
@@ -95,7 +94,7 @@ void card_copy(struct card *card, const struct card *from)
 void card_marks(struct card *marks, const struct card *card)
 {
 	card_copy(marks, card);
-	for (enum field field = FIELD_TITLE; field <= FIELD_NOTES; field++) {
+	for (enum card_field field = FIELD_TITLE; field <= FIELD_NOTES; field++) {
 		if (!*card->value[field])
 			continue;
 		g_autofree char *hash =
@@ -106,18 +105,18 @@ void card_marks(struct card *marks, const struct card *card)
 
 void card_of_json(struct card *card, const cJSON *json)
 {
-	for (enum field field = 0; field < FIELD_TAGS; field++)
-		card_set(card, field, json_string(json, field_names[field]));
-	card->tags = json_texts(json_get(json, field_names[FIELD_TAGS]));
+	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+		card_set(card, field, json_string(json, card_field_names[field]));
+	card->tags = json_texts(json_get(json, card_field_names[FIELD_TAGS]));
 }
 
 cJSON *card_json(const struct card *card)
 {
 	cJSON *json = cJSON_CreateObject();
 
-	for (enum field field = 0; field < FIELD_TAGS; field++)
-		json_set_string(json, field_names[field], card->value[field]);
-	json_set(json, field_names[FIELD_TAGS], json_from_texts(text_list(card->tags)));
+	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+		json_set_string(json, card_field_names[field], card->value[field]);
+	json_set(json, card_field_names[FIELD_TAGS], json_from_texts(text_list(card->tags)));
 	return json;
 }
 
@@ -132,7 +131,7 @@ unsigned card_differences(const struct card *a, const struct card *b)
 {
 	unsigned bits = 0;
 
-	for (enum field field = 0; field < FIELD_ASSIGNEE; field++)
+	for (enum card_field field = 0; field < FIELD_ASSIGNEE; field++)
 		if (!text_is(a->value[field], b->value[field]))
 			bits |= FIELD_BIT(field);
 	if (!text_same_folded(a->value[FIELD_ASSIGNEE], b->value[FIELD_ASSIGNEE]))
@@ -144,7 +143,7 @@ unsigned card_differences(const struct card *a, const struct card *b)
 
 void card_clear(struct card *card)
 {
-	for (enum field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < FIELD_TAGS; field++)
 		g_free(card->value[field]);
 	g_strfreev(card->tags);
 	*card = (struct card){ 0 };

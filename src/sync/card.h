@@ -3,7 +3,7 @@
 
 #include "board/task.h"
 
-enum field {
+enum card_field {
 	FIELD_TITLE,
 	FIELD_NOTES,
 	FIELD_STATUS,
@@ -14,7 +14,7 @@ enum field {
 #define FIELD_BIT(field) (1U << (field))
 
 /* The store's key names; NULL-terminated. */
-extern const char *const field_names[];
+extern const char *const card_field_names[];
 
 /* Once made, nothing in it is NULL; "" is no assignee. */
 struct card {
@@ -34,7 +34,7 @@ void card_of_json(struct card *card, const cJSON *json);
 cJSON *card_json(const struct card *card);
 /* The bits of the fields in which they differ. Tags and assignees ignore letter case. */
 unsigned card_differences(const struct card *a, const struct card *b);
-void card_set(struct card *card, enum field field, const char *value);
+void card_set(struct card *card, enum card_field field, const char *value);
 void card_clear(struct card *card);
 AUTOCLEAR(Card, card, card_clear)
 

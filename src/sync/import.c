@@ -74,7 +74,7 @@ static bool add_task(struct sync *sync, struct board *board, const struct issue 
 	const unsigned doubled =
 		issue_read(&card, sync->site, issue, &(struct hints){ &blank, &blank, NULL });
 	card_marks(&base, &card);
-	for (enum field field = FIELD_STATUS; field <= FIELD_PRIORITY; field++)
+	for (enum card_field field = FIELD_STATUS; field <= FIELD_PRIORITY; field++)
 		if (doubled & FIELD_BIT(field))
 			card_set(&base, field, blank.value[field]);
 	g_autoptr(cJSON) fields = card_json(&card);

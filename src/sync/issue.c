@@ -167,7 +167,7 @@ bool issue_is_tag(const struct site *site, const char *name)
  * A second label is either a person's, who added the new value and left the old one, or the trace
  * of our own interrupted write.
  */
-static const char *choose_label(char **found, enum field field, const struct hints *hints)
+static const char *choose_label(char **found, enum card_field field, const struct hints *hints)
 {
 	const char *base = hints->base->value[field];
 
@@ -178,7 +178,7 @@ static const char *choose_label(char **found, enum field field, const struct hin
 	return found[1] && text_is(found[0], base) ? found[1] : found[0];
 }
 
-static unsigned read_label(struct card *card, enum field field, const struct site *site,
+static unsigned read_label(struct card *card, enum card_field field, const struct site *site,
 			   const struct issue *issue, const struct hints *hints)
 {
 	g_auto(GStrv) found = NULL;
@@ -225,7 +225,7 @@ char **issue_labels_for(const struct site *site, const struct card *card)
 {
 	char **labels = g_new0(char *, 1);
 
-	for (enum field field = FIELD_STATUS; field <= FIELD_PRIORITY; field++) {
+	for (enum card_field field = FIELD_STATUS; field <= FIELD_PRIORITY; field++) {
 		g_autofree char *label = g_strconcat(site->label_prefix, card->value[field], NULL);
 		if (is_ours(site, label))
 			names_add(&labels, label);

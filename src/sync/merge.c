@@ -37,7 +37,7 @@ static void credit(struct card *base, const struct attempt *attempt, const struc
 	/* Taking our assignee off may leave someone else's in view. */
 	if (!*attempt->sent.value[FIELD_ASSIGNEE])
 		arrived |= moved & FIELD_BIT(FIELD_ASSIGNEE);
-	for (enum field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < FIELD_TAGS; field++)
 		if (arrived & FIELD_BIT(field))
 			card_set(base, field, attempt->sent.value[field]);
 	credit_tags(base, &attempt->sent, remote);
@@ -75,7 +75,7 @@ void merge_run(struct merge *merge, const struct merge_input *input)
 	const unsigned taken = (theirs & ~ours) | (issue_is_newer(input) ? merge->conflicts : 0);
 
 	card_copy(&merge->result, &merge->local);
-	for (enum field field = 0; field < FIELD_TAGS; field++) {
+	for (enum card_field field = 0; field < FIELD_TAGS; field++) {
 		if (taken & FIELD_BIT(field))
 			card_set(&merge->result, field, merge->remote.value[field]);
 		/* Until the extra label is off, the old base is what tells the two apart. */
@@ -101,9 +101,9 @@ cJSON *merge_edits(const struct merge *merge)
 {
 	cJSON *edits = card_json(&merge->result);
 
-	for (enum field field = 0; field <= FIELD_TAGS; field++)
+	for (enum card_field field = 0; field <= FIELD_TAGS; field++)
 		if (!(merge->incoming & FIELD_BIT(field)))
-			json_set(edits, field_names[field], NULL);
+			json_set(edits, card_field_names[field], NULL);
 	return edits;
 }
 
@@ -111,11 +111,11 @@ cJSON *merge_losers(const struct merge *merge)
 {
 	cJSON *losers = cJSON_CreateObject();
 
-	for (enum field field = 0; field < FIELD_TAGS; field++) {
+	for (enum card_field field = 0; field < FIELD_TAGS; field++) {
 		const struct card *loser =
 			merge->incoming & FIELD_BIT(field) ? &merge->local : &merge->remote;
 		if (merge->conflicts & FIELD_BIT(field))
-			json_set_string(losers, field_names[field], loser->value[field]);
+			json_set_string(losers, card_field_names[field], loser->value[field]);
 	}
 	return losers;
 }

@@ -25,9 +25,9 @@ static cJSON *fields_json(unsigned bits)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (enum field field = 0; field <= FIELD_TAGS; field++)
+	for (enum card_field field = 0; field <= FIELD_TAGS; field++)
 		if (bits & FIELD_BIT(field))
-			cJSON_AddItemToArray(list, cJSON_CreateString(field_names[field]));
+			cJSON_AddItemToArray(list, cJSON_CreateString(card_field_names[field]));
 	return list;
 }
 
@@ -44,7 +44,8 @@ static void add_fields(GString *line, const char *verb, unsigned bits)
 
 static const char *winner(const struct outcome *outcome, const char *field)
 {
-	return outcome->overruled & FIELD_BIT(text_index(field, field_names)) ? "issue" : "task";
+	return outcome->overruled & FIELD_BIT(text_index(field, card_field_names)) ? "issue"
+										   : "task";
 }
 
 /* An action counts once the issue was merged; in a dry run a new one has no address yet. */

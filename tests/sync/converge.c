@@ -189,7 +189,7 @@ static int pick(int count)
 	return g_rand_int_range(world.random, 0, count);
 }
 
-static char *random_value(enum field field)
+static char *random_value(enum card_field field)
 {
 	switch (field) {
 	case FIELD_TITLE:
@@ -207,9 +207,9 @@ static char *random_value(enum field field)
 	}
 }
 
-static void edit_task(int number, enum field field, const char *value)
+static void edit_task(int number, enum card_field field, const char *value)
 {
-	const char *flag = field < FIELD_TAGS ? field_names[field] : "tag";
+	const char *flag = field < FIELD_TAGS ? card_field_names[field] : "tag";
 
 	run("edit %d --%s '%s'", number, field == FIELD_TAGS && pick(2) ? "untag" : flag, value);
 }
@@ -221,7 +221,7 @@ static void relabel(int number, const char *const *names, const char *value)
 	order("{'number':%d,'edit':{'label':'dsh:%s'}}", number, value);
 }
 
-static void edit_issue(int number, enum field field, const char *value)
+static void edit_issue(int number, enum card_field field, const char *value)
 {
 	const bool done = text_is(value, "done");
 
@@ -268,7 +268,7 @@ static void note_shared(struct edits *edits)
 static void edit_at_random(struct edits *edits)
 {
 	const int number = 1 + pick(TASKS);
-	const enum field field = (enum field)pick(FIELD_TAGS + 1);
+	const enum card_field field = (enum card_field)pick(FIELD_TAGS + 1);
 	const enum side side = pick(2) ? SIDE_TASK : SIDE_ISSUE;
 	g_autofree char *value = random_value(field);
 
@@ -295,7 +295,7 @@ static void assert_nothing_lost(struct edits *edits)
 	for (int number = 1; number <= TASKS; number++) {
 		g_auto(Card) card = { 0 };
 		card_of(&card, number);
-		for (enum field field = 0; field < FIELD_TAGS; field++) {
+		for (enum card_field field = 0; field < FIELD_TAGS; field++) {
 			const unsigned sides = edits->sides[number][field];
 			if (sides == SIDE_TASK || sides == SIDE_ISSUE)
 				ck_assert_str_eq(card.value[field],
