@@ -180,18 +180,6 @@ static bool end_on_task(const struct session *session, const cJSON *args, struct
 	return json_bool(args, "dryRun", false) || commit_as(session, CARDS_BY_USER, t, label, err);
 }
 
-/* A push that failed would else be finished by the next sync. */
-static bool call_off_push(const struct session *session, const cJSON *args, const struct task *task,
-			  struct reply *reply, GError **err)
-{
-	g_autofree char *key = binding_key(task);
-
-	if (json_bool(args, "dryRun", false) || !intent_drop(session->workspace, key))
-		return fail(err, ERR_FAILED, "%s is not bound to an issue", task->id);
-	g_string_append_printf(reply->text, "%s: its unfinished push is called off\n", task->id);
-	return true;
-}
-
 static bool unbind(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
@@ -202,13 +190,21 @@ static bool unbind(const struct session *session, const cJSON *args, struct repl
 
 	if (!task)
 		return false;
-	if (!task->remote)
-		return call_off_push(session, args, task, reply, err) &&
-		       end_on_task(session, args, &t, "unbind", reply, err);
-	if (!binding_read(&binding, task) && !json_bool(args, "force", false))
+	if (task->remote && !binding_read(&binding, task) && !json_bool(args, "force", false))
 		return fail(err, ERR_FAILED,
 			    "the remote of %s was written by another tool; --force removes it",
 			    task->id);
+	/* The next sync would else finish a push that was cut off, and so bind the task again. */
+	g_autofree char *key = binding_key(task);
+	const bool called_off =
+		!json_bool(args, "dryRun", false) && intent_drop(session->workspace, key);
+	if (!task->remote && !called_off)
+		return fail(err, ERR_FAILED, "%s is not bound to an issue", task->id);
+	if (!task->remote) {
+		g_string_append_printf(reply->text, "%s: its unfinished push is called off\n",
+				       task->id);
+		return end_on_task(session, args, &t, "unbind", reply, err);
+	}
 	g_autofree char *id = g_strdup(task->id);
 	g_string_append_printf(reply->text, "%s: %s; the issue stays as it is\n", id,
 			       json_bool(args, "dryRun", false) ? "would be unbound" : "unbound");
@@ -229,8 +225,8 @@ static bool restore(const struct session *session, const cJSON *args, struct rep
 	g_autofree char *key = binding_key(task);
 	g_autoptr(cJSON) losers = losers_last(session->workspace, key, field);
 	if (!losers)
-		return fail(err, ERR_FAILED, "%s has had no conflict%s%s in this workspace",
-			    task->id, field ? " in its " : "", text_or(field, ""));
+		return fail(err, ERR_FAILED, "%s has had no conflict%s%s on this machine", task->id,
+			    field ? " in its " : "", text_or(field, ""));
 	for (const cJSON *loser = losers->child; loser; loser = loser->next) {
 		g_autofree char *value = report_quote(text_or(loser->valuestring, ""));
 		g_string_append_printf(

@@ -120,6 +120,18 @@ bool ledger_is_behind(const struct ledger *ledger)
 	return ledger->newest >= 0 && ledger->unlisted > CLIENT_PAGE_SIZE - OVERLAP;
 }
 
+/* It goes by the board, so that workspaces which share one take turns and finish each other's work.
+ */
+static char *state_path(const struct workspace *workspace, const char *kind, const char *name)
+{
+	g_autofree char *home = g_path_get_dirname(workspace->state);
+	g_autofree char *board = store_real_path(workspace->store);
+	g_autofree char *hash =
+		g_compute_checksum_for_string(G_CHECKSUM_SHA256, text_or(board, ""), -1);
+
+	return g_strdup_printf("%s/sync/%.16s/%s%s", home, hash, kind, name);
+}
+
 static cJSON *read_file(const char *path)
 {
 	g_autoptr(GBytes) bytes = file_read(path, STORE_MAX_SIZE, NULL);
@@ -173,7 +185,7 @@ bool ledger_save(struct ledger *ledger, GError **err)
 static int take_lock(const struct workspace *workspace, const struct observer *observer,
 		     GError **err)
 {
-	g_autofree char *path = workspace_path(workspace, "sync/lock");
+	g_autofree char *path = state_path(workspace, "lock", "");
 	int fd = file_open_log(path, err);
 
 	for (bool told = false; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0; told = true) {
@@ -203,7 +215,7 @@ struct ledger *ledger_open(const struct workspace *workspace, struct client *cli
 	*ledger = (struct ledger){
 		.client = client,
 		.workspace = workspace,
-		.path = workspace_path(workspace, "sync/issues-%.16s", hash),
+		.path = state_path(workspace, "issues-", hash),
 		.lock = lock,
 		.copies = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, copy_free),
 	};
@@ -296,14 +308,9 @@ bool ledger_refresh(struct ledger *ledger, gint64 reach, GError **err)
 	return true;
 }
 
-static char *intent_path(const struct workspace *workspace, const char *key)
-{
-	return workspace_path(workspace, "sync/intents/%s", key);
-}
-
 bool intent_read(const struct ledger *ledger, const char *key, struct intent *intent)
 {
-	g_autofree char *path = intent_path(ledger->workspace, key);
+	g_autofree char *path = state_path(ledger->workspace, "intents/", key);
 	g_autoptr(cJSON) json = read_file(path);
 
 	if (!text_is(json_string(json, "site"), ledger->client->issues))
@@ -316,7 +323,7 @@ bool intent_read(const struct ledger *ledger, const char *key, struct intent *in
 bool intent_save(const struct ledger *ledger, const char *key, const struct intent *intent,
 		 GError **err)
 {
-	g_autofree char *path = intent_path(ledger->workspace, key);
+	g_autofree char *path = state_path(ledger->workspace, "intents/", key);
 	g_autoptr(cJSON) json = json_object("site", ledger->client->issues, NULL);
 
 	json_set_int(json, "number", intent->number);
@@ -327,7 +334,7 @@ bool intent_save(const struct ledger *ledger, const char *key, const struct inte
 
 bool intent_drop(const struct workspace *workspace, const char *key)
 {
-	g_autofree char *path = intent_path(workspace, key);
+	g_autofree char *path = state_path(workspace, "intents/", key);
 
 	return unlink(path) == 0;
 }
@@ -335,7 +342,7 @@ bool intent_drop(const struct workspace *workspace, const char *key)
 bool losers_add(const struct workspace *workspace, const char *key, const cJSON *losers,
 		GError **err)
 {
-	g_autofree char *path = workspace_path(workspace, "sync/conflicts/%s", key);
+	g_autofree char *path = state_path(workspace, "conflicts/", key);
 	g_autofree char *line = json_print(losers);
 	autofd int fd = file_open_log(path, err);
 
@@ -344,7 +351,7 @@ bool losers_add(const struct workspace *workspace, const char *key, const cJSON 
 
 cJSON *losers_last(const struct workspace *workspace, const char *key, const char *field)
 {
-	g_autofree char *path = workspace_path(workspace, "sync/conflicts/%s", key);
+	g_autofree char *path = state_path(workspace, "conflicts/", key);
 	g_autoptr(GBytes) bytes = file_read(path, STORE_MAX_SIZE, NULL);
 	g_auto(GStrv) lines = text_split(bytes ? span_of_bytes(bytes).start : "", "\n");
 

@@ -1,7 +1,7 @@
 /*
  * What the state folder knows about a site: copies of the issues that concern the board, how far
  * its list has been read, and the writes that may be unfinished. The copies only save requests,
- * so losing them is harmless. An open ledger is locked: a workspace has one sync at a time.
+ * so losing them is harmless. An open ledger is locked: a board has one sync at a time.
  */
 #pragma once
 

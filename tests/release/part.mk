@@ -10,7 +10,7 @@ FUZZ_SECONDS = 120
 fuzz:
 	$(SHELL) $(srcdir)/tests/fuzz/run.sh $(srcdir) $(FUZZ_SECONDS)
 
-soak: dshboard tests/bin/chat-server
+soak: dshboard tests/bin/chat-server tests/bin/issue-server
 	DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' $(SHELL) $(srcdir)/tests/release/soak.sh
 
 deb: all

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: [KILLS=1000] [SEED=N] soak.sh
-# Kills commands at random moments while they save, plan, run, land and undo, and checks after each
-# that the board opens and that nothing which was acknowledged is lost.
+# Kills commands at random moments while they save, plan, run, land and sync, and checks that the
+# board opens, that nothing which was acknowledged is lost, and that nothing is done twice.
 # shellcheck source=tests/engine/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/engine/lib.sh"
 
@@ -15,6 +15,18 @@ risk() {
 	[ "$status" != 137 ] || kills=$((kills + 1))
 	case $status in 0 | 4 | 124 | 137) ;; *) grep -q 'is passed' "$T/err" || die "$* gave $status: $(cat "$T/err")" ;; esac
 	[ "$status" = 0 ]
+}
+
+# rounds FUNCTION KILLS
+rounds() {
+	awk -v seed="${SEED:-1}" 'BEGIN { srand(seed); for (i = 0; i < 100000; i++) print rand() }' >"$T/random"
+	exec 3<"$T/random"
+	kills=0 round=0
+	while [ "$kills" -lt "$2" ]; do
+		round=$((round + 1))
+		"$1"
+	done
+	echo "$kills kills in $round rounds"
 }
 
 # A child that was being spawned holds the dead scheduler's lock until it reaches exec.
@@ -44,22 +56,84 @@ one_round() {
 	is "$(grep -vxFf "$T/titles" "$T/added" || :)" ''
 }
 
-test_random_kills() {
+test_kills_while_working() {
 	project
 	model <<-'EOF'
 		rules:
 		- { turn: 0, calls: [{ name: run_command, arguments: { command: 'echo more >>a.txt; cp a.txt src/b.txt; cp a.txt c.txt' } }] }
 		- { report: { status: done, summary: ok } }
 	EOF
-	awk -v seed="${SEED:-1}" 'BEGIN { srand(seed); for (i = 0; i < 100000; i++) print rand() }' >"$T/random"
-	exec 3<"$T/random"
 	: >"$T/added"
-	kills=0 round=0 lines=3
-	while [ "$kills" -lt "${KILLS:-1000}" ]; do
-		round=$((round + 1))
-		one_round
-	done
-	echo "$kills kills in $round plans"
+	lines=3
+	rounds one_round "${KILLS:-1000}"
 }
 
-run_tests
+# persist ARGS...: repeats the command, with ever more time, until it is not killed.
+persist() {
+	patience=15
+	until risk "$patience" -C "$(either)" "$@"; do
+		patience=$((patience * 5 / 4))
+	done
+	lacks "$(cat "$T/out")" conflict
+}
+
+either() {
+	[ $((kills % 2)) = 0 ] && echo . || echo "$T/twin"
+}
+
+# nth N WORD...: counts round the words.
+nth() {
+	shift $((1 + $1 % ($# - 1)))
+	echo "$1"
+}
+
+# A task gets a push, and later changes on both sides, some of them between two kills.
+one_sync_round() {
+	order "{\"set\":{\"lag\":$(nth "$round" true false false)}}"
+	id=$(dshboard add "Card $round" --tag first --assignee alice --status "$(nth "$round" todo 'done')")
+	risk "$(nth "$round" 20 40 80)" sync push "$id" || :
+	persist sync
+	[ "$(server '.issues | length')" = "$issues" ] || is "$(task "$id" .remote.number)" $((issues + 1))
+	persist sync push "$id"
+	issues=$((issues + 1))
+	for turn in 1 2 3; do
+		column=$(nth $((round + turn)) todo in_progress blocked 'done')
+		dshboard edit "$id" --notes "Mine $turn" --status "$column" >/dev/null
+		[ "$turn" != 1 ] || dshboard edit "$id" --untag first --tag mine --assignee bob -p P0 >/dev/null
+		change "$issues" "{\"title\":\"Theirs $round.$turn\",\"label\":\"theirs$turn\"}"
+		risk "$(nth $((round + turn)) 20 40 80)" -C "$(either)" sync || :
+	done
+	order '{"set":{"lag":false}}'
+	change "$issues" '{}'
+	persist sync
+	label=\"dsh:$column\", closed=false
+	[ "$column" != 'done' ] || label='' closed=true
+	is "$(task "$id" '[.title, .notes, .status, .priority, .assignee, (.tags | sort)]')" \
+		"[\"Theirs $round.3\",\"Mine 3\",\"$column\",\"P0\",\"bob\",[\"mine\",\"theirs1\",\"theirs2\",\"theirs3\"]]"
+	is "$(issue "$issues" '[.title, .body[:7], .closed, .assignees, (.labels | sort)]')" \
+		"[\"Theirs $round.3\",\"Mine 3\\n\",$closed,[\"bob\"],[\"dsh:P0\",$label\"mine\",\"theirs1\",\"theirs2\",\"theirs3\"]]"
+
+	order "{\"add\":{\"title\":\"Issue $round\"},\"count\":2}"
+	issues=$((issues + 2))
+	persist sync import
+	is "$(dshboard list --json | jq -c '[.[].remote.number] | sort')" "$(seq "$issues" | jq -sc .)"
+	is "$(server '.issues | length')" "$issues"
+	is "$(dshboard sync)" "$issues tasks are in step"
+	is "$(find "$XDG_STATE_HOME" -path '*/conflicts/*')" ''
+}
+
+# Two workspaces share the board, so a sync is often finished by the other one.
+sync_rounds() {
+	mkdir -p "$T/twin"
+	echo "storePath: $PWD/.dsh/tasks.json" | configure
+	issues=0
+	rounds one_sync_round $((${KILLS:-1000} / 2))
+}
+
+test_kills_while_syncing() {
+	# shellcheck source=tests/sync/forge.sh
+	. "$DSH_SOURCE/tests/sync/forge.sh"
+	both sync_rounds
+}
+
+run_tests "$@"

@@ -223,4 +223,36 @@ test_the_token_stays_with_the_repository() {
 	is "$(server .requests)" '[]'
 }
 
+# twin: makes $T/twin a second workspace with the board of this one.
+twin() {
+	mkdir "$T/twin"
+	echo "storePath: $PWD/.dsh/tasks.json" | configure
+}
+
+test_workspaces_that_share_a_board_take_turns() {
+	serve github
+	twin
+	dshboard add Task >/dev/null
+	order "$(jq -n --arg run ": >$T/held; until [ -e $T/go ] || [ ! -d $T ]; do sleep 0.02; done" \
+		'{set: {lag: true}, fault: {match: "POST", run: $run}}')"
+	background dshboard sync push 1
+	first=$!
+	eventually test -e "$T/held"
+	background dshboard -C "$T/twin" sync push 1 2>"$T/said"
+	eventually grep -q 'waiting for another sync' "$T/said"
+	: >"$T/go"
+	wait "$first"
+	wait $!
+	is "$(server '.issues | length')" 1
+}
+
+test_a_workspace_finishes_the_push_of_another_with_its_board() {
+	serve gitlab
+	twin
+	order '{"set":{"lag":true},"fault":{"match":"POST","drop":"after"}}'
+	exits 1 dshboard sync push "$(dshboard add Task)"
+	exits 0 dshboard -C "$T/twin" sync push 1
+	is "$(server '.issues | length')" 1
+}
+
 run_tests "$@"
