@@ -77,6 +77,8 @@ void app_show_tab(struct app *app, const struct view_ops *ops)
 	while (app->stack->len)
 		app_back(app);
 	g_ptr_array_find(app->tabs, app_find(app, ops), &app->tab);
+	if (ops->shown)
+		ops->shown(app);
 }
 
 void app_open_views(struct app *app)

@@ -63,6 +63,7 @@ struct view_ops {
 	void (*draw)(struct app *app, struct view *view, struct rect rect);
 	/* The rest are optional. */
 	void (*changed)(struct app *app, struct view *view); /* the overview or the cards did */
+	void (*shown)(struct app *app);			     /* its tab was chosen */
 	void (*typed)(struct app *app, struct view *view);   /* its field did */
 	void (*close)(struct app *app, struct view *view);   /* before it is freed */
 	/* The id of the job that it is about, or NULL. Without this, it is the selected card's. */

@@ -1,7 +1,6 @@
 /* The main conversation: its stream, and a place to type. */
 #include "tui/views.h"
 
-#include "engine/talk.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/pane.h"
@@ -23,6 +22,12 @@ static void chat_changed(struct app *app, struct view *view)
 	(void)app;
 	if (!chat->pane)
 		chat->pane = pane_new(TALK_ID);
+}
+
+/* A conversation that rests is read only when it is asked for. */
+static void chat_shown(struct app *app)
+{
+	follower_include(app->follower, TALK_ID);
 }
 
 static void keep_typed(struct app *app, struct view *view)
@@ -168,6 +173,7 @@ const struct view_ops chat_view = {
 	.typing = &typing_keys,
 	.draw = chat_draw,
 	.changed = chat_changed,
+	.shown = chat_shown,
 	.close = chat_close,
 	.subject = watcher_subject,
 };

@@ -1,7 +1,6 @@
 /* One plan's tasks by dependency, with their state; and adding, removing and wiring them. */
 #include "tui/views.h"
 
-#include "engine/talk.h"
 #include "tui/keys.h"
 #include "tui/rails.h"
 #include "tui/subject.h"
@@ -33,7 +32,7 @@ static GPtrArray *plans_with_tasks(const struct app *app)
 
 	for (guint i = 0; i < app->overview->plans->len; i++) {
 		struct plan_view *plan = app->overview->plans->pdata[i];
-		if (plan->run->plan && !text_is(plan->run->id, TALK_ID))
+		if (plan->run->plan)
 			g_ptr_array_add(plans, plan);
 	}
 	return plans;

@@ -2,7 +2,6 @@
 #include "tui/views.h"
 
 #include "base/clock.h"
-#include "engine/talk.h"
 #include "tui/keys.h"
 #include "tui/pane.h"
 #include "tui/subject.h"
@@ -194,7 +193,7 @@ static char *describe_queue(const struct app *app, const struct streams *streams
 					       why);
 		}
 	}
-	if (!named && focused && !text_is(focused->run->id, TALK_ID))
+	if (!named && focused && !run_is_talk(focused->run))
 		return plan_describe(focused);
 	return g_strchomp(text_steal(&text));
 }

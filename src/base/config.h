@@ -51,6 +51,11 @@ struct config {
 	bool trusted; /* else those keys are not in effect */
 };
 
+static inline gint64 config_worker_cap(const struct config *config)
+{
+	return MIN(config->max_workers, config->max_total_agents);
+}
+
 struct config_sources {
 	const char *root;  /* the workspace */
 	const char *extra; /* --config, or NULL */

@@ -107,9 +107,7 @@ static char *planner_brief(const struct workspace *w, const struct spec *spec, c
 		g_string_append_printf(out, "## PROJECT NOTES (AGENTS.md)\n%s\n\n", notes);
 	g_string_append_printf(
 		out, "## GOAL\n%s\n\n## LIMITS\n- At most %d tasks that need a model%s.\n",
-		spec->prompt,
-		(int)json_int(spec->json, "maxWorkers",
-			      MIN(w->config->max_workers, w->config->max_total_agents)),
+		spec->prompt, (int)json_int(spec->json, "maxWorkers", config_worker_cap(w->config)),
 		w->config->require_review
 			? ", of which the last is a reviewer that depends on the others"
 			: "");

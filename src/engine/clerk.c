@@ -127,6 +127,9 @@ static void sync_cards(struct clerk *c, GError **err)
 
 	cards_sync(c->desk, NULL, err);
 	notify(c->desk);
+	g_auto(GStrv) open = journal_open_names(c->desk->workspace);
+	if (!*open)
+		desk_clear(c->desk);
 	c->next_sync = clock_ticks() + 10 * (clock_ticks() - began);
 }
 

@@ -34,6 +34,22 @@ struct desk *desk_open(const struct workspace *workspace, enum desk_scope scope,
 	return desk;
 }
 
+const struct board *desk_read_board(const struct desk *desk, GError **damage)
+{
+	struct store *store = desk->workspace->store;
+	const struct board *board = store_read(store, damage);
+
+	if (!board)
+		board = desk->plans ? board_ref(desk->plans->board) : store_last_good(store, NULL);
+	return board ? board : board_new();
+}
+
+void desk_clear(struct desk *desk)
+{
+	g_ptr_array_set_size(desk->dockets, 0);
+	g_clear_pointer(&desk->plans, plans_free);
+}
+
 void desk_free(struct desk *desk)
 {
 	if (!desk)
@@ -155,7 +171,7 @@ static void put_away_ended(struct desk *desk)
 		if (docket->users || docket->journal->open ||
 		    (desk->scope == DESK_WAITING && entry && awaits_start(desk, entry)))
 			continue;
-		if (keep && docket->rev && docket->run->made)
+		if (keep && docket->run->made && (docket->rev || run_is_talk(docket->run)))
 			keep--;
 		else
 			g_ptr_array_remove_index(desk->dockets, i);
@@ -193,6 +209,13 @@ struct docket *desk_named(struct desk *desk, const char *journal)
 	return docket;
 }
 
+struct docket *desk_talk(struct desk *desk)
+{
+	g_autofree char *name = journal_name(TALK_ID, "");
+
+	return desk_named(desk, name);
+}
+
 static char *name_with_id(char **names, const char *id)
 {
 	g_auto(GStrv) owned = names;
@@ -210,6 +233,8 @@ struct docket *desk_plan(struct desk *desk, const char *id, GError **err)
 	const cJSON *entry = plans_entry(desk->plans, plain);
 	g_autofree char *name = name_of(entry);
 
+	if (text_is(plain, TALK_ID))
+		return desk_talk(desk);
 	if (!name)
 		name = name_with_id(journal_open_names(desk->workspace), plain);
 	if (!name)
@@ -233,7 +258,9 @@ static struct docket *search_open(struct desk *desk, const char *id)
 	for (char **name = names; *name; name++)
 		if (run_find(take_up(desk, *name)->run, id))
 			return desk_named(desk, *name);
-	return NULL;
+
+	struct docket *talk = desk_talk(desk);
+	return run_find(talk->run, id) ? talk : NULL;
 }
 
 struct docket *desk_job(struct desk *desk, const char *id, char **job, GError **err)

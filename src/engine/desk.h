@@ -35,9 +35,13 @@ struct desk {
 struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope);
 /* desk_new() and desk_update() with the board as it is now. */
 struct desk *desk_open(const struct workspace *workspace, enum desk_scope scope, GError **err);
+/* Makes it as new, and so lets go of its board. */
+void desk_clear(struct desk *desk);
 void desk_free(struct desk *desk);
 AUTOPTR(Desk, desk, desk_free)
 
+/* A reference to the board as it is now or, while its file is damaged, as it last was. */
+const struct board *desk_read_board(const struct desk *desk, GError **damage);
 void desk_update(struct desk *desk, const struct board *board);
 static inline struct docket *desk_at(const struct desk *desk, guint i)
 {
@@ -47,6 +51,7 @@ static inline struct docket *desk_at(const struct desk *desk, guint i)
 /* These take any spelling of an id, and keep what they return on the desk. */
 struct docket *desk_plan(struct desk *desk, const char *id, GError **err);
 struct docket *desk_named(struct desk *desk, const char *journal);
+struct docket *desk_talk(struct desk *desk);
 /* The docket for a card, a plan's id or an aide. `job` takes the plain id, for run_find(). */
 struct docket *desk_job(struct desk *desk, const char *id, char **job, GError **err);
 /* Whether the text names a plan and not a task. */

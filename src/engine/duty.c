@@ -180,8 +180,7 @@ static void *meet_endpoint(void *data)
 	return NULL;
 }
 
-/* Loading libcurl and asking the server take about as long as the snapshot, so they go beside it.
- */
+/* Loading libcurl and asking the server take as long as the snapshot, so they go beside it. */
 static bool get_ready(struct round *round, GError **err)
 {
 	struct work *work = &round->attempt->work;

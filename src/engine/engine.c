@@ -144,21 +144,17 @@ static void try_again(struct engine *e, gint64 now)
 	if (!e->retry_at || now < e->retry_at || e->attempts->len)
 		return;
 	engine_lock_release(&e->lock, e->workspace);
-	desk_free(e->desk);
-	e->desk = desk_new(e->workspace, DESK_OPEN);
+	desk_clear(e->desk);
 	g_clear_error(&e->failure);
 	e->retry_at = 0;
 }
 
-static void read_board(struct engine *e, const struct board **board)
+/* Without an open plan the board is neither read nor kept. */
+static const struct board *read_board(const struct engine *e)
 {
-	/* While the store is damaged, the last board that could be read stands. */
-	const struct board *now = store_read(e->workspace->store, NULL);
+	g_auto(GStrv) open = journal_open_names(e->workspace);
 
-	if (now || !*board) {
-		board_unref(*board);
-		*board = now ? now : board_new();
-	}
+	return *open || e->desk->dockets->len ? desk_read_board(e->desk, NULL) : board_new();
 }
 
 static void finish_landings(const struct workspace *w)
@@ -177,7 +173,6 @@ static void *schedule(void *data)
 	struct pollfd fds[] = { { watch_fd(e->watch), POLLIN, 0 },
 				{ flag_fd(&e->wake), POLLIN, 0 } };
 	g_auto(GStrv) open = journal_open_names(e->workspace);
-	g_autoptr(Board) board = NULL;
 
 	if (!e->only)
 		engine_lock_attend(&e->lock, e->workspace);
@@ -186,14 +181,13 @@ static void *schedule(void *data)
 	for (bool woken = true;;) {
 		flag_lower(&e->wake);
 		watch_drain(e->watch);
-		g_auto(GStrv) names = journal_open_names(e->workspace);
-		if (*names || !board)
-			read_board(e, &board);
+		const struct board *board = read_board(e);
 
 		pthread_mutex_lock(&e->mutex);
 		const gint64 now = clock_ticks();
 		try_again(e, now);
 		desk_update(e->desk, board);
+		board_unref(board);
 		gint64 again = step(e, now);
 		if (!again && !e->attempts->len)
 			again = e->retry_at;

@@ -36,22 +36,12 @@ struct watch *follow_watch(const struct workspace *workspace, GError **err)
 	return watch;
 }
 
-static const struct board *fallback(const struct desk *desk)
-{
-	const struct board *board = desk->plans ? board_ref(desk->plans->board)
-						: store_last_good(desk->workspace->store, NULL);
-
-	return board ? board : board_new();
-}
-
 static void publish(struct follower *f)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Board) board = store_read(f->desk->workspace->store, &error);
+	g_autoptr(Board) board = desk_read_board(f->desk, &error);
 	g_autofree char *wanted = atomic_exchange(&f->wanted, NULL);
 
-	if (!board)
-		board = fallback(f->desk);
 	for (size_t row = 0;
 	     (!f->desk->plans || f->desk->plans->board != board) && row < board_rows(board); row++)
 		board_at(board, row);

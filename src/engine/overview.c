@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "engine/lock.h"
-#include "engine/talk.h"
 #include "plan/archive.h"
 
 #define WEIGHED 200 /* of one plan's items, only so many are ranked by what they unblock */
@@ -117,7 +116,7 @@ static void fill_inbox(struct overview *o, const struct plan_view *view)
 	const guint before = o->inbox->len;
 	bool queued = false; /* queued tasks are stuck for one cause, so the first stands for all */
 
-	if (run->discarded || text_is(run->id, TALK_ID))
+	if (run->discarded || run_is_talk(run))
 		return;
 	if (run->counts[STATE_DRAFT] && !(planner && planner->state <= STATE_RUNNING))
 		g_array_append_vals(

@@ -10,20 +10,9 @@ static struct plan *read_answer(const struct attempt *a, const char *answer, GEr
 {
 	const struct config *config = a->work.workspace->config;
 	g_autoptr(cJSON) raw = answer_json(answer, "orchestra-plan", "tasks", err);
-	g_autofree char *printed = json_print(raw);
+	const gint64 cap = json_int(a->job.spec->json, "maxWorkers", config_worker_cap(config));
+	struct plan *plan = raw ? goal_model_plan(raw, config, cap, err) : NULL;
 
-	if (!raw)
-		return NULL;
-	if (g_utf8_strlen(printed, -1) > config->max_handoff_chars)
-		return fail_null(err, ERR_FAILED,
-				 "it is longer than %d characters (maxHandoffChars)",
-				 (int)config->max_handoff_chars);
-
-	struct plan *plan =
-		goal_model_plan(raw, config,
-				json_int(a->job.spec->json, "maxWorkers",
-					 MIN(config->max_workers, config->max_total_agents)),
-				err);
 	if (!plan || roster_check(a->engine->roster, plan, err))
 		return plan;
 	plan_unref(plan);

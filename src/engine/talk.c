@@ -8,13 +8,6 @@
 #include "worker/conversation.h"
 #include "worker/secrets.h"
 
-struct docket *talk_docket(struct desk *desk)
-{
-	g_autofree char *name = journal_name(TALK_ID, "");
-
-	return desk_named(desk, name);
-}
-
 static cJSON *chat_spec(void)
 {
 	return json_object("title", "Chat", NULL);
@@ -23,7 +16,7 @@ static cJSON *chat_spec(void)
 /* Each thing that a person says allows the conversation its tokens anew. */
 bool talk_say(struct desk *desk, const char *text, GError **err)
 {
-	struct docket *docket = talk_docket(desk);
+	struct docket *docket = desk_talk(desk);
 
 	if (!decide_allow(docket, err))
 		return false;
@@ -88,7 +81,7 @@ static bool tell_planned(struct docket *docket, const char *text, const char *pl
 
 bool talk_planned(struct desk *desk, const char *text, const char *plan, GError **err)
 {
-	struct docket *docket = talk_docket(desk);
+	struct docket *docket = desk_talk(desk);
 	const bool ok = journal_lock(docket->journal, err) && tell_planned(docket, text, plan, err);
 
 	journal_unlock(docket->journal);
@@ -97,7 +90,7 @@ bool talk_planned(struct desk *desk, const char *text, const char *plan, GError 
 
 bool talk_forget(struct desk *desk, GError **err)
 {
-	struct docket *docket = talk_docket(desk);
+	struct docket *docket = desk_talk(desk);
 	const bool ok = journal_lock(docket->journal, err) &&
 			(!is_running(docket, TALK_ID) ||
 			 fail(err, ERR_CONFLICT, "the main model is answering; stop it first")) &&
@@ -136,7 +129,7 @@ static bool inherit(const struct docket *docket, const char *parent, const char 
 char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **err)
 {
 	const struct workspace *w = desk->workspace;
-	struct docket *docket = talk_docket(desk);
+	struct docket *docket = desk_talk(desk);
 	autofd int lock = file_make_folder(w->state, 0700, err) ? file_lock(w->state, err) : -1;
 	const gint64 number = store_issued(w->store, 'A') + 1;
 	g_autofree char *id = g_strdup_printf("A-%" G_GINT64_FORMAT, number);

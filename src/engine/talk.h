@@ -2,14 +2,12 @@
  * The main conversation and its subagents. They are aides of one run that has no plan, so they are
  * admitted, streamed, stopped and resumed like any job. What a subagent or the main model last
  * answered is the summary of its report, and it is then `passed` until it is spoken to again.
+ * While all of them rest, the run counts as finished, so that starting up does not read it.
  */
 #pragma once
 
 #include "engine/desk.h"
 
-#define TALK_ID "chat" /* of the run, and of the main conversation's job */
-
-struct docket *talk_docket(struct desk *desk);
 /* Says something to the main model, beginning the conversation if there is none. */
 bool talk_say(struct desk *desk, const char *text, GError **err);
 /* Shows in the conversation's stream that `text` became the plan `plan`. */
@@ -29,6 +27,5 @@ char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **er
 /* The subagent with that id, in any spelling. */
 const struct job *talk_subagent(const struct run *run, const char *id, GError **err);
 
-/* Records a model's favourable opinion of a result in review as its advice, which decides nothing.
- */
+/* Records a model's good opinion of a result in review as its advice, which decides nothing. */
 bool talk_advise(struct docket *docket, const char *job, const char *note, GError **err);

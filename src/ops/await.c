@@ -27,10 +27,10 @@ static enum motion job_motion(const struct overview *o, const struct run *run,
 
 static enum motion look(struct desk *desk, const struct docket *docket, const char *id)
 {
-	g_autoptr(Board) board = store_read(desk->workspace->store, NULL);
+	g_autoptr(Board) board = desk_read_board(desk, NULL);
 	enum motion most = AT_REST;
 
-	desk_update(desk, board ? board : desk->plans->board);
+	desk_update(desk, board);
 	g_autoptr(Overview) o = overview_new(desk);
 	const struct plan_view *plan = overview_plan(o, docket->run->id);
 	for (guint i = 0; plan && !plan->run->problem && most != MOVING && i < plan->run->jobs->len;

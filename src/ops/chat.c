@@ -74,7 +74,7 @@ static bool see_answered(const struct session *session, struct desk *desk, const
 	if (session->id || session->actor == ACTOR_MODEL)
 		return progress_hand_over(session, reply, err) &&
 		       reply_job(session, id, reply, err);
-	if (!serve_until_answered(session, talk_docket(desk), id, err) ||
+	if (!serve_until_answered(session, desk_talk(desk), id, err) ||
 	    !reply_job(session, id, reply, err))
 		return false;
 
@@ -104,7 +104,7 @@ static bool plan_message(const struct session *session, struct desk *desk, const
 /* Only a scheduler can end an answer, or find that it was cut off. */
 static bool start_afresh(const struct session *session, struct desk *desk, GError **err)
 {
-	struct docket *docket = talk_docket(desk);
+	struct docket *docket = desk_talk(desk);
 	const struct job *job = run_find(docket->run, TALK_ID);
 
 	if (!job || job->state != STATE_RUNNING)
@@ -149,7 +149,7 @@ static bool subagent(const struct session *session, const cJSON *args, struct re
 		return false;
 	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_NAMED, err);
 	/* Those of the main model count against what its person's last message allowed. */
-	if (!desk || (!text_is(session->id, TALK_ID) && !decide_allow(talk_docket(desk), err)))
+	if (!desk || (!text_is(session->id, TALK_ID) && !decide_allow(desk_talk(desk), err)))
 		return false;
 	g_autofree char *id = talk_spawn(desk, &order, err);
 	return id && see_answered(session, desk, id, reply, err);
@@ -165,7 +165,7 @@ static bool agents(const struct session *session, const cJSON *args, struct repl
 		   GError **err)
 {
 	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_NAMED, err);
-	const struct docket *docket = desk ? talk_docket(desk) : NULL;
+	const struct docket *docket = desk ? desk_talk(desk) : NULL;
 	const cJSON *aide;
 
 	if (!desk || !await_rest(session, docket->run->name, NULL, patience(args, 0), err))

@@ -36,7 +36,7 @@ static cJSON *parse_plan(const char *given, GError **err)
 
 static bool worker_cap(const struct config *config, const cJSON *args, gint64 *cap, GError **err)
 {
-	const gint64 most = MIN(config->max_workers, config->max_total_agents);
+	const gint64 most = config_worker_cap(config);
 
 	*cap = json_int(args, "maxWorkers", most);
 	return (*cap >= 1 && *cap <= most) ||
@@ -55,12 +55,7 @@ static struct plan *read_draft(const struct session *session, const cJSON *args,
 			       : json_get(args, "plan")
 				       ? cJSON_Duplicate(json_get(args, "plan"), true)
 				       : goal_fixed_plan(json_string(args, "goal"), config, cap);
-	g_autofree char *printed = session->actor == ACTOR_MODEL ? json_print(raw) : NULL;
 
-	if (printed && g_utf8_strlen(printed, -1) > config->max_handoff_chars)
-		return fail_null(err, ERR_FAILED,
-				 "it is longer than %d characters (maxHandoffChars)",
-				 (int)config->max_handoff_chars);
 	return !raw			       ? NULL
 	       : session->actor == ACTOR_MODEL ? goal_model_plan(raw, config, cap, err)
 					       : plan_new(raw, err);
@@ -262,20 +257,30 @@ static bool start_saved(const struct session *session, struct reply *reply, GErr
 	return desk != NULL;
 }
 
+static char **open_plan_ids(const struct workspace *w, GError **err)
+{
+	g_autoptr(Desk) desk = desk_open(w, DESK_OPEN, err);
+	g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+
+	for (guint i = 0; desk && i < desk->dockets->len; i++)
+		if (desk_at(desk, i)->rev)
+			g_strv_builder_add(ids, desk_at(desk, i)->run->id);
+	return desk ? g_strv_builder_end(ids) : NULL;
+}
+
 static bool run_all(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err)
 {
 	if (!json_bool(args, "started", false) && !start_saved(session, reply, err))
 		return false;
 
-	/* Those that finish are closed by the end, so they are held on a desk meanwhile. */
-	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_OPEN, err);
-	if (!desk || !progress_see_through(session, NULL, reply, err))
+	/* Those that finish are closed by the end. */
+	g_auto(GStrv) ids = open_plan_ids(session->workspace, err);
+	if (!ids || !progress_see_through(session, NULL, reply, err))
 		return false;
 	g_autoptr(cJSON) all = cJSON_CreateArray();
-	for (guint i = 0; i < desk->dockets->len; i++)
-		if (desk_at(desk, i)->rev &&
-		    progress_reply(session, desk_at(desk, i)->run->id, DESK_OPEN, reply, NULL))
+	for (char **id = ids; *id; id++)
+		if (progress_reply(session, *id, DESK_OPEN, reply, NULL))
 			cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
 	if (!all->child)
 		reply_notice(reply, "there is nothing to run; 'dshboard plan GOAL' makes a plan");

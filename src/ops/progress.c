@@ -6,7 +6,6 @@
 #include "engine/engine.h"
 #include "engine/follow.h"
 #include "engine/lock.h"
-#include "engine/talk.h"
 
 #include <poll.h>
 
@@ -131,7 +130,6 @@ static void describe(struct reply *reply, const struct workspace *w, const struc
 		     const struct plan_view *plan)
 {
 	const struct run *run = plan->run;
-
 	g_autoptr(Roster) roster = roster_new(w->config);
 
 	reply->json = progress_json(o, plan);
@@ -172,10 +170,11 @@ bool progress_reply(const struct session *session, const char *id, enum desk_sco
 	}
 	reply->json = cJSON_CreateArray();
 	for (guint i = 0; i < o->plans->len; i++) {
-		if (text_is(((const struct plan_view *)o->plans->pdata[i])->run->id, TALK_ID))
+		const struct plan_view *plan = o->plans->pdata[i];
+		if (run_is_talk(plan->run))
 			continue;
-		cJSON_AddItemToArray(reply->json, progress_json(o, o->plans->pdata[i]));
-		append_head(reply->text, o->plans->pdata[i]);
+		cJSON_AddItemToArray(reply->json, progress_json(o, plan));
+		append_head(reply->text, plan);
 	}
 	return true;
 }
@@ -194,10 +193,12 @@ int progress_status(const struct reply *reply)
 	return status;
 }
 
-static void tell_changes(const struct session *session, const struct overview *o, const char *only,
+static void tell_changes(const struct session *session, struct follower *follower, const char *only,
 			 GHashTable *told)
 {
-	for (guint p = 0; p < o->plans->len; p++) {
+	g_autoptr(Overview) o = follower ? follower_take(follower) : NULL;
+
+	for (guint p = 0; o && p < o->plans->len; p++) {
 		const struct plan_view *plan = o->plans->pdata[p];
 		for (guint i = 0;
 		     (!only || text_is(only, plan->run->id)) && i < plan->run->jobs->len; i++) {
@@ -230,9 +231,7 @@ static void follow_until_idle(const struct session *session, const char *plan,
 
 	while (!flag_raised(engine_idle(engine)) && !flag_raised(session->cancel)) {
 		poll(fds, COUNT(fds), -1);
-		g_autoptr(Overview) o = follower ? follower_take(follower) : NULL;
-		if (o)
-			tell_changes(session, o, plan, told);
+		tell_changes(session, follower, plan, told);
 	}
 }
 
@@ -241,10 +240,8 @@ bool progress_run(const struct session *session, const char *plan, GError **err)
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(Follower) follower =
 		session->progress ? follower_new(session->workspace, NULL) : NULL;
-	g_autoptr(Overview) first = follower ? follower_take(follower) : NULL;
 
-	if (first)
-		tell_changes(session, first, plan, told);
+	tell_changes(session, follower, plan, told);
 	struct engine *engine = op_start_engine(session->workspace, plan, err);
 	if (!engine)
 		return false;
@@ -289,6 +286,16 @@ void target_clear(struct target *target)
 	*target = (struct target){ 0 };
 }
 
+static void append_standing(GString *out, const struct job *job)
+{
+	const char *state = job->stopping ? "stopping" : state_names[job->state];
+
+	g_string_append_printf(out, "%s %s", job->id, state);
+	if (job->state > STATE_RUNNING && job->reason && !text_is(job->reason, state))
+		g_string_append_printf(out, ": %s", job->reason);
+	g_string_append_c(out, '\n');
+}
+
 bool target_settle(struct target *target, const struct author *author, struct reply *reply,
 		   GError **err)
 {
@@ -302,16 +309,7 @@ bool target_settle(struct target *target, const struct author *author, struct re
 	if (job) {
 		reply->json = job_json(o, plan, job);
 		json_set_string(reply->json, "plan", plan->run->id);
-		g_string_append_printf(reply->text, "%s %s%s%s\n", job->id,
-				       job->stopping ? "stopping" : state_names[job->state],
-				       job->state > STATE_RUNNING && job->reason &&
-						       !text_is(job->reason, "stopped")
-					       ? ": "
-					       : "",
-				       job->state > STATE_RUNNING &&
-						       !text_is(job->reason, "stopped")
-					       ? text_or(job->reason, "")
-					       : "");
+		append_standing(reply->text, job);
 	} else if (plan) {
 		reply->json = progress_json(o, plan);
 		append_head(reply->text, plan);

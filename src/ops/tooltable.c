@@ -282,9 +282,9 @@ static bool fork_subagent(struct use *use, GError **err)
 static char *subagent_id(const struct use *use, GError **err)
 {
 	g_autoptr(Desk) desk = desk_open(use->session->workspace, DESK_NAMED, err);
-	const struct job *job = desk ? talk_subagent(talk_docket(desk)->run,
-						     json_string(use->given, "agent_id"), err)
-				     : NULL;
+	const struct job *job =
+		desk ? talk_subagent(desk_talk(desk)->run, json_string(use->given, "agent_id"), err)
+		     : NULL;
 
 	return job ? g_strdup(job->id) : NULL;
 }

@@ -97,6 +97,10 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 		return false;
 	}
 	reply_notice(reply, "%s", gate->message);
+	if (json_bool(args, "force", false))
+		reply_notice(reply,
+			     "an approval does not cover --force; dispatch %s again after it",
+			     t.job);
 	reply->status = ERR_WAITING;
 	return progress_reply(session, t.docket->run->id, DESK_OPEN, reply, err);
 }

@@ -230,12 +230,10 @@ static struct claim *grant(struct claim *claim, struct capacity *capacity)
 
 /*
  * An old waiter is owed its endpoints, against all who came after it, only once a slot is free for
- * it. Otherwise it would shut
- * out the running workers whose ending it waits for.
+ * it. Otherwise it would shut out the running workers whose ending it waits for.
  */
 struct claim *admit(GPtrArray *claims, struct capacity *capacity, gint64 now)
 {
-
 	const gint64 free_slots = capacity->slots - capacity->slots_used;
 	gint64 owed_slot = G_MAXINT64;
 	gint64 owed[ADMIT_MAX_ENDPOINTS]; /* to a waiter of this age */

@@ -104,11 +104,16 @@ cJSON *goal_fixed_plan(const char *goal, const struct config *config, gint64 max
 struct plan *goal_model_plan(const cJSON *raw, const struct config *config, gint64 max_workers,
 			     GError **err)
 {
-	g_autoptr(Plan) plan = plan_new(raw, err);
+	g_autofree char *printed = json_print(raw);
 	g_autoptr(GString) causes = g_string_new(NULL);
 	bool needs_reviewer = config->require_review;
 	int models = 0;
 
+	if (g_utf8_strlen(printed, -1) > config->max_handoff_chars)
+		return fail_null(err, ERR_FAILED,
+				 "it is longer than %d characters (maxHandoffChars)",
+				 (int)config->max_handoff_chars);
+	g_autoptr(Plan) plan = plan_new(raw, err);
 	if (!plan)
 		return NULL;
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {

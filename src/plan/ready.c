@@ -87,8 +87,7 @@ static const struct task *open_card(const struct terms *terms, const struct job 
 
 static gint64 ramp(const struct terms *terms, const struct run *run)
 {
-	return MIN(terms->preferred_workers + run->results,
-		   MIN(terms->config->max_workers, terms->config->max_total_agents));
+	return MIN(terms->preferred_workers + run->results, config_worker_cap(terms->config));
 }
 
 enum hold ready_hold(const struct terms *terms, const struct run *run, const struct job *job)

@@ -189,6 +189,7 @@ static void on_say(struct run *run, struct job *job, const cJSON *record)
 static void on_question(struct run *run, struct job *job, const cJSON *record)
 {
 	job->question = archive_text(run->archive, json_string(record, "text"));
+	job->answer = NULL;
 }
 
 static void on_heard(struct run *run, struct job *job, const cJSON *record)

@@ -28,6 +28,11 @@ static void add_rule(cJSON *out, const cJSON *rule, const cJSON *change, int lev
 	cJSON_AddItemToArray(out, plain);
 }
 
+static gint64 board_level(const cJSON *rule, gint64 usual)
+{
+	return CLAMP(json_int(rule, "level", usual), 2, RULE_LEVELS);
+}
+
 cJSON *rules_merge(const cJSON *user, const cJSON *board)
 {
 	const cJSON *built_in = data_yaml("rules.yaml"), *rule;
@@ -39,18 +44,12 @@ cJSON *rules_merge(const cJSON *user, const cJSON *board)
 		cJSON_ArrayForEach(rule, built_in) {
 			const cJSON *change = rules_find(own, json_string(rule, "id"));
 			const gint64 usual = json_int(rule, "level", 0);
-			if (usual == 1
-				    ? level == 1
-				    : level == CLAMP(json_int(rules_find(board,
-									 json_string(rule, "id")),
-							      "level", usual),
-						     2, RULE_LEVELS))
+			if (level == (usual == 1 ? 1 : board_level(change, usual)))
 				add_rule(out, rule, change, level);
 		}
 		cJSON_ArrayForEach(rule, own)
 			if (!rules_find(built_in, json_string(rule, "id")) &&
-			    (level == 1 ||
-			     level == CLAMP(json_int(rule, "level", 2), 2, RULE_LEVELS)))
+			    (level == 1 || level == board_level(rule, 2)))
 				add_rule(out, rule, rule, level);
 	}
 	return out;

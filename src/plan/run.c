@@ -187,11 +187,15 @@ bool run_is_running(const struct run *run)
 
 bool run_finished(const struct run *run)
 {
-	for (guint i = run->tasks; i < run->jobs->len; i++) {
-		const struct job *aide = run_job(run, i);
-		if (aide->state <= STATE_RUNNING || (aide->duty >= DUTY_CHAT && !run->discarded))
+	for (guint i = run->tasks; i < run->jobs->len; i++)
+		if (run_job(run, i)->state <= STATE_RUNNING)
 			return false;
-	}
-	return run->discarded ? !run->counts[STATE_RUNNING]
-			      : run->plan && run->counts[STATE_PASSED] == run->tasks;
+	if (run->discarded)
+		return !run->counts[STATE_RUNNING];
+	return run->plan ? run->counts[STATE_PASSED] == run->tasks : run_is_talk(run);
+}
+
+bool run_is_talk(const struct run *run)
+{
+	return text_is(run->id, TALK_ID);
 }

@@ -10,6 +10,7 @@
 #include "plan/plan.h"
 
 #define RUN_VERSION 1
+#define TALK_ID "chat" /* of the run that has no plan, and of the main conversation's job in it */
 
 enum state {
 	STATE_DRAFT,
@@ -147,5 +148,6 @@ guint run_descendants(const struct run *run, const struct job *job);
 bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
+bool run_is_talk(const struct run *run);
 /* A record of the kind `event` about a job, which may be NULL. */
 cJSON *record_new(const char *event, const char *job);

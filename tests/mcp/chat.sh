@@ -31,6 +31,18 @@ test_a_conversation_goes_on_until_it_is_begun_anew() {
 	is "$(dshboard status --json 2>/dev/null)" '[]'
 }
 
+test_a_resting_conversation_is_put_away_and_comes_back() {
+	project
+	echo 'rules: [{ last: second, text: Two. }, { text: One. }]' | model
+	is "$(dshboard chat first)" One.
+	is "$(dshboard subagent Look)" One.
+	is "$(ls "$(state_folder)/plans/open")" ''
+	has "$(dshboard agents)" 'A-1    passed'
+	has "$(dshboard log A-1)" One.
+	is "$(dshboard chat second)" Two.
+	is "$(said_to_model 2)" 'first|One.|second'
+}
+
 test_a_complex_message_is_planned() {
 	project
 	model <<-E
