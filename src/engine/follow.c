@@ -42,9 +42,6 @@ static void publish(struct follower *f)
 	g_autoptr(Board) board = desk_read_board(f->desk, &error);
 	g_autofree char *wanted = atomic_exchange(&f->wanted, NULL);
 
-	for (size_t row = 0;
-	     (!f->desk->plans || f->desk->plans->board != board) && row < board_rows(board); row++)
-		board_at(board, row);
 	desk_update(f->desk, board);
 	if (wanted)
 		desk_plan(f->desk, wanted, NULL);
@@ -56,11 +53,11 @@ static void publish(struct follower *f)
 	flag_raise(&f->ready);
 }
 
-/* So that the first letter of a search does not pay for it. */
+/* So that the first letter of a search does not pay for it. The past is left unread. */
 static void warm(const struct board *board)
 {
 	for (size_t row = 0; row < board_rows(board); row++)
-		if (board_at(board, row))
+		if (board_gist(board, row) && board_gist(board, row)->status != STATUS_DONE)
 			task_folded(board_at(board, row));
 }
 
