@@ -3,6 +3,7 @@
 #include "tui/tui.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@ int main(int argc, char **argv)
 	if (argc < 1)
 		return ERR_USAGE;
 	hold_standard_streams();
+	/* Left to itself, glibc would keep freed copies of a large board, in each thread's heap. */
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (!cli_parse(&invocation, argv, &error))

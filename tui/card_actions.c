@@ -248,7 +248,7 @@ static void mark_all(struct app *app)
 
 	for (guint i = 0; i < cards->shown->len; i++)
 		g_hash_table_add(cards->marks,
-				 g_strdup(((const struct task *)cards->shown->pdata[i])->id));
+				 g_strdup(board_id_at(cards->board, cards_row(cards->shown, i))));
 }
 
 static const char *unless_narrowed(const struct app *app)

@@ -8,8 +8,8 @@ struct cards *cards_new(void)
 	struct cards *cards = g_new(struct cards, 1);
 
 	*cards = (struct cards){
-		.all = g_ptr_array_new(),
-		.shown = g_ptr_array_new(),
+		.all = g_array_new(FALSE, FALSE, sizeof(guint)),
+		.shown = g_array_new(FALSE, FALSE, sizeof(guint)),
 		.filter = g_strdup(""),
 		.marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
@@ -18,8 +18,8 @@ struct cards *cards_new(void)
 
 void cards_free(struct cards *cards)
 {
-	g_ptr_array_unref(cards->all);
-	g_ptr_array_unref(cards->shown);
+	g_array_unref(cards->all);
+	g_array_unref(cards->shown);
 	g_hash_table_unref(cards->marks);
 	g_free(cards->filter);
 	g_free(cards->selected);
@@ -29,11 +29,22 @@ void cards_free(struct cards *cards)
 void cards_select_at(struct app *app, guint place)
 {
 	struct cards *cards = app->cards;
-	const struct task *task = cards->shown->pdata[place];
+	const struct gist *task = board_gist(cards->board, cards_row(cards->shown, place));
 
 	text_take(&cards->selected, g_strdup(task->id));
 	cards->cursor = place;
 	cards->column = task->status;
+}
+
+static bool find_place(const struct cards *cards, const GArray *rows, const struct task *task,
+		       guint *place)
+{
+	const gssize row = task ? board_position(cards->board, task->id) : -1;
+
+	for (*place = 0; *place < rows->len; ++*place)
+		if (cards_row(rows, *place) == row)
+			return true;
+	return false;
 }
 
 bool cards_select(struct app *app, const char *id)
@@ -41,7 +52,7 @@ bool cards_select(struct app *app, const char *id)
 	const struct task *task = board_find(app->board, id);
 	guint place;
 
-	if (!task || !g_ptr_array_find(app->cards->shown, task, &place))
+	if (!find_place(app->cards, app->cards->shown, task, &place))
 		return false;
 	cards_select_at(app, place);
 	return true;
@@ -49,7 +60,10 @@ bool cards_select(struct app *app, const char *id)
 
 const struct task *cards_selected(const struct app *app)
 {
-	return app->cards->selected ? app->cards->shown->pdata[app->cards->cursor] : NULL;
+	const struct cards *cards = app->cards;
+
+	return cards->selected ? board_at(cards->board, cards_row(cards->shown, cards->cursor))
+			       : NULL;
 }
 
 const char *unless_selected(const struct app *app)
@@ -62,14 +76,14 @@ static void apply_filter(struct cards *cards, const struct board *board)
 	g_auto(Query) query = { .prefixes = true };
 
 	query_add_text(&query, cards->filter);
-	g_ptr_array_set_size(cards->shown, 0);
+	g_array_set_size(cards->shown, 0);
 	memset(cards->starts, 0, sizeof(cards->starts));
 	for (guint i = 0; i < cards->all->len; i++) {
-		const struct task *task = cards->all->pdata[i];
-		if (!query_matches(&query, board, task))
+		const guint row = cards_row(cards->all, i);
+		if (!query_matches(&query, board, row))
 			continue;
-		g_ptr_array_add(cards->shown, cards->all->pdata[i]);
-		cards->starts[task->status + 1]++;
+		g_array_append_val(cards->shown, row);
+		cards->starts[board_gist(board, row)->status + 1]++;
 	}
 	for (size_t i = 1; i <= STATUS_COUNT; i++)
 		cards->starts[i] += cards->starts[i - 1];
@@ -103,8 +117,9 @@ void cards_refresh(struct app *app)
 {
 	struct cards *cards = app->cards;
 
-	g_ptr_array_unref(cards->all);
-	cards->all = query_run(&(struct query){ 0 }, app->board);
+	g_array_unref(cards->all);
+	cards->board = app->board;
+	cards->all = query_rows(&(struct query){ 0 }, app->board);
 	g_hash_table_foreach_remove(cards->marks, is_gone, (void *)app->board);
 	update(app, (int)(cards->cursor - cards->starts[cards->column]));
 }
@@ -138,9 +153,9 @@ cJSON *cards_chosen(const struct app *app)
 	cJSON *ids = cJSON_CreateArray();
 
 	for (guint i = 0; g_hash_table_size(cards->marks) && i < cards->all->len; i++) {
-		const struct task *task = cards->all->pdata[i];
-		if (g_hash_table_contains(cards->marks, task->id))
-			cJSON_AddItemToArray(ids, cJSON_CreateString(task->id));
+		const char *id = board_id_at(cards->board, cards_row(cards->all, i));
+		if (g_hash_table_contains(cards->marks, id))
+			cJSON_AddItemToArray(ids, cJSON_CreateString(id));
 	}
 	if (!ids->child && cards->selected)
 		cJSON_AddItemToArray(ids, cJSON_CreateString(cards->selected));
@@ -149,12 +164,12 @@ cJSON *cards_chosen(const struct app *app)
 
 const char *cards_after(const struct app *app, const struct task *task)
 {
-	const GPtrArray *all = app->cards->all;
+	const GArray *all = app->cards->all;
 	guint place;
 
-	if (!g_ptr_array_find(app->cards->all, task, &place) || place + 1 == all->len)
+	if (!find_place(app->cards, all, task, &place) || place + 1 == all->len)
 		return NULL;
-	const struct task *next = all->pdata[place + 1];
+	const struct gist *next = board_gist(app->cards->board, cards_row(all, place + 1));
 	return next->status == task->status ? next->id : NULL;
 }
 

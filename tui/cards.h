@@ -4,8 +4,9 @@
 #include "tui/app.h"
 
 struct cards {
-	GPtrArray *all;			/* borrowed from app->board, by column and in their order */
-	GPtrArray *shown;		/* those that pass the filter */
+	const struct board *board; /* borrowed from the app; a card is read only when looked at */
+	GArray *all;		   /* its rows, as guint, by column and in their order */
+	GArray *shown;		   /* those that pass the filter */
 	guint starts[STATUS_COUNT + 1]; /* of each column in `shown` */
 	char *filter;			/* never NULL */
 	char *selected;			/* NULL only while none is shown */
@@ -36,6 +37,12 @@ cJSON *cards_chosen(const struct app *app);
 /* A `why_not`. */
 const char *unless_selected(const struct app *app);
 
+/* The row in that place of `all` or `shown`. */
+static inline guint cards_row(const GArray *rows, guint place)
+{
+	return g_array_index(rows, guint, place);
+}
+
 static inline int cards_count(const struct cards *cards, enum status status)
 {
 	return (int)(cards->starts[status + 1] - cards->starts[status]);
@@ -43,7 +50,7 @@ static inline int cards_count(const struct cards *cards, enum status status)
 
 static inline const struct task *cards_at(const struct cards *cards, enum status status, int row)
 {
-	return cards->shown->pdata[cards->starts[status] + (guint)row];
+	return board_at(cards->board, cards_row(cards->shown, cards->starts[status] + (guint)row));
 }
 
 /* Says why there is nothing to show and what to do, if that is so. */

@@ -56,9 +56,8 @@ static int settle(const struct app *app, struct list *list)
 	const struct task *selected = cards_selected(app);
 
 	if (!list->rows) {
-		list->rows = g_ptr_array_copy(app->cards->shown, NULL, NULL);
-		if (list->sort != SORT_BOARD)
-			query_sort(list->rows, list->sort);
+		list->rows = query_tasks(app->cards->board, app->cards->shown);
+		query_sort(list->rows, list->sort);
 		list->id_width = 4;
 		for (guint i = 0; i < list->rows->len; i++)
 			list->id_width =

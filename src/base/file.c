@@ -103,6 +103,19 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 	return text;
 }
 
+bool file_holds(int fd, struct span content)
+{
+	char block[65536];
+	size_t at = 0;
+	ssize_t got;
+
+	for (; (got = pread(fd, block, sizeof(block), (off_t)at)) > 0; at += (size_t)got)
+		if ((size_t)got > content.len - at ||
+		    memcmp(block, content.start + at, (size_t)got) != 0)
+			return false;
+	return got == 0 && at == content.len;
+}
+
 bool file_write_all(int fd, struct span bytes)
 {
 	while (bytes.len) {

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/block.h"
 #include "base/text.h"
 
 static int escaped_unit(const char *p)
@@ -106,10 +107,8 @@ void json_append_string(GString *out, const char *text)
 		return;
 	}
 	g_string_append_c(out, '"');
-	while (*text) {
-		const char *p = text;
-		while (*p >= 0x20 && *p < 0x7f && *p != '"' && *p != '\\')
-			p++;
+	for (const char *end = text + strlen(text); text < end;) {
+		const char *p = block_skip_plain(text, end, 0x7f);
 		g_string_append_len(out, text, p - text);
 		text = *p ? append_special(out, p) : p;
 	}

@@ -1,6 +1,6 @@
 #include "base/scan.h"
 
-#define BYTES(byte) (0x0101010101010101U * (byte))
+#include "base/block.h"
 
 static bool fault(struct scan *s, const char *problem)
 {
@@ -38,29 +38,11 @@ char scan_peek(struct scan *scan)
 	return peek(scan);
 }
 
-/* Most of a board is string content, so this looks at eight bytes at a time. */
-static inline const char *skip_plain(const char *p, const char *end)
-{
-	for (; end - p >= 8; p += 8) {
-		guint64 word;
-		memcpy(&word, p, sizeof(word));
-		word = GUINT64_FROM_LE(word);
-		const guint64 stops =
-			(((word ^ BYTES('"')) - BYTES(1)) | ((word ^ BYTES('\\')) - BYTES(1)) |
-			 (word - BYTES(0x20)) | word) &
-			BYTES(0x80);
-		if (stops)
-			return p + __builtin_ctzll(stops) / 8;
-	}
-	while (p < end && *p != '"' && *p != '\\' && (signed char)*p >= 0x20)
-		p++;
-	return p;
-}
-
 static bool skip_escape(struct scan *s)
 {
 	const char *p = s->at + 1;
 
+	s->exotic += *p == 'u' || *p == '/';
 	if (*p == 'u' && g_ascii_isxdigit(p[1]) && g_ascii_isxdigit(p[2]) &&
 	    g_ascii_isxdigit(p[3]) && g_ascii_isxdigit(p[4]))
 		p += 4;
@@ -74,6 +56,7 @@ static bool skip_multibyte(struct scan *s)
 {
 	const char *p = s->at;
 
+	s->exotic++;
 	while (p < s->end && (*p & 0x80))
 		p++;
 	return g_utf8_validate_len(s->at, (size_t)(p - s->at), &s->at) ||
@@ -83,7 +66,7 @@ static bool skip_multibyte(struct scan *s)
 static bool skip_rest_of_string(struct scan *s)
 {
 	for (;;) {
-		s->at = skip_plain(s->at, s->end);
+		s->at = block_skip_plain(s->at, s->end, '"');
 		if (s->at < s->end && *s->at == '"') {
 			s->at++;
 			return true;
@@ -97,7 +80,7 @@ static bool skip_rest_of_string(struct scan *s)
 
 static inline bool skip_string(struct scan *s)
 {
-	const char *p = skip_plain(s->at + 1, s->end);
+	const char *p = block_skip_plain(s->at + 1, s->end, '"');
 	const bool closed = p < s->end && *p == '"';
 
 	s->at = p + closed;
@@ -106,11 +89,12 @@ static inline bool skip_string(struct scan *s)
 
 static bool skip_digits(struct scan *s)
 {
-	const char *start = s->at;
+	const char *start = s->at, *p = start;
 
-	while (s->at < s->end && *s->at >= '0' && *s->at <= '9')
-		s->at++;
-	return s->at > start || fault(s, "expected a value");
+	while (p < s->end && *p >= '0' && *p <= '9')
+		p++;
+	s->at = p;
+	return p > start || fault(s, "expected a value");
 }
 
 static bool skip_byte(struct scan *s, char one, char other)
@@ -222,6 +206,61 @@ struct span scan_value(struct scan *scan)
 		skip_number(scan);
 	return scan->problem ? (struct span){ 0 }
 			     : (struct span){ start, (size_t)(scan->at - start) };
+}
+
+/* scan_value() for a scan that has no fault, with the commonest values read in place. */
+static inline struct span quick_value(struct scan *s)
+{
+	const char *start = s->at;
+
+	if (start >= s->end || (*start != '"' && *start != 'n'))
+		return scan_value(s);
+	s->values++;
+	if (*start == '"' ? !skip_string(s) : !skip_word(s, "null"))
+		return (struct span){ 0 };
+	return (struct span){ start, (size_t)(s->at - start) };
+}
+
+static inline bool repeats(struct scan *s, struct span text)
+{
+	if (!text.len || (size_t)(s->end - s->at) < text.len ||
+	    memcmp(s->at, text.start, text.len) != 0)
+		return false;
+	s->at += text.len;
+	s->first = false;
+	return true;
+}
+
+static bool learn(struct scan *s, const char *const *names, struct joint *joint)
+{
+	const char *start = s->at;
+	struct span key;
+
+	if (!scan_member(s, &key))
+		return false;
+	peek(s);
+	*joint = (struct joint){ { start, (size_t)(s->at - start) }, -1, false };
+	for (int i = 0; names[i]; i++) {
+		if (span_names(key, names[i])) {
+			joint->name = i;
+			joint->exact = span_same(key, span_of(names[i]));
+		}
+	}
+	return true;
+}
+
+void scan_pick(struct scan *scan, struct picker *picker, struct span *values)
+{
+	const struct joint *last = &picker->joints[COUNT(picker->joints) - 1];
+	struct joint *joint = picker->joints;
+
+	for (scan_enter(scan, '{'); !scan->problem; joint += joint < last) {
+		if (!repeats(scan, joint->text) && !learn(scan, picker->names, joint))
+			return;
+		const struct span value = quick_value(scan);
+		if (joint->name >= 0 && (joint->exact || !values[joint->name].start))
+			values[joint->name] = value;
+	}
 }
 
 static const char *likelier_cause(const struct scan *s, struct span text)

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
-#include <string.h>
+#include "base/block.h"
+
 #include <wchar.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
@@ -144,28 +145,28 @@ size_t text_fit(const char *clean, int cells)
 	return (size_t)(p - clean);
 }
 
-/* A search folds the whole board, so this takes eight bytes at a time. NULL if it is not ASCII. */
-static char *lower_ascii(const char *text)
+/* A search folds the whole board, so this takes many bytes at a time. */
+char *text_fold_ascii(const char *text, size_t len)
 {
-	const guint64 ones = 0x0101010101010101U, tops = ones * 0x80;
-	const size_t len = strlen(text);
-	g_autofree char *lower = g_malloc0(len + sizeof(guint64));
+	char *lower = g_malloc(len + sizeof(byte_block));
+	byte_block seen = { 0 };
 
-	memcpy(lower, text, len + 1);
-	for (size_t i = 0; i < len; i += sizeof(guint64)) {
-		guint64 word;
-		memcpy(&word, lower + i, sizeof(word));
-		if (word & tops)
-			return NULL;
-		word |= ((word + ones * (0x80 - 'A')) & ~(word + ones * (0x7f - 'Z')) & tops) >> 2;
-		memcpy(lower + i, &word, sizeof(word));
+	memcpy(lower, text, len);
+	memset(lower + len, 0, sizeof(byte_block));
+	for (size_t i = 0; i < len; i += sizeof(byte_block)) {
+		byte_block bytes = block_at(lower + i);
+		seen |= bytes;
+		bytes |= (bytes >= 'A') & (bytes <= 'Z') & 0x20;
+		memcpy(lower + i, &bytes, sizeof(bytes));
 	}
-	return g_steal_pointer(&lower);
+	if (block_first(seen < 0) < sizeof(seen))
+		g_clear_pointer(&lower, g_free);
+	return lower;
 }
 
 char *text_fold(const char *text)
 {
-	char *lower = lower_ascii(text);
+	char *lower = text_fold_ascii(text, strlen(text));
 
 	if (lower)
 		return lower;

@@ -24,12 +24,15 @@ struct board *rows_new_board(size_t rows)
 		.header = g_string_new(NULL),
 		.rows = g_array_sized_new(FALSE, FALSE, sizeof(struct row), (guint)rows + 1),
 		.ids = g_string_chunk_new(4096),
-		.index = g_hash_table_new(g_str_hash, g_str_equal),
+		.added = g_hash_table_new(g_str_hash, g_str_equal),
 		.notices = g_ptr_array_new_with_free_func(g_free),
 		.changes = g_ptr_array_new_with_free_func(change_free),
 		.changed = g_hash_table_new(g_str_hash, g_str_equal),
 	};
 	g_ptr_array_add(board->notices, NULL);
+	g_ptr_array_add(
+		board->texts,
+		g_bytes_new_with_free_func("", 0, (GDestroyNotify)g_string_chunk_free, board->ids));
 	return board;
 }
 
@@ -51,7 +54,7 @@ void board_unref(const struct board *shared)
 	g_ptr_array_unref(board->texts);
 	g_string_free(board->header, TRUE);
 	g_array_unref(board->rows);
-	g_string_chunk_free(board->ids);
+	g_hash_table_unref(board->added);
 	g_hash_table_unref(board->index);
 	g_ptr_array_unref(board->notices);
 	g_ptr_array_unref(board->changes);
@@ -60,19 +63,19 @@ void board_unref(const struct board *shared)
 	g_free(board);
 }
 
-struct row *rows_find(const struct board *board, const char *id)
+gssize board_position(const struct board *board, const char *id)
 {
-	const size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(board->index, id));
+	void *place = g_hash_table_lookup(board->index, id);
 
-	return place ? row_at(board, place - 1) : NULL;
+	return (gssize)GPOINTER_TO_SIZE(place ? place : g_hash_table_lookup(board->added, id)) - 1;
 }
 
-void rows_append(struct board *board, const struct row *row)
+/* The row with exactly this id, even if it is removed; or NULL. */
+static struct row *find_row(const struct board *board, const char *id)
 {
-	g_array_append_vals(board->rows, row, 1);
-	if (row->id)
-		g_hash_table_insert(board->index, (char *)row->id,
-				    GSIZE_TO_POINTER(board->rows->len));
+	const gssize place = board_position(board, id);
+
+	return place < 0 ? NULL : row_at(board, (size_t)place);
 }
 
 struct board *board_new(void)
@@ -85,6 +88,11 @@ struct board *board_new(void)
 	return board_parse(text, NULL);
 }
 
+static void add_to_table(void *key, void *value, void *table)
+{
+	g_hash_table_insert(table, key, value);
+}
+
 struct board *board_fork(const struct board *board)
 {
 	struct board *fork = rows_new_board(board->rows->len);
@@ -93,12 +101,15 @@ struct board *board_fork(const struct board *board)
 		g_ptr_array_add(fork->texts, g_bytes_ref(board->texts->pdata[i]));
 	for (guint i = 0; i + 1 < board->notices->len; i++)
 		g_ptr_array_insert(fork->notices, (int)i, g_strdup(board->notices->pdata[i]));
+	g_array_set_size(fork->rows, board->rows->len);
 	for (guint i = 0; i < board->rows->len; i++) {
 		const struct row *row = row_at(board, i);
-		const char *id = row->id ? g_string_chunk_insert(fork->ids, row->id) : NULL;
-		rows_append(fork, &(struct row){ row->text, id, row->gap, task_ref(row->task),
-						 row->before, row->independent });
+		*row_at(fork, i) =
+			(struct row){ row->text,   row->gist,  row->gap,    task_ref(row->task),
+				      row->before, row->needs, row->literal };
 	}
+	fork->index = g_hash_table_ref(board->index);
+	g_hash_table_foreach(board->added, add_to_table, fork->added);
 	g_string_assign(fork->header, board->header->str);
 	fork->read_only = g_strdup(board->read_only);
 	fork->last_number = board->last_number;
@@ -114,7 +125,7 @@ void board_inherit(struct board *board, const struct board *older)
 	for (guint i = 0; older && i < older->rows->len; i++) {
 		const struct row *old = row_at(older, i);
 		const struct task *task = old->task;
-		struct row *row = task ? rows_find(board, old->id) : NULL;
+		struct row *row = task ? find_row(board, old->gist.id) : NULL;
 		if (row && !row->task && span_same(row->text, old->text))
 			row->task = task_ref(task);
 	}
@@ -127,13 +138,13 @@ size_t board_rows(const struct board *board)
 
 static const struct task *task_of(struct row *row)
 {
-	if (!row || !row->id || !row->text.start)
+	if (!row || !row->gist.id || !row->text.start)
 		return NULL;
 
 	const struct task *known = row->task;
 	if (known)
 		return known;
-	const struct task *task = task_read(row->text, row->id);
+	const struct task *task = task_read(row->text, row->gist.id);
 	if (atomic_compare_exchange_strong(&row->task, &known, task))
 		return task;
 	task_unref(task);
@@ -147,10 +158,10 @@ const struct task *board_at(const struct board *board, size_t row)
 
 const struct task *board_find(const struct board *board, const char *id)
 {
-	struct row *row = id ? rows_find(board, id) : NULL;
+	struct row *row = id ? find_row(board, id) : NULL;
 	g_autofree char *normal = row || !id ? NULL : id_normal(id, 'T');
 
-	return task_of(normal ? rows_find(board, normal) : row);
+	return task_of(normal ? find_row(board, normal) : row);
 }
 
 const struct task *board_require(const struct board *board, const char *id, GError **err)
@@ -164,7 +175,7 @@ const struct task *board_require(const struct board *board, const char *id, GErr
 
 struct span board_row_text(const struct board *board, const char *id)
 {
-	const struct row *row = rows_find(board, id);
+	const struct row *row = find_row(board, id);
 
 	return row ? row->text : span_of(NULL);
 }
@@ -176,19 +187,37 @@ struct span board_text_at(const struct board *board, size_t row)
 
 const char *board_id_at(const struct board *board, size_t row)
 {
-	return row_at(board, row)->id;
+	return row_at(board, row)->gist.id;
 }
 
-gssize board_position(const struct board *board, const char *id)
+const struct gist *board_gist(const struct board *board, size_t row)
 {
-	return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(board->index, id)) - 1;
+	const struct row *own = row_at(board, row);
+
+	return own->gist.id && own->text.start ? &own->gist : NULL;
 }
 
-const struct task *board_dependent_at(const struct board *board, size_t row)
+char **board_dependencies(const struct board *board, size_t row)
 {
-	const struct task *task = row_at(board, row)->independent ? NULL : board_at(board, row);
+	const struct row *own = row_at(board, row);
 
-	return task && *task->depends_on ? task : NULL;
+	if (!own->needs || !board_gist(board, row))
+		return NULL;
+	struct scan scan =
+		scan_of((struct span){ own->text.start + own->needs, own->text.len - own->needs });
+	return task_read_dependencies(scan_value(&scan));
+}
+
+/* A word stands in a literal row as it is, unless JSON escapes it or it is our own title. */
+bool board_may_hold(const struct board *board, size_t row, const char *folded)
+{
+	const struct row *own = row_at(board, row);
+
+	if (own->task || !own->literal || strpbrk(folded, "\"\\\b\f\n\r\t") ||
+	    strstr(TASK_UNTITLED, folded))
+		return true;
+	g_autofree char *lower = text_fold_ascii(own->text.start, own->text.len);
+	return strstr(lower, folded) != NULL;
 }
 
 const char *const *board_notices(const struct board *board)
@@ -234,35 +263,35 @@ void board_put_row(struct board *board, const char *id, struct span text)
 {
 	if (span_same(board_row_text(board, id), text))
 		return;
-	if (!rows_find(board, id))
-		rows_append(board, &(struct row){ .id = g_string_chunk_insert(board->ids, id) });
+	if (!find_row(board, id)) {
+		g_array_append_vals(board->rows, &(struct row){ 0 }, 1);
+		board_adopt_row(board, board->rows->len - 1, id);
+	}
 
-	struct row *row = rows_find(board, id);
+	struct row *row = find_row(board, id);
 	char *copy = g_strndup(text.start, text.len);
-	record(board, &(struct change){ .id = (char *)row->id }, row->text, text);
+	record(board, &(struct change){ .id = (char *)row->gist.id }, row->text, text);
 	if (copy)
 		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
 	row->text = span_of(copy);
 	row->gap = NULL;
-	row->independent = false;
 	task_unref(atomic_exchange(&row->task, NULL));
-
-	const double order = span_number(span_get(row->text, "order"));
-	board->last_order = MAX(board->last_order, order);
-	board_raise_last_number(board, id_number(span_of(row->id), 'T'));
+	if (copy)
+		rows_skim(board, row);
+	board_raise_last_number(board, id_number(span_of(row->gist.id), 'T'));
 }
 
 void board_save_before(struct board *board, const char *id, size_t row)
 {
-	rows_find(board, id)->before = (guint)row + 1;
+	find_row(board, id)->before = (guint)row + 1;
 }
 
 void board_adopt_row(struct board *board, size_t row, const char *id)
 {
 	char *own = g_string_chunk_insert(board->ids, id);
 
-	row_at(board, row)->id = own;
-	g_hash_table_insert(board->index, own, GSIZE_TO_POINTER(row + 1));
+	row_at(board, row)->gist.id = own;
+	g_hash_table_insert(board->added, own, GSIZE_TO_POINTER(row + 1));
 }
 
 void board_put_member_text(struct board *board, const char *name, struct span text)

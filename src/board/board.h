@@ -32,6 +32,22 @@ void board_inherit(struct board *board, const struct board *older);
 /* Rows in file order; board_at() is NULL for one that is removed or set aside. */
 size_t board_rows(const struct board *board);
 const struct task *board_at(const struct board *board, size_t row);
+
+/* What is known of a task without reading its row. Walk these, and read only the rows needed. */
+struct gist {
+	const char *id;
+	const char *plan; /* or NULL */
+	double order;
+	enum status status;
+	enum priority priority;
+};
+/* NULL where board_at() is. */
+const struct gist *board_gist(const struct board *board, size_t row);
+/* The ids that a row depends on, or NULL if it names none. Free with g_strfreev(). */
+char **board_dependencies(const struct board *board, size_t row);
+/* False only if task_folded() of that row is sure not to hold the word. It reads no task. */
+bool board_may_hold(const struct board *board, size_t row, const char *folded);
+
 /* Takes any spelling that id_normal() does. */
 const struct task *board_find(const struct board *board, const char *id);
 const struct task *board_require(const struct board *board, const char *id, GError **err);
@@ -43,8 +59,6 @@ struct span board_text_at(const struct board *board, size_t row);
 const char *board_id_at(const struct board *board, size_t row);
 /* The position of an id, or -1. */
 gssize board_position(const struct board *board, const char *id);
-/* board_at(), but NULL for a task without dependencies, which it does not have to read. */
-const struct task *board_dependent_at(const struct board *board, size_t row);
 
 /* Rows that got defaults or were set aside, each with its line; NULL-terminated. */
 const char *const *board_notices(const struct board *board);

@@ -45,9 +45,9 @@ static void add_relatives(GString *out, const struct board *board, const struct 
 	for (char **id = task->depends_on; *id; id++)
 		add_relative(out, &after, *id, board_find(board, *id));
 	for (size_t row = 0; row < board_rows(board); row++) {
-		const struct task *other = board_dependent_at(board, row);
-		if (other && g_strv_contains(text_list(other->depends_on), task->id))
-			add_relative(out, &before, other->id, other);
+		g_auto(GStrv) needs = board_dependencies(board, row);
+		if (needs && g_strv_contains(text_list(needs), task->id))
+			add_relative(out, &before, board_id_at(board, row), board_at(board, row));
 	}
 }
 

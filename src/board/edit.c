@@ -301,15 +301,13 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err)
 		g_hash_table_add(gone, g_strdup(task->id));
 	}
 	for (size_t row = 0; row < board_rows(board); row++) {
-		if (board_id_at(board, row) && g_hash_table_contains(gone, board_id_at(board, row)))
-			board_put_row(board, board_id_at(board, row), span_of(NULL));
+		const char *id = board_id_at(board, row);
+		if (id && g_hash_table_contains(gone, id))
+			board_put_row(board, id, span_of(NULL));
 
-		const struct task *task = board_dependent_at(board, row);
-		if (!task)
-			continue;
-		g_autofree char *id = g_strdup(task->id);
+		g_auto(GStrv) needs = board_dependencies(board, row);
 		g_autoptr(cJSON) fields = NULL;
-		for (char **dependency = task->depends_on; *dependency; dependency++) {
+		for (char **dependency = needs; needs && *dependency; dependency++) {
 			if (!g_hash_table_contains(gone, *dependency))
 				continue;
 			fields = fields ? fields : cJSON_CreateObject();

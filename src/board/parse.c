@@ -6,11 +6,27 @@
 
 #define MAX_NOTICES 100
 
+/* The members that are needed of every row. */
+enum {
+	ID,
+	STATUS,
+	PRIORITY,
+	ORDER,
+	PLAN,
+	DEPENDS_ON,
+	HEADS
+};
+static const char *const head_names[] = { "id",	  "status",    "priority", "order",
+					  "plan", "dependsOn", NULL };
+
 struct parser {
 	struct board *board;
 	struct scan scan;
-	const char *counted; /* lines were counted up to here */
+	const char *counted; /* lines were counted up to here; NULL for a row outside the file */
 	size_t line;
+	struct picker picker;
+	struct span plan_text; /* of the row before, since a plan's cards stand together */
+	const char *plan;
 };
 
 static void notice(struct parser *p, const char *at, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -30,33 +46,6 @@ static void notice(struct parser *p, const char *at, const char *format, ...)
 			   g_strdup_printf("line %zu: %s", p->line, what));
 }
 
-/* The members that are needed of every row. */
-struct head {
-	struct span id, status, priority, order, depends_on;
-};
-
-static inline void keep(struct span *slot, struct span key, const char *name, struct span value)
-{
-	if (span_names(key, name) && (!slot->start || span_same(key, span_of(name))))
-		*slot = value;
-}
-
-static struct head read_head(struct scan *scan)
-{
-	struct head head = { 0 };
-	struct span key;
-
-	for (scan_enter(scan, '{'); scan_member(scan, &key);) {
-		const struct span value = scan_value(scan);
-		keep(&head.id, key, "id", value);
-		keep(&head.status, key, "status", value);
-		keep(&head.priority, key, "priority", value);
-		keep(&head.order, key, "order", value);
-		keep(&head.depends_on, key, "dependsOn", value);
-	}
-	return head;
-}
-
 static const char *read_id(struct board *board, struct span value)
 {
 	const struct span id = span_unquoted(value);
@@ -72,14 +61,66 @@ static const char *read_id(struct board *board, struct span value)
 	return normal ? g_string_chunk_insert(board->ids, normal) : NULL;
 }
 
-static void note_word(struct parser *p, const char *id, struct span value, int meaning,
-		      struct span *spellings, const char *fallback)
+/* A status or a priority. */
+struct word {
+	int (*meaning)(struct span value);
+	int fallback;
+	const char *const *names;
+};
+
+static int read_word(struct parser *p, const char *id, struct span value, const struct word *word,
+		     struct span spellings[4])
 {
-	if (meaning >= 0 && !spellings[meaning].start)
+	for (int known = 0; known < 4 && value.start; known++)
+		if (span_same(value, spellings[known]))
+			return known;
+
+	const int meaning = word->meaning(value);
+	if (p->counted && meaning >= 0 && !spellings[meaning].start)
 		spellings[meaning] = value;
-	if (meaning < 0 && value.start && *value.start != 'n')
+	if (p->counted && meaning < 0 && value.start && *value.start != 'n')
 		notice(p, value.start, "%s has the unknown value %.*s and is shown as %s", id,
-		       (int)text_prefix(value.start, value.len, 40), value.start, fallback);
+		       (int)text_prefix(value.start, value.len, 40), value.start,
+		       word->names[word->fallback]);
+	return meaning < 0 ? word->fallback : meaning;
+}
+
+static const char *read_plan(struct parser *p, struct span value)
+{
+	if (span_same(value, p->plan_text))
+		return p->plan;
+
+	g_autofree char *text = json_span_text(value);
+	p->plan_text = value;
+	return p->plan = text_empty(text) ? NULL : g_string_chunk_insert(p->board->ids, text);
+}
+
+/* Takes the row that the scan has just passed. */
+static void skim(struct parser *p, struct row *row, const struct span head[HEADS])
+{
+	static const struct word status = { status_of_json, STATUS_TODO, status_names };
+	static const struct word priority = { priority_of_json, PRIORITY_P2, priority_names };
+	struct board *board = p->board;
+	struct gist *gist = &row->gist;
+
+	gist->status = read_word(p, gist->id, head[STATUS], &status, board->status_spelling);
+	gist->priority =
+		read_word(p, gist->id, head[PRIORITY], &priority, board->priority_spelling);
+	gist->order = span_number(head[ORDER]);
+	gist->plan = read_plan(p, head[PLAN]);
+	row->needs = head[DEPENDS_ON].start ? head[DEPENDS_ON].start - row->text.start : 0;
+	row->literal = !p->scan.exotic;
+	board->last_order = MAX(board->last_order, gist->order);
+}
+
+void rows_skim(struct board *board, struct row *row)
+{
+	struct parser p = { board, scan_of(row->text), .picker = { head_names } };
+	struct span head[HEADS] = { 0 };
+
+	scan_pick(&p.scan, &p.picker, head);
+	skim(&p, row, head);
+	row->literal &= !p.scan.problem;
 }
 
 static void read_row(struct parser *p, const char *gap)
@@ -87,34 +128,30 @@ static void read_row(struct parser *p, const char *gap)
 	struct board *board = p->board;
 	const bool object = scan_peek(&p->scan) == '{';
 	const char *start = p->scan.at;
-	struct head head = { 0 };
+	struct span head[HEADS] = { 0 };
 
+	p->scan.exotic = 0;
 	if (object)
-		head = read_head(&p->scan);
+		scan_pick(&p->scan, &p->picker, head);
 	else
 		scan_value(&p->scan);
 
-	const char *id = read_id(board, head.id);
+	struct row row = { .text = { start, (size_t)(p->scan.at - start) }, .gap = gap };
+	const char *id = read_id(board, head[ID]);
 	if (!id) {
 		notice(p, start, "a row without an id " BOARD_SET_ASIDE "; it stays in the file");
-	} else if (rows_find(board, id)) {
+	} else if (g_hash_table_contains(board->index, id)) {
 		notice(p, start,
 		       "a second %s " BOARD_SET_ASIDE
 		       "; 'dshboard doctor --renumber' gives it an id",
 		       id);
-		id = NULL;
 	} else {
-		note_word(p, id, head.status, status_of_json(head.status), board->status_spelling,
-			  "todo");
-		note_word(p, id, head.priority, priority_of_json(head.priority),
-			  board->priority_spelling, "P2");
-		const double order = span_number(head.order);
-		board->last_order = MAX(board->last_order, order);
+		row.gist.id = id;
+		skim(p, &row, head);
+		g_hash_table_insert(board->index, (char *)id,
+				    GSIZE_TO_POINTER(board->rows->len + 1));
 	}
-	rows_append(board, &(struct row){ .text = { start, (size_t)(p->scan.at - start) },
-					  .id = id,
-					  .gap = gap,
-					  .independent = !head.depends_on.start });
+	g_array_append_val(board->rows, row);
 }
 
 /* Returns what is between the brackets. */
@@ -162,9 +199,10 @@ struct board *board_parse(GBytes *text, GError **err)
 {
 	const struct span all = span_of_bytes(text);
 	g_autoptr(NewBoard) board = rows_new_board(all.len / 400);
-	struct parser p = { board, scan_of(all), all.start, 1 };
+	struct parser p = { board, scan_of(all), all.start, 1, { head_names } };
 	struct span key, rows = { 0 };
 
+	board->index = g_hash_table_new(g_str_hash, g_str_equal);
 	g_ptr_array_add(board->texts, g_bytes_ref(text));
 	for (scan_enter(&p.scan, '{'); scan_member(&p.scan, &key);) {
 		if (!span_names(key, "tasks"))

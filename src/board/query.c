@@ -102,13 +102,26 @@ static bool has_assignee(const struct query *query, const struct task *task)
 	return !query->assignees;
 }
 
-static bool has_words(const struct query *query, const struct task *task)
+static bool has_words(const struct query *query, const struct board *board, size_t row)
 {
-	for (guint i = 0; query->words && i < query->words->len; i++)
-		if (!strstr(task_folded(task), query->words->pdata[i]) &&
-		    g_ascii_strcasecmp(task->id, query->words->pdata[i]) != 0)
+	for (guint i = 0; query->words && i < query->words->len; i++) {
+		const char *word = query->words->pdata[i];
+		if (!(board_may_hold(board, row, word) &&
+		      strstr(task_folded(board_at(board, row)), word)) &&
+		    g_ascii_strcasecmp(board_id_at(board, row), word) != 0)
 			return false;
+	}
 	return true;
+}
+
+static bool has_names(const struct query *query, const struct board *board, size_t row)
+{
+	if (!query->tags && !query->assignees)
+		return true;
+	for (guint i = 0; query->tags && i < query->tags->len; i++)
+		if (!board_may_hold(board, row, query->tags->pdata[i]))
+			return false;
+	return has_assignee(query, board_at(board, row)) && has_tags(query, board_at(board, row));
 }
 
 const struct task *query_waits_on(const struct board *board, const struct task *task)
@@ -130,15 +143,19 @@ const struct task *query_cycle(const struct board *board, size_t first)
 		bool finished;
 	};
 	g_autofree struct visit *visits = g_new0(struct visit, board_rows(board) + 1);
+	g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 
 	for (size_t root = first; root < board_rows(board); root++) {
 		for (gssize to = (gssize)root, at = -1;;) {
-			const struct task *task =
-				to < (gssize)first ? NULL : board_dependent_at(board, (size_t)to);
-			if (task && visits[to].next && !visits[to].finished)
-				return task;
-			if (task && !visits[to].next) {
-				visits[to] = (struct visit){ task->depends_on, at, false };
+			const bool within = to >= (gssize)first;
+			if (within && visits[to].next && !visits[to].finished)
+				return board_at(board, (size_t)to);
+			char **ids = within && !visits[to].next
+					     ? board_dependencies(board, (size_t)to)
+					     : NULL;
+			if (ids) {
+				g_ptr_array_add(lists, ids);
+				visits[to] = (struct visit){ ids, at, false };
 				at = to;
 			}
 			for (; at >= 0 && !*visits[at].next; at = visits[at].parent)
@@ -151,26 +168,54 @@ const struct task *query_cycle(const struct board *board, size_t first)
 	return NULL;
 }
 
-bool query_matches(const struct query *query, const struct board *board, const struct task *task)
+bool query_matches(const struct query *query, const struct board *board, size_t row)
 {
-	return (!query->statuses || query->statuses >> task->status & 1) &&
-	       (!query->priorities || query->priorities >> task->priority & 1) &&
-	       (!query->plan || text_is(query->plan, task->plan)) &&
-	       (!query->ready || (task->status == STATUS_TODO && !query_waits_on(board, task))) &&
-	       has_words(query, task) && has_assignee(query, task) && has_tags(query, task);
+	const struct gist *gist = board_gist(board, row);
+
+	return gist && (!query->statuses || query->statuses >> gist->status & 1) &&
+	       (!query->priorities || query->priorities >> gist->priority & 1) &&
+	       (!query->plan || text_is(query->plan, gist->plan)) &&
+	       (!query->ready ||
+		(gist->status == STATUS_TODO && !query_waits_on(board, board_at(board, row)))) &&
+	       has_words(query, board, row) && has_names(query, board, row);
+}
+
+static int by_place(const void *left, const void *right, void *board)
+{
+	const struct gist *a = board_gist(board, *(const guint *)left);
+	const struct gist *b = board_gist(board, *(const guint *)right);
+
+	if (a->status != b->status)
+		return (int)a->status - (int)b->status;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+GArray *query_rows(const struct query *query, const struct board *board)
+{
+	GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint));
+
+	for (guint row = 0; row < board_rows(board); row++)
+		if (query_matches(query, board, row))
+			g_array_append_val(rows, row);
+	g_array_sort_with_data(rows, by_place, (struct board *)board);
+	return rows;
+}
+
+GPtrArray *query_tasks(const struct board *board, const GArray *rows)
+{
+	GPtrArray *tasks = g_ptr_array_sized_new(rows->len);
+
+	for (guint i = 0; i < rows->len; i++)
+		g_ptr_array_add(tasks,
+				(struct task *)board_at(board, g_array_index(rows, guint, i)));
+	return tasks;
 }
 
 GPtrArray *query_run(const struct query *query, const struct board *board)
 {
-	GPtrArray *found = g_ptr_array_new();
+	g_autoptr(GArray) rows = query_rows(query, board);
 
-	for (size_t row = 0; row < board_rows(board); row++) {
-		const struct task *task = board_at(board, row);
-		if (task && query_matches(query, board, task))
-			g_ptr_array_add(found, (struct task *)task);
-	}
-	query_sort(found, SORT_BOARD);
-	return found;
+	return query_tasks(board, rows);
 }
 
 static int compare(const void *left, const void *right, void *data)
@@ -192,13 +237,12 @@ static int compare(const void *left, const void *right, void *data)
 	case SORT_UPDATED:
 		return g_strcmp0(b->updated_at, a->updated_at);
 	default:
-		if (a->status != b->status)
-			return (int)a->status - (int)b->status;
-		return (a->order > b->order) - (a->order < b->order);
+		return 0;
 	}
 }
 
 void query_sort(GPtrArray *tasks, enum sort sort)
 {
-	g_ptr_array_sort_with_data(tasks, compare, &sort);
+	if (sort != SORT_BOARD)
+		g_ptr_array_sort_with_data(tasks, compare, &sort);
 }

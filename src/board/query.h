@@ -20,8 +20,13 @@ void query_add_text(struct query *query, const char *text);
 void query_add_tag(struct query *query, const char *tag);
 void query_add_assignee(struct query *query, const char *name);
 
-bool query_matches(const struct query *query, const struct board *board, const struct task *task);
-/* The matching tasks, borrowed from the board, by column and then in their order. */
+/* These two read only the tasks that they cannot judge by their gist. */
+bool query_matches(const struct query *query, const struct board *board, size_t row);
+/* The positions, as guint, of the matching tasks, by column and then in their order. */
+GArray *query_rows(const struct query *query, const struct board *board);
+/* The tasks in such positions, borrowed from the board. */
+GPtrArray *query_tasks(const struct board *board, const GArray *rows);
+/* Both in one. */
 GPtrArray *query_run(const struct query *query, const struct board *board);
 
 /* The first of its dependencies that is on the board and not done, or NULL. */
@@ -39,5 +44,5 @@ enum sort {
 	SORT_UPDATED, /* newest first */
 };
 extern const char *const sort_names[]; /* NULL-terminated */
-/* Stable. */
+/* Takes tasks in the board's order, which stays where `sort` sees no difference. */
 void query_sort(GPtrArray *tasks, enum sort sort);

@@ -7,20 +7,22 @@
 
 struct row {
 	struct span text; /* none when removed */
-	const char *id;	  /* NULL when set aside */
+	struct gist gist; /* without an id when set aside */
 	const char *gap;  /* where the row before it ended in the same text, or NULL */
 	_Atomic(const struct task *) task;
-	guint before; /* 1 + the position that it is saved before, or 0 for its own */
-	bool independent;
+	guint before;	   /* 1 + the position that it is saved before, or 0 for its own */
+	guint needs : 31;  /* where its dependsOn starts in `text`, or 0 */
+	guint literal : 1; /* its text is ASCII, with no escapes but those that JSON demands */
 };
 
 struct board {
 	atomic_int refs;
-	GPtrArray *texts; /* the GBytes that spans point into */
+	GPtrArray *texts; /* the GBytes that rows point into, which forks share */
 	GString *header;  /* the file with an empty list of tasks */
 	GArray *rows;
-	GStringChunk *ids;
-	GHashTable *index; /* id -> 1 + row */
+	GStringChunk *ids; /* of tasks and plans; one of `texts` owns it */
+	/* id -> 1 + row, for the rows that were parsed, which forks share, and for later ones */
+	GHashTable *index, *added;
 	GPtrArray *notices;
 	char *read_only;
 	gint64 last_number;
@@ -40,9 +42,7 @@ static inline struct row *row_at(const struct board *board, size_t row)
 	return &g_array_index(board->rows, struct row, row);
 }
 
-/* A board without a header, with room for that many rows. */
+/* A board without a header or an index, with room for that many rows. */
 struct board *rows_new_board(size_t rows);
-/* The row with exactly this id, even if it is removed; or NULL. */
-struct row *rows_find(const struct board *board, const char *id);
-/* The row's id must be in board->ids already. */
-void rows_append(struct board *board, const struct row *row);
+/* Sets what a row says of its text, once that has changed. */
+void rows_skim(struct board *board, struct row *row);

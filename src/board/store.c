@@ -14,6 +14,7 @@ struct store {
 	char *path, *state;
 	pthread_mutex_t lock; /* over the cache */
 	const struct board *cached;
+	GBytes *text; /* that it was parsed from, or NULL */
 	struct stat seen;
 };
 
@@ -31,6 +32,7 @@ void store_free(struct store *store)
 	if (!store)
 		return;
 	board_unref(store->cached);
+	g_bytes_unref(store->text);
 	pthread_mutex_destroy(&store->lock);
 	g_free(store->path);
 	g_free(store->state);
@@ -49,8 +51,8 @@ static bool check_trust(const struct store *store, GError **err)
 				   "run 'dshboard trust' to see where and to allow it");
 }
 
-/* Leaves `text` NULL when there is no file. */
-static bool read_text(const char *path, GBytes **text, struct stat *st, GError **err)
+/* Leaves `text` NULL when there is no file, and shares `known` if that is what it holds. */
+static bool read_text(const char *path, GBytes *known, GBytes **text, struct stat *st, GError **err)
 {
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -59,7 +61,9 @@ static bool read_text(const char *path, GBytes **text, struct stat *st, GError *
 		return errno == ENOENT || fail_errno(err, "cannot read %s", path);
 	if (fstat(fd, st) != 0 || !S_ISREG(st->st_mode))
 		return fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
-	*text = file_read_fd(fd, path, STORE_MAX_SIZE, err);
+	*text = known && file_holds(fd, span_of_bytes(known))
+			? g_bytes_ref(known)
+			: file_read_fd(fd, path, STORE_MAX_SIZE, err);
 	return *text != NULL;
 }
 
@@ -91,13 +95,18 @@ static bool refresh(struct store *store, GError **err)
 	if ((stat(store->path, &st) == 0 || errno == ENOENT) && store->cached &&
 	    same_file(&st, &store->seen))
 		return true;
-	struct board *board =
-		read_text(store->path, &text, &st, err) ? parse(store->path, text, err) : NULL;
-	if (!board)
+	if (!read_text(store->path, store->text, &text, &st, err))
 		return false;
-	board_inherit(board, store->cached);
-	board_unref(store->cached);
-	store->cached = board;
+	if (!text || text != store->text) {
+		struct board *board = parse(store->path, text, err);
+		if (!board)
+			return false;
+		board_inherit(board, store->cached);
+		board_unref(store->cached);
+		g_bytes_unref(store->text);
+		store->cached = board;
+		store->text = g_steal_pointer(&text);
+	}
 	store->seen = st;
 	return true;
 }
@@ -149,8 +158,6 @@ static char *memory_of(const struct store *store, const char *real)
 
 static bool lock(struct store *store, struct transaction *t, GError **err)
 {
-	struct stat st;
-
 	*t = (struct transaction){ .store = store, .path = store_real_path(store), .lock = -1 };
 	if (!check_trust(store, err))
 		return false;
@@ -161,19 +168,35 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	      (file_sync_parent(folder) || fail_errno(err, "cannot sync %s", folder))))
 		return false;
 	t->lock = file_lock(folder, err);
-	return t->lock >= 0 && read_text(t->path, &t->text, &st, err);
+	return t->lock >= 0;
+}
+
+/* Times can miss a change, so the bytes themselves say whether the cached board will do. */
+static bool reread(struct transaction *t, GError **err)
+{
+	struct store *store = t->store;
+	struct stat st;
+
+	pthread_mutex_lock(&store->lock);
+	g_autoptr(Board) cached = board_ref(store->cached);
+	g_autoptr(GBytes) known = store->text ? g_bytes_ref(store->text) : NULL;
+	pthread_mutex_unlock(&store->lock);
+	if (!read_text(t->path, known, &t->text, &st, err))
+		return false;
+	if (known && t->text == known)
+		t->board = board_fork(cached);
+	else if ((t->board = parse(store->path, t->text, err)))
+		board_inherit(t->board, cached);
+	return t->board != NULL;
 }
 
 bool store_begin(struct store *store, struct transaction *t, GError **err)
 {
-	if (!lock(store, t, err) || !(t->board = parse(store->path, t->text, err)))
+	if (!lock(store, t, err) || !reread(t, err))
 		return false;
 	if (board_read_only(t->board))
 		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
 			    board_read_only(t->board));
-	pthread_mutex_lock(&store->lock);
-	board_inherit(t->board, store->cached);
-	pthread_mutex_unlock(&store->lock);
 	board_raise_last_number(t->board, store_issued(store, 'T'));
 	return true;
 }
@@ -298,7 +321,7 @@ struct board *store_last_good(struct store *store, GError **err)
 	g_autoptr(GBytes) text = NULL;
 	struct stat st;
 
-	if (!read_text(previous, &text, &st, err))
+	if (!read_text(previous, NULL, &text, &st, err))
 		return NULL;
 	struct board *board = text ? board_parse(text, NULL) : list ? board_new() : NULL;
 	if (!board)
@@ -311,8 +334,9 @@ struct board *store_last_good(struct store *store, GError **err)
 char *store_restore(struct store *store, GError **err)
 {
 	g_auto(Transaction) t = { 0 };
+	struct stat st;
 
-	if (!lock(store, &t, err))
+	if (!lock(store, &t, err) || !read_text(t.path, NULL, &t.text, &st, err))
 		return NULL;
 	g_autoptr(Board) sound = t.text ? board_parse(t.text, NULL) : NULL;
 	if (sound)

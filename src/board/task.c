@@ -179,7 +179,9 @@ static char *read_name(struct span value)
 
 static char **read_list(struct span value)
 {
-	if (!value.start || *value.start != '[') {
+	if (!value.start)
+		return g_new0(char *, 1);
+	if (*value.start != '[') {
 		g_autofree char *text = json_span_text(value);
 		return text_split(text_or(text, ""), ",;");
 	}
@@ -192,6 +194,15 @@ static char **read_list(struct span value)
 	}
 	g_ptr_array_add(list, NULL);
 	return (char **)g_ptr_array_free(list, FALSE);
+}
+
+char **task_read_dependencies(struct span value)
+{
+	char **ids = read_list(value);
+
+	for (char **id = ids; *id; id++)
+		text_take(id, id_normal(*id, 'T'));
+	return ids;
 }
 
 /* Epoch numbers and other ISO spellings become ours; what is not a date stays as it is. */
@@ -234,10 +245,10 @@ struct task *task_read(struct span row, const char *id)
 
 	*task = (struct task){
 		.id = g_strdup(id),
-		.title = read_text(v[TITLE], "(untitled)"),
+		.title = read_text(v[TITLE], TASK_UNTITLED),
 		.notes = read_text(v[NOTES], ""),
 		.tags = read_list(v[TAGS]),
-		.depends_on = read_list(v[DEPENDS_ON]),
+		.depends_on = task_read_dependencies(v[DEPENDS_ON]),
 		.assignee = read_name(v[ASSIGNEE]),
 		.created_at = read_time(v[CREATED_AT]),
 		.updated_at = read_time(v[UPDATED_AT]),
@@ -252,8 +263,6 @@ struct task *task_read(struct span row, const char *id)
 		.rev = rev_of(row),
 		.refs = 1,
 	};
-	for (char **dependency = task->depends_on; *dependency; dependency++)
-		text_take(dependency, id_normal(*dependency, 'T'));
 	if (v[REMOTE].start && *v[REMOTE].start != 'n') {
 		GString *remote = g_string_new(NULL);
 		span_append_compact(remote, v[REMOTE]);

@@ -95,13 +95,13 @@ static void check_tasks(const struct checkup *c)
 	for (const char *const *notice = board_notices(c->board); *notice; notice++)
 		checkup_report(c, VERDICT_WARNING, "%s", *notice);
 	for (size_t row = 0; row < board_rows(c->board); row++) {
-		const struct task *task = board_dependent_at(c->board, row);
-		for (char **id = task ? task->depends_on : NULL; id && *id; id++)
-			if (!board_find(c->board, *id))
+		g_auto(GStrv) needs = board_dependencies(c->board, row);
+		for (char **id = needs; id && *id; id++)
+			if (board_position(c->board, *id) < 0)
 				checkup_report(
 					c, VERDICT_WARNING,
 					"%s depends on %s, which is gone; see 'edit --not-after'",
-					task->id, *id);
+					board_id_at(c->board, row), *id);
 	}
 
 	const struct task *looped = query_cycle(c->board, 0);

@@ -331,8 +331,7 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 	g_ptr_array_unref(reply->tasks);
 	reply->tasks = query_run(&query, reply->board);
 	reply->form = REPLY_TASKS;
-	if (sort != SORT_BOARD)
-		query_sort(reply->tasks, (enum sort)sort);
+	query_sort(reply->tasks, (enum sort)sort);
 	return true;
 }
 

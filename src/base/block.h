@@ -1,0 +1,43 @@
+/* Sixteen bytes at a time, for the loops that see all of a board. The compiler picks the means. */
+#pragma once
+
+#include <glib.h>
+#include <string.h>
+
+/* A comparison sets all bits of each byte for which it holds. Bytes above ASCII are negative. */
+typedef signed char byte_block __attribute__((vector_size(16)));
+
+static inline byte_block block_at(const char *bytes)
+{
+	byte_block block;
+
+	memcpy(&block, bytes, sizeof(block));
+	return block;
+}
+
+/* The position of the first byte for which a comparison held, or the size of a block. */
+static inline size_t block_first(byte_block hits)
+{
+	guint64 halves[2];
+
+	memcpy(halves, &hits, sizeof(halves));
+	if (halves[0])
+		return (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[0])) / 8;
+	return halves[1] ? 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[1])) / 8
+			 : sizeof(hits);
+}
+
+/* The end of the ASCII that a JSON string holds as it is, or the first `also` before that. */
+static inline const char *block_skip_plain(const char *p, const char *end, char also)
+{
+	for (; end - p >= (ptrdiff_t)sizeof(byte_block); p += sizeof(byte_block)) {
+		const byte_block bytes = block_at(p);
+		const size_t stop = block_first((bytes == '"') | (bytes == '\\') |
+						(bytes == (signed char)also) | (bytes < ' '));
+		if (stop < sizeof(bytes))
+			return p + stop;
+	}
+	while (p < end && *p != '"' && *p != '\\' && *p != also && (signed char)*p >= ' ')
+		p++;
+	return p;
+}
