@@ -19,8 +19,8 @@ struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope)
 {
 	struct desk *desk = g_new(struct desk, 1);
 
-	*desk = (struct desk){ workspace, scope, NULL,
-			       g_ptr_array_new_with_free_func(docket_free) };
+	*desk = (struct desk){ workspace, scope, NULL, g_ptr_array_new_with_free_func(docket_free),
+			       g_hash_table_new(g_str_hash, g_str_equal) };
 	return desk;
 }
 
@@ -46,6 +46,7 @@ const struct board *desk_read_board(const struct desk *desk, GError **damage)
 
 void desk_clear(struct desk *desk)
 {
+	g_hash_table_remove_all(desk->by_name);
 	g_ptr_array_set_size(desk->dockets, 0);
 	g_clear_pointer(&desk->plans, plans_free);
 }
@@ -54,6 +55,7 @@ void desk_free(struct desk *desk)
 {
 	if (!desk)
 		return;
+	g_hash_table_unref(desk->by_name);
 	g_ptr_array_unref(desk->dockets);
 	plans_free(desk->plans);
 	g_free(desk);
@@ -109,17 +111,9 @@ static void check_approval(struct docket *docket)
 	docket->run->voided = docket->run->plan && !text_is(docket->run->plan->rev, docket->rev);
 }
 
-static struct docket *find(const struct desk *desk, const char *name)
-{
-	for (guint i = 0; i < desk->dockets->len; i++)
-		if (text_is(desk_at(desk, i)->run->name, name))
-			return desk_at(desk, i);
-	return NULL;
-}
-
 static struct docket *take_up(struct desk *desk, const char *name)
 {
-	struct docket *docket = find(desk, name);
+	struct docket *docket = g_hash_table_lookup(desk->by_name, name);
 
 	if (docket)
 		return docket;
@@ -127,6 +121,7 @@ static struct docket *take_up(struct desk *desk, const char *name)
 	docket->journal = journal_new(desk->workspace, name);
 	docket->run = docket->journal->run;
 	g_ptr_array_add(desk->dockets, docket);
+	g_hash_table_insert(desk->by_name, (char *)docket->run->name, docket);
 	compare(desk, docket);
 	check_approval(docket);
 	return docket;
@@ -150,11 +145,13 @@ static bool awaits_start(struct desk *desk, const cJSON *entry)
 
 static void take_up_entries(struct desk *desk)
 {
-	const cJSON *entry;
+	g_autoptr(GPtrArray) ids =
+		desk->scope == DESK_ALL ? plans_ids(desk->plans) : plans_unfinished(desk->plans);
 
-	cJSON_ArrayForEach(entry, desk->plans->entries) {
+	for (guint i = 0; i < ids->len; i++) {
+		const cJSON *entry = plans_entry(desk->plans, ids->pdata[i]);
 		if (!json_string(entry, "id") ||
-		    (desk->scope != DESK_ALL && !awaits_start(desk, entry)))
+		    (desk->scope != DESK_ALL && is_for_elsewhere(desk, entry)))
 			continue;
 		g_autofree char *name = name_of(entry);
 		take_up(desk, name);
@@ -171,10 +168,12 @@ static void put_away_ended(struct desk *desk)
 		if (docket->users || docket->journal->open ||
 		    (desk->scope == DESK_WAITING && entry && awaits_start(desk, entry)))
 			continue;
-		if (keep && docket->run->made && (docket->rev || run_is_talk(docket->run)))
+		if (keep && docket->run->made && (docket->rev || run_is_talk(docket->run))) {
 			keep--;
-		else
-			g_ptr_array_remove_index(desk->dockets, i);
+			continue;
+		}
+		g_hash_table_remove(desk->by_name, docket->run->name);
+		g_ptr_array_remove_index(desk->dockets, i);
 	}
 }
 

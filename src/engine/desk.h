@@ -30,6 +30,7 @@ struct desk {
 	enum desk_scope scope;
 	struct plans *plans; /* of the board as last given */
 	GPtrArray *dockets;
+	GHashTable *by_name;
 };
 
 struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope);

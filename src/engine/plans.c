@@ -13,17 +13,33 @@ static cJSON *read_entries(const struct board *board)
 	return cJSON_IsArray(list) ? g_steal_pointer(&list) : cJSON_CreateArray();
 }
 
+struct listing {
+	struct span text;
+	cJSON *json; /* once it has been read */
+};
+
+struct group {
+	size_t first, end; /* its cards are among these rows */
+	GPtrArray *cards;  /* once they have been read */
+};
+
+static void listing_free(void *data)
+{
+	cJSON_Delete(((struct listing *)data)->json);
+	g_free(data);
+}
+
+static void group_free(void *data)
+{
+	g_clear_pointer(&((struct group *)data)->cards, g_ptr_array_unref);
+	g_free(data);
+}
+
 struct plans *plans_new(const struct board *board)
 {
-	struct plans *plans = g_new(struct plans, 1);
-	const cJSON *entry;
+	struct plans *plans = g_new0(struct plans, 1);
 
-	*plans = (struct plans){ board_ref(board), read_entries(board),
-				 g_hash_table_new(g_str_hash, g_str_equal) };
-	cJSON_ArrayForEach(entry, plans->entries)
-		if (json_string(entry, "id"))
-			g_hash_table_insert(plans->by_id, (char *)json_string(entry, "id"),
-					    (cJSON *)entry);
+	plans->board = board_ref(board);
 	return plans;
 }
 
@@ -31,40 +47,101 @@ void plans_free(struct plans *plans)
 {
 	if (!plans)
 		return;
-	g_clear_pointer(&plans->cards, g_hash_table_unref);
-	g_hash_table_unref(plans->by_id);
-	cJSON_Delete(plans->entries);
+	g_clear_pointer(&plans->groups, g_hash_table_unref);
+	g_clear_pointer(&plans->entries, g_hash_table_unref);
 	cJSON_Delete(plans->rules);
 	board_unref(plans->board);
 	g_free(plans);
 }
 
-const cJSON *plans_entry(const struct plans *plans, const char *id)
+static GHashTable *entries_of(struct plans *plans)
 {
-	return g_hash_table_lookup(plans->by_id, id);
+	if (plans->entries)
+		return plans->entries;
+	const struct span list = board_member_text(plans->board, "plans");
+	struct scan scan = scan_of(list.start ? list : span_of("[]"));
+
+	plans->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, listing_free);
+	for (scan_enter(&scan, '['); scan_item(&scan);) {
+		const struct listing listing = { scan_value(&scan) };
+		char *id = json_span_text(span_get(listing.text, "id"));
+		if (id)
+			g_hash_table_insert(plans->entries, id,
+					    g_memdup2(&listing, sizeof(listing)));
+	}
+	return plans->entries;
 }
 
-static GPtrArray *group(struct plans *plans, const char *id)
+const cJSON *plans_entry(struct plans *plans, const char *id)
 {
-	GPtrArray *cards = g_hash_table_lookup(plans->cards, id);
+	struct listing *listing = g_hash_table_lookup(entries_of(plans), id);
 
-	if (!cards)
-		g_hash_table_insert(plans->cards, g_strdup(id), cards = g_ptr_array_new());
-	return cards;
+	if (listing && !listing->json)
+		listing->json = json_parse(listing->text, NULL);
+	return listing ? listing->json : NULL;
+}
+
+GPtrArray *plans_ids(struct plans *plans)
+{
+	GPtrArray *ids = g_ptr_array_new();
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, entries_of(plans));
+	for (void *id; g_hash_table_iter_next(&iter, &id, NULL);)
+		g_ptr_array_add(ids, id);
+	return ids;
+}
+
+GPtrArray *plans_unfinished(struct plans *plans)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *ids = g_ptr_array_new();
+
+	for (size_t row = 0; row < board_rows(plans->board); row++) {
+		const struct gist *gist = board_gist(plans->board, row);
+		if (gist && gist->plan && gist->status != STATUS_DONE &&
+		    g_hash_table_add(seen, (char *)gist->plan))
+			g_ptr_array_add(ids, (char *)gist->plan);
+	}
+	return ids;
+}
+
+static const char *plan_at(const struct board *board, size_t row)
+{
+	const struct gist *gist = board_gist(board, row);
+
+	return gist ? gist->plan : NULL;
+}
+
+static struct group *group_of(const struct plans *plans, const char *id, size_t first)
+{
+	struct group *group = g_hash_table_lookup(plans->groups, id);
+
+	if (!group) {
+		group = g_memdup2(&(struct group){ first }, sizeof(*group));
+		g_hash_table_insert(plans->groups, g_strdup(id), group);
+	}
+	return group;
 }
 
 const GPtrArray *plans_cards(struct plans *plans, const char *id)
 {
-	if (!plans->cards) {
-		plans->cards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						     (GDestroyNotify)g_ptr_array_unref);
-		for (size_t row = 0; row < board_rows(plans->board); row++) {
-			const struct task *task = board_at(plans->board, row);
-			if (task && task->plan)
-				g_ptr_array_add(group(plans, task->plan), (struct task *)task);
-		}
+	const struct board *board = plans->board;
+
+	if (!plans->groups) {
+		plans->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_free);
+		for (size_t row = 0; row < board_rows(board); row++)
+			if (plan_at(board, row))
+				group_of(plans, plan_at(board, row), row)->end = row + 1;
 	}
-	return group(plans, id);
+	struct group *group = group_of(plans, id, 0);
+	if (!group->cards) {
+		group->cards = g_ptr_array_new();
+		for (size_t row = group->first; row < group->end; row++)
+			if (text_is(plan_at(board, row), id))
+				g_ptr_array_add(group->cards, (struct task *)board_at(board, row));
+	}
+	return group->cards;
 }
 
 /* Only the rules that reach one of its briefs are part of a plan. */
@@ -183,12 +260,12 @@ struct plan *plans_read(struct plans *plans, const char *id, GError **err)
 
 char *plans_issue(const struct workspace *w, const struct board *board, GError **err)
 {
-	g_autoptr(cJSON) entries = read_entries(board);
+	g_autoptr(Plans) plans = plans_new(board);
+	g_autoptr(GPtrArray) ids = plans_ids(plans);
 	gint64 last = store_issued(w->store, 'P');
-	const cJSON *entry;
 
-	cJSON_ArrayForEach(entry, entries)
-		last = MAX(last, id_number(span_of(json_string(entry, "id")), 'P'));
+	for (guint i = 0; i < ids->len; i++)
+		last = MAX(last, id_number(span_of(ids->pdata[i]), 'P'));
 	return store_note_issued(w->store, 'P', last + 1, err)
 		       ? g_strdup_printf("P-%" G_GINT64_FORMAT, last + 1)
 		       : NULL;
@@ -273,9 +350,9 @@ static bool match_cards(struct board *board, const char *id, const struct plan *
 	g_autoptr(GStrvBuilder) unused = g_strv_builder_new();
 
 	for (size_t row = 0; row < board_rows(board); row++) {
-		const struct task *card = board_at(board, row);
-		if (!card || !text_is(card->plan, id))
+		if (!text_is(plan_at(board, row), id))
 			continue;
+		const struct task *card = board_at(board, row);
 		g_autofree char *key = json_span_text(span_get(span_of(card->extra), "key"));
 		const struct spec *spec = plan_find(draft, text_or(key, card->id));
 		if (spec && !ids[spec - draft->tasks])
@@ -318,11 +395,11 @@ bool plans_save(const struct workspace *w, struct board *board, const struct ori
 {
 	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(cJSON) rules = rulebook_of_board(board);
-	g_autoptr(cJSON) entries = read_entries(board);
+	g_autoptr(Plans) before = plans_new(board);
 
 	g_ptr_array_set_size(ids, (int)draft->count);
 	if (!check_rules(draft, rules, err) ||
-	    (rules_find(entries, origin->id) &&
+	    (plans_entry(before, origin->id) &&
 	     !match_cards(board, origin->id, draft, (char **)ids->pdata, err)))
 		return false;
 	put_entry(w, board, origin, draft->json);

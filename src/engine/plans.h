@@ -7,12 +7,11 @@
 #include "board/workspace.h"
 #include "plan/plan.h"
 
-/* A board's plans. It keeps a reference to the board. */
+/* A board's plans. It keeps a reference to the board, and reads only what it is asked for. */
 struct plans {
 	const struct board *board;
-	cJSON *entries;
-	GHashTable *by_id;
-	GHashTable *cards; /* plan id -> its tasks in file order; made on first use */
+	GHashTable *entries; /* by plan id */
+	GHashTable *groups;  /* of cards, by plan id */
 	cJSON *rules;
 };
 
@@ -20,8 +19,12 @@ struct plans *plans_new(const struct board *board);
 void plans_free(struct plans *plans);
 AUTOPTR(Plans, plans, plans_free)
 
-const cJSON *plans_entry(const struct plans *plans, const char *id);
-/* Never NULL. */
+/* The ids of all with an entry, and of all with a card that is not done. The caller unrefs. */
+GPtrArray *plans_ids(struct plans *plans);
+GPtrArray *plans_unfinished(struct plans *plans);
+
+const cJSON *plans_entry(struct plans *plans, const char *id);
+/* In file order; never NULL. */
 const GPtrArray *plans_cards(struct plans *plans, const char *id);
 /*
  * A hash of all that an approval covers: everything but status, priority, tags, assignee and
