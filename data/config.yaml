@@ -11,7 +11,7 @@ acceptance: writes
 allowWrites: false
 allowParallelWrites: false
 unattended: false
-sandbox: on
+sandbox: true
 
 preferredWorkers: 2
 maxWorkers: 6

@@ -42,6 +42,15 @@ bool clock_parse(const char *text, gint64 *time)
 	return date != NULL;
 }
 
+char *clock_normal(const char *text)
+{
+	gint64 time;
+
+	if (g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL))
+		return clock_format(time < 100000000000 ? time * 1000 : time);
+	return clock_parse(text, &time) ? clock_format(time) : NULL;
+}
+
 char *clock_format_age(gint64 age)
 {
 	const int seconds = (int)CLAMP(age / 1000, 0, G_MAXINT);

@@ -14,5 +14,7 @@ int clock_until(gint64 deadline);
 char *clock_format(gint64 time);
 /* Any ISO 8601 date and time, or date; UTC where no zone is given. */
 bool clock_parse(const char *text, gint64 *time);
+/* Such a date, or seconds or ms since 1970, in our spelling; NULL if it is neither. */
+char *clock_normal(const char *text);
 /* "0:42", "1:02:03"; the caller frees. */
 char *clock_format_age(gint64 age);

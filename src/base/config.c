@@ -25,6 +25,8 @@ static cJSON *read_layer(struct config *config, const char *path, GError **err)
 {
 	g_autoptr(GBytes) bytes = read_optional(path, err);
 
+	if (bytes && !g_bytes_get_size(bytes))
+		return cJSON_CreateObject();
 	return bytes ? settings_parse(span_of_bytes(bytes), path, config->warnings, err) : NULL;
 }
 
@@ -177,8 +179,8 @@ struct config *config_load(const struct config_sources *sources, GError **err)
 	config->warnings = g_ptr_array_new_with_free_func(g_free);
 	config->guarded = g_string_new(NULL);
 	config->given = cJSON_CreateObject();
-	config->tree = settings_parse(span_of(data_text("config.yaml")), "data/config.yaml",
-				      config->warnings, err);
+	/* The defaults are written just as checking would leave them, which a test sees to. */
+	config->tree = yaml_read(span_of(data_text("config.yaml")), NULL);
 	if (sources->extra && !file_exists(sources->extra))
 		return fail_null(err, ERR_USAGE, "--config %s: no such file", sources->extra);
 

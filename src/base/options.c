@@ -140,7 +140,7 @@ const struct option_row config_options[] = {
 	{ "unattended", OPTION_BOOL, GUARD_USER, AT(unattended),
 	  .help = "Lets approve, accept and trust work without a terminal" },
 	{ "sandbox", OPTION_BOOL, GUARD_USER, AT(sandbox),
-	  .help = "With off, workers' commands run with all of the user's rights" },
+	  .help = "With false or off, workers' commands run with all of the user's rights" },
 	{ "sandboxRead", OPTION_TEXTS, GUARD_ALWAYS,
 	  .help = "More folders, such as toolchains, that the sandbox may read" },
 	{ "sandboxEnv", OPTION_TEXTS, GUARD_ALWAYS, .help = "More variables kept in the sandbox" },

@@ -69,16 +69,17 @@ static cJSON *expected(const struct reading *r, const struct option_row *row, co
 static cJSON *check_number(const struct reading *r, const struct option_row *row,
 			   const cJSON *value, const char *text)
 {
-	g_autofree char *what =
-		g_strdup_printf("a %snumber of at least %d",
-				row->type == OPTION_INT ? "whole " : "", (int)row->least);
 	char *end = NULL;
 	const double number = text_empty(text) ? -1 : g_ascii_strtod(text, &end);
 
-	if (!end || *end || !(number >= (double)row->least && number <= 1e15) ||
-	    (row->type == OPTION_INT && number != (double)(gint64)number))
-		return expected(r, row, value, what);
-	return cJSON_CreateNumber(number);
+	if (end && !*end && number >= (double)row->least && number <= 1e15 &&
+	    (row->type != OPTION_INT || number == (double)(gint64)number))
+		return cJSON_CreateNumber(number);
+
+	g_autofree char *what =
+		g_strdup_printf("a %snumber of at least %d",
+				row->type == OPTION_INT ? "whole " : "", (int)row->least);
+	return expected(r, row, value, what);
 }
 
 static cJSON *check_scalar(const struct reading *r, const struct option_row *row,
@@ -128,7 +129,7 @@ static cJSON *check_group(const struct reading *r, const struct option_row *grou
 		if (!checked)
 			return NULL;
 		checked->valueint = yaml_line(item);
-		json_set(out, row->name, checked);
+		cJSON_AddItemToObject(out, row->name, checked);
 	}
 	return g_steal_pointer(&out);
 }

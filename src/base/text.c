@@ -145,9 +145,10 @@ size_t text_fit(const char *clean, int cells)
 	return (size_t)(p - clean);
 }
 
-/* A search folds the whole board, so this takes many bytes at a time. */
-char *text_fold_ascii(const char *text, size_t len)
+/* A search folds the whole board, so this takes many bytes at a time. NULL if it is not ASCII. */
+static char *lower_ascii(const char *text)
 {
+	const size_t len = strlen(text);
 	char *lower = g_malloc(len + sizeof(byte_block));
 	byte_block seen = { 0 };
 
@@ -166,13 +167,38 @@ char *text_fold_ascii(const char *text, size_t len)
 
 char *text_fold(const char *text)
 {
-	char *lower = text_fold_ascii(text, strlen(text));
+	char *lower = lower_ascii(text);
 
 	if (lower)
 		return lower;
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
 	g_autofree char *folded = g_utf8_casefold(valid, -1);
 	return g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE);
+}
+
+/* Blocks in which the word's first and last letters never stand as far apart are passed over. */
+bool text_holds_ascii(const char *text, size_t len, const char *word)
+{
+	const size_t size = strlen(word);
+
+	if (!size)
+		return true;
+	const signed char first = (signed char)(*word | 0x20),
+			  last = (signed char)(word[size - 1] | 0x20);
+	for (size_t at = 0; at + size <= len; at++) {
+		if (at + size + sizeof(byte_block) <= len) {
+			const size_t skip =
+				block_first(((block_at(text + at) | 0x20) == first) &
+					    ((block_at(text + at + size - 1) | 0x20) == last));
+			at += MIN(skip, sizeof(byte_block) - 1);
+			if (skip == sizeof(byte_block))
+				continue;
+		}
+		if ((signed char)(text[at] | 0x20) == first &&
+		    g_ascii_strncasecmp(text + at, word, size) == 0)
+			return true;
+	}
+	return false;
 }
 
 bool text_same_folded(const char *a, const char *b)

@@ -32,9 +32,9 @@ size_t text_fit(const char *clean, int cells);
 
 /* The form in which texts are compared when letter case must not count. */
 char *text_fold(const char *text);
-/* The same for `len` bytes, or NULL unless they are all ASCII. */
-char *text_fold_ascii(const char *text, size_t len);
 bool text_same_folded(const char *a, const char *b);
+/* Whether `len` bytes hold `word`, whatever its ASCII case. */
+bool text_holds_ascii(const char *text, size_t len, const char *word);
 
 /* The name most like `word` in a NULL-terminated list, or NULL when none is close. */
 const char *text_nearest(const char *word, const char *const *names);

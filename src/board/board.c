@@ -213,11 +213,9 @@ bool board_may_hold(const struct board *board, size_t row, const char *folded)
 {
 	const struct row *own = row_at(board, row);
 
-	if (own->task || !own->literal || strpbrk(folded, "\"\\\b\f\n\r\t") ||
-	    strstr(TASK_UNTITLED, folded))
-		return true;
-	g_autofree char *lower = text_fold_ascii(own->text.start, own->text.len);
-	return strstr(lower, folded) != NULL;
+	return own->task || !own->literal || strpbrk(folded, "\"\\\b\f\n\r\t") ||
+	       strstr(TASK_UNTITLED, folded) ||
+	       text_holds_ascii(own->text.start, own->text.len, folded);
 }
 
 const char *const *board_notices(const struct board *board)

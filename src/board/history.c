@@ -40,11 +40,11 @@ static void put_back_in_place(struct board *board, const cJSON *change)
 			  (size_t)(anchor < 0 ? json_int(change, "place", 0) : anchor + 1));
 }
 
-char *history_describe(const struct board *board)
+cJSON *history_describe(const struct board *board)
 {
 	const GPtrArray *changes = board_changes(board);
 	g_autoptr(GHashTable) removals = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(cJSON) list = cJSON_CreateArray();
+	cJSON *list = cJSON_CreateArray();
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *c = changes->pdata[i];
@@ -55,7 +55,44 @@ char *history_describe(const struct board *board)
 			g_hash_table_insert(removals, c->id, item);
 	}
 	note_places(board, removals);
-	return json_print(list);
+	return list;
+}
+
+static GPtrArray *items_of(const char *list)
+{
+	GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
+	struct scan scan = scan_of(span_of(text_or(list, "")));
+
+	for (scan_enter(&scan, '['); scan_item(&scan);) {
+		const struct span item = scan_value(&scan);
+		g_ptr_array_add(items, g_strndup(item.start, item.len));
+	}
+	return items;
+}
+
+static void set_items_except(cJSON *change, const char *name, const GPtrArray *items,
+			     const GPtrArray *others)
+{
+	g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GString) list = g_string_new("[");
+
+	for (guint i = 0; i < others->len; i++)
+		g_hash_table_add(shared, others->pdata[i]);
+	for (guint i = 0; i < items->len; i++)
+		if (!g_hash_table_contains(shared, items->pdata[i]))
+			g_string_append(list->len > 1 ? g_string_append_c(list, ',') : list,
+					items->pdata[i]);
+	json_set_string(change, name, g_string_append_c(list, ']')->str);
+}
+
+/* A list such as `plans` only grows, so a step keeps just the items that it changed. */
+static void drop_unchanged_items(cJSON *change)
+{
+	g_autoptr(GPtrArray) before = items_of(json_string(change, "before"));
+	g_autoptr(GPtrArray) after = items_of(json_string(change, "after"));
+
+	set_items_except(change, "before", before, after);
+	set_items_except(change, "after", after, before);
 }
 
 void history_replay(struct board *board, const cJSON *changes)
@@ -93,13 +130,16 @@ static bool append(const char *state, const cJSON *entry, GError **err)
 	       (lseek(fd, 0, SEEK_END) <= HISTORY_MAX_SIZE || drop_older_half(path, err));
 }
 
-bool history_add(const char *state, const struct author *author, const char *changes, GError **err)
+bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err)
 {
 	g_autoptr(cJSON) entry = json_object("label", author->label, "by", author->by, "session",
 					     author->session, "landing", author->landing, NULL);
 
 	json_set_int(entry, "key", g_get_real_time());
-	json_set(entry, "changes", cJSON_CreateRaw(changes));
+	for (cJSON *change = changes->child; change; change = change->next)
+		if (json_has(change, "member"))
+			drop_unchanged_items(change);
+	cJSON_AddItemReferenceToObject(entry, "changes", changes);
 	return append(state, entry, err);
 }
 

@@ -22,11 +22,12 @@ struct step {
 	gint64 key;
 };
 
-/* board_changes() as one line of JSON; the caller frees. */
-char *history_describe(const struct board *board);
+/* board_changes() as a list; the caller frees. */
+cJSON *history_describe(const struct board *board);
 /* Makes those changes again. */
 void history_replay(struct board *board, const cJSON *changes);
-bool history_add(const char *state, const struct author *author, const char *changes, GError **err);
+/* Cuts `changes` down to what undoing needs, after which they cannot be replayed. */
+bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err);
 
 /*
  * The newest change by `author->by` that is not undone. An interface, which began at `since`,

@@ -258,11 +258,12 @@ static bool overwrite(const char *path, struct span content)
  * The last good copy is the file that this save replaces, plus the changes made to it. A link to
  * the new file would not do: an editor that writes in place would damage both.
  */
-static bool write_and_keep_previous(const struct transaction *t, const char *changes, GError **err)
+static bool write_and_keep_previous(const struct transaction *t, const cJSON *changes, GError **err)
 {
 	g_autofree char *held = g_build_filename(t->memory, "previous.new", NULL);
 	g_autofree char *previous = g_build_filename(t->memory, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(t->memory, "previous.changes", NULL);
+	g_autofree char *line = json_print(changes);
 
 	unlink(held);
 	if (!file_make_folder(t->memory, 0700, err) ||
@@ -275,7 +276,7 @@ static bool write_and_keep_previous(const struct transaction *t, const char *cha
 	}
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
 	unlink(previous);
-	if ((t->text && rename(held, previous) != 0) || !overwrite(redo, span_of(changes)))
+	if ((t->text && rename(held, previous) != 0) || !overwrite(redo, span_of(line)))
 		unlink(redo);
 	return true;
 }
@@ -295,7 +296,7 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	if (!board_changes(t->board)->len && !(author && author->landing))
 		return true;
 
-	g_autofree char *changes = history_describe(t->board);
+	g_autoptr(cJSON) changes = history_describe(t->board);
 	stamp(t->board);
 	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
 	    !write_and_keep_previous(t, changes, err))

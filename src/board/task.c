@@ -209,13 +209,11 @@ char **task_read_dependencies(struct span value)
 static char *read_time(struct span value)
 {
 	g_autofree char *text = read_name(value);
-	gint64 time;
 
 	if (!text || (value.len == sizeof("\"2027-01-02T08:00:00.000Z") && text[10] == 'T'))
 		return g_steal_pointer(&text);
-	if (g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL))
-		return clock_format(time < 100000000000 ? time * 1000 : time);
-	return clock_parse(text, &time) ? clock_format(time) : g_steal_pointer(&text);
+	char *normal = clock_normal(text);
+	return normal ? normal : g_steal_pointer(&text);
 }
 
 static char *read_text(struct span value, const char *fallback)

@@ -41,11 +41,8 @@ static char *text_of(const cJSON *object, const char *name)
 static char *time_of(const cJSON *value)
 {
 	g_autofree char *text = json_text(value);
-	gint64 time;
 
-	if (text && g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL))
-		return clock_format(time < 100000000000 ? time * 1000 : time);
-	return text && clock_parse(g_strstrip(text), &time) ? clock_format(time) : NULL;
+	return text ? clock_normal(g_strstrip(text)) : NULL;
 }
 
 static void set_time(cJSON *fields, const char *name, const cJSON *value, GString *notes)

@@ -93,8 +93,10 @@ static void offer_from_workspace(const struct completion *c, const struct arg *a
 		return;
 	g_autoptr(cJSON) plans = text_is(arg->value, "PLAN") ? board_member(board, "plans") : NULL;
 	g_autoptr(cJSON) rules = text_is(arg->value, "RULE") ? board_member(board, "rules") : NULL;
-	offer_from_tasks(c, board, arg);
-	offer_members(c, plans, "goal");
+	if (text_is(arg->value, "ID") || text_is(arg->value, "TAG") ||
+	    text_is(arg->name, "assignee"))
+		offer_from_tasks(c, board, arg);
+	offer_members(c, plans, "summary");
 	offer_members(c, rules, "text");
 	if (text_is(arg->name, "worker")) {
 		offer_members(c, json_get(w->config->tree, "models"), "model");

@@ -177,6 +177,102 @@ START_TEST(a_fork_leaves_its_origin_alone)
 }
 END_TEST
 
+static char *random_row(GRand *rand, int id)
+{
+	static const char *const keys[] = { "title",  "Title",	"notes",     "tags",
+					    "status", "STATUS", "priority",  "order",
+					    "plan",   "Plan",	"dependsOn", "other" };
+	static const char *const values[] = {
+		"null",	      "3",	   "'2'",
+		"-1.5",	      "'done'",	   "'Doing'",
+		"'high'",     "'P-1'",	   "''",
+		"{'a':1}",    "['Ab', 2]", "'t4, x'",
+		"'\\u0041b'", "'a\\/b'",   "'a\\nb'",
+		"'a\\'b'",    "'ＡＢ'",	   "'a long text, and then at its very end: aB'",
+	};
+	GString *row = g_string_new(NULL);
+
+	g_string_printf(row, "{'id':%d", id);
+	for (int members = g_rand_int_range(rand, 0, 40); members; members--)
+		g_string_append_printf(row, ",'%s':%s%s",
+				       keys[g_rand_int_range(rand, 0, COUNT(keys))],
+				       g_rand_boolean(rand) ? " " : "",
+				       values[g_rand_int_range(rand, 0, COUNT(values))]);
+	return g_strdelimit(g_string_free(g_string_append_c(row, '}'), FALSE), "'", '"');
+}
+
+static void assert_row_agrees_with_its_task(const struct board *board, size_t row)
+{
+	static const char *const words[] = { "ab", "a/b", "a\nb", "a\"b", "untitled", "2", "x" };
+	const struct gist *gist = board_gist(board, row);
+	struct task *task = task_read(board_text_at(board, row), gist->id);
+	g_auto(GStrv) needs = board_dependencies(board, row);
+
+	ck_assert(gist->status == task->status && gist->priority == task->priority &&
+		  gist->order == task->order && text_is(gist->plan, task->plan));
+	ck_assert(needs ? g_strv_equal(text_list(needs), text_list(task->depends_on))
+			: !*task->depends_on);
+	for (size_t i = 0; i < COUNT(words); i++)
+		ck_assert(board_may_hold(board, row, words[i]) ||
+			  !strstr(task_folded(task), words[i]));
+	task_unref(task);
+}
+
+START_TEST(what_is_known_of_an_unread_row_is_true)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(9);
+	g_autoptr(GString) rows = g_string_new("{'id':'first'}");
+	size_t spared = 0;
+
+	for (int id = 1; id < 500; id++) {
+		g_autofree char *row = random_row(rand, id);
+		g_string_append(g_string_append_c(rows, ','), row);
+	}
+	g_autoptr(NewBoard) board = board_of(rows->str);
+	g_autoptr(NewBoard) fork = board_fork(board);
+	for (int row = 0; row < 500; row++) {
+		g_autofree char *other = random_row(rand, row);
+		board_put_row(fork, board_id_at(board, (size_t)row), span_of(other));
+		assert_row_agrees_with_its_task(board, (size_t)row);
+		assert_row_agrees_with_its_task(fork, (size_t)row);
+		spared += !board_may_hold(board, (size_t)row, "absent");
+	}
+	ck_assert_uint_gt(spared, 20);
+}
+END_TEST
+
+/* A row that repeats the layout of the one before it is checked no less. */
+START_TEST(damage_anywhere_is_found)
+{
+	static const char whole[] =
+		"{\"tasks\": [{\"id\": 1, \"a\": null}, {\"id\": 2, \"a\": null}]}";
+
+	for (size_t at = strlen("{\"tasks\": ["); whole[at]; at++) {
+		for (const char *byte = "\"\\,:{}] n1\n\xff"; *byte; byte++) {
+			char *text = g_strdup(whole);
+			text[at] = *byte;
+			g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
+			g_autoptr(NewBoard) board = board_parse(bytes, NULL);
+			g_autoptr(cJSON) tree = json_parse(span_of(text), NULL);
+			ck_assert_msg(!board == !tree, "%s", text);
+		}
+	}
+}
+END_TEST
+
+START_TEST(a_word_is_found_at_any_place)
+{
+	for (size_t len = 3; len < 60; len++) {
+		for (size_t at = 0; at + 3 <= len; at++) {
+			g_autofree char *text = g_strnfill(len, 'a');
+			memcpy(text + at, (char[]){ 'A', 'b', 'a' }, 3);
+			ck_assert(text_holds_ascii(text, len, "aba") &&
+				  !text_holds_ascii(text, at + 2, "aba"));
+		}
+	}
+}
+END_TEST
+
 START_TEST(quick_entry)
 {
 	g_autoptr(cJSON) fields = edit_quick_entry("Fix #42  in C# #api @sam @al p:P1 p:x a@b");
@@ -197,5 +293,8 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, both_searches_for_cycles_agree);
 	tcase_add_test(tests, a_stale_edit_merges_unless_it_meets_the_same_field);
 	tcase_add_test(tests, a_fork_leaves_its_origin_alone);
+	tcase_add_test(tests, what_is_known_of_an_unread_row_is_true);
+	tcase_add_test(tests, damage_anywhere_is_found);
+	tcase_add_test(tests, a_word_is_found_at_any_place);
 	tcase_add_test(tests, quick_entry);
 }

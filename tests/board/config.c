@@ -1,7 +1,9 @@
 /* YAML, the layers of configuration, and trust. */
 #include "tests/harness.h"
 
+#include "base/data.h"
 #include "base/file.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "base/yamltree.h"
 #include "board/workspace.h"
@@ -216,8 +218,19 @@ START_TEST(appending_keeps_the_users_text)
 }
 END_TEST
 
+START_TEST(the_defaults_need_no_checking)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(cJSON) checked =
+		settings_parse(span_of(data_text("config.yaml")), "defaults", warnings, NULL);
+
+	ck_assert(cJSON_Compare(checked, data_yaml("config.yaml"), true));
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
+	tcase_add_test(tests, the_defaults_need_no_checking);
 	tcase_add_test(tests, yaml_has_the_types_of_json);
 	tcase_add_test(tests, yaml_is_bounded);
 	tcase_add_test(tests, later_layers_win);

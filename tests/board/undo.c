@@ -200,8 +200,59 @@ START_TEST(threads_share_a_store)
 }
 END_TEST
 
+static void put_plans(const struct workspace *w, const char *list, char **history)
+{
+	g_auto(Transaction) t = { 0 };
+
+	ck_assert(store_begin(w->store, &t, NULL));
+	board_put_member_text(t.board, "plans", span_of(list));
+	ck_assert(store_commit(&t, history ? &(struct author){ "plan", "user" } : NULL, NULL));
+	if (history)
+		*history = g_build_filename(t.memory, "history.jsonl", NULL);
+}
+
+START_TEST(a_step_keeps_only_the_plans_that_it_changed)
+{
+	static const char before[] = "[{\"id\":\"P-1\"},{\"id\":\"P-2\",\"n\":1},{\"id\":\"P-3\"}]";
+	static const char after[] = "[{\"id\":\"P-1\"},{\"id\":\"P-2\",\"n\":2},{\"id\":\"P-4\"}]";
+	g_autoptr(Workspace) w = workspace_open(".", NULL, NULL);
+	g_autofree char *history = NULL;
+
+	put_plans(w, before, NULL);
+	put_plans(w, after, &history);
+	g_autofree char *steps = test_read(history);
+	ck_assert(strstr(steps, "P-2") && !strstr(steps, "P-1"));
+	g_autoptr(Board) good = store_last_good(w->store, NULL);
+	ck_assert(span_same(board_member_text(good, "plans"), span_of(after)));
+
+	must(&(struct session){ w, ACTOR_PERSON }, "undo");
+	g_autoptr(Board) board = store_read(w->store, NULL);
+	g_autoptr(cJSON) plans = board_member(board, "plans");
+	g_autofree char *now = json_print(plans);
+	ck_assert_str_eq(now, before);
+}
+END_TEST
+
+START_TEST(a_save_sees_an_edit_that_kept_the_size)
+{
+	g_autoptr(Workspace) w = workspace_open(".", NULL, NULL);
+	const struct session session = { w, ACTOR_PERSON };
+
+	must(&session, "add first");
+	must(&session, "list");
+	g_autofree char *text = test_read(STORE);
+	*strstr(text, "first") = 'F';
+	test_write(STORE, text);
+	must(&session, "add second");
+	g_autofree char *saved = test_read(STORE);
+	assert_contains(saved, "First");
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
+	tcase_add_test(tests, a_step_keeps_only_the_plans_that_it_changed);
+	tcase_add_test(tests, a_save_sees_an_edit_that_kept_the_size);
 	tcase_add_loop_test(tests, undo_retraces_any_changes, 0, 3);
 	tcase_add_test(tests, undo_keeps_later_changes_by_others);
 	tcase_add_test(tests, undo_makes_no_cycle_and_no_loose_end);
