@@ -215,6 +215,15 @@ static bool show_result(struct use *use, const char *id, GError **err)
 	return true;
 }
 
+static void page_newest_first(struct use *use, const char *name, cJSON *(*brief)(const void *item))
+{
+	g_autoptr(GPtrArray) items = g_ptr_array_new();
+
+	for (cJSON *item = use->reply.json->child; item; item = item->next)
+		g_ptr_array_insert(items, 0, item);
+	page_list(use->result, name, items, brief, &use->page);
+}
+
 static bool board(struct use *use, GError **err)
 {
 	const char *task = json_string(use->given, "taskId"), *named = json_string(use->args, "id");
@@ -230,10 +239,7 @@ static bool board(struct use *use, GError **err)
 	}
 	if (!use_op(use, use->op, use->args, err))
 		return false;
-	g_autoptr(GPtrArray) plans = g_ptr_array_new();
-	for (cJSON *item = use->reply.json->child; item; item = item->next)
-		g_ptr_array_insert(plans, 0, item);
-	page_list(use->result, "plans", plans, brief_plan, &use->page);
+	page_newest_first(use, "plans", brief_plan);
 	return true;
 }
 
@@ -309,10 +315,7 @@ static bool list_agents(struct use *use, GError **err)
 	g_autoptr(cJSON) args = waiting_args(use, NULL);
 	if (!use_op(use, use->op, args, err))
 		return false;
-	g_autoptr(GPtrArray) agents = g_ptr_array_new();
-	for (cJSON *item = use->reply.json->child; item; item = item->next)
-		g_ptr_array_insert(agents, 0, item);
-	page_list(use->result, "agents", agents, brief_job, &use->page);
+	page_newest_first(use, "agents", brief_job);
 	return true;
 }
 
@@ -373,9 +376,9 @@ const struct model_tool model_tools[] = {
 	{ "task_delete", NULL, "Remove a task.", TOOL_REPLACES,
 	  PARAMS({ .include = change_params }), .run = task_delete },
 	{ "task_orchestrate", "plan",
-	  "Have an objective planned and done by isolated workers; returns the plan's id. A plan "
-	  "that "
-	  "writes or runs commands stays plan-only until the user approves it on the board.",
+	  "Have an objective planned and done by isolated workers; returns the plan's id. "
+	  "A plan that writes or runs commands stays plan-only until the user approves it "
+	  "on the board.",
 	  TOOL_ADDS,
 	  PARAMS({ "objective", "goal", .required = true }, { "plan", .schema = "mcp/plan.yaml" },
 		 OWN("planOnly", ARG_FLAG, "Start nothing"),

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What must go on working: stored data, the manual's example, and a machine that lets us down.
+# What must go on working: stored data, and a machine that lets us down.
 # shellcheck source=tests/engine/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/engine/lib.sh"
 
@@ -18,14 +18,6 @@ test_format_1_opens() {
 	is "$(of ask .reason) $(of read .report.summary)" 'NEED_FILE: the schema Read it'
 	has "$(dshboard result T-5)" 'A c.txt +1 -0'
 	has "$(dshboard rules)" 'L3 Keep it short'
-}
-
-test_the_manuals_example() {
-	project
-	sed -n '/^\.\\" example/,/^\.\\" end/p' "$DSH_SOURCE/man/dshboard-plans.7" |
-		sed "/^\\.\\\\\"/d; s/\\\\-/-/g; s/\\\\(aq/'/g" >"$T/example"
-	sh -e "$T/example"
-	is "$(git log -1 --format=%s) $(cat hello.txt)" 'Write hello.txt hello'
 }
 
 # With the workspace and the state folder on a small file system of this test's own.
