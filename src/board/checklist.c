@@ -28,6 +28,7 @@ struct reader {
 	char *headings[HEADING_LEVELS];
 	GString *heading; /* while inside one */
 	int quotes;	  /* open block quotes inside a task, which are its notes */
+	bool opening;	  /* nothing of the innermost list item was seen yet */
 	size_t plain;	  /* list items that are no tasks and belong to none */
 	size_t empty;	  /* boxes without a title */
 };
@@ -56,6 +57,9 @@ static void add_item(struct reader *r, const char *mark)
 	}
 	if (item.parent >= 0)
 		cJSON_AddItemToArray(item_at(r, item.parent)->children, cJSON_CreateString(name));
+	r->plain -= item.parent < 0;
+	r->opening = false;
+	g_array_index(r->open, int, r->open->len - 1) = (int)r->items->len;
 	g_array_append_val(r->items, item);
 }
 
@@ -63,19 +67,18 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
 	struct reader *r = data;
 	const MD_BLOCK_LI_DETAIL *li = detail;
-	int task = innermost(r);
+	const int task = innermost(r);
 
+	r->opening = type == MD_BLOCK_LI ? !r->quotes : r->opening && type == MD_BLOCK_P;
 	if (type == MD_BLOCK_H && task < 0)
 		r->heading = g_string_new(NULL);
 	r->quotes += type == MD_BLOCK_QUOTE && task >= 0;
 	if (type != MD_BLOCK_LI)
 		return 0;
-	if (li->is_task && !r->quotes) {
-		task = (int)r->items->len;
-		add_item(r, r->text.start + li->task_mark_offset);
-	}
 	r->plain += task < 0;
 	g_array_append_val(r->open, task);
+	if (li->is_task && r->opening)
+		add_item(r, r->text.start + li->task_mark_offset);
 	return import_check_count(r->items->len, NULL) ? 0 : -1;
 }
 
@@ -83,6 +86,7 @@ static int leave_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
 	struct reader *r = data;
 
+	r->opening = false;
 	if (type == MD_BLOCK_LI)
 		g_array_set_size(r->open, r->open->len - 1);
 	r->quotes -= type == MD_BLOCK_QUOTE && r->quotes;
@@ -95,10 +99,20 @@ static int leave_block(MD_BLOCKTYPE type, void *detail, void *data)
 	return 0;
 }
 
+static bool is_box(const char *at)
+{
+	return g_ascii_isspace(at[-1]) && at[0] == '[' && at[1] && strchr(" xX", at[1]) &&
+	       at[2] == ']' && (!at[3] || g_ascii_isspace(at[3]));
+}
+
 static int take_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *data)
 {
-	const struct reader *r = data;
+	struct reader *r = data;
 
+	/* md4c 0.4 overlooks the box of an item that follows a block quote. */
+	if (r->opening && type == MD_TEXT_NORMAL && is_box(text))
+		add_item(r, text + 1);
+	r->opening = false;
 	if (r->heading && type != MD_TEXT_HTML)
 		g_string_append_len(r->heading, text, size);
 	return 0;

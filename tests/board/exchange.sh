@@ -136,4 +136,16 @@ test_a_bad_file_imports_nothing() {
 	cmp .dsh/tasks.json "$T/before"
 }
 
+test_an_item_may_follow_quoted_notes() {
+	for title in One Two Three; do
+		dshboard add $title --notes "About $title" >/dev/null
+	done
+	dshboard export --format markdown >"$T/list.md"
+	printf '%s\n' '- [x] Four' '  > Quoted' '- \[ ] No task' >>"$T/list.md"
+	rm -r .dsh
+	exits 0 dshboard import "$T/list.md"
+	has "$said" 'left out 1: list items'
+	is "$(dshboard list --json | jq -c 'map(.notes)')" '["About One","About Two","About Three","Quoted"]'
+}
+
 run_tests "$@"
