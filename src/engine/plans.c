@@ -148,22 +148,22 @@ const GPtrArray *plans_cards(struct plans *plans, const char *id)
 static cJSON *rules_of(struct plans *plans, const GPtrArray *cards)
 {
 	cJSON *used = cJSON_CreateArray();
+	g_autoptr(cJSON) choosers = cJSON_CreateArray();
 	const cJSON *rule;
 
 	if (!plans->rules)
 		plans->rules = rulebook_of_board(plans->board);
+	for (guint i = 0; i < cards->len; i++) {
+		const char *extra = text_or(((const struct task *)cards->pdata[i])->extra, "");
+		if (strstr(extra, "\"rules\"") || strstr(extra, "\"kbLevels\""))
+			cJSON_AddItemToArray(choosers, json_parse(span_of(extra), NULL));
+	}
 	cJSON_ArrayForEach(rule, plans->rules) {
 		const gint64 level = json_int(rule, "level", 0);
 		bool applies = level == 2 && rule_applies(rule, NULL);
-		for (guint i = 0; level > 2 && !applies && i < cards->len; i++) {
-			const char *extra =
-				text_or(((const struct task *)cards->pdata[i])->extra, "");
-			g_autoptr(cJSON) fields =
-				strstr(extra, "\"rules\"") || strstr(extra, "\"kbLevels\"")
-					? json_parse(span_of(extra), NULL)
-					: NULL;
-			applies = fields && rule_applies(rule, fields);
-		}
+		for (const cJSON *card = choosers->child; level > 2 && !applies && card;
+		     card = card->next)
+			applies = rule_applies(rule, card);
 		if (applies)
 			cJSON_AddItemToArray(used, cJSON_Duplicate(rule, true));
 	}
