@@ -91,11 +91,20 @@ void doc_gap(struct doc *doc)
 		end_line(doc);
 }
 
+/* As much as the open line has room for, or up to a space in the later half of that. */
+static size_t fitting(const struct doc *doc, const char *clean)
+{
+	const size_t len = text_fit(clean, doc->width - doc->column);
+	const char *space = clean[len] ? memrchr(clean + len / 2, ' ', len - len / 2) : NULL;
+
+	return space ? (size_t)(space + 1 - clean) : len;
+}
+
 static void add_filling(struct doc *doc, enum role role, const char *clean)
 {
 	while (*clean) {
 		open_line(doc);
-		size_t len = text_fit(clean, doc->width - doc->column);
+		size_t len = fitting(doc, clean);
 		if (!len && doc->column == doc->indent)
 			len = (size_t)(g_utf8_next_char(clean) - clean);
 		append(doc, role, clean, len);

@@ -20,7 +20,7 @@ AUTOPTR(Doc, doc, doc_free)
 /* Wraps between words. Spaces collapse, and a line feed ends the line. */
 void doc_add(struct doc *doc, enum role role, const char *text);
 void doc_format(struct doc *doc, enum role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Keeps spaces and tabs, and wraps at the edge. */
+/* Keeps spaces and tabs, and wraps after a space if one is near the edge. */
 void doc_add_verbatim(struct doc *doc, enum role role, const char *text);
 /* Ends the line, if one is open. */
 void doc_break(struct doc *doc);
@@ -29,7 +29,7 @@ void doc_gap(struct doc *doc);
 /* Drops the lines after the first `height`, marking the cut. */
 void doc_limit(struct doc *doc, int height);
 /* GitHub's dialect. HTML is shown as text. */
-void doc_add_markdown(struct doc *doc, const char *markdown);
+void doc_add_markdown(struct doc *doc, enum role role, const char *markdown);
 
 int doc_height(const struct doc *doc);
 /* A line without its styles; the caller frees. */

@@ -295,7 +295,7 @@ static void add_saved(struct doc *doc, const struct app *app, const struct task 
 	else if (row == FORM_ROW_DEPENDS)
 		add_dependencies(doc, app, task);
 	else if (row == FORM_ROW_NOTES)
-		doc_add_markdown(doc, text);
+		doc_add_markdown(doc, ROLE_TEXT, text);
 	else
 		doc_add(doc, form_rows[row].role + shade, text);
 }
@@ -307,7 +307,7 @@ static struct doc *value_doc(const struct app *app, const struct task *task, int
 
 	if (draft && row == FORM_ROW_NOTES) {
 		doc_add(doc, ROLE_WARNING, "Draft, not saved:");
-		doc_add_markdown(doc, json_string(draft, "text"));
+		doc_add_markdown(doc, ROLE_TEXT, json_string(draft, "text"));
 		doc_gap(doc);
 	} else if (draft) {
 		doc_add(doc, ROLE_WARNING, "draft: ");

@@ -196,7 +196,7 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *start, MD_SIZE size, void *
 	return 0;
 }
 
-void doc_add_markdown(struct doc *doc, const char *markdown)
+void doc_add_markdown(struct doc *doc, enum role role, const char *markdown)
 {
 	static const MD_PARSER parser = { .flags = MD_DIALECT_GITHUB | MD_FLAG_NOHTML,
 					  .enter_block = enter_block,
@@ -208,6 +208,7 @@ void doc_add_markdown(struct doc *doc, const char *markdown)
 	g_autoptr(GArray) levels = g_array_new(FALSE, TRUE, sizeof(struct level));
 	struct renderer r = { doc, g_array_set_size(levels, 1), .fresh = true };
 
+	top(&r)->role = role;
 	doc_break(doc);
 	md_parse(clean, (MD_SIZE)strlen(clean), &parser, &r);
 	doc_break(doc);

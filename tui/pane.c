@@ -1,21 +1,21 @@
 #include "tui/pane.h"
 
 #include "base/clock.h"
+#include "tui/passage.h"
 #include "tui/subject.h"
 #include "tui/widgets.h"
-#include "worker/stream.h"
 
-#define LAID_LINES 256
+#define MAX_LAID 256
 #define SEARCH_SLICE_MS 3
 
-/* A row on the screen: where its line starts in the stream, and which of that line's rows. */
+/* A row on the screen: where its passage starts in the stream, and which of its rows. */
 struct spot {
 	off_t at;
 	int row;
 };
 
 struct laid {
-	off_t start, end;
+	struct passage passage;
 	struct doc *doc;
 };
 
@@ -27,11 +27,11 @@ struct pane {
 	struct rect inside;
 	bool scrolled;
 	struct spot top;
-	struct laid laid[LAID_LINES]; /* lines that were wrapped lately */
+	struct laid laid[MAX_LAID]; /* those that were shown lately */
 	guint next_laid;
 
 	char *sought; /* folded */
-	off_t found;  /* the start of a line, or -1 */
+	off_t found;  /* the start of a passage, or -1 */
 	off_t search; /* how far the search has come */
 	int heading;  /* -1 or 1 while it goes on */
 };
@@ -47,7 +47,7 @@ struct pane *pane_new(const char *id)
 
 static void forget_layout(struct pane *pane)
 {
-	for (size_t i = 0; i < LAID_LINES; i++)
+	for (size_t i = 0; i < MAX_LAID; i++)
 		g_clear_pointer(&pane->laid[i].doc, doc_free);
 }
 
@@ -73,89 +73,38 @@ bool pane_follows(const struct pane *pane)
 	return !pane->scrolled;
 }
 
-static char *clean_text(const struct stream_line *line)
-{
-	g_autoptr(GString) text = g_string_sized_new(line->text.len);
-
-	text_append_clean(text, line->text.start,
-			  line->open ? text_whole(line->text.start, line->text.len)
-				     : line->text.len,
-			  TEXT_BLOCK);
-	return text_steal(&text);
-}
-
-static struct doc *wrap(const struct stream_line *line, int width, bool found)
-{
-	static const struct look {
-		enum stream_kind kind;
-		enum role role;
-		enum glyph lead;
-	} looks[] = {
-		{ STREAM_OUTPUT, ROLE_TEXT, GLYPH_NONE },
-		{ STREAM_TEXT, ROLE_TEXT, GLYPH_NONE },
-		{ STREAM_REASONING, ROLE_REASONING, GLYPH_NONE },
-		{ STREAM_CALL, ROLE_ACTIVE, GLYPH_POINTER },
-		{ STREAM_COMMAND, ROLE_ACTIVE, GLYPH_SHELL },
-		{ STREAM_NOTE, ROLE_MARKED, GLYPH_RIGHT },
-		{ STREAM_NOTICE, ROLE_FAINT, GLYPH_DOT },
-		{ STREAM_ERROR, ROLE_ERROR, GLYPH_ALERT },
-	};
-	const struct look *look = looks + COUNT(looks) - 1;
-	g_autofree char *text = clean_text(line);
-	struct doc *doc = doc_new(width);
-
-	while (look > looks && look->kind != line->kind)
-		look--;
-	/* A report or a plan has its sheet, so here it takes one row unless it was searched for. */
-	if (!found && line->kind == STREAM_TEXT && g_str_has_prefix(text, "<orchestra-") &&
-	    strstr(text, "</orchestra-")) {
-		doc_add_verbatim(doc, ROLE_FAINT, text);
-		doc_limit(doc, 1);
-		return doc;
-	}
-	const enum role role = found ? ROLE_SELECTED : look->role;
-	if (look->lead != GLYPH_NONE && !line->continues)
-		doc_format(doc, role, "%s ", glyph(look->lead));
-	if (look->lead != GLYPH_NONE)
-		g_string_assign(doc->margin, "  ");
-	/* Output and indented text are laid out by their spaces. */
-	if (look == looks || !*text || g_ascii_isspace(*text))
-		doc_add_verbatim(doc, role, text_or(text, " "));
-	else
-		doc_add(doc, role, text);
-	return doc;
-}
-
-static const struct doc *lay_out(struct pane *pane, const struct stream_line *line)
+static const struct doc *lay_out(struct pane *pane, const struct passage *passage)
 {
 	struct laid *laid = pane->laid;
 
-	while (laid < pane->laid + LAID_LINES && !(laid->doc && laid->start == line->start))
+	while (laid < pane->laid + MAX_LAID &&
+	       !(laid->doc && laid->passage.start == passage->start))
 		laid++;
-	if (laid == pane->laid + LAID_LINES)
-		laid = &pane->laid[pane->next_laid++ % LAID_LINES];
-	else if (laid->end == line->end)
+	if (laid == pane->laid + MAX_LAID)
+		laid = &pane->laid[pane->next_laid++ % MAX_LAID];
+	else if (laid->passage.end == passage->end && laid->passage.last == passage->last)
 		return laid->doc;
 	doc_free(laid->doc);
-	*laid = (struct laid){ line->start, line->end,
-			       wrap(line, pane->inside.w, line->start == pane->found) };
+	*laid = (struct laid){ *passage,
+			       passage_doc(pane->reader, passage, pane->inside.w,
+					   passage->start == pane->found ? pane->sought : NULL) };
 	return laid->doc;
 }
 
-static int height_of(struct pane *pane, const struct stream_line *line)
+static int height_of(struct pane *pane, const struct passage *passage)
 {
-	return MAX(doc_height(lay_out(pane, line)), 1);
+	return doc_height(lay_out(pane, passage));
 }
 
 static struct spot move(struct pane *pane, struct spot spot, int rows)
 {
-	struct stream_line line;
+	struct passage passage;
 
 	spot.row += rows;
-	while (spot.row < 0 && stream_line_before(pane->reader, spot.at, &line))
-		spot = (struct spot){ line.start, spot.row + height_of(pane, &line) };
-	while (stream_line_at(pane->reader, spot.at, &line) && spot.row >= height_of(pane, &line))
-		spot = (struct spot){ line.end, spot.row - height_of(pane, &line) };
+	while (spot.row < 0 && passage_before(pane->reader, spot.at, &passage))
+		spot = (struct spot){ passage.start, spot.row + height_of(pane, &passage) };
+	while (passage_at(pane->reader, spot.at, &passage) && spot.row >= height_of(pane, &passage))
+		spot = (struct spot){ passage.end, spot.row - height_of(pane, &passage) };
 	spot.row = MAX(spot.row, 0);
 	return spot;
 }
@@ -200,14 +149,14 @@ static void attach(struct app *app, struct pane *pane, const struct plan_view *p
 static void draw_rows(struct pane *pane)
 {
 	struct rect space = pane->inside;
-	struct stream_line line;
+	struct passage passage;
 
 	if (!pane->scrolled)
 		pane->top = tail(pane);
-	for (struct spot spot = pane->top; space.h && stream_line_at(pane->reader, spot.at, &line);
-	     spot = (struct spot){ line.end })
-		doc_draw(lay_out(pane, &line),
-			 rect_take_top(&space, height_of(pane, &line) - spot.row), spot.row);
+	for (struct spot spot = pane->top; space.h && passage_at(pane->reader, spot.at, &passage);
+	     spot = (struct spot){ passage.end })
+		doc_draw(lay_out(pane, &passage),
+			 rect_take_top(&space, height_of(pane, &passage) - spot.row), spot.row);
 }
 
 static void draw_foot(const struct app *app, const struct pane *pane, const struct subject *subject,
@@ -338,9 +287,9 @@ static void follow(struct app *app)
 	pane_follow(focused_pane(app));
 }
 
-static bool matches(const struct pane *pane, const struct stream_line *line)
+static bool matches(const struct pane *pane, const struct passage *passage)
 {
-	g_autofree char *text = clean_text(line);
+	g_autofree char *text = passage_text(pane->reader, passage);
 	g_autofree char *folded = text_fold(text);
 
 	return strstr(folded, pane->sought) != NULL;
@@ -351,23 +300,23 @@ static void search_on(struct app *app, struct view *view)
 {
 	struct pane *pane = ((struct watcher *)view)->pane;
 	const gint64 deadline = clock_ticks() + SEARCH_SLICE_MS;
-	struct stream_line line;
+	struct passage passage;
 
 	while (pane && pane->heading && clock_ticks() < deadline) {
-		if (!(pane->heading < 0 ? stream_line_before
-					: stream_line_at)(pane->reader, pane->search, &line)) {
+		if (!(pane->heading < 0 ? passage_before : passage_at)(pane->reader, pane->search,
+								       &passage)) {
 			app_say(app, TONE_WARNING, "'%s' is not %s here", pane->sought,
 				pane->heading < 0 ? "above" : "below");
 			pane->heading = 0;
 			return;
 		}
-		pane->search = pane->heading < 0 ? line.start : line.end;
-		if (!matches(pane, &line))
+		pane->search = pane->heading < 0 ? passage.start : passage.end;
+		if (!matches(pane, &passage))
 			continue;
 		pane->heading = 0;
-		pane->found = line.start;
+		pane->found = passage.start;
 		forget_layout(pane);
-		show(pane, move(pane, (struct spot){ line.start }, -pane->inside.h / 3));
+		show(pane, move(pane, (struct spot){ passage.start }, -pane->inside.h / 3));
 	}
 	if (pane && pane->heading)
 		app_after(app, view, 0, search_on);
@@ -376,11 +325,11 @@ static void search_on(struct app *app, struct view *view)
 static void find_next(struct app *app, int heading)
 {
 	struct pane *pane = focused_pane(app);
-	struct stream_line line;
+	struct passage passage;
 
 	pane->heading = heading;
-	if (pane->found >= 0 && stream_line_at(pane->reader, pane->found, &line))
-		pane->search = heading < 0 ? line.start : line.end;
+	if (pane->found >= 0 && passage_at(pane->reader, pane->found, &passage))
+		pane->search = heading < 0 ? passage.start : passage.end;
 	else
 		pane->search = heading < 0 ? pane->size : pane->top.at;
 	search_on(app, app_focus(app));

@@ -44,6 +44,8 @@ libdsh_a_SOURCES += \
 	tui/pane.c \
 	tui/pane.h \
 	tui/pane_title.c \
+	tui/passage.c \
+	tui/passage.h \
 	tui/patch.c \
 	tui/patch.h \
 	tui/plan_sheet.c \

@@ -243,7 +243,10 @@ cJSON *duty_perform(struct attempt *a)
 
 	const char *state = json_string(round.record, "state"),
 		   *reason = json_string(round.record, "reason");
-	if (a->work.stream && !(a->job.duty == DUTY_CHAT && text_is(state, "passed")))
+	/* A review is decided later, and the stream's last words must stay true. */
+	if (a->work.stream && text_is(state, "review") && !flag_raised(&a->cancel))
+		stream_print(a->work.stream, STREAM_NOTICE, "handed in for review");
+	else if (a->work.stream && !(a->job.duty == DUTY_CHAT && text_is(state, "passed")))
 		stream_print(a->work.stream,
 			     text_is(state, "failed") ? STREAM_ERROR : STREAM_NOTICE, "%s%s%s",
 			     flag_raised(&a->cancel) ? "stopped" : state, reason ? ": " : "",

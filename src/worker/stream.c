@@ -31,6 +31,20 @@ const char *stream_lead(enum stream_kind kind)
 	}
 }
 
+bool stream_is_fence(const char *line)
+{
+	line += strspn(line, " \t");
+	return g_str_has_prefix(line, "```") && !strchr(line + strspn(line, "`"), '`');
+}
+
+const char *stream_block_in(const char *line)
+{
+	const char *tag = strstr(line, "<orchestra-"), *end = tag ? strchr(tag, '>') : NULL;
+
+	/* Prose that only speaks of the tag goes on with something else. */
+	return end && strchr("{", end[1 + strspn(end + 1, " \t\r\n`json")]) ? tag : NULL;
+}
+
 struct stream {
 	int fd, failure;
 	const char *const *secrets;
@@ -38,6 +52,9 @@ struct stream {
 	size_t column; /* bytes in the open line with its letter; 0 if none is open */
 	GString *held; /* not written yet, since a secret may start there */
 	GString *out;
+	GString *line; /* the open line, if it is text */
+	bool fenced;
+	size_t block; /* bytes so far of the block that is open, or 0 */
 };
 
 struct stream *stream_open(const char *path, const char *const *secrets, GError **err)
@@ -53,8 +70,24 @@ struct stream *stream_open(const char *path, const char *const *secrets, GError 
 	*stream = (struct stream){ .fd = fd,
 				   .secrets = secrets,
 				   .held = g_string_new(NULL),
+				   .line = g_string_new(NULL),
 				   .out = g_string_new(cut ? "\n" : "") };
 	return stream;
+}
+
+/* Takes account of the line before. */
+static char next_letter(struct stream *s)
+{
+	const char *line = s->line->str;
+
+	if (s->block || stream_block_in(line))
+		s->block += s->line->len + 1;
+	else
+		s->fenced ^= stream_is_fence(line);
+	if (s->block > STREAM_BLOCK_BYTES || (s->block && strstr(line, "</orchestra-")))
+		s->block = 0;
+	g_string_truncate(s->line, 0);
+	return (char)(s->block ? STREAM_BLOCK : s->fenced ? STREAM_FENCED : s->kind);
 }
 
 static void frame(struct stream *s, const char *bytes, size_t len)
@@ -63,10 +96,10 @@ static void frame(struct stream *s, const char *bytes, size_t len)
 		const bool inside = (*bytes & 0xc0) == 0x80 && s->column <= STREAM_LINE + 3;
 		if (s->column > STREAM_LINE && *bytes != '\n' && !inside) {
 			g_string_append_c(g_string_append_c(s->out, '\n'),
-					  g_ascii_toupper((char)s->kind));
+					  g_ascii_toupper(next_letter(s)));
 			s->column = 1;
 		} else if (!s->column) {
-			g_string_append_c(s->out, (char)s->kind);
+			g_string_append_c(s->out, next_letter(s));
 			s->column = 1;
 		}
 		const size_t room =
@@ -74,6 +107,8 @@ static void frame(struct stream *s, const char *bytes, size_t len)
 		const char *newline = memchr(bytes, '\n', room);
 		const size_t taken = newline ? (size_t)(newline - bytes) + 1 : room;
 		g_string_append_len(s->out, bytes, (gssize)taken);
+		if (s->kind == STREAM_TEXT)
+			g_string_append_len(s->line, bytes, (gssize)taken);
 		s->column = newline ? 0 : s->column + taken;
 		bytes += taken;
 		len -= taken;
@@ -98,8 +133,12 @@ static bool flush(struct stream *s)
 
 static void take(struct stream *s, enum stream_kind kind, struct span bytes)
 {
-	if (kind != s->kind)
+	if (kind != s->kind) {
 		end_line(s);
+		g_string_truncate(s->line, 0);
+		s->fenced = false;
+		s->block = 0;
+	}
 	s->kind = kind;
 	g_string_append_len(s->held, bytes.start, (gssize)bytes.len);
 	secrets_redact(s->secrets, s->held);
@@ -141,6 +180,7 @@ void stream_close(struct stream *stream)
 	flush(stream);
 	file_close(&stream->fd);
 	g_string_free(stream->held, TRUE);
+	g_string_free(stream->line, TRUE);
 	g_string_free(stream->out, TRUE);
 	g_free(stream);
 }

@@ -5,6 +5,9 @@
  * STREAM_LINE bytes goes on in further lines whose letter is a capital, so a reader can start
  * anywhere and never needs much memory. The last line has no line feed while it grows. The bytes
  * are untrusted: clean them to show them.
+ *
+ * For the same reason, text that an earlier line has put inside a code fence or a block of JSON
+ * is stored as a kind of its own.
  */
 #pragma once
 
@@ -13,9 +16,12 @@
 #include <sys/types.h>
 
 #define STREAM_LINE 4000
+#define STREAM_BLOCK_BYTES 48000 /* after this many, the rest of a block is plain text */
 
 enum stream_kind {
 	STREAM_TEXT = 't',
+	STREAM_FENCED = 'f', /* text after the line that opens a code fence, until it is closed */
+	STREAM_BLOCK = 'b',  /* the same for a report or a plan */
 	STREAM_REASONING = 'r',
 	STREAM_CALL = 'c',    /* a tool call */
 	STREAM_COMMAND = 's', /* a shell command */
@@ -27,6 +33,10 @@ enum stream_kind {
 
 /* What goes before a line of this kind in plain text, such as "$ ". */
 const char *stream_lead(enum stream_kind kind);
+
+bool stream_is_fence(const char *line);
+/* Where in a line the tag is that opens a report or a plan, or NULL. */
+const char *stream_block_in(const char *line);
 
 struct stream;
 

@@ -228,9 +228,10 @@ START_TEST(markdown_is_laid_out)
 	g_autoptr(Doc) doc = doc_new(24);
 	g_autoptr(GString) all = g_string_new(NULL);
 
-	doc_add_markdown(doc, "# Plan\nSee [docs](http://a.test) &amp; <b>http://b.test\n\n"
-			      "- [x] one\n- two is long enough to wrap\n  1. in\n\n> said\n\n"
-			      "```\nif  (x)\n```\n| a | b |\n|---|---|\n| 1 | 2 |\n");
+	doc_add_markdown(doc, ROLE_TEXT,
+			 "# Plan\nSee [docs](http://a.test) &amp; <b>http://b.test\n\n"
+			 "- [x] one\n- two is long enough to wrap\n  1. in\n\n> said\n\n"
+			 "```\nif  (x)\n```\n| a | b |\n|---|---|\n| 1 | 2 |\n");
 	for (int i = 0; i < doc_height(doc); i++) {
 		g_autofree char *line = doc_line(doc, i);
 		g_string_append_printf(all, "%s\n", line);
