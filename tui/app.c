@@ -135,10 +135,11 @@ const char *unless_writable(const struct app *app)
 
 static gboolean on_readable(int fd, GIOCondition condition, void *data)
 {
-	const struct hook *hook = data;
+	const struct hook hook = *(struct hook *)data;
 
 	(void)fd, (void)condition;
-	hook->run(hook->app, hook->view);
+	hook.run(hook.app, hook.view);
+	hook.app->laid_out = false;
 	return G_SOURCE_CONTINUE;
 }
 
@@ -148,6 +149,7 @@ static gboolean on_time(void *data)
 
 	app_unhook(hook.app, hook.view, hook.run);
 	hook.run(hook.app, hook.view);
+	hook.app->laid_out = false;
 	return G_SOURCE_REMOVE;
 }
 

@@ -115,6 +115,7 @@ struct app {
 	char *cut;	      /* the text last cut from a field */
 	char *dragged, *drop; /* the id of a card under the mouse, and where it would land */
 	bool wheeled;	      /* the last input scrolled, so the selection may be out of sight */
+	bool laid_out;	      /* nothing has happened since the views were last laid out */
 	bool quitting;
 	bool detaching;		/* the work goes on afterwards, in a process of its own */
 	struct workspace *next; /* to start again with, after quitting */
@@ -158,6 +159,8 @@ void app_reload(struct app *app);
 
 /* frame.c */
 void frame_draw(struct app *app);
+/* The same, out of sight. It gives the views their sizes and the mouse its targets. */
+void frame_lay_out(struct app *app);
 void frame_add_target(struct app *app, struct target target);
 void frame_clear_targets(struct app *app);
 void frame_mouse(struct app *app, const struct input *input);

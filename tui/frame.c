@@ -1,4 +1,4 @@
-/* What surrounds the views: header, banner, status line and footer. And where clicks go. */
+/* The layout of the screen, with its banner, status line and footer. And where clicks go. */
 #include "tui/app.h"
 
 #include "tui/cards.h"
@@ -38,120 +38,6 @@ void frame_mouse(struct app *app, const struct input *input)
 	}
 	if (input->kind == INPUT_RELEASE)
 		g_clear_pointer(&app->dragged, g_free);
-}
-
-static bool click_tab(struct app *app, const struct target *target, const struct input *input)
-{
-	if (input->kind == INPUT_PRESS)
-		app_show_tab(app, tab_views[target->index]);
-	return true;
-}
-
-static int tabs_width(void)
-{
-	int width = 0;
-
-	for (const struct view_ops *const *ops = tab_views; *ops; ops++)
-		width += text_width((*ops)->title) + 2;
-	return width;
-}
-
-static void draw_tabs(struct app *app, struct rect *line)
-{
-	const bool all = tabs_width() <= line->w;
-
-	for (guint i = 0; i < app->tabs->len; i++) {
-		const char *title = tab_views[i]->title;
-		if (!all && i != app->tab)
-			continue;
-		frame_add_target(app,
-				 (struct target){ { line->x, line->y, text_width(title) + 2, 1 },
-						  click_tab,
-						  .index = (int)i });
-		draw_format(line, i == app->tab ? ROLE_SELECTED : ROLE_FAINT, " %s ", title);
-	}
-	for (guint i = 0; i < app->stack->len; i++) {
-		const char *title = ((const struct view *)app->stack->pdata[i])->ops->title;
-		if (title && text_width(title) + 3 <= line->w)
-			draw_format(line, ROLE_FAINT, " %s %s", glyph(GLYPH_RIGHT), title);
-	}
-}
-
-struct figure {
-	enum role role;
-	char *text;
-};
-
-enum {
-	MAX_FIGURES = 4
-};
-
-/* The most important first; returns how many. */
-static int gather_figures(const struct app *app, struct figure *figures)
-{
-	const cJSON *live = app->overview->live;
-	const guint needs = app->overview->inbox->len;
-	const guint notices =
-		app->warnings->len + g_strv_length((char **)board_notices(app->board));
-	const bool lanes = json_int(live, "maxLanes", 0) > 0;
-	g_autofree char *tokens = text_count(json_int(live, "tokens", 0));
-	g_autofree char *budget = text_count(json_int(live, "maxTokens", 0));
-	int count = 0;
-
-	if (needs)
-		figures[count++] =
-			(struct figure){ ROLE_ATTENTION, g_strdup_printf("! %u need%s you", needs,
-									 needs == 1 ? "s" : "") };
-	if (notices)
-		figures[count++] =
-			(struct figure){ ROLE_WARNING, g_strdup_printf("! %u notice%s", notices,
-								       notices == 1 ? "" : "s") };
-	if (!json_int(live, "workers", 0) && !json_int(live, "lanes", 0))
-		return count;
-	figures[count++] = (struct figure){
-		ROLE_ACTIVE,
-		g_strdup_printf("%s %d/%d", lanes ? "lanes" : "workers",
-				(int)json_int(live, lanes ? "lanes" : "workers", 0),
-				(int)json_int(live, lanes ? "maxLanes" : "maxWorkers", 0))
-	};
-	if (lanes)
-		figures[count++] =
-			(struct figure){ ROLE_FAINT, g_strconcat(tokens, "/", budget, NULL) };
-	return count;
-}
-
-/* The workspace's name gives way to the figures, then the brand, then the last figures. */
-static void draw_header(struct app *app, struct rect line)
-{
-	g_autofree char *name = g_path_get_basename(app->workspace->root);
-	struct figure figures[MAX_FIGURES];
-	const int count = gather_figures(app, figures);
-	int width = 0, shown = count;
-
-	for (int i = 0; i < count; i++)
-		width += HINT_GAP + draw_width(figures[i].text);
-	const int spare = line.w - tabs_width() - width - (int)strlen(PACKAGE_NAME "  ");
-	if (spare >= 0)
-		draw_text(&line, ROLE_BRAND, PACKAGE_NAME "  ");
-	if (spare >= 12) {
-		struct rect place = rect_take_left(&line, MIN(draw_width(name), spare / 2) + 2);
-		place.w -= 2;
-		draw_text(&place, ROLE_STRONG, name);
-	}
-	const int room =
-		line.w - (tabs_width() <= line.w ? tabs_width()
-						 : text_width(tab_views[app->tab]->title) + 2);
-	while (shown && width > room)
-		width -= HINT_GAP + draw_width(figures[--shown].text);
-
-	struct rect right = rect_take_right(&line, width);
-	draw_tabs(app, &line);
-	for (int i = 0; i < count; i++) {
-		if (i < shown)
-			draw_format(&right, figures[i].role, "%*s%s", HINT_GAP, "",
-				    figures[i].text);
-		g_free(figures[i].text);
-	}
 }
 
 /* Takes as many rows from one end of `body` as the text needs, within reason. */
@@ -317,7 +203,7 @@ static void draw_all(struct app *app, struct rect body)
 	const bool status = asking || has_status(app, work) || !app->message || offers_inbox(app);
 	const struct rect line = rect_inset(rect_take_bottom(&body, status), 1, 0);
 
-	draw_header(app, rect_inset(rect_take_top(&body, 1), 1, 0));
+	header_draw(app, rect_inset(rect_take_top(&body, 1), 1, 0));
 	if (app->overview->problem)
 		draw_wrapped(&body, rect_take_top, ROLE_ERROR,
 			     "Read-only: ", app->overview->problem);
@@ -331,7 +217,7 @@ static void draw_all(struct app *app, struct rect body)
 	draw_footer(app, footer);
 }
 
-void frame_draw(struct app *app)
+void frame_lay_out(struct app *app)
 {
 	const struct rect screen = draw_begin();
 
@@ -344,5 +230,11 @@ void frame_draw(struct app *app)
 			   MIN_WIDTH, MIN_HEIGHT);
 		doc_draw_centred(doc, screen);
 	}
+	app->laid_out = true;
+}
+
+void frame_draw(struct app *app)
+{
+	frame_lay_out(app);
 	draw_end();
 }

@@ -287,17 +287,9 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	draw_foot(app, sheet, (struct rect){ left.x + 1, left.y + left.h - 1, left.w - 2, 1 });
 }
 
-/* Keys may come faster than frames, and positions depend on the doc. */
-static struct job_sheet *laid_out(struct app *app)
-{
-	if (!job_sheet_of(app)->doc)
-		frame_draw(app);
-	return job_sheet_of(app);
-}
-
 static void step_rows(struct app *app, int rows)
 {
-	struct job_sheet *sheet = laid_out(app);
+	struct job_sheet *sheet = job_sheet_of(app);
 
 	go_to(sheet, position_of(sheet) + rows);
 }
@@ -318,7 +310,7 @@ static const char *unless_diff(const struct app *app)
 
 static void seek(struct app *app, enum patch_kind kind, int step)
 {
-	struct job_sheet *sheet = laid_out(app);
+	struct job_sheet *sheet = job_sheet_of(app);
 	int row = (sheet->in_diff ? sheet->cursor : -1) + step;
 
 	while (row >= 0 && row < rows_of(sheet) && patch_at(sheet->patch, (guint)row)->kind != kind)

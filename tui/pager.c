@@ -131,7 +131,6 @@ static void find_next(struct app *app)
 	struct pager *pager = (struct pager *)app_focus(app);
 	struct scroller *scroller = &pager->scroller;
 
-	lay_out(pager, scroller_width(scroller->view.rect));
 	const int from = shows_found(pager) ? pager->found : scroller->first;
 	for (int step = 0; step < doc_height(scroller->doc); step++) {
 		const int line = (from + step) % doc_height(scroller->doc);

@@ -43,7 +43,7 @@ void pane_draw_title(const struct app *app, const struct job *job, struct rect l
 	if (job->duty != DUTY_CHAT)
 		draw_format(&line, box == BOX_HEAVY ? ROLE_FOCUS : ROLE_ID, " %s", job->id);
 
-	g_autofree char *figures = figures_of(app, job, line.w);
+	g_autofree char *figures = figures_of(app, job, line.w - draw_width(job->spec->title) - 1);
 	const int room = line.w - draw_width(figures);
 	if (room >= MIN(MIN_TITLE, draw_width(job->spec->title) + 1)) {
 		struct rect place =

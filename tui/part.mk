@@ -23,6 +23,7 @@ libdsh_a_SOURCES += \
 	tui/form.h \
 	tui/frame.c \
 	tui/graph_view.c \
+	tui/header.c \
 	tui/help.c \
 	tui/inbox.c \
 	tui/input.c \

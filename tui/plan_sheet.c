@@ -192,7 +192,7 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	scroller_draw(app, &sheet->scroller, rect, title);
 	if (sheet->blocks->len)
 		draw_selection(sheet, rect_inset(rect, 1, 1));
-	if (sheet->scroller.first + sheet->scroller.page < doc_height(sheet->scroller.doc) - 1)
+	if (sheet->scroller.first + sheet->scroller.page < doc_height(sheet->scroller.doc))
 		draw_right(&foot, ROLE_WARNING, " more below ");
 	if (sheet->stale)
 		draw_format(&foot, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",

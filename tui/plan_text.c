@@ -6,33 +6,36 @@
 #include "tui/terms.h"
 #include "worker/roster.h"
 
-static void add_tally(struct doc *doc, enum role role, guint count, const char *what)
+static void add_tally(struct doc *doc, guint count, const char *what)
 {
+	if (!count)
+		return;
 	doc_format(doc, ROLE_FAINT, " %s ", glyph(GLYPH_DOT));
-	if (count)
-		doc_format(doc, role, "%u %s%s", count, what, count == 1 ? "" : "s");
-	else
-		doc_format(doc, ROLE_FAINT, "no %ss", what);
+	doc_format(doc, ROLE_WARNING, "%u %s%s", count, what, count == 1 ? "" : "s");
 }
 
 static void add_head(struct doc *doc, const struct roster *roster, const struct plan *plan,
 		     const cJSON *approval)
 {
-	guint writers = 0, commands = 0, networked = 0;
+	guint writers = 0, commands = 0, checks = 0, networked = 0;
 
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		writers += spec->writes;
-		commands += (spec->run != NULL) + (guint)cJSON_GetArraySize(spec->verify);
+		commands += spec->run != NULL;
+		checks += (guint)cJSON_GetArraySize(spec->verify);
 		networked += roster_has_network(roster, spec);
 	}
 	doc_format(doc, ROLE_STRONG, "%s\n", plan->summary);
 	doc_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
-	add_tally(doc, ROLE_WARNING, writers, "writer");
+	if (!writers)
+		doc_format(doc, ROLE_FAINT, " %s read-only", glyph(GLYPH_DOT));
+	add_tally(doc, writers, "writer");
 	if (writers > 1)
 		doc_add(doc, ROLE_WARNING,
 			json_bool(approval, "parallel", plan->parallel_writes) ? ", in parallel"
 									       : ", one at a time");
-	add_tally(doc, ROLE_WARNING, commands, "command");
+	add_tally(doc, commands, "command");
+	add_tally(doc, checks, "check");
 	if (networked)
 		doc_format(doc, ROLE_ERROR, " %s %u with the network", glyph(GLYPH_DOT), networked);
 	if (json_has(plan->json, "risk"))
@@ -83,10 +86,15 @@ static void add_task(struct doc *doc, const struct roster *roster, const struct 
 		add_rail(doc, rails, &open, RAIL_BELOW);
 	}
 	terms_describe(doc, roster, job->spec);
-	if (row->joins)
+}
+
+/* The line between a task and the next. */
+static void add_gap(struct doc *doc, const struct rails *rails, const struct rail_row *row)
+{
+	if (row->joins) {
 		g_string_truncate(doc->margin, 0);
-	if (row->joins)
 		add_rail(doc, rails, row, RAIL_JOIN);
+	}
 	doc_add_verbatim(doc, ROLE_TEXT, "\n");
 	g_string_truncate(doc->margin, 0);
 }
@@ -98,9 +106,12 @@ void plan_text_add(struct doc *doc, const struct roster *roster, const struct ru
 
 	add_head(doc, roster, run->plan, approval);
 	for (const struct rail_row *row = rails->rows; row < rails->rows + run->tasks; row++) {
+		if (row > rails->rows)
+			add_gap(doc, rails, row - 1);
+
 		struct block block = { run->plan->tasks[row->place].id, doc_height(doc) };
 		add_task(doc, roster, rails, row, run_job(run, row->place));
-		block.end = doc_height(doc) - 1;
+		block.end = doc_height(doc);
 		g_array_append_val(blocks, block);
 	}
 }

@@ -34,7 +34,7 @@ const struct role_row role_rows[ROLE_COUNT] = {
 	[ROLE_ERROR] = { "error", "bold red", NULL, "bold", "Failures" },
 	[ROLE_HEADING] = { "heading", "bold cyan", "bold 25", "bold underline", "Headings" },
 	[ROLE_EMPHASIS] = { "emphasis", "italic", NULL, "underline", "Emphasis in Markdown" },
-	[ROLE_CODE] = { "code", "green", "28", "", "Code in Markdown" },
+	[ROLE_CODE] = { "code", "bright-blue", "26", "", "Commands, and code in Markdown" },
 	[ROLE_LINK] = { "link", "underline", NULL, "underline", "Links in Markdown" },
 	[ROLE_ACTIVE] = { "active", "cyan", "25", "bold", "Running workers, and their calls" },
 	[ROLE_ATTENTION] = { "attention", "bold yellow", "bold 130", "bold", "What needs you" },
@@ -160,15 +160,17 @@ static short mid_tone(short color)
 {
 	switch (color) {
 	case COLOR_RED:
-		return COLORS < 256 ? COLOR_RED : 196;
+		return COLORS < 256 ? COLOR_RED : 167;
 	case COLOR_GREEN:
-		return COLORS < 256 ? COLOR_GREEN : 28;
+		return COLORS < 256 ? COLOR_GREEN : 64;
 	case COLOR_MAGENTA:
 		return COLORS < 256 ? COLOR_MAGENTA : 133;
 	case COLOR_YELLOW:
 		return 136;
 	case COLOR_CYAN:
 		return 31;
+	case COLOR_BLUE + 8:
+		return 68;
 	case 240:
 		return 242;
 	default:

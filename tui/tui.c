@@ -29,10 +29,13 @@ struct loop {
 static void handle(struct app *app, const struct input *input)
 {
 	const bool mouse = input->kind >= INPUT_PRESS;
+	const bool typed =
+		input->kind == INPUT_KEY && app_focus(app)->field && input_typed(input->text);
 
-	/* Targets must be those of the state as it is now. */
-	if (mouse)
-		frame_draw(app);
+	/* Input can come faster than frames, and all but typing acts on the layout. */
+	if (!app->laid_out && !typed)
+		frame_lay_out(app);
+	app->laid_out = false;
 	if (input->kind != INPUT_RELEASE)
 		g_clear_pointer(&app->message, g_free);
 	app->wheeled = input->kind == INPUT_WHEEL || (mouse && app->dragged && app->wheeled);
@@ -71,9 +74,9 @@ static void on_input(struct app *app, struct view *view)
 		loop->signal = SIGHUP;
 		return;
 	}
-	/* Keys can overtake the signal of a resize, and they act on the layout last drawn. */
+	/* Keys can overtake the signal of a resize. */
 	if (term_fit())
-		frame_draw(app);
+		app->laid_out = false;
 	app_unhook(app, view, on_silence);
 	g_string_append_len(loop->decoder.bytes, bytes, got);
 	take_input(loop, INPUT_MORE_MAY_COME);

@@ -22,6 +22,9 @@ void plan_sheet_open(struct app *app, const char *plan);
 /* After an edit by the person: the plan as `app->board` now has it is no surprise to them. */
 void plan_sheet_expect(struct app *app);
 
+/* The tabs, the way to the view in focus, and the figures of the work. */
+void header_draw(struct app *app, struct rect line);
+
 /* inbox.c. Opens its first item, or from one item's sheet the next. */
 void inbox_open(struct app *app);
 const char *unless_needed(const struct app *app);

@@ -3,9 +3,9 @@ risk: low
 tasks:
   - id: reproduce
     title: Reproduce the bug
-    run: "! PACE=0.25 sh test.sh"
+    run: "! PACE=0.25 sh test.sh && echo So the bug is real."
   - id: trace
-    title: Check syntax and trace a run
+    title: Trace a run
     run: >-
       sh -n mean.sh && sh -x mean.sh 10 20 30 2>&1 |
       while read -r step; do echo "$step"; sleep 0.2; done
@@ -17,6 +17,6 @@ tasks:
     run: sed -i 's/(\$# + 1)/$#/' mean.sh && tail -n 1 mean.sh
     verify: [PACE=0.1 sh test.sh]
   - id: confirm
-    title: Run the tests on the accepted fix
+    title: Test the accepted fix
     dependsOn: [fix]
     run: PACE=0.1 sh test.sh

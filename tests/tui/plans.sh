@@ -81,7 +81,7 @@ test_demo() {
 	is "$(term display -p '#{pane_title}' | cut -c1-3)" '(1)'
 	keys i
 	approve_shown
-	shows 'T-2 Check syntax'
+	shows 'T-2 Trace a run'
 	shows 'Press i to review T-3'
 	cd "$T"/dshboard-demo-*
 	exits 1 sh test.sh

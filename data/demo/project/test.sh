@@ -4,9 +4,9 @@ failed=0
 while read -r wanted numbers; do
 	got=$(echo "$numbers" | xargs sh mean.sh)
 	if [ "$got" = "$wanted" ]; then
-		echo "ok    mean of $numbers is $got"
+		echo "ok    mean $numbers = $got"
 	else
-		echo "FAIL  mean of $numbers is $got, not $wanted"
+		echo "wrong mean $numbers = $got, not $wanted"
 		failed=$((failed + 1))
 	fi
 	sleep "${PACE:-0}"
@@ -20,5 +20,5 @@ done <<EOF
 3 3 4
 100 100 100 100
 EOF
-echo "$failed failed"
+echo "$failed of 8 are wrong."
 [ "$failed" = 0 ]

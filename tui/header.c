@@ -1,0 +1,134 @@
+/* The first line. Only the width decides where the tabs are, so they never move under the mouse. */
+#include "tui/views.h"
+
+#define BRAND PACKAGE_NAME "  "
+#define GAP 2
+#define FIGURES_WIDTH 26 /* kept free for what needs a person, and the lanes */
+#define MAX_FIGURES 5
+
+struct figures {
+	struct {
+		enum role role;
+		char *text;
+	} list[MAX_FIGURES]; /* the most important first */
+	int count;
+};
+
+static bool click_tab(struct app *app, const struct target *target, const struct input *input)
+{
+	if (input->kind == INPUT_PRESS)
+		app_show_tab(app, tab_views[target->index]);
+	return true;
+}
+
+static int tabs_width(void)
+{
+	int width = 0;
+
+	for (const struct view_ops *const *ops = tab_views; *ops; ops++)
+		width += text_width((*ops)->title) + 2;
+	return width;
+}
+
+static void draw_tabs(struct app *app, struct rect *line)
+{
+	const bool all = tabs_width() <= line->w;
+
+	for (guint i = 0; i < app->tabs->len; i++) {
+		const char *title = tab_views[i]->title;
+		if (!all && i != app->tab)
+			continue;
+		frame_add_target(app,
+				 (struct target){ { line->x, line->y, text_width(title) + 2, 1 },
+						  click_tab,
+						  .index = (int)i });
+		draw_format(line, i == app->tab ? ROLE_SELECTED : ROLE_FAINT, " %s ", title);
+	}
+}
+
+static void draw_crumbs(const struct app *app, struct rect *line, int reserved)
+{
+	for (guint i = 0; i < app->stack->len; i++) {
+		const char *title = ((const struct view *)app->stack->pdata[i])->ops->title;
+		if (title && text_width(title) + 3 + reserved <= line->w)
+			draw_format(line, ROLE_FAINT, " %s %s", glyph(GLYPH_RIGHT), title);
+	}
+}
+
+static void G_GNUC_PRINTF(3, 4)
+	add_figure(struct figures *figures, enum role role, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	figures->list[figures->count].role = role;
+	figures->list[figures->count++].text = g_strdup_vprintf(format, args);
+	va_end(args);
+}
+
+static void gather_figures(const struct app *app, struct figures *figures)
+{
+	const cJSON *live = app->overview->live;
+	const guint needs = app->overview->inbox->len;
+	const guint notices =
+		app->warnings->len + g_strv_length((char **)board_notices(app->board));
+	const bool lanes = json_int(live, "maxLanes", 0) > 0;
+	g_autofree char *tokens = text_count(json_int(live, "tokens", 0));
+	g_autofree char *budget = text_count(json_int(live, "maxTokens", 0));
+
+	if (needs)
+		add_figure(figures, ROLE_ATTENTION, "! %u need%s you", needs,
+			   needs == 1 ? "s" : "");
+	if (notices)
+		add_figure(figures, ROLE_WARNING, "! %u notice%s", notices,
+			   notices == 1 ? "" : "s");
+	if (!json_int(live, "workers", 0) && !json_int(live, "lanes", 0))
+		return;
+	add_figure(figures, ROLE_ACTIVE, "%s %d/%d", lanes ? "lanes" : "workers",
+		   (int)json_int(live, lanes ? "lanes" : "workers", 0),
+		   (int)json_int(live, lanes ? "maxLanes" : "maxWorkers", 0));
+	if (lanes)
+		add_figure(figures, ROLE_FAINT, "%s/%s", tokens, budget);
+}
+
+static int width_of(const struct figures *figures, int count)
+{
+	int width = 0;
+
+	for (int i = 0; i < MIN(count, figures->count); i++)
+		width += GAP + draw_width(figures->list[i].text);
+	return width;
+}
+
+/* As many as fit whole, on the right. Frees them. */
+static void draw_figures(struct figures *figures, struct rect line)
+{
+	int shown = figures->count;
+
+	while (width_of(figures, shown) > line.w)
+		shown--;
+	line = rect_take_right(&line, width_of(figures, shown));
+	for (int i = 0; i < figures->count; i++) {
+		rect_take_left(&line, GAP);
+		draw_text(&line, figures->list[i].role, figures->list[i].text);
+		g_free(figures->list[i].text);
+	}
+}
+
+void header_draw(struct app *app, struct rect line)
+{
+	g_autofree char *name = g_path_get_basename(app->workspace->root);
+	const int spare = line.w - tabs_width() - FIGURES_WIDTH - (int)strlen(BRAND);
+	struct figures figures = { 0 };
+
+	gather_figures(app, &figures);
+	if (spare >= 0)
+		draw_text(&line, ROLE_BRAND, BRAND);
+	if (spare >= draw_width(name) + GAP)
+		draw_format(&line, ROLE_STRONG, "%s%*s", name, GAP, "");
+	else
+		add_figure(&figures, ROLE_STRONG, "%s", name);
+	draw_tabs(app, &line);
+	draw_crumbs(app, &line, app->overview->inbox->len ? width_of(&figures, 1) : 0);
+	draw_figures(&figures, line);
+}
