@@ -29,6 +29,16 @@ static struct view *view_at(const struct app *app, guint index)
 	return index < app->stack->len ? app->stack->pdata[index] : NULL;
 }
 
+enum box app_box(const struct app *app, const struct view *view)
+{
+	guint depth = app->stack->len;
+
+	while (depth && ((struct view *)app->stack->pdata[depth - 1])->ops->placement == PLACE_LINE)
+		depth--;
+	return view == view_at(app, depth ? app->tabs->len + depth - 1 : app->tab) ? BOX_HEAVY
+										   : BOX_LIGHT;
+}
+
 struct view *app_find(const struct app *app, const struct view_ops *ops)
 {
 	guint i = 0;

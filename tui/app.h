@@ -99,7 +99,7 @@ struct app {
 	struct overview *overview;
 	const struct board *board; /* the one to show: the overview's, or one ahead of it */
 	struct cards *cards;
-	struct jobs *jobs;
+	struct errands *errands;
 	struct bindings *bindings;
 	struct drafts *drafts;
 	struct pulse *pulse;
@@ -122,6 +122,8 @@ struct app {
 };
 
 struct view *app_focus(const struct app *app);
+/* Heavy for the view that has the keys, or is being asked about in the status line. */
+enum box app_box(const struct app *app, const struct view *view);
 /* Whether the next key is text or an answer, so that a late reply must not open anything. */
 bool app_is_asking(const struct app *app);
 /* The open view of that kind, tab or pushed, or NULL. */

@@ -246,10 +246,9 @@ static void draw_overflow(const struct column *column, struct rect line)
 	const int above = column->board->tops[column->status];
 	const int below = cards_count(column->app->cards, column->status) - above -
 			  column->board->visible[column->status];
-	g_autofree char *arrows =
-		g_strconcat(above ? glyph(GLYPH_UP) : "", below ? glyph(GLYPH_DOWN) : "", NULL);
 
-	draw_right(&line, ROLE_FAINT, arrows);
+	draw_format(&line, ROLE_FAINT, " %s%s", above ? glyph(GLYPH_UP) : "",
+		    below ? glyph(GLYPH_DOWN) : "");
 }
 
 /* Columns that have their own titles leave only those out of sight to be named above them. */
@@ -281,10 +280,10 @@ static void draw_strip(struct app *app, struct board_view *board, struct rect li
 
 	for (int status = 0; status < STATUS_COUNT; status++) {
 		const bool here = status == board->leftmost;
-		draw_text(&line, ROLE_TODO + status, here ? glyph(GLYPH_POINTER) : " ");
+		draw_text(&line, ROLE_TODO + status, here ? glyph(GLYPH_POINTER) : "");
 		draw_title(app, &board->view, (enum status)status, &line,
 			   here ? ROLE_TODO + status : ROLE_FAINT, names[status]);
-		rect_take_left(&line, line.w > 30 || names != brief);
+		rect_take_left(&line, names == brief ? 1 : 2);
 	}
 }
 

@@ -3,7 +3,7 @@
 
 #include "board/edit.h"
 #include "tui/drafts.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/keys.h"
 #include "tui/subject.h"
 #include "tui/views.h"
@@ -43,7 +43,7 @@ static void move_ids(struct app *app, cJSON *ids, enum status status, const char
 	json_set_string(args, "status", status_names[status]);
 	if (before)
 		json_set_string(args, "before", before);
-	if (jobs_try(app, (struct request){ "move", args }) && changes)
+	if (errands_try(app, (struct request){ "move", args }) && changes)
 		app_say(app, TONE_INFO, "moved %s to %s", name, status_titles[status]);
 }
 
@@ -122,7 +122,7 @@ static void shift_priority(struct app *app, int step)
 	cJSON *args = args_for(g_steal_pointer(&ids));
 
 	json_set_string(args, "priority", priority_names[priority]);
-	if (jobs_try(app, (struct request){ "edit", args }))
+	if (errands_try(app, (struct request){ "edit", args }))
 		app_say(app, TONE_INFO, "set %s to %s", name, priority_names[priority]);
 }
 
@@ -132,7 +132,7 @@ static void remove_chosen(struct app *app)
 	g_autofree char *name = name_of(ids);
 	g_autofree char *key = keys_label(app, "undo");
 
-	if (jobs_try(app, (struct request){ "rm", args_for(ids) }))
+	if (errands_try(app, (struct request){ "rm", args_for(ids) }))
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", name, key);
 }
 
@@ -154,7 +154,7 @@ static bool add(struct app *app, const char *text, const cJSON *context)
 
 	(void)context;
 	json_set_bool(args, "quick", true);
-	if (!jobs_try(app, (struct request){ "add", args, .done = added }))
+	if (!errands_try(app, (struct request){ "add", args, .done = added }))
 		return false;
 	if (!cards_select(app, id)) {
 		cards_filter(app, "");
@@ -178,9 +178,9 @@ static void edited(struct app *app, const struct errand_end *outcome)
 
 static bool edit_from_prompt(struct app *app, cJSON *args, const char *draft, const char *text)
 {
-	return jobs_try(app, (struct request){ "edit", args,
-					       json_object("draft", draft, "text", text, NULL),
-					       edited });
+	return errands_try(app, (struct request){ "edit", args,
+						  json_object("draft", draft, "text", text, NULL),
+						  edited });
 }
 
 static bool tag(struct app *app, const char *text, const cJSON *ids)

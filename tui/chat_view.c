@@ -67,8 +67,8 @@ static void submit(struct app *app)
 	struct watcher *chat = chat_of(app);
 	g_autofree char *text = g_strstrip(g_strdup(chat->view.field->text->str));
 
-	if (!*text || !jobs_try(app, (struct request){ "chat", json_object("text", text, NULL),
-						       cJSON_CreateString(text), sent }))
+	if (!*text || !errands_try(app, (struct request){ "chat", json_object("text", text, NULL),
+							  cJSON_CreateString(text), sent }))
 		return;
 	field_set(chat->view.field, "");
 	pane_follow(chat->pane);
@@ -84,7 +84,7 @@ static void forget(struct app *app)
 	cJSON *args = cJSON_CreateObject();
 
 	json_set_bool(args, "new", true);
-	if (jobs_try(app, (struct request){ "chat", args }))
+	if (errands_try(app, (struct request){ "chat", args }))
 		app_say(app, TONE_INFO, "what you say next begins a new conversation");
 }
 
@@ -114,9 +114,8 @@ static bool input_mouse(struct app *app, const struct target *target, const stru
 
 static void draw_input(struct app *app, struct view *view, struct rect rect)
 {
-	struct rect inside = rect_inset(draw_box(rect, view->field ? BOX_HEAVY : BOX_LIGHT,
-						 view->field ? ROLE_FOCUS : ROLE_BORDER, NULL),
-					1, 0);
+	struct rect inside =
+		rect_inset(draw_panel(rect, view->field ? BOX_HEAVY : BOX_LIGHT, NULL), 1, 0);
 	const char *draft = json_string(drafts_get(app, DRAFT), "text");
 	g_autofree char *key = keys_label(app, "talk");
 
@@ -145,11 +144,9 @@ static void chat_draw(struct app *app, struct view *view, struct rect rect)
 		watcher_draw(app, view, rect);
 		return;
 	}
-	g_autoptr(Doc) doc = doc_new(rect.w - 2);
-	doc_add(doc, ROLE_STRONG, "Ask the main model about the project or the board.\n");
-	doc_add(doc, ROLE_FAINT, "It answers what is simple, and plans what is not.");
 	if (!talk.job)
-		doc_draw_centred(doc, rect);
+		doc_draw_notice(rect, "Ask the main model about the project or the board.",
+				"It answers what is simple, and plans what is not.");
 }
 
 static const struct keymap chat_keys = {
@@ -163,6 +160,9 @@ static const struct keymap typing_keys = {
 	"Typing in the chat",
 	ACTIONS({ "submit", "Enter", "Send it", submit, "send" },
 		{ "new-line", "C-o", "Start a line", new_line, "new line" },
+		{ "page-up", "PgUp", "Scroll the conversation back",
+		  .run_with = watcher_scroll_pages, -1 },
+		{ "page-down", "PgDn", "Scroll it on", .run_with = watcher_scroll_pages, 1 },
 		{ "leave", "Esc C-c Tab", "Stop typing; the text is kept", leave, "done" }),
 };
 

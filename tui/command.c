@@ -2,7 +2,7 @@
 #include "tui/views.h"
 
 #include "tui/cards.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/keys.h"
 #include "tui/widgets.h"
 
@@ -63,10 +63,10 @@ static void replied(struct app *app, const struct errand_end *outcome);
 
 static void agreed(struct app *app, const cJSON *context)
 {
-	jobs_start(app,
-		   (struct request){ json_string(context, "op"),
-				     cJSON_Duplicate(json_get(context, "args"), true),
-				     cJSON_CreateString(json_string(context, "op")), replied });
+	errands_start(app,
+		      (struct request){ json_string(context, "op"),
+					cJSON_Duplicate(json_get(context, "args"), true),
+					cJSON_CreateString(json_string(context, "op")), replied });
 }
 
 /* An operation that shows something and wants it agreed to, as `trust` does. */
@@ -91,7 +91,7 @@ static void replied(struct app *app, const struct errand_end *outcome)
 		return;
 	if (outcome->error)
 		text_take(&app->cut, g_strdup(outcome->context->valuestring));
-	jobs_show_reply(app, outcome);
+	errands_show_reply(app, outcome);
 
 	g_autoptr(Workspace) now =
 		workspace_open(app->workspace->root, app->workspace->extra_config, NULL);
@@ -130,8 +130,8 @@ static bool run_operation(struct app *app, const char *line, GError **err)
 
 	const struct request request = { op->name, args, cJSON_CreateString(line), replied };
 	if (op->preview)
-		return jobs_change(app, request, err);
-	jobs_start(app, request);
+		return errands_change(app, request, err);
+	errands_start(app, request);
 	return true;
 }
 

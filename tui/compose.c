@@ -78,9 +78,8 @@ static void continue_outside(struct app *app)
 
 static void compose_draw(struct app *app, struct view *view, struct rect rect)
 {
-	field_draw(view->field, rect_inset(draw_box(rect, BOX_HEAVY, ROLE_FOCUS,
-						    ((struct compose *)view)->label),
-					   1, 0));
+	field_draw(view->field,
+		   rect_inset(draw_panel(rect, BOX_HEAVY, ((struct compose *)view)->label), 1, 0));
 	field_add_target(app, view);
 }
 

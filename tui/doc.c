@@ -231,3 +231,16 @@ void doc_draw_centred(const struct doc *doc, struct rect rect)
 		doc_draw(doc, rect_centre(rect_take_top(&rect, 1), text_width(text), 1), line);
 	}
 }
+
+void doc_draw_notice(struct rect rect, const char *state, const char *format, ...)
+{
+	g_autoptr(Doc) doc = doc_new(rect.w - 2);
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *advice = g_strdup_vprintf(format, args);
+	va_end(args);
+	doc_format(doc, ROLE_STRONG, "%s\n", state);
+	doc_add(doc, ROLE_FAINT, advice);
+	doc_draw_centred(doc, rect);
+}

@@ -28,7 +28,7 @@ void doc_break(struct doc *doc);
 void doc_gap(struct doc *doc);
 /* Drops the lines after the first `height`, marking the cut. */
 void doc_limit(struct doc *doc, int height);
-/* GitHub's dialect. HTML is shown as text. */
+/* GitHub's dialect, from the open line on. HTML is shown as text. Only ROLE_TEXT is restyled. */
 void doc_add_markdown(struct doc *doc, enum role role, const char *markdown);
 
 int doc_height(const struct doc *doc);
@@ -39,3 +39,6 @@ void doc_draw(const struct doc *doc, struct rect rect, int first);
 void doc_draw_scrolled(const struct doc *doc, struct rect rect, int *first);
 /* Each line centred in `rect`: for empty states. */
 void doc_draw_centred(const struct doc *doc, struct rect rect);
+/* The usual empty state: how things stand, and what to do. */
+void doc_draw_notice(struct rect rect, const char *state, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);

@@ -79,6 +79,8 @@ void draw_cursor(int x, int y)
 
 void draw_end(void)
 {
+	if (!caret.shown)
+		curs_set(0);
 	leaveok(stdscr, !caret.shown);
 	wmove(stdscr, caret.y, caret.x);
 	wrefresh(stdscr);
@@ -210,4 +212,9 @@ struct rect draw_box(struct rect rect, enum box box, enum role role, const char 
 	if (title)
 		draw_format(&edges[0], box == BOX_HEAVY ? role : ROLE_TEXT, " %s ", title);
 	return inside;
+}
+
+struct rect draw_panel(struct rect rect, enum box box, const char *title)
+{
+	return draw_box(rect, box, box == BOX_HEAVY ? ROLE_FOCUS : ROLE_BORDER, title);
 }

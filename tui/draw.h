@@ -43,3 +43,5 @@ enum box {
 
 /* Returns the inside, which it leaves as it is. `title` may be NULL. */
 struct rect draw_box(struct rect rect, enum box box, enum role role, const char *title);
+/* The same for a panel, which looks as its focus does. */
+struct rect draw_panel(struct rect rect, enum box box, const char *title);

@@ -1,7 +1,7 @@
 #include "tui/form.h"
 
 #include "tui/drafts.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 
 const struct form_row form_rows[FORM_ROWS] = {
 	[FORM_ROW_TITLE] = { "title", "Title", FORM_LINE, ROLE_STRONG },
@@ -151,8 +151,9 @@ bool form_save(struct app *app, const cJSON *edit, GError **err)
 		json_set(args, name, split_list(text, json_get(base, name)));
 	json_set_copy(args, "base", base);
 	json_set_bool(args, "set", true);
-	if (jobs_change(app, (struct request){ "edit", args, cJSON_Duplicate(edit, true), saved },
-			&error))
+	if (errands_change(app,
+			   (struct request){ "edit", args, cJSON_Duplicate(edit, true), saved },
+			   &error))
 		return true;
 	refused(app, edit, error);
 	g_propagate_error(err, g_steal_pointer(&error));

@@ -2,7 +2,7 @@
 #include "tui/app.h"
 
 #include "tui/cards.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/keys.h"
 #include "tui/views.h"
 
@@ -198,7 +198,7 @@ static void draw_all(struct app *app, struct rect body)
 {
 	struct view *focus = app_focus(app);
 	const bool asking = focus->ops->placement == PLACE_LINE;
-	g_autofree char *work = jobs_describe(app);
+	g_autofree char *work = errands_describe(app);
 	const struct rect footer = rect_inset(rect_take_bottom(&body, 1), 1, 0);
 	const bool status = asking || has_status(app, work) || !app->message || offers_inbox(app);
 	const struct rect line = rect_inset(rect_take_bottom(&body, status), 1, 0);

@@ -46,13 +46,19 @@ static void draw_tabs(struct app *app, struct rect *line)
 	}
 }
 
+/* Where room is short, the last of them stay. */
 static void draw_crumbs(const struct app *app, struct rect *line, int reserved)
 {
-	for (guint i = 0; i < app->stack->len; i++) {
+	g_autoptr(GString) crumbs = g_string_new(NULL);
+
+	for (guint i = app->stack->len; i-- > 0;) {
 		const char *title = ((const struct view *)app->stack->pdata[i])->ops->title;
-		if (title && text_width(title) + 3 + reserved <= line->w)
-			draw_format(line, ROLE_FAINT, " %s %s", glyph(GLYPH_RIGHT), title);
+		g_autofree char *crumb =
+			title ? g_strdup_printf(" %s %s", glyph(GLYPH_RIGHT), title) : NULL;
+		if (crumb && text_width(crumb) + text_width(crumbs->str) + reserved <= line->w)
+			g_string_prepend(crumbs, crumb);
 	}
+	draw_text(line, ROLE_FAINT, crumbs->str);
 }
 
 static void G_GNUC_PRINTF(3, 4)

@@ -47,6 +47,8 @@ static const char *unless_started(const struct app *app)
 {
 	const struct subject subject = subject_of(app);
 
+	if (app_focus(app)->ops == &log_view || app_focus(app)->ops == &chat_view)
+		return "";
 	/* A plan that ended long ago is read only when it is asked for. */
 	if (!subject.plan && card_of(app) && card_of(app)->plan)
 		return NULL;
@@ -75,13 +77,13 @@ static void dispatched(struct app *app, const struct errand_end *outcome)
 	if (!outcome->error && outcome->reply->status == ERR_WAITING && !app_is_asking(app))
 		plan_sheet_open(app, json_string(outcome->reply->json, "id"));
 	else
-		jobs_show_reply(app, outcome);
+		errands_show_reply(app, outcome);
 }
 
 static void dispatch_now(struct app *app, const cJSON *args)
 {
-	jobs_try(app,
-		 (struct request){ "dispatch", cJSON_Duplicate(args, true), .done = dispatched });
+	errands_try(app, (struct request){ "dispatch", cJSON_Duplicate(args, true),
+					   .done = dispatched });
 }
 
 static void dispatch(struct app *app)
@@ -114,8 +116,8 @@ static const char *unless_stoppable(const struct app *app)
 
 static void stop_now(struct app *app, const cJSON *args)
 {
-	jobs_try(app,
-		 (struct request){ "stop", cJSON_Duplicate(args, true), .done = jobs_show_reply });
+	errands_try(app, (struct request){ "stop", cJSON_Duplicate(args, true),
+					   .done = errands_show_reply });
 }
 
 static const char *unless_discardable(const struct app *app)
@@ -155,9 +157,10 @@ static void said(struct app *app, const struct errand_end *outcome)
 
 static bool say(struct app *app, const char *text, const cJSON *id)
 {
-	return jobs_try(app, (struct request){
-				     "say", json_object("id", id->valuestring, "note", text, NULL),
-				     cJSON_CreateString(text), said });
+	return errands_try(app,
+			   (struct request){ "say",
+					     json_object("id", id->valuestring, "note", text, NULL),
+					     cJSON_CreateString(text), said });
 }
 
 static void ask_say(struct app *app)
@@ -183,8 +186,8 @@ static const char *unless_halted(const struct app *app)
 
 static void resume(struct app *app)
 {
-	jobs_try(app, (struct request){ "resume", json_object("id", subject_of(app).id, NULL),
-					.done = jobs_show_reply });
+	errands_try(app, (struct request){ "resume", json_object("id", subject_of(app).id, NULL),
+					   .done = errands_show_reply });
 }
 
 const struct keymap job_keys = {

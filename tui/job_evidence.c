@@ -61,7 +61,7 @@ static void add_criteria(struct doc *doc, const cJSON *evidence)
 	}
 }
 
-static void add_output(struct doc *doc, const char *output)
+static void add_output(struct doc *doc, enum role role, const char *output)
 {
 	g_autofree char *text = g_strchomp(g_strdup(output));
 	const char *start = text + strlen(text);
@@ -69,7 +69,7 @@ static void add_output(struct doc *doc, const char *output)
 	for (int lines = 0; start > text && (start[-1] != '\n' || ++lines < OUTPUT_LINES);)
 		start--;
 	doc_break(doc);
-	doc_add_verbatim(doc, ROLE_FAINT, start);
+	doc_add_verbatim(doc, role, start);
 }
 
 static void add_checks(struct doc *doc, const cJSON *checks)
@@ -86,7 +86,7 @@ static void add_checks(struct doc *doc, const cJSON *checks)
 		} else if (!json_bool(check, "pass", false)) {
 			doc_format(doc, ROLE_ERROR, " %s",
 				   text_or(json_string(check, "outcome"), ""));
-			add_output(doc, text_or(json_string(check, "output"), ""));
+			add_output(doc, ROLE_FAINT, text_or(json_string(check, "output"), ""));
 		}
 		end_item(doc);
 	}
@@ -157,14 +157,25 @@ static void add_report(struct doc *doc, const cJSON *report)
 		      { "nextSteps", "next", ROLE_TEXT } };
 	const cJSON *need;
 
-	doc_add(doc, ROLE_TEXT, text_or(json_string(report, "summary"), ""));
-	doc_break(doc);
+	doc_add_markdown(doc, ROLE_TEXT, text_or(json_string(report, "summary"), ""));
 	cJSON_ArrayForEach(need, json_get(report, "needs")) {
 		doc_format(doc, ROLE_WARNING, "%s ", text_or(json_string(need, "kind"), "needs"));
 		doc_format(doc, ROLE_TEXT, "%s\n", text_or(json_string(need, "reason"), ""));
 	}
 	for (size_t i = 0; i < COUNT(lists); i++)
 		terms_add_line(doc, lists[i].label, lists[i].role, json_get(report, lists[i].name));
+}
+
+/* A command's report is its exit status, which the state has told, and the end of its output. */
+static void add_command_report(struct doc *doc, const cJSON *report)
+{
+	g_auto(GStrv) parts = json_texts(json_get(report, "evidence"));
+	g_autofree char *output = g_strjoinv("\n", parts);
+
+	if (!*output)
+		return;
+	add_heading(doc, "The end of its output");
+	add_output(doc, ROLE_TEXT, output);
 }
 
 static void add_opinion(struct doc *doc, const char *who, const cJSON *opinion)
@@ -239,7 +250,9 @@ void job_evidence_add(struct doc *doc, const struct app *app, const struct job_s
 		doc_format(doc, ROLE_ERROR,
 			   "It was approved on %s, and the checkout is now on %s.\n",
 			   json_string(e, "approvedOn"), text_or(json_string(e, "branch"), "none"));
-	if (report) {
+	if (subject.job->spec->run) {
+		add_command_report(doc, report);
+	} else if (report) {
 		add_heading(doc,
 			    subject.job->duty == DUTY_PLANNER ? "The model's answer" : "Report");
 		add_report(doc, report);

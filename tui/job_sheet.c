@@ -64,8 +64,8 @@ static void ask_diff(struct app *app, struct job_sheet *sheet)
 	cJSON *args = json_object("id", sheet->id, NULL);
 	json_set_bool(args, "toFile", true);
 	json_set_bool(args, "lastRound", sheet->last_round);
-	jobs_start(app, (struct request){ "diff", args, cJSON_CreateString(key), got_diff,
-					  .quiet = true });
+	errands_start(app, (struct request){ "diff", args, cJSON_CreateString(key), got_diff,
+					     .quiet = true });
 }
 
 static bool same_member(const cJSON *a, const cJSON *b, const char *name)
@@ -82,12 +82,13 @@ static void got_evidence(struct app *app, const struct errand_end *outcome)
 	if (!sheet || !text_is(sheet->id, json_string(outcome->args, "id")))
 		return;
 	sheet->asking = false;
-	if (outcome->error)
-		return;
-	if (sheet->evidence && !(same_member(now, sheet->evidence, "tree") &&
-				 same_member(now, sheet->evidence, "round")))
+	if (now && sheet->evidence &&
+	    !(same_member(now, sheet->evidence, "tree") &&
+	      same_member(now, sheet->evidence, "round")))
 		sheet->stale |= !sheet->amending;
 	sheet->amending &= !cJSON_IsTrue(outcome->context);
+	if (outcome->error)
+		return;
 	cJSON_Delete(sheet->evidence);
 	sheet->evidence = cJSON_Duplicate(now, true);
 	job_sheet_refresh(app, &sheet->view);
@@ -105,9 +106,9 @@ void job_sheet_refresh(struct app *app, struct view *view)
 		return;
 	sheet->asking = true;
 	sheet->changes = subject.plan->run->changes;
-	jobs_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
-					  cJSON_CreateBool(sheet->amended), got_evidence,
-					  .quiet = true });
+	errands_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
+					     cJSON_CreateBool(sheet->amended), got_evidence,
+					     .quiet = true });
 	sheet->amended = false;
 }
 
@@ -214,8 +215,7 @@ static void draw_part(struct app *app, struct job_sheet *sheet, struct rect rect
 	const int cursor = position_of(sheet) - from;
 	const bool here = cursor >= 0 && (cursor < to - from || !from) &&
 			  (from || !sheet->in_diff || to > lines_of(sheet));
-	struct rect space = draw_box(rect, here ? BOX_HEAVY : BOX_LIGHT,
-				     here ? ROLE_FOCUS : ROLE_BORDER, title);
+	struct rect space = draw_panel(rect, here ? app_box(app, &sheet->view) : BOX_LIGHT, title);
 	int *first = &sheet->first[from > 0];
 
 	if (here)
@@ -237,29 +237,37 @@ static void draw_part(struct app *app, struct job_sheet *sheet, struct rect rect
 	}
 }
 
-static void draw_foot(const struct app *app, const struct job_sheet *sheet, struct rect line)
+static struct rect foot_of(struct rect box)
 {
-	const struct job *job = subject_named(app, sheet->id).job;
-	g_autofree char *key = keys_label(app, sheet->stale ? "look-again" : "accept");
+	return rect_inset(rect_take_bottom(&box, 1), 1, 0);
+}
+
+/* `beside` is the foot of the diff's own box, and has no width if there is none. */
+static void draw_feet(const struct app *app, const struct job_sheet *sheet, struct rect line,
+		      struct rect beside)
+{
+	g_autofree char *key = keys_label(app, "look-again");
 	g_autofree char *path = sheet->in_diff && sheet->patch
 					? patch_path(sheet->patch, (guint)sheet->cursor)
 					: NULL;
 	g_autofree char *next = keys_label(app, "next-file");
 	g_autofree char *more = g_strdup_printf(" %s to the diff below ", next);
 
-	if (rows_of(sheet) && !sheet->in_diff && sheet->view.rect.w < SIDE_BY_SIDE &&
+	if (rows_of(sheet) && !sheet->in_diff && !beside.w &&
 	    sheet->first[0] + sheet->page <= lines_of(sheet) + HEADING_ROWS)
 		draw_right(&line, ROLE_WARNING, more);
+	if (path)
+		draw_format(&(struct rect){ beside.x, beside.y, beside.w, 1 }, ROLE_TEXT, " %s ",
+			    path);
 	if (sheet->stale)
 		draw_format(&line, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
 			    key);
 	else if (sheet->last_round)
 		draw_text(&line, ROLE_ATTENTION, " Only what changed since the last round ");
-	else if (path)
+	else if (path && !beside.w)
 		draw_format(&line, ROLE_TEXT, " %s ", path);
-	else if (job && job->state == STATE_REVIEW && rows_of(sheet))
-		draw_format(&line, ROLE_ATTENTION,
-			    " Press %s to accept; your files are untouched so far ", key);
+	else if (app_focus(app) == &sheet->view)
+		verdict_draw_hint(app, line);
 }
 
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)
@@ -277,14 +285,14 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	}
 	if (!sheet->in_diff)
 		sheet->cursor = MIN(sheet->cursor, MAX(lines_of(sheet) - 1, 0));
-	else
+	else if (sheet->patch || !sheet->patch_key) /* else it keeps its row for the new diff */
 		go_to(sheet, position_of(sheet));
 	const int all = lines_of(sheet) + rows_of(sheet);
 	draw_part(app, sheet, left, 0, beside ? lines_of(sheet) : all, title);
 	if (beside)
 		draw_part(app, sheet, rect, lines_of(sheet), all,
 			  sheet->patch ? "Diff" : "Making the diff");
-	draw_foot(app, sheet, (struct rect){ left.x + 1, left.y + left.h - 1, left.w - 2, 1 });
+	draw_feet(app, sheet, foot_of(left), foot_of(rect));
 }
 
 static void step_rows(struct app *app, int rows)
@@ -336,6 +344,13 @@ static void step_hunk(struct app *app, int step)
 	seek(app, PATCH_HUNK, step);
 }
 
+static const char *unless_diff_in_sight(const struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	return sheet->in_diff || sheet->view.rect.w >= SIDE_BY_SIDE ? unless_diff(app) : "";
+}
+
 static void shift(struct app *app, int step)
 {
 	job_sheet_of(app)->shift = CLAMP(job_sheet_of(app)->shift + step, 0, MAX_SHOWN);
@@ -366,8 +381,10 @@ static const struct keymap sheet_keys = {
 		{ "next-hunk", "}", "Go to the next hunk", .why_not = unless_diff, step_hunk, 1 },
 		{ "up", "Up k", "Go up a line", .run_with = step_rows, -1 },
 		{ "down", "Down j", "Go down a line", .run_with = step_rows, 1 },
-		{ "left", "Left h", "Scroll the diff left", .run_with = shift, -SHIFT_STEP },
-		{ "right", "Right l", "Scroll the diff right", .run_with = shift, SHIFT_STEP },
+		{ "left", "Left h", "Scroll the diff left", .hint = "sideways",
+		  unless_diff_in_sight, shift, -SHIFT_STEP },
+		{ "right", "Right l", "Scroll the diff right", .hint = "sideways",
+		  unless_diff_in_sight, shift, SHIFT_STEP },
 		{ "page-up", "PgUp C-b", "Go up a page", .run_with = step_pages, -1 },
 		{ "page-down", "PgDn C-f Space", "Go down a page", .run_with = step_pages, 1 },
 		{ "first", "Home g", "Go to the start", .run_with = step_rows, -G_MAXINT / 2 },

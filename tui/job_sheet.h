@@ -36,6 +36,8 @@ void job_sheet_refresh(struct app *app, struct view *view);
 void job_evidence_add(struct doc *doc, const struct app *app, const struct job_sheet *sheet);
 
 extern const struct keymap verdict_keys;
+/* For the sheet in focus: names the key that decides, if there is one. */
+void verdict_draw_hint(const struct app *app, struct rect line);
 /* What the person has written and not sent: {comments: [{path, line, code, text}], message}. */
 const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet);
 /* The comment on a row of the patch, or NULL. */

@@ -1,6 +1,7 @@
 #include "tui/job_sheet.h"
 
 #include "tui/drafts.h"
+#include "tui/keys.h"
 #include "tui/term.h"
 #include "tui/terms.h"
 #include "tui/views.h"
@@ -82,6 +83,18 @@ static const char *unless_in_file(const struct app *app)
 			       : "move into the diff first");
 }
 
+/* One change to the result at a time, and none until the last is on the screen. */
+static const char *unless_settled(const struct app *app)
+{
+	return text_or(unless_idle(app),
+		       job_sheet_of(app)->amending ? "the result is still being read" : NULL);
+}
+
+static const char *unless_file_amendable(const struct app *app)
+{
+	return text_or(unless_in_file(app), unless_settled(app));
+}
+
 static const char *unless_stale(const struct app *app)
 {
 	return job_sheet_of(app)->stale ? NULL : "";
@@ -137,14 +150,15 @@ static const char *unless_acceptable(const struct app *app)
 		return "not accepted: the result changed while it was shown; look at it afresh";
 	if (!unless_outside(app))
 		return "it changed files outside its scopes; drop them, or widen the scopes";
-	if (jobs_slow_count(app))
-		return "wait for what is running, or cancel it";
+	if (unless_settled(app))
+		return unless_settled(app);
 	return sheet->patch_key && !sheet->patch ? "the diff is still being made" : NULL;
 }
 
 static void accept_now(struct app *app, const cJSON *args)
 {
-	jobs_start(app, (struct request){ "accept", cJSON_Duplicate(args, true), .done = decided });
+	errands_start(app,
+		      (struct request){ "accept", cJSON_Duplicate(args, true), .done = decided });
 }
 
 static void accept_shown(struct app *app)
@@ -188,10 +202,10 @@ static bool reject(struct app *app, const char *text, const cJSON *context)
 				       json_string(comment, "path"),
 				       (int)json_int(comment, "line", 0),
 				       json_string(comment, "code"), json_string(comment, "text"));
-	return jobs_try(app,
-			(struct request){ "reject",
-					  json_object("id", sheet->id, "note", note->str, NULL),
-					  *text ? cJSON_CreateString(text) : NULL, decided });
+	return errands_try(app,
+			   (struct request){ "reject",
+					     json_object("id", sheet->id, "note", note->str, NULL),
+					     *text ? cJSON_CreateString(text) : NULL, decided });
 }
 
 static void ask_reject(struct app *app)
@@ -211,8 +225,8 @@ static void ask_reject(struct app *app)
 
 static void advise(struct app *app)
 {
-	jobs_start(app,
-		   (struct request){ "review", json_object("id", job_sheet_of(app)->id, NULL) });
+	errands_start(app,
+		      (struct request){ "review", json_object("id", job_sheet_of(app)->id, NULL) });
 	app_say(app, TONE_INFO, "asked the main model; its advice will appear here");
 }
 
@@ -257,6 +271,11 @@ static const char *unless_landing(const struct app *app)
 		       job_sheet_of(app)->patch_key ? NULL : "it changes no files");
 }
 
+static const char *unless_amendable(const struct app *app)
+{
+	return text_or(unless_landing(app), unless_settled(app));
+}
+
 static void ask_message(struct app *app)
 {
 	const struct job_sheet *sheet = job_sheet_of(app);
@@ -283,7 +302,7 @@ static void amend(struct app *app, const char *op, cJSON *args)
 {
 	if (job_sheet_of(app))
 		job_sheet_of(app)->amending = true;
-	jobs_start(app, (struct request){ op, args, .done = amended });
+	errands_start(app, (struct request){ op, args, .done = amended });
 }
 
 static void drop(struct app *app, const cJSON *args)
@@ -355,17 +374,59 @@ static void visit(struct app *app, int how)
 {
 	const struct job_sheet *sheet = job_sheet_of(app);
 
-	jobs_start(app, (struct request){ "open", json_object("id", sheet->id, NULL),
-					  how == VISIT_EDITOR
-						  ? place_of(sheet->patch, (guint)sheet->cursor)
-						  : NULL,
-					  opened });
+	errands_start(app, (struct request){ "open", json_object("id", sheet->id, NULL),
+					     how == VISIT_EDITOR
+						     ? place_of(sheet->patch, (guint)sheet->cursor)
+						     : NULL,
+					     opened });
+}
+
+static const char *unless_asked(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	return job && job->question ? unless_writable(app) : "";
+}
+
+/* The sheet closes at once, so that a repeated key cannot answer a question that was not read. */
+static void permit(struct app *app, int allowed)
+{
+	const char *id = job_sheet_of(app)->id;
+
+	if (!errands_try(app, (struct request){ "say", json_object("id", id, "note",
+								   allowed ? "yes" : "no", NULL) }))
+		return;
+	app_say(app, TONE_INFO, "%s: %s", id, allowed ? "allowed" : "denied");
+	app_back(app);
+}
+
+void verdict_draw_hint(const struct app *app, struct rect line)
+{
+	static const struct {
+		const char *(*why_not)(const struct app *app);
+		const char *action, *what;
+	} hints[] = {
+		{ unless_asked, "allow", "allow it once" },
+		{ unless_outside, "widen", "widen its scopes, or drop those files" },
+		{ unless_landing, "accept", "accept; your files are untouched so far" },
+	};
+
+	for (size_t i = 0; i < COUNT(hints); i++) {
+		if (hints[i].why_not(app))
+			continue;
+		g_autofree char *key = keys_label(app, hints[i].action);
+		draw_format(&line, ROLE_ATTENTION, " Press %s to %s ", key, hints[i].what);
+		return;
+	}
 }
 
 const struct keymap verdict_keys = {
 	"Result sheet",
 	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
 		  "look afresh", unless_stale },
+		{ "allow", "y", "Allow what the agent asks to do, this once", .hint = "allow",
+		  unless_asked, permit, true },
+		{ "deny", "n", "Deny it", .hint = "deny", unless_asked, permit, false },
 		{ "accept", "a", "Accept the result that is shown, and bring it into the checkout",
 		  accept_shown, "accept", unless_acceptable },
 		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
@@ -375,13 +436,13 @@ const struct keymap verdict_keys = {
 		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
 		  unless_in_file },
 		{ "drop-file", "D", "Take this file out of the result", ask_drop, "drop file",
-		  unless_in_file },
+		  unless_file_amendable },
 		{ "advice", "v", "Ask the main model for its advice", advise, "advice",
 		  unless_in_review },
 		{ "message", "m", "Edit the commit's message", ask_message,
 		  .why_not = unless_landing },
 		{ "edit-file", "e", "Edit this file of the result in $EDITOR",
-		  .why_not = unless_in_file, visit, VISIT_EDITOR },
+		  .why_not = unless_file_amendable, visit, VISIT_EDITOR },
 		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
-		  .why_not = unless_landing, visit, VISIT_SHELL }),
+		  .why_not = unless_amendable, visit, VISIT_SHELL }),
 };

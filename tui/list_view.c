@@ -4,8 +4,7 @@
 #include "board/query.h"
 #include "tui/cards.h"
 #include "tui/subject.h"
-
-#define WHEEL_ROWS 3
+#include "tui/widgets.h"
 
 struct list {
 	struct view view;
@@ -141,7 +140,7 @@ static bool heading_mouse(struct app *app, const struct target *target, const st
 static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
 {
 	if (input->kind == INPUT_WHEEL)
-		((struct list *)target->view)->top += input->turn * WHEEL_ROWS;
+		((struct list *)target->view)->top += input->turn * WHEEL_LINES;
 	else if (input->kind == INPUT_PRESS)
 		cards_press(app, target->id);
 	else if (input->kind == INPUT_RELEASE)

@@ -13,6 +13,7 @@ struct level {
 
 struct renderer {
 	struct doc *doc;
+	enum role role;
 	GArray *levels;
 	int lists;
 	bool fresh; /* nothing follows the item's bullet, or starts the quote or row, yet */
@@ -190,9 +191,9 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *start, MD_SIZE size, void *
 	if (type == MD_TEXT_BR || type == MD_TEXT_SOFTBR)
 		doc_break(r->doc);
 	else if (type == MD_TEXT_CODE && top(r)->margin < r->doc->margin->len)
-		doc_add_verbatim(r->doc, ROLE_CODE, text);
+		doc_add_verbatim(r->doc, role_in(r->role, ROLE_CODE), text);
 	else
-		doc_add(r->doc, top(r)->role, text);
+		doc_add(r->doc, role_in(r->role, top(r)->role), text);
 	return 0;
 }
 
@@ -206,10 +207,8 @@ void doc_add_markdown(struct doc *doc, enum role role, const char *markdown)
 					  .text = add_text };
 	g_autofree char *clean = text_clean(markdown, TEXT_BLOCK);
 	g_autoptr(GArray) levels = g_array_new(FALSE, TRUE, sizeof(struct level));
-	struct renderer r = { doc, g_array_set_size(levels, 1), .fresh = true };
+	struct renderer r = { doc, role, g_array_set_size(levels, 1), .fresh = true };
 
-	top(&r)->role = role;
-	doc_break(doc);
 	md_parse(clean, (MD_SIZE)strlen(clean), &parser, &r);
 	doc_break(doc);
 }

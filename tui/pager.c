@@ -44,7 +44,8 @@ int scroller_width(struct rect rect)
 
 void scroller_draw(struct app *app, struct scroller *scroller, struct rect rect, const char *title)
 {
-	const struct rect inside = rect_inset(draw_box(rect, BOX_HEAVY, ROLE_FOCUS, title), 1, 0);
+	const struct rect inside =
+		rect_inset(draw_panel(rect, app_box(app, &scroller->view), title), 1, 0);
 
 	scroller->page = inside.h;
 	doc_draw_scrolled(scroller->doc, inside, &scroller->first);
@@ -131,6 +132,7 @@ static void find_next(struct app *app)
 	struct pager *pager = (struct pager *)app_focus(app);
 	struct scroller *scroller = &pager->scroller;
 
+	lay_out(pager, scroller_width(scroller->view.rect));
 	const int from = shows_found(pager) ? pager->found : scroller->first;
 	for (int step = 0; step < doc_height(scroller->doc); step++) {
 		const int line = (from + step) % doc_height(scroller->doc);

@@ -186,8 +186,7 @@ static void age(struct app *app, struct view *view)
 void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box box)
 {
 	const struct subject subject = subject_named(app, pane->id);
-	const struct rect inside = rect_inset(
-		draw_box(rect, box, box == BOX_HEAVY ? ROLE_FOCUS : ROLE_BORDER, NULL), 1, 0);
+	const struct rect inside = rect_inset(draw_panel(rect, box, NULL), 1, 0);
 	struct rect edges = rect_inset(rect, 1, 0);
 
 	if (inside.w != pane->inside.w) {
@@ -232,7 +231,8 @@ static bool wheel(struct app *app, const struct target *target, const struct inp
 
 void watcher_draw(struct app *app, struct view *view, struct rect rect)
 {
-	pane_draw(app, ((struct watcher *)view)->pane, rect, view->field ? BOX_LIGHT : BOX_HEAVY);
+	pane_draw(app, ((struct watcher *)view)->pane, rect,
+		  view->field ? BOX_LIGHT : app_box(app, view));
 	frame_add_target(app, (struct target){ rect, wheel, view });
 }
 
@@ -252,7 +252,7 @@ static void scroll_rows(struct app *app, int rows)
 	pane_scroll(focused_pane(app), rows);
 }
 
-static void scroll_pages(struct app *app, int pages)
+void watcher_scroll_pages(struct app *app, int pages)
 {
 	scroll_rows(app, pages * MAX(focused_pane(app)->inside.h - 1, 1));
 }
@@ -366,9 +366,9 @@ const struct keymap pane_keys = {
 		{ "down", "Down j", "Scroll on", .hint = "scroll", unless_streaming, scroll_rows,
 		  1 },
 		{ "page-up", "PgUp C-b", "Scroll back a page", .why_not = unless_streaming,
-		  scroll_pages, -1 },
+		  watcher_scroll_pages, -1 },
 		{ "page-down", "PgDn C-f", "Scroll on a page", .why_not = unless_streaming,
-		  scroll_pages, 1 },
+		  watcher_scroll_pages, 1 },
 		{ "first", "Home g", "Go to the start", go_to_start, .why_not = unless_streaming },
 		{ "search", "/", "Find text, from the end upward", ask_find, "find",
 		  unless_streaming },

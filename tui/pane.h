@@ -28,6 +28,7 @@ struct watcher {
 };
 extern const struct keymap pane_keys;
 const char *watcher_subject(const struct view *view);
+void watcher_scroll_pages(struct app *app, int pages);
 /* For a view of one pane, which it owns. */
 void watcher_draw(struct app *app, struct view *view, struct rect rect);
 void watcher_close(struct app *app, struct view *view);

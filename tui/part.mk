@@ -16,12 +16,18 @@ libdsh_a_SOURCES += \
 	tui/draw.c \
 	tui/draw.h \
 	tui/drawer.c \
+	tui/drawer.h \
+	tui/drawer_draw.c \
 	tui/editing.c \
+	tui/errands.c \
+	tui/errands.h \
 	tui/field.c \
 	tui/field.h \
 	tui/form.c \
 	tui/form.h \
 	tui/frame.c \
+	tui/graph.h \
+	tui/graph_draw.c \
 	tui/graph_view.c \
 	tui/header.c \
 	tui/help.c \
@@ -35,8 +41,6 @@ libdsh_a_SOURCES += \
 	tui/job_sheet.c \
 	tui/job_sheet.h \
 	tui/job_verdict.c \
-	tui/jobs.c \
-	tui/jobs.h \
 	tui/keys.c \
 	tui/keys.h \
 	tui/list_view.c \

@@ -28,18 +28,30 @@ bool passage_before(struct stream_reader *reader, off_t offset, struct passage *
 	return line.start < offset && passage_at(reader, line.start, passage);
 }
 
+/* A progress meter writes its line again and again, and a terminal would show the last. */
+static struct span visible_part(const struct stream_line *line)
+{
+	const char *start = line->text.start;
+	const size_t len = line->open ? text_whole(start, line->text.len) : line->text.len;
+	size_t end = len;
+
+	while (end && start[end - 1] == '\r')
+		end--;
+	const char *back = line->kind == STREAM_OUTPUT ? memrchr(start, '\r', end) : NULL;
+	return back ? (struct span){ back, len - (size_t)(back - start) }
+		    : (struct span){ start, len };
+}
+
 char *passage_text(struct stream_reader *reader, const struct passage *passage)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct stream_line line = { .end = passage->start };
 
 	while (line.end < passage->end && stream_line_at(reader, line.end, &line)) {
+		const struct span part = visible_part(&line);
 		if (line.start > passage->start && !line.continues)
 			g_string_append_c(text, '\n');
-		text_append_clean(text, line.text.start,
-				  line.open ? text_whole(line.text.start, line.text.len)
-					    : line.text.len,
-				  TEXT_BLOCK);
+		text_append_clean(text, part.start, part.len, TEXT_BLOCK);
 	}
 	return text_steal(&text);
 }
@@ -111,7 +123,7 @@ static void add_block(struct doc *doc, const char *text, const char *tag, bool l
 		doc_format(doc, ROLE_STRONG, "plans %d task%s: ", tasks, tasks == 1 ? "" : "s");
 	else
 		doc_format(doc, ROLE_STRONG, "reports %s: ", status);
-	doc_add(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
+	doc_add_markdown(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
 	doc_limit(doc, height + SUMMARY_LINES);
 	g_string_truncate(doc->margin, 0);
 	doc_add_markdown(doc, ROLE_TEXT, end ? end + 1 : "");

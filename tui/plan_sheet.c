@@ -59,8 +59,8 @@ static void sheet_changed(struct app *app, struct view *view)
 	sheet->stale |= sheet->seen && !g_hash_table_contains(sheet->expected, rev);
 	text_take(&sheet->asked, g_strdup(rev));
 	g_clear_pointer(&sheet->preparation, cJSON_Delete);
-	jobs_start(app, (struct request){ "status", json_object("id", sheet->id, NULL),
-					  cJSON_CreateString(rev), prepared, .quiet = true });
+	errands_start(app, (struct request){ "status", json_object("id", sheet->id, NULL),
+					     cJSON_CreateString(rev), prepared, .quiet = true });
 }
 
 void plan_sheet_open(struct app *app, const char *id)
@@ -199,7 +199,7 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 			    key);
 	else if (plan && is_revised(plan))
 		draw_text(&foot, ROLE_ACTIVE, " The planner is revising it ");
-	else if (plan && plan->run->counts[STATE_DRAFT])
+	else if (plan && plan->run->counts[STATE_DRAFT] && app_focus(app) == view)
 		draw_format(&foot, ROLE_ATTENTION,
 			    " Press %s to approve; nothing runs before that ", key);
 }
@@ -280,15 +280,16 @@ static void decided(struct app *app, const struct errand_end *outcome)
 
 static void approve(struct app *app)
 {
-	jobs_try(app, (struct request){ "approve", approval_of(sheet_of(app)), .done = decided });
+	errands_try(app,
+		    (struct request){ "approve", approval_of(sheet_of(app)), .done = decided });
 }
 
 static bool revise(struct app *app, const char *text, const cJSON *id)
 {
-	return jobs_try(app,
-			(struct request){ "reject",
-					  json_object("id", id->valuestring, "note", text, NULL),
-					  cJSON_CreateString(text), decided });
+	return errands_try(app,
+			   (struct request){ "reject",
+					     json_object("id", id->valuestring, "note", text, NULL),
+					     cJSON_CreateString(text), decided });
 }
 
 static void ask_revision(struct app *app)
@@ -301,7 +302,8 @@ static void ask_revision(struct app *app)
 
 static void discard(struct app *app, const cJSON *args)
 {
-	if (jobs_try(app, (struct request){ "stop", cJSON_Duplicate(args, true), .done = decided }))
+	if (errands_try(app,
+			(struct request){ "stop", cJSON_Duplicate(args, true), .done = decided }))
 		app_say(app, TONE_INFO, "its cards stay on the board; ':rm %s' removes them",
 			json_string(args, "id"));
 }

@@ -1,8 +1,9 @@
 /* From a goal to a plan, with a short set-up where there is no model yet. */
 #include "tui/views.h"
 
+#include "base/data.h"
 #include "tui/drafts.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/keys.h"
 #include "tui/widgets.h"
 #include "worker/roster.h"
@@ -32,7 +33,7 @@ static void planned(struct app *app, const struct errand_end *outcome)
 static bool plan(struct app *app, cJSON *args)
 {
 	json_set_bool(args, "start", true);
-	if (!jobs_try(app, (struct request){ "plan", args, .done = planned }))
+	if (!errands_try(app, (struct request){ "plan", args, .done = planned }))
 		return false;
 	app_show_tab(app, &streams_view);
 	return true;
@@ -77,10 +78,19 @@ static void setup_close(struct app *app, struct view *view)
 	cJSON_Delete(setup->args);
 }
 
+/* What the chosen kind of server takes when the field is left empty. */
+static const char *usual_value(const struct setup *setup, int row)
+{
+	const cJSON *preset =
+		json_get(data_yaml("endpoints.yaml"), setup_arg(0)->choices[setup->kind]);
+
+	return text_or(json_string(preset, setup_arg(row)->name), "none");
+}
+
 static void setup_draw(struct app *app, struct view *view, struct rect rect)
 {
 	const struct setup *setup = (const struct setup *)view;
-	struct rect space = draw_box(rect, BOX_HEAVY, ROLE_FOCUS, "Connect a model");
+	struct rect space = draw_panel(rect, BOX_HEAVY, "Connect a model");
 	g_autoptr(Doc) doc = doc_new(space.w - 2);
 	g_autofree char *key = keys_label(app, "fixed-plan");
 
@@ -91,7 +101,7 @@ static void setup_draw(struct app *app, struct view *view, struct rect rect)
 			    row == setup->row ? glyph(GLYPH_POINTER) : " ", labels[row]);
 		if (row)
 			draw_text(&line, value ? ROLE_TEXT : ROLE_FAINT,
-				  text_or(value, "as usual"));
+				  text_or(value, usual_value(setup, row)));
 		else
 			draw_format(&line, ROLE_STRONG, "%s %s %s", glyph(GLYPH_LEFT), value,
 				    glyph(GLYPH_RIGHT));
@@ -155,8 +165,8 @@ static void saved(struct app *app, const struct errand_end *outcome)
 
 static void save(struct app *app)
 {
-	jobs_try(app, (struct request){ "setup", cJSON_Duplicate(setup_of(app)->args, true),
-					.done = saved });
+	errands_try(app, (struct request){ "setup", cJSON_Duplicate(setup_of(app)->args, true),
+					   .done = saved });
 }
 
 static void plan_without(struct app *app)

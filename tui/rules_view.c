@@ -137,7 +137,7 @@ static void rules_draw(struct app *app, struct view *view, struct rect rect)
 	/* They are read only while they are looked at. */
 	if (!rules->current && !rules->asking) {
 		rules->current = rules->asking = true;
-		jobs_start(app, (struct request){ "rules", .done = listed, .quiet = true });
+		errands_start(app, (struct request){ "rules", .done = listed, .quiet = true });
 	}
 	if (!rules->list)
 		return;
@@ -177,8 +177,8 @@ static bool save(struct app *app, const char *text, const cJSON *context)
 	cJSON *args = cJSON_Duplicate(context, true);
 
 	json_set_string(args, "text", text);
-	return jobs_try(app, (struct request){ json_has(args, "id") ? "rules edit" : "rules add",
-					       args, cJSON_CreateString(text), listed });
+	return errands_try(app, (struct request){ json_has(args, "id") ? "rules edit" : "rules add",
+						  args, cJSON_CreateString(text), listed });
 }
 
 static void ask_new(struct app *app)
@@ -202,7 +202,7 @@ static void set_level(struct app *app, int level)
 	cJSON *args = args_of(app);
 
 	json_set_int(args, "level", level);
-	jobs_try(app, (struct request){ "rules edit", args, .done = listed });
+	errands_try(app, (struct request){ "rules edit", args, .done = listed });
 }
 
 static void turn(struct app *app)
@@ -211,12 +211,13 @@ static void turn(struct app *app)
 
 	json_set_bool(args, json_bool(selected_rule(app), "enabled", true) ? "disable" : "enable",
 		      true);
-	jobs_try(app, (struct request){ "rules edit", args, .done = listed });
+	errands_try(app, (struct request){ "rules edit", args, .done = listed });
 }
 
 static void remove_rule(struct app *app, const cJSON *args)
 {
-	jobs_try(app, (struct request){ "rules rm", cJSON_Duplicate(args, true), .done = listed });
+	errands_try(app,
+		    (struct request){ "rules rm", cJSON_Duplicate(args, true), .done = listed });
 }
 
 static void ask_remove(struct app *app)

@@ -10,7 +10,7 @@
 #define MIN_PANE_WIDTH 36
 #define WIDE_PANE 50
 #define MIN_PANE_HEIGHT 5
-#define MAX_QUEUED 8 /* more cannot show */
+#define MAX_QUEUED 8 /* that are looked at; more cannot show */
 
 struct streams {
 	struct watcher watcher;
@@ -173,29 +173,35 @@ static int draw_panes(struct app *app, struct streams *streams, struct rect rect
 	return count;
 }
 
-/* Why queued tasks wait; with none, how the plan in focus stands. */
+/* Why queued tasks wait, with a reason that they share said once; else how the plan stands. */
 static char *describe_queue(const struct app *app, const struct streams *streams)
 {
 	const struct plan_view *focused =
 		subject_named(app, watcher_subject(&streams->watcher.view)).plan;
 	g_autoptr(GString) text = g_string_new(NULL);
-	int named = 0;
+	g_autofree char *before = NULL;
+	guint named = 0, queued = 0;
 
 	for (guint p = 0; p < app->overview->plans->len; p++) {
 		const struct plan_view *plan = app->overview->plans->pdata[p];
+		queued += plan->run->counts[STATE_QUEUED];
 		for (guint i = 0; i < plan->run->jobs->len && named < MAX_QUEUED; i++) {
 			const struct job *job = run_job(plan->run, i);
 			if (job->state != STATE_QUEUED)
 				continue;
 			g_autofree char *why = job_describe(app, plan, job);
-			g_string_append_printf(text, "%s %s %s ",
-					       named++ ? glyph(GLYPH_DOT) : "queued:", job->id,
-					       why);
+			if (!text_is(why, before) || run_blocker(plan->run, job))
+				g_string_append_printf(
+					text, "%s %s %s ",
+					named ? glyph(GLYPH_DOT) : "queued:", job->id, why);
+			text_take(&before, g_steal_pointer(&why));
+			named++;
 		}
 	}
 	if (!named && focused && !run_is_talk(focused->run))
 		return plan_describe(focused);
-	return g_strchomp(text_steal(&text));
+	return queued > 2 ? g_strdup_printf("%u %s", queued, text->str)
+			  : g_strchomp(text_steal(&text));
 }
 
 static void streams_draw(struct app *app, struct view *view, struct rect rect)
@@ -207,11 +213,9 @@ static void streams_draw(struct app *app, struct view *view, struct rect rect)
 	if (!streams->panes->len) {
 		g_autofree char *plan = keys_label(app, "plan");
 		g_autofree char *dispatch = keys_label(app, "dispatch");
-		g_autoptr(Doc) doc = doc_new(rect.w - 2);
-		doc_add(doc, ROLE_STRONG, "No worker is running.\n");
-		doc_format(doc, ROLE_FAINT, "%s plans a goal, and %s gives a card to a worker.",
-			   plan, dispatch);
-		doc_draw_centred(doc, rect);
+		doc_draw_notice(rect, "No worker is running.",
+				"%s plans a goal, and %s gives a card to a worker.", plan,
+				dispatch);
 	} else if (draw_panes(app, streams, rect) < (int)streams->panes->len) {
 		g_autofree char *place = g_strdup_printf(" pane %u of %u", focus_place(streams) + 1,
 							 streams->panes->len);
@@ -240,7 +244,7 @@ static const char *unless_zoomed(const struct app *app)
 
 static const char *unless_zoomable(const struct app *app)
 {
-	return streams_of(app)->panes->len ? NULL : "";
+	return streams_of(app)->zoomed ? NULL : unless_several(app);
 }
 
 static void zoom(struct app *app)

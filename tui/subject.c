@@ -58,8 +58,9 @@ static char *describe_passed(const struct job *job)
 
 	cJSON_ArrayForEach(check, json_get(job->result, "checks"))
 		passed += json_bool(check, "pass", false);
-	return checks ? g_strdup_printf("%d/%d checks", passed, checks)
-		      : g_strdup(text_or(job->reason, "passed"));
+	return checks ? g_strdup_printf("%s%d/%d checks", job->landed ? "accepted, " : "", passed,
+					checks)
+		      : g_strdup(text_or(job->reason, job->landed ? "accepted" : "passed"));
 }
 
 char *job_describe(const struct app *app, const struct plan_view *plan, const struct job *job)

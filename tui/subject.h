@@ -1,7 +1,7 @@
 /* The job or plan that a view is about: how it looks, and what can be done to it anywhere. */
 #pragma once
 
-#include "tui/jobs.h"
+#include "tui/errands.h"
 
 /* All of it is borrowed until the next overview. A plain card has only an id. */
 struct subject {

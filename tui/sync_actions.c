@@ -1,7 +1,7 @@
 /* Syncing cards with their issues, in the background. */
 #include "tui/cards.h"
 
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/widgets.h"
 
 static void start(struct app *app, const char *op, cJSON *args);
@@ -28,7 +28,7 @@ static void synced(struct app *app, const struct errand_end *outcome)
 	}
 	if (!outcome->error || error_code(outcome->error) != ERR_WAITING ||
 	    json_has(outcome->args, "enable") || app_is_asking(app)) {
-		jobs_show_reply(app, outcome);
+		errands_show_reply(app, outcome);
 		return;
 	}
 	cJSON *context = json_object("op", outcome->op, NULL);
@@ -39,13 +39,12 @@ static void synced(struct app *app, const struct errand_end *outcome)
 
 static void start(struct app *app, const char *op, cJSON *args)
 {
-	jobs_start(app, (struct request){ op, args, .done = synced });
+	errands_start(app, (struct request){ op, args, .done = synced });
 }
 
 static const char *unless_ready(const struct app *app)
 {
-	return jobs_slow_count(app) ? "wait for what is running, or cancel it"
-				    : unless_writable(app);
+	return text_or(unless_idle(app), unless_writable(app));
 }
 
 static const char *unless_card(const struct app *app)

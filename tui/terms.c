@@ -152,7 +152,7 @@ void terms_describe(struct doc *doc, const struct roster *roster, const struct s
 static bool change(struct app *app, struct request request)
 {
 	json_set_bool(request.args, "approve", true);
-	if (!jobs_try(app, request))
+	if (!errands_try(app, request))
 		return false;
 	plan_sheet_expect(app);
 	return true;
@@ -300,7 +300,7 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 	const struct task *card = board_find(app->board, form->id);
 	g_autoptr(cJSON) fields = card ? task_json(card) : NULL;
 	const struct job *job = subject_named(app, form->id).job;
-	struct rect space = draw_box(rect, BOX_HEAVY, ROLE_FOCUS, form->id);
+	struct rect space = draw_panel(rect, BOX_HEAVY, form->id);
 	const int first = MAX(form->row + 1 - space.h, 0);
 
 	for (int row = first; row < (int)COUNT(terms); row++) {

@@ -162,7 +162,7 @@ static short mid_tone(short color)
 	case COLOR_RED:
 		return COLORS < 256 ? COLOR_RED : 167;
 	case COLOR_GREEN:
-		return COLORS < 256 ? COLOR_GREEN : 64;
+		return COLORS < 256 ? COLOR_GREEN : 28;
 	case COLOR_MAGENTA:
 		return COLORS < 256 ? COLOR_MAGENTA : 133;
 	case COLOR_YELLOW:

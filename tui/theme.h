@@ -39,6 +39,12 @@ enum role {
 	ROLE_COUNT,
 };
 
+/* The role for a part of a line: a highlighted line has one look throughout. */
+static inline enum role role_in(enum role line, enum role own)
+{
+	return line == ROLE_TEXT ? own : line;
+}
+
 struct role_row {
 	const char *name;
 	const char *dark, *light, *mono; /* without `light`, as on a dark background */

@@ -5,7 +5,7 @@
 #include "engine/engine.h"
 #include "tui/cards.h"
 #include "tui/drafts.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/keys.h"
 #include "tui/pane.h"
 #include "tui/term.h"
@@ -104,7 +104,7 @@ static void on_overview(struct app *app, struct view *view)
 		app_say(app, TONE_INFO, "the board's file is sound again");
 	g_autoptr(Overview) old = app->overview;
 	app->overview = overview;
-	jobs_follow(app);
+	errands_follow(app);
 	inbox_announce(app, old);
 }
 
@@ -123,7 +123,7 @@ static void start(struct loop *loop)
 	app->roster = roster_new(config);
 	app->cards = cards_new();
 	app->drafts = drafts_new(app->workspace);
-	app->jobs = jobs_new(app);
+	app->errands = errands_new(app);
 	app_open_views(app);
 	on_overview(app, NULL);
 
@@ -177,7 +177,7 @@ static bool finish(struct loop *loop, GError **err)
 
 	/* Typed text becomes drafts first, since a save may have to wait for a lock. */
 	app_show_tab(app, tab_views[app->tab]);
-	const bool saved = jobs_finish(app, err);
+	const bool saved = errands_finish(app, err);
 	const bool stopped = stop_engine(app, saved ? err : NULL);
 	app_close_views(app);
 	pulse_free(app->pulse);

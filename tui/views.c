@@ -2,7 +2,7 @@
 #include "tui/views.h"
 
 #include "engine/engine.h"
-#include "tui/jobs.h"
+#include "tui/errands.h"
 #include "tui/term.h"
 #include "tui/widgets.h"
 
@@ -26,7 +26,7 @@ static void step_tab(struct app *app, int step)
 
 static void undo(struct app *app)
 {
-	jobs_try(app, (struct request){ "undo", .done = jobs_show_reply });
+	errands_try(app, (struct request){ "undo", .done = errands_show_reply });
 }
 
 static const char *unless_noticed(const struct app *app)
@@ -49,7 +49,7 @@ static void show_notices(struct app *app)
 
 static const char *unless_busy(const struct app *app)
 {
-	return jobs_slow_count(app) ? NULL : "nothing is running";
+	return unless_idle(app) ? NULL : "nothing is running";
 }
 
 static guint workers_of(const struct app *app)
@@ -96,26 +96,21 @@ static void quit_now(struct app *app, const cJSON *context)
 
 static void quit(struct app *app)
 {
-	if (jobs_slow_count(app))
+	if (unless_idle(app))
 		confirm_open(app, "Cancel what is running and quit?", quit_now, NULL);
 	else
 		quit_now(app, NULL);
 }
 
-static const char *unless_idle(const struct app *app)
-{
-	if (workers_of(app))
-		return "the configuration can be taken up once the workers have ended or are "
-		       "stopped";
-	return jobs_slow_count(app) ? "wait for what is running, or cancel it" : NULL;
-}
-
 void app_reload(struct app *app)
 {
+	const char *reason = workers_of(app) ? "the configuration can be taken up once the workers "
+					       "have ended or are stopped"
+					     : unless_idle(app);
 	g_autoptr(GError) error = NULL;
 
-	if (unless_idle(app)) {
-		app_say(app, TONE_WARNING, "%s", unless_idle(app));
+	if (reason) {
+		app_say(app, TONE_WARNING, "%s", reason);
 		return;
 	}
 	app->next = workspace_open(app->workspace->root, app->workspace->extra_config, &error);
@@ -138,7 +133,7 @@ static void repaint(struct app *app)
 
 const struct keymap global_keys = {
 	"Everywhere",
-	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", jobs_cancel,
+	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", errands_cancel,
 		  "cancel", unless_busy },
 		{ "notices", "!", "Show what is wrong in the configuration or the board's file",
 		  show_notices, "notices", unless_noticed },

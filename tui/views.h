@@ -14,7 +14,7 @@ void help_open(struct app *app);
 /* The `:` prompt. */
 void command_open(struct app *app);
 
-/* Asks for a goal. */
+/* Asks for a goal, and where there is no model yet offers to set one up. */
 void planning_open(struct app *app);
 void log_open(struct app *app, const char *job);
 void job_sheet_open(struct app *app, const char *job);
@@ -39,9 +39,3 @@ struct doc *card_doc(const struct app *app, const struct task *task, int width);
 /* Its title and details in one line, all in `role` unless that is ROLE_TEXT. */
 void card_draw_title(const struct app *app, const struct task *task, struct rect line,
 		     enum role role);
-
-/* The role for a part of a line: a highlighted line has one look throughout. */
-static inline enum role role_in(enum role line, enum role own)
-{
-	return line == ROLE_TEXT ? own : line;
-}

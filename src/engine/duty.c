@@ -167,7 +167,10 @@ static void announce(const struct attempt *a)
 			     work->spec->run ? "starting again after an interruption" : "going on");
 	else if (a->job.attempts || who)
 		stream_print(work->stream, STREAM_NOTICE, "round %d%s%s", a->job.attempts + 1,
-			     who ? " on " : "", text_or(who, ""));
+			     !who	      ? ""
+			     : work->endpoint ? ", model "
+					      : ", agent ",
+			     text_or(who, ""));
 }
 
 static void *meet_endpoint(void *data)

@@ -78,9 +78,8 @@ test_scrolling() {
 	hides 'n300.'
 	keys k
 	shows '┃T-299 n299.'
-	keys Tab g
-	shows '▸ T-1 '
-	keys NPage
+	# In one read, so the page is turned before the list was ever drawn.
+	keys Tab g NPage
 	shows '▸ T-21 '
 	quit_board
 }
@@ -192,6 +191,7 @@ test_command_prompt() {
 	keys : 'edit --title "Issue #4" --tag #x' Enter
 	saved 1 tags api,x
 	is "$(field 1 title)" 'Issue #4'
+	shows 'P1 Issue #4'
 	keys : 'list --status todo' Enter
 	shows 'T-3    todo        P2 Écrire la doc'
 	keys / TODO Enter n

@@ -94,7 +94,9 @@ test_drafts_outlast_the_terminal() {
 	shows 'your text is kept'
 	keys j Enter BTab Enter '**Unsaved** notes'
 	shows '**Unsaved** notes'
+	server=$(term display -p '#{pid}')
 	term kill-server
+	eventually has_ended "$server"
 	eventually has_ended "$(cat "$T/pid")"
 	open_term 80 24 dshboard
 	shows ' help'

@@ -1,6 +1,8 @@
-/* The graph's lines and the diff's rows. */
+/* The graph's lines, the diff's rows and a stream's passages. */
 #include "tests/harness.h"
 
+#include "base/text.h"
+#include "tui/passage.h"
 #include "tui/patch.h"
 #include "tui/rails.h"
 
@@ -96,8 +98,84 @@ START_TEST(a_diff_is_numbered_whatever_its_lines_look_like)
 }
 END_TEST
 
+static const struct {
+	const char *said, *shown;
+} sayings[] = {
+	{ "## Found\n**Bold** `code`\n\n1. one\n   - in\n    as  is\n| a | b |\n|---|---|\n",
+	  "Found\nBold code\n \n1. one\n   * in\n    as  is\na | b\n---\n" },
+	{ "```c\n# a  *b*\n```\n# Out", "--- c\n# a  *b*\n---\nOut\n" },
+	{ "Done. <orchestra-result>\n{\n \"status\": \"done\",\n \"summary\": \"`a` works\"\n}\n"
+	  "</orchestra-result> Bye\n*Really*",
+	  "Done.\n? reports done: a works\nBye\nReally\n" },
+	{ "```json\n<orchestra-plan>{\"summary\": \"Go\", \"tasks\": [1, 2]}</orchestra-plan>\n```",
+	  "--- json\n? plans 2 tasks: Go\n---\n" },
+	{ "<orchestra-plan>\n{\"summary\":", "? writing the plan~\n" },
+	{ "<orchestra-result>\n{oops\n</orchestra-result>",
+	  "<orchestra-result>\n{oops\n</orchestra-result>\n" },
+	{ "An <orchestra-result> ends it\n*So*", "An <orchestra-result> ends it\nSo\n" },
+	{ "[a]: b", "[a]: b\n" },
+};
+
+/* It is written `chunk` bytes at a time, and must be divided alike from either end. */
+static char *show(const char *said, size_t chunk)
+{
+	g_autofree char *path = NULL;
+	GString *shown = g_string_new(NULL);
+	struct passage passage = { 0 }, same;
+
+	g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
+	struct stream *stream = stream_open(path, (const char *[]){ NULL }, NULL);
+	for (const char *end = said + strlen(said); said < end;
+	     said += MIN(chunk, (size_t)(end - said)))
+		stream_write(stream, STREAM_TEXT,
+			     (struct span){ said, MIN(chunk, (size_t)(end - said)) });
+	stream_close(stream);
+
+	g_autoptr(StreamReader) reader = stream_reader_new(path);
+	g_unlink(path);
+	while (passage_at(reader, passage.end, &passage)) {
+		g_autoptr(Doc) doc = passage_doc(reader, &passage, 40, NULL);
+		ck_assert(passage_before(reader, passage.end, &same) &&
+			  same.start == passage.start);
+		ck_assert_int_le(passage.end - passage.start, 2 * STREAM_BLOCK_BYTES + STREAM_LINE);
+		for (int i = 0; i < doc_height(doc); i++) {
+			g_autofree char *line = doc_line(doc, i);
+			g_string_append_printf(shown, "%s\n", line);
+		}
+	}
+	return g_string_free(shown, FALSE);
+}
+
+START_TEST(what_a_model_says_is_made_readable)
+{
+	g_autofree char *whole = show(sayings[_i].said, G_MAXINT);
+	g_autofree char *bytewise = show(sayings[_i].said, 1);
+
+	ck_assert_str_eq(whole, sayings[_i].shown);
+	ck_assert_str_eq(bytewise, whole);
+}
+END_TEST
+
+START_TEST(a_long_block_is_short_and_an_endless_one_is_bounded)
+{
+	g_autofree char *filler = g_strnfill(3 * (gsize)STREAM_LINE, 'x');
+	g_autofree char *feeds = g_strnfill(3 * (gsize)STREAM_BLOCK_BYTES, '\n');
+	g_autofree char *report = g_strconcat(
+		"<orchestra-result>{\"evidence\": \"", filler,
+		"\", \"status\": \"done\", \"summary\": \"Long\"}</orchestra-result>", NULL);
+	g_autofree char *endless = g_strconcat("<orchestra-result>", feeds, "*End*", NULL);
+	g_autofree char *shown = show(report, 1000);
+	g_autofree char *all = show(endless, 1000);
+
+	ck_assert_str_eq(shown, "? reports done: Long\n");
+	ck_assert(g_str_has_suffix(all, "\nEnd\n"));
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
+	tcase_add_loop_test(tests, what_a_model_says_is_made_readable, 0, COUNT(sayings));
+	tcase_add_test(tests, a_long_block_is_short_and_an_endless_one_is_bounded);
 	tcase_add_loop_test(tests, the_lines_lead_to_exactly_the_dependencies, 0, 60);
 	tcase_add_test(tests, a_diff_is_numbered_whatever_its_lines_look_like);
 }

@@ -16,20 +16,24 @@ test_enable_push_pull_and_bind() {
 	shows 'Enable sync'
 	shows "to $origin"
 	keys n
+	hides 'Enable sync'
 	is "$(server .requests)" '[]'
 	keys '>'
 	shows 'Enable sync'
 	keys y
 	shows '#1 in step'
 	hides 'C-c cancel'
-	keys +
+	# A sync waits for the change before it to be saved.
+	lock_board
+	keys + S
 	shows '#1 not synced'
-	keys S
+	shows 'C-c cancel'
+	unlock_board
 	shows '#1 in step'
 	hides 'C-c cancel'
 	change 1 '{"title":"Renamed there"}'
 	keys '<'
-	saved T-1 title 'Renamed there'
+	shows 'Title       Renamed there'
 	hides 'C-c cancel'
 	keys U
 	hides '#1 in step'

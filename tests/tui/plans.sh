@@ -89,6 +89,8 @@ test_demo() {
 	shows 'a accept'
 	keys a
 	shows 'P-1 completed'
+	shows 'accepted, 1/1 checks'
+	hides 'waits to be accepted'
 	exits 0 sh test.sh
 	quit_board
 }
@@ -177,12 +179,12 @@ test_setting_up_a_model() {
 	open_plans
 	keys P 'First goal' Enter
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat  › Set-up
+ dshboard   Board  List  Graph  Streams  Rules  Chat  › Set-up               ws
  ▸Todo 0 Doing 0 Blocked 0 Done 0 ┏ Connect a model ━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
                                   ┃▸Kind      ‹ deepseek ›                     ┃
-                                  ┃ URL       as usual                         ┃
-                                  ┃ Model     as usual                         ┃
-                                  ┃ Key in $  as usual                         ┃
+                                  ┃ URL       https://api.deepseek.com         ┃
+                                  ┃ Model     deepseek-flash                   ┃
+                                  ┃ Key in $  DEEPSEEK_API_KEY                 ┃
                                   ┃                                            ┃
                                   ┃ The kind of server.                        ┃
                                   ┃                                            ┃
@@ -232,6 +234,7 @@ test_dispatch_stop_and_quit() {
 	keys x
 	eventually in_state T-1 stopped
 	shows 'R resume'
+	hides 'lanes 1/'
 	keys R
 	shows 'lanes 1/'
 	keys C-r
@@ -272,6 +275,7 @@ test_trust_asks() {
 	shows 'Put them in effect?'
 	shows 'make prepare'
 	keys q
+	hides 'Put them in effect?'
 	has "$(dshboard doctor 2>&1 || :)" 'dshboard trust'
 	keys : trust Enter
 	shows 'y yes'

@@ -2,6 +2,8 @@
 # The sheet of a result, and of a job that is stuck.
 # shellcheck source=tests/tui/lib.sh
 . "${DSH_SOURCE:-.}/tests/tui/lib.sh"
+# shellcheck source=tests/agents/lib.sh
+. "${DSH_SOURCE:-.}/tests/agents/lib.sh"
 
 test_comments_advice_and_rounds() {
 	project
@@ -9,7 +11,7 @@ test_comments_advice_and_rounds() {
 	rules:
 	- { when: Judge the result, report: { status: done, summary: Too loud, checks: [{ criterion: It is loud, pass: false, evidence: It shouts }] } }
 	- { turn: 0, calls: [{ name: edit_file, arguments: { path: a.txt, old: two, new: TWO } }] }
-	- { last: was sent back, calls: [{ name: edit_file, arguments: { path: a.txt, old: one, new: ONE } }] }
+	- { last: was sent back, wait: again, calls: [{ name: edit_file, arguments: { path: a.txt, old: one, new: ONE } }] }
 	- report: { status: done, summary: Loud now, changedFiles: [a.txt, z.txt] }
 	EOF
 	approved <<-'EOF'
@@ -31,7 +33,8 @@ test_comments_advice_and_rounds() {
 	eventually logged T-1 'Too much'
 	has "$(dshboard log T-1)" "$(printf 'a.txt:2\n>> > +TWO\n>> Too much')"
 	eventually logged T-1 'round 2'
-	eventually in_state a review
+	hides 'Press i to review'
+	release again
 	shows 'Press i to review'
 	keys i
 	shows '+ONE'
@@ -46,7 +49,7 @@ test_comments_advice_and_rounds() {
 	has "$(git log -1 --format=%B)" 'Really: '
 	keys u
 	eventually in_state a review
-	is "$(sed -n 1p a.txt)" one
+	eventually grep -qx one a.txt
 }
 
 test_scopes_editor_and_shell() {
@@ -60,6 +63,7 @@ test_scopes_editor_and_shell() {
 	shows 'Press i to review'
 	keys i
 	shows '+3'
+	shows 'Press W to widen'
 	keys a
 	shows 'drop them, or widen'
 	keys ']' ']' D
@@ -72,6 +76,8 @@ test_scopes_editor_and_shell() {
 	shows 'a accept'
 	keys g ']' e
 	shows '+edited'
+	shows 'a accept'
+	shows '▌a.txt'
 	keys o
 	shows 'files of the result'
 	keys 'echo shell >c.txt; exit' Enter
@@ -101,33 +107,33 @@ test_a_failed_check_is_forced_only_on_request() {
 	screen_is <<'END'
  dshboard   Board  List  Graph  Streams  Rules  Chat  › Result    ! 1 needs you
 ┏ T-1 Break it ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
-┃ ◆ review · P-1 · round 1                                                    │┃
-┃ verify failed: echo no two; grep -q two a.txt                               │┃
-┃                                                                             │┃
-┃ Report                                                                      │┃
-┃ exit status 0                                                               │┃
-┃                                                                             │┃
-┃ Checks that dshboard ran                                                    │┃
-┃ ✗ echo no two; grep -q two a.txt exit status 1                              │┃
-┃   no two                                                                    │┃
-┃                                                                             │┃
-┃ Changes                                                                     │┃
-┃ M a.txt +1 -3                                                               │┃
-┃ branch    main                                                              │┃
-┃ message   Break it                                                          │┃
-┃                                                                             │┃
-┃ a.txt ──────────────────────────────────────────────────────────────────────│┃
-┃      @@ -1,3 +1 @@                                                          │┃
+┃ ◆ review · P-1 · round 1                                                     ┃
+┃ verify failed: echo no two; grep -q two a.txt                                ┃
+┃                                                                              ┃
+┃ Checks that dshboard ran                                                     ┃
+┃ ✗ echo no two; grep -q two a.txt exit status 1                               ┃
+┃   no two                                                                     ┃
+┃                                                                              ┃
+┃ Changes                                                                      ┃
+┃ M a.txt +1 -3                                                                ┃
+┃ branch    main                                                               ┃
+┃ message   Break it                                                           ┃
+┃                                                                              ┃
+┃ a.txt ────────────────────────────────────────────────────────────────────── ┃
+┃      @@ -1,3 +1 @@                                                           ┃
 ┃    1 -one                                                                    ┃
 ┃    2 -two                                                                    ┃
-┗ Press a to accept; your files are untouched so far ━━━━━ ] to the diff below ┛
+┃    3 -three                                                                  ┃
+┃    1 +1                                                                      ┃
+┃                                                                              ┃
+┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━━━━━━━━━┛
 
  a accept  r send back  v advice  Esc close  [/] file  x discard  ? help
 END
 	resize 40 12
 	keys ']'
 	screen_is <<'END'
-  Board  › Result         ! 1 needs you
+  Board  › Result     ! 1 needs you  ws
 ┏ T-1 Break it ━━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃                                      ┃
 ┃▌a.txt ────────────────────────────── ┃
@@ -173,6 +179,48 @@ test_stuck_jobs() {
 	shows 'findings  Say more'
 	keys r Enter
 	eventually logged T-1 'Say more'
+}
+
+test_another_branch_and_ignored_files_are_pointed_out() {
+	project
+	echo '*.o' >.gitignore
+	git add .gitignore
+	git commit -qm Ignore
+	approved <<-'EOF'
+	summary: Build
+	tasks: [{ id: a, title: Build, run: 'echo 1 >a.txt; echo 2 >a.o; printf "1%%\r  all  built\n"', readOnly: false, writeScopes: [a.txt] }]
+	EOF
+	exits 4 dshboard run
+	git checkout -q -b other
+	open_board
+	keys i
+	shows 'It was approved on main, and the checkout is now on other.'
+	shows 'a.o ignored, so it does not land'
+	shows '  all  built'
+	keys w
+	shows '┃   all  built'
+}
+
+test_an_agent_is_answered_by_key() {
+	agent <<-'EOF'
+		on_prompt() {
+			ask '"toolCallId":"1","kind":"fetch","title":"Fetch the first"'
+			first=$granted
+			ask '"toolCallId":"2","kind":"fetch","title":"Fetch the second"'
+			report "$first then $granted"
+		}
+	EOF
+	reader
+	open_plans 120 24
+	shows 'Press i to help T-1: it asks to: Fetch the first'
+	keys i
+	shows 'y allow  n deny'
+	# The second lands on the board, not on the next question.
+	keys y y
+	shows 'Press i to help T-1: it asks to: Fetch the second'
+	keys i n
+	eventually in_state t passed
+	is "$(of t .report.summary)" 'yes then no'
 }
 
 run_tests "$@"

@@ -6,7 +6,7 @@ test_80x24() {
 	seed
 	open_board 80 24
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat
+ dshboard   Board  List  Graph  Streams  Rules  Chat                         ws
  To Do 3            In Progress 1       Blocked 0           Done 1
  ┏━━━━━━━━━━━━━━━━┓ ╭─────────────────╮                     ╭─────────────────╮
  ┃T-1 P1 Rate     ┃ │T-4 Add /login   │                     │T-5 Map auth code│
@@ -33,7 +33,7 @@ test_80x24() {
 END
 	keys Enter
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat  › Task
+ dshboard   Board  List  Graph  Streams  Rules  Chat  › Task                 ws
  ▸Todo 3 Doing 1 Blocked 0 Done 1 ┏ T-1 ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
  ┏━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓ ┃▸Title       Rate limit the public API      ┃
  ┃ T-1 P1 Rate limit the public ┃ ┃ Status      To Do                          ┃
@@ -60,7 +60,7 @@ END
 END
 	keys q Tab
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat
+ dshboard   Board  List  Graph  Streams  Rules  Chat                         ws
   ID   Status↓     P  Title                                          Assignee
 ▸ T-1  To Do       P1 Rate limit the public API  waits on T-4 #api
   T-2  To Do       P0 修复登录🚀⚠날짜
@@ -87,7 +87,7 @@ END
 END
 	keys BTab '?'
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat  › Help
+ dshboard   Board  List  Graph  Streams  Rules  Chat  › Help                 ws
 ┏ Keys ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃ Board                                                                       │┃
 ┃ Up k             up              Select the card above                      │┃
@@ -120,8 +120,8 @@ test_40x12() {
 	seed
 	open_board 40 12
 	screen_is <<'END'
-  Board
- ▸Todo 3  Doing 1 Blocked 0 Done 1
+  Board                              ws
+ ▸Todo 3 Doing 1 Blocked 0 Done 1
  ▸T-1 P1 Rate limit the public API  wa…
   T-2 P0 修复登录🚀⚠날짜
   T-3 Écrire la doc
@@ -135,7 +135,7 @@ test_40x12() {
 END
 	keys Enter
 	screen_is <<'END'
-  Board  › Task
+  Board  › Task                      ws
 ┏ T-1 ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃▸Title       Rate limit the public    ┃
 ┃             API                      ┃
@@ -150,7 +150,7 @@ END
 END
 	keys q Tab
 	screen_is <<'END'
-  List
+  List                               ws
   ID   ↓ P  Title
 ▸ T-1  T P1 Rate limit the public API
   T-2  T P0 修复登录🚀⚠날짜
@@ -165,7 +165,7 @@ END
 END
 	keys BTab '?'
 	screen_is <<'END'
-  Board  › Help
+  Board  › Help                      ws
 ┏ Keys ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃ Board                               │┃
 ┃ Up k             up                  ┃
@@ -186,7 +186,7 @@ test_ascii_60x18() {
 	seed
 	open_board 60 18 'LC_ALL=C dshboard'
 	screen_is <<'END'
- dshboard   Board  List  Graph  Streams  Rules  Chat
+  Board  List  Graph  Streams  Rules  Chat               ws
                                       Blocked 0 >  Done 1 >
  To Do 3                      In Progress 1
  #==========================# +---------------------------+

@@ -129,9 +129,13 @@ random_use() {
 	is "$(dshboard list 2>&1 >/dev/null)" ''
 }
 
-# A late reply may have opened a view, and workers may be running.
+# A late reply may have opened a view, and workers or slow work may be running.
 has_quit() {
-	if on_screen 'Workers are running'; then keys s; else keys q; fi
+	case $(screen) in
+	*'Workers are running'*) keys s ;;
+	*'Cancel what is running'*) keys y ;;
+	*) keys q ;;
+	esac
 	on_screen '[exit 0]'
 }
 

@@ -22,7 +22,7 @@ test_graph_and_sheet() {
 	go_to Graph
 	keys j
 	screen_is <<'END'
- dshboard   Board  List  Graph  Streams  Rules  Chat              ! 1 needs you
+ dshboard   Board  List  Graph  Streams  Rules  Chat          ! 1 needs you  ws
  P-1 plan-only  Add a login
  ○   T-1   Map the auth code                 needs approval
 ▌├─○ T-2   Add /login                        needs approval
@@ -49,10 +49,10 @@ test_graph_and_sheet() {
 END
 	keys a
 	screen_is <<'END'
- dshboard   Board  List  Graph  Streams  Rules  Chat  › Plan      ! 1 needs you
+ dshboard   Board  List  Graph  Streams  Rules  Chat  › Plan  ! 1 needs you  ws
 ┏ P-1 plan-only ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃ Add a login                                                                 │┃
-┃ 4 tasks · 1 writer · 2 commands · 1 with the network                        │┃
+┃ 4 tasks · 1 writer · 1 command · 1 check · 1 with the network               │┃
 ┃                                                                             │┃
 ┃▌○   T-1 Map the auth code · researcher                                      │┃
 ┃▌│   prompt    Find where tokens are checked                                 │┃
@@ -66,7 +66,7 @@ END
 ┃ │ │ verify    make check                                                    │┃
 ┃ │ │                                                                         │┃
 ┃ ○ │ T-3 Document it · worker                                                │┃
-┃ │ │ after     T-1                                                            ┃
+┃ │ │ after     T-1                                                           │┃
 ┃ │ │ prompt    Describe it                                                    ┃
 ┃ ╰─┤                                                                          ┃
 ┃   ○ T-4 Build · command                                                      ┃
@@ -76,11 +76,11 @@ END
 END
 	resize 40 12
 	screen_is <<'END'
-  Graph  › Plan           ! 1 needs you
+  Graph  › Plan       ! 1 needs you  ws
 ┏ P-1 plan-only ━━━━━━━━━━━━━━━━━━━━━━━┓
 ┃ Add a login                         │┃
-┃ 4 tasks · 1 writer · 2 commands · 1  ┃
-┃ with the network                     ┃
+┃ 4 tasks · 1 writer · 1 command · 1   ┃
+┃ check · 1 with the network           ┃
 ┃                                      ┃
 ┃▌○   T-1 Map the auth code ·          ┃
 ┃▌│   researcher                       ┃
@@ -91,7 +91,7 @@ END
 END
 	keys q
 	screen_is <<'END'
-  Graph                   ! 1 needs you
+  Graph               ! 1 needs you  ws
  P-1 plan-only  Add a login
  ○   T-1   Map the auth… needs approval
 ▌├─○ T-2   Add /login    needs approval
@@ -122,6 +122,23 @@ END
 	eventually is_gone T-5
 	exits 1 dshboard add Stray --plan P-9
 	has "$said" 'there is no plan P-9'
+}
+
+test_the_graph_turns_to_a_new_plan_unless_one_was_picked() {
+	diamond
+	open_board
+	go_to Streams
+	shows 'No worker is running'
+	echo '{ summary: Second, tasks: [{ id: a, title: Later, run: ls }] }' | plan
+	shows '2 need you'
+	keys BTab
+	shows 'P-2 plan-only'
+	keys h Tab
+	shows 'No worker is running'
+	echo '{ summary: Third, tasks: [{ id: a, title: Last, run: ls }] }' | plan
+	shows '3 need you'
+	keys BTab
+	shows 'P-1 plan-only'
 }
 
 is_gone() {
@@ -178,7 +195,7 @@ test_one_stream() {
 	shows '末尾'
 	eventually in_state b passed
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat            workers 1/2
+ dshboard   Board  List  Graph  Streams  Rules  Chat            workers 1/2  ws
 ┏ ▸ T-1 Count · command · 0:00 ━━━━━━━━┓╭ ✓ T-2 Greet · command · 0:00 ────────╮
 ┃ 2984                                 ┃│ $ echo hello                         │
 ┃ 2985                                 ┃│ hello                                │
@@ -205,7 +222,7 @@ test_one_stream() {
 END
 	resize 40 12
 	screen_is <<'END'
-  Streams                   workers 1/2
+  Streams               workers 1/2  ws
 ┏ ▸ T-1 Count · command · 0:00 ━━━━━━━━┓
 ┃ 2996                                 ┃
 ┃ 2997                                 ┃
@@ -220,8 +237,12 @@ END
 END
 	keys / 1234 Enter
 	shows 1235
-	keys / 299 Enter n N
-	shows 2999
+	keys / 777 Enter
+	shows 2778
+	keys n
+	shows 1778
+	keys N
+	shows 2778
 	keys g
 	shows 'seq 3000'
 	keys / absent Enter
@@ -237,10 +258,10 @@ test_rules() {
 	open_board
 	go_to Rules
 	keys N 'Use tabs' Enter
-	shows 'R-7'
+	shows '▌R-7'
 	keys 3 Space
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat
+ dshboard   Board  List  Graph  Streams  Rules  Chat                         ws
   1 Always, on all your boards
   R-1   Invent nothing: no file, result or fact that you have not seen. Say
         what you do not know.
@@ -267,7 +288,7 @@ test_rules() {
 END
 	resize 40 12
 	screen_is <<'END'
-  Rules
+  Rules                              ws
 
   2 Every task on this board
   R-5   Stay inside the task's
@@ -281,7 +302,7 @@ END
  N new  ⏎ edit  Space off/on  ? help
 END
 	keys Enter ' always' C-s
-	shows 'Use tabs always'
+	shows 'off Use tabs always'
 	is "$(dshboard rules --json | jq -c '.[-1] | [.level, .enabled, .text]')" '[3,false,"Use tabs always"]'
 	keys D y
 	hides 'Use tabs'
@@ -294,12 +315,12 @@ END
 test_chat() {
 	project
 	model <<-'EOF'
-	rules: [{ text: Hello there. }]
+	rules: [{ last: Again, text: Once more., gate: again }, { text: '**Hello** there.' }]
 	EOF
 	open_plans
 	go_to Chat
 	screen_is <<'END'
- dshboard  ws   Board  List  Graph  Streams  Rules  Chat
+ dshboard   Board  List  Graph  Streams  Rules  Chat                         ws
 
 
 
@@ -327,7 +348,7 @@ END
 	resize 40 12
 	keys Enter Hi
 	screen_is <<'END'
-  Chat
+  Chat                               ws
 
   Ask the main model about the project
              or the board.
@@ -342,8 +363,11 @@ END
 END
 	keys Enter
 	shows 'Hello there.'
+	shows '✓ Chat'
 	keys Again Enter
-	eventually requested 2
+	shows '▸ Chat'
+	release again
+	shows '✓ Chat'
 	is "$(requests '.[1].body.messages | length')" 4
 	keys Unsent Tab C Enter
 	shows Unsent

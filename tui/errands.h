@@ -27,23 +27,24 @@ struct request {
 	bool quiet; /* it only reads for a view, so nobody is told of it or waits for it */
 };
 
-struct jobs *jobs_new(struct app *app);
+struct errands *errands_new(struct app *app);
 /* Cancels slow work, waits for all, and fails if one of the last changes did. */
-bool jobs_finish(struct app *app, GError **err);
+bool errands_finish(struct app *app, GError **err);
 
 /* Fails, with no call of `done`, if the board is read-only or the preview refuses. */
-bool jobs_change(struct app *app, struct request request, GError **err);
+bool errands_change(struct app *app, struct request request, GError **err);
 /* The same, showing a refusal. */
-bool jobs_try(struct app *app, struct request request);
-/* For slow work: it starts at once, beside any other. */
-void jobs_start(struct app *app, struct request request);
-void jobs_cancel(struct app *app);
+bool errands_try(struct app *app, struct request request);
+/* For slow work, which runs beside any other. Unless quiet, it waits for changes to be saved. */
+void errands_start(struct app *app, struct request request);
+void errands_cancel(struct app *app);
 
 /* Call when `app->overview` is new. */
-void jobs_follow(struct app *app);
-guint jobs_slow_count(const struct app *app);
+void errands_follow(struct app *app);
+/* A `why_not` for what must not run beside slow work. */
+const char *unless_idle(const struct app *app);
 /* The age and progress of work that is taking a while, or NULL; the caller frees. */
-char *jobs_describe(const struct app *app);
+char *errands_describe(const struct app *app);
 
 /* A `done` that shows the reply or the error: in the status line, or if long in a pager. */
-void jobs_show_reply(struct app *app, const struct errand_end *outcome);
+void errands_show_reply(struct app *app, const struct errand_end *outcome);
