@@ -85,10 +85,24 @@ static const struct view_ops leave_view = {
 	.draw = leave_draw,
 };
 
+/* A worker's thread outlasts the record of its end by a moment. */
+static bool has_work_left(const struct app *app)
+{
+	for (guint i = 0; i < app->overview->plans->len; i++) {
+		const struct run *run =
+			((const struct plan_view *)app->overview->plans->pdata[i])->run;
+		for (guint place = 0; place < run->jobs->len; place++)
+			if (run_job(run, place)->state == STATE_QUEUED ||
+			    run_job(run, place)->state == STATE_RUNNING)
+				return true;
+	}
+	return false;
+}
+
 static void quit_now(struct app *app, const cJSON *context)
 {
 	(void)context;
-	if (workers_of(app))
+	if (workers_of(app) && has_work_left(app))
 		app_push(app, &leave_view);
 	else
 		app->quitting = true;
