@@ -10,7 +10,7 @@ struct list {
 	struct view view;
 	enum sort sort;
 	bool reversed;
-	GPtrArray *rows; /* NULL until it is needed again */
+	GArray *rows; /* of the board; NULL until it is needed again */
 	int cursor, top;
 	int id_width;
 };
@@ -44,26 +44,32 @@ static struct list *list_of(const struct app *app)
 	return (struct list *)app_find(app, &list_view);
 }
 
-static const struct task *row_at(const struct list *list, int row)
+static guint row_at(const struct list *list, int row)
 {
-	return list->rows->pdata[list->reversed ? (int)list->rows->len - 1 - row : row];
+	return cards_row(list->rows,
+			 list->reversed ? list->rows->len - 1 - (guint)row : (guint)row);
 }
 
 /* Brings the rows and the cursor up to date, and returns how many there are. */
 static int settle(const struct app *app, struct list *list)
 {
-	const struct task *selected = cards_selected(app);
+	const struct cards *cards = app->cards;
 
 	if (!list->rows) {
-		list->rows = query_tasks(app->cards->board, app->cards->shown);
-		query_sort(list->rows, list->sort);
+		list->rows = g_array_copy(cards->shown);
+		if (list->sort != SORT_BOARD)
+			query_sort(cards->board, list->rows, list->sort);
 		list->id_width = 4;
 		for (guint i = 0; i < list->rows->len; i++)
-			list->id_width =
-				MAX(list->id_width, (int)strnlen(row_at(list, (int)i)->id, 12));
+			list->id_width = MAX(
+				list->id_width,
+				(int)strnlen(board_id_at(cards->board, row_at(list, (int)i)), 12));
 	}
 	const int count = (int)list->rows->len;
-	if (selected && (list->cursor >= count || row_at(list, list->cursor) != selected))
+	if (!cards->selected)
+		return count;
+	const guint selected = cards_row(cards->shown, cards->cursor);
+	if (list->cursor >= count || row_at(list, list->cursor) != selected)
 		for (list->cursor = 0; row_at(list, list->cursor) != selected;)
 			list->cursor++;
 	return count;
@@ -76,13 +82,13 @@ static void select_row(struct app *app, struct list *list, int row)
 	if (!count)
 		return;
 	list->cursor = CLAMP(row, 0, count - 1);
-	cards_select(app, row_at(list, list->cursor)->id);
+	cards_select(app, board_id_at(app->board, row_at(list, list->cursor)));
 }
 
 static void list_close(struct app *app, struct view *view)
 {
 	(void)app;
-	g_clear_pointer(&((struct list *)view)->rows, g_ptr_array_unref);
+	g_clear_pointer(&((struct list *)view)->rows, g_array_unref);
 }
 
 static void list_changed(struct app *app, struct view *view)
@@ -187,7 +193,7 @@ static void draw_headings(struct app *app, const struct list *list, struct rect 
 static void draw_row(struct app *app, struct list *list, int row, struct rect line)
 {
 	static const char *const initials[] = { "T", "I", "B", "D" };
-	const struct task *task = row_at(list, row);
+	const struct task *task = board_at(app->board, row_at(list, row));
 	const bool selected = row == list->cursor;
 	const enum role role = !selected	 ? ROLE_TEXT
 			       : app->stack->len ? ROLE_STRONG

@@ -177,14 +177,12 @@ char *text_fold(const char *text)
 }
 
 /* Blocks in which the word's first and last letters never stand as far apart are passed over. */
-bool text_holds_ascii(const char *text, size_t len, const char *word)
+const char *text_find_ascii(const char *text, size_t len, const char *word)
 {
 	const size_t size = strlen(word);
-
-	if (!size)
-		return true;
 	const signed char first = (signed char)(*word | 0x20),
 			  last = (signed char)(word[size - 1] | 0x20);
+
 	for (size_t at = 0; at + size <= len; at++) {
 		if (at + size + sizeof(byte_block) <= len) {
 			const size_t skip =
@@ -196,9 +194,9 @@ bool text_holds_ascii(const char *text, size_t len, const char *word)
 		}
 		if ((signed char)(text[at] | 0x20) == first &&
 		    g_ascii_strncasecmp(text + at, word, size) == 0)
-			return true;
+			return text + at;
 	}
-	return false;
+	return NULL;
 }
 
 bool text_same_folded(const char *a, const char *b)

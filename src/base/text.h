@@ -33,8 +33,8 @@ size_t text_fit(const char *clean, int cells);
 /* The form in which texts are compared when letter case must not count. */
 char *text_fold(const char *text);
 bool text_same_folded(const char *a, const char *b);
-/* Whether `len` bytes hold `word`, whatever its ASCII case. */
-bool text_holds_ascii(const char *text, size_t len, const char *word);
+/* Where `len` bytes first hold `word`, which is not empty, whatever its ASCII case; or NULL. */
+const char *text_find_ascii(const char *text, size_t len, const char *word);
 
 /* The name most like `word` in a NULL-terminated list, or NULL when none is close. */
 const char *text_nearest(const char *word, const char *const *names);

@@ -104,9 +104,8 @@ struct board *board_fork(const struct board *board)
 	g_array_set_size(fork->rows, board->rows->len);
 	for (guint i = 0; i < board->rows->len; i++) {
 		const struct row *row = row_at(board, i);
-		*row_at(fork, i) =
-			(struct row){ row->text,   row->gist,  row->gap,    task_ref(row->task),
-				      row->before, row->needs, row->literal };
+		*row_at(fork, i) = (struct row){ row->text,	      row->gist,   row->gap,
+						 task_ref(row->task), row->before, row->outline };
 	}
 	fork->index = g_hash_table_ref(board->index);
 	g_hash_table_foreach(board->added, add_to_table, fork->added);
@@ -188,34 +187,6 @@ struct span board_text_at(const struct board *board, size_t row)
 const char *board_id_at(const struct board *board, size_t row)
 {
 	return row_at(board, row)->gist.id;
-}
-
-const struct gist *board_gist(const struct board *board, size_t row)
-{
-	const struct row *own = row_at(board, row);
-
-	return own->gist.id && own->text.start ? &own->gist : NULL;
-}
-
-char **board_dependencies(const struct board *board, size_t row)
-{
-	const struct row *own = row_at(board, row);
-
-	if (!own->needs || !board_gist(board, row))
-		return NULL;
-	struct scan scan =
-		scan_of((struct span){ own->text.start + own->needs, own->text.len - own->needs });
-	return task_read_dependencies(scan_value(&scan));
-}
-
-/* A word stands in a literal row as it is, unless JSON escapes it or it is our own title. */
-bool board_may_hold(const struct board *board, size_t row, const char *folded)
-{
-	const struct row *own = row_at(board, row);
-
-	return own->task || !own->literal || strpbrk(folded, "\"\\\b\f\n\r\t") ||
-	       strstr(TASK_UNTITLED, folded) ||
-	       text_holds_ascii(own->text.start, own->text.len, folded);
 }
 
 const char *const *board_notices(const struct board *board)

@@ -45,8 +45,14 @@ struct gist {
 const struct gist *board_gist(const struct board *board, size_t row);
 /* The ids that a row depends on, or NULL if it names none. Free with g_strfreev(). */
 char **board_dependencies(const struct board *board, size_t row);
-/* False only if task_folded() of that row is sure not to hold the word. It reads no task. */
-bool board_may_hold(const struct board *board, size_t row, const char *folded);
+/* Likewise, but never NULL. */
+char **board_tags(const struct board *board, size_t row);
+/* NULL if it has none; the caller frees. */
+char *board_assignee(const struct board *board, size_t row);
+/* Whether task_folded() of the task in that row holds the word, which is not empty. */
+bool board_holds(const struct board *board, size_t row, const char *folded);
+/* Does ahead of time what board_holds() would have to, except for tasks that are done. */
+void board_prepare_search(const struct board *board);
 
 /* Takes any spelling that id_normal() does. */
 const struct task *board_find(const struct board *board, const char *id);

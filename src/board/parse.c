@@ -6,18 +6,18 @@
 
 #define MAX_NOTICES 100
 
-/* The members that are needed of every row. */
+/* The members that are noted of every row: those of enum field, then these. */
 enum {
-	ID,
+	ID = FIELDS,
 	STATUS,
 	PRIORITY,
 	ORDER,
 	PLAN,
-	DEPENDS_ON,
 	HEADS
 };
-static const char *const head_names[] = { "id",	  "status",    "priority", "order",
-					  "plan", "dependsOn", NULL };
+static const char *const head_names[] = { "title",     "notes", "tags",	  "assignee",
+					  "dependsOn", "id",	"status", "priority",
+					  "order",     "plan",	NULL };
 
 struct parser {
 	struct board *board;
@@ -90,9 +90,9 @@ static const char *read_plan(struct parser *p, struct span value)
 	if (span_same(value, p->plan_text))
 		return p->plan;
 
-	g_autofree char *text = json_span_text(value);
+	g_autofree char *text = task_read_name(value);
 	p->plan_text = value;
-	return p->plan = text_empty(text) ? NULL : g_string_chunk_insert(p->board->ids, text);
+	return p->plan = text ? g_string_chunk_insert(p->board->ids, text) : NULL;
 }
 
 /* Takes the row that the scan has just passed. */
@@ -108,8 +108,10 @@ static void skim(struct parser *p, struct row *row, const struct span head[HEADS
 		read_word(p, gist->id, head[PRIORITY], &priority, board->priority_spelling);
 	gist->order = span_number(head[ORDER]);
 	gist->plan = read_plan(p, head[PLAN]);
-	row->needs = head[DEPENDS_ON].start ? head[DEPENDS_ON].start - row->text.start : 0;
-	row->literal = !p->scan.exotic;
+	for (int field = 0; field < FIELDS; field++)
+		row->outline.starts[field] =
+			head[field].start ? (guint)(head[field].start - row->text.start) : 0;
+	row->outline.literal = !p->scan.exotic && !p->scan.problem;
 	board->last_order = MAX(board->last_order, gist->order);
 }
 
@@ -120,7 +122,6 @@ void rows_skim(struct board *board, struct row *row)
 
 	scan_pick(&p.scan, &p.picker, head);
 	skim(&p, row, head);
-	row->literal &= !p.scan.problem;
 }
 
 static void read_row(struct parser *p, const char *gap)

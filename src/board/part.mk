@@ -8,6 +8,7 @@ libdsh_a_SOURCES += \
 	src/board/edit.h \
 	src/board/export.c \
 	src/board/export.h \
+	src/board/gist.c \
 	src/board/history.c \
 	src/board/history.h \
 	src/board/import.c \

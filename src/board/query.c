@@ -82,10 +82,12 @@ static bool name_matches(const struct query *query, const char *name, const char
 	return query->prefixes ? g_str_has_prefix(folded, wanted) : text_is(folded, wanted);
 }
 
-static bool has_tags(const struct query *query, const struct task *task)
+static bool has_tags(const struct query *query, const struct board *board, size_t row)
 {
-	for (guint i = 0; query->tags && i < query->tags->len; i++) {
-		char **tag = task->tags;
+	g_auto(GStrv) tags = query->tags ? board_tags(board, row) : NULL;
+
+	for (guint i = 0; tags && i < query->tags->len; i++) {
+		char **tag = tags;
 		while (*tag && !name_matches(query, *tag, query->tags->pdata[i]))
 			tag++;
 		if (!*tag)
@@ -94,34 +96,23 @@ static bool has_tags(const struct query *query, const struct task *task)
 	return true;
 }
 
-static bool has_assignee(const struct query *query, const struct task *task)
+static bool has_assignee(const struct query *query, const struct board *board, size_t row)
 {
-	for (guint i = 0; query->assignees && task->assignee && i < query->assignees->len; i++)
-		if (name_matches(query, task->assignee, query->assignees->pdata[i]))
+	g_autofree char *assignee = query->assignees ? board_assignee(board, row) : NULL;
+
+	for (guint i = 0; assignee && i < query->assignees->len; i++)
+		if (name_matches(query, assignee, query->assignees->pdata[i]))
 			return true;
 	return !query->assignees;
 }
 
 static bool has_words(const struct query *query, const struct board *board, size_t row)
 {
-	for (guint i = 0; query->words && i < query->words->len; i++) {
-		const char *word = query->words->pdata[i];
-		if (!(board_may_hold(board, row, word) &&
-		      strstr(task_folded(board_at(board, row)), word)) &&
-		    g_ascii_strcasecmp(board_id_at(board, row), word) != 0)
+	for (guint i = 0; query->words && i < query->words->len; i++)
+		if (!board_holds(board, row, query->words->pdata[i]) &&
+		    g_ascii_strcasecmp(board_id_at(board, row), query->words->pdata[i]) != 0)
 			return false;
-	}
 	return true;
-}
-
-static bool has_names(const struct query *query, const struct board *board, size_t row)
-{
-	if (!query->tags && !query->assignees)
-		return true;
-	for (guint i = 0; query->tags && i < query->tags->len; i++)
-		if (!board_may_hold(board, row, query->tags->pdata[i]))
-			return false;
-	return has_assignee(query, board_at(board, row)) && has_tags(query, board_at(board, row));
 }
 
 const struct task *query_waits_on(const struct board *board, const struct task *task)
@@ -177,17 +168,8 @@ bool query_matches(const struct query *query, const struct board *board, size_t 
 	       (!query->plan || text_is(query->plan, gist->plan)) &&
 	       (!query->ready ||
 		(gist->status == STATUS_TODO && !query_waits_on(board, board_at(board, row)))) &&
-	       has_words(query, board, row) && has_names(query, board, row);
-}
-
-static int by_place(const void *left, const void *right, void *board)
-{
-	const struct gist *a = board_gist(board, *(const guint *)left);
-	const struct gist *b = board_gist(board, *(const guint *)right);
-
-	if (a->status != b->status)
-		return (int)a->status - (int)b->status;
-	return (a->order > b->order) - (a->order < b->order);
+	       has_words(query, board, row) && has_assignee(query, board, row) &&
+	       has_tags(query, board, row);
 }
 
 GArray *query_rows(const struct query *query, const struct board *board)
@@ -197,7 +179,7 @@ GArray *query_rows(const struct query *query, const struct board *board)
 	for (guint row = 0; row < board_rows(board); row++)
 		if (query_matches(query, board, row))
 			g_array_append_val(rows, row);
-	g_array_sort_with_data(rows, by_place, (struct board *)board);
+	query_sort(board, rows, SORT_BOARD);
 	return rows;
 }
 
@@ -218,31 +200,43 @@ GPtrArray *query_run(const struct query *query, const struct board *board)
 	return query_tasks(board, rows);
 }
 
+static int compare_tasks(const struct task *a, const struct task *b, enum sort sort)
+{
+	if (sort == SORT_TITLE)
+		return strcmp(task_folded(a), task_folded(b));
+	if (sort == SORT_UPDATED)
+		return g_strcmp0(b->updated_at, a->updated_at);
+	if (!a->assignee || !b->assignee)
+		return !a->assignee - !b->assignee;
+	return g_ascii_strcasecmp(a->assignee, b->assignee);
+}
+
+struct sorting {
+	const struct board *board;
+	enum sort sort;
+};
+
 static int compare(const void *left, const void *right, void *data)
 {
-	const struct task *a = *(const struct task *const *)left;
-	const struct task *b = *(const struct task *const *)right;
+	const struct sorting *by = data;
+	const guint x = *(const guint *)left, y = *(const guint *)right;
+	const struct gist *a = board_gist(by->board, x), *b = board_gist(by->board, y);
 
-	switch (*(const enum sort *)data) {
+	switch (by->sort) {
+	case SORT_BOARD:
+		if (a->status != b->status)
+			return (int)a->status - (int)b->status;
+		return (a->order > b->order) - (a->order < b->order);
 	case SORT_ID:
 		return strverscmp(a->id, b->id);
 	case SORT_PRIORITY:
 		return (int)a->priority - (int)b->priority;
-	case SORT_TITLE:
-		return strcmp(task_folded(a), task_folded(b));
-	case SORT_ASSIGNEE:
-		if (!a->assignee || !b->assignee)
-			return !a->assignee - !b->assignee;
-		return g_ascii_strcasecmp(a->assignee, b->assignee);
-	case SORT_UPDATED:
-		return g_strcmp0(b->updated_at, a->updated_at);
 	default:
-		return 0;
+		return compare_tasks(board_at(by->board, x), board_at(by->board, y), by->sort);
 	}
 }
 
-void query_sort(GPtrArray *tasks, enum sort sort)
+void query_sort(const struct board *board, GArray *rows, enum sort sort)
 {
-	if (sort != SORT_BOARD)
-		g_ptr_array_sort_with_data(tasks, compare, &sort);
+	g_array_sort_with_data(rows, compare, &(struct sorting){ board, sort });
 }

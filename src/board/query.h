@@ -20,7 +20,7 @@ void query_add_text(struct query *query, const char *text);
 void query_add_tag(struct query *query, const char *tag);
 void query_add_assignee(struct query *query, const char *name);
 
-/* These two read only the tasks that they cannot judge by their gist. */
+/* These two read a task only where they must. */
 bool query_matches(const struct query *query, const struct board *board, size_t row);
 /* The positions, as guint, of the matching tasks, by column and then in their order. */
 GArray *query_rows(const struct query *query, const struct board *board);
@@ -44,5 +44,5 @@ enum sort {
 	SORT_UPDATED, /* newest first */
 };
 extern const char *const sort_names[]; /* NULL-terminated */
-/* Takes tasks in the board's order, which stays where `sort` sees no difference. */
-void query_sort(GPtrArray *tasks, enum sort sort);
+/* Sorts what query_rows() gave. Stable. */
+void query_sort(const struct board *board, GArray *rows, enum sort sort);

@@ -1,18 +1,30 @@
-/* The inside of a board, for the three files that implement board.h. */
+/* The inside of a board, for the files that implement board.h. */
 #pragma once
 
 #include "board/board.h"
 
 #define MAX_INDENT 8
 
+/* The members that are read without the rest of their row. */
+enum field {
+	FIELD_TITLE,
+	FIELD_NOTES,
+	FIELD_TAGS,
+	FIELD_ASSIGNEE,
+	FIELD_DEPENDS_ON,
+	FIELDS
+};
+
 struct row {
 	struct span text; /* none when removed */
 	struct gist gist; /* without an id when set aside */
 	const char *gap;  /* where the row before it ended in the same text, or NULL */
 	_Atomic(const struct task *) task;
-	guint before;	   /* 1 + the position that it is saved before, or 0 for its own */
-	guint needs : 31;  /* where its dependsOn starts in `text`, or 0 */
-	guint literal : 1; /* its text is ASCII, with no escapes but those that JSON demands */
+	guint before; /* 1 + the position that it is saved before, or 0 for its own */
+	struct outline {
+		guint starts[FIELDS]; /* of each value in `text`, or 0 */
+		bool literal; /* the text is ASCII, with only the escapes that JSON demands */
+	} outline;
 };
 
 struct board {

@@ -87,17 +87,15 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-static bool refresh(struct store *store, GError **err)
+/* Times can miss a change, so here the bytes themselves say whether the cached board will do. */
+static bool reread(struct store *store, const char *path, GError **err)
 {
 	g_autoptr(GBytes) text = NULL;
-	struct stat st = { 0 };
+	struct stat st;
 
-	if ((stat(store->path, &st) == 0 || errno == ENOENT) && store->cached &&
-	    same_file(&st, &store->seen))
-		return true;
-	if (!read_text(store->path, store->text, &text, &st, err))
+	if (!read_text(path, store->text, &text, &st, err))
 		return false;
-	if (!text || text != store->text) {
+	if (!store->cached || text != store->text) {
 		struct board *board = parse(store->path, text, err);
 		if (!board)
 			return false;
@@ -111,12 +109,21 @@ static bool refresh(struct store *store, GError **err)
 	return true;
 }
 
+static bool looks_unchanged(const struct store *store)
+{
+	struct stat st = { 0 };
+
+	return store->cached && (stat(store->path, &st) == 0 || errno == ENOENT) &&
+	       same_file(&st, &store->seen);
+}
+
 const struct board *store_read(struct store *store, GError **err)
 {
 	if (!check_trust(store, err))
 		return NULL;
 	pthread_mutex_lock(&store->lock);
-	const struct board *board = refresh(store, err) ? board_ref(store->cached) : NULL;
+	const bool ok = looks_unchanged(store) || reread(store, store->path, err);
+	const struct board *board = ok ? board_ref(store->cached) : NULL;
 	pthread_mutex_unlock(&store->lock);
 	return board;
 }
@@ -171,28 +178,17 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	return t->lock >= 0;
 }
 
-/* Times can miss a change, so the bytes themselves say whether the cached board will do. */
-static bool reread(struct transaction *t, GError **err)
-{
-	struct store *store = t->store;
-	struct stat st;
-
-	pthread_mutex_lock(&store->lock);
-	g_autoptr(Board) cached = board_ref(store->cached);
-	g_autoptr(GBytes) known = store->text ? g_bytes_ref(store->text) : NULL;
-	pthread_mutex_unlock(&store->lock);
-	if (!read_text(t->path, known, &t->text, &st, err))
-		return false;
-	if (known && t->text == known)
-		t->board = board_fork(cached);
-	else if ((t->board = parse(store->path, t->text, err)))
-		board_inherit(t->board, cached);
-	return t->board != NULL;
-}
-
 bool store_begin(struct store *store, struct transaction *t, GError **err)
 {
-	if (!lock(store, t, err) || !reread(t, err))
+	if (!lock(store, t, err))
+		return false;
+	pthread_mutex_lock(&store->lock);
+	if (reread(store, t->path, err)) {
+		t->board = board_fork(store->cached);
+		t->text = store->text ? g_bytes_ref(store->text) : NULL;
+	}
+	pthread_mutex_unlock(&store->lock);
+	if (!t->board)
 		return false;
 	if (board_read_only(t->board))
 		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,

@@ -168,7 +168,7 @@ static char *split_row(struct span row, struct span values[MEMBERS])
 	return extra ? g_string_free(g_string_append_c(extra, '}'), FALSE) : NULL;
 }
 
-static char *read_name(struct span value)
+char *task_read_name(struct span value)
 {
 	char *text = json_span_text(value);
 
@@ -177,7 +177,7 @@ static char *read_name(struct span value)
 	return text;
 }
 
-static char **read_list(struct span value)
+char **task_read_list(struct span value)
 {
 	if (!value.start)
 		return g_new0(char *, 1);
@@ -188,7 +188,7 @@ static char **read_list(struct span value)
 	GPtrArray *list = g_ptr_array_sized_new(2);
 	struct scan scan = scan_of(value);
 	for (scan_enter(&scan, '['); scan_item(&scan);) {
-		char *text = read_name(scan_value(&scan));
+		char *text = task_read_name(scan_value(&scan));
 		if (text)
 			g_ptr_array_add(list, text);
 	}
@@ -198,7 +198,7 @@ static char **read_list(struct span value)
 
 char **task_read_dependencies(struct span value)
 {
-	char **ids = read_list(value);
+	char **ids = task_read_list(value);
 
 	for (char **id = ids; *id; id++)
 		text_take(id, id_normal(*id, 'T'));
@@ -208,7 +208,7 @@ char **task_read_dependencies(struct span value)
 /* Epoch numbers and other ISO spellings become ours; what is not a date stays as it is. */
 static char *read_time(struct span value)
 {
-	g_autofree char *text = read_name(value);
+	g_autofree char *text = task_read_name(value);
 
 	if (!text || (value.len == sizeof("\"2027-01-02T08:00:00.000Z") && text[10] == 'T'))
 		return g_steal_pointer(&text);
@@ -218,7 +218,7 @@ static char *read_time(struct span value)
 
 static char *read_text(struct span value, const char *fallback)
 {
-	char *text = read_name(value);
+	char *text = task_read_name(value);
 
 	return text ? text : g_strdup(fallback);
 }
@@ -243,17 +243,17 @@ struct task *task_read(struct span row, const char *id)
 
 	*task = (struct task){
 		.id = g_strdup(id),
-		.title = read_text(v[TITLE], TASK_UNTITLED),
+		.title = read_text(v[TITLE], "(untitled)"),
 		.notes = read_text(v[NOTES], ""),
-		.tags = read_list(v[TAGS]),
+		.tags = task_read_list(v[TAGS]),
 		.depends_on = task_read_dependencies(v[DEPENDS_ON]),
-		.assignee = read_name(v[ASSIGNEE]),
+		.assignee = task_read_name(v[ASSIGNEE]),
 		.created_at = read_time(v[CREATED_AT]),
 		.updated_at = read_time(v[UPDATED_AT]),
 		.done_at = read_time(v[DONE_AT]),
-		.created_by = read_name(v[CREATED_BY]),
-		.session_id = read_name(v[SESSION_ID]),
-		.plan = read_name(v[PLAN]),
+		.created_by = task_read_name(v[CREATED_BY]),
+		.session_id = task_read_name(v[SESSION_ID]),
+		.plan = task_read_name(v[PLAN]),
 		.status = status < 0 ? STATUS_TODO : (enum status)status,
 		.priority = priority < 0 ? PRIORITY_P2 : (enum priority)priority,
 		.order = span_number(v[ORDER]),

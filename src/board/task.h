@@ -34,8 +34,6 @@ int priority_of_json(struct span value);
 bool status_parse(const char *word, enum status *status, GError **err);
 bool priority_parse(const char *word, enum priority *priority, GError **err);
 
-#define TASK_UNTITLED "(untitled)"
-
 struct task {
 	char *id, *title, *notes;  /* never NULL */
 	char **tags, **depends_on; /* never NULL */
@@ -54,7 +52,9 @@ struct task {
 
 /* `row` is a checked JSON object. What it lacks, or has wrongly, gets a default. */
 struct task *task_read(struct span row, const char *id);
-/* The ids in a row's dependsOn. Free with g_strfreev(). */
+/* One value as task_read() takes it: a name or NULL, a list, a list of ids. The caller frees. */
+char *task_read_name(struct span value);
+char **task_read_list(struct span value);
 char **task_read_dependencies(struct span value);
 const struct task *task_ref(const struct task *task);
 void task_unref(const struct task *task);

@@ -53,14 +53,6 @@ static void publish(struct follower *f)
 	flag_raise(&f->ready);
 }
 
-/* So that the first letter of a search does not pay for it. The past is left unread. */
-static void warm(const struct board *board)
-{
-	for (size_t row = 0; row < board_rows(board); row++)
-		if (board_gist(board, row) && board_gist(board, row)->status != STATUS_DONE)
-			task_folded(board_at(board, row));
-}
-
 static void *follow(void *data)
 {
 	struct follower *f = data;
@@ -68,7 +60,7 @@ static void *follow(void *data)
 				{ flag_fd(&f->stop), POLLIN, 0 },
 				{ flag_fd(&f->asked), POLLIN, 0 } };
 
-	warm(f->desk->plans->board);
+	board_prepare_search(f->desk->plans->board);
 	for (bool recheck = false; !flag_raised(&f->stop);) {
 		const bool woken = poll(fds, COUNT(fds), recheck ? ENGINE_RECHECK_MS : -1) != 0;
 		const bool asked = flag_raised(&f->asked);
@@ -80,7 +72,7 @@ static void *follow(void *data)
 			  : !engine_lock_is_held(f->desk->workspace))
 			publish(f);
 		if (before != f->desk->plans->board)
-			warm(f->desk->plans->board);
+			board_prepare_search(f->desk->plans->board);
 		recheck = woken && f->scheduled;
 		/* A busy run changes all the time; following it may take a tenth of a core. */
 		if (recheck)

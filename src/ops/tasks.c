@@ -328,10 +328,12 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 	}
 	if (!read_query(&query, args, err) || !reply_read_board(reply, session, err))
 		return false;
+	g_autoptr(GArray) rows = query_rows(&query, reply->board);
+	if (sort != SORT_BOARD)
+		query_sort(reply->board, rows, (enum sort)sort);
 	g_ptr_array_unref(reply->tasks);
-	reply->tasks = query_run(&query, reply->board);
+	reply->tasks = query_tasks(reply->board, rows);
 	reply->form = REPLY_TASKS;
-	query_sort(reply->tasks, (enum sort)sort);
 	return true;
 }
 

@@ -80,8 +80,9 @@ START_TEST(sorts)
 	g_autoptr(NewBoard) board = board_of(sample);
 
 	for (size_t sort = 0; sort < COUNT(orders); sort++) {
-		g_autoptr(GPtrArray) all = query_run(&(struct query){ 0 }, board);
-		query_sort(all, (enum sort)sort);
+		g_autoptr(GArray) rows = query_rows(&(struct query){ 0 }, board);
+		query_sort(board, rows, (enum sort)sort);
+		g_autoptr(GPtrArray) all = query_tasks(board, rows);
 		assert_ids(all, orders[sort]);
 	}
 }
@@ -193,7 +194,7 @@ static char *random_row(GRand *rand, int id)
 	GString *row = g_string_new(NULL);
 
 	g_string_printf(row, "{'id':%d", id);
-	for (int members = g_rand_int_range(rand, 0, 40); members; members--)
+	for (int members = g_rand_int_range(rand, 0, id % 4 ? 6 : 40); members; members--)
 		g_string_append_printf(row, ",'%s':%s%s",
 				       keys[g_rand_int_range(rand, 0, COUNT(keys))],
 				       g_rand_boolean(rand) ? " " : "",
@@ -203,18 +204,21 @@ static char *random_row(GRand *rand, int id)
 
 static void assert_row_agrees_with_its_task(const struct board *board, size_t row)
 {
-	static const char *const words[] = { "ab", "a/b", "a\nb", "a\"b", "untitled", "2", "x" };
+	static const char *const words[] = { "ab", "a/b", "a\nb", "a\"b", "untitled",
+					     "2",  "x",	  "nb",	  "nul",  "," };
 	const struct gist *gist = board_gist(board, row);
 	struct task *task = task_read(board_text_at(board, row), gist->id);
 	g_auto(GStrv) needs = board_dependencies(board, row);
+	g_auto(GStrv) tags = board_tags(board, row);
 
 	ck_assert(gist->status == task->status && gist->priority == task->priority &&
 		  gist->order == task->order && text_is(gist->plan, task->plan));
 	ck_assert(needs ? g_strv_equal(text_list(needs), text_list(task->depends_on))
 			: !*task->depends_on);
 	for (size_t i = 0; i < COUNT(words); i++)
-		ck_assert(board_may_hold(board, row, words[i]) ||
+		ck_assert(!board_holds(board, row, words[i]) ==
 			  !strstr(task_folded(task), words[i]));
+	ck_assert(g_strv_equal(text_list(tags), text_list(task->tags)));
 	task_unref(task);
 }
 
@@ -222,7 +226,6 @@ START_TEST(what_is_known_of_an_unread_row_is_true)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(9);
 	g_autoptr(GString) rows = g_string_new("{'id':'first'}");
-	size_t spared = 0;
 
 	for (int id = 1; id < 500; id++) {
 		g_autofree char *row = random_row(rand, id);
@@ -235,9 +238,7 @@ START_TEST(what_is_known_of_an_unread_row_is_true)
 		board_put_row(fork, board_id_at(board, (size_t)row), span_of(other));
 		assert_row_agrees_with_its_task(board, (size_t)row);
 		assert_row_agrees_with_its_task(fork, (size_t)row);
-		spared += !board_may_hold(board, (size_t)row, "absent");
 	}
-	ck_assert_uint_gt(spared, 20);
 }
 END_TEST
 
@@ -266,8 +267,8 @@ START_TEST(a_word_is_found_at_any_place)
 		for (size_t at = 0; at + 3 <= len; at++) {
 			g_autofree char *text = g_strnfill(len, 'a');
 			memcpy(text + at, (char[]){ 'A', 'b', 'a' }, 3);
-			ck_assert(text_holds_ascii(text, len, "aba") &&
-				  !text_holds_ascii(text, at + 2, "aba"));
+			ck_assert(text_find_ascii(text, len, "aba") == text + at &&
+				  !text_find_ascii(text, at + 2, "aba"));
 		}
 	}
 }
