@@ -313,7 +313,12 @@ static void step_pages(struct app *app, int pages)
 
 static const char *unless_diff(const struct app *app)
 {
-	return rows_of(job_sheet_of(app)) ? NULL : "there is no diff";
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	if (rows_of(sheet))
+		return NULL;
+	return sheet->asking || (sheet->patch_key && !sheet->patch) ? "the diff is still being made"
+								    : "there is no diff";
 }
 
 static void seek(struct app *app, enum patch_kind kind, int step)

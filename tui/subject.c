@@ -60,7 +60,7 @@ static char *describe_passed(const struct job *job)
 		passed += json_bool(check, "pass", false);
 	return checks ? g_strdup_printf("%s%d/%d checks", job->landed ? "accepted, " : "", passed,
 					checks)
-		      : g_strdup(text_or(job->reason, job->landed ? "accepted" : "passed"));
+		      : g_strdup(text_or(job->reason, "passed"));
 }
 
 char *job_describe(const struct app *app, const struct plan_view *plan, const struct job *job)
