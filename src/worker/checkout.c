@@ -302,12 +302,11 @@ static bool stage(struct git git, const cJSON *changes, GError **err)
 static bool index_of_head(const struct vault *vault, const struct git *git, GError **err)
 {
 	g_autofree char *head = checkout_head(vault);
-	g_autofree char *stale = g_strconcat(git->index, ".lock", NULL);
 	g_autofree char *path =
 		git_line(git_run(&(struct git){ git->cwd }, err, "rev-parse",
 				 "--path-format=absolute", "--git-path", "index", NULL));
 
-	unlink(stale);
+	git_unlock_index(git->index);
 	return path && git_copy_index(path, git->index, err) &&
 	       git_ok(head ? git_run(git, err, "read-tree", "--reset", "HEAD", NULL)
 			   : git_run(git, err, "read-tree", "--empty", NULL));

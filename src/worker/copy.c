@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/file.h>
 
 #define TEMPORARY "temp-"
@@ -27,7 +28,7 @@ struct shelf {
 	GPtrArray *places;
 	char *path;
 	int alive;
-	guint made;
+	atomic_uint made;
 };
 
 struct copy {
@@ -151,6 +152,11 @@ void yard_rescue(const struct yard *yard, const char *name)
 		folder_discard(yard->vault, path);
 }
 
+static char *shelf_path(struct shelf *shelf)
+{
+	return g_strdup_printf("%s/%u", shelf->path, ++shelf->made);
+}
+
 /* With no `key` the place is new and not kept. One for other files that nobody uses gives way. */
 static struct place *shelve(const struct yard *yard, const char *key, int most_users)
 {
@@ -168,7 +174,7 @@ static struct place *shelve(const struct yard *yard, const char *key, int most_u
 	if (place)
 		unused = NULL;
 	else
-		place = place_new(g_strdup_printf("%s/%u", shelf->path, ++shelf->made), key);
+		place = place_new(shelf_path(shelf), key);
 	if (key && !place->users++ && !g_ptr_array_find(shelf->places, place, NULL))
 		g_ptr_array_add(shelf->places, place);
 	g_ptr_array_remove(shelf->places, unused);
@@ -280,20 +286,18 @@ static bool run_shell(const struct copy *copy, const char *script, enum shell_fl
 	return true;
 }
 
-static bool furnish(const struct copy *copy, GError **err)
+static struct repository *start_repository(const struct copy *copy, const char *tree, GError **err)
 {
-	const struct vault *vault = copy->yard->vault;
-	const char *path = copy->place->path;
-	g_autofree char *mark = folder_part(path, "furnished");
-	g_auto(GStrv) folders = sealed_folders(copy->place);
+	g_autofree char *dir = shelf_path(copy->yard->shelf);
 
-	if (!folder_add_git(vault, path, copy->order.tree, err) ||
-	    !folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) ||
-	    !file_save(mark, span_of(""), FILE_CACHED, err))
-		return false;
-	if (copy->place->key && copy->order.use == COPY_TO_CHECK && !copy->setup_failed)
-		copy->place->seal = seal_make(folders, mark);
-	return true;
+	return repository_start(copy->yard->vault, dir, tree, err);
+}
+
+static bool equip(const struct copy *copy, struct repository *repository, GError **err)
+{
+	return folder_add_git(copy->place->path, repository, err) &&
+	       folder_add_ignored(copy->yard->vault, copy->place->path,
+				  json_get(copy->order.terms, "copyIgnored"), err);
 }
 
 /*
@@ -305,40 +309,57 @@ static bool make_set_up(struct copy *copy, const char *setup, GError **err)
 	const struct vault *vault = copy->yard->vault;
 	const char *path = copy->place->path, *tree = copy->order.tree;
 	g_autofree char *first = copy->order.network ? g_strdup(tree) : vault_snapshot(vault, err);
+	g_autoptr(Repository) repository = first ? start_repository(copy, first, err) : NULL;
 	g_auto(Outcome) outcome = { 0 };
 
-	if (!first || !folder_start(vault, path, first, err) ||
-	    !folder_add_git(vault, path, first, err) ||
-	    !folder_add_ignored(vault, path, json_get(copy->order.terms, "copyIgnored"), err) ||
-	    !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
+	if (!repository || !folder_start(vault, path, first, err) ||
+	    !equip(copy, repository, err) || !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
 		return false;
 	copy->setup_failed = !outcome_passed(&outcome);
 	return (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
 	       folder_finish(vault, path, tree, err);
 }
 
-const char *copy_folder(struct copy *copy, GError **err)
+/* This and furnish() need the place's lock. */
+static bool make(struct copy *copy, GError **err)
 {
 	struct place *place = copy->place;
 	const char *setup =
 		copy->order.use == COPY_TO_READ ? NULL : json_string(copy->order.terms, "setup");
 
-	pthread_mutex_lock(&place->lock);
 	if (!place->made)
 		place->made = setup ? make_set_up(copy, setup, err)
 				    : folder_make(copy->yard->vault, place->path, copy->order.tree,
 						  FOLDER_REUSED, err);
-	const bool made = place->made;
-	pthread_mutex_unlock(&place->lock);
-	return made ? place->files : NULL;
+	return place->made;
+}
+
+static bool furnish(struct copy *copy, GError **err)
+{
+	g_autofree char *mark = folder_part(copy->place->path, "furnished");
+	g_auto(GStrv) folders = sealed_folders(copy->place);
+	g_autoptr(Repository) repository = start_repository(copy, copy->order.tree, err);
+
+	if (!repository || !make(copy, err) || !equip(copy, repository, err) ||
+	    !file_save(mark, span_of(""), FILE_CACHED, err))
+		return false;
+	if (copy->place->key && copy->order.use == COPY_TO_CHECK && !copy->setup_failed)
+		copy->place->seal = seal_make(folders, mark);
+	return true;
+}
+
+const char *copy_folder(struct copy *copy, GError **err)
+{
+	pthread_mutex_lock(&copy->place->lock);
+	const bool made = make(copy, err);
+	pthread_mutex_unlock(&copy->place->lock);
+	return made ? copy->place->files : NULL;
 }
 
 bool copy_furnish(struct copy *copy, struct cell *cell, GError **err)
 {
 	struct place *place = copy->place;
 
-	if (!copy_folder(copy, err))
-		return false;
 	pthread_mutex_lock(&place->lock);
 	place->furnished = place->furnished || furnish(copy, err);
 	const bool furnished = place->furnished;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "plan/scope.h"
+#include "worker/slices.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -83,8 +84,9 @@ static bool check_out(const struct vault *vault, const char *path, const char *t
 	g_autofree char *index = folder_part(path, "index");
 	const struct git git = { files, vault->dir, files, index };
 
-	return file_make_folder(files, 0700, err) &&
-	       git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
+	if (file_exists(path))
+		return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
+	return file_make_folder(files, 0700, err) && slices_check_out(git, tree, err);
 }
 
 static bool start_fresh(const struct vault *vault, const char *path, const char *tree, GError **err)
@@ -150,32 +152,59 @@ void folder_discard(const struct vault *vault, const char *path)
 	file_remove_tree(path);
 }
 
-/* It is built beside the files and moved in, so nothing that a worker left there is followed. */
-bool folder_add_git(const struct vault *vault, const char *path, const char *tree, GError **err)
+struct repository {
+	char *dir, *line; /* its commit's id */
+	struct errand *packing;
+};
+
+struct repository *repository_start(const struct vault *vault, const char *dir, const char *tree,
+				    GError **err)
 {
 	static const char config[] = "[core]\n\trepositoryformatversion = 0\n"
 				     "[user]\n\tname = worker\n\temail = worker@localhost\n";
-	g_autofree char *dir = folder_part(path, "git");
-	g_autofree char *place = folder_part(path, "files/.git");
 	g_autofree char *packs = folder_part(dir, "objects/pack");
 	g_autofree char *pack = folder_part(packs, "pack");
-	g_autofree char *index_path = folder_part(path, "index");
 	g_autofree char *commit = vault_commit(vault, tree, NULL, err);
 	g_autofree char *line = g_strconcat(commit, "\n", NULL);
-	g_autofree char *index = folder_part(dir, "index");
-	const struct git git = { vault->dir, vault->dir, .input = span_of(line) };
 
-	file_remove_tree(dir);
+	if (!commit || !file_make_folder(packs, 0700, err) ||
+	    !put(dir, "config", span_of(config), err) ||
+	    !put(dir, "info/attributes", span_of(VAULT_ATTRIBUTES), err) ||
+	    !put(dir, "HEAD", span_of("ref: refs/heads/work\n"), err) ||
+	    !put(dir, "refs/heads/work", span_of(line), err))
+		return NULL;
+
+	struct repository *repository = g_new(struct repository, 1);
+	*repository = (struct repository){ g_strdup(dir), g_steal_pointer(&line) };
+	repository->packing =
+		git_start(&(struct git){ vault->dir, vault->dir, .input = span_of(repository->line) },
+			  (const char *[]){ "-c", "core.fsync=none", "pack-objects", "--revs", "-q",
+					    "--window=0", "--compression=0", pack, NULL });
+	return repository;
+}
+
+void repository_free(struct repository *repository)
+{
+	if (!repository)
+		return;
+	if (repository->packing)
+		git_ok(git_finish(repository->packing, NULL));
+	file_remove_tree(repository->dir);
+	g_free(repository->dir);
+	g_free(repository->line);
+	g_free(repository);
+}
+
+bool folder_add_git(const char *path, struct repository *repository, GError **err)
+{
+	g_autofree char *place = folder_part(path, "files/.git");
+	g_autofree char *ours = folder_part(path, "index");
+	g_autofree char *theirs = folder_part(repository->dir, "index");
+
 	file_remove_tree(place);
-	return commit && file_make_folder(packs, 0700, err) &&
-	       put(dir, "config", span_of(config), err) &&
-	       put(dir, "info/attributes", span_of(VAULT_ATTRIBUTES), err) &&
-	       put(dir, "HEAD", span_of("ref: refs/heads/work\n"), err) &&
-	       put(dir, "refs/heads/work", span_of(line), err) &&
-	       git_copy_index(index_path, index, err) &&
-	       git_ok(git_run(&git, err, "-c", "core.fsync=none", "pack-objects", "--revs", "-q",
-			      "--window=0", "--compression=0", pack, NULL)) &&
-	       (rename(dir, place) == 0 || fail_errno(err, "cannot make %s", place));
+	return git_copy_index(ours, theirs, err) &&
+	       git_ok(git_finish(g_steal_pointer(&repository->packing), err)) &&
+	       (rename(repository->dir, place) == 0 || fail_errno(err, "cannot make %s", place));
 }
 
 /* Neither side may lead through a symlink, or cp would read or write outside. */
@@ -317,7 +346,7 @@ char *folder_collect(const struct vault *vault, const char *path, const cJSON *b
 	g_autofree char *index = folder_part(path, "index");
 	const struct git git = { files, vault->dir, files, index };
 
-	remove_part(path, "index.lock");
+	git_unlock_index(index);
 	scrub(files, REPOSITORIES_STAY);
 	g_autoptr(GPtrArray) copied = copied_in(&git, brought);
 	g_autoptr(GString) found = update_known(&git, err) ? list_new(&git, copied, err) : NULL;

@@ -27,8 +27,17 @@ char *folder_origin(const char *path);
 /* Keeps its files as a spare if there is room for one, and removes the rest. */
 void folder_discard(const struct vault *vault, const char *path);
 
-/* A throwaway .git that holds `tree` as its one commit, and nothing of the user's history. */
-bool folder_add_git(const struct vault *vault, const char *path, const char *tree, GError **err);
+/*
+ * A throwaway .git that holds `tree` as its one commit, and nothing of the user's history. It is
+ * built in the new folder `dir` while the files are made, and then moved in, so nothing that a
+ * worker left among them is followed.
+ */
+struct repository *repository_start(const struct vault *vault, const char *dir, const char *tree,
+				    GError **err);
+void repository_free(struct repository *repository);
+AUTOPTR(Repository, repository, repository_free)
+bool folder_add_git(const char *path, struct repository *repository, GError **err);
+
 bool folder_add_ignored(const struct vault *vault, const char *path, const cJSON *paths,
 			GError **err);
 

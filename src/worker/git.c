@@ -4,6 +4,8 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
 
 static void add_variable(GStrvBuilder *env, const char *name, const char *value)
 {
@@ -87,6 +89,43 @@ GString *git_run(const struct git *git, GError **err, ...)
 	return git_runv(git, (const char *const *)args->pdata, err);
 }
 
+struct errand {
+	struct git git;
+	char **args;
+	pthread_t thread;
+	GString *out;
+	GError *error;
+};
+
+static void *run_errand(void *data)
+{
+	struct errand *errand = data;
+
+	errand->out = git_runv(&errand->git, text_list(errand->args), &errand->error);
+	return NULL;
+}
+
+struct errand *git_start(const struct git *git, const char *const *args)
+{
+	struct errand *errand = g_new(struct errand, 1);
+
+	*errand = (struct errand){ *git, g_strdupv((char **)args) };
+	if (pthread_create(&errand->thread, NULL, run_errand, errand) != 0)
+		g_error("out of threads");
+	return errand;
+}
+
+GString *git_finish(struct errand *errand, GError **err)
+{
+	g_autofree struct errand *owned = errand;
+
+	pthread_join(owned->thread, NULL);
+	g_strfreev(owned->args);
+	if (owned->error)
+		g_propagate_error(err, owned->error);
+	return owned->out;
+}
+
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err)
 {
 	git.input = (struct span){ paths->str, paths->len };
@@ -101,9 +140,27 @@ bool git_copy_index(const char *from, const char *to, GError **err)
 	if (stat(from, &st) != 0)
 		return fail_errno(err, "cannot read %s", from);
 	g_autoptr(GBytes) index = file_read(from, G_MAXINT, err);
-	return index && file_save(to, span_of_bytes(index), FILE_CACHED, err) &&
-	       (utimensat(AT_FDCWD, to, (struct timespec[]){ st.st_atim, st.st_mtim }, 0) == 0 ||
-		fail_errno(err, "cannot write %s", to));
+	return index && git_save_index(to, span_of_bytes(index), st.st_mtim, err);
+}
+
+bool git_save_index(const char *path, struct span content, struct timespec time, GError **err)
+{
+	return file_save(path, content, FILE_CACHED, err) &&
+	       (utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, 0) == 0 ||
+		fail_errno(err, "cannot write %s", path));
+}
+
+void git_unlock_index(const char *path)
+{
+	g_autofree char *lock = g_strconcat(path, ".lock", NULL);
+
+	unlink(lock);
+}
+
+void git_forget_index(const char *path)
+{
+	git_unlock_index(path);
+	unlink(path);
 }
 
 char *git_line(GString *output)

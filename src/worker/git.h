@@ -19,11 +19,19 @@ struct git {
 GString *git_run(const struct git *git, GError **err, ...) G_GNUC_NULL_TERMINATED;
 GString *git_runv(const struct git *git, const char *const *args, GError **err);
 
+/* git_runv() beside the caller, who keeps what `git` points to until git_finish(). */
+struct errand *git_start(const struct git *git, const char *const *args);
+GString *git_finish(struct errand *errand, GError **err);
+
 /* `how` is --add or --force-remove, and `paths` a list of items, which may be empty. */
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err);
 
-/* Keeps its time, by which git knows the files that may have changed as it was written. */
+/* An index's time tells git which files may have changed as it was written, so a copy keeps it. */
 bool git_copy_index(const char *from, const char *to, GError **err);
+bool git_save_index(const char *path, struct span content, struct timespec time, GError **err);
+/* For one of our own that no git is using: removes a killed git's lock, or that and the index. */
+void git_unlock_index(const char *path);
+void git_forget_index(const char *path);
 
 /* The first line of an output, which it frees. Takes NULL. */
 char *git_line(GString *output);

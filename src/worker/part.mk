@@ -23,6 +23,8 @@ libdsh_a_SOURCES += \
 	src/worker/seal.h \
 	src/worker/secrets.c \
 	src/worker/secrets.h \
+	src/worker/slices.c \
+	src/worker/slices.h \
 	src/worker/snapshot.c \
 	src/worker/sse.c \
 	src/worker/sse.h \

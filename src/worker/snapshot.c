@@ -4,6 +4,7 @@
 #include "base/data.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "worker/slices.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -13,8 +14,9 @@
 struct choice {
 	int root;
 	GPtrArray *ours; /* paths, from the root, of our own files and folders inside it */
+	GHashTable *unchanged; /* since the last snapshot; the paths are borrowed */
 	GHashTable *chosen;
-	GString *list;
+	GPtrArray *news; /* those chosen that git must read; borrowed from `chosen` */
 	char *folder; /* that of the last file, which is open as `parent` */
 	int parent;
 };
@@ -78,60 +80,93 @@ static int parent_of(struct choice *c, const char *path)
 	return c->parent;
 }
 
-static void choose(struct choice *c, const char *path)
+/* False if it is no file. */
+static bool choose(struct choice *c, const char *path)
 {
+	const bool unchanged = g_hash_table_contains(c->unchanged, path);
+
 	for (guint i = 0; i < c->ours->len; i++)
 		if (file_is_within(path, c->ours->pdata[i]))
-			return;
-	if (strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP))
-		return;
+			return true;
+	if (strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP) ||
+	    g_hash_table_contains(c->chosen, path))
+		return true;
 	/* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
-	if (is_file_in(parent_of(c, path), path) && g_hash_table_add(c->chosen, g_strdup(path)))
-		git_add_item(c->list, path);
+	if (!unchanged && !is_file_in(parent_of(c, path), path))
+		return false;
+	char *own = g_strdup(path);
+	g_hash_table_add(c->chosen, own);
+	if (!unchanged)
+		g_ptr_array_add(c->news, own);
+	return true;
 }
+
+static const char *const list_files[] = { "ls-files", "-z",	  "-t",
+					  "--cached", "--others", "--exclude-standard",
+					  NULL };
 
 /* A submodule, or a repository that just lies there, is taken as its files. */
-static bool choose_in(struct choice *c, const struct git *git, const char *prefix, GError **err)
+static bool choose_from(struct choice *c, const GString *listing, const char *folder,
+			const char *prefix, GError **err)
 {
-	g_autoptr(GString) said = git_run(git, err, "ls-files", "-z", "-t", "--cached", "--others",
-					  "--exclude-standard", NULL);
-
-	for (const char *item = NULL; said && git_next(said, &item);) {
+	for (const char *item = NULL; listing && git_next(listing, &item);) {
 		g_autofree char *path = g_build_filename(prefix, item + 2, NULL);
-		const guint before = g_hash_table_size(c->chosen);
-		if (*item == '?' && has_secret_name(path))
+		if ((*item == '?' && has_secret_name(path)) || choose(c, path))
 			continue;
-		choose(c, path);
-		if (before < g_hash_table_size(c->chosen))
-			continue;
-		g_autofree char *inner = g_build_filename(git->cwd, item + 2, NULL);
+		g_autofree char *inner = g_build_filename(folder, item + 2, NULL);
 		g_autofree char *mark = g_build_filename(inner, ".git", NULL);
-		if (file_exists(mark) && !g_file_test(inner, G_FILE_TEST_IS_SYMLINK) &&
-		    !choose_in(c, &(struct git){ inner }, path, err))
+		if (!file_exists(mark) || g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
+			continue;
+		g_autoptr(GString) more = git_runv(&(struct git){ inner }, list_files, err);
+		if (!choose_from(c, more, inner, path, err))
 			return false;
 	}
-	return said != NULL;
+	return listing != NULL;
 }
 
-static bool forget_others(const struct choice *c, struct git git, GError **err)
+/* Gives the paths of the last snapshot, which `unchanged` then borrows. */
+static GString *recall(struct choice *c, const struct git *git, GError **err)
 {
-	g_autoptr(GString) known = file_exists(git.index)
-					   ? git_run(&git, err, "ls-files", "-z", NULL)
-					   : g_string_new(NULL);
+	if (!file_exists(git->index))
+		return g_string_new(NULL);
+
+	struct errand *comparing =
+		git_start(git, (const char *[]){ "diff-files", "-z", "--name-only", NULL });
+	g_autoptr(GString) known = git_run(git, err, "ls-files", "-z", NULL);
+	for (const char *path = NULL; known && git_next(known, &path);)
+		g_hash_table_add(c->unchanged, (char *)path);
+	g_autoptr(GString) changed = git_finish(comparing, known ? err : NULL);
+	for (const char *path = NULL; changed && git_next(changed, &path);)
+		g_hash_table_remove(c->unchanged, path);
+	return changed ? g_steal_pointer(&known) : NULL;
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static GString *sorted_list(GPtrArray *paths)
+{
+	GString *list = g_string_new(NULL);
+
+	g_ptr_array_sort(paths, by_path);
+	for (guint i = 0; i < paths->len; i++)
+		git_add_item(list, paths->pdata[i]);
+	return list;
+}
+
+static char *write_tree(const struct choice *c, struct git git, const GString *known, GError **err)
+{
+	g_autoptr(GString) news = sorted_list(c->news);
 	g_autoptr(GString) gone = g_string_new(NULL);
 
-	for (const char *path = NULL; known && git_next(known, &path);)
+	for (const char *path = NULL; git_next(known, &path);)
 		if (!g_hash_table_contains(c->chosen, path))
 			git_add_item(gone, path);
-	return known && git_update_index(git, "--force-remove", gone, err);
-}
-
-static char *write_tree(const struct choice *c, struct git git, GError **err)
-{
-	g_autofree char *stale = g_strconcat(git.index, ".lock", NULL);
-
-	unlink(stale);
-	if (!forget_others(c, git, err) || !git_update_index(git, "--add", c->list, err))
+	git_unlock_index(git.index);
+	if (!git_update_index(git, "--force-remove", gone, err) ||
+	    !git_update_index(git, "--add", news, err))
 		return NULL;
 	return git_line(git_run(&git, err, "write-tree", NULL));
 }
@@ -146,11 +181,14 @@ static char *write_first_tree(const struct vault *vault, const struct choice *c,
 	const char *index = git.index;
 	g_autofree char *draft = g_strconcat(index, ".new", NULL);
 	g_autofree char *pack = g_build_filename(vault->dir, "objects/pack/pack", NULL);
+	g_autoptr(GString) news = sorted_list(c->news);
 
-	unlink(draft);
+	git_forget_index(draft);
 	git.index = draft;
 	git.borrows = vault->objects;
-	g_autofree char *tree = write_tree(c, git, err);
+	g_autofree char *tree = slices_add(git, news, err)
+					? git_line(git_run(&git, err, "write-tree", NULL))
+					: NULL;
 	g_autofree char *line = g_strconcat(tree, "\n", NULL);
 	git.input = span_of(line);
 	if (!tree ||
@@ -160,36 +198,54 @@ static char *write_first_tree(const struct vault *vault, const struct choice *c,
 	return g_steal_pointer(&tree);
 }
 
-char *vault_snapshot_locked(const struct vault *vault, GError **err)
+static void choice_init(struct choice *c, const struct workspace *w)
 {
-	const struct workspace *w = vault->workspace;
-	autofd int root = open(w->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GString) list = g_string_new(NULL);
 	g_autofree char *store = store_real_path(w->store);
 	g_autofree char *config = config_user_path("");
 	g_autofree char *states = g_path_get_dirname(w->state);
+
+	*c = (struct choice){ open(w->root, O_PATH | O_DIRECTORY | O_CLOEXEC),
+			      g_ptr_array_new_with_free_func(g_free),
+			      g_hash_table_new(g_str_hash, g_str_equal),
+			      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+			      g_ptr_array_new(),
+			      .parent = -1 };
+	g_ptr_array_add(c->ours, g_strdup(".dsh"));
+	exclude(c, w->root, store);
+	exclude(c, w->root, config);
+	exclude(c, w->root, states);
+}
+
+static void choice_clear(struct choice *c)
+{
+	file_close(&c->root);
+	g_ptr_array_unref(c->ours);
+	g_hash_table_unref(c->unchanged);
+	g_hash_table_unref(c->chosen);
+	g_ptr_array_unref(c->news);
+	g_free(c->folder);
+	file_close(&c->parent);
+}
+AUTOCLEAR(Choice, choice, choice_clear)
+
+char *vault_snapshot_locked(const struct vault *vault, GError **err)
+{
+	const char *root = vault->workspace->root;
 	g_autofree char *no_index = g_build_filename(vault->dir, "no-index", NULL);
-	const struct git lister = vault->top
-					  ? (struct git){ w->root }
-					  : (struct git){ w->root, vault->dir, w->root, no_index };
-	struct choice c = { root, ours, chosen, list, .parent = -1 };
+	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
+	const struct git lister = vault->top ? (struct git){ root }
+					     : (struct git){ root, vault->dir, root, no_index };
+	const struct git writer = { root, vault->dir, root, index };
+	struct errand *listing = git_start(&lister, list_files);
+	g_auto(Choice) c;
 
-	g_ptr_array_add(ours, g_strdup(".dsh"));
-	exclude(&c, w->root, store);
-	exclude(&c, w->root, config);
-	exclude(&c, w->root, states);
-	const bool listed = choose_in(&c, &lister, "", err);
-	file_close(&c.parent);
-	g_free(c.folder);
-	if (!listed)
+	choice_init(&c, vault->workspace);
+	g_autoptr(GString) known = recall(&c, &writer, err);
+	g_autoptr(GString) listed = git_finish(listing, known ? err : NULL);
+	if (!known || !choose_from(&c, listed, root, "", err))
 		return NULL;
-
-	g_autofree char *index = g_build_filename(vault->dir, "snapshot-index", NULL);
-	const struct git writer = { w->root, vault->dir, w->root, index };
-	return vault->objects && !file_exists(index) ? write_first_tree(vault, &c, writer, err)
-						     : write_tree(&c, writer, err);
+	return known->len ? write_tree(&c, writer, known, err)
+			  : write_first_tree(vault, &c, writer, err);
 }
 
 char *vault_snapshot(const struct vault *vault, GError **err)

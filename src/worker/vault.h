@@ -10,6 +10,7 @@
 #include "worker/git.h"
 
 #define VAULT_LANDING_TEMP ".dshboard-landing" /* never part of a snapshot */
+#define VAULT_INDEX "snapshot-index" /* in `dir`: that of the last snapshot */
 #define VAULT_ATTRIBUTES "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n"
 
 struct vault {
