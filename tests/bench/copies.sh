@@ -1,6 +1,6 @@
 #!/bin/sh
 # What isolation costs: 1,000 trivial tasks against xargs on the same sandbox, and a writer's copy
-# of 8,000 files against git worktree add. Medians of three.
+# of 8,000 files against git worktree add, and keys and a stream meanwhile. Medians of three or five.
 # shellcheck source=tests/safety/lib.sh
 . "$DSH_SOURCE/tests/safety/lib.sh"
 # shellcheck source=tests/bench/lib.sh
@@ -12,7 +12,7 @@ now() {
 }
 
 median() {
-	sort -n "$T/$1" | sed -n 2p
+	sort -n "$T/$1" | awk '{ times[NR] = $0 } END { print times[(NR + 1) / 2] }'
 }
 
 # timed NAME COMMAND...
@@ -24,7 +24,8 @@ timed() {
 }
 
 compare() {
-	row "$1" "$(median "$2")" "$(median "$3")" "$(ratio "$(median "$2")" "$(median "$3")")" "$4"
+	row "$1" "$(median "$2")" "$(median "$3")" \
+		"$(awk -v a="$(median "$2")" -v b="$(median "$3")" 'BEGIN { printf "%.2fx", a / b }')" "$4"
 }
 
 # many COUNT FIELDS
@@ -98,7 +99,7 @@ copy() {
 
 # The very first snapshot of a workspace reads every file; for a fresh copy they are known.
 # Nothing is removed between rounds, since new files come slowly where many have just gone.
-for round in 1 2 3; do
+for round in 1 2 3 4 5; do
 	rm -rf .dsh
 	export XDG_STATE_HOME="$T/state$round"
 	sync -f .
@@ -111,3 +112,24 @@ done
 compare 'first copy, 8,000 files' first worktree 1.25x
 compare 'the same, files known' fresh worktree 1.25x
 compare 'later copies' later worktree 0.5x
+
+# Sixteen writers get fresh copies at once, on an open board beside a model that streams.
+# The key ! is answered in the frame that shows what the key before it did.
+rm -rf .dsh
+export XDG_STATE_HOME="$T/state-keys" TERM=xterm-256color
+model <<-'EOF'
+	rules: [{ text: "word ", repeat: 100000, pace: 2000, report: { status: done, summary: Said } }]
+EOF
+printf '%s: 17\n' preferredWorkers maxWorkers maxTotalAgents maxConcurrentAgents maxAwaitingReview | configure
+echo 'allowParallelWrites: true' | configure
+jq -n '{summary: "Copies", tasks: ([{id: "talk", prompt: "Talk"}] +
+	[range(16) | {id: "w\(.)", writeScopes: ["w\(.)"], run: "echo begun; sleep 60"}])}' | approved
+keywatch start 1 '' 'lanes 1/' view 1 "$(printf '\t\t\t')" word key 20 'l!' 'no notices' \
+	stream 10 '' word -- dshboard >"$T/figures"
+[ "$(cat "$(state_folder)"/streams/* | grep -cx obegun)" -lt 8 ] || die 'most copies were ready before the timing was over'
+echo
+row 'while copies are made' 'median ms' 'worst ms' '' target
+# shellcheck disable=SC2046
+row 'key to paint' $(awk '$1 == "key" { print $2, $3 }' "$T/figures") '' '16 ms'
+# shellcheck disable=SC2046
+row "a stream's next paint" $(awk '$1 == "stream" { print $2, $3 }' "$T/figures") '' ''

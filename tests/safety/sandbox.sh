@@ -228,7 +228,7 @@ test_stopping_ends_descendants_and_saves_work() {
 
 test_a_killed_scheduler_leaves_no_process_and_loses_no_work() {
 	project
-	background sh -c 'sleep 999; :' bwrap
+	background sh -c 'while sleep 0.2; do :; done' bwrap
 	bystander=$!
 	task "$writer" "echo half >half.txt; $(stubborn) wait"
 	background dshboard run >/dev/null 2>&1
