@@ -1,6 +1,7 @@
 # Kinds of chat server. An entry under `models` gets the preset that it names, or that its own
 # name or a part of its URL (`urls`) points to. `cap` is the field that limits the answer;
-# `reasoning` is the field in which earlier reasoning is sent back; `probe` asks for its capacity.
+# `reasoning` is the field in which earlier reasoning is sent back; `probe` asks for its capacity;
+# `modelBody` is the `body` that its own `model` needs.
 deepseek:
   urls: [//api.deepseek.com]
   baseUrl: https://api.deepseek.com
@@ -20,7 +21,8 @@ deepseek:
 openai:
   urls: [//api.openai.com]
   baseUrl: https://api.openai.com/v1
-  model: gpt-4.1
+  model: gpt-6-luna
+  modelBody: { reasoning_effort: none } # with reasoning, it refuses tools on this route
   apiKeyEnv: OPENAI_API_KEY
   cap: max_completion_tokens
   limits: *hosted

@@ -78,8 +78,11 @@ static enum chat_result classify(long status, const char *body)
 	return status == 408 || status == 409 || status >= 500 ? CHAT_TRY_AGAIN : CHAT_FAILED;
 }
 
-static char *advice(const struct endpoint *endpoint, long status)
+static char *advice(const struct endpoint *endpoint, long status, const char *said)
 {
+	if (status == 400 && strstr(said, "reasoning_effort"))
+		return g_strdup_printf("; set it under 'body' in the entry of '%s'",
+				       endpoint->name);
 	if ((status == 401 || status == 403) && endpoint->key_variable)
 		return g_strdup_printf("; check the key in %s", endpoint->key_variable);
 	if (status == 401 || status == 403)
@@ -98,7 +101,7 @@ static bool take_error(struct reading *r, long status, const char *body)
 	g_autofree char *said = text_cut(
 		text_or(json_string(error, "message"), text_or(cJSON_GetStringValue(error), body)),
 		(size_t)2 * EXCERPT);
-	g_autofree char *next = advice(r->request->endpoint, code);
+	g_autofree char *next = advice(r->request->endpoint, code, said);
 
 	r->answer->context_size = json_int(error, "n_ctx", 0);
 	if (!status)
@@ -265,6 +268,7 @@ static char *body_of(const struct chat_request *request)
 	const cJSON *settings = request->endpoint->settings;
 	g_autoptr(cJSON) body = json_object("model", request->endpoint->model, NULL);
 
+	json_merge(body, json_get(settings, "modelBody"));
 	json_merge(body, json_get(settings, "body"));
 	json_set_bool(body, "stream", true);
 	json_set(body, "stream_options", cJSON_CreateRaw("{\"include_usage\":true}"));

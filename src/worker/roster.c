@@ -45,6 +45,8 @@ static void add_endpoint(struct roster *roster, const char *name, const cJSON *e
 	e.name = json_string(e.settings, "name");
 	e.base_url = base_of(text_or(json_string(e.settings, "baseUrl"), ""), preset);
 	e.model = text_or(json_string(e.settings, "model"), "default");
+	if (!text_is(e.model, json_string(preset, "model")))
+		json_set(e.settings, "modelBody", NULL);
 	e.key_variable = json_string(e.settings, "apiKeyEnv");
 	config_apply_limits(&e.limits, json_get(preset, "limits"));
 	config_apply_limits(&e.limits, roster->config->given);

@@ -141,6 +141,7 @@ test_presets() {
 	EOF
 	is "$(sent deepseek)" 'max_tokens {"reasoning_content":"Hmm"}'
 	is "$(sent openai)" 'max_completion_tokens {}'
+	is "$(requests '.[0].body.reasoning_effort')" none
 	is "$(sent llama.cpp)" 'max_tokens {"reasoning_content":"Hmm"}'
 	for preset in ollama vllm openrouter; do
 		is "$(sent $preset)" 'max_tokens {"reasoning":"Hmm"}'
