@@ -43,5 +43,7 @@ secretNames:
   [.env, .env.*, "*.env", .envrc, .netrc, .npmrc, .pypirc, .pgpass, .git-credentials, "*.pem", "*.key", "*.p12",
    "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate", id_rsa, id_dsa, id_ecdsa, id_ed25519,
    credentials, credentials.json, secrets.json, secrets.yaml, secrets.yml, secrets.toml,
-   "service-account*.json", "*.ssh/*", "*.aws/*"]
+   "service-account*.json", "client_secret*.json", "*.tfstate.backup", "*.ppk", "*.p8", "*.kdbx",
+   id_ecdsa_sk, id_ed25519_sk, .htpasswd, .dev.vars, .vault-token, kubeconfig, "*.ssh/*", "*.aws/*",
+   "*.kube/*", "*.gnupg/*", "*.docker/config.json"]
 notSecretNames: ["*.example", "*.sample", "*.template"]

@@ -22,6 +22,15 @@ static void add_value(GStrvBuilder *values, const char *variable)
 	add_text(values, variable ? g_getenv(variable) : NULL);
 }
 
+/* As in a proxy's or a database's URL. The password alone may be a common word. */
+static void add_login(GStrvBuilder *values, const GRegex *login, const char *text)
+{
+	g_auto(GStrv) parts = g_regex_split(login, text, 0);
+
+	if (parts[0] && parts[1])
+		add_text(values, parts[1]);
+}
+
 /* A value that is written out in the config counts only if its name says so. */
 static void add_agent(GStrvBuilder *values, const cJSON *agent, const GRegex *secret_name)
 {
@@ -40,6 +49,7 @@ char **secrets_known(const struct config *config)
 {
 	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
 	g_autoptr(GRegex) secret_name = g_regex_new("(KEY|TOKEN|SECRET|PASSWORD)(_|$)", 0, 0, NULL);
+	g_autoptr(GRegex) login = g_regex_new("://([^/:@]*:[^/@]+)@", G_REGEX_RAW, 0, NULL);
 	g_auto(GStrv) names = g_listenv();
 	const cJSON *model, *agent;
 
@@ -48,10 +58,12 @@ char **secrets_known(const struct config *config)
 	cJSON_ArrayForEach(model, json_get(config->tree, "models"))
 		add_value(values, json_string(model, "apiKeyEnv"));
 	add_value(values, json_string(json_get(config->tree, "sync"), "tokenEnv"));
-	for (char **name = names; *name; name++)
+	for (char **name = names; *name; name++) {
+		add_login(values, login, g_getenv(*name));
 		if (g_regex_match(secret_name, *name, 0, NULL) &&
 		    !g_path_is_absolute(g_getenv(*name)))
 			add_value(values, *name);
+	}
 
 	/* One that is a part of another must not be replaced first. */
 	char **all = g_strv_builder_end(values);

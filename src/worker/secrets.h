@@ -3,7 +3,7 @@
 
 #include "base/config.h"
 
-/* The values of the variables that the config names as keys, or whose own names say so. */
+/* Values of variables that the config names as keys or whose names say so, and logins in URLs. */
 char **secrets_known(const struct config *config);
 /* Replaces each in place with "[secret]". `secrets` may be NULL. */
 void secrets_redact(const char *const *secrets, GString *text);
