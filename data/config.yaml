@@ -39,5 +39,6 @@ maxVerifyRetries: 2
 planTimeoutMs: 240000
 stallTimeoutMs: 300000
 commandTimeoutMs: 1800000
+keepDays: 30
 
 sync: { enabled: false, provider: github, labelPrefix: "dsh:" }

@@ -39,6 +39,7 @@ struct config {
 	gint64 min_complexity, max_workers, max_total_agents, aging_ms;
 	struct limits limits;
 	gint64 compaction_chars, max_handoff_chars, max_result_chars;
+	gint64 keep_days;
 	gint64 max_plan_tokens, max_turns, max_awaiting_review, max_retries, max_verify_retries;
 	gint64 plan_timeout_ms, stall_timeout_ms, command_timeout_ms;
 

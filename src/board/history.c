@@ -188,6 +188,24 @@ bool history_last(const char *state, const struct author *author, gint64 since, 
 	return fail(err, ERR_FAILED, "there is nothing to undo");
 }
 
+GHashTable *history_landings(const char *state, GError **err)
+{
+	g_autofree char *path = history_path(state);
+	g_autoptr(GBytes) text =
+		file_exists(path) ? file_read(path, G_MAXINT, err) : g_bytes_new_static("", 0);
+
+	if (!text)
+		return NULL;
+	GHashTable *tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(GStrv) lines = text_split(span_of_bytes(text).start, "\n");
+	for (char **line = lines; *line; line++) {
+		g_autoptr(cJSON) entry = json_parse(span_of(*line), NULL);
+		if (json_string(entry, "landing"))
+			g_hash_table_add(tasks, g_strdup(json_string(entry, "landing")));
+	}
+	return tasks;
+}
+
 void step_clear(struct step *step)
 {
 	cJSON_Delete(step->entry);

@@ -35,6 +35,8 @@ bool history_add(const char *state, const struct author *author, cJSON *changes,
  */
 bool history_last(const char *state, const struct author *author, gint64 since, struct step *step,
 		  GError **err);
+/* The set of tasks whose acceptance is a step, undone or not. */
+GHashTable *history_landings(const char *state, GError **err);
 /* Takes the step back field by field; ERR_CONFLICT if one of them has changed again since. */
 bool history_revert(struct board *board, const struct step *step, GError **err);
 /* Marks it as dealt with, so that the next undo takes the step before. */

@@ -51,7 +51,7 @@ static bool verify_again(struct docket *docket, const struct job *job, const cha
 	g_auto(GStrv) secrets = secrets_known(w->config);
 	g_autofree char *path = journal_stream_path(w, docket->run->name, job->id);
 	g_autoptr(Stream) stream = stream_open(path, text_list(secrets), err);
-	g_autoptr(Yard) yard = stream ? yard_open(w, err) : NULL;
+	g_autoptr(Yard) yard = stream ? yard_open(w, NULL, err) : NULL;
 
 	if (!yard)
 		return false;
@@ -87,11 +87,9 @@ static bool check_verified(const struct job *job, const struct acceptance_order 
 
 static bool shares_a_path(const cJSON *a, const cJSON *b)
 {
-	g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) paths = changes_paths(a, NULL);
 	const cJSON *change;
 
-	cJSON_ArrayForEach(change, a)
-		g_hash_table_add(paths, (char *)json_string(change, "path"));
 	cJSON_ArrayForEach(change, b)
 		if (g_hash_table_contains(paths, json_string(change, "path")))
 			return true;
@@ -126,15 +124,6 @@ static char *commit(const struct vault *vault, const cJSON *landing, const char 
 				NULL);
 }
 
-static void take_back(const struct vault *vault, const cJSON *landing)
-{
-	g_auto(Delivery) reverse = { 0 };
-
-	if (checkout_plan(vault, json_string(landing, "to"), json_string(landing, "from"), &reverse,
-			  NULL))
-		checkout_apply(vault, reverse.changes, NULL);
-}
-
 /* With no `planned` delivery, it finds out what is left to do. The vault is locked. */
 static bool finish(struct docket *docket, const struct vault *vault, const char *id,
 		   const struct delivery *planned, GError **err)
@@ -148,7 +137,7 @@ static bool finish(struct docket *docket, const struct vault *vault, const char 
 				      json_string(landing, "to"), &rest, &error))
 		planned = &rest;
 	if (planned && !checkout_apply(vault, planned->changes, &error))
-		take_back(vault, landing);
+		checkout_take_back(vault, json_string(landing, "from"), json_string(landing, "to"));
 	if (error) {
 		g_autofree char *reason =
 			g_strconcat("could not be brought in: ", error->message, NULL);
@@ -167,11 +156,15 @@ static bool finish(struct docket *docket, const struct vault *vault, const char 
 		FILE_DURABLE, err);
 }
 
-static cJSON *landing_record(const struct vault *vault, const char *id,
-			     const struct delivery *delivery, const char *message)
+/* Its trees get a ref, since undo and recovery need them. */
+static cJSON *landing_record(const struct vault *vault, const struct run *run, const char *id,
+			     const struct delivery *delivery, const char *message, GError **err)
 {
+	g_autofree char *name = g_strdup_printf("%s/%s-landing", run->name, id);
 	g_autofree char *head = checkout_head(vault);
 
+	if (!vault_keep(vault, name, delivery->from, delivery->to, err))
+		return NULL;
 	return json_object("e", "landing", "job", id, "from", delivery->from, "to", delivery->to,
 			   "head", head, "message", message, "noCommit",
 			   checkout_why_no_commit(vault, delivery->changes), NULL);
@@ -207,11 +200,11 @@ static enum progress try_landing(struct desk *desk, struct docket *docket,
 		return UNVERIFIED;
 	}
 	g_autofree char *usual = accept_message(desk->plans->board, &job);
-	return check_verified(&job, order, err) &&
-			       amend_append(docket, &job,
-					    landing_record(vault, job.id, &delivery,
-							   text_or(order->message, usual)),
-					    err) &&
+	cJSON *record = check_verified(&job, order, err)
+				? landing_record(vault, docket->run, job.id, &delivery,
+						 text_or(order->message, usual), err)
+				: NULL;
+	return record && amend_append(docket, &job, record, err) &&
 			       finish(docket, vault, job.id, &delivery, err)
 		       ? LANDED
 		       : REFUSED;
@@ -294,7 +287,9 @@ bool accept_undo(struct docket *docket, const char *id, GError **err)
 	const char *message = json_string(landed, "message");
 	g_autofree char *revert =
 		g_strdup_printf("Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
-	cJSON *record = landing_record(vault, id, &delivery, revert);
+	cJSON *record = landing_record(vault, docket->run, id, &delivery, revert, err);
+	if (!record)
+		return false;
 	json_set_bool(record, "undo", true);
 	if (json_has(landed, "noCommit"))
 		json_set_string(record, "noCommit", "the change itself was not");

@@ -52,13 +52,26 @@ static char *opened_path(const struct docket *docket, const struct job *job)
 	return workspace_path(docket->journal->workspace, "opened/%s.%s", docket->run->name, name);
 }
 
+/* A person's edits get a ref at once, since they may wait long to be taken in. */
+static char *collect_edits(const struct docket *docket, const struct vault *vault,
+			   const struct job *job, const char *origin, GError **err)
+{
+	g_autofree char *path = opened_path(docket, job);
+	g_autofree char *name = g_strdup_printf("%s/%s-edits", docket->run->name, job->id);
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *tree = folder_collect(vault, path, NULL, ignored, err);
+
+	return tree && (text_is(tree, origin) || vault_keep(vault, name, origin, tree, err))
+		       ? g_steal_pointer(&tree)
+		       : NULL;
+}
+
 bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
 		 GError **err)
 {
 	g_autofree char *path = opened_path(docket, job);
 	g_autofree char *origin = folder_origin(path);
-	g_autoptr(cJSON) ignored = cJSON_CreateArray();
-	g_autofree char *tree = origin ? folder_collect(vault, path, NULL, ignored, err) : NULL;
+	g_autofree char *tree = origin ? collect_edits(docket, vault, job, origin, err) : NULL;
 
 	if (origin && !text_is(tree, origin))
 		return tree && fail(err, ERR_FAILED,
@@ -138,14 +151,13 @@ bool accept_take_back(struct docket *docket, const char *id, GError **err)
 					 ? vault_open(docket->journal->workspace, err)
 					 : NULL;
 	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
-	g_autoptr(cJSON) ignored = cJSON_CreateArray();
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
 	g_auto(Blend) merge = { 0 };
 
 	if (!origin)
 		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
 	/* The result may have changed since it was opened. */
-	g_autofree char *edited = folder_collect(vault, path, NULL, ignored, err);
+	g_autofree char *edited = collect_edits(docket, vault, &job, origin, err);
 	if (!edited || !vault_merge(vault, origin, job.tree, edited, &merge, err))
 		return false;
 	if (merge.conflicts)

@@ -135,7 +135,9 @@ static bool make_copy(struct round *round, GError **err)
 	g_autofree char *name = duty_copy_name(a->journal, &a->job);
 	g_autofree char *snapshot = engine_snapshot(a->engine, a->epoch, err);
 
-	round->base = snapshot ? briefing_tree(a->source, work->yard->vault, snapshot, err) : NULL;
+	work->yard = snapshot ? engine_yard(a->engine, err) : NULL;
+	round->base =
+		work->yard ? briefing_tree(a->source, work->yard->vault, snapshot, err) : NULL;
 	round->tree = g_strdup(round->base);
 	if (!round->base || (work->spec->writes && !carry_work(round, name, err)))
 		return false;
@@ -191,8 +193,7 @@ static bool get_ready(struct round *round, GError **err)
 	const bool meeting =
 		work->endpoint && pthread_create(&thread, NULL, meet_endpoint, work) == 0;
 
-	work->yard = engine_yard(round->attempt->engine, err);
-	const bool ok = work->yard && make_copy(round, err);
+	const bool ok = make_copy(round, err);
 	if (meeting)
 		pthread_join(thread, NULL);
 	return ok;

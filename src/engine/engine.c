@@ -6,6 +6,7 @@
 #include "engine/accept.h"
 #include "engine/cards.h"
 #include "engine/follow.h"
+#include "engine/prune.h"
 #include "engine/recovery.h"
 
 #include <poll.h>
@@ -27,7 +28,7 @@ struct yard *engine_yard(struct engine *e, GError **err)
 {
 	pthread_mutex_lock(&e->yard_mutex);
 	if (!e->yard)
-		e->yard = yard_open(e->workspace, err);
+		e->yard = yard_open(e->workspace, NULL, err);
 	struct yard *yard = e->yard;
 	pthread_mutex_unlock(&e->yard_mutex);
 	return yard;
@@ -36,7 +37,10 @@ struct yard *engine_yard(struct engine *e, GError **err)
 char *engine_snapshot(struct engine *e, guint epoch, GError **err)
 {
 	pthread_mutex_lock(&e->yard_mutex);
-	if (!e->snapshot || e->snapshot_epoch < epoch) {
+	if (!e->yard) {
+		e->yard = yard_open(e->workspace, &e->snapshot, err);
+		e->snapshot_epoch = epoch;
+	} else if (!e->snapshot || e->snapshot_epoch < epoch) {
 		text_take(&e->snapshot, vault_snapshot(e->yard->vault, err));
 		e->snapshot_epoch = epoch;
 	}
@@ -97,10 +101,25 @@ static void reap(struct engine *e)
 	pthread_cond_broadcast(&e->granted);
 }
 
+static bool detach(const struct workspace *w, const char **words, GError **err)
+{
+	g_autofree char *self = process_self();
+	g_autofree char *log = workspace_path(w, "detached.log");
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	g_strv_builder_add_many(builder, self, "-C", w->root, w->extra_config ? "--config" : NULL,
+				w->extra_config, NULL);
+	g_strv_builder_addv(builder, words);
+	g_auto(GStrv) argv = g_strv_builder_end(builder);
+	return process_detach(&(struct command){ text_list(argv), "/" }, log, err);
+}
+
 /* What was learnt of the workspace and the servers may not hold for the next work. */
 static void let_go(struct engine *e)
 {
-	if (e->lock.held)
+	const bool held = e->lock.held;
+
+	if (held)
 		sweep(e);
 	g_clear_pointer(&e->yard, yard_free);
 	g_clear_pointer(&e->snapshot, g_free);
@@ -108,6 +127,8 @@ static void let_go(struct engine *e)
 		e->capacity.endpoints[i].limits = roster_endpoint(e->roster, (int)i)->limits;
 	e->probed = 0;
 	engine_lock_release(&e->lock, e->workspace);
+	if (held && prune_is_due(e->workspace))
+		detach(e->workspace, (const char *[]){ "prune", NULL }, NULL);
 }
 
 /* Returns when to look again even if nothing happens, or 0. */
@@ -302,17 +323,5 @@ char *engine_take_trouble(struct engine *e)
 
 bool engine_detach(const struct workspace *w, GError **err)
 {
-	g_autofree char *self = process_self();
-	g_autofree char *log = workspace_path(w, "detached.log");
-	const char *const argv[] = { self,
-				     "-C",
-				     w->root,
-				     "run",
-				     "--started",
-				     "--quiet",
-				     w->extra_config ? "--config" : NULL,
-				     w->extra_config,
-				     NULL };
-
-	return process_detach(&(struct command){ argv, "/" }, log, err);
+	return detach(w, (const char *[]){ "run", "--started", "--quiet", NULL }, err);
 }

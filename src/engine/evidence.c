@@ -60,7 +60,7 @@ static void add_files(cJSON *out, const struct job *job, const char *root)
 {
 	const cJSON *report = json_get(job->result, "report"), *item;
 	g_autoptr(GHashTable) claimed = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) changed = changes_paths(json_get(job->result, "files"), NULL);
 	cJSON *files = cJSON_CreateArray();
 
 	json_set(out, "files", files);
@@ -73,7 +73,6 @@ static void add_files(cJSON *out, const struct job *job, const char *root)
 			      job->spec->run || g_hash_table_contains(claimed, path));
 		json_set_bool(file, "outside", !scope_covers(job->spec->scopes, path));
 		cJSON_AddItemToArray(files, file);
-		g_hash_table_add(changed, (char *)path);
 	}
 	cJSON_ArrayForEach(item, json_get(report, "changedFiles"))
 		if (!g_hash_table_contains(changed, plain_path(item->valuestring, root)))

@@ -51,6 +51,11 @@ char **journal_closed_names(const struct workspace *workspace)
 	return names_in(workspace, "closed");
 }
 
+char *journal_closed_path(const struct workspace *workspace, const char *name)
+{
+	return workspace_path(workspace, "plans/closed/%s" SUFFIX, name);
+}
+
 static char *path_in(const struct journal *j, const char *folder)
 {
 	return workspace_path(j->workspace, "plans/%s/%s" SUFFIX, folder, j->run->name);

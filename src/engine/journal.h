@@ -31,6 +31,7 @@ char *journal_name(const char *plan, const char *created_at);
 /* The names of those in plans/open, and in plans/closed. */
 char **journal_open_names(const struct workspace *workspace);
 char **journal_closed_names(const struct workspace *workspace);
+char *journal_closed_path(const struct workspace *workspace, const char *name);
 
 /* Reads it. It need not exist yet. */
 struct journal *journal_new(const struct workspace *workspace, const char *name);

@@ -31,6 +31,8 @@ libdsh_a_SOURCES += \
 	src/engine/planner.c \
 	src/engine/plans.c \
 	src/engine/plans.h \
+	src/engine/prune.c \
+	src/engine/prune.h \
 	src/engine/recovery.c \
 	src/engine/recovery.h \
 	src/engine/rulebook.c \

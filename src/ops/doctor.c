@@ -179,9 +179,10 @@ static void check_disk(const struct checkup *c)
 	g_autofree char *copies = g_format_size(size_of(c, "copies") + size_of(c, "opened"));
 	g_autofree char *work = g_format_size(size_of(c, "git") + size_of(c, "diffs"));
 	g_autofree char *streams = g_format_size(size_of(c, "streams"));
+	g_autofree char *talk = g_format_size(size_of(c, "conversations") + size_of(c, "agents"));
 
-	checkup_report(c, VERDICT_OK, "copies %s, saved work %s, streams %s", copies, work,
-		       streams);
+	checkup_report(c, VERDICT_OK, "copies %s, saved work %s, streams %s, conversations %s",
+		       copies, work, streams, talk);
 }
 
 static const struct {

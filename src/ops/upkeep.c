@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "engine/prune.h"
 #include "ops/doctor.h"
 
 /* The code ties a yes to the very settings that were shown, whatever the file says by then. */
@@ -77,6 +78,20 @@ static bool doctor(const struct session *session, const cJSON *args, struct repl
 	return true;
 }
 
+static bool prune_plans(const struct session *session, const cJSON *args, struct reply *reply,
+			GError **err)
+{
+	const enum pruning pruning = json_bool(args, "force", false) ? PRUNE_ALL : PRUNE_SPENT;
+
+	if (!prune(session->workspace, pruning, reply->text, err))
+		return false;
+	g_auto(GStrv) lines = text_split(reply->text->str, "\n");
+	reply->json = cJSON_CreateStringArray(text_list(lines), (int)g_strv_length(lines));
+	if (!*lines)
+		reply_notice(reply, "nothing is older than keepDays");
+	return true;
+}
+
 const struct op upkeep_ops[] = {
 	{ "trust", NULL, "Review the workspace's guarded settings, and allow them",
 	  ARGS({ "confirm", .flag = "confirm", .value = "CODE",
@@ -88,5 +103,9 @@ const struct op upkeep_ops[] = {
 	       { "renumber", ARG_FLAG, .flag = "renumber",
 		 .help = "Give new ids to rows with a repeated id or none, as after a merge" }),
 	  .least = ACTOR_SCRIPT, .run = doctor },
+	{ "prune", NULL, "Free the disk that plans use keepDays after their end",
+	  ARGS({ "force", ARG_FLAG, .flag = "force",
+		 .help = "Also remove work that never landed, or that undo would need" }),
+	  .least = ACTOR_SCRIPT, .run = prune_plans },
 	{ 0 },
 };

@@ -16,8 +16,13 @@ AUTOCLEAR(Delivery, delivery, delivery_clear)
  */
 bool checkout_plan(const struct vault *vault, const char *base, const char *tree,
 		   struct delivery *delivery, GError **err);
-/* Replaces each file atomically. After a failure or a kill, planning again gives what is left. */
+/*
+ * Replaces each file atomically, and fails at one that has changed since the plan. After a failure
+ * or a kill, planning again gives what is left.
+ */
 bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **err);
+/* After such a failure, puts back each file that is as in `to`, and leaves any other. */
+void checkout_take_back(const struct vault *vault, const char *from, const char *to);
 
 /* Why a commit of these files would not be ours alone, or NULL. */
 const char *checkout_why_no_commit(const struct vault *vault, const cJSON *changes);

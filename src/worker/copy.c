@@ -80,14 +80,34 @@ static struct shelf *shelf_new(const struct workspace *workspace, GError **err)
 	return shelf;
 }
 
-struct yard *yard_open(const struct workspace *workspace, GError **err)
+static void *open_sandbox(void *data)
+{
+	struct yard *yard = data;
+	GError *error = NULL;
+
+	yard->sandbox = sandbox_new(yard->vault, &error);
+	return error;
+}
+
+struct yard *yard_open(const struct workspace *workspace, char **snapshot, GError **err)
 {
 	g_autoptr(Yard) yard = g_new0(struct yard, 1);
+	pthread_t thread;
+	void *refusal;
 
 	yard->workspace = workspace;
 	if (!(yard->vault = vault_open(workspace, err)) ||
-	    !(yard->sandbox = sandbox_new(yard->vault, err)) ||
 	    !(yard->shelf = shelf_new(workspace, err)))
+		return NULL;
+	if (pthread_create(&thread, NULL, open_sandbox, yard) != 0)
+		g_error("out of threads");
+	g_autofree char *tree = snapshot ? vault_snapshot(yard->vault, err) : NULL;
+	pthread_join(thread, &refusal);
+	if (refusal) {
+		g_clear_error(err);
+		g_propagate_error(err, refusal);
+	}
+	if (refusal || (snapshot && !(*snapshot = g_steal_pointer(&tree))))
 		return NULL;
 	return g_steal_pointer(&yard);
 }

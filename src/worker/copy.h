@@ -14,7 +14,8 @@ struct yard {
 	struct shelf *shelf; /* the shared copies */
 };
 
-struct yard *yard_open(const struct workspace *workspace, GError **err);
+/* With `snapshot`, it also takes one, while the sandbox is tried. */
+struct yard *yard_open(const struct workspace *workspace, char **snapshot, GError **err);
 /* Free its copies first. */
 void yard_free(struct yard *yard);
 AUTOPTR(Yard, yard, yard_free)

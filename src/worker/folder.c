@@ -174,12 +174,14 @@ struct repository *repository_start(const struct vault *vault, const char *dir, 
 	    !put(dir, "refs/heads/work", span_of(line), err))
 		return NULL;
 
+	/* Without --revs, only the commit is packed. */
+	const char *reach = vault_copy_pack(vault, tree, packs) ? NULL : "--revs";
 	struct repository *repository = g_new(struct repository, 1);
 	*repository = (struct repository){ g_strdup(dir), g_steal_pointer(&line) };
-	repository->packing =
-		git_start(&(struct git){ vault->dir, vault->dir, .input = span_of(repository->line) },
-			  (const char *[]){ "-c", "core.fsync=none", "pack-objects", "--revs", "-q",
-					    "--window=0", "--compression=0", pack, NULL });
+	repository->packing = git_start(
+		&(struct git){ vault->dir, vault->dir, .input = span_of(repository->line) },
+		(const char *[]){ "-c", "core.fsync=none", "pack-objects", "-q", "--window=0",
+				  "--compression=0", pack, reach, NULL });
 	return repository;
 }
 

@@ -4,6 +4,7 @@ libdsh_a_SOURCES += \
 	src/worker/chat.h \
 	src/worker/checkout.c \
 	src/worker/checkout.h \
+	src/worker/commit.c \
 	src/worker/conversation.c \
 	src/worker/conversation.h \
 	src/worker/copy.c \

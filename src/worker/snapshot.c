@@ -13,11 +13,11 @@
 
 struct choice {
 	int root;
-	GPtrArray *ours; /* paths, from the root, of our own files and folders inside it */
+	GPtrArray *ours;       /* paths, from the root, of our own files and folders inside it */
 	GHashTable *unchanged; /* since the last snapshot; the paths are borrowed */
 	GHashTable *chosen;
 	GPtrArray *news; /* those chosen that git must read; borrowed from `chosen` */
-	char *folder; /* that of the last file, which is open as `parent` */
+	char *folder;	 /* that of the last file, which is open as `parent` */
 	int parent;
 };
 
@@ -101,9 +101,8 @@ static bool choose(struct choice *c, const char *path)
 	return true;
 }
 
-static const char *const list_files[] = { "ls-files", "-z",	  "-t",
-					  "--cached", "--others", "--exclude-standard",
-					  NULL };
+static const char *const list_files[] = { "ls-files",		"-z", "-t", "--cached", "--others",
+					  "--exclude-standard", NULL };
 
 /* A submodule, or a repository that just lies there, is taken as its files. */
 static bool choose_from(struct choice *c, const GString *listing, const char *folder,
@@ -180,7 +179,6 @@ static char *write_first_tree(const struct vault *vault, const struct choice *c,
 {
 	const char *index = git.index;
 	g_autofree char *draft = g_strconcat(index, ".new", NULL);
-	g_autofree char *pack = g_build_filename(vault->dir, "objects/pack/pack", NULL);
 	g_autoptr(GString) news = sorted_list(c->news);
 
 	git_forget_index(draft);
@@ -190,6 +188,7 @@ static char *write_first_tree(const struct vault *vault, const struct choice *c,
 					? git_line(git_run(&git, err, "write-tree", NULL))
 					: NULL;
 	g_autofree char *line = g_strconcat(tree, "\n", NULL);
+	g_autofree char *pack = g_build_filename(vault->dir, "objects/pack", tree, NULL);
 	git.input = span_of(line);
 	if (!tree ||
 	    !git_ok(git_run(&git, err, "pack-objects", "--revs", "-q", "--window=0", pack, NULL)))

@@ -92,6 +92,22 @@ static struct git bare(const struct vault *vault)
 	return (struct git){ .cwd = vault->dir, .dir = vault->dir };
 }
 
+/* Whether `said` is an output. Where git failed for want of one of these trees, `err` says so. */
+static bool had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
+		      GError **err)
+{
+	struct git git = bare(vault);
+	int missing = 0;
+
+	git.status = &missing;
+	for (size_t i = 0; !said && i < 2 && missing != 1; i++)
+		git_ok(git_run(&git, NULL, "cat-file", "-e", trees[i], NULL));
+	if (missing != 1)
+		return said != NULL;
+	g_clear_error(err);
+	return fail(err, ERR_CONFLICT, "its saved work has been pruned");
+}
+
 char *vault_read(const struct vault *vault, const char *tree, const char *path, size_t limit)
 {
 	g_autofree char *name = g_strdup_printf("%s:%s\n", tree, path);
@@ -110,9 +126,10 @@ char *vault_read(const struct vault *vault, const char *tree, const char *path, 
 char *vault_commit(const struct vault *vault, const char *tree, const char *parent, GError **err)
 {
 	const struct git git = bare(vault);
+	GString *said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
+				parent ? "-p" : NULL, parent, NULL);
 
-	return git_line(git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
-				parent ? "-p" : NULL, parent, NULL));
+	return had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said) : NULL;
 }
 
 bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,
@@ -120,12 +137,43 @@ bool vault_keep(const struct vault *vault, const char *name, const char *base, c
 {
 	g_autofree char *parent = vault_commit(vault, base, NULL, err);
 	g_autofree char *commit = parent ? vault_commit(vault, tree, parent, err) : NULL;
+
+	if (!commit)
+		return false;
 	g_autofree char *safe =
 		g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-/", '_');
-	g_autofree char *path = g_strdup_printf("%s/refs/work/%s-%.12s", vault->dir, safe, tree);
+	g_autofree char *path = g_strdup_printf("%s/refs/work/%s-%.12s", vault->dir, safe, commit);
 	g_autofree char *line = g_strconcat(commit, "\n", NULL);
+	g_autofree char *folder = g_path_get_dirname(path);
+	/* Git takes any other name for a ref, and one left empty by a crash would stop its gc. */
+	g_autofree char *temp = g_strdup_printf("%s.%d.lock", path, (int)gettid());
+	const struct span content = span_of(line);
+	return file_make_folder(folder, 0700, err) &&
+	       file_replace(&(struct replacement){ path, temp, &content, 1, 0600, FILE_DURABLE },
+			    err);
+}
 
-	return commit && file_save(path, span_of(line), FILE_DURABLE, err);
+bool vault_compact(const struct vault *vault, GError **err)
+{
+	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
+
+	return git_ok(git_run(&(struct git){ vault->dir, vault->dir, .index = index }, err, "gc",
+			      "--quiet", "--prune=1.hour.ago", NULL));
+}
+
+bool vault_copy_pack(const struct vault *vault, const char *tree, const char *folder)
+{
+	static const char script[] = "cp --reflink=auto \"$1\"-*.pack \"$1\"-*.idx \"$2\"";
+	g_autofree char *packs = g_build_filename(vault->dir, "objects/pack", NULL);
+	g_auto(GStrv) names = file_list(packs);
+	const char *const argv[] = { "/bin/sh", "-c", script, "sh", tree, folder, NULL };
+	struct exit exit;
+
+	for (char **name = names; *name; name++)
+		if (g_str_has_prefix(*name, tree))
+			return process_run(&(struct command){ argv, packs }, &exit, NULL) &&
+			       !exit.status;
+	return false;
 }
 
 bool vault_merge(const struct vault *vault, const char *base, const char *ours, const char *theirs,
@@ -169,16 +217,20 @@ cJSON *vault_changes(const struct vault *vault, const char *from, const char *to
 	const struct git git = bare(vault);
 	g_autoptr(GString) said = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
 					  "--raw", "--numstat", from, to, NULL);
-	cJSON *list = said ? cJSON_CreateArray() : NULL, *counted = NULL;
+	cJSON *counted = NULL;
+
+	if (!had_trees(vault, said, (const char *[]){ from, to }, err))
+		return NULL;
+	cJSON *list = cJSON_CreateArray();
 
 	/* First ":OLDMODE MODE OLDBLOB BLOB STATUS" and a path for each file, then their counts. */
-	for (const char *item = NULL; said && git_next(said, &item);) {
+	for (const char *item = NULL; git_next(said, &item);) {
 		g_auto(GStrv) words = g_strsplit_set(item + (*item == ':'), " \t", 5);
 		if (*item == ':' && git_next(said, &item)) {
-			const char *blob = words[text_is(words[4], "D") ? 2 : 3];
 			cJSON_AddItemToArray(list, json_object("path", item, "status", words[4],
 							       "oldMode", words[0], "mode",
-							       words[1], "blob", blob, NULL));
+							       words[1], "oldBlob", words[2],
+							       "blob", words[3], NULL));
 		} else if ((counted = counted ? counted->next : list->child)) {
 			json_set_int(counted, "added", g_ascii_strtoll(words[0], NULL, 10));
 			json_set_int(counted, "removed", g_ascii_strtoll(words[1], NULL, 10));
@@ -187,13 +239,31 @@ cJSON *vault_changes(const struct vault *vault, const char *from, const char *to
 	return list;
 }
 
+bool change_is(const cJSON *change, const char *status)
+{
+	return text_is(json_string(change, "status"), status);
+}
+
+GHashTable *changes_paths(const cJSON *changes, const char *status)
+{
+	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, changes)
+		if (!status || change_is(change, status))
+			g_hash_table_add(paths, (char *)json_string(change, "path"));
+	return paths;
+}
+
 bool vault_patch(const struct vault *vault, const char *from, const char *to,
 		 const struct sink *sink, GError **err)
 {
 	struct git git = bare(vault);
 
 	git.sink = sink;
-	return git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from, to, NULL));
+	g_autoptr(GString) said =
+		git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from, to, NULL);
+	return had_trees(vault, said, (const char *[]){ from, to }, err);
 }
 
 struct head {

@@ -10,7 +10,7 @@
 #include "worker/git.h"
 
 #define VAULT_LANDING_TEMP ".dshboard-landing" /* never part of a snapshot */
-#define VAULT_INDEX "snapshot-index" /* in `dir`: that of the last snapshot */
+#define VAULT_INDEX "snapshot-index"	       /* in `dir`: that of the last snapshot */
 #define VAULT_ATTRIBUTES "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n"
 
 struct vault {
@@ -43,6 +43,10 @@ char *vault_commit(const struct vault *vault, const char *tree, const char *pare
 /* Saves work under refs/work/NAME. */
 bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,
 		GError **err);
+/* Repacks, and drops what is over an hour old and in neither saved work nor the last snapshot. */
+bool vault_compact(const struct vault *vault, GError **err);
+/* Copies into `folder` a pack of exactly this tree's objects, if the first snapshot left one. */
+bool vault_copy_pack(const struct vault *vault, const char *tree, const char *folder);
 
 struct blend {
 	char *tree;	 /* with markers where there are conflicts */
@@ -53,11 +57,11 @@ bool vault_merge(const struct vault *vault, const char *base, const char *ours, 
 void blend_clear(struct blend *merge);
 AUTOCLEAR(Blend, blend, blend_clear)
 
-/*
- * [{path, status: A|M|D|T, mode, oldMode, blob, added, removed}]; a rename is a D and an A, and
- * the blob of a D is the one that goes.
- */
+/* [{path, status: A|M|D|T, mode, oldMode, blob, oldBlob, added, removed}], without renames. */
 cJSON *vault_changes(const struct vault *vault, const char *from, const char *to, GError **err);
+bool change_is(const cJSON *change, const char *status);
+/* The set of their paths, which it borrows; with no `status`, of all. */
+GHashTable *changes_paths(const cJSON *changes, const char *status);
 /* The unified diff, into `sink`. */
 bool vault_patch(const struct vault *vault, const char *from, const char *to,
 		 const struct sink *sink, GError **err);

@@ -65,6 +65,25 @@ test_the_users_work_is_neither_lost_nor_committed() {
 	is "$(xargs <a.txt) $(git rev-list --count HEAD)" 'one two three mine later 2'
 }
 
+# Git is asked for the new contents after the merge, and just before they are written.
+test_a_file_that_is_saved_during_the_landing() {
+	project
+	wrap git <<-EOF
+	[ "\$5" != cat-file ] || [ ! -e $T/save ] || { echo mine >>"\$(cat $T/save)" && rm $T/save; }
+	exec "\$real" "\$@"
+	EOF
+	writes 'sed -i s/one/ONE/ a.txt; rm src/b.txt; echo new >z'
+	for file in a.txt src/b.txt z; do
+		echo "$PWD/$file" >"$T/save"
+		exits 1 dshboard accept "$id"
+		has "$said" "$file has just changed"
+		is "$(tail -n 1 "$file") $(dirt | cut -c 4-)" "mine $file"
+		git checkout -q .
+	done
+	rm z
+	dshboard accept "$id"
+}
+
 test_edits_that_git_does_not_watch() {
 	project
 	git update-index --assume-unchanged a.txt

@@ -76,6 +76,14 @@ test_network_only_when_asked() {
 	passes "if $reach; then exit 1; fi"
 }
 
+test_a_proxys_login_stays_out_of_the_log() {
+	project
+	export HTTPS_PROXY="http://me:$key@127.0.0.1:9"
+	passes 'printenv HTTPS_PROXY' 'network: true'
+	logged "$id" 'http://[secret]@127.0.0.1:9'
+	exits 1 grep -r "$key" "$XDG_STATE_HOME"
+}
+
 test_setup_never_runs_a_workers_files() {
 	project
 	echo 'echo user >built' >setup.sh
@@ -307,6 +315,7 @@ test_a_fresh_clone_runs_and_sends_nothing() {
 	mode: auto
 	allowWrites: true
 	sandbox: off
+	keys: { quit: Z, approve: q }
 	sync: { enabled: true, repo: a/b, baseUrl: '$url' }
 	EOF
 	echo '{summary: Read, tasks: [{id: t, title: Read, prompt: Look}]}' | plan 2>/dev/null

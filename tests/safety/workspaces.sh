@@ -142,6 +142,25 @@ test_odd_names() {
 	done
 }
 
+# Enough files for each core to take a slice, in names that git sorts otherwise than by folder.
+test_many_files() {
+	project
+	mkdir -p d/e d.x d-x
+	for folder in . d d/e d.x d-x; do
+		seq 90 | (cd $folder && split -l 1)
+	done
+	ln -s e d/link
+	chmod +x d/xaa
+	git add d.x
+	tree=$(GIT_INDEX_FILE=$T/index sh -c 'git add . && git write-tree')
+	writes "set -e; git fsck; test \$(git write-tree) = $tree; git diff-files --quiet
+		echo 7 >d/e/xaa; rm xab"
+	is "$(result .report.status) $(changes)" 'done M d/e/xaa, D xab'
+	echo 8 >d.x/xaa
+	rm -r d-x
+	passes 'grep 8 d.x/xaa; grep 1 d/e/xaa; test ! -e d-x; git fsck'
+}
+
 test_in_the_home_folder() {
 	echo key >"$HOME/.key"
 	unattended

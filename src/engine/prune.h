@@ -1,0 +1,17 @@
+/*
+ * Removes what plans leave behind, keepDays after they have ended. Journals stay, and so does all
+ * of an open plan. Any process may do this, beside any other.
+ */
+#pragma once
+
+#include "board/workspace.h"
+
+enum pruning {
+	PRUNE_SPENT, /* saved work stays if some of it never landed, or undo may need it */
+	PRUNE_ALL,
+};
+
+/* Says in `told` what became of each plan. It waits for git to repack the vault. */
+bool prune(const struct workspace *workspace, enum pruning pruning, GString *told, GError **err);
+/* True once a week, from a week after the first call. */
+bool prune_is_due(const struct workspace *workspace);

@@ -1,0 +1,86 @@
+#!/bin/sh
+# What is removed after keepDays, and what never is.
+# shellcheck disable=SC2119 source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+
+# age: makes everything in the state folder 40 days old.
+age() {
+	find "$(state_folder)" -exec touch -h -d '40 days ago' {} +
+}
+
+vault() {
+	git --git-dir="$(state_folder)/git" "$@"
+}
+
+plans_with_logs() {
+	find "$(state_folder)/streams" -type f -printf '%f\n' | cut -d . -f 1 | sort | xargs
+}
+
+test_only_spent_things_go_unasked() {
+	project
+	writes 'echo forgotten >f'
+	dshboard accept "$id"
+	rm "$(state_folder)"/board-*/history.jsonl
+	writes 'echo discarded >d'
+	dshboard rm "$plan"
+	writes 'echo waiting >w'
+	echo passing >scratch
+	passes true
+	rm scratch
+	writes 'echo landed >l'
+	echo since >>a.txt
+	dshboard accept "$id"
+	echo again >>a.txt
+	passes true
+	exits 0 dshboard prune
+	is "$(plans_with_logs) / $(saved f)" 'P-1 P-2 P-3 P-4 P-5 P-6 / forgotten'
+
+	passing=$(echo passing | git hash-object --stdin)
+	vault cat-file -e "$passing"
+	age
+	exits 0 dshboard prune
+	has "$said" 'P-1: removed its saved work'
+	has "$said" 'P-2: kept its saved work, which never landed'
+	has "$said" 'P-5: kept its saved work, which is there for undo'
+	is "$(plans_with_logs) $(saved d) $(plan_status P-1)" 'P-3 discarded completed'
+	exits 1 vault cat-file -e "$passing"
+	vault fsck --no-dangling
+	exits 3 dshboard undo # passes over the making of the last plan
+	dshboard undo
+	test ! -e l
+	dshboard accept T-3
+	is "$(cat w)" waiting
+}
+
+test_force_takes_the_rest_and_says_so() {
+	project
+	writes 'echo discarded >d'
+	dshboard rm "$plan"
+	writes 'echo landed >l'
+	dshboard accept "$id"
+	rm l
+	passes true
+	age
+	exits 0 dshboard prune --force
+	has "$said" 'P-1: removed its saved work, which never landed'
+	is "$(vault for-each-ref)" ''
+	exits 3 dshboard diff T-2
+	has "$said" 'has been pruned'
+	exits 3 dshboard undo # passes over the making of the last plan
+	exits 3 dshboard undo
+	has "$said" 'has been pruned'
+	writes 'grep one a.txt'
+}
+
+test_a_scheduler_prunes_once_a_week() {
+	project
+	passes true
+	age
+	# It fails at its last step, so that the test can tell when it is over.
+	echo broken >"$(state_folder)/git/refs/broken"
+	passes true
+	eventually grep -qs 'git gc failed' "$(state_folder)/detached.log"
+	is "$(plans_with_logs) $(find "$(state_folder)/pruned" -mtime +1)" 'P-2 '
+}
+
+run_tests "$@"
