@@ -31,11 +31,11 @@ static char *buffer_new(size_t size)
 	if (size < HUGE_PAGE / 8)
 		return g_malloc(size);
 
-	size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-	char *buffer = aligned_alloc(HUGE_PAGE, size);
+	char *buffer = aligned_alloc(HUGE_PAGE, (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
 	if (!buffer)
 		g_error("out of memory");
-	madvise(buffer, size, MADV_HUGEPAGE);
+	/* A last page that would be mostly empty is left to small ones. */
+	madvise(buffer, MAX((size + HUGE_PAGE / 2) / HUGE_PAGE, 1) * HUGE_PAGE, MADV_HUGEPAGE);
 	return buffer;
 }
 

@@ -211,6 +211,12 @@ static int compare_tasks(const struct task *a, const struct task *b, enum sort s
 	return g_ascii_strcasecmp(a->assignee, b->assignee);
 }
 
+/* What is sorted: a copy of the gist, so that comparing stays within the processor's cache. */
+struct entry {
+	struct gist gist;
+	guint row;
+};
+
 struct sorting {
 	const struct board *board;
 	enum sort sort;
@@ -219,24 +225,33 @@ struct sorting {
 static int compare(const void *left, const void *right, void *data)
 {
 	const struct sorting *by = data;
-	const guint x = *(const guint *)left, y = *(const guint *)right;
-	const struct gist *a = board_gist(by->board, x), *b = board_gist(by->board, y);
+	const struct entry *a = left, *b = right;
 
 	switch (by->sort) {
 	case SORT_BOARD:
-		if (a->status != b->status)
-			return (int)a->status - (int)b->status;
-		return (a->order > b->order) - (a->order < b->order);
+		if (a->gist.status != b->gist.status)
+			return (int)a->gist.status - (int)b->gist.status;
+		return (a->gist.order > b->gist.order) - (a->gist.order < b->gist.order);
 	case SORT_ID:
-		return strverscmp(a->id, b->id);
+		return strverscmp(a->gist.id, b->gist.id);
 	case SORT_PRIORITY:
-		return (int)a->priority - (int)b->priority;
+		return (int)a->gist.priority - (int)b->gist.priority;
 	default:
-		return compare_tasks(board_at(by->board, x), board_at(by->board, y), by->sort);
+		return compare_tasks(board_at(by->board, a->row), board_at(by->board, b->row),
+				     by->sort);
 	}
 }
 
 void query_sort(const struct board *board, GArray *rows, enum sort sort)
 {
-	g_array_sort_with_data(rows, compare, &(struct sorting){ board, sort });
+	g_autoptr(GArray) entries =
+		g_array_sized_new(FALSE, FALSE, sizeof(struct entry), rows->len);
+
+	for (guint i = 0; i < rows->len; i++) {
+		const guint row = g_array_index(rows, guint, i);
+		g_array_append_vals(entries, &(struct entry){ *board_gist(board, row), row }, 1);
+	}
+	g_array_sort_with_data(entries, compare, &(struct sorting){ board, sort });
+	for (guint i = 0; i < rows->len; i++)
+		g_array_index(rows, guint, i) = g_array_index(entries, struct entry, i).row;
 }
