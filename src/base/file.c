@@ -103,17 +103,20 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 	return text;
 }
 
-bool file_holds(int fd, struct span content)
+bool file_holds(int fd, const struct span *parts, size_t nparts)
 {
 	char block[65536];
-	size_t at = 0;
-	ssize_t got;
+	off_t at = 0;
 
-	for (; (got = pread(fd, block, sizeof(block), (off_t)at)) > 0; at += (size_t)got)
-		if ((size_t)got > content.len - at ||
-		    memcmp(block, content.start + at, (size_t)got) != 0)
-			return false;
-	return got == 0 && at == content.len;
+	for (size_t i = 0; i < nparts; i++) {
+		for (size_t done = 0, len; done < parts[i].len; done += len, at += (off_t)len) {
+			len = MIN(parts[i].len - done, sizeof(block));
+			if (pread(fd, block, len, at) != (ssize_t)len ||
+			    memcmp(block, parts[i].start + done, len) != 0)
+				return false;
+		}
+	}
+	return pread(fd, block, 1, at) == 0;
 }
 
 bool file_write_all(int fd, struct span bytes)

@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#define ID_CHUNK 4096
+#define MAX_PATCHES (1 << 20)
+
 static void change_free(void *data)
 {
 	struct change *change = data;
@@ -23,7 +26,7 @@ struct board *rows_new_board(size_t rows)
 		.texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
 		.header = g_string_new(NULL),
 		.rows = g_array_sized_new(FALSE, FALSE, sizeof(struct row), (guint)rows + 1),
-		.ids = g_string_chunk_new(4096),
+		.ids = g_string_chunk_new(ID_CHUNK),
 		.added = g_hash_table_new(g_str_hash, g_str_equal),
 		.notices = g_ptr_array_new_with_free_func(g_free),
 		.changes = g_ptr_array_new_with_free_func(change_free),
@@ -110,6 +113,7 @@ struct board *board_fork(const struct board *board)
 	fork->index = g_hash_table_ref(board->index);
 	g_hash_table_foreach(board->added, add_to_table, fork->added);
 	g_string_assign(fork->header, board->header->str);
+	fork->patches = board->patches + ID_CHUNK;
 	fork->read_only = g_strdup(board->read_only);
 	fork->last_number = board->last_number;
 	fork->last_order = board->last_order;
@@ -117,6 +121,16 @@ struct board *board_fork(const struct board *board)
 	memcpy(fork->status_spelling, board->status_spelling, sizeof(fork->status_spelling));
 	memcpy(fork->priority_spelling, board->priority_spelling, sizeof(fork->priority_spelling));
 	return fork;
+}
+
+struct board *board_as_saved(const struct board *board)
+{
+	if (*board_notices(board) || board->patches > MAX_PATCHES)
+		return NULL;
+	for (guint i = 0; i < board->rows->len; i++)
+		if (!row_at(board, i)->text.start || row_at(board, i)->before)
+			return NULL;
+	return board_fork(board);
 }
 
 void board_inherit(struct board *board, const struct board *older)
@@ -242,6 +256,7 @@ void board_put_row(struct board *board, const char *id, struct span text)
 	record(board, &(struct change){ .id = (char *)row->gist.id }, row->text, text);
 	if (copy)
 		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
+	board->patches += text.len;
 	row->text = span_of(copy);
 	row->gap = NULL;
 	task_unref(atomic_exchange(&row->task, NULL));

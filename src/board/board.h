@@ -20,6 +20,11 @@ struct board *board_parse(GBytes *text, GError **err);
 struct board *board_new(void);
 /* A copy to change. It shares text and tasks, so it is cheap. */
 struct board *board_fork(const struct board *board);
+/*
+ * A fork that stands for the text of board_parts() as board_parse() would, so that a save need not
+ * be parsed back. NULL if rows were removed or moved, or after so many changes that it pays to.
+ */
+struct board *board_as_saved(const struct board *board);
 const struct board *board_ref(const struct board *board);
 void board_unref(const struct board *board);
 typedef const struct board Board;

@@ -30,6 +30,7 @@ struct row {
 struct board {
 	atomic_int refs;
 	GPtrArray *texts; /* the GBytes that rows point into, which forks share */
+	size_t patches;	  /* about how many of their bytes were added since the parsing */
 	GString *header;  /* the file with an empty list of tasks */
 	GArray *rows;
 	GStringChunk *ids; /* of tasks and plans; one of `texts` owns it */

@@ -12,10 +12,10 @@
 
 struct store {
 	char *path, *state;
-	pthread_mutex_t lock; /* over the cache */
+	pthread_mutex_t lock; /* over the rest */
 	const struct board *cached;
-	GBytes *text; /* that it was parsed from, or NULL */
-	struct stat seen;
+	struct stat seen;	   /* of its file; zeroed if there was none */
+	const struct board *saved; /* by our last commit, until the file is seen to change */
 };
 
 struct store *store_new(const char *path, const char *state)
@@ -32,7 +32,7 @@ void store_free(struct store *store)
 	if (!store)
 		return;
 	board_unref(store->cached);
-	g_bytes_unref(store->text);
+	board_unref(store->saved);
 	pthread_mutex_destroy(&store->lock);
 	g_free(store->path);
 	g_free(store->state);
@@ -51,34 +51,57 @@ static bool check_trust(const struct store *store, GError **err)
 				   "run 'dshboard trust' to see where and to allow it");
 }
 
-/* Leaves `text` NULL when there is no file, and shares `known` if that is what it holds. */
-static bool read_text(const char *path, GBytes *known, GBytes **text, struct stat *st, GError **err)
+/* Leaves `fd` at -1 and `st` zeroed when there is no file. */
+static bool open_plain(const char *path, int *fd, struct stat *st, GError **err)
 {
-	autofd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	*st = (struct stat){ 0 };
-	if (fd < 0)
+	if (*fd < 0)
 		return errno == ENOENT || fail_errno(err, "cannot read %s", path);
-	if (fstat(fd, st) != 0 || !S_ISREG(st->st_mode))
-		return fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
-	*text = known && file_holds(fd, span_of_bytes(known))
-			? g_bytes_ref(known)
-			: file_read_fd(fd, path, STORE_MAX_SIZE, err);
-	return *text != NULL;
+	return (fstat(*fd, st) == 0 && S_ISREG(st->st_mode)) ||
+	       fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
 }
 
-static struct board *parse(const char *path, GBytes *text, GError **err)
+/* Leaves `text` NULL when there is no file. */
+static bool read_text(const char *path, GBytes **text, GError **err)
+{
+	autofd int fd = -1;
+	struct stat st;
+
+	return open_plain(path, &fd, &st, err) &&
+	       (fd < 0 || (*text = file_read_fd(fd, path, STORE_MAX_SIZE, err)));
+}
+
+static bool holds(int fd, const struct board *board)
+{
+	g_autoptr(GArray) parts = board ? board_parts(board) : NULL;
+
+	return parts && file_holds(fd, (const struct span *)parts->data, parts->len);
+}
+
+/* Times can miss a change, so the bytes themselves say whether a board in memory will do. */
+static const struct board *board_in(const struct store *store, int fd, GError **err)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!text)
+	if (fd < 0)
 		return board_new();
-	struct board *board = board_parse(text, &error);
-	return board ? board
-		     : fail_null(err, ERR_FAILED,
+	if (holds(fd, store->cached))
+		return board_ref(store->cached);
+	struct board *board = holds(fd, store->saved) ? board_as_saved(store->saved) : NULL;
+	if (board)
+		return board;
+
+	g_autoptr(GBytes) text = file_read_fd(fd, store->path, STORE_MAX_SIZE, err);
+	if (!text)
+		return NULL;
+	if (!(board = board_parse(text, &error)))
+		return fail_null(err, ERR_FAILED,
 				 "%s is damaged at %s. Nothing is saved until you mend it; "
 				 "'dshboard doctor' offers the last good copy",
-				 path, error->message);
+				 store->path, error->message);
+	board_inherit(board, store->cached);
+	return board;
 }
 
 static bool same_file(const struct stat *a, const struct stat *b)
@@ -87,24 +110,19 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* Times can miss a change, so here the bytes themselves say whether the cached board will do. */
 static bool reread(struct store *store, const char *path, GError **err)
 {
-	g_autoptr(GBytes) text = NULL;
+	autofd int fd = -1;
 	struct stat st;
+	const struct board *board =
+		open_plain(path, &fd, &st, err) ? board_in(store, fd, err) : NULL;
 
-	if (!read_text(path, store->text, &text, &st, err))
+	if (!board)
 		return false;
-	if (!store->cached || text != store->text) {
-		struct board *board = parse(store->path, text, err);
-		if (!board)
-			return false;
-		board_inherit(board, store->cached);
-		board_unref(store->cached);
-		g_bytes_unref(store->text);
-		store->cached = board;
-		store->text = g_steal_pointer(&text);
-	}
+	if (board != store->cached)
+		board_unref(g_steal_pointer(&store->saved));
+	board_unref(store->cached);
+	store->cached = board;
 	store->seen = st;
 	return true;
 }
@@ -185,7 +203,7 @@ bool store_begin(struct store *store, struct transaction *t, GError **err)
 	pthread_mutex_lock(&store->lock);
 	if (reread(store, t->path, err)) {
 		t->board = board_fork(store->cached);
-		t->text = store->text ? g_bytes_ref(store->text) : NULL;
+		t->before = store->seen.st_mode ? board_ref(store->cached) : NULL;
 	}
 	pthread_mutex_unlock(&store->lock);
 	if (!t->board)
@@ -203,17 +221,26 @@ void transaction_clear(struct transaction *t)
 		return;
 	file_close(&t->lock);
 	board_unref(t->board);
-	g_bytes_unref(t->text);
+	board_unref(t->before);
 	g_free(t->path);
 	g_free(t->memory);
 	*t = (struct transaction){ 0 };
 }
 
+static size_t size_of(const struct board *board)
+{
+	g_autoptr(GArray) parts = board_parts(board);
+	size_t size = 0;
+
+	for (guint i = 0; i < parts->len; i++)
+		size += g_array_index(parts, struct span, i).len;
+	return size;
+}
+
 /* What could not be read again must not be written. */
-static bool check_readable(const struct transaction *t, const GArray *parts, GError **err)
+static bool check_readable(const struct transaction *t, GError **err)
 {
 	const GPtrArray *changes = board_changes(t->board);
-	size_t size = 0;
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
@@ -223,23 +250,27 @@ static bool check_readable(const struct transaction *t, const GArray *parts, GEr
 			return fail(err, ERR_USAGE, "cannot save %s: %s",
 				    text_or(change->id, change->member), scan.problem);
 	}
-	for (guint i = 0; i < parts->len; i++)
-		size += g_array_index(parts, struct span, i).len;
-	return size <= STORE_MAX_SIZE || size <= (t->text ? g_bytes_get_size(t->text) : 0) ||
+	return size_of(t->board) <= STORE_MAX_SIZE ||
 	       fail(err, ERR_FAILED, "%s would be larger than the limit of 1 GiB", t->path);
 }
 
-static bool write_board(const struct transaction *t, GError **err)
+static bool write_board(const struct board *board, const char *path, mode_t mode,
+			enum durability durability, GError **err)
 {
-	g_autoptr(GArray) parts = board_parts(t->board);
-	g_autofree char *temp = g_strconcat(t->path, ".saving", NULL);
-	const struct replacement how = { t->path,    temp, (const struct span *)parts->data,
-					 parts->len, 0,	   FILE_DURABLE };
+	g_autoptr(GArray) parts = board_parts(board);
+	g_autofree char *temp = g_strconcat(path, ".saving", NULL);
+	const struct replacement how = { path,	     temp, (const struct span *)parts->data,
+					 parts->len, mode, durability };
 
+	return file_replace(&how, err);
+}
+
+static bool save(const struct transaction *t, GError **err)
+{
 	/* A rename would replace a file that its owner has made read-only. */
-	if (t->text && access(t->path, W_OK) != 0)
+	if (access(t->path, W_OK) != 0 && errno != ENOENT)
 		return fail_errno(err, "cannot write %s", t->path);
-	return check_readable(t, parts, err) && file_replace(&how, err);
+	return check_readable(t, err) && write_board(t->board, t->path, 0, FILE_DURABLE, err);
 }
 
 /* Making a file can cost more than the whole sync. Whoever reads a torn one does without it. */
@@ -263,16 +294,16 @@ static bool write_and_keep_previous(const struct transaction *t, const cJSON *ch
 
 	unlink(held);
 	if (!file_make_folder(t->memory, 0700, err) ||
-	    (t->text && link(t->path, held) != 0 &&
-	     !file_save(held, span_of_bytes(t->text), FILE_CACHED, err)))
+	    (t->before && link(t->path, held) != 0 &&
+	     !write_board(t->before, held, 0600, FILE_CACHED, err)))
 		return false;
-	if (!write_board(t, err)) {
+	if (!save(t, err)) {
 		unlink(held);
 		return false;
 	}
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
 	unlink(previous);
-	if ((t->text && rename(held, previous) != 0) || !overwrite(redo, span_of(line)))
+	if ((t->before && rename(held, previous) != 0) || !overwrite(redo, span_of(line)))
 		unlink(redo);
 	return true;
 }
@@ -294,6 +325,11 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 
 	g_autoptr(cJSON) changes = history_describe(t->board);
 	stamp(t->board);
+	/* Before the write, since another thread may see the new file at once. */
+	pthread_mutex_lock(&t->store->lock);
+	board_unref(t->store->saved);
+	t->store->saved = board_ref(t->board);
+	pthread_mutex_unlock(&t->store->lock);
 	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
 	    !write_and_keep_previous(t, changes, err))
 		return false;
@@ -316,9 +352,8 @@ struct board *store_last_good(struct store *store, GError **err)
 	g_autoptr(GBytes) changes = file_read(redo, STORE_MAX_SIZE, NULL);
 	g_autoptr(cJSON) list = changes ? json_parse(span_of_bytes(changes), NULL) : NULL;
 	g_autoptr(GBytes) text = NULL;
-	struct stat st;
 
-	if (!read_text(previous, NULL, &text, &st, err))
+	if (!read_text(previous, &text, err))
 		return NULL;
 	struct board *board = text ? board_parse(text, NULL) : list ? board_new() : NULL;
 	if (!board)
@@ -331,23 +366,22 @@ struct board *store_last_good(struct store *store, GError **err)
 char *store_restore(struct store *store, GError **err)
 {
 	g_auto(Transaction) t = { 0 };
-	struct stat st;
+	g_autoptr(GBytes) text = NULL;
 
-	if (!lock(store, &t, err) || !read_text(t.path, NULL, &t.text, &st, err))
+	if (!lock(store, &t, err) || !read_text(t.path, &text, err))
 		return NULL;
-	g_autoptr(Board) sound = t.text ? board_parse(t.text, NULL) : NULL;
+	g_autoptr(Board) sound = text ? board_parse(text, NULL) : NULL;
 	if (sound)
 		return fail_null(err, ERR_FAILED, "%s is not damaged", store->path);
 	t.board = store_last_good(store, err);
 	if (!t.board)
 		return NULL;
 	g_autofree char *kept =
-		t.text ? g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now())
-		       : g_strdup("");
+		text ? g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now())
+		     : g_strdup("");
 	board_raise_last_number(t.board, store_issued(store, 'T'));
 	stamp(t.board);
-	if ((t.text && !file_save(kept, span_of_bytes(t.text), FILE_DURABLE, err)) ||
-	    !write_board(&t, err))
+	if ((text && !file_save(kept, span_of_bytes(text), FILE_DURABLE, err)) || !save(&t, err))
 		return NULL;
 	return g_steal_pointer(&kept);
 }

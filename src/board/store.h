@@ -20,10 +20,10 @@ struct store;
 
 struct transaction {
 	struct store *store;
-	struct board *board; /* read it, but do not change it, after the commit */
-	GBytes *text;	     /* the file as it was, or NULL */
-	char *path;	     /* with symlinks resolved */
-	char *memory;	     /* the folder with this file's history and last good copy */
+	struct board *board;	    /* read it, but do not change it, once a commit was tried */
+	const struct board *before; /* the file as it was, or NULL if there was none */
+	char *path;		    /* with symlinks resolved */
+	char *memory;		    /* the folder with this file's history and last good copy */
 	int lock;
 };
 

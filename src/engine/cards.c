@@ -195,8 +195,7 @@ static bool record_move(const struct edit *e, GError **err)
 
 static bool was_approved(const struct docket *docket, const struct transaction *t)
 {
-	g_autoptr(Board) before = t->text && docket->run->plan ? board_parse(t->text, NULL) : NULL;
-	g_autoptr(Plans) plans = before ? plans_new(before) : NULL;
+	g_autoptr(Plans) plans = t->before && docket->run->plan ? plans_new(t->before) : NULL;
 	g_autofree char *rev = plans ? plans_rev(plans, docket->run->id) : NULL;
 
 	return rev && !docket->run->discarded && text_is(rev, docket->run->plan->rev);

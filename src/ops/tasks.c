@@ -174,9 +174,33 @@ static bool add(const struct session *session, const cJSON *args, struct reply *
 	       cards_follow(session->workspace, &t, editor_of(session, args), err);
 }
 
+/* Each once, however it was spelled. */
+static char **ids_of(const cJSON *args)
+{
+	g_auto(GStrv) given = json_texts(json_get(args, "id"));
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+
+	for (char **id = given; *id; id++)
+		if (g_hash_table_add(seen, id_normal(*id, 'T')))
+			g_strv_builder_add(ids, *id);
+	return g_strv_builder_end(ids);
+}
+
+/* "move 3 done" reads well, but there the status stands among the ids. */
+static bool check_no_status(const struct board *board, char **ids, GError **err)
+{
+	for (; *ids; ids++)
+		if (status_of(span_of(*ids)) >= 0 && !board_find(board, *ids))
+			return fail(err, ERR_USAGE,
+				    "'%s' is no task; for the column, write --status %s", *ids,
+				    *ids);
+	return true;
+}
+
 static bool preview_edit(struct board *board, const cJSON *args, GError **err)
 {
-	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
+	g_auto(GStrv) ids = ids_of(args);
 
 	for (char **id = ids; *id; id++) {
 		const struct task *task = board_require(board, *id, err);
@@ -197,7 +221,7 @@ static bool preview_edit(struct board *board, const cJSON *args, GError **err)
 
 static bool preview_move(struct board *board, const cJSON *args, GError **err)
 {
-	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
+	g_auto(GStrv) ids = ids_of(args);
 	const char *before = json_string(args, "before"), *named = json_string(args, "status");
 
 	for (char **id = ids; *id; id++) {
@@ -212,7 +236,7 @@ static bool preview_move(struct board *board, const cJSON *args, GError **err)
 
 static bool preview_remove(struct board *board, const cJSON *args, GError **err)
 {
-	g_auto(GStrv) given = json_texts(json_get(args, "id"));
+	g_auto(GStrv) given = ids_of(args);
 	g_auto(GStrv) ids = cards_take_plans(board, text_list(given), err);
 
 	for (char **id = ids; id && *id; id++) {
@@ -237,7 +261,7 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 {
 	const struct op *op = op_find(name);
 	g_auto(Transaction) t = { 0 };
-	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
+	g_auto(GStrv) ids = ids_of(args);
 	g_autofree char *label = label_of(name, ids);
 	const enum cards_editor editor = editor_of(session, args);
 
@@ -245,8 +269,8 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 		return fail(err, ERR_USAGE, "%s needs ID", name);
 	if (!begin(session, &t, reply, err))
 		return false;
-	g_autoptr(Board) before = op->preview == preview_remove ? board_fork(t.board) : NULL;
-	if (!op->preview(t.board, args, err) ||
+	const struct board *before = op->preview == preview_remove ? t.before : NULL;
+	if (!(before || check_no_status(t.board, ids, err)) || !op->preview(t.board, args, err) ||
 	    !cards_check(session->workspace, t.board, editor, err) ||
 	    !session_commit(session, &t, label, err) ||
 	    !cards_follow(session->workspace, &t, editor, err))
@@ -341,8 +365,11 @@ static bool show(const struct session *session, const cJSON *args, struct reply 
 		 GError **err)
 {
 	const struct board *board = reply_read_board(reply, session, err);
-	const struct task *task = board ? board_require(board, json_string(args, "id"), err) : NULL;
+	const char *id = json_string(args, "id");
 
+	if (board && desk_is_plan_id(id) && !board_find(board, id))
+		return fail(err, ERR_USAGE, "%s is a plan's id; 'status %s' shows a plan", id, id);
+	const struct task *task = board ? board_require(board, id, err) : NULL;
 	if (!task)
 		return false;
 	reply_add_task(reply, board, task);

@@ -14,6 +14,32 @@ struct parsing {
 	GError **err;
 };
 
+/* What other tools have taught people to type. */
+static const struct {
+	const char *word, *ours;
+} habits[] = {
+	{ "new", "add TITLE" },
+	{ "create", "add TITLE" },
+	{ "search", "list TEXT" },
+	{ "find", "list TEXT" },
+	{ "done", "edit ID --status done" },
+	{ "close", "edit ID --status done" },
+	{ "start", "edit ID --status in_progress" },
+	{ "modify", "edit ID" },
+	{ "update", "edit ID" },
+	{ "delete", "rm ID" },
+	{ "remove", "rm ID" },
+	{ "init", "add TITLE" },
+};
+
+static const char *likely_command(const char *word, const char *const *names)
+{
+	for (size_t i = 0; i < COUNT(habits); i++)
+		if (text_is(word, habits[i].word))
+			return habits[i].ours;
+	return text_nearest(word, names);
+}
+
 const struct op *op_find_words(const struct op *const *ops, const char *const *words, int *used,
 			       GError **err)
 {
@@ -31,7 +57,7 @@ const struct op *op_find_words(const struct op *const *ops, const char *const *w
 		return found;
 	}
 	g_ptr_array_add(names, NULL);
-	const char *near = text_nearest(words[0], (const char *const *)names->pdata);
+	const char *near = likely_command(words[0], (const char *const *)names->pdata);
 	if (near)
 		return fail_null(err, ERR_USAGE, "unknown command '%s'; did you mean '%s'?",
 				 words[0], near);
@@ -46,7 +72,11 @@ static bool store(const struct parsing *p, const struct arg *arg, const char *wo
 	if (!g_utf8_validate(word, -1, NULL))
 		return fail(p->err, ERR_USAGE, "%s is not UTF-8 text",
 			    text_or(arg->value, arg->name));
-	if (arg->type == ARG_LIST) {
+	if (text_is(arg->flag, "tag") && strchr(word, ',')) {
+		g_auto(GStrv) tags = text_split(word, ",");
+		for (char **tag = tags; *tag; tag++)
+			json_push(p->out, arg->name, cJSON_CreateString(*tag));
+	} else if (arg->type == ARG_LIST) {
 		json_push(p->out, arg->name, cJSON_CreateString(word));
 	} else if (arg->type == ARG_WORDS && before) {
 		g_autofree char *joined = g_strjoin(" ", before, word, NULL);

@@ -79,8 +79,8 @@ test_edit() {
 	is "$(field 1 .tags)$(field 2 '[.tags, .doneAt == .updatedAt]')" '["b","c"][["c"],true]'
 	dshboard edit 1 --tag '' --tag d --tag e --tag b --assignee '' --worker '' -s todo
 	is "$(field 1 '[.tags, .assignee, has("worker"), .doneAt]')" '[["d","e","b"],null,false,null]'
-	dshboard edit 1 --set --tag z
-	is "$(field 1 .tags)" '["z"]'
+	is "$(dshboard edit 1 T-1 --set --tag y,z | wc -l)" 1
+	is "$(field 1 .tags)" '["y","z"]'
 	exits 1 dshboard edit 1 9 --title Lost
 	is "$(field 1 .title)" '"One"'
 }
@@ -134,6 +134,9 @@ test_usage_errors() {
 		has "$said" "$message"
 	done <<-'END'
 		lsit|did you mean 'list'
+		done 1|did you mean 'edit ID --status done'
+		move 1 done|write --status done
+		show P-1|'status P-1' shows a plan
 		add|add needs TITLE
 		add x --status soon|todo, in_progress, blocked or done
 		add x -p P7|P0, P1, P2 or P3

@@ -233,6 +233,24 @@ START_TEST(a_step_keeps_only_the_plans_that_it_changed)
 }
 END_TEST
 
+START_TEST(what_a_writer_remembers_is_what_the_file_says)
+{
+	g_autoptr(Workspace) w = workspace_open(".", NULL, NULL);
+	g_autoptr(GRand) rand = g_rand_new_with_seed(5);
+	const struct session session = { w, ACTOR_PERSON };
+
+	for (int round = 0; round < 60; round++) {
+		if (round % 5 == 4)
+			run(&session, NULL, "undo");
+		else
+			change_at_random(&session, rand);
+		g_autoptr(Workspace) other = workspace_open(".", NULL, NULL);
+		g_autofree char *remembered = content(w), *read = content(other);
+		ck_assert_str_eq(remembered, read);
+	}
+}
+END_TEST
+
 START_TEST(a_save_sees_an_edit_that_kept_the_size)
 {
 	g_autoptr(Workspace) w = workspace_open(".", NULL, NULL);
@@ -252,6 +270,7 @@ END_TEST
 void test_suite(TCase *tests)
 {
 	tcase_add_test(tests, a_step_keeps_only_the_plans_that_it_changed);
+	tcase_add_test(tests, what_a_writer_remembers_is_what_the_file_says);
 	tcase_add_test(tests, a_save_sees_an_edit_that_kept_the_size);
 	tcase_add_loop_test(tests, undo_retraces_any_changes, 0, 3);
 	tcase_add_test(tests, undo_keeps_later_changes_by_others);
