@@ -54,7 +54,7 @@ static bool time_step(pid_t pid, int terminal, char **step)
 	g_autofree double *times = g_new(double, count);
 
 	for (size_t i = 0; i < count; i++) {
-		if (count > 1) {
+		if (*step[2]) {
 			file_write_all(terminal, span_of(IDLE_KEY));
 			await(terminal, NULL, g_random_double_range(30, 60));
 		}

@@ -18,10 +18,12 @@ tests_bin_ptywatch_LDADD = libdsh.a $(CORE_LIBS) -lutil
 
 EXTRA_DIST += \
 	tests/bench/board.sh \
+	tests/bench/commands.sh \
 	tests/bench/copies.sh \
 	tests/bench/engine.sh \
 	tests/bench/history.sh \
 	tests/bench/interface.sh \
+	tests/bench/keys.sh \
 	tests/bench/lib.sh \
 	tests/bench/run.sh \
 	tests/bench/streams.sh \
