@@ -26,6 +26,7 @@ struct ledger {
 	char *path;
 	int lock;
 	GHashTable *copies;
+	GHashTable *intents; /* the keys that may have one, which spares a look for each task */
 	gint64 newest; /* every change up to this time of the server's is in the copies; or -1 */
 	gint64 reach;  /* every anchor since this time is in them */
 	gint64 last_number;
@@ -218,7 +219,12 @@ struct ledger *ledger_open(const struct workspace *workspace, struct client *cli
 		.path = state_path(workspace, "issues-", hash),
 		.lock = lock,
 		.copies = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, copy_free),
+		.intents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
+	g_autofree char *folder = state_path(workspace, "intents", "");
+	g_auto(GStrv) keys = file_list(folder);
+	for (char **key = keys; *key; key++)
+		g_hash_table_add(ledger->intents, g_strdup(*key));
 	load(ledger);
 	return ledger;
 }
@@ -229,6 +235,7 @@ void ledger_free(struct ledger *ledger)
 		return;
 	file_close(&ledger->lock);
 	g_hash_table_unref(ledger->copies);
+	g_hash_table_unref(ledger->intents);
 	g_free(ledger->path);
 	g_free(ledger);
 }
@@ -310,6 +317,9 @@ bool ledger_refresh(struct ledger *ledger, gint64 reach, GError **err)
 
 bool intent_read(const struct ledger *ledger, const char *key, struct intent *intent)
 {
+	if (!g_hash_table_contains(ledger->intents, key))
+		return false;
+
 	g_autofree char *path = state_path(ledger->workspace, "intents/", key);
 	g_autoptr(cJSON) json = read_file(path);
 
@@ -320,8 +330,7 @@ bool intent_read(const struct ledger *ledger, const char *key, struct intent *in
 	return true;
 }
 
-bool intent_save(const struct ledger *ledger, const char *key, const struct intent *intent,
-		 GError **err)
+bool intent_save(struct ledger *ledger, const char *key, const struct intent *intent, GError **err)
 {
 	g_autofree char *path = state_path(ledger->workspace, "intents/", key);
 	g_autoptr(cJSON) json = json_object("site", ledger->client->issues, NULL);
@@ -329,6 +338,7 @@ bool intent_save(const struct ledger *ledger, const char *key, const struct inte
 	json_set_int(json, "number", intent->number);
 	json_set_int(json, "after", intent->after);
 	json_set(json, "sent", card_json(&intent->attempt.sent));
+	g_hash_table_add(ledger->intents, g_strdup(key));
 	return write_file(path, json, FILE_DURABLE, err);
 }
 

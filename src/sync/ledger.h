@@ -45,8 +45,7 @@ struct intent {
 	struct attempt attempt;
 };
 bool intent_read(const struct ledger *ledger, const char *key, struct intent *intent);
-bool intent_save(const struct ledger *ledger, const char *key, const struct intent *intent,
-		 GError **err);
+bool intent_save(struct ledger *ledger, const char *key, const struct intent *intent, GError **err);
 /* Whether there was one, for whatever site. */
 bool intent_drop(const struct workspace *workspace, const char *key);
 

@@ -85,11 +85,12 @@ void sync_store_binding(const struct sync *sync, struct board *board, const stru
 const struct task *sync_holder(const struct sync *sync, const struct board *board, gint64 number)
 {
 	for (size_t row = 0; row < board_rows(board); row++) {
+		const struct span remote = span_get(board_text_at(board, row), "remote");
+		if ((gint64)span_number(span_get(remote, "number")) != number)
+			continue;
 		const struct task *task = board_at(board, row);
 		g_auto(Binding) binding = { 0 };
-		if (task && task->remote &&
-		    (gint64)span_number(span_get(span_of(task->remote), "number")) == number &&
-		    binding_read(&binding, task) && sync_is_here(sync, &binding))
+		if (task && binding_read(&binding, task) && sync_is_here(sync, &binding))
 			return task;
 	}
 	return NULL;
