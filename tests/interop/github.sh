@@ -1,15 +1,14 @@
 #!/bin/sh
 # Validates every kind of request that sync sends to GitHub against GitHub's OpenAPI description.
-. "$DSH_SOURCE/tests/lib.sh"
+# shellcheck source=tests/interop/lib.sh
+. "$DSH_SOURCE/tests/interop/lib.sh"
 . "$DSH_SOURCE/tests/sync/forge.sh"
 
-packages=$DSH_BUILD/interop/github
-mkdir -p "$packages" &&
-	npm install --silent --prefix "$packages" --no-audit --no-fund --ignore-scripts \
-		@octokit/openapi@24.0.0 ajv@8 ajv-formats@3 || exit
+need_npm github @octokit/openapi@24.0.0 ajv@8 ajv-formats@3
+isolate "$@"
 
 validate() {
-	NODE_PATH=$packages/node_modules node "$DSH_SOURCE/tests/interop/github.js" "$@"
+	NODE_PATH=$interop/github/node_modules node "$DSH_SOURCE/tests/interop/github.js" "$@"
 }
 
 record() {
