@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "worker/checkout.h"
+#include "worker/projects.h"
 #include "worker/roster.h"
-#include "worker/sandbox.h"
 
 #define PREPARATION_FILE "preparation.json"
 
@@ -29,7 +29,7 @@ cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, en
 	if (!runs_commands(plan))
 		return cJSON_CreateObject();
 	if (!source && by == APPROVED_BY_PERSON)
-		return sandbox_propose(w->root);
+		return project_propose(w->root);
 
 	cJSON *preparation = cJSON_CreateObject();
 	for (size_t i = 0; i < COUNT(preparation_keys); i++)

@@ -16,6 +16,8 @@ libdsh_a_SOURCES += \
 	src/worker/outcome.c \
 	src/worker/outcome.h \
 	src/worker/probe.c \
+	src/worker/projects.c \
+	src/worker/projects.h \
 	src/worker/roster.c \
 	src/worker/roster.h \
 	src/worker/sandbox.c \

@@ -47,6 +47,3 @@ struct launch {
 void sandbox_prepare(struct sandbox *sandbox, const struct cell *cell, struct launch *launch);
 void launch_clear(struct launch *launch);
 AUTOCLEAR(Launch, launch, launch_clear)
-
-/* {setup?, copyIgnored?} as the lockfiles in `root` suggest. */
-cJSON *sandbox_propose(const char *root);
