@@ -103,6 +103,16 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 	return text;
 }
 
+bool file_open_plain(const char *path, int *fd, struct stat *st, GError **err)
+{
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	*st = (struct stat){ 0 };
+	if (*fd < 0)
+		return errno == ENOENT || fail_errno(err, "cannot read %s", path);
+	return (fstat(*fd, st) == 0 && S_ISREG(st->st_mode)) ||
+	       fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
+}
+
 bool file_holds(int fd, const struct span *parts, size_t nparts)
 {
 	char block[65536];

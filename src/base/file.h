@@ -35,6 +35,8 @@ GBytes *file_read_fd(int fd, const char *name, size_t limit, GError **err);
 /* As file_read(), for a file that a person wrote: it must be UTF-8, and loses its BOM and CRs. */
 char *file_read_text(const char *path, size_t limit, GError **err);
 
+/* For reading; refuses a pipe, device or folder. With no file, `fd` is -1 and `st` is zeroed. */
+bool file_open_plain(const char *path, int *fd, struct stat *st, GError **err);
 /* Whether the whole file is exactly these parts. It leaves the offset alone. */
 bool file_holds(int fd, const struct span *parts, size_t nparts);
 

@@ -263,5 +263,7 @@ bool import_is_own(struct span text)
 
 	if (scan_peek(&scan) == '[' && scan_enter(&scan, '[') && scan_peek(&scan) == ']')
 		return scan.at[1 + strspn(scan.at + 1, " \t\n")] == '\0';
-	return scan_peek(&scan) == '{';
+	/* A comment is claimed too, so that it is refused as what it is. */
+	return scan_peek(&scan) == '{' || g_str_has_prefix(scan.at, "//") ||
+	       g_str_has_prefix(scan.at, "/*");
 }

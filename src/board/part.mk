@@ -1,6 +1,8 @@
 libdsh_a_SOURCES += \
 	src/board/board.c \
 	src/board/board.h \
+	src/board/cache.c \
+	src/board/cache.h \
 	src/board/checklist.c \
 	src/board/describe.c \
 	src/board/describe.h \

@@ -6,16 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
 struct store {
 	char *path, *state;
-	pthread_mutex_t lock; /* over the rest */
-	const struct board *cached;
-	struct stat seen;	   /* of its file; zeroed if there was none */
-	const struct board *saved; /* by our last commit, until the file is seen to change */
+	struct cache *cache;
 };
 
 struct store *store_new(const char *path, const char *state)
@@ -23,7 +19,7 @@ struct store *store_new(const char *path, const char *state)
 	struct store *store = g_new(struct store, 1);
 
 	*store = (struct store){ .path = g_strdup(path), .state = g_strdup(state) };
-	pthread_mutex_init(&store->lock, NULL);
+	store->cache = cache_new(store->path);
 	return store;
 }
 
@@ -31,9 +27,7 @@ void store_free(struct store *store)
 {
 	if (!store)
 		return;
-	board_unref(store->cached);
-	board_unref(store->saved);
-	pthread_mutex_destroy(&store->lock);
+	cache_free(store->cache);
 	g_free(store->path);
 	g_free(store->state);
 	g_free(store);
@@ -51,99 +45,19 @@ static bool check_trust(const struct store *store, GError **err)
 				   "run 'dshboard trust' to see where and to allow it");
 }
 
-/* Leaves `fd` at -1 and `st` zeroed when there is no file. */
-static bool open_plain(const char *path, int *fd, struct stat *st, GError **err)
-{
-	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	*st = (struct stat){ 0 };
-	if (*fd < 0)
-		return errno == ENOENT || fail_errno(err, "cannot read %s", path);
-	return (fstat(*fd, st) == 0 && S_ISREG(st->st_mode)) ||
-	       fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
-}
-
 /* Leaves `text` NULL when there is no file. */
 static bool read_text(const char *path, GBytes **text, GError **err)
 {
 	autofd int fd = -1;
 	struct stat st;
 
-	return open_plain(path, &fd, &st, err) &&
+	return file_open_plain(path, &fd, &st, err) &&
 	       (fd < 0 || (*text = file_read_fd(fd, path, STORE_MAX_SIZE, err)));
-}
-
-static bool holds(int fd, const struct board *board)
-{
-	g_autoptr(GArray) parts = board ? board_parts(board) : NULL;
-
-	return parts && file_holds(fd, (const struct span *)parts->data, parts->len);
-}
-
-/* Times can miss a change, so the bytes themselves say whether a board in memory will do. */
-static const struct board *board_in(const struct store *store, int fd, GError **err)
-{
-	g_autoptr(GError) error = NULL;
-
-	if (fd < 0)
-		return board_new();
-	if (holds(fd, store->cached))
-		return board_ref(store->cached);
-	struct board *board = holds(fd, store->saved) ? board_as_saved(store->saved) : NULL;
-	if (board)
-		return board;
-
-	g_autoptr(GBytes) text = file_read_fd(fd, store->path, STORE_MAX_SIZE, err);
-	if (!text)
-		return NULL;
-	if (!(board = board_parse(text, &error)))
-		return fail_null(err, ERR_FAILED,
-				 "%s is damaged at %s. Nothing is saved until you mend it; "
-				 "'dshboard doctor' offers the last good copy",
-				 store->path, error->message);
-	board_inherit(board, store->cached);
-	return board;
-}
-
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
-static bool reread(struct store *store, const char *path, GError **err)
-{
-	autofd int fd = -1;
-	struct stat st;
-	const struct board *board =
-		open_plain(path, &fd, &st, err) ? board_in(store, fd, err) : NULL;
-
-	if (!board)
-		return false;
-	if (board != store->cached)
-		board_unref(g_steal_pointer(&store->saved));
-	board_unref(store->cached);
-	store->cached = board;
-	store->seen = st;
-	return true;
-}
-
-static bool looks_unchanged(const struct store *store)
-{
-	struct stat st = { 0 };
-
-	return store->cached && (stat(store->path, &st) == 0 || errno == ENOENT) &&
-	       same_file(&st, &store->seen);
 }
 
 const struct board *store_read(struct store *store, GError **err)
 {
-	if (!check_trust(store, err))
-		return NULL;
-	pthread_mutex_lock(&store->lock);
-	const bool ok = looks_unchanged(store) || reread(store, store->path, err);
-	const struct board *board = ok ? board_ref(store->cached) : NULL;
-	pthread_mutex_unlock(&store->lock);
-	return board;
+	return check_trust(store, err) ? cache_read(store->cache, err) : NULL;
 }
 
 static char *issued_path(const struct store *store, char letter)
@@ -198,16 +112,14 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 
 bool store_begin(struct store *store, struct transaction *t, GError **err)
 {
-	if (!lock(store, t, err))
+	bool exists;
+	g_autoptr(Board) board =
+		lock(store, t, err) ? cache_reread(store->cache, t->path, &exists, err) : NULL;
+
+	if (!board)
 		return false;
-	pthread_mutex_lock(&store->lock);
-	if (reread(store, t->path, err)) {
-		t->board = board_fork(store->cached);
-		t->before = store->seen.st_mode ? board_ref(store->cached) : NULL;
-	}
-	pthread_mutex_unlock(&store->lock);
-	if (!t->board)
-		return false;
+	t->board = board_fork(board);
+	t->before = exists ? board_ref(board) : NULL;
 	if (board_read_only(t->board))
 		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
 			    board_read_only(t->board));
@@ -326,10 +238,7 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	g_autoptr(cJSON) changes = history_describe(t->board);
 	stamp(t->board);
 	/* Before the write, since another thread may see the new file at once. */
-	pthread_mutex_lock(&t->store->lock);
-	board_unref(t->store->saved);
-	t->store->saved = board_ref(t->board);
-	pthread_mutex_unlock(&t->store->lock);
+	cache_expect(t->store->cache, t->board);
 	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
 	    !write_and_keep_previous(t, changes, err))
 		return false;

@@ -12,9 +12,8 @@
  */
 #pragma once
 
+#include "board/cache.h"
 #include "board/history.h"
-
-#define STORE_MAX_SIZE ((size_t)1 << 30)
 
 struct store;
 

@@ -119,6 +119,7 @@ test_a_bad_file_imports_nothing() {
 	done <<-'END'
 		|no checklist items
 		- plain|no checklist items
+		// mine\n[]|JSON has no comments
 		- [ ] caf\0351|not UTF-8
 		[{"description":"a"},\n{"description":"b"|line 2, column 19
 		{"description":"a"}\n{"uuid":"b"}|line 2: a task has no description
