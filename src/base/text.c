@@ -152,7 +152,7 @@ static char *lower_ascii(const char *text)
 	char *lower = g_malloc(len + sizeof(byte_block));
 	byte_block seen = { 0 };
 
-	memcpy(lower, text, len);
+	memcpy(lower, text, len + 1);
 	memset(lower + len, 0, sizeof(byte_block));
 	for (size_t i = 0; i < len; i += sizeof(byte_block)) {
 		byte_block bytes = block_at(lower + i);
