@@ -14,7 +14,7 @@ tasks:
     dependsOn: [reproduce, trace]
     readOnly: false
     writeScopes: [mean.sh]
-    run: sed -i 's/(\$# + 1)/$#/' mean.sh && tail -n 1 mean.sh
+    run: sed -i 's/(\$# + 1)/$#/' mean.sh
     verify: [PACE=0.1 sh test.sh]
   - id: confirm
     title: Test the accepted fix

@@ -74,6 +74,7 @@ test_goal_to_checkout() {
 	quit_board
 }
 
+# shellcheck disable=SC2016
 test_demo() {
 	no_model
 	open_term 80 24 "TMPDIR='$T' dshboard demo"
@@ -86,6 +87,7 @@ test_demo() {
 	cd "$T"/dshboard-demo-*
 	exits 1 sh test.sh
 	keys i
+	shows '+echo $((sum / $#))'
 	shows 'a accept'
 	keys a
 	shows 'P-1 completed'
@@ -236,6 +238,7 @@ test_dispatch_stop_and_quit() {
 	shows 'R resume'
 	hides 'lanes 1/'
 	keys R
+	hides 'R resume'
 	shows 'lanes 1/'
 	keys C-r
 	shows 'once the workers have ended'

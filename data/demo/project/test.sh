@@ -20,5 +20,5 @@ done <<EOF
 3 3 4
 100 100 100 100
 EOF
-echo "$failed of 8 are wrong."
+echo "$((8 - failed)) of 8 are right."
 [ "$failed" = 0 ]
