@@ -1,7 +1,7 @@
 /*
  * The sheet of a job that needs a person: its evidence, then its diff, under one cursor.
- * job_sheet.c keeps it current and moves about in it, job_evidence.c words the evidence, and
- * job_verdict.c has the decisions.
+ * job_sheet.c keeps it current and moves about in it, job_evidence.c words the evidence,
+ * job_verdict.c has the decisions, and job_amend.c a person's own changes to the result.
  */
 #pragma once
 
@@ -35,7 +35,16 @@ void job_sheet_refresh(struct app *app, struct view *view);
 
 void job_evidence_add(struct doc *doc, const struct app *app, const struct job_sheet *sheet);
 
-extern const struct keymap verdict_keys;
+extern const struct keymap verdict_keys, amend_keys;
+
+/* `why_not`s for the sheet in focus. */
+const char *unless_in_review(const struct app *app);
+const char *unless_in_file(const struct app *app);
+const char *unless_landing(const struct app *app);
+const char *unless_outside(const struct app *app);
+/* One change to the result at a time, and none until the last is on the screen. */
+const char *unless_settled(const struct app *app);
+
 /* For the sheet in focus: names the key that decides, if there is one. */
 void verdict_draw_hint(const struct app *app, struct rect line);
 /* What the person has written and not sent: {comments: [{path, line, code, text}], message}. */

@@ -2,9 +2,6 @@
 
 #include "tui/drafts.h"
 #include "tui/keys.h"
-#include "tui/term.h"
-#include "tui/terms.h"
-#include "tui/views.h"
 #include "tui/widgets.h"
 
 #define MAX_QUOTED 200
@@ -62,7 +59,7 @@ const cJSON *verdict_comment(const struct app *app, const struct job_sheet *shee
 	return NULL;
 }
 
-static const char *unless_in_review(const struct app *app)
+const char *unless_in_review(const struct app *app)
 {
 	const struct job *job = subject_of(app).job;
 
@@ -72,7 +69,7 @@ static const char *unless_in_review(const struct app *app)
 					   : "the result is still being read";
 }
 
-static const char *unless_in_file(const struct app *app)
+const char *unless_in_file(const struct app *app)
 {
 	const struct job_sheet *sheet = job_sheet_of(app);
 
@@ -81,18 +78,6 @@ static const char *unless_in_file(const struct app *app)
 				       sheet->cursor < (int)sheet->patch->rows->len
 			       ? NULL
 			       : "move into the diff first");
-}
-
-/* One change to the result at a time, and none until the last is on the screen. */
-static const char *unless_settled(const struct app *app)
-{
-	return text_or(unless_idle(app),
-		       job_sheet_of(app)->amending ? "the result is still being read" : NULL);
-}
-
-static const char *unless_file_amendable(const struct app *app)
-{
-	return text_or(unless_in_file(app), unless_settled(app));
 }
 
 static const char *unless_stale(const struct app *app)
@@ -128,16 +113,6 @@ static void decided(struct app *app, const struct errand_end *outcome)
 	else
 		app_say(app, TONE_INFO, "%s: %s", id,
 			text_or(json_string(outcome->reply->json, "reason"), "accepted"));
-}
-
-static const char *unless_outside(const struct app *app)
-{
-	const cJSON *file;
-
-	cJSON_ArrayForEach(file, json_get(job_sheet_of(app)->evidence, "files"))
-		if (json_bool(file, "outside", false))
-			return unless_in_review(app);
-	return "every change is within its scopes";
 }
 
 static const char *unless_acceptable(const struct app *app)
@@ -265,15 +240,10 @@ static bool reword(struct app *app, const char *text, const cJSON *context)
 	return true;
 }
 
-static const char *unless_landing(const struct app *app)
+const char *unless_landing(const struct app *app)
 {
 	return text_or(unless_in_review(app),
 		       job_sheet_of(app)->patch_key ? NULL : "it changes no files");
-}
-
-static const char *unless_amendable(const struct app *app)
-{
-	return text_or(unless_landing(app), unless_settled(app));
 }
 
 static void ask_message(struct app *app)
@@ -285,100 +255,6 @@ static void ask_message(struct app *app)
 					 text_or(json_string(verdict_draft(app, sheet), "message"),
 						 json_string(sheet->evidence, "message")),
 					 .answered = reword });
-}
-
-static void amended(struct app *app, const struct errand_end *outcome)
-{
-	struct job_sheet *sheet = job_sheet_of(app);
-
-	(void)outcome;
-	if (!sheet)
-		return;
-	sheet->amended = true;
-	job_sheet_refresh(app, &sheet->view);
-}
-
-static void amend(struct app *app, const char *op, cJSON *args)
-{
-	if (job_sheet_of(app))
-		job_sheet_of(app)->amending = true;
-	errands_start(app, (struct request){ op, args, .done = amended });
-}
-
-static void drop(struct app *app, const cJSON *args)
-{
-	amend(app, "drop", cJSON_Duplicate(args, true));
-}
-
-static void ask_drop(struct app *app)
-{
-	const struct job_sheet *sheet = job_sheet_of(app);
-	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
-	g_autofree char *question = g_strdup_printf("Drop %s from the result?", path);
-	cJSON *args = json_object("id", sheet->id, NULL);
-
-	json_push(args, "paths", cJSON_CreateString(path));
-	confirm_open(app, question, drop, args);
-}
-
-/* The edit that takes in the files outside its scopes, or NULL if there are none. */
-static cJSON *widening(const struct job_sheet *sheet)
-{
-	g_autoptr(cJSON) args = json_object("id", sheet->id, NULL);
-	const cJSON *file;
-
-	cJSON_ArrayForEach(file, json_get(sheet->evidence, "files"))
-		if (json_bool(file, "outside", false))
-			json_push(args, "writeScopes",
-				  cJSON_CreateString(json_string(file, "path")));
-	return json_has(args, "writeScopes") ? g_steal_pointer(&args) : NULL;
-}
-
-static void widen(struct app *app, const cJSON *args)
-{
-	terms_change(app, "edit", cJSON_Duplicate(args, true));
-}
-
-static void ask_widen(struct app *app)
-{
-	cJSON *args = widening(job_sheet_of(app));
-	g_auto(GStrv) paths = json_texts(json_get(args, "writeScopes"));
-	g_autofree char *list = g_strjoinv(", ", paths);
-	g_autofree char *question = g_strdup_printf(
-		"Let %s write %u more: %s?", job_sheet_of(app)->id, g_strv_length(paths), list);
-
-	confirm_open(app, question, widen, args);
-}
-
-static void opened(struct app *app, const struct errand_end *outcome)
-{
-	const char *folder = json_string(outcome->reply->json, "path");
-	g_autoptr(GError) error = NULL;
-
-	if (outcome->error || !job_sheet_of(app))
-		return;
-	if (!term_visit(folder, json_string(outcome->context, "path"), &error))
-		app_say(app, TONE_ERROR, "%s", error->message);
-
-	cJSON *args = cJSON_Duplicate(outcome->args, true);
-	json_set_bool(args, "done", true);
-	amend(app, "open", args);
-}
-
-enum visit {
-	VISIT_SHELL,
-	VISIT_EDITOR,
-};
-
-static void visit(struct app *app, int how)
-{
-	const struct job_sheet *sheet = job_sheet_of(app);
-
-	errands_start(app, (struct request){ "open", json_object("id", sheet->id, NULL),
-					     how == VISIT_EDITOR
-						     ? place_of(sheet->patch, (guint)sheet->cursor)
-						     : NULL,
-					     opened });
 }
 
 static const char *unless_asked(const struct app *app)
@@ -431,18 +307,10 @@ const struct keymap verdict_keys = {
 		  accept_shown, "accept", unless_acceptable },
 		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
 		  "send back", unless_ended },
-		{ "widen", "W", "Widen its scopes to the files that it changed outside them",
-		  ask_widen, "widen scopes", unless_outside },
 		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
 		  unless_in_file },
-		{ "drop-file", "D", "Take this file out of the result", ask_drop, "drop file",
-		  unless_file_amendable },
 		{ "advice", "v", "Ask the main model for its advice", advise, "advice",
 		  unless_in_review },
 		{ "message", "m", "Edit the commit's message", ask_message,
-		  .why_not = unless_landing },
-		{ "edit-file", "e", "Edit this file of the result in $EDITOR",
-		  .why_not = unless_file_amendable, visit, VISIT_EDITOR },
-		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
-		  .why_not = unless_amendable, visit, VISIT_SHELL }),
+		  .why_not = unless_landing }),
 };

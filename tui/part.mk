@@ -37,6 +37,7 @@ libdsh_a_SOURCES += \
 	tui/issue_tag.c \
 	tui/issue_tag.h \
 	tui/job_actions.c \
+	tui/job_amend.c \
 	tui/job_evidence.c \
 	tui/job_sheet.c \
 	tui/job_sheet.h \
