@@ -3,9 +3,9 @@
 # shellcheck disable=SC2119 source=tests/safety/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
 
-# age: makes everything in the state folder 40 days old.
+# age: makes the state folder 40 days old, but for the mark that would start a prune unasked.
 age() {
-	find "$(state_folder)" -exec touch -h -d '40 days ago' {} +
+	find "$(state_folder)" ! -name pruned -exec touch -h -d '40 days ago' {} +
 }
 
 vault() {
@@ -24,6 +24,8 @@ test_only_spent_things_go_unasked() {
 	writes 'echo discarded >d'
 	dshboard rm "$plan"
 	writes 'echo waiting >w'
+	echo edited >"$(dshboard open "$id")/w"
+	exits 1 dshboard accept "$id"
 	echo passing >scratch
 	passes true
 	rm scratch
@@ -48,8 +50,9 @@ test_only_spent_things_go_unasked() {
 	exits 3 dshboard undo # passes over the making of the last plan
 	dshboard undo
 	test ! -e l
+	dshboard open T-3 --done
 	dshboard accept T-3
-	is "$(cat w)" waiting
+	is "$(cat w)" edited
 }
 
 test_force_takes_the_rest_and_says_so() {
@@ -72,10 +75,28 @@ test_force_takes_the_rest_and_says_so() {
 	writes 'grep one a.txt'
 }
 
+test_what_a_killed_writer_started_from_stays() {
+	project
+	echo before >scratch
+	task "$writer" 'echo up; sleep 999'
+	background dshboard run >/dev/null 2>&1
+	runner=$!
+	eventually sh -c "dshboard log $id | grep -qx ' *up'"
+	kill -9 "$runner"
+	wait "$runner" || :
+	dshboard stop "$id"
+	rm scratch
+	passes true
+	age
+	exits 0 dshboard prune
+	is "$(saved scratch)" before
+}
+
 test_a_scheduler_prunes_once_a_week() {
 	project
 	passes true
 	age
+	touch -d '8 days ago' "$(state_folder)/pruned"
 	# It fails at its last step, so that the test can tell when it is over.
 	echo broken >"$(state_folder)/git/refs/broken"
 	passes true
