@@ -12,7 +12,7 @@ risk() {
 	shift
 	status=0
 	timeout --foreground -s KILL "$delay" dshboard "$@" >"$T/out" 2>"$T/err" || status=$?
-	[ "$status" != 137 ] || kills=$((kills + 1))
+	case $status in 124 | 137) kills=$((kills + 1)) ;; esac
 	case $status in 0 | 4 | 124 | 137) ;; *) grep -q 'is passed' "$T/err" || die "$* gave $status: $(cat "$T/err")" ;; esac
 	[ "$status" = 0 ]
 }
@@ -34,19 +34,28 @@ is_still() {
 	! in_state w running "$1"
 }
 
+# reach STATE ARGS...: repeats the command until the writer is in that state, with ever more time.
+# Only a kill excuses it from getting there.
+reach() {
+	wanted=$1 patience=30
+	shift
+	until in_state w "$wanted" "$id"; do
+		before=$kills
+		risk "$patience" "$@" || :
+		eventually is_still "$id"
+		[ "$kills" != "$before" ] || in_state w "$wanted" "$id" || die "$* left $(dshboard status "$id")"
+		patience=$((patience * 2))
+	done
+}
+
 one_round() {
 	! risk 10 add "Card $round" || echo "Card $round" >>"$T/added"
 	id=$(echo "tasks: [{ id: w, prompt: x, readOnly: false, writeScopes: ['*'] }, { id: t, run: ls, dependsOn: w }]" | dshboard plan --file -)
 	task=$(of w .id "$id")
 	until risk 15 approve "$id"; do :; done
 	lacks "$(plan_status "$id")" plan-only
-	for patience in 30 60 120 240 60000; do
-		in_state w review "$id" || risk $patience run "$id" || :
-		eventually is_still "$id"
-	done
-	for patience in 30 60 120 60000 60000; do
-		in_state w passed "$id" || risk $patience accept "$task" || :
-	done
+	reach review run "$id"
+	reach passed accept "$task"
 	dshboard run --quiet "$id" || die "$id did not complete: $(dshboard status "$id")"
 	is "$(of w .attempts "$id") $(git status --short)" '1 ?? .dsh/'
 	[ "$(wc -l <a.txt)" -le $((lines + 1)) ] || die "a command of $task ran twice"
