@@ -1,5 +1,4 @@
 EMBEDDED += \
-	data/config.yaml \
 	data/demo/plan.yaml \
 	data/demo/project/mean.sh \
 	data/demo/project/test.sh \

@@ -2,7 +2,6 @@
  * Usage: reference PAGE
  * Prints a manual page with the lists between its ".\" BEGIN name" and ".\" END" lines made anew.
  */
-#include "base/data.h"
 #include "base/file.h"
 #include "base/options.h"
 #include "base/text.h"
@@ -115,12 +114,16 @@ static void put_keys(const struct option_row *row, const cJSON *defaults)
 
 static void put_config(void)
 {
-	put_keys(config_options, data_yaml("config.yaml"));
+	g_autoptr(cJSON) defaults = config_defaults();
+
+	put_keys(config_options, defaults);
 }
 
 static void put_limits(void)
 {
-	put_keys(limit_options, data_yaml("config.yaml"));
+	g_autoptr(cJSON) defaults = config_defaults();
+
+	put_keys(limit_options, defaults);
 }
 
 static const struct {

@@ -1,6 +1,5 @@
 #include "base/config.h"
 
-#include "base/data.h"
 #include "base/file.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -171,6 +170,28 @@ void config_apply_limits(struct limits *limits, const cJSON *settings)
 	fill((char *)limits, limit_options, settings);
 }
 
+static cJSON *add_defaults(cJSON *tree, const struct option_row *row)
+{
+	for (; row->name; row++) {
+		const bool text = row->type == OPTION_TEXT || row->type == OPTION_CHOICE;
+		g_autoptr(cJSON) group = row->type == OPTION_GROUP
+						 ? add_defaults(cJSON_CreateObject(), row->members)
+						 : NULL;
+		if (group && group->child)
+			cJSON_AddItemToObject(tree, row->name, g_steal_pointer(&group));
+		else if (row->usual)
+			cJSON_AddItemToObject(tree, row->name,
+					      text ? cJSON_CreateString(row->usual)
+						   : cJSON_Parse(row->usual));
+	}
+	return tree;
+}
+
+cJSON *config_defaults(void)
+{
+	return add_defaults(add_defaults(cJSON_CreateObject(), config_options), limit_options);
+}
+
 struct config *config_load(const struct config_sources *sources, GError **err)
 {
 	g_autoptr(Config) config = g_new0(struct config, 1);
@@ -179,8 +200,7 @@ struct config *config_load(const struct config_sources *sources, GError **err)
 	config->warnings = g_ptr_array_new_with_free_func(g_free);
 	config->guarded = g_string_new(NULL);
 	config->given = cJSON_CreateObject();
-	/* The defaults are written just as checking would leave them, which a test sees to. */
-	config->tree = yaml_read(span_of(data_text("config.yaml")), NULL);
+	config->tree = config_defaults();
 	if (sources->extra && !file_exists(sources->extra))
 		return fail_null(err, ERR_USAGE, "--config %s: no such file", sources->extra);
 

@@ -1,6 +1,6 @@
 /*
  * Configuration: built-in defaults, the user's file, the workspace's file, then --config.
- * A loaded config never changes, so any thread may read it. options.c lists the keys.
+ * A loaded config never changes, so any thread may read it. options.c has keys and defaults.
  */
 #pragma once
 
@@ -63,6 +63,8 @@ struct config_sources {
 	const char *trust; /* the file that holds `guarded` as it was last trusted */
 };
 
+/* The built-in layer, as `tree` has it; the caller frees. */
+cJSON *config_defaults(void);
 struct config *config_load(const struct config_sources *sources, GError **err);
 void config_free(struct config *config);
 AUTOPTR(Config, config, config_free)

@@ -272,6 +272,26 @@ int file_lock(const char *path, GError **err)
 	return fd;
 }
 
+static void *remove_file(void *path)
+{
+	unlink(path);
+	return NULL;
+}
+
+void file_removal_start(struct file_removal *removal, const char *path)
+{
+	removal->path = g_strdup(path);
+	if (pthread_create(&removal->thread, NULL, remove_file, removal->path) != 0)
+		g_clear_pointer(&removal->path, g_free);
+}
+
+void file_removal_finish(struct file_removal *removal)
+{
+	if (removal->path)
+		pthread_join(removal->thread, NULL);
+	g_clear_pointer(&removal->path, g_free);
+}
+
 enum walk {
 	WALK_MEASURE,
 	WALK_REMOVE,

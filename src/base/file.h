@@ -3,6 +3,7 @@
 
 #include "base/scan.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 enum durability {
@@ -70,6 +71,15 @@ int file_lock(const char *path, GError **err);
 
 bool file_make_folder(const char *path, int mode, GError **err);
 bool file_sync_parent(const char *path);
+
+/* Freeing a file's blocks can wait for the disk, so this unlinks one, if it can, on the side. */
+struct file_removal {
+	char *path; /* NULL while none is under way */
+	pthread_t thread;
+};
+void file_removal_start(struct file_removal *removal, const char *path);
+void file_removal_finish(struct file_removal *removal);
+
 /* Follows no symlink, and also removes what was made unwritable. */
 void file_remove_tree(const char *path);
 /* Bytes on disk under `path`. */

@@ -1,4 +1,4 @@
-/* The table of configuration keys, which loading, trust and the manual all read. */
+/* The table of configuration keys, which defaults, loading, trust and the manual all read. */
 #pragma once
 
 #include "base/config.h"
@@ -29,12 +29,12 @@ struct option_row {
 	const char *name;
 	enum option_type type;
 	enum option_guard guard;
-	size_t place; /* 1 + its offset in struct config (or struct limits); 0 if only in the tree
-		       */
+	size_t place; /* 1 + its offset in struct config or limits; 0 if only in the tree */
 	gint64 least;
 	const char *const *choices;
 	const struct option_row *members;
-	bool with_limits; /* the group also takes limit_options */
+	bool with_limits;  /* the group also takes limit_options */
+	const char *usual; /* the default, if any: text or a choice as it is, all else as JSON */
 	const char *help;
 };
 

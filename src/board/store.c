@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define SPENT_COPY "previous.old"
+
 struct store {
 	char *path, *state;
 	struct cache *cache;
@@ -107,7 +109,12 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	      (file_sync_parent(folder) || fail_errno(err, "cannot sync %s", folder))))
 		return false;
 	t->lock = file_lock(folder, err);
-	return t->lock >= 0;
+	if (t->lock < 0)
+		return false;
+
+	g_autofree char *spent = g_build_filename(t->memory, SPENT_COPY, NULL);
+	file_removal_start(&t->spent, spent);
+	return true;
 }
 
 bool store_begin(struct store *store, struct transaction *t, GError **err)
@@ -131,6 +138,7 @@ void transaction_clear(struct transaction *t)
 {
 	if (!t->store)
 		return;
+	file_removal_finish(&t->spent);
 	file_close(&t->lock);
 	board_unref(t->board);
 	board_unref(t->before);
@@ -195,13 +203,15 @@ static bool overwrite(const char *path, struct span content)
 
 /*
  * The last good copy is the file that this save replaces, plus the changes made to it. A link to
- * the new file would not do: an editor that writes in place would damage both.
+ * the new file would not do: an editor that writes in place would damage both. The copy before
+ * it is only put aside, and goes while the next transaction reads the board.
  */
-static bool write_and_keep_previous(const struct transaction *t, const cJSON *changes, GError **err)
+static bool write_and_keep_previous(struct transaction *t, const cJSON *changes, GError **err)
 {
 	g_autofree char *held = g_build_filename(t->memory, "previous.new", NULL);
 	g_autofree char *previous = g_build_filename(t->memory, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(t->memory, "previous.changes", NULL);
+	g_autofree char *spent = g_build_filename(t->memory, SPENT_COPY, NULL);
 	g_autofree char *line = json_print(changes);
 
 	unlink(held);
@@ -214,7 +224,8 @@ static bool write_and_keep_previous(const struct transaction *t, const cJSON *ch
 		return false;
 	}
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
-	unlink(previous);
+	file_removal_finish(&t->spent);
+	rename(previous, spent);
 	if ((t->before && rename(held, previous) != 0) || !overwrite(redo, span_of(line)))
 		unlink(redo);
 	return true;

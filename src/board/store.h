@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "base/file.h"
 #include "board/cache.h"
 #include "board/history.h"
 
@@ -24,6 +25,7 @@ struct transaction {
 	char *path;		    /* with symlinks resolved */
 	char *memory;		    /* the folder with this file's history and last good copy */
 	int lock;
+	struct file_removal spent; /* of the copy that the last save made needless */
 };
 
 /* `state` is the workspace's private folder. A NULL `path` is a store that awaits trust. */

@@ -1,7 +1,6 @@
 /* YAML, the layers of configuration, and trust. */
 #include "tests/harness.h"
 
-#include "base/data.h"
 #include "base/file.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -221,10 +220,15 @@ END_TEST
 START_TEST(the_defaults_need_no_checking)
 {
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(cJSON) checked =
-		settings_parse(span_of(data_text("config.yaml")), "defaults", warnings, NULL);
+	g_autoptr(cJSON) defaults = config_defaults();
+	g_autofree char *text = json_print(defaults);
+	g_autoptr(cJSON) checked = settings_parse(span_of(text), "defaults", warnings, NULL);
 
-	ck_assert(cJSON_Compare(checked, data_yaml("config.yaml"), true));
+	ck_assert(cJSON_Compare(checked, defaults, true));
+	for (const struct option_row *row = limit_options; row->name; row++)
+		ck_assert_msg(json_has(defaults, row->name), "%s", row->name);
+	for (const struct option_row *row = config_options; row->name; row++)
+		ck_assert_msg(!row->usual || json_has(defaults, row->name), "%s", row->name);
 }
 END_TEST
 

@@ -1,6 +1,5 @@
 #include "tests/engine/simulation.h"
 
-#include "base/data.h"
 #include "base/text.h"
 #include "plan/scope.h"
 
@@ -51,7 +50,7 @@ static bool wildly(const struct world *w, int percent)
 static void set_limits(struct world *w)
 {
 	const struct scenario *s = w->scenario;
-	const cJSON *defaults = data_yaml("config.yaml");
+	g_autoptr(cJSON) defaults = config_defaults();
 
 	w->capacity = (struct capacity){ .slots = s->wild ? roll(w, 1, 8) : s->lanes,
 					 .aging_ms = json_int(defaults, "priorityAgingMs", 0),
