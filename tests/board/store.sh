@@ -230,4 +230,15 @@ test_boards_of_one_workspace_stay_apart() {
 	is "$(titles) / $(titles --config "$T/other.yaml")" 'Again / Other More'
 }
 
+test_what_is_kept_for_undo_is_bounded() {
+	for title in One Two Three; do dshboard add $title; done
+	memory=$(echo "$XDG_STATE_HOME"/dshboard/*/board-*)
+	yes "$(tail -n 1 "$memory/history.jsonl")" | head -c $((64 << 20)) >"$T/long" || :
+	mv "$T/long" "$memory/history.jsonl"
+	dshboard add Four
+	[ "$(wc -c <"$memory/history.jsonl")" -lt $((33 << 20)) ] || die 'the history was not cut'
+	is "$(dshboard undo)" 'undid add T-4'
+	is "$(cd "$memory" && echo *)" 'history.jsonl previous.changes previous.json previous.old'
+}
+
 run_tests "$@"
