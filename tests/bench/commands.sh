@@ -58,7 +58,7 @@ issues() {
 	first=$(($1 * 10 - 9))
 	# shellcheck disable=SC2046
 	ours 'sync push ten' sync push --new $(seq $first $((first + 9)))
-	dshboard sync >/dev/null
+	exits 0 dshboard sync
 	ours 'sync, nothing changed' sync
 	number=$(task $first .remote.number)
 	change "$number" '{"title":"Task of theirs"}'
@@ -85,6 +85,7 @@ plans() {
 	dshboard rm "$(newest_plan)" >/dev/null
 	ours chat chat Hello
 	ours subagent subagent Look around
+	ours agents agents
 }
 
 results() {
@@ -96,10 +97,15 @@ results() {
 	for command in log diff result review; do
 		ours "$command" "$command" "$result"
 	done
+	ours open open "$result"
+	ours 'open --done' open "$result" --done
 	ours drop drop "$result" src/aa
 	ours accept accept "$result"
 	ours 'undo a landing' undo
+	ours reject reject "$result" Again
+	ours dispatch dispatch "$result"
 	dshboard rm "$id" >/dev/null
+	ours prune prune
 }
 
 everything() {
