@@ -5,25 +5,13 @@
 #include "engine/cards.h"
 #include "engine/decide.h"
 #include "plan/report.h"
-#include "plan/scope.h"
+#include "plan/result.h"
 #include "sync/binding.h"
 #include "worker/checkout.h"
 #include "worker/secrets.h"
 #include "worker/work.h"
 
 #define MAX_REVERIFY 3
-
-char *accept_outside(const struct spec *spec, const cJSON *files)
-{
-	g_autoptr(GString) paths = g_string_new(NULL);
-	const cJSON *file;
-
-	cJSON_ArrayForEach(file, files)
-		if (!scope_covers(spec->scopes, json_string(file, "path")))
-			g_string_append_printf(paths, "%s%s", paths->len ? ", " : "",
-					       json_string(file, "path"));
-	return paths->len ? text_cut(paths->str, 300) : NULL;
-}
 
 char *accept_message(const struct board *board, const struct job *job)
 {
@@ -55,19 +43,14 @@ static bool verify_again(struct docket *docket, const struct job *job, const cha
 
 	if (!yard)
 		return false;
-	stream_print(stream, STREAM_NOTICE, "what would land has changed, so it is verified again");
+	stream_print(stream, STREAM_NOTICE, "its files or checks changed, so it is verified again");
 	g_autoptr(Copy) copy = copy_new(yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
 								    docket->run->approval, stream,
 								    cancel, job->spec->network });
 	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
 	if (!checks)
 		return false;
-	g_autofree char *reason =
-		checks_failed(checks)
-			? g_strconcat("verify failed: ",
-				      json_string(checks_failed(checks), "command"), NULL)
-			: g_strdup("waits to be accepted");
-	cJSON *record = amend_record(job, reason);
+	cJSON *record = amend_record(job);
 	json_set(record, "checks", checks);
 	json_set_string(record, "verified", tree);
 	return amend_append(docket, job, record, err);
@@ -76,8 +59,13 @@ static bool verify_again(struct docket *docket, const struct job *job, const cha
 static bool check_verified(const struct job *job, const struct acceptance_order *order,
 			   GError **err)
 {
-	const cJSON *failed = checks_failed(json_get(job->result, "checks"));
+	const cJSON *failed = checks_failed(result_checks(job));
 
+	if (job->spec->verify && !result_checks(job) && !order->force)
+		return fail(err, ERR_FAILED,
+			    "the verify commands of %s have not run; dispatch it again, or accept "
+			    "it with --force",
+			    job->id);
 	return !failed || order->force ||
 	       fail(err, ERR_FAILED,
 		    "verify failed on what would land (%s: %s); reject it, or accept it with "
@@ -195,7 +183,7 @@ static enum progress try_landing(struct desk *desk, struct docket *docket,
 	    !checkout_plan(vault, job.base, job.tree, &delivery, err))
 		return REFUSED;
 	if (job.spec->verify && !order->force &&
-	    !text_is(delivery.to, json_string(job.result, "verified"))) {
+	    !(result_checks(&job) && text_is(delivery.to, json_string(job.result, "verified")))) {
 		*tree = g_strdup(delivery.to);
 		return UNVERIFIED;
 	}
@@ -227,6 +215,15 @@ static bool land(struct desk *desk, struct docket *docket, const struct acceptan
 	return vault && fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");
 }
 
+/* Whoever added a check expects it to count, but no command runs before it is approved. */
+static bool has_unapproved_checks(struct desk *desk, struct docket *docket, const struct job *job)
+{
+	const struct plan *current = docket_current(desk, docket, NULL);
+	const struct spec *spec = current ? plan_find(current, job->id) : NULL;
+
+	return spec && spec->verify && !cJSON_Compare(spec->verify, job->spec->verify, true);
+}
+
 bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
 		   GError **err)
 {
@@ -236,12 +233,17 @@ bool accept_result(struct desk *desk, struct docket *docket, const struct accept
 	if (!found)
 		return false;
 	const struct job job = *found;
-	g_autofree char *outside = accept_outside(job.spec, json_get(job.result, "files"));
+	g_autofree char *outside = result_outside(&job);
 	if (outside)
 		return fail(err, ERR_FAILED,
 			    "%s changed files outside its scopes: %s. Drop them ('dshboard drop %s "
 			    "PATH'), widen its scopes and approve the plan again, or reject it",
 			    job.id, outside, job.id);
+	if (!order->force && has_unapproved_checks(desk, docket, &job))
+		return fail(err, ERR_WAITING,
+			    "the verify commands of %s have changed; 'dshboard approve %s' lets "
+			    "them run",
+			    job.id, docket->run->id);
 	if (!job.tree)
 		return check_verified(&job, order, err) &&
 		       amend_append(

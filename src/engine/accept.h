@@ -26,8 +26,6 @@ void accept_recover(struct desk *desk);
 
 /* The caller frees. */
 char *accept_message(const struct board *board, const struct job *job);
-/* The changed paths that its scopes do not cover, joined; NULL if there are none. */
-char *accept_outside(const struct spec *spec, const cJSON *files);
 
 /* Takes files out of a result that waits in review. */
 bool accept_drop(struct docket *docket, const char *job, const char *const *paths, GError **err);

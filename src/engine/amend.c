@@ -36,12 +36,12 @@ bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, 
 	return ok;
 }
 
-cJSON *amend_record(const struct job *job, const char *reason)
+cJSON *amend_record(const struct job *job)
 {
 	cJSON *record = cJSON_Duplicate(job->result, true);
 
 	json_set_string(record, "e", "amend");
-	json_set_string(record, "reason", reason);
+	json_set(record, "reason", NULL);
 	return record;
 }
 
@@ -92,11 +92,7 @@ static bool replace_tree(struct docket *docket, const struct vault *vault, const
 
 	if (!files)
 		return false;
-	g_autofree char *outside = accept_outside(job->spec, files);
-	g_autofree char *reason =
-		outside ? g_strconcat("changed files outside its scopes: ", outside, NULL) : NULL;
-	cJSON *record =
-		amend_record(job, text_or(reason, "changed by a person; waits to be accepted"));
+	cJSON *record = amend_record(job);
 	json_set(record, "files", files);
 	json_set_string(record, "tree", tree);
 	json_set(record, "checks", NULL);

@@ -6,8 +6,8 @@
 
 /* The job, if it is in review and, where `tree` is given, that is still its result. */
 struct job *amend_find(const struct docket *docket, const char *id, const char *tree, GError **err);
-/* A record that repeats its result, with another reason. */
-cJSON *amend_record(const struct job *job, const char *reason);
+/* A record that repeats its result. */
+cJSON *amend_record(const struct job *job);
 /* Appends the record, which it takes, if the job still waits with the result that was seen. */
 bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, GError **err);
 /* Removes the folder that accept_open() made, unless a person's edits are in it. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/accept.h"
 #include "plan/report.h"
+#include "plan/result.h"
 #include "plan/scope.h"
 #include "worker/checkout.h"
 
@@ -41,8 +42,8 @@ static void add_checks(cJSON *out, const struct job *job)
 {
 	const cJSON *command;
 
-	if (json_has(job->result, "checks")) {
-		json_set_copy(out, "checks", json_get(job->result, "checks"));
+	if (result_checks(job)) {
+		json_set_copy(out, "checks", result_checks(job));
 		return;
 	}
 	cJSON_ArrayForEach(command, job->spec->verify)

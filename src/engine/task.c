@@ -2,7 +2,6 @@
 #include "engine/duty.h"
 
 #include "base/text.h"
-#include "engine/accept.h"
 #include "plan/report.h"
 
 /* Work is saved to a ref whatever became of the round, since its copy is removed next. */
@@ -72,16 +71,9 @@ static void judge(struct round *round, const cJSON *report)
 		report_judge(work->spec, report, json_get(round->record, "checks"),
 			     work->workspace->config->acceptance);
 	g_autofree char *reason = verdict.reason;
-	g_autofree char *outside =
-		verdict.state == STATE_REVIEW
-			? accept_outside(work->spec, json_get(round->record, "files"))
-			: NULL;
 
-	if (outside)
-		text_take(&reason,
-			  g_strconcat("changed files outside its scopes: ", outside, NULL));
 	round_end(round, verdict.state, reason);
-	if (verdict.lands && !outside)
+	if (verdict.lands)
 		json_set_bool(round->record, "lands", true);
 }
 

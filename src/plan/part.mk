@@ -16,6 +16,8 @@ libdsh_a_SOURCES += \
 	src/plan/records.c \
 	src/plan/report.c \
 	src/plan/report.h \
+	src/plan/result.c \
+	src/plan/result.h \
 	src/plan/rules.c \
 	src/plan/rules.h \
 	src/plan/run.c \

@@ -1,11 +1,20 @@
 /* What each kind of record does to a run. */
 #include "base/text.h"
 #include "plan/archive.h"
+#include "plan/result.h"
 
 static const struct entry *add_entry(struct run *run, const struct entry *earlier,
 				     const cJSON *record)
 {
 	return archive_copy(run->archive, &(struct entry){ record, earlier }, sizeof(struct entry));
+}
+
+static void explain_review(struct run *run, struct job *job)
+{
+	if (job->state != STATE_REVIEW)
+		return;
+	g_autofree char *reason = result_reason(job);
+	job->reason = archive_text(run->archive, reason);
 }
 
 static void adopt(struct run *run, const struct plan *plan, enum state unstarted)
@@ -58,6 +67,8 @@ static void on_approve(struct run *run, struct job *job, const cJSON *record)
 		return;
 	}
 	adopt(run, plan, STATE_QUEUED);
+	for (guint i = 0; i < run->tasks; i++)
+		explain_review(run, run_job(run, i));
 	run->approval =
 		archive_json(run->archive, cJSON_Duplicate(json_get(record, "terms"), true));
 	run->discarded = false;
@@ -233,6 +244,7 @@ static void on_finish(struct run *run, struct job *job, const cJSON *record)
 		run_set_state(run, job, STATE_QUEUED, NULL);
 	} else {
 		run_set_state(run, job, state, json_string(record, "reason"));
+		explain_review(run, job);
 	}
 }
 
@@ -241,7 +253,7 @@ static void on_amend(struct run *run, struct job *job, const cJSON *record)
 	const bool same_work = text_is(job->tree, json_string(record, "tree"));
 
 	take_result(run, job, job->results ? job->results->earlier : NULL, record);
-	on_wait(run, job, record);
+	explain_review(run, job);
 	if (!same_work)
 		redo_judges(run, job);
 }

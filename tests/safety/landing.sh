@@ -216,6 +216,45 @@ test_it_is_verified_again_when_the_base_moves() {
 	is "$(dshboard log "$id" | grep -c 'verified again')" 2
 }
 
+test_a_check_added_while_it_waits_must_pass() {
+	project
+	writes 'echo b >y' 'verify: ["test -s y"]'
+	dshboard edit "$id" --verify 'grep c y'
+	exits 4 dshboard accept "$id"
+	dshboard approve "$plan"
+	is "$(result '.checks | map(.pass)' | jq -c .)" '[null,null]'
+	exits 1 dshboard accept "$id"
+	is "$(of t .reason "$plan")" 'verify failed: grep c y'
+	test ! -e y
+	dshboard edit "$id" --set --verify 'grep b y'
+	dshboard approve "$plan"
+	is "$(of t .reason "$plan")" 'waits to be accepted'
+	exits 0 dshboard accept "$id"
+	is "$(result '.checks[] | "\(.command) \(.pass)"')" 'grep b y true'
+}
+
+test_a_reader_is_not_accepted_on_other_checks() {
+	project
+	task 'verify: ["false"]' true
+	exits 4 dshboard run "$plan"
+	dshboard edit "$id" --set --verify 'test -e missing'
+	dshboard approve "$plan"
+	exits 1 dshboard accept "$id"
+	has "$said" 'have not run'
+}
+
+test_the_reason_follows_the_scopes() {
+	project
+	task 'writeScopes: ["x"]' 'touch x y z'
+	exits 4 dshboard run "$plan"
+	is "$(of t .reason "$plan")" 'changed files outside its scopes: y, z'
+	dshboard edit "$id" --write y
+	dshboard approve "$plan"
+	is "$(of t .reason "$plan")" 'changed files outside its scopes: z'
+	dshboard drop "$id" z
+	is "$(of t .reason "$plan")" 'waits to be accepted'
+}
+
 test_a_result_is_opened_and_edited() {
 	project
 	writes 'echo theirs | tee y >z' 'verify: ["grep mine y"]'

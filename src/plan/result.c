@@ -1,0 +1,43 @@
+#include "plan/result.h"
+
+#include "base/text.h"
+#include "plan/report.h"
+#include "plan/scope.h"
+
+#define MAX_LISTED 300 /* bytes */
+
+const cJSON *result_checks(const struct job *job)
+{
+	const cJSON *checks = json_get(job->result, "checks"), *command;
+	const cJSON *check = checks ? checks->child : NULL;
+
+	cJSON_ArrayForEach(command, job->spec->verify) {
+		if (!check || !text_is(json_string(check, "command"), command->valuestring))
+			return NULL;
+		check = check->next;
+	}
+	return check ? NULL : checks;
+}
+
+char *result_outside(const struct job *job)
+{
+	g_autoptr(GString) paths = g_string_new(NULL);
+	const cJSON *file;
+
+	cJSON_ArrayForEach(file, json_get(job->result, "files")) {
+		const char *path = text_or(json_string(file, "path"), "?");
+		if (paths->len <= MAX_LISTED && !scope_covers(job->spec->scopes, path))
+			g_string_append_printf(paths, "%s%s", paths->len ? ", " : "", path);
+	}
+	return paths->len ? text_cut(paths->str, MAX_LISTED) : NULL;
+}
+
+char *result_reason(const struct job *job)
+{
+	g_autofree char *outside = result_outside(job);
+
+	return outside ? g_strconcat("changed files outside its scopes: ", outside, NULL)
+		       : report_judge(job->spec, json_get(job->result, "report"), result_checks(job),
+				      ACCEPT_ALL)
+				 .reason;
+}

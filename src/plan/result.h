@@ -1,0 +1,14 @@
+/*
+ * A job's recorded result, held against its task as that is approved now. Scopes and verify
+ * commands may be changed while the work runs or waits.
+ */
+#pragma once
+
+#include "plan/run.h"
+
+/* What our checks gave, or NULL unless they were exactly its verify commands. */
+const cJSON *result_checks(const struct job *job);
+/* The changed paths that its scopes do not cover, joined, or NULL. The caller frees. */
+char *result_outside(const struct job *job);
+/* Why it is in review, in words. The caller frees. */
+char *result_reason(const struct job *job);
