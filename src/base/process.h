@@ -1,6 +1,7 @@
 /*
- * Child processes. Each gets a session of its own, so it has no terminal, and no descriptor of
- * ours but its three streams. The program must ignore SIGPIPE. Any thread may use this.
+ * Child processes. Each gets a session of its own (but see `in_session`), so it has no terminal,
+ * and no descriptor of ours but its three streams. The program must ignore SIGPIPE. Any thread may
+ * use this.
  */
 #pragma once
 
@@ -28,6 +29,11 @@ struct command {
 	 * its stdout, and it is sent SIGTERM if we die, so that it withdraws its job.
 	 */
 	bool queued;
+	/*
+	 * It is ours and never wants a terminal, so a process group is enough. Linux may share the
+	 * cores among sessions first, and then process_give_way() holds only within one.
+	 */
+	bool in_session;
 };
 
 /* A script for `sh -c SCRIPT sh PROGRAM...` behind a launcher: it prints the mark first. */

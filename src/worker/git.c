@@ -61,7 +61,8 @@ GString *git_runv(const struct git *git, const char *const *args, GError **err)
 					 .input = git->input,
 					 .out = git->sink ? NULL : out,
 					 .errors = errors,
-					 .sink = git->sink };
+					 .sink = git->sink,
+					 .in_session = git->dir != NULL };
 	if (!process_run(&command, &exit, err))
 		return NULL;
 	if (git->status)

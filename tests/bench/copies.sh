@@ -132,4 +132,4 @@ row 'while copies are made' 'median ms' 'worst ms' '' target
 # shellcheck disable=SC2046
 row 'key to paint' $(awk '$1 == "key" { print $2, $3 }' "$T/figures") '' '16 ms'
 # shellcheck disable=SC2046
-row "a stream's next paint" $(awk '$1 == "stream" { print $2, $3 }' "$T/figures") '' ''
+row 'gap in a stream' $(awk '$1 == "stream" { print $2, $3 }' "$T/figures") '' ''
