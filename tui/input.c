@@ -131,16 +131,6 @@ static size_t read_sequence(struct decoder *decoder, struct input *input)
 	return end + 1;
 }
 
-static char *with_line_feeds(const char *bytes, size_t len)
-{
-	g_autoptr(GString) text = g_string_sized_new(len);
-
-	for (size_t i = 0; i < len; i++)
-		if (bytes[i] && (bytes[i] != '\n' || !i || bytes[i - 1] != '\r'))
-			g_string_append_c(text, bytes[i] == '\r' ? '\n' : bytes[i]);
-	return text_steal(&text);
-}
-
 static size_t read_paste(struct decoder *decoder, enum patience patience, struct input *input)
 {
 	GString *bytes = decoder->bytes;
@@ -158,7 +148,7 @@ static size_t read_paste(struct decoder *decoder, enum patience patience, struct
 	}
 	const size_t len = end ? (size_t)(end - bytes->str) : bytes->len;
 	input->kind = decoder->overflowed ? INPUT_LONG_PASTE : INPUT_PASTE;
-	input->text = with_line_feeds(bytes->str, len);
+	input->text = text_with_line_feeds(bytes->str, len);
 	*decoder = (struct decoder){ .bytes = bytes };
 	return end ? len + mark : len;
 }

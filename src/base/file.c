@@ -95,12 +95,8 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 	if (!g_utf8_validate_len(all.start, all.len, &bad))
 		return fail_null(err, ERR_FAILED, "%s: byte %td is %s; save the file as UTF-8 text",
 				 path, bad - all.start, *bad ? "not UTF-8" : "a NUL");
-	char *text = g_malloc(all.len + 1), *to = text;
-	for (const char *p = scan_of(all).at; *p; p++)
-		if (*p != '\r' || p[1] != '\n')
-			*to++ = (char)(*p == '\r' ? '\n' : *p);
-	*to = '\0';
-	return text;
+	const char *start = scan_of(all).at;
+	return text_with_line_feeds(start, (size_t)(span_end(all) - start));
 }
 
 bool file_open_plain(const char *path, int *fd, struct stat *st, GError **err)

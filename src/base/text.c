@@ -111,6 +111,17 @@ size_t text_whole(const char *text, size_t len)
 		       : len;
 }
 
+char *text_with_line_feeds(const char *text, size_t len)
+{
+	char *plain = g_malloc(len + 1), *to = plain;
+
+	for (size_t i = 0; i < len; i++)
+		if (text[i] && (text[i] != '\n' || !i || text[i - 1] != '\r'))
+			*to++ = (char)(text[i] == '\r' ? '\n' : text[i]);
+	*to = '\0';
+	return plain;
+}
+
 char *text_cut(const char *text, size_t max)
 {
 	const size_t len = strlen(text), mark = strlen(ELLIPSIS);

@@ -78,6 +78,9 @@ static inline const char *const *text_list(char **list)
 	return (const char *const *)list;
 }
 
+/* With CRLF and a lone CR as a line feed, and without NULs. The caller frees. */
+char *text_with_line_feeds(const char *text, size_t len);
+
 /* Takes the text out of a g_autoptr(GString). */
 static inline char *text_steal(GString **string)
 {

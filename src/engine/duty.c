@@ -232,6 +232,22 @@ static void perform(struct round *round, GError **err)
 	round->worker->free(round->worker);
 }
 
+static void sign_off(const struct attempt *a, const cJSON *record)
+{
+	const char *state = flag_raised(&a->cancel) ? "stopped" : json_string(record, "state");
+	/* How a command ended is in the stream already. */
+	const bool told = a->work.spec->run && json_has(record, "report");
+	const char *reason = told ? NULL : json_string(record, "reason");
+
+	/* A review is decided later, and the stream's last words must stay true. */
+	if (text_is(state, "review"))
+		stream_print(a->work.stream, STREAM_NOTICE, "handed in for review");
+	else if (a->job.duty != DUTY_CHAT || !text_is(state, "passed"))
+		stream_print(a->work.stream,
+			     text_is(state, "failed") ? STREAM_ERROR : STREAM_NOTICE, "%s%s%s",
+			     state, reason ? ": " : "", text_or(reason, ""));
+}
+
 cJSON *duty_perform(struct attempt *a)
 {
 	g_autoptr(GError) error = NULL;
@@ -245,16 +261,8 @@ cJSON *duty_perform(struct attempt *a)
 		round_pause(&round, error_code(error) == ERR_FAILED ? STATE_FAILED : STATE_BLOCKED,
 			    error->message);
 
-	const char *state = json_string(round.record, "state"),
-		   *reason = json_string(round.record, "reason");
-	/* A review is decided later, and the stream's last words must stay true. */
-	if (a->work.stream && text_is(state, "review") && !flag_raised(&a->cancel))
-		stream_print(a->work.stream, STREAM_NOTICE, "handed in for review");
-	else if (a->work.stream && !(a->job.duty == DUTY_CHAT && text_is(state, "passed")))
-		stream_print(a->work.stream,
-			     text_is(state, "failed") ? STREAM_ERROR : STREAM_NOTICE, "%s%s%s",
-			     flag_raised(&a->cancel) ? "stopped" : state, reason ? ": " : "",
-			     text_or(reason, ""));
+	if (a->work.stream)
+		sign_off(a, round.record);
 	g_clear_pointer(&a->work.stream, stream_close);
 	g_free(round.base);
 	g_free(round.tree);

@@ -91,8 +91,9 @@ bool outcome_run(struct sandbox *sandbox, struct cell cell, const struct oversig
 		g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
 				       total - COPY_KEPT_OUTPUT);
 	g_string_append_len(head, tail->str, (gssize)tail->len);
+	g_autofree char *lines = text_with_line_feeds(head->str, head->len);
 	outcome->output = g_string_new(NULL);
-	text_append_clean(outcome->output, head->str, head->len, TEXT_BLOCK);
+	text_append_clean(outcome->output, lines, strlen(lines), TEXT_BLOCK);
 	return true;
 }
 

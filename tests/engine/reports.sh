@@ -97,6 +97,16 @@ test_a_join_waits_for_all_and_review_cannot_be_skipped() {
 	dshboard run
 }
 
+test_a_failed_command_is_told_once_with_its_progress_apart() {
+	project
+	approved <<-'EOF'
+	tasks: [{ id: a, run: 'printf "1\r2\r3\r\n4"; exit 3' }]
+	EOF
+	exits 1 dshboard run
+	is "$(of a '.report.evidence[0]')" "$(seq 4)"
+	is "$(dshboard log T-1 | grep -c 'exit status 3')" 1
+}
+
 test_done_by_hand_releases_dependents() {
 	project
 	echo 'tasks: [{ id: a, run: exit 3 }, { id: b, run: "true", dependsOn: a }]' | approved
