@@ -66,8 +66,16 @@ static char *collect_edits(const struct docket *docket, const struct vault *vaul
 		       : NULL;
 }
 
-bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
-		 GError **err)
+/* Whoever makes, reads or removes an opened folder holds this. */
+static int lock_opened(const struct vault *vault, GError **err)
+{
+	g_autofree char *folder = workspace_path(vault->workspace, "opened");
+
+	return file_make_folder(folder, 0700, err) ? file_lock(folder, err) : -1;
+}
+
+static bool close_opened(const struct docket *docket, const struct vault *vault,
+			 const struct job *job, GError **err)
 {
 	g_autofree char *path = opened_path(docket, job);
 	g_autofree char *origin = folder_origin(path);
@@ -80,6 +88,14 @@ bool amend_close(const struct docket *docket, const struct vault *vault, const s
 				    path, job->id, path);
 	file_remove_tree(path);
 	return true;
+}
+
+bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
+		 GError **err)
+{
+	autofd int lock = lock_opened(vault, err);
+
+	return lock >= 0 && close_opened(docket, vault, job, err);
 }
 
 static bool replace_tree(struct docket *docket, const struct vault *vault, const struct job *job,
@@ -130,11 +146,12 @@ char *accept_open(struct docket *docket, const char *id, GError **err)
 	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
 					 ? vault_open(docket->journal->workspace, err)
 					 : NULL;
-	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+	autofd int lock = vault ? lock_opened(vault, err) : -1;
+	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
 
 	if (!path || (!text_is(origin, job.tree) &&
-		      !(amend_close(docket, vault, &job, err) &&
+		      !(close_opened(docket, vault, &job, err) &&
 			folder_make(vault, path, job.tree, FOLDER_FRESH, err))))
 		return NULL;
 	return folder_part(path, "files");
@@ -146,7 +163,8 @@ bool accept_take_back(struct docket *docket, const char *id, GError **err)
 	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
 					 ? vault_open(docket->journal->workspace, err)
 					 : NULL;
-	g_autofree char *path = vault ? opened_path(docket, &job) : NULL;
+	autofd int lock = vault ? lock_opened(vault, err) : -1;
+	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
 	g_auto(Blend) merge = { 0 };
 

@@ -271,6 +271,20 @@ test_a_result_is_opened_and_edited() {
 	test ! -e "$folder"
 }
 
+test_several_open_one_result_at_once() {
+	project
+	writes 'echo theirs >y'
+	openers=
+	for n in 1 2 3 4 5 6; do
+		dshboard open "$id" >"$T/opened.$n" &
+		openers="$openers $!"
+	done
+	for opener in $openers; do
+		wait "$opener"
+	done
+	is "$(cat "$(sort -u "$T"/opened.*)/y")" theirs
+}
+
 test_work_outlives_the_history_that_it_came_from() {
 	project
 	echo doomed >doomed.txt
