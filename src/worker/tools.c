@@ -351,7 +351,20 @@ static bool run_tool(const struct tool *tool, struct use *u, GError **err)
 	return resolve(u, err) && tool->run(u, err);
 }
 
-static bool dispatch(struct use *u, const char *name, const char *arguments, GError **err)
+static char *in_words(const cJSON *args)
+{
+	GString *words = g_string_new(NULL);
+
+	for (const cJSON *arg = cJSON_IsObject(args) ? args->child : NULL; arg; arg = arg->next) {
+		g_auto(GStrv) texts = json_texts(arg);
+		g_autofree char *value = g_strjoinv(" ", texts);
+		g_string_append_printf(words, "%s%s: %s", words->len ? ", " : "", arg->string,
+				       value);
+	}
+	return g_string_free(words, FALSE);
+}
+
+static bool dispatch(struct use *u, const char *name, GError **err)
 {
 	const struct toolbox *toolbox = u->work->toolbox;
 	g_autoptr(GString) known = g_string_new(NULL);
@@ -367,7 +380,8 @@ static bool dispatch(struct use *u, const char *name, const char *arguments, GEr
 	cJSON_ArrayForEach(definition, (toolbox ? toolbox->definitions : NULL)) {
 		if (!text_is(json_string(json_get(definition, "function"), "name"), name))
 			continue;
-		announce(u, name, arguments);
+		g_autofree char *words = in_words(u->args);
+		announce(u, name, words);
 		g_autofree char *text = toolbox->call(toolbox, u->work, name, u->args);
 		g_string_assign(u->result, text);
 		return true;
@@ -386,7 +400,7 @@ char *tools_call(struct work *work, const char *name, const char *arguments, siz
 	if (error)
 		g_prefix_error(&error, "the arguments of %s are not valid JSON: ", name);
 	else
-		dispatch(&u, name, text_or(arguments, "{}"), &error);
+		dispatch(&u, name, &error);
 	if (error) {
 		stream_print(work->stream, STREAM_ERROR, "%s", error->message);
 		g_string_printf(result, "error: %s", error->message);
