@@ -93,7 +93,9 @@ static cJSON *coerce(const struct arg *arg, const cJSON *value, GError **err)
 	case ARG_NUMBER:
 		if (text && g_ascii_string_to_signed(text, 10, 0, 1LL << 50, &number, NULL))
 			return cJSON_CreateNumber((double)number);
-		return fail_null(err, ERR_USAGE, "%s must be a whole number, 0 or more", arg->name);
+		return fail_null(err, ERR_USAGE,
+				 "%s must be a whole number, 0 or more, not '%.40s'", arg->name,
+				 text_or(text, ""));
 	default:
 		return text ? cJSON_CreateString(text)
 			    : fail_null(err, ERR_USAGE, "%s must be text", arg->name);

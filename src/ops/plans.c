@@ -23,11 +23,11 @@ static cJSON *parse_plan(const char *given, GError **err)
 	const char first = scan_peek(&scan);
 	g_autoptr(GError) not_json = NULL;
 	cJSON *plan =
-		first == '{' || first == '[' ? json_parse_bounded(span_of(text), &not_json) : NULL;
+		first && strchr("{[/", first) ? json_parse_bounded(span_of(text), &not_json) : NULL;
 
 	if (!plan && !not_json && strstr(text, "<orchestra-plan>"))
 		plan = answer_json(text, "orchestra-plan", "tasks", NULL);
-	if (!plan)
+	if (!plan && first != '/')
 		plan = yaml_read(span_of(text), not_json ? NULL : err);
 	if (!plan && not_json)
 		g_propagate_error(err, g_steal_pointer(&not_json));
