@@ -4,7 +4,8 @@
 system: [/usr, /bin, /sbin, /lib, /lib32, /lib64, /opt, /nix/store, /gnu/store, /home/linuxbrew]
 settings:
   [/etc/alternatives, /etc/ld.so.cache, /etc/passwd, /etc/group, /etc/hosts, /etc/localtime,
-   /etc/os-release, /etc/java*, /etc/maven, /etc/perl, /etc/php, /etc/R, /etc/fonts]
+   /etc/os-release, /etc/java*, /etc/maven, /etc/perl, /etc/php, /etc/R, /etc/fonts,
+   /etc/groff, /etc/texmf, /etc/xml]
 network:
   [/etc/resolv.conf, /etc/nsswitch.conf, /etc/services, /etc/protocols, /etc/ssl/certs,
    /etc/ssl/cert.pem, /etc/ssl/openssl.cnf, /etc/ca-certificates, /etc/pki/ca-trust, /etc/pki/tls/certs]

@@ -234,6 +234,19 @@ static void add_state(struct doc *doc, const struct app *app, const struct subje
 		doc_format(doc, ROLE_STRONG, "%s\n", reason);
 }
 
+/* What they say comes far down, and must not be missed by one who accepts from the first screen. */
+static void add_unconvinced(struct doc *doc, const cJSON *reviews)
+{
+	const cJSON *review;
+
+	cJSON_ArrayForEach(review, reviews)
+		if (!text_is(json_string(review, "state"), state_names[STATE_PASSED]))
+			doc_format(doc, ROLE_WARNING, "%s %s has not passed it: %s\n",
+				   json_string(review, "id"), json_string(review, "title"),
+				   text_or(json_string(json_get(review, "report"), "status"),
+					   json_string(review, "state")));
+}
+
 void job_evidence_add(struct doc *doc, const struct app *app, const struct job_sheet *sheet)
 {
 	const struct subject subject = subject_named(app, sheet->id);
@@ -246,6 +259,8 @@ void job_evidence_add(struct doc *doc, const struct app *app, const struct job_s
 	add_state(doc, app, &subject);
 	if (!e)
 		return;
+	if (subject.job->state == STATE_REVIEW)
+		add_unconvinced(doc, json_get(e, "reviews"));
 	if (json_has(e, "approvedOn"))
 		doc_format(doc, ROLE_ERROR,
 			   "It was approved on %s, and the checkout is now on %s.\n",

@@ -250,4 +250,10 @@ test_the_brief_is_what_is_sent() {
 	[ "$(printf %s "$relayed" | wc -c)" -le 400 ] || die "not compacted: $relayed"
 }
 
+test_a_comment_in_a_json_plan_is_named() {
+	printf '// mine\n{"tasks": [{"id": "a", "run": "true"}]}\n' >plan.json
+	exits 1 dshboard plan --file plan.json
+	has "$said" 'JSON has no comments'
+}
+
 run_tests "$@"

@@ -156,6 +156,19 @@ END
 	is "$(cat a.txt)" 1
 }
 
+test_a_failed_tester_is_on_the_first_screen() {
+	project
+	approved <<-'EOF'
+	tasks:
+	- { id: a, run: seq 40 | tee a.txt, writeScopes: [a.txt] }
+	- { id: b, title: Try it, run: "false", role: tester, dependsOn: a }
+	EOF
+	open_board
+	shows '2 need you'
+	keys i
+	shows 'T-2 Try it has not passed it: failed'
+}
+
 test_stuck_jobs() {
 	project
 	model <<-'EOF'
