@@ -209,12 +209,13 @@ bool edit_check_cycle(const struct board *board, const char *id, GError **err)
 		    text_is(step, id) ? "" : "... -> ", path->str);
 }
 
-static void stamp(cJSON *checked)
+/* An import brings its own times. */
+static void stamp(cJSON *checked, const char *now)
 {
-	g_autofree char *now = clock_format(clock_now());
 	const char *status = json_string(checked, "status");
 
-	json_set_string(checked, "updatedAt", now);
+	if (!json_get(checked, "updatedAt"))
+		json_set_string(checked, "updatedAt", now);
 	if (status && !json_has(checked, "doneAt"))
 		json_set(checked, "doneAt",
 			 text_is(status, status_names[STATUS_DONE]) ? cJSON_CreateString(now)
@@ -255,8 +256,9 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 	if (!id_number(span_of(id), 'T'))
 		return fail_null(err, ERR_FAILED,
 				 "task numbers end before %s; give the last task a lower one", id);
-	stamp(checked);
-	json_set_copy(row, "createdAt", json_get(checked, "updatedAt"));
+	g_autofree char *now = clock_format(clock_now());
+	stamp(checked, now);
+	json_set_string(row, "createdAt", now);
 	json_set(row, "order", cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
 	json_merge(row, checked);
 	json_set_string(row, "id", id);
@@ -283,7 +285,8 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 	}
 	if (!checked->child)
 		return task;
-	stamp(checked);
+	g_autofree char *now = clock_format(clock_now());
+	stamp(checked, now);
 	edit_store(board, own_id, checked);
 	if (json_has(checked, "dependsOn") && !edit_check_cycle(board, own_id, err))
 		return NULL;

@@ -73,23 +73,23 @@ bool import_check_count(size_t tasks, GError **err)
 	       fail(err, ERR_FAILED, "it holds more than %d tasks; split it", IMPORT_MAX_TASKS);
 }
 
-bool import_add(struct import *import, const char *origin, const char *name, const cJSON *fields,
+bool import_add(struct import *import, const char *origin, const char *name, cJSON *fields,
 		GError **err)
 {
 	const char *id = g_hash_table_lookup(import->origins, origin);
 
 	import->known += id != NULL;
 	if (!id) {
-		g_autoptr(cJSON) now = cJSON_Duplicate(fields, true);
-		json_set(now, "dependsOn", NULL);
-		json_set_string(now, ORIGIN_KEY, origin);
-		const struct task *task = edit_add(import->board, now, err);
+		g_autoptr(cJSON) needs =
+			cJSON_DetachItemFromObjectCaseSensitive(fields, "dependsOn");
+		json_set_string(fields, ORIGIN_KEY, origin);
+		const struct task *task = edit_add(import->board, fields, err);
 		if (!task)
 			return false;
 		id = task->id;
-		cJSON *later = cJSON_AddObjectToObject(import->later, id);
-		json_set_copy(later, "dependsOn", json_get(fields, "dependsOn"));
-		json_set_copy(later, "updatedAt", json_get(fields, "updatedAt"));
+		if (needs && (!cJSON_IsArray(needs) || needs->child))
+			json_set(cJSON_AddObjectToObject(import->later, id), "dependsOn",
+				 g_steal_pointer(&needs));
 		g_hash_table_insert(import->origins, g_strdup(origin), g_strdup(id));
 	}
 	if (name)

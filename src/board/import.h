@@ -26,9 +26,9 @@ AUTOCLEAR(Import, import, import_clear)
 
 /*
  * `origin` identifies the task for good, and `name` within this file. `fields` are as for
- * edit_add(), but dependsOn holds such names, and updatedAt is kept.
+ * edit_add(), but dependsOn holds such names. It changes `fields`.
  */
-bool import_add(struct import *import, const char *origin, const char *name, const cJSON *fields,
+bool import_add(struct import *import, const char *origin, const char *name, cJSON *fields,
 		GError **err);
 /* Refuses too many tasks. A reader asks before it spends memory on each. */
 bool import_check_count(size_t tasks, GError **err);

@@ -72,10 +72,12 @@ static void note_others(GString *notes, const cJSON *task)
 	static const char *const dates[] = { "due", "wait", "scheduled", "until", NULL };
 
 	for (const cJSON *item = task->child; item; item = item->next) {
+		if (text_index(item->string, handled) >= 0)
+			continue;
 		g_autofree char *time = text_index(item->string, dates) >= 0 ? time_of(item) : NULL;
 		g_auto(GStrv) texts = json_texts(item);
 		g_autofree char *value = g_strjoinv(", ", texts);
-		if (*value && text_index(item->string, handled) < 0)
+		if (*value)
 			g_string_append_printf(notes, "- %s: %s\n", item->string,
 					       text_or(time, value));
 	}
