@@ -115,17 +115,18 @@ compare 'later copies' later worktree 0.5x
 
 # Sixteen writers get fresh copies at once, on an open board beside a model that streams.
 # The key ! is answered in the frame that shows what the key before it did.
+# A pane is drawn every 50 ms at most, and a faster stream would fill it with lines that look alike.
 rm -rf .dsh
 export XDG_STATE_HOME="$T/state-keys" TERM=xterm-256color
 model <<-'EOF'
-	rules: [{ text: "word ", repeat: 100000, pace: 2000, report: { status: done, summary: Said } }]
+	rules: [{ text: "word ", repeat: 100000, pace: 25000, report: { status: done, summary: Said } }]
 EOF
 printf '%s: 17\n' preferredWorkers maxWorkers maxTotalAgents maxConcurrentAgents maxAwaitingReview | configure
 echo 'allowParallelWrites: true' | configure
 jq -n '{summary: "Copies", tasks: ([{id: "talk", prompt: "Talk"}] +
 	[range(16) | {id: "w\(.)", writeScopes: ["w\(.)"], run: "echo begun; sleep 60"}])}' | approved
 keywatch start 1 '' 'lanes 1/' view 1 "$(printf '\t\t\t')" word key 20 'l!' 'no notices' \
-	stream 10 '' word -- dshboard >"$T/figures"
+	stream 20 '' word -- dshboard >"$T/figures"
 [ "$(cat "$(state_folder)"/streams/* | grep -cx obegun)" -lt 8 ] || die 'most copies were ready before the timing was over'
 echo
 row 'while copies are made' 'median ms' 'worst ms' '' target
