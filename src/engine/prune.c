@@ -95,7 +95,8 @@ static void prune_plan(const struct sweep *s, const char *name)
 				    ? journal_new(s->workspace, name)
 				    : NULL;
 
-	if (j && journal_lock(j, NULL) && !j->run->problem && is_old(s->workspace, name)) {
+	if (j && !run_is_talk(j->run) && journal_lock(j, NULL) && !j->run->problem &&
+	    is_old(s->workspace, name)) {
 		const char *use = work ? use_of_work(s, j->run) : NULL;
 		const bool stays = use && s->pruning == PRUNE_SPENT;
 		remove_all(logs);

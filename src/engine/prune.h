@@ -1,6 +1,6 @@
 /*
  * Removes what plans leave behind, keepDays after they have ended. Journals stay, and so does all
- * of an open plan. Any process may do this, beside any other.
+ * of an open plan or of Chat, which never ends. Any process may do this, beside any other.
  */
 #pragma once
 

@@ -201,6 +201,13 @@ static bool may_say_more(struct target *t)
 		       (job->state == STATE_RUNNING && engine_lock_is_held(t->desk->workspace)));
 }
 
+static bool has_ended(const struct target *t)
+{
+	const struct job *job = run_find(t->docket->run, t->job);
+
+	return job && job->attempts && job->state > STATE_RUNNING;
+}
+
 static bool print_log(const struct session *session, const cJSON *args, struct reply *reply,
 		      GError **err)
 {
@@ -233,7 +240,11 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 	if (p.inside)
 		g_string_append_c(reply->text, '\n');
 	if (!p.at && !p.inside)
-		reply_notice(reply, "%s has not said anything yet", t.job);
+		reply_notice(reply,
+			     has_ended(&t) && !file_exists(path)
+				     ? "%s has no log; those of old plans go after keepDays"
+				     : "%s has not said anything yet",
+			     t.job);
 	return true;
 }
 

@@ -45,6 +45,7 @@ test_only_spent_things_go_unasked() {
 	has "$said" 'P-2: kept its saved work, which never landed'
 	has "$said" 'P-5: kept its saved work, which is there for undo'
 	is "$(plans_with_logs) $(saved d) $(plan_status P-1)" 'P-3 discarded completed'
+	has "$(dshboard log T-1 2>&1)" 'after keepDays'
 	exits 1 vault cat-file -e "$passing"
 	vault fsck --no-dangling
 	exits 3 dshboard undo # passes over the making of the last plan
@@ -53,6 +54,16 @@ test_only_spent_things_go_unasked() {
 	dshboard open T-3 --done
 	dshboard accept T-3
 	is "$(cat w)" edited
+}
+
+test_a_resting_chat_is_kept() {
+	project
+	echo 'rules: [{ text: Noted. }]' | model
+	dshboard chat Remember this
+	age
+	dshboard prune --force
+	dshboard chat And this
+	is "$(requests '.[1].body.messages[1].content')" 'Remember this'
 }
 
 test_force_takes_the_rest_and_says_so() {
