@@ -27,12 +27,13 @@ void flag_raise(struct flag *flag)
 	eventfd_write(flag->fd, 1);
 }
 
-void flag_lower(struct flag *flag)
+/* In this order, one who raises it meanwhile may cause a needless wake-up, but never loses one. */
+bool flag_lower(struct flag *flag)
 {
 	eventfd_t count;
 
-	atomic_store(&flag->raised, false);
 	eventfd_read(flag->fd, &count);
+	return atomic_exchange(&flag->raised, false);
 }
 
 bool flag_raised(const struct flag *flag)
@@ -50,5 +51,6 @@ bool flag_wait(const struct flag *flag, gint64 ms)
 	const gint64 deadline = clock_ticks() + ms;
 	struct pollfd wait = { .fd = flag_fd(flag), .events = POLLIN };
 
-	return TEMP_FAILURE_RETRY(poll(&wait, 1, ms < 0 ? -1 : clock_until(deadline))) > 0;
+	TEMP_FAILURE_RETRY(poll(&wait, 1, ms < 0 ? -1 : clock_until(deadline)));
+	return flag_raised(flag);
 }

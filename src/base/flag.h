@@ -14,8 +14,8 @@ void flag_init(struct flag *flag);
 void flag_clear(struct flag *flag);
 /* Safe in a signal handler. */
 void flag_raise(struct flag *flag);
-/* Lower it before looking at what it announces. */
-void flag_lower(struct flag *flag);
+/* Says whether it was raised. Lower it after every wake-up, before looking at what it announces. */
+bool flag_lower(struct flag *flag);
 
 /* These take NULL for a flag that is never raised. */
 bool flag_raised(const struct flag *flag);

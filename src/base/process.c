@@ -27,9 +27,9 @@ static bool spawn(pid_t *pid, const struct command *command, const int streams[3
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(
-		&attributes, (command->in_session ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID) |
-				     POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	const int apart = command->in_session ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID;
+	posix_spawnattr_setflags(&attributes,
+				 (short)(apart | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; fd < 3; fd++)
 		posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);

@@ -144,9 +144,8 @@ void *clerk_run(void *engine)
 
 	while (!flag_raised(&e->closing)) {
 		poll(fds, COUNT(fds), owed ? 0 : -1);
-		owed |= flag_raised(&e->news);
+		owed |= flag_lower(&e->news);
 		worked |= owed;
-		flag_lower(&e->news);
 		/* The first moments belong to the worker that is starting. */
 		if (flag_wait(&e->closing, LIVE_MS / 4))
 			break;

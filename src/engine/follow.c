@@ -63,13 +63,11 @@ static void *follow(void *data)
 	board_prepare_search(f->desk->plans->board);
 	for (bool recheck = false; !flag_raised(&f->stop);) {
 		const bool woken = poll(fds, COUNT(fds), recheck ? ENGINE_RECHECK_MS : -1) != 0;
-		const bool asked = flag_raised(&f->asked);
+		const bool asked = flag_lower(&f->asked);
 		const gint64 began = clock_ticks();
 		g_autoptr(Board) before = board_ref(f->desk->plans->board);
-		if (asked)
-			flag_lower(&f->asked);
-		if (woken ? watch_drain(f->watch) || asked
-			  : !engine_lock_is_held(f->desk->workspace))
+		if ((woken ? watch_drain(f->watch) : !engine_lock_is_held(f->desk->workspace)) ||
+		    asked)
 			publish(f);
 		if (before != f->desk->plans->board)
 			board_prepare_search(f->desk->plans->board);

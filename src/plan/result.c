@@ -35,9 +35,8 @@ char *result_outside(const struct job *job)
 char *result_reason(const struct job *job)
 {
 	g_autofree char *outside = result_outside(job);
+	const cJSON *report = json_get(job->result, "report");
 
 	return outside ? g_strconcat("changed files outside its scopes: ", outside, NULL)
-		       : report_judge(job->spec, json_get(job->result, "report"), result_checks(job),
-				      ACCEPT_ALL)
-				 .reason;
+		       : report_judge(job->spec, report, result_checks(job), ACCEPT_ALL).reason;
 }

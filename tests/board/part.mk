@@ -4,6 +4,8 @@ tests_bin_text_SOURCES = tests/board/text.c
 tests_bin_config_SOURCES = tests/board/config.c
 tests_bin_board_SOURCES = tests/board/board.c
 tests_bin_undo_SOURCES = tests/board/undo.c
+C_TESTS += tests/bin/flag
+tests_bin_flag_SOURCES = tests/board/flag.c
 
 SH_TESTS += \
 	tests/board/bootstrap.sh \
