@@ -16,6 +16,14 @@ PKG_CHECK_MODULES([CHECK], [check], [],
 	[AC_MSG_NOTICE([Check is missing, so 'make check' will not build])])
 AC_SEARCH_LIBS([dlopen], [dl])
 
+dnl Loading curses takes a tenth of a command's time, and no command uses it.
+AC_ARG_ENABLE([static-curses],
+	[AS_HELP_STRING([--disable-static-curses], [link curses as a shared library])])
+AS_IF([test "$enable_static_curses" != no],
+	[AC_CHECK_LIB([:libncursesw.a], [initscr],
+		[TUI_LIBS="-l:libncursesw.a -l:libtinfo.a $($PKG_CONFIG --libs md4c)"], [],
+		[-l:libtinfo.a])])
+
 AC_ARG_WITH([sanitizer],
 	[AS_HELP_STRING([--with-sanitizer=LIST], [build with -fsanitize=LIST])],
 	[SANITIZER="-fsanitize=$withval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
