@@ -182,15 +182,29 @@ static bool write_beside(const struct replacement *how)
 	       (how->durability == FILE_CACHED || fsync(fd) == 0);
 }
 
-bool file_replace(const struct replacement *how, GError **err)
+static bool give_up(const struct replacement *how, GError **err)
 {
-	if (!write_beside(how) || rename(how->temp, how->path) != 0) {
-		error_set_errno(err, "cannot write %s", how->path);
-		unlink(how->temp);
-		return false;
-	}
+	error_set_errno(err, "cannot write %s", how->path);
+	unlink(how->temp);
+	return false;
+}
+
+bool file_stage(const struct replacement *how, GError **err)
+{
+	return write_beside(how) || give_up(how, err);
+}
+
+bool file_install(const struct replacement *how, GError **err)
+{
+	if (rename(how->temp, how->path) != 0)
+		return give_up(how, err);
 	return how->durability == FILE_CACHED || file_sync_parent(how->path) ||
 	       fail_errno(err, "cannot sync the folder of %s", how->path);
+}
+
+bool file_replace(const struct replacement *how, GError **err)
+{
+	return file_stage(how, err) && file_install(how, err);
 }
 
 bool file_make_folder(const char *path, int mode, GError **err)

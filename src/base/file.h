@@ -55,6 +55,9 @@ struct replacement {
 	enum durability durability;
 };
 bool file_replace(const struct replacement *how, GError **err);
+/* Its slow half, which writes `temp`, and its quick one, for a last check between them. */
+bool file_stage(const struct replacement *how, GError **err);
+bool file_install(const struct replacement *how, GError **err);
 /* file_replace() for one of our own files: private, with its folder made if need be. */
 bool file_save(const char *path, struct span content, enum durability durability, GError **err);
 

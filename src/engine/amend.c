@@ -116,22 +116,23 @@ static bool replace_tree(struct docket *docket, const struct vault *vault, const
 	return amend_append(docket, job, record, err);
 }
 
-static bool waiting_work(const struct docket *docket, const char *id, struct job *job, GError **err)
+/* Copies the job, which must wait with files, and opens the vault that has them. */
+static struct vault *waiting_work(const struct docket *docket, const char *id, struct job *job,
+				  GError **err)
 {
 	const struct job *found = amend_find(docket, id, NULL, err);
 
-	if (found)
-		*job = *found;
-	return found &&
-	       (job->tree || fail(err, ERR_FAILED, "%s is read-only, so it has no files", id));
+	if (!found)
+		return NULL;
+	*job = *found;
+	return job->tree ? vault_open(docket->journal->workspace, err)
+			 : fail_null(err, ERR_FAILED, "%s is read-only, so it has no files", id);
 }
 
 bool accept_drop(struct docket *docket, const char *id, const char *const *paths, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
-					 ? vault_open(docket->journal->workspace, err)
-					 : NULL;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
 	g_autofree char *tree = vault ? vault_drop(vault, job.base, job.tree, paths, err) : NULL;
 
 	if (tree && text_is(tree, job.tree))
@@ -143,9 +144,7 @@ bool accept_drop(struct docket *docket, const char *id, const char *const *paths
 char *accept_open(struct docket *docket, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
-					 ? vault_open(docket->journal->workspace, err)
-					 : NULL;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
 	autofd int lock = vault ? lock_opened(vault, err) : -1;
 	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
@@ -160,9 +159,7 @@ char *accept_open(struct docket *docket, const char *id, GError **err)
 bool accept_take_back(struct docket *docket, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err)
-					 ? vault_open(docket->journal->workspace, err)
-					 : NULL;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
 	autofd int lock = vault ? lock_opened(vault, err) : -1;
 	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;

@@ -156,32 +156,35 @@ static mode_t mode_for(const char *path, bool runnable)
 	return runnable ? (st.st_mode & 0777) | (st.st_mode & 0444) >> 2 : st.st_mode & 0666;
 }
 
+static bool stage_link(const struct replacement *how, GError **err)
+{
+	g_autofree char *target = g_strndup(how->parts->start, how->parts->len);
+
+	unlink(how->temp);
+	return symlink(target, how->temp) == 0 || fail_errno(err, "cannot write %s", how->path);
+}
+
+/* The check comes after the slow write, so that hardly any time is left for a save to slip in. */
 static bool write_file(const char *root, const cJSON *change, struct span content, GError **err)
 {
 	const char *mode = json_string(change, "mode");
 	g_autofree char *path = g_build_filename(root, json_string(change, "path"), NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *temp = g_build_filename(folder, VAULT_LANDING_TEMP, NULL);
+	const bool alike = change_is(change, "M") && text_is(mode, json_string(change, "oldMode"));
+	const mode_t permissions = alike ? 0 : mode_for(path, text_is(mode, "100755"));
+	const struct replacement how = { path, temp, &content, 1, permissions, FILE_DURABLE };
 
-	if (!file_make_folder(folder, 0777, err))
+	if (!file_make_folder(folder, 0777, err) ||
+	    !(text_is(mode, "120000") ? stage_link(&how, err) : file_stage(&how, err)))
 		return false;
+	if (!check_as_merged(root, change, err)) {
+		unlink(temp);
+		return false;
+	}
 	if (is_folder(path))
 		file_remove_tree(path); /* it holds only empty folders by now */
-	if (!text_is(mode, "120000"))
-		return file_replace(
-			&(struct replacement){
-				path, temp, &content, 1,
-				change_is(change, "M") &&
-						text_is(mode, json_string(change, "oldMode"))
-					? 0
-					: mode_for(path, text_is(mode, "100755")),
-				FILE_DURABLE },
-			err);
-
-	g_autofree char *target = g_strndup(content.start, content.len);
-	unlink(temp);
-	return (symlink(target, temp) == 0 && rename(temp, path) == 0 && file_sync_parent(path)) ||
-	       fail_errno(err, "cannot write %s", path);
+	return file_install(&how, err);
 }
 
 bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **err)
@@ -216,8 +219,7 @@ bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **er
 		if (*at != '\n')
 			return fail(err, ERR_FAILED, "the saved content of %s is missing",
 				    json_string(change, "path"));
-		if (!check_as_merged(root, change, err) ||
-		    !write_file(root, change, (struct span){ at + 1, size }, err))
+		if (!write_file(root, change, (struct span){ at + 1, size }, err))
 			return false;
 		at += size + 2;
 	}
