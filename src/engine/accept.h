@@ -14,6 +14,7 @@ struct acceptance_order {
 	const char *tree;    /* the result that was shown, or NULL */
 	bool force;	     /* although a verify command failed */
 	const struct flag *cancel;
+	bool by_policy; /* `acceptance: checks` lands it, and no person has looked */
 };
 
 /* On success the job's reason says what was done. */

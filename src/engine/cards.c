@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "board/edit.h"
-#include "engine/accept.h"
 #include "engine/decide.h"
 #include "engine/lock.h"
 
@@ -41,8 +40,8 @@ static bool move_cards(const struct desk *desk, struct board *board)
 }
 
 /* The journals are read again under the store's lock, so no older state overwrites a newer. */
-static bool commit_moves(struct desk *desk, struct transaction *t, const struct author *author,
-			 GError **err)
+bool cards_commit_moves(struct desk *desk, struct transaction *t, const struct author *author,
+			GError **err)
 {
 	for (guint i = 0; i < desk->dockets->len; i++)
 		journal_read(desk_at(desk, i)->journal);
@@ -67,8 +66,8 @@ bool cards_sync(struct desk *desk, const struct author *author, GError **err)
 	if (!board)
 		return false;
 	desk_update(desk, board);
-	if ((author || move_cards(desk, NULL)) &&
-	    !(store_begin(desk->workspace->store, &t, err) && commit_moves(desk, &t, author, err)))
+	if ((author || move_cards(desk, NULL)) && !(store_begin(desk->workspace->store, &t, err) &&
+						    cards_commit_moves(desk, &t, author, err)))
 		return false;
 	transaction_clear(&t);
 	for (guint i = 0; i < desk->dockets->len; i++) {
@@ -251,28 +250,4 @@ char **cards_take_plans(struct board *board, const char *const *ids, GError **er
 		plans_change_entry(board, id, NULL);
 	}
 	return g_strv_builder_end(cards);
-}
-
-static bool undo_acceptance(const struct workspace *w, struct transaction *t, const char *id,
-			    GError **err)
-{
-	g_autoptr(Desk) desk = desk_open(w, DESK_NAMED, err);
-	g_autofree char *job = NULL;
-	struct docket *docket = desk ? desk_job(desk, id, &job, err) : NULL;
-
-	return docket && accept_undo(docket, job, err) && commit_moves(desk, t, NULL, err);
-}
-
-bool cards_undo(const struct workspace *w, struct transaction *t, const struct step *step,
-		GError **err)
-{
-	g_autoptr(GError) refusal = NULL;
-
-	if (step->landing)
-		return undo_acceptance(w, t, step->landing, err);
-	if (!history_revert(t->board, step, err))
-		return false;
-	if (!cards_check(w, t->board, CARDS_BY_USER, &refusal))
-		return fail(err, ERR_CONFLICT, "%s", refusal->message);
-	return store_commit(t, NULL, err) && cards_follow(w, t, CARDS_BY_USER, err);
 }

@@ -17,9 +17,9 @@ bool cards_follow(const struct workspace *w, const struct transaction *t, enum c
 		  GError **err);
 /* Removes the plans among `ids`, and returns the other ids with those of the plans' cards. */
 char **cards_take_plans(struct board *board, const char *const *ids, GError **err);
-/* Takes a step back and commits. */
-bool cards_undo(const struct workspace *w, struct transaction *t, const struct step *step,
-		GError **err);
+/* Moves the cards of the desk's plans to their jobs' columns, and commits the transaction. */
+bool cards_commit_moves(struct desk *desk, struct transaction *t, const struct author *author,
+			GError **err);
 
 /*
  * Moves the cards of the desk's plans to their jobs' columns in one save, then syncs the journals

@@ -282,7 +282,7 @@ static void land(struct attempt *a, const cJSON *record)
 	if (accept_result(desk, docket,
 			  &(struct acceptance_order){ a->job.id,
 						      .tree = json_string(record, "tree"),
-						      .cancel = &a->cancel },
+						      .cancel = &a->cancel, .by_policy = true },
 			  &error))
 		cards_sync(desk, &(struct author){ label, "user", NULL, a->job.id }, NULL);
 	else if (run_find(docket->run, a->job.id)->state == STATE_REVIEW)

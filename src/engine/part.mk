@@ -40,5 +40,7 @@ libdsh_a_SOURCES += \
 	src/engine/scheduler.h \
 	src/engine/talk.c \
 	src/engine/talk.h \
-	src/engine/task.c
+	src/engine/task.c \
+	src/engine/undo.c \
+	src/engine/undo.h
 dist_man_MANS += man/dshboard-plans.7

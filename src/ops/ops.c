@@ -9,10 +9,9 @@ static GPtrArray *all;
 
 static void gather(void)
 {
-	const struct op *const groups[] = {
-		task_ops, exchange_ops, plan_ops, work_ops, result_ops,
-		chat_ops, model_ops,	rule_ops, sync_ops, upkeep_ops
-	};
+	const struct op *const groups[] = { task_ops, undo_ops,	  exchange_ops, plan_ops,
+					    work_ops, result_ops, chat_ops,	model_ops,
+					    rule_ops, sync_ops,	  upkeep_ops };
 
 	all = g_ptr_array_new();
 	for (size_t i = 0; i < COUNT(groups); i++)

@@ -14,6 +14,7 @@ libdsh_a_SOURCES += \
 	src/ops/sync.c \
 	src/ops/tasks.c \
 	src/ops/toolbox.c \
+	src/ops/undo.c \
 	src/ops/upkeep.c \
 	src/ops/words.c \
 	src/ops/work.c

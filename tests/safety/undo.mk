@@ -1,0 +1,1 @@
+# The files and tests of the guarantees about undo.
