@@ -1,4 +1,5 @@
 libdsh_a_SOURCES += \
+	src/base/actor.h \
 	src/base/block.h \
 	src/base/clock.c \
 	src/base/clock.h \

@@ -73,6 +73,7 @@ struct answer {
 	enum answer_kind kind;
 	char *text;
 	cJSON *report;
+	bool at_token_cap; /* the limit at which it paused is maxPlanTokens */
 };
 
 void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
