@@ -7,14 +7,9 @@
  */
 #pragma once
 
+#include "base/actor.h"
 #include "base/process.h"
 #include "board/workspace.h"
-
-enum actor {
-	ACTOR_MODEL,  /* through a tool */
-	ACTOR_SCRIPT, /* a command without a terminal */
-	ACTOR_PERSON,
-};
 
 struct session {
 	struct workspace *workspace;
