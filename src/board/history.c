@@ -1,12 +1,12 @@
 #include "board/history.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "board/edit.h"
-#include "board/query.h"
 
 #include <unistd.h>
+
+/* What follows a line's head. Inside a JSON string its quotes would be escaped. */
+#define CHANGES_MEMBER ",\"changes\":"
 
 static char *history_path(const char *state)
 {
@@ -29,15 +29,6 @@ static void note_places(const struct board *board, GHashTable *removals)
 			json_set_int(g_hash_table_lookup(removals, id), "place", place);
 		}
 	}
-}
-
-static void put_back_in_place(struct board *board, const cJSON *change)
-{
-	const char *follows = json_string(change, "follows");
-	const gssize anchor = follows ? board_position(board, follows) : -1;
-
-	board_save_before(board, json_string(change, "id"),
-			  (size_t)(anchor < 0 ? json_int(change, "place", 0) : anchor + 1));
 }
 
 cJSON *history_describe(const struct board *board)
@@ -130,12 +121,9 @@ static bool append(const char *state, const cJSON *entry, GError **err)
 	       (lseek(fd, 0, SEEK_END) <= HISTORY_MAX_SIZE || drop_older_half(path, err));
 }
 
-bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err)
+/* Completes the head of a line with the changes, which must come last, and appends it. */
+static bool append_step(const char *state, cJSON *entry, cJSON *changes, GError **err)
 {
-	g_autoptr(cJSON) entry = json_object("label", author->label, "by", author->by, "session",
-					     author->session, "landing", author->landing, NULL);
-
-	json_set_int(entry, "key", g_get_real_time());
 	for (cJSON *change = changes->child; change; change = change->next)
 		if (json_has(change, "member"))
 			drop_unchanged_items(change);
@@ -143,244 +131,223 @@ bool history_add(const char *state, const struct author *author, cJSON *changes,
 	return append(state, entry, err);
 }
 
-bool history_retire(const char *state, const struct step *step, GError **err)
+/* Each terminal has a process session of its own, which the commands typed in it share. */
+static gint64 this_terminal(void)
+{
+	return getsid(0);
+}
+
+static cJSON *head_of(const char *label, const char *by, gint64 terminal,
+		      const struct accepted *accepted)
+{
+	cJSON *entry = json_object("label", label, "by", by, "landing", accepted->job, "tree",
+				   accepted->tree, "message", accepted->message, NULL);
+
+	if (accepted->attempt)
+		json_set_int(entry, "attempt", accepted->attempt);
+	if (terminal)
+		json_set_int(entry, "terminal", terminal);
+	return entry;
+}
+
+bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err)
+{
+	const struct accepted accepted = { .job = author->landing, .attempt = author->attempt };
+	g_autoptr(cJSON) entry = head_of(author->label, author->by, this_terminal(), &accepted);
+
+	json_set_int(entry, "key", g_get_real_time());
+	return append_step(state, entry, changes, err);
+}
+
+/* The member by which a line names the step that it has dealt with. */
+static const char *const mark_names[] = { [HISTORY_UNDO] = "retired", [HISTORY_REDO] = "redoes" };
+
+bool history_note_reverted(const char *state, const struct step *step, cJSON *changes, GError **err)
+{
+	g_autoptr(cJSON) entry = NULL;
+
+	if (step->direction == HISTORY_UNDO) {
+		entry = head_of(step->label, step->by, step->terminal, &step->accepted);
+	} else {
+		/* What is redone is a new step, by whoever redid it. */
+		entry = head_of(step->label, BY_USER, this_terminal(), &step->accepted);
+		json_set_int(entry, "key", g_get_real_time());
+	}
+	json_set_int(entry, mark_names[step->direction], step->key);
+	return append_step(state, entry, changes, err);
+}
+
+bool history_skip(const char *state, const struct step *step, GError **err)
 {
 	g_autoptr(cJSON) entry = cJSON_CreateObject();
 
-	json_set_int(entry, "retired", step->key);
+	json_set_int(entry, mark_names[step->direction], step->key);
 	return append(state, entry, err);
 }
 
-static bool is_theirs(const cJSON *entry, const struct author *author, gint64 since)
-{
-	return text_is(json_string(entry, "by"), author->by) &&
-	       (!author->session || text_is(json_string(entry, "session"), author->session) ||
-		json_int(entry, "key", 0) / 1000 < since);
-}
+/* Reads lines from the newest to the oldest, and so touches only the end of a long file. */
+struct reader {
+	GMappedFile *file;
+	const char *text;
+	const char *end; /* the line break of the next line to read, or NULL if there is none */
+};
 
-bool history_last(const char *state, const struct author *author, gint64 since, struct step *step,
-		  GError **err)
+static bool reader_init(struct reader *reader, const char *state, GError **err)
 {
 	g_autofree char *path = history_path(state);
-	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-	g_autoptr(GHashTable) retired =
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	const char *text = file ? g_mapped_file_get_contents(file) : NULL;
-	const char *end = text ? memrchr(text, '\n', g_mapped_file_get_length(file)) : NULL;
 
-	for (const char *before; end; end = before) {
-		before = memrchr(text, '\n', (size_t)(end - text));
-		const char *start = before ? before + 1 : text;
-		g_autofree char *line = g_strndup(start, (size_t)(end - start));
-		g_autoptr(cJSON) entry = json_parse(span_of(line), NULL);
-		const gint64 key = json_int(entry, "key", json_int(entry, "retired", 0));
-		if (json_has(entry, "retired")) {
-			g_hash_table_add(retired, g_memdup2(&key, sizeof(key)));
-		} else if (is_theirs(entry, author, since) &&
-			   !g_hash_table_contains(retired, &key)) {
-			*step = (struct step){ entry,
-					       text_or(json_string(entry, "label"), "a change"),
-					       json_string(entry, "landing"), key };
-			entry = NULL;
-			return true;
+	*reader = (struct reader){ 0 };
+	if (!file_exists(path))
+		return true;
+	reader->file = g_mapped_file_new(path, FALSE, err);
+	if (!reader->file)
+		return false;
+	reader->text = g_mapped_file_get_contents(reader->file);
+	if (reader->text)
+		reader->end = memrchr(reader->text, '\n', g_mapped_file_get_length(reader->file));
+	return true;
+}
+
+static void reader_clear(struct reader *reader)
+{
+	g_clear_pointer(&reader->file, g_mapped_file_unref);
+}
+AUTOCLEAR(Reader, reader, reader_clear)
+
+static bool reader_previous(struct reader *reader, struct span *line)
+{
+	const char *end = reader->end;
+
+	if (!end)
+		return false;
+	reader->end = memrchr(reader->text, '\n', (size_t)(end - reader->text));
+	line->start = reader->end ? reader->end + 1 : reader->text;
+	line->len = (size_t)(end - line->start);
+	return true;
+}
+
+static cJSON *parse_line(struct span line)
+{
+	g_autofree char *text = g_strndup(line.start, line.len);
+
+	return json_parse(span_of(text), NULL);
+}
+
+/* A line without its changes, which may be megabytes long; NULL if it is damaged. */
+static cJSON *parse_head(struct span line)
+{
+	const char *changes = memmem(line.start, line.len, CHANGES_MEMBER, strlen(CHANGES_MEMBER));
+
+	if (!changes)
+		return parse_line(line);
+	g_autofree char *head = g_strdup_printf("%.*s}", (int)(changes - line.start), line.start);
+	return json_parse(span_of(head), NULL);
+}
+
+void history_drop_last(const char *state)
+{
+	g_autofree char *path = history_path(state);
+	g_auto(Reader) reader = { 0 };
+	struct span line;
+
+	/* If the line stays, undo finds that the board never had that change, and says so. */
+	if (reader_init(&reader, state, NULL) && reader_previous(&reader, &line) &&
+	    truncate(path, line.start - reader.text) != 0)
+		return;
+}
+
+static void step_read(struct step *step, struct span line, const cJSON *head)
+{
+	step->entry = parse_line(line);
+	if (!step->entry)
+		step->entry = cJSON_Duplicate(head, true);
+
+	const cJSON *entry = step->entry;
+	step->label = text_or(json_string(entry, "label"), "a change");
+	step->by = json_string(entry, "by");
+	step->terminal = json_int(entry, "terminal", 0);
+	step->changes = json_get(entry, "changes");
+	step->accepted = (struct accepted){ .job = json_string(entry, "landing"),
+					    .attempt = (int)json_int(entry, "attempt", 0),
+					    .tree = json_string(entry, "tree"),
+					    .message = json_string(entry, "message") };
+}
+
+/* The key of a line that can be reverted in that direction, or 0. */
+static gint64 key_of(struct span line, const cJSON *head, enum history_direction direction)
+{
+	if (direction == HISTORY_REDO)
+		return json_has(head, "label") ? json_int(head, "retired", 0) : 0;
+	/* A damaged line counts as a step, so that undo does not go past it without a word. */
+	if (!head)
+		return -1 - (gint64)(text_hash(line.start, line.len) & G_MAXUINT32);
+	return json_int(head, "key", 0);
+}
+
+static bool is_new_change(const cJSON *head)
+{
+	return !json_has(head, "retired") && !json_has(head, "redoes");
+}
+
+bool history_next(const char *state, enum history_direction direction, struct step *step,
+		  GError **err)
+{
+	g_auto(Reader) reader = { 0 };
+	g_autoptr(GHashTable) dealt_with =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	struct span line;
+
+	*step = (struct step){ .direction = direction };
+	if (!reader_init(&reader, state, err))
+		return false;
+	while (reader_previous(&reader, &line)) {
+		g_autoptr(cJSON) head = parse_head(line);
+		const gint64 key = key_of(line, head, direction);
+		const gint64 marked = json_int(head, mark_names[direction], 0);
+		if (direction == HISTORY_REDO && is_new_change(head))
+			break;
+		if (marked) {
+			g_hash_table_add(dealt_with, g_memdup2(&marked, sizeof(marked)));
+		} else if (key && !g_hash_table_contains(dealt_with, &key)) {
+			step->key = key;
+			step_read(step, line, head);
+			break;
 		}
 	}
-	return fail(err, ERR_FAILED, "there is nothing to undo");
+	return true;
 }
 
 GHashTable *history_landings(const char *state, GError **err)
 {
-	g_autofree char *path = history_path(state);
-	g_autoptr(GBytes) text =
-		file_exists(path) ? file_read(path, G_MAXINT, err) : g_bytes_new_static("", 0);
+	g_auto(Reader) reader = { 0 };
+	struct span line;
 
-	if (!text)
+	if (!reader_init(&reader, state, err))
 		return NULL;
 	GHashTable *tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_auto(GStrv) lines = text_split(span_of_bytes(text).start, "\n");
-	for (char **line = lines; *line; line++) {
-		g_autoptr(cJSON) entry = json_parse(span_of(*line), NULL);
-		if (json_string(entry, "landing"))
-			g_hash_table_add(tasks, g_strdup(json_string(entry, "landing")));
+	while (reader_previous(&reader, &line)) {
+		g_autoptr(cJSON) head = parse_head(line);
+		if (json_string(head, "landing"))
+			g_hash_table_add(tasks, g_strdup(json_string(head, "landing")));
 	}
 	return tasks;
+}
+
+enum step_owner step_owner(const struct step *step)
+{
+	if (!step->by)
+		return OWNER_UNKNOWN;
+	if (text_is(step->by, BY_MODEL))
+		return OWNER_MODEL;
+	if (text_is(step->by, BY_CHECKS))
+		return OWNER_CHECKS;
+	if (step->terminal && step->terminal != this_terminal())
+		return OWNER_OTHER_TERMINAL;
+	return OWNER_YOU;
 }
 
 void step_clear(struct step *step)
 {
 	cJSON_Delete(step->entry);
 	*step = (struct step){ 0 };
-}
-
-static bool same_json(struct span a, struct span b)
-{
-	g_autoptr(GString) x = g_string_new(NULL);
-	g_autoptr(GString) y = g_string_new(NULL);
-
-	if (!a.start || !b.start)
-		return a.start == b.start;
-	span_append_compact(x, a);
-	span_append_compact(y, b);
-	return g_string_equal(x, y);
-}
-
-struct versions {
-	const char *name;
-	struct span before, after, now;
-};
-
-/* Reverts in `row` each member of `keys` that the step changed. */
-static bool revert_members(GString *row, const struct versions *v, struct span keys,
-			   const char *indent, GError **err)
-{
-	struct scan scan = scan_of(keys);
-	struct span key;
-
-	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
-		g_autofree char *name = g_strndup(key.start, key.len);
-		const struct span before = span_get(v->before, name),
-				  after = span_get(v->after, name);
-		const struct span now = span_get(v->now, name);
-		if (text_is(name, "updatedAt") || same_json(before, after) ||
-		    same_json(before, now))
-			continue;
-		if (!same_json(now, after))
-			return fail(err, ERR_CONFLICT, "the %s of %s has been changed again since",
-				    name, v->name);
-		span_set(row, name, before, indent);
-	}
-	return true;
-}
-
-/* An undo is itself an update, so a row may differ in that alone and still be the same. */
-static bool same_row(struct span a, struct span b)
-{
-	g_autoptr(GString) x = g_string_new_len(a.start, (gssize)a.len);
-
-	span_set(x, "updatedAt", span_get(b, "updatedAt"), "");
-	return same_json(span_of_string(x), b);
-}
-
-/* Later than the row ever was, even if the clock is not, so that no earlier rev comes back. */
-static gint64 time_after(const struct versions *v)
-{
-	const struct span rows[] = { v->before, v->after, v->now };
-	gint64 latest = clock_now(), time;
-
-	for (size_t i = 0; i < COUNT(rows); i++) {
-		g_autofree char *text = json_span_text(span_get(rows[i], "updatedAt"));
-		if (text && clock_parse(text, &time))
-			latest = MAX(latest, time + 1);
-	}
-	return latest;
-}
-
-/* A removed row returns byte for byte: its old rev is right again, as nothing came between. */
-static bool revert_row(struct board *board, const struct versions *v, GError **err)
-{
-	if (!v->after.start && v->now.start)
-		return fail(err, ERR_CONFLICT, "%s is on the board again", v->name);
-	if (v->before.start && v->after.start && !v->now.start)
-		return fail(err, ERR_CONFLICT, "%s has been removed since", v->name);
-	if (!v->before.start && v->now.start && !same_row(v->now, v->after))
-		return fail(err, ERR_CONFLICT, "%s has been changed since", v->name);
-	if (!v->before.start || !v->after.start) {
-		board_put_row(board, v->name, v->before);
-		return true;
-	}
-
-	g_autoptr(GString) row = g_string_new_len(v->now.start, (gssize)v->now.len);
-	g_autofree char *now = clock_format(time_after(v));
-	g_autofree char *quoted = g_strdup_printf("\"%s\"", now);
-	const char *indent = board_indent(board, 3);
-	if (!revert_members(row, v, v->before, indent, err) ||
-	    !revert_members(row, v, v->after, indent, err))
-		return false;
-	span_set(row, "updatedAt", span_of(quoted), indent);
-	board_put_row(board, v->name, span_of_string(row));
-	return true;
-}
-
-static const cJSON *with_id(const cJSON *list, const cJSON *item)
-{
-	for (const cJSON *other = list ? list->child : NULL; other; other = other->next)
-		if (text_is(json_string(other, "id"), json_string(item, "id")))
-			return other;
-	return NULL;
-}
-
-static bool same_item(const cJSON *a, const cJSON *b)
-{
-	return a == b || cJSON_Compare(a, b, true);
-}
-
-/* Members such as `plans` are lists of objects with ids, and revert item by item. */
-static bool revert_list(struct board *board, const struct versions *v, GError **err)
-{
-	g_autoptr(cJSON) before = json_parse(v->before, NULL);
-	g_autoptr(cJSON) after = json_parse(v->after, NULL);
-	g_autoptr(cJSON) now = json_parse(v->now, NULL);
-	g_autoptr(cJSON) list = cJSON_CreateArray();
-
-	for (const cJSON *item = now ? now->child : NULL; item; item = item->next) {
-		const cJSON *old = with_id(before, item), *made = with_id(after, item);
-		if (!same_item(old, made) && !same_item(item, made))
-			return fail(err, ERR_CONFLICT, "%s has been changed again since",
-				    text_or(json_string(item, "id"), v->name));
-		cJSON_AddItemToArray(list,
-				     cJSON_Duplicate(same_item(old, made) ? item : old, true));
-	}
-	for (const cJSON *item = before ? before->child : NULL; item; item = item->next)
-		if (!with_id(after, item) && !with_id(now, item))
-			cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
-	board_put_member(board, v->name, list);
-	return true;
-}
-
-static bool check_graph(const struct board *board, const cJSON *changes, GError **err)
-{
-	g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
-	/* One walk of the board spares a walk for each row, unless there is a cycle to blame. */
-	const bool cyclic = query_cycle(board, 0) != NULL;
-
-	for (const cJSON *c = changes->child; c; c = c->next) {
-		const char *id = json_string(c, "id");
-		const struct span before = span_of(json_string(c, "before"));
-		const struct span after = span_of(json_string(c, "after"));
-		if (id && !before.start)
-			g_hash_table_add(removed, (char *)id);
-		else if (id && cyclic &&
-			 !same_json(span_get(before, "dependsOn"), span_get(after, "dependsOn")) &&
-			 !edit_check_cycle(board, id, NULL))
-			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", id);
-	}
-	for (size_t row = 0; g_hash_table_size(removed) && row < board_rows(board); row++) {
-		g_auto(GStrv) needs = board_dependencies(board, row);
-		for (char **id = needs; id && *id; id++)
-			if (g_hash_table_contains(removed, *id))
-				return fail(err, ERR_CONFLICT, "%s now depends on %s",
-					    board_id_at(board, row), *id);
-	}
-	return true;
-}
-
-bool history_revert(struct board *board, const struct step *step, GError **err)
-{
-	const cJSON *changes = json_get(step->entry, "changes");
-
-	for (const cJSON *c = changes ? changes->child : NULL; c; c = c->next) {
-		const char *id = json_string(c, "id"),
-			   *member = text_or(json_string(c, "member"), "?");
-		const struct versions v = {
-			.name = id ? id : member,
-			.before = span_of(json_string(c, "before")),
-			.after = span_of(json_string(c, "after")),
-			.now = id ? board_row_text(board, id) : board_member_text(board, member),
-		};
-		if (!(id ? revert_row(board, &v, err) : revert_list(board, &v, err)))
-			return false;
-		if (id && v.before.start && json_has(c, "place"))
-			put_back_in_place(board, c);
-	}
-	return !changes || check_graph(board, changes, err);
 }

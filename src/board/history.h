@@ -1,7 +1,10 @@
 /*
- * Undo. Each change is a line in the folder `state` (a transaction's `memory`) with the rows as
- * they were before and after.
- * Call these with the store's lock held.
+ * The one ordered history of a board, from every terminal and model. It is a file of lines in the
+ * folder `state` (a transaction's `memory`). Call these with the store's lock held.
+ *
+ * A change is a line with its rows as they were before and after. So is an undo, which also names
+ * the change that it took back. To undo is to revert the newest change, and to redo is to revert
+ * the newest undo, unless a new change has come after it.
  */
 #pragma once
 
@@ -9,37 +12,72 @@
 
 #define HISTORY_MAX_SIZE ((off_t)64 << 20) /* above it, the older half goes */
 
+#define BY_USER "user"
+#define BY_MODEL "model"
+#define BY_CHECKS "checks" /* landed by `acceptance: checks` */
+
 struct author {
 	const char *label;   /* "edit T-3" */
-	const char *by;	     /* "user" or "model" */
-	const char *session; /* the open interface that made it, or NULL */
-	const char *landing; /* the task whose accepted work this brought into the checkout */
+	const char *by;	     /* one of the three above */
+	const char *session; /* unused */
+	const char *landing; /* the task whose result this accepted, or NULL */
+	int attempt;	     /* the one that gave that result */
 };
 
+enum history_direction {
+	HISTORY_UNDO,
+	HISTORY_REDO,
+};
+
+/* The result that a step accepted. */
+struct accepted {
+	const char *job; /* NULL if the step is no acceptance */
+	int attempt;	 /* 0 if it is not known */
+	/* Noted when the acceptance is undone, for doing it again; NULL if it changed no files. */
+	const char *tree, *message;
+};
+
+/* What an undo or a redo would revert. */
 struct step {
-	cJSON *entry;
-	const char *label, *landing;
+	enum history_direction direction;
+	const char *label; /* NULL if there is no such step */
+	const char *by;
+	gint64 terminal;
+	const cJSON *changes; /* NULL if its line is damaged */
+	struct accepted accepted;
 	gint64 key;
+	cJSON *entry; /* owns the rest */
+};
+
+enum step_owner {
+	OWNER_YOU,
+	OWNER_OTHER_TERMINAL,
+	OWNER_MODEL,
+	OWNER_CHECKS,
+	OWNER_UNKNOWN, /* of a damaged line */
 };
 
 /* board_changes() as a list; the caller frees. */
 cJSON *history_describe(const struct board *board);
 /* Makes those changes again. */
 void history_replay(struct board *board, const cJSON *changes);
-/* Cuts `changes` down to what undoing needs, after which they cannot be replayed. */
+/* Cuts `changes` down to what reverting needs, after which they cannot be replayed. */
 bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err);
+/* Takes the line of that call out again, for a change that could not be saved. */
+void history_drop_last(const char *state);
 
-/*
- * The newest change by `author->by` that is not undone. An interface, which began at `since`,
- * passes over what others did while it was open.
- */
-bool history_last(const char *state, const struct author *author, gint64 since, struct step *step,
+/* Fails only if the file cannot be read. It reads back no further than the step. */
+bool history_next(const char *state, enum history_direction direction, struct step *step,
 		  GError **err);
+/* Records that reverting the step made `changes`, which it cuts down as history_add() does. */
+bool history_note_reverted(const char *state, const struct step *step, cJSON *changes,
+			   GError **err);
+/* Passes over the step for good, and leaves the board as it is. */
+bool history_skip(const char *state, const struct step *step, GError **err);
 /* The set of tasks whose acceptance is a step, undone or not. */
 GHashTable *history_landings(const char *state, GError **err);
-/* Takes the step back field by field; ERR_CONFLICT if one of them has changed again since. */
-bool history_revert(struct board *board, const struct step *step, GError **err);
-/* Marks it as dealt with, so that the next undo takes the step before. */
-bool history_retire(const char *state, const struct step *step, GError **err);
+
+/* Whose change it is, as seen from this process. */
+enum step_owner step_owner(const struct step *step);
 void step_clear(struct step *step);
 AUTOCLEAR(Step, step, step_clear)

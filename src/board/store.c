@@ -206,13 +206,12 @@ static bool overwrite(const char *path, struct span content)
  * the new file would not do: an editor that writes in place would damage both. The copy before
  * it is only put aside, and goes while the next transaction reads the board.
  */
-static bool write_and_keep_previous(struct transaction *t, const cJSON *changes, GError **err)
+static bool write_and_keep_previous(struct transaction *t, const char *changes, GError **err)
 {
 	g_autofree char *held = g_build_filename(t->memory, "previous.new", NULL);
 	g_autofree char *previous = g_build_filename(t->memory, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(t->memory, "previous.changes", NULL);
 	g_autofree char *spent = g_build_filename(t->memory, SPENT_COPY, NULL);
-	g_autofree char *line = json_print(changes);
 
 	unlink(held);
 	if (!file_make_folder(t->memory, 0700, err) ||
@@ -226,7 +225,7 @@ static bool write_and_keep_previous(struct transaction *t, const cJSON *changes,
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
 	file_removal_finish(&t->spent);
 	rename(previous, spent);
-	if ((t->before && rename(held, previous) != 0) || !overwrite(redo, span_of(line)))
+	if ((t->before && rename(held, previous) != 0) || !overwrite(redo, span_of(changes)))
 		unlink(redo);
 	return true;
 }
@@ -247,17 +246,23 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 		return true;
 
 	g_autoptr(cJSON) changes = history_describe(t->board);
+	g_autofree char *to_replay = json_print(changes);
+	g_autoptr(GError) unrecorded = NULL;
+	/* The step is written first, so that a crash cannot leave a change that undo would miss. */
+	const bool recorded = author && history_add(t->memory, author, changes, &unrecorded);
+
 	stamp(t->board);
 	/* Before the write, since another thread may see the new file at once. */
 	cache_expect(t->store->cache, t->board);
 	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
-	    !write_and_keep_previous(t, changes, err))
-		return false;
-	if (author && !history_add(t->memory, author, changes, err)) {
-		g_prefix_error(err, "the change is saved but cannot be undone: ");
+	    !write_and_keep_previous(t, to_replay, err)) {
+		/* An acceptance has happened, whether or not its card could be moved. */
+		if (recorded && !author->landing)
+			history_drop_last(t->memory);
 		return false;
 	}
-	return true;
+	return !unrecorded || fail(err, ERR_FAILED, "the change is saved but cannot be undone: %s",
+				   unrecorded->message);
 }
 
 struct board *store_last_good(struct store *store, GError **err)

@@ -15,9 +15,11 @@ extern const struct op task_ops[], undo_ops[], exchange_ops[], plan_ops[], work_
 
 /* The arguments as their types want them; it refuses unknown and missing ones. */
 cJSON *op_check_args(const struct op *op, const cJSON *given, GError **err);
-/* "user" or "model" */
+/* Whether the session may call the operation. */
+bool op_check_caller(const struct op *op, const struct session *session, GError **err);
+/* BY_USER or BY_MODEL */
 const char *session_by(const struct session *session);
-/* Commits as a change that the session can undo. */
+/* Commits as a step of the history. */
 bool session_commit(const struct session *session, struct transaction *t, const char *label,
 		    GError **err);
 /* Reads the board into the reply, with its notices. */

@@ -55,7 +55,7 @@ GPtrArray *op_args(const struct op *op)
 	return list;
 }
 
-static bool check_caller(const struct op *op, const struct session *session, GError **err)
+bool op_check_caller(const struct op *op, const struct session *session, GError **err)
 {
 	if (session->actor >= op->least)
 		return true;
@@ -141,7 +141,8 @@ bool op_call(const struct op *op, const struct session *session, const cJSON *ar
 	recovery_catch_up(session->workspace);
 
 	g_autoptr(cJSON) checked = op_check_args(op, args, err);
-	return checked && check_caller(op, session, err) && op->run(session, checked, reply, err);
+	return checked && op_check_caller(op, session, err) &&
+	       op->run(session, checked, reply, err);
 }
 
 void reply_clear(struct reply *reply)
@@ -176,13 +177,13 @@ void reply_append_json(GString *out, const struct reply *reply)
 
 const char *session_by(const struct session *session)
 {
-	return session->actor == ACTOR_MODEL ? "model" : "user";
+	return session->actor == ACTOR_MODEL ? BY_MODEL : BY_USER;
 }
 
 bool session_commit(const struct session *session, struct transaction *t, const char *label,
 		    GError **err)
 {
-	const struct author author = { label, session_by(session), session->id, NULL };
+	const struct author author = { .label = label, .by = session_by(session) };
 
 	return store_commit(t, &author, err);
 }

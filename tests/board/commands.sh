@@ -105,7 +105,7 @@ test_dependencies() {
 	exits 2 dshboard add d --after 9
 	is "$(dshboard rm 1 --json | jq -r .title)" a
 	is "$(field 2 .dependsOn)$(field 3 .dependsOn)" 'null["T-2"]'
-	is "$(dshboard undo)" 'undid rm T-1'
+	is "$(dshboard undo)" 'undid rm T-1 (by you)'
 	is "$(field 3 .dependsOn)" '["T-1","T-2"]'
 }
 

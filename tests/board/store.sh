@@ -222,7 +222,7 @@ test_boards_of_one_workspace_stay_apart() {
 	echo 'storePath: other.json' >"$T/other.yaml"
 	dshboard add Main
 	dshboard --config "$T/other.yaml" add Other
-	is "$(dshboard undo)" 'undid add T-1'
+	is "$(dshboard undo)" 'undid add T-1 (by you)'
 	dshboard add Again
 	dshboard --config "$T/other.yaml" add More
 	: >$store
@@ -237,7 +237,7 @@ test_what_is_kept_for_undo_is_bounded() {
 	mv "$T/long" "$memory/history.jsonl"
 	dshboard add Four
 	[ "$(wc -c <"$memory/history.jsonl")" -lt $((33 << 20)) ] || die 'the history was not cut'
-	is "$(dshboard undo)" 'undid add T-4'
+	is "$(dshboard undo)" 'undid add T-4 (by you)'
 	is "$(cd "$memory" && echo *)" 'history.jsonl previous.changes previous.json previous.old'
 }
 

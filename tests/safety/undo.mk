@@ -1,1 +1,2 @@
 # The files and tests of the guarantees about undo.
+libdsh_a_SOURCES += src/board/revert.c src/board/revert.h
