@@ -68,12 +68,6 @@ static void ask_diff(struct app *app, struct job_sheet *sheet)
 					     .quiet = true });
 }
 
-static bool same_member(const cJSON *a, const cJSON *b, const char *name)
-{
-	return json_has(a, name) ? cJSON_Compare(json_get(a, name), json_get(b, name), true)
-				 : !json_has(b, name);
-}
-
 static void got_evidence(struct app *app, const struct errand_end *outcome)
 {
 	struct job_sheet *sheet = job_sheet_of(app);
@@ -83,8 +77,7 @@ static void got_evidence(struct app *app, const struct errand_end *outcome)
 		return;
 	sheet->asking = false;
 	if (now && sheet->evidence &&
-	    !(same_member(now, sheet->evidence, "tree") &&
-	      same_member(now, sheet->evidence, "round")))
+	    !text_is(json_string(now, "rev"), json_string(sheet->evidence, "rev")))
 		sheet->stale |= !sheet->amending;
 	sheet->amending &= !cJSON_IsTrue(outcome->context);
 	if (outcome->error)
@@ -106,9 +99,11 @@ void job_sheet_refresh(struct app *app, struct view *view)
 		return;
 	sheet->asking = true;
 	sheet->changes = subject.plan->run->changes;
-	errands_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
-					     cJSON_CreateBool(sheet->amended), got_evidence,
-					     .quiet = true });
+	/* A sheet that was left open follows its result whether or not anyone is looking. */
+	cJSON *args = json_object("id", sheet->id, NULL);
+	json_set_bool(args, "unseen", sheet->evidence != NULL);
+	errands_start(app, (struct request){ "result", args, cJSON_CreateBool(sheet->amended),
+					     got_evidence, .quiet = true });
 	sheet->amended = false;
 }
 

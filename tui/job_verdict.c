@@ -91,6 +91,9 @@ static void look_again(struct app *app)
 
 	sheet->stale = sheet->in_diff = false;
 	sheet->cursor = 0;
+	/* Asking for the result is what records that it has been shown. */
+	errands_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
+					     .quiet = true });
 }
 
 static void decided(struct app *app, const struct errand_end *outcome)
@@ -140,7 +143,7 @@ static void accept_shown(struct app *app)
 {
 	const struct job_sheet *sheet = job_sheet_of(app);
 	g_autoptr(cJSON) args =
-		json_object("id", sheet->id, "tree", json_string(sheet->evidence, "tree"),
+		json_object("id", sheet->id, "rev", json_string(sheet->evidence, "rev"),
 			    "message", json_string(verdict_draft(app, sheet), "message"), NULL);
 	const cJSON *check;
 

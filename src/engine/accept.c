@@ -32,6 +32,25 @@ char *accept_message(const struct board *board, const struct job *job)
 	return text_clean(raw, TEXT_BLOCK);
 }
 
+/* The job, if it still waits in review with the result that the order is for. */
+static const struct job *find_ordered(const struct docket *docket,
+				      const struct acceptance_order *order, GError **err)
+{
+	const struct job *job = amend_find(docket, order->job, err);
+
+	if (!job)
+		return NULL;
+	g_autofree char *rev = result_rev(docket->run, job, job->results);
+	const bool other_rev = order->rev && !text_is(order->rev, rev);
+	const bool other_tree = order->tree && !text_is(order->tree, job->tree);
+	if (other_rev || other_tree)
+		return fail_null(err, ERR_CONFLICT,
+				 "the result of %s has changed since it was shown; look at it again "
+				 "with 'dshboard %s %s'",
+				 job->id, job->tree ? "diff" : "result", job->id);
+	return job;
+}
+
 static bool verify_again(struct docket *docket, const struct job *job, const char *tree,
 			 const struct flag *cancel, GError **err)
 {
@@ -173,7 +192,7 @@ static enum progress try_landing(struct desk *desk, struct docket *docket,
 
 	journal_read(docket->journal);
 	const struct job *found =
-		lock >= 0 ? amend_find(docket, order->job, order->tree, err) : NULL;
+		lock >= 0 ? find_ordered(docket, order, err) : NULL;
 	if (!found)
 		return REFUSED;
 	const struct job job = *found;
@@ -227,7 +246,7 @@ static bool has_unapproved_checks(struct desk *desk, struct docket *docket, cons
 bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
 		   GError **err)
 {
-	const struct job *found = amend_find(docket, order->job, order->tree, err);
+	const struct job *found = find_ordered(docket, order, err);
 	g_autoptr(GError) error = NULL;
 
 	if (!found)

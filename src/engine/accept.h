@@ -11,10 +11,11 @@
 struct acceptance_order {
 	const char *job;
 	const char *message; /* of the commit; NULL for accept_message()'s */
-	const char *tree;    /* the result that was shown, or NULL */
+	const char *tree;    /* only if these are still its files; may be NULL */
 	bool force;	     /* although a verify command failed */
 	const struct flag *cancel;
-	bool by_policy; /* `acceptance: checks` lands it, and no person has looked */
+	bool by_policy;	 /* `acceptance: checks` lands it, and no person has looked */
+	const char *rev; /* only if result_rev() still gives this; may be NULL */
 };
 
 /* On success the job's reason says what was done. */

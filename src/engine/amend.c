@@ -5,7 +5,7 @@
 #include "engine/decide.h"
 #include "worker/folder.h"
 
-struct job *amend_find(const struct docket *docket, const char *id, const char *tree, GError **err)
+struct job *amend_find(const struct docket *docket, const char *id, GError **err)
 {
 	struct job *job = decide_find(docket, id, err);
 
@@ -13,10 +13,6 @@ struct job *amend_find(const struct docket *docket, const char *id, const char *
 		return fail_null(err, ERR_FAILED,
 				 "%s is %s, and only a result in review can be accepted or changed",
 				 id, state_names[job->state]);
-	if (job && tree && !text_is(tree, job->tree))
-		return fail_null(
-			err, ERR_CONFLICT,
-			"the result of %s has changed since it was shown; look at it again", id);
 	return job;
 }
 
@@ -24,7 +20,7 @@ bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, 
 {
 	g_autoptr(cJSON) owned = record;
 	const bool locked = journal_lock(docket->journal, err);
-	const struct job *job = locked ? amend_find(docket, seen->id, NULL, err) : NULL;
+	const struct job *job = locked ? amend_find(docket, seen->id, err) : NULL;
 	const bool ok =
 		job &&
 		(job->result == seen->result ||
@@ -120,7 +116,7 @@ static bool replace_tree(struct docket *docket, const struct vault *vault, const
 static struct vault *waiting_work(const struct docket *docket, const char *id, struct job *job,
 				  GError **err)
 {
-	const struct job *found = amend_find(docket, id, NULL, err);
+	const struct job *found = amend_find(docket, id, err);
 
 	if (!found)
 		return NULL;

@@ -4,8 +4,8 @@
 #include "engine/desk.h"
 #include "worker/vault.h"
 
-/* The job, if it is in review and, where `tree` is given, that is still its result. */
-struct job *amend_find(const struct docket *docket, const char *id, const char *tree, GError **err);
+/* The job, if it is in review. */
+struct job *amend_find(const struct docket *docket, const char *id, GError **err);
 /* A record that repeats its result. */
 cJSON *amend_record(const struct job *job);
 /* Appends the record, which it takes, if the job still waits with the result that was seen. */

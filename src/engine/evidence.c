@@ -138,9 +138,11 @@ cJSON *evidence_gather(const struct desk *desk, const struct run *run, const str
 	static const char *const lists[] = { "criteria",  "checks",  "claimedOnly", "ignored",
 					     "artifacts", "reviews", "notes" };
 	const struct job *advisor = advisor_of(run, job);
+	g_autofree char *rev = result_rev(run, job, job->results);
 	cJSON *out = json_object("id", job->id, "title", job->spec->title, "plan", run->id, "state",
 				 state_names[job->state], "reason", job->reason, NULL);
 
+	json_set_string(out, "rev", rev);
 	json_set_int(out, "round", job->attempts);
 	json_set_int(out, "tokens", usage_tokens(&job->usage));
 	json_set_copy(out, "report", json_get(job->result, "report"));

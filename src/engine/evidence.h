@@ -6,7 +6,7 @@
 #define EVIDENCE_ADVICE ".advice" /* after a task's id, its advisor's */
 
 /*
- * {id, title, plan, state, reason?, round, tokens, report,
+ * {id, title, plan, state, reason?, rev, round, tokens, report,
  *  criteria: [{text, claim?: {pass, evidence}, advice?: {pass, evidence}}],
  *  checks: [{command, pass?, outcome?, output?}]: ours; without `pass` it has not run on this tree,
  *  tree?, files: [{path, status, mode, oldMode, added, removed, claimed, outside}],

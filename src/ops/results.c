@@ -5,25 +5,38 @@
 #include "engine/accept.h"
 #include "engine/decide.h"
 #include "engine/evidence.h"
+#include "ops/viewing.h"
+#include "plan/result.h"
 #include "worker/roster.h"
 #include "worker/vault.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
+
+#define DIFF_KEPT_SECONDS 3600
+
+static const struct job *open_job(struct target *t, const struct session *session,
+				  const cJSON *args, GError **err)
+{
+	if (!target_open(t, session, json_string(args, "id"), err))
+		return NULL;
+	return decide_find(t->docket, t->job, err);
+}
 
 static bool result(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
 	g_auto(Target) t = { 0 };
-	const struct job *job = target_open(&t, session, json_string(args, "id"), err)
-					? decide_find(t.docket, t.job, err)
-					: NULL;
+	const struct job *job = open_job(&t, session, args, err);
 
 	if (!job || !job->result)
 		return job && fail(err, ERR_FAILED, "%s has no result yet; it is %s", job->id,
 				   state_names[job->state]);
 	reply->json = evidence_gather(t.desk, t.docket->run, job);
 	evidence_describe(reply->text, reply->json);
+	if (!json_bool(args, "unseen", false))
+		viewing_note(session, t.docket->run, job->id, json_string(reply->json, "rev"));
 	return true;
 }
 
@@ -41,19 +54,33 @@ static bool take_patch(const struct sink *sink, struct span bytes)
 			   : g_string_append_len(to->text, bytes.start, (gssize)bytes.len) != NULL;
 }
 
+/* Another terminal may be about to open a recent one. */
+static void remove_old_patches(const char *folder)
+{
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
+		struct stat st;
+		if (lstat(path, &st) == 0 && difftime(time(NULL), st.st_mtime) > DIFF_KEPT_SECONDS)
+			unlink(path);
+	}
+}
+
 /* Trees never change, so a diff that was written once stays right. */
 static bool save_patch(const struct vault *vault, const char *from, const char *to,
 		       struct reply *reply, GError **err)
 {
 	g_autofree char *path =
-		workspace_path(vault->workspace, "diffs/%.16s-%.16s.diff", from, to);
+		workspace_path(vault->workspace, "diffs/%.16s-%.16s.patch", from, to);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *temp = g_strconcat(path, ".XXXXXX", NULL);
 
 	reply->json = json_object("path", path, NULL);
-	if (file_exists(path))
+	/* Using one again makes it recent. */
+	if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
 		return true;
-	file_remove_tree(folder);
+	remove_old_patches(folder);
 	autofd int fd = file_make_folder(folder, 0700, NULL)
 				? g_mkstemp_full(temp, O_WRONLY | O_CLOEXEC, 0600)
 				: -1;
@@ -65,13 +92,39 @@ static bool save_patch(const struct vault *vault, const char *from, const char *
 		fail_errno(err, "cannot write %s", path));
 }
 
+static bool print_patch(const struct session *session, const struct vault *vault, const char *from,
+			const char *to, struct reply *reply, GError **err)
+{
+	const struct patch_sink collected = { { take_patch }, reply->text, -1 };
+
+	if (session->output)
+		return vault_patch(vault, from, to, session->output, err);
+	if (!vault_patch(vault, from, to, &collected.sink, err))
+		return false;
+	/* A NUL would end the text, and so hide the rest of the diff. */
+	g_autofree char *whole = g_utf8_make_valid(reply->text->str, (gssize)reply->text->len);
+	g_string_assign(reply->text, whole);
+	return true;
+}
+
+/* The last round's changes alone do not show a result to one who has missed the round before. */
+static void note_diff(const struct session *session, const struct run *run, const struct job *job,
+		      const cJSON *args)
+{
+	const struct viewing viewing = viewing_of(session, run, job->id);
+	g_autofree char *seen = shown_rev(&viewing);
+	g_autofree char *earlier = result_rev(run, job, job->results->earlier);
+	g_autofree char *rev = result_rev(run, job, job->results);
+
+	if (!json_bool(args, "lastRound", false) || !seen || text_is(seen, earlier))
+		viewing_note(session, run, job->id, rev);
+}
+
 static bool diff(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
 	g_auto(Target) t = { 0 };
-	const struct job *job = target_open(&t, session, json_string(args, "id"), err)
-					? decide_find(t.docket, t.job, err)
-					: NULL;
+	const struct job *job = open_job(&t, session, args, err);
 	const struct entry *earlier = job && job->results ? job->results->earlier : NULL;
 
 	if (!job)
@@ -96,11 +149,12 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 				    json_string(earlier->record, "tree"), &before, err)))
 		return false;
 	const char *from = before.tree ? before.tree : base;
-	const struct patch_sink collected = { { take_patch }, reply->text, -1 };
 	if (json_bool(args, "toFile", false))
 		return save_patch(vault, from, to, reply, err);
-	return vault_patch(vault, from, to, session->output ? session->output : &collected.sink,
-			   err);
+	if (!print_patch(session, vault, from, to, reply, err))
+		return false;
+	note_diff(session, t.docket->run, job, args);
+	return true;
 }
 
 static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
@@ -111,9 +165,15 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
 	g_autofree char *label = g_strconcat("accept ", t.job, NULL);
-	const struct acceptance_order order = { t.job, json_string(args, "message"),
-						json_string(args, "tree"),
-						json_bool(args, "force", false), session->cancel };
+	const struct viewing viewing = viewing_of(session, t.docket->run, t.job);
+	g_autofree char *seen = shown_rev(&viewing);
+	const struct acceptance_order order = {
+		.job = t.job,
+		.message = json_string(args, "message"),
+		.force = json_bool(args, "force", false),
+		.cancel = session->cancel,
+		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
+	};
 	if (!accept_result(t.desk, t.docket, &order, err) ||
 	    !target_settle(&t, &(struct author){ label, session_by(session), session->id, t.job },
 			   reply, err))
@@ -142,9 +202,7 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 {
 	g_auto(Target) t = { 0 };
 	g_autoptr(Roster) roster = roster_new(session->workspace->config);
-	const struct job *job = target_open(&t, session, json_string(args, "id"), err)
-					? decide_find(t.docket, t.job, err)
-					: NULL;
+	const struct job *job = open_job(&t, session, args, err);
 
 	if (!job || job->state != STATE_REVIEW)
 		return job && fail(err, ERR_FAILED, "%s is %s; advice is for a result in review",
@@ -161,7 +219,28 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 	if (advisor->state > STATE_RUNNING && advisor->state != STATE_PASSED)
 		return fail(err, advisor->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING,
 			    "no advice on %s: %s", t.job, text_or(advisor->reason, "stopped"));
-	return result(session, args, reply, err);
+	/* An interface shows the advice on its sheet, and not this reply. */
+	g_autoptr(cJSON) showing = json_object("id", t.job, NULL);
+	json_set_bool(showing, "unseen", session->id != NULL);
+	return result(session, showing, reply, err);
+}
+
+static char *current_rev(const struct target *t)
+{
+	const struct job *job = run_find(t->docket->run, t->job);
+
+	return job ? result_rev(t->docket->run, job, job->results) : NULL;
+}
+
+/* Whoever had seen the result `before` their own change need not look again. */
+static bool settle_amendment(const struct session *session, struct target *t, const char *before,
+			     struct reply *reply, GError **err)
+{
+	const struct viewing viewing = viewing_of(session, t->docket->run, t->job);
+	g_autofree char *after = current_rev(t);
+
+	shown_follow(&viewing, before, after);
+	return target_settle(t, NULL, reply, err);
 }
 
 static bool drop(const struct session *session, const cJSON *args, struct reply *reply,
@@ -170,9 +249,11 @@ static bool drop(const struct session *session, const cJSON *args, struct reply 
 	g_auto(Target) t = { 0 };
 	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
 
-	return target_open(&t, session, json_string(args, "id"), err) &&
-	       accept_drop(t.docket, t.job, text_list(paths), err) &&
-	       target_settle(&t, NULL, reply, err);
+	if (!target_open(&t, session, json_string(args, "id"), err))
+		return false;
+	g_autofree char *before = current_rev(&t);
+	return accept_drop(t.docket, t.job, text_list(paths), err) &&
+	       settle_amendment(session, &t, before, reply, err);
 }
 
 static bool open_result(const struct session *session, const cJSON *args, struct reply *reply,
@@ -182,9 +263,10 @@ static bool open_result(const struct session *session, const cJSON *args, struct
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
+	g_autofree char *before = current_rev(&t);
 	if (json_bool(args, "done", false))
 		return accept_take_back(t.docket, t.job, err) &&
-		       target_settle(&t, NULL, reply, err);
+		       settle_amendment(session, &t, before, reply, err);
 
 	g_autofree char *path = accept_open(t.docket, t.job, err);
 	if (!path)
@@ -197,7 +279,9 @@ static bool open_result(const struct session *session, const cJSON *args, struct
 const struct op result_ops[] = {
 	{ "result", NULL,
 	  "Show a result: each criterion with the worker's claim, our checks and the changed files",
-	  ARGS(ARG_ID("The task")), .run = result },
+	  ARGS(ARG_ID("The task"),
+	       { "unseen", ARG_FLAG, .help = "Nobody is looking, so it does not count as shown" }),
+	  .run = result },
 	{ "diff", NULL, "Show what a worker changed",
 	  ARGS(ARG_ID("The task"),
 	       { "lastRound", ARG_FLAG, .flag = "last-round",
@@ -211,7 +295,8 @@ const struct op result_ops[] = {
 	       { "message", ARG_LONG_TEXT, .flag = "message", .value = "TEXT", .letter = 'm',
 		 .help = "The commit's message" },
 	       { "force", ARG_FLAG, .flag = "force", .help = "Although a verify command fails" },
-	       { "tree", .help = "Only if this is still its result" }),
+	       { "rev", .flag = "if-rev", .value = "REV",
+		 .help = "Only if this is still the rev that 'result --json' gives" }),
 	  .least = ACTOR_PERSON, .run = accept },
 	{ "drop", NULL, "Take files out of a result",
 	  ARGS(ARG_ID("The task"), { "paths", ARG_LIST, ARG_REQUIRED, .value = "PATH",

@@ -5,6 +5,7 @@
 #include "plan/scope.h"
 
 #define MAX_LISTED 300 /* bytes */
+#define REV_LENGTH 16
 
 const cJSON *result_checks(const struct job *job)
 {
@@ -39,4 +40,21 @@ char *result_reason(const struct job *job)
 
 	return outside ? g_strconcat("changed files outside its scopes: ", outside, NULL)
 		       : report_judge(job->spec, report, result_checks(job), ACCEPT_ALL).reason;
+}
+
+char *result_rev(const struct run *run, const struct job *job, const struct entry *result)
+{
+	int round = 0;
+
+	if (!result)
+		return NULL;
+	for (const struct entry *entry = result; entry; entry = entry->earlier)
+		round++;
+
+	g_autofree char *content = g_strdup_printf(
+		"%s %s %d %s %s", run->name, job->id, round,
+		text_or(json_string(result->record, "base"), ""),
+		text_or(json_string(result->record, "tree"), ""));
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1);
+	return g_strndup(hash, REV_LENGTH);
 }

@@ -12,3 +12,8 @@ const cJSON *result_checks(const struct job *job);
 char *result_outside(const struct job *job);
 /* Why it is in review, in words. The caller frees. */
 char *result_reason(const struct job *job);
+/*
+ * Names one of the job's `results`. It changes with each round and each amendment, but not when
+ * the same files are only checked again. NULL if `result` is; the caller frees.
+ */
+char *result_rev(const struct run *run, const struct job *job, const struct entry *result);

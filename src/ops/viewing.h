@@ -1,0 +1,12 @@
+/* What a session has been shown of a result or a plan; see engine/shown.h. */
+#pragma once
+
+#include "engine/shown.h"
+#include "ops/ops.h"
+#include "plan/run.h"
+
+/* `id` is that of a task in `run`, or the run's own. The result borrows from the arguments. */
+struct viewing viewing_of(const struct session *session, const struct run *run, const char *id);
+/* Notes that the session was shown `rev`, unless it is a model's. */
+void viewing_note(const struct session *session, const struct run *run, const char *id,
+		  const char *rev);
