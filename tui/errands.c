@@ -23,6 +23,7 @@ struct errand {
 	gint64 started;	  /* in ticks */
 	char *not_before; /* the time that its save stamps on the board is at least this */
 	pthread_t thread;
+	bool has_thread;
 	struct flag cancel;
 	_Atomic(char *) news;
 	char *progress;
@@ -75,13 +76,18 @@ static void errand_free(struct errand *errand)
 	g_free(errand);
 }
 
+static void announce_end(struct errand *errand)
+{
+	errand->ended = true;
+	flag_raise(&errand->errands->wake);
+}
+
 static void *work(void *data)
 {
 	struct errand *errand = data;
 
 	op_call(errand->op, &errand->session, errand->request.args, &errand->reply, &errand->error);
-	errand->ended = true;
-	flag_raise(&errand->errands->wake);
+	announce_end(errand);
 	return NULL;
 }
 
@@ -96,7 +102,16 @@ static void launch(struct app *app, struct errand *errand)
 {
 	errand->started = clock_ticks();
 	errand->not_before = clock_format(clock_now());
-	pthread_create(&errand->thread, NULL, work, errand);
+
+	const int failure = pthread_create(&errand->thread, NULL, work, errand);
+	errand->has_thread = failure == 0;
+	if (failure) {
+		reply_init(&errand->reply);
+		error_set(&errand->error, ERR_FAILED,
+			  "cannot start a thread for '%s': %s; close some programs and try again",
+			  errand->op->name, g_strerror(failure));
+		announce_end(errand);
+	}
 	tick(app, NULL);
 }
 
@@ -190,7 +205,8 @@ static void release_held(struct app *app)
 
 static void end(struct app *app, GQueue *queue, struct errand *errand, GError **err)
 {
-	pthread_join(errand->thread, NULL);
+	if (errand->has_thread)
+		pthread_join(errand->thread, NULL);
 	g_queue_remove(queue, errand);
 	if (queue == &app->errands->changes) {
 		note_saved(app->errands, errand);
@@ -329,8 +345,22 @@ void errands_start(struct app *app, struct request request)
 		launch(app, errand);
 }
 
+/* A redo keeps its place among the changes, but may run verify commands and so become slow work. */
+static struct errand *slow_redo(const struct app *app)
+{
+	struct errand *change = g_queue_peek_head(&app->errands->changes);
+
+	if (!change || !text_is(change->op->name, "redo"))
+		return NULL;
+	return clock_ticks() - change->started >= TICK_MS ? change : NULL;
+}
+
 void errands_cancel(struct app *app)
 {
+	struct errand *redo = slow_redo(app);
+
+	if (redo)
+		flag_raise(&redo->cancel);
 	for (const GList *link = app->errands->slow.head; link; link = link->next)
 		flag_raise(&((struct errand *)link->data)->cancel);
 }
@@ -342,7 +372,7 @@ static const struct errand *slow_work(const struct app *app)
 
 	while (link && ((const struct errand *)link->data)->request.quiet)
 		link = link->prev;
-	return link ? link->data : NULL;
+	return link ? link->data : slow_redo(app);
 }
 
 const char *unless_idle(const struct app *app)

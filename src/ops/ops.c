@@ -131,13 +131,17 @@ cJSON *op_check_args(const struct op *op, const cJSON *given, GError **err)
 	return g_steal_pointer(&checked);
 }
 
-bool op_call(const struct op *op, const struct session *session, const cJSON *args,
-	     struct reply *reply, GError **err)
+void reply_init(struct reply *reply)
 {
 	*reply = (struct reply){ .tasks = g_ptr_array_new(),
 				 .text = g_string_new(NULL),
 				 .notice = g_string_new(NULL) };
+}
 
+bool op_call(const struct op *op, const struct session *session, const cJSON *args,
+	     struct reply *reply, GError **err)
+{
+	reply_init(reply);
 	recovery_catch_up(session->workspace);
 
 	g_autoptr(cJSON) checked = op_check_args(op, args, err);

@@ -90,6 +90,8 @@ struct engine *op_start_engine(const struct workspace *workspace, const char *on
 /* Checks the caller and the arguments, and runs it. Clear the reply whatever happens. */
 bool op_call(const struct op *op, const struct session *session, const cJSON *args,
 	     struct reply *reply, GError **err);
+/* An empty reply, for a caller that could not get as far as op_call(). */
+void reply_init(struct reply *reply);
 void reply_clear(struct reply *reply);
 AUTOCLEAR(Reply, reply, reply_clear)
 /* The result as one line of JSON. */
