@@ -145,7 +145,7 @@ static bool check_no_work_is_lost(const struct workspace *w, const struct transa
 	return true;
 }
 
-/* A plan that comes back to the board has lost its approval, which a person should be told. */
+/* A plan was stopped when it left the board, and does not start by coming back. */
 static char *describe_returned_plan(const struct workspace *w, const struct board *board)
 {
 	const GPtrArray *changes = board_changes(board);
@@ -161,7 +161,7 @@ static char *describe_returned_plan(const struct workspace *w, const struct boar
 		const struct docket *docket = desk_plan(desk, plan, NULL);
 		if (!docket || !docket->run->discarded || !docket->run->plan)
 			return NULL;
-		return g_strdup_printf("%s is back, but does not run until it is started again",
+		return g_strdup_printf("%s is back, but stopped; resume and approve it to run it",
 				       plan);
 	}
 	return NULL;

@@ -1,0 +1,276 @@
+#!/bin/sh
+# Undo takes the latest change, whoever made it, and nothing else. Redo does it again.
+# shellcheck source=tests/mcp/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/mcp/lib.sh"
+# shellcheck source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+# shellcheck source=tests/tui/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/tui/lib.sh"
+
+titles() {
+	dshboard list --json | jq -r 'map(.title) | join(" ")'
+}
+
+history_file() {
+	echo "$(state_folder)"/board-*/history.jsonl
+}
+
+# unrecorded COMMAND...: as if it had died after its change, and before noting it in the history.
+unrecorded() {
+	cp "$(history_file)" "$T/history"
+	"$@"
+	cp "$T/history" "$(history_file)"
+}
+
+# Two results that wait, which write the files "first" and "second".
+two_results() {
+	project
+	approved <<-'EOF'
+		tasks:
+		  - { id: a, run: echo 1 >first, readOnly: false, writeScopes: [first] }
+		  - { id: b, run: echo 2 >second, readOnly: false, writeScopes: [second] }
+	EOF
+	exits 4 dshboard run
+}
+
+test_a_refusal_does_not_move_on() {
+	two_results
+	dshboard accept T-1
+	dshboard accept T-2
+	echo mine >second
+	for _ in 1 2; do
+		exits 3 dshboard undo
+		has "$said" "cannot undo 'accept T-2' (by you)"
+		has "$said" "'dshboard undo --skip' passes over it"
+	done
+	git checkout -q second
+	exits 0 dshboard undo
+	has "$said" 'undid accept T-2 (by you): its acceptance was undone; the reverse is committed'
+	is "$(of a .state) $(of b .state) $(cat first)" 'passed review 1'
+	test ! -e second
+}
+
+test_skip_says_what_it_passed_over_and_what_is_next() {
+	dshboard add One
+	setsid -w dshboard add Two
+	is "$(dshboard undo --skip)" \
+		'passed over add T-2 (from another terminal); the next undo takes add T-1 (by you)'
+	is "$(dshboard undo --json | jq -c '[.undone, .by, .changed]')" '["add T-1","you",true]'
+	is "$(titles)" Two
+	is "$(dshboard redo --skip --json | jq -c .)" '{"skipped":"add T-1","by":"you"}'
+	exits 1 dshboard redo
+	exits 1 dshboard undo --skip
+	is "$said" 'dshboard: there is nothing to undo'
+}
+
+test_the_board_undoes_what_a_shell_did_beside_it() {
+	open_board 120 24
+	keys N Older Enter
+	saved 1 title Older
+	dshboard add Newer
+	shows Newer
+	keys u
+	shows 'undid add T-2 (from another terminal)'
+	is "$(titles)" Older
+	keys Z
+	shows 'redid add T-2'
+	keys u
+	shows 'undid add T-2 (by you)'
+	write_board '.tasks[0].title = "Changed"'
+	keys u
+	shows "':undo --skip' passes over it"
+	keys : 'undo --skip' Enter
+	shows 'passed over add T-1 (by you); there is nothing more to undo'
+	is "$(titles)" Changed
+}
+
+test_what_a_model_deleted_or_overwrote_comes_back() {
+	dshboard add Mine --notes 'An hour of thought'
+	dshboard add Other --notes Before
+	before=$(dshboard show T-1 --json)
+	connect
+	call task_update '{"id":"T-2","notes":"After"}'
+	call task_create '{"title":"Made"}'
+	call task_delete '{"id":"T-1"}'
+	disconnect
+	is "$(dshboard undo)" 'undid rm T-1 (by a model)'
+	is "$(dshboard show T-1 --json)" "$before"
+	is "$(dshboard undo --json | jq -r .by) $(titles)" 'model Mine Other'
+	dshboard undo
+	is "$(field 2 notes)" Before
+}
+
+test_a_planners_cards_are_a_models_change() {
+	project
+	echo 'rules: [{ plan: { summary: Look, tasks: [{ id: a, title: Planned, prompt: Look }] } }]' | model
+	dshboard plan 'Look around'
+	is "$(field 1 title) / $(dshboard undo) / $(titles)" 'Planned / undid plan P-1 (by a model) / '
+}
+
+test_what_checks_landed_is_named_so() {
+	project
+	echo 'acceptance: checks' | configure
+	task "$writer"', verify: ["test -f y"]' 'touch y'
+	dshboard run
+	exits 0 dshboard undo
+	has "$said" "undid accept T-1 (landed by 'acceptance: checks')"
+	test ! -e y
+}
+
+test_a_new_change_ends_what_can_be_redone() {
+	for title in One Two Three; do dshboard add $title; done
+	dshboard undo
+	dshboard undo
+	is "$(dshboard redo --json | jq -r .redone) $(titles)" 'add T-2 One Two'
+	dshboard add Four
+	exits 1 dshboard redo
+	has "$said" 'there is nothing to redo'
+}
+
+test_an_acceptance_is_redone_for_who_may_accept() {
+	project
+	writes 'echo new >new' 'verify: ["test -f new"]'
+	dshboard accept "$id" -m 'My words'
+	dshboard undo
+	cp "$XDG_CONFIG_HOME/dshboard/config.yaml" "$T/config.yaml"
+	: >"$XDG_CONFIG_HOME/dshboard/config.yaml"
+	exits 4 dshboard redo
+	test ! -e new
+	configure <"$T/config.yaml"
+	echo more >>a.txt
+	git commit -qam More
+	exits 0 dshboard redo
+	has "$said" 'redid accept T-1 (by you): accepted; committed as'
+	is "$(state) $(field 1 status) $(cat new) $(git log -1 --format=%s)" 'passed done new My words'
+	dshboard undo
+	is "$(state)" review
+}
+
+test_only_the_same_result_is_accepted_again() {
+	project
+	writes 'echo 1 >one; echo 2 >two'
+	dshboard accept "$id"
+	dshboard undo
+	dshboard drop "$id" two
+	exits 3 dshboard redo
+	has "$said" "'dshboard redo --skip' passes over it"
+	dshboard dispatch "$id"
+	exits 4 dshboard run
+	exits 3 dshboard redo
+	has "$said" 'T-1 has run again since'
+	test ! -e one
+}
+
+test_an_acceptance_is_not_undone_for_a_later_result() {
+	project
+	writes 'echo line >>a.txt'
+	dshboard accept "$id"
+	dshboard dispatch "$id"
+	exits 3 dshboard undo
+	has "$said" 'T-1 is queued now'
+	exits 4 dshboard run
+	dshboard accept "$id"
+	dshboard undo --skip
+	before=$(fingerprint)
+	exits 3 dshboard undo
+	has "$said" 'T-1 has run again since'
+	is "$(fingerprint)" "$before"
+}
+
+test_undo_says_when_the_reverse_is_not_committed() {
+	project
+	writes 'sed -i s/one/ONE/ a.txt'
+	dshboard accept "$id"
+	echo mine >>a.txt
+	exits 0 dshboard undo
+	has "$said" 'applied but not committed'
+	is "$(xargs <a.txt) $(git rev-list --count HEAD)" 'one two three mine 2'
+}
+
+test_undoing_a_dispatch_discards_no_result() {
+	project
+	dshboard add Write --run 'echo new >new' --write new
+	dshboard dispatch T-1 || :
+	dshboard approve P-1
+	exits 4 dshboard run
+	exits 3 dshboard undo
+	has "$said" "cannot undo 'dispatch T-1' (by you): T-1 has a result that waits in review"
+	has "$(dshboard diff T-1)" +new
+}
+
+test_a_redone_plan_does_not_run_unasked() {
+	project
+	task "$writer" 'echo new >new'
+	is "$(dshboard undo) / $(titles)" 'undid plan P-1 (by you) / '
+	has "$(dshboard redo)" 'P-1 is back, but stopped; resume and approve it'
+	dshboard run || :
+	is "$(of t .attempts)" 0
+	dshboard resume P-1
+	dshboard approve P-1
+	exits 4 dshboard run
+	is "$(state)" review
+}
+
+test_a_cut_off_undo_or_redo_takes_nothing_else() {
+	project
+	dshboard add One
+	dshboard add Two
+	dshboard edit 1 --notes Text
+	dshboard rm 2
+	dshboard rules add 'Be brief'
+	writes 'echo new >new'
+	dshboard accept "$id"
+	unrecorded dshboard undo
+	has "$(dshboard undo)" 'accept T-3 (by you) was already undone, so nothing changed'
+	unrecorded dshboard redo
+	has "$(dshboard redo)" 'accept T-3 (by you) was already redone'
+	is "$(git rev-list --count HEAD)" 4
+	dshboard undo --skip
+	dshboard undo --skip
+	for label in 'the change to rule R-7' 'rm T-2' 'edit T-1' 'add T-2'; do
+		unrecorded dshboard undo
+		is "$(dshboard undo)" "$label (by you) was already undone, so nothing changed"
+	done
+	for _ in 1 2; do dshboard redo; done
+	is "$(field 2 title) $(field 1 notes)" 'Two Text'
+}
+
+test_a_change_that_was_not_saved_is_no_step() {
+	dshboard add One
+	dshboard add Two
+	dshboard undo
+	mkdir .dsh/tasks.json.saving
+	exits 1 dshboard add Three
+	rmdir .dsh/tasks.json.saving
+	is "$(dshboard redo)" 'redid add T-2 (by you)'
+}
+
+test_a_damaged_step_is_not_passed_in_silence() {
+	dshboard add One
+	dshboard add Two
+	sed -i '2s/^.\{9\}//' "$(history_file)"
+	exits 3 dshboard undo
+	has "$said" 'is damaged'
+	dshboard undo --skip
+	is "$(dshboard undo) $(titles)" 'undid add T-1 (by you) Two'
+}
+
+# In that history a model has deleted T-2, and a person has added T-4 and undone that.
+test_a_history_of_format_1_goes_on() {
+	stored=$DSH_SOURCE/tests/release/stored/1/undo
+	dshboard add First
+	cat "$stored/tasks.json" >.dsh/tasks.json
+	cat "$stored/history.jsonl" >"$(history_file)"
+	exits 1 dshboard redo
+	is "$(dshboard undo)" 'undid the change to rule R-7 (by you)'
+	is "$(dshboard undo) / $(field 2 notes)" 'undid rm T-2 (by a model) / Keep these notes'
+	is "$(dshboard undo) / $(field 1 priority)" 'undid edit T-1 (by you) / P2'
+	for _ in 1 2 3; do dshboard undo; done
+	exits 1 dshboard undo
+	is "$(titles)" ''
+	for _ in 1 2 3 4 5 6; do dshboard redo; done
+	is "$(titles) $(field 1 priority)" 'One Three P0'
+	has "$(dshboard rules)" 'Be brief'
+}
+
+run_tests "$@"
