@@ -97,6 +97,10 @@ hides() {
 finish_test() {
 	if [ -S "$T/tmux" ]; then
 		[ "$1" = 0 ] || screen >&2 || :
+		# A board that only lost its terminal would go on with its work.
+		for pane in $(term list-panes -a -F '#{pane_pid}' 2>/dev/null); do
+			kill -TERM "-$pane" 2>/dev/null || :
+		done
 		term kill-server 2>/dev/null || :
 	fi
 	[ ! -f "$T/pids" ] || while read -r started; do

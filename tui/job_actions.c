@@ -13,6 +13,24 @@ void keep_refused_text(struct app *app, const struct errand_end *outcome)
 		outcome->error->message);
 }
 
+const char *why_cannot_decide(const struct app *app, enum decision decision)
+{
+	const struct subject subject = subject_of(app);
+	const struct gate_request request = { .actor = app->session.actor,
+					      .decision = decision,
+					      .id = subject.id,
+					      .run = subject.plan ? subject.plan->run : NULL,
+					      .job = subject.job };
+	g_autoptr(GError) error = NULL;
+
+	if (!subject.id)
+		return "nothing is selected";
+	if (gate_allows(&request, &error))
+		return unless_writable(app);
+	/* A reason is borrowed by whoever shows it, and there are only a few for each task. */
+	return g_intern_string(error->message);
+}
+
 void subject_open(struct app *app, const struct subject *subject)
 {
 	if (subject->job && subject->job->state != STATE_DRAFT &&
@@ -64,12 +82,10 @@ static void watch(struct app *app)
 
 static const char *unless_dispatchable(const struct app *app)
 {
-	const struct job *job = subject_of(app).job;
-
 	if (!card_of(app))
 		return "only a task can be dispatched";
-	return job && job->state == STATE_RUNNING ? "it is running; stop it first"
-						  : unless_writable(app);
+	/* For a task that waits, the key offers to force it. */
+	return why_cannot_decide(app, DECIDE_FORCE);
 }
 
 static void dispatched(struct app *app, const struct errand_end *outcome)
@@ -109,9 +125,10 @@ static const char *unless_stoppable(const struct app *app)
 {
 	const struct job *job = subject_of(app).job;
 
-	if (!job || job->state == STATE_DRAFT)
-		return "it has not been started";
-	return job->state >= STATE_STOPPED ? "it has ended" : NULL;
+	/* A second stop is allowed, but the key would change nothing. */
+	if (job && job->state == STATE_STOPPED)
+		return "it has ended";
+	return why_cannot_decide(app, DECIDE_STOP);
 }
 
 static void stop_now(struct app *app, const cJSON *args)
@@ -141,11 +158,7 @@ static void stop(struct app *app)
 
 static const char *unless_listening(const struct app *app)
 {
-	const struct job *job = subject_of(app).job;
-
-	if (!job || job->state == STATE_DRAFT)
-		return "it has no worker yet";
-	return job->spec->run ? "it is a command, and cannot be spoken to" : NULL;
+	return why_cannot_decide(app, DECIDE_SAY);
 }
 
 static void said(struct app *app, const struct errand_end *outcome)
@@ -179,9 +192,10 @@ static const char *unless_halted(const struct app *app)
 			  (s.job->reason ||
 			   ready_hold(&app->overview->terms, s.plan->run, s.job) == HOLD_TOKENS);
 
-	return held || (s.job && state_column(s.job->state) == STATUS_BLOCKED)
-		       ? NULL
-		       : "it is not blocked, failed or stopped";
+	/* The key is offered for a queued task only where that would change something. */
+	if (s.job && s.job->state == STATE_QUEUED && !held)
+		return "it is not blocked, failed or stopped";
+	return why_cannot_decide(app, DECIDE_RESUME);
 }
 
 static void resume(struct app *app)

@@ -1,6 +1,7 @@
 #include "tui/plan_text.h"
 
 #include "base/text.h"
+#include "engine/approval.h"
 #include "tui/rails.h"
 #include "tui/subject.h"
 #include "tui/terms.h"
@@ -42,13 +43,7 @@ static void add_head(struct doc *doc, const struct roster *roster, const struct 
 		doc_format(doc, ROLE_FAINT, " %s %s risk", glyph(GLYPH_DOT),
 			   json_string(plan->json, "risk"));
 	doc_break(doc);
-	if (!text_is(plan->goal, plan->summary))
-		terms_add_line(doc, "goal", ROLE_TEXT, json_get(plan->json, "goal"));
-	terms_add_line(doc, "copies", ROLE_WARNING, json_get(approval, "copyIgnored"));
-	terms_add_line(doc, "setup", ROLE_CODE, json_get(approval, "setup"));
-	if (!text_empty(json_string(approval, "setup")))
-		doc_add(doc, ROLE_WARNING,
-			"The setup runs first in each work copy, with the network.");
+	terms_add_lines(doc, approval_plan_lines(plan, approval));
 	doc_gap(doc);
 }
 

@@ -1,6 +1,7 @@
 /* The job or plan that a view is about: how it looks, and what can be done to it anywhere. */
 #pragma once
 
+#include "plan/gate.h"
 #include "tui/errands.h"
 
 /* All of it is borrowed until the next overview. A plain card has only an id. */
@@ -26,6 +27,8 @@ char *plan_describe(const struct plan_view *plan);
 
 /* job_actions.c */
 extern const struct keymap job_keys;
+/* Why the gate refuses that for the focused view's subject, or NULL. */
+const char *why_cannot_decide(const struct app *app, enum decision decision);
 /* Opens the sheet of a plan, or of a job. */
 void subject_open(struct app *app, const struct subject *subject);
 /* A `done` for a request whose context is typed text: if it fails, C-y brings that back. */

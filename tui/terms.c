@@ -1,5 +1,6 @@
 #include "tui/terms.h"
 
+#include "engine/approval.h"
 #include "tui/keys.h"
 #include "tui/subject.h"
 #include "tui/views.h"
@@ -83,24 +84,47 @@ static bool is_set(const cJSON *value)
 				       : value && !cJSON_IsFalse(value);
 }
 
-void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value)
+static void add_items(struct doc *doc, const char *label, enum role role, char **items)
 {
 	g_autofree char *padded = g_strdup_printf("%-*s ", LABEL_WIDTH - 1, label);
-	g_auto(GStrv) items = json_texts(value);
 	const size_t margin = doc->margin->len;
 
-	if (!is_set(value))
-		return;
 	doc_add_verbatim(doc, ROLE_FAINT, padded);
 	g_string_append_printf(doc->margin, "%*s", LABEL_WIDTH, "");
 	for (char **item = items; *item; item++) {
 		if (items[1])
 			doc_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_BULLET));
 		/* In a command every space may count. */
-		(role == ROLE_CODE ? doc_add_verbatim : doc_add)(doc, role, g_strchomp(*item));
+		if (role == ROLE_CODE)
+			doc_add_verbatim(doc, role, g_strchomp(*item));
+		else
+			doc_add(doc, role, g_strchomp(*item));
 		doc_break(doc);
 	}
 	g_string_truncate(doc->margin, margin);
+}
+
+void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value)
+{
+	g_auto(GStrv) items = json_texts(value);
+
+	if (is_set(value))
+		add_items(doc, label, role, items);
+}
+
+void terms_add_lines(struct doc *doc, GArray *lines)
+{
+	static const enum role roles[] = {
+		[STYLE_TEXT] = ROLE_TEXT,     [STYLE_IDS] = ROLE_ID,
+		[STYLE_COMMAND] = ROLE_CODE,  [STYLE_PATHS] = ROLE_WARNING,
+		[STYLE_NAME] = ROLE_ASSIGNEE, [STYLE_NETWORK] = ROLE_ERROR,
+	};
+
+	for (guint i = 0; i < lines->len; i++) {
+		const struct approval_line *line = &g_array_index(lines, struct approval_line, i);
+		add_items(doc, line->label, roles[line->style], line->items);
+	}
+	g_array_unref(lines);
 }
 
 static char *text_of(const struct term *term, const cJSON *value)
@@ -133,20 +157,7 @@ static void add_agent_network(struct doc *doc, const struct roster *roster, cons
 
 void terms_describe(struct doc *doc, const struct roster *roster, const struct spec *spec)
 {
-	static const char *const others[][2] = { { "notes", "notes" },
-						 { "inputs", "inputs" },
-						 { "deliverables", "delivers" },
-						 { "waitsFor", "waits for" } };
-	const cJSON *fields = spec->json, *part;
-
-	for (const struct term *term = terms + TERM_TITLE + 1; term < terms + COUNT(terms); term++)
-		if (!text_is(term->name, "role"))
-			add_term(doc, term, json_get(fields, term->name));
-	add_agent_network(doc, roster, spec);
-	for (size_t i = 0; i < COUNT(others); i++)
-		terms_add_line(doc, others[i][1], ROLE_TEXT, json_get(fields, others[i][0]));
-	cJSON_ArrayForEach(part, json_get(fields, "taskPackage"))
-		terms_add_line(doc, part->string, ROLE_TEXT, part);
+	terms_add_lines(doc, approval_task_lines(roster, spec));
 }
 
 static bool change(struct app *app, struct request request)

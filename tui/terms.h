@@ -7,6 +7,8 @@
 void terms_describe(struct doc *doc, const struct roster *roster, const struct spec *spec);
 /* One such line; `value` is text or a list. */
 void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value);
+/* Shows an array of struct approval_line, which it takes. */
+void terms_add_lines(struct doc *doc, GArray *lines);
 
 /* A change by `op` to tasks of a plan, made by a person who is looking at it. Takes `args`. */
 bool terms_change(struct app *app, const char *op, cJSON *args);

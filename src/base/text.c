@@ -74,6 +74,22 @@ char *text_clean(const char *text, enum text_shape shape)
 	return g_string_free(out, FALSE);
 }
 
+char *text_visible(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	GString *out = g_string_new(NULL);
+
+	for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
+		const gunichar c = g_utf8_get_char(p);
+		const bool plain = c == '\n' || c == '\t' || (c >= 0x20 && c < 0x7f);
+		if (plain || !is_hidden(c))
+			g_string_append_unichar(out, c);
+		else
+			g_string_append_printf(out, "\\u%04x", c);
+	}
+	return g_string_free(out, FALSE);
+}
+
 void text_escape_hidden(GString *json)
 {
 	g_autoptr(GString) out = g_string_sized_new(json->len);

@@ -14,6 +14,8 @@ enum text_shape {
  */
 void text_append_clean(GString *out, const char *text, size_t len, enum text_shape shape);
 char *text_clean(const char *text, enum text_shape shape);
+/* For text that a person must see whole: what cleaning would drop is written as an escape. */
+char *text_visible(const char *text);
 /* Writes the characters that cleaning would drop from valid JSON as escapes, so that none is. */
 void text_escape_hidden(GString *json);
 

@@ -125,28 +125,59 @@ static bool moves(const struct edit *e)
 	return e->before && e->after && e->before->status != e->after->status;
 }
 
-static bool check_move(const struct edit *e, enum cards_editor editor, GError **err)
+static enum actor actor_of(enum cards_editor editor)
 {
-	const struct job *job = e->job;
-	const char *id = e->after->id;
+	return editor == CARDS_BY_MODEL ? ACTOR_MODEL : ACTOR_PERSON;
+}
 
-	if (job && e->after->status == state_column(job->state))
+/* `desk` has the board as it was before the edit. */
+static bool check_edit(struct desk *desk, const struct edit *e, enum actor actor, GError **err)
+{
+	if (!e->before || (e->after && !moves(e)))
 		return true;
-	if (job && job->state == STATE_REVIEW)
-		return fail(err, ERR_WAITING,
-			    "%s has a result that waits in review; accept or reject it", id);
-	if (job && job->state == STATE_RUNNING)
-		return fail(err, ERR_CONFLICT, "%s is running; stop it first", id);
-	if (e->after->status == STATUS_DONE)
-		return editor != CARDS_BY_MODEL ||
-		       fail(err, ERR_WAITING,
-			    "%s is in plan %s; only a person can mark it done by hand", id,
-			    e->docket->run->id);
-	if (!job || job->by_hand || (job->state == STATE_QUEUED && !job->attempts))
+	if (e->job && e->after && e->after->status == state_column(e->job->state))
 		return true;
-	return fail(err, ERR_CONFLICT,
-		    "%s is %s, and its column follows that; 'dispatch %s' runs it again", id,
-		    state_names[job->state], id);
+
+	struct decision_request request = { actor, DECIDE_REMOVE, e->before->id };
+	if (e->after)
+		request.decision = e->after->status == STATUS_DONE ? DECIDE_MARK_DONE : DECIDE_MOVE;
+	return decide_allowed(desk, e->docket, &request, err);
+}
+
+/* A task in a plan may wait for a plain card, so a model that finishes one needs the gate too. */
+static bool check_plain_cards(struct desk *before, const struct board *board, GError **err)
+{
+	const GPtrArray *changes = board_changes(board);
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *c = changes->pdata[i];
+		if (!c->id)
+			continue;
+		const struct edit e = { board_find(before->plans->board, c->id),
+					board_find(board, c->id) };
+		if (moves(&e) && !e.before->plan && e.after->status == STATUS_DONE &&
+		    !check_edit(before, &e, ACTOR_MODEL, err))
+			return false;
+	}
+	return true;
+}
+
+/* An edit that happens to bring back the approved content would start the plan again. */
+static bool check_stays_unapproved(struct desk *before, const struct docket *docket, GError **err)
+{
+	const struct job *job = run_pending_network_job(docket->run);
+
+	if (!job || docket->run->voided)
+		return true;
+
+	g_autofree char *rev = plans_rev(before->plans, docket->run->id);
+	if (text_is(rev, docket->rev))
+		return true;
+	return fail(
+		err, ERR_WAITING,
+		"this would put the approval of %s back in force, and %s has the network; only a "
+		"person can do that",
+		docket->run->id, job->id);
 }
 
 bool cards_check(const struct workspace *w, const struct board *board, enum cards_editor editor,
@@ -155,20 +186,26 @@ bool cards_check(const struct workspace *w, const struct board *board, enum card
 	g_autoptr(Desk) desk = NULL;
 	g_autoptr(GArray) edits = edits_of(w, board, &desk);
 
+	if (!edits->len && editor != CARDS_BY_MODEL)
+		return true;
+
+	/* The change is not committed yet, so the store still has the board as it was. */
+	g_autoptr(Desk) before = desk_open(w, DESK_NAMED, err);
+	if (!before)
+		return false;
 	for (guint i = 0; i < edits->len; i++) {
 		const struct edit *e = &g_array_index(edits, struct edit, i);
-		if (moves(e) && !check_move(e, editor, err))
+		if (!check_edit(before, e, actor_of(editor), err))
 			return false;
-		if (!e->after && e->job && e->job->state == STATE_RUNNING)
-			return fail(err, ERR_CONFLICT, "%s is running; stop it first", e->job->id);
-		if (!e->after && e->job && e->job->state == STATE_REVIEW &&
-		    editor == CARDS_BY_MODEL)
-			return fail(err, ERR_WAITING, "%s has a result that waits for a person",
-				    e->job->id);
 		if (editor == CARDS_ON_SHEET && !docket_current(desk, e->docket, err))
 			return false;
 	}
-	return true;
+	if (editor != CARDS_BY_MODEL)
+		return true;
+	for (guint i = 0; edits->len && i < desk->dockets->len; i++)
+		if (!check_stays_unapproved(before, desk_at(desk, i), err))
+			return false;
+	return check_plain_cards(before, board, err);
 }
 
 /* A job that started since the check keeps running, and its card goes back to its column. */
@@ -205,8 +242,9 @@ static bool follow_plan(struct desk *desk, struct docket *docket, const struct t
 {
 	if (!docket->rev || !plans_cards(desk->plans, docket->run->id)->len)
 		return !docket->journal->open ||
-		       journal_append(docket->journal, record_new("discard", NULL), FILE_DURABLE,
-				      err);
+		       journal_append(docket->journal,
+				      record_decision("discard", NULL, actor_of(editor)),
+				      FILE_DURABLE, err);
 	if (editor == CARDS_ON_SHEET && docket->run->voided && was_approved(docket, t))
 		return decide_approve(desk, docket, &(struct approval){ .by = APPROVED_EDIT }, err);
 	return true;

@@ -71,7 +71,8 @@ static bool passes_gate(const struct workspace *w, const struct run *run, const 
 
 	if (approval->rev && !text_is(approval->rev, plan->rev))
 		return fail(err, ERR_CONFLICT,
-			    "%s has changed since it was shown; look at it again", run->id);
+			    "%s has changed since it was shown; 'status %s' shows it again",
+			    run->id, run->id);
 	if (approval->by == APPROVED_BY_PERSON && planner && planner->state <= STATE_RUNNING &&
 	    planner->heard)
 		return fail(err, ERR_CONFLICT,
@@ -106,6 +107,8 @@ bool decide_approve(struct desk *desk, struct docket *docket, const struct appro
 
 	cJSON *record = record_new("approve", NULL);
 	json_set(record, "terms", terms);
+	if (approval->by == APPROVED_EDIT)
+		json_set_bool(record, "edit", true);
 	json_set(record, "plan", cJSON_CreateObjectReference(plan->json->child));
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
 		if (board_find(desk->plans->board, spec->id)->status == STATUS_DONE)
@@ -125,11 +128,13 @@ struct docket *decide_made(struct desk *desk, const struct origin *origin, GErro
 	return journal_append(docket->journal, record, FILE_CACHED, err) ? docket : NULL;
 }
 
-static bool say(struct docket *docket, const char *id, const char *text, GError **err)
+static bool say(struct docket *docket, const char *id, const char *text, enum actor actor,
+		GError **err)
 {
-	return journal_append(docket->journal,
-			      json_object("e", "say", "job", id, "text", text, NULL), FILE_DURABLE,
-			      err);
+	cJSON *record = record_decision("say", id, actor);
+
+	json_set_string(record, "text", text);
+	return journal_append(docket->journal, record, FILE_DURABLE, err);
 }
 
 bool decide_ask(struct docket *docket, const char *id, enum duty duty, cJSON *spec,
@@ -143,7 +148,7 @@ bool decide_ask(struct docket *docket, const char *id, enum duty duty, cJSON *sp
 	json_set(record, "spec", spec);
 	if (ok && !(job && job->state <= STATE_RUNNING))
 		ok = journal_append(docket->journal, g_steal_pointer(&record), FILE_DURABLE, err);
-	ok = ok && (!note || say(docket, id, note, err));
+	ok = ok && (!note || say(docket, id, note, ACTOR_PERSON, err));
 	journal_unlock(docket->journal);
 	return ok;
 }
@@ -164,23 +169,37 @@ struct job *decide_find(const struct docket *docket, const char *id, GError **er
 			       id, run->id);
 }
 
-static bool asks_for_changes(const struct job *job)
+bool decide_allowed(const struct desk *desk, const struct docket *docket,
+		    const struct decision_request *request, GError **err)
 {
-	return job->duty == DUTY_TASK && job->state == STATE_BLOCKED &&
-	       text_is(json_string(json_get(job->result, "report"), "status"), "changes_requested");
+	g_autoptr(Desk) open = NULL;
+	g_autoptr(GPtrArray) runs = g_ptr_array_new();
+
+	/* A model's request may release a task of any plan, so the gate has to see them all. */
+	if (request->actor == ACTOR_MODEL) {
+		open = desk_new(desk->workspace, DESK_OPEN);
+		desk_update(open, desk->plans->board);
+		for (guint i = 0; i < open->dockets->len; i++)
+			g_ptr_array_add(runs, desk_at(open, i)->run);
+	}
+	struct gate_request asked = { .actor = request->actor,
+				      .decision = request->decision,
+				      .id = request->id,
+				      .board = desk->plans->board,
+				      .open_runs = runs };
+	if (docket) {
+		const struct task *card = board_find(asked.board, request->id);
+		asked.run = docket->run;
+		asked.job =
+			card ? docket_card_job(docket, card) : run_find(docket->run, request->id);
+	}
+	return gate_allows(&asked, err);
 }
 
-/* To the writers whose work it judged; where there are none, to all that it depends on. */
-static bool forward_findings(struct docket *docket, const struct job *reviewer, const char *note,
-			     GError **err)
+/* The writers whose work a reviewer judged; where there are none, all that it depends on. */
+static GPtrArray *judged_ids(const struct run *run, const struct job *reviewer)
 {
-	const cJSON *report = json_get(reviewer->result, "report");
-	g_auto(GStrv) findings = json_texts(json_get(report, "findings"));
-	g_autofree char *list = g_strjoinv("\n- ", findings);
-	g_autofree char *text = g_strstrip(g_strdup_printf(
-		"The reviewer asks for changes: %s%s%s\n%s", json_string(report, "summary"),
-		*list ? "\n- " : "", list, text_or(note, "")));
-	g_autoptr(GPtrArray) ancestors = run_ancestors(docket->run, reviewer);
+	g_autoptr(GPtrArray) ancestors = run_ancestors(run, reviewer);
 	g_autoptr(GPtrArray) writers = g_ptr_array_new();
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 
@@ -189,28 +208,46 @@ static bool forward_findings(struct docket *docket, const struct job *reviewer, 
 		if (!job->spec->run && !job->by_hand && !job->landing)
 			g_ptr_array_add(job->spec->writes ? writers : others, (char *)job->id);
 	}
-	const GPtrArray *targets = writers->len ? writers : others;
+	return g_ptr_array_ref(writers->len ? writers : others);
+}
+
+static bool forward_findings(const struct desk *desk, struct docket *docket,
+			     const struct job *reviewer, const struct decision_request *request,
+			     GError **err)
+{
+	const cJSON *report = json_get(reviewer->result, "report");
+	g_auto(GStrv) findings = json_texts(json_get(report, "findings"));
+	g_autofree char *list = g_strjoinv("\n- ", findings);
+	g_autofree char *text = g_strstrip(g_strdup_printf(
+		"The reviewer asks for changes: %s%s%s\n%s", json_string(report, "summary"),
+		*list ? "\n- " : "", list, text_or(request->note, "")));
+	g_autoptr(GPtrArray) targets = judged_ids(docket->run, reviewer);
+
 	if (!targets->len)
-		return say(docket, reviewer->id, text_or(note, text), err);
+		return say(docket, reviewer->id, text_or(request->note, text), request->actor, err);
+	for (guint i = 0; i < targets->len; i++) {
+		const struct decision_request forward = { request->actor, DECIDE_FORWARD,
+							  targets->pdata[i] };
+		if (!decide_allowed(desk, docket, &forward, err))
+			return false;
+	}
 	for (guint i = 0; i < targets->len; i++)
-		if (!say(docket, targets->pdata[i], text, err))
+		if (!say(docket, targets->pdata[i], text, request->actor, err))
 			return false;
 	return true;
 }
 
-static bool reject(struct docket *docket, const struct job *job, const char *note, GError **err)
+static bool reject(const struct desk *desk, struct docket *docket, const struct job *job,
+		   const struct decision_request *request, GError **err)
 {
-	if (asks_for_changes(job))
-		return forward_findings(docket, job, note, err);
-	if (job->state <= STATE_RUNNING || job->state == STATE_PASSED)
-		return fail(err, ERR_FAILED, "%s is %s, so there is nothing to send back", job->id,
-			    state_names[job->state]);
-	if (text_empty(note))
+	if (job_asks_for_changes(job))
+		return forward_findings(desk, docket, job, request, err);
+	if (text_empty(request->note))
 		return fail(err, ERR_USAGE, "say what is wrong: reject %s NOTE", job->id);
 
 	g_autofree char *text = g_strconcat(
-		"Your result was sent back. Mend this, then report again:\n", note, NULL);
-	return say(docket, job->id, job->spec->run ? note : text, err);
+		"Your result was sent back. Mend this, then report again:\n", request->note, NULL);
+	return say(docket, job->id, job->spec->run ? request->note : text, request->actor, err);
 }
 
 bool decide_allow(struct docket *docket, GError **err)
@@ -221,92 +258,84 @@ bool decide_allow(struct docket *docket, GError **err)
 	return journal_append(docket->journal, record, FILE_CACHED, err);
 }
 
-static bool is_capped(const struct docket *docket, const struct job *job)
+/* Only a pause at the cap is lifted; what was merely stopped goes on under the same cap. */
+static bool lift_cap_for(struct docket *docket, const struct job *job, GError **err)
 {
-	return ready_allowance(docket->journal->workspace->config, docket->run) <= 0 ||
-	       (job->reason && strstr(job->reason, "maxPlanTokens"));
+	const bool spent = ready_allowance(docket->journal->workspace->config, docket->run) <= 0;
+
+	if (job->at_token_cap || (spent && !job->spec->run))
+		return decide_allow(docket, err);
+	return true;
 }
 
 static bool resume(struct docket *docket, const struct job *job, GError **err)
 {
 	const char *id = job->id;
+	const bool has_answered =
+		!job->resumes && !job->spec->run && job->state != STATE_QUEUED && job->result;
 
-	if (job->state == STATE_RUNNING || job->state == STATE_REVIEW || job->state == STATE_PASSED)
-		return fail(err, ERR_FAILED, "%s is %s, so there is nothing to resume", id,
-			    state_names[job->state]);
 	/* One that has answered needs a word to answer again. */
-	if (!job->resumes && !job->spec->run && job->state != STATE_QUEUED && job->result)
-		return say(docket, id, "Try again, then report.", err);
-	return (!is_capped(docket, job) || decide_allow(docket, err)) &&
+	if (has_answered)
+		return say(docket, id, "Try again, then report.", ACTOR_PERSON, err);
+	return lift_cap_for(docket, job, err) &&
 	       journal_append(docket->journal, record_new("resume", id), FILE_DURABLE, err);
 }
 
-static bool dispatch(struct docket *docket, const struct job *job, enum decision decision,
-		     GError **err)
+static bool dispatch(struct docket *docket, const struct job *job,
+		     const struct decision_request *request, GError **err)
 {
-	const struct job *blocker = run_blocker(docket->run, job);
+	const bool force = request->decision == DECIDE_FORCE;
 
-	if (job->state == STATE_RUNNING)
-		return fail(err, ERR_CONFLICT, "%s is running; stop it first", job->id);
-	if (blocker && decision != DECIDE_FORCE)
-		return fail(err, ERR_WAITING,
-			    "cannot start %s: waiting for %s; %s %s first, or use --force", job->id,
-			    blocker->id, blocker->state == STATE_REVIEW ? "accept" : "finish",
-			    blocker->id);
+	/* It is queued already, and a model must not take it past the limit on waiting results. */
+	if (request->actor == ACTOR_MODEL && job_is_unstarted(job) && !force)
+		return true;
 
-	cJSON *record = record_new("dispatch", job->id);
-	json_set_bool(record, "force", decision == DECIDE_FORCE);
+	cJSON *record = record_decision("dispatch", job->id, request->actor);
+	json_set_bool(record, "force", force);
 	return journal_append(docket->journal, record, FILE_DURABLE, err);
 }
 
-static bool decide_locked(struct docket *docket, const char *id, enum decision decision,
-			  const char *note, GError **err)
+static bool decide_locked(const struct desk *desk, struct docket *docket,
+			  const struct decision_request *request, GError **err)
 {
-	const struct job *job = decide_find(docket, id, err);
+	const struct job *job = decide_find(docket, request->id, err);
 
-	if (!job)
+	if (!job || !decide_allowed(desk, docket, request, err))
 		return false;
-	if (job->landing)
-		return fail(err, ERR_CONFLICT,
-			    "%s is being brought into the checkout; 'accept %s' finishes that", id,
-			    id);
-	if (docket->run->discarded && decision != DECIDE_STOP)
-		return fail(err, ERR_WAITING, "%s was stopped; approve it again first",
-			    docket->run->id);
-	switch (decision) {
+	switch (request->decision) {
 	case DECIDE_SAY:
-		if (job->spec->run)
-			return fail(err, ERR_FAILED,
-				    "%s is a command and cannot be spoken to; 'dispatch %s' runs "
-				    "it again",
-				    id, id);
-		return say(docket, id, note, err);
+		return say(docket, job->id, request->note, request->actor, err);
 	case DECIDE_REJECT:
-		return reject(docket, job, note, err);
+		return reject(desk, docket, job, request, err);
 	case DECIDE_STOP:
-		if (job->state == STATE_PASSED)
-			return fail(err, ERR_FAILED, "%s has passed, so there is nothing to stop",
-				    id);
-		return journal_append(docket->journal, record_new("stop", id), FILE_DURABLE, err);
+		return journal_append(docket->journal,
+				      record_decision("stop", job->id, request->actor),
+				      FILE_DURABLE, err);
 	case DECIDE_RESUME:
 		return resume(docket, job, err);
+	case DECIDE_DISPATCH:
+	case DECIDE_FORCE:
+		return dispatch(docket, job, request, err);
 	default:
-		return dispatch(docket, job, decision, err);
+		g_error("decision %d has no record", request->decision);
 	}
 }
 
-bool decide_job(struct docket *docket, const char *job, enum decision decision, const char *note,
-		GError **err)
+bool decide_job(const struct desk *desk, struct docket *docket,
+		const struct decision_request *request, GError **err)
 {
-	const bool ok = decide_find(docket, job, err) && journal_lock(docket->journal, err) &&
-			decide_locked(docket, job, decision, note, err);
+	const bool ok = decide_find(docket, request->id, err) &&
+			journal_lock(docket->journal, err) &&
+			decide_locked(desk, docket, request, err);
 
 	journal_unlock(docket->journal);
 	return ok;
 }
 
-static bool revise(struct desk *desk, struct docket *docket, const char *note, GError **err)
+static bool revise(struct desk *desk, struct docket *docket, const struct decision_request *request,
+		   GError **err)
 {
+	const char *note = request->note;
 	const struct run *run = docket->run;
 	const struct job *planner = run_find(run, run->id);
 	const struct plan *plan = docket_current(desk, docket, NULL);
@@ -326,47 +355,74 @@ static bool revise(struct desk *desk, struct docket *docket, const char *note, G
 	}
 	g_string_append_printf(text, "Revise the plan, and give it again whole:\n%s", note);
 	if (planner && !run->discarded)
-		return decide_job(docket, run->id, DECIDE_SAY, text->str, err);
+		return decide_job(desk, docket,
+				  &(struct decision_request){ request->actor, DECIDE_SAY, run->id,
+							      text->str },
+				  err);
 	cJSON *spec = planner ? cJSON_Duplicate(planner->spec->json, true)
 			      : json_object("title", "Revise the plan", "prompt",
 					    plan ? text_or(plan->goal, plan->summary) : note, NULL);
 	return decide_ask(docket, run->id, DUTY_PLANNER, spec, text->str, err);
 }
 
-static bool decide_all(struct docket *docket, enum decision decision, GError **err)
+static bool record_hold(struct docket *docket, bool held, GError **err)
+{
+	cJSON *record = record_new("hold", NULL);
+
+	json_set_bool(record, "held", held);
+	return journal_append(docket->journal, record, FILE_DURABLE, err);
+}
+
+static bool stop_all(struct docket *docket, GError **err)
 {
 	const struct run *run = docket->run;
 
-	if (decision == DECIDE_RESUME && !decide_allow(docket, err))
-		return false;
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
-		const bool paused =
-			job->state == STATE_STOPPED || (job->state > STATE_REVIEW && job->resumes);
-		if (decision == DECIDE_STOP ? job->state <= STATE_RUNNING : paused)
-			if (!journal_append(docket->journal,
-					    record_new(decision == DECIDE_STOP ? "stop" : "resume",
-						       job->id),
-					    FILE_CACHED, err))
-				return false;
+		if (job->state <= STATE_RUNNING &&
+		    !journal_append(docket->journal, record_new("stop", job->id), FILE_CACHED, err))
+			return false;
 	}
-	return true;
+	return run_finished(run) || record_hold(docket, true, err);
 }
 
-bool decide_plan(struct desk *desk, struct docket *docket, enum decision decision, const char *note,
+static bool resume_all(struct docket *docket, GError **err)
+{
+	const struct run *run = docket->run;
+
+	for (guint i = 0; i < run->jobs->len; i++) {
+		const struct job *job = run_job(run, i);
+		const bool paused = job->state == STATE_STOPPED ||
+				    (state_is_halted(job->state) && job->resumes);
+		const char *id = job->id;
+		if ((paused || job->state == STATE_QUEUED) && !lift_cap_for(docket, job, err))
+			return false;
+		if (paused &&
+		    !journal_append(docket->journal, record_new("resume", id), FILE_CACHED, err))
+			return false;
+	}
+	return !run->stopped_by_person || run->discarded || record_hold(docket, false, err);
+}
+
+bool decide_plan(struct desk *desk, struct docket *docket, const struct decision_request *request,
 		 GError **err)
 {
 	const struct run *run = docket->run;
+	const enum decision decision = request->decision;
 
+	if (request->actor == ACTOR_MODEL)
+		return fail(err, ERR_WAITING, "only a person can decide about all of %s", run->id);
 	if (decision == DECIDE_REJECT)
-		return revise(desk, docket, note, err);
+		return revise(desk, docket, request, err);
 	if (decision == DECIDE_STOP && (!run->plan || !docket->rev))
 		return journal_append(docket->journal, record_new("discard", NULL), FILE_DURABLE,
 				      err);
 	if (decision == DECIDE_RESUME && !run->plan)
-		return decide_job(docket, run->id, decision, note, err);
+		return decide_job(desk, docket, request, err);
+	if (!journal_lock(docket->journal, err))
+		return false;
 
-	const bool ok = journal_lock(docket->journal, err) && decide_all(docket, decision, err);
+	const bool ok = decision == DECIDE_STOP ? stop_all(docket, err) : resume_all(docket, err);
 	journal_unlock(docket->journal);
 	return ok;
 }

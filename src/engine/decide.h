@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/desk.h"
+#include "plan/gate.h"
 #include "plan/ready.h"
 
 enum approver {
@@ -36,19 +37,22 @@ bool decide_ask(struct docket *docket, const char *job, enum duty duty, cJSON *s
 /* Has maxPlanTokens count from now. */
 bool decide_allow(struct docket *docket, GError **err);
 
-enum decision {
-	DECIDE_SAY,
-	DECIDE_REJECT, /* for a reviewer that asks for changes, the note goes to its writers */
-	DECIDE_STOP,
-	DECIDE_RESUME,
-	DECIDE_DISPATCH,
-	DECIDE_FORCE, /* dispatch without waiting for its dependencies */
+/* A decision about one job, or about a whole plan. */
+struct decision_request {
+	enum actor actor;
+	enum decision decision;
+	const char *id;
+	const char *note; /* may be NULL */
 };
 
-bool decide_job(struct docket *docket, const char *job, enum decision decision, const char *note,
-		GError **err);
+/* Asks gate_allows() about a task or an aide. `docket` is NULL for a task that is in no plan. */
+bool decide_allowed(const struct desk *desk, const struct docket *docket,
+		    const struct decision_request *request, GError **err);
+/* Records one of the decisions from DECIDE_SAY to DECIDE_FORCE, if it is allowed. */
+bool decide_job(const struct desk *desk, struct docket *docket,
+		const struct decision_request *request, GError **err);
 /* DECIDE_STOP or DECIDE_RESUME for all that they apply to, or DECIDE_REJECT for a revision. */
-bool decide_plan(struct desk *desk, struct docket *docket, enum decision decision, const char *note,
+bool decide_plan(struct desk *desk, struct docket *docket, const struct decision_request *request,
 		 GError **err);
 /* The job, or an error that says why it has no record. */
 struct job *decide_find(const struct docket *docket, const char *job, GError **err);

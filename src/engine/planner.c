@@ -30,8 +30,12 @@ static void start_if_asked(struct round *round, struct desk *desk)
 	struct docket *docket = desk_named(desk, a->journal);
 
 	json_set_string(round->record, "rev", docket->rev);
-	if (json_bool(a->job.spec->json, "start", false))
+	if (!json_bool(a->job.spec->json, "start", false) || !journal_lock(docket->journal, NULL))
+		return;
+	/* A person may have stopped the plan just as the planner was finishing. */
+	if (!docket->run->discarded)
 		decide_approve(desk, docket, &approval, NULL);
+	journal_unlock(docket->journal);
 }
 
 /* `fault` takes what is wrong with the plan, and `err` what is wrong with the board. */
@@ -49,9 +53,7 @@ static bool save(struct round *round, const struct plan *draft, GError **fault, 
 					 json_string(plans_entry(plans, a->plan), "createdAt"));
 	const struct origin origin = { a->plan, created_at, a->job.spec->prompt, "model" };
 	if (!plans_save(w, t.board, &origin, draft, fault) ||
-	    !store_commit(&t,
-			  &(struct author){ label, text_or(json_string(a->made, "by"), "user") },
-			  err))
+	    !store_commit(&t, &(struct author){ .label = label, .by = BY_MODEL }, err))
 		return false;
 	transaction_clear(&t);
 

@@ -20,9 +20,11 @@ bool talk_say(struct desk *desk, const char *text, GError **err)
 
 	if (!decide_allow(docket, err))
 		return false;
-	return run_find(docket->run, TALK_ID)
-		       ? decide_job(docket, TALK_ID, DECIDE_SAY, text, err)
-		       : decide_ask(docket, TALK_ID, DUTY_CHAT, chat_spec(), text, err);
+	if (!run_find(docket->run, TALK_ID))
+		return decide_ask(docket, TALK_ID, DUTY_CHAT, chat_spec(), text, err);
+	return decide_job(desk, docket,
+			  &(struct decision_request){ ACTOR_PERSON, DECIDE_SAY, TALK_ID, text },
+			  err);
 }
 
 /* With the journal locked: a new conversation that ends as `ending` says before it can start. */
@@ -144,14 +146,16 @@ char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **er
 		       : NULL;
 }
 
-static bool advise(struct docket *docket, const char *id, const char *note, GError **err)
+static bool advise(const struct desk *desk, struct docket *docket,
+		   const struct decision_request *request, GError **err)
 {
+	const char *id = request->id;
 	const struct job *job = decide_find(docket, id, err);
 	g_autofree char *advisor = g_strconcat(id, EVIDENCE_ADVICE, NULL);
 	g_autofree char *title = g_strconcat("Advise on ", id, NULL);
 
-	if (!job || job->state != STATE_REVIEW)
-		return job && fail(err, ERR_CONFLICT, "%s no longer waits in review", id);
+	if (!job || !decide_allowed(desk, docket, request, err))
+		return false;
 	if (is_running(docket, advisor))
 		return fail(err, ERR_CONFLICT, "advice on %s is being given already", id);
 
@@ -159,13 +163,15 @@ static bool advise(struct docket *docket, const char *id, const char *note, GErr
 	cJSON *finish = json_object("e", "finish", "job", advisor, "state",
 				    state_names[STATE_PASSED], NULL);
 	json_set_int(spec, "resultAt", json_int(job->result, "at", 0));
-	json_set(finish, "report", report_new("approved", text_or(note, "No reason was given.")));
+	json_set(finish, "report",
+		 report_new("approved", text_or(request->note, "No reason was given.")));
 	return ask_and_end(docket, DUTY_ADVISOR, spec, finish, err);
 }
 
-bool talk_advise(struct docket *docket, const char *job, const char *note, GError **err)
+bool talk_advise(const struct desk *desk, struct docket *docket,
+		 const struct decision_request *request, GError **err)
 {
-	const bool ok = journal_lock(docket->journal, err) && advise(docket, job, note, err);
+	const bool ok = journal_lock(docket->journal, err) && advise(desk, docket, request, err);
 
 	journal_unlock(docket->journal);
 	return ok;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "engine/desk.h"
+#include "engine/decide.h"
 
 /* Says something to the main model, beginning the conversation if there is none. */
 bool talk_say(struct desk *desk, const char *text, GError **err);
@@ -28,4 +28,5 @@ char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **er
 const struct job *talk_subagent(const struct run *run, const char *id, GError **err);
 
 /* Records a model's good opinion of a result in review as its advice, which decides nothing. */
-bool talk_advise(struct docket *docket, const char *job, const char *note, GError **err);
+bool talk_advise(const struct desk *desk, struct docket *docket,
+		 const struct decision_request *request, GError **err);

@@ -2,6 +2,7 @@
 #include "engine/duty.h"
 
 #include "base/text.h"
+#include "engine/recovery.h"
 #include "plan/report.h"
 
 /* Work is saved to a ref whatever became of the round, since its copy is removed next. */
@@ -73,8 +74,15 @@ static void judge(struct round *round, const cJSON *report)
 	g_autofree char *reason = verdict.reason;
 
 	round_end(round, verdict.state, reason);
-	if (verdict.lands)
+	if (verdict.lands && !round->attempt->job.redone_by_model &&
+	    !round->attempt->job.edited_by_person)
 		json_set_bool(round->record, "lands", true);
+}
+
+/* A further round must not repeat an effect outside the copy, or work over a person's edits. */
+static bool may_retry_unasked(const struct job *job)
+{
+	return !job->spec->network && !job->edited_by_person;
 }
 
 /* True if a failed check goes back to the worker. */
@@ -91,14 +99,15 @@ static bool take_round(struct round *round, gint64 retries_left, GError **err)
 				: report_read(answer.text,
 					      (size_t)work->workspace->config->max_handoff_chars);
 	json_set(round->record, "report", report);
-	if (report_wants_context(report) >= 0 &&
+	if (report_wants_context(report) >= 0 && may_retry_unasked(&round->attempt->job) &&
 	    round_escalate(round, report_wants_context(report)))
 		return false;
 	if (work->spec->verify && claims_done(work->spec, report) && !verify(round, err))
 		return false;
 
 	const cJSON *failed = checks_failed(json_get(round->record, "checks"));
-	if (!failed || !retries_left || !work->spec->writes || work->spec->run) {
+	const bool can_mend = work->spec->writes && !work->spec->run;
+	if (!failed || !retries_left || !can_mend || !may_retry_unasked(&round->attempt->job)) {
 		judge(round, report);
 		return false;
 	}
@@ -128,7 +137,9 @@ void duty_task(struct round *round)
 	if (!error)
 		return;
 	forget_answer(round->record);
-	if (flag_raised(work->cancel))
+	if (flag_raised(work->cancel) && work->spec->network)
+		round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
+	else if (flag_raised(work->cancel))
 		round_pause(round, STATE_QUEUED, NULL);
 	else
 		round_pause(round, error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "engine/lock.h"
 #include "engine/talk.h"
+#include "engine/undo.h"
 #include "ops/await.h"
 #include "ops/progress.h"
 #include "plan/goal.h"
@@ -109,7 +110,8 @@ static bool start_afresh(const struct session *session, struct desk *desk, GErro
 
 	if (!job || job->state != STATE_RUNNING)
 		return talk_forget(desk, err);
-	if (!decide_job(docket, TALK_ID, DECIDE_STOP, NULL, err))
+	if (!decide_job(desk, docket,
+			&(struct decision_request){ session->actor, DECIDE_STOP, TALK_ID }, err))
 		return false;
 	return (session->id ? await_rest(session, docket->run->name, TALK_ID, STOPPING_MS, err)
 			    : progress_run(session, TALK_ID, err)) &&
@@ -227,17 +229,18 @@ static bool pass(const struct session *session, struct target *t, const struct j
 		 const char *note, struct reply *reply, GError **err)
 {
 	const struct acceptance_order order = { t->job, .cancel = session->cancel };
+	const struct decision_request acceptance = { session->actor, DECIDE_ACCEPT, t->job };
+	const struct decision_request advice = { session->actor, DECIDE_ADVISE, t->job, note };
 
-	if (job->state != STATE_REVIEW)
-		return job->state == STATE_PASSED ||
-		       fail(err, ERR_FAILED, "%s is %s; only a result in review can pass", job->id,
-			    state_names[job->state]);
-	if (!job->spec->writes)
+	if (job->state == STATE_PASSED)
+		return true;
+	if (!job->spec->writes && decide_allowed(t->desk, t->docket, &acceptance, NULL))
 		return accept_result(t->desk, t->docket, &order, err) &&
+		       undo_note_acceptance(t->desk, t->docket, t->job, session_by(session), err) &&
 		       (!t->docket->run->counts[STATE_QUEUED] ||
 			progress_hand_over(session, reply, err));
-	reply_notice(reply, "%s writes, so this is only advice; a person accepts it", job->id);
-	return talk_advise(t->docket, t->job, note, err);
+	reply_notice(reply, "this is only advice; a person accepts %s", job->id);
+	return talk_advise(t->desk, t->docket, &advice, err);
 }
 
 static bool judge(const struct session *session, const cJSON *args, struct reply *reply,
@@ -257,7 +260,9 @@ static bool judge(const struct session *session, const cJSON *args, struct reply
 		       target_settle(&t, NULL, reply, err);
 	if (text_empty(note) && job->spec->role != AS_REVIEWER)
 		return fail(err, ERR_USAGE, "give a note that says what is wrong");
-	return decide_job(t.docket, t.job, DECIDE_REJECT, note, err) &&
+	return decide_job(t.desk, t.docket,
+			  &(struct decision_request){ session->actor, DECIDE_REJECT, t.job, note },
+			  err) &&
 	       progress_hand_over(session, reply, err) && target_settle(&t, NULL, reply, err);
 }
 

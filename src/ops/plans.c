@@ -6,6 +6,7 @@
 #include "base/yamltree.h"
 #include "engine/cards.h"
 #include "engine/decide.h"
+#include "ops/viewing.h"
 #include "plan/goal.h"
 #include "plan/report.h"
 #include "worker/roster.h"
@@ -187,11 +188,10 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 }
 
 static bool allow_parallel(const struct session *session, struct target *target, const cJSON *args,
-			   GError **err)
+			   const char *shown, GError **err)
 {
 	g_auto(Transaction) t = { 0 };
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
-	const char *shown = json_string(args, "rev");
 
 	if (!store_begin(session->workspace->store, &t, err))
 		return false;
@@ -199,7 +199,8 @@ static bool allow_parallel(const struct session *session, struct target *target,
 	g_autofree char *rev = plans_rev(before, target->job);
 	if (!rev || !text_is(rev, shown ? shown : target->docket->rev))
 		return fail(err, ERR_CONFLICT,
-			    "%s has changed since it was shown; look at it again", target->job);
+			    "%s has changed since it was shown; 'status %s' shows it again",
+			    target->job, target->job);
 	json_set_bool(fields, "parallelWrites", json_bool(args, "parallel", false));
 	plans_change_entry(t.board, target->job, fields);
 	if (!store_commit(&t, NULL, err))
@@ -227,13 +228,20 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 
 	json_set_copy(preparation, "setup", json_get(args, "setup"));
 	json_set_copy(preparation, "copyIgnored", json_get(args, "copyIgnored"));
-	const struct approval approval = { APPROVED_BY_PERSON,
-					   .rev = reshapes ? NULL : json_string(args, "rev"),
-					   .preparation = preparation->child ? preparation : NULL };
-	if (!open_plan(&target, session, args, err) ||
-	    (reshapes && !allow_parallel(session, &target, args, err)) ||
-	    !decide_approve(target.desk, target.docket, &approval, err))
+	if (!open_plan(&target, session, args, err))
 		return false;
+
+	/* Without a rev, the approval is of what this caller was last shown. */
+	const struct viewing viewing = viewing_of(session, target.docket->run, target.job);
+	g_autofree char *last_shown = shown_rev(&viewing);
+	const char *shown = text_or(json_string(args, "rev"), last_shown);
+	const struct approval approval = { APPROVED_BY_PERSON, .rev = reshapes ? NULL : shown,
+					   .preparation = preparation->child ? preparation : NULL };
+	if (reshapes && !allow_parallel(session, &target, args, shown, err))
+		return false;
+	if (!decide_approve(target.desk, target.docket, &approval, err))
+		return false;
+	viewing_note(session, target.docket->run, target.job, target.docket->rev);
 	if (json_has(target.docket->run->approval, "setup"))
 		reply_notice(reply, "work copies first run, with the network: %s",
 			     json_string(target.docket->run->approval, "setup"));

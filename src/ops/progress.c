@@ -1,13 +1,17 @@
 #include "ops/progress.h"
 
 #include "base/text.h"
+#include "engine/approval.h"
 #include "engine/cards.h"
 #include "engine/decide.h"
 #include "engine/engine.h"
 #include "engine/follow.h"
 #include "engine/lock.h"
+#include "ops/viewing.h"
 
 #include <poll.h>
+
+#define DETAIL_INDENT 17 /* under a task's title */
 
 cJSON *progress_usage_json(const struct usage *usage)
 {
@@ -73,31 +77,40 @@ static void append_spending(GString *out, const struct usage *usage)
 		g_string_append_printf(out, ", cost %.4f", usage->cost);
 }
 
-static void append_line(GString *out, const char *lead, const char *text)
+static void append_line(GString *out, const char *text)
 {
 	g_autofree char *line = text_empty(text) ? NULL : text_clean(text, TEXT_LINE);
 
 	if (line)
-		g_string_append_printf(out, "%17s%s%s\n", "", lead, line);
+		g_string_append_printf(out, "%*s%s\n", DETAIL_INDENT, "", line);
 }
 
-/* What a person approves, on the command line. */
-static void append_terms(GString *out, const struct roster *roster, const struct spec *spec)
+/* An item's further lines stand under its first, so that none can pass for another item. */
+static void append_item(GString *out, int indent, const char *label, const char *item)
 {
-	static const char *const fields[][2] = {
-		{ "dependsOn", "after: " }, { "prompt", "prompt: " },
-		{ "run", "runs: " },	    { "writeScopes", "writes: " },
-		{ "verify", "verify: " },   { "acceptance", "criteria: " },
-		{ "worker", "worker: " }
-	};
+	g_autofree char *lead = text_clean(label, TEXT_LINE);
+	g_auto(GStrv) lines = g_strsplit(item, "\n", -1);
+	const int margin = indent + text_width(lead) + 2;
 
-	for (size_t i = 0; i < COUNT(fields); i++) {
-		g_auto(GStrv) texts = json_texts(json_get(spec->json, fields[i][0]));
-		g_autofree char *joined = g_strjoinv("; ", texts);
-		append_line(out, fields[i][1], joined);
+	g_string_append_printf(out, "%*s%s: %s\n", indent, "", lead, text_or(*lines, ""));
+	for (guint i = 1; *lines && lines[i]; i++)
+		g_string_append_printf(out, "%*s%s\n", margin, "", lines[i]);
+}
+
+/* Takes `lines`. */
+static void append_approval(GString *out, int indent, GArray *lines)
+{
+	for (guint i = 0; i < lines->len; i++) {
+		const struct approval_line *line = &g_array_index(lines, struct approval_line, i);
+		for (char **item = line->items; *item; item++)
+			append_item(out, indent, line->label, *item);
 	}
-	append_line(out, "",
-		    roster_has_network(roster, spec) ? "has the host's whole network" : NULL);
+	g_array_unref(lines);
+}
+
+static bool awaits_approval(const struct plan_view *plan)
+{
+	return plan->run->plan && (plan->run->counts[STATE_DRAFT] || plan->run->voided);
 }
 
 static void append_job(GString *out, const struct roster *roster, const struct overview *o,
@@ -109,10 +122,14 @@ static void append_job(GString *out, const struct roster *roster, const struct o
 	g_string_append_printf(out, "  %-6s %-7s %s", job->id, state_names[job->state], title);
 	append_spending(out, &job->usage);
 	g_string_append_c(out, '\n');
-	if (job->state == STATE_DRAFT)
-		append_terms(out, roster, job->spec);
-	else
-		append_line(out, "", reason);
+	if (job->state != STATE_DRAFT)
+		append_line(out, reason);
+	/* An approval covers tasks that have run, too, since they may be run again. */
+	if (job->duty != DUTY_TASK || !awaits_approval(plan))
+		return;
+	if (job->spec->role != AS_NONE)
+		append_item(out, DETAIL_INDENT, "role", task_role_names[job->spec->role]);
+	append_approval(out, DETAIL_INDENT, approval_task_lines(roster, job->spec));
 }
 
 static void append_head(GString *out, const struct plan_view *plan)
@@ -126,9 +143,10 @@ static void append_head(GString *out, const struct plan_view *plan)
 	g_string_append_c(out, '\n');
 }
 
-static void describe(struct reply *reply, const struct workspace *w, const struct overview *o,
+static void describe(struct reply *reply, const struct session *session, const struct overview *o,
 		     const struct plan_view *plan)
 {
+	const struct workspace *w = session->workspace;
 	const struct run *run = plan->run;
 	g_autoptr(Roster) roster = roster_new(w->config);
 
@@ -139,17 +157,16 @@ static void describe(struct reply *reply, const struct workspace *w, const struc
 			append_job(reply->text, roster, o, plan, run_job(run, i));
 	if (plan->problem)
 		g_string_append_printf(reply->text, "%s\n", plan->problem);
-	if (!run->counts[STATE_DRAFT])
+	if (!awaits_approval(plan))
 		return;
+
 	cJSON *preparation = decide_preparation(w, run->plan, APPROVED_BY_PERSON);
-	g_auto(GStrv) copied = json_texts(json_get(preparation, "copyIgnored"));
-	g_autofree char *paths = g_strjoinv(", ", copied);
+	viewing_note(session, run, run->id, run->plan->rev);
 	json_set(reply->json, "preparation", preparation);
-	if (*paths)
-		g_string_append_printf(reply->text, "Work copies get: %s\n", paths);
-	if (json_has(preparation, "setup"))
-		g_string_append_printf(reply->text, "Work copies first run, with the network: %s\n",
-				       json_string(preparation, "setup"));
+	append_approval(reply->text, 2, approval_plan_lines(run->plan, preparation));
+	if (run->plan->parallel_writes)
+		append_item(reply->text, 2, "writers",
+			    "in parallel, where their scopes are disjoint");
 }
 
 bool progress_reply(const struct session *session, const char *id, enum desk_scope scope,
@@ -164,7 +181,7 @@ bool progress_reply(const struct session *session, const char *id, enum desk_sco
 	if (docket) {
 		const struct plan_view *plan = overview_plan(o, docket->run->id);
 		if (plan)
-			describe(reply, session->workspace, o, plan);
+			describe(reply, session, o, plan);
 		return plan || fail(err, ERR_FAILED, "there is no plan %s; 'status' lists them",
 				    docket->run->id);
 	}
@@ -177,6 +194,36 @@ bool progress_reply(const struct session *session, const char *id, enum desk_sco
 		append_head(reply->text, plan);
 	}
 	return true;
+}
+
+static bool may_change_a_plan(const struct board *board)
+{
+	const GPtrArray *changes = board_changes(board);
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *change = changes->pdata[i];
+		if (change->member ||
+		    span_get(span_of(text_or(change->before, change->after)), "plan").start)
+			return true;
+	}
+	return false;
+}
+
+void progress_follow_own_change(const struct session *session, const struct transaction *t)
+{
+	if (session->actor == ACTOR_MODEL || !t->before || !may_change_a_plan(t->board))
+		return;
+
+	g_autoptr(Plans) before = plans_new(t->before);
+	g_autoptr(Desk) desk = desk_new(session->workspace, DESK_WAITING);
+	desk_update(desk, t->board);
+	for (guint i = 0; i < desk->dockets->len; i++) {
+		const struct docket *docket = desk_at(desk, i);
+		const struct viewing viewing = viewing_of(session, docket->run, docket->run->id);
+		g_autofree char *rev = plans_rev(before, docket->run->id);
+		if (rev && docket->rev && !text_is(rev, docket->rev))
+			shown_follow(&viewing, rev, docket->rev);
+	}
 }
 
 int progress_status(const struct reply *reply)
@@ -203,8 +250,10 @@ static void tell_changes(const struct session *session, struct follower *followe
 		for (guint i = 0;
 		     (!only || text_is(only, plan->run->id)) && i < plan->run->jobs->len; i++) {
 			const struct job *job = run_job(plan->run, i);
-			const int now = 1 + (int)job->state +
-					STATE_COUNT * (2 * job->attempts + (job->question != NULL));
+			const bool paused =
+				job->question || json_bool(overview_live(o, job), "paused", false);
+			const int now =
+				1 + (int)job->state + STATE_COUNT * (2 * job->attempts + paused);
 			const int before = GPOINTER_TO_INT(g_hash_table_lookup(told, job->id));
 			if (now == before)
 				continue;

@@ -10,6 +10,8 @@ cJSON *progress_usage_json(const struct usage *usage);
 /* Makes the plan's state the reply; with no `plan`, that of every plan in `scope`. */
 bool progress_reply(const struct session *session, const char *plan, enum desk_scope scope,
 		    struct reply *reply, GError **err);
+/* After a commit: whoever changed a plan need not look at it again before approving it. */
+void progress_follow_own_change(const struct session *session, const struct transaction *t);
 /* The exit status for what progress_reply() gave. */
 int progress_status(const struct reply *reply);
 

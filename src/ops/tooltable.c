@@ -243,36 +243,6 @@ static bool board(struct use *use, GError **err)
 	return true;
 }
 
-/* What has the network may act outside its copy, and was approved to do so once, in its turn. */
-static bool check_repeat(const struct use *use, GError **err)
-{
-	g_auto(Target) t = { 0 };
-	const struct job *job = target_open(&t, use->session, json_string(use->args, "id"), NULL)
-					? run_find(t.docket->run, t.job)
-					: NULL;
-
-	if (!job || !job->spec->run || !job->spec->network ||
-	    (!job->attempts && !json_bool(use->args, "force", false)))
-		return true;
-	return fail(
-		err, ERR_WAITING,
-		"%s is a command with the network; only a person can run it again or out of turn",
-		job->id);
-}
-
-static bool dispatch(struct use *use, GError **err)
-{
-	g_autoptr(Board) cards = store_read(use->session->workspace->store, err);
-
-	return cards && board_require(cards, json_string(use->args, "id"), err) &&
-	       check_repeat(use, err) && act(use, err);
-}
-
-static bool judge(struct use *use, GError **err)
-{
-	return (json_bool(use->args, "pass", false) || check_repeat(use, err)) && act(use, err);
-}
-
 static bool fork_subagent(struct use *use, GError **err)
 {
 	if (!json_has(use->args, "from") && !text_is(use->session->id, TALK_ID))
@@ -284,7 +254,6 @@ static bool fork_subagent(struct use *use, GError **err)
 	return act(use, err);
 }
 
-/* A word to a task's worker may answer what it asked a person, so models reach only subagents. */
 static char *subagent_id(const struct use *use, GError **err)
 {
 	g_autoptr(Desk) desk = desk_open(use->session->workspace, DESK_NAMED, err);
@@ -390,12 +359,11 @@ const struct model_tool model_tools[] = {
 	  .run = board },
 	{ "orchestra_dispatch", "dispatch",
 	  "Give a task to a worker. One that writes needs the user's approval.", TOOL_ADDS,
-	  PARAMS({ "taskId", "id", "", true }, { "force" }, WAIT), .run = dispatch },
+	  PARAMS({ "taskId", "id", "", true }, { "force" }, WAIT), .run = act },
 	{ "orchestra_accept", "judge",
-	  "Send a result back with a note, or pass it. Passing a writer is only advice to the "
-	  "user.",
+	  "Send a result back with a note, or pass it, which is only advice to the user.",
 	  TOOL_ADDS, PARAMS({ "taskId", "id", "", true }, { "pass", .required = true }, { "note" }),
-	  .run = judge },
+	  .run = act },
 	{ "subagent", "subagent",
 	  "Have a read-only worker answer a question about the project; returns its id.", TOOL_ADDS,
 	  subagent_params, act },

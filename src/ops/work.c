@@ -17,13 +17,15 @@ static bool decide(const struct session *session, const cJSON *args, enum decisi
 		   struct reply *reply, GError **err)
 {
 	g_auto(Target) t = { 0 };
-	const char *note = json_string(args, "note");
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
+
+	const struct decision_request request = { session->actor, decision, t.job,
+						  json_string(args, "note") };
 	const bool whole = desk_is_plan_id(t.job) && decision != DECIDE_SAY;
-	if (!(whole ? decide_plan(t.desk, t.docket, decision, note, err)
-		    : decide_job(t.docket, t.job, decision, note, err)))
+	if (!(whole ? decide_plan(t.desk, t.docket, &request, err)
+		    : decide_job(t.desk, t.docket, &request, err)))
 		return false;
 	return target_settle(&t, NULL, reply, err) &&
 	       (decision == DECIDE_STOP || progress_hand_over(session, reply, err));
@@ -77,27 +79,46 @@ static bool adopt_plain_card(const struct session *session, const char *id, GErr
 	return sound && session_commit(session, &t, label, err) && decide_made(desk, &origin, err);
 }
 
+/* Dispatching may make a plan and start it before any job exists, so the gate is asked first. */
+static bool may_dispatch(const struct session *session, const char *id, enum decision decision,
+			 GError **err)
+{
+	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_NAMED, err);
+	const struct task *card = desk ? board_require(desk->plans->board, id, err) : NULL;
+	const struct docket *docket = NULL;
+
+	if (!card)
+		return false;
+	if (card->plan && !(docket = desk_plan(desk, card->plan, err)))
+		return false;
+	return decide_allowed(desk, docket,
+			      &(struct decision_request){ session->actor, decision, card->id },
+			      err);
+}
+
 static bool dispatch(const struct session *session, const cJSON *args, struct reply *reply,
 		     GError **err)
 {
 	const char *id = json_string(args, "id");
 	g_auto(Target) t = { 0 };
 	g_autoptr(GError) gate = NULL;
+	const enum decision decision =
+		json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH;
 
 	if (desk_is_plan_id(id))
 		return fail(err, ERR_USAGE, "dispatch takes a task; 'run %s' runs a plan", id);
+	if (session->actor == ACTOR_MODEL && !may_dispatch(session, id, decision, err))
+		return false;
 	if (!adopt_plain_card(session, id, err) || !target_open(&t, session, id, err))
 		return false;
 	if (decide_approve(t.desk, t.docket, &(struct approval){ APPROVED_BY_POLICY }, &gate))
-		return decide(session, args,
-			      json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH,
-			      reply, err);
+		return decide(session, args, decision, reply, err);
 	if (error_code(gate) != ERR_WAITING) {
 		g_propagate_error(err, g_steal_pointer(&gate));
 		return false;
 	}
 	reply_notice(reply, "%s", gate->message);
-	if (json_bool(args, "force", false))
+	if (decision == DECIDE_FORCE)
 		reply_notice(reply,
 			     "an approval does not cover --force; dispatch %s again after it",
 			     t.job);

@@ -4,45 +4,35 @@
 #include "plan/plan.h"
 #include "plan/scope.h"
 
-enum kind {
-	TEXT,
-	TEXTS,
-	FLAG,
-	NUMBER,
-	OBJECT,
-};
-
-static const struct field {
-	const char *name;
-	enum kind kind;
-} fields[] = {
-	{ "id", TEXT },
-	{ "key", TEXT },
-	{ "createdAt", TEXT },
-	{ "title", TEXT },
-	{ "role", TEXT },
-	{ "prompt", TEXT },
-	{ "goal", TEXT },
-	{ "notes", TEXT },
-	{ "run", TEXT },
-	{ "dependsOn", TEXTS },
-	{ "waitsFor", TEXTS },
-	{ "readOnly", FLAG },
-	{ "writeScopes", TEXTS },
-	{ "boundary", TEXT },
-	{ "inputs", TEXT },
-	{ "deliverables", TEXT },
-	{ "acceptance", TEXTS },
-	{ "verify", TEXTS },
-	{ "rules", TEXTS },
-	{ "kbLevels", TEXTS },
-	{ "network", FLAG },
-	{ "worker", TEXT },
-	{ "priority", TEXT },
-	{ "contextBudget", NUMBER },
-	{ "outputReserveTokens", NUMBER },
-	{ "safetyReserveTokens", NUMBER },
-	{ "taskPackage", OBJECT },
+const struct task_field task_fields[] = {
+	{ "id", FIELD_TEXT },
+	{ "key", FIELD_TEXT },
+	{ "createdAt", FIELD_TEXT },
+	{ "title", FIELD_TEXT },
+	{ "role", FIELD_TEXT },
+	{ "dependsOn", FIELD_TEXTS, "after", STYLE_IDS },
+	{ "waitsFor", FIELD_TEXTS, "waits for", STYLE_IDS },
+	{ "prompt", FIELD_TEXT, "prompt" },
+	{ "goal", FIELD_TEXT },
+	{ "notes", FIELD_TEXT, "notes" },
+	{ "run", FIELD_TEXT, "runs", STYLE_COMMAND },
+	{ "readOnly", FIELD_FLAG },
+	{ "writeScopes", FIELD_TEXTS, "writes", STYLE_PATHS },
+	{ "boundary", FIELD_TEXT, "boundary" },
+	{ "inputs", FIELD_TEXT, "inputs" },
+	{ "deliverables", FIELD_TEXT, "delivers" },
+	{ "acceptance", FIELD_TEXTS, "criteria" },
+	{ "verify", FIELD_TEXTS, "verify", STYLE_COMMAND },
+	{ "rules", FIELD_TEXTS, "rules", STYLE_IDS },
+	{ "kbLevels", FIELD_TEXTS, "levels", STYLE_IDS },
+	{ "network", FIELD_FLAG },
+	{ "worker", FIELD_TEXT, "worker", STYLE_NAME },
+	{ "priority", FIELD_TEXT },
+	{ "contextBudget", FIELD_NUMBER, "budget" },
+	{ "outputReserveTokens", FIELD_NUMBER, "answer" },
+	{ "safetyReserveTokens", FIELD_NUMBER, "margin" },
+	{ "taskPackage", FIELD_OBJECT },
+	{ 0 },
 };
 
 struct reading {
@@ -62,23 +52,25 @@ static void fault(const struct reading *r, const char *format, ...)
 	g_string_append_c(r->causes, '\n');
 }
 
-static cJSON *plain_value(const struct reading *r, const struct field *field, const cJSON *value)
+static cJSON *plain_value(const struct reading *r, const struct task_field *field,
+			  const cJSON *value)
 {
 	static const char *const booleans[] = { "false", "true", "no", "yes", NULL };
 	g_auto(GStrv) texts = json_texts(value);
 	g_autofree char *text = g_strjoinv("\n", texts);
 	gint64 number;
 
-	if (field->kind == OBJECT && cJSON_IsObject(value))
+	if (field->kind == FIELD_OBJECT && cJSON_IsObject(value))
 		return cJSON_Duplicate(value, true);
-	if (field->kind <= TEXTS && !text[strspn(text, " \t\r\n")])
+	if (field->kind <= FIELD_TEXTS && !text[strspn(text, " \t\r\n")])
 		return NULL;
-	if (field->kind <= TEXTS && !cJSON_IsObject(value))
-		return field->kind == TEXT ? cJSON_CreateString(text)
-					   : json_from_texts(text_list(texts));
-	if (field->kind == FLAG && text_index(text, booleans) >= 0)
+	if (field->kind <= FIELD_TEXTS && !cJSON_IsObject(value))
+		return field->kind == FIELD_TEXT ? cJSON_CreateString(text)
+						 : json_from_texts(text_list(texts));
+	if (field->kind == FIELD_FLAG && text_index(text, booleans) >= 0)
 		return cJSON_CreateBool(text_index(text, booleans) % 2);
-	if (field->kind == NUMBER && g_ascii_string_to_signed(text, 10, 0, 1 << 30, &number, NULL))
+	if (field->kind == FIELD_NUMBER &&
+	    g_ascii_string_to_signed(text, 10, 0, 1 << 30, &number, NULL))
 		return cJSON_CreateNumber((double)number);
 	fault(r, "%s must be %s", field->name,
 	      (const char *const[]){ "text", "a list", "true or false", "a whole number",
@@ -87,14 +79,14 @@ static cJSON *plain_value(const struct reading *r, const struct field *field, co
 }
 
 /* dependsOn, DependsOn and depends_on are one field. */
-static const struct field *field_named(const char *given)
+static const struct task_field *field_named(const char *given)
 {
 	g_auto(GStrv) pieces = g_strsplit_set(given, "_-", -1);
 	g_autofree char *name = g_strjoinv("", pieces);
 
-	for (size_t i = 0; i < COUNT(fields); i++)
-		if (g_ascii_strcasecmp(name, fields[i].name) == 0)
-			return &fields[i];
+	for (const struct task_field *field = task_fields; field->name; field++)
+		if (g_ascii_strcasecmp(name, field->name) == 0)
+			return field;
 	return NULL;
 }
 
@@ -174,7 +166,7 @@ cJSON *fields_normal(const cJSON *raw, guint place, GString *causes)
 
 	for (const cJSON *value = cJSON_IsObject(raw) ? raw->child : NULL; value;
 	     value = value->next) {
-		const struct field *field = field_named(value->string);
+		const struct task_field *field = field_named(value->string);
 		if (!field)
 			check_slip(&r, value->string);
 		else if (!cJSON_IsNull(value))

@@ -9,6 +9,11 @@ static const struct entry *add_entry(struct run *run, const struct entry *earlie
 	return archive_copy(run->archive, &(struct entry){ record, earlier }, sizeof(struct entry));
 }
 
+static bool is_by_model(const cJSON *record)
+{
+	return text_is(json_string(record, "by"), "model");
+}
+
 static void explain_review(struct run *run, struct job *job)
 {
 	if (job->state != STATE_REVIEW)
@@ -72,6 +77,8 @@ static void on_approve(struct run *run, struct job *job, const cJSON *record)
 	run->approval =
 		archive_json(run->archive, cJSON_Duplicate(json_get(record, "terms"), true));
 	run->discarded = false;
+	if (!json_bool(record, "edit", false))
+		run->stopped_by_person = false;
 	run->epoch++;
 	cJSON_ArrayForEach(id, json_get(record, "done")) {
 		job = run_find(run, cJSON_GetStringValue(id));
@@ -87,8 +94,28 @@ static void start_over(struct run *run, struct job *job)
 	job->conversation += job->attempts > 0;
 	job->worker = job->base = job->tree = NULL;
 	job->resumes = job->stopping = job->stale = job->by_hand = false;
-	job->heard = job->said;
+	job->edited_by_person = false;
+	job->told_by_person = job->told_by_person && job->heard < job->said;
 	run_set_state(run, job, STATE_QUEUED, NULL);
+}
+
+/* The old conversation's notes do not reach the new one. */
+static void start_over_without_notes(struct run *run, struct job *job)
+{
+	job->heard = job->said;
+	start_over(run, job);
+}
+
+/* What has the network may have acted outside its copy, so a person decides on a further round. */
+static void judge_again(struct run *run, struct job *judge)
+{
+	start_over(run, judge);
+	if (!judge->spec->network)
+		return;
+	judge->resumes = true;
+	run_set_state(run, judge, STATE_BLOCKED,
+		      "the work that it judged has changed; it has the network, so it runs again "
+		      "only when resumed");
 }
 
 /* Those who judged this job's work must judge it again. */
@@ -106,7 +133,7 @@ static void redo_judges(struct run *run, const struct job *changed)
 			if (judge->state == STATE_RUNNING)
 				judge->stopping = judge->stale = true;
 			else
-				start_over(run, judge);
+				judge_again(run, judge);
 			g_ptr_array_add(queue, judge);
 		}
 	}
@@ -132,15 +159,16 @@ static void on_ask(struct run *run, struct job *job, const cJSON *record)
 	spec.id = spec.key = job->id;
 	job->spec = archive_copy(run->archive, &spec, sizeof(spec));
 	job->priority = spec.priority;
-	run->discarded = false;
+	run->discarded = run->stopped_by_person = job->stopped_by_person = false;
 	run->epoch++;
-	start_over(run, job);
+	start_over_without_notes(run, job);
 }
 
 static void on_start(struct run *run, struct job *job, const cJSON *record)
 {
 	job->attempts += !job->resumes;
 	job->resumes = true;
+	job->at_token_cap = false;
 	job->started_at = json_int(record, "at", 0);
 	job->worker = archive_text(run->archive, json_string(record, "worker"));
 	run_set_state(run, job, STATE_RUNNING, NULL);
@@ -175,9 +203,23 @@ static void on_wait(struct run *run, struct job *job, const cJSON *record)
 	job->reason = archive_text(run->archive, json_string(record, "reason"));
 }
 
-static void requeue(struct run *run, struct job *job)
+static void mark_redone_by_model(struct run *run, struct job *job)
 {
-	job->urged = true;
+	g_autoptr(GPtrArray) dependents = run_dependents(run, job);
+
+	job->redone_by_model = true;
+	for (guint i = 0; i < dependents->len; i++)
+		((struct job *)dependents->pdata[i])->redone_by_model = true;
+}
+
+static void requeue(struct run *run, struct job *job, const cJSON *record)
+{
+	if (is_by_model(record)) {
+		mark_redone_by_model(run, job);
+	} else {
+		job->urged = true;
+		job->stopped_by_person = false;
+	}
 	job->by_hand = false;
 	run->epoch++;
 	run_set_state(run, job, STATE_QUEUED, NULL);
@@ -193,8 +235,12 @@ static void on_say(struct run *run, struct job *job, const cJSON *record)
 	}
 	job->notes = add_entry(run, job->notes, record);
 	job->said++;
+	if (!is_by_model(record))
+		job->told_by_person = true;
 	if (job->state > STATE_RUNNING)
-		requeue(run, job);
+		requeue(run, job, record);
+	else if (is_by_model(record))
+		mark_redone_by_model(run, job);
 }
 
 static void on_question(struct run *run, struct job *job, const cJSON *record)
@@ -230,9 +276,10 @@ static void on_finish(struct run *run, struct job *job, const cJSON *record)
 
 	take_result(run, job, job->results, record);
 	job->resumes = json_bool(record, "resumes", false);
+	job->at_token_cap = json_bool(record, "atTokenCap", false);
 	job->stopping = false;
 	if (job->stale) {
-		start_over(run, job);
+		judge_again(run, job);
 	} else if (stopped) {
 		run_set_state(run, job, STATE_STOPPED, "stopped");
 	} else if (json_has(record, "budget")) {
@@ -254,13 +301,16 @@ static void on_amend(struct run *run, struct job *job, const cJSON *record)
 
 	take_result(run, job, job->results ? job->results->earlier : NULL, record);
 	explain_review(run, job);
-	if (!same_work)
-		redo_judges(run, job);
+	if (same_work)
+		return;
+	job->edited_by_person = true;
+	redo_judges(run, job);
 }
 
 static void on_stop(struct run *run, struct job *job, const cJSON *record)
 {
-	(void)record;
+	if (!is_by_model(record))
+		job->stopped_by_person = true;
 	job->stale = false;
 	if (job->state == STATE_RUNNING)
 		job->stopping = true;
@@ -271,11 +321,10 @@ static void on_stop(struct run *run, struct job *job, const cJSON *record)
 
 static void on_resume(struct run *run, struct job *job, const cJSON *record)
 {
-	(void)record;
 	if (job->state == STATE_QUEUED)
 		job->urged = true;
 	else
-		requeue(run, job);
+		requeue(run, job, record);
 }
 
 static void on_dispatch(struct run *run, struct job *job, const cJSON *record)
@@ -283,8 +332,8 @@ static void on_dispatch(struct run *run, struct job *job, const cJSON *record)
 	job->forced = json_bool(record, "force", false);
 	job->budget = 0;
 	if (job->state > STATE_QUEUED || job->resumes)
-		start_over(run, job);
-	requeue(run, job);
+		start_over_without_notes(run, job);
+	requeue(run, job, record);
 }
 
 static void on_landing(struct run *run, struct job *job, const cJSON *record)
@@ -324,11 +373,21 @@ static void on_allow(struct run *run, struct job *job, const cJSON *record)
 {
 	(void)job;
 	run->allowance_from = json_int(record, "from", 0);
+	for (guint i = 0; i < run->jobs->len; i++)
+		run_job(run, i)->at_token_cap = false;
+}
+
+static void on_hold(struct run *run, struct job *job, const cJSON *record)
+{
+	(void)job;
+	run->stopped_by_person = json_bool(record, "held", true);
 }
 
 static void on_discard(struct run *run, struct job *job, const cJSON *record)
 {
 	run->discarded = true;
+	if (!is_by_model(record))
+		run->stopped_by_person = true;
 	for (guint i = 0; i < run->jobs->len; i++) {
 		job = run_job(run, i);
 		if (job->state <= STATE_RUNNING)
@@ -371,6 +430,7 @@ static const struct event {
 	{ "unpass", on_unpass, OF_JOB, DROPPED },
 	{ "allow", on_allow, OF_RUN, DROPPED },
 	{ "question", on_question, OF_JOB, DROPPED },
+	{ "hold", on_hold, OF_RUN, DROPPED },
 	{ "discard", on_discard, OF_RUN, DROPPED },
 };
 

@@ -170,9 +170,14 @@ GPtrArray *run_ancestors(const struct run *run, const struct job *job)
 	return found;
 }
 
+GPtrArray *run_dependents(const struct run *run, const struct job *job)
+{
+	return reach(run, job, DOWNSTREAM);
+}
+
 guint run_descendants(const struct run *run, const struct job *job)
 {
-	g_autoptr(GPtrArray) found = reach(run, job, DOWNSTREAM);
+	g_autoptr(GPtrArray) found = run_dependents(run, job);
 
 	return found->len;
 }

@@ -26,6 +26,12 @@ enum state {
 extern const char *const state_names[]; /* NULL-terminated */
 enum status state_column(enum state state);
 
+/* It has ended without a result to accept, and goes on only when somebody says so. */
+static inline bool state_is_halted(enum state state)
+{
+	return state == STATE_BLOCKED || state == STATE_FAILED || state == STATE_STOPPED;
+}
+
 /* Besides its tasks, a run has aides: conversations that have no card. */
 enum duty {
 	DUTY_TASK,
@@ -71,7 +77,16 @@ struct job {
 	bool urged;	    /* a person asked for it, so it passes the limit on waiting results */
 	bool stopping;	    /* it must end; `stale` if it then runs again */
 	bool stale;
-	bool by_hand; /* passed without a result */
+	bool by_hand;	   /* passed without a result */
+	bool at_token_cap; /* it paused at maxPlanTokens, which has not been lifted since */
+
+	/* What a model must leave alone; see gate.h. */
+	bool stopped_by_person;
+	bool edited_by_person; /* its result holds a person's edits */
+	bool told_by_person;   /* its conversation holds a person's note */
+	/* A model had it, or something before it, redone or forced, so only a person may land it.
+	 */
+	bool redone_by_model;
 
 	/* The last result: {report, checks, files, ignored, ...}, and those before it. */
 	const struct entry *results;
@@ -91,6 +106,11 @@ struct job {
 	bool crowded; /* it has waited a full period, and then found a slot but no lane */
 };
 
+static inline bool job_is_unstarted(const struct job *job)
+{
+	return job->state == STATE_QUEUED && !job->attempts;
+}
+
 struct archive;
 struct archive *archive_ref(struct archive *archive);
 void archive_unref(struct archive *archive);
@@ -102,7 +122,8 @@ struct run {
 	const cJSON *approval;	 /* {by, branch, setup, copyIgnored} */
 	bool voided;		 /* the board no longer holds what was approved; not from records */
 	bool discarded;
-	const char *problem; /* why its records cannot be used, or NULL */
+	bool stopped_by_person; /* the whole plan was, and has not been resumed or approved since */
+	const char *problem;	/* why its records cannot be used, or NULL */
 
 	GArray *jobs; /* the plan's tasks in their order, then the aides */
 	guint tasks;
@@ -142,7 +163,8 @@ struct job *run_find(const struct run *run, const char *id);
 const struct job *run_blocker(const struct run *run, const struct job *job);
 /* All that it depends on, directly or not, dependencies before their dependents. */
 GPtrArray *run_ancestors(const struct run *run, const struct job *job);
-/* How many tasks depend on it, directly or not. */
+/* All that depends on it, directly or not, and how many those are. */
+GPtrArray *run_dependents(const struct run *run, const struct job *job);
 guint run_descendants(const struct run *run, const struct job *job);
 /* Whether a task or an aide is. */
 bool run_is_running(const struct run *run);

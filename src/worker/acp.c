@@ -53,6 +53,14 @@ static void halt(struct acp *acp, enum answer_kind kind, const char *what)
 	acp->halted = true;
 }
 
+static void halt_at_token_cap(struct acp *acp)
+{
+	if (acp->halted)
+		return;
+	halt(acp, ANSWER_PAUSED, "has brought the plan to maxPlanTokens");
+	acp->answer->at_token_cap = true;
+}
+
 static void on_request(struct acp *acp, struct span id, const cJSON *request)
 {
 	const cJSON *params = json_get(request, "params");
@@ -93,7 +101,7 @@ static void on_update(struct acp *acp, const cJSON *params)
 	if (acp->updates->message->len > AGENT_MAX_TEXT)
 		halt(acp, ANSWER_FAILED, "sent a message of over 32 MiB");
 	else if (acp->updates->metered && acp->work->hooks->allowance(acp->work) <= 0)
-		halt(acp, ANSWER_PAUSED, "has brought the plan to maxPlanTokens");
+		halt_at_token_cap(acp);
 }
 
 /* A banner does no harm, but a broken message may be the one that we wait for. */
@@ -298,7 +306,7 @@ static bool prompt(struct acp *acp, GError **err)
 
 	updates_init(&updates, acp->dialogue);
 	if (acp->work->hooks->allowance(acp->work) <= 0) {
-		halt(acp, ANSWER_PAUSED, "has brought the plan to maxPlanTokens");
+		halt_at_token_cap(acp);
 		return true;
 	}
 	acp->updates = &updates;

@@ -39,6 +39,8 @@ struct work_hooks {
 	char *(*ask)(struct work *work, const char *question);
 	/* A few words for its card. */
 	void (*activity)(struct work *work, const char *text);
+	/* Says why it cannot go on for now, on its card and in `status`. NULL ends that. */
+	void (*waiting)(struct work *work, const char *reason);
 };
 
 struct work {

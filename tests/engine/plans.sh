@@ -57,7 +57,7 @@ test_status_says_when_an_agent_has_the_network() {
 	project
 	echo 'agents: { near: { command: [cat] }, far: { command: [cat], network: true } }' | configure
 	echo 'tasks: [{ id: a, prompt: x, worker: near }, { id: b, prompt: x, worker: far }]' | plan
-	is "$(dshboard status P-1 | grep -e worker: -e network | tr -s ' ' | paste -sd,)" " worker: near, worker: far, has the host's whole network"
+	is "$(dshboard status P-1 | grep -e worker: -e network | tr -s ' ' | paste -sd,)" " worker: near, worker: far, network: the host's whole network, through its agent"
 }
 
 test_scopes_alone_make_a_writer() {

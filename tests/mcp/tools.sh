@@ -208,7 +208,7 @@ test_a_command_with_the_network_is_not_repeated_or_forced() {
 	disconnect
 }
 
-test_a_read_only_result_can_be_passed() {
+test_a_pass_of_a_read_only_result_is_only_advice() {
 	workers
 	echo 'acceptance: all' | configure
 	connect
@@ -216,7 +216,10 @@ test_a_read_only_result_can_be_passed() {
 	is "$(result '[.tasks[].state]')" '["review","queued"]'
 	refused orchestra_accept '{"taskId":"T-2","pass":true}' 'is queued'
 	call orchestra_accept '{"taskId":"T-1","pass":true}'
-	is "$(result .state) $(card T-1 .status)" 'passed done'
+	is "$(result .state) $(card T-1 .status)" 'review in_progress'
+	has "$(dshboard result T-1)" 'Advice: approved'
+	dshboard accept T-1 >/dev/null 2>&1
+	exits 4 dshboard run P-1
 	call orchestra_board '{"boardId":"P-1","wait":50}'
 	is "$(result '[.tasks[].state]')" '["passed","review"]'
 	disconnect
