@@ -195,6 +195,9 @@ bool undo_revert(const struct workspace *w, struct transaction *t, const struct 
 	if (!step->changes)
 		return fail(err, ERR_CONFLICT, "its line in %s/history.jsonl is damaged",
 			    t->memory);
+	if (!step->accepted.job && !step->changes->child)
+		return fail(err, ERR_CONFLICT,
+			    "it holds on all your boards, so it must be changed back by hand");
 	if (!step->accepted.job)
 		return revert_board(w, t, step, outcome, err);
 

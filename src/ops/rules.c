@@ -21,20 +21,43 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 	return reply->json != NULL;
 }
 
+/*
+ * A rule of level 1 is not on the board, so undo cannot take its change back. It is still a step,
+ * with no changes, so that undo says this and does not take an older change in its place.
+ */
+static bool note_change_outside(const struct session *session, const struct transaction *t,
+				const char *label, GError **err)
+{
+	const struct author author = { .label = label, .by = session_by(session) };
+	g_autoptr(cJSON) none = cJSON_CreateArray();
+
+	if (history_add(t->memory, &author, none, err))
+		return true;
+	g_prefix_error(err, "the rule is saved, but ");
+	return false;
+}
+
 static bool save(const struct session *session, const struct rule_change *change,
 		 struct reply *reply, GError **err)
 {
 	g_auto(Transaction) t = { 0 };
-	g_autofree char *id = store_begin(session->workspace->store, &t, err)
-				      ? rulebook_change(session->workspace, &t, change, err)
-				      : NULL;
-	g_autofree char *label = g_strconcat("the change to rule ", id, NULL);
 
-	if (!id || !session_commit(session, &t, label, err))
+	if (!store_begin(session->workspace->store, &t, err))
+		return false;
+	g_autoptr(cJSON) before = rulebook_read(t.board, err);
+	g_autofree char *id = before ? rulebook_change(session->workspace, &t, change, err) : NULL;
+	if (!id)
+		return false;
+	g_autofree char *label = g_strconcat("the change to rule ", id, NULL);
+	const bool on_board = board_changes(t.board)->len > 0;
+	if (!session_commit(session, &t, label, err))
 		return false;
 	reply->json = rulebook_read(t.board, err);
+	if (!reply->json)
+		return false;
 	g_string_printf(reply->text, "%s%s\n", change->use == RULE_REMOVE ? "removed " : "", id);
-	return reply->json != NULL;
+	return on_board || cJSON_Compare(before, reply->json, true) ||
+	       note_change_outside(session, &t, label, err);
 }
 
 static bool put(const struct session *session, const cJSON *args, struct reply *reply, GError **err)

@@ -245,6 +245,14 @@ test_a_change_that_was_not_saved_is_no_step() {
 	is "$(dshboard redo)" 'redid add T-2 (by you)'
 }
 
+test_a_change_outside_the_board_is_not_passed_in_silence() {
+	dshboard add One
+	dshboard rules add 'Always this' --level 1
+	exits 3 dshboard undo
+	has "$said" "cannot undo 'the change to rule U-1' (by you): it holds on all your boards"
+	is "$(titles)" One
+}
+
 test_a_damaged_step_is_not_passed_in_silence() {
 	dshboard add One
 	dshboard add Two
