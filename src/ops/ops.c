@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/recovery.h"
+#include "ops/progress.h"
 
 #include <pthread.h>
 
@@ -189,7 +190,10 @@ bool session_commit(const struct session *session, struct transaction *t, const 
 {
 	const struct author author = { .label = label, .by = session_by(session) };
 
-	return store_commit(t, &author, err);
+	if (!store_commit(t, &author, err))
+		return false;
+	progress_follow_own_change(session, t);
+	return true;
 }
 
 const struct board *reply_read_board(struct reply *reply, const struct session *session,

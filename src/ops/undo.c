@@ -86,6 +86,8 @@ static bool revert(const struct session *session, struct transaction *t, const s
 	const bool ok = undo_revert(session->workspace, t, step, session->cancel, &outcome, &error);
 	if (!outcome.reverted)
 		return refuse(session, step, error, err);
+	if (!step->accepted.job)
+		progress_follow_own_change(session, t);
 	tell_outcome(step, &outcome, reply);
 	if (!ok)
 		return fail(err, ERR_FAILED, "%.*s, but %s", (int)reply->text->len - 1,
