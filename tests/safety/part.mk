@@ -11,3 +11,5 @@ include tests/safety/undo.mk
 include tests/safety/secrets.mk
 include tests/safety/leaving.mk
 include tests/safety/lasting.mk
+include tests/safety/forge.mk
+include tests/safety/plain.mk

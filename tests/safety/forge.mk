@@ -1,0 +1,1 @@
+# Files that syncing and the protocols share.

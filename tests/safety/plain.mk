@@ -1,0 +1,1 @@
+# More files of the core.
