@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -14,6 +15,7 @@
 
 #define HUGE_PAGE ((size_t)2 << 20)
 #define MAX_SYMLINKS 40
+#define LOCK_POLL_MICROSECONDS 100
 
 void file_close(int *fd)
 {
@@ -269,6 +271,20 @@ bool file_append_line(int fd, struct span line, enum durability durability, GErr
 	if (ftruncate(fd, end) != 0)
 		g_prefix_error(err, "a part of a record may remain: ");
 	return false;
+}
+
+bool file_lock_within(int fd, int patience_ms)
+{
+	const gint64 deadline = clock_ticks() + patience_ms;
+
+	if (patience_ms == FILE_WAIT_FOR_EVER)
+		return TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0;
+	while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+		if (errno != EWOULDBLOCK || clock_ticks() >= deadline)
+			return false;
+		g_usleep(LOCK_POLL_MICROSECONDS);
+	}
+	return true;
 }
 
 int file_lock(const char *path, GError **err)

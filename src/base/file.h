@@ -69,6 +69,9 @@ int file_open_log(const char *path, GError **err);
  */
 bool file_append_line(int fd, struct span line, enum durability durability, GError **err);
 
+#define FILE_WAIT_FOR_EVER (-1)
+/* Takes the kernel's lock on an open file. After `patience_ms` it fails with EWOULDBLOCK. */
+bool file_lock_within(int fd, int patience_ms);
 /* Waits for the kernel's lock on a folder or file; closing the result releases it. */
 int file_lock(const char *path, GError **err);
 

@@ -54,41 +54,51 @@ static bool assign(const struct engine *e, const struct job *job, struct assignm
 	return roster_assign(e->roster, job->spec, job->duty, job->worker, assignment, err);
 }
 
-/* Another process may have what we lack, so the job stays queued, and says why. */
-static void note_lack(struct engine *e, struct docket *docket, const char *id, const char *cause)
+/*
+ * Another process may have what we lack, so these jobs stay queued, and say why. `lacks` maps ids
+ * to causes. False if nothing could be recorded.
+ */
+static bool note_lacks(struct engine *e, struct docket *docket, const cJSON *lacks)
 {
 	g_autoptr(GError) error = NULL;
-	const struct job *job =
-		journal_lock(docket->journal, &error) ? run_find(docket->run, id) : NULL;
 
-	if (job && job->state == STATE_QUEUED && !job->reason)
-		journal_append(docket->journal,
-			       json_object("e", "wait", "job", id, "reason", cause, NULL),
-			       FILE_CACHED, &error);
+	if (!lacks->child || !engine_lock_journal(e, docket))
+		return false;
+	for (const cJSON *lack = lacks->child; lack && !error; lack = lack->next) {
+		const struct job *job = run_find(docket->run, lack->string);
+		if (job && job->state == STATE_QUEUED && !job->reason)
+			journal_append(docket->journal,
+				       json_object("e", "wait", "job", lack->string, "reason",
+						   lack->valuestring, NULL),
+				       FILE_CACHED, &error);
+	}
 	journal_unlock(docket->journal);
 	if (error)
 		engine_fail(e, docket->run, error);
+	return !error;
 }
 
 static bool can_start_any(struct engine *e, const struct terms *terms, struct docket *docket,
 			  gint64 now)
 {
-	g_autoptr(GPtrArray) ready = ready_jobs(terms, docket->run, now);
-	g_autoptr(cJSON) lacks = cJSON_CreateObject();
-	bool any = false;
+	/* Jobs that have their reason make way in the window for those behind them. */
+	for (;;) {
+		g_autoptr(GPtrArray) ready = ready_jobs(terms, docket->run, now);
+		g_autoptr(cJSON) lacks = cJSON_CreateObject();
+		bool any = false;
 
-	for (guint i = 0; i < ready->len; i++) {
-		const struct job *job = ready->pdata[i];
-		g_autoptr(GError) error = NULL;
-		if (!is_wanted(e, docket->run, job))
-			continue;
-		any |= assign(e, job, &(struct assignment){ 0 }, &error);
-		if (error && !job->reason)
-			json_set_string(lacks, job->id, error->message);
+		for (guint i = 0; i < ready->len; i++) {
+			const struct job *job = ready->pdata[i];
+			g_autoptr(GError) error = NULL;
+			if (!is_wanted(e, docket->run, job))
+				continue;
+			any |= assign(e, job, &(struct assignment){ 0 }, &error);
+			if (error && !job->reason)
+				json_set_string(lacks, job->id, error->message);
+		}
+		if (!note_lacks(e, docket, lacks))
+			return any || (lacks->child && docket->busy_until);
 	}
-	for (const cJSON *lack = lacks->child; lack; lack = lack->next)
-		note_lack(e, docket, lack->string, lack->valuestring);
-	return any;
 }
 
 bool engine_has_work(struct engine *e, gint64 now)
@@ -106,6 +116,7 @@ bool engine_has_work(struct engine *e, gint64 now)
 	return any;
 }
 
+/* With the mutex held, since workers lower the limits. */
 static void size_claim(const struct engine *e, struct candidate *c)
 {
 	const struct job *job = c->claim.job;
@@ -130,6 +141,8 @@ static GArray *candidates_of(struct engine *e, gint64 now)
 	terms_of(e, &terms);
 	for (guint i = 0; i < e->desk->dockets->len; i++) {
 		struct docket *docket = desk_at(e->desk, i);
+		if (!docket->recovered || now < docket->busy_until)
+			continue;
 
 		g_autoptr(GPtrArray) ready = ready_jobs(&terms, docket->run, now);
 		for (guint j = 0; j < ready->len; j++) {
@@ -139,8 +152,6 @@ static GArray *candidates_of(struct engine *e, gint64 now)
 			if (!(for_others || is_wanted(e, docket->run, job)) ||
 			    is_winding_up(e, docket, job) || !assign(e, job, &c.assignment, NULL))
 				continue;
-			if (c.assignment.pool)
-				size_claim(e, &c);
 			g_array_append_val(candidates, c);
 		}
 	}
@@ -169,30 +180,45 @@ static void explain(struct engine *e, const GPtrArray *claims)
 	}
 }
 
-static bool admit_one(struct engine *e, gint64 now)
+/* With the mutex held: the claims of running jobs that want a lane, and of the candidates. */
+static GPtrArray *claims_of(const struct engine *e, GArray *candidates)
 {
-	g_autoptr(GArray) candidates = candidates_of(e, now);
-	g_autoptr(GPtrArray) claims = g_ptr_array_new();
+	GPtrArray *claims = g_ptr_array_new();
 
 	for (guint i = 0; i < e->attempts->len; i++) {
 		struct attempt *a = e->attempts->pdata[i];
 		if (a->wants_lane)
 			g_ptr_array_add(claims, &a->claim);
 	}
-	for (guint i = 0; i < candidates->len; i++)
-		g_ptr_array_add(claims, &g_array_index(candidates, struct candidate, i));
+	for (guint i = 0; i < candidates->len; i++) {
+		struct candidate *c = &g_array_index(candidates, struct candidate, i);
+		if (c->assignment.pool)
+			size_claim(e, c);
+		g_ptr_array_add(claims, c);
+	}
+	return claims;
+}
 
+static bool admit_one(struct engine *e, gint64 now)
+{
+	g_autoptr(GArray) candidates = candidates_of(e, now);
+
+	pthread_mutex_lock(&e->mutex);
+	g_autoptr(GPtrArray) claims = claims_of(e, candidates);
 	const struct claim *granted = admit(claims, &e->capacity, now);
 	struct attempt *waiter = attempt_of(e, granted);
 	if (waiter) {
 		waiter->wants_lane = false;
 		waiter->has_lane = true;
 		pthread_cond_broadcast(&e->granted);
-	} else if (granted) {
+	}
+	if (!granted)
+		explain(e, claims);
+	pthread_mutex_unlock(&e->mutex);
+
+	if (granted && !waiter) {
 		const struct candidate *c = (const struct candidate *)granted;
 		attempt_start(e, c->docket, granted, &c->assignment);
-	} else {
-		explain(e, claims);
 	}
 	return granted != NULL;
 }
@@ -203,10 +229,12 @@ gint64 engine_admit(struct engine *e, gint64 now)
 
 	while (admit_one(e, now))
 		;
+	pthread_mutex_lock(&e->mutex);
 	for (guint i = 0; i < e->capacity.count; i++) {
 		const gint64 until = e->capacity.endpoints[i].paused_until;
 		if (until > now && (!again || until < again))
 			again = until;
 	}
+	pthread_mutex_unlock(&e->mutex);
 	return again;
 }

@@ -70,7 +70,7 @@ struct clerk {
 static void publish(struct clerk *c)
 {
 	pthread_mutex_lock(&c->engine->mutex);
-	cJSON *live = c->engine->lock.held ? figures_of(c->engine) : NULL;
+	cJSON *live = c->engine->in_charge ? figures_of(c->engine) : NULL;
 	pthread_mutex_unlock(&c->engine->mutex);
 
 	if (live && !cJSON_Compare(live, c->published, true))

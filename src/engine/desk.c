@@ -158,6 +158,27 @@ static void take_up_entries(struct desk *desk)
 	}
 }
 
+static void put_away(struct desk *desk, guint i)
+{
+	g_hash_table_remove(desk->by_name, desk_at(desk, i)->run->name);
+	g_ptr_array_remove_index(desk->dockets, i);
+}
+
+/* A journal that was rewritten, as by mending, is read from its start once nobody uses it. */
+static void read_journals(struct desk *desk)
+{
+	for (guint i = desk->dockets->len; i-- > 0;) {
+		const struct docket *docket = desk_at(desk, i);
+		journal_read(docket->journal);
+		desk->lost_journal |= docket->journal->deleted;
+		if (!docket->journal->outdated || docket->users)
+			continue;
+		g_autofree char *name = g_strdup(docket->run->name);
+		put_away(desk, i);
+		take_up(desk, name);
+	}
+}
+
 static void put_away_ended(struct desk *desk)
 {
 	guint keep = desk->scope == DESK_WAITING ? KEPT_ENDED : 0;
@@ -172,8 +193,7 @@ static void put_away_ended(struct desk *desk)
 			keep--;
 			continue;
 		}
-		g_hash_table_remove(desk->by_name, docket->run->name);
-		g_ptr_array_remove_index(desk->dockets, i);
+		put_away(desk, i);
 	}
 }
 
@@ -186,9 +206,9 @@ void desk_update(struct desk *desk, const struct board *board)
 		plans_free(desk->plans);
 		desk->plans = plans_new(board);
 	}
+	read_journals(desk);
 	for (guint i = 0; i < desk->dockets->len; i++) {
 		struct docket *docket = desk_at(desk, i);
-		journal_read(docket->journal);
 		if (moved)
 			compare(desk, docket);
 		check_approval(docket);

@@ -14,8 +14,12 @@ struct docket {
 	const struct plan *current; /* that content, once docket_current() has read it */
 	char *fault;		    /* or why it cannot be read */
 	int users;		    /* it stays on the desk while it has any */
-	guint epoch;		    /* the scheduler's note of `run->epoch` */
 	guint settled;		    /* `run->changes` when its cards were last brought in line */
+
+	/* The scheduler's notes. */
+	guint epoch;	   /* `run->epoch` as last seen */
+	bool recovered;	   /* what an earlier scheduler left running is recorded as interrupted */
+	gint64 busy_until; /* its lock was held by another, and is not tried before this; or 0 */
 };
 
 enum desk_scope {
@@ -31,6 +35,7 @@ struct desk {
 	struct plans *plans; /* of the board as last given */
 	GPtrArray *dockets;
 	GHashTable *by_name;
+	bool lost_journal; /* one that it was following has been deleted */
 };
 
 struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope);

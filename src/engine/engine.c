@@ -12,6 +12,7 @@
 #include <poll.h>
 
 #define RETRY_MS 3000 /* after a journal could not be written */
+#define BUSY_RETRY_MS 25 /* after a journal was found locked */
 
 void engine_fail(struct engine *e, struct run *run, const GError *error)
 {
@@ -22,6 +23,21 @@ void engine_fail(struct engine *e, struct run *run, const GError *error)
 	e->retry_at = clock_ticks() + RETRY_MS;
 	g_free(atomic_exchange(&e->untold, g_strdup(error->message)));
 	flag_raise(&e->trouble);
+}
+
+/* A lock is mostly held for a moment, so it is waited for once, and from then on only tried. */
+bool engine_lock_journal(struct engine *e, struct docket *docket)
+{
+	const int patience = docket->busy_until ? 0 : JOURNAL_PATIENCE_MS;
+	g_autoptr(GError) error = NULL;
+
+	if (clock_ticks() < docket->busy_until)
+		return false;
+	const enum journal_outcome outcome = journal_lock_within(docket->journal, patience, &error);
+	docket->busy_until = outcome == JOURNAL_BUSY ? clock_ticks() + BUSY_RETRY_MS : 0;
+	if (error)
+		engine_fail(e, docket->run, error);
+	return outcome == JOURNAL_DONE;
 }
 
 struct yard *engine_yard(struct engine *e, GError **err)
@@ -49,13 +65,19 @@ char *engine_snapshot(struct engine *e, guint epoch, GError **err)
 	return tree;
 }
 
-static void recover(struct engine *e)
+static void recover(struct engine *e, struct docket *docket)
 {
-	for (guint i = 0; i < e->desk->dockets->len; i++) {
-		g_autoptr(GError) error = NULL;
-		if (!recovery_interrupt(desk_at(e->desk, i), &error))
-			engine_fail(e, desk_at(e->desk, i)->run, error);
+	g_autoptr(GError) error = NULL;
+
+	journal_read(docket->journal);
+	if (!docket->run->problem && run_is_running(docket->run)) {
+		if (!engine_lock_journal(e, docket))
+			return;
+		if (!recovery_interrupt(docket, &error))
+			engine_fail(e, docket->run, error);
+		journal_unlock(docket->journal);
 	}
+	docket->recovered = true;
 }
 
 static bool will_go_on(const struct engine *e, const char *copy)
@@ -86,21 +108,6 @@ static void sweep(struct engine *e)
 			yard_rescue(e->yard, *name);
 }
 
-static void reap(struct engine *e)
-{
-	for (guint i = e->attempts->len; i-- > 0;) {
-		struct attempt *a = e->attempts->pdata[i];
-		const struct job *job = run_find(a->docket->run, a->job.id);
-		if (a->ended) {
-			pthread_join(a->thread, NULL);
-			attempt_free(g_ptr_array_steal_index(e->attempts, i));
-		} else if (!job || job->stopping || flag_raised(&e->stop)) {
-			flag_raise(&a->cancel);
-		}
-	}
-	pthread_cond_broadcast(&e->granted);
-}
-
 static bool detach(const struct workspace *w, const char **words, GError **err)
 {
 	g_autofree char *self = process_self();
@@ -117,36 +124,65 @@ static bool detach(const struct workspace *w, const char **words, GError **err)
 /* What was learnt of the workspace and the servers may not hold for the next work. */
 static void let_go(struct engine *e)
 {
-	const bool held = e->lock.held;
+	const bool held = e->lock.held && !engine_lock_is_lost(&e->lock);
 
 	if (held)
 		sweep(e);
 	g_clear_pointer(&e->yard, yard_free);
 	g_clear_pointer(&e->snapshot, g_free);
+	for (guint i = 0; i < e->desk->dockets->len; i++)
+		desk_at(e->desk, i)->recovered = false;
+	e->probed = 0;
+
+	pthread_mutex_lock(&e->mutex);
 	for (guint i = 0; i < e->capacity.count; i++)
 		e->capacity.endpoints[i].limits = roster_endpoint(e->roster, (int)i)->limits;
-	e->probed = 0;
+	e->in_charge = false;
+	pthread_mutex_unlock(&e->mutex);
 	engine_lock_release(&e->lock, e->workspace);
 	if (held && prune_is_due(e->workspace))
 		detach(e->workspace, (const char *[]){ "prune", NULL }, NULL);
 }
 
+/* False if the engine lock can neither be taken nor waited for. */
+static bool try_to_take_charge(struct engine *e)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!e->only && e->lock.fd < 0)
+		engine_lock_attend(&e->lock, e->workspace);
+	const bool ok = engine_lock_try(&e->lock, e->workspace, &error);
+	if (!ok)
+		engine_fail(e, NULL, error);
+	pthread_mutex_lock(&e->mutex);
+	e->in_charge = e->lock.held;
+	pthread_mutex_unlock(&e->mutex);
+	return ok;
+}
+
+/* When the first journal that was found locked may be tried again, if that is before `again`. */
+static gint64 next_lock_try(const struct engine *e, gint64 now, gint64 again)
+{
+	for (guint i = 0; i < e->desk->dockets->len; i++) {
+		const gint64 until = desk_at(e->desk, i)->busy_until;
+		if (until > now && (!again || until < again))
+			again = until;
+	}
+	return again;
+}
+
 /* Returns when to look again even if nothing happens, or 0. */
 static gint64 step(struct engine *e, gint64 now)
 {
-	g_autoptr(GError) error = NULL;
 	gint64 again = 0;
-
-	reap(e);
 	bool wanted = !flag_raised(&e->stop) && engine_has_work(e, now);
-	if (wanted && !e->lock.held) {
-		wanted = engine_lock_try(&e->lock, e->workspace, &error);
-		if (error)
-			engine_fail(e, NULL, error);
-		if (e->lock.held)
-			recover(e);
-	}
+
+	if (wanted && !e->lock.held)
+		wanted = try_to_take_charge(e);
 	if (e->lock.held && !flag_raised(&e->stop)) {
+		for (guint i = 0; i < e->desk->dockets->len; i++)
+			if (!desk_at(e->desk, i)->recovered)
+				recover(e, desk_at(e->desk, i));
 		again = engine_admit(e, now);
 		wanted = e->attempts->len || engine_has_work(e, now);
 	}
@@ -156,7 +192,7 @@ static gint64 step(struct engine *e, gint64 now)
 		let_go(e);
 		flag_raise(&e->idle);
 	}
-	return again;
+	return next_lock_try(e, now, again);
 }
 
 /* A full disk may have been cleared, so the runs that it stopped are read afresh. */
@@ -164,10 +200,42 @@ static void try_again(struct engine *e, gint64 now)
 {
 	if (!e->retry_at || now < e->retry_at || e->attempts->len)
 		return;
-	engine_lock_release(&e->lock, e->workspace);
+	let_go(e);
 	desk_clear(e->desk);
 	g_clear_error(&e->failure);
 	e->retry_at = 0;
+}
+
+static void describe_loss(const struct engine *e, GError **err)
+{
+	error_set(err, ERR_FAILED,
+		  "the state folder %s, or a journal in it, was deleted or moved while it was in "
+		  "use; 'dshboard status' shows what is left",
+		  e->workspace->state);
+}
+
+/* Without the engine lock's file another scheduler could start, so all our jobs must end. */
+static void notice_loss(struct engine *e)
+{
+	const bool lock_lost = engine_lock_is_lost(&e->lock);
+	const bool in_use = e->lock.held || e->lock.waiting;
+	const bool journal_lost = e->desk->lost_journal;
+	g_autoptr(GError) error = NULL;
+
+	e->desk->lost_journal = false;
+	if (in_use && (lock_lost || journal_lost) && !e->state_lost) {
+		describe_loss(e, &error);
+		engine_fail(e, NULL, error);
+		e->state_lost = true;
+	}
+	for (guint i = 0; lock_lost && i < e->attempts->len; i++) {
+		const struct attempt *a = e->attempts->pdata[i];
+		run_set_problem(a->docket->run, "the scheduler's lock was deleted");
+	}
+	if (lock_lost && !e->attempts->len) {
+		let_go(e);
+		file_close(&e->lock.fd);
+	}
 }
 
 /* Without an open plan the board is neither read nor kept. */
@@ -202,24 +270,23 @@ static void *schedule(void *data)
 	for (bool woken = true;;) {
 		flag_lower(&e->wake);
 		watch_drain(e->watch);
+		try_again(e, clock_ticks());
+		attempts_collect(e);
 		const struct board *board = read_board(e);
-
-		pthread_mutex_lock(&e->mutex);
-		const gint64 now = clock_ticks();
-		try_again(e, now);
 		desk_update(e->desk, board);
 		board_unref(board);
+		notice_loss(e);
+		attempts_inform(e);
+
+		const gint64 now = clock_ticks();
 		gint64 again = step(e, now);
 		if (!again && !e->attempts->len)
 			again = e->retry_at;
 		if (e->lock.waiting && woken)
 			again = now + ENGINE_RECHECK_MS;
-		const bool over = flag_raised(&e->stop) && !e->attempts->len && !e->lock.held;
-		const bool news = e->desk->dockets->len > 0;
-		pthread_mutex_unlock(&e->mutex);
-		if (over)
+		if (flag_raised(&e->stop) && !e->attempts->len && !e->lock.held)
 			return NULL;
-		if (news)
+		if (e->desk->dockets->len)
 			flag_raise(&e->news);
 		woken = poll(fds, COUNT(fds), again ? clock_until(again) : -1) != 0;
 	}
@@ -238,6 +305,48 @@ static void set_up_capacity(struct engine *e)
 			(struct lanes){ endpoint->name, endpoint->limits,
 					g_array_new(FALSE, FALSE, sizeof(struct lane)) };
 	}
+}
+
+static void engine_free(struct engine *e)
+{
+	struct flag *const flags[] = { &e->wake,    &e->news, &e->stop,
+				       &e->closing, &e->idle, &e->trouble };
+
+	for (size_t i = 0; i < COUNT(flags); i++)
+		flag_clear(flags[i]);
+	for (guint i = 0; i < e->capacity.count; i++)
+		g_array_unref(e->capacity.endpoints[i].open);
+	g_free(e->capacity.endpoints);
+	g_ptr_array_unref(e->attempts);
+	cJSON_Delete(e->waits);
+	file_close(&e->lock.fd);
+	watch_free(e->watch);
+	desk_free(e->desk);
+	roster_free(e->roster);
+	g_clear_error(&e->failure);
+	g_free(e->untold);
+	g_free(e->only);
+	g_free(e);
+}
+
+static void stop_clerk(struct engine *e)
+{
+	flag_raise(&e->closing);
+	pthread_join(e->clerk, NULL);
+}
+
+/* The clerk comes first, since it can be stopped without interrupting any work. */
+static bool start_threads(struct engine *e, GError **err)
+{
+	int cause = pthread_create(&e->clerk, NULL, clerk_run, e);
+
+	if (!cause) {
+		cause = pthread_create(&e->thread, NULL, schedule, e);
+		if (cause)
+			stop_clerk(e);
+	}
+	return !cause ||
+	       fail(err, ERR_FAILED, "cannot start the scheduler's threads: %s", g_strerror(cause));
 }
 
 struct engine *engine_start(const struct workspace *workspace, const struct engine_options *options,
@@ -265,9 +374,10 @@ struct engine *engine_start(const struct workspace *workspace, const struct engi
 				       &e->closing, &e->idle, &e->trouble };
 	for (size_t i = 0; i < COUNT(flags); i++)
 		flag_init(flags[i]);
-	pthread_create(&e->thread, NULL, schedule, e);
-	pthread_create(&e->clerk, NULL, clerk_run, e);
-	return e;
+	if (start_threads(e, err))
+		return e;
+	engine_free(e);
+	return NULL;
 }
 
 bool engine_stop(struct engine *e, GError **err)
@@ -275,28 +385,14 @@ bool engine_stop(struct engine *e, GError **err)
 	flag_raise(&e->stop);
 	flag_raise(&e->wake);
 	pthread_join(e->thread, NULL);
-	flag_raise(&e->closing);
-	pthread_join(e->clerk, NULL);
+	stop_clerk(e);
 
-	const bool ok = !e->failure;
-	if (e->failure)
-		g_propagate_error(err, e->failure);
-	struct flag *const flags[] = { &e->wake,    &e->news, &e->stop,
-				       &e->closing, &e->idle, &e->trouble };
-	for (size_t i = 0; i < COUNT(flags); i++)
-		flag_clear(flags[i]);
-	for (guint i = 0; i < e->capacity.count; i++)
-		g_array_unref(e->capacity.endpoints[i].open);
-	g_free(e->capacity.endpoints);
-	g_ptr_array_unref(e->attempts);
-	cJSON_Delete(e->waits);
-	file_close(&e->lock.fd);
-	watch_free(e->watch);
-	desk_free(e->desk);
-	roster_free(e->roster);
-	g_free(e->untold);
-	g_free(e->only);
-	g_free(e);
+	const bool ok = !e->failure && !e->state_lost;
+	if (e->state_lost)
+		describe_loss(e, err);
+	else if (e->failure)
+		g_propagate_error(err, g_steal_pointer(&e->failure));
+	engine_free(e);
 	return ok;
 }
 

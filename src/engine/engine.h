@@ -22,7 +22,7 @@ struct engine *engine_start(const struct workspace *workspace, const struct engi
 			    GError **err);
 /*
  * Interrupts what is running, which the next scheduler goes on with, and frees the engine.
- * It fails if a journal or the board could not be written.
+ * It fails if a journal or the board could not be written, or if the state folder was deleted.
  */
 bool engine_stop(struct engine *engine, GError **err);
 

@@ -79,6 +79,18 @@ static void *follow(void *data)
 	return NULL;
 }
 
+static void release(struct follower *f)
+{
+	overview_free(f->next);
+	g_free(f->wanted);
+	desk_free(f->desk);
+	watch_free(f->watch);
+	flag_clear(&f->stop);
+	flag_clear(&f->asked);
+	flag_clear(&f->ready);
+	g_free(f);
+}
+
 struct follower *follower_new(const struct workspace *workspace, GError **err)
 {
 	struct watch *watch = follow_watch(workspace, err);
@@ -95,8 +107,13 @@ struct follower *follower_new(const struct workspace *workspace, GError **err)
 	flag_init(&f->asked);
 	flag_init(&f->ready);
 	publish(f);
-	pthread_create(&f->thread, NULL, follow, f);
-	return f;
+
+	const int cause = pthread_create(&f->thread, NULL, follow, f);
+	if (!cause)
+		return f;
+	release(f);
+	return fail_null(err, ERR_FAILED, "cannot start a thread to follow the board: %s",
+			 g_strerror(cause));
 }
 
 void follower_free(struct follower *f)
@@ -105,14 +122,7 @@ void follower_free(struct follower *f)
 		return;
 	flag_raise(&f->stop);
 	pthread_join(f->thread, NULL);
-	overview_free(f->next);
-	g_free(f->wanted);
-	desk_free(f->desk);
-	watch_free(f->watch);
-	flag_clear(&f->stop);
-	flag_clear(&f->asked);
-	flag_clear(&f->ready);
-	g_free(f);
+	release(f);
 }
 
 int follower_fd(const struct follower *follower)

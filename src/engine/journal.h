@@ -23,7 +23,17 @@ struct journal {
 	off_t offset;
 	int lines;
 	int lock;
-	bool open; /* it was in plans/open when last read */
+	bool open;	  /* it was in plans/open when last read */
+	struct stat file; /* as it was when last read */
+	bool damaged;	  /* a line is no record; `run->problem` names it */
+	/* The file was rewritten or deleted, so `run` has a problem that a new reading lacks. */
+	bool outdated, deleted;
+};
+
+enum journal_outcome {
+	JOURNAL_DONE,
+	JOURNAL_BUSY, /* another holds the lock; no error is set */
+	JOURNAL_FAILED,
 };
 
 /* A clone may bring another plan with an id that was used here, so the name tells them apart. */
@@ -40,13 +50,24 @@ void journal_free(struct journal *journal);
 /* Applies what others have appended. */
 void journal_read(struct journal *journal);
 bool journal_lock(struct journal *journal, GError **err);
+/* Waits for the lock no longer than file_lock_within() does. */
+enum journal_outcome journal_lock_within(struct journal *journal, int patience_ms, GError **err);
 void journal_unlock(struct journal *journal);
 /* Takes the record, and applies it once it is written. It locks by itself if need be. */
 bool journal_append(struct journal *journal, cJSON *record, enum durability durability,
 		    GError **err);
 /*
+ * Appends a record that holds whatever the run's state is, such as a running job's usage, to a
+ * journal that exists. It reads nothing, so any thread may call it. It adds the time to `record`.
+ */
+enum journal_outcome journal_post(const struct workspace *workspace, const char *name,
+				  cJSON *record, int patience_ms, GError **err);
+/* The size of an open journal's file, or -1. */
+off_t journal_size(const struct workspace *workspace, const char *name);
+/*
  * Makes all that was appended durable, closes the journal if its run is finished, and removes the
- * lodgings of conversations that are over.
+ * lodgings of conversations that are over. While another keeps the lock, it leaves those two to
+ * whoever settles the journal next.
  */
 void journal_settle(struct journal *journal);
 

@@ -76,6 +76,13 @@ bool engine_lock_has_waiters(const struct engine_lock *lock)
 	return is_taken(lock->fd, WAITERS);
 }
 
+bool engine_lock_is_lost(const struct engine_lock *lock)
+{
+	struct stat st;
+
+	return lock->fd >= 0 && fstat(lock->fd, &st) == 0 && st.st_nlink == 0;
+}
+
 bool engine_lock_is_held(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);

@@ -150,33 +150,71 @@ char *ready_explain(const struct terms *terms, const struct run *run, const stru
 	}
 }
 
-static void consider(GPtrArray *ready, const struct terms *terms, struct run *run, guint place,
-		     gint64 now)
+/* Notes since when it has been ready. */
+static bool is_ready(const struct terms *terms, const struct run *run, struct job *job, gint64 now)
 {
-	struct job *job = run_job(run, place);
-
-	if (job->state != STATE_QUEUED)
-		return;
 	const enum hold hold = ready_hold(terms, run, job);
+
 	if ((hold == HOLD_NONE || hold >= HOLD_RAMP) && !job->ready_since)
 		job->ready_since = now;
-	if (hold == HOLD_NONE)
-		g_ptr_array_add(ready, job);
+	return hold == HOLD_NONE;
+}
+
+/* The ready tasks that need the same to start. */
+struct window {
+	const struct job *first;
+	guint count;
+};
+
+/* These fields decide which worker a task gets, and how much of an endpoint it takes. */
+static bool need_the_same(const struct job *a, const struct job *b)
+{
+	const struct spec *left = a->spec, *right = b->spec;
+
+	if (left->run || right->run)
+		return left->run && right->run;
+	return left->role == right->role && left->budget == right->budget &&
+	       a->budget == b->budget && left->output_reserve == right->output_reserve &&
+	       (a->reason == NULL) == (b->reason == NULL) && g_strcmp0(a->worker, b->worker) == 0 &&
+	       g_strcmp0(left->worker, right->worker) == 0;
+}
+
+static struct window *window_for(GArray *windows, const struct job *job)
+{
+	guint i = 0;
+
+	while (i < windows->len && !need_the_same(g_array_index(windows, struct window, i).first, job))
+		i++;
+	if (i == windows->len)
+		g_array_append_vals(windows, &(struct window){ .first = job }, 1);
+	return &g_array_index(windows, struct window, i);
 }
 
 GPtrArray *ready_jobs(const struct terms *terms, struct run *run, gint64 now)
 {
 	GPtrArray *ready = g_ptr_array_new();
+	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(struct window));
 	/* While the plan is full, looking at the window's worth is enough to start their aging. */
 	const bool full = run->counts[STATE_RUNNING] >= ramp(terms, run);
 	const guint end = full ? MIN(run->passed + READY_WINDOW, run->order->len) : run->order->len;
 
 	if (run->problem || run->discarded)
 		return ready;
-	for (guint i = run->passed; i < end && ready->len < READY_WINDOW; i++)
-		consider(ready, terms, run, plan_place(run->order, i), now);
-	for (guint place = run->tasks; place < run->jobs->len; place++)
-		consider(ready, terms, run, place, now);
+	for (guint i = run->passed; i < end; i++) {
+		struct job *job = run_job(run, plan_place(run->order, i));
+		if (job->state != STATE_QUEUED)
+			continue;
+		struct window *window = window_for(windows, job);
+		if (window->count < READY_WINDOW && is_ready(terms, run, job, now)) {
+			window->count++;
+			g_ptr_array_add(ready, job);
+		}
+	}
+	for (guint place = run->tasks; place < run->jobs->len; place++) {
+		struct job *aide = run_job(run, place);
+		if (aide->state == STATE_QUEUED && is_ready(terms, run, aide, now))
+			g_ptr_array_add(ready, aide);
+	}
 	return ready;
 }
 

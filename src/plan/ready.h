@@ -4,7 +4,10 @@
 #include "board/board.h"
 #include "plan/admit.h"
 
-/* Of a run's ready tasks, this many of the most urgent compete at a time. */
+/*
+ * Of a run's ready tasks that need the same to start, this many of the most urgent compete at a
+ * time. So tasks that lack a key, an agent or a lane never hide one that needs something else.
+ */
 #define READY_WINDOW 64
 
 /* What holds across all runs. */
