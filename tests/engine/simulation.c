@@ -15,7 +15,7 @@ enum phase {
 	ENDED,
 };
 
-struct actor {
+struct player {
 	struct claim claim;
 	enum phase phase;
 	gint64 request_ms, until;
@@ -32,7 +32,7 @@ struct world {
 	struct capacity capacity;
 	gint64 preferred, now;
 	struct run *run;
-	struct actor actors[MAX_TASKS];
+	struct player actors[MAX_TASKS];
 	cJSON *tables;
 	char *fault;
 };
@@ -97,7 +97,7 @@ static cJSON *random_task(struct world *w, int place)
 			task, "writeScopes",
 			(const char *[]){ "a", "b", "c/*.c", "c/x.c", "**" }[roll(w, 0, 4)]);
 	}
-	w->actors[place] = (struct actor){
+	w->actors[place] = (struct player){
 		.request_ms = roll(w, 10000, 120000),
 		.requests = w->scenario->wild ? roll(w, 1, 4) : 1,
 		.fails = wildly(w, 5),
@@ -131,7 +131,7 @@ static void check_endpoint(struct world *w, guint endpoint)
 	gint64 open = 0, tokens = 0, largest = 0;
 
 	for (guint i = 0; i < w->run->tasks; i++) {
-		const struct actor *a = &w->actors[i];
+		const struct player *a = &w->actors[i];
 		if (a->phase == STREAMING && a->claim.endpoint == (int)endpoint) {
 			open++;
 			tokens += a->claim.cost;
@@ -147,7 +147,7 @@ static void check_endpoint(struct world *w, guint endpoint)
 	require(w, tokens <= limits->total_context, "too many tokens");
 }
 
-static bool is_alive(const struct actor *a)
+static bool is_alive(const struct player *a)
 {
 	return a->phase != UNSTARTED && a->phase != ENDED;
 }
@@ -157,7 +157,7 @@ static void check_start(struct world *w, const struct spec *spec)
 	gint64 alive = 1, ended = 0;
 
 	for (guint i = 0; i < spec->needs->len; i++) {
-		const struct actor *other = &w->actors[plan_place(spec->needs, i)];
+		const struct player *other = &w->actors[plan_place(spec->needs, i)];
 		require(w, other->phase == ENDED && !other->fails,
 			"started before a dependency passed");
 	}
@@ -187,7 +187,7 @@ static void size(struct world *w, struct claim *claim, guint64 pool)
 	claim->cost = w->scenario->wild ? roll(w, 1, (int)claim->tier) : claim->tier;
 }
 
-static void begin(struct world *w, struct actor *a)
+static void begin(struct world *w, struct player *a)
 {
 	const struct job *job = a->claim.job;
 
@@ -221,7 +221,7 @@ static bool admit_one(struct world *w)
 	g_autoptr(GPtrArray) ready = ready_jobs(&terms, w->run, w->now);
 	for (guint i = 0; i < ready->len; i++) {
 		struct job *job = ready->pdata[i];
-		struct actor *a = &w->actors[job - run_job(w->run, 0)];
+		struct player *a = &w->actors[job - run_job(w->run, 0)];
 		a->claim = ready_claim(w->run, job, job->ready_since);
 		size(w, &a->claim, a->pool);
 		g_ptr_array_add(claims, a);
@@ -233,13 +233,13 @@ static bool admit_one(struct world *w)
 		g_ptr_array_sort(claims, by_arrival);
 		g_ptr_array_set_size(claims, 1);
 	}
-	struct actor *granted = (struct actor *)admit(claims, &w->capacity, w->now);
+	struct player *granted = (struct player *)admit(claims, &w->capacity, w->now);
 	if (granted)
 		begin(w, granted);
 	return granted != NULL;
 }
 
-static void advance(struct world *w, struct actor *a)
+static void advance(struct world *w, struct player *a)
 {
 	struct job *job = a->claim.job;
 	const int endpoint = a->claim.endpoint;
@@ -264,11 +264,11 @@ static void advance(struct world *w, struct actor *a)
 	}
 }
 
-static struct actor *next_event(struct world *w)
+static struct player *next_event(struct world *w)
 {
-	struct actor *next = NULL;
+	struct player *next = NULL;
 
-	for (struct actor *a = w->actors; a < w->actors + w->run->tasks; a++)
+	for (struct player *a = w->actors; a < w->actors + w->run->tasks; a++)
 		if ((a->phase == STREAMING || a->phase == USING_TOOL) &&
 		    (!next || a->until < next->until))
 			next = a;
@@ -309,7 +309,7 @@ struct simulated simulate(const struct scenario *scenario)
 	for (;;) {
 		while (admit_one(&w))
 			;
-		struct actor *next = next_event(&w);
+		struct player *next = next_event(&w);
 		if (!next)
 			break;
 		w.now = next->until;
