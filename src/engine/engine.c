@@ -11,7 +11,7 @@
 
 #include <poll.h>
 
-#define RETRY_MS 3000 /* after a journal could not be written */
+#define RETRY_MS 3000	 /* after a journal could not be written */
 #define BUSY_RETRY_MS 25 /* after a journal was found locked */
 
 void engine_fail(struct engine *e, struct run *run, const GError *error)

@@ -33,9 +33,9 @@ struct engine {
 	pthread_mutex_t mutex;
 	pthread_cond_t granted;
 	struct capacity capacity;
-	GPtrArray *attempts; /* only the scheduling thread changes the array */
-	cJSON *waits;	     /* {ID: {reason}} from the last admission */
-	bool in_charge;	     /* a copy of `lock.held` */
+	GPtrArray *attempts;		       /* only the scheduling thread changes the array */
+	cJSON *waits;			       /* {ID: {reason}} from the last admission */
+	bool in_charge;			       /* a copy of `lock.held` */
 	guint64 readings_begun, readings_done; /* of the journals */
 
 	/* Slow things that attempts share, each made by the first that needs it. */

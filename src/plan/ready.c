@@ -183,7 +183,8 @@ static struct window *window_for(GArray *windows, const struct job *job)
 {
 	guint i = 0;
 
-	while (i < windows->len && !need_the_same(g_array_index(windows, struct window, i).first, job))
+	while (i < windows->len &&
+	       !need_the_same(g_array_index(windows, struct window, i).first, job))
 		i++;
 	if (i == windows->len)
 		g_array_append_vals(windows, &(struct window){ .first = job }, 1);
