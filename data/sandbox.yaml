@@ -14,6 +14,10 @@ toolchains:
    ~/.local/share/mise, ~/.local/share/uv/python, ~/.local/share/fnm]
 # Beside a folder named bin on PATH.
 besideBin: [lib, lib64, libexec, include]
+# Secrets in those folders are hidden, except inside these, which hold installed packages.
+packageFolders: ["python[23]*", "pypy*", site-packages, node_modules, "perl*", ruby, gems, R, rustlib, gcc, jvm]
+# A folder with one of these is a toolchain, so only the top of its bin and lib is searched for secrets.
+toolchainMarks: [conda-meta, pyvenv.cfg]
 
 # Variables that are kept. Those under `folders` name a toolchain, which is mounted too.
 variables: [PATH, LANG, LC_ALL, LC_CTYPE, TZ, USER, LOGNAME, CC, CXX, CFLAGS, CXXFLAGS, CPPFLAGS, LDFLAGS,
@@ -38,13 +42,3 @@ projects:
   - { file: requirements.txt, caches: [~/.cache/pip], copy: .venv }
   - { file: composer.lock, copy: vendor, setup: composer install }
   - { file: pom.xml, caches: [~/.m2/repository] }
-
-# Untracked files with these names stay out of a snapshot.
-secretNames:
-  [.env, .env.*, "*.env", .envrc, .netrc, .npmrc, .pypirc, .pgpass, .git-credentials, "*.pem", "*.key", "*.p12",
-   "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate", id_rsa, id_dsa, id_ecdsa, id_ed25519,
-   credentials, credentials.json, secrets.json, secrets.yaml, secrets.yml, secrets.toml,
-   "service-account*.json", "client_secret*.json", "*.tfstate.backup", "*.ppk", "*.p8", "*.kdbx",
-   id_ecdsa_sk, id_ed25519_sk, .htpasswd, .dev.vars, .vault-token, kubeconfig, "*.ssh/*", "*.aws/*",
-   "*.kube/*", "*.gnupg/*", "*.docker/config.json"]
-notSecretNames: ["*.example", "*.sample", "*.template"]

@@ -4,6 +4,7 @@
 #include "engine/rulebook.h"
 #include "plan/admit.h"
 #include "plan/brief.h"
+#include "worker/leftout.h"
 #include "worker/secrets.h"
 
 #define FIXED_TOKENS 900 /* prompts, rules and tools */
@@ -148,6 +149,23 @@ static char *compose(const struct briefing_source *source, const struct vault *v
 	});
 }
 
+/* It is the same for all tasks of a plan, so that a server's prompt cache hits. */
+static char *system_prompt(const struct briefing_source *source, const struct vault *vault,
+			   const char *tree, const cJSON *rules)
+{
+	const enum duty duty = source->job.duty;
+	g_autofree char *prompt =
+		brief_system(duty == DUTY_TASK ? "worker" : duty_names[duty], rules);
+	g_autofree char *left_out = leftout_names(vault, tree, source->copy_ignored);
+
+	if (!left_out)
+		return g_steal_pointer(&prompt);
+	return g_strdup_printf(
+		"%s\nThe project has these files, but they look like secrets and are "
+		"left out of your copy. Do not look for them or create them: %s\n",
+		prompt, left_out);
+}
+
 bool briefing_opening(const struct briefing_source *source, const struct vault *vault,
 		      const char *tree, const char *memory, struct opening *opening, GError **err)
 {
@@ -166,9 +184,8 @@ bool briefing_opening(const struct briefing_source *source, const struct vault *
 		return false;
 	g_auto(GStrv) secrets = secrets_known(vault->workspace->config);
 	g_autofree char *brief = duty >= DUTY_CHAT ? NULL : compose(source, vault, tree, rules);
-	*opening = (struct opening){ brief_system(duty == DUTY_TASK ? "worker" : duty_names[duty],
-						  rules),
-				     brief ? secrets_redacted(text_list(secrets), brief) : NULL };
+	*opening = (struct opening){ system_prompt(source, vault, tree, rules),
+				     brief ? secrets_masked(text_list(secrets), brief) : NULL };
 	return true;
 }
 

@@ -10,6 +10,8 @@ struct briefing_source {
 	const struct plan *plan;
 	GArray *dependencies; /* of struct job */
 	GArray *pending;      /* of struct job: work that waits in review, and that it is to see */
+	const cJSON
+		*copy_ignored; /* what its copy gets beside the tree; NULL until that is known */
 };
 
 struct briefing_source *briefing_source_new(const struct run *run, const struct job *job);

@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "engine/accept.h"
 #include "engine/briefing.h"
-#include "engine/cards.h"
 #include "engine/recovery.h"
+#include "engine/undo.h"
 #include "plan/report.h"
+#include "worker/leftout.h"
 #include "worker/secrets.h"
+#include "worker/unmask.h"
 
 char *duty_copy_name(const char *journal, const struct job *job)
 {
@@ -83,6 +85,8 @@ bool round_converse(struct round *round, struct answer *answer)
 			round_pause(round, STATE_QUEUED, NULL);
 		else
 			round_pause(round, STATE_BLOCKED, reason);
+		if (answer->at_token_cap)
+			json_set_bool(round->record, "atTokenCap", true);
 	}
 	return false;
 }
@@ -175,6 +179,24 @@ static void announce(const struct attempt *a)
 			     text_or(who, ""));
 }
 
+static void announce_secrets(const struct round *round)
+{
+	const struct attempt *a = round->attempt;
+	const struct vault *vault = a->work.yard->vault;
+	g_autofree char *left_out = leftout_names(vault, round->tree, a->source->copy_ignored);
+	g_autofree char *brought = leftout_brought(vault, round->tree, a->source->copy_ignored);
+
+	if (left_out)
+		stream_print(
+			a->work.stream, STREAM_NOTICE,
+			"left out of the copy as secrets: %s; to let one in, track it in git or "
+			"name it in copyIgnored",
+			left_out);
+	if (brought)
+		stream_print(a->work.stream, STREAM_NOTICE,
+			     "copyIgnored lets in what look like secrets: %s", brought);
+}
+
 static void *meet_endpoint(void *data)
 {
 	struct work *work = data;
@@ -199,6 +221,54 @@ static bool get_ready(struct round *round, GError **err)
 	return ok;
 }
 
+/* Takes the changes of these files out of the result. The work as it was stays saved. */
+static bool drop_files(struct round *round, const char *const *paths, GError **err)
+{
+	const struct attempt *a = round->attempt;
+	const struct vault *vault = a->work.yard->vault;
+	const char *base = json_string(round->record, "base");
+	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
+	g_autofree char *tree =
+		vault_drop(vault, base, json_string(round->record, "tree"), paths, err);
+
+	if (!tree || !vault_keep(vault, name, base, tree, err))
+		return false;
+	json_set_string(round->record, "tree", tree);
+	json_set(round->record, "files", vault_changes(vault, base, tree, err));
+	return json_has(round->record, "files");
+}
+
+/*
+ * The built-in tools refuse to write the mask of a secret, but an agent or a command can. Every
+ * result passes here. If it cannot be examined, it is not handed in, and its copy stays.
+ */
+static void keep_masks_out(struct round *round, GError **err)
+{
+	const struct attempt *a = round->attempt;
+	cJSON *record = round->record;
+
+	if (!cJSON_GetArraySize(json_get(record, "files")))
+		return;
+	g_auto(GStrv) masked = unmask_find_masked(a->work.yard->vault, json_string(record, "base"),
+						  json_string(record, "tree"), err);
+	if (masked && !*masked)
+		return;
+	json_set(record, "lands", NULL);
+	json_set(record, "checks", NULL);
+	json_set(record, "verified", NULL);
+	if (!masked || !drop_files(round, text_list(masked), err)) {
+		json_set(record, "tree", NULL);
+		json_set(record, "files", NULL);
+		return;
+	}
+	g_autofree char *names = g_strjoinv(", ", masked);
+	g_autofree char *reason = g_strdup_printf(
+		"it wrote the mask of a secret into %s, so that change is not in its result; "
+		"'reject %s' with a note has it try again",
+		names, a->job.id);
+	round_end(round, STATE_FAILED, reason);
+}
+
 static void perform(struct round *round, GError **err)
 {
 	static void (*const duties[])(struct round *) = {
@@ -214,6 +284,10 @@ static void perform(struct round *round, GError **err)
 	announce(a);
 	if (!get_ready(round, err))
 		return;
+	a->source->copy_ignored = json_get(a->terms, "copyIgnored");
+	/* A chat would repeat it at every turn. */
+	if (a->job.duty != DUTY_CHAT || !a->job.attempts)
+		announce_secrets(round);
 	if (!work->spec->run &&
 	    !(briefing_opening(a->source, work->yard->vault, round->tree, memory, &opening, err) &&
 	      briefing_keep(&opening, memory, err)))
@@ -230,6 +304,7 @@ static void perform(struct round *round, GError **err)
 		return;
 	duties[a->job.duty](round);
 	round->worker->free(round->worker);
+	keep_masks_out(round, err);
 }
 
 static void sign_off(const struct attempt *a, const cJSON *record)
@@ -274,7 +349,6 @@ static void land(struct attempt *a, const cJSON *record)
 {
 	g_autoptr(Desk) desk = desk_open(a->work.workspace, DESK_NAMED, NULL);
 	g_autoptr(GError) error = NULL;
-	g_autofree char *label = g_strconcat("accept ", a->job.id, NULL);
 
 	if (!desk)
 		return;
@@ -284,7 +358,7 @@ static void land(struct attempt *a, const cJSON *record)
 						      .tree = json_string(record, "tree"),
 						      .cancel = &a->cancel, .by_policy = true },
 			  &error))
-		cards_sync(desk, &(struct author){ label, "user", NULL, a->job.id }, NULL);
+		undo_note_acceptance(desk, docket, a->job.id, BY_CHECKS, NULL);
 	else if (run_find(docket->run, a->job.id)->state == STATE_REVIEW)
 		attempt_record(a, json_object("e", "wait", "reason", error->message, NULL));
 }

@@ -57,12 +57,12 @@ const cJSON *conversation_last(const struct conversation *c)
 	return c->messages->child ? c->messages->child->prev : NULL;
 }
 
-static void redact(const char *const *secrets, cJSON *value)
+static void mask(const char *const *secrets, cJSON *value)
 {
 	for (cJSON *item = value->child; item; item = item->next)
-		redact(secrets, item);
+		mask(secrets, item);
 	if (cJSON_IsString(value))
-		text_take(&value->valuestring, secrets_redacted(secrets, value->valuestring));
+		text_take(&value->valuestring, secrets_masked(secrets, value->valuestring));
 }
 
 /* A turn with calls is synced, so that after a power cut its commands are known to have run. */
@@ -70,7 +70,7 @@ bool conversation_add(struct conversation *c, const cJSON *message, GError **err
 {
 	g_autoptr(cJSON) copy = cJSON_Duplicate(message, true);
 
-	redact(c->secrets, copy);
+	mask(c->secrets, copy);
 	g_autofree char *line = json_print(copy);
 	if (!file_append_line(c->fd, span_of(line),
 			      json_has(copy, "tool_calls") ? FILE_DURABLE : FILE_CACHED, err)) {

@@ -9,7 +9,7 @@
 struct conversation;
 
 /*
- * `memory` is the stem of its file. `secrets` must outlive it; they are taken out of every message.
+ * `memory` is the stem of its file. `secrets` must outlive it; they are masked in every message.
  */
 struct conversation *conversation_open(const char *memory, const char *const *secrets,
 				       GError **err);

@@ -22,9 +22,9 @@ bool dialogue_save(const struct dialogue *dialogue, GError **err)
 
 bool dialogue_say(struct dialogue *dialogue, const char *text, GError **err)
 {
-	g_autofree char *safe = secrets_redacted(dialogue->work->secrets, text);
+	g_autofree char *safe = secrets_masked(dialogue->work->secrets, text);
 
-	stream_print(dialogue->work->stream, STREAM_NOTE, "%s", safe);
+	stream_print(dialogue->work->stream, STREAM_NOTE, "%s", text);
 	json_push(dialogue->kept, "said", cJSON_CreateString(safe));
 	return dialogue_save(dialogue, err);
 }
@@ -115,7 +115,7 @@ bool dialogue_heard(struct dialogue *dialogue, int count, GError **err)
 
 bool dialogue_answered(struct dialogue *dialogue, int count, const char *text, GError **err)
 {
-	g_autofree char *safe = secrets_redacted(dialogue->work->secrets, text);
+	g_autofree char *safe = secrets_masked(dialogue->work->secrets, text);
 
 	json_set_int(dialogue->kept, "answered", count);
 	json_set_string(dialogue->kept, "answer", safe);

@@ -1,6 +1,8 @@
 #include "worker/outcome.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "worker/secrets.h"
 
 #include <errno.h>
 
@@ -52,6 +54,18 @@ static char **announced(const char *const *argv)
 	return g_strv_builder_end(builder);
 }
 
+/* Half of a secret would not be recognised later, so the gap takes in any that it cuts. */
+static void mark_gap(const struct capture *c)
+{
+	const char *const *secrets = c->stream ? stream_secrets(c->stream) : NULL;
+
+	g_string_truncate(c->head,
+			  c->head->len - secrets_cut_at_end(secrets, span_of_string(c->head)));
+	g_string_erase(c->tail, 0, (gssize)secrets_cut_at_start(secrets, span_of_string(c->tail)));
+	g_string_append_printf(c->head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
+			       *c->total - (gint64)(c->head->len + c->tail->len));
+}
+
 bool outcome_run(struct sandbox *sandbox, struct cell cell, const struct oversight *oversight,
 		 struct outcome *outcome, GError **err)
 {
@@ -88,8 +102,7 @@ bool outcome_run(struct sandbox *sandbox, struct cell cell, const struct oversig
 			    text_or(said, "it said nothing"));
 	}
 	if (total > COPY_KEPT_OUTPUT)
-		g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
-				       total - COPY_KEPT_OUTPUT);
+		mark_gap(&capture);
 	g_string_append_len(head, tail->str, (gssize)tail->len);
 	g_autofree char *lines = text_with_line_feeds(head->str, head->len);
 	outcome->output = g_string_new(NULL);

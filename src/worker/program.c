@@ -3,6 +3,7 @@
 #include "base/data.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "worker/hiding.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -123,6 +124,21 @@ static char *interpreter_of(const char *path)
 	return *word ? program_find(*word) : NULL;
 }
 
+static void mount_without_secrets(const GPtrArray *folders, GStrvBuilder *mounts)
+{
+	g_autoptr(Hiding) hiding = hiding_new();
+
+	for (guint i = 0; i < folders->len; i++) {
+		const char *folder = folders->pdata[i];
+		const bool installed =
+			is_package(folder) || g_str_has_suffix(folder, "/node_modules");
+		g_strv_builder_add_many(mounts, "--ro-bind", folder, folder, NULL);
+		hiding_add_folder(hiding, folder, installed ? HIDE_AT_TOP : HIDE_BELOW);
+	}
+	g_auto(GStrv) hidden = hiding_arguments(hiding);
+	g_strv_builder_addv(mounts, (const char **)hidden);
+}
+
 void program_show(const struct sandbox *sandbox, const char *path, GStrvBuilder *mounts)
 {
 	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
@@ -133,9 +149,7 @@ void program_show(const struct sandbox *sandbox, const char *path, GStrvBuilder 
 	follow(&view, path);
 	if (interpreter)
 		follow(&view, interpreter);
-	for (guint i = 0; i < folders->len; i++)
-		g_strv_builder_add_many(mounts, "--ro-bind", folders->pdata[i], folders->pdata[i],
-					NULL);
+	mount_without_secrets(folders, mounts);
 	for (guint i = 0; i < links->len; i++) {
 		g_autofree char *target = g_file_read_link(links->pdata[i], NULL);
 		if (target && !is_covered(&view, links->pdata[i]))

@@ -3,16 +3,20 @@
 #include "base/data.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "worker/hiding.h"
 #include "worker/projects.h"
 
 #include <glob.h>
 #include <pthread.h>
+
+#define LOOPBACK "localhost,127.0.0.1,::1"
 
 struct sandbox {
 	const struct workspace *workspace;
 	GPtrArray *private; /* folders of which nothing may be seen */
 	GPtrArray *seen;    /* folders that are mounted */
 	GPtrArray *mounts, *network_mounts, *caches;
+	struct hiding *hiding; /* the secrets in tools' folders */
 	pthread_mutex_t lock;
 	int layers; /* -1 until it is known */
 };
@@ -88,52 +92,106 @@ static void mount(struct sandbox *s, GPtrArray *args, const char *path)
 	add(s->seen, path, NULL);
 }
 
-static void mount_tool(struct sandbox *s, const char *path)
+/* The paths that the patterns match. The caller frees. */
+static char **expand(const struct sandbox *s, const cJSON *patterns)
 {
-	g_autofree char *plain =
-		g_path_is_absolute(text_or(path, "")) ? g_canonicalize_filename(path, "/") : NULL;
-
-	if (plain && !sandbox_forbids(s, plain))
-		mount(s, s->mounts, plain);
-}
-
-/* With no `args`, they are toolchains. */
-static void mount_each(struct sandbox *s, GPtrArray *args, const cJSON *patterns)
-{
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 	const cJSON *pattern;
 
 	cJSON_ArrayForEach(pattern, patterns) {
 		g_autofree char *full = file_expand(pattern->valuestring, s->workspace->root);
 		glob_t found = { 0 };
 		glob(full, GLOB_NOCHECK, NULL, &found);
-		for (size_t i = 0; i < found.gl_pathc; i++) {
-			if (args)
-				mount(s, args, found.gl_pathv[i]);
-			else
-				mount_tool(s, found.gl_pathv[i]);
-		}
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			g_strv_builder_add(paths, found.gl_pathv[i]);
 		globfree(&found);
+	}
+	return g_strv_builder_end(paths);
+}
+
+static void mount_each(struct sandbox *s, GPtrArray *args, const cJSON *patterns)
+{
+	g_auto(GStrv) paths = expand(s, patterns);
+
+	for (char **path = paths; *path; path++)
+		mount(s, args, *path);
+}
+
+/* The path without "..", or NULL if no cell may be given it. */
+static char *mountable(const struct sandbox *s, const char *path)
+{
+	if (!path || !g_path_is_absolute(path))
+		return NULL;
+	g_autofree char *plain = g_canonicalize_filename(path, "/");
+	return sandbox_forbids(s, plain) ? NULL : g_steal_pointer(&plain);
+}
+
+/* A folder that is shown already, such as /usr/bin, is not searched for secrets. */
+static void mount_tool(struct sandbox *s, const char *path, enum hiding_reach reach)
+{
+	g_autofree char *plain = mountable(s, path);
+
+	if (!plain || sandbox_shows(s, plain) || !file_exists(plain))
+		return;
+	mount(s, s->mounts, plain);
+	hiding_add_folder(s->hiding, plain, reach);
+}
+
+/* The user has named these, so nothing in them is hidden. */
+static void mount_readable(struct sandbox *s)
+{
+	g_auto(GStrv) paths = expand(s, json_get(s->workspace->config->tree, "sandboxRead"));
+
+	for (char **path = paths; *path; path++) {
+		g_autofree char *plain = mountable(s, *path);
+		if (!plain)
+			continue;
+		mount(s, s->mounts, plain);
+		hiding_allow(s->hiding, plain);
+	}
+}
+
+static enum hiding_reach reach_beside(const char *bin)
+{
+	const cJSON *name;
+
+	cJSON_ArrayForEach(name, table("toolchainMarks")) {
+		g_autofree char *mark = g_build_filename(bin, "..", name->valuestring, NULL);
+		if (file_exists(mark))
+			return HIDE_AT_TOP;
+	}
+	return HIDE_BELOW;
+}
+
+static void mount_path_folder(struct sandbox *s, const char *folder)
+{
+	const cJSON *name;
+
+	if (!g_str_has_suffix(folder, "/bin")) {
+		mount_tool(s, folder, HIDE_BELOW);
+		return;
+	}
+	const enum hiding_reach reach = reach_beside(folder);
+	mount_tool(s, folder, reach);
+	cJSON_ArrayForEach(name, table("besideBin")) {
+		g_autofree char *beside = g_build_filename(folder, "..", name->valuestring, NULL);
+		mount_tool(s, beside, reach);
 	}
 }
 
 static void mount_toolchains(struct sandbox *s)
 {
+	g_auto(GStrv) toolchains = expand(s, table("toolchains"));
 	g_auto(GStrv) path = text_split(text_or(g_getenv("PATH"), ""), ":");
-	const cJSON *item;
+	const cJSON *variable;
 
-	mount_each(s, NULL, table("toolchains"));
-	mount_each(s, NULL, json_get(s->workspace->config->tree, "sandboxRead"));
-	cJSON_ArrayForEach(item, table("folders"))
-		mount_tool(s, g_getenv(item->valuestring));
-	for (char **folder = path; *folder; folder++) {
-		mount_tool(s, *folder);
-		const cJSON *names = g_str_has_suffix(*folder, "/bin") ? table("besideBin") : NULL;
-		cJSON_ArrayForEach(item, names) {
-			g_autofree char *beside =
-				g_build_filename(*folder, "..", item->valuestring, NULL);
-			mount_tool(s, beside);
-		}
-	}
+	for (char **folder = toolchains; *folder; folder++)
+		mount_tool(s, *folder, HIDE_AT_TOP);
+	mount_readable(s);
+	cJSON_ArrayForEach(variable, table("folders"))
+		mount_tool(s, g_getenv(variable->valuestring), HIDE_AT_TOP);
+	for (char **folder = path; *folder; folder++)
+		mount_path_folder(s, *folder);
 }
 
 static void find_caches(struct sandbox *s)
@@ -181,6 +239,25 @@ static void keep_variables(GPtrArray *env, const cJSON *names)
 							 g_getenv(name->valuestring), NULL));
 }
 
+/* A key for a server on this machine must not go to a proxy. It takes `env`. */
+static char **with_direct_loopback(char **env)
+{
+	const char *given =
+		text_or(g_environ_getenv(env, "no_proxy"), g_environ_getenv(env, "NO_PROXY"));
+	bool has_proxy = false;
+
+	for (char **pair = env; *pair; pair++)
+		if (g_regex_match_simple("^(https?|all)_proxy=.", *pair,
+					 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+			has_proxy = true;
+	if (!has_proxy || text_is(given, "*"))
+		return env;
+	g_autofree char *hosts =
+		text_empty(given) ? g_strdup(LOOPBACK) : g_strconcat(given, ",", LOOPBACK, NULL);
+	env = g_environ_setenv(env, "no_proxy", hosts, TRUE);
+	return g_environ_setenv(env, "NO_PROXY", hosts, TRUE);
+}
+
 static char **environment(const struct sandbox *s, const struct cell *cell, bool launched)
 {
 	GPtrArray *env = g_ptr_array_new();
@@ -203,7 +280,7 @@ static char **environment(const struct sandbox *s, const struct cell *cell, bool
 		g_auto(GStrv) halves = g_strsplit(*pair, "=", 2);
 		all = g_environ_setenv(all, halves[0], text_or(halves[1], ""), TRUE);
 	}
-	return all;
+	return cell->network ? with_direct_loopback(all) : all;
 }
 
 /* The user's own cache is only ever the lower layer, or read-only. */
@@ -233,10 +310,12 @@ static void mount_cache(struct sandbox *s, GPtrArray *args, const struct cell *c
 static void wrap(struct sandbox *s, const struct cell *cell, GPtrArray *args)
 {
 	const char *root = s->workspace->root;
+	g_auto(GStrv) hidden = hiding_arguments(s->hiding);
 
 	add(args, "bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop",
 	    "ALL", cell->network ? "--share-net" : NULL, NULL);
 	add_all(args, (const char *const *)s->mounts->pdata, s->mounts->len);
+	add_all(args, text_list(hidden), G_MAXSIZE);
 	if (cell->network)
 		add_all(args, (const char *const *)s->network_mounts->pdata,
 			s->network_mounts->len);
@@ -330,7 +409,9 @@ struct sandbox *sandbox_new(const struct vault *vault, GError **err)
 	struct sandbox *s = g_new(struct sandbox, 1);
 	g_autoptr(GError) error = NULL;
 
-	*s = (struct sandbox){ .workspace = vault->workspace, .layers = -1 };
+	*s = (struct sandbox){ .workspace = vault->workspace,
+			       .hiding = hiding_new(),
+			       .layers = -1 };
 	GPtrArray **const lists[] = { &s->private, &s->seen, &s->mounts, &s->network_mounts,
 				      &s->caches };
 	for (size_t i = 0; i < COUNT(lists); i++)
@@ -354,6 +435,7 @@ void sandbox_free(struct sandbox *s)
 	GPtrArray *const lists[] = { s->private, s->seen, s->mounts, s->network_mounts, s->caches };
 	for (size_t i = 0; i < COUNT(lists); i++)
 		g_ptr_array_unref(lists[i]);
+	hiding_free(s->hiding);
 	pthread_mutex_destroy(&s->lock);
 	g_free(s);
 }

@@ -1,90 +1,129 @@
 #include "worker/secrets.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
-#define SHORTEST 8 /* a shorter value, such as "none", is a placeholder and a common word */
+#include <unistd.h>
 
-static void add_text(GStrvBuilder *values, const char *text)
+#define PLACEHOLDER_START SECRET_MASK_START ":"
+#define TAG_DIGITS 8
+#define CHECK_DIGITS 4
+#define PLACEHOLDER_LENGTH (strlen(PLACEHOLDER_START) + TAG_DIGITS + CHECK_DIGITS + strlen("]"))
+
+enum mask_form {
+	FOR_PERSON,
+	FOR_MODEL,
+};
+
+/* Without a salt, whoever sees a placeholder could test guesses at its value. */
+static char *salt;
+
+/*
+ * The salt is the target of a symlink, which the first process makes whole in one step. If that
+ * fails, this process has a salt of its own, and the next one refuses its placeholders.
+ */
+static void load_salt(void)
 {
-	g_autofree char *value = g_strdup(text);
+	const char *given = text_or(g_getenv("XDG_STATE_HOME"), "");
+	g_autofree char *states =
+		file_expand(g_path_is_absolute(given) ? given : "~/.local/state", "/");
+	g_autofree char *folder = g_build_filename(states, PACKAGE_NAME, NULL);
+	g_autofree char *path = g_build_filename(folder, ".mask-salt", NULL);
+	g_autofree char *fresh = g_uuid_string_random();
 
-	if (value && strlen(g_strstrip(value)) >= SHORTEST)
-		g_strv_builder_add(values, value);
+	if (!file_make_folder(folder, 0700, NULL) || symlink(fresh, path) != 0)
+		salt = g_file_read_link(path, NULL);
+	if (!salt)
+		salt = g_steal_pointer(&fresh);
 }
 
-static int longest_first(const void *a, const void *b)
+static char *placeholder_with_tag(const char *tag)
 {
-	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+	g_autofree char *check = g_compute_checksum_for_string(G_CHECKSUM_SHA256, tag, TAG_DIGITS);
+
+	return g_strdup_printf(PLACEHOLDER_START "%.*s%.*s]", TAG_DIGITS, tag, CHECK_DIGITS, check);
 }
 
-static void add_value(GStrvBuilder *values, const char *variable)
+static char *placeholder_for(const char *value)
 {
-	add_text(values, variable ? g_getenv(variable) : NULL);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_salt);
+	g_autofree char *tag = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)salt,
+							 strlen(salt), value, -1);
+	return placeholder_with_tag(tag);
 }
 
-/* As in a proxy's or a database's URL. The password alone may be a common word. */
-static void add_login(GStrvBuilder *values, const GRegex *login, const char *text)
+/* Where `part` next starts in `text`, or the length of `text`. */
+static size_t next_place(struct span text, size_t from, const char *part)
 {
-	g_auto(GStrv) parts = g_regex_split(login, text, 0);
+	const char *at = memmem(text.start + from, text.len - from, part, strlen(part));
 
-	if (parts[0] && parts[1])
-		add_text(values, parts[1]);
+	return at ? (size_t)(at - text.start) : text.len;
 }
 
-/* A value that is written out in the config counts only if its name says so. */
-static void add_agent(GStrvBuilder *values, const cJSON *agent, const GRegex *secret_name)
+struct span placeholder_find(struct span text)
 {
-	const cJSON *item;
-
-	cJSON_ArrayForEach(item, json_get(agent, "env")) {
-		g_auto(GStrv) pair = g_strsplit(item->valuestring, "=", 2);
-		const char *value = !pair[0] ? NULL : pair[1] ? pair[1] : g_getenv(pair[0]);
-		if (value && !g_path_is_absolute(value) &&
-		    (!pair[1] || g_regex_match(secret_name, pair[0], 0, NULL)))
-			add_text(values, value);
+	for (size_t at = next_place(text, 0, PLACEHOLDER_START);
+	     at + PLACEHOLDER_LENGTH <= text.len;
+	     at = next_place(text, at + 1, PLACEHOLDER_START)) {
+		g_autofree char *real =
+			placeholder_with_tag(text.start + at + strlen(PLACEHOLDER_START));
+		if (strlen(real) == PLACEHOLDER_LENGTH &&
+		    memcmp(text.start + at, real, PLACEHOLDER_LENGTH) == 0)
+			return (struct span){ text.start + at, PLACEHOLDER_LENGTH };
 	}
+	return (struct span){ 0 };
 }
 
-char **secrets_known(const struct config *config)
+const char *placeholder_value(const char *const *secrets, struct span placeholder)
 {
-	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
-	g_autoptr(GRegex) secret_name = g_regex_new("(KEY|TOKEN|SECRET|PASSWORD)(_|$)", 0, 0, NULL);
-	g_autoptr(GRegex) login = g_regex_new("://([^/:@]*:[^/@]+)@", G_REGEX_RAW, 0, NULL);
-	g_auto(GStrv) names = g_listenv();
-	const cJSON *model, *agent;
-
-	cJSON_ArrayForEach(agent, json_get(config->tree, "agents"))
-		add_agent(values, agent, secret_name);
-	cJSON_ArrayForEach(model, json_get(config->tree, "models"))
-		add_value(values, json_string(model, "apiKeyEnv"));
-	add_value(values, json_string(json_get(config->tree, "sync"), "tokenEnv"));
-	for (char **name = names; *name; name++) {
-		add_login(values, login, g_getenv(*name));
-		if (g_regex_match(secret_name, *name, 0, NULL) &&
-		    !g_path_is_absolute(g_getenv(*name)))
-			add_value(values, *name);
+	for (; secrets && *secrets; secrets++) {
+		g_autofree char *its = placeholder_for(*secrets);
+		if (strncmp(its, placeholder.start, placeholder.len) == 0)
+			return *secrets;
 	}
+	return NULL;
+}
 
-	/* One that is a part of another must not be replaced first. */
-	char **all = g_strv_builder_end(values);
-	qsort(all, g_strv_length(all), sizeof(*all), longest_first);
-	return all;
+/*
+ * Masks, from left to right, each secret that starts before `limit`; of those that start at one
+ * place, the longest. It returns where the part of `text` that it has dealt with now ends.
+ */
+static size_t replace(const char *const *secrets, GString *text, size_t limit, enum mask_form form)
+{
+	const guint count = secrets ? g_strv_length((char **)secrets) : 0;
+	const struct span all = span_of_string(text);
+	g_autofree size_t *places = g_new(size_t, count + 1);
+	g_autoptr(GString) out = g_string_new(NULL);
+	size_t done = 0;
+
+	for (guint i = 0; i < count; i++)
+		places[i] = next_place(all, 0, secrets[i]);
+	places[count] = limit;
+	for (;;) {
+		guint first = count;
+		for (guint i = 0; i < count; i++) {
+			if (places[i] < done)
+				places[i] = next_place(all, done, secrets[i]);
+			if (places[i] < places[first])
+				first = i;
+		}
+		if (first == count)
+			break;
+		g_autofree char *placeholder =
+			form == FOR_MODEL ? placeholder_for(secrets[first]) : NULL;
+		g_string_append_len(out, all.start + done, (gssize)(places[first] - done));
+		g_string_append(out, text_or(placeholder, SECRET_MASK_START "]"));
+		done = places[first] + strlen(secrets[first]);
+	}
+	g_string_prepend_len(g_string_erase(text, 0, (gssize)done), out->str, (gssize)out->len);
+	return out->len + MAX(limit, done) - done;
 }
 
 void secrets_redact(const char *const *secrets, GString *text)
 {
-	for (; secrets && *secrets; secrets++) {
-		const size_t len = strlen(*secrets);
-		for (size_t from = 0; from < text->len;) {
-			const char *at = memmem(text->str + from, text->len - from, *secrets, len);
-			if (!at)
-				break;
-			from = (size_t)(at - text->str);
-			g_string_insert(g_string_erase(text, (gssize)from, (gssize)len),
-					(gssize)from, "[secret]");
-			from += strlen("[secret]");
-		}
-	}
+	replace(secrets, text, text->len, FOR_PERSON);
 }
 
 char *secrets_redacted(const char *const *secrets, const char *text)
@@ -95,13 +134,46 @@ char *secrets_redacted(const char *const *secrets, const char *text)
 	return g_string_free(copy, FALSE);
 }
 
-size_t secrets_pending(const char *const *secrets, const GString *text)
+size_t secrets_redact_settled(const char *const *secrets, GString *text)
+{
+	const size_t unsettled = secrets_cut_at_end(secrets, span_of_string(text));
+
+	return replace(secrets, text, text->len - unsettled, FOR_PERSON);
+}
+
+size_t secrets_cut_at_end(const char *const *secrets, struct span text)
 {
 	size_t most = 0;
 
 	for (; secrets && *secrets; secrets++)
-		for (size_t len = MIN(strlen(*secrets) - 1, text->len); len > most; len--)
-			if (memcmp(text->str + text->len - len, *secrets, len) == 0)
+		for (size_t len = MIN(strlen(*secrets) - 1, text.len); len > most; len--)
+			if (memcmp(span_end(text) - len, *secrets, len) == 0)
 				most = len;
 	return most;
+}
+
+size_t secrets_cut_at_start(const char *const *secrets, struct span text)
+{
+	size_t most = 0;
+
+	for (; secrets && *secrets; secrets++) {
+		const struct span secret = span_of(*secrets);
+		for (size_t len = MIN(secret.len - 1, text.len); len > most; len--)
+			if (memcmp(text.start, span_end(secret) - len, len) == 0)
+				most = len;
+	}
+	return most;
+}
+
+void secrets_mask(const char *const *secrets, GString *text)
+{
+	replace(secrets, text, text->len, FOR_MODEL);
+}
+
+char *secrets_masked(const char *const *secrets, const char *text)
+{
+	GString *copy = g_string_new(text);
+
+	secrets_mask(secrets, copy);
+	return g_string_free(copy, FALSE);
 }

@@ -1,13 +1,12 @@
 /* Which of the workspace's files a worker sees. */
 #include "worker/vault.h"
 
-#include "base/data.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "worker/leftout.h"
 #include "worker/slices.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -19,6 +18,7 @@ struct choice {
 	GPtrArray *news; /* those chosen that git must read; borrowed from `chosen` */
 	char *folder;	 /* that of the last file, which is open as `parent` */
 	int parent;
+	struct untracked *untracked; /* those that are yet to be judged */
 };
 
 static void exclude(struct choice *c, const char *root, const char *path)
@@ -27,21 +27,6 @@ static void exclude(struct choice *c, const char *root, const char *path)
 
 	if (real && file_is_within(real, root) && !text_is(real, root))
 		g_ptr_array_add(c->ours, g_strdup(real + strlen(root) + 1));
-}
-
-static bool has_secret_name(const char *path)
-{
-	const cJSON *table = data_yaml("sandbox.yaml"), *pattern;
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-
-	cJSON_ArrayForEach(pattern, json_get(table, "notSecretNames"))
-		if (fnmatch(pattern->valuestring, name, FNM_CASEFOLD) == 0)
-			return false;
-	cJSON_ArrayForEach(pattern, json_get(table, "secretNames"))
-		if (fnmatch(pattern->valuestring, strchr(pattern->valuestring, '/') ? path : name,
-			    FNM_CASEFOLD) == 0)
-			return true;
-	return false;
 }
 
 static int open_folder(int root, const char *folder)
@@ -80,25 +65,28 @@ static int parent_of(struct choice *c, const char *path)
 	return c->parent;
 }
 
-/* False if it is no file. */
-static bool choose(struct choice *c, const char *path)
+static bool is_ours(const struct choice *c, const char *path)
 {
-	const bool unchanged = g_hash_table_contains(c->unchanged, path);
-
 	for (guint i = 0; i < c->ours->len; i++)
 		if (file_is_within(path, c->ours->pdata[i]))
 			return true;
-	if (strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP) ||
-	    g_hash_table_contains(c->chosen, path))
-		return true;
-	/* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
-	if (!unchanged && !is_file_in(parent_of(c, path), path))
-		return false;
+	return strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP);
+}
+
+/* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
+static bool is_file(struct choice *c, const char *path)
+{
+	return g_hash_table_contains(c->unchanged, path) || is_file_in(parent_of(c, path), path);
+}
+
+static void choose(struct choice *c, const char *path)
+{
+	if (g_hash_table_contains(c->chosen, path))
+		return;
 	char *own = g_strdup(path);
 	g_hash_table_add(c->chosen, own);
-	if (!unchanged)
+	if (!g_hash_table_contains(c->unchanged, path))
 		g_ptr_array_add(c->news, own);
-	return true;
 }
 
 static const char *const list_files[] = { "ls-files",		"-z", "-t", "--cached", "--others",
@@ -110,17 +98,35 @@ static bool choose_from(struct choice *c, const GString *listing, const char *fo
 {
 	for (const char *item = NULL; listing && git_next(listing, &item);) {
 		g_autofree char *path = g_build_filename(prefix, item + 2, NULL);
-		if ((*item == '?' && has_secret_name(path)) || choose(c, path))
+		if (is_ours(c, path))
 			continue;
+		if (is_file(c, path)) {
+			if (*item == '?')
+				untracked_add(c->untracked, path, text_or(prefix, "."));
+			else
+				choose(c, path);
+			continue;
+		}
 		g_autofree char *inner = g_build_filename(folder, item + 2, NULL);
 		g_autofree char *mark = g_build_filename(inner, ".git", NULL);
 		if (!file_exists(mark) || g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
 			continue;
 		g_autoptr(GString) more = git_runv(&(struct git){ inner }, list_files, err);
+		if (g_str_has_suffix(path, "/"))
+			path[strlen(path) - 1] = '\0';
 		if (!choose_from(c, more, inner, path, err))
 			return false;
 	}
 	return listing != NULL;
+}
+
+static bool choose_untracked(struct choice *c, GError **err)
+{
+	g_autoptr(GString) paths = untracked_choose(c->untracked, c->unchanged, err);
+
+	for (const char *path = NULL; paths && git_next(paths, &path);)
+		choose(c, path);
+	return paths != NULL;
 }
 
 /* Gives the paths of the last snapshot, which `unchanged` then borrows. */
@@ -223,6 +229,7 @@ static void choice_clear(struct choice *c)
 	g_hash_table_unref(c->chosen);
 	g_ptr_array_unref(c->news);
 	g_free(c->folder);
+	untracked_free(c->untracked);
 	file_close(&c->parent);
 }
 AUTOCLEAR(Choice, choice, choice_clear)
@@ -239,12 +246,16 @@ char *vault_snapshot_locked(const struct vault *vault, GError **err)
 	g_auto(Choice) c;
 
 	choice_init(&c, vault->workspace);
+	c.untracked = untracked_new(vault, c.root, &lister);
 	g_autoptr(GString) known = recall(&c, &writer, err);
 	g_autoptr(GString) listed = git_finish(listing, known ? err : NULL);
-	if (!known || !choose_from(&c, listed, root, "", err))
+	if (!known || !choose_from(&c, listed, root, "", err) || !choose_untracked(&c, err))
 		return NULL;
-	return known->len ? write_tree(&c, writer, known, err)
-			  : write_first_tree(vault, &c, writer, err);
+	g_autofree char *tree = known->len ? write_tree(&c, writer, known, err)
+					   : write_first_tree(vault, &c, writer, err);
+	if (!tree || !untracked_record(c.untracked, err))
+		return NULL;
+	return g_steal_pointer(&tree);
 }
 
 char *vault_snapshot(const struct vault *vault, GError **err)

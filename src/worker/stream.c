@@ -117,6 +117,7 @@ static void frame(struct stream *s, const char *bytes, size_t len)
 
 static void end_line(struct stream *s)
 {
+	secrets_redact(s->secrets, s->held);
 	frame(s, s->held->str, s->held->len);
 	g_string_truncate(s->held, 0);
 	if (s->column)
@@ -141,8 +142,7 @@ static void take(struct stream *s, enum stream_kind kind, struct span bytes)
 	}
 	s->kind = kind;
 	g_string_append_len(s->held, bytes.start, (gssize)bytes.len);
-	secrets_redact(s->secrets, s->held);
-	const size_t ready = s->held->len - secrets_pending(s->secrets, s->held);
+	const size_t ready = secrets_redact_settled(s->secrets, s->held);
 	frame(s, s->held->str, ready);
 	g_string_erase(s->held, 0, (gssize)ready);
 }
@@ -165,6 +165,11 @@ void stream_print(struct stream *stream, enum stream_kind kind, const char *form
 	take(stream, kind, span_of(text));
 	end_line(stream);
 	flush(stream);
+}
+
+const char *const *stream_secrets(const struct stream *stream)
+{
+	return stream->secrets;
 }
 
 int stream_failure(const struct stream *stream)

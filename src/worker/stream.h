@@ -50,6 +50,8 @@ bool stream_write(struct stream *stream, enum stream_kind kind, struct span byte
 /* Whole lines of their own. */
 void stream_print(struct stream *stream, enum stream_kind kind, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+/* As they were given to stream_open(). */
+const char *const *stream_secrets(const struct stream *stream);
 /* The errno of the write that failed, or 0. */
 int stream_failure(const struct stream *stream);
 

@@ -3,12 +3,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "plan/scope.h"
+#include "worker/secrets.h"
+#include "worker/unmask.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #define MAX_FILE ((size_t)64 << 20)
+#define MATCH_BYTES 240 /* of each line that search shows */
 
 struct use {
 	struct work *work;
@@ -67,11 +70,17 @@ static int open_file(const struct use *u, int root, int flags, GError **err)
 	return fd;
 }
 
-static GBytes *read_whole(const struct use *u, GError **err)
+static GBytes *read_bytes(const struct use *u, GError **err)
 {
 	autofd int root = open_root(u, err);
 	autofd int fd = root >= 0 ? open_file(u, root, O_RDONLY, err) : -1;
-	g_autoptr(GBytes) bytes = fd >= 0 ? file_read_fd(fd, u->path, MAX_FILE, err) : NULL;
+
+	return fd >= 0 ? file_read_fd(fd, u->path, MAX_FILE, err) : NULL;
+}
+
+static GBytes *read_whole(const struct use *u, GError **err)
+{
+	g_autoptr(GBytes) bytes = read_bytes(u, err);
 
 	if (bytes && strlen(span_of_bytes(bytes).start) != g_bytes_get_size(bytes))
 		return fail_null(err, ERR_FAILED, "%s is a binary file", u->path);
@@ -94,7 +103,9 @@ static bool read_file(struct use *u, GError **err)
 
 	if (!bytes)
 		return false;
-	for (const char *line = span_of_bytes(bytes).start; *line;) {
+	/* It is masked before it is cut, since half of a secret would not be recognised. */
+	g_autofree char *text = secrets_masked(u->work->secrets, span_of_bytes(bytes).start);
+	for (const char *line = text; *line;) {
 		const char *end = strchrnul(line, '\n');
 		const size_t len = (size_t)(end - line) + (*end != '\0');
 		if (++lines == first + shown && shown < most &&
@@ -147,16 +158,37 @@ static bool list_files(struct use *u, GError **err)
 		    err);
 }
 
+/* Takes the start of a secret off the end of each line that was cut. */
+static void drop_cut_secrets(struct use *u)
+{
+	g_auto(GStrv) lines = g_strsplit(u->result->str, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		if (strlen(*line) + strlen("./") < MATCH_BYTES)
+			continue;
+		text_take(line, secrets_masked(u->work->secrets, *line));
+		(*line)[strlen(*line) - secrets_cut_at_end(u->work->secrets, span_of(*line))] =
+			'\0';
+	}
+	g_autofree char *all = g_strjoinv("\n", lines);
+	g_string_assign(u->result, all);
+}
+
 static bool search(struct use *u, GError **err)
 {
 	static const char script[] =
 		"grep -rnHIE --exclude-dir=.git --exclude-dir=node_modules -e \"$1\" -- \"$2\" | "
-		"cut -c1-240 | sed 's|^\\./||; 60{s/$/\\n[and maybe more; narrow the search]/;q;}'";
+		"cut -c1-\"$3\" | sed 's|^\\./||; 60{s/$/\\n[and maybe more; narrow the "
+		"search]/;q;}'";
+	const char *pattern = json_string(u->args, "pattern");
+	const char *const argv[] = {
+		"/bin/sh", "-c", script, "sh", pattern, u->path, G_STRINGIFY(MATCH_BYTES), NULL
+	};
 
-	return look(u,
-		    (const char *[]){ "/bin/sh", "-c", script, "sh",
-				      json_string(u->args, "pattern"), u->path, NULL },
-		    "no matches", err);
+	if (!look(u, argv, "no matches", err))
+		return false;
+	drop_cut_secrets(u);
+	return true;
 }
 
 static void make_parents(int root, const char *path)
@@ -173,7 +205,7 @@ static void make_parents(int root, const char *path)
 }
 
 /* No part of the path may be a symlink, or the scopes would say nothing about where it leads. */
-static bool write_whole(struct use *u, const char *content, GError **err)
+static bool write_whole(struct use *u, struct span before, const char *content, GError **err)
 {
 	g_auto(GStrv) scopes = json_texts(u->work->spec->scopes);
 	g_autofree char *allowed = g_strjoinv(", ", scopes);
@@ -183,6 +215,11 @@ static bool write_whole(struct use *u, const char *content, GError **err)
 			    "%s is outside this task's write scopes (%s). If it must change, say "
 			    "so in your report",
 			    u->path, allowed);
+	if (unmask_change_has_mask(u->work->workspace->config, before, span_of(content)))
+		return fail(err, ERR_FAILED,
+			    "this would put a mask in the place of a real value in %s, so nothing "
+			    "was written. Read the file again, and copy its text exactly",
+			    u->path);
 	autofd int root = open_root(u, err);
 	if (root < 0)
 		return false;
@@ -198,7 +235,12 @@ static bool write_whole(struct use *u, const char *content, GError **err)
 
 static bool write_file(struct use *u, GError **err)
 {
-	return write_whole(u, json_string(u->args, "content"), err);
+	g_autoptr(GBytes) bytes = read_bytes(u, NULL);
+	const struct span before = bytes ? span_of_bytes(bytes) : span_of("");
+	g_autoptr(GString) content = g_string_new(json_string(u->args, "content"));
+
+	return unmask_text(u->work, before, content, err) &&
+	       write_whole(u, before, content->str, err);
 }
 
 static bool edit_file(struct use *u, GError **err)
@@ -207,7 +249,8 @@ static bool edit_file(struct use *u, GError **err)
 	g_autoptr(GString) old = g_string_new(json_string(u->args, "old"));
 	g_autoptr(GString) new = g_string_new(json_string(u->args, "new"));
 
-	if (!bytes)
+	if (!bytes || !unmask_text(u->work, span_of_bytes(bytes), old, err) ||
+	    !unmask_text(u->work, span_of_bytes(bytes), new, err))
 		return false;
 	const char *text = span_of_bytes(bytes).start;
 	/* Models write LF whatever the file has. */
@@ -226,7 +269,7 @@ static bool edit_file(struct use *u, GError **err)
 			    u->path);
 	g_autofree char *changed =
 		g_strdup_printf("%.*s%s%s", (int)(at - text), text, new->str, at + old->len);
-	return write_whole(u, changed, err);
+	return write_whole(u, span_of_bytes(bytes), changed, err);
 }
 
 static bool run_command(struct use *u, GError **err)
@@ -329,11 +372,30 @@ cJSON *tools_definitions(const struct work *work)
 
 static void announce(const struct use *u, const char *verb, const char *subject)
 {
-	g_autofree char *cut = text_cut(subject, 200);
+	g_autofree char *safe = secrets_redacted(u->work->secrets, subject);
+	g_autofree char *cut = text_cut(safe, 200);
 	g_autofree char *line = g_strjoin(" ", verb, cut, NULL);
 
 	u->work->hooks->activity(u->work, line);
 	stream_print(u->work->stream, STREAM_CALL, "%s", line);
+}
+
+/*
+ * Only a file's content has its placeholders turned back. In a command, the shell would read the
+ * value as syntax, and other users could see it among the arguments.
+ */
+static bool check_no_placeholder(const struct use *u, const char *tool, GError **err)
+{
+	g_autofree char *arguments = json_print(u->args);
+	const struct span found = placeholder_find(span_of(arguments));
+
+	if (!found.start)
+		return true;
+	return fail(
+		err, ERR_FAILED,
+		"%.*s stands for a secret, so %s was not run. Only write_file and edit_file put "
+		"the value back",
+		(int)found.len, found.start, tool);
 }
 
 static bool run_tool(const struct tool *tool, struct use *u, GError **err)
@@ -348,6 +410,9 @@ static bool run_tool(const struct tool *tool, struct use *u, GError **err)
 				 text_or(json_string(u->args, "path"), ".")));
 	else
 		u->work->hooks->activity(u->work, json_string(u->args, "command"));
+	const bool unmasks = tool->run == write_file || tool->run == edit_file;
+	if (!unmasks && !check_no_placeholder(u, tool->name, err))
+		return false;
 	return resolve(u, err) && tool->run(u, err);
 }
 
@@ -382,6 +447,8 @@ static bool dispatch(struct use *u, const char *name, GError **err)
 			continue;
 		g_autofree char *words = in_words(u->args);
 		announce(u, name, words);
+		if (!check_no_placeholder(u, name, err))
+			return false;
 		g_autofree char *text = toolbox->call(toolbox, u->work, name, u->args);
 		g_string_assign(u->result, text);
 		return true;

@@ -25,9 +25,10 @@ void answer_clear(struct answer *answer)
 	*answer = (struct answer){ 0 };
 }
 
+/* Reports and checks are passed on to models, so secrets become placeholders. */
 static char *tail_of(struct outcome *outcome, const char *const *secrets)
 {
-	secrets_redact(secrets, outcome->output);
+	secrets_mask(secrets, outcome->output);
 
 	const GString *all = outcome->output;
 	return g_strchomp(g_strdup(

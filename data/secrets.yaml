@@ -1,0 +1,87 @@
+# What counts as a secret, for snapshots, mounts and masking. src/base/secrets.c reads it, and
+# dshboard-safety(7) explains it. Each list holds regular expressions, any of which may match.
+
+# --- Files, by name. Letter case does not count, and the whole name must match.
+
+# What editors and people add to the name of a copy. It is taken off before the name is judged.
+copyMarks:
+  - '^#|#$|~$'
+  - '[._-](bak|backup|old|orig|save|saved|copy|tmp|sw[op]|local|\d+)$'
+  - ' (copy|\(\d+\))'
+
+# Source code and libraries. `credentials.py` is about secrets, and is none.
+codeNames:
+  - '.*\.(c|h|cc|cpp|cxx|hh|hpp|m|mm|rs|go|zig|java|kt|scala|clj|cs|swift|dart|py|pyi|pyc|rb|php|pl|pm)'
+  - '.*\.(lua|r|jl|ex|exs|erl|hs|ml|js|jsx|mjs|cjs|ts|tsx|vue|svelte|css|html|md|rst|proto|tf)'
+  - '.*\.(o|a|so|so\.[\d.]+|la|pc|cmake|jar|class)'
+
+# Examples, and the public half of a pair.
+publicNames:
+  - '(.*[._-])?(example|sample|template|tmpl|dist|defaults|schema)(\.[a-z]+)?'
+  - '.*\.(pub|crt|cer|csr)'
+
+secretNames:
+  # Environments
+  - '\.*\.env([._-].*)?|.+\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?'
+  # Logins of tools
+  - '[._]netrc|\.(npmrc|pypirc|pgpass|my\.cnf|git-credentials|htpasswd|s3cfg|boto|dockercfg|authinfo)'
+  - 'kubeconfig([._-].*)?|.*\.kubeconfig|rclone\.conf'
+  # Keys and key stores
+  - 'id_(rsa|dsa|ecdsa|ed25519|xmss)([._-].*)?|.*[_-](rsa|ecdsa|ed25519)|ssh_host_.*_key'
+  - '.*\.(p12|pfx|p8|ppk|jks|keystore|kdbx|keytab|ovpn|secret|secrets|token)'
+  # Infrastructure
+  - '.*\.(tfvars|tfvars\.json|tfstate)'
+  # Data that is named for what it holds. `tokens.json` is usually a design's or a language model's.
+  - '\.?(credentials?|secrets?|passwords?)|\.(.*[_-])?(token|api[_-]?key)|.*[_-]token'
+  - '(.*[._-])?(credentials?|creds|secrets?|passwords|api[_-]?keys?)([._-].*)?\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|csv)'
+  - '(.*[._-])?token\.(json|ya?ml|toml|ini|txt|pickle)|service[_-]?account.*\.json'
+  - '\.?secrets?\.sh|(.*[._-])?password\.txt'
+
+# These hold either half of a pair, so they are secret unless their content is public.
+keyNames: ['.*\.(pem|key)']
+
+# All that is in these is secret.
+secretFolders: ['\.(ssh|aws|azure|kube|gnupg|secrets|password-store)']
+# The end of a path.
+secretPaths: ['\.docker/config\.json', 'gh/hosts\.yml']
+
+# --- Content. Letter case counts.
+
+# A program that only mentions the first line of a key does not match.
+privateKeys:
+  - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n\s*[A-Za-z0-9+/]|(\\r|\\n| )+[A-Za-z0-9+/]{20})'
+  - 'PuTTY-User-Key-File-\d: \S+\r?\nEncryption:'
+  - 'AGE-SECRET-KEY-1[A-Z0-9]{58}'
+publicKeys:
+  - '-----BEGIN [A-Z0-9 ]*(CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)'
+  - '^ssh-(rsa|ed25519) '
+
+# Each must start a word.
+tokens:
+  - 'gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}'       # GitHub
+  - 'gl(pat|dt|rt)-[\w-]{20,}'                            # GitLab
+  - 'sk-(ant|proj|svcacct|or)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}' # model providers
+  - 'hf_[A-Za-z0-9]{34,}|gsk_[A-Za-z0-9]{48,}'            # Hugging Face, Groq
+  - '(AKIA|ASIA)[A-Z0-9]{16}\b'                           # AWS
+  - 'AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{28}'     # Google
+  - 'xox[abeprs]-\d+-[A-Za-z0-9-]{10,}'                   # Slack
+  - '[sr]k_live_[A-Za-z0-9]{20,}'                         # Stripe
+  - 'npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|dckr_pat_[\w-]{27}' # package registries
+  - 'SG\.[\w-]{22}\.[\w-]{43}|hvs\.[\w-]{24,}|do[por]_v1_[a-f0-9]{64}' # SendGrid, Vault, DigitalOcean
+# A token with this in it comes from a manual.
+exampleTokens: ['EXAMPLE', 'xxxxxxxx', 'XXXXXXXX']
+
+# --- Values of variables. Letter case counts.
+
+secretVariables:
+  - '(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS)(_|$)'
+  - '_(PASS|PWD|PAT)$'
+
+# A value is ordinary, and is not masked, if it is one word that could be spoken...
+spokenWords: ['(?!.*[^aeiouy]{5})(?!.*q[^ul])[A-Za-z][a-z]{1,13}']
+# ...or if it is made only of these, whatever their case.
+commonWords:
+  [a, admin, api, app, change, changeme, db, default, demo, dev, development, dummy, empty, example,
+   fake, guest, here, key, lm, local, me, my, mysql, needed, 'no', none, not, pass, password,
+   placeholder, postgres, redis, required, root, secret, set, sk, studio, test, testing, token,
+   unused, user, your]

@@ -1,0 +1,275 @@
+#!/bin/sh
+# Secrets stay out of copies, mounts and requests, and their masks stay out of results.
+# Every token here is made up. Commands in single quotes are for the shell in the sandbox.
+# shellcheck disable=SC2016,SC2119 source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+
+filler=q7Lm2Xv9Rt4Bn8Kd1Zs6Wp3Hj5Fc0Gy7Ua2E
+token=gh"p_$filler"
+value='Zk39$dq-81Lx/w&'
+finish='{ report: { status: done, summary: Done } }'
+
+private_key() {
+	printf -- '-----BEGIN RSA %s KEY-----\n%s\n' PRIVATE "$filler"
+}
+
+commit_all() {
+	git add . && git commit -qm More
+}
+
+tool_results() {
+	requests '.[-1].body.messages[] | select(.role == "tool").content'
+}
+
+# A writer reads app.conf and ends its round. $mask is what it was shown in place of $value.
+shown_a_mask() {
+	project
+	export APP_TOKEN="$value"
+	printf 'token=%s\nlog=[secret]\n' "$value" >app.conf
+	commit_all
+	echo "rules: [{ turn: 0, calls: [{ name: read_file, arguments: { path: app.conf } }] }, $finish]" | model
+	task "$writer"', prompt: "Go"'
+	dshboard run >/dev/null 2>&1 || :
+	mask=$(tool_results | sed -n 's/^token=//p')
+	has "$mask" '[secret:'
+}
+
+# next_round CALLS: another process goes on from the stored conversation, with these calls.
+next_round() {
+	echo "rules: [{ last: Again, calls: [$1] }, $finish]" | script
+	exits 0 dshboard reject "$id" Again
+	dshboard run >/dev/null 2>&1 || :
+}
+
+test_an_ordinary_word_is_not_masked() {
+	project
+	export POSTGRES_PASSWORD=postgres
+	echo 'image: postgres:16' >compose.yml
+	model <<-EOF
+	rules:
+	- { turn: 0, calls: [{ name: read_file, arguments: { path: compose.yml } }] }
+	- { turn: 1, calls: [{ name: write_file, arguments: { path: compose.yml, content: 'image: [secret]:17' } },
+	    { name: edit_file, arguments: { path: compose.yml, old: 'postgres:16', new: 'postgres:17' } }] }
+	- $finish
+	EOF
+	writes '' 'prompt: "Go"'
+	has "$(tool_results)" 'image: postgres:16'
+	has "$(tool_results)" 'error: this would put a mask in the place of a real value'
+	exits 0 dshboard accept "$id"
+	is "$(cat compose.yml)" 'image: postgres:17'
+}
+
+test_a_mask_that_is_written_back_becomes_its_value() {
+	shown_a_mask
+	next_round "{ name: write_file, arguments: { path: app.conf, content: 'key=$mask log=[secret]' } },
+		{ name: edit_file, arguments: { path: app.conf, old: 'key=$mask', new: '[secret]' } },
+		{ name: edit_file, arguments: { path: app.conf, old: 'key=$mask ', new: '' } },
+		{ name: write_file, arguments: { path: moved.conf, content: 'key=$mask' } },
+		{ name: edit_file, arguments: { path: moved.conf, old: '=$mask', new: ' = $mask;' } },
+		{ name: write_file, arguments: { path: mask.c, content: '[secret] [secret:0123456789ab]' } },
+		{ name: run_command, arguments: { command: 'echo $mask >a.txt' } }"
+	has "$(tool_results)" 'so run_command was not run'
+	is "$(changes)" 'M app.conf, A mask.c, A moved.conf'
+	lacks "$(requests '.[].body')" "$value"
+	exits 1 grep -rF "$value" "$(state_folder)" --exclude-dir=git --exclude-dir=copies
+	exits 0 dshboard accept "$id"
+	is "$(cat app.conf)|$(cat moved.conf)" "log=[secret]|key = $value;"
+	is "$(cat mask.c)" '[secret] [secret:0123456789ab]'
+}
+
+test_a_mask_whose_value_is_no_longer_known_is_refused() {
+	shown_a_mask
+	export APP_TOKEN=another-value-2
+	next_round "{ name: write_file, arguments: { path: app.conf, content: 'key=$mask' } }"
+	has "$(tool_results)" 'nothing was written'
+	is "$(changes)" ''
+}
+
+test_a_model_cannot_get_a_value_from_outside_the_project() {
+	project
+	export APP_TOKEN=only-in-the-brief-1
+	echo "rules: [$finish]" | model
+	task "$writer"', prompt: "Use <only-in-the-brief-1>"'
+	dshboard run >/dev/null 2>&1 || :
+	mask=$(requests '.[0].body.messages[1].content' | sed -n 's/.*Use <\(.*\)>.*/\1/p' | head -n 1)
+	has "$mask" '[secret:'
+	next_round "{ name: write_file, arguments: { path: key, content: '$mask' } }"
+	has "$(tool_results)" 'nothing was written'
+	is "$(changes)" ''
+}
+
+test_no_worker_gets_a_mask_into_a_result() {
+	shown_a_mask
+	echo 'acceptance: checks' | configure
+	before=$(fingerprint)
+	for command in "echo '$mask' >new.conf" "sed -i 's/token=.*/token=[secret]/' app.conf"; do
+		task "$writer"', verify: ["true"]' "$command; echo '[secret]' >>a.txt"
+		exits 1 dshboard run "$plan"
+		has "$(of t .reason "$plan")" 'wrote the mask of a secret into'
+		is "$(state) $(changes) $(fingerprint)" "failed M a.txt $before"
+	done
+	exits 0 dshboard reject "$id" 'Try again'
+}
+
+test_no_half_of_a_value_is_shown_where_text_is_cut() {
+	project
+	export APP_TOKEN="$token"
+	printf '%0215d%s\n' 0 "$token" >long
+	printf '%01980d%s%09000d%s%03980d' 0 "$token" 0 "$token" 0 >longer
+	commit_all
+	model <<-EOF
+	rules:
+	- { turn: 0, calls: [{ name: search, arguments: { pattern: '000', path: long } },
+	    { name: run_command, arguments: { command: cat longer } }] }
+	- $finish
+	EOF
+	task "$writer"', prompt: "Go"'
+	dshboard run >/dev/null 2>&1 || :
+	has "$(tool_results)" 'long:1:000'
+	has "$(tool_results)" 'bytes left out'
+	lacks "$(tool_results)" p_q7Lm
+	lacks "$(tool_results)" Gy7Ua2E
+}
+
+test_untracked_secrets_are_left_out_and_named() {
+	project
+	echo tracked >.env.test
+	commit_all
+	for name in .env~ .env-prod credentials.toml id_ed25519_github token.json; do
+		echo hidden >"$name"
+	done
+	private_key >src/deploy
+	echo "$token hidden" >notes.txt
+	echo shown | tee token.c tokenizer.json credentials.py .env.example >id_ed25519_github.pub
+	echo "rules: [{ turn: 0, calls: [{ name: search, arguments: { pattern: 'hidden|shown|tracked|KEY' } }] }, $finish]" | model
+	task 'prompt: "Go"'
+	exits 0 dshboard run
+	is "$(tool_results | cut -d: -f1 | sort | xargs)" \
+		'.env.example .env.test credentials.py id_ed25519_github.pub token.c tokenizer.json'
+	names='.env-prod, .env~, credentials.toml, id_ed25519_github, notes.txt, src/deploy, token.json'
+	logged "$id" "$names; to let one in, track it in git or name it in copyIgnored"
+	has "$(requests '.[0].body.messages[0].content')" "$names"
+}
+
+test_a_file_is_judged_again_when_it_changes_or_is_untracked() {
+	project
+	echo plain >notes
+	echo "$token" >kept
+	git add kept
+	passes 'test -e notes; test -e kept'
+	echo "$token" >>notes
+	git rm -q --cached kept
+	passes 'test ! -e notes; test ! -e kept'
+	echo plain >notes
+	passes 'test -e notes'
+	logged "$id" 'as secrets: kept;'
+}
+
+test_copy_ignored_lets_a_secret_in() {
+	project
+	mkdir deps
+	echo deps >.gitignore
+	echo x | tee .env token.json >deps/.npmrc
+	echo 'copyIgnored: [.env, deps]' | configure
+	passes 'test -e .env; test -e deps/.npmrc; test ! -e token.json'
+	logged "$id" 'as secrets: token.json;'
+	logged "$id" 'copyIgnored lets in what look like secrets: deps/.npmrc'
+}
+
+test_a_workers_file_that_looks_secret_stays_in_its_result() {
+	project
+	private_key >src/key
+	echo mine >notes && echo "$token" >>notes
+	writes 'echo new | tee token.json >notes' 'verify: ["test -e token.json"]'
+	is "$(changes) $(result '.checks[0].pass')" 'A notes, A token.json true'
+	dshboard accept "$id" >"$T/said" 2>&1 && die 'it was accepted'
+	has "$(cat "$T/said")" 'your own notes'
+	is "$(head -n 1 notes)" mine
+	rm notes
+	exits 0 dshboard accept "$id"
+	is "$(cat token.json) $(git ls-files src | xargs)" 'new src/b.txt'
+}
+
+# nest FOLDER: makes a repository there, with a file that each kind of rule ignores.
+nest() {
+	git init -q "$1"
+	echo own >"$1/.gitignore"
+	echo excluded >"$1/.git/info/exclude"
+	(cd "$1" && echo x | tee own excluded outer.conf tracked.conf >new && git add -f tracked.conf &&
+		git -c user.name=T -c user.email=t@example.invalid commit -qm First)
+}
+
+test_ignored_files_in_nested_repositories_are_left_out() {
+	project
+	echo '*.conf' >.gitignore
+	for folder in nested nested/deeper module src; do
+		nest "$folder"
+	done
+	git add module 2>/dev/null
+	passes 'for d in nested nested/deeper module src; do
+		test -e $d/new; test ! -e $d/own; test ! -e $d/excluded; test ! -e $d/outer.conf
+	done; test -e module/tracked.conf'
+	rm -rf .git src
+	passes 'test -e nested/new; test ! -e nested/outer.conf'
+}
+
+# tool PATH: saves standard input as a script.
+tool() {
+	mkdir -p "$(dirname "$1")"
+	{ echo '#!/bin/sh' && cat; } >"$1"
+	chmod +x "$1"
+}
+
+test_a_tools_folder_does_not_show_its_secrets() {
+	project
+	mkdir -p "$HOME/lib/app/.ssh" "$HOME/lib/python3/site-packages"
+	echo '. ~/lib/common.sh' | tool "$HOME/bin/get-token"
+	echo 'echo works' >"$HOME/lib/common.sh"
+	(cd "$HOME" && echo hidden | tee bin/.env lib/secrets.env lib/app/token.json >lib/app/.ssh/config)
+	echo "hidden $token" >"$HOME/bin/notes"
+	private_key >"$HOME/lib/python3/site-packages/test.key"
+	PATH=$HOME/bin:$PATH
+	passes 'get-token | grep works; test -z "$(grep -rs hidden ~/bin ~/lib)"; cat ~/lib/python3/*/test.key'
+	echo 'sandboxRead: [~/bin/.env]' | configure
+	passes 'grep hidden ~/bin/.env; test -z "$(cat ~/lib/secrets.env)"'
+}
+
+test_secrets_that_come_and_go_during_a_run() {
+	project
+	echo : | tool "$HOME/bin/tool"
+	echo hidden >"$HOME/bin/.env"
+	PATH=$HOME/bin:$PATH
+	approved <<-'EOF'
+	tasks:
+	- { id: a, title: A, run: 'echo waiting; until test -e ~/bin/go; do sleep 0.02; done' }
+	- { id: b, title: B, dependsOn: [a], run: '! grep -rs hidden ~/bin' }
+	EOF
+	background dshboard run >/dev/null 2>&1
+	runner=$!
+	eventually sh -c "dshboard log T-1 | grep -qx ' *waiting'"
+	mv "$HOME/bin/.env" "$HOME/bin/new.env"
+	: >"$HOME/bin/go"
+	wait "$runner"
+	in_state b passed
+}
+
+test_an_agents_folder_does_not_show_its_secrets() {
+	project
+	mkdir -p "$HOME/agent/lib"
+	echo hidden >"$HOME/agent/lib/.env"
+	echo shown >"$HOME/agent/lib/data"
+	echo 'cat ~/agent/lib/data ~/agent/lib/.env' | tool "$HOME/agent/bin/it"
+	echo "agents: { it: { command: [$HOME/agent/bin/it] } }" | configure
+	task 'prompt: "Go", worker: "it"'
+	dshboard run >/dev/null 2>&1 || :
+	logged "$id" shown
+	lacks "$(dshboard log "$id")" hidden
+}
+
+test_loopback_bypasses_the_proxy_in_the_sandbox() {
+	project
+	export http_proxy=http://127.0.0.1:9 no_proxy=intranet
+	passes 'test "$no_proxy $NO_PROXY" = "intranet,localhost,127.0.0.1,::1 $no_proxy"' 'network: true'
+}
+
+run_tests "$@"
