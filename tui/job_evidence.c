@@ -1,6 +1,7 @@
 #include "tui/job_sheet.h"
 
 #include "tui/terms.h"
+#include "worker/gitstate.h"
 
 #define MAX_LISTED 200 /* files; the diff has them all */
 #define OUTPUT_LINES 12
@@ -92,12 +93,24 @@ static void add_checks(struct doc *doc, const cJSON *checks)
 	}
 }
 
+static void add_uncommitted(struct doc *doc, const cJSON *evidence)
+{
+	g_autofree char *paths = uncommitted_describe(evidence);
+
+	if (paths)
+		doc_format(doc, ROLE_WARNING, "Checked with your uncommitted %s\n", paths);
+}
+
 static void add_file(struct doc *doc, const cJSON *file)
 {
 	begin_item(doc, ROLE_FAINT, json_string(file, "status"));
 	doc_add(doc, ROLE_TEXT, json_string(file, "path"));
-	doc_format(doc, ROLE_ADDED, " +%d", (int)json_int(file, "added", 0));
-	doc_format(doc, ROLE_REMOVED, " -%d", (int)json_int(file, "removed", 0));
+	if (json_bool(file, "binary", false)) {
+		doc_add(doc, ROLE_WARNING, " binary");
+	} else {
+		doc_format(doc, ROLE_ADDED, " +%d", (int)json_int(file, "added", 0));
+		doc_format(doc, ROLE_REMOVED, " -%d", (int)json_int(file, "removed", 0));
+	}
 	if (json_bool(file, "outside", false))
 		doc_add(doc, ROLE_ERROR, " outside its scopes");
 	if (!json_bool(file, "claimed", false))
@@ -274,6 +287,7 @@ void job_evidence_add(struct doc *doc, const struct app *app, const struct job_s
 	}
 	add_criteria(doc, e);
 	add_checks(doc, json_get(e, "checks"));
+	add_uncommitted(doc, e);
 	add_files(doc, e);
 	if (json_get(e, "files")->child && subject.job->state == STATE_REVIEW)
 		add_landing(doc, e, verdict_draft(app, sheet));

@@ -155,8 +155,7 @@ static void go_to(struct job_sheet *sheet, int position)
 static void draw_code(const struct job_sheet *sheet, guint row, struct rect line, enum role role)
 {
 	g_autofree char *text = patch_text(sheet->patch, row, MAX_SHOWN);
-	g_autofree char *clean = text_clean(text + 1, TEXT_BLOCK);
-	g_autoptr(GString) code = g_string_new(clean);
+	g_autoptr(GString) code = g_string_new(text + 1);
 
 	g_string_replace(code, "\t", "    ", 0);
 	draw_format(&line, ROLE_FAINT, "%4u ", (guint)patch_at(sheet->patch, row)->number);

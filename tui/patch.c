@@ -1,6 +1,7 @@
 #include "tui/patch.h"
 
 #include "base/text.h"
+#include "base/visible.h"
 
 #define HEADING "diff --git "
 #define MAX_HEADING 65536
@@ -90,8 +91,10 @@ bool patch_read(struct patch *patch, guint lines)
 char *patch_text(const struct patch *patch, guint row, gsize limit)
 {
 	const struct span line = line_at(patch, patch_at(patch, row)->offset, limit);
+	GString *text = g_string_new(NULL);
 
-	return g_utf8_make_valid(line.start, (gssize)line.len);
+	visible_append(text, line);
+	return g_string_free(text, FALSE);
 }
 
 /* Renames are not sought, so the heading has the one path twice, perhaps quoted as in C. */

@@ -38,6 +38,6 @@ static inline const struct patch_row *patch_at(const struct patch *patch, guint 
 	return &g_array_index(patch->rows, struct patch_row, row);
 }
 
-/* The caller frees these. At most `limit` bytes of the row, with its sign; not cleaned. */
+/* The caller frees these. At most `limit` bytes of the row, with its sign, made visible. */
 char *patch_text(const struct patch *patch, guint row, gsize limit);
 char *patch_path(const struct patch *patch, guint row);

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/text.h"
+#include "base/visible.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/output.h"
@@ -102,7 +103,7 @@ static void print_progress(const struct session *session, const char *line)
 	output_remark("%s\n", line);
 }
 
-/* A diff that goes to a pipe must stay byte for byte, so only a terminal's text is cleaned. */
+/* A diff that goes to a pipe must stay byte for byte, so only a terminal's is made visible. */
 static bool print_result(const struct sink *sink, struct span bytes)
 {
 	static GString *rest; /* of a character that the last piece ended in */
@@ -114,8 +115,11 @@ static bool print_result(const struct sink *sink, struct span bytes)
 	rest = g_string_append_len(rest ? rest : g_string_new(NULL), bytes.start,
 				   (gssize)bytes.len);
 
-	const size_t whole = text_whole(rest->str, rest->len);
-	text_append_clean(out, rest->str, whole, TEXT_BLOCK);
+	size_t whole = text_whole(rest->str, rest->len);
+	/* Only the next piece can tell whether a carriage return ends a line. */
+	while (whole && rest->str[whole - 1] == '\r')
+		whole--;
+	visible_append(out, (struct span){ rest->str, whole });
 	g_string_erase(rest, 0, (gssize)whole);
 	return output_write(out);
 }

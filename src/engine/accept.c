@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 #include "engine/amend.h"
-#include "engine/cards.h"
 #include "engine/decide.h"
+#include "engine/landing.h"
+#include "engine/undo.h"
 #include "plan/report.h"
 #include "plan/result.h"
 #include "sync/binding.h"
-#include "worker/checkout.h"
 #include "worker/secrets.h"
 #include "worker/work.h"
 
@@ -66,13 +66,14 @@ static bool verify_again(struct docket *docket, const struct job *job, const cha
 	g_autoptr(Copy) copy = copy_new(yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
 								    docket->run->approval, stream,
 								    cancel, job->spec->network });
+	g_autoptr(cJSON) record = amend_record(job);
+	checkout_note_uncommitted(yard->vault, tree, record);
 	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
 	if (!checks)
 		return false;
-	cJSON *record = amend_record(job);
 	json_set(record, "checks", checks);
 	json_set_string(record, "verified", tree);
-	return amend_append(docket, job, record, err);
+	return amend_append(docket, job, g_steal_pointer(&record), err);
 }
 
 static bool check_verified(const struct job *job, const struct acceptance_order *order,
@@ -92,143 +93,99 @@ static bool check_verified(const struct job *job, const struct acceptance_order 
 		    json_string(failed, "command"), json_string(failed, "outcome"));
 }
 
-static bool shares_a_path(const cJSON *a, const cJSON *b)
+/* Without a person, work lands only on the branch that it was approved on. */
+static bool check_branch(const struct run *run, const struct acceptance_order *order,
+			 const struct git_head *head, GError **err)
 {
-	g_autoptr(GHashTable) paths = changes_paths(a, NULL);
-	const cJSON *change;
+	const char *approved_on = json_string(run->approval, "branch");
 
-	cJSON_ArrayForEach(change, b)
-		if (g_hash_table_contains(paths, json_string(change, "path")))
-			return true;
-	return false;
+	if (!order->by_policy || text_is(approved_on, head->branch))
+		return true;
+	return fail(err, ERR_WAITING,
+		    "it was approved on %s, and the checkout is now on %s, so it waits for a person",
+		    text_or(approved_on, "no branch"), text_or(head->branch, "no branch"));
 }
 
-/* `now` is the checkout after the files were written. Returns what was done, in words. */
-static char *commit(const struct vault *vault, const cJSON *landing, const char *now)
+static bool is_verified(const struct job *job, const char *tree)
 {
-	const char *to = json_string(landing, "to"), *why_not = json_string(landing, "noCommit");
-	g_autoptr(GError) error = NULL;
-	g_autoptr(cJSON) changes = vault_changes(vault, json_string(landing, "from"), to, &error);
-	g_autoptr(cJSON) since =
-		changes && !text_is(to, now) ? vault_changes(vault, to, now, &error) : NULL;
-
-	if (changes && !changes->child)
-		return g_strdup("it changes nothing");
-	if (!why_not && shares_a_path(changes, since))
-		why_not = "you have edited its files since";
-	/* A landing that was cut off may have got as far as its commit. */
-	g_autofree char *id = why_not || error ? NULL : checkout_head(vault);
-	if (id &&
-	    (text_is(id, json_string(landing, "head")) || checkout_why_no_commit(vault, changes)))
-		text_take(&id, NULL);
-	if (!why_not && !error && !id)
-		id = checkout_commit(vault, changes, json_string(landing, "message"), &error);
-	return id ? g_strconcat("committed as ", id, NULL)
-		  : g_strconcat("applied but not committed, since ",
-				why_not ? why_not
-				: error ? error->message
-					: "git failed",
-				NULL);
+	return result_checks(job) && text_is(tree, json_string(job->result, "verified"));
 }
 
-/* With no `planned` delivery, it finds out what is left to do. The vault is locked. */
-static bool finish(struct docket *docket, const struct vault *vault, const char *id,
-		   const struct delivery *planned, GError **err)
+static cJSON *acceptance_record(const struct desk *desk, const struct docket *docket,
+				const struct vault *vault, const struct acceptance_order *order,
+				const struct delivery *delivery, const struct git_head *head,
+				GError **err)
 {
-	const cJSON *landing = run_find(docket->run, id)->landing;
-	const bool undoing = json_bool(landing, "undo", false);
-	g_auto(Delivery) rest = { 0 };
-	g_autoptr(GError) error = NULL;
+	const struct job *job = run_find(docket->run, order->job);
+	g_autofree char *usual = accept_message(desk->plans->board, job);
+	cJSON *record = landing_record(vault, docket->run, job->id, delivery, head,
+				       text_or(order->message, usual), err);
 
-	if (!planned && checkout_plan(vault, json_string(landing, "from"),
-				      json_string(landing, "to"), &rest, &error))
-		planned = &rest;
-	if (planned && !checkout_apply(vault, planned->changes, &error))
-		checkout_take_back(vault, json_string(landing, "from"), json_string(landing, "to"));
-	if (error) {
-		g_autofree char *reason =
-			g_strconcat("could not be brought in: ", error->message, NULL);
-		journal_append(docket->journal,
-			       json_object("e", "landing", "job", id, "reason", reason, NULL),
-			       FILE_DURABLE, NULL);
-		g_propagate_error(err, g_steal_pointer(&error));
-		return false;
-	}
-	g_autofree char *done = commit(vault, landing, planned ? planned->to : NULL);
-	g_autofree char *reason = g_strconcat(
-		undoing ? "its acceptance was undone; the reverse is " : "accepted; ", done, NULL);
-	return journal_append(
-		docket->journal,
-		json_object("e", undoing ? "unpass" : "pass", "job", id, "reason", reason, NULL),
-		FILE_DURABLE, err);
-}
-
-/* Its trees get a ref, since undo and recovery need them. */
-static cJSON *landing_record(const struct vault *vault, const struct run *run, const char *id,
-			     const struct delivery *delivery, const char *message, GError **err)
-{
-	g_autofree char *name = g_strdup_printf("%s/%s-landing", run->name, id);
-	g_autofree char *head = checkout_head(vault);
-
-	if (!vault_keep(vault, name, delivery->from, delivery->to, err))
-		return NULL;
-	return json_object("e", "landing", "job", id, "from", delivery->from, "to", delivery->to,
-			   "head", head, "message", message, "noCommit",
-			   checkout_why_no_commit(vault, delivery->changes), NULL);
+	if (record && order->by_policy)
+		json_set_bool(record, "byPolicy", true);
+	/* They are looked for again, since the user may have committed some after the checks. */
+	if (record && is_verified(job, delivery->to))
+		checkout_note_uncommitted(vault, delivery->to, record);
+	return record;
 }
 
 enum progress {
 	LANDED,
 	REFUSED,
-	UNVERIFIED, /* `tree` is what would land */
+	UNVERIFIED, /* `delivery->to` is what would land */
 };
 
 static enum progress try_landing(struct desk *desk, struct docket *docket,
 				 const struct vault *vault, const struct acceptance_order *order,
-				 char **tree, GError **err)
+				 struct delivery *delivery, GError **err)
 {
 	autofd int lock = vault_lock(vault, err);
-	g_auto(Delivery) delivery = { 0 };
+	g_auto(GitHead) head = { 0 };
 
 	journal_read(docket->journal);
-	const struct job *found =
-		lock >= 0 ? find_ordered(docket, order, err) : NULL;
+	const struct job *found = lock >= 0 ? find_ordered(docket, order, err) : NULL;
 	if (!found)
 		return REFUSED;
 	const struct job job = *found;
 	if (job.landing)
-		return finish(docket, vault, job.id, NULL, err) ? LANDED : REFUSED;
-	if (!amend_close(docket, vault, &job, err) ||
-	    !checkout_plan(vault, job.base, job.tree, &delivery, err))
+		return landing_resume(docket, vault, job.id, err) ? LANDED : REFUSED;
+	git_head_read(&head, vault);
+	if (!check_branch(docket->run, order, &head, err) || !amend_close(docket, vault, &job, err) ||
+	    !checkout_plan(vault, job.base, job.tree, delivery, err))
 		return REFUSED;
-	if (job.spec->verify && !order->force &&
-	    !(result_checks(&job) && text_is(delivery.to, json_string(job.result, "verified")))) {
-		*tree = g_strdup(delivery.to);
+	if (job.spec->verify && !order->force && !is_verified(&job, delivery->to))
 		return UNVERIFIED;
-	}
-	g_autofree char *usual = accept_message(desk->plans->board, &job);
-	cJSON *record = check_verified(&job, order, err)
-				? landing_record(vault, docket->run, job.id, &delivery,
-						 text_or(order->message, usual), err)
-				: NULL;
-	return record && amend_append(docket, &job, record, err) &&
-			       finish(docket, vault, job.id, &delivery, err)
-		       ? LANDED
-		       : REFUSED;
+	if (!check_verified(&job, order, err))
+		return REFUSED;
+
+	autofd int reserve = landing_reserve(desk->workspace, err);
+	if (reserve < 0)
+		return REFUSED;
+	cJSON *record = acceptance_record(desk, docket, vault, order, delivery, &head, err);
+	if (!record || !amend_append(docket, &job, record, err))
+		return REFUSED;
+	return landing_finish(docket, vault, job.id, delivery, &reserve, err) ? LANDED : REFUSED;
 }
 
+/* `conflicts` is set if the cause of a failure is that the merge does. */
 static bool land(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
-		 GError **err)
+		 bool *conflicts, GError **err)
 {
 	g_autoptr(Vault) vault = vault_open(desk->workspace, err);
 
 	for (int round = 0; vault && round <= MAX_REVERIFY; round++) {
-		g_autofree char *tree = NULL;
-		const enum progress progress = try_landing(desk, docket, vault, order, &tree, err);
+		g_auto(Delivery) delivery = { 0 };
+		const enum progress progress =
+			try_landing(desk, docket, vault, order, &delivery, err);
+		*conflicts = delivery.conflicts;
 		if (progress != UNVERIFIED)
 			return progress == LANDED;
 		const struct job job = *run_find(docket->run, order->job);
-		if (!verify_again(docket, &job, tree, order->cancel, err))
+		if (order->by_policy && job.spec->network)
+			return fail(err, ERR_WAITING,
+				    "the checkout has changed since its checks ran, and they have the "
+				    "network, so it waits for a person");
+		if (!verify_again(docket, &job, delivery.to, order->cancel, err))
 			return false;
 	}
 	return vault && fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");
@@ -269,18 +226,82 @@ bool accept_result(struct desk *desk, struct docket *docket, const struct accept
 			       docket, &job,
 			       json_object("e", "pass", "job", job.id, "reason", "accepted", NULL),
 			       err);
-	if (land(desk, docket, order, &error))
+
+	bool conflicts = false;
+	if (land(desk, docket, order, &conflicts, &error))
 		return true;
+	if (accept_has_landed(error)) {
+		g_propagate_error(err, g_steal_pointer(&error));
+		return false;
+	}
 	return fail(err, error_code(error), "cannot accept %s: %s%s", job.id, error->message,
-		    strstr(error->message, "conflicts with")
-			    ? ". Nothing was changed; rejecting it lets the worker merge"
-			    : "");
+		    conflicts ? ". Nothing was changed; rejecting it lets the worker merge" : "");
+}
+
+bool accept_has_landed(const GError *error)
+{
+	return g_error_matches(error, landing_domain(), LANDING_UNRECORDED);
+}
+
+static bool refuse_branch(const char *id, const char *accepted_on, const struct git_head *head,
+			  GError **err)
+{
+	return fail(err, ERR_CONFLICT,
+		    "%s was accepted on %s, and the checkout is now on %s; switch back first", id,
+		    text_is(accepted_on, BRANCH_DETACHED) ? "a detached HEAD" : accepted_on,
+		    text_or(head->branch, "no branch"));
+}
+
+/*
+ * An acceptance is undone on the branch that it was made on. If that has been renamed, or merged
+ * and deleted, or is not known, any branch that holds the change will do.
+ */
+static bool plan_reverse(const struct vault *vault, const struct run *run, const struct job *job,
+			 const struct git_head *head, struct delivery *delivery, GError **err)
+{
+	const char *from = json_string(job->landed, "from"), *to = json_string(job->landed, "to");
+	const char *recorded = json_string(job->landed, "branch");
+	const char *accepted_on = text_or(recorded, json_string(run->approval, "branch"));
+	const bool moved = accepted_on && !text_is(accepted_on, head->branch) && !text_is(from, to);
+
+	if (moved && recorded && checkout_has_branch(vault, recorded))
+		return refuse_branch(job->id, accepted_on, head, err);
+	if (!checkout_plan(vault, to, from, delivery, err))
+		return false;
+	if (moved && !delivery->changes->child)
+		return refuse_branch(job->id, accepted_on, head, err);
+	return true;
+}
+
+/* The vault is locked. */
+static bool land_reverse(struct docket *docket, const struct vault *vault, const struct job *job,
+			 GError **err)
+{
+	const char *id = job->id, *message = json_string(job->landed, "message");
+	g_autofree char *revert =
+		g_strdup_printf("Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
+	g_auto(Delivery) delivery = { 0 };
+	g_auto(GitHead) head = { 0 };
+
+	git_head_read(&head, vault);
+	if (!plan_reverse(vault, docket->run, job, &head, &delivery, err))
+		return false;
+	autofd int reserve = landing_reserve(vault->workspace, err);
+	if (reserve < 0)
+		return false;
+	cJSON *record = landing_record(vault, docket->run, id, &delivery, &head, revert, err);
+	if (!record)
+		return false;
+	json_set_bool(record, "undo", true);
+	if (json_has(job->landed, "noCommit"))
+		json_set_string(record, "noCommit", "the change itself was not");
+	return journal_append(docket->journal, record, FILE_DURABLE, err) &&
+	       landing_finish(docket, vault, id, &delivery, &reserve, err);
 }
 
 bool accept_undo(struct docket *docket, const char *id, GError **err)
 {
 	const struct job *job = decide_find(docket, id, err);
-	g_auto(Delivery) delivery = { 0 };
 
 	if (!job || job->state != STATE_PASSED)
 		return job && fail(err, ERR_CONFLICT, "%s is %s now", id, state_names[job->state]);
@@ -301,21 +322,8 @@ bool accept_undo(struct docket *docket, const char *id, GError **err)
 	if (job->landed != landed)
 		return begun || fail(err, ERR_CONFLICT, "%s has changed meanwhile", id);
 	if (job->landing)
-		return finish(docket, vault, id, NULL, err);
-	if (!checkout_plan(vault, json_string(landed, "to"), json_string(landed, "from"), &delivery,
-			   err))
-		return false;
-	const char *message = json_string(landed, "message");
-	g_autofree char *revert =
-		g_strdup_printf("Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
-	cJSON *record = landing_record(vault, docket->run, id, &delivery, revert, err);
-	if (!record)
-		return false;
-	json_set_bool(record, "undo", true);
-	if (json_has(landed, "noCommit"))
-		json_set_string(record, "noCommit", "the change itself was not");
-	return journal_append(docket->journal, record, FILE_DURABLE, err) &&
-	       finish(docket, vault, id, &delivery, err);
+		return landing_resume(docket, vault, id, err);
+	return land_reverse(docket, vault, job, err);
 }
 
 /* True if it was an acceptance, and is now complete. */
@@ -326,26 +334,37 @@ static bool recover(struct docket *docket, const char *id)
 
 	journal_read(docket->journal);
 	const struct job *job = run_find(docket->run, id);
-	return lock >= 0 && job && job->landing && finish(docket, vault, id, NULL, NULL) &&
+	return lock >= 0 && job && job->landing && landing_resume(docket, vault, id, NULL) &&
 	       run_find(docket->run, id)->state == STATE_PASSED;
 }
 
+struct recovered {
+	struct docket *docket;
+	const char *id;
+	const char *by;
+};
+
 void accept_recover(struct desk *desk)
 {
-	g_autoptr(GPtrArray) accepted = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(struct recovered));
 
 	for (guint i = 0; i < desk->dockets->len; i++) {
 		struct docket *docket = desk_at(desk, i);
 		for (guint place = 0; place < docket->run->tasks; place++) {
 			const struct job *job = run_job(docket->run, place);
-			const char *id = job->id;
-			if (job->landing && recover(docket, id))
-				g_ptr_array_add(accepted, g_strdup(id));
+			const bool by_policy = json_bool(job->landing, "byPolicy", false);
+			const struct recovered one = { docket, job->id,
+						       by_policy ? BY_CHECKS : BY_USER };
+			if (job->landing && recover(docket, one.id)) {
+				docket->users++;
+				g_array_append_val(accepted, one);
+			}
 		}
 	}
-	/* With an author, it can be undone like any other. */
+	/* Noting a step updates the desk, so it waits until the loop over its dockets is done. */
 	for (guint i = 0; i < accepted->len; i++) {
-		g_autofree char *label = g_strconcat("accept ", accepted->pdata[i], NULL);
-		cards_sync(desk, &(struct author){ label, "user", NULL, accepted->pdata[i] }, NULL);
+		const struct recovered *one = &g_array_index(accepted, struct recovered, i);
+		undo_note_acceptance(desk, one->docket, one->id, one->by, NULL);
+		one->docket->users--;
 	}
 }

@@ -21,7 +21,15 @@ struct acceptance_order {
 /* On success the job's reason says what was done. */
 bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
 		   GError **err);
-/* Applies the reverse diff, and puts the result back in review. */
+/*
+ * Whether an error of accept_result() or accept_undo() means that the checkout was changed as asked
+ * and only the journal is behind. After any other error nothing has changed.
+ */
+bool accept_has_landed(const GError *error);
+/*
+ * Applies the reverse diff, and puts the result back in review; the job's reason says what was
+ * done. ERR_CONFLICT if it conflicts, or if the acceptance was made on another branch.
+ */
 bool accept_undo(struct docket *docket, const char *job, GError **err);
 /* Finishes the landings on the desk that were cut off. */
 void accept_recover(struct desk *desk);

@@ -5,7 +5,7 @@
 #include "plan/report.h"
 #include "plan/result.h"
 #include "plan/scope.h"
-#include "worker/checkout.h"
+#include "worker/gitstate.h"
 
 static const struct job *advisor_of(const struct run *run, const struct job *job)
 {
@@ -44,6 +44,8 @@ static void add_checks(cJSON *out, const struct job *job)
 
 	if (result_checks(job)) {
 		json_set_copy(out, "checks", result_checks(job));
+		json_set_copy(out, "uncommitted", json_get(job->result, "uncommitted"));
+		json_set_copy(out, "uncommittedCount", json_get(job->result, "uncommittedCount"));
 		return;
 	}
 	cJSON_ArrayForEach(command, job->spec->verify)
@@ -136,7 +138,7 @@ static void add_landing(cJSON *out, const struct desk *desk, const struct run *r
 cJSON *evidence_gather(const struct desk *desk, const struct run *run, const struct job *job)
 {
 	static const char *const lists[] = { "criteria",  "checks",  "claimedOnly", "ignored",
-					     "artifacts", "reviews", "notes" };
+					     "artifacts", "reviews", "notes", "uncommitted" };
 	const struct job *advisor = advisor_of(run, job);
 	g_autofree char *rev = result_rev(run, job, job->results);
 	cJSON *out = json_object("id", job->id, "title", job->spec->title, "plan", run->id, "state",
@@ -224,9 +226,13 @@ static void describe_file(GString *out, const cJSON *file)
 {
 	g_autofree char *path = text_clean(json_string(file, "path"), TEXT_LINE);
 
-	g_string_append_printf(out, "  %s %s +%d -%d%s%s%s\n", json_string(file, "status"), path,
-			       (int)json_int(file, "added", 0), (int)json_int(file, "removed", 0),
-			       mode_note(file),
+	g_string_append_printf(out, "  %s %s ", json_string(file, "status"), path);
+	if (json_bool(file, "binary", false))
+		g_string_append(out, "binary");
+	else
+		g_string_append_printf(out, "+%d -%d", (int)json_int(file, "added", 0),
+				       (int)json_int(file, "removed", 0));
+	g_string_append_printf(out, "%s%s%s\n", mode_note(file),
 			       json_bool(file, "outside", false) ? "  OUTSIDE ITS SCOPES" : "",
 			       json_bool(file, "claimed", false) ? "" : "  not in its report");
 }
@@ -234,6 +240,7 @@ static void describe_file(GString *out, const cJSON *file)
 void evidence_describe(GString *out, const cJSON *e)
 {
 	const cJSON *report = json_get(e, "report"), *item;
+	g_autofree char *uncommitted = uncommitted_describe(e);
 	int number = 0;
 
 	g_string_append_printf(out, "%s %s\n%s, round %d: %s\n", json_string(e, "id"),
@@ -259,6 +266,8 @@ void evidence_describe(GString *out, const cJSON *e)
 		g_string_append(out, "\nOur checks\n");
 	cJSON_ArrayForEach(item, json_get(e, "checks"))
 		describe_check(out, item);
+	if (uncommitted)
+		g_string_append_printf(out, "  checked with your uncommitted %s\n", uncommitted);
 	if (json_get(e, "files")->child)
 		g_string_append(out, "\nChanged files\n");
 	cJSON_ArrayForEach(item, json_get(e, "files"))

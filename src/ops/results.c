@@ -5,6 +5,7 @@
 #include "engine/accept.h"
 #include "engine/decide.h"
 #include "engine/evidence.h"
+#include "engine/undo.h"
 #include "ops/viewing.h"
 #include "plan/result.h"
 #include "worker/roster.h"
@@ -157,6 +158,15 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 	return true;
 }
 
+/* For a result that has landed although what comes after has failed. That is still a success. */
+static bool reply_landed(const struct target *t, const char *reason, struct reply *reply)
+{
+	reply->json = json_object("id", t->job, "plan", t->docket->run->id, "state",
+				  state_names[STATE_PASSED], "reason", reason, NULL);
+	g_string_append_printf(reply->text, "%s %s\n", t->job, reason);
+	return true;
+}
+
 static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
@@ -164,7 +174,6 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
-	g_autofree char *label = g_strconcat("accept ", t.job, NULL);
 	const struct viewing viewing = viewing_of(session, t.docket->run, t.job);
 	g_autofree char *seen = shown_rev(&viewing);
 	const struct acceptance_order order = {
@@ -174,10 +183,20 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		.cancel = session->cancel,
 		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
 	};
-	if (!accept_result(t.desk, t.docket, &order, err) ||
-	    !target_settle(&t, &(struct author){ label, session_by(session), session->id, t.job },
-			   reply, err))
+	g_autoptr(GError) error = NULL;
+	if (!accept_result(t.desk, t.docket, &order, &error)) {
+		if (accept_has_landed(error))
+			return reply_landed(&t, error->message, reply);
+		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
+	}
+	if (!undo_note_acceptance(t.desk, t.docket, t.job, session_by(session), &error) ||
+	    !target_settle(&t, NULL, reply, &error)) {
+		g_autofree char *reason =
+			g_strdup_printf("%s. Its card could not be moved: %s",
+					run_find(t.docket->run, t.job)->reason, error->message);
+		return reply_landed(&t, reason, reply);
+	}
 	return !t.docket->run->counts[STATE_QUEUED] || progress_hand_over(session, reply, err);
 }
 

@@ -82,7 +82,7 @@ static bool delete_unseen(const struct vault *vault, const char *base, const cha
 			  cJSON *changes, GError **err)
 {
 	autofd int root = open(vault->workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	g_autoptr(cJSON) wanted = vault_changes(vault, base, tree, err);
+	g_autoptr(cJSON) wanted = vault_changes_uncounted(vault, base, tree, err);
 	g_autoptr(GHashTable) planned = changes_paths(changes, NULL);
 	const cJSON *change;
 
@@ -105,17 +105,30 @@ bool checkout_plan(const struct vault *vault, const char *base, const char *tree
 	*delivery = (struct delivery){ .from = vault_snapshot_locked(vault, err) };
 	if (!delivery->from || !vault_merge(vault, base, delivery->from, tree, &merge, err))
 		return false;
+	delivery->conflicts = merge.conflicts != NULL;
 	if (merge.conflicts)
 		return fail(err, ERR_CONFLICT, "it conflicts with the checkout in %s",
 			    merge.conflicts);
 	delivery->to = g_steal_pointer(&merge.tree);
-	delivery->changes = vault_changes(vault, delivery->from, delivery->to, err);
+	delivery->changes = vault_changes_uncounted(vault, delivery->from, delivery->to, err);
 	if (!delivery->changes || !delete_unseen(vault, base, tree, delivery->changes, err))
 		return false;
 
 	g_autoptr(GHashTable) deleted = changes_paths(delivery->changes, "D");
 	cJSON_ArrayForEach(change, delivery->changes)
 		if (change_is(change, "A") && !check_way(vault, change, deleted, err))
+			return false;
+	return checkout_check_tracked(vault, delivery->changes, err);
+}
+
+bool checkout_holds(const struct vault *vault, const cJSON *changes)
+{
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, changes)
+		if (!change_is(change, "D") &&
+		    !holds_blob(vault->workspace->root, json_string(change, "path"),
+				json_string(change, "blob")))
 			return false;
 	return true;
 }
@@ -228,7 +241,7 @@ bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **er
 
 void checkout_take_back(const struct vault *vault, const char *from, const char *to)
 {
-	g_autoptr(cJSON) reverse = vault_changes(vault, to, from, NULL);
+	g_autoptr(cJSON) reverse = vault_changes_uncounted(vault, to, from, NULL);
 	g_autoptr(cJSON) ours = cJSON_CreateArray();
 	const cJSON *change;
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "plan/scope.h"
+#include "worker/setup.h"
 #include "worker/slices.h"
 
 #include <fcntl.h>
@@ -112,9 +113,12 @@ static bool put(const char *folder, const char *name, struct span content, GErro
 bool folder_finish(const struct vault *vault, const char *path, const char *tree, GError **err)
 {
 	g_autofree char *files = folder_part(path, "files");
+	g_autofree char *index = folder_part(path, "index");
+	const struct git git = { files, vault->dir, files, index };
 
 	scrub(files, REPOSITORIES_STAY);
-	return check_out(vault, path, tree, err) && put(path, "made", span_of(tree), err);
+	return check_out(vault, path, tree, err) && setup_list_files(&git, path, err) &&
+	       put(path, "made", span_of(tree), err);
 }
 
 bool folder_make(const struct vault *vault, const char *path, const char *tree,
@@ -137,7 +141,7 @@ static bool clean(const struct vault *vault, const char *path)
 
 void folder_discard(const struct vault *vault, const char *path)
 {
-	static const char *const own[] = { "made", "furnished", "caches" };
+	static const char *const own[] = { "made", "furnished", "caches", SETUP_LIST };
 	const bool whole = folder_is_made(path);
 
 	for (size_t i = 0; i < COUNT(own); i++)
@@ -150,6 +154,19 @@ void folder_discard(const struct vault *vault, const char *path)
 			return;
 	}
 	file_remove_tree(path);
+}
+
+/* Moving it away first keeps a worker from taking a spare that is half removed. */
+void folder_remove_spares(const struct workspace *workspace)
+{
+	g_autofree char *doomed = workspace_path(workspace, "copies/spare-removed");
+
+	file_remove_tree(doomed);
+	for (int i = 0; i < SPARES; i++) {
+		g_autofree char *spare = workspace_path(workspace, "copies/spare-%d", i);
+		/* On a full disk even that may fail. */
+		file_remove_tree(rename(spare, doomed) == 0 ? doomed : spare);
+	}
 }
 
 struct repository {
@@ -352,7 +369,8 @@ char *folder_collect(const struct vault *vault, const char *path, const cJSON *b
 	scrub(files, REPOSITORIES_STAY);
 	g_autoptr(GPtrArray) copied = copied_in(&git, brought);
 	g_autoptr(GString) found = update_known(&git, err) ? list_new(&git, copied, err) : NULL;
-	g_autoptr(GString) added = found ? without_ignored(vault, found, ignored) : NULL;
+	g_autoptr(GString) workers = found ? setup_leave_out(&git, path, found) : NULL;
+	g_autoptr(GString) added = workers ? without_ignored(vault, workers, ignored) : NULL;
 	if (!added || !git_update_index(git, "--add", added, err))
 		return NULL;
 	g_autoptr(GString) rest =

@@ -18,7 +18,8 @@ bool folder_make(const struct vault *vault, const char *path, const char *tree,
 		 enum folder_source source, GError **err);
 /*
  * folder_make() in two steps, between which commands may run in it. The second changes the files of
- * the one tree into those of the other, and leaves what else is there.
+ * the one tree into those of the other, and leaves what else is there. What it leaves is not
+ * collected later unless it has changed.
  */
 bool folder_start(const struct vault *vault, const char *path, const char *tree, GError **err);
 bool folder_finish(const struct vault *vault, const char *path, const char *tree, GError **err);
@@ -26,6 +27,7 @@ bool folder_finish(const struct vault *vault, const char *path, const char *tree
 char *folder_origin(const char *path);
 /* Keeps its files as a spare if there is room for one, and removes the rest. */
 void folder_discard(const struct vault *vault, const char *path);
+void folder_remove_spares(const struct workspace *workspace);
 
 /*
  * A throwaway .git that holds `tree` as its one commit, and nothing of the user's history. It is

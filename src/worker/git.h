@@ -23,7 +23,7 @@ GString *git_runv(const struct git *git, const char *const *args, GError **err);
 struct errand *git_start(const struct git *git, const char *const *args);
 GString *git_finish(struct errand *errand, GError **err);
 
-/* `how` is --add or --force-remove, and `paths` a list of items, which may be empty. */
+/* `how` is --add, --force-remove or --chmod, and `paths` a list of items, which may be empty. */
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err);
 
 /* An index's time tells git which files may have changed as it was written, so a copy keeps it. */

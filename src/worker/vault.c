@@ -87,16 +87,15 @@ int vault_lock(const struct vault *vault, GError **err)
 	return file_lock(vault->dir, err);
 }
 
-static struct git bare(const struct vault *vault)
+struct git vault_git(const struct vault *vault)
 {
 	return (struct git){ .cwd = vault->dir, .dir = vault->dir };
 }
 
-/* Whether `said` is an output. Where git failed for want of one of these trees, `err` says so. */
-static bool had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
+bool vault_had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
 		      GError **err)
 {
-	struct git git = bare(vault);
+	struct git git = vault_git(vault);
 	int missing = 0;
 
 	git.status = &missing;
@@ -111,7 +110,7 @@ static bool had_trees(const struct vault *vault, const GString *said, const char
 char *vault_read(const struct vault *vault, const char *tree, const char *path, size_t limit)
 {
 	g_autofree char *name = g_strdup_printf("%s:%s\n", tree, path);
-	struct git git = bare(vault);
+	struct git git = vault_git(vault);
 
 	git.input = span_of(name);
 	g_autoptr(GString) said =
@@ -125,11 +124,11 @@ char *vault_read(const struct vault *vault, const char *tree, const char *path, 
 
 char *vault_commit(const struct vault *vault, const char *tree, const char *parent, GError **err)
 {
-	const struct git git = bare(vault);
+	const struct git git = vault_git(vault);
 	GString *said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
 				parent ? "-p" : NULL, parent, NULL);
 
-	return had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said) : NULL;
+	return vault_had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said) : NULL;
 }
 
 bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,
@@ -179,7 +178,7 @@ bool vault_copy_pack(const struct vault *vault, const char *tree, const char *fo
 bool vault_merge(const struct vault *vault, const char *base, const char *ours, const char *theirs,
 		 struct blend *merge, GError **err)
 {
-	struct git git = bare(vault);
+	struct git git = vault_git(vault);
 	int conflicted = 0;
 
 	*merge = (struct blend){ 0 };
@@ -210,85 +209,6 @@ void blend_clear(struct blend *merge)
 	g_free(merge->tree);
 	g_free(merge->conflicts);
 	*merge = (struct blend){ 0 };
-}
-
-cJSON *vault_changes(const struct vault *vault, const char *from, const char *to, GError **err)
-{
-	const struct git git = bare(vault);
-	g_autoptr(GString) said = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
-					  "--raw", "--numstat", from, to, NULL);
-	cJSON *counted = NULL;
-
-	if (!had_trees(vault, said, (const char *[]){ from, to }, err))
-		return NULL;
-	cJSON *list = cJSON_CreateArray();
-
-	/* First ":OLDMODE MODE OLDBLOB BLOB STATUS" and a path for each file, then their counts. */
-	for (const char *item = NULL; git_next(said, &item);) {
-		g_auto(GStrv) words = g_strsplit_set(item + (*item == ':'), " \t", 5);
-		if (*item == ':' && git_next(said, &item)) {
-			cJSON_AddItemToArray(list, json_object("path", item, "status", words[4],
-							       "oldMode", words[0], "mode",
-							       words[1], "oldBlob", words[2],
-							       "blob", words[3], NULL));
-		} else if ((counted = counted ? counted->next : list->child)) {
-			json_set_int(counted, "added", g_ascii_strtoll(words[0], NULL, 10));
-			json_set_int(counted, "removed", g_ascii_strtoll(words[1], NULL, 10));
-		}
-	}
-	return list;
-}
-
-bool change_is(const cJSON *change, const char *status)
-{
-	return text_is(json_string(change, "status"), status);
-}
-
-GHashTable *changes_paths(const cJSON *changes, const char *status)
-{
-	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
-	const cJSON *change;
-
-	cJSON_ArrayForEach(change, changes)
-		if (!status || change_is(change, status))
-			g_hash_table_add(paths, (char *)json_string(change, "path"));
-	return paths;
-}
-
-bool vault_patch(const struct vault *vault, const char *from, const char *to,
-		 const struct sink *sink, GError **err)
-{
-	struct git git = bare(vault);
-
-	git.sink = sink;
-	g_autoptr(GString) said =
-		git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from, to, NULL);
-	return had_trees(vault, said, (const char *[]){ from, to }, err);
-}
-
-struct head {
-	struct sink sink;
-	GString *text;
-	size_t limit;
-};
-
-static bool keep_head(const struct sink *sink, struct span bytes)
-{
-	const struct head *head = (const struct head *)sink;
-
-	return g_string_append_len(head->text, bytes.start, (gssize)bytes.len)->len <= head->limit;
-}
-
-char *vault_patch_text(const struct vault *vault, const char *from, const char *to, size_t limit,
-		       GError **err)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-	const struct head head = { { keep_head }, text, limit };
-
-	if (!vault_patch(vault, from, to, &head.sink, err))
-		return NULL;
-	g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
-	return text_cut(valid, limit);
 }
 
 char *vault_drop(const struct vault *vault, const char *base, const char *tree,

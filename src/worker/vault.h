@@ -25,6 +25,12 @@ struct vault *vault_open(const struct workspace *workspace, GError **err);
 void vault_free(struct vault *vault);
 AUTOPTR(Vault, vault, vault_free)
 
+/* For running git on it, with no files. */
+struct git vault_git(const struct vault *vault);
+/* Whether `said` is an output. Where git failed for want of one of these trees, `err` says so. */
+bool vault_had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
+		     GError **err);
+
 /* Keeps snapshots and landings apart, across processes. Closing the result releases it. */
 int vault_lock(const struct vault *vault, GError **err);
 /*
@@ -57,8 +63,16 @@ bool vault_merge(const struct vault *vault, const char *base, const char *ours, 
 void blend_clear(struct blend *merge);
 AUTOCLEAR(Blend, blend, blend_clear)
 
-/* [{path, status: A|M|D|T, mode, oldMode, blob, oldBlob, added, removed}], without renames. */
+/*
+ * [{path, status: A|M|D|T, mode, oldMode, blob, oldBlob, added, removed, binary?}], without
+ * renames. A file that is text but for some NULs is not binary, here or in a patch.
+ */
 cJSON *vault_changes(const struct vault *vault, const char *from, const char *to, GError **err);
+/* The same without the last three, for which every changed file must be read. */
+cJSON *vault_changes_uncounted(const struct vault *vault, const char *from, const char *to,
+			       GError **err);
+/* Such a list from the output of `git diff-tree -r -z --raw --no-renames`. */
+cJSON *changes_parse(const GString *raw);
 bool change_is(const cJSON *change, const char *status);
 /* The set of their paths, which it borrows; with no `status`, of all. */
 GHashTable *changes_paths(const cJSON *changes, const char *status);

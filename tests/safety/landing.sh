@@ -69,7 +69,7 @@ test_the_users_work_is_neither_lost_nor_committed() {
 test_a_file_that_is_saved_during_the_landing() {
 	project
 	wrap git <<-EOF
-	[ "\$5" != cat-file ] || [ ! -e $T/save ] || { echo mine >>"\$(cat $T/save)" && rm $T/save; }
+	[ "\$6" != "--batch=%(objectsize)" ] || [ ! -e $T/save ] || { echo mine >>"\$(cat $T/save)" && rm $T/save; }
 	exec "\$real" "\$@"
 	EOF
 	writes 'sed -i s/one/ONE/ a.txt; rm src/b.txt; echo new >z'
@@ -100,7 +100,7 @@ test_a_commit_that_git_refuses() {
 	git config gpg.program false
 	writes 'echo y >y; rm a.txt'
 	exits 0 dshboard accept "$id"
-	has "$said" 'applied but not committed, since git commit failed'
+	has "$said" 'applied but not committed, since git commit-tree failed'
 	is "$(dirt)" ' D a.txt|?? y'
 	git config commit.gpgSign false
 	writes 'echo z >z'
@@ -335,7 +335,8 @@ killed_at() {
 test_a_killed_landing_is_finished_at_the_next_start() {
 	project
 	wrap git <<-EOF
-	read -r when step 2>/dev/null <$T/step && [ "\$5" = "\$step" ] || exec "\$real" "\$@"
+	read -r when step 2>/dev/null <$T/step || exec "\$real" "\$@"
+	case " \$* " in *" \$step "*) ;; *) exec "\$real" "\$@" ;; esac
 	rm $T/step
 	[ "\$when" = before ] || "\$real" "\$@"
 	kill -9 \$PPID
@@ -344,20 +345,22 @@ test_a_killed_landing_is_finished_at_the_next_start() {
 	killed_at after status dshboard accept "$id"
 	is "$(state) $(dirt)" 'review '
 	commits=1
-	for step in 'before cat-file' 'after cat-file' 'after var' 'before read-tree' 'before commit' 'after commit'; do
+	blobs='--batch=%(objectsize)'
+	for step in "before $blobs" "after $blobs" 'before read-tree' 'after var' 'before update-ref' 'after update-ref'; do
 		# shellcheck disable=SC2086
 		killed_at $step dshboard accept "$id"
 		# As if it had died between two files, and in the middle of one.
-		[ "$step" != 'after cat-file' ] || { rm src/b.txt && echo new >new1 && echo ne >.dshboard-landing; }
+		[ "$step" != "after $blobs" ] || { rm src/b.txt && echo new >new1 && echo ne >.dshboard-landing; }
 		exits 0 dshboard run
 		is "$(state) $(cat new1 new2 a.txt | xargs) $(dirt)" 'passed new new one two three four '
 		is "$(git rev-list --count HEAD)" $((commits += 1))
-		has "$(of t .reason)" 'committed as'
+		has "$(of t .reason)" "committed as $(git rev-parse --short HEAD)"
+		is "$(echo .git/index*)" .git/index
 		dshboard undo
 		commits=$((commits + 1))
 	done
 	dshboard accept "$id"
-	killed_at before cat-file dshboard undo
+	killed_at before "$blobs" dshboard undo
 	dshboard run >/dev/null 2>&1 || :
 	is "$(state) $(git diff --stat "$(git rev-list --max-parents=0 HEAD)")$(dirt)" 'review '
 }
