@@ -70,6 +70,17 @@ static bool accept_offer(const struct session *session, const cJSON *args, struc
 	return true;
 }
 
+/*
+ * A scheduler moves cards a moment after their journals, or never if it is killed. A sync would
+ * send the old column, and take the late move for an edit that overrules one made on the issue.
+ */
+static bool bring_cards_in_line(const struct workspace *workspace, GError **err)
+{
+	g_autoptr(Desk) desk = desk_new(workspace, DESK_OPEN);
+
+	return cards_sync(desk, NULL, err);
+}
+
 typedef bool sync_step(struct sync *sync, const cJSON *args, GError **err);
 
 static bool run(sync_step *step, const struct session *session, const cJSON *args,
@@ -87,6 +98,8 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 		return false;
 	g_autoptr(Sync) sync = sync_open(&caller.sync, err);
 	if (!sync)
+		return false;
+	if (!caller.sync.dry_run && !bring_cards_in_line(session->workspace, err))
 		return false;
 	g_autoptr(GError) error = NULL;
 	const bool ok = step(sync, args, &error);

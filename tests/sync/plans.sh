@@ -65,6 +65,18 @@ test_closing_ends_no_running_task() {
 	dshboard stop P-1
 }
 
+# The card is put back to where it stands until the scheduler has had time to move it.
+test_a_card_that_lags_behind_its_journal_is_not_synced() {
+	serve github
+	planned 'echo new >>a.txt'
+	exits 4 dshboard run
+	jq '.tasks[0].status = "todo"' .dsh/tasks.json >"$T/lagging"
+	mv "$T/lagging" .dsh/tasks.json
+	dshboard sync
+	is "$(task 1 .status)" in_progress
+	has "$(issue 1 .labels)" progress
+}
+
 test_closing_skips_no_task() {
 	serve github
 	planned 'exit 1'
