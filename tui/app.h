@@ -117,7 +117,7 @@ struct app {
 	bool wheeled;	      /* the last input scrolled, so the selection may be out of sight */
 	bool laid_out;	      /* nothing has happened since the views were last laid out */
 	bool quitting;
-	bool detaching;		/* the work goes on afterwards, in a process of its own */
+	bool keep_going;	/* the scheduler goes on afterwards, without the terminal */
 	struct workspace *next; /* to start again with, after quitting */
 };
 

@@ -181,6 +181,16 @@ static void stop(pid_t whom)
 	take();
 }
 
+static int take_ending(void)
+{
+	static const int endings[] = { SIGTERM, SIGINT, SIGQUIT, SIGHUP };
+
+	for (size_t i = 0; i < COUNT(endings); i++)
+		if (took(endings[i]))
+			return endings[i];
+	return 0;
+}
+
 int term_take_signals(void)
 {
 	flag_lower(&tty.signalled);
@@ -190,11 +200,13 @@ int term_take_signals(void)
 		take();
 	if (took(SIGWINCH))
 		fit();
-	for (const int *number = (const int[]){ SIGHUP, SIGTERM, SIGINT, SIGQUIT, 0 }; *number;
-	     number++)
-		if (took(*number))
-			return *number;
-	return 0;
+	return take_ending();
+}
+
+int term_take_ending(void)
+{
+	flag_lower(&tty.signalled);
+	return take_ending();
 }
 
 void term_suspend(void)

@@ -13,6 +13,8 @@ void term_release_signals(void);
 int term_signal_fd(void);
 /* Deals with resizing and stopping. Returns the signal that asks us to end, or 0. */
 int term_take_signals(void);
+/* Only the latter, so it also works after term_close(). A request to end comes before SIGHUP. */
+int term_take_ending(void);
 /* Takes on the terminal's size without waiting for its signal. True if it had changed. */
 bool term_fit(void);
 

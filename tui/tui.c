@@ -2,6 +2,8 @@
 #include "tui/tui.h"
 
 #include "base/clock.h"
+#include "base/foreground.h"
+#include "base/text.h"
 #include "engine/engine.h"
 #include "tui/cards.h"
 #include "tui/drafts.h"
@@ -13,7 +15,9 @@
 #include "worker/roster.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define ESCAPE_MS 25
@@ -25,6 +29,13 @@ struct loop {
 	struct decoder decoder;
 	int signal; /* that ends us */
 };
+
+/* A hang-up leaves the work going, so it does not replace a signal that stops it. */
+static void end_by(struct loop *loop, int signal)
+{
+	if (!loop->signal || loop->signal == SIGHUP)
+		loop->signal = signal;
+}
 
 static void handle(struct app *app, const struct input *input)
 {
@@ -71,7 +82,7 @@ static void on_input(struct app *app, struct view *view)
 	if (got < 0 && (errno == EINTR || errno == EAGAIN))
 		return;
 	if (got <= 0) {
-		loop->signal = SIGHUP;
+		end_by(loop, SIGHUP);
 		return;
 	}
 	/* Keys can overtake the signal of a resize. */
@@ -90,7 +101,7 @@ static void on_signal(struct app *app, struct view *view)
 
 	(void)view;
 	if (number)
-		((struct loop *)app)->signal = number;
+		end_by((struct loop *)app, number);
 }
 
 static void on_overview(struct app *app, struct view *view)
@@ -157,28 +168,79 @@ static void start_engine(struct app *app)
 		app_watch(app, NULL, engine_trouble_fd(app->engine), on_trouble);
 }
 
-static bool stop_engine(struct app *app, GError **err)
+/* An operation that was started from the board, such as an acceptance, outlasts the terminal. */
+static void finish_slow_operations(struct loop *loop)
 {
-	g_autoptr(GError) error = NULL;
+	struct app *app = &loop->app;
 
-	if (app->engine)
-		engine_stop(g_steal_pointer(&app->engine), &error);
-	if (app->detaching)
-		engine_detach(app->workspace, error ? NULL : &error);
-	if (!error)
-		return true;
-	g_propagate_error(err, g_steal_pointer(&error));
-	return false;
+	app_unhook(app, NULL, on_input);
+	app_unhook(app, NULL, on_silence);
+	/* Closing the views keeps typed text as drafts, for a board that is opened meanwhile. */
+	app_show_tab(app, tab_views[app->tab]);
+	while (unless_idle(app) && loop->signal == SIGHUP)
+		g_main_context_iteration(NULL, TRUE);
 }
 
-static bool finish(struct loop *loop, GError **err)
+static void print_error(const char *message)
+{
+	g_autofree char *clean = text_clean(message, TEXT_BLOCK);
+
+	fprintf(stderr, PACKAGE_NAME ": %s\n", clean);
+}
+
+/* Returns when nothing can move without a person, or at a signal other than a hang-up. */
+static void await_idle(struct engine *engine)
+{
+	struct pollfd fds[] = { { flag_fd(engine_idle(engine)), POLLIN, 0 },
+				{ engine_trouble_fd(engine), POLLIN, 0 },
+				{ term_signal_fd(), POLLIN, 0 } };
+
+	for (;;) {
+		const int number = term_take_ending();
+		g_autofree char *trouble = engine_take_trouble(engine);
+
+		if (trouble)
+			print_error(trouble);
+		if ((number && number != SIGHUP) || flag_raised(engine_idle(engine)))
+			return;
+		poll(fds, COUNT(fds), -1);
+	}
+}
+
+/* Returns the shell's prompt, and goes on with the work. `failure` is that of the last save. */
+static void go_on_in_background(const struct loop *loop, const GError *failure)
+{
+	g_autofree char *log = workspace_path(loop->app.workspace, "detached.log");
+	int status = loop->signal ? 128 + loop->signal : 0;
+
+	if (failure) {
+		print_error(failure->message);
+		status = (int)error_code(failure);
+	}
+	foreground_leave(status, log);
+	await_idle(loop->app.engine);
+}
+
+/* Stops the scheduler, at once or when its work is done. An earlier failure stays in `failure`. */
+static void end_engine(struct loop *loop, GError **failure)
+{
+	struct app *app = &loop->app;
+	const bool keep_going = loop->signal ? loop->signal == SIGHUP : app->keep_going;
+
+	if (!app->engine)
+		return;
+	if (keep_going && !flag_raised(engine_idle(app->engine)))
+		go_on_in_background(loop, *failure);
+	engine_stop(g_steal_pointer(&app->engine), *failure ? NULL : failure);
+}
+
+static void finish(struct loop *loop, GError **err)
 {
 	struct app *app = &loop->app;
 
 	/* Typed text becomes drafts first, since a save may have to wait for a lock. */
 	app_show_tab(app, tab_views[app->tab]);
-	const bool saved = errands_finish(app, err);
-	const bool stopped = stop_engine(app, saved ? err : NULL);
+	errands_finish(app, err);
 	app_close_views(app);
 	pulse_free(app->pulse);
 	frame_clear_targets(app);
@@ -197,7 +259,7 @@ static bool finish(struct loop *loop, GError **err)
 	g_free(app->cut);
 	g_free(app->dragged);
 	g_free(app->drop);
-	return saved && stopped;
+	g_clear_pointer(&app->follower, follower_free);
 }
 
 /* What one run of the interface hands to the next, after a reload. */
@@ -212,7 +274,7 @@ static bool run(const struct session *session, struct sequel *sequel, GError **e
 	/* The terminal comes first: it sets the locale, which no other thread may be using. */
 	if (!term_open(session->workspace->config, err))
 		return false;
-	g_autoptr(Follower) follower = follower_new(session->workspace, err);
+	struct follower *follower = follower_new(session->workspace, err);
 	if (!follower) {
 		term_close();
 		term_release_signals();
@@ -230,17 +292,29 @@ static bool run(const struct session *session, struct sequel *sequel, GError **e
 		g_main_context_iteration(NULL, TRUE);
 	}
 	loop.app.quitting = true;
+	if (loop.signal == SIGHUP)
+		finish_slow_operations(&loop);
 	term_close();
-	const bool saved = finish(&loop, err);
+
+	GError *failure = NULL;
+	finish(&loop, &failure);
+	end_engine(&loop, &failure);
 	term_release_signals();
 	*sequel = (struct sequel){ loop.app.next, loop.app.message, loop.app.tone };
-	if (loop.signal && saved)
+	if (failure) {
+		g_propagate_error(err, failure);
+		return false;
+	}
+	if (loop.signal)
 		raise(loop.signal);
-	return saved;
+	return true;
 }
 
 bool tui_run(const char *dir, const char *extra_config, GError **err)
 {
+	if (!foreground_fork(err))
+		return false;
+
 	struct sequel sequel = { workspace_open(dir, extra_config, err) };
 	g_autofree char *id = g_uuid_string_random();
 	const gint64 since = clock_now();

@@ -29,6 +29,11 @@ static void undo(struct app *app)
 	errands_try(app, (struct request){ "undo", .done = errands_show_reply });
 }
 
+static void redo(struct app *app)
+{
+	errands_try(app, (struct request){ "redo", .done = errands_show_reply });
+}
+
 static const char *unless_noticed(const struct app *app)
 {
 	return app->warnings->len || *board_notices(app->board) || app->overview->problem
@@ -65,7 +70,7 @@ static void leave_draw(struct app *app, struct view *view, struct rect line)
 
 static void leave(struct app *app, int keep)
 {
-	app->detaching = keep;
+	app->keep_going = keep;
 	app->quitting = true;
 }
 
@@ -157,7 +162,9 @@ const struct keymap global_keys = {
 		{ "next-view", "Tab", "Go to the next view", .hint = "view", .run_with = step_tab,
 		  1 },
 		{ "previous-view", "S-Tab", "Go to the previous view", .run_with = step_tab, -1 },
-		{ "undo", "u", "Take back your last change", undo, "undo", unless_writable },
+		{ "undo", "u", "Take back the latest change, whoever made it", undo, "undo",
+		  unless_writable },
+		{ "redo", "Z", "Do again what was last undone", redo, .why_not = unless_writable },
 		{ "command", ":", "Run an action or a command by name", command_open },
 		{ "reload", "C-r", "Read the configuration again", app_reload },
 		{ "repaint", "C-l", "Paint the screen again", repaint },

@@ -1,7 +1,7 @@
 #!/bin/sh
 # What grows with use: a long run in one process, and a workspace with a year of finished plans.
-# shellcheck source=tests/engine/lib.sh
-. "$DSH_SOURCE/tests/engine/lib.sh"
+# shellcheck source=tests/tui/lib.sh
+. "$DSH_SOURCE/tests/tui/lib.sh"
 # shellcheck source=tests/bench/lib.sh
 . "$DSH_SOURCE/tests/bench/lib.sh"
 
@@ -39,7 +39,7 @@ start_up() {
 start_up 'a new workspace'
 open_term 80 24 'exec dshboard'
 shows 'To Do'
-board=$(term display -p '#{pane_pid}')
+board=$(board_process "$(term display -p '#{pane_pid}')")
 
 # Finished plans are taken off the board and put back at the end, to tell their cost from a leak.
 row 'tasks run by one board' 'memory, MB' descriptors

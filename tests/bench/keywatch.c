@@ -41,7 +41,7 @@ static bool await(int terminal, const char *text, double ms)
 
 static double peak_memory(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", drawing_process(pid));
 	g_autofree char *text = file_read_text(path, 1 << 16, NULL);
 	const char *at = text ? strstr(text, "VmHWM:") : NULL;
 

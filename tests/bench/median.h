@@ -2,6 +2,18 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/types.h>
+
+/* The process that draws the board is a child of the one that was started; see foreground.h. */
+static inline pid_t drawing_process(pid_t started)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", started, started);
+	g_autofree char *children = NULL;
+
+	if (!g_file_get_contents(path, &children, NULL, NULL))
+		g_error("cannot read %s", path);
+	return *children ? (pid_t)g_ascii_strtoll(children, NULL, 10) : started;
+}
 
 static inline double now_ms(void)
 {

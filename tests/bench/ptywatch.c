@@ -90,7 +90,7 @@ static double status_field(const char *path, const char *name)
 
 static double count_switches(const struct child *child)
 {
-	g_autofree char *folder = g_strdup_printf("/proc/%d/task", child->pid);
+	g_autofree char *folder = g_strdup_printf("/proc/%d/task", drawing_process(child->pid));
 	g_auto(GStrv) threads = file_list(folder);
 	double count = 0;
 
@@ -104,7 +104,7 @@ static double count_switches(const struct child *child)
 
 static void watch_idle(const struct child *child)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", child->pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", drawing_process(child->pid));
 
 	await_quiet(child, 1000);
 	const double before = count_switches(child);

@@ -1,7 +1,7 @@
 #!/bin/sh
 # What must go on working: stored data, and a machine that lets us down.
-# shellcheck source=tests/engine/lib.sh
-. "${DSH_SOURCE:-$PWD}/tests/engine/lib.sh"
+# shellcheck source=tests/tui/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/tui/lib.sh"
 
 test_format_1_opens() {
 	stored=$DSH_SOURCE/tests/release/stored/1
@@ -72,10 +72,6 @@ test_a_read_only_folder_loses_nothing() {
 	is "$(git log -1 --format=%s) $(tail -n 1 a.txt)" 'a new'
 }
 
-has_ended() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 test_a_hung_up_terminal_loses_nothing() {
 	project
 	model <<-'EOF'
@@ -103,7 +99,7 @@ test_an_open_board_tells_of_a_failed_write_and_goes_on() {
 	project
 	open_term 120 24 'exec dshboard'
 	shows 'To Do'
-	board=$(term display -p '#{pane_pid}')
+	board=$(board_process "$(term display -p '#{pane_pid}')")
 	prlimit --pid "$board" --fsize=1:
 	echo 'tasks: [{ id: a, run: "true" }]' | approved
 	shows 'the journal of P-1: cannot append: File too large'

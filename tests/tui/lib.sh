@@ -35,6 +35,15 @@ open_plans() {
 	shows ' help'
 }
 
+# board_process PID: the board itself, given the process that the shell started for it.
+board_process() {
+	grep -ls "^PPid:.$1\$" /proc/[0-9]*/status | cut -d/ -f3
+}
+
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 term_size_is() {
 	[ "$(stty size <"$(term display -p '#{pane_tty}')")" = "$2 $1" ]
 }
