@@ -4,15 +4,19 @@
 #include "base/text.h"
 
 #define CURL_DISABLE_TYPECHECK
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <pthread.h>
+
+#define MAX_HEAD ((size_t)1 << 20)
 
 /* clang-format off */
 #define CURL_CALLS(X) \
 	X(global_init) X(easy_init) X(easy_cleanup) X(easy_reset) X(easy_setopt) X(easy_getinfo) \
 	X(easy_strerror) X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) \
-	X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append) X(slist_free_all) X(getdate)
+	X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append) X(slist_free_all) X(getdate) \
+	X(url) X(url_set) X(url_get) X(url_cleanup) X(free)
 /* clang-format on */
 
 static struct {
@@ -31,6 +35,7 @@ struct transfer {
 	const struct http_request *request;
 	struct http_response *response;
 	gint64 heard;
+	size_t head_size;
 	bool declined; /* by the sink */
 	char detail[CURL_ERROR_SIZE];
 };
@@ -73,7 +78,12 @@ static size_t on_header(char *bytes, size_t size, size_t len, void *data)
 	struct transfer *t = data;
 	const char *colon = memchr(bytes, ':', len);
 
-	t->heard = clock_ticks();
+	/* The head counts as one sign of life, so that an endless one ends at the silence limit. */
+	if (!t->head_size)
+		t->heard = clock_ticks();
+	t->head_size += len;
+	if (t->head_size > MAX_HEAD)
+		return 0;
 	curl.easy_getinfo(t->easy, CURLINFO_RESPONSE_CODE, &t->response->status);
 	if (colon) {
 		char *value = g_strndup(colon + 1, len - (size_t)(colon + 1 - bytes));
@@ -87,14 +97,50 @@ static size_t on_body(char *bytes, size_t size, size_t len, void *data)
 {
 	struct transfer *t = data;
 	const struct sink *sink = t->request->sink;
+	const bool succeeded = t->response->status / 100 == 2;
 
-	t->heard = clock_ticks();
-	if (sink && t->response->status / 100 == 2) {
+	/* An error's text is short, so one that trickles on is no sign of life. */
+	if (succeeded)
+		t->heard = clock_ticks();
+	if (sink && succeeded) {
 		t->declined = !sink->write(sink, (struct span){ bytes, len });
 		return t->declined ? 0 : size * len;
 	}
 	g_string_append_len(t->response->body, bytes, (gssize)len);
 	return t->response->body->len > HTTP_MAX_BODY ? 0 : size * len;
+}
+
+/* `host` is as a URL has it, with brackets around an IPv6 address. */
+static bool is_loopback_host(const char *host)
+{
+	g_autofree char *name = g_strstrip(g_strdelimit(g_ascii_strdown(host, -1), "[]", ' '));
+	struct in_addr v4;
+	struct in6_addr v6;
+
+	if (g_str_has_suffix(name, "."))
+		name[strlen(name) - 1] = '\0';
+	/* The address of all zeros, which servers print when they start, leads here as well. */
+	if (inet_aton(name, &v4))
+		return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET || v4.s_addr == htonl(INADDR_ANY);
+	if (inet_pton(AF_INET6, name, &v6) != 1)
+		return text_is(name, "localhost") || g_str_has_suffix(name, ".localhost");
+	if (IN6_IS_ADDR_V4MAPPED(&v6))
+		return v6.s6_addr[12] == IN_LOOPBACKNET;
+	return IN6_IS_ADDR_LOOPBACK(&v6) || IN6_IS_ADDR_UNSPECIFIED(&v6);
+}
+
+/* libcurl reads the URL, so that the host that is judged is the one that it connects to. */
+static bool is_loopback(const char *url)
+{
+	CURLU *parsed = curl.url();
+	char *host = NULL;
+	const bool loopback = curl.url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+			      curl.url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+			      is_loopback_host(host);
+
+	curl.free(host);
+	curl.url_cleanup(parsed);
+	return loopback;
 }
 
 static void prepare(struct transfer *t, struct curl_slist *headers)
@@ -103,6 +149,8 @@ static void prepare(struct transfer *t, struct curl_slist *headers)
 	CURL *easy = t->easy;
 
 	curl.easy_setopt(easy, CURLOPT_URL, request->url);
+	if (is_loopback(request->url))
+		curl.easy_setopt(easy, CURLOPT_PROXY, "");
 	curl.easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
 	curl.easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
 	curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -124,6 +172,9 @@ static bool judge(const struct transfer *t, CURLcode result, GError **err)
 {
 	if (result == CURLE_OK || t->declined)
 		return true;
+	if (t->head_size > MAX_HEAD)
+		return fail(err, ERR_FAILED, "%s: the answer's headers are larger than %zu MiB",
+			    t->request->url, MAX_HEAD >> 20);
 	if (t->response->body->len > HTTP_MAX_BODY)
 		return fail(err, ERR_FAILED, "%s: the answer is larger than %zu MiB",
 			    t->request->url, HTTP_MAX_BODY >> 20);

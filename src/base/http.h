@@ -1,6 +1,7 @@
 /*
  * HTTP with libcurl, which is loaded on first use so that other commands start without it.
- * Redirects are never followed, so a header goes only where the caller sent it.
+ * Redirects are never followed, so a header goes only where the caller sent it. The proxy
+ * variables of the environment count, but a request to this machine never goes to a proxy.
  */
 #pragma once
 

@@ -183,6 +183,8 @@ const struct option_row config_options[] = {
 	  .usual = "240000", .help = "Planning or advice pauses after this long" },
 	{ "stallTimeoutMs", OPTION_INT, AT(stall_timeout_ms), .least = 1, .usual = "300000",
 	  .help = "An endpoint that is silent for this long is given up and tried again" },
+	{ "outageTimeoutMs", OPTION_INT, GUARD_RAISING, AT(outage_timeout_ms), .usual = "3600000",
+	  .help = "Tasks wait this long for an endpoint that has answered before and is down" },
 	{ "commandTimeoutMs", OPTION_INT, GUARD_RAISING, AT(command_timeout_ms), .least = 1,
 	  .usual = "1800000", .help = "The time limit of a command" },
 	{ "keepDays", OPTION_INT, GUARD_USER, AT(keep_days), .usual = "30",

@@ -1,6 +1,7 @@
 #include "plan/report.h"
 
 #include "base/text.h"
+#include "plan/thinking.h"
 
 static struct span object_at(const char *at, const char *end, const char **resume)
 {
@@ -43,9 +44,8 @@ cJSON *answer_json(const char *answer, const char *tag, const char *key, GError 
 {
 	g_autofree char *open = g_strdup_printf("<%s>", tag);
 	g_autofree char *close = g_strdup_printf("</%s>", tag);
-	const char *thought =
-		g_str_has_prefix(answer, "<think>") ? strstr(answer, "</think>") : NULL;
-	const char *text = thought ? thought : answer, *end = text + strlen(text), *rest;
+	g_autofree char *text = thinking_removed(answer);
+	const char *end = text + strlen(text), *rest;
 	const char *start = last_tagged(text, end, open, close);
 
 	start = start ? start : last_bare(text, end, key);

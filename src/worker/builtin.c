@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/report.h"
 #include "worker/conversation.h"
+#include "worker/outage.h"
 #include "worker/tools.h"
 
 #include <errno.h>
@@ -13,10 +14,22 @@
 #define MAX_OVERFLOWS 3
 #define REPEAT_WARNED 3 /* identical turns in a row */
 #define REPEAT_ENDED 5
+#define SHOWN_WAIT_MS 5000 /* a shorter wait for the model is not worth a word */
 
 #define INTERRUPTED                                                                                \
 	"error: the run was interrupted at this call, so it may have taken effect wholly, partly " \
 	"or not at all. Check before you repeat it."
+
+#define CALL_CUT_OFF                                                                               \
+	"error: this call was not run, since your output reached its cap in it. Do less in one "   \
+	"call."
+
+/*
+ * These stand in the conversation for an answer that is not whole. Its text is not kept there, so
+ * that a report or a plan in it is never taken for the answer, also after an interruption.
+ */
+#define ANSWER_CUT_OFF "[This answer was cut off, and is left out.]"
+#define ANSWER_GARBLED "[The server could not parse this answer.]"
 
 struct builtin {
 	struct worker worker;
@@ -30,7 +43,8 @@ struct builtin {
 	gint64 turns, busy_ms;
 	char *last_calls;
 	int repeats;
-	bool garbled; /* its last answer was */
+	bool garbled, cut_off; /* its last answer was */
+	bool waiting;	       /* its card says why it cannot go on */
 };
 
 /* One request. */
@@ -40,6 +54,7 @@ struct turn {
 	struct usage usage;
 	gint64 deadline;
 	enum stream_kind kind;
+	bool kept_waiting; /* the log says that only keep-alives come */
 };
 
 static bool out_of_time(const struct builtin *b, gint64 deadline)
@@ -47,11 +62,43 @@ static bool out_of_time(const struct builtin *b, gint64 deadline)
 	return b->work->time_limit && clock_ticks() >= deadline;
 }
 
+static void show_wait(struct builtin *b, const char *reason)
+{
+	b->waiting = true;
+	b->work->hooks->activity(b->work, reason);
+}
+
+static void end_wait(struct builtin *b)
+{
+	if (b->waiting)
+		b->work->hooks->activity(b->work, "");
+	b->waiting = false;
+}
+
+static bool keep_alive(struct chat_listener *listener, gint64 ms)
+{
+	struct turn *t = (struct turn *)listener;
+	struct work *work = t->b->work;
+	const gint64 stall = work->workspace->config->stall_timeout_ms;
+
+	if (ms >= MIN(SHOWN_WAIT_MS, stall) && !t->kept_waiting) {
+		g_autofree char *limit = clock_format_age(stall * CHAT_KEEP_ALIVE_FACTOR);
+		g_autofree char *reason = g_strdup_printf(
+			"%s sends only keep-alives; waiting up to %s", work->endpoint->name, limit);
+		stream_print(work->stream, STREAM_NOTICE, "%s", reason);
+		show_wait(t->b, reason);
+		t->kept_waiting = true;
+	}
+	return !out_of_time(t->b, t->deadline);
+}
+
 static bool hear(struct chat_listener *listener, enum stream_kind kind, const char *text)
 {
 	struct turn *t = (struct turn *)listener;
 	struct work *work = t->b->work;
 
+	end_wait(t->b);
+	t->kept_waiting = false;
 	if (kind != t->kind)
 		work->hooks->activity(work, kind == STREAM_REASONING ? "thinking" : "writing");
 	t->kind = kind;
@@ -79,17 +126,19 @@ static bool within_limits(const struct builtin *b, gint64 prompt, struct answer 
 {
 	struct work *work = b->work;
 
-	if (flag_raised(work->cancel))
+	if (flag_raised(work->cancel)) {
 		answer->kind = ANSWER_CANCELLED;
-	else if ((errno = stream_failure(work->stream)))
+	} else if ((errno = stream_failure(work->stream))) {
 		answer_set(answer, ANSWER_FAILED, "cannot write the log: %s", g_strerror(errno));
-	else if (work->hooks->allowance(work) <= prompt)
+	} else if (work->hooks->allowance(work) <= prompt) {
 		answer_set(answer, ANSWER_PAUSED, "the plan has reached maxPlanTokens");
-	else if (work->time_limit && b->busy_ms >= work->time_limit)
+		answer->at_token_cap = true;
+	} else if (work->time_limit && b->busy_ms >= work->time_limit) {
 		answer_set(answer, ANSWER_PAUSED, "it has taken %g s (planTimeoutMs)",
 			   (double)work->time_limit / 1000);
-	else
+	} else {
 		return true;
+	}
 	return false;
 }
 
@@ -102,6 +151,7 @@ static gint64 backoff(gint64 failures)
 
 struct tries {
 	gint64 failures, rate_limits, overflows;
+	struct outage outage;
 };
 
 /* False, with `answer` set, if no request could be made. */
@@ -118,7 +168,7 @@ static bool request(struct builtin *b, const struct tries *tries, struct chat_an
 		(gint64)((double)(b->budget.total - reserves) / b->correction) - b->tool_tokens;
 	g_autoptr(cJSON) messages =
 		conversation_request(b->conversation, work->endpoint, room, &estimate);
-	struct turn t = { { hear },
+	struct turn t = { { hear, keep_alive },
 			  b,
 			  { .prompt = (gint64)((double)(estimate + b->tool_tokens) * b->correction),
 			    .estimated = true } };
@@ -153,12 +203,33 @@ static bool request(struct builtin *b, const struct tries *tries, struct chat_an
 	work->hooks->give_lane(work, reply->result != CHAT_RATE_LIMITED ? 0
 				     : reply->retry_after >= 0		? MAX(reply->retry_after, 1)
 							       : backoff(tries->rate_limits));
-	b->busy_ms += clock_ticks() - began;
+	/* The tries during an outage are no part of the time that the job may take. */
+	if (reply->result != CHAT_DOWN || !tries->outage.since)
+		b->busy_ms += clock_ticks() - began;
 	/* Whatever we thought it cost, it was more than the server holds. */
 	if (reply->result == CHAT_OVERFLOW &&
 	    (!reply->context_size || reply->context_size >= b->budget.total))
 		b->correction *= MAX((double)room / (double)estimate, 1) * 1.3;
 	return true;
+}
+
+static void wait_out_outage(struct builtin *b, struct outage *outage,
+			    const struct chat_answer *reply)
+{
+	struct work *work = b->work;
+	const struct config *config = work->workspace->config;
+	g_autofree char *limit = clock_format_age(config->outage_timeout_ms);
+	g_autofree char *reason =
+		g_strdup_printf("paused: %s is down; waiting up to %s for it to come back",
+				work->endpoint->name, limit);
+	const gint64 wait = MAX(reply->retry_after, backoff(outage->tries));
+
+	if (!outage->tries++) {
+		stream_print(work->stream, STREAM_ERROR, "%s", reply->cause);
+		stream_print(work->stream, STREAM_NOTICE, "%s", reason);
+	}
+	show_wait(b, reason);
+	flag_wait(work->cancel, MIN(wait, outage_time_left(outage, config)));
 }
 
 static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_answer *reply,
@@ -176,6 +247,19 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 		answer_set(answer, ANSWER_OVERFLOW, "%s", reply->cause);
 		return ++tries->overflows <= MAX_OVERFLOWS;
 	}
+	switch (outage_judge(&tries->outage, work->workspace, work->endpoint, reply)) {
+	case OUTAGE_GOES_ON:
+		wait_out_outage(b, &tries->outage, reply);
+		return true;
+	case OUTAGE_TOO_LONG:
+		answer_set(answer, ANSWER_FAILED, "%s has been down for %g s (outageTimeoutMs): %s",
+			   work->endpoint->name,
+			   (double)work->workspace->config->outage_timeout_ms / 1000, reply->cause);
+		return false;
+	case OUTAGE_NONE:
+		break;
+	}
+	end_wait(b);
 	answer_set(answer, ANSWER_FAILED, "%s", reply->cause);
 	if (reply->result == CHAT_RATE_LIMITED) {
 		stream_print(work->stream, STREAM_NOTICE, "%s; waiting", reply->cause);
@@ -196,16 +280,23 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 
 static bool complete(struct builtin *b, struct chat_answer *reply, struct answer *answer)
 {
+	struct work *work = b->work;
 	struct tries tries = { 0 };
+	bool answered = false;
 
 	while (request(b, &tries, reply, answer)) {
-		if (reply->result == CHAT_ANSWERED || reply->result == CHAT_GARBLED)
-			return true;
-		if (!may_retry(b, &tries, reply, answer))
+		answered = reply->result == CHAT_ANSWERED || reply->result == CHAT_GARBLED;
+		if (answered || !may_retry(b, &tries, reply, answer))
 			break;
 		chat_answer_clear(reply);
 	}
-	return false;
+	end_wait(b);
+	if (!answered)
+		return false;
+	outage_note_answer(work->workspace, work->endpoint);
+	if (tries.outage.since)
+		stream_print(work->stream, STREAM_NOTICE, "%s answers again", work->endpoint->name);
+	return true;
 }
 
 static int count_repeats(struct builtin *b, const cJSON *calls)
@@ -229,13 +320,17 @@ static bool run_calls(struct builtin *b, const struct chat_answer *reply, GError
 		const cJSON *function = json_get(call, "function");
 		if (flag_raised(b->work->cancel))
 			return true;
+		/* Some servers close the JSON of a call that was cut off, so it may look whole. */
+		if (reply->cut_off && !call->next) {
+			stream_print(b->work->stream, STREAM_ERROR,
+				     "%s was cut off at the output cap, and is not run",
+				     json_string(function, "name"));
+			return conversation_answer_call(b->conversation, call, CALL_CUT_OFF, err);
+		}
 		g_autofree char *result = tools_call(b->work, json_string(function, "name"),
 						     json_string(function, "arguments"), limit);
 		g_autofree char *text = g_strconcat(
 			result,
-			reply->cut_off && !call->next
-				? "\n[Your output reached its cap. Do less in one call.]"
-				: "",
 			b->repeats >= REPEAT_WARNED
 				? "\n[You keep making the same call. Do something else, or report.]"
 				: "",
@@ -291,7 +386,7 @@ static bool take_garbled(struct builtin *b, const struct chat_answer *reply, str
 
 	stream_print(b->work->stream, STREAM_ERROR,
 		     "the server could not parse the rest of this answer");
-	if (!conversation_say(b->conversation, "assistant", text, err))
+	if (!conversation_say(b->conversation, "assistant", ANSWER_GARBLED, err))
 		return false;
 	b->garbled = !b->garbled;
 	if (b->garbled)
@@ -299,8 +394,27 @@ static bool take_garbled(struct builtin *b, const struct chat_answer *reply, str
 			    "The server could not parse your answer. Write plain text or a "
 			    "well-formed tool call.",
 			    err);
-	answer_set(answer, ANSWER_REPORTED, "%s", text);
+	answer_set(answer, ANSWER_REPORTED, ANSWER_GARBLED);
 	answer->report = report_new(REPORT_UNREADABLE, text);
+	return false;
+}
+
+/* It is told once, and a second in a row fails. */
+static bool take_cut_off(struct builtin *b, struct answer *answer, GError **err)
+{
+	if (!conversation_say(b->conversation, "assistant", ANSWER_CUT_OFF, err) ||
+	    !tell(b,
+		  "Your answer was cut off at the output cap, so it does not count. Think less, "
+		  "and give a shorter answer.",
+		  err))
+		return false;
+	if (!b->cut_off) {
+		b->cut_off = true;
+		return true;
+	}
+	answer_set(answer, ANSWER_FAILED,
+		   "its answer was cut off at the output cap twice in a row; raise "
+		   "outputReserveTokens");
 	return false;
 }
 
@@ -333,19 +447,16 @@ static bool take_turn(struct builtin *b, struct answer *answer, GError **err)
 	b->garbled = false;
 
 	const cJSON *calls = json_get(reply.message, "tool_calls");
-	const bool silent = !calls && text_empty(json_string(reply.message, "content"));
-	if ((calls || silent) && count_repeats(b, calls) >= (silent ? 2 : REPEAT_ENDED)) {
+	if (reply.cut_off && !calls)
+		return take_cut_off(b, answer, err);
+	b->cut_off = false;
+	if (calls && count_repeats(b, calls) >= REPEAT_ENDED) {
 		answer_set(answer, ANSWER_FAILED,
-			   silent ? "it spent its output cap on reasoning %d times; raise "
-				    "outputReserveTokens"
-				  : "it made the same tool call %d times in a row, so the loop was "
-				    "ended",
+			   "it made the same tool call %d times in a row, so the loop was ended",
 			   b->repeats);
 		return false;
 	}
-	return conversation_add(b->conversation, reply.message, err) && run_calls(b, &reply, err) &&
-	       (!silent ||
-		tell(b, "Your reasoning used up the output cap. Think less, and answer.", err));
+	return conversation_add(b->conversation, reply.message, err) && run_calls(b, &reply, err);
 }
 
 static void converse(struct worker *worker, const char *message, struct answer *answer)

@@ -1,9 +1,14 @@
 #include "worker/chat.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "worker/sse.h"
 
 #define EXCERPT 200
+/* Servers wrap each token in an event of a few hundred bytes, which must not use up the cap. */
+#define EVENT_FRAMING 512
+/* What a kept JSON value counts beside its text, since a tiny one takes much more memory. */
+#define VALUE_SIZE 32
 
 struct call {
 	gint64 index;
@@ -22,7 +27,9 @@ struct reading {
 	cJSON *details;
 	GArray *calls;
 	char *finish;
-	size_t size;
+	size_t size;	 /* all bytes received, less the framing of events that added something */
+	size_t kept;	 /* the bytes that have been added to the answer */
+	gint64 added_at; /* when the last of those came */
 	bool any, done;
 };
 
@@ -75,7 +82,9 @@ static enum chat_result classify(long status, const char *body)
 		return CHAT_OVERFLOW;
 	if (status == 429)
 		return strstr(body, "insufficient_quota") ? CHAT_FAILED : CHAT_RATE_LIMITED;
-	return status == 408 || status == 409 || status >= 500 ? CHAT_TRY_AGAIN : CHAT_FAILED;
+	if (status >= 500)
+		return CHAT_DOWN;
+	return status == 408 || status == 409 ? CHAT_TRY_AGAIN : CHAT_FAILED;
 }
 
 static char *advice(const struct endpoint *endpoint, long status, const char *said)
@@ -111,6 +120,13 @@ static bool take_error(struct reading *r, long status, const char *body)
 		       g_strstrip(said), next);
 }
 
+static bool within_cap(struct reading *r)
+{
+	return r->size <= CHAT_MAX_ANSWER ||
+	       give_up(r, CHAT_FAILED, "%s sent an answer of more than %zu MiB", r->url,
+		       CHAT_MAX_ANSWER >> 20);
+}
+
 static bool hear(struct reading *r, enum stream_kind kind, GString *into, const char *text)
 {
 	struct chat_listener *listener = r->request->listener;
@@ -118,10 +134,7 @@ static bool hear(struct reading *r, enum stream_kind kind, GString *into, const 
 	if (text_empty(text))
 		return true;
 	g_string_append(into, text);
-	r->size += strlen(text);
-	if (r->size > CHAT_MAX_ANSWER)
-		return give_up(r, CHAT_FAILED, "%s sent an answer of more than %zu MiB", r->url,
-			       CHAT_MAX_ANSWER >> 20);
+	r->kept += strlen(text);
 	return !listener || listener->hear(listener, kind, text) ||
 	       give_up(r, CHAT_WITHDRAWN, "withdrawn");
 }
@@ -177,6 +190,27 @@ static void take_usage(struct usage *usage, const cJSON *counts)
 	usage->cost = cost && cJSON_IsNumber(cost) ? cost->valuedouble : 0;
 }
 
+static size_t count_values(const cJSON *value)
+{
+	size_t count = 1;
+
+	for (const cJSON *item = value->child; item; item = item->next)
+		count += count_values(item);
+	return count;
+}
+
+static bool take_detail(struct reading *r, const cJSON *detail)
+{
+	g_autofree char *text = json_print(detail);
+
+	r->kept += strlen(text);
+	r->size += count_values(detail) * VALUE_SIZE;
+	if (!within_cap(r))
+		return false;
+	cJSON_AddItemToArray(r->details, cJSON_Duplicate(detail, true));
+	return true;
+}
+
 static bool take_chunk(struct reading *r, const char *data)
 {
 	g_autoptr(cJSON) chunk = json_parse_bounded(span_of(data), NULL);
@@ -193,7 +227,8 @@ static bool take_chunk(struct reading *r, const char *data)
 	if (!text_empty(json_string(choice, "finish_reason")))
 		text_take(&r->finish, g_strdup(json_string(choice, "finish_reason")));
 	cJSON_ArrayForEach(item, json_get(delta, "reasoning_details"))
-		cJSON_AddItemToArray(r->details, cJSON_Duplicate(item, true));
+		if (!take_detail(r, item))
+			return false;
 	if (!hear(r, STREAM_REASONING, r->reasoning,
 		  text_or(json_string(delta, "reasoning_content"),
 			  json_string(delta, "reasoning"))) ||
@@ -205,10 +240,38 @@ static bool take_chunk(struct reading *r, const char *data)
 	return true;
 }
 
+static bool take_event(struct reading *r, const char *data)
+{
+	const size_t kept_before = r->kept;
+
+	if (!take_chunk(r, data))
+		return false;
+
+	const size_t added = r->kept - kept_before, length = strlen(data);
+	if (added && length > added)
+		r->size -= MIN(length - added, EVENT_FRAMING);
+	return true;
+}
+
+/* Comments, empty events and unknown fields keep a connection open without answering. */
+static bool take_keep_alive(struct reading *r)
+{
+	struct chat_listener *listener = r->request->listener;
+	const gint64 waited = clock_ticks() - r->added_at;
+
+	if (waited / CHAT_KEEP_ALIVE_FACTOR >= r->request->silence_limit)
+		return give_up(r, CHAT_DOWN, "%s sent only keep-alives for %.1f s", r->url,
+			       (double)waited / 1000);
+	return !listener || listener->keep_alive(listener, waited) ||
+	       give_up(r, CHAT_WITHDRAWN, "withdrawn");
+}
+
 static bool take_bytes(const struct sink *sink, struct span bytes)
 {
 	struct reading *r = (struct reading *)sink;
+	const size_t kept_before = r->kept;
 
+	r->size += bytes.len;
 	if (r->start->len < EXCERPT)
 		g_string_append_len(r->start, bytes.start,
 				    (gssize)MIN(bytes.len, EXCERPT - r->start->len));
@@ -218,26 +281,44 @@ static bool take_bytes(const struct sink *sink, struct span bytes)
 	for (const char *data; !r->done && (data = sse_next(&r->sse));) {
 		r->any = true;
 		r->done = text_is(data, "[DONE]");
-		if (!r->done && *data && !take_chunk(r, data))
+		if (!r->done && *data && !take_event(r, data))
 			return false;
 	}
-	return !r->done;
+	if (!within_cap(r) || r->done)
+		return false;
+	if (r->kept == kept_before)
+		return take_keep_alive(r);
+	r->added_at = clock_ticks();
+	return true;
+}
+
+static bool is_cut_off(const struct reading *r)
+{
+	static const char *const at_a_limit[] = { "length",
+						  "model_length",
+						  "max_tokens",
+						  "max_output_tokens",
+						  "model_context_window_exceeded",
+						  NULL };
+
+	if (!r->finish)
+		return r->answer->usage.output >= r->request->max_output;
+	return text_index(r->finish, at_a_limit) >= 0;
 }
 
 static void judge_ending(struct reading *r)
 {
-	static const char *const sound[] = { "stop", "length", "tool_calls", "function_call",
-					     NULL };
+	static const char *const sound[] = { "stop", "tool_calls", "function_call", NULL };
 	const char *start = g_strstrip(r->start->str);
 
-	r->answer->cut_off = text_is(r->finish, "length");
+	r->answer->cut_off = is_cut_off(r);
 	if (!r->any && *start && *start != ':' && !g_str_has_prefix(start, "data:"))
 		give_up(r, CHAT_FAILED,
 			"%s did not answer with a chat stream; check baseUrl. It said: %s", r->url,
 			start);
 	else if (!r->done)
-		give_up(r, CHAT_TRY_AGAIN, "%s: the stream was cut short", r->url);
-	else if (r->finish && !g_strv_contains(sound, r->finish))
+		give_up(r, CHAT_DOWN, "%s: the stream was cut short", r->url);
+	else if (r->finish && !r->answer->cut_off && !g_strv_contains(sound, r->finish))
 		give_up(r, text_is(r->finish, "content_filter") ? CHAT_FAILED : CHAT_TRY_AGAIN,
 			"%s ended its answer with '%s'", r->url, r->finish);
 	else if (!r->content->len && !r->calls->len && !r->answer->cut_off)
@@ -249,7 +330,8 @@ static cJSON *message_of(struct reading *r)
 	cJSON *message = json_object("role", "assistant", "content", r->content->str, "reasoning",
 				     r->reasoning->len ? r->reasoning->str : NULL, NULL);
 
-	json_set_copy(message, "reasoning_details", r->details->child ? r->details : NULL);
+	if (r->details->child)
+		json_set(message, "reasoning_details", g_steal_pointer(&r->details));
 	for (guint i = 0; i < r->calls->len; i++) {
 		const struct call *call = &g_array_index(r->calls, struct call, i);
 		g_autofree char *made_up = g_strdup_printf("call_%08x", g_random_int());
@@ -302,7 +384,7 @@ static void exchange(struct http *http, struct reading *r)
 					      .cancel = r->request->cancel };
 
 	if (!http_send(http, &request, &response, &error)) {
-		give_up(r, error_code(error) == ERR_USAGE ? CHAT_FAILED : CHAT_TRY_AGAIN, "%s%s",
+		give_up(r, error_code(error) == ERR_USAGE ? CHAT_FAILED : CHAT_DOWN, "%s%s",
 			error->message,
 			response.status ? "; the stream was cut short"
 					: "; check that the server is running");
@@ -323,7 +405,6 @@ void chat_send(struct http *http, const struct chat_request *request, struct cha
 	g_autoptr(GString) start = g_string_new(NULL);
 	g_autoptr(GString) content = g_string_new(NULL);
 	g_autoptr(GString) reasoning = g_string_new(NULL);
-	g_autoptr(cJSON) details = cJSON_CreateArray();
 	g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct call));
 	struct reading r = { { take_bytes },
 			     request,
@@ -332,8 +413,9 @@ void chat_send(struct http *http, const struct chat_request *request, struct cha
 			     .start = start,
 			     .content = content,
 			     .reasoning = reasoning,
-			     .details = details,
-			     .calls = calls };
+			     .details = cJSON_CreateArray(),
+			     .calls = calls,
+			     .added_at = clock_ticks() };
 
 	*answer = (struct chat_answer){ .retry_after = -1 };
 	g_array_set_clear_func(calls, call_clear);
@@ -341,6 +423,7 @@ void chat_send(struct http *http, const struct chat_request *request, struct cha
 	exchange(http, &r);
 	answer->message = message_of(&r);
 	sse_clear(&r.sse);
+	cJSON_Delete(r.details);
 	g_free(r.finish);
 }
 

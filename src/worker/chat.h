@@ -7,11 +7,15 @@
 
 #define CHAT_MAX_ANSWER ((size_t)16 << 20)
 #define CHAT_MAX_CALLS 128
+/* A busy server sends keep-alives while a request is in its queue, so it gets longer than silence.
+ */
+#define CHAT_KEEP_ALIVE_FACTOR 3
 
 enum chat_result {
 	CHAT_ANSWERED,
 	CHAT_FAILED,	/* for good */
 	CHAT_TRY_AGAIN, /* for a cause that may pass */
+	CHAT_DOWN,	/* no connection, a broken or stalled one, or a server error */
 	CHAT_RATE_LIMITED,
 	CHAT_OVERFLOW,	/* the request is too large for the server */
 	CHAT_POOL_FULL, /* the open requests are too large together */
@@ -22,6 +26,8 @@ enum chat_result {
 struct chat_listener {
 	/* Takes text or reasoning as it comes, or with STREAM_CALL a part of a tool call. */
 	bool (*hear)(struct chat_listener *listener, enum stream_kind kind, const char *text);
+	/* Bytes came, but for `ms` none has added to the answer. */
+	bool (*keep_alive)(struct chat_listener *listener, gint64 ms);
 };
 
 struct chat_request {
@@ -52,6 +58,7 @@ AUTOCLEAR(ChatAnswer, chat_answer, chat_answer_clear)
 /* What a local server says it can hold; 0 where it does not say. */
 struct chat_capacity {
 	gint64 streams, context;
+	bool down; /* it could not be asked, so ask again later */
 };
 struct chat_capacity chat_probe(struct http *http, const struct endpoint *endpoint,
 				const struct flag *cancel);

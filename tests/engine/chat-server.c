@@ -1,5 +1,5 @@
 /*
- * A scripted chat server on loopback: chat-server DIR
+ * A scripted chat server on loopback: chat-server DIR [PORT [ADDRESS]]
  *
  * It writes its port to DIR/port and appends each request to DIR/requests as
  * {at, open, path, authorization, body}, where `open` counts the chat requests that are open with
@@ -12,7 +12,8 @@
  *	    turn: N		assistant messages so far
  *	    times: N		it is used no more often than this
  *
- * A rule answers with `status` (and `body`, `header`), with `raw` bytes, or with a stream of these,
+ * A rule answers with `status` (and `body`, `header`), with `raw` bytes (`repeat` times,
+ * `pace` microseconds apart, and then `tail`), or with a stream of these,
  * in this order: `wait` (a file in DIR to wait for before any byte), `reasoning`, `text` (`repeat`
  * times, `pace` microseconds apart), `gate` (a file to wait for), `then` (more text), `report` (an
  * object, sent as a result block), `plan` (likewise), `calls` ([{name, arguments}]), and `finish`
@@ -23,6 +24,7 @@
 #include "base/yamltree.h"
 
 #include <arpa/inet.h>
+#include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -117,7 +119,10 @@ static void put_repeated(struct client *c, const cJSON *rule)
 		const gint64 early = began + i * pace - g_get_monotonic_time();
 		if (early > 0)
 			g_usleep((gulong)early);
-		put_text(c, "content", json_string(rule, "text"));
+		if (json_has(rule, "raw"))
+			put(c, json_string(rule, "raw"));
+		else
+			put_text(c, "content", json_string(rule, "text"));
 	}
 }
 
@@ -217,10 +222,12 @@ static void answer(struct client *c, const char *path, const cJSON *body, size_t
 		return;
 	}
 	put(c, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/event-stream\r\n\r\n");
-	if (json_has(rule, "raw"))
-		put(c, json_string(rule, "raw"));
-	else
+	if (!json_has(rule, "raw")) {
 		stream(c, rule, size);
+		return;
+	}
+	put_repeated(c, rule);
+	put(c, text_or(json_string(rule, "tail"), ""));
 }
 
 static char *header_in(const char *head, const char *name)
@@ -278,23 +285,46 @@ static void *serve(void *data)
 	return NULL;
 }
 
+/* Returns the socket, or -1. */
+static int listen_at(const char *host, const char *port)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM };
+	struct addrinfo *found;
+
+	if (getaddrinfo(host, port, &hints, &found) != 0)
+		return -1;
+	int fd = socket(found->ai_family, SOCK_STREAM, 0);
+	if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
+	    bind(fd, found->ai_addr, found->ai_addrlen) != 0 || listen(fd, 128) != 0)
+		file_close(&fd);
+	freeaddrinfo(found);
+	return fd;
+}
+
+static bool save_port(int listener)
+{
+	struct sockaddr_storage address;
+	socklen_t size = sizeof(address);
+	char port[NI_MAXSERV];
+
+	if (getsockname(listener, (struct sockaddr *)&address, &size) != 0 ||
+	    getnameinfo((struct sockaddr *)&address, size, NULL, 0, port, sizeof(port),
+			NI_NUMERICSERV) != 0)
+		return false;
+	g_autofree char *line = g_strconcat(port, "\n", NULL);
+	return file_save("port", span_of(line), FILE_CACHED, NULL);
+}
+
 int main(int argc, char **argv)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	socklen_t size = sizeof(address);
-	const int listener = socket(AF_INET, SOCK_STREAM, 0);
+	const int listener = listen_at(argc > 3 ? argv[3] : "127.0.0.1", argc > 2 ? argv[2] : "0");
 
 	signal(SIGPIPE, SIG_IGN);
 	uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	if (argc != 2 || chdir(argv[1]) != 0 ||
-	    bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, 128) != 0 ||
-	    getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
-		perror("usage: chat-server DIR");
+	if (argc < 2 || listener < 0 || chdir(argv[1]) != 0 || !save_port(listener)) {
+		perror("usage: chat-server DIR [PORT [ADDRESS]]");
 		return 1;
 	}
-	g_autofree char *port = g_strdup_printf("%d\n", ntohs(address.sin_port));
-	file_save("port", span_of(port), FILE_CACHED, NULL);
 	for (int fd; (fd = accept(listener, NULL, NULL)) >= 0;) {
 		pthread_t thread;
 		pthread_create(&thread, NULL, serve, GINT_TO_POINTER(fd));

@@ -2,17 +2,10 @@
 # The built-in worker against servers that misbehave, and its spending.
 # shellcheck source=tests/engine/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/engine/lib.sh"
+# shellcheck source=tests/engine/try.sh
+. "${DSH_SOURCE:-$PWD}/tests/engine/try.sh"
 
 DONE='{ report: { status: done, summary: ok } }'
-
-# try RULES: runs a plan of one reader against those rules, leaving "STATE: REASON" in $said.
-try() {
-	printf 'rules: [%s]\n' "$1" | script
-	: >"$T/model/requests"
-	id=$(echo "tasks: [{ id: a, prompt: x, ${2:-} }]" | dshboard plan --file -)
-	dshboard run --quiet "$id" || :
-	said=$(of a '"\(.state): \(.reason)"' "$id")
-}
 
 test_faults_name_their_cause() {
 	project

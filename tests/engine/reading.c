@@ -10,6 +10,7 @@
 #include "worker/stream.h"
 
 #define BLOCK(json) "<orchestra-result>" json "</orchestra-result>"
+#define DONE BLOCK("{\"status\":\"done\",\"summary\":\"s\"}")
 
 static const char *const answers[][2] = {
 	{ BLOCK("{\"status\":\"done\",\"summary\":\"s\"}"), "done" },
@@ -29,6 +30,17 @@ static const char *const answers[][2] = {
 	{ BLOCK("{\"status\":\"done\"}"), "unreadable" },
 	{ "<think>" BLOCK("{\"status\":\"done\",\"summary\":\"s\"}") "</think> I am not sure",
 	  "unreadable" },
+	{ "<think>" DONE, "unreadable" },
+	{ "\n <think>" DONE "</think> I am not sure", "unreadable" },
+	{ "\n<THINKING>{\"status\":\"done\",\"summary\":\"s\"}", "unreadable" },
+	{ "<think>a</think> So. <think>" DONE "</think>", "unreadable" },
+	{ "The prompt opened this. " DONE "</think> I am not sure", "unreadable" },
+	{ "[THINK]" DONE "[/THINK]", "unreadable" },
+	{ "<think>{\"saw\":\"a </think> b\"}" DONE, "unreadable" },
+	{ " <think>a</think>" DONE, "done" },
+	{ BLOCK("{\"status\":\"failed\",\"summary\":\"s\"}") "<think>" DONE "</think>", "failed" },
+	{ "It strips `<think>` now. " DONE, "done" },
+	{ BLOCK("{\"status\":\"done\",\"summary\":\"strips </think> and <think>\"}"), "done" },
 	{ "All done!", "unreadable" },
 };
 
