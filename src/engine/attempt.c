@@ -98,6 +98,7 @@ static void attempt_free(struct attempt *a)
 	flag_clear(&a->cancel);
 	g_clear_error(&a->failure);
 	g_free(a->activity);
+	g_free(a->waiting);
 	g_free(a);
 }
 

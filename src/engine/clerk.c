@@ -19,6 +19,10 @@ static cJSON *job_figures(const struct engine *e, const struct attempt *a)
 		"activity", a->activity, "reason",
 		a->wants_lane ? json_string(json_get(e->waits, a->job.id), "reason") : NULL, NULL);
 
+	if (a->waiting) {
+		json_set_string(figures, "reason", a->waiting);
+		json_set_bool(figures, "paused", true);
+	}
 	if (a->budget) {
 		json_set_int(figures, "context", a->context);
 		json_set_int(figures, "budget", a->budget);

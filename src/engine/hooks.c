@@ -63,7 +63,8 @@ static struct limits hook_limits(struct work *work, struct http *http)
 	const struct chat_capacity said = !http || e->probed >> a->endpoint & 1
 						  ? (struct chat_capacity){ 0 }
 						  : chat_probe(http, work->endpoint, work->cancel);
-	e->probed |= (guint64)(http && !flag_raised(work->cancel)) << a->endpoint;
+	if (http && !said.down && !flag_raised(work->cancel))
+		e->probed |= 1ULL << a->endpoint;
 
 	struct limits *limits = &lanes_of(enter(work))->limits;
 	lower(&limits->max_active_generations, said.streams);
@@ -242,7 +243,17 @@ static void hook_activity(struct work *work, const char *text)
 	leave(a);
 }
 
+static void hook_waiting(struct work *work, const char *reason)
+{
+	struct attempt *a = enter(work);
+
+	text_take(&a->waiting, g_strdup(reason));
+	flag_raise(&a->engine->news);
+	leave(a);
+}
+
 const struct work_hooks attempt_hooks = {
-	hook_limits, hook_lower_limits, hook_take_lane, hook_give_lane, hook_allowance,
-	hook_spend,  hook_next_note,	hook_heard,	hook_ask,	hook_activity,
+	hook_limits,	hook_lower_limits, hook_take_lane, hook_give_lane,
+	hook_allowance, hook_spend,	   hook_next_note, hook_heard,
+	hook_ask,	hook_activity,	   hook_waiting,
 };

@@ -157,7 +157,7 @@ bool prune(const struct workspace *w, enum pruning pruning, GString *told, GErro
 {
 	g_auto(GStrv) closed = journal_closed_names(w);
 	g_autoptr(GHashTable) logs =
-		gather(w, (const char *[]){ "streams", "conversations", NULL });
+		gather(w, (const char *[]){ "streams", "conversations", "shown", NULL });
 	g_autoptr(GHashTable) work = gather(w, (const char *[]){ "git/refs/work", "opened", NULL });
 	g_autoptr(GHashTable) undoable = *closed ? undoable_landings(w, err) : NULL;
 	const struct sweep sweep = { w, pruning, logs, work, undoable, told };

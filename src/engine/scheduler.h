@@ -87,6 +87,7 @@ struct attempt {
 	struct usage spent, recorded; /* of the open request */
 	gint64 earlier_tokens;	      /* of its requests before that */
 	char *activity;
+	char *waiting; /* why its worker cannot go on for now, or NULL */
 	gint64 context, budget;
 	bool broken;	  /* its journal takes no more records */
 	GError *failure;  /* why, until the scheduling thread has taken it */

@@ -48,7 +48,7 @@ test_only_spent_things_go_unasked() {
 	has "$(dshboard log T-1 2>&1)" 'after keepDays'
 	exits 1 vault cat-file -e "$passing"
 	vault fsck --no-dangling
-	exits 3 dshboard undo # passes over the making of the last plan
+	dshboard undo --skip # the making of the last plan
 	dshboard undo
 	test ! -e l
 	dshboard open T-3 --done
@@ -80,7 +80,7 @@ test_force_takes_the_rest_and_says_so() {
 	is "$(vault for-each-ref)" ''
 	exits 3 dshboard diff T-2
 	has "$said" 'has been pruned'
-	exits 3 dshboard undo # passes over the making of the last plan
+	dshboard undo --skip # the making of the last plan
 	exits 3 dshboard undo
 	has "$said" 'has been pruned'
 	writes 'grep one a.txt'
