@@ -19,7 +19,6 @@
 struct author {
 	const char *label;   /* "edit T-3" */
 	const char *by;	     /* one of the three above */
-	const char *session; /* unused */
 	const char *landing; /* the task whose result this accepted, or NULL */
 	int attempt;	     /* the one that gave that result */
 };

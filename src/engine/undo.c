@@ -58,10 +58,18 @@ static bool note_acceptance_reverted(struct desk *desk, struct transaction *t,
 	return cards_sync(desk, NULL, err);
 }
 
+/* The checkout may have changed although its journal could not say so. That is no refusal. */
+static bool pass_on_failure(const GError *error, struct undo_outcome *outcome, GError **err)
+{
+	outcome->reverted = accept_has_landed(error);
+	return fail(err, error_code(error), "%s", error->message);
+}
+
 static bool undo_acceptance(struct desk *desk, struct transaction *t, const struct step *step,
 			    struct undo_outcome *outcome, GError **err)
 {
 	struct docket *docket = find_accepted(desk, &step->accepted, err);
+	g_autoptr(GError) error = NULL;
 
 	if (!docket)
 		return false;
@@ -71,8 +79,8 @@ static bool undo_acceptance(struct desk *desk, struct transaction *t, const stru
 
 	/* If the attempt is not known, a result in review may be a later one. */
 	outcome->unchanged = job->state == STATE_REVIEW && step->accepted.attempt;
-	if (!outcome->unchanged && !accept_undo(docket, step->accepted.job, err))
-		return false;
+	if (!outcome->unchanged && !accept_undo(docket, step->accepted.job, &error))
+		return pass_on_failure(error, outcome, err);
 	outcome->reverted = true;
 	job = run_find(docket->run, step->accepted.job);
 	if (changed_files || outcome->unchanged)
@@ -94,14 +102,15 @@ static bool redo_acceptance(struct desk *desk, struct transaction *t, const stru
 						.tree = accepted->tree,
 						.cancel = cancel };
 	struct docket *docket = find_accepted(desk, accepted, err);
+	g_autoptr(GError) error = NULL;
 
 	if (!docket)
 		return false;
 	/* Verify commands may take long, and others must be able to save meanwhile. */
 	transaction_clear(t);
 	outcome->unchanged = run_find(docket->run, accepted->job)->state == STATE_PASSED;
-	if (!outcome->unchanged && !accept_result(desk, docket, &order, err))
-		return false;
+	if (!outcome->unchanged && !accept_result(desk, docket, &order, &error))
+		return pass_on_failure(error, outcome, err);
 	outcome->reverted = true;
 	outcome->detail = g_strdup(run_find(docket->run, accepted->job)->reason);
 	outcome->queued = docket->run->counts[STATE_QUEUED] > 0;

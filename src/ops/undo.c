@@ -89,9 +89,10 @@ static bool revert(const struct session *session, struct transaction *t, const s
 	if (!step->accepted.job)
 		progress_follow_own_change(session, t);
 	tell_outcome(step, &outcome, reply);
+	/* The change has been made, so what went wrong after it is no failure of the command. */
 	if (!ok)
-		return fail(err, ERR_FAILED, "%.*s, but %s", (int)reply->text->len - 1,
-			    reply->text->str, error->message);
+		reply_notice(reply, "it is %s, but not all of that could be recorded: %s",
+			     wordings[step->direction].participle, error->message);
 	return !outcome.queued || progress_hand_over(session, reply, err);
 }
 

@@ -177,6 +177,18 @@ test_an_acceptance_is_not_undone_for_a_later_result() {
 	is "$(fingerprint)" "$before"
 }
 
+test_undo_on_another_branch_is_refused_until_back() {
+	project
+	writes 'echo new >new'
+	dshboard accept "$id"
+	git switch -qc other
+	exits 3 dshboard undo
+	has "$said" main
+	git switch -q main
+	has "$(dshboard undo)" 'undid accept T-1'
+	test ! -e new
+}
+
 test_undo_says_when_the_reverse_is_not_committed() {
 	project
 	writes 'sed -i s/one/ONE/ a.txt'
@@ -233,6 +245,16 @@ test_a_cut_off_undo_or_redo_takes_nothing_else() {
 	done
 	for _ in 1 2; do dshboard redo; done
 	is "$(field 2 title) $(field 1 notes)" 'Two Text'
+}
+
+test_an_undo_that_cannot_be_recorded_says_that_it_happened() {
+	dshboard add Long --notes "$(seq 2000)"
+	dshboard rm 1
+	dshboard add Short
+	exits 0 prlimit --fsize=8000 dshboard undo
+	has "$said" 'undid add T-2'
+	has "$said" 'not all of that could be recorded'
+	is "$(dshboard undo) $(titles)" 'add T-2 (by you) was already undone, so nothing changed '
 }
 
 test_a_change_that_was_not_saved_is_no_step() {
