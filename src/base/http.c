@@ -10,6 +10,9 @@
 #include <pthread.h>
 
 #define MAX_HEAD ((size_t)1 << 20)
+/* A body that no sink judges shows life by whole blocks, so that a trickle does not go on for ever.
+ */
+#define BODY_BLOCK ((size_t)64 << 10)
 
 /* clang-format off */
 #define CURL_CALLS(X) \
@@ -97,16 +100,16 @@ static size_t on_body(char *bytes, size_t size, size_t len, void *data)
 {
 	struct transfer *t = data;
 	const struct sink *sink = t->request->sink;
-	const bool succeeded = t->response->status / 100 == 2;
+	const size_t blocks_before = t->response->body->len / BODY_BLOCK;
 
-	/* An error's text is short, so one that trickles on is no sign of life. */
-	if (succeeded)
+	if (sink && t->response->status / 100 == 2) {
 		t->heard = clock_ticks();
-	if (sink && succeeded) {
 		t->declined = !sink->write(sink, (struct span){ bytes, len });
 		return t->declined ? 0 : size * len;
 	}
 	g_string_append_len(t->response->body, bytes, (gssize)len);
+	if (t->response->body->len / BODY_BLOCK > blocks_before)
+		t->heard = clock_ticks();
 	return t->response->body->len > HTTP_MAX_BODY ? 0 : size * len;
 }
 

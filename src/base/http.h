@@ -18,7 +18,7 @@ struct http_request {
 	const char *const *headers; /* "Name: value" */
 	struct span body;
 	const struct sink *sink; /* takes a 2xx body as it comes; false from it ends the transfer */
-	gint64 silence_limit;	 /* ms without a byte; 0 for 60 s */
+	gint64 silence_limit;	 /* ms without progress; 0 for 60 s */
 	const struct flag *cancel;
 };
 

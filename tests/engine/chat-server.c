@@ -12,12 +12,12 @@
  *	    turn: N		assistant messages so far
  *	    times: N		it is used no more often than this
  *
- * A rule answers with `status` (and `body`, `header`), with `raw` bytes (`repeat` times,
- * `pace` microseconds apart, and then `tail`), or with a stream of these,
- * in this order: `wait` (a file in DIR to wait for before any byte), `reasoning`, `text` (`repeat`
- * times, `pace` microseconds apart), `gate` (a file to wait for), `then` (more text), `report` (an
- * object, sent as a result block), `plan` (likewise), `calls` ([{name, arguments}]), and `finish`
- *and `usage` (false for none), unless it is `cut`.
+ * A rule answers with `status` (and `body`, `header`); with `raw` bytes (`repeat` times, `pace`
+ * microseconds apart, and then `tail`); or with a stream of these, in this order: `wait` (a file in
+ * DIR to wait for before any byte), `reasoning`, `text` (with `repeat` and `pace`), `gate` (a file
+ * to wait for), `then` (more text), `report` (an object, sent as a result block), `plan`
+ * (likewise), `calls` ([{name, arguments}]), and `finish` and `usage` (false for none), unless it
+ * is `cut`.
  */
 #include "base/file.h"
 #include "base/text.h"
@@ -216,12 +216,15 @@ static void answer(struct client *c, const char *path, const cJSON *body, size_t
 		if (matches(rule, json_get(body, "messages")))
 			break;
 	wait_for(c, json_string(rule, "wait"));
-	if (!rule || json_has(rule, "status")) {
+	if (!rule || (json_has(rule, "status") && !json_has(rule, "raw"))) {
 		put_whole(c, json_int(rule, "status", 400), json_string(rule, "header"),
 			  rule ? json_get(rule, "body") : none);
 		return;
 	}
-	put(c, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/event-stream\r\n\r\n");
+	g_autofree char *head = g_strdup_printf(
+		"HTTP/1.1 %d X\r\nConnection: close\r\nContent-Type: text/event-stream\r\n\r\n",
+		(int)json_int(rule, "status", 200));
+	put(c, head);
 	if (!json_has(rule, "raw")) {
 		stream(c, rule, size);
 		return;

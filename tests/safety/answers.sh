@@ -121,6 +121,8 @@ test_keep_alives_end() {
 		*) die "$said" ;;
 		esac
 	done
+	try '{ status: 503, raw: " ", repeat: 100000, pace: 10000 }'
+	has "$said" 'silent for 0.3 s'
 }
 
 says_keep_alives() {
