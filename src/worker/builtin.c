@@ -65,13 +65,13 @@ static bool out_of_time(const struct builtin *b, gint64 deadline)
 static void show_wait(struct builtin *b, const char *reason)
 {
 	b->waiting = true;
-	b->work->hooks->activity(b->work, reason);
+	b->work->hooks->waiting(b->work, reason);
 }
 
 static void end_wait(struct builtin *b)
 {
 	if (b->waiting)
-		b->work->hooks->activity(b->work, "");
+		b->work->hooks->waiting(b->work, NULL);
 	b->waiting = false;
 }
 

@@ -2,6 +2,7 @@
 # For scripts that try the built-in worker on a model's answers; read it after lib.sh.
 
 # try RULES: runs a plan of one reader against those rules, leaving "STATE: REASON" in $said.
+# shellcheck disable=SC2034
 try() {
 	printf 'rules: [%s]\n' "$1" | script
 	: >"$T/model/requests"

@@ -112,6 +112,41 @@ test_losing_the_terminal_in_the_editor() {
 	goes_on_undisturbed
 }
 
+test_an_acceptance_outlasts_the_terminal_and_releases_the_next_task() {
+	project
+	mkdir "$T/gate"
+	echo "sandboxRead: [$T/gate]" | configure
+	approved <<-EOF
+		tasks:
+		- id: write
+		  run: echo new >>a.txt
+		  readOnly: false
+		  writeScopes: [a.txt]
+		  verify: until [ -e $T/gate/open ]; do sleep 0.05; done
+		- { id: after, run: grep new a.txt, dependsOn: write }
+	EOF
+	: >"$T/gate/open"
+	exits 4 dshboard run
+	rm "$T/gate/open"
+	# A checkout that has changed since is checked again.
+	echo changed >src/b.txt
+	git commit -qam Changed
+	open_board 120 24 "sh -c 'echo \$\$ >$T/pid; exec dshboard'"
+	board=$(board_process "$(cat "$T/pid")")
+	echo "$board" >>"$T/pids"
+	keys ':accept T-1' Enter
+	shows 'accept 0:0'
+	term kill-server
+	eventually has_lost_its_terminal
+	: >"$T/gate/open"
+	eventually has_ended "$board"
+	is "$(plan_status) $(tail -n 1 a.txt)" 'completed new'
+}
+
+has_lost_its_terminal() {
+	[ "$(sed 's/.*) //' "/proc/$board/stat" | cut -d' ' -f5)" = 0 ]
+}
+
 test_stopping_work_that_was_left() {
 	open_working
 	keep_going
