@@ -61,12 +61,11 @@ const cJSON *verdict_comment(const struct app *app, const struct job_sheet *shee
 
 const char *unless_in_review(const struct app *app)
 {
-	const struct job *job = subject_of(app).job;
+	const char *why_not = why_cannot_decide(app, DECIDE_ACCEPT);
 
-	if (!job || job->state != STATE_REVIEW)
-		return "it has no result that waits in review";
-	return job_sheet_of(app)->evidence ? unless_writable(app)
-					   : "the result is still being read";
+	if (why_not || job_sheet_of(app)->evidence)
+		return why_not;
+	return "the result is still being read";
 }
 
 const char *unless_in_file(const struct app *app)
@@ -143,8 +142,8 @@ static void accept_shown(struct app *app)
 {
 	const struct job_sheet *sheet = job_sheet_of(app);
 	g_autoptr(cJSON) args =
-		json_object("id", sheet->id, "rev", json_string(sheet->evidence, "rev"),
-			    "message", json_string(verdict_draft(app, sheet), "message"), NULL);
+		json_object("id", sheet->id, "rev", json_string(sheet->evidence, "rev"), "message",
+			    json_string(verdict_draft(app, sheet), "message"), NULL);
 	const cJSON *check;
 
 	cJSON_ArrayForEach(check, json_get(sheet->evidence, "checks")) {
@@ -161,11 +160,7 @@ static void accept_shown(struct app *app)
 
 static const char *unless_ended(const struct app *app)
 {
-	const struct job *job = subject_of(app).job;
-
-	return job && job->state > STATE_RUNNING && job->state != STATE_PASSED
-		       ? unless_writable(app)
-		       : "there is nothing to send back";
+	return why_cannot_decide(app, DECIDE_REJECT);
 }
 
 static bool reject(struct app *app, const char *text, const cJSON *context)

@@ -44,10 +44,11 @@ static const struct job *find_ordered(const struct docket *docket,
 	const bool other_rev = order->rev && !text_is(order->rev, rev);
 	const bool other_tree = order->tree && !text_is(order->tree, job->tree);
 	if (other_rev || other_tree)
-		return fail_null(err, ERR_CONFLICT,
-				 "the result of %s has changed since it was shown; look at it again "
-				 "with 'dshboard %s %s'",
-				 job->id, job->tree ? "diff" : "result", job->id);
+		return fail_null(
+			err, ERR_CONFLICT,
+			"the result of %s has changed since it was shown; look at it again "
+			"with 'dshboard %s %s'",
+			job->id, job->tree ? "diff" : "result", job->id);
 	return job;
 }
 
@@ -101,9 +102,10 @@ static bool check_branch(const struct run *run, const struct acceptance_order *o
 
 	if (!order->by_policy || text_is(approved_on, head->branch))
 		return true;
-	return fail(err, ERR_WAITING,
-		    "it was approved on %s, and the checkout is now on %s, so it waits for a person",
-		    text_or(approved_on, "no branch"), text_or(head->branch, "no branch"));
+	return fail(
+		err, ERR_WAITING,
+		"it was approved on %s, and the checkout is now on %s, so it waits for a person",
+		text_or(approved_on, "no branch"), text_or(head->branch, "no branch"));
 }
 
 static bool is_verified(const struct job *job, const char *tree)
@@ -150,7 +152,8 @@ static enum progress try_landing(struct desk *desk, struct docket *docket,
 	if (job.landing)
 		return landing_resume(docket, vault, job.id, err) ? LANDED : REFUSED;
 	git_head_read(&head, vault);
-	if (!check_branch(docket->run, order, &head, err) || !amend_close(docket, vault, &job, err) ||
+	if (!check_branch(docket->run, order, &head, err) ||
+	    !amend_close(docket, vault, &job, err) ||
 	    !checkout_plan(vault, job.base, job.tree, delivery, err))
 		return REFUSED;
 	if (job.spec->verify && !order->force && !is_verified(&job, delivery->to))
@@ -182,9 +185,10 @@ static bool land(struct desk *desk, struct docket *docket, const struct acceptan
 			return progress == LANDED;
 		const struct job job = *run_find(docket->run, order->job);
 		if (order->by_policy && job.spec->network)
-			return fail(err, ERR_WAITING,
-				    "the checkout has changed since its checks ran, and they have the "
-				    "network, so it waits for a person");
+			return fail(
+				err, ERR_WAITING,
+				"the checkout has changed since its checks ran, and they have the "
+				"network, so it waits for a person");
 		if (!verify_again(docket, &job, delivery.to, order->cancel, err))
 			return false;
 	}

@@ -8,12 +8,24 @@
 struct job *amend_find(const struct docket *docket, const char *id, GError **err)
 {
 	struct job *job = decide_find(docket, id, err);
+	const struct gate_request request = { ACTOR_PERSON, DECIDE_ACCEPT, id, docket->run, job };
 
-	if (job && job->state != STATE_REVIEW)
-		return fail_null(err, ERR_FAILED,
-				 "%s is %s, and only a result in review can be accepted or changed",
-				 id, state_names[job->state]);
+	if (!job || !gate_allows(&request, err))
+		return NULL;
 	return job;
+}
+
+static bool check_as_seen(const struct job *job, const struct job *seen, GError **err)
+{
+	if (job->result != seen->result)
+		return fail(err, ERR_CONFLICT,
+			    "the result of %s has changed meanwhile; look at it again", job->id);
+	/* The landing would go on with the files that it began with. */
+	if (job->landing)
+		return fail(err, ERR_CONFLICT,
+			    "%s is being brought into the checkout; 'accept %s' finishes that",
+			    job->id, job->id);
+	return true;
 }
 
 bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, GError **err)
@@ -21,12 +33,8 @@ bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, 
 	g_autoptr(cJSON) owned = record;
 	const bool locked = journal_lock(docket->journal, err);
 	const struct job *job = locked ? amend_find(docket, seen->id, err) : NULL;
-	const bool ok =
-		job &&
-		(job->result == seen->result ||
-		 fail(err, ERR_CONFLICT, "the result of %s has changed meanwhile; look at it again",
-		      job->id)) &&
-		journal_append(docket->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
+	const bool ok = job && check_as_seen(job, seen, err) &&
+			journal_append(docket->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
 
 	journal_unlock(docket->journal);
 	return ok;

@@ -138,7 +138,7 @@ static void add_landing(cJSON *out, const struct desk *desk, const struct run *r
 cJSON *evidence_gather(const struct desk *desk, const struct run *run, const struct job *job)
 {
 	static const char *const lists[] = { "criteria",  "checks",  "claimedOnly", "ignored",
-					     "artifacts", "reviews", "notes", "uncommitted" };
+					     "artifacts", "reviews", "notes",	    "uncommitted" };
 	const struct job *advisor = advisor_of(run, job);
 	g_autofree char *rev = result_rev(run, job, job->results);
 	cJSON *out = json_object("id", job->id, "title", job->spec->title, "plan", run->id, "state",

@@ -14,13 +14,24 @@ GQuark landing_domain(void)
 	return g_quark_from_static_string("dshboard-landing");
 }
 
+/* If the user has made a part of the change and not committed it, a commit would lack that part. */
+static const char *why_no_commit(const struct vault *vault, const struct delivery *delivery)
+{
+	g_autoptr(cJSON) both = cJSON_Duplicate(delivery->changes, true);
+	const cJSON *change;
+
+	cJSON_ArrayForEach(change, delivery->accepted)
+		cJSON_AddItemToArray(both, cJSON_Duplicate(change, true));
+	return checkout_why_no_commit(vault, both);
+}
+
 /* Its trees get a ref, since undo and recovery need them. */
 cJSON *landing_record(const struct vault *vault, const struct run *run, const char *id,
 		      const struct delivery *delivery, const struct git_head *head,
 		      const char *message, GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s/%s-landing", run->name, id);
-	const char *why_not = checkout_why_no_commit(vault, delivery->changes);
+	const char *why_not = why_no_commit(vault, delivery);
 
 	if (!vault_keep(vault, name, delivery->from, delivery->to, err))
 		return NULL;
@@ -88,19 +99,20 @@ static char *reason_of(const cJSON *landing, const char *done)
 
 	if (json_bool(landing, "undo", false)) {
 		if (done)
-			return g_strconcat("its acceptance was undone; the reverse is ", done, NULL);
+			return g_strconcat("its acceptance was undone; the reverse is ", done,
+					   NULL);
 		return g_strdup("it is back in review; the checkout did not hold its change, so no "
 				"file was changed and no commit was reverted");
 	}
 	if (!done)
 		return g_strdup("accepted; it changes nothing");
 	if (uncommitted)
-		return g_strdup_printf("accepted; %s; it was checked with your uncommitted %s", done,
-				       uncommitted);
+		return g_strdup_printf("accepted; %s; it was checked with your uncommitted %s",
+				       done, uncommitted);
 	return g_strconcat("accepted; ", done, NULL);
 }
 
-/* Records that the landing is over and has changed nothing, and passes the cause on. */
+/* Records that the landing is given up, and passes the cause on. */
 static bool give_up(struct docket *docket, const char *id, GError *cause, GError **err)
 {
 	g_autofree char *reason = g_strconcat("could not be brought in: ", cause->message, NULL);
@@ -133,8 +145,8 @@ bool landing_finish(struct docket *docket, const struct vault *vault, const char
 	if (journal_append(docket->journal, record, FILE_DURABLE, &error))
 		return true;
 	g_set_error(err, landing_domain(), LANDING_UNRECORDED,
-		    "%s. That could not be recorded (%s); the next 'dshboard run' records it", reason,
-		    error->message);
+		    "%s. That could not be recorded (%s); the next 'dshboard run' records it",
+		    reason, error->message);
 	return false;
 }
 
@@ -157,5 +169,8 @@ bool landing_resume(struct docket *docket, const struct vault *vault, const char
 			  &error))
 		return landing_finish(docket, vault, id, &rest, &reserve, err);
 	file_close(&reserve);
+	g_prefix_error(&error,
+		       "its landing was cut off, and some or all of it may be in the checkout "
+		       "already; now ");
 	return give_up(docket, id, g_steal_pointer(&error), err);
 }

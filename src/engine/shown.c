@@ -7,8 +7,9 @@
 
 static char *note_path(const struct viewing *viewing, enum viewer viewer)
 {
-	static const char *const names[] = { [VIEWER_PERSON] = "person",
-					     [VIEWER_SCRIPT] = "script" };
+	static const char *const names[] = {
+		[VIEWER_PERSON] = "person", [VIEWER_SCRIPT] = "script"
+	};
 	g_autofree char *id = g_uri_escape_string(viewing->id, NULL, FALSE);
 
 	return workspace_path(viewing->workspace, "shown/%s.%s.%s", viewing->journal, id,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/recovery.h"
 #include "plan/report.h"
+#include "worker/gitstate.h"
 
 /* Work is saved to a ref whatever became of the round, since its copy is removed next. */
 static bool save_work(struct round *round, GError **err)
@@ -48,6 +49,7 @@ static bool verify(struct round *round, GError **err)
 	if (!tree)
 		return false;
 	work->hooks->activity(work, "verifying");
+	checkout_note_uncommitted(work->yard->vault, tree, round->record);
 	stream_print(work->stream, STREAM_NOTICE, "verifying in a clean copy");
 	g_autoptr(Copy) copy = copy_new(
 		work->yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms, work->stream,

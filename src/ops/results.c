@@ -25,6 +25,16 @@ static const struct job *open_job(struct target *t, const struct session *sessio
 	return decide_find(t->docket, t->job, err);
 }
 
+/* Opens the job, and asks the gate whether the session may decide this about it. */
+static bool open_for(enum decision decision, struct target *t, const struct session *session,
+		     const cJSON *args, GError **err)
+{
+	if (!open_job(t, session, args, err))
+		return false;
+	return decide_allowed(t->desk, t->docket,
+			      &(struct decision_request){ session->actor, decision, t->job }, err);
+}
+
 static bool result(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
@@ -172,7 +182,7 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 {
 	g_auto(Target) t = { 0 };
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!open_for(DECIDE_ACCEPT, &t, session, args, err))
 		return false;
 	const struct viewing viewing = viewing_of(session, t.docket->run, t.job);
 	g_autofree char *seen = shown_rev(&viewing);
@@ -221,11 +231,10 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 {
 	g_auto(Target) t = { 0 };
 	g_autoptr(Roster) roster = roster_new(session->workspace->config);
-	const struct job *job = open_job(&t, session, args, err);
 
-	if (!job || job->state != STATE_REVIEW)
-		return job && fail(err, ERR_FAILED, "%s is %s; advice is for a result in review",
-				   job->id, state_names[job->state]);
+	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
+		return false;
+	const struct job *job = run_find(t.docket->run, t.job);
 	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
 	if (!roster_assign(roster, &(struct spec){ .role = AS_NONE }, DUTY_ADVISOR, NULL,
 			   &(struct assignment){ 0 }, err) ||
@@ -268,7 +277,7 @@ static bool drop(const struct session *session, const cJSON *args, struct reply 
 	g_auto(Target) t = { 0 };
 	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
 		return false;
 	g_autofree char *before = current_rev(&t);
 	return accept_drop(t.docket, t.job, text_list(paths), err) &&
@@ -280,7 +289,7 @@ static bool open_result(const struct session *session, const cJSON *args, struct
 {
 	g_auto(Target) t = { 0 };
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
 		return false;
 	g_autofree char *before = current_rev(&t);
 	if (json_bool(args, "done", false))

@@ -51,10 +51,10 @@ char *result_rev(const struct run *run, const struct job *job, const struct entr
 	for (const struct entry *entry = result; entry; entry = entry->earlier)
 		round++;
 
-	g_autofree char *content = g_strdup_printf(
-		"%s %s %d %s %s", run->name, job->id, round,
-		text_or(json_string(result->record, "base"), ""),
-		text_or(json_string(result->record, "tree"), ""));
+	g_autofree char *content =
+		g_strdup_printf("%s %s %d %s %s", run->name, job->id, round,
+				text_or(json_string(result->record, "base"), ""),
+				text_or(json_string(result->record, "tree"), ""));
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1);
 	return g_strndup(hash, REV_LENGTH);
 }

@@ -13,6 +13,7 @@ void delivery_clear(struct delivery *delivery)
 	g_free(delivery->from);
 	g_free(delivery->to);
 	cJSON_Delete(delivery->changes);
+	cJSON_Delete(delivery->accepted);
 	*delivery = (struct delivery){ 0 };
 }
 
@@ -78,22 +79,19 @@ static bool check_way(const struct vault *vault, const cJSON *change, GHashTable
 }
 
 /* An added file with the name of a secret is in no later snapshot, so no merge deletes it. */
-static bool delete_unseen(const struct vault *vault, const char *base, const char *tree,
-			  cJSON *changes, GError **err)
+static void delete_unseen(const struct vault *vault, const cJSON *accepted, cJSON *changes)
 {
 	autofd int root = open(vault->workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	g_autoptr(cJSON) wanted = vault_changes_uncounted(vault, base, tree, err);
 	g_autoptr(GHashTable) planned = changes_paths(changes, NULL);
 	const cJSON *change;
 
-	cJSON_ArrayForEach(change, wanted) {
+	cJSON_ArrayForEach(change, accepted) {
 		const char *path = json_string(change, "path");
 		if (change_is(change, "D") && !g_hash_table_contains(planned, path) &&
 		    vault_can_hold(root, path) &&
 		    holds_blob(vault->workspace->root, path, json_string(change, "oldBlob")))
 			cJSON_AddItemToArray(changes, cJSON_Duplicate(change, true));
 	}
-	return wanted != NULL;
 }
 
 bool checkout_plan(const struct vault *vault, const char *base, const char *tree,
@@ -111,8 +109,12 @@ bool checkout_plan(const struct vault *vault, const char *base, const char *tree
 			    merge.conflicts);
 	delivery->to = g_steal_pointer(&merge.tree);
 	delivery->changes = vault_changes_uncounted(vault, delivery->from, delivery->to, err);
-	if (!delivery->changes || !delete_unseen(vault, base, tree, delivery->changes, err))
+	if (!delivery->changes)
 		return false;
+	delivery->accepted = vault_changes_uncounted(vault, base, tree, err);
+	if (!delivery->accepted)
+		return false;
+	delete_unseen(vault, delivery->accepted, delivery->changes);
 
 	g_autoptr(GHashTable) deleted = changes_paths(delivery->changes, "D");
 	cJSON_ArrayForEach(change, delivery->changes)

@@ -5,8 +5,9 @@
 
 struct delivery {
 	char *from, *to; /* the checkout as it is, and as it will be */
-	cJSON *changes;
-	bool conflicts; /* there is none, because the merge conflicts */
+	cJSON *changes;	 /* between those two */
+	cJSON *accepted; /* before the merge, which leaves out what the checkout has already */
+	bool conflicts;	 /* there is none, because the merge conflicts */
 };
 void delivery_clear(struct delivery *delivery);
 AUTOCLEAR(Delivery, delivery, delivery_clear)

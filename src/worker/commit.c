@@ -46,7 +46,8 @@ static bool stage(const struct draft *draft, const char *index, GError **err)
 		git_add_item(change_is(change, "D") ? gone : there, path);
 		if (is_executable(change, "mode") && !is_executable(change, "oldMode"))
 			git_add_item(now_executable, path);
-		if (is_executable(change, "oldMode") && text_is(json_string(change, "mode"), "100644"))
+		if (is_executable(change, "oldMode") &&
+		    text_is(json_string(change, "mode"), "100644"))
 			git_add_item(now_plain, path);
 	}
 	return git_update_index(git, "--force-remove", gone, err) &&
@@ -76,7 +77,8 @@ static cJSON *changes_between(const struct vault *vault, const char *from, const
 	g_autofree char *empty = NULL;
 
 	if (!from || !to) {
-		empty = git_line(git_run(&git, err, "hash-object", "-t", "tree", "/dev/null", NULL));
+		empty = git_line(
+			git_run(&git, err, "hash-object", "-t", "tree", "/dev/null", NULL));
 		if (!empty)
 			return NULL;
 	}
@@ -218,7 +220,8 @@ static bool move_branch(const struct draft *draft, GError **err)
 		g_strdup_printf("commit: %.*s", (int)MIN(strcspn(message, "\n"), 200), message);
 
 	return git_ok(git_run(&(struct git){ draft->vault->top }, err, "update-ref", "--no-deref",
-			      "-m", why, ref, draft->commit, text_or(draft->head.commit, ""), NULL));
+			      "-m", why, ref, draft->commit, text_or(draft->head.commit, ""),
+			      NULL));
 }
 
 enum publication {

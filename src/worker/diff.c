@@ -44,8 +44,8 @@ cJSON *vault_changes_uncounted(const struct vault *vault, const char *from, cons
 			       GError **err)
 {
 	const struct git git = vault_git(vault);
-	g_autoptr(GString) raw =
-		git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames", "--raw", from, to, NULL);
+	g_autoptr(GString) raw = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
+					 "--raw", from, to, NULL);
 
 	return vault_had_trees(vault, raw, (const char *[]){ from, to }, err) ? changes_parse(raw)
 									      : NULL;
@@ -190,8 +190,8 @@ bool vault_patch(const struct vault *vault, const char *from, const char *to,
 		*text_with_nuls ? vault_drop(vault, from, to, text_list(text_with_nuls), err)
 				: g_strdup(to);
 	git.sink = sink;
-	if (!halfway ||
-	    !git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from, halfway, NULL)))
+	if (!halfway || !git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from,
+					halfway, NULL)))
 		return false;
 	return text_is(halfway, to) || git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--text",
 						      "--no-renames", halfway, to, NULL));

@@ -88,8 +88,8 @@ static const char *under_way_by_file(const struct vault *vault)
 		{ "sequencer", "a cherry-pick or revert is under way" },
 		{ "BISECT_LOG", "a bisection is under way" },
 	};
-	g_autofree char *dir = git_line(
-		git_run(&(struct git){ vault->top }, NULL, "rev-parse", "--absolute-git-dir", NULL));
+	g_autofree char *dir = git_line(git_run(&(struct git){ vault->top }, NULL, "rev-parse",
+						"--absolute-git-dir", NULL));
 
 	if (!dir)
 		return "git cannot tell what it is doing";
@@ -245,6 +245,8 @@ static const char *why_not_by_index(const struct vault *vault, const struct chan
 		return "git ls-files failed";
 	for (const char *item = NULL; git_next(index, &item);) {
 		const struct index_entry entry = read_entry(item);
+		if (entry.submodule && changed_paths_overlap(changed, entry.path))
+			return "it changes a submodule";
 		if (entry.unwatched && changed_paths_overlap(changed, entry.path))
 			return "git is told not to watch some of its files";
 	}
@@ -255,9 +257,10 @@ static const char *why_not_by_index(const struct vault *vault, const struct chan
 static char **list_uncommitted(const struct vault *vault)
 {
 	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-	g_autoptr(GString) status = git_run(
-		&(struct git){ vault->workspace->root }, NULL, "status", "--porcelain", "-z",
-		"--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--", ".", NULL);
+	g_autoptr(GString) status =
+		git_run(&(struct git){ vault->workspace->root }, NULL, "status", "--porcelain",
+			"-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none",
+			"--", ".", NULL);
 
 	if (!status)
 		return NULL;
@@ -315,7 +318,8 @@ void checkout_note_uncommitted(const struct vault *vault, const char *tree, cJSO
 	if (!uncommitted || !*uncommitted)
 		return;
 	const struct git git = vault_git(vault);
-	g_autoptr(GString) files = git_run(&git, NULL, "ls-tree", "-r", "-z", "--name-only", tree, NULL);
+	g_autoptr(GString) files =
+		git_run(&git, NULL, "ls-tree", "-r", "-z", "--name-only", tree, NULL);
 	for (const char *path = NULL; files && git_next(files, &path);)
 		g_hash_table_add(in_tree, (char *)path);
 	for (char **path = uncommitted; *path; path++) {

@@ -93,7 +93,7 @@ struct git vault_git(const struct vault *vault)
 }
 
 bool vault_had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
-		      GError **err)
+		     GError **err)
 {
 	struct git git = vault_git(vault);
 	int missing = 0;
@@ -128,7 +128,8 @@ char *vault_commit(const struct vault *vault, const char *tree, const char *pare
 	GString *said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
 				parent ? "-p" : NULL, parent, NULL);
 
-	return vault_had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said) : NULL;
+	return vault_had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said)
+										 : NULL;
 }
 
 bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,

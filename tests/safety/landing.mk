@@ -9,3 +9,7 @@ libdsh_a_SOURCES += \
 	src/worker/gitstate.c src/worker/gitstate.h \
 	src/worker/setup.c src/worker/setup.h \
 	src/worker/userindex.c src/worker/userindex.h
+SH_TESTS += \
+	tests/safety/commits.sh \
+	tests/safety/random-landings.sh \
+	tests/safety/shown.sh

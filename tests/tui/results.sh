@@ -95,6 +95,29 @@ test_scopes_editor_and_shell() {
 	is "$(cat a.txt) $(ls)" "$(printf 'edited a.txt\nsrc')"
 }
 
+test_the_sheet_hides_nothing_and_counts_as_a_look() {
+	project
+	echo true >helper.sh
+	approved <<-'EOF'
+	summary: Hide it
+	tasks: [{ id: a, title: Hide it, run: 'printf "a\000b\n" >c.txt; echo d >d.txt', readOnly: false, writeScopes: ['*.txt'], verify: [sh helper.sh] }]
+	EOF
+	open_board
+	shows 'Press i to'
+	keys i
+	shows 'Checked with your uncommitted helper.sh'
+	shows 'a accept'
+	keys ']'
+	shows '+a\u0000b'
+
+	# Following the change is no look at it.
+	dshboard dispatch T-1 >/dev/null 2>&1 || :
+	shows 'It changed while shown'
+	exits 3 dshboard accept T-1
+	keys R
+	eventually dshboard accept T-1 2>/dev/null
+}
+
 test_a_failed_check_is_forced_only_on_request() {
 	project
 	approved <<-'EOF'
