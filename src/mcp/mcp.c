@@ -15,22 +15,32 @@ static int choose(const char *word, const char *const *names, const char *flag, 
 	return index;
 }
 
+static bool print_setup(const char *client_name, const struct mcp_options *options, GError **err)
+{
+	const int client = choose(client_name, mcp_client_names, "setup", err);
+
+	if (client < 0)
+		return false;
+	g_autofree char *text = mcp_setup((enum mcp_client)client, options, err);
+	if (!text)
+		return false;
+	if (!file_write_all(STDOUT_FILENO, span_of(text)))
+		return fail_errno(err, "cannot write the configuration");
+	return true;
+}
+
 bool mcp_run(const char *dir, const char *config, const cJSON *args, GError **err)
 {
-	const char *named = json_string(args, "setup");
-	const int tools = choose(text_or(json_string(args, "tools"), tool_set_names[TOOLS_ALL]),
-				 tool_set_names, "tools", err);
+	const char *client_name = json_string(args, "setup");
+	const char *tools_name = text_or(json_string(args, "tools"), tool_set_names[TOOLS_ALL]);
+	const int tools = choose(tools_name, tool_set_names, "tools", err);
 
 	if (tools < 0)
 		return false;
-	const struct mcp_options options = { text_is(dir, ".") ? NULL : dir, config,
-					     (enum tool_set)tools };
-	if (!named)
-		return mcp_serve(&options, err);
-
-	const int client = choose(named, mcp_client_names, "setup", err);
-	g_autofree char *text =
-		client < 0 ? NULL : mcp_setup((enum mcp_client)client, &options, err);
-	return text && (file_write_all(STDOUT_FILENO, span_of(text)) ||
-			fail_errno(err, "cannot write the configuration"));
+	struct mcp_options options = { .config = config, .tools = (enum tool_set)tools };
+	if (!text_is(dir, "."))
+		options.dir = dir;
+	if (client_name)
+		return print_setup(client_name, &options, err);
+	return mcp_serve(&options, err);
 }

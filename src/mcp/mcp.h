@@ -4,13 +4,12 @@
 #include "ops/tool.h"
 
 struct mcp_options {
-	const char *dir;    /* NULL for wherever it is started */
+	const char *dir;    /* NULL for the folder in which the server is started */
 	const char *config; /* --config, or NULL */
 	enum tool_set tools;
 };
 
-/* `args` are those of mcp_op. It serves until its input ends, or prints a client's configuration.
- */
+/* Serves until the input ends, or prints a client's configuration. `args` are those of mcp_op. */
 bool mcp_run(const char *dir, const char *config, const cJSON *args, GError **err);
 
 bool mcp_serve(const struct mcp_options *options, GError **err);

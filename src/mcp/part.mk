@@ -3,8 +3,6 @@ libdsh_a_SOURCES += \
 	src/mcp/mcp.h \
 	src/mcp/server.c \
 	src/mcp/setup.c \
-	src/mcp/wire.c \
-	src/mcp/wire.h \
 	src/ops/await.c \
 	src/ops/await.h \
 	src/ops/chat.c \

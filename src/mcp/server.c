@@ -1,12 +1,12 @@
 /*
- * Requests are served in the order in which they come, except that a tool which is asked to wait
- * gets a thread, so that it can be cancelled and holds up no other.
+ * The MCP server. It serves requests in the order in which they come. A tool call that is asked to
+ * wait gets a thread, so that it can be cancelled and holds up no other request.
  */
 #include "mcp/mcp.h"
 
+#include "base/jsonrpc.h"
 #include "base/text.h"
 #include "engine/rulebook.h"
-#include "mcp/wire.h"
 #include "plan/brief.h"
 #include "plan/rules.h"
 
@@ -18,33 +18,35 @@
 #define MAX_BATCH 1000
 #define LIST_TTL_MS 60000
 
-/* The newest first; those after it open with a handshake. */
+/* The first version is the modern one. The others are legacy, and start with `initialize`. */
 static const char *const versions[] = { "2026-07-28", "2025-11-25", "2025-06-18",
 					"2025-03-26", "2024-11-05", NULL };
 
-struct server {
+struct mcp_server {
 	const struct mcp_options *options;
-	struct wire wire;
-	struct workspace *workspace; /* for the board's tools, which gain from its cached store */
+	struct rpc_stdio stdio;
+	struct workspace *workspace; /* stays open for the board's tools, to reuse its cache */
 	GHashTable *shown;
 	GPtrArray *waiters;
-	struct flag at_once; /* always raised */
+	struct flag no_wait; /* is always raised, so a call that it cancels does not wait */
 };
 
-struct request {
-	struct server *server;
+struct mcp_request {
+	struct mcp_server *server;
 	const char *id; /* as JSON */
 	const cJSON *params;
-	bool modern, batched;
+	bool modern; /* it uses the newest version of the protocol */
+	bool batched;
 };
 
-struct waiter {
-	struct request request;
+/* A tool call that waits on a thread of its own. */
+struct mcp_waiter {
+	struct mcp_request request;
 	char *id;
 	cJSON *params;
 	pthread_t thread;
 	struct flag cancel;
-	atomic_bool withdrawn, ended;
+	atomic_bool cancelled_by_client, ended;
 };
 
 static cJSON *server_info(void)
@@ -52,7 +54,7 @@ static cJSON *server_info(void)
 	return json_object("name", PACKAGE_NAME, "version", PACKAGE_VERSION, NULL);
 }
 
-static cJSON *answer(const struct request *request, cJSON *result)
+static cJSON *answer(const struct mcp_request *request, cJSON *result)
 {
 	if (request->modern) {
 		json_set_string(result, "resultType", "complete");
@@ -62,7 +64,7 @@ static cJSON *answer(const struct request *request, cJSON *result)
 	return rpc_result(request->id, result);
 }
 
-static cJSON *answer_cacheable(const struct request *request, cJSON *result)
+static cJSON *answer_cacheable(const struct mcp_request *request, cJSON *result)
 {
 	if (request->modern) {
 		json_set_int(result, "ttlMs", LIST_TTL_MS);
@@ -71,7 +73,7 @@ static cJSON *answer_cacheable(const struct request *request, cJSON *result)
 	return answer(request, result);
 }
 
-static cJSON *introduction(void)
+static cJSON *describe_server(void)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(cJSON) rules = rulebook_read(NULL, &error);
@@ -87,30 +89,30 @@ static cJSON *introduction(void)
 	return result;
 }
 
-static cJSON *initialize(const struct request *request)
+static cJSON *initialize(const struct mcp_request *request)
 {
 	const int wanted = text_index(json_string(request->params, "protocolVersion"), versions);
-	cJSON *result = introduction();
+	cJSON *result = describe_server();
 
 	json_set_string(result, "protocolVersion", versions[MAX(wanted, 1)]);
 	json_set(result, "serverInfo", server_info());
 	return answer(request, result);
 }
 
-static cJSON *discover(const struct request *request)
+static cJSON *discover(const struct mcp_request *request)
 {
-	cJSON *result = introduction();
+	cJSON *result = describe_server();
 
 	json_set(result, "supportedVersions", json_from_texts(versions));
 	return answer_cacheable(request, result);
 }
 
-static cJSON *ping(const struct request *request)
+static cJSON *ping(const struct mcp_request *request)
 {
 	return answer(request, cJSON_CreateObject());
 }
 
-static cJSON *list_tools(const struct request *request)
+static cJSON *list_tools(const struct mcp_request *request)
 {
 	cJSON *result = cJSON_CreateObject();
 
@@ -118,26 +120,26 @@ static cJSON *list_tools(const struct request *request)
 	return answer_cacheable(request, result);
 }
 
-static cJSON *answer_text(const struct request *request, const char *text, const GError *error)
+static cJSON *text_result(const char *text)
 {
 	cJSON *result = cJSON_CreateObject();
 
-	json_push(result, "content",
-		  json_object("type", "text", "text", error ? error->message : text, NULL));
-	if (error)
-		json_set_bool(result, "isError", true);
-	return answer(request, result);
+	json_push(result, "content", json_object("type", "text", "text", text, NULL));
+	return result;
 }
 
-static struct workspace *open_workspace(const struct server *server, GError **err)
+static struct workspace *open_workspace(const struct mcp_server *server, GError **err)
 {
 	return workspace_open(text_or(server->options->dir, "."), server->options->config, err);
 }
 
-static struct workspace *kept_workspace(struct server *server, GError **err)
+static struct workspace *cached_workspace(struct mcp_server *server, GError **err)
 {
-	if (server->workspace || !(server->workspace = open_workspace(server, err)))
+	if (server->workspace)
 		return server->workspace;
+	server->workspace = open_workspace(server, err);
+	if (!server->workspace)
+		return NULL;
 
 	const GPtrArray *warnings = server->workspace->config->warnings;
 	for (guint i = 0; i < warnings->len; i++) {
@@ -147,38 +149,52 @@ static struct workspace *kept_workspace(struct server *server, GError **err)
 	return server->workspace;
 }
 
-/* What may start work goes by the configuration as it is now, since a server lives for days. */
-static cJSON *use_tool(const struct request *request, const struct flag *cancel)
+/* A server lives for days, so a tool that may start work reads the configuration afresh. */
+static char *run_tool(const struct mcp_request *request, const struct flag *cancel, GError **err)
 {
-	struct server *server = request->server;
+	struct mcp_server *server = request->server;
 	const char *name = json_string(request->params, "name");
-	const bool lasting = tool_find(name, TOOLS_BOARD);
-	g_autoptr(GError) error = NULL;
-	g_autoptr(Workspace) fresh = lasting ? NULL : open_workspace(server, &error);
-	const struct session session = { lasting ? kept_workspace(server, &error) : fresh,
-					 ACTOR_MODEL, .cancel = cancel };
-	g_autofree char *text =
-		session.workspace ? tool_call(tool_find(name, TOOLS_ALL), &session, server->shown,
-					      json_get(request->params, "arguments"), &error)
-				  : NULL;
+	struct session session = { NULL, ACTOR_MODEL, .cancel = cancel };
+	g_autoptr(Workspace) fresh = NULL;
 
-	return answer_text(request, text, error);
+	if (tool_find(name, TOOLS_BOARD)) {
+		session.workspace = cached_workspace(server, err);
+	} else {
+		fresh = open_workspace(server, err);
+		session.workspace = fresh;
+	}
+	if (!session.workspace)
+		return NULL;
+	return tool_call(tool_find(name, TOOLS_ALL), &session, server->shown,
+			 json_get(request->params, "arguments"), err);
+}
+
+static cJSON *use_tool(const struct mcp_request *request, const struct flag *cancel)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = run_tool(request, cancel, &error);
+
+	if (!error)
+		return answer(request, text_result(text));
+	cJSON *result = text_result(error->message);
+	json_set_bool(result, "isError", true);
+	return answer(request, result);
 }
 
 static void *await_tool(void *data)
 {
-	struct waiter *waiter = data;
+	struct mcp_waiter *waiter = data;
 	g_autoptr(cJSON) response = use_tool(&waiter->request, &waiter->cancel);
 
 	waiter->ended = true;
-	if (!waiter->withdrawn)
-		wire_send(&waiter->request.server->wire, g_steal_pointer(&response));
+	if (!waiter->cancelled_by_client)
+		rpc_stdio_send(&waiter->request.server->stdio, g_steal_pointer(&response));
 	return NULL;
 }
 
 static void waiter_end(void *data)
 {
-	struct waiter *waiter = data;
+	struct mcp_waiter *waiter = data;
 
 	flag_raise(&waiter->cancel);
 	pthread_join(waiter->thread, NULL);
@@ -188,19 +204,19 @@ static void waiter_end(void *data)
 	g_free(waiter);
 }
 
-static bool start_waiter(const struct request *request)
+static bool start_waiter(const struct mcp_request *request)
 {
 	GPtrArray *waiters = request->server->waiters;
 
 	for (guint i = waiters->len; i-- > 0;)
-		if (((const struct waiter *)waiters->pdata[i])->ended)
+		if (((const struct mcp_waiter *)waiters->pdata[i])->ended)
 			g_ptr_array_remove_index_fast(waiters, i);
 	if (waiters->len >= MAX_WAITERS)
 		return false;
 
-	struct waiter *waiter = g_new(struct waiter, 1);
-	*waiter = (struct waiter){ *request, g_strdup(request->id),
-				   cJSON_Duplicate(request->params, true) };
+	struct mcp_waiter *waiter = g_new(struct mcp_waiter, 1);
+	*waiter = (struct mcp_waiter){ *request, g_strdup(request->id),
+				       cJSON_Duplicate(request->params, true) };
 	waiter->request.id = waiter->id;
 	waiter->request.params = waiter->params;
 	flag_init(&waiter->cancel);
@@ -210,8 +226,8 @@ static bool start_waiter(const struct request *request)
 	return true;
 }
 
-/* A wait is only an upper bound, so one in a batch, or one too many, ends at once. */
-static cJSON *call_tool(const struct request *request)
+/* A wait is only an upper bound, so a call that gets no thread may be answered at once. */
+static cJSON *call_tool(const struct mcp_request *request)
 {
 	const char *name = json_string(request->params, "name");
 	const struct model_tool *tool = tool_find(name, request->server->options->tools);
@@ -219,37 +235,40 @@ static cJSON *call_tool(const struct request *request)
 	if (!tool) {
 		g_autofree char *why = g_strdup_printf(
 			"there is no tool '%s'; tools/list names them", text_or(name, ""));
-		return rpc_error(request->id, RPC_PARAMS, why, NULL);
+		return rpc_error(request->id, RPC_INVALID_PARAMS, why, NULL);
 	}
 	if (!tool_waits(tool, json_get(request->params, "arguments")))
 		return use_tool(request, NULL);
-	return !request->batched && start_waiter(request)
-		       ? NULL
-		       : use_tool(request, &request->server->at_once);
+	if (!request->batched && start_waiter(request))
+		return NULL;
+	return use_tool(request, &request->server->no_wait);
 }
 
-static void withdraw(const struct server *server, const char *id)
+static void cancel_request(const struct mcp_server *server, const char *id)
 {
 	for (guint i = 0; i < server->waiters->len; i++) {
-		struct waiter *waiter = server->waiters->pdata[i];
+		struct mcp_waiter *waiter = server->waiters->pdata[i];
 		if (text_is(waiter->id, id)) {
-			waiter->withdrawn = true;
+			waiter->cancelled_by_client = true;
 			flag_raise(&waiter->cancel);
 		}
 	}
 }
 
-static const struct method {
+static const struct mcp_method {
 	const char *name;
-	cJSON *(*serve)(const struct request *request); /* NULL if it answers later */
+	cJSON *(*serve)(const struct mcp_request *request); /* NULL if it answers later */
 	bool legacy, modern;
 } methods[] = {
-	{ "initialize", initialize, .legacy = true },	 { "ping", ping, .legacy = true },
-	{ "server/discover", discover, .modern = true }, { "tools/list", list_tools, true, true },
-	{ "tools/call", call_tool, true, true },
+	{ "initialize", initialize, .legacy = true },
+	{ "ping", ping, .legacy = true },
+	{ "server/discover", discover, .modern = true },
+	{ "tools/list", list_tools, .legacy = true, .modern = true },
+	{ "tools/call", call_tool, .legacy = true, .modern = true },
 };
 
-static cJSON *refuse_modern(const struct request *request)
+/* Returns an error response, or NULL if the request has what the modern protocol requires. */
+static cJSON *check_modern(const struct mcp_request *request)
 {
 	const cJSON *meta = json_get(request->params, "_meta");
 	const char *version = json_string(meta, META "protocolVersion");
@@ -259,85 +278,89 @@ static cJSON *refuse_modern(const struct request *request)
 		cJSON *data = json_object("requested", cut, NULL);
 		json_set(data, "supported", json_from_texts(versions));
 		return rpc_error(
-			request->id, RPC_VERSION,
+			request->id, RPC_UNSUPPORTED_VERSION,
 			"unsupported protocol version; the earlier ones open with initialize",
 			data);
 	}
 	if (version && cJSON_IsObject(json_get(meta, META "clientCapabilities")))
 		return NULL;
-	return rpc_error(request->id, RPC_PARAMS,
+	return rpc_error(request->id, RPC_INVALID_PARAMS,
 			 "_meta needs " META "protocolVersion and " META "clientCapabilities",
 			 NULL);
 }
 
-static cJSON *serve_request(struct request *request, const char *name)
+static bool is_modern(const char *method, const cJSON *params)
 {
-	const cJSON *meta = json_get(request->params, "_meta");
+	const cJSON *meta = json_get(params, "_meta");
 
-	if (request->params && !cJSON_IsObject(request->params))
-		return rpc_error(request->id, RPC_PARAMS, "params must be an object", NULL);
-	request->modern = text_is(name, "server/discover") ||
-			  json_has(meta, META "protocolVersion") ||
-			  json_has(meta, META "clientCapabilities");
-	request->modern &= !text_is(name, "initialize");
-
-	cJSON *refusal = request->modern ? refuse_modern(request) : NULL;
-	if (refusal)
-		return refusal;
-	for (const struct method *method = methods; method < methods + COUNT(methods); method++)
-		if (text_is(method->name, name) &&
-		    (request->modern ? method->modern : method->legacy))
-			return method->serve(request);
-	g_autofree char *why = g_strdup_printf("there is no method '%s'", name);
-	return rpc_error(request->id, RPC_METHOD, why, NULL);
+	if (text_is(method, "initialize"))
+		return false;
+	return text_is(method, "server/discover") || json_has(meta, META "protocolVersion") ||
+	       json_has(meta, META "clientCapabilities");
 }
 
-/* A number is kept as it was written, since a double would round a large one. */
-static char *id_of(struct span value)
+static cJSON *serve_request(struct mcp_request *request, const char *name)
 {
-	if (!value.start)
-		return NULL;
-	if (*value.start != '"')
-		return strspn(value.start, "-0123456789") == value.len
-			       ? g_strndup(value.start, value.len)
-			       : NULL;
-	g_autoptr(cJSON) text = json_parse(value, NULL);
-	return text ? json_print(text) : NULL;
+	if (request->params && !cJSON_IsObject(request->params))
+		return rpc_error(request->id, RPC_INVALID_PARAMS, "params must be an object", NULL);
+	request->modern = is_modern(name, request->params);
+	if (request->modern) {
+		cJSON *refusal = check_modern(request);
+		if (refusal)
+			return refusal;
+	}
+	for (size_t i = 0; i < COUNT(methods); i++) {
+		const bool offered = request->modern ? methods[i].modern : methods[i].legacy;
+		if (offered && text_is(methods[i].name, name))
+			return methods[i].serve(request);
+	}
+	g_autofree char *why = g_strdup_printf("there is no method '%s'", name);
+	return rpc_error(request->id, RPC_METHOD_NOT_FOUND, why, NULL);
+}
+
+static bool is_response(const cJSON *message)
+{
+	if (json_has(message, "method"))
+		return false;
+	return json_has(message, "result") || json_has(message, "error");
 }
 
 /* `text` is checked JSON. Returns the response, if one is due now. */
-static cJSON *serve_message(struct server *server, struct span text, bool batched)
+static cJSON *serve_message(struct mcp_server *server, struct span text, bool batched)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (*text.start != '{')
-		return rpc_error(NULL, RPC_REQUEST, "a message must be an object", NULL);
-	g_autofree char *id = id_of(span_get(text, "id"));
+		return rpc_error(NULL, RPC_INVALID_REQUEST, "a message must be an object", NULL);
+	const struct span given_id = span_get(text, "id");
+	g_autofree char *id = rpc_read_id(given_id);
 	g_autoptr(cJSON) message = json_parse_bounded(text, &error);
+	if (!message)
+		return rpc_error(id, RPC_PARSE_ERROR, error->message, NULL);
+	if (is_response(message))
+		return NULL;
+
 	const char *method = json_string(message, "method");
 	const cJSON *params = json_get(message, "params");
-	if (!message)
-		return rpc_error(id, RPC_PARSE, error->message, NULL);
-	if (!json_has(message, "method") &&
-	    (json_has(message, "result") || json_has(message, "error")))
-		return NULL;
-	if (!method || !text_is(json_string(message, "jsonrpc"), "2.0") ||
-	    (!id && span_get(text, "id").start))
+	const bool bad_id = given_id.start && !id;
+	if (!method || !text_is(json_string(message, "jsonrpc"), "2.0") || bad_id)
 		return rpc_error(
-			id, RPC_REQUEST,
+			id, RPC_INVALID_REQUEST,
 			"a request has jsonrpc \"2.0\", a method, and a string or integer id",
 			NULL);
-	if (id)
-		return serve_request(&(struct request){ server, id, params, .batched = batched },
-				     method);
+	if (id) {
+		struct mcp_request request = { server, id, params, .batched = batched };
+		return serve_request(&request, method);
+	}
 	if (text_is(method, "notifications/cancelled") && cJSON_IsObject(params)) {
-		g_autofree char *other = id_of(span_get(span_get(text, "params"), "requestId"));
-		withdraw(server, other);
+		g_autofree char *cancelled_id =
+			rpc_read_id(span_get(span_get(text, "params"), "requestId"));
+		cancel_request(server, cancelled_id);
 	}
 	return NULL;
 }
 
-static cJSON *serve_batch(struct server *server, struct span text)
+static cJSON *serve_batch(struct mcp_server *server, struct span text)
 {
 	g_autoptr(GArray) messages = g_array_new(FALSE, FALSE, sizeof(struct span));
 	g_autoptr(cJSON) responses = cJSON_CreateArray();
@@ -348,16 +371,18 @@ static cJSON *serve_batch(struct server *server, struct span text)
 		g_array_append_val(messages, message);
 	}
 	if (!messages->len || messages->len > MAX_BATCH)
-		return rpc_error(NULL, RPC_REQUEST,
+		return rpc_error(NULL, RPC_INVALID_REQUEST,
 				 "a batch has from 1 to " G_STRINGIFY(MAX_BATCH) " messages", NULL);
 	for (guint i = 0; i < messages->len; i++)
 		cJSON_AddItemToArray(
 			responses,
 			serve_message(server, g_array_index(messages, struct span, i), true));
-	return responses->child ? g_steal_pointer(&responses) : NULL;
+	if (!responses->child)
+		return NULL;
+	return g_steal_pointer(&responses);
 }
 
-static cJSON *serve_line(struct server *server, struct span line)
+static cJSON *serve_line(struct mcp_server *server, struct span line)
 {
 	g_autoptr(GError) error = NULL;
 	struct scan scan = scan_of(line);
@@ -366,32 +391,46 @@ static cJSON *serve_line(struct server *server, struct span line)
 		return NULL;
 	const struct span text = scan_value(&scan);
 	if (!scan_finish(&scan, line, &error))
-		return rpc_error(NULL, RPC_PARSE, error->message, NULL);
-	return *text.start == '[' ? serve_batch(server, text) : serve_message(server, text, false);
+		return rpc_error(NULL, RPC_PARSE_ERROR, error->message, NULL);
+	if (*text.start == '[')
+		return serve_batch(server, text);
+	return serve_message(server, text, false);
+}
+
+static void serve_until_end(struct mcp_server *server)
+{
+	for (;;) {
+		struct span line;
+		const enum rpc_input input = rpc_stdio_read(&server->stdio, &line);
+		cJSON *response;
+		if (input == RPC_INPUT_END)
+			return;
+		if (input == RPC_INPUT_TOO_LONG)
+			response = rpc_error(NULL, RPC_INVALID_REQUEST, "a message may have 32 MiB",
+					     NULL);
+		else
+			response = serve_line(server, line);
+		rpc_stdio_send(&server->stdio, response);
+	}
 }
 
 bool mcp_serve(const struct mcp_options *options, GError **err)
 {
-	struct server server = { options };
-	struct span line;
+	struct mcp_server server = { options };
 
-	if (!wire_open(&server.wire, err))
+	if (!rpc_stdio_open(&server.stdio, err))
 		return false;
 	if (isatty(STDIN_FILENO))
 		fputs("This is for an agent to start; 'dshboard mcp --setup CLIENT' says how.\n",
 		      stderr);
 	server.shown = tool_shown_new();
 	server.waiters = g_ptr_array_new_with_free_func(waiter_end);
-	flag_init(&server.at_once);
-	flag_raise(&server.at_once);
-	for (enum wire_read got; (got = wire_read(&server.wire, &line)) != WIRE_END;)
-		wire_send(&server.wire, got == WIRE_LINE
-						? serve_line(&server, line)
-						: rpc_error(NULL, RPC_REQUEST,
-							    "a message may have 32 MiB", NULL));
+	flag_init(&server.no_wait);
+	flag_raise(&server.no_wait);
+	serve_until_end(&server);
 	g_ptr_array_unref(server.waiters);
 	g_hash_table_unref(server.shown);
 	workspace_free(server.workspace);
-	flag_clear(&server.at_once);
-	return wire_close(&server.wire, err);
+	flag_clear(&server.no_wait);
+	return rpc_stdio_close(&server.stdio, err);
 }

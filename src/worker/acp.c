@@ -1,5 +1,6 @@
 /* The client's side of the Agent Client Protocol, version 1. */
 #include "base/file.h"
+#include "base/jsonrpc.h"
 #include "base/text.h"
 #include "worker/agent.h"
 #include "worker/permit.h"
@@ -8,8 +9,8 @@
 #include "worker/updates.h"
 
 #define PROTOCOL 1
-#define NEEDS_LOGIN (-32000)
 #define MAX_NUDGES 3
+#define MAX_CAUSE 600
 
 struct acp {
 	struct dialogue *dialogue;
@@ -18,32 +19,25 @@ struct acp {
 	struct answer *answer;
 	char *session;
 	bool briefed; /* the session knows its task */
-	int nudges;
+	int nudges;   /* how often the agent was told to go on after a denial */
 
-	int id;			 /* of our last request */
-	cJSON *response;	 /* to it */
-	size_t scanned;		 /* bytes of `heard` that hold no line feed */
-	struct updates *updates; /* while a prompt is open */
-	int covered;		 /* things said, by that prompt */
-	bool denied;		 /* a permission, in this prompt */
-	bool halted;		 /* `answer` is set */
-	bool broken;		 /* it does not speak the protocol */
+	struct rpc_lines lines;	 /* of the agent's stdout */
+	int request_id;		 /* of our last request */
+	cJSON *response;	 /* to that request, once it has come */
+	struct updates *updates; /* NULL unless a prompt is open */
+	int covered;		 /* how many of our messages that prompt covers */
+	bool denied;		 /* a permission was denied during that prompt */
+	bool halted;		 /* the turn is over, and `answer` says why */
+	bool broken;		 /* the agent sent a malformed message */
 };
 
-/* Takes `value`. `id` is JSON, or absent for a notification. */
-static void send_message(const struct acp *acp, struct span id, const char *method,
-			 const char *member, cJSON *value)
+/* Takes the message. */
+static void send_message(const struct acp *acp, cJSON *message)
 {
-	g_autoptr(GString) line = g_string_new("{\"jsonrpc\":\"2.0\",");
+	g_autofree char *line = rpc_format(message);
 
-	if (id.start)
-		g_string_append_printf(line, "\"id\":%.*s,", (int)id.len, id.start);
-	if (method)
-		g_string_append_printf(line, "\"method\":\"%s\",", method);
-	g_string_append_printf(line, "\"%s\":", member);
-	json_append(line, value);
-	agent_send(acp->agent, g_string_append(line, "}\n")->str);
-	cJSON_Delete(value);
+	agent_send(acp->agent, line);
+	cJSON_Delete(message);
 }
 
 static void halt(struct acp *acp, enum answer_kind kind, const char *what)
@@ -61,35 +55,35 @@ static void halt_at_token_cap(struct acp *acp)
 	acp->answer->at_token_cap = true;
 }
 
-static void on_request(struct acp *acp, struct span id, const cJSON *request)
+static void on_request(struct acp *acp, const char *id, const cJSON *request)
 {
 	const cJSON *params = json_get(request, "params");
 	enum permit permit = PERMIT_CANCELLED;
 
 	if (!text_is(json_string(request, "method"), "session/request_permission")) {
-		cJSON *error = json_object("message", "Method not found", NULL);
-		json_set_int(error, "code", -32601);
-		send_message(acp, id, NULL, "error", error);
+		send_message(acp, rpc_error(id, RPC_METHOD_NOT_FOUND, "Method not found", NULL));
 		return;
 	}
 	if (acp->updates && !acp->halted && !flag_raised(acp->work->cancel)) {
-		permit = permit_decide(acp->dialogue,
-				       updates_call(acp->updates, json_get(params, "toolCall")));
-		acp->denied |= permit == PERMIT_DENIED;
+		const cJSON *tool_call = updates_call(acp->updates, json_get(params, "toolCall"));
+		permit = permit_decide(acp->dialogue, tool_call);
+		if (permit == PERMIT_DENIED)
+			acp->denied = true;
 		agent_limit_silence(acp->agent);
 	}
-	send_message(acp, id, NULL, "result", permit_result(permit, json_get(params, "options")));
+	send_message(acp, rpc_result(id, permit_result(permit, json_get(params, "options"))));
 }
 
-/* Only a prompt that the agent has taken up is sure to be in its session when that is resumed. */
-static bool note_heard(struct acp *acp, GError **err)
+/* Records that the agent has begun on the prompt. Only then is a resumed session sure to have it.
+ */
+static bool record_heard(struct acp *acp, GError **err)
 {
 	acp->briefed = true;
 	json_set_string(acp->dialogue->kept, "session", acp->session);
 	return dialogue_heard(acp->dialogue, acp->covered, err);
 }
 
-/* Outside a prompt, updates are a replay of what we have seen. */
+/* Updates that come while no prompt is open only replay the session, so they are ignored. */
 static void on_update(struct acp *acp, const cJSON *params)
 {
 	if (!acp->updates || !text_is(json_string(params, "sessionId"), acp->session))
@@ -97,84 +91,107 @@ static void on_update(struct acp *acp, const cJSON *params)
 	const bool acted = acp->updates->acted;
 	updates_take(acp->updates, json_get(params, "update"));
 	if (acp->updates->acted && !acted)
-		note_heard(acp, NULL);
+		record_heard(acp, NULL);
 	if (acp->updates->message->len > AGENT_MAX_TEXT)
 		halt(acp, ANSWER_FAILED, "sent a message of over 32 MiB");
 	else if (acp->updates->metered && acp->work->hooks->allowance(acp->work) <= 0)
 		halt_at_token_cap(acp);
 }
 
-/* A banner does no harm, but a broken message may be the one that we wait for. */
+static void show_stray_line(const struct acp *acp, struct span line)
+{
+	g_autoptr(GString) text = g_string_new_len(line.start, (gssize)line.len);
+
+	g_string_append_c(text, '\n');
+	agent_log_stderr(acp->agent, span_of_string(text));
+}
+
+/*
+ * A line that is not JSON, such as a banner, does no harm. A malformed message ends the turn,
+ * because it may be the response that we wait for.
+ */
 static void on_line(struct acp *acp, struct span line)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (line.start[strspn(line.start, " \t\r")] != '{') {
-		agent_complains(acp->agent, line);
+		show_stray_line(acp, line);
 		return;
 	}
-	g_autoptr(GString) text = g_string_new_len(line.start, (gssize)line.len - 1);
-	g_autoptr(cJSON) message = json_parse_bounded(span_of_string(text), &error);
-	const struct span id = message ? span_get(span_of_string(text), "id") : (struct span){ 0 };
+	g_autoptr(cJSON) message = json_parse_bounded(line, &error);
 	if (!message) {
 		g_autofree char *what =
 			g_strconcat("sent a malformed message: ", error->message, NULL);
 		halt(acp, ANSWER_FAILED, what);
 		acp->broken = true;
-	} else if (json_has(message, "method") && json_has(message, "id")) {
-		on_request(acp, id, message);
+		return;
+	}
+	if (json_has(message, "method") && json_has(message, "id")) {
+		const struct span id = span_get(line, "id");
+		g_autofree char *id_text = g_strndup(id.start, id.len);
+		on_request(acp, id_text, message);
 	} else if (text_is(json_string(message, "method"), "session/update")) {
 		on_update(acp, json_get(message, "params"));
-	} else if (json_int(message, "id", -1) == acp->id ||
-		   (!json_has(message, "id") && json_has(message, "error") && id.start)) {
+	} else if (json_int(message, "id", -1) == acp->request_id) {
 		acp->response = g_steal_pointer(&message);
 	}
 }
 
+static bool awaits_response(const struct acp *acp)
+{
+	return !acp->response && !acp->broken;
+}
+
 static void take_lines(struct acp *acp)
 {
-	GString *heard = acp->agent->heard;
-	size_t start = 0;
+	struct span line;
 
-	while (!acp->response && !acp->broken) {
-		const char *end =
-			memchr(heard->str + acp->scanned, '\n', heard->len - acp->scanned);
-		acp->scanned = end ? (size_t)(end - heard->str) + 1 : heard->len;
-		if (!end)
-			break;
-		on_line(acp, (struct span){ heard->str + start, acp->scanned - start });
-		start = acp->scanned;
-	}
-	if (start)
-		g_string_erase(heard, 0, (gssize)start);
-	acp->scanned -= start;
+	while (awaits_response(acp) && rpc_lines_next(&acp->lines, &line))
+		on_line(acp, line);
+	rpc_lines_discard(&acp->lines);
 }
 
-/* The first step of stopping; the last words and counts of the turn still come in. */
+/* The agent gets a short time to answer, so that its last text and token counts still arrive. */
 static void cancel_prompt(struct acp *acp)
 {
-	send_message(acp, (struct span){ 0 }, "session/cancel", "params",
-		     json_object("sessionId", acp->session, NULL));
+	cJSON *params = json_object("sessionId", acp->session, NULL);
+
+	send_message(acp, rpc_notification("session/cancel", params));
 	agent_limit_grace(acp->agent);
-	while (!acp->response && !acp->broken && agent_pump(acp->agent) == AGENT_GOES_ON)
+	while (awaits_response(acp) && agent_pump(acp->agent) == AGENT_GOES_ON)
 		take_lines(acp);
 }
 
-/* Takes `params`. True if there is a `response`, which may be an error; else it is halted. */
+static enum agent_state wait_for_response(struct acp *acp)
+{
+	take_lines(acp);
+	while (!acp->response && !acp->halted) {
+		const enum agent_state state = agent_pump(acp->agent);
+		if (state != AGENT_GOES_ON)
+			return state;
+		take_lines(acp);
+	}
+	return AGENT_GOES_ON;
+}
+
+/*
+ * Sends a request, taking `params`, and waits for `acp->response`, which may be an error.
+ * Returns false if the turn was halted.
+ */
 static bool call(struct acp *acp, const char *method, cJSON *params)
 {
-	g_autofree char *id = g_strdup_printf("%d", ++acp->id);
-	enum agent_state state = AGENT_GOES_ON;
+	acp->request_id++;
+	g_autofree char *id = g_strdup_printf("%d", acp->request_id);
 
 	g_clear_pointer(&acp->response, cJSON_Delete);
-	send_message(acp, span_of(id), method, "params", params);
-	take_lines(acp);
-	while (!acp->response && !acp->halted && (state = agent_pump(acp->agent)) == AGENT_GOES_ON)
-		take_lines(acp);
-	if (state == AGENT_CANCELLED && acp->updates)
-		halt(acp, ANSWER_CANCELLED, "was stopped");
-	if (acp->halted && acp->updates && !acp->response && !acp->broken)
-		cancel_prompt(acp);
+	send_message(acp, rpc_request(id, method, params));
+	const enum agent_state state = wait_for_response(acp);
+	if (acp->updates) {
+		if (state == AGENT_CANCELLED)
+			halt(acp, ANSWER_CANCELLED, "was stopped");
+		if (acp->halted && awaits_response(acp))
+			cancel_prompt(acp);
+	}
 	if (!acp->response && !acp->halted) {
 		agent_give_up(acp->agent, state, acp->answer);
 		acp->halted = true;
@@ -184,27 +201,39 @@ static bool call(struct acp *acp, const char *method, cJSON *params)
 
 static bool wants_login(const struct acp *acp)
 {
-	return json_int(json_get(acp->response, "error"), "code", 0) == NEEDS_LOGIN;
+	return json_int(json_get(acp->response, "error"), "code", 0) == RPC_LOGIN_REQUIRED;
 }
 
-/* As call(), but an error halts it too. */
+/* The error in the agent's response, without secrets. The caller frees. */
+static char *describe_error(const struct acp *acp)
+{
+	const cJSON *error = json_get(acp->response, "error");
+	const cJSON *data = json_get(error, "data");
+	const char *detail = text_or(json_string(data, "details"), json_string(data, "message"));
+	g_autoptr(GString) text = g_string_new(text_or(json_string(error, "message"), "an error"));
+
+	if (detail)
+		g_string_append_printf(text, ": %s", detail);
+	secrets_redact(acp->work->secrets, text);
+	return text_cut(text->str, MAX_CAUSE);
+}
+
+/* As call(), but an error response also halts the turn. */
 static bool require(struct acp *acp, const char *method, cJSON *params)
 {
-	if (!call(acp, method, params) || !json_has(acp->response, "error"))
-		return !acp->halted;
+	if (!call(acp, method, params))
+		return false;
+	if (!json_has(acp->response, "error"))
+		return true;
 
-	const cJSON *error = json_get(acp->response, "error"), *data = json_get(error, "data");
-	const char *detail = text_or(json_string(data, "details"), json_string(data, "message"));
-	g_autofree char *all = g_strconcat(text_or(json_string(error, "message"), "an error"),
-					   detail ? ": " : NULL, detail, NULL);
-	g_autofree char *safe = secrets_redacted(acp->work->secrets, all);
-	g_autofree char *cause = text_cut(safe, 600);
-	g_autofree char *what =
-		wants_login(acp)
-			? g_strdup_printf("wants a login (%s); log in with the program itself, or "
-					  "name its key under env, and then 'resume %s'",
-					  cause, acp->work->spec->id)
-			: g_strdup_printf("failed at %s: %s", method, cause);
+	g_autofree char *cause = describe_error(acp);
+	g_autofree char *what = NULL;
+	if (wants_login(acp))
+		what = g_strdup_printf("wants a login (%s); log in with the program itself, or "
+				       "name its key under env, and then 'resume %s'",
+				       cause, acp->work->spec->id);
+	else
+		what = g_strdup_printf("failed at %s: %s", method, cause);
 	halt(acp, ANSWER_FAILED, what);
 	return false;
 }
@@ -226,39 +255,55 @@ static bool initialize(struct acp *acp)
 	json_set(params, "clientCapabilities", cJSON_CreateObject());
 	json_set(params, "clientInfo",
 		 json_object("name", "dshboard", "version", PACKAGE_VERSION, NULL));
-	if (require(acp, "initialize", params) &&
-	    json_int(json_get(acp->response, "result"), "protocolVersion", 0) != PROTOCOL)
+	if (!require(acp, "initialize", params))
+		return false;
+	if (json_int(json_get(acp->response, "result"), "protocolVersion", 0) != PROTOCOL)
 		halt(acp, ANSWER_FAILED, "does not speak version 1 of ACP");
 	return !acp->halted;
 }
 
-static void resume_session(struct acp *acp)
+/* The method with which the agent resumes a session, or NULL if it cannot. */
+static const char *resume_method(const cJSON *initialize_result)
+{
+	const cJSON *capabilities = json_get(initialize_result, "agentCapabilities");
+
+	if (json_has(json_get(capabilities, "sessionCapabilities"), "resume"))
+		return "session/resume";
+	if (json_bool(capabilities, "loadSession", false))
+		return "session/load";
+	return NULL;
+}
+
+/* Call this right after initialize(), because it reads that response. */
+static bool resume_session(struct acp *acp)
 {
 	const char *session = json_string(acp->dialogue->kept, "session");
-	const cJSON *can = json_get(json_get(acp->response, "result"), "agentCapabilities");
-	const char *method = json_has(json_get(can, "sessionCapabilities"), "resume")
-				     ? "session/resume"
-			     : json_bool(can, "loadSession", false) ? "session/load"
-								    : NULL;
+	const char *method = resume_method(json_get(acp->response, "result"));
 
-	if (session && method && call(acp, method, session_params(acp, session)) &&
-	    !json_has(acp->response, "error")) {
-		acp->session = g_strdup(session);
-		acp->briefed = true;
-	} else if (json_has(acp->dialogue->kept, "heard") && !acp->halted) {
-		stream_print(
-			acp->work->stream, STREAM_NOTICE,
-			"its session cannot be resumed, so a new one gets the brief and notes");
-	}
+	if (!session || !method)
+		return false;
+	if (!call(acp, method, session_params(acp, session)) || json_has(acp->response, "error"))
+		return false;
+	acp->session = g_strdup(session);
+	acp->briefed = true;
+	return true;
 }
 
 static bool open_session(struct acp *acp)
 {
 	agent_limit_start(acp->agent);
-	if (initialize(acp))
-		resume_session(acp);
-	if (acp->session || acp->halted || !require(acp, "session/new", session_params(acp, NULL)))
-		return !acp->halted;
+	if (!initialize(acp))
+		return false;
+	if (resume_session(acp))
+		return true;
+	if (acp->halted)
+		return false;
+	if (json_has(acp->dialogue->kept, "heard"))
+		stream_print(
+			acp->work->stream, STREAM_NOTICE,
+			"its session cannot be resumed, so a new one gets the brief and notes");
+	if (!require(acp, "session/new", session_params(acp, NULL)))
+		return false;
 	json_set(acp->dialogue->kept, "cost", NULL);
 	acp->session = g_strdup(json_string(json_get(acp->response, "result"), "sessionId"));
 	if (!acp->session)
@@ -280,23 +325,26 @@ static bool conclude(struct acp *acp, const struct updates *updates, GError **er
 {
 	const char *reason = json_string(json_get(acp->response, "result"), "stopReason");
 	const bool ended = text_is(reason, "end_turn");
+	const bool gave_answer = ended && !updates->message_over;
 
 	/* Most agents end their turn at a denial, and would never report. */
-	if (acp->denied && (updates->message_over || !ended) && acp->nudges++ < MAX_NUDGES)
+	if (acp->denied && !gave_answer && acp->nudges < MAX_NUDGES) {
+		acp->nudges++;
 		return dialogue_say(
 			acp->dialogue,
 			"That was denied. Do without it, or report that you are blocked.", err);
+	}
 	if (ended)
 		return dialogue_answered(acp->dialogue, acp->covered, updates->message->str, err);
 	if (text_is(reason, "max_tokens") || text_is(reason, "max_turn_requests")) {
 		halt(acp, ANSWER_PAUSED, "has reached its own limit of tokens or requests");
-		return true;
-	}
-	/* After a refusal it has forgotten the prompt, which may have been the brief. */
-	if (text_is(reason, "refusal"))
+	} else if (text_is(reason, "refusal")) {
+		/* An agent that refuses forgets the prompt, which may have been the brief. */
 		json_set(acp->dialogue->kept, "session", NULL);
-	halt(acp, ANSWER_FAILED,
-	     text_is(reason, "refusal") ? "refused the task" : "broke off its turn");
+		halt(acp, ANSWER_FAILED, "refused the task");
+	} else {
+		halt(acp, ANSWER_FAILED, "broke off its turn");
+	}
 	return true;
 }
 
@@ -319,17 +367,26 @@ static bool prompt(struct acp *acp, GError **err)
 	updates_finish(&updates, json_get(acp->response, "result"));
 	if (!answered)
 		return true;
-	return note_heard(acp, err) && conclude(acp, &updates, err) &&
-	       dialogue_gather(acp->dialogue, NULL, err);
+	if (!record_heard(acp, err) || !conclude(acp, &updates, err))
+		return false;
+	return dialogue_gather(acp->dialogue, NULL, err);
 }
 
-/* The end of its input lets it save its session; not every agent leaves then. */
-static void take_leave(struct agent *agent)
+static bool prompt_until_answered(struct acp *acp, GError **err)
+{
+	while (!acp->halted && !dialogue_answer(acp->dialogue))
+		if (!prompt(acp, err))
+			return false;
+	return true;
+}
+
+/* Closing its input lets the agent save its session. One that does not exit then is ended. */
+static void end_agent(struct agent *agent)
 {
 	agent->closes_input = true;
 	agent_limit_grace(agent);
 	while (!agent->queued && agent_pump(agent) == AGENT_GOES_ON)
-		g_string_truncate(agent->heard, 0);
+		g_string_truncate(agent->output, 0);
 	agent_end(agent);
 }
 
@@ -339,15 +396,18 @@ bool acp_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
 	struct acp acp = { dialogue, dialogue->work, agent, answer };
 	bool ok = agent != NULL;
 
-	if (ok && open_session(&acp))
-		while (ok && !acp.halted && !dialogue_answer(dialogue))
-			ok = prompt(&acp, err);
-	if (agent)
-		take_leave(agent);
-	/* The cure for an agent that never got going is in the user's settings or login. */
+	if (agent) {
+		acp.lines.buffer = agent->output;
+		if (open_session(&acp))
+			ok = prompt_until_answered(&acp, err);
+		end_agent(agent);
+	}
+	/* An agent that never got going needs the user's present settings or login next time. */
 	if (wants_login(&acp) || !json_has(dialogue->kept, "session"))
 		dialogue_evict(dialogue);
 	cJSON_Delete(acp.response);
 	g_free(acp.session);
-	return ok && dialogue_save(dialogue, err) && !acp.halted;
+	if (!ok || !dialogue_save(dialogue, err))
+		return false;
+	return !acp.halted;
 }

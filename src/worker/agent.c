@@ -34,7 +34,7 @@ struct agent *agent_start(struct work *work, const char *brief, GError **err)
 	struct agent *agent = g_new(struct agent, 1);
 	*agent = (struct agent){ .work = work,
 				 .name = work->agent->string,
-				 .heard = g_string_new(NULL),
+				 .output = g_string_new(NULL),
 				 .process = process,
 				 .unsent = g_string_new(NULL),
 				 .errors = g_string_new(NULL),
@@ -55,7 +55,7 @@ void agent_free(struct agent *agent)
 	if (!agent)
 		return;
 	agent_end(agent);
-	g_string_free(agent->heard, TRUE);
+	g_string_free(agent->output, TRUE);
 	g_string_free(agent->unsent, TRUE);
 	g_string_free(agent->errors, TRUE);
 	g_free(agent);
@@ -88,27 +88,28 @@ void agent_limit_grace(struct agent *agent)
 	agent->since = clock_ticks();
 }
 
-static void feed(struct agent *a)
+static void write_input(struct agent *a)
 {
 	const ssize_t put =
 		write(a->process.in, a->unsent->str + a->sent, a->unsent->len - a->sent);
 
 	if (put < 0 && errno != EAGAIN && errno != EINTR)
 		file_close(&a->process.in);
-	a->sent += put > 0 ? (size_t)put : 0;
+	if (put > 0)
+		a->sent += (size_t)put;
 	if (a->sent == a->unsent->len || a->process.in < 0) {
 		g_string_truncate(a->unsent, 0);
 		a->sent = 0;
 	}
 }
 
-static void note_life(struct agent *a)
+static void restart_silence(struct agent *a)
 {
 	if (a->timing == AGENT_SILENCE)
 		a->since = clock_ticks();
 }
 
-static void read_out(struct agent *a)
+static void read_output(struct agent *a)
 {
 	char block[65536];
 	size_t len = process_read(&a->process.out, block, sizeof(block));
@@ -119,11 +120,11 @@ static void read_out(struct agent *a)
 		a->work->hooks->activity(a->work, "starting");
 	}
 	a->out_bytes += (gint64)len;
-	g_string_append_len(a->heard, block, (gssize)len);
-	note_life(a);
+	g_string_append_len(a->output, block, (gssize)len);
+	restart_silence(a);
 }
 
-void agent_complains(struct agent *a, struct span text)
+void agent_log_stderr(struct agent *a, struct span text)
 {
 	const bool shown = a->error_bytes < AGENT_SHOWN_ERRORS;
 
@@ -142,16 +143,24 @@ static void read_errors(struct agent *a)
 	char block[65536];
 	const size_t len = process_read(&a->process.errors, block, sizeof(block));
 
-	agent_complains(a, (struct span){ block, len });
-	if (a->stderr_is_life)
-		note_life(a);
+	agent_log_stderr(a, (struct span){ block, len });
+	if (a->stderr_is_activity)
+		restart_silence(a);
 }
 
-static bool floods(const struct agent *a)
+static bool is_over_limit(const struct agent *a)
 {
 	return a->error_bytes > AGENT_MAX_ERRORS || a->out_bytes > COPY_MAX_OUTPUT ||
-	       a->heard->len > AGENT_MAX_TEXT || a->unsent->len > AGENT_MAX_TEXT ||
+	       a->output->len > AGENT_MAX_TEXT || a->unsent->len > AGENT_MAX_TEXT ||
 	       stream_failure(a->work->stream);
+}
+
+/* The milliseconds until the agent times out, or -1 if it has no limit now. */
+static int time_left(const struct agent *a)
+{
+	if (a->timing != AGENT_GRACE && (!a->limit || a->queued))
+		return -1;
+	return clock_until(a->since + a->limit);
 }
 
 enum agent_state agent_pump(struct agent *a)
@@ -165,35 +174,39 @@ enum agent_state agent_pump(struct agent *a)
 		FDS
 	};
 	struct process *p = &a->process;
-	const bool grace = a->timing == AGENT_GRACE;
-	const int wait = grace || (a->limit && !a->queued) ? clock_until(a->since + a->limit) : -1;
+	const int wait = time_left(a);
+	const bool drained = p->out < 0 && p->errors < 0;
 
-	if (a->ended || (a->exited && (!wait || (p->out < 0 && p->errors < 0))))
+	if (a->ended || (a->exited && (wait == 0 || drained)))
 		return AGENT_EXITED;
-	if (floods(a))
-		return AGENT_FLOODS;
-	if (!wait)
-		return AGENT_LATE;
+	if (is_over_limit(a))
+		return AGENT_OVER_LIMIT;
+	if (wait == 0)
+		return AGENT_TIMED_OUT;
 	if (a->closes_input && !a->unsent->len)
 		file_close(&p->in);
 
 	struct pollfd fds[FDS] = {
-		[IN] = { a->unsent->len ? p->in : -1, POLLOUT, 0 },
-		[OUT] = { p->out, POLLIN, 0 },
-		[ERRORS] = { p->errors, POLLIN, 0 },
-		[EXITED] = { a->exited ? -1 : p->exited, POLLIN, 0 },
-		[CANCEL] = { grace ? -1 : flag_fd(a->work->cancel), POLLIN, 0 },
+		[IN] = { p->in, POLLOUT, 0 },	     [OUT] = { p->out, POLLIN, 0 },
+		[ERRORS] = { p->errors, POLLIN, 0 }, [EXITED] = { p->exited, POLLIN, 0 },
+		[CANCEL] = { -1, POLLIN, 0 },
 	};
+	if (!a->unsent->len)
+		fds[IN].fd = -1;
+	if (a->exited)
+		fds[EXITED].fd = -1;
+	if (a->timing != AGENT_GRACE)
+		fds[CANCEL].fd = flag_fd(a->work->cancel);
 	poll(fds, FDS, wait);
 	if (fds[CANCEL].revents)
 		return AGENT_CANCELLED;
 	if (fds[IN].revents)
-		feed(a);
+		write_input(a);
 	if (fds[OUT].revents)
-		read_out(a);
+		read_output(a);
 	if (fds[ERRORS].revents)
 		read_errors(a);
-	/* Without the sandbox, something that it started may hold the pipes for ever. */
+	/* Without the sandbox, a process that the agent started may hold the pipes for ever. */
 	if (fds[EXITED].revents) {
 		a->exited = true;
 		agent_limit_grace(a);
@@ -201,8 +214,8 @@ enum agent_state agent_pump(struct agent *a)
 	return AGENT_GOES_ON;
 }
 
-/* ": " and the end of its stderr, or nothing. */
-static char *last_words(const struct agent *a)
+/* The end of the agent's stderr on one line. The caller frees. */
+static char *stderr_tail(const struct agent *a)
 {
 	GString *all = a->errors;
 	g_autoptr(GString) words = g_string_new(NULL);
@@ -211,29 +224,32 @@ static char *last_words(const struct agent *a)
 	const size_t from =
 		text_prefix(all->str, all->len, all->len - MIN(all->len, QUOTED_ERRORS));
 	text_append_clean(words, all->str + from, all->len - from, TEXT_LINE);
-	return g_strconcat(*g_strstrip(words->str) ? ": " : "", words->str, NULL);
+	return g_strstrip(text_steal(&words));
 }
 
-static char *describe_flood(const struct agent *a)
+static char *describe_excess(const struct agent *a)
 {
 	if (stream_failure(a->work->stream))
 		return g_strconcat("was ended, since the log cannot be written: ",
 				   g_strerror(stream_failure(a->work->stream)), NULL);
-	return g_strdup(a->error_bytes > AGENT_MAX_ERRORS ? "was ended for over 64 MiB on stderr"
-			: a->out_bytes > COPY_MAX_OUTPUT  ? "was ended for printing over 1 GiB"
-			: a->heard->len > AGENT_MAX_TEXT  ? "sent a message of over 32 MiB"
-							  : "does not read what it is sent");
+	if (a->error_bytes > AGENT_MAX_ERRORS)
+		return g_strdup("was ended for over 64 MiB on stderr");
+	if (a->out_bytes > COPY_MAX_OUTPUT)
+		return g_strdup("was ended for printing over 1 GiB");
+	if (a->output->len > AGENT_MAX_TEXT)
+		return g_strdup("sent a message of over 32 MiB");
+	return g_strdup("does not read what it is sent");
 }
 
 static char *describe(const struct agent *a, enum agent_state state)
 {
 	const double seconds = (double)a->limit / 1000;
 
-	if (state == AGENT_FLOODS)
-		return describe_flood(a);
-	if (state == AGENT_LATE && a->timing == AGENT_SILENCE)
+	if (state == AGENT_OVER_LIMIT)
+		return describe_excess(a);
+	if (state == AGENT_TIMED_OUT && a->timing == AGENT_SILENCE)
 		return g_strdup_printf("was silent for %g s (silenceTimeoutMs)", seconds);
-	if (state == AGENT_LATE)
+	if (state == AGENT_TIMED_OUT)
 		return g_strdup_printf("did not open a session within %g s (startTimeoutMs)",
 				       seconds);
 	if (a->queued)
@@ -250,6 +266,11 @@ void agent_give_up(struct agent *agent, enum agent_state state, struct answer *a
 		return;
 	}
 	g_autofree char *what = describe(agent, state);
-	g_autofree char *words = state == AGENT_FLOODS ? g_strdup("") : last_words(agent);
-	answer_set(answer, ANSWER_FAILED, "%s %s%s", agent->name, what, words);
+	g_autofree char *tail = NULL;
+	if (state != AGENT_OVER_LIMIT)
+		tail = stderr_tail(agent);
+	if (text_empty(tail))
+		answer_set(answer, ANSWER_FAILED, "%s %s", agent->name, what);
+	else
+		answer_set(answer, ANSWER_FAILED, "%s %s: %s", agent->name, what, tail);
 }

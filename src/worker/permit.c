@@ -8,26 +8,28 @@
 
 #define LONGEST_CALL 2000
 
-enum ruling {
-	RULED_YES,
-	RULED_NO,
-	RULED_OPEN,
+enum plan_ruling {
+	PLAN_ALLOWS,
+	PLAN_DENIES,
+	PLAN_LEAVES_OPEN,
 };
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static void add_path(GPtrArray *paths, const char *root, const char *given)
 {
-	g_autofree char *full = given ? g_canonicalize_filename(given, root) : NULL;
-	const char *plain = !full || !file_is_within(full, root) ? full
-			    : text_is(full, root)		 ? "."
-								 : full + strlen(root) + 1;
-
-	if (plain)
-		g_ptr_array_add(paths, g_strdup(plain));
+	if (!given)
+		return;
+	g_autofree char *full = g_canonicalize_filename(given, root);
+	if (!file_is_within(full, root))
+		g_ptr_array_add(paths, g_steal_pointer(&full));
+	else if (text_is(full, root))
+		g_ptr_array_add(paths, g_strdup("."));
+	else
+		g_ptr_array_add(paths, g_strdup(full + strlen(root) + 1));
 }
 
-/* Those within the project are relative to its root. */
+/* The paths that the call names. A path within the project is relative to the project's root. */
 static GPtrArray *paths_of(const struct work *work, const cJSON *call)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -60,25 +62,34 @@ char *permit_describe(const struct work *work, const cJSON *call)
 	return text_cut(g_strstrip(line), LONGEST_CALL);
 }
 
-/* It follows the built-in worker: a writer may edit within its scopes and run commands. */
-static enum ruling rule(const struct work *work, const cJSON *call)
+/* As with the built-in worker, a writer may edit within its scopes and run commands. */
+static enum plan_ruling consult_plan(const struct work *work, const cJSON *call)
 {
 	const struct spec *spec = work->spec;
 	const char *kind = text_or(json_string(call, "kind"), "other");
 	g_autoptr(GPtrArray) paths = paths_of(work, call);
-	bool inside = true, in_scope = paths->len > 0;
+	bool in_project = true;
+	bool in_scope = paths->len > 0;
+	bool allowed = false;
 
 	for (guint i = 0; i < paths->len; i++) {
-		inside &= !g_path_is_absolute(paths->pdata[i]);
-		in_scope &= inside && scope_covers(spec->scopes, paths->pdata[i]);
+		if (g_path_is_absolute(paths->pdata[i]))
+			in_project = false;
+		if (!in_project || !scope_covers(spec->scopes, paths->pdata[i]))
+			in_scope = false;
 	}
-	if (g_strv_contains(WORDS("read", "search", "think"), kind))
-		return inside ? RULED_YES : RULED_OPEN;
-	if (g_strv_contains(WORDS("edit", "delete", "move"), kind))
-		return !spec->writes ? RULED_NO : in_scope ? RULED_YES : RULED_OPEN;
-	if (text_is(kind, "execute"))
-		return spec->writes && work->workspace->config->sandbox ? RULED_YES : RULED_OPEN;
-	return text_is(kind, "fetch") && spec->network ? RULED_YES : RULED_OPEN;
+	if (g_strv_contains(WORDS("read", "search", "think"), kind)) {
+		allowed = in_project;
+	} else if (g_strv_contains(WORDS("edit", "delete", "move"), kind)) {
+		if (!spec->writes)
+			return PLAN_DENIES;
+		allowed = in_scope;
+	} else if (text_is(kind, "execute")) {
+		allowed = spec->writes && work->workspace->config->sandbox;
+	} else if (text_is(kind, "fetch")) {
+		allowed = spec->network;
+	}
+	return allowed ? PLAN_ALLOWS : PLAN_LEAVES_OPEN;
 }
 
 static enum permit ask(struct dialogue *dialogue, const char *what)
@@ -105,15 +116,21 @@ enum permit permit_decide(struct dialogue *dialogue, const cJSON *call)
 {
 	const struct work *work = dialogue->work;
 	g_autofree char *what = permit_describe(work, call);
-	const enum ruling ruling = *what ? rule(work, call) : RULED_NO;
-	const enum permit permit = ruling == RULED_OPEN	 ? ask(dialogue, what)
-				   : ruling == RULED_YES ? PERMIT_GIVEN
-							 : PERMIT_DENIED;
+	enum plan_ruling ruling = PLAN_DENIES;
+	enum permit permit = PERMIT_DENIED;
+	const char *decider = "the plan";
 
+	if (*what)
+		ruling = consult_plan(work, call);
+	if (ruling == PLAN_ALLOWS) {
+		permit = PERMIT_GIVEN;
+	} else if (ruling == PLAN_LEAVES_OPEN) {
+		permit = ask(dialogue, what);
+		decider = "a person";
+	}
 	if (permit != PERMIT_CANCELLED)
 		stream_print(work->stream, STREAM_NOTICE, "%s by %s: %s",
-			     permit == PERMIT_GIVEN ? "allowed" : "denied",
-			     ruling == RULED_OPEN ? "a person" : "the plan",
+			     permit == PERMIT_GIVEN ? "allowed" : "denied", decider,
 			     text_or(what, "a request that does not say what for"));
 	return permit;
 }

@@ -9,9 +9,9 @@ enum permit {
 	PERMIT_CANCELLED,
 };
 
-/* `call` is all that is known of the tool call. A person's reason for a no is said to the agent. */
+/* `call` is all that is known of the tool call. The agent is told a person's reason for a no. */
 enum permit permit_decide(struct dialogue *dialogue, const cJSON *call);
-/* The request's result: the one of `options` that says so. */
+/* The result to send to the agent. It selects the one of `options` that stands for `permit`. */
 cJSON *permit_result(enum permit permit, const cJSON *options);
 /* One line that says what a tool call does; empty if nothing is known. The caller frees. */
 char *permit_describe(const struct work *work, const cJSON *call);

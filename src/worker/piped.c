@@ -11,18 +11,22 @@ static bool takes_a_file(const cJSON *entry)
 	return g_strv_contains(text_list(argv), QUARTERS_BRIEF);
 }
 
-static enum agent_state follow(struct agent *agent)
+/* Copies the agent's stdout to the log as it arrives, until the agent stops. */
+static enum agent_state log_output(struct agent *agent)
 {
-	const GString *heard = agent->heard;
-	enum agent_state state;
+	const GString *output = agent->output;
+	size_t logged = 0;
 
-	for (size_t shown = 0; (state = agent_pump(agent)) == AGENT_GOES_ON; shown = heard->len) {
-		if (!shown && heard->len)
+	for (;;) {
+		const enum agent_state state = agent_pump(agent);
+		if (state != AGENT_GOES_ON)
+			return state;
+		if (logged == 0 && output->len > 0)
 			agent->work->hooks->activity(agent->work, "writing");
 		stream_write(agent->work->stream, STREAM_TEXT,
-			     (struct span){ heard->str + shown, heard->len - shown });
+			     (struct span){ output->str + logged, output->len - logged });
+		logged = output->len;
 	}
-	return state;
 }
 
 bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
@@ -35,16 +39,18 @@ bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
 
 	if (!agent)
 		return false;
-	agent->closes_input = agent->stderr_is_life = true;
-	agent_send(agent, takes_a_file(work->agent) ? "" : prompt);
+	agent->closes_input = true;
+	agent->stderr_is_activity = true;
+	if (!takes_a_file(work->agent))
+		agent_send(agent, prompt);
 	agent_limit_silence(agent);
 
-	const enum agent_state state = follow(agent);
+	const enum agent_state state = log_output(agent);
 	if (state != AGENT_EXITED || agent_end(agent) != 0 || agent->queued) {
 		agent_give_up(agent, state, answer);
 		dialogue_evict(dialogue);
 		return false;
 	}
-	text_append_clean(text, agent->heard->str, agent->heard->len, TEXT_BLOCK);
+	text_append_clean(text, agent->output->str, agent->output->len, TEXT_BLOCK);
 	return dialogue_answered(dialogue, count, text->str, err);
 }

@@ -8,9 +8,17 @@
 #define SHOWN_OUTPUT 4000
 #define MAX_COUNT ((gint64)1 << 40)
 
-static void free_call(void *call)
+struct open_call {
+	cJSON *fields; /* as the agent sent them, merged over its updates */
+	bool logged;
+};
+
+static void free_call(void *data)
 {
-	cJSON_Delete(call);
+	struct open_call *call = data;
+
+	cJSON_Delete(call->fields);
+	g_free(call);
 }
 
 void updates_init(struct updates *updates, struct dialogue *dialogue)
@@ -36,13 +44,13 @@ static gint64 count_of(const cJSON *usage, const char *name)
 	return CLAMP(count, 0, MAX_COUNT);
 }
 
-/* Agents differ in whether input counts the cache, so the total decides. */
+/* Some agents leave cached tokens out of the input, so the prompt is derived from the total. */
 static void spend_tokens(const struct updates *u, const cJSON *counts)
 {
 	struct work *work = u->dialogue->work;
-	const gint64 input = count_of(counts, "inputTokens"),
-		     total = count_of(counts, "totalTokens"),
-		     cached = count_of(counts, "cachedReadTokens");
+	const gint64 input = count_of(counts, "inputTokens");
+	const gint64 total = count_of(counts, "totalTokens");
+	const gint64 cached = count_of(counts, "cachedReadTokens");
 	struct usage usage = { .output = count_of(counts, "outputTokens") };
 
 	usage.prompt = MAX(input, total - usage.output);
@@ -58,10 +66,14 @@ static void on_usage(struct updates *u, const cJSON *update)
 	const double total = cJSON_GetNumberValue(json_get(json_get(update, "cost"), "amount"));
 	const double known = cJSON_GetNumberValue(json_get(u->dialogue->kept, "cost"));
 
-	if (!(total > 0 && total < (double)MAX_COUNT) || total == known)
+	const bool plausible = total > 0 && total < (double)MAX_COUNT;
+	struct usage usage = { .cost = total };
+
+	if (!plausible || total == known)
 		return;
-	work->hooks->spend(work, &(struct usage){ .cost = total > known ? total - known : total },
-			   true);
+	if (total > known)
+		usage.cost = total - known;
+	work->hooks->spend(work, &usage, true);
 	json_set(u->dialogue->kept, "cost", cJSON_CreateNumber(total));
 }
 
@@ -87,11 +99,12 @@ static void on_thought(struct updates *u, const cJSON *update)
 /* qwen-code gives each request's tokens in an empty chunk. */
 static void on_message(struct updates *u, const cJSON *update)
 {
-	const char *text = json_string(json_get(update, "content"), "text"),
-		   *id = json_string(update, "messageId");
+	const char *text = json_string(json_get(update, "content"), "text");
+	const char *id = json_string(update, "messageId");
 	const cJSON *counts = json_get(json_get(update, "_meta"), "usage");
 
-	u->metered |= counts != NULL;
+	if (counts)
+		u->metered = true;
 	spend_tokens(u, counts);
 	if (text_empty(text))
 		return;
@@ -106,29 +119,30 @@ static void on_message(struct updates *u, const cJSON *update)
 	show_text(u, STREAM_TEXT, text);
 }
 
-static cJSON *merge_call(struct updates *u, const cJSON *part)
+static struct open_call *merge_call(struct updates *u, const cJSON *part)
 {
 	static const char *const fields[] = { "title",	 "kind",      "status",
 					      "content", "locations", "rawInput" };
 	const char *id = text_or(json_string(part, "toolCallId"), "");
-	cJSON *call = g_hash_table_lookup(u->calls, id);
+	struct open_call *call = g_hash_table_lookup(u->calls, id);
 
 	if (!call) {
 		if (g_hash_table_size(u->calls) >= MAX_OPEN_CALLS)
 			g_hash_table_remove_all(u->calls);
-		call = cJSON_CreateObject();
+		call = g_new0(struct open_call, 1);
+		call->fields = cJSON_CreateObject();
 		g_hash_table_insert(u->calls, g_strdup(id), call);
 		u->message_over = true;
 	}
 	for (size_t i = 0; i < COUNT(fields); i++)
 		if (json_has(part, fields[i]))
-			json_set_copy(call, fields[i], json_get(part, fields[i]));
+			json_set_copy(call->fields, fields[i], json_get(part, fields[i]));
 	return call;
 }
 
 const cJSON *updates_call(struct updates *updates, const cJSON *part)
 {
-	return merge_call(updates, part);
+	return merge_call(updates, part)->fields;
 }
 
 static void show_output(const struct work *work, const cJSON *call)
@@ -145,33 +159,47 @@ static void show_output(const struct work *work, const cJSON *call)
 	}
 }
 
-/* A call is often announced before its input is known, so it is shown once it has any. */
+/* An agent often announces a call with an empty input, and fills that in later. */
+static bool is_input_known(const cJSON *fields)
+{
+	return !json_has(fields, "rawInput") ||
+	       cJSON_GetArraySize(json_get(fields, "rawInput")) > 0 ||
+	       cJSON_GetArraySize(json_get(fields, "locations")) > 0;
+}
+
 static void on_call(struct updates *u, const cJSON *update)
 {
 	struct work *work = u->dialogue->work;
-	cJSON *call = merge_call(u, update);
-	const char *status = text_or(json_string(call, "status"), "pending");
-	const bool failed = text_is(status, "failed"),
-		   over = failed || text_is(status, "completed");
-	const bool known = cJSON_GetArraySize(json_get(call, "rawInput")) ||
-			   cJSON_GetArraySize(json_get(call, "locations")) ||
-			   !json_has(call, "rawInput");
+	struct open_call *call = merge_call(u, update);
+	const char *status = text_or(json_string(call->fields, "status"), "pending");
+	const bool failed = text_is(status, "failed");
+	const bool ended = failed || text_is(status, "completed");
+	const bool started = !text_is(status, "pending") && is_input_known(call->fields);
 
 	u->acted = true;
-	if (!json_has(call, "_shown") && (over || (known && !text_is(status, "pending")))) {
-		g_autofree char *line = permit_describe(work, call);
+	if (!call->logged && (started || ended)) {
+		g_autofree char *line = permit_describe(work, call->fields);
 		stream_print(work->stream, STREAM_CALL, "%s", line);
 		work->hooks->activity(work, line);
-		json_set_bool(call, "_shown", true);
+		call->logged = true;
 		u->kind = STREAM_CALL;
 	}
-	if (!over)
+	if (!ended)
 		return;
-	if (failed || !text_is(json_string(call, "kind"), "read"))
-		show_output(work, call);
+	if (failed || !text_is(json_string(call->fields, "kind"), "read"))
+		show_output(work, call->fields);
 	if (failed)
 		stream_print(work->stream, STREAM_ERROR, "the call failed");
 	g_hash_table_remove(u->calls, text_or(json_string(update, "toolCallId"), ""));
+}
+
+static char status_mark(const char *status)
+{
+	if (text_is(status, "completed"))
+		return 'x';
+	if (text_is(status, "in_progress"))
+		return '>';
+	return ' ';
 }
 
 static void on_plan(struct updates *u, const cJSON *update)
@@ -181,10 +209,7 @@ static void on_plan(struct updates *u, const cJSON *update)
 	cJSON_ArrayForEach(entry, json_get(update, "entries")) {
 		const char *status = json_string(entry, "status");
 		stream_print(u->dialogue->work->stream, STREAM_OUTPUT, "[%c] %s",
-			     text_is(status, "completed")     ? 'x'
-			     : text_is(status, "in_progress") ? '>'
-							      : ' ',
-			     text_or(json_string(entry, "content"), ""));
+			     status_mark(status), text_or(json_string(entry, "content"), ""));
 	}
 }
 

@@ -1,17 +1,18 @@
-/* What an ACP agent reports during one prompt: for the stream, the card and the meter. */
+/* Turns what an ACP agent reports during one prompt into log text, activity and usage. */
 #pragma once
 
 #include "worker/dialogue.h"
 
 struct updates {
 	struct dialogue *dialogue;
-	GString *message; /* its last one */
-	bool acted;	  /* it has said or done something */
+	GString *message; /* the agent's last message */
+	bool acted;	  /* the agent has said or done something */
 
 	char *message_id;
-	bool message_over, metered;
-	GHashTable *calls; /* those that are open, by id */
-	enum stream_kind kind;
+	bool message_over;     /* a tool call came after `message` */
+	bool metered;	       /* the agent reports its tokens with each request */
+	GHashTable *calls;     /* the tool calls that have not ended, by id */
+	enum stream_kind kind; /* of what was logged last */
 };
 
 void updates_init(struct updates *updates, struct dialogue *dialogue);
