@@ -4,13 +4,15 @@
 
 const char *const binding_step_names[] = { "in step", "not synced", "issue gone", NULL };
 
+/* The task's `remote` if we wrote it; else NULL. */
 static cJSON *own_remote(const struct task *task)
 {
-	g_autoptr(cJSON) json = task->remote ? json_parse(span_of(task->remote), NULL) : NULL;
-	const bool ours =
-		text_is(json_string(json, "tool"), PACKAGE_NAME) && json_int(json, "number", 0) > 0;
-
-	return ours ? g_steal_pointer(&json) : NULL;
+	if (!task->remote)
+		return NULL;
+	g_autoptr(cJSON) json = json_parse(span_of(task->remote), NULL);
+	if (!text_is(json_string(json, "tool"), PACKAGE_NAME) || json_int(json, "number", 0) <= 0)
+		return NULL;
+	return g_steal_pointer(&json);
 }
 
 bool binding_read(struct binding *binding, const struct task *task)
@@ -20,11 +22,12 @@ bool binding_read(struct binding *binding, const struct task *task)
 	if (!json)
 		return false;
 	const char *url = text_or(json_string(json, "url"), "");
-	const bool web = g_str_has_prefix(url, "https://") || g_str_has_prefix(url, "http://");
+	if (!g_str_has_prefix(url, "https://") && !g_str_has_prefix(url, "http://"))
+		url = "";
 	*binding = (struct binding){
 		.host = g_strdup(text_or(json_string(json, "host"), "")),
 		.repo = g_strdup(text_or(json_string(json, "repo"), "")),
-		.url = g_strdup(web ? url : ""),
+		.url = g_strdup(url),
 		.number = json_int(json, "number", 0),
 		.id = json_int(json, "id", 0),
 		.gone = json_bool(json, "gone", false),
@@ -42,7 +45,9 @@ enum binding_step binding_step(const struct binding *binding, const struct task 
 		return BINDING_GONE;
 	card_of_task(&card, task);
 	card_marks(&marks, &card);
-	return card_differences(&marks, &binding->base) ? BINDING_AHEAD : BINDING_IN_STEP;
+	if (card_differences(&marks, &binding->base))
+		return BINDING_AHEAD;
+	return BINDING_IN_STEP;
 }
 
 void binding_clear(struct binding *binding)
@@ -58,14 +63,18 @@ cJSON *binding_json(const struct binding *binding, const struct task *task)
 {
 	cJSON *json = own_remote(task);
 
-	json = json ? json : json_object("tool", PACKAGE_NAME, NULL);
+	if (!json)
+		json = json_object("tool", PACKAGE_NAME, NULL);
 	json_set_string(json, "host", binding->host);
 	json_set_string(json, "repo", binding->repo);
 	json_set_int(json, "number", binding->number);
 	json_set_int(json, "id", binding->id);
 	json_set_string(json, "url", binding->url);
 	json_set(json, "synced", card_json(&binding->base));
-	json_set(json, "gone", binding->gone ? cJSON_CreateTrue() : NULL);
+	if (binding->gone)
+		json_set_bool(json, "gone", true);
+	else
+		json_set(json, "gone", NULL);
 	return json;
 }
 

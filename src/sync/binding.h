@@ -1,6 +1,6 @@
 /*
- * A task's tie to an issue, kept in its `remote`. These are pure functions of the task, so the
- * interface may call them while drawing:
+ * Which issue a task is bound to, kept in its `remote`. These are pure functions of the task, so
+ *the interface may call them while drawing:
  *
  *	g_auto(Binding) binding = { 0 };
  *	if (binding_read(&binding, task))
@@ -15,11 +15,11 @@
 struct binding {
 	char *host, *repo;
 	char *url;	   /* for a browser; http or https, or else "" */
-	gint64 number, id; /* within the repository, and within the host */
-	bool gone;
+	gint64 number, id; /* the issue's number in its repository, and its id on the host */
+	bool gone;	   /* the last sync could not find the issue */
 	/*
-	 * Marks of the last synced copy. They are saved with the task, so that a clone or an older
-	 * checkout still knows which side has changed.
+	 * Marks of the fields as last synced. They are saved with the task, so that a clone or an
+	 * older checkout still knows which side has changed.
 	 */
 	struct card base;
 };
@@ -40,5 +40,5 @@ AUTOCLEAR(Binding, binding, binding_clear)
 
 /* The value for the task's `remote`, with the members of the present one that we do not know. */
 cJSON *binding_json(const struct binding *binding, const struct task *task);
-/* Names the task in anchors and state files: unlike its id, it differs between boards. */
+/* The task's name in anchors and state files. Unlike the id, it differs between boards. */
 char *binding_key(const struct task *task);

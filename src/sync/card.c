@@ -86,26 +86,29 @@ void card_blank(struct card *card)
 
 void card_copy(struct card *card, const struct card *from)
 {
-	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		card_set(card, field, from->value[field]);
 	card->tags = g_strdupv(from->tags);
+}
+
+static void replace_with_hash(char **text)
+{
+	if (!**text)
+		return;
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, *text, -1);
+	text_take(text, g_strndup(hash, MARK_LENGTH));
 }
 
 void card_marks(struct card *marks, const struct card *card)
 {
 	card_copy(marks, card);
-	for (enum card_field field = FIELD_TITLE; field <= FIELD_NOTES; field++) {
-		if (!*card->value[field])
-			continue;
-		g_autofree char *hash =
-			g_compute_checksum_for_string(G_CHECKSUM_SHA256, card->value[field], -1);
-		text_take(&marks->value[field], g_strndup(hash, MARK_LENGTH));
-	}
+	replace_with_hash(&marks->value[FIELD_TITLE]);
+	replace_with_hash(&marks->value[FIELD_NOTES]);
 }
 
 void card_of_json(struct card *card, const cJSON *json)
 {
-	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		card_set(card, field, json_string(json, card_field_names[field]));
 	card->tags = json_texts(json_get(json, card_field_names[FIELD_TAGS]));
 }
@@ -114,7 +117,7 @@ cJSON *card_json(const struct card *card)
 {
 	cJSON *json = cJSON_CreateObject();
 
-	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		json_set_string(json, card_field_names[field], card->value[field]);
 	json_set(json, card_field_names[FIELD_TAGS], json_from_texts(text_list(card->tags)));
 	return json;
@@ -122,20 +125,26 @@ cJSON *card_json(const struct card *card)
 
 static bool have_all(char *const *names, char *const *wanted)
 {
-	while (*wanted && names_have(names, *wanted))
-		wanted++;
-	return !*wanted;
+	for (; *wanted; wanted++)
+		if (!names_have(names, *wanted))
+			return false;
+	return true;
+}
+
+static bool same_value(enum card_field field, const char *a, const char *b)
+{
+	if (field == FIELD_ASSIGNEE)
+		return text_same_folded(a, b);
+	return text_is(a, b);
 }
 
 unsigned card_differences(const struct card *a, const struct card *b)
 {
 	unsigned bits = 0;
 
-	for (enum card_field field = 0; field < FIELD_ASSIGNEE; field++)
-		if (!text_is(a->value[field], b->value[field]))
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		if (!same_value(field, a->value[field], b->value[field]))
 			bits |= FIELD_BIT(field);
-	if (!text_same_folded(a->value[FIELD_ASSIGNEE], b->value[FIELD_ASSIGNEE]))
-		bits |= FIELD_BIT(FIELD_ASSIGNEE);
 	if (!have_all(a->tags, b->tags) || !have_all(b->tags, a->tags))
 		bits |= FIELD_BIT(FIELD_TAGS);
 	return bits;
@@ -143,7 +152,7 @@ unsigned card_differences(const struct card *a, const struct card *b)
 
 void card_clear(struct card *card)
 {
-	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		g_free(card->value[field]);
 	g_strfreev(card->tags);
 	*card = (struct card){ 0 };

@@ -11,23 +11,25 @@ enum card_field {
 	FIELD_ASSIGNEE,
 	FIELD_TAGS, /* a set, where those above are single values */
 };
+#define SYNCED_VALUE_COUNT FIELD_TAGS /* the fields that are single values */
+#define SYNCED_FIELD_COUNT (FIELD_TAGS + 1)
 #define FIELD_BIT(field) (1U << (field))
 
 /* The store's key names; NULL-terminated. */
 extern const char *const card_field_names[];
 
-/* Once made, nothing in it is NULL; "" is no assignee. */
+/* Once this is filled, nothing in it is NULL. An empty assignee means that there is none. */
 struct card {
-	char *value[FIELD_TAGS];
+	char *value[SYNCED_VALUE_COUNT];
 	char **tags;
 };
 
-/* Each of these fills a cleared card. */
+/* Each of these fills its first argument, which must be cleared. */
 void card_of_task(struct card *card, const struct task *task);
-/* What both sides are taken to have had before they first met. */
+/* The base of a first merge: empty texts, and the default status and priority. */
 void card_blank(struct card *card);
 void card_copy(struct card *card, const struct card *from);
-/* A copy with hashes for title and notes: small enough to keep, and enough to notice a change. */
+/* Marks are a copy with hashes for title and notes: small to keep, and enough to see a change. */
 void card_marks(struct card *marks, const struct card *card);
 void card_of_json(struct card *card, const cJSON *json);
 

@@ -40,25 +40,36 @@ void client_free(struct client *client)
 	g_free(client);
 }
 
+static void append_word(GString *out, const char *word)
+{
+	if (out->len)
+		g_string_append_c(out, ' ');
+	g_string_append(out, word);
+}
+
 static void collect_texts(GString *out, const cJSON *value)
 {
+	const cJSON *item;
+
 	if (cJSON_IsString(value))
-		g_string_append_printf(out, "%s%s", out->len ? " " : "", value->valuestring);
-	for (const cJSON *item = value ? value->child : NULL; item; item = item->next) {
+		append_word(out, value->valuestring);
+	cJSON_ArrayForEach(item, value) {
 		if (item->string && cJSON_IsArray(item))
-			g_string_append_printf(out, "%s%s", out->len ? " " : "", item->string);
+			append_word(out, item->string);
 		collect_texts(out, item);
 	}
 }
 
-/* The server's own words. */
+/* The error as the server words it, on one line and without the token. */
 static char *detail_of(const struct client *client, const struct http_response *response)
 {
 	static const char *const members[] = { "message", "errors", "error", "error_description" };
 	g_autoptr(cJSON) json = json_parse_bounded(span_of(response->body->str), NULL);
-	g_autoptr(GString) text = g_string_new(json ? NULL : response->body->str);
+	g_autoptr(GString) text = g_string_new(NULL);
 	const char *needed = http_header(response, "x-accepted-github-permissions");
 
+	if (!json)
+		g_string_append(text, response->body->str);
 	for (size_t i = 0; i < COUNT(members); i++)
 		collect_texts(text, json_get(json, members[i]));
 	if (needed && response->status == 403)
@@ -68,7 +79,7 @@ static char *detail_of(const struct client *client, const struct http_response *
 	return text_cut(g_strstrip(line), MAX_DETAIL);
 }
 
-/* The time that a rate limit asks us to wait, or -1 if this is none. */
+/* The time that a rate limit asks us to wait, or -1 if the response is no rate limit. */
 static gint64 limit_wait(const struct http_response *response)
 {
 	const char *reset = http_header(response, "x-ratelimit-reset");
@@ -83,9 +94,9 @@ static gint64 limit_wait(const struct http_response *response)
 	if (text_is(http_header(response, "x-ratelimit-remaining"), "0") && reset &&
 	    g_ascii_string_to_signed(reset, 10, 0, G_MAXUINT32, &seconds, NULL))
 		return MAX(seconds * 1000 - now, 1000);
-	return response->status == 429 || strstr(response->body->str, "rate limit")
-		       ? UNSTATED_LIMIT_MS
-		       : -1;
+	if (response->status == 429 || strstr(response->body->str, "rate limit"))
+		return UNSTATED_LIMIT_MS;
+	return -1;
 }
 
 static char *meaning_of(const struct client *client, const struct http_response *response)
@@ -100,6 +111,8 @@ static char *meaning_of(const struct client *client, const struct http_response 
 	if (response->status / 100 == 3)
 		return g_strdup_printf(
 			"moved to %s; if the repository was renamed, change sync.repo", place);
+	if (response->status >= 500)
+		return g_strdup("the server failed; sync again later");
 	switch (response->status) {
 	case 401:
 		return g_strdup_printf("the token in $%s is invalid or expired", site->token_env);
@@ -110,13 +123,12 @@ static char *meaning_of(const struct client *client, const struct http_response 
 	case 410:
 		return g_strdup("deleted, or issues are turned off");
 	default:
-		return g_strdup(response->status >= 500 ? "the server failed; sync again later"
-							: "refused");
+		return g_strdup("refused");
 	}
 }
 
-static bool judge(struct client *client, const struct http_request *request,
-		  const struct http_response *response, GError **err)
+static bool check_status(struct client *client, const struct http_request *request,
+			 const struct http_response *response, GError **err)
 {
 	if (response->status / 100 == 2)
 		return true;
@@ -135,10 +147,10 @@ static bool send_once(struct client *client, struct http *http, const struct htt
 		      struct http_response *response, GError **err)
 {
 	const bool paced = !text_is(request->method, "GET") && !client->site->loopback;
-	const gint64 pause = paced ? client->next_write - clock_ticks() : 0;
+	const gint64 pause = client->next_write - clock_ticks();
 	g_autoptr(GError) error = NULL;
 
-	if (pause > 0 && !client->halted)
+	if (paced && pause > 0 && !client->halted)
 		flag_wait(request->cancel, pause);
 	if (flag_raised(request->cancel))
 		text_take(&client->halted, g_strdup("cancelled"));
@@ -148,9 +160,11 @@ static bool send_once(struct client *client, struct http *http, const struct htt
 	const bool answered = http_send(http, request, response, &error);
 	if (paced)
 		client->next_write = clock_ticks() + WRITE_GAP_MS;
-	client->lost_in_a_row = answered ? 0 : client->lost_in_a_row + 1;
-	if (answered)
+	if (answered) {
+		client->lost_in_a_row = 0;
 		return true;
+	}
+	client->lost_in_a_row++;
 	g_prefix_error(&error, "the connection failed; sync again to finish: ");
 	if (client->lost_in_a_row >= MAX_LOST_IN_A_ROW)
 		client->halted = g_strdup(error->message);
@@ -164,15 +178,15 @@ struct call {
 	const cJSON *body;
 };
 
-static bool send_patiently(struct client *client, struct http *http,
-			   const struct http_request *request, struct http_response *response,
-			   GError **err)
+static bool send_within_rate_limit(struct client *client, struct http *http,
+				   const struct http_request *request,
+				   struct http_response *response, GError **err)
 {
 	for (int tries = 1; send_once(client, http, request, response, err); tries++) {
 		const gint64 wait = limit_wait(response);
 		if (wait < 0 || wait > MAX_LIMIT_WAIT_MS || tries == MAX_TRIES) {
 			client->status = response->status;
-			return judge(client, request, response, err);
+			return check_status(client, request, response, err);
 		}
 		g_autofree char *line = g_strdup_printf("waiting %d s for the rate limit",
 							(int)(wait + 999) / 1000);
@@ -189,11 +203,19 @@ static cJSON *exchange(struct client *client, const struct call *call,
 {
 	const struct provider *provider = client->site->provider;
 	g_autofree char *secret = g_strconcat("Authorization: Bearer ", client->token, NULL);
-	g_autofree char *body = call->body ? json_print(call->body) : NULL;
-	const char *const headers[] = { "Content-Type: application/json", secret,
-					provider->headers[0], provider->headers[1], NULL };
-	const struct http_request request = { call->method, call->url, headers + !body,
-					      span_of(body), .cancel = client->observer->cancel };
+	g_autofree char *body = NULL;
+	const char *headers[5] = { 0 };
+	size_t count = 0;
+
+	if (call->body) {
+		body = json_print(call->body);
+		headers[count++] = "Content-Type: application/json";
+	}
+	headers[count++] = secret;
+	headers[count++] = provider->headers[0];
+	headers[count] = provider->headers[1];
+	const struct http_request request = { call->method, call->url, headers, span_of(body),
+					      .cancel = client->observer->cancel };
 
 	client->status = 0;
 	if (!site_owns_url(client->site, call->url))
@@ -201,10 +223,11 @@ static cJSON *exchange(struct client *client, const struct call *call,
 			err, ERR_FAILED,
 			"the server pointed to %s, which is not %s; the token was not sent",
 			call->url, client->site->host);
-	if (!send_patiently(client, call->http, &request, response, err))
+	if (!send_within_rate_limit(client, call->http, &request, response, err))
 		return NULL;
-	cJSON *json = response->body->len ? json_parse_bounded(span_of(response->body->str), err)
-					  : cJSON_CreateNull();
+	if (!response->body->len)
+		return cJSON_CreateNull();
+	cJSON *json = json_parse_bounded(span_of(response->body->str), err);
 	if (!json)
 		g_prefix_error(err, "%s did not answer in JSON; check sync.baseUrl: ", call->url);
 	return json;
@@ -221,9 +244,13 @@ cJSON *client_call(struct client *client, const char *method, const char *url, c
 char **client_names(const cJSON *list, const char *name)
 {
 	GPtrArray *names = g_ptr_array_new();
+	const cJSON *item;
 
-	for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
-		char *text = json_text(cJSON_IsObject(item) ? json_get(item, name) : item);
+	cJSON_ArrayForEach(item, list) {
+		const cJSON *value = item;
+		if (cJSON_IsObject(item))
+			value = json_get(item, name);
+		char *text = json_text(value);
 		if (text)
 			g_ptr_array_add(names, text);
 	}
@@ -262,7 +289,9 @@ struct issue *client_get(struct client *client, gint64 number, GError **err)
 	g_autofree char *url = client_issue_url(client, number, "");
 	g_autoptr(cJSON) json = client_call(client, "GET", url, NULL, err);
 
-	return json ? read_issue(client, json, err) : NULL;
+	if (!json)
+		return NULL;
+	return read_issue(client, json, err);
 }
 
 bool client_found_nothing(const struct client *client)
@@ -284,7 +313,9 @@ struct issue *client_create(struct client *client, const char *title, const char
 	json_set(fields, "labels", provider->labels(labels));
 	g_autoptr(cJSON) json = exchange(
 		client, &(struct call){ fresh, "POST", client->issues, fields }, &response, err);
-	return json ? read_issue(client, json, err) : NULL;
+	if (!json)
+		return NULL;
+	return read_issue(client, json, err);
 }
 
 bool client_change(struct client *client, const char *method, struct issue **issue,
@@ -292,8 +323,9 @@ bool client_change(struct client *client, const char *method, struct issue **iss
 {
 	g_autofree char *url = client_issue_url(client, (*issue)->number, "");
 	g_autoptr(cJSON) json = client_call(client, method, url, fields, err);
-	struct issue *changed = json ? read_issue(client, json, err) : NULL;
-
+	if (!json)
+		return false;
+	struct issue *changed = read_issue(client, json, err);
 	if (!changed)
 		return false;
 	issue_free(*issue);
@@ -306,9 +338,9 @@ static char *next_page(const struct http_response *response)
 	g_autoptr(GRegex) regex = g_regex_new("<([^>]*)>[^<]*rel=\"?next\\b", G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	return g_regex_match(regex, text_or(http_header(response, "link"), ""), 0, &match)
-		       ? g_match_info_fetch(match, 1)
-		       : NULL;
+	if (!g_regex_match(regex, text_or(http_header(response, "link"), ""), 0, &match))
+		return NULL;
+	return g_match_info_fetch(match, 1);
 }
 
 char *client_list_url(const struct client *client, const char *query)

@@ -1,5 +1,5 @@
 /*
- * Requests to a site's issues, one at a time. The token goes only to the API's own origin, and no
+ * Requests to a repository's issues, one at a time. The token goes only to the API's origin, and no
  * redirect is followed. After a fault that every request would meet (a refused token, a long rate
  * limit, a dead network, cancelling), later calls fail with the same cause and send nothing.
  */
@@ -10,7 +10,7 @@
 
 #define CLIENT_PAGE_SIZE 100
 
-/* Whoever waits for the work. */
+/* How a sync tells its caller about progress, and learns that it is cancelled. */
 struct observer {
 	void (*progress)(const struct observer *observer, const char *line);
 	const struct flag *cancel;
@@ -24,15 +24,16 @@ struct client {
 	char *issues; /* the address of the repository's issues */
 	char *halted; /* why nothing more is sent, or NULL */
 	long status;  /* of the last call; 0 without a whole answer */
-	int requests, lost_in_a_row;
-	gint64 next_write;
+	int requests;
+	int lost_in_a_row; /* requests that got no answer */
+	gint64 next_write; /* the earliest time for the next request that writes */
 };
 
 /* Reads the token from the environment. */
 struct client *client_new(const struct site *site, const struct observer *observer, GError **err);
 void client_free(struct client *client);
 
-/* The answer to a request that may safely arrive twice; an empty one is JSON's null. */
+/* Sends a request that may safely arrive twice. An empty answer is returned as JSON's null. */
 cJSON *client_call(struct client *client, const char *method, const char *url, const cJSON *body,
 		   GError **err);
 /* The address of an issue, followed by `rest`; the caller frees. */

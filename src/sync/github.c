@@ -1,3 +1,4 @@
+/* How issues are read and written on GitHub. */
 #include "sync/provider.h"
 
 #include "base/text.h"
@@ -52,8 +53,10 @@ static bool remove_label(struct client *client, struct issue *issue, char *name,
 		return false;
 	g_clear_error(err);
 	g_auto(GStrv) before = issue->labels;
-	issue->labels = labels ? client_names(labels, "name")
-			       : names_without(before, (char *[]){ name, NULL });
+	if (labels)
+		issue->labels = client_names(labels, "name");
+	else
+		issue->labels = names_without(before, (char *[]){ name, NULL });
 	return true;
 }
 
@@ -64,12 +67,14 @@ static bool change_fields(struct client *client, struct issue **issue, const str
 	g_autoptr(cJSON) fields = json_object("title", patch->title, "body", patch->body, "state",
 					      states[patch->state], NULL);
 
-	return !fields->child || client_change(client, "PATCH", issue, fields, err);
+	if (!fields->child)
+		return true;
+	return client_change(client, "PATCH", issue, fields, err);
 }
 
 /*
- * Labels go on first and come off last, so that no step in between reads as a third status. An
- * author who may not set labels can still change the rest.
+ * Labels are added first and removed last, so that the issue never lacks a status in between. An
+ * author who may not set labels can still change the other fields.
  */
 static bool update(struct client *client, struct issue **issue, const struct patch *patch,
 		   GError **err)
@@ -92,20 +97,28 @@ static bool update(struct client *client, struct issue **issue, const struct pat
 	return true;
 }
 
+static bool refuse_assignee(const struct client *client, const char *login, GError **err)
+{
+	return fail(err, ERR_FAILED, "'%s' cannot be assigned in %s; use a collaborator's login",
+		    login, client->site->repo);
+}
+
 static bool check_assignable(struct client *client, const char *login, GError **err)
 {
 	const struct site *site = client->site;
+
+	if (!g_ascii_isalnum(*login))
+		return refuse_assignee(client, login, err);
 	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
 	g_autofree char *url =
 		g_strdup_printf("%s/repos/%s/assignees/%s", site->api, site->repo, escaped);
-	const bool plausible = g_ascii_isalnum(*login);
-	g_autoptr(cJSON) answer = plausible ? client_call(client, "GET", url, NULL, err) : NULL;
-
-	if (answer || (plausible && client->status != 404))
-		return answer != NULL;
+	g_autoptr(cJSON) answer = client_call(client, "GET", url, NULL, err);
+	if (answer)
+		return true;
+	if (client->status != 404)
+		return false;
 	g_clear_error(err);
-	return fail(err, ERR_FAILED, "'%s' cannot be assigned in %s; use a collaborator's login",
-		    login, site->repo);
+	return refuse_assignee(client, login, err);
 }
 
 static bool assign(struct client *client, struct issue **issue, const char *login,

@@ -1,3 +1,4 @@
+/* How issues are read and written on GitLab. */
 #include "sync/provider.h"
 
 #include "base/text.h"
@@ -43,7 +44,9 @@ static bool update(struct client *client, struct issue **issue, const struct pat
 		json_set(fields, "add_labels", label_list(patch->add_labels));
 	if (*patch->remove_labels)
 		json_set(fields, "remove_labels", label_list(patch->remove_labels));
-	return !fields->child || client_change(client, "PUT", issue, fields, err);
+	if (!fields->child)
+		return true;
+	return client_change(client, "PUT", issue, fields, err);
 }
 
 static gint64 find_user(struct client *client, const char *login, GError **err)
@@ -51,15 +54,16 @@ static gint64 find_user(struct client *client, const char *login, GError **err)
 	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
 	g_autofree char *url = g_strdup_printf("%s/users?username=%s", client->site->api, escaped);
 	g_autoptr(cJSON) users = client_call(client, "GET", url, NULL, err);
-	const gint64 id = users ? json_int(users->child, "id", 0) : 0;
-
-	if (users && !id)
+	if (!users)
+		return 0;
+	const gint64 id = json_int(users->child, "id", 0);
+	if (!id)
 		error_set(err, ERR_FAILED, "'%s' cannot be assigned: %s has no such user", login,
 			  client->site->host);
 	return id;
 }
 
-/* A request for the present assignees but `former`, and then `added` unless that is 0. */
+/* The fields that keep the present assignees except `former`, and add `added` unless that is 0. */
 static cJSON *assignee_fields(const struct issue *issue, const char *former, gint64 added)
 {
 	cJSON *fields = cJSON_CreateObject();
@@ -82,16 +86,22 @@ static bool assign(struct client *client, struct issue **issue, const char *logi
 {
 	const bool adding = *login && !names_have((*issue)->assignees, login);
 	const bool replacing = names_have((*issue)->assignees, former);
-	const gint64 id = adding ? find_user(client, login, err) : 0;
+	gint64 id = 0;
+
+	if (adding) {
+		id = find_user(client, login, err);
+		if (!id)
+			return false;
+	}
 	g_autoptr(cJSON) before = assignee_fields(*issue, "", 0);
 	g_autoptr(cJSON) fields = assignee_fields(*issue, former, id);
 
-	if ((adding && !id) || !client_change(client, "PUT", issue, fields, err))
+	if (!client_change(client, "PUT", issue, fields, err))
 		return false;
 	if (!adding || names_have((*issue)->assignees, login))
 		return true;
-	if (replacing && !names_have((*issue)->assignees, former) &&
-	    !client_change(client, "PUT", issue, before, err))
+	const bool former_removed = replacing && !names_have((*issue)->assignees, former);
+	if (former_removed && !client_change(client, "PUT", issue, before, err))
 		return false;
 	return fail(err, ERR_FAILED,
 		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "

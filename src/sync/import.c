@@ -1,5 +1,5 @@
-/* Tasks from the open issues that have none. */
-#include "sync/job.h"
+/* Makes a task from each open issue that has none. */
+#include "sync/sync.h"
 
 #include "base/text.h"
 #include "board/edit.h"
@@ -23,44 +23,57 @@ static GPtrArray *list_open(struct sync *sync, GError **err)
 	return g_steal_pointer(&issues);
 }
 
-/* The ways in which the board may already have an issue. */
-struct claims {
-	GHashTable *taken;   /* its number, its id or its address, as texts */
-	GHashTable *unbound; /* the ids of unbound tasks, by key */
+/* What tells that the board already has a task for an issue. */
+struct import_index {
+	GHashTable *taken;   /* the addresses of issues, and their number_key() or id_key() */
+	GHashTable *unbound; /* the ids of unbound tasks, by binding_key() */
 };
 
-static char *claim(char kind, gint64 number)
+static char *number_key(gint64 number)
 {
-	return g_strdup_printf("%c%" G_GINT64_FORMAT, kind, number);
+	return g_strdup_printf("#%" G_GINT64_FORMAT, number);
 }
 
-static void add_claim(struct claims *claims, const struct sync *sync, const struct task *task)
+static char *id_key(gint64 id)
+{
+	return g_strdup_printf("=%" G_GINT64_FORMAT, id);
+}
+
+/* Another tool's remote may be an address, or an object that has one. */
+static char *foreign_url(const struct task *task)
+{
+	const struct span remote = span_of(task->remote);
+
+	if (*task->remote == '{')
+		return json_span_text(span_get(remote, "url"));
+	return json_span_text(remote);
+}
+
+static void index_task(struct import_index *index, const struct sync *sync, const struct task *task)
 {
 	g_auto(Binding) binding = { 0 };
 
 	if (!task->remote) {
-		g_hash_table_insert(claims->unbound, binding_key(task), g_strdup(task->id));
+		g_hash_table_insert(index->unbound, binding_key(task), g_strdup(task->id));
 	} else if (!binding_read(&binding, task)) {
-		char *url =
-			json_span_text(*task->remote == '{' ? span_get(span_of(task->remote), "url")
-							    : span_of(task->remote));
+		char *url = foreign_url(task);
 		if (url)
-			g_hash_table_add(claims->taken, url);
-	} else if (sync_is_here(sync, &binding)) {
-		g_hash_table_add(claims->taken, claim('#', binding.number));
+			g_hash_table_add(index->taken, url);
+	} else if (sync_owns_binding(sync, &binding)) {
+		g_hash_table_add(index->taken, number_key(binding.number));
 	} else if (text_is(binding.host, sync->site->host)) {
-		g_hash_table_add(claims->taken, claim('=', binding.id));
+		g_hash_table_add(index->taken, id_key(binding.id));
 	}
 }
 
-/* Also claims it, since pages may repeat an issue. */
-static bool is_free(struct claims *claims, const struct issue *issue)
+static bool needs_task(const struct import_index *index, const struct issue *issue)
 {
-	g_autofree char *id = claim('=', issue->id);
+	g_autofree char *id = id_key(issue->id);
+	g_autofree char *number = number_key(issue->number);
 
-	return !issue->pull_request && !g_hash_table_contains(claims->taken, id) &&
-	       !g_hash_table_contains(claims->taken, issue->url) &&
-	       g_hash_table_add(claims->taken, claim('#', issue->number));
+	return !issue->pull_request && !g_hash_table_contains(index->taken, id) &&
+	       !g_hash_table_contains(index->taken, issue->url) &&
+	       !g_hash_table_contains(index->taken, number);
 }
 
 static bool add_task(struct sync *sync, struct board *board, const struct issue *issue,
@@ -74,18 +87,18 @@ static bool add_task(struct sync *sync, struct board *board, const struct issue 
 	const unsigned doubled =
 		issue_read(&card, sync->site, issue, &(struct hints){ &blank, &blank, NULL });
 	card_marks(&base, &card);
-	for (enum card_field field = FIELD_STATUS; field <= FIELD_PRIORITY; field++)
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		if (doubled & FIELD_BIT(field))
 			card_set(&base, field, blank.value[field]);
-	g_autoptr(cJSON) fields = card_json(&card);
+	g_autoptr(cJSON) json = card_json(&card);
 	if (!*card.value[FIELD_TITLE])
-		json_set_string(fields, "title", "(untitled)");
-	const struct task *task = edit_add(board, fields, err);
+		json_set_string(json, "title", "(untitled)");
+	const struct task *task = edit_add(board, json, err);
 	if (!task) {
 		g_prefix_error(err, "cannot import #%" G_GINT64_FORMAT ": ", issue->number);
 		return false;
 	}
-	struct outcome *outcome = outcome_add(sync, task);
+	struct outcome *outcome = sync_add_outcome(sync, task);
 	outcome->action = SYNC_IMPORTED;
 	outcome->number = issue->number;
 	outcome->url = g_strdup(issue->url);
@@ -93,13 +106,13 @@ static bool add_task(struct sync *sync, struct board *board, const struct issue 
 	return true;
 }
 
-/* Adds to `lost` the ids of the tasks whose own issue is among them. */
-static bool add_tasks(struct sync *sync, const GPtrArray *issues, GPtrArray *lost, GError **err)
+/* An issue with an unbound task's anchor gets no new task; that task's id is added to `to_bind`. */
+static bool add_tasks(struct sync *sync, const GPtrArray *issues, GPtrArray *to_bind, GError **err)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) unbound =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	struct claims claims = { taken, unbound };
+	struct import_index index = { taken, unbound };
 	g_auto(Transaction) t = { 0 };
 	g_autoptr(NewBoard) board = sync_begin(sync, &t, err);
 
@@ -107,33 +120,40 @@ static bool add_tasks(struct sync *sync, const GPtrArray *issues, GPtrArray *los
 		return false;
 	for (size_t row = 0; row < board_rows(board); row++)
 		if (board_at(board, row))
-			add_claim(&claims, sync, board_at(board, row));
+			index_task(&index, sync, board_at(board, row));
 	for (guint i = 0; i < issues->len; i++) {
 		const struct issue *issue = issues->pdata[i];
-		if (!is_free(&claims, issue))
+		if (!needs_task(&index, issue))
 			continue;
+		/* A later page may repeat the issue. */
+		g_hash_table_add(taken, number_key(issue->number));
 		g_autofree char *anchor = issue_anchor(issue);
-		const char *owner = anchor ? g_hash_table_lookup(unbound, anchor) : NULL;
-		ledger_put(sync->ledger, issue);
+		const char *owner = NULL;
+		if (anchor)
+			owner = g_hash_table_lookup(unbound, anchor);
+		issue_cache_put(sync->cache, issue);
 		if (owner)
-			g_ptr_array_add(lost, g_strdup(owner));
+			g_ptr_array_add(to_bind, g_strdup(owner));
 		else if (!add_task(sync, board, issue, err))
 			return false;
 	}
-	return sync->caller->dry_run || sync->caller->commit(sync->caller, &t, "sync import", err);
+	if (sync->caller->dry_run)
+		return true;
+	return sync->caller->commit(sync->caller, &t, "sync import", err);
 }
 
 bool sync_import(struct sync *sync, GError **err)
 {
-	g_autoptr(GPtrArray) lost = g_ptr_array_new_with_free_func(g_free);
-	/* The ledger's place in the list comes first, so that it covers the copies made here. */
-	g_autoptr(GPtrArray) issues =
-		sync_list(sync, LEDGER_NEWS, err) ? list_open(sync, err) : NULL;
+	g_autoptr(GPtrArray) to_bind = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) issues = NULL;
 
-	if (!issues || !add_tasks(sync, issues, lost, err)) {
+	/* The cache is refreshed first, so that the next refresh covers the issues added here. */
+	if (sync_list(sync, LEDGER_NEWS, err))
+		issues = list_open(sync, err);
+	if (!issues || !add_tasks(sync, issues, to_bind, err)) {
 		g_ptr_array_set_size(sync->outcomes, 0);
 		return false;
 	}
-	g_ptr_array_add(lost, NULL);
-	return sync_tasks(sync, (const char *const *)lost->pdata, SYNC_BOTH, err);
+	g_ptr_array_add(to_bind, NULL);
+	return sync_tasks(sync, (const char *const *)to_bind->pdata, SYNC_BOTH, err);
 }

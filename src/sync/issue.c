@@ -6,6 +6,28 @@
 #define ANCHOR_START "<!-- " PACKAGE_NAME ":"
 #define ANCHOR_END " -->"
 
+struct issue *issue_copy(const struct issue *issue)
+{
+	struct issue *copy = g_new(struct issue, 1);
+
+	*copy = *issue;
+	copy->url = g_strdup(issue->url);
+	copy->title = g_strdup(issue->title);
+	copy->body = g_strdup(issue->body);
+	copy->labels = g_strdupv(issue->labels);
+	copy->assignees = g_strdupv(issue->assignees);
+	copy->assignee_ids = g_strdupv(issue->assignee_ids);
+	return copy;
+}
+
+bool issue_equal(const struct issue *a, const struct issue *b)
+{
+	g_autoptr(cJSON) stored_a = issue_json(a);
+	g_autoptr(cJSON) stored_b = issue_json(b);
+
+	return cJSON_Compare(stored_a, stored_b, true);
+}
+
 void issue_free(struct issue *issue)
 {
 	if (!issue)
@@ -53,13 +75,15 @@ struct issue *issue_of_json(const cJSON *json)
 	return issue;
 }
 
-/* The last anchor is ours, since notes may quote one. People do write below it. */
+/* Only the last anchor counts, since the notes may quote one. People may write below it. */
 static struct span find_anchor(const char *body)
 {
 	const char *start = g_strrstr(body, ANCHOR_START);
-	const char *key = start ? start + strlen(ANCHOR_START) : "";
-	const char *end = key + strspn(key, "0123456789abcdef");
 
+	if (!start)
+		return span_of(NULL);
+	const char *key = start + strlen(ANCHOR_START);
+	const char *end = key + strspn(key, "0123456789abcdef");
 	if (!g_str_has_prefix(end, ANCHOR_END))
 		return span_of(NULL);
 	return (struct span){ start, (size_t)(end - start) + strlen(ANCHOR_END) };
@@ -69,14 +93,15 @@ char *issue_anchor(const struct issue *issue)
 {
 	const struct span anchor = find_anchor(issue->body);
 
-	return anchor.start ? g_strndup(anchor.start + strlen(ANCHOR_START),
-					anchor.len - strlen(ANCHOR_START ANCHOR_END))
-			    : NULL;
+	if (!anchor.start)
+		return NULL;
+	return g_strndup(anchor.start + strlen(ANCHOR_START),
+			 anchor.len - strlen(ANCHOR_START ANCHOR_END));
 }
 
 /*
- * Any "/word" counts, since the list of commands grows. So does one behind backslashes: adding
- * one more to each such line, and taking one off, then undo each other exactly.
+ * Any "/word" counts as a command, since GitLab keeps adding commands. It also counts after
+ * backslashes, so that adding a backslash to each such line can be undone exactly.
  */
 static bool is_command(const char *line)
 {
@@ -89,21 +114,32 @@ static bool is_command(const char *line)
 	return end > slash + 1 && (!*end || g_ascii_isspace(*end));
 }
 
-enum commands {
-	COMMANDS_DISARM,
-	COMMANDS_RESTORE,
-};
+static bool command_starts_at(const struct site *site, const char *text, const char *p)
+{
+	const bool starts_line = p == text || p[-1] == '\n';
 
-static char *convert(const struct site *site, const char *text, enum commands how)
+	return site->provider->runs_commands && starts_line && is_command(p);
+}
+
+static char *escape_commands(const struct site *site, const char *text)
 {
 	GString *out = g_string_sized_new(strlen(text));
 
 	for (const char *p = text; *p; p++) {
-		const bool command = site->provider->runs_commands &&
-				     (p == text || p[-1] == '\n') && is_command(p);
-		if (command && how == COMMANDS_DISARM)
+		if (command_starts_at(site, text, p))
 			g_string_append_c(out, '\\');
-		if (!command || how == COMMANDS_DISARM || *p != '\\')
+		g_string_append_c(out, *p);
+	}
+	return g_string_free(out, FALSE);
+}
+
+static char *unescape_commands(const struct site *site, const char *text)
+{
+	GString *out = g_string_sized_new(strlen(text));
+
+	for (const char *p = text; *p; p++) {
+		const bool is_escape = *p == '\\' && command_starts_at(site, text, p);
+		if (!is_escape)
 			g_string_append_c(out, *p);
 	}
 	return g_string_free(out, FALSE);
@@ -111,15 +147,15 @@ static char *convert(const struct site *site, const char *text, enum commands ho
 
 bool issue_has_command(const struct site *site, const struct issue *issue)
 {
-	for (const char *p = issue->body; site->provider->runs_commands && *p; p++)
-		if (*p == '/' && (p == issue->body || p[-1] == '\n') && is_command(p))
+	for (const char *p = strchr(issue->body, '/'); p; p = strchr(p + 1, '/'))
+		if (command_starts_at(site, issue->body, p))
 			return true;
 	return false;
 }
 
 char *issue_body(const struct site *site, const char *notes, const char *key)
 {
-	g_autofree char *text = convert(site, notes, COMMANDS_DISARM);
+	g_autofree char *text = escape_commands(site, notes);
 
 	return g_strconcat(text, *text ? "\n\n" : "", ANCHOR_START, key, ANCHOR_END, NULL);
 }
@@ -133,7 +169,7 @@ static char *notes_of(const struct site *site, const struct issue *issue)
 	if (anchor.start)
 		g_string_erase(text, anchor.start - body,
 			       (gssize)(anchor.len + strspn(span_end(anchor), "\n")));
-	return g_strchomp(convert(site, text->str, COMMANDS_RESTORE));
+	return g_strchomp(unescape_commands(site, text->str));
 }
 
 static const char *const open_statuses[] = { "todo", "in_progress", "blocked", NULL };
@@ -149,7 +185,7 @@ static const char *value_of(const struct site *site, const char *label, const ch
 	return NULL;
 }
 
-static bool is_ours(const struct site *site, const char *label)
+static bool is_status_or_priority(const struct site *site, const char *label)
 {
 	return value_of(site, label, open_statuses) || value_of(site, label, priority_names);
 }
@@ -159,13 +195,16 @@ bool issue_is_tag(const struct site *site, const char *name)
 	g_autofree char *plain = card_plain_title(name);
 
 	/* A URL cannot name "." or "..", so such a label could never be taken off. */
-	return text_is(plain, name) && *name != '#' && name[strspn(name, ".")] &&
-	       site->provider->label_fits(name) && !is_ours(site, name);
+	const bool only_dots = name[strspn(name, ".")] == '\0';
+
+	if (!text_is(plain, name) || *name == '#' || only_dots)
+		return false;
+	return site->provider->label_fits(name) && !is_status_or_priority(site, name);
 }
 
 /*
- * A second label is either a person's, who added the new value and left the old one, or the trace
- * of our own interrupted write.
+ * Chooses among a field's labels. There are two if a person added the new value and left the old
+ * one, or if a write of ours was interrupted.
  */
 static const char *choose_label(char **found, enum card_field field, const struct hints *hints)
 {
@@ -175,33 +214,39 @@ static const char *choose_label(char **found, enum card_field field, const struc
 		return hints->sent->value[field];
 	if (hints->sent && names_have(found, base))
 		return base;
-	return found[1] && text_is(found[0], base) ? found[1] : found[0];
+	if (found[1] && text_is(found[0], base))
+		return found[1];
+	return found[0];
 }
 
-static unsigned read_label(struct card *card, enum card_field field, const struct site *site,
-			   const struct issue *issue, const struct hints *hints)
+/* Reads a field whose labels stand for `values`. Returns its bit if it has several labels. */
+static unsigned read_label(struct card *card, enum card_field field, const char *const *values,
+			   const struct site *site, const struct issue *issue,
+			   const struct hints *hints)
 {
 	g_auto(GStrv) found = NULL;
 
 	for (char **label = issue->labels; *label; label++) {
-		const char *value = value_of(
-			site, *label, field == FIELD_STATUS ? open_statuses : priority_names);
+		const char *value = value_of(site, *label, values);
 		if (value)
 			names_add(&found, value);
 	}
 	if (!found)
 		return 0;
 	card_set(card, field, choose_label(found, field, hints));
-	return found[1] ? FIELD_BIT(field) : 0;
+	if (found[1])
+		return FIELD_BIT(field);
+	return 0;
 }
 
 static const char *choose_assignee(const struct issue *issue, const struct hints *hints)
 {
-	const struct card *const cards[] = { hints->base, hints->sent, hints->local };
+	const struct card *const candidates[] = { hints->base, hints->sent, hints->local };
 
-	for (size_t i = 0; i < COUNT(cards); i++)
-		if (cards[i] && names_have(issue->assignees, cards[i]->value[FIELD_ASSIGNEE]))
-			return cards[i]->value[FIELD_ASSIGNEE];
+	for (size_t i = 0; i < COUNT(candidates); i++)
+		if (candidates[i] &&
+		    names_have(issue->assignees, candidates[i]->value[FIELD_ASSIGNEE]))
+			return candidates[i]->value[FIELD_ASSIGNEE];
 	return issue->assignees[0];
 }
 
@@ -215,19 +260,22 @@ unsigned issue_read(struct card *card, const struct site *site, const struct iss
 	for (char **label = issue->labels; *label; label++)
 		if (issue_is_tag(site, *label))
 			names_add(&card->tags, *label);
+	unsigned doubled = read_label(card, FIELD_PRIORITY, priority_names, site, issue, hints);
 	if (issue->closed)
 		card_set(card, FIELD_STATUS, status_names[STATUS_DONE]);
-	return read_label(card, FIELD_PRIORITY, site, issue, hints) |
-	       (issue->closed ? 0 : read_label(card, FIELD_STATUS, site, issue, hints));
+	else
+		doubled |= read_label(card, FIELD_STATUS, open_statuses, site, issue, hints);
+	return doubled;
 }
 
 char **issue_labels_for(const struct site *site, const struct card *card)
 {
+	const char *const values[] = { card->value[FIELD_STATUS], card->value[FIELD_PRIORITY] };
 	char **labels = g_new0(char *, 1);
 
-	for (enum card_field field = FIELD_STATUS; field <= FIELD_PRIORITY; field++) {
-		g_autofree char *label = g_strconcat(site->label_prefix, card->value[field], NULL);
-		if (is_ours(site, label))
+	for (size_t i = 0; i < COUNT(values); i++) {
+		g_autofree char *label = g_strconcat(site->label_prefix, values[i], NULL);
+		if (is_status_or_priority(site, label))
 			names_add(&labels, label);
 	}
 	for (char **tag = card->tags; *tag; tag++)
@@ -241,7 +289,7 @@ char **issue_mapped_labels(const struct site *site, const struct issue *issue)
 	char **labels = g_new0(char *, 1);
 
 	for (char **label = issue->labels; *label; label++)
-		if (is_ours(site, *label) || issue_is_tag(site, *label))
+		if (is_status_or_priority(site, *label) || issue_is_tag(site, *label))
 			names_add(&labels, *label);
 	return labels;
 }

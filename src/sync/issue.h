@@ -1,4 +1,7 @@
-/* An issue as both providers have it, and how a card is written in one. */
+/*
+ * An issue as both providers have it, and how a task's fields are written in one. An anchor is a
+ * comment in the issue's body that names the task for which the issue was made.
+ */
 #pragma once
 
 #include "sync/card.h"
@@ -10,9 +13,12 @@ struct issue {
 	char **labels, **assignees;
 	char **assignee_ids; /* in the same order, where the provider assigns by id */
 	bool closed;
-	bool moved, pull_request; /* neither can be bound */
+	bool moved, pull_request; /* a task cannot be bound to either */
 };
 
+struct issue *issue_copy(const struct issue *issue);
+/* Compares what issue_json() stores. */
+bool issue_equal(const struct issue *a, const struct issue *b);
 void issue_free(struct issue *issue);
 AUTOPTR(Issue, issue, issue_free)
 cJSON *issue_json(const struct issue *issue);
@@ -30,12 +36,13 @@ struct hints {
 	const struct card *base, *local;
 	const struct card *sent; /* by a write that may be half done, or NULL */
 };
-/* Returns the bits of the fields that have a label too many. */
+/* Fills the cleared `fields`. Returns the bits of those for which the issue has several labels. */
 unsigned issue_read(struct card *card, const struct site *site, const struct issue *issue,
 		    const struct hints *hints);
 
 /* Whether a tag and the label of that name can stand for each other. */
 bool issue_is_tag(const struct site *site, const char *name);
-/* The labels that the card asks for, and those of an issue that stand for part of a card. */
+/* The labels that these fields call for. */
 char **issue_labels_for(const struct site *site, const struct card *card);
+/* The issue's labels that stand for a status, a priority or a tag. */
 char **issue_mapped_labels(const struct site *site, const struct issue *issue);

@@ -3,16 +3,24 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "board/edit.h"
+#include "sync/conflicts.h"
+#include "sync/send.h"
 
+/* The server's clock may differ from ours by this much. */
 #define CLOCK_SLACK_MS (24LL * 3600 * 1000)
 /* Deleted issues and discussions leave gaps in the numbers. */
 #define MAX_GAP 3
 
 void job_init(struct job *job, struct sync *sync, const struct task *task, enum sync_mode mode)
 {
-	*job = (struct job){ sync, mode, outcome_add(sync, task), task_ref(task),
-			     binding_key(task) };
-	job->intended = intent_read(sync->ledger, job->key, &job->intent);
+	*job = (struct job){
+		.sync = sync,
+		.mode = mode,
+		.outcome = sync_add_outcome(sync, task),
+		.task = task_ref(task),
+		.key = binding_key(task),
+	};
+	job->has_pending = pending_read(sync->pending, job->key, &job->pending);
 }
 
 void job_clear(struct job *job)
@@ -20,17 +28,13 @@ void job_clear(struct job *job)
 	task_unref(job->task);
 	g_free(job->key);
 	issue_free(job->issue);
-	card_clear(&job->intent.attempt.sent);
+	card_clear(&job->pending.sent.marks);
 	merge_clear(&job->merge);
 }
 
-void job_problem(struct job *job, const char *format, ...)
+static bool is_bound_to(const struct sync *sync, const struct binding *binding, gint64 number)
 {
-	va_list args;
-
-	va_start(args, format);
-	g_ptr_array_add(job->outcome->problems, g_strdup_vprintf(format, args));
-	va_end(args);
+	return binding->number == number && sync_owns_binding(sync, binding);
 }
 
 static void mark_gone(const struct job *job, gint64 number)
@@ -38,13 +42,13 @@ static void mark_gone(const struct job *job, gint64 number)
 	g_auto(Transaction) t = { 0 };
 	g_auto(Binding) binding = { 0 };
 
-	ledger_forget(job->sync->ledger, number);
-	if (job->sync->caller->dry_run ||
-	    !store_begin(job->sync->caller->workspace->store, &t, NULL))
+	issue_cache_forget(job->sync->cache, number);
+	if (job->sync->caller->dry_run)
+		return;
+	if (!store_begin(job->sync->caller->workspace->store, &t, NULL))
 		return;
 	const struct task *task = board_find(t.board, job->task->id);
-	if (!task || !binding_read(&binding, task) || !sync_is_here(job->sync, &binding) ||
-	    binding.number != number)
+	if (!task || !binding_read(&binding, task) || !is_bound_to(job->sync, &binding, number))
 		return;
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
 	binding.gone = true;
@@ -58,9 +62,10 @@ static bool is_usable(const struct issue *issue)
 	return issue && !issue->moved && !issue->pull_request;
 }
 
-bool job_fetch(struct job *job, gint64 number, GError **err)
+static bool fetch_issue(struct job *job, gint64 number, GError **err)
 {
 	g_autoptr(GError) error = NULL;
+	const char *cause = "that is a pull request";
 
 	job->outcome->number = number;
 	job->issue = client_get(job->sync->client, number, &error);
@@ -69,24 +74,25 @@ bool job_fetch(struct job *job, gint64 number, GError **err)
 	if (error && !client_found_nothing(job->sync->client))
 		return fail(err, ERR_FAILED, "%s", error->message);
 	mark_gone(job, number);
-	return fail(err, ERR_FAILED, "%s; bind the task to another issue, or unbind it",
-		    error		? error->message
-		    : job->issue->moved ? "moved to another project"
-					: "that is a pull request");
+	if (error)
+		cause = error->message;
+	else if (job->issue->moved)
+		cause = "moved to another project";
+	return fail(err, ERR_FAILED, "%s; bind the task to another issue, or unbind it", cause);
 }
 
-/* The base that the task has for the job's issue. A new binding starts from a blank one. */
+/* Finds the base for merging the task with this issue. A new binding starts from a blank one. */
 static bool find_base(const struct job *job, const struct board *board, const struct task *task,
 		      struct card *base, GError **err)
 {
 	g_auto(Binding) binding = { 0 };
 	const bool bound = binding_read(&binding, task);
 
-	if (bound && binding.number == job->issue->number && sync_is_here(job->sync, &binding)) {
+	if (bound && is_bound_to(job->sync, &binding, job->issue->number)) {
 		card_copy(base, &binding.base);
 		return true;
 	}
-	const struct task *holder = sync_holder(job->sync, board, job->issue->number);
+	const struct task *holder = sync_bound_task(job->sync, board, job->issue->number);
 	if (holder)
 		return fail(err, ERR_CONFLICT, "that issue is bound to %s; unbind that first",
 			    holder->id);
@@ -97,19 +103,28 @@ static bool find_base(const struct job *job, const struct board *board, const st
 	return true;
 }
 
-static bool save_merge(struct job *job, struct transaction *t, const struct task *task,
-		       GError **err)
+static bool save_merge(struct job *job, struct transaction *t, GError **err)
 {
 	const struct sync_caller *caller = job->sync->caller;
 	g_autoptr(cJSON) edits = merge_edits(&job->merge);
-	g_autoptr(cJSON) losers = merge_losers(&job->merge);
-	g_autofree char *label = g_strconcat("sync ", task->id, NULL);
+	g_auto(ConflictValues) conflicts = { 0 };
+	const struct task *task = edit_change(t->board, job->task->id, edits, err);
 
-	task = edit_change(t->board, job->task->id, edits, err);
-	if (!task || (losers->child && !losers_add(caller->workspace, job->key, losers, err)))
+	if (!task)
 		return false;
+	merge_collect_conflicts(&job->merge, &conflicts);
+	if (!conflicts_add(caller->workspace, job->key, &conflicts, err))
+		return false;
+	g_autofree char *label = g_strconcat("sync ", task->id, NULL);
 	sync_store_binding(job->sync, t->board, task, job->issue, &job->merge.base);
-	if (!(edits->child ? caller->commit(caller, t, label, err) : store_commit(t, NULL, err)))
+
+	/* A change to the binding alone is not a step to undo. */
+	bool saved;
+	if (edits->child)
+		saved = caller->commit(caller, t, label, err);
+	else
+		saved = store_commit(t, NULL, err);
+	if (!saved)
 		return false;
 	task = task_ref(board_find(t->board, job->task->id));
 	task_unref(job->task);
@@ -117,29 +132,26 @@ static bool save_merge(struct job *job, struct transaction *t, const struct task
 	return true;
 }
 
-static void note_merge(const struct job *job)
+/* What an unfinished write may have sent to this issue, or NULL. */
+static const struct sent_fields *possibly_sent(const struct job *job)
 {
-	const struct merge *merge = &job->merge;
-	g_autoptr(cJSON) losers = merge_losers(merge);
-
-	job->outcome->received |= merge->incoming;
-	job->outcome->unsent = merge->outgoing;
-	job->outcome->overruled |= merge->conflicts & merge->incoming;
-	json_merge(job->outcome->losers, losers);
+	if (!job->has_pending)
+		return NULL;
+	if (job->pending.number != 0 && job->pending.number != job->issue->number)
+		return NULL;
+	return &job->pending.sent;
 }
 
 /* Merges the issue with the task as it is now, under the store's lock. */
-static bool settle(struct job *job, GError **err)
+static bool merge_into_task(struct job *job, GError **err)
 {
 	const struct issue *issue = job->issue;
-	const bool attempted =
-		job->intended && (!job->intent.number || job->intent.number == issue->number);
 	g_auto(Transaction) t = { 0 };
 	g_auto(Card) base = { 0 };
 
 	job->outcome->number = issue->number;
 	text_take(&job->outcome->url, g_strdup(issue->url));
-	ledger_put(job->sync->ledger, issue);
+	issue_cache_put(job->sync->cache, issue);
 	g_autoptr(NewBoard) board = sync_begin(job->sync, &t, err);
 	if (!board)
 		return false;
@@ -151,63 +163,90 @@ static bool settle(struct job *job, GError **err)
 	if (!find_base(job, board, task, &base, err))
 		return false;
 	merge_clear(&job->merge);
-	merge_run(&job->merge, &(struct merge_input){ job->sync->site, task, issue, &base,
-						      attempted ? &job->intent.attempt : NULL });
-	if (!job->sync->caller->dry_run && !save_merge(job, &t, task, err))
+	merge_run(&job->merge,
+		  &(struct merge_input){ job->sync->site, task, issue, &base, possibly_sent(job) });
+	if (!job->sync->caller->dry_run && !save_merge(job, &t, err))
 		return false;
-	note_merge(job);
+	sync_outcome_add_merge(job->outcome, &job->merge);
 	return true;
 }
 
-bool job_reconcile(struct job *job, GError **err)
+static bool send_and_merge_again(struct job *job, GError **err)
 {
-	bool finished;
+	const bool sent = send_changes(job);
 
-	if (!settle(job, err))
+	if (job->sync->caller->dry_run)
+		return true;
+	if (!merge_into_task(job, err))
 		return false;
-	if (job->mode == SYNC_PULL || (job->mode == SYNC_BOTH && !job->merge.outgoing)) {
-		finished = !job->merge.outgoing;
-		/* What the old intent tells is in the base now, and must not be counted again. */
-		if (!finished && job->intended && !job->sync->caller->dry_run &&
-		    !job_intend(job, &job->merge.result, err))
-			return false;
-	} else {
-		finished = job_send(job);
-		if (!job->sync->caller->dry_run && !settle(job, err))
-			return false;
-	}
-	if (finished && !job->sync->caller->dry_run)
+	if (sent)
 		intent_drop(job->sync->caller->workspace, job->key);
 	return true;
 }
 
-/* Sets job->issue if that issue is there and has the task's anchor; *exists if it is there. */
+static bool finish_without_sending(struct job *job, GError **err)
+{
+	if (job->sync->caller->dry_run)
+		return true;
+	if (!job->merge.outgoing) {
+		intent_drop(job->sync->caller->workspace, job->key);
+		return true;
+	}
+	if (!job->has_pending)
+		return true;
+	/* The base now has what arrived of the old pending write, which must not count twice. */
+	return send_save_pending(job, &job->merge.result, err);
+}
+
+static bool reconcile(struct job *job, GError **err)
+{
+	if (!merge_into_task(job, err))
+		return false;
+	if (job->mode == SYNC_PULL || (job->mode == SYNC_BOTH && !job->merge.outgoing))
+		return finish_without_sending(job, err);
+	return send_and_merge_again(job, err);
+}
+
+bool job_with_issue(struct job *job, gint64 number, GError **err)
+{
+	if (!fetch_issue(job, number, err))
+		return false;
+	return reconcile(job, err);
+}
+
+/* Fetches an issue and says whether it exists. It becomes the task's if it has the task's anchor.
+ */
 static bool try_number(struct job *job, gint64 number, bool *exists, GError **err)
 {
 	struct client *client = job->sync->client;
 	g_autoptr(Issue) issue = client_get(client, number, err);
-	g_autofree char *anchor = is_usable(issue) ? issue_anchor(issue) : NULL;
 
 	*exists = issue != NULL;
 	if (!issue && !client_found_nothing(client))
 		return false;
 	g_clear_error(err);
+	if (!is_usable(issue))
+		return true;
+	g_autofree char *anchor = issue_anchor(issue);
 	if (text_is(anchor, job->key))
 		job->issue = g_steal_pointer(&issue);
 	return true;
 }
 
+/* Looks for the task's issue among the cached ones whose number is above `after`. */
 static bool find_listed(struct job *job, gint64 after, GError **err)
 {
-	struct ledger *ledger = job->sync->ledger;
+	struct issue_cache *cache = job->sync->cache;
 	bool exists;
 
-	for (gint64 number;
-	     !job->issue && (number = ledger_find_anchor(ledger, job->key, after));) {
+	while (!job->issue) {
+		const gint64 number = issue_cache_find_anchor(cache, job->key, after);
+		if (!number)
+			break;
 		if (!try_number(job, number, &exists, err))
 			return false;
 		if (!job->issue)
-			ledger_forget(ledger, number);
+			issue_cache_forget(cache, number);
 	}
 	return true;
 }
@@ -215,35 +254,54 @@ static bool find_listed(struct job *job, gint64 after, GError **err)
 /* A new issue may be missing from lists for a while, but its number is one of the next. */
 static bool find_unlisted(struct job *job, GError **err)
 {
-	const gint64 last = ledger_last_number(job->sync->ledger);
-	gint64 number = job->intent.after;
+	const gint64 last = issue_cache_last_number(job->sync->cache);
+	int gap = 0;
 	bool exists;
 
-	for (int gap = 0; !job->issue && gap < MAX_GAP;) {
-		if (ledger_copy(job->sync->ledger, ++number))
+	for (gint64 number = job->pending.after + 1; !job->issue && gap < MAX_GAP; number++) {
+		if (issue_cache_get(job->sync->cache, number))
 			continue;
 		if (!try_number(job, number, &exists, err))
 			return false;
-		gap = exists || number < last ? 0 : gap + 1;
+		if (exists || number < last)
+			gap = 0;
+		else
+			gap++;
 	}
 	return true;
 }
 
+/* Looks for an issue that was made for the task earlier. False only for an error. */
+static bool find_own_issue(struct job *job, GError **err)
+{
+	const bool creation_pending = job->has_pending && job->pending.number == 0;
+	gint64 created = 0;
+
+	clock_parse(text_or(job->task->created_at, ""), &created);
+	if (!sync_list(job->sync, MAX(created - CLOCK_SLACK_MS, LEDGER_ALL), err))
+		return false;
+	if (creation_pending) {
+		if (!find_listed(job, job->pending.after, err))
+			return false;
+		return find_unlisted(job, err);
+	}
+	if (job->mode == SYNC_PUSH_NEW)
+		return true;
+	return find_listed(job, 0, err);
+}
+
 bool job_publish(struct job *job, GError **err)
 {
-	const bool unfinished = job->intended && !job->intent.number;
-	gint64 born = 0;
-
-	clock_parse(text_or(job->task->created_at, ""), &born);
-	if (!sync_list(job->sync, MAX(born - CLOCK_SLACK_MS, LEDGER_ALL), err))
+	if (!find_own_issue(job, err))
 		return false;
-	if ((unfinished || job->mode != SYNC_PUSH_NEW) &&
-	    !find_listed(job, unfinished ? job->intent.after : 0, err))
+	if (job->issue) {
+		job->outcome->action = SYNC_BOUND;
+		return reconcile(job, err);
+	}
+	job->outcome->action = SYNC_CREATED;
+	if (!send_new_issue(job, err))
 		return false;
-	if (unfinished && !find_unlisted(job, err))
-		return false;
-	job->outcome->action = job->issue ? SYNC_BOUND : SYNC_CREATED;
-	if (!job->issue && !job_create(job, err))
-		return false;
-	return !job->issue || job_reconcile(job, err);
+	if (!job->issue)
+		return true;
+	return reconcile(job, err);
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* A tag is there after the merge if both have it, or if the side that has it added it. */
+/* A tag survives the merge if both sides have it, or if one side added it. */
 static char **merge_tags(char *const *base, char *const *ours, char *const *theirs)
 {
 	g_auto(GStrv) removed = names_without(base, theirs);
@@ -15,7 +15,7 @@ static char **merge_tags(char *const *base, char *const *ours, char *const *thei
 	return tags;
 }
 
-static void credit_tags(struct card *base, const struct card *sent, const struct card *remote)
+static void advance_base_tags(struct card *base, const struct card *sent, const struct card *remote)
 {
 	g_auto(GStrv) before = base->tags;
 
@@ -28,19 +28,21 @@ static void credit_tags(struct card *base, const struct card *sent, const struct
 			names_add(&base->tags, *tag);
 }
 
-/* Moves the base over what arrived of our own write, so that it is not taken for their change. */
-static void credit(struct card *base, const struct attempt *attempt, const struct card *remote)
+/* Adds to the base what arrived of our own write, so that it is not taken for the issue's change.
+ */
+static void advance_base(struct card *base, const struct sent_fields *sent,
+			 const struct card *remote)
 {
-	const unsigned moved = card_differences(base, remote);
-	unsigned arrived = ~card_differences(&attempt->sent, remote) | (attempt->confirmed & moved);
+	const unsigned changed = card_differences(base, remote);
+	unsigned arrived = ~card_differences(&sent->marks, remote) | (sent->confirmed & changed);
 
-	/* Taking our assignee off may leave someone else's in view. */
-	if (!*attempt->sent.value[FIELD_ASSIGNEE])
-		arrived |= moved & FIELD_BIT(FIELD_ASSIGNEE);
-	for (enum card_field field = 0; field < FIELD_TAGS; field++)
+	/* After our assignee is taken off, the issue may show another one in place of none. */
+	if (!*sent->marks.value[FIELD_ASSIGNEE])
+		arrived |= changed & FIELD_BIT(FIELD_ASSIGNEE);
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		if (arrived & FIELD_BIT(field))
-			card_set(base, field, attempt->sent.value[field]);
-	credit_tags(base, &attempt->sent, remote);
+			card_set(base, field, sent->marks.value[field]);
+	advance_base_tags(base, &sent->marks, remote);
 }
 
 static bool issue_is_newer(const struct merge_input *input)
@@ -53,32 +55,37 @@ static bool issue_is_newer(const struct merge_input *input)
 
 void merge_run(struct merge *merge, const struct merge_input *input)
 {
-	const struct attempt *attempt = input->attempt;
-	const struct hints hints = { input->base, &merge->local, attempt ? &attempt->sent : NULL };
+	struct hints hints = { .base = input->base, .local = &merge->local };
 	g_auto(Card) base = { 0 };
 	g_auto(Card) local = { 0 };
 
+	if (input->sent)
+		hints.sent = &input->sent->marks;
 	card_of_task(&merge->local, input->task);
 	const unsigned doubled = issue_read(&merge->remote, input->site, input->issue, &hints);
 	card_marks(&local, &merge->local);
 	card_marks(&merge->base, &merge->remote);
 	card_copy(&base, input->base);
-	if (attempt)
-		credit(&base, attempt, &merge->base);
+	if (input->sent)
+		advance_base(&base, input->sent, &merge->base);
 
 	const unsigned apart = card_differences(&local, &merge->base) & ~FIELD_BIT(FIELD_TAGS);
 	const unsigned ours = apart & card_differences(&local, &base);
 	const unsigned theirs = apart & card_differences(&merge->base, &base);
-	/* Two people assigned to an issue that had nobody are no conflict: it can have both. */
-	const unsigned joint = *base.value[FIELD_ASSIGNEE] ? 0 : ours & FIELD_BIT(FIELD_ASSIGNEE);
+	/* If both sides assigned someone where there was nobody, the issue can have both. */
+	unsigned joint = 0;
+	if (!*base.value[FIELD_ASSIGNEE])
+		joint = ours & FIELD_BIT(FIELD_ASSIGNEE);
 	merge->conflicts = ours & theirs & ~joint;
-	const unsigned taken = (theirs & ~ours) | (issue_is_newer(input) ? merge->conflicts : 0);
+	unsigned taken = theirs & ~ours;
+	if (issue_is_newer(input))
+		taken |= merge->conflicts;
 
 	card_copy(&merge->result, &merge->local);
-	for (enum card_field field = 0; field < FIELD_TAGS; field++) {
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
 		if (taken & FIELD_BIT(field))
 			card_set(&merge->result, field, merge->remote.value[field]);
-		/* Until the extra label is off, the old base is what tells the two apart. */
+		/* While the issue has two values, only the old base tells which one is new. */
 		if ((doubled | joint) & FIELD_BIT(field))
 			card_set(&merge->base, field, base.value[field]);
 	}
@@ -101,21 +108,33 @@ cJSON *merge_edits(const struct merge *merge)
 {
 	cJSON *edits = card_json(&merge->result);
 
-	for (enum card_field field = 0; field <= FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < SYNCED_FIELD_COUNT; field++)
 		if (!(merge->incoming & FIELD_BIT(field)))
 			json_set(edits, card_field_names[field], NULL);
 	return edits;
 }
 
-cJSON *merge_losers(const struct merge *merge)
+void merge_collect_conflicts(const struct merge *merge, struct conflict_values *values)
 {
-	cJSON *losers = cJSON_CreateObject();
-
-	for (enum card_field field = 0; field < FIELD_TAGS; field++) {
-		const struct card *loser =
-			merge->incoming & FIELD_BIT(field) ? &merge->local : &merge->remote;
-		if (merge->conflicts & FIELD_BIT(field))
-			json_set_string(losers, card_field_names[field], loser->value[field]);
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		if (!(merge->conflicts & FIELD_BIT(field)))
+			continue;
+		const bool issue_won = merge->incoming & FIELD_BIT(field);
+		const struct card *loser = issue_won ? &merge->local : &merge->remote;
+		text_take(&values->lost[field], g_strdup(loser->value[field]));
 	}
-	return losers;
+}
+
+bool conflict_values_empty(const struct conflict_values *values)
+{
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		if (values->lost[field])
+			return false;
+	return true;
+}
+
+void conflict_values_clear(struct conflict_values *values)
+{
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		g_clear_pointer(&values->lost[field], g_free);
 }

@@ -3,11 +3,20 @@
 
 #include "sync/issue.h"
 
-/* What we set out to write, where the base does not show yet how much of it arrived. */
-struct attempt {
-	struct card sent;   /* as marks */
-	unsigned confirmed; /* texts that the server took, perhaps after tidying them */
+/* The fields of a write of ours, while the base does not show yet how much of it arrived. */
+struct sent_fields {
+	struct card marks;
+	unsigned confirmed; /* the bits of the texts that the server took, perhaps tidied */
 };
+
+/* The values that lost a conflict. */
+struct conflict_values {
+	char *lost[SYNCED_VALUE_COUNT]; /* NULL for a field without a conflict */
+};
+
+bool conflict_values_empty(const struct conflict_values *values);
+void conflict_values_clear(struct conflict_values *values);
+AUTOCLEAR(ConflictValues, conflict_values, conflict_values_clear)
 
 struct merge {
 	struct card local, remote;
@@ -22,7 +31,7 @@ struct merge_input {
 	const struct task *task;
 	const struct issue *issue;
 	const struct card *base;
-	const struct attempt *attempt; /* or NULL */
+	const struct sent_fields *sent; /* or NULL */
 };
 
 void merge_run(struct merge *merge, const struct merge_input *input);
@@ -31,5 +40,5 @@ AUTOCLEAR(Merge, merge, merge_clear)
 
 /* The incoming fields, for edit_change(). */
 cJSON *merge_edits(const struct merge *merge);
-/* The values that lost a conflict, by field name. */
-cJSON *merge_losers(const struct merge *merge);
+/* Adds the values that lost this merge's conflicts to `values`. */
+void merge_collect_conflicts(const struct merge *merge, struct conflict_values *values);

@@ -9,6 +9,7 @@ enum state_change {
 	STATE_REOPEN,
 };
 
+/* The changes to send to an issue. */
 struct patch {
 	char *title, *body; /* NULL to keep */
 	enum state_change state;
@@ -18,19 +19,19 @@ struct patch {
 struct provider {
 	const char *name, *title;
 	const char *public_api, *token_env, *repo_pattern;
-	const char *required_path; /* that every API address ends in, or NULL */
+	const char *required_path; /* every API address ends in this; or NULL */
 	const char *headers[3];	   /* at most two */
 	const char *body_name;
-	const char *all_query;	/* every issue, the last updated first */
-	const char *open_query; /* open ones, the oldest first */
+	const char *all_query;	/* lists every issue, the last updated first */
+	const char *open_query; /* lists the open issues, the oldest first */
 	size_t max_title;	/* characters */
 	size_t max_body_chars, max_body_bytes;
-	bool runs_commands; /* found in a body's lines */
+	bool runs_commands; /* it runs lines of a body such as "/close" */
 	const char *label_rule;
 	bool (*label_fits)(const char *name);
 
 	char *(*issues_url)(const struct site *site);
-	/* Fills in what is not called the same by both. */
+	/* Fills in the members that the providers name differently. */
 	void (*read)(struct issue *issue, const cJSON *json);
 	/* The value of `labels` in a request. */
 	cJSON *(*labels)(char **names);

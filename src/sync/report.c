@@ -25,7 +25,7 @@ static cJSON *fields_json(unsigned bits)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (enum card_field field = 0; field <= FIELD_TAGS; field++)
+	for (enum card_field field = 0; field < SYNCED_FIELD_COUNT; field++)
 		if (bits & FIELD_BIT(field))
 			cJSON_AddItemToArray(list, cJSON_CreateString(card_field_names[field]));
 	return list;
@@ -33,63 +33,87 @@ static cJSON *fields_json(unsigned bits)
 
 static void add_fields(GString *line, const char *verb, unsigned bits)
 {
-	g_autoptr(cJSON) list = fields_json(bits);
+	const char *separator = " ";
 
-	if (bits)
-		g_string_append_printf(line, "%s%s", line->len ? "; " : "", verb);
-	for (const cJSON *item = list->child; item; item = item->next)
-		g_string_append_printf(line, "%s %s", item == list->child ? "" : ",",
-				       item->valuestring);
+	if (!bits)
+		return;
+	if (line->len)
+		g_string_append(line, "; ");
+	g_string_append(line, verb);
+	for (enum card_field field = 0; field < SYNCED_FIELD_COUNT; field++) {
+		if (!(bits & FIELD_BIT(field)))
+			continue;
+		g_string_append_printf(line, "%s%s", separator, card_field_names[field]);
+		separator = ", ";
+	}
 }
 
-static const char *winner(const struct outcome *outcome, const char *field)
+static const char *winner(const struct outcome *outcome, enum card_field field)
 {
-	return outcome->overruled & FIELD_BIT(text_index(field, card_field_names)) ? "issue"
-										   : "task";
+	if (outcome->overruled & FIELD_BIT(field))
+		return "issue";
+	return "task";
 }
 
-/* An action counts once the issue was merged; in a dry run a new one has no address yet. */
+/* The address is set once the issue is merged. In a dry run, a new issue has no address. */
 static bool took_place(const struct outcome *outcome)
 {
 	return outcome->url || !outcome->problems->len;
+}
+
+static void describe_action(GString *line, const struct outcome *outcome, bool dry_run)
+{
+	g_autofree char *title = report_quote(outcome->title);
+	const char *verb = actions[outcome->action].done;
+
+	if (dry_run)
+		verb = actions[outcome->action].planned;
+	if (outcome->action == SYNC_IMPORTED || !outcome->url)
+		g_string_append_printf(line, "%s %s", verb, title);
+	else
+		g_string_append_printf(line, "%s %s", verb, outcome->url);
 }
 
 static void describe_changes(GString *text, const struct outcome *outcome, const char *name,
 			     bool dry_run)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
-	g_autofree char *title = report_quote(outcome->title);
-	const bool by_title = outcome->action == SYNC_IMPORTED || !outcome->url;
+	const bool has_other_lines =
+		outcome->problems->len || !conflict_values_empty(&outcome->conflicts);
 
 	if (outcome->action != SYNC_MERGED && took_place(outcome))
-		g_string_printf(line, "%s %s",
-				dry_run ? actions[outcome->action].planned
-					: actions[outcome->action].done,
-				by_title ? title : outcome->url);
+		describe_action(line, outcome, dry_run);
 	if (outcome->action != SYNC_CREATED)
 		add_fields(line, dry_run ? "would send" : "sent", outcome->sent);
 	add_fields(line, dry_run ? "would receive" : "received", outcome->received);
-	if (line->len || !(outcome->problems->len || outcome->losers->child))
-		g_string_append_printf(
-			text, "%s: %s\n", name,
-			text_or(line->str, outcome->unsent ? "nothing new" : "in step"));
+	if (!line->len && !has_other_lines)
+		g_string_append(line, outcome->unsent ? "nothing new" : "in step");
+	if (line->len)
+		g_string_append_printf(text, "%s: %s\n", name, line->str);
+}
+
+static char *name_of(const struct outcome *outcome)
+{
+	if (!outcome->number)
+		return g_strdup(outcome->id);
+	return g_strdup_printf("%s #%" G_GINT64_FORMAT, outcome->id, outcome->number);
 }
 
 static void describe(const struct outcome *outcome, bool dry_run, GString *text, GString *problems)
 {
-	g_autofree char *name = outcome->number ? g_strdup_printf("%s #%" G_GINT64_FORMAT,
-								  outcome->id, outcome->number)
-						: g_strdup(outcome->id);
+	g_autofree char *name = name_of(outcome);
 
 	describe_changes(text, outcome, name, dry_run);
-	for (const cJSON *loser = outcome->losers->child; loser; loser = loser->next) {
-		g_autofree char *value = report_quote(loser->valuestring);
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		if (!outcome->conflicts.lost[field])
+			continue;
+		g_autofree char *value = report_quote(outcome->conflicts.lost[field]);
 		g_string_append_printf(
 			text,
 			"%s: conflict in %s: the %s is newer and wins; 'dshboard sync "
 			"restore %s %s' brings back %s\n",
-			name, loser->string, winner(outcome, loser->string), outcome->id,
-			loser->string, value);
+			name, card_field_names[field], winner(outcome, field), outcome->id,
+			card_field_names[field], value);
 	}
 	for (guint i = 0; i < outcome->problems->len; i++)
 		g_string_append_printf(problems, "%s: %s\n", name,
@@ -108,9 +132,8 @@ void report_describe(const struct sync *sync, GString *text, GString *problems)
 
 static cJSON *outcome_json(const struct outcome *outcome)
 {
-	cJSON *json = json_object("id", outcome->id, "action",
-				  took_place(outcome) ? actions[outcome->action].name : "failed",
-				  "url", outcome->url, NULL);
+	const char *action = took_place(outcome) ? actions[outcome->action].name : "failed";
+	cJSON *json = json_object("id", outcome->id, "action", action, "url", outcome->url, NULL);
 
 	if (outcome->number)
 		json_set_int(json, "number", outcome->number);
@@ -118,11 +141,13 @@ static cJSON *outcome_json(const struct outcome *outcome)
 	json_set(json, "received", fields_json(outcome->received));
 	json_set(json, "conflicts", cJSON_CreateArray());
 	json_set(json, "problems", cJSON_CreateArray());
-	for (const cJSON *loser = outcome->losers->child; loser; loser = loser->next)
-		json_push(json, "conflicts",
-			  json_object("field", loser->string, "winner",
-				      winner(outcome, loser->string), "other", loser->valuestring,
-				      NULL));
+	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		const char *lost = outcome->conflicts.lost[field];
+		if (lost)
+			json_push(json, "conflicts",
+				  json_object("field", card_field_names[field], "winner",
+					      winner(outcome, field), "other", lost, NULL));
+	}
 	for (guint i = 0; i < outcome->problems->len; i++)
 		json_push(json, "problems", cJSON_CreateString(outcome->problems->pdata[i]));
 	return json;

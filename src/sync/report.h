@@ -1,4 +1,4 @@
-/* What a sync did, for people and as JSON. */
+/* Describes what a sync did, for people and as JSON. */
 #pragma once
 
 #include "sync/sync.h"

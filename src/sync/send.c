@@ -1,5 +1,4 @@
-/* The writes of a job: what can be sent, sending it, and checking that it was kept. */
-#include "sync/job.h"
+#include "sync/send.h"
 
 #include "base/text.h"
 #include "sync/provider.h"
@@ -22,8 +21,9 @@ static char *title_for(struct job *job, const struct card *card)
 
 	if (length && length <= provider->max_title)
 		return g_strdup(card->value[FIELD_TITLE]);
-	job_problem(job, "the title has %zu characters, and %s takes 1 to %zu; change it", length,
-		    provider->title, provider->max_title);
+	sync_outcome_problem(job->outcome,
+			     "the title has %zu characters, and %s takes 1 to %zu; change it",
+			     length, provider->title, provider->max_title);
 	return NULL;
 }
 
@@ -31,43 +31,52 @@ static char *body_for(struct job *job, const struct card *card)
 {
 	const struct provider *provider = job->sync->site->provider;
 	g_autofree char *body = issue_body(job->sync->site, card->value[FIELD_NOTES], job->key);
-	const size_t chars = (size_t)g_utf8_strlen(body, -1), bytes = strlen(body);
+	const size_t chars = (size_t)g_utf8_strlen(body, -1);
+	const size_t bytes = strlen(body);
 
-	if (chars > provider->max_body_chars)
-		job_problem(job, "the notes are too long for %s; shorten them by %zu characters",
-			    provider->title, chars - provider->max_body_chars);
-	else if (bytes > provider->max_body_bytes)
-		job_problem(job, "the notes are too long for %s; shorten them by %zu bytes",
-			    provider->title, bytes - provider->max_body_bytes);
-	else
-		return g_steal_pointer(&body);
-	return NULL;
+	if (chars > provider->max_body_chars) {
+		sync_outcome_problem(
+			job->outcome,
+			"the notes are too long for %s; shorten them by %zu characters",
+			provider->title, chars - provider->max_body_chars);
+		return NULL;
+	}
+	if (bytes > provider->max_body_bytes) {
+		sync_outcome_problem(job->outcome,
+				     "the notes are too long for %s; shorten them by %zu bytes",
+				     provider->title, bytes - provider->max_body_bytes);
+		return NULL;
+	}
+	return g_steal_pointer(&body);
 }
 
 static void check_tags(struct job *job, const struct card *card)
 {
 	const struct site *site = job->sync->site;
 
-	for (char **tag = card->tags; *tag; tag++)
-		if (!issue_is_tag(site, *tag))
-			job_problem(job, "the tag '%s' cannot be a label (%s); rename it", *tag,
-				    site->provider->label_fits(*tag) ? "the name is reserved"
-								     : site->provider->label_rule);
+	for (char **tag = card->tags; *tag; tag++) {
+		if (issue_is_tag(site, *tag))
+			continue;
+		const char *why = "the name is reserved";
+		if (!site->provider->label_fits(*tag))
+			why = site->provider->label_rule;
+		sync_outcome_problem(job->outcome, "the tag '%s' cannot be a label (%s); rename it",
+				     *tag, why);
+	}
 }
 
-bool job_intend(struct job *job, const struct card *card, GError **err)
+bool send_save_pending(struct job *job, const struct card *card, GError **err)
 {
-	struct ledger *ledger = job->sync->ledger;
-
-	card_clear(&job->intent.attempt.sent);
-	job->intent =
-		(struct intent){ job->issue ? job->issue->number : 0, ledger_last_number(ledger) };
-	card_marks(&job->intent.attempt.sent, card);
-	job->intended = true;
-	return intent_save(ledger, job->key, &job->intent, err);
+	card_clear(&job->pending.sent.marks);
+	job->pending = (struct pending_write){ .after = issue_cache_last_number(job->sync->cache) };
+	if (job->issue)
+		job->pending.number = job->issue->number;
+	card_marks(&job->pending.sent.marks, card);
+	job->has_pending = true;
+	return pending_save(job->sync->pending, job->key, &job->pending, err);
 }
 
-bool job_create(struct job *job, GError **err)
+bool send_new_issue(struct job *job, GError **err)
 {
 	g_auto(Card) card = { 0 };
 	g_auto(Patch) patch = { 0 };
@@ -76,26 +85,31 @@ bool job_create(struct job *job, GError **err)
 	patch.title = title_for(job, &card);
 	patch.body = body_for(job, &card);
 	patch.add_labels = issue_labels_for(job->sync->site, &card);
-	if (job->sync->caller->dry_run)
+	if (job->sync->caller->dry_run) {
 		check_tags(job, &card);
-	if (!patch.title || !patch.body || job->sync->caller->dry_run)
 		return true;
-	if (!job_intend(job, &card, err))
+	}
+	if (!patch.title || !patch.body)
+		return true;
+	if (!send_save_pending(job, &card, err))
 		return false;
 	job->issue =
 		client_create(job->sync->client, patch.title, patch.body, patch.add_labels, err);
-	job->intent.attempt.confirmed = TEXT_BITS;
+	job->pending.sent.confirmed = TEXT_BITS;
 	return job->issue != NULL;
 }
 
 static bool needs_body(const struct job *job)
 {
 	g_autofree char *anchor = issue_anchor(job->issue);
+	const bool pushing = job->mode == SYNC_PUSH || job->mode == SYNC_PUSH_NEW;
 
-	/* GitLab takes commands out of the stored text at any write, unless they are disarmed. */
-	return (job->merge.outgoing & FIELD_BIT(FIELD_NOTES)) ||
-	       (job->mode >= SYNC_PUSH && !text_is(anchor, job->key)) ||
-	       issue_has_command(job->sync->site, job->issue);
+	if (job->merge.outgoing & FIELD_BIT(FIELD_NOTES))
+		return true;
+	if (pushing && !text_is(anchor, job->key))
+		return true;
+	/* GitLab takes commands out of the stored text at any write, unless they are escaped. */
+	return issue_has_command(job->sync->site, job->issue);
 }
 
 static void make_patch(struct job *job, struct patch *patch)
@@ -125,17 +139,20 @@ static void check_kept(struct job *job, const struct patch *patch)
 	g_autofree char *names = g_strjoinv(", ", dropped);
 
 	if (*dropped)
-		job_problem(job, "%s dropped the label %s; the token in $%s may lack permission",
-			    site->provider->title, names, site->token_env);
+		sync_outcome_problem(
+			job->outcome,
+			"%s dropped the label %s; the token in $%s may lack permission",
+			site->provider->title, names, site->token_env);
 	for (char **label = patch->remove_labels; *label; label++)
 		if (names_have(issue->labels, *label))
-			job_problem(job,
-				    "%s kept the label %s; the token in $%s may lack permission",
-				    site->provider->title, *label, site->token_env);
+			sync_outcome_problem(
+				job->outcome,
+				"%s kept the label %s; the token in $%s may lack permission",
+				site->provider->title, *label, site->token_env);
 	if (patch->state != STATE_KEEP && issue->closed != (patch->state == STATE_CLOSE))
-		job_problem(job, "%s left the issue %s; the token in $%s may lack permission",
-			    site->provider->title, issue->closed ? "closed" : "open",
-			    site->token_env);
+		sync_outcome_problem(
+			job->outcome, "%s left the issue %s; the token in $%s may lack permission",
+			site->provider->title, issue->closed ? "closed" : "open", site->token_env);
 }
 
 static bool send_assignee(struct job *job, GError **err)
@@ -146,10 +163,11 @@ static bool send_assignee(struct job *job, GError **err)
 
 	if (!site->provider->assign(job->sync->client, &job->issue, login, former, err))
 		return false;
-	if ((*login && !names_have(job->issue->assignees, login)) ||
-	    names_have(job->issue->assignees, former))
-		job_problem(
-			job,
+	const bool not_added = *login && !names_have(job->issue->assignees, login);
+	const bool not_removed = names_have(job->issue->assignees, former);
+	if (not_added || not_removed)
+		sync_outcome_problem(
+			job->outcome,
 			"%s dropped the change of assignee; the token in $%s may lack permission",
 			site->provider->title, site->token_env);
 	return true;
@@ -157,31 +175,36 @@ static bool send_assignee(struct job *job, GError **err)
 
 static bool send_patch(struct job *job, const struct patch *patch, GError **err)
 {
-	if (!job_intend(job, &job->merge.result, err) ||
-	    !job->sync->site->provider->update(job->sync->client, &job->issue, patch, err))
+	if (!send_save_pending(job, &job->merge.result, err))
 		return false;
-	job->intent.attempt.confirmed = (patch->title ? FIELD_BIT(FIELD_TITLE) : 0) |
-					(patch->body ? FIELD_BIT(FIELD_NOTES) : 0);
+	if (!job->sync->site->provider->update(job->sync->client, &job->issue, patch, err))
+		return false;
+	if (patch->title)
+		job->pending.sent.confirmed |= FIELD_BIT(FIELD_TITLE);
+	if (patch->body)
+		job->pending.sent.confirmed |= FIELD_BIT(FIELD_NOTES);
 	check_kept(job, patch);
-	return !(job->merge.outgoing & FIELD_BIT(FIELD_ASSIGNEE)) || send_assignee(job, err);
+	if (job->merge.outgoing & FIELD_BIT(FIELD_ASSIGNEE))
+		return send_assignee(job, err);
+	return true;
 }
 
 /* The outgoing fields that the issue still lacks. */
-static unsigned missing(const struct job *job)
+static unsigned missing_fields(const struct job *job)
 {
 	const struct merge *merge = &job->merge;
 	g_auto(Card) now = { 0 };
 
 	issue_read(&now, job->sync->site, job->issue,
 		   &(struct hints){ &merge->base, &merge->result, &merge->result });
-	unsigned bits = card_differences(&now, &merge->result) & ~job->intent.attempt.confirmed;
+	unsigned bits = card_differences(&now, &merge->result) & ~job->pending.sent.confirmed;
 	if (!*merge->result.value[FIELD_ASSIGNEE] &&
 	    !names_have(job->issue->assignees, merge->base.value[FIELD_ASSIGNEE]))
 		bits &= ~FIELD_BIT(FIELD_ASSIGNEE);
 	return bits;
 }
 
-bool job_send(struct job *job)
+bool send_changes(struct job *job)
 {
 	g_auto(Patch) patch = { 0 };
 	g_autoptr(GError) error = NULL;
@@ -192,7 +215,7 @@ bool job_send(struct job *job)
 		return true;
 	}
 	if (!send_patch(job, &patch, &error))
-		job_problem(job, "%s", error->message);
-	job->outcome->sent = job->merge.outgoing & ~missing(job);
+		sync_outcome_problem(job->outcome, "%s", error->message);
+	job->outcome->sent = job->merge.outgoing & ~missing_fields(job);
 	return !error;
 }

@@ -40,8 +40,9 @@ static char *host_of(GUri *uri)
 	const int port = g_uri_get_port(uri);
 	const int usual = text_is(g_uri_get_scheme(uri), "https") ? 443 : 80;
 
-	return port < 0 || port == usual ? g_steal_pointer(&name)
-					 : g_strdup_printf("%s:%d", name, port);
+	if (port < 0 || port == usual)
+		return g_steal_pointer(&name);
+	return g_strdup_printf("%s:%d", name, port);
 }
 
 static bool is_loopback(const char *host)
@@ -73,14 +74,22 @@ static bool set_api(struct site *site, const char *url, GError **err)
 	return true;
 }
 
+static const struct provider *find_provider(const char *name)
+{
+	if (text_is(name, github_provider.name))
+		return &github_provider;
+	if (text_is(name, gitlab_provider.name))
+		return &gitlab_provider;
+	return NULL;
+}
+
 static struct site *site_new(const cJSON *settings, GError **err)
 {
 	g_autoptr(Site) site = g_new0(struct site, 1);
 	const char *name = json_string(settings, "provider");
-	const struct provider *provider =
-		text_is(name, gitlab_provider.name) ? &gitlab_provider : &github_provider;
+	const struct provider *provider = find_provider(name);
 
-	if (!text_is(name, provider->name))
+	if (!provider)
 		return fail_null(err, ERR_USAGE, "unknown provider '%s'; use github or gitlab",
 				 name);
 	site->provider = provider;
@@ -116,7 +125,7 @@ static char *read_origin(const char *root)
 	return g_strstrip(text_steal(&out));
 }
 
-/* Also takes git's user@host:path. */
+/* Parses a git remote's address, which may be a URL or user@host:path. */
 static GUri *parse_origin(const char *given)
 {
 	g_autofree char *url = g_strdup(given);
@@ -141,9 +150,13 @@ static char *repo_of(GUri *origin)
 
 static char *api_of(GUri *origin, const char *provider)
 {
-	g_autofree char *host =
-		is_web(origin) ? host_of(origin) : g_ascii_strdown(g_uri_get_host(origin), -1);
+	g_autofree char *host = NULL;
 
+	/* The port of an SSH address is not the API's. */
+	if (is_web(origin))
+		host = host_of(origin);
+	else
+		host = g_ascii_strdown(g_uri_get_host(origin), -1);
 	if (text_is(provider, gitlab_provider.name))
 		return g_strdup_printf("https://%s/api/v4", host);
 	if (text_is(host, "github.com") || g_str_has_suffix(host, ".ghe.com"))
@@ -170,12 +183,20 @@ bool site_guess(cJSON *settings, const char *remote)
 	return true;
 }
 
+/* The repository that enabling sync would choose. */
 static struct site *propose(const struct workspace *w, const cJSON *choices, GError **err)
 {
-	const cJSON *given = json_get(w->config->given, "sync");
-	g_autoptr(cJSON) known = given ? cJSON_Duplicate(given, true) : cJSON_CreateObject();
+	g_autoptr(cJSON) known = cJSON_CreateObject();
 	g_autoptr(cJSON) settings = cJSON_Duplicate(json_get(w->config->tree, "sync"), true);
 
+	/* The trust file covers all guarded keys at once, so it cannot take ours without the
+	 * others. */
+	if (!w->config->trusted)
+		return fail_null(
+			err, ERR_FAILED,
+			"sync is off, and this workspace has settings that await trust; look at "
+			".dsh/config.yaml and run 'dshboard trust' first");
+	json_merge(known, json_get(w->config->given, "sync"));
 	json_merge(known, choices);
 	if (!json_has(known, "repo")) {
 		g_autofree char *origin = read_origin(w->root);
@@ -195,15 +216,6 @@ static bool is_on(const struct config *config)
 	return json_bool(settings, "enabled", false) && json_has(settings, "repo");
 }
 
-/* The trust file covers all guarded keys at once, so it cannot take ours without the others. */
-static bool check_trusted(const struct config *config, GError **err)
-{
-	return config->trusted ||
-	       fail(err, ERR_FAILED,
-		    "sync is off, and this workspace has settings that await trust; look at "
-		    ".dsh/config.yaml and run 'dshboard trust' first");
-}
-
 struct site *site_open(const struct workspace *workspace, GError **err)
 {
 	g_autoptr(Workspace) w = workspace_open(workspace->root, workspace->extra_config, err);
@@ -212,7 +224,7 @@ struct site *site_open(const struct workspace *workspace, GError **err)
 		return NULL;
 	if (is_on(w->config))
 		return site_new(json_get(w->config->tree, "sync"), err);
-	g_autoptr(Site) offer = check_trusted(w->config, err) ? propose(w, NULL, err) : NULL;
+	g_autoptr(Site) offer = propose(w, NULL, err);
 	if (!offer)
 		return NULL;
 	return fail_null(
@@ -220,6 +232,20 @@ struct site *site_open(const struct workspace *workspace, GError **err)
 		"sync is off. To sync this workspace with %s on %s, sending $%s to %s, add "
 		"--enable or run 'dshboard sync enable'",
 		offer->repo, offer->provider->title, offer->token_env, offer->api);
+}
+
+/* The file's text, if the file exists, with `line` as a last line. The caller frees. */
+static char *read_with_line(const char *path, const char *line, GError **err)
+{
+	if (!file_exists(path))
+		return g_strdup(line);
+	g_autoptr(GBytes) bytes = file_read(path, SETTINGS_MAX_SIZE, err);
+	if (!bytes)
+		return NULL;
+	const char *text = span_of_bytes(bytes).start;
+	if (!*text || g_str_has_suffix(text, "\n"))
+		return g_strconcat(text, line, NULL);
+	return g_strconcat(text, "\n", line, NULL);
 }
 
 static bool append_line(const struct workspace *w, const char *line, GError **err)
@@ -235,13 +261,9 @@ static bool append_line(const struct workspace *w, const char *line, GError **er
 			err, ERR_FAILED,
 			"%s is not this workspace's own file; put this in a config by hand:\n%s",
 			path, line);
-	g_autoptr(GBytes) old = file_exists(path) ? file_read(path, SETTINGS_MAX_SIZE, err)
-						  : g_bytes_new_static("", 0);
-	if (!old)
+	g_autofree char *text = read_with_line(path, line, err);
+	if (!text)
 		return false;
-	const char *before = span_of_bytes(old).start;
-	g_autofree char *text = g_strconcat(
-		before, !*before || g_str_has_suffix(before, "\n") ? "" : "\n", line, NULL);
 	g_autoptr(cJSON) checked = settings_parse(span_of(text), path, warnings, NULL);
 	if (!json_has(checked, "sync"))
 		return fail(err, ERR_CONFLICT,
@@ -250,8 +272,9 @@ static bool append_line(const struct workspace *w, const char *line, GError **er
 			    path, line);
 	g_autofree char *temp = g_strdup_printf("%s.%08x", path, g_random_int());
 	const struct span content = span_of(text);
-	return file_make_folder(folder, 0777, err) &&
-	       file_replace(&(struct replacement){ path, temp, &content, 1, 0, FILE_DURABLE }, err);
+	if (!file_make_folder(folder, 0777, err))
+		return false;
+	return file_replace(&(struct replacement){ path, temp, &content, 1, 0, FILE_DURABLE }, err);
 }
 
 static bool save_and_trust(const struct workspace *w, const struct site *site, GError **err)
@@ -281,8 +304,7 @@ struct site *site_enable(const struct workspace *workspace, const cJSON *choices
 	if (!w)
 		return NULL;
 	if (!is_on(w->config) || (choices && choices->child)) {
-		g_autoptr(Site) site =
-			check_trusted(w->config, err) ? propose(w, choices, err) : NULL;
+		g_autoptr(Site) site = propose(w, choices, err);
 		if (!site || !save_and_trust(w, site, err))
 			return NULL;
 	}
@@ -293,20 +315,30 @@ bool site_owns_url(const struct site *site, const char *url)
 {
 	g_autoptr(GUri) api = parse_url(site->api);
 	g_autoptr(GUri) uri = parse_url(url);
-	g_autofree char *host = uri ? host_of(uri) : NULL;
-
+	if (!uri)
+		return false;
+	g_autofree char *host = host_of(uri);
 	return text_is(host, site->host) && !g_uri_get_userinfo(uri) &&
 	       text_is(g_uri_get_scheme(uri), g_uri_get_scheme(api));
+}
+
+/* The path under which a self-hosted service is installed, as a pattern. The caller frees. */
+static char *root_path_pattern(const struct site *site)
+{
+	g_autoptr(GUri) api = parse_url(site->api);
+	const char *path = g_uri_get_path(api);
+	const char *end = g_strrstr(path, "/api/");
+
+	if (!end)
+		return g_strdup("");
+	return g_regex_escape_string(path, (int)(end - path));
 }
 
 static char *number_in_url(const struct site *site, GUri *uri)
 {
 	g_autofree char *host = host_of(uri);
 	g_autofree char *api_host = g_strconcat("api.", host, NULL);
-	g_autoptr(GUri) api = parse_url(site->api);
-	const char *api_path = g_uri_get_path(api), *suffix = g_strrstr(api_path, "/api/");
-	g_autofree char *prefix =
-		g_regex_escape_string(api_path, suffix ? (int)(suffix - api_path) : 0);
+	g_autofree char *prefix = root_path_pattern(site);
 	g_autofree char *repo = g_regex_escape_string(site->repo, -1);
 	g_autofree char *pattern =
 		g_strdup_printf("^%s/%s/(?:-/)?(?:issues|work_items)/([0-9]+)/?$", prefix, repo);
@@ -315,16 +347,23 @@ static char *number_in_url(const struct site *site, GUri *uri)
 
 	if (!text_is(host, site->host) && !text_is(api_host, site->host))
 		return NULL;
-	return g_regex_match(regex, g_uri_get_path(uri), 0, &match) ? g_match_info_fetch(match, 1)
-								    : NULL;
+	if (!g_regex_match(regex, g_uri_get_path(uri), 0, &match))
+		return NULL;
+	return g_match_info_fetch(match, 1);
 }
 
 gint64 site_issue_number(const struct site *site, const char *text, GError **err)
 {
 	g_autoptr(GUri) uri = parse_url(text);
-	g_autofree char *digits = uri ? number_in_url(site, uri) : g_strdup(text + (*text == '#'));
+	g_autofree char *digits = NULL;
 	gint64 number = 0;
 
+	if (uri)
+		digits = number_in_url(site, uri);
+	else if (*text == '#')
+		digits = g_strdup(text + 1);
+	else
+		digits = g_strdup(text);
 	if (!digits || !g_ascii_string_to_signed(digits, 10, 1, G_MAXINT32, &number, NULL))
 		error_set(err, ERR_USAGE, "'%s' is not the number or address of an issue in %s",
 			  text, site->repo);

@@ -1,0 +1,11 @@
+/* Writes a task's fields to its issue, and checks that the provider kept them. */
+#pragma once
+
+#include "sync/job.h"
+
+/* Saves the pending write that will give the issue these fields. */
+bool send_save_pending(struct job *job, const struct card *card, GError **err);
+/* Makes the issue. It makes none in a dry run, or if the texts do not fit, which is a problem. */
+bool send_new_issue(struct job *job, GError **err);
+/* Sends what the latest merge left outgoing. False if a write failed, and so may be half done. */
+bool send_changes(struct job *job);
