@@ -79,7 +79,7 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 static bool record_heard(struct acp *acp, GError **err)
 {
 	acp->briefed = true;
-	json_set_string(acp->dialogue->kept, "session", acp->session);
+	text_take(&acp->dialogue->state.session, g_strdup(acp->session));
 	return dialogue_heard(acp->dialogue, acp->covered, err);
 }
 
@@ -277,7 +277,7 @@ static const char *resume_method(const cJSON *initialize_result)
 /* Call this right after initialize(), because it reads that response. */
 static bool resume_session(struct acp *acp)
 {
-	const char *session = json_string(acp->dialogue->kept, "session");
+	const char *session = acp->dialogue->state.session;
 	const char *method = resume_method(json_get(acp->response, "result"));
 
 	if (!session || !method)
@@ -298,13 +298,13 @@ static bool open_session(struct acp *acp)
 		return true;
 	if (acp->halted)
 		return false;
-	if (json_has(acp->dialogue->kept, "heard"))
+	if (acp->dialogue->state.heard != DIALOGUE_NEVER)
 		stream_print(
 			acp->work->stream, STREAM_NOTICE,
 			"its session cannot be resumed, so a new one gets the brief and notes");
 	if (!require(acp, "session/new", session_params(acp, NULL)))
 		return false;
-	json_set(acp->dialogue->kept, "cost", NULL);
+	acp->dialogue->state.cost = 0;
 	acp->session = g_strdup(json_string(json_get(acp->response, "result"), "sessionId"));
 	if (!acp->session)
 		halt(acp, ANSWER_FAILED, "opened a session without an id");
@@ -340,7 +340,7 @@ static bool conclude(struct acp *acp, const struct updates *updates, GError **er
 		halt(acp, ANSWER_PAUSED, "has reached its own limit of tokens or requests");
 	} else if (text_is(reason, "refusal")) {
 		/* An agent that refuses forgets the prompt, which may have been the brief. */
-		json_set(acp->dialogue->kept, "session", NULL);
+		g_clear_pointer(&acp->dialogue->state.session, g_free);
 		halt(acp, ANSWER_FAILED, "refused the task");
 	} else {
 		halt(acp, ANSWER_FAILED, "broke off its turn");
@@ -403,8 +403,8 @@ bool acp_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
 		end_agent(agent);
 	}
 	/* An agent that never got going needs the user's present settings or login next time. */
-	if (wants_login(&acp) || !json_has(dialogue->kept, "session"))
-		dialogue_evict(dialogue);
+	if (wants_login(&acp) || !dialogue->state.session)
+		dialogue_reset_agent(dialogue);
 	cJSON_Delete(acp.response);
 	g_free(acp.session);
 	if (!ok || !dialogue_save(dialogue, err))

@@ -5,6 +5,7 @@
 #include "worker/lodging.h"
 #include "worker/secrets.h"
 
+/* A new session is shown this many bytes from the end of the last answer. */
 #define RELAYED_ANSWER 16384
 
 static char *path_of(const struct work *work)
@@ -12,20 +13,60 @@ static char *path_of(const struct work *work)
 	return g_strconcat(work->memory, ".dialogue", NULL);
 }
 
+static cJSON *state_json(const struct dialogue_state *state)
+{
+	cJSON *json = json_object("answer", state->answer, "session", state->session, NULL);
+
+	for (guint i = 0; i < state->said->len; i++)
+		json_push(json, "said", cJSON_CreateString(state->said->pdata[i]));
+	if (state->answered != DIALOGUE_NEVER)
+		json_set_int(json, "answered", state->answered);
+	if (state->heard != DIALOGUE_NEVER)
+		json_set_int(json, "heard", state->heard);
+	if (state->cost > 0)
+		json_set(json, "cost", cJSON_CreateNumber(state->cost));
+	return json;
+}
+
+static void state_init(struct dialogue_state *state, const cJSON *json)
+{
+	const cJSON *said = json_get(json, "said");
+	const cJSON *cost = json_get(json, "cost");
+	const cJSON *item;
+
+	*state = (struct dialogue_state){
+		.said = g_ptr_array_new_with_free_func(g_free),
+		.answer = g_strdup(json_string(json, "answer")),
+		.answered = (int)json_int(json, "answered", DIALOGUE_NEVER),
+		.heard = (int)json_int(json, "heard", DIALOGUE_NEVER),
+		.session = g_strdup(json_string(json, "session")),
+	};
+	cJSON_ArrayForEach(item, said)
+		g_ptr_array_add(state->said, g_strdup(text_or(cJSON_GetStringValue(item), "")));
+	if (cJSON_IsNumber(cost))
+		state->cost = cJSON_GetNumberValue(cost);
+}
+
+static void state_clear(struct dialogue_state *state)
+{
+	g_ptr_array_unref(state->said);
+	g_free(state->answer);
+	g_free(state->session);
+}
+
 bool dialogue_save(const struct dialogue *dialogue, GError **err)
 {
 	g_autofree char *path = path_of(dialogue->work);
-	g_autofree char *text = json_print(dialogue->kept);
+	g_autoptr(cJSON) json = state_json(&dialogue->state);
+	g_autofree char *text = json_print(json);
 
 	return file_save(path, span_of(text), FILE_CACHED, err);
 }
 
 bool dialogue_say(struct dialogue *dialogue, const char *text, GError **err)
 {
-	g_autofree char *safe = secrets_masked(dialogue->work->secrets, text);
-
 	stream_print(dialogue->work->stream, STREAM_NOTE, "%s", text);
-	json_push(dialogue->kept, "said", cJSON_CreateString(safe));
+	g_ptr_array_add(dialogue->state.said, secrets_masked(dialogue->work->secrets, text));
 	return dialogue_save(dialogue, err);
 }
 
@@ -47,51 +88,48 @@ bool dialogue_gather(struct dialogue *dialogue, const char *message, GError **er
 
 int dialogue_count(const struct dialogue *dialogue)
 {
-	return cJSON_GetArraySize(json_get(dialogue->kept, "said"));
+	return (int)dialogue->state.said->len;
 }
 
 const char *dialogue_answer(const struct dialogue *dialogue)
 {
-	return json_int(dialogue->kept, "answered", -1) == dialogue_count(dialogue)
-		       ? json_string(dialogue->kept, "answer")
-		       : NULL;
+	if (dialogue->state.answered != dialogue_count(dialogue))
+		return NULL;
+	return dialogue->state.answer;
 }
 
-static void append_said(GString *out, const struct dialogue *dialogue, gint64 from, gint64 to,
+/* Appends our messages from index `from` up to, but not including, index `to`. */
+static void append_said(GString *out, const struct dialogue *dialogue, int from, int to,
 			const char *heading)
 {
-	const cJSON *item;
-	gint64 i = 0;
-
 	if (from < to && heading)
 		g_string_append_printf(out, "\n\n## %s", heading);
-	cJSON_ArrayForEach(item, json_get(dialogue->kept, "said")) {
-		if (i >= from && i < to)
-			g_string_append_printf(out, "%s%s", out->len ? "\n\n" : "",
-					       text_or(cJSON_GetStringValue(item), ""));
-		i++;
+	for (int i = from; i < MIN(to, dialogue_count(dialogue)); i++) {
+		if (out->len)
+			g_string_append(out, "\n\n");
+		g_string_append(out, dialogue->state.said->pdata[i]);
 	}
 }
 
 char *dialogue_whole(const struct dialogue *dialogue)
 {
 	const struct work *work = dialogue->work;
-	const char *answer = json_string(dialogue->kept, "answer");
-	const gint64 told = json_int(dialogue->kept, "answered", 0);
+	const char *answer = dialogue->state.answer;
+	const int answered = MAX(dialogue->state.answered, 0);
 	GString *out = g_string_new(work->system);
 
 	g_string_append_printf(out, "\n%s", text_or(work->brief, ""));
-	if (json_has(dialogue->kept, "heard"))
+	if (dialogue->state.heard != DIALOGUE_NEVER)
 		g_string_append(out, "\n\n## SO FAR\nYou have worked on this task before, and the "
 				     "files may hold that work. Check them first.");
-	append_said(out, dialogue, 0, told, "SAID TO YOU EARLIER");
+	append_said(out, dialogue, 0, answered, "SAID TO YOU EARLIER");
 	if (!text_empty(answer)) {
 		const size_t len = strlen(answer);
 		g_string_append_printf(
 			out, "\n\n## YOUR LAST ANSWER\n%s",
 			answer + text_prefix(answer, len, len - MIN(len, RELAYED_ANSWER)));
 	}
-	append_said(out, dialogue, told, dialogue_count(dialogue), "SAID TO YOU NOW");
+	append_said(out, dialogue, answered, dialogue_count(dialogue), "SAID TO YOU NOW");
 	return g_string_free(g_string_append_c(out, '\n'), FALSE);
 }
 
@@ -99,8 +137,7 @@ char *dialogue_news(const struct dialogue *dialogue)
 {
 	GString *out = g_string_new(NULL);
 
-	append_said(out, dialogue, json_int(dialogue->kept, "heard", 0), dialogue_count(dialogue),
-		    NULL);
+	append_said(out, dialogue, MAX(dialogue->state.heard, 0), dialogue_count(dialogue), NULL);
 	if (!out->len)
 		g_string_append(out, "You were interrupted. Check the files, go on with the task, "
 				     "and end with the report.");
@@ -109,23 +146,21 @@ char *dialogue_news(const struct dialogue *dialogue)
 
 bool dialogue_heard(struct dialogue *dialogue, int count, GError **err)
 {
-	json_set_int(dialogue->kept, "heard", count);
+	dialogue->state.heard = count;
 	return dialogue_save(dialogue, err);
 }
 
 bool dialogue_answered(struct dialogue *dialogue, int count, const char *text, GError **err)
 {
-	g_autofree char *safe = secrets_masked(dialogue->work->secrets, text);
-
-	json_set_int(dialogue->kept, "answered", count);
-	json_set_string(dialogue->kept, "answer", safe);
+	dialogue->state.answered = count;
+	text_take(&dialogue->state.answer, secrets_masked(dialogue->work->secrets, text));
 	return dialogue_heard(dialogue, count, err);
 }
 
-void dialogue_evict(struct dialogue *dialogue)
+void dialogue_reset_agent(struct dialogue *dialogue)
 {
 	lodging_remove(dialogue->work);
-	json_set(dialogue->kept, "session", NULL);
+	g_clear_pointer(&dialogue->state.session, g_free);
 }
 
 static bool take_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
@@ -138,9 +173,12 @@ static bool take_turn(struct dialogue *dialogue, struct answer *answer, GError *
 		return false;
 	}
 	if (!file_exists(lodging))
-		json_set(dialogue->kept, "session", NULL);
-	return file_make_folder(lodging, 0700, err) &&
-	       (json_has(work->agent, "acp") ? acp_turn : piped_turn)(dialogue, answer, err);
+		g_clear_pointer(&dialogue->state.session, g_free);
+	if (!file_make_folder(lodging, 0700, err))
+		return false;
+	if (json_has(work->agent, "acp"))
+		return acp_turn(dialogue, answer, err);
+	return piped_turn(dialogue, answer, err);
 }
 
 static void converse(struct worker *worker, const char *message, struct answer *answer)
@@ -158,23 +196,36 @@ static void converse(struct worker *worker, const char *message, struct answer *
 
 static void dialogue_free(struct worker *worker)
 {
-	cJSON_Delete(((struct dialogue *)worker)->kept);
-	g_free(worker);
+	struct dialogue *dialogue = (struct dialogue *)worker;
+
+	state_clear(&dialogue->state);
+	g_free(dialogue);
+}
+
+/* An empty object for a conversation that has not begun. */
+static cJSON *read_saved(const struct work *work, GError **err)
+{
+	g_autofree char *path = path_of(work);
+
+	if (!file_exists(path))
+		return cJSON_CreateObject();
+	g_autoptr(GBytes) text = file_read(path, G_MAXINT, err);
+	if (!text)
+		return NULL;
+	g_autoptr(cJSON) json = json_parse(span_of_bytes(text), NULL);
+	if (!cJSON_IsObject(json))
+		return fail_null(err, ERR_FAILED, "%s is damaged; dispatch the task again", path);
+	return g_steal_pointer(&json);
 }
 
 struct worker *dialogue_new(struct work *work, GError **err)
 {
-	g_autofree char *path = path_of(work);
-	g_autoptr(GBytes) text =
-		file_exists(path) ? file_read(path, G_MAXINT, err) : g_bytes_new_static("{}", 2);
-	g_autoptr(cJSON) kept = text ? json_parse(span_of_bytes(text), NULL) : NULL;
+	g_autoptr(cJSON) saved = read_saved(work, err);
 
-	if (!text)
+	if (!saved)
 		return NULL;
-	if (!cJSON_IsObject(kept))
-		return fail_null(err, ERR_FAILED, "%s is damaged; dispatch the task again", path);
-
 	struct dialogue *dialogue = g_new(struct dialogue, 1);
-	*dialogue = (struct dialogue){ { converse, dialogue_free }, work, g_steal_pointer(&kept) };
+	*dialogue = (struct dialogue){ .worker = { converse, dialogue_free }, .work = work };
+	state_init(&dialogue->state, saved);
 	return &dialogue->worker;
 }

@@ -48,7 +48,7 @@ bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
 	const enum agent_state state = log_output(agent);
 	if (state != AGENT_EXITED || agent_end(agent) != 0 || agent->queued) {
 		agent_give_up(agent, state, answer);
-		dialogue_evict(dialogue);
+		dialogue_reset_agent(dialogue);
 		return false;
 	}
 	text_append_clean(text, agent->output->str, agent->output->len, TEXT_BLOCK);

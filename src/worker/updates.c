@@ -64,7 +64,7 @@ static void on_usage(struct updates *u, const cJSON *update)
 {
 	struct work *work = u->dialogue->work;
 	const double total = cJSON_GetNumberValue(json_get(json_get(update, "cost"), "amount"));
-	const double known = cJSON_GetNumberValue(json_get(u->dialogue->kept, "cost"));
+	const double known = u->dialogue->state.cost;
 
 	const bool plausible = total > 0 && total < (double)MAX_COUNT;
 	struct usage usage = { .cost = total };
@@ -74,7 +74,7 @@ static void on_usage(struct updates *u, const cJSON *update)
 	if (total > known)
 		usage.cost = total - known;
 	work->hooks->spend(work, &usage, true);
-	json_set(u->dialogue->kept, "cost", cJSON_CreateNumber(total));
+	u->dialogue->state.cost = total;
 }
 
 static void show_text(struct updates *u, enum stream_kind kind, const char *text)
