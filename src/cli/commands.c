@@ -33,7 +33,7 @@ static const struct arg candidates_args[] = {
 	{ 0 },
 };
 
-static const struct builtin builtins[] = {
+static const struct cli_command builtins[] = {
 	{ { "help", NULL, "List the commands, or describe one", help_args }, help_run },
 	{ { "completion", NULL, "Print the completion script for a shell", completion_args },
 	  complete_script },
@@ -56,7 +56,7 @@ const struct op *const *commands_all(void)
 	return (const struct op *const *)all->pdata;
 }
 
-const struct builtin *commands_builtin(const struct op *op)
+const struct cli_command *commands_builtin(const struct op *op)
 {
 	for (size_t i = 0; i < COUNT(builtins); i++)
 		if (op == &builtins[i].op)

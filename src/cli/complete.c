@@ -29,8 +29,10 @@ bool complete_script(const struct invocation *invocation, const cJSON *args, GSt
 
 static void offer(const struct completion *c, const char *word, const char *description)
 {
-	if (!word || g_ascii_strncasecmp(word, c->typed, strlen(c->typed)) != 0 ||
-	    !g_hash_table_add(c->offered, g_strdup(word)))
+	if (!word || g_ascii_strncasecmp(word, c->typed, strlen(c->typed)) != 0)
+		return;
+	const bool is_new = g_hash_table_add(c->offered, g_strdup(word));
+	if (!is_new)
 		return;
 	g_autofree char *brief = text_cut(text_or(description, ""), 100);
 	text_append_clean(c->out, word, strlen(word), TEXT_LINE);
@@ -55,7 +57,9 @@ static void offer_flags(const struct completion *c, const struct op *op)
 
 	for (guint i = 0; i < args->len; i++) {
 		const struct arg *arg = args->pdata[i];
-		g_autofree char *flag = arg->flag ? g_strconcat("--", arg->flag, NULL) : NULL;
+		if (!arg->flag)
+			continue;
+		g_autofree char *flag = g_strconcat("--", arg->flag, NULL);
 		offer(c, flag, arg->help);
 	}
 }
@@ -71,33 +75,47 @@ static void offer_from_tasks(const struct completion *c, const struct board *boa
 			offer(c, task->id, task->title);
 		else if (text_is(arg->name, "assignee"))
 			offer(c, task->assignee, NULL);
-		for (char **tag = task->tags; *tag && text_is(arg->value, "TAG"); tag++)
+		if (!text_is(arg->value, "TAG"))
+			continue;
+		for (char **tag = task->tags; *tag; tag++)
 			offer(c, *tag, NULL);
 	}
 }
 
+/* Offers the keys of an object, or the ids of a list's items, each described by one of its members.
+ */
 static void offer_members(const struct completion *c, const cJSON *list, const char *description)
 {
-	for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
-		offer(c, item->string ? item->string : json_string(item, "id"),
-		      json_string(item, description));
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, list) {
+		const char *word = item->string;
+		if (!word)
+			word = json_string(item, "id");
+		offer(c, word, json_string(item, description));
+	}
 }
 
 /* The name of an argument's value says what kind of thing it is. */
 static void offer_from_workspace(const struct completion *c, const struct arg *arg)
 {
 	g_autoptr(Workspace) w = workspace_open(c->line.dir, c->line.config, NULL);
-	g_autoptr(Board) board = w ? store_read(w->store, NULL) : NULL;
-
+	if (!w)
+		return;
+	g_autoptr(Board) board = store_read(w->store, NULL);
 	if (!board)
 		return;
-	g_autoptr(cJSON) plans = text_is(arg->value, "PLAN") ? board_member(board, "plans") : NULL;
-	g_autoptr(cJSON) rules = text_is(arg->value, "RULE") ? board_member(board, "rules") : NULL;
 	if (text_is(arg->value, "ID") || text_is(arg->value, "TAG") ||
 	    text_is(arg->name, "assignee"))
 		offer_from_tasks(c, board, arg);
-	offer_members(c, plans, "summary");
-	offer_members(c, rules, "text");
+	if (text_is(arg->value, "PLAN")) {
+		g_autoptr(cJSON) plans = board_member(board, "plans");
+		offer_members(c, plans, "summary");
+	}
+	if (text_is(arg->value, "RULE")) {
+		g_autoptr(cJSON) rules = board_member(board, "rules");
+		offer_members(c, rules, "text");
+	}
 	if (text_is(arg->name, "worker")) {
 		offer_members(c, json_get(w->config->tree, "models"), "model");
 		offer_members(c, json_get(w->config->tree, "agents"), "");
@@ -137,23 +155,31 @@ static const struct arg *next_positional(const struct op *op, const char *const 
 static void offer_all(const struct completion *c, const char *previous)
 {
 	const char *const *words = c->line.words;
+	const struct op *op = NULL;
 	int used = 0;
-	const struct op *op = *words ? op_find_words(commands_all(), words, &used, NULL) : NULL;
-	const struct arg *arg = op_flag_awaiting_value(&global_op, previous);
 
-	if (!arg && op)
-		arg = op_flag_awaiting_value(op, previous);
-	if (!arg && *c->typed == '-') {
-		offer_flags(c, op ? op : &global_op);
+	if (words[0])
+		op = op_find_words(commands_all(), words, &used, NULL);
+	const struct arg *awaiting = op_flag_awaiting_value(&global_op, previous);
+	if (!awaiting && op)
+		awaiting = op_flag_awaiting_value(op, previous);
+	if (awaiting) {
+		offer_values(c, awaiting);
+		return;
+	}
+	if (*c->typed == '-') {
+		if (op)
+			offer_flags(c, op);
 		offer_flags(c, &global_op);
 		return;
 	}
-	if (!arg && (!*words || !words[1]))
-		offer_commands(c, *words);
-	if (!arg && op)
-		arg = next_positional(op, words + used);
-	if (arg)
-		offer_values(c, arg);
+	if (!words[0] || !words[1])
+		offer_commands(c, words[0]);
+	if (!op)
+		return;
+	const struct arg *positional = next_positional(op, words + used);
+	if (positional)
+		offer_values(c, positional);
 }
 
 bool complete_candidates(const struct invocation *invocation, const cJSON *args, GString *out,
@@ -171,7 +197,7 @@ bool complete_candidates(const struct invocation *invocation, const cJSON *args,
 	g_autofree char **before = g_memdup2(words, count * sizeof(char *));
 	struct completion c = { .typed = words[count - 1], .out = out, .offered = offered };
 	before[count - 1] = NULL;
-	/* It fails only on a last flag without its value, which is what is being typed. */
+	/* Parsing fails only if the last flag lacks its value, and that value is being typed. */
 	cli_parse(&c.line, before, NULL);
 	offer_all(&c, words[count - 2]);
 	return true;

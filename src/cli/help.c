@@ -19,18 +19,21 @@ char *help_synopsis(const struct op *op)
 
 	for (guint i = 0; i < args->len; i++) {
 		const struct arg *arg = args->pdata[i];
-		if (arg->place != ARG_OPTION)
-			g_string_append_printf(out,
-					       arg->place == ARG_OPTIONAL ? " [%s%s]" : " %s%s",
-					       value_of(arg), arg->type == ARG_LIST ? "..." : "");
+		const char *dots = arg->type == ARG_LIST ? "..." : "";
+		if (arg->place == ARG_OPTIONAL)
+			g_string_append_printf(out, " [%s%s]", value_of(arg), dots);
+		else if (arg->place != ARG_OPTION)
+			g_string_append_printf(out, " %s%s", value_of(arg), dots);
 	}
 	return g_string_free(out, FALSE);
 }
 
 char *help_label(const struct arg *arg)
 {
+	if (!arg->flag && arg->place == ARG_OPTION)
+		return NULL;
 	if (!arg->flag)
-		return arg->place == ARG_OPTION ? NULL : g_strdup(value_of(arg));
+		return g_strdup(value_of(arg));
 
 	GString *out = g_string_new(NULL);
 	if (arg->letter)
@@ -43,13 +46,17 @@ char *help_label(const struct arg *arg)
 
 char *help_meaning(const struct arg *arg)
 {
-	g_autofree char *choices = arg->choices ? text_join(arg->choices, ", ") : NULL;
-	const char *how = arg->type == ARG_LONG_TEXT	       ? " (- reads standard input)"
-			  : arg->type == ARG_LIST && arg->flag ? " (may be repeated)"
-							       : "";
+	GString *out = g_string_new(arg->help);
 
-	return g_strconcat(text_or(arg->help, ""), choices ? ": " : "", text_or(choices, ""), how,
-			   NULL);
+	if (arg->choices) {
+		g_autofree char *choices = text_join(arg->choices, ", ");
+		g_string_append_printf(out, ": %s", choices);
+	}
+	if (arg->type == ARG_LONG_TEXT)
+		g_string_append(out, " (- reads standard input)");
+	else if (arg->type == ARG_LIST && arg->flag)
+		g_string_append(out, " (may be repeated)");
+	return g_string_free(out, FALSE);
 }
 
 static void append_wrapped(GString *out, const char *text, int indent)
@@ -77,7 +84,10 @@ static void append_row(GString *out, const char *label, const char *text)
 	const int gap = LABEL_WIDTH - 2 - text_width(label);
 
 	output_paint(g_string_append(out, "  "), STYLE_STRONG, label);
-	g_string_append_printf(out, "%s%*s", gap < 2 ? "\n" : "", gap < 2 ? LABEL_WIDTH : gap, "");
+	if (gap < 2)
+		g_string_append_printf(out, "\n%*s", LABEL_WIDTH, "");
+	else
+		g_string_append_printf(out, "%*s", gap, "");
 	append_wrapped(out, text, LABEL_WIDTH);
 }
 

@@ -1,11 +1,11 @@
-/* Standard output and error: what kind of place they lead to, colour, and failed writes. */
+/* Writes to standard output and error, in colour where that is a terminal. */
 #pragma once
 
 #include "base/error.h"
 
 struct screen {
 	bool terminal, color;
-	int width; /* 80 if it has none */
+	int width; /* 80 if it is not known */
 };
 
 enum style {
@@ -23,7 +23,7 @@ struct screen output_screen(void);
 /* Appends text that is already clean, in colour if standard output takes it. */
 void output_paint(GString *out, enum style style, const char *clean);
 
-/* Writes to standard output. A failure is reported, unless the reader has merely gone. */
+/* Writes to standard output. A failure is reported, unless the reader has closed the pipe. */
 bool output_write(const GString *text);
 /* Cleans the text and writes it to standard error. */
 void output_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 
 #define GAP 2
-#define ROOMY_TITLE 30 /* other columns give way until a title has this many cells */
+#define ROOMY_TITLE 30 /* optional columns are dropped to leave a title this many cells */
 #define MAX_DETAIL 24
 
 enum column {
@@ -34,10 +34,20 @@ static struct cell cell_of(const char *text, enum style style)
 	return (struct cell){ text_clean(text_or(text, ""), TEXT_LINE), style };
 }
 
+/* The id of a task that this one waits for, or NULL. */
+static const char *awaited_id(const struct board *board, const struct task *task)
+{
+	if (task->status == STATUS_DONE)
+		return NULL;
+	const struct task *awaited = query_waits_on(board, task);
+	if (!awaited)
+		return NULL;
+	return awaited->id;
+}
+
 static void fill_row(struct cell *row, const struct board *board, const struct task *task)
 {
 	const bool done = task->status == STATUS_DONE;
-	const struct task *awaited = done ? NULL : query_waits_on(board, task);
 	g_autofree char *tags = g_strjoinv(", ", task->tags);
 
 	row[COLUMN_ID] = cell_of(task->id, STYLE_NAME);
@@ -45,12 +55,17 @@ static void fill_row(struct cell *row, const struct board *board, const struct t
 	row[COLUMN_PRIORITY] =
 		cell_of(priority_names[task->priority], priority_styles[task->priority]);
 	row[COLUMN_TITLE] = cell_of(task->title, done ? STYLE_QUIET : STYLE_PLAIN);
-	row[COLUMN_WAITS] = cell_of(awaited ? awaited->id : NULL, STYLE_BUSY);
+	row[COLUMN_WAITS] = cell_of(awaited_id(board, task), STYLE_BUSY);
 	row[COLUMN_ASSIGNEE] = cell_of(task->assignee, STYLE_PLAIN);
 	row[COLUMN_TAGS] = cell_of(tags, STYLE_QUIET);
 }
 
-/* Takes what each column would like. A column that is empty, or has no room, gets 0. */
+static bool is_optional(enum column column)
+{
+	return column == COLUMN_WAITS || column == COLUMN_ASSIGNEE || column == COLUMN_TAGS;
+}
+
+/* Narrows the widths of the columns' contents to fit `room`. A width of 0 leaves a column out. */
 static void fit_columns(int widths[COLUMNS], int room)
 {
 	const int title = widths[COLUMN_TITLE];
@@ -59,32 +74,35 @@ static void fit_columns(int widths[COLUMNS], int room)
 		if (c == COLUMN_TITLE || !widths[c])
 			continue;
 		widths[c] = CLAMP(widths[c], (int)strlen(headings[c]), MAX_DETAIL);
-		if (c > COLUMN_TITLE && room - widths[c] - GAP < MIN(title, ROOMY_TITLE))
+		if (is_optional(c) && room - widths[c] - GAP < MIN(title, ROOMY_TITLE))
 			widths[c] = 0;
-		room -= widths[c] ? widths[c] + GAP : 0;
+		else
+			room -= widths[c] + GAP;
 	}
 	widths[COLUMN_TITLE] = MAX(MIN(title, room), (int)strlen(headings[COLUMN_TITLE]));
 }
 
+static char *fit_text(const char *text, int width)
+{
+	if (text_width(text) <= width)
+		return g_strdup(text);
+	return g_strdup_printf("%.*s…", (int)text_fit(text, width - 1), text);
+}
+
 static void append_row(GString *out, const struct cell *row, const int widths[COLUMNS])
 {
-	int owed = 0;
+	int padding = 0; /* spaces, which are written only if more text follows */
 
 	for (int c = 0; c < COLUMNS; c++) {
 		if (!widths[c])
 			continue;
-		const char *text = row[c].text;
-		g_autofree char *shown =
-			text_width(text) <= widths[c]
-				? g_strdup(text)
-				: g_strdup_printf("%.*s…", (int)text_fit(text, widths[c] - 1),
-						  text);
+		g_autofree char *shown = fit_text(row[c].text, widths[c]);
 		if (*shown) {
-			g_string_append_printf(out, "%*s", owed, "");
+			g_string_append_printf(out, "%*s", padding, "");
 			output_paint(out, row[c].style, shown);
-			owed = 0;
+			padding = 0;
 		}
-		owed += widths[c] - text_width(shown) + GAP;
+		padding += widths[c] - text_width(shown) + GAP;
 	}
 	g_string_append_c(out, '\n');
 }
@@ -136,8 +154,11 @@ static enum style style_of(const struct op *op, const char *line, size_t number)
 {
 	for (size_t i = 0; i < COUNT(line_styles); i++) {
 		const char *prefix = line_styles[i].prefix;
-		if (text_is(line_styles[i].op, op->name) &&
-		    (prefix ? g_str_has_prefix(line, prefix) : number == 0))
+		if (!text_is(line_styles[i].op, op->name))
+			continue;
+		if (!prefix && number == 0)
+			return line_styles[i].style;
+		if (prefix && g_str_has_prefix(line, prefix))
 			return line_styles[i].style;
 	}
 	return STYLE_PLAIN;
@@ -151,7 +172,8 @@ static void append_painted(GString *out, const struct op *op, const char *text)
 	for (size_t number = 0; rest; number++) {
 		const char *line = strsep(&rest, "\n");
 		output_paint(out, style_of(op, line, number), line);
-		g_string_append(out, rest ? "\n" : "");
+		if (rest)
+			g_string_append_c(out, '\n');
 	}
 }
 

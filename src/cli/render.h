@@ -1,4 +1,4 @@
-/* A reply as it is printed: JSON, plain lines for a pipe, or tables and colour for a terminal. */
+/* Formats a reply as JSON, as plain lines for a pipe, or with tables and colour for a terminal. */
 #pragma once
 
 #include "ops/ops.h"

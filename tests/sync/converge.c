@@ -68,7 +68,9 @@ static cJSON *attempt(const char *line)
 	g_autoptr(cJSON) args = op_parse_words(op, text_list(words) + used, OP_NO_INPUT, NULL);
 	if (!op_call(op, &session, args, &reply, NULL) || reply.status)
 		return NULL;
-	return reply.json ? g_steal_pointer(&reply.json) : cJSON_CreateObject();
+	if (!reply.json)
+		return cJSON_CreateObject();
+	return g_steal_pointer(&reply.json);
 }
 
 static void run(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -160,7 +162,10 @@ static void assert_alike(const struct task *task, const cJSON *issue)
 	g_string_replace(notes, "\\/", "/", 0);
 	ck_assert_str_eq(task->title, json_string(issue, "title"));
 	ck_assert_str_eq(task->notes, g_strchomp(notes->str));
-	ck_assert(task->assignee ? names_have(assignees, task->assignee) : !*assignees);
+	if (task->assignee)
+		ck_assert(names_have(assignees, task->assignee));
+	else
+		ck_assert_ptr_null(assignees[0]);
 	assert_labels(&card, issue);
 	ck_assert(binding_read(&binding, task));
 	ck_assert_int_eq(binding_step(&binding, task), BINDING_IN_STEP);
@@ -209,9 +214,11 @@ static char *random_value(enum card_field field)
 
 static void edit_task(int number, enum card_field field, const char *value)
 {
-	const char *flag = field < FIELD_TAGS ? card_field_names[field] : "tag";
+	const char *flag = card_field_names[field];
 
-	run("edit %d --%s '%s'", number, field == FIELD_TAGS && pick(2) ? "untag" : flag, value);
+	if (field == FIELD_TAGS)
+		flag = pick(2) ? "untag" : "tag";
+	run("edit %d --%s '%s'", number, flag, value);
 }
 
 static void relabel(int number, const char *const *names, const char *value)
@@ -231,15 +238,17 @@ static void edit_issue(int number, enum card_field field, const char *value)
 		order("{'number':%d,'edit':{'body':'%s\\r\\n'}}", number, value);
 	else if (field == FIELD_STATUS)
 		order("{'number':%d,'edit':{'closed':%s}}", number, done ? "true" : "false");
+	else if (field == FIELD_ASSIGNEE && *value)
+		order("{'number':%d,'edit':{'assignees':['%s']}}", number, value);
 	else if (field == FIELD_ASSIGNEE)
-		order(*value ? "{'number':%d,'edit':{'assignees':['%s']}}"
-			     : "{'number':%d,'edit':{'assignees':[%s]}}",
-		      number, value);
+		order("{'number':%d,'edit':{'assignees':[]}}", number);
 	else if (field == FIELD_TAGS)
 		order("{'number':%d,'edit':{'%s':'%s'}}", number, pick(2) ? "label" : "unlabel",
 		      value);
-	if (field == FIELD_PRIORITY || (field == FIELD_STATUS && !done))
-		relabel(number, field == FIELD_STATUS ? status_names : priority_names, value);
+	if (field == FIELD_PRIORITY)
+		relabel(number, priority_names, value);
+	if (field == FIELD_STATUS && !done)
+		relabel(number, status_names, value);
 }
 
 enum side {
@@ -249,7 +258,7 @@ enum side {
 
 /* Who has edited each field since the sides were last together, and its last value. */
 struct edits {
-	unsigned sides[TASKS + 1][FIELD_TAGS + 1];
+	unsigned sides[TASKS + 1][SYNCED_FIELD_COUNT];
 	struct card last[TASKS + 1];
 };
 
@@ -268,13 +277,16 @@ static void note_shared(struct edits *edits)
 static void edit_at_random(struct edits *edits)
 {
 	const int number = 1 + pick(TASKS);
-	const enum card_field field = (enum card_field)pick(FIELD_TAGS + 1);
+	const enum card_field field = (enum card_field)pick(SYNCED_FIELD_COUNT);
 	const enum side side = pick(2) ? SIDE_TASK : SIDE_ISSUE;
 	g_autofree char *value = random_value(field);
 
-	(side == SIDE_TASK ? edit_task : edit_issue)(number, field, value);
+	if (side == SIDE_TASK)
+		edit_task(number, field, value);
+	else
+		edit_issue(number, field, value);
 	edits->sides[number][field] |= side;
-	if (field < FIELD_TAGS)
+	if (field != FIELD_TAGS)
 		card_set(&edits->last[number], field, value);
 }
 
@@ -295,7 +307,7 @@ static void assert_nothing_lost(struct edits *edits)
 	for (int number = 1; number <= TASKS; number++) {
 		g_auto(Card) card = { 0 };
 		card_of(&card, number);
-		for (enum card_field field = 0; field < FIELD_TAGS; field++) {
+		for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
 			const unsigned sides = edits->sides[number][field];
 			if (sides == SIDE_TASK || sides == SIDE_ISSUE)
 				ck_assert_str_eq(card.value[field],
@@ -444,10 +456,10 @@ END_TEST
 
 void test_suite(TCase *tests)
 {
-	const char *seeds = g_getenv("DSH_SEEDS");
+	const char *seeds = text_or(g_getenv("DSH_SEEDS"), G_STRINGIFY(SEEDS));
 
 	tcase_add_loop_test(tests, random_edits_converge, 0,
-			    2 * (seeds ? (int)g_ascii_strtoll(seeds, NULL, 10) : SEEDS));
+			    2 * (int)g_ascii_strtoll(seeds, NULL, 10));
 	tcase_add_loop_test(tests, a_push_survives_a_cut_at_every_point, 0, 2 * COUNT(drops));
 	tcase_add_loop_test(tests, an_edit_after_a_cut_update_is_kept, 0, 2 * COUNT(drops));
 	tcase_add_loop_test(tests, notes_come_back_from_a_body, 0, 2);

@@ -51,9 +51,9 @@ struct ticket *forge_find(const struct forge *forge, const char *number)
 {
 	gint64 n;
 
-	return g_ascii_string_to_signed(number, 10, 0, forge->tickets->len, &n, NULL) && n
-		       ? forge->tickets->pdata[n - 1]
-		       : NULL;
+	if (!g_ascii_string_to_signed(number, 10, 0, forge->tickets->len, &n, NULL) || n == 0)
+		return NULL;
+	return forge->tickets->pdata[n - 1];
 }
 
 void answer_json(struct answer *answer, int status, cJSON *body)
@@ -91,9 +91,10 @@ bool set_remove(GPtrArray *set, const char *name)
 
 void set_replace(GPtrArray *set, const cJSON *list)
 {
-	if (list)
-		g_ptr_array_set_size(set, 0);
-	for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+	if (!list)
+		return;
+	g_ptr_array_set_size(set, 0);
+	for (const cJSON *item = list->child; item; item = item->next)
 		set_add(set, item->valuestring);
 }
 
@@ -101,9 +102,12 @@ cJSON *set_json(const GPtrArray *set, const char *member)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (guint i = 0; i < set->len; i++)
-		cJSON_AddItemToArray(list, member ? json_object(member, set->pdata[i], NULL)
-						  : cJSON_CreateString(set->pdata[i]));
+	for (guint i = 0; i < set->len; i++) {
+		if (member)
+			cJSON_AddItemToArray(list, json_object(member, set->pdata[i], NULL));
+		else
+			cJSON_AddItemToArray(list, cJSON_CreateString(set->pdata[i]));
+	}
 	return list;
 }
 
@@ -112,14 +116,18 @@ static int by_update(const void *a, const void *b)
 	const gint64 first = (*(struct ticket *const *)a)->updated;
 	const gint64 second = (*(struct ticket *const *)b)->updated;
 
-	return (first > second) - (first < second);
+	if (first == second)
+		return 0;
+	return first < second ? -1 : 1;
 }
 
 static guint query_number(const struct request *request, const char *name, int fallback)
 {
 	const char *text = g_hash_table_lookup(request->query, name);
 
-	return text ? (guint)g_ascii_strtoull(text, NULL, 10) : (guint)fallback;
+	if (!text)
+		return (guint)fallback;
+	return (guint)g_ascii_strtoull(text, NULL, 10);
 }
 
 static void link_next(const struct forge *forge, const struct listing *listing,
@@ -139,6 +147,16 @@ static void link_next(const struct forge *forge, const struct listing *listing,
 	g_string_append(answer->headers, ">; rel=\"next\"\r\n");
 }
 
+static bool is_listed(const struct forge *forge, const struct listing *listing,
+		      const struct ticket *ticket)
+{
+	if (ticket->deleted || (ticket->unlisted && forge_flag(forge, "lag")))
+		return false;
+	if (ticket->closed)
+		return listing->closed;
+	return listing->open;
+}
+
 void forge_list(const struct forge *forge, const struct listing *listing,
 		const struct request *request, struct answer *answer)
 {
@@ -149,17 +167,15 @@ void forge_list(const struct forge *forge, const struct listing *listing,
 
 	for (guint i = 0; i < forge->tickets->len; i++) {
 		struct ticket *ticket = forge->tickets->pdata[i];
-		if (!ticket->deleted && !(ticket->unlisted && forge_flag(forge, "lag")) &&
-		    (ticket->closed ? listing->closed : listing->open))
+		if (is_listed(forge, listing, ticket))
 			g_ptr_array_add(found, ticket);
 	}
 	if (listing->by_update)
 		g_ptr_array_sort(found, by_update);
-	for (guint i = (page - 1) * size; i < MIN(page * size, found->len); i++)
-		cJSON_AddItemToArray(
-			list,
-			listing->show(forge,
-				      found->pdata[listing->ascending ? i : found->len - 1 - i]));
+	for (guint i = (page - 1) * size; i < MIN(page * size, found->len); i++) {
+		const guint index = listing->ascending ? i : found->len - 1 - i;
+		cJSON_AddItemToArray(list, listing->show(forge, found->pdata[index]));
+	}
 	if (page * size < found->len)
 		link_next(forge, listing, request, page, answer);
 	answer_json(answer, 200, list);

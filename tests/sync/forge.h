@@ -10,7 +10,7 @@ struct ticket {
 	char *title, *body; /* the body may be NULL */
 	GPtrArray *labels, *assignees;
 	bool closed, pull_request, deleted, moved;
-	bool unlisted; /* lists lag behind it */
+	bool unlisted; /* lists leave it out while the setting `lag` is on */
 };
 
 struct forge {
@@ -35,7 +35,7 @@ struct answer {
 void github_serve(struct forge *forge, const struct request *request, struct answer *answer);
 void gitlab_serve(struct forge *forge, const struct request *request, struct answer *answer);
 
-/* Those who can be assigned, and then "outsider", who exists but cannot. An id is 1 + the place. */
+/* The users. All but "outsider" can be assigned. A user's id is their index plus 1. */
 extern const char *const forge_users[];
 bool forge_can_assign(const char *login);
 
@@ -49,7 +49,7 @@ void ticket_free(void *data);
 void answer_json(struct answer *answer, int status, cJSON *body);
 void answer_message(struct answer *answer, int status, const char *message);
 
-/* Names that ignore case. */
+/* Sets of names that ignore letter case. */
 void set_add(GPtrArray *set, const char *name);
 bool set_remove(GPtrArray *set, const char *name);
 void set_replace(GPtrArray *set, const cJSON *list);

@@ -19,8 +19,10 @@ static cJSON *show(const struct forge *forge, const struct ticket *ticket)
 
 	json_set_int(json, "number", ticket->number);
 	json_set_int(json, "id", FIRST_ID + ticket->number);
-	json_set(json, "body",
-		 ticket->body ? cJSON_CreateString(ticket->body) : cJSON_CreateNull());
+	if (ticket->body)
+		json_set_string(json, "body", ticket->body);
+	else
+		json_set(json, "body", cJSON_CreateNull());
 	/* The schema allows both forms of label. */
 	json_set(json, "labels", set_json(ticket->labels, ticket->number % 2 ? "name" : NULL));
 	json_set(json, "assignees", set_json(ticket->assignees, "login"));
@@ -104,17 +106,27 @@ static void serve_issues(struct forge *forge, const struct request *request, str
 	}
 }
 
+/* Whether the request adds labels, or removes one that the issue has; that one is removed here. */
+static bool start_label_change(struct ticket *ticket, const char *name,
+			       const struct request *request)
+{
+	if (!name)
+		return text_is(request->method, "POST");
+	g_autofree char *plain = g_uri_unescape_string(name, NULL);
+	if (!plain || !text_is(request->method, "DELETE"))
+		return false;
+	return set_remove(ticket->labels, plain);
+}
+
 static void serve_labels(const struct forge *forge, struct ticket *ticket, const char *name,
 			 const struct request *request, struct answer *answer)
 {
 	g_auto(GStrv) added = json_texts(json_get(request->body, "labels"));
-	g_autofree char *plain = name ? g_uri_unescape_string(name, NULL) : NULL;
 
 	if (forge_flag(forge, "guest")) {
 		g_string_append(answer->headers, "X-Accepted-GitHub-Permissions: issues=write\r\n");
 		answer_message(answer, 403, "Resource not accessible by personal access token");
-	} else if (!text_is(request->method, name ? "DELETE" : "POST") ||
-		   (name && !(plain && set_remove(ticket->labels, plain)))) {
+	} else if (!start_label_change(ticket, name, request)) {
 		answer_message(answer, 404, "Label does not exist");
 	} else if (validate(forge, request->body, answer)) {
 		for (char **label = added; *label; label++)
@@ -148,7 +160,8 @@ static void serve_issue(const struct forge *forge, char **parts, const struct re
 	} else if (text_is(request->method, "GET")) {
 		answer_json(answer, 200, show(forge, ticket));
 	} else if (validate(forge, request->body, answer)) {
-		ticket->closed = state ? text_is(state, "closed") : ticket->closed;
+		if (state)
+			ticket->closed = text_is(state, "closed");
 		write_fields(forge, ticket, request->body);
 		answer_json(answer, 200, show(forge, ticket));
 	}

@@ -59,7 +59,8 @@ static void interpret(struct forge *forge, struct ticket *ticket, const char *gi
 			g_string_append_printf(kept, "%s\n", *line);
 		} else if (given) {
 			forge->commands_run++;
-			ticket->closed |= g_ascii_strncasecmp(*line, "/close", 6) == 0;
+			if (g_ascii_strncasecmp(*line, "/close", 6) == 0)
+				ticket->closed = true;
 		}
 	}
 	text_take(&ticket->body, g_strchomp(text_steal(&kept)));
@@ -70,9 +71,10 @@ static void write_labels(struct ticket *ticket, const cJSON *body)
 	g_auto(GStrv) all = text_split(text_or(json_string(body, "labels"), ""), ",");
 	g_auto(GStrv) added = text_split(text_or(json_string(body, "add_labels"), ""), ",");
 	g_auto(GStrv) removed = text_split(text_or(json_string(body, "remove_labels"), ""), ",");
-	g_autoptr(cJSON) list = json_has(body, "labels") ? json_from_texts(text_list(all)) : NULL;
+	g_autoptr(cJSON) list = json_from_texts(text_list(all));
 
-	set_replace(ticket->labels, list);
+	if (json_has(body, "labels"))
+		set_replace(ticket->labels, list);
 	for (char **label = added; *label; label++)
 		set_add(ticket->labels, *label);
 	for (char **label = removed; *label; label++)
@@ -83,22 +85,31 @@ static void write_assignees(const struct forge *forge, struct ticket *ticket, co
 {
 	g_autoptr(cJSON) logins = cJSON_CreateArray();
 
-	for (const cJSON *id = ids->child; id;
-	     id = forge_flag(forge, "oneAssignee") ? NULL : id->next)
+	for (const cJSON *id = ids->child; id; id = id->next) {
 		if (id->valueint > 0 && forge_can_assign(forge_users[id->valueint - 1]))
 			cJSON_AddItemToArray(logins,
 					     cJSON_CreateString(forge_users[id->valueint - 1]));
+		if (forge_flag(forge, "oneAssignee"))
+			break;
+	}
 	if (logins->child || !ids->child || ids->child->valueint == 0)
 		set_replace(ticket->assignees, logins);
 }
 
-static bool validate(const cJSON *body, struct answer *answer)
+static const char *invalid_field(const cJSON *body)
 {
 	const char *title = json_string(body, "title");
-	const char *field = title && (!*title || g_utf8_strlen(title, -1) > 255) ? "title"
-			    : strlen(text_or(json_string(body, "description"), "")) > 1 << 20
-				    ? "description"
-				    : NULL;
+
+	if (title && (!*title || g_utf8_strlen(title, -1) > 255))
+		return "title";
+	if (strlen(text_or(json_string(body, "description"), "")) > 1 << 20)
+		return "description";
+	return NULL;
+}
+
+static bool validate(const cJSON *body, struct answer *answer)
+{
+	const char *field = invalid_field(body);
 
 	if (!field)
 		return true;
@@ -161,7 +172,8 @@ static void serve_issue(struct forge *forge, struct ticket *ticket, const struct
 		answer_json(answer, 400, json_object("error", "a parameter is missing", NULL));
 	} else {
 		/* The state changes before the rest is validated. */
-		ticket->closed = event ? text_is(event, "close") : ticket->closed;
+		if (event)
+			ticket->closed = text_is(event, "close");
 		if (!validate(request->body, answer))
 			return;
 		write_fields(forge, ticket, request->body);

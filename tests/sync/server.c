@@ -62,7 +62,9 @@ static void parse_head(struct request *request, const char *head)
 	request->method = g_strdup(words[0]);
 	request->target = g_strdup(words[1]);
 	request->path = g_strndup(words[1], (size_t)(query - words[1]));
-	request->query = g_uri_parse_params(query + !!*query, -1, "&", G_URI_PARAMS_NONE, NULL);
+	if (*query == '?')
+		query++;
+	request->query = g_uri_parse_params(query, -1, "&", G_URI_PARAMS_NONE, NULL);
 	for (char **line = lines + 1; *line; line++) {
 		const size_t name = strcspn(*line, ":");
 		g_hash_table_insert(request->headers, g_ascii_strdown(*line, (gssize)name),
@@ -120,10 +122,16 @@ static const cJSON *admit(struct server *server, const struct request *request)
 	cJSON_AddItemToArray(server->log, entry);
 	if (!fault || !strstr(line, text_or(json_string(fault, "match"), "")))
 		return NULL;
-	const char *counter = json_int(fault, "skip", 0) > 0 ? "skip" : "times";
-	const gint64 left = json_int(fault, counter, 1);
-	json_set_int(fault, counter, left - 1);
-	return text_is(counter, "times") && left > 0 ? fault : NULL;
+	const gint64 skip = json_int(fault, "skip", 0);
+	const gint64 times = json_int(fault, "times", 1);
+	if (skip > 0) {
+		json_set_int(fault, "skip", skip - 1);
+		return NULL;
+	}
+	if (times <= 0)
+		return NULL;
+	json_set_int(fault, "times", times - 1);
+	return fault;
 }
 
 static void respond(struct server *server, const struct request *request, const cJSON *fault,
@@ -158,16 +166,21 @@ static bool serve_one(struct server *server, int fd)
 
 	if (!read_request(fd, &request))
 		return false;
-	if (text_is(request.path, "/order"))
+	if (text_is(request.path, "/order")) {
 		obey(server, request.body, &answer);
-	else
-		respond(server, &request, fault = admit(server, &request), &answer);
+	} else {
+		fault = admit(server, &request);
+		respond(server, &request, fault, &answer);
+	}
 
 	const char *drop = json_string(fault, "drop");
 	g_autofree char *text = g_strdup_printf("HTTP/1.1 %d X\r\nContent-Length: %zu\r\n%s\r\n%s",
 						answer.status, body->len, headers->str, body->str);
-	const size_t sent = !drop ? strlen(text) : text_is(drop, "midway") ? strlen(text) - 3 : 0;
-	return file_write_all(fd, (struct span){ text, sent }) && !drop;
+	if (!drop)
+		return file_write_all(fd, span_of(text));
+	if (text_is(drop, "midway"))
+		file_write_all(fd, (struct span){ text, strlen(text) - 3 });
+	return false;
 }
 
 static int listen_on_loopback(char **origin)
@@ -226,8 +239,10 @@ static int give_order(const char *origin, const char *order)
 
 int main(int argc, char **argv)
 {
+	if (argc == 3)
+		return give_order(argv[1], argv[2]);
 	if (argc != 2)
-		return argc == 3 ? give_order(argv[1], argv[2]) : 2;
+		return 2;
 	signal(SIGPIPE, SIG_IGN);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	run(&(struct server){
