@@ -83,7 +83,7 @@ static void append_row(GString *out, const char *label, const char *text)
 {
 	const int gap = LABEL_WIDTH - 2 - text_width(label);
 
-	output_paint(g_string_append(out, "  "), STYLE_STRONG, label);
+	output_paint(g_string_append(out, "  "), OUTPUT_STRONG, label);
 	if (gap < 2)
 		g_string_append_printf(out, "\n%*s", LABEL_WIDTH, "");
 	else

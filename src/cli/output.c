@@ -28,12 +28,12 @@ struct screen output_screen(void)
 	return screen;
 }
 
-void output_paint(GString *out, enum style style, const char *clean)
+void output_paint(GString *out, enum output_style style, const char *clean)
 {
-	static const int codes[] = { [STYLE_STRONG] = 1, [STYLE_QUIET] = 2, [STYLE_BAD] = 31,
-				     [STYLE_GOOD] = 32,	 [STYLE_BUSY] = 33, [STYLE_NAME] = 36 };
+	static const int codes[] = { [OUTPUT_STRONG] = 1, [OUTPUT_QUIET] = 2, [OUTPUT_BAD] = 31,
+				     [OUTPUT_GOOD] = 32,  [OUTPUT_BUSY] = 33, [OUTPUT_NAME] = 36 };
 
-	if (style != STYLE_PLAIN && *clean && output_screen().color)
+	if (style != OUTPUT_PLAIN && *clean && output_screen().color)
 		g_string_append_printf(out, "\033[%dm%s\033[0m", codes[style], clean);
 	else
 		g_string_append(out, clean);

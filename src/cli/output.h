@@ -8,20 +8,20 @@ struct screen {
 	int width; /* 80 if it is not known */
 };
 
-enum style {
-	STYLE_PLAIN,
-	STYLE_STRONG,
-	STYLE_QUIET,
-	STYLE_BAD,
-	STYLE_GOOD,
-	STYLE_BUSY,
-	STYLE_NAME,
+enum output_style {
+	OUTPUT_PLAIN,
+	OUTPUT_STRONG,
+	OUTPUT_QUIET,
+	OUTPUT_BAD,
+	OUTPUT_GOOD,
+	OUTPUT_BUSY,
+	OUTPUT_NAME,
 };
 
 /* Describes standard output. Call it before starting threads: on a terminal it sets LC_CTYPE. */
 struct screen output_screen(void);
 /* Appends text that is already clean, in colour if standard output takes it. */
-void output_paint(GString *out, enum style style, const char *clean);
+void output_paint(GString *out, enum output_style style, const char *clean);
 
 /* Writes to standard output. A failure is reported, unless the reader has closed the pipe. */
 bool output_write(const GString *text);

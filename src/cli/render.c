@@ -8,30 +8,32 @@
 #define ROOMY_TITLE 30 /* optional columns are dropped to leave a title this many cells */
 #define MAX_DETAIL 24
 
-enum column {
-	COLUMN_ID,
-	COLUMN_STATUS,
-	COLUMN_PRIORITY,
-	COLUMN_TITLE,
-	COLUMN_WAITS,
-	COLUMN_ASSIGNEE,
-	COLUMN_TAGS,
-	COLUMNS
+enum table_column {
+	TABLE_ID,
+	TABLE_STATUS,
+	TABLE_PRIORITY,
+	TABLE_TITLE,
+	TABLE_WAITS,
+	TABLE_ASSIGNEE,
+	TABLE_TAGS,
+	TABLE_COLUMNS
 };
 
-struct cell {
+struct table_cell {
 	char *text;
-	enum style style;
+	enum output_style style;
 };
 
-static const char *const headings[COLUMNS] = { "ID",	"STATUS",   "PRI", "TITLE",
-					       "WAITS", "ASSIGNEE", "TAGS" };
-static const enum style status_styles[] = { STYLE_PLAIN, STYLE_BUSY, STYLE_BAD, STYLE_GOOD };
-static const enum style priority_styles[] = { STYLE_BAD, STYLE_BUSY, STYLE_PLAIN, STYLE_QUIET };
+static const char *const headings[TABLE_COLUMNS] = { "ID",    "STATUS",	  "PRI", "TITLE",
+						     "WAITS", "ASSIGNEE", "TAGS" };
+static const enum output_style status_styles[] = { OUTPUT_PLAIN, OUTPUT_BUSY, OUTPUT_BAD,
+						   OUTPUT_GOOD };
+static const enum output_style priority_styles[] = { OUTPUT_BAD, OUTPUT_BUSY, OUTPUT_PLAIN,
+						     OUTPUT_QUIET };
 
-static struct cell cell_of(const char *text, enum style style)
+static struct table_cell cell_of(const char *text, enum output_style style)
 {
-	return (struct cell){ text_clean(text_or(text, ""), TEXT_LINE), style };
+	return (struct table_cell){ text_clean(text_or(text, ""), TEXT_LINE), style };
 }
 
 /* The id of a task that this one waits for, or NULL. */
@@ -45,33 +47,33 @@ static const char *awaited_id(const struct board *board, const struct task *task
 	return awaited->id;
 }
 
-static void fill_row(struct cell *row, const struct board *board, const struct task *task)
+static void fill_row(struct table_cell *row, const struct board *board, const struct task *task)
 {
 	const bool done = task->status == STATUS_DONE;
 	g_autofree char *tags = g_strjoinv(", ", task->tags);
 
-	row[COLUMN_ID] = cell_of(task->id, STYLE_NAME);
-	row[COLUMN_STATUS] = cell_of(status_names[task->status], status_styles[task->status]);
-	row[COLUMN_PRIORITY] =
+	row[TABLE_ID] = cell_of(task->id, OUTPUT_NAME);
+	row[TABLE_STATUS] = cell_of(status_names[task->status], status_styles[task->status]);
+	row[TABLE_PRIORITY] =
 		cell_of(priority_names[task->priority], priority_styles[task->priority]);
-	row[COLUMN_TITLE] = cell_of(task->title, done ? STYLE_QUIET : STYLE_PLAIN);
-	row[COLUMN_WAITS] = cell_of(awaited_id(board, task), STYLE_BUSY);
-	row[COLUMN_ASSIGNEE] = cell_of(task->assignee, STYLE_PLAIN);
-	row[COLUMN_TAGS] = cell_of(tags, STYLE_QUIET);
+	row[TABLE_TITLE] = cell_of(task->title, done ? OUTPUT_QUIET : OUTPUT_PLAIN);
+	row[TABLE_WAITS] = cell_of(awaited_id(board, task), OUTPUT_BUSY);
+	row[TABLE_ASSIGNEE] = cell_of(task->assignee, OUTPUT_PLAIN);
+	row[TABLE_TAGS] = cell_of(tags, OUTPUT_QUIET);
 }
 
-static bool is_optional(enum column column)
+static bool is_optional(enum table_column column)
 {
-	return column == COLUMN_WAITS || column == COLUMN_ASSIGNEE || column == COLUMN_TAGS;
+	return column == TABLE_WAITS || column == TABLE_ASSIGNEE || column == TABLE_TAGS;
 }
 
 /* Narrows the widths of the columns' contents to fit `room`. A width of 0 leaves a column out. */
-static void fit_columns(int widths[COLUMNS], int room)
+static void fit_columns(int widths[TABLE_COLUMNS], int room)
 {
-	const int title = widths[COLUMN_TITLE];
+	const int title = widths[TABLE_TITLE];
 
-	for (int c = 0; c < COLUMNS; c++) {
-		if (c == COLUMN_TITLE || !widths[c])
+	for (int c = 0; c < TABLE_COLUMNS; c++) {
+		if (c == TABLE_TITLE || !widths[c])
 			continue;
 		widths[c] = CLAMP(widths[c], (int)strlen(headings[c]), MAX_DETAIL);
 		if (is_optional(c) && room - widths[c] - GAP < MIN(title, ROOMY_TITLE))
@@ -79,7 +81,7 @@ static void fit_columns(int widths[COLUMNS], int room)
 		else
 			room -= widths[c] + GAP;
 	}
-	widths[COLUMN_TITLE] = MAX(MIN(title, room), (int)strlen(headings[COLUMN_TITLE]));
+	widths[TABLE_TITLE] = MAX(MIN(title, room), (int)strlen(headings[TABLE_TITLE]));
 }
 
 static char *fit_text(const char *text, int width)
@@ -89,11 +91,11 @@ static char *fit_text(const char *text, int width)
 	return g_strdup_printf("%.*s…", (int)text_fit(text, width - 1), text);
 }
 
-static void append_row(GString *out, const struct cell *row, const int widths[COLUMNS])
+static void append_row(GString *out, const struct table_cell *row, const int widths[TABLE_COLUMNS])
 {
 	int padding = 0; /* spaces, which are written only if more text follows */
 
-	for (int c = 0; c < COLUMNS; c++) {
+	for (int c = 0; c < TABLE_COLUMNS; c++) {
 		if (!widths[c])
 			continue;
 		g_autofree char *shown = fit_text(row[c].text, widths[c]);
@@ -109,18 +111,19 @@ static void append_row(GString *out, const struct cell *row, const int widths[CO
 
 static void append_table(GString *out, const struct reply *reply)
 {
-	const size_t count = ((size_t)reply->tasks->len + 1) * COLUMNS;
-	g_autofree struct cell *cells = g_new0(struct cell, count);
-	int widths[COLUMNS] = { 0 };
+	const size_t count = ((size_t)reply->tasks->len + 1) * TABLE_COLUMNS;
+	g_autofree struct table_cell *cells = g_new0(struct table_cell, count);
+	int widths[TABLE_COLUMNS] = { 0 };
 
-	for (int c = 0; c < COLUMNS; c++)
-		cells[c] = cell_of(headings[c], STYLE_STRONG);
+	for (int c = 0; c < TABLE_COLUMNS; c++)
+		cells[c] = cell_of(headings[c], OUTPUT_STRONG);
 	for (size_t i = 0; i < reply->tasks->len; i++)
-		fill_row(cells + (i + 1) * COLUMNS, reply->board, reply->tasks->pdata[i]);
-	for (size_t i = COLUMNS; i < count; i++)
-		widths[i % COLUMNS] = MAX(widths[i % COLUMNS], text_width(cells[i].text));
+		fill_row(cells + (i + 1) * TABLE_COLUMNS, reply->board, reply->tasks->pdata[i]);
+	for (size_t i = TABLE_COLUMNS; i < count; i++)
+		widths[i % TABLE_COLUMNS] =
+			MAX(widths[i % TABLE_COLUMNS], text_width(cells[i].text));
 	fit_columns(widths, output_screen().width);
-	for (size_t i = 0; i < count; i += COLUMNS)
+	for (size_t i = 0; i < count; i += TABLE_COLUMNS)
 		append_row(out, cells + i, widths);
 	for (size_t i = 0; i < count; i++)
 		g_free(cells[i].text);
@@ -142,15 +145,15 @@ static void append_lines(GString *out, const GPtrArray *tasks)
 /* A command's lines that start with `prefix` get a style; a NULL prefix means its first line. */
 static const struct {
 	const char *op, *prefix;
-	enum style style;
+	enum output_style style;
 } line_styles[] = {
-	{ "show", NULL, STYLE_STRONG },	     { "doctor", "problem", STYLE_BAD },
-	{ "doctor", "warning", STYLE_BUSY }, { "diff", "diff ", STYLE_STRONG },
-	{ "diff", "@@", STYLE_NAME },	     { "diff", "+", STYLE_GOOD },
-	{ "diff", "-", STYLE_BAD },
+	{ "show", NULL, OUTPUT_STRONG },      { "doctor", "problem", OUTPUT_BAD },
+	{ "doctor", "warning", OUTPUT_BUSY }, { "diff", "diff ", OUTPUT_STRONG },
+	{ "diff", "@@", OUTPUT_NAME },	      { "diff", "+", OUTPUT_GOOD },
+	{ "diff", "-", OUTPUT_BAD },
 };
 
-static enum style style_of(const struct op *op, const char *line, size_t number)
+static enum output_style style_of(const struct op *op, const char *line, size_t number)
 {
 	for (size_t i = 0; i < COUNT(line_styles); i++) {
 		const char *prefix = line_styles[i].prefix;
@@ -161,7 +164,7 @@ static enum style style_of(const struct op *op, const char *line, size_t number)
 		if (prefix && g_str_has_prefix(line, prefix))
 			return line_styles[i].style;
 	}
-	return STYLE_PLAIN;
+	return OUTPUT_PLAIN;
 }
 
 static void append_painted(GString *out, const struct op *op, const char *text)

@@ -32,20 +32,20 @@ bool binding_read(struct binding *binding, const struct task *task)
 		.id = json_int(json, "id", 0),
 		.gone = json_bool(json, "gone", false),
 	};
-	card_of_json(&binding->base, json_get(json, "synced"));
+	synced_fields_of_json(&binding->base, json_get(json, "synced"));
 	return true;
 }
 
 enum binding_step binding_step(const struct binding *binding, const struct task *task)
 {
-	g_auto(Card) card = { 0 };
-	g_auto(Card) marks = { 0 };
+	g_auto(SyncedFields) fields = { 0 };
+	g_auto(SyncedFields) marks = { 0 };
 
 	if (binding->gone)
 		return BINDING_GONE;
-	card_of_task(&card, task);
-	card_marks(&marks, &card);
-	if (card_differences(&marks, &binding->base))
+	synced_fields_of_task(&fields, task);
+	synced_fields_marks(&marks, &fields);
+	if (synced_fields_differences(&marks, &binding->base))
 		return BINDING_AHEAD;
 	return BINDING_IN_STEP;
 }
@@ -55,7 +55,7 @@ void binding_clear(struct binding *binding)
 	g_free(binding->host);
 	g_free(binding->repo);
 	g_free(binding->url);
-	card_clear(&binding->base);
+	synced_fields_clear(&binding->base);
 	*binding = (struct binding){ 0 };
 }
 
@@ -70,7 +70,7 @@ cJSON *binding_json(const struct binding *binding, const struct task *task)
 	json_set_int(json, "number", binding->number);
 	json_set_int(json, "id", binding->id);
 	json_set_string(json, "url", binding->url);
-	json_set(json, "synced", card_json(&binding->base));
+	json_set(json, "synced", synced_fields_json(&binding->base));
 	if (binding->gone)
 		json_set_bool(json, "gone", true);
 	else

@@ -21,7 +21,7 @@ struct binding {
 	 * Marks of the fields as last synced. They are saved with the task, so that a clone or an
 	 * older checkout still knows which side has changed.
 	 */
-	struct card base;
+	struct synced_fields base;
 };
 
 enum binding_step {

@@ -4,8 +4,8 @@
 
 #define MARK_LENGTH 16
 
-const char *const card_field_names[] = { "title",    "notes", "status", "priority",
-					 "assignee", "tags",  NULL };
+const char *const synced_field_names[] = { "title",    "notes", "status", "priority",
+					   "assignee", "tags",	NULL };
 
 bool names_have(char *const *names, const char *name)
 {
@@ -35,12 +35,12 @@ char **names_without(char *const *names, char *const *others)
 	return rest;
 }
 
-char *card_plain_title(const char *title)
+char *synced_plain_title(const char *title)
 {
 	return g_strstrip(g_strdelimit(g_utf8_make_valid(title, -1), "\r\n", ' '));
 }
 
-char *card_plain_notes(const char *notes)
+char *synced_plain_notes(const char *notes)
 {
 	char *plain = g_utf8_make_valid(notes, -1), *end = plain;
 
@@ -51,44 +51,44 @@ char *card_plain_notes(const char *notes)
 	return g_strchomp(plain);
 }
 
-void card_set(struct card *card, enum card_field field, const char *value)
+void synced_fields_set(struct synced_fields *fields, enum synced_field field, const char *value)
 {
-	text_take(&card->value[field], g_strdup(text_or(value, "")));
+	text_take(&fields->value[field], g_strdup(text_or(value, "")));
 }
 
 /* The store takes a leading # or @ off a name, but a file edited by hand may still have it. */
 static char *plain_name(const char *name, const char *signs)
 {
-	return card_plain_title(name + strspn(name, signs));
+	return synced_plain_title(name + strspn(name, signs));
 }
 
-void card_of_task(struct card *card, const struct task *task)
+void synced_fields_of_task(struct synced_fields *fields, const struct task *task)
 {
-	card->value[FIELD_TITLE] = card_plain_title(task->title);
-	card->value[FIELD_NOTES] = card_plain_notes(task->notes);
-	card->value[FIELD_ASSIGNEE] = plain_name(text_or(task->assignee, ""), "@ ");
-	card_set(card, FIELD_STATUS, status_names[task->status]);
-	card_set(card, FIELD_PRIORITY, priority_names[task->priority]);
-	card->tags = g_new0(char *, 1);
+	fields->value[SYNCED_TITLE] = synced_plain_title(task->title);
+	fields->value[SYNCED_NOTES] = synced_plain_notes(task->notes);
+	fields->value[SYNCED_ASSIGNEE] = plain_name(text_or(task->assignee, ""), "@ ");
+	synced_fields_set(fields, SYNCED_STATUS, status_names[task->status]);
+	synced_fields_set(fields, SYNCED_PRIORITY, priority_names[task->priority]);
+	fields->tags = g_new0(char *, 1);
 	for (char **tag = task->tags; *tag; tag++) {
 		g_autofree char *name = plain_name(*tag, "# ");
 		if (*name)
-			names_add(&card->tags, name);
+			names_add(&fields->tags, name);
 	}
 }
 
-void card_blank(struct card *card)
+void synced_fields_blank(struct synced_fields *fields)
 {
-	card_of_json(card, NULL);
-	card_set(card, FIELD_STATUS, status_names[STATUS_TODO]);
-	card_set(card, FIELD_PRIORITY, priority_names[PRIORITY_P2]);
+	synced_fields_of_json(fields, NULL);
+	synced_fields_set(fields, SYNCED_STATUS, status_names[STATUS_TODO]);
+	synced_fields_set(fields, SYNCED_PRIORITY, priority_names[PRIORITY_P2]);
 }
 
-void card_copy(struct card *card, const struct card *from)
+void synced_fields_copy(struct synced_fields *fields, const struct synced_fields *from)
 {
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
-		card_set(card, field, from->value[field]);
-	card->tags = g_strdupv(from->tags);
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		synced_fields_set(fields, field, from->value[field]);
+	fields->tags = g_strdupv(from->tags);
 }
 
 static void replace_with_hash(char **text)
@@ -99,27 +99,27 @@ static void replace_with_hash(char **text)
 	text_take(text, g_strndup(hash, MARK_LENGTH));
 }
 
-void card_marks(struct card *marks, const struct card *card)
+void synced_fields_marks(struct synced_fields *marks, const struct synced_fields *fields)
 {
-	card_copy(marks, card);
-	replace_with_hash(&marks->value[FIELD_TITLE]);
-	replace_with_hash(&marks->value[FIELD_NOTES]);
+	synced_fields_copy(marks, fields);
+	replace_with_hash(&marks->value[SYNCED_TITLE]);
+	replace_with_hash(&marks->value[SYNCED_NOTES]);
 }
 
-void card_of_json(struct card *card, const cJSON *json)
+void synced_fields_of_json(struct synced_fields *fields, const cJSON *json)
 {
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
-		card_set(card, field, json_string(json, card_field_names[field]));
-	card->tags = json_texts(json_get(json, card_field_names[FIELD_TAGS]));
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		synced_fields_set(fields, field, json_string(json, synced_field_names[field]));
+	fields->tags = json_texts(json_get(json, synced_field_names[SYNCED_TAGS]));
 }
 
-cJSON *card_json(const struct card *card)
+cJSON *synced_fields_json(const struct synced_fields *fields)
 {
 	cJSON *json = cJSON_CreateObject();
 
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
-		json_set_string(json, card_field_names[field], card->value[field]);
-	json_set(json, card_field_names[FIELD_TAGS], json_from_texts(text_list(card->tags)));
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		json_set_string(json, synced_field_names[field], fields->value[field]);
+	json_set(json, synced_field_names[SYNCED_TAGS], json_from_texts(text_list(fields->tags)));
 	return json;
 }
 
@@ -131,29 +131,29 @@ static bool have_all(char *const *names, char *const *wanted)
 	return true;
 }
 
-static bool same_value(enum card_field field, const char *a, const char *b)
+static bool same_value(enum synced_field field, const char *a, const char *b)
 {
-	if (field == FIELD_ASSIGNEE)
+	if (field == SYNCED_ASSIGNEE)
 		return text_same_folded(a, b);
 	return text_is(a, b);
 }
 
-unsigned card_differences(const struct card *a, const struct card *b)
+unsigned synced_fields_differences(const struct synced_fields *a, const struct synced_fields *b)
 {
 	unsigned bits = 0;
 
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		if (!same_value(field, a->value[field], b->value[field]))
-			bits |= FIELD_BIT(field);
+			bits |= SYNCED_BIT(field);
 	if (!have_all(a->tags, b->tags) || !have_all(b->tags, a->tags))
-		bits |= FIELD_BIT(FIELD_TAGS);
+		bits |= SYNCED_BIT(SYNCED_TAGS);
 	return bits;
 }
 
-void card_clear(struct card *card)
+void synced_fields_clear(struct synced_fields *fields)
 {
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
-		g_free(card->value[field]);
-	g_strfreev(card->tags);
-	*card = (struct card){ 0 };
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		g_free(fields->value[field]);
+	g_strfreev(fields->tags);
+	*fields = (struct synced_fields){ 0 };
 }

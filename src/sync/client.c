@@ -11,7 +11,8 @@
 #define MAX_LOST_IN_A_ROW 3
 #define MAX_DETAIL 300
 
-struct client *client_new(const struct site *site, const struct observer *observer, GError **err)
+struct forge_client *forge_client_new(const struct site *site, const struct observer *observer,
+				      GError **err)
 {
 	g_autofree char *token = g_strstrip(g_strdup(text_or(g_getenv(site->token_env), "")));
 
@@ -23,13 +24,13 @@ struct client *client_new(const struct site *site, const struct observer *observ
 	struct http *http = http_new(err);
 	if (!http)
 		return NULL;
-	struct client *client = g_new(struct client, 1);
-	*client = (struct client){ site, observer, http, g_steal_pointer(&token),
-				   site->provider->issues_url(site) };
+	struct forge_client *client = g_new(struct forge_client, 1);
+	*client = (struct forge_client){ site, observer, http, g_steal_pointer(&token),
+					 site->provider->issues_url(site) };
 	return client;
 }
 
-void client_free(struct client *client)
+void forge_client_free(struct forge_client *client)
 {
 	if (!client)
 		return;
@@ -61,7 +62,7 @@ static void collect_texts(GString *out, const cJSON *value)
 }
 
 /* The error as the server words it, on one line and without the token. */
-static char *detail_of(const struct client *client, const struct http_response *response)
+static char *detail_of(const struct forge_client *client, const struct http_response *response)
 {
 	static const char *const members[] = { "message", "errors", "error", "error_description" };
 	g_autoptr(cJSON) json = json_parse_bounded(span_of(response->body->str), NULL);
@@ -99,7 +100,7 @@ static gint64 limit_wait(const struct http_response *response)
 	return -1;
 }
 
-static char *meaning_of(const struct client *client, const struct http_response *response)
+static char *meaning_of(const struct forge_client *client, const struct http_response *response)
 {
 	const struct site *site = client->site;
 	g_autofree char *wait = clock_format_age(limit_wait(response) + 999);
@@ -127,7 +128,7 @@ static char *meaning_of(const struct client *client, const struct http_response 
 	}
 }
 
-static bool check_status(struct client *client, const struct http_request *request,
+static bool check_status(struct forge_client *client, const struct http_request *request,
 			 const struct http_response *response, GError **err)
 {
 	if (response->status / 100 == 2)
@@ -143,8 +144,9 @@ static bool check_status(struct client *client, const struct http_request *reque
 	return fail(err, ERR_FAILED, "%s", message);
 }
 
-static bool send_once(struct client *client, struct http *http, const struct http_request *request,
-		      struct http_response *response, GError **err)
+static bool send_once(struct forge_client *client, struct http *http,
+		      const struct http_request *request, struct http_response *response,
+		      GError **err)
 {
 	const bool paced = !text_is(request->method, "GET") && !client->site->loopback;
 	const gint64 pause = client->next_write - clock_ticks();
@@ -172,13 +174,13 @@ static bool send_once(struct client *client, struct http *http, const struct htt
 	return false;
 }
 
-struct call {
+struct api_call {
 	struct http *http;
 	const char *method, *url;
 	const cJSON *body;
 };
 
-static bool send_within_rate_limit(struct client *client, struct http *http,
+static bool send_within_rate_limit(struct forge_client *client, struct http *http,
 				   const struct http_request *request,
 				   struct http_response *response, GError **err)
 {
@@ -198,7 +200,7 @@ static bool send_within_rate_limit(struct client *client, struct http *http,
 	return false;
 }
 
-static cJSON *exchange(struct client *client, const struct call *call,
+static cJSON *exchange(struct forge_client *client, const struct api_call *call,
 		       struct http_response *response, GError **err)
 {
 	const struct provider *provider = client->site->provider;
@@ -233,15 +235,16 @@ static cJSON *exchange(struct client *client, const struct call *call,
 	return json;
 }
 
-cJSON *client_call(struct client *client, const char *method, const char *url, const cJSON *body,
-		   GError **err)
+cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
+			 const cJSON *body, GError **err)
 {
 	g_auto(HttpResponse) response = { 0 };
 
-	return exchange(client, &(struct call){ client->http, method, url, body }, &response, err);
+	return exchange(client, &(struct api_call){ client->http, method, url, body }, &response,
+			err);
 }
 
-char **client_names(const cJSON *list, const char *name)
+char **forge_client_names(const cJSON *list, const char *name)
 {
 	GPtrArray *names = g_ptr_array_new();
 	const cJSON *item;
@@ -258,7 +261,7 @@ char **client_names(const cJSON *list, const char *name)
 	return (char **)g_ptr_array_free(names, FALSE);
 }
 
-static struct issue *read_issue(const struct client *client, const cJSON *json, GError **err)
+static struct issue *read_issue(const struct forge_client *client, const cJSON *json, GError **err)
 {
 	const struct provider *provider = client->site->provider;
 	g_autoptr(Issue) issue = g_new(struct issue, 1);
@@ -267,7 +270,7 @@ static struct issue *read_issue(const struct client *client, const cJSON *json, 
 		.id = json_int(json, "id", 0),
 		.title = g_strdup(json_string(json, "title")),
 		.body = g_strdup(text_or(json_string(json, provider->body_name), "")),
-		.labels = client_names(json_get(json, "labels"), "name"),
+		.labels = forge_client_names(json_get(json, "labels"), "name"),
 		.closed = text_is(json_string(json, "state"), "closed"),
 	};
 	provider->read(issue, json);
@@ -279,28 +282,28 @@ static struct issue *read_issue(const struct client *client, const cJSON *json, 
 	return g_steal_pointer(&issue);
 }
 
-char *client_issue_url(const struct client *client, gint64 number, const char *rest)
+char *forge_client_issue_url(const struct forge_client *client, gint64 number, const char *rest)
 {
 	return g_strdup_printf("%s/%" G_GINT64_FORMAT "%s", client->issues, number, rest);
 }
 
-struct issue *client_get(struct client *client, gint64 number, GError **err)
+struct issue *forge_client_get(struct forge_client *client, gint64 number, GError **err)
 {
-	g_autofree char *url = client_issue_url(client, number, "");
-	g_autoptr(cJSON) json = client_call(client, "GET", url, NULL, err);
+	g_autofree char *url = forge_client_issue_url(client, number, "");
+	g_autoptr(cJSON) json = forge_client_call(client, "GET", url, NULL, err);
 
 	if (!json)
 		return NULL;
 	return read_issue(client, json, err);
 }
 
-bool client_found_nothing(const struct client *client)
+bool forge_client_found_nothing(const struct forge_client *client)
 {
 	return client->status == 301 || client->status == 404 || client->status == 410;
 }
 
-struct issue *client_create(struct client *client, const char *title, const char *body,
-			    char **labels, GError **err)
+struct issue *forge_client_create(struct forge_client *client, const char *title, const char *body,
+				  char **labels, GError **err)
 {
 	const struct provider *provider = client->site->provider;
 	g_autoptr(cJSON) fields = json_object("title", title, provider->body_name, body, NULL);
@@ -311,18 +314,19 @@ struct issue *client_create(struct client *client, const char *title, const char
 	if (!fresh)
 		return NULL;
 	json_set(fields, "labels", provider->labels(labels));
-	g_autoptr(cJSON) json = exchange(
-		client, &(struct call){ fresh, "POST", client->issues, fields }, &response, err);
+	g_autoptr(cJSON) json =
+		exchange(client, &(struct api_call){ fresh, "POST", client->issues, fields },
+			 &response, err);
 	if (!json)
 		return NULL;
 	return read_issue(client, json, err);
 }
 
-bool client_change(struct client *client, const char *method, struct issue **issue,
-		   const cJSON *fields, GError **err)
+bool forge_client_change(struct forge_client *client, const char *method, struct issue **issue,
+			 const cJSON *fields, GError **err)
 {
-	g_autofree char *url = client_issue_url(client, (*issue)->number, "");
-	g_autoptr(cJSON) json = client_call(client, method, url, fields, err);
+	g_autofree char *url = forge_client_issue_url(client, (*issue)->number, "");
+	g_autoptr(cJSON) json = forge_client_call(client, method, url, fields, err);
 	if (!json)
 		return false;
 	struct issue *changed = read_issue(client, json, err);
@@ -343,17 +347,17 @@ static char *next_page(const struct http_response *response)
 	return g_match_info_fetch(match, 1);
 }
 
-char *client_list_url(const struct client *client, const char *query)
+char *forge_client_list_url(const struct forge_client *client, const char *query)
 {
-	return g_strdup_printf("%s?%s&per_page=%d", client->issues, query, CLIENT_PAGE_SIZE);
+	return g_strdup_printf("%s?%s&per_page=%d", client->issues, query, FORGE_PAGE_SIZE);
 }
 
-GPtrArray *client_page(struct client *client, char **url, GError **err)
+GPtrArray *forge_client_page(struct forge_client *client, char **url, GError **err)
 {
 	g_auto(HttpResponse) response = { 0 };
 	g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)issue_free);
-	g_autoptr(cJSON) list =
-		exchange(client, &(struct call){ client->http, "GET", *url, NULL }, &response, err);
+	g_autoptr(cJSON) list = exchange(
+		client, &(struct api_call){ client->http, "GET", *url, NULL }, &response, err);
 
 	if (!list)
 		return NULL;

@@ -8,7 +8,7 @@
 #include "base/http.h"
 #include "sync/issue.h"
 
-#define CLIENT_PAGE_SIZE 100
+#define FORGE_PAGE_SIZE 100
 
 /* How a sync tells its caller about progress, and learns that it is cancelled. */
 struct observer {
@@ -16,7 +16,7 @@ struct observer {
 	const struct flag *cancel;
 };
 
-struct client {
+struct forge_client {
 	const struct site *site;
 	const struct observer *observer;
 	struct http *http;
@@ -30,28 +30,29 @@ struct client {
 };
 
 /* Reads the token from the environment. */
-struct client *client_new(const struct site *site, const struct observer *observer, GError **err);
-void client_free(struct client *client);
+struct forge_client *forge_client_new(const struct site *site, const struct observer *observer,
+				      GError **err);
+void forge_client_free(struct forge_client *client);
 
 /* Sends a request that may safely arrive twice. An empty answer is returned as JSON's null. */
-cJSON *client_call(struct client *client, const char *method, const char *url, const cJSON *body,
-		   GError **err);
+cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
+			 const cJSON *body, GError **err);
 /* The address of an issue, followed by `rest`; the caller frees. */
-char *client_issue_url(const struct client *client, gint64 number, const char *rest);
+char *forge_client_issue_url(const struct forge_client *client, gint64 number, const char *rest);
 
-struct issue *client_get(struct client *client, gint64 number, GError **err);
+struct issue *forge_client_get(struct forge_client *client, gint64 number, GError **err);
 /* Whether the last call failed because its subject is deleted, moved or hidden. */
-bool client_found_nothing(const struct client *client);
+bool forge_client_found_nothing(const struct forge_client *client);
 /* After a failure the issue may exist all the same. */
-struct issue *client_create(struct client *client, const char *title, const char *body,
-			    char **labels, GError **err);
+struct issue *forge_client_create(struct forge_client *client, const char *title, const char *body,
+				  char **labels, GError **err);
 /* Sends `fields` to the issue's own address, and replaces *issue with the answer. */
-bool client_change(struct client *client, const char *method, struct issue **issue,
-		   const cJSON *fields, GError **err);
+bool forge_client_change(struct forge_client *client, const char *method, struct issue **issue,
+			 const cJSON *fields, GError **err);
 /* Reads the page at *url, and replaces that with the next one's address or NULL. */
-GPtrArray *client_page(struct client *client, char **url, GError **err);
+GPtrArray *forge_client_page(struct forge_client *client, char **url, GError **err);
 /* The address of a list's first page; the caller frees. */
-char *client_list_url(const struct client *client, const char *query);
+char *forge_client_list_url(const struct forge_client *client, const char *query);
 
 /* For providers: the member `name` of each item, or the item itself if it is a text. */
-char **client_names(const cJSON *list, const char *name);
+char **forge_client_names(const cJSON *list, const char *name);

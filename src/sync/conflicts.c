@@ -13,9 +13,9 @@ bool conflicts_add(const struct workspace *workspace, const char *key,
 		return true;
 
 	g_autoptr(cJSON) json = cJSON_CreateObject();
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		if (values->lost[field])
-			json_set_string(json, card_field_names[field], values->lost[field]);
+			json_set_string(json, synced_field_names[field], values->lost[field]);
 
 	g_autofree char *path = sync_state_path(workspace, FOLDER, key);
 	g_autofree char *line = json_print(json);

@@ -14,7 +14,7 @@ struct sync *sync_open(const struct sync_caller *caller, GError **err)
 	sync->site = site_open(caller->workspace, err);
 	if (!sync->site)
 		return NULL;
-	sync->client = client_new(sync->site, &caller->observer, err);
+	sync->client = forge_client_new(sync->site, &caller->observer, err);
 	if (!sync->client)
 		return NULL;
 	sync->lock = sync_state_lock(caller->workspace, &caller->observer, err);
@@ -42,16 +42,16 @@ void sync_free(struct sync *sync)
 	pending_free(sync->pending);
 	issue_cache_free(sync->cache);
 	file_close(&sync->lock);
-	client_free(sync->client);
+	forge_client_free(sync->client);
 	site_free(sync->site);
 	g_ptr_array_unref(sync->outcomes);
 	g_free(sync->list_problem);
 	g_free(sync);
 }
 
-struct outcome *sync_add_outcome(struct sync *sync, const struct task *task)
+struct sync_outcome *sync_add_outcome(struct sync *sync, const struct task *task)
 {
-	struct outcome *outcome = sync_outcome_new(task);
+	struct sync_outcome *outcome = sync_outcome_new(task);
 
 	g_ptr_array_add(sync->outcomes, outcome);
 	return outcome;
@@ -64,7 +64,7 @@ bool sync_owns_binding(const struct sync *sync, const struct binding *binding)
 }
 
 void sync_store_binding(const struct sync *sync, struct board *board, const struct task *task,
-			const struct issue *issue, const struct card *base)
+			const struct issue *issue, const struct synced_fields *base)
 {
 	const struct binding binding = {
 		.host = sync->site->host,

@@ -25,7 +25,7 @@ enum sync_mode {
 struct sync {
 	const struct sync_caller *caller;
 	struct site *site;
-	struct client *client;
+	struct forge_client *client;
 	int lock;
 	struct issue_cache *cache;
 	struct pending_writes *pending;
@@ -43,12 +43,12 @@ void sync_free(struct sync *sync);
 AUTOPTR(Sync, sync, sync_free)
 
 /* The sync owns the result. */
-struct outcome *sync_add_outcome(struct sync *sync, const struct task *task);
+struct sync_outcome *sync_add_outcome(struct sync *sync, const struct task *task);
 /* Whether the binding is to the configured repository. */
 bool sync_owns_binding(const struct sync *sync, const struct binding *binding);
 /* Puts the binding to `issue` in the task's `remote`. */
 void sync_store_binding(const struct sync *sync, struct board *board, const struct task *task,
-			const struct issue *issue, const struct card *base);
+			const struct issue *issue, const struct synced_fields *base);
 /* The task that is bound to this issue, or NULL. */
 const struct task *sync_bound_task(const struct sync *sync, const struct board *board,
 				   gint64 number);

@@ -19,7 +19,7 @@ static void read_issue(struct issue *issue, const cJSON *json)
 {
 	issue->number = json_int(json, "number", 0);
 	issue->url = g_strdup(text_or(json_string(json, "html_url"), ""));
-	issue->assignees = client_names(json_get(json, "assignees"), "login");
+	issue->assignees = forge_client_names(json_get(json, "assignees"), "login");
 	issue->pull_request = json_get(json, "pull_request") != NULL;
 }
 
@@ -28,56 +28,56 @@ static cJSON *label_list(char **names)
 	return json_from_texts(text_list(names));
 }
 
-static bool add_labels(struct client *client, struct issue *issue, char **names, GError **err)
+static bool add_labels(struct forge_client *client, struct issue *issue, char **names, GError **err)
 {
-	g_autofree char *url = client_issue_url(client, issue->number, "/labels");
+	g_autofree char *url = forge_client_issue_url(client, issue->number, "/labels");
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
 
 	json_set(fields, "labels", label_list(names));
-	g_autoptr(cJSON) labels = client_call(client, "POST", url, fields, err);
+	g_autoptr(cJSON) labels = forge_client_call(client, "POST", url, fields, err);
 	if (!labels)
 		return false;
 	g_strfreev(issue->labels);
-	issue->labels = client_names(labels, "name");
+	issue->labels = forge_client_names(labels, "name");
 	return true;
 }
 
-static bool remove_label(struct client *client, struct issue *issue, char *name, GError **err)
+static bool remove_label(struct forge_client *client, struct issue *issue, char *name, GError **err)
 {
 	g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
 	g_autofree char *rest = g_strconcat("/labels/", escaped, NULL);
-	g_autofree char *url = client_issue_url(client, issue->number, rest);
-	g_autoptr(cJSON) labels = client_call(client, "DELETE", url, NULL, err);
+	g_autofree char *url = forge_client_issue_url(client, issue->number, rest);
+	g_autoptr(cJSON) labels = forge_client_call(client, "DELETE", url, NULL, err);
 
 	if (!labels && client->status != 404)
 		return false;
 	g_clear_error(err);
 	g_auto(GStrv) before = issue->labels;
 	if (labels)
-		issue->labels = client_names(labels, "name");
+		issue->labels = forge_client_names(labels, "name");
 	else
 		issue->labels = names_without(before, (char *[]){ name, NULL });
 	return true;
 }
 
-static bool change_fields(struct client *client, struct issue **issue, const struct patch *patch,
-			  GError **err)
+static bool change_fields(struct forge_client *client, struct issue **issue,
+			  const struct issue_patch *patch, GError **err)
 {
-	static const char *const states[] = { [STATE_CLOSE] = "closed", [STATE_REOPEN] = "open" };
+	static const char *const states[] = { [ISSUE_CLOSE] = "closed", [ISSUE_REOPEN] = "open" };
 	g_autoptr(cJSON) fields = json_object("title", patch->title, "body", patch->body, "state",
 					      states[patch->state], NULL);
 
 	if (!fields->child)
 		return true;
-	return client_change(client, "PATCH", issue, fields, err);
+	return forge_client_change(client, "PATCH", issue, fields, err);
 }
 
 /*
  * Labels are added first and removed last, so that the issue never lacks a status in between. An
  * author who may not set labels can still change the other fields.
  */
-static bool update(struct client *client, struct issue **issue, const struct patch *patch,
-		   GError **err)
+static bool update(struct forge_client *client, struct issue **issue,
+		   const struct issue_patch *patch, GError **err)
 {
 	g_autoptr(GError) refusal = NULL;
 
@@ -97,13 +97,13 @@ static bool update(struct client *client, struct issue **issue, const struct pat
 	return true;
 }
 
-static bool refuse_assignee(const struct client *client, const char *login, GError **err)
+static bool refuse_assignee(const struct forge_client *client, const char *login, GError **err)
 {
 	return fail(err, ERR_FAILED, "'%s' cannot be assigned in %s; use a collaborator's login",
 		    login, client->site->repo);
 }
 
-static bool check_assignable(struct client *client, const char *login, GError **err)
+static bool check_assignable(struct forge_client *client, const char *login, GError **err)
 {
 	const struct site *site = client->site;
 
@@ -112,7 +112,7 @@ static bool check_assignable(struct client *client, const char *login, GError **
 	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
 	g_autofree char *url =
 		g_strdup_printf("%s/repos/%s/assignees/%s", site->api, site->repo, escaped);
-	g_autoptr(cJSON) answer = client_call(client, "GET", url, NULL, err);
+	g_autoptr(cJSON) answer = forge_client_call(client, "GET", url, NULL, err);
 	if (answer)
 		return true;
 	if (client->status != 404)
@@ -121,7 +121,7 @@ static bool check_assignable(struct client *client, const char *login, GError **
 	return refuse_assignee(client, login, err);
 }
 
-static bool assign(struct client *client, struct issue **issue, const char *login,
+static bool assign(struct forge_client *client, struct issue **issue, const char *login,
 		   const char *former, GError **err)
 {
 	g_auto(GStrv) names =
@@ -133,7 +133,7 @@ static bool assign(struct client *client, struct issue **issue, const char *logi
 	if (*login)
 		names_add(&names, login);
 	json_set(fields, "assignees", json_from_texts(text_list(names)));
-	return client_change(client, "PATCH", issue, fields, err);
+	return forge_client_change(client, "PATCH", issue, fields, err);
 }
 
 const struct provider github_provider = {

@@ -21,8 +21,8 @@ static void read_issue(struct issue *issue, const cJSON *json)
 {
 	issue->number = json_int(json, "iid", 0);
 	issue->url = g_strdup(text_or(json_string(json, "web_url"), ""));
-	issue->assignees = client_names(json_get(json, "assignees"), "username");
-	issue->assignee_ids = client_names(json_get(json, "assignees"), "id");
+	issue->assignees = forge_client_names(json_get(json, "assignees"), "username");
+	issue->assignee_ids = forge_client_names(json_get(json, "assignees"), "id");
 	issue->moved = json_get(json, "moved_to_id") != NULL;
 }
 
@@ -33,10 +33,10 @@ static cJSON *label_list(char **names)
 	return cJSON_CreateString(joined);
 }
 
-static bool update(struct client *client, struct issue **issue, const struct patch *patch,
-		   GError **err)
+static bool update(struct forge_client *client, struct issue **issue,
+		   const struct issue_patch *patch, GError **err)
 {
-	static const char *const events[] = { [STATE_CLOSE] = "close", [STATE_REOPEN] = "reopen" };
+	static const char *const events[] = { [ISSUE_CLOSE] = "close", [ISSUE_REOPEN] = "reopen" };
 	g_autoptr(cJSON) fields = json_object("title", patch->title, "description", patch->body,
 					      "state_event", events[patch->state], NULL);
 
@@ -46,14 +46,14 @@ static bool update(struct client *client, struct issue **issue, const struct pat
 		json_set(fields, "remove_labels", label_list(patch->remove_labels));
 	if (!fields->child)
 		return true;
-	return client_change(client, "PUT", issue, fields, err);
+	return forge_client_change(client, "PUT", issue, fields, err);
 }
 
-static gint64 find_user(struct client *client, const char *login, GError **err)
+static gint64 find_user(struct forge_client *client, const char *login, GError **err)
 {
 	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
 	g_autofree char *url = g_strdup_printf("%s/users?username=%s", client->site->api, escaped);
-	g_autoptr(cJSON) users = client_call(client, "GET", url, NULL, err);
+	g_autoptr(cJSON) users = forge_client_call(client, "GET", url, NULL, err);
 	if (!users)
 		return 0;
 	const gint64 id = json_int(users->child, "id", 0);
@@ -81,7 +81,7 @@ static cJSON *assignee_fields(const struct issue *issue, const char *former, gin
  * Other people come first, since GitLab may keep only the first id. It may also drop the new one
  * silently, and then the former assignee is put back.
  */
-static bool assign(struct client *client, struct issue **issue, const char *login,
+static bool assign(struct forge_client *client, struct issue **issue, const char *login,
 		   const char *former, GError **err)
 {
 	const bool adding = *login && !names_have((*issue)->assignees, login);
@@ -96,12 +96,12 @@ static bool assign(struct client *client, struct issue **issue, const char *logi
 	g_autoptr(cJSON) before = assignee_fields(*issue, "", 0);
 	g_autoptr(cJSON) fields = assignee_fields(*issue, former, id);
 
-	if (!client_change(client, "PUT", issue, fields, err))
+	if (!forge_client_change(client, "PUT", issue, fields, err))
 		return false;
 	if (!adding || names_have((*issue)->assignees, login))
 		return true;
 	const bool former_removed = replacing && !names_have((*issue)->assignees, former);
-	if (former_removed && !client_change(client, "PUT", issue, before, err))
+	if (former_removed && !forge_client_change(client, "PUT", issue, before, err))
 		return false;
 	return fail(err, ERR_FAILED,
 		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "

@@ -9,10 +9,11 @@ static GPtrArray *list_open(struct sync *sync, GError **err)
 {
 	const struct observer *observer = &sync->caller->observer;
 	g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)issue_free);
-	g_autofree char *url = client_list_url(sync->client, sync->site->provider->open_query);
+	g_autofree char *url =
+		forge_client_list_url(sync->client, sync->site->provider->open_query);
 
 	while (url) {
-		GPtrArray *page = client_page(sync->client, &url, err);
+		GPtrArray *page = forge_client_page(sync->client, &url, err);
 		if (!page)
 			return NULL;
 		g_ptr_array_extend_and_steal(issues, page);
@@ -79,26 +80,26 @@ static bool needs_task(const struct import_index *index, const struct issue *iss
 static bool add_task(struct sync *sync, struct board *board, const struct issue *issue,
 		     GError **err)
 {
-	g_auto(Card) blank = { 0 };
-	g_auto(Card) card = { 0 };
-	g_auto(Card) base = { 0 };
+	g_auto(SyncedFields) blank = { 0 };
+	g_auto(SyncedFields) fields = { 0 };
+	g_auto(SyncedFields) base = { 0 };
 
-	card_blank(&blank);
-	const unsigned doubled =
-		issue_read(&card, sync->site, issue, &(struct hints){ &blank, &blank, NULL });
-	card_marks(&base, &card);
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
-		if (doubled & FIELD_BIT(field))
-			card_set(&base, field, blank.value[field]);
-	g_autoptr(cJSON) json = card_json(&card);
-	if (!*card.value[FIELD_TITLE])
+	synced_fields_blank(&blank);
+	const unsigned doubled = issue_read(&fields, sync->site, issue,
+					    &(struct issue_hints){ &blank, &blank, NULL });
+	synced_fields_marks(&base, &fields);
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		if (doubled & SYNCED_BIT(field))
+			synced_fields_set(&base, field, blank.value[field]);
+	g_autoptr(cJSON) json = synced_fields_json(&fields);
+	if (!*fields.value[SYNCED_TITLE])
 		json_set_string(json, "title", "(untitled)");
 	const struct task *task = edit_add(board, json, err);
 	if (!task) {
 		g_prefix_error(err, "cannot import #%" G_GINT64_FORMAT ": ", issue->number);
 		return false;
 	}
-	struct outcome *outcome = sync_add_outcome(sync, task);
+	struct sync_outcome *outcome = sync_add_outcome(sync, task);
 	outcome->action = SYNC_IMPORTED;
 	outcome->number = issue->number;
 	outcome->url = g_strdup(issue->url);

@@ -162,7 +162,7 @@ char *issue_body(const struct site *site, const char *notes, const char *key)
 
 static char *notes_of(const struct site *site, const struct issue *issue)
 {
-	g_autofree char *body = card_plain_notes(issue->body);
+	g_autofree char *body = synced_plain_notes(issue->body);
 	g_autoptr(GString) text = g_string_new(body);
 	const struct span anchor = find_anchor(body);
 
@@ -192,7 +192,7 @@ static bool is_status_or_priority(const struct site *site, const char *label)
 
 bool issue_is_tag(const struct site *site, const char *name)
 {
-	g_autofree char *plain = card_plain_title(name);
+	g_autofree char *plain = synced_plain_title(name);
 
 	/* A URL cannot name "." or "..", so such a label could never be taken off. */
 	const bool only_dots = name[strspn(name, ".")] == '\0';
@@ -206,7 +206,8 @@ bool issue_is_tag(const struct site *site, const char *name)
  * Chooses among a field's labels. There are two if a person added the new value and left the old
  * one, or if a write of ours was interrupted.
  */
-static const char *choose_label(char **found, enum card_field field, const struct hints *hints)
+static const char *choose_label(char **found, enum synced_field field,
+				const struct issue_hints *hints)
 {
 	const char *base = hints->base->value[field];
 
@@ -220,9 +221,9 @@ static const char *choose_label(char **found, enum card_field field, const struc
 }
 
 /* Reads a field whose labels stand for `values`. Returns its bit if it has several labels. */
-static unsigned read_label(struct card *card, enum card_field field, const char *const *values,
-			   const struct site *site, const struct issue *issue,
-			   const struct hints *hints)
+static unsigned read_label(struct synced_fields *fields, enum synced_field field,
+			   const char *const *values, const struct site *site,
+			   const struct issue *issue, const struct issue_hints *hints)
 {
 	g_auto(GStrv) found = NULL;
 
@@ -233,44 +234,45 @@ static unsigned read_label(struct card *card, enum card_field field, const char 
 	}
 	if (!found)
 		return 0;
-	card_set(card, field, choose_label(found, field, hints));
+	synced_fields_set(fields, field, choose_label(found, field, hints));
 	if (found[1])
-		return FIELD_BIT(field);
+		return SYNCED_BIT(field);
 	return 0;
 }
 
-static const char *choose_assignee(const struct issue *issue, const struct hints *hints)
+static const char *choose_assignee(const struct issue *issue, const struct issue_hints *hints)
 {
-	const struct card *const candidates[] = { hints->base, hints->sent, hints->local };
+	const struct synced_fields *const candidates[] = { hints->base, hints->sent, hints->local };
 
 	for (size_t i = 0; i < COUNT(candidates); i++)
 		if (candidates[i] &&
-		    names_have(issue->assignees, candidates[i]->value[FIELD_ASSIGNEE]))
-			return candidates[i]->value[FIELD_ASSIGNEE];
+		    names_have(issue->assignees, candidates[i]->value[SYNCED_ASSIGNEE]))
+			return candidates[i]->value[SYNCED_ASSIGNEE];
 	return issue->assignees[0];
 }
 
-unsigned issue_read(struct card *card, const struct site *site, const struct issue *issue,
-		    const struct hints *hints)
+unsigned issue_read(struct synced_fields *fields, const struct site *site,
+		    const struct issue *issue, const struct issue_hints *hints)
 {
-	card_blank(card);
-	text_take(&card->value[FIELD_TITLE], card_plain_title(issue->title));
-	text_take(&card->value[FIELD_NOTES], notes_of(site, issue));
-	card_set(card, FIELD_ASSIGNEE, choose_assignee(issue, hints));
+	synced_fields_blank(fields);
+	text_take(&fields->value[SYNCED_TITLE], synced_plain_title(issue->title));
+	text_take(&fields->value[SYNCED_NOTES], notes_of(site, issue));
+	synced_fields_set(fields, SYNCED_ASSIGNEE, choose_assignee(issue, hints));
 	for (char **label = issue->labels; *label; label++)
 		if (issue_is_tag(site, *label))
-			names_add(&card->tags, *label);
-	unsigned doubled = read_label(card, FIELD_PRIORITY, priority_names, site, issue, hints);
+			names_add(&fields->tags, *label);
+	unsigned doubled = read_label(fields, SYNCED_PRIORITY, priority_names, site, issue, hints);
 	if (issue->closed)
-		card_set(card, FIELD_STATUS, status_names[STATUS_DONE]);
+		synced_fields_set(fields, SYNCED_STATUS, status_names[STATUS_DONE]);
 	else
-		doubled |= read_label(card, FIELD_STATUS, open_statuses, site, issue, hints);
+		doubled |= read_label(fields, SYNCED_STATUS, open_statuses, site, issue, hints);
 	return doubled;
 }
 
-char **issue_labels_for(const struct site *site, const struct card *card)
+char **issue_labels_for(const struct site *site, const struct synced_fields *fields)
 {
-	const char *const values[] = { card->value[FIELD_STATUS], card->value[FIELD_PRIORITY] };
+	const char *const values[] = { fields->value[SYNCED_STATUS],
+				       fields->value[SYNCED_PRIORITY] };
 	char **labels = g_new0(char *, 1);
 
 	for (size_t i = 0; i < COUNT(values); i++) {
@@ -278,7 +280,7 @@ char **issue_labels_for(const struct site *site, const struct card *card)
 		if (is_status_or_priority(site, label))
 			names_add(&labels, label);
 	}
-	for (char **tag = card->tags; *tag; tag++)
+	for (char **tag = fields->tags; *tag; tag++)
 		if (issue_is_tag(site, *tag))
 			names_add(&labels, *tag);
 	return labels;

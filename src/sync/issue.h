@@ -32,17 +32,17 @@ char *issue_body(const struct site *site, const char *notes, const char *key);
 bool issue_has_command(const struct site *site, const struct issue *issue);
 
 /* An issue may have several assignees or status labels, and these decide which one counts. */
-struct hints {
-	const struct card *base, *local;
-	const struct card *sent; /* by a write that may be half done, or NULL */
+struct issue_hints {
+	const struct synced_fields *base, *local;
+	const struct synced_fields *sent; /* by a write that may be half done, or NULL */
 };
 /* Fills the cleared `fields`. Returns the bits of those for which the issue has several labels. */
-unsigned issue_read(struct card *card, const struct site *site, const struct issue *issue,
-		    const struct hints *hints);
+unsigned issue_read(struct synced_fields *fields, const struct site *site,
+		    const struct issue *issue, const struct issue_hints *hints);
 
 /* Whether a tag and the label of that name can stand for each other. */
 bool issue_is_tag(const struct site *site, const char *name);
 /* The labels that these fields call for. */
-char **issue_labels_for(const struct site *site, const struct card *card);
+char **issue_labels_for(const struct site *site, const struct synced_fields *fields);
 /* The issue's labels that stand for a status, a priority or a tag. */
 char **issue_mapped_labels(const struct site *site, const struct issue *issue);

@@ -5,7 +5,7 @@
 #include "sync/state_files.h"
 
 /* A list may lag, and its times may tie, so it is read this many issues into what is known. */
-#define OVERLAP (CLIENT_PAGE_SIZE / 2)
+#define OVERLAP (FORGE_PAGE_SIZE / 2)
 
 struct cached_issue {
 	gint64 number;
@@ -16,7 +16,7 @@ struct cached_issue {
 };
 
 struct issue_cache {
-	struct client *client;
+	struct forge_client *client;
 	char *path;
 	GHashTable *entries; /* struct cached_issue, by number */
 	gint64 newest; /* the cache has every change up to this time; -1 before the first refresh */
@@ -120,7 +120,7 @@ bool issue_cache_reaches(const struct issue_cache *cache, gint64 reach)
 
 bool issue_cache_is_behind(const struct issue_cache *cache)
 {
-	return was_refreshed(cache) && cache->unlisted > CLIENT_PAGE_SIZE - OVERLAP;
+	return was_refreshed(cache) && cache->unlisted > FORGE_PAGE_SIZE - OVERLAP;
 }
 
 static void load(struct issue_cache *cache)
@@ -141,7 +141,7 @@ static void load(struct issue_cache *cache)
 	}
 }
 
-struct issue_cache *issue_cache_open(const struct workspace *workspace, struct client *client)
+struct issue_cache *issue_cache_open(const struct workspace *workspace, struct forge_client *client)
 {
 	g_autofree char *folded = text_fold(client->issues);
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, folded, -1);
@@ -246,9 +246,9 @@ static void doubt_unlisted(struct issue_cache *cache)
 
 bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err)
 {
-	struct client *client = cache->client;
+	struct forge_client *client = cache->client;
 	const gint64 until = known_until(cache, reach);
-	g_autofree char *url = client_list_url(client, client->site->provider->all_query);
+	g_autofree char *url = forge_client_list_url(client, client->site->provider->all_query);
 	gint64 newest = MAX(cache->newest, 0);
 	gint64 oldest = LEDGER_NEWS;
 	int overlap = 0;
@@ -256,7 +256,7 @@ bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err)
 
 	clear_listed(cache);
 	while (url && overlap < OVERLAP) {
-		g_autoptr(GPtrArray) page = client_page(client, &url, err);
+		g_autoptr(GPtrArray) page = forge_client_page(client, &url, err);
 		if (!page)
 			return false;
 		for (guint i = 0; i < page->len; i++) {

@@ -13,7 +13,8 @@
 
 struct issue_cache;
 
-struct issue_cache *issue_cache_open(const struct workspace *workspace, struct client *client);
+struct issue_cache *issue_cache_open(const struct workspace *workspace,
+				     struct forge_client *client);
 bool issue_cache_save(const struct issue_cache *cache, GError **err);
 void issue_cache_free(struct issue_cache *cache);
 

@@ -11,25 +11,26 @@
 /* Deleted issues and discussions leave gaps in the numbers. */
 #define MAX_GAP 3
 
-void job_init(struct job *job, struct sync *sync, const struct task *task, enum sync_mode mode)
+void task_sync_init(struct task_sync *ts, struct sync *sync, const struct task *task,
+		    enum sync_mode mode)
 {
-	*job = (struct job){
+	*ts = (struct task_sync){
 		.sync = sync,
 		.mode = mode,
 		.outcome = sync_add_outcome(sync, task),
 		.task = task_ref(task),
 		.key = binding_key(task),
 	};
-	job->has_pending = pending_read(sync->pending, job->key, &job->pending);
+	ts->has_pending = pending_read(sync->pending, ts->key, &ts->pending);
 }
 
-void job_clear(struct job *job)
+void task_sync_clear(struct task_sync *ts)
 {
-	task_unref(job->task);
-	g_free(job->key);
-	issue_free(job->issue);
-	card_clear(&job->pending.sent.marks);
-	merge_clear(&job->merge);
+	task_unref(ts->task);
+	g_free(ts->key);
+	issue_free(ts->issue);
+	synced_fields_clear(&ts->pending.sent.marks);
+	merge_clear(&ts->merge);
 }
 
 static bool is_bound_to(const struct sync *sync, const struct binding *binding, gint64 number)
@@ -37,23 +38,23 @@ static bool is_bound_to(const struct sync *sync, const struct binding *binding, 
 	return binding->number == number && sync_owns_binding(sync, binding);
 }
 
-static void mark_gone(const struct job *job, gint64 number)
+static void mark_gone(const struct task_sync *ts, gint64 number)
 {
 	g_auto(Transaction) t = { 0 };
 	g_auto(Binding) binding = { 0 };
 
-	issue_cache_forget(job->sync->cache, number);
-	if (job->sync->caller->dry_run)
+	issue_cache_forget(ts->sync->cache, number);
+	if (ts->sync->caller->dry_run)
 		return;
-	if (!store_begin(job->sync->caller->workspace->store, &t, NULL))
+	if (!store_begin(ts->sync->caller->workspace->store, &t, NULL))
 		return;
-	const struct task *task = board_find(t.board, job->task->id);
-	if (!task || !binding_read(&binding, task) || !is_bound_to(job->sync, &binding, number))
+	const struct task *task = board_find(t.board, ts->task->id);
+	if (!task || !binding_read(&binding, task) || !is_bound_to(ts->sync, &binding, number))
 		return;
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
 	binding.gone = true;
 	json_set(fields, "remote", binding_json(&binding, task));
-	edit_store(t.board, job->task->id, fields);
+	edit_store(t.board, ts->task->id, fields);
 	store_commit(&t, NULL, NULL);
 }
 
@@ -62,61 +63,61 @@ static bool is_usable(const struct issue *issue)
 	return issue && !issue->moved && !issue->pull_request;
 }
 
-static bool fetch_issue(struct job *job, gint64 number, GError **err)
+static bool fetch_issue(struct task_sync *ts, gint64 number, GError **err)
 {
 	g_autoptr(GError) error = NULL;
 	const char *cause = "that is a pull request";
 
-	job->outcome->number = number;
-	job->issue = client_get(job->sync->client, number, &error);
-	if (is_usable(job->issue))
+	ts->outcome->number = number;
+	ts->issue = forge_client_get(ts->sync->client, number, &error);
+	if (is_usable(ts->issue))
 		return true;
-	if (error && !client_found_nothing(job->sync->client))
+	if (error && !forge_client_found_nothing(ts->sync->client))
 		return fail(err, ERR_FAILED, "%s", error->message);
-	mark_gone(job, number);
+	mark_gone(ts, number);
 	if (error)
 		cause = error->message;
-	else if (job->issue->moved)
+	else if (ts->issue->moved)
 		cause = "moved to another project";
 	return fail(err, ERR_FAILED, "%s; bind the task to another issue, or unbind it", cause);
 }
 
 /* Finds the base for merging the task with this issue. A new binding starts from a blank one. */
-static bool find_base(const struct job *job, const struct board *board, const struct task *task,
-		      struct card *base, GError **err)
+static bool find_base(const struct task_sync *ts, const struct board *board,
+		      const struct task *task, struct synced_fields *base, GError **err)
 {
 	g_auto(Binding) binding = { 0 };
 	const bool bound = binding_read(&binding, task);
 
-	if (bound && is_bound_to(job->sync, &binding, job->issue->number)) {
-		card_copy(base, &binding.base);
+	if (bound && is_bound_to(ts->sync, &binding, ts->issue->number)) {
+		synced_fields_copy(base, &binding.base);
 		return true;
 	}
-	const struct task *holder = sync_bound_task(job->sync, board, job->issue->number);
+	const struct task *holder = sync_bound_task(ts->sync, board, ts->issue->number);
 	if (holder)
 		return fail(err, ERR_CONFLICT, "that issue is bound to %s; unbind that first",
 			    holder->id);
-	if (bound && binding.id == job->issue->id)
-		card_copy(base, &binding.base);
+	if (bound && binding.id == ts->issue->id)
+		synced_fields_copy(base, &binding.base);
 	else
-		card_blank(base);
+		synced_fields_blank(base);
 	return true;
 }
 
-static bool save_merge(struct job *job, struct transaction *t, GError **err)
+static bool save_merge(struct task_sync *ts, struct transaction *t, GError **err)
 {
-	const struct sync_caller *caller = job->sync->caller;
-	g_autoptr(cJSON) edits = merge_edits(&job->merge);
+	const struct sync_caller *caller = ts->sync->caller;
+	g_autoptr(cJSON) edits = merge_edits(&ts->merge);
 	g_auto(ConflictValues) conflicts = { 0 };
-	const struct task *task = edit_change(t->board, job->task->id, edits, err);
+	const struct task *task = edit_change(t->board, ts->task->id, edits, err);
 
 	if (!task)
 		return false;
-	merge_collect_conflicts(&job->merge, &conflicts);
-	if (!conflicts_add(caller->workspace, job->key, &conflicts, err))
+	merge_collect_conflicts(&ts->merge, &conflicts);
+	if (!conflicts_add(caller->workspace, ts->key, &conflicts, err))
 		return false;
 	g_autofree char *label = g_strconcat("sync ", task->id, NULL);
-	sync_store_binding(job->sync, t->board, task, job->issue, &job->merge.base);
+	sync_store_binding(ts->sync, t->board, task, ts->issue, &ts->merge.base);
 
 	/* A change to the binding alone is not a step to undo. */
 	bool saved;
@@ -126,142 +127,142 @@ static bool save_merge(struct job *job, struct transaction *t, GError **err)
 		saved = store_commit(t, NULL, err);
 	if (!saved)
 		return false;
-	task = task_ref(board_find(t->board, job->task->id));
-	task_unref(job->task);
-	job->task = task;
+	task = task_ref(board_find(t->board, ts->task->id));
+	task_unref(ts->task);
+	ts->task = task;
 	return true;
 }
 
 /* What an unfinished write may have sent to this issue, or NULL. */
-static const struct sent_fields *possibly_sent(const struct job *job)
+static const struct sent_fields *possibly_sent(const struct task_sync *ts)
 {
-	if (!job->has_pending)
+	if (!ts->has_pending)
 		return NULL;
-	if (job->pending.number != 0 && job->pending.number != job->issue->number)
+	if (ts->pending.number != 0 && ts->pending.number != ts->issue->number)
 		return NULL;
-	return &job->pending.sent;
+	return &ts->pending.sent;
 }
 
 /* Merges the issue with the task as it is now, under the store's lock. */
-static bool merge_into_task(struct job *job, GError **err)
+static bool merge_into_task(struct task_sync *ts, GError **err)
 {
-	const struct issue *issue = job->issue;
+	const struct issue *issue = ts->issue;
 	g_auto(Transaction) t = { 0 };
-	g_auto(Card) base = { 0 };
+	g_auto(SyncedFields) base = { 0 };
 
-	job->outcome->number = issue->number;
-	text_take(&job->outcome->url, g_strdup(issue->url));
-	issue_cache_put(job->sync->cache, issue);
-	g_autoptr(NewBoard) board = sync_begin(job->sync, &t, err);
+	ts->outcome->number = issue->number;
+	text_take(&ts->outcome->url, g_strdup(issue->url));
+	issue_cache_put(ts->sync->cache, issue);
+	g_autoptr(NewBoard) board = sync_begin(ts->sync, &t, err);
 	if (!board)
 		return false;
-	const struct task *task = board_find(board, job->task->id);
-	if (!task || !text_is(task->created_at, job->task->created_at) ||
-	    !text_is(task->remote, job->task->remote))
+	const struct task *task = board_find(board, ts->task->id);
+	if (!task || !text_is(task->created_at, ts->task->created_at) ||
+	    !text_is(task->remote, ts->task->remote))
 		return fail(err, ERR_CONFLICT,
 			    "the task was removed or bound anew during the sync");
-	if (!find_base(job, board, task, &base, err))
+	if (!find_base(ts, board, task, &base, err))
 		return false;
-	merge_clear(&job->merge);
-	merge_run(&job->merge,
-		  &(struct merge_input){ job->sync->site, task, issue, &base, possibly_sent(job) });
-	if (!job->sync->caller->dry_run && !save_merge(job, &t, err))
+	merge_clear(&ts->merge);
+	merge_run(&ts->merge,
+		  &(struct merge_input){ ts->sync->site, task, issue, &base, possibly_sent(ts) });
+	if (!ts->sync->caller->dry_run && !save_merge(ts, &t, err))
 		return false;
-	sync_outcome_add_merge(job->outcome, &job->merge);
+	sync_outcome_add_merge(ts->outcome, &ts->merge);
 	return true;
 }
 
-static bool send_and_merge_again(struct job *job, GError **err)
+static bool send_and_merge_again(struct task_sync *ts, GError **err)
 {
-	const bool sent = send_changes(job);
+	const bool sent = send_changes(ts);
 
-	if (job->sync->caller->dry_run)
+	if (ts->sync->caller->dry_run)
 		return true;
-	if (!merge_into_task(job, err))
+	if (!merge_into_task(ts, err))
 		return false;
 	if (sent)
-		intent_drop(job->sync->caller->workspace, job->key);
+		intent_drop(ts->sync->caller->workspace, ts->key);
 	return true;
 }
 
-static bool finish_without_sending(struct job *job, GError **err)
+static bool finish_without_sending(struct task_sync *ts, GError **err)
 {
-	if (job->sync->caller->dry_run)
+	if (ts->sync->caller->dry_run)
 		return true;
-	if (!job->merge.outgoing) {
-		intent_drop(job->sync->caller->workspace, job->key);
+	if (!ts->merge.outgoing) {
+		intent_drop(ts->sync->caller->workspace, ts->key);
 		return true;
 	}
-	if (!job->has_pending)
+	if (!ts->has_pending)
 		return true;
 	/* The base now has what arrived of the old pending write, which must not count twice. */
-	return send_save_pending(job, &job->merge.result, err);
+	return send_save_pending(ts, &ts->merge.result, err);
 }
 
-static bool reconcile(struct job *job, GError **err)
+static bool reconcile(struct task_sync *ts, GError **err)
 {
-	if (!merge_into_task(job, err))
+	if (!merge_into_task(ts, err))
 		return false;
-	if (job->mode == SYNC_PULL || (job->mode == SYNC_BOTH && !job->merge.outgoing))
-		return finish_without_sending(job, err);
-	return send_and_merge_again(job, err);
+	if (ts->mode == SYNC_PULL || (ts->mode == SYNC_BOTH && !ts->merge.outgoing))
+		return finish_without_sending(ts, err);
+	return send_and_merge_again(ts, err);
 }
 
-bool job_with_issue(struct job *job, gint64 number, GError **err)
+bool task_sync_with_issue(struct task_sync *ts, gint64 number, GError **err)
 {
-	if (!fetch_issue(job, number, err))
+	if (!fetch_issue(ts, number, err))
 		return false;
-	return reconcile(job, err);
+	return reconcile(ts, err);
 }
 
 /* Fetches an issue and says whether it exists. It becomes the task's if it has the task's anchor.
  */
-static bool try_number(struct job *job, gint64 number, bool *exists, GError **err)
+static bool try_number(struct task_sync *ts, gint64 number, bool *exists, GError **err)
 {
-	struct client *client = job->sync->client;
-	g_autoptr(Issue) issue = client_get(client, number, err);
+	struct forge_client *client = ts->sync->client;
+	g_autoptr(Issue) issue = forge_client_get(client, number, err);
 
 	*exists = issue != NULL;
-	if (!issue && !client_found_nothing(client))
+	if (!issue && !forge_client_found_nothing(client))
 		return false;
 	g_clear_error(err);
 	if (!is_usable(issue))
 		return true;
 	g_autofree char *anchor = issue_anchor(issue);
-	if (text_is(anchor, job->key))
-		job->issue = g_steal_pointer(&issue);
+	if (text_is(anchor, ts->key))
+		ts->issue = g_steal_pointer(&issue);
 	return true;
 }
 
 /* Looks for the task's issue among the cached ones whose number is above `after`. */
-static bool find_listed(struct job *job, gint64 after, GError **err)
+static bool find_listed(struct task_sync *ts, gint64 after, GError **err)
 {
-	struct issue_cache *cache = job->sync->cache;
+	struct issue_cache *cache = ts->sync->cache;
 	bool exists;
 
-	while (!job->issue) {
-		const gint64 number = issue_cache_find_anchor(cache, job->key, after);
+	while (!ts->issue) {
+		const gint64 number = issue_cache_find_anchor(cache, ts->key, after);
 		if (!number)
 			break;
-		if (!try_number(job, number, &exists, err))
+		if (!try_number(ts, number, &exists, err))
 			return false;
-		if (!job->issue)
+		if (!ts->issue)
 			issue_cache_forget(cache, number);
 	}
 	return true;
 }
 
 /* A new issue may be missing from lists for a while, but its number is one of the next. */
-static bool find_unlisted(struct job *job, GError **err)
+static bool find_unlisted(struct task_sync *ts, GError **err)
 {
-	const gint64 last = issue_cache_last_number(job->sync->cache);
+	const gint64 last = issue_cache_last_number(ts->sync->cache);
 	int gap = 0;
 	bool exists;
 
-	for (gint64 number = job->pending.after + 1; !job->issue && gap < MAX_GAP; number++) {
-		if (issue_cache_get(job->sync->cache, number))
+	for (gint64 number = ts->pending.after + 1; !ts->issue && gap < MAX_GAP; number++) {
+		if (issue_cache_get(ts->sync->cache, number))
 			continue;
-		if (!try_number(job, number, &exists, err))
+		if (!try_number(ts, number, &exists, err))
 			return false;
 		if (exists || number < last)
 			gap = 0;
@@ -272,36 +273,36 @@ static bool find_unlisted(struct job *job, GError **err)
 }
 
 /* Looks for an issue that was made for the task earlier. False only for an error. */
-static bool find_own_issue(struct job *job, GError **err)
+static bool find_own_issue(struct task_sync *ts, GError **err)
 {
-	const bool creation_pending = job->has_pending && job->pending.number == 0;
+	const bool creation_pending = ts->has_pending && ts->pending.number == 0;
 	gint64 created = 0;
 
-	clock_parse(text_or(job->task->created_at, ""), &created);
-	if (!sync_list(job->sync, MAX(created - CLOCK_SLACK_MS, LEDGER_ALL), err))
+	clock_parse(text_or(ts->task->created_at, ""), &created);
+	if (!sync_list(ts->sync, MAX(created - CLOCK_SLACK_MS, LEDGER_ALL), err))
 		return false;
 	if (creation_pending) {
-		if (!find_listed(job, job->pending.after, err))
+		if (!find_listed(ts, ts->pending.after, err))
 			return false;
-		return find_unlisted(job, err);
+		return find_unlisted(ts, err);
 	}
-	if (job->mode == SYNC_PUSH_NEW)
+	if (ts->mode == SYNC_PUSH_NEW)
 		return true;
-	return find_listed(job, 0, err);
+	return find_listed(ts, 0, err);
 }
 
-bool job_publish(struct job *job, GError **err)
+bool task_sync_publish(struct task_sync *ts, GError **err)
 {
-	if (!find_own_issue(job, err))
+	if (!find_own_issue(ts, err))
 		return false;
-	if (job->issue) {
-		job->outcome->action = SYNC_BOUND;
-		return reconcile(job, err);
+	if (ts->issue) {
+		ts->outcome->action = SYNC_BOUND;
+		return reconcile(ts, err);
 	}
-	job->outcome->action = SYNC_CREATED;
-	if (!send_new_issue(job, err))
+	ts->outcome->action = SYNC_CREATED;
+	if (!send_new_issue(ts, err))
 		return false;
-	if (!job->issue)
+	if (!ts->issue)
 		return true;
-	return reconcile(job, err);
+	return reconcile(ts, err);
 }

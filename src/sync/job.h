@@ -3,10 +3,10 @@
 
 #include "sync/context.h"
 
-struct job {
+struct task_sync {
 	struct sync *sync;
 	enum sync_mode mode;
-	struct outcome *outcome;
+	struct sync_outcome *outcome;
 	const struct task *task; /* as it was last seen */
 	char *key;
 	struct issue *issue; /* as it was last seen; NULL until it is found or made */
@@ -16,11 +16,12 @@ struct job {
 };
 
 /* Also adds an outcome for the task to the sync. */
-void job_init(struct job *job, struct sync *sync, const struct task *task, enum sync_mode mode);
-void job_clear(struct job *job);
-AUTOCLEAR(Job, job, job_clear)
+void task_sync_init(struct task_sync *ts, struct sync *sync, const struct task *task,
+		    enum sync_mode mode);
+void task_sync_clear(struct task_sync *ts);
+AUTOCLEAR(TaskSync, task_sync, task_sync_clear)
 
 /* Fetches the issue, merges it into the task, binds the two if need be, and sends what is left. */
-bool job_with_issue(struct job *job, gint64 number, GError **err);
+bool task_sync_with_issue(struct task_sync *ts, gint64 number, GError **err);
 /* The same for an unbound task, with the issue that was made for it earlier or else a new one. */
-bool job_publish(struct job *job, GError **err);
+bool task_sync_publish(struct task_sync *ts, GError **err);

@@ -15,7 +15,8 @@ static char **merge_tags(char *const *base, char *const *ours, char *const *thei
 	return tags;
 }
 
-static void advance_base_tags(struct card *base, const struct card *sent, const struct card *remote)
+static void advance_base_tags(struct synced_fields *base, const struct synced_fields *sent,
+			      const struct synced_fields *remote)
 {
 	g_auto(GStrv) before = base->tags;
 
@@ -30,18 +31,19 @@ static void advance_base_tags(struct card *base, const struct card *sent, const 
 
 /* Adds to the base what arrived of our own write, so that it is not taken for the issue's change.
  */
-static void advance_base(struct card *base, const struct sent_fields *sent,
-			 const struct card *remote)
+static void advance_base(struct synced_fields *base, const struct sent_fields *sent,
+			 const struct synced_fields *remote)
 {
-	const unsigned changed = card_differences(base, remote);
-	unsigned arrived = ~card_differences(&sent->marks, remote) | (sent->confirmed & changed);
+	const unsigned changed = synced_fields_differences(base, remote);
+	unsigned arrived =
+		~synced_fields_differences(&sent->marks, remote) | (sent->confirmed & changed);
 
 	/* After our assignee is taken off, the issue may show another one in place of none. */
-	if (!*sent->marks.value[FIELD_ASSIGNEE])
-		arrived |= changed & FIELD_BIT(FIELD_ASSIGNEE);
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
-		if (arrived & FIELD_BIT(field))
-			card_set(base, field, sent->marks.value[field]);
+	if (!*sent->marks.value[SYNCED_ASSIGNEE])
+		arrived |= changed & SYNCED_BIT(SYNCED_ASSIGNEE);
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+		if (arrived & SYNCED_BIT(field))
+			synced_fields_set(base, field, sent->marks.value[field]);
 	advance_base_tags(base, &sent->marks, remote);
 }
 
@@ -55,79 +57,80 @@ static bool issue_is_newer(const struct merge_input *input)
 
 void merge_run(struct merge *merge, const struct merge_input *input)
 {
-	struct hints hints = { .base = input->base, .local = &merge->local };
-	g_auto(Card) base = { 0 };
-	g_auto(Card) local = { 0 };
+	struct issue_hints hints = { .base = input->base, .local = &merge->local };
+	g_auto(SyncedFields) base = { 0 };
+	g_auto(SyncedFields) local = { 0 };
 
 	if (input->sent)
 		hints.sent = &input->sent->marks;
-	card_of_task(&merge->local, input->task);
+	synced_fields_of_task(&merge->local, input->task);
 	const unsigned doubled = issue_read(&merge->remote, input->site, input->issue, &hints);
-	card_marks(&local, &merge->local);
-	card_marks(&merge->base, &merge->remote);
-	card_copy(&base, input->base);
+	synced_fields_marks(&local, &merge->local);
+	synced_fields_marks(&merge->base, &merge->remote);
+	synced_fields_copy(&base, input->base);
 	if (input->sent)
 		advance_base(&base, input->sent, &merge->base);
 
-	const unsigned apart = card_differences(&local, &merge->base) & ~FIELD_BIT(FIELD_TAGS);
-	const unsigned ours = apart & card_differences(&local, &base);
-	const unsigned theirs = apart & card_differences(&merge->base, &base);
+	const unsigned apart =
+		synced_fields_differences(&local, &merge->base) & ~SYNCED_BIT(SYNCED_TAGS);
+	const unsigned ours = apart & synced_fields_differences(&local, &base);
+	const unsigned theirs = apart & synced_fields_differences(&merge->base, &base);
 	/* If both sides assigned someone where there was nobody, the issue can have both. */
 	unsigned joint = 0;
-	if (!*base.value[FIELD_ASSIGNEE])
-		joint = ours & FIELD_BIT(FIELD_ASSIGNEE);
+	if (!*base.value[SYNCED_ASSIGNEE])
+		joint = ours & SYNCED_BIT(SYNCED_ASSIGNEE);
 	merge->conflicts = ours & theirs & ~joint;
 	unsigned taken = theirs & ~ours;
 	if (issue_is_newer(input))
 		taken |= merge->conflicts;
 
-	card_copy(&merge->result, &merge->local);
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
-		if (taken & FIELD_BIT(field))
-			card_set(&merge->result, field, merge->remote.value[field]);
+	synced_fields_copy(&merge->result, &merge->local);
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		if (taken & SYNCED_BIT(field))
+			synced_fields_set(&merge->result, field, merge->remote.value[field]);
 		/* While the issue has two values, only the old base tells which one is new. */
-		if ((doubled | joint) & FIELD_BIT(field))
-			card_set(&merge->base, field, base.value[field]);
+		if ((doubled | joint) & SYNCED_BIT(field))
+			synced_fields_set(&merge->base, field, base.value[field]);
 	}
 	g_strfreev(merge->result.tags);
 	merge->result.tags = merge_tags(base.tags, merge->local.tags, merge->remote.tags);
-	merge->incoming = card_differences(&merge->result, &merge->local);
-	merge->outgoing = card_differences(&merge->result, &merge->remote) | doubled;
+	merge->incoming = synced_fields_differences(&merge->result, &merge->local);
+	merge->outgoing = synced_fields_differences(&merge->result, &merge->remote) | doubled;
 }
 
 void merge_clear(struct merge *merge)
 {
-	card_clear(&merge->local);
-	card_clear(&merge->remote);
-	card_clear(&merge->result);
-	card_clear(&merge->base);
+	synced_fields_clear(&merge->local);
+	synced_fields_clear(&merge->remote);
+	synced_fields_clear(&merge->result);
+	synced_fields_clear(&merge->base);
 	*merge = (struct merge){ 0 };
 }
 
 cJSON *merge_edits(const struct merge *merge)
 {
-	cJSON *edits = card_json(&merge->result);
+	cJSON *edits = synced_fields_json(&merge->result);
 
-	for (enum card_field field = 0; field < SYNCED_FIELD_COUNT; field++)
-		if (!(merge->incoming & FIELD_BIT(field)))
-			json_set(edits, card_field_names[field], NULL);
+	for (enum synced_field field = 0; field < SYNCED_FIELD_COUNT; field++)
+		if (!(merge->incoming & SYNCED_BIT(field)))
+			json_set(edits, synced_field_names[field], NULL);
 	return edits;
 }
 
 void merge_collect_conflicts(const struct merge *merge, struct conflict_values *values)
 {
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
-		if (!(merge->conflicts & FIELD_BIT(field)))
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		if (!(merge->conflicts & SYNCED_BIT(field)))
 			continue;
-		const bool issue_won = merge->incoming & FIELD_BIT(field);
-		const struct card *loser = issue_won ? &merge->local : &merge->remote;
+		const bool issue_won = merge->incoming & SYNCED_BIT(field);
+		const struct synced_fields *loser = issue_won ? &merge->local : &merge->remote;
 		text_take(&values->lost[field], g_strdup(loser->value[field]));
 	}
 }
 
 bool conflict_values_empty(const struct conflict_values *values)
 {
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		if (values->lost[field])
 			return false;
 	return true;
@@ -135,6 +138,6 @@ bool conflict_values_empty(const struct conflict_values *values)
 
 void conflict_values_clear(struct conflict_values *values)
 {
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++)
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
 		g_clear_pointer(&values->lost[field], g_free);
 }

@@ -5,7 +5,7 @@
 
 /* The fields of a write of ours, while the base does not show yet how much of it arrived. */
 struct sent_fields {
-	struct card marks;
+	struct synced_fields marks;
 	unsigned confirmed; /* the bits of the texts that the server took, perhaps tidied */
 };
 
@@ -19,9 +19,9 @@ void conflict_values_clear(struct conflict_values *values);
 AUTOCLEAR(ConflictValues, conflict_values, conflict_values_clear)
 
 struct merge {
-	struct card local, remote;
-	struct card result; /* what both should have */
-	struct card base;   /* the marks to keep for the next merge */
+	struct synced_fields local, remote;
+	struct synced_fields result; /* what both should have */
+	struct synced_fields base;   /* the marks to keep for the next merge */
 	/* Bits of fields. A conflict is also in one of the first two, which tells who won. */
 	unsigned incoming, outgoing, conflicts;
 };
@@ -30,7 +30,7 @@ struct merge_input {
 	const struct site *site;
 	const struct task *task;
 	const struct issue *issue;
-	const struct card *base;
+	const struct synced_fields *base;
 	const struct sent_fields *sent; /* or NULL */
 };
 

@@ -51,7 +51,7 @@ bool pending_read(const struct pending_writes *pending, const char *key, struct 
 		.number = json_int(json, "number", 0),
 		.after = json_int(json, "after", 0),
 	};
-	card_of_json(&out->sent.marks, json_get(json, "sent"));
+	synced_fields_of_json(&out->sent.marks, json_get(json, "sent"));
 	return true;
 }
 
@@ -63,7 +63,7 @@ bool pending_save(struct pending_writes *pending, const char *key,
 
 	json_set_int(json, "number", entry->number);
 	json_set_int(json, "after", entry->after);
-	json_set(json, "sent", card_json(&entry->sent.marks));
+	json_set(json, "sent", synced_fields_json(&entry->sent.marks));
 	g_hash_table_add(pending->keys, g_strdup(key));
 	return sync_state_write(path, json, FILE_DURABLE, err);
 }

@@ -3,16 +3,16 @@
 
 #include "sync/client.h"
 
-enum state_change {
-	STATE_KEEP,
-	STATE_CLOSE,
-	STATE_REOPEN,
+enum issue_state_change {
+	ISSUE_KEEP_STATE,
+	ISSUE_CLOSE,
+	ISSUE_REOPEN,
 };
 
 /* The changes to send to an issue. */
-struct patch {
+struct issue_patch {
 	char *title, *body; /* NULL to keep */
-	enum state_change state;
+	enum issue_state_change state;
 	char **add_labels, **remove_labels;
 };
 
@@ -36,10 +36,10 @@ struct provider {
 	/* The value of `labels` in a request. */
 	cJSON *(*labels)(char **names);
 	/* These keep *issue up to date with what was done, also when they fail half way. */
-	bool (*update)(struct client *client, struct issue **issue, const struct patch *patch,
-		       GError **err);
+	bool (*update)(struct forge_client *client, struct issue **issue,
+		       const struct issue_patch *patch, GError **err);
 	/* Puts `login` in the place of `former`; either may be "". Other assignees stay. */
-	bool (*assign)(struct client *client, struct issue **issue, const char *login,
+	bool (*assign)(struct forge_client *client, struct issue **issue, const char *login,
 		       const char *former, GError **err);
 };
 

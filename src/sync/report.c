@@ -25,9 +25,9 @@ static cJSON *fields_json(unsigned bits)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (enum card_field field = 0; field < SYNCED_FIELD_COUNT; field++)
-		if (bits & FIELD_BIT(field))
-			cJSON_AddItemToArray(list, cJSON_CreateString(card_field_names[field]));
+	for (enum synced_field field = 0; field < SYNCED_FIELD_COUNT; field++)
+		if (bits & SYNCED_BIT(field))
+			cJSON_AddItemToArray(list, cJSON_CreateString(synced_field_names[field]));
 	return list;
 }
 
@@ -40,28 +40,28 @@ static void add_fields(GString *line, const char *verb, unsigned bits)
 	if (line->len)
 		g_string_append(line, "; ");
 	g_string_append(line, verb);
-	for (enum card_field field = 0; field < SYNCED_FIELD_COUNT; field++) {
-		if (!(bits & FIELD_BIT(field)))
+	for (enum synced_field field = 0; field < SYNCED_FIELD_COUNT; field++) {
+		if (!(bits & SYNCED_BIT(field)))
 			continue;
-		g_string_append_printf(line, "%s%s", separator, card_field_names[field]);
+		g_string_append_printf(line, "%s%s", separator, synced_field_names[field]);
 		separator = ", ";
 	}
 }
 
-static const char *winner(const struct outcome *outcome, enum card_field field)
+static const char *winner(const struct sync_outcome *outcome, enum synced_field field)
 {
-	if (outcome->overruled & FIELD_BIT(field))
+	if (outcome->overruled & SYNCED_BIT(field))
 		return "issue";
 	return "task";
 }
 
 /* The address is set once the issue is merged. In a dry run, a new issue has no address. */
-static bool took_place(const struct outcome *outcome)
+static bool took_place(const struct sync_outcome *outcome)
 {
 	return outcome->url || !outcome->problems->len;
 }
 
-static void describe_action(GString *line, const struct outcome *outcome, bool dry_run)
+static void describe_action(GString *line, const struct sync_outcome *outcome, bool dry_run)
 {
 	g_autofree char *title = report_quote(outcome->title);
 	const char *verb = actions[outcome->action].done;
@@ -74,7 +74,7 @@ static void describe_action(GString *line, const struct outcome *outcome, bool d
 		g_string_append_printf(line, "%s %s", verb, outcome->url);
 }
 
-static void describe_changes(GString *text, const struct outcome *outcome, const char *name,
+static void describe_changes(GString *text, const struct sync_outcome *outcome, const char *name,
 			     bool dry_run)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
@@ -92,19 +92,20 @@ static void describe_changes(GString *text, const struct outcome *outcome, const
 		g_string_append_printf(text, "%s: %s\n", name, line->str);
 }
 
-static char *name_of(const struct outcome *outcome)
+static char *name_of(const struct sync_outcome *outcome)
 {
 	if (!outcome->number)
 		return g_strdup(outcome->id);
 	return g_strdup_printf("%s #%" G_GINT64_FORMAT, outcome->id, outcome->number);
 }
 
-static void describe(const struct outcome *outcome, bool dry_run, GString *text, GString *problems)
+static void describe(const struct sync_outcome *outcome, bool dry_run, GString *text,
+		     GString *problems)
 {
 	g_autofree char *name = name_of(outcome);
 
 	describe_changes(text, outcome, name, dry_run);
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
 		if (!outcome->conflicts.lost[field])
 			continue;
 		g_autofree char *value = report_quote(outcome->conflicts.lost[field]);
@@ -112,8 +113,8 @@ static void describe(const struct outcome *outcome, bool dry_run, GString *text,
 			text,
 			"%s: conflict in %s: the %s is newer and wins; 'dshboard sync "
 			"restore %s %s' brings back %s\n",
-			name, card_field_names[field], winner(outcome, field), outcome->id,
-			card_field_names[field], value);
+			name, synced_field_names[field], winner(outcome, field), outcome->id,
+			synced_field_names[field], value);
 	}
 	for (guint i = 0; i < outcome->problems->len; i++)
 		g_string_append_printf(problems, "%s: %s\n", name,
@@ -130,7 +131,7 @@ void report_describe(const struct sync *sync, GString *text, GString *problems)
 				       sync->in_step == 1 ? "task is" : "tasks are");
 }
 
-static cJSON *outcome_json(const struct outcome *outcome)
+static cJSON *outcome_json(const struct sync_outcome *outcome)
 {
 	const char *action = took_place(outcome) ? actions[outcome->action].name : "failed";
 	cJSON *json = json_object("id", outcome->id, "action", action, "url", outcome->url, NULL);
@@ -141,11 +142,11 @@ static cJSON *outcome_json(const struct outcome *outcome)
 	json_set(json, "received", fields_json(outcome->received));
 	json_set(json, "conflicts", cJSON_CreateArray());
 	json_set(json, "problems", cJSON_CreateArray());
-	for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
 		const char *lost = outcome->conflicts.lost[field];
 		if (lost)
 			json_push(json, "conflicts",
-				  json_object("field", card_field_names[field], "winner",
+				  json_object("field", synced_field_names[field], "winner",
 					      winner(outcome, field), "other", lost, NULL));
 	}
 	for (guint i = 0; i < outcome->problems->len; i++)

@@ -3,46 +3,46 @@
 #include "base/text.h"
 #include "sync/provider.h"
 
-#define TEXT_BITS (FIELD_BIT(FIELD_TITLE) | FIELD_BIT(FIELD_NOTES))
+#define TEXT_BITS (SYNCED_BIT(SYNCED_TITLE) | SYNCED_BIT(SYNCED_NOTES))
 
-static void patch_clear(struct patch *patch)
+static void patch_clear(struct issue_patch *patch)
 {
 	g_free(patch->title);
 	g_free(patch->body);
 	g_strfreev(patch->add_labels);
 	g_strfreev(patch->remove_labels);
 }
-AUTOCLEAR(Patch, patch, patch_clear)
+AUTOCLEAR(IssuePatch, issue_patch, patch_clear)
 
-static char *title_for(struct job *job, const struct card *card)
+static char *title_for(struct task_sync *ts, const struct synced_fields *fields)
 {
-	const struct provider *provider = job->sync->site->provider;
-	const size_t length = (size_t)g_utf8_strlen(card->value[FIELD_TITLE], -1);
+	const struct provider *provider = ts->sync->site->provider;
+	const size_t length = (size_t)g_utf8_strlen(fields->value[SYNCED_TITLE], -1);
 
 	if (length && length <= provider->max_title)
-		return g_strdup(card->value[FIELD_TITLE]);
-	sync_outcome_problem(job->outcome,
+		return g_strdup(fields->value[SYNCED_TITLE]);
+	sync_outcome_problem(ts->outcome,
 			     "the title has %zu characters, and %s takes 1 to %zu; change it",
 			     length, provider->title, provider->max_title);
 	return NULL;
 }
 
-static char *body_for(struct job *job, const struct card *card)
+static char *body_for(struct task_sync *ts, const struct synced_fields *fields)
 {
-	const struct provider *provider = job->sync->site->provider;
-	g_autofree char *body = issue_body(job->sync->site, card->value[FIELD_NOTES], job->key);
+	const struct provider *provider = ts->sync->site->provider;
+	g_autofree char *body = issue_body(ts->sync->site, fields->value[SYNCED_NOTES], ts->key);
 	const size_t chars = (size_t)g_utf8_strlen(body, -1);
 	const size_t bytes = strlen(body);
 
 	if (chars > provider->max_body_chars) {
 		sync_outcome_problem(
-			job->outcome,
+			ts->outcome,
 			"the notes are too long for %s; shorten them by %zu characters",
 			provider->title, chars - provider->max_body_chars);
 		return NULL;
 	}
 	if (bytes > provider->max_body_bytes) {
-		sync_outcome_problem(job->outcome,
+		sync_outcome_problem(ts->outcome,
 				     "the notes are too long for %s; shorten them by %zu bytes",
 				     provider->title, bytes - provider->max_body_bytes);
 		return NULL;
@@ -50,172 +50,173 @@ static char *body_for(struct job *job, const struct card *card)
 	return g_steal_pointer(&body);
 }
 
-static void check_tags(struct job *job, const struct card *card)
+static void check_tags(struct task_sync *ts, const struct synced_fields *fields)
 {
-	const struct site *site = job->sync->site;
+	const struct site *site = ts->sync->site;
 
-	for (char **tag = card->tags; *tag; tag++) {
+	for (char **tag = fields->tags; *tag; tag++) {
 		if (issue_is_tag(site, *tag))
 			continue;
 		const char *why = "the name is reserved";
 		if (!site->provider->label_fits(*tag))
 			why = site->provider->label_rule;
-		sync_outcome_problem(job->outcome, "the tag '%s' cannot be a label (%s); rename it",
+		sync_outcome_problem(ts->outcome, "the tag '%s' cannot be a label (%s); rename it",
 				     *tag, why);
 	}
 }
 
-bool send_save_pending(struct job *job, const struct card *card, GError **err)
+bool send_save_pending(struct task_sync *ts, const struct synced_fields *fields, GError **err)
 {
-	card_clear(&job->pending.sent.marks);
-	job->pending = (struct pending_write){ .after = issue_cache_last_number(job->sync->cache) };
-	if (job->issue)
-		job->pending.number = job->issue->number;
-	card_marks(&job->pending.sent.marks, card);
-	job->has_pending = true;
-	return pending_save(job->sync->pending, job->key, &job->pending, err);
+	synced_fields_clear(&ts->pending.sent.marks);
+	ts->pending = (struct pending_write){ .after = issue_cache_last_number(ts->sync->cache) };
+	if (ts->issue)
+		ts->pending.number = ts->issue->number;
+	synced_fields_marks(&ts->pending.sent.marks, fields);
+	ts->has_pending = true;
+	return pending_save(ts->sync->pending, ts->key, &ts->pending, err);
 }
 
-bool send_new_issue(struct job *job, GError **err)
+bool send_new_issue(struct task_sync *ts, GError **err)
 {
-	g_auto(Card) card = { 0 };
-	g_auto(Patch) patch = { 0 };
+	g_auto(SyncedFields) fields = { 0 };
+	g_auto(IssuePatch) patch = { 0 };
 
-	card_of_task(&card, job->task);
-	patch.title = title_for(job, &card);
-	patch.body = body_for(job, &card);
-	patch.add_labels = issue_labels_for(job->sync->site, &card);
-	if (job->sync->caller->dry_run) {
-		check_tags(job, &card);
+	synced_fields_of_task(&fields, ts->task);
+	patch.title = title_for(ts, &fields);
+	patch.body = body_for(ts, &fields);
+	patch.add_labels = issue_labels_for(ts->sync->site, &fields);
+	if (ts->sync->caller->dry_run) {
+		check_tags(ts, &fields);
 		return true;
 	}
 	if (!patch.title || !patch.body)
 		return true;
-	if (!send_save_pending(job, &card, err))
+	if (!send_save_pending(ts, &fields, err))
 		return false;
-	job->issue =
-		client_create(job->sync->client, patch.title, patch.body, patch.add_labels, err);
-	job->pending.sent.confirmed = TEXT_BITS;
-	return job->issue != NULL;
+	ts->issue = forge_client_create(ts->sync->client, patch.title, patch.body, patch.add_labels,
+					err);
+	ts->pending.sent.confirmed = TEXT_BITS;
+	return ts->issue != NULL;
 }
 
-static bool needs_body(const struct job *job)
+static bool needs_body(const struct task_sync *ts)
 {
-	g_autofree char *anchor = issue_anchor(job->issue);
-	const bool pushing = job->mode == SYNC_PUSH || job->mode == SYNC_PUSH_NEW;
+	g_autofree char *anchor = issue_anchor(ts->issue);
+	const bool pushing = ts->mode == SYNC_PUSH || ts->mode == SYNC_PUSH_NEW;
 
-	if (job->merge.outgoing & FIELD_BIT(FIELD_NOTES))
+	if (ts->merge.outgoing & SYNCED_BIT(SYNCED_NOTES))
 		return true;
-	if (pushing && !text_is(anchor, job->key))
+	if (pushing && !text_is(anchor, ts->key))
 		return true;
 	/* GitLab takes commands out of the stored text at any write, unless they are escaped. */
-	return issue_has_command(job->sync->site, job->issue);
+	return issue_has_command(ts->sync->site, ts->issue);
 }
 
-static void make_patch(struct job *job, struct patch *patch)
+static void make_patch(struct task_sync *ts, struct issue_patch *patch)
 {
-	const struct card *card = &job->merge.result;
-	const bool done = text_is(card->value[FIELD_STATUS], status_names[STATUS_DONE]);
-	g_auto(GStrv) wanted = issue_labels_for(job->sync->site, card);
-	g_auto(GStrv) present = issue_mapped_labels(job->sync->site, job->issue);
+	const struct synced_fields *fields = &ts->merge.result;
+	const bool done = text_is(fields->value[SYNCED_STATUS], status_names[STATUS_DONE]);
+	g_auto(GStrv) wanted = issue_labels_for(ts->sync->site, fields);
+	g_auto(GStrv) present = issue_mapped_labels(ts->sync->site, ts->issue);
 
-	if (job->merge.outgoing & FIELD_BIT(FIELD_TITLE))
-		patch->title = title_for(job, card);
-	if (needs_body(job))
-		patch->body = body_for(job, card);
-	if (done != job->issue->closed)
-		patch->state = done ? STATE_CLOSE : STATE_REOPEN;
-	check_tags(job, card);
+	if (ts->merge.outgoing & SYNCED_BIT(SYNCED_TITLE))
+		patch->title = title_for(ts, fields);
+	if (needs_body(ts))
+		patch->body = body_for(ts, fields);
+	if (done != ts->issue->closed)
+		patch->state = done ? ISSUE_CLOSE : ISSUE_REOPEN;
+	check_tags(ts, fields);
 	patch->add_labels = names_without(wanted, present);
 	patch->remove_labels = names_without(present, wanted);
 }
 
 /* Both services answer with success after dropping what the token may not set. */
-static void check_kept(struct job *job, const struct patch *patch)
+static void check_kept(struct task_sync *ts, const struct issue_patch *patch)
 {
-	const struct site *site = job->sync->site;
-	const struct issue *issue = job->issue;
+	const struct site *site = ts->sync->site;
+	const struct issue *issue = ts->issue;
 	g_auto(GStrv) dropped = names_without(patch->add_labels, issue->labels);
 	g_autofree char *names = g_strjoinv(", ", dropped);
 
 	if (*dropped)
 		sync_outcome_problem(
-			job->outcome,
+			ts->outcome,
 			"%s dropped the label %s; the token in $%s may lack permission",
 			site->provider->title, names, site->token_env);
 	for (char **label = patch->remove_labels; *label; label++)
 		if (names_have(issue->labels, *label))
 			sync_outcome_problem(
-				job->outcome,
+				ts->outcome,
 				"%s kept the label %s; the token in $%s may lack permission",
 				site->provider->title, *label, site->token_env);
-	if (patch->state != STATE_KEEP && issue->closed != (patch->state == STATE_CLOSE))
+	if (patch->state != ISSUE_KEEP_STATE && issue->closed != (patch->state == ISSUE_CLOSE))
 		sync_outcome_problem(
-			job->outcome, "%s left the issue %s; the token in $%s may lack permission",
+			ts->outcome, "%s left the issue %s; the token in $%s may lack permission",
 			site->provider->title, issue->closed ? "closed" : "open", site->token_env);
 }
 
-static bool send_assignee(struct job *job, GError **err)
+static bool send_assignee(struct task_sync *ts, GError **err)
 {
-	const struct site *site = job->sync->site;
-	const char *login = job->merge.result.value[FIELD_ASSIGNEE];
-	const char *former = job->merge.base.value[FIELD_ASSIGNEE];
+	const struct site *site = ts->sync->site;
+	const char *login = ts->merge.result.value[SYNCED_ASSIGNEE];
+	const char *former = ts->merge.base.value[SYNCED_ASSIGNEE];
 
-	if (!site->provider->assign(job->sync->client, &job->issue, login, former, err))
+	if (!site->provider->assign(ts->sync->client, &ts->issue, login, former, err))
 		return false;
-	const bool not_added = *login && !names_have(job->issue->assignees, login);
-	const bool not_removed = names_have(job->issue->assignees, former);
+	const bool not_added = *login && !names_have(ts->issue->assignees, login);
+	const bool not_removed = names_have(ts->issue->assignees, former);
 	if (not_added || not_removed)
 		sync_outcome_problem(
-			job->outcome,
+			ts->outcome,
 			"%s dropped the change of assignee; the token in $%s may lack permission",
 			site->provider->title, site->token_env);
 	return true;
 }
 
-static bool send_patch(struct job *job, const struct patch *patch, GError **err)
+static bool send_patch(struct task_sync *ts, const struct issue_patch *patch, GError **err)
 {
-	if (!send_save_pending(job, &job->merge.result, err))
+	if (!send_save_pending(ts, &ts->merge.result, err))
 		return false;
-	if (!job->sync->site->provider->update(job->sync->client, &job->issue, patch, err))
+	if (!ts->sync->site->provider->update(ts->sync->client, &ts->issue, patch, err))
 		return false;
 	if (patch->title)
-		job->pending.sent.confirmed |= FIELD_BIT(FIELD_TITLE);
+		ts->pending.sent.confirmed |= SYNCED_BIT(SYNCED_TITLE);
 	if (patch->body)
-		job->pending.sent.confirmed |= FIELD_BIT(FIELD_NOTES);
-	check_kept(job, patch);
-	if (job->merge.outgoing & FIELD_BIT(FIELD_ASSIGNEE))
-		return send_assignee(job, err);
+		ts->pending.sent.confirmed |= SYNCED_BIT(SYNCED_NOTES);
+	check_kept(ts, patch);
+	if (ts->merge.outgoing & SYNCED_BIT(SYNCED_ASSIGNEE))
+		return send_assignee(ts, err);
 	return true;
 }
 
 /* The outgoing fields that the issue still lacks. */
-static unsigned missing_fields(const struct job *job)
+static unsigned missing_fields(const struct task_sync *ts)
 {
-	const struct merge *merge = &job->merge;
-	g_auto(Card) now = { 0 };
+	const struct merge *merge = &ts->merge;
+	g_auto(SyncedFields) now = { 0 };
 
-	issue_read(&now, job->sync->site, job->issue,
-		   &(struct hints){ &merge->base, &merge->result, &merge->result });
-	unsigned bits = card_differences(&now, &merge->result) & ~job->pending.sent.confirmed;
-	if (!*merge->result.value[FIELD_ASSIGNEE] &&
-	    !names_have(job->issue->assignees, merge->base.value[FIELD_ASSIGNEE]))
-		bits &= ~FIELD_BIT(FIELD_ASSIGNEE);
+	issue_read(&now, ts->sync->site, ts->issue,
+		   &(struct issue_hints){ &merge->base, &merge->result, &merge->result });
+	unsigned bits =
+		synced_fields_differences(&now, &merge->result) & ~ts->pending.sent.confirmed;
+	if (!*merge->result.value[SYNCED_ASSIGNEE] &&
+	    !names_have(ts->issue->assignees, merge->base.value[SYNCED_ASSIGNEE]))
+		bits &= ~SYNCED_BIT(SYNCED_ASSIGNEE);
 	return bits;
 }
 
-bool send_changes(struct job *job)
+bool send_changes(struct task_sync *ts)
 {
-	g_auto(Patch) patch = { 0 };
+	g_auto(IssuePatch) patch = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	make_patch(job, &patch);
-	if (job->sync->caller->dry_run) {
-		job->outcome->sent = job->merge.outgoing;
+	make_patch(ts, &patch);
+	if (ts->sync->caller->dry_run) {
+		ts->outcome->sent = ts->merge.outgoing;
 		return true;
 	}
-	if (!send_patch(job, &patch, &error))
-		sync_outcome_problem(job->outcome, "%s", error->message);
-	job->outcome->sent = job->merge.outgoing & ~missing_fields(job);
+	if (!send_patch(ts, &patch, &error))
+		sync_outcome_problem(ts->outcome, "%s", error->message);
+	ts->outcome->sent = ts->merge.outgoing & ~missing_fields(ts);
 	return !error;
 }

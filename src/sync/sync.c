@@ -47,20 +47,20 @@ static bool check_repository(struct sync *sync, const struct binding *binding, G
 		    binding->repo, binding->host, sync->site->repo, sync->site->host);
 }
 
-static bool sync_one(struct job *job, GError **err)
+static bool sync_one(struct task_sync *ts, GError **err)
 {
 	g_auto(Binding) binding = { 0 };
 
-	if (binding_read(&binding, job->task)) {
-		if (!check_repository(job->sync, &binding, err))
+	if (binding_read(&binding, ts->task)) {
+		if (!check_repository(ts->sync, &binding, err))
 			return false;
-		return job_with_issue(job, binding.number, err);
+		return task_sync_with_issue(ts, binding.number, err);
 	}
-	if (job->task->remote)
-		return refuse_foreign(job->task, err);
-	if (job->mode == SYNC_PULL)
+	if (ts->task->remote)
+		return refuse_foreign(ts->task, err);
+	if (ts->mode == SYNC_PULL)
 		return fail(err, ERR_FAILED, "it has no issue; use 'sync push' or 'sync bind'");
-	return job_publish(job, err);
+	return task_sync_publish(ts, err);
 }
 
 static void sync_each(struct sync *sync, const GPtrArray *tasks, enum sync_mode mode)
@@ -72,12 +72,12 @@ static void sync_each(struct sync *sync, const GPtrArray *tasks, enum sync_mode 
 		g_autofree char *line =
 			g_strdup_printf("syncing %s (%u of %u)", task->id, i + 1, tasks->len);
 		g_autoptr(GError) error = NULL;
-		g_auto(Job) job = { 0 };
+		g_auto(TaskSync) ts = { 0 };
 		if (tasks->len > 1 && !sync->client->halted)
 			observer->progress(observer, line);
-		job_init(&job, sync, task, mode);
-		if (!sync_one(&job, &error))
-			sync_outcome_problem(job.outcome, "%s", error->message);
+		task_sync_init(&ts, sync, task, mode);
+		if (!sync_one(&ts, &error))
+			sync_outcome_problem(ts.outcome, "%s", error->message);
 	}
 }
 
@@ -99,16 +99,16 @@ bool sync_tasks(struct sync *sync, const char *const *ids, enum sync_mode mode, 
 	return true;
 }
 
-static bool bind_one(struct job *job, gint64 number, GError **err)
+static bool bind_one(struct task_sync *ts, gint64 number, GError **err)
 {
 	g_auto(Binding) binding = { 0 };
 
-	job->outcome->action = SYNC_BOUND;
-	if (job->pending.number != number)
-		job->has_pending = false;
-	if (job->task->remote && !binding_read(&binding, job->task))
-		return refuse_foreign(job->task, err);
-	return job_with_issue(job, number, err);
+	ts->outcome->action = SYNC_BOUND;
+	if (ts->pending.number != number)
+		ts->has_pending = false;
+	if (ts->task->remote && !binding_read(&binding, ts->task))
+		return refuse_foreign(ts->task, err);
+	return task_sync_with_issue(ts, number, err);
 }
 
 bool sync_bind(struct sync *sync, const char *id, const char *issue, GError **err)
@@ -125,10 +125,10 @@ bool sync_bind(struct sync *sync, const char *id, const char *issue, GError **er
 		return false;
 
 	g_autoptr(GError) error = NULL;
-	g_auto(Job) job = { 0 };
-	job_init(&job, sync, task, SYNC_PUSH);
-	if (!bind_one(&job, number, &error))
-		sync_outcome_problem(job.outcome, "%s", error->message);
+	g_auto(TaskSync) ts = { 0 };
+	task_sync_init(&ts, sync, task, SYNC_PUSH);
+	if (!bind_one(&ts, number, &error))
+		sync_outcome_problem(ts.outcome, "%s", error->message);
 	return true;
 }
 
@@ -141,7 +141,8 @@ static bool is_in_step(const struct sync *sync, const struct task *task,
 	if (!cached || cached->moved || binding->gone || !sync_owns_binding(sync, binding))
 		return false;
 	merge_run(&merge, &(struct merge_input){ sync->site, task, cached, &binding->base, NULL });
-	return !merge.incoming && !merge.outgoing && !card_differences(&merge.base, &binding->base);
+	return !merge.incoming && !merge.outgoing &&
+	       !synced_fields_differences(&merge.base, &binding->base);
 }
 
 /* Also counts the tasks that are in step. */
@@ -153,7 +154,7 @@ static bool needs_sync(struct sync *sync, const struct task *task)
 	const bool has_pending = pending_read(sync->pending, key, &pending);
 	const bool creation_pending = has_pending && pending.number == 0;
 
-	card_clear(&pending.sent.marks);
+	synced_fields_clear(&pending.sent.marks);
 	if (!binding_read(&binding, task))
 		return creation_pending && !task->remote;
 	if (has_pending || !is_in_step(sync, task, &binding))

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 
-struct outcome *sync_outcome_new(const struct task *task)
+struct sync_outcome *sync_outcome_new(const struct task *task)
 {
-	struct outcome *outcome = g_new(struct outcome, 1);
+	struct sync_outcome *outcome = g_new(struct sync_outcome, 1);
 
-	*outcome = (struct outcome){
+	*outcome = (struct sync_outcome){
 		.id = g_strdup(task->id),
 		.title = g_strdup(task->title),
 		.problems = g_ptr_array_new_with_free_func(g_free),
@@ -14,7 +14,7 @@ struct outcome *sync_outcome_new(const struct task *task)
 	return outcome;
 }
 
-void sync_outcome_free(struct outcome *outcome)
+void sync_outcome_free(struct sync_outcome *outcome)
 {
 	g_free(outcome->id);
 	g_free(outcome->title);
@@ -24,7 +24,7 @@ void sync_outcome_free(struct outcome *outcome)
 	g_free(outcome);
 }
 
-void sync_outcome_problem(struct outcome *outcome, const char *format, ...)
+void sync_outcome_problem(struct sync_outcome *outcome, const char *format, ...)
 {
 	va_list args;
 
@@ -33,7 +33,7 @@ void sync_outcome_problem(struct outcome *outcome, const char *format, ...)
 	va_end(args);
 }
 
-void sync_outcome_add_merge(struct outcome *outcome, const struct merge *merge)
+void sync_outcome_add_merge(struct sync_outcome *outcome, const struct merge *merge)
 {
 	outcome->received |= merge->incoming;
 	outcome->unsent = merge->outgoing;

@@ -10,7 +10,7 @@ enum sync_action {
 	SYNC_IMPORTED,
 };
 
-struct outcome {
+struct sync_outcome {
 	char *id, *title;
 	gint64 number; /* 0 without an issue */
 	char *url;
@@ -23,9 +23,10 @@ struct outcome {
 	GPtrArray *problems;
 };
 
-struct outcome *sync_outcome_new(const struct task *task);
-void sync_outcome_free(struct outcome *outcome);
+struct sync_outcome *sync_outcome_new(const struct task *task);
+void sync_outcome_free(struct sync_outcome *outcome);
 
-void sync_outcome_problem(struct outcome *outcome, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void sync_outcome_problem(struct sync_outcome *outcome, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
 /* Adds what the merge received, and its conflicts. */
-void sync_outcome_add_merge(struct outcome *outcome, const struct merge *merge);
+void sync_outcome_add_merge(struct sync_outcome *outcome, const struct merge *merge);

@@ -120,44 +120,45 @@ static void end(void)
 	g_free(world.orders);
 }
 
-static void card_of(struct card *card, int number)
+static void read_task_fields(struct synced_fields *fields, int number)
 {
 	g_autoptr(Board) board = store_read(world.workspace->store, NULL);
 
-	card_of_task(card, board_at(board, (size_t)number - 1));
+	synced_fields_of_task(fields, board_at(board, (size_t)number - 1));
 }
 
-static void assert_labels(const struct card *card, const cJSON *issue)
+static void assert_labels(const struct synced_fields *fields, const cJSON *issue)
 {
 	g_auto(GStrv) labels = json_texts(json_get(issue, "labels"));
-	g_auto(GStrv) others = names_without(labels, card->tags);
-	const bool done = text_is(card->value[FIELD_STATUS], "done");
+	g_auto(GStrv) others = names_without(labels, fields->tags);
+	const bool done = text_is(fields->value[SYNCED_STATUS], "done");
 	const char *status = "todo", *priority = "P2";
 
-	ck_assert_uint_eq(g_strv_length(labels), g_strv_length(others) + g_strv_length(card->tags));
+	ck_assert_uint_eq(g_strv_length(labels),
+			  g_strv_length(others) + g_strv_length(fields->tags));
 	for (char **label = others; *label; label++) {
 		ck_assert_msg(g_str_has_prefix(*label, "dsh:"), "%s is no tag", *label);
 		const char *value = *label + strlen("dsh:");
 		if (*value == 'P')
-			ck_assert_str_eq(priority = value, card->value[FIELD_PRIORITY]);
+			ck_assert_str_eq(priority = value, fields->value[SYNCED_PRIORITY]);
 		else if (!done)
-			ck_assert_str_eq(status = value, card->value[FIELD_STATUS]);
+			ck_assert_str_eq(status = value, fields->value[SYNCED_STATUS]);
 	}
 	ck_assert_int_eq(json_bool(issue, "closed", false), done);
-	ck_assert_str_eq(card->value[FIELD_STATUS], done ? "done" : status);
-	ck_assert_str_eq(card->value[FIELD_PRIORITY], priority);
+	ck_assert_str_eq(fields->value[SYNCED_STATUS], done ? "done" : status);
+	ck_assert_str_eq(fields->value[SYNCED_PRIORITY], priority);
 }
 
 /* Compares by the documented mapping, without the product's own reading of an issue. */
 static void assert_alike(const struct task *task, const cJSON *issue)
 {
-	g_auto(Card) card = { 0 };
+	g_auto(SyncedFields) fields = { 0 };
 	g_auto(Binding) binding = { 0 };
 	g_auto(GStrv) assignees = json_texts(json_get(issue, "assignees"));
 	g_auto(GStrv) body = g_strsplit(json_string(issue, "body"), "\n\n<!--", 2);
 	g_autoptr(GString) notes = g_string_new(body[0]);
 
-	card_of_task(&card, task);
+	synced_fields_of_task(&fields, task);
 	g_string_replace(notes, "\r", "", 0);
 	g_string_replace(notes, "\\/", "/", 0);
 	ck_assert_str_eq(task->title, json_string(issue, "title"));
@@ -166,7 +167,7 @@ static void assert_alike(const struct task *task, const cJSON *issue)
 		ck_assert(names_have(assignees, task->assignee));
 	else
 		ck_assert_ptr_null(assignees[0]);
-	assert_labels(&card, issue);
+	assert_labels(&fields, issue);
 	ck_assert(binding_read(&binding, task));
 	ck_assert_int_eq(binding_step(&binding, task), BINDING_IN_STEP);
 }
@@ -194,29 +195,29 @@ static int pick(int count)
 	return g_rand_int_range(world.random, 0, count);
 }
 
-static char *random_value(enum card_field field)
+static char *random_value(enum synced_field field)
 {
 	switch (field) {
-	case FIELD_TITLE:
+	case SYNCED_TITLE:
 		return g_strdup_printf("標題 %d", pick(3));
-	case FIELD_NOTES:
+	case SYNCED_NOTES:
 		return g_strdup_printf("/close %d", pick(3));
-	case FIELD_STATUS:
+	case SYNCED_STATUS:
 		return g_strdup(status_names[pick(STATUS_COUNT)]);
-	case FIELD_PRIORITY:
+	case SYNCED_PRIORITY:
 		return g_strdup(priority_names[pick(PRIORITY_COUNT)]);
-	case FIELD_ASSIGNEE:
+	case SYNCED_ASSIGNEE:
 		return g_strdup((const char *[]){ "", "alice", "bob", "carol" }[pick(4)]);
 	default:
 		return g_strdup_printf("a/b %d", pick(3));
 	}
 }
 
-static void edit_task(int number, enum card_field field, const char *value)
+static void edit_task(int number, enum synced_field field, const char *value)
 {
-	const char *flag = card_field_names[field];
+	const char *flag = synced_field_names[field];
 
-	if (field == FIELD_TAGS)
+	if (field == SYNCED_TAGS)
 		flag = pick(2) ? "untag" : "tag";
 	run("edit %d --%s '%s'", number, flag, value);
 }
@@ -228,26 +229,26 @@ static void relabel(int number, const char *const *names, const char *value)
 	order("{'number':%d,'edit':{'label':'dsh:%s'}}", number, value);
 }
 
-static void edit_issue(int number, enum card_field field, const char *value)
+static void edit_issue(int number, enum synced_field field, const char *value)
 {
 	const bool done = text_is(value, "done");
 
-	if (field == FIELD_TITLE)
+	if (field == SYNCED_TITLE)
 		order("{'number':%d,'edit':{'title':'%s'}}", number, value);
-	else if (field == FIELD_NOTES)
+	else if (field == SYNCED_NOTES)
 		order("{'number':%d,'edit':{'body':'%s\\r\\n'}}", number, value);
-	else if (field == FIELD_STATUS)
+	else if (field == SYNCED_STATUS)
 		order("{'number':%d,'edit':{'closed':%s}}", number, done ? "true" : "false");
-	else if (field == FIELD_ASSIGNEE && *value)
+	else if (field == SYNCED_ASSIGNEE && *value)
 		order("{'number':%d,'edit':{'assignees':['%s']}}", number, value);
-	else if (field == FIELD_ASSIGNEE)
+	else if (field == SYNCED_ASSIGNEE)
 		order("{'number':%d,'edit':{'assignees':[]}}", number);
-	else if (field == FIELD_TAGS)
+	else if (field == SYNCED_TAGS)
 		order("{'number':%d,'edit':{'%s':'%s'}}", number, pick(2) ? "label" : "unlabel",
 		      value);
-	if (field == FIELD_PRIORITY)
+	if (field == SYNCED_PRIORITY)
 		relabel(number, priority_names, value);
-	if (field == FIELD_STATUS && !done)
+	if (field == SYNCED_STATUS && !done)
 		relabel(number, status_names, value);
 }
 
@@ -259,7 +260,7 @@ enum side {
 /* Who has edited each field since the sides were last together, and its last value. */
 struct edits {
 	unsigned sides[TASKS + 1][SYNCED_FIELD_COUNT];
-	struct card last[TASKS + 1];
+	struct synced_fields last[TASKS + 1];
 };
 
 /* An issue's second assignee takes the place of the first, so it counts as an edit there. */
@@ -271,13 +272,13 @@ static void note_shared(struct edits *edits)
 	for (const cJSON *issue = json_get(state, "issues")->child; issue;
 	     issue = issue->next, number++)
 		if (cJSON_GetArraySize(json_get(issue, "assignees")) > 1)
-			edits->sides[number][FIELD_ASSIGNEE] = SIDE_TASK | SIDE_ISSUE;
+			edits->sides[number][SYNCED_ASSIGNEE] = SIDE_TASK | SIDE_ISSUE;
 }
 
 static void edit_at_random(struct edits *edits)
 {
 	const int number = 1 + pick(TASKS);
-	const enum card_field field = (enum card_field)pick(SYNCED_FIELD_COUNT);
+	const enum synced_field field = (enum synced_field)pick(SYNCED_FIELD_COUNT);
 	const enum side side = pick(2) ? SIDE_TASK : SIDE_ISSUE;
 	g_autofree char *value = random_value(field);
 
@@ -286,8 +287,8 @@ static void edit_at_random(struct edits *edits)
 	else
 		edit_issue(number, field, value);
 	edits->sides[number][field] |= side;
-	if (field != FIELD_TAGS)
-		card_set(&edits->last[number], field, value);
+	if (field != SYNCED_TAGS)
+		synced_fields_set(&edits->last[number], field, value);
 }
 
 static void sync_with_fault(void)
@@ -305,15 +306,15 @@ static void sync_with_fault(void)
 static void assert_nothing_lost(struct edits *edits)
 {
 	for (int number = 1; number <= TASKS; number++) {
-		g_auto(Card) card = { 0 };
-		card_of(&card, number);
-		for (enum card_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		g_auto(SyncedFields) fields = { 0 };
+		read_task_fields(&fields, number);
+		for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
 			const unsigned sides = edits->sides[number][field];
 			if (sides == SIDE_TASK || sides == SIDE_ISSUE)
-				ck_assert_str_eq(card.value[field],
+				ck_assert_str_eq(fields.value[field],
 						 edits->last[number].value[field]);
 		}
-		card_clear(&edits->last[number]);
+		synced_fields_clear(&edits->last[number]);
 	}
 }
 
@@ -349,12 +350,12 @@ static bool interrupt(const char *line, int skip, const char *drop)
 	return !result;
 }
 
-static void assert_card(int number, const char *expected)
+static void assert_fields(int number, const char *expected)
 {
-	g_auto(Card) card = { 0 };
+	g_auto(SyncedFields) fields = { 0 };
 
-	card_of(&card, number);
-	g_autoptr(cJSON) json = card_json(&card);
+	read_task_fields(&fields, number);
+	g_autoptr(cJSON) json = synced_fields_json(&fields);
 	g_autofree char *text = json_print(json);
 	ck_assert_str_eq(g_strdelimit(text, "\"", '\''), expected);
 }
@@ -370,8 +371,9 @@ START_TEST(a_push_survives_a_cut_at_every_point)
 		run("add New --notes text -s done -p P0 -t a --assignee alice");
 		cut = interrupt(push, number - 1, drops[_i / 2]);
 		run("%s", push);
-		assert_card(number, "{'title':'New','notes':'text','status':'done','priority':'P0',"
-				    "'assignee':'alice','tags':['a']}");
+		assert_fields(number,
+			      "{'title':'New','notes':'text','status':'done','priority':'P0',"
+			      "'assignee':'alice','tags':['a']}");
 	}
 	ck_assert_int_gt(number, 5);
 	order("{'set':{'lag':false}}");
@@ -394,8 +396,8 @@ START_TEST(an_edit_after_a_cut_update_is_kept)
 		cut = interrupt("sync", skip, drops[_i / 2]);
 		run("edit 1 --set --title Old --notes old -s blocked -p P0 -t a --assignee alice");
 		assert_converges();
-		assert_card(1, "{'title':'Old','notes':'old','status':'blocked','priority':'P0',"
-			       "'assignee':'alice','tags':['a']}");
+		assert_fields(1, "{'title':'Old','notes':'old','status':'blocked','priority':'P0',"
+				 "'assignee':'alice','tags':['a']}");
 		g_autoptr(cJSON) state = show();
 		const cJSON *issue = json_get(state, "issues")->child;
 		ck_assert_int_eq(cJSON_GetArraySize(json_get(issue, "assignees")), 1);
@@ -417,15 +419,15 @@ START_TEST(notes_come_back_from_a_body)
 	world.random = g_rand_new_with_seed(1);
 	for (int round = 0; round < 3000; round++) {
 		g_autoptr(GString) text = g_string_new(NULL);
-		g_auto(Card) card = { 0 };
+		g_auto(SyncedFields) fields = { 0 };
 		for (int count = pick(8); count > 0; count--)
 			g_string_append(text, pieces[pick(COUNT(pieces))]);
-		g_autofree char *notes = card_plain_notes(text->str);
+		g_autofree char *notes = synced_plain_notes(text->str);
 		g_autofree char *body = issue_body(&site, notes, "c0ffee");
 		const struct issue issue = { .title = body, .body = body, none, none };
 		g_autofree char *anchor = issue_anchor(&issue);
-		issue_read(&card, &site, &issue, &(struct hints){ 0 });
-		ck_assert_str_eq(card.value[FIELD_NOTES], notes);
+		issue_read(&fields, &site, &issue, &(struct issue_hints){ 0 });
+		ck_assert_str_eq(fields.value[SYNCED_NOTES], notes);
 		ck_assert_str_eq(anchor, "c0ffee");
 		ck_assert(!_i || !g_regex_match_simple("^/close( |$)", body, G_REGEX_MULTILINE, 0));
 	}

@@ -10,60 +10,60 @@ bool forge_can_assign(const char *login)
 	return text_index(login, forge_users) >= 0 && !text_is(login, "outsider");
 }
 
-bool forge_flag(const struct forge *forge, const char *name)
+bool forge_flag(const struct mock_forge *forge, const char *name)
 {
 	return json_bool(forge->settings, name, false);
 }
 
-void forge_touch(const struct forge *forge, struct ticket *ticket)
+void forge_touch(const struct mock_forge *forge, struct mock_issue *issue)
 {
-	ticket->updated = clock_now() + json_int(forge->settings, "skew", 0);
+	issue->updated = clock_now() + json_int(forge->settings, "skew", 0);
 }
 
-struct ticket *forge_add(struct forge *forge)
+struct mock_issue *forge_add(struct mock_forge *forge)
 {
-	struct ticket *ticket = g_new(struct ticket, 1);
+	struct mock_issue *issue = g_new(struct mock_issue, 1);
 
-	*ticket = (struct ticket){
-		.number = forge->tickets->len + 1,
-		.title = g_strdup_printf("Issue %u", forge->tickets->len + 1),
+	*issue = (struct mock_issue){
+		.number = forge->issues->len + 1,
+		.title = g_strdup_printf("Issue %u", forge->issues->len + 1),
 		.labels = g_ptr_array_new_with_free_func(g_free),
 		.assignees = g_ptr_array_new_with_free_func(g_free),
 		.unlisted = forge_flag(forge, "lag"),
 	};
-	g_ptr_array_add(forge->tickets, ticket);
-	forge_touch(forge, ticket);
-	return ticket;
+	g_ptr_array_add(forge->issues, issue);
+	forge_touch(forge, issue);
+	return issue;
 }
 
-void ticket_free(void *data)
+void mock_issue_free(void *data)
 {
-	struct ticket *ticket = data;
+	struct mock_issue *issue = data;
 
-	g_free(ticket->title);
-	g_free(ticket->body);
-	g_ptr_array_unref(ticket->labels);
-	g_ptr_array_unref(ticket->assignees);
-	g_free(ticket);
+	g_free(issue->title);
+	g_free(issue->body);
+	g_ptr_array_unref(issue->labels);
+	g_ptr_array_unref(issue->assignees);
+	g_free(issue);
 }
 
-struct ticket *forge_find(const struct forge *forge, const char *number)
+struct mock_issue *forge_find(const struct mock_forge *forge, const char *number)
 {
 	gint64 n;
 
-	if (!g_ascii_string_to_signed(number, 10, 0, forge->tickets->len, &n, NULL) || n == 0)
+	if (!g_ascii_string_to_signed(number, 10, 0, forge->issues->len, &n, NULL) || n == 0)
 		return NULL;
-	return forge->tickets->pdata[n - 1];
+	return forge->issues->pdata[n - 1];
 }
 
-void answer_json(struct answer *answer, int status, cJSON *body)
+void answer_json(struct mock_answer *answer, int status, cJSON *body)
 {
 	answer->status = status;
 	json_append(answer->body, body);
 	cJSON_Delete(body);
 }
 
-void answer_message(struct answer *answer, int status, const char *message)
+void answer_message(struct mock_answer *answer, int status, const char *message)
 {
 	answer_json(answer, status, json_object("message", message, NULL));
 }
@@ -113,15 +113,15 @@ cJSON *set_json(const GPtrArray *set, const char *member)
 
 static int by_update(const void *a, const void *b)
 {
-	const gint64 first = (*(struct ticket *const *)a)->updated;
-	const gint64 second = (*(struct ticket *const *)b)->updated;
+	const gint64 first = (*(struct mock_issue *const *)a)->updated;
+	const gint64 second = (*(struct mock_issue *const *)b)->updated;
 
 	if (first == second)
 		return 0;
 	return first < second ? -1 : 1;
 }
 
-static guint query_number(const struct request *request, const char *name, int fallback)
+static guint query_number(const struct mock_request *request, const char *name, int fallback)
 {
 	const char *text = g_hash_table_lookup(request->query, name);
 
@@ -130,8 +130,8 @@ static guint query_number(const struct request *request, const char *name, int f
 	return (guint)g_ascii_strtoull(text, NULL, 10);
 }
 
-static void link_next(const struct forge *forge, const struct listing *listing,
-		      const struct request *request, guint page, struct answer *answer)
+static void link_next(const struct mock_forge *forge, const struct mock_listing *listing,
+		      const struct mock_request *request, guint page, struct mock_answer *answer)
 {
 	g_autoptr(GList) names = g_hash_table_get_keys(request->query);
 
@@ -147,28 +147,28 @@ static void link_next(const struct forge *forge, const struct listing *listing,
 	g_string_append(answer->headers, ">; rel=\"next\"\r\n");
 }
 
-static bool is_listed(const struct forge *forge, const struct listing *listing,
-		      const struct ticket *ticket)
+static bool is_listed(const struct mock_forge *forge, const struct mock_listing *listing,
+		      const struct mock_issue *issue)
 {
-	if (ticket->deleted || (ticket->unlisted && forge_flag(forge, "lag")))
+	if (issue->deleted || (issue->unlisted && forge_flag(forge, "lag")))
 		return false;
-	if (ticket->closed)
+	if (issue->closed)
 		return listing->closed;
 	return listing->open;
 }
 
-void forge_list(const struct forge *forge, const struct listing *listing,
-		const struct request *request, struct answer *answer)
+void forge_list(const struct mock_forge *forge, const struct mock_listing *listing,
+		const struct mock_request *request, struct mock_answer *answer)
 {
 	const guint size = MIN(query_number(request, "per_page", listing->default_size), 100);
 	const guint page = query_number(request, listing->page_name, 1);
 	g_autoptr(GPtrArray) found = g_ptr_array_new();
 	cJSON *list = cJSON_CreateArray();
 
-	for (guint i = 0; i < forge->tickets->len; i++) {
-		struct ticket *ticket = forge->tickets->pdata[i];
-		if (is_listed(forge, listing, ticket))
-			g_ptr_array_add(found, ticket);
+	for (guint i = 0; i < forge->issues->len; i++) {
+		struct mock_issue *issue = forge->issues->pdata[i];
+		if (is_listed(forge, listing, issue))
+			g_ptr_array_add(found, issue);
 	}
 	if (listing->by_update)
 		g_ptr_array_sort(found, by_update);
@@ -181,26 +181,26 @@ void forge_list(const struct forge *forge, const struct listing *listing,
 	answer_json(answer, 200, list);
 }
 
-static void edit(const struct forge *forge, struct ticket *ticket, const cJSON *fields)
+static void edit(const struct mock_forge *forge, struct mock_issue *issue, const cJSON *fields)
 {
 	if (json_has(fields, "title"))
-		text_take(&ticket->title, g_strdup(json_string(fields, "title")));
+		text_take(&issue->title, g_strdup(json_string(fields, "title")));
 	if (json_has(fields, "body"))
-		text_take(&ticket->body, g_strdup(json_string(fields, "body")));
-	set_replace(ticket->labels, json_get(fields, "labels"));
-	set_replace(ticket->assignees, json_get(fields, "assignees"));
+		text_take(&issue->body, g_strdup(json_string(fields, "body")));
+	set_replace(issue->labels, json_get(fields, "labels"));
+	set_replace(issue->assignees, json_get(fields, "assignees"));
 	if (json_has(fields, "label"))
-		set_add(ticket->labels, json_string(fields, "label"));
+		set_add(issue->labels, json_string(fields, "label"));
 	if (json_has(fields, "unlabel"))
-		set_remove(ticket->labels, json_string(fields, "unlabel"));
-	ticket->closed = json_bool(fields, "closed", ticket->closed);
-	ticket->pull_request = json_bool(fields, "pullRequest", ticket->pull_request);
-	ticket->deleted = json_bool(fields, "deleted", ticket->deleted);
-	ticket->moved = json_bool(fields, "moved", ticket->moved);
-	forge_touch(forge, ticket);
+		set_remove(issue->labels, json_string(fields, "unlabel"));
+	issue->closed = json_bool(fields, "closed", issue->closed);
+	issue->pull_request = json_bool(fields, "pullRequest", issue->pull_request);
+	issue->deleted = json_bool(fields, "deleted", issue->deleted);
+	issue->moved = json_bool(fields, "moved", issue->moved);
+	forge_touch(forge, issue);
 }
 
-void forge_control(struct forge *forge, const cJSON *order)
+void forge_control(struct mock_forge *forge, const cJSON *order)
 {
 	g_autofree char *number = json_text(json_get(order, "number"));
 
@@ -211,16 +211,16 @@ void forge_control(struct forge *forge, const cJSON *order)
 		edit(forge, forge_find(forge, number), json_get(order, "edit"));
 }
 
-cJSON *forge_dump(const struct forge *forge)
+cJSON *forge_dump(const struct mock_forge *forge)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (guint i = 0; i < forge->tickets->len; i++) {
-		const struct ticket *ticket = forge->tickets->pdata[i];
-		cJSON *json = json_object("title", ticket->title, "body", ticket->body, NULL);
-		json_set(json, "labels", set_json(ticket->labels, NULL));
-		json_set(json, "assignees", set_json(ticket->assignees, NULL));
-		json_set_bool(json, "closed", ticket->closed);
+	for (guint i = 0; i < forge->issues->len; i++) {
+		const struct mock_issue *issue = forge->issues->pdata[i];
+		cJSON *json = json_object("title", issue->title, "body", issue->body, NULL);
+		json_set(json, "labels", set_json(issue->labels, NULL));
+		json_set(json, "assignees", set_json(issue->assignees, NULL));
+		json_set_bool(json, "closed", issue->closed);
 		cJSON_AddItemToArray(list, json);
 	}
 	return list;

@@ -5,7 +5,7 @@
 
 #define FORGE_TOKEN "sesame-0123"
 
-struct ticket {
+struct mock_issue {
 	gint64 number, updated;
 	char *title, *body; /* the body may be NULL */
 	GPtrArray *labels, *assignees;
@@ -13,41 +13,43 @@ struct ticket {
 	bool unlisted; /* lists leave it out while the setting `lag` is on */
 };
 
-struct forge {
+struct mock_forge {
 	char *origin;
-	GPtrArray *tickets;
+	GPtrArray *issues;
 	cJSON *settings; /* repo, skew (ms), guest, lag, oneAssignee, nextOrigin */
 	int commands_run;
 };
 
-struct request {
+struct mock_request {
 	char *method, *target, *path;
 	GHashTable *query, *headers;
 	GString *text;
 	cJSON *body;
 };
 
-struct answer {
+struct mock_answer {
 	int status;
 	GString *headers, *body;
 };
 
-void github_serve(struct forge *forge, const struct request *request, struct answer *answer);
-void gitlab_serve(struct forge *forge, const struct request *request, struct answer *answer);
+void github_serve(struct mock_forge *forge, const struct mock_request *request,
+		  struct mock_answer *answer);
+void gitlab_serve(struct mock_forge *forge, const struct mock_request *request,
+		  struct mock_answer *answer);
 
 /* The users. All but "outsider" can be assigned. A user's id is their index plus 1. */
 extern const char *const forge_users[];
 bool forge_can_assign(const char *login);
 
-struct ticket *forge_add(struct forge *forge);
-struct ticket *forge_find(const struct forge *forge, const char *number);
-void forge_touch(const struct forge *forge, struct ticket *ticket);
-bool forge_flag(const struct forge *forge, const char *name);
-void ticket_free(void *data);
+struct mock_issue *forge_add(struct mock_forge *forge);
+struct mock_issue *forge_find(const struct mock_forge *forge, const char *number);
+void forge_touch(const struct mock_forge *forge, struct mock_issue *issue);
+bool forge_flag(const struct mock_forge *forge, const char *name);
+void mock_issue_free(void *data);
 
 /* Takes `body`. */
-void answer_json(struct answer *answer, int status, cJSON *body);
-void answer_message(struct answer *answer, int status, const char *message);
+void answer_json(struct mock_answer *answer, int status, cJSON *body);
+void answer_message(struct mock_answer *answer, int status, const char *message);
 
 /* Sets of names that ignore letter case. */
 void set_add(GPtrArray *set, const char *name);
@@ -56,15 +58,15 @@ void set_replace(GPtrArray *set, const cJSON *list);
 /* A list of the names, or of objects that have them as `member`. */
 cJSON *set_json(const GPtrArray *set, const char *member);
 
-struct listing {
+struct mock_listing {
 	bool open, closed, by_update, ascending;
 	int default_size;
 	const char *path, *page_name; /* of the next page */
-	cJSON *(*show)(const struct forge *forge, const struct ticket *ticket);
+	cJSON *(*show)(const struct mock_forge *forge, const struct mock_issue *issue);
 };
-void forge_list(const struct forge *forge, const struct listing *listing,
-		const struct request *request, struct answer *answer);
+void forge_list(const struct mock_forge *forge, const struct mock_listing *listing,
+		const struct mock_request *request, struct mock_answer *answer);
 
 /* What other people do: {"add": FIELDS, "count": N} or {"edit": FIELDS, "number": N}. */
-void forge_control(struct forge *forge, const cJSON *order);
-cJSON *forge_dump(const struct forge *forge);
+void forge_control(struct mock_forge *forge, const cJSON *order);
+cJSON *forge_dump(const struct mock_forge *forge);

@@ -7,26 +7,26 @@
 #define BY_ID "/repositories/42"
 #define FIRST_ID 5000000000LL
 
-static cJSON *show(const struct forge *forge, const struct ticket *ticket)
+static cJSON *show(const struct mock_forge *forge, const struct mock_issue *issue)
 {
 	g_autofree char *url =
 		g_strdup_printf("%s/%s/issues/%d", forge->origin,
-				json_string(forge->settings, "repo"), (int)ticket->number);
-	g_autofree char *time = clock_format(ticket->updated);
+				json_string(forge->settings, "repo"), (int)issue->number);
+	g_autofree char *time = clock_format(issue->updated);
 	g_autofree char *seconds = g_strdup_printf("%.19sZ", time);
-	cJSON *json = json_object("title", ticket->title, "html_url", url, "updated_at", seconds,
-				  "state", ticket->closed ? "closed" : "open", NULL);
+	cJSON *json = json_object("title", issue->title, "html_url", url, "updated_at", seconds,
+				  "state", issue->closed ? "closed" : "open", NULL);
 
-	json_set_int(json, "number", ticket->number);
-	json_set_int(json, "id", FIRST_ID + ticket->number);
-	if (ticket->body)
-		json_set_string(json, "body", ticket->body);
+	json_set_int(json, "number", issue->number);
+	json_set_int(json, "id", FIRST_ID + issue->number);
+	if (issue->body)
+		json_set_string(json, "body", issue->body);
 	else
 		json_set(json, "body", cJSON_CreateNull());
 	/* The schema allows both forms of label. */
-	json_set(json, "labels", set_json(ticket->labels, ticket->number % 2 ? "name" : NULL));
-	json_set(json, "assignees", set_json(ticket->assignees, "login"));
-	if (ticket->pull_request)
+	json_set(json, "labels", set_json(issue->labels, issue->number % 2 ? "name" : NULL));
+	json_set(json, "assignees", set_json(issue->assignees, "login"));
+	if (issue->pull_request)
 		json_set(json, "pull_request", cJSON_CreateObject());
 	return json;
 }
@@ -36,7 +36,7 @@ static bool is_longer(const char *text, long limit)
 	return text && g_utf8_strlen(text, -1) > limit;
 }
 
-static const char *invalid_field(const struct forge *forge, const cJSON *body)
+static const char *invalid_field(const struct mock_forge *forge, const cJSON *body)
 {
 	g_auto(GStrv) labels = json_texts(json_get(body, "labels"));
 	g_auto(GStrv) logins = json_texts(json_get(body, "assignees"));
@@ -54,7 +54,7 @@ static const char *invalid_field(const struct forge *forge, const cJSON *body)
 	return NULL;
 }
 
-static bool validate(const struct forge *forge, const cJSON *body, struct answer *answer)
+static bool validate(const struct mock_forge *forge, const cJSON *body, struct mock_answer *answer)
 {
 	const char *field = invalid_field(forge, body);
 
@@ -67,23 +67,25 @@ static bool validate(const struct forge *forge, const cJSON *body, struct answer
 	return false;
 }
 
-static void write_fields(const struct forge *forge, struct ticket *ticket, const cJSON *body)
+static void write_fields(const struct mock_forge *forge, struct mock_issue *issue,
+			 const cJSON *body)
 {
 	if (json_has(body, "title"))
-		text_take(&ticket->title, g_strdup(json_string(body, "title")));
+		text_take(&issue->title, g_strdup(json_string(body, "title")));
 	if (json_has(body, "body"))
-		text_take(&ticket->body, g_strdup(json_string(body, "body")));
+		text_take(&issue->body, g_strdup(json_string(body, "body")));
 	if (!forge_flag(forge, "guest")) {
-		set_replace(ticket->labels, json_get(body, "labels"));
-		set_replace(ticket->assignees, json_get(body, "assignees"));
+		set_replace(issue->labels, json_get(body, "labels"));
+		set_replace(issue->assignees, json_get(body, "assignees"));
 	}
-	forge_touch(forge, ticket);
+	forge_touch(forge, issue);
 }
 
-static void serve_issues(struct forge *forge, const struct request *request, struct answer *answer)
+static void serve_issues(struct mock_forge *forge, const struct mock_request *request,
+			 struct mock_answer *answer)
 {
 	const char *state = text_or(g_hash_table_lookup(request->query, "state"), "open");
-	const struct listing listing = {
+	const struct mock_listing listing = {
 		.open = !text_is(state, "closed"),
 		.closed = !text_is(state, "open"),
 		.by_update = text_is(g_hash_table_lookup(request->query, "sort"), "updated"),
@@ -100,74 +102,75 @@ static void serve_issues(struct forge *forge, const struct request *request, str
 	} else if (text_is(request->method, "GET")) {
 		forge_list(forge, &listing, request, answer);
 	} else if (validate(forge, request->body, answer)) {
-		struct ticket *ticket = forge_add(forge);
-		write_fields(forge, ticket, request->body);
-		answer_json(answer, 201, show(forge, ticket));
+		struct mock_issue *issue = forge_add(forge);
+		write_fields(forge, issue, request->body);
+		answer_json(answer, 201, show(forge, issue));
 	}
 }
 
 /* Whether the request adds labels, or removes one that the issue has; that one is removed here. */
-static bool start_label_change(struct ticket *ticket, const char *name,
-			       const struct request *request)
+static bool start_label_change(struct mock_issue *issue, const char *name,
+			       const struct mock_request *request)
 {
 	if (!name)
 		return text_is(request->method, "POST");
 	g_autofree char *plain = g_uri_unescape_string(name, NULL);
 	if (!plain || !text_is(request->method, "DELETE"))
 		return false;
-	return set_remove(ticket->labels, plain);
+	return set_remove(issue->labels, plain);
 }
 
-static void serve_labels(const struct forge *forge, struct ticket *ticket, const char *name,
-			 const struct request *request, struct answer *answer)
+static void serve_labels(const struct mock_forge *forge, struct mock_issue *issue, const char *name,
+			 const struct mock_request *request, struct mock_answer *answer)
 {
 	g_auto(GStrv) added = json_texts(json_get(request->body, "labels"));
 
 	if (forge_flag(forge, "guest")) {
 		g_string_append(answer->headers, "X-Accepted-GitHub-Permissions: issues=write\r\n");
 		answer_message(answer, 403, "Resource not accessible by personal access token");
-	} else if (!start_label_change(ticket, name, request)) {
+	} else if (!start_label_change(issue, name, request)) {
 		answer_message(answer, 404, "Label does not exist");
 	} else if (validate(forge, request->body, answer)) {
 		for (char **label = added; *label; label++)
-			set_add(ticket->labels, *label);
-		forge_touch(forge, ticket);
-		answer_json(answer, 200, set_json(ticket->labels, "name"));
+			set_add(issue->labels, *label);
+		forge_touch(forge, issue);
+		answer_json(answer, 200, set_json(issue->labels, "name"));
 	}
 }
 
-static void redirect(const struct forge *forge, const char *path, struct answer *answer)
+static void redirect(const struct mock_forge *forge, const char *path, struct mock_answer *answer)
 {
 	g_string_append_printf(answer->headers, "Location: %s%s\r\n", forge->origin, path);
 	answer_message(answer, 301, "Moved Permanently");
 }
 
 /* `parts` follow "issues". */
-static void serve_issue(const struct forge *forge, char **parts, const struct request *request,
-			struct answer *answer)
+static void serve_issue(const struct mock_forge *forge, char **parts,
+			const struct mock_request *request, struct mock_answer *answer)
 {
-	struct ticket *ticket = forge_find(forge, parts[0]);
+	struct mock_issue *issue = forge_find(forge, parts[0]);
 	const char *state = json_string(request->body, "state");
 
-	if (!ticket || (parts[1] && (!text_is(parts[1], "labels") || g_strv_length(parts) > 3))) {
+	if (!issue || (parts[1] && (!text_is(parts[1], "labels") || g_strv_length(parts) > 3))) {
 		answer_message(answer, 404, "Not Found");
-	} else if (ticket->deleted) {
+	} else if (issue->deleted) {
 		answer_message(answer, 410, "This issue was deleted");
-	} else if (ticket->moved) {
+	} else if (issue->moved) {
 		redirect(forge, "/repos/other/place/issues/1", answer);
 	} else if (parts[1]) {
-		serve_labels(forge, ticket, parts[2], request, answer);
+		serve_labels(forge, issue, parts[2], request, answer);
 	} else if (text_is(request->method, "GET")) {
-		answer_json(answer, 200, show(forge, ticket));
+		answer_json(answer, 200, show(forge, issue));
 	} else if (validate(forge, request->body, answer)) {
 		if (state)
-			ticket->closed = text_is(state, "closed");
-		write_fields(forge, ticket, request->body);
-		answer_json(answer, 200, show(forge, ticket));
+			issue->closed = text_is(state, "closed");
+		write_fields(forge, issue, request->body);
+		answer_json(answer, 200, show(forge, issue));
 	}
 }
 
-void github_serve(struct forge *forge, const struct request *request, struct answer *answer)
+void github_serve(struct mock_forge *forge, const struct mock_request *request,
+		  struct mock_answer *answer)
 {
 	g_autofree char *by_name =
 		g_strdup_printf("/repos/%s/", json_string(forge->settings, "repo"));

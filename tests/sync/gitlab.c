@@ -15,25 +15,25 @@ static cJSON *user_json(const char *login)
 	return user;
 }
 
-static cJSON *show(const struct forge *forge, const struct ticket *ticket)
+static cJSON *show(const struct mock_forge *forge, const struct mock_issue *issue)
 {
 	g_autofree char *url =
 		g_strdup_printf("%s/%s/-/issues/%d", forge->origin,
-				json_string(forge->settings, "repo"), (int)ticket->number);
-	g_autofree char *time = clock_format(ticket->updated);
+				json_string(forge->settings, "repo"), (int)issue->number);
+	g_autofree char *time = clock_format(issue->updated);
 	cJSON *json =
-		json_object("title", ticket->title, "web_url", url, "updated_at", time, "state",
-			    ticket->closed || ticket->moved ? "closed" : "opened", NULL);
+		json_object("title", issue->title, "web_url", url, "updated_at", time, "state",
+			    issue->closed || issue->moved ? "closed" : "opened", NULL);
 
-	json_set_int(json, "iid", ticket->number);
-	json_set_int(json, "id", FIRST_ID + ticket->number);
+	json_set_int(json, "iid", issue->number);
+	json_set_int(json, "id", FIRST_ID + issue->number);
 	json_set(json, "description",
-		 ticket->body ? cJSON_CreateString(ticket->body) : cJSON_CreateNull());
-	json_set(json, "moved_to_id", ticket->moved ? cJSON_CreateNumber(1) : cJSON_CreateNull());
-	json_set(json, "labels", set_json(ticket->labels, NULL));
+		 issue->body ? cJSON_CreateString(issue->body) : cJSON_CreateNull());
+	json_set(json, "moved_to_id", issue->moved ? cJSON_CreateNumber(1) : cJSON_CreateNull());
+	json_set(json, "labels", set_json(issue->labels, NULL));
 	json_set(json, "assignees", cJSON_CreateArray());
-	for (guint i = 0; i < ticket->assignees->len; i++)
-		json_push(json, "assignees", user_json(ticket->assignees->pdata[i]));
+	for (guint i = 0; i < issue->assignees->len; i++)
+		json_push(json, "assignees", user_json(issue->assignees->pdata[i]));
 	return json;
 }
 
@@ -47,9 +47,9 @@ static bool is_command(const char *line)
 }
 
 /* Takes the commands out of the description, and runs them if it is a new one. */
-static void interpret(struct forge *forge, struct ticket *ticket, const char *given)
+static void interpret(struct mock_forge *forge, struct mock_issue *issue, const char *given)
 {
-	g_autoptr(GString) text = g_string_new(given ? given : ticket->body);
+	g_autoptr(GString) text = g_string_new(given ? given : issue->body);
 	g_autoptr(GString) kept = g_string_new(NULL);
 
 	g_string_replace(text, "\r", "", 0);
@@ -60,13 +60,13 @@ static void interpret(struct forge *forge, struct ticket *ticket, const char *gi
 		} else if (given) {
 			forge->commands_run++;
 			if (g_ascii_strncasecmp(*line, "/close", 6) == 0)
-				ticket->closed = true;
+				issue->closed = true;
 		}
 	}
-	text_take(&ticket->body, g_strchomp(text_steal(&kept)));
+	text_take(&issue->body, g_strchomp(text_steal(&kept)));
 }
 
-static void write_labels(struct ticket *ticket, const cJSON *body)
+static void write_labels(struct mock_issue *issue, const cJSON *body)
 {
 	g_auto(GStrv) all = text_split(text_or(json_string(body, "labels"), ""), ",");
 	g_auto(GStrv) added = text_split(text_or(json_string(body, "add_labels"), ""), ",");
@@ -74,14 +74,15 @@ static void write_labels(struct ticket *ticket, const cJSON *body)
 	g_autoptr(cJSON) list = json_from_texts(text_list(all));
 
 	if (json_has(body, "labels"))
-		set_replace(ticket->labels, list);
+		set_replace(issue->labels, list);
 	for (char **label = added; *label; label++)
-		set_add(ticket->labels, *label);
+		set_add(issue->labels, *label);
 	for (char **label = removed; *label; label++)
-		set_remove(ticket->labels, *label);
+		set_remove(issue->labels, *label);
 }
 
-static void write_assignees(const struct forge *forge, struct ticket *ticket, const cJSON *ids)
+static void write_assignees(const struct mock_forge *forge, struct mock_issue *issue,
+			    const cJSON *ids)
 {
 	g_autoptr(cJSON) logins = cJSON_CreateArray();
 
@@ -93,7 +94,7 @@ static void write_assignees(const struct forge *forge, struct ticket *ticket, co
 			break;
 	}
 	if (logins->child || !ids->child || ids->child->valueint == 0)
-		set_replace(ticket->assignees, logins);
+		set_replace(issue->assignees, logins);
 }
 
 static const char *invalid_field(const cJSON *body)
@@ -107,7 +108,7 @@ static const char *invalid_field(const cJSON *body)
 	return NULL;
 }
 
-static bool validate(const cJSON *body, struct answer *answer)
+static bool validate(const cJSON *body, struct mock_answer *answer)
 {
 	const char *field = invalid_field(body);
 
@@ -119,22 +120,23 @@ static bool validate(const cJSON *body, struct answer *answer)
 	return false;
 }
 
-static void write_fields(struct forge *forge, struct ticket *ticket, const cJSON *body)
+static void write_fields(struct mock_forge *forge, struct mock_issue *issue, const cJSON *body)
 {
 	if (json_has(body, "title"))
-		text_take(&ticket->title, g_strdup(json_string(body, "title")));
+		text_take(&issue->title, g_strdup(json_string(body, "title")));
 	if (!forge_flag(forge, "guest"))
-		write_labels(ticket, body);
+		write_labels(issue, body);
 	if (!forge_flag(forge, "guest") && json_get(body, "assignee_ids"))
-		write_assignees(forge, ticket, json_get(body, "assignee_ids"));
-	interpret(forge, ticket, json_string(body, "description"));
-	forge_touch(forge, ticket);
+		write_assignees(forge, issue, json_get(body, "assignee_ids"));
+	interpret(forge, issue, json_string(body, "description"));
+	forge_touch(forge, issue);
 }
 
-static void serve_issues(struct forge *forge, const struct request *request, struct answer *answer)
+static void serve_issues(struct mock_forge *forge, const struct mock_request *request,
+			 struct mock_answer *answer)
 {
 	const char *state = text_or(g_hash_table_lookup(request->query, "state"), "all");
-	const struct listing listing = {
+	const struct mock_listing listing = {
 		.open = text_is(state, "all") || text_is(state, "opened"),
 		.closed = text_is(state, "all") || text_is(state, "closed"),
 		.by_update = text_is(g_hash_table_lookup(request->query, "order_by"), "updated_at"),
@@ -152,36 +154,36 @@ static void serve_issues(struct forge *forge, const struct request *request, str
 	} else if (!json_has(request->body, "title")) {
 		answer_json(answer, 400, json_object("error", "title is missing", NULL));
 	} else if (validate(request->body, answer)) {
-		struct ticket *ticket = forge_add(forge);
-		write_fields(forge, ticket, request->body);
-		ticket->closed = false;
-		answer_json(answer, 201, show(forge, ticket));
+		struct mock_issue *issue = forge_add(forge);
+		write_fields(forge, issue, request->body);
+		issue->closed = false;
+		answer_json(answer, 201, show(forge, issue));
 	}
 }
 
-static void serve_issue(struct forge *forge, struct ticket *ticket, const struct request *request,
-			struct answer *answer)
+static void serve_issue(struct mock_forge *forge, struct mock_issue *issue,
+			const struct mock_request *request, struct mock_answer *answer)
 {
 	const char *event = json_string(request->body, "state_event");
 
-	if (!ticket || ticket->deleted) {
+	if (!issue || issue->deleted) {
 		answer_message(answer, 404, "404 Not found");
 	} else if (text_is(request->method, "GET")) {
-		answer_json(answer, 200, show(forge, ticket));
+		answer_json(answer, 200, show(forge, issue));
 	} else if (!text_is(request->method, "PUT") || !request->body || !request->body->child) {
 		answer_json(answer, 400, json_object("error", "a parameter is missing", NULL));
 	} else {
 		/* The state changes before the rest is validated. */
 		if (event)
-			ticket->closed = text_is(event, "close");
+			issue->closed = text_is(event, "close");
 		if (!validate(request->body, answer))
 			return;
-		write_fields(forge, ticket, request->body);
-		answer_json(answer, 200, show(forge, ticket));
+		write_fields(forge, issue, request->body);
+		answer_json(answer, 200, show(forge, issue));
 	}
 }
 
-static void serve_users(const struct request *request, struct answer *answer)
+static void serve_users(const struct mock_request *request, struct mock_answer *answer)
 {
 	const int place = text_index(text_or(g_hash_table_lookup(request->query, "username"), ""),
 				     forge_users);
@@ -192,7 +194,8 @@ static void serve_users(const struct request *request, struct answer *answer)
 	answer_json(answer, 200, list);
 }
 
-void gitlab_serve(struct forge *forge, const struct request *request, struct answer *answer)
+void gitlab_serve(struct mock_forge *forge, const struct mock_request *request,
+		  struct mock_answer *answer)
 {
 	g_autofree char *project =
 		g_uri_escape_string(json_string(forge->settings, "repo"), NULL, FALSE);

@@ -26,13 +26,14 @@
 
 #define MAX_CONNECTIONS 32
 
-struct server {
-	struct forge forge;
-	void (*serve)(struct forge *forge, const struct request *request, struct answer *answer);
+struct issue_server {
+	struct mock_forge forge;
+	void (*serve)(struct mock_forge *forge, const struct mock_request *request,
+		      struct mock_answer *answer);
 	cJSON *fault, *log;
 };
 
-static void request_clear(struct request *request)
+static void request_clear(struct mock_request *request)
 {
 	g_free(request->method);
 	g_free(request->target);
@@ -42,7 +43,7 @@ static void request_clear(struct request *request)
 	g_string_free(request->text, TRUE);
 	cJSON_Delete(request->body);
 }
-AUTOCLEAR(Request, request, request_clear)
+AUTOCLEAR(Request, mock_request, request_clear)
 
 static bool read_more(int fd, GString *text)
 {
@@ -53,7 +54,7 @@ static bool read_more(int fd, GString *text)
 	return got > 0;
 }
 
-static void parse_head(struct request *request, const char *head)
+static void parse_head(struct mock_request *request, const char *head)
 {
 	g_auto(GStrv) lines = g_strsplit(head, "\r\n", 0);
 	g_auto(GStrv) words = g_strsplit(lines[0], " ", 3);
@@ -72,7 +73,7 @@ static void parse_head(struct request *request, const char *head)
 	}
 }
 
-static bool read_request(int fd, struct request *request)
+static bool read_request(int fd, struct mock_request *request)
 {
 	GString *text = request->text = g_string_new(NULL);
 	const char *end;
@@ -92,7 +93,7 @@ static bool read_request(int fd, struct request *request)
 	return true;
 }
 
-static void obey(struct server *server, const cJSON *order, struct answer *answer)
+static void obey(struct issue_server *server, const cJSON *order, struct mock_answer *answer)
 {
 	forge_control(&server->forge, order);
 	if (json_has(order, "fault")) {
@@ -111,7 +112,7 @@ static void obey(struct server *server, const cJSON *order, struct answer *answe
 }
 
 /* Logs the request, and gives the fault if that strikes it. */
-static const cJSON *admit(struct server *server, const struct request *request)
+static const cJSON *admit(struct issue_server *server, const struct mock_request *request)
 {
 	cJSON *fault = server->fault;
 	cJSON *entry = json_object("method", request->method, "target", request->target, NULL);
@@ -134,8 +135,8 @@ static const cJSON *admit(struct server *server, const struct request *request)
 	return fault;
 }
 
-static void respond(struct server *server, const struct request *request, const cJSON *fault,
-		    struct answer *answer)
+static void respond(struct issue_server *server, const struct mock_request *request,
+		    const cJSON *fault, struct mock_answer *answer)
 {
 	const char *const argv[] = { "sh", "-c", json_string(fault, "run"), NULL };
 	const bool replaced = json_has(fault, "status");
@@ -156,12 +157,12 @@ static void respond(struct server *server, const struct request *request, const 
 }
 
 /* False when the connection is over. */
-static bool serve_one(struct server *server, int fd)
+static bool serve_one(struct issue_server *server, int fd)
 {
 	g_auto(Request) request = { 0 };
 	g_autoptr(GString) headers = g_string_new(NULL);
 	g_autoptr(GString) body = g_string_new(NULL);
-	struct answer answer = { 0, headers, body };
+	struct mock_answer answer = { 0, headers, body };
 	const cJSON *fault = NULL;
 
 	if (!read_request(fd, &request))
@@ -197,7 +198,7 @@ static int listen_on_loopback(char **origin)
 	return fd;
 }
 
-static G_NORETURN void run(struct server *server)
+static G_NORETURN void run(struct issue_server *server)
 {
 	struct pollfd fds[MAX_CONNECTIONS] = { { listen_on_loopback(&server->forge.origin),
 						 POLLIN } };
@@ -245,8 +246,8 @@ int main(int argc, char **argv)
 		return 2;
 	signal(SIGPIPE, SIG_IGN);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	run(&(struct server){
-		.forge = { .tickets = g_ptr_array_new_with_free_func(ticket_free),
+	run(&(struct issue_server){
+		.forge = { .issues = g_ptr_array_new_with_free_func(mock_issue_free),
 			   .settings = json_object("repo", "acme/shop", NULL) },
 		.serve = text_is(argv[1], "gitlab") ? gitlab_serve : github_serve,
 		.log = cJSON_CreateArray(),
