@@ -95,16 +95,16 @@ static void update(struct app *app, int row)
 	struct cards *cards = app->cards;
 
 	apply_filter(cards, app->board);
-	cards->slipped = !cards_select(app, cards->selected);
+	cards->selection_lost = !cards_select(app, cards->selected);
 	if (!cards->shown->len) {
 		g_clear_pointer(&cards->selected, g_free);
-	} else if (cards->slipped) {
+	} else if (cards->selection_lost) {
 		const int last = MAX(cards_count(cards, cards->column) - 1, 0);
 		cards_select_at(app, MIN(cards->starts[cards->column] + (guint)CLAMP(row, 0, last),
 					 cards->shown->len - 1));
 	}
 	app_changed(app);
-	cards->slipped = false;
+	cards->selection_lost = false;
 }
 
 static gboolean is_gone(void *id, void *value, void *board)

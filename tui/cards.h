@@ -13,7 +13,7 @@ struct cards {
 	guint cursor;			/* its place in `shown` */
 	enum status column;		/* and its column */
 	/* While views are told: the selected card has gone, and a neighbour stepped in. */
-	bool slipped;
+	bool selection_lost;
 	GHashTable *marks; /* of ids */
 	bool reselected;   /* the mouse went down on the card that was selected already */
 };

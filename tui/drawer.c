@@ -20,8 +20,8 @@ void drawer_open(struct app *app)
 
 static void begin(struct app *app, struct drawer *drawer)
 {
-	drawer->held = task_ref(cards_selected(app));
-	drawer->edit = form_begin(app, drawer->held, drawer->row);
+	drawer->edited_task = task_ref(cards_selected(app));
+	drawer->edit = form_begin(app, drawer->edited_task, drawer->row);
 	drawer->view.field = field_new(json_string(drawer->edit, "text"),
 				       drawer->row == FORM_ROW_NOTES ? TEXT_BLOCK : TEXT_LINE);
 }
@@ -36,19 +36,19 @@ static void end(struct drawer *drawer)
 {
 	g_clear_pointer(&drawer->view.field, field_free);
 	g_clear_pointer(&drawer->edit, cJSON_Delete);
-	task_unref(g_steal_pointer(&drawer->held));
+	task_unref(g_steal_pointer(&drawer->edited_task));
 }
 
 /* It never turns to another task unasked, where the next key would edit the wrong one. */
 static void drawer_changed(struct app *app, struct view *view)
 {
-	if (!view->field && app->cards->slipped)
+	if (!view->field && app->cards->selection_lost)
 		app_close(app, view);
 }
 
 static void end_or_close(struct app *app, struct drawer *drawer)
 {
-	const bool same = text_is(drawer->held->id, app->cards->selected);
+	const bool same = text_is(drawer->edited_task->id, app->cards->selected);
 
 	end(drawer);
 	if (!same)
@@ -82,11 +82,11 @@ static void leave(struct app *app)
 	struct drawer *drawer = drawer_of(app);
 	g_autofree char *key = keys_label(app, "save");
 
-	if (board_find(app->board, drawer->held->id))
+	if (board_find(app->board, drawer->edited_task->id))
 		app_say(app, TONE_INFO, "kept as a draft; %s saves it", key);
 	else
 		app_say(app, TONE_WARNING, "%s is gone; C-y in any field brings your text back",
-			drawer->held->id);
+			drawer->edited_task->id);
 	if (!form_keep(app, typed_edit(drawer)))
 		g_clear_pointer(&app->message, g_free);
 	else

@@ -6,9 +6,9 @@
 struct drawer {
 	struct view view;
 	int row;
-	cJSON *edit;		 /* while there is a field */
-	const struct task *held; /* what that edit began on, in case the task goes */
-	struct doc *notes;	 /* laid out for: */
+	cJSON *edit;			/* while there is a field */
+	const struct task *edited_task; /* what that edit began on, in case the task goes */
+	struct doc *notes;		/* laid out for: */
 	char *notes_key;
 	int first, page;
 };

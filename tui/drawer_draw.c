@@ -12,10 +12,10 @@
 
 static const struct task *task_in(const struct app *app, const struct drawer *drawer)
 {
-	if (!drawer->held)
+	if (!drawer->edited_task)
 		return cards_selected(app);
-	const struct task *now = board_find(app->board, drawer->held->id);
-	return now ? now : drawer->held;
+	const struct task *now = board_find(app->board, drawer->edited_task->id);
+	return now ? now : drawer->edited_task;
 }
 
 static bool row_mouse(struct app *app, const struct target *target, const struct input *input)

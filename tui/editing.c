@@ -16,18 +16,18 @@ static void tell(struct app *app)
 
 static void move(struct app *app, int motion)
 {
-	field_move(field_of(app), (enum motion)motion);
+	field_move(field_of(app), (enum field_motion)motion);
 }
 
 static void erase(struct app *app, int motion)
 {
-	g_free(field_cut(field_of(app), (enum motion)motion));
+	g_free(field_cut(field_of(app), (enum field_motion)motion));
 	tell(app);
 }
 
 static void cut(struct app *app, int motion)
 {
-	g_autofree char *text = field_cut(field_of(app), (enum motion)motion);
+	g_autofree char *text = field_cut(field_of(app), (enum field_motion)motion);
 
 	if (*text)
 		text_take(&app->cut, g_steal_pointer(&text));

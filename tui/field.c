@@ -154,7 +154,7 @@ static size_t word_right(const struct field *field, size_t at)
 	return at;
 }
 
-static size_t reach(const struct field *field, enum motion motion)
+static size_t reach(const struct field *field, enum field_motion motion)
 {
 	const size_t at = field->cursor;
 
@@ -179,7 +179,7 @@ static size_t reach(const struct field *field, enum motion motion)
 	}
 }
 
-void field_move(struct field *field, enum motion motion)
+void field_move(struct field *field, enum field_motion motion)
 {
 	field->cursor = reach(field, motion);
 	field->typing = false;
@@ -214,7 +214,7 @@ void field_set(struct field *field, const char *text)
 	field->typing = false;
 }
 
-char *field_cut(struct field *field, enum motion motion)
+char *field_cut(struct field *field, enum field_motion motion)
 {
 	const size_t other = reach(field, motion);
 	const size_t from = MIN(other, field->cursor), len = MAX(other, field->cursor) - from;

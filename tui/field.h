@@ -14,7 +14,7 @@ struct field {
 	bool typing;	  /* the last change was a letter, so the next joins its undo step */
 };
 
-enum motion {
+enum field_motion {
 	MOTION_LEFT,
 	MOTION_RIGHT,
 	MOTION_WORD_LEFT,
@@ -34,9 +34,9 @@ AUTOPTR(Field, field, field_free)
 
 void field_set(struct field *field, const char *text);
 void field_insert(struct field *field, const char *text);
-void field_move(struct field *field, enum motion motion);
+void field_move(struct field *field, enum field_motion motion);
 /* Removes the text that the motion passes, and returns it; the caller frees. */
-char *field_cut(struct field *field, enum motion motion);
+char *field_cut(struct field *field, enum field_motion motion);
 void field_undo(struct field *field);
 /* Puts the cursor at a cell of the screen. */
 void field_point(struct field *field, int x, int y);

@@ -96,7 +96,7 @@ static void list_changed(struct app *app, struct view *view)
 	struct list *list = (struct list *)view;
 
 	list_close(app, view);
-	if (app->cards->slipped && app->tabs->pdata[app->tab] == view)
+	if (app->cards->selection_lost && app->tabs->pdata[app->tab] == view)
 		select_row(app, list, list->cursor);
 }
 

@@ -42,7 +42,7 @@ static bool skip_escape(struct scan *s)
 {
 	const char *p = s->at + 1;
 
-	s->exotic += *p == 'u' || *p == '/';
+	s->non_ascii += *p == 'u' || *p == '/';
 	if (*p == 'u' && g_ascii_isxdigit(p[1]) && g_ascii_isxdigit(p[2]) &&
 	    g_ascii_isxdigit(p[3]) && g_ascii_isxdigit(p[4]))
 		p += 4;
@@ -56,7 +56,7 @@ static bool skip_multibyte(struct scan *s)
 {
 	const char *p = s->at;
 
-	s->exotic++;
+	s->non_ascii++;
 	while (p < s->end && (*p & 0x80))
 		p++;
 	return g_utf8_validate_len(s->at, (size_t)(p - s->at), &s->at) ||
@@ -231,7 +231,7 @@ static inline bool repeats(struct scan *s, struct span text)
 	return true;
 }
 
-static bool learn(struct scan *s, const char *const *names, struct joint *joint)
+static bool learn(struct scan *s, const char *const *names, struct cached_key *cached)
 {
 	const char *start = s->at;
 	struct span key;
@@ -239,27 +239,27 @@ static bool learn(struct scan *s, const char *const *names, struct joint *joint)
 	if (!scan_member(s, &key))
 		return false;
 	peek(s);
-	*joint = (struct joint){ { start, (size_t)(s->at - start) }, -1, false };
+	*cached = (struct cached_key){ { start, (size_t)(s->at - start) }, -1, false };
 	for (int i = 0; names[i]; i++) {
 		if (span_names(key, names[i])) {
-			joint->name = i;
-			joint->exact = span_same(key, span_of(names[i]));
+			cached->name = i;
+			cached->exact = span_same(key, span_of(names[i]));
 		}
 	}
 	return true;
 }
 
-void scan_pick(struct scan *scan, struct picker *picker, struct span *values)
+void scan_pick(struct scan *scan, struct key_cache *cache, struct span *values)
 {
-	const struct joint *last = &picker->joints[COUNT(picker->joints) - 1];
-	struct joint *joint = picker->joints;
+	const struct cached_key *last = &cache->keys[COUNT(cache->keys) - 1];
+	struct cached_key *cached = cache->keys;
 
-	for (scan_enter(scan, '{'); !scan->problem; joint += joint < last) {
-		if (!repeats(scan, joint->text) && !learn(scan, picker->names, joint))
+	for (scan_enter(scan, '{'); !scan->problem; cached += cached < last) {
+		if (!repeats(scan, cached->text) && !learn(scan, cache->names, cached))
 			return;
 		const struct span value = quick_value(scan);
-		if (joint->name >= 0 && (joint->exact || !values[joint->name].start))
-			values[joint->name] = value;
+		if (cached->name >= 0 && (cached->exact || !values[cached->name].start))
+			values[cached->name] = value;
 	}
 }
 

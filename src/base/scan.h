@@ -26,8 +26,8 @@ struct span {
 struct scan {
 	const char *at, *end;
 	const char *problem;
-	size_t values; /* read so far, at any depth */
-	size_t exotic; /* characters so far that are not ASCII, or are escaped without need */
+	size_t values;	  /* read so far, at any depth */
+	size_t non_ascii; /* characters so far that are not ASCII, or are escaped without need */
 	int depth;
 	bool first; /* nothing was read yet in the innermost container */
 };
@@ -80,17 +80,17 @@ struct span scan_value(struct scan *scan);
  * Picks members out of many objects of one text. These mostly have the same keys in the same
  * layout, so what stood between two values is remembered, and need not be read again.
  */
-struct picker {
+struct key_cache {
 	const char *const *names; /* NULL-terminated */
-	struct joint {
+	struct cached_key {
 		struct span text; /* from the end of one value to the start of the next */
 		int name;	  /* the position of its key in `names`, or -1 */
 		bool exact;	  /* in its letter case too */
-	} joints[32];
+	} keys[32];
 };
 /* Reads an object into `values`, by `names`. A key in another letter case counts if none is exact.
  */
-void scan_pick(struct scan *scan, struct picker *picker, struct span *values);
+void scan_pick(struct scan *scan, struct key_cache *cache, struct span *values);
 
 /* Checks that `text`, which `scan` has walked, ended there; else reports line, column and cause. */
 bool scan_finish(struct scan *scan, struct span text, GError **err);

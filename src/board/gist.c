@@ -10,7 +10,7 @@ const struct gist *board_gist(const struct board *board, size_t row)
 	return own->gist.id && own->text.start ? &own->gist : NULL;
 }
 
-static struct span value_of(const struct board *board, size_t row, enum field field)
+static struct span value_of(const struct board *board, size_t row, enum row_field field)
 {
 	const struct row *own = row_at(board, row);
 	const size_t start = own->outline.starts[field];
@@ -23,19 +23,19 @@ static struct span value_of(const struct board *board, size_t row, enum field fi
 
 char **board_dependencies(const struct board *board, size_t row)
 {
-	const struct span value = value_of(board, row, FIELD_DEPENDS_ON);
+	const struct span value = value_of(board, row, ROW_DEPENDS_ON);
 
 	return value.start ? task_read_dependencies(value) : NULL;
 }
 
 char **board_tags(const struct board *board, size_t row)
 {
-	return task_read_list(value_of(board, row, FIELD_TAGS));
+	return task_read_list(value_of(board, row, ROW_TAGS));
 }
 
 char *board_assignee(const struct board *board, size_t row)
 {
-	return task_read_name(value_of(board, row, FIELD_ASSIGNEE));
+	return task_read_name(value_of(board, row, ROW_ASSIGNEE));
 }
 
 /* A word stands in a literal row as it is, unless JSON escapes it. Any doubt goes to the task. */
@@ -43,13 +43,13 @@ bool board_holds(const struct board *board, size_t row, const char *folded)
 {
 	bool doubt = !row_at(board, row)->outline.literal || strpbrk(folded, "\"\\\b\f\n\r\t");
 
-	for (enum field field = FIELD_TITLE; field <= FIELD_TAGS && !doubt; field++) {
+	for (enum row_field field = ROW_TITLE; field <= ROW_TAGS && !doubt; field++) {
 		const struct span value = value_of(board, row, field);
 		const bool text = value.len > 2 && *value.start == '"';
 		const char *hit = text_find_ascii(value.start, value.len, folded);
-		if (text && hit && field != FIELD_TAGS && hit[-1] != '\\')
+		if (text && hit && field != ROW_TAGS && hit[-1] != '\\')
 			return true;
-		doubt = hit || (field == FIELD_TITLE && !text);
+		doubt = hit || (field == ROW_TITLE && !text);
 	}
 	return doubt && strstr(task_folded(board_at(board, row)), folded);
 }

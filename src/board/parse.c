@@ -8,7 +8,7 @@
 
 /* The members that are noted of every row: those of enum field, then these. */
 enum {
-	ID = FIELDS,
+	ID = ROW_FIELD_COUNT,
 	STATUS,
 	PRIORITY,
 	ORDER,
@@ -24,7 +24,7 @@ struct parser {
 	struct scan scan;
 	const char *counted; /* lines were counted up to here; NULL for a row outside the file */
 	size_t line;
-	struct picker picker;
+	struct key_cache keys;
 	struct span plan_text; /* of the row before, since a plan's cards stand together */
 	const char *plan;
 };
@@ -108,19 +108,19 @@ static void skim(struct parser *p, struct row *row, const struct span head[HEADS
 		read_word(p, gist->id, head[PRIORITY], &priority, board->priority_spelling);
 	gist->order = span_number(head[ORDER]);
 	gist->plan = read_plan(p, head[PLAN]);
-	for (int field = 0; field < FIELDS; field++)
+	for (int field = 0; field < ROW_FIELD_COUNT; field++)
 		row->outline.starts[field] =
 			head[field].start ? (guint)(head[field].start - row->text.start) : 0;
-	row->outline.literal = !p->scan.exotic && !p->scan.problem;
+	row->outline.literal = !p->scan.non_ascii && !p->scan.problem;
 	board->last_order = MAX(board->last_order, gist->order);
 }
 
 void rows_skim(struct board *board, struct row *row)
 {
-	struct parser p = { board, scan_of(row->text), .picker = { head_names } };
+	struct parser p = { board, scan_of(row->text), .keys = { head_names } };
 	struct span head[HEADS] = { 0 };
 
-	scan_pick(&p.scan, &p.picker, head);
+	scan_pick(&p.scan, &p.keys, head);
 	skim(&p, row, head);
 }
 
@@ -131,9 +131,9 @@ static void read_row(struct parser *p, const char *gap)
 	const char *start = p->scan.at;
 	struct span head[HEADS] = { 0 };
 
-	p->scan.exotic = 0;
+	p->scan.non_ascii = 0;
 	if (object)
-		scan_pick(&p->scan, &p->picker, head);
+		scan_pick(&p->scan, &p->keys, head);
 	else
 		scan_value(&p->scan);
 
@@ -168,7 +168,7 @@ static struct span read_rows(struct parser *p)
 /* What is written follows the file's own line breaks and indent. */
 static void read_layout(struct board *board, struct span rows)
 {
-	struct layout *layout = &board->layout;
+	struct file_layout *layout = &board->layout;
 	const char *newline = strchr(strchr(board->header->str, '{'), '\n');
 	const size_t own = newline ? strspn(newline + 1, " \t") : 0;
 	g_autofree char *unit = own ? g_strndup(newline + 1, MIN(own, MAX_INDENT)) : g_strdup("  ");

@@ -6,13 +6,13 @@
 #define MAX_INDENT 8
 
 /* The members that are read without the rest of their row. */
-enum field {
-	FIELD_TITLE,
-	FIELD_NOTES,
-	FIELD_TAGS,
-	FIELD_ASSIGNEE,
-	FIELD_DEPENDS_ON,
-	FIELDS
+enum row_field {
+	ROW_TITLE,
+	ROW_NOTES,
+	ROW_TAGS,
+	ROW_ASSIGNEE,
+	ROW_DEPENDS_ON,
+	ROW_FIELD_COUNT
 };
 
 struct row {
@@ -21,8 +21,8 @@ struct row {
 	const char *gap;  /* where the row before it ended in the same text, or NULL */
 	_Atomic(const struct task *) task;
 	guint before; /* 1 + the position that it is saved before, or 0 for its own */
-	struct outline {
-		guint starts[FIELDS]; /* of each value in `text`, or 0 */
+	struct row_outline {
+		guint starts[ROW_FIELD_COUNT]; /* of each value in `text`, or 0 */
 		bool literal; /* the text is ASCII, with only the escapes that JSON demands */
 	} outline;
 };
@@ -41,7 +41,7 @@ struct board {
 	gint64 last_number;
 	double last_order;
 	struct span status_spelling[STATUS_COUNT], priority_spelling[PRIORITY_COUNT];
-	struct layout {
+	struct file_layout {
 		char indents[4][3 + 3 * MAX_INDENT];
 		struct span lead,
 			tail; /* the white space before the first row and after the last */

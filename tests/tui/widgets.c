@@ -197,7 +197,8 @@ START_TEST(any_editing_leaves_valid_text_and_can_be_undone)
 		g_autoptr(Field) field = field_new(start, round % 2 ? TEXT_BLOCK : TEXT_LINE);
 		g_autofree char *first = g_strdup(field->text->str);
 		for (int step = 0; step < 40; step++) {
-			const enum motion motion = g_rand_int_range(rand, 0, MOTION_PAGE_DOWN + 1);
+			const enum field_motion motion =
+				g_rand_int_range(rand, 0, MOTION_PAGE_DOWN + 1);
 			const struct rect rect = { 0, 0, g_rand_int_range(rand, 6, 20),
 						   g_rand_int_range(rand, 1, 4) };
 			g_autofree char *text = random_text(rand, 4);
