@@ -1,4 +1,7 @@
-/* Sixteen bytes at a time, for the loops that see all of a board. The compiler picks the means. */
+/*
+ * Compares sixteen bytes at a time, for the loops that read a whole board. The compiler chooses the
+ * instructions.
+ */
 #pragma once
 
 #include <glib.h>
@@ -23,11 +26,12 @@ static inline size_t block_first(byte_block hits)
 	memcpy(halves, &hits, sizeof(halves));
 	if (halves[0])
 		return (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[0])) / 8;
-	return halves[1] ? 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[1])) / 8
-			 : sizeof(hits);
+	if (halves[1])
+		return 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[1])) / 8;
+	return sizeof(hits);
 }
 
-/* The end of the ASCII that a JSON string holds as it is, or the first `also` before that. */
+/* Skips the ASCII characters that need no escape in a JSON string. It also stops at `also`. */
 static inline const char *block_skip_plain(const char *p, const char *end, char also)
 {
 	for (; end - p >= (ptrdiff_t)sizeof(byte_block); p += sizeof(byte_block)) {

@@ -36,19 +36,23 @@ bool clock_parse(const char *text, gint64 *time)
 	g_autofree char *full = g_strconcat(text, strpbrk(text, "Tt ") ? "" : "T00:00:00", NULL);
 	g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(full, utc);
 
-	if (date)
-		*time = g_date_time_to_unix(date) * 1000 +
-			(g_date_time_get_microsecond(date) + 500) / 1000;
-	return date != NULL;
+	if (!date)
+		return false;
+	*time = g_date_time_to_unix(date) * 1000 + (g_date_time_get_microsecond(date) + 500) / 1000;
+	return true;
 }
 
 char *clock_normal(const char *text)
 {
 	gint64 time;
 
-	if (g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL))
-		return clock_format(time < 100000000000 ? time * 1000 : time);
-	return clock_parse(text, &time) ? clock_format(time) : NULL;
+	if (g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL)) {
+		const bool in_seconds = time < 100000000000;
+		return clock_format(in_seconds ? time * 1000 : time);
+	}
+	if (!clock_parse(text, &time))
+		return NULL;
+	return clock_format(time);
 }
 
 char *clock_format_age(gint64 age)

@@ -1,11 +1,11 @@
-/* Time, in milliseconds. */
+/* Reads, parses and formats times. All times are in milliseconds. */
 #pragma once
 
 #include "base/error.h"
 
-/* Since the epoch: for records. It can be set back, so never measure with it. */
+/* The time since 1970, for records. The clock can be set back, so never measure with it. */
 gint64 clock_now(void);
-/* Since some moment of this boot: for deadlines and ages. */
+/* The time since some moment of this boot, for deadlines and ages. */
 gint64 clock_ticks(void);
 /* The time left before a deadline in ticks, as poll() takes it: never negative. */
 int clock_until(gint64 deadline);
@@ -14,7 +14,7 @@ int clock_until(gint64 deadline);
 char *clock_format(gint64 time);
 /* Any ISO 8601 date and time, or date; UTC where no zone is given. */
 bool clock_parse(const char *text, gint64 *time);
-/* Such a date, or seconds or ms since 1970, in our spelling; NULL if it is neither. */
+/* Converts such a date, or seconds or ms since 1970, to our spelling. Other text gives NULL. */
 char *clock_normal(const char *text);
 /* "0:42", "1:02:03"; the caller frees. */
 char *clock_format_age(gint64 age);

@@ -24,9 +24,11 @@ static cJSON *read_layer(struct config *config, const char *path, GError **err)
 {
 	g_autoptr(GBytes) bytes = read_optional(path, err);
 
-	if (bytes && !g_bytes_get_size(bytes))
+	if (!bytes)
+		return NULL;
+	if (!g_bytes_get_size(bytes))
 		return cJSON_CreateObject();
-	return bytes ? settings_parse(span_of_bytes(bytes), path, config->warnings, err) : NULL;
+	return settings_parse(span_of_bytes(bytes), path, config->warnings, err);
 }
 
 /* Groups merge by key; an entry inside one, such as a model, is replaced whole. */
@@ -47,11 +49,14 @@ static void add_layer(struct config *config, const cJSON *layer)
 	overlay(config->given, layer);
 }
 
-static double rank(const struct option_row *row, const cJSON *value)
+/* Maps a value to a number that is greater the more the value allows. */
+static double magnitude(const struct option_row *row, const cJSON *value)
 {
 	if (row->type == OPTION_CHOICE)
 		return text_index(value->valuestring, row->choices);
-	return row->type == OPTION_BOOL ? cJSON_IsTrue(value) : value->valuedouble;
+	if (row->type == OPTION_BOOL)
+		return cJSON_IsTrue(value);
+	return value->valuedouble;
 }
 
 static bool needs_trust(const struct config *config, const cJSON *item)
@@ -59,11 +64,14 @@ static bool needs_trust(const struct config *config, const cJSON *item)
 	const struct option_row *row = settings_option(item->string);
 
 	if (row->guard == GUARD_RAISING)
-		return rank(row, item) > rank(row, json_get(config->tree, row->name));
+		return magnitude(row, item) > magnitude(row, json_get(config->tree, row->name));
 	return row->guard == GUARD_ALWAYS;
 }
 
-/* A clone can aim the store anywhere, by storePath or by a symlink. */
+/*
+ * A cloned repository can point the store at any file, with storePath or with a symbolic link. So a
+ * store that the workspace puts outside itself, or in .git, needs trust.
+ */
 static void guard_store(struct config *config, const char *root, const cJSON *layer)
 {
 	const char *named = json_string(layer, "storePath");
@@ -72,8 +80,8 @@ static void guard_store(struct config *config, const char *root, const cJSON *la
 	g_autofree char *real = file_real_path(full);
 	g_autofree char *git = g_build_filename(root, ".git", NULL);
 
-	if ((named || file_is_within(full, root)) &&
-	    (!file_is_within(real, root) || file_is_within(real, git))) {
+	const bool workspace_decides = named || file_is_within(full, root);
+	if (workspace_decides && (!file_is_within(real, root) || file_is_within(real, git))) {
 		json_append_string(g_string_append(config->guarded, "storePath: "), real);
 		g_string_append_c(config->guarded, '\n');
 	}
@@ -115,74 +123,93 @@ static void drop_guarded(struct config *config, cJSON *layer, const char *path)
 					path, names->str));
 }
 
+static cJSON *read_workspace_layer(struct config *config, const char *root, const char *path,
+				   GError **err)
+{
+	g_autofree char *home = file_real_path(g_get_home_dir());
+
+	/* ~/.dsh is DeepSeek Harness's home, and its files are not ours. */
+	if (text_is(root, home) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return cJSON_CreateObject();
+	return read_layer(config, path, err);
+}
+
+/* Whether the user has trusted exactly these guarded settings. */
+static bool is_trusted(GString *guarded, const char *trust_path)
+{
+	if (!guarded->len)
+		return true;
+	g_autoptr(GBytes) trusted = file_read(trust_path, guarded->len, NULL);
+	return trusted && span_same(span_of_bytes(trusted), span_of_string(guarded));
+}
+
 static bool add_workspace(struct config *config, const struct config_sources *sources,
 			  const cJSON *extra, GError **err)
 {
 	g_autofree char *path = g_build_filename(sources->root, ".dsh", "config.yaml", NULL);
-	/* ~/.dsh is DeepSeek Harness's home, and its files are not ours. */
-	g_autofree char *home = file_real_path(g_get_home_dir());
-	const bool ours =
-		!text_is(sources->root, home) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-	g_autoptr(cJSON) layer = ours ? read_layer(config, path, err) : cJSON_CreateObject();
+	g_autoptr(cJSON) layer = read_workspace_layer(config, sources->root, path, err);
 
 	if (!layer)
 		return false;
 	if (!json_has(extra, "storePath"))
 		guard_store(config, sources->root, layer);
-	const bool outside = config->guarded->len > 0;
+	const bool store_is_outside = config->guarded->len > 0;
 	list_guarded(config, layer, path);
 	text_escape_hidden(config->guarded);
 
-	const size_t size = config->guarded->len;
-	g_autoptr(GBytes) seen = size ? file_read(sources->trust, size, NULL) : NULL;
-	config->trusted = !config->guarded->len ||
-			  (seen && span_same(span_of_bytes(seen), span_of_string(config->guarded)));
+	config->trusted = is_trusted(config->guarded, sources->trust);
 	if (!config->trusted)
 		drop_guarded(config, layer, path);
 	add_layer(config, layer);
-	if (!config->trusted && outside)
+	if (!config->trusted && store_is_outside)
 		json_set(config->tree, "storePath", NULL);
 	return true;
 }
 
-static void fill(char *base, const struct option_row *row, const cJSON *tree)
+static void fill_struct(char *base, const struct option_row *row, const cJSON *tree)
 {
 	for (; row->name; row++) {
-		const cJSON *value = row->place ? json_get(tree, row->name) : NULL;
-		void *place = base + row->place - 1;
+		if (!row->place)
+			continue;
+		const cJSON *value = json_get(tree, row->name);
 		if (!value)
 			continue;
+		void *member = base + row->place - 1;
 		if (row->type == OPTION_BOOL)
-			*(bool *)place = cJSON_IsTrue(value);
+			*(bool *)member = cJSON_IsTrue(value);
 		else if (row->type == OPTION_INT)
-			*(gint64 *)place = (gint64)value->valuedouble;
+			*(gint64 *)member = (gint64)value->valuedouble;
 		else if (row->type == OPTION_CHOICE)
-			*(int *)place = text_index(value->valuestring, row->choices);
+			*(int *)member = text_index(value->valuestring, row->choices);
 		else if (row->type == OPTION_TEXT)
-			*(const char **)place = value->valuestring;
+			*(const char **)member = value->valuestring;
 		else
-			*(const cJSON **)place = value;
+			*(const cJSON **)member = value;
 	}
 }
 
 void config_apply_limits(struct limits *limits, const cJSON *settings)
 {
-	fill((char *)limits, limit_options, settings);
+	fill_struct((char *)limits, limit_options, settings);
+}
+
+static cJSON *default_of(const struct option_row *row)
+{
+	if (row->type == OPTION_TEXT || row->type == OPTION_CHOICE)
+		return cJSON_CreateString(row->usual);
+	return cJSON_Parse(row->usual);
 }
 
 static cJSON *add_defaults(cJSON *tree, const struct option_row *row)
 {
 	for (; row->name; row++) {
-		const bool text = row->type == OPTION_TEXT || row->type == OPTION_CHOICE;
-		g_autoptr(cJSON) group = row->type == OPTION_GROUP
-						 ? add_defaults(cJSON_CreateObject(), row->members)
-						 : NULL;
+		g_autoptr(cJSON) group = NULL;
+		if (row->type == OPTION_GROUP)
+			group = add_defaults(cJSON_CreateObject(), row->members);
 		if (group && group->child)
 			cJSON_AddItemToObject(tree, row->name, g_steal_pointer(&group));
 		else if (row->usual)
-			cJSON_AddItemToObject(tree, row->name,
-					      text ? cJSON_CreateString(row->usual)
-						   : cJSON_Parse(row->usual));
+			cJSON_AddItemToObject(tree, row->name, default_of(row));
 	}
 	return tree;
 }
@@ -207,16 +234,19 @@ struct config *config_load(const struct config_sources *sources, GError **err)
 	g_autoptr(cJSON) user = read_layer(config, user_path, err);
 	if (!user)
 		return NULL;
-	g_autoptr(cJSON) extra =
-		sources->extra ? read_layer(config, sources->extra, err) : cJSON_CreateObject();
+	g_autoptr(cJSON) extra = NULL;
+	if (sources->extra)
+		extra = read_layer(config, sources->extra, err);
+	else
+		extra = cJSON_CreateObject();
 	if (!extra)
 		return NULL;
 	add_layer(config, user);
 	if (!add_workspace(config, sources, extra, err))
 		return NULL;
 	add_layer(config, extra);
-	fill((char *)config, config_options, config->tree);
-	fill((char *)&config->limits, limit_options, config->tree);
+	fill_struct((char *)config, config_options, config->tree);
+	fill_struct((char *)&config->limits, limit_options, config->tree);
 	return g_steal_pointer(&config);
 }
 
@@ -247,8 +277,8 @@ bool config_append_user(const cJSON *settings, GError **err)
 		g_string_append_c(added, '\n');
 	}
 	const char *before = span_of_bytes(old).start;
-	g_autofree char *text = g_strconcat(
-		before, !*before || g_str_has_suffix(before, "\n") ? "" : "\n", added->str, NULL);
+	const bool line_is_ended = !*before || g_str_has_suffix(before, "\n");
+	g_autofree char *text = g_strconcat(before, line_is_ended ? "" : "\n", added->str, NULL);
 	g_autoptr(cJSON) checked = settings_parse(span_of(text), path, warnings, NULL);
 	if (!checked || strlen(before) != g_bytes_get_size(old))
 		return fail(err, ERR_CONFLICT,

@@ -27,7 +27,10 @@ void flag_raise(struct flag *flag)
 	eventfd_write(flag->fd, 1);
 }
 
-/* In this order, one who raises it meanwhile may cause a needless wake-up, but never loses one. */
+/*
+ * The descriptor is drained first. A thread that raises the flag between the two steps may then
+ * cause a needless wake-up, but its wake-up is never lost.
+ */
 bool flag_lower(struct flag *flag)
 {
 	eventfd_t count;

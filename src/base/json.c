@@ -3,6 +3,7 @@
 #include "base/block.h"
 #include "base/text.h"
 
+/* Returns the UTF-16 code unit of a \u escape at `p`, or -1 if there is none. */
 static int escaped_unit(const char *p)
 {
 	int unit = 0;
@@ -14,14 +15,24 @@ static int escaped_unit(const char *p)
 	return unit;
 }
 
+static bool is_high_surrogate(int unit)
+{
+	return unit >= 0xd800 && unit <= 0xdbff;
+}
+
+static bool is_low_surrogate(int unit)
+{
+	return unit >= 0xdc00 && unit <= 0xdfff;
+}
+
 /* cJSON cuts a string at \u0000 and refuses a document with half a surrogate pair. */
-static void mend_escapes(char *checked)
+static void replace_bad_escapes(char *checked)
 {
 	for (char *p = checked; (p = strchr(p, '\\')); p += 2) {
 		const int unit = escaped_unit(p);
-		if (unit >> 10 == 0x36 && escaped_unit(p + 6) >> 10 == 0x37)
+		if (is_high_surrogate(unit) && is_low_surrogate(escaped_unit(p + 6)))
 			p += 6;
-		else if (unit == 0 || unit >> 11 == 0x1b)
+		else if (unit == 0 || is_high_surrogate(unit) || is_low_surrogate(unit))
 			memcpy(p + 2, (char[]){ 'f', 'f', 'f', 'd' }, 4);
 	}
 }
@@ -30,21 +41,25 @@ static cJSON *parse_checked(struct span value)
 {
 	g_autofree char *copy = g_strndup(value.start, value.len);
 
-	mend_escapes(copy);
+	replace_bad_escapes(copy);
 	return cJSON_Parse(copy);
 }
 
 static cJSON *parse(struct span text, size_t most_values, GError **err)
 {
-	struct scan scan = scan_of(text.start ? text : span_of(""));
-	const struct span value = scan_value(&scan);
+	if (!text.start)
+		text = span_of("");
 
-	if (!scan_finish(&scan, text.start ? text : span_of(""), err))
+	struct scan scan = scan_of(text);
+	const struct span value = scan_value(&scan);
+	if (!scan_finish(&scan, text, err))
 		return NULL;
 	if (scan.values > most_values)
 		return fail_null(err, ERR_FAILED, "more than %zu values", most_values);
 	cJSON *tree = parse_checked(value);
-	return tree ? tree : fail_null(err, ERR_FAILED, "a number has too many digits");
+	if (!tree)
+		return fail_null(err, ERR_FAILED, "a number has too many digits");
+	return tree;
 }
 
 cJSON *json_parse(struct span text, GError **err)
@@ -110,7 +125,9 @@ void json_append_string(GString *out, const char *text)
 	for (const char *end = text + strlen(text); text < end;) {
 		const char *p = block_skip_plain(text, end, 0x7f);
 		g_string_append_len(out, text, p - text);
-		text = *p ? append_special(out, p) : p;
+		if (p == end)
+			break;
+		text = append_special(out, p);
 	}
 	g_string_append_c(out, '"');
 }
@@ -181,9 +198,9 @@ bool json_has(const cJSON *object, const char *name)
 
 const cJSON *json_get(const cJSON *object, const char *name)
 {
-	const cJSON *value =
-		cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
-
+	if (!cJSON_IsObject(object))
+		return NULL;
+	const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, name);
 	return cJSON_IsNull(value) ? NULL : value;
 }
 
@@ -196,30 +213,37 @@ gint64 json_int(const cJSON *object, const char *name, gint64 fallback)
 {
 	const cJSON *value = json_get(object, name);
 
-	return value && cJSON_IsNumber(value) ? (gint64)CLAMP(value->valuedouble, -9e15, 9e15)
-					      : fallback;
+	if (!value || !cJSON_IsNumber(value))
+		return fallback;
+	return (gint64)CLAMP(value->valuedouble, -9e15, 9e15);
 }
 
 bool json_bool(const cJSON *object, const char *name, bool fallback)
 {
 	const cJSON *value = json_get(object, name);
 
-	return cJSON_IsBool(value) ? cJSON_IsTrue(value) : fallback;
+	if (!cJSON_IsBool(value))
+		return fallback;
+	return cJSON_IsTrue(value);
 }
 
 char *json_text(const cJSON *value)
 {
 	if (!value || cJSON_IsNull(value) || cJSON_IsObject(value) || cJSON_IsArray(value))
 		return NULL;
-	return value->valuestring ? g_strdup(value->valuestring) : json_print(value);
+	if (value->valuestring)
+		return g_strdup(value->valuestring);
+	return json_print(value);
 }
 
 static void add_text(GPtrArray *list, const cJSON *value)
 {
+	if (!value || cJSON_IsNull(value))
+		return;
 	char *text = json_text(value);
-
-	if (value && !cJSON_IsNull(value))
-		g_ptr_array_add(list, text ? text : json_print(value));
+	if (!text)
+		text = json_print(value);
+	g_ptr_array_add(list, text);
 }
 
 char **json_texts(const cJSON *value)
@@ -248,7 +272,10 @@ void json_set(cJSON *object, const char *name, cJSON *value)
 
 void json_set_string(cJSON *object, const char *name, const char *text)
 {
-	json_set(object, name, text ? cJSON_CreateString(text) : NULL);
+	if (text)
+		json_set(object, name, cJSON_CreateString(text));
+	else
+		json_set(object, name, NULL);
 }
 
 void json_set_int(cJSON *object, const char *name, gint64 number)
@@ -268,8 +295,9 @@ void json_set_copy(cJSON *object, const char *name, const cJSON *value)
 
 void json_merge(cJSON *object, const cJSON *from)
 {
-	for (const cJSON *item = from && cJSON_IsObject(from) ? from->child : NULL; item;
-	     item = item->next)
+	if (!from || !cJSON_IsObject(from))
+		return;
+	for (const cJSON *item = from->child; item; item = item->next)
 		json_set_copy(object, item->string, item);
 }
 

@@ -1,7 +1,7 @@
 /*
- * cJSON trees, read and printed around cJSON's faults: parsing is strict and names the place,
- * lone surrogates and NULs become U+FFFD, and what is printed is always valid UTF-8.
- * The getters take NULL for an object and return borrowed values.
+ * Parses, reads and prints cJSON trees, and avoids cJSON's faults: parsing is strict and its errors
+ * give line and column, lone surrogates and NULs become U+FFFD, and what is printed is always valid
+ * UTF-8. The getters accept NULL as the object and return borrowed values.
  */
 #pragma once
 
@@ -14,17 +14,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 #define JSON_MAX_VALUES 2000000
 
 cJSON *json_parse(struct span text, GError **err);
-/* For text that we did not write: a tree can take forty times the memory of its text. */
+/*
+ * Use this for text that others wrote, because a tree can take forty times the memory of its text.
+ */
 cJSON *json_parse_bounded(struct span text, GError **err);
 /* A checked string, number or boolean as text that the caller frees; else NULL. */
 char *json_span_text(struct span value);
 
-/* One line. */
+/* These print the value on one line. */
 char *json_print(const cJSON *value);
 void json_append(GString *out, const cJSON *value);
 /* As JSON.stringify(value, null, 2) does; `indent` is the line break and spaces before it. */
 void json_append_pretty(GString *out, const cJSON *value, const char *indent);
-/* A quoted string, or null. */
+/* Appends a quoted string, or null if `text` is NULL. */
 void json_append_string(GString *out, const char *text);
 void json_append_number(GString *out, double number);
 

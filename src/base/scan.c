@@ -2,7 +2,8 @@
 
 #include "base/block.h"
 
-static bool fault(struct scan *s, const char *problem)
+/* Keeps the first problem of a scan. It returns false, for the caller to pass on. */
+static bool set_problem(struct scan *s, const char *problem)
 {
 	if (!s->problem)
 		s->problem = s->at >= s->end ? "the text ends too early" : problem;
@@ -11,9 +12,11 @@ static bool fault(struct scan *s, const char *problem)
 
 struct scan scan_of(struct span text)
 {
-	const size_t mark = text.len >= 3 && memcmp(text.start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	struct scan scan = { .at = text.start, .end = span_end(text) };
 
-	return (struct scan){ .at = text.start + mark, .end = span_end(text) };
+	if (text.len >= 3 && memcmp(text.start, "\xef\xbb\xbf", 3) == 0)
+		scan.at += 3;
+	return scan;
 }
 
 static inline bool is_space(char c)
@@ -27,8 +30,11 @@ static inline char peek(struct scan *s)
 
 	if (s->problem)
 		return '\0';
-	while (is_space(*p))
-		p += s->end - p > 4 && memcmp(p + 1, "    ", 4) == 0 ? 5 : 1;
+	while (is_space(*p)) {
+		/* Indentation is most of the white space, so it is skipped in larger steps. */
+		const bool indent_follows = s->end - p > 4 && memcmp(p + 1, "    ", 4) == 0;
+		p += indent_follows ? 5 : 1;
+	}
 	s->at = MIN(p, s->end);
 	return (char)(p < s->end ? *p : '\0');
 }
@@ -42,12 +48,14 @@ static bool skip_escape(struct scan *s)
 {
 	const char *p = s->at + 1;
 
-	s->non_ascii += *p == 'u' || *p == '/';
+	if (*p == 'u' || *p == '/')
+		s->non_ascii++;
 	if (*p == 'u' && g_ascii_isxdigit(p[1]) && g_ascii_isxdigit(p[2]) &&
 	    g_ascii_isxdigit(p[3]) && g_ascii_isxdigit(p[4]))
 		p += 4;
 	else if (!*p || !strchr("\"\\/bfnrt", *p))
-		return fault(s, "a backslash starts no known escape; write \\\\ for a backslash");
+		return set_problem(
+			s, "a backslash starts no known escape; write \\\\ for a backslash");
 	s->at = MIN(p + 1, s->end);
 	return true;
 }
@@ -59,8 +67,9 @@ static bool skip_multibyte(struct scan *s)
 	s->non_ascii++;
 	while (p < s->end && (*p & 0x80))
 		p++;
-	return g_utf8_validate_len(s->at, (size_t)(p - s->at), &s->at) ||
-	       fault(s, "the text is not UTF-8; save it as UTF-8");
+	if (!g_utf8_validate_len(s->at, (size_t)(p - s->at), &s->at))
+		return set_problem(s, "the text is not UTF-8; save it as UTF-8");
+	return true;
 }
 
 static bool skip_rest_of_string(struct scan *s)
@@ -72,19 +81,26 @@ static bool skip_rest_of_string(struct scan *s)
 			return true;
 		}
 		if (s->at >= s->end || (unsigned char)*s->at < 0x20)
-			return fault(s, "a string is not closed, or holds a raw line break or tab");
-		if (!(*s->at == '\\' ? skip_escape(s) : skip_multibyte(s)))
+			return set_problem(
+				s, "a string is not closed, or holds a raw line break or tab");
+		if (*s->at == '\\') {
+			if (!skip_escape(s))
+				return false;
+		} else if (!skip_multibyte(s)) {
 			return false;
+		}
 	}
 }
 
 static inline bool skip_string(struct scan *s)
 {
 	const char *p = block_skip_plain(s->at + 1, s->end, '"');
-	const bool closed = p < s->end && *p == '"';
-
-	s->at = p + closed;
-	return closed || skip_rest_of_string(s);
+	if (p < s->end && *p == '"') {
+		s->at = p + 1;
+		return true;
+	}
+	s->at = p;
+	return skip_rest_of_string(s);
 }
 
 static bool skip_digits(struct scan *s)
@@ -94,15 +110,17 @@ static bool skip_digits(struct scan *s)
 	while (p < s->end && *p >= '0' && *p <= '9')
 		p++;
 	s->at = p;
-	return p > start || fault(s, "expected a value");
+	if (p == start)
+		return set_problem(s, "expected a value");
+	return true;
 }
 
 static bool skip_byte(struct scan *s, char one, char other)
 {
-	const bool found = s->at < s->end && (*s->at == one || *s->at == other);
-
-	s->at += found;
-	return found;
+	if (s->at >= s->end || (*s->at != one && *s->at != other))
+		return false;
+	s->at++;
+	return true;
 }
 
 static bool skip_number(struct scan *s)
@@ -123,7 +141,7 @@ static inline bool skip_word(struct scan *s, const char *word)
 	const size_t len = strlen(word);
 
 	if ((size_t)(s->end - s->at) < len || memcmp(s->at, word, len) != 0)
-		return fault(s, "expected a value");
+		return set_problem(s, "expected a value");
 	s->at += len;
 	return true;
 }
@@ -131,10 +149,10 @@ static inline bool skip_word(struct scan *s, const char *word)
 bool scan_enter(struct scan *scan, char bracket)
 {
 	if (peek(scan) != bracket)
-		return fault(scan,
-			     bracket == '{' ? "expected an object, {...}" : "expected a list");
+		return set_problem(scan, bracket == '{' ? "expected an object, {...}"
+							: "expected a list");
 	if (++scan->depth > JSON_MAX_DEPTH)
-		return fault(scan, "nested more than " G_STRINGIFY(JSON_MAX_DEPTH) " deep");
+		return set_problem(scan, "nested more than " G_STRINGIFY(JSON_MAX_DEPTH) " deep");
 	scan->at++;
 	scan->first = true;
 	return true;
@@ -154,9 +172,11 @@ static inline bool next_in(struct scan *s, char close)
 	if (first)
 		return !s->problem;
 	if (c != ',')
-		return fault(s, close == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+		return set_problem(s, close == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
 	s->at++;
-	return peek(s) != close || fault(s, "a comma stands before the closing bracket");
+	if (peek(s) == close)
+		return set_problem(s, "a comma stands before the closing bracket");
+	return true;
 }
 
 bool scan_item(struct scan *scan)
@@ -169,13 +189,13 @@ bool scan_member(struct scan *scan, struct span *key)
 	if (!next_in(scan, '}'))
 		return false;
 	if (peek(scan) != '"')
-		return fault(scan, "expected a key in double quotes");
+		return set_problem(scan, "expected a key in double quotes");
 	key->start = scan->at + 1;
 	if (!skip_string(scan))
 		return false;
 	key->len = (size_t)(scan->at - key->start) - 1;
 	if (peek(scan) != ':')
-		return fault(scan, "expected ':'");
+		return set_problem(scan, "expected ':'");
 	scan->at++;
 	return true;
 }
@@ -185,8 +205,13 @@ static void skip_container(struct scan *s, char bracket)
 	struct span key;
 
 	scan_enter(s, bracket);
-	while (bracket == '{' ? scan_member(s, &key) : scan_item(s))
-		scan_value(s);
+	if (bracket == '{') {
+		while (scan_member(s, &key))
+			scan_value(s);
+	} else {
+		while (scan_item(s))
+			scan_value(s);
+	}
 }
 
 struct span scan_value(struct scan *scan)
@@ -200,15 +225,18 @@ struct span scan_value(struct scan *scan)
 		skip_container(scan, c);
 	else if (c == 'n')
 		skip_word(scan, "null");
-	else if (c == 't' || c == 'f')
-		skip_word(scan, c == 't' ? "true" : "false");
+	else if (c == 't')
+		skip_word(scan, "true");
+	else if (c == 'f')
+		skip_word(scan, "false");
 	else if (!scan->problem)
 		skip_number(scan);
-	return scan->problem ? (struct span){ 0 }
-			     : (struct span){ start, (size_t)(scan->at - start) };
+	if (scan->problem)
+		return (struct span){ 0 };
+	return (struct span){ start, (size_t)(scan->at - start) };
 }
 
-/* scan_value() for a scan that has no fault, with the commonest values read in place. */
+/* A quicker scan_value() for a scan without a problem. It reads strings and null without a call. */
 static inline struct span quick_value(struct scan *s)
 {
 	const char *start = s->at;
@@ -216,12 +244,16 @@ static inline struct span quick_value(struct scan *s)
 	if (start >= s->end || (*start != '"' && *start != 'n'))
 		return scan_value(s);
 	s->values++;
-	if (*start == '"' ? !skip_string(s) : !skip_word(s, "null"))
+	if (*start == '"') {
+		if (!skip_string(s))
+			return (struct span){ 0 };
+	} else if (!skip_word(s, "null")) {
 		return (struct span){ 0 };
+	}
 	return (struct span){ start, (size_t)(s->at - start) };
 }
 
-static inline bool repeats(struct scan *s, struct span text)
+static inline bool skip_cached_key(struct scan *s, struct span text)
 {
 	if (!text.len || (size_t)(s->end - s->at) < text.len ||
 	    memcmp(s->at, text.start, text.len) != 0)
@@ -231,7 +263,7 @@ static inline bool repeats(struct scan *s, struct span text)
 	return true;
 }
 
-static bool learn(struct scan *s, const char *const *names, struct cached_key *cached)
+static bool read_and_cache_key(struct scan *s, const char *const *names, struct cached_key *cached)
 {
 	const char *start = s->at;
 	struct span key;
@@ -254,16 +286,20 @@ void scan_pick(struct scan *scan, struct key_cache *cache, struct span *values)
 	const struct cached_key *last = &cache->keys[COUNT(cache->keys) - 1];
 	struct cached_key *cached = cache->keys;
 
-	for (scan_enter(scan, '{'); !scan->problem; cached += cached < last) {
-		if (!repeats(scan, cached->text) && !learn(scan, cache->names, cached))
+	for (scan_enter(scan, '{'); !scan->problem;) {
+		if (!skip_cached_key(scan, cached->text) &&
+		    !read_and_cache_key(scan, cache->names, cached))
 			return;
 		const struct span value = quick_value(scan);
 		if (cached->name >= 0 && (cached->exact || !values[cached->name].start))
 			values[cached->name] = value;
+		/* The members of a very large object share the last entry. */
+		if (cached < last)
+			cached++;
 	}
 }
 
-static const char *likelier_cause(const struct scan *s, struct span text)
+static const char *explain_problem(const struct scan *s, struct span text)
 {
 	const struct span rest = { s->at, (size_t)(s->end - s->at) };
 
@@ -283,15 +319,20 @@ bool scan_finish(struct scan *scan, struct span text, GError **err)
 
 	peek(scan);
 	if (scan->at < scan->end)
-		fault(scan, "more text follows the end of the JSON");
+		set_problem(scan, "more text follows the end of the JSON");
 	if (!scan->problem)
 		return true;
 	for (const char *p = scan_of(text).at; p < scan->at; p++) {
-		line += *p == '\n';
-		column = *p == '\n' ? 1 : column + ((*p & 0xc0) != 0x80);
+		const bool continues_character = (*p & 0xc0) == 0x80;
+		if (*p == '\n') {
+			line++;
+			column = 1;
+		} else if (!continues_character) {
+			column++;
+		}
 	}
 	return fail(err, ERR_FAILED, "line %zu, column %zu: %s", line, column,
-		    likelier_cause(scan, text));
+		    explain_problem(scan, text));
 }
 
 double span_number(struct span value)
@@ -310,37 +351,39 @@ double span_number(struct span value)
 }
 
 /* Where a member stands in its object. */
-struct place {
+struct member_location {
 	struct span value;
 	const char *before; /* the end of the value before it, or of the opening brace */
 	const char *last;   /* the end of the last value, or of the opening brace */
 	const char *open;   /* the end of the opening brace */
 };
 
-static struct place locate(struct span object, const char *name)
+static struct member_location locate(struct span object, const char *name)
 {
 	struct scan s = scan_of(object);
 	struct span key;
 	bool exact = false;
 
 	scan_enter(&s, '{');
-	struct place place = { .open = s.at, .last = s.at };
+	struct member_location location = { .open = s.at, .last = s.at };
 	while (scan_member(&s, &key)) {
 		const struct span value = scan_value(&s);
 		const bool same = span_same(key, span_of(name));
 		if (same || (!exact && span_names(key, name))) {
-			place.value = value;
-			place.before = place.last;
+			location.value = value;
+			location.before = location.last;
 			exact = same;
 		}
-		place.last = s.at;
+		location.last = s.at;
 	}
-	return place;
+	return location;
 }
 
 struct span span_get(struct span object, const char *name)
 {
-	return object.start ? locate(object, name).value : object;
+	if (!object.start)
+		return object;
+	return locate(object, name).value;
 }
 
 static void splice(GString *text, const char *from, const char *to, struct span with)
@@ -353,7 +396,7 @@ static void splice(GString *text, const char *from, const char *to, struct span 
 
 void span_set(GString *object, const char *name, struct span value, const char *indent)
 {
-	const struct place at = locate((struct span){ object->str, object->len }, name);
+	const struct member_location at = locate((struct span){ object->str, object->len }, name);
 
 	if (at.value.start && value.start) {
 		splice(object, at.value.start, span_end(at.value), value);
@@ -367,7 +410,7 @@ void span_set(GString *object, const char *name, struct span value, const char *
 		if (at.before == at.open && end != at.last)
 			end = strchr(end, ',') + 1;
 		splice(object, at.before, end, span_of(""));
-		/* An earlier member of that name must not come to count instead. */
+		/* An earlier member with the same name would now count, so it is removed too. */
 		span_set(object, name, value, indent);
 	}
 }

@@ -26,8 +26,9 @@ struct span {
 struct scan {
 	const char *at, *end;
 	const char *problem;
-	size_t values;	  /* read so far, at any depth */
-	size_t non_ascii; /* characters so far that are not ASCII, or are escaped without need */
+	size_t values; /* how many were read so far, at any depth */
+	/* Counts the characters so far that are not ASCII, or are escaped without need. */
+	size_t non_ascii;
 	int depth;
 	bool first; /* nothing was read yet in the innermost container */
 };
@@ -55,15 +56,15 @@ static inline bool span_names(struct span key, const char *name)
 		g_ascii_strncasecmp(key.start, name, key.len) == 0);
 }
 
-/* A string without its quotes, escapes as they are; any other value whole. */
+/* Returns a string without its quotes and with its escapes unchanged, and any other value whole. */
 static inline struct span span_unquoted(struct span value)
 {
-	return value.len >= 2 && *value.start == '"'
-		       ? (struct span){ value.start + 1, value.len - 2 }
-		       : value;
+	if (value.len < 2 || *value.start != '"')
+		return value;
+	return (struct span){ value.start + 1, value.len - 2 };
 }
 
-/* A number, quoted or not; else 0. */
+/* Returns the value as a number, whether or not it is quoted, or 0 if it is none. */
 double span_number(struct span value);
 
 /* Skips a byte order mark. */
@@ -77,18 +78,20 @@ bool scan_item(struct scan *scan);
 struct span scan_value(struct scan *scan);
 
 /*
- * Picks members out of many objects of one text. These mostly have the same keys in the same
- * layout, so what stood between two values is remembered, and need not be read again.
+ * Speeds up scan_pick() over many objects of one text. They mostly have the same keys in the same
+ * layout, so the bytes between two values are remembered and compared instead of parsed again.
  */
 struct key_cache {
 	const char *const *names; /* NULL-terminated */
 	struct cached_key {
 		struct span text; /* from the end of one value to the start of the next */
 		int name;	  /* the position of its key in `names`, or -1 */
-		bool exact;	  /* in its letter case too */
+		bool exact;	  /* whether the letter case matches too */
 	} keys[32];
 };
-/* Reads an object into `values`, by `names`. A key in another letter case counts if none is exact.
+/*
+ * Reads an object, and puts the member `cache->names[i]` in `values[i]`. A key in another letter
+ * case counts only if no key matches exactly.
  */
 void scan_pick(struct scan *scan, struct key_cache *cache, struct span *values);
 

@@ -3,14 +3,14 @@
 #include "base/text.h"
 #include "base/yamltree.h"
 
-struct reading {
+struct settings_reader {
 	const char *file;
 	GPtrArray *warnings;
 	GError **err;
 };
 
-static const struct option_row top = { "the file", OPTION_GROUP, .members = config_options,
-				       .with_limits = true };
+static const struct option_row file_group = { "the file", OPTION_GROUP, .members = config_options,
+					      .with_limits = true };
 
 /* maxTurns, MaxTurns and max_turns are one key. */
 static bool same_key(const char *given, const char *name)
@@ -34,15 +34,17 @@ static const struct option_row *find(const struct option_row *group, const char 
 {
 	const struct option_row *row = find_in(group->members, name);
 
-	return row || !group->with_limits ? row : find_in(limit_options, name);
+	if (row || !group->with_limits)
+		return row;
+	return find_in(limit_options, name);
 }
 
 const struct option_row *settings_option(const char *name)
 {
-	return find(&top, name);
+	return find(&file_group, name);
 }
 
-static void warn_unknown(const struct reading *r, const struct option_row *group,
+static void warn_unknown(const struct settings_reader *r, const struct option_row *group,
 			 const cJSON *value)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -52,28 +54,41 @@ static void warn_unknown(const struct reading *r, const struct option_row *group
 	for (const struct option_row *row = limit_options; group->with_limits && row->name; row++)
 		g_ptr_array_add(names, (char *)row->name);
 	g_ptr_array_add(names, NULL);
-	const char *near = text_nearest(value->string, (const char *const *)names->pdata);
-	g_ptr_array_add(r->warnings,
-			g_strdup_printf("%s:%d: unknown key '%s'%s%s%s", r->file, yaml_line(value),
-					value->string, near ? "; did you mean '" : "",
-					text_or(near, ""), near ? "'?" : ""));
+	const char *nearest = text_nearest(value->string, (const char *const *)names->pdata);
+	GString *warning = g_string_new(NULL);
+	g_string_printf(warning, "%s:%d: unknown key '%s'", r->file, yaml_line(value),
+			value->string);
+	if (nearest)
+		g_string_append_printf(warning, "; did you mean '%s'?", nearest);
+	g_ptr_array_add(r->warnings, g_string_free(warning, FALSE));
 }
 
-static cJSON *expected(const struct reading *r, const struct option_row *row, const cJSON *value,
-		       const char *what)
+static cJSON *expected(const struct settings_reader *r, const struct option_row *row,
+		       const cJSON *value, const char *what)
 {
 	return fail_null(r->err, ERR_FAILED, "%s:%d: %s must be %s", r->file, yaml_line(value),
 			 row->name, what);
 }
 
-static cJSON *check_number(const struct reading *r, const struct option_row *row,
+static bool parse_number(const struct option_row *row, const char *text, double *number)
+{
+	char *end;
+
+	if (text_empty(text))
+		return false;
+	*number = g_ascii_strtod(text, &end);
+	const bool in_range = *number >= (double)row->least && *number <= 1e15;
+	if (*end || !in_range)
+		return false;
+	return row->type != OPTION_INT || *number == (double)(gint64)*number;
+}
+
+static cJSON *check_number(const struct settings_reader *r, const struct option_row *row,
 			   const cJSON *value, const char *text)
 {
-	char *end = NULL;
-	const double number = text_empty(text) ? -1 : g_ascii_strtod(text, &end);
+	double number;
 
-	if (end && !*end && number >= (double)row->least && number <= 1e15 &&
-	    (row->type != OPTION_INT || number == (double)(gint64)number))
+	if (parse_number(row, text, &number))
 		return cJSON_CreateNumber(number);
 
 	g_autofree char *what =
@@ -82,7 +97,7 @@ static cJSON *check_number(const struct reading *r, const struct option_row *row
 	return expected(r, row, value, what);
 }
 
-static cJSON *check_scalar(const struct reading *r, const struct option_row *row,
+static cJSON *check_scalar(const struct settings_reader *r, const struct option_row *row,
 			   const cJSON *value)
 {
 	static const char *const booleans[] = { "false", "true", "no", "yes", "off", "on", NULL };
@@ -94,22 +109,27 @@ static cJSON *check_scalar(const struct reading *r, const struct option_row *row
 		return check_number(r, row, value, text);
 	if (row->type == OPTION_BOOL) {
 		const int index = text_index(text, booleans);
-		return index < 0 ? expected(r, row, value, "true or false")
-				 : cJSON_CreateBool(index % 2);
+		if (index < 0)
+			return expected(r, row, value, "true or false");
+		return cJSON_CreateBool(index % 2);
 	}
 	if (row->type == OPTION_CHOICE) {
 		const int index = text_index(text, row->choices);
+		if (index >= 0)
+			return cJSON_CreateString(row->choices[index]);
 		g_autofree char *all = text_join(row->choices, ", ");
 		g_autofree char *what = g_strconcat("one of ", all, NULL);
-		return index < 0 ? expected(r, row, value, what)
-				 : cJSON_CreateString(row->choices[index]);
+		return expected(r, row, value, what);
 	}
-	return text ? cJSON_CreateString(text) : expected(r, row, value, "text");
+	if (!text)
+		return expected(r, row, value, "text");
+	return cJSON_CreateString(text);
 }
 
-static cJSON *check(const struct reading *r, const struct option_row *row, const cJSON *value);
+static cJSON *check(const struct settings_reader *r, const struct option_row *row,
+		    const cJSON *value);
 
-static cJSON *check_group(const struct reading *r, const struct option_row *group,
+static cJSON *check_group(const struct settings_reader *r, const struct option_row *group,
 			  const cJSON *value)
 {
 	g_autoptr(cJSON) out = cJSON_CreateObject();
@@ -134,16 +154,26 @@ static cJSON *check_group(const struct reading *r, const struct option_row *grou
 	return g_steal_pointer(&out);
 }
 
-static cJSON *check_each(const struct reading *r, const struct option_row *row, const cJSON *value)
+static cJSON *check_entry(const struct settings_reader *r, const struct option_row *row,
+			  const cJSON *entry)
+{
+	if (row->members)
+		return check_group(r, row, entry);
+	return check_scalar(r, row, entry);
+}
+
+static cJSON *check_each(const struct settings_reader *r, const struct option_row *row,
+			 const cJSON *value)
 {
 	const bool named = row->type == OPTION_NAMED;
 	g_autoptr(cJSON) out = named ? cJSON_CreateObject() : cJSON_CreateArray();
 
-	if (named ? !cJSON_IsObject(value) : !cJSON_IsArray(value))
-		return expected(r, row, value, named ? "entries by name" : "a list");
+	if (named && !cJSON_IsObject(value))
+		return expected(r, row, value, "entries by name");
+	if (!named && !cJSON_IsArray(value))
+		return expected(r, row, value, "a list");
 	for (const cJSON *item = value->child; item; item = item->next) {
-		cJSON *entry =
-			row->members ? check_group(r, row, item) : check_scalar(r, row, item);
+		cJSON *entry = check_entry(r, row, item);
 		if (!entry)
 			return NULL;
 		if (named)
@@ -154,7 +184,8 @@ static cJSON *check_each(const struct reading *r, const struct option_row *row, 
 	return g_steal_pointer(&out);
 }
 
-static cJSON *check(const struct reading *r, const struct option_row *row, const cJSON *value)
+static cJSON *check(const struct settings_reader *r, const struct option_row *row,
+		    const cJSON *value)
 {
 	if (yaml_is_script(value))
 		return check_scalar(r, row, value);
@@ -169,8 +200,9 @@ static cJSON *check(const struct reading *r, const struct option_row *row, const
 	case OPTION_LIST:
 		return check_each(r, row, value);
 	case OPTION_ANY_MAP:
-		return cJSON_IsObject(value) ? cJSON_Duplicate(value, true)
-					     : expected(r, row, value, "keys and values");
+		if (!cJSON_IsObject(value))
+			return expected(r, row, value, "keys and values");
+		return cJSON_Duplicate(value, true);
 	default:
 		return check_scalar(r, row, value);
 	}
@@ -181,13 +213,18 @@ static const char *const wrapping[] = {
 	"insert", "config", "id", "name", "disabled", "group", NULL
 };
 
-static bool gather(const struct reading *r, const cJSON *node, cJSON *all);
+static bool gather(const struct settings_reader *r, const cJSON *node, cJSON *all);
 
-/* Entries have keys of the harness's own, so only their blocks are read. */
-static bool gather_entries(const struct reading *r, const cJSON *list, cJSON *all)
+static const cJSON *plugin_block(const cJSON *node)
+{
+	return json_get(node, json_has(node, "insert") ? "insert" : "config");
+}
+
+/* The other keys of a plugin's entry belong to DeepSeek Harness, so only its block is read. */
+static bool gather_entries(const struct settings_reader *r, const cJSON *list, cJSON *all)
 {
 	for (const cJSON *item = list->child; item; item = item->next) {
-		const cJSON *block = json_get(item, json_has(item, "insert") ? "insert" : "config");
+		const cJSON *block = plugin_block(item);
 		if (json_bool(item, "disabled", false) || (!block && json_has(item, "id")))
 			continue;
 		if (!gather(r, block ? block : item, all))
@@ -197,25 +234,28 @@ static bool gather_entries(const struct reading *r, const cJSON *list, cJSON *al
 }
 
 /* Finds the settings in a plain file, in a plugin's block, or in both. */
-static bool gather(const struct reading *r, const cJSON *node, cJSON *all)
+static bool gather(const struct settings_reader *r, const cJSON *node, cJSON *all)
 {
 	if (cJSON_IsArray(node))
 		return gather_entries(r, node, all);
 
-	const cJSON *block = json_get(node, json_has(node, "insert") ? "insert" : "config");
+	const cJSON *block = plugin_block(node);
 	g_autoptr(cJSON) own = cJSON_Duplicate(node, true);
 	if (block && !gather(r, block, all))
 		return false;
-	for (const char *const *key = wrapping; *key && (block || json_has(node, "id")); key++)
-		json_set(own, *key, NULL);
-	g_autoptr(cJSON) checked = check_group(r, &top, own);
+	if (block || json_has(node, "id"))
+		for (const char *const *key = wrapping; *key; key++)
+			json_set(own, *key, NULL);
+	g_autoptr(cJSON) checked = check_group(r, &file_group, own);
+	if (!checked)
+		return false;
 	json_merge(all, checked);
-	return checked != NULL;
+	return true;
 }
 
 cJSON *settings_parse(struct span text, const char *file, GPtrArray *warnings, GError **err)
 {
-	const struct reading r = { file, warnings, err };
+	const struct settings_reader r = { file, warnings, err };
 	g_autoptr(cJSON) root = yaml_read(text, err);
 	g_autoptr(cJSON) all = cJSON_CreateObject();
 
@@ -223,5 +263,7 @@ cJSON *settings_parse(struct span text, const char *file, GPtrArray *warnings, G
 		g_prefix_error(err, "%s: ", file);
 		return NULL;
 	}
-	return gather(&r, root, all) ? g_steal_pointer(&all) : NULL;
+	if (!gather(&r, root, all))
+		return NULL;
+	return g_steal_pointer(&all);
 }

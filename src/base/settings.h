@@ -1,4 +1,4 @@
-/* One configuration file, read and checked against the table of options. */
+/* Reads one configuration file and checks it against the table of options. */
 #pragma once
 
 #include "base/options.h"

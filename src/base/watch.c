@@ -10,10 +10,11 @@
 #define FOLDER_EVENTS (IN_CREATE | IN_MOVED_TO | IN_DELETE_SELF | IN_MOVE_SELF)
 #define FILE_EVENTS (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_DELETE | IN_MOVED_FROM)
 
-struct target {
+struct watch_target {
 	char *folder, *name;
 	int wd;
-	bool present; /* else `wd` is the nearest folder above it */
+	/* Whether the folder exists. If it does not, `wd` watches the nearest folder above it. */
+	bool present;
 };
 
 struct watch {
@@ -23,7 +24,7 @@ struct watch {
 
 static void target_clear(void *data)
 {
-	struct target *target = data;
+	struct watch_target *target = data;
 
 	g_free(target->folder);
 	g_free(target->name);
@@ -38,7 +39,7 @@ struct watch *watch_new(GError **err)
 		return NULL;
 	}
 	struct watch *watch = g_new(struct watch, 1);
-	*watch = (struct watch){ fd, g_array_new(FALSE, FALSE, sizeof(struct target)) };
+	*watch = (struct watch){ fd, g_array_new(FALSE, FALSE, sizeof(struct watch_target)) };
 	g_array_set_clear_func(watch->targets, target_clear);
 	return watch;
 }
@@ -52,8 +53,11 @@ void watch_free(struct watch *watch)
 	g_free(watch);
 }
 
-/* Walks down from the nearest folder that exists, so one made meanwhile is not missed. */
-static int arm_above(const struct watch *watch, const char *path)
+/*
+ * Watches the nearest existing folder above `path`. Each level is tried again once its parent is
+ * watched, so that a folder made meanwhile is not missed.
+ */
+static int watch_nearest_parent(const struct watch *watch, const char *path)
 {
 	const uint32_t mask = FOLDER_EVENTS | IN_MASK_ADD | IN_ONLYDIR;
 	g_autofree char *parent = g_path_get_dirname(path);
@@ -61,18 +65,18 @@ static int arm_above(const struct watch *watch, const char *path)
 
 	if (wd >= 0 || text_is(parent, path))
 		return wd;
-	const int above = arm_above(watch, parent);
+	const int above = watch_nearest_parent(watch, parent);
 	const int again = inotify_add_watch(watch->fd, parent, mask);
 	return again >= 0 ? again : above;
 }
 
-static void arm(const struct watch *watch, struct target *target)
+static void start_watching(const struct watch *watch, struct watch_target *target)
 {
 	const uint32_t mask = FOLDER_EVENTS | FILE_EVENTS | IN_MASK_ADD | IN_ONLYDIR;
 	int wd = inotify_add_watch(watch->fd, target->folder, mask);
 
 	if (wd < 0) {
-		target->wd = arm_above(watch, target->folder);
+		target->wd = watch_nearest_parent(watch, target->folder);
 		wd = inotify_add_watch(watch->fd, target->folder, mask);
 	}
 	target->present = wd >= 0;
@@ -82,9 +86,9 @@ static void arm(const struct watch *watch, struct target *target)
 
 void watch_add(struct watch *watch, const char *folder, const char *name)
 {
-	struct target target = { .folder = g_strdup(folder), .name = g_strdup(name) };
+	struct watch_target target = { .folder = g_strdup(folder), .name = g_strdup(name) };
 
-	arm(watch, &target);
+	start_watching(watch, &target);
 	g_array_append_val(watch->targets, target);
 }
 
@@ -93,7 +97,7 @@ int watch_fd(const struct watch *watch)
 	return watch->fd;
 }
 
-static bool concerns(const struct watch *watch, struct target *target,
+static bool concerns(const struct watch *watch, struct watch_target *target,
 		     const struct inotify_event *event)
 {
 	if (event->wd != target->wd && !(event->mask & IN_Q_OVERFLOW))
@@ -102,7 +106,7 @@ static bool concerns(const struct watch *watch, struct target *target,
 		return !target->name || text_is(event->name, target->name);
 
 	const bool was = target->present;
-	arm(watch, target);
+	start_watching(watch, target);
 	return was || target->present;
 }
 
@@ -115,9 +119,10 @@ bool watch_drain(struct watch *watch)
 		for (const char *p = buffer; p < buffer + len;) {
 			const struct inotify_event *event = (const struct inotify_event *)p;
 			for (guint i = 0; i < watch->targets->len; i++)
-				changed |= concerns(
-					watch, &g_array_index(watch->targets, struct target, i),
-					event);
+				if (concerns(watch,
+					     &g_array_index(watch->targets, struct watch_target, i),
+					     event))
+					changed = true;
 			p += sizeof(*event) + event->len;
 		}
 	}

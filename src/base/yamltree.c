@@ -4,16 +4,17 @@
 
 #include <yaml.h>
 
-struct reader {
+struct yaml_reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
-	GHashTable *anchors; /* name -> struct anchor */
-	size_t nodes;	     /* a long text counts as many, since an alias copies it */
+	GHashTable *anchors; /* maps a name to its struct yaml_anchor */
+	/* Counts the nodes so far. A long text counts as many, because an alias copies it. */
+	size_t nodes;
 	int deepest;
 	GError **err;
 };
 
-struct anchor {
+struct yaml_anchor {
 	cJSON *value;
 	size_t nodes;
 	int height;
@@ -21,23 +22,23 @@ struct anchor {
 
 static void anchor_free(void *data)
 {
-	struct anchor *anchor = data;
+	struct yaml_anchor *anchor = data;
 
 	cJSON_Delete(anchor->value);
 	g_free(anchor);
 }
 
-static int line(const struct reader *r)
+static int line(const struct yaml_reader *r)
 {
 	return (int)r->event.start_mark.line + 1;
 }
 
-static cJSON *refuse(const struct reader *r, const char *cause)
+static cJSON *refuse(const struct yaml_reader *r, const char *cause)
 {
 	return fail_null(r->err, ERR_FAILED, "line %d: %s", line(r), cause);
 }
 
-static bool advance(struct reader *r)
+static bool advance(struct yaml_reader *r)
 {
 	const yaml_parser_t *p = &r->parser;
 
@@ -47,14 +48,13 @@ static bool advance(struct reader *r)
 	if (p->error == YAML_READER_ERROR)
 		return fail(r->err, ERR_FAILED, "byte %zu: %s; save the file as UTF-8 text",
 			    p->problem_offset, p->problem);
+	const bool at_tab = p->buffer.pointer && *p->buffer.pointer == '\t';
 	return fail(r->err, ERR_FAILED, "line %zu, column %zu: %s%s", p->problem_mark.line + 1,
 		    p->problem_mark.column + 1, text_or(p->problem, "cannot be read"),
-		    p->buffer.pointer && *p->buffer.pointer == '\t'
-			    ? " (indent with spaces, not tabs)"
-			    : "");
+		    at_tab ? " (indent with spaces, not tabs)" : "");
 }
 
-static cJSON *typed(const char *text)
+static cJSON *plain_scalar(const char *text)
 {
 	static const char *const nulls[] = { "", "~", "null", NULL };
 	static const char *const booleans[] = { "false", "true", NULL };
@@ -64,14 +64,19 @@ static cJSON *typed(const char *text)
 	if (text_index(text, nulls) >= 0)
 		return cJSON_CreateNull();
 	const double number = g_ascii_strtod(text, &end);
-	if (boolean < 0 && (*end || strspn(text, "0123456789+-.eE") != strlen(text)))
+	const bool is_number = !*end && strspn(text, "0123456789+-.eE") == strlen(text);
+	cJSON *value;
+	if (boolean >= 0)
+		value = cJSON_CreateBool(boolean);
+	else if (is_number)
+		value = cJSON_CreateNumber(number);
+	else
 		return cJSON_CreateString(text);
-	cJSON *value = boolean < 0 ? cJSON_CreateNumber(number) : cJSON_CreateBool(boolean);
 	value->valuestring = g_strdup(text);
 	return value;
 }
 
-static cJSON *read_scalar(const struct reader *r)
+static cJSON *read_scalar(const struct yaml_reader *r)
 {
 	const char *text = (const char *)r->event.data.scalar.value;
 	const char *tag = (const char *)r->event.data.scalar.tag;
@@ -81,13 +86,13 @@ static cJSON *read_scalar(const struct reader *r)
 	if (text_is(tag, "tag:yaml.org,2002:js"))
 		return cJSON_CreateRaw(text);
 	if (r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !text_is(tag, YAML_STR_TAG))
-		return typed(text);
+		return plain_scalar(text);
 	return cJSON_CreateString(text);
 }
 
-static cJSON *read_value(struct reader *r, int depth);
+static cJSON *read_value(struct yaml_reader *r, int depth);
 
-static cJSON *read_sequence(struct reader *r, int depth)
+static cJSON *read_sequence(struct yaml_reader *r, int depth)
 {
 	g_autoptr(cJSON) list = cJSON_CreateArray();
 
@@ -100,7 +105,7 @@ static cJSON *read_sequence(struct reader *r, int depth)
 	return NULL;
 }
 
-static cJSON *read_mapping(struct reader *r, int depth)
+static cJSON *read_mapping(struct yaml_reader *r, int depth)
 {
 	g_autoptr(cJSON) object = cJSON_CreateObject();
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -117,7 +122,9 @@ static cJSON *read_mapping(struct reader *r, int depth)
 		if (!g_hash_table_add(seen, key))
 			return fail_null(r->err, ERR_FAILED,
 					 "line %d: '%s' is given twice; keep one", key_line, key);
-		cJSON *value = advance(r) ? read_value(r, depth + 1) : NULL;
+		if (!advance(r))
+			break;
+		cJSON *value = read_value(r, depth + 1);
 		if (!value)
 			break;
 		value->valueint = key_line;
@@ -126,29 +133,40 @@ static cJSON *read_mapping(struct reader *r, int depth)
 	return NULL;
 }
 
-static bool admit(struct reader *r, size_t nodes, int depth)
+static bool count_nodes(struct yaml_reader *r, size_t nodes, int depth)
 {
 	r->nodes += nodes;
 	r->deepest = MAX(r->deepest, depth);
 	if (depth > YAML_MAX_DEPTH)
 		return refuse(r, "nested more than " G_STRINGIFY(YAML_MAX_DEPTH) " deep");
-	return r->nodes <= YAML_MAX_NODES ||
-	       refuse(r, "more than " G_STRINGIFY(YAML_MAX_NODES) " values");
+	if (r->nodes > YAML_MAX_NODES)
+		return refuse(r, "more than " G_STRINGIFY(YAML_MAX_NODES) " values");
+	return true;
 }
 
-static cJSON *read_alias(struct reader *r, int depth)
+static cJSON *read_alias(struct yaml_reader *r, int depth)
 {
-	const struct anchor *anchor = g_hash_table_lookup(r->anchors, r->event.data.alias.anchor);
+	const struct yaml_anchor *anchor =
+		g_hash_table_lookup(r->anchors, r->event.data.alias.anchor);
 
 	if (!anchor)
 		return refuse(
 			r, "an alias names no finished anchor; quote a value that starts with *");
-	return admit(r, anchor->nodes, depth + anchor->height)
-		       ? cJSON_Duplicate(anchor->value, true)
-		       : NULL;
+	if (!count_nodes(r, anchor->nodes, depth + anchor->height))
+		return NULL;
+	return cJSON_Duplicate(anchor->value, true);
 }
 
-static cJSON *read_value(struct reader *r, int depth)
+static cJSON *read_node(struct yaml_reader *r, int depth)
+{
+	if (r->event.type == YAML_SCALAR_EVENT)
+		return read_scalar(r);
+	if (r->event.type == YAML_SEQUENCE_START_EVENT)
+		return read_sequence(r, depth);
+	return read_mapping(r, depth);
+}
+
+static cJSON *read_value(struct yaml_reader *r, int depth)
 {
 	const yaml_event_type_t type = r->event.type;
 	const size_t before = r->nodes;
@@ -157,20 +175,20 @@ static cJSON *read_value(struct reader *r, int depth)
 	if (type == YAML_ALIAS_EVENT)
 		return read_alias(r, depth);
 	r->deepest = 0;
-	if (!admit(r, 1 + (type == YAML_SCALAR_EVENT ? r->event.data.scalar.length / 64 : 0),
-		   depth))
+	size_t nodes = 1;
+	if (type == YAML_SCALAR_EVENT)
+		nodes += r->event.data.scalar.length / 64;
+	if (!count_nodes(r, nodes, depth))
 		return NULL;
 
-	/* Scalars, sequences and mappings all have their anchor first. */
+	/* The anchor is the first member in the events of scalars, sequences and mappings alike. */
 	g_autofree char *name = g_strdup((const char *)r->event.data.scalar.anchor);
-	cJSON *value = type == YAML_SCALAR_EVENT	   ? read_scalar(r)
-		       : type == YAML_SEQUENCE_START_EVENT ? read_sequence(r, depth)
-							   : read_mapping(r, depth);
+	cJSON *value = read_node(r, depth);
 	if (value)
 		value->valueint = start;
 	if (value && name) {
-		const struct anchor anchor = { cJSON_Duplicate(value, true), r->nodes - before,
-					       r->deepest - depth };
+		const struct yaml_anchor anchor = { cJSON_Duplicate(value, true), r->nodes - before,
+						    r->deepest - depth };
 		g_hash_table_insert(r->anchors, g_steal_pointer(&name),
 				    g_memdup2(&anchor, sizeof(anchor)));
 		r->nodes += anchor.nodes;
@@ -179,7 +197,7 @@ static cJSON *read_value(struct reader *r, int depth)
 	return value;
 }
 
-static cJSON *read_stream(struct reader *r)
+static cJSON *read_stream(struct yaml_reader *r)
 {
 	g_autoptr(cJSON) root = NULL;
 
@@ -188,7 +206,9 @@ static cJSON *read_stream(struct reader *r)
 			return root ? g_steal_pointer(&root) : cJSON_CreateObject();
 		if (r->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
-		g_autoptr(cJSON) document = advance(r) ? read_value(r, 0) : NULL;
+		if (!advance(r))
+			break;
+		g_autoptr(cJSON) document = read_value(r, 0);
 		if (!document)
 			break;
 		if (cJSON_IsNull(document))
@@ -207,7 +227,7 @@ cJSON *yaml_read(struct span text, GError **err)
 {
 	g_autoptr(GHashTable) anchors =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);
-	struct reader r = { .anchors = anchors, .err = err };
+	struct yaml_reader r = { .anchors = anchors, .err = err };
 
 	yaml_parser_initialize(&r.parser);
 	yaml_parser_set_input_string(&r.parser, (const unsigned char *)text.start, text.len);
