@@ -1,3 +1,4 @@
+/* The lifetime of a board, and reading from it. parse.c makes one, and change.c changes one. */
 #include "board/rows.h"
 
 #include "base/file.h"
@@ -68,27 +69,11 @@ void board_unref(const struct board *shared)
 
 gssize board_position(const struct board *board, const char *id)
 {
-	void *place = g_hash_table_lookup(board->index, id);
+	void *found = g_hash_table_lookup(board->index, id);
 
-	return (gssize)GPOINTER_TO_SIZE(place ? place : g_hash_table_lookup(board->added, id)) - 1;
-}
-
-/* The row with exactly this id, even if it is removed; or NULL. */
-static struct row *find_row(const struct board *board, const char *id)
-{
-	const gssize place = board_position(board, id);
-
-	return place < 0 ? NULL : row_at(board, (size_t)place);
-}
-
-struct board *board_new(void)
-{
-	static const char empty[] = "{\n  \"version\": " G_STRINGIFY(
-		BOARD_VERSION) ",\n  \"nextId\": 1,\n"
-			       "  \"updatedAt\": null,\n  \"tasks\": []\n}\n";
-	g_autoptr(GBytes) text = g_bytes_new_static(empty, strlen(empty));
-
-	return board_parse(text, NULL);
+	if (!found)
+		found = g_hash_table_lookup(board->added, id);
+	return (gssize)GPOINTER_TO_SIZE(found) - 1;
 }
 
 static void add_to_table(void *key, void *value, void *table)
@@ -107,8 +92,14 @@ struct board *board_fork(const struct board *board)
 	g_array_set_size(fork->rows, board->rows->len);
 	for (guint i = 0; i < board->rows->len; i++) {
 		const struct row *row = row_at(board, i);
-		*row_at(fork, i) = (struct row){ row->text,	      row->gist,   row->gap,
-						 task_ref(row->task), row->before, row->outline };
+		*row_at(fork, i) = (struct row){
+			.text = row->text,
+			.gist = row->gist,
+			.gap = row->gap,
+			.task = task_ref(row->task),
+			.before = row->before,
+			.outline = row->outline,
+		};
 	}
 	fork->index = g_hash_table_ref(board->index);
 	g_hash_table_foreach(board->added, add_to_table, fork->added);
@@ -138,7 +129,9 @@ void board_inherit(struct board *board, const struct board *older)
 	for (guint i = 0; older && i < older->rows->len; i++) {
 		const struct row *old = row_at(older, i);
 		const struct task *task = old->task;
-		struct row *row = task ? find_row(board, old->gist.id) : NULL;
+		if (!task)
+			continue;
+		struct row *row = row_find(board, old->gist.id);
 		if (row && !row->task && span_same(row->text, old->text))
 			row->task = task_ref(task);
 	}
@@ -149,6 +142,7 @@ size_t board_rows(const struct board *board)
 	return board->rows->len;
 }
 
+/* Parses the row on first use. If two threads do so at once, the first task is kept. */
 static const struct task *task_of(struct row *row)
 {
 	if (!row || !row->gist.id || !row->text.start)
@@ -171,24 +165,29 @@ const struct task *board_at(const struct board *board, size_t row)
 
 const struct task *board_find(const struct board *board, const char *id)
 {
-	struct row *row = id ? find_row(board, id) : NULL;
-	g_autofree char *normal = row || !id ? NULL : id_normal(id, 'T');
+	if (!id)
+		return NULL;
+	struct row *row = row_find(board, id);
+	if (row)
+		return task_of(row);
 
-	return task_of(normal ? find_row(board, normal) : row);
+	g_autofree char *normal = id_normal(id, 'T');
+	return task_of(row_find(board, normal));
 }
 
 const struct task *board_require(const struct board *board, const char *id, GError **err)
 {
 	const struct task *task = board_find(board, id);
-	g_autofree char *normal = task ? NULL : id_normal(text_or(id, ""), 'T');
 
-	return task ? task
-		    : fail_null(err, ERR_FAILED, "there is no task %s on this board", normal);
+	if (task)
+		return task;
+	g_autofree char *normal = id_normal(text_or(id, ""), 'T');
+	return fail_null(err, ERR_FAILED, "there is no task %s on this board", normal);
 }
 
 struct span board_row_text(const struct board *board, const char *id)
 {
-	const struct row *row = find_row(board, id);
+	const struct row *row = row_find(board, id);
 
 	return row ? row->text : span_of(NULL);
 }
@@ -222,79 +221,9 @@ cJSON *board_member(const struct board *board, const char *name)
 {
 	const struct span text = board_member_text(board, name);
 
-	return text.start ? json_parse(text, NULL) : NULL;
-}
-
-static void record(struct board *board, const struct change *what, struct span before,
-		   struct span after)
-{
-	struct change *change =
-		g_hash_table_lookup(board->changed, what->id ? what->id : what->member);
-
-	if (!change) {
-		change = g_new(struct change, 1);
-		*change = (struct change){ g_strdup(what->id), g_strdup(what->member),
-					   g_strndup(before.start, before.len), NULL };
-		g_ptr_array_add(board->changes, change);
-		g_hash_table_insert(board->changed, change->id ? change->id : change->member,
-				    change);
-	}
-	text_take(&change->after, g_strndup(after.start, after.len));
-}
-
-void board_put_row(struct board *board, const char *id, struct span text)
-{
-	if (span_same(board_row_text(board, id), text))
-		return;
-	if (!find_row(board, id)) {
-		g_array_append_vals(board->rows, &(struct row){ 0 }, 1);
-		board_adopt_row(board, board->rows->len - 1, id);
-	}
-
-	struct row *row = find_row(board, id);
-	char *copy = g_strndup(text.start, text.len);
-	record(board, &(struct change){ .id = (char *)row->gist.id }, row->text, text);
-	if (copy)
-		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
-	board->patches += text.len;
-	row->text = span_of(copy);
-	row->gap = NULL;
-	task_unref(atomic_exchange(&row->task, NULL));
-	if (copy)
-		rows_skim(board, row);
-	board_raise_last_number(board, id_number(span_of(row->gist.id), 'T'));
-}
-
-void board_save_before(struct board *board, const char *id, size_t row)
-{
-	find_row(board, id)->before = (guint)row + 1;
-}
-
-void board_adopt_row(struct board *board, size_t row, const char *id)
-{
-	char *own = g_string_chunk_insert(board->ids, id);
-
-	row_at(board, row)->gist.id = own;
-	g_hash_table_insert(board->added, own, GSIZE_TO_POINTER(row + 1));
-}
-
-void board_put_member_text(struct board *board, const char *name, struct span text)
-{
-	const struct span before = board_member_text(board, name);
-
-	if (span_same(before, text))
-		return;
-	record(board, &(struct change){ .member = (char *)name }, before, text);
-	span_set(board->header, name, text, board_indent(board, 1));
-}
-
-void board_put_member(struct board *board, const char *name, const cJSON *value)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-	const bool none = !value || (cJSON_IsArray(value) && !value->child);
-
-	json_append_pretty(text, value, board_indent(board, 1));
-	board_put_member_text(board, name, none ? span_of(NULL) : span_of_string(text));
+	if (!text.start)
+		return NULL;
+	return json_parse(text, NULL);
 }
 
 gint64 board_last_number(const struct board *board)

@@ -11,18 +11,20 @@
 #include "board/task.h"
 
 #define BOARD_VERSION 1
-#define BOARD_SET_ASIDE "is set aside" /* in each notice about such a row */
+/* Every notice about a row that is set aside contains these words. */
+#define BOARD_SET_ASIDE "is set aside"
 
 struct board;
 
 /* Takes a reference to `text`, which must be followed by a NUL. The error gives line and column. */
 struct board *board_parse(GBytes *text, GError **err);
 struct board *board_new(void);
-/* A copy to change. It shares text and tasks, so it is cheap. */
+/* Makes a copy that may be changed. It shares text and tasks, so it is cheap. */
 struct board *board_fork(const struct board *board);
 /*
- * A fork that stands for the text of board_parts() as board_parse() would, so that a save need not
- * be parsed back. NULL if rows were removed or moved, or after so many changes that it pays to.
+ * Makes a fork that equals what board_parse() would make of board_parts(), so that a saved board
+ * need not be parsed again. Returns NULL if rows were removed or moved, if the board has notices,
+ * or if so much replaced text has piled up that parsing is better.
  */
 struct board *board_as_saved(const struct board *board);
 const struct board *board_ref(const struct board *board);
@@ -31,14 +33,14 @@ typedef const struct board Board;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Board, board_unref)
 AUTOPTR(NewBoard, board, board_unref)
 
-/* Takes over the tasks of `older` whose rows are the same, so that they need no second reading. */
+/* Shares the tasks of `older` whose rows are unchanged, so that they are not parsed again. */
 void board_inherit(struct board *board, const struct board *older);
 
 /* Rows in file order; board_at() is NULL for one that is removed or set aside. */
 size_t board_rows(const struct board *board);
 const struct task *board_at(const struct board *board, size_t row);
 
-/* What is known of a task without reading its row. Walk these, and read only the rows needed. */
+/* A summary of a row, which is known without parsing it. Use it to choose the rows to parse. */
 struct gist {
 	const char *id;
 	const char *plan; /* or NULL */
@@ -46,32 +48,32 @@ struct gist {
 	enum status status;
 	enum priority priority;
 };
-/* NULL where board_at() is. */
+/* Returns NULL for a row that is removed or set aside. */
 const struct gist *board_gist(const struct board *board, size_t row);
 /* The ids that a row depends on, or NULL if it names none. Free with g_strfreev(). */
 char **board_dependencies(const struct board *board, size_t row);
-/* Likewise, but never NULL. */
+/* The tags of a row, never NULL. Free with g_strfreev(). */
 char **board_tags(const struct board *board, size_t row);
-/* NULL if it has none; the caller frees. */
+/* The assignee of a row, or NULL. The caller frees it. */
 char *board_assignee(const struct board *board, size_t row);
 /* Whether task_folded() of the task in that row holds the word, which is not empty. */
 bool board_holds(const struct board *board, size_t row, const char *folded);
-/* Does ahead of time what board_holds() would have to, except for tasks that are done. */
+/* Folds the text of unfinished tasks in advance, so that the first search is quick. */
 void board_prepare_search(const struct board *board);
 
-/* Takes any spelling that id_normal() does. */
+/* These accept every spelling of an id that id_normal() accepts. */
 const struct task *board_find(const struct board *board, const char *id);
 const struct task *board_require(const struct board *board, const char *id, GError **err);
 /* The row's own JSON text. */
 struct span board_row_text(const struct board *board, const char *id);
-/* The same by position, for rows that are set aside too; none for one that is removed. */
+/* The text of the row at an index, even if it is set aside. A removed row has none. */
 struct span board_text_at(const struct board *board, size_t row);
 /* The id in that position, even if its row is removed; NULL for one that is set aside. */
 const char *board_id_at(const struct board *board, size_t row);
 /* The position of an id, or -1. */
 gssize board_position(const struct board *board, const char *id);
 
-/* Rows that got defaults or were set aside, each with its line; NULL-terminated. */
+/* A message for each row that got a default or was set aside. The list ends with NULL. */
 const char *const *board_notices(const struct board *board);
 /* Why this version must not save it, or NULL. */
 const char *board_read_only(const struct board *board);
@@ -84,31 +86,31 @@ cJSON *board_member(const struct board *board, const char *name);
 
 /* Replaces, adds or (with no text) removes a row. */
 void board_put_row(struct board *board, const char *id, struct span text);
-/* Has a row that was just added written before the one now in position `row`. */
+/* Makes the newly added row `id` be saved before the row that now has the index `row`. */
 void board_save_before(struct board *board, const char *id, size_t row);
 /* Makes a row that is set aside the task `id`, which must be new. board_put_row() must follow. */
 void board_adopt_row(struct board *board, size_t row, const char *id);
 /* Replaces, adds or (with no text) removes a top-level member. */
 void board_put_member_text(struct board *board, const char *name, struct span text);
-/* The same from a tree; an empty list removes it too. */
+/* Does the same with a tree. An empty list also removes the member. */
 void board_put_member(struct board *board, const char *name, const cJSON *value);
 
 /* The greatest task number seen or issued. New ids exceed it. */
 gint64 board_last_number(const struct board *board);
 void board_raise_last_number(struct board *board, gint64 number);
 double board_last_order(const struct board *board);
-/* The file's own JSON for these, if it has any. */
+/* How the file itself spells a status or priority, as JSON, if any row has that value. */
 struct span board_status_spelling(const struct board *board, enum status status);
 struct span board_priority_spelling(const struct board *board, enum priority priority);
 /* The file's line break, and its indent for `depth` (at most 3) levels. */
 const char *board_indent(const struct board *board, int depth);
 
-/* What was put since the board was made: rows by id, and members by name. */
+/* A row or a top-level member that was changed since the board was parsed or forked. */
 struct change {
-	char *id, *member;    /* one of the two */
+	char *id, *member;    /* exactly one of the two is set */
 	char *before, *after; /* JSON text, or NULL where there was or is none */
 };
 const GPtrArray *board_changes(const struct board *board);
 
-/* The whole file, as spans that live until the board changes or goes. */
+/* The text of the whole file, as spans that are valid until the board changes or is freed. */
 GArray *board_parts(const struct board *board);

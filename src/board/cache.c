@@ -7,10 +7,10 @@
 
 struct cache {
 	const char *path;
-	pthread_mutex_t lock; /* over the rest */
+	pthread_mutex_t lock; /* guards the members below */
 	const struct board *board;
-	struct stat seen;	   /* of its file; zeroed if there was none */
-	const struct board *saved; /* by our last commit, until the file is seen to change */
+	struct stat seen;	   /* the board's file; zeroed if there was none */
+	const struct board *saved; /* what we last saved, until the file is seen to change */
 };
 
 struct cache *cache_new(const char *path)
@@ -30,30 +30,34 @@ void cache_free(struct cache *cache)
 	g_free(cache);
 }
 
-static bool holds(int fd, const struct board *board)
+static bool file_matches(int fd, const struct board *board)
 {
-	g_autoptr(GArray) parts = board ? board_parts(board) : NULL;
-
-	return parts && file_holds(fd, (const struct span *)parts->data, parts->len);
+	if (!board)
+		return false;
+	g_autoptr(GArray) parts = board_parts(board);
+	return file_holds(fd, (const struct span *)parts->data, parts->len);
 }
 
-/* Times can miss a change, so the bytes themselves say whether a board in memory will do. */
-static const struct board *board_in(const struct cache *cache, int fd, GError **err)
+/* A file can change and keep its times, so a board in memory is reused only if the bytes match. */
+static const struct board *load_board(const struct cache *cache, int fd, GError **err)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (fd < 0)
 		return board_new();
-	if (holds(fd, cache->board))
+	if (file_matches(fd, cache->board))
 		return board_ref(cache->board);
-	struct board *board = holds(fd, cache->saved) ? board_as_saved(cache->saved) : NULL;
-	if (board)
-		return board;
+	if (file_matches(fd, cache->saved)) {
+		const struct board *saved = board_as_saved(cache->saved);
+		if (saved)
+			return saved;
+	}
 
 	g_autoptr(GBytes) text = file_read_fd(fd, cache->path, STORE_MAX_SIZE, err);
 	if (!text)
 		return NULL;
-	if (!(board = board_parse(text, &error)))
+	struct board *board = board_parse(text, &error);
+	if (!board)
 		return fail_null(err, ERR_FAILED,
 				 "%s is damaged at %s. Nothing is saved until you mend it; "
 				 "'dshboard doctor' offers the last good copy",
@@ -72,9 +76,9 @@ static bool reread(struct cache *cache, const char *path, GError **err)
 {
 	autofd int fd = -1;
 	struct stat st;
-	const struct board *board =
-		file_open_plain(path, &fd, &st, err) ? board_in(cache, fd, err) : NULL;
-
+	if (!file_open_plain(path, &fd, &st, err))
+		return false;
+	const struct board *board = load_board(cache, fd, err);
 	if (!board)
 		return false;
 	if (board != cache->board)
@@ -89,23 +93,31 @@ static bool looks_unchanged(const struct cache *cache)
 {
 	struct stat st = { 0 };
 
-	return cache->board && (stat(cache->path, &st) == 0 || errno == ENOENT) &&
-	       same_file(&st, &cache->seen);
+	if (!cache->board)
+		return false;
+	if (stat(cache->path, &st) != 0 && errno != ENOENT)
+		return false;
+	return same_file(&st, &cache->seen);
 }
 
 const struct board *cache_read(struct cache *cache, GError **err)
 {
+	const struct board *board = NULL;
+
 	pthread_mutex_lock(&cache->lock);
-	const bool ok = looks_unchanged(cache) || reread(cache, cache->path, err);
-	const struct board *board = ok ? board_ref(cache->board) : NULL;
+	if (looks_unchanged(cache) || reread(cache, cache->path, err))
+		board = board_ref(cache->board);
 	pthread_mutex_unlock(&cache->lock);
 	return board;
 }
 
 const struct board *cache_reread(struct cache *cache, const char *real, bool *exists, GError **err)
 {
+	const struct board *board = NULL;
+
 	pthread_mutex_lock(&cache->lock);
-	const struct board *board = reread(cache, real, err) ? board_ref(cache->board) : NULL;
+	if (reread(cache, real, err))
+		board = board_ref(cache->board);
 	*exists = cache->seen.st_mode != 0;
 	pthread_mutex_unlock(&cache->lock);
 	return board;

@@ -1,4 +1,4 @@
-/* A store's board as it was last read, so that nothing is parsed twice. Any thread may call. */
+/* Keeps the board that was last read, so that no text is parsed twice. Any thread may call. */
 #pragma once
 
 #include "board/board.h"
@@ -11,9 +11,14 @@ struct cache;
 struct cache *cache_new(const char *path);
 void cache_free(struct cache *cache);
 
-/* A reference to the board, going by the file's size and times. With no file it is empty. */
+/*
+ * Returns a reference to the board. The file is read again only if its size or times have changed.
+ * A missing file gives an empty board.
+ */
 const struct board *cache_read(struct cache *cache, GError **err);
-/* The same, going by the bytes at `real`, which is where its path leads. */
+/* Does the same, but always compares the bytes of `real`, the path with its links resolved. */
 const struct board *cache_reread(struct cache *cache, const char *real, bool *exists, GError **err);
-/* Says what is about to be written. It is believed only once the file is seen to hold it. */
+/*
+ * Announces the board that is about to be saved. It is used only if the file then holds its text.
+ */
 void cache_expect(struct cache *cache, const struct board *board);

@@ -12,7 +12,7 @@
 
 #define HEADING_LEVELS 6
 
-struct item {
+struct checklist_item {
 	const char *mark; /* the character between its brackets */
 	int parent;	  /* an index, or -1 */
 	int status;	  /* from a heading, or -1 */
@@ -21,31 +21,31 @@ struct item {
 	char *origin;
 };
 
-struct reader {
+struct checklist_reader {
 	struct span text;
 	GArray *items;
 	GArray *open; /* for each open list item, the innermost task at or around it, or -1 */
 	char *headings[HEADING_LEVELS];
-	GString *heading; /* while inside one */
-	int quotes;	  /* open block quotes inside a task, which are its notes */
-	bool opening;	  /* nothing of the innermost list item was seen yet */
-	size_t plain;	  /* list items that are no tasks and belong to none */
-	size_t empty;	  /* boxes without a title */
+	GString *heading;   /* while inside one */
+	int quotes;	    /* open block quotes inside a task, which are its notes */
+	bool at_item_start; /* nothing of the innermost list item was seen yet */
+	size_t plain;	    /* list items that are no tasks and belong to none */
+	size_t empty;	    /* boxes without a title */
 };
 
-static struct item *item_at(const struct reader *r, int index)
+static struct checklist_item *item_at(const struct checklist_reader *r, int index)
 {
-	return &g_array_index(r->items, struct item, index);
+	return &g_array_index(r->items, struct checklist_item, index);
 }
 
-static int innermost(const struct reader *r)
+static int innermost(const struct checklist_reader *r)
 {
 	return r->open->len ? g_array_index(r->open, int, r->open->len - 1) : -1;
 }
 
-static void add_item(struct reader *r, const char *mark)
+static void add_item(struct checklist_reader *r, const char *mark)
 {
-	struct item item = { mark, innermost(r), -1, NULL, cJSON_CreateArray() };
+	struct checklist_item item = { mark, innermost(r), -1, NULL, cJSON_CreateArray() };
 	g_autofree char *name = g_strdup_printf("#%u", r->items->len);
 
 	for (int level = 0; level < HEADING_LEVELS; level++) {
@@ -57,39 +57,48 @@ static void add_item(struct reader *r, const char *mark)
 	}
 	if (item.parent >= 0)
 		cJSON_AddItemToArray(item_at(r, item.parent)->children, cJSON_CreateString(name));
-	r->plain -= item.parent < 0;
-	r->opening = false;
+	else
+		r->plain--;
+	r->at_item_start = false;
 	g_array_index(r->open, int, r->open->len - 1) = (int)r->items->len;
 	g_array_append_val(r->items, item);
 }
 
 static int enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
-	struct reader *r = data;
+	struct checklist_reader *r = data;
 	const MD_BLOCK_LI_DETAIL *li = detail;
 	const int task = innermost(r);
 
-	r->opening = type == MD_BLOCK_LI ? !r->quotes : r->opening && type == MD_BLOCK_P;
+	if (type == MD_BLOCK_LI)
+		r->at_item_start = r->quotes == 0;
+	else if (type != MD_BLOCK_P)
+		r->at_item_start = false;
 	if (type == MD_BLOCK_H && task < 0)
 		r->heading = g_string_new(NULL);
-	r->quotes += type == MD_BLOCK_QUOTE && task >= 0;
+	if (type == MD_BLOCK_QUOTE && task >= 0)
+		r->quotes++;
 	if (type != MD_BLOCK_LI)
 		return 0;
-	r->plain += task < 0;
+	if (task < 0)
+		r->plain++;
 	g_array_append_val(r->open, task);
-	if (li->is_task && r->opening)
+	if (li->is_task && r->at_item_start)
 		add_item(r, r->text.start + li->task_mark_offset);
-	return import_check_count(r->items->len, NULL) ? 0 : -1;
+	if (!import_check_count(r->items->len, NULL))
+		return -1;
+	return 0;
 }
 
 static int leave_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
-	struct reader *r = data;
+	struct checklist_reader *r = data;
 
-	r->opening = false;
+	r->at_item_start = false;
 	if (type == MD_BLOCK_LI)
 		g_array_set_size(r->open, r->open->len - 1);
-	r->quotes -= type == MD_BLOCK_QUOTE && r->quotes;
+	if (type == MD_BLOCK_QUOTE && r->quotes > 0)
+		r->quotes--;
 	if (type != MD_BLOCK_H || !r->heading)
 		return 0;
 	const unsigned level = ((const MD_BLOCK_H_DETAIL *)detail)->level - 1;
@@ -107,31 +116,31 @@ static bool is_box(const char *at)
 
 static int take_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *data)
 {
-	struct reader *r = data;
+	struct checklist_reader *r = data;
 
 	/* md4c 0.4 overlooks the box of an item that follows a block quote. */
-	if (r->opening && type == MD_TEXT_NORMAL && is_box(text))
+	if (r->at_item_start && type == MD_TEXT_NORMAL && is_box(text))
 		add_item(r, text + 1);
-	r->opening = false;
+	r->at_item_start = false;
 	if (r->heading && type != MD_TEXT_HTML)
 		g_string_append_len(r->heading, text, size);
 	return 0;
 }
 
-static int pass_span(MD_SPANTYPE type, void *detail, void *data)
+static int ignore_span(MD_SPANTYPE type, void *detail, void *data)
 {
 	(void)type, (void)detail, (void)data;
 	return 0;
 }
 
-static const char *line_start(const struct reader *r, const char *at)
+static const char *line_start(const struct checklist_reader *r, const char *at)
 {
 	const char *newline = memrchr(r->text.start, '\n', (size_t)(at - r->text.start));
 
 	return newline ? newline + 1 : r->text.start;
 }
 
-/* Removes what all lines with text start with, of the characters in `margin`. */
+/* Removes the margin that all non-blank lines share: up to `most` characters from `margin`. */
 static void remove_margin(GPtrArray *lines, const char *margin, size_t most)
 {
 	for (guint i = 0; i < lines->len; i++) {
@@ -146,11 +155,11 @@ static void remove_margin(GPtrArray *lines, const char *margin, size_t most)
 }
 
 /* The lines after an item that are indented more than it, up to the next item. */
-static char *notes_of(const struct reader *r, int index)
+static char *notes_of(const struct checklist_reader *r, int index)
 {
 	const char *mark = item_at(r, index)->mark, *from = strchrnul(mark, '\n');
-	const char *to = index + 1 < (int)r->items->len ? line_start(r, item_at(r, index + 1)->mark)
-							: span_end(r->text);
+	const bool is_last = index + 1 == (int)r->items->len;
+	const char *to = is_last ? span_end(r->text) : line_start(r, item_at(r, index + 1)->mark);
 	const size_t indent = strspn(line_start(r, mark), " \t");
 	g_autofree char *copy = g_strndup(from, (size_t)MAX(to - from, 0));
 	g_autoptr(GPtrArray) lines = g_ptr_array_new();
@@ -160,35 +169,53 @@ static char *notes_of(const struct reader *r, int index)
 		const size_t own = strspn(line, " \t");
 		if (line[own] && own <= indent)
 			break;
-		quoted = quoted && (!line[own] || line[own] == '>');
+		if (line[own] && line[own] != '>')
+			quoted = false;
 		if (line[own] || lines->len)
 			g_ptr_array_add(lines, line);
 	}
 	remove_margin(lines, " \t", G_MAXSIZE);
-	if (quoted)
+	if (quoted) {
 		remove_margin(lines, ">", 1);
-	if (quoted)
 		remove_margin(lines, " ", 1);
+	}
 	g_ptr_array_add(lines, NULL);
 	return g_strchomp(g_strjoinv("\n", (char **)lines->pdata));
 }
 
+/* Undoes the escapes of an export in place. A `word` is a tag or a name. */
 static void unescape(cJSON *value, bool word)
 {
 	char *to = cJSON_GetStringValue(value);
 
-	for (const char *from = to; to && *from; from++) {
-		const bool space = word && g_str_has_prefix(from, EXPORT_SPACE);
-		from += space || (*from == '\\' && g_ascii_ispunct(from[1]));
-		*to++ = (char)(space ? ' ' : *from);
+	if (!to)
+		return;
+	for (const char *from = to; *from;) {
+		if (word && g_str_has_prefix(from, EXPORT_SPACE)) {
+			from += strlen(EXPORT_SPACE);
+			*to++ = ' ';
+			continue;
+		}
+		if (*from == '\\' && g_ascii_ispunct(from[1]))
+			from++;
+		*to++ = *from++;
 	}
-	if (to)
-		*to = '\0';
+	*to = '\0';
 }
 
-static cJSON *fields_of(const struct reader *r, int index, const char *line)
+static enum status item_status(const struct checklist_item *item)
 {
-	const struct item *item = item_at(r, index);
+	if (*item->mark != ' ')
+		return STATUS_DONE;
+	/* An item with an empty box is not done, even under the heading "Done". */
+	if (item->status < 0 || item->status == STATUS_DONE)
+		return STATUS_TODO;
+	return (enum status)item->status;
+}
+
+static cJSON *fields_of(const struct checklist_reader *r, int index, const char *line)
+{
+	const struct checklist_item *item = item_at(r, index);
 	g_autofree char *notes = notes_of(r, index);
 	cJSON *fields = edit_quick_entry(line), *tag;
 
@@ -200,21 +227,18 @@ static cJSON *fields_of(const struct reader *r, int index, const char *line)
 		json_set_string(fields, "title", line);
 	if (item->section)
 		json_push(fields, "tags", cJSON_CreateString(item->section));
-	/* An empty box is never done, whatever it stands under. */
-	const bool placed = item->status >= 0 && item->status != STATUS_DONE;
-	json_set_string(fields, "status",
-			status_names[*item->mark != ' ' ? STATUS_DONE
-				     : placed		? item->status
-							: STATUS_TODO]);
+	json_set_string(fields, "status", status_names[item_status(item)]);
 	json_set_string(fields, "notes", notes);
 	json_set_copy(fields, "dependsOn", item->children);
 	return fields;
 }
 
-/* An item is known by its section, parent and title, so ticking or reordering it changes nothing.
+/*
+ * An item is identified by its section, parent and title, so it is not imported again after it is
+ * ticked or moved.
  */
-static char *origin_of(const struct reader *r, const struct item *item, const char *title,
-		       GHashTable *counts)
+static char *origin_of(const struct checklist_reader *r, const struct checklist_item *item,
+		       const char *title, GHashTable *counts)
 {
 	const char *parent = item->parent < 0 ? "" : item_at(r, item->parent)->origin;
 	g_autofree char *path = g_strjoin("\n", text_or(item->section, ""), parent, title, NULL);
@@ -229,8 +253,11 @@ static char *origin_of(const struct reader *r, const struct item *item, const ch
 /* Cuts our comment off an exported line, and returns its words. */
 static char **take_mark(char *line)
 {
-	char *mark = strstr(line, " " EXPORT_MARK), *end = mark ? strstr(mark, " -->") : NULL;
+	char *mark = strstr(line, " " EXPORT_MARK);
 
+	if (!mark)
+		return text_split("", " ");
+	char *end = strstr(mark, " -->");
 	if (!end || end < mark + strlen(EXPORT_MARK))
 		return text_split("", " ");
 	*end = '\0';
@@ -244,10 +271,10 @@ static char **take_mark(char *line)
 	return words;
 }
 
-static bool add_task(struct import *import, struct reader *r, int index, GHashTable *counts,
-		     GError **err)
+static bool add_task(struct import *import, struct checklist_reader *r, int index,
+		     GHashTable *counts, GError **err)
 {
-	struct item *item = item_at(r, index);
+	struct checklist_item *item = item_at(r, index);
 	const char *text = item->mark + 2;
 	g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
 	g_auto(GStrv) mark = take_mark(line);
@@ -255,11 +282,14 @@ static bool add_task(struct import *import, struct reader *r, int index, GHashTa
 	g_autoptr(cJSON) fields = fields_of(r, index, g_strstrip(line));
 	g_autofree char *name = g_strdup_printf("#%d", index);
 
-	item->origin = exported ? g_strdup(mark[1])
-				: origin_of(r, item, json_string(fields, "title"), counts);
-	r->empty += !*line;
-	if (!*line)
+	if (exported)
+		item->origin = g_strdup(mark[1]);
+	else
+		item->origin = origin_of(r, item, json_string(fields, "title"), counts);
+	if (!*line) {
+		r->empty++;
 		return true;
+	}
 	for (guint i = 2; exported && mark[i]; i++)
 		json_push(fields, "dependsOn", cJSON_CreateString(mark[i]));
 	if (!import_add(import, item->origin, name, fields, err)) {
@@ -273,7 +303,7 @@ static bool add_task(struct import *import, struct reader *r, int index, GHashTa
 
 static void item_clear(void *data)
 {
-	struct item *item = data;
+	struct checklist_item *item = data;
 
 	g_free(item->section);
 	g_free(item->origin);
@@ -285,13 +315,13 @@ bool import_markdown(struct import *import, struct span text, GError **err)
 	static const MD_PARSER parser = { .flags = MD_FLAG_TASKLISTS | MD_FLAG_NOINDENTEDCODEBLOCKS,
 					  .enter_block = enter_block,
 					  .leave_block = leave_block,
-					  .enter_span = pass_span,
-					  .leave_span = pass_span,
+					  .enter_span = ignore_span,
+					  .leave_span = ignore_span,
 					  .text = take_text };
-	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(struct item));
+	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(struct checklist_item));
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
 	g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct reader r = { text, items, open };
+	struct checklist_reader r = { text, items, open };
 
 	g_array_set_clear_func(items, item_clear);
 	const int status = md_parse(text.start, (MD_SIZE)text.len, &parser, &r);

@@ -10,45 +10,82 @@ static void add_field(GString *out, const char *label, const char *value)
 {
 	g_auto(GStrv) lines = g_strsplit(text_or(value, ""), "\n", -1);
 
-	for (char **line = lines; *line; line++)
-		g_string_append_printf(out, "  %-*s %s\n", LABEL_WIDTH, line == lines ? label : "",
-				       *line);
+	for (char **line = lines; *line; line++) {
+		g_string_append_printf(out, "  %-*s %s\n", LABEL_WIDTH, label, *line);
+		label = "";
+	}
+}
+
+/* Returns a stored time in the local zone. Text that is not a time is returned as it is. */
+static char *local_time(const char *text)
+{
+	gint64 time;
+
+	if (!clock_parse(text, &time))
+		return g_strdup(text);
+	g_autoptr(GDateTime) date = g_date_time_new_from_unix_local(time / 1000);
+	if (!date)
+		return g_strdup(text);
+	return g_date_time_format(date, "%F %R");
 }
 
 static void add_time(GString *out, const char *label, const char *text, const char *by)
 {
-	gint64 time;
-	g_autoptr(GDateTime) date = text && clock_parse(text, &time)
-					    ? g_date_time_new_from_unix_local(time / 1000)
-					    : NULL;
-	g_autofree char *local = date ? g_date_time_format(date, "%F %R") : g_strdup(text);
-	g_autofree char *value = local && by ? g_strconcat(local, " by ", by, NULL) : NULL;
-
-	add_field(out, label, value ? value : local);
+	if (!text)
+		return;
+	g_autofree char *value = local_time(text);
+	if (value && by)
+		text_take(&value, g_strconcat(value, " by ", by, NULL));
+	add_field(out, label, value);
 }
 
-static void add_relative(GString *out, const char **label, const char *id, const struct task *task)
+static void add_related_task(GString *out, const char **label, const char *id,
+			     const struct task *task)
 {
-	g_autofree char *title = text_clean(task ? task->title : "", TEXT_LINE);
-	g_autofree char *value =
-		task ? g_strdup_printf("%s %s (%s)", id, title, status_names[task->status])
-		     : g_strconcat(id, " (not on this board)", NULL);
+	g_autofree char *value = NULL;
+
+	if (task) {
+		g_autofree char *title = text_clean(task->title, TEXT_LINE);
+		value = g_strdup_printf("%s %s (%s)", id, title, status_names[task->status]);
+	} else {
+		value = g_strconcat(id, " (not on this board)", NULL);
+	}
 
 	add_field(out, *label, value);
 	*label = "";
 }
 
-static void add_relatives(GString *out, const struct board *board, const struct task *task)
+static void add_related_tasks(GString *out, const struct board *board, const struct task *task)
 {
 	const char *after = "after", *before = "needed by";
 
 	for (char **id = task->depends_on; *id; id++)
-		add_relative(out, &after, *id, board_find(board, *id));
+		add_related_task(out, &after, *id, board_find(board, *id));
 	for (size_t row = 0; row < board_rows(board); row++) {
 		g_auto(GStrv) needs = board_dependencies(board, row);
 		if (needs && g_strv_contains(text_list(needs), task->id))
-			add_relative(out, &before, board_id_at(board, row), board_at(board, row));
+			add_related_task(out, &before, board_id_at(board, row),
+					 board_at(board, row));
 	}
+}
+
+static char *lines_of(struct span value)
+{
+	/* A single value is shown from its own text, because a tree would round a long number. */
+	char *single = json_span_text(value);
+
+	if (single)
+		return single;
+	g_autoptr(cJSON) tree = json_parse(value, NULL);
+	g_auto(GStrv) texts = json_texts(tree);
+	return g_strjoinv("\n", texts);
+}
+
+static char *issue_url(const struct task *task)
+{
+	if (!task->remote || *task->remote != '{')
+		return NULL;
+	return json_span_text(span_get(span_of(task->remote), "url"));
 }
 
 static void add_extras(GString *out, const struct task *task)
@@ -59,12 +96,8 @@ static void add_extras(GString *out, const struct task *task)
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
 		const struct span raw = scan_value(&scan);
 		g_autofree char *label = g_strndup(key.start, key.len);
-		/* A lone number is shown by its own digits, which a tree would round. */
-		g_autofree char *lone = json_span_text(raw);
-		g_autoptr(cJSON) tree = lone ? NULL : json_parse(raw, NULL);
-		g_auto(GStrv) texts = json_texts(tree);
-		g_autofree char *lines = g_strjoinv("\n", texts);
-		add_field(out, label, lone ? lone : lines);
+		g_autofree char *lines = lines_of(raw);
+		add_field(out, label, lines);
 	}
 }
 
@@ -72,9 +105,7 @@ void describe_task(GString *out, const struct board *board, const struct task *t
 {
 	g_autofree char *title = text_clean(task->title, TEXT_LINE);
 	g_autofree char *tags = g_strjoinv(", ", task->tags);
-	g_autofree char *url = json_span_text(task->remote && *task->remote == '{'
-						      ? span_get(span_of(task->remote), "url")
-						      : span_of(NULL));
+	g_autofree char *url = issue_url(task);
 
 	g_string_append_printf(out, "%s %s\n", task->id, title);
 	add_field(out, "status", status_names[task->status]);
@@ -82,7 +113,7 @@ void describe_task(GString *out, const struct board *board, const struct task *t
 	add_field(out, "tags", tags);
 	add_field(out, "assignee", task->assignee);
 	add_field(out, "plan", task->plan);
-	add_relatives(out, board, task);
+	add_related_tasks(out, board, task);
 	add_extras(out, task);
 	add_field(out, "issue", text_or(url, task->remote));
 	add_time(out, "created", task->created_at, task->created_by);

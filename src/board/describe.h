@@ -3,5 +3,8 @@
 
 #include "board/board.h"
 
-/* Every field that has a value, the tasks before and after it, and its notes. Not cleaned. */
+/*
+ * Appends every field that has a value, the task's dependencies and dependents, and its notes. The
+ * caller must clean the text before it goes to a terminal.
+ */
 void describe_task(GString *out, const struct board *board, const struct task *task);

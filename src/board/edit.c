@@ -8,20 +8,25 @@
 #define ORDER_STEP 1000
 #define MAX_PATH_SHOWN 500 /* bytes of a cycle's path */
 
-/* The plugin's keys, in its order: these are always present. */
+/* A new row starts with the keys of dsh-task-board, in its order. They are never removed. */
 static const char blank_row[] =
 	"{\"id\":null,\"title\":null,\"status\":\"todo\",\"priority\":\"P2\",\"tags\":[],"
 	"\"assignee\":null,\"notes\":\"\",\"order\":0,\"createdAt\":null,\"updatedAt\":null,"
 	"\"doneAt\":null,\"createdBy\":\"user\",\"sessionId\":null,\"remote\":null}";
 
-static bool is_unused(const cJSON *field)
+static bool is_null_or_empty(const cJSON *field)
 {
-	return (cJSON_IsNull(field) || (cJSON_IsArray(field) && !field->child)) &&
-	       !span_get(span_of(blank_row), field->string).start;
+	return cJSON_IsNull(field) || (cJSON_IsArray(field) && !field->child);
 }
 
-/* `field` is checked, so a status or priority is in our spelling. */
-static struct span own_spelling(const struct board *board, const cJSON *field)
+/* Our own keys are in the file only while they have a value. */
+static bool is_unused(const cJSON *field)
+{
+	return is_null_or_empty(field) && !span_get(span_of(blank_row), field->string).start;
+}
+
+/* Returns how the file spells this status or priority, or no span for any other field. */
+static struct span file_spelling(const struct board *board, const cJSON *field)
 {
 	const struct span word = span_of(cJSON_GetStringValue(field));
 
@@ -34,7 +39,7 @@ static struct span own_spelling(const struct board *board, const cJSON *field)
 
 static void append_value(GString *out, const struct board *board, const cJSON *field)
 {
-	const struct span own = own_spelling(board, field);
+	const struct span own = file_spelling(board, field);
 
 	if (own.start)
 		g_string_append_len(out, own.start, (gssize)own.len);
@@ -49,10 +54,13 @@ void edit_store(struct board *board, const char *id, const cJSON *fields)
 	g_autoptr(GString) value = g_string_new(NULL);
 
 	for (const cJSON *field = fields->child; field; field = field->next) {
-		append_value(g_string_truncate(value, 0), board, field);
-		span_set(row, field->string,
-			 is_unused(field) ? span_of(NULL) : span_of_string(value),
-			 board_indent(board, 3));
+		struct span text = span_of(NULL);
+		if (!is_unused(field)) {
+			g_string_truncate(value, 0);
+			append_value(value, board, field);
+			text = span_of_string(value);
+		}
+		span_set(row, field->string, text, board_indent(board, 3));
 	}
 	board_put_row(board, id, span_of_string(row));
 }
@@ -70,8 +78,12 @@ static cJSON *check_line(const cJSON *field, GError **err)
 				 field->string, EDIT_MAX_TITLE);
 	if (title && !*line)
 		return fail_null(err, ERR_USAGE, "a task needs a title");
-	const char *name = line + (!title && *line == '@');
-	return *name ? cJSON_CreateString(name) : cJSON_CreateNull();
+	const char *name = line;
+	if (!title && *name == '@')
+		name++;
+	if (!*name)
+		return cJSON_CreateNull();
+	return cJSON_CreateString(name);
 }
 
 static cJSON *check_notes(const cJSON *field, GError **err)
@@ -86,31 +98,37 @@ static cJSON *check_notes(const cJSON *field, GError **err)
 	return cJSON_CreateString(text_or(text, ""));
 }
 
-/* A list of tags or of task ids. */
-struct names {
+/* Describes a field that lists tags or task ids, and the argument that removes items from it. */
+struct list_field {
 	const char *field, *remove;
 	bool ids;
 };
 
-static const struct names tag_names = { "tags", "removeTags", false };
-static const struct names dependency_names = { "dependsOn", "removeDependsOn", true };
+static char *normal_name(const struct list_field *kind, const char *word)
+{
+	if (kind->ids)
+		return id_normal(word, 'T');
+	return g_strdup(*word == '#' ? word + 1 : word);
+}
+
+static const struct list_field tags_field = { "tags", "removeTags", false };
+static const struct list_field dependencies_field = { "dependsOn", "removeDependsOn", true };
 
 /* `seen` holds the folded names that must not be added again. */
-static void add_names(cJSON *list, GHashTable *seen, const cJSON *given, const struct names *kind)
+static void add_names(cJSON *list, GHashTable *seen, const cJSON *given,
+		      const struct list_field *kind)
 {
 	g_auto(GStrv) texts = json_texts(given);
 
 	for (char **text = texts; *text; text++) {
-		const char *word = g_strstrip(*text);
-		g_autofree char *name =
-			kind->ids ? id_normal(word, 'T') : g_strdup(word + (*word == '#'));
+		g_autofree char *name = normal_name(kind, g_strstrip(*text));
 		if (*name && g_hash_table_add(seen, text_fold(name)))
 			cJSON_AddItemToArray(list, cJSON_CreateString(name));
 	}
 }
 
 static void check_names(cJSON *checked, const cJSON *fields, const cJSON *old,
-			const struct names *kind)
+			const struct list_field *kind)
 {
 	if (!json_has(fields, kind->field) && !json_has(fields, kind->remove))
 		return;
@@ -118,30 +136,43 @@ static void check_names(cJSON *checked, const cJSON *fields, const cJSON *old,
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(cJSON) removed = cJSON_CreateArray();
 	cJSON *list = cJSON_CreateArray();
+	const cJSON *source = json_has(fields, kind->field) ? fields : old;
 	add_names(removed, seen, json_get(fields, kind->remove), kind);
-	add_names(list, seen, json_get(json_has(fields, kind->field) ? fields : old, kind->field),
-		  kind);
+	add_names(list, seen, json_get(source, kind->field), kind);
 	json_set(checked, kind->field, list);
 	json_set(checked, kind->remove, NULL);
 }
 
-static cJSON *check_field(const cJSON *field, GError **err)
+static cJSON *check_status(const cJSON *field, GError **err)
 {
 	g_autofree char *word = json_text(field);
 	enum status status;
+
+	if (!status_parse(word, &status, err))
+		return NULL;
+	return cJSON_CreateString(status_names[status]);
+}
+
+static cJSON *check_priority(const cJSON *field, GError **err)
+{
+	g_autofree char *word = json_text(field);
 	enum priority priority;
 
+	if (!priority_parse(word, &priority, err))
+		return NULL;
+	return cJSON_CreateString(priority_names[priority]);
+}
+
+static cJSON *check_field(const cJSON *field, GError **err)
+{
 	if (text_is(field->string, "title") || text_is(field->string, "assignee"))
 		return check_line(field, err);
 	if (text_is(field->string, "notes"))
 		return check_notes(field, err);
 	if (text_is(field->string, "status"))
-		return status_parse(word, &status, err) ? cJSON_CreateString(status_names[status])
-							: NULL;
+		return check_status(field, err);
 	if (text_is(field->string, "priority"))
-		return priority_parse(word, &priority, err)
-			       ? cJSON_CreateString(priority_names[priority])
-			       : NULL;
+		return check_priority(field, err);
 	return cJSON_Duplicate(field, true);
 }
 
@@ -155,8 +186,8 @@ static cJSON *check_fields(const cJSON *fields, const cJSON *old, GError **err)
 			return NULL;
 		json_set(checked, field->string, value);
 	}
-	check_names(checked, fields, old, &tag_names);
-	check_names(checked, fields, old, &dependency_names);
+	check_names(checked, fields, old, &tags_field);
+	check_names(checked, fields, old, &dependencies_field);
 	return g_steal_pointer(&checked);
 }
 
@@ -165,20 +196,24 @@ static bool same_value(const cJSON *field, const cJSON *object)
 	const cJSON *other = json_get(object, field->string);
 
 	if (!other)
-		return cJSON_IsNull(field) || (cJSON_IsArray(field) && !field->child);
+		return is_null_or_empty(field);
 	return cJSON_Compare(field, other, true);
 }
 
 static bool check_dependencies(const struct board *board, const cJSON *checked,
 			       const struct task *old, GError **err)
 {
-	const cJSON *list = json_get(checked, "dependsOn");
+	const cJSON *id;
 
-	for (const cJSON *id = list ? list->child : NULL; id; id = id->next)
-		if (!board_find(board, id->valuestring) &&
-		    !(old && g_strv_contains(text_list(old->depends_on), id->valuestring)))
-			return fail(err, ERR_USAGE, "cannot depend on %s: there is no such task",
-				    id->valuestring);
+	cJSON_ArrayForEach(id, json_get(checked, "dependsOn")) {
+		if (board_find(board, id->valuestring))
+			continue;
+		/* A task may keep a dependency that has left the board. */
+		if (old && g_strv_contains(text_list(old->depends_on), id->valuestring))
+			continue;
+		return fail(err, ERR_USAGE, "cannot depend on %s: there is no such task",
+			    id->valuestring);
+	}
 	return true;
 }
 
@@ -190,7 +225,9 @@ bool edit_check_cycle(const struct board *board, const char *id, GError **err)
 	g_ptr_array_add(queue, (char *)id);
 	for (guint i = 0; i < queue->len && !g_hash_table_contains(came_from, id); i++) {
 		const struct task *task = board_find(board, queue->pdata[i]);
-		for (char **next = task ? task->depends_on : NULL; next && *next; next++) {
+		if (!task)
+			continue;
+		for (char **next = task->depends_on; *next; next++) {
 			if (g_hash_table_contains(came_from, *next))
 				continue;
 			g_hash_table_insert(came_from, *next, task->id);
@@ -209,17 +246,19 @@ bool edit_check_cycle(const struct board *board, const char *id, GError **err)
 		    text_is(step, id) ? "" : "... -> ", path->str);
 }
 
-/* An import brings its own times. */
-static void stamp(cJSON *checked, const char *now)
+/* Sets updatedAt and doneAt, unless they are given, as they are by an import. */
+static void add_times(cJSON *checked, const char *now)
 {
 	const char *status = json_string(checked, "status");
 
 	if (!json_get(checked, "updatedAt"))
 		json_set_string(checked, "updatedAt", now);
-	if (status && !json_has(checked, "doneAt"))
-		json_set(checked, "doneAt",
-			 text_is(status, status_names[STATUS_DONE]) ? cJSON_CreateString(now)
-								    : cJSON_CreateNull());
+	if (!status || json_has(checked, "doneAt"))
+		return;
+	if (text_is(status, status_names[STATUS_DONE]))
+		json_set_string(checked, "doneAt", now);
+	else
+		json_set(checked, "doneAt", cJSON_CreateNull());
 }
 
 char *edit_next_id(const struct board *board, gint64 skip)
@@ -257,7 +296,7 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 		return fail_null(err, ERR_FAILED,
 				 "task numbers end before %s; give the last task a lower one", id);
 	g_autofree char *now = clock_format(clock_now());
-	stamp(checked, now);
+	add_times(checked, now);
 	json_set_string(row, "createdAt", now);
 	json_set(row, "order", cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
 	json_merge(row, checked);
@@ -286,7 +325,7 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 	if (!checked->child)
 		return task;
 	g_autofree char *now = clock_format(clock_now());
-	stamp(checked, now);
+	add_times(checked, now);
 	edit_store(board, own_id, checked);
 	if (json_has(checked, "dependsOn") && !edit_check_cycle(board, own_id, err))
 		return NULL;
@@ -313,8 +352,10 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err)
 		for (char **dependency = needs; needs && *dependency; dependency++) {
 			if (!g_hash_table_contains(gone, *dependency))
 				continue;
-			fields = fields ? fields : cJSON_CreateObject();
-			json_push(fields, dependency_names.remove, cJSON_CreateString(*dependency));
+			if (!fields)
+				fields = cJSON_CreateObject();
+			json_push(fields, dependencies_field.remove,
+				  cJSON_CreateString(*dependency));
 		}
 		if (fields && !edit_change(board, id, fields, err))
 			return false;
@@ -335,52 +376,74 @@ const struct task *edit_adopt(struct board *board, size_t row)
 	return board_at(board, row);
 }
 
-/* Makes room by spreading the column out; returns the order to use before `place`. */
-static double renumber(struct board *board, const GPtrArray *column, guint place)
+/* Spaces a column's orders evenly, with a gap before `index`. Returns the gap's order. */
+static double renumber(struct board *board, const GPtrArray *column, guint index)
 {
 	for (guint i = 0; i < column->len; i++) {
 		g_autoptr(cJSON) fields = cJSON_CreateObject();
 		g_autofree char *id = g_strdup(((const struct task *)column->pdata[i])->id);
-		json_set_int(fields, "order", ((gint64)i + 1 + (i >= place)) * ORDER_STEP);
+		const gint64 slot = i < index ? i + 1 : i + 2;
+		json_set_int(fields, "order", slot * ORDER_STEP);
 		edit_store(board, id, fields);
 	}
-	return ((double)place + 1) * ORDER_STEP;
+	return ((double)index + 1) * ORDER_STEP;
 }
 
 static double order_before(struct board *board, const struct task *moved, const struct task *next)
 {
 	g_autoptr(GPtrArray) column =
 		query_run(&(struct query){ .statuses = 1U << next->status }, board);
-	guint place = 0;
+	guint index = 0;
 
 	g_ptr_array_remove(column, (struct task *)moved);
-	g_ptr_array_find(column, next, &place);
+	g_ptr_array_find(column, next, &index);
 	const double high = next->order;
-	const double low = place ? ((const struct task *)column->pdata[place - 1])->order
-				 : high - 2 * ORDER_STEP;
+	double low = high - 2 * ORDER_STEP;
+	if (index > 0) {
+		const struct task *previous = column->pdata[index - 1];
+		low = previous->order;
+	}
 	const double middle = low + (high - low) / 2;
-	return middle - low > 1e-6 && high - middle > 1e-6 ? middle
-							   : renumber(board, column, place);
+	const bool has_room = middle - low > 1e-6 && high - middle > 1e-6;
+	if (has_room)
+		return middle;
+	return renumber(board, column, index);
 }
 
 bool edit_place(struct board *board, const char *id, enum status status, const char *before,
 		GError **err)
 {
 	const struct task *task = board_require(board, id, err);
-	const struct task *next = task && before ? board_require(board, before, err) : NULL;
+	const struct task *next = NULL;
 
-	if (!task || (before && !next))
+	if (!task)
 		return false;
-	if (next && next->status != status)
-		return fail(err, ERR_CONFLICT, "%s is not in %s", next->id, status_titles[status]);
-	if (next == task)
-		return true;
+	if (before) {
+		next = board_require(board, before, err);
+		if (!next)
+			return false;
+		if (next->status != status)
+			return fail(err, ERR_CONFLICT, "%s is not in %s", next->id,
+				    status_titles[status]);
+		if (next == task)
+			return true;
+	}
 
 	g_autoptr(cJSON) fields = json_object("status", status_names[status], NULL);
-	json_set(fields, "order",
-		 cJSON_CreateNumber(next ? order_before(board, task, next)
-					 : board_last_order(board) + ORDER_STEP));
+	double order = board_last_order(board) + ORDER_STEP;
+	if (next)
+		order = order_before(board, task, next);
+	json_set(fields, "order", cJSON_CreateNumber(order));
 	return edit_change(board, id, fields, err) != NULL;
+}
+
+static bool has_changed(const char *name, const cJSON *base, const cJSON *now)
+{
+	const cJSON *was = cJSON_GetObjectItemCaseSensitive(base, name);
+
+	if (!was)
+		return json_has(now, name);
+	return !same_value(was, now);
 }
 
 bool edit_check_rev(const struct task *task, const char *rev, const cJSON *fields,
@@ -395,9 +458,7 @@ bool edit_check_rev(const struct task *task, const char *rev, const cJSON *field
 
 	g_autoptr(cJSON) now = task_json(task);
 	for (const cJSON *field = fields->child; field; field = field->next) {
-		const cJSON *was = cJSON_GetObjectItemCaseSensitive(base, field->string);
-		if (!same_value(field, now) &&
-		    (was ? !same_value(was, now) : json_has(now, field->string)))
+		if (!same_value(field, now) && has_changed(field->string, base, now))
 			return fail(err, ERR_CONFLICT,
 				    "someone else changed the %s of %s meanwhile", field->string,
 				    task->id);
@@ -425,9 +486,13 @@ cJSON *edit_quick_entry(const char *line)
 	g_autoptr(GString) title = g_string_new(NULL);
 	cJSON *fields = cJSON_CreateObject();
 
-	for (char **word = words; *word; word++)
-		if (!take_term(fields, *word))
-			g_string_append_printf(title, "%s%s", title->len ? " " : "", *word);
+	for (char **word = words; *word; word++) {
+		if (take_term(fields, *word))
+			continue;
+		if (title->len)
+			g_string_append_c(title, ' ');
+		g_string_append(title, *word);
+	}
 	json_set_string(fields, "title", title->str);
 	return fields;
 }

@@ -10,7 +10,7 @@
 #define EDIT_MAX_TITLE 4096
 #define EDIT_MAX_NOTES (4 << 20)
 
-/* The id that the next new task will get, and those after it; the caller frees. */
+/* Returns the id that a new task will get after `skip` others are added. The caller frees it. */
 char *edit_next_id(const struct board *board, gint64 skip);
 
 const struct task *edit_add(struct board *board, const cJSON *fields, GError **err);
@@ -21,7 +21,9 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 void edit_store(struct board *board, const char *id, const cJSON *fields);
 /* Also takes the ids out of other tasks' dependencies. */
 bool edit_remove(struct board *board, const char *const *ids, GError **err);
-/* Gives a new id to a row that is set aside. NULL if it is not, or is no object. */
+/*
+ * Gives a new id to a row that is set aside. Returns NULL for any other row, or for a non-object.
+ */
 const struct task *edit_adopt(struct board *board, size_t row);
 /* Puts a task in a column, before the task `before` or, if that is NULL, at the end. */
 bool edit_place(struct board *board, const char *id, enum status status, const char *before,

@@ -36,10 +36,12 @@ static void append_escaped(GString *out, const char *text, const char *space)
 	g_autofree char *line = text_clean(text, TEXT_LINE);
 
 	for (const char *p = line; *p; p++) {
-		const bool starts = p == line || p[-1] == ' ';
-		const bool priority = *p == ':' && p > line && (p[-1] | 0x20) == 'p' &&
-				      (p == line + 1 || p[-2] == ' ');
-		if (strchr("\\<[", *p) || (starts && strchr("#@", *p)) || priority)
+		const bool starts_word = p == line || p[-1] == ' ';
+		const bool follows_lone_p = p > line && g_ascii_tolower(p[-1]) == 'p' &&
+					    (p == line + 1 || p[-2] == ' ');
+		const bool marks_term =
+			(starts_word && strchr("#@", *p)) || (follows_lone_p && *p == ':');
+		if (strchr("\\<[", *p) || marks_term)
 			g_string_append_c(out, '\\');
 		if (*p == ' ')
 			g_string_append(out, space);
@@ -59,7 +61,7 @@ static void append_mark(GString *out, const struct task *task)
 	g_string_append(out, " -->\n");
 }
 
-/* Notes are quoted, so that a checklist in them stays theirs. */
+/* Notes are written as a block quote, so that a checklist in them is not imported as tasks. */
 static void append_item(GString *out, const struct task *task)
 {
 	g_auto(GStrv) notes = g_strsplit(task->notes, "\n", -1);
@@ -67,8 +69,9 @@ static void append_item(GString *out, const struct task *task)
 	g_string_append(out, task->status == STATUS_DONE ? "- [x] " : "- [ ] ");
 	append_escaped(out, task->title, " ");
 	for (char **tag = task->tags; *tag; tag++) {
-		/* "#42" would stay in the title. */
-		g_string_append(out, (*tag)[strspn(*tag, G_CSET_DIGITS)] ? " #" : " #\\#");
+		/* An import would leave "#42" in the title, so it is written "#\#42". */
+		const bool only_digits = (*tag)[strspn(*tag, G_CSET_DIGITS)] == '\0';
+		g_string_append(out, only_digits ? " #\\#" : " #");
 		append_escaped(out, *tag, EXPORT_SPACE);
 	}
 	if (task->assignee)
@@ -83,12 +86,16 @@ static void append_item(GString *out, const struct task *task)
 void export_markdown(GString *out, const struct board *board)
 {
 	g_autoptr(GPtrArray) tasks = query_run(&(struct query){ 0 }, board);
+	const struct task *previous = NULL;
 
 	for (guint i = 0; i < tasks->len; i++) {
-		const struct task *task = tasks->pdata[i], *last = i ? tasks->pdata[i - 1] : NULL;
-		if (!last || last->status != task->status)
-			g_string_append_printf(out, "%s## %s\n\n", last ? "\n" : "",
-					       status_titles[task->status]);
+		const struct task *task = tasks->pdata[i];
+		const bool starts_column = !previous || previous->status != task->status;
+		if (starts_column && previous)
+			g_string_append_c(out, '\n');
+		if (starts_column)
+			g_string_append_printf(out, "## %s\n\n", status_titles[task->status]);
 		append_item(out, task);
+		previous = task;
 	}
 }

@@ -1,4 +1,4 @@
-/* The board in the forms that import.h reads back. */
+/* Writes the board in the formats that import.h reads back. */
 #pragma once
 
 #include "board/board.h"
@@ -8,7 +8,7 @@
 /* Stands for a space inside a tag or name, where a real one would end it. */
 #define EXPORT_SPACE "\xc2\xa0"
 
-/* The store's shape, with our own spellings and a task a line. */
+/* Writes JSON in the shape of the store, with our own spellings and one task on each line. */
 void export_json(GString *out, const struct board *board);
 /* A heading for each column, and a checklist item for each task. */
 void export_markdown(GString *out, const struct board *board);

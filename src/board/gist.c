@@ -1,4 +1,4 @@
-/* What can be told of a row without making a task of it, which costs ten times as much. */
+/* Reads single fields of a row. Parsing the row into a task would cost ten times as much. */
 #include "board/rows.h"
 
 #include "base/text.h"
@@ -7,7 +7,9 @@ const struct gist *board_gist(const struct board *board, size_t row)
 {
 	const struct row *own = row_at(board, row);
 
-	return own->gist.id && own->text.start ? &own->gist : NULL;
+	if (!own->gist.id || !own->text.start)
+		return NULL;
+	return &own->gist;
 }
 
 static struct span value_of(const struct board *board, size_t row, enum row_field field)
@@ -25,7 +27,9 @@ char **board_dependencies(const struct board *board, size_t row)
 {
 	const struct span value = value_of(board, row, ROW_DEPENDS_ON);
 
-	return value.start ? task_read_dependencies(value) : NULL;
+	if (!value.start)
+		return NULL;
+	return task_read_dependencies(value);
 }
 
 char **board_tags(const struct board *board, size_t row)
@@ -38,20 +42,33 @@ char *board_assignee(const struct board *board, size_t row)
 	return task_read_name(value_of(board, row, ROW_ASSIGNEE));
 }
 
-/* A word stands in a literal row as it is, unless JSON escapes it. Any doubt goes to the task. */
+static bool task_holds(const struct board *board, size_t row, const char *folded)
+{
+	return strstr(task_folded(board_at(board, row)), folded) != NULL;
+}
+
+/*
+ * A literal row contains a word byte for byte, unless the word has a character that JSON escapes.
+ * So its text can be searched directly, and the task is parsed only when that leaves a doubt.
+ */
 bool board_holds(const struct board *board, size_t row, const char *folded)
 {
-	bool doubt = !row_at(board, row)->outline.literal || strpbrk(folded, "\"\\\b\f\n\r\t");
+	static const enum row_field searched[] = { ROW_TITLE, ROW_NOTES, ROW_TAGS };
 
-	for (enum row_field field = ROW_TITLE; field <= ROW_TAGS && !doubt; field++) {
+	if (!row_at(board, row)->outline.literal || strpbrk(folded, "\"\\\b\f\n\r\t"))
+		return task_holds(board, row, folded);
+	for (size_t i = 0; i < COUNT(searched); i++) {
+		const enum row_field field = searched[i];
 		const struct span value = value_of(board, row, field);
-		const bool text = value.len > 2 && *value.start == '"';
+		const bool is_string = value.len > 2 && *value.start == '"';
 		const char *hit = text_find_ascii(value.start, value.len, folded);
-		if (text && hit && field != ROW_TAGS && hit[-1] != '\\')
+		if (is_string && hit && field != ROW_TAGS && hit[-1] != '\\')
 			return true;
-		doubt = hit || (field == ROW_TITLE && !text);
+		/* The hit may be part of the JSON syntax, and a missing title gets a default. */
+		if (hit || (field == ROW_TITLE && !is_string))
+			return task_holds(board, row, folded);
 	}
-	return doubt && strstr(task_folded(board_at(board, row)), folded);
+	return false;
 }
 
 void board_prepare_search(const struct board *board)

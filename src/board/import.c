@@ -7,20 +7,22 @@
 #define ORIGIN_KEY "importedFrom"
 #define MAX_MEMBERS 1000
 
-static char *birth_of(const struct task *task)
+static char *derive_origin(const struct task *task)
 {
-	g_autofree char *birth =
+	g_autofree char *identity =
 		g_strdup_printf("%s %s", task->id, text_or(task->created_at, task->title));
 
 	return g_strdup_printf("dshboard:%016" G_GINT64_MODIFIER "x",
-			       text_hash(birth, strlen(birth)));
+			       text_hash(identity, strlen(identity)));
 }
 
 char *import_origin(const struct task *task)
 {
 	char *origin = json_span_text(span_get(span_of(task->extra), ORIGIN_KEY));
 
-	return origin ? origin : birth_of(task);
+	if (origin)
+		return origin;
+	return derive_origin(task);
 }
 
 size_t import_line(struct span text, const char *at)
@@ -28,7 +30,8 @@ size_t import_line(struct span text, const char *at)
 	size_t line = 1;
 
 	for (const char *p = text.start; p < at; p++)
-		line += *p == '\n';
+		if (*p == '\n')
+			line++;
 	return line;
 }
 
@@ -69,8 +72,10 @@ void import_left_out(struct import *import, size_t count, const char *what)
 
 bool import_check_count(size_t tasks, GError **err)
 {
-	return tasks <= IMPORT_MAX_TASKS ||
-	       fail(err, ERR_FAILED, "it holds more than %d tasks; split it", IMPORT_MAX_TASKS);
+	if (tasks > IMPORT_MAX_TASKS)
+		return fail(err, ERR_FAILED, "it holds more than %d tasks; split it",
+			    IMPORT_MAX_TASKS);
+	return true;
 }
 
 bool import_add(struct import *import, const char *origin, const char *name, cJSON *fields,
@@ -78,8 +83,9 @@ bool import_add(struct import *import, const char *origin, const char *name, cJS
 {
 	const char *id = g_hash_table_lookup(import->origins, origin);
 
-	import->known += id != NULL;
-	if (!id) {
+	if (id) {
+		import->known++;
+	} else {
 		g_autoptr(cJSON) needs =
 			cJSON_DetachItemFromObjectCaseSensitive(fields, "dependsOn");
 		json_set_string(fields, ORIGIN_KEY, origin);
@@ -103,8 +109,8 @@ void import_alias(struct import *import, const char *origin, const char *name)
 			    g_strdup(g_hash_table_lookup(import->origins, origin)));
 }
 
-/* Returns how many of the names stand for no task. */
-static size_t resolve(const struct import *import, cJSON *later)
+/* Replaces the names in dependsOn with ids. Returns how many of the names belong to no task. */
+static size_t resolve_dependencies(const struct import *import, cJSON *later)
 {
 	g_auto(GStrv) names = json_texts(json_get(later, "dependsOn"));
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -114,10 +120,12 @@ static size_t resolve(const struct import *import, cJSON *later)
 	for (char **name = names; *name; name++) {
 		char *id = g_hash_table_lookup(import->names, *name);
 		/* A file may name a task that an earlier file brought. */
-		id = id ? id : g_hash_table_lookup(import->origins, *name);
-		if (id && g_hash_table_add(seen, id))
+		if (!id)
+			id = g_hash_table_lookup(import->origins, *name);
+		if (!id)
+			unknown++;
+		else if (g_hash_table_add(seen, id))
 			json_push(later, "dependsOn", cJSON_CreateString(id));
-		unknown += !id;
 	}
 	return unknown;
 }
@@ -127,14 +135,16 @@ bool import_finish(struct import *import, GError **err)
 	size_t unknown = 0;
 
 	for (cJSON *later = import->later->child; later; later = later->next) {
-		unknown += resolve(import, later);
+		unknown += resolve_dependencies(import, later);
 		edit_store(import->board, later->string, later);
 	}
 	import_left_out(import, unknown, "dependencies on tasks that are not imported");
 
 	const struct task *looped = query_cycle(import->board, import->first_row);
-	return !looped || fail(err, ERR_FAILED,
-			       "'%s' is in a cycle of dependencies; break it first", looped->title);
+	if (looped)
+		return fail(err, ERR_FAILED, "'%s' is in a cycle of dependencies; break it first",
+			    looped->title);
+	return true;
 }
 
 /* Members that we do not know are carried as text, so that large integers stay exact. */
@@ -155,7 +165,7 @@ static void add_extras(cJSON *fields, const struct task *task)
 
 static bool add_own(struct import *import, const struct task *task, GError **err)
 {
-	/* These describe its place on the other board. */
+	/* These members only have a meaning on the board that the task comes from. */
 	static const char *const local[] = { "id", "order", "rev", "plan", "key", "sessionId" };
 	g_autoptr(cJSON) fields = task_json(task);
 	g_autofree char *origin = import_origin(task);
@@ -175,7 +185,10 @@ static bool add_own(struct import *import, const struct task *task, GError **err
 
 static size_t count_items(struct span list)
 {
-	struct scan scan = scan_of(list.start ? list : span_of(""));
+	if (!list.start)
+		return 0;
+
+	struct scan scan = scan_of(list);
 	size_t count = 0;
 
 	for (scan_enter(&scan, '['); scan_item(&scan); scan_value(&scan))
@@ -183,7 +196,19 @@ static size_t count_items(struct span list)
 	return count;
 }
 
-/* A list of tasks, as `list --json` prints it, or one task, gets the store's wrapping. */
+/*
+ * Returns the text in the shape of a store. Besides a whole store, it may be a list of tasks, as
+ * `list --json` prints it, or a single task.
+ */
+static char *wrap_as_store(struct span text, struct span value)
+{
+	if (*value.start == '[')
+		return g_strconcat("{\"tasks\":", text.start, "}", NULL);
+	if (span_get(value, "title").start)
+		return g_strconcat("{\"tasks\":[", text.start, "]}", NULL);
+	return g_strdup(text.start);
+}
+
 static struct board *parse_own(struct span text, GError **err)
 {
 	struct scan scan = scan_of(text);
@@ -191,13 +216,10 @@ static struct board *parse_own(struct span text, GError **err)
 
 	if (!scan_finish(&scan, text, err))
 		return NULL;
-	const bool list = *value.start == '[';
-	if (!import_check_count(count_items(list ? value : span_get(value, "tasks")), err))
+	const struct span tasks = *value.start == '[' ? value : span_get(value, "tasks");
+	if (!import_check_count(count_items(tasks), err))
 		return NULL;
-	const bool whole = !list && !span_get(value, "title").start;
-	char *wrapped = whole ? g_strdup(text.start)
-			      : g_strconcat("{\"tasks\":", list ? "" : "[", text.start,
-					    list ? "" : "]", "}", NULL);
+	char *wrapped = wrap_as_store(text, value);
 	g_autoptr(GBytes) bytes = g_bytes_new_take(wrapped, strlen(wrapped));
 	return board_parse(bytes, err);
 }
@@ -216,7 +238,8 @@ static void adopt_rows(struct import *import, struct board *from)
 		const struct span text = board_text_at(from, row);
 		if (*text.start == '{' && span_get(text, "title").start)
 			edit_adopt(from, row);
-		others += !board_id_at(from, row);
+		if (!board_id_at(from, row))
+			others++;
 	}
 	import_left_out(import, others, "rows with neither an id nor a title");
 	for (const char *const *notice = board_notices(from); *notice; notice++)
@@ -224,12 +247,14 @@ static void adopt_rows(struct import *import, struct board *from)
 			g_string_append_printf(import->notices, "%s\n", *notice);
 }
 
-static int by_order(const void *left, const void *right)
+static int compare_order(const void *left, const void *right)
 {
 	const struct task *a = *(const struct task *const *)left;
 	const struct task *b = *(const struct task *const *)right;
 
-	return (a->order > b->order) - (a->order < b->order);
+	if (a->order < b->order)
+		return -1;
+	return a->order > b->order ? 1 : 0;
 }
 
 bool import_own(struct import *import, struct span text, GError **err)
@@ -246,7 +271,7 @@ bool import_own(struct import *import, struct span text, GError **err)
 	import_left_out(import, count_member(from, "rules"), "rules, which 'rules add' adds");
 
 	g_autoptr(GPtrArray) tasks = query_run(&(struct query){ 0 }, from);
-	g_ptr_array_sort(tasks, by_order);
+	g_ptr_array_sort(tasks, compare_order);
 	for (guint i = 0; i < tasks->len; i++) {
 		const struct task *task = tasks->pdata[i];
 		if (!add_own(import, task, err)) {
@@ -263,7 +288,7 @@ bool import_is_own(struct span text)
 
 	if (scan_peek(&scan) == '[' && scan_enter(&scan, '[') && scan_peek(&scan) == ']')
 		return scan.at[1 + strspn(scan.at + 1, " \t\n")] == '\0';
-	/* A comment is claimed too, so that it is refused as what it is. */
+	/* Text that starts with a comment counts too, so that the error says that JSON has none. */
 	return scan_peek(&scan) == '{' || g_str_has_prefix(scan.at, "//") ||
 	       g_str_has_prefix(scan.at, "/*");
 }

@@ -1,6 +1,7 @@
 /*
- * Tasks from elsewhere. A format's reader gives each to import_add(); import_finish() then ties
- * their dependencies. A task remembers its origin as `importedFrom`, so it comes only once.
+ * Imports tasks from files. The reader of a format gives each task to import_add(), and
+ * import_finish() then resolves their dependencies. A task keeps its origin in `importedFrom`, so
+ * that it is imported only once.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ struct import {
 	struct board *board;
 	size_t first_row; /* the rows from here on are the imported ones */
 	size_t known;	  /* tasks that the board already had */
-	GString *notices; /* a line each */
+	GString *notices; /* one on each line */
 
 	GHashTable *origins; /* origin -> id on the board */
 	GHashTable *names;   /* name in the file -> id on the board */
@@ -44,7 +45,10 @@ char *import_origin(const struct task *task);
 /* The line, from 1, of a place in a text. */
 size_t import_line(struct span text, const char *at);
 
-/* The formats. A text is valid UTF-8 with LF line ends; recognising it does not check it. */
+/*
+ * The readers of the formats. `text` is valid UTF-8 with LF line ends. The import_is_ functions
+ * only recognise a format and do not check the text.
+ */
 bool import_is_own(struct span text);
 bool import_own(struct import *import, struct span text, GError **err);
 bool import_is_taskwarrior(struct span text);

@@ -1,4 +1,4 @@
-/* A store's text to a board: checking all of it, and indexing its rows. */
+/* Parses the text of a store into a board: checks all of it, and indexes its rows. */
 #include "board/rows.h"
 
 #include "base/file.h"
@@ -6,31 +6,34 @@
 
 #define MAX_NOTICES 100
 
-/* The members that are noted of every row: those of enum field, then these. */
+/* The members that are picked from every row: those of enum row_field, and then these. */
 enum {
-	ID = ROW_FIELD_COUNT,
-	STATUS,
-	PRIORITY,
-	ORDER,
-	PLAN,
-	HEADS
+	PICK_ID = ROW_FIELD_COUNT,
+	PICK_STATUS,
+	PICK_PRIORITY,
+	PICK_ORDER,
+	PICK_PLAN,
+	PICK_COUNT
 };
-static const char *const head_names[] = { "title",     "notes", "tags",	  "assignee",
-					  "dependsOn", "id",	"status", "priority",
-					  "order",     "plan",	NULL };
+static const char *const picked_names[] = { "title",	 "notes", "tags",   "assignee",
+					    "dependsOn", "id",	  "status", "priority",
+					    "order",	 "plan",  NULL };
 
-struct parser {
+struct board_parser {
 	struct board *board;
 	struct scan scan;
-	const char *counted; /* lines were counted up to here; NULL for a row outside the file */
+	/* Lines were counted up to here. It is NULL for a row that is not part of the file. */
+	const char *counted;
 	size_t line;
 	struct key_cache keys;
-	struct span plan_text; /* of the row before, since a plan's cards stand together */
+	/* The previous row's plan is remembered, because a plan's tasks are usually adjacent. */
+	struct span plan_text;
 	const char *plan;
 };
 
-static void notice(struct parser *p, const char *at, const char *format, ...) G_GNUC_PRINTF(3, 4);
-static void notice(struct parser *p, const char *at, const char *format, ...)
+static void add_notice(struct board_parser *p, const char *at, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+static void add_notice(struct board_parser *p, const char *at, const char *format, ...)
 {
 	GPtrArray *notices = p->board->notices;
 	va_list args;
@@ -38,7 +41,8 @@ static void notice(struct parser *p, const char *at, const char *format, ...)
 	if (notices->len > MAX_NOTICES)
 		return;
 	for (; p->counted < at; p->counted++)
-		p->line += *p->counted == '\n';
+		if (*p->counted == '\n')
+			p->line++;
 	va_start(args, format);
 	g_autofree char *what = g_strdup_vprintf(format, args);
 	va_end(args);
@@ -52,128 +56,151 @@ static const char *read_id(struct board *board, struct span value)
 	const gint64 number = id_number(id, 'T');
 
 	board_raise_last_number(board, number);
-	if (number && id.start && id.start[0] == 'T' && id.start[1] == '-' && id.start[2] != '0')
+	const bool is_normal = number && id.start && id.start[0] == 'T' && id.start[1] == '-' &&
+			       id.start[2] != '0';
+	if (is_normal)
 		return g_string_chunk_insert_len(board->ids, id.start, (gssize)id.len);
 
 	g_autofree char *text = json_span_text(value);
-	g_autofree char *normal = text && *g_strstrip(text) ? id_normal(text, 'T') : NULL;
+	if (!text || !*g_strstrip(text))
+		return NULL;
+	g_autofree char *normal = id_normal(text, 'T');
 	board_raise_last_number(board, id_number(span_of(normal), 'T'));
-	return normal ? g_string_chunk_insert(board->ids, normal) : NULL;
+	return g_string_chunk_insert(board->ids, normal);
 }
 
-/* A status or a priority. */
-struct word {
+/* Describes a field whose value is one of four words: the status or the priority. */
+struct word_field {
 	int (*meaning)(struct span value);
 	int fallback;
 	const char *const *names;
 };
 
-static int read_word(struct parser *p, const char *id, struct span value, const struct word *word,
-		     struct span spellings[4])
+static int read_word(struct board_parser *p, const char *id, struct span value,
+		     const struct word_field *word, struct span spellings[4])
 {
 	for (int known = 0; known < 4 && value.start; known++)
 		if (span_same(value, spellings[known]))
 			return known;
 
 	const int meaning = word->meaning(value);
-	if (p->counted && meaning >= 0 && !spellings[meaning].start)
-		spellings[meaning] = value;
-	if (p->counted && meaning < 0 && value.start && *value.start != 'n')
-		notice(p, value.start, "%s has the unknown value %.*s and is shown as %s", id,
-		       (int)text_prefix(value.start, value.len, 40), value.start,
-		       word->names[word->fallback]);
-	return meaning < 0 ? word->fallback : meaning;
+	const bool in_file = p->counted != NULL;
+	if (meaning >= 0) {
+		if (in_file && !spellings[meaning].start)
+			spellings[meaning] = value;
+		return meaning;
+	}
+	const bool is_given = value.start && *value.start != 'n';
+	if (in_file && is_given)
+		add_notice(p, value.start, "%s has the unknown value %.*s and is shown as %s", id,
+			   (int)text_prefix(value.start, value.len, 40), value.start,
+			   word->names[word->fallback]);
+	return word->fallback;
 }
 
-static const char *read_plan(struct parser *p, struct span value)
+static const char *read_plan(struct board_parser *p, struct span value)
 {
 	if (span_same(value, p->plan_text))
 		return p->plan;
 
 	g_autofree char *text = task_read_name(value);
 	p->plan_text = value;
-	return p->plan = text ? g_string_chunk_insert(p->board->ids, text) : NULL;
+	p->plan = NULL;
+	if (text)
+		p->plan = g_string_chunk_insert(p->board->ids, text);
+	return p->plan;
 }
 
-/* Takes the row that the scan has just passed. */
-static void skim(struct parser *p, struct row *row, const struct span head[HEADS])
+/* Fills in the summary and the outline of the row that the scan has just passed. */
+static void summarize_row(struct board_parser *p, struct row *row,
+			  const struct span picked[PICK_COUNT])
 {
-	static const struct word status = { status_of_json, STATUS_TODO, status_names };
-	static const struct word priority = { priority_of_json, PRIORITY_P2, priority_names };
+	static const struct word_field status = { status_of_json, STATUS_TODO, status_names };
+	static const struct word_field priority = { priority_of_json, PRIORITY_P2, priority_names };
 	struct board *board = p->board;
 	struct gist *gist = &row->gist;
 
-	gist->status = read_word(p, gist->id, head[STATUS], &status, board->status_spelling);
+	gist->status = read_word(p, gist->id, picked[PICK_STATUS], &status, board->status_spelling);
 	gist->priority =
-		read_word(p, gist->id, head[PRIORITY], &priority, board->priority_spelling);
-	gist->order = span_number(head[ORDER]);
-	gist->plan = read_plan(p, head[PLAN]);
+		read_word(p, gist->id, picked[PICK_PRIORITY], &priority, board->priority_spelling);
+	gist->order = span_number(picked[PICK_ORDER]);
+	gist->plan = read_plan(p, picked[PICK_PLAN]);
 	for (int field = 0; field < ROW_FIELD_COUNT; field++)
 		row->outline.starts[field] =
-			head[field].start ? (guint)(head[field].start - row->text.start) : 0;
+			picked[field].start ? (guint)(picked[field].start - row->text.start) : 0;
 	row->outline.literal = !p->scan.non_ascii && !p->scan.problem;
 	board->last_order = MAX(board->last_order, gist->order);
 }
 
 void rows_skim(struct board *board, struct row *row)
 {
-	struct parser p = { board, scan_of(row->text), .keys = { head_names } };
-	struct span head[HEADS] = { 0 };
+	struct board_parser p = { board, scan_of(row->text), .keys = { picked_names } };
+	struct span picked[PICK_COUNT] = { 0 };
 
-	scan_pick(&p.scan, &p.keys, head);
-	skim(&p, row, head);
+	scan_pick(&p.scan, &p.keys, picked);
+	summarize_row(&p, row, picked);
 }
 
-static void read_row(struct parser *p, const char *gap)
+static void read_row(struct board_parser *p, const char *gap)
 {
 	struct board *board = p->board;
 	const bool object = scan_peek(&p->scan) == '{';
 	const char *start = p->scan.at;
-	struct span head[HEADS] = { 0 };
+	struct span picked[PICK_COUNT] = { 0 };
 
 	p->scan.non_ascii = 0;
 	if (object)
-		scan_pick(&p->scan, &p->keys, head);
+		scan_pick(&p->scan, &p->keys, picked);
 	else
 		scan_value(&p->scan);
 
 	struct row row = { .text = { start, (size_t)(p->scan.at - start) }, .gap = gap };
-	const char *id = read_id(board, head[ID]);
+	const char *id = read_id(board, picked[PICK_ID]);
 	if (!id) {
-		notice(p, start, "a row without an id " BOARD_SET_ASIDE "; it stays in the file");
+		add_notice(p, start,
+			   "a row without an id " BOARD_SET_ASIDE "; it stays in the file");
 	} else if (g_hash_table_contains(board->index, id)) {
-		notice(p, start,
-		       "a second %s " BOARD_SET_ASIDE
-		       "; 'dshboard doctor --renumber' gives it an id",
-		       id);
+		add_notice(p, start,
+			   "a second %s " BOARD_SET_ASIDE
+			   "; 'dshboard doctor --renumber' gives it an id",
+			   id);
 	} else {
 		row.gist.id = id;
-		skim(p, &row, head);
+		summarize_row(p, &row, picked);
 		g_hash_table_insert(board->index, (char *)id,
 				    GSIZE_TO_POINTER(board->rows->len + 1));
 	}
 	g_array_append_val(board->rows, row);
 }
 
-/* Returns what is between the brackets. */
-static struct span read_rows(struct parser *p)
+/* Reads the list of tasks, and returns the text between its brackets. */
+static struct span read_rows(struct board_parser *p)
 {
 	scan_enter(&p->scan, '[');
 	const char *start = p->scan.at;
 	for (const char *gap = NULL; scan_item(&p->scan); gap = p->scan.at)
 		read_row(p, gap);
-	return (struct span){ start, p->scan.problem ? 0 : (size_t)(p->scan.at - start) - 1 };
+	if (p->scan.problem)
+		return (struct span){ start, 0 };
+	return (struct span){ start, (size_t)(p->scan.at - start) - 1 };
 }
 
-/* What is written follows the file's own line breaks and indent. */
+/* Notes the file's line breaks and indent, so that new text can be written in the same way. */
 static void read_layout(struct board *board, struct span rows)
 {
 	struct file_layout *layout = &board->layout;
 	const char *newline = strchr(strchr(board->header->str, '{'), '\n');
-	const size_t own = newline ? strspn(newline + 1, " \t") : 0;
-	g_autofree char *unit = own ? g_strndup(newline + 1, MIN(own, MAX_INDENT)) : g_strdup("  ");
+	const char *line_break = "\n";
+	char unit[MAX_INDENT + 1] = "  ";
 
-	g_stpcpy(layout->indents[0], newline && newline[-1] == '\r' ? "\r\n" : "\n");
+	if (newline) {
+		const size_t indent = strspn(newline + 1, " \t");
+		if (indent)
+			g_strlcpy(unit, newline + 1, MIN(indent, MAX_INDENT) + 1);
+		if (newline[-1] == '\r')
+			line_break = "\r\n";
+	}
+	g_stpcpy(layout->indents[0], line_break);
 	for (size_t depth = 1; depth < COUNT(layout->indents); depth++)
 		g_stpcpy(g_stpcpy(layout->indents[depth], layout->indents[depth - 1]), unit);
 	if (!board->rows->len)
@@ -200,7 +227,7 @@ struct board *board_parse(GBytes *text, GError **err)
 {
 	const struct span all = span_of_bytes(text);
 	g_autoptr(NewBoard) board = rows_new_board(all.len / 400);
-	struct parser p = { board, scan_of(all), all.start, 1, { head_names } };
+	struct board_parser p = { board, scan_of(all), all.start, 1, { picked_names } };
 	struct span key, rows = { 0 };
 
 	board->index = g_hash_table_new(g_str_hash, g_str_equal);
@@ -222,4 +249,14 @@ struct board *board_parse(GBytes *text, GError **err)
 	read_header(board);
 	read_layout(board, rows);
 	return g_steal_pointer(&board);
+}
+
+struct board *board_new(void)
+{
+	static const char empty[] = "{\n  \"version\": " G_STRINGIFY(
+		BOARD_VERSION) ",\n  \"nextId\": 1,\n"
+			       "  \"updatedAt\": null,\n  \"tasks\": []\n}\n";
+	g_autoptr(GBytes) text = g_bytes_new_static(empty, strlen(empty));
+
+	return board_parse(text, NULL);
 }

@@ -1,4 +1,4 @@
-/* A board to a store's text. Runs of unchanged rows stay one span of the text that was read. */
+/* Turns a board into the text of a store. Adjacent unchanged rows stay one span of the old text. */
 #include "board/rows.h"
 
 #include "base/file.h"
@@ -22,31 +22,33 @@ static void add_row(GArray *parts, const struct board *board, const struct row *
 	}
 }
 
-static int by_place(const void *left, const void *right)
+static int compare_before(const void *left, const void *right)
 {
-	const struct row *a = *(const struct row *const *)left,
-			 *b = *(const struct row *const *)right;
+	const struct row *a = *(const struct row *const *)left;
+	const struct row *b = *(const struct row *const *)right;
 
-	return (a->before > b->before) - (a->before < b->before);
+	if (a->before == b->before)
+		return 0;
+	return a->before < b->before ? -1 : 1;
 }
 
 static void add_rows(GArray *parts, const struct board *board)
 {
-	g_autoptr(GPtrArray) placed = g_ptr_array_new();
+	g_autoptr(GPtrArray) moved = g_ptr_array_new();
 	guint next = 0;
 
 	for (guint i = 0; i < board->rows->len; i++)
 		if (row_at(board, i)->before)
-			g_ptr_array_add(placed, row_at(board, i));
-	g_ptr_array_sort(placed, by_place);
+			g_ptr_array_add(moved, row_at(board, i));
+	g_ptr_array_sort(moved, compare_before);
 	for (guint i = 0; i < board->rows->len; i++) {
-		while (next < placed->len && ((struct row *)placed->pdata[next])->before <= i + 1)
-			add_row(parts, board, placed->pdata[next++]);
+		while (next < moved->len && ((struct row *)moved->pdata[next])->before <= i + 1)
+			add_row(parts, board, moved->pdata[next++]);
 		if (!row_at(board, i)->before)
 			add_row(parts, board, row_at(board, i));
 	}
-	while (next < placed->len)
-		add_row(parts, board, placed->pdata[next++]);
+	while (next < moved->len)
+		add_row(parts, board, moved->pdata[next++]);
 }
 
 GArray *board_parts(const struct board *board)

@@ -26,25 +26,29 @@ static void add_folded(GPtrArray **list, const char *text)
 
 void query_add_tag(struct query *query, const char *tag)
 {
-	add_folded(&query->tags, tag + (*tag == '#'));
+	add_folded(&query->tags, *tag == '#' ? tag + 1 : tag);
 }
 
 void query_add_assignee(struct query *query, const char *name)
 {
-	add_folded(&query->assignees, name + (*name == '@'));
+	add_folded(&query->assignees, *name == '@' ? name + 1 : name);
 }
 
-static const char *after(const char *word, const char *prefix)
+/* Returns what follows `prefix` in `word`, or NULL if the word does not start with it. */
+static const char *after_prefix(const char *word, const char *prefix)
 {
-	return g_ascii_strncasecmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix)
-								      : NULL;
+	const size_t len = strlen(prefix);
+
+	if (g_ascii_strncasecmp(word, prefix, len) != 0)
+		return NULL;
+	return word + len;
 }
 
 static void add_term(struct query *query, const char *word)
 {
-	const char *plan = after(word, "plan:");
-	const int priority = priority_of(span_of(after(word, "p:")));
-	const int status = status_of(span_of(after(word, "s:")));
+	const char *plan = after_prefix(word, "plan:");
+	const int priority = priority_of(span_of(after_prefix(word, "p:")));
+	const int status = status_of(span_of(after_prefix(word, "s:")));
 
 	if (*word == '#' && !id_number(span_of(word), 'T'))
 		query_add_tag(query, word);
@@ -60,18 +64,29 @@ static void add_term(struct query *query, const char *word)
 		add_folded(&query->words, word);
 }
 
+/* Adds the phrase after an opening quote, and returns the text after its closing quote. */
+static const char *add_phrase(struct query *query, const char *text)
+{
+	const char *end = strchrnul(text, '"');
+	g_autofree char *phrase = g_strndup(text, (size_t)(end - text));
+
+	add_folded(&query->words, phrase);
+	return *end ? end + 1 : end;
+}
+
 void query_add_text(struct query *query, const char *text)
 {
-	while (*(text += strspn(text, " \t\r\n"))) {
-		const bool quoted = *text == '"';
-		const size_t len = strcspn(text + quoted, quoted ? "\"" : " \t\r\n");
-		g_autofree char *word = g_strndup(text + quoted, len);
-		if (quoted)
-			add_folded(&query->words, word);
-		else
-			add_term(query, word);
-		text += quoted + len;
-		text += quoted && *text;
+	static const char spaces[] = " \t\r\n";
+
+	for (text += strspn(text, spaces); *text; text += strspn(text, spaces)) {
+		if (*text == '"') {
+			text = add_phrase(query, text + 1);
+			continue;
+		}
+		const size_t len = strcspn(text, spaces);
+		g_autofree char *word = g_strndup(text, len);
+		add_term(query, word);
+		text += len;
 	}
 }
 
@@ -79,14 +94,18 @@ static bool name_matches(const struct query *query, const char *name, const char
 {
 	g_autofree char *folded = text_fold(name);
 
-	return query->prefixes ? g_str_has_prefix(folded, wanted) : text_is(folded, wanted);
+	if (query->prefixes)
+		return g_str_has_prefix(folded, wanted);
+	return text_is(folded, wanted);
 }
 
 static bool has_tags(const struct query *query, const struct board *board, size_t row)
 {
-	g_auto(GStrv) tags = query->tags ? board_tags(board, row) : NULL;
+	if (!query->tags)
+		return true;
 
-	for (guint i = 0; tags && i < query->tags->len; i++) {
+	g_auto(GStrv) tags = board_tags(board, row);
+	for (guint i = 0; i < query->tags->len; i++) {
 		char **tag = tags;
 		while (*tag && !name_matches(query, *tag, query->tags->pdata[i]))
 			tag++;
@@ -98,12 +117,14 @@ static bool has_tags(const struct query *query, const struct board *board, size_
 
 static bool has_assignee(const struct query *query, const struct board *board, size_t row)
 {
-	g_autofree char *assignee = query->assignees ? board_assignee(board, row) : NULL;
+	if (!query->assignees)
+		return true;
 
+	g_autofree char *assignee = board_assignee(board, row);
 	for (guint i = 0; assignee && i < query->assignees->len; i++)
 		if (name_matches(query, assignee, query->assignees->pdata[i]))
 			return true;
-	return !query->assignees;
+	return false;
 }
 
 static bool has_words(const struct query *query, const struct board *board, size_t row)
@@ -125,15 +146,18 @@ const struct task *query_waits_on(const struct board *board, const struct task *
 	return NULL;
 }
 
-/* A depth-first walk with its stack in `visits`, since a chain may be as long as the board. */
+/*
+ * This is a depth-first walk without recursion, because a chain of dependencies may be as long as
+ * the board. `at` is the row that the walk is in, and `to` is the row that it looks at next.
+ */
 const struct task *query_cycle(const struct board *board, size_t first)
 {
-	struct visit {
+	struct cycle_visit {
 		char **next;
 		gssize parent;
 		bool finished;
 	};
-	g_autofree struct visit *visits = g_new0(struct visit, board_rows(board) + 1);
+	g_autofree struct cycle_visit *visits = g_new0(struct cycle_visit, board_rows(board) + 1);
 	g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 
 	for (size_t root = first; root < board_rows(board); root++) {
@@ -141,12 +165,12 @@ const struct task *query_cycle(const struct board *board, size_t first)
 			const bool within = to >= (gssize)first;
 			if (within && visits[to].next && !visits[to].finished)
 				return board_at(board, (size_t)to);
-			char **ids = within && !visits[to].next
-					     ? board_dependencies(board, (size_t)to)
-					     : NULL;
+			char **ids = NULL;
+			if (within && !visits[to].next)
+				ids = board_dependencies(board, (size_t)to);
 			if (ids) {
 				g_ptr_array_add(lists, ids);
-				visits[to] = (struct visit){ ids, at, false };
+				visits[to] = (struct cycle_visit){ ids, at, false };
 				at = to;
 			}
 			for (; at >= 0 && !*visits[at].next; at = visits[at].parent)
@@ -159,16 +183,30 @@ const struct task *query_cycle(const struct board *board, size_t first)
 	return NULL;
 }
 
+/* An empty set of bits allows every value. */
+static bool allows(unsigned bits, unsigned value)
+{
+	return !bits || (bits & (1U << value));
+}
+
+static bool is_ready(const struct board *board, size_t row, enum status status)
+{
+	return status == STATUS_TODO && !query_waits_on(board, board_at(board, row));
+}
+
 bool query_matches(const struct query *query, const struct board *board, size_t row)
 {
 	const struct gist *gist = board_gist(board, row);
 
-	return gist && (!query->statuses || query->statuses >> gist->status & 1) &&
-	       (!query->priorities || query->priorities >> gist->priority & 1) &&
-	       (!query->plan || text_is(query->plan, gist->plan)) &&
-	       (!query->ready ||
-		(gist->status == STATUS_TODO && !query_waits_on(board, board_at(board, row)))) &&
-	       has_words(query, board, row) && has_assignee(query, board, row) &&
+	if (!gist)
+		return false;
+	if (!allows(query->statuses, gist->status) || !allows(query->priorities, gist->priority))
+		return false;
+	if (query->plan && !text_is(query->plan, gist->plan))
+		return false;
+	if (query->ready && !is_ready(board, row, gist->status))
+		return false;
+	return has_words(query, board, row) && has_assignee(query, board, row) &&
 	       has_tags(query, board, row);
 }
 
@@ -206,32 +244,39 @@ static int compare_tasks(const struct task *a, const struct task *b, enum sort s
 		return strcmp(task_folded(a), task_folded(b));
 	if (sort == SORT_UPDATED)
 		return g_strcmp0(b->updated_at, a->updated_at);
-	if (!a->assignee || !b->assignee)
-		return !a->assignee - !b->assignee;
+	/* Tasks without an assignee come last. */
+	if (!a->assignee)
+		return b->assignee ? 1 : 0;
+	if (!b->assignee)
+		return -1;
 	return g_ascii_strcasecmp(a->assignee, b->assignee);
 }
 
-/* What is sorted: a copy of the gist, so that comparing stays within the processor's cache. */
-struct entry {
+/*
+ * An entry holds a copy of the row's summary, so that sorting stays within the processor's cache.
+ */
+struct sort_entry {
 	struct gist gist;
 	guint row;
 };
 
-struct sorting {
+struct sort_context {
 	const struct board *board;
 	enum sort sort;
 };
 
 static int compare(const void *left, const void *right, void *data)
 {
-	const struct sorting *by = data;
-	const struct entry *a = left, *b = right;
+	const struct sort_context *by = data;
+	const struct sort_entry *a = left, *b = right;
 
 	switch (by->sort) {
 	case SORT_BOARD:
 		if (a->gist.status != b->gist.status)
 			return (int)a->gist.status - (int)b->gist.status;
-		return (a->gist.order > b->gist.order) - (a->gist.order < b->gist.order);
+		if (a->gist.order < b->gist.order)
+			return -1;
+		return a->gist.order > b->gist.order ? 1 : 0;
 	case SORT_ID:
 		return strverscmp(a->gist.id, b->gist.id);
 	case SORT_PRIORITY:
@@ -245,13 +290,14 @@ static int compare(const void *left, const void *right, void *data)
 void query_sort(const struct board *board, GArray *rows, enum sort sort)
 {
 	g_autoptr(GArray) entries =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct entry), rows->len);
+		g_array_sized_new(FALSE, FALSE, sizeof(struct sort_entry), rows->len);
 
 	for (guint i = 0; i < rows->len; i++) {
 		const guint row = g_array_index(rows, guint, i);
-		g_array_append_vals(entries, &(struct entry){ *board_gist(board, row), row }, 1);
+		g_array_append_vals(entries, &(struct sort_entry){ *board_gist(board, row), row },
+				    1);
 	}
-	g_array_sort_with_data(entries, compare, &(struct sorting){ board, sort });
+	g_array_sort_with_data(entries, compare, &(struct sort_context){ board, sort });
 	for (guint i = 0; i < rows->len; i++)
-		g_array_index(rows, guint, i) = g_array_index(entries, struct entry, i).row;
+		g_array_index(rows, guint, i) = g_array_index(entries, struct sort_entry, i).row;
 }

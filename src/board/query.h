@@ -1,4 +1,4 @@
-/* Finding tasks. A zeroed query matches all; each term narrows it. */
+/* Finds and sorts tasks. A zeroed query matches every task, and each term narrows it. */
 #pragma once
 
 #include "board/board.h"
@@ -9,7 +9,7 @@ struct query {
 	GPtrArray *assignees;	       /* folded; one must match */
 	char *plan;
 	bool ready;    /* in To Do, with every dependency done */
-	bool prefixes; /* tags and assignees match by their start, for typing */
+	bool prefixes; /* a tag or assignee matches by its start, as while typing */
 };
 
 void query_clear(struct query *query);
@@ -20,13 +20,13 @@ void query_add_text(struct query *query, const char *text);
 void query_add_tag(struct query *query, const char *tag);
 void query_add_assignee(struct query *query, const char *name);
 
-/* These two read a task only where they must. */
+/* query_matches() and query_rows() parse a task only where its summary is not enough. */
 bool query_matches(const struct query *query, const struct board *board, size_t row);
 /* The positions, as guint, of the matching tasks, by column and then in their order. */
 GArray *query_rows(const struct query *query, const struct board *board);
 /* The tasks in such positions, borrowed from the board. */
 GPtrArray *query_tasks(const struct board *board, const GArray *rows);
-/* Both in one. */
+/* Returns query_tasks() of query_rows(). */
 GPtrArray *query_run(const struct query *query, const struct board *board);
 
 /* The first of its dependencies that is on the board and not done, or NULL. */
@@ -44,5 +44,5 @@ enum sort {
 	SORT_UPDATED, /* newest first */
 };
 extern const char *const sort_names[]; /* NULL-terminated */
-/* Sorts what query_rows() gave. Stable. */
+/* Sorts the result of query_rows(). Equal tasks keep their order. */
 void query_sort(const struct board *board, GArray *rows, enum sort sort);

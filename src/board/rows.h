@@ -5,7 +5,7 @@
 
 #define MAX_INDENT 8
 
-/* The members that are read without the rest of their row. */
+/* The members that can be read without parsing the rest of their row. */
 enum row_field {
 	ROW_TITLE,
 	ROW_NOTES,
@@ -16,25 +16,32 @@ enum row_field {
 };
 
 struct row {
-	struct span text; /* none when removed */
-	struct gist gist; /* without an id when set aside */
-	const char *gap;  /* where the row before it ended in the same text, or NULL */
+	struct span text; /* empty once the row is removed */
+	struct gist gist; /* has no id if the row is set aside */
+	/* Where the previous row ended in the same text, or NULL. */
+	const char *gap;
 	_Atomic(const struct task *) task;
-	guint before; /* 1 + the position that it is saved before, or 0 for its own */
+	/* The row is saved before the row with index `before - 1`. With 0 it stays where it is. */
+	guint before;
 	struct row_outline {
-		guint starts[ROW_FIELD_COUNT]; /* of each value in `text`, or 0 */
-		bool literal; /* the text is ASCII, with only the escapes that JSON demands */
+		/* The offset of each field's value in `text`, or 0 if the row lacks the field. */
+		guint starts[ROW_FIELD_COUNT];
+		/* The text is ASCII and has only the escapes that JSON demands. */
+		bool literal;
 	} outline;
 };
 
 struct board {
 	atomic_int refs;
 	GPtrArray *texts; /* the GBytes that rows point into, which forks share */
-	size_t patches;	  /* about how many of their bytes were added since the parsing */
-	GString *header;  /* the file with an empty list of tasks */
+	/* Roughly how many bytes were added to `texts` since the file was parsed. */
+	size_t patches;
+	GString *header; /* the file with an empty list of tasks */
 	GArray *rows;
-	GStringChunk *ids; /* of tasks and plans; one of `texts` owns it */
-	/* id -> 1 + row, for the rows that were parsed, which forks share, and for later ones */
+	GStringChunk *ids; /* the ids of tasks and plans; owned by one of `texts` */
+	/*
+	 * Both map an id to its row's index plus 1. Forks share `index`, which has the parsed rows.
+	 */
 	GHashTable *index, *added;
 	GPtrArray *notices;
 	char *read_only;
@@ -43,8 +50,8 @@ struct board {
 	struct span status_spelling[STATUS_COUNT], priority_spelling[PRIORITY_COUNT];
 	struct file_layout {
 		char indents[4][3 + 3 * MAX_INDENT];
-		struct span lead,
-			tail; /* the white space before the first row and after the last */
+		struct span lead; /* the white space before the first row */
+		struct span tail; /* the white space after the last row */
 	} layout;
 	GPtrArray *changes;
 	GHashTable *changed; /* id or member -> its change */
@@ -55,7 +62,15 @@ static inline struct row *row_at(const struct board *board, size_t row)
 	return &g_array_index(board->rows, struct row, row);
 }
 
-/* A board without a header or an index, with room for that many rows. */
+/* Returns the row with exactly this id, even if it is removed, or NULL. */
+static inline struct row *row_find(const struct board *board, const char *id)
+{
+	const gssize index = board_position(board, id);
+
+	return index < 0 ? NULL : row_at(board, (size_t)index);
+}
+
+/* Makes a board without a header or an index, with room for that many rows. */
 struct board *rows_new_board(size_t rows);
-/* Sets what a row says of its text, once that has changed. */
+/* Reads a row's summary and outline again after its text has changed. */
 void rows_skim(struct board *board, struct row *row);

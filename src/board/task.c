@@ -7,7 +7,7 @@ const char *const status_names[] = { "todo", "in_progress", "blocked", "done", N
 const char *const status_titles[] = { "To Do", "In Progress", "Blocked", "Done", NULL };
 const char *const priority_names[] = { "P0", "P1", "P2", "P3", NULL };
 
-/* In lower case, without separators. */
+/* The accepted spellings of each value, in lower case and without separators. */
 static const char *const status_words[][9] = {
 	{ "todo", "open", "pending", "backlog", "new", "notstarted", "待办" },
 	{ "inprogress", "doing", "started", "active", "wip", "inreview", "review", "进行中" },
@@ -21,12 +21,17 @@ static const char *const priority_words[][9] = {
 	{ "p3", "3", "low", "lowest", "l" },
 };
 
+/* Whether `word` is `name` when letter case and separators are ignored. */
 static bool spells(struct span word, const char *name)
 {
-	for (const char *p = word.start; p < span_end(word); p++)
-		if (*p != '_' && *p != '-' && *p != ' ' &&
-		    (*p >= 'A' && *p <= 'Z' ? *p | 0x20 : *p) != *name++)
+	for (const char *p = word.start; p < span_end(word); p++) {
+		if (*p == '_' || *p == '-' || *p == ' ')
+			continue;
+		const bool is_upper = *p >= 'A' && *p <= 'Z';
+		const int lower = is_upper ? *p - 'A' + 'a' : *p;
+		if (lower != *name++)
 			return false;
+	}
 	return !*name;
 }
 
@@ -52,9 +57,12 @@ int priority_of(struct span word)
 static int look_up_json(struct span value, const char *const words[4][9])
 {
 	const int plain = look_up(span_unquoted(value), words);
-	g_autofree char *unescaped = plain < 0 ? json_span_text(value) : NULL;
-
-	return unescaped ? look_up(span_of(g_strstrip(unescaped)), words) : plain;
+	if (plain >= 0)
+		return plain;
+	g_autofree char *unescaped = json_span_text(value);
+	if (!unescaped)
+		return -1;
+	return look_up(span_of(g_strstrip(unescaped)), words);
 }
 
 int status_of_json(struct span value)
@@ -72,9 +80,11 @@ bool status_parse(const char *word, enum status *status, GError **err)
 	const int value = status_of(span_of(word));
 
 	*status = (enum status)MAX(value, 0);
-	return value >= 0 ||
-	       fail(err, ERR_USAGE, "unknown status '%s'; use todo, in_progress, blocked or done",
-		    text_or(word, ""));
+	if (value < 0)
+		return fail(err, ERR_USAGE,
+			    "unknown status '%s'; use todo, in_progress, blocked or done",
+			    text_or(word, ""));
+	return true;
 }
 
 bool priority_parse(const char *word, enum priority *priority, GError **err)
@@ -82,8 +92,10 @@ bool priority_parse(const char *word, enum priority *priority, GError **err)
 	const int value = priority_of(span_of(word));
 
 	*priority = (enum priority)MAX(value, 0);
-	return value >= 0 || fail(err, ERR_USAGE, "unknown priority '%s'; use P0, P1, P2 or P3",
-				  text_or(word, ""));
+	if (value < 0)
+		return fail(err, ERR_USAGE, "unknown priority '%s'; use P0, P1, P2 or P3",
+			    text_or(word, ""));
+	return true;
 }
 
 gint64 id_number(struct span id, char letter)
@@ -91,8 +103,12 @@ gint64 id_number(struct span id, char letter)
 	const char *p = id.start, *end = span_end(id);
 	gint64 number = 0;
 
-	if (p < end && ((*p & ~0x20) == letter || *p == '#'))
-		p += p + 1 < end && p[1] == '-' ? 2 : 1;
+	/* Clearing the bit 0x20 makes an ASCII letter a capital. */
+	if (p < end && ((*p & ~0x20) == letter || *p == '#')) {
+		p++;
+		if (p < end && *p == '-')
+			p++;
+	}
 	if (end - p > 15)
 		return 0;
 	for (; p < end; p++) {
@@ -107,31 +123,33 @@ char *id_normal(const char *id, char letter)
 {
 	const gint64 number = id_number(span_of(id), letter);
 
-	return number ? g_strdup_printf("%c-%" G_GINT64_FORMAT, letter, number) : g_strdup(id);
+	if (!number)
+		return g_strdup(id);
+	return g_strdup_printf("%c-%" G_GINT64_FORMAT, letter, number);
 }
 
-enum member {
-	ID,
-	TITLE,
-	STATUS,
-	PRIORITY,
-	TAGS,
-	ASSIGNEE,
-	NOTES,
-	ORDER,
-	CREATED_AT,
-	UPDATED_AT,
-	DONE_AT,
-	CREATED_BY,
-	SESSION_ID,
-	REMOTE,
-	DEPENDS_ON,
-	PLAN,
-	REV,
-	MEMBERS
+enum task_member {
+	MEMBER_ID,
+	MEMBER_TITLE,
+	MEMBER_STATUS,
+	MEMBER_PRIORITY,
+	MEMBER_TAGS,
+	MEMBER_ASSIGNEE,
+	MEMBER_NOTES,
+	MEMBER_ORDER,
+	MEMBER_CREATED_AT,
+	MEMBER_UPDATED_AT,
+	MEMBER_DONE_AT,
+	MEMBER_CREATED_BY,
+	MEMBER_SESSION_ID,
+	MEMBER_REMOTE,
+	MEMBER_DEPENDS_ON,
+	MEMBER_PLAN,
+	MEMBER_REV,
+	MEMBER_COUNT
 };
 
-static const char *const member_names[MEMBERS] = {
+static const char *const member_names[MEMBER_COUNT] = {
 	"id",	     "title",  "status",    "priority",	 "tags",   "assignee",
 	"notes",     "order",  "createdAt", "updatedAt", "doneAt", "createdBy",
 	"sessionId", "remote", "dependsOn", "plan",	 "rev",
@@ -140,32 +158,43 @@ static const char *const member_names[MEMBERS] = {
 /* Rows mostly have our key order, so the search starts after the last hit. */
 static int member_of(struct span key, int last)
 {
-	for (int i = 1; i <= MEMBERS; i++)
-		if (span_names(key, member_names[(last + i) % MEMBERS]))
-			return (last + i) % MEMBERS;
+	for (int i = 1; i <= MEMBER_COUNT; i++)
+		if (span_names(key, member_names[(last + i) % MEMBER_COUNT]))
+			return (last + i) % MEMBER_COUNT;
 	return -1;
 }
 
-static char *split_row(struct span row, struct span values[MEMBERS])
+/*
+ * Puts the known members in `values`, and returns the others as a JSON object, or NULL if there are
+ * none. A key in another letter case counts only if the member has no value yet.
+ */
+static char *split_row(struct span row, struct span values[MEMBER_COUNT])
 {
 	struct scan scan = scan_of(row);
 	struct span key;
 	GString *extra = NULL;
-	int last = MEMBERS - 1;
+	int last = MEMBER_COUNT - 1;
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
 		const struct span value = scan_value(&scan);
 		const int member = member_of(key, last);
 		if (member >= 0 &&
 		    (!values[member].start || span_same(key, span_of(member_names[member])))) {
-			values[last = member] = value;
+			values[member] = value;
+			last = member;
 			continue;
 		}
-		extra = extra ? g_string_append_c(extra, ',') : g_string_new("{");
+		if (extra)
+			g_string_append_c(extra, ',');
+		else
+			extra = g_string_new("{");
 		g_string_append_len(extra, key.start - 1, (gssize)key.len + 2);
 		span_append_compact(g_string_append_c(extra, ':'), value);
 	}
-	return extra ? g_string_free(g_string_append_c(extra, '}'), FALSE) : NULL;
+	if (!extra)
+		return NULL;
+	g_string_append_c(extra, '}');
+	return g_string_free(extra, FALSE);
 }
 
 char *task_read_name(struct span value)
@@ -205,12 +234,16 @@ char **task_read_dependencies(struct span value)
 	return ids;
 }
 
-/* Epoch numbers and other ISO spellings become ours; what is not a date stays as it is. */
+/* Converts epoch numbers and other ISO spellings to our spelling. Other text stays as it is. */
 static char *read_time(struct span value)
 {
 	g_autofree char *text = task_read_name(value);
 
-	if (!text || (value.len == sizeof("\"2027-01-02T08:00:00.000Z") && text[10] == 'T'))
+	if (!text)
+		return NULL;
+	const bool is_normal =
+		value.len == strlen("\"2027-01-02T08:00:00.000Z\"") && text[10] == 'T';
+	if (is_normal)
 		return g_steal_pointer(&text);
 	char *normal = clock_normal(text);
 	return normal ? normal : g_steal_pointer(&text);
@@ -235,35 +268,35 @@ static char *rev_of(struct span row)
 
 struct task *task_read(struct span row, const char *id)
 {
-	struct span v[MEMBERS] = { 0 };
-	char *extra = split_row(row, v);
-	const int status = status_of_json(v[STATUS]);
-	const int priority = priority_of_json(v[PRIORITY]);
+	struct span values[MEMBER_COUNT] = { 0 };
+	char *extra = split_row(row, values);
+	const int status = status_of_json(values[MEMBER_STATUS]);
+	const int priority = priority_of_json(values[MEMBER_PRIORITY]);
 	struct task *task = g_new(struct task, 1);
 
 	*task = (struct task){
 		.id = g_strdup(id),
-		.title = read_text(v[TITLE], "(untitled)"),
-		.notes = read_text(v[NOTES], ""),
-		.tags = task_read_list(v[TAGS]),
-		.depends_on = task_read_dependencies(v[DEPENDS_ON]),
-		.assignee = task_read_name(v[ASSIGNEE]),
-		.created_at = read_time(v[CREATED_AT]),
-		.updated_at = read_time(v[UPDATED_AT]),
-		.done_at = read_time(v[DONE_AT]),
-		.created_by = task_read_name(v[CREATED_BY]),
-		.session_id = task_read_name(v[SESSION_ID]),
-		.plan = task_read_name(v[PLAN]),
+		.title = read_text(values[MEMBER_TITLE], "(untitled)"),
+		.notes = read_text(values[MEMBER_NOTES], ""),
+		.tags = task_read_list(values[MEMBER_TAGS]),
+		.depends_on = task_read_dependencies(values[MEMBER_DEPENDS_ON]),
+		.assignee = task_read_name(values[MEMBER_ASSIGNEE]),
+		.created_at = read_time(values[MEMBER_CREATED_AT]),
+		.updated_at = read_time(values[MEMBER_UPDATED_AT]),
+		.done_at = read_time(values[MEMBER_DONE_AT]),
+		.created_by = task_read_name(values[MEMBER_CREATED_BY]),
+		.session_id = task_read_name(values[MEMBER_SESSION_ID]),
+		.plan = task_read_name(values[MEMBER_PLAN]),
 		.status = status < 0 ? STATUS_TODO : (enum status)status,
 		.priority = priority < 0 ? PRIORITY_P2 : (enum priority)priority,
-		.order = span_number(v[ORDER]),
+		.order = span_number(values[MEMBER_ORDER]),
 		.extra = extra,
 		.rev = rev_of(row),
 		.refs = 1,
 	};
-	if (v[REMOTE].start && *v[REMOTE].start != 'n') {
+	if (values[MEMBER_REMOTE].start && *values[MEMBER_REMOTE].start != 'n') {
 		GString *remote = g_string_new(NULL);
-		span_append_compact(remote, v[REMOTE]);
+		span_append_compact(remote, values[MEMBER_REMOTE]);
 		task->remote = g_string_free(remote, FALSE);
 	}
 	return task;
@@ -308,44 +341,47 @@ const char *task_folded(const struct task *task)
 	return known;
 }
 
-static GString *append_key(GString *out, enum member member)
+static GString *append_key(GString *out, enum task_member member)
 {
-	g_string_append(out, member == ID ? "{\"" : ",\"");
+	g_string_append(out, member == MEMBER_ID ? "{\"" : ",\"");
 	return g_string_append(g_string_append(out, member_names[member]), "\":");
 }
 
 static void append_list(GString *out, char **list)
 {
 	g_string_append_c(out, '[');
-	for (char **item = list; *item; item++)
-		json_append_string(item == list ? out : g_string_append_c(out, ','), *item);
+	for (char **item = list; *item; item++) {
+		if (item != list)
+			g_string_append_c(out, ',');
+		json_append_string(out, *item);
+	}
 	g_string_append_c(out, ']');
 }
 
 void task_append_json(GString *out, const struct task *task)
 {
-	json_append_string(append_key(out, ID), task->id);
-	json_append_string(append_key(out, TITLE), task->title);
-	json_append_string(append_key(out, STATUS), status_names[task->status]);
-	json_append_string(append_key(out, PRIORITY), priority_names[task->priority]);
-	append_list(append_key(out, TAGS), task->tags);
-	json_append_string(append_key(out, ASSIGNEE), task->assignee);
-	json_append_string(append_key(out, NOTES), task->notes);
-	json_append_number(append_key(out, ORDER), task->order);
-	json_append_string(append_key(out, CREATED_AT), task->created_at);
-	json_append_string(append_key(out, UPDATED_AT), task->updated_at);
-	json_append_string(append_key(out, DONE_AT), task->done_at);
-	json_append_string(append_key(out, CREATED_BY), task->created_by);
-	json_append_string(append_key(out, SESSION_ID), task->session_id);
-	g_string_append(append_key(out, REMOTE), text_or(task->remote, "null"));
+	json_append_string(append_key(out, MEMBER_ID), task->id);
+	json_append_string(append_key(out, MEMBER_TITLE), task->title);
+	json_append_string(append_key(out, MEMBER_STATUS), status_names[task->status]);
+	json_append_string(append_key(out, MEMBER_PRIORITY), priority_names[task->priority]);
+	append_list(append_key(out, MEMBER_TAGS), task->tags);
+	json_append_string(append_key(out, MEMBER_ASSIGNEE), task->assignee);
+	json_append_string(append_key(out, MEMBER_NOTES), task->notes);
+	json_append_number(append_key(out, MEMBER_ORDER), task->order);
+	json_append_string(append_key(out, MEMBER_CREATED_AT), task->created_at);
+	json_append_string(append_key(out, MEMBER_UPDATED_AT), task->updated_at);
+	json_append_string(append_key(out, MEMBER_DONE_AT), task->done_at);
+	json_append_string(append_key(out, MEMBER_CREATED_BY), task->created_by);
+	json_append_string(append_key(out, MEMBER_SESSION_ID), task->session_id);
+	g_string_append(append_key(out, MEMBER_REMOTE), text_or(task->remote, "null"));
 	if (*task->depends_on)
-		append_list(append_key(out, DEPENDS_ON), task->depends_on);
+		append_list(append_key(out, MEMBER_DEPENDS_ON), task->depends_on);
 	if (task->plan)
-		json_append_string(append_key(out, PLAN), task->plan);
+		json_append_string(append_key(out, MEMBER_PLAN), task->plan);
 	if (task->extra)
 		g_string_append_len(g_string_append_c(out, ','), task->extra + 1,
 				    (gssize)strlen(task->extra) - 2);
-	json_append_string(append_key(out, REV), task->rev);
+	json_append_string(append_key(out, MEMBER_REV), task->rev);
 	g_string_append_c(out, '}');
 }
 

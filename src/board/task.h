@@ -1,4 +1,7 @@
-/* A task as read from its row. It never changes, is shared by count, and any thread may read it. */
+/*
+ * A task as parsed from its row. It never changes and is reference-counted, so any thread may read
+ * it.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -21,16 +24,16 @@ enum priority {
 };
 #define PRIORITY_COUNT 4
 
-/* NULL-terminated, in the order of the enums: "in_progress", "In Progress", "P1". */
+/* The names, such as "in_progress", "In Progress" and "P1", by enum value. Each ends with NULL. */
 extern const char *const status_names[], *const status_titles[], *const priority_names[];
 
-/* These understand other tools' spellings; -1 for an unknown word. */
+/* These also accept the spellings of other tools. They return -1 for an unknown word. */
 int status_of(struct span word);
 int priority_of(struct span word);
-/* The same for a checked JSON value. */
+/* These do the same for a checked JSON value. */
 int status_of_json(struct span value);
 int priority_of_json(struct span value);
-/* The same, with an error that lists the valid values. */
+/* These do the same, but fail with an error that lists the valid values. */
 bool status_parse(const char *word, enum status *status, GError **err);
 bool priority_parse(const char *word, enum priority *priority, GError **err);
 
@@ -50,9 +53,12 @@ struct task {
 	_Atomic(char *) folded;
 };
 
-/* `row` is a checked JSON object. What it lacks, or has wrongly, gets a default. */
+/* `row` is a checked JSON object. A member that is missing or invalid gets a default. */
 struct task *task_read(struct span row, const char *id);
-/* One value as task_read() takes it: a name or NULL, a list, a list of ids. The caller frees. */
+/*
+ * These read one value as task_read() does: a name or NULL, a list, and a list of ids. The caller
+ * frees the result.
+ */
 char *task_read_name(struct span value);
 char **task_read_list(struct span value);
 char **task_read_dependencies(struct span value);
@@ -67,5 +73,5 @@ cJSON *task_json(const struct task *task);
 
 /* "3", "t-3", "t3" and "#3" give "T-3" for the letter 'T'; other ids stay. The caller frees. */
 char *id_normal(const char *id, char letter);
-/* 3 for those; else 0. */
+/* Returns the number in any of those spellings, or 0 for another id. */
 gint64 id_number(struct span id, char letter);

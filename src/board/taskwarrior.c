@@ -1,4 +1,4 @@
-/* What `task export` prints: one list, or an object a line. */
+/* Imports what Taskwarrior's `task export` prints: one list, or one object on each line. */
 #include "board/import.h"
 
 #include "base/clock.h"
@@ -15,7 +15,8 @@ bool import_is_taskwarrior(struct span text)
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
 		if (span_names(key, "title") || span_names(key, "tasks"))
 			return false;
-		found |= span_names(key, "uuid") || span_names(key, "description");
+		if (span_names(key, "uuid") || span_names(key, "description"))
+			found = true;
 	}
 	return found;
 }
@@ -23,8 +24,9 @@ bool import_is_taskwarrior(struct span text)
 /* Hooks and other programs write these keys in any case. */
 static const cJSON *member(const cJSON *object, const char *name)
 {
-	const cJSON *value = cJSON_IsObject(object) ? cJSON_GetObjectItem(object, name) : NULL;
-
+	if (!cJSON_IsObject(object))
+		return NULL;
+	const cJSON *value = cJSON_GetObjectItem(object, name);
 	return cJSON_IsNull(value) ? NULL : value;
 }
 
@@ -37,12 +39,14 @@ static char *text_of(const cJSON *object, const char *name)
 	return text;
 }
 
-/* 20270102T080000Z, or seconds as in its data files; NULL if it is neither. */
+/* Reads a time such as 20270102T080000Z, or in seconds. Returns NULL for anything else. */
 static char *time_of(const cJSON *value)
 {
 	g_autofree char *text = json_text(value);
 
-	return text ? clock_normal(g_strstrip(text)) : NULL;
+	if (!text)
+		return NULL;
+	return clock_normal(g_strstrip(text));
 }
 
 static void set_time(cJSON *fields, const char *name, const cJSON *value, GString *notes)
@@ -55,10 +59,12 @@ static void set_time(cJSON *fields, const char *name, const cJSON *value, GStrin
 		g_string_append_printf(notes, "- %s: %s\n", value->string, text);
 }
 
-/* Before 2.6, a list was one text with commas. */
+/* Taskwarrior before 2.6 wrote a list as one string with commas. */
 static char **list_of(const cJSON *value)
 {
-	return cJSON_IsString(value) ? text_split(value->valuestring, ",;") : json_texts(value);
+	if (cJSON_IsString(value))
+		return text_split(value->valuestring, ",;");
+	return json_texts(value);
 }
 
 /* What a task has no field for, such as a due date or a user's attribute, goes to its notes. */
@@ -74,7 +80,9 @@ static void note_others(GString *notes, const cJSON *task)
 	for (const cJSON *item = task->child; item; item = item->next) {
 		if (text_index(item->string, handled) >= 0)
 			continue;
-		g_autofree char *time = text_index(item->string, dates) >= 0 ? time_of(item) : NULL;
+		g_autofree char *time = NULL;
+		if (text_index(item->string, dates) >= 0)
+			time = time_of(item);
 		g_auto(GStrv) texts = json_texts(item);
 		g_autofree char *value = g_strjoinv(", ", texts);
 		if (*value)
@@ -83,15 +91,24 @@ static void note_others(GString *notes, const cJSON *task)
 	}
 }
 
+static char *annotation_text(const cJSON *annotation)
+{
+	if (cJSON_IsObject(annotation))
+		return text_of(annotation, "description");
+	return json_text(annotation);
+}
+
 static void note_annotations(GString *notes, const cJSON *list)
 {
-	for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, list) {
 		g_autofree char *time = time_of(member(item, "entry"));
-		g_autofree char *text =
-			cJSON_IsObject(item) ? text_of(item, "description") : json_text(item);
-		if (text)
-			g_string_append_printf(notes, "- %.10s%s%s\n", text_or(time, ""),
-					       time ? ": " : "", text);
+		g_autofree char *text = annotation_text(item);
+		if (text && time)
+			g_string_append_printf(notes, "- %.10s: %s\n", time, text);
+		else if (text)
+			g_string_append_printf(notes, "- %s\n", text);
 	}
 }
 
@@ -118,17 +135,22 @@ static void set_lists(cJSON *fields, const cJSON *task)
 	}
 }
 
+static const char *status_name(const cJSON *task, const char *status)
+{
+	/* A task that is "waiting" is hidden until a date, not blocked. */
+	static const char *const open[] = { "pending", "waiting", NULL };
+
+	if (status && text_index(status, open) < 0)
+		return status;
+	g_autofree char *start = text_of(task, "start");
+	return status_names[start ? STATUS_IN_PROGRESS : STATUS_TODO];
+}
+
 static cJSON *fields_of(const cJSON *task, const char *title, const char *status)
 {
 	g_autoptr(GString) notes = g_string_new(NULL);
 	g_autofree char *priority = text_of(task, "priority");
-	g_autofree char *start = text_of(task, "start");
-	/* A task that is "waiting" is hidden until a date, not blocked. */
-	const bool open =
-		!status || text_index(status, (const char *[]){ "pending", "waiting", NULL }) >= 0;
-	cJSON *fields = json_object(
-		"title", title, "status",
-		open ? status_names[start ? STATUS_IN_PROGRESS : STATUS_TODO] : status, NULL);
+	cJSON *fields = json_object("title", title, "status", status_name(task, status), NULL);
 
 	/* Users may define priorities of their own. */
 	if (priority_of(span_of(priority)) >= 0)
@@ -163,20 +185,23 @@ static bool add_task(struct import *import, struct span text, size_t *skipped, G
 	if (!title)
 		return fail(err, ERR_FAILED, "a task has no description");
 
-	g_autofree char *compact = uuid ? NULL : json_print(task);
-	g_autofree char *hash =
-		uuid ? NULL : g_compute_checksum_for_string(G_CHECKSUM_MD5, compact, -1);
-	g_autofree char *origin = origin_of(uuid ? uuid : hash);
+	/* A task without a uuid is identified by its content. */
+	if (!uuid) {
+		g_autofree char *compact = json_print(task);
+		uuid = g_compute_checksum_for_string(G_CHECKSUM_MD5, compact, -1);
+	}
+	g_autofree char *origin = origin_of(uuid);
 	g_autoptr(cJSON) fields = fields_of(task, title, status);
 	return import_add(import, origin, NULL, fields, err);
 }
 
-/* Without the list around them, old versions still put commas between the objects. */
+/* Old versions of Taskwarrior put commas between the objects even without a list around them. */
 static bool next_task(struct scan *scan, bool listed)
 {
 	if (listed)
 		return scan_item(scan);
-	scan->at += scan_peek(scan) == ',';
+	if (scan_peek(scan) == ',')
+		scan->at++;
 	return scan_peek(scan) != '\0';
 }
 
