@@ -1,21 +1,21 @@
-/* Cards in four columns. Only those on the screen are ever laid out. */
+/* The board view: cards in four columns. Only the cards on the screen are laid out. */
 #include "tui/views.h"
 
 #include "tui/cards.h"
 #include "tui/subject.h"
 
 #define MIN_COLUMN 19 /* with the gap after it */
-#define MIN_BOXED 12  /* in a lower column, a card is one line */
+#define MIN_BOXED 12  /* in a column with fewer rows, each card is one line */
 
 struct board_view {
 	struct view view;
 	int tops[STATUS_COUNT];	   /* the first card shown of each column */
-	int visible[STATUS_COUNT]; /* and how many were */
+	int visible[STATUS_COUNT]; /* how many cards of each column were drawn */
 	int leftmost;
-	struct rect pointer; /* where a drag has got to */
+	struct rect pointer; /* where the mouse is during a drag */
 };
 
-struct column {
+struct board_column {
 	struct app *app;
 	struct board_view *board;
 	enum status status;
@@ -67,7 +67,10 @@ static void step_columns(struct app *app, int step)
 	}
 }
 
-/* A card dragged down its own column lands after the one under it; any other, before. */
+/*
+ * A card that is dragged down its own column goes after the card under the mouse. Any other goes
+ * before it.
+ */
 static void drop(struct app *app, const struct target *target, const struct input *input)
 {
 	const enum status status = (enum status)target->index;
@@ -78,8 +81,10 @@ static void drop(struct app *app, const struct target *target, const struct inpu
 		return;
 	const bool after =
 		under && under->status == dragged->status && under->order > dragged->order;
-	if (input->kind == INPUT_RELEASE)
-		cards_move(app, status, after ? cards_after(app, under) : target->id);
+	if (input->kind == INPUT_RELEASE && after)
+		cards_move(app, status, cards_after(app, under));
+	else if (input->kind == INPUT_RELEASE)
+		cards_move(app, status, target->id);
 	else if (under)
 		app->drop = g_strdup_printf("drop %s %s %s", dragged->id,
 					    after ? "after" : "before", under->id);
@@ -112,45 +117,51 @@ static bool title_mouse(struct app *app, const struct target *target, const stru
 	return column_mouse(app, target, input);
 }
 
-static bool is_drop_place(const struct column *column, struct rect rect)
+static bool is_drop_target(const struct board_column *column, struct rect rect)
 {
 	return column->app->drop &&
 	       rect_contains(rect, column->board->pointer.x, column->board->pointer.y);
 }
 
-/* Wide cards can afford a margin. */
-static int padding(const struct column *column)
+/* Cards in a wide column get one cell of padding on each side. */
+static int padding(const struct board_column *column)
 {
-	return column->rect.w >= 26;
+	return column->rect.w >= 26 ? 1 : 0;
 }
 
-static struct doc *doc_at(const struct column *column, int row)
+static struct doc *doc_at(const struct board_column *column, int row)
 {
 	return card_doc(column->app, cards_at(column->app->cards, column->status, row),
 			column->rect.w - 2 - 2 * padding(column));
 }
 
-static int height_at(const struct column *column, int row)
+static int height_at(const struct board_column *column, int row)
 {
-	g_autoptr(Doc) doc = column->boxed ? doc_at(column, row) : NULL;
-
-	return doc ? doc_height(doc) + 2 : 1;
+	if (!column->boxed)
+		return 1;
+	g_autoptr(Doc) doc = doc_at(column, row);
+	return doc_height(doc) + 2;
 }
 
 /* The smallest top from which the card at `row` is still whole on the screen. */
-static int least_top(const struct column *column, int row, int top)
+static int least_top(const struct board_column *column, int row, int top)
 {
 	int room = column->rect.h - height_at(column, row);
 
-	while (row > top && (room -= height_at(column, row - 1)) >= 0)
-		row--;
+	for (; row > top; row--) {
+		room -= height_at(column, row - 1);
+		if (room < 0)
+			break;
+	}
 	return row;
 }
 
-static int settle_top(const struct column *column)
+static int choose_top(const struct board_column *column)
 {
 	const struct cards *cards = column->app->cards;
 	const int count = cards_count(cards, column->status);
+	if (!count)
+		return 0;
 	int top = CLAMP(column->board->tops[column->status], 0, count - 1);
 
 	if (top && count - top <= column->rect.h)
@@ -160,46 +171,64 @@ static int settle_top(const struct column *column)
 	return top;
 }
 
-static void draw_line(const struct column *column, const struct task *task, struct rect line)
+static void draw_line(const struct board_column *column, const struct task *task, struct rect line)
 {
 	const struct cards *cards = column->app->cards;
 	const bool selected = text_is(task->id, cards->selected);
-	const enum role role = selected			     ? ROLE_SELECTED
-			       : is_drop_place(column, line) ? ROLE_MARKED
-							     : ROLE_TEXT;
+	enum role role = ROLE_TEXT;
+	const char *mark = " ";
+
+	if (selected)
+		role = ROLE_SELECTED;
+	else if (is_drop_target(column, line))
+		role = ROLE_MARKED;
+	if (g_hash_table_contains(cards->marks, task->id))
+		mark = glyph(GLYPH_MARK);
+	else if (selected)
+		mark = glyph(GLYPH_POINTER);
 
 	draw_fill(line, role, " ");
-	draw_text(&line, role_in(role, ROLE_MARKED),
-		  g_hash_table_contains(cards->marks, task->id) ? glyph(GLYPH_MARK)
-		  : selected					? glyph(GLYPH_POINTER)
-								: " ");
+	draw_text(&line, role_in(role, ROLE_MARKED), mark);
 	draw_format(&line, role_in(role, ROLE_ID), "%s ", task->id);
 	if (task->priority != PRIORITY_P2)
-		draw_format(&line, role_in(role, ROLE_P0 + task->priority), "%s ",
+		draw_format(&line, role_in(role, role_of_priority(task->priority)), "%s ",
 			    priority_names[task->priority]);
 	card_draw_title(column->app, task, line, role);
 }
 
+static enum role border_role(const struct board_column *column, const struct task *task,
+			     struct rect rect)
+{
+	const struct app *app = column->app;
+	const bool selected = text_is(task->id, app->cards->selected);
+
+	if (selected && !app->stack->len)
+		return ROLE_FOCUS;
+	if (g_hash_table_contains(app->cards->marks, task->id) || is_drop_target(column, rect))
+		return ROLE_MARKED;
+	return selected ? ROLE_TEXT : ROLE_BORDER;
+}
+
 /* Takes the card's rows from `space`, unless it does not fit. */
-static bool draw_card(const struct column *column, int row, struct rect *space)
+static bool draw_card(const struct board_column *column, int row, struct rect *space)
 {
 	struct app *app = column->app;
 	const struct task *task = cards_at(app->cards, column->status, row);
-	g_autoptr(Doc) doc = column->boxed ? doc_at(column, row) : NULL;
-	const int height = doc ? doc_height(doc) + 2 : 1;
+	g_autoptr(Doc) doc = NULL;
+	int height = 1;
+
+	if (column->boxed) {
+		doc = doc_at(column, row);
+		height = doc_height(doc) + 2;
+	}
 
 	if (space->h < MIN(height, 3))
 		return false;
 	const struct rect rect = rect_take_top(space, height);
-	const bool selected = text_is(task->id, app->cards->selected);
-	const bool marked = g_hash_table_contains(app->cards->marks, task->id);
-	const enum role role = selected && !app->stack->len	       ? ROLE_FOCUS
-			       : marked || is_drop_place(column, rect) ? ROLE_MARKED
-			       : selected			       ? ROLE_TEXT
-								       : ROLE_BORDER;
 	if (doc) {
-		const struct rect inside =
-			draw_box(rect, selected ? BOX_HEAVY : BOX_LIGHT, role, NULL);
+		const bool selected = text_is(task->id, app->cards->selected);
+		const struct rect inside = draw_box(rect, selected ? BOX_HEAVY : BOX_LIGHT,
+						    border_role(column, task, rect), NULL);
 		doc_limit(doc, inside.h);
 		doc_draw(doc, rect_inset(inside, padding(column), 0), 0);
 	} else {
@@ -210,11 +239,11 @@ static bool draw_card(const struct column *column, int row, struct rect *space)
 	return true;
 }
 
-static void draw_cards(const struct column *column)
+static void draw_cards(const struct board_column *column)
 {
 	struct board_view *board = column->board;
 	const int count = cards_count(column->app->cards, column->status);
-	const int top = count ? settle_top(column) : 0;
+	const int top = choose_top(column);
 	struct rect space = column->rect;
 	int row = top;
 
@@ -224,7 +253,7 @@ static void draw_cards(const struct column *column)
 		row++;
 	board->tops[column->status] = top;
 	board->visible[column->status] = row - top;
-	if (is_drop_place(column, space))
+	if (is_drop_target(column, space))
 		draw_fill(rect_take_top(&space, 1), ROLE_MARKED, glyph(GLYPH_RULE));
 }
 
@@ -241,18 +270,19 @@ static void draw_title(struct app *app, struct view *view, enum status status, s
 					       .index = (int)status });
 }
 
-static void draw_overflow(const struct column *column, struct rect line)
+static void draw_overflow(const struct board_column *column, struct rect line)
 {
 	const int above = column->board->tops[column->status];
 	const int below = cards_count(column->app->cards, column->status) - above -
 			  column->board->visible[column->status];
 
-	draw_format(&line, ROLE_FAINT, " %s%s", above ? glyph(GLYPH_UP) : "",
-		    below ? glyph(GLYPH_DOWN) : "");
+	draw_format(&line, ROLE_FAINT, " %s%s", glyph(above ? GLYPH_UP : GLYPH_NONE),
+		    glyph(below ? GLYPH_DOWN : GLYPH_NONE));
 }
 
-/* Columns that have their own titles leave only those out of sight to be named above them. */
-static void draw_hidden(struct app *app, struct board_view *board, struct rect line, int shown)
+/* Where two columns fit, a line above them names the columns that are out of sight. */
+static void draw_hidden_titles(struct app *app, struct board_view *board, struct rect line,
+			       int shown)
 {
 	for (int status = 0; status < board->leftmost; status++) {
 		draw_format(&line, ROLE_FAINT, "%s ", glyph(GLYPH_LEFT));
@@ -273,48 +303,63 @@ static void draw_hidden(struct app *app, struct board_view *board, struct rect l
 }
 
 /* Where only one column fits, all four are named above it. */
-static void draw_strip(struct app *app, struct board_view *board, struct rect line)
+static void draw_all_titles(struct app *app, struct board_view *board, struct rect line)
 {
 	static const char *const brief[] = { "Todo", "Doing", "Blocked", "Done" };
-	const char *const *names = line.w >= 48 ? status_titles : brief;
+	const char *const *names = status_titles;
+	int gap = 2;
 
-	for (int status = 0; status < STATUS_COUNT; status++) {
-		const bool here = status == board->leftmost;
-		draw_text(&line, ROLE_TODO + status, here ? glyph(GLYPH_POINTER) : "");
-		draw_title(app, &board->view, (enum status)status, &line,
-			   here ? ROLE_TODO + status : ROLE_FAINT, names[status]);
-		rect_take_left(&line, names == brief ? 1 : 2);
+	if (line.w < 48) {
+		names = brief;
+		gap = 1;
 	}
+	for (enum status status = STATUS_TODO; status < STATUS_COUNT; status++) {
+		enum role role = ROLE_FAINT;
+		if ((int)status == board->leftmost) {
+			role = role_of_status(status);
+			draw_text(&line, role, glyph(GLYPH_POINTER));
+		}
+		draw_title(app, &board->view, status, &line, role, names[status]);
+		rect_take_left(&line, gap);
+	}
+}
+
+static int columns_that_fit(int width)
+{
+	if (width > STATUS_COUNT * MIN_COLUMN)
+		return STATUS_COUNT;
+	return width >= 56 ? 2 : 1;
 }
 
 static void board_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct board_view *board = (struct board_view *)view;
-	const int shown = rect.w > STATUS_COUNT * MIN_COLUMN ? STATUS_COUNT : 1 + (rect.w >= 56);
+	const int shown = columns_that_fit(rect.w);
+	const int title_height = shown > 1 ? 1 : 0;
 	const int current = (int)app->cards->column;
 
 	board->leftmost = CLAMP(board->leftmost, current - shown + 1, current);
 	board->leftmost = CLAMP(board->leftmost, 0, STATUS_COUNT - shown);
 	rect_take_left(&rect, 1);
 	if (shown == 1)
-		draw_strip(app, board, rect_take_top(&rect, 1));
+		draw_all_titles(app, board, rect_take_top(&rect, 1));
 	else if (shown < STATUS_COUNT)
-		draw_hidden(app, board, rect_take_top(&rect, 1), shown);
+		draw_hidden_titles(app, board, rect_take_top(&rect, 1), shown);
 
 	struct rect rest = rect;
 	for (int i = 0; i < shown; i++) {
-		struct column column = { app, board, (enum status)(board->leftmost + i),
-					 rect_take_left(&rest, rest.w / (shown - i)) };
+		struct board_column column = { app, board, (enum status)(board->leftmost + i),
+					       rect_take_left(&rest, rest.w / (shown - i)) };
 		rect_take_right(&column.rect, 1);
-		struct rect line = rect_take_top(&column.rect, shown > 1);
+		struct rect line = rect_take_top(&column.rect, title_height);
 		column.boxed = column.rect.h >= MIN_BOXED;
 		draw_cards(&column);
 		if (line.h)
-			draw_title(app, view, column.status, &line, ROLE_TODO + column.status,
+			draw_title(app, view, column.status, &line, role_of_status(column.status),
 				   status_titles[column.status]);
 		draw_overflow(&column, line);
 	}
-	rect_take_top(&rect, shown > 1);
+	rect_take_top(&rect, title_height);
 	cards_draw_empty(app, rect);
 }
 

@@ -1,3 +1,4 @@
+/* Draws a task as a card on the board, or as one line. */
 #include "tui/views.h"
 
 #include "board/query.h"
@@ -10,12 +11,17 @@
 #define MAX_TAGS 20  /* more cannot show */
 #define MIN_DETAIL 4 /* cells */
 
-static const struct task *awaited_by(const struct app *app, const struct task *task)
+static const struct task *open_dependency(const struct app *app, const struct task *task)
 {
-	/* A job gives its own reason. */
-	return task->status == STATUS_DONE || overview_card_job(app->overview, task, NULL)
-		       ? NULL
-		       : query_waits_on(app->board, task);
+	/* A task that has a job shows the job's reason for waiting instead. */
+	if (task->status == STATUS_DONE || overview_card_job(app->overview, task, NULL))
+		return NULL;
+	return query_waits_on(app->board, task);
+}
+
+static enum role title_role(const struct task *task)
+{
+	return task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT;
 }
 
 /* What its worker is doing, or NULL if it has none. */
@@ -34,7 +40,7 @@ static char *worker_line(const struct app *app, const struct task *task, enum ro
 
 static void add_details(struct doc *doc, const struct app *app, const struct task *task)
 {
-	const struct task *awaited = awaited_by(app, task);
+	const struct task *awaited = open_dependency(app, task);
 	enum role role = ROLE_TEXT;
 	g_autofree char *issue = issue_tag(task, &role);
 
@@ -57,12 +63,10 @@ struct doc *card_doc(const struct app *app, const struct task *task, int width)
 		doc_format(doc, ROLE_MARKED, "%s ", glyph(GLYPH_MARK));
 	doc_format(doc, ROLE_ID, "%s ", task->id);
 	if (task->priority != PRIORITY_P2)
-		doc_format(doc, ROLE_P0 + task->priority, "%s ", priority_names[task->priority]);
-	doc_add(doc,
-		text_is(task->id, app->cards->selected) ? ROLE_STRONG
-		: task->status == STATUS_DONE		? ROLE_FAINT
-							: ROLE_TEXT,
-		g_strdelimit(title, "\n", ' '));
+		doc_format(doc, role_of_priority(task->priority), "%s ",
+			   priority_names[task->priority]);
+	const bool selected = text_is(task->id, app->cards->selected);
+	doc_add(doc, selected ? ROLE_STRONG : title_role(task), g_strdelimit(title, "\n", ' '));
 	doc_limit(doc, TITLE_LINES);
 
 	enum role role = ROLE_TEXT;
@@ -81,13 +85,12 @@ struct doc *card_doc(const struct app *app, const struct task *task, int width)
 void card_draw_title(const struct app *app, const struct task *task, struct rect line,
 		     enum role role)
 {
-	const struct task *awaited = awaited_by(app, task);
+	const struct task *awaited = open_dependency(app, task);
 	enum role work_role = ROLE_TEXT, issue_role = ROLE_TEXT;
 	g_autofree char *work = worker_line(app, task, &work_role);
 	g_autofree char *issue = issue_tag(task, &issue_role);
 
-	draw_text(&line, role_in(role, task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT),
-		  task->title);
+	draw_text(&line, role_in(role, title_role(task)), task->title);
 	if (work && line.w > MIN_DETAIL)
 		draw_format(&line, role_in(role, work_role), "  %s", work);
 	if (issue && line.w > MIN_DETAIL)

@@ -26,23 +26,25 @@ void cards_free(struct cards *cards)
 	g_free(cards);
 }
 
-void cards_select_at(struct app *app, guint place)
+void cards_select_at(struct app *app, guint index)
 {
 	struct cards *cards = app->cards;
-	const struct gist *task = board_gist(cards->board, cards_row(cards->shown, place));
+	const struct gist *task = board_gist(cards->board, cards_row(cards->shown, index));
 
 	text_take(&cards->selected, g_strdup(task->id));
-	cards->cursor = place;
+	cards->cursor = index;
 	cards->column = task->status;
 }
 
-static bool find_place(const struct cards *cards, const GArray *rows, const struct task *task,
-		       guint *place)
+static bool find_index(const struct cards *cards, const GArray *rows, const struct task *task,
+		       guint *index)
 {
-	const gssize row = task ? board_position(cards->board, task->id) : -1;
+	if (!task)
+		return false;
+	const gssize row = board_position(cards->board, task->id);
 
-	for (*place = 0; *place < rows->len; ++*place)
-		if (cards_row(rows, *place) == row)
+	for (*index = 0; *index < rows->len; ++*index)
+		if (cards_row(rows, *index) == row)
 			return true;
 	return false;
 }
@@ -50,11 +52,11 @@ static bool find_place(const struct cards *cards, const GArray *rows, const stru
 bool cards_select(struct app *app, const char *id)
 {
 	const struct task *task = board_find(app->board, id);
-	guint place;
+	guint index;
 
-	if (!find_place(app->cards, app->cards->shown, task, &place))
+	if (!find_index(app->cards, app->cards->shown, task, &index))
 		return false;
-	cards_select_at(app, place);
+	cards_select_at(app, index);
 	return true;
 }
 
@@ -62,10 +64,10 @@ const struct task *cards_selected(const struct app *app)
 {
 	const struct cards *cards = app->cards;
 
-	return cards->selected ? board_at(cards->board, cards_row(cards->shown, cards->cursor))
-			       : NULL;
+	if (!cards->selected)
+		return NULL;
+	return board_at(cards->board, cards_row(cards->shown, cards->cursor));
 }
-
 const char *unless_selected(const struct app *app)
 {
 	return app->cards->selected ? NULL : "no task is selected";
@@ -89,7 +91,7 @@ static void apply_filter(struct cards *cards, const struct board *board)
 		cards->starts[i] += cards->starts[i - 1];
 }
 
-/* Where the selected card has gone, the one at `row` of its column takes over. */
+/* Applies the filter. If the selected card is gone, the one at `row` of its column is selected. */
 static void update(struct app *app, int row)
 {
 	struct cards *cards = app->cards;
@@ -133,15 +135,17 @@ void cards_filter(struct app *app, const char *text)
 void cards_rename(struct app *app, GHashTable *renamed)
 {
 	struct cards *cards = app->cards;
-	const char *real = cards->selected ? g_hash_table_lookup(renamed, cards->selected) : NULL;
+	const char *new_id = NULL;
 	g_autoptr(GPtrArray) marked = g_ptr_array_new();
 	GHashTableIter iter;
 
-	if (real)
-		text_take(&cards->selected, g_strdup(real));
+	if (cards->selected)
+		new_id = g_hash_table_lookup(renamed, cards->selected);
+	if (new_id)
+		text_take(&cards->selected, g_strdup(new_id));
 	g_hash_table_iter_init(&iter, renamed);
-	for (void *guess, *id; g_hash_table_iter_next(&iter, &guess, &id);)
-		if (g_hash_table_remove(cards->marks, guess))
+	for (void *old_id, *id; g_hash_table_iter_next(&iter, &old_id, &id);)
+		if (g_hash_table_remove(cards->marks, old_id))
 			g_ptr_array_add(marked, id);
 	for (guint i = 0; i < marked->len; i++)
 		g_hash_table_add(cards->marks, g_strdup(marked->pdata[i]));
@@ -165,11 +169,11 @@ cJSON *cards_chosen(const struct app *app)
 const char *cards_after(const struct app *app, const struct task *task)
 {
 	const GArray *all = app->cards->all;
-	guint place;
+	guint index;
 
-	if (!find_place(app->cards, all, task, &place) || place + 1 == all->len)
+	if (!find_index(app->cards, all, task, &index) || index + 1 == all->len)
 		return NULL;
-	const struct gist *next = board_gist(app->cards->board, cards_row(all, place + 1));
+	const struct gist *next = board_gist(app->cards->board, cards_row(all, index + 1));
 	return next->status == task->status ? next->id : NULL;
 }
 

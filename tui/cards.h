@@ -4,15 +4,15 @@
 #include "tui/app.h"
 
 struct cards {
-	const struct board *board; /* borrowed from the app; a card is read only when looked at */
-	GArray *all;		   /* its rows, as guint, by column and in their order */
-	GArray *shown;		   /* those that pass the filter */
+	const struct board *board;	/* borrowed from the app */
+	GArray *all;			/* its rows, as guint, by column and in their order */
+	GArray *shown;			/* those that pass the filter */
 	guint starts[STATUS_COUNT + 1]; /* of each column in `shown` */
 	char *filter;			/* never NULL */
 	char *selected;			/* NULL only while none is shown */
-	guint cursor;			/* its place in `shown` */
-	enum status column;		/* and its column */
-	/* While views are told: the selected card has gone, and a neighbour stepped in. */
+	guint cursor;			/* the selected card's index in `shown` */
+	enum status column;		/* the selected card's column */
+	/* This is true while the views hear of a change in which the selected card disappeared. */
 	bool selection_lost;
 	GHashTable *marks; /* of ids */
 	bool reselected;   /* the mouse went down on the card that was selected already */
@@ -21,26 +21,26 @@ struct cards {
 struct cards *cards_new(void);
 void cards_free(struct cards *cards);
 
-/* After app->board has changed. Both of these tell the views. */
+/* Call cards_refresh() after app->board has changed. Both functions notify the views. */
 void cards_refresh(struct app *app);
 void cards_filter(struct app *app, const char *text);
-/* Gives the selection and the marks the ids that `renamed` maps theirs to. */
+/* Replaces the selected id and the marked ids by those that `renamed` maps them to. */
 void cards_rename(struct app *app, GHashTable *renamed);
 
-/* Whether it is shown, and so could be selected. */
+/* Selects a card and returns true, or returns false if the card is not shown. */
 bool cards_select(struct app *app, const char *id);
-void cards_select_at(struct app *app, guint place);
+void cards_select_at(struct app *app, guint index);
 /* NULL while none is shown. */
 const struct task *cards_selected(const struct app *app);
-/* What an action is for: the marked ids in board order, else the selected one. */
+/* The ids that an action applies to: the marked ones in board order, or else the selected one. */
 cJSON *cards_chosen(const struct app *app);
-/* A `why_not`. */
+/* The `why_not` of an action that needs a selected card. */
 const char *unless_selected(const struct app *app);
 
-/* The row in that place of `all` or `shown`. */
-static inline guint cards_row(const GArray *rows, guint place)
+/* The board's row at an index of `all` or `shown`. */
+static inline guint cards_row(const GArray *rows, guint index)
 {
-	return g_array_index(rows, guint, place);
+	return g_array_index(rows, guint, index);
 }
 
 static inline int cards_count(const struct cards *cards, enum status status)
@@ -53,7 +53,7 @@ static inline const struct task *cards_at(const struct cards *cards, enum status
 	return board_at(cards->board, cards_row(cards->shown, cards->starts[status] + (guint)row));
 }
 
-/* Says why there is nothing to show and what to do, if that is so. */
+/* If no card is shown, draws the reason and the next step, and returns true. */
 bool cards_draw_empty(const struct app *app, struct rect rect);
 /* A press selects a card and may start a drag. A click on the selected one opens it. */
 void cards_press(struct app *app, const char *id);

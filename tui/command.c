@@ -29,13 +29,17 @@ static GPtrArray *names_in(const struct view *view)
 
 static GPtrArray *names_below(const struct app *app)
 {
-	return names_in(app->stack->len > 1 ? app->stack->pdata[app->stack->len - 2]
-					    : app->tabs->pdata[app->tab]);
+	if (app->stack->len > 1)
+		return names_in(app->stack->pdata[app->stack->len - 2]);
+	return names_in(app->tabs->pdata[app->tab]);
 }
 
 static char **split_words(const char *line, GError **err)
 {
-	/* To a shell "#api" would start a comment. A field never holds a control character. */
+	/*
+	 * The shell's rules would take "#api" for a comment, so '#' is replaced while parsing. A
+	 * field never holds a control character, so the replacement is unambiguous.
+	 */
 	g_autofree char *masked = g_strdelimit(g_strdup(line), "#", '\1');
 	char **words = NULL;
 
@@ -52,10 +56,13 @@ static void default_to_chosen(const struct app *app, const struct op *op, cJSON 
 
 	for (guint i = 0; app->cards->selected && i < list->len; i++) {
 		const struct arg *arg = list->pdata[i];
-		if (text_is(arg->name, "id") && arg->place == ARG_REQUIRED && !json_has(args, "id"))
-			json_set(args, "id",
-				 arg->type == ARG_LIST ? cards_chosen(app)
-						       : cJSON_CreateString(app->cards->selected));
+		const bool is_required_id = text_is(arg->name, "id") && arg->place == ARG_REQUIRED;
+		if (!is_required_id || json_has(args, "id"))
+			continue;
+		if (arg->type == ARG_LIST)
+			json_set(args, "id", cards_chosen(app));
+		else
+			json_set_string(args, "id", app->cards->selected);
 	}
 }
 
@@ -69,7 +76,9 @@ static void agreed(struct app *app, const cJSON *context)
 					cJSON_CreateString(json_string(context, "op")), replied });
 }
 
-/* An operation that shows something and wants it agreed to, as `trust` does. */
+/*
+ * Asks the question of an operation that needs agreement, as `trust` does. Returns whether it did.
+ */
 static bool ask_agreement(struct app *app, const struct errand_end *outcome)
 {
 	const cJSON *json = outcome->reply->json;
@@ -106,10 +115,10 @@ static bool refuse_name(const struct app *app, const char *word, GError **err)
 	g_autoptr(GPtrArray) names = names_in(app_focus(app));
 
 	g_ptr_array_add(names, NULL);
-	const char *near = text_nearest(word, (const char *const *)names->pdata);
-	if (near)
+	const char *nearest = text_nearest(word, (const char *const *)names->pdata);
+	if (nearest)
 		return fail(err, ERR_USAGE, "no action or command '%s' here; did you mean '%s'?",
-			    word, near);
+			    word, nearest);
 	return fail(err, ERR_USAGE, "no action or command '%s' here; Tab lists them", word);
 }
 

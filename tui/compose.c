@@ -1,4 +1,4 @@
-/* Text of several lines, typed in a box. */
+/* A box in which a person types a text of several lines. */
 #include "tui/widgets.h"
 
 #include "tui/term.h"
@@ -62,7 +62,7 @@ static void new_line(struct app *app)
 	field_insert(app_focus(app)->field, "\n");
 }
 
-static void continue_outside(struct app *app)
+static void continue_in_editor(struct app *app)
 {
 	struct field *field = app_focus(app)->field;
 	g_autoptr(GError) error = NULL;
@@ -87,7 +87,7 @@ static const struct keymap compose_keys = {
 	"Writing",
 	ACTIONS({ "save", "C-s", "Take the text as it is", save, "save" },
 		{ "new-line", "Enter", "Start a line", new_line },
-		{ "editor", "C-o", "Go on in $EDITOR", continue_outside, "$EDITOR" },
+		{ "editor", "C-o", "Go on in $EDITOR", continue_in_editor, "$EDITOR" },
 		{ "leave", "Esc C-c", "Leave; C-y brings the text back", leave, "cancel" }),
 };
 

@@ -4,7 +4,7 @@
 
 #define TAB_STOP 8
 
-struct run {
+struct doc_run {
 	guint offset;
 	enum role role;
 };
@@ -16,7 +16,7 @@ struct doc *doc_new(int width)
 	*doc = (struct doc){ .width = MAX(width, 2),
 			     .margin = g_string_new(NULL),
 			     .text = g_string_new(NULL),
-			     .runs = g_array_new(FALSE, FALSE, sizeof(struct run)),
+			     .runs = g_array_new(FALSE, FALSE, sizeof(struct doc_run)),
 			     .starts = g_array_new(FALSE, FALSE, sizeof(guint)) };
 	return doc;
 }
@@ -37,15 +37,17 @@ int doc_height(const struct doc *doc)
 	return (int)doc->starts->len;
 }
 
-/* The first run of a line; for the line after the last, the number of runs. */
+/* Returns the index of a line's first run, or the number of runs for the line after the last. */
 static guint start_of(const struct doc *doc, int line)
 {
-	return line < doc_height(doc) ? g_array_index(doc->starts, guint, line) : doc->runs->len;
+	if (line >= doc_height(doc))
+		return doc->runs->len;
+	return g_array_index(doc->starts, guint, line);
 }
 
-static const struct run *run_at(const struct doc *doc, guint index)
+static const struct doc_run *run_at(const struct doc *doc, guint index)
 {
-	return &g_array_index(doc->runs, struct run, index);
+	return &g_array_index(doc->runs, struct doc_run, index);
 }
 
 static void append(struct doc *doc, enum role role, const char *clean, size_t len)
@@ -54,7 +56,7 @@ static void append(struct doc *doc, enum role role, const char *clean, size_t le
 
 	if (count == start_of(doc, doc_height(doc) - 1) || run_at(doc, count - 1)->role != role) {
 		g_string_append_c(doc->text, '\0');
-		g_array_append_vals(doc->runs, &(struct run){ (guint)doc->text->len, role }, 1);
+		g_array_append_vals(doc->runs, &(struct doc_run){ (guint)doc->text->len, role }, 1);
 	}
 	g_string_append_len(doc->text, clean, (gssize)len);
 	doc->column += text_width(doc->text->str + doc->text->len - len);
@@ -91,20 +93,23 @@ void doc_gap(struct doc *doc)
 		end_line(doc);
 }
 
-/* As much as the open line has room for, or up to a space in the later half of that. */
-static size_t fitting(const struct doc *doc, const char *clean)
+/* Returns how many bytes fit on the open line. It stops after a space in their later half. */
+static size_t fitting_length(const struct doc *doc, const char *clean)
 {
 	const size_t len = text_fit(clean, doc->width - doc->column);
-	const char *space = clean[len] ? memrchr(clean + len / 2, ' ', len - len / 2) : NULL;
-
-	return space ? (size_t)(space + 1 - clean) : len;
+	if (!clean[len])
+		return len;
+	const char *space = memrchr(clean + len / 2, ' ', len - len / 2);
+	if (!space)
+		return len;
+	return (size_t)(space + 1 - clean);
 }
 
-static void add_filling(struct doc *doc, enum role role, const char *clean)
+static void add_wrapping(struct doc *doc, enum role role, const char *clean)
 {
 	while (*clean) {
 		open_line(doc);
-		size_t len = fitting(doc, clean);
+		size_t len = fitting_length(doc, clean);
 		if (!len && doc->column == doc->indent)
 			len = (size_t)(g_utf8_next_char(clean) - clean);
 		append(doc, role, clean, len);
@@ -129,7 +134,7 @@ static void add_word(struct doc *doc, enum role role, const char *word)
 			append(doc, same ? role : ROLE_TEXT, " ", 1);
 	}
 	doc->spaced = false;
-	add_filling(doc, role, word);
+	add_wrapping(doc, role, word);
 }
 
 void doc_add(struct doc *doc, enum role role, const char *text)
@@ -146,7 +151,9 @@ void doc_add(struct doc *doc, enum role role, const char *text)
 			end_line(doc);
 		else if (after)
 			doc->spaced = true;
-		p += len + (after != '\0');
+		p += len;
+		if (after)
+			p++;
 	}
 }
 
@@ -170,26 +177,30 @@ void doc_add_verbatim(struct doc *doc, enum role role, const char *text)
 		const char after = p[len];
 		p[len] = '\0';
 		open_line(doc);
-		add_filling(doc, role, p);
+		add_wrapping(doc, role, p);
 		if (after == '\n')
 			doc_break(doc);
 		else if (after)
-			add_filling(doc, role, spaces + (doc->column - doc->indent) % TAB_STOP);
-		p += len + (after != '\0');
+			add_wrapping(doc, role, spaces + (doc->column - doc->indent) % TAB_STOP);
+		p += len;
+		if (after)
+			p++;
 	}
 }
 
 void doc_limit(struct doc *doc, int height)
 {
 	if (doc_height(doc) > height) {
-		const struct run *next =
+		const struct doc_run *next =
 			run_at(doc, MIN(start_of(doc, height), doc->runs->len - 1));
 		g_string_truncate(doc->text, next->offset - 1);
 		g_array_set_size(doc->runs, start_of(doc, height));
 		g_array_set_size(doc->starts, (guint)height);
-		/* On a full line this overflows, and drawing makes room for the mark. */
-		append(doc, doc->runs->len ? run_at(doc, doc->runs->len - 1)->role : ROLE_TEXT,
-		       glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
+		enum role role = ROLE_TEXT;
+		if (doc->runs->len)
+			role = run_at(doc, doc->runs->len - 1)->role;
+		/* This may overfill the line. draw_text() then cuts it, with an ellipsis too. */
+		append(doc, role, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
 	}
 	doc_break(doc);
 }

@@ -5,11 +5,12 @@
 
 struct doc {
 	int width;
-	GString *margin; /* starts each new line; callers may change it */
-	GString *text;	 /* the runs, each ending with a NUL */
-	GArray *runs, *starts;
+	GString *margin;    /* starts each new line; callers may change it */
+	GString *text;	    /* the runs, each ending with a NUL */
+	GArray *runs;	    /* stretches of text with one role */
+	GArray *starts;	    /* for each line, the index of its first run */
 	int column, indent; /* cells used on the last line, and by its margin */
-	bool open;	    /* the last line takes more */
+	bool open;	    /* more text may go on the last line */
 	bool spaced;	    /* a space is due before the next word */
 };
 
@@ -24,21 +25,24 @@ void doc_format(struct doc *doc, enum role role, const char *format, ...) G_GNUC
 void doc_add_verbatim(struct doc *doc, enum role role, const char *text);
 /* Ends the line, if one is open. */
 void doc_break(struct doc *doc);
-/* The same, and leaves one empty line, except at the start. */
+/* Ends the line and leaves one empty line, except at the start of the doc. */
 void doc_gap(struct doc *doc);
 /* Drops the lines after the first `height`, marking the cut. */
 void doc_limit(struct doc *doc, int height);
-/* GitHub's dialect, from the open line on. HTML is shown as text. Only ROLE_TEXT is restyled. */
+/*
+ * Adds GitHub's Markdown, starting on the open line. HTML is shown as text. Markdown's styles apply
+ * only if `role` is ROLE_TEXT.
+ */
 void doc_add_markdown(struct doc *doc, enum role role, const char *markdown);
 
 int doc_height(const struct doc *doc);
 /* A line without its styles; the caller frees. */
 char *doc_line(const struct doc *doc, int line);
 void doc_draw(const struct doc *doc, struct rect rect, int first);
-/* The same after bringing `*first` into range. A scroll bar goes in the column after `rect`. */
+/* Brings `*first` into range and draws from there, with a scroll bar to the right of `rect`. */
 void doc_draw_scrolled(const struct doc *doc, struct rect rect, int *first);
-/* Each line centred in `rect`: for empty states. */
+/* Draws each line centred in `rect`, as an empty view does. */
 void doc_draw_centred(const struct doc *doc, struct rect rect);
-/* The usual empty state: how things stand, and what to do. */
+/* Draws the message of an empty view: `state` says why it is empty, and the rest what to do. */
 void doc_draw_notice(struct rect rect, const char *state, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -21,7 +21,9 @@ struct drafts *drafts_new(const struct workspace *workspace)
 	for (char **name = names; *name; name++) {
 		g_autofree char *path = g_build_filename(drafts->folder, *name, NULL);
 		g_autoptr(GBytes) text = file_read(path, MAX_DRAFT_FILE, NULL);
-		g_autoptr(cJSON) draft = text ? json_parse(span_of_bytes(text), NULL) : NULL;
+		if (!text)
+			continue;
+		g_autoptr(cJSON) draft = json_parse(span_of_bytes(text), NULL);
 		if (json_string(draft, "key") && json_string(draft, "text"))
 			json_set_copy(drafts->by_key, json_string(draft, "key"), draft);
 	}
@@ -42,7 +44,7 @@ const cJSON *drafts_get(const struct app *app, const char *key)
 
 void drafts_put(struct app *app, const char *key, cJSON *draft)
 {
-	/* A key holds a task's id, which is no safe name for a file. */
+	/* The key is hashed because it holds a task's id, which may be unsafe as a file name. */
 	g_autofree char *path = g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x.json",
 						app->drafts->folder, text_hash(key, strlen(key)));
 	g_autoptr(GError) error = NULL;

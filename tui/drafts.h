@@ -6,9 +6,9 @@
 struct drafts *drafts_new(const struct workspace *workspace);
 void drafts_free(struct drafts *drafts);
 
-/* An object with "text", and whatever else its owner put in; NULL if there is none. */
+/* Returns the stored draft, an object with "text" and its owner's other members, or NULL. */
 const cJSON *drafts_get(const struct app *app, const char *key);
-/* Takes `draft`; NULL removes it. */
+/* Stores `draft` and takes ownership of it. NULL removes the draft. */
 void drafts_put(struct app *app, const char *key, cJSON *draft);
-/* Keeps a line whose save failed, beside any that was typed since. */
+/* Stores a line whose save failed, in front of any text that was typed since. */
 void drafts_give_back(struct app *app, const char *key, const char *line);

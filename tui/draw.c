@@ -87,7 +87,7 @@ void draw_end(void)
 	curs_set(caret.shown);
 }
 
-static char *drawable(const char *text)
+static char *clean_line(const char *text)
 {
 	const size_t len = text_prefix(text, strnlen(text, MAX_DRAWN + 1), MAX_DRAWN);
 	g_autoptr(GString) clean = g_string_sized_new(len);
@@ -96,7 +96,10 @@ static char *drawable(const char *text)
 	return text_steal(&clean);
 }
 
-/* Terminals disagree on the width of what these join or restyle, which would shift borders. */
+/*
+ * These characters join or restyle an emoji. Terminals disagree on the width of the result, which
+ * would shift borders, so they are not drawn.
+ */
 static bool changes_width(gunichar c)
 {
 	return c == 0x200d || c == 0xfe0f || c == 0xfe0e || c == 0x20e3;
@@ -108,10 +111,12 @@ static gunichar printable(gunichar c)
 
 	if (skin_tone && text_char_width(c) == 2)
 		return 0x3000; /* a wide space, since some terminals merge it into the emoji */
-	return c < 0x7f || iswprint(c) ? c : '?';
+	if (c < 0x7f || iswprint(c))
+		return c;
+	return '?';
 }
 
-static void put(struct rect *line, const char *clean, size_t len)
+static void put_text(struct rect *line, const char *clean, size_t len)
 {
 	g_autofree wchar_t *wide = g_new(wchar_t, len + 1);
 	int count = 0, cells = 0;
@@ -119,7 +124,9 @@ static void put(struct rect *line, const char *clean, size_t len)
 	for (const char *p = clean; p < clean + len; p = g_utf8_next_char(p)) {
 		const gunichar c = g_utf8_get_char(p);
 		cells += text_char_width(c);
-		if (cells && !(changes_width(c) && !text_char_width(c)))
+		const bool is_left_out = changes_width(c) && text_char_width(c) == 0;
+		/* A combining mark at the very start would join the cell before the text. */
+		if (cells > 0 && !is_left_out)
 			wide[count++] = (wchar_t)printable(c);
 	}
 	wide[count] = 0;
@@ -129,7 +136,7 @@ static void put(struct rect *line, const char *clean, size_t len)
 
 int draw_width(const char *text)
 {
-	g_autofree char *clean = drawable(text);
+	g_autofree char *clean = clean_line(text);
 
 	return text_width(clean);
 }
@@ -139,15 +146,15 @@ void draw_text(struct rect *line, enum role role, const char *text)
 	if (line->w <= 0 || line->h <= 0)
 		return;
 
-	g_autofree char *clean = drawable(text);
+	g_autofree char *clean = clean_line(text);
 	const size_t len = text_fit(clean, line->w);
 	theme_use(role);
 	if (!clean[len]) {
-		put(line, clean, len);
+		put_text(line, clean, len);
 		return;
 	}
-	put(line, clean, text_fit(clean, line->w - 1));
-	put(line, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
+	put_text(line, clean, text_fit(clean, line->w - 1));
+	put_text(line, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
 	rect_take_left(line, line->w);
 }
 

@@ -10,7 +10,7 @@ struct rect {
 	int x, y, w, h;
 };
 
-/* These cut a piece off `from`, as much as there is, and return it. */
+/* These cut a piece off `from` and return it. The piece is smaller if `from` has too little. */
 struct rect rect_take_top(struct rect *from, int height);
 struct rect rect_take_bottom(struct rect *from, int height);
 struct rect rect_take_left(struct rect *from, int width);
@@ -30,18 +30,18 @@ int draw_width(const char *text);
 void draw_text(struct rect *line, enum role role, const char *text);
 void draw_format(struct rect *line, enum role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void draw_right(struct rect *line, enum role role, const char *text);
-/* Fills with a text of one cell. */
+/* Fills `rect` with `cell`, a text that is one cell wide. */
 void draw_fill(struct rect rect, enum role role, const char *cell);
 
-/* In a column of one cell, for `total` rows shown from `first`; nothing if they all fit. */
+/* Draws a scroll bar for `total` rows that are shown from `first`, unless they all fit. */
 void draw_scroll_bar(struct rect column, int first, int total);
 
 enum box {
 	BOX_LIGHT,
-	BOX_HEAVY, /* has the focus, which shows without colour too */
+	BOX_HEAVY, /* marks the focus, also where there is no colour */
 };
 
-/* Returns the inside, which it leaves as it is. `title` may be NULL. */
+/* Draws a border and returns the area inside it, which is not cleared. `title` may be NULL. */
 struct rect draw_box(struct rect rect, enum box box, enum role role, const char *title);
-/* The same for a panel, which looks as its focus does. */
+/* Draws a box in the colour of a panel with or without the focus. */
 struct rect draw_panel(struct rect rect, enum box box, const char *title);

@@ -1,3 +1,4 @@
+/* The keys of the drawer: moving between a task's fields, and editing them. */
 #include "tui/drawer.h"
 
 #include "tui/cards.h"
@@ -18,28 +19,28 @@ void drawer_open(struct app *app)
 		app_push(app, &drawer_view);
 }
 
-static void begin(struct app *app, struct drawer *drawer)
+static void begin_edit(struct app *app, struct drawer *drawer)
 {
 	drawer->edited_task = task_ref(cards_selected(app));
 	drawer->edit = form_begin(app, drawer->edited_task, drawer->row);
-	drawer->view.field = field_new(json_string(drawer->edit, "text"),
-				       drawer->row == FORM_ROW_NOTES ? TEXT_BLOCK : TEXT_LINE);
+	drawer->view.field = field_new(drawer->edit->text, form_shape(drawer->row));
 }
 
-static const cJSON *typed_edit(struct drawer *drawer)
+/* Returns the edit, brought up to date with what was typed. */
+static const struct form_edit *typed_edit(struct drawer *drawer)
 {
-	json_set_string(drawer->edit, "text", drawer->view.field->text->str);
+	text_take(&drawer->edit->text, g_strdup(drawer->view.field->text->str));
 	return drawer->edit;
 }
 
-static void end(struct drawer *drawer)
+static void end_edit(struct drawer *drawer)
 {
 	g_clear_pointer(&drawer->view.field, field_free);
-	g_clear_pointer(&drawer->edit, cJSON_Delete);
+	g_clear_pointer(&drawer->edit, form_edit_free);
 	task_unref(g_steal_pointer(&drawer->edited_task));
 }
 
-/* It never turns to another task unasked, where the next key would edit the wrong one. */
+/* The drawer closes when its task disappears, so that the next key cannot edit another task. */
 static void drawer_changed(struct app *app, struct view *view)
 {
 	if (!view->field && app->cards->selection_lost)
@@ -50,12 +51,12 @@ static void end_or_close(struct app *app, struct drawer *drawer)
 {
 	const bool same = text_is(drawer->edited_task->id, app->cards->selected);
 
-	end(drawer);
+	end_edit(drawer);
 	if (!same)
 		app_close(app, &drawer->view);
 }
 
-/* A crash then loses only the last moments of typing. */
+/* The draft is saved while the person types, so that a crash loses very little. */
 static void autosave(struct app *app, struct view *view)
 {
 	if (view->field)
@@ -72,7 +73,7 @@ static void drawer_close(struct app *app, struct view *view)
 	struct drawer *drawer = (struct drawer *)view;
 
 	autosave(app, view);
-	end(drawer);
+	end_edit(drawer);
 	doc_free(drawer->notes);
 	g_free(drawer->notes_key);
 }
@@ -105,46 +106,45 @@ static void save_typed(struct app *app)
 	end_or_close(app, drawer);
 }
 
-static void edit_outside(struct app *app, cJSON *edit)
+static void edit_in_editor(struct app *app, struct form_edit *edit)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *text = term_edit(json_string(edit, "text"), app->workspace->state, &error);
+	g_autofree char *text = term_edit(edit->text, app->workspace->state, &error);
 
 	if (!text) {
 		app_say(app, TONE_ERROR, "%s", error->message);
 		return;
 	}
-	json_set_string(edit, "text", text);
+	text_take(&edit->text, g_steal_pointer(&text));
 	form_save(app, edit, NULL);
 }
 
 void drawer_edit_notes(struct app *app)
 {
-	g_autoptr(cJSON) edit = form_begin(app, cards_selected(app), FORM_ROW_NOTES);
+	g_autoptr(FormEdit) edit = form_begin(app, cards_selected(app), FORM_ROW_NOTES);
 
 	drawer_open(app);
 	drawer_of(app)->row = FORM_ROW_NOTES;
-	edit_outside(app, edit);
+	edit_in_editor(app, edit);
 }
 
-static void continue_outside(struct app *app)
+static void continue_in_editor(struct app *app)
 {
 	struct drawer *drawer = drawer_of(app);
-	g_autoptr(cJSON) edit = cJSON_Duplicate(typed_edit(drawer), true);
-
-	form_keep(app, edit);
+	form_keep(app, typed_edit(drawer));
+	g_autoptr(FormEdit) edit = g_steal_pointer(&drawer->edit);
 	end_or_close(app, drawer);
-	edit_outside(app, edit);
+	edit_in_editor(app, edit);
 }
 
-static const char *unless_in_notes(const struct app *app)
+static const char *why_cannot_start_line(const struct app *app)
 {
 	return drawer_of(app)->row == FORM_ROW_NOTES ? NULL : "";
 }
 
-static const char *unless_in_line(const struct app *app)
+static const char *why_cannot_submit(const struct app *app)
 {
-	return unless_in_notes(app) ? NULL : "";
+	return drawer_of(app)->row == FORM_ROW_NOTES ? "" : NULL;
 }
 
 static void new_line(struct app *app)
@@ -152,20 +152,24 @@ static void new_line(struct app *app)
 	field_insert(drawer_of(app)->view.field, "\n");
 }
 
-static const char *unless_choice(const struct app *app)
+static const char *why_cannot_choose(const struct app *app)
 {
-	return form_rows[drawer_of(app)->row].kind == FORM_CHOICE ? unless_writable(app) : "";
+	if (form_rows[drawer_of(app)->row].kind != FORM_CHOICE)
+		return "";
+	return unless_writable(app);
 }
 
 static void step_choice(struct app *app, int step)
 {
 	const struct task *task = cards_selected(app);
 	const int row = drawer_of(app)->row;
-	const char *word =
-		row == FORM_ROW_STATUS
-			? status_names[((int)task->status + step + STATUS_COUNT) % STATUS_COUNT]
-			: priority_names[((int)task->priority + step + PRIORITY_COUNT) %
-					 PRIORITY_COUNT];
+	const char *word;
+
+	if (row == FORM_ROW_STATUS)
+		word = status_names[((int)task->status + step + STATUS_COUNT) % STATUS_COUNT];
+	else
+		word = priority_names[((int)task->priority + step + PRIORITY_COUNT) %
+				      PRIORITY_COUNT];
 
 	errands_try(app, (struct request){ "edit", json_object("id", task->id, form_rows[row].name,
 							       word, NULL) });
@@ -178,19 +182,19 @@ static void change(struct app *app)
 	if (form_rows[drawer->row].kind == FORM_CHOICE)
 		step_choice(app, 1);
 	else
-		begin(app, drawer);
+		begin_edit(app, drawer);
 }
 
-static const char *unless_draft(const struct app *app)
+static const char *why_cannot_use_draft(const struct app *app)
 {
-	return form_draft(app, cards_selected(app), drawer_of(app)->row)
-		       ? NULL
-		       : "this field has no draft";
+	if (!form_draft(app, cards_selected(app), drawer_of(app)->row).text)
+		return "this field has no draft";
+	return NULL;
 }
 
 static void save_draft(struct app *app)
 {
-	g_autoptr(cJSON) edit = form_begin(app, cards_selected(app), drawer_of(app)->row);
+	g_autoptr(FormEdit) edit = form_begin(app, cards_selected(app), drawer_of(app)->row);
 
 	form_save(app, edit, NULL);
 }
@@ -208,7 +212,7 @@ static void step_field(struct app *app, int step)
 	drawer->row = (drawer->row + step + FORM_ROWS) % FORM_ROWS;
 }
 
-/* Below the last field, it scrolls the notes. */
+/* Moves to the field above or below. In the last field it scrolls the notes instead. */
 static void step_row(struct app *app, int step)
 {
 	struct drawer *drawer = drawer_of(app);
@@ -235,14 +239,15 @@ static void save_and_step(struct app *app, int step)
 
 static const struct keymap drawer_keys = {
 	"Drawer",
-	ACTIONS({ "save", "C-s", "Save the field's draft", save_draft, "save draft", unless_draft },
+	ACTIONS({ "save", "C-s", "Save the field's draft", save_draft, "save draft",
+		  why_cannot_use_draft },
 		{ "discard", "X", "Discard the field's draft", discard_draft, "discard",
-		  unless_draft },
+		  why_cannot_use_draft },
 		{ "change", "Enter", "Edit the field", change, "edit", unless_writable },
 		{ "back", "Esc q", "Close the drawer", app_back, "close" },
 		{ "left", "Left h", "Choose the previous status or priority", .hint = "choose",
-		  unless_choice, step_choice, -1 },
-		{ "right", "Right l", "Choose the next", .hint = "choose", unless_choice,
+		  why_cannot_choose, step_choice, -1 },
+		{ "right", "Right l", "Choose the next", .hint = "choose", why_cannot_choose,
 		  step_choice, 1 },
 		{ "up", "Up k", "Go to the field above", .hint = "field", .run_with = step_row,
 		  -1 },
@@ -259,15 +264,15 @@ static const struct keymap drawer_keys = {
 static const struct keymap drawer_typing_keys = {
 	"Editing a field",
 	ACTIONS({ "submit", "Enter", "Save a field of one line", save_typed, "save",
-		  unless_in_line },
+		  why_cannot_submit },
 		{ "new-line", "Enter", "Start a line in the notes", new_line,
-		  .why_not = unless_in_notes },
+		  .why_not = why_cannot_start_line },
 		{ "save", "C-s", "Save the field", save_typed, "save" },
 		{ "next-field", "Tab", "Save, and go to the next field", .run_with = save_and_step,
 		  1 },
 		{ "previous-field", "S-Tab", "Save, and go to the one before",
 		  .run_with = save_and_step, -1 },
-		{ "editor", "C-o", "Go on in $EDITOR", continue_outside, "$EDITOR" },
+		{ "editor", "C-o", "Go on in $EDITOR", continue_in_editor, "$EDITOR" },
 		{ "leave", "Esc C-c", "Keep the text as a draft, and preview it", leave,
 		  "preview" }),
 };

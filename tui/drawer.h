@@ -1,16 +1,17 @@
-/* The selected task's fields, on the right. drawer.c edits them, each saved by itself. */
+/* The drawer shows the selected task's fields on the right. Each is edited and saved by itself. */
 #pragma once
 
 #include "tui/app.h"
+#include "tui/form.h"
 
 struct drawer {
 	struct view view;
-	int row;
-	cJSON *edit;			/* while there is a field */
-	const struct task *edited_task; /* what that edit began on, in case the task goes */
-	struct doc *notes;		/* laid out for: */
-	char *notes_key;
-	int first, page;
+	int row;			/* the selected field, as an index of form_rows */
+	struct form_edit *edit;		/* NULL unless a field is being edited */
+	const struct task *edited_task; /* kept during an edit, in case the task is removed */
+	struct doc *notes;
+	char *notes_key; /* says what `notes` was laid out from */
+	int first, page; /* the first line of the notes on screen, and how many lines fit */
 };
 
 /* drawer_draw.c */

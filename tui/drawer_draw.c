@@ -1,3 +1,4 @@
+/* Draws the drawer: a task's fields, with their drafts, and its notes. */
 #include "tui/drawer.h"
 
 #include "tui/cards.h"
@@ -10,7 +11,7 @@
 #define LABEL_WIDTH 13
 #define VALUE_LINES 4
 
-static const struct task *task_in(const struct app *app, const struct drawer *drawer)
+static const struct task *shown_task(const struct app *app, const struct drawer *drawer)
 {
 	if (!drawer->edited_task)
 		return cards_selected(app);
@@ -35,11 +36,17 @@ static void add_dependencies(struct doc *doc, const struct app *app, const struc
 {
 	for (char **id = task->depends_on; *id; id++) {
 		const struct task *other = board_find(app->board, *id);
-		const bool open = other && other->status != STATUS_DONE;
 		const int height = doc_height(doc);
-		doc_format(doc, open ? ROLE_WARNING : ROLE_SUCCESS, "%s%s ", *id,
-			   open || !other ? "" : glyph(GLYPH_CHECK));
-		doc_add(doc, ROLE_FAINT, other ? other->title : "is not on the board");
+		if (!other) {
+			doc_format(doc, ROLE_SUCCESS, "%s ", *id);
+			doc_add(doc, ROLE_FAINT, "is not on the board");
+		} else if (other->status == STATUS_DONE) {
+			doc_format(doc, ROLE_SUCCESS, "%s%s ", *id, glyph(GLYPH_CHECK));
+			doc_add(doc, ROLE_FAINT, other->title);
+		} else {
+			doc_format(doc, ROLE_WARNING, "%s ", *id);
+			doc_add(doc, ROLE_FAINT, other->title);
+		}
 		doc_limit(doc, height + 1);
 	}
 }
@@ -47,9 +54,6 @@ static void add_dependencies(struct doc *doc, const struct app *app, const struc
 static void add_saved(struct doc *doc, const struct app *app, const struct task *task, int row)
 {
 	g_autofree char *text = form_text(task, row);
-	const unsigned shade = row == FORM_ROW_STATUS	  ? task->status
-			       : row == FORM_ROW_PRIORITY ? task->priority
-							  : 0;
 
 	if (!*text)
 		doc_add(doc, ROLE_FAINT, "none");
@@ -57,26 +61,30 @@ static void add_saved(struct doc *doc, const struct app *app, const struct task 
 		add_dependencies(doc, app, task);
 	else if (row == FORM_ROW_NOTES)
 		doc_add_markdown(doc, ROLE_TEXT, text);
+	else if (row == FORM_ROW_STATUS)
+		doc_add(doc, role_of_status(task->status), text);
+	else if (row == FORM_ROW_PRIORITY)
+		doc_add(doc, role_of_priority(task->priority), text);
 	else
-		doc_add(doc, form_rows[row].role + shade, text);
+		doc_add(doc, form_rows[row].role, text);
 }
 
 static struct doc *value_doc(const struct app *app, const struct task *task, int row, int width)
 {
-	const cJSON *draft = form_draft(app, task, row);
+	const struct form_draft draft = form_draft(app, task, row);
 	struct doc *doc = doc_new(width);
 
-	if (draft && row == FORM_ROW_NOTES) {
+	if (draft.text && row == FORM_ROW_NOTES) {
 		doc_add(doc, ROLE_WARNING, "Draft, not saved:\n");
-		doc_add_markdown(doc, ROLE_TEXT, json_string(draft, "text"));
+		doc_add_markdown(doc, ROLE_TEXT, draft.text);
 		doc_gap(doc);
-	} else if (draft) {
+	} else if (draft.text) {
 		doc_add(doc, ROLE_WARNING, "draft: ");
-		doc_format(doc, ROLE_TEXT, "%s\n", json_string(draft, "text"));
+		doc_format(doc, ROLE_TEXT, "%s\n", draft.text);
 	}
-	if (json_bool(draft, "conflict", false))
+	if (draft.conflict)
 		doc_add(doc, ROLE_ERROR, "theirs: ");
-	if (!draft || json_bool(draft, "conflict", false))
+	if (!draft.text || draft.conflict)
 		add_saved(doc, app, task, row);
 	return doc;
 }
@@ -100,11 +108,13 @@ static void draw_value(struct app *app, struct drawer *drawer, int row, struct r
 {
 	struct field *field = row == drawer->row ? drawer->view.field : NULL;
 	const int width = space->w - LABEL_WIDTH - 1;
-	g_autoptr(Doc) doc = value_doc(app, task_in(app, drawer), row, width);
+	g_autoptr(Doc) doc = value_doc(app, shown_task(app, drawer), row, width);
 
 	doc_limit(doc, most);
-	struct rect rect =
-		rect_take_top(space, field ? field_height(field, width, most) : doc_height(doc));
+	int height = doc_height(doc);
+	if (field)
+		height = field_height(field, width, most);
+	struct rect rect = rect_take_top(space, height);
 	draw_label(app, drawer, row, rect);
 	rect_take_left(&rect, LABEL_WIDTH);
 	rect_take_right(&rect, 1);
@@ -116,13 +126,13 @@ static void draw_value(struct app *app, struct drawer *drawer, int row, struct r
 
 static void lay_out_notes(const struct app *app, struct drawer *drawer, int width)
 {
-	const struct task *task = task_in(app, drawer);
-	const cJSON *draft = form_draft(app, task, FORM_ROW_NOTES);
-	const char *text = text_or(json_string(draft, "text"), "");
+	const struct task *task = shown_task(app, drawer);
+	const struct form_draft draft = form_draft(app, task, FORM_ROW_NOTES);
+	const char *text = text_or(draft.text, "");
 	g_autofree char *id = g_strconcat(task->id, " ", NULL);
-	g_autofree char *key = g_strdup_printf(
-		"%s%s %d %d %d %" G_GUINT64_FORMAT, id, task->rev, width, draft != NULL,
-		json_bool(draft, "conflict", false), text_hash(text, strlen(text)));
+	g_autofree char *key =
+		g_strdup_printf("%s%s %d %d %d %" G_GUINT64_FORMAT, id, task->rev, width,
+				draft.text != NULL, draft.conflict, text_hash(text, strlen(text)));
 
 	if (text_is(key, drawer->notes_key))
 		return;
@@ -176,10 +186,30 @@ static void draw_work(const struct app *app, const struct task *task, struct rec
 	doc_draw(doc, rect_inset(rect_take_bottom(space, doc_height(doc)), 1, 0), 0);
 }
 
+/* In a low drawer the first fields are left out, so that the selected one stays in sight. */
+static int first_row(const struct drawer *drawer, int height, bool roomy)
+{
+	if (roomy)
+		return 0;
+	if (drawer->row == FORM_ROW_NOTES)
+		return FORM_ROW_NOTES;
+	return MAX(drawer->row - height / 2, 0);
+}
+
+/* Returns how many of the `height` lines that are left a field's value may take. */
+static int value_lines(const struct drawer *drawer, int row, int height, bool roomy)
+{
+	if (row == drawer->row)
+		return MIN(height, VALUE_LINES);
+	if (!roomy)
+		return 1;
+	return CLAMP(height - 2 * FORM_ROWS + 4 + row, 1, VALUE_LINES);
+}
+
 void drawer_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct drawer *drawer = (struct drawer *)view;
-	const struct task *task = task_in(app, drawer);
+	const struct task *task = shown_task(app, drawer);
 	struct rect space = draw_panel(rect, app_box(app, view), task->id);
 	const bool roomy = space.h >= 2 * FORM_ROWS;
 
@@ -187,16 +217,10 @@ void drawer_draw(struct app *app, struct view *view, struct rect rect)
 		draw_origin(task, rect_take_bottom(&space, 1));
 		draw_work(app, task, &space);
 	}
-	/* Where room is short, the rows above give way to the one in use. */
-	const int first = roomy				  ? 0
-			  : drawer->row == FORM_ROW_NOTES ? FORM_ROW_NOTES
-							  : MAX(drawer->row - space.h / 2, 0);
-	for (int row = first; row < FORM_ROW_NOTES; row++)
-		draw_value(app, drawer, row, &space,
-			   row == drawer->row ? MIN(space.h, VALUE_LINES)
-			   : roomy ? CLAMP(space.h - 2 * FORM_ROWS + 4 + row, 1, VALUE_LINES)
-				   : 1);
-	rect_take_top(&space, roomy);
+	for (int row = first_row(drawer, space.h, roomy); row < FORM_ROW_NOTES; row++)
+		draw_value(app, drawer, row, &space, value_lines(drawer, row, space.h, roomy));
+	if (roomy)
+		rect_take_top(&space, 1);
 	draw_notes(app, drawer, space);
 	if (view->field)
 		field_add_target(app, view);

@@ -1,4 +1,4 @@
-/* The keys of every field, as in a shell. */
+/* The keys that edit text in every field. They are those of a shell. */
 #include "tui/app.h"
 
 static struct field *field_of(const struct app *app)
@@ -6,7 +6,7 @@ static struct field *field_of(const struct app *app)
 	return app_focus(app)->field;
 }
 
-static void tell(struct app *app)
+static void notify_typed(struct app *app)
 {
 	struct view *view = app_focus(app);
 
@@ -22,7 +22,7 @@ static void move(struct app *app, int motion)
 static void erase(struct app *app, int motion)
 {
 	g_free(field_cut(field_of(app), (enum field_motion)motion));
-	tell(app);
+	notify_typed(app);
 }
 
 static void cut(struct app *app, int motion)
@@ -31,19 +31,19 @@ static void cut(struct app *app, int motion)
 
 	if (*text)
 		text_take(&app->cut, g_steal_pointer(&text));
-	tell(app);
+	notify_typed(app);
 }
 
 static void yank(struct app *app)
 {
 	field_insert(field_of(app), text_or(app->cut, ""));
-	tell(app);
+	notify_typed(app);
 }
 
 static void undo(struct app *app)
 {
 	field_undo(field_of(app));
-	tell(app);
+	notify_typed(app);
 }
 
 #define WITH(function, motion) .run_with = (function), .arg = MOTION_##motion

@@ -33,11 +33,13 @@ static gunichar char_at(const struct field *field, size_t at)
 
 static int cells_at(const struct field *field, size_t at)
 {
-	return char_at(field, at) == '\t' ? TAB_CELLS : text_char_width(char_at(field, at));
+	if (char_at(field, at) == '\t')
+		return TAB_CELLS;
+	return text_char_width(char_at(field, at));
 }
 
 /* These two step over a character together with its combining marks. */
-static size_t after(const struct field *field, size_t at)
+static size_t next_char(const struct field *field, size_t at)
 {
 	const char *text = field->text->str;
 
@@ -49,7 +51,7 @@ static size_t after(const struct field *field, size_t at)
 	return at;
 }
 
-static size_t before(const struct field *field, size_t at)
+static size_t previous_char(const struct field *field, size_t at)
 {
 	const char *text = field->text->str;
 
@@ -65,7 +67,9 @@ static size_t line_start(const struct field *field, size_t at)
 {
 	const char *feed = memrchr(field->text->str, '\n', at);
 
-	return feed ? (size_t)(feed - field->text->str) + 1 : 0;
+	if (!feed)
+		return 0;
+	return (size_t)(feed - field->text->str) + 1;
 }
 
 /* Where the row after the one at `start` begins; past the end of the text if there is none. */
@@ -74,13 +78,13 @@ static size_t next_row(const struct field *field, size_t start, int width)
 	const char *text = field->text->str;
 	size_t at = start, word = start;
 
-	for (int used = 0; text[at] && text[at] != '\n'; at = after(field, at)) {
+	for (int used = 0; text[at] && text[at] != '\n'; at = next_char(field, at)) {
 		used += cells_at(field, at);
 		/* The last cell is left for the cursor. */
 		if (used >= width && at > start)
 			return word > start ? word : at;
 		if (text[at] == ' ')
-			word = after(field, at);
+			word = next_char(field, at);
 	}
 	return at + 1;
 }
@@ -98,23 +102,31 @@ static int cells_between(const struct field *field, size_t from, size_t to)
 {
 	int cells = 0;
 
-	for (; from < to; from = after(field, from))
+	for (; from < to; from = next_char(field, from))
 		cells += cells_at(field, from);
 	return cells;
 }
 
-static size_t at_column(const struct field *field, size_t row, size_t end, int column)
+/* Returns the offset of the character in cell `column` of the row from `start` to `end`. */
+static size_t at_column(const struct field *field, size_t start, size_t end, int column)
 {
-	while (field->text->str[row] && after(field, row) < end &&
-	       (column -= cells_at(field, row)) >= 0)
-		row = after(field, row);
-	return row;
+	size_t at = start;
+
+	while (field->text->str[at] && next_char(field, at) < end) {
+		column -= cells_at(field, at);
+		if (column < 0)
+			break;
+		at = next_char(field, at);
+	}
+	return at;
 }
 
 static size_t rows_away(const struct field *field, size_t row, int rows)
 {
 	while (rows < 0 && row) {
-		/* Rows can only be found from the start of their line, so do that once. */
+		/*
+		 * Rows can only be found from the start of their line, so all are listed at once.
+		 */
 		g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(size_t));
 		for (size_t at = line_start(field, row - 1); at < row;
 		     at = next_row(field, at, field->rect.w))
@@ -128,7 +140,7 @@ static size_t rows_away(const struct field *field, size_t row, int rows)
 	return row;
 }
 
-static size_t vertically(const struct field *field, int rows)
+static size_t rows_from_cursor(const struct field *field, int rows)
 {
 	const size_t from = row_of(field, field->cursor), to = rows_away(field, from, rows);
 
@@ -138,31 +150,31 @@ static size_t vertically(const struct field *field, int rows)
 
 static size_t word_left(const struct field *field, size_t at)
 {
-	while (at && g_unichar_isspace(char_at(field, before(field, at))))
-		at = before(field, at);
-	while (at && !g_unichar_isspace(char_at(field, before(field, at))))
-		at = before(field, at);
+	while (at && g_unichar_isspace(char_at(field, previous_char(field, at))))
+		at = previous_char(field, at);
+	while (at && !g_unichar_isspace(char_at(field, previous_char(field, at))))
+		at = previous_char(field, at);
 	return at;
 }
 
 static size_t word_right(const struct field *field, size_t at)
 {
 	while (g_unichar_isspace(char_at(field, at)))
-		at = after(field, at);
+		at = next_char(field, at);
 	while (char_at(field, at) && !g_unichar_isspace(char_at(field, at)))
-		at = after(field, at);
+		at = next_char(field, at);
 	return at;
 }
 
-static size_t reach(const struct field *field, enum field_motion motion)
+static size_t motion_target(const struct field *field, enum field_motion motion)
 {
 	const size_t at = field->cursor;
 
 	switch (motion) {
 	case MOTION_LEFT:
-		return before(field, at);
+		return previous_char(field, at);
 	case MOTION_RIGHT:
-		return after(field, at);
+		return next_char(field, at);
 	case MOTION_WORD_LEFT:
 		return word_left(field, at);
 	case MOTION_WORD_RIGHT:
@@ -172,20 +184,23 @@ static size_t reach(const struct field *field, enum field_motion motion)
 	case MOTION_LINE_END:
 		return at + strcspn(field->text->str + at, "\n");
 	case MOTION_UP:
+		return rows_from_cursor(field, -1);
 	case MOTION_DOWN:
-		return vertically(field, motion == MOTION_UP ? -1 : 1);
+		return rows_from_cursor(field, 1);
+	case MOTION_PAGE_UP:
+		return rows_from_cursor(field, -field->rect.h);
 	default:
-		return vertically(field, motion == MOTION_PAGE_UP ? -field->rect.h : field->rect.h);
+		return rows_from_cursor(field, field->rect.h);
 	}
 }
 
 void field_move(struct field *field, enum field_motion motion)
 {
-	field->cursor = reach(field, motion);
+	field->cursor = motion_target(field, motion);
 	field->typing = false;
 }
 
-static void remember(struct field *field)
+static void save_for_undo(struct field *field)
 {
 	while (field->past->len == MAX_UNDO || field->past->len * field->text->len > MAX_UNDO_BYTES)
 		g_ptr_array_remove_index(field->past, 0);
@@ -198,7 +213,7 @@ void field_insert(struct field *field, const char *text)
 	const bool letter = *clean && !*g_utf8_next_char(clean) && !g_ascii_isspace(*clean);
 
 	if (!letter || !field->typing)
-		remember(field);
+		save_for_undo(field);
 	field->typing = letter;
 	field->top = MIN(field->top, field->cursor);
 	g_string_insert(field->text, (gssize)field->cursor, clean);
@@ -207,7 +222,7 @@ void field_insert(struct field *field, const char *text)
 
 void field_set(struct field *field, const char *text)
 {
-	remember(field);
+	save_for_undo(field);
 	text_append_clean(g_string_truncate(field->text, 0), text, strlen(text), field->shape);
 	field->cursor = field->text->len;
 	field->top = 0;
@@ -216,12 +231,12 @@ void field_set(struct field *field, const char *text)
 
 char *field_cut(struct field *field, enum field_motion motion)
 {
-	const size_t other = reach(field, motion);
+	const size_t other = motion_target(field, motion);
 	const size_t from = MIN(other, field->cursor), len = MAX(other, field->cursor) - from;
 	char *cut = g_strndup(field->text->str + from, len);
 
 	if (len)
-		remember(field);
+		save_for_undo(field);
 	g_string_erase(field->text, (gssize)from, (gssize)len);
 	field->cursor = from;
 	field->top = MIN(field->top, from);
@@ -237,7 +252,7 @@ void field_undo(struct field *field)
 	g_autofree char *text = g_ptr_array_steal_index(field->past, field->past->len - 1);
 	const GString *now = field->text;
 	size_t end = strlen(text);
-	/* The cursor goes to the end of what comes back. */
+	/* The cursor goes to the end of the restored part, before the unchanged tail. */
 	for (size_t other = now->len; end && other && text[end - 1] == now->str[other - 1]; other--)
 		end--;
 	while ((text[end] & 0xc0) == 0x80)
@@ -248,7 +263,7 @@ void field_undo(struct field *field)
 	field->typing = false;
 }
 
-static bool is_sideways(const struct field *field)
+static bool scrolls_sideways(const struct field *field)
 {
 	return field->shape == TEXT_LINE && field->rect.h == 1;
 }
@@ -256,8 +271,10 @@ static bool is_sideways(const struct field *field)
 void field_point(struct field *field, int x, int y)
 {
 	const size_t row = rows_away(field, field->top, y - field->rect.y);
-	const size_t end =
-		is_sideways(field) ? field->text->len + 1 : next_row(field, row, field->rect.w);
+	size_t end = field->text->len + 1;
+
+	if (!scrolls_sideways(field))
+		end = next_row(field, row, field->rect.w);
 
 	field->cursor = at_column(field, row, end, x - field->rect.x);
 }
@@ -286,12 +303,19 @@ static void draw_row(const struct field *field, size_t from, size_t end, struct 
 static void draw_sideways(struct field *field)
 {
 	size_t least = field->cursor;
+	/* Two cells stay free: one for the cursor, and one for an ellipsis. */
+	int room = field->rect.w - 2;
 
-	/* Two cells stay free, for the cursor and the mark of a cut. */
-	for (int room = field->rect.w - 2;
-	     least && (room -= cells_at(field, before(field, least))) >= 0;)
-		least = before(field, least);
-	field->top = least ? CLAMP(field->top, least, field->cursor) : 0;
+	while (least > 0) {
+		room -= cells_at(field, previous_char(field, least));
+		if (room < 0)
+			break;
+		least = previous_char(field, least);
+	}
+	if (least == 0)
+		field->top = 0;
+	else
+		field->top = CLAMP(field->top, least, field->cursor);
 	draw_row(field, field->top, field->text->len + 1, field->rect);
 }
 
@@ -300,14 +324,16 @@ void field_draw(struct field *field, struct rect rect)
 	if (rect.w < 2 || rect.h < 1)
 		return;
 	field->rect = rect;
-	if (is_sideways(field)) {
+	if (scrolls_sideways(field)) {
 		draw_sideways(field);
 		return;
 	}
 
 	const size_t current = row_of(field, field->cursor);
 	const size_t least = rows_away(field, current, 1 - rect.h);
-	const size_t kept = field->shape == TEXT_BLOCK ? row_of(field, field->top) : 0;
+	size_t kept = 0;
+	if (field->shape == TEXT_BLOCK)
+		kept = row_of(field, field->top);
 	field->top = CLAMP(kept, least, current);
 	for (size_t row = field->top; row <= field->text->len && rect.h;) {
 		const size_t next = next_row(field, row, rect.w);

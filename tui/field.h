@@ -11,7 +11,8 @@ struct field {
 	size_t top;	  /* where the first row on screen starts */
 	struct rect rect; /* where it was last drawn */
 	GPtrArray *past;  /* earlier texts, for undo */
-	bool typing;	  /* the last change was a letter, so the next joins its undo step */
+	/* The last change typed one letter, so the next letter joins its undo step. */
+	bool typing;
 };
 
 enum field_motion {
@@ -43,5 +44,5 @@ void field_point(struct field *field, int x, int y);
 
 /* The rows that it needs at this width, up to `most`. */
 int field_height(const struct field *field, int width, int most);
-/* Wraps, or in one row scrolls sideways, and shows the cursor. */
+/* Draws the text and the cursor. Text wraps, except that a one-row field scrolls sideways. */
 void field_draw(struct field *field, struct rect rect);

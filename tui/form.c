@@ -5,8 +5,8 @@
 
 const struct form_row form_rows[FORM_ROWS] = {
 	[FORM_ROW_TITLE] = { "title", "Title", FORM_LINE, ROLE_STRONG },
-	[FORM_ROW_STATUS] = { "status", "Status", FORM_CHOICE, ROLE_TODO },
-	[FORM_ROW_PRIORITY] = { "priority", "Priority", FORM_CHOICE, ROLE_P0 },
+	[FORM_ROW_STATUS] = { "status", "Status", FORM_CHOICE, ROLE_TEXT },
+	[FORM_ROW_PRIORITY] = { "priority", "Priority", FORM_CHOICE, ROLE_TEXT },
 	[FORM_ROW_ASSIGNEE] = { "assignee", "Assignee", FORM_LINE, ROLE_ASSIGNEE },
 	[FORM_ROW_TAGS] = { "tags", "Tags", FORM_LIST, ROLE_TAG },
 	[FORM_ROW_DEPENDS] = { "dependsOn", "Depends on", FORM_LIST, ROLE_TEXT },
@@ -33,65 +33,129 @@ char *form_text(const struct task *task, int row)
 	}
 }
 
-static char *key_of(const char *id, const char *name)
+enum text_shape form_shape(int row)
+{
+	return row == FORM_ROW_NOTES ? TEXT_BLOCK : TEXT_LINE;
+}
+
+static char *draft_key(const char *id, const char *name)
 {
 	return g_strconcat(id, " ", name, NULL);
 }
 
-/* Takes `draft`, which may be NULL. */
-static void put(struct app *app, const cJSON *edit, cJSON *draft)
+void form_edit_free(struct form_edit *edit)
 {
-	g_autofree char *key = key_of(json_string(edit, "id"), json_string(edit, "name"));
-
-	drafts_put(app, key, draft);
+	if (!edit)
+		return;
+	g_free(edit->id);
+	g_free(edit->name);
+	g_free(edit->text);
+	g_free(edit->original);
+	g_free(edit->rev);
+	cJSON_Delete(edit->base);
+	g_free(edit);
 }
 
-const cJSON *form_draft(const struct app *app, const struct task *task, int row)
+/* An edit is JSON in the file of its draft, and in the context of the request that saves it. */
+static cJSON *encode_edit(const struct form_edit *edit)
 {
-	g_autofree char *key = key_of(task->id, form_rows[row].name);
+	cJSON *json = json_object("id", edit->id, "name", edit->name, "rev", edit->rev, "was",
+				  edit->original, "text", edit->text, NULL);
+
+	json_set_copy(json, "base", edit->base);
+	json_set_bool(json, "list", edit->is_list);
+	return json;
+}
+
+static struct form_edit *decode_edit(const cJSON *json)
+{
+	struct form_edit *edit = g_new(struct form_edit, 1);
+
+	*edit = (struct form_edit){
+		.id = g_strdup(json_string(json, "id")),
+		.name = g_strdup(json_string(json, "name")),
+		.is_list = json_bool(json, "list", false),
+		.text = g_strdup(json_string(json, "text")),
+		.original = g_strdup(json_string(json, "was")),
+		.rev = g_strdup(json_string(json, "rev")),
+		.base = cJSON_Duplicate(json_get(json, "base"), true),
+	};
+	return edit;
+}
+
+static const cJSON *stored_draft(const struct app *app, const char *id, const char *name)
+{
+	g_autofree char *key = draft_key(id, name);
 
 	return drafts_get(app, key);
 }
 
-cJSON *form_begin(const struct app *app, const struct task *task, int row)
+/* Takes ownership of `draft`. NULL removes the draft. */
+static void store_draft(struct app *app, const char *id, const char *name, cJSON *draft)
 {
-	const cJSON *draft = form_draft(app, task, row);
+	g_autofree char *key = draft_key(id, name);
 
-	if (draft && !json_bool(draft, "conflict", false))
-		return cJSON_Duplicate(draft, true);
+	drafts_put(app, key, draft);
+}
 
-	const char *name = form_rows[row].name;
-	g_autofree char *saved = form_text(task, row);
-	g_autofree char *clean = text_clean(saved, row == FORM_ROW_NOTES ? TEXT_BLOCK : TEXT_LINE);
+struct form_draft form_draft(const struct app *app, const struct task *task, int row)
+{
+	const cJSON *draft = stored_draft(app, task->id, form_rows[row].name);
+
+	return (struct form_draft){ json_string(draft, "text"),
+				    json_bool(draft, "conflict", false) };
+}
+
+/* Returns an object with only the task's present value of the field `name`. */
+static cJSON *base_of(const struct task *task, const char *name)
+{
 	g_autoptr(cJSON) fields = task_json(task);
-	cJSON *edit = json_object("id", task->id, "name", name, "rev", task->rev, "was", clean,
-				  "text", draft ? json_string(draft, "text") : clean, NULL);
-	cJSON *base = cJSON_AddObjectToObject(edit, "base");
+	cJSON *base = cJSON_CreateObject();
+
 	if (json_get(fields, name))
 		json_set_copy(base, name, json_get(fields, name));
 	else
 		json_set(base, name, cJSON_CreateNull());
-	json_set_bool(edit, "list", form_rows[row].kind == FORM_LIST);
+	return base;
+}
+
+struct form_edit *form_begin(const struct app *app, const struct task *task, int row)
+{
+	const struct form_draft draft = form_draft(app, task, row);
+	const char *name = form_rows[row].name;
+
+	if (draft.text && !draft.conflict)
+		return decode_edit(stored_draft(app, task->id, name));
+
+	g_autofree char *saved = form_text(task, row);
+	char *original = text_clean(saved, form_shape(row));
+	struct form_edit *edit = g_new(struct form_edit, 1);
+	*edit = (struct form_edit){
+		.id = g_strdup(task->id),
+		.name = g_strdup(name),
+		.is_list = form_rows[row].kind == FORM_LIST,
+		.text = g_strdup(draft.text ? draft.text : original),
+		.original = original,
+		.rev = g_strdup(task->rev),
+		.base = base_of(task, name),
+	};
 	return edit;
 }
 
-static bool changes(const cJSON *edit)
+bool form_keep(struct app *app, const struct form_edit *edit)
 {
-	return !text_is(json_string(edit, "text"), json_string(edit, "was"));
-}
-
-bool form_keep(struct app *app, const cJSON *edit)
-{
-	put(app, edit, changes(edit) ? cJSON_Duplicate(edit, true) : NULL);
-	return changes(edit);
+	if (text_is(edit->text, edit->original)) {
+		store_draft(app, edit->id, edit->name, NULL);
+		return false;
+	}
+	store_draft(app, edit->id, edit->name, encode_edit(edit));
+	return true;
 }
 
 void form_discard(struct app *app, const struct task *task, int row)
 {
-	g_autofree char *key = key_of(task->id, form_rows[row].name);
-
-	text_take(&app->cut, g_strdup(json_string(drafts_get(app, key), "text")));
-	drafts_put(app, key, NULL);
+	text_take(&app->cut, g_strdup(form_draft(app, task, row).text));
+	store_draft(app, task->id, form_rows[row].name, NULL);
 }
 
 /* Commas and spaces both separate, except the spaces in an item that the list already had. */
@@ -102,60 +166,58 @@ static cJSON *split_list(const char *text, const cJSON *old)
 	cJSON *list = cJSON_CreateArray();
 
 	for (char **piece = pieces; *piece; piece++) {
-		g_auto(GStrv) words =
-			text_split(*piece, g_strv_contains(text_list(known), *piece) ? "," : " ");
+		const bool is_known = g_strv_contains(text_list(known), *piece);
+		g_auto(GStrv) words = text_split(*piece, is_known ? "," : " ");
 		for (char **word = words; *word; word++)
 			cJSON_AddItemToArray(list, cJSON_CreateString(*word));
 	}
 	return list;
 }
 
-static void refused(struct app *app, const cJSON *edit, const GError *error)
+static void keep_refused(struct app *app, const struct form_edit *edit, const GError *error)
 {
 	const bool conflict = error_code(error) == ERR_CONFLICT;
-	cJSON *draft = cJSON_Duplicate(edit, true);
+	cJSON *draft = encode_edit(edit);
 
 	json_set_bool(draft, "conflict", conflict);
 	app_say(app, TONE_ERROR, "%s; your draft is kept%s", error->message,
 		conflict ? ", and saving it again replaces theirs" : "");
-	put(app, edit, draft);
-	/* The task may be gone, and its draft out of reach. */
-	text_take(&app->cut, g_strdup(json_string(edit, "text")));
+	store_draft(app, edit->id, edit->name, draft);
+	/* If the task is gone, its draft cannot be opened, so the text can also be pasted. */
+	text_take(&app->cut, g_strdup(edit->text));
 }
 
-static void saved(struct app *app, const struct errand_end *outcome)
+static void on_saved(struct app *app, const struct errand_end *outcome)
 {
 	if (!outcome->error)
 		return;
 
-	g_autoptr(cJSON) edit = cJSON_Duplicate(outcome->context, true);
-	g_autofree char *key = key_of(json_string(edit, "id"), json_string(edit, "name"));
-	/* A draft made while this was being saved went on from its text. */
-	if (drafts_get(app, key))
-		json_set_string(edit, "text", json_string(drafts_get(app, key), "text"));
-	refused(app, edit, outcome->error);
+	g_autoptr(FormEdit) edit = decode_edit(outcome->context);
+	const cJSON *newer = stored_draft(app, edit->id, edit->name);
+	/* A draft that was made during the save continues this text, so it is the one to keep. */
+	if (newer)
+		text_take(&edit->text, g_strdup(json_string(newer, "text")));
+	keep_refused(app, edit, outcome->error);
 }
 
-bool form_save(struct app *app, const cJSON *edit, GError **err)
+bool form_save(struct app *app, const struct form_edit *edit, GError **err)
 {
-	const char *name = json_string(edit, "name"), *text = json_string(edit, "text");
-	const cJSON *base = json_get(edit, "base");
 	g_autoptr(GError) error = NULL;
 
-	put(app, edit, NULL);
-	if (!changes(edit))
+	store_draft(app, edit->id, edit->name, NULL);
+	if (text_is(edit->text, edit->original))
 		return true;
-	cJSON *args = json_object("id", json_string(edit, "id"), "rev", json_string(edit, "rev"),
-				  name, text, NULL);
-	if (json_bool(edit, "list", false))
-		json_set(args, name, split_list(text, json_get(base, name)));
-	json_set_copy(args, "base", base);
+
+	cJSON *args = json_object("id", edit->id, "rev", edit->rev, edit->name, edit->text, NULL);
+	if (edit->is_list)
+		json_set(args, edit->name,
+			 split_list(edit->text, json_get(edit->base, edit->name)));
+	json_set_copy(args, "base", edit->base);
 	json_set_bool(args, "set", true);
-	if (errands_change(app,
-			   (struct request){ "edit", args, cJSON_Duplicate(edit, true), saved },
+	if (errands_change(app, (struct request){ "edit", args, encode_edit(edit), on_saved },
 			   &error))
 		return true;
-	refused(app, edit, error);
+	keep_refused(app, edit, error);
 	g_propagate_error(err, g_steal_pointer(&error));
 	return false;
 }

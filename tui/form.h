@@ -1,9 +1,6 @@
 /*
- * A task's fields as text to edit, and saving that text.
- *
- * An edit is an object with the task's "id", the field's "name", its "text", and the "rev" and
- * "base" that it started from, so that the save merges with changes to other fields and refuses
- * one to the same. An edit that is not saved is a draft; one that was refused has "conflict".
+ * A task's fields as text to edit, and saving that text. An edit that is not saved is kept as a
+ * draft.
  */
 #pragma once
 
@@ -20,7 +17,7 @@ struct form_row {
 	const char *name; /* in the store */
 	const char *label;
 	enum form_kind kind;
-	enum role role;
+	enum role role; /* of its value; a status or priority has a role of its own */
 };
 
 enum {
@@ -35,13 +32,40 @@ enum {
 };
 extern const struct form_row form_rows[FORM_ROWS];
 
-/* The saved value; the caller frees. */
+/*
+ * An edit of one field of a task. It remembers what it started from, so that saving it merges with
+ * changes to other fields and is refused after a change to the same field.
+ */
+struct form_edit {
+	char *id;   /* of the task */
+	char *name; /* of the field */
+	bool is_list;
+	char *text;
+	char *original; /* the text when the edit began */
+	char *rev;	/* the task's revision when the edit began */
+	cJSON *base;	/* the argument `base` of the operation `edit` */
+};
+
+struct form_draft {
+	const char *text; /* borrowed; NULL if the field has no draft */
+	bool conflict;	  /* its save was refused because someone else changed the field */
+};
+
+/* Returns the saved value of a field as text; the caller frees it. */
 char *form_text(const struct task *task, int row);
-const cJSON *form_draft(const struct app *app, const struct task *task, int row);
-/* From the draft, if there is one. After a conflict, from the task as it now stands. */
-cJSON *form_begin(const struct app *app, const struct task *task, int row);
-/* Keeps it as a draft, unless it changes nothing. Returns whether it did. */
-bool form_keep(struct app *app, const cJSON *edit);
+enum text_shape form_shape(int row);
+struct form_draft form_draft(const struct app *app, const struct task *task, int row);
+
+/*
+ * Begins an edit, or resumes the field's draft. A draft with a conflict keeps its text but starts
+ * from the task as it is now, so that saving it replaces the other change.
+ */
+struct form_edit *form_begin(const struct app *app, const struct task *task, int row);
+void form_edit_free(struct form_edit *edit);
+AUTOPTR(FormEdit, form_edit, form_edit_free)
+
+/* Keeps an edit as a draft and returns true, unless the edit changes nothing. */
+bool form_keep(struct app *app, const struct form_edit *edit);
 void form_discard(struct app *app, const struct task *task, int row);
-/* If this fails, now or later, it says why and the edit becomes a draft. */
-bool form_save(struct app *app, const cJSON *edit, GError **err);
+/* If the save fails, now or later, this shows why and keeps the edit as a draft. */
+bool form_save(struct app *app, const struct form_edit *edit, GError **err);

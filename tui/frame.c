@@ -1,4 +1,6 @@
-/* The layout of the screen, with its banner, status line and footer. And where clicks go. */
+/*
+ * Lays out the screen with its banner, status line and footer, and sends clicks to their targets.
+ */
 #include "tui/app.h"
 
 #include "tui/cards.h"
@@ -40,7 +42,7 @@ void frame_mouse(struct app *app, const struct input *input)
 		g_clear_pointer(&app->dragged, g_free);
 }
 
-/* Takes as many rows from one end of `body` as the text needs, within reason. */
+/* Draws a text in rows that it takes from one end of `body`, at most about a third of them. */
 static void draw_wrapped(struct rect *body, struct rect (*take)(struct rect *, int), enum role role,
 			 const char *label, const char *text)
 {
@@ -91,7 +93,7 @@ static void draw_status(const struct app *app, struct rect line, const char *wor
 		inbox_draw_next(app, line);
 }
 
-struct hint {
+struct footer_hint {
 	const struct action *action;
 	char *keys;
 	int width;
@@ -104,37 +106,42 @@ static const char *key_symbol(const char *key)
 					     GLYPH_RIGHT };
 	const int index = text_index(key, names);
 
-	return index >= 0 && theme_is_unicode() ? glyph(glyphs[index]) : key;
+	if (index < 0 || !theme_is_unicode())
+		return key;
+	return glyph(glyphs[index]);
 }
 
 /* Whether the key would run this action, and not another that comes first. */
-static bool is_live(const struct app *app, const struct action *action)
+static bool is_runnable(const struct app *app, const struct action *action)
 {
 	return *keys_of(app, action) && !action_why_not(app, action) &&
 	       action_of_key(app, *keys_of(app, action)) == action;
 }
 
-/* Returns the last action that it covers. */
+/* Adds one hint for `first` and the following actions with the same hint. Returns the last one. */
 static const struct action *add_hint(GArray *hints, const struct app *app,
 				     const struct action *first)
 {
 	const struct action *last = first;
 	const char *key = key_symbol(*keys_of(app, first));
 
-	while (text_is(last[1].hint, first->hint) && is_live(app, last + 1))
+	while (text_is(last[1].hint, first->hint) && is_runnable(app, last + 1))
 		last++;
-	struct hint hint = { first, last == first
-					    ? g_strdup(key)
-					    : g_strconcat(key, last - first > 1 ? "-" : "/",
-							  key_symbol(*keys_of(app, last)), NULL) };
+	struct footer_hint hint = { .action = first };
+	if (last == first) {
+		hint.keys = g_strdup(key);
+	} else {
+		const char *separator = last == first + 1 ? "/" : "-";
+		hint.keys = g_strconcat(key, separator, key_symbol(*keys_of(app, last)), NULL);
+	}
 	hint.width = text_width(hint.keys) + 1 + text_width(first->hint);
 	g_array_append_val(hints, hint);
 	return last;
 }
 
-static void draw_hint(struct app *app, struct rect *line, const struct hint *hint)
+static void draw_hint(struct app *app, struct rect *line, const struct footer_hint *hint)
 {
-	/* A hint for several keys is no button: which would it press? */
+	/* A hint for several actions cannot be clicked, because a click could mean any of them. */
 	if (!text_is(hint->action[1].hint, hint->action->hint))
 		frame_add_target(app, (struct target){ { line->x, line->y, hint->width, 1 },
 						       .action = hint->action });
@@ -146,20 +153,22 @@ static void draw_hint(struct app *app, struct rect *line, const struct hint *hin
 static void draw_footer(struct app *app, struct rect line)
 {
 	g_autoptr(GPtrArray) keymaps = keymaps_of(app_focus(app));
-	g_autoptr(GArray) hints = g_array_new(FALSE, FALSE, sizeof(struct hint));
+	g_autoptr(GArray) hints = g_array_new(FALSE, FALSE, sizeof(struct footer_hint));
 
 	for (guint i = 0; i < keymaps->len; i++) {
 		const struct keymap *keymap = keymaps->pdata[i];
 		for (const struct action *action = keymap->actions; action->name; action++)
-			if (action->hint && is_live(app, action))
+			if (action->hint && is_runnable(app, action))
 				action = add_hint(hints, app, action);
 	}
 	/* The last hint, which is help where there is help, always stays. */
 	bool full = false;
 	for (guint i = 0; i < hints->len; i++) {
-		const struct hint *hint = &g_array_index(hints, struct hint, i);
-		const struct hint *last = &g_array_index(hints, struct hint, hints->len - 1);
-		full = full || hint->width + HINT_GAP + last->width > line.w;
+		const struct footer_hint *hint = &g_array_index(hints, struct footer_hint, i);
+		const struct footer_hint *last =
+			&g_array_index(hints, struct footer_hint, hints->len - 1);
+		if (hint->width + HINT_GAP + last->width > line.w)
+			full = true;
 		if (!full || hint == last)
 			draw_hint(app, &line, hint);
 		g_free(hint->keys);
@@ -168,7 +177,7 @@ static void draw_footer(struct app *app, struct rect line)
 
 static void draw_view(struct app *app, struct view *view, struct rect rect)
 {
-	/* Nothing below a question or a field being typed in answers to the mouse. */
+	/* While a question or a field is open, the views below it ignore the mouse. */
 	if (view->field || view->ops->modal)
 		frame_clear_targets(app);
 	view->rect = rect;
@@ -188,10 +197,13 @@ static void draw_body(struct app *app, struct rect body)
 			side = NULL;
 		}
 	}
-	const struct rect right = rect_take_right(&body, side ? CLAMP(body.w * 2 / 5, 46, 90) : 0);
+	if (!side) {
+		draw_view(app, main, body);
+		return;
+	}
+	const struct rect right = rect_take_right(&body, CLAMP(body.w * 2 / 5, 46, 90));
 	draw_view(app, main, body);
-	if (side)
-		draw_view(app, side, right);
+	draw_view(app, side, right);
 }
 
 static void draw_all(struct app *app, struct rect body)
@@ -200,8 +212,9 @@ static void draw_all(struct app *app, struct rect body)
 	const bool asking = focus->ops->placement == PLACE_LINE;
 	g_autofree char *work = errands_describe(app);
 	const struct rect footer = rect_inset(rect_take_bottom(&body, 1), 1, 0);
-	const bool status = asking || has_status(app, work) || !app->message || offers_inbox(app);
-	const struct rect line = rect_inset(rect_take_bottom(&body, status), 1, 0);
+	const bool shows_status =
+		asking || has_status(app, work) || !app->message || offers_inbox(app);
+	const struct rect line = rect_inset(rect_take_bottom(&body, shows_status ? 1 : 0), 1, 0);
 
 	header_draw(app, rect_inset(rect_take_top(&body, 1), 1, 0));
 	if (app->overview->problem)

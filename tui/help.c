@@ -1,4 +1,4 @@
-/* The keys of the view below, as they are bound now. */
+/* The help view. It lists the keys of the view below it, as they are bound now. */
 #include "tui/views.h"
 
 #include "tui/keys.h"
@@ -10,7 +10,7 @@
 struct help {
 	struct scroller scroller;
 	GPtrArray *keymaps;
-	char *sought; /* folded */
+	char *search; /* folded */
 };
 
 void help_open(struct app *app)
@@ -36,7 +36,7 @@ static void help_close(struct app *app, struct view *view)
 	(void)app;
 	doc_free(help->scroller.doc);
 	g_ptr_array_unref(help->keymaps);
-	g_free(help->sought);
+	g_free(help->search);
 }
 
 static void add_cell(struct doc *doc, enum role role, const char *text, int width)
@@ -52,10 +52,14 @@ static void add_action(struct doc *doc, const struct action *action, const char 
 	const bool wide = doc->width >= 2 * (KEYS_WIDTH + NAME_WIDTH);
 
 	add_cell(doc, ROLE_KEY, keys, KEYS_WIDTH);
-	add_cell(doc, ROLE_FAINT, action->name, wide ? NAME_WIDTH : 0);
-	g_string_printf(doc->margin, "%*s", wide ? KEYS_WIDTH + NAME_WIDTH : 2, "");
-	if (!wide)
+	if (wide) {
+		add_cell(doc, ROLE_FAINT, action->name, NAME_WIDTH);
+		g_string_printf(doc->margin, "%*s", KEYS_WIDTH + NAME_WIDTH, "");
+	} else {
+		add_cell(doc, ROLE_FAINT, action->name, 0);
+		g_string_assign(doc->margin, "  ");
 		doc_break(doc);
+	}
 	doc_add(doc, ROLE_TEXT, action->help);
 	g_string_truncate(doc->margin, 0);
 	doc_break(doc);
@@ -70,7 +74,7 @@ static void add_keymap(const struct app *app, const struct help *help, const str
 		g_autofree char *keys = text_join(keys_of(app, action), " ");
 		g_autofree char *all = g_strjoin(" ", keys, action->name, action->help, NULL);
 		g_autofree char *folded = text_fold(all);
-		if (!strstr(folded, text_or(help->sought, "")))
+		if (!strstr(folded, text_or(help->search, "")))
 			continue;
 		if (!titled) {
 			doc_gap(doc);
@@ -84,9 +88,10 @@ static void add_keymap(const struct app *app, const struct help *help, const str
 static void help_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct help *help = (struct help *)view;
-	g_autofree char *title = text_empty(help->sought)
-					 ? g_strdup("Keys")
-					 : g_strconcat("Keys /", help->sought, NULL);
+	g_autoptr(GString) title = g_string_new("Keys");
+
+	if (!text_empty(help->search))
+		g_string_append_printf(title, " /%s", help->search);
 
 	if (!help->scroller.doc || help->scroller.doc->width != scroller_width(rect)) {
 		doc_free(help->scroller.doc);
@@ -96,21 +101,21 @@ static void help_draw(struct app *app, struct view *view, struct rect rect)
 		if (!doc_height(help->scroller.doc))
 			doc_add(help->scroller.doc, ROLE_FAINT, "No key matches.");
 	}
-	scroller_draw(app, &help->scroller, rect, title);
+	scroller_draw(app, &help->scroller, rect, title->str);
 }
 
 static void filter(struct app *app, const char *text)
 {
 	struct help *help = (struct help *)app_find(app, &help_view);
 
-	text_take(&help->sought, text_fold(text));
+	text_take(&help->search, text_fold(text));
 	g_clear_pointer(&help->scroller.doc, doc_free);
 	help->scroller.first = 0;
 }
 
 static void ask_filter(struct app *app)
 {
-	prompt_open(app, &(struct question){ "/", ((struct help *)app_focus(app))->sought,
+	prompt_open(app, &(struct question){ "/", ((struct help *)app_focus(app))->search,
 					     .typed = filter });
 }
 

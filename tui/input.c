@@ -1,6 +1,6 @@
 /*
  * Curses can decode keys too, but only those in the terminal's description, which often lacks
- * shifted arrows, pastes and dragging. Terminals agree on these sequences.
+ * shifted arrows, pastes and dragging. Terminals agree on those sequences, so we decode them here.
  */
 #include "tui/input.h"
 
@@ -9,10 +9,10 @@
 #define ESC '\033'
 #define PASTE_END "\033[201~"
 
-enum modifier {
-	SHIFT = 1,
-	ALT = 2,
-	CTRL = 4,
+enum key_modifier {
+	MODIFIER_SHIFT = 1,
+	MODIFIER_ALT = 2,
+	MODIFIER_CTRL = 4,
 };
 
 static const struct named_key {
@@ -47,39 +47,54 @@ void input_clear(struct input *input)
 	*input = (struct input){ 0 };
 }
 
-static char *modified(unsigned modifiers, const char *name)
+static char *key_with_modifiers(unsigned modifiers, const char *name)
 {
-	return g_strconcat(modifiers & CTRL ? "C-" : "", modifiers & ALT ? "M-" : "",
-			   modifiers & SHIFT ? "S-" : "", name, NULL);
+	GString *key = g_string_new(NULL);
+
+	if (modifiers & MODIFIER_CTRL)
+		g_string_append(key, "C-");
+	if (modifiers & MODIFIER_ALT)
+		g_string_append(key, "M-");
+	if (modifiers & MODIFIER_SHIFT)
+		g_string_append(key, "S-");
+	g_string_append(key, name);
+	return g_string_free(key, FALSE);
 }
 
-/* The readers return the bytes used, or 0 for too few. No event leaves a key without a name. */
+/*
+ * The functions that read an event return how many bytes they used, or 0 if they need more. For
+ * bytes that mean nothing to us they leave `input` as a key without a name.
+ */
 
 static size_t read_character(const char *p, size_t len, unsigned modifiers, struct input *input)
 {
 	for (size_t i = 0; *p && i < COUNT(named_keys); i++) {
 		if (memchr(named_keys[i].plain, *p, sizeof(named_keys[i].plain))) {
-			input->text = modified(modifiers, named_keys[i].name);
+			input->text = key_with_modifiers(modifiers, named_keys[i].name);
 			return 1;
 		}
 	}
 	if ((unsigned char)*p < ' ') {
-		input->text = modified(modifiers | CTRL,
-				       (char[]){ g_ascii_tolower((char)(*p + '@')), 0 });
+		input->text = key_with_modifiers(modifiers | MODIFIER_CTRL,
+						 (char[]){ g_ascii_tolower((char)(*p + '@')), 0 });
 		return 1;
 	}
 	const gunichar c = g_utf8_get_char_validated(p, (gssize)len);
+	const bool is_incomplete = c == (gunichar)-2 && len < 4;
+	if (is_incomplete)
+		return 0;
 	if (c >= (gunichar)-2)
-		return c == (gunichar)-2 && len < 4 ? 0 : 1;
+		return 1;
 
 	char name[8] = { 0 };
 	const int used = g_unichar_to_utf8(c, name);
-	input->text = modified(modifiers, name);
+	input->text = key_with_modifiers(modifiers, name);
 	return (size_t)used;
 }
 
 static void read_mouse(const int *numbers, char final, struct input *input)
 {
+	/* These three bits are Shift, Alt and Ctrl, which make no difference to the mouse. */
 	const int button = numbers[0] & ~(4 | 8 | 16);
 
 	*input = (struct input){ .x = numbers[1] - 1, .y = numbers[2] - 1 };
@@ -93,16 +108,21 @@ static void read_mouse(const int *numbers, char final, struct input *input)
 	}
 }
 
+static bool is_sequence_of(const struct named_key *key, int number, char final)
+{
+	if (final == key->final)
+		return true;
+	return final == '~' && number && (number == key->number[0] || number == key->number[1]);
+}
+
 static char *sequence_key(const int *numbers, char final)
 {
 	if (final == 'Z')
-		return modified(SHIFT, "Tab");
+		return key_with_modifiers(MODIFIER_SHIFT, "Tab");
 	for (size_t i = 0; i < COUNT(named_keys); i++) {
 		const struct named_key *key = &named_keys[i];
-		if (final == key->final ||
-		    (final == '~' && numbers[0] &&
-		     (numbers[0] == key->number[0] || numbers[0] == key->number[1])))
-			return modified((unsigned)MAX(numbers[1] - 1, 0), key->name);
+		if (is_sequence_of(key, numbers[0], final))
+			return key_with_modifiers((unsigned)MAX(numbers[1] - 1, 0), key->name);
 	}
 	return NULL;
 }
@@ -114,7 +134,8 @@ static size_t read_sequence(struct decoder *decoder, struct input *input)
 	size_t end = 2, n = 0;
 
 	for (; p[end] >= ' ' && p[end] < '@'; end++) {
-		n += p[end] == ';';
+		if (p[end] == ';')
+			n++;
 		if (g_ascii_isdigit(p[end]) && n < COUNT(numbers) && numbers[n] < 100000)
 			numbers[n] = numbers[n] * 10 + p[end] - '0';
 	}
@@ -153,6 +174,13 @@ static size_t read_paste(struct decoder *decoder, enum patience patience, struct
 	return end ? len + mark : len;
 }
 
+static bool is_escape_key(const GString *bytes, enum patience patience)
+{
+	if (bytes->len == 1)
+		return patience == INPUT_NO_MORE;
+	return bytes->str[1] == ESC;
+}
+
 static size_t read_event(struct decoder *decoder, enum patience patience, struct input *input)
 {
 	const char *p = decoder->bytes->str;
@@ -161,17 +189,23 @@ static size_t read_event(struct decoder *decoder, enum patience patience, struct
 
 	if (decoder->pasting)
 		return read_paste(decoder, patience, input);
-	if (*p != ESC || (len == 1 ? patience == INPUT_NO_MORE : p[1] == ESC))
+	if (*p != ESC || is_escape_key(decoder->bytes, patience))
 		return read_character(p, len, 0, input);
 	if (p[1] == '[' || p[1] == 'O') {
 		used = read_sequence(decoder, input);
 	} else if (len > 1) {
-		/* Esc and a quick next key are far more common than Alt, so only these are Alt. */
+		/*
+		 * Alt and a key sends the same bytes as Esc quickly followed by that key. The
+		 * latter is far more common, so only these keys count as Alt.
+		 */
 		if (!p[1] || !strchr("bfd\x7f", p[1]))
 			return read_character(p, len, 0, input);
-		used = 1 + read_character(p + 1, len - 1, ALT, input);
+		used = 1 + read_character(p + 1, len - 1, MODIFIER_ALT, input);
 	}
-	return used || patience == INPUT_MORE_MAY_COME ? used : len;
+	/* A sequence that will never be finished is dropped. */
+	if (!used && patience == INPUT_NO_MORE)
+		return len;
+	return used;
 }
 
 bool input_next(struct decoder *decoder, enum patience patience, struct input *input)
@@ -192,7 +226,8 @@ const char *input_typed(const char *key)
 {
 	if (text_is(key, "Space"))
 		return " ";
-	return *key && !*g_utf8_next_char(key) ? key : NULL;
+	const bool is_one_character = *key && !*g_utf8_next_char(key);
+	return is_one_character ? key : NULL;
 }
 
 static unsigned take_modifiers(const char **written)
@@ -218,12 +253,16 @@ char *input_key_name(const char *written)
 	for (size_t i = 0; i < COUNT(named_keys); i++) {
 		const struct named_key *key = &named_keys[i];
 		if (text_index(written, (const char *[]){ key->name, key->alias, NULL }) >= 0)
-			return modified(modifiers, key->name);
+			return key_with_modifiers(modifiers, key->name);
 	}
-	if (!input_typed(written) || (modifiers & ALT && !strchr("bfd", *written)))
+	if (!input_typed(written) || (modifiers & MODIFIER_ALT && !strchr("bfd", *written)))
 		return NULL;
-	g_autofree char *letter = modifiers & CTRL    ? g_ascii_strdown(written, -1)
-				  : modifiers & SHIFT ? g_ascii_strup(written, -1)
-						      : g_strdup(written);
-	return modified(modifiers & ~(unsigned)SHIFT, letter);
+	g_autofree char *letter = NULL;
+	if (modifiers & MODIFIER_CTRL)
+		letter = g_ascii_strdown(written, -1);
+	else if (modifiers & MODIFIER_SHIFT)
+		letter = g_ascii_strup(written, -1);
+	else
+		letter = g_strdup(written);
+	return key_with_modifiers(modifiers & ~(unsigned)MODIFIER_SHIFT, letter);
 }

@@ -1,4 +1,4 @@
-/* What the terminal sends, as keys, pastes and mouse events. No I/O. */
+/* Decodes the bytes from a terminal into keys, pastes and mouse events. It does no I/O. */
 #pragma once
 
 #include "base/error.h"
@@ -25,14 +25,17 @@ struct input {
 void input_clear(struct input *input);
 AUTOCLEAR(Input, input, input_clear)
 
-/* Append what is read to `bytes`. */
+/* The caller appends what it reads to `bytes`, and then calls input_next(). */
 struct decoder {
 	GString *bytes;
 	bool pasting, overflowed;
 	size_t searched; /* the end of the paste is not before this */
 };
 
-/* A lone Esc and the start of a sequence look alike until more comes, or nothing does. */
+/*
+ * The Esc key and the start of a sequence are the same byte. The caller says whether it has waited
+ * long enough for more.
+ */
 enum patience {
 	INPUT_MORE_MAY_COME,
 	INPUT_NO_MORE,

@@ -1,7 +1,7 @@
 #include "tui/keys.h"
 
 struct bindings {
-	GHashTable *keys; /* action -> its keys */
+	GHashTable *keys; /* maps an action to its keys */
 };
 
 static void add_keymap(GPtrArray *list, const struct keymap *keymap)
@@ -45,11 +45,12 @@ GPtrArray *keymaps_of(const struct view *view)
 		return list;
 	}
 	add_keymaps(list, view->ops->keymaps);
-	add_keymap(list, view->ops->modal ? NULL : &global_keys);
+	if (!view->ops->modal)
+		add_keymap(list, &global_keys);
 	return list;
 }
 
-/* Takes the list. */
+/* Returns the actions of all of `keymaps`, and frees that list. */
 static GPtrArray *actions_in(GPtrArray *keymaps)
 {
 	GPtrArray *actions = g_ptr_array_new();
@@ -63,10 +64,10 @@ static GPtrArray *actions_in(GPtrArray *keymaps)
 	return actions;
 }
 
-/* NULL, with a warning, if one of them is no key. */
+/* Returns the keys that an entry names. If one is unknown, it adds a warning and returns NULL. */
 static char **read_keys(const cJSON *entry, GPtrArray *warnings)
 {
-	g_auto(GStrv) texts = cJSON_IsNull(entry) ? g_new0(char *, 1) : json_texts(entry);
+	g_auto(GStrv) texts = json_texts(entry);
 	g_autofree char *joined = g_strjoinv(" ", texts);
 	g_auto(GStrv) keys = text_split(joined, " ");
 
@@ -81,11 +82,13 @@ static char **read_keys(const cJSON *entry, GPtrArray *warnings)
 	return g_steal_pointer(&keys);
 }
 
-static bool has_action(const struct keymap *keymap, const char *name)
+static bool has_action(const GPtrArray *actions, const char *name)
 {
-	for (const struct action *action = keymap->actions; action->name; action++)
+	for (guint i = 0; i < actions->len; i++) {
+		const struct action *action = actions->pdata[i];
 		if (text_is(action->name, name))
 			return true;
+	}
 	return false;
 }
 
@@ -102,17 +105,15 @@ static void remove_keys(char **keys, char **taken)
 	*kept = NULL;
 }
 
-/* The keys are taken from the other actions of a view that has this one. */
+/* If the view has the action `name`, binds `keys` to it and takes them from its other actions. */
 static void rebind_in(struct bindings *bindings, const struct view *view, const char *name,
 		      char **keys)
 {
-	g_autoptr(GPtrArray) keymaps = keymaps_of(view);
-	bool here = false;
+	g_autoptr(GPtrArray) actions = actions_in(keymaps_of(view));
 
-	for (guint i = 0; i < keymaps->len; i++)
-		here = here || has_action(keymaps->pdata[i], name);
-	g_autoptr(GPtrArray) actions = actions_in(g_steal_pointer(&keymaps));
-	for (guint i = 0; here && i < actions->len; i++) {
+	if (!has_action(actions, name))
+		return;
+	for (guint i = 0; i < actions->len; i++) {
 		const struct action *action = actions->pdata[i];
 		if (text_is(action->name, name))
 			g_hash_table_insert(bindings->keys, actions->pdata[i], g_strdupv(keys));
@@ -146,11 +147,13 @@ struct bindings *bindings_new(const cJSON *setting, GPtrArray *warnings)
 		g_hash_table_insert(bindings->keys, actions->pdata[i],
 				    text_split(action->keys, " "));
 	}
-	for (const cJSON *entry = setting ? setting->child : NULL; entry; entry = entry->next) {
-		const bool known = g_strv_contains(names, entry->string);
-		g_auto(GStrv) keys = known ? read_keys(entry, warnings) : NULL;
-		if (!known)
+	const cJSON *entry;
+	cJSON_ArrayForEach(entry, setting) {
+		if (!g_strv_contains(names, entry->string)) {
 			warn_setting(warnings, "keys", entry, "action", entry->string, names);
+			continue;
+		}
+		g_auto(GStrv) keys = read_keys(entry, warnings);
 		if (keys) {
 			rebind(bindings, tab_views, entry->string, keys);
 			rebind(bindings, pushed_views, entry->string, keys);
@@ -169,7 +172,8 @@ const char *const *keys_of(const struct app *app, const struct action *action)
 {
 	const char *const *keys = g_hash_table_lookup(app->bindings->keys, action);
 
-	g_assert(keys); /* its view is missing from views.c */
+	/* This fails if the action's view is not listed in views.c. */
+	g_assert(keys);
 	return keys;
 }
 
@@ -187,7 +191,9 @@ char *keys_label(const struct app *app, const char *name)
 
 const char *action_why_not(const struct app *app, const struct action *action)
 {
-	return action->why_not ? action->why_not(app) : NULL;
+	if (!action->why_not)
+		return NULL;
+	return action->why_not(app);
 }
 
 void action_run(struct app *app, const struct action *action)
@@ -204,42 +210,47 @@ void action_run(struct app *app, const struct action *action)
 		action->run_with(app, action->arg);
 }
 
-/* By name or by key: the first that is allowed, else the first. */
-static const struct action *choose(const struct app *app, const char *name, const char *key)
+/*
+ * Finds an action by `key` or, if that is NULL, by `name`. Of several it returns the first that is
+ * allowed, or the very first if none is.
+ */
+static const struct action *choose_action(const struct app *app, const char *name, const char *key)
 {
 	g_autoptr(GPtrArray) actions = actions_in(keymaps_of(app_focus(app)));
 	const struct action *first = NULL;
 
 	for (guint i = 0; i < actions->len; i++) {
 		const struct action *action = actions->pdata[i];
-		if (key ? !g_strv_contains(keys_of(app, action), key)
-			: !text_is(action->name, name))
+		if (key && !g_strv_contains(keys_of(app, action), key))
+			continue;
+		if (!key && !text_is(action->name, name))
 			continue;
 		if (!action_why_not(app, action))
 			return action;
-		first = first ? first : action;
+		if (!first)
+			first = action;
 	}
 	return first;
 }
 
 const struct action *action_find(const struct app *app, const char *name)
 {
-	return choose(app, name, NULL);
+	return choose_action(app, name, NULL);
 }
 
 const struct action *action_of_key(const struct app *app, const char *key)
 {
-	return choose(app, NULL, key);
+	return choose_action(app, NULL, key);
 }
 
-static void type(struct app *app, struct view *view, const char *text)
+static void type_text(struct app *app, struct view *view, const char *text)
 {
 	field_insert(view->field, text);
 	if (view->ops->typed)
 		view->ops->typed(app, view);
 }
 
-static void press(struct app *app, const char *key)
+static void press_key(struct app *app, const char *key)
 {
 	const struct action *action = action_of_key(app, key);
 
@@ -257,15 +268,15 @@ void keys_dispatch(struct app *app, const struct input *input)
 	} else if (input->kind == INPUT_PASTE && !view->field) {
 		app_say(app, TONE_WARNING, "the paste is ignored: no field is open");
 	} else if (input->kind == INPUT_PASTE) {
-		type(app, view, input->text);
+		type_text(app, view, input->text);
 	} else if (view->field && input_typed(input->text)) {
-		type(app, view, input_typed(input->text));
+		type_text(app, view, input_typed(input->text));
 	} else if (g_str_has_prefix(input->text, "M-") && !view->field &&
 		   !action_of_key(app, input->text)) {
-		/* It was Esc and a quick next key. */
-		press(app, "Esc");
-		press(app, input->text + strlen("M-"));
+		/* Nothing is bound to this Alt key, so it was Esc quickly followed by a key. */
+		press_key(app, "Esc");
+		press_key(app, input->text + strlen("M-"));
 	} else {
-		press(app, input->text);
+		press_key(app, input->text);
 	}
 }

@@ -1,4 +1,4 @@
-/* One line a task, in an order of the person's choice. */
+/* The list view: one line for each task, in an order that the person chooses. */
 #include "tui/views.h"
 
 #include "board/query.h"
@@ -6,16 +6,16 @@
 #include "tui/subject.h"
 #include "tui/widgets.h"
 
-struct list {
+struct list_view {
 	struct view view;
 	enum sort sort;
 	bool reversed;
-	GArray *rows; /* of the board; NULL until it is needed again */
+	GArray *rows; /* the board's rows, sorted; NULL until they are needed again */
 	int cursor, top;
 	int id_width;
 };
 
-enum cell {
+enum list_cell {
 	CELL_ID,
 	CELL_STATUS,
 	CELL_PRIORITY,
@@ -25,11 +25,11 @@ enum cell {
 	CELL_COUNT,
 };
 
-static const struct heading {
+static const struct list_heading {
 	const char *title;
 	enum sort sort;
 	int width;
-	int from; /* the width of the list at which there is room for it */
+	int min_list_width; /* in a narrower list the cell is left out */
 } headings[CELL_COUNT] = {
 	[CELL_ID] = { "ID", SORT_ID },
 	[CELL_STATUS] = { "Status", SORT_BOARD, 12, 50 },
@@ -39,19 +39,20 @@ static const struct heading {
 	[CELL_UPDATED] = { "Updated", SORT_UPDATED, 11, 100 },
 };
 
-static struct list *list_of(const struct app *app)
+static struct list_view *list_of(const struct app *app)
 {
-	return (struct list *)app_find(app, &list_view);
+	return (struct list_view *)app_find(app, &list_view);
 }
 
-static guint row_at(const struct list *list, int row)
+static guint row_at(const struct list_view *list, int row)
 {
-	return cards_row(list->rows,
-			 list->reversed ? list->rows->len - 1 - (guint)row : (guint)row);
+	if (list->reversed)
+		return cards_row(list->rows, list->rows->len - 1 - (guint)row);
+	return cards_row(list->rows, (guint)row);
 }
 
 /* Brings the rows and the cursor up to date, and returns how many there are. */
-static int settle(const struct app *app, struct list *list)
+static int update_rows(const struct app *app, struct list_view *list)
 {
 	const struct cards *cards = app->cards;
 
@@ -75,9 +76,9 @@ static int settle(const struct app *app, struct list *list)
 	return count;
 }
 
-static void select_row(struct app *app, struct list *list, int row)
+static void select_row(struct app *app, struct list_view *list, int row)
 {
-	const int count = settle(app, list);
+	const int count = update_rows(app, list);
 
 	if (!count)
 		return;
@@ -88,12 +89,12 @@ static void select_row(struct app *app, struct list *list, int row)
 static void list_close(struct app *app, struct view *view)
 {
 	(void)app;
-	g_clear_pointer(&((struct list *)view)->rows, g_array_unref);
+	g_clear_pointer(&((struct list_view *)view)->rows, g_array_unref);
 }
 
 static void list_changed(struct app *app, struct view *view)
 {
-	struct list *list = (struct list *)view;
+	struct list_view *list = (struct list_view *)view;
 
 	list_close(app, view);
 	if (app->cards->selection_lost && app->tabs->pdata[app->tab] == view)
@@ -102,9 +103,9 @@ static void list_changed(struct app *app, struct view *view)
 
 static void step_rows(struct app *app, int rows)
 {
-	struct list *list = list_of(app);
+	struct list_view *list = list_of(app);
 
-	settle(app, list);
+	update_rows(app, list);
 	select_row(app, list, list->cursor + rows);
 }
 
@@ -115,7 +116,7 @@ static void step_pages(struct app *app, int pages)
 
 static void sort_by(struct app *app, enum sort sort)
 {
-	struct list *list = list_of(app);
+	struct list_view *list = list_of(app);
 
 	list->reversed = list->sort == sort && !list->reversed;
 	list->sort = sort;
@@ -128,7 +129,8 @@ static void next_sort(struct app *app)
 {
 	const enum sort sort = list_of(app)->sort;
 
-	sort_by(app, sort_names[sort + 1] ? sort + 1 : SORT_BOARD);
+	const bool is_last = sort_names[sort + 1] == NULL;
+	sort_by(app, is_last ? SORT_BOARD : sort + 1);
 }
 
 static void reverse(struct app *app)
@@ -146,7 +148,7 @@ static bool heading_mouse(struct app *app, const struct target *target, const st
 static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
 {
 	if (input->kind == INPUT_WHEEL)
-		((struct list *)target->view)->top += input->turn * WHEEL_LINES;
+		((struct list_view *)target->view)->top += input->turn * WHEEL_LINES;
 	else if (input->kind == INPUT_PRESS)
 		cards_press(app, target->id);
 	else if (input->kind == INPUT_RELEASE)
@@ -155,24 +157,26 @@ static bool row_mouse(struct app *app, const struct target *target, const struct
 }
 
 /* Each cell leaves a space after it; those that have no room are empty. */
-static void split_line(const struct list *list, struct rect line, struct rect *cells)
+static void split_line(const struct list_view *list, struct rect line, struct rect *cells)
 {
-	int widths[CELL_COUNT];
+	int widths[CELL_COUNT] = { 0 };
 
 	for (size_t i = 0; i < CELL_COUNT; i++)
-		widths[i] = list->view.rect.w >= headings[i].from ? headings[i].width : 0;
+		if (list->view.rect.w >= headings[i].min_list_width)
+			widths[i] = headings[i].width;
 	widths[CELL_ID] = list->id_width + 1;
 	widths[CELL_STATUS] = MAX(widths[CELL_STATUS], 2);
 	widths[CELL_TITLE] = line.w;
 	for (size_t i = 0; i < CELL_COUNT; i++)
-		widths[CELL_TITLE] -= i == CELL_TITLE ? 0 : widths[i];
+		if (i != CELL_TITLE)
+			widths[CELL_TITLE] -= widths[i];
 	for (size_t i = 0; i < CELL_COUNT; i++) {
 		cells[i] = rect_take_left(&line, widths[i]);
 		rect_take_right(&cells[i], 1);
 	}
 }
 
-static void draw_headings(struct app *app, const struct list *list, struct rect line)
+static void draw_headings(struct app *app, const struct list_view *list, struct rect line)
 {
 	struct rect cells[CELL_COUNT];
 
@@ -190,26 +194,30 @@ static void draw_headings(struct app *app, const struct list *list, struct rect 
 	}
 }
 
-static void draw_row(struct app *app, struct list *list, int row, struct rect line)
+static void draw_row(struct app *app, struct list_view *list, int row, struct rect line)
 {
 	static const char *const initials[] = { "T", "I", "B", "D" };
 	const struct task *task = board_at(app->board, row_at(list, row));
 	const bool selected = row == list->cursor;
-	const enum role role = !selected	 ? ROLE_TEXT
-			       : app->stack->len ? ROLE_STRONG
-						 : ROLE_SELECTED;
+	const bool marked = g_hash_table_contains(app->cards->marks, task->id);
+	enum role role = ROLE_TEXT;
 	struct rect cells[CELL_COUNT];
+
+	if (selected && app->stack->len)
+		role = ROLE_STRONG;
+	else if (selected)
+		role = ROLE_SELECTED;
 
 	frame_add_target(app, (struct target){ line, row_mouse, &list->view, task->id });
 	draw_fill(line, role, " ");
 	draw_text(&line, role, selected ? glyph(GLYPH_POINTER) : " ");
-	draw_text(&line, role_in(role, ROLE_MARKED),
-		  g_hash_table_contains(app->cards->marks, task->id) ? glyph(GLYPH_MARK) : " ");
+	draw_text(&line, role_in(role, ROLE_MARKED), marked ? glyph(GLYPH_MARK) : " ");
 	split_line(list, line, cells);
 	draw_text(&cells[CELL_ID], role_in(role, ROLE_ID), task->id);
-	draw_text(&cells[CELL_STATUS], role_in(role, ROLE_TODO + task->status),
-		  (cells[CELL_STATUS].w > 1 ? status_titles : initials)[task->status]);
-	draw_text(&cells[CELL_PRIORITY], role_in(role, ROLE_P0 + task->priority),
+	const char *const *statuses = cells[CELL_STATUS].w > 1 ? status_titles : initials;
+	draw_text(&cells[CELL_STATUS], role_in(role, role_of_status(task->status)),
+		  statuses[task->status]);
+	draw_text(&cells[CELL_PRIORITY], role_in(role, role_of_priority(task->priority)),
 		  priority_names[task->priority]);
 	card_draw_title(app, task, cells[CELL_TITLE], role);
 	draw_text(&cells[CELL_ASSIGNEE], role_in(role, ROLE_ASSIGNEE), text_or(task->assignee, ""));
@@ -219,8 +227,8 @@ static void draw_row(struct app *app, struct list *list, int row, struct rect li
 
 static void list_draw(struct app *app, struct view *view, struct rect rect)
 {
-	struct list *list = (struct list *)view;
-	const int count = settle(app, list);
+	struct list_view *list = (struct list_view *)view;
+	const int count = update_rows(app, list);
 
 	draw_headings(app, list, rect_take_top(&rect, 1));
 	if (cards_draw_empty(app, rect))
@@ -249,7 +257,7 @@ static const struct keymap list_keys = {
 
 const struct view_ops list_view = {
 	.title = "List",
-	.size = sizeof(struct list),
+	.size = sizeof(struct list_view),
 	.keymaps = KEYMAPS(&list_keys, &card_keys, &job_keys, &sync_keys),
 	.draw = list_draw,
 	.changed = list_changed,

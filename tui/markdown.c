@@ -1,3 +1,4 @@
+/* Lays out Markdown in a doc. md4c parses it and calls back for each block, span and text. */
 #include "tui/doc.h"
 
 #include "base/text.h"
@@ -5,76 +6,91 @@
 #include <md4c.h>
 
 /* An open block or span. */
-struct level {
+struct markdown_level {
 	enum role role;
-	size_t margin;	 /* its length outside */
-	unsigned number; /* of an ordered list's next item, plus one */
+	size_t margin; /* the length of the doc's margin outside it */
+	/* The number of an ordered list's next item plus one, or 0 in any other list. */
+	unsigned number;
 };
 
-struct renderer {
+struct markdown_renderer {
 	struct doc *doc;
 	enum role role;
 	GArray *levels;
 	int lists;
-	bool fresh; /* nothing follows the item's bullet, or starts the quote or row, yet */
+	/* The current item, quote or table row has no content yet. */
+	bool at_start;
 };
 
-static struct level *top(const struct renderer *r)
+static struct markdown_level *top(const struct markdown_renderer *r)
 {
-	return &g_array_index(r->levels, struct level, r->levels->len - 1);
+	return &g_array_index(r->levels, struct markdown_level, r->levels->len - 1);
 }
 
-static void push(struct renderer *r)
+static void push(struct markdown_renderer *r)
 {
-	const struct level level = { top(r)->role, r->doc->margin->len, 0 };
+	const struct markdown_level level = { top(r)->role, r->doc->margin->len, 0 };
 
 	g_array_append_val(r->levels, level);
 }
 
-static void pop(struct renderer *r)
+static void pop(struct markdown_renderer *r)
 {
 	g_string_truncate(r->doc->margin, top(r)->margin);
 	g_array_set_size(r->levels, r->levels->len - 1);
 }
 
-static void start_item(struct renderer *r, struct level *list, const MD_BLOCK_LI_DETAIL *item)
+/* Returns the bullet of a list's next item, and counts the item if the list is ordered. */
+static char *next_bullet(struct markdown_level *list, bool is_task, bool ticked)
+{
+	if (is_task)
+		return g_strdup_printf("[%s] ", ticked ? glyph(GLYPH_CHECK) : " ");
+	if (!list->number)
+		return g_strdup_printf("%s ", glyph(GLYPH_BULLET));
+	const unsigned number = list->number - 1;
+	list->number++;
+	return g_strdup_printf("%u. ", number);
+}
+
+static void start_item(struct markdown_renderer *r, struct markdown_level *list,
+		       const MD_BLOCK_LI_DETAIL *item)
 {
 	const bool ticked = item->is_task && item->task_mark != ' ';
-	g_autofree char *bullet =
-		item->is_task  ? g_strdup_printf("[%s] ", ticked ? glyph(GLYPH_CHECK) : " ")
-		: list->number ? g_strdup_printf("%u. ", list->number++ - 1)
-			       : g_strdup_printf("%s ", glyph(GLYPH_BULLET));
+	g_autofree char *bullet = next_bullet(list, item->is_task, ticked);
 
 	doc_break(r->doc);
 	doc_add_verbatim(r->doc, ticked ? ROLE_SUCCESS : ROLE_FAINT, bullet);
 	g_string_append_printf(r->doc->margin, "%*s", text_width(bullet), "");
-	r->fresh = true;
+	r->at_start = true;
 }
 
-static void separate(struct renderer *r, MD_BLOCKTYPE type)
+static void separate(struct markdown_renderer *r, MD_BLOCKTYPE type)
 {
 	if (type == MD_BLOCK_TH || type == MD_BLOCK_TD) {
-		if (!r->fresh)
+		if (!r->at_start)
 			doc_format(r->doc, ROLE_BORDER, " %s ", glyph(GLYPH_BAR));
-		r->fresh = false;
+		r->at_start = false;
 	} else if (type == MD_BLOCK_TR) {
 		doc_break(r->doc);
-		r->fresh = true;
-	} else if (type != MD_BLOCK_THEAD && type != MD_BLOCK_TBODY && !r->fresh) {
-		(r->lists ? doc_break : doc_gap)(r->doc);
+		r->at_start = true;
+	} else if (type != MD_BLOCK_THEAD && type != MD_BLOCK_TBODY && !r->at_start) {
+		if (r->lists)
+			doc_break(r->doc);
+		else
+			doc_gap(r->doc);
 	}
 }
 
 static int enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
-	struct renderer *r = data;
+	struct markdown_renderer *r = data;
 
 	separate(r, type);
 	push(r);
 	switch (type) {
 	case MD_BLOCK_QUOTE:
 		g_string_append_printf(r->doc->margin, "%s ", glyph(GLYPH_BAR));
-		r->fresh = true;
+		r->at_start = true;
 		break;
 	case MD_BLOCK_OL:
 		top(r)->number = ((const MD_BLOCK_OL_DETAIL *)detail)->start + 1;
@@ -108,11 +124,12 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 
 static int leave_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
-	struct renderer *r = data;
+	struct markdown_renderer *r = data;
 
 	(void)detail;
-	r->lists -= type == MD_BLOCK_UL || type == MD_BLOCK_OL;
-	r->fresh = false;
+	if (type == MD_BLOCK_UL || type == MD_BLOCK_OL)
+		r->lists--;
+	r->at_start = false;
 	pop(r);
 	return 0;
 }
@@ -124,7 +141,7 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *data)
 		[MD_SPAN_A] = ROLE_LINK,      [MD_SPAN_IMG] = ROLE_LINK,
 		[MD_SPAN_CODE] = ROLE_CODE,   [MD_SPAN_DEL] = ROLE_FAINT,
 	};
-	struct renderer *r = data;
+	struct markdown_renderer *r = data;
 
 	(void)detail;
 	push(r);
@@ -136,7 +153,7 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *data)
 }
 
 /* A link's address is shown, unless its text is the address. */
-static void add_address(const struct renderer *r, const MD_ATTRIBUTE *href)
+static void add_address(const struct markdown_renderer *r, const MD_ATTRIBUTE *href)
 {
 	g_autofree char *address = g_strndup(href->text, href->size);
 	const GString *text = r->doc->text;
@@ -151,7 +168,7 @@ static void add_address(const struct renderer *r, const MD_ATTRIBUTE *href)
 
 static int leave_span(MD_SPANTYPE type, void *detail, void *data)
 {
-	struct renderer *r = data;
+	struct markdown_renderer *r = data;
 
 	if (type == MD_SPAN_A)
 		add_address(r, &((const MD_SPAN_A_DETAIL *)detail)->href);
@@ -181,13 +198,13 @@ static void decode_entity(char **entity)
 
 static int add_text(MD_TEXTTYPE type, const MD_CHAR *start, MD_SIZE size, void *data)
 {
-	struct renderer *r = data;
+	struct markdown_renderer *r = data;
 	g_autofree char *text = g_strndup(start, size);
 
-	r->fresh = false;
+	r->at_start = false;
 	if (type == MD_TEXT_ENTITY)
 		decode_entity(&text);
-	/* Notes are written like comments on an issue, where a line break is meant. */
+	/* Every line break in notes is kept, as it is in a comment on an issue. */
 	if (type == MD_TEXT_BR || type == MD_TEXT_SOFTBR)
 		doc_break(r->doc);
 	else if (type == MD_TEXT_CODE && top(r)->margin < r->doc->margin->len)
@@ -206,8 +223,8 @@ void doc_add_markdown(struct doc *doc, enum role role, const char *markdown)
 					  .leave_span = leave_span,
 					  .text = add_text };
 	g_autofree char *clean = text_clean(markdown, TEXT_BLOCK);
-	g_autoptr(GArray) levels = g_array_new(FALSE, TRUE, sizeof(struct level));
-	struct renderer r = { doc, role, g_array_set_size(levels, 1), .fresh = true };
+	g_autoptr(GArray) levels = g_array_new(FALSE, TRUE, sizeof(struct markdown_level));
+	struct markdown_renderer r = { doc, role, g_array_set_size(levels, 1), .at_start = true };
 
 	md_parse(clean, (MD_SIZE)strlen(clean), &parser, &r);
 	doc_break(doc);

@@ -1,4 +1,4 @@
-/* Scrolling through a doc, and the pager. */
+/* The keys and drawing that scrolling views share, and the pager, which shows a long text. */
 #include "tui/widgets.h"
 
 static struct scroller *scroller_of(const struct app *app)
@@ -55,22 +55,22 @@ void scroller_draw(struct app *app, struct scroller *scroller, struct rect rect,
 struct pager {
 	struct scroller scroller;
 	char *title, *text;
-	char *sought;					    /* folded */
-	int found;					    /* the line, plus one */
-	void (*yes)(struct app *app, const cJSON *context); /* if its title is a question */
+	char *search; /* folded */
+	int found;    /* the line of the last match plus one, or 0 */
+	void (*yes)(struct app *app, const cJSON *context); /* set if the title is a question */
 	cJSON *context;
 };
 
 void pager_open(struct app *app, const char *title, const char *text)
 {
-	struct view *typing = app_focus(app)->field ? app_focus(app) : NULL;
+	struct view *below = app_focus(app);
 	struct pager *pager = (struct pager *)app_push(app, &pager_view);
 
 	pager->title = g_strdup(title);
 	pager->text = g_strdup(text);
-	/* A late reply must not turn the letters being typed into commands. */
-	if (typing && g_ptr_array_remove(app->stack, typing))
-		g_ptr_array_add(app->stack, typing);
+	/* An open field keeps the focus, so that the next letters are not taken as commands. */
+	if (below->field && g_ptr_array_remove(app->stack, below))
+		g_ptr_array_add(app->stack, below);
 }
 
 void pager_ask(struct app *app, const char *text, const char *question,
@@ -90,7 +90,7 @@ static void pager_close(struct app *app, struct view *view)
 	doc_free(pager->scroller.doc);
 	g_free(pager->title);
 	g_free(pager->text);
-	g_free(pager->sought);
+	g_free(pager->search);
 	cJSON_Delete(pager->context);
 }
 
@@ -122,9 +122,11 @@ static void pager_draw(struct app *app, struct view *view, struct rect rect)
 			  ROLE_FOCUS, glyph(GLYPH_POINTER));
 }
 
-static const char *unless_sought(const struct app *app)
+static const char *why_cannot_find_next(const struct app *app)
 {
-	return ((struct pager *)app_focus(app))->sought ? NULL : "nothing was searched for yet";
+	if (!((struct pager *)app_focus(app))->search)
+		return "nothing was searched for yet";
+	return NULL;
 }
 
 static void find_next(struct app *app)
@@ -138,20 +140,20 @@ static void find_next(struct app *app)
 		const int line = (from + step) % doc_height(scroller->doc);
 		g_autofree char *text = doc_line(scroller->doc, line);
 		g_autofree char *folded = text_fold(text);
-		if (strstr(folded, pager->sought)) {
+		if (strstr(folded, pager->search)) {
 			pager->found = line + 1;
 			if (!shows_found(pager))
 				scroller->first = line;
 			return;
 		}
 	}
-	app_say(app, TONE_WARNING, "'%s' is not here", pager->sought);
+	app_say(app, TONE_WARNING, "'%s' is not here", pager->search);
 }
 
 static bool find(struct app *app, const char *text, const cJSON *context)
 {
 	(void)context;
-	text_take(&((struct pager *)app_focus(app))->sought, text_fold(text));
+	text_take(&((struct pager *)app_focus(app))->search, text_fold(text));
 	find_next(app);
 	return true;
 }
@@ -161,15 +163,16 @@ static void ask_find(struct app *app)
 	prompt_open(app, &(struct question){ "/", .answered = find });
 }
 
-static const char *unless_read(const struct app *app)
+static const char *why_cannot_agree(const struct app *app)
 {
 	const struct pager *pager = (const struct pager *)app_focus(app);
 	const struct scroller *s = &pager->scroller;
 
 	if (!pager->yes)
 		return "";
-	return s->doc && s->first + s->page >= doc_height(s->doc) ? NULL
-								  : "read on to the end first";
+	if (!s->doc || s->first + s->page < doc_height(s->doc))
+		return "read on to the end first";
+	return NULL;
 }
 
 static void agree(struct app *app)
@@ -184,9 +187,10 @@ static void agree(struct app *app)
 
 static const struct keymap pager_keys = {
 	"Pager",
-	ACTIONS({ "yes", "y Y", "Agree, where the title is a question", agree, "yes", unless_read },
+	ACTIONS({ "yes", "y Y", "Agree, where the title is a question", agree, "yes",
+		  why_cannot_agree },
 		{ "search", "/", "Find text", ask_find, "find" },
-		{ "find-next", "n", "Find it again", find_next, "next", unless_sought }),
+		{ "find-next", "n", "Find it again", find_next, "next", why_cannot_find_next }),
 };
 
 const struct view_ops pager_view = {

@@ -28,18 +28,25 @@ bool passage_before(struct stream_reader *reader, off_t offset, struct passage *
 	return line.start < offset && passage_at(reader, line.start, passage);
 }
 
-/* A progress meter writes its line again and again, and a terminal would show the last. */
+/* A progress meter rewrites its line after each CR. Like a terminal, we show only the last. */
 static struct span visible_part(const struct stream_line *line)
 {
 	const char *start = line->text.start;
-	const size_t len = line->open ? text_whole(start, line->text.len) : line->text.len;
+	size_t len = line->text.len;
+
+	if (line->open)
+		len = text_whole(start, len);
+	if (line->kind != STREAM_OUTPUT)
+		return (struct span){ start, len };
+
 	size_t end = len;
 
 	while (end && start[end - 1] == '\r')
 		end--;
-	const char *back = line->kind == STREAM_OUTPUT ? memrchr(start, '\r', end) : NULL;
-	return back ? (struct span){ back, len - (size_t)(back - start) }
-		    : (struct span){ start, len };
+	const char *last_return = memrchr(start, '\r', end);
+	if (!last_return)
+		return (struct span){ start, len };
+	return (struct span){ last_return, len - (size_t)(last_return - start) };
 }
 
 char *passage_text(struct stream_reader *reader, const struct passage *passage)
@@ -78,14 +85,24 @@ static void add_table_row(struct doc *doc, enum role role, const char *row)
 		add_rule(doc, "");
 }
 
-/* One line of Markdown. What is indented, and no item of a list, is laid out by its spaces. */
+static bool is_list_item(const char *line)
+{
+	const char *mark = line + strspn(line, "0123456789");
+	const char *marks = mark > line ? ".)" : "-*+";
+
+	return *mark && strchr(marks, *mark) && mark[1] == ' ';
+}
+
+/*
+ * Adds one line of Markdown. It adds nothing for a deeply indented line that is not a list item, so
+ * that the caller shows that line as it was written.
+ */
 static void add_prose(struct doc *doc, enum role role, const char *text)
 {
 	const int indent = (int)strspn(text, " \t");
-	const char *line = text + indent, *after = line + strspn(line, "0123456789");
-	const bool item = *after && strchr(after > line ? ".)" : "-*+", *after) && after[1] == ' ';
+	const char *line = text + indent;
 
-	if ((indent >= 4 || *text == '\t') && !item)
+	if ((indent >= 4 || *text == '\t') && !is_list_item(line))
 		return;
 	g_string_printf(doc->margin, "%*s", indent, "");
 	if (*line == '|')
@@ -95,16 +112,26 @@ static void add_prose(struct doc *doc, enum role role, const char *text)
 	g_string_truncate(doc->margin, 0);
 }
 
-/* All of it is on its sheet, unless it cannot be read. */
-static void add_block(struct doc *doc, const char *text, const char *tag, bool last)
+static cJSON *parse_report_or_plan(const char *tag, bool plan)
+{
+	if (plan)
+		return answer_json(tag, "orchestra-plan", "tasks", NULL);
+	return answer_json(tag, "orchestra-result", "status", NULL);
+}
+
+/*
+ * Adds the summary of a report or plan, whose sheet shows the rest. It adds nothing for one that
+ * cannot be parsed, so that the caller shows that as it was written.
+ */
+static void add_report_or_plan(struct doc *doc, const char *text, const char *tag, bool last)
 {
 	const bool plan = g_str_has_prefix(tag, "<orchestra-plan>");
-	const char *close = g_strrstr(tag, "</orchestra-"),
-		   *end = close ? strchr(close, '>') : NULL;
+	const char *close = g_strrstr(tag, "</orchestra-");
 	const bool growing = last && !close;
-	g_autoptr(cJSON) json = growing ? NULL
-				: plan	? answer_json(tag, "orchestra-plan", "tasks", NULL)
-					: answer_json(tag, "orchestra-result", "status", NULL);
+	g_autoptr(cJSON) json = NULL;
+
+	if (!growing)
+		json = parse_report_or_plan(tag, plan);
 	g_autofree char *before = g_strndup(text, (gsize)(tag - text));
 	const char *status = text_or(json_string(json, "status"), "no status");
 	const int tasks = cJSON_GetArraySize(json_get(json, "tasks"));
@@ -126,14 +153,15 @@ static void add_block(struct doc *doc, const char *text, const char *tag, bool l
 	doc_add_markdown(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
 	doc_limit(doc, height + SUMMARY_LINES);
 	g_string_truncate(doc->margin, 0);
+	const char *end = strchr(text_or(close, ""), '>');
 	doc_add_markdown(doc, ROLE_TEXT, end ? end + 1 : "");
 }
 
-static const struct look {
+static const struct line_style {
 	enum stream_kind kind;
 	enum role role;
 	enum glyph lead;
-} looks[] = {
+} line_styles[] = {
 	{ STREAM_OUTPUT, ROLE_TEXT, GLYPH_NONE },
 	{ STREAM_TEXT, ROLE_TEXT, GLYPH_NONE },
 	{ STREAM_FENCED, ROLE_CODE, GLYPH_NONE },
@@ -145,62 +173,70 @@ static const struct look {
 	{ STREAM_ERROR, ROLE_ERROR, GLYPH_ALERT },
 };
 
-static const struct look *look_of(enum stream_kind kind)
+static const struct line_style *style_of(enum stream_kind kind)
 {
-	const struct look *look = looks + COUNT(looks) - 1;
+	for (size_t i = 0; i < COUNT(line_styles); i++)
+		if (line_styles[i].kind == kind)
+			return &line_styles[i];
+	return &line_styles[0];
+}
 
-	while (look > looks && look->kind != kind)
-		look--;
-	return look;
+static bool matches(const char *line, const char *search)
+{
+	if (!search)
+		return false;
+	g_autofree char *folded = text_fold(line);
+	return strstr(folded, search) != NULL;
 }
 
 static void add_as_written(struct doc *doc, const struct stream_line *first, const char *text,
-			   const char *sought)
+			   const char *search)
 {
-	const struct look *look = look_of(first->kind);
-	g_auto(GStrv) lines = g_strsplit(*text ? text : " ", "\n", 0);
+	const struct line_style *style = style_of(first->kind);
+	g_auto(GStrv) lines = g_strsplit(text_or(text, " "), "\n", 0);
 
-	if (look->lead != GLYPH_NONE) {
-		doc_add_verbatim(doc, look->role, first->continues ? " " : glyph(look->lead));
-		doc_add_verbatim(doc, look->role, " ");
+	if (style->lead != GLYPH_NONE) {
+		doc_add_verbatim(doc, style->role, first->continues ? " " : glyph(style->lead));
+		doc_add_verbatim(doc, style->role, " ");
 		g_string_assign(doc->margin, "  ");
 	}
 	for (char **line = lines; *line; line++) {
-		g_autofree char *folded = sought ? text_fold(*line) : NULL;
-		doc_add_verbatim(doc, folded && strstr(folded, sought) ? ROLE_SELECTED : look->role,
-				 text_or(*line, " "));
+		const enum role role = matches(*line, search) ? ROLE_SELECTED : style->role;
+		doc_add_verbatim(doc, role, text_or(*line, " "));
 		doc_break(doc);
 	}
 }
 
-/* It adds nothing where the text is best left as it is. */
+/* Lays out what a model wrote. It adds nothing if the text is best shown as it was written. */
 static void add_written_by_model(struct doc *doc, const struct stream_line *first, const char *text,
 				 bool last)
 {
 	const bool said = first->kind == STREAM_TEXT || first->kind == STREAM_FENCED;
-	const char *tag = said ? stream_block_in(text) : NULL;
+	const char *tag = NULL;
+	if (said)
+		tag = stream_block_in(text);
 
 	if (tag)
-		add_block(doc, text, tag, last);
+		add_report_or_plan(doc, text, tag, last);
 	else if (first->continues)
 		return;
 	else if (said && stream_is_fence(text))
 		add_rule(doc, text + strspn(text, " \t`"));
 	else if (first->kind == STREAM_TEXT || first->kind == STREAM_REASONING)
-		add_prose(doc, look_of(first->kind)->role, text);
+		add_prose(doc, style_of(first->kind)->role, text);
 }
 
 struct doc *passage_doc(struct stream_reader *reader, const struct passage *passage, int width,
-			const char *sought)
+			const char *search)
 {
 	g_autofree char *text = passage_text(reader, passage);
 	struct doc *doc = doc_new(width);
 	struct stream_line first = { 0 };
 
 	stream_line_at(reader, passage->start, &first);
-	if (!sought)
+	if (!search)
 		add_written_by_model(doc, &first, text, passage->last);
 	if (!doc_height(doc))
-		add_as_written(doc, &first, text, sought);
+		add_as_written(doc, &first, text, search);
 	return doc;
 }

@@ -1,6 +1,6 @@
 /*
- * A stream as a person reads it. A passage is a line, or all the lines of a report or a plan.
- * Each is laid out by itself, so that a reader can start anywhere.
+ * Lays out a log for reading, in blocks. A block is one line, or all the lines of a report or a
+ * plan. Each block is laid out by itself, so that a view can start anywhere in the log.
  */
 #pragma once
 
@@ -9,16 +9,18 @@
 
 struct passage {
 	off_t start, end;
-	bool last; /* so more of it may come */
+	bool last; /* it ends the log, so it may still grow */
 };
 
-/* The one that starts, or ends, at `offset`; false at the end, or the start. */
+/* These find the block that starts, or ends, at `offset`. They return false if there is none. */
 bool passage_at(struct stream_reader *reader, off_t offset, struct passage *passage);
 bool passage_before(struct stream_reader *reader, off_t offset, struct passage *passage);
 
-/* The caller frees these. The text is as it was written, but clean. */
+/* Returns the block's text as it was written, but cleaned. The caller frees it. */
 char *passage_text(struct stream_reader *reader, const struct passage *passage);
-/* At least one line. With `sought`, which is folded, it is as written, with matching lines marked.
+/*
+ * Returns the block laid out in at least one line; the caller frees it. If `search`, a folded text,
+ * is given, the block is shown as it was written and matching lines are marked.
  */
 struct doc *passage_doc(struct stream_reader *reader, const struct passage *passage, int width,
-			const char *sought);
+			const char *search);

@@ -1,4 +1,4 @@
-/* Questions in the status line. */
+/* Questions in the status line: a prompt for a line of text, and a question of yes or no. */
 #include "tui/widgets.h"
 
 #include "tui/drafts.h"
@@ -17,8 +17,10 @@ static struct prompt *prompt_of(const struct app *app)
 void prompt_open(struct app *app, const struct question *question)
 {
 	struct prompt *prompt = (struct prompt *)app_push(app, &prompt_view);
-	const char *kept =
-		question->draft ? json_string(drafts_get(app, question->draft), "text") : NULL;
+	const char *kept = NULL;
+
+	if (question->draft)
+		kept = json_string(drafts_get(app, question->draft), "text");
 
 	prompt->question = *question;
 	prompt->label = g_strdup(question->label);
@@ -48,8 +50,10 @@ static void submit(struct app *app)
 	app_back(app);
 	question.label = label;
 	question.text = text;
-	if ((*text || question.optional) && question.answered &&
-	    !question.answered(app, text, question.context))
+	bool accepted = true;
+	if ((*text || question.optional) && question.answered)
+		accepted = question.answered(app, text, question.context);
+	if (!accepted)
 		prompt_open(app, &question);
 	else
 		cJSON_Delete(question.context);
@@ -69,7 +73,7 @@ static void leave(struct app *app)
 		question.typed(app, "");
 }
 
-static const char *unless_completing(const struct app *app)
+static const char *why_cannot_complete(const struct app *app)
 {
 	return prompt_of(app)->question.words ? NULL : "";
 }
@@ -86,11 +90,14 @@ static void complete(struct app *app)
 		size_t same = 0;
 		if (!g_str_has_prefix(word, prompt->view.field->text->str))
 			continue;
-		common = common ? common : g_strdup(word);
+		if (!common)
+			common = g_strdup(word);
 		while (common[same] && common[same] == word[same])
 			same++;
 		common[same] = '\0';
-		g_string_append_printf(choices, "%s%s", choices->len ? ", " : "", word);
+		if (choices->len)
+			g_string_append(choices, ", ");
+		g_string_append(choices, word);
 	}
 	if (common)
 		field_set(prompt->view.field, common);
@@ -106,7 +113,7 @@ static void prompt_typed(struct app *app, struct view *view)
 		prompt->question.typed(app, view->field->text->str);
 }
 
-static bool point(struct app *app, const struct target *target, const struct input *input)
+static bool field_mouse(struct app *app, const struct target *target, const struct input *input)
 {
 	struct field *field = target->view->field;
 
@@ -120,7 +127,7 @@ static bool point(struct app *app, const struct target *target, const struct inp
 
 void field_add_target(struct app *app, struct view *view)
 {
-	frame_add_target(app, (struct target){ view->field->rect, point, view });
+	frame_add_target(app, (struct target){ view->field->rect, field_mouse, view });
 }
 
 static void prompt_draw(struct app *app, struct view *view, struct rect line)
@@ -140,7 +147,7 @@ static const struct keymap prompt_keys = {
 		{ "leave", "Esc C-c", "Leave; the text is kept, or C-y brings it back", leave,
 		  "cancel" },
 		{ "complete", "Tab", "Complete the name", complete, "complete",
-		  unless_completing }),
+		  why_cannot_complete }),
 };
 
 const struct view_ops prompt_view = {

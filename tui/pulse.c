@@ -1,25 +1,30 @@
+/* Redraws the screen when the logs on it grow, but at most once in REST_MS. */
 #include "tui/pane.h"
 
 #define REST_MS 50
 
 struct pulse {
-	struct watch *watch; /* NULL if the system has none left; then it beats regardless */
+	/* It is NULL if the system has no watches left. The logs are then polled. */
+	struct watch *watch;
 	GHashTable *folders;
-	guint beats;
+	guint ticks;
 	bool armed;  /* a hook is set */
-	bool wanted; /* a pane was drawn since the last beat */
+	bool wanted; /* a log pane was drawn since the last tick */
 };
 
-static void beat(struct app *app, struct view *view)
+static void on_tick(struct app *app, struct view *view)
 {
 	struct pulse *pulse = app->pulse;
 
-	app_unhook(app, view, beat);
-	pulse->armed = pulse->wanted && (!pulse->watch || watch_drain(pulse->watch));
+	app_unhook(app, view, on_tick);
+	if (pulse->wanted && pulse->watch)
+		pulse->armed = watch_drain(pulse->watch);
+	else
+		pulse->armed = pulse->wanted;
 	pulse->wanted = false;
-	pulse->beats++;
+	pulse->ticks++;
 	if (pulse->armed)
-		app_after(app, view, REST_MS, beat);
+		app_after(app, view, REST_MS, on_tick);
 }
 
 guint pulse_want(struct app *app, const char *stream_path)
@@ -36,11 +41,11 @@ guint pulse_want(struct app *app, const char *stream_path)
 	if (pulse->watch && g_hash_table_add(pulse->folders, g_strdup(folder)))
 		watch_add(pulse->watch, folder, NULL);
 	if (!pulse->armed && pulse->watch)
-		app_watch(app, NULL, watch_fd(pulse->watch), beat);
+		app_watch(app, NULL, watch_fd(pulse->watch), on_tick);
 	else if (!pulse->armed)
-		app_after(app, NULL, REST_MS, beat);
+		app_after(app, NULL, REST_MS, on_tick);
 	pulse->armed = pulse->wanted = true;
-	return pulse->beats;
+	return pulse->ticks;
 }
 
 void pulse_free(struct pulse *pulse)

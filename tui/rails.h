@@ -1,14 +1,14 @@
 /*
- * A plan's graph, drawn as a history is: a row for each task, below all that it depends on, with
- * lines that run down from a task and turn aside into those that wait for it. No I/O.
+ * Lays out a plan's graph as `git log --graph` does. Each task has a row below all of its
+ * dependencies. A line runs down from a task and branches into the tasks that depend on it. This
+ * does no I/O.
  */
 #pragma once
 
 #include "plan/plan.h"
 
-#define RAILS_MAX                                                                                  \
-	48 /* lines side by side; the edges of a task that finds none free are left out            \
-	    */
+/* The most lines side by side. If none is free for a task, its edges are left out. */
+#define RAILS_MAX 48
 
 enum rail_side {
 	RAIL_UP = 1,
@@ -19,9 +19,10 @@ enum rail_side {
 };
 
 struct rail_row {
-	guint place; /* in the plan */
+	guint place; /* the task's index in the plan */
 	int column;  /* of the task's own mark */
-	bool joins;  /* its line goes into another with the same ends, on a row of its own */
+	/* The task's line joins another that has the same ends. That takes a row of its own. */
+	bool joins;
 	guint8 cells[RAILS_MAX], join[RAILS_MAX]; /* of enum rail_side */
 };
 
@@ -36,11 +37,13 @@ void rails_free(struct rails *rails);
 AUTOPTR(Rails, rails, rails_free)
 
 enum rail_part {
-	RAIL_BEFORE, /* the task's mark */
-	RAIL_AFTER,
-	RAIL_JOIN,
-	RAIL_BELOW, /* for further lines, after the join if there is one */
+	RAIL_BEFORE, /* left of the task's mark */
+	RAIL_AFTER,  /* right of the task's mark */
+	RAIL_JOIN,   /* the extra row of a task whose line joins another */
+	RAIL_BELOW,  /* for further lines, after the join if there is one */
 };
-/* Spaced out if that takes at most `room` cells. The caller frees. */
+/*
+ * Returns one part of a row, with spaces between the lines if `room` allows. The caller frees it.
+ */
 char *rails_text(const struct rails *rails, const struct rail_row *row, enum rail_part part,
 		 int room);

@@ -6,7 +6,7 @@
 #include <curses.h>
 #include <langinfo.h>
 
-/* The dark looks use the terminal's own palette; mid_tone() must know each colour in them. */
+/* The dark styles use the terminal's own palette. mid_tone() must know each colour in them. */
 const struct role_row role_rows[ROLE_COUNT] = {
 	[ROLE_TEXT] = { "text", "", NULL, "", "Ordinary text" },
 	[ROLE_FAINT] = { "faint", "244", "242", "dim", "Labels, counts and hints" },
@@ -44,7 +44,9 @@ const struct role_row role_rows[ROLE_COUNT] = {
 	[ROLE_REMOVED] = { "removed", "red", NULL, "dim", "Removed lines" },
 };
 
-static const char *const glyphs[][2] = {
+static const struct {
+	const char *ascii, *unicode;
+} glyphs[] = {
 	[GLYPH_ELLIPSIS] = { "~", "…" },  [GLYPH_POINTER] = { ">", "▸" },
 	[GLYPH_MARK] = { "*", "●" },	  [GLYPH_CHECK] = { "x", "✓" },
 	[GLYPH_BULLET] = { "*", "•" },	  [GLYPH_DOT] = { "-", "·" },
@@ -58,13 +60,13 @@ static const char *const glyphs[][2] = {
 	[GLYPH_NONE] = { "", "" },
 };
 
-struct look {
+struct role_style {
 	attr_t attributes;
-	short colors[2]; /* text and background; -1 is the terminal's own */
+	short foreground, background; /* -1 is the terminal's own colour */
 };
 
-/* Like curses' colour pairs, these belong to the one terminal. */
-static struct look looks[ROLE_COUNT];
+/* These are global because there is one terminal, as curses' colour pairs are. */
+static struct role_style styles[ROLE_COUNT];
 static bool unicode, colored;
 
 static bool read_color(const char *word, short *color)
@@ -72,8 +74,11 @@ static bool read_color(const char *word, short *color)
 	static const char *const names[] = { "default", "black", "red",	  "green", "yellow", "blue",
 					     "magenta", "cyan",	 "white", "gray",  NULL };
 	const bool bright = g_str_has_prefix(word, "bright-");
-	const int index = text_index(word + (bright ? strlen("bright-") : 0), names);
-	gint64 number = index - 1 + (bright ? 8 : 0);
+	const int index = text_index(bright ? word + strlen("bright-") : word, names);
+	gint64 number = index - 1;
+
+	if (bright)
+		number += 8;
 
 	if (index < 0 && !g_ascii_string_to_signed(word, 10, 0, 255, &number, NULL))
 		return false;
@@ -81,34 +86,39 @@ static bool read_color(const char *word, short *color)
 	return true;
 }
 
-static bool read_look(const char *spec, struct look *look)
+static bool read_style(const char *spec, struct role_style *style)
 {
 	static const char *const names[] = {
 		"bold", "dim", "italic", "underline", "reverse", NULL
 	};
 	static const attr_t attributes[] = { A_BOLD, A_DIM, A_ITALIC, A_UNDERLINE, A_REVERSE };
 	g_auto(GStrv) words = text_split(spec, " ");
-	struct look read = { A_NORMAL, { -1, -1 } };
-	bool background = false;
+	struct role_style parsed = { A_NORMAL, -1, -1 };
+	short *color = &parsed.foreground;
 
 	for (char **word = words; *word; word++) {
 		const int attribute = text_index(*word, names);
 		if (attribute >= 0)
-			read.attributes |= attributes[attribute];
+			parsed.attributes |= attributes[attribute];
 		else if (text_is(*word, "on"))
-			background = true;
-		else if (!read_color(*word, &read.colors[background]))
+			color = &parsed.background;
+		else if (!read_color(*word, color))
 			return false;
 	}
-	*look = read;
+	*style = parsed;
 	return true;
 }
 
 void warn_setting(GPtrArray *warnings, const char *section, const cJSON *entry, const char *what,
 		  const char *word, const char *const *names)
 {
-	const char *near = names ? text_nearest(word, names) : NULL;
-	g_autofree char *advice = near ? g_strdup_printf("did you mean '%s'?", near) : NULL;
+	const char *nearest = NULL;
+	g_autofree char *advice = NULL;
+
+	if (names)
+		nearest = text_nearest(word, names);
+	if (nearest)
+		advice = g_strdup_printf("did you mean '%s'?", nearest);
 
 	g_ptr_array_add(warnings, g_strdup_printf("config line %d: %s: unknown %s '%s'; %s",
 						  yaml_line(entry), section, what, word,
@@ -118,16 +128,16 @@ void warn_setting(GPtrArray *warnings, const char *section, const cJSON *entry, 
 static void read_setting(const cJSON *colors, GPtrArray *warnings)
 {
 	const char *names[ROLE_COUNT + 1] = { NULL };
-
+	const cJSON *entry;
 	for (size_t i = 0; i < ROLE_COUNT; i++)
 		names[i] = role_rows[i].name;
-	for (const cJSON *entry = colors ? colors->child : NULL; entry; entry = entry->next) {
+	cJSON_ArrayForEach(entry, colors) {
 		const int role = text_index(entry->string, names);
 		g_auto(GStrv) words = json_texts(entry);
 		g_autofree char *spec = g_strjoinv(" ", words);
 		if (role < 0)
 			warn_setting(warnings, "colors", entry, "role", entry->string, names);
-		else if (!read_look(spec, &looks[role]))
+		else if (!read_style(spec, &styles[role]))
 			warn_setting(warnings, "colors", entry, "colour", spec, NULL);
 	}
 }
@@ -143,8 +153,10 @@ static enum background background_of(const char *theme)
 	const char *last = strrchr(text_or(g_getenv("COLORFGBG"), ""), ';');
 	gint64 color;
 
-	if (text_is(theme, "dark") || text_is(theme, "light"))
-		return text_is(theme, "dark") ? BACKGROUND_DARK : BACKGROUND_LIGHT;
+	if (text_is(theme, "dark"))
+		return BACKGROUND_DARK;
+	if (text_is(theme, "light"))
+		return BACKGROUND_LIGHT;
 	if (!last || !g_ascii_string_to_signed(last + 1, 10, 0, 15, &color, NULL))
 		return BACKGROUND_UNKNOWN;
 	if (color == 7 || color == 15)
@@ -153,18 +165,23 @@ static enum background background_of(const char *theme)
 }
 
 /*
- * The like of a dark look's colour with a contrast of 3:1 on both black and white. Of eight
- * colours, yellow and cyan vanish on white, so there they give way to the mono look.
+ * Returns a colour like `color` that has a contrast of 3:1 on both black and white, for an unknown
+ * background. On a terminal with eight colours, yellow and cyan cannot be read on white. They get
+ * numbers that such a terminal lacks, so theme_load() uses the monochrome style for them.
  */
 static short mid_tone(short color)
 {
+	const bool is_basic = color == COLOR_RED || color == COLOR_GREEN || color == COLOR_MAGENTA;
+
+	if (is_basic && COLORS < 256)
+		return color;
 	switch (color) {
 	case COLOR_RED:
-		return COLORS < 256 ? COLOR_RED : 167;
+		return 167;
 	case COLOR_GREEN:
-		return COLORS < 256 ? COLOR_GREEN : 28;
+		return 28;
 	case COLOR_MAGENTA:
-		return COLORS < 256 ? COLOR_MAGENTA : 133;
+		return 133;
 	case COLOR_YELLOW:
 		return 136;
 	case COLOR_CYAN:
@@ -188,26 +205,26 @@ void theme_load(const struct config *config, GPtrArray *warnings)
 		  start_color() == OK && use_default_colors() == OK;
 	for (size_t i = 0; i < ROLE_COUNT; i++) {
 		const struct role_row *row = &role_rows[i];
-		read_look(background == BACKGROUND_LIGHT && row->light ? row->light : row->dark,
-			  &looks[i]);
+		const bool use_light = background == BACKGROUND_LIGHT && row->light;
+		read_style(use_light ? row->light : row->dark, &styles[i]);
 		if (background == BACKGROUND_UNKNOWN)
-			looks[i].colors[0] = mid_tone(looks[i].colors[0]);
+			styles[i].foreground = mid_tone(styles[i].foreground);
 	}
 	read_setting(config->colors, warnings);
 	for (int i = 0; i < ROLE_COUNT; i++) {
-		if (!colored || MAX(looks[i].colors[0], looks[i].colors[1]) >= COLORS)
-			read_look(role_rows[i].mono, &looks[i]);
+		if (!colored || MAX(styles[i].foreground, styles[i].background) >= COLORS)
+			read_style(role_rows[i].mono, &styles[i]);
 		if (colored)
-			init_pair((short)(i + 1), looks[i].colors[0], looks[i].colors[1]);
+			init_pair((short)(i + 1), styles[i].foreground, styles[i].background);
 	}
 }
 
 void theme_use(enum role role)
 {
-	const struct look *look = &looks[role];
-	const bool plain = look->colors[0] < 0 && look->colors[1] < 0;
+	const struct role_style *style = &styles[role];
+	const bool plain = style->foreground < 0 && style->background < 0;
 
-	wattr_set(stdscr, look->attributes, (short)(plain ? 0 : role + 1), NULL);
+	wattr_set(stdscr, style->attributes, (short)(plain ? 0 : role + 1), NULL);
 }
 
 bool theme_is_unicode(void)
@@ -217,5 +234,29 @@ bool theme_is_unicode(void)
 
 const char *glyph(enum glyph which)
 {
-	return glyphs[which][unicode];
+	return unicode ? glyphs[which].unicode : glyphs[which].ascii;
+}
+
+enum role role_of_status(enum status status)
+{
+	static const enum role roles[STATUS_COUNT] = {
+		[STATUS_TODO] = ROLE_TODO,
+		[STATUS_IN_PROGRESS] = ROLE_IN_PROGRESS,
+		[STATUS_BLOCKED] = ROLE_BLOCKED,
+		[STATUS_DONE] = ROLE_DONE,
+	};
+
+	return roles[status];
+}
+
+enum role role_of_priority(enum priority priority)
+{
+	static const enum role roles[PRIORITY_COUNT] = {
+		[PRIORITY_P0] = ROLE_P0,
+		[PRIORITY_P1] = ROLE_P1,
+		[PRIORITY_P2] = ROLE_P2,
+		[PRIORITY_P3] = ROLE_P3,
+	};
+
+	return roles[priority];
 }

@@ -1,7 +1,8 @@
-/* Colour roles and glyphs. Code names a role; one table and the `colors` setting give its look. */
+/* Colour roles and glyphs. Code names a role; one table and the `colors` setting give its style. */
 #pragma once
 
 #include "base/config.h"
+#include "board/task.h"
 
 enum role {
 	ROLE_TEXT,
@@ -16,11 +17,11 @@ enum role {
 	ROLE_ID,
 	ROLE_TAG,
 	ROLE_ASSIGNEE,
-	ROLE_TODO, /* these four are in the order of enum status */
+	ROLE_TODO, /* the roles of the statuses */
 	ROLE_IN_PROGRESS,
 	ROLE_BLOCKED,
 	ROLE_DONE,
-	ROLE_P0, /* and these of enum priority */
+	ROLE_P0, /* the roles of the priorities */
 	ROLE_P1,
 	ROLE_P2,
 	ROLE_P3,
@@ -39,15 +40,18 @@ enum role {
 	ROLE_COUNT,
 };
 
-/* The role for a part of a line: a highlighted line has one look throughout. */
+/* Returns the role for a part of a line. A highlighted line has its own role throughout. */
 static inline enum role role_in(enum role line, enum role own)
 {
 	return line == ROLE_TEXT ? own : line;
 }
 
+enum role role_of_status(enum status status);
+enum role role_of_priority(enum priority priority);
+
 struct role_row {
 	const char *name;
-	const char *dark, *light, *mono; /* without `light`, as on a dark background */
+	const char *dark, *light, *mono; /* if `light` is NULL, `dark` is used */
 	const char *help;
 };
 extern const struct role_row role_rows[ROLE_COUNT];
@@ -76,12 +80,12 @@ enum glyph {
 	GLYPH_NONE,
 };
 
-/* After the terminal is open. Faults in `colors` are added to `warnings`. */
+/* Call this after the terminal is open. Faults in `colors` are added to `warnings`. */
 void theme_load(const struct config *config, GPtrArray *warnings);
-/* What is drawn next has this look. */
+/* Sets the style of what is drawn next. */
 void theme_use(enum role role);
 bool theme_is_unicode(void);
-/* In ASCII outside UTF-8. */
+/* Returns an ASCII substitute if the locale is not UTF-8. */
 const char *glyph(enum glyph which);
 
 /* Adds a warning about an entry of the setting `section`, with the nearest of `names`, if given. */
