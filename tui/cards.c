@@ -70,7 +70,9 @@ const struct task *cards_selected(const struct app *app)
 }
 const char *unless_selected(const struct app *app)
 {
-	return app->cards->selected ? NULL : "no task is selected";
+	if (!app->cards->selected)
+		return "no task is selected";
+	return NULL;
 }
 
 static void apply_filter(struct cards *cards, const struct board *board)
@@ -174,7 +176,9 @@ const char *cards_after(const struct app *app, const struct task *task)
 	if (!find_index(app->cards, all, task, &index) || index + 1 == all->len)
 		return NULL;
 	const struct gist *next = board_gist(app->cards->board, cards_row(all, index + 1));
-	return next->status == task->status ? next->id : NULL;
+	if (next->status != task->status)
+		return NULL;
+	return next->id;
 }
 
 static void add_advice(struct doc *doc, const struct app *app, const char *action, const char *text)

@@ -146,7 +146,8 @@ static bool run_operation(struct app *app, const char *line, GError **err)
 
 static bool run_line(struct app *app, const char *line, const cJSON *context)
 {
-	const struct action *action = action_find(app, text_is(line, "q") ? "quit" : line);
+	const char *name = text_is(line, "q") ? "quit" : line;
+	const struct action *action = action_find(app, name);
 	g_autoptr(GError) error = NULL;
 
 	(void)context;

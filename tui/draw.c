@@ -200,11 +200,24 @@ void draw_scroll_bar(struct rect column, int first, int total)
 		  glyph(GLYPH_BAR));
 }
 
+/* Returns three characters for the top edge, three for the bottom edge and one for the sides. */
+static const wchar_t *box_characters(enum box box)
+{
+	static const wchar_t *const ascii[] = {
+		[BOX_LIGHT] = L"+-++-+|", [BOX_HEAVY] = L"#=##=#|"
+	};
+	static const wchar_t *const unicode[] = {
+		[BOX_LIGHT] = L"╭─╮╰─╯│", [BOX_HEAVY] = L"┏━┓┗━┛┃"
+	};
+
+	if (theme_is_unicode())
+		return unicode[box];
+	return ascii[box];
+}
+
 struct rect draw_box(struct rect rect, enum box box, enum role role, const char *title)
 {
-	static const wchar_t *const sets[2][2] = { { L"+-++-+|", L"#=##=#|" },
-						   { L"╭─╮╰─╯│", L"┏━┓┗━┛┃" } };
-	const wchar_t *set = sets[theme_is_unicode()][box];
+	const wchar_t *set = box_characters(box);
 	struct rect inside = rect;
 	struct rect edges[] = { rect_take_top(&inside, 1), rect_take_bottom(&inside, 1) };
 

@@ -96,8 +96,10 @@ static void draw_label(struct app *app, struct drawer *drawer, int row, struct r
 	if (!drawer->view.field)
 		frame_add_target(app,
 				 (struct target){ rect, row_mouse, &drawer->view, .index = row });
-	draw_format(&rect, here ? ROLE_FOCUS : ROLE_FAINT, "%s%s ",
-		    here ? glyph(GLYPH_POINTER) : " ", form_rows[row].label);
+	if (here)
+		draw_format(&rect, ROLE_FOCUS, "%s%s ", glyph(GLYPH_POINTER), form_rows[row].label);
+	else
+		draw_format(&rect, ROLE_FAINT, " %s ", form_rows[row].label);
 	if (row == FORM_ROW_NOTES)
 		draw_fill((struct rect){ rect.x, rect.y, rect.w - 1, MIN(rect.h, 1) }, ROLE_BORDER,
 			  glyph(GLYPH_RULE));

@@ -164,14 +164,18 @@ static size_t read_paste(struct decoder *decoder, enum patience patience, struct
 			decoder->overflowed = true;
 			g_string_erase(bytes, 0, (gssize)(bytes->len - mark));
 		}
-		decoder->searched = bytes->len > mark ? bytes->len - mark : 0;
+		decoder->searched = bytes->len - MIN(bytes->len, mark);
 		return 0;
 	}
-	const size_t len = end ? (size_t)(end - bytes->str) : bytes->len;
+	size_t len = bytes->len, used = bytes->len;
+	if (end) {
+		len = (size_t)(end - bytes->str);
+		used = len + mark;
+	}
 	input->kind = decoder->overflowed ? INPUT_LONG_PASTE : INPUT_PASTE;
 	input->text = text_with_line_feeds(bytes->str, len);
 	*decoder = (struct decoder){ .bytes = bytes };
-	return end ? len + mark : len;
+	return used;
 }
 
 static bool is_escape_key(const GString *bytes, enum patience patience)

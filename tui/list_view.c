@@ -129,8 +129,10 @@ static void next_sort(struct app *app)
 {
 	const enum sort sort = list_of(app)->sort;
 
-	const bool is_last = sort_names[sort + 1] == NULL;
-	sort_by(app, is_last ? SORT_BOARD : sort + 1);
+	if (sort_names[sort + 1])
+		sort_by(app, sort + 1);
+	else
+		sort_by(app, SORT_BOARD);
 }
 
 static void reverse(struct app *app)

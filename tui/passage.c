@@ -112,6 +112,16 @@ static void add_prose(struct doc *doc, enum role role, const char *text)
 	g_string_truncate(doc->margin, 0);
 }
 
+static const char *text_after_tag(const char *tag)
+{
+	if (!tag)
+		return "";
+	const char *end = strchr(tag, '>');
+	if (!end)
+		return "";
+	return end + 1;
+}
+
 static cJSON *parse_report_or_plan(const char *tag, bool plan)
 {
 	if (plan)
@@ -153,8 +163,7 @@ static void add_report_or_plan(struct doc *doc, const char *text, const char *ta
 	doc_add_markdown(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
 	doc_limit(doc, height + SUMMARY_LINES);
 	g_string_truncate(doc->margin, 0);
-	const char *end = strchr(text_or(close, ""), '>');
-	doc_add_markdown(doc, ROLE_TEXT, end ? end + 1 : "");
+	doc_add_markdown(doc, ROLE_TEXT, text_after_tag(close));
 }
 
 static const struct line_style {

@@ -164,9 +164,13 @@ void rails_free(struct rails *rails)
 
 static void append_cell(GString *text, guint8 cell)
 {
-	static const wchar_t *const sets[] = { L" |||-'.+-'.+-+++", L" │││─╯╮┤─╰╭├─┴┬┼" };
+	/* Both are indexed by the sides that a cell's lines reach. */
+	static const wchar_t ascii[] = L" |||-'.+-'.+-+++";
+	static const wchar_t unicode[] = L" │││─╯╮┤─╰╭├─┴┬┼";
+	const wchar_t *set = theme_is_unicode() ? unicode : ascii;
 
-	g_string_append_unichar(text, (gunichar)sets[theme_is_unicode()][cell & (RAIL_UNDER - 1)]);
+	g_string_append_unichar(
+		text, (gunichar)set[cell & (RAIL_UP | RAIL_DOWN | RAIL_LEFT | RAIL_RIGHT)]);
 }
 
 char *rails_text(const struct rails *rails, const struct rail_row *row, enum rail_part part,
@@ -174,9 +178,13 @@ char *rails_text(const struct rails *rails, const struct rail_row *row, enum rai
 {
 	const bool in_join = row->joins && (part == RAIL_JOIN || part == RAIL_BELOW);
 	const guint8 *cells = in_join ? row->join : row->cells;
-	const int from = part == RAIL_AFTER ? row->column : 0;
-	const int to = part == RAIL_BEFORE ? row->column : rails->columns;
 	g_autoptr(GString) text = g_string_new(NULL);
+	int from = 0, to = rails->columns;
+
+	if (part == RAIL_AFTER)
+		from = row->column;
+	if (part == RAIL_BEFORE)
+		to = row->column;
 
 	for (int c = from; c < to; c++) {
 		guint8 cell = cells[c];

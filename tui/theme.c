@@ -73,12 +73,15 @@ static bool read_color(const char *word, short *color)
 {
 	static const char *const names[] = { "default", "black", "red",	  "green", "yellow", "blue",
 					     "magenta", "cyan",	 "white", "gray",  NULL };
-	const bool bright = g_str_has_prefix(word, "bright-");
-	const int index = text_index(bright ? word + strlen("bright-") : word, names);
-	gint64 number = index - 1;
+	const char *name = word;
+	gint64 first = 0;
 
-	if (bright)
-		number += 8;
+	if (g_str_has_prefix(word, "bright-")) {
+		name += strlen("bright-");
+		first = 8;
+	}
+	const int index = text_index(name, names);
+	gint64 number = first + index - 1;
 
 	if (index < 0 && !g_ascii_string_to_signed(word, 10, 0, 255, &number, NULL))
 		return false;
@@ -224,7 +227,10 @@ void theme_use(enum role role)
 	const struct role_style *style = &styles[role];
 	const bool plain = style->foreground < 0 && style->background < 0;
 
-	wattr_set(stdscr, style->attributes, (short)(plain ? 0 : role + 1), NULL);
+	if (plain)
+		wattr_set(stdscr, style->attributes, 0, NULL);
+	else
+		wattr_set(stdscr, style->attributes, (short)(role + 1), NULL);
 }
 
 bool theme_is_unicode(void)

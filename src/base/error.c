@@ -30,5 +30,7 @@ void error_set_errno(GError **err, const char *format, ...)
 
 enum error_code error_code(const GError *error)
 {
-	return error->domain == domain() ? (enum error_code)error->code : ERR_FAILED;
+	if (error->domain != domain())
+		return ERR_FAILED;
+	return (enum error_code)error->code;
 }

@@ -54,6 +54,9 @@ bool flag_wait(const struct flag *flag, gint64 ms)
 	const gint64 deadline = clock_ticks() + ms;
 	struct pollfd wait = { .fd = flag_fd(flag), .events = POLLIN };
 
-	TEMP_FAILURE_RETRY(poll(&wait, 1, ms < 0 ? -1 : clock_until(deadline)));
+	if (ms < 0)
+		TEMP_FAILURE_RETRY(poll(&wait, 1, -1));
+	else
+		TEMP_FAILURE_RETRY(poll(&wait, 1, clock_until(deadline)));
 	return flag_raised(flag);
 }

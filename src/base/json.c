@@ -148,8 +148,11 @@ void json_append_number(GString *out, double number)
 
 static void append_container(GString *out, const cJSON *value, const char *indent)
 {
-	g_autofree char *inner = indent ? g_strconcat(indent, "  ", NULL) : NULL;
 	const bool object = cJSON_IsObject(value);
+	g_autofree char *inner = NULL;
+
+	if (indent)
+		inner = g_strconcat(indent, "  ", NULL);
 
 	g_string_append_c(out, object ? '{' : '[');
 	for (const cJSON *item = value->child; item; item = item->next) {

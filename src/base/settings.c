@@ -166,12 +166,11 @@ static cJSON *check_each(const struct settings_reader *r, const struct option_ro
 			 const cJSON *value)
 {
 	const bool named = row->type == OPTION_NAMED;
-	g_autoptr(cJSON) out = named ? cJSON_CreateObject() : cJSON_CreateArray();
-
 	if (named && !cJSON_IsObject(value))
 		return expected(r, row, value, "entries by name");
 	if (!named && !cJSON_IsArray(value))
 		return expected(r, row, value, "a list");
+	g_autoptr(cJSON) out = named ? cJSON_CreateObject() : cJSON_CreateArray();
 	for (const cJSON *item = value->child; item; item = item->next) {
 		cJSON *entry = check_entry(r, row, item);
 		if (!entry)

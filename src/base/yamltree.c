@@ -202,8 +202,11 @@ static cJSON *read_stream(struct yaml_reader *r)
 	g_autoptr(cJSON) root = NULL;
 
 	while (advance(r)) {
-		if (r->event.type == YAML_STREAM_END_EVENT)
-			return root ? g_steal_pointer(&root) : cJSON_CreateObject();
+		if (r->event.type == YAML_STREAM_END_EVENT) {
+			if (!root)
+				return cJSON_CreateObject();
+			return g_steal_pointer(&root);
+		}
 		if (r->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
 		if (!advance(r))

@@ -40,9 +40,10 @@ static struct checklist_item *item_at(const struct checklist_reader *r, int inde
 
 static int innermost(const struct checklist_reader *r)
 {
-	return r->open->len ? g_array_index(r->open, int, r->open->len - 1) : -1;
+	if (!r->open->len)
+		return -1;
+	return g_array_index(r->open, int, r->open->len - 1);
 }
-
 static void add_item(struct checklist_reader *r, const char *mark)
 {
 	struct checklist_item item = { mark, innermost(r), -1, NULL, cJSON_CreateArray() };
@@ -158,8 +159,9 @@ static void remove_margin(GPtrArray *lines, const char *margin, size_t most)
 static char *notes_of(const struct checklist_reader *r, int index)
 {
 	const char *mark = item_at(r, index)->mark, *from = strchrnul(mark, '\n');
-	const bool is_last = index + 1 == (int)r->items->len;
-	const char *to = is_last ? span_end(r->text) : line_start(r, item_at(r, index + 1)->mark);
+	const char *to = span_end(r->text);
+	if (index + 1 < (int)r->items->len)
+		to = line_start(r, item_at(r, index + 1)->mark);
 	const size_t indent = strspn(line_start(r, mark), " \t");
 	g_autofree char *copy = g_strndup(from, (size_t)MAX(to - from, 0));
 	g_autoptr(GPtrArray) lines = g_ptr_array_new();
@@ -240,7 +242,9 @@ static cJSON *fields_of(const struct checklist_reader *r, int index, const char 
 static char *origin_of(const struct checklist_reader *r, const struct checklist_item *item,
 		       const char *title, GHashTable *counts)
 {
-	const char *parent = item->parent < 0 ? "" : item_at(r, item->parent)->origin;
+	const char *parent = "";
+	if (item->parent >= 0)
+		parent = item_at(r, item->parent)->origin;
 	g_autofree char *path = g_strjoin("\n", text_or(item->section, ""), parent, title, NULL);
 	char *folded = text_fold(path);
 	const guint64 hash = text_hash(folded, strlen(folded));

@@ -108,7 +108,9 @@ static char *normal_name(const struct list_field *kind, const char *word)
 {
 	if (kind->ids)
 		return id_normal(word, 'T');
-	return g_strdup(*word == '#' ? word + 1 : word);
+	if (*word == '#')
+		word++;
+	return g_strdup(word);
 }
 
 static const struct list_field tags_field = { "tags", "removeTags", false };

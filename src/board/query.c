@@ -26,12 +26,16 @@ static void add_folded(GPtrArray **list, const char *text)
 
 void query_add_tag(struct query *query, const char *tag)
 {
-	add_folded(&query->tags, *tag == '#' ? tag + 1 : tag);
+	if (*tag == '#')
+		tag++;
+	add_folded(&query->tags, tag);
 }
 
 void query_add_assignee(struct query *query, const char *name)
 {
-	add_folded(&query->assignees, *name == '@' ? name + 1 : name);
+	if (*name == '@')
+		name++;
+	add_folded(&query->assignees, name);
 }
 
 /* Returns what follows `prefix` in `word`, or NULL if the word does not start with it. */

@@ -67,7 +67,9 @@ static inline struct row *row_find(const struct board *board, const char *id)
 {
 	const gssize index = board_position(board, id);
 
-	return index < 0 ? NULL : row_at(board, (size_t)index);
+	if (index < 0)
+		return NULL;
+	return row_at(board, (size_t)index);
 }
 
 /* Makes a board without a header or an index, with room for that many rows. */

@@ -246,14 +246,18 @@ static char *read_time(struct span value)
 	if (is_normal)
 		return g_steal_pointer(&text);
 	char *normal = clock_normal(text);
-	return normal ? normal : g_steal_pointer(&text);
+	if (normal)
+		return normal;
+	return g_steal_pointer(&text);
 }
 
 static char *read_text(struct span value, const char *fallback)
 {
 	char *text = task_read_name(value);
 
-	return text ? text : g_strdup(fallback);
+	if (text)
+		return text;
+	return g_strdup(fallback);
 }
 
 static char *rev_of(struct span row)
