@@ -12,7 +12,8 @@ const struct gist *board_gist(const struct board *board, size_t row)
 	return &own->gist;
 }
 
-static struct span value_of(const struct board *board, size_t row, enum row_field field)
+/* A search calls this for three fields of every row, so it is inline. */
+static inline struct span value_of(const struct board *board, size_t row, enum row_field field)
 {
 	const struct row *own = row_at(board, row);
 	const size_t start = own->outline.starts[field];
