@@ -140,7 +140,7 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 
 	if (!job)
 		return false;
-	if (!json_has(job->result, "tree")) {
+	if (!job->results || !json_has(job->result, "tree")) {
 		reply_notice(reply,
 			     job->spec->writes ? "%s has no saved work yet"
 					       : "%s is read-only, so it changes nothing",
