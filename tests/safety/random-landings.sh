@@ -144,7 +144,7 @@ land_once() {
 }
 
 test_each_commit_is_the_diff_that_was_shown() {
-	first_seed=${DSH_SEED:-11}
+	first_seed=${DSH_SEED:-1}
 	seed=$first_seed
 	make_repository
 	commit_meanwhile_on_request
