@@ -17,50 +17,76 @@
 static bool awaits_value(const char *const *words, const char *word)
 {
 	int used;
-	const struct op *op =
-		*word == '-' && *words ? op_find_words(commands_all(), words, &used, NULL) : NULL;
 
+	if (*word != '-' || !words[0])
+		return false;
+	const struct op *op = op_find_words(commands_all(), words, &used, NULL);
 	return op && op_flag_awaiting_value(op, word);
 }
 
-/* Returns the last word that it used. */
+static void set_global(struct invocation *invocation, const char *name, const char *value)
+{
+	if (text_is(name, "dir"))
+		invocation->dir = value;
+	else if (text_is(name, "config"))
+		invocation->config = value;
+	else if (text_is(name, "json"))
+		invocation->json = true;
+	else if (text_is(name, "help"))
+		invocation->help = true;
+	else if (text_is(name, "version"))
+		invocation->version = true;
+}
+
+/* Takes the global flag at `word`, with its value. Returns the last word that it used, or NULL. */
 static char **take_global(struct invocation *invocation, const struct arg *arg, char **word,
 			  GError **err)
 {
 	const char *equals = strchr(*word, '=');
 
 	if (arg->type == ARG_FLAG) {
-		invocation->json |= text_is(arg->name, "json");
-		invocation->help |= text_is(arg->name, "help");
-		invocation->version |= text_is(arg->name, "version");
-		return equals ? fail_null(err, ERR_USAGE, "--%s takes no value", arg->flag) : word;
+		if (equals)
+			return fail_null(err, ERR_USAGE, "--%s takes no value", arg->flag);
+		set_global(invocation, arg->name, NULL);
+		return word;
 	}
-	if (!equals && !word[1])
+	if (equals) {
+		set_global(invocation, arg->name, equals + 1);
+		return word;
+	}
+	if (!word[1])
 		return fail_null(err, ERR_USAGE, "%s needs %s", *word, arg->value);
-	*(text_is(arg->name, "dir") ? &invocation->dir : &invocation->config) =
-		equals ? equals + 1 : word[1];
-	return equals ? word : word + 1;
+	set_global(invocation, arg->name, word[1]);
+	return word + 1;
 }
 
 bool cli_parse(struct invocation *invocation, char **argv, GError **err)
 {
 	const char **kept = (const char **)argv;
-	bool flags = true, value = false;
+	bool flags_ended = false;   /* by "--" */
+	bool value_is_next = false; /* of one of the command's own flags */
 
 	*invocation = (struct invocation){ .dir = ".", .words = kept };
-	for (*kept = NULL; argv && *++argv;) {
-		const char *word = *argv;
-		flags = flags && (value || !text_is(word, "--"));
-		const struct arg *global = flags && !value ? op_find_flag(&global_op, word) : NULL;
-		value = flags && !value && !global && awaits_value(invocation->words, word);
-		if (global) {
-			argv = take_global(invocation, global, argv, err);
-		} else {
-			*kept++ = word;
-			*kept = NULL;
+	*kept = NULL;
+	for (char **word = argv + 1; *word; word++) {
+		if (value_is_next) {
+			value_is_next = false;
+		} else if (text_is(*word, "--")) {
+			flags_ended = true;
+		} else if (!flags_ended) {
+			const struct arg *global = op_find_flag(&global_op, *word);
+			if (global) {
+				word = take_global(invocation, global, word, err);
+				if (!word)
+					return false;
+				continue;
+			}
+			value_is_next = awaits_value(invocation->words, *word);
 		}
+		*kept++ = *word;
+		*kept = NULL;
 	}
-	return argv != NULL;
+	return true;
 }
 
 int cli_report(const GError *error)
@@ -91,7 +117,7 @@ static const struct flag *catch_signals(void)
 	flag_init(&cancel);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
-	/* Under nohup a hangup is to change nothing. */
+	/* Under nohup, SIGHUP is ignored and must stay so. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &action, NULL);
 	return &cancel;
@@ -106,14 +132,15 @@ static void print_progress(const struct session *session, const char *line)
 /* A diff that goes to a pipe must stay byte for byte, so only a terminal's is made visible. */
 static bool print_result(const struct sink *sink, struct span bytes)
 {
-	static GString *rest; /* of a character that the last piece ended in */
+	static GString *rest; /* the end of the last piece, which could not be printed yet */
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	(void)sink;
 	if (!output_screen().terminal)
 		return output_write(g_string_append_len(out, bytes.start, (gssize)bytes.len));
-	rest = g_string_append_len(rest ? rest : g_string_new(NULL), bytes.start,
-				   (gssize)bytes.len);
+	if (!rest)
+		rest = g_string_new(NULL);
+	g_string_append_len(rest, bytes.start, (gssize)bytes.len);
 
 	size_t whole = text_whole(rest->str, rest->len);
 	/* Only the next piece can tell whether a carriage return ends a line. */
@@ -142,6 +169,14 @@ static bool call(const struct op *op, const struct session *session, cJSON *args
 	return op_call(op, session, args, reply, err);
 }
 
+static void print_warnings(const struct session *session)
+{
+	const GPtrArray *warnings = session->workspace->config->warnings;
+
+	for (guint i = 0; i < warnings->len; i++)
+		print_progress(session, warnings->pdata[i]);
+}
+
 static int run_op(const struct invocation *invocation, const struct op *op, cJSON *args,
 		  char **board)
 {
@@ -153,38 +188,46 @@ static int run_op(const struct invocation *invocation, const struct op *op, cJSO
 
 	if (!workspace)
 		return cli_report(error);
-	const struct session session = {
+	const struct sink sink = { print_result };
+	struct session session = {
 		.workspace = workspace,
 		.actor = isatty(STDIN_FILENO) ? ACTOR_PERSON : ACTOR_SCRIPT,
-		.cancel = op_waits(op) ? catch_signals() : NULL,
 		.progress = print_progress,
-		.output = invocation->json ? NULL : &(const struct sink){ print_result },
 	};
-	/* To doctor, they are part of the result. */
-	for (guint i = 0; i < workspace->config->warnings->len && !text_is(op->name, "doctor"); i++)
-		print_progress(&session, workspace->config->warnings->pdata[i]);
+	if (op_waits(op))
+		session.cancel = catch_signals();
+	if (!invocation->json)
+		session.output = &sink;
+	/* The result of doctor already has the warnings. */
+	if (!text_is(op->name, "doctor"))
+		print_warnings(&session);
 	const bool ok = call(op, &session, args, &reply, &error);
-	if (ok && output_screen().terminal && session.actor == ACTOR_PERSON && !invocation->json &&
-	    json_string(reply.json, "open")) {
-		output_remark("%s", reply.notice->str);
-		*board = g_strdup(json_string(reply.json, "open"));
-		return 0;
-	}
 	output_remark("%s", reply.notice->str);
 	if (!ok)
 		return cli_report(error);
+
+	const bool interactive =
+		output_screen().terminal && session.actor == ACTOR_PERSON && !invocation->json;
+	if (interactive && json_string(reply.json, "open")) {
+		*board = g_strdup(json_string(reply.json, "open"));
+		return 0;
+	}
 	if (invocation->json)
 		render_json(out, &reply);
 	else
 		render_text(out, op, &reply);
-	return output_write(out) ? reply.status : ERR_FAILED;
+	if (!output_write(out))
+		return ERR_FAILED;
+	return reply.status;
 }
 
 static int print(const GString *out, const GError *error)
 {
 	if (error)
 		return cli_report(error);
-	return output_write(out) ? 0 : ERR_FAILED;
+	if (!output_write(out))
+		return ERR_FAILED;
+	return 0;
 }
 
 int cli_run(const struct invocation *invocation, struct sequel *sequel)
@@ -200,19 +243,24 @@ int cli_run(const struct invocation *invocation, struct sequel *sequel)
 		help_append(out, invocation->words, &error);
 		return print(out, error);
 	}
-	const struct op *op =
-		*invocation->words
-			? op_find_words(commands_all(), invocation->words, &used, &error)
-			: fail_null(&error, ERR_USAGE, "name a command; --help lists them");
+	if (!invocation->words[0]) {
+		error_set(&error, ERR_USAGE, "name a command; --help lists them");
+		return cli_report(error);
+	}
+	const struct op *op = op_find_words(commands_all(), invocation->words, &used, &error);
+	if (!op)
+		return cli_report(error);
 	g_autoptr(cJSON) args =
-		op ? op_parse_words(op, invocation->words + used, OP_STANDARD_INPUT, &error) : NULL;
-	if (args && op == &mcp_op) {
+		op_parse_words(op, invocation->words + used, OP_STANDARD_INPUT, &error);
+	if (!args)
+		return cli_report(error);
+	if (op == &mcp_op) {
 		sequel->mcp = g_steal_pointer(&args);
 		return 0;
 	}
-	if (args && !commands_builtin(op))
+	const struct cli_command *builtin = commands_builtin(op);
+	if (!builtin)
 		return run_op(invocation, op, args, &sequel->board);
-	if (args)
-		commands_builtin(op)->run(invocation, args, out, &error);
+	builtin->run(invocation, args, out, &error);
 	return print(out, error);
 }

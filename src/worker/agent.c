@@ -166,12 +166,12 @@ static int time_left(const struct agent *a)
 enum agent_state agent_pump(struct agent *a)
 {
 	enum {
-		IN,
-		OUT,
-		ERRORS,
-		EXITED,
-		CANCEL,
-		FDS
+		AGENT_FD_IN,
+		AGENT_FD_OUT,
+		AGENT_FD_ERRORS,
+		AGENT_FD_EXITED,
+		AGENT_FD_CANCEL,
+		AGENT_FD_COUNT
 	};
 	struct process *p = &a->process;
 	const int wait = time_left(a);
@@ -186,28 +186,30 @@ enum agent_state agent_pump(struct agent *a)
 	if (a->closes_input && !a->unsent->len)
 		file_close(&p->in);
 
-	struct pollfd fds[FDS] = {
-		[IN] = { p->in, POLLOUT, 0 },	     [OUT] = { p->out, POLLIN, 0 },
-		[ERRORS] = { p->errors, POLLIN, 0 }, [EXITED] = { p->exited, POLLIN, 0 },
-		[CANCEL] = { -1, POLLIN, 0 },
+	struct pollfd fds[AGENT_FD_COUNT] = {
+		[AGENT_FD_IN] = { p->in, POLLOUT, 0 },
+		[AGENT_FD_OUT] = { p->out, POLLIN, 0 },
+		[AGENT_FD_ERRORS] = { p->errors, POLLIN, 0 },
+		[AGENT_FD_EXITED] = { p->exited, POLLIN, 0 },
+		[AGENT_FD_CANCEL] = { -1, POLLIN, 0 },
 	};
 	if (!a->unsent->len)
-		fds[IN].fd = -1;
+		fds[AGENT_FD_IN].fd = -1;
 	if (a->exited)
-		fds[EXITED].fd = -1;
+		fds[AGENT_FD_EXITED].fd = -1;
 	if (a->timing != AGENT_GRACE)
-		fds[CANCEL].fd = flag_fd(a->work->cancel);
-	poll(fds, FDS, wait);
-	if (fds[CANCEL].revents)
+		fds[AGENT_FD_CANCEL].fd = flag_fd(a->work->cancel);
+	poll(fds, AGENT_FD_COUNT, wait);
+	if (fds[AGENT_FD_CANCEL].revents)
 		return AGENT_CANCELLED;
-	if (fds[IN].revents)
+	if (fds[AGENT_FD_IN].revents)
 		write_input(a);
-	if (fds[OUT].revents)
+	if (fds[AGENT_FD_OUT].revents)
 		read_output(a);
-	if (fds[ERRORS].revents)
+	if (fds[AGENT_FD_ERRORS].revents)
 		read_errors(a);
 	/* Without the sandbox, a process that the agent started may hold the pipes for ever. */
-	if (fds[EXITED].revents) {
+	if (fds[AGENT_FD_EXITED].revents) {
 		a->exited = true;
 		agent_limit_grace(a);
 	}
