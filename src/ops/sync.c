@@ -36,23 +36,25 @@ static bool commit_incoming(const struct sync_caller *caller, struct transaction
 	return commit_as(((const struct caller *)caller)->session, CARDS_BY_MODEL, t, label, err);
 }
 
-static char *describe_site(const struct site *site)
+static char *describe_repository(const struct forge_repository *repository)
 {
-	return g_strdup_printf("this workspace syncs with %s at %s, using $%s", site->repo,
-			       site->api, site->token_env);
+	return g_strdup_printf("this workspace syncs with %s at %s, using $%s", repository->repo,
+			       repository->api, repository->token_env);
 }
 
 static bool enable(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_autoptr(Site) site = site_enable(session->workspace, args, err);
+	g_autoptr(ForgeRepository) repository =
+		forge_repository_enable(session->workspace, args, err);
 
-	if (!site)
+	if (!repository)
 		return false;
-	g_autofree char *line = describe_site(site);
+	g_autofree char *line = describe_repository(repository);
 	g_string_append_printf(reply->text, "%s\n", line);
-	reply->json = json_object("provider", site->provider->name, "repo", site->repo, "baseUrl",
-				  site->api, "tokenEnv", site->token_env, NULL);
+	reply->json =
+		json_object("provider", repository->provider->name, "repo", repository->repo,
+			    "baseUrl", repository->api, "tokenEnv", repository->token_env, NULL);
 	return true;
 }
 
@@ -62,10 +64,11 @@ static bool accept_offer(const struct session *session, const cJSON *args, struc
 	if (json_bool(args, "dryRun", false))
 		return fail(err, ERR_USAGE, "--enable saves a setting, so it cannot be a dry run");
 
-	g_autoptr(Site) site = site_enable(session->workspace, NULL, err);
-	if (!site)
+	g_autoptr(ForgeRepository) repository =
+		forge_repository_enable(session->workspace, NULL, err);
+	if (!repository)
 		return false;
-	g_autofree char *line = describe_site(site);
+	g_autofree char *line = describe_repository(repository);
 	reply_notice(reply, "%s", line);
 	return true;
 }
@@ -111,8 +114,8 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 	const size_t quiet = reply->notice->len;
 	if (error)
 		reply_notice(reply, "%s", error->message);
-	report_describe(sync, reply->text, reply->notice);
-	reply->json = report_json(sync);
+	sync_describe(sync, reply->text, reply->notice);
+	reply->json = sync_json(sync);
 	reply->status = reply->notice->len > quiet ? ERR_FAILED : 0;
 	if (!reply->text->len && !reply->status)
 		g_string_append(reply->text, "nothing to do\n");
@@ -121,7 +124,7 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 
 static bool step_all(struct sync *sync, const cJSON *args, GError **err)
 {
-	return sync_all(sync, json_bool(args, "full", false) ? LEDGER_ALL : LEDGER_NEWS, err);
+	return sync_all(sync, json_bool(args, "full", false) ? REACH_ALL : REACH_RECENT, err);
 }
 
 static bool step_push(struct sync *sync, const cJSON *args, GError **err)
@@ -210,7 +213,7 @@ static bool unbind(const struct session *session, const cJSON *args, struct repl
 	/* The next sync would else finish a push that was cut off, and so bind the task again. */
 	g_autofree char *key = binding_key(task);
 	const bool called_off =
-		!json_bool(args, "dryRun", false) && intent_drop(session->workspace, key);
+		!json_bool(args, "dryRun", false) && pending_drop(session->workspace, key);
 	if (!task->remote && !called_off)
 		return fail(err, ERR_FAILED, "%s is not bound to an issue", task->id);
 	if (!task->remote) {
@@ -236,18 +239,18 @@ static bool restore(const struct session *session, const cJSON *args, struct rep
 	if (!task)
 		return false;
 	g_autofree char *key = binding_key(task);
-	g_autoptr(cJSON) losers = losers_last(session->workspace, key, field);
-	if (!losers)
+	g_autoptr(cJSON) lost_values = conflicts_last(session->workspace, key, field);
+	if (!lost_values)
 		return fail(err, ERR_FAILED, "%s has had no conflict%s%s on this machine", task->id,
 			    field ? " in its " : "", text_or(field, ""));
-	for (const cJSON *loser = losers->child; loser; loser = loser->next) {
-		g_autofree char *value = report_quote(text_or(loser->valuestring, ""));
+	for (const cJSON *loser = lost_values->child; loser; loser = loser->next) {
+		g_autofree char *value = sync_quote(text_or(loser->valuestring, ""));
 		g_string_append_printf(
 			reply->text, "%s: %s %s %s, for the next sync to send\n", task->id,
 			json_bool(args, "dryRun", false) ? "would restore" : "restored",
 			loser->string, value);
 	}
-	return edit_change(t.board, json_string(args, "id"), losers, err) &&
+	return edit_change(t.board, json_string(args, "id"), lost_values, err) &&
 	       end_on_task(session, args, &t, "restore", reply, err);
 }
 

@@ -11,22 +11,22 @@
 #define MAX_LOST_IN_A_ROW 3
 #define MAX_DETAIL 300
 
-struct forge_client *forge_client_new(const struct site *site, const struct observer *observer,
-				      GError **err)
+struct forge_client *forge_client_new(const struct forge_repository *repository,
+				      const struct observer *observer, GError **err)
 {
-	g_autofree char *token = g_strstrip(g_strdup(text_or(g_getenv(site->token_env), "")));
+	g_autofree char *token = g_strstrip(g_strdup(text_or(g_getenv(repository->token_env), "")));
 
 	if (!*token)
 		return fail_null(
 			err, ERR_FAILED,
 			"$%s is not set; put a %s token there that may write the issues of %s",
-			site->token_env, site->provider->title, site->repo);
+			repository->token_env, repository->provider->title, repository->repo);
 	struct http *http = http_new(err);
 	if (!http)
 		return NULL;
 	struct forge_client *client = g_new(struct forge_client, 1);
-	*client = (struct forge_client){ site, observer, http, g_steal_pointer(&token),
-					 site->provider->issues_url(site) };
+	*client = (struct forge_client){ repository, observer, http, g_steal_pointer(&token),
+					 repository->provider->issues_url(repository) };
 	return client;
 }
 
@@ -102,7 +102,7 @@ static gint64 limit_wait(const struct http_response *response)
 
 static char *meaning_of(const struct forge_client *client, const struct http_response *response)
 {
-	const struct site *site = client->site;
+	const struct forge_repository *repository = client->repository;
 	g_autofree char *wait = clock_format_age(limit_wait(response) + 999);
 	g_autofree char *place =
 		text_clean(text_or(http_header(response, "location"), "elsewhere"), TEXT_LINE);
@@ -116,9 +116,10 @@ static char *meaning_of(const struct forge_client *client, const struct http_res
 		return g_strdup("the server failed; sync again later");
 	switch (response->status) {
 	case 401:
-		return g_strdup_printf("the token in $%s is invalid or expired", site->token_env);
+		return g_strdup_printf("the token in $%s is invalid or expired",
+				       repository->token_env);
 	case 403:
-		return g_strdup_printf("the token in $%s lacks permission", site->token_env);
+		return g_strdup_printf("the token in $%s lacks permission", repository->token_env);
 	case 404:
 		return g_strdup("deleted, never there, or hidden from this token");
 	case 410:
@@ -148,7 +149,7 @@ static bool send_once(struct forge_client *client, struct http *http,
 		      const struct http_request *request, struct http_response *response,
 		      GError **err)
 {
-	const bool paced = !text_is(request->method, "GET") && !client->site->loopback;
+	const bool paced = !text_is(request->method, "GET") && !client->repository->loopback;
 	const gint64 pause = client->next_write - clock_ticks();
 	g_autoptr(GError) error = NULL;
 
@@ -203,7 +204,7 @@ static bool send_within_rate_limit(struct forge_client *client, struct http *htt
 static cJSON *exchange(struct forge_client *client, const struct api_call *call,
 		       struct http_response *response, GError **err)
 {
-	const struct provider *provider = client->site->provider;
+	const struct provider *provider = client->repository->provider;
 	g_autofree char *secret = g_strconcat("Authorization: Bearer ", client->token, NULL);
 	g_autofree char *body = NULL;
 	const char *headers[5] = { 0 };
@@ -220,11 +221,11 @@ static cJSON *exchange(struct forge_client *client, const struct api_call *call,
 					      .cancel = client->observer->cancel };
 
 	client->status = 0;
-	if (!site_owns_url(client->site, call->url))
+	if (!forge_repository_owns_url(client->repository, call->url))
 		return fail_null(
 			err, ERR_FAILED,
 			"the server pointed to %s, which is not %s; the token was not sent",
-			call->url, client->site->host);
+			call->url, client->repository->host);
 	if (!send_within_rate_limit(client, call->http, &request, response, err))
 		return NULL;
 	if (!response->body->len)
@@ -263,7 +264,7 @@ char **forge_client_names(const cJSON *list, const char *name)
 
 static struct issue *read_issue(const struct forge_client *client, const cJSON *json, GError **err)
 {
-	const struct provider *provider = client->site->provider;
+	const struct provider *provider = client->repository->provider;
 	g_autoptr(Issue) issue = g_new(struct issue, 1);
 
 	*issue = (struct issue){
@@ -305,7 +306,7 @@ bool forge_client_found_nothing(const struct forge_client *client)
 struct issue *forge_client_create(struct forge_client *client, const char *title, const char *body,
 				  char **labels, GError **err)
 {
-	const struct provider *provider = client->site->provider;
+	const struct provider *provider = client->repository->provider;
 	g_autoptr(cJSON) fields = json_object("title", title, provider->body_name, body, NULL);
 	g_auto(HttpResponse) response = { 0 };
 	/* libcurl sends a request again when a reused connection dies, so this gets a new one. */

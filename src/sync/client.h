@@ -17,7 +17,7 @@ struct observer {
 };
 
 struct forge_client {
-	const struct site *site;
+	const struct forge_repository *repository;
 	const struct observer *observer;
 	struct http *http;
 	char *token;
@@ -30,8 +30,8 @@ struct forge_client {
 };
 
 /* Reads the token from the environment. */
-struct forge_client *forge_client_new(const struct site *site, const struct observer *observer,
-				      GError **err);
+struct forge_client *forge_client_new(const struct forge_repository *repository,
+				      const struct observer *observer, GError **err);
 void forge_client_free(struct forge_client *client);
 
 /* Sends a request that may safely arrive twice. An empty answer is returned as JSON's null. */

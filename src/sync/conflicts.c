@@ -25,7 +25,7 @@ bool conflicts_add(const struct workspace *workspace, const char *key,
 	return file_append_line(fd, span_of(line), FILE_DURABLE, err);
 }
 
-cJSON *losers_last(const struct workspace *workspace, const char *key, const char *field)
+cJSON *conflicts_last(const struct workspace *workspace, const char *key, const char *field)
 {
 	g_autofree char *path = sync_state_path(workspace, FOLDER, key);
 	g_autoptr(GBytes) bytes = file_read(path, STORE_MAX_SIZE, NULL);

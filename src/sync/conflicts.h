@@ -13,4 +13,4 @@ bool conflicts_add(const struct workspace *workspace, const char *key,
  * The values that lost the task's last conflict, as fields for edit_change(). If `field` is given,
  * only the last value that this field lost. NULL if there is none.
  */
-cJSON *losers_last(const struct workspace *workspace, const char *key, const char *field);
+cJSON *conflicts_last(const struct workspace *workspace, const char *key, const char *field);

@@ -11,10 +11,10 @@ struct sync *sync_open(const struct sync_caller *caller, GError **err)
 	sync->caller = caller;
 	sync->lock = -1;
 	sync->outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)sync_outcome_free);
-	sync->site = site_open(caller->workspace, err);
-	if (!sync->site)
+	sync->repository = forge_repository_open(caller->workspace, err);
+	if (!sync->repository)
 		return NULL;
-	sync->client = forge_client_new(sync->site, &caller->observer, err);
+	sync->client = forge_client_new(sync->repository, &caller->observer, err);
 	if (!sync->client)
 		return NULL;
 	sync->lock = sync_state_lock(caller->workspace, &caller->observer, err);
@@ -31,7 +31,7 @@ bool sync_finish(struct sync *sync, GError **err)
 		return true;
 	/* This refresh only spares the next sync some pages, so its failure is ignored. */
 	if (issue_cache_is_behind(sync->cache))
-		issue_cache_refresh(sync->cache, LEDGER_NEWS, NULL);
+		issue_cache_refresh(sync->cache, REACH_RECENT, NULL);
 	return issue_cache_save(sync->cache, err);
 }
 
@@ -43,7 +43,7 @@ void sync_free(struct sync *sync)
 	issue_cache_free(sync->cache);
 	file_close(&sync->lock);
 	forge_client_free(sync->client);
-	site_free(sync->site);
+	forge_repository_free(sync->repository);
 	g_ptr_array_unref(sync->outcomes);
 	g_free(sync->list_problem);
 	g_free(sync);
@@ -59,16 +59,16 @@ struct sync_outcome *sync_add_outcome(struct sync *sync, const struct task *task
 
 bool sync_owns_binding(const struct sync *sync, const struct binding *binding)
 {
-	return text_is(binding->host, sync->site->host) &&
-	       g_ascii_strcasecmp(binding->repo, sync->site->repo) == 0;
+	return text_is(binding->host, sync->repository->host) &&
+	       g_ascii_strcasecmp(binding->repo, sync->repository->repo) == 0;
 }
 
 void sync_store_binding(const struct sync *sync, struct board *board, const struct task *task,
 			const struct issue *issue, const struct synced_fields *base)
 {
 	const struct binding binding = {
-		.host = sync->site->host,
-		.repo = sync->site->repo,
+		.host = sync->repository->host,
+		.repo = sync->repository->repo,
 		.url = issue->url,
 		.number = issue->number,
 		.id = issue->id,
@@ -107,8 +107,8 @@ bool sync_list(struct sync *sync, gint64 reach, GError **err)
 	sync->listed = true;
 	if (issue_cache_refresh(sync->cache, reach, &error))
 		return true;
-	sync->list_problem = g_strdup_printf("cannot list the issues of %s: %s", sync->site->repo,
-					     error->message);
+	sync->list_problem = g_strdup_printf("cannot list the issues of %s: %s",
+					     sync->repository->repo, error->message);
 	return fail(err, ERR_FAILED, "%s", sync->list_problem);
 }
 

@@ -24,7 +24,7 @@ enum sync_mode {
 
 struct sync {
 	const struct sync_caller *caller;
-	struct site *site;
+	struct forge_repository *repository;
 	struct forge_client *client;
 	int lock;
 	struct issue_cache *cache;

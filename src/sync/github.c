@@ -10,9 +10,9 @@ static bool label_fits(const char *name)
 	return g_utf8_strlen(name, -1) <= MAX_LABEL;
 }
 
-static char *issues_url(const struct site *site)
+static char *issues_url(const struct forge_repository *repository)
 {
-	return g_strdup_printf("%s/repos/%s/issues", site->api, site->repo);
+	return g_strdup_printf("%s/repos/%s/issues", repository->api, repository->repo);
 }
 
 static void read_issue(struct issue *issue, const cJSON *json)
@@ -100,18 +100,18 @@ static bool update(struct forge_client *client, struct issue **issue,
 static bool refuse_assignee(const struct forge_client *client, const char *login, GError **err)
 {
 	return fail(err, ERR_FAILED, "'%s' cannot be assigned in %s; use a collaborator's login",
-		    login, client->site->repo);
+		    login, client->repository->repo);
 }
 
 static bool check_assignable(struct forge_client *client, const char *login, GError **err)
 {
-	const struct site *site = client->site;
+	const struct forge_repository *repository = client->repository;
 
 	if (!g_ascii_isalnum(*login))
 		return refuse_assignee(client, login, err);
 	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
-	g_autofree char *url =
-		g_strdup_printf("%s/repos/%s/assignees/%s", site->api, site->repo, escaped);
+	g_autofree char *url = g_strdup_printf("%s/repos/%s/assignees/%s", repository->api,
+					       repository->repo, escaped);
 	g_autoptr(cJSON) answer = forge_client_call(client, "GET", url, NULL, err);
 	if (answer)
 		return true;

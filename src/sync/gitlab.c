@@ -10,11 +10,11 @@ static bool label_fits(const char *name)
 	return g_utf8_strlen(name, -1) <= MAX_LABEL && !strchr(name, ',');
 }
 
-static char *issues_url(const struct site *site)
+static char *issues_url(const struct forge_repository *repository)
 {
-	g_autofree char *project = g_uri_escape_string(site->repo, NULL, FALSE);
+	g_autofree char *project = g_uri_escape_string(repository->repo, NULL, FALSE);
 
-	return g_strdup_printf("%s/projects/%s/issues", site->api, project);
+	return g_strdup_printf("%s/projects/%s/issues", repository->api, project);
 }
 
 static void read_issue(struct issue *issue, const cJSON *json)
@@ -52,14 +52,15 @@ static bool update(struct forge_client *client, struct issue **issue,
 static gint64 find_user(struct forge_client *client, const char *login, GError **err)
 {
 	g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
-	g_autofree char *url = g_strdup_printf("%s/users?username=%s", client->site->api, escaped);
+	g_autofree char *url =
+		g_strdup_printf("%s/users?username=%s", client->repository->api, escaped);
 	g_autoptr(cJSON) users = forge_client_call(client, "GET", url, NULL, err);
 	if (!users)
 		return 0;
 	const gint64 id = json_int(users->child, "id", 0);
 	if (!id)
 		error_set(err, ERR_FAILED, "'%s' cannot be assigned: %s has no such user", login,
-			  client->site->host);
+			  client->repository->host);
 	return id;
 }
 
@@ -106,7 +107,7 @@ static bool assign(struct forge_client *client, struct issue **issue, const char
 	return fail(err, ERR_FAILED,
 		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "
 		    "issues take only one assignee",
-		    login, client->site->repo);
+		    login, client->repository->repo);
 }
 
 const struct provider gitlab_provider = {

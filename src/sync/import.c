@@ -10,7 +10,7 @@ static GPtrArray *list_open(struct sync *sync, GError **err)
 	const struct observer *observer = &sync->caller->observer;
 	g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)issue_free);
 	g_autofree char *url =
-		forge_client_list_url(sync->client, sync->site->provider->open_query);
+		forge_client_list_url(sync->client, sync->repository->provider->open_query);
 
 	while (url) {
 		GPtrArray *page = forge_client_page(sync->client, &url, err);
@@ -62,7 +62,7 @@ static void index_task(struct import_index *index, const struct sync *sync, cons
 			g_hash_table_add(index->taken, url);
 	} else if (sync_owns_binding(sync, &binding)) {
 		g_hash_table_add(index->taken, number_key(binding.number));
-	} else if (text_is(binding.host, sync->site->host)) {
+	} else if (text_is(binding.host, sync->repository->host)) {
 		g_hash_table_add(index->taken, id_key(binding.id));
 	}
 }
@@ -85,7 +85,7 @@ static bool add_task(struct sync *sync, struct board *board, const struct issue 
 	g_auto(SyncedFields) base = { 0 };
 
 	synced_fields_blank(&blank);
-	const unsigned doubled = issue_read(&fields, sync->site, issue,
+	const unsigned doubled = issue_read(&fields, sync->repository, issue,
 					    &(struct issue_hints){ &blank, &blank, NULL });
 	synced_fields_marks(&base, &fields);
 	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++)
@@ -149,7 +149,7 @@ bool sync_import(struct sync *sync, GError **err)
 	g_autoptr(GPtrArray) issues = NULL;
 
 	/* The cache is refreshed first, so that the next refresh covers the issues added here. */
-	if (sync_list(sync, LEDGER_NEWS, err))
+	if (sync_list(sync, REACH_RECENT, err))
 		issues = list_open(sync, err);
 	if (!issues || !add_tasks(sync, issues, to_bind, err)) {
 		g_ptr_array_set_size(sync->outcomes, 0);

@@ -114,53 +114,54 @@ static bool is_command(const char *line)
 	return end > slash + 1 && (!*end || g_ascii_isspace(*end));
 }
 
-static bool command_starts_at(const struct site *site, const char *text, const char *p)
+static bool command_starts_at(const struct forge_repository *repository, const char *text,
+			      const char *p)
 {
 	const bool starts_line = p == text || p[-1] == '\n';
 
-	return site->provider->runs_commands && starts_line && is_command(p);
+	return repository->provider->runs_commands && starts_line && is_command(p);
 }
 
-static char *escape_commands(const struct site *site, const char *text)
+static char *escape_commands(const struct forge_repository *repository, const char *text)
 {
 	GString *out = g_string_sized_new(strlen(text));
 
 	for (const char *p = text; *p; p++) {
-		if (command_starts_at(site, text, p))
+		if (command_starts_at(repository, text, p))
 			g_string_append_c(out, '\\');
 		g_string_append_c(out, *p);
 	}
 	return g_string_free(out, FALSE);
 }
 
-static char *unescape_commands(const struct site *site, const char *text)
+static char *unescape_commands(const struct forge_repository *repository, const char *text)
 {
 	GString *out = g_string_sized_new(strlen(text));
 
 	for (const char *p = text; *p; p++) {
-		const bool is_escape = *p == '\\' && command_starts_at(site, text, p);
+		const bool is_escape = *p == '\\' && command_starts_at(repository, text, p);
 		if (!is_escape)
 			g_string_append_c(out, *p);
 	}
 	return g_string_free(out, FALSE);
 }
 
-bool issue_has_command(const struct site *site, const struct issue *issue)
+bool issue_has_command(const struct forge_repository *repository, const struct issue *issue)
 {
 	for (const char *p = strchr(issue->body, '/'); p; p = strchr(p + 1, '/'))
-		if (command_starts_at(site, issue->body, p))
+		if (command_starts_at(repository, issue->body, p))
 			return true;
 	return false;
 }
 
-char *issue_body(const struct site *site, const char *notes, const char *key)
+char *issue_body(const struct forge_repository *repository, const char *notes, const char *key)
 {
-	g_autofree char *text = escape_commands(site, notes);
+	g_autofree char *text = escape_commands(repository, notes);
 
 	return g_strconcat(text, *text ? "\n\n" : "", ANCHOR_START, key, ANCHOR_END, NULL);
 }
 
-static char *notes_of(const struct site *site, const struct issue *issue)
+static char *notes_of(const struct forge_repository *repository, const struct issue *issue)
 {
 	g_autofree char *body = synced_plain_notes(issue->body);
 	g_autoptr(GString) text = g_string_new(body);
@@ -169,28 +170,30 @@ static char *notes_of(const struct site *site, const struct issue *issue)
 	if (anchor.start)
 		g_string_erase(text, anchor.start - body,
 			       (gssize)(anchor.len + strspn(span_end(anchor), "\n")));
-	return g_strchomp(unescape_commands(site, text->str));
+	return g_strchomp(unescape_commands(repository, text->str));
 }
 
 static const char *const open_statuses[] = { "todo", "in_progress", "blocked", NULL };
 
 /* The value among `values` that the label stands for, or NULL. */
-static const char *value_of(const struct site *site, const char *label, const char *const *values)
+static const char *value_of(const struct forge_repository *repository, const char *label,
+			    const char *const *values)
 {
 	for (; *values; values++) {
-		g_autofree char *name = g_strconcat(site->label_prefix, *values, NULL);
+		g_autofree char *name = g_strconcat(repository->label_prefix, *values, NULL);
 		if (text_same_folded(name, label))
 			return *values;
 	}
 	return NULL;
 }
 
-static bool is_status_or_priority(const struct site *site, const char *label)
+static bool is_status_or_priority(const struct forge_repository *repository, const char *label)
 {
-	return value_of(site, label, open_statuses) || value_of(site, label, priority_names);
+	return value_of(repository, label, open_statuses) ||
+	       value_of(repository, label, priority_names);
 }
 
-bool issue_is_tag(const struct site *site, const char *name)
+bool issue_is_tag(const struct forge_repository *repository, const char *name)
 {
 	g_autofree char *plain = synced_plain_title(name);
 
@@ -199,7 +202,7 @@ bool issue_is_tag(const struct site *site, const char *name)
 
 	if (!text_is(plain, name) || *name == '#' || only_dots)
 		return false;
-	return site->provider->label_fits(name) && !is_status_or_priority(site, name);
+	return repository->provider->label_fits(name) && !is_status_or_priority(repository, name);
 }
 
 /*
@@ -222,13 +225,13 @@ static const char *choose_label(char **found, enum synced_field field,
 
 /* Reads a field whose labels stand for `values`. Returns its bit if it has several labels. */
 static unsigned read_label(struct synced_fields *fields, enum synced_field field,
-			   const char *const *values, const struct site *site,
+			   const char *const *values, const struct forge_repository *repository,
 			   const struct issue *issue, const struct issue_hints *hints)
 {
 	g_auto(GStrv) found = NULL;
 
 	for (char **label = issue->labels; *label; label++) {
-		const char *value = value_of(site, *label, values);
+		const char *value = value_of(repository, *label, values);
 		if (value)
 			names_add(&found, value);
 	}
@@ -251,47 +254,50 @@ static const char *choose_assignee(const struct issue *issue, const struct issue
 	return issue->assignees[0];
 }
 
-unsigned issue_read(struct synced_fields *fields, const struct site *site,
+unsigned issue_read(struct synced_fields *fields, const struct forge_repository *repository,
 		    const struct issue *issue, const struct issue_hints *hints)
 {
 	synced_fields_blank(fields);
 	text_take(&fields->value[SYNCED_TITLE], synced_plain_title(issue->title));
-	text_take(&fields->value[SYNCED_NOTES], notes_of(site, issue));
+	text_take(&fields->value[SYNCED_NOTES], notes_of(repository, issue));
 	synced_fields_set(fields, SYNCED_ASSIGNEE, choose_assignee(issue, hints));
 	for (char **label = issue->labels; *label; label++)
-		if (issue_is_tag(site, *label))
+		if (issue_is_tag(repository, *label))
 			names_add(&fields->tags, *label);
-	unsigned doubled = read_label(fields, SYNCED_PRIORITY, priority_names, site, issue, hints);
+	unsigned doubled =
+		read_label(fields, SYNCED_PRIORITY, priority_names, repository, issue, hints);
 	if (issue->closed)
 		synced_fields_set(fields, SYNCED_STATUS, status_names[STATUS_DONE]);
 	else
-		doubled |= read_label(fields, SYNCED_STATUS, open_statuses, site, issue, hints);
+		doubled |=
+			read_label(fields, SYNCED_STATUS, open_statuses, repository, issue, hints);
 	return doubled;
 }
 
-char **issue_labels_for(const struct site *site, const struct synced_fields *fields)
+char **issue_labels_for(const struct forge_repository *repository,
+			const struct synced_fields *fields)
 {
 	const char *const values[] = { fields->value[SYNCED_STATUS],
 				       fields->value[SYNCED_PRIORITY] };
 	char **labels = g_new0(char *, 1);
 
 	for (size_t i = 0; i < COUNT(values); i++) {
-		g_autofree char *label = g_strconcat(site->label_prefix, values[i], NULL);
-		if (is_status_or_priority(site, label))
+		g_autofree char *label = g_strconcat(repository->label_prefix, values[i], NULL);
+		if (is_status_or_priority(repository, label))
 			names_add(&labels, label);
 	}
 	for (char **tag = fields->tags; *tag; tag++)
-		if (issue_is_tag(site, *tag))
+		if (issue_is_tag(repository, *tag))
 			names_add(&labels, *tag);
 	return labels;
 }
 
-char **issue_mapped_labels(const struct site *site, const struct issue *issue)
+char **issue_mapped_labels(const struct forge_repository *repository, const struct issue *issue)
 {
 	char **labels = g_new0(char *, 1);
 
 	for (char **label = issue->labels; *label; label++)
-		if (is_status_or_priority(site, *label) || issue_is_tag(site, *label))
+		if (is_status_or_priority(repository, *label) || issue_is_tag(repository, *label))
 			names_add(&labels, *label);
 	return labels;
 }

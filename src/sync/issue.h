@@ -27,9 +27,9 @@ struct issue *issue_of_json(const cJSON *json);
 /* The key of the task that the body's anchor names, or NULL; the caller frees. */
 char *issue_anchor(const struct issue *issue);
 /* The body for these notes, which issue_read() turns back into them; the caller frees. */
-char *issue_body(const struct site *site, const char *notes, const char *key);
+char *issue_body(const struct forge_repository *repository, const char *notes, const char *key);
 /* Whether the provider would take a line of the present body for a command. */
-bool issue_has_command(const struct site *site, const struct issue *issue);
+bool issue_has_command(const struct forge_repository *repository, const struct issue *issue);
 
 /* An issue may have several assignees or status labels, and these decide which one counts. */
 struct issue_hints {
@@ -37,12 +37,13 @@ struct issue_hints {
 	const struct synced_fields *sent; /* by a write that may be half done, or NULL */
 };
 /* Fills the cleared `fields`. Returns the bits of those for which the issue has several labels. */
-unsigned issue_read(struct synced_fields *fields, const struct site *site,
+unsigned issue_read(struct synced_fields *fields, const struct forge_repository *repository,
 		    const struct issue *issue, const struct issue_hints *hints);
 
 /* Whether a tag and the label of that name can stand for each other. */
-bool issue_is_tag(const struct site *site, const char *name);
+bool issue_is_tag(const struct forge_repository *repository, const char *name);
 /* The labels that these fields call for. */
-char **issue_labels_for(const struct site *site, const struct synced_fields *fields);
+char **issue_labels_for(const struct forge_repository *repository,
+			const struct synced_fields *fields);
 /* The issue's labels that stand for a status, a priority or a tag. */
-char **issue_mapped_labels(const struct site *site, const struct issue *issue);
+char **issue_mapped_labels(const struct forge_repository *repository, const struct issue *issue);

@@ -130,7 +130,7 @@ static void load(struct issue_cache *cache)
 	const cJSON *item;
 
 	cache->newest = json_int(json, "newest", -1);
-	cache->reach = LEDGER_NEWS;
+	cache->reach = REACH_RECENT;
 	if (was_refreshed(cache))
 		cache->reach = json_int(json, "reach", 0);
 	cache->last_number = json_int(json, "lastNumber", 0);
@@ -192,7 +192,7 @@ static gint64 known_until(const struct issue_cache *cache, gint64 reach)
 {
 	if (!was_refreshed(cache))
 		return reach;
-	if (reach < cache->reach || reach == LEDGER_ALL)
+	if (reach < cache->reach || reach == REACH_ALL)
 		return MIN(reach, cache->newest);
 	return cache->newest;
 }
@@ -248,9 +248,10 @@ bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err)
 {
 	struct forge_client *client = cache->client;
 	const gint64 until = known_until(cache, reach);
-	g_autofree char *url = forge_client_list_url(client, client->site->provider->all_query);
+	g_autofree char *url =
+		forge_client_list_url(client, client->repository->provider->all_query);
 	gint64 newest = MAX(cache->newest, 0);
-	gint64 oldest = LEDGER_NEWS;
+	gint64 oldest = REACH_RECENT;
 	int overlap = 0;
 	guint count = 0;
 
@@ -277,7 +278,7 @@ bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err)
 	if (read_whole_list || !was_refreshed(cache))
 		doubt_unlisted(cache);
 	if (read_whole_list)
-		cache->reach = LEDGER_ALL;
+		cache->reach = REACH_ALL;
 	else
 		cache->reach = MIN(cache->reach, oldest);
 	cache->newest = newest;

@@ -8,8 +8,8 @@
 
 #include "sync/client.h"
 
-#define LEDGER_ALL 0	       /* the reach of every issue */
-#define LEDGER_NEWS G_MAXINT64 /* the reach of only what changed since the last refresh */
+#define REACH_ALL 0		/* the reach of every issue */
+#define REACH_RECENT G_MAXINT64 /* the reach of only what changed since the last refresh */
 
 struct issue_cache;
 

@@ -164,8 +164,8 @@ static bool merge_into_task(struct task_sync *ts, GError **err)
 	if (!find_base(ts, board, task, &base, err))
 		return false;
 	merge_clear(&ts->merge);
-	merge_run(&ts->merge,
-		  &(struct merge_input){ ts->sync->site, task, issue, &base, possibly_sent(ts) });
+	merge_run(&ts->merge, &(struct merge_input){ ts->sync->repository, task, issue, &base,
+						     possibly_sent(ts) });
 	if (!ts->sync->caller->dry_run && !save_merge(ts, &t, err))
 		return false;
 	sync_outcome_add_merge(ts->outcome, &ts->merge);
@@ -181,7 +181,7 @@ static bool send_and_merge_again(struct task_sync *ts, GError **err)
 	if (!merge_into_task(ts, err))
 		return false;
 	if (sent)
-		intent_drop(ts->sync->caller->workspace, ts->key);
+		pending_drop(ts->sync->caller->workspace, ts->key);
 	return true;
 }
 
@@ -190,7 +190,7 @@ static bool finish_without_sending(struct task_sync *ts, GError **err)
 	if (ts->sync->caller->dry_run)
 		return true;
 	if (!ts->merge.outgoing) {
-		intent_drop(ts->sync->caller->workspace, ts->key);
+		pending_drop(ts->sync->caller->workspace, ts->key);
 		return true;
 	}
 	if (!ts->has_pending)
@@ -279,7 +279,7 @@ static bool find_own_issue(struct task_sync *ts, GError **err)
 	gint64 created = 0;
 
 	clock_parse(text_or(ts->task->created_at, ""), &created);
-	if (!sync_list(ts->sync, MAX(created - CLOCK_SLACK_MS, LEDGER_ALL), err))
+	if (!sync_list(ts->sync, MAX(created - CLOCK_SLACK_MS, REACH_ALL), err))
 		return false;
 	if (creation_pending) {
 		if (!find_listed(ts, ts->pending.after, err))

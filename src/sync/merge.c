@@ -64,7 +64,8 @@ void merge_run(struct merge *merge, const struct merge_input *input)
 	if (input->sent)
 		hints.sent = &input->sent->marks;
 	synced_fields_of_task(&merge->local, input->task);
-	const unsigned doubled = issue_read(&merge->remote, input->site, input->issue, &hints);
+	const unsigned doubled =
+		issue_read(&merge->remote, input->repository, input->issue, &hints);
 	synced_fields_marks(&local, &merge->local);
 	synced_fields_marks(&merge->base, &merge->remote);
 	synced_fields_copy(&base, input->base);

@@ -27,7 +27,7 @@ struct merge {
 };
 
 struct merge_input {
-	const struct site *site;
+	const struct forge_repository *repository;
 	const struct task *task;
 	const struct issue *issue;
 	const struct synced_fields *base;

@@ -68,7 +68,7 @@ bool pending_save(struct pending_writes *pending, const char *key,
 	return sync_state_write(path, json, FILE_DURABLE, err);
 }
 
-bool intent_drop(const struct workspace *workspace, const char *key)
+bool pending_drop(const struct workspace *workspace, const char *key)
 {
 	g_autofree char *path = sync_state_path(workspace, FOLDER, key);
 

@@ -24,4 +24,4 @@ bool pending_read(const struct pending_writes *pending, const char *key, struct 
 bool pending_save(struct pending_writes *pending, const char *key,
 		  const struct pending_write *entry, GError **err);
 /* Drops the task's pending write to any repository, and returns whether there was one. */
-bool intent_drop(const struct workspace *workspace, const char *key);
+bool pending_drop(const struct workspace *workspace, const char *key);

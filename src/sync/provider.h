@@ -30,7 +30,7 @@ struct provider {
 	const char *label_rule;
 	bool (*label_fits)(const char *name);
 
-	char *(*issues_url)(const struct site *site);
+	char *(*issues_url)(const struct forge_repository *repository);
 	/* Fills in the members that the providers name differently. */
 	void (*read)(struct issue *issue, const cJSON *json);
 	/* The value of `labels` in a request. */

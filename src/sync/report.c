@@ -13,7 +13,7 @@ static const struct {
 	[SYNC_IMPORTED] = { "imported", "imported", "would import" },
 };
 
-char *report_quote(const char *value)
+char *sync_quote(const char *value)
 {
 	g_autofree char *line = text_clean(value, TEXT_LINE);
 	g_autofree char *cut = text_cut(line, MAX_QUOTE);
@@ -63,7 +63,7 @@ static bool took_place(const struct sync_outcome *outcome)
 
 static void describe_action(GString *line, const struct sync_outcome *outcome, bool dry_run)
 {
-	g_autofree char *title = report_quote(outcome->title);
+	g_autofree char *title = sync_quote(outcome->title);
 	const char *verb = actions[outcome->action].done;
 
 	if (dry_run)
@@ -108,7 +108,7 @@ static void describe(const struct sync_outcome *outcome, bool dry_run, GString *
 	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
 		if (!outcome->conflicts.lost[field])
 			continue;
-		g_autofree char *value = report_quote(outcome->conflicts.lost[field]);
+		g_autofree char *value = sync_quote(outcome->conflicts.lost[field]);
 		g_string_append_printf(
 			text,
 			"%s: conflict in %s: the %s is newer and wins; 'dshboard sync "
@@ -121,7 +121,7 @@ static void describe(const struct sync_outcome *outcome, bool dry_run, GString *
 				       (const char *)outcome->problems->pdata[i]);
 }
 
-void report_describe(const struct sync *sync, GString *text, GString *problems)
+void sync_describe(const struct sync *sync, GString *text, GString *problems)
 {
 	for (guint i = 0; i < sync->outcomes->len; i++)
 		describe(sync->outcomes->pdata[i], sync->caller->dry_run, text, problems);
@@ -154,9 +154,9 @@ static cJSON *outcome_json(const struct sync_outcome *outcome)
 	return json;
 }
 
-cJSON *report_json(const struct sync *sync)
+cJSON *sync_json(const struct sync *sync)
 {
-	cJSON *json = json_object("repo", sync->site->repo, NULL);
+	cJSON *json = json_object("repo", sync->repository->repo, NULL);
 
 	json_set_bool(json, "dryRun", sync->caller->dry_run);
 	json_set_int(json, "requests", sync->client->requests);

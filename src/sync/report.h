@@ -4,7 +4,7 @@
 #include "sync/sync.h"
 
 /* Appends results to `text`, and a line for each problem to `problems`. */
-void report_describe(const struct sync *sync, GString *text, GString *problems);
-cJSON *report_json(const struct sync *sync);
+void sync_describe(const struct sync *sync, GString *text, GString *problems);
+cJSON *sync_json(const struct sync *sync);
 /* A field's value on one short line, quoted; the caller frees. */
-char *report_quote(const char *value);
+char *sync_quote(const char *value);

@@ -16,7 +16,7 @@ AUTOCLEAR(IssuePatch, issue_patch, patch_clear)
 
 static char *title_for(struct task_sync *ts, const struct synced_fields *fields)
 {
-	const struct provider *provider = ts->sync->site->provider;
+	const struct provider *provider = ts->sync->repository->provider;
 	const size_t length = (size_t)g_utf8_strlen(fields->value[SYNCED_TITLE], -1);
 
 	if (length && length <= provider->max_title)
@@ -29,8 +29,9 @@ static char *title_for(struct task_sync *ts, const struct synced_fields *fields)
 
 static char *body_for(struct task_sync *ts, const struct synced_fields *fields)
 {
-	const struct provider *provider = ts->sync->site->provider;
-	g_autofree char *body = issue_body(ts->sync->site, fields->value[SYNCED_NOTES], ts->key);
+	const struct provider *provider = ts->sync->repository->provider;
+	g_autofree char *body =
+		issue_body(ts->sync->repository, fields->value[SYNCED_NOTES], ts->key);
 	const size_t chars = (size_t)g_utf8_strlen(body, -1);
 	const size_t bytes = strlen(body);
 
@@ -52,14 +53,14 @@ static char *body_for(struct task_sync *ts, const struct synced_fields *fields)
 
 static void check_tags(struct task_sync *ts, const struct synced_fields *fields)
 {
-	const struct site *site = ts->sync->site;
+	const struct forge_repository *repository = ts->sync->repository;
 
 	for (char **tag = fields->tags; *tag; tag++) {
-		if (issue_is_tag(site, *tag))
+		if (issue_is_tag(repository, *tag))
 			continue;
 		const char *why = "the name is reserved";
-		if (!site->provider->label_fits(*tag))
-			why = site->provider->label_rule;
+		if (!repository->provider->label_fits(*tag))
+			why = repository->provider->label_rule;
 		sync_outcome_problem(ts->outcome, "the tag '%s' cannot be a label (%s); rename it",
 				     *tag, why);
 	}
@@ -84,7 +85,7 @@ bool send_new_issue(struct task_sync *ts, GError **err)
 	synced_fields_of_task(&fields, ts->task);
 	patch.title = title_for(ts, &fields);
 	patch.body = body_for(ts, &fields);
-	patch.add_labels = issue_labels_for(ts->sync->site, &fields);
+	patch.add_labels = issue_labels_for(ts->sync->repository, &fields);
 	if (ts->sync->caller->dry_run) {
 		check_tags(ts, &fields);
 		return true;
@@ -109,15 +110,15 @@ static bool needs_body(const struct task_sync *ts)
 	if (pushing && !text_is(anchor, ts->key))
 		return true;
 	/* GitLab takes commands out of the stored text at any write, unless they are escaped. */
-	return issue_has_command(ts->sync->site, ts->issue);
+	return issue_has_command(ts->sync->repository, ts->issue);
 }
 
 static void make_patch(struct task_sync *ts, struct issue_patch *patch)
 {
 	const struct synced_fields *fields = &ts->merge.result;
 	const bool done = text_is(fields->value[SYNCED_STATUS], status_names[STATUS_DONE]);
-	g_auto(GStrv) wanted = issue_labels_for(ts->sync->site, fields);
-	g_auto(GStrv) present = issue_mapped_labels(ts->sync->site, ts->issue);
+	g_auto(GStrv) wanted = issue_labels_for(ts->sync->repository, fields);
+	g_auto(GStrv) present = issue_mapped_labels(ts->sync->repository, ts->issue);
 
 	if (ts->merge.outgoing & SYNCED_BIT(SYNCED_TITLE))
 		patch->title = title_for(ts, fields);
@@ -133,7 +134,7 @@ static void make_patch(struct task_sync *ts, struct issue_patch *patch)
 /* Both services answer with success after dropping what the token may not set. */
 static void check_kept(struct task_sync *ts, const struct issue_patch *patch)
 {
-	const struct site *site = ts->sync->site;
+	const struct forge_repository *repository = ts->sync->repository;
 	const struct issue *issue = ts->issue;
 	g_auto(GStrv) dropped = names_without(patch->add_labels, issue->labels);
 	g_autofree char *names = g_strjoinv(", ", dropped);
@@ -142,26 +143,27 @@ static void check_kept(struct task_sync *ts, const struct issue_patch *patch)
 		sync_outcome_problem(
 			ts->outcome,
 			"%s dropped the label %s; the token in $%s may lack permission",
-			site->provider->title, names, site->token_env);
+			repository->provider->title, names, repository->token_env);
 	for (char **label = patch->remove_labels; *label; label++)
 		if (names_have(issue->labels, *label))
 			sync_outcome_problem(
 				ts->outcome,
 				"%s kept the label %s; the token in $%s may lack permission",
-				site->provider->title, *label, site->token_env);
+				repository->provider->title, *label, repository->token_env);
 	if (patch->state != ISSUE_KEEP_STATE && issue->closed != (patch->state == ISSUE_CLOSE))
-		sync_outcome_problem(
-			ts->outcome, "%s left the issue %s; the token in $%s may lack permission",
-			site->provider->title, issue->closed ? "closed" : "open", site->token_env);
+		sync_outcome_problem(ts->outcome,
+				     "%s left the issue %s; the token in $%s may lack permission",
+				     repository->provider->title, issue->closed ? "closed" : "open",
+				     repository->token_env);
 }
 
 static bool send_assignee(struct task_sync *ts, GError **err)
 {
-	const struct site *site = ts->sync->site;
+	const struct forge_repository *repository = ts->sync->repository;
 	const char *login = ts->merge.result.value[SYNCED_ASSIGNEE];
 	const char *former = ts->merge.base.value[SYNCED_ASSIGNEE];
 
-	if (!site->provider->assign(ts->sync->client, &ts->issue, login, former, err))
+	if (!repository->provider->assign(ts->sync->client, &ts->issue, login, former, err))
 		return false;
 	const bool not_added = *login && !names_have(ts->issue->assignees, login);
 	const bool not_removed = names_have(ts->issue->assignees, former);
@@ -169,7 +171,7 @@ static bool send_assignee(struct task_sync *ts, GError **err)
 		sync_outcome_problem(
 			ts->outcome,
 			"%s dropped the change of assignee; the token in $%s may lack permission",
-			site->provider->title, site->token_env);
+			repository->provider->title, repository->token_env);
 	return true;
 }
 
@@ -177,7 +179,7 @@ static bool send_patch(struct task_sync *ts, const struct issue_patch *patch, GE
 {
 	if (!send_save_pending(ts, &ts->merge.result, err))
 		return false;
-	if (!ts->sync->site->provider->update(ts->sync->client, &ts->issue, patch, err))
+	if (!ts->sync->repository->provider->update(ts->sync->client, &ts->issue, patch, err))
 		return false;
 	if (patch->title)
 		ts->pending.sent.confirmed |= SYNCED_BIT(SYNCED_TITLE);
@@ -195,7 +197,7 @@ static unsigned missing_fields(const struct task_sync *ts)
 	const struct merge *merge = &ts->merge;
 	g_auto(SyncedFields) now = { 0 };
 
-	issue_read(&now, ts->sync->site, ts->issue,
+	issue_read(&now, ts->sync->repository, ts->issue,
 		   &(struct issue_hints){ &merge->base, &merge->result, &merge->result });
 	unsigned bits =
 		synced_fields_differences(&now, &merge->result) & ~ts->pending.sent.confirmed;

@@ -7,16 +7,16 @@
 
 #include <arpa/inet.h>
 
-void site_free(struct site *site)
+void forge_repository_free(struct forge_repository *repository)
 {
-	if (!site)
+	if (!repository)
 		return;
-	g_free(site->api);
-	g_free(site->host);
-	g_free(site->repo);
-	g_free(site->token_env);
-	g_free(site->label_prefix);
-	g_free(site);
+	g_free(repository->api);
+	g_free(repository->host);
+	g_free(repository->repo);
+	g_free(repository->token_env);
+	g_free(repository->label_prefix);
+	g_free(repository);
 }
 
 static GUri *parse_url(const char *url)
@@ -54,23 +54,23 @@ static bool is_loopback(const char *host)
 		ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
 }
 
-static bool set_api(struct site *site, const char *url, GError **err)
+static bool set_api(struct forge_repository *repository, const char *url, GError **err)
 {
 	g_autoptr(GUri) uri = parse_url(url);
 
 	if (!is_web(uri) || g_uri_get_userinfo(uri) || strpbrk(url, "?#"))
 		return fail(err, ERR_USAGE,
 			    "sync.baseUrl must be a plain http or https address, such as %s",
-			    site->provider->public_api);
+			    repository->provider->public_api);
 	g_autoptr(GString) api = g_string_new(url);
 	while (g_str_has_suffix(api->str, "/"))
 		g_string_truncate(api, api->len - 1);
-	if (site->provider->required_path &&
-	    !g_str_has_suffix(api->str, site->provider->required_path))
-		g_string_append(api, site->provider->required_path);
-	site->api = text_steal(&api);
-	site->host = host_of(uri);
-	site->loopback = is_loopback(g_uri_get_host(uri));
+	if (repository->provider->required_path &&
+	    !g_str_has_suffix(api->str, repository->provider->required_path))
+		g_string_append(api, repository->provider->required_path);
+	repository->api = text_steal(&api);
+	repository->host = host_of(uri);
+	repository->loopback = is_loopback(g_uri_get_host(uri));
 	return true;
 }
 
@@ -83,29 +83,31 @@ static const struct provider *find_provider(const char *name)
 	return NULL;
 }
 
-static struct site *site_new(const cJSON *settings, GError **err)
+static struct forge_repository *forge_repository_new(const cJSON *settings, GError **err)
 {
-	g_autoptr(Site) site = g_new0(struct site, 1);
+	g_autoptr(ForgeRepository) repository = g_new0(struct forge_repository, 1);
 	const char *name = json_string(settings, "provider");
 	const struct provider *provider = find_provider(name);
 
 	if (!provider)
 		return fail_null(err, ERR_USAGE, "unknown provider '%s'; use github or gitlab",
 				 name);
-	site->provider = provider;
-	site->repo = g_strdup(json_string(settings, "repo"));
-	site->token_env = g_strdup(text_or(json_string(settings, "tokenEnv"), provider->token_env));
-	site->label_prefix = g_strdup(json_string(settings, "labelPrefix"));
-	if (!g_regex_match_simple(provider->repo_pattern, site->repo, 0, 0) ||
-	    g_regex_match_simple("(^|/)\\.\\.?(/|$)", site->repo, 0, 0))
+	repository->provider = provider;
+	repository->repo = g_strdup(json_string(settings, "repo"));
+	repository->token_env =
+		g_strdup(text_or(json_string(settings, "tokenEnv"), provider->token_env));
+	repository->label_prefix = g_strdup(json_string(settings, "labelPrefix"));
+	if (!g_regex_match_simple(provider->repo_pattern, repository->repo, 0, 0) ||
+	    g_regex_match_simple("(^|/)\\.\\.?(/|$)", repository->repo, 0, 0))
 		return fail_null(err, ERR_USAGE, "'%s' is no %s repository; write it as owner/repo",
-				 site->repo, provider->title);
-	if (!provider->label_fits(site->label_prefix))
+				 repository->repo, provider->title);
+	if (!provider->label_fits(repository->label_prefix))
 		return fail_null(err, ERR_USAGE, "sync.labelPrefix cannot start a label: %s",
 				 provider->label_rule);
-	if (!set_api(site, text_or(json_string(settings, "baseUrl"), provider->public_api), err))
+	if (!set_api(repository, text_or(json_string(settings, "baseUrl"), provider->public_api),
+		     err))
 		return NULL;
-	return g_steal_pointer(&site);
+	return g_steal_pointer(&repository);
 }
 
 static char *read_origin(const char *root)
@@ -164,7 +166,7 @@ static char *api_of(GUri *origin, const char *provider)
 	return g_strdup_printf("https://%s/api/v3", host);
 }
 
-bool site_guess(cJSON *settings, const char *remote)
+bool forge_repository_guess(cJSON *settings, const char *remote)
 {
 	g_autoptr(GUri) origin = parse_origin(remote);
 
@@ -184,7 +186,8 @@ bool site_guess(cJSON *settings, const char *remote)
 }
 
 /* The repository that enabling sync would choose. */
-static struct site *propose(const struct workspace *w, const cJSON *choices, GError **err)
+static struct forge_repository *propose(const struct workspace *w, const cJSON *choices,
+					GError **err)
 {
 	g_autoptr(cJSON) known = cJSON_CreateObject();
 	g_autoptr(cJSON) settings = cJSON_Duplicate(json_get(w->config->tree, "sync"), true);
@@ -200,13 +203,13 @@ static struct site *propose(const struct workspace *w, const cJSON *choices, GEr
 	json_merge(known, choices);
 	if (!json_has(known, "repo")) {
 		g_autofree char *origin = read_origin(w->root);
-		if (!origin || !site_guess(known, origin))
+		if (!origin || !forge_repository_guess(known, origin))
 			return fail_null(err, ERR_FAILED,
 					 "sync is off, and no git remote 'origin' names a "
 					 "repository; run 'dshboard sync enable OWNER/REPO'");
 	}
 	json_merge(settings, known);
-	return site_new(settings, err);
+	return forge_repository_new(settings, err);
 }
 
 static bool is_on(const struct config *config)
@@ -216,15 +219,15 @@ static bool is_on(const struct config *config)
 	return json_bool(settings, "enabled", false) && json_has(settings, "repo");
 }
 
-struct site *site_open(const struct workspace *workspace, GError **err)
+struct forge_repository *forge_repository_open(const struct workspace *workspace, GError **err)
 {
 	g_autoptr(Workspace) w = workspace_open(workspace->root, workspace->extra_config, err);
 
 	if (!w)
 		return NULL;
 	if (is_on(w->config))
-		return site_new(json_get(w->config->tree, "sync"), err);
-	g_autoptr(Site) offer = propose(w, NULL, err);
+		return forge_repository_new(json_get(w->config->tree, "sync"), err);
+	g_autoptr(ForgeRepository) offer = propose(w, NULL, err);
 	if (!offer)
 		return NULL;
 	return fail_null(
@@ -277,10 +280,11 @@ static bool append_line(const struct workspace *w, const char *line, GError **er
 	return file_replace(&(struct replacement){ path, temp, &content, 1, 0, FILE_DURABLE }, err);
 }
 
-static bool save_and_trust(const struct workspace *w, const struct site *site, GError **err)
+static bool save_and_trust(const struct workspace *w, const struct forge_repository *repository,
+			   GError **err)
 {
-	g_autoptr(cJSON) settings = json_object("provider", site->provider->name, "repo",
-						site->repo, "baseUrl", site->api, NULL);
+	g_autoptr(cJSON) settings = json_object("provider", repository->provider->name, "repo",
+						repository->repo, "baseUrl", repository->api, NULL);
 
 	json_set_bool(settings, "enabled", true);
 	g_autofree char *json = json_print(settings);
@@ -297,35 +301,36 @@ static bool save_and_trust(const struct workspace *w, const struct site *site, G
 	return workspace_trust(changed, err);
 }
 
-struct site *site_enable(const struct workspace *workspace, const cJSON *choices, GError **err)
+struct forge_repository *forge_repository_enable(const struct workspace *workspace,
+						 const cJSON *choices, GError **err)
 {
 	g_autoptr(Workspace) w = workspace_open(workspace->root, workspace->extra_config, err);
 
 	if (!w)
 		return NULL;
 	if (!is_on(w->config) || (choices && choices->child)) {
-		g_autoptr(Site) site = propose(w, choices, err);
-		if (!site || !save_and_trust(w, site, err))
+		g_autoptr(ForgeRepository) repository = propose(w, choices, err);
+		if (!repository || !save_and_trust(w, repository, err))
 			return NULL;
 	}
-	return site_open(w, err);
+	return forge_repository_open(w, err);
 }
 
-bool site_owns_url(const struct site *site, const char *url)
+bool forge_repository_owns_url(const struct forge_repository *repository, const char *url)
 {
-	g_autoptr(GUri) api = parse_url(site->api);
+	g_autoptr(GUri) api = parse_url(repository->api);
 	g_autoptr(GUri) uri = parse_url(url);
 	if (!uri)
 		return false;
 	g_autofree char *host = host_of(uri);
-	return text_is(host, site->host) && !g_uri_get_userinfo(uri) &&
+	return text_is(host, repository->host) && !g_uri_get_userinfo(uri) &&
 	       text_is(g_uri_get_scheme(uri), g_uri_get_scheme(api));
 }
 
 /* The path under which a self-hosted service is installed, as a pattern. The caller frees. */
-static char *root_path_pattern(const struct site *site)
+static char *root_path_pattern(const struct forge_repository *repository)
 {
-	g_autoptr(GUri) api = parse_url(site->api);
+	g_autoptr(GUri) api = parse_url(repository->api);
 	const char *path = g_uri_get_path(api);
 	const char *end = g_strrstr(path, "/api/");
 
@@ -334,38 +339,39 @@ static char *root_path_pattern(const struct site *site)
 	return g_regex_escape_string(path, (int)(end - path));
 }
 
-static char *number_in_url(const struct site *site, GUri *uri)
+static char *number_in_url(const struct forge_repository *repository, GUri *uri)
 {
 	g_autofree char *host = host_of(uri);
 	g_autofree char *api_host = g_strconcat("api.", host, NULL);
-	g_autofree char *prefix = root_path_pattern(site);
-	g_autofree char *repo = g_regex_escape_string(site->repo, -1);
+	g_autofree char *prefix = root_path_pattern(repository);
+	g_autofree char *repo = g_regex_escape_string(repository->repo, -1);
 	g_autofree char *pattern =
 		g_strdup_printf("^%s/%s/(?:-/)?(?:issues|work_items)/([0-9]+)/?$", prefix, repo);
 	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	if (!text_is(host, site->host) && !text_is(api_host, site->host))
+	if (!text_is(host, repository->host) && !text_is(api_host, repository->host))
 		return NULL;
 	if (!g_regex_match(regex, g_uri_get_path(uri), 0, &match))
 		return NULL;
 	return g_match_info_fetch(match, 1);
 }
 
-gint64 site_issue_number(const struct site *site, const char *text, GError **err)
+gint64 forge_repository_issue_number(const struct forge_repository *repository, const char *text,
+				     GError **err)
 {
 	g_autoptr(GUri) uri = parse_url(text);
 	g_autofree char *digits = NULL;
 	gint64 number = 0;
 
 	if (uri)
-		digits = number_in_url(site, uri);
+		digits = number_in_url(repository, uri);
 	else if (*text == '#')
 		digits = g_strdup(text + 1);
 	else
 		digits = g_strdup(text);
 	if (!digits || !g_ascii_string_to_signed(digits, 10, 1, G_MAXINT32, &number, NULL))
 		error_set(err, ERR_USAGE, "'%s' is not the number or address of an issue in %s",
-			  text, site->repo);
+			  text, repository->repo);
 	return number;
 }

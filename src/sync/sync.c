@@ -33,9 +33,9 @@ static bool check_repository(struct sync *sync, const struct binding *binding, G
 {
 	if (sync_owns_binding(sync, binding))
 		return true;
-	if (text_is(binding->host, sync->site->host)) {
+	if (text_is(binding->host, sync->repository->host)) {
 		issue_cache_want(sync->cache, binding->number);
-		if (!sync_list(sync, LEDGER_NEWS, err))
+		if (!sync_list(sync, REACH_RECENT, err))
 			return false;
 		const struct issue *cached = issue_cache_get(sync->cache, binding->number);
 		if (cached && cached->id == binding->id)
@@ -44,7 +44,7 @@ static bool check_repository(struct sync *sync, const struct binding *binding, G
 	return fail(err, ERR_FAILED,
 		    "it is bound to %s on %s, but this workspace syncs with %s on %s; bind it anew "
 		    "or unbind it",
-		    binding->repo, binding->host, sync->site->repo, sync->site->host);
+		    binding->repo, binding->host, sync->repository->repo, sync->repository->host);
 }
 
 static bool sync_one(struct task_sync *ts, GError **err)
@@ -120,7 +120,7 @@ bool sync_bind(struct sync *sync, const char *id, const char *issue, GError **er
 	const struct task *task = board_require(board, id, err);
 	if (!task)
 		return false;
-	const gint64 number = site_issue_number(sync->site, issue, err);
+	const gint64 number = forge_repository_issue_number(sync->repository, issue, err);
 	if (!number)
 		return false;
 
@@ -140,7 +140,8 @@ static bool is_in_step(const struct sync *sync, const struct task *task,
 
 	if (!cached || cached->moved || binding->gone || !sync_owns_binding(sync, binding))
 		return false;
-	merge_run(&merge, &(struct merge_input){ sync->site, task, cached, &binding->base, NULL });
+	merge_run(&merge,
+		  &(struct merge_input){ sync->repository, task, cached, &binding->base, NULL });
 	return !merge.incoming && !merge.outgoing &&
 	       !synced_fields_differences(&merge.base, &binding->base);
 }
@@ -172,7 +173,7 @@ static int want_bound_issues(struct sync *sync, const struct board *board)
 		const struct task *task = board_at(board, row);
 		g_auto(Binding) binding = { 0 };
 		if (!task || !binding_read(&binding, task) ||
-		    !text_is(binding.host, sync->site->host))
+		    !text_is(binding.host, sync->repository->host))
 			continue;
 		if (!binding.gone && !issue_cache_get(sync->cache, binding.number))
 			lacking++;
@@ -189,7 +190,7 @@ bool sync_all(struct sync *sync, gint64 reach, GError **err)
 	if (!board)
 		return false;
 	if (want_bound_issues(sync, board) > MAX_SINGLE_FETCHES)
-		reach = LEDGER_ALL;
+		reach = REACH_ALL;
 	const bool listed = sync_list(sync, reach, err);
 	for (size_t row = 0; row < board_rows(board); row++) {
 		const struct task *task = board_at(board, row);

@@ -412,8 +412,8 @@ START_TEST(notes_come_back_from_a_body)
 	static const char *const pieces[] = { "/close", "\\",  "/",   "\n", " ",
 					      "x",	"\t",  "é",   "`",  "<!-- dshboard:ab -->",
 					      "\r",	"-->", "\n\n" };
-	const struct site site = { _i ? &gitlab_provider : &github_provider,
-				   .label_prefix = (char *)"" };
+	const struct forge_repository repository = { _i ? &gitlab_provider : &github_provider,
+						     .label_prefix = (char *)"" };
 	char *none[] = { NULL };
 
 	world.random = g_rand_new_with_seed(1);
@@ -423,10 +423,10 @@ START_TEST(notes_come_back_from_a_body)
 		for (int count = pick(8); count > 0; count--)
 			g_string_append(text, pieces[pick(COUNT(pieces))]);
 		g_autofree char *notes = synced_plain_notes(text->str);
-		g_autofree char *body = issue_body(&site, notes, "c0ffee");
+		g_autofree char *body = issue_body(&repository, notes, "c0ffee");
 		const struct issue issue = { .title = body, .body = body, none, none };
 		g_autofree char *anchor = issue_anchor(&issue);
-		issue_read(&fields, &site, &issue, &(struct issue_hints){ 0 });
+		issue_read(&fields, &repository, &issue, &(struct issue_hints){ 0 });
 		ck_assert_str_eq(fields.value[SYNCED_NOTES], notes);
 		ck_assert_str_eq(anchor, "c0ffee");
 		ck_assert(!_i || !g_regex_match_simple("^/close( |$)", body, G_REGEX_MULTILINE, 0));
@@ -448,7 +448,7 @@ START_TEST(an_origin_names_its_api)
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		g_autoptr(cJSON) settings = cJSON_CreateObject();
-		ck_assert(site_guess(settings, cases[i][0]));
+		ck_assert(forge_repository_guess(settings, cases[i][0]));
 		ck_assert_str_eq(json_string(settings, "repo"), "acme/shop");
 		ck_assert_str_eq(json_string(settings, "provider"), cases[i][1]);
 		ck_assert_str_eq(json_string(settings, "baseUrl"), cases[i][2]);
