@@ -82,8 +82,7 @@ static void offer_from_tasks(const struct completion *c, const struct board *boa
 	}
 }
 
-/* Offers the keys of an object, or the ids of a list's items, each described by one of its members.
- */
+/* Offers the keys of an object, or the ids of a list's items, with the member `description`. */
 static void offer_members(const struct completion *c, const cJSON *list, const char *description)
 {
 	const cJSON *item;

@@ -215,8 +215,7 @@ bool task_sync_with_issue(struct task_sync *ts, gint64 number, GError **err)
 	return reconcile(ts, err);
 }
 
-/* Fetches an issue and says whether it exists. It becomes the task's if it has the task's anchor.
- */
+/* Fetches an issue and sets `exists`. The task takes it if it has the task's anchor. */
 static bool try_number(struct task_sync *ts, gint64 number, bool *exists, GError **err)
 {
 	struct forge_client *client = ts->sync->client;

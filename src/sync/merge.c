@@ -29,8 +29,7 @@ static void advance_base_tags(struct synced_fields *base, const struct synced_fi
 			names_add(&base->tags, *tag);
 }
 
-/* Adds to the base what arrived of our own write, so that it is not taken for the issue's change.
- */
+/* Adds to the base what arrived of our own write, so that it counts as no change of theirs. */
 static void advance_base(struct synced_fields *base, const struct sent_fields *sent,
 			 const struct synced_fields *remote)
 {

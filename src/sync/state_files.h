@@ -14,7 +14,6 @@ cJSON *sync_state_read(const char *path);
 bool sync_state_write(const char *path, const cJSON *json, enum durability durability,
 		      GError **err);
 
-/* Waits until no other sync of this board runs. Returns the descriptor that holds the lock, or -1.
- */
+/* Waits until no other sync of this board runs. Returns the lock's descriptor, or -1. */
 int sync_state_lock(const struct workspace *workspace, const struct observer *observer,
 		    GError **err);

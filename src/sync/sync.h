@@ -12,7 +12,6 @@
 
 bool sync_tasks(struct sync *sync, const char *const *ids, enum sync_mode mode, GError **err);
 bool sync_bind(struct sync *sync, const char *id, const char *issue, GError **err);
-/* Syncs every bound task, and those whose first push is unfinished. issue_cache.h explains `reach`.
- */
+/* Syncs every bound task, and finishes interrupted pushes. issue_cache.h explains `reach`. */
 bool sync_all(struct sync *sync, gint64 reach, GError **err);
 bool sync_import(struct sync *sync, GError **err);

@@ -74,8 +74,7 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 	send_message(acp, rpc_result(id, permit_result(permit, json_get(params, "options"))));
 }
 
-/* Records that the agent has begun on the prompt. Only then is a resumed session sure to have it.
- */
+/* Records that the agent has begun on the prompt. Only then will a resumed session have it. */
 static bool record_heard(struct acp *acp, GError **err)
 {
 	acp->briefed = true;
