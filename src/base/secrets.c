@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #define EXAMINED_BYTES 65536
-#define SHORTEST_VALUE 8 /* a shorter one, such as "none", would be found all over ordinary text   \
-			  */
+/* A shorter value, such as "none", would be found all over ordinary text. */
+#define SHORTEST_VALUE 8
 
-enum list {
+enum secret_list {
 	COPY_MARKS,
 	CODE_NAMES,
 	PUBLIC_NAMES,
@@ -49,7 +49,7 @@ static const struct {
 	[COMMON_WORDS] = { "commonWords", "(?i)^(", "([-_ .:]|$))+$" },
 };
 
-static GRegex *compile(enum list list)
+static GRegex *compile(enum secret_list list)
 {
 	g_auto(GStrv) items = json_texts(json_get(data_yaml("secrets.yaml"), lists[list].key));
 	g_autofree char *any = g_strjoinv("|", items);
@@ -66,8 +66,8 @@ static GRegex *compile(enum list list)
 /* GLib may compile an expression further at its first match, so threads take turns. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* It needs the lock. An expression is compiled when it is first needed, and never freed. */
-static const GRegex *regex_of(enum list list)
+/* Call this with the lock held. An expression is compiled on first use and never freed. */
+static const GRegex *regex_of(enum secret_list list)
 {
 	static GRegex *compiled[COUNT(lists)];
 
@@ -76,9 +76,8 @@ static const GRegex *regex_of(enum list list)
 	return compiled[list];
 }
 
-/* The first match in `text` that starts at `from` or later. Its `start` is NULL if there is none.
- */
-static struct span find(enum list list, struct span text, size_t from)
+/* Returns the first match in `text` that starts at `from` or later, or no span. */
+static struct span find(enum secret_list list, struct span text, size_t from)
 {
 	GMatchInfo *match = NULL;
 	struct span found = { 0 };
@@ -94,17 +93,17 @@ static struct span find(enum list list, struct span text, size_t from)
 	return found;
 }
 
-static bool occurs(enum list list, struct span text)
+static bool occurs(enum secret_list list, struct span text)
 {
 	return find(list, text, 0).start != NULL;
 }
 
-static bool matches(enum list list, const char *text)
+static bool matches(enum secret_list list, const char *text)
 {
 	return occurs(list, span_of(text));
 }
 
-/* False if the name has no mark of a copy, such as ".bak". */
+/* Removes the mark of a copy, such as ".bak", from a name. Returns false if it has none. */
 static bool remove_copy_mark(GString *name)
 {
 	const struct span mark = find(COPY_MARKS, span_of_string(name), 0);
@@ -151,14 +150,16 @@ bool secret_in_text(struct span text)
 	return token.start || occurs(PRIVATE_KEYS, text);
 }
 
-/* How many bytes it put in `buffer`: none unless it is a plain file that can be read. */
+/* Reads the start of a file and returns how many bytes it read, or 0 if it cannot. */
 static size_t read_start(int root, const char *path, char *buffer)
 {
 	autofd int fd =
 		openat(root, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	const ssize_t got = fd >= 0 ? pread(fd, buffer, EXAMINED_BYTES, 0) : 0;
 
-	return got > 0 ? (size_t)got : 0;
+	if (fd < 0)
+		return 0;
+	const ssize_t got = pread(fd, buffer, EXAMINED_BYTES, 0);
+	return (size_t)MAX(got, 0);
 }
 
 /* A program may well be called `credentials` or `get-token`. */
@@ -203,7 +204,10 @@ static void add_variable(GPtrArray *values, const char *name)
 		add_value(values, g_getenv(name));
 }
 
-/* As in a proxy's or a database's URL. The password alone may be an ordinary word. */
+/*
+ * Adds the login in a URL, such as a proxy's or a database's. The whole login is added too, because
+ * the password alone may be an ordinary word.
+ */
 static void add_login(GPtrArray *values, const char *url)
 {
 	const char *scheme_end = strstr(url, "://");
@@ -226,7 +230,10 @@ static bool is_secret_variable(const char *name, const char *value)
 	return matches(SECRET_VARIABLES, name) || secret_in_text(span_of(value));
 }
 
-/* All that an agent's entry passes on counts. A value that is written out there may not. */
+/*
+ * Every variable that an agent's entry passes on counts as secret, unless it is a path. A value
+ * that is written in the entry counts only if its name or form is that of a secret.
+ */
 static void add_agent(GPtrArray *values, const cJSON *agent)
 {
 	const cJSON *item;

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* What follows a line's head. Inside a JSON string its quotes would be escaped. */
+/* This ends the head of a line. It cannot occur in a JSON string, where quotes are escaped. */
 #define CHANGES_MEMBER ",\"changes\":"
 
 static char *history_path(const char *state)
@@ -13,20 +13,20 @@ static char *history_path(const char *state)
 	return g_build_filename(state, "history.jsonl", NULL);
 }
 
-/* Notes for each removed row which of the remaining ones it followed, and how many. */
-static void note_places(const struct board *board, GHashTable *removals)
+/* Notes for each removed row the remaining row before it, and how many such rows there are. */
+static void note_removed_positions(const struct board *board, GHashTable *removals)
 {
 	const char *follows = NULL;
-	gint64 place = 0;
+	gint64 index = 0;
 
 	for (size_t row = 0; g_hash_table_size(removals) && row < board_rows(board); row++) {
 		const char *id = board_id_at(board, row);
 		if (board_text_at(board, row).start) {
 			follows = id;
-			place++;
+			index++;
 		} else if (g_hash_table_contains(removals, id)) {
 			json_set_string(g_hash_table_lookup(removals, id), "follows", follows);
-			json_set_int(g_hash_table_lookup(removals, id), "place", place);
+			json_set_int(g_hash_table_lookup(removals, id), "place", index);
 		}
 	}
 }
@@ -45,8 +45,21 @@ cJSON *history_describe(const struct board *board)
 		if (c->id && c->before && !c->after)
 			g_hash_table_insert(removals, c->id, item);
 	}
-	note_places(board, removals);
+	note_removed_positions(board, removals);
 	return list;
+}
+
+struct recorded_change history_decode_change(const cJSON *item)
+{
+	return (struct recorded_change){
+		.id = json_string(item, "id"),
+		.member = json_string(item, "member"),
+		.before = span_of(json_string(item, "before")),
+		.after = span_of(json_string(item, "after")),
+		.has_index = json_has(item, "place"),
+		.index = json_int(item, "place", 0),
+		.follows = json_string(item, "follows"),
+	};
 }
 
 static GPtrArray *items_of(const char *list)
@@ -69,10 +82,13 @@ static void set_items_except(cJSON *change, const char *name, const GPtrArray *i
 
 	for (guint i = 0; i < others->len; i++)
 		g_hash_table_add(shared, others->pdata[i]);
-	for (guint i = 0; i < items->len; i++)
-		if (!g_hash_table_contains(shared, items->pdata[i]))
-			g_string_append(list->len > 1 ? g_string_append_c(list, ',') : list,
-					items->pdata[i]);
+	for (guint i = 0; i < items->len; i++) {
+		if (g_hash_table_contains(shared, items->pdata[i]))
+			continue;
+		if (list->len > 1)
+			g_string_append_c(list, ',');
+		g_string_append(list, items->pdata[i]);
+	}
 	json_set_string(change, name, g_string_append_c(list, ']')->str);
 }
 
@@ -88,12 +104,14 @@ static void drop_unchanged_items(cJSON *change)
 
 void history_replay(struct board *board, const cJSON *changes)
 {
-	for (const cJSON *c = changes ? changes->child : NULL; c; c = c->next) {
-		const struct span after = span_of(json_string(c, "after"));
-		if (json_string(c, "id"))
-			board_put_row(board, json_string(c, "id"), after);
-		else if (json_string(c, "member"))
-			board_put_member_text(board, json_string(c, "member"), after);
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, changes) {
+		const struct recorded_change change = history_decode_change(item);
+		if (change.id)
+			board_put_row(board, change.id, change.after);
+		else if (change.member)
+			board_put_member_text(board, change.member, change.after);
 	}
 }
 
@@ -106,8 +124,9 @@ static bool drop_older_half(const char *path, GError **err)
 	const char *text = g_mapped_file_get_contents(file);
 	const size_t len = g_mapped_file_get_length(file);
 	const char *cut = memchr(text + len / 2, '\n', len - len / 2);
-	return !cut || cut + 1 == text + len ||
-	       file_save(path, (struct span){ cut + 1, (size_t)(text + len - cut - 1) },
+	if (!cut || cut + 1 == text + len)
+		return true;
+	return file_save(path, (struct span){ cut + 1, (size_t)(text + len - cut - 1) },
 			 FILE_CACHED, err);
 }
 
@@ -117,8 +136,11 @@ static bool append(const char *state, const cJSON *entry, GError **err)
 	g_autofree char *line = json_print(entry);
 	autofd int fd = file_open_log(path, err);
 
-	return fd >= 0 && file_append_line(fd, span_of(line), FILE_CACHED, err) &&
-	       (lseek(fd, 0, SEEK_END) <= HISTORY_MAX_SIZE || drop_older_half(path, err));
+	if (fd < 0 || !file_append_line(fd, span_of(line), FILE_CACHED, err))
+		return false;
+	if (lseek(fd, 0, SEEK_END) > HISTORY_MAX_SIZE)
+		return drop_older_half(path, err);
+	return true;
 }
 
 /* Completes the head of a line with the changes, which must come last, and appends it. */
@@ -186,17 +208,17 @@ bool history_skip(const char *state, const struct step *step, GError **err)
 }
 
 /* Reads lines from the newest to the oldest, and so touches only the end of a long file. */
-struct reader {
+struct history_reader {
 	GMappedFile *file;
 	const char *text;
 	const char *end; /* the line break of the next line to read, or NULL if there is none */
 };
 
-static bool reader_init(struct reader *reader, const char *state, GError **err)
+static bool reader_init(struct history_reader *reader, const char *state, GError **err)
 {
 	g_autofree char *path = history_path(state);
 
-	*reader = (struct reader){ 0 };
+	*reader = (struct history_reader){ 0 };
 	if (!file_exists(path))
 		return true;
 	reader->file = g_mapped_file_new(path, FALSE, err);
@@ -208,13 +230,13 @@ static bool reader_init(struct reader *reader, const char *state, GError **err)
 	return true;
 }
 
-static void reader_clear(struct reader *reader)
+static void reader_clear(struct history_reader *reader)
 {
 	g_clear_pointer(&reader->file, g_mapped_file_unref);
 }
-AUTOCLEAR(Reader, reader, reader_clear)
+AUTOCLEAR(HistoryReader, history_reader, reader_clear)
 
-static bool reader_previous(struct reader *reader, struct span *line)
+static bool reader_previous(struct history_reader *reader, struct span *line)
 {
 	const char *end = reader->end;
 
@@ -247,7 +269,7 @@ static cJSON *parse_head(struct span line)
 void history_drop_last(const char *state)
 {
 	g_autofree char *path = history_path(state);
-	g_auto(Reader) reader = { 0 };
+	g_auto(HistoryReader) reader = { 0 };
 	struct span line;
 
 	/* If the line stays, undo finds that the board never had that change, and says so. */
@@ -276,9 +298,12 @@ static void step_read(struct step *step, struct span line, const cJSON *head)
 /* The key of a line that can be reverted in that direction, or 0. */
 static gint64 key_of(struct span line, const cJSON *head, enum history_direction direction)
 {
-	if (direction == HISTORY_REDO)
-		return json_has(head, "label") ? json_int(head, "retired", 0) : 0;
-	/* A damaged line counts as a step, so that undo does not go past it without a word. */
+	if (direction == HISTORY_REDO) {
+		if (!json_has(head, "label"))
+			return 0;
+		return json_int(head, "retired", 0);
+	}
+	/* A damaged line counts as a step, so that undo reports it instead of skipping it. */
 	if (!head)
 		return -1 - (gint64)(text_hash(line.start, line.len) & G_MAXUINT32);
 	return json_int(head, "key", 0);
@@ -292,7 +317,7 @@ static bool is_new_change(const cJSON *head)
 bool history_next(const char *state, enum history_direction direction, struct step *step,
 		  GError **err)
 {
-	g_auto(Reader) reader = { 0 };
+	g_auto(HistoryReader) reader = { 0 };
 	g_autoptr(GHashTable) dealt_with =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	struct span line;
@@ -319,7 +344,7 @@ bool history_next(const char *state, enum history_direction direction, struct st
 
 GHashTable *history_landings(const char *state, GError **err)
 {
-	g_auto(Reader) reader = { 0 };
+	g_auto(HistoryReader) reader = { 0 };
 	struct span line;
 
 	if (!reader_init(&reader, state, err))

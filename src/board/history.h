@@ -10,7 +10,7 @@
 
 #include "board/board.h"
 
-#define HISTORY_MAX_SIZE ((off_t)64 << 20) /* above it, the older half goes */
+#define HISTORY_MAX_SIZE ((off_t)64 << 20) /* above this size the older half is dropped */
 
 #define BY_USER "user"
 #define BY_MODEL "model"
@@ -20,7 +20,7 @@ struct author {
 	const char *label;   /* "edit T-3" */
 	const char *by;	     /* one of the three above */
 	const char *landing; /* the task whose result this accepted, or NULL */
-	int attempt;	     /* the one that gave that result */
+	int attempt;	     /* the attempt that gave that result */
 };
 
 enum history_direction {
@@ -45,7 +45,7 @@ struct step {
 	const cJSON *changes; /* NULL if its line is damaged */
 	struct accepted accepted;
 	gint64 key;
-	cJSON *entry; /* owns the rest */
+	cJSON *entry; /* the parsed line, which owns the texts above */
 };
 
 enum step_owner {
@@ -56,22 +56,35 @@ enum step_owner {
 	OWNER_UNKNOWN, /* of a damaged line */
 };
 
-/* board_changes() as a list; the caller frees. */
+/* One item of a list of changes, decoded. It borrows its texts from the list. */
+struct recorded_change {
+	const char *id, *member;   /* the row or the top-level member that changed */
+	struct span before, after; /* JSON text; no span where there was or is none */
+	/* These three say where a removed row was among the rows that stayed. */
+	bool has_index;
+	gint64 index;
+	const char *follows; /* the id of the row before it, or NULL */
+};
+
+/* Encodes board_changes() as the list that the history stores. The caller frees it. */
 cJSON *history_describe(const struct board *board);
-/* Makes those changes again. */
+struct recorded_change history_decode_change(const cJSON *item);
+/* Applies such a list of changes to a board. */
 void history_replay(struct board *board, const cJSON *changes);
-/* Cuts `changes` down to what reverting needs, after which they cannot be replayed. */
+/* Adds a step. It cuts `changes` down to what reverting needs, so they cannot be replayed later. */
 bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err);
-/* Takes the line of that call out again, for a change that could not be saved. */
+/* Removes the step that was just added, for a change that could not be saved. */
 void history_drop_last(const char *state);
 
-/* Fails only if the file cannot be read. It reads back no further than the step. */
+/*
+ * Finds the step to undo or redo, reading no further back. Fails only if the file cannot be read.
+ */
 bool history_next(const char *state, enum history_direction direction, struct step *step,
 		  GError **err);
 /* Records that reverting the step made `changes`, which it cuts down as history_add() does. */
 bool history_note_reverted(const char *state, const struct step *step, cJSON *changes,
 			   GError **err);
-/* Passes over the step for good, and leaves the board as it is. */
+/* Marks the step as dealt with, and leaves the board as it is. */
 bool history_skip(const char *state, const struct step *step, GError **err);
 /* The set of tasks whose acceptance is a step, undone or not. */
 GHashTable *history_landings(const char *state, GError **err);

@@ -4,15 +4,20 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/edit.h"
+#include "board/history.h"
 #include "board/query.h"
 
-static void put_back_in_place(struct board *board, const cJSON *change)
+/* A restored row goes after the row that it followed or, if that is gone, to its old index. */
+static void restore_position(struct board *board, const struct recorded_change *change)
 {
-	const char *follows = json_string(change, "follows");
-	const gssize anchor = follows ? board_position(board, follows) : -1;
+	gssize previous = -1;
 
-	board_save_before(board, json_string(change, "id"),
-			  (size_t)(anchor < 0 ? json_int(change, "place", 0) : anchor + 1));
+	if (change->follows)
+		previous = board_position(board, change->follows);
+	if (previous >= 0)
+		board_save_before(board, change->id, (size_t)previous + 1);
+	else
+		board_save_before(board, change->id, (size_t)change->index);
 }
 
 static bool same_json(struct span a, struct span b)
@@ -27,13 +32,14 @@ static bool same_json(struct span a, struct span b)
 	return g_string_equal(x, y);
 }
 
-struct versions {
+/* The text of one row or member before the step, after the step, and now. */
+struct revert_versions {
 	const char *name;
 	struct span before, after, now;
 };
 
 /* Reverts in `row` each member of `keys` that the step changed. */
-static bool revert_members(GString *row, const struct versions *v, struct span keys,
+static bool revert_members(GString *row, const struct revert_versions *v, struct span keys,
 			   const char *indent, GError **err)
 {
 	struct scan scan = scan_of(keys);
@@ -41,8 +47,8 @@ static bool revert_members(GString *row, const struct versions *v, struct span k
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
 		g_autofree char *name = g_strndup(key.start, key.len);
-		const struct span before = span_get(v->before, name),
-				  after = span_get(v->after, name);
+		const struct span before = span_get(v->before, name);
+		const struct span after = span_get(v->after, name);
 		const struct span now = span_get(v->now, name);
 		if (text_is(name, "updatedAt") || same_json(before, after) ||
 		    same_json(before, now))
@@ -70,14 +76,17 @@ static bool has_members_of(struct span row, struct span other)
 	return true;
 }
 
-/* An undo is itself an update and may reorder members, so neither makes a row another one. */
+/* An undo changes updatedAt and may reorder members, so both are ignored here. */
 static bool same_row(struct span a, struct span b)
 {
 	return span_same(a, b) || (has_members_of(a, b) && has_members_of(b, a));
 }
 
-/* Later than the row ever was, even if the clock is not, so that no earlier rev comes back. */
-static gint64 time_after(const struct versions *v)
+/*
+ * Returns a time that is later than any updatedAt of the row, even if the clock was set back, so
+ * that the row never gets an earlier rev again.
+ */
+static gint64 time_after(const struct revert_versions *v)
 {
 	const struct span rows[] = { v->before, v->after, v->now };
 	gint64 latest = clock_now(), time;
@@ -90,12 +99,17 @@ static gint64 time_after(const struct versions *v)
 	return latest;
 }
 
-/* A removed row returns byte for byte: its old rev is right again, as nothing came between. */
-static bool revert_row(struct board *board, const struct versions *v, GError **err)
+/*
+ * A removed row is restored byte for byte. It gets its old rev back, which is right because nothing
+ * can have changed it in between.
+ */
+static bool revert_row(struct board *board, const struct revert_versions *v, GError **err)
 {
-	if (!v->after.start && v->now.start)
-		return !v->before.start || same_row(v->now, v->before) ||
-		       fail(err, ERR_CONFLICT, "%s is on the board again", v->name);
+	if (!v->after.start && v->now.start) {
+		if (v->before.start && !same_row(v->now, v->before))
+			return fail(err, ERR_CONFLICT, "%s is on the board again", v->name);
+		return true;
+	}
 	if (v->before.start && v->after.start && !v->now.start)
 		return fail(err, ERR_CONFLICT, "%s has been removed since", v->name);
 	if (!v->before.start && v->now.start && !same_row(v->now, v->after))
@@ -119,9 +133,10 @@ static bool revert_row(struct board *board, const struct versions *v, GError **e
 	return true;
 }
 
-static const cJSON *with_id(const cJSON *list, const cJSON *item)
+static const cJSON *find_same_id(const cJSON *list, const cJSON *item)
 {
-	for (const cJSON *other = list ? list->child : NULL; other; other = other->next)
+	const cJSON *other;
+	cJSON_ArrayForEach(other, list)
 		if (text_is(json_string(other, "id"), json_string(item, "id")))
 			return other;
 	return NULL;
@@ -133,45 +148,50 @@ static bool same_item(const cJSON *a, const cJSON *b)
 }
 
 /* Members such as `plans` are lists of objects with ids, and revert item by item. */
-static bool revert_list(struct board *board, const struct versions *v, GError **err)
+static bool revert_list(struct board *board, const struct revert_versions *v, GError **err)
 {
 	g_autoptr(cJSON) before = json_parse(v->before, NULL);
 	g_autoptr(cJSON) after = json_parse(v->after, NULL);
 	g_autoptr(cJSON) now = json_parse(v->now, NULL);
 	g_autoptr(cJSON) list = cJSON_CreateArray();
-
-	for (const cJSON *item = now ? now->child : NULL; item; item = item->next) {
-		const cJSON *old = with_id(before, item), *made = with_id(after, item);
+	const cJSON *item;
+	cJSON_ArrayForEach(item, now) {
+		const cJSON *old = find_same_id(before, item), *made = find_same_id(after, item);
 		const bool stays = same_item(old, made) || same_item(item, old);
 		if (!stays && !same_item(item, made))
 			return fail(err, ERR_CONFLICT, "%s has been changed again since",
 				    text_or(json_string(item, "id"), v->name));
 		cJSON_AddItemToArray(list, cJSON_Duplicate(stays ? item : old, true));
 	}
-	for (const cJSON *item = before ? before->child : NULL; item; item = item->next)
-		if (!with_id(after, item) && !with_id(now, item))
+	cJSON_ArrayForEach(item, before)
+		if (!find_same_id(after, item) && !find_same_id(now, item))
 			cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
 	if (!same_item(list, now))
 		board_put_member(board, v->name, list);
 	return true;
 }
 
+static bool changes_dependencies(const struct recorded_change *change)
+{
+	return !same_json(span_get(change->before, "dependsOn"),
+			  span_get(change->after, "dependsOn"));
+}
+
 static bool check_graph(const struct board *board, const cJSON *changes, GError **err)
 {
 	g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
-	/* One walk of the board spares a walk for each row, unless there is a cycle to blame. */
+	/* One walk finds whether there is any cycle. Only then is each row examined. */
 	const bool cyclic = query_cycle(board, 0) != NULL;
 
 	for (const cJSON *c = changes->child; c; c = c->next) {
-		const char *id = json_string(c, "id");
-		const struct span before = span_of(json_string(c, "before"));
-		const struct span after = span_of(json_string(c, "after"));
-		if (id && !before.start)
-			g_hash_table_add(removed, (char *)id);
-		else if (id && cyclic &&
-			 !same_json(span_get(before, "dependsOn"), span_get(after, "dependsOn")) &&
-			 !edit_check_cycle(board, id, NULL))
-			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", id);
+		const struct recorded_change change = history_decode_change(c);
+		if (!change.id)
+			continue;
+		if (!change.before.start)
+			g_hash_table_add(removed, (char *)change.id);
+		else if (cyclic && changes_dependencies(&change) &&
+			 !edit_check_cycle(board, change.id, NULL))
+			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", change.id);
 	}
 	for (size_t row = 0; g_hash_table_size(removed) && row < board_rows(board); row++) {
 		g_auto(GStrv) needs = board_dependencies(board, row);
@@ -183,21 +203,31 @@ static bool check_graph(const struct board *board, const cJSON *changes, GError 
 	return true;
 }
 
+static bool revert_change(struct board *board, const struct recorded_change *change, GError **err)
+{
+	struct revert_versions v = { .before = change->before, .after = change->after };
+
+	if (!change->id) {
+		v.name = text_or(change->member, "?");
+		v.now = board_member_text(board, v.name);
+		return revert_list(board, &v, err);
+	}
+	v.name = change->id;
+	v.now = board_row_text(board, change->id);
+	if (!revert_row(board, &v, err))
+		return false;
+	const bool is_restored = v.before.start && !v.now.start;
+	if (is_restored && change->has_index)
+		restore_position(board, change);
+	return true;
+}
+
 bool revert_changes(struct board *board, const cJSON *changes, GError **err)
 {
 	for (const cJSON *c = changes->child; c; c = c->next) {
-		const char *id = json_string(c, "id"),
-			   *member = text_or(json_string(c, "member"), "?");
-		const struct versions v = {
-			.name = id ? id : member,
-			.before = span_of(json_string(c, "before")),
-			.after = span_of(json_string(c, "after")),
-			.now = id ? board_row_text(board, id) : board_member_text(board, member),
-		};
-		if (!(id ? revert_row(board, &v, err) : revert_list(board, &v, err)))
+		const struct recorded_change change = history_decode_change(c);
+		if (!revert_change(board, &change, err))
 			return false;
-		if (id && v.before.start && !v.now.start && json_has(c, "place"))
-			put_back_in_place(board, c);
 	}
 	return check_graph(board, changes, err);
 }
@@ -206,10 +236,11 @@ cJSON *revert_describe(const cJSON *changes)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (const cJSON *c = changes->child; c; c = c->next)
-		cJSON_AddItemToArray(list, json_object("id", json_string(c, "id"), "member",
-						       json_string(c, "member"), "before",
-						       json_string(c, "after"), "after",
-						       json_string(c, "before"), NULL));
+	for (const cJSON *c = changes->child; c; c = c->next) {
+		const struct recorded_change change = history_decode_change(c);
+		cJSON_AddItemToArray(list, json_object("id", change.id, "member", change.member,
+						       "before", change.after.start, "after",
+						       change.before.start, NULL));
+	}
 	return list;
 }

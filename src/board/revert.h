@@ -1,4 +1,4 @@
-/* Taking changes, as history_describe() lists them, back out of a board. */
+/* Reverts a list of changes, as history_describe() makes it, on a board. */
 #pragma once
 
 #include "board/board.h"

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define SPENT_COPY "previous.old"
+#define OLD_BACKUP "previous.old"
 
 struct store {
 	char *path, *state;
@@ -37,14 +37,18 @@ void store_free(struct store *store)
 
 char *store_real_path(const struct store *store)
 {
-	return store->path ? file_real_path(store->path) : NULL;
+	if (!store->path)
+		return NULL;
+	return file_real_path(store->path);
 }
 
 static bool check_trust(const struct store *store, GError **err)
 {
-	return store->path || fail(err, ERR_WAITING,
-				   "this workspace keeps its board outside itself; "
-				   "run 'dshboard trust' to see where and to allow it");
+	if (store->path)
+		return true;
+	return fail(err, ERR_WAITING,
+		    "this workspace keeps its board outside itself; "
+		    "run 'dshboard trust' to see where and to allow it");
 }
 
 /* Leaves `text` NULL when there is no file. */
@@ -53,13 +57,19 @@ static bool read_text(const char *path, GBytes **text, GError **err)
 	autofd int fd = -1;
 	struct stat st;
 
-	return file_open_plain(path, &fd, &st, err) &&
-	       (fd < 0 || (*text = file_read_fd(fd, path, STORE_MAX_SIZE, err)));
+	if (!file_open_plain(path, &fd, &st, err))
+		return false;
+	if (fd < 0)
+		return true;
+	*text = file_read_fd(fd, path, STORE_MAX_SIZE, err);
+	return *text != NULL;
 }
 
 const struct board *store_read(struct store *store, GError **err)
 {
-	return check_trust(store, err) ? cache_read(store->cache, err) : NULL;
+	if (!check_trust(store, err))
+		return NULL;
+	return cache_read(store->cache, err);
 }
 
 static char *issued_path(const struct store *store, char letter)
@@ -72,7 +82,9 @@ gint64 store_issued(const struct store *store, char letter)
 	g_autofree char *path = issued_path(store, letter);
 	g_autoptr(GBytes) text = file_read(path, 64, NULL);
 
-	return text ? g_ascii_strtoll(span_of_bytes(text).start, NULL, 10) : 0;
+	if (!text)
+		return 0;
+	return g_ascii_strtoll(span_of_bytes(text).start, NULL, 10);
 }
 
 /* Numbers only grow, so writing over the old one needs no truncation and cannot be torn. */
@@ -86,15 +98,27 @@ bool store_note_issued(const struct store *store, char letter, gint64 number, GE
 	if (!file_make_folder(store->state, 0700, err))
 		return false;
 	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	return (fd >= 0 && file_write_all(fd, span_of(text))) ||
-	       fail_errno(err, "cannot write %s", path);
+	if (fd < 0 || !file_write_all(fd, span_of(text)))
+		return fail_errno(err, "cannot write %s", path);
+	return true;
 }
 
 /* A workspace may use several boards, by --config; the changes of one must not reach another. */
-static char *memory_of(const struct store *store, const char *real)
+static char *history_dir_of(const struct store *store, const char *real)
 {
 	return g_strdup_printf("%s/board-%016" G_GINT64_MODIFIER "x", store->state,
 			       text_hash(real, strlen(real)));
+}
+
+static bool ensure_folder(const char *folder, GError **err)
+{
+	if (file_exists(folder))
+		return true;
+	if (!file_make_folder(folder, 0777, err))
+		return false;
+	if (!file_sync_parent(folder))
+		return fail_errno(err, "cannot sync %s", folder);
+	return true;
 }
 
 static bool lock(struct store *store, struct transaction *t, GError **err)
@@ -102,31 +126,31 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	*t = (struct transaction){ .store = store, .path = store_real_path(store), .lock = -1 };
 	if (!check_trust(store, err))
 		return false;
-	t->memory = memory_of(store, t->path);
+	t->memory = history_dir_of(store, t->path);
 	g_autofree char *folder = g_path_get_dirname(t->path);
-	if (!file_exists(folder) &&
-	    !(file_make_folder(folder, 0777, err) &&
-	      (file_sync_parent(folder) || fail_errno(err, "cannot sync %s", folder))))
+	if (!ensure_folder(folder, err))
 		return false;
 	t->lock = file_lock(folder, err);
 	if (t->lock < 0)
 		return false;
 
-	g_autofree char *spent = g_build_filename(t->memory, SPENT_COPY, NULL);
-	file_removal_start(&t->spent, spent);
+	g_autofree char *old_backup = g_build_filename(t->memory, OLD_BACKUP, NULL);
+	file_removal_start(&t->old_backup, old_backup);
 	return true;
 }
 
 bool store_begin(struct store *store, struct transaction *t, GError **err)
 {
 	bool exists;
-	g_autoptr(Board) board =
-		lock(store, t, err) ? cache_reread(store->cache, t->path, &exists, err) : NULL;
 
+	if (!lock(store, t, err))
+		return false;
+	g_autoptr(Board) board = cache_reread(store->cache, t->path, &exists, err);
 	if (!board)
 		return false;
 	t->board = board_fork(board);
-	t->before = exists ? board_ref(board) : NULL;
+	if (exists)
+		t->before = board_ref(board);
 	if (board_read_only(t->board))
 		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
 			    board_read_only(t->board));
@@ -138,7 +162,7 @@ void transaction_clear(struct transaction *t)
 {
 	if (!t->store)
 		return;
-	file_removal_finish(&t->spent);
+	file_removal_finish(&t->old_backup);
 	file_close(&t->lock);
 	board_unref(t->board);
 	board_unref(t->before);
@@ -157,7 +181,7 @@ static size_t size_of(const struct board *board)
 	return size;
 }
 
-/* What could not be read again must not be written. */
+/* Refuses a board that is too deeply nested or too large to be read again. */
 static bool check_readable(const struct transaction *t, GError **err)
 {
 	const GPtrArray *changes = board_changes(t->board);
@@ -170,8 +194,9 @@ static bool check_readable(const struct transaction *t, GError **err)
 			return fail(err, ERR_USAGE, "cannot save %s: %s",
 				    text_or(change->id, change->member), scan.problem);
 	}
-	return size_of(t->board) <= STORE_MAX_SIZE ||
-	       fail(err, ERR_FAILED, "%s would be larger than the limit of 1 GiB", t->path);
+	if (size_of(t->board) > STORE_MAX_SIZE)
+		return fail(err, ERR_FAILED, "%s would be larger than the limit of 1 GiB", t->path);
+	return true;
 }
 
 static bool write_board(const struct board *board, const char *path, mode_t mode,
@@ -193,7 +218,10 @@ static bool save(const struct transaction *t, GError **err)
 	return check_readable(t, err) && write_board(t->board, t->path, 0, FILE_DURABLE, err);
 }
 
-/* Making a file can cost more than the whole sync. Whoever reads a torn one does without it. */
+/*
+ * Writes in place, because creating a file can cost more than the whole save. A reader ignores a
+ * file that was only partly written.
+ */
 static bool overwrite(const char *path, struct span content)
 {
 	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -201,36 +229,44 @@ static bool overwrite(const char *path, struct span content)
 	return fd >= 0 && file_write_all(fd, content) && ftruncate(fd, (off_t)content.len) == 0;
 }
 
+/* Keeps the present file as `path`, by a hard link where the file system allows one. */
+static bool back_up(const struct transaction *t, const char *path, GError **err)
+{
+	if (link(t->path, path) == 0)
+		return true;
+	return write_board(t->before, path, 0600, FILE_CACHED, err);
+}
+
 /*
  * The last good copy is the file that this save replaces, plus the changes made to it. A link to
- * the new file would not do: an editor that writes in place would damage both. The copy before
- * it is only put aside, and goes while the next transaction reads the board.
+ * the new file would not do, because an editor that writes in place would damage both. The older
+ * copy is only renamed here. The next transaction removes it while it reads the board.
  */
 static bool write_and_keep_previous(struct transaction *t, const char *changes, GError **err)
 {
-	g_autofree char *held = g_build_filename(t->memory, "previous.new", NULL);
+	g_autofree char *new_backup = g_build_filename(t->memory, "previous.new", NULL);
 	g_autofree char *previous = g_build_filename(t->memory, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(t->memory, "previous.changes", NULL);
-	g_autofree char *spent = g_build_filename(t->memory, SPENT_COPY, NULL);
+	g_autofree char *old_backup = g_build_filename(t->memory, OLD_BACKUP, NULL);
 
-	unlink(held);
-	if (!file_make_folder(t->memory, 0700, err) ||
-	    (t->before && link(t->path, held) != 0 &&
-	     !write_board(t->before, held, 0600, FILE_CACHED, err)))
+	unlink(new_backup);
+	if (!file_make_folder(t->memory, 0700, err))
+		return false;
+	if (t->before && !back_up(t, new_backup, err))
 		return false;
 	if (!save(t, err)) {
-		unlink(held);
+		unlink(new_backup);
 		return false;
 	}
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
-	file_removal_finish(&t->spent);
-	rename(previous, spent);
-	if ((t->before && rename(held, previous) != 0) || !overwrite(redo, span_of(changes)))
+	file_removal_finish(&t->old_backup);
+	rename(previous, old_backup);
+	if ((t->before && rename(new_backup, previous) != 0) || !overwrite(redo, span_of(changes)))
 		unlink(redo);
 	return true;
 }
 
-static void stamp(struct board *board)
+static void update_header(struct board *board)
 {
 	g_autofree char *now = clock_format(clock_now());
 	g_autoptr(cJSON) time = cJSON_CreateString(now);
@@ -251,8 +287,8 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	/* The step is written first, so that a crash cannot leave a change that undo would miss. */
 	const bool recorded = author && history_add(t->memory, author, changes, &unrecorded);
 
-	stamp(t->board);
-	/* Before the write, since another thread may see the new file at once. */
+	update_header(t->board);
+	/* This comes before the write, because another thread may see the new file at once. */
 	cache_expect(t->store->cache, t->board);
 	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
 	    !write_and_keep_previous(t, to_replay, err)) {
@@ -261,8 +297,10 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 			history_drop_last(t->memory);
 		return false;
 	}
-	return !unrecorded || fail(err, ERR_FAILED, "the change is saved but cannot be undone: %s",
-				   unrecorded->message);
+	if (unrecorded)
+		return fail(err, ERR_FAILED, "the change is saved but cannot be undone: %s",
+			    unrecorded->message);
+	return true;
 }
 
 struct board *store_last_good(struct store *store, GError **err)
@@ -271,21 +309,35 @@ struct board *store_last_good(struct store *store, GError **err)
 		return NULL;
 
 	g_autofree char *real = store_real_path(store);
-	g_autofree char *memory = memory_of(store, real);
+	g_autofree char *memory = history_dir_of(store, real);
 	g_autofree char *previous = g_build_filename(memory, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(memory, "previous.changes", NULL);
 	g_autoptr(GBytes) changes = file_read(redo, STORE_MAX_SIZE, NULL);
-	g_autoptr(cJSON) list = changes ? json_parse(span_of_bytes(changes), NULL) : NULL;
+	g_autoptr(cJSON) list = NULL;
 	g_autoptr(GBytes) text = NULL;
+
+	if (changes)
+		list = json_parse(span_of_bytes(changes), NULL);
 
 	if (!read_text(previous, &text, err))
 		return NULL;
-	struct board *board = text ? board_parse(text, NULL) : list ? board_new() : NULL;
+	struct board *board = NULL;
+	if (text)
+		board = board_parse(text, NULL);
+	else if (list)
+		board = board_new();
 	if (!board)
 		return fail_null(err, ERR_FAILED,
 				 "no good copy was saved on this machine; try git");
 	history_replay(board, list);
 	return board;
+}
+
+static bool is_board(GBytes *text)
+{
+	g_autoptr(Board) board = board_parse(text, NULL);
+
+	return board != NULL;
 }
 
 char *store_restore(struct store *store, GError **err)
@@ -295,18 +347,21 @@ char *store_restore(struct store *store, GError **err)
 
 	if (!lock(store, &t, err) || !read_text(t.path, &text, err))
 		return NULL;
-	g_autoptr(Board) sound = text ? board_parse(text, NULL) : NULL;
-	if (sound)
+	if (text && is_board(text))
 		return fail_null(err, ERR_FAILED, "%s is not damaged", store->path);
 	t.board = store_last_good(store, err);
 	if (!t.board)
 		return NULL;
-	g_autofree char *kept =
-		text ? g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now())
-		     : g_strdup("");
 	board_raise_last_number(t.board, store_issued(store, 'T'));
-	stamp(t.board);
-	if ((text && !file_save(kept, span_of_bytes(text), FILE_DURABLE, err)) || !save(&t, err))
+	update_header(t.board);
+	g_autofree char *kept = g_strdup("");
+	if (text) {
+		text_take(&kept,
+			  g_strdup_printf("%s.damaged-%" G_GINT64_FORMAT, t.path, clock_now()));
+		if (!file_save(kept, span_of_bytes(text), FILE_DURABLE, err))
+			return NULL;
+	}
+	if (!save(&t, err))
 		return NULL;
 	return g_steal_pointer(&kept);
 }

@@ -25,7 +25,8 @@ struct transaction {
 	char *path;		    /* with symlinks resolved */
 	char *memory;		    /* the folder with this file's history and last good copy */
 	int lock;
-	struct file_removal spent; /* of the copy that the last save made needless */
+	/* Removes the backup that the last save replaced. */
+	struct file_removal old_backup;
 };
 
 /* `state` is the workspace's private folder. A NULL `path` is a store that awaits trust. */
@@ -48,9 +49,14 @@ AUTOCLEAR(Transaction, transaction, transaction_clear)
 
 /* The board as our last save left it, whatever has happened to the file since. */
 struct board *store_last_good(struct store *store, GError **err);
-/* Puts that in place of a damaged file, which is kept under the name returned, or of none (""). */
+/*
+ * Puts that board in place of a damaged or missing file. Returns the path under which the damaged
+ * file is kept, or "" if there was none.
+ */
 char *store_restore(struct store *store, GError **err);
 
-/* The greatest number issued here for ids that start with `letter`, and raising it. */
+/*
+ * These read and raise the greatest number that was issued here for ids that start with `letter`.
+ */
 gint64 store_issued(const struct store *store, char letter);
 bool store_note_issued(const struct store *store, char letter, gint64 number, GError **err);
