@@ -160,6 +160,7 @@ static int choose_top(const struct board_column *column)
 {
 	const struct cards *cards = column->app->cards;
 	const int count = cards_count(cards, column->status);
+
 	if (!count)
 		return 0;
 	int top = CLAMP(column->board->tops[column->status], 0, count - 1);

@@ -68,6 +68,7 @@ const struct task *cards_selected(const struct app *app)
 		return NULL;
 	return board_at(cards->board, cards_row(cards->shown, cards->cursor));
 }
+
 const char *unless_selected(const struct app *app)
 {
 	if (!app->cards->selected)

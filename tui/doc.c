@@ -97,6 +97,7 @@ void doc_gap(struct doc *doc)
 static size_t fitting_length(const struct doc *doc, const char *clean)
 {
 	const size_t len = text_fit(clean, doc->width - doc->column);
+
 	if (!clean[len])
 		return len;
 	const char *space = memrchr(clean + len / 2, ' ', len - len / 2);

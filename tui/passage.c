@@ -222,6 +222,7 @@ static void add_written_by_model(struct doc *doc, const struct stream_line *firs
 {
 	const bool said = first->kind == STREAM_TEXT || first->kind == STREAM_FENCED;
 	const char *tag = NULL;
+
 	if (said)
 		tag = stream_block_in(text);
 

@@ -132,6 +132,7 @@ static void read_setting(const cJSON *colors, GPtrArray *warnings)
 {
 	const char *names[ROLE_COUNT + 1] = { NULL };
 	const cJSON *entry;
+
 	for (size_t i = 0; i < ROLE_COUNT; i++)
 		names[i] = role_rows[i].name;
 	cJSON_ArrayForEach(entry, colors) {

@@ -95,6 +95,7 @@ static bool skip_rest_of_string(struct scan *s)
 static inline bool skip_string(struct scan *s)
 {
 	const char *p = block_skip_plain(s->at + 1, s->end, '"');
+
 	if (p < s->end && *p == '"') {
 		s->at = p + 1;
 		return true;

@@ -166,6 +166,7 @@ static cJSON *check_each(const struct settings_reader *r, const struct option_ro
 			 const cJSON *value)
 {
 	const bool named = row->type == OPTION_NAMED;
+
 	if (named && !cJSON_IsObject(value))
 		return expected(r, row, value, "entries by name");
 	if (!named && !cJSON_IsArray(value))

@@ -76,6 +76,7 @@ static bool reread(struct cache *cache, const char *path, GError **err)
 {
 	autofd int fd = -1;
 	struct stat st;
+
 	if (!file_open_plain(path, &fd, &st, err))
 		return false;
 	const struct board *board = load_board(cache, fd, err);

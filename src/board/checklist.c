@@ -44,6 +44,7 @@ static int innermost(const struct checklist_reader *r)
 		return -1;
 	return g_array_index(r->open, int, r->open->len - 1);
 }
+
 static void add_item(struct checklist_reader *r, const char *mark)
 {
 	struct checklist_item item = { mark, innermost(r), -1, NULL, cJSON_CreateArray() };
@@ -160,6 +161,7 @@ static char *notes_of(const struct checklist_reader *r, int index)
 {
 	const char *mark = item_at(r, index)->mark, *from = strchrnul(mark, '\n');
 	const char *to = span_end(r->text);
+
 	if (index + 1 < (int)r->items->len)
 		to = line_start(r, item_at(r, index + 1)->mark);
 	const size_t indent = strspn(line_start(r, mark), " \t");
@@ -243,6 +245,7 @@ static char *origin_of(const struct checklist_reader *r, const struct checklist_
 		       const char *title, GHashTable *counts)
 {
 	const char *parent = "";
+
 	if (item->parent >= 0)
 		parent = item_at(r, item->parent)->origin;
 	g_autofree char *path = g_strjoin("\n", text_or(item->section, ""), parent, title, NULL);

@@ -57,6 +57,7 @@ int priority_of(struct span word)
 static int look_up_json(struct span value, const char *const words[4][9])
 {
 	const int plain = look_up(span_unquoted(value), words);
+
 	if (plain >= 0)
 		return plain;
 	g_autofree char *unescaped = json_span_text(value);
