@@ -65,8 +65,12 @@ void inbox_draw_next(const struct app *app, struct rect line)
 
 	const struct inbox_item *item = item_at(app->overview, 0);
 	g_autofree char *key = keys_label(app, "inbox");
-	g_autofree char *why =
-		item->kind == INBOX_STUCK ? job_describe(app, item->plan, item->job) : NULL;
+	g_autofree char *why = NULL;
+
+	if (item->kind == INBOX_STUCK && item->job)
+		why = job_describe(app, item->plan, item->job);
+	else if (item->kind == INBOX_STUCK)
+		why = g_strdup("its journal cannot be used");
 	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verbs[item->kind],
 		    inbox_id(item));
 	draw_format(&line, ROLE_TEXT, ": %s",

@@ -72,8 +72,22 @@ bool file_append_line(int fd, struct span line, enum durability durability, GErr
 #define FILE_WAIT_FOR_EVER (-1)
 /* Takes the kernel's lock on an open file. After `patience_ms` it fails with EWOULDBLOCK. */
 bool file_lock_within(int fd, int patience_ms);
-/* Waits for the kernel's lock on a folder or file; closing the result releases it. */
+/*
+ * Waits for the kernel's lock on a folder or file; closing the result releases it. NFS keeps the
+ * lock on a folder to one machine, so on network file systems a file in the folder is locked in its
+ * place. It is FOLDER/.lock/.gitignore, which hides itself from git.
+ */
 int file_lock(const char *path, GError **err);
+/* The same without waiting: -1 if another holds the lock. */
+int file_try_lock(const char *path);
+/*
+ * For a folder that other programs lock with flock(1). Where a file is locked in the folder's
+ * place, `also` takes a lock on the folder too, and is else -1. Close both.
+ */
+int file_lock_public(const char *folder, int *also, GError **err);
+
+/* False where a file's inode number may change when the file system is mounted again. */
+bool file_system_keeps_inodes(const char *path);
 
 bool file_make_folder(const char *path, int mode, GError **err);
 bool file_sync_parent(const char *path);

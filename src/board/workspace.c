@@ -32,16 +32,32 @@ static char *find_root(const char *dir)
 	return root ? root : g_steal_pointer(&here);
 }
 
-static char *state_folder(const char *root)
+struct state_owner workspace_as_owner(const struct workspace *w)
 {
-	const char *given = g_getenv("XDG_STATE_HOME");
-	g_autofree char *usual = g_build_filename(g_get_home_dir(), ".local", "state", NULL);
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, root, -1);
-	g_autofree char *name = g_path_get_basename(root);
+	return (struct state_owner){ w->state, w->root, w->identity, w->board };
+}
 
-	g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-	return g_strdup_printf("%s/" PACKAGE_NAME "/%.40s-%.16s",
-			       given && g_path_is_absolute(given) ? given : usual, name, hash);
+static bool load_config(struct workspace *w, GError **err)
+{
+	g_autofree char *trust = workspace_path(w, TRUST_FILE);
+
+	config_free(w->config);
+	w->config = config_load(&(struct config_sources){ w->root, w->extra_config, trust }, err);
+	if (!w->config)
+		return false;
+	text_take(&w->board,
+		  w->config->store_path ? file_expand(w->config->store_path, w->root) : NULL);
+	return true;
+}
+
+/* Trust is in the state folder, so the configuration is read again once that is the right one. */
+static bool find_state(struct workspace *w, GError **err)
+{
+	const struct state_owner owner = workspace_as_owner(w);
+	const enum state_fit fit = state_check(&owner);
+
+	w->state_absent = fit == STATE_ABSENT;
+	return fit != STATE_UNSETTLED || (state_settle(&owner, err) && load_config(w, err));
 }
 
 struct workspace *workspace_open(const char *dir, const char *extra_config, GError **err)
@@ -54,22 +70,35 @@ struct workspace *workspace_open(const char *dir, const char *extra_config, GErr
 	w->state = state_folder(w->root);
 	w->extra_config = extra_config ? g_canonicalize_filename(extra_config, NULL) : NULL;
 
-	g_autofree char *trust = workspace_path(w, TRUST_FILE);
-	w->config = config_load(&(struct config_sources){ w->root, w->extra_config, trust }, err);
-	if (!w->config)
+	w->identity = identity_of(w->root);
+	if (!load_config(w, err) || !find_state(w, err))
 		return NULL;
-	g_autofree char *path =
-		w->config->store_path ? file_expand(w->config->store_path, w->root) : NULL;
-	w->store = store_new(path, w->state);
+	w->store = store_new(w->board, w->state);
 	return g_steal_pointer(&w);
+}
+
+void workspace_record_owner(const struct workspace *workspace)
+{
+	struct state_owner owner = workspace_as_owner(workspace);
+
+	if (!file_exists(workspace->state))
+		return;
+	/* On an overlay, the first write gives a folder a new birth time and keeps its inode. */
+	owner.identity = identity_of(workspace->root);
+	if (owner.identity.inode == workspace->identity.inode &&
+	    state_check(&owner) == STATE_UNSETTLED)
+		state_settle(&owner, NULL);
 }
 
 void workspace_free(struct workspace *workspace)
 {
 	if (!workspace)
 		return;
+	if (workspace->state_absent)
+		workspace_record_owner(workspace);
 	store_free(workspace->store);
 	config_free(workspace->config);
+	g_free(workspace->board);
 	g_free(workspace->root);
 	g_free(workspace->state);
 	g_free(workspace->extra_config);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "board/state.h"
 #include "board/store.h"
 
 struct workspace {
@@ -10,15 +11,23 @@ struct workspace {
 	char *extra_config; /* the absolute path given by --config, or NULL */
 	struct config *config;
 	struct store *store;
+	char *board;		  /* the path of the store's file; NULL while it awaits trust */
+	struct identity identity; /* of `root` */
+	bool state_absent;	  /* when it was opened */
 };
 
 /*
  * The nearest folder upward from `dir` with .dsh/tasks.json or .dsh/config.yaml, else the git
- * root, else `dir`. It writes nothing. To take up changed configuration, open it again.
+ * root, else `dir`. It writes nothing, unless the state folder must first be made the right one
+ * (see state.h). To take up changed configuration, open it again.
  */
 struct workspace *workspace_open(const char *dir, const char *extra_config, GError **err);
 void workspace_free(struct workspace *workspace);
 AUTOPTR(Workspace, workspace, workspace_free)
+
+struct state_owner workspace_as_owner(const struct workspace *workspace);
+/* Records whose a new state folder is. workspace_free() does too, but a process may be killed. */
+void workspace_record_owner(const struct workspace *workspace);
 
 /* A path in the state folder; the caller frees. */
 char *workspace_path(const struct workspace *workspace, const char *format, ...)

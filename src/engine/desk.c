@@ -1,6 +1,7 @@
 #include "engine/desk.h"
 
 #include "base/text.h"
+#include "engine/damage.h"
 
 #define KEPT_ENDED 12
 
@@ -29,8 +30,11 @@ struct desk *desk_open(const struct workspace *workspace, enum desk_scope scope,
 	g_autoptr(Board) board = store_read(workspace->store, err);
 	struct desk *desk = board ? desk_new(workspace, scope) : NULL;
 
-	if (desk)
-		desk_update(desk, board);
+	if (!desk)
+		return NULL;
+	desk_update(desk, board);
+	if (scope >= DESK_WAITING)
+		damage_take_up(desk, DAMAGE_IN_CHANGED);
 	return desk;
 }
 
@@ -61,11 +65,11 @@ void desk_free(struct desk *desk)
 	g_free(desk);
 }
 
-static char *name_of(const cJSON *entry)
+char *desk_journal_name(const cJSON *entry)
 {
-	return entry ? journal_name(json_string(entry, "id"),
-				    text_or(json_string(entry, "createdAt"), ""))
-		     : NULL;
+	const char *id = json_string(entry, "id");
+
+	return id ? journal_name(id, text_or(json_string(entry, "createdAt"), "")) : NULL;
 }
 
 struct job *docket_card_job(const struct docket *docket, const struct task *card)
@@ -94,7 +98,7 @@ static void follow_priorities(const struct desk *desk, const struct docket *dock
 
 static void compare(const struct desk *desk, struct docket *docket)
 {
-	g_autofree char *name = name_of(plans_entry(desk->plans, docket->run->id));
+	g_autofree char *name = desk_journal_name(plans_entry(desk->plans, docket->run->id));
 	g_autofree char *rev =
 		text_is(name, docket->run->name) ? plans_rev(desk->plans, docket->run->id) : NULL;
 
@@ -129,8 +133,10 @@ static struct docket *take_up(struct desk *desk, const char *name)
 
 static bool is_for_elsewhere(const struct desk *desk, const cJSON *entry)
 {
-	return json_has(entry, "workspace") &&
-	       !text_is(json_string(entry, "workspace"), desk->workspace->root);
+	const char *root = json_string(entry, "workspace");
+
+	return json_has(entry, "workspace") && !text_is(root, desk->workspace->root) &&
+	       !state_was_at(desk->workspace->state, root);
 }
 
 static bool awaits_start(struct desk *desk, const cJSON *entry)
@@ -153,7 +159,7 @@ static void take_up_entries(struct desk *desk)
 		if (!json_string(entry, "id") ||
 		    (desk->scope != DESK_ALL && is_for_elsewhere(desk, entry)))
 			continue;
-		g_autofree char *name = name_of(entry);
+		g_autofree char *name = desk_journal_name(entry);
 		take_up(desk, name);
 	}
 }
@@ -186,8 +192,10 @@ static void put_away_ended(struct desk *desk)
 	for (guint i = desk->dockets->len; desk->scope != DESK_ALL && i-- > 0;) {
 		const struct docket *docket = desk_at(desk, i);
 		const cJSON *entry = docket->rev ? plans_entry(desk->plans, docket->run->id) : NULL;
-		if (docket->users || docket->journal->open ||
-		    (desk->scope == DESK_WAITING && entry && awaits_start(desk, entry)))
+		if (docket->users || docket->journal->open)
+			continue;
+		if (desk->scope == DESK_WAITING &&
+		    (docket->run->problem || (entry && awaits_start(desk, entry))))
 			continue;
 		if (keep && docket->run->made && (docket->rev || run_is_talk(docket->run))) {
 			keep--;
@@ -220,6 +228,11 @@ void desk_update(struct desk *desk, const struct board *board)
 	put_away_ended(desk);
 }
 
+void desk_include(struct desk *desk, const char *journal)
+{
+	take_up(desk, journal);
+}
+
 struct docket *desk_named(struct desk *desk, const char *journal)
 {
 	struct docket *docket = take_up(desk, journal);
@@ -250,7 +263,7 @@ struct docket *desk_plan(struct desk *desk, const char *id, GError **err)
 {
 	g_autofree char *plain = id_normal(id, 'P');
 	const cJSON *entry = plans_entry(desk->plans, plain);
-	g_autofree char *name = name_of(entry);
+	g_autofree char *name = desk_journal_name(entry);
 
 	if (text_is(plain, TALK_ID))
 		return desk_talk(desk);

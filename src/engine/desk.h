@@ -39,7 +39,7 @@ struct desk {
 };
 
 struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope);
-/* desk_new() and desk_update() with the board as it is now. */
+/* desk_new() and desk_update() with the board as it is now; from DESK_WAITING on, damage.h too. */
 struct desk *desk_open(const struct workspace *workspace, enum desk_scope scope, GError **err);
 /* Makes it as new, and so lets go of its board. */
 void desk_clear(struct desk *desk);
@@ -53,6 +53,11 @@ static inline struct docket *desk_at(const struct desk *desk, guint i)
 {
 	return desk->dockets->pdata[i];
 }
+
+/* The name of the journal for a plan's entry on the board, or NULL; the caller frees. */
+char *desk_journal_name(const cJSON *entry);
+/* Puts it on the desk for as long as the desk's scope keeps it there. */
+void desk_include(struct desk *desk, const char *journal);
 
 /* These take any spelling of an id, and keep what they return on the desk. */
 struct docket *desk_plan(struct desk *desk, const char *id, GError **err);

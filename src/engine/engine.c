@@ -8,6 +8,7 @@
 #include "engine/follow.h"
 #include "engine/prune.h"
 #include "engine/recovery.h"
+#include "engine/space.h"
 
 #include <poll.h>
 
@@ -80,6 +81,11 @@ static void recover(struct engine *e, struct docket *docket)
 	docket->recovered = true;
 }
 
+bool is_writers_copy(const char *name)
+{
+	return *name != '.' && strchr(name, '.');
+}
+
 static bool will_go_on(const struct engine *e, const char *copy)
 {
 	for (guint i = 0; i < e->desk->dockets->len; i++) {
@@ -104,7 +110,7 @@ static void sweep(struct engine *e)
 
 	yard_sweep(e->workspace);
 	for (char **name = names; *name; name++)
-		if (strchr(*name, '.') && !will_go_on(e, *name) && engine_yard(e, NULL))
+		if (is_writers_copy(*name) && !will_go_on(e, *name) && engine_yard(e, NULL))
 			yard_rescue(e->yard, *name);
 }
 
@@ -124,7 +130,7 @@ static bool detach(const struct workspace *w, const char **words, GError **err)
 /* What was learnt of the workspace and the servers may not hold for the next work. */
 static void let_go(struct engine *e)
 {
-	const bool held = e->lock.held && !engine_lock_is_lost(&e->lock);
+	const bool held = e->lock.held && !engine_lock_is_lost(&e->lock, e->workspace);
 
 	if (held)
 		sweep(e);
@@ -154,6 +160,10 @@ static bool try_to_take_charge(struct engine *e)
 	const bool ok = engine_lock_try(&e->lock, e->workspace, &error);
 	if (!ok)
 		engine_fail(e, NULL, error);
+	if (e->lock.held) {
+		workspace_record_owner(e->workspace);
+		space_reserve(e->workspace);
+	}
 	pthread_mutex_lock(&e->mutex);
 	e->in_charge = e->lock.held;
 	pthread_mutex_unlock(&e->mutex);
@@ -217,7 +227,7 @@ static void describe_loss(const struct engine *e, GError **err)
 /* Without the engine lock's file another scheduler could start, so all our jobs must end. */
 static void notice_loss(struct engine *e)
 {
-	const bool lock_lost = engine_lock_is_lost(&e->lock);
+	const bool lock_lost = engine_lock_is_lost(&e->lock, e->workspace);
 	const bool in_use = e->lock.held || e->lock.waiting;
 	const bool journal_lost = e->desk->lost_journal;
 	g_autoptr(GError) error = NULL;
@@ -256,6 +266,14 @@ static void finish_landings(const struct workspace *w)
 	}
 }
 
+static void note_acted(struct engine *e)
+{
+	pthread_mutex_lock(&e->mutex);
+	e->readings_acted_on = e->readings_done;
+	pthread_cond_broadcast(&e->acted);
+	pthread_mutex_unlock(&e->mutex);
+}
+
 static void *schedule(void *data)
 {
 	struct engine *e = data;
@@ -265,6 +283,7 @@ static void *schedule(void *data)
 
 	if (!e->only)
 		engine_lock_attend(&e->lock, e->workspace);
+	workspace_record_owner(e->workspace);
 	if (*open)
 		finish_landings(e->workspace);
 	for (bool woken = true;;) {
@@ -280,6 +299,7 @@ static void *schedule(void *data)
 
 		const gint64 now = clock_ticks();
 		gint64 again = step(e, now);
+		note_acted(e);
 		if (!again && !e->attempts->len)
 			again = e->retry_at;
 		if (e->lock.waiting && woken)
@@ -363,6 +383,7 @@ struct engine *engine_start(const struct workspace *workspace, const struct engi
 			      .toolbox = options->toolbox,
 			      .mutex = PTHREAD_MUTEX_INITIALIZER,
 			      .granted = PTHREAD_COND_INITIALIZER,
+			      .acted = PTHREAD_COND_INITIALIZER,
 			      .desk = desk_new(workspace, DESK_OPEN),
 			      .lock = { .fd = -1 },
 			      .attempts = g_ptr_array_new(),
@@ -399,6 +420,16 @@ bool engine_stop(struct engine *e, GError **err)
 const struct flag *engine_idle(const struct engine *e)
 {
 	return &e->idle;
+}
+
+void engine_catch_up(struct engine *e)
+{
+	pthread_mutex_lock(&e->mutex);
+	const guint64 next_reading = e->readings_begun + 1;
+	flag_raise(&e->wake);
+	while (e->readings_acted_on < next_reading)
+		pthread_cond_wait(&e->acted, &e->mutex);
+	pthread_mutex_unlock(&e->mutex);
 }
 
 guint engine_running(const struct engine *e)

@@ -28,6 +28,8 @@ bool engine_stop(struct engine *engine, GError **err);
 
 /* Raised while nothing in its scope can move without a person. */
 const struct flag *engine_idle(const struct engine *engine);
+/* Returns once it has seen all that was written before the call, so engine_idle() is up to date. */
+void engine_catch_up(struct engine *engine);
 /* How many jobs this process is running. */
 guint engine_running(const struct engine *engine);
 /*

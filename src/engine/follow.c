@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/flag.h"
+#include "engine/damage.h"
 #include "engine/lock.h"
 
 #include <poll.h>
@@ -61,6 +62,8 @@ static void *follow(void *data)
 				{ flag_fd(&f->asked), POLLIN, 0 } };
 
 	board_prepare_search(f->desk->plans->board);
+	if (damage_take_up(f->desk, DAMAGE_IN_CHANGED))
+		publish(f);
 	for (bool recheck = false; !flag_raised(&f->stop);) {
 		const bool woken = poll(fds, COUNT(fds), recheck ? ENGINE_RECHECK_MS : -1) != 0;
 		const bool asked = flag_lower(&f->asked);

@@ -82,6 +82,14 @@ static int open_file(struct journal *j, int flags)
 	return open_named(j->workspace, j->run->name, flags, &j->open);
 }
 
+bool journal_exists(const struct workspace *workspace, const char *name)
+{
+	bool is_open;
+	autofd int fd = open_named(workspace, name, O_RDONLY, &is_open);
+
+	return fd >= 0;
+}
+
 off_t journal_size(const struct workspace *workspace, const char *name)
 {
 	g_autofree char *path = workspace_path(workspace, "plans/open/%s" SUFFIX, name);
@@ -93,9 +101,13 @@ off_t journal_size(const struct workspace *workspace, const char *name)
 static void note_damage(struct journal *j, int line)
 {
 	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
-	g_autofree char *problem =
-		g_strdup_printf("%s is damaged at line %d; mend or remove that line", path, line);
+	g_autofree char *problem = NULL;
 
+	if (j->file.st_size)
+		problem = g_strdup_printf("%s is damaged at line %d; mend or remove that line",
+					  path, line);
+	else
+		problem = g_strdup_printf("%s is damaged: it is empty; restore or remove it", path);
 	j->damaged = true;
 	run_set_problem(j->run, problem);
 }

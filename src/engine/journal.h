@@ -42,6 +42,7 @@ char *journal_name(const char *plan, const char *created_at);
 char **journal_open_names(const struct workspace *workspace);
 char **journal_closed_names(const struct workspace *workspace);
 char *journal_closed_path(const struct workspace *workspace, const char *name);
+bool journal_exists(const struct workspace *workspace, const char *name);
 
 /* Reads it. It need not exist yet. */
 struct journal *journal_new(const struct workspace *workspace, const char *name);

@@ -76,11 +76,14 @@ bool engine_lock_has_waiters(const struct engine_lock *lock)
 	return is_taken(lock->fd, WAITERS);
 }
 
-bool engine_lock_is_lost(const struct engine_lock *lock)
+bool engine_lock_is_lost(const struct engine_lock *lock, const struct workspace *w)
 {
-	struct stat st;
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	struct stat ours, there;
 
-	return lock->fd >= 0 && fstat(lock->fd, &st) == 0 && st.st_nlink == 0;
+	if (lock->fd < 0 || fstat(lock->fd, &ours) != 0)
+		return false;
+	return stat(path, &there) == 0 ? there.st_ino != ours.st_ino : errno == ENOENT;
 }
 
 bool engine_lock_is_held(const struct workspace *w)

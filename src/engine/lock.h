@@ -20,8 +20,8 @@ struct engine_lock {
 bool engine_lock_try(struct engine_lock *lock, const struct workspace *w, GError **err);
 void engine_lock_release(struct engine_lock *lock, const struct workspace *w);
 bool engine_lock_has_waiters(const struct engine_lock *lock);
-/* Whether its file has been deleted, so that holding it keeps nobody out. */
-bool engine_lock_is_lost(const struct engine_lock *lock);
+/* Whether its file has been deleted or moved, so that holding it keeps nobody out. */
+bool engine_lock_is_lost(const struct engine_lock *lock, const struct workspace *w);
 bool engine_lock_is_held(const struct workspace *w);
 /* Makes known, for as long as `lock` is open, that we take up any work that appears. */
 void engine_lock_attend(struct engine_lock *lock, const struct workspace *w);

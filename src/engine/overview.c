@@ -116,6 +116,10 @@ static void fill_inbox(struct overview *o, const struct plan_view *view)
 	const guint before = o->inbox->len;
 	bool queued = false; /* queued tasks are stuck for one cause, so the first stands for all */
 
+	if (run->problem) {
+		g_array_append_vals(o->inbox, &(struct inbox_item){ INBOX_STUCK, view }, 1);
+		return;
+	}
 	if (run->discarded || run_is_talk(run))
 		return;
 	if (run->counts[STATE_DRAFT] && !(planner && planner->state <= STATE_RUNNING))
@@ -166,7 +170,7 @@ struct overview *overview_new(struct desk *desk)
 		   json_int(o->live, "preferredWorkers", w->config->max_workers));
 	for (guint i = 0; i < desk->dockets->len; i++) {
 		struct docket *docket = desk_at(desk, i);
-		if (!docket->run->made && !docket->rev)
+		if (!docket->run->made && !docket->rev && !docket->run->problem)
 			continue;
 		struct plan_view *view = view_new(o, desk, docket);
 		g_ptr_array_add(o->plans, view);
@@ -253,6 +257,8 @@ const char *inbox_id(const struct inbox_item *item)
 
 char *inbox_describe(const struct overview *o, const struct inbox_item *item)
 {
+	if (!item->job && item->kind == INBOX_STUCK)
+		return g_strdup_printf("%s cannot go on: %s", inbox_id(item), item->plan->problem);
 	if (!item->job)
 		return g_strdup_printf("%s waits for approval: %s", inbox_id(item),
 				       item->plan->summary);

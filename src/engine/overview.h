@@ -28,7 +28,7 @@ struct plan_view {
 enum inbox_kind {
 	INBOX_PLAN,   /* to approve */
 	INBOX_RESULT, /* to accept or reject */
-	INBOX_STUCK,  /* blocked or failed: to answer, resume or stop */
+	INBOX_STUCK,  /* blocked or failed: to answer, resume or stop; or a journal to mend */
 };
 
 struct inbox_item {

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "board/history.h"
+#include "engine/answers.h"
 #include "engine/journal.h"
 #include "engine/lock.h"
+#include "engine/space.h"
 #include "worker/vault.h"
 
 #define DAY (24 * 60 * 60)
@@ -12,7 +14,8 @@
 struct sweep {
 	const struct workspace *workspace;
 	enum pruning pruning;
-	GHashTable *logs, *work; /* lists of paths, by the hash in their journal's name */
+	bool disk_full;
+	GHashTable *logs, *talk, *work; /* lists of paths, by the hash in their journal's name */
 	GHashTable *undoable;
 	GString *told;
 };
@@ -63,6 +66,16 @@ static void remove_all(const GPtrArray *paths)
 		file_remove_tree(paths->pdata[i]);
 }
 
+/* Returns whether any changed. */
+static bool cut_logs(const GPtrArray *paths)
+{
+	bool changed = false;
+
+	for (guint i = 0; paths && i < paths->len; i++)
+		changed |= answers_keep_only(paths->pdata[i]);
+	return changed;
+}
+
 static bool is_old(const struct workspace *w, const char *name)
 {
 	g_autofree char *path = journal_closed_path(w, name);
@@ -85,28 +98,45 @@ static const char *use_of_work(const struct sweep *s, const struct run *run)
 	return use || run->counts[STATE_PASSED] == run->tasks ? use : "never landed";
 }
 
+/* On a full disk, force does not wait keepDays for a plan that a person has removed. */
+static bool is_due(const struct sweep *s, const struct journal *j)
+{
+	if (j->open || j->run->problem || run_is_talk(j->run))
+		return false;
+	return is_old(s->workspace, j->run->name) ||
+	       (s->disk_full && s->pruning == PRUNE_ALL && j->run->discarded);
+}
+
+static void prune_work(const struct sweep *s, const struct run *run, const GPtrArray *work)
+{
+	const char *use = use_of_work(s, run);
+	const bool stays = use && s->pruning == PRUNE_SPENT;
+
+	if (!stays)
+		remove_all(work);
+	g_string_append_printf(s->told, "%s: %s its saved work%s%s\n", run->id,
+			       stays ? "kept" : "removed", use ? ", which " : "", text_or(use, ""));
+}
+
 /* Under its lock, a journal cannot be opened again. */
 static void prune_plan(const struct sweep *s, const char *name)
 {
 	const char *hash = name + strcspn(name, ".") + (strchr(name, '.') != NULL);
 	const GPtrArray *logs = g_hash_table_lookup(s->logs, hash);
+	const GPtrArray *talk = g_hash_table_lookup(s->talk, hash);
 	const GPtrArray *work = g_hash_table_lookup(s->work, hash);
-	struct journal *j = (logs || work) && is_old(s->workspace, name)
-				    ? journal_new(s->workspace, name)
-				    : NULL;
 
-	if (j && !run_is_talk(j->run) && journal_lock(j, NULL) && !j->run->problem &&
-	    is_old(s->workspace, name)) {
-		const char *use = work ? use_of_work(s, j->run) : NULL;
-		const bool stays = use && s->pruning == PRUNE_SPENT;
-		remove_all(logs);
-		remove_all(stays ? NULL : work);
-		if (logs)
-			g_string_append_printf(s->told, "%s: removed its logs\n", j->run->id);
+	if (!(logs || talk || work) || !(s->disk_full || is_old(s->workspace, name)))
+		return;
+
+	struct journal *j = journal_new(s->workspace, name);
+	if (journal_lock(j, NULL) && is_due(s, j)) {
+		remove_all(talk);
 		if (work)
-			g_string_append_printf(s->told, "%s: %s its saved work%s%s\n", j->run->id,
-					       stays ? "kept" : "removed", use ? ", which " : "",
-					       text_or(use, ""));
+			prune_work(s, j->run, work);
+		if (cut_logs(logs) || talk)
+			g_string_append_printf(
+				s->told, "%s: removed its logs, except for answers\n", j->run->id);
 	}
 	journal_free(j);
 }
@@ -127,23 +157,38 @@ static bool keep_unsaved(const struct vault *vault, const char *name, GError **e
 	return ok;
 }
 
-/* A scheduler holds trees that nothing on disk names. */
-static bool compact(const struct workspace *w, GString *told, GError **err)
+/* Unlike repacking, this needs no space, and does not spare the objects of the last hour. */
+static bool drop_unnamed_objects(const struct vault *vault, GError **err)
 {
+	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
+	autofd int lock = vault_lock(vault, err);
+
+	return lock >= 0 && git_ok(git_run(&(struct git){ vault->dir, vault->dir, .index = index },
+					   err, "prune", "--expire=now", NULL));
+}
+
+/* A scheduler holds trees that nothing on disk names. */
+static bool compact(const struct sweep *s, GError **err)
+{
+	const struct workspace *w = s->workspace;
 	g_autofree char *dir = workspace_path(w, "git");
 	g_auto(GStrv) open = journal_open_names(w);
 
 	if (!file_exists(dir))
 		return true;
 	if (engine_lock_is_held(w)) {
-		g_string_append(told, "work is running, so the saved work was not repacked\n");
+		g_string_append(s->told, "work is running, so the saved work was not repacked\n");
 		return true;
 	}
 	g_autoptr(Vault) vault = vault_open(w, err);
 	for (char **name = open; vault && *name; name++)
 		if (!keep_unsaved(vault, *name, err))
 			return false;
-	return vault && vault_compact(vault, err);
+	if (!vault)
+		return false;
+	if (s->disk_full && s->pruning == PRUNE_ALL)
+		return drop_unnamed_objects(vault, err);
+	return s->disk_full || vault_compact(vault, err);
 }
 
 static GHashTable *undoable_landings(const struct workspace *w, GError **err)
@@ -155,16 +200,23 @@ static GHashTable *undoable_landings(const struct workspace *w, GError **err)
 
 bool prune(const struct workspace *w, enum pruning pruning, GString *told, GError **err)
 {
+	const bool disk_full = space_make_room(w);
+
+	if (pruning == PRUNE_ALL)
+		space_drop_caches(w);
+	if (disk_full)
+		space_free_copies(w, pruning == PRUNE_ALL ? SPACE_OF_IDLE : SPACE_OF_REMOVED, told);
+
 	g_auto(GStrv) closed = journal_closed_names(w);
-	g_autoptr(GHashTable) logs =
-		gather(w, (const char *[]){ "streams", "conversations", "shown", NULL });
+	g_autoptr(GHashTable) logs = gather(w, (const char *[]){ "streams", NULL });
+	g_autoptr(GHashTable) talk = gather(w, (const char *[]){ "conversations", "shown", NULL });
 	g_autoptr(GHashTable) work = gather(w, (const char *[]){ "git/refs/work", "opened", NULL });
 	g_autoptr(GHashTable) undoable = *closed ? undoable_landings(w, err) : NULL;
-	const struct sweep sweep = { w, pruning, logs, work, undoable, told };
+	const struct sweep sweep = { w, pruning, disk_full, logs, talk, work, undoable, told };
 
 	if (*closed && !undoable)
 		return false;
 	for (char **name = closed; *name; name++)
 		prune_plan(&sweep, *name);
-	return compact(w, told, err);
+	return compact(&sweep, err);
 }

@@ -1,6 +1,7 @@
 /*
- * Removes what plans leave behind, keepDays after they have ended. Journals stay, and so does all
- * of an open plan or of Chat, which never ends. Any process may do this, beside any other.
+ * Removes what plans leave behind, keepDays after they have ended. Journals and answers stay, and
+ * so does all of an open plan or of Chat, which never ends. Any process may do this, beside any
+ * other.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 
 enum pruning {
 	PRUNE_SPENT, /* saved work stays if some of it never landed, or undo may need it */
-	PRUNE_ALL,
+	PRUNE_ALL,   /* also caches and, if the disk is full, copies that nothing runs in */
 };
 
 /* Says in `told` what became of each plan. It waits for git to repack the vault. */

@@ -31,12 +31,13 @@ struct engine {
 
 	/* Under the mutex. */
 	pthread_mutex_t mutex;
-	pthread_cond_t granted;
+	pthread_cond_t granted, acted;
 	struct capacity capacity;
 	GPtrArray *attempts;		       /* only the scheduling thread changes the array */
 	cJSON *waits;			       /* {ID: {reason}} from the last admission */
 	bool in_charge;			       /* a copy of `lock.held` */
 	guint64 readings_begun, readings_done; /* of the journals */
+	guint64 readings_acted_on;
 
 	/* Slow things that attempts share, each made by the first that needs it. */
 	pthread_mutex_t yard_mutex, probe_mutex;
@@ -137,5 +138,7 @@ cJSON *duty_perform(struct attempt *attempt);
 void duty_follow_up(struct attempt *attempt, const cJSON *record);
 /* The name of a writer's copy; the caller frees. */
 char *duty_copy_name(const char *journal, const struct job *job);
+/* Whether an entry of the folder "copies" is a writer's copy. */
+bool is_writers_copy(const char *name);
 
 void *clerk_run(void *engine);

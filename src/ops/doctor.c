@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "board/edit.h"
 #include "board/query.h"
+#include "engine/adoption.h"
+#include "engine/damage.h"
+#include "ops/upkeep.h"
 #include "worker/sandbox.h"
 
 #include <stdio.h>
@@ -29,8 +32,17 @@ void checkup_report(const struct checkup *checkup, enum verdict verdict, const c
 static void check_workspace(const struct checkup *c)
 {
 	const struct workspace *w = c->session->workspace;
+	g_autofree char *offer = upkeep_adoption_offer(w);
+	g_autofree char *aside = offer ? NULL : adoption_find_by_path(w);
 
 	checkup_report(c, VERDICT_OK, "%s, with its state in %s", w->root, w->state);
+	if (offer)
+		checkup_report(c, VERDICT_WARNING, "%s", offer);
+	if (aside)
+		checkup_report(c, VERDICT_OK,
+			       "earlier state for this path is set aside in %s; 'dshboard adopt' "
+			       "brings it back",
+			       aside);
 }
 
 static void check_config(const struct checkup *c)
@@ -111,6 +123,24 @@ static void check_tasks(const struct checkup *c)
 			       looped->id);
 }
 
+static void check_journals(const struct checkup *c)
+{
+	g_autoptr(Desk) desk = desk_new(c->session->workspace, DESK_OPEN);
+	g_autoptr(Board) board = desk_read_board(desk, NULL);
+	bool sound = true;
+
+	desk_update(desk, board);
+	damage_take_up(desk, DAMAGE_IN_ALL);
+	for (guint i = 0; i < desk->dockets->len; i++) {
+		const struct run *run = desk_at(desk, i)->run;
+		if (run->problem)
+			checkup_report(c, VERDICT_PROBLEM, "%s: %s", run->id, run->problem);
+		sound = sound && !run->problem;
+	}
+	if (sound)
+		checkup_report(c, VERDICT_OK, "none is damaged");
+}
+
 /* The first line of what `program --version` prints, or NULL if it does not run. */
 static char *version_of(const char *program)
 {
@@ -189,15 +219,11 @@ static const struct {
 	const char *name;
 	void (*run)(const struct checkup *checkup);
 } checks[] = {
-	{ "workspace", check_workspace },
-	{ "config", check_config },
-	{ "store", check_store },
-	{ "tasks", check_tasks },
-	{ "git", check_git },
-	{ "models", doctor_check_models },
-	{ "agents", doctor_check_agents },
-	{ "bwrap", check_bwrap },
-	{ "disk", check_disk },
+	{ "workspace", check_workspace },  { "config", check_config },
+	{ "store", check_store },	   { "tasks", check_tasks },
+	{ "journals", check_journals },	   { "git", check_git },
+	{ "models", doctor_check_models }, { "agents", doctor_check_agents },
+	{ "bwrap", check_bwrap },	   { "disk", check_disk },
 };
 
 void doctor_examine(const struct session *session, struct reply *reply)

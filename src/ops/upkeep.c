@@ -1,10 +1,12 @@
 /* Operations on the workspace itself. */
-#include "ops/handlers.h"
+#include "ops/upkeep.h"
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "engine/adoption.h"
 #include "engine/prune.h"
 #include "ops/doctor.h"
+#include "ops/handlers.h"
 
 /* The code ties a yes to the very settings that were shown, whatever the file says by then. */
 static bool trust(const struct session *session, const cJSON *args, struct reply *reply,
@@ -92,6 +94,35 @@ static bool prune_plans(const struct session *session, const cJSON *args, struct
 	return true;
 }
 
+char *upkeep_adoption_offer(const struct workspace *w)
+{
+	g_autofree char *folder = adoption_find_by_plans(w);
+
+	if (!folder)
+		return NULL;
+	return g_strdup_printf(
+		"plans on this board have their results and approvals in %s; if this "
+		"workspace was moved or restored, 'dshboard adopt' brings them back",
+		folder);
+}
+
+void upkeep_offer_adoption(const struct workspace *w, struct reply *reply)
+{
+	g_autofree char *offer = upkeep_adoption_offer(w);
+
+	if (offer)
+		reply_notice(reply, "%s", offer);
+}
+
+static bool adopt(const struct session *session, const cJSON *args, struct reply *reply,
+		  GError **err)
+{
+	if (!adoption_take(session->workspace, json_string(args, "folder"), reply->text, err))
+		return false;
+	reply->json = json_object("state", session->workspace->state, NULL);
+	return true;
+}
+
 const struct op upkeep_ops[] = {
 	{ "trust", NULL, "Review the workspace's guarded settings, and allow them",
 	  ARGS({ "confirm", .flag = "confirm", .value = "CODE",
@@ -103,9 +134,15 @@ const struct op upkeep_ops[] = {
 	       { "renumber", ARG_FLAG, .flag = "renumber",
 		 .help = "Give new ids to rows with a repeated id or none, as after a merge" }),
 	  .least = ACTOR_SCRIPT, .run = doctor },
+	{ "adopt", NULL,
+	  "Take back the state of a workspace that was restored, or moved by copying",
+	  ARGS({ "folder", ARG_TEXT, ARG_OPTIONAL, .value = "FOLDER",
+		 .help = "Its state folder, if not the one that doctor names" }),
+	  .least = ACTOR_PERSON, .run = adopt },
 	{ "prune", NULL, "Free the disk that plans use keepDays after their end",
 	  ARGS({ "force", ARG_FLAG, .flag = "force",
-		 .help = "Also remove work that never landed, or that undo would need" }),
+		 .help = "Also remove spare copies, and work that never landed or that undo would "
+			 "need" }),
 	  .least = ACTOR_SCRIPT, .run = prune_plans },
 	{ 0 },
 };

@@ -113,4 +113,179 @@ test_deleting_the_state_folder_ends_a_run_with_the_cause() {
 	has "$(cat "$T/said")" 'was deleted or moved while it was in use'
 }
 
+# spoil PLAN LINE: cuts that line of its journal short, in place.
+spoil() {
+	cp "$(journal "$1")" "$T/whole"
+	sed "$2s/.\{9\}\$//" "$T/whole" >"$(journal "$1")"
+}
+
+is_named() {
+	has "$(dshboard inbox)" "$1 cannot go on: $(journal "$1") is damaged"
+	exits 1 dshboard doctor
+	has "$said" "$(journal "$1") is damaged"
+}
+
+is_sound() {
+	lacks "$(dshboard inbox)" damaged
+	has "$(dshboard doctor)" 'none is damaged'
+}
+
+test_damage_is_named_on_any_line_of_any_journal() {
+	project
+	passes true
+	writes 'echo new >n'
+	passes true
+	dshboard rm P-3
+	is_sound
+	for damaged in P-1 P-2 P-3; do
+		for line in 1 2 3 '$'; do
+			spoil "$damaged" "$line"
+			is_named "$damaged"
+			cat "$T/whole" >"$(journal "$damaged")"
+			lacks "$(dshboard inbox)" damaged
+		done
+	done
+	is_sound
+	has "$(dshboard inbox)" T-2
+}
+
+test_a_journal_that_lost_its_end_or_all_is_named() {
+	project
+	passes true
+	writes 'echo new >n'
+	truncate -s -5 "$(journal P-1)"
+	is_named P-1
+	: >"$(journal P-1)"
+	is_named P-1
+	head -c 300 /dev/zero >"$(journal P-2)"
+	is_named P-2
+}
+
+test_the_interface_names_damage_until_it_is_mended() {
+	project
+	passes true
+	spoil P-1 1
+	open_term 200 30 dshboard
+	shows 'P-1: its journal cannot be used'
+	keys Tab
+	shows 'damaged at line 1'
+	cat "$T/whole" >"$(journal P-1)"
+	dshboard add Another
+	hides 'damaged at line 1'
+}
+
+test_pruning_keeps_answers() {
+	project
+	model <<-'EOF'
+		rules:
+		- { turn: 0, text: Let me look, calls: [{ name: read_file, arguments: { path: a.txt } }] }
+		- { text: "The analysis\nin two lines\n", report: { status: done, summary: ok } }
+	EOF
+	echo 'tasks: [{ id: a, prompt: Study, role: researcher }]' | approved
+	dshboard run --quiet
+	has "$(dshboard log T-1)" three
+	echo 'keepDays: 0' | configure
+	exits 0 dshboard prune --force
+	has "$said" 'P-1: removed its logs, except for answers'
+	kept=$(dshboard log T-1)
+	has "$kept" "$(printf 'The analysis\nin two lines')"
+	lacks "$kept" three
+	lacks "$kept" 'Let me look'
+	exits 0 dshboard prune
+	lacks "$said" P-1
+	is "$(dshboard log T-1)" "$kept"
+}
+
+# on_small_disk TEST: true outside, where it runs that test again with 16 MB for state.
+on_small_disk() {
+	if [ -n "${SMALL_DISK:-}" ]; then
+		mkdir "$XDG_STATE_HOME"
+		mount -t tmpfs -o size=16m tmpfs "$XDG_STATE_HOME"
+		return 1
+	fi
+	unshare -Urm true 2>/dev/null || skip 'no user namespaces'
+	(cd "$started_in" && SMALL_DISK=$T TMPDIR=$T unshare -Urm sh "$0" "$1") || die 'on a small disk'
+}
+
+free_kilobytes() {
+	df -Pk "$XDG_STATE_HOME" | awk 'NR == 2 { print $4 }'
+}
+
+# Another file takes the last blocks, and the journal's own last block is made full.
+fill_up() {
+	size=$(wc -c <"$(journal "$plan")")
+	printf "%$((4095 - size % 4096))s" '' >"$T/padding"
+	last=$(tail -n 1 "$(journal "$plan")")
+	sed '$d' "$(journal "$plan")" >"$T/rest"
+	{ cat "$T/rest" "$T/padding" && printf ' %s\n' "$last"; } >"$T/padded"
+	cat "$T/padded" >"$(journal "$plan")"
+	cat /dev/zero >"$XDG_STATE_HOME/filler" 2>/dev/null || :
+	is "$(free_kilobytes)" 0
+}
+
+task_fills_the_disk() {
+	project
+	task "$writer" 'cat /dev/urandom >huge'
+	dshboard run >/dev/null 2>&1 || :
+	[ "$(free_kilobytes)" -lt 2048 ] || die "$(free_kilobytes) KB are free"
+}
+
+test_stop_frees_spare_copies() {
+	! on_small_disk test_stop_frees_spare_copies || return 0
+	project
+	head -c 1500000 /dev/urandom >asset
+	git add asset
+	writes 'echo new >n'
+	test -e "$(state_folder)/copies/spare-0"
+	fill_up
+	exits 0 dshboard stop "$id"
+	is "$(state)" stopped
+	[ "$(free_kilobytes)" -gt 2048 ] || die "$(free_kilobytes) KB are free"
+	is "$(saved n)" new
+}
+
+test_rm_frees_the_copy_that_filled_the_disk() {
+	! on_small_disk test_rm_frees_the_copy_that_filled_the_disk || return 0
+	task_fills_the_disk
+	exits 0 dshboard stop "$id"
+	has "$said" "the copy of $id takes"
+	exits 0 dshboard rm "$plan"
+	has "$said" 'there was no room to save its work'
+	[ "$(free_kilobytes)" -gt 12000 ] || die "$(free_kilobytes) KB are free"
+	writes 'echo new >n'
+}
+
+test_only_force_takes_work_that_cannot_be_saved() {
+	! on_small_disk test_only_force_takes_work_that_cannot_be_saved || return 0
+	task_fills_the_disk
+	exits 0 dshboard prune
+	has "$said" "'prune --force' removes it"
+	test -n "$(copies)"
+	exits 0 dshboard prune --force
+	has "$said" "removed the copy of $id"
+	[ "$(free_kilobytes)" -gt 12000 ] || die "$(free_kilobytes) KB are free"
+	writes 'echo new >n'
+}
+
+# The file that network file systems need is used wherever it exists.
+test_a_lock_file_and_the_folder_both_keep_writers_out() {
+	project
+	dshboard add First
+	mkdir .dsh/.lock
+	echo '*' >.dsh/.lock/.gitignore
+	for held in .dsh .dsh/.lock/.gitignore; do
+		rm -f "$T/hold" "$T/held"
+		mkfifo "$T/hold"
+		background flock "$held" sh -c ": >'$T/held'; cat '$T/hold'"
+		eventually test -e "$T/held"
+		background dshboard add "After $held"
+		adder=$!
+		eventually grep -q -- "-> FLOCK .* $adder " /proc/locks
+		let_go
+		wait "$adder"
+	done
+	is "$(git status --short --untracked-files=all)" '?? .dsh/tasks.json'
+}
+
+started_in=$PWD
 run_tests "$@"

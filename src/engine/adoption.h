@@ -1,0 +1,16 @@
+/*
+ * Finds state that a workspace has lost by being restored from a backup or moved to another disk.
+ * Such a workspace cannot be told from a copy or a clone, so only a person gives the state back.
+ */
+#pragma once
+
+#include "board/workspace.h"
+
+/* The stray state folder with a journal for a plan that is on the board and has none here. */
+char *adoption_find_by_plans(const struct workspace *workspace);
+/* The state that was last set aside at this path. Both return NULL or what the caller frees. */
+char *adoption_find_by_path(const struct workspace *workspace);
+
+/* With no `folder`, takes what the above find. `told` says what was done. */
+bool adoption_take(const struct workspace *workspace, const char *folder, GString *told,
+		   GError **err);
