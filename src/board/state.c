@@ -27,6 +27,7 @@ char *state_folder(const char *root)
 			       given && g_path_is_absolute(given) ? given : usual, name, hash);
 }
 
+/* A workspace may use several boards, by --config; the changes of one must not reach another. */
 char *state_board_folder(const char *state, const char *board)
 {
 	return g_strdup_printf("%s/" BOARD_PREFIX "%016" G_GINT64_MODIFIER "x", state,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "board/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,13 +104,6 @@ bool store_note_issued(const struct store *store, char letter, gint64 number, GE
 	return true;
 }
 
-/* A workspace may use several boards, by --config; the changes of one must not reach another. */
-static char *history_dir_of(const struct store *store, const char *real)
-{
-	return g_strdup_printf("%s/board-%016" G_GINT64_MODIFIER "x", store->state,
-			       text_hash(real, strlen(real)));
-}
-
 static bool ensure_folder(const char *folder, GError **err)
 {
 	if (file_exists(folder))
@@ -123,14 +117,16 @@ static bool ensure_folder(const char *folder, GError **err)
 
 static bool lock(struct store *store, struct transaction *t, GError **err)
 {
-	*t = (struct transaction){ .store = store, .path = store_real_path(store), .lock = -1 };
+	*t = (struct transaction){
+		.store = store, .path = store_real_path(store), .lock = -1, .folder_lock = -1
+	};
 	if (!check_trust(store, err))
 		return false;
-	t->memory = history_dir_of(store, t->path);
+	t->memory = state_board_folder(store->state, t->path);
 	g_autofree char *folder = g_path_get_dirname(t->path);
 	if (!ensure_folder(folder, err))
 		return false;
-	t->lock = file_lock(folder, err);
+	t->lock = file_lock_public(folder, &t->folder_lock, err);
 	if (t->lock < 0)
 		return false;
 
@@ -164,6 +160,7 @@ void transaction_clear(struct transaction *t)
 		return;
 	file_removal_finish(&t->old_backup);
 	file_close(&t->lock);
+	file_close(&t->folder_lock);
 	board_unref(t->board);
 	board_unref(t->before);
 	g_free(t->path);
@@ -309,7 +306,7 @@ struct board *store_last_good(struct store *store, GError **err)
 		return NULL;
 
 	g_autofree char *real = store_real_path(store);
-	g_autofree char *memory = history_dir_of(store, real);
+	g_autofree char *memory = state_board_folder(store->state, real);
 	g_autofree char *previous = g_build_filename(memory, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(memory, "previous.changes", NULL);
 	g_autoptr(GBytes) changes = file_read(redo, STORE_MAX_SIZE, NULL);

@@ -376,6 +376,9 @@ struct engine *engine_start(const struct workspace *workspace, const struct engi
 
 	if (!watch)
 		return NULL;
+	/* The watches on the folders inside it do not tell when the state folder is moved. */
+	watch_add(watch, workspace->state, ENGINE_FOLDER);
+
 	struct engine *e = g_new(struct engine, 1);
 	*e = (struct engine){ .workspace = workspace,
 			      .roster = roster_new(workspace->config),

@@ -81,8 +81,10 @@ static void drop_leftovers(const struct workspace *w)
 bool space_make_room(const struct workspace *w)
 {
 	g_autofree char *reserve = workspace_path(w, RESERVE_FILE);
+	g_autofree char *copies = workspace_path(w, "copies");
 
-	if (!is_full(w))
+	/* Where no scheduler has run, there is nothing to give up. */
+	if (!file_exists(copies) || !is_full(w))
 		return false;
 	unlink(reserve);
 	drop_leftovers(w);

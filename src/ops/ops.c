@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/recovery.h"
+#include "engine/space.h"
 #include "ops/progress.h"
 
 #include <pthread.h>
@@ -142,12 +143,19 @@ void reply_init(struct reply *reply)
 bool op_call(const struct op *op, const struct session *session, const cJSON *args,
 	     struct reply *reply, GError **err)
 {
+	const bool disk_full = op->frees_space && space_make_room(session->workspace);
+
 	reply_init(reply);
 	recovery_catch_up(session->workspace);
 
 	g_autoptr(cJSON) checked = op_check_args(op, args, err);
-	return checked && op_check_caller(op, session, err) &&
-	       op->run(session, checked, reply, err);
+	if (!checked || !op_check_caller(op, session, err) ||
+	    !op->run(session, checked, reply, err))
+		return false;
+	/* Work that cannot be saved is lost with its copy, which no model may bring about. */
+	if (disk_full && session->actor != ACTOR_MODEL)
+		space_free_copies(session->workspace, SPACE_OF_REMOVED, reply->notice);
+	return true;
 }
 
 void reply_clear(struct reply *reply)

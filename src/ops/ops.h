@@ -76,6 +76,7 @@ struct op {
 		    GError **err);
 	/* Optional: the same change to a board in memory, to show before it is saved. */
 	bool (*preview)(struct board *board, const cJSON *args, GError **err);
+	bool frees_space; /* it must work on a full disk; see engine/space.h */
 };
 
 /* All operations, NULL-terminated, in the order of the manual. */

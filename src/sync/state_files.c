@@ -9,12 +9,10 @@
 
 char *sync_state_path(const struct workspace *workspace, const char *prefix, const char *name)
 {
-	g_autofree char *home = g_path_get_dirname(workspace->state);
 	g_autofree char *board = store_real_path(workspace->store);
-	g_autofree char *hash =
-		g_compute_checksum_for_string(G_CHECKSUM_SHA256, text_or(board, ""), -1);
+	g_autofree char *folder = state_sync_folder(workspace->state, text_or(board, ""));
 
-	return g_strdup_printf("%s/sync/%.16s/%s%s", home, hash, prefix, name);
+	return g_strdup_printf("%s/%s%s", folder, prefix, name);
 }
 
 cJSON *sync_state_read(const char *path)

@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/file.h>
 
 #define TEMPORARY "temp-"
 #define LOOK_MS 30000
@@ -141,9 +140,8 @@ void yard_sweep(const struct workspace *workspace)
 
 	for (char **name = names; sweeping >= 0 && *name; name++) {
 		g_autofree char *path = folder_part(copies, *name);
-		autofd int fd =
-			g_str_has_prefix(*name, TEMPORARY) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		autofd int unused = g_str_has_prefix(*name, TEMPORARY) ? file_try_lock(path) : -1;
+		if (unused >= 0)
 			file_remove_tree(path);
 	}
 }

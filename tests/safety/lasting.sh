@@ -8,15 +8,16 @@ journal() {
 	find "$(state_folder)/plans" -name "$1.*"
 }
 
-# hold PLAN: another process keeps its journal locked until let_go.
+# hold FILE: another process keeps it locked until let_go.
 hold() {
-	mkfifo "$T/hold"
-	background flock "$(journal "$1")" sh -c ": >'$T/held'; cat '$T/hold'"
+	rm -f "$T/held"
+	background sh -c "exec 9<'$1' && flock 9 && : >'$T/held' && exec sleep 999"
+	holder=$!
 	eventually test -e "$T/held"
 }
 
 let_go() {
-	: >"$T/hold"
+	kill "$holder"
 }
 
 test_a_locked_journal_stalls_no_other_plan() {
@@ -32,7 +33,7 @@ test_a_locked_journal_stalls_no_other_plan() {
 	background dshboard --config "$T/limits" run --quiet
 	runner=$!
 	eventually requested 2
-	hold P-1
+	hold "$(journal P-1)"
 	release go
 	eventually logged T-1 'Held words'
 	release later
@@ -48,7 +49,7 @@ test_a_plan_that_cannot_record_a_start_is_passed_over() {
 	echo 'maxConcurrentAgents: 1' | configure
 	echo 'tasks: [{ id: a, run: "true", priority: P0 }]' | approved
 	echo 'tasks: [{ id: b, run: "true" }]' | approved P-2
-	hold P-1
+	hold "$(journal P-1)"
 	background dshboard run --quiet
 	runner=$!
 	eventually in_state b passed P-2
@@ -67,7 +68,7 @@ test_a_task_that_cannot_record_its_end_gives_up_its_slot() {
 	background dshboard --config "$T/limits" run --quiet
 	runner=$!
 	eventually in_state a running
-	hold P-1
+	hold "$(journal P-1)"
 	: >"$T/end"
 	eventually in_state b passed P-2
 	let_go
@@ -274,10 +275,7 @@ test_a_lock_file_and_the_folder_both_keep_writers_out() {
 	mkdir .dsh/.lock
 	echo '*' >.dsh/.lock/.gitignore
 	for held in .dsh .dsh/.lock/.gitignore; do
-		rm -f "$T/hold" "$T/held"
-		mkfifo "$T/hold"
-		background flock "$held" sh -c ": >'$T/held'; cat '$T/hold'"
-		eventually test -e "$T/held"
+		hold "$held"
 		background dshboard add "After $held"
 		adder=$!
 		eventually grep -q -- "-> FLOCK .* $adder " /proc/locks

@@ -96,11 +96,12 @@ test_two_projects_can_swap_names() {
 	mkdir "$T/one" "$T/two"
 	dshboard -C "$T/one" add First
 	dshboard -C "$T/two" add Second
+	dshboard -C "$T/two" add Third
 	mv "$T/one" "$T/spare"
 	mv "$T/two" "$T/one"
 	mv "$T/spare" "$T/two"
-	has "$(dshboard -C "$T/one" undo 2>&1)" Second
-	has "$(dshboard -C "$T/two" undo 2>&1)" First
+	has "$(dshboard -C "$T/one" undo 2>&1)" 'add T-2'
+	has "$(dshboard -C "$T/two" undo 2>&1)" 'add T-1'
 }
 
 test_a_copy_inherits_nothing() {
