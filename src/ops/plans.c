@@ -6,6 +6,7 @@
 #include "base/yamltree.h"
 #include "engine/cards.h"
 #include "engine/decide.h"
+#include "ops/upkeep.h"
 #include "ops/viewing.h"
 #include "plan/goal.h"
 #include "plan/report.h"
@@ -345,6 +346,7 @@ static bool status(const struct session *session, const cJSON *args, struct repl
 		return false;
 	if (!reply->text->len)
 		reply_notice(reply, "there are no plans; 'dshboard plan GOAL' makes one");
+	upkeep_offer_adoption(session->workspace, reply);
 	return true;
 }
 
@@ -367,6 +369,7 @@ static bool inbox(const struct session *session, const cJSON *args, struct reply
 		cJSON_AddItemToArray(reply->json, json);
 		g_string_append_printf(reply->text, "%s\n", line);
 	}
+	upkeep_offer_adoption(session->workspace, reply);
 	return o != NULL;
 }
 

@@ -440,6 +440,6 @@ const struct op task_ops[] = {
 	  .run = move, .preview = preview_move },
 	{ "rm", "task_delete", "Remove tasks, or plans with their tasks",
 	  ARGS(ARG_IDS("The tasks or plans"), ARG_REV, ARG_APPROVE), .run = remove_tasks,
-	  .preview = preview_remove },
+	  .frees_space = true, .preview = preview_remove },
 	{ 0 },
 };

@@ -286,7 +286,7 @@ const struct op work_ops[] = {
 	       { "note", ARG_WORDS, ARG_OPTIONAL, .value = "NOTE", .help = "What is wrong" }),
 	  .run = reject },
 	{ "stop", NULL, "Stop a task or a plan, or discard a result; the work is saved",
-	  ARGS(ARG_TASK_OR_PLAN), .run = stop },
+	  ARGS(ARG_TASK_OR_PLAN), .run = stop, .frees_space = true },
 	{ "resume", NULL, "Go on with what was stopped, failed or paused at a limit",
 	  ARGS(ARG_TASK_OR_PLAN), .least = ACTOR_SCRIPT, .run = resume },
 	{ "brief", NULL, "Show exactly what a task's worker is sent", ARGS(ARG_ID("The task")),
