@@ -168,7 +168,7 @@ test_the_interface_names_damage_until_it_is_mended() {
 	spoil P-1 1
 	open_term 200 30 dshboard
 	shows 'P-1: its journal cannot be used'
-	keys Tab
+	keys i
 	shows 'damaged at line 1'
 	cat "$T/whole" >"$(journal P-1)"
 	dshboard add Another
@@ -184,13 +184,13 @@ test_pruning_keeps_answers() {
 	EOF
 	echo 'tasks: [{ id: a, prompt: Study, role: researcher }]' | approved
 	dshboard run --quiet
-	has "$(dshboard log T-1)" three
+	has "$(dshboard log T-1)" 'read a.txt'
 	echo 'keepDays: 0' | configure
 	exits 0 dshboard prune --force
 	has "$said" 'P-1: removed its logs, except for answers'
 	kept=$(dshboard log T-1)
 	has "$kept" "$(printf 'The analysis\nin two lines')"
-	lacks "$kept" three
+	lacks "$kept" 'read a.txt'
 	lacks "$kept" 'Let me look'
 	exits 0 dshboard prune
 	lacks "$said" P-1
