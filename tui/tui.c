@@ -229,6 +229,9 @@ static void end_engine(struct loop *loop, GError **failure)
 
 	if (!app->engine)
 		return;
+	/* The last thing done on the board may have made work ready. */
+	if (keep_going)
+		engine_catch_up(app->engine);
 	if (keep_going && !flag_raised(engine_idle(app->engine)))
 		go_on_in_background(loop, *failure);
 	engine_stop(g_steal_pointer(&app->engine), *failure ? NULL : failure);
