@@ -152,6 +152,14 @@ static char *find_own_state(const struct state_owner *owner)
 	return g_steal_pointer(&folder);
 }
 
+/* An empty state folder needs no owner, so a command that only reads writes no record. */
+static bool holds_anything(const char *state)
+{
+	g_auto(GStrv) names = file_list(state);
+
+	return *names != NULL;
+}
+
 enum state_fit state_check(const struct state_owner *owner)
 {
 	g_auto(OwnerRecord) record = read_record(owner->state);
@@ -159,7 +167,7 @@ enum state_fit state_check(const struct state_owner *owner)
 	if (record.roots && identity_equal(record.identity, owner->identity) &&
 	    text_is(record.roots[0], owner->root))
 		return STATE_FITS;
-	if (file_exists(owner->state))
+	if (holds_anything(owner->state))
 		return STATE_UNSETTLED;
 	g_autofree char *elsewhere = find_own_state(owner);
 	return elsewhere ? STATE_UNSETTLED : STATE_ABSENT;
