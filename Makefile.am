@@ -21,12 +21,18 @@ EXTRA_PROGRAMS =
 dist_man_MANS =
 
 include src/base/part.mk
+include src/config/part.mk
 include src/board/part.mk
-include src/sync/part.mk
 include src/plan/part.mk
+include src/git/part.mk
+include src/sandbox/part.mk
+include src/workcopy/part.mk
+include src/forge/part.mk
+include src/model/part.mk
 include src/worker/part.mk
-include src/worker/agents.mk
-include src/engine/part.mk
+include src/run/part.mk
+include src/review/part.mk
+include src/scheduler/part.mk
 include src/ops/part.mk
 include src/cli/part.mk
 include src/mcp/part.mk

@@ -1,6 +1,7 @@
 # Fails if a file includes a header from a layer above or beside its own, or curses outside tui/.
 BEGIN {
-	count = split("base board plan,sync worker engine ops cli,mcp,tui", layers, " ")
+	order = "base config board plan git sandbox workcopy,forge model worker run review scheduler ops"
+	count = split(order " cli,mcp,tui", layers, " ")
 	for (i = 1; i <= count; i++)
 		for (n = split(layers[i], names, ","); n; n--)
 			level[names[n]] = i

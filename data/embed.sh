@@ -1,10 +1,10 @@
 #!/bin/sh
 # Usage: embed.sh SRCDIR data/FILE...
-# Prints the C source that compiles those files in (see src/base/data.h).
+# Prints the C source that compiles those files in (see src/base/embedded.h).
 set -eu
 cd "$1"
 shift
-printf '#include "base/data.h"\n\nconst struct data_file data_files[] = {\n'
+printf '#include "base/embedded.h"\n\nconst struct data_file data_files[] = {\n'
 for file; do
 	printf '\t{ "%s", ""\n' "${file#data/}"
 	od -An -v -to1 "$file" | sed 's/ /\\/g; s/.*/\t  "&"/'

@@ -3,10 +3,10 @@
  * Prints a manual page with the lists between its ".\" BEGIN name" and ".\" END" lines made anew.
  */
 #include "base/file.h"
-#include "base/options.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "config/keys.h"
 
 #include <stdio.h>
 

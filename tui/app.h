@@ -7,11 +7,11 @@
  */
 #pragma once
 
-#include "engine/follow.h"
 #include "ops/ops.h"
-#include "tui/doc.h"
-#include "tui/field.h"
-#include "tui/input.h"
+#include "run/overview_thread.h"
+#include "tui/term/input.h"
+#include "tui/widgets/field.h"
+#include "tui/widgets/richtext.h"
 
 struct app;
 

@@ -3,9 +3,9 @@
  */
 #include "tui/app.h"
 
-#include "tui/cards.h"
-#include "tui/errands.h"
+#include "tui/board/card_list.h"
 #include "tui/keys.h"
+#include "tui/op_queue.h"
 #include "tui/views.h"
 
 #define MIN_WIDTH 30

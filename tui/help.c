@@ -2,7 +2,7 @@
 #include "tui/views.h"
 
 #include "tui/keys.h"
-#include "tui/widgets.h"
+#include "tui/widgets/widgets.h"
 
 #define KEYS_WIDTH 17
 #define NAME_WIDTH 16

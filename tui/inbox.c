@@ -2,8 +2,8 @@
 #include "tui/views.h"
 
 #include "tui/keys.h"
-#include "tui/subject.h"
-#include "tui/term.h"
+#include "tui/selection.h"
+#include "tui/term/terminal.h"
 
 static const struct inbox_item *item_at(const struct overview *overview, guint i)
 {

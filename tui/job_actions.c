@@ -1,8 +1,8 @@
 /* What can be done to a job, on a card, a pane, a node or a sheet. */
-#include "tui/subject.h"
+#include "tui/selection.h"
 
 #include "tui/views.h"
-#include "tui/widgets.h"
+#include "tui/widgets/widgets.h"
 
 void keep_refused_text(struct app *app, const struct errand_end *outcome)
 {

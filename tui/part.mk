@@ -1,82 +1,82 @@
 libdsh_a_SOURCES += \
 	tui/app.c \
 	tui/app.h \
-	tui/board_view.c \
-	tui/card.c \
-	tui/card_actions.c \
-	tui/cards.c \
-	tui/cards.h \
-	tui/chat_view.c \
-	tui/command.c \
-	tui/compose.c \
-	tui/doc.c \
-	tui/doc.h \
+	tui/board/board_view.c \
+	tui/board/card_actions.c \
+	tui/board/card_draw.c \
+	tui/board/card_list.c \
+	tui/board/card_list.h \
+	tui/board/drawer.c \
+	tui/board/drawer.h \
+	tui/board/drawer_draw.c \
+	tui/board/form.c \
+	tui/board/form.h \
+	tui/board/issue_tag.c \
+	tui/board/issue_tag.h \
+	tui/board/list_view.c \
+	tui/board/sync_actions.c \
+	tui/command_prompt.c \
 	tui/drafts.c \
 	tui/drafts.h \
-	tui/draw.c \
-	tui/draw.h \
-	tui/drawer.c \
-	tui/drawer.h \
-	tui/drawer_draw.c \
-	tui/editing.c \
-	tui/errands.c \
-	tui/errands.h \
-	tui/field.c \
-	tui/field.h \
-	tui/form.c \
-	tui/form.h \
 	tui/frame.c \
-	tui/graph.h \
-	tui/graph_draw.c \
-	tui/graph_view.c \
 	tui/header.c \
 	tui/help.c \
 	tui/inbox.c \
-	tui/input.c \
-	tui/input.h \
-	tui/issue_tag.c \
-	tui/issue_tag.h \
 	tui/job_actions.c \
-	tui/job_amend.c \
-	tui/job_evidence.c \
-	tui/job_sheet.c \
-	tui/job_sheet.h \
-	tui/job_verdict.c \
 	tui/keys.c \
 	tui/keys.h \
-	tui/list_view.c \
-	tui/markdown.c \
-	tui/pager.c \
-	tui/pane.c \
-	tui/pane.h \
-	tui/pane_title.c \
-	tui/passage.c \
-	tui/passage.h \
-	tui/patch.c \
-	tui/patch.h \
-	tui/plan_sheet.c \
-	tui/plan_text.c \
-	tui/plan_text.h \
-	tui/planning.c \
-	tui/prompt.c \
-	tui/pulse.c \
-	tui/rails.c \
-	tui/rails.h \
-	tui/rules_view.c \
-	tui/streams_view.c \
-	tui/subject.c \
-	tui/subject.h \
-	tui/sync_actions.c \
-	tui/term.c \
-	tui/term.h \
-	tui/terms.c \
-	tui/terms.h \
-	tui/theme.c \
-	tui/theme.h \
+	tui/op_queue.c \
+	tui/op_queue.h \
+	tui/plan/goal_prompt.c \
+	tui/plan/graph.h \
+	tui/plan/graph_draw.c \
+	tui/plan/graph_layout.c \
+	tui/plan/graph_layout.h \
+	tui/plan/graph_view.c \
+	tui/plan/rules_view.c \
+	tui/plan/sheet.c \
+	tui/plan/sheet_text.c \
+	tui/plan/sheet_text.h \
+	tui/plan/task_form.c \
+	tui/plan/task_form.h \
+	tui/result/decide.c \
+	tui/result/edit.c \
+	tui/result/patch.c \
+	tui/result/patch.h \
+	tui/result/render.c \
+	tui/result/sheet.c \
+	tui/result/sheet.h \
+	tui/selection.c \
+	tui/selection.h \
+	tui/streams/chat_view.c \
+	tui/streams/pane.c \
+	tui/streams/pane.h \
+	tui/streams/pane_title.c \
+	tui/streams/streams_view.c \
+	tui/term/draw.c \
+	tui/term/draw.h \
+	tui/term/input.c \
+	tui/term/input.h \
+	tui/term/terminal.c \
+	tui/term/terminal.h \
+	tui/term/theme.c \
+	tui/term/theme.h \
 	tui/tui.c \
 	tui/tui.h \
 	tui/views.c \
 	tui/views.h \
-	tui/widgets.h
+	tui/widgets/compose.c \
+	tui/widgets/field.c \
+	tui/widgets/field.h \
+	tui/widgets/field_keys.c \
+	tui/widgets/log_block.c \
+	tui/widgets/log_block.h \
+	tui/widgets/log_watch.c \
+	tui/widgets/markdown.c \
+	tui/widgets/pager.c \
+	tui/widgets/prompt.c \
+	tui/widgets/richtext.c \
+	tui/widgets/richtext.h \
+	tui/widgets/widgets.h
 
 dist_man_MANS += man/dshboard-keys.7

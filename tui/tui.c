@@ -4,15 +4,15 @@
 #include "base/clock.h"
 #include "base/foreground.h"
 #include "base/text.h"
-#include "engine/engine.h"
-#include "tui/cards.h"
+#include "scheduler/scheduler.h"
+#include "tui/board/card_list.h"
 #include "tui/drafts.h"
-#include "tui/errands.h"
 #include "tui/keys.h"
-#include "tui/pane.h"
-#include "tui/term.h"
+#include "tui/op_queue.h"
+#include "tui/streams/pane.h"
+#include "tui/term/terminal.h"
 #include "tui/views.h"
-#include "worker/roster.h"
+#include "worker/catalog.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,10 +1,10 @@
 /* The lists of views, and the keys that work in all of them. */
 #include "tui/views.h"
 
-#include "engine/engine.h"
-#include "tui/errands.h"
-#include "tui/term.h"
-#include "tui/widgets.h"
+#include "scheduler/scheduler.h"
+#include "tui/op_queue.h"
+#include "tui/term/terminal.h"
+#include "tui/widgets/widgets.h"
 
 static const struct view_ops leave_view;
 

@@ -1,7 +1,7 @@
 /* Files: reading whole, replacing atomically, appending, locking. Descriptors close on exec. */
 #pragma once
 
-#include "base/scan.h"
+#include "base/json_scan.h"
 
 #include <pthread.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "base/json.h"
 
-#include "base/block.h"
+#include "base/simd.h"
 #include "base/text.h"
 
 /* Returns the UTF-16 code unit of a \u escape at `p`, or -1 if there is none. */

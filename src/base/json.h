@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/scan.h"
+#include "base/json_scan.h"
 
 #include <cJSON.h>
 

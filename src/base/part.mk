@@ -1,32 +1,38 @@
 libdsh_a_SOURCES += \
 	src/base/actor.h \
-	src/base/block.h \
 	src/base/clock.c \
 	src/base/clock.h \
-	src/base/config.c \
-	src/base/config.h \
-	src/base/data.c \
-	src/base/data.h \
+	src/base/embedded.c \
+	src/base/embedded.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/event.c \
+	src/base/event.h \
 	src/base/file.c \
 	src/base/file.h \
-	src/base/flag.c \
-	src/base/flag.h \
+	src/base/foreground.c \
+	src/base/foreground.h \
 	src/base/http.c \
 	src/base/http.h \
+	src/base/identity.c \
+	src/base/identity.h \
 	src/base/json.c \
 	src/base/json.h \
-	src/base/options.c \
-	src/base/options.h \
+	src/base/json_scan.c \
+	src/base/json_scan.h \
+	src/base/jsonrpc.c \
+	src/base/jsonrpc.h \
+	src/base/log.c \
+	src/base/log.h \
+	src/base/mask.c \
+	src/base/mask.h \
 	src/base/process.c \
 	src/base/process.h \
-	src/base/scan.c \
-	src/base/scan.h \
-	src/base/settings.c \
-	src/base/settings.h \
+	src/base/simd.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/visible.c \
+	src/base/visible.h \
 	src/base/watch.c \
 	src/base/watch.h \
 	src/base/yamltree.c \

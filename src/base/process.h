@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "base/flag.h"
-#include "base/scan.h"
+#include "base/event.h"
+#include "base/json_scan.h"
 
 #include <sys/types.h>
 

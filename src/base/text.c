@@ -1,6 +1,6 @@
 #include "base/text.h"
 
-#include "base/block.h"
+#include "base/simd.h"
 
 #include <wchar.h>
 

@@ -1,7 +1,7 @@
 /* Showing the lines of a diff, from which nothing may be dropped as it is from other text. */
 #pragma once
 
-#include "base/scan.h"
+#include "base/json_scan.h"
 
 /*
  * Appends any bytes as text_visible() writes them, NULs included. A carriage return that only ends

@@ -3,27 +3,32 @@ libdsh_a_SOURCES += \
 	src/board/board.h \
 	src/board/cache.c \
 	src/board/cache.h \
-	src/board/checklist.c \
+	src/board/change.c \
 	src/board/describe.c \
 	src/board/describe.h \
 	src/board/edit.c \
 	src/board/edit.h \
-	src/board/export.c \
-	src/board/export.h \
-	src/board/gist.c \
 	src/board/history.c \
 	src/board/history.h \
-	src/board/import.c \
-	src/board/import.h \
+	src/board/import/checklist.c \
+	src/board/import/export.c \
+	src/board/import/export.h \
+	src/board/import/import.c \
+	src/board/import/import.h \
+	src/board/import/taskwarrior.c \
 	src/board/parse.c \
-	src/board/parts.c \
 	src/board/query.c \
 	src/board/query.h \
+	src/board/revert.c \
+	src/board/revert.h \
+	src/board/row_summary.c \
 	src/board/rows.h \
+	src/board/serialize.c \
+	src/board/state.c \
+	src/board/state.h \
 	src/board/store.c \
 	src/board/store.h \
 	src/board/task.c \
 	src/board/task.h \
-	src/board/taskwarrior.c \
 	src/board/workspace.c \
 	src/board/workspace.h

@@ -1,9 +1,9 @@
 /* Where we are: the workspace, its private state folder, its configuration and its store. */
 #pragma once
 
-#include "base/config.h"
 #include "board/state.h"
 #include "board/store.h"
+#include "config/config.h"
 
 struct workspace {
 	char *root;	    /* a real path */

@@ -6,8 +6,8 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/render.h"
-#include "ops/tool.h"
-#include "ops/words.h"
+#include "ops/argv.h"
+#include "ops/tools/call.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/complete.h"
 #include "cli/help.h"
-#include "ops/tool.h"
+#include "ops/tools/call.h"
 
 const struct arg global_args[] = {
 	{ "dir", .flag = "directory", .letter = 'C', .value = "DIR",

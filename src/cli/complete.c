@@ -1,9 +1,9 @@
 #include "cli/complete.h"
 
-#include "base/data.h"
+#include "base/embedded.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "ops/words.h"
+#include "ops/argv.h"
 
 const char *const complete_shells[] = { "bash", "zsh", "fish", NULL };
 

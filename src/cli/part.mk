@@ -10,10 +10,7 @@ libdsh_a_SOURCES += \
 	src/cli/output.c \
 	src/cli/output.h \
 	src/cli/render.c \
-	src/cli/render.h \
-	src/ops/doctor.c \
-	src/ops/doctor.h \
-	src/ops/words.h
+	src/cli/render.h
 
 EMBEDDED += \
 	data/completions/dshboard.bash \

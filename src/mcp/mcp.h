@@ -1,7 +1,7 @@
 /* The front end for agents: the Model Context Protocol on standard input and output. */
 #pragma once
 
-#include "ops/tool.h"
+#include "ops/tools/call.h"
 
 struct mcp_options {
 	const char *dir;    /* NULL for the folder in which the server is started */

@@ -2,18 +2,7 @@ libdsh_a_SOURCES += \
 	src/mcp/mcp.c \
 	src/mcp/mcp.h \
 	src/mcp/server.c \
-	src/mcp/setup.c \
-	src/ops/await.c \
-	src/ops/await.h \
-	src/ops/chat.c \
-	src/ops/orchestra.c \
-	src/ops/orchestra.h \
-	src/ops/page.c \
-	src/ops/page.h \
-	src/ops/tool.c \
-	src/ops/tool.h \
-	src/ops/tooltable.c \
-	src/ops/tooltable.h
+	src/mcp/setup.c
 
 EMBEDDED += \
 	data/mcp/codex.txt \

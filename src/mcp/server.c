@@ -6,9 +6,9 @@
 
 #include "base/jsonrpc.h"
 #include "base/text.h"
-#include "engine/rulebook.h"
 #include "plan/brief.h"
 #include "plan/rules.h"
+#include "run/rule_store.h"
 
 #include <stdio.h>
 #include <unistd.h>

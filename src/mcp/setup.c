@@ -1,7 +1,7 @@
 /* Makes each client's configuration by filling its template in data/mcp with quoted words. */
 #include "mcp/mcp.h"
 
-#include "base/data.h"
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "engine/follow.h"
-#include "engine/lock.h"
+#include "run/overview_thread.h"
+#include "run/scheduler_lock.h"
 
 #include <poll.h>
 

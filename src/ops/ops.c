@@ -1,9 +1,9 @@
 #include "ops/handlers.h"
 
 #include "base/text.h"
-#include "engine/recovery.h"
-#include "engine/space.h"
-#include "ops/progress.h"
+#include "ops/status.h"
+#include "run/recovery.h"
+#include "run/space.h"
 
 #include <pthread.h>
 

@@ -68,7 +68,7 @@ struct reply {
 
 struct op {
 	const char *name; /* "add", or two words such as "rules add" */
-	const char *tool; /* the board tool in tooltable.c that stands for it, or NULL */
+	const char *tool; /* the board tool in ops/tools/table.c that stands for it, or NULL */
 	const char *help;
 	const struct arg *args; /* ends with an empty row; may be NULL */
 	enum actor least;	/* ACTOR_PERSON also admits scripts under `unattended` */
@@ -76,7 +76,7 @@ struct op {
 		    GError **err);
 	/* Optional: the same change to a board in memory, to show before it is saved. */
 	bool (*preview)(struct board *board, const cJSON *args, GError **err);
-	bool frees_space; /* it must work on a full disk; see engine/space.h */
+	bool frees_space; /* it must work on a full disk; see run/space.h */
 };
 
 /* All operations, NULL-terminated, in the order of the manual. */
@@ -85,7 +85,7 @@ const struct op *op_find(const char *name);
 /* Its arguments with every `include` opened out. */
 GPtrArray *op_args(const struct op *op);
 
-/* Starts the scheduler of engine/engine.h, with the operations as the main model's tools. */
+/* Starts the scheduler of scheduler/scheduler.h, with the operations as the main model's tools. */
 struct engine *op_start_engine(const struct workspace *workspace, const char *only, GError **err);
 
 /* Checks the caller and the arguments, and runs it. Clear the reply whatever happens. */

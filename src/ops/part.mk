@@ -1,20 +1,35 @@
 libdsh_a_SOURCES += \
-	src/ops/agents.c \
-	src/ops/exchange.c \
+	src/ops/argv.c \
+	src/ops/argv.h \
+	src/ops/await.c \
+	src/ops/await.h \
+	src/ops/cmd/chat.c \
+	src/ops/cmd/import_export.c \
+	src/ops/cmd/job.c \
+	src/ops/cmd/plans.c \
+	src/ops/cmd/results.c \
+	src/ops/cmd/rules.c \
+	src/ops/cmd/setup.c \
+	src/ops/cmd/sync.c \
+	src/ops/cmd/tasks.c \
+	src/ops/cmd/undo.c \
+	src/ops/cmd/workspace.c \
+	src/ops/cmd/workspace.h \
+	src/ops/doctor/agents.c \
+	src/ops/doctor/doctor.c \
+	src/ops/doctor/doctor.h \
+	src/ops/doctor/models.c \
 	src/ops/handlers.h \
-	src/ops/doctor-models.c \
-	src/ops/models.c \
-	src/ops/progress.c \
-	src/ops/progress.h \
-	src/ops/results.c \
 	src/ops/ops.c \
 	src/ops/ops.h \
-	src/ops/plans.c \
-	src/ops/rules.c \
-	src/ops/sync.c \
-	src/ops/tasks.c \
-	src/ops/toolbox.c \
-	src/ops/undo.c \
-	src/ops/upkeep.c \
-	src/ops/words.c \
-	src/ops/work.c
+	src/ops/status.c \
+	src/ops/status.h \
+	src/ops/tools/call.c \
+	src/ops/tools/call.h \
+	src/ops/tools/chat_adapter.c \
+	src/ops/tools/paginate.c \
+	src/ops/tools/paginate.h \
+	src/ops/tools/table.c \
+	src/ops/tools/table.h \
+	src/ops/viewing.c \
+	src/ops/viewing.h

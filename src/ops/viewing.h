@@ -1,9 +1,9 @@
-/* What a session has been shown of a result or a plan; see engine/shown.h. */
+/* What a session has been shown of a result or a plan; see run/shown.h. */
 #pragma once
 
-#include "engine/shown.h"
 #include "ops/ops.h"
 #include "plan/run.h"
+#include "run/shown.h"
 
 /* `id` is that of a task in `run`, or the run's own. The result borrows from the arguments. */
 struct viewing viewing_of(const struct session *session, const struct run *run, const char *id);

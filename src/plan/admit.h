@@ -1,7 +1,7 @@
 /* Who gets a worker's slot or an endpoint's lane next. No I/O; the time is passed in. */
 #pragma once
 
-#include "base/config.h"
+#include "config/config.h"
 #include "plan/run.h"
 
 #define ADMIT_MAX_ENDPOINTS 64

@@ -1,6 +1,6 @@
 #include "plan/brief.h"
 
-#include "base/data.h"
+#include "base/embedded.h"
 #include "base/text.h"
 #include "plan/report.h"
 #include "plan/rules.h"

@@ -1,6 +1,6 @@
 #include "plan/goal.h"
 
-#include "base/data.h"
+#include "base/embedded.h"
 #include "base/text.h"
 
 /* Chinese has no spaces, so only ASCII letters need a boundary. */

@@ -1,7 +1,7 @@
 /* What a goal's words say, by the table in data/words.yaml. No I/O. */
 #pragma once
 
-#include "base/config.h"
+#include "config/config.h"
 #include "plan/plan.h"
 
 /* From 0 to 100. */

@@ -1,12 +1,12 @@
 libdsh_a_SOURCES += \
 	src/plan/admit.c \
 	src/plan/admit.h \
-	src/plan/archive.c \
-	src/plan/archive.h \
+	src/plan/arena.c \
+	src/plan/arena.h \
 	src/plan/brief.c \
 	src/plan/brief.h \
-	src/plan/fields.c \
-	src/plan/fields.h \
+	src/plan/gate.c \
+	src/plan/gate.h \
 	src/plan/goal.c \
 	src/plan/goal.h \
 	src/plan/plan.c \
@@ -23,4 +23,8 @@ libdsh_a_SOURCES += \
 	src/plan/run.c \
 	src/plan/run.h \
 	src/plan/scope.c \
-	src/plan/scope.h
+	src/plan/scope.h \
+	src/plan/spec_parse.c \
+	src/plan/spec_parse.h \
+	src/plan/thinking.c \
+	src/plan/thinking.h

@@ -1,7 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/text.h"
-#include "plan/fields.h"
+#include "plan/spec_parse.h"
 
 #define MAX_CAUSES 2000 /* bytes */
 

@@ -1,6 +1,6 @@
 /* What each kind of record does to a run. */
 #include "base/text.h"
-#include "plan/archive.h"
+#include "plan/arena.h"
 #include "plan/result.h"
 
 static const struct entry *add_entry(struct run *run, const struct entry *earlier,

@@ -1,7 +1,7 @@
 /* What a model answers: finding its JSON, reading it as a report, and judging that. */
 #pragma once
 
-#include "base/config.h"
+#include "config/config.h"
 #include "plan/run.h"
 
 #define REPORT_UNREADABLE "unreadable" /* a status that only we give */

@@ -1,6 +1,6 @@
 #include "plan/rules.h"
 
-#include "base/data.h"
+#include "base/embedded.h"
 #include "base/text.h"
 
 const cJSON *rules_find(const cJSON *rules, const char *id)

@@ -1,7 +1,7 @@
 #include "plan/run.h"
 
 #include "base/text.h"
-#include "plan/archive.h"
+#include "plan/arena.h"
 
 const char *const state_names[] = { "draft",  "queued",	 "running", "review", "blocked",
 				    "failed", "stopped", "passed",  NULL };

@@ -1,6 +1,6 @@
 #include "plan/thinking.h"
 
-#include "base/scan.h"
+#include "base/json_scan.h"
 #include "base/text.h"
 
 static const char *const opening_tags[] = { "<think>",	   "<thinking>",   "<thought>",

@@ -1,9 +1,9 @@
 #include "worker/unmask.h"
 
 #include "base/file.h"
+#include "base/mask.h"
 #include "base/text.h"
-#include "worker/folder.h"
-#include "worker/secrets.h"
+#include "workcopy/files.h"
 
 static size_t count_in(struct span text, struct span part)
 {

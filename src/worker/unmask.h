@@ -1,7 +1,7 @@
-/* Keeps the masks of secrets (see secrets.h) out of the files that workers write. */
+/* Keeps the masks of secrets (see base/mask.h) out of the files that workers write. */
 #pragma once
 
-#include "worker/work.h"
+#include "worker/worker.h"
 
 /*
  * Turns the placeholders in `text`, which a model wrote for a file that now holds `before`, back

@@ -2,10 +2,10 @@
 #include "tests/harness.h"
 
 #include "base/file.h"
-#include "base/settings.h"
 #include "base/text.h"
 #include "base/yamltree.h"
 #include "board/workspace.h"
+#include "config/parse.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 /* A flag between two threads. */
-#include "base/flag.h"
+#include "base/event.h"
 #include "tests/harness.h"
 
 #include <poll.h>

@@ -2,12 +2,12 @@
 #include "tests/harness.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
+#include "model/sse.h"
 #include "plan/goal.h"
 #include "plan/report.h"
 #include "plan/scope.h"
-#include "worker/sse.h"
-#include "worker/stream.h"
 
 #define BLOCK(json) "<orchestra-result>" json "</orchestra-result>"
 #define DONE BLOCK("{\"status\":\"done\",\"summary\":\"s\"}")

@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "base/yamltree.h"
 #include "board/edit.h"
-#include "board/import.h"
+#include "board/import/import.h"
 #include "board/query.h"
+#include "model/sse.h"
 #include "plan/goal.h"
 #include "plan/report.h"
-#include "worker/sse.h"
 
 #include <stdint.h>
 

@@ -5,9 +5,9 @@
 #include "tests/harness.h"
 
 #include "base/text.h"
-#include "engine/cards.h"
-#include "ops/tool.h"
+#include "ops/tools/call.h"
 #include "plan/ready.h"
+#include "run/card_sync.h"
 
 #define SEEDS 40
 #define PLAIN_CARDS 2

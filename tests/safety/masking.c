@@ -2,8 +2,8 @@
 #include "tests/harness.h"
 
 #include "base/file.h"
+#include "base/mask.h"
 #include "base/text.h"
-#include "worker/secrets.h"
 #include "worker/unmask.h"
 
 #include <fcntl.h>

@@ -5,11 +5,29 @@ SH_TESTS += \
 	tests/safety/sandbox.sh \
 	tests/safety/workspaces.sh
 
-include tests/safety/landing.mk
-include tests/safety/gates.mk
-include tests/safety/undo.mk
-include tests/safety/secrets.mk
-include tests/safety/leaving.mk
-include tests/safety/lasting.mk
-include tests/safety/forge.mk
-include tests/safety/plain.mk
+SH_TESTS += \
+	tests/safety/commits.sh \
+	tests/safety/random-landings.sh \
+	tests/safety/shown.sh
+
+C_TESTS += tests/bin/gates
+tests_bin_gates_SOURCES = tests/safety/gates.c
+SH_TESTS += tests/safety/gates.sh
+
+SH_TESTS += tests/safety/undo.sh
+
+EMBEDDED += data/secrets.yaml
+SH_TESTS += tests/safety/secrets.sh
+C_TESTS += tests/bin/masking
+tests_bin_masking_SOURCES = tests/safety/masking.c
+
+SH_TESTS += \
+	tests/safety/answers.sh \
+	tests/safety/leaving.sh \
+	tests/safety/outage.sh \
+	tests/safety/proxy.sh
+EXTRA_DIST += tests/engine/try.sh
+
+SH_TESTS += \
+	tests/safety/lasting.sh \
+	tests/safety/moving.sh

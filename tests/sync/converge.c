@@ -4,10 +4,10 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/text.h"
+#include "forge/binding.h"
+#include "forge/issue.h"
+#include "forge/provider.h"
 #include "ops/ops.h"
-#include "sync/binding.h"
-#include "sync/issue.h"
-#include "sync/provider.h"
 #include "tests/sync/forge.h"
 
 #include <poll.h>

@@ -2,9 +2,9 @@
 #include "tests/harness.h"
 
 #include "base/text.h"
-#include "tui/passage.h"
-#include "tui/patch.h"
-#include "tui/rails.h"
+#include "tui/plan/graph_layout.h"
+#include "tui/result/patch.h"
+#include "tui/widgets/log_block.h"
 
 #include <glib/gstdio.h>
 

@@ -1,0 +1,179 @@
+#include "base/mask.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <unistd.h>
+
+#define PLACEHOLDER_START SECRET_MASK_START ":"
+#define TAG_DIGITS 8
+#define CHECK_DIGITS 4
+#define PLACEHOLDER_LENGTH (strlen(PLACEHOLDER_START) + TAG_DIGITS + CHECK_DIGITS + strlen("]"))
+
+enum mask_form {
+	FOR_PERSON,
+	FOR_MODEL,
+};
+
+/* Without a salt, whoever sees a placeholder could test guesses at its value. */
+static char *salt;
+
+/*
+ * The salt is the target of a symlink, which the first process makes whole in one step. If that
+ * fails, this process has a salt of its own, and the next one refuses its placeholders.
+ */
+static void load_salt(void)
+{
+	const char *given = text_or(g_getenv("XDG_STATE_HOME"), "");
+	g_autofree char *states =
+		file_expand(g_path_is_absolute(given) ? given : "~/.local/state", "/");
+	g_autofree char *folder = g_build_filename(states, PACKAGE_NAME, NULL);
+	g_autofree char *path = g_build_filename(folder, ".mask-salt", NULL);
+	g_autofree char *fresh = g_uuid_string_random();
+
+	if (!file_make_folder(folder, 0700, NULL) || symlink(fresh, path) != 0)
+		salt = g_file_read_link(path, NULL);
+	if (!salt)
+		salt = g_steal_pointer(&fresh);
+}
+
+static char *placeholder_with_tag(const char *tag)
+{
+	g_autofree char *check = g_compute_checksum_for_string(G_CHECKSUM_SHA256, tag, TAG_DIGITS);
+
+	return g_strdup_printf(PLACEHOLDER_START "%.*s%.*s]", TAG_DIGITS, tag, CHECK_DIGITS, check);
+}
+
+static char *placeholder_for(const char *value)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_salt);
+	g_autofree char *tag = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)salt,
+							 strlen(salt), value, -1);
+	return placeholder_with_tag(tag);
+}
+
+/* Where `part` next starts in `text`, or the length of `text`. */
+static size_t next_place(struct span text, size_t from, const char *part)
+{
+	const char *at = memmem(text.start + from, text.len - from, part, strlen(part));
+
+	return at ? (size_t)(at - text.start) : text.len;
+}
+
+struct span placeholder_find(struct span text)
+{
+	for (size_t at = next_place(text, 0, PLACEHOLDER_START);
+	     at + PLACEHOLDER_LENGTH <= text.len;
+	     at = next_place(text, at + 1, PLACEHOLDER_START)) {
+		g_autofree char *real =
+			placeholder_with_tag(text.start + at + strlen(PLACEHOLDER_START));
+		if (strlen(real) == PLACEHOLDER_LENGTH &&
+		    memcmp(text.start + at, real, PLACEHOLDER_LENGTH) == 0)
+			return (struct span){ text.start + at, PLACEHOLDER_LENGTH };
+	}
+	return (struct span){ 0 };
+}
+
+const char *placeholder_value(const char *const *secrets, struct span placeholder)
+{
+	for (; secrets && *secrets; secrets++) {
+		g_autofree char *its = placeholder_for(*secrets);
+		if (strncmp(its, placeholder.start, placeholder.len) == 0)
+			return *secrets;
+	}
+	return NULL;
+}
+
+/*
+ * Masks, from left to right, each secret that starts before `limit`; of those that start at one
+ * place, the longest. It returns where the part of `text` that it has dealt with now ends.
+ */
+static size_t replace(const char *const *secrets, GString *text, size_t limit, enum mask_form form)
+{
+	const guint count = secrets ? g_strv_length((char **)secrets) : 0;
+	const struct span all = span_of_string(text);
+	g_autofree size_t *places = g_new(size_t, count + 1);
+	g_autoptr(GString) out = g_string_new(NULL);
+	size_t done = 0;
+
+	for (guint i = 0; i < count; i++)
+		places[i] = next_place(all, 0, secrets[i]);
+	places[count] = limit;
+	for (;;) {
+		guint first = count;
+		for (guint i = 0; i < count; i++) {
+			if (places[i] < done)
+				places[i] = next_place(all, done, secrets[i]);
+			if (places[i] < places[first])
+				first = i;
+		}
+		if (first == count)
+			break;
+		g_autofree char *placeholder =
+			form == FOR_MODEL ? placeholder_for(secrets[first]) : NULL;
+		g_string_append_len(out, all.start + done, (gssize)(places[first] - done));
+		g_string_append(out, text_or(placeholder, SECRET_MASK_START "]"));
+		done = places[first] + strlen(secrets[first]);
+	}
+	g_string_prepend_len(g_string_erase(text, 0, (gssize)done), out->str, (gssize)out->len);
+	return out->len + MAX(limit, done) - done;
+}
+
+void secrets_redact(const char *const *secrets, GString *text)
+{
+	replace(secrets, text, text->len, FOR_PERSON);
+}
+
+char *secrets_redacted(const char *const *secrets, const char *text)
+{
+	GString *copy = g_string_new(text);
+
+	secrets_redact(secrets, copy);
+	return g_string_free(copy, FALSE);
+}
+
+size_t secrets_redact_settled(const char *const *secrets, GString *text)
+{
+	const size_t unsettled = secrets_cut_at_end(secrets, span_of_string(text));
+
+	return replace(secrets, text, text->len - unsettled, FOR_PERSON);
+}
+
+size_t secrets_cut_at_end(const char *const *secrets, struct span text)
+{
+	size_t most = 0;
+
+	for (; secrets && *secrets; secrets++)
+		for (size_t len = MIN(strlen(*secrets) - 1, text.len); len > most; len--)
+			if (memcmp(span_end(text) - len, *secrets, len) == 0)
+				most = len;
+	return most;
+}
+
+size_t secrets_cut_at_start(const char *const *secrets, struct span text)
+{
+	size_t most = 0;
+
+	for (; secrets && *secrets; secrets++) {
+		const struct span secret = span_of(*secrets);
+		for (size_t len = MIN(secret.len - 1, text.len); len > most; len--)
+			if (memcmp(text.start, span_end(secret) - len, len) == 0)
+				most = len;
+	}
+	return most;
+}
+
+void secrets_mask(const char *const *secrets, GString *text)
+{
+	replace(secrets, text, text->len, FOR_MODEL);
+}
+
+char *secrets_masked(const char *const *secrets, const char *text)
+{
+	GString *copy = g_string_new(text);
+
+	secrets_mask(secrets, copy);
+	return g_string_free(copy, FALSE);
+}

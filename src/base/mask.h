@@ -1,0 +1,38 @@
+/*
+ * Masks the values of secrets_known() in what is stored, shown or sent on.
+ *
+ * Text for a person gets "[secret]". Text for a model gets a placeholder, such as
+ * "[secret:5f0c21d7a9e3]", because a model may write it back. A value has the same placeholder in
+ * all of a user's processes, and the placeholder says nothing about the value.
+ *
+ * Each `secrets` is a list that ends with NULL, longest first, or is NULL itself.
+ */
+#pragma once
+
+#include "config/secrets.h"
+
+#define SECRET_MASK_START "[secret" /* of both forms */
+
+/* For a person. */
+void secrets_redact(const char *const *secrets, GString *text);
+char *secrets_redacted(const char *const *secrets, const char *text);
+/*
+ * For text of which more may come. It redacts the start of `text` that no further bytes can
+ * change, and returns the length that this start then has.
+ */
+size_t secrets_redact_settled(const char *const *secrets, GString *text);
+/* How many bytes at the end of `text` may be the start of a secret, and at its start the end. */
+size_t secrets_cut_at_end(const char *const *secrets, struct span text);
+size_t secrets_cut_at_start(const char *const *secrets, struct span text);
+
+/* For a model. */
+void secrets_mask(const char *const *secrets, GString *text);
+char *secrets_masked(const char *const *secrets, const char *text);
+
+/*
+ * The first placeholder in `text`; its `start` is NULL if there is none. Placeholders end in check
+ * digits, so text that only looks like one is not taken for one.
+ */
+struct span placeholder_find(struct span text);
+/* Which of `secrets` it stands for, or NULL. */
+const char *placeholder_value(const char *const *secrets, struct span placeholder);

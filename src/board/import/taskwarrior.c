@@ -1,0 +1,234 @@
+/* Imports what Taskwarrior's `task export` prints: one list, or one object on each line. */
+#include "board/import/import.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+bool import_is_taskwarrior(struct span text)
+{
+	struct scan scan = scan_of(text);
+	struct span key;
+	bool found = false;
+
+	if (scan_peek(&scan) == '[')
+		scan_enter(&scan, '[');
+	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
+		if (span_names(key, "title") || span_names(key, "tasks"))
+			return false;
+		if (span_names(key, "uuid") || span_names(key, "description"))
+			found = true;
+	}
+	return found;
+}
+
+/* Hooks and other programs write these keys in any case. */
+static const cJSON *member(const cJSON *object, const char *name)
+{
+	if (!cJSON_IsObject(object))
+		return NULL;
+	const cJSON *value = cJSON_GetObjectItem(object, name);
+	return cJSON_IsNull(value) ? NULL : value;
+}
+
+static char *text_of(const cJSON *object, const char *name)
+{
+	char *text = json_text(member(object, name));
+
+	if (text && !*g_strstrip(text))
+		g_clear_pointer(&text, g_free);
+	return text;
+}
+
+/* Reads a time such as 20270102T080000Z, or in seconds. Returns NULL for anything else. */
+static char *time_of(const cJSON *value)
+{
+	g_autofree char *text = json_text(value);
+
+	if (!text)
+		return NULL;
+	return clock_normal(g_strstrip(text));
+}
+
+static void set_time(cJSON *fields, const char *name, const cJSON *value, GString *notes)
+{
+	g_autofree char *time = time_of(value);
+	g_autofree char *text = json_text(value);
+
+	json_set_string(fields, name, time);
+	if (!time && !text_empty(text))
+		g_string_append_printf(notes, "- %s: %s\n", value->string, text);
+}
+
+/* Taskwarrior before 2.6 wrote a list as one string with commas. */
+static char **list_of(const cJSON *value)
+{
+	if (cJSON_IsString(value))
+		return text_split(value->valuestring, ",;");
+	return json_texts(value);
+}
+
+/* What a task has no field for, such as a due date or a user's attribute, goes to its notes. */
+static void note_others(GString *notes, const cJSON *task)
+{
+	static const char *const handled[] = { "id",	  "uuid",	 "description", "status",
+					       "project", "tags",	 "depends",	"priority",
+					       "entry",	  "modified",	 "end",		"start",
+					       "urgency", "annotations", "mask",	"imask",
+					       "parent",  "rtype",	 NULL };
+	static const char *const dates[] = { "due", "wait", "scheduled", "until", NULL };
+
+	for (const cJSON *item = task->child; item; item = item->next) {
+		if (text_index(item->string, handled) >= 0)
+			continue;
+		g_autofree char *time = NULL;
+		if (text_index(item->string, dates) >= 0)
+			time = time_of(item);
+		g_auto(GStrv) texts = json_texts(item);
+		g_autofree char *value = g_strjoinv(", ", texts);
+		if (*value)
+			g_string_append_printf(notes, "- %s: %s\n", item->string,
+					       text_or(time, value));
+	}
+}
+
+static char *annotation_text(const cJSON *annotation)
+{
+	if (cJSON_IsObject(annotation))
+		return text_of(annotation, "description");
+	return json_text(annotation);
+}
+
+static void note_annotations(GString *notes, const cJSON *list)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, list) {
+		g_autofree char *time = time_of(member(item, "entry"));
+		g_autofree char *text = annotation_text(item);
+		if (text && time)
+			g_string_append_printf(notes, "- %.10s: %s\n", time, text);
+		else if (text)
+			g_string_append_printf(notes, "- %s\n", text);
+	}
+}
+
+static char *origin_of(const char *identity)
+{
+	g_autofree char *lower = g_ascii_strdown(identity, -1);
+
+	return g_strconcat("taskwarrior:", g_strstrip(lower), NULL);
+}
+
+static void set_lists(cJSON *fields, const cJSON *task)
+{
+	g_autofree char *project = text_of(task, "project");
+	g_auto(GStrv) tags = list_of(member(task, "tags"));
+	g_auto(GStrv) depends = list_of(member(task, "depends"));
+
+	if (project)
+		json_push(fields, "tags", cJSON_CreateString(project));
+	for (char **tag = tags; *tag; tag++)
+		json_push(fields, "tags", cJSON_CreateString(*tag));
+	for (char **uuid = depends; *uuid; uuid++) {
+		g_autofree char *origin = origin_of(*uuid);
+		json_push(fields, "dependsOn", cJSON_CreateString(origin));
+	}
+}
+
+static const char *status_name(const cJSON *task, const char *status)
+{
+	/* A task that is "waiting" is hidden until a date, not blocked. */
+	static const char *const open[] = { "pending", "waiting", NULL };
+
+	if (status && text_index(status, open) < 0)
+		return status;
+	g_autofree char *start = text_of(task, "start");
+	return status_names[start ? STATUS_IN_PROGRESS : STATUS_TODO];
+}
+
+static cJSON *fields_of(const cJSON *task, const char *title, const char *status)
+{
+	g_autoptr(GString) notes = g_string_new(NULL);
+	g_autofree char *priority = text_of(task, "priority");
+	cJSON *fields = json_object("title", title, "status", status_name(task, status), NULL);
+
+	/* Users may define priorities of their own. */
+	if (priority_of(span_of(priority)) >= 0)
+		json_set_string(fields, "priority", priority);
+	else if (priority)
+		g_string_append_printf(notes, "- priority: %s\n", priority);
+	set_lists(fields, task);
+	set_time(fields, "createdAt", member(task, "entry"), notes);
+	set_time(fields, "updatedAt", member(task, "modified"), notes);
+	if (status_of(span_of(status)) == STATUS_DONE)
+		set_time(fields, "doneAt", member(task, "end"), notes);
+	note_others(notes, task);
+	note_annotations(notes, member(task, "annotations"));
+	json_set_string(fields, "notes", g_strchomp(notes->str));
+	return fields;
+}
+
+static bool add_task(struct import *import, struct span text, size_t *skipped, GError **err)
+{
+	static const char *const unwanted[] = { "deleted", "recurring", NULL };
+	g_autoptr(cJSON) task = json_parse_bounded(text, err);
+
+	if (!task)
+		return false;
+	g_autofree char *title = text_of(task, "description");
+	g_autofree char *status = text_of(task, "status");
+	g_autofree char *uuid = text_of(task, "uuid");
+	if (text_index(status, unwanted) >= 0) {
+		++*skipped;
+		return true;
+	}
+	if (!title)
+		return fail(err, ERR_FAILED, "a task has no description");
+
+	/* A task without a uuid is identified by its content. */
+	if (!uuid) {
+		g_autofree char *compact = json_print(task);
+		uuid = g_compute_checksum_for_string(G_CHECKSUM_MD5, compact, -1);
+	}
+	g_autofree char *origin = origin_of(uuid);
+	g_autoptr(cJSON) fields = fields_of(task, title, status);
+	return import_add(import, origin, NULL, fields, err);
+}
+
+/* Old versions of Taskwarrior put commas between the objects even without a list around them. */
+static bool next_task(struct scan *scan, bool listed)
+{
+	if (listed)
+		return scan_item(scan);
+	if (scan_peek(scan) == ',')
+		scan->at++;
+	return scan_peek(scan) != '\0';
+}
+
+static size_t count_tasks(struct scan scan, bool listed)
+{
+	size_t count = 0;
+
+	for (; next_task(&scan, listed); scan_value(&scan))
+		count++;
+	return count;
+}
+
+bool import_taskwarrior(struct import *import, struct span text, GError **err)
+{
+	struct scan scan = scan_of(text);
+	const bool listed = scan_peek(&scan) == '[' && scan_enter(&scan, '[');
+	size_t skipped = 0;
+
+	if (!import_check_count(count_tasks(scan, listed), err))
+		return false;
+	while (next_task(&scan, listed)) {
+		const struct span task = scan_value(&scan);
+		if (task.start && !add_task(import, task, &skipped, err)) {
+			g_prefix_error(err, "line %zu: ", import_line(text, task.start));
+			return false;
+		}
+	}
+	import_left_out(import, skipped, "deleted tasks and templates of recurring ones");
+	return scan_finish(&scan, text, err);
+}

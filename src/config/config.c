@@ -1,0 +1,288 @@
+#include "config/config.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/yamltree.h"
+#include "config/parse.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+char *config_user_path(const char *name)
+{
+	return g_build_filename(g_get_user_config_dir(), PACKAGE_NAME, name, NULL);
+}
+
+static GBytes *read_optional(const char *path, GError **err)
+{
+	if (access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
+		return g_bytes_new_static("", 0);
+	return file_read(path, SETTINGS_MAX_SIZE, err);
+}
+
+static cJSON *read_layer(struct config *config, const char *path, GError **err)
+{
+	g_autoptr(GBytes) bytes = read_optional(path, err);
+
+	if (!bytes)
+		return NULL;
+	if (!g_bytes_get_size(bytes))
+		return cJSON_CreateObject();
+	return settings_parse(span_of_bytes(bytes), path, config->warnings, err);
+}
+
+/* Groups merge by key; an entry inside one, such as a model, is replaced whole. */
+static void overlay(cJSON *tree, const cJSON *layer)
+{
+	for (const cJSON *item = layer->child; item; item = item->next) {
+		cJSON *old = cJSON_GetObjectItemCaseSensitive(tree, item->string);
+		if (cJSON_IsObject(old))
+			json_merge(old, item);
+		else
+			json_set_copy(tree, item->string, item);
+	}
+}
+
+static void add_layer(struct config *config, const cJSON *layer)
+{
+	overlay(config->tree, layer);
+	overlay(config->given, layer);
+}
+
+/* Maps a value to a number that is greater the more the value allows. */
+static double magnitude(const struct option_row *row, const cJSON *value)
+{
+	if (row->type == OPTION_CHOICE)
+		return text_index(value->valuestring, row->choices);
+	if (row->type == OPTION_BOOL)
+		return cJSON_IsTrue(value);
+	return value->valuedouble;
+}
+
+static bool needs_trust(const struct config *config, const cJSON *item)
+{
+	const struct option_row *row = settings_option(item->string);
+
+	if (row->guard == GUARD_RAISING)
+		return magnitude(row, item) > magnitude(row, json_get(config->tree, row->name));
+	return row->guard == GUARD_ALWAYS;
+}
+
+/*
+ * A cloned repository can point the store at any file, with storePath or with a symbolic link. So a
+ * store that the workspace puts outside itself, or in .git, needs trust.
+ */
+static void guard_store(struct config *config, const char *root, const cJSON *layer)
+{
+	const char *named = json_string(layer, "storePath");
+	const char *path = named ? named : json_string(config->tree, "storePath");
+	g_autofree char *full = file_expand(path, root);
+	g_autofree char *real = file_real_path(full);
+	g_autofree char *git = g_build_filename(root, ".git", NULL);
+
+	const bool workspace_decides = named || file_is_within(full, root);
+	if (workspace_decides && (!file_is_within(real, root) || file_is_within(real, git))) {
+		json_append_string(g_string_append(config->guarded, "storePath: "), real);
+		g_string_append_c(config->guarded, '\n');
+	}
+}
+
+static void list_guarded(struct config *config, cJSON *layer, const char *path)
+{
+	for (cJSON *item = layer->child, *next; item; item = next) {
+		next = item->next;
+		if (settings_option(item->string)->guard == GUARD_USER) {
+			g_ptr_array_add(config->warnings,
+					g_strdup_printf("%s:%d: %s is ignored here; only your own "
+							"config can set it",
+							path, yaml_line(item), item->string));
+			cJSON_Delete(cJSON_DetachItemViaPointer(layer, item));
+		} else if (needs_trust(config, item)) {
+			g_string_append_printf(config->guarded, "%s: ", item->string);
+			json_append(config->guarded, item);
+			g_string_append_c(config->guarded, '\n');
+		}
+	}
+}
+
+static void drop_guarded(struct config *config, cJSON *layer, const char *path)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (cJSON *item = layer->child, *next; item; item = next) {
+		next = item->next;
+		if (needs_trust(config, item)) {
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "", item->string);
+			cJSON_Delete(cJSON_DetachItemViaPointer(layer, item));
+		}
+	}
+	if (names->len)
+		g_ptr_array_add(
+			config->warnings,
+			g_strdup_printf("%s: not in effect until you run 'dshboard trust': %s",
+					path, names->str));
+}
+
+static cJSON *read_workspace_layer(struct config *config, const char *root, const char *path,
+				   GError **err)
+{
+	g_autofree char *home = file_real_path(g_get_home_dir());
+
+	/* ~/.dsh is DeepSeek Harness's home, and its files are not ours. */
+	if (text_is(root, home) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return cJSON_CreateObject();
+	return read_layer(config, path, err);
+}
+
+/* Whether the user has trusted exactly these guarded settings. */
+static bool is_trusted(GString *guarded, const char *trust_path)
+{
+	if (!guarded->len)
+		return true;
+	g_autoptr(GBytes) trusted = file_read(trust_path, guarded->len, NULL);
+	return trusted && span_same(span_of_bytes(trusted), span_of_string(guarded));
+}
+
+static bool add_workspace(struct config *config, const struct config_sources *sources,
+			  const cJSON *extra, GError **err)
+{
+	g_autofree char *path = g_build_filename(sources->root, ".dsh", "config.yaml", NULL);
+	g_autoptr(cJSON) layer = read_workspace_layer(config, sources->root, path, err);
+
+	if (!layer)
+		return false;
+	if (!json_has(extra, "storePath"))
+		guard_store(config, sources->root, layer);
+	const bool store_is_outside = config->guarded->len > 0;
+	list_guarded(config, layer, path);
+	text_escape_hidden(config->guarded);
+
+	config->trusted = is_trusted(config->guarded, sources->trust);
+	if (!config->trusted)
+		drop_guarded(config, layer, path);
+	add_layer(config, layer);
+	if (!config->trusted && store_is_outside)
+		json_set(config->tree, "storePath", NULL);
+	return true;
+}
+
+static void fill_struct(char *base, const struct option_row *row, const cJSON *tree)
+{
+	for (; row->name; row++) {
+		if (!row->place)
+			continue;
+		const cJSON *value = json_get(tree, row->name);
+		if (!value)
+			continue;
+		void *member = base + row->place - 1;
+		if (row->type == OPTION_BOOL)
+			*(bool *)member = cJSON_IsTrue(value);
+		else if (row->type == OPTION_INT)
+			*(gint64 *)member = (gint64)value->valuedouble;
+		else if (row->type == OPTION_CHOICE)
+			*(int *)member = text_index(value->valuestring, row->choices);
+		else if (row->type == OPTION_TEXT)
+			*(const char **)member = value->valuestring;
+		else
+			*(const cJSON **)member = value;
+	}
+}
+
+void config_apply_limits(struct limits *limits, const cJSON *settings)
+{
+	fill_struct((char *)limits, limit_options, settings);
+}
+
+static cJSON *default_of(const struct option_row *row)
+{
+	if (row->type == OPTION_TEXT || row->type == OPTION_CHOICE)
+		return cJSON_CreateString(row->usual);
+	return cJSON_Parse(row->usual);
+}
+
+static cJSON *add_defaults(cJSON *tree, const struct option_row *row)
+{
+	for (; row->name; row++) {
+		g_autoptr(cJSON) group = NULL;
+		if (row->type == OPTION_GROUP)
+			group = add_defaults(cJSON_CreateObject(), row->members);
+		if (group && group->child)
+			cJSON_AddItemToObject(tree, row->name, g_steal_pointer(&group));
+		else if (row->usual)
+			cJSON_AddItemToObject(tree, row->name, default_of(row));
+	}
+	return tree;
+}
+
+cJSON *config_defaults(void)
+{
+	return add_defaults(add_defaults(cJSON_CreateObject(), config_options), limit_options);
+}
+
+struct config *config_load(const struct config_sources *sources, GError **err)
+{
+	g_autoptr(Config) config = g_new0(struct config, 1);
+	g_autofree char *user_path = config_user_path("config.yaml");
+
+	config->warnings = g_ptr_array_new_with_free_func(g_free);
+	config->guarded = g_string_new(NULL);
+	config->given = cJSON_CreateObject();
+	config->tree = config_defaults();
+	if (sources->extra && !file_exists(sources->extra))
+		return fail_null(err, ERR_USAGE, "--config %s: no such file", sources->extra);
+
+	g_autoptr(cJSON) user = read_layer(config, user_path, err);
+	if (!user)
+		return NULL;
+	g_autoptr(cJSON) extra = NULL;
+	if (sources->extra)
+		extra = read_layer(config, sources->extra, err);
+	else
+		extra = cJSON_CreateObject();
+	if (!extra)
+		return NULL;
+	add_layer(config, user);
+	if (!add_workspace(config, sources, extra, err))
+		return NULL;
+	add_layer(config, extra);
+	fill_struct((char *)config, config_options, config->tree);
+	fill_struct((char *)&config->limits, limit_options, config->tree);
+	return g_steal_pointer(&config);
+}
+
+void config_free(struct config *config)
+{
+	if (!config)
+		return;
+	cJSON_Delete(config->tree);
+	cJSON_Delete(config->given);
+	g_ptr_array_unref(config->warnings);
+	g_string_free(config->guarded, TRUE);
+	g_free(config);
+}
+
+bool config_append_user(const cJSON *settings, GError **err)
+{
+	g_autofree char *named = config_user_path("config.yaml");
+	g_autofree char *path = file_real_path(named);
+	g_autoptr(GBytes) old = read_optional(path, err);
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) added = g_string_new(NULL);
+
+	if (!old)
+		return false;
+	for (const cJSON *item = settings->child; item; item = item->next) {
+		g_string_append_printf(added, "%s: ", item->string);
+		json_append_pretty(added, item, "\n  ");
+		g_string_append_c(added, '\n');
+	}
+	const char *before = span_of_bytes(old).start;
+	const bool line_is_ended = !*before || g_str_has_suffix(before, "\n");
+	g_autofree char *text = g_strconcat(before, line_is_ended ? "" : "\n", added->str, NULL);
+	g_autoptr(cJSON) checked = settings_parse(span_of(text), path, warnings, NULL);
+	if (!checked || strlen(before) != g_bytes_get_size(old))
+		return fail(err, ERR_CONFLICT,
+			    "cannot add to %s by itself; merge this in by hand:\n%s", path,
+			    added->str);
+	return file_save(path, span_of(text), FILE_DURABLE, err);
+}

@@ -1,0 +1,202 @@
+#include "config/keys.h"
+
+#define AT(member) .place = (1 + offsetof(struct config, member))
+#define LIMIT(member) .place = (1 + offsetof(struct limits, member))
+#define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
+
+static const struct option_row tier_options[] = {
+	{ "maxContextTokens", OPTION_INT, .least = 1, .help = "The largest tier of this row" },
+	{ "maxActiveGenerations", OPTION_INT, .least = 1, .help = "Streams open at that tier" },
+	{ 0 },
+};
+
+const struct option_row limit_options[] = {
+	{ "preferredWorkers", OPTION_INT, LIMIT(preferred_workers), .least = 1, .usual = "2",
+	  .help = "Workers that a plan starts with; each result admits one more" },
+	{ "maxConcurrentAgents", OPTION_INT, LIMIT(max_concurrent_agents), .least = 1, .usual = "2",
+	  .help = "Workers running at once, commands and outside agents included" },
+	{ "maxActiveGenerations", OPTION_INT, LIMIT(max_active_generations), .least = 1,
+	  .usual = "2", .help = "Streams open at once on an endpoint" },
+	{ "concurrencyByContext", OPTION_LIST, LIMIT(by_context), .members = tier_options,
+	  .usual = "[{\"maxContextTokens\": 49152, \"maxActiveGenerations\": 2},"
+		   "{\"maxContextTokens\": 98304, \"maxActiveGenerations\": 1}]",
+	  .help = "Fewer streams for larger tiers; above the last row, one" },
+	{ "hardContextTokens", OPTION_INT, LIMIT(hard_context), .least = 1, .usual = "98304",
+	  .help = "The most that one request may cost" },
+	{ "totalContextTokens", OPTION_INT, LIMIT(total_context), .least = 1, .usual = "98304",
+	  .help = "The most that all open requests on an endpoint may cost" },
+	{ "contextBudget", OPTION_INT, LIMIT(context_budget), .least = 1, .usual = "24576",
+	  .help = "A task's budget, reserves included, where its plan names none" },
+	{ "outputReserveTokens", OPTION_INT, LIMIT(output_reserve), .least = 1, .usual = "2048",
+	  .help = "The part of a budget kept for the answer, which is also its cap" },
+	{ "safetyReserveTokens", OPTION_INT, LIMIT(safety_reserve), .usual = "1024",
+	  .help = "The part of a budget kept for error in the estimate" },
+	{ 0 },
+};
+
+static const struct option_row price_options[] = {
+	{ "input", OPTION_NUMBER, .help = "Per million prompt tokens" },
+	{ "cached", OPTION_NUMBER, .help = "Per million cached prompt tokens; else as input" },
+	{ "output", OPTION_NUMBER, .help = "Per million output tokens" },
+	{ 0 },
+};
+
+static const struct option_row model_options[] = {
+	{ "preset", OPTION_CHOICE,
+	  CHOICES("deepseek", "openai", "openrouter", "llama.cpp", "ollama", "vllm", "generic"),
+	  .help = "The kind of server; by default taken from the entry's name or its URL" },
+	{ "baseUrl", OPTION_TEXT, .help = "The URL before /chat/completions" },
+	{ "model", OPTION_TEXT, .help = "The model's name on that server" },
+	{ "apiKeyEnv", OPTION_TEXT, .help = "The environment variable that holds the key" },
+	{ "price", OPTION_GROUP, .members = price_options, .help = "Shows money beside tokens" },
+	{ "body", OPTION_ANY_MAP, .help = "More fields for each request, such as temperature" },
+	{ 0 },
+};
+
+static const struct option_row agent_options[] = {
+	{ "acp", OPTION_TEXTS, .help = "The program and arguments of an ACP agent" },
+	{ "command", OPTION_TEXTS,
+	  .help = "The program and arguments of an agent that reads its brief on standard input, "
+		  "or from the file that the argument {brief} stands for" },
+	{ "env", OPTION_TEXTS, .help = "Variables it is given: NAME, or NAME=value" },
+	{ "writable", OPTION_TEXTS,
+	  .help = "Folders and files of its settings and login; each task gets a copy" },
+	{ "omit", OPTION_TEXTS,
+	  .help = "Names, such as those of histories, left out of that copy" },
+	{ "readable", OPTION_TEXTS, .help = "More folders that it may read" },
+	{ "network", OPTION_BOOL,
+	  .help = "Whether it has the host's network; presets do, other agents do not" },
+	{ "patch", OPTION_TEXT,
+	  .help = "The text of the file that the argument {patch} stands for; in it, {package} is "
+		  "the folder that the program is installed in" },
+	{ "startTimeoutMs", OPTION_INT, .least = 1,
+	  .help = "The time that an ACP agent has to open its session; by default 120000" },
+	{ "silenceTimeoutMs", OPTION_INT, .least = 1,
+	  .help = "It is ended when it has been silent for this long; by default 3600000" },
+	{ 0 },
+};
+
+static const struct option_row role_options[] = {
+	{ "planner", OPTION_TEXTS, .help = "The main model: it plans, advises and chats" },
+	{ "researcher", OPTION_TEXTS, .help = "The worker for researchers" },
+	{ "architect", OPTION_TEXTS, .help = "The worker for architects" },
+	{ "backend", OPTION_TEXTS, .help = "The worker for back-end tasks" },
+	{ "frontend", OPTION_TEXTS, .help = "The worker for front-end tasks" },
+	{ "tester", OPTION_TEXTS, .help = "The worker for testers" },
+	{ "documentation", OPTION_TEXTS, .help = "The worker for documentation" },
+	{ "reviewer", OPTION_TEXTS, .help = "The worker for reviewers" },
+	{ 0 },
+};
+
+static const struct option_row sync_options[] = {
+	{ "enabled", OPTION_BOOL, .usual = "false", .help = "Allows syncing with issues" },
+	{ "provider", OPTION_CHOICE, CHOICES("github", "gitlab"), .usual = "github",
+	  .help = "The kind of service" },
+	{ "repo", OPTION_TEXT, .help = "owner/repo, or a GitLab project's path" },
+	{ "baseUrl", OPTION_TEXT, .help = "The API of GitHub Enterprise or a self-hosted GitLab" },
+	{ "tokenEnv", OPTION_TEXT,
+	  .help = "The variable that holds the token; by default GITHUB_TOKEN or GITLAB_TOKEN" },
+	{ "labelPrefix", OPTION_TEXT,
+	  .usual = "dsh:", .help = "Starts the labels for status and priority" },
+	{ 0 },
+};
+
+const struct option_row config_options[] = {
+	{ "storePath", OPTION_TEXT, AT(store_path), .usual = ".dsh/tasks.json",
+	  .help = "The board's file; an absolute path lets workspaces share one board" },
+	{ "mouse", OPTION_BOOL, AT(mouse), .usual = "true",
+	  .help = "Whether the interface captures the mouse" },
+	{ "theme", OPTION_CHOICE, CHOICES("auto", "dark", "light", "mono"), .usual = "auto",
+	  .help = "The colour scheme" },
+	{ "colors", OPTION_ANY_MAP, GUARD_ALWAYS, AT(colors),
+	  .help = "Colours by role, as in dshboard-keys(7)" },
+	{ "keys", OPTION_ANY_MAP, GUARD_ALWAYS, AT(keys),
+	  .help = "Keys by action, as in dshboard-keys(7)" },
+	{ "bell", OPTION_BOOL, AT(bell), .usual = "true",
+	  .help = "Ring the bell when something needs a person" },
+	{ "notify", OPTION_TEXT, GUARD_ALWAYS,
+	  .help = "A shell command run when something needs a person; $DSHBOARD_ID and "
+		  "$DSHBOARD_MESSAGE say what" },
+
+	{ "models", OPTION_NAMED, GUARD_ALWAYS, .members = model_options, .with_limits = true,
+	  .help = "OpenAI-compatible endpoints by name; each may set its own limits" },
+	{ "agents", OPTION_NAMED, GUARD_ALWAYS, .members = agent_options,
+	  .help = "Other programs as workers, by name" },
+	{ "worker", OPTION_TEXTS, GUARD_ALWAYS,
+	  .help = "The default model or agent; a list of models is a pool" },
+	{ "roles", OPTION_GROUP, GUARD_ALWAYS, .members = role_options,
+	  .help = "Another worker for a role" },
+	{ "launcher", OPTION_TEXTS, GUARD_ALWAYS,
+	  .help = "A command, such as [srun, -n1], through which agents and command tasks start" },
+
+	{ "mode", OPTION_CHOICE, GUARD_RAISING, AT(mode),
+	  CHOICES("suggest", "off", "hybrid", "auto"), .usual = "hybrid",
+	  .help = "suggest stops at every plan; off plans only when asked; hybrid runs read-only "
+		  "plans at once; auto, with allowWrites, also starts plans that write" },
+	{ "minComplexityScore", OPTION_INT, AT(min_complexity), .usual = "55",
+	  .help = "The score from which a Chat message is planned unasked" },
+	{ "requireReview", OPTION_BOOL, AT(require_review), .usual = "true",
+	  .help = "Generated plans end with a reviewer" },
+	{ "acceptance", OPTION_CHOICE, GUARD_RAISING, AT(acceptance),
+	  CHOICES("all", "writes", "checks"), .usual = "writes",
+	  .help = "What waits for a person: all results, those of writers, or those of writers "
+		  "without passing verify commands" },
+	{ "allowWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_writes), .usual = "false",
+	  .help = "Lets mode auto, and a model's executeWrites, start plans that write" },
+	{ "allowParallelWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_parallel_writes),
+	  .usual = "false", .help = "Lets writers with disjoint scopes run at once" },
+	{ "unattended", OPTION_BOOL, GUARD_USER, AT(unattended), .usual = "false",
+	  .help = "Lets approve, accept and trust work without a terminal" },
+	{ "sandbox", OPTION_BOOL, GUARD_USER, AT(sandbox), .usual = "true",
+	  .help = "With false or off, workers' commands run with all of the user's rights" },
+	{ "sandboxRead", OPTION_TEXTS, GUARD_ALWAYS,
+	  .help = "More folders, such as toolchains, that the sandbox may read" },
+	{ "sandboxEnv", OPTION_TEXTS, GUARD_ALWAYS, .help = "More variables kept in the sandbox" },
+	{ "copyIgnored", OPTION_TEXTS, GUARD_ALWAYS,
+	  .help = "Ignored paths, such as node_modules, that work copies get" },
+	{ "setup", OPTION_TEXT, GUARD_ALWAYS,
+	  .help = "A command that prepares a work copy; it has the network" },
+
+	{ "maxWorkers", OPTION_INT, AT(max_workers), .least = 1, .usual = "6",
+	  .help = "Model tasks in a model's plan, and tasks of one plan alive at once" },
+	{ "maxTotalAgents", OPTION_INT, AT(max_total_agents), .least = 1, .usual = "6",
+	  .help = "As maxWorkers; the smaller applies" },
+	{ "priorityAgingMs", OPTION_INT, AT(aging_ms), .least = 1, .usual = "30000",
+	  .help = "A waiting task rises one priority each period" },
+	{ "contextCompactionChars", OPTION_INT, AT(compaction_chars), .least = 128, .usual = "4096",
+	  .help = "The size of all dependencies' reports in a brief" },
+	{ "maxHandoffChars", OPTION_INT, AT(max_handoff_chars), .least = 128, .usual = "16384",
+	  .help = "A model's plan above this is refused, and its report is cut" },
+	{ "maxResultChars", OPTION_INT, AT(max_result_chars), .least = 128, .usual = "16384",
+	  .help = "The size of a result that is handed to the main model" },
+	{ "maxPlanTokens", OPTION_INT, GUARD_RAISING, AT(max_plan_tokens), .least = 1,
+	  .usual = "2000000", .help = "A plan pauses when it has spent this many tokens" },
+	{ "maxTurns", OPTION_INT, GUARD_RAISING, AT(max_turns), .least = 1, .usual = "60",
+	  .help = "A worker pauses after this many requests" },
+	{ "maxAwaitingReview", OPTION_INT, GUARD_RAISING, AT(max_awaiting_review), .least = 1,
+	  .usual = "4", .help = "While this many results wait, no task starts that would add one" },
+	{ "maxRetries", OPTION_INT, GUARD_RAISING, AT(max_retries), .usual = "5",
+	  .help = "Retries of a request that failed for a passing cause" },
+	{ "maxVerifyRetries", OPTION_INT, GUARD_RAISING, AT(max_verify_retries), .usual = "2",
+	  .help = "Times that a failed verify command goes back to the worker" },
+	{ "planTimeoutMs", OPTION_INT, GUARD_RAISING, AT(plan_timeout_ms), .least = 1,
+	  .usual = "240000", .help = "Planning or advice pauses after this long" },
+	{ "stallTimeoutMs", OPTION_INT, AT(stall_timeout_ms), .least = 1, .usual = "300000",
+	  .help = "An endpoint that is silent for this long is given up and tried again" },
+	{ "outageTimeoutMs", OPTION_INT, GUARD_RAISING, AT(outage_timeout_ms), .usual = "3600000",
+	  .help = "Tasks wait this long for an endpoint that has answered before and is down" },
+	{ "commandTimeoutMs", OPTION_INT, GUARD_RAISING, AT(command_timeout_ms), .least = 1,
+	  .usual = "1800000", .help = "The time limit of a command" },
+	{ "keepDays", OPTION_INT, GUARD_USER, AT(keep_days), .usual = "30",
+	  .help = "Days that the logs and landed work of a plan are kept after it has ended" },
+	{ "minimumVramHeadroomGiB", OPTION_IGNORED,
+	  .help = "No effect: memory is bounded by totalContextTokens" },
+	{ "subagentProvider", OPTION_IGNORED,
+	  .help = "No effect: worker and roles choose workers" },
+	{ "parentOrchestratorOnly", OPTION_IGNORED,
+	  .help = "No effect: workers never get the board's tools" },
+
+	{ "sync", OPTION_GROUP, GUARD_ALWAYS, .members = sync_options,
+	  .help = "GitHub or GitLab issues" },
+	{ 0 },
+};

@@ -1,0 +1,288 @@
+#include "config/secrets.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define EXAMINED_BYTES 65536
+/* A shorter value, such as "none", would be found all over ordinary text. */
+#define SHORTEST_VALUE 8
+
+enum secret_list {
+	COPY_MARKS,
+	CODE_NAMES,
+	PUBLIC_NAMES,
+	SECRET_NAMES,
+	KEY_NAMES,
+	SECRET_FOLDERS,
+	SECRET_PATHS,
+	PRIVATE_KEYS,
+	PUBLIC_KEYS,
+	TOKENS,
+	EXAMPLE_TOKENS,
+	SECRET_VARIABLES,
+	SPOKEN_WORDS,
+	COMMON_WORDS,
+};
+
+/* Each list of data/secrets.yaml becomes one expression, with `before` and `after` around it. */
+static const struct {
+	const char *key, *before, *after;
+} lists[] = {
+	[COPY_MARKS] = { "copyMarks", "(?i)", "" },
+	[CODE_NAMES] = { "codeNames", "(?is)^", "$" },
+	[PUBLIC_NAMES] = { "publicNames", "(?is)^", "$" },
+	[SECRET_NAMES] = { "secretNames", "(?is)^", "$" },
+	[KEY_NAMES] = { "keyNames", "(?is)^", "$" },
+	[SECRET_FOLDERS] = { "secretFolders", "(?i)(^|/)", "/" },
+	[SECRET_PATHS] = { "secretPaths", "(?i)(^|/)", "$" },
+	[PRIVATE_KEYS] = { "privateKeys", "", "" },
+	[PUBLIC_KEYS] = { "publicKeys", "", "" },
+	[TOKENS] = { "tokens", "(?<![A-Za-z0-9+])", "" },
+	[EXAMPLE_TOKENS] = { "exampleTokens", "", "" },
+	[SECRET_VARIABLES] = { "secretVariables", "", "" },
+	[SPOKEN_WORDS] = { "spokenWords", "^", "$" },
+	[COMMON_WORDS] = { "commonWords", "(?i)^(", "([-_ .:]|$))+$" },
+};
+
+static GRegex *compile(enum secret_list list)
+{
+	g_auto(GStrv) items = json_texts(json_get(data_yaml("secrets.yaml"), lists[list].key));
+	g_autofree char *any = g_strjoinv("|", items);
+	g_autofree char *pattern =
+		g_strdup_printf("%s(?:%s)%s", lists[list].before, any, lists[list].after);
+	g_autoptr(GError) error = NULL;
+	GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, &error);
+
+	if (!regex)
+		g_error("data/secrets.yaml: %s", error->message);
+	return regex;
+}
+
+/* GLib may compile an expression further at its first match, so threads take turns. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Call this with the lock held. An expression is compiled on first use and never freed. */
+static const GRegex *regex_of(enum secret_list list)
+{
+	static GRegex *compiled[COUNT(lists)];
+
+	if (!compiled[list])
+		compiled[list] = compile(list);
+	return compiled[list];
+}
+
+/* Returns the first match in `text` that starts at `from` or later, or no span. */
+static struct span find(enum secret_list list, struct span text, size_t from)
+{
+	GMatchInfo *match = NULL;
+	struct span found = { 0 };
+	int start, end;
+
+	pthread_mutex_lock(&lock);
+	if (g_regex_match_full(regex_of(list), text.start, (gssize)text.len, (int)from, 0, &match,
+			       NULL) &&
+	    g_match_info_fetch_pos(match, 0, &start, &end))
+		found = (struct span){ text.start + start, (size_t)(end - start) };
+	g_match_info_free(match);
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+static bool occurs(enum secret_list list, struct span text)
+{
+	return find(list, text, 0).start != NULL;
+}
+
+static bool matches(enum secret_list list, const char *text)
+{
+	return occurs(list, span_of(text));
+}
+
+/* Removes the mark of a copy, such as ".bak", from a name. Returns false if it has none. */
+static bool remove_copy_mark(GString *name)
+{
+	const struct span mark = find(COPY_MARKS, span_of_string(name), 0);
+
+	if (mark.start)
+		g_string_erase(name, mark.start - name->str, (gssize)mark.len);
+	return mark.start != NULL;
+}
+
+enum secret_name secret_name_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	g_autoptr(GString) name = g_string_new(slash ? slash + 1 : path);
+
+	if (slash && (matches(SECRET_FOLDERS, path) || matches(SECRET_PATHS, path)))
+		return matches(PUBLIC_NAMES, name->str) ? NAME_PLAIN : NAME_SECRET;
+	do {
+		/* ".env.js" is an environment first, and a script second. */
+		if (*name->str != '.' && matches(CODE_NAMES, name->str))
+			return NAME_CODE;
+		if (matches(PUBLIC_NAMES, name->str))
+			return NAME_PLAIN;
+		if (matches(KEY_NAMES, name->str))
+			return NAME_KEY;
+		if (matches(SECRET_NAMES, name->str))
+			return NAME_SECRET;
+	} while (remove_copy_mark(name));
+	return NAME_PLAIN;
+}
+
+bool secret_folder(const char *name)
+{
+	g_autofree char *path = g_strconcat(name, "/", NULL);
+
+	return matches(SECRET_FOLDERS, path);
+}
+
+bool secret_in_text(struct span text)
+{
+	struct span token = find(TOKENS, text, 0);
+
+	while (token.start && occurs(EXAMPLE_TOKENS, token))
+		token = find(TOKENS, text, (size_t)(span_end(token) - text.start));
+	return token.start || occurs(PRIVATE_KEYS, text);
+}
+
+/* Reads the start of a file and returns how many bytes it read, or 0 if it cannot. */
+static size_t read_start(int root, const char *path, char *buffer)
+{
+	autofd int fd =
+		openat(root, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (fd < 0)
+		return 0;
+	const ssize_t got = pread(fd, buffer, EXAMINED_BYTES, 0);
+	return (size_t)MAX(got, 0);
+}
+
+/* A program may well be called `credentials` or `get-token`. */
+static bool is_program(const char *path, struct span start)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	if (strchr(name, '.') || start.len < SELFMAG)
+		return false;
+	return memcmp(start.start, "#!", 2) == 0 || memcmp(start.start, ELFMAG, SELFMAG) == 0;
+}
+
+bool secret_file(int root, const char *path)
+{
+	const enum secret_name name = secret_name_of(path);
+	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
+	const struct span start = { buffer, read_start(root, path, buffer) };
+
+	if (name == NAME_SECRET && !is_program(path, start))
+		return true;
+	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
+		return true;
+	return secret_in_text(start);
+}
+
+/* Tools show text a line at a time, so each line of a value must be found by itself. */
+static void add_value(GPtrArray *values, const char *value)
+{
+	g_auto(GStrv) lines = text_split(text_or(value, ""), "\r\n");
+
+	for (char **line = lines; *line; line++) {
+		const bool frames_a_key = lines[1] && g_str_has_prefix(*line, "-----");
+		if (strlen(*line) >= SHORTEST_VALUE && !frames_a_key &&
+		    !g_ptr_array_find_with_equal_func(values, *line, g_str_equal, NULL))
+			g_ptr_array_add(values, g_strdup(*line));
+	}
+}
+
+static void add_variable(GPtrArray *values, const char *name)
+{
+	if (name)
+		add_value(values, g_getenv(name));
+}
+
+/*
+ * Adds the login in a URL, such as a proxy's or a database's. The whole login is added too, because
+ * the password alone may be an ordinary word.
+ */
+static void add_login(GPtrArray *values, const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+
+	if (!scheme_end)
+		return;
+	const char *start = scheme_end + strlen("://");
+	g_autofree char *login = g_strndup(start, strcspn(start, "/@"));
+	const char *colon = strchr(login, ':');
+	if (colon && start[strlen(login)] == '@') {
+		add_value(values, login);
+		add_value(values, colon + 1);
+	}
+}
+
+static bool is_secret_variable(const char *name, const char *value)
+{
+	if (g_path_is_absolute(value))
+		return false;
+	return matches(SECRET_VARIABLES, name) || secret_in_text(span_of(value));
+}
+
+/*
+ * Every variable that an agent's entry passes on counts as secret, unless it is a path. A value
+ * that is written in the entry counts only if its name or form is that of a secret.
+ */
+static void add_agent(GPtrArray *values, const cJSON *agent)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, json_get(agent, "env")) {
+		g_auto(GStrv) pair = g_strsplit(item->valuestring, "=", 2);
+		if (!pair[0])
+			continue;
+		if (pair[1] && is_secret_variable(pair[0], pair[1]))
+			add_value(values, pair[1]);
+		else if (!pair[1] && !g_path_is_absolute(text_or(g_getenv(pair[0]), "")))
+			add_variable(values, pair[0]);
+	}
+}
+
+static int longest_first(const void *a, const void *b)
+{
+	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+char **secrets_suspected(const struct config *config)
+{
+	GPtrArray *values = g_ptr_array_new();
+	g_auto(GStrv) names = g_listenv();
+	const cJSON *model, *agent;
+
+	cJSON_ArrayForEach(agent, json_get(config->tree, "agents"))
+		add_agent(values, agent);
+	cJSON_ArrayForEach(model, json_get(config->tree, "models"))
+		add_variable(values, json_string(model, "apiKeyEnv"));
+	add_variable(values, json_string(json_get(config->tree, "sync"), "tokenEnv"));
+	for (char **name = names; *name; name++) {
+		const char *value = text_or(g_getenv(*name), "");
+		add_login(values, value);
+		if (is_secret_variable(*name, value))
+			add_value(values, value);
+	}
+	g_ptr_array_sort(values, longest_first);
+	g_ptr_array_add(values, NULL);
+	return (char **)g_ptr_array_free(values, FALSE);
+}
+
+char **secrets_known(const struct config *config)
+{
+	g_auto(GStrv) suspected = secrets_suspected(config);
+	g_autoptr(GStrvBuilder) known = g_strv_builder_new();
+
+	for (char **value = suspected; *value; value++)
+		if (!matches(SPOKEN_WORDS, *value) && !matches(COMMON_WORDS, *value))
+			g_strv_builder_add(known, *value);
+	return g_strv_builder_end(known);
+}

@@ -1,0 +1,35 @@
+/*
+ * What counts as a secret. Snapshots, the sandbox and masking all ask here, and the lists are in
+ * data/secrets.yaml. Any thread may call these.
+ */
+#pragma once
+
+#include "config/config.h"
+
+enum secret_name {
+	NAME_PLAIN,  /* it says nothing */
+	NAME_CODE,   /* that of source code or a library */
+	NAME_KEY,    /* secret, unless the content is a certificate or a public key */
+	NAME_SECRET, /* secret, unless it is a program */
+};
+
+/* What a file's name, and the folders in `path`, say about it. No I/O. */
+enum secret_name secret_name_of(const char *path);
+/* Whether all that a folder of this name holds is secret, as with ".ssh". */
+bool secret_folder(const char *name);
+/* Whether the bytes hold a private key or a known form of token. */
+bool secret_in_text(struct span text);
+/*
+ * Whether the file `path`, from the open folder `root`, is a secret by its name or by its first
+ * 64 KiB. A symlink is judged by its name.
+ */
+bool secret_file(int root, const char *path);
+
+/*
+ * The values to mask, longest first: configured keys, variables whose name or value says that they
+ * are secret, and logins in URLs. A value of several lines counts line by line. Short values and
+ * ordinary words are left out. Free with g_strfreev().
+ */
+char **secrets_known(const struct config *config);
+/* The same with the ordinary words. */
+char **secrets_suspected(const struct config *config);

@@ -1,0 +1,376 @@
+#include "forge/client.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "forge/provider.h"
+
+#define WRITE_GAP_MS 1000
+#define MAX_LIMIT_WAIT_MS 30000
+#define UNSTATED_LIMIT_MS 60000
+#define MAX_TRIES 3
+#define MAX_LOST_IN_A_ROW 3
+#define MAX_DETAIL 300
+
+struct forge_client *forge_client_new(const struct forge_repository *repository,
+				      const struct observer *observer, GError **err)
+{
+	g_autofree char *token = g_strstrip(g_strdup(text_or(g_getenv(repository->token_env), "")));
+
+	if (!*token)
+		return fail_null(
+			err, ERR_FAILED,
+			"$%s is not set; put a %s token there that may write the issues of %s",
+			repository->token_env, repository->provider->title, repository->repo);
+	struct http *http = http_new(err);
+	if (!http)
+		return NULL;
+	struct forge_client *client = g_new(struct forge_client, 1);
+	*client = (struct forge_client){ repository, observer, http, g_steal_pointer(&token),
+					 repository->provider->issues_url(repository) };
+	return client;
+}
+
+void forge_client_free(struct forge_client *client)
+{
+	if (!client)
+		return;
+	http_free(client->http);
+	g_free(client->token);
+	g_free(client->issues);
+	g_free(client->halted);
+	g_free(client);
+}
+
+static void append_word(GString *out, const char *word)
+{
+	if (out->len)
+		g_string_append_c(out, ' ');
+	g_string_append(out, word);
+}
+
+static void collect_texts(GString *out, const cJSON *value)
+{
+	const cJSON *item;
+
+	if (cJSON_IsString(value))
+		append_word(out, value->valuestring);
+	cJSON_ArrayForEach(item, value) {
+		if (item->string && cJSON_IsArray(item))
+			append_word(out, item->string);
+		collect_texts(out, item);
+	}
+}
+
+/* The error as the server words it, on one line and without the token. */
+static char *detail_of(const struct forge_client *client, const struct http_response *response)
+{
+	static const char *const members[] = { "message", "errors", "error", "error_description" };
+	g_autoptr(cJSON) json = json_parse_bounded(span_of(response->body->str), NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const char *needed = http_header(response, "x-accepted-github-permissions");
+
+	if (!json)
+		g_string_append(text, response->body->str);
+	for (size_t i = 0; i < COUNT(members); i++)
+		collect_texts(text, json_get(json, members[i]));
+	if (needed && response->status == 403)
+		g_string_append_printf(text, "; needs %s", needed);
+	g_string_replace(text, client->token, "[token]", 0);
+	g_autofree char *line = text_clean(text->str, TEXT_LINE);
+	return text_cut(g_strstrip(line), MAX_DETAIL);
+}
+
+/* The time that a rate limit asks us to wait, or -1 if the response is no rate limit. */
+static gint64 limit_wait(const struct http_response *response)
+{
+	const char *reset = http_header(response, "x-ratelimit-reset");
+	const gint64 now = clock_now();
+	gint64 seconds;
+
+	if (response->status != 403 && response->status != 429)
+		return -1;
+	const gint64 asked = http_retry_after(response);
+	if (asked >= 0)
+		return asked;
+	if (text_is(http_header(response, "x-ratelimit-remaining"), "0") && reset &&
+	    g_ascii_string_to_signed(reset, 10, 0, G_MAXUINT32, &seconds, NULL))
+		return MAX(seconds * 1000 - now, 1000);
+	if (response->status == 429 || strstr(response->body->str, "rate limit"))
+		return UNSTATED_LIMIT_MS;
+	return -1;
+}
+
+static char *meaning_of(const struct forge_client *client, const struct http_response *response)
+{
+	const struct forge_repository *repository = client->repository;
+	g_autofree char *wait = clock_format_age(limit_wait(response) + 999);
+	g_autofree char *place =
+		text_clean(text_or(http_header(response, "location"), "elsewhere"), TEXT_LINE);
+
+	if (limit_wait(response) >= 0)
+		return g_strdup_printf("the rate limit is reached; sync again in %s", wait);
+	if (response->status / 100 == 3)
+		return g_strdup_printf(
+			"moved to %s; if the repository was renamed, change sync.repo", place);
+	if (response->status >= 500)
+		return g_strdup("the server failed; sync again later");
+	switch (response->status) {
+	case 401:
+		return g_strdup_printf("the token in $%s is invalid or expired",
+				       repository->token_env);
+	case 403:
+		return g_strdup_printf("the token in $%s lacks permission", repository->token_env);
+	case 404:
+		return g_strdup("deleted, never there, or hidden from this token");
+	case 410:
+		return g_strdup("deleted, or issues are turned off");
+	default:
+		return g_strdup("refused");
+	}
+}
+
+static bool check_status(struct forge_client *client, const struct http_request *request,
+			 const struct http_response *response, GError **err)
+{
+	if (response->status / 100 == 2)
+		return true;
+
+	g_autofree char *meaning = meaning_of(client, response);
+	g_autofree char *detail = detail_of(client, response);
+	g_autofree char *message = g_strdup_printf(
+		"%s (%s %.*s: %ld%s%s)", meaning, request->method, (int)strcspn(request->url, "?"),
+		request->url, response->status, *detail ? " " : "", detail);
+	if (response->status == 401 || limit_wait(response) >= 0)
+		client->halted = g_strdup(message);
+	return fail(err, ERR_FAILED, "%s", message);
+}
+
+static bool send_once(struct forge_client *client, struct http *http,
+		      const struct http_request *request, struct http_response *response,
+		      GError **err)
+{
+	const bool paced = !text_is(request->method, "GET") && !client->repository->loopback;
+	const gint64 pause = client->next_write - clock_ticks();
+	g_autoptr(GError) error = NULL;
+
+	if (paced && pause > 0 && !client->halted)
+		flag_wait(request->cancel, pause);
+	if (flag_raised(request->cancel))
+		text_take(&client->halted, g_strdup("cancelled"));
+	if (client->halted)
+		return fail(err, ERR_FAILED, "%s", client->halted);
+	client->requests++;
+	const bool answered = http_send(http, request, response, &error);
+	if (paced)
+		client->next_write = clock_ticks() + WRITE_GAP_MS;
+	if (answered) {
+		client->lost_in_a_row = 0;
+		return true;
+	}
+	client->lost_in_a_row++;
+	g_prefix_error(&error, "the connection failed; sync again to finish: ");
+	if (client->lost_in_a_row >= MAX_LOST_IN_A_ROW)
+		client->halted = g_strdup(error->message);
+	g_propagate_error(err, g_steal_pointer(&error));
+	return false;
+}
+
+struct api_call {
+	struct http *http;
+	const char *method, *url;
+	const cJSON *body;
+};
+
+static bool send_within_rate_limit(struct forge_client *client, struct http *http,
+				   const struct http_request *request,
+				   struct http_response *response, GError **err)
+{
+	for (int tries = 1; send_once(client, http, request, response, err); tries++) {
+		const gint64 wait = limit_wait(response);
+		if (wait < 0 || wait > MAX_LIMIT_WAIT_MS || tries == MAX_TRIES) {
+			client->status = response->status;
+			return check_status(client, request, response, err);
+		}
+		g_autofree char *line = g_strdup_printf("waiting %d s for the rate limit",
+							(int)(wait + 999) / 1000);
+		client->observer->progress(client->observer, line);
+		if (wait > 0)
+			flag_wait(request->cancel, wait);
+		http_response_clear(response);
+	}
+	return false;
+}
+
+static cJSON *exchange(struct forge_client *client, const struct api_call *call,
+		       struct http_response *response, GError **err)
+{
+	const struct provider *provider = client->repository->provider;
+	g_autofree char *secret = g_strconcat("Authorization: Bearer ", client->token, NULL);
+	g_autofree char *body = NULL;
+	const char *headers[5] = { 0 };
+	size_t count = 0;
+
+	if (call->body) {
+		body = json_print(call->body);
+		headers[count++] = "Content-Type: application/json";
+	}
+	headers[count++] = secret;
+	headers[count++] = provider->headers[0];
+	headers[count] = provider->headers[1];
+	const struct http_request request = { call->method, call->url, headers, span_of(body),
+					      .cancel = client->observer->cancel };
+
+	client->status = 0;
+	if (!forge_repository_owns_url(client->repository, call->url))
+		return fail_null(
+			err, ERR_FAILED,
+			"the server pointed to %s, which is not %s; the token was not sent",
+			call->url, client->repository->host);
+	if (!send_within_rate_limit(client, call->http, &request, response, err))
+		return NULL;
+	if (!response->body->len)
+		return cJSON_CreateNull();
+	cJSON *json = json_parse_bounded(span_of(response->body->str), err);
+	if (!json)
+		g_prefix_error(err, "%s did not answer in JSON; check sync.baseUrl: ", call->url);
+	return json;
+}
+
+cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
+			 const cJSON *body, GError **err)
+{
+	g_auto(HttpResponse) response = { 0 };
+
+	return exchange(client, &(struct api_call){ client->http, method, url, body }, &response,
+			err);
+}
+
+char **forge_client_names(const cJSON *list, const char *name)
+{
+	GPtrArray *names = g_ptr_array_new();
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, list) {
+		const cJSON *value = item;
+		if (cJSON_IsObject(item))
+			value = json_get(item, name);
+		char *text = json_text(value);
+		if (text)
+			g_ptr_array_add(names, text);
+	}
+	g_ptr_array_add(names, NULL);
+	return (char **)g_ptr_array_free(names, FALSE);
+}
+
+static struct issue *read_issue(const struct forge_client *client, const cJSON *json, GError **err)
+{
+	const struct provider *provider = client->repository->provider;
+	g_autoptr(Issue) issue = g_new(struct issue, 1);
+
+	*issue = (struct issue){
+		.id = json_int(json, "id", 0),
+		.title = g_strdup(json_string(json, "title")),
+		.body = g_strdup(text_or(json_string(json, provider->body_name), "")),
+		.labels = forge_client_names(json_get(json, "labels"), "name"),
+		.closed = text_is(json_string(json, "state"), "closed"),
+	};
+	provider->read(issue, json);
+	if (issue->number <= 0 || !issue->title ||
+	    !clock_parse(text_or(json_string(json, "updated_at"), ""), &issue->updated))
+		return fail_null(err, ERR_FAILED,
+				 "%s did not answer with a %s issue; check sync.baseUrl",
+				 client->issues, provider->title);
+	return g_steal_pointer(&issue);
+}
+
+char *forge_client_issue_url(const struct forge_client *client, gint64 number, const char *rest)
+{
+	return g_strdup_printf("%s/%" G_GINT64_FORMAT "%s", client->issues, number, rest);
+}
+
+struct issue *forge_client_get(struct forge_client *client, gint64 number, GError **err)
+{
+	g_autofree char *url = forge_client_issue_url(client, number, "");
+	g_autoptr(cJSON) json = forge_client_call(client, "GET", url, NULL, err);
+
+	if (!json)
+		return NULL;
+	return read_issue(client, json, err);
+}
+
+bool forge_client_found_nothing(const struct forge_client *client)
+{
+	return client->status == 301 || client->status == 404 || client->status == 410;
+}
+
+struct issue *forge_client_create(struct forge_client *client, const char *title, const char *body,
+				  char **labels, GError **err)
+{
+	const struct provider *provider = client->repository->provider;
+	g_autoptr(cJSON) fields = json_object("title", title, provider->body_name, body, NULL);
+	g_auto(HttpResponse) response = { 0 };
+	/* libcurl sends a request again when a reused connection dies, so this gets a new one. */
+	g_autoptr(Http) fresh = http_new(err);
+
+	if (!fresh)
+		return NULL;
+	json_set(fields, "labels", provider->labels(labels));
+	g_autoptr(cJSON) json =
+		exchange(client, &(struct api_call){ fresh, "POST", client->issues, fields },
+			 &response, err);
+	if (!json)
+		return NULL;
+	return read_issue(client, json, err);
+}
+
+bool forge_client_change(struct forge_client *client, const char *method, struct issue **issue,
+			 const cJSON *fields, GError **err)
+{
+	g_autofree char *url = forge_client_issue_url(client, (*issue)->number, "");
+	g_autoptr(cJSON) json = forge_client_call(client, method, url, fields, err);
+	if (!json)
+		return false;
+	struct issue *changed = read_issue(client, json, err);
+	if (!changed)
+		return false;
+	issue_free(*issue);
+	*issue = changed;
+	return true;
+}
+
+static char *next_page(const struct http_response *response)
+{
+	g_autoptr(GRegex) regex = g_regex_new("<([^>]*)>[^<]*rel=\"?next\\b", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!g_regex_match(regex, text_or(http_header(response, "link"), ""), 0, &match))
+		return NULL;
+	return g_match_info_fetch(match, 1);
+}
+
+char *forge_client_list_url(const struct forge_client *client, const char *query)
+{
+	return g_strdup_printf("%s?%s&per_page=%d", client->issues, query, FORGE_PAGE_SIZE);
+}
+
+GPtrArray *forge_client_page(struct forge_client *client, char **url, GError **err)
+{
+	g_auto(HttpResponse) response = { 0 };
+	g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)issue_free);
+	g_autoptr(cJSON) list = exchange(
+		client, &(struct api_call){ client->http, "GET", *url, NULL }, &response, err);
+
+	if (!list)
+		return NULL;
+	g_autofree char *next = next_page(&response);
+	if (!cJSON_IsArray(list) || text_is(next, *url))
+		return fail_null(err, ERR_FAILED, "%s is no page of a list of issues", *url);
+	for (const cJSON *item = list->child; item; item = item->next) {
+		struct issue *issue = read_issue(client, item, err);
+		if (!issue)
+			return NULL;
+		g_ptr_array_add(issues, issue);
+	}
+	text_take(url, g_steal_pointer(&next));
+	return g_steal_pointer(&issues);
+}

@@ -1,0 +1,58 @@
+/*
+ * Requests to a repository's issues, one at a time. The token goes only to the API's origin, and no
+ * redirect is followed. After a fault that every request would meet (a refused token, a long rate
+ * limit, a dead network, cancelling), later calls fail with the same cause and send nothing.
+ */
+#pragma once
+
+#include "base/http.h"
+#include "forge/issue.h"
+
+#define FORGE_PAGE_SIZE 100
+
+/* How a sync tells its caller about progress, and learns that it is cancelled. */
+struct observer {
+	void (*progress)(const struct observer *observer, const char *line);
+	const struct flag *cancel;
+};
+
+struct forge_client {
+	const struct forge_repository *repository;
+	const struct observer *observer;
+	struct http *http;
+	char *token;
+	char *issues; /* the address of the repository's issues */
+	char *halted; /* why nothing more is sent, or NULL */
+	long status;  /* of the last call; 0 without a whole answer */
+	int requests;
+	int lost_in_a_row; /* requests that got no answer */
+	gint64 next_write; /* the earliest time for the next request that writes */
+};
+
+/* Reads the token from the environment. */
+struct forge_client *forge_client_new(const struct forge_repository *repository,
+				      const struct observer *observer, GError **err);
+void forge_client_free(struct forge_client *client);
+
+/* Sends a request that may safely arrive twice. An empty answer is returned as JSON's null. */
+cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
+			 const cJSON *body, GError **err);
+/* The address of an issue, followed by `rest`; the caller frees. */
+char *forge_client_issue_url(const struct forge_client *client, gint64 number, const char *rest);
+
+struct issue *forge_client_get(struct forge_client *client, gint64 number, GError **err);
+/* Whether the last call failed because its subject is deleted, moved or hidden. */
+bool forge_client_found_nothing(const struct forge_client *client);
+/* After a failure the issue may exist all the same. */
+struct issue *forge_client_create(struct forge_client *client, const char *title, const char *body,
+				  char **labels, GError **err);
+/* Sends `fields` to the issue's own address, and replaces *issue with the answer. */
+bool forge_client_change(struct forge_client *client, const char *method, struct issue **issue,
+			 const cJSON *fields, GError **err);
+/* Reads the page at *url, and replaces that with the next one's address or NULL. */
+GPtrArray *forge_client_page(struct forge_client *client, char **url, GError **err);
+/* The address of a list's first page; the caller frees. */
+char *forge_client_list_url(const struct forge_client *client, const char *query);
+
+/* For providers: the member `name` of each item, or the item itself if it is a text. */
+char **forge_client_names(const cJSON *list, const char *name);

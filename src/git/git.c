@@ -1,0 +1,189 @@
+#include "git/git.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+static void add_variable(GStrvBuilder *env, const char *name, const char *value)
+{
+	g_autofree char *pair = value ? g_strconcat(name, "=", value, NULL) : NULL;
+
+	if (pair)
+		g_strv_builder_add(env, pair);
+}
+
+/* We may have been started by a git hook, whose variables name another repository. */
+static char **environment(const struct git *git)
+{
+	g_autoptr(GStrvBuilder) env = g_strv_builder_new();
+	g_auto(GStrv) ours = g_get_environ();
+
+	for (char **pair = ours; *pair; pair++)
+		if (!g_str_has_prefix(*pair, "GIT_") ||
+		    (!git->dir && (g_str_has_prefix(*pair, "GIT_CONFIG") ||
+				   g_str_has_prefix(*pair, "GIT_AUTHOR_") ||
+				   g_str_has_prefix(*pair, "GIT_COMMITTER_"))))
+			g_strv_builder_add(env, *pair);
+	g_strv_builder_add_many(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", NULL);
+	if (git->dir)
+		g_strv_builder_add_many(env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
+					"GIT_LITERAL_PATHSPECS=1",
+					"GIT_AUTHOR_DATE=@1000000000 +0000",
+					"GIT_COMMITTER_DATE=@1000000000 +0000", NULL);
+	add_variable(env, "GIT_DIR", git->dir);
+	add_variable(env, "GIT_WORK_TREE", git->work_tree);
+	add_variable(env, "GIT_INDEX_FILE", git->index);
+	/* Unquoted, a colon in the path would make it a list. */
+	g_autofree char *escaped = git->borrows ? g_strescape(git->borrows, NULL) : NULL;
+	g_autofree char *quoted = escaped ? g_strdup_printf("\"%s\"", escaped) : NULL;
+	add_variable(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	return g_strv_builder_end(env);
+}
+
+GString *git_runv(const struct git *git, const char *const *args, GError **err)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GString) errors = g_string_new(NULL);
+	struct exit exit;
+
+	g_strv_builder_add_many(builder, "git", "-c", "core.hooksPath=/dev/null", "-c",
+				"core.fsmonitor=", NULL);
+	g_strv_builder_addv(builder, (const char **)args);
+	g_auto(GStrv) argv = g_strv_builder_end(builder);
+	g_auto(GStrv) env = environment(git);
+	const struct command command = { .argv = text_list(argv),
+					 .dir = git->cwd,
+					 .env = text_list(env),
+					 .input = git->input,
+					 .out = git->sink ? NULL : out,
+					 .errors = errors,
+					 .sink = git->sink,
+					 .in_session = git->dir != NULL };
+	if (!process_run(&command, &exit, err))
+		return NULL;
+	if (git->status)
+		*git->status = exit.status;
+	if (exit.status > (git->status ? 1 : 0) && exit.ending != ENDED_BY_SINK) {
+		while (text_is(*args, "-c"))
+			args += 2;
+		g_autofree char *said = text_cut(g_strstrip(errors->str), 600);
+		return fail_null(err, ERR_FAILED, "git %s failed: %s", *args,
+				 text_or(said, "it said nothing"));
+	}
+	return g_steal_pointer(&out);
+}
+
+GString *git_run(const struct git *git, GError **err, ...)
+{
+	g_autoptr(GPtrArray) args = g_ptr_array_new();
+	va_list list;
+
+	va_start(list, err);
+	for (char *arg; (arg = va_arg(list, char *));)
+		g_ptr_array_add(args, arg);
+	va_end(list);
+	g_ptr_array_add(args, NULL);
+	return git_runv(git, (const char *const *)args->pdata, err);
+}
+
+struct errand {
+	struct git git;
+	char **args;
+	pthread_t thread;
+	GString *out;
+	GError *error;
+};
+
+static void *run_errand(void *data)
+{
+	struct errand *errand = data;
+
+	errand->out = git_runv(&errand->git, text_list(errand->args), &errand->error);
+	return NULL;
+}
+
+struct errand *git_start(const struct git *git, const char *const *args)
+{
+	struct errand *errand = g_new(struct errand, 1);
+
+	*errand = (struct errand){ *git, g_strdupv((char **)args) };
+	if (pthread_create(&errand->thread, NULL, run_errand, errand) != 0)
+		g_error("out of threads");
+	return errand;
+}
+
+GString *git_finish(struct errand *errand, GError **err)
+{
+	g_autofree struct errand *owned = errand;
+
+	pthread_join(owned->thread, NULL);
+	g_strfreev(owned->args);
+	if (owned->error)
+		g_propagate_error(err, owned->error);
+	return owned->out;
+}
+
+bool git_update_index(struct git git, const char *how, const GString *paths, GError **err)
+{
+	git.input = (struct span){ paths->str, paths->len };
+	return !paths->len || git_ok(git_run(&git, err, "update-index", "--remove", "--replace",
+					     how, "-z", "--stdin", NULL));
+}
+
+bool git_copy_index(const char *from, const char *to, GError **err)
+{
+	struct stat st;
+
+	if (stat(from, &st) != 0)
+		return fail_errno(err, "cannot read %s", from);
+	g_autoptr(GBytes) index = file_read(from, G_MAXINT, err);
+	return index && git_save_index(to, span_of_bytes(index), st.st_mtim, err);
+}
+
+bool git_save_index(const char *path, struct span content, struct timespec time, GError **err)
+{
+	return file_save(path, content, FILE_CACHED, err) &&
+	       (utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, 0) == 0 ||
+		fail_errno(err, "cannot write %s", path));
+}
+
+void git_unlock_index(const char *path)
+{
+	g_autofree char *lock = g_strconcat(path, ".lock", NULL);
+
+	unlink(lock);
+}
+
+void git_forget_index(const char *path)
+{
+	git_unlock_index(path);
+	unlink(path);
+}
+
+char *git_line(GString *output)
+{
+	return output ? g_string_free(g_string_truncate(output, strcspn(output->str, "\n")), FALSE)
+		      : NULL;
+}
+
+bool git_ok(GString *output)
+{
+	if (output)
+		g_string_free(output, TRUE);
+	return output != NULL;
+}
+
+bool git_next(const GString *output, const char **item)
+{
+	*item = *item ? *item + strlen(*item) + 1 : output->str;
+	return *item < output->str + output->len;
+}
+
+void git_add_item(GString *list, const char *item)
+{
+	g_string_append_len(list, item, (gssize)strlen(item) + 1);
+}

@@ -1,0 +1,33 @@
+/*
+ * Which untracked files a snapshot leaves out: secrets, and files inside a nested repository that
+ * any repository around them ignores. The snapshot calls the first four in order, under the
+ * vault's lock.
+ */
+#pragma once
+
+#include "git/shadow_repo.h"
+
+struct untracked;
+
+/* `root` is the open workspace, and `lister` the git that lists its files. Both must outlive it. */
+struct untracked *untracked_new(const struct vault *vault, int root, const struct git *lister);
+/* `repository` is the folder, from the workspace, of the repository that listed it; "." for ours.
+ */
+void untracked_add(struct untracked *untracked, const char *path, const char *repository);
+/*
+ * The files that may be in the snapshot, as a list of items that the caller frees. A file in
+ * `unchanged` that the last snapshot examined is not read again.
+ */
+GString *untracked_choose(struct untracked *untracked, GHashTable *unchanged, GError **err);
+/* Records what was examined and what was left out, once the snapshot is written. */
+bool untracked_record(const struct untracked *untracked, GError **err);
+void untracked_free(struct untracked *untracked);
+AUTOPTR(Untracked, untracked, untracked_free)
+
+/*
+ * These name secrets in one line, which the caller frees, or give NULL if there are none. The first
+ * names those that the last snapshot left out and `copy_ignored` does not bring. The second names
+ * those at the top of the folders that it brings.
+ */
+char *leftout_names(const struct vault *vault, const char *tree, const cJSON *copy_ignored);
+char *leftout_brought(const struct vault *vault, const char *tree, const cJSON *copy_ignored);

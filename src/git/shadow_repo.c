@@ -1,0 +1,231 @@
+#include "git/shadow_repo.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <unistd.h>
+
+static bool put(const struct vault *vault, const char *name, const char *content, GError **err)
+{
+	g_autofree char *path = g_build_filename(vault->dir, name, NULL);
+	g_autoptr(GBytes) old = file_read(path, 1 << 16, NULL);
+
+	return (old && text_is(span_of_bytes(old).start, content)) ||
+	       file_save(path, span_of(content), FILE_CACHED, err);
+}
+
+static bool in_repository(const char *root)
+{
+	g_autofree char *folder = g_strdup(root);
+
+	for (;; text_take(&folder, g_path_get_dirname(folder))) {
+		g_autofree char *mark = g_build_filename(folder, ".git", NULL);
+		if (file_exists(mark) || text_is(folder, "/"))
+			return file_exists(mark);
+	}
+}
+
+static bool find_repository(struct vault *vault, GError **err)
+{
+	const char *root = vault->workspace->root;
+	int unignored = 1;
+
+	if (!in_repository(root))
+		return true;
+	g_autoptr(GString) said =
+		git_run(&(struct git){ root }, err, "rev-parse", "--show-object-format",
+			"--show-toplevel", "--path-format=absolute", "--git-path", "objects", NULL);
+	if (!said)
+		return false;
+	g_auto(GStrv) lines = g_strsplit(said->str, "\n", 3);
+	if (g_strv_length(lines) < 3)
+		return fail(err, ERR_FAILED, "%s is not in a git work tree", root);
+	/* A folder that the repository around it ignores is a plain folder. */
+	if (!text_is(lines[1], root))
+		git_ok(git_run(&(struct git){ root, .status = &unignored }, NULL, "check-ignore",
+			       "-q", root, NULL));
+	vault->top = unignored ? g_strdup(lines[1]) : NULL;
+	vault->objects = text_is(lines[0], "sha1") ? g_strdup(g_strchomp(lines[2])) : NULL;
+	return true;
+}
+
+struct vault *vault_open(const struct workspace *workspace, GError **err)
+{
+	g_autofree char *home = file_real_path(g_get_home_dir());
+	g_autoptr(Vault) vault = g_new0(struct vault, 1);
+
+	vault->workspace = workspace;
+	vault->dir = workspace_path(workspace, "git");
+	if (file_is_within(home, workspace->root))
+		return fail_null(err, ERR_FAILED,
+				 "%s holds your home folder, so no worker may see it; open the "
+				 "board in a project",
+				 workspace->root);
+	g_autofree char *refs = g_build_filename(vault->dir, "refs", NULL);
+	g_autofree char *packs = g_build_filename(vault->dir, "objects/pack", NULL);
+	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err) ||
+	    !put(vault, "config", data_text("vault.gitconfig"), err) ||
+	    !put(vault, "info/attributes", VAULT_ATTRIBUTES, err) ||
+	    !put(vault, "HEAD", "ref: refs/heads/none\n", err) || !find_repository(vault, err))
+		return NULL;
+	return g_steal_pointer(&vault);
+}
+
+void vault_free(struct vault *vault)
+{
+	if (!vault)
+		return;
+	g_free(vault->dir);
+	g_free(vault->top);
+	g_free(vault->objects);
+	g_free(vault);
+}
+
+int vault_lock(const struct vault *vault, GError **err)
+{
+	return file_lock(vault->dir, err);
+}
+
+struct git vault_git(const struct vault *vault)
+{
+	return (struct git){ .cwd = vault->dir, .dir = vault->dir };
+}
+
+bool vault_had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
+		     GError **err)
+{
+	struct git git = vault_git(vault);
+	int missing = 0;
+
+	git.status = &missing;
+	for (size_t i = 0; !said && i < 2 && missing != 1; i++)
+		git_ok(git_run(&git, NULL, "cat-file", "-e", trees[i], NULL));
+	if (missing != 1)
+		return said != NULL;
+	g_clear_error(err);
+	return fail(err, ERR_CONFLICT, "its saved work has been pruned");
+}
+
+char *vault_read(const struct vault *vault, const char *tree, const char *path, size_t limit)
+{
+	g_autofree char *name = g_strdup_printf("%s:%s\n", tree, path);
+	struct git git = vault_git(vault);
+
+	git.input = span_of(name);
+	g_autoptr(GString) said =
+		git_run(&git, NULL, "cat-file", "--batch=%(objecttype)", "--follow-symlinks", NULL);
+	if (!said || !g_str_has_prefix(said->str, "blob\n"))
+		return NULL;
+	g_autofree char *clean =
+		text_clean(scan_of(span_of(said->str + strlen("blob\n"))).at, TEXT_BLOCK);
+	return text_cut(g_strstrip(clean), limit);
+}
+
+char *vault_commit(const struct vault *vault, const char *tree, const char *parent, GError **err)
+{
+	const struct git git = vault_git(vault);
+	GString *said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
+				parent ? "-p" : NULL, parent, NULL);
+
+	return vault_had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said)
+										 : NULL;
+}
+
+bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,
+		GError **err)
+{
+	g_autofree char *parent = vault_commit(vault, base, NULL, err);
+	g_autofree char *commit = parent ? vault_commit(vault, tree, parent, err) : NULL;
+
+	if (!commit)
+		return false;
+	g_autofree char *safe =
+		g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-/", '_');
+	g_autofree char *path = g_strdup_printf("%s/refs/work/%s-%.12s", vault->dir, safe, commit);
+	g_autofree char *line = g_strconcat(commit, "\n", NULL);
+	g_autofree char *folder = g_path_get_dirname(path);
+	/* Git takes any other name for a ref, and one left empty by a crash would stop its gc. */
+	g_autofree char *temp = g_strdup_printf("%s.%d.lock", path, (int)gettid());
+	const struct span content = span_of(line);
+	return file_make_folder(folder, 0700, err) &&
+	       file_replace(&(struct replacement){ path, temp, &content, 1, 0600, FILE_DURABLE },
+			    err);
+}
+
+bool vault_compact(const struct vault *vault, GError **err)
+{
+	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
+
+	return git_ok(git_run(&(struct git){ vault->dir, vault->dir, .index = index }, err, "gc",
+			      "--quiet", "--prune=1.hour.ago", NULL));
+}
+
+bool vault_copy_pack(const struct vault *vault, const char *tree, const char *folder)
+{
+	static const char script[] = "cp --reflink=auto \"$1\"-*.pack \"$1\"-*.idx \"$2\"";
+	g_autofree char *packs = g_build_filename(vault->dir, "objects/pack", NULL);
+	g_auto(GStrv) names = file_list(packs);
+	const char *const argv[] = { "/bin/sh", "-c", script, "sh", tree, folder, NULL };
+	struct exit exit;
+
+	for (char **name = names; *name; name++)
+		if (g_str_has_prefix(*name, tree))
+			return process_run(&(struct command){ argv, packs }, &exit, NULL) &&
+			       !exit.status;
+	return false;
+}
+
+bool vault_merge(const struct vault *vault, const char *base, const char *ours, const char *theirs,
+		 struct blend *merge, GError **err)
+{
+	struct git git = vault_git(vault);
+	int conflicted = 0;
+
+	*merge = (struct blend){ 0 };
+	if (text_is(base, ours) || text_is(base, theirs) || text_is(ours, theirs)) {
+		merge->tree = g_strdup(text_is(base, ours) ? theirs : ours);
+		return true;
+	}
+	g_autofree char *root = vault_commit(vault, base, NULL, err);
+	g_autofree char *left = root ? vault_commit(vault, ours, root, err) : NULL;
+	g_autofree char *right = left ? vault_commit(vault, theirs, root, err) : NULL;
+	git.status = &conflicted;
+	g_autoptr(GString) said = right ? git_run(&git, err, "merge-tree", "--write-tree",
+						  "--name-only", "--no-messages", left, right, NULL)
+					: NULL;
+	if (!said)
+		return false;
+	g_auto(GStrv) lines = text_split(said->str, "\n");
+	if (!*lines)
+		return fail(err, ERR_FAILED,
+			    "git merge-tree gave no tree; it needs git 2.38 or later");
+	merge->tree = g_strdup(*lines);
+	merge->conflicts = conflicted ? g_strjoinv(", ", lines + 1) : NULL;
+	return true;
+}
+
+void blend_clear(struct blend *merge)
+{
+	g_free(merge->tree);
+	g_free(merge->conflicts);
+	*merge = (struct blend){ 0 };
+}
+
+char *vault_drop(const struct vault *vault, const char *base, const char *tree,
+		 const char *const *paths, GError **err)
+{
+	g_autofree char *index = g_strdup_printf("%s/index.%d", vault->dir, (int)gettid());
+	g_autoptr(GString) list = g_string_new(NULL);
+	struct git git = { vault->dir, vault->dir, vault->dir, index };
+
+	for (; *paths; paths++)
+		git_add_item(list, *paths);
+	bool ok = git_ok(git_run(&git, err, "read-tree", tree, NULL));
+	git.input = span_of_string(list);
+	ok = ok && git_ok(git_run(&git, err, "reset", "-q", "--no-refresh",
+				  "--pathspec-from-file=-", "--pathspec-file-nul", base, NULL));
+	char *dropped = ok ? git_line(git_run(&git, err, "write-tree", NULL)) : NULL;
+	unlink(index);
+	return dropped;
+}

@@ -1,0 +1,352 @@
+#include "git/state.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define BRANCH_PREFIX "refs/heads/"
+#define SUBMODULE_MODE "160000"
+#define MAX_UNCOMMITTED 100 /* kept in a record */
+#define MAX_NAMED 20	    /* in one line */
+
+char *checkout_branch(const char *root)
+{
+	int detached = 0;
+	/* With --short, the name would change when a tag of the same name is made. */
+	g_autofree char *ref = git_line(git_run(&(struct git){ root, .status = &detached }, NULL,
+						"symbolic-ref", "--quiet", "HEAD", NULL));
+
+	if (!ref)
+		return NULL;
+	if (detached)
+		return g_strdup(BRANCH_DETACHED);
+	if (g_str_has_prefix(ref, BRANCH_PREFIX))
+		return g_strdup(ref + strlen(BRANCH_PREFIX));
+	return g_steal_pointer(&ref);
+}
+
+bool checkout_has_branch(const struct vault *vault, const char *branch)
+{
+	g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
+
+	return vault->top && git_ok(git_run(&(struct git){ vault->top }, NULL, "show-ref",
+					    "--verify", "--quiet", ref, NULL));
+}
+
+void git_head_read(struct git_head *head, const struct vault *vault)
+{
+	*head = (struct git_head){ 0 };
+	if (!vault->top)
+		return;
+	head->branch = checkout_branch(vault->top);
+	head->commit = git_line(
+		git_run(&(struct git){ vault->top }, NULL, "rev-parse", "--verify", "HEAD", NULL));
+}
+
+void git_head_clear(struct git_head *head)
+{
+	g_free(head->branch);
+	g_free(head->commit);
+	*head = (struct git_head){ 0 };
+}
+
+struct git_operation {
+	const char *mark;
+	const char *words;
+};
+
+/* These marks are refs, which need not be files: a reftable repository keeps them in its tables. */
+static const char *under_way_by_ref(const struct vault *vault)
+{
+	static const struct git_operation operations[] = {
+		{ "MERGE_HEAD", "a merge or rebase is under way" },
+		{ "CHERRY_PICK_HEAD", "a cherry-pick is under way" },
+		{ "REVERT_HEAD", "a revert is under way" },
+	};
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (size_t i = 0; i < COUNT(operations); i++)
+		g_string_append_printf(names, "%s\n", operations[i].mark);
+	g_autoptr(GString) said =
+		git_run(&(struct git){ vault->top, .input = span_of_string(names) }, NULL,
+			"cat-file", "--batch-check=%(objecttype)", NULL);
+	g_auto(GStrv) types = text_split(said ? said->str : "", "\n");
+	if (g_strv_length(types) != COUNT(operations))
+		return "git cannot tell what it is doing";
+	for (size_t i = 0; i < COUNT(operations); i++)
+		if (text_is(types[i], "commit"))
+			return operations[i].words;
+	return NULL;
+}
+
+/* These have no ref. Git keeps them as files in every kind of repository, and says where. */
+static const char *under_way_by_file(const struct vault *vault)
+{
+	static const struct git_operation operations[] = {
+		{ "rebase-apply/applying", "git am is under way" },
+		{ "rebase-apply", "a merge or rebase is under way" },
+		{ "rebase-merge", "a merge or rebase is under way" },
+		{ "sequencer", "a cherry-pick or revert is under way" },
+		{ "BISECT_LOG", "a bisection is under way" },
+	};
+	g_autofree char *dir = git_line(git_run(&(struct git){ vault->top }, NULL, "rev-parse",
+						"--absolute-git-dir", NULL));
+
+	if (!dir)
+		return "git cannot tell what it is doing";
+	for (size_t i = 0; i < COUNT(operations); i++) {
+		g_autofree char *path = g_build_filename(dir, operations[i].mark, NULL);
+		if (file_exists(path))
+			return operations[i].words;
+	}
+	return NULL;
+}
+
+const char *checkout_under_way(const struct vault *vault)
+{
+	const char *words = under_way_by_file(vault);
+
+	return words ? words : under_way_by_ref(vault);
+}
+
+const char *checkout_inner_path(const struct vault *vault, const char *path)
+{
+	const char *prefix = vault->workspace->root + strlen(vault->top);
+
+	if (*prefix == '/')
+		prefix++;
+	if (!*prefix)
+		return path;
+	if (!file_is_within(path, prefix) || text_is(path, prefix))
+		return NULL;
+	return path + strlen(prefix) + 1;
+}
+
+struct changed_paths {
+	GHashTable *files;   /* borrowed from the changes */
+	GHashTable *folders; /* all that lie above those files */
+};
+
+struct changed_paths *changed_paths_new(const cJSON *changes, const char *status)
+{
+	struct changed_paths *changed = g_new(struct changed_paths, 1);
+	GHashTableIter files;
+	void *file;
+
+	changed->files = changes_paths(changes, status);
+	changed->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_hash_table_iter_init(&files, changed->files);
+	while (g_hash_table_iter_next(&files, &file, NULL)) {
+		const char *path = file;
+		for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+			g_hash_table_add(changed->folders, g_strndup(path, (size_t)(slash - path)));
+	}
+	return changed;
+}
+
+bool changed_paths_overlap(const struct changed_paths *changed, const char *path)
+{
+	if (text_empty(path))
+		return false;
+	if (g_hash_table_contains(changed->files, path) ||
+	    g_hash_table_contains(changed->folders, path))
+		return true;
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		g_autofree char *above = g_strndup(path, (size_t)(slash - path));
+		if (g_hash_table_contains(changed->files, above))
+			return true;
+	}
+	return false;
+}
+
+void changed_paths_free(struct changed_paths *changed)
+{
+	g_hash_table_unref(changed->files);
+	g_hash_table_unref(changed->folders);
+	g_free(changed);
+}
+
+/* One item of list_index(), which it borrows from. */
+struct index_entry {
+	const char *path;
+	bool submodule;
+	bool unwatched; /* skip-worktree or assume-unchanged, so the status says nothing of it */
+};
+
+static GString *list_index(const struct vault *vault, GError **err)
+{
+	return git_run(&(struct git){ vault->workspace->root }, err, "ls-files", "-z", "-v",
+		       "--stage", NULL);
+}
+
+/* An item is "TAG MODE BLOB STAGE", a tab and the path. */
+static struct index_entry read_entry(const char *item)
+{
+	return (struct index_entry){
+		.path = strchr(item, '\t') + 1,
+		.submodule = g_str_has_prefix(item + 2, SUBMODULE_MODE),
+		.unwatched = *item == 'S' || g_ascii_islower(*item),
+	};
+}
+
+static bool is_repository(const char *root, const char *folder)
+{
+	g_autofree char *mark = g_build_filename(root, folder, ".git", NULL);
+
+	return file_exists(mark);
+}
+
+bool checkout_check_tracked(const struct vault *vault, const cJSON *changes, GError **err)
+{
+	const char *root = vault->workspace->root;
+	g_autoptr(ChangedPaths) added = changed_paths_new(changes, "A");
+	g_autoptr(GHashTable) deleted = changes_paths(changes, "D");
+
+	if (!vault->top || !g_hash_table_size(added->files))
+		return true;
+	g_autoptr(GString) index = list_index(vault, err);
+	for (const char *item = NULL; index && git_next(index, &item);) {
+		const struct index_entry entry = read_entry(item);
+		if (!(entry.submodule || entry.unwatched) ||
+		    !changed_paths_overlap(added, entry.path) ||
+		    g_hash_table_contains(deleted, entry.path))
+			continue;
+		if (!entry.submodule)
+			return fail(err, ERR_CONFLICT,
+				    "it would replace %s, which git tracks but is not checked out "
+				    "here; check that out, or drop what is in its place",
+				    entry.path);
+		if (!is_repository(root, entry.path))
+			return fail(err, ERR_CONFLICT,
+				    "it would replace the submodule %s, which is not checked out; "
+				    "run 'git submodule update --init', or drop what is in its "
+				    "place",
+				    entry.path);
+	}
+	return index != NULL;
+}
+
+static bool touches_inner_repository(const char *root, const struct changed_paths *changed)
+{
+	GHashTableIter folders;
+	void *folder;
+
+	g_hash_table_iter_init(&folders, changed->folders);
+	while (g_hash_table_iter_next(&folders, &folder, NULL))
+		if (is_repository(root, folder))
+			return true;
+	return false;
+}
+
+static const char *why_not_by_index(const struct vault *vault, const struct changed_paths *changed)
+{
+	g_autoptr(GString) index = list_index(vault, NULL);
+
+	if (!index)
+		return "git ls-files failed";
+	for (const char *item = NULL; git_next(index, &item);) {
+		const struct index_entry entry = read_entry(item);
+		if (entry.submodule && changed_paths_overlap(changed, entry.path))
+			return "it changes a submodule";
+		if (entry.unwatched && changed_paths_overlap(changed, entry.path))
+			return "git is told not to watch some of its files";
+	}
+	return NULL;
+}
+
+/* The paths, from the workspace's root, at which the index or the files differ from HEAD. */
+static char **list_uncommitted(const struct vault *vault)
+{
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+	g_autoptr(GString) status =
+		git_run(&(struct git){ vault->workspace->root }, NULL, "status", "--porcelain",
+			"-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none",
+			"--", ".", NULL);
+
+	if (!status)
+		return NULL;
+	for (const char *item = NULL; git_next(status, &item);) {
+		const char *path = checkout_inner_path(vault, item + strlen("XY "));
+		if (!text_empty(path))
+			g_strv_builder_add(paths, path);
+	}
+	return g_strv_builder_end(paths);
+}
+
+const char *checkout_why_no_commit(const struct vault *vault, const cJSON *changes)
+{
+	g_autoptr(ChangedPaths) changed = changed_paths_new(changes, NULL);
+
+	if (!vault->top)
+		return "this is not a git repository";
+	const char *why = checkout_under_way(vault);
+	if (why)
+		return why;
+	if (touches_inner_repository(vault->workspace->root, changed))
+		return "it changes a submodule";
+	why = why_not_by_index(vault, changed);
+	if (why)
+		return why;
+
+	g_auto(GStrv) uncommitted = list_uncommitted(vault);
+	if (!uncommitted)
+		return "git status failed";
+	for (char **path = uncommitted; *path; path++)
+		if (changed_paths_overlap(changed, *path))
+			return "you have uncommitted edits in its files";
+	return NULL;
+}
+
+/* A file that is on disk and not in the tree, such as the board or a secret, was left out. */
+static bool shapes_tree(const char *root, const char *path, GHashTable *in_tree)
+{
+	g_autofree char *full = g_build_filename(root, path, NULL);
+
+	if (file_is_within(path, ".dsh"))
+		return false;
+	return g_hash_table_contains(in_tree, path) || !file_exists(full) ||
+	       is_repository(root, path);
+}
+
+void checkout_note_uncommitted(const struct vault *vault, const char *tree, cJSON *record)
+{
+	g_auto(GStrv) uncommitted = vault->top ? list_uncommitted(vault) : NULL;
+	g_autoptr(GHashTable) in_tree = g_hash_table_new(g_str_hash, g_str_equal);
+	int count = 0;
+
+	json_set(record, "uncommitted", NULL);
+	json_set(record, "uncommittedCount", NULL);
+	if (!uncommitted || !*uncommitted)
+		return;
+	const struct git git = vault_git(vault);
+	g_autoptr(GString) files =
+		git_run(&git, NULL, "ls-tree", "-r", "-z", "--name-only", tree, NULL);
+	for (const char *path = NULL; files && git_next(files, &path);)
+		g_hash_table_add(in_tree, (char *)path);
+	for (char **path = uncommitted; *path; path++) {
+		if (!shapes_tree(vault->workspace->root, *path, in_tree))
+			continue;
+		if (++count <= MAX_UNCOMMITTED)
+			json_push(record, "uncommitted", cJSON_CreateString(*path));
+	}
+	if (count)
+		json_set_int(record, "uncommittedCount", count);
+}
+
+char *uncommitted_describe(const cJSON *record)
+{
+	const int count = (int)json_int(record, "uncommittedCount", 0);
+	g_autoptr(GString) line = g_string_new(NULL);
+	const cJSON *path;
+	int named = 0;
+
+	cJSON_ArrayForEach(path, json_get(record, "uncommitted")) {
+		if (named == MAX_NAMED)
+			break;
+		if (named++)
+			g_string_append(line, ", ");
+		g_string_append(line, path->valuestring);
+	}
+	if (count > named)
+		g_string_append_printf(line, " and %d more", count - named);
+	return named ? text_clean(line->str, TEXT_LINE) : NULL;
+}

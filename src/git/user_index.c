@@ -1,0 +1,113 @@
+#include "git/user_index.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LOCK_TRIES 200
+#define LOCK_PAUSE_MS 10UL
+
+/* Our lock holds the name of our draft, which no git and no other workspace would write there. */
+static struct span lock_content(const struct user_index *index)
+{
+	return span_of(strrchr(index->draft, '/') + 1);
+}
+
+static void remove_stale_lock(const struct user_index *index)
+{
+	autofd int fd = open(index->lock, O_RDONLY | O_CLOEXEC);
+	const struct span ours = lock_content(index);
+
+	if (fd >= 0 && file_holds(fd, &ours, 1))
+		unlink(index->lock);
+}
+
+bool user_index_init(struct user_index *index, const struct vault *vault, GError **err)
+{
+	*index = (struct user_index){ 0 };
+	index->path = git_line(git_run(&(struct git){ vault->top }, err, "rev-parse",
+				       "--path-format=absolute", "--git-path", "index", NULL));
+	if (!index->path)
+		return false;
+	/* Several workspaces may share one repository. */
+	index->draft = g_strdup_printf("%s.dshboard-%016" G_GINT64_MODIFIER "x", index->path,
+				       text_hash(vault->dir, strlen(vault->dir)));
+	index->lock = g_strconcat(index->path, ".lock", NULL);
+	remove_stale_lock(index);
+	return true;
+}
+
+void user_index_clear(struct user_index *index)
+{
+	user_index_unlock(index);
+	if (index->draft)
+		git_forget_index(index->draft);
+	g_free(index->path);
+	g_free(index->draft);
+	g_free(index->lock);
+	g_clear_pointer(&index->original, g_bytes_unref);
+	*index = (struct user_index){ 0 };
+}
+
+bool user_index_copy(struct user_index *index, GError **err)
+{
+	autofd int fd = -1;
+	struct stat st;
+
+	git_forget_index(index->draft);
+	if (!file_open_plain(index->path, &fd, &st, err))
+		return false;
+	if (fd < 0)
+		return true;
+	index->original = file_read_fd(fd, index->path, G_MAXINT, err);
+	return index->original &&
+	       git_save_index(index->draft, span_of_bytes(index->original), st.st_mtim, err);
+}
+
+bool user_index_lock(struct user_index *index, GError **err)
+{
+	for (int tries = 0; tries < LOCK_TRIES; tries++) {
+		autofd int fd = open(index->lock, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		if (fd < 0 && errno == EEXIST) {
+			g_usleep(LOCK_PAUSE_MS * 1000);
+			continue;
+		}
+		index->locked = fd >= 0;
+		return (index->locked && file_write_all(fd, lock_content(index))) ||
+		       fail_errno(err, "%s cannot be written", index->lock);
+	}
+	return fail(err, ERR_CONFLICT, "another git holds %s", index->lock);
+}
+
+void user_index_unlock(struct user_index *index)
+{
+	if (index->locked)
+		unlink(index->lock);
+	index->locked = false;
+}
+
+static bool is_original(const struct user_index *index, const char *path)
+{
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (!index->original)
+		return fd < 0;
+	const struct span original = span_of_bytes(index->original);
+	return fd >= 0 && file_holds(fd, &original, 1);
+}
+
+bool user_index_has_changed(const struct user_index *index)
+{
+	return !is_original(index, index->path);
+}
+
+/* A draft that git had no need to write is still our private copy, with the wrong permissions. */
+void user_index_install(const struct user_index *index)
+{
+	if (!is_original(index, index->draft))
+		rename(index->draft, index->path);
+}

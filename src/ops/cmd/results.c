@@ -1,0 +1,339 @@
+/* Operations on a result that waits. */
+#include "ops/status.h"
+
+#include "base/text.h"
+#include "git/shadow_repo.h"
+#include "ops/viewing.h"
+#include "plan/result.h"
+#include "review/accept.h"
+#include "review/evidence.h"
+#include "review/undo.h"
+#include "run/decisions.h"
+#include "worker/catalog.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define DIFF_KEPT_SECONDS 3600
+
+static const struct job *open_job(struct target *t, const struct session *session,
+				  const cJSON *args, GError **err)
+{
+	if (!target_open(t, session, json_string(args, "id"), err))
+		return NULL;
+	return decide_find(t->docket, t->job, err);
+}
+
+/* Opens the job, and asks the gate whether the session may decide this about it. */
+static bool open_for(enum decision decision, struct target *t, const struct session *session,
+		     const cJSON *args, GError **err)
+{
+	if (!open_job(t, session, args, err))
+		return false;
+	return decide_allowed(t->desk, t->docket,
+			      &(struct decision_request){ session->actor, decision, t->job }, err);
+}
+
+static bool result(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
+{
+	g_auto(Target) t = { 0 };
+	const struct job *job = open_job(&t, session, args, err);
+
+	if (!job || !job->result)
+		return job && fail(err, ERR_FAILED, "%s has no result yet; it is %s", job->id,
+				   state_names[job->state]);
+	reply->json = evidence_gather(t.desk, t.docket->run, job);
+	evidence_describe(reply->text, reply->json);
+	if (!json_bool(args, "unseen", false))
+		viewing_note(session, t.docket->run, job->id, json_string(reply->json, "rev"));
+	return true;
+}
+
+struct patch_sink {
+	struct sink sink;
+	GString *text;
+	int fd;
+};
+
+static bool take_patch(const struct sink *sink, struct span bytes)
+{
+	const struct patch_sink *to = (const struct patch_sink *)sink;
+
+	return to->fd >= 0 ? file_write_all(to->fd, bytes)
+			   : g_string_append_len(to->text, bytes.start, (gssize)bytes.len) != NULL;
+}
+
+/* Another terminal may be about to open a recent one. */
+static void remove_old_patches(const char *folder)
+{
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
+		struct stat st;
+		if (lstat(path, &st) == 0 && difftime(time(NULL), st.st_mtime) > DIFF_KEPT_SECONDS)
+			unlink(path);
+	}
+}
+
+/* Trees never change, so a diff that was written once stays right. */
+static bool save_patch(const struct vault *vault, const char *from, const char *to,
+		       struct reply *reply, GError **err)
+{
+	g_autofree char *path =
+		workspace_path(vault->workspace, "diffs/%.16s-%.16s.patch", from, to);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *temp = g_strconcat(path, ".XXXXXX", NULL);
+
+	reply->json = json_object("path", path, NULL);
+	/* Using one again makes it recent. */
+	if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
+		return true;
+	remove_old_patches(folder);
+	autofd int fd = file_make_folder(folder, 0700, NULL)
+				? g_mkstemp_full(temp, O_WRONLY | O_CLOEXEC, 0600)
+				: -1;
+	const struct patch_sink sink = { { take_patch }, NULL, fd };
+	if (fd < 0)
+		return fail_errno(err, "cannot write %s", temp);
+	return vault_patch(vault, from, to, &sink.sink, err) &&
+	       ((file_write_all(fd, span_of("\n")) && rename(temp, path) == 0) ||
+		fail_errno(err, "cannot write %s", path));
+}
+
+static bool print_patch(const struct session *session, const struct vault *vault, const char *from,
+			const char *to, struct reply *reply, GError **err)
+{
+	const struct patch_sink collected = { { take_patch }, reply->text, -1 };
+
+	if (session->output)
+		return vault_patch(vault, from, to, session->output, err);
+	if (!vault_patch(vault, from, to, &collected.sink, err))
+		return false;
+	/* A NUL would end the text, and so hide the rest of the diff. */
+	g_autofree char *whole = g_utf8_make_valid(reply->text->str, (gssize)reply->text->len);
+	g_string_assign(reply->text, whole);
+	return true;
+}
+
+/* The last round's changes alone do not show a result to one who has missed the round before. */
+static void note_diff(const struct session *session, const struct run *run, const struct job *job,
+		      const cJSON *args)
+{
+	const struct viewing viewing = viewing_of(session, run, job->id);
+	g_autofree char *seen = shown_rev(&viewing);
+	g_autofree char *earlier = result_rev(run, job, job->results->earlier);
+	g_autofree char *rev = result_rev(run, job, job->results);
+
+	if (!json_bool(args, "lastRound", false) || !seen || text_is(seen, earlier))
+		viewing_note(session, run, job->id, rev);
+}
+
+static bool diff(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	g_auto(Target) t = { 0 };
+	const struct job *job = open_job(&t, session, args, err);
+	const struct entry *earlier = job && job->results ? job->results->earlier : NULL;
+
+	if (!job)
+		return false;
+	if (!job->results || !json_has(job->result, "tree")) {
+		reply_notice(reply,
+			     job->spec->writes ? "%s has no saved work yet"
+					       : "%s is read-only, so it changes nothing",
+			     job->id);
+		return true;
+	}
+	if (json_bool(args, "lastRound", false) && !(earlier && json_has(earlier->record, "tree")))
+		return fail(err, ERR_FAILED, "%s has had only one round", job->id);
+
+	g_autoptr(Vault) vault = vault_open(session->workspace, err);
+	const char *base = json_string(job->result, "base"), *to = json_string(job->result, "tree");
+	g_auto(Blend) before = { 0 };
+	/* The earlier round is carried onto the same base, so that only the worker's changes show.
+	 */
+	if (!vault || (earlier && json_bool(args, "lastRound", false) &&
+		       !vault_merge(vault, json_string(earlier->record, "base"), base,
+				    json_string(earlier->record, "tree"), &before, err)))
+		return false;
+	const char *from = before.tree ? before.tree : base;
+	if (json_bool(args, "toFile", false))
+		return save_patch(vault, from, to, reply, err);
+	if (!print_patch(session, vault, from, to, reply, err))
+		return false;
+	note_diff(session, t.docket->run, job, args);
+	return true;
+}
+
+/* For a result that has landed although what comes after has failed. That is still a success. */
+static bool reply_landed(const struct target *t, const char *reason, struct reply *reply)
+{
+	reply->json = json_object("id", t->job, "plan", t->docket->run->id, "state",
+				  state_names[STATE_PASSED], "reason", reason, NULL);
+	g_string_append_printf(reply->text, "%s %s\n", t->job, reason);
+	return true;
+}
+
+static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
+{
+	g_auto(Target) t = { 0 };
+
+	if (!open_for(DECIDE_ACCEPT, &t, session, args, err))
+		return false;
+	const struct viewing viewing = viewing_of(session, t.docket->run, t.job);
+	g_autofree char *seen = shown_rev(&viewing);
+	const struct acceptance_order order = {
+		.job = t.job,
+		.message = json_string(args, "message"),
+		.force = json_bool(args, "force", false),
+		.cancel = session->cancel,
+		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
+	};
+	g_autoptr(GError) error = NULL;
+	if (!accept_result(t.desk, t.docket, &order, &error)) {
+		if (accept_has_landed(error))
+			return reply_landed(&t, error->message, reply);
+		g_propagate_error(err, g_steal_pointer(&error));
+		return false;
+	}
+	if (!undo_note_acceptance(t.desk, t.docket, t.job, session_by(session), &error) ||
+	    !target_settle(&t, NULL, reply, &error)) {
+		g_autofree char *reason =
+			g_strdup_printf("%s. Its card could not be moved: %s",
+					run_find(t.docket->run, t.job)->reason, error->message);
+		return reply_landed(&t, reason, reply);
+	}
+	return !t.docket->run->counts[STATE_QUEUED] || progress_hand_over(session, reply, err);
+}
+
+static cJSON *advisor_spec(const struct job *job)
+{
+	g_autofree char *title = g_strconcat("Advise on ", job->id, NULL);
+	g_autofree char *prompt = g_strdup_printf(
+		"Judge the result of this task:\n%s\n%s", job->spec->title,
+		text_or(job->spec->prompt,
+			text_or(job->spec->run,
+				text_or(json_string(job->spec->json, "notes"), ""))));
+	cJSON *spec = json_object("title", title, "prompt", prompt, "role",
+				  task_role_names[AS_REVIEWER], "subject", job->id, NULL);
+
+	json_set_int(spec, "resultAt", json_int(job->result, "at", 0));
+	json_set_copy(spec, "acceptance", job->spec->criteria);
+	return spec;
+}
+
+static bool review(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
+{
+	g_auto(Target) t = { 0 };
+	g_autoptr(Roster) roster = roster_new(session->workspace->config);
+
+	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
+		return false;
+	const struct job *job = run_find(t.docket->run, t.job);
+	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
+	if (!roster_assign(roster, &(struct spec){ .role = AS_NONE }, DUTY_ADVISOR, NULL,
+			   &(struct assignment){ 0 }, err) ||
+	    !decide_ask(t.docket, id, DUTY_ADVISOR, advisor_spec(job), NULL, err) ||
+	    !progress_see_through(session, id, reply, err))
+		return false;
+	journal_read(t.docket->journal);
+
+	const struct job *advisor = run_find(t.docket->run, id);
+	if (advisor->state > STATE_RUNNING && advisor->state != STATE_PASSED)
+		return fail(err, advisor->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING,
+			    "no advice on %s: %s", t.job, text_or(advisor->reason, "stopped"));
+	/* An interface shows the advice on its sheet, and not this reply. */
+	g_autoptr(cJSON) showing = json_object("id", t.job, NULL);
+	json_set_bool(showing, "unseen", session->id != NULL);
+	return result(session, showing, reply, err);
+}
+
+static char *current_rev(const struct target *t)
+{
+	const struct job *job = run_find(t->docket->run, t->job);
+
+	return job ? result_rev(t->docket->run, job, job->results) : NULL;
+}
+
+/* Whoever had seen the result `before` their own change need not look again. */
+static bool settle_amendment(const struct session *session, struct target *t, const char *before,
+			     struct reply *reply, GError **err)
+{
+	const struct viewing viewing = viewing_of(session, t->docket->run, t->job);
+	g_autofree char *after = current_rev(t);
+
+	shown_follow(&viewing, before, after);
+	return target_settle(t, NULL, reply, err);
+}
+
+static bool drop(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	g_auto(Target) t = { 0 };
+	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
+
+	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
+		return false;
+	g_autofree char *before = current_rev(&t);
+	return accept_drop(t.docket, t.job, text_list(paths), err) &&
+	       settle_amendment(session, &t, before, reply, err);
+}
+
+static bool open_result(const struct session *session, const cJSON *args, struct reply *reply,
+			GError **err)
+{
+	g_auto(Target) t = { 0 };
+
+	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
+		return false;
+	g_autofree char *before = current_rev(&t);
+	if (json_bool(args, "done", false))
+		return accept_take_back(t.docket, t.job, err) &&
+		       settle_amendment(session, &t, before, reply, err);
+
+	g_autofree char *path = accept_open(t.docket, t.job, err);
+	if (!path)
+		return false;
+	reply->json = json_object("path", path, NULL);
+	g_string_printf(reply->text, "%s\n", path);
+	return true;
+}
+
+const struct op result_ops[] = {
+	{ "result", NULL,
+	  "Show a result: each criterion with the worker's claim, our checks and the changed files",
+	  ARGS(ARG_ID("The task"),
+	       { "unseen", ARG_FLAG, .help = "Nobody is looking, so it does not count as shown" }),
+	  .run = result },
+	{ "diff", NULL, "Show what a worker changed",
+	  ARGS(ARG_ID("The task"),
+	       { "lastRound", ARG_FLAG, .flag = "last-round",
+		 .help = "Only since the round before" },
+	       { "toFile", ARG_FLAG, .help = "Give the path of a file that holds it" }),
+	  .run = diff },
+	{ "review", NULL, "Ask the main model for its advice on a result", ARGS(ARG_ID("The task")),
+	  .least = ACTOR_SCRIPT, .run = review },
+	{ "accept", NULL, "Accept a result, and bring its changes into the checkout",
+	  ARGS(ARG_ID("The task"),
+	       { "message", ARG_LONG_TEXT, .flag = "message", .value = "TEXT", .letter = 'm',
+		 .help = "The commit's message" },
+	       { "force", ARG_FLAG, .flag = "force", .help = "Although a verify command fails" },
+	       { "rev", .flag = "if-rev", .value = "REV",
+		 .help = "Only if this is still the rev that 'result --json' gives" }),
+	  .least = ACTOR_PERSON, .run = accept },
+	{ "drop", NULL, "Take files out of a result",
+	  ARGS(ARG_ID("The task"), { "paths", ARG_LIST, ARG_REQUIRED, .value = "PATH",
+				     .help = "From the workspace's root" }),
+	  .least = ACTOR_SCRIPT, .run = drop },
+	{ "open", NULL, "Print a folder that holds a result's files, to look at or edit",
+	  ARGS(ARG_ID("The task"),
+	       { "done", ARG_FLAG, .flag = "done",
+		 .help = "Make that folder's content the result, and remove it" }),
+	  .least = ACTOR_SCRIPT, .run = open_result },
+	{ 0 },
+};

@@ -1,0 +1,316 @@
+/* Operations on the issues that tasks are bound to. */
+#include "ops/handlers.h"
+
+#include "base/text.h"
+#include "board/edit.h"
+#include "forge/binding.h"
+#include "forge/provider.h"
+#include "forge/report.h"
+#include "run/card_sync.h"
+
+struct caller {
+	struct sync_caller sync; /* first, as is its observer */
+	const struct session *session;
+};
+
+static void tell(const struct observer *observer, const char *line)
+{
+	const struct session *session = ((const struct caller *)observer)->session;
+
+	if (session->progress)
+		session->progress(session, line);
+}
+
+static bool commit_as(const struct session *session, enum cards_editor editor,
+		      struct transaction *t, const char *label, GError **err)
+{
+	return cards_check(session->workspace, t->board, editor, err) &&
+	       session_commit(session, t, label, err) &&
+	       cards_follow(session->workspace, t, editor, err);
+}
+
+/* Whoever can edit an issue gets no more say over a plan than a model has. */
+static bool commit_incoming(const struct sync_caller *caller, struct transaction *t,
+			    const char *label, GError **err)
+{
+	return commit_as(((const struct caller *)caller)->session, CARDS_BY_MODEL, t, label, err);
+}
+
+static char *describe_repository(const struct forge_repository *repository)
+{
+	return g_strdup_printf("this workspace syncs with %s at %s, using $%s", repository->repo,
+			       repository->api, repository->token_env);
+}
+
+static bool enable(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
+{
+	g_autoptr(ForgeRepository) repository =
+		forge_repository_enable(session->workspace, args, err);
+
+	if (!repository)
+		return false;
+	g_autofree char *line = describe_repository(repository);
+	g_string_append_printf(reply->text, "%s\n", line);
+	reply->json =
+		json_object("provider", repository->provider->name, "repo", repository->repo,
+			    "baseUrl", repository->api, "tokenEnv", repository->token_env, NULL);
+	return true;
+}
+
+static bool accept_offer(const struct session *session, const cJSON *args, struct reply *reply,
+			 GError **err)
+{
+	if (json_bool(args, "dryRun", false))
+		return fail(err, ERR_USAGE, "--enable saves a setting, so it cannot be a dry run");
+
+	g_autoptr(ForgeRepository) repository =
+		forge_repository_enable(session->workspace, NULL, err);
+	if (!repository)
+		return false;
+	g_autofree char *line = describe_repository(repository);
+	reply_notice(reply, "%s", line);
+	return true;
+}
+
+/*
+ * A scheduler moves cards a moment after their journals, or never if it is killed. A sync would
+ * send the old column, and take the late move for an edit that overrules one made on the issue.
+ */
+static bool bring_cards_in_line(const struct workspace *workspace, GError **err)
+{
+	g_autoptr(Desk) desk = desk_new(workspace, DESK_OPEN);
+
+	return cards_sync(desk, NULL, err);
+}
+
+typedef bool sync_step(struct sync *sync, const cJSON *args, GError **err);
+
+static bool run(sync_step *step, const struct session *session, const cJSON *args,
+		struct reply *reply, GError **err)
+{
+	const struct caller caller = {
+		.sync = { { tell, session->cancel },
+			  session->workspace,
+			  commit_incoming,
+			  json_bool(args, "dryRun", false) },
+		.session = session,
+	};
+
+	if (json_bool(args, "enable", false) && !accept_offer(session, args, reply, err))
+		return false;
+	g_autoptr(Sync) sync = sync_open(&caller.sync, err);
+	if (!sync)
+		return false;
+	if (!caller.sync.dry_run && !bring_cards_in_line(session->workspace, err))
+		return false;
+	g_autoptr(GError) error = NULL;
+	const bool ok = step(sync, args, &error);
+	sync_finish(sync, ok ? &error : NULL);
+	if (error && !sync->outcomes->len) {
+		g_propagate_error(err, g_steal_pointer(&error));
+		return false;
+	}
+	const size_t quiet = reply->notice->len;
+	if (error)
+		reply_notice(reply, "%s", error->message);
+	sync_describe(sync, reply->text, reply->notice);
+	reply->json = sync_json(sync);
+	reply->status = reply->notice->len > quiet ? ERR_FAILED : 0;
+	if (!reply->text->len && !reply->status)
+		g_string_append(reply->text, "nothing to do\n");
+	return true;
+}
+
+static bool step_all(struct sync *sync, const cJSON *args, GError **err)
+{
+	return sync_all(sync, json_bool(args, "full", false) ? REACH_ALL : REACH_RECENT, err);
+}
+
+static bool step_push(struct sync *sync, const cJSON *args, GError **err)
+{
+	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
+
+	return sync_tasks(sync, text_list(ids),
+			  json_bool(args, "new", false) ? SYNC_PUSH_NEW : SYNC_PUSH, err);
+}
+
+static bool step_pull(struct sync *sync, const cJSON *args, GError **err)
+{
+	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
+
+	return sync_tasks(sync, text_list(ids), SYNC_PULL, err);
+}
+
+static bool step_bind(struct sync *sync, const cJSON *args, GError **err)
+{
+	return sync_bind(sync, json_string(args, "id"), json_string(args, "issue"), err);
+}
+
+static bool step_import(struct sync *sync, const cJSON *args, GError **err)
+{
+	(void)args;
+	return sync_import(sync, err);
+}
+
+static bool all(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+{
+	return run(step_all, s, args, reply, err);
+}
+
+static bool push(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+{
+	return run(step_push, s, args, reply, err);
+}
+
+static bool pull(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+{
+	return run(step_pull, s, args, reply, err);
+}
+
+static bool bind_task(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+{
+	return run(step_bind, s, args, reply, err);
+}
+
+static bool import(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+{
+	return run(step_import, s, args, reply, err);
+}
+
+static const struct task *begin_on_task(const struct session *session, const cJSON *args,
+					struct transaction *t, GError **err)
+{
+	return store_begin(session->workspace->store, t, err)
+		       ? board_require(t->board, json_string(args, "id"), err)
+		       : NULL;
+}
+
+static bool end_on_task(const struct session *session, const cJSON *args, struct transaction *t,
+			const char *verb, struct reply *reply, GError **err)
+{
+	const struct task *task = board_find(t->board, json_string(args, "id"));
+	g_autofree char *label = g_strdup_printf("sync %s %s", verb, task->id);
+
+	reply_add_task(reply, t->board, task);
+	return json_bool(args, "dryRun", false) || commit_as(session, CARDS_BY_USER, t, label, err);
+}
+
+static bool unbind(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
+{
+	g_auto(Transaction) t = { 0 };
+	g_auto(Binding) binding = { 0 };
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+	const struct task *task = begin_on_task(session, args, &t, err);
+
+	if (!task)
+		return false;
+	if (task->remote && !binding_read(&binding, task) && !json_bool(args, "force", false))
+		return fail(err, ERR_FAILED,
+			    "the remote of %s was written by another tool; --force removes it",
+			    task->id);
+	/* The next sync would else finish a push that was cut off, and so bind the task again. */
+	g_autofree char *key = binding_key(task);
+	const bool called_off =
+		!json_bool(args, "dryRun", false) && pending_drop(session->workspace, key);
+	if (!task->remote && !called_off)
+		return fail(err, ERR_FAILED, "%s is not bound to an issue", task->id);
+	if (!task->remote) {
+		g_string_append_printf(reply->text, "%s: its unfinished push is called off\n",
+				       task->id);
+		return end_on_task(session, args, &t, "unbind", reply, err);
+	}
+	g_autofree char *id = g_strdup(task->id);
+	g_string_append_printf(reply->text, "%s: %s; the issue stays as it is\n", id,
+			       json_bool(args, "dryRun", false) ? "would be unbound" : "unbound");
+	json_set(fields, "remote", cJSON_CreateNull());
+	edit_store(t.board, id, fields);
+	return end_on_task(session, args, &t, "unbind", reply, err);
+}
+
+static bool restore(const struct session *session, const cJSON *args, struct reply *reply,
+		    GError **err)
+{
+	g_auto(Transaction) t = { 0 };
+	const struct task *task = begin_on_task(session, args, &t, err);
+	const char *field = json_string(args, "field");
+
+	if (!task)
+		return false;
+	g_autofree char *key = binding_key(task);
+	g_autoptr(cJSON) lost_values = conflicts_last(session->workspace, key, field);
+	if (!lost_values)
+		return fail(err, ERR_FAILED, "%s has had no conflict%s%s on this machine", task->id,
+			    field ? " in its " : "", text_or(field, ""));
+	for (const cJSON *loser = lost_values->child; loser; loser = loser->next) {
+		g_autofree char *value = sync_quote(text_or(loser->valuestring, ""));
+		g_string_append_printf(
+			reply->text, "%s: %s %s %s, for the next sync to send\n", task->id,
+			json_bool(args, "dryRun", false) ? "would restore" : "restored",
+			loser->string, value);
+	}
+	return edit_change(t.board, json_string(args, "id"), lost_values, err) &&
+	       end_on_task(session, args, &t, "restore", reply, err);
+}
+
+static const struct arg dry_run_args[] = {
+	{ "dryRun", ARG_FLAG, .flag = "dry-run", .letter = 'n',
+	  .help = "Show what would change, and change nothing" },
+	{ 0 },
+};
+
+static const struct arg network_args[] = {
+	{ .include = dry_run_args },
+	{ "enable", ARG_FLAG, .flag = "enable",
+	  .help = "If sync is off, turn it on for the repository in origin" },
+	{ 0 },
+};
+
+static const struct arg many_args[] = {
+	{ "id", ARG_LIST, ARG_REQUIRED, .value = "ID", .help = "The tasks" },
+	{ .include = network_args },
+	{ 0 },
+};
+
+static const char *const provider_names[] = { "github", "gitlab", NULL };
+
+const struct op sync_ops[] = {
+	{ "sync", NULL, "Reconcile every bound task with its issue",
+	  ARGS({ .include = network_args },
+	       { "full", ARG_FLAG, .flag = "full",
+		 .help = "Read the whole list of issues, which also finds deleted ones" }),
+	  .least = ACTOR_SCRIPT, .run = all },
+	{ "sync push", NULL, "Create and bind an issue for each task, or update the bound one",
+	  ARGS({ .include = many_args },
+	       { "new", ARG_FLAG, .flag = "new",
+		 .help = "Give an unbound task a new issue, even if it once had one" }),
+	  .least = ACTOR_SCRIPT, .run = push },
+	{ "sync pull", NULL, "Take the changes from each task's issue, and send nothing",
+	  .args = many_args, .least = ACTOR_SCRIPT, .run = pull },
+	{ "sync bind", NULL, "Bind a task to an existing issue, and merge the two",
+	  ARGS(ARG_ID("The task"),
+	       { "issue", ARG_TEXT, ARG_REQUIRED, .value = "ISSUE", .help = "Its number or URL" },
+	       { .include = network_args }),
+	  .least = ACTOR_SCRIPT, .run = bind_task },
+	{ "sync unbind", NULL, "Part a task from its issue, and leave both as they are",
+	  ARGS(ARG_ID("The task"), { .include = dry_run_args },
+	       { "force", ARG_FLAG, .flag = "force",
+		 .help = "Also remove a remote that another tool wrote" }),
+	  .least = ACTOR_SCRIPT, .run = unbind },
+	{ "sync import", NULL, "Make a task from each open issue that has none",
+	  .args = network_args, .least = ACTOR_SCRIPT, .run = import },
+	{ "sync restore", NULL, "Bring back the values that lost a task's last conflict",
+	  ARGS(ARG_ID("The task"),
+	       { "field", ARG_TEXT, ARG_OPTIONAL, .value = "FIELD",
+		 .help = "Only this: title, notes, status, priority or assignee" },
+	       { .include = dry_run_args }),
+	  .least = ACTOR_SCRIPT, .run = restore },
+	{ "sync enable", NULL, "Turn sync on for this workspace",
+	  ARGS({ "repo", ARG_TEXT, ARG_OPTIONAL, .value = "REPO",
+		 .help = "owner/repo; by default the repository in origin" },
+	       { "provider", .flag = "provider", .value = "NAME", .choices = provider_names,
+		 .help = "The kind of service, where origin's host does not tell" }),
+	  .least = ACTOR_SCRIPT, .run = enable },
+	{ 0 },
+};

@@ -1,0 +1,445 @@
+/* Operations on cards. */
+#include "ops/handlers.h"
+
+#include "base/text.h"
+#include "board/describe.h"
+#include "board/edit.h"
+#include "board/query.h"
+#include "run/card_sync.h"
+
+static const struct arg field_args[] = {
+	{ "notes", ARG_LONG_TEXT, .flag = "notes", .value = "TEXT", .help = "Markdown notes" },
+	{ "status", .flag = "status", .value = "STATUS", .choices = status_names, .letter = 's',
+	  .help = "The column" },
+	{ "priority", .flag = "priority", .value = "PRIORITY", .choices = priority_names,
+	  .letter = 'p', .help = "P0 is the most urgent" },
+	{ "tags", ARG_LIST, .flag = "tag", .value = "TAG", .letter = 't', .help = "Tags" },
+	{ "assignee", .flag = "assignee", .value = "NAME", .help = "Who has it" },
+	{ "dependsOn", ARG_LIST, .flag = "after", .value = "ID",
+	  .help = "Tasks that must be done first" },
+	{ "writeScopes", ARG_LIST, .flag = "write", .value = "GLOB",
+	  .help = "Paths that its worker may change" },
+	{ "verify", ARG_LIST, .flag = "verify", .value = "CMD",
+	  .help = "Commands that must succeed on the result" },
+	{ "acceptance", ARG_LIST, .flag = "criterion", .value = "TEXT",
+	  .help = "What the result must meet" },
+	{ "worker", .flag = "worker", .value = "NAME", .help = "The model or agent that does it" },
+	{ 0 },
+};
+
+static const struct arg plan_field_args[] = {
+	{ "prompt", ARG_LONG_TEXT, .flag = "prompt", .value = "TEXT", .help = "Its worker's task" },
+	{ "run", .flag = "run", .value = "CMD", .help = "A command to run instead of a worker" },
+	{ "role", .flag = "role", .value = "ROLE", .help = "Its worker's role" },
+	{ "boundary", .flag = "boundary", .value = "TEXT", .help = "What its worker must keep to" },
+	{ "rules", ARG_LIST, .flag = "rule", .value = "RULE", .help = "Rules of level 3 and 4" },
+	{ "readOnly", ARG_FLAG, .flag = "read-only", .help = "Its worker changes nothing" },
+	{ "network", ARG_FLAG, .flag = "network", .help = "Its commands have the host's network" },
+	{ "contextBudget", ARG_NUMBER, .flag = "budget", .value = "TOKENS",
+	  .help = "The most that one request may cost; 0 for the default" },
+	{ 0 },
+};
+
+static void split_commas(cJSON *fields, const char *name)
+{
+	g_auto(GStrv) texts = json_texts(json_get(fields, name));
+	g_autofree char *joined = g_strjoinv(",", texts);
+	g_auto(GStrv) pieces = text_split(joined, ",");
+
+	if (json_get(fields, name))
+		json_set(fields, name, json_from_texts(text_list(pieces)));
+}
+
+/* An empty item clears what came before it. */
+static cJSON *list_after(const cJSON *old, const cJSON *given)
+{
+	g_auto(GStrv) kept = json_texts(old);
+	cJSON *list = json_from_texts(text_list(kept));
+
+	for (const cJSON *item = given->child; item; item = item->next) {
+		if (text_empty(item->valuestring)) {
+			cJSON_Delete(list);
+			list = cJSON_CreateArray();
+			g_strfreev(kept);
+			kept = json_texts(NULL);
+		} else if (!g_strv_contains(text_list(kept), item->valuestring)) {
+			cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
+		}
+	}
+	return list;
+}
+
+/* The arguments that are fields of the task. Lists add to those of `old`, if that is given. */
+static cJSON *fields_of(const cJSON *args, const cJSON *old)
+{
+	static const char *const others[] = {
+		"id", "rev", "base", "set", "quick", "approve", NULL
+	};
+	static const char *const clearable[] = {
+		"worker", "prompt", "run", "role", "boundary", NULL
+	};
+	cJSON *fields = cJSON_CreateObject();
+
+	for (const cJSON *arg = args->child; arg; arg = arg->next) {
+		if (g_strv_contains(others, arg->string))
+			continue;
+		if (cJSON_IsArray(arg))
+			json_set(fields, arg->string, list_after(json_get(old, arg->string), arg));
+		else if ((g_strv_contains(clearable, arg->string) &&
+			  text_empty(arg->valuestring)) ||
+			 (text_is(arg->string, "contextBudget") && cJSON_IsNumber(arg) &&
+			  !arg->valueint))
+			json_set(fields, arg->string, cJSON_CreateNull());
+		else
+			json_set_copy(fields, arg->string, arg);
+	}
+	split_commas(fields, "dependsOn");
+	split_commas(fields, "removeDependsOn");
+	if (cJSON_GetArraySize(json_get(fields, "writeScopes")) && !json_has(fields, "readOnly"))
+		json_set_bool(fields, "readOnly", false);
+	return fields;
+}
+
+static cJSON *new_fields(const cJSON *args)
+{
+	g_autoptr(cJSON) given = fields_of(args, NULL);
+	g_autofree char *plan =
+		json_string(args, "plan") ? id_normal(json_string(args, "plan"), 'P') : NULL;
+
+	json_set(given, "plan", plan ? cJSON_CreateString(plan) : NULL);
+	if (!json_bool(args, "quick", false))
+		return g_steal_pointer(&given);
+	cJSON *fields = edit_quick_entry(json_string(args, "title"));
+	g_auto(GStrv) tags = json_texts(json_get(given, "tags"));
+	for (char **tag = tags; *tag; tag++)
+		json_push(fields, "tags", cJSON_CreateString(*tag));
+	json_set(given, "title", NULL);
+	json_set(given, "tags", NULL);
+	json_merge(fields, given);
+	return fields;
+}
+
+/* Rows that are set aside are named when the board is changed, as when it is read. */
+static bool begin(const struct session *session, struct transaction *t, struct reply *reply,
+		  GError **err)
+{
+	if (!store_begin(session->workspace->store, t, err))
+		return false;
+	for (const char *const *notice = board_notices(t->board); *notice; notice++)
+		reply_notice(reply, "%s: %s", session->workspace->config->store_path, *notice);
+	return true;
+}
+
+static enum cards_editor editor_of(const struct session *session, const cJSON *args)
+{
+	if (session->actor == ACTOR_MODEL)
+		return CARDS_BY_MODEL;
+	return session->actor == ACTOR_PERSON && json_bool(args, "approve", false) ? CARDS_ON_SHEET
+										   : CARDS_BY_USER;
+}
+
+static const struct task *add_card(struct board *board, const cJSON *fields, GError **err)
+{
+	const char *plan = json_string(fields, "plan");
+	g_autoptr(Plans) plans = plan ? plans_new(board) : NULL;
+
+	if (plan && !plans_entry(plans, plan))
+		return fail_null(err, ERR_FAILED, "there is no plan %s on this board", plan);
+	return edit_add(board, fields, err);
+}
+
+static bool preview_add(struct board *board, const cJSON *args, GError **err)
+{
+	g_autoptr(cJSON) fields = new_fields(args);
+
+	return add_card(board, fields, err) != NULL;
+}
+
+static bool add(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
+{
+	g_auto(Transaction) t = { 0 };
+	g_autoptr(cJSON) fields = new_fields(args);
+
+	json_set_string(fields, "createdBy", session_by(session));
+	if (!begin(session, &t, reply, err))
+		return false;
+	const struct task *task = add_card(t.board, fields, err);
+	if (!task)
+		return false;
+	g_autofree char *label = g_strconcat("add ", task->id, NULL);
+	reply_add_task(reply, t.board, task);
+	g_string_append_printf(reply->text, "%s\n", task->id);
+	return cards_check(session->workspace, t.board, editor_of(session, args), err) &&
+	       session_commit(session, &t, label, err) &&
+	       cards_follow(session->workspace, &t, editor_of(session, args), err);
+}
+
+/* Each once, however it was spelled. */
+static char **ids_of(const cJSON *args)
+{
+	g_auto(GStrv) given = json_texts(json_get(args, "id"));
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+
+	for (char **id = given; *id; id++)
+		if (g_hash_table_add(seen, id_normal(*id, 'T')))
+			g_strv_builder_add(ids, *id);
+	return g_strv_builder_end(ids);
+}
+
+/* "move 3 done" reads well, but there the status stands among the ids. */
+static bool check_no_status(const struct board *board, char **ids, GError **err)
+{
+	for (; *ids; ids++)
+		if (status_of(span_of(*ids)) >= 0 && !board_find(board, *ids))
+			return fail(err, ERR_USAGE,
+				    "'%s' is no task; for the column, write --status %s", *ids,
+				    *ids);
+	return true;
+}
+
+static bool preview_edit(struct board *board, const cJSON *args, GError **err)
+{
+	g_auto(GStrv) ids = ids_of(args);
+
+	for (char **id = ids; *id; id++) {
+		const struct task *task = board_require(board, *id, err);
+		if (!task)
+			return false;
+		g_autoptr(cJSON) old = json_bool(args, "set", false) ? NULL : task_json(task);
+		g_autoptr(cJSON) fields = fields_of(args, old);
+		if (!fields->child)
+			return fail(err, ERR_USAGE,
+				    "nothing to change; name a field, such as --status");
+		if (!edit_check_rev(task, json_string(args, "rev"), fields, json_get(args, "base"),
+				    err) ||
+		    !edit_change(board, *id, fields, err))
+			return false;
+	}
+	return true;
+}
+
+static bool preview_move(struct board *board, const cJSON *args, GError **err)
+{
+	g_auto(GStrv) ids = ids_of(args);
+	const char *before = json_string(args, "before"), *named = json_string(args, "status");
+
+	for (char **id = ids; *id; id++) {
+		const struct task *guide = board_require(board, before ? before : *id, err);
+		enum status status = guide ? guide->status : STATUS_TODO;
+		if (!guide || (named && !status_parse(named, &status, err)) ||
+		    !edit_place(board, *id, status, before, err))
+			return false;
+	}
+	return true;
+}
+
+static bool preview_remove(struct board *board, const cJSON *args, GError **err)
+{
+	g_auto(GStrv) given = ids_of(args);
+	g_auto(GStrv) ids = cards_take_plans(board, text_list(given), err);
+
+	for (char **id = ids; id && *id; id++) {
+		const struct task *task = board_require(board, *id, err);
+		if (!task || !edit_check_rev(task, json_string(args, "rev"), NULL, NULL, err))
+			return false;
+	}
+	return ids && edit_remove(board, text_list(ids), err);
+}
+
+static char *label_of(const char *verb, char **ids)
+{
+	g_autofree char *first = id_normal(text_or(*ids, ""), 'T');
+
+	return g_strv_length(ids) == 1 ? g_strdup_printf("%s %s", verb, first)
+				       : g_strdup_printf("%s %u tasks", verb, g_strv_length(ids));
+}
+
+/* Saves what an operation's preview does. The result is the tasks as they are, or last were. */
+static bool save(const char *name, const struct session *session, const cJSON *args,
+		 struct reply *reply, GError **err)
+{
+	const struct op *op = op_find(name);
+	g_auto(Transaction) t = { 0 };
+	g_auto(GStrv) ids = ids_of(args);
+	g_autofree char *label = label_of(name, ids);
+	const enum cards_editor editor = editor_of(session, args);
+
+	if (!*ids)
+		return fail(err, ERR_USAGE, "%s needs ID", name);
+	if (!begin(session, &t, reply, err))
+		return false;
+	const struct board *before = op->preview == preview_remove ? t.before : NULL;
+	if (!(before || check_no_status(t.board, ids, err)) || !op->preview(t.board, args, err) ||
+	    !cards_check(session->workspace, t.board, editor, err) ||
+	    !session_commit(session, &t, label, err) ||
+	    !cards_follow(session->workspace, &t, editor, err))
+		return false;
+	for (char **id = ids; *id; id++) {
+		const struct board *board = before ? before : t.board;
+		const struct task *task = board_find(board, *id);
+		if (task)
+			reply_add_task(reply, board, task);
+		if (before)
+			g_string_append_printf(reply->text, "removed %s %s\n",
+					       task ? task->id : *id,
+					       task ? task->title : "and its tasks");
+		else if (task)
+			g_string_append_printf(reply->text, "%s %s %s\n", task->id,
+					       status_names[task->status], task->title);
+	}
+	return true;
+}
+
+static bool edit(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	return save("edit", session, args, reply, err);
+}
+
+static bool move(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	return save("move", session, args, reply, err);
+}
+
+static bool remove_tasks(const struct session *session, const cJSON *args, struct reply *reply,
+			 GError **err)
+{
+	return save("rm", session, args, reply, err);
+}
+
+static bool read_query(struct query *query, const cJSON *given, GError **err)
+{
+	g_autoptr(cJSON) args = cJSON_Duplicate(given, true);
+	const cJSON *item;
+	enum status status;
+	enum priority priority;
+
+	split_commas(args, "status");
+	split_commas(args, "priority");
+	cJSON_ArrayForEach(item, json_get(args, "status")) {
+		if (!status_parse(item->valuestring, &status, err))
+			return false;
+		query->statuses |= 1U << status;
+	}
+	cJSON_ArrayForEach(item, json_get(args, "priority")) {
+		if (!priority_parse(item->valuestring, &priority, err))
+			return false;
+		query->priorities |= 1U << priority;
+	}
+	cJSON_ArrayForEach(item, json_get(args, "tags"))
+		query_add_tag(query, item->valuestring);
+	cJSON_ArrayForEach(item, json_get(args, "assignee"))
+		query_add_assignee(query, item->valuestring);
+	if (json_string(args, "plan"))
+		query->plan = id_normal(json_string(args, "plan"), 'P');
+	query->ready = json_bool(args, "ready", false);
+	query_add_text(query, text_or(json_string(args, "text"), ""));
+	return true;
+}
+
+static bool list(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	g_auto(Query) query = { 0 };
+	const char *order = text_or(json_string(args, "sort"), sort_names[SORT_BOARD]);
+	const int sort = text_index(order, sort_names);
+
+	if (sort < 0) {
+		g_autofree char *valid = text_join(sort_names, ", ");
+		return fail(err, ERR_USAGE, "cannot sort by '%s'; use one of %s", order, valid);
+	}
+	if (!read_query(&query, args, err) || !reply_read_board(reply, session, err))
+		return false;
+	g_autoptr(GArray) rows = query_rows(&query, reply->board);
+	if (sort != SORT_BOARD)
+		query_sort(reply->board, rows, (enum sort)sort);
+	g_ptr_array_unref(reply->tasks);
+	reply->tasks = query_tasks(reply->board, rows);
+	reply->form = REPLY_TASKS;
+	return true;
+}
+
+static bool show(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	const struct board *board = reply_read_board(reply, session, err);
+	const char *id = json_string(args, "id");
+
+	if (board && desk_is_plan_id(id) && !board_find(board, id))
+		return fail(err, ERR_USAGE, "%s is a plan's id; 'status %s' shows a plan", id, id);
+	const struct task *task = board ? board_require(board, id, err) : NULL;
+	if (!task)
+		return false;
+	reply_add_task(reply, board, task);
+	describe_task(reply->text, board, task);
+	return true;
+}
+
+#define ARG_IDS(text)                                                                              \
+	{                                                                                          \
+		"id", ARG_LIST, ARG_REQUIRED, .value = "ID", .help = (text)                        \
+	}
+#define ARG_REV                                                                                    \
+	{                                                                                          \
+		"rev", .flag = "if-rev", .value = "REV", .help = "Only if it is still at this rev" \
+	}
+
+#define ARG_APPROVE                                                                                \
+	{                                                                                          \
+		"approve", ARG_FLAG, .help = "Made on a plan's sheet, so an approval covers it"    \
+	}
+
+const struct op task_ops[] = {
+	{ "add", "task_create", "Add a task and print its id",
+	  ARGS({ "title", ARG_WORDS, ARG_REQUIRED, .value = "TITLE", .help = "One line" },
+	       { .include = field_args }, { .include = plan_field_args },
+	       { "quick", ARG_FLAG, .flag = "quick", .letter = 'q',
+		 .help = "Take #tag, @name and p:P1 out of the title" },
+	       { "plan", .flag = "plan", .value = "PLAN", .help = "The plan that it joins" },
+	       ARG_APPROVE),
+	  .run = add, .preview = preview_add },
+	{ "list", "task_list", "List tasks, by column and in their order",
+	  ARGS({ "text", ARG_WORDS, ARG_OPTIONAL, .value = "TEXT",
+		 .help = "Words in the title, notes or tags; #tag, @name, p:P1, plan:P-1" },
+	       { "status", ARG_LIST, .flag = "status", .value = "STATUS", .choices = status_names,
+		 .letter = 's', .help = "In one of these columns" },
+	       { "priority", ARG_LIST, .flag = "priority", .value = "PRIORITY",
+		 .choices = priority_names, .letter = 'p', .help = "With one of these priorities" },
+	       { "tags", ARG_LIST, .flag = "tag", .value = "TAG", .letter = 't',
+		 .help = "With all of these tags" },
+	       { "assignee", ARG_LIST, .flag = "assignee", .value = "NAME",
+		 .help = "Assigned to one of these" },
+	       { "plan", .flag = "plan", .value = "PLAN", .help = "In this plan" },
+	       { "ready", ARG_FLAG, .flag = "ready", .help = "To do, with every dependency done" },
+	       { "sort", .flag = "sort", .value = "KEY", .choices = sort_names,
+		 .help = "The order" }),
+	  .run = list },
+	{ "show", "task_get", "Show a task whole", ARGS(ARG_ID("The task")), .run = show },
+	{ "edit", "task_update", "Change tasks; a flag adds to a list, or with '' clears it",
+	  ARGS(ARG_IDS("The tasks"),
+	       { "title", .flag = "title", .value = "TITLE", .help = "One line" },
+	       { .include = field_args }, { .include = plan_field_args },
+	       { "removeTags", ARG_LIST, .flag = "untag", .value = "TAG",
+		 .help = "Tags to take off" },
+	       { "removeDependsOn", ARG_LIST, .flag = "not-after", .value = "ID",
+		 .help = "Dependencies to take off" },
+	       { "set", ARG_FLAG, .flag = "set", .help = "Lists are replaced, not added to" },
+	       ARG_REV,
+	       { "base", ARG_OBJECT,
+		 .help = "The changed fields as they were at rev, for merging" },
+	       ARG_APPROVE),
+	  .run = edit, .preview = preview_edit },
+	{ "move", NULL, "Put tasks at the end of a column, or before another task",
+	  ARGS(ARG_IDS("The tasks"),
+	       { "status", .flag = "status", .value = "STATUS", .choices = status_names,
+		 .letter = 's', .help = "The column" },
+	       { "before", .flag = "before", .value = "ID",
+		 .help = "The task that they go before" }),
+	  .run = move, .preview = preview_move },
+	{ "rm", "task_delete", "Remove tasks, or plans with their tasks",
+	  ARGS(ARG_IDS("The tasks or plans"), ARG_REV, ARG_APPROVE), .run = remove_tasks,
+	  .frees_space = true, .preview = preview_remove },
+	{ 0 },
+};

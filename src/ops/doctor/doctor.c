@@ -1,0 +1,237 @@
+#include "ops/doctor/doctor.h"
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "board/edit.h"
+#include "board/query.h"
+#include "ops/cmd/workspace.h"
+#include "run/adoption.h"
+#include "run/damage.h"
+#include "sandbox/sandbox.h"
+
+#include <stdio.h>
+
+void checkup_report(const struct checkup *checkup, enum verdict verdict, const char *format, ...)
+{
+	static const char *const verdicts[] = { "ok", "warning", "problem" };
+	struct reply *reply = checkup->reply;
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *message = g_strdup_vprintf(format, args);
+	va_end(args);
+	cJSON_AddItemToArray(reply->json, json_object("check", checkup->check, "verdict",
+						      verdicts[verdict], "message", message, NULL));
+	g_string_append_printf(reply->text, "%-8s %-10s %s\n", verdicts[verdict], checkup->check,
+			       message);
+	if (verdict == VERDICT_PROBLEM)
+		reply->status = ERR_FAILED;
+}
+
+static void check_workspace(const struct checkup *c)
+{
+	const struct workspace *w = c->session->workspace;
+	g_autofree char *offer = upkeep_adoption_offer(w);
+	g_autofree char *aside = offer ? NULL : adoption_find_by_path(w);
+
+	checkup_report(c, VERDICT_OK, "%s, with its state in %s", w->root, w->state);
+	if (offer)
+		checkup_report(c, VERDICT_WARNING, "%s", offer);
+	if (aside)
+		checkup_report(c, VERDICT_OK,
+			       "earlier state for this path is set aside in %s; 'dshboard adopt' "
+			       "brings it back",
+			       aside);
+}
+
+static void check_config(const struct checkup *c)
+{
+	const struct config *config = c->session->workspace->config;
+	const int keys = cJSON_GetArraySize(config->given);
+
+	for (guint i = 0; i < config->warnings->len; i++)
+		checkup_report(c, VERDICT_WARNING, "%s", (const char *)config->warnings->pdata[i]);
+	if (!config->warnings->len)
+		checkup_report(c, VERDICT_OK, "%d key%s set", keys, keys == 1 ? " is" : "s are");
+}
+
+static size_t count_tasks(const struct board *board)
+{
+	size_t count = 0;
+
+	for (size_t row = 0; row < board_rows(board); row++)
+		count += board_id_at(board, row) && board_text_at(board, row).start;
+	return count;
+}
+
+static void offer_copy(const struct checkup *c, enum verdict verdict)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Board) copy = store_last_good(c->session->workspace->store, &error);
+
+	if (copy)
+		checkup_report(c, verdict,
+			       "'dshboard doctor --restore' brings back the last good copy, with "
+			       "%zu tasks",
+			       count_tasks(copy));
+	else if (verdict == VERDICT_PROBLEM)
+		checkup_report(c, verdict, "%s", error->message);
+}
+
+static void check_store(const struct checkup *c)
+{
+	g_autofree char *path = store_real_path(c->session->workspace->store);
+
+	if (!c->board) {
+		checkup_report(c, VERDICT_PROBLEM, "%s", c->damage->message);
+		if (path)
+			offer_copy(c, VERDICT_PROBLEM);
+	} else if (board_read_only(c->board)) {
+		checkup_report(c, VERDICT_PROBLEM, "%s is read-only: %s", path,
+			       board_read_only(c->board));
+	} else if (!file_exists(path)) {
+		checkup_report(c, VERDICT_OK, "%s will be made with the first task", path);
+		offer_copy(c, VERDICT_WARNING);
+	} else {
+		checkup_report(c, VERDICT_OK, "%s holds %zu tasks", path, count_tasks(c->board));
+	}
+}
+
+static void check_tasks(const struct checkup *c)
+{
+	g_autoptr(GError) cycle = NULL;
+
+	if (!c->board)
+		return;
+	for (const char *const *notice = board_notices(c->board); *notice; notice++)
+		checkup_report(c, VERDICT_WARNING, "%s", *notice);
+	for (size_t row = 0; row < board_rows(c->board); row++) {
+		g_auto(GStrv) needs = board_dependencies(c->board, row);
+		for (char **id = needs; id && *id; id++)
+			if (board_position(c->board, *id) < 0)
+				checkup_report(
+					c, VERDICT_WARNING,
+					"%s depends on %s, which is gone; see 'edit --not-after'",
+					board_id_at(c->board, row), *id);
+	}
+
+	const struct task *looped = query_cycle(c->board, 0);
+	if (looped)
+		checkup_report(c, VERDICT_PROBLEM,
+			       "%s is in a cycle of dependencies; break it with 'edit --not-after'",
+			       looped->id);
+}
+
+static void check_journals(const struct checkup *c)
+{
+	g_autoptr(Desk) desk = desk_new(c->session->workspace, DESK_OPEN);
+	g_autoptr(Board) board = desk_read_board(desk, NULL);
+	bool sound = true;
+
+	desk_update(desk, board);
+	damage_take_up(desk, DAMAGE_IN_ALL);
+	for (guint i = 0; i < desk->dockets->len; i++) {
+		const struct run *run = desk_at(desk, i)->run;
+		if (run->problem)
+			checkup_report(c, VERDICT_PROBLEM, "%s: %s", run->id, run->problem);
+		sound = sound && !run->problem;
+	}
+	if (sound)
+		checkup_report(c, VERDICT_OK, "none is damaged");
+}
+
+/* The first line of what `program --version` prints, or NULL if it does not run. */
+static char *version_of(const char *program)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	const struct command command = { .argv = (const char *[]){ program, "--version", NULL },
+					 .out = out,
+					 .time_limit = 30000 };
+	struct exit exit;
+
+	if (!process_run(&command, &exit, NULL) || exit.status != 0)
+		return NULL;
+	return g_strndup(out->str, strcspn(out->str, "\n"));
+}
+
+static void check_git(const struct checkup *c)
+{
+	g_autofree char *version = version_of("git");
+	int major = 0, minor = 0;
+
+	if (version && sscanf(version, "git version %d.%d", &major, &minor) == 2 &&
+	    (major > 2 || (major == 2 && minor >= 38)))
+		checkup_report(c, VERDICT_OK, "%s", version);
+	else
+		checkup_report(c, VERDICT_WARNING, "workers need git 2.38 or later; found %s",
+			       text_or(version, "none"));
+}
+
+static void try_sandbox(const struct checkup *c, const char *version)
+{
+	g_autoptr(GError) error = NULL;
+	struct sandbox *sandbox =
+		sandbox_new(&(struct vault){ .workspace = c->session->workspace }, &error);
+
+	if (sandbox)
+		checkup_report(c, VERDICT_OK, "%s starts a sandbox, %s", version,
+			       sandbox_has_layers(sandbox)
+				       ? "with overlays"
+				       : "without overlays, so each command task gets a copy");
+	else
+		checkup_report(c, VERDICT_WARNING, "no task can run: %s", error->message);
+	sandbox_free(sandbox);
+}
+
+static void check_bwrap(const struct checkup *c)
+{
+	g_autofree char *version = version_of("bwrap");
+
+	if (!c->session->workspace->config->sandbox)
+		checkup_report(c, VERDICT_WARNING,
+			       "the sandbox is off, so workers have all your rights");
+	else if (version)
+		try_sandbox(c, version);
+	else
+		checkup_report(c, VERDICT_WARNING, "workers need bubblewrap; install it");
+}
+
+static gint64 size_of(const struct checkup *c, const char *folder)
+{
+	g_autofree char *path = workspace_path(c->session->workspace, "%s", folder);
+
+	return file_tree_size(path);
+}
+
+static void check_disk(const struct checkup *c)
+{
+	g_autofree char *copies = g_format_size(size_of(c, "copies") + size_of(c, "opened"));
+	g_autofree char *work = g_format_size(size_of(c, "git") + size_of(c, "diffs"));
+	g_autofree char *streams = g_format_size(size_of(c, "streams"));
+	g_autofree char *talk = g_format_size(size_of(c, "conversations") + size_of(c, "agents"));
+
+	checkup_report(c, VERDICT_OK, "copies %s, saved work %s, streams %s, conversations %s",
+		       copies, work, streams, talk);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(const struct checkup *checkup);
+} checks[] = {
+	{ "workspace", check_workspace },  { "config", check_config },
+	{ "store", check_store },	   { "tasks", check_tasks },
+	{ "journals", check_journals },	   { "git", check_git },
+	{ "models", doctor_check_models }, { "agents", doctor_check_agents },
+	{ "bwrap", check_bwrap },	   { "disk", check_disk },
+};
+
+void doctor_examine(const struct session *session, struct reply *reply)
+{
+	g_autoptr(GError) damage = NULL;
+	g_autoptr(Board) board = store_read(session->workspace->store, &damage);
+
+	reply->json = cJSON_CreateArray();
+	for (size_t i = 0; i < COUNT(checks); i++)
+		checks[i].run(&(struct checkup){ session, board, damage, checks[i].name, reply });
+}

@@ -1,0 +1,367 @@
+#include "ops/status.h"
+
+#include "base/text.h"
+#include "ops/viewing.h"
+#include "run/approval.h"
+#include "run/card_sync.h"
+#include "run/decisions.h"
+#include "run/overview_thread.h"
+#include "run/scheduler_lock.h"
+#include "scheduler/scheduler.h"
+
+#include <poll.h>
+
+#define DETAIL_INDENT 17 /* under a task's title */
+
+cJSON *progress_usage_json(const struct usage *usage)
+{
+	cJSON *json = cJSON_CreateObject();
+
+	json_set_int(json, "prompt", usage->prompt);
+	json_set_int(json, "cached", usage->cached);
+	json_set_int(json, "output", usage->output);
+	json_set_bool(json, "estimated", usage->estimated);
+	if (usage->cost > 0)
+		json_set(json, "cost", cJSON_CreateNumber(usage->cost));
+	return json;
+}
+
+static cJSON *job_json(const struct overview *o, const struct plan_view *plan,
+		       const struct job *job)
+{
+	g_autofree char *reason = overview_reason(o, plan, job);
+	const cJSON *report = json_get(job->result, "report");
+	cJSON *json = json_object(
+		"id", job->id, "key", job->spec->key, "title", job->spec->title, "role",
+		job->duty == DUTY_TASK ? spec_role_name(job->spec) : duty_names[job->duty], "state",
+		state_names[job->state], NULL);
+
+	json_set_int(json, "attempts", job->attempts);
+	json_set(json, "reason", reason ? cJSON_CreateString(reason) : cJSON_CreateNull());
+	json_set(json, "report", report ? cJSON_Duplicate(report, true) : cJSON_CreateNull());
+	json_set_int(json, "tokens", usage_tokens(&job->usage));
+	json_set(json, "usage", progress_usage_json(&job->usage));
+	return json;
+}
+
+cJSON *progress_json(const struct overview *o, const struct plan_view *plan)
+{
+	const struct run *run = plan->run;
+	cJSON *json = json_object("id", run->id, "status", plan_status_names[plan->status],
+				  "summary", plan->summary, "problem", plan->problem, "rev",
+				  run->plan ? run->plan->rev : NULL, NULL);
+	cJSON *tasks = cJSON_CreateArray();
+
+	json_set_int(json, "tokens", usage_tokens(&run->usage));
+	json_set(json, "usage", progress_usage_json(&run->usage));
+	json_set(json, "tasks", tasks);
+	for (guint i = 0; i < run->jobs->len; i++) {
+		if (i < run->tasks)
+			cJSON_AddItemToArray(tasks, job_json(o, plan, run_job(run, i)));
+		else
+			json_push(json, "aides", job_json(o, plan, run_job(run, i)));
+	}
+	return json;
+}
+
+static void append_spending(GString *out, const struct usage *usage)
+{
+	g_autofree char *all = text_count(usage_tokens(usage));
+	g_autofree char *cached = text_count(usage->cached);
+	g_autofree char *output = text_count(usage->output);
+
+	if (usage_tokens(usage))
+		g_string_append_printf(out, "  %s%s tokens (%s cached, %s out)",
+				       usage->estimated ? "~" : "", all, cached, output);
+	if (usage->cost > 0)
+		g_string_append_printf(out, ", cost %.4f", usage->cost);
+}
+
+static void append_line(GString *out, const char *text)
+{
+	g_autofree char *line = text_empty(text) ? NULL : text_clean(text, TEXT_LINE);
+
+	if (line)
+		g_string_append_printf(out, "%*s%s\n", DETAIL_INDENT, "", line);
+}
+
+/* An item's further lines stand under its first, so that none can pass for another item. */
+static void append_item(GString *out, int indent, const char *label, const char *item)
+{
+	g_autofree char *lead = text_clean(label, TEXT_LINE);
+	g_auto(GStrv) lines = g_strsplit(item, "\n", -1);
+	const int margin = indent + text_width(lead) + 2;
+
+	g_string_append_printf(out, "%*s%s: %s\n", indent, "", lead, text_or(*lines, ""));
+	for (guint i = 1; *lines && lines[i]; i++)
+		g_string_append_printf(out, "%*s%s\n", margin, "", lines[i]);
+}
+
+/* Takes `lines`. */
+static void append_approval(GString *out, int indent, GArray *lines)
+{
+	for (guint i = 0; i < lines->len; i++) {
+		const struct approval_line *line = &g_array_index(lines, struct approval_line, i);
+		for (char **item = line->items; *item; item++)
+			append_item(out, indent, line->label, *item);
+	}
+	g_array_unref(lines);
+}
+
+static bool awaits_approval(const struct plan_view *plan)
+{
+	return plan->run->plan && (plan->run->counts[STATE_DRAFT] || plan->run->voided);
+}
+
+static void append_job(GString *out, const struct roster *roster, const struct overview *o,
+		       const struct plan_view *plan, const struct job *job)
+{
+	g_autofree char *reason = overview_reason(o, plan, job);
+	g_autofree char *title = text_clean(job->spec->title, TEXT_LINE);
+
+	g_string_append_printf(out, "  %-6s %-7s %s", job->id, state_names[job->state], title);
+	append_spending(out, &job->usage);
+	g_string_append_c(out, '\n');
+	if (job->state != STATE_DRAFT)
+		append_line(out, reason);
+	/* An approval covers tasks that have run, too, since they may be run again. */
+	if (job->duty != DUTY_TASK || !awaits_approval(plan))
+		return;
+	if (job->spec->role != AS_NONE)
+		append_item(out, DETAIL_INDENT, "role", task_role_names[job->spec->role]);
+	append_approval(out, DETAIL_INDENT, approval_task_lines(roster, job->spec));
+}
+
+static void append_head(GString *out, const struct plan_view *plan)
+{
+	g_autofree char *summary = text_clean(plan->summary, TEXT_LINE);
+
+	g_string_append_printf(out, "%s %s (%u/%u) %s", plan->run->id,
+			       plan_status_names[plan->status], plan->run->counts[STATE_PASSED],
+			       plan->run->tasks, summary);
+	append_spending(out, &plan->run->usage);
+	g_string_append_c(out, '\n');
+}
+
+static void describe(struct reply *reply, const struct session *session, const struct overview *o,
+		     const struct plan_view *plan)
+{
+	const struct workspace *w = session->workspace;
+	const struct run *run = plan->run;
+	g_autoptr(Roster) roster = roster_new(w->config);
+
+	reply->json = progress_json(o, plan);
+	append_head(reply->text, plan);
+	for (guint i = 0; i < run->jobs->len; i++)
+		if (i < run->tasks || run_job(run, i)->state != STATE_PASSED)
+			append_job(reply->text, roster, o, plan, run_job(run, i));
+	if (plan->problem)
+		g_string_append_printf(reply->text, "%s\n", plan->problem);
+	if (!awaits_approval(plan))
+		return;
+
+	cJSON *preparation = decide_preparation(w, run->plan, APPROVED_BY_PERSON);
+	viewing_note(session, run, run->id, run->plan->rev);
+	json_set(reply->json, "preparation", preparation);
+	append_approval(reply->text, 2, approval_plan_lines(run->plan, preparation));
+	if (run->plan->parallel_writes)
+		append_item(reply->text, 2, "writers",
+			    "in parallel, where their scopes are disjoint");
+}
+
+bool progress_reply(const struct session *session, const char *id, enum desk_scope scope,
+		    struct reply *reply, GError **err)
+{
+	g_autoptr(Desk) desk = desk_open(session->workspace, scope, err);
+	const struct docket *docket = desk && id ? desk_plan(desk, id, err) : NULL;
+
+	if (!desk || (id && !docket))
+		return false;
+	g_autoptr(Overview) o = overview_new(desk);
+	if (docket) {
+		const struct plan_view *plan = overview_plan(o, docket->run->id);
+		if (plan)
+			describe(reply, session, o, plan);
+		return plan || fail(err, ERR_FAILED, "there is no plan %s; 'status' lists them",
+				    docket->run->id);
+	}
+	reply->json = cJSON_CreateArray();
+	for (guint i = 0; i < o->plans->len; i++) {
+		const struct plan_view *plan = o->plans->pdata[i];
+		if (run_is_talk(plan->run))
+			continue;
+		cJSON_AddItemToArray(reply->json, progress_json(o, plan));
+		append_head(reply->text, plan);
+	}
+	return true;
+}
+
+static bool may_change_a_plan(const struct board *board)
+{
+	const GPtrArray *changes = board_changes(board);
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *change = changes->pdata[i];
+		if (change->member ||
+		    span_get(span_of(text_or(change->before, change->after)), "plan").start)
+			return true;
+	}
+	return false;
+}
+
+void progress_follow_own_change(const struct session *session, const struct transaction *t)
+{
+	if (session->actor == ACTOR_MODEL || !t->before || !may_change_a_plan(t->board))
+		return;
+
+	g_autoptr(Plans) before = plans_new(t->before);
+	g_autoptr(Desk) desk = desk_new(session->workspace, DESK_WAITING);
+	desk_update(desk, t->board);
+	for (guint i = 0; i < desk->dockets->len; i++) {
+		const struct docket *docket = desk_at(desk, i);
+		const struct viewing viewing = viewing_of(session, docket->run, docket->run->id);
+		g_autofree char *rev = plans_rev(before, docket->run->id);
+		if (rev && docket->rev && !text_is(rev, docket->rev))
+			shown_follow(&viewing, rev, docket->rev);
+	}
+}
+
+int progress_status(const struct reply *reply)
+{
+	int status = 0;
+
+	for (const cJSON *plan = cJSON_IsArray(reply->json) ? reply->json->child : reply->json;
+	     plan; plan = plan->next) {
+		const int named = text_index(json_string(plan, "status"), plan_status_names);
+		if (named == PLAN_FAILED || json_has(plan, "problem"))
+			return ERR_FAILED;
+		status = named == PLAN_COMPLETED ? status : ERR_WAITING;
+	}
+	return status;
+}
+
+static void tell_changes(const struct session *session, struct follower *follower, const char *only,
+			 GHashTable *told)
+{
+	g_autoptr(Overview) o = follower ? follower_take(follower) : NULL;
+
+	for (guint p = 0; o && p < o->plans->len; p++) {
+		const struct plan_view *plan = o->plans->pdata[p];
+		for (guint i = 0;
+		     (!only || text_is(only, plan->run->id)) && i < plan->run->jobs->len; i++) {
+			const struct job *job = run_job(plan->run, i);
+			const bool paused =
+				job->question || json_bool(overview_live(o, job), "paused", false);
+			const int now =
+				1 + (int)job->state + STATE_COUNT * (2 * job->attempts + paused);
+			const int before = GPOINTER_TO_INT(g_hash_table_lookup(told, job->id));
+			if (now == before)
+				continue;
+			g_hash_table_insert(told, g_strdup(job->id), GINT_TO_POINTER(now));
+			if (job->state <= STATE_QUEUED || (!before && job->state != STATE_RUNNING))
+				continue;
+			g_autofree char *reason = overview_reason(o, plan, job);
+			g_autofree char *line = g_strdup_printf(
+				"%-6s %-7s %s%s%s", job->id, state_names[job->state],
+				job->spec->title, reason ? ": " : "", text_or(reason, ""));
+			g_autofree char *clean = text_clean(line, TEXT_LINE);
+			session->progress(session, clean);
+		}
+	}
+}
+
+static void follow_until_idle(const struct session *session, const char *plan,
+			      struct follower *follower, const struct engine *engine,
+			      GHashTable *told)
+{
+	struct pollfd fds[] = { { flag_fd(engine_idle(engine)), POLLIN, 0 },
+				{ flag_fd(session->cancel), POLLIN, 0 },
+				{ follower ? follower_fd(follower) : -1, POLLIN, 0 } };
+
+	while (!flag_raised(engine_idle(engine)) && !flag_raised(session->cancel)) {
+		poll(fds, COUNT(fds), -1);
+		tell_changes(session, follower, plan, told);
+	}
+}
+
+bool progress_run(const struct session *session, const char *plan, GError **err)
+{
+	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(Follower) follower =
+		session->progress ? follower_new(session->workspace, NULL) : NULL;
+
+	tell_changes(session, follower, plan, told);
+	struct engine *engine = op_start_engine(session->workspace, plan, err);
+	if (!engine)
+		return false;
+	follow_until_idle(session, plan, follower, engine, told);
+	return engine_stop(engine, err) &&
+	       (!flag_raised(session->cancel) ||
+		fail(err, ERR_FAILED, "interrupted; 'dshboard run' goes on from here"));
+}
+
+bool progress_hand_over(const struct session *session, struct reply *reply, GError **err)
+{
+	if (session->id)
+		return true;
+	if (session->actor == ACTOR_MODEL)
+		return engine_detach(session->workspace, err);
+	if (!engine_lock_is_attended(session->workspace))
+		reply_notice(
+			reply,
+			"no scheduler is running; 'dshboard run' or an open board goes on with it");
+	return true;
+}
+
+bool progress_see_through(const struct session *session, const char *plan, struct reply *reply,
+			  GError **err)
+{
+	return session->id || session->actor == ACTOR_MODEL
+		       ? progress_hand_over(session, reply, err)
+		       : progress_run(session, plan, err);
+}
+
+bool target_open(struct target *target, const struct session *session, const char *id, GError **err)
+{
+	*target = (struct target){ .desk = desk_open(session->workspace, DESK_NAMED, err) };
+	target->docket = target->desk ? desk_job(target->desk, id, &target->job, err) : NULL;
+	return target->docket != NULL;
+}
+
+void target_clear(struct target *target)
+{
+	desk_free(target->desk);
+	g_free(target->job);
+	*target = (struct target){ 0 };
+}
+
+static void append_standing(GString *out, const struct job *job)
+{
+	const char *state = job->stopping ? "stopping" : state_names[job->state];
+
+	g_string_append_printf(out, "%s %s", job->id, state);
+	if (job->state > STATE_RUNNING && job->reason && !text_is(job->reason, state))
+		g_string_append_printf(out, ": %s", job->reason);
+	g_string_append_c(out, '\n');
+}
+
+bool target_settle(struct target *target, const struct author *author, struct reply *reply,
+		   GError **err)
+{
+	if (!cards_sync(target->desk, author, err))
+		return false;
+
+	g_autoptr(Overview) o = overview_new(target->desk);
+	const struct plan_view *plan = overview_plan(o, target->docket->run->id);
+	const struct job *job =
+		plan && !desk_is_plan_id(target->job) ? run_find(plan->run, target->job) : NULL;
+	if (job) {
+		reply->json = job_json(o, plan, job);
+		json_set_string(reply->json, "plan", plan->run->id);
+		append_standing(reply->text, job);
+	} else if (plan) {
+		reply->json = progress_json(o, plan);
+		append_head(reply->text, plan);
+	}
+	return true;
+}

@@ -1,0 +1,79 @@
+/* The tools of call.h for the main model. */
+#include "base/file.h"
+#include "base/text.h"
+#include "ops/tools/call.h"
+#include "run/chat.h"
+#include "scheduler/scheduler.h"
+
+#include <pthread.h>
+
+/* A conversation goes on in any process, so what it was shown is kept beside it. */
+static GHashTable *read_shown(const char *path)
+{
+	GHashTable *shown = tool_shown_new();
+	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
+	g_autoptr(cJSON) revs = text ? json_parse(span_of_bytes(text), NULL) : NULL;
+
+	for (const cJSON *rev = revs ? revs->child : NULL; rev && rev->string; rev = rev->next)
+		g_hash_table_insert(shown, g_strdup(rev->string), json_text(rev));
+	return shown;
+}
+
+static bool save_shown(const char *path, GHashTable *shown, GError **err)
+{
+	g_autoptr(cJSON) revs = cJSON_CreateObject();
+	GHashTableIter each;
+	void *id, *rev;
+
+	for (g_hash_table_iter_init(&each, shown); g_hash_table_iter_next(&each, &id, &rev);)
+		cJSON_AddStringToObject(revs, id, rev);
+	g_autofree char *text = json_print(revs);
+	return file_save(path, span_of(text), FILE_CACHED, err);
+}
+
+static char *call(const struct toolbox *toolbox, const struct work *work, const char *name,
+		  const cJSON *arguments)
+{
+	/* With an id, a session counts on a scheduler that is running: the one that calls this. */
+	const struct session session = { (struct workspace *)work->workspace, ACTOR_MODEL, TALK_ID,
+					 .cancel = work->cancel };
+	g_autofree char *path = g_strconcat(work->memory, ".shown", NULL);
+	g_autoptr(GHashTable) shown = read_shown(path);
+	g_autoptr(GError) error = NULL;
+	char *result = tool_call(tool_find(name, TOOLS_ALL), &session, shown, arguments, &error);
+
+	(void)toolbox;
+	if (result && g_hash_table_size(shown))
+		save_shown(path, shown, &error);
+	if (!error)
+		return result;
+	stream_print(work->stream, STREAM_ERROR, "%s", error->message);
+	return result ? result : g_strconcat("error: ", error->message, NULL);
+}
+
+static struct toolbox toolbox = { .call = call };
+
+static void define(void)
+{
+	g_autoptr(cJSON) tools = tool_definitions(TOOLS_ALL);
+	cJSON *functions = cJSON_CreateArray();
+	const cJSON *tool;
+
+	cJSON_ArrayForEach(tool, tools) {
+		cJSON *entry = json_object("type", "function", NULL);
+		cJSON *function = json_object("name", json_string(tool, "name"), "description",
+					      json_string(tool, "description"), NULL);
+		json_set_copy(function, "parameters", json_get(tool, "inputSchema"));
+		json_set(entry, "function", function);
+		cJSON_AddItemToArray(functions, entry);
+	}
+	toolbox.definitions = functions;
+}
+
+struct engine *op_start_engine(const struct workspace *workspace, const char *only, GError **err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, define);
+	return engine_start(workspace, &(struct engine_options){ only, &toolbox }, err);
+}

@@ -1,0 +1,186 @@
+#include "review/edit_result.h"
+
+#include "base/text.h"
+#include "review/accept.h"
+#include "run/decisions.h"
+#include "workcopy/files.h"
+
+struct job *amend_find(const struct docket *docket, const char *id, GError **err)
+{
+	struct job *job = decide_find(docket, id, err);
+	const struct gate_request request = { ACTOR_PERSON, DECIDE_ACCEPT, id, docket->run, job };
+
+	if (!job || !gate_allows(&request, err))
+		return NULL;
+	return job;
+}
+
+static bool check_as_seen(const struct job *job, const struct job *seen, GError **err)
+{
+	if (job->result != seen->result)
+		return fail(err, ERR_CONFLICT,
+			    "the result of %s has changed meanwhile; look at it again", job->id);
+	/* The landing would go on with the files that it began with. */
+	if (job->landing)
+		return fail(err, ERR_CONFLICT,
+			    "%s is being brought into the checkout; 'accept %s' finishes that",
+			    job->id, job->id);
+	return true;
+}
+
+bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, GError **err)
+{
+	g_autoptr(cJSON) owned = record;
+	const bool locked = journal_lock(docket->journal, err);
+	const struct job *job = locked ? amend_find(docket, seen->id, err) : NULL;
+	const bool ok = job && check_as_seen(job, seen, err) &&
+			journal_append(docket->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
+
+	journal_unlock(docket->journal);
+	return ok;
+}
+
+cJSON *amend_record(const struct job *job)
+{
+	cJSON *record = cJSON_Duplicate(job->result, true);
+
+	json_set_string(record, "e", "amend");
+	json_set(record, "reason", NULL);
+	return record;
+}
+
+static char *opened_path(const struct docket *docket, const struct job *job)
+{
+	g_autofree char *name = g_uri_escape_string(job->id, NULL, FALSE);
+
+	return workspace_path(docket->journal->workspace, "opened/%s.%s", docket->run->name, name);
+}
+
+/* A person's edits get a ref at once, since they may wait long to be taken in. */
+static char *collect_edits(const struct docket *docket, const struct vault *vault,
+			   const struct job *job, const char *origin, GError **err)
+{
+	g_autofree char *path = opened_path(docket, job);
+	g_autofree char *name = g_strdup_printf("%s/%s-edits", docket->run->name, job->id);
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *tree = folder_collect(vault, path, NULL, ignored, err);
+
+	return tree && (text_is(tree, origin) || vault_keep(vault, name, origin, tree, err))
+		       ? g_steal_pointer(&tree)
+		       : NULL;
+}
+
+/* Whoever makes, reads or removes an opened folder holds this. */
+static int lock_opened(const struct vault *vault, GError **err)
+{
+	g_autofree char *folder = workspace_path(vault->workspace, "opened");
+
+	return file_make_folder(folder, 0700, err) ? file_lock(folder, err) : -1;
+}
+
+static bool close_opened(const struct docket *docket, const struct vault *vault,
+			 const struct job *job, GError **err)
+{
+	g_autofree char *path = opened_path(docket, job);
+	g_autofree char *origin = folder_origin(path);
+	g_autofree char *tree = origin ? collect_edits(docket, vault, job, origin, err) : NULL;
+
+	if (origin && !text_is(tree, origin))
+		return tree && fail(err, ERR_FAILED,
+				    "your edits in %s/files are not in its result; 'dshboard open "
+				    "%s --done' takes them in, or remove %s",
+				    path, job->id, path);
+	file_remove_tree(path);
+	return true;
+}
+
+bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
+		 GError **err)
+{
+	autofd int lock = lock_opened(vault, err);
+
+	return lock >= 0 && close_opened(docket, vault, job, err);
+}
+
+static bool replace_tree(struct docket *docket, const struct vault *vault, const struct job *job,
+			 const char *tree, GError **err)
+{
+	g_autofree char *name = g_strdup_printf("%s/%s", docket->run->name, job->id);
+	cJSON *files = tree && vault_keep(vault, name, job->base, tree, err)
+			       ? vault_changes(vault, job->base, tree, err)
+			       : NULL;
+
+	if (!files)
+		return false;
+	cJSON *record = amend_record(job);
+	json_set(record, "files", files);
+	json_set_string(record, "tree", tree);
+	json_set(record, "checks", NULL);
+	json_set(record, "verified", NULL);
+	return amend_append(docket, job, record, err);
+}
+
+/* Copies the job, which must wait with files, and opens the vault that has them. */
+static struct vault *waiting_work(const struct docket *docket, const char *id, struct job *job,
+				  GError **err)
+{
+	const struct job *found = amend_find(docket, id, err);
+
+	if (!found)
+		return NULL;
+	*job = *found;
+	return job->tree ? vault_open(docket->journal->workspace, err)
+			 : fail_null(err, ERR_FAILED, "%s is read-only, so it has no files", id);
+}
+
+bool accept_drop(struct docket *docket, const char *id, const char *const *paths, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
+	g_autofree char *tree = vault ? vault_drop(vault, job.base, job.tree, paths, err) : NULL;
+
+	if (tree && text_is(tree, job.tree))
+		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
+			    id, *paths, id);
+	return tree && replace_tree(docket, vault, &job, tree, err);
+}
+
+char *accept_open(struct docket *docket, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
+	autofd int lock = vault ? lock_opened(vault, err) : -1;
+	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
+	g_autofree char *origin = path ? folder_origin(path) : NULL;
+
+	if (!path || (!text_is(origin, job.tree) &&
+		      !(close_opened(docket, vault, &job, err) &&
+			folder_make(vault, path, job.tree, FOLDER_FRESH, err))))
+		return NULL;
+	return folder_part(path, "files");
+}
+
+bool accept_take_back(struct docket *docket, const char *id, GError **err)
+{
+	struct job job;
+	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
+	autofd int lock = vault ? lock_opened(vault, err) : -1;
+	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
+	g_autofree char *origin = path ? folder_origin(path) : NULL;
+	g_auto(Blend) merge = { 0 };
+
+	if (!origin)
+		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
+	/* The result may have changed since it was opened. */
+	g_autofree char *edited = collect_edits(docket, vault, &job, origin, err);
+	if (!edited || !vault_merge(vault, origin, job.tree, edited, &merge, err))
+		return false;
+	if (merge.conflicts)
+		return fail(err, ERR_CONFLICT,
+			    "your edits in %s/files conflict with the newer result of %s in %s",
+			    path, id, merge.conflicts);
+	if (!text_is(merge.tree, job.tree) && !replace_tree(docket, vault, &job, merge.tree, err))
+		return false;
+	file_remove_tree(path);
+	return true;
+}

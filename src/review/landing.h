@@ -1,0 +1,33 @@
+/*
+ * Writing an accepted result, or its reverse, to the checkout and to git. A "landing" record comes
+ * before any file is touched, so a landing that was cut off can be finished later. Hold the vault's
+ * lock for all of these.
+ */
+#pragma once
+
+#include "git/checkout.h"
+#include "run/plan_set.h"
+
+/*
+ * The code of an error in landing_domain(): the checkout has the change, but the journal could not
+ * be told. The message says what was done, and landing_resume() completes it.
+ */
+#define LANDING_UNRECORDED 1
+GQuark landing_domain(void);
+
+/* The record that begins one. `head` is where the checkout was before the delivery was planned. */
+cJSON *landing_record(const struct vault *vault, const struct run *run, const char *id,
+		      const struct delivery *delivery, const struct git_head *head,
+		      const char *message, GError **err);
+
+/*
+ * Sets room aside in the state folder for what must be written once the checkout has changed. Call
+ * it before the record is appended. Closing the result gives the room back.
+ */
+int landing_reserve(const struct workspace *workspace, GError **err);
+
+/* Carries out the landing that the job's record began, and closes `reserve` when it is needed. */
+bool landing_finish(struct docket *docket, const struct vault *vault, const char *id,
+		    const struct delivery *delivery, int *reserve, GError **err);
+/* Finds out what is left of a landing that was cut off, and does that. */
+bool landing_resume(struct docket *docket, const struct vault *vault, const char *id, GError **err);

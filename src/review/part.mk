@@ -1,0 +1,11 @@
+libdsh_a_SOURCES += \
+	src/review/accept.c \
+	src/review/accept.h \
+	src/review/edit_result.c \
+	src/review/edit_result.h \
+	src/review/evidence.c \
+	src/review/evidence.h \
+	src/review/landing.c \
+	src/review/landing.h \
+	src/review/undo.c \
+	src/review/undo.h

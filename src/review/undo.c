@@ -1,0 +1,219 @@
+#include "review/undo.h"
+
+#include "base/text.h"
+#include "board/revert.h"
+#include "review/accept.h"
+#include "run/card_sync.h"
+#include "run/decisions.h"
+
+void undo_outcome_clear(struct undo_outcome *outcome)
+{
+	g_free(outcome->detail);
+	*outcome = (struct undo_outcome){ 0 };
+}
+
+bool undo_note_acceptance(struct desk *desk, const struct docket *docket, const char *job,
+			  const char *by, GError **err)
+{
+	g_autofree char *label = g_strconcat("accept ", job, NULL);
+	const struct author author = { .label = label,
+				       .by = by,
+				       .landing = job,
+				       .attempt = run_find(docket->run, job)->attempts };
+
+	return cards_sync(desk, &author, err);
+}
+
+/* The docket of the accepted task, as long as that task still has the result that was accepted. */
+static struct docket *find_accepted(struct desk *desk, const struct accepted *accepted,
+				    GError **err)
+{
+	g_autofree char *id = NULL;
+	g_autoptr(GError) missing = NULL;
+	struct docket *docket = desk_job(desk, accepted->job, &id, &missing);
+	const struct job *job = docket ? decide_find(docket, accepted->job, &missing) : NULL;
+
+	if (!job)
+		return fail_null(err, ERR_CONFLICT, "%s", missing->message);
+	if (accepted->attempt && accepted->attempt != job->attempts)
+		return fail_null(err, ERR_CONFLICT, "%s has run again since", job->id);
+	if (job->by_hand)
+		return fail_null(err, ERR_CONFLICT, "%s has been marked done by hand since",
+				 job->id);
+	if (job->state != STATE_PASSED && job->state != STATE_REVIEW)
+		return fail_null(err, ERR_CONFLICT, "%s is %s now", job->id,
+				 state_names[job->state]);
+	return docket;
+}
+
+/* The cards of an acceptance follow its journal, so its line needs no changes. */
+static bool note_acceptance_reverted(struct desk *desk, struct transaction *t,
+				     const struct step *step, GError **err)
+{
+	g_autoptr(cJSON) none = cJSON_CreateArray();
+
+	if (!history_note_reverted(t->memory, step, none, err))
+		return false;
+	transaction_clear(t);
+	return cards_sync(desk, NULL, err);
+}
+
+/* The checkout may have changed although its journal could not say so. That is no refusal. */
+static bool pass_on_failure(const GError *error, struct undo_outcome *outcome, GError **err)
+{
+	outcome->reverted = accept_has_landed(error);
+	return fail(err, error_code(error), "%s", error->message);
+}
+
+static bool undo_acceptance(struct desk *desk, struct transaction *t, const struct step *step,
+			    struct undo_outcome *outcome, GError **err)
+{
+	struct docket *docket = find_accepted(desk, &step->accepted, err);
+	g_autoptr(GError) error = NULL;
+
+	if (!docket)
+		return false;
+	const struct job *job = run_find(docket->run, step->accepted.job);
+	g_autofree char *message = g_strdup(json_string(job->landed, "message"));
+	const bool changed_files = job->landed != NULL;
+
+	/* If the attempt is not known, a result in review may be a later one. */
+	outcome->unchanged = job->state == STATE_REVIEW && step->accepted.attempt;
+	if (!outcome->unchanged && !accept_undo(docket, step->accepted.job, &error))
+		return pass_on_failure(error, outcome, err);
+	outcome->reverted = true;
+	job = run_find(docket->run, step->accepted.job);
+	if (changed_files || outcome->unchanged)
+		outcome->detail = g_strdup(job->reason);
+
+	struct step undone = *step;
+	undone.accepted = (struct accepted){
+		.job = job->id, .attempt = job->attempts, .tree = job->tree, .message = message
+	};
+	return note_acceptance_reverted(desk, t, &undone, err);
+}
+
+static bool redo_acceptance(struct desk *desk, struct transaction *t, const struct step *step,
+			    const struct flag *cancel, struct undo_outcome *outcome, GError **err)
+{
+	const struct accepted *accepted = &step->accepted;
+	const struct acceptance_order order = { .job = accepted->job,
+						.message = accepted->message,
+						.tree = accepted->tree,
+						.cancel = cancel };
+	struct docket *docket = find_accepted(desk, accepted, err);
+	g_autoptr(GError) error = NULL;
+
+	if (!docket)
+		return false;
+	/* Verify commands may take long, and others must be able to save meanwhile. */
+	transaction_clear(t);
+	outcome->unchanged = run_find(docket->run, accepted->job)->state == STATE_PASSED;
+	if (!outcome->unchanged && !accept_result(desk, docket, &order, &error))
+		return pass_on_failure(error, outcome, err);
+	outcome->reverted = true;
+	outcome->detail = g_strdup(run_find(docket->run, accepted->job)->reason);
+	outcome->queued = docket->run->counts[STATE_QUEUED] > 0;
+	return store_begin(desk->workspace->store, t, err) &&
+	       note_acceptance_reverted(desk, t, step, err);
+}
+
+static char *plan_of_row(const char *row)
+{
+	return json_span_text(span_get(span_of(row), "plan"));
+}
+
+/* A card that leaves its plan, as when a dispatch is undone, would lose the work of its job. */
+static bool check_no_work_is_lost(const struct workspace *w, const struct transaction *t,
+				  GError **err)
+{
+	const GPtrArray *changes = board_changes(t->board);
+	g_autoptr(Desk) desk = NULL;
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *c = changes->pdata[i];
+		if (!c->id || !c->before || !c->after)
+			continue;
+		g_autofree char *old_plan = plan_of_row(c->before);
+		g_autofree char *new_plan = plan_of_row(c->after);
+		if (!old_plan || text_is(old_plan, new_plan))
+			continue;
+		if (!desk) {
+			desk = desk_new(w, DESK_NAMED);
+			desk_update(desk, t->before);
+		}
+		const struct docket *docket = desk_plan(desk, old_plan, NULL);
+		const struct job *job = docket ? run_find(docket->run, c->id) : NULL;
+		if (job && job->state == STATE_RUNNING)
+			return fail(err, ERR_CONFLICT, "%s is running; stop it first", c->id);
+		if (job && job->state == STATE_REVIEW)
+			return fail(err, ERR_CONFLICT,
+				    "%s has a result that waits in review; 'stop %s' discards it",
+				    c->id, c->id);
+	}
+	return true;
+}
+
+/* A plan was stopped when it left the board, and does not start by coming back. */
+static char *describe_returned_plan(const struct workspace *w, const struct board *board)
+{
+	const GPtrArray *changes = board_changes(board);
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *c = changes->pdata[i];
+		g_autofree char *old_plan = c->id ? plan_of_row(c->before) : NULL;
+		g_autofree char *plan = c->id ? plan_of_row(c->after) : NULL;
+		if (!plan || text_is(old_plan, plan))
+			continue;
+		g_autoptr(Desk) desk = desk_new(w, DESK_NAMED);
+		desk_update(desk, board);
+		const struct docket *docket = desk_plan(desk, plan, NULL);
+		if (!docket || !docket->run->discarded || !docket->run->plan)
+			return NULL;
+		return g_strdup_printf("%s is back, but stopped; resume and approve it to run it",
+				       plan);
+	}
+	return NULL;
+}
+
+static bool revert_board(const struct workspace *w, struct transaction *t, const struct step *step,
+			 struct undo_outcome *outcome, GError **err)
+{
+	g_autoptr(GError) refusal = NULL;
+
+	if (!revert_changes(t->board, step->changes, err) || !check_no_work_is_lost(w, t, err))
+		return false;
+	if (!cards_check(w, t->board, CARDS_BY_USER, &refusal))
+		return fail(err, ERR_CONFLICT, "%s", refusal->message);
+
+	outcome->unchanged = board_changes(t->board)->len == 0;
+	g_autoptr(cJSON) changes =
+		outcome->unchanged ? revert_describe(step->changes) : history_describe(t->board);
+	if (!store_commit(t, NULL, err))
+		return false;
+	outcome->reverted = true;
+	outcome->detail = describe_returned_plan(w, t->board);
+	return cards_follow(w, t, CARDS_BY_USER, err) &&
+	       history_note_reverted(t->memory, step, changes, err);
+}
+
+bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
+		 const struct flag *cancel, struct undo_outcome *outcome, GError **err)
+{
+	*outcome = (struct undo_outcome){ 0 };
+	if (!step->changes)
+		return fail(err, ERR_CONFLICT, "its line in %s/history.jsonl is damaged",
+			    t->memory);
+	if (!step->accepted.job && !step->changes->child)
+		return fail(err, ERR_CONFLICT,
+			    "it holds on all your boards, so it must be changed back by hand");
+	if (!step->accepted.job)
+		return revert_board(w, t, step, outcome, err);
+
+	g_autoptr(Desk) desk = desk_open(w, DESK_NAMED, err);
+	if (!desk)
+		return false;
+	if (step->direction == HISTORY_UNDO)
+		return undo_acceptance(desk, t, step, outcome, err);
+	return redo_acceptance(desk, t, step, cancel, outcome, err);
+}

@@ -1,0 +1,30 @@
+/*
+ * Undoing and redoing a step of the history, whether it changed the board or the checkout.
+ *
+ * The change is made first and noted in the history afterwards. After a crash between the two, the
+ * next try finds the same step with nothing left to change, and only notes it.
+ */
+#pragma once
+
+#include "base/event.h"
+#include "run/plan_set.h"
+
+struct undo_outcome {
+	bool reverted;	/* it has happened, even if the call then failed */
+	bool unchanged; /* everything was already as it would have been put */
+	char *detail;	/* what became of the checkout or of a plan, or NULL */
+	bool queued;	/* a redone acceptance left tasks that wait for a scheduler */
+};
+void undo_outcome_clear(struct undo_outcome *outcome);
+AUTOCLEAR(UndoOutcome, undo_outcome, undo_outcome_clear)
+
+/*
+ * Reverts a step that history_next() gave under `t`. It commits `t`, or for an acceptance may clear
+ * it. To redo an acceptance may run verify commands, and the caller must be one who may accept.
+ */
+bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
+		 const struct flag *cancel, struct undo_outcome *outcome, GError **err);
+
+/* After accept_result(): moves the cards as cards_sync() does, and makes it a step of `by`. */
+bool undo_note_acceptance(struct desk *desk, const struct docket *docket, const char *job,
+			  const char *by, GError **err);

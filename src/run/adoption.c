@@ -1,0 +1,119 @@
+#include "run/adoption.h"
+
+#include "base/text.h"
+#include "run/plan_set.h"
+#include "run/scheduler_lock.h"
+
+static GPtrArray *strays_of(const struct workspace *w)
+{
+	const struct state_owner owner = workspace_as_owner(w);
+
+	return state_strays(&owner);
+}
+
+static bool has_any_journal(const char *state, const GPtrArray *names)
+{
+	const struct workspace stray = { .state = (char *)state };
+
+	for (guint i = 0; i < names->len; i++)
+		if (journal_exists(&stray, names->pdata[i]))
+			return true;
+	return false;
+}
+
+/* The names of the journals that unfinished plans would have, and do not. */
+static GPtrArray *missing_journals(const struct workspace *w)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(Board) board = store_read(w->store, NULL);
+
+	if (!board)
+		return names;
+	g_autoptr(Plans) plans = plans_new(board);
+	g_autoptr(GPtrArray) ids = plans_unfinished(plans);
+	for (guint i = 0; i < ids->len; i++) {
+		g_autofree char *name = desk_journal_name(plans_entry(plans, ids->pdata[i]));
+		if (name && !journal_exists(w, name))
+			g_ptr_array_add(names, g_steal_pointer(&name));
+	}
+	return names;
+}
+
+char *adoption_find_by_plans(const struct workspace *w)
+{
+	g_autoptr(GPtrArray) missing = missing_journals(w);
+
+	if (!missing->len)
+		return NULL;
+	g_autoptr(GPtrArray) strays = strays_of(w);
+	for (guint i = strays->len; i-- > 0;) {
+		const struct stray_state *stray = strays->pdata[i];
+		if (has_any_journal(stray->folder, missing))
+			return g_strdup(stray->folder);
+	}
+	return NULL;
+}
+
+char *adoption_find_by_path(const struct workspace *w)
+{
+	g_autoptr(GPtrArray) strays = strays_of(w);
+
+	for (guint i = strays->len; i-- > 0;) {
+		const struct stray_state *stray = strays->pdata[i];
+		if (text_is(stray->root, w->root))
+			return g_strdup(stray->folder);
+	}
+	return NULL;
+}
+
+static char *find_named(const struct workspace *w, const char *folder, GError **err)
+{
+	g_autoptr(GPtrArray) strays = strays_of(w);
+	g_autofree char *wanted = file_real_path(folder);
+
+	for (guint i = 0; i < strays->len; i++) {
+		const struct stray_state *stray = strays->pdata[i];
+		g_autofree char *real = file_real_path(stray->folder);
+		if (text_is(real, wanted))
+			return g_strdup(stray->folder);
+	}
+	g_autofree char *states = g_path_get_dirname(w->state);
+	return fail_null(err, ERR_FAILED,
+			 "%s is not a state folder in %s, or its workspace is still in its place",
+			 folder, states);
+}
+
+static char *find_any(const struct workspace *w, GError **err)
+{
+	char *folder = adoption_find_by_plans(w);
+
+	if (!folder)
+		folder = adoption_find_by_path(w);
+	if (folder)
+		return folder;
+	g_autofree char *states = g_path_get_dirname(w->state);
+	return fail_null(err, ERR_FAILED,
+			 "no earlier state of this workspace was found; name its folder in %s",
+			 states);
+}
+
+bool adoption_take(const struct workspace *w, const char *folder, GString *told, GError **err)
+{
+	const struct state_owner owner = workspace_as_owner(w);
+	g_autofree char *found = folder ? find_named(w, folder, err) : find_any(w, err);
+	g_autofree char *aside = NULL;
+
+	if (!found)
+		return false;
+	if (engine_lock_is_attended(w) ||
+	    engine_lock_is_attended(&(struct workspace){ .state = found }))
+		return fail(err, ERR_CONFLICT,
+			    "a board or a run is using this state; end it, then adopt in a shell");
+	if (!state_adopt(&owner, found, &aside, err))
+		return false;
+	g_string_append_printf(told, "adopted %s, with its results, approvals, trust and history\n",
+			       found);
+	if (aside)
+		g_string_append_printf(told, "the state that was here is set aside in %s\n", aside);
+	return true;
+}

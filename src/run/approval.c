@@ -1,0 +1,102 @@
+#include "run/approval.h"
+
+#include "base/text.h"
+#include "plan/rules.h"
+#include "worker/catalog.h"
+
+static void line_clear(void *line)
+{
+	g_strfreev(((struct approval_line *)line)->items);
+}
+
+static GArray *lines_new(void)
+{
+	GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct approval_line));
+
+	g_array_set_clear_func(lines, line_clear);
+	return lines;
+}
+
+static void add_items(GArray *lines, const char *label, enum field_style style,
+		      const char *const *items)
+{
+	g_autoptr(GStrvBuilder) shown = g_strv_builder_new();
+
+	if (text_empty(*items))
+		return;
+	for (; *items; items++) {
+		g_autofree char *visible = text_visible(*items);
+		g_strv_builder_add(shown, g_strchomp(visible));
+	}
+
+	const struct approval_line line = { label, style, g_strv_builder_end(shown) };
+	g_array_append_val(lines, line);
+}
+
+static void add_text(GArray *lines, const char *label, enum field_style style, const char *text)
+{
+	add_items(lines, label, style, (const char *[]){ text, NULL });
+}
+
+static void add_value(GArray *lines, const char *label, enum field_style style, const cJSON *value)
+{
+	g_auto(GStrv) items = json_texts(value);
+
+	if (style != STYLE_IDS) {
+		add_items(lines, label, style, text_list(items));
+		return;
+	}
+
+	g_autofree char *joined = g_strjoinv(" ", items);
+	add_text(lines, label, style, joined);
+}
+
+GArray *approval_task_lines(const struct roster *roster, const struct spec *spec)
+{
+	GArray *lines = lines_new();
+	const cJSON *part;
+
+	for (const struct task_field *field = task_fields; field->name; field++)
+		if (field->label)
+			add_value(lines, field->label, field->style,
+				  json_get(spec->json, field->name));
+	cJSON_ArrayForEach(part, json_get(spec->json, "taskPackage"))
+		add_value(lines, part->string, STYLE_TEXT, part);
+	/* An agent that has the network has it whatever the task asks. */
+	if (spec->network)
+		add_text(lines, "network", STYLE_NETWORK, "the host's whole network");
+	else if (roster_has_network(roster, spec))
+		add_text(lines, "network", STYLE_NETWORK,
+			 "the host's whole network, through its agent");
+	return lines;
+}
+
+/* The built-in rules are the same on every board, so only those that somebody wrote are listed. */
+static void add_rules(GArray *lines, const struct plan *plan)
+{
+	g_autoptr(cJSON) built_in = rules_merge(NULL, NULL);
+	const cJSON *rule;
+
+	cJSON_ArrayForEach(rule, json_get(plan->json, "boardRules")) {
+		const char *id = json_string(rule, "id");
+		const char *text = json_string(rule, "text");
+		if (!text_is(text, json_string(rules_find(built_in, id), "text")))
+			add_text(lines, id, STYLE_TEXT, text);
+	}
+}
+
+GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation)
+{
+	GArray *lines = lines_new();
+	const char *setup = json_string(preparation, "setup");
+
+	if (!text_is(plan->goal, plan->summary))
+		add_text(lines, "goal", STYLE_TEXT, plan->goal);
+	add_rules(lines, plan);
+	add_value(lines, "copies", STYLE_PATHS, json_get(preparation, "copyIgnored"));
+	add_text(lines, "setup", STYLE_COMMAND, setup);
+	if (!text_empty(setup))
+		add_text(lines, "network", STYLE_NETWORK,
+			 "the setup runs first in each work copy, with the network");
+	return lines;
+}

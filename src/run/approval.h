@@ -1,0 +1,19 @@
+/* All that an approval covers, as labelled lines that both the shell and the sheet show. No I/O. */
+#pragma once
+
+#include "plan/plan.h"
+#include "plan/spec_parse.h"
+
+struct roster;
+
+struct approval_line {
+	const char *label; /* borrowed from the plan, or static */
+	enum field_style style;
+	/* One item, or those of a list. An item may have several lines, and hides no character. */
+	char **items;
+};
+
+/* Both return an array of struct approval_line, which the caller unrefs. */
+GArray *approval_task_lines(const struct roster *roster, const struct spec *spec);
+/* What holds for the whole plan. `preparation` is {setup?, copyIgnored?}. */
+GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation);

@@ -1,0 +1,28 @@
+/* Keeps cards and runs in step: statuses follow the journal, and edits cannot get around it. */
+#pragma once
+
+#include "run/plan_set.h"
+
+enum cards_editor {
+	CARDS_BY_MODEL,
+	CARDS_BY_USER,
+	CARDS_ON_SHEET, /* a person's edit, which an approval of the plan then covers */
+};
+
+/* Refuses changes to the board that would get around a plan's run. */
+bool cards_check(const struct workspace *w, const struct board *board, enum cards_editor editor,
+		 GError **err);
+/* After the commit: tells the plans concerned. */
+bool cards_follow(const struct workspace *w, const struct transaction *t, enum cards_editor editor,
+		  GError **err);
+/* Removes the plans among `ids`, and returns the other ids with those of the plans' cards. */
+char **cards_take_plans(struct board *board, const char *const *ids, GError **err);
+/* Moves the cards of the desk's plans to their jobs' columns, and commits the transaction. */
+bool cards_commit_moves(struct desk *desk, struct transaction *t, const struct author *author,
+			GError **err);
+
+/*
+ * Moves the cards of the desk's plans to their jobs' columns in one save, then syncs the journals
+ * and closes those that are finished. An `author` makes it a step that can be undone.
+ */
+bool cards_sync(struct desk *desk, const struct author *author, GError **err);

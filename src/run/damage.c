@@ -1,0 +1,60 @@
+#include "run/damage.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* The journals that last changed before its modification time were found sound. */
+#define CHECKED_FILE "plans/checked"
+
+static bool is_before(struct timespec a, struct timespec b)
+{
+	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+static bool is_sound(const struct workspace *w, const char *name)
+{
+	struct journal *journal = journal_new(w, name);
+	const bool sound = !journal->run->problem;
+
+	journal_free(journal);
+	return sound;
+}
+
+static void note_checked(const char *path, struct timespec until)
+{
+	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		futimens(fd, (struct timespec[]){ until, until });
+}
+
+bool damage_take_up(struct desk *desk, enum damage_search search)
+{
+	const struct workspace *w = desk->workspace;
+	g_autofree char *checked_path = workspace_path(w, CHECKED_FILE);
+	g_auto(GStrv) names = journal_closed_names(w);
+	struct stat checked = { 0 };
+	struct timespec began;
+	bool any_read = false, any_damaged = false;
+
+	/* This clock is the one that stamps files. */
+	clock_gettime(CLOCK_REALTIME_COARSE, &began);
+	if (search == DAMAGE_IN_ALL || stat(checked_path, &checked) != 0)
+		checked = (struct stat){ 0 };
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = journal_closed_path(w, *name);
+		struct stat st;
+		if (stat(path, &st) != 0 || is_before(st.st_ctim, checked.st_mtim))
+			continue;
+		any_read = true;
+		if (is_sound(w, *name))
+			continue;
+		any_damaged = true;
+		desk_include(desk, *name);
+	}
+	if (any_damaged)
+		unlink(checked_path);
+	else if (any_read)
+		note_checked(checked_path, began);
+	return any_damaged;
+}

@@ -1,0 +1,15 @@
+/* Finds damage in closed journals, which nothing else reads. */
+#pragma once
+
+#include "run/plan_set.h"
+
+enum damage_search {
+	DAMAGE_IN_CHANGED, /* those that have changed since all were last found sound */
+	DAMAGE_IN_ALL,
+};
+
+/*
+ * Puts the plans whose closed journals cannot be used on the desk, and tells whether there were
+ * any. They stay there until they are mended, if its scope is DESK_WAITING or wider.
+ */
+bool damage_take_up(struct desk *desk, enum damage_search search);

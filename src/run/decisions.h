@@ -1,0 +1,58 @@
+/*
+ * Decisions about plans and jobs. Each checks the run under its journal's lock and appends a
+ * durable record; whoever runs the scheduler acts on it. Call cards_sync() afterwards.
+ */
+#pragma once
+
+#include "plan/gate.h"
+#include "plan/ready.h"
+#include "run/plan_set.h"
+
+enum approver {
+	APPROVED_BY_PERSON,
+	APPROVED_EDIT,	    /* a person's edit of an approved plan; its terms stay */
+	APPROVED_BY_POLICY, /* refused with ERR_WAITING unless it needs no person */
+};
+
+struct approval {
+	enum approver by;
+	enum consent consent;
+	const char *rev;	  /* of the content that was shown, or NULL */
+	const cJSON *preparation; /* {setup?, copyIgnored?} in place of decide_preparation()'s */
+};
+
+bool decide_approve(struct desk *desk, struct docket *docket, const struct approval *approval,
+		    GError **err);
+/* What approving would use: the config's, else what was approved before, else a proposal. */
+cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, enum approver by);
+
+/* Starts a plan's journal as one that was made here. */
+struct docket *decide_made(struct desk *desk, const struct origin *origin, GError **err);
+/*
+ * Queues an aide in a new conversation, unless it is at work already. `spec` has a task's plain
+ * fields; it takes it. `note`, if any, is said to it.
+ */
+bool decide_ask(struct docket *docket, const char *job, enum duty duty, cJSON *spec,
+		const char *note, GError **err);
+/* Has maxPlanTokens count from now. */
+bool decide_allow(struct docket *docket, GError **err);
+
+/* A decision about one job, or about a whole plan. */
+struct decision_request {
+	enum actor actor;
+	enum decision decision;
+	const char *id;
+	const char *note; /* may be NULL */
+};
+
+/* Asks gate_allows() about a task or an aide. `docket` is NULL for a task that is in no plan. */
+bool decide_allowed(const struct desk *desk, const struct docket *docket,
+		    const struct decision_request *request, GError **err);
+/* Records one of the decisions from DECIDE_SAY to DECIDE_FORCE, if it is allowed. */
+bool decide_job(const struct desk *desk, struct docket *docket,
+		const struct decision_request *request, GError **err);
+/* DECIDE_STOP or DECIDE_RESUME for all that they apply to, or DECIDE_REJECT for a revision. */
+bool decide_plan(struct desk *desk, struct docket *docket, const struct decision_request *request,
+		 GError **err);
+/* The job, or an error that says why it has no record. */
+struct job *decide_find(const struct docket *docket, const char *job, GError **err);

@@ -1,0 +1,410 @@
+#include "run/journal.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "worker/agent/home.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define SUFFIX ".jsonl"
+#define SETTLE_PATIENCE_MS 500
+
+static char *safe_name(const char *id)
+{
+	return g_strcanon(g_strndup(id, 60), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.", '_');
+}
+
+char *journal_name(const char *plan, const char *created_at)
+{
+	g_autofree char *safe = g_strdelimit(safe_name(plan), ".", '_');
+	g_autofree char *both = g_strjoin(" ", plan, created_at, NULL);
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+
+	return g_strdup_printf("%s.%.10s", safe, hash);
+}
+
+static char **names_in(const struct workspace *workspace, const char *folder)
+{
+	g_autofree char *path = workspace_path(workspace, "plans/%s", folder);
+	g_auto(GStrv) files = file_list(path);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+	for (char **file = files; *file; file++) {
+		if (g_str_has_suffix(*file, SUFFIX)) {
+			*strrchr(*file, '.') = '\0';
+			g_strv_builder_add(names, *file);
+		}
+	}
+	return g_strv_builder_end(names);
+}
+
+char **journal_open_names(const struct workspace *workspace)
+{
+	return names_in(workspace, "open");
+}
+
+char **journal_closed_names(const struct workspace *workspace)
+{
+	return names_in(workspace, "closed");
+}
+
+char *journal_closed_path(const struct workspace *workspace, const char *name)
+{
+	return workspace_path(workspace, "plans/closed/%s" SUFFIX, name);
+}
+
+static char *path_in(const struct journal *j, const char *folder)
+{
+	return workspace_path(j->workspace, "plans/%s/%s" SUFFIX, folder, j->run->name);
+}
+
+/* It may move between two looks, so the first place is tried again. */
+static int open_named(const struct workspace *workspace, const char *name, int flags, bool *is_open)
+{
+	int fd = -1;
+
+	for (int look = 0; fd < 0 && look < 3; look++) {
+		const bool closed = look == 1;
+		g_autofree char *path = workspace_path(workspace, "plans/%s/%s" SUFFIX,
+						       closed ? "closed" : "open", name);
+		fd = open(path, flags | O_CLOEXEC);
+		*is_open = fd >= 0 && !closed;
+	}
+	return fd;
+}
+
+static int open_file(struct journal *j, int flags)
+{
+	return open_named(j->workspace, j->run->name, flags, &j->open);
+}
+
+bool journal_exists(const struct workspace *workspace, const char *name)
+{
+	bool is_open;
+	autofd int fd = open_named(workspace, name, O_RDONLY, &is_open);
+
+	return fd >= 0;
+}
+
+off_t journal_size(const struct workspace *workspace, const char *name)
+{
+	g_autofree char *path = workspace_path(workspace, "plans/open/%s" SUFFIX, name);
+	struct stat st;
+
+	return stat(path, &st) == 0 ? st.st_size : -1;
+}
+
+static void note_damage(struct journal *j, int line)
+{
+	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
+	g_autofree char *problem = NULL;
+
+	if (j->file.st_size)
+		problem = g_strdup_printf("%s is damaged at line %d; mend or remove that line",
+					  path, line);
+	else
+		problem = g_strdup_printf("%s is damaged: it is empty; restore or remove it", path);
+	j->damaged = true;
+	run_set_problem(j->run, problem);
+}
+
+static void note_outdated(struct journal *j, const char *how)
+{
+	g_autofree char *problem = g_strdup_printf("its journal in %s was %s while it was in use",
+						   j->workspace->state, how);
+
+	j->outdated = true;
+	run_set_problem(j->run, problem);
+}
+
+static void apply_line(struct journal *j, struct span line)
+{
+	g_autoptr(cJSON) record = json_parse(line, NULL);
+
+	j->lines++;
+	if (json_string(record, "e"))
+		run_apply(j->run, g_steal_pointer(&record));
+	else
+		note_damage(j, j->lines);
+}
+
+/* Any change to a damaged file may be its mending. */
+static bool was_rewritten(const struct journal *j, const struct stat *now)
+{
+	const struct stat *before = &j->file;
+	const bool modified = now->st_mtim.tv_sec != before->st_mtim.tv_sec ||
+			      now->st_mtim.tv_nsec != before->st_mtim.tv_nsec;
+
+	if (j->damaged && modified)
+		return true;
+	return j->offset > 0 && (now->st_ino != before->st_ino || now->st_size < j->offset);
+}
+
+/*
+ * A last line without its line feed is still being written, or was cut off by a crash. Neither
+ * happens to a closed journal, and a first line that was cut off still starts like a record.
+ */
+static bool is_sound_tail(const struct journal *j, const char *tail)
+{
+	return j->open && (j->lines > 0 || *tail == '{');
+}
+
+static void read_from(struct journal *j, int fd)
+{
+	struct stat now;
+
+	if (j->outdated || fstat(fd, &now) != 0)
+		return;
+	if (was_rewritten(j, &now)) {
+		note_outdated(j, "rewritten");
+		return;
+	}
+	j->file = now;
+	if (!now.st_size && !j->open)
+		note_damage(j, 1);
+	if (now.st_size <= j->offset)
+		return;
+
+	const size_t unread = (size_t)(now.st_size - j->offset);
+	g_autofree char *text = g_malloc(unread + 1);
+	const ssize_t got = pread(fd, text, unread, j->offset);
+	const char *line = text, *end = text + MAX(got, 0);
+	for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
+	     line = newline + 1) {
+		*newline = '\0';
+		apply_line(j, (struct span){ line, (size_t)(newline - line) });
+	}
+	j->offset += line - text;
+	if (line < end && !is_sound_tail(j, line))
+		note_damage(j, j->lines + 1);
+}
+
+void journal_read(struct journal *j)
+{
+	autofd int fd = open_file(j, O_RDONLY);
+
+	if (fd >= 0) {
+		read_from(j, fd);
+	} else if (errno == ENOENT && j->file.st_size > 0) {
+		j->deleted = true;
+		note_outdated(j, "deleted or moved");
+	}
+}
+
+struct journal *journal_new(const struct workspace *workspace, const char *name)
+{
+	struct journal *j = g_new(struct journal, 1);
+	g_autofree char *id = g_strndup(name, strcspn(name, "."));
+
+	*j = (struct journal){ .workspace = workspace, .run = run_new(id, name), .lock = -1 };
+	journal_read(j);
+	return j;
+}
+
+void journal_free(struct journal *j)
+{
+	if (!j)
+		return;
+	journal_unlock(j);
+	run_free(j->run);
+	g_free(j);
+}
+
+static enum journal_outcome take_lock(int fd, const char *name, int patience_ms, GError **err)
+{
+	if (file_lock_within(fd, patience_ms))
+		return JOURNAL_DONE;
+	if (errno == EWOULDBLOCK)
+		return JOURNAL_BUSY;
+	error_set_errno(err, "cannot lock the journal %s", name);
+	return JOURNAL_FAILED;
+}
+
+/* One that was deleted is not begun again, since its later records would have no meaning. */
+static int create_file(struct journal *j, GError **err)
+{
+	g_autofree char *path = path_in(j, "open");
+
+	if (j->offset > 0) {
+		error_set_errno(err, "cannot open %s", path);
+		return -1;
+	}
+	const int fd = file_open_log(path, err);
+	if (fd >= 0)
+		file_sync_parent(path);
+	return fd;
+}
+
+enum journal_outcome journal_lock_within(struct journal *j, int patience_ms, GError **err)
+{
+	j->lock = open_file(j, O_RDWR | O_APPEND);
+	if (j->lock < 0)
+		j->lock = create_file(j, err);
+	if (j->lock < 0)
+		return JOURNAL_FAILED;
+
+	const enum journal_outcome outcome = take_lock(j->lock, j->run->name, patience_ms, err);
+	if (outcome == JOURNAL_DONE)
+		journal_read(j);
+	else
+		file_close(&j->lock);
+	return outcome;
+}
+
+bool journal_lock(struct journal *j, GError **err)
+{
+	return journal_lock_within(j, FILE_WAIT_FOR_EVER, err) == JOURNAL_DONE;
+}
+
+/* A child that is being spawned shares the descriptor for a moment, so closing is not enough. */
+void journal_unlock(struct journal *j)
+{
+	if (j->lock >= 0)
+		flock(j->lock, LOCK_UN);
+	file_close(&j->lock);
+}
+
+static bool move(struct journal *j, const char *from, const char *to, GError **err)
+{
+	g_autofree char *old = path_in(j, from);
+	g_autofree char *new = path_in(j, to);
+	g_autofree char *folder = g_path_get_dirname(new);
+
+	if (!file_make_folder(folder, 0700, err))
+		return false;
+	j->open = text_is(to, "open");
+	return (rename(old, new) == 0 && (!j->open || file_sync_parent(new))) ||
+	       fail_errno(err, "cannot move %s", old);
+}
+
+static bool write_line(int fd, const char *name, cJSON *record, enum durability durability,
+		       GError **err)
+{
+	json_set_int(record, "at", clock_now());
+	g_autofree char *line = json_print(record);
+	if (file_append_line(fd, span_of(line), durability, err))
+		return true;
+	g_prefix_error(err, "the journal of %.*s: ", (int)strcspn(name, "."), name);
+	return false;
+}
+
+static bool write_record(struct journal *j, cJSON *record, enum durability durability, GError **err)
+{
+	g_autoptr(cJSON) owned = record;
+
+	if (!write_line(j->lock, j->run->name, record, durability, err))
+		return false;
+	read_from(j, j->lock);
+	return true;
+}
+
+enum journal_outcome journal_post(const struct workspace *workspace, const char *name,
+				  cJSON *record, int patience_ms, GError **err)
+{
+	bool is_open;
+	autofd int fd = open_named(workspace, name, O_RDWR | O_APPEND, &is_open);
+
+	if (fd < 0) {
+		error_set_errno(err, "cannot open the journal %s in %s", name, workspace->state);
+		return JOURNAL_FAILED;
+	}
+	const enum journal_outcome outcome = take_lock(fd, name, patience_ms, err);
+	if (outcome != JOURNAL_DONE)
+		return outcome;
+	const bool written = write_line(fd, name, record, FILE_CACHED, err);
+	flock(fd, LOCK_UN);
+	return written ? JOURNAL_DONE : JOURNAL_FAILED;
+}
+
+bool journal_append(struct journal *j, cJSON *record, enum durability durability, GError **err)
+{
+	g_autoptr(cJSON) owned = record;
+	const bool locked = j->lock >= 0;
+	bool ok = locked || journal_lock(j, err);
+
+	if (ok && j->run->problem)
+		ok = fail(err, ERR_FAILED, "cannot go on with %s: %s", j->run->id, j->run->problem);
+	ok = ok && (j->open || move(j, "closed", "open", err));
+	if (ok && !j->run->made) {
+		const bool given = text_is(json_string(record, "e"), "made");
+		cJSON *made = given ? g_steal_pointer(&owned) : record_new("made", NULL);
+		json_set_int(made, "version", RUN_VERSION);
+		ok = write_record(j, made, given ? durability : FILE_CACHED, err);
+	}
+	ok = ok && (!owned || write_record(j, g_steal_pointer(&owned), durability, err));
+	if (!locked)
+		journal_unlock(j);
+	return ok;
+}
+
+static bool may_go_on(const struct journal *j, const char *conversation)
+{
+	for (guint i = 0; i < j->run->jobs->len; i++) {
+		const struct job *job = run_job(j->run, i);
+		if (!job->worker || job->state == STATE_PASSED ||
+		    (j->run->discarded && job->state != STATE_RUNNING))
+			continue;
+		g_autofree char *memory = journal_memory_path(j->workspace, j->run->name, job);
+		if (text_is(strrchr(memory, '/') + 1, conversation))
+			return true;
+	}
+	return false;
+}
+
+static bool lock_to_settle(struct journal *j)
+{
+	return journal_lock_within(j, SETTLE_PATIENCE_MS, NULL) == JOURNAL_DONE;
+}
+
+/* Under the lock no job can start, so none finds its lodging half gone. */
+static void sweep_lodgings(struct journal *j)
+{
+	g_autofree char *folder = lodging_folder(j->workspace);
+	g_autofree char *prefix = g_strconcat(j->run->name, ".", NULL);
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		if (!g_str_has_prefix(*name, prefix) || may_go_on(j, *name))
+			continue;
+		if (!lock_to_settle(j))
+			return;
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
+		if (!j->run->problem && !may_go_on(j, *name))
+			file_remove_tree(path);
+		journal_unlock(j);
+	}
+}
+
+/* The sync comes before the lock, so that it keeps no writer waiting. */
+void journal_settle(struct journal *j)
+{
+	autofd int fd = open_file(j, O_RDONLY);
+	const guint seen = j->run->changes;
+
+	sweep_lodgings(j);
+	if (fd < 0 || !j->open || fdatasync(fd) != 0 || j->run->problem || !run_finished(j->run) ||
+	    !lock_to_settle(j))
+		return;
+	if (j->open && j->run->changes == seen)
+		move(j, "open", "closed", NULL);
+	journal_unlock(j);
+}
+
+char *journal_stream_path(const struct workspace *workspace, const char *name, const char *job)
+{
+	g_autofree char *safe = safe_name(job);
+
+	return workspace_path(workspace, "streams/%s.%s.log", name, safe);
+}
+
+char *journal_memory_path(const struct workspace *workspace, const char *name,
+			  const struct job *job)
+{
+	g_autofree char *safe = safe_name(job->id);
+
+	return workspace_path(workspace, "conversations/%s.%s.%d", name, safe, job->conversation);
+}

@@ -1,0 +1,77 @@
+/* The board and its plans at one moment. It never changes, so it may go to any one thread. */
+#pragma once
+
+#include "plan/ready.h"
+#include "run/plan_set.h"
+
+enum plan_status {
+	PLAN_ONLY,
+	PLAN_RUNNING,
+	PLAN_WAITING,
+	PLAN_COMPLETED,
+	PLAN_BLOCKED,
+	PLAN_FAILED,
+};
+extern const char *const plan_status_names[];
+
+struct plan_view {
+	/*
+	 * As it is to be shown. `run->plan` is the content on the board (NULL while it is being
+	 * planned), tasks that await approval are drafts, and nothing runs unless a scheduler does.
+	 */
+	struct run *run;
+	enum plan_status status;
+	const char *summary;
+	char *problem; /* why it cannot be approved or run, or NULL */
+};
+
+enum inbox_kind {
+	INBOX_PLAN,   /* to approve */
+	INBOX_RESULT, /* to accept or reject */
+	INBOX_STUCK,  /* blocked or failed: to answer, resume or stop; or a journal to mend */
+};
+
+struct inbox_item {
+	enum inbox_kind kind;
+	const struct plan_view *plan;
+	const struct job *job; /* NULL for a plan */
+	guint unblocks;	       /* tasks that wait for it */
+};
+
+struct overview {
+	const struct board *board; /* the last one that could be read; never NULL */
+	char *problem;		   /* why the board is read-only now, or NULL */
+
+	GPtrArray *plans; /* of struct plan_view, by id */
+	GArray *inbox;	  /* of struct inbox_item; what unblocks most comes first */
+	bool scheduled;	  /* some process runs the scheduler */
+	bool attended;	  /* or stands by to */
+	/*
+	 * What it says, at most a tenth of a second ago, or NULL:
+	 * {workers, maxWorkers, lanes, maxLanes, tokens, maxTokens,
+	 *  jobs: {ID: {activity?, reason?, context?, budget?, spent?}}}
+	 */
+	cJSON *live;
+	struct terms terms;
+};
+
+struct overview *overview_new(struct desk *desk);
+void overview_free(struct overview *overview);
+AUTOPTR(Overview, overview, overview_free)
+
+const struct plan_view *overview_plan(const struct overview *overview, const char *id);
+/* The job of a card, or NULL if its plan is not in the overview. `plan` may be NULL. */
+const struct job *overview_card_job(const struct overview *overview, const struct task *card,
+				    const struct plan_view **plan);
+/* In words, why it waits or failed, or NULL. The caller frees. */
+char *overview_reason(const struct overview *overview, const struct plan_view *plan,
+		      const struct job *job);
+/* Whether it will start without anybody doing anything, given a scheduler. */
+bool overview_will_start(const struct overview *overview, const struct run *run,
+			 const struct job *job);
+/* The job's entry in `live`, or NULL. */
+const cJSON *overview_live(const struct overview *overview, const struct job *job);
+
+/* "P-1" for a plan, else the job's id; and one line about it, which the caller frees. */
+const char *inbox_id(const struct inbox_item *item);
+char *inbox_describe(const struct overview *overview, const struct inbox_item *item);

@@ -1,0 +1,424 @@
+#include "run/plan_cards.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "board/edit.h"
+#include "plan/rules.h"
+#include "run/rule_store.h"
+
+static cJSON *read_entries(const struct board *board)
+{
+	g_autoptr(cJSON) list = board_member(board, "plans");
+
+	return cJSON_IsArray(list) ? g_steal_pointer(&list) : cJSON_CreateArray();
+}
+
+struct listing {
+	struct span text;
+	cJSON *json; /* once it has been read */
+};
+
+struct group {
+	size_t first, end; /* its cards are among these rows */
+	GPtrArray *cards;  /* once they have been read */
+};
+
+static void listing_free(void *data)
+{
+	cJSON_Delete(((struct listing *)data)->json);
+	g_free(data);
+}
+
+static void group_free(void *data)
+{
+	g_clear_pointer(&((struct group *)data)->cards, g_ptr_array_unref);
+	g_free(data);
+}
+
+struct plans *plans_new(const struct board *board)
+{
+	struct plans *plans = g_new0(struct plans, 1);
+
+	plans->board = board_ref(board);
+	return plans;
+}
+
+void plans_free(struct plans *plans)
+{
+	if (!plans)
+		return;
+	g_clear_pointer(&plans->groups, g_hash_table_unref);
+	g_clear_pointer(&plans->entries, g_hash_table_unref);
+	cJSON_Delete(plans->rules);
+	board_unref(plans->board);
+	g_free(plans);
+}
+
+static GHashTable *entries_of(struct plans *plans)
+{
+	if (plans->entries)
+		return plans->entries;
+	const struct span list = board_member_text(plans->board, "plans");
+	struct scan scan = scan_of(list.start ? list : span_of("[]"));
+
+	plans->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, listing_free);
+	for (scan_enter(&scan, '['); scan_item(&scan);) {
+		const struct listing listing = { scan_value(&scan) };
+		char *id = json_span_text(span_get(listing.text, "id"));
+		if (id)
+			g_hash_table_insert(plans->entries, id,
+					    g_memdup2(&listing, sizeof(listing)));
+	}
+	return plans->entries;
+}
+
+const cJSON *plans_entry(struct plans *plans, const char *id)
+{
+	struct listing *listing = g_hash_table_lookup(entries_of(plans), id);
+
+	if (listing && !listing->json)
+		listing->json = json_parse(listing->text, NULL);
+	return listing ? listing->json : NULL;
+}
+
+GPtrArray *plans_ids(struct plans *plans)
+{
+	GPtrArray *ids = g_ptr_array_new();
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, entries_of(plans));
+	for (void *id; g_hash_table_iter_next(&iter, &id, NULL);)
+		g_ptr_array_add(ids, id);
+	return ids;
+}
+
+GPtrArray *plans_unfinished(struct plans *plans)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *ids = g_ptr_array_new();
+
+	for (size_t row = 0; row < board_rows(plans->board); row++) {
+		const struct gist *gist = board_gist(plans->board, row);
+		if (gist && gist->plan && gist->status != STATUS_DONE &&
+		    g_hash_table_add(seen, (char *)gist->plan))
+			g_ptr_array_add(ids, (char *)gist->plan);
+	}
+	return ids;
+}
+
+static const char *plan_at(const struct board *board, size_t row)
+{
+	const struct gist *gist = board_gist(board, row);
+
+	return gist ? gist->plan : NULL;
+}
+
+static struct group *group_of(const struct plans *plans, const char *id, size_t first)
+{
+	struct group *group = g_hash_table_lookup(plans->groups, id);
+
+	if (!group) {
+		group = g_memdup2(&(struct group){ first }, sizeof(*group));
+		g_hash_table_insert(plans->groups, g_strdup(id), group);
+	}
+	return group;
+}
+
+const GPtrArray *plans_cards(struct plans *plans, const char *id)
+{
+	const struct board *board = plans->board;
+
+	if (!plans->groups) {
+		plans->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_free);
+		for (size_t row = 0; row < board_rows(board); row++)
+			if (plan_at(board, row))
+				group_of(plans, plan_at(board, row), row)->end = row + 1;
+	}
+	struct group *group = group_of(plans, id, 0);
+	if (!group->cards) {
+		group->cards = g_ptr_array_new();
+		for (size_t row = group->first; row < group->end; row++)
+			if (text_is(plan_at(board, row), id))
+				g_ptr_array_add(group->cards, (struct task *)board_at(board, row));
+	}
+	return group->cards;
+}
+
+/* Only the rules that reach one of its briefs are part of a plan. */
+static cJSON *rules_of(struct plans *plans, const GPtrArray *cards)
+{
+	cJSON *used = cJSON_CreateArray();
+	g_autoptr(cJSON) choosers = cJSON_CreateArray();
+	const cJSON *rule;
+
+	if (!plans->rules)
+		plans->rules = rulebook_of_board(plans->board);
+	for (guint i = 0; i < cards->len; i++) {
+		const char *extra = text_or(((const struct task *)cards->pdata[i])->extra, "");
+		if (strstr(extra, "\"rules\"") || strstr(extra, "\"kbLevels\""))
+			cJSON_AddItemToArray(choosers, json_parse(span_of(extra), NULL));
+	}
+	cJSON_ArrayForEach(rule, plans->rules) {
+		const gint64 level = json_int(rule, "level", 0);
+		bool applies = level == 2 && rule_applies(rule, NULL);
+		for (const cJSON *card = choosers->child; level > 2 && !applies && card;
+		     card = card->next)
+			applies = rule_applies(rule, card);
+		if (applies)
+			cJSON_AddItemToArray(used, cJSON_Duplicate(rule, true));
+	}
+	return used;
+}
+
+static void digest(GChecksum *sum, const char *text)
+{
+	text = text_or(text, "");
+	g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+char *plans_rev(struct plans *plans, const char *id)
+{
+	const cJSON *entry = plans_entry(plans, id);
+
+	if (!entry)
+		return NULL;
+	const GPtrArray *cards = plans_cards(plans, id);
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_autoptr(cJSON) rules = rules_of(plans, cards);
+	g_autoptr(GString) head = g_string_new(NULL);
+	json_append(head, entry);
+	json_append(head, rules);
+	digest(sum, head->str);
+	for (guint i = 0; i < cards->len; i++) {
+		const struct task *card = cards->pdata[i];
+		const char *const parts[] = { card->id, card->created_at, card->title, card->notes,
+					      card->extra };
+		for (size_t part = 0; part < COUNT(parts); part++)
+			digest(sum, parts[part]);
+		for (char **dependency = card->depends_on; *dependency; dependency++)
+			digest(sum, *dependency);
+		digest(sum, "");
+	}
+	return g_strndup(g_checksum_get_string(sum), 24);
+}
+
+static cJSON *task_of(const struct board *board, const struct task *card)
+{
+	cJSON *task = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+
+	json_set_string(task, "id", card->id);
+	json_set_string(task, "title", card->title);
+	json_set_string(task, "createdAt", text_or(card->created_at, "unknown"));
+	json_set_string(task, "priority", priority_names[card->priority]);
+	json_set_string(task, "notes",
+			json_has(task, "prompt") || json_has(task, "run") ? NULL : card->notes);
+	json_set(task, "waitsFor", NULL);
+	for (char **id = card->depends_on; *id; id++) {
+		const struct task *other = board_find(board, *id);
+		json_push(task,
+			  other && text_is(other->plan, card->plan) ? "dependsOn" : "waitsFor",
+			  cJSON_CreateString(*id));
+	}
+	return task;
+}
+
+static bool check_rules(const struct plan *plan, const cJSON *rules, GError **err)
+{
+	const cJSON *id;
+
+	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+		cJSON_ArrayForEach(id, json_get(spec->json, "rules"))
+			if (!rules_find(rules, id->valuestring))
+				return fail(err, ERR_FAILED,
+					    "task '%s': unknown rule '%s'; 'rules' lists them",
+					    spec->key, id->valuestring);
+	return true;
+}
+
+struct plan *plans_read(struct plans *plans, const char *id, GError **err)
+{
+	g_autoptr(cJSON) raw = cJSON_Duplicate(plans_entry(plans, id), true);
+	g_autofree char *rev = plans_rev(plans, id);
+	const GPtrArray *cards = plans_cards(plans, id);
+
+	if (!raw)
+		return fail_null(err, ERR_FAILED, "there is no plan %s on this board", id);
+	if (!cards->len)
+		return fail_null(err, ERR_FAILED, "%s has no tasks left", id);
+	json_set(raw, "tasks", NULL);
+	for (guint i = 0; i < cards->len; i++)
+		json_push(raw, "tasks", task_of(plans->board, cards->pdata[i]));
+	json_set(raw, "boardRules", rules_of(plans, cards));
+	json_set_string(raw, "rev", rev);
+
+	struct plan *plan = plan_new(raw, err);
+	if (!plan || check_rules(plan, plans->rules, err))
+		return plan;
+	plan_unref(plan);
+	return NULL;
+}
+
+char *plans_issue(const struct workspace *w, const struct board *board, GError **err)
+{
+	g_autoptr(Plans) plans = plans_new(board);
+	g_autoptr(GPtrArray) ids = plans_ids(plans);
+	gint64 last = store_issued(w->store, 'P');
+
+	for (guint i = 0; i < ids->len; i++)
+		last = MAX(last, id_number(span_of(ids->pdata[i]), 'P'));
+	return store_note_issued(w->store, 'P', last + 1, err)
+		       ? g_strdup_printf("P-%" G_GINT64_FORMAT, last + 1)
+		       : NULL;
+}
+
+void plans_change_entry(struct board *board, const char *id, const cJSON *fields)
+{
+	g_autoptr(cJSON) entries = read_entries(board);
+	cJSON *entry = (cJSON *)rules_find(entries, id);
+
+	if (!entry)
+		cJSON_AddItemToArray(entries, entry = json_object("id", id, NULL));
+	for (const cJSON *field = fields ? fields->child : NULL; field; field = field->next)
+		json_set_copy(entry, field->string,
+			      cJSON_IsNull(field) || cJSON_IsFalse(field) ? NULL : field);
+	if (!fields)
+		cJSON_Delete(cJSON_DetachItemViaPointer(entries, entry));
+	board_put_member(board, "plans", entries);
+}
+
+static void set_or_clear(cJSON *fields, const char *name, const cJSON *value)
+{
+	json_set(fields, name, value ? cJSON_Duplicate(value, true) : cJSON_CreateNull());
+}
+
+static void put_entry(const struct workspace *w, struct board *board, const struct origin *origin,
+		      const cJSON *head)
+{
+	static const char *const kept[] = { "summary", "goal", "risk", "requiresConfirmation",
+					    "parallelWrites" };
+	g_autofree char *store = store_real_path(w->store);
+	g_autoptr(cJSON) fields =
+		json_object("createdAt", origin->created_at, "workspace",
+			    file_is_within(store, w->root) ? NULL : w->root, NULL);
+
+	for (size_t i = 0; i < COUNT(kept); i++)
+		set_or_clear(fields, kept[i], json_get(head, kept[i]));
+	if (origin->goal)
+		json_set_string(fields, "goal", origin->goal);
+	plans_change_entry(board, origin->id, fields);
+}
+
+static char *notes_of(const struct spec *spec)
+{
+	GString *notes = g_string_new(spec->prompt);
+	const cJSON *criterion;
+
+	if (spec->run)
+		g_string_append_printf(notes, "%s```sh\n%s\n```", notes->len ? "\n\n" : "",
+				       spec->run);
+	if (spec->criteria)
+		g_string_append(notes, "\n\nCriteria:");
+	cJSON_ArrayForEach(criterion, spec->criteria)
+		g_string_append_printf(notes, "\n- %s", criterion->valuestring);
+	return g_string_free(notes, FALSE);
+}
+
+static cJSON *card_of(const struct spec *spec, const struct origin *origin, const struct task *old)
+{
+	static const char *const not_copied[] = { "id",	      "key",   "createdAt", "dependsOn",
+						  "waitsFor", "notes", NULL };
+	g_autofree char *notes = notes_of(spec);
+	g_autoptr(cJSON) before = old ? json_parse(span_of(text_or(old->extra, "{}")), NULL) : NULL;
+	cJSON *fields =
+		json_object("notes", notes, "createdBy", origin->by, "plan", origin->id, NULL);
+
+	for (const cJSON *field = before ? before->child : NULL; field; field = field->next)
+		set_or_clear(fields, field->string, NULL);
+	json_set_string(fields, "key", spec->id);
+	for (const cJSON *field = spec->json->child; field; field = field->next)
+		if (!g_strv_contains(not_copied, field->string))
+			json_set_copy(fields, field->string, field);
+	if (old)
+		json_set(fields, "dependsOn", cJSON_CreateArray());
+	return fields;
+}
+
+/* Gives each task of the draft its card's id, and removes the cards that it no longer has. */
+static bool match_cards(struct board *board, const char *id, const struct plan *draft, char **ids,
+			GError **err)
+{
+	g_autoptr(GStrvBuilder) unused = g_strv_builder_new();
+
+	for (size_t row = 0; row < board_rows(board); row++) {
+		if (!text_is(plan_at(board, row), id))
+			continue;
+		const struct task *card = board_at(board, row);
+		g_autofree char *key = json_span_text(span_get(span_of(card->extra), "key"));
+		const struct spec *spec = plan_find(draft, text_or(key, card->id));
+		if (spec && !ids[spec - draft->tasks])
+			ids[spec - draft->tasks] = g_strdup(card->id);
+		else
+			g_strv_builder_add(unused, card->id);
+	}
+	g_auto(GStrv) gone = g_strv_builder_end(unused);
+	return !*gone || edit_remove(board, text_list(gone), err);
+}
+
+static bool put_cards(struct board *board, const struct origin *origin, const struct plan *draft,
+		      char **ids, GError **err)
+{
+	for (guint i = 0; i < draft->count; i++) {
+		g_autoptr(cJSON) fields =
+			card_of(&draft->tasks[i], origin, board_find(board, ids[i]));
+		const struct task *card = ids[i] ? edit_change(board, ids[i], fields, err)
+						 : edit_add(board, fields, err);
+		if (!card) {
+			g_prefix_error(err, "task '%s': ", draft->tasks[i].id);
+			return false;
+		}
+		text_take(&ids[i], g_strdup(card->id));
+	}
+	for (guint i = 0; i < draft->count; i++) {
+		const GArray *needs = draft->tasks[i].needs;
+		g_autoptr(cJSON) fields = cJSON_CreateObject();
+		for (guint j = 0; j < needs->len; j++)
+			json_push(fields, "dependsOn",
+				  cJSON_CreateString(ids[plan_place(needs, j)]));
+		if (needs->len)
+			edit_store(board, ids[i], fields);
+	}
+	return true;
+}
+
+bool plans_save(const struct workspace *w, struct board *board, const struct origin *origin,
+		const struct plan *draft, GError **err)
+{
+	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(cJSON) rules = rulebook_of_board(board);
+	g_autoptr(Plans) before = plans_new(board);
+
+	g_ptr_array_set_size(ids, (int)draft->count);
+	if (!check_rules(draft, rules, err) ||
+	    (plans_entry(before, origin->id) &&
+	     !match_cards(board, origin->id, draft, (char **)ids->pdata, err)))
+		return false;
+	put_entry(w, board, origin, draft->json);
+	return put_cards(board, origin, draft, (char **)ids->pdata, err);
+}
+
+bool plans_adopt(const struct workspace *w, struct board *board, const struct origin *origin,
+		 const char *id, GError **err)
+{
+	const struct task *card = board_find(board, id);
+	g_autoptr(cJSON) own = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+	g_autoptr(cJSON) head = json_object("summary", card->title, NULL);
+	g_autoptr(cJSON) fields = json_object("plan", origin->id, NULL);
+
+	if (!json_bool(own, "readOnly", false)) {
+		json_set_bool(fields, "readOnly", false);
+		if (!json_has(own, "writeScopes"))
+			json_push(fields, "writeScopes", cJSON_CreateString("**"));
+	}
+	put_entry(w, board, origin, head);
+	return edit_change(board, id, fields, err) != NULL;
+}

@@ -1,0 +1,15 @@
+/* Clearing up after a scheduler that died. */
+#pragma once
+
+#include "run/plan_set.h"
+
+/* The reason of a command that may have had effects outside its copy, so that a person decides. */
+#define RECOVERY_CUT_OFF "interrupted; it had the network, so it runs again only when resumed"
+
+/* For one who has just taken the engine lock: whatever is recorded as running is dead. */
+bool recovery_interrupt(struct docket *docket, GError **err);
+/*
+ * If a scheduler has gone without bringing the cards in line, does that and the above, so that
+ * nothing is shown or treated as running. Otherwise it costs one system call.
+ */
+void recovery_catch_up(const struct workspace *w);

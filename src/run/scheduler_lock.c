@@ -1,0 +1,143 @@
+#include "run/scheduler_lock.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define LOCK_FILE ENGINE_FOLDER "/lock"
+#define LIVE_FILE ENGINE_FOLDER "/live.json"
+
+enum byte {
+	HOLDER,
+	WAITERS,
+	ATTENDANTS,
+};
+
+static bool set(int fd, enum byte byte, short type)
+{
+	return fcntl(fd, F_OFD_SETLK,
+		     &(struct flock){ .l_type = type, .l_start = byte, .l_len = 1 }) == 0;
+}
+
+static bool is_taken(int fd, enum byte byte)
+{
+	struct flock probe = { .l_type = F_WRLCK, .l_start = byte, .l_len = 1 };
+
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+}
+
+static void forget_live(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LIVE_FILE);
+
+	unlink(path);
+}
+
+bool engine_lock_try(struct engine_lock *lock, const struct workspace *w, GError **err)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	const bool waited = lock->waiting;
+
+	if (lock->fd < 0)
+		lock->fd = file_open_log(path, err);
+	if (lock->fd < 0)
+		return false;
+	lock->held = set(lock->fd, HOLDER, F_WRLCK);
+	if (!lock->held && errno != EAGAIN && errno != EACCES)
+		return fail_errno(err, "cannot lock %s", path);
+	lock->waiting = !lock->held;
+	set(lock->fd, WAITERS, lock->waiting ? F_RDLCK : F_UNLCK);
+	if (lock->held) {
+		forget_live(w);
+		if (ftruncate(lock->fd, 1) != 0)
+			return fail_errno(err, "cannot write %s", path);
+	}
+	if (lock->held || !waited)
+		futimens(lock->fd, NULL);
+	return true;
+}
+
+void engine_lock_release(struct engine_lock *lock, const struct workspace *w)
+{
+	if (lock->waiting)
+		set(lock->fd, WAITERS, F_UNLCK);
+	if (lock->held) {
+		forget_live(w);
+		set(lock->fd, HOLDER, F_UNLCK);
+		futimens(lock->fd, NULL);
+	}
+	lock->held = lock->waiting = false;
+}
+
+bool engine_lock_has_waiters(const struct engine_lock *lock)
+{
+	return is_taken(lock->fd, WAITERS);
+}
+
+bool engine_lock_is_lost(const struct engine_lock *lock, const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	struct stat ours, there;
+
+	if (lock->fd < 0 || fstat(lock->fd, &ours) != 0)
+		return false;
+	return stat(path, &there) == 0 ? there.st_ino != ours.st_ino : errno == ENOENT;
+}
+
+bool engine_lock_is_held(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return is_taken(fd, HOLDER);
+}
+
+void engine_lock_attend(struct engine_lock *lock, const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+
+	lock->fd = file_open_log(path, NULL);
+	set(lock->fd, ATTENDANTS, F_RDLCK);
+}
+
+bool engine_lock_is_attended(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return is_taken(fd, HOLDER) || is_taken(fd, ATTENDANTS);
+}
+
+/* The lock's file is one byte long from the moment it is taken until the cards are in line. */
+bool engine_lock_left_cards(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	struct stat st;
+
+	return stat(path, &st) == 0 && st.st_size && !engine_lock_is_held(w);
+}
+
+bool engine_lock_forget_cards(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LOCK_FILE);
+
+	return engine_lock_left_cards(w) && truncate(path, 0) == 0;
+}
+
+void engine_live_write(const struct workspace *w, const cJSON *live)
+{
+	g_autofree char *path = workspace_path(w, LIVE_FILE);
+	g_autofree char *text = json_print(live);
+
+	file_save(path, span_of(text), FILE_CACHED, NULL);
+}
+
+cJSON *engine_live_read(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, LIVE_FILE);
+	g_autoptr(GBytes) text = file_read(path, (size_t)16 << 20, NULL);
+
+	return text ? json_parse(span_of_bytes(text), NULL) : NULL;
+}

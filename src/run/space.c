@@ -1,0 +1,202 @@
+#include "run/space.h"
+
+#include "base/text.h"
+#include "run/plan_set.h"
+#include "run/scheduler_lock.h"
+#include "scheduler/internal.h"
+#include "workcopy/copy.h"
+#include "workcopy/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define RESERVE_FILE ENGINE_FOLDER "/reserve"
+#define RESERVE_BYTES ((off_t)1 << 20)
+/* With less than this free, the disk counts as full. */
+#define ENOUGH_BYTES (2 * RESERVE_BYTES)
+
+/* Returns 0, or an errno. */
+static int allocate(const char *path, off_t bytes)
+{
+	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	return fd < 0 ? errno : posix_fallocate(fd, 0, bytes);
+}
+
+/* Trying is the one test that also knows of quotas and of inodes that have run out. */
+static bool is_full(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, ENGINE_FOLDER "/trial.%d", (int)gettid());
+	const int cause = allocate(path, ENOUGH_BYTES);
+
+	unlink(path);
+	return cause == ENOSPC || cause == EDQUOT;
+}
+
+void space_reserve(const struct workspace *w)
+{
+	g_autofree char *path = workspace_path(w, RESERVE_FILE);
+
+	if (!file_exists(path) && !is_full(w) && allocate(path, RESERVE_BYTES) != 0)
+		unlink(path);
+}
+
+void space_drop_caches(const struct workspace *w)
+{
+	g_autofree char *diffs = workspace_path(w, "diffs");
+	g_auto(GStrv) names = file_list(diffs);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_build_filename(diffs, *name, NULL);
+		file_remove_tree(path);
+	}
+	folder_remove_spares(w);
+	yard_sweep(w);
+}
+
+/* A git that runs out of space leaves its unfinished objects and packs. */
+static void remove_unfinished_objects(const char *folder)
+{
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
+		if (g_str_has_prefix(*name, "tmp_"))
+			file_remove_tree(path);
+		else if (strlen(*name) == 2 || text_is(*name, "pack"))
+			remove_unfinished_objects(path);
+	}
+}
+
+static void drop_leftovers(const struct workspace *w)
+{
+	g_autofree char *objects = workspace_path(w, "git/objects");
+
+	space_drop_caches(w);
+	if (!engine_lock_is_held(w))
+		remove_unfinished_objects(objects);
+}
+
+bool space_make_room(const struct workspace *w)
+{
+	g_autofree char *reserve = workspace_path(w, RESERVE_FILE);
+	g_autofree char *copies = workspace_path(w, "copies");
+
+	/* Where no scheduler has run, there is nothing to give up. */
+	if (!file_exists(copies) || !is_full(w))
+		return false;
+	unlink(reserve);
+	drop_leftovers(w);
+	return true;
+}
+
+struct writer_copy {
+	char *name, *path;
+	gint64 size;
+};
+
+static void writer_copy_clear(void *data)
+{
+	const struct writer_copy *copy = data;
+
+	g_free(copy->name);
+	g_free(copy->path);
+}
+
+static int by_size(const void *left, const void *right)
+{
+	const struct writer_copy *a = left, *b = right;
+
+	return (a->size < b->size) - (a->size > b->size);
+}
+
+/* Their names start with their journal's, which has a dot. */
+static GArray *writer_copies(const struct workspace *w)
+{
+	GArray *copies = g_array_new(FALSE, FALSE, sizeof(struct writer_copy));
+	g_autofree char *folder = workspace_path(w, "copies");
+	g_auto(GStrv) names = file_list(folder);
+
+	g_array_set_clear_func(copies, writer_copy_clear);
+	for (char **name = names; *name; name++) {
+		if (!is_writers_copy(*name))
+			continue;
+		char *path = g_build_filename(folder, *name, NULL);
+		const struct writer_copy copy = { g_strdup(*name), path, file_tree_size(path) };
+		g_array_append_val(copies, copy);
+	}
+	g_array_sort(copies, by_size);
+	return copies;
+}
+
+static const struct job *job_of(const struct run *run, const char *copy)
+{
+	for (guint place = 0; place < run->tasks; place++) {
+		g_autofree char *name = duty_copy_name(run->name, run_job(run, place));
+		if (text_is(name, copy))
+			return run_job(run, place);
+	}
+	return NULL;
+}
+
+/* A plan that is not on the board at all may only be on another branch. */
+static bool was_removed(const struct desk *desk, const struct docket *docket, const struct job *job)
+{
+	return docket->run->discarded || (docket->rev && !board_find(desk->plans->board, job->id));
+}
+
+/* Returns whether the work in it was saved. */
+static bool remove_copy(const struct workspace *w, const struct writer_copy *copy)
+{
+	g_autoptr(Yard) yard = yard_open(w, NULL, NULL);
+
+	if (yard)
+		yard_rescue(yard, copy->name);
+	const bool saved = !file_exists(copy->path);
+	file_remove_tree(copy->path);
+	drop_leftovers(w);
+	return saved;
+}
+
+/* Under its journal's lock, the job cannot start and find its copy half gone. */
+static void free_copy(struct desk *desk, const struct writer_copy *copy, enum space_scope scope,
+		      GString *told)
+{
+	g_auto(GStrv) parts = g_strsplit(copy->name, ".", 3);
+	g_autofree char *journal = g_strjoin(".", parts[0], parts[1], NULL);
+	g_autofree char *size = g_format_size((guint64)copy->size);
+	const struct docket *docket = desk_named(desk, journal);
+
+	if (docket->run->made && !journal_lock(docket->journal, NULL))
+		return;
+	const struct job *job = job_of(docket->run, copy->name);
+	const char *id = job ? job->id : copy->name;
+	if (job && job->state == STATE_RUNNING && engine_lock_is_held(desk->workspace)) {
+		g_string_append_printf(
+			told, "the disk is full; %s still runs, and its copy takes %s\n", id, size);
+	} else if (scope == SPACE_OF_REMOVED && !(job && was_removed(desk, docket, job))) {
+		g_string_append_printf(
+			told,
+			"the disk is full, and the copy of %s takes %s; 'prune --force' "
+			"removes it, even if its work cannot be saved\n",
+			id, size);
+	} else {
+		const bool saved = remove_copy(desk->workspace, copy);
+		g_string_append_printf(told, "removed the copy of %s (%s); %s\n", id, size,
+				       saved ? "its work is saved"
+					     : "there was no room to save its work");
+	}
+	journal_unlock(docket->journal);
+}
+
+void space_free_copies(const struct workspace *w, enum space_scope scope, GString *told)
+{
+	g_autoptr(Desk) desk = desk_new(w, DESK_NAMED);
+	g_autoptr(Board) board = desk_read_board(desk, NULL);
+	g_autoptr(GArray) copies = writer_copies(w);
+
+	desk_update(desk, board);
+	for (guint i = 0; i < copies->len && is_full(w); i++)
+		free_copy(desk, &g_array_index(copies, struct writer_copy, i), scope, told);
+}

@@ -1,0 +1,373 @@
+/* What all kinds of job share: getting ready, conversing, ending. */
+#include "scheduler/attempt_run.h"
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "git/left_out.h"
+#include "plan/report.h"
+#include "review/accept.h"
+#include "review/undo.h"
+#include "run/recovery.h"
+#include "scheduler/brief_inputs.h"
+#include "worker/unmask.h"
+
+char *duty_copy_name(const char *journal, const struct job *job)
+{
+	g_autofree char *name = g_strdup_printf("%s.%s.%d", journal, job->id, job->conversation);
+
+	return g_strcanon(g_steal_pointer(&name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.",
+			  '_');
+}
+
+void round_end(struct round *round, enum state state, const char *reason)
+{
+	g_autofree char *safe =
+		reason ? secrets_redacted(round->attempt->work.secrets, reason) : NULL;
+
+	json_set_string(round->record, "state", state_names[state]);
+	json_set_string(round->record, "reason", safe);
+	json_set(round->record, "resumes", NULL);
+}
+
+void round_pause(struct round *round, enum state state, const char *reason)
+{
+	round_end(round, state, reason);
+	json_set_bool(round->record, "resumes", true);
+}
+
+bool round_escalate(struct round *round, gint64 wanted)
+{
+	struct work *work = &round->attempt->work;
+
+	if (!work->endpoint || work->budget)
+		return false;
+	const struct limits limits = work->hooks->limits(work, NULL);
+	const gint64 had = budget_of(work->spec, 0, &limits).total;
+	const gint64 next = had < tier_of(98304) ? tier_of(tier_of(had) + 1) : had * 2;
+	const gint64 raised =
+		budget_of(work->spec, wanted > had ? tier_of(wanted) : next, &limits).total;
+	if (raised <= had)
+		return false;
+	stream_print(work->stream, STREAM_NOTICE,
+		     "it needs more context, so it goes on with %d tokens", (int)raised);
+	round_end(round, STATE_QUEUED, NULL);
+	json_set_int(round->record, "budget", raised);
+	return true;
+}
+
+bool round_converse(struct round *round, struct answer *answer)
+{
+	const struct job *job = &round->attempt->job;
+	g_autofree char *message = g_steal_pointer(&round->message);
+	g_autofree char *reason = NULL;
+
+	answer_clear(answer);
+	round->worker->converse(round->worker, message, answer);
+	switch (answer->kind) {
+	case ANSWER_GIVEN:
+	case ANSWER_REPORTED:
+		return true;
+	case ANSWER_CANCELLED:
+		if (job->spec->run && job->spec->network)
+			round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
+		else
+			round_pause(round, STATE_QUEUED, NULL);
+		break;
+	case ANSWER_FAILED:
+		round_pause(round, STATE_FAILED, answer->text);
+		break;
+	default:
+		reason = answer->kind == ANSWER_PAUSED
+				 ? g_strdup_printf("paused: %s; 'resume %s' goes on", answer->text,
+						   job->id)
+				 : g_strconcat("NEED_MORE_CONTEXT: ", answer->text, NULL);
+		if (answer->kind == ANSWER_OVERFLOW && round_escalate(round, 0))
+			round_pause(round, STATE_QUEUED, NULL);
+		else
+			round_pause(round, STATE_BLOCKED, reason);
+		if (answer->at_token_cap)
+			json_set_bool(round->record, "atTokenCap", true);
+	}
+	return false;
+}
+
+void duty_advisor(struct round *round)
+{
+	g_auto(Answer) answer = { 0 };
+
+	if (!round_converse(round, &answer))
+		return;
+	json_set(round->record, "report",
+		 report_read(answer.text,
+			     (size_t)round->attempt->work.workspace->config->max_handoff_chars));
+	round_end(round, STATE_PASSED, NULL);
+}
+
+/* A writer that goes on takes its work along onto the checkout as it is now. */
+static bool carry_work(struct round *round, const char *name, GError **err)
+{
+	const struct job *job = &round->attempt->job;
+	struct work *work = &round->attempt->work;
+	g_auto(Blend) merge = { 0 };
+
+	if (job->spec->run && copy_survives(work->workspace, name))
+		yard_rescue(work->yard, name);
+	if (job->spec->run || !job->base)
+		return true;
+	if (copy_survives(work->workspace, name)) {
+		text_take(&round->base, g_strdup(job->base));
+		text_take(&round->tree, g_strdup(job->tree));
+		return true;
+	}
+	if (!vault_merge(work->yard->vault, job->base, round->base, job->tree, &merge, err))
+		return false;
+	text_take(&round->tree, g_steal_pointer(&merge.tree));
+	if (merge.conflicts)
+		round->message = g_strdup_printf(
+			"The project changed meanwhile. Resolve the conflict markers in: %s",
+			merge.conflicts);
+	else if (job->unsaved && job->resumes)
+		round->message = g_strdup("The run was interrupted, and your latest edits may be "
+					  "gone. Check the files.");
+	return true;
+}
+
+static bool make_copy(struct round *round, GError **err)
+{
+	struct attempt *a = round->attempt;
+	struct work *work = &a->work;
+	g_autofree char *name = duty_copy_name(a->journal, &a->job);
+	g_autofree char *snapshot = engine_snapshot(a->engine, a->epoch, err);
+
+	work->yard = snapshot ? engine_yard(a->engine, err) : NULL;
+	round->base =
+		work->yard ? briefing_tree(a->source, work->yard->vault, snapshot, err) : NULL;
+	round->tree = g_strdup(round->base);
+	if (!round->base || (work->spec->writes && !carry_work(round, name, err)))
+		return false;
+	if (work->spec->writes)
+		attempt_record(a, json_object("e", "base", "base", round->base, "tree", round->tree,
+					      NULL));
+
+	const enum copy_use use = work->spec->writes ? COPY_TO_WRITE
+				  : work->endpoint   ? COPY_TO_READ
+				  : work->agent	     ? COPY_TO_CHECK
+						     : COPY_TO_RUN;
+	work->copy = copy_new(work->yard,
+			      &(struct copy_order){ use, round->tree, name, a->terms, work->stream,
+						    work->cancel, work->spec->network });
+	return true;
+}
+
+static void announce(const struct attempt *a)
+{
+	const struct work *work = &a->work;
+	const char *who = work->endpoint ? work->endpoint->name
+			  : work->agent	 ? work->agent->string
+					 : NULL;
+
+	if (a->job.duty == DUTY_CHAT)
+		return;
+	if (a->job.resumes)
+		stream_print(work->stream, STREAM_NOTICE,
+			     work->spec->run ? "starting again after an interruption" : "going on");
+	else if (a->job.attempts || who)
+		stream_print(work->stream, STREAM_NOTICE, "round %d%s%s", a->job.attempts + 1,
+			     !who	      ? ""
+			     : work->endpoint ? ", model "
+					      : ", agent ",
+			     text_or(who, ""));
+}
+
+static void announce_secrets(const struct round *round)
+{
+	const struct attempt *a = round->attempt;
+	const struct vault *vault = a->work.yard->vault;
+	g_autofree char *left_out = leftout_names(vault, round->tree, a->source->copy_ignored);
+	g_autofree char *brought = leftout_brought(vault, round->tree, a->source->copy_ignored);
+
+	if (left_out)
+		stream_print(
+			a->work.stream, STREAM_NOTICE,
+			"left out of the copy as secrets: %s; to let one in, track it in git or "
+			"name it in copyIgnored",
+			left_out);
+	if (brought)
+		stream_print(a->work.stream, STREAM_NOTICE,
+			     "copyIgnored lets in what look like secrets: %s", brought);
+}
+
+static void *meet_endpoint(void *data)
+{
+	struct work *work = data;
+	g_autoptr(Http) http = http_new(NULL);
+
+	if (http)
+		work->hooks->limits(work, http);
+	return NULL;
+}
+
+/* Loading libcurl and asking the server take as long as the snapshot, so they go beside it. */
+static bool get_ready(struct round *round, GError **err)
+{
+	struct work *work = &round->attempt->work;
+	pthread_t thread;
+	const bool meeting =
+		work->endpoint && pthread_create(&thread, NULL, meet_endpoint, work) == 0;
+
+	const bool ok = make_copy(round, err);
+	if (meeting)
+		pthread_join(thread, NULL);
+	return ok;
+}
+
+/* Takes the changes of these files out of the result. The work as it was stays saved. */
+static bool drop_files(struct round *round, const char *const *paths, GError **err)
+{
+	const struct attempt *a = round->attempt;
+	const struct vault *vault = a->work.yard->vault;
+	const char *base = json_string(round->record, "base");
+	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
+	g_autofree char *tree =
+		vault_drop(vault, base, json_string(round->record, "tree"), paths, err);
+
+	if (!tree || !vault_keep(vault, name, base, tree, err))
+		return false;
+	json_set_string(round->record, "tree", tree);
+	json_set(round->record, "files", vault_changes(vault, base, tree, err));
+	return json_has(round->record, "files");
+}
+
+/*
+ * The built-in tools refuse to write the mask of a secret, but an agent or a command can. Every
+ * result passes here. If it cannot be examined, it is not handed in, and its copy stays.
+ */
+static void keep_masks_out(struct round *round, GError **err)
+{
+	const struct attempt *a = round->attempt;
+	cJSON *record = round->record;
+
+	if (!cJSON_GetArraySize(json_get(record, "files")))
+		return;
+	g_auto(GStrv) masked = unmask_find_masked(a->work.yard->vault, json_string(record, "base"),
+						  json_string(record, "tree"), err);
+	if (masked && !*masked)
+		return;
+	json_set(record, "lands", NULL);
+	json_set(record, "checks", NULL);
+	json_set(record, "verified", NULL);
+	if (!masked || !drop_files(round, text_list(masked), err)) {
+		json_set(record, "tree", NULL);
+		json_set(record, "files", NULL);
+		return;
+	}
+	g_autofree char *names = g_strjoinv(", ", masked);
+	g_autofree char *reason = g_strdup_printf(
+		"it wrote the mask of a secret into %s, so that change is not in its result; "
+		"'reject %s' with a note has it try again",
+		names, a->job.id);
+	round_end(round, STATE_FAILED, reason);
+}
+
+static void perform(struct round *round, GError **err)
+{
+	static void (*const duties[])(struct round *) = {
+		[DUTY_TASK] = duty_task,       [DUTY_PLANNER] = duty_planner,
+		[DUTY_ADVISOR] = duty_advisor, [DUTY_CHAT] = duty_talk,
+		[DUTY_SUBAGENT] = duty_talk,
+	};
+	struct attempt *a = round->attempt;
+	struct work *work = &a->work;
+	g_autofree char *memory = journal_memory_path(work->workspace, a->journal, &a->job);
+	g_auto(Opening) opening = { 0 };
+
+	announce(a);
+	if (!get_ready(round, err))
+		return;
+	a->source->copy_ignored = json_get(a->terms, "copyIgnored");
+	/* A chat would repeat it at every turn. */
+	if (a->job.duty != DUTY_CHAT || !a->job.attempts)
+		announce_secrets(round);
+	if (!work->spec->run &&
+	    !(briefing_opening(a->source, work->yard->vault, round->tree, memory, &opening, err) &&
+	      briefing_keep(&opening, memory, err)))
+		return;
+	work->memory = memory;
+	work->toolbox = a->job.duty == DUTY_CHAT ? a->engine->toolbox : NULL;
+	work->system = opening.system;
+	work->brief = opening.brief;
+	work->time_limit = a->job.duty == DUTY_PLANNER || a->job.duty == DUTY_ADVISOR
+				   ? work->workspace->config->plan_timeout_ms
+				   : 0;
+	round->worker = worker_new(work, err);
+	if (!round->worker)
+		return;
+	duties[a->job.duty](round);
+	round->worker->free(round->worker);
+	keep_masks_out(round, err);
+}
+
+static void sign_off(const struct attempt *a, const cJSON *record)
+{
+	const char *state = flag_raised(&a->cancel) ? "stopped" : json_string(record, "state");
+	/* How a command ended is in the stream already. */
+	const bool told = a->work.spec->run && json_has(record, "report");
+	const char *reason = told ? NULL : json_string(record, "reason");
+
+	/* A review is decided later, and the stream's last words must stay true. */
+	if (text_is(state, "review"))
+		stream_print(a->work.stream, STREAM_NOTICE, "handed in for review");
+	else if (a->job.duty != DUTY_CHAT || !text_is(state, "passed"))
+		stream_print(a->work.stream,
+			     text_is(state, "failed") ? STREAM_ERROR : STREAM_NOTICE, "%s%s%s",
+			     state, reason ? ": " : "", text_or(reason, ""));
+}
+
+cJSON *duty_perform(struct attempt *a)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *path = journal_stream_path(a->work.workspace, a->journal, a->job.id);
+	struct round round = { a, .record = record_new("finish", NULL) };
+
+	a->work.stream = stream_open(path, a->work.secrets, &error);
+	if (a->work.stream)
+		perform(&round, &error);
+	if (error)
+		round_pause(&round, error_code(error) == ERR_FAILED ? STATE_FAILED : STATE_BLOCKED,
+			    error->message);
+
+	if (a->work.stream)
+		sign_off(a, round.record);
+	g_clear_pointer(&a->work.stream, stream_close);
+	g_free(round.base);
+	g_free(round.tree);
+	g_free(round.message);
+	return round.record;
+}
+
+static void land(struct attempt *a, const cJSON *record)
+{
+	g_autoptr(Desk) desk = desk_open(a->work.workspace, DESK_NAMED, NULL);
+	g_autoptr(GError) error = NULL;
+
+	if (!desk)
+		return;
+	struct docket *docket = desk_named(desk, a->journal);
+	if (accept_result(desk, docket,
+			  &(struct acceptance_order){ a->job.id,
+						      .tree = json_string(record, "tree"),
+						      .cancel = &a->cancel, .by_policy = true },
+			  &error))
+		undo_note_acceptance(desk, docket, a->job.id, BY_CHECKS, NULL);
+	else if (run_find(docket->run, a->job.id)->state == STATE_REVIEW)
+		attempt_record(a, json_object("e", "wait", "reason", error->message, NULL));
+}
+
+void duty_follow_up(struct attempt *a, const cJSON *record)
+{
+	if (a->work.copy && json_has(record, "tree"))
+		copy_discard(a->work.copy);
+	g_clear_pointer(&a->work.copy, copy_free);
+	if (json_bool(record, "lands", false))
+		land(a, record);
+}

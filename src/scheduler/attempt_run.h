@@ -1,0 +1,26 @@
+/* What each kind of job does with its worker. It runs on the attempt's thread. */
+#pragma once
+
+#include "scheduler/internal.h"
+
+struct round {
+	struct attempt *attempt;
+	struct worker *worker;
+	char *base, *tree; /* what its copy was made from: `tree` holds its earlier work, if any */
+	char *message;	   /* to say to it first */
+	cJSON *record;	   /* the "finish" record that is being made */
+};
+
+/* Each has the worker converse, as often as need be, and fills in the record. */
+void duty_task(struct round *round);
+void duty_planner(struct round *round);
+void duty_advisor(struct round *round);
+void duty_talk(struct round *round);
+
+/* One conversation turn, with `message`. If the worker gives no answer, the record says why. */
+bool round_converse(struct round *round, struct answer *answer);
+void round_end(struct round *round, enum state state, const char *reason);
+/* Ends so that the next start goes on from here. */
+void round_pause(struct round *round, enum state state, const char *reason);
+/* Queues it again one tier up, or at the tier of `wanted`; false if it has had its one rise. */
+bool round_escalate(struct round *round, gint64 wanted);

@@ -1,0 +1,208 @@
+#include "scheduler/brief_inputs.h"
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "git/left_out.h"
+#include "plan/admit.h"
+#include "plan/brief.h"
+#include "run/rule_store.h"
+
+#define FIXED_TOKENS 900 /* prompts, rules and tools */
+#define MAX_PROJECT_NOTES 8000
+#define MAX_CHANGES 12000
+
+static void add_pending(struct briefing_source *source, const struct job *job)
+{
+	if (job->state == STATE_REVIEW && job->tree)
+		g_array_append_vals(source->pending, job, 1);
+}
+
+struct briefing_source *briefing_source_new(const struct run *run, const struct job *job)
+{
+	struct briefing_source *source = g_new(struct briefing_source, 1);
+	const struct job *subject = run_find(run, json_string(job->spec->json, "subject"));
+
+	*source = (struct briefing_source){ *job, run->plan,
+					    g_array_new(FALSE, FALSE, sizeof(struct job)),
+					    g_array_new(FALSE, FALSE, sizeof(struct job)) };
+	for (guint i = 0; job->spec->needs && !job->spec->run && i < job->spec->needs->len; i++) {
+		const struct job *other = run_job(run, plan_place(job->spec->needs, i));
+		if (other->state == STATE_PASSED || other->state == STATE_REVIEW)
+			g_array_append_vals(source->dependencies, other, 1);
+	}
+	if (subject) {
+		g_array_append_vals(source->dependencies, subject, 1);
+		add_pending(source, subject);
+	} else if (spec_starts_early(job->spec) && run->counts[STATE_REVIEW]) {
+		g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
+		for (guint i = 0; i < ancestors->len; i++)
+			add_pending(source, ancestors->pdata[i]);
+	}
+	return source;
+}
+
+void briefing_source_free(struct briefing_source *source)
+{
+	if (!source)
+		return;
+	g_array_unref(source->dependencies);
+	g_array_unref(source->pending);
+	g_free(source);
+}
+
+char *briefing_tree(const struct briefing_source *source, const struct vault *vault,
+		    const char *snapshot, GError **err)
+{
+	g_autofree char *tree = g_strdup(snapshot);
+
+	for (guint i = 0; i < source->pending->len; i++) {
+		const struct job *job = &g_array_index(source->pending, struct job, i);
+		g_auto(Blend) merge = { 0 };
+		if (!vault_merge(vault, job->base, tree, job->tree, &merge, err))
+			return NULL;
+		if (merge.conflicts)
+			return fail_null(err, ERR_CONFLICT,
+					 "the work of %s conflicts in %s; reject %s so that its "
+					 "worker merges",
+					 job->id, merge.conflicts, job->id);
+		text_take(&tree, g_steal_pointer(&merge.tree));
+	}
+	return g_steal_pointer(&tree);
+}
+
+void opening_clear(struct opening *opening)
+{
+	g_free(opening->system);
+	g_free(opening->brief);
+	*opening = (struct opening){ 0 };
+}
+
+/* A judge sees the diffs of its dependencies, whether they wait or have landed. */
+static char *changes_for(const struct briefing_source *source, const struct vault *vault)
+{
+	g_autoptr(GString) all = g_string_new(NULL);
+	const bool judges =
+		source->job.duty == DUTY_ADVISOR || source->job.spec->role == AS_REVIEWER;
+
+	for (guint i = 0; judges && i < source->dependencies->len && all->len < MAX_CHANGES; i++) {
+		const struct job *job = &g_array_index(source->dependencies, struct job, i);
+		g_autofree char *patch =
+			json_has(job->result, "tree") && !job->by_hand
+				? vault_patch_text(vault, json_string(job->result, "base"),
+						   json_string(job->result, "tree"),
+						   MAX_CHANGES - all->len, NULL)
+				: NULL;
+		g_string_append(all, text_or(patch, ""));
+	}
+	return text_steal(&all);
+}
+
+static char *planner_brief(const struct workspace *w, const struct spec *spec, const char *notes)
+{
+	g_autoptr(Board) board = store_read(w->store, NULL);
+	g_autoptr(cJSON) rules = rulebook_of_board(board);
+	GString *out = g_string_new(NULL);
+	const cJSON *rule;
+
+	if (notes)
+		g_string_append_printf(out, "## PROJECT NOTES (AGENTS.md)\n%s\n\n", notes);
+	g_string_append_printf(
+		out, "## GOAL\n%s\n\n## LIMITS\n- At most %d tasks that need a model%s.\n",
+		spec->prompt, (int)json_int(spec->json, "maxWorkers", config_worker_cap(w->config)),
+		w->config->require_review
+			? ", of which the last is a reviewer that depends on the others"
+			: "");
+	cJSON_ArrayForEach(rule, rules) {
+		g_autofree char *text = text_cut(json_string(rule, "text"), 200);
+		if (json_int(rule, "level", 0) > 1 && json_bool(rule, "enabled", true))
+			g_string_append_printf(out,
+					       json_int(rule, "level", 0) == 2
+						       ? "- Every task is told (%s): %s\n"
+						       : "- A task may select rule %s: %s\n",
+					       json_string(rule, "id"), text);
+	}
+	return g_string_free(out, FALSE);
+}
+
+static char *compose(const struct briefing_source *source, const struct vault *vault,
+		     const char *tree, const cJSON *rules)
+{
+	const struct job *job = &source->job;
+	const struct workspace *w = vault->workspace;
+	g_autofree char *path = g_build_filename(w->root, "AGENTS.md", NULL);
+	g_autofree char *notes =
+		file_exists(path) ? vault_read(vault, tree, "AGENTS.md", MAX_PROJECT_NOTES) : NULL;
+	g_autofree char *changes = changes_for(source, vault);
+
+	if (job->duty == DUTY_PLANNER)
+		return planner_brief(w, job->spec, notes);
+	return brief_text(&(struct briefing){
+		.spec = job->spec,
+		.goal = source->plan ? text_or(source->plan->goal, source->plan->summary) : NULL,
+		.user_rules = rules,
+		.board_rules = source->plan ? json_get(source->plan->json, "boardRules") : rules,
+		.project_notes = notes,
+		.dependencies = source->dependencies,
+		.changes = changes,
+		.earlier = job->budget ? json_get(job->result, "report") : NULL,
+		.compaction = (size_t)w->config->compaction_chars,
+	});
+}
+
+/* It is the same for all tasks of a plan, so that a server's prompt cache hits. */
+static char *system_prompt(const struct briefing_source *source, const struct vault *vault,
+			   const char *tree, const cJSON *rules)
+{
+	const enum duty duty = source->job.duty;
+	g_autofree char *prompt =
+		brief_system(duty == DUTY_TASK ? "worker" : duty_names[duty], rules);
+	g_autofree char *left_out = leftout_names(vault, tree, source->copy_ignored);
+
+	if (!left_out)
+		return g_steal_pointer(&prompt);
+	return g_strdup_printf(
+		"%s\nThe project has these files, but they look like secrets and are "
+		"left out of your copy. Do not look for them or create them: %s\n",
+		prompt, left_out);
+}
+
+bool briefing_opening(const struct briefing_source *source, const struct vault *vault,
+		      const char *tree, const char *memory, struct opening *opening, GError **err)
+{
+	g_autofree char *path = g_strconcat(memory, ".opening", NULL);
+	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
+	g_autoptr(cJSON) kept = text ? json_parse(span_of_bytes(text), NULL) : NULL;
+	const enum duty duty = source->job.duty;
+
+	if (kept) {
+		*opening = (struct opening){ g_strdup(json_string(kept, "system")),
+					     g_strdup(json_string(kept, "brief")) };
+		return true;
+	}
+	g_autoptr(cJSON) rules = rulebook_read(NULL, err);
+	if (!rules)
+		return false;
+	g_auto(GStrv) secrets = secrets_known(vault->workspace->config);
+	g_autofree char *brief = duty >= DUTY_CHAT ? NULL : compose(source, vault, tree, rules);
+	*opening = (struct opening){ system_prompt(source, vault, tree, rules),
+				     brief ? secrets_masked(text_list(secrets), brief) : NULL };
+	return true;
+}
+
+bool briefing_keep(const struct opening *opening, const char *memory, GError **err)
+{
+	g_autofree char *path = g_strconcat(memory, ".opening", NULL);
+	g_autoptr(cJSON) both =
+		json_object("system", opening->system, "brief", opening->brief, NULL);
+	g_autofree char *text = json_print(both);
+
+	return file_exists(path) || file_save(path, span_of(text), FILE_CACHED, err);
+}
+
+gint64 briefing_estimate(const struct config *config, const struct job *job)
+{
+	const bool relayed = job->spec->needs && job->spec->needs->len;
+
+	return FIXED_TOKENS + tokens_estimate(text_or(job->spec->prompt, "")) +
+	       (relayed ? config->compaction_chars / 4 : 0);
+}

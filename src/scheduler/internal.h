@@ -1,0 +1,144 @@
+/*
+ * What the scheduler's own files share.
+ *
+ * Only the scheduling thread reads the board and the journals. It copies what a running job needs
+ * of them into that job's attempt. `engine->mutex` guards those copies and the capacity, and
+ * nobody does I/O while holding it, so a slow file stops only those who need that file.
+ */
+#pragma once
+
+#include "base/watch.h"
+#include "plan/ready.h"
+#include "run/plan_set.h"
+#include "run/scheduler_lock.h"
+#include "scheduler/scheduler.h"
+
+#include <pthread.h>
+
+struct engine {
+	const struct workspace *workspace;
+	struct roster *roster;
+	char *only;
+	const struct toolbox *toolbox;
+
+	/* The scheduling thread's own. */
+	struct desk *desk;
+	struct engine_lock lock;
+	GError *failure; /* the first since the last retry */
+	gint64 retry_at;
+	bool state_lost; /* the state folder, or a journal in it, was deleted under us */
+	guint epoch;	 /* rises when some plan's does */
+
+	/* Under the mutex. */
+	pthread_mutex_t mutex;
+	pthread_cond_t granted, acted;
+	struct capacity capacity;
+	GPtrArray *attempts;		       /* only the scheduling thread changes the array */
+	cJSON *waits;			       /* {ID: {reason}} from the last admission */
+	bool in_charge;			       /* a copy of `lock.held` */
+	guint64 readings_begun, readings_done; /* of the journals */
+	guint64 readings_acted_on;
+
+	/* Slow things that attempts share, each made by the first that needs it. */
+	pthread_mutex_t yard_mutex, probe_mutex;
+	struct yard *yard;
+	char *snapshot;
+	guint snapshot_epoch;
+	guint64 probed;
+
+	struct watch *watch;
+	pthread_t thread, clerk;
+	struct flag wake, news, stop, closing, idle, trouble;
+	atomic_uint running; /* jobs; these two are read without the mutex */
+	_Atomic(char *) untold;
+};
+
+/* What the journal said of a running job when the scheduling thread last read it. */
+struct standing {
+	struct job job;
+	gint64 allowance; /* its plan's */
+	off_t offset;	  /* how much of the journal that was */
+};
+
+/* One start of a job, on its own thread. */
+struct attempt {
+	struct work work; /* first, so that a hook finds the attempt */
+	struct engine *engine;
+	struct docket *docket; /* only the scheduling thread may look into it */
+	pthread_t thread;
+	struct flag cancel;
+
+	/* As they were at the start; the archive keeps what they point to. */
+	struct archive *archive;
+	const char *plan, *journal; /* its id, and the name of its files */
+	struct job job;
+	struct briefing_source *source;
+	const cJSON *terms, *made;
+	guint epoch;
+
+	/* Its thread's own. */
+	bool metering;
+	int notes_read;
+
+	/* Under the mutex. */
+	struct standing standing;
+	struct claim claim;
+	bool wants_lane, has_lane, has_slot, reserved;
+	int endpoint;
+	struct usage spent, recorded; /* of the open request */
+	gint64 earlier_tokens;	      /* of its requests before that */
+	char *activity;
+	char *waiting; /* why its worker cannot go on for now, or NULL */
+	gint64 context, budget;
+	bool broken;	  /* its journal takes no more records */
+	GError *failure;  /* why, until the scheduling thread has taken it */
+	bool finished;	  /* its slot is free from the next reading on */
+	guint64 ended_by; /* the first reading that holds all its records; 0 while it runs */
+};
+
+/* How long a journal's lock is waited for before other plans go first. */
+#define JOURNAL_PATIENCE_MS 50
+
+/* The scheduler's side of a worker's hooks. */
+extern const struct work_hooks attempt_hooks;
+
+/* Without the mutex, and while no request is open: appends to its journal, taking the record. */
+bool attempt_record(struct attempt *attempt, cJSON *record);
+/* Without the mutex. The caller keeps the record. A failure cancels the attempt. */
+enum journal_outcome attempt_post(struct attempt *attempt, cJSON *record, int patience_ms);
+/* With the mutex held. */
+void attempt_release_lane(struct attempt *attempt);
+void attempt_release_slot(struct attempt *attempt);
+
+/* The following are for the scheduling thread, without the mutex. */
+
+/* Records the start, and runs the job that `claim` was granted for. */
+void attempt_start(struct engine *engine, struct docket *docket, const struct claim *claim,
+		   const struct assignment *assignment);
+/* Before reading the journals: takes the attempts' failures and frees the slots of the finished. */
+void attempts_collect(struct engine *engine);
+/* After reading them: tells each attempt how it stands, and frees those that have ended. */
+void attempts_inform(struct engine *engine);
+/* Keeps the first failure to write, and has nothing start in that run for a while. */
+void engine_fail(struct engine *engine, struct run *run, const GError *error);
+/* False if it fails, or if another holds the lock; then the plan is passed over for a moment. */
+bool engine_lock_journal(struct engine *engine, struct docket *docket);
+/* Starts and grants all that may go. Returns when to look again, or 0. */
+gint64 engine_admit(struct engine *engine, gint64 now);
+/* Whether a job in scope runs, or could be started by this process. It notes what others lack. */
+bool engine_has_work(struct engine *engine, gint64 now);
+
+/* These may wait; call them without the mutex. */
+struct yard *engine_yard(struct engine *engine, GError **err);
+char *engine_snapshot(struct engine *engine, guint epoch, GError **err);
+
+/* Does the job, and returns its "finish" record. */
+cJSON *duty_perform(struct attempt *attempt);
+/* What comes after; `record` is NULL if it could not be written. */
+void duty_follow_up(struct attempt *attempt, const cJSON *record);
+/* The name of a writer's copy; the caller frees. */
+char *duty_copy_name(const char *journal, const struct job *job);
+/* Whether an entry of the folder "copies" is a writer's copy. */
+bool is_writers_copy(const char *name);
+
+void *clerk_run(void *engine);

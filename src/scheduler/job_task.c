@@ -1,0 +1,149 @@
+/* A task's rounds: its report, the diff that we compute, and our own checks. */
+#include "scheduler/attempt_run.h"
+
+#include "base/text.h"
+#include "git/state.h"
+#include "plan/report.h"
+#include "run/recovery.h"
+
+/* Work is saved to a ref whatever became of the round, since its copy is removed next. */
+static bool save_work(struct round *round, GError **err)
+{
+	const struct attempt *a = round->attempt;
+	const struct vault *vault = a->work.yard->vault;
+	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
+	g_autofree char *tree = copy_collect(a->work.copy, ignored, err);
+	cJSON *files = tree && vault_keep(vault, name, round->base, tree, err)
+			       ? vault_changes(vault, round->base, tree, err)
+			       : NULL;
+
+	json_set_string(round->record, "base", round->base);
+	json_set_string(round->record, "tree", files ? tree : NULL);
+	json_set(round->record, "files", files);
+	json_set_copy(round->record, "ignored", ignored);
+	return files != NULL;
+}
+
+/* A writer's result as merged into the checkout of this moment, or alone if that conflicts. */
+static char *tree_to_verify(const struct round *round, GError **err)
+{
+	const struct vault *vault = round->attempt->work.yard->vault;
+	const char *tree = json_string(round->record, "tree");
+	g_auto(Blend) merge = { 0 };
+
+	if (!tree)
+		return g_strdup(round->tree);
+	g_autofree char *now = vault_snapshot(vault, err);
+	if (!now || !vault_merge(vault, round->base, now, tree, &merge, err))
+		return NULL;
+	return g_strdup(merge.conflicts ? tree : merge.tree);
+}
+
+static bool verify(struct round *round, GError **err)
+{
+	struct attempt *a = round->attempt;
+	struct work *work = &a->work;
+	g_autofree char *tree = tree_to_verify(round, err);
+
+	if (!tree)
+		return false;
+	work->hooks->activity(work, "verifying");
+	checkout_note_uncommitted(work->yard->vault, tree, round->record);
+	stream_print(work->stream, STREAM_NOTICE, "verifying in a clean copy");
+	g_autoptr(Copy) copy = copy_new(
+		work->yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms, work->stream,
+						  work->cancel, work->spec->network });
+	json_set(round->record, "checks", work_verify(work->spec, copy, work->secrets, err));
+	json_set_string(round->record, "verified", tree);
+	return json_has(round->record, "checks");
+}
+
+static bool claims_done(const struct spec *spec, const cJSON *report)
+{
+	struct verdict verdict = report_judge(spec, report, NULL, ACCEPT_ALL);
+
+	g_free(verdict.reason);
+	return verdict.state == STATE_REVIEW;
+}
+
+static void judge(struct round *round, const cJSON *report)
+{
+	const struct work *work = &round->attempt->work;
+	const struct verdict verdict =
+		report_judge(work->spec, report, json_get(round->record, "checks"),
+			     work->workspace->config->acceptance);
+	g_autofree char *reason = verdict.reason;
+
+	round_end(round, verdict.state, reason);
+	if (verdict.lands && !round->attempt->job.redone_by_model &&
+	    !round->attempt->job.edited_by_person)
+		json_set_bool(round->record, "lands", true);
+}
+
+/* A further round must not repeat an effect outside the copy, or work over a person's edits. */
+static bool may_retry_unasked(const struct job *job)
+{
+	return !job->spec->network && !job->edited_by_person;
+}
+
+/* True if a failed check goes back to the worker. */
+static bool take_round(struct round *round, gint64 retries_left, GError **err)
+{
+	const struct work *work = &round->attempt->work;
+	g_auto(Answer) answer = { 0 };
+	const bool answered = round_converse(round, &answer);
+
+	if ((work->spec->writes && !save_work(round, err)) || !answered)
+		return false;
+	cJSON *report = answer.report
+				? g_steal_pointer(&answer.report)
+				: report_read(answer.text,
+					      (size_t)work->workspace->config->max_handoff_chars);
+	json_set(round->record, "report", report);
+	if (report_wants_context(report) >= 0 && may_retry_unasked(&round->attempt->job) &&
+	    round_escalate(round, report_wants_context(report)))
+		return false;
+	if (work->spec->verify && claims_done(work->spec, report) && !verify(round, err))
+		return false;
+
+	const cJSON *failed = checks_failed(json_get(round->record, "checks"));
+	const bool can_mend = work->spec->writes && !work->spec->run;
+	if (!failed || !retries_left || !can_mend || !may_retry_unasked(&round->attempt->job)) {
+		judge(round, report);
+		return false;
+	}
+	round->message =
+		g_strdup_printf("The check `%s` failed on your result in a clean copy "
+				"(%s):\n%s\nMend the cause, then report again.",
+				json_string(failed, "command"), json_string(failed, "outcome"),
+				json_string(failed, "output"));
+	return true;
+}
+
+static void forget_answer(cJSON *record)
+{
+	json_set(record, "report", NULL);
+	json_set(record, "checks", NULL);
+	json_set(record, "verified", NULL);
+}
+
+void duty_task(struct round *round)
+{
+	const struct work *work = &round->attempt->work;
+	g_autoptr(GError) error = NULL;
+
+	for (gint64 left = work->workspace->config->max_verify_retries;
+	     take_round(round, left, &error); left--)
+		forget_answer(round->record);
+	if (!error)
+		return;
+	forget_answer(round->record);
+	if (flag_raised(work->cancel) && work->spec->network)
+		round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
+	else if (flag_raised(work->cancel))
+		round_pause(round, STATE_QUEUED, NULL);
+	else
+		round_pause(round, error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,
+			    error->message);
+}

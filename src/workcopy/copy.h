@@ -1,0 +1,71 @@
+/*
+ * Work copies. A copy is a tree of the vault as files in the state folder, made when it is first
+ * needed. Readers share one, and the files of one that is given up are used again for the next.
+ * A yard, which is where they are made, may be used by any thread, and a copy by one.
+ */
+#pragma once
+
+#include "sandbox/exec.h"
+
+struct yard {
+	const struct workspace *workspace;
+	struct vault *vault;
+	struct sandbox *sandbox;
+	struct shelf *shelf; /* the shared copies */
+};
+
+/* With `snapshot`, it also takes one, while the sandbox is tried. */
+struct yard *yard_open(const struct workspace *workspace, char **snapshot, GError **err);
+/* Free its copies first. */
+void yard_free(struct yard *yard);
+AUTOPTR(Yard, yard, yard_free)
+/* Removes what processes that have died left behind, except writers' copies. */
+void yard_sweep(const struct workspace *workspace);
+
+/* Saves the work in a writer's copy that no job will go on with, and removes the copy. */
+void yard_rescue(const struct yard *yard, const char *name);
+
+enum copy_use {
+	COPY_TO_READ,  /* shared and read-only */
+	COPY_TO_RUN,   /* one command may build in it */
+	COPY_TO_CHECK, /* several may, one after another */
+	COPY_TO_WRITE, /* kept under its name until copy_discard(), so it outlives a crash */
+};
+
+struct copy_order {
+	enum copy_use use;
+	const char *tree;
+	const char *name;      /* for COPY_TO_WRITE */
+	const cJSON *terms;    /* {setup?, copyIgnored?} */
+	struct stream *stream; /* takes what its commands print */
+	const struct flag *cancel;
+	bool network; /* its task has it; else `setup`, which has too, sees no worker's files */
+};
+
+struct copy;
+
+struct copy *copy_new(struct yard *yard, const struct copy_order *order);
+void copy_free(struct copy *copy);
+AUTOPTR(Copy, copy, copy_free)
+/* Whether a writer's copy of this name was left, whole, by a process that died. */
+bool copy_survives(const struct workspace *workspace, const char *name);
+/* Gives up a writer's files. Save its work first. */
+void copy_discard(struct copy *copy);
+
+/* Where its files are; the first call makes them. */
+const char *copy_folder(struct copy *copy, GError **err);
+/* Makes it ready for commands, and fills in the cell's folder, sight and caches. */
+bool copy_furnish(struct copy *copy, struct cell *cell, GError **err);
+
+enum shell_flags {
+	SHELL_NETWORK = 1,
+	SHELL_LAUNCHED = 2,
+};
+/* Runs a shell command by outcome_run(), and shows it and its output in the stream. */
+bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
+		struct outcome *outcome, GError **err);
+/* Runs one of our own commands, which only reads, without showing it. */
+bool copy_look(struct copy *copy, const char *const *argv, struct outcome *outcome, GError **err);
+
+/* The tree that a writer's files now are. `ignored` takes the new paths that git ignores. */
+char *copy_collect(struct copy *copy, cJSON *ignored, GError **err);

@@ -1,0 +1,156 @@
+#include "worker/agent/acp_permission.h"
+
+#include "base/file.h"
+#include "base/mask.h"
+#include "base/text.h"
+#include "plan/scope.h"
+#include "worker/agent/launch.h"
+
+#define LONGEST_CALL 2000
+
+enum plan_ruling {
+	PLAN_ALLOWS,
+	PLAN_DENIES,
+	PLAN_LEAVES_OPEN,
+};
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static void add_path(GPtrArray *paths, const char *root, const char *given)
+{
+	if (!given)
+		return;
+	g_autofree char *full = g_canonicalize_filename(given, root);
+	if (!file_is_within(full, root))
+		g_ptr_array_add(paths, g_steal_pointer(&full));
+	else if (text_is(full, root))
+		g_ptr_array_add(paths, g_strdup("."));
+	else
+		g_ptr_array_add(paths, g_strdup(full + strlen(root) + 1));
+}
+
+/* The paths that the call names. A path within the project is relative to the project's root. */
+static GPtrArray *paths_of(const struct work *work, const cJSON *call)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	const char *root = quarters_root(work);
+	const cJSON *item;
+
+	for (const char *const *list = WORDS("locations", "content"); *list; list++)
+		cJSON_ArrayForEach(item, json_get(call, *list))
+			add_path(paths, root, json_string(item, "path"));
+	return paths;
+}
+
+char *permit_describe(const struct work *work, const cJSON *call)
+{
+	g_autoptr(GPtrArray) paths = paths_of(work, call);
+	g_autoptr(GString) out = g_string_new(json_string(call, "title"));
+	g_auto(GStrv) words = json_texts(json_get(json_get(call, "rawInput"), "command"));
+	g_autofree char *command = g_strjoinv(" ", words);
+
+	if (!out->len)
+		g_string_append(out, text_or(json_string(call, "kind"), ""));
+	if (!strstr(out->str, command))
+		g_string_append_printf(out, " %s", command);
+	for (guint i = 0; i < paths->len && out->len <= LONGEST_CALL; i++)
+		if (!strstr(out->str, paths->pdata[i]))
+			g_string_append_printf(out, " %s", (const char *)paths->pdata[i]);
+	secrets_redact(work->secrets, out);
+
+	g_autofree char *line = text_clean(out->str, TEXT_LINE);
+	return text_cut(g_strstrip(line), LONGEST_CALL);
+}
+
+/* As with the built-in worker, a writer may edit within its scopes and run commands. */
+static enum plan_ruling consult_plan(const struct work *work, const cJSON *call)
+{
+	const struct spec *spec = work->spec;
+	const char *kind = text_or(json_string(call, "kind"), "other");
+	g_autoptr(GPtrArray) paths = paths_of(work, call);
+	bool in_project = true;
+	bool in_scope = paths->len > 0;
+	bool allowed = false;
+
+	for (guint i = 0; i < paths->len; i++) {
+		if (g_path_is_absolute(paths->pdata[i]))
+			in_project = false;
+		if (!in_project || !scope_covers(spec->scopes, paths->pdata[i]))
+			in_scope = false;
+	}
+	if (g_strv_contains(WORDS("read", "search", "think"), kind)) {
+		allowed = in_project;
+	} else if (g_strv_contains(WORDS("edit", "delete", "move"), kind)) {
+		if (!spec->writes)
+			return PLAN_DENIES;
+		allowed = in_scope;
+	} else if (text_is(kind, "execute")) {
+		allowed = spec->writes && work->workspace->config->sandbox;
+	} else if (text_is(kind, "fetch")) {
+		allowed = spec->network;
+	}
+	return allowed ? PLAN_ALLOWS : PLAN_LEAVES_OPEN;
+}
+
+static enum permit ask(struct dialogue *dialogue, const char *what)
+{
+	struct work *work = dialogue->work;
+	g_autofree char *question =
+		g_strdup_printf("%s asks to: %s; 'say %s yes' allows it, and anything else denies",
+				work->agent->string, what, work->spec->id);
+
+	stream_print(work->stream, STREAM_NOTICE, "%s", question);
+	g_autofree char *reply = work->hooks->ask(work, question);
+	if (!reply)
+		return PERMIT_CANCELLED;
+	if (g_regex_match_simple("^\\s*(y|yes|ok|allow)[\\s.!]*$", reply, G_REGEX_CASELESS, 0))
+		return PERMIT_GIVEN;
+	if (!g_regex_match_simple("^\\s*(n|no|deny)?[\\s.!]*$", reply, G_REGEX_CASELESS, 0)) {
+		g_autofree char *note = g_strdup_printf("A person denied '%s': %s", what, reply);
+		dialogue_say(dialogue, note, NULL);
+	}
+	return PERMIT_DENIED;
+}
+
+enum permit permit_decide(struct dialogue *dialogue, const cJSON *call)
+{
+	const struct work *work = dialogue->work;
+	g_autofree char *what = permit_describe(work, call);
+	enum plan_ruling ruling = PLAN_DENIES;
+	enum permit permit = PERMIT_DENIED;
+	const char *decider = "the plan";
+
+	if (*what)
+		ruling = consult_plan(work, call);
+	if (ruling == PLAN_ALLOWS) {
+		permit = PERMIT_GIVEN;
+	} else if (ruling == PLAN_LEAVES_OPEN) {
+		permit = ask(dialogue, what);
+		decider = "a person";
+	}
+	if (permit != PERMIT_CANCELLED)
+		stream_print(work->stream, STREAM_NOTICE, "%s by %s: %s",
+			     permit == PERMIT_GIVEN ? "allowed" : "denied", decider,
+			     text_or(what, "a request that does not say what for"));
+	return permit;
+}
+
+cJSON *permit_result(enum permit permit, const cJSON *options)
+{
+	static const char *const kinds[][3] = {
+		[PERMIT_GIVEN] = { "allow_once", "allow_always" },
+		[PERMIT_DENIED] = { "reject_once", "reject_always" },
+		[PERMIT_CANCELLED] = { NULL },
+	};
+	cJSON *result = cJSON_CreateObject();
+	const char *id = NULL;
+	const cJSON *option;
+
+	for (const char *const *kind = kinds[permit]; *kind; kind++)
+		cJSON_ArrayForEach(option, options)
+			if (!id && text_is(json_string(option, "kind"), *kind))
+				id = json_string(option, "optionId");
+	json_set(result, "outcome",
+		 json_object("outcome", id ? "selected" : "cancelled", "optionId", id, NULL));
+	return result;
+}

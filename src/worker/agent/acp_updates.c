@@ -1,0 +1,239 @@
+#include "worker/agent/acp_updates.h"
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "worker/agent/acp_permission.h"
+
+#define MAX_OPEN_CALLS 1000
+#define SHOWN_OUTPUT 4000
+#define MAX_COUNT ((gint64)1 << 40)
+
+struct open_call {
+	cJSON *fields; /* as the agent sent them, merged over its updates */
+	bool logged;
+};
+
+static void free_call(void *data)
+{
+	struct open_call *call = data;
+
+	cJSON_Delete(call->fields);
+	g_free(call);
+}
+
+void updates_init(struct updates *updates, struct dialogue *dialogue)
+{
+	*updates = (struct updates){
+		.dialogue = dialogue,
+		.message = g_string_new(NULL),
+		.calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_call),
+	};
+}
+
+void updates_clear(struct updates *updates)
+{
+	g_string_free(updates->message, TRUE);
+	g_hash_table_unref(updates->calls);
+	g_free(updates->message_id);
+}
+
+static gint64 count_of(const cJSON *usage, const char *name)
+{
+	const gint64 count = json_int(usage, name, 0);
+
+	return CLAMP(count, 0, MAX_COUNT);
+}
+
+/* Some agents leave cached tokens out of the input, so the prompt is derived from the total. */
+static void spend_tokens(const struct updates *u, const cJSON *counts)
+{
+	struct work *work = u->dialogue->work;
+	const gint64 input = count_of(counts, "inputTokens");
+	const gint64 total = count_of(counts, "totalTokens");
+	const gint64 cached = count_of(counts, "cachedReadTokens");
+	struct usage usage = { .output = count_of(counts, "outputTokens") };
+
+	usage.prompt = MAX(input, total - usage.output);
+	usage.cached = MIN(cached, usage.prompt);
+	if (usage_tokens(&usage))
+		work->hooks->spend(work, &usage, true);
+}
+
+/* The amount is the session's running total, which a new process may count afresh. */
+static void on_usage(struct updates *u, const cJSON *update)
+{
+	struct work *work = u->dialogue->work;
+	const double total = cJSON_GetNumberValue(json_get(json_get(update, "cost"), "amount"));
+	const double known = u->dialogue->state.cost;
+
+	const bool plausible = total > 0 && total < (double)MAX_COUNT;
+	struct usage usage = { .cost = total };
+
+	if (!plausible || total == known)
+		return;
+	if (total > known)
+		usage.cost = total - known;
+	work->hooks->spend(work, &usage, true);
+	u->dialogue->state.cost = total;
+}
+
+static void show_text(struct updates *u, enum stream_kind kind, const char *text)
+{
+	struct work *work = u->dialogue->work;
+
+	if (kind != u->kind)
+		work->hooks->activity(work, kind == STREAM_REASONING ? "thinking" : "writing");
+	u->kind = kind;
+	u->acted = true;
+	stream_write(work->stream, kind, span_of(text));
+}
+
+static void on_thought(struct updates *u, const cJSON *update)
+{
+	const char *text = json_string(json_get(update, "content"), "text");
+
+	if (!text_empty(text))
+		show_text(u, STREAM_REASONING, text);
+}
+
+/* qwen-code gives each request's tokens in an empty chunk. */
+static void on_message(struct updates *u, const cJSON *update)
+{
+	const char *text = json_string(json_get(update, "content"), "text");
+	const char *id = json_string(update, "messageId");
+	const cJSON *counts = json_get(json_get(update, "_meta"), "usage");
+
+	if (counts)
+		u->metered = true;
+	spend_tokens(u, counts);
+	if (text_empty(text))
+		return;
+	if (u->message_over || (id && !text_is(id, u->message_id))) {
+		if (u->kind == STREAM_TEXT)
+			stream_write(u->dialogue->work->stream, STREAM_TEXT, span_of("\n"));
+		g_string_truncate(u->message, 0);
+		text_take(&u->message_id, g_strdup(id));
+	}
+	u->message_over = false;
+	g_string_append(u->message, text);
+	show_text(u, STREAM_TEXT, text);
+}
+
+static struct open_call *merge_call(struct updates *u, const cJSON *part)
+{
+	static const char *const fields[] = { "title",	 "kind",      "status",
+					      "content", "locations", "rawInput" };
+	const char *id = text_or(json_string(part, "toolCallId"), "");
+	struct open_call *call = g_hash_table_lookup(u->calls, id);
+
+	if (!call) {
+		if (g_hash_table_size(u->calls) >= MAX_OPEN_CALLS)
+			g_hash_table_remove_all(u->calls);
+		call = g_new0(struct open_call, 1);
+		call->fields = cJSON_CreateObject();
+		g_hash_table_insert(u->calls, g_strdup(id), call);
+		u->message_over = true;
+	}
+	for (size_t i = 0; i < COUNT(fields); i++)
+		if (json_has(part, fields[i]))
+			json_set_copy(call->fields, fields[i], json_get(part, fields[i]));
+	return call;
+}
+
+const cJSON *updates_call(struct updates *updates, const cJSON *part)
+{
+	return merge_call(updates, part)->fields;
+}
+
+static void show_output(const struct work *work, const cJSON *call)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, json_get(call, "content")) {
+		const char *text = json_string(json_get(item, "content"), "text");
+		if (text_empty(text))
+			continue;
+		g_autofree char *safe = secrets_redacted(work->secrets, text);
+		g_autofree char *cut = text_cut(safe, SHOWN_OUTPUT);
+		stream_print(work->stream, STREAM_OUTPUT, "%s", g_strchomp(cut));
+	}
+}
+
+/* An agent often announces a call with an empty input, and fills that in later. */
+static bool is_input_known(const cJSON *fields)
+{
+	return !json_has(fields, "rawInput") ||
+	       cJSON_GetArraySize(json_get(fields, "rawInput")) > 0 ||
+	       cJSON_GetArraySize(json_get(fields, "locations")) > 0;
+}
+
+static void on_call(struct updates *u, const cJSON *update)
+{
+	struct work *work = u->dialogue->work;
+	struct open_call *call = merge_call(u, update);
+	const char *status = text_or(json_string(call->fields, "status"), "pending");
+	const bool failed = text_is(status, "failed");
+	const bool ended = failed || text_is(status, "completed");
+	const bool started = !text_is(status, "pending") && is_input_known(call->fields);
+
+	u->acted = true;
+	if (!call->logged && (started || ended)) {
+		g_autofree char *line = permit_describe(work, call->fields);
+		stream_print(work->stream, STREAM_CALL, "%s", line);
+		work->hooks->activity(work, line);
+		call->logged = true;
+		u->kind = STREAM_CALL;
+	}
+	if (!ended)
+		return;
+	if (failed || !text_is(json_string(call->fields, "kind"), "read"))
+		show_output(work, call->fields);
+	if (failed)
+		stream_print(work->stream, STREAM_ERROR, "the call failed");
+	g_hash_table_remove(u->calls, text_or(json_string(update, "toolCallId"), ""));
+}
+
+static char status_mark(const char *status)
+{
+	if (text_is(status, "completed"))
+		return 'x';
+	if (text_is(status, "in_progress"))
+		return '>';
+	return ' ';
+}
+
+static void on_plan(struct updates *u, const cJSON *update)
+{
+	const cJSON *entry;
+
+	cJSON_ArrayForEach(entry, json_get(update, "entries")) {
+		const char *status = json_string(entry, "status");
+		stream_print(u->dialogue->work->stream, STREAM_OUTPUT, "[%c] %s",
+			     status_mark(status), text_or(json_string(entry, "content"), ""));
+	}
+}
+
+void updates_take(struct updates *updates, const cJSON *update)
+{
+	static const struct {
+		const char *name;
+		void (*take)(struct updates *updates, const cJSON *update);
+	} kinds[] = {
+		{ "agent_message_chunk", on_message },
+		{ "agent_thought_chunk", on_thought },
+		{ "tool_call", on_call },
+		{ "tool_call_update", on_call },
+		{ "plan", on_plan },
+		{ "usage_update", on_usage },
+	};
+
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		if (text_is(json_string(update, "sessionUpdate"), kinds[i].name))
+			kinds[i].take(updates, update);
+}
+
+void updates_finish(struct updates *updates, const cJSON *result)
+{
+	if (!updates->metered)
+		spend_tokens(updates, json_get(result, "usage"));
+}

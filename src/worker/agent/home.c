@@ -1,0 +1,179 @@
+#include "worker/agent/home.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+struct copying {
+	const struct work *work;
+	const char *const *omitted;
+	gint64 bytes;
+};
+
+char *lodging_folder(const struct workspace *workspace)
+{
+	return workspace_path(workspace, "agents");
+}
+
+char *lodging_path(const struct workspace *workspace, const char *memory)
+{
+	g_autofree char *folder = lodging_folder(workspace);
+
+	return g_build_filename(folder, strrchr(memory, '/'), NULL);
+}
+
+static char *copy_path(const struct work *work, const char *original)
+{
+	g_autofree char *lodging = lodging_path(work->workspace, work->memory);
+	g_autofree char *real = file_real_path(lodging);
+
+	return g_build_filename(real, "root", original, NULL);
+}
+
+char *lodging_home(const struct work *work)
+{
+	return copy_path(work, g_get_home_dir());
+}
+
+void lodging_remove(const struct work *work)
+{
+	g_autofree char *path = lodging_path(work->workspace, work->memory);
+
+	file_remove_tree(path);
+}
+
+/* The agent gets no variable that moves its folders, so it looks for them at the usual place. */
+static char *source_of(const char *path)
+{
+	const cJSON *row;
+
+	cJSON_ArrayForEach(row, json_get(data_yaml("agents.yaml"), "movedBy")) {
+		g_autofree char *usual = file_expand(row->string, "/");
+		const char *moved = text_or(g_getenv(row->valuestring), "");
+		if (g_path_is_absolute(moved) && file_is_within(path, usual))
+			return g_build_filename(moved, path + strlen(usual), NULL);
+	}
+	return g_strdup(path);
+}
+
+static bool copy_file(struct copying *c, const char *from, const char *to, const struct stat *st,
+		      GError **err)
+{
+	if ((c->bytes += st->st_size) > LODGING_MAX_BYTES)
+		return fail(err, ERR_FAILED,
+			    "the agent's writable folders pass 1 GiB at %s; name what it does not "
+			    "need under 'omit'",
+			    from);
+
+	autofd int in = open(from, O_RDONLY | O_CLOEXEC);
+	autofd int out = in < 0 ? -1
+				: open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				       (st->st_mode & 0700) | 0600);
+	ssize_t sent = out < 0 ? -1 : 1;
+	while (sent > 0)
+		sent = sendfile(out, in, NULL, 1 << 24);
+	return sent == 0 || fail_errno(err, "cannot copy %s", from);
+}
+
+static bool copy_any(struct copying *c, const char *from, const char *to, GError **err);
+
+static bool copy_children(struct copying *c, const char *from, const char *to, GError **err)
+{
+	g_auto(GStrv) names = file_list(from);
+
+	if (!file_make_folder(to, 0700, err))
+		return false;
+	for (char **name = names; *name; name++) {
+		g_autofree char *source = g_build_filename(from, *name, NULL);
+		g_autofree char *target = g_build_filename(to, *name, NULL);
+		if (flag_raised(c->work->cancel))
+			return fail(err, ERR_FAILED, "stopped");
+		if (!g_strv_contains(c->omitted, *name) && !copy_any(c, source, target, err))
+			return false;
+	}
+	return true;
+}
+
+/* Settings are often links into a repository of dotfiles, so a link to a file becomes that file. */
+static bool copy_any(struct copying *c, const char *from, const char *to, GError **err)
+{
+	g_autofree char *link = g_file_read_link(from, NULL);
+	struct stat st;
+	const bool there = stat(from, &st) == 0;
+
+	if (there && S_ISREG(st.st_mode))
+		return copy_file(c, from, to, &st, err);
+	if (link)
+		return symlink(link, to) == 0 || fail_errno(err, "cannot copy %s", from);
+	return !there || !S_ISDIR(st.st_mode) || copy_children(c, from, to, err);
+}
+
+static bool names_a_file(const char *path)
+{
+	const char *name = strrchr(path, '/') + 1;
+
+	return *name && strchr(name + 1, '.');
+}
+
+/* It is built aside, so that a copy that was cut off is never taken for a whole one. */
+static bool make_copy(struct copying *c, const char *path, const char *copy, GError **err)
+{
+	g_autofree char *given = source_of(path);
+	g_autofree char *source = file_real_path(given);
+	g_autofree char *lodging = lodging_path(c->work->workspace, c->work->memory);
+	g_autofree char *fresh = g_build_filename(lodging, "fresh", NULL);
+	g_autofree char *parent = g_path_get_dirname(copy);
+
+	if (sandbox_forbids(c->work->yard->sandbox, source))
+		return fail(err, ERR_FAILED,
+			    "%s cannot be writable for an agent; name only the folders of its "
+			    "settings and login",
+			    given);
+	if (!file_exists(source))
+		return names_a_file(path) || file_make_folder(copy, 0700, err);
+	file_remove_tree(fresh);
+	return file_make_folder(parent, 0700, err) && copy_any(c, source, fresh, err) &&
+	       (rename(fresh, copy) == 0 || fail_errno(err, "cannot copy %s", source));
+}
+
+static bool is_inside_another(char *const *paths, char *const *path)
+{
+	for (char *const *other = paths; *other; other++)
+		if (file_is_within(*path, *other) && (other < path || !text_is(*path, *other)))
+			return true;
+	return false;
+}
+
+bool lodging_furnish(const struct work *work, GStrvBuilder *mounts, GError **err)
+{
+	g_auto(GStrv) paths = json_texts(json_get(work->agent, "writable"));
+	g_auto(GStrv) omitted = json_texts(json_get(work->agent, "omit"));
+	struct copying copying = { work, text_list(omitted) };
+
+	for (char **path = paths; *path; path++) {
+		g_autofree char *full = file_expand(*path, work->workspace->root);
+		text_take(path, g_canonicalize_filename(full, "/"));
+	}
+	for (char **path = paths; *path; path++) {
+		if (is_inside_another(paths, path))
+			continue;
+		g_autofree char *copy = copy_path(work, *path);
+		g_autofree char *real = file_real_path(copy);
+		/* Under an earlier config, the agent could write the folder above. */
+		if (!text_is(real, copy))
+			return fail(err, ERR_FAILED,
+				    "the agent made its copy of %s a link; dispatch the task again",
+				    *path);
+		if (!file_exists(copy) && !make_copy(&copying, *path, copy, err))
+			return false;
+		if (file_exists(copy))
+			g_strv_builder_add_many(mounts, "--bind", copy, *path, NULL);
+	}
+	return true;
+}

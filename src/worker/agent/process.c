@@ -1,0 +1,278 @@
+#include "worker/agent/process.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/mask.h"
+#include "base/text.h"
+#include "worker/agent/launch.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define START_MS 120000
+#define SILENCE_MS 3600000
+#define GRACE_MS 1500
+#define KEPT_ERRORS 65536
+#define QUOTED_ERRORS 400
+
+struct agent *agent_start(struct work *work, const char *brief, GError **err)
+{
+	g_auto(Launch) launch = { 0 };
+	struct process process;
+
+	work->hooks->activity(work, "starting");
+	if (!quarters_prepare(work, brief, &launch, err) ||
+	    !process_start(&process,
+			   &(struct command){ text_list(launch.argv), launch.dir,
+					      text_list(launch.env), .queued = launch.queued },
+			   err))
+		return NULL;
+	if (launch.queued)
+		work->hooks->activity(work, "in the launcher's queue");
+
+	struct agent *agent = g_new(struct agent, 1);
+	*agent = (struct agent){ .work = work,
+				 .name = work->agent->string,
+				 .output = g_string_new(NULL),
+				 .process = process,
+				 .unsent = g_string_new(NULL),
+				 .errors = g_string_new(NULL),
+				 .queued = launch.queued };
+	return agent;
+}
+
+int agent_end(struct agent *agent)
+{
+	if (!agent->ended)
+		agent->status = process_end(&agent->process);
+	agent->ended = true;
+	return agent->status;
+}
+
+void agent_free(struct agent *agent)
+{
+	if (!agent)
+		return;
+	agent_end(agent);
+	g_string_free(agent->output, TRUE);
+	g_string_free(agent->unsent, TRUE);
+	g_string_free(agent->errors, TRUE);
+	g_free(agent);
+}
+
+void agent_send(struct agent *agent, const char *text)
+{
+	if (agent->process.in >= 0)
+		g_string_append(agent->unsent, text);
+}
+
+void agent_limit_start(struct agent *agent)
+{
+	agent->timing = AGENT_DEADLINE;
+	agent->limit = json_int(agent->work->agent, "startTimeoutMs", START_MS);
+	agent->since = clock_ticks();
+}
+
+void agent_limit_silence(struct agent *agent)
+{
+	agent->timing = AGENT_SILENCE;
+	agent->limit = json_int(agent->work->agent, "silenceTimeoutMs", SILENCE_MS);
+	agent->since = clock_ticks();
+}
+
+void agent_limit_grace(struct agent *agent)
+{
+	agent->timing = AGENT_GRACE;
+	agent->limit = GRACE_MS;
+	agent->since = clock_ticks();
+}
+
+static void write_input(struct agent *a)
+{
+	const ssize_t put =
+		write(a->process.in, a->unsent->str + a->sent, a->unsent->len - a->sent);
+
+	if (put < 0 && errno != EAGAIN && errno != EINTR)
+		file_close(&a->process.in);
+	if (put > 0)
+		a->sent += (size_t)put;
+	if (a->sent == a->unsent->len || a->process.in < 0) {
+		g_string_truncate(a->unsent, 0);
+		a->sent = 0;
+	}
+}
+
+static void restart_silence(struct agent *a)
+{
+	if (a->timing == AGENT_SILENCE)
+		a->since = clock_ticks();
+}
+
+static void read_output(struct agent *a)
+{
+	char block[65536];
+	size_t len = process_read(&a->process.out, block, sizeof(block));
+
+	if (a->queued && process_take_mark(block, &len)) {
+		a->queued = false;
+		a->since = clock_ticks();
+		a->work->hooks->activity(a->work, "starting");
+	}
+	a->out_bytes += (gint64)len;
+	g_string_append_len(a->output, block, (gssize)len);
+	restart_silence(a);
+}
+
+void agent_log_stderr(struct agent *a, struct span text)
+{
+	const bool shown = a->error_bytes < AGENT_SHOWN_ERRORS;
+
+	a->error_bytes += (gint64)text.len;
+	if (shown)
+		stream_write(a->work->stream, STREAM_OUTPUT, text);
+	if (shown && a->error_bytes >= AGENT_SHOWN_ERRORS)
+		stream_print(a->work->stream, STREAM_NOTICE, "the rest of its stderr is left out");
+	g_string_append_len(a->errors, text.start, (gssize)text.len);
+	if (a->errors->len > KEPT_ERRORS)
+		g_string_erase(a->errors, 0, (gssize)(a->errors->len - KEPT_ERRORS));
+}
+
+static void read_errors(struct agent *a)
+{
+	char block[65536];
+	const size_t len = process_read(&a->process.errors, block, sizeof(block));
+
+	agent_log_stderr(a, (struct span){ block, len });
+	if (a->stderr_is_activity)
+		restart_silence(a);
+}
+
+static bool is_over_limit(const struct agent *a)
+{
+	return a->error_bytes > AGENT_MAX_ERRORS || a->out_bytes > COPY_MAX_OUTPUT ||
+	       a->output->len > AGENT_MAX_TEXT || a->unsent->len > AGENT_MAX_TEXT ||
+	       stream_failure(a->work->stream);
+}
+
+/* The milliseconds until the agent times out, or -1 if it has no limit now. */
+static int time_left(const struct agent *a)
+{
+	if (a->timing != AGENT_GRACE && (!a->limit || a->queued))
+		return -1;
+	return clock_until(a->since + a->limit);
+}
+
+enum agent_state agent_pump(struct agent *a)
+{
+	enum {
+		AGENT_FD_IN,
+		AGENT_FD_OUT,
+		AGENT_FD_ERRORS,
+		AGENT_FD_EXITED,
+		AGENT_FD_CANCEL,
+		AGENT_FD_COUNT
+	};
+	struct process *p = &a->process;
+	const int wait = time_left(a);
+	const bool drained = p->out < 0 && p->errors < 0;
+
+	if (a->ended || (a->exited && (wait == 0 || drained)))
+		return AGENT_EXITED;
+	if (is_over_limit(a))
+		return AGENT_OVER_LIMIT;
+	if (wait == 0)
+		return AGENT_TIMED_OUT;
+	if (a->closes_input && !a->unsent->len)
+		file_close(&p->in);
+
+	struct pollfd fds[AGENT_FD_COUNT] = {
+		[AGENT_FD_IN] = { p->in, POLLOUT, 0 },
+		[AGENT_FD_OUT] = { p->out, POLLIN, 0 },
+		[AGENT_FD_ERRORS] = { p->errors, POLLIN, 0 },
+		[AGENT_FD_EXITED] = { p->exited, POLLIN, 0 },
+		[AGENT_FD_CANCEL] = { -1, POLLIN, 0 },
+	};
+	if (!a->unsent->len)
+		fds[AGENT_FD_IN].fd = -1;
+	if (a->exited)
+		fds[AGENT_FD_EXITED].fd = -1;
+	if (a->timing != AGENT_GRACE)
+		fds[AGENT_FD_CANCEL].fd = flag_fd(a->work->cancel);
+	poll(fds, AGENT_FD_COUNT, wait);
+	if (fds[AGENT_FD_CANCEL].revents)
+		return AGENT_CANCELLED;
+	if (fds[AGENT_FD_IN].revents)
+		write_input(a);
+	if (fds[AGENT_FD_OUT].revents)
+		read_output(a);
+	if (fds[AGENT_FD_ERRORS].revents)
+		read_errors(a);
+	/* Without the sandbox, a process that the agent started may hold the pipes for ever. */
+	if (fds[AGENT_FD_EXITED].revents) {
+		a->exited = true;
+		agent_limit_grace(a);
+	}
+	return AGENT_GOES_ON;
+}
+
+/* The end of the agent's stderr on one line. The caller frees. */
+static char *stderr_tail(const struct agent *a)
+{
+	GString *all = a->errors;
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	secrets_redact(a->work->secrets, all);
+	const size_t from =
+		text_prefix(all->str, all->len, all->len - MIN(all->len, QUOTED_ERRORS));
+	text_append_clean(words, all->str + from, all->len - from, TEXT_LINE);
+	return g_strstrip(text_steal(&words));
+}
+
+static char *describe_excess(const struct agent *a)
+{
+	if (stream_failure(a->work->stream))
+		return g_strconcat("was ended, since the log cannot be written: ",
+				   g_strerror(stream_failure(a->work->stream)), NULL);
+	if (a->error_bytes > AGENT_MAX_ERRORS)
+		return g_strdup("was ended for over 64 MiB on stderr");
+	if (a->out_bytes > COPY_MAX_OUTPUT)
+		return g_strdup("was ended for printing over 1 GiB");
+	if (a->output->len > AGENT_MAX_TEXT)
+		return g_strdup("sent a message of over 32 MiB");
+	return g_strdup("does not read what it is sent");
+}
+
+static char *describe(const struct agent *a, enum agent_state state)
+{
+	const double seconds = (double)a->limit / 1000;
+
+	if (state == AGENT_OVER_LIMIT)
+		return describe_excess(a);
+	if (state == AGENT_TIMED_OUT && a->timing == AGENT_SILENCE)
+		return g_strdup_printf("was silent for %g s (silenceTimeoutMs)", seconds);
+	if (state == AGENT_TIMED_OUT)
+		return g_strdup_printf("did not open a session within %g s (startTimeoutMs)",
+				       seconds);
+	if (a->queued)
+		return g_strdup_printf("was not started by the launcher (exit status %d)",
+				       a->status);
+	return g_strdup_printf("ended with exit status %d before it had finished", a->status);
+}
+
+void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer)
+{
+	agent_end(agent);
+	if (flag_raised(agent->work->cancel)) {
+		answer->kind = ANSWER_CANCELLED;
+		return;
+	}
+	g_autofree char *what = describe(agent, state);
+	g_autofree char *tail = NULL;
+	if (state != AGENT_OVER_LIMIT)
+		tail = stderr_tail(agent);
+	if (text_empty(tail))
+		answer_set(answer, ANSWER_FAILED, "%s %s", agent->name, what);
+	else
+		answer_set(answer, ANSWER_FAILED, "%s %s: %s", agent->name, what, tail);
+}

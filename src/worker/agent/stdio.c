@@ -1,0 +1,56 @@
+/* A command agent: one run for each turn, with the brief as its input and its stdout as answer. */
+#include "base/text.h"
+#include "worker/agent/launch.h"
+#include "worker/agent/process.h"
+#include "worker/agent/session.h"
+
+static bool takes_a_file(const cJSON *entry)
+{
+	g_auto(GStrv) argv = json_texts(roster_agent_argv(entry));
+
+	return g_strv_contains(text_list(argv), QUARTERS_BRIEF);
+}
+
+/* Copies the agent's stdout to the log as it arrives, until the agent stops. */
+static enum agent_state log_output(struct agent *agent)
+{
+	const GString *output = agent->output;
+	size_t logged = 0;
+
+	for (;;) {
+		const enum agent_state state = agent_pump(agent);
+		if (state != AGENT_GOES_ON)
+			return state;
+		if (logged == 0 && output->len > 0)
+			agent->work->hooks->activity(agent->work, "writing");
+		stream_write(agent->work->stream, STREAM_TEXT,
+			     (struct span){ output->str + logged, output->len - logged });
+		logged = output->len;
+	}
+}
+
+bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
+{
+	struct work *work = dialogue->work;
+	const int count = dialogue_count(dialogue);
+	g_autofree char *prompt = dialogue_whole(dialogue);
+	g_autoptr(Agent) agent = agent_start(work, prompt, err);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!agent)
+		return false;
+	agent->closes_input = true;
+	agent->stderr_is_activity = true;
+	if (!takes_a_file(work->agent))
+		agent_send(agent, prompt);
+	agent_limit_silence(agent);
+
+	const enum agent_state state = log_output(agent);
+	if (state != AGENT_EXITED || agent_end(agent) != 0 || agent->queued) {
+		agent_give_up(agent, state, answer);
+		dialogue_reset_agent(dialogue);
+		return false;
+	}
+	text_append_clean(text, agent->output->str, agent->output->len, TEXT_BLOCK);
+	return dialogue_answered(dialogue, count, text->str, err);
+}

@@ -1,0 +1,110 @@
+/* Choosing a worker, and the simplest one: a command. */
+#include "worker/worker.h"
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "plan/report.h"
+#include "worker/agent/session.h"
+
+#define KEPT_TAIL 1500
+
+void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	text_take(&answer->text, g_strdup_vprintf(format, args));
+	va_end(args);
+	answer->kind = kind;
+}
+
+void answer_clear(struct answer *answer)
+{
+	g_free(answer->text);
+	cJSON_Delete(answer->report);
+	*answer = (struct answer){ 0 };
+}
+
+/* Reports and checks are passed on to models, so secrets become placeholders. */
+static char *tail_of(struct outcome *outcome, const char *const *secrets)
+{
+	secrets_mask(secrets, outcome->output);
+
+	const GString *all = outcome->output;
+	return g_strchomp(g_strdup(
+		all->str + text_prefix(all->str, all->len, all->len - MIN(all->len, KEPT_TAIL))));
+}
+
+static enum shell_flags flags_of(const struct spec *spec)
+{
+	return SHELL_LAUNCHED | (spec->network ? SHELL_NETWORK : 0);
+}
+
+struct command_worker {
+	struct worker worker;
+	struct work *work;
+};
+
+static void run_command(struct worker *worker, const char *message, struct answer *answer)
+{
+	struct work *work = ((struct command_worker *)worker)->work;
+	g_auto(Outcome) outcome = { 0 };
+	g_autoptr(GError) error = NULL;
+
+	(void)message;
+	for (char *note; (note = work->hooks->next_note(work)); g_free(note)) {
+		stream_print(work->stream, STREAM_NOTE, "%s", note);
+		work->hooks->heard(work);
+	}
+	work->hooks->activity(work, work->spec->run);
+	if (!copy_shell(work->copy, work->spec->run, flags_of(work->spec), &outcome, &error)) {
+		answer_set(answer, error_code(error) == ERR_WAITING ? ANSWER_PAUSED : ANSWER_FAILED,
+			   "%s", error->message);
+		return;
+	}
+	g_autofree char *how = outcome_describe(&outcome);
+	g_autofree char *tail = tail_of(&outcome, work->secrets);
+	answer->kind = outcome.exit.ending == ENDED_CANCELLED ? ANSWER_CANCELLED : ANSWER_REPORTED;
+	answer->report = report_new(outcome_passed(&outcome) ? "done" : "failed", how);
+	if (*tail)
+		json_push(answer->report, "evidence", cJSON_CreateString(tail));
+}
+
+static void free_command(struct worker *worker)
+{
+	g_free(worker);
+}
+
+struct worker *worker_new(struct work *work, GError **err)
+{
+	if (work->endpoint)
+		return builtin_new(work, err);
+	if (work->agent)
+		return dialogue_new(work, err);
+
+	struct command_worker *command = g_new(struct command_worker, 1);
+	*command = (struct command_worker){ { run_command, free_command }, work };
+	return &command->worker;
+}
+
+cJSON *work_verify(const struct spec *spec, struct copy *copy, const char *const *secrets,
+		   GError **err)
+{
+	g_autoptr(cJSON) checks = cJSON_CreateArray();
+	const cJSON *command;
+
+	cJSON_ArrayForEach(command, spec->verify) {
+		g_auto(Outcome) outcome = { 0 };
+		if (!copy_shell(copy, command->valuestring, flags_of(spec), &outcome, err))
+			return NULL;
+		if (outcome.exit.ending == ENDED_CANCELLED)
+			return fail_null(err, ERR_FAILED, "stopped while verifying");
+		g_autofree char *how = outcome_describe(&outcome);
+		g_autofree char *tail = tail_of(&outcome, secrets);
+		cJSON *check = json_object("command", command->valuestring, "outcome", how,
+					   "output", tail, NULL);
+		json_set_bool(check, "pass", outcome_passed(&outcome));
+		cJSON_AddItemToArray(checks, check);
+	}
+	return g_steal_pointer(&checks);
+}

@@ -1,0 +1,98 @@
+/*
+ * What a worker is handed, and what it hands back. A worker runs on a thread of its own and may
+ * block; it must end soon after `cancel` is raised.
+ */
+#pragma once
+
+#include "model/chat_completions.h"
+#include "workcopy/copy.h"
+
+struct work;
+
+/* Tools from above, for the main model. */
+struct toolbox {
+	const cJSON *definitions; /* as a chat request's `tools` */
+	/* The text for the model, which the caller frees. */
+	char *(*call)(const struct toolbox *toolbox, const struct work *work, const char *name,
+		      const cJSON *arguments);
+};
+
+/* The scheduler's side. */
+struct work_hooks {
+	/* The limits of its endpoint, as lowered by what the server says. With `http` it may ask.
+	 */
+	struct limits (*limits)(struct work *work, struct http *http);
+	void (*lower_limits)(struct work *work, gint64 hard_context, gint64 total_context);
+	/* Waits for a lane. False when it was cancelled. */
+	bool (*take_lane)(struct work *work, gint64 tier, gint64 cost);
+	/* With `pause`, no request goes to the endpoint for that many ms. */
+	void (*give_lane)(struct work *work, gint64 pause);
+	/* Tokens that the plan may still spend. */
+	gint64 (*allowance)(struct work *work);
+	/* What the open request has cost so far, or with `final`, in the end. */
+	void (*spend)(struct work *work, const struct usage *usage, bool final);
+	/* The next thing said to it, or NULL; the caller frees it. Call heard() once it is stored.
+	 */
+	char *(*next_note)(struct work *work);
+	void (*heard)(struct work *work);
+	/* Puts a question in the inbox and waits for what is said next; NULL if it is cancelled. */
+	char *(*ask)(struct work *work, const char *question);
+	/* A few words for its card. */
+	void (*activity)(struct work *work, const char *text);
+	/* Says why it cannot go on for now, on its card and in `status`. NULL ends that. */
+	void (*waiting)(struct work *work, const char *reason);
+};
+
+struct work {
+	const struct workspace *workspace;
+	const struct work_hooks *hooks;
+	const struct spec *spec;
+	const struct flag *cancel;
+	const char *const *secrets;
+	struct stream *stream;
+	struct yard *yard;
+	struct copy *copy;
+
+	const char *system, *brief;
+	const char *memory; /* a path that is this conversation's own, in every process */
+	const struct endpoint *endpoint;
+	const cJSON *agent;
+	const struct toolbox *toolbox;
+	gint64 budget;	   /* after an escalation; else 0 */
+	gint64 time_limit; /* ms, not counting time in the queue; 0 for none */
+};
+
+enum answer_kind {
+	ANSWER_GIVEN,	 /* `text` is what it said last */
+	ANSWER_REPORTED, /* `report` is ours: that of a command */
+	ANSWER_PAUSED,	 /* at a limit, which `text` names; it can go on */
+	ANSWER_OVERFLOW, /* its budget is too small; `text` says by what */
+	ANSWER_FAILED,	 /* `text` is the cause */
+	ANSWER_CANCELLED,
+};
+
+struct answer {
+	enum answer_kind kind;
+	char *text;
+	cJSON *report;
+	bool at_token_cap; /* the limit at which it paused is maxPlanTokens */
+};
+
+void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+void answer_clear(struct answer *answer);
+AUTOCLEAR(Answer, answer, answer_clear)
+
+struct worker {
+	/* Begins or goes on until it has an answer. `message`, if any, is said to it first. */
+	void (*converse)(struct worker *worker, const char *message, struct answer *answer);
+	void (*free)(struct worker *worker);
+};
+
+/* The kind of worker that `work`, which must outlive it, calls for. */
+struct worker *worker_new(struct work *work, GError **err);
+struct worker *builtin_new(struct work *work, GError **err);
+
+/* Runs the spec's verify commands in `copy`, giving [{command, pass, outcome, output}]. */
+cJSON *work_verify(const struct spec *spec, struct copy *copy, const char *const *secrets,
+		   GError **err);

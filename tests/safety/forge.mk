@@ -1,2 +1,0 @@
-# Files that syncing and the protocols share.
-libdsh_a_SOURCES += src/base/jsonrpc.c src/base/jsonrpc.h

@@ -1,2 +1,0 @@
-# More files of the core.
-libdsh_a_SOURCES += src/board/change.c

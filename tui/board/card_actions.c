@@ -1,0 +1,307 @@
+/* What can be done to cards, wherever they are shown. */
+#include "tui/board/card_list.h"
+
+#include "board/edit.h"
+#include "tui/drafts.h"
+#include "tui/keys.h"
+#include "tui/op_queue.h"
+#include "tui/selection.h"
+#include "tui/views.h"
+#include "tui/widgets/widgets.h"
+
+#define NEW_DRAFT "new"
+
+static const char *unless_changeable(const struct app *app)
+{
+	return text_or(unless_writable(app),
+		       g_hash_table_size(app->cards->marks) ? NULL : unless_selected(app));
+}
+
+/* Takes `ids`. */
+static cJSON *args_for(cJSON *ids)
+{
+	cJSON *args = cJSON_CreateObject();
+
+	json_set(args, "id", ids);
+	return args;
+}
+
+static char *name_of(const cJSON *ids)
+{
+	return ids->child->next ? g_strdup_printf("%d tasks", cJSON_GetArraySize(ids))
+				: g_strdup(ids->child->valuestring);
+}
+
+/* Takes `ids`. */
+static void move_ids(struct app *app, cJSON *ids, enum status status, const char *before)
+{
+	g_autofree char *name = name_of(ids);
+	const bool changes = ids->child->next ||
+			     board_find(app->board, ids->child->valuestring)->status != status;
+	cJSON *args = args_for(ids);
+
+	json_set_string(args, "status", status_names[status]);
+	if (before)
+		json_set_string(args, "before", before);
+	if (errands_try(app, (struct request){ "move", args }) && changes)
+		app_say(app, TONE_INFO, "moved %s to %s", name, status_titles[status]);
+}
+
+void cards_move(struct app *app, enum status status, const char *before)
+{
+	const bool marked = g_hash_table_contains(app->cards->marks, app->cards->selected);
+
+	move_ids(app,
+		 marked ? cards_chosen(app)
+			: json_from_texts((const char *[]){ app->cards->selected, NULL }),
+		 status, before);
+}
+
+static void set_status(struct app *app, int status)
+{
+	g_autoptr(cJSON) chosen = cards_chosen(app);
+	g_autoptr(cJSON) ids = cJSON_CreateArray();
+	const struct subject only =
+		subject_named(app, chosen->child->next ? NULL : chosen->child->valuestring);
+
+	if (status == STATUS_DONE && only.job && only.job->state == STATE_REVIEW) {
+		subject_open(app, &only);
+		return;
+	}
+	for (const cJSON *id = chosen->child; id; id = id->next)
+		if ((int)board_find(app->board, id->valuestring)->status != status)
+			cJSON_AddItemToArray(ids, cJSON_Duplicate(id, false));
+	if (ids->child)
+		move_ids(app, g_steal_pointer(&ids), (enum status)status, NULL);
+	else
+		app_say(app, TONE_INFO, "already in %s", status_titles[status]);
+}
+
+static const char *unless_movable(const struct app *app)
+{
+	return text_or(unless_writable(app), unless_selected(app));
+}
+
+static void shift_sideways(struct app *app, int step)
+{
+	const int status = (int)app->cards->column + step;
+
+	if (status >= 0 && status < STATUS_COUNT)
+		set_status(app, status);
+}
+
+static bool moves_along(const struct cards *cards, int row)
+{
+	const char *id = cards_at(cards, cards->column, row)->id;
+
+	return text_is(id, cards->selected) ||
+	       (g_hash_table_contains(cards->marks, id) &&
+		g_hash_table_contains(cards->marks, cards->selected));
+}
+
+static void shift_along(struct app *app, int step)
+{
+	const struct cards *cards = app->cards;
+	const int count = cards_count(cards, cards->column);
+	int row = (int)(cards->cursor - cards->starts[cards->column]);
+
+	while (row >= 0 && row < count && moves_along(cards, row))
+		row += step;
+	if (row < 0 || row == count)
+		return;
+	const struct task *other = cards_at(cards, cards->column, row);
+	cards_move(app, cards->column, step < 0 ? other->id : cards_after(app, other));
+}
+
+static void shift_priority(struct app *app, int step)
+{
+	g_autoptr(cJSON) ids = cards_chosen(app);
+	const struct task *first = board_find(app->board, ids->child->valuestring);
+	const int priority = CLAMP((int)first->priority + step, 0, PRIORITY_COUNT - 1);
+	g_autofree char *name = name_of(ids);
+	cJSON *args = args_for(g_steal_pointer(&ids));
+
+	json_set_string(args, "priority", priority_names[priority]);
+	if (errands_try(app, (struct request){ "edit", args }))
+		app_say(app, TONE_INFO, "set %s to %s", name, priority_names[priority]);
+}
+
+static void remove_chosen(struct app *app)
+{
+	cJSON *ids = cards_chosen(app);
+	g_autofree char *name = name_of(ids);
+	g_autofree char *key = keys_label(app, "undo");
+
+	if (errands_try(app, (struct request){ "rm", args_for(ids) }))
+		app_say(app, TONE_INFO, "deleted %s; %s undoes it", name, key);
+}
+
+static void added(struct app *app, const struct errand_end *outcome)
+{
+	if (outcome->error) {
+		drafts_give_back(app, NEW_DRAFT, json_string(outcome->args, "title"));
+		app_say(app, TONE_ERROR, "%s; your text is kept for the next new task",
+			outcome->error->message);
+	} else if (!app->message) {
+		app_say(app, TONE_INFO, "added %s", outcome->reply->text->str);
+	}
+}
+
+static bool add(struct app *app, const char *text, const cJSON *context)
+{
+	g_autofree char *id = edit_next_id(app->board, 0);
+	cJSON *args = json_object("title", text, NULL);
+
+	(void)context;
+	json_set_bool(args, "quick", true);
+	if (!errands_try(app, (struct request){ "add", args, .done = added }))
+		return false;
+	if (!cards_select(app, id)) {
+		cards_filter(app, "");
+		cards_select(app, id);
+	}
+	return true;
+}
+
+static void ask_new(struct app *app)
+{
+	prompt_open(app, &(struct question){ "New task: ", .example = "Fix login #api @sam p:P1",
+					     .draft = NEW_DRAFT, .answered = add });
+}
+
+static void edited(struct app *app, const struct errand_end *outcome)
+{
+	if (outcome->error)
+		drafts_give_back(app, json_string(outcome->context, "draft"),
+				 json_string(outcome->context, "text"));
+}
+
+static bool edit_from_prompt(struct app *app, cJSON *args, const char *draft, const char *text)
+{
+	return errands_try(app, (struct request){ "edit", args,
+						  json_object("draft", draft, "text", text, NULL),
+						  edited });
+}
+
+static bool tag(struct app *app, const char *text, const cJSON *ids)
+{
+	g_auto(GStrv) words = text_split(text, " ,");
+	cJSON *args = args_for(cJSON_Duplicate(ids, true));
+
+	for (char **word = words; *word; word++)
+		json_push(args, **word == '-' ? "removeTags" : "tags",
+			  cJSON_CreateString(*word + (**word == '-')));
+	return edit_from_prompt(app, args, "tag", text);
+}
+
+static bool assign(struct app *app, const char *text, const cJSON *ids)
+{
+	cJSON *args = args_for(cJSON_Duplicate(ids, true));
+
+	json_set_string(args, "assignee", text_is(text, "-") ? "" : text);
+	return edit_from_prompt(app, args, "assign", text);
+}
+
+static void ask_about_chosen(struct app *app, const char *verb, struct question question)
+{
+	question.context = cards_chosen(app);
+
+	g_autofree char *name = name_of(question.context);
+	g_autofree char *label = g_strdup_printf("%s %s: ", verb, name);
+	question.label = label;
+	prompt_open(app, &question);
+}
+
+static void ask_tag(struct app *app)
+{
+	ask_about_chosen(
+		app, "Tag",
+		(struct question){ .example = "api -old", .draft = "tag", .answered = tag });
+}
+
+static void ask_assignee(struct app *app)
+{
+	ask_about_chosen(app, "Assign",
+			 (struct question){ .example = "a name, or - for nobody",
+					    .draft = "assign",
+					    .answered = assign });
+}
+
+static void ask_search(struct app *app)
+{
+	prompt_open(app,
+		    &(struct question){ "/", app->cards->filter, "words #tag @name p:P1 s:done",
+					.typed = cards_filter });
+}
+
+static void mark(struct app *app)
+{
+	struct cards *cards = app->cards;
+
+	if (!g_hash_table_remove(cards->marks, cards->selected))
+		g_hash_table_add(cards->marks, g_strdup(cards->selected));
+}
+
+static void mark_all(struct app *app)
+{
+	const struct cards *cards = app->cards;
+
+	for (guint i = 0; i < cards->shown->len; i++)
+		g_hash_table_add(cards->marks,
+				 g_strdup(board_id_at(cards->board, cards_row(cards->shown, i))));
+}
+
+static const char *unless_narrowed(const struct app *app)
+{
+	return g_hash_table_size(app->cards->marks) || *app->cards->filter ? NULL : "";
+}
+
+static void clear(struct app *app)
+{
+	if (g_hash_table_size(app->cards->marks))
+		g_hash_table_remove_all(app->cards->marks);
+	else
+		cards_filter(app, "");
+}
+
+#define MOVE_TO(status) .hint = "move", unless_changeable, set_status, status
+
+const struct keymap card_keys = {
+	"Cards",
+	ACTIONS({ "clear", "Esc", "Clear the marks, or else the search", clear, "clear",
+		  unless_narrowed },
+		{ "new", "N n", "Add a task; #tag, @name and p:P1 set those fields", ask_new, "new",
+		  unless_writable },
+		{ "search", "/", "Search titles, notes and tags as you type", ask_search,
+		  "search" },
+		{ "todo", "1", "Move to To Do", MOVE_TO(STATUS_TODO) },
+		{ "in-progress", "2", "Move to In Progress", MOVE_TO(STATUS_IN_PROGRESS) },
+		{ "blocked", "3", "Move to Blocked", MOVE_TO(STATUS_BLOCKED) },
+		{ "done", "4", "Move to Done, or open the sheet of a result in review",
+		  MOVE_TO(STATUS_DONE) },
+		{ "open", "Enter", "Open the task in the drawer", drawer_open, "edit",
+		  unless_selected },
+		{ "move-left", "S-Left H", "Move to the column on the left",
+		  .why_not = unless_movable, shift_sideways, -1 },
+		{ "move-right", "S-Right L", "Move to the column on the right",
+		  .why_not = unless_movable, shift_sideways, 1 },
+		{ "move-up", "S-Up K", "Move up in its column", .why_not = unless_movable,
+		  shift_along, -1 },
+		{ "move-down", "S-Down J", "Move down in its column", .why_not = unless_movable,
+		  shift_along, 1 },
+		{ "mark", "Space m", "Mark or unmark; changes then apply to all marked cards", mark,
+		  .why_not = unless_selected },
+		{ "mark-all", "*", "Mark every card that is shown", mark_all,
+		  .why_not = unless_selected },
+		{ "raise", "+ =", "Raise the priority", .why_not = unless_changeable,
+		  shift_priority, -1 },
+		{ "lower", "-", "Lower the priority", .why_not = unless_changeable, shift_priority,
+		  1 },
+		{ "tag", "t #", "Add tags, or with -tag take them off", ask_tag,
+		  .why_not = unless_changeable },
+		{ "assign", "@", "Set the assignee", ask_assignee, .why_not = unless_changeable },
+		{ "edit-notes", "e", "Edit the notes in $EDITOR", drawer_edit_notes,
+		  .why_not = unless_movable },
+		{ "delete", "D Delete", "Delete; undo brings it back", remove_chosen,
+		  .why_not = unless_changeable }),
+};

@@ -1,0 +1,111 @@
+/* Syncing cards with their issues, in the background. */
+#include "tui/board/card_list.h"
+
+#include "tui/op_queue.h"
+#include "tui/widgets/widgets.h"
+
+static void start(struct app *app, const char *op, cJSON *args);
+
+static void enable_and_repeat(struct app *app, const cJSON *context)
+{
+	cJSON *args = cJSON_Duplicate(json_get(context, "args"), true);
+
+	json_set_bool(args, "enable", true);
+	start(app, json_string(context, "op"), args);
+}
+
+/* It ends at any moment, so what went well does not take the screen. */
+static void show_done(struct app *app, const struct reply *reply)
+{
+	app_say(app, TONE_INFO, "%s%s", reply->notice->str, reply->text->str);
+}
+
+static void synced(struct app *app, const struct errand_end *outcome)
+{
+	if (!outcome->error && !outcome->reply->status) {
+		show_done(app, outcome->reply);
+		return;
+	}
+	if (!outcome->error || error_code(outcome->error) != ERR_WAITING ||
+	    json_has(outcome->args, "enable") || app_is_asking(app)) {
+		errands_show_reply(app, outcome);
+		return;
+	}
+	cJSON *context = json_object("op", outcome->op, NULL);
+	json_set_copy(context, "args", outcome->args);
+	app_say(app, TONE_INFO, "%s", outcome->error->message);
+	confirm_open(app, "Enable sync for this workspace?", enable_and_repeat, context);
+}
+
+static void start(struct app *app, const char *op, cJSON *args)
+{
+	errands_start(app, (struct request){ op, args, .done = synced });
+}
+
+static const char *unless_ready(const struct app *app)
+{
+	return text_or(unless_idle(app), unless_writable(app));
+}
+
+static const char *unless_card(const struct app *app)
+{
+	return text_or(unless_selected(app), unless_ready(app));
+}
+
+static const char *unless_bound(const struct app *app)
+{
+	return text_or(unless_card(app), cards_selected(app) && cards_selected(app)->remote
+						 ? NULL
+						 : "it is bound to no issue");
+}
+
+enum direction {
+	PUSH,
+	PULL,
+};
+
+static void carry(struct app *app, int direction)
+{
+	cJSON *args = cJSON_CreateObject();
+
+	json_set(args, "id", cards_chosen(app));
+	start(app, direction == PUSH ? "sync push" : "sync pull", args);
+}
+
+static bool bind_to(struct app *app, const char *text, const cJSON *id)
+{
+	start(app, "sync bind", json_object("id", id->valuestring, "issue", text, NULL));
+	return true;
+}
+
+static void ask_issue(struct app *app)
+{
+	g_autofree char *label = g_strdup_printf("Bind %s to issue: ", app->cards->selected);
+
+	prompt_open(app, &(struct question){ label, .example = "its number or URL",
+					     .context = cJSON_CreateString(app->cards->selected),
+					     .answered = bind_to });
+}
+
+static void unbind(struct app *app)
+{
+	start(app, "sync unbind", json_object("id", app->cards->selected, NULL));
+}
+
+static void sync_every(struct app *app)
+{
+	start(app, "sync", NULL);
+}
+
+const struct keymap sync_keys = {
+	"Issues",
+	ACTIONS({ "push", ">", "Make an issue of the task, or update the bound one",
+		  .why_not = unless_card, carry, PUSH },
+		{ "pull", "<", "Take the changes from its issue", .hint = "pull", unless_bound,
+		  carry, PULL },
+		{ "bind", "B", "Bind it to an issue that exists", ask_issue,
+		  .why_not = unless_card },
+		{ "unbind", "U", "Part it from its issue", unbind, .why_not = unless_bound },
+		{ "sync-all", "S", "Reconcile every bound task with its issue", sync_every,
+		  .why_not = unless_ready }),
+};

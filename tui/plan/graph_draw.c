@@ -1,0 +1,158 @@
+#include "tui/plan/graph.h"
+
+#include "tui/keys.h"
+#include "tui/plan/task_form.h"
+#include "tui/selection.h"
+
+#define DETAIL_LINES 4
+#define DETAIL_BESIDE 130 /* from this width on, the selected task's terms are on the right */
+#define MIN_TITLE 12
+
+static bool node_mouse(struct app *app, const struct target *target, const struct input *input)
+{
+	struct graph *graph = (struct graph *)target->view;
+
+	if (input->kind == INPUT_PRESS && target->index == graph->row &&
+	    app_focus(app) == target->view)
+		action_run(app, action_find(app, "open"));
+	else if (input->kind == INPUT_PRESS || input->kind == INPUT_WHEEL)
+		graph_select(graph, input->turn ? graph->row + input->turn : target->index);
+	return true;
+}
+
+static bool has_place(const GArray *places, guint place)
+{
+	for (guint i = 0; i < places->len; i++)
+		if (plan_place(places, i) == place)
+			return true;
+	return false;
+}
+
+static void draw_rail(const struct graph *graph, const struct rail_row *row, enum rail_part part,
+		      struct rect *line)
+{
+	g_autofree char *text = rails_text(graph->rails, row, part, graph->view.rect.w / 3);
+
+	draw_text(line, ROLE_FAINT, text);
+}
+
+static void draw_node(const struct app *app, const struct graph *graph,
+		      const struct plan_view *plan, int at, struct rect line)
+{
+	const struct rail_row *row = &graph->rails->rows[at];
+	const struct spec *selected = &graph->plan->tasks[graph->rails->rows[graph->row].place];
+	const struct job *job = run_job(plan->run, row->place);
+	const bool related =
+		has_place(selected->needs, row->place) || has_place(selected->feeds, row->place);
+	const enum role look = at == graph->row ? ROLE_SELECTED : ROLE_TEXT;
+	g_autofree char *what = job_describe(app, plan, job);
+	g_autofree char *spent = job_spending(app, job);
+
+	draw_format(&line, text_is(job->id, graph->source) ? ROLE_MARKED : ROLE_FOCUS, "%s",
+		    text_is(job->id, graph->source) ? glyph(GLYPH_MARK)
+		    : at == graph->row		    ? glyph(GLYPH_GUTTER)
+						    : " ");
+	draw_rail(graph, row, RAIL_BEFORE, &line);
+	draw_text(&line, job_role(job), job_mark(job));
+	draw_rail(graph, row, RAIL_AFTER, &line);
+	draw_fill(line, look, " ");
+	draw_format(&line, role_in(look, related ? ROLE_FOCUS : ROLE_ID), "%-5s ", job->id);
+
+	struct rect title = rect_take_left(&line, line.w < 2 * MIN_TITLE ? line.w : line.w / 2);
+	title.w -= line.w > 0;
+	draw_text(&title, role_in(look, job->state == STATE_PASSED ? ROLE_FAINT : ROLE_TEXT),
+		  job->spec->title);
+	if (*spent && line.w > 2 * MIN_TITLE) {
+		draw_right(&line, role_in(look, ROLE_FAINT), spent);
+		rect_take_right(&line, 1);
+	}
+	draw_text(&line, role_in(look, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job)),
+		  what);
+}
+
+static void draw_nodes(struct app *app, struct graph *graph, const struct plan_view *plan,
+		       struct rect rect)
+{
+	const int count = (int)graph->plan->count;
+	int least = graph->row;
+
+	/* Rows differ in height, so the first that still shows the selection is counted up to. */
+	for (int used = 1; least && (used += 1 + graph->rails->rows[least - 1].joins) <= rect.h;)
+		least--;
+	graph->first = CLAMP(graph->first, least, graph->row);
+	graph->page = rect.h;
+
+	const struct rect bar = rect_take_right(&rect, 1);
+	int at = graph->first;
+	for (; at < count && rect.h; at++) {
+		const struct rect line = rect_take_top(&rect, 1);
+		struct rect join =
+			rect_inset(rect_take_top(&rect, graph->rails->rows[at].joins), 1, 0);
+		frame_add_target(app,
+				 (struct target){ line, node_mouse, &graph->view, .index = at });
+		draw_node(app, graph, plan, at, line);
+		draw_rail(graph, &graph->rails->rows[at], RAIL_JOIN, &join);
+	}
+	if (graph->first || at < count)
+		draw_scroll_bar(bar, graph->first, count - (at - graph->first) + bar.h);
+}
+
+static void draw_detail(const struct app *app, const struct plan_view *plan, const struct job *job,
+			struct rect rect)
+{
+	const struct rect inside = rect_inset(draw_panel(rect, BOX_LIGHT, job->id), 1, 0);
+	g_autoptr(Doc) doc = doc_new(inside.w);
+	g_autofree char *what = job_describe(app, plan, job);
+
+	doc_format(doc, ROLE_STRONG, "%s ", job->spec->title);
+	doc_format(doc, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job), "%s %s\n",
+		   job_mark(job), what);
+	terms_describe(doc, app->roster, job->spec);
+	doc_limit(doc, MAX(inside.h, 1));
+	doc_draw(doc, inside, 0);
+}
+
+static void draw_head(const struct app *app, const struct graph *graph,
+		      const struct plan_view *plan, struct rect line)
+{
+	g_autoptr(GPtrArray) plans = graph_plans(app);
+	g_autofree char *state = plan_describe(plan);
+	g_autofree char *key = keys_label(app, "wire");
+	guint place = 0;
+
+	if (graph->source) {
+		draw_format(&line, ROLE_MARKED, "%s on a task makes it wait for %s, or no longer",
+			    key, graph->source);
+		return;
+	}
+	g_ptr_array_find(plans, plan, &place);
+	g_autofree char *among = g_strdup_printf(" %s %u/%u %s", glyph(GLYPH_LEFT), place + 1,
+						 plans->len, glyph(GLYPH_RIGHT));
+	if (plans->len > 1)
+		draw_right(&line, ROLE_FAINT, among);
+	draw_text(&line, ROLE_STRONG, state);
+	if (graph->rails->partial)
+		draw_text(&line, ROLE_WARNING, "  too wide to draw every edge");
+	draw_format(&line, plan->problem ? ROLE_ERROR : ROLE_TEXT, "  %s",
+		    text_or(plan->problem, plan->summary));
+}
+
+void graph_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct graph *graph = (struct graph *)view;
+
+	graph_changed(app, view);
+	const struct plan_view *plan = graph_shown(app);
+	if (!plan) {
+		g_autofree char *key = keys_label(app, "plan");
+		doc_draw_notice(rect, "No plans yet.", "Press %s to plan a goal.", key);
+		return;
+	}
+	const struct job *job = run_find(plan->run, graph->selected);
+	draw_head(app, graph, plan, rect_inset(rect_take_top(&rect, 1), 1, 0));
+	if (app_focus(app)->ops->placement != PLACE_SIDE && rect.h >= 3 * DETAIL_LINES)
+		draw_detail(app, plan, job,
+			    rect.w >= DETAIL_BESIDE ? rect_take_right(&rect, rect.w / 3)
+						    : rect_take_bottom(&rect, DETAIL_LINES + 1));
+	draw_nodes(app, graph, plan, rect);
+}

@@ -1,0 +1,380 @@
+/* All that a plan would do, beside its graph, to be edited and approved. */
+#include "tui/views.h"
+
+#include "tui/keys.h"
+#include "tui/plan/sheet_text.h"
+#include "tui/plan/task_form.h"
+#include "tui/selection.h"
+#include "tui/widgets/widgets.h"
+
+struct plan_sheet {
+	struct scroller scroller;
+	char *id, *selected;
+	const struct plan *plan; /* as laid out in the doc */
+	GArray *blocks;
+	char *layout; /* all else that the doc was made from */
+
+	char *seen;	      /* the rev that was drawn */
+	GHashTable *expected; /* revs that the person's own edits lead to */
+	bool stale;	      /* someone else changed it since */
+
+	char *asked;	    /* the rev whose preparation was asked for */
+	cJSON *preparation; /* as proposed; NULL until it is known */
+	cJSON *choices;	    /* the person's own setup, copyIgnored and parallel */
+};
+
+static struct plan_sheet *sheet_of(const struct app *app)
+{
+	return (struct plan_sheet *)app_find(app, &plan_sheet_view);
+}
+
+static const struct plan_view *plan_of(const struct app *app)
+{
+	return overview_plan(app->overview, sheet_of(app)->id);
+}
+
+static const char *rev_of(const struct plan_view *view)
+{
+	return view && view->run->plan ? view->run->plan->rev : NULL;
+}
+
+static void prepared(struct app *app, const struct errand_end *outcome)
+{
+	struct plan_sheet *sheet = sheet_of(app);
+	const cJSON *proposal = json_get(outcome->reply->json, "preparation");
+
+	if (!sheet || outcome->error || !text_is(outcome->context->valuestring, sheet->asked))
+		return;
+	cJSON_Delete(sheet->preparation);
+	sheet->preparation = proposal ? cJSON_Duplicate(proposal, true) : cJSON_CreateObject();
+}
+
+static void sheet_changed(struct app *app, struct view *view)
+{
+	struct plan_sheet *sheet = (struct plan_sheet *)view;
+	const char *rev = rev_of(plan_of(app));
+
+	if (!rev || text_is(rev, sheet->asked))
+		return;
+	sheet->stale |= sheet->seen && !g_hash_table_contains(sheet->expected, rev);
+	text_take(&sheet->asked, g_strdup(rev));
+	g_clear_pointer(&sheet->preparation, cJSON_Delete);
+	errands_start(app, (struct request){ "status", json_object("id", sheet->id, NULL),
+					     cJSON_CreateString(rev), prepared, .quiet = true });
+}
+
+void plan_sheet_open(struct app *app, const char *id)
+{
+	char *own = g_strdup(id);
+
+	app_close(app, app_find(app, &plan_sheet_view));
+	struct plan_sheet *sheet = (struct plan_sheet *)app_push(app, &plan_sheet_view);
+	sheet->id = own;
+	sheet->blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
+	sheet->expected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	sheet->choices = cJSON_CreateObject();
+	sheet_changed(app, &sheet->scroller.view);
+}
+
+void plan_sheet_expect(struct app *app)
+{
+	g_autoptr(Plans) plans = sheet_of(app) ? plans_new(app->board) : NULL;
+	char *rev = plans ? plans_rev(plans, sheet_of(app)->id) : NULL;
+
+	if (rev)
+		g_hash_table_add(sheet_of(app)->expected, rev);
+}
+
+static void sheet_close(struct app *app, struct view *view)
+{
+	struct plan_sheet *sheet = (struct plan_sheet *)view;
+
+	(void)app;
+	doc_free(sheet->scroller.doc);
+	g_clear_pointer(&sheet->plan, plan_unref);
+	g_array_unref(sheet->blocks);
+	g_hash_table_unref(sheet->expected);
+	cJSON_Delete(sheet->preparation);
+	cJSON_Delete(sheet->choices);
+	g_free(sheet->id);
+	g_free(sheet->selected);
+	g_free(sheet->layout);
+	g_free(sheet->seen);
+	g_free(sheet->asked);
+}
+
+/* The arguments that approve what is on the screen. */
+static cJSON *approval_of(const struct plan_sheet *sheet)
+{
+	cJSON *args = json_object("id", sheet->id, "rev", sheet->seen, NULL);
+
+	json_merge(args, sheet->preparation);
+	json_merge(args, sheet->choices);
+	return args;
+}
+
+static void lay_out(const struct app *app, struct plan_sheet *sheet, const struct plan_view *view,
+		    int width)
+{
+	text_take(&sheet->seen, g_strdup(rev_of(view)));
+
+	g_autoptr(cJSON) approval = approval_of(sheet);
+	g_autofree char *printed = json_print(approval);
+	g_autofree char *layout =
+		g_strdup_printf("%d %u %s %s", width, view ? view->run->changes : 0,
+				view ? text_or(view->problem, "") : "?", printed);
+	if (text_is(layout, sheet->layout))
+		return;
+	text_take(&sheet->layout, g_steal_pointer(&layout));
+	doc_free(sheet->scroller.doc);
+	g_clear_pointer(&sheet->plan, plan_unref);
+	g_array_set_size(sheet->blocks, 0);
+
+	struct doc *doc = sheet->scroller.doc = doc_new(width);
+	if (view && view->problem)
+		doc_format(doc, ROLE_ERROR, "%s\n\n", view->problem);
+	if (!view || !sheet->seen) {
+		doc_format(doc, ROLE_FAINT, "%s has no tasks to show.", sheet->id);
+		return;
+	}
+	sheet->plan = plan_ref(view->run->plan);
+	plan_text_add(doc, app->roster, view->run, approval, sheet->blocks);
+}
+
+static const struct block *block_at(const struct plan_sheet *sheet, int place)
+{
+	return &g_array_index(sheet->blocks, struct block, (guint)place);
+}
+
+static int selected_place(const struct plan_sheet *sheet)
+{
+	int place = (int)sheet->blocks->len - 1;
+
+	while (place > 0 && !text_is(block_at(sheet, place)->id, sheet->selected))
+		place--;
+	return place;
+}
+
+/* The selection is always a task that is on the screen. */
+static void draw_selection(struct plan_sheet *sheet, struct rect gutter)
+{
+	const int first = sheet->scroller.first, last = first + gutter.h;
+	int place = selected_place(sheet);
+
+	while (place + 1 < (int)sheet->blocks->len && block_at(sheet, place)->end <= first)
+		place++;
+	while (place > 0 && block_at(sheet, place)->start >= last)
+		place--;
+	const struct block *block = block_at(sheet, place);
+	const int from = MAX(block->start, first);
+	text_take(&sheet->selected, g_strdup(block->id));
+	draw_fill(
+		(struct rect){ gutter.x, gutter.y + from - first, 1, MIN(block->end, last) - from },
+		ROLE_FOCUS, glyph(GLYPH_GUTTER));
+}
+
+static bool is_revised(const struct plan_view *view)
+{
+	const struct job *planner = run_find(view->run, view->run->id);
+
+	return planner && planner->state <= STATE_RUNNING;
+}
+
+static void sheet_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct plan_sheet *sheet = (struct plan_sheet *)view;
+	const struct plan_view *plan = plan_of(app);
+	g_autofree char *title = plan ? plan_describe(plan) : g_strdup(sheet->id);
+	g_autofree char *key = keys_label(app, sheet->stale ? "look-again" : "approve");
+	struct rect foot = { rect.x + 1, rect.y + rect.h - 1, rect.w - 2, 1 };
+
+	lay_out(app, sheet, plan, scroller_width(rect));
+	scroller_draw(app, &sheet->scroller, rect, title);
+	if (sheet->blocks->len)
+		draw_selection(sheet, rect_inset(rect, 1, 1));
+	if (sheet->scroller.first + sheet->scroller.page < doc_height(sheet->scroller.doc))
+		draw_right(&foot, ROLE_WARNING, " more below ");
+	if (sheet->stale)
+		draw_format(&foot, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
+			    key);
+	else if (plan && is_revised(plan))
+		draw_text(&foot, ROLE_ACTIVE, " The planner is revising it ");
+	else if (plan && plan->run->counts[STATE_DRAFT] && app_focus(app) == view)
+		draw_format(&foot, ROLE_ATTENTION,
+			    " Press %s to approve; nothing runs before that ", key);
+}
+
+static const char *sheet_subject(const struct view *view)
+{
+	return ((const struct plan_sheet *)view)->selected;
+}
+
+/* A task that is taller than the screen is scrolled through before the next is selected. */
+static void step_task(struct app *app, int step)
+{
+	struct plan_sheet *sheet = sheet_of(app);
+	struct scroller *s = &sheet->scroller;
+	const int place = selected_place(sheet), next = place + step;
+
+	if (next < 0 || next >= (int)sheet->blocks->len ||
+	    (step > 0 ? block_at(sheet, place)->end > s->first + s->page
+		      : block_at(sheet, place)->start < s->first)) {
+		s->first += step * WHEEL_LINES;
+		return;
+	}
+	const struct block *block = block_at(sheet, next);
+	text_take(&sheet->selected, g_strdup(block->id));
+	s->first = step > 0 ? MAX(s->first, MIN(block->start, block->end - s->page))
+			    : MIN(s->first, MAX(block->start, block->end - s->page));
+}
+
+static const char *unless_stale(const struct app *app)
+{
+	return sheet_of(app)->stale ? NULL : "";
+}
+
+static void look_again(struct app *app)
+{
+	struct plan_sheet *sheet = sheet_of(app);
+
+	sheet->stale = false;
+	sheet->scroller.first = 0;
+	g_clear_pointer(&sheet->selected, g_free);
+	g_hash_table_remove_all(sheet->expected);
+}
+
+static const char *unless_draft(const struct app *app)
+{
+	const struct plan_view *plan = plan_of(app);
+
+	if (!plan || !sheet_of(app)->seen)
+		return "there is no plan to show";
+	return plan->run->counts[STATE_DRAFT] ? unless_writable(app) : "it is approved already";
+}
+
+static const char *unless_approvable(const struct app *app)
+{
+	const struct plan_sheet *sheet = sheet_of(app);
+
+	if (unless_draft(app))
+		return unless_draft(app);
+	if (sheet->stale)
+		return "not approved: the plan changed while it was shown; look at it afresh";
+	return sheet->preparation ? NULL : "the plan is still being read";
+}
+
+static void decided(struct app *app, const struct errand_end *outcome)
+{
+	const bool looking = app_focus(app)->ops == &plan_sheet_view &&
+			     text_is(sheet_of(app)->id, json_string(outcome->args, "id"));
+
+	if (outcome->context)
+		keep_refused_text(app, outcome);
+	if (outcome->error || !looking)
+		return;
+	if (text_is(outcome->op, "stop"))
+		app_back(app);
+	else
+		app_show_tab(app, &streams_view);
+}
+
+static void approve(struct app *app)
+{
+	errands_try(app,
+		    (struct request){ "approve", approval_of(sheet_of(app)), .done = decided });
+}
+
+static bool revise(struct app *app, const char *text, const cJSON *id)
+{
+	return errands_try(app,
+			   (struct request){ "reject",
+					     json_object("id", id->valuestring, "note", text, NULL),
+					     cJSON_CreateString(text), decided });
+}
+
+static void ask_revision(struct app *app)
+{
+	prompt_open(app, &(struct question){ "To the planner: ", .example = "what to change",
+					     .draft = "revise",
+					     .context = cJSON_CreateString(sheet_of(app)->id),
+					     .answered = revise });
+}
+
+static void discard(struct app *app, const cJSON *args)
+{
+	if (errands_try(app,
+			(struct request){ "stop", cJSON_Duplicate(args, true), .done = decided }))
+		app_say(app, TONE_INFO, "its cards stay on the board; ':rm %s' removes them",
+			json_string(args, "id"));
+}
+
+static void ask_discard(struct app *app)
+{
+	const char *id = sheet_of(app)->id;
+	g_autofree char *question = g_strdup_printf(
+		"%s %s?", unless_draft(app) ? "Stop all of" : "Discard the plan", id);
+
+	confirm_open(app, question, discard, json_object("id", id, NULL));
+}
+
+static void turn_parallel(struct app *app)
+{
+	struct plan_sheet *sheet = sheet_of(app);
+	const bool parallel = !json_bool(sheet->choices, "parallel", sheet->plan->parallel_writes);
+
+	json_set_bool(sheet->choices, "parallel", parallel);
+	app_say(app, TONE_INFO, "once approved, its writers run %s",
+		parallel ? "in parallel where their scopes are disjoint" : "one at a time");
+}
+
+static bool choose(struct app *app, const char *text, const cJSON *name)
+{
+	json_set(sheet_of(app)->choices, name->valuestring,
+		 text_is(name->valuestring, "setup") ? cJSON_CreateString(text)
+						     : terms_split(text));
+	return true;
+}
+
+static void ask_preparation(struct app *app, int which)
+{
+	static const char *const parts[][2] = {
+		{ "setup", "The command that prepares a work copy" },
+		{ "copyIgnored", "Ignored paths to copy, one to a line" },
+	};
+	g_autoptr(cJSON) approval = approval_of(sheet_of(app));
+	const cJSON *value = json_get(approval, parts[which][0]);
+	g_autofree char *text = cJSON_IsArray(value) ? terms_join(value) : json_text(value);
+
+	compose_open(app, &(struct question){ parts[which][1], text,
+					      .context = cJSON_CreateString(parts[which][0]),
+					      .answered = choose });
+}
+
+static const struct keymap sheet_keys = {
+	"Plan sheet",
+	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
+		  "look afresh", unless_stale },
+		{ "approve", "a", "Approve the plan as it is shown, and watch it run", approve,
+		  "approve", unless_approvable },
+		{ "reject", "r", "Send it to the planner with a note", ask_revision, "revise",
+		  unless_draft },
+		{ "stop", "x", "Discard the plan, or stop all of it", ask_discard, "discard" },
+		{ "up", "Up k", "Select the task above", .run_with = step_task, -1 },
+		{ "down", "Down j", "Select the task below", .run_with = step_task, 1 },
+		{ "parallel", "p", "Let writers with disjoint scopes run at once, or not",
+		  turn_parallel, .why_not = unless_draft },
+		{ "edit-setup", "S", "Edit the command that prepares a work copy",
+		  .why_not = unless_approvable, ask_preparation, 0 },
+		{ "edit-copied", "C", "Edit the ignored paths that work copies get",
+		  .why_not = unless_approvable, ask_preparation, 1 }),
+};
+
+const struct view_ops plan_sheet_view = {
+	.title = "Plan",
+	.size = sizeof(struct plan_sheet),
+	.keymaps = KEYMAPS(&sheet_keys, &terms_keys, &scroll_keys),
+	.draw = sheet_draw,
+	.changed = sheet_changed,
+	.close = sheet_close,
+	.subject = sheet_subject,
+};

@@ -1,0 +1,17 @@
+/* A plan in words, beside its graph. */
+#pragma once
+
+#include "plan/run.h"
+#include "tui/widgets/richtext.h"
+
+struct roster;
+
+/* The lines of one task. */
+struct block {
+	const char *id; /* borrowed from the plan */
+	int start, end;
+};
+
+/* `approval` has the arguments that would approve it. A block is appended for each task. */
+void plan_text_add(struct doc *doc, const struct roster *roster, const struct run *run,
+		   const cJSON *approval, GArray *blocks);

@@ -1,0 +1,314 @@
+#include "tui/result/sheet.h"
+
+#include "tui/drafts.h"
+#include "tui/keys.h"
+#include "tui/widgets/widgets.h"
+
+#define MAX_QUOTED 200
+
+static char *draft_key(const char *id)
+{
+	return g_strconcat(id, ".verdict", NULL);
+}
+
+const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet)
+{
+	g_autofree char *key = draft_key(sheet->id);
+
+	return drafts_get(app, key);
+}
+
+/* Takes `value`. */
+static void keep(struct app *app, const char *name, cJSON *value)
+{
+	struct job_sheet *sheet = job_sheet_of(app);
+	g_autofree char *key = draft_key(sheet->id);
+	cJSON *draft = json_object("text", sheet->id, NULL);
+
+	json_merge(draft, verdict_draft(app, sheet));
+	json_set(draft, name, value);
+	drafts_put(app, key, draft);
+	job_sheet_refresh(app, &sheet->view);
+}
+
+static cJSON *place_of(const struct patch *patch, guint row)
+{
+	g_autofree char *path = patch_path(patch, row);
+	g_autofree char *code = patch_text(patch, row, MAX_QUOTED);
+	cJSON *place = json_object("path", path, "code", code, NULL);
+
+	json_set_int(place, "line", patch_at(patch, row)->number);
+	return place;
+}
+
+static bool same_place(const cJSON *a, const cJSON *b)
+{
+	return json_int(a, "line", 0) == json_int(b, "line", 0) &&
+	       text_is(json_string(a, "path"), json_string(b, "path")) &&
+	       text_is(json_string(a, "code"), json_string(b, "code"));
+}
+
+const cJSON *verdict_comment(const struct app *app, const struct job_sheet *sheet, guint row)
+{
+	const cJSON *comments = json_get(verdict_draft(app, sheet), "comments"), *comment;
+	g_autoptr(cJSON) place = comments ? place_of(sheet->patch, row) : NULL;
+
+	cJSON_ArrayForEach(comment, comments)
+		if (same_place(comment, place))
+			return comment;
+	return NULL;
+}
+
+const char *unless_in_review(const struct app *app)
+{
+	const char *why_not = why_cannot_decide(app, DECIDE_ACCEPT);
+
+	if (why_not || job_sheet_of(app)->evidence)
+		return why_not;
+	return "the result is still being read";
+}
+
+const char *unless_in_file(const struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	return text_or(unless_in_review(app),
+		       sheet->in_diff && sheet->patch &&
+				       sheet->cursor < (int)sheet->patch->rows->len
+			       ? NULL
+			       : "move into the diff first");
+}
+
+static const char *unless_stale(const struct app *app)
+{
+	return job_sheet_of(app)->stale ? NULL : "";
+}
+
+static void look_again(struct app *app)
+{
+	struct job_sheet *sheet = job_sheet_of(app);
+
+	sheet->stale = sheet->in_diff = false;
+	sheet->cursor = 0;
+	/* Asking for the result is what records that it has been shown. */
+	errands_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
+					     .quiet = true });
+}
+
+static void decided(struct app *app, const struct errand_end *outcome)
+{
+	const char *id = json_string(outcome->args, "id");
+	g_autofree char *key = draft_key(id);
+	struct job_sheet *sheet = job_sheet_of(app);
+
+	if (outcome->error) {
+		if (outcome->context)
+			keep_refused_text(app, outcome);
+		return;
+	}
+	drafts_put(app, key, NULL);
+	/* What is open above it may be in use, and needs it. */
+	if (sheet && text_is(sheet->id, id) && app_focus(app) == &sheet->view)
+		app_back(app);
+	if (text_is(outcome->op, "reject"))
+		app_say(app, TONE_INFO, "sent %s back", id);
+	else
+		app_say(app, TONE_INFO, "%s: %s", id,
+			text_or(json_string(outcome->reply->json, "reason"), "accepted"));
+}
+
+static const char *unless_acceptable(const struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	if (unless_in_review(app))
+		return unless_in_review(app);
+	if (sheet->stale)
+		return "not accepted: the result changed while it was shown; look at it afresh";
+	if (!unless_outside(app))
+		return "it changed files outside its scopes; drop them, or widen the scopes";
+	if (unless_settled(app))
+		return unless_settled(app);
+	return sheet->patch_key && !sheet->patch ? "the diff is still being made" : NULL;
+}
+
+static void accept_now(struct app *app, const cJSON *args)
+{
+	errands_start(app,
+		      (struct request){ "accept", cJSON_Duplicate(args, true), .done = decided });
+}
+
+static void accept_shown(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	g_autoptr(cJSON) args =
+		json_object("id", sheet->id, "rev", json_string(sheet->evidence, "rev"), "message",
+			    json_string(verdict_draft(app, sheet), "message"), NULL);
+	const cJSON *check;
+
+	cJSON_ArrayForEach(check, json_get(sheet->evidence, "checks")) {
+		if (json_bool(check, "pass", true))
+			continue;
+		g_autofree char *question =
+			g_strdup_printf("A check failed. Accept %s all the same?", sheet->id);
+		json_set_bool(args, "force", true);
+		confirm_open(app, question, accept_now, g_steal_pointer(&args));
+		return;
+	}
+	accept_now(app, args);
+}
+
+static const char *unless_ended(const struct app *app)
+{
+	return why_cannot_decide(app, DECIDE_REJECT);
+}
+
+static bool reject(struct app *app, const char *text, const cJSON *context)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	g_autoptr(GString) note = g_string_new(text);
+	const cJSON *comment;
+
+	(void)context;
+	cJSON_ArrayForEach(comment, json_get(verdict_draft(app, sheet), "comments"))
+		g_string_append_printf(note, "%s%s:%d\n> %s\n%s", note->len ? "\n\n" : "",
+				       json_string(comment, "path"),
+				       (int)json_int(comment, "line", 0),
+				       json_string(comment, "code"), json_string(comment, "text"));
+	return errands_try(app,
+			   (struct request){ "reject",
+					     json_object("id", sheet->id, "note", note->str, NULL),
+					     *text ? cJSON_CreateString(text) : NULL, decided });
+}
+
+static void ask_reject(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	const bool findings = text_is(json_string(json_get(sheet->evidence, "report"), "status"),
+				      "changes_requested");
+	const bool comments = json_has(verdict_draft(app, sheet), "comments");
+
+	prompt_open(app, &(struct question){
+				 findings ? "Send the findings to the writer: " : "Send back: ",
+				 .example = findings   ? "anything to add"
+					    : comments ? "anything to add to your comments"
+						       : "what is wrong",
+				 .answered = reject, .optional = findings || comments });
+}
+
+static void advise(struct app *app)
+{
+	errands_start(app,
+		      (struct request){ "review", json_object("id", job_sheet_of(app)->id, NULL) });
+	app_say(app, TONE_INFO, "asked the main model; its advice will appear here");
+}
+
+static bool comment(struct app *app, const char *text, const cJSON *place)
+{
+	g_autoptr(cJSON) comments = cJSON_CreateArray();
+	const cJSON *other;
+
+	cJSON_ArrayForEach(other, json_get(verdict_draft(app, job_sheet_of(app)), "comments"))
+		if (!same_place(other, place))
+			cJSON_AddItemToArray(comments, cJSON_Duplicate(other, true));
+	if (*text) {
+		cJSON *own = cJSON_Duplicate(place, true);
+		json_set_string(own, "text", text);
+		cJSON_AddItemToArray(comments, own);
+	}
+	keep(app, "comments", comments->child ? g_steal_pointer(&comments) : NULL);
+	return true;
+}
+
+static void ask_comment(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+	const guint row = (guint)sheet->cursor;
+
+	prompt_open(app, &(struct question){
+				 "Comment: ", json_string(verdict_comment(app, sheet, row), "text"),
+				 .context = place_of(sheet->patch, row), .answered = comment,
+				 .optional = true });
+}
+
+static bool reword(struct app *app, const char *text, const cJSON *context)
+{
+	(void)context;
+	keep(app, "message", *text ? cJSON_CreateString(text) : NULL);
+	return true;
+}
+
+const char *unless_landing(const struct app *app)
+{
+	return text_or(unless_in_review(app),
+		       job_sheet_of(app)->patch_key ? NULL : "it changes no files");
+}
+
+static void ask_message(struct app *app)
+{
+	const struct job_sheet *sheet = job_sheet_of(app);
+
+	compose_open(app,
+		     &(struct question){ "The commit's message",
+					 text_or(json_string(verdict_draft(app, sheet), "message"),
+						 json_string(sheet->evidence, "message")),
+					 .answered = reword });
+}
+
+static const char *unless_asked(const struct app *app)
+{
+	const struct job *job = subject_of(app).job;
+
+	return job && job->question ? unless_writable(app) : "";
+}
+
+/* The sheet closes at once, so that a repeated key cannot answer a question that was not read. */
+static void permit(struct app *app, int allowed)
+{
+	const char *id = job_sheet_of(app)->id;
+
+	if (!errands_try(app, (struct request){ "say", json_object("id", id, "note",
+								   allowed ? "yes" : "no", NULL) }))
+		return;
+	app_say(app, TONE_INFO, "%s: %s", id, allowed ? "allowed" : "denied");
+	app_back(app);
+}
+
+void verdict_draw_hint(const struct app *app, struct rect line)
+{
+	static const struct {
+		const char *(*why_not)(const struct app *app);
+		const char *action, *what;
+	} hints[] = {
+		{ unless_asked, "allow", "allow it once" },
+		{ unless_outside, "widen", "widen its scopes, or drop those files" },
+		{ unless_landing, "accept", "accept; your files are untouched so far" },
+	};
+
+	for (size_t i = 0; i < COUNT(hints); i++) {
+		if (hints[i].why_not(app))
+			continue;
+		g_autofree char *key = keys_label(app, hints[i].action);
+		draw_format(&line, ROLE_ATTENTION, " Press %s to %s ", key, hints[i].what);
+		return;
+	}
+}
+
+const struct keymap verdict_keys = {
+	"Result sheet",
+	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
+		  "look afresh", unless_stale },
+		{ "allow", "y", "Allow what the agent asks to do, this once", .hint = "allow",
+		  unless_asked, permit, true },
+		{ "deny", "n", "Deny it", .hint = "deny", unless_asked, permit, false },
+		{ "accept", "a", "Accept the result that is shown, and bring it into the checkout",
+		  accept_shown, "accept", unless_acceptable },
+		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
+		  "send back", unless_ended },
+		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
+		  unless_in_file },
+		{ "advice", "v", "Ask the main model for its advice", advise, "advice",
+		  unless_in_review },
+		{ "message", "m", "Edit the commit's message", ask_message,
+		  .why_not = unless_landing }),
+};

@@ -1,0 +1,115 @@
+#include "tui/selection.h"
+
+#include "tui/board/card_list.h"
+
+static const struct {
+	enum role role;
+	enum glyph mark;
+} looks[STATE_COUNT] = {
+	[STATE_DRAFT] = { ROLE_TEXT, GLYPH_RING },
+	[STATE_QUEUED] = { ROLE_FAINT, GLYPH_RING },
+	[STATE_RUNNING] = { ROLE_ACTIVE, GLYPH_POINTER },
+	[STATE_REVIEW] = { ROLE_ATTENTION, GLYPH_DIAMOND },
+	[STATE_BLOCKED] = { ROLE_ATTENTION, GLYPH_ALERT },
+	[STATE_FAILED] = { ROLE_ERROR, GLYPH_CROSS },
+	[STATE_STOPPED] = { ROLE_FAINT, GLYPH_SQUARE },
+	[STATE_PASSED] = { ROLE_SUCCESS, GLYPH_CHECK },
+};
+
+struct subject subject_named(const struct app *app, const char *id)
+{
+	const struct overview *o = app->overview;
+	const struct task *card = id ? board_find(app->board, id) : NULL;
+	struct subject subject = { id, overview_plan(o, card ? card->plan : id) };
+
+	if (subject.plan)
+		subject.job = run_find(subject.plan->run, id);
+	for (guint i = 0; id && !card && !subject.plan && i < o->plans->len; i++) {
+		const struct plan_view *plan = o->plans->pdata[i];
+		subject.job = run_find(plan->run, id);
+		subject.plan = subject.job ? plan : NULL;
+	}
+	return subject;
+}
+
+struct subject subject_of(const struct app *app)
+{
+	const struct view *view = app_focus(app);
+
+	return subject_named(app,
+			     view->ops->subject ? view->ops->subject(view) : app->cards->selected);
+}
+
+enum role job_role(const struct job *job)
+{
+	return looks[job->question ? STATE_BLOCKED : job->state].role;
+}
+
+const char *job_mark(const struct job *job)
+{
+	return glyph(looks[job->question ? STATE_BLOCKED : job->state].mark);
+}
+
+static char *describe_passed(const struct job *job)
+{
+	const int checks = cJSON_GetArraySize(json_get(job->result, "checks"));
+	const cJSON *check;
+	int passed = 0;
+
+	cJSON_ArrayForEach(check, json_get(job->result, "checks"))
+		passed += json_bool(check, "pass", false);
+	return checks ? g_strdup_printf("%s%d/%d checks", job->landed ? "accepted, " : "", passed,
+					checks)
+		      : g_strdup(text_or(job->reason, "passed"));
+}
+
+char *job_describe(const struct app *app, const struct plan_view *plan, const struct job *job)
+{
+	if (job->state == STATE_PASSED)
+		return describe_passed(job);
+	if (job->state == STATE_DRAFT && !plan->problem)
+		return g_strdup(plan->run->discarded ? "discarded" : "needs approval");
+
+	g_autofree char *reason = overview_reason(app->overview, plan, job);
+	const char *activity = json_string(overview_live(app->overview, job), "activity");
+	return g_strdelimit(
+		text_cut(text_or(reason, text_or(activity, state_names[job->state])), 1024), "\n",
+		' ');
+}
+
+char *usage_describe(const struct usage *usage)
+{
+	g_autofree char *tokens = text_count(usage_tokens(usage));
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (usage_tokens(usage))
+		g_string_printf(text, "%s%s", usage->estimated ? "~" : "", tokens);
+	if (usage->cost > 0)
+		g_string_append_printf(text, " cost %.*f", usage->cost < 1 ? 4 : 2, usage->cost);
+	return text_steal(&text);
+}
+
+char *job_spending(const struct app *app, const struct job *job)
+{
+	struct usage usage = job->usage;
+
+	if (job->state == STATE_RUNNING)
+		usage.output += json_int(overview_live(app->overview, job), "spent", 0);
+	return usage_describe(&usage);
+}
+
+char *plan_describe(const struct plan_view *plan)
+{
+	const struct run *run = plan->run;
+	g_autofree char *spent = usage_describe(&run->usage);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%s %s", run->id,
+			run->discarded ? "discarded" : plan_status_names[plan->status]);
+	if (run->tasks && run->counts[STATE_DRAFT] < run->tasks)
+		g_string_append_printf(text, " %s %u/%u passed", glyph(GLYPH_DOT),
+				       run->counts[STATE_PASSED], run->tasks);
+	if (*spent)
+		g_string_append_printf(text, " %s tokens %s", glyph(GLYPH_DOT), spent);
+	return text_steal(&text);
+}

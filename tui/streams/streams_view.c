@@ -1,0 +1,306 @@
+/* A pane for each worker that runs, and for the last that ended; and the log of any one. */
+#include "tui/views.h"
+
+#include "base/clock.h"
+#include "tui/keys.h"
+#include "tui/selection.h"
+#include "tui/streams/pane.h"
+#include "tui/widgets/widgets.h"
+
+#define MIN_PANE_WIDTH 36
+#define WIDE_PANE 50
+#define MIN_PANE_HEIGHT 5
+#define MAX_QUEUED 8 /* that are looked at; more cannot show */
+
+struct streams {
+	struct watcher watcher;
+	GPtrArray *panes;
+	bool zoomed;
+	gint64 cleared; /* what ended before this is not shown */
+};
+
+static struct streams *streams_of(const struct app *app)
+{
+	return (struct streams *)app_find(app, &streams_view);
+}
+
+static gint64 last_seen(const struct job *job)
+{
+	return job->state == STATE_RUNNING ? G_MAXINT64
+					   : MAX(job->started_at, json_int(job->result, "at", 0));
+}
+
+static bool deserves_pane(const struct app *app, const struct streams *streams,
+			  const struct run *run, const struct job *job)
+{
+	const bool waits = job->state >= STATE_REVIEW && job->state <= STATE_FAILED;
+
+	if (job->duty == DUTY_CHAT || !job->attempts)
+		return false;
+	if (job->duty == DUTY_PLANNER && job->state == STATE_PASSED && !run->counts[STATE_DRAFT])
+		return false;
+	return last_seen(job) > MAX(streams->cleared, waits ? 0 : app->session.since);
+}
+
+static int by_recency(const void *left, const void *right)
+{
+	const gint64 a = last_seen(*(const struct job *const *)left),
+		     b = last_seen(*(const struct job *const *)right);
+
+	return (a < b) - (a > b);
+}
+
+/* The ids of all that run, and of as many that ended as leave the panes a useful size. */
+static GPtrArray *wanted_ids(const struct app *app, const struct streams *streams)
+{
+	const guint room = streams->watcher.view.rect.w >= 3 * WIDE_PANE ? 6 : 4;
+	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+	GPtrArray *ids = g_ptr_array_new();
+
+	for (guint p = 0; p < app->overview->plans->len; p++) {
+		const struct run *run = ((struct plan_view *)app->overview->plans->pdata[p])->run;
+		for (guint i = 0; i < run->jobs->len; i++)
+			if (deserves_pane(app, streams, run, run_job(run, i)))
+				g_ptr_array_add(jobs, run_job(run, i));
+	}
+	g_ptr_array_sort(jobs, by_recency);
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		if (i < room || job->state == STATE_RUNNING)
+			g_ptr_array_add(ids, (char *)job->id);
+	}
+	return ids;
+}
+
+static guint focus_place(const struct streams *streams)
+{
+	guint place = 0;
+
+	g_ptr_array_find(streams->panes, streams->watcher.pane, &place);
+	return place;
+}
+
+static int by_id(const void *left, const void *right)
+{
+	return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* A pane keeps its place, a new one takes that of one that goes, and one being read stays. */
+static void streams_changed(struct app *app, struct view *view)
+{
+	struct streams *streams = (struct streams *)view;
+	g_autoptr(GPtrArray) ids = wanted_ids(app, streams);
+	g_autoptr(GPtrArray) gone = g_ptr_array_new();
+	guint place;
+
+	if (!streams->panes)
+		streams->panes = g_ptr_array_new();
+	const guint focus = focus_place(streams);
+	for (guint i = 0; i < streams->panes->len; i++) {
+		struct pane *pane = streams->panes->pdata[i];
+		if (g_ptr_array_find_with_equal_func(ids, pane_id(pane), g_str_equal, &place))
+			g_ptr_array_remove_index(ids, place);
+		else if (i != focus || (pane_follows(pane) && !streams->zoomed))
+			g_ptr_array_add(gone, pane);
+	}
+	g_ptr_array_sort(ids, by_id);
+	for (guint i = 0; i < MAX(ids->len, gone->len); i++) {
+		place = streams->panes->len;
+		if (i < gone->len && g_ptr_array_find(streams->panes, gone->pdata[i], &place)) {
+			if (gone->pdata[i] == streams->watcher.pane)
+				streams->watcher.pane = NULL;
+			pane_free(g_ptr_array_remove_index(streams->panes, place));
+		}
+		if (i < ids->len)
+			g_ptr_array_insert(streams->panes, (int)place, pane_new(ids->pdata[i]));
+	}
+	if (!streams->watcher.pane && streams->panes->len)
+		streams->watcher.pane = streams->panes->pdata[MIN(focus, streams->panes->len - 1)];
+}
+
+static void streams_close(struct app *app, struct view *view)
+{
+	GPtrArray *panes = ((struct streams *)view)->panes;
+
+	(void)app;
+	for (guint i = 0; i < panes->len; i++)
+		pane_free(panes->pdata[i]);
+	g_ptr_array_unref(panes);
+}
+
+static void turn_to(struct streams *streams, struct pane *pane)
+{
+	pane_stop_search(streams->watcher.pane);
+	streams->watcher.pane = pane;
+}
+
+static bool pane_mouse(struct app *app, const struct target *target, const struct input *input)
+{
+	struct streams *streams = streams_of(app);
+	struct pane *pane = streams->panes->pdata[target->index];
+
+	pane_scroll(pane, input->turn * WHEEL_LINES);
+	if (input->kind == INPUT_PRESS) {
+		streams->zoomed = pane == streams->watcher.pane && !streams->zoomed;
+		turn_to(streams, pane);
+	}
+	return true;
+}
+
+/* Draws the page of panes that has the focus, and returns how many that is. */
+static int draw_panes(struct app *app, struct streams *streams, struct rect rect)
+{
+	const int all = (int)streams->panes->len;
+	const int across = streams->zoomed ? 1
+			   : all > 4 && rect.w >= 3 * WIDE_PANE
+				   ? rect.w / WIDE_PANE
+				   : CLAMP(rect.w / MIN_PANE_WIDTH, 1, 2);
+	const int page = streams->zoomed ? 1 : across * MAX(rect.h / MIN_PANE_HEIGHT, 1);
+	const int first = (int)focus_place(streams) / page * page;
+	const int count = MIN(page, all - first);
+
+	for (int done = 0, rows = (count + across - 1) / across; rows; rows--) {
+		struct rect row = rect_take_top(&rect, rect.h / rows);
+		for (int left = MIN(across, count - done); left; left--, done++) {
+			struct pane *pane = streams->panes->pdata[first + done];
+			const struct rect cell = rect_take_left(&row, row.w / left);
+			pane_draw(app, pane, cell,
+				  pane == streams->watcher.pane ? BOX_HEAVY : BOX_LIGHT);
+			frame_add_target(
+				app, (struct target){ cell, pane_mouse, .index = first + done });
+		}
+	}
+	return count;
+}
+
+/* Why queued tasks wait, with a reason that they share said once; else how the plan stands. */
+static char *describe_queue(const struct app *app, const struct streams *streams)
+{
+	const struct plan_view *focused =
+		subject_named(app, watcher_subject(&streams->watcher.view)).plan;
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *before = NULL;
+	guint named = 0, queued = 0;
+
+	for (guint p = 0; p < app->overview->plans->len; p++) {
+		const struct plan_view *plan = app->overview->plans->pdata[p];
+		queued += plan->run->counts[STATE_QUEUED];
+		for (guint i = 0; i < plan->run->jobs->len && named < MAX_QUEUED; i++) {
+			const struct job *job = run_job(plan->run, i);
+			if (job->state != STATE_QUEUED)
+				continue;
+			g_autofree char *why = job_describe(app, plan, job);
+			if (!text_is(why, before) || run_blocker(plan->run, job))
+				g_string_append_printf(
+					text, "%s %s %s ",
+					named ? glyph(GLYPH_DOT) : "queued:", job->id, why);
+			text_take(&before, g_steal_pointer(&why));
+			named++;
+		}
+	}
+	if (!named && focused && !run_is_talk(focused->run))
+		return plan_describe(focused);
+	return queued > 2 ? g_strdup_printf("%u %s", queued, text->str)
+			  : g_strchomp(text_steal(&text));
+}
+
+static void streams_draw(struct app *app, struct view *view, struct rect rect)
+{
+	struct streams *streams = (struct streams *)view;
+	g_autofree char *queue = describe_queue(app, streams);
+	struct rect line = rect_inset(rect_take_bottom(&rect, 1), 1, 0);
+
+	if (!streams->panes->len) {
+		g_autofree char *plan = keys_label(app, "plan");
+		g_autofree char *dispatch = keys_label(app, "dispatch");
+		doc_draw_notice(rect, "No worker is running.",
+				"%s plans a goal, and %s gives a card to a worker.", plan,
+				dispatch);
+	} else if (draw_panes(app, streams, rect) < (int)streams->panes->len) {
+		g_autofree char *place = g_strdup_printf(" pane %u of %u", focus_place(streams) + 1,
+							 streams->panes->len);
+		draw_right(&line, ROLE_FOCUS, place);
+	}
+	draw_text(&line, ROLE_FAINT, queue);
+}
+
+static const char *unless_several(const struct app *app)
+{
+	return streams_of(app)->panes->len > 1 ? NULL : "";
+}
+
+static void step_pane(struct app *app, int step)
+{
+	struct streams *streams = streams_of(app);
+	const int count = (int)streams->panes->len;
+
+	turn_to(streams, streams->panes->pdata[((int)focus_place(streams) + step + count) % count]);
+}
+
+static const char *unless_zoomed(const struct app *app)
+{
+	return streams_of(app)->zoomed ? NULL : "";
+}
+
+static const char *unless_zoomable(const struct app *app)
+{
+	return streams_of(app)->zoomed ? NULL : unless_several(app);
+}
+
+static void zoom(struct app *app)
+{
+	streams_of(app)->zoomed = !streams_of(app)->zoomed;
+}
+
+static void clear(struct app *app)
+{
+	struct streams *streams = streams_of(app);
+
+	streams->cleared = clock_now();
+	streams->zoomed = false;
+	streams_changed(app, &streams->watcher.view);
+}
+
+static const struct keymap streams_keys = {
+	"Streams",
+	ACTIONS({ "back", "Esc", "Show all the panes again", zoom, "all panes", unless_zoomed },
+		{ "left", "Left h", "Go to the pane before", .hint = "pane", unless_several,
+		  step_pane, -1 },
+		{ "right", "Right l", "Go to the next pane", .hint = "pane", unless_several,
+		  step_pane, 1 },
+		{ "zoom", "Enter z", "Give the pane the whole screen, or take that back", zoom,
+		  "zoom", unless_zoomable },
+		{ "clear-panes", "c", "Close the panes of workers that have ended", clear }),
+};
+
+const struct view_ops streams_view = {
+	.title = "Streams",
+	.size = sizeof(struct streams),
+	.keymaps = KEYMAPS(&streams_keys, &pane_keys, &job_keys),
+	.draw = streams_draw,
+	.changed = streams_changed,
+	.close = streams_close,
+	.subject = watcher_subject,
+};
+
+void log_open(struct app *app, const char *id)
+{
+	struct pane *pane = pane_new(id);
+
+	app_close(app, app_find(app, &log_view));
+	((struct watcher *)app_push(app, &log_view))->pane = pane;
+}
+
+static const struct keymap log_keys = {
+	"Log",
+	ACTIONS({ "back", "Esc q", "Close", app_back, "close" }),
+};
+
+const struct view_ops log_view = {
+	.title = "Log",
+	.size = sizeof(struct watcher),
+	.keymaps = KEYMAPS(&log_keys, &pane_keys, &job_keys),
+	.draw = watcher_draw,
+	.close = watcher_close,
+	.subject = watcher_subject,
+};

@@ -1,0 +1,302 @@
+#include "tui/term/terminal.h"
+
+#include "base/event.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <curses.h>
+#include <locale.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define PASTE_ON "\033[?2004h"
+#define MOUSE_ON "\033[?1002h\033[?1006h"
+#define MODES_OFF "\033[?1006l\033[?1002l\033[?2004l"
+#define TITLE_SAVE "\033[22;2t"
+#define TITLE_RESTORE "\033[23;2t"
+#define MAX_EDITED ((size_t)64 << 20)
+
+static const int noted[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+static const int fatal[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
+
+/* Signal handlers need these, so they cannot be passed around. */
+static struct {
+	SCREEN *screen;
+	bool prepared, mouse, titled;
+	struct termios modes;
+	char *title;  /* the sequence that sets ours, or NULL */
+	char *rescue; /* what endwin() would write */
+	struct flag signalled;
+	atomic_bool pending[NSIG];
+	struct sigaction before[NSIG];
+} tty;
+
+static void say(const char *sequence)
+{
+	file_write_all(STDOUT_FILENO, span_of(sequence));
+}
+
+static void note_signal(int number)
+{
+	atomic_store(&tty.pending[number], true);
+	flag_raise(&tty.signalled);
+}
+
+static void rescue(int number)
+{
+	say(tty.rescue);
+	tcsetattr(STDIN_FILENO, TCSANOW, &tty.modes);
+	sigaction(number, &tty.before[number], NULL);
+	raise(number);
+}
+
+static void handle(int number, void (*handler)(int), struct sigaction *before)
+{
+	const struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
+
+	sigaction(number, &action, before);
+}
+
+bool term_fit(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row || !size.ws_col ||
+	    !is_term_resized(size.ws_row, size.ws_col))
+		return false;
+	resize_term(size.ws_row, size.ws_col);
+	term_repaint();
+	return true;
+}
+
+static void fit(void)
+{
+	term_fit();
+	term_repaint();
+}
+
+static void say_title(void)
+{
+	if (!tty.title)
+		return;
+	if (!tty.titled)
+		say(TITLE_SAVE);
+	tty.titled = true;
+	say(tty.title);
+}
+
+static void take(void)
+{
+	handle(SIGTSTP, note_signal, NULL);
+	reset_prog_mode();
+	say(tty.mouse ? PASTE_ON MOUSE_ON : PASTE_ON);
+	say_title();
+	fit();
+}
+
+static void give_back(void)
+{
+	if (tty.titled)
+		say(TITLE_RESTORE);
+	tty.titled = false;
+	say(MODES_OFF);
+	endwin();
+	handle(SIGTSTP, SIG_DFL, NULL);
+}
+
+static const char *capability(const char *name)
+{
+	return text_or(tigetstr(name), "");
+}
+
+void term_release_signals(void)
+{
+	for (size_t i = 0; i < COUNT(noted); i++)
+		sigaction(noted[i], &tty.before[noted[i]], NULL);
+}
+
+bool term_open(const struct config *config, GError **err)
+{
+	if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &tty.modes) != 0)
+		return fail(err, ERR_USAGE,
+			    "the board needs a terminal; in scripts use a command such as "
+			    "'dshboard list' ('dshboard --help' names them)");
+	setlocale(LC_CTYPE, "");
+	/* Never cleared, since a handler may still be running on another thread. */
+	if (!tty.prepared)
+		flag_init(&tty.signalled);
+	tty.prepared = true;
+	/* Before curses starts, which leaves alone the signals that have a handler. */
+	for (size_t i = 0; i < COUNT(noted); i++)
+		handle(noted[i], note_signal, &tty.before[noted[i]]);
+	tty.screen = newterm(NULL, stdout, stdin);
+	if (!tty.screen || !*capability("cup")) {
+		if (tty.screen)
+			endwin();
+		term_release_signals();
+		return fail(err, ERR_FAILED,
+			    "cannot draw on a terminal of type '%s'; try TERM=xterm-256color",
+			    text_or(g_getenv("TERM"), ""));
+	}
+	tty.mouse = config->mouse;
+	tty.rescue = g_strconcat(MODES_OFF, capability("sgr0"), capability("cnorm"),
+				 capability("rmcup"), NULL);
+	for (size_t i = 0; i < COUNT(fatal); i++)
+		handle(fatal[i], rescue, &tty.before[fatal[i]]);
+	raw();
+	noecho();
+	nonl();
+	typeahead(-1);
+	def_prog_mode();
+	take();
+	return true;
+}
+
+void term_close(void)
+{
+	give_back();
+	delscreen(tty.screen);
+	for (size_t i = 0; i < COUNT(fatal); i++)
+		sigaction(fatal[i], &tty.before[fatal[i]], NULL);
+	g_clear_pointer(&tty.rescue, g_free);
+	g_clear_pointer(&tty.title, g_free);
+}
+
+int term_signal_fd(void)
+{
+	return flag_fd(&tty.signalled);
+}
+
+static bool took(int number)
+{
+	return atomic_exchange(&tty.pending[number], false);
+}
+
+static void stop(pid_t whom)
+{
+	give_back();
+	kill(whom, SIGTSTP);
+	take();
+}
+
+static int take_ending(void)
+{
+	static const int endings[] = { SIGTERM, SIGINT, SIGQUIT, SIGHUP };
+
+	for (size_t i = 0; i < COUNT(endings); i++)
+		if (took(endings[i]))
+			return endings[i];
+	return 0;
+}
+
+int term_take_signals(void)
+{
+	flag_lower(&tty.signalled);
+	if (took(SIGTSTP))
+		stop(getpid());
+	if (took(SIGCONT))
+		take();
+	if (took(SIGWINCH))
+		fit();
+	return take_ending();
+}
+
+int term_take_ending(void)
+{
+	flag_lower(&tty.signalled);
+	return take_ending();
+}
+
+void term_suspend(void)
+{
+	stop(0);
+}
+
+void term_repaint(void)
+{
+	clearok(curscr, TRUE);
+}
+
+void term_ring(void)
+{
+	beep();
+}
+
+void term_set_title(const char *title)
+{
+	g_autofree char *clean = text_clean(title, TEXT_LINE);
+	g_autofree char *sequence = g_strconcat("\033]2;", clean, "\a", NULL);
+
+	if (text_is(sequence, tty.title) || (tigetflag("XT") <= 0 && tigetflag("hs") <= 0))
+		return;
+	text_take(&tty.title, g_steal_pointer(&sequence));
+	say_title();
+}
+
+static void default_signals(void *unused)
+{
+	(void)unused;
+	handle(SIGPIPE, SIG_DFL, NULL);
+	handle(SIGXFSZ, SIG_DFL, NULL);
+}
+
+static bool lend(const char *folder, const char **argv, int *status, GError **err)
+{
+	give_back();
+	const bool ran = g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN,
+				      default_signals, NULL, NULL, NULL, status, err);
+	/* Those keys were meant for the other program. */
+	took(SIGINT);
+	took(SIGQUIT);
+	take();
+	return ran;
+}
+
+static bool run_editor(const char *path, GError **err)
+{
+	const char *editor = text_or(g_getenv("VISUAL"), text_or(g_getenv("EDITOR"), "vi"));
+	g_autofree char *script = g_strconcat(editor, " \"$1\"", NULL);
+	const char *argv[] = { "/bin/sh", "-c", script, "sh", path, NULL };
+	int status = 0;
+
+	return lend(NULL, argv, &status, err) &&
+	       (status == 0 ||
+		fail(err, ERR_FAILED,
+		     "the editor '%s' failed, so nothing changed; $VISUAL or $EDITOR names it",
+		     editor));
+}
+
+bool term_visit(const char *folder, const char *file, GError **err)
+{
+	static const char script[] =
+		"echo 'These are the files of the result. What you change here "
+		"stays in it; exit goes back.'; exec \"${SHELL:-sh}\"";
+	g_autofree char *path = file ? g_build_filename(folder, file, NULL) : NULL;
+
+	return path ? run_editor(path, err)
+		    : lend(folder, (const char *[]){ "/bin/sh", "-c", script, NULL }, NULL, err);
+}
+
+char *term_edit(const char *text, const char *folder, GError **err)
+{
+	g_autofree char *path = g_strdup_printf("%s/edit-%d.md", folder, (int)getpid());
+	g_autofree char *content = g_strconcat(text, *text ? "\n" : "", NULL);
+
+	if (!file_save(path, span_of(content), FILE_CACHED, err))
+		return NULL;
+	if (!run_editor(path, err)) {
+		unlink(path);
+		return NULL;
+	}
+	char *edited = file_read_text(path, MAX_EDITED, err);
+	if (!edited) {
+		g_prefix_error(err, "your text stays in its file: ");
+		return NULL;
+	}
+	unlink(path);
+	if (g_str_has_suffix(edited, "\n"))
+		edited[strlen(edited) - 1] = '\0';
+	return edited;
+}

@@ -1,0 +1,252 @@
+#include "tui/widgets/log_block.h"
+
+#include "base/text.h"
+#include "plan/report.h"
+
+#define SUMMARY_LINES 4
+
+bool passage_at(struct stream_reader *reader, off_t offset, struct passage *passage)
+{
+	struct stream_line line;
+
+	if (!stream_line_at(reader, offset, &line))
+		return false;
+	passage->start = offset;
+	do {
+		passage->end = line.end;
+		passage->last = !stream_line_at(reader, passage->end, &line);
+	} while (!passage->last && line.kind == STREAM_BLOCK);
+	return true;
+}
+
+bool passage_before(struct stream_reader *reader, off_t offset, struct passage *passage)
+{
+	struct stream_line line = { .kind = STREAM_BLOCK, .start = offset };
+
+	while (line.kind == STREAM_BLOCK && stream_line_before(reader, line.start, &line))
+		continue;
+	return line.start < offset && passage_at(reader, line.start, passage);
+}
+
+/* A progress meter rewrites its line after each CR. Like a terminal, we show only the last. */
+static struct span visible_part(const struct stream_line *line)
+{
+	const char *start = line->text.start;
+	size_t len = line->text.len;
+
+	if (line->open)
+		len = text_whole(start, len);
+	if (line->kind != STREAM_OUTPUT)
+		return (struct span){ start, len };
+
+	size_t end = len;
+
+	while (end && start[end - 1] == '\r')
+		end--;
+	const char *last_return = memrchr(start, '\r', end);
+	if (!last_return)
+		return (struct span){ start, len };
+	return (struct span){ last_return, len - (size_t)(last_return - start) };
+}
+
+char *passage_text(struct stream_reader *reader, const struct passage *passage)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct stream_line line = { .end = passage->start };
+
+	while (line.end < passage->end && stream_line_at(reader, line.end, &line)) {
+		const struct span part = visible_part(&line);
+		if (line.start > passage->start && !line.continues)
+			g_string_append_c(text, '\n');
+		text_append_clean(text, part.start, part.len, TEXT_BLOCK);
+	}
+	return text_steal(&text);
+}
+
+static void add_rule(struct doc *doc, const char *label)
+{
+	const char *rule = glyph(GLYPH_RULE);
+
+	doc_format(doc, ROLE_BORDER, "%s%s%s ", rule, rule, rule);
+	doc_add(doc, ROLE_FAINT, label);
+}
+
+static void add_table_row(struct doc *doc, enum role role, const char *row)
+{
+	g_auto(GStrv) cells = g_strsplit(row + 1, " | ", 0);
+	g_autofree char *bar = g_strconcat(" ", glyph(GLYPH_BAR), " ", NULL);
+	g_autofree char *text = g_strchomp(g_strjoinv(bar, cells));
+
+	if (g_str_has_suffix(text, "|"))
+		text[strlen(text) - 1] = '\0';
+	if (row[strspn(row, "|-: ")])
+		doc_add_markdown(doc, role, g_strstrip(text));
+	else
+		add_rule(doc, "");
+}
+
+static bool is_list_item(const char *line)
+{
+	const char *mark = line + strspn(line, "0123456789");
+	const char *marks = mark > line ? ".)" : "-*+";
+
+	return *mark && strchr(marks, *mark) && mark[1] == ' ';
+}
+
+/*
+ * Adds one line of Markdown. It adds nothing for a deeply indented line that is not a list item, so
+ * that the caller shows that line as it was written.
+ */
+static void add_prose(struct doc *doc, enum role role, const char *text)
+{
+	const int indent = (int)strspn(text, " \t");
+	const char *line = text + indent;
+
+	if ((indent >= 4 || *text == '\t') && !is_list_item(line))
+		return;
+	g_string_printf(doc->margin, "%*s", indent, "");
+	if (*line == '|')
+		add_table_row(doc, role, line);
+	else
+		doc_add_markdown(doc, role, line);
+	g_string_truncate(doc->margin, 0);
+}
+
+static const char *text_after_tag(const char *tag)
+{
+	if (!tag)
+		return "";
+	const char *end = strchr(tag, '>');
+	if (!end)
+		return "";
+	return end + 1;
+}
+
+static cJSON *parse_report_or_plan(const char *tag, bool plan)
+{
+	if (plan)
+		return answer_json(tag, "orchestra-plan", "tasks", NULL);
+	return answer_json(tag, "orchestra-result", "status", NULL);
+}
+
+/*
+ * Adds the summary of a report or plan, whose sheet shows the rest. It adds nothing for one that
+ * cannot be parsed, so that the caller shows that as it was written.
+ */
+static void add_report_or_plan(struct doc *doc, const char *text, const char *tag, bool last)
+{
+	const bool plan = g_str_has_prefix(tag, "<orchestra-plan>");
+	const char *close = g_strrstr(tag, "</orchestra-");
+	const bool growing = last && !close;
+	g_autoptr(cJSON) json = NULL;
+
+	if (!growing)
+		json = parse_report_or_plan(tag, plan);
+	g_autofree char *before = g_strndup(text, (gsize)(tag - text));
+	const char *status = text_or(json_string(json, "status"), "no status");
+	const int tasks = cJSON_GetArraySize(json_get(json, "tasks"));
+
+	if (!growing && !json_string(json, "summary"))
+		return;
+	doc_add_markdown(doc, ROLE_TEXT, before);
+
+	const int height = doc_height(doc);
+	doc_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_DIAMOND));
+	g_string_assign(doc->margin, "  ");
+	if (growing)
+		doc_format(doc, ROLE_FAINT, "writing the %s%s", plan ? "plan" : "report",
+			   glyph(GLYPH_ELLIPSIS));
+	else if (plan)
+		doc_format(doc, ROLE_STRONG, "plans %d task%s: ", tasks, tasks == 1 ? "" : "s");
+	else
+		doc_format(doc, ROLE_STRONG, "reports %s: ", status);
+	doc_add_markdown(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
+	doc_limit(doc, height + SUMMARY_LINES);
+	g_string_truncate(doc->margin, 0);
+	doc_add_markdown(doc, ROLE_TEXT, text_after_tag(close));
+}
+
+static const struct line_style {
+	enum stream_kind kind;
+	enum role role;
+	enum glyph lead;
+} line_styles[] = {
+	{ STREAM_OUTPUT, ROLE_TEXT, GLYPH_NONE },
+	{ STREAM_TEXT, ROLE_TEXT, GLYPH_NONE },
+	{ STREAM_FENCED, ROLE_CODE, GLYPH_NONE },
+	{ STREAM_REASONING, ROLE_REASONING, GLYPH_NONE },
+	{ STREAM_CALL, ROLE_ACTIVE, GLYPH_POINTER },
+	{ STREAM_COMMAND, ROLE_ACTIVE, GLYPH_SHELL },
+	{ STREAM_NOTE, ROLE_MARKED, GLYPH_RIGHT },
+	{ STREAM_NOTICE, ROLE_FAINT, GLYPH_DOT },
+	{ STREAM_ERROR, ROLE_ERROR, GLYPH_ALERT },
+};
+
+static const struct line_style *style_of(enum stream_kind kind)
+{
+	for (size_t i = 0; i < COUNT(line_styles); i++)
+		if (line_styles[i].kind == kind)
+			return &line_styles[i];
+	return &line_styles[0];
+}
+
+static bool matches(const char *line, const char *search)
+{
+	if (!search)
+		return false;
+	g_autofree char *folded = text_fold(line);
+	return strstr(folded, search) != NULL;
+}
+
+static void add_as_written(struct doc *doc, const struct stream_line *first, const char *text,
+			   const char *search)
+{
+	const struct line_style *style = style_of(first->kind);
+	g_auto(GStrv) lines = g_strsplit(text_or(text, " "), "\n", 0);
+
+	if (style->lead != GLYPH_NONE) {
+		doc_add_verbatim(doc, style->role, first->continues ? " " : glyph(style->lead));
+		doc_add_verbatim(doc, style->role, " ");
+		g_string_assign(doc->margin, "  ");
+	}
+	for (char **line = lines; *line; line++) {
+		const enum role role = matches(*line, search) ? ROLE_SELECTED : style->role;
+		doc_add_verbatim(doc, role, text_or(*line, " "));
+		doc_break(doc);
+	}
+}
+
+/* Lays out what a model wrote. It adds nothing if the text is best shown as it was written. */
+static void add_written_by_model(struct doc *doc, const struct stream_line *first, const char *text,
+				 bool last)
+{
+	const bool said = first->kind == STREAM_TEXT || first->kind == STREAM_FENCED;
+	const char *tag = NULL;
+
+	if (said)
+		tag = stream_block_in(text);
+
+	if (tag)
+		add_report_or_plan(doc, text, tag, last);
+	else if (first->continues)
+		return;
+	else if (said && stream_is_fence(text))
+		add_rule(doc, text + strspn(text, " \t`"));
+	else if (first->kind == STREAM_TEXT || first->kind == STREAM_REASONING)
+		add_prose(doc, style_of(first->kind)->role, text);
+}
+
+struct doc *passage_doc(struct stream_reader *reader, const struct passage *passage, int width,
+			const char *search)
+{
+	g_autofree char *text = passage_text(reader, passage);
+	struct doc *doc = doc_new(width);
+	struct stream_line first = { 0 };
+
+	stream_line_at(reader, passage->start, &first);
+	if (!search)
+		add_written_by_model(doc, &first, text, passage->last);
+	if (!doc_height(doc))
+		add_as_written(doc, &first, text, search);
+	return doc;
+}

@@ -1,0 +1,258 @@
+#include "tui/widgets/richtext.h"
+
+#include "base/text.h"
+
+#define TAB_STOP 8
+
+struct doc_run {
+	guint offset;
+	enum role role;
+};
+
+struct doc *doc_new(int width)
+{
+	struct doc *doc = g_new(struct doc, 1);
+
+	*doc = (struct doc){ .width = MAX(width, 2),
+			     .margin = g_string_new(NULL),
+			     .text = g_string_new(NULL),
+			     .runs = g_array_new(FALSE, FALSE, sizeof(struct doc_run)),
+			     .starts = g_array_new(FALSE, FALSE, sizeof(guint)) };
+	return doc;
+}
+
+void doc_free(struct doc *doc)
+{
+	if (!doc)
+		return;
+	g_string_free(doc->margin, TRUE);
+	g_string_free(doc->text, TRUE);
+	g_array_unref(doc->runs);
+	g_array_unref(doc->starts);
+	g_free(doc);
+}
+
+int doc_height(const struct doc *doc)
+{
+	return (int)doc->starts->len;
+}
+
+/* Returns the index of a line's first run, or the number of runs for the line after the last. */
+static guint start_of(const struct doc *doc, int line)
+{
+	if (line >= doc_height(doc))
+		return doc->runs->len;
+	return g_array_index(doc->starts, guint, line);
+}
+
+static const struct doc_run *run_at(const struct doc *doc, guint index)
+{
+	return &g_array_index(doc->runs, struct doc_run, index);
+}
+
+static void append(struct doc *doc, enum role role, const char *clean, size_t len)
+{
+	const guint count = doc->runs->len;
+
+	if (count == start_of(doc, doc_height(doc) - 1) || run_at(doc, count - 1)->role != role) {
+		g_string_append_c(doc->text, '\0');
+		g_array_append_vals(doc->runs, &(struct doc_run){ (guint)doc->text->len, role }, 1);
+	}
+	g_string_append_len(doc->text, clean, (gssize)len);
+	doc->column += text_width(doc->text->str + doc->text->len - len);
+}
+
+static void open_line(struct doc *doc)
+{
+	if (doc->open)
+		return;
+	g_array_append_val(doc->starts, doc->runs->len);
+	doc->open = true;
+	doc->column = 0;
+	if (doc->margin->len)
+		append(doc, ROLE_FAINT, doc->margin->str,
+		       text_fit(doc->margin->str, doc->width / 2));
+	doc->indent = doc->column;
+}
+
+void doc_break(struct doc *doc)
+{
+	doc->open = doc->spaced = false;
+}
+
+static void end_line(struct doc *doc)
+{
+	open_line(doc);
+	doc_break(doc);
+}
+
+void doc_gap(struct doc *doc)
+{
+	doc_break(doc);
+	if (doc_height(doc) && doc->column > doc->indent)
+		end_line(doc);
+}
+
+/* Returns how many bytes fit on the open line. It stops after a space in their later half. */
+static size_t fitting_length(const struct doc *doc, const char *clean)
+{
+	const size_t len = text_fit(clean, doc->width - doc->column);
+
+	if (!clean[len])
+		return len;
+	const char *space = memrchr(clean + len / 2, ' ', len - len / 2);
+	if (!space)
+		return len;
+	return (size_t)(space + 1 - clean);
+}
+
+static void add_wrapping(struct doc *doc, enum role role, const char *clean)
+{
+	while (*clean) {
+		open_line(doc);
+		size_t len = fitting_length(doc, clean);
+		if (!len && doc->column == doc->indent)
+			len = (size_t)(g_utf8_next_char(clean) - clean);
+		append(doc, role, clean, len);
+		clean += len;
+		if (*clean)
+			doc_break(doc);
+	}
+}
+
+static void add_word(struct doc *doc, enum role role, const char *word)
+{
+	const int width = text_width(word);
+	/* Chinese and Japanese have no spaces, and may break anywhere. */
+	const bool breakable =
+		width > doc->width - doc->indent || text_char_width(g_utf8_get_char(word)) == 2;
+
+	if (doc->open && doc->spaced && doc->column > doc->indent) {
+		const bool same = run_at(doc, doc->runs->len - 1)->role == role;
+		if (doc->column + 1 + (breakable ? 2 : width) > doc->width)
+			doc_break(doc);
+		else
+			append(doc, same ? role : ROLE_TEXT, " ", 1);
+	}
+	doc->spaced = false;
+	add_wrapping(doc, role, word);
+}
+
+void doc_add(struct doc *doc, enum role role, const char *text)
+{
+	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
+
+	for (char *p = clean; *p;) {
+		const size_t len = strcspn(p, " \t\n");
+		const char after = p[len];
+		p[len] = '\0';
+		if (len)
+			add_word(doc, role, p);
+		if (after == '\n')
+			end_line(doc);
+		else if (after)
+			doc->spaced = true;
+		p += len;
+		if (after)
+			p++;
+	}
+}
+
+void doc_format(struct doc *doc, enum role role, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	doc_add(doc, role, text);
+}
+
+void doc_add_verbatim(struct doc *doc, enum role role, const char *text)
+{
+	static const char spaces[TAB_STOP + 1] = "        ";
+	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
+
+	for (char *p = clean; *p;) {
+		const size_t len = strcspn(p, "\t\n");
+		const char after = p[len];
+		p[len] = '\0';
+		open_line(doc);
+		add_wrapping(doc, role, p);
+		if (after == '\n')
+			doc_break(doc);
+		else if (after)
+			add_wrapping(doc, role, spaces + (doc->column - doc->indent) % TAB_STOP);
+		p += len;
+		if (after)
+			p++;
+	}
+}
+
+void doc_limit(struct doc *doc, int height)
+{
+	if (doc_height(doc) > height) {
+		const struct doc_run *next =
+			run_at(doc, MIN(start_of(doc, height), doc->runs->len - 1));
+		g_string_truncate(doc->text, next->offset - 1);
+		g_array_set_size(doc->runs, start_of(doc, height));
+		g_array_set_size(doc->starts, (guint)height);
+		enum role role = ROLE_TEXT;
+		if (doc->runs->len)
+			role = run_at(doc, doc->runs->len - 1)->role;
+		/* This may overfill the line. draw_text() then cuts it, with an ellipsis too. */
+		append(doc, role, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
+	}
+	doc_break(doc);
+}
+
+char *doc_line(const struct doc *doc, int line)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (guint i = start_of(doc, line); i < start_of(doc, line + 1); i++)
+		g_string_append(text, doc->text->str + run_at(doc, i)->offset);
+	return text_steal(&text);
+}
+
+void doc_draw(const struct doc *doc, struct rect rect, int first)
+{
+	for (int line = first; line < doc_height(doc) && rect.h; line++) {
+		struct rect row = rect_take_top(&rect, 1);
+		for (guint i = start_of(doc, line); i < start_of(doc, line + 1); i++)
+			draw_text(&row, run_at(doc, i)->role,
+				  doc->text->str + run_at(doc, i)->offset);
+	}
+}
+
+void doc_draw_scrolled(const struct doc *doc, struct rect rect, int *first)
+{
+	const int hidden = MAX(doc_height(doc) - rect.h, 0);
+
+	*first = CLAMP(*first, 0, hidden);
+	doc_draw(doc, rect, *first);
+	draw_scroll_bar((struct rect){ rect.x + rect.w, rect.y, 1, rect.h }, *first,
+			doc_height(doc));
+}
+
+void doc_draw_centred(const struct doc *doc, struct rect rect)
+{
+	rect = rect_centre(rect, rect.w, doc_height(doc));
+	for (int line = 0; rect.h; line++) {
+		g_autofree char *text = doc_line(doc, line);
+		doc_draw(doc, rect_centre(rect_take_top(&rect, 1), text_width(text), 1), line);
+	}
+}
+
+void doc_draw_notice(struct rect rect, const char *state, const char *format, ...)
+{
+	g_autoptr(Doc) doc = doc_new(rect.w - 2);
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *advice = g_strdup_vprintf(format, args);
+	va_end(args);
+	doc_format(doc, ROLE_STRONG, "%s\n", state);
+	doc_add(doc, ROLE_FAINT, advice);
+	doc_draw_centred(doc, rect);
+}
