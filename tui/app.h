@@ -94,8 +94,8 @@ enum tone {
 struct app {
 	struct workspace *workspace;
 	struct session session;
-	struct follower *follower;
-	struct engine *engine; /* NULL before the first frame, or if it could not start */
+	struct overview_thread *overview_thread;
+	struct scheduler *scheduler; /* NULL before the first frame, or if it could not start */
 	struct overview *overview;
 	const struct board *board; /* the one to show: the overview's, or one ahead of it */
 	struct cards *cards;

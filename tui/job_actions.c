@@ -34,7 +34,7 @@ const char *why_cannot_decide(const struct app *app, enum decision decision)
 void subject_open(struct app *app, const struct subject *subject)
 {
 	if (subject->job && subject->job->state != STATE_DRAFT &&
-	    !(subject->job->duty == DUTY_PLANNER && subject->job->state == STATE_PASSED))
+	    !(subject->job->kind == JOB_PLANNER && subject->job->state == STATE_PASSED))
 		job_sheet_open(app, subject->id);
 	else
 		plan_sheet_open(app, subject->plan->run->id);
@@ -76,7 +76,7 @@ static const char *unless_started(const struct app *app)
 static void watch(struct app *app)
 {
 	if (card_of(app))
-		follower_include(app->follower, card_of(app)->plan);
+		overview_thread_include(app->overview_thread, card_of(app)->plan);
 	log_open(app, subject_of(app).id);
 }
 

@@ -25,7 +25,7 @@ struct subject subject_named(const struct app *app, const char *id)
 	if (subject.plan)
 		subject.job = run_find(subject.plan->run, id);
 	for (guint i = 0; id && !card && !subject.plan && i < o->plans->len; i++) {
-		const struct plan_view *plan = o->plans->pdata[i];
+		const struct plan_summary *plan = o->plans->pdata[i];
 		subject.job = run_find(plan->run, id);
 		subject.plan = subject.job ? plan : NULL;
 	}
@@ -63,7 +63,7 @@ static char *describe_passed(const struct job *job)
 		      : g_strdup(text_or(job->reason, "passed"));
 }
 
-char *job_describe(const struct app *app, const struct plan_view *plan, const struct job *job)
+char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job)
 {
 	if (job->state == STATE_PASSED)
 		return describe_passed(job);
@@ -98,7 +98,7 @@ char *job_spending(const struct app *app, const struct job *job)
 	return usage_describe(&usage);
 }
 
-char *plan_describe(const struct plan_view *plan)
+char *plan_describe(const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
 	g_autofree char *spent = usage_describe(&run->usage);

@@ -7,7 +7,7 @@
 /* All of it is borrowed until the next overview. A plain card has only an id. */
 struct subject {
 	const char *id;
-	const struct plan_view *plan;
+	const struct plan_summary *plan;
 	const struct job *job;
 };
 
@@ -18,12 +18,12 @@ struct subject subject_of(const struct app *app);
 enum role job_role(const struct job *job);
 const char *job_mark(const struct job *job);
 /* The caller frees these. What it is doing, or why it is not; never NULL. */
-char *job_describe(const struct app *app, const struct plan_view *plan, const struct job *job);
+char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job);
 /* "9.1k" or "~41k cost 0.0213", with what a running job has spent so far; "" for nothing. */
 char *job_spending(const struct app *app, const struct job *job);
 char *usage_describe(const struct usage *usage);
 /* "P-1 running · 2/4 passed · 41k tokens" */
-char *plan_describe(const struct plan_view *plan);
+char *plan_describe(const struct plan_summary *plan);
 
 /* job_actions.c */
 extern const struct keymap job_keys;

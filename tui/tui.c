@@ -106,7 +106,7 @@ static void on_signal(struct app *app, struct view *view)
 
 static void on_overview(struct app *app, struct view *view)
 {
-	struct overview *overview = follower_take(app->follower);
+	struct overview *overview = overview_thread_take(app->overview_thread);
 
 	(void)view;
 	if (!overview)
@@ -144,12 +144,12 @@ static void start(struct loop *loop)
 	loop->decoder.bytes = g_string_new(NULL);
 	app_watch(app, NULL, STDIN_FILENO, on_input);
 	app_watch(app, NULL, term_signal_fd(), on_signal);
-	app_watch(app, NULL, follower_fd(app->follower), on_overview);
+	app_watch(app, NULL, overview_thread_fd(app->overview_thread), on_overview);
 }
 
 static void on_trouble(struct app *app, struct view *view)
 {
-	g_autofree char *cause = engine_take_trouble(app->engine);
+	g_autofree char *cause = scheduler_take_trouble(app->scheduler);
 
 	(void)view;
 	if (cause)
@@ -157,15 +157,15 @@ static void on_trouble(struct app *app, struct view *view)
 }
 
 /* After the first frame, which need not wait for it. */
-static void start_engine(struct app *app)
+static void start_scheduler(struct app *app)
 {
 	g_autoptr(GError) error = NULL;
 
-	app->engine = op_start_engine(app->workspace, NULL, &error);
+	app->scheduler = op_start_scheduler(app->workspace, NULL, &error);
 	if (error)
 		app_say(app, TONE_ERROR, "plans cannot run here: %s", error->message);
 	else
-		app_watch(app, NULL, engine_trouble_fd(app->engine), on_trouble);
+		app_watch(app, NULL, scheduler_trouble_fd(app->scheduler), on_trouble);
 }
 
 /* An operation that was started from the board, such as an acceptance, outlasts the terminal. */
@@ -189,19 +189,19 @@ static void print_error(const char *message)
 }
 
 /* Returns when nothing can move without a person, or at a signal other than a hang-up. */
-static void await_idle(struct engine *engine)
+static void await_idle(struct scheduler *scheduler)
 {
-	struct pollfd fds[] = { { flag_fd(engine_idle(engine)), POLLIN, 0 },
-				{ engine_trouble_fd(engine), POLLIN, 0 },
+	struct pollfd fds[] = { { flag_fd(scheduler_idle(scheduler)), POLLIN, 0 },
+				{ scheduler_trouble_fd(scheduler), POLLIN, 0 },
 				{ term_signal_fd(), POLLIN, 0 } };
 
 	for (;;) {
 		const int number = term_take_ending();
-		g_autofree char *trouble = engine_take_trouble(engine);
+		g_autofree char *trouble = scheduler_take_trouble(scheduler);
 
 		if (trouble)
 			print_error(trouble);
-		if ((number && number != SIGHUP) || flag_raised(engine_idle(engine)))
+		if ((number && number != SIGHUP) || flag_raised(scheduler_idle(scheduler)))
 			return;
 		poll(fds, COUNT(fds), -1);
 	}
@@ -218,23 +218,23 @@ static void go_on_in_background(const struct loop *loop, const GError *failure)
 		status = (int)error_code(failure);
 	}
 	foreground_leave(status, log);
-	await_idle(loop->app.engine);
+	await_idle(loop->app.scheduler);
 }
 
 /* Stops the scheduler, at once or when its work is done. An earlier failure stays in `failure`. */
-static void end_engine(struct loop *loop, GError **failure)
+static void end_scheduler(struct loop *loop, GError **failure)
 {
 	struct app *app = &loop->app;
 	const bool keep_going = loop->signal ? loop->signal == SIGHUP : app->keep_going;
 
-	if (!app->engine)
+	if (!app->scheduler)
 		return;
 	/* The last thing done on the board may have made work ready. */
 	if (keep_going)
-		engine_catch_up(app->engine);
-	if (keep_going && !flag_raised(engine_idle(app->engine)))
+		scheduler_catch_up(app->scheduler);
+	if (keep_going && !flag_raised(scheduler_idle(app->scheduler)))
 		go_on_in_background(loop, *failure);
-	engine_stop(g_steal_pointer(&app->engine), *failure ? NULL : failure);
+	scheduler_stop(g_steal_pointer(&app->scheduler), *failure ? NULL : failure);
 }
 
 static void finish(struct loop *loop, GError **err)
@@ -262,7 +262,7 @@ static void finish(struct loop *loop, GError **err)
 	g_free(app->cut);
 	g_free(app->dragged);
 	g_free(app->drop);
-	g_clear_pointer(&app->follower, follower_free);
+	g_clear_pointer(&app->overview_thread, overview_thread_free);
 }
 
 /* What one run of the interface hands to the next, after a reload. */
@@ -277,19 +277,19 @@ static bool run(const struct session *session, struct sequel *sequel, GError **e
 	/* The terminal comes first: it sets the locale, which no other thread may be using. */
 	if (!term_open(session->workspace->config, err))
 		return false;
-	struct follower *follower = follower_new(session->workspace, err);
-	if (!follower) {
+	struct overview_thread *overview_thread = overview_thread_new(session->workspace, err);
+	if (!overview_thread) {
 		term_close();
 		term_release_signals();
 		return false;
 	}
 
-	struct loop loop = { { session->workspace, *session, follower,
+	struct loop loop = { { session->workspace, *session, overview_thread,
 			       .message = g_steal_pointer(&sequel->message),
 			       .tone = sequel->tone } };
 	start(&loop);
 	frame_draw(&loop.app);
-	start_engine(&loop.app);
+	start_scheduler(&loop.app);
 	while (!loop.app.quitting && !loop.signal) {
 		frame_draw(&loop.app);
 		g_main_context_iteration(NULL, TRUE);
@@ -301,7 +301,7 @@ static bool run(const struct session *session, struct sequel *sequel, GError **e
 
 	GError *failure = NULL;
 	finish(&loop, &failure);
-	end_engine(&loop, &failure);
+	end_scheduler(&loop, &failure);
 	term_release_signals();
 	*sequel = (struct sequel){ loop.app.next, loop.app.message, loop.app.tone };
 	if (failure) {

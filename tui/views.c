@@ -59,7 +59,7 @@ static const char *unless_busy(const struct app *app)
 
 static guint workers_of(const struct app *app)
 {
-	return app->engine ? engine_running(app->engine) : 0;
+	return app->scheduler ? scheduler_running(app->scheduler) : 0;
 }
 
 static void leave_draw(struct app *app, struct view *view, struct rect line)
@@ -95,7 +95,7 @@ static bool has_work_left(const struct app *app)
 {
 	for (guint i = 0; i < app->overview->plans->len; i++) {
 		const struct run *run =
-			((const struct plan_view *)app->overview->plans->pdata[i])->run;
+			((const struct plan_summary *)app->overview->plans->pdata[i])->run;
 		for (guint place = 0; place < run->jobs->len; place++)
 			if (run_job(run, place)->state == STATE_QUEUED ||
 			    run_job(run, place)->state == STATE_RUNNING)

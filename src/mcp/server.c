@@ -76,7 +76,7 @@ static cJSON *answer_cacheable(const struct mcp_request *request, cJSON *result)
 static cJSON *describe_server(void)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(cJSON) rules = rulebook_read(NULL, &error);
+	g_autoptr(cJSON) rules = rule_store_read(NULL, &error);
 
 	if (!rules) {
 		fprintf(stderr, PACKAGE_NAME ": only the built-in rules apply: %s\n",

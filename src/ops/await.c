@@ -25,19 +25,20 @@ static enum motion job_motion(const struct overview *o, const struct run *run,
 	return job->state == STATE_QUEUED && job->reason && o->attended ? IN_DOUBT : AT_REST;
 }
 
-static enum motion look(struct desk *desk, const struct docket *docket, const char *id)
+static enum motion look(struct plan_set *plan_set, const struct open_plan *open_plan,
+			const char *id)
 {
-	g_autoptr(Board) board = desk_read_board(desk, NULL);
+	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
 	enum motion most = AT_REST;
 
-	desk_update(desk, board);
-	g_autoptr(Overview) o = overview_new(desk);
-	const struct plan_view *plan = overview_plan(o, docket->run->id);
+	plan_set_update(plan_set, board);
+	g_autoptr(Overview) o = overview_new(plan_set);
+	const struct plan_summary *plan = overview_plan(o, open_plan->run->id);
 	for (guint i = 0; plan && !plan->run->problem && most != MOVING && i < plan->run->jobs->len;
 	     i++) {
 		const struct job *job = run_job(plan->run, i);
 		const enum motion own = job_motion(o, plan->run, job);
-		if (id ? text_is(job->id, id) : job->duty != DUTY_CHAT)
+		if (id ? text_is(job->id, id) : job->kind != JOB_CHAT)
 			most = MAX(most, own);
 	}
 	return most;
@@ -50,25 +51,26 @@ bool await_rest(const struct session *session, const char *journal, const char *
 
 	if (!ms)
 		return true;
-	g_autoptr(Watch) watch = follow_watch(session->workspace, err);
-	g_autoptr(Desk) desk = watch ? desk_open(session->workspace, DESK_OPEN, err) : NULL;
-	if (!desk)
+	g_autoptr(Watch) watch = workspace_watch(session->workspace, err);
+	g_autoptr(PlanSet) plan_set =
+		watch ? plan_set_open(session->workspace, PLAN_SET_OPEN, err) : NULL;
+	if (!plan_set)
 		return false;
 
-	const struct docket *docket = desk_named(desk, journal);
+	const struct open_plan *open_plan = plan_set_by_journal(plan_set, journal);
 	struct pollfd fds[] = { { watch_fd(watch), POLLIN, 0 },
 				{ flag_fd(session->cancel), POLLIN, 0 } };
 	gint64 doubted_since = 0;
 	while (!flag_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
 		const gint64 now = clock_ticks();
-		const enum motion motion = look(desk, docket, job);
+		const enum motion motion = look(plan_set, open_plan, job);
 		doubted_since = motion != IN_DOUBT ? 0 : doubted_since ? doubted_since : now;
 		if (motion == AT_REST || (doubted_since && now - doubted_since > DOUBT_MS))
 			break;
 		/* A large plan changes all the time, and is slow to look at. */
 		flag_wait(session->cancel, MIN(10 * (clock_ticks() - now), MAX_REST_MS));
 		poll(fds, COUNT(fds),
-		     doubted_since ? ENGINE_RECHECK_MS
+		     doubted_since ? SCHEDULER_RECHECK_MS
 		     : ms < 0	   ? -1
 				   : clock_until(deadline));
 		watch_drain(watch);

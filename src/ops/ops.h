@@ -86,7 +86,8 @@ const struct op *op_find(const char *name);
 GPtrArray *op_args(const struct op *op);
 
 /* Starts the scheduler of scheduler/scheduler.h, with the operations as the main model's tools. */
-struct engine *op_start_engine(const struct workspace *workspace, const char *only, GError **err);
+struct scheduler *op_start_scheduler(const struct workspace *workspace, const char *only,
+				     GError **err);
 
 /* Checks the caller and the arguments, and runs it. Clear the reply whatever happens. */
 bool op_call(const struct op *op, const struct session *session, const cJSON *args,

@@ -26,15 +26,15 @@ cJSON *progress_usage_json(const struct usage *usage)
 	return json;
 }
 
-static cJSON *job_json(const struct overview *o, const struct plan_view *plan,
+static cJSON *job_json(const struct overview *o, const struct plan_summary *plan,
 		       const struct job *job)
 {
 	g_autofree char *reason = overview_reason(o, plan, job);
 	const cJSON *report = json_get(job->result, "report");
 	cJSON *json = json_object(
 		"id", job->id, "key", job->spec->key, "title", job->spec->title, "role",
-		job->duty == DUTY_TASK ? spec_role_name(job->spec) : duty_names[job->duty], "state",
-		state_names[job->state], NULL);
+		job->kind == JOB_TASK ? spec_role_name(job->spec) : job_kind_names[job->kind],
+		"state", state_names[job->state], NULL);
 
 	json_set_int(json, "attempts", job->attempts);
 	json_set(json, "reason", reason ? cJSON_CreateString(reason) : cJSON_CreateNull());
@@ -44,7 +44,7 @@ static cJSON *job_json(const struct overview *o, const struct plan_view *plan,
 	return json;
 }
 
-cJSON *progress_json(const struct overview *o, const struct plan_view *plan)
+cJSON *progress_json(const struct overview *o, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
 	cJSON *json = json_object("id", run->id, "status", plan_status_names[plan->status],
@@ -108,13 +108,13 @@ static void append_approval(GString *out, int indent, GArray *lines)
 	g_array_unref(lines);
 }
 
-static bool awaits_approval(const struct plan_view *plan)
+static bool awaits_approval(const struct plan_summary *plan)
 {
 	return plan->run->plan && (plan->run->counts[STATE_DRAFT] || plan->run->voided);
 }
 
 static void append_job(GString *out, const struct roster *roster, const struct overview *o,
-		       const struct plan_view *plan, const struct job *job)
+		       const struct plan_summary *plan, const struct job *job)
 {
 	g_autofree char *reason = overview_reason(o, plan, job);
 	g_autofree char *title = text_clean(job->spec->title, TEXT_LINE);
@@ -125,14 +125,14 @@ static void append_job(GString *out, const struct roster *roster, const struct o
 	if (job->state != STATE_DRAFT)
 		append_line(out, reason);
 	/* An approval covers tasks that have run, too, since they may be run again. */
-	if (job->duty != DUTY_TASK || !awaits_approval(plan))
+	if (job->kind != JOB_TASK || !awaits_approval(plan))
 		return;
 	if (job->spec->role != AS_NONE)
 		append_item(out, DETAIL_INDENT, "role", task_role_names[job->spec->role]);
 	append_approval(out, DETAIL_INDENT, approval_task_lines(roster, job->spec));
 }
 
-static void append_head(GString *out, const struct plan_view *plan)
+static void append_head(GString *out, const struct plan_summary *plan)
 {
 	g_autofree char *summary = text_clean(plan->summary, TEXT_LINE);
 
@@ -144,7 +144,7 @@ static void append_head(GString *out, const struct plan_view *plan)
 }
 
 static void describe(struct reply *reply, const struct session *session, const struct overview *o,
-		     const struct plan_view *plan)
+		     const struct plan_summary *plan)
 {
 	const struct workspace *w = session->workspace;
 	const struct run *run = plan->run;
@@ -169,26 +169,27 @@ static void describe(struct reply *reply, const struct session *session, const s
 			    "in parallel, where their scopes are disjoint");
 }
 
-bool progress_reply(const struct session *session, const char *id, enum desk_scope scope,
+bool progress_reply(const struct session *session, const char *id, enum plan_set_scope scope,
 		    struct reply *reply, GError **err)
 {
-	g_autoptr(Desk) desk = desk_open(session->workspace, scope, err);
-	const struct docket *docket = desk && id ? desk_plan(desk, id, err) : NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, scope, err);
+	const struct open_plan *open_plan =
+		plan_set && id ? plan_set_find(plan_set, id, err) : NULL;
 
-	if (!desk || (id && !docket))
+	if (!plan_set || (id && !open_plan))
 		return false;
-	g_autoptr(Overview) o = overview_new(desk);
-	if (docket) {
-		const struct plan_view *plan = overview_plan(o, docket->run->id);
+	g_autoptr(Overview) o = overview_new(plan_set);
+	if (open_plan) {
+		const struct plan_summary *plan = overview_plan(o, open_plan->run->id);
 		if (plan)
 			describe(reply, session, o, plan);
 		return plan || fail(err, ERR_FAILED, "there is no plan %s; 'status' lists them",
-				    docket->run->id);
+				    open_plan->run->id);
 	}
 	reply->json = cJSON_CreateArray();
 	for (guint i = 0; i < o->plans->len; i++) {
-		const struct plan_view *plan = o->plans->pdata[i];
-		if (run_is_talk(plan->run))
+		const struct plan_summary *plan = o->plans->pdata[i];
+		if (run_is_chat(plan->run))
 			continue;
 		cJSON_AddItemToArray(reply->json, progress_json(o, plan));
 		append_head(reply->text, plan);
@@ -214,15 +215,16 @@ void progress_follow_own_change(const struct session *session, const struct tran
 	if (session->actor == ACTOR_MODEL || !t->before || !may_change_a_plan(t->board))
 		return;
 
-	g_autoptr(Plans) before = plans_new(t->before);
-	g_autoptr(Desk) desk = desk_new(session->workspace, DESK_WAITING);
-	desk_update(desk, t->board);
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		const struct docket *docket = desk_at(desk, i);
-		const struct viewing viewing = viewing_of(session, docket->run, docket->run->id);
-		g_autofree char *rev = plans_rev(before, docket->run->id);
-		if (rev && docket->rev && !text_is(rev, docket->rev))
-			shown_follow(&viewing, rev, docket->rev);
+	g_autoptr(BoardPlans) before = plans_new(t->before);
+	g_autoptr(PlanSet) plan_set = plan_set_new(session->workspace, PLAN_SET_WAITING);
+	plan_set_update(plan_set, t->board);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		const struct open_plan *open_plan = plan_set_at(plan_set, i);
+		const struct viewing viewing =
+			viewing_of(session, open_plan->run, open_plan->run->id);
+		g_autofree char *rev = plans_rev(before, open_plan->run->id);
+		if (rev && open_plan->rev && !text_is(rev, open_plan->rev))
+			shown_follow(&viewing, rev, open_plan->rev);
 	}
 }
 
@@ -240,13 +242,13 @@ int progress_status(const struct reply *reply)
 	return status;
 }
 
-static void tell_changes(const struct session *session, struct follower *follower, const char *only,
-			 GHashTable *told)
+static void tell_changes(const struct session *session, struct overview_thread *overview_thread,
+			 const char *only, GHashTable *told)
 {
-	g_autoptr(Overview) o = follower ? follower_take(follower) : NULL;
+	g_autoptr(Overview) o = overview_thread ? overview_thread_take(overview_thread) : NULL;
 
 	for (guint p = 0; o && p < o->plans->len; p++) {
-		const struct plan_view *plan = o->plans->pdata[p];
+		const struct plan_summary *plan = o->plans->pdata[p];
 		for (guint i = 0;
 		     (!only || text_is(only, plan->run->id)) && i < plan->run->jobs->len; i++) {
 			const struct job *job = run_job(plan->run, i);
@@ -271,31 +273,32 @@ static void tell_changes(const struct session *session, struct follower *followe
 }
 
 static void follow_until_idle(const struct session *session, const char *plan,
-			      struct follower *follower, const struct engine *engine,
-			      GHashTable *told)
+			      struct overview_thread *overview_thread,
+			      const struct scheduler *scheduler, GHashTable *told)
 {
-	struct pollfd fds[] = { { flag_fd(engine_idle(engine)), POLLIN, 0 },
+	struct pollfd fds[] = { { flag_fd(scheduler_idle(scheduler)), POLLIN, 0 },
 				{ flag_fd(session->cancel), POLLIN, 0 },
-				{ follower ? follower_fd(follower) : -1, POLLIN, 0 } };
+				{ overview_thread ? overview_thread_fd(overview_thread) : -1,
+				  POLLIN, 0 } };
 
-	while (!flag_raised(engine_idle(engine)) && !flag_raised(session->cancel)) {
+	while (!flag_raised(scheduler_idle(scheduler)) && !flag_raised(session->cancel)) {
 		poll(fds, COUNT(fds), -1);
-		tell_changes(session, follower, plan, told);
+		tell_changes(session, overview_thread, plan, told);
 	}
 }
 
 bool progress_run(const struct session *session, const char *plan, GError **err)
 {
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(Follower) follower =
-		session->progress ? follower_new(session->workspace, NULL) : NULL;
+	g_autoptr(OverviewThread) overview_thread =
+		session->progress ? overview_thread_new(session->workspace, NULL) : NULL;
 
-	tell_changes(session, follower, plan, told);
-	struct engine *engine = op_start_engine(session->workspace, plan, err);
-	if (!engine)
+	tell_changes(session, overview_thread, plan, told);
+	struct scheduler *scheduler = op_start_scheduler(session->workspace, plan, err);
+	if (!scheduler)
 		return false;
-	follow_until_idle(session, plan, follower, engine, told);
-	return engine_stop(engine, err) &&
+	follow_until_idle(session, plan, overview_thread, scheduler, told);
+	return scheduler_stop(scheduler, err) &&
 	       (!flag_raised(session->cancel) ||
 		fail(err, ERR_FAILED, "interrupted; 'dshboard run' goes on from here"));
 }
@@ -305,8 +308,8 @@ bool progress_hand_over(const struct session *session, struct reply *reply, GErr
 	if (session->id)
 		return true;
 	if (session->actor == ACTOR_MODEL)
-		return engine_detach(session->workspace, err);
-	if (!engine_lock_is_attended(session->workspace))
+		return scheduler_detach(session->workspace, err);
+	if (!scheduler_lock_is_attended(session->workspace))
 		reply_notice(
 			reply,
 			"no scheduler is running; 'dshboard run' or an open board goes on with it");
@@ -323,14 +326,17 @@ bool progress_see_through(const struct session *session, const char *plan, struc
 
 bool target_open(struct target *target, const struct session *session, const char *id, GError **err)
 {
-	*target = (struct target){ .desk = desk_open(session->workspace, DESK_NAMED, err) };
-	target->docket = target->desk ? desk_job(target->desk, id, &target->job, err) : NULL;
-	return target->docket != NULL;
+	*target = (struct target){ .plan_set =
+					   plan_set_open(session->workspace, PLAN_SET_NAMED, err) };
+	target->open_plan = target->plan_set
+				    ? plan_set_find_job(target->plan_set, id, &target->job, err)
+				    : NULL;
+	return target->open_plan != NULL;
 }
 
 void target_clear(struct target *target)
 {
-	desk_free(target->desk);
+	plan_set_free(target->plan_set);
 	g_free(target->job);
 	*target = (struct target){ 0 };
 }
@@ -348,13 +354,13 @@ static void append_standing(GString *out, const struct job *job)
 bool target_settle(struct target *target, const struct author *author, struct reply *reply,
 		   GError **err)
 {
-	if (!cards_sync(target->desk, author, err))
+	if (!cards_sync(target->plan_set, author, err))
 		return false;
 
-	g_autoptr(Overview) o = overview_new(target->desk);
-	const struct plan_view *plan = overview_plan(o, target->docket->run->id);
+	g_autoptr(Overview) o = overview_new(target->plan_set);
+	const struct plan_summary *plan = overview_plan(o, target->open_plan->run->id);
 	const struct job *job =
-		plan && !desk_is_plan_id(target->job) ? run_find(plan->run, target->job) : NULL;
+		plan && !is_plan_id(target->job) ? run_find(plan->run, target->job) : NULL;
 	if (job) {
 		reply->json = job_json(o, plan, job);
 		json_set_string(reply->json, "plan", plan->run->id);

@@ -5,10 +5,10 @@
 #include "run/overview.h"
 
 /* {id, status, summary, tokens, usage, tasks: [{id, key, state, attempts, reason, report, ...}]} */
-cJSON *progress_json(const struct overview *overview, const struct plan_view *plan);
+cJSON *progress_json(const struct overview *overview, const struct plan_summary *plan);
 cJSON *progress_usage_json(const struct usage *usage);
 /* Makes the plan's state the reply; with no `plan`, that of every plan in `scope`. */
-bool progress_reply(const struct session *session, const char *plan, enum desk_scope scope,
+bool progress_reply(const struct session *session, const char *plan, enum plan_set_scope scope,
 		    struct reply *reply, GError **err);
 /* After a commit: whoever changed a plan need not look at it again before approving it. */
 void progress_follow_own_change(const struct session *session, const struct transaction *t);
@@ -28,8 +28,8 @@ bool progress_see_through(const struct session *session, const char *plan, struc
 
 /* A job that an operation is about. */
 struct target {
-	struct desk *desk;
-	struct docket *docket;
+	struct plan_set *plan_set;
+	struct open_plan *open_plan;
 	char *job; /* the plan's id, if a plan was named */
 };
 bool target_open(struct target *target, const struct session *session, const char *id,

@@ -68,7 +68,7 @@ static cJSON *relayed_report(const struct job *job)
 	return out;
 }
 
-static void write_dependencies(struct writing *w, const struct briefing *b)
+static void write_dependencies(struct writing *w, const struct brief_input *b)
 {
 	const guint count = b->dependencies ? b->dependencies->len : 0;
 	size_t room = b->compaction;
@@ -128,7 +128,7 @@ static void write_expectations(struct writing *w, const struct spec *spec, const
 						 : "prompts/report-format.txt"));
 }
 
-static void write_task(struct writing *w, const struct briefing *b)
+static void write_task(struct writing *w, const struct brief_input *b)
 {
 	const struct spec *spec = b->spec;
 
@@ -140,7 +140,7 @@ static void write_task(struct writing *w, const struct briefing *b)
 	rules_at(w, b->board_rules, 3, spec);
 }
 
-static void write_facts(struct writing *w, const struct briefing *b, const cJSON *package)
+static void write_facts(struct writing *w, const struct brief_input *b, const cJSON *package)
 {
 	g_autoptr(cJSON) earlier = b->earlier ? report_compact(b->earlier, b->compaction) : NULL;
 	g_autofree char *text = earlier ? json_print(earlier) : NULL;
@@ -149,7 +149,7 @@ static void write_facts(struct writing *w, const struct briefing *b, const cJSON
 	line(w, "- You have more context now. Your report from the attempt before: ", text);
 }
 
-char *brief_text(const struct briefing *b)
+char *brief_text(const struct brief_input *b)
 {
 	const struct spec *spec = b->spec;
 	const cJSON *package = json_get(spec->json, "taskPackage");

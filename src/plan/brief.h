@@ -3,7 +3,7 @@
 
 #include "plan/run.h"
 
-struct briefing {
+struct brief_input {
 	const struct spec *spec;
 	const char *goal;	 /* the plan's */
 	const cJSON *user_rules; /* of which those of level 1 count */
@@ -20,4 +20,4 @@ char *brief_system(const char *prompt, const cJSON *user_rules);
 /* The level 1 rules, a line each. */
 void brief_append_first_rules(GString *out, const cJSON *user_rules);
 /* What all tasks of a plan share comes first, so that a server's prompt cache hits. */
-char *brief_text(const struct briefing *briefing);
+char *brief_text(const struct brief_input *input);

@@ -13,7 +13,7 @@ cJSON *record_decision(const char *event, const char *job, enum actor actor)
 
 bool job_asks_for_changes(const struct job *job)
 {
-	return job->duty == DUTY_TASK && job->state == STATE_BLOCKED &&
+	return job->kind == JOB_TASK && job->state == STATE_BLOCKED &&
 	       text_is(json_string(json_get(job->result, "report"), "status"), "changes_requested");
 }
 
@@ -271,7 +271,7 @@ static bool model_may(const struct gate_request *r, GError **err)
 	case DECIDE_SAY:
 	case DECIDE_STOP:
 		/* A word to a task's worker could answer what it asked a person. */
-		if (!r->job || r->job->duty != DUTY_SUBAGENT)
+		if (!r->job || r->job->kind != JOB_SUBAGENT)
 			return fail(err, ERR_WAITING, "only a person can speak to or stop %s",
 				    r->id);
 		return r->decision == DECIDE_STOP || leaves_person_in_charge(r, err);

@@ -94,7 +94,7 @@ enum hold ready_hold(const struct terms *terms, const struct run *run, const str
 {
 	const struct spec *spec = job->spec;
 
-	if (job->duty != DUTY_TASK)
+	if (job->kind != JOB_TASK)
 		return HOLD_NONE;
 	if (run->voided || job->state == STATE_DRAFT)
 		return HOLD_APPROVAL;
@@ -212,16 +212,16 @@ GPtrArray *ready_jobs(const struct terms *terms, struct run *run, gint64 now)
 		}
 	}
 	for (guint place = run->tasks; place < run->jobs->len; place++) {
-		struct job *aide = run_job(run, place);
-		if (aide->state == STATE_QUEUED && is_ready(terms, run, aide, now))
-			g_ptr_array_add(ready, aide);
+		struct job *helper = run_job(run, place);
+		if (helper->state == STATE_QUEUED && is_ready(terms, run, helper, now))
+			g_ptr_array_add(ready, helper);
 	}
 	return ready;
 }
 
 struct claim ready_claim(struct run *run, struct job *job, gint64 since)
 {
-	const bool main = job->duty != DUTY_TASK && job->duty != DUTY_SUBAGENT;
+	const bool main = job->kind != JOB_TASK && job->kind != JOB_SUBAGENT;
 
 	return (struct claim){ .run = run,
 			       .job = job,

@@ -30,7 +30,7 @@ static void adopt(struct run *run, const struct plan *plan, enum state unstarted
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		const struct job *old = run_find(run, spec->id);
 		struct job job = { .conversation = 1, .priority = spec->priority };
-		if (old && old->duty == DUTY_TASK &&
+		if (old && old->kind == JOB_TASK &&
 		    text_is(old->spec->created_at, spec->created_at))
 			job = *old;
 		job.id = spec->id;
@@ -141,18 +141,18 @@ static void redo_judges(struct run *run, const struct job *changed)
 
 static void on_ask(struct run *run, struct job *job, const cJSON *record)
 {
-	const int duty = text_index(json_string(record, "duty"), duty_names);
+	const int kind = text_index(json_string(record, "duty"), job_kind_names);
 	struct spec spec;
 
-	if (duty <= DUTY_TASK || !json_string(record, "job") || (job && job->duty == DUTY_TASK)) {
+	if (kind <= JOB_TASK || !json_string(record, "job") || (job && job->kind == JOB_TASK)) {
 		run_set_problem(run, "its journal asks for an unknown duty; upgrade dshboard");
 		return;
 	}
 	if (!job) {
-		const struct job aide = { .id = json_string(record, "job"),
-					  .duty = (enum duty)duty,
-					  .conversation = 1 };
-		g_array_append_val(run->jobs, aide);
+		const struct job helper = { .id = json_string(record, "job"),
+					    .kind = (enum job_kind)kind,
+					    .conversation = 1 };
+		g_array_append_val(run->jobs, helper);
 		job = run_job(run, run->jobs->len - 1);
 	}
 	spec_read(&spec, json_get(record, "spec"));
@@ -262,7 +262,7 @@ static void take_result(struct run *run, struct job *job, const struct entry *ea
 		on_base(run, job, record);
 	if (!json_has(record, "report") && !json_has(record, "files"))
 		return;
-	run->results += job->duty == DUTY_TASK && !job->results;
+	run->results += job->kind == JOB_TASK && !job->results;
 	job->results = add_entry(run, earlier, record);
 	job->result = record;
 }

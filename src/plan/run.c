@@ -5,7 +5,7 @@
 
 const char *const state_names[] = { "draft",  "queued",	 "running", "review", "blocked",
 				    "failed", "stopped", "passed",  NULL };
-const char *const duty_names[] = { "task", "planner", "advisor", "chat", "subagent", NULL };
+const char *const job_kind_names[] = { "task", "planner", "advisor", "chat", "subagent", NULL };
 
 enum status state_column(enum state state)
 {
@@ -73,7 +73,7 @@ struct job *run_find(const struct run *run, const char *id)
 
 void run_set_state(struct run *run, struct job *job, enum state state, const char *reason)
 {
-	if (job->duty == DUTY_TASK) {
+	if (job->kind == JOB_TASK) {
 		run->counts[job->state]--;
 		run->counts[state]++;
 	}
@@ -197,10 +197,10 @@ bool run_finished(const struct run *run)
 			return false;
 	if (run->discarded)
 		return !run->counts[STATE_RUNNING];
-	return run->plan ? run->counts[STATE_PASSED] == run->tasks : run_is_talk(run);
+	return run->plan ? run->counts[STATE_PASSED] == run->tasks : run_is_chat(run);
 }
 
-bool run_is_talk(const struct run *run)
+bool run_is_chat(const struct run *run)
 {
-	return text_is(run->id, TALK_ID);
+	return text_is(run->id, CHAT_ID);
 }

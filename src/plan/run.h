@@ -10,7 +10,7 @@
 #include "plan/plan.h"
 
 #define RUN_VERSION 1
-#define TALK_ID "chat" /* of the run that has no plan, and of the main conversation's job in it */
+#define CHAT_ID "chat" /* of the run that has no plan, and of the main conversation's job in it */
 
 enum state {
 	STATE_DRAFT,
@@ -32,15 +32,15 @@ static inline bool state_is_halted(enum state state)
 	return state == STATE_BLOCKED || state == STATE_FAILED || state == STATE_STOPPED;
 }
 
-/* Besides its tasks, a run has aides: conversations that have no card. */
-enum duty {
-	DUTY_TASK,
-	DUTY_PLANNER, /* its id is the plan's */
-	DUTY_ADVISOR, /* its id is the task's, and ".advice" */
-	DUTY_CHAT,
-	DUTY_SUBAGENT,
+/* Besides its tasks, a run has helper jobs: conversations that have no card. */
+enum job_kind {
+	JOB_TASK,
+	JOB_PLANNER, /* its id is the plan's */
+	JOB_ADVISOR, /* its id is the task's, and ".advice" */
+	JOB_CHAT,
+	JOB_SUBAGENT,
 };
-extern const char *const duty_names[]; /* NULL-terminated */
+extern const char *const job_kind_names[]; /* NULL-terminated */
 
 struct usage {
 	gint64 prompt, cached, output; /* `prompt` includes `cached` */
@@ -62,7 +62,7 @@ struct entry {
 struct job {
 	const char *id;
 	const struct spec *spec;
-	enum duty duty;
+	enum job_kind kind;
 	enum state state;
 	const char *reason; /* as recorded; run_reason() has the whole story */
 	enum priority priority;
@@ -125,7 +125,7 @@ struct run {
 	bool stopped_by_person; /* the whole plan was, and has not been resumed or approved since */
 	const char *problem;	/* why its records cannot be used, or NULL */
 
-	GArray *jobs; /* the plan's tasks in their order, then the aides */
+	GArray *jobs; /* the plan's tasks in their order, then the helper jobs */
 	guint tasks;
 	guint counts[STATE_COUNT]; /* of tasks */
 	guint results;		   /* tasks that have ended at least once */
@@ -166,10 +166,10 @@ GPtrArray *run_ancestors(const struct run *run, const struct job *job);
 /* All that depends on it, directly or not, and how many those are. */
 GPtrArray *run_dependents(const struct run *run, const struct job *job);
 guint run_descendants(const struct run *run, const struct job *job);
-/* Whether a task or an aide is. */
+/* Whether a task or a helper job is. */
 bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
-bool run_is_talk(const struct run *run);
+bool run_is_chat(const struct run *run);
 /* A record of the kind `event` about a job, which may be NULL. */
 cJSON *record_new(const char *event, const char *job);

@@ -33,14 +33,14 @@ char *accept_message(const struct board *board, const struct job *job)
 }
 
 /* The job, if it still waits in review with the result that the order is for. */
-static const struct job *find_ordered(const struct docket *docket,
+static const struct job *find_ordered(const struct open_plan *open_plan,
 				      const struct acceptance_order *order, GError **err)
 {
-	const struct job *job = amend_find(docket, order->job, err);
+	const struct job *job = result_edit_find(open_plan, order->job, err);
 
 	if (!job)
 		return NULL;
-	g_autofree char *rev = result_rev(docket->run, job, job->results);
+	g_autofree char *rev = result_rev(open_plan->run, job, job->results);
 	const bool other_rev = order->rev && !text_is(order->rev, rev);
 	const bool other_tree = order->tree && !text_is(order->tree, job->tree);
 	if (other_rev || other_tree)
@@ -52,29 +52,29 @@ static const struct job *find_ordered(const struct docket *docket,
 	return job;
 }
 
-static bool verify_again(struct docket *docket, const struct job *job, const char *tree,
+static bool verify_again(struct open_plan *open_plan, const struct job *job, const char *tree,
 			 const struct flag *cancel, GError **err)
 {
-	const struct workspace *w = docket->journal->workspace;
+	const struct workspace *w = open_plan->journal->workspace;
 	g_auto(GStrv) secrets = secrets_known(w->config);
-	g_autofree char *path = journal_stream_path(w, docket->run->name, job->id);
+	g_autofree char *path = journal_stream_path(w, open_plan->run->name, job->id);
 	g_autoptr(Stream) stream = stream_open(path, text_list(secrets), err);
 	g_autoptr(Yard) yard = stream ? yard_open(w, NULL, err) : NULL;
 
 	if (!yard)
 		return false;
 	stream_print(stream, STREAM_NOTICE, "its files or checks changed, so it is verified again");
-	g_autoptr(Copy) copy = copy_new(yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
-								    docket->run->approval, stream,
-								    cancel, job->spec->network });
-	g_autoptr(cJSON) record = amend_record(job);
+	g_autoptr(Copy) copy = copy_new(
+		yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, open_plan->run->approval,
+					    stream, cancel, job->spec->network });
+	g_autoptr(cJSON) record = result_edit_record(job);
 	checkout_note_uncommitted(yard->vault, tree, record);
 	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
 	if (!checks)
 		return false;
 	json_set(record, "checks", checks);
 	json_set_string(record, "verified", tree);
-	return amend_append(docket, job, g_steal_pointer(&record), err);
+	return result_edit_append(open_plan, job, g_steal_pointer(&record), err);
 }
 
 static bool check_verified(const struct job *job, const struct acceptance_order *order,
@@ -113,14 +113,14 @@ static bool is_verified(const struct job *job, const char *tree)
 	return result_checks(job) && text_is(tree, json_string(job->result, "verified"));
 }
 
-static cJSON *acceptance_record(const struct desk *desk, const struct docket *docket,
+static cJSON *acceptance_record(const struct plan_set *plan_set, const struct open_plan *open_plan,
 				const struct vault *vault, const struct acceptance_order *order,
 				const struct delivery *delivery, const struct git_head *head,
 				GError **err)
 {
-	const struct job *job = run_find(docket->run, order->job);
-	g_autofree char *usual = accept_message(desk->plans->board, job);
-	cJSON *record = landing_record(vault, docket->run, job->id, delivery, head,
+	const struct job *job = run_find(open_plan->run, order->job);
+	g_autofree char *usual = accept_message(plan_set->plans->board, job);
+	cJSON *record = landing_record(vault, open_plan->run, job->id, delivery, head,
 				       text_or(order->message, usual), err);
 
 	if (record && order->by_policy)
@@ -137,23 +137,23 @@ enum progress {
 	UNVERIFIED, /* `delivery->to` is what would land */
 };
 
-static enum progress try_landing(struct desk *desk, struct docket *docket,
+static enum progress try_landing(struct plan_set *plan_set, struct open_plan *open_plan,
 				 const struct vault *vault, const struct acceptance_order *order,
 				 struct delivery *delivery, GError **err)
 {
 	autofd int lock = vault_lock(vault, err);
 	g_auto(GitHead) head = { 0 };
 
-	journal_read(docket->journal);
-	const struct job *found = lock >= 0 ? find_ordered(docket, order, err) : NULL;
+	journal_read(open_plan->journal);
+	const struct job *found = lock >= 0 ? find_ordered(open_plan, order, err) : NULL;
 	if (!found)
 		return REFUSED;
 	const struct job job = *found;
 	if (job.landing)
-		return landing_resume(docket, vault, job.id, err) ? LANDED : REFUSED;
+		return landing_resume(open_plan, vault, job.id, err) ? LANDED : REFUSED;
 	git_head_read(&head, vault);
-	if (!check_branch(docket->run, order, &head, err) ||
-	    !amend_close(docket, vault, &job, err) ||
+	if (!check_branch(open_plan->run, order, &head, err) ||
+	    !result_edit_close(open_plan, vault, &job, err) ||
 	    !checkout_plan(vault, job.base, job.tree, delivery, err))
 		return REFUSED;
 	if (job.spec->verify && !order->force && !is_verified(&job, delivery->to))
@@ -161,53 +161,54 @@ static enum progress try_landing(struct desk *desk, struct docket *docket,
 	if (!check_verified(&job, order, err))
 		return REFUSED;
 
-	autofd int reserve = landing_reserve(desk->workspace, err);
+	autofd int reserve = landing_reserve(plan_set->workspace, err);
 	if (reserve < 0)
 		return REFUSED;
-	cJSON *record = acceptance_record(desk, docket, vault, order, delivery, &head, err);
-	if (!record || !amend_append(docket, &job, record, err))
+	cJSON *record = acceptance_record(plan_set, open_plan, vault, order, delivery, &head, err);
+	if (!record || !result_edit_append(open_plan, &job, record, err))
 		return REFUSED;
-	return landing_finish(docket, vault, job.id, delivery, &reserve, err) ? LANDED : REFUSED;
+	return landing_finish(open_plan, vault, job.id, delivery, &reserve, err) ? LANDED : REFUSED;
 }
 
 /* `conflicts` is set if the cause of a failure is that the merge does. */
-static bool land(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
-		 bool *conflicts, GError **err)
+static bool land(struct plan_set *plan_set, struct open_plan *open_plan,
+		 const struct acceptance_order *order, bool *conflicts, GError **err)
 {
-	g_autoptr(Vault) vault = vault_open(desk->workspace, err);
+	g_autoptr(Vault) vault = vault_open(plan_set->workspace, err);
 
 	for (int round = 0; vault && round <= MAX_REVERIFY; round++) {
 		g_auto(Delivery) delivery = { 0 };
 		const enum progress progress =
-			try_landing(desk, docket, vault, order, &delivery, err);
+			try_landing(plan_set, open_plan, vault, order, &delivery, err);
 		*conflicts = delivery.conflicts;
 		if (progress != UNVERIFIED)
 			return progress == LANDED;
-		const struct job job = *run_find(docket->run, order->job);
+		const struct job job = *run_find(open_plan->run, order->job);
 		if (order->by_policy && job.spec->network)
 			return fail(
 				err, ERR_WAITING,
 				"the checkout has changed since its checks ran, and they have the "
 				"network, so it waits for a person");
-		if (!verify_again(docket, &job, delivery.to, order->cancel, err))
+		if (!verify_again(open_plan, &job, delivery.to, order->cancel, err))
 			return false;
 	}
 	return vault && fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");
 }
 
 /* Whoever added a check expects it to count, but no command runs before it is approved. */
-static bool has_unapproved_checks(struct desk *desk, struct docket *docket, const struct job *job)
+static bool has_unapproved_checks(struct plan_set *plan_set, struct open_plan *open_plan,
+				  const struct job *job)
 {
-	const struct plan *current = docket_current(desk, docket, NULL);
+	const struct plan *current = open_plan_current(plan_set, open_plan, NULL);
 	const struct spec *spec = current ? plan_find(current, job->id) : NULL;
 
 	return spec && spec->verify && !cJSON_Compare(spec->verify, job->spec->verify, true);
 }
 
-bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
-		   GError **err)
+bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
+		   const struct acceptance_order *order, GError **err)
 {
-	const struct job *found = find_ordered(docket, order, err);
+	const struct job *found = find_ordered(open_plan, order, err);
 	g_autoptr(GError) error = NULL;
 
 	if (!found)
@@ -219,20 +220,20 @@ bool accept_result(struct desk *desk, struct docket *docket, const struct accept
 			    "%s changed files outside its scopes: %s. Drop them ('dshboard drop %s "
 			    "PATH'), widen its scopes and approve the plan again, or reject it",
 			    job.id, outside, job.id);
-	if (!order->force && has_unapproved_checks(desk, docket, &job))
+	if (!order->force && has_unapproved_checks(plan_set, open_plan, &job))
 		return fail(err, ERR_WAITING,
 			    "the verify commands of %s have changed; 'dshboard approve %s' lets "
 			    "them run",
-			    job.id, docket->run->id);
+			    job.id, open_plan->run->id);
 	if (!job.tree)
 		return check_verified(&job, order, err) &&
-		       amend_append(
-			       docket, &job,
+		       result_edit_append(
+			       open_plan, &job,
 			       json_object("e", "pass", "job", job.id, "reason", "accepted", NULL),
 			       err);
 
 	bool conflicts = false;
-	if (land(desk, docket, order, &conflicts, &error))
+	if (land(plan_set, open_plan, order, &conflicts, &error))
 		return true;
 	if (accept_has_landed(error)) {
 		g_propagate_error(err, g_steal_pointer(&error));
@@ -278,8 +279,8 @@ static bool plan_reverse(const struct vault *vault, const struct run *run, const
 }
 
 /* The vault is locked. */
-static bool land_reverse(struct docket *docket, const struct vault *vault, const struct job *job,
-			 GError **err)
+static bool land_reverse(struct open_plan *open_plan, const struct vault *vault,
+			 const struct job *job, GError **err)
 {
 	const char *id = job->id, *message = json_string(job->landed, "message");
 	g_autofree char *revert =
@@ -288,87 +289,88 @@ static bool land_reverse(struct docket *docket, const struct vault *vault, const
 	g_auto(GitHead) head = { 0 };
 
 	git_head_read(&head, vault);
-	if (!plan_reverse(vault, docket->run, job, &head, &delivery, err))
+	if (!plan_reverse(vault, open_plan->run, job, &head, &delivery, err))
 		return false;
 	autofd int reserve = landing_reserve(vault->workspace, err);
 	if (reserve < 0)
 		return false;
-	cJSON *record = landing_record(vault, docket->run, id, &delivery, &head, revert, err);
+	cJSON *record = landing_record(vault, open_plan->run, id, &delivery, &head, revert, err);
 	if (!record)
 		return false;
 	json_set_bool(record, "undo", true);
 	if (json_has(job->landed, "noCommit"))
 		json_set_string(record, "noCommit", "the change itself was not");
-	return journal_append(docket->journal, record, FILE_DURABLE, err) &&
-	       landing_finish(docket, vault, id, &delivery, &reserve, err);
+	return journal_append(open_plan->journal, record, FILE_DURABLE, err) &&
+	       landing_finish(open_plan, vault, id, &delivery, &reserve, err);
 }
 
-bool accept_undo(struct docket *docket, const char *id, GError **err)
+bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 {
-	const struct job *job = decide_find(docket, id, err);
+	const struct job *job = decide_find(open_plan, id, err);
 
 	if (!job || job->state != STATE_PASSED)
 		return job && fail(err, ERR_CONFLICT, "%s is %s now", id, state_names[job->state]);
 	if (!job->landed)
-		return journal_append(docket->journal,
+		return journal_append(open_plan->journal,
 				      json_object("e", "unpass", "job", id, "reason",
 						  "its acceptance was undone", NULL),
 				      FILE_DURABLE, err);
 
 	const cJSON *landed = job->landed;
 	const bool begun = job->landing;
-	g_autoptr(Vault) vault = vault_open(docket->journal->workspace, err);
+	g_autoptr(Vault) vault = vault_open(open_plan->journal->workspace, err);
 	autofd int lock = vault ? vault_lock(vault, err) : -1;
 	if (lock < 0)
 		return false;
-	journal_read(docket->journal);
-	job = run_find(docket->run, id);
+	journal_read(open_plan->journal);
+	job = run_find(open_plan->run, id);
 	if (job->landed != landed)
 		return begun || fail(err, ERR_CONFLICT, "%s has changed meanwhile", id);
 	if (job->landing)
-		return landing_resume(docket, vault, id, err);
-	return land_reverse(docket, vault, job, err);
+		return landing_resume(open_plan, vault, id, err);
+	return land_reverse(open_plan, vault, job, err);
 }
 
 /* True if it was an acceptance, and is now complete. */
-static bool recover(struct docket *docket, const char *id)
+static bool recover(struct open_plan *open_plan, const char *id)
 {
-	g_autoptr(Vault) vault = vault_open(docket->journal->workspace, NULL);
+	g_autoptr(Vault) vault = vault_open(open_plan->journal->workspace, NULL);
 	autofd int lock = vault ? vault_lock(vault, NULL) : -1;
 
-	journal_read(docket->journal);
-	const struct job *job = run_find(docket->run, id);
-	return lock >= 0 && job && job->landing && landing_resume(docket, vault, id, NULL) &&
-	       run_find(docket->run, id)->state == STATE_PASSED;
+	journal_read(open_plan->journal);
+	const struct job *job = run_find(open_plan->run, id);
+	return lock >= 0 && job && job->landing && landing_resume(open_plan, vault, id, NULL) &&
+	       run_find(open_plan->run, id)->state == STATE_PASSED;
 }
 
 struct recovered {
-	struct docket *docket;
+	struct open_plan *open_plan;
 	const char *id;
 	const char *by;
 };
 
-void accept_recover(struct desk *desk)
+void accept_recover(struct plan_set *plan_set)
 {
 	g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(struct recovered));
 
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		struct docket *docket = desk_at(desk, i);
-		for (guint place = 0; place < docket->run->tasks; place++) {
-			const struct job *job = run_job(docket->run, place);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(plan_set, i);
+		for (guint place = 0; place < open_plan->run->tasks; place++) {
+			const struct job *job = run_job(open_plan->run, place);
 			const bool by_policy = json_bool(job->landing, "byPolicy", false);
-			const struct recovered one = { docket, job->id,
+			const struct recovered one = { open_plan, job->id,
 						       by_policy ? BY_CHECKS : BY_USER };
-			if (job->landing && recover(docket, one.id)) {
-				docket->users++;
+			if (job->landing && recover(open_plan, one.id)) {
+				open_plan->users++;
 				g_array_append_val(accepted, one);
 			}
 		}
 	}
-	/* Noting a step updates the desk, so it waits until the loop over its dockets is done. */
+	/* Noting a step updates the plan set, so it waits until the loop over its open plans is
+	 * done. */
 	for (guint i = 0; i < accepted->len; i++) {
 		const struct recovered *one = &g_array_index(accepted, struct recovered, i);
-		undo_note_acceptance(desk, one->docket, one->id, one->by, NULL);
-		one->docket->users--;
+		undo_note_acceptance(plan_set, one->open_plan, one->id, one->by, NULL);
+		one->open_plan->users--;
 	}
 }

@@ -19,8 +19,8 @@ struct acceptance_order {
 };
 
 /* On success the job's reason says what was done. */
-bool accept_result(struct desk *desk, struct docket *docket, const struct acceptance_order *order,
-		   GError **err);
+bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
+		   const struct acceptance_order *order, GError **err);
 /*
  * Whether an error of accept_result() or accept_undo() means that the checkout was changed as asked
  * and only the journal is behind. After any other error nothing has changed.
@@ -30,16 +30,17 @@ bool accept_has_landed(const GError *error);
  * Applies the reverse diff, and puts the result back in review; the job's reason says what was
  * done. ERR_CONFLICT if it conflicts, or if the acceptance was made on another branch.
  */
-bool accept_undo(struct docket *docket, const char *job, GError **err);
-/* Finishes the landings on the desk that were cut off. */
-void accept_recover(struct desk *desk);
+bool accept_undo(struct open_plan *open_plan, const char *job, GError **err);
+/* Finishes the landings on the plan set that were cut off. */
+void accept_recover(struct plan_set *plan_set);
 
 /* The caller frees. */
 char *accept_message(const struct board *board, const struct job *job);
 
 /* Takes files out of a result that waits in review. */
-bool accept_drop(struct docket *docket, const char *job, const char *const *paths, GError **err);
+bool result_drop_files(struct open_plan *open_plan, const char *job, const char *const *paths,
+		       GError **err);
 /* A folder with the result's files, made if need be, for a person to look at and edit. */
-char *accept_open(struct docket *docket, const char *job, GError **err);
+char *result_open_folder(struct open_plan *open_plan, const char *job, GError **err);
 /* Makes what is in that folder the result, and removes the folder. */
-bool accept_take_back(struct docket *docket, const char *job, GError **err);
+bool result_take_edits(struct open_plan *open_plan, const char *job, GError **err);

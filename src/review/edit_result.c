@@ -5,10 +5,11 @@
 #include "run/decisions.h"
 #include "workcopy/files.h"
 
-struct job *amend_find(const struct docket *docket, const char *id, GError **err)
+struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err)
 {
-	struct job *job = decide_find(docket, id, err);
-	const struct gate_request request = { ACTOR_PERSON, DECIDE_ACCEPT, id, docket->run, job };
+	struct job *job = decide_find(open_plan, id, err);
+	const struct gate_request request = { ACTOR_PERSON, DECIDE_ACCEPT, id, open_plan->run,
+					      job };
 
 	if (!job || !gate_allows(&request, err))
 		return NULL;
@@ -28,19 +29,21 @@ static bool check_as_seen(const struct job *job, const struct job *seen, GError 
 	return true;
 }
 
-bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, GError **err)
+bool result_edit_append(struct open_plan *open_plan, const struct job *seen, cJSON *record,
+			GError **err)
 {
 	g_autoptr(cJSON) owned = record;
-	const bool locked = journal_lock(docket->journal, err);
-	const struct job *job = locked ? amend_find(docket, seen->id, err) : NULL;
-	const bool ok = job && check_as_seen(job, seen, err) &&
-			journal_append(docket->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
+	const bool locked = journal_lock(open_plan->journal, err);
+	const struct job *job = locked ? result_edit_find(open_plan, seen->id, err) : NULL;
+	const bool ok =
+		job && check_as_seen(job, seen, err) &&
+		journal_append(open_plan->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
 
-	journal_unlock(docket->journal);
+	journal_unlock(open_plan->journal);
 	return ok;
 }
 
-cJSON *amend_record(const struct job *job)
+cJSON *result_edit_record(const struct job *job)
 {
 	cJSON *record = cJSON_Duplicate(job->result, true);
 
@@ -49,19 +52,20 @@ cJSON *amend_record(const struct job *job)
 	return record;
 }
 
-static char *opened_path(const struct docket *docket, const struct job *job)
+static char *opened_path(const struct open_plan *open_plan, const struct job *job)
 {
 	g_autofree char *name = g_uri_escape_string(job->id, NULL, FALSE);
 
-	return workspace_path(docket->journal->workspace, "opened/%s.%s", docket->run->name, name);
+	return workspace_path(open_plan->journal->workspace, "opened/%s.%s", open_plan->run->name,
+			      name);
 }
 
 /* A person's edits get a ref at once, since they may wait long to be taken in. */
-static char *collect_edits(const struct docket *docket, const struct vault *vault,
+static char *collect_edits(const struct open_plan *open_plan, const struct vault *vault,
 			   const struct job *job, const char *origin, GError **err)
 {
-	g_autofree char *path = opened_path(docket, job);
-	g_autofree char *name = g_strdup_printf("%s/%s-edits", docket->run->name, job->id);
+	g_autofree char *path = opened_path(open_plan, job);
+	g_autofree char *name = g_strdup_printf("%s/%s-edits", open_plan->run->name, job->id);
 	g_autoptr(cJSON) ignored = cJSON_CreateArray();
 	g_autofree char *tree = folder_collect(vault, path, NULL, ignored, err);
 
@@ -78,12 +82,12 @@ static int lock_opened(const struct vault *vault, GError **err)
 	return file_make_folder(folder, 0700, err) ? file_lock(folder, err) : -1;
 }
 
-static bool close_opened(const struct docket *docket, const struct vault *vault,
+static bool close_opened(const struct open_plan *open_plan, const struct vault *vault,
 			 const struct job *job, GError **err)
 {
-	g_autofree char *path = opened_path(docket, job);
+	g_autofree char *path = opened_path(open_plan, job);
 	g_autofree char *origin = folder_origin(path);
-	g_autofree char *tree = origin ? collect_edits(docket, vault, job, origin, err) : NULL;
+	g_autofree char *tree = origin ? collect_edits(open_plan, vault, job, origin, err) : NULL;
 
 	if (origin && !text_is(tree, origin))
 		return tree && fail(err, ERR_FAILED,
@@ -94,92 +98,94 @@ static bool close_opened(const struct docket *docket, const struct vault *vault,
 	return true;
 }
 
-bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
-		 GError **err)
+bool result_edit_close(const struct open_plan *open_plan, const struct vault *vault,
+		       const struct job *job, GError **err)
 {
 	autofd int lock = lock_opened(vault, err);
 
-	return lock >= 0 && close_opened(docket, vault, job, err);
+	return lock >= 0 && close_opened(open_plan, vault, job, err);
 }
 
-static bool replace_tree(struct docket *docket, const struct vault *vault, const struct job *job,
-			 const char *tree, GError **err)
+static bool replace_tree(struct open_plan *open_plan, const struct vault *vault,
+			 const struct job *job, const char *tree, GError **err)
 {
-	g_autofree char *name = g_strdup_printf("%s/%s", docket->run->name, job->id);
+	g_autofree char *name = g_strdup_printf("%s/%s", open_plan->run->name, job->id);
 	cJSON *files = tree && vault_keep(vault, name, job->base, tree, err)
 			       ? vault_changes(vault, job->base, tree, err)
 			       : NULL;
 
 	if (!files)
 		return false;
-	cJSON *record = amend_record(job);
+	cJSON *record = result_edit_record(job);
 	json_set(record, "files", files);
 	json_set_string(record, "tree", tree);
 	json_set(record, "checks", NULL);
 	json_set(record, "verified", NULL);
-	return amend_append(docket, job, record, err);
+	return result_edit_append(open_plan, job, record, err);
 }
 
 /* Copies the job, which must wait with files, and opens the vault that has them. */
-static struct vault *waiting_work(const struct docket *docket, const char *id, struct job *job,
-				  GError **err)
+static struct vault *waiting_work(const struct open_plan *open_plan, const char *id,
+				  struct job *job, GError **err)
 {
-	const struct job *found = amend_find(docket, id, err);
+	const struct job *found = result_edit_find(open_plan, id, err);
 
 	if (!found)
 		return NULL;
 	*job = *found;
-	return job->tree ? vault_open(docket->journal->workspace, err)
+	return job->tree ? vault_open(open_plan->journal->workspace, err)
 			 : fail_null(err, ERR_FAILED, "%s is read-only, so it has no files", id);
 }
 
-bool accept_drop(struct docket *docket, const char *id, const char *const *paths, GError **err)
+bool result_drop_files(struct open_plan *open_plan, const char *id, const char *const *paths,
+		       GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
+	g_autoptr(Vault) vault = waiting_work(open_plan, id, &job, err);
 	g_autofree char *tree = vault ? vault_drop(vault, job.base, job.tree, paths, err) : NULL;
 
 	if (tree && text_is(tree, job.tree))
 		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
 			    id, *paths, id);
-	return tree && replace_tree(docket, vault, &job, tree, err);
+	return tree && replace_tree(open_plan, vault, &job, tree, err);
 }
 
-char *accept_open(struct docket *docket, const char *id, GError **err)
+char *result_open_folder(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
+	g_autoptr(Vault) vault = waiting_work(open_plan, id, &job, err);
 	autofd int lock = vault ? lock_opened(vault, err) : -1;
-	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
+	g_autofree char *path = lock >= 0 ? opened_path(open_plan, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
 
 	if (!path || (!text_is(origin, job.tree) &&
-		      !(close_opened(docket, vault, &job, err) &&
+		      !(close_opened(open_plan, vault, &job, err) &&
 			folder_make(vault, path, job.tree, FOLDER_FRESH, err))))
 		return NULL;
 	return folder_part(path, "files");
 }
 
-bool accept_take_back(struct docket *docket, const char *id, GError **err)
+bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(docket, id, &job, err);
+	g_autoptr(Vault) vault = waiting_work(open_plan, id, &job, err);
 	autofd int lock = vault ? lock_opened(vault, err) : -1;
-	g_autofree char *path = lock >= 0 ? opened_path(docket, &job) : NULL;
+	g_autofree char *path = lock >= 0 ? opened_path(open_plan, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
 	g_auto(Blend) merge = { 0 };
 
 	if (!origin)
 		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
 	/* The result may have changed since it was opened. */
-	g_autofree char *edited = collect_edits(docket, vault, &job, origin, err);
+	g_autofree char *edited = collect_edits(open_plan, vault, &job, origin, err);
 	if (!edited || !vault_merge(vault, origin, job.tree, edited, &merge, err))
 		return false;
 	if (merge.conflicts)
 		return fail(err, ERR_CONFLICT,
 			    "your edits in %s/files conflict with the newer result of %s in %s",
 			    path, id, merge.conflicts);
-	if (!text_is(merge.tree, job.tree) && !replace_tree(docket, vault, &job, merge.tree, err))
+	if (!text_is(merge.tree, job.tree) &&
+	    !replace_tree(open_plan, vault, &job, merge.tree, err))
 		return false;
 	file_remove_tree(path);
 	return true;

@@ -5,11 +5,12 @@
 #include "run/plan_set.h"
 
 /* The job, if it is in review. */
-struct job *amend_find(const struct docket *docket, const char *id, GError **err);
+struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err);
 /* A record that repeats its result. */
-cJSON *amend_record(const struct job *job);
+cJSON *result_edit_record(const struct job *job);
 /* Appends the record, which it takes, if the job still waits with the result that was seen. */
-bool amend_append(struct docket *docket, const struct job *seen, cJSON *record, GError **err);
-/* Removes the folder that accept_open() made, unless a person's edits are in it. */
-bool amend_close(const struct docket *docket, const struct vault *vault, const struct job *job,
-		 GError **err);
+bool result_edit_append(struct open_plan *open_plan, const struct job *seen, cJSON *record,
+			GError **err);
+/* Removes the folder that result_open_folder() made, unless a person's edits are in it. */
+bool result_edit_close(const struct open_plan *open_plan, const struct vault *vault,
+		       const struct job *job, GError **err);

@@ -122,11 +122,11 @@ static void add_notes(cJSON *out, const struct entry *note)
 	json_push(out, "notes", cJSON_Duplicate(json_get(note->record, "text"), true));
 }
 
-static void add_landing(cJSON *out, const struct desk *desk, const struct run *run,
+static void add_landing(cJSON *out, const struct plan_set *plan_set, const struct run *run,
 			const struct job *job)
 {
-	g_autofree char *branch = checkout_branch(desk->workspace->root);
-	g_autofree char *message = accept_message(desk->plans->board, job);
+	g_autofree char *branch = checkout_branch(plan_set->workspace->root);
+	g_autofree char *message = accept_message(plan_set->plans->board, job);
 	const char *then = json_string(run->approval, "branch");
 
 	json_set_string(out, "tree", json_string(job->result, "tree"));
@@ -135,7 +135,8 @@ static void add_landing(cJSON *out, const struct desk *desk, const struct run *r
 	json_set_string(out, "message", message);
 }
 
-cJSON *evidence_gather(const struct desk *desk, const struct run *run, const struct job *job)
+cJSON *evidence_gather(const struct plan_set *plan_set, const struct run *run,
+		       const struct job *job)
 {
 	static const char *const lists[] = { "criteria",  "checks",  "claimedOnly", "ignored",
 					     "artifacts", "reviews", "notes",	    "uncommitted" };
@@ -150,13 +151,13 @@ cJSON *evidence_gather(const struct desk *desk, const struct run *run, const str
 	json_set_copy(out, "report", json_get(job->result, "report"));
 	add_criteria(out, job, finished_report(advisor));
 	add_checks(out, job);
-	add_files(out, job, desk->workspace->root);
+	add_files(out, job, plan_set->workspace->root);
 	add_reviews(out, run, job);
 	add_notes(out, job->notes);
 	if (advisor)
 		json_set(out, "advice", opinion(advisor));
 	if (json_has(job->result, "tree"))
-		add_landing(out, desk, run, job);
+		add_landing(out, plan_set, run, job);
 	for (size_t i = 0; i < COUNT(lists); i++)
 		if (!json_has(out, lists[i]))
 			json_set(out, lists[i], cJSON_CreateArray());

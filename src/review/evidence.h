@@ -16,6 +16,7 @@
  *  advice?: {state, reason?, report?}, branch?, approvedOn?: the branch then, if it differs,
  *  message?, notes: [what was said to it, oldest first]}
  */
-cJSON *evidence_gather(const struct desk *desk, const struct run *run, const struct job *job);
+cJSON *evidence_gather(const struct plan_set *plan_set, const struct run *run,
+		       const struct job *job);
 /* The same as text; not cleaned. */
 void evidence_describe(GString *out, const cJSON *evidence);

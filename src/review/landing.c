@@ -113,28 +113,28 @@ static char *reason_of(const cJSON *landing, const char *done)
 }
 
 /* Records that the landing is given up, and passes the cause on. */
-static bool give_up(struct docket *docket, const char *id, GError *cause, GError **err)
+static bool give_up(struct open_plan *open_plan, const char *id, GError *cause, GError **err)
 {
 	g_autofree char *reason = g_strconcat("could not be brought in: ", cause->message, NULL);
 
-	journal_append(docket->journal,
+	journal_append(open_plan->journal,
 		       json_object("e", "landing", "job", id, "reason", reason, NULL), FILE_DURABLE,
 		       NULL);
 	g_propagate_error(err, cause);
 	return false;
 }
 
-bool landing_finish(struct docket *docket, const struct vault *vault, const char *id,
+bool landing_finish(struct open_plan *open_plan, const struct vault *vault, const char *id,
 		    const struct delivery *delivery, int *reserve, GError **err)
 {
-	const cJSON *landing = run_find(docket->run, id)->landing;
+	const cJSON *landing = run_find(open_plan->run, id)->landing;
 	const bool undoing = json_bool(landing, "undo", false);
 	g_autoptr(GError) error = NULL;
 
 	if (!checkout_apply(vault, delivery->changes, &error)) {
 		file_close(reserve);
 		checkout_take_back(vault, json_string(landing, "from"), json_string(landing, "to"));
-		return give_up(docket, id, g_steal_pointer(&error), err);
+		return give_up(open_plan, id, g_steal_pointer(&error), err);
 	}
 	g_autofree char *done = commit(vault, landing, delivery);
 	g_autofree char *reason = reason_of(landing, done);
@@ -142,7 +142,7 @@ bool landing_finish(struct docket *docket, const struct vault *vault, const char
 		json_object("e", undoing ? "unpass" : "pass", "job", id, "reason", reason, NULL);
 
 	file_close(reserve);
-	if (journal_append(docket->journal, record, FILE_DURABLE, &error))
+	if (journal_append(open_plan->journal, record, FILE_DURABLE, &error))
 		return true;
 	g_set_error(err, landing_domain(), LANDING_UNRECORDED,
 		    "%s. That could not be recorded (%s); the next 'dshboard run' records it",
@@ -150,9 +150,10 @@ bool landing_finish(struct docket *docket, const struct vault *vault, const char
 	return false;
 }
 
-bool landing_resume(struct docket *docket, const struct vault *vault, const char *id, GError **err)
+bool landing_resume(struct open_plan *open_plan, const struct vault *vault, const char *id,
+		    GError **err)
 {
-	const cJSON *landing = run_find(docket->run, id)->landing;
+	const cJSON *landing = run_find(open_plan->run, id)->landing;
 	const char *begun_on = json_string(landing, "branch");
 	g_autofree char *branch = checkout_branch(vault->workspace->root);
 	g_auto(Delivery) rest = { 0 };
@@ -167,10 +168,10 @@ bool landing_resume(struct docket *docket, const struct vault *vault, const char
 		return false;
 	if (checkout_plan(vault, json_string(landing, "from"), json_string(landing, "to"), &rest,
 			  &error))
-		return landing_finish(docket, vault, id, &rest, &reserve, err);
+		return landing_finish(open_plan, vault, id, &rest, &reserve, err);
 	file_close(&reserve);
 	g_prefix_error(&error,
 		       "its landing was cut off, and some or all of it may be in the checkout "
 		       "already; now ");
-	return give_up(docket, id, g_steal_pointer(&error), err);
+	return give_up(open_plan, id, g_steal_pointer(&error), err);
 }

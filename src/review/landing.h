@@ -27,7 +27,8 @@ cJSON *landing_record(const struct vault *vault, const struct run *run, const ch
 int landing_reserve(const struct workspace *workspace, GError **err);
 
 /* Carries out the landing that the job's record began, and closes `reserve` when it is needed. */
-bool landing_finish(struct docket *docket, const struct vault *vault, const char *id,
+bool landing_finish(struct open_plan *open_plan, const struct vault *vault, const char *id,
 		    const struct delivery *delivery, int *reserve, GError **err);
 /* Finds out what is left of a landing that was cut off, and does that. */
-bool landing_resume(struct docket *docket, const struct vault *vault, const char *id, GError **err);
+bool landing_resume(struct open_plan *open_plan, const struct vault *vault, const char *id,
+		    GError **err);

@@ -12,26 +12,27 @@ void undo_outcome_clear(struct undo_outcome *outcome)
 	*outcome = (struct undo_outcome){ 0 };
 }
 
-bool undo_note_acceptance(struct desk *desk, const struct docket *docket, const char *job,
-			  const char *by, GError **err)
+bool undo_note_acceptance(struct plan_set *plan_set, const struct open_plan *open_plan,
+			  const char *job, const char *by, GError **err)
 {
 	g_autofree char *label = g_strconcat("accept ", job, NULL);
 	const struct author author = { .label = label,
 				       .by = by,
 				       .landing = job,
-				       .attempt = run_find(docket->run, job)->attempts };
+				       .attempt = run_find(open_plan->run, job)->attempts };
 
-	return cards_sync(desk, &author, err);
+	return cards_sync(plan_set, &author, err);
 }
 
-/* The docket of the accepted task, as long as that task still has the result that was accepted. */
-static struct docket *find_accepted(struct desk *desk, const struct accepted *accepted,
-				    GError **err)
+/* The open plan of the accepted task, as long as that task still has the result that was accepted.
+ */
+static struct open_plan *find_accepted(struct plan_set *plan_set, const struct accepted *accepted,
+				       GError **err)
 {
 	g_autofree char *id = NULL;
 	g_autoptr(GError) missing = NULL;
-	struct docket *docket = desk_job(desk, accepted->job, &id, &missing);
-	const struct job *job = docket ? decide_find(docket, accepted->job, &missing) : NULL;
+	struct open_plan *open_plan = plan_set_find_job(plan_set, accepted->job, &id, &missing);
+	const struct job *job = open_plan ? decide_find(open_plan, accepted->job, &missing) : NULL;
 
 	if (!job)
 		return fail_null(err, ERR_CONFLICT, "%s", missing->message);
@@ -43,11 +44,11 @@ static struct docket *find_accepted(struct desk *desk, const struct accepted *ac
 	if (job->state != STATE_PASSED && job->state != STATE_REVIEW)
 		return fail_null(err, ERR_CONFLICT, "%s is %s now", job->id,
 				 state_names[job->state]);
-	return docket;
+	return open_plan;
 }
 
 /* The cards of an acceptance follow its journal, so its line needs no changes. */
-static bool note_acceptance_reverted(struct desk *desk, struct transaction *t,
+static bool note_acceptance_reverted(struct plan_set *plan_set, struct transaction *t,
 				     const struct step *step, GError **err)
 {
 	g_autoptr(cJSON) none = cJSON_CreateArray();
@@ -55,7 +56,7 @@ static bool note_acceptance_reverted(struct desk *desk, struct transaction *t,
 	if (!history_note_reverted(t->memory, step, none, err))
 		return false;
 	transaction_clear(t);
-	return cards_sync(desk, NULL, err);
+	return cards_sync(plan_set, NULL, err);
 }
 
 /* The checkout may have changed although its journal could not say so. That is no refusal. */
@@ -65,24 +66,24 @@ static bool pass_on_failure(const GError *error, struct undo_outcome *outcome, G
 	return fail(err, error_code(error), "%s", error->message);
 }
 
-static bool undo_acceptance(struct desk *desk, struct transaction *t, const struct step *step,
-			    struct undo_outcome *outcome, GError **err)
+static bool undo_acceptance(struct plan_set *plan_set, struct transaction *t,
+			    const struct step *step, struct undo_outcome *outcome, GError **err)
 {
-	struct docket *docket = find_accepted(desk, &step->accepted, err);
+	struct open_plan *open_plan = find_accepted(plan_set, &step->accepted, err);
 	g_autoptr(GError) error = NULL;
 
-	if (!docket)
+	if (!open_plan)
 		return false;
-	const struct job *job = run_find(docket->run, step->accepted.job);
+	const struct job *job = run_find(open_plan->run, step->accepted.job);
 	g_autofree char *message = g_strdup(json_string(job->landed, "message"));
 	const bool changed_files = job->landed != NULL;
 
 	/* If the attempt is not known, a result in review may be a later one. */
 	outcome->unchanged = job->state == STATE_REVIEW && step->accepted.attempt;
-	if (!outcome->unchanged && !accept_undo(docket, step->accepted.job, &error))
+	if (!outcome->unchanged && !accept_undo(open_plan, step->accepted.job, &error))
 		return pass_on_failure(error, outcome, err);
 	outcome->reverted = true;
-	job = run_find(docket->run, step->accepted.job);
+	job = run_find(open_plan->run, step->accepted.job);
 	if (changed_files || outcome->unchanged)
 		outcome->detail = g_strdup(job->reason);
 
@@ -90,32 +91,33 @@ static bool undo_acceptance(struct desk *desk, struct transaction *t, const stru
 	undone.accepted = (struct accepted){
 		.job = job->id, .attempt = job->attempts, .tree = job->tree, .message = message
 	};
-	return note_acceptance_reverted(desk, t, &undone, err);
+	return note_acceptance_reverted(plan_set, t, &undone, err);
 }
 
-static bool redo_acceptance(struct desk *desk, struct transaction *t, const struct step *step,
-			    const struct flag *cancel, struct undo_outcome *outcome, GError **err)
+static bool redo_acceptance(struct plan_set *plan_set, struct transaction *t,
+			    const struct step *step, const struct flag *cancel,
+			    struct undo_outcome *outcome, GError **err)
 {
 	const struct accepted *accepted = &step->accepted;
 	const struct acceptance_order order = { .job = accepted->job,
 						.message = accepted->message,
 						.tree = accepted->tree,
 						.cancel = cancel };
-	struct docket *docket = find_accepted(desk, accepted, err);
+	struct open_plan *open_plan = find_accepted(plan_set, accepted, err);
 	g_autoptr(GError) error = NULL;
 
-	if (!docket)
+	if (!open_plan)
 		return false;
 	/* Verify commands may take long, and others must be able to save meanwhile. */
 	transaction_clear(t);
-	outcome->unchanged = run_find(docket->run, accepted->job)->state == STATE_PASSED;
-	if (!outcome->unchanged && !accept_result(desk, docket, &order, &error))
+	outcome->unchanged = run_find(open_plan->run, accepted->job)->state == STATE_PASSED;
+	if (!outcome->unchanged && !accept_result(plan_set, open_plan, &order, &error))
 		return pass_on_failure(error, outcome, err);
 	outcome->reverted = true;
-	outcome->detail = g_strdup(run_find(docket->run, accepted->job)->reason);
-	outcome->queued = docket->run->counts[STATE_QUEUED] > 0;
-	return store_begin(desk->workspace->store, t, err) &&
-	       note_acceptance_reverted(desk, t, step, err);
+	outcome->detail = g_strdup(run_find(open_plan->run, accepted->job)->reason);
+	outcome->queued = open_plan->run->counts[STATE_QUEUED] > 0;
+	return store_begin(plan_set->workspace->store, t, err) &&
+	       note_acceptance_reverted(plan_set, t, step, err);
 }
 
 static char *plan_of_row(const char *row)
@@ -128,7 +130,7 @@ static bool check_no_work_is_lost(const struct workspace *w, const struct transa
 				  GError **err)
 {
 	const GPtrArray *changes = board_changes(t->board);
-	g_autoptr(Desk) desk = NULL;
+	g_autoptr(PlanSet) plan_set = NULL;
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *c = changes->pdata[i];
@@ -138,12 +140,12 @@ static bool check_no_work_is_lost(const struct workspace *w, const struct transa
 		g_autofree char *new_plan = plan_of_row(c->after);
 		if (!old_plan || text_is(old_plan, new_plan))
 			continue;
-		if (!desk) {
-			desk = desk_new(w, DESK_NAMED);
-			desk_update(desk, t->before);
+		if (!plan_set) {
+			plan_set = plan_set_new(w, PLAN_SET_NAMED);
+			plan_set_update(plan_set, t->before);
 		}
-		const struct docket *docket = desk_plan(desk, old_plan, NULL);
-		const struct job *job = docket ? run_find(docket->run, c->id) : NULL;
+		const struct open_plan *open_plan = plan_set_find(plan_set, old_plan, NULL);
+		const struct job *job = open_plan ? run_find(open_plan->run, c->id) : NULL;
 		if (job && job->state == STATE_RUNNING)
 			return fail(err, ERR_CONFLICT, "%s is running; stop it first", c->id);
 		if (job && job->state == STATE_REVIEW)
@@ -165,10 +167,10 @@ static char *describe_returned_plan(const struct workspace *w, const struct boar
 		g_autofree char *plan = c->id ? plan_of_row(c->after) : NULL;
 		if (!plan || text_is(old_plan, plan))
 			continue;
-		g_autoptr(Desk) desk = desk_new(w, DESK_NAMED);
-		desk_update(desk, board);
-		const struct docket *docket = desk_plan(desk, plan, NULL);
-		if (!docket || !docket->run->discarded || !docket->run->plan)
+		g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
+		plan_set_update(plan_set, board);
+		const struct open_plan *open_plan = plan_set_find(plan_set, plan, NULL);
+		if (!open_plan || !open_plan->run->discarded || !open_plan->run->plan)
 			return NULL;
 		return g_strdup_printf("%s is back, but stopped; resume and approve it to run it",
 				       plan);
@@ -210,10 +212,10 @@ bool undo_revert(const struct workspace *w, struct transaction *t, const struct 
 	if (!step->accepted.job)
 		return revert_board(w, t, step, outcome, err);
 
-	g_autoptr(Desk) desk = desk_open(w, DESK_NAMED, err);
-	if (!desk)
+	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_NAMED, err);
+	if (!plan_set)
 		return false;
 	if (step->direction == HISTORY_UNDO)
-		return undo_acceptance(desk, t, step, outcome, err);
-	return redo_acceptance(desk, t, step, cancel, outcome, err);
+		return undo_acceptance(plan_set, t, step, outcome, err);
+	return redo_acceptance(plan_set, t, step, cancel, outcome, err);
 }

@@ -29,10 +29,10 @@ static GPtrArray *missing_journals(const struct workspace *w)
 
 	if (!board)
 		return names;
-	g_autoptr(Plans) plans = plans_new(board);
+	g_autoptr(BoardPlans) plans = plans_new(board);
 	g_autoptr(GPtrArray) ids = plans_unfinished(plans);
 	for (guint i = 0; i < ids->len; i++) {
-		g_autofree char *name = desk_journal_name(plans_entry(plans, ids->pdata[i]));
+		g_autofree char *name = plan_set_journal_name(plans_entry(plans, ids->pdata[i]));
 		if (name && !journal_exists(w, name))
 			g_ptr_array_add(names, g_steal_pointer(&name));
 	}
@@ -105,8 +105,8 @@ bool adoption_take(const struct workspace *w, const char *folder, GString *told,
 
 	if (!found)
 		return false;
-	if (engine_lock_is_attended(w) ||
-	    engine_lock_is_attended(&(struct workspace){ .state = found }))
+	if (scheduler_lock_is_attended(w) ||
+	    scheduler_lock_is_attended(&(struct workspace){ .state = found }))
 		return fail(err, ERR_CONFLICT,
 			    "a board or a run is using this state; end it, then adopt in a shell");
 	if (!state_adopt(&owner, found, &aside, err))

@@ -6,29 +6,31 @@
 #include "run/scheduler_lock.h"
 
 /* A card that has not started is its owner's to move about. */
-static bool is_astray(const struct docket *docket, const struct job *job, enum status column,
+static bool is_astray(const struct open_plan *open_plan, const struct job *job, enum status column,
 		      const struct board *board)
 {
 	const struct task *card = board_find(board, job->id);
 
-	if (docket_card_job(docket, card) != job || card->status == column)
+	if (open_plan_card_job(open_plan, card) != job || card->status == column)
 		return false;
 	return job->state != STATE_QUEUED || job->attempts || job->urged ||
 	       card->status == STATUS_DONE;
 }
 
 /* With no board to change, it only tells whether any card is out of place. */
-static bool move_cards(const struct desk *desk, struct board *board)
+static bool move_cards(const struct plan_set *plan_set, struct board *board)
 {
 	bool any = false;
 
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		const struct docket *docket = desk_at(desk, i);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		const struct open_plan *open_plan = plan_set_at(plan_set, i);
 		for (guint place = 0;
-		     docket->rev && !docket->run->problem && place < docket->run->tasks; place++) {
-			const struct job *job = run_job(docket->run, place);
+		     open_plan->rev && !open_plan->run->problem && place < open_plan->run->tasks;
+		     place++) {
+			const struct job *job = run_job(open_plan->run, place);
 			const enum status column = state_column(job->state);
-			if (!is_astray(docket, job, column, board ? board : desk->plans->board))
+			if (!is_astray(open_plan, job, column,
+				       board ? board : plan_set->plans->board))
 				continue;
 			if (!board)
 				return true;
@@ -40,51 +42,53 @@ static bool move_cards(const struct desk *desk, struct board *board)
 }
 
 /* The journals are read again under the store's lock, so no older state overwrites a newer. */
-bool cards_commit_moves(struct desk *desk, struct transaction *t, const struct author *author,
-			GError **err)
+bool cards_commit_moves(struct plan_set *plan_set, struct transaction *t,
+			const struct author *author, GError **err)
 {
-	for (guint i = 0; i < desk->dockets->len; i++)
-		journal_read(desk_at(desk, i)->journal);
-	move_cards(desk, t->board);
+	for (guint i = 0; i < plan_set->open_plans->len; i++)
+		journal_read(plan_set_at(plan_set, i)->journal);
+	move_cards(plan_set, t->board);
 	return store_commit(t, author, err);
 }
 
-static bool any_running(const struct desk *desk)
+static bool any_running(const struct plan_set *plan_set)
 {
-	for (guint i = 0; i < desk->dockets->len; i++)
-		if (run_is_running(desk_at(desk, i)->run))
+	for (guint i = 0; i < plan_set->open_plans->len; i++)
+		if (run_is_running(plan_set_at(plan_set, i)->run))
 			return true;
 	return false;
 }
 
-bool cards_sync(struct desk *desk, const struct author *author, GError **err)
+bool cards_sync(struct plan_set *plan_set, const struct author *author, GError **err)
 {
-	const bool left = desk->scope >= DESK_OPEN && engine_lock_left_cards(desk->workspace);
-	g_autoptr(Board) board = store_read(desk->workspace->store, err);
+	const bool left =
+		plan_set->scope >= PLAN_SET_OPEN && scheduler_lock_left_cards(plan_set->workspace);
+	g_autoptr(Board) board = store_read(plan_set->workspace->store, err);
 	g_auto(Transaction) t = { 0 };
 
 	if (!board)
 		return false;
-	desk_update(desk, board);
-	if ((author || move_cards(desk, NULL)) && !(store_begin(desk->workspace->store, &t, err) &&
-						    cards_commit_moves(desk, &t, author, err)))
+	plan_set_update(plan_set, board);
+	if ((author || move_cards(plan_set, NULL)) &&
+	    !(store_begin(plan_set->workspace->store, &t, err) &&
+	      cards_commit_moves(plan_set, &t, author, err)))
 		return false;
 	transaction_clear(&t);
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		struct docket *docket = desk_at(desk, i);
-		if (docket->settled != docket->run->changes)
-			journal_settle(docket->journal);
-		docket->settled = docket->run->changes;
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(plan_set, i);
+		if (open_plan->settled != open_plan->run->changes)
+			journal_settle(open_plan->journal);
+		open_plan->settled = open_plan->run->changes;
 	}
-	if (left && !any_running(desk))
-		engine_lock_forget_cards(desk->workspace);
+	if (left && !any_running(plan_set))
+		scheduler_lock_forget_cards(plan_set->workspace);
 	return true;
 }
 
 /* A changed card that is, or was, in a plan. */
 struct edit {
 	const struct task *before, *after;
-	struct docket *docket;
+	struct open_plan *open_plan;
 	struct job *job; /* NULL if it has no record */
 };
 
@@ -96,8 +100,9 @@ static void edit_clear(void *data)
 	task_unref(edit->after);
 }
 
-/* The desk is opened only if a plan is concerned. */
-static GArray *edits_of(const struct workspace *w, const struct board *board, struct desk **desk)
+/* The plan set is opened only if a plan is concerned. */
+static GArray *edits_of(const struct workspace *w, const struct board *board,
+			struct plan_set **plan_set)
 {
 	const GPtrArray *changes = board_changes(board);
 	GArray *edits = g_array_new(FALSE, FALSE, sizeof(struct edit));
@@ -107,14 +112,15 @@ static GArray *edits_of(const struct workspace *w, const struct board *board, st
 		const struct change *c = changes->pdata[i];
 		const char *row = c->id ? text_or(c->before, c->after) : NULL;
 		g_autofree char *plan = json_span_text(span_get(span_of(row), "plan"));
-		if (plan && !*desk)
-			desk_update(*desk = desk_new(w, DESK_NAMED), board);
-		struct edit edit = { .docket = plan ? desk_plan(*desk, plan, NULL) : NULL };
-		if (!edit.docket)
+		if (plan && !*plan_set)
+			plan_set_update(*plan_set = plan_set_new(w, PLAN_SET_NAMED), board);
+		struct edit edit = { .open_plan =
+					     plan ? plan_set_find(*plan_set, plan, NULL) : NULL };
+		if (!edit.open_plan)
 			continue;
 		edit.before = c->before ? task_read(span_of(c->before), c->id) : NULL;
 		edit.after = task_ref(board_find(board, c->id));
-		edit.job = docket_card_job(edit.docket, edit.before);
+		edit.job = open_plan_card_job(edit.open_plan, edit.before);
 		g_array_append_val(edits, edit);
 	}
 	return edits;
@@ -130,8 +136,9 @@ static enum actor actor_of(enum cards_editor editor)
 	return editor == CARDS_BY_MODEL ? ACTOR_MODEL : ACTOR_PERSON;
 }
 
-/* `desk` has the board as it was before the edit. */
-static bool check_edit(struct desk *desk, const struct edit *e, enum actor actor, GError **err)
+/* `plan_set` has the board as it was before the edit. */
+static bool check_edit(struct plan_set *plan_set, const struct edit *e, enum actor actor,
+		       GError **err)
 {
 	if (!e->before || (e->after && !moves(e)))
 		return true;
@@ -141,11 +148,11 @@ static bool check_edit(struct desk *desk, const struct edit *e, enum actor actor
 	struct decision_request request = { actor, DECIDE_REMOVE, e->before->id };
 	if (e->after)
 		request.decision = e->after->status == STATUS_DONE ? DECIDE_MARK_DONE : DECIDE_MOVE;
-	return decide_allowed(desk, e->docket, &request, err);
+	return decide_allowed(plan_set, e->open_plan, &request, err);
 }
 
 /* A task in a plan may wait for a plain card, so a model that finishes one needs the gate too. */
-static bool check_plain_cards(struct desk *before, const struct board *board, GError **err)
+static bool check_plain_cards(struct plan_set *before, const struct board *board, GError **err)
 {
 	const GPtrArray *changes = board_changes(board);
 
@@ -163,47 +170,48 @@ static bool check_plain_cards(struct desk *before, const struct board *board, GE
 }
 
 /* An edit that happens to bring back the approved content would start the plan again. */
-static bool check_stays_unapproved(struct desk *before, const struct docket *docket, GError **err)
+static bool check_stays_unapproved(struct plan_set *before, const struct open_plan *open_plan,
+				   GError **err)
 {
-	const struct job *job = run_pending_network_job(docket->run);
+	const struct job *job = run_pending_network_job(open_plan->run);
 
-	if (!job || docket->run->voided)
+	if (!job || open_plan->run->voided)
 		return true;
 
-	g_autofree char *rev = plans_rev(before->plans, docket->run->id);
-	if (text_is(rev, docket->rev))
+	g_autofree char *rev = plans_rev(before->plans, open_plan->run->id);
+	if (text_is(rev, open_plan->rev))
 		return true;
 	return fail(
 		err, ERR_WAITING,
 		"this would put the approval of %s back in force, and %s has the network; only a "
 		"person can do that",
-		docket->run->id, job->id);
+		open_plan->run->id, job->id);
 }
 
 bool cards_check(const struct workspace *w, const struct board *board, enum cards_editor editor,
 		 GError **err)
 {
-	g_autoptr(Desk) desk = NULL;
-	g_autoptr(GArray) edits = edits_of(w, board, &desk);
+	g_autoptr(PlanSet) plan_set = NULL;
+	g_autoptr(GArray) edits = edits_of(w, board, &plan_set);
 
 	if (!edits->len && editor != CARDS_BY_MODEL)
 		return true;
 
 	/* The change is not committed yet, so the store still has the board as it was. */
-	g_autoptr(Desk) before = desk_open(w, DESK_NAMED, err);
+	g_autoptr(PlanSet) before = plan_set_open(w, PLAN_SET_NAMED, err);
 	if (!before)
 		return false;
 	for (guint i = 0; i < edits->len; i++) {
 		const struct edit *e = &g_array_index(edits, struct edit, i);
 		if (!check_edit(before, e, actor_of(editor), err))
 			return false;
-		if (editor == CARDS_ON_SHEET && !docket_current(desk, e->docket, err))
+		if (editor == CARDS_ON_SHEET && !open_plan_current(plan_set, e->open_plan, err))
 			return false;
 	}
 	if (editor != CARDS_BY_MODEL)
 		return true;
-	for (guint i = 0; edits->len && i < desk->dockets->len; i++)
-		if (!check_stays_unapproved(before, desk_at(desk, i), err))
+	for (guint i = 0; edits->len && i < plan_set->open_plans->len; i++)
+		if (!check_stays_unapproved(before, plan_set_at(plan_set, i), err))
 			return false;
 	return check_plain_cards(before, board, err);
 }
@@ -211,9 +219,9 @@ bool cards_check(const struct workspace *w, const struct board *board, enum card
 /* A job that started since the check keeps running, and its card goes back to its column. */
 static bool record_move(const struct edit *e, GError **err)
 {
-	struct journal *journal = e->docket->journal;
+	struct journal *journal = e->open_plan->journal;
 	bool ok = journal_lock(journal, err);
-	const struct job *job = ok ? docket_card_job(e->docket, e->after) : NULL;
+	const struct job *job = ok ? open_plan_card_job(e->open_plan, e->after) : NULL;
 	const bool done = e->after->status == STATUS_DONE;
 
 	if (job && done && job->state != STATE_PASSED &&
@@ -229,42 +237,44 @@ static bool record_move(const struct edit *e, GError **err)
 	return ok;
 }
 
-static bool was_approved(const struct docket *docket, const struct transaction *t)
+static bool was_approved(const struct open_plan *open_plan, const struct transaction *t)
 {
-	g_autoptr(Plans) plans = t->before && docket->run->plan ? plans_new(t->before) : NULL;
-	g_autofree char *rev = plans ? plans_rev(plans, docket->run->id) : NULL;
+	g_autoptr(BoardPlans) plans =
+		t->before && open_plan->run->plan ? plans_new(t->before) : NULL;
+	g_autofree char *rev = plans ? plans_rev(plans, open_plan->run->id) : NULL;
 
-	return rev && !docket->run->discarded && text_is(rev, docket->run->plan->rev);
+	return rev && !open_plan->run->discarded && text_is(rev, open_plan->run->plan->rev);
 }
 
-static bool follow_plan(struct desk *desk, struct docket *docket, const struct transaction *t,
-			enum cards_editor editor, GError **err)
+static bool follow_plan(struct plan_set *plan_set, struct open_plan *open_plan,
+			const struct transaction *t, enum cards_editor editor, GError **err)
 {
-	if (!docket->rev || !plans_cards(desk->plans, docket->run->id)->len)
-		return !docket->journal->open ||
-		       journal_append(docket->journal,
+	if (!open_plan->rev || !plans_cards(plan_set->plans, open_plan->run->id)->len)
+		return !open_plan->journal->open ||
+		       journal_append(open_plan->journal,
 				      record_decision("discard", NULL, actor_of(editor)),
 				      FILE_DURABLE, err);
-	if (editor == CARDS_ON_SHEET && docket->run->voided && was_approved(docket, t))
-		return decide_approve(desk, docket, &(struct approval){ .by = APPROVED_EDIT }, err);
+	if (editor == CARDS_ON_SHEET && open_plan->run->voided && was_approved(open_plan, t))
+		return decide_approve(plan_set, open_plan,
+				      &(struct approval){ .by = APPROVED_EDIT }, err);
 	return true;
 }
 
 bool cards_follow(const struct workspace *w, const struct transaction *t, enum cards_editor editor,
 		  GError **err)
 {
-	g_autoptr(Desk) desk = NULL;
-	g_autoptr(GArray) edits = edits_of(w, t->board, &desk);
+	g_autoptr(PlanSet) plan_set = NULL;
+	g_autoptr(GArray) edits = edits_of(w, t->board, &plan_set);
 
 	for (guint i = 0; i < edits->len; i++) {
 		const struct edit *e = &g_array_index(edits, struct edit, i);
 		if (moves(e) && e->job && !record_move(e, err))
 			return false;
 	}
-	for (guint i = 0; desk && i < desk->dockets->len; i++) {
-		if (!follow_plan(desk, desk_at(desk, i), t, editor, err))
+	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++) {
+		if (!follow_plan(plan_set, plan_set_at(plan_set, i), t, editor, err))
 			return false;
-		journal_settle(desk_at(desk, i)->journal);
+		journal_settle(plan_set_at(plan_set, i)->journal);
 	}
 	return true;
 }
@@ -274,12 +284,12 @@ char **cards_take_plans(struct board *board, const char *const *ids, GError **er
 	g_autoptr(GStrvBuilder) cards = g_strv_builder_new();
 
 	for (; *ids; ids++) {
-		if (!desk_is_plan_id(*ids)) {
+		if (!is_plan_id(*ids)) {
 			g_strv_builder_add(cards, *ids);
 			continue;
 		}
 		g_autofree char *id = id_normal(*ids, 'P');
-		g_autoptr(Plans) plans = plans_new(board);
+		g_autoptr(BoardPlans) plans = plans_new(board);
 		if (!plans_entry(plans, id))
 			return fail_null(err, ERR_FAILED, "there is no plan %s on this board", id);
 		const GPtrArray *own = plans_cards(plans, id);

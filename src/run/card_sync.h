@@ -17,12 +17,12 @@ bool cards_follow(const struct workspace *w, const struct transaction *t, enum c
 		  GError **err);
 /* Removes the plans among `ids`, and returns the other ids with those of the plans' cards. */
 char **cards_take_plans(struct board *board, const char *const *ids, GError **err);
-/* Moves the cards of the desk's plans to their jobs' columns, and commits the transaction. */
-bool cards_commit_moves(struct desk *desk, struct transaction *t, const struct author *author,
-			GError **err);
+/* Moves the cards of the plan set's plans to their jobs' columns, and commits the transaction. */
+bool cards_commit_moves(struct plan_set *plan_set, struct transaction *t,
+			const struct author *author, GError **err);
 
 /*
- * Moves the cards of the desk's plans to their jobs' columns in one save, then syncs the journals
- * and closes those that are finished. An `author` makes it a step that can be undone.
+ * Moves the cards of the plan set's plans to their jobs' columns in one save, then syncs the
+ * journals and closes those that are finished. An `author` makes it a step that can be undone.
  */
-bool cards_sync(struct desk *desk, const struct author *author, GError **err);
+bool cards_sync(struct plan_set *plan_set, const struct author *author, GError **err);

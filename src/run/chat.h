@@ -1,7 +1,7 @@
 /*
- * The main conversation and its subagents. They are aides of one run that has no plan, so they are
- * admitted, streamed, stopped and resumed like any job. What a subagent or the main model last
- * answered is the summary of its report, and it is then `passed` until it is spoken to again.
+ * The main conversation and its subagents. They are helper jobs of one run that has no plan, so
+ * they are admitted, streamed, stopped and resumed like any job. What a subagent or the main model
+ * last answered is the summary of its report, and it is then `passed` until it is spoken to again.
  * While all of them rest, the run counts as finished, so that starting up does not read it.
  */
 #pragma once
@@ -9,24 +9,24 @@
 #include "run/decisions.h"
 
 /* Says something to the main model, beginning the conversation if there is none. */
-bool talk_say(struct desk *desk, const char *text, GError **err);
+bool main_chat_say(struct plan_set *plan_set, const char *text, GError **err);
 /* Shows in the conversation's stream that `text` became the plan `plan`. */
-bool talk_planned(struct desk *desk, const char *text, const char *plan, GError **err);
+bool main_chat_planned(struct plan_set *plan_set, const char *text, const char *plan, GError **err);
 /*
  * Has the next thing said begin a new conversation, in the same stream. It is `stopped` until then,
  * and its subagents stay. Refused while the main model is running.
  */
-bool talk_forget(struct desk *desk, GError **err);
+bool main_chat_forget(struct plan_set *plan_set, GError **err);
 
 struct subagent {
 	const char *title, *prompt;
 	const char *parent; /* the job whose finished turns it inherits, or NULL */
 };
 /* Queues a read-only worker, and returns its id, such as "A-3". */
-char *talk_spawn(struct desk *desk, const struct subagent *subagent, GError **err);
+char *subagent_spawn(struct plan_set *plan_set, const struct subagent *subagent, GError **err);
 /* The subagent with that id, in any spelling. */
-const struct job *talk_subagent(const struct run *run, const char *id, GError **err);
+const struct job *subagent_find(const struct run *run, const char *id, GError **err);
 
 /* Records a model's good opinion of a result in review as its advice, which decides nothing. */
-bool talk_advise(const struct desk *desk, struct docket *docket,
-		 const struct decision_request *request, GError **err);
+bool advice_record(const struct plan_set *plan_set, struct open_plan *open_plan,
+		   const struct decision_request *request, GError **err);

@@ -28,9 +28,9 @@ static void note_checked(const char *path, struct timespec until)
 		futimens(fd, (struct timespec[]){ until, until });
 }
 
-bool damage_take_up(struct desk *desk, enum damage_search search)
+bool damage_take_up(struct plan_set *plan_set, enum damage_search search)
 {
-	const struct workspace *w = desk->workspace;
+	const struct workspace *w = plan_set->workspace;
 	g_autofree char *checked_path = workspace_path(w, CHECKED_FILE);
 	g_auto(GStrv) names = journal_closed_names(w);
 	struct stat checked = { 0 };
@@ -50,7 +50,7 @@ bool damage_take_up(struct desk *desk, enum damage_search search)
 		if (is_sound(w, *name))
 			continue;
 		any_damaged = true;
-		desk_include(desk, *name);
+		plan_set_include(plan_set, *name);
 	}
 	if (any_damaged)
 		unlink(checked_path);

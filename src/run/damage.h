@@ -9,7 +9,7 @@ enum damage_search {
 };
 
 /*
- * Puts the plans whose closed journals cannot be used on the desk, and tells whether there were
- * any. They stay there until they are mended, if its scope is DESK_WAITING or wider.
+ * Puts the plans whose closed journals cannot be used on the plan set, and tells whether there were
+ * any. They stay there until they are mended, if its scope is PLAN_SET_WAITING or wider.
  */
-bool damage_take_up(struct desk *desk, enum damage_search search);
+bool damage_take_up(struct plan_set *plan_set, enum damage_search search);

@@ -88,19 +88,19 @@ static bool passes_gate(const struct workspace *w, const struct run *run, const 
 		    run->id, why, run->id);
 }
 
-bool decide_approve(struct desk *desk, struct docket *docket, const struct approval *approval,
-		    GError **err)
+bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
+		    const struct approval *approval, GError **err)
 {
-	const struct run *run = docket->run;
-	const struct plan *plan = docket_current(desk, docket, err);
+	const struct run *run = open_plan->run;
+	const struct plan *plan = open_plan_current(plan_set, open_plan, err);
 
 	if (!plan)
 		return false;
 	if (plan == run->plan && !run->discarded && !approval->preparation &&
 	    (!approval->rev || text_is(approval->rev, plan->rev)))
 		return true;
-	cJSON *terms = passes_gate(desk->workspace, run, plan, approval, err)
-			       ? terms_of(desk->workspace, run, plan, approval, err)
+	cJSON *terms = passes_gate(plan_set->workspace, run, plan, approval, err)
+			       ? terms_of(plan_set->workspace, run, plan, approval, err)
 			       : NULL;
 	if (!terms)
 		return false;
@@ -111,51 +111,52 @@ bool decide_approve(struct desk *desk, struct docket *docket, const struct appro
 		json_set_bool(record, "edit", true);
 	json_set(record, "plan", cJSON_CreateObjectReference(plan->json->child));
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
-		if (board_find(desk->plans->board, spec->id)->status == STATUS_DONE)
+		if (board_find(plan_set->plans->board, spec->id)->status == STATUS_DONE)
 			json_push(record, "done", cJSON_CreateString(spec->id));
-	const bool ok = journal_append(docket->journal, record, FILE_DURABLE, err);
-	docket->run->voided &= !ok;
+	const bool ok = journal_append(open_plan->journal, record, FILE_DURABLE, err);
+	open_plan->run->voided &= !ok;
 	return ok;
 }
 
-struct docket *decide_made(struct desk *desk, const struct origin *origin, GError **err)
+struct open_plan *decide_made(struct plan_set *plan_set, const struct origin *origin, GError **err)
 {
 	g_autofree char *name = journal_name(origin->id, origin->created_at);
-	struct docket *docket = desk_named(desk, name);
+	struct open_plan *open_plan = plan_set_by_journal(plan_set, name);
 	cJSON *record =
 		json_object("e", "made", "createdAt", origin->created_at, "by", origin->by, NULL);
 
-	return journal_append(docket->journal, record, FILE_CACHED, err) ? docket : NULL;
+	return journal_append(open_plan->journal, record, FILE_CACHED, err) ? open_plan : NULL;
 }
 
-static bool say(struct docket *docket, const char *id, const char *text, enum actor actor,
+static bool say(struct open_plan *open_plan, const char *id, const char *text, enum actor actor,
 		GError **err)
 {
 	cJSON *record = record_decision("say", id, actor);
 
 	json_set_string(record, "text", text);
-	return journal_append(docket->journal, record, FILE_DURABLE, err);
+	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
 }
 
-bool decide_ask(struct docket *docket, const char *id, enum duty duty, cJSON *spec,
+bool decide_ask(struct open_plan *open_plan, const char *id, enum job_kind kind, cJSON *spec,
 		const char *note, GError **err)
 {
 	g_autoptr(cJSON) record =
-		json_object("e", "ask", "job", id, "duty", duty_names[duty], NULL);
-	bool ok = journal_lock(docket->journal, err);
-	const struct job *job = run_find(docket->run, id);
+		json_object("e", "ask", "job", id, "duty", job_kind_names[kind], NULL);
+	bool ok = journal_lock(open_plan->journal, err);
+	const struct job *job = run_find(open_plan->run, id);
 
 	json_set(record, "spec", spec);
 	if (ok && !(job && job->state <= STATE_RUNNING))
-		ok = journal_append(docket->journal, g_steal_pointer(&record), FILE_DURABLE, err);
-	ok = ok && (!note || say(docket, id, note, ACTOR_PERSON, err));
-	journal_unlock(docket->journal);
+		ok = journal_append(open_plan->journal, g_steal_pointer(&record), FILE_DURABLE,
+				    err);
+	ok = ok && (!note || say(open_plan, id, note, ACTOR_PERSON, err));
+	journal_unlock(open_plan->journal);
 	return ok;
 }
 
-struct job *decide_find(const struct docket *docket, const char *id, GError **err)
+struct job *decide_find(const struct open_plan *open_plan, const char *id, GError **err)
 {
-	const struct run *run = docket->run;
+	const struct run *run = open_plan->run;
 	struct job *job = run_find(run, id);
 
 	if (run->problem)
@@ -169,29 +170,29 @@ struct job *decide_find(const struct docket *docket, const char *id, GError **er
 			       id, run->id);
 }
 
-bool decide_allowed(const struct desk *desk, const struct docket *docket,
+bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *open_plan,
 		    const struct decision_request *request, GError **err)
 {
-	g_autoptr(Desk) open = NULL;
+	g_autoptr(PlanSet) open = NULL;
 	g_autoptr(GPtrArray) runs = g_ptr_array_new();
 
 	/* A model's request may release a task of any plan, so the gate has to see them all. */
 	if (request->actor == ACTOR_MODEL) {
-		open = desk_new(desk->workspace, DESK_OPEN);
-		desk_update(open, desk->plans->board);
-		for (guint i = 0; i < open->dockets->len; i++)
-			g_ptr_array_add(runs, desk_at(open, i)->run);
+		open = plan_set_new(plan_set->workspace, PLAN_SET_OPEN);
+		plan_set_update(open, plan_set->plans->board);
+		for (guint i = 0; i < open->open_plans->len; i++)
+			g_ptr_array_add(runs, plan_set_at(open, i)->run);
 	}
 	struct gate_request asked = { .actor = request->actor,
 				      .decision = request->decision,
 				      .id = request->id,
-				      .board = desk->plans->board,
+				      .board = plan_set->plans->board,
 				      .open_runs = runs };
-	if (docket) {
+	if (open_plan) {
 		const struct task *card = board_find(asked.board, request->id);
-		asked.run = docket->run;
-		asked.job =
-			card ? docket_card_job(docket, card) : run_find(docket->run, request->id);
+		asked.run = open_plan->run;
+		asked.job = card ? open_plan_card_job(open_plan, card)
+				 : run_find(open_plan->run, request->id);
 	}
 	return gate_allows(&asked, err);
 }
@@ -211,7 +212,7 @@ static GPtrArray *judged_ids(const struct run *run, const struct job *reviewer)
 	return g_ptr_array_ref(writers->len ? writers : others);
 }
 
-static bool forward_findings(const struct desk *desk, struct docket *docket,
+static bool forward_findings(const struct plan_set *plan_set, struct open_plan *open_plan,
 			     const struct job *reviewer, const struct decision_request *request,
 			     GError **err)
 {
@@ -221,54 +222,56 @@ static bool forward_findings(const struct desk *desk, struct docket *docket,
 	g_autofree char *text = g_strstrip(g_strdup_printf(
 		"The reviewer asks for changes: %s%s%s\n%s", json_string(report, "summary"),
 		*list ? "\n- " : "", list, text_or(request->note, "")));
-	g_autoptr(GPtrArray) targets = judged_ids(docket->run, reviewer);
+	g_autoptr(GPtrArray) targets = judged_ids(open_plan->run, reviewer);
 
 	if (!targets->len)
-		return say(docket, reviewer->id, text_or(request->note, text), request->actor, err);
+		return say(open_plan, reviewer->id, text_or(request->note, text), request->actor,
+			   err);
 	for (guint i = 0; i < targets->len; i++) {
 		const struct decision_request forward = { request->actor, DECIDE_FORWARD,
 							  targets->pdata[i] };
-		if (!decide_allowed(desk, docket, &forward, err))
+		if (!decide_allowed(plan_set, open_plan, &forward, err))
 			return false;
 	}
 	for (guint i = 0; i < targets->len; i++)
-		if (!say(docket, targets->pdata[i], text, request->actor, err))
+		if (!say(open_plan, targets->pdata[i], text, request->actor, err))
 			return false;
 	return true;
 }
 
-static bool reject(const struct desk *desk, struct docket *docket, const struct job *job,
-		   const struct decision_request *request, GError **err)
+static bool reject(const struct plan_set *plan_set, struct open_plan *open_plan,
+		   const struct job *job, const struct decision_request *request, GError **err)
 {
 	if (job_asks_for_changes(job))
-		return forward_findings(desk, docket, job, request, err);
+		return forward_findings(plan_set, open_plan, job, request, err);
 	if (text_empty(request->note))
 		return fail(err, ERR_USAGE, "say what is wrong: reject %s NOTE", job->id);
 
 	g_autofree char *text = g_strconcat(
 		"Your result was sent back. Mend this, then report again:\n", request->note, NULL);
-	return say(docket, job->id, job->spec->run ? request->note : text, request->actor, err);
+	return say(open_plan, job->id, job->spec->run ? request->note : text, request->actor, err);
 }
 
-bool decide_allow(struct docket *docket, GError **err)
+bool decide_allow(struct open_plan *open_plan, GError **err)
 {
 	cJSON *record = record_new("allow", NULL);
 
-	json_set_int(record, "from", usage_tokens(&docket->run->usage));
-	return journal_append(docket->journal, record, FILE_CACHED, err);
+	json_set_int(record, "from", usage_tokens(&open_plan->run->usage));
+	return journal_append(open_plan->journal, record, FILE_CACHED, err);
 }
 
 /* Only a pause at the cap is lifted; what was merely stopped goes on under the same cap. */
-static bool lift_cap_for(struct docket *docket, const struct job *job, GError **err)
+static bool lift_cap_for(struct open_plan *open_plan, const struct job *job, GError **err)
 {
-	const bool spent = ready_allowance(docket->journal->workspace->config, docket->run) <= 0;
+	const bool spent =
+		ready_allowance(open_plan->journal->workspace->config, open_plan->run) <= 0;
 
 	if (job->at_token_cap || (spent && !job->spec->run))
-		return decide_allow(docket, err);
+		return decide_allow(open_plan, err);
 	return true;
 }
 
-static bool resume(struct docket *docket, const struct job *job, GError **err)
+static bool resume(struct open_plan *open_plan, const struct job *job, GError **err)
 {
 	const char *id = job->id;
 	const bool has_answered =
@@ -276,12 +279,12 @@ static bool resume(struct docket *docket, const struct job *job, GError **err)
 
 	/* One that has answered needs a word to answer again. */
 	if (has_answered)
-		return say(docket, id, "Try again, then report.", ACTOR_PERSON, err);
-	return lift_cap_for(docket, job, err) &&
-	       journal_append(docket->journal, record_new("resume", id), FILE_DURABLE, err);
+		return say(open_plan, id, "Try again, then report.", ACTOR_PERSON, err);
+	return lift_cap_for(open_plan, job, err) &&
+	       journal_append(open_plan->journal, record_new("resume", id), FILE_DURABLE, err);
 }
 
-static bool dispatch(struct docket *docket, const struct job *job,
+static bool dispatch(struct open_plan *open_plan, const struct job *job,
 		     const struct decision_request *request, GError **err)
 {
 	const bool force = request->decision == DECIDE_FORCE;
@@ -292,53 +295,53 @@ static bool dispatch(struct docket *docket, const struct job *job,
 
 	cJSON *record = record_decision("dispatch", job->id, request->actor);
 	json_set_bool(record, "force", force);
-	return journal_append(docket->journal, record, FILE_DURABLE, err);
+	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
 }
 
-static bool decide_locked(const struct desk *desk, struct docket *docket,
+static bool decide_locked(const struct plan_set *plan_set, struct open_plan *open_plan,
 			  const struct decision_request *request, GError **err)
 {
-	const struct job *job = decide_find(docket, request->id, err);
+	const struct job *job = decide_find(open_plan, request->id, err);
 
-	if (!job || !decide_allowed(desk, docket, request, err))
+	if (!job || !decide_allowed(plan_set, open_plan, request, err))
 		return false;
 	switch (request->decision) {
 	case DECIDE_SAY:
-		return say(docket, job->id, request->note, request->actor, err);
+		return say(open_plan, job->id, request->note, request->actor, err);
 	case DECIDE_REJECT:
-		return reject(desk, docket, job, request, err);
+		return reject(plan_set, open_plan, job, request, err);
 	case DECIDE_STOP:
-		return journal_append(docket->journal,
+		return journal_append(open_plan->journal,
 				      record_decision("stop", job->id, request->actor),
 				      FILE_DURABLE, err);
 	case DECIDE_RESUME:
-		return resume(docket, job, err);
+		return resume(open_plan, job, err);
 	case DECIDE_DISPATCH:
 	case DECIDE_FORCE:
-		return dispatch(docket, job, request, err);
+		return dispatch(open_plan, job, request, err);
 	default:
 		g_error("decision %d has no record", request->decision);
 	}
 }
 
-bool decide_job(const struct desk *desk, struct docket *docket,
+bool decide_job(const struct plan_set *plan_set, struct open_plan *open_plan,
 		const struct decision_request *request, GError **err)
 {
-	const bool ok = decide_find(docket, request->id, err) &&
-			journal_lock(docket->journal, err) &&
-			decide_locked(desk, docket, request, err);
+	const bool ok = decide_find(open_plan, request->id, err) &&
+			journal_lock(open_plan->journal, err) &&
+			decide_locked(plan_set, open_plan, request, err);
 
-	journal_unlock(docket->journal);
+	journal_unlock(open_plan->journal);
 	return ok;
 }
 
-static bool revise(struct desk *desk, struct docket *docket, const struct decision_request *request,
-		   GError **err)
+static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
+		   const struct decision_request *request, GError **err)
 {
 	const char *note = request->note;
-	const struct run *run = docket->run;
+	const struct run *run = open_plan->run;
 	const struct job *planner = run_find(run, run->id);
-	const struct plan *plan = docket_current(desk, docket, NULL);
+	const struct plan *plan = open_plan_current(plan_set, open_plan, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (text_empty(note))
@@ -355,74 +358,76 @@ static bool revise(struct desk *desk, struct docket *docket, const struct decisi
 	}
 	g_string_append_printf(text, "Revise the plan, and give it again whole:\n%s", note);
 	if (planner && !run->discarded)
-		return decide_job(desk, docket,
+		return decide_job(plan_set, open_plan,
 				  &(struct decision_request){ request->actor, DECIDE_SAY, run->id,
 							      text->str },
 				  err);
 	cJSON *spec = planner ? cJSON_Duplicate(planner->spec->json, true)
 			      : json_object("title", "Revise the plan", "prompt",
 					    plan ? text_or(plan->goal, plan->summary) : note, NULL);
-	return decide_ask(docket, run->id, DUTY_PLANNER, spec, text->str, err);
+	return decide_ask(open_plan, run->id, JOB_PLANNER, spec, text->str, err);
 }
 
-static bool record_hold(struct docket *docket, bool held, GError **err)
+static bool record_hold(struct open_plan *open_plan, bool held, GError **err)
 {
 	cJSON *record = record_new("hold", NULL);
 
 	json_set_bool(record, "held", held);
-	return journal_append(docket->journal, record, FILE_DURABLE, err);
+	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
 }
 
-static bool stop_all(struct docket *docket, GError **err)
+static bool stop_all(struct open_plan *open_plan, GError **err)
 {
-	const struct run *run = docket->run;
+	const struct run *run = open_plan->run;
 
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
 		if (job->state <= STATE_RUNNING &&
-		    !journal_append(docket->journal, record_new("stop", job->id), FILE_CACHED, err))
+		    !journal_append(open_plan->journal, record_new("stop", job->id), FILE_CACHED,
+				    err))
 			return false;
 	}
-	return run_finished(run) || record_hold(docket, true, err);
+	return run_finished(run) || record_hold(open_plan, true, err);
 }
 
-static bool resume_all(struct docket *docket, GError **err)
+static bool resume_all(struct open_plan *open_plan, GError **err)
 {
-	const struct run *run = docket->run;
+	const struct run *run = open_plan->run;
 
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
 		const bool paused = job->state == STATE_STOPPED ||
 				    (state_is_halted(job->state) && job->resumes);
 		const char *id = job->id;
-		if ((paused || job->state == STATE_QUEUED) && !lift_cap_for(docket, job, err))
+		if ((paused || job->state == STATE_QUEUED) && !lift_cap_for(open_plan, job, err))
 			return false;
 		if (paused &&
-		    !journal_append(docket->journal, record_new("resume", id), FILE_CACHED, err))
+		    !journal_append(open_plan->journal, record_new("resume", id), FILE_CACHED, err))
 			return false;
 	}
-	return !run->stopped_by_person || run->discarded || record_hold(docket, false, err);
+	return !run->stopped_by_person || run->discarded || record_hold(open_plan, false, err);
 }
 
-bool decide_plan(struct desk *desk, struct docket *docket, const struct decision_request *request,
-		 GError **err)
+bool decide_plan(struct plan_set *plan_set, struct open_plan *open_plan,
+		 const struct decision_request *request, GError **err)
 {
-	const struct run *run = docket->run;
+	const struct run *run = open_plan->run;
 	const enum decision decision = request->decision;
 
 	if (request->actor == ACTOR_MODEL)
 		return fail(err, ERR_WAITING, "only a person can decide about all of %s", run->id);
 	if (decision == DECIDE_REJECT)
-		return revise(desk, docket, request, err);
-	if (decision == DECIDE_STOP && (!run->plan || !docket->rev))
-		return journal_append(docket->journal, record_new("discard", NULL), FILE_DURABLE,
+		return revise(plan_set, open_plan, request, err);
+	if (decision == DECIDE_STOP && (!run->plan || !open_plan->rev))
+		return journal_append(open_plan->journal, record_new("discard", NULL), FILE_DURABLE,
 				      err);
 	if (decision == DECIDE_RESUME && !run->plan)
-		return decide_job(desk, docket, request, err);
-	if (!journal_lock(docket->journal, err))
+		return decide_job(plan_set, open_plan, request, err);
+	if (!journal_lock(open_plan->journal, err))
 		return false;
 
-	const bool ok = decision == DECIDE_STOP ? stop_all(docket, err) : resume_all(docket, err);
-	journal_unlock(docket->journal);
+	const bool ok =
+		decision == DECIDE_STOP ? stop_all(open_plan, err) : resume_all(open_plan, err);
+	journal_unlock(open_plan->journal);
 	return ok;
 }

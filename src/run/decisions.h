@@ -21,21 +21,21 @@ struct approval {
 	const cJSON *preparation; /* {setup?, copyIgnored?} in place of decide_preparation()'s */
 };
 
-bool decide_approve(struct desk *desk, struct docket *docket, const struct approval *approval,
-		    GError **err);
+bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
+		    const struct approval *approval, GError **err);
 /* What approving would use: the config's, else what was approved before, else a proposal. */
 cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, enum approver by);
 
 /* Starts a plan's journal as one that was made here. */
-struct docket *decide_made(struct desk *desk, const struct origin *origin, GError **err);
+struct open_plan *decide_made(struct plan_set *plan_set, const struct origin *origin, GError **err);
 /*
- * Queues an aide in a new conversation, unless it is at work already. `spec` has a task's plain
- * fields; it takes it. `note`, if any, is said to it.
+ * Queues a helper job in a new conversation, unless it is at work already. `spec` has a task's
+ * plain fields; it takes it. `note`, if any, is said to it.
  */
-bool decide_ask(struct docket *docket, const char *job, enum duty duty, cJSON *spec,
+bool decide_ask(struct open_plan *open_plan, const char *job, enum job_kind kind, cJSON *spec,
 		const char *note, GError **err);
 /* Has maxPlanTokens count from now. */
-bool decide_allow(struct docket *docket, GError **err);
+bool decide_allow(struct open_plan *open_plan, GError **err);
 
 /* A decision about one job, or about a whole plan. */
 struct decision_request {
@@ -45,14 +45,15 @@ struct decision_request {
 	const char *note; /* may be NULL */
 };
 
-/* Asks gate_allows() about a task or an aide. `docket` is NULL for a task that is in no plan. */
-bool decide_allowed(const struct desk *desk, const struct docket *docket,
+/* Asks gate_allows() about a task or a helper job. `open_plan` is NULL for a task that is in no
+ * plan. */
+bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *open_plan,
 		    const struct decision_request *request, GError **err);
 /* Records one of the decisions from DECIDE_SAY to DECIDE_FORCE, if it is allowed. */
-bool decide_job(const struct desk *desk, struct docket *docket,
+bool decide_job(const struct plan_set *plan_set, struct open_plan *open_plan,
 		const struct decision_request *request, GError **err);
 /* DECIDE_STOP or DECIDE_RESUME for all that they apply to, or DECIDE_REJECT for a revision. */
-bool decide_plan(struct desk *desk, struct docket *docket, const struct decision_request *request,
-		 GError **err);
+bool decide_plan(struct plan_set *plan_set, struct open_plan *open_plan,
+		 const struct decision_request *request, GError **err);
 /* The job, or an error that says why it has no record. */
-struct job *decide_find(const struct docket *docket, const char *job, GError **err);
+struct job *decide_find(const struct open_plan *open_plan, const char *job, GError **err);

@@ -99,7 +99,7 @@ static const char *put_rule(struct reading *r, const struct rule_change *rule, G
 		return id;
 	if (r->added == MAX_ENTRIES)
 		return fail_null(err, ERR_FAILED, "it has more than %d rules", MAX_ENTRIES);
-	id = rulebook_change(r->w, r->t, rule, err);
+	id = rule_store_change(r->w, r->t, rule, err);
 	r->added += id != NULL;
 	if (id)
 		g_hash_table_insert(r->rules, g_steal_pointer(&key), id);
@@ -358,7 +358,7 @@ static bool import_board(struct reading *r, const cJSON *board, GError **err)
 
 static bool import_all(struct reading *r, const cJSON *file, GError **err)
 {
-	g_autoptr(cJSON) rules = rulebook_read(r->t->board, err);
+	g_autoptr(cJSON) rules = rule_store_read(r->t->board, err);
 	const cJSON *entries = json_get(file, "kb"), *item;
 
 	if (!rules)

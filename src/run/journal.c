@@ -348,7 +348,8 @@ static bool may_go_on(const struct journal *j, const char *conversation)
 		if (!job->worker || job->state == STATE_PASSED ||
 		    (j->run->discarded && job->state != STATE_RUNNING))
 			continue;
-		g_autofree char *memory = journal_memory_path(j->workspace, j->run->name, job);
+		g_autofree char *memory =
+			journal_conversation_path(j->workspace, j->run->name, job);
 		if (text_is(strrchr(memory, '/') + 1, conversation))
 			return true;
 	}
@@ -401,8 +402,8 @@ char *journal_stream_path(const struct workspace *workspace, const char *name, c
 	return workspace_path(workspace, "streams/%s.%s.log", name, safe);
 }
 
-char *journal_memory_path(const struct workspace *workspace, const char *name,
-			  const struct job *job)
+char *journal_conversation_path(const struct workspace *workspace, const char *name,
+				const struct job *job)
 {
 	g_autofree char *safe = safe_name(job->id);
 

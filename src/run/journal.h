@@ -74,5 +74,5 @@ void journal_settle(struct journal *journal);
 
 /* Where a job's stream is, and the stem for the files of its present conversation. */
 char *journal_stream_path(const struct workspace *workspace, const char *name, const char *job);
-char *journal_memory_path(const struct workspace *workspace, const char *name,
-			  const struct job *job);
+char *journal_conversation_path(const struct workspace *workspace, const char *name,
+				const struct job *job);

@@ -11,7 +11,7 @@ const char *const plan_status_names[] = { "plan-only", "running", "waiting", "co
 
 static void view_free(void *data)
 {
-	struct plan_view *view = data;
+	struct plan_summary *view = data;
 
 	run_free(view->run);
 	g_free(view->problem);
@@ -40,18 +40,18 @@ static void show_done_cards(struct run *run, const struct board *board)
 	}
 }
 
-static struct plan_view *view_new(const struct overview *o, struct desk *desk,
-				  struct docket *docket)
+static struct plan_summary *view_new(const struct overview *o, struct plan_set *plan_set,
+				     struct open_plan *open_plan)
 {
-	struct plan_view *view = g_new0(struct plan_view, 1);
+	struct plan_summary *view = g_new0(struct plan_summary, 1);
 	g_autoptr(GError) error = NULL;
-	const struct plan *current = docket_current(desk, docket, &error);
-	struct run *run = view->run = run_copy(docket->run);
+	const struct plan *current = open_plan_current(plan_set, open_plan, &error);
+	struct run *run = view->run = run_copy(open_plan->run);
 	const struct job *planner = run_find(run, run->id);
 	const char *asked = planner ? planner->spec->prompt
-				    : json_string(plans_entry(desk->plans, run->id), "summary");
+				    : json_string(plans_entry(plan_set->plans, run->id), "summary");
 
-	if (run->problem || (error && (docket->rev || run->plan)))
+	if (run->problem || (error && (open_plan->rev || run->plan)))
 		view->problem = g_strdup(run->problem ? run->problem : error->message);
 	if (!o->scheduled)
 		show_interrupted(run);
@@ -73,7 +73,7 @@ bool overview_will_start(const struct overview *o, const struct run *run, const 
 	return hold == HOLD_NONE || hold >= HOLD_RAMP;
 }
 
-static enum plan_status status_of_tasks(const struct overview *o, const struct plan_view *view)
+static enum plan_status status_of_tasks(const struct overview *o, const struct plan_summary *view)
 {
 	const struct run *run = view->run;
 	bool startable = false, held = false;
@@ -109,7 +109,7 @@ static bool is_stuck(const struct overview *o, const struct run *run, const stru
 	return (job->reason && !o->scheduled) || ready_hold(&o->terms, run, job) == HOLD_TOKENS;
 }
 
-static void fill_inbox(struct overview *o, const struct plan_view *view)
+static void fill_inbox(struct overview *o, const struct plan_summary *view)
 {
 	const struct run *run = view->run;
 	const struct job *planner = run_find(run, run->id);
@@ -120,7 +120,7 @@ static void fill_inbox(struct overview *o, const struct plan_view *view)
 		g_array_append_vals(o->inbox, &(struct inbox_item){ INBOX_STUCK, view }, 1);
 		return;
 	}
-	if (run->discarded || run_is_talk(run))
+	if (run->discarded || run_is_chat(run))
 		return;
 	if (run->counts[STATE_DRAFT] && !(planner && planner->state <= STATE_RUNNING))
 		g_array_append_vals(
@@ -151,34 +151,34 @@ static int by_weight(const void *left, const void *right)
 
 static int by_id(const void *left, const void *right)
 {
-	return strverscmp((*(const struct plan_view *const *)left)->run->id,
-			  (*(const struct plan_view *const *)right)->run->id);
+	return strverscmp((*(const struct plan_summary *const *)left)->run->id,
+			  (*(const struct plan_summary *const *)right)->run->id);
 }
 
-struct overview *overview_new(struct desk *desk)
+struct overview *overview_new(struct plan_set *plan_set)
 {
-	const struct workspace *w = desk->workspace;
+	const struct workspace *w = plan_set->workspace;
 	struct overview *o = g_new(struct overview, 1);
 
-	*o = (struct overview){ .board = board_ref(desk->plans->board),
+	*o = (struct overview){ .board = board_ref(plan_set->plans->board),
 				.plans = g_ptr_array_new_with_free_func(view_free),
 				.inbox = g_array_new(FALSE, FALSE, sizeof(struct inbox_item)),
-				.scheduled = engine_lock_is_held(w),
-				.attended = engine_lock_is_attended(w) };
-	o->live = o->scheduled ? engine_live_read(w) : NULL;
+				.scheduled = scheduler_lock_is_held(w),
+				.attended = scheduler_lock_is_attended(w) };
+	o->live = o->scheduled ? live_figures_read(w) : NULL;
 	terms_init(&o->terms, w->config, o->board,
 		   json_int(o->live, "preferredWorkers", w->config->max_workers));
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		struct docket *docket = desk_at(desk, i);
-		if (!docket->run->made && !docket->rev && !docket->run->problem)
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(plan_set, i);
+		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)
 			continue;
-		struct plan_view *view = view_new(o, desk, docket);
+		struct plan_summary *view = view_new(o, plan_set, open_plan);
 		g_ptr_array_add(o->plans, view);
 		terms_add(&o->terms, view->run);
 	}
 	g_ptr_array_sort(o->plans, by_id);
 	for (guint i = 0; i < o->plans->len; i++) {
-		struct plan_view *view = o->plans->pdata[i];
+		struct plan_summary *view = o->plans->pdata[i];
 		view->status = status_of_tasks(o, view);
 		fill_inbox(o, view);
 	}
@@ -199,13 +199,13 @@ void overview_free(struct overview *o)
 	g_free(o);
 }
 
-const struct plan_view *overview_plan(const struct overview *o, const char *id)
+const struct plan_summary *overview_plan(const struct overview *o, const char *id)
 {
-	const struct plan_view *found = NULL;
+	const struct plan_summary *found = NULL;
 
 	/* Of two with one id, one is left from before a checkout, and has that problem. */
 	for (guint i = 0; id && i < o->plans->len; i++) {
-		const struct plan_view *view = o->plans->pdata[i];
+		const struct plan_summary *view = o->plans->pdata[i];
 		if (text_is(view->run->id, id) && (!found || found->problem))
 			found = view;
 	}
@@ -213,9 +213,9 @@ const struct plan_view *overview_plan(const struct overview *o, const char *id)
 }
 
 const struct job *overview_card_job(const struct overview *o, const struct task *card,
-				    const struct plan_view **plan)
+				    const struct plan_summary **plan)
 {
-	const struct plan_view *view = overview_plan(o, card->plan);
+	const struct plan_summary *view = overview_plan(o, card->plan);
 
 	if (plan)
 		*plan = view;
@@ -227,7 +227,8 @@ const cJSON *overview_live(const struct overview *o, const struct job *job)
 	return json_get(json_get(o->live, "jobs"), job->id);
 }
 
-char *overview_reason(const struct overview *o, const struct plan_view *plan, const struct job *job)
+char *overview_reason(const struct overview *o, const struct plan_summary *plan,
+		      const struct job *job)
 {
 	const char *live = json_string(overview_live(o, job), "reason");
 

@@ -14,7 +14,7 @@ enum plan_status {
 };
 extern const char *const plan_status_names[];
 
-struct plan_view {
+struct plan_summary {
 	/*
 	 * As it is to be shown. `run->plan` is the content on the board (NULL while it is being
 	 * planned), tasks that await approval are drafts, and nothing runs unless a scheduler does.
@@ -33,7 +33,7 @@ enum inbox_kind {
 
 struct inbox_item {
 	enum inbox_kind kind;
-	const struct plan_view *plan;
+	const struct plan_summary *plan;
 	const struct job *job; /* NULL for a plan */
 	guint unblocks;	       /* tasks that wait for it */
 };
@@ -42,7 +42,7 @@ struct overview {
 	const struct board *board; /* the last one that could be read; never NULL */
 	char *problem;		   /* why the board is read-only now, or NULL */
 
-	GPtrArray *plans; /* of struct plan_view, by id */
+	GPtrArray *plans; /* of struct plan_summary, by id */
 	GArray *inbox;	  /* of struct inbox_item; what unblocks most comes first */
 	bool scheduled;	  /* some process runs the scheduler */
 	bool attended;	  /* or stands by to */
@@ -55,16 +55,16 @@ struct overview {
 	struct terms terms;
 };
 
-struct overview *overview_new(struct desk *desk);
+struct overview *overview_new(struct plan_set *plan_set);
 void overview_free(struct overview *overview);
 AUTOPTR(Overview, overview, overview_free)
 
-const struct plan_view *overview_plan(const struct overview *overview, const char *id);
+const struct plan_summary *overview_plan(const struct overview *overview, const char *id);
 /* The job of a card, or NULL if its plan is not in the overview. `plan` may be NULL. */
 const struct job *overview_card_job(const struct overview *overview, const struct task *card,
-				    const struct plan_view **plan);
+				    const struct plan_summary **plan);
 /* In words, why it waits or failed, or NULL. The caller frees. */
-char *overview_reason(const struct overview *overview, const struct plan_view *plan,
+char *overview_reason(const struct overview *overview, const struct plan_summary *plan,
 		      const struct job *job);
 /* Whether it will start without anybody doing anything, given a scheduler. */
 bool overview_will_start(const struct overview *overview, const struct run *run,

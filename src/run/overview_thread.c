@@ -8,8 +8,8 @@
 #include <poll.h>
 #include <pthread.h>
 
-struct follower {
-	struct desk *desk;
+struct overview_thread {
+	struct plan_set *plan_set;
 	struct watch *watch;
 	pthread_t thread;
 	struct flag stop, asked, ready;
@@ -18,12 +18,12 @@ struct follower {
 	bool scheduled;
 };
 
-struct watch *follow_watch(const struct workspace *workspace, GError **err)
+struct watch *workspace_watch(const struct workspace *workspace, GError **err)
 {
 	struct watch *watch = watch_new(err);
 	g_autofree char *store = store_real_path(workspace->store);
 	g_autofree char *journals = workspace_path(workspace, "plans/open");
-	g_autofree char *engine = workspace_path(workspace, ENGINE_FOLDER);
+	g_autofree char *scheduler = workspace_path(workspace, SCHEDULER_FOLDER);
 
 	if (!watch)
 		return NULL;
@@ -33,21 +33,21 @@ struct watch *follow_watch(const struct workspace *workspace, GError **err)
 		watch_add(watch, folder, name);
 	}
 	watch_add(watch, journals, NULL);
-	watch_add(watch, engine, "lock");
+	watch_add(watch, scheduler, "lock");
 	return watch;
 }
 
-static void publish(struct follower *f)
+static void publish(struct overview_thread *f)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Board) board = desk_read_board(f->desk, &error);
+	g_autoptr(Board) board = plan_set_read_board(f->plan_set, &error);
 	g_autofree char *wanted = atomic_exchange(&f->wanted, NULL);
 
-	desk_update(f->desk, board);
+	plan_set_update(f->plan_set, board);
 	if (wanted)
-		desk_plan(f->desk, wanted, NULL);
+		plan_set_find(f->plan_set, wanted, NULL);
 
-	struct overview *overview = overview_new(f->desk);
+	struct overview *overview = overview_new(f->plan_set);
 	overview->problem = g_strdup(error ? error->message : board_read_only(board));
 	f->scheduled = overview->scheduled;
 	overview_free(atomic_exchange(&f->next, overview));
@@ -56,24 +56,25 @@ static void publish(struct follower *f)
 
 static void *follow(void *data)
 {
-	struct follower *f = data;
+	struct overview_thread *f = data;
 	struct pollfd fds[] = { { watch_fd(f->watch), POLLIN, 0 },
 				{ flag_fd(&f->stop), POLLIN, 0 },
 				{ flag_fd(&f->asked), POLLIN, 0 } };
 
-	board_prepare_search(f->desk->plans->board);
-	if (damage_take_up(f->desk, DAMAGE_IN_CHANGED))
+	board_prepare_search(f->plan_set->plans->board);
+	if (damage_take_up(f->plan_set, DAMAGE_IN_CHANGED))
 		publish(f);
 	for (bool recheck = false; !flag_raised(&f->stop);) {
-		const bool woken = poll(fds, COUNT(fds), recheck ? ENGINE_RECHECK_MS : -1) != 0;
+		const bool woken = poll(fds, COUNT(fds), recheck ? SCHEDULER_RECHECK_MS : -1) != 0;
 		const bool asked = flag_lower(&f->asked);
 		const gint64 began = clock_ticks();
-		g_autoptr(Board) before = board_ref(f->desk->plans->board);
-		if ((woken ? watch_drain(f->watch) : !engine_lock_is_held(f->desk->workspace)) ||
+		g_autoptr(Board) before = board_ref(f->plan_set->plans->board);
+		if ((woken ? watch_drain(f->watch)
+			   : !scheduler_lock_is_held(f->plan_set->workspace)) ||
 		    asked)
 			publish(f);
-		if (before != f->desk->plans->board)
-			board_prepare_search(f->desk->plans->board);
+		if (before != f->plan_set->plans->board)
+			board_prepare_search(f->plan_set->plans->board);
 		recheck = woken && f->scheduled;
 		/* A busy run changes all the time; following it may take a tenth of a core. */
 		if (recheck)
@@ -82,11 +83,11 @@ static void *follow(void *data)
 	return NULL;
 }
 
-static void release(struct follower *f)
+static void release(struct overview_thread *f)
 {
 	overview_free(f->next);
 	g_free(f->wanted);
-	desk_free(f->desk);
+	plan_set_free(f->plan_set);
 	watch_free(f->watch);
 	flag_clear(&f->stop);
 	flag_clear(&f->asked);
@@ -94,17 +95,17 @@ static void release(struct follower *f)
 	g_free(f);
 }
 
-struct follower *follower_new(const struct workspace *workspace, GError **err)
+struct overview_thread *overview_thread_new(const struct workspace *workspace, GError **err)
 {
-	struct watch *watch = follow_watch(workspace, err);
-	g_autofree char *engine = workspace_path(workspace, ENGINE_FOLDER);
+	struct watch *watch = workspace_watch(workspace, err);
+	g_autofree char *scheduler = workspace_path(workspace, SCHEDULER_FOLDER);
 
 	if (!watch)
 		return NULL;
-	watch_add(watch, engine, "live.json");
+	watch_add(watch, scheduler, "live.json");
 
-	struct follower *f = g_new0(struct follower, 1);
-	f->desk = desk_new(workspace, DESK_WAITING);
+	struct overview_thread *f = g_new0(struct overview_thread, 1);
+	f->plan_set = plan_set_new(workspace, PLAN_SET_WAITING);
 	f->watch = watch;
 	flag_init(&f->stop);
 	flag_init(&f->asked);
@@ -119,7 +120,7 @@ struct follower *follower_new(const struct workspace *workspace, GError **err)
 			 g_strerror(cause));
 }
 
-void follower_free(struct follower *f)
+void overview_thread_free(struct overview_thread *f)
 {
 	if (!f)
 		return;
@@ -128,19 +129,19 @@ void follower_free(struct follower *f)
 	release(f);
 }
 
-int follower_fd(const struct follower *follower)
+int overview_thread_fd(const struct overview_thread *overview_thread)
 {
-	return flag_fd(&follower->ready);
+	return flag_fd(&overview_thread->ready);
 }
 
-struct overview *follower_take(struct follower *follower)
+struct overview *overview_thread_take(struct overview_thread *overview_thread)
 {
-	flag_lower(&follower->ready);
-	return atomic_exchange(&follower->next, NULL);
+	flag_lower(&overview_thread->ready);
+	return atomic_exchange(&overview_thread->next, NULL);
 }
 
-void follower_include(struct follower *follower, const char *plan)
+void overview_thread_include(struct overview_thread *overview_thread, const char *plan)
 {
-	g_free(atomic_exchange(&follower->wanted, g_strdup(plan)));
-	flag_raise(&follower->asked);
+	g_free(atomic_exchange(&overview_thread->wanted, g_strdup(plan)));
+	flag_raise(&overview_thread->asked);
 }

@@ -7,19 +7,19 @@
 #include "base/watch.h"
 #include "run/overview.h"
 
-struct follower;
+struct overview_thread;
 
-/* The first overview is ready when this returns. The workspace must outlive the follower. */
-struct follower *follower_new(const struct workspace *workspace, GError **err);
-void follower_free(struct follower *follower);
-AUTOPTR(Follower, follower, follower_free)
+/* The first overview is ready when this returns. The workspace must outlive the overview thread. */
+struct overview_thread *overview_thread_new(const struct workspace *workspace, GError **err);
+void overview_thread_free(struct overview_thread *overview_thread);
+AUTOPTR(OverviewThread, overview_thread, overview_thread_free)
 
 /* Readable while there is an overview to take. */
-int follower_fd(const struct follower *follower);
+int overview_thread_fd(const struct overview_thread *overview_thread);
 /* The newest overview, which the caller frees, or NULL if nothing changed since the last. */
-struct overview *follower_take(struct follower *follower);
+struct overview *overview_thread_take(struct overview_thread *overview_thread);
 /* Keeps a plan in the overviews even when it ended long ago. */
-void follower_include(struct follower *follower, const char *plan);
+void overview_thread_include(struct overview_thread *overview_thread, const char *plan);
 
-/* A watch on the store, the open journals and the engine's folder. */
-struct watch *follow_watch(const struct workspace *workspace, GError **err);
+/* A watch on the store, the open journals and the scheduler's folder. */
+struct watch *workspace_watch(const struct workspace *workspace, GError **err);

@@ -35,15 +35,15 @@ static void group_free(void *data)
 	g_free(data);
 }
 
-struct plans *plans_new(const struct board *board)
+struct board_plans *plans_new(const struct board *board)
 {
-	struct plans *plans = g_new0(struct plans, 1);
+	struct board_plans *plans = g_new0(struct board_plans, 1);
 
 	plans->board = board_ref(board);
 	return plans;
 }
 
-void plans_free(struct plans *plans)
+void plans_free(struct board_plans *plans)
 {
 	if (!plans)
 		return;
@@ -54,7 +54,7 @@ void plans_free(struct plans *plans)
 	g_free(plans);
 }
 
-static GHashTable *entries_of(struct plans *plans)
+static GHashTable *entries_of(struct board_plans *plans)
 {
 	if (plans->entries)
 		return plans->entries;
@@ -72,7 +72,7 @@ static GHashTable *entries_of(struct plans *plans)
 	return plans->entries;
 }
 
-const cJSON *plans_entry(struct plans *plans, const char *id)
+const cJSON *plans_entry(struct board_plans *plans, const char *id)
 {
 	struct listing *listing = g_hash_table_lookup(entries_of(plans), id);
 
@@ -81,7 +81,7 @@ const cJSON *plans_entry(struct plans *plans, const char *id)
 	return listing ? listing->json : NULL;
 }
 
-GPtrArray *plans_ids(struct plans *plans)
+GPtrArray *plans_ids(struct board_plans *plans)
 {
 	GPtrArray *ids = g_ptr_array_new();
 	GHashTableIter iter;
@@ -92,7 +92,7 @@ GPtrArray *plans_ids(struct plans *plans)
 	return ids;
 }
 
-GPtrArray *plans_unfinished(struct plans *plans)
+GPtrArray *plans_unfinished(struct board_plans *plans)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *ids = g_ptr_array_new();
@@ -113,7 +113,7 @@ static const char *plan_at(const struct board *board, size_t row)
 	return gist ? gist->plan : NULL;
 }
 
-static struct group *group_of(const struct plans *plans, const char *id, size_t first)
+static struct group *group_of(const struct board_plans *plans, const char *id, size_t first)
 {
 	struct group *group = g_hash_table_lookup(plans->groups, id);
 
@@ -124,7 +124,7 @@ static struct group *group_of(const struct plans *plans, const char *id, size_t 
 	return group;
 }
 
-const GPtrArray *plans_cards(struct plans *plans, const char *id)
+const GPtrArray *plans_cards(struct board_plans *plans, const char *id)
 {
 	const struct board *board = plans->board;
 
@@ -145,14 +145,14 @@ const GPtrArray *plans_cards(struct plans *plans, const char *id)
 }
 
 /* Only the rules that reach one of its briefs are part of a plan. */
-static cJSON *rules_of(struct plans *plans, const GPtrArray *cards)
+static cJSON *rules_of(struct board_plans *plans, const GPtrArray *cards)
 {
 	cJSON *used = cJSON_CreateArray();
 	g_autoptr(cJSON) choosers = cJSON_CreateArray();
 	const cJSON *rule;
 
 	if (!plans->rules)
-		plans->rules = rulebook_of_board(plans->board);
+		plans->rules = rule_store_of_board(plans->board);
 	for (guint i = 0; i < cards->len; i++) {
 		const char *extra = text_or(((const struct task *)cards->pdata[i])->extra, "");
 		if (strstr(extra, "\"rules\"") || strstr(extra, "\"kbLevels\""))
@@ -176,7 +176,7 @@ static void digest(GChecksum *sum, const char *text)
 	g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-char *plans_rev(struct plans *plans, const char *id)
+char *plans_rev(struct board_plans *plans, const char *id)
 {
 	const cJSON *entry = plans_entry(plans, id);
 
@@ -235,7 +235,7 @@ static bool check_rules(const struct plan *plan, const cJSON *rules, GError **er
 	return true;
 }
 
-struct plan *plans_read(struct plans *plans, const char *id, GError **err)
+struct plan *plans_read(struct board_plans *plans, const char *id, GError **err)
 {
 	g_autoptr(cJSON) raw = cJSON_Duplicate(plans_entry(plans, id), true);
 	g_autofree char *rev = plans_rev(plans, id);
@@ -260,7 +260,7 @@ struct plan *plans_read(struct plans *plans, const char *id, GError **err)
 
 char *plans_issue(const struct workspace *w, const struct board *board, GError **err)
 {
-	g_autoptr(Plans) plans = plans_new(board);
+	g_autoptr(BoardPlans) plans = plans_new(board);
 	g_autoptr(GPtrArray) ids = plans_ids(plans);
 	gint64 last = store_issued(w->store, 'P');
 
@@ -394,8 +394,8 @@ bool plans_save(const struct workspace *w, struct board *board, const struct ori
 		const struct plan *draft, GError **err)
 {
 	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(cJSON) rules = rulebook_of_board(board);
-	g_autoptr(Plans) before = plans_new(board);
+	g_autoptr(cJSON) rules = rule_store_of_board(board);
+	g_autoptr(BoardPlans) before = plans_new(board);
 
 	g_ptr_array_set_size(ids, (int)draft->count);
 	if (!check_rules(draft, rules, err) ||

@@ -8,30 +8,30 @@
 #include "plan/plan.h"
 
 /* A board's plans. It keeps a reference to the board, and reads only what it is asked for. */
-struct plans {
+struct board_plans {
 	const struct board *board;
 	GHashTable *entries; /* by plan id */
 	GHashTable *groups;  /* of cards, by plan id */
 	cJSON *rules;
 };
 
-struct plans *plans_new(const struct board *board);
-void plans_free(struct plans *plans);
-AUTOPTR(Plans, plans, plans_free)
+struct board_plans *plans_new(const struct board *board);
+void plans_free(struct board_plans *plans);
+AUTOPTR(BoardPlans, board_plans, plans_free)
 
 /* The ids of all with an entry, and of all with a card that is not done. The caller unrefs. */
-GPtrArray *plans_ids(struct plans *plans);
-GPtrArray *plans_unfinished(struct plans *plans);
+GPtrArray *plans_ids(struct board_plans *plans);
+GPtrArray *plans_unfinished(struct board_plans *plans);
 
-const cJSON *plans_entry(struct plans *plans, const char *id);
+const cJSON *plans_entry(struct board_plans *plans, const char *id);
 /* In file order; never NULL. */
-const GPtrArray *plans_cards(struct plans *plans, const char *id);
+const GPtrArray *plans_cards(struct board_plans *plans, const char *id);
 /*
  * A hash of all that an approval covers: everything but status, priority, tags, assignee and
  * order. NULL if the plan is not on the board. The caller frees.
  */
-char *plans_rev(struct plans *plans, const char *id);
-struct plan *plans_read(struct plans *plans, const char *id, GError **err);
+char *plans_rev(struct board_plans *plans, const char *id);
+struct plan *plans_read(struct board_plans *plans, const char *id, GError **err);
 
 /* Takes a new plan id. The caller frees. */
 char *plans_issue(const struct workspace *w, const struct board *board, GError **err);

@@ -5,247 +5,257 @@
 
 #define KEPT_ENDED 12
 
-static void docket_free(void *data)
+static void open_plan_free(void *data)
 {
-	struct docket *docket = data;
+	struct open_plan *open_plan = data;
 
-	journal_free(docket->journal);
-	plan_unref(docket->current);
-	g_free(docket->rev);
-	g_free(docket->fault);
-	g_free(docket);
+	journal_free(open_plan->journal);
+	plan_unref(open_plan->current);
+	g_free(open_plan->rev);
+	g_free(open_plan->fault);
+	g_free(open_plan);
 }
 
-struct desk *desk_new(const struct workspace *workspace, enum desk_scope scope)
+struct plan_set *plan_set_new(const struct workspace *workspace, enum plan_set_scope scope)
 {
-	struct desk *desk = g_new(struct desk, 1);
+	struct plan_set *plan_set = g_new(struct plan_set, 1);
 
-	*desk = (struct desk){ workspace, scope, NULL, g_ptr_array_new_with_free_func(docket_free),
-			       g_hash_table_new(g_str_hash, g_str_equal) };
-	return desk;
+	*plan_set = (struct plan_set){ workspace, scope, NULL,
+				       g_ptr_array_new_with_free_func(open_plan_free),
+				       g_hash_table_new(g_str_hash, g_str_equal) };
+	return plan_set;
 }
 
-struct desk *desk_open(const struct workspace *workspace, enum desk_scope scope, GError **err)
+struct plan_set *plan_set_open(const struct workspace *workspace, enum plan_set_scope scope,
+			       GError **err)
 {
 	g_autoptr(Board) board = store_read(workspace->store, err);
-	struct desk *desk = board ? desk_new(workspace, scope) : NULL;
+	struct plan_set *plan_set = board ? plan_set_new(workspace, scope) : NULL;
 
-	if (!desk)
+	if (!plan_set)
 		return NULL;
-	desk_update(desk, board);
-	if (scope >= DESK_WAITING)
-		damage_take_up(desk, DAMAGE_IN_CHANGED);
-	return desk;
+	plan_set_update(plan_set, board);
+	if (scope >= PLAN_SET_WAITING)
+		damage_take_up(plan_set, DAMAGE_IN_CHANGED);
+	return plan_set;
 }
 
-const struct board *desk_read_board(const struct desk *desk, GError **damage)
+const struct board *plan_set_read_board(const struct plan_set *plan_set, GError **damage)
 {
-	struct store *store = desk->workspace->store;
+	struct store *store = plan_set->workspace->store;
 	const struct board *board = store_read(store, damage);
 
 	if (!board)
-		board = desk->plans ? board_ref(desk->plans->board) : store_last_good(store, NULL);
+		board = plan_set->plans ? board_ref(plan_set->plans->board)
+					: store_last_good(store, NULL);
 	return board ? board : board_new();
 }
 
-void desk_clear(struct desk *desk)
+void plan_set_clear(struct plan_set *plan_set)
 {
-	g_hash_table_remove_all(desk->by_name);
-	g_ptr_array_set_size(desk->dockets, 0);
-	g_clear_pointer(&desk->plans, plans_free);
+	g_hash_table_remove_all(plan_set->by_name);
+	g_ptr_array_set_size(plan_set->open_plans, 0);
+	g_clear_pointer(&plan_set->plans, plans_free);
 }
 
-void desk_free(struct desk *desk)
+void plan_set_free(struct plan_set *plan_set)
 {
-	if (!desk)
+	if (!plan_set)
 		return;
-	g_hash_table_unref(desk->by_name);
-	g_ptr_array_unref(desk->dockets);
-	plans_free(desk->plans);
-	g_free(desk);
+	g_hash_table_unref(plan_set->by_name);
+	g_ptr_array_unref(plan_set->open_plans);
+	plans_free(plan_set->plans);
+	g_free(plan_set);
 }
 
-char *desk_journal_name(const cJSON *entry)
+char *plan_set_journal_name(const cJSON *entry)
 {
 	const char *id = json_string(entry, "id");
 
 	return id ? journal_name(id, text_or(json_string(entry, "createdAt"), "")) : NULL;
 }
 
-struct job *docket_card_job(const struct docket *docket, const struct task *card)
+struct job *open_plan_card_job(const struct open_plan *open_plan, const struct task *card)
 {
-	struct job *job = card && text_is(card->plan, docket->run->id)
-				  ? run_find(docket->run, card->id)
+	struct job *job = card && text_is(card->plan, open_plan->run->id)
+				  ? run_find(open_plan->run, card->id)
 				  : NULL;
 
 	return job && text_is(job->spec->created_at, text_or(card->created_at, "unknown")) ? job
 											   : NULL;
 }
 
-static void follow_priorities(const struct desk *desk, const struct docket *docket)
+static void follow_priorities(const struct plan_set *plan_set, const struct open_plan *open_plan)
 {
 	bool changed = false;
 
-	for (guint i = 0; docket->rev && i < docket->run->tasks; i++) {
-		struct job *job = run_job(docket->run, i);
-		const struct task *card = board_find(desk->plans->board, job->id);
+	for (guint i = 0; open_plan->rev && i < open_plan->run->tasks; i++) {
+		struct job *job = run_job(open_plan->run, i);
+		const struct task *card = board_find(plan_set->plans->board, job->id);
 		changed |= card && card->priority != job->priority;
 		job->priority = card ? card->priority : job->priority;
 	}
 	if (changed)
-		run_sort(docket->run);
+		run_sort(open_plan->run);
 }
 
-static void compare(const struct desk *desk, struct docket *docket)
+static void compare(const struct plan_set *plan_set, struct open_plan *open_plan)
 {
-	g_autofree char *name = desk_journal_name(plans_entry(desk->plans, docket->run->id));
-	g_autofree char *rev =
-		text_is(name, docket->run->name) ? plans_rev(desk->plans, docket->run->id) : NULL;
+	g_autofree char *name =
+		plan_set_journal_name(plans_entry(plan_set->plans, open_plan->run->id));
+	g_autofree char *rev = text_is(name, open_plan->run->name)
+				       ? plans_rev(plan_set->plans, open_plan->run->id)
+				       : NULL;
 
-	if (!text_is(rev, docket->rev)) {
-		plan_unref(g_steal_pointer(&docket->current));
-		text_take(&docket->fault, NULL);
-		text_take(&docket->rev, g_steal_pointer(&rev));
+	if (!text_is(rev, open_plan->rev)) {
+		plan_unref(g_steal_pointer(&open_plan->current));
+		text_take(&open_plan->fault, NULL);
+		text_take(&open_plan->rev, g_steal_pointer(&rev));
 	}
-	follow_priorities(desk, docket);
+	follow_priorities(plan_set, open_plan);
 }
 
-static void check_approval(struct docket *docket)
+static void check_approval(struct open_plan *open_plan)
 {
-	docket->run->voided = docket->run->plan && !text_is(docket->run->plan->rev, docket->rev);
+	open_plan->run->voided =
+		open_plan->run->plan && !text_is(open_plan->run->plan->rev, open_plan->rev);
 }
 
-static struct docket *take_up(struct desk *desk, const char *name)
+static struct open_plan *take_up(struct plan_set *plan_set, const char *name)
 {
-	struct docket *docket = g_hash_table_lookup(desk->by_name, name);
+	struct open_plan *open_plan = g_hash_table_lookup(plan_set->by_name, name);
 
-	if (docket)
-		return docket;
-	docket = g_new0(struct docket, 1);
-	docket->journal = journal_new(desk->workspace, name);
-	docket->run = docket->journal->run;
-	g_ptr_array_add(desk->dockets, docket);
-	g_hash_table_insert(desk->by_name, (char *)docket->run->name, docket);
-	compare(desk, docket);
-	check_approval(docket);
-	return docket;
+	if (open_plan)
+		return open_plan;
+	open_plan = g_new0(struct open_plan, 1);
+	open_plan->journal = journal_new(plan_set->workspace, name);
+	open_plan->run = open_plan->journal->run;
+	g_ptr_array_add(plan_set->open_plans, open_plan);
+	g_hash_table_insert(plan_set->by_name, (char *)open_plan->run->name, open_plan);
+	compare(plan_set, open_plan);
+	check_approval(open_plan);
+	return open_plan;
 }
 
-static bool is_for_elsewhere(const struct desk *desk, const cJSON *entry)
+static bool is_for_elsewhere(const struct plan_set *plan_set, const cJSON *entry)
 {
 	const char *root = json_string(entry, "workspace");
 
-	return json_has(entry, "workspace") && !text_is(root, desk->workspace->root) &&
-	       !state_was_at(desk->workspace->state, root);
+	return json_has(entry, "workspace") && !text_is(root, plan_set->workspace->root) &&
+	       !state_was_at(plan_set->workspace->state, root);
 }
 
-static bool awaits_start(struct desk *desk, const cJSON *entry)
+static bool awaits_start(struct plan_set *plan_set, const cJSON *entry)
 {
-	const GPtrArray *cards = plans_cards(desk->plans, json_string(entry, "id"));
+	const GPtrArray *cards = plans_cards(plan_set->plans, json_string(entry, "id"));
 
-	for (guint i = 0; !is_for_elsewhere(desk, entry) && i < cards->len; i++)
+	for (guint i = 0; !is_for_elsewhere(plan_set, entry) && i < cards->len; i++)
 		if (((const struct task *)cards->pdata[i])->status != STATUS_DONE)
 			return true;
 	return false;
 }
 
-static void take_up_entries(struct desk *desk)
+static void take_up_entries(struct plan_set *plan_set)
 {
-	g_autoptr(GPtrArray) ids =
-		desk->scope == DESK_ALL ? plans_ids(desk->plans) : plans_unfinished(desk->plans);
+	g_autoptr(GPtrArray) ids = plan_set->scope == PLAN_SET_ALL
+					   ? plans_ids(plan_set->plans)
+					   : plans_unfinished(plan_set->plans);
 
 	for (guint i = 0; i < ids->len; i++) {
-		const cJSON *entry = plans_entry(desk->plans, ids->pdata[i]);
+		const cJSON *entry = plans_entry(plan_set->plans, ids->pdata[i]);
 		if (!json_string(entry, "id") ||
-		    (desk->scope != DESK_ALL && is_for_elsewhere(desk, entry)))
+		    (plan_set->scope != PLAN_SET_ALL && is_for_elsewhere(plan_set, entry)))
 			continue;
-		g_autofree char *name = desk_journal_name(entry);
-		take_up(desk, name);
+		g_autofree char *name = plan_set_journal_name(entry);
+		take_up(plan_set, name);
 	}
 }
 
-static void put_away(struct desk *desk, guint i)
+static void put_away(struct plan_set *plan_set, guint i)
 {
-	g_hash_table_remove(desk->by_name, desk_at(desk, i)->run->name);
-	g_ptr_array_remove_index(desk->dockets, i);
+	g_hash_table_remove(plan_set->by_name, plan_set_at(plan_set, i)->run->name);
+	g_ptr_array_remove_index(plan_set->open_plans, i);
 }
 
 /* A journal that was rewritten, as by mending, is read from its start once nobody uses it. */
-static void read_journals(struct desk *desk)
+static void read_journals(struct plan_set *plan_set)
 {
-	for (guint i = desk->dockets->len; i-- > 0;) {
-		const struct docket *docket = desk_at(desk, i);
-		journal_read(docket->journal);
-		desk->lost_journal |= docket->journal->deleted;
-		if (!docket->journal->outdated || docket->users)
+	for (guint i = plan_set->open_plans->len; i-- > 0;) {
+		const struct open_plan *open_plan = plan_set_at(plan_set, i);
+		journal_read(open_plan->journal);
+		plan_set->lost_journal |= open_plan->journal->deleted;
+		if (!open_plan->journal->outdated || open_plan->users)
 			continue;
-		g_autofree char *name = g_strdup(docket->run->name);
-		put_away(desk, i);
-		take_up(desk, name);
+		g_autofree char *name = g_strdup(open_plan->run->name);
+		put_away(plan_set, i);
+		take_up(plan_set, name);
 	}
 }
 
-static void put_away_ended(struct desk *desk)
+static void put_away_ended(struct plan_set *plan_set)
 {
-	guint keep = desk->scope == DESK_WAITING ? KEPT_ENDED : 0;
+	guint keep = plan_set->scope == PLAN_SET_WAITING ? KEPT_ENDED : 0;
 
-	for (guint i = desk->dockets->len; desk->scope != DESK_ALL && i-- > 0;) {
-		const struct docket *docket = desk_at(desk, i);
-		const cJSON *entry = docket->rev ? plans_entry(desk->plans, docket->run->id) : NULL;
-		if (docket->users || docket->journal->open)
+	for (guint i = plan_set->open_plans->len; plan_set->scope != PLAN_SET_ALL && i-- > 0;) {
+		const struct open_plan *open_plan = plan_set_at(plan_set, i);
+		const cJSON *entry =
+			open_plan->rev ? plans_entry(plan_set->plans, open_plan->run->id) : NULL;
+		if (open_plan->users || open_plan->journal->open)
 			continue;
-		if (desk->scope == DESK_WAITING &&
-		    (docket->run->problem || (entry && awaits_start(desk, entry))))
+		if (plan_set->scope == PLAN_SET_WAITING &&
+		    (open_plan->run->problem || (entry && awaits_start(plan_set, entry))))
 			continue;
-		if (keep && docket->run->made && (docket->rev || run_is_talk(docket->run))) {
+		if (keep && open_plan->run->made &&
+		    (open_plan->rev || run_is_chat(open_plan->run))) {
 			keep--;
 			continue;
 		}
-		put_away(desk, i);
+		put_away(plan_set, i);
 	}
 }
 
-void desk_update(struct desk *desk, const struct board *board)
+void plan_set_update(struct plan_set *plan_set, const struct board *board)
 {
-	const bool moved = !desk->plans || desk->plans->board != board;
-	g_auto(GStrv) names = desk->scope >= DESK_OPEN ? journal_open_names(desk->workspace) : NULL;
+	const bool moved = !plan_set->plans || plan_set->plans->board != board;
+	g_auto(GStrv) names =
+		plan_set->scope >= PLAN_SET_OPEN ? journal_open_names(plan_set->workspace) : NULL;
 
 	if (moved) {
-		plans_free(desk->plans);
-		desk->plans = plans_new(board);
+		plans_free(plan_set->plans);
+		plan_set->plans = plans_new(board);
 	}
-	read_journals(desk);
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		struct docket *docket = desk_at(desk, i);
+	read_journals(plan_set);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (moved)
-			compare(desk, docket);
-		check_approval(docket);
+			compare(plan_set, open_plan);
+		check_approval(open_plan);
 	}
 	for (char **name = names; name && *name; name++)
-		take_up(desk, *name);
-	if (moved && desk->scope >= DESK_WAITING)
-		take_up_entries(desk);
-	put_away_ended(desk);
+		take_up(plan_set, *name);
+	if (moved && plan_set->scope >= PLAN_SET_WAITING)
+		take_up_entries(plan_set);
+	put_away_ended(plan_set);
 }
 
-void desk_include(struct desk *desk, const char *journal)
+void plan_set_include(struct plan_set *plan_set, const char *journal)
 {
-	take_up(desk, journal);
+	take_up(plan_set, journal);
 }
 
-struct docket *desk_named(struct desk *desk, const char *journal)
+struct open_plan *plan_set_by_journal(struct plan_set *plan_set, const char *journal)
 {
-	struct docket *docket = take_up(desk, journal);
+	struct open_plan *open_plan = take_up(plan_set, journal);
 
-	docket->users++;
-	return docket;
+	open_plan->users++;
+	return open_plan;
 }
 
-struct docket *desk_talk(struct desk *desk)
+struct open_plan *plan_set_chat(struct plan_set *plan_set)
 {
-	g_autofree char *name = journal_name(TALK_ID, "");
+	g_autofree char *name = journal_name(CHAT_ID, "");
 
-	return desk_named(desk, name);
+	return plan_set_by_journal(plan_set, name);
 }
 
 static char *name_with_id(char **names, const char *id)
@@ -259,85 +269,88 @@ static char *name_with_id(char **names, const char *id)
 }
 
 /* A plan that is still being made, or whose making failed, has a journal and no entry. */
-struct docket *desk_plan(struct desk *desk, const char *id, GError **err)
+struct open_plan *plan_set_find(struct plan_set *plan_set, const char *id, GError **err)
 {
 	g_autofree char *plain = id_normal(id, 'P');
-	const cJSON *entry = plans_entry(desk->plans, plain);
-	g_autofree char *name = desk_journal_name(entry);
+	const cJSON *entry = plans_entry(plan_set->plans, plain);
+	g_autofree char *name = plan_set_journal_name(entry);
 
-	if (text_is(plain, TALK_ID))
-		return desk_talk(desk);
+	if (text_is(plain, CHAT_ID))
+		return plan_set_chat(plan_set);
 	if (!name)
-		name = name_with_id(journal_open_names(desk->workspace), plain);
+		name = name_with_id(journal_open_names(plan_set->workspace), plain);
 	if (!name)
-		name = name_with_id(journal_closed_names(desk->workspace), plain);
+		name = name_with_id(journal_closed_names(plan_set->workspace), plain);
 	if (!name)
 		return fail_null(err, ERR_FAILED, "there is no plan %s; 'status' lists them",
 				 plain);
-	return desk_named(desk, name);
+	return plan_set_by_journal(plan_set, name);
 }
 
-bool desk_is_plan_id(const char *id)
+bool is_plan_id(const char *id)
 {
 	return g_ascii_toupper(*id) == 'P' && id_number(span_of(id), 'P') > 0;
 }
 
-/* A job outlives its card when the store is rewound, and an aide never has one. */
-static struct docket *search_open(struct desk *desk, const char *id)
+/* A job outlives its card when the store is rewound, and a helper job never has one. */
+static struct open_plan *search_open(struct plan_set *plan_set, const char *id)
 {
-	g_auto(GStrv) names = journal_open_names(desk->workspace);
+	g_auto(GStrv) names = journal_open_names(plan_set->workspace);
 
 	for (char **name = names; *name; name++)
-		if (run_find(take_up(desk, *name)->run, id))
-			return desk_named(desk, *name);
+		if (run_find(take_up(plan_set, *name)->run, id))
+			return plan_set_by_journal(plan_set, *name);
 
-	struct docket *talk = desk_talk(desk);
-	return run_find(talk->run, id) ? talk : NULL;
+	struct open_plan *chat = plan_set_chat(plan_set);
+	return run_find(chat->run, id) ? chat : NULL;
 }
 
-struct docket *desk_job(struct desk *desk, const char *id, char **job, GError **err)
+struct open_plan *plan_set_find_job(struct plan_set *plan_set, const char *id, char **job,
+				    GError **err)
 {
 	g_autofree char *stem = g_strndup(id, strcspn(id, "."));
-	const struct task *card = board_find(desk->plans->board, stem);
+	const struct task *card = board_find(plan_set->plans->board, stem);
 
-	if (desk_is_plan_id(id)) {
+	if (is_plan_id(id)) {
 		*job = id_normal(id, 'P');
-		return desk_plan(desk, id, err);
+		return plan_set_find(plan_set, id, err);
 	}
 	*job = card ? g_strconcat(card->id, id + strlen(stem), NULL) : id_normal(id, 'T');
 	if (card && card->plan)
-		return desk_plan(desk, card->plan, err);
+		return plan_set_find(plan_set, card->plan, err);
 	if (card)
 		return fail_null(err, ERR_FAILED,
 				 "%s is in no plan; 'dispatch %s' gives it to a worker", card->id,
 				 card->id);
 
-	struct docket *docket = search_open(desk, *job);
-	if (!docket)
-		board_require(desk->plans->board, stem, err);
-	return docket;
+	struct open_plan *open_plan = search_open(plan_set, *job);
+	if (!open_plan)
+		board_require(plan_set->plans->board, stem, err);
+	return open_plan;
 }
 
-const struct plan *docket_current(struct desk *desk, struct docket *docket, GError **err)
+const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan *open_plan,
+				     GError **err)
 {
-	const struct run *run = docket->run;
-	const cJSON *entry = plans_entry(desk->plans, run->id);
+	const struct run *run = open_plan->run;
+	const cJSON *entry = plans_entry(plan_set->plans, run->id);
 	g_autoptr(GError) error = NULL;
 
-	if (!docket->rev)
+	if (!open_plan->rev)
 		return fail_null(err, ERR_FAILED,
 				 run->plan || !run_find(run, run->id)
 					 ? "%s is no longer on the board"
 					 : "%s has no tasks yet",
 				 run->id);
-	if (is_for_elsewhere(desk, entry))
+	if (is_for_elsewhere(plan_set, entry))
 		return fail_null(err, ERR_FAILED,
 				 "%s belongs to the workspace %s, and only runs there", run->id,
 				 json_string(entry, "workspace"));
-	if (run->plan && text_is(run->plan->rev, docket->rev))
+	if (run->plan && text_is(run->plan->rev, open_plan->rev))
 		return run->plan;
-	if (!docket->current && !docket->fault &&
-	    !(docket->current = plans_read(desk->plans, run->id, &error)))
-		docket->fault = g_strdup(error->message);
-	return docket->current ? docket->current : fail_null(err, ERR_FAILED, "%s", docket->fault);
+	if (!open_plan->current && !open_plan->fault &&
+	    !(open_plan->current = plans_read(plan_set->plans, run->id, &error)))
+		open_plan->fault = g_strdup(error->message);
+	return open_plan->current ? open_plan->current
+				  : fail_null(err, ERR_FAILED, "%s", open_plan->fault);
 }

@@ -15,7 +15,7 @@ struct sweep {
 	const struct workspace *workspace;
 	enum pruning pruning;
 	bool disk_full;
-	GHashTable *logs, *talk, *work; /* lists of paths, by the hash in their journal's name */
+	GHashTable *logs, *chat, *work; /* lists of paths, by the hash in their journal's name */
 	GHashTable *undoable;
 	GString *told;
 };
@@ -101,7 +101,7 @@ static const char *use_of_work(const struct sweep *s, const struct run *run)
 /* On a full disk, force does not wait keepDays for a plan that a person has removed. */
 static bool is_due(const struct sweep *s, const struct journal *j)
 {
-	if (j->open || j->run->problem || run_is_talk(j->run))
+	if (j->open || j->run->problem || run_is_chat(j->run))
 		return false;
 	return is_old(s->workspace, j->run->name) ||
 	       (s->disk_full && s->pruning == PRUNE_ALL && j->run->discarded);
@@ -123,18 +123,18 @@ static void prune_plan(const struct sweep *s, const char *name)
 {
 	const char *hash = name + strcspn(name, ".") + (strchr(name, '.') != NULL);
 	const GPtrArray *logs = g_hash_table_lookup(s->logs, hash);
-	const GPtrArray *talk = g_hash_table_lookup(s->talk, hash);
+	const GPtrArray *chat = g_hash_table_lookup(s->chat, hash);
 	const GPtrArray *work = g_hash_table_lookup(s->work, hash);
 
-	if (!(logs || talk || work) || !(s->disk_full || is_old(s->workspace, name)))
+	if (!(logs || chat || work) || !(s->disk_full || is_old(s->workspace, name)))
 		return;
 
 	struct journal *j = journal_new(s->workspace, name);
 	if (journal_lock(j, NULL) && is_due(s, j)) {
-		remove_all(talk);
+		remove_all(chat);
 		if (work)
 			prune_work(s, j->run, work);
-		if (cut_logs(logs) || talk)
+		if (cut_logs(logs) || chat)
 			g_string_append_printf(
 				s->told, "%s: removed its logs, except for answers\n", j->run->id);
 	}
@@ -176,7 +176,7 @@ static bool compact(const struct sweep *s, GError **err)
 
 	if (!file_exists(dir))
 		return true;
-	if (engine_lock_is_held(w)) {
+	if (scheduler_lock_is_held(w)) {
 		g_string_append(s->told, "work is running, so the saved work was not repacked\n");
 		return true;
 	}
@@ -209,10 +209,10 @@ bool prune(const struct workspace *w, enum pruning pruning, GString *told, GErro
 
 	g_auto(GStrv) closed = journal_closed_names(w);
 	g_autoptr(GHashTable) logs = gather(w, (const char *[]){ "streams", NULL });
-	g_autoptr(GHashTable) talk = gather(w, (const char *[]){ "conversations", "shown", NULL });
+	g_autoptr(GHashTable) chat = gather(w, (const char *[]){ "conversations", "shown", NULL });
 	g_autoptr(GHashTable) work = gather(w, (const char *[]){ "git/refs/work", "opened", NULL });
 	g_autoptr(GHashTable) undoable = *closed ? undoable_landings(w, err) : NULL;
-	const struct sweep sweep = { w, pruning, disk_full, logs, talk, work, undoable, told };
+	const struct sweep sweep = { w, pruning, disk_full, logs, chat, work, undoable, told };
 
 	if (*closed && !undoable)
 		return false;

@@ -14,13 +14,14 @@ static cJSON *interruption(const struct job *job)
 	return record;
 }
 
-bool recovery_interrupt(struct docket *docket, GError **err)
+bool recovery_interrupt(struct open_plan *open_plan, GError **err)
 {
-	journal_read(docket->journal);
-	for (guint place = 0; !docket->run->problem && place < docket->run->jobs->len; place++) {
-		const struct job *job = run_job(docket->run, place);
+	journal_read(open_plan->journal);
+	for (guint place = 0; !open_plan->run->problem && place < open_plan->run->jobs->len;
+	     place++) {
+		const struct job *job = run_job(open_plan->run, place);
 		if (job->state == STATE_RUNNING &&
-		    !journal_append(docket->journal, interruption(job), FILE_CACHED, err))
+		    !journal_append(open_plan->journal, interruption(job), FILE_CACHED, err))
 			return false;
 	}
 	return true;
@@ -28,15 +29,16 @@ bool recovery_interrupt(struct docket *docket, GError **err)
 
 void recovery_catch_up(const struct workspace *w)
 {
-	g_autoptr(Desk) desk = engine_lock_left_cards(w) ? desk_open(w, DESK_OPEN, NULL) : NULL;
-	struct engine_lock lock = { .fd = -1 };
+	g_autoptr(PlanSet) plan_set =
+		scheduler_lock_left_cards(w) ? plan_set_open(w, PLAN_SET_OPEN, NULL) : NULL;
+	struct scheduler_lock lock = { .fd = -1 };
 
-	if (!desk)
+	if (!plan_set)
 		return;
-	const bool held = engine_lock_try(&lock, w, NULL) && lock.held;
-	for (guint i = 0; held && i < desk->dockets->len; i++)
-		recovery_interrupt(desk_at(desk, i), NULL);
-	engine_lock_release(&lock, w);
+	const bool held = scheduler_lock_try(&lock, w, NULL) && lock.held;
+	for (guint i = 0; held && i < plan_set->open_plans->len; i++)
+		recovery_interrupt(plan_set_at(plan_set, i), NULL);
+	scheduler_lock_release(&lock, w);
 	file_close(&lock.fd);
-	cards_sync(desk, NULL, NULL);
+	cards_sync(plan_set, NULL, NULL);
 }

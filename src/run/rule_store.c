@@ -30,7 +30,7 @@ static cJSON *read_board(const struct board *board)
 	return cJSON_IsArray(list) ? g_steal_pointer(&list) : cJSON_CreateArray();
 }
 
-cJSON *rulebook_read(const struct board *board, GError **err)
+cJSON *rule_store_read(const struct board *board, GError **err)
 {
 	g_autoptr(cJSON) user = read_user(err);
 	g_autoptr(cJSON) own = read_board(board);
@@ -38,7 +38,7 @@ cJSON *rulebook_read(const struct board *board, GError **err)
 	return user ? rules_merge(user, own) : NULL;
 }
 
-cJSON *rulebook_of_board(const struct board *board)
+cJSON *rule_store_of_board(const struct board *board)
 {
 	g_autoptr(cJSON) own = read_board(board);
 
@@ -108,12 +108,12 @@ static bool save_user(const cJSON *list, GError **err)
 	return file_save(path, span_of_string(g_string_append_c(text, '\n')), FILE_DURABLE, err);
 }
 
-char *rulebook_change(const struct workspace *w, struct transaction *t,
-		      const struct rule_change *change, GError **err)
+char *rule_store_change(const struct workspace *w, struct transaction *t,
+			const struct rule_change *change, GError **err)
 {
 	g_autofree char *folder = config_user_path("");
 	autofd int lock = file_exists(folder) ? file_lock(folder, NULL) : -1;
-	g_autoptr(cJSON) all = rulebook_read(t->board, err);
+	g_autoptr(cJSON) all = rule_store_read(t->board, err);
 	g_autofree char *given = change->id ? id_normal(change->id, 'R') : NULL;
 	const cJSON *old = rules_find(all, given);
 	const int level = change->level ? change->level : (int)json_int(old, "level", 2);

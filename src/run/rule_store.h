@@ -4,9 +4,9 @@
 #include "board/workspace.h"
 
 /* As rules_merge() gives them. Without a board, its rules are the built-in ones. */
-cJSON *rulebook_read(const struct board *board, GError **err);
+cJSON *rule_store_read(const struct board *board, GError **err);
 /* The board's rules alone, which needs no I/O. */
-cJSON *rulebook_of_board(const struct board *board);
+cJSON *rule_store_of_board(const struct board *board);
 
 struct rule_change {
 	const char *id;	  /* NULL for a new rule */
@@ -21,5 +21,5 @@ struct rule_change {
 };
 
 /* Changes `t->board`, or saves the user's file. Returns the rule's id, which the caller frees. */
-char *rulebook_change(const struct workspace *w, struct transaction *t,
-		      const struct rule_change *change, GError **err);
+char *rule_store_change(const struct workspace *w, struct transaction *t,
+			const struct rule_change *change, GError **err);

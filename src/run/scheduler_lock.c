@@ -6,8 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define LOCK_FILE ENGINE_FOLDER "/lock"
-#define LIVE_FILE ENGINE_FOLDER "/live.json"
+#define LOCK_FILE SCHEDULER_FOLDER "/lock"
+#define LIVE_FILE SCHEDULER_FOLDER "/live.json"
 
 enum byte {
 	HOLDER,
@@ -35,7 +35,7 @@ static void forget_live(const struct workspace *w)
 	unlink(path);
 }
 
-bool engine_lock_try(struct engine_lock *lock, const struct workspace *w, GError **err)
+bool scheduler_lock_try(struct scheduler_lock *lock, const struct workspace *w, GError **err)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 	const bool waited = lock->waiting;
@@ -59,7 +59,7 @@ bool engine_lock_try(struct engine_lock *lock, const struct workspace *w, GError
 	return true;
 }
 
-void engine_lock_release(struct engine_lock *lock, const struct workspace *w)
+void scheduler_lock_release(struct scheduler_lock *lock, const struct workspace *w)
 {
 	if (lock->waiting)
 		set(lock->fd, WAITERS, F_UNLCK);
@@ -71,12 +71,12 @@ void engine_lock_release(struct engine_lock *lock, const struct workspace *w)
 	lock->held = lock->waiting = false;
 }
 
-bool engine_lock_has_waiters(const struct engine_lock *lock)
+bool scheduler_lock_has_waiters(const struct scheduler_lock *lock)
 {
 	return is_taken(lock->fd, WAITERS);
 }
 
-bool engine_lock_is_lost(const struct engine_lock *lock, const struct workspace *w)
+bool scheduler_lock_is_lost(const struct scheduler_lock *lock, const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 	struct stat ours, there;
@@ -86,7 +86,7 @@ bool engine_lock_is_lost(const struct engine_lock *lock, const struct workspace 
 	return stat(path, &there) == 0 ? there.st_ino != ours.st_ino : errno == ENOENT;
 }
 
-bool engine_lock_is_held(const struct workspace *w)
+bool scheduler_lock_is_held(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -94,7 +94,7 @@ bool engine_lock_is_held(const struct workspace *w)
 	return is_taken(fd, HOLDER);
 }
 
-void engine_lock_attend(struct engine_lock *lock, const struct workspace *w)
+void scheduler_lock_attend(struct scheduler_lock *lock, const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 
@@ -102,7 +102,7 @@ void engine_lock_attend(struct engine_lock *lock, const struct workspace *w)
 	set(lock->fd, ATTENDANTS, F_RDLCK);
 }
 
-bool engine_lock_is_attended(const struct workspace *w)
+bool scheduler_lock_is_attended(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -111,22 +111,22 @@ bool engine_lock_is_attended(const struct workspace *w)
 }
 
 /* The lock's file is one byte long from the moment it is taken until the cards are in line. */
-bool engine_lock_left_cards(const struct workspace *w)
+bool scheduler_lock_left_cards(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 	struct stat st;
 
-	return stat(path, &st) == 0 && st.st_size && !engine_lock_is_held(w);
+	return stat(path, &st) == 0 && st.st_size && !scheduler_lock_is_held(w);
 }
 
-bool engine_lock_forget_cards(const struct workspace *w)
+bool scheduler_lock_forget_cards(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LOCK_FILE);
 
-	return engine_lock_left_cards(w) && truncate(path, 0) == 0;
+	return scheduler_lock_left_cards(w) && truncate(path, 0) == 0;
 }
 
-void engine_live_write(const struct workspace *w, const cJSON *live)
+void live_figures_write(const struct workspace *w, const cJSON *live)
 {
 	g_autofree char *path = workspace_path(w, LIVE_FILE);
 	g_autofree char *text = json_print(live);
@@ -134,7 +134,7 @@ void engine_live_write(const struct workspace *w, const cJSON *live)
 	file_save(path, span_of(text), FILE_CACHED, NULL);
 }
 
-cJSON *engine_live_read(const struct workspace *w)
+cJSON *live_figures_read(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, LIVE_FILE);
 	g_autoptr(GBytes) text = file_read(path, (size_t)16 << 20, NULL);

@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define RESERVE_FILE ENGINE_FOLDER "/reserve"
+#define RESERVE_FILE SCHEDULER_FOLDER "/reserve"
 #define RESERVE_BYTES ((off_t)1 << 20)
 /* With less than this free, the disk counts as full. */
 #define ENOUGH_BYTES (2 * RESERVE_BYTES)
@@ -27,7 +27,7 @@ static int allocate(const char *path, off_t bytes)
 /* Trying is the one test that also knows of quotas and of inodes that have run out. */
 static bool is_full(const struct workspace *w)
 {
-	g_autofree char *path = workspace_path(w, ENGINE_FOLDER "/trial.%d", (int)gettid());
+	g_autofree char *path = workspace_path(w, SCHEDULER_FOLDER "/trial.%d", (int)gettid());
 	const int cause = allocate(path, ENOUGH_BYTES);
 
 	unlink(path);
@@ -74,7 +74,7 @@ static void drop_leftovers(const struct workspace *w)
 	g_autofree char *objects = workspace_path(w, "git/objects");
 
 	space_drop_caches(w);
-	if (!engine_lock_is_held(w))
+	if (!scheduler_lock_is_held(w))
 		remove_unfinished_objects(objects);
 }
 
@@ -133,7 +133,7 @@ static GArray *writer_copies(const struct workspace *w)
 static const struct job *job_of(const struct run *run, const char *copy)
 {
 	for (guint place = 0; place < run->tasks; place++) {
-		g_autofree char *name = duty_copy_name(run->name, run_job(run, place));
+		g_autofree char *name = job_copy_name(run->name, run_job(run, place));
 		if (text_is(name, copy))
 			return run_job(run, place);
 	}
@@ -141,9 +141,11 @@ static const struct job *job_of(const struct run *run, const char *copy)
 }
 
 /* A plan that is not on the board at all may only be on another branch. */
-static bool was_removed(const struct desk *desk, const struct docket *docket, const struct job *job)
+static bool was_removed(const struct plan_set *plan_set, const struct open_plan *open_plan,
+			const struct job *job)
 {
-	return docket->run->discarded || (docket->rev && !board_find(desk->plans->board, job->id));
+	return open_plan->run->discarded ||
+	       (open_plan->rev && !board_find(plan_set->plans->board, job->id));
 }
 
 /* Returns whether the work in it was saved. */
@@ -160,43 +162,43 @@ static bool remove_copy(const struct workspace *w, const struct writer_copy *cop
 }
 
 /* Under its journal's lock, the job cannot start and find its copy half gone. */
-static void free_copy(struct desk *desk, const struct writer_copy *copy, enum space_scope scope,
-		      GString *told)
+static void free_copy(struct plan_set *plan_set, const struct writer_copy *copy,
+		      enum space_scope scope, GString *told)
 {
 	g_auto(GStrv) parts = g_strsplit(copy->name, ".", 3);
 	g_autofree char *journal = g_strjoin(".", parts[0], parts[1], NULL);
 	g_autofree char *size = g_format_size((guint64)copy->size);
-	const struct docket *docket = desk_named(desk, journal);
+	const struct open_plan *open_plan = plan_set_by_journal(plan_set, journal);
 
-	if (docket->run->made && !journal_lock(docket->journal, NULL))
+	if (open_plan->run->made && !journal_lock(open_plan->journal, NULL))
 		return;
-	const struct job *job = job_of(docket->run, copy->name);
+	const struct job *job = job_of(open_plan->run, copy->name);
 	const char *id = job ? job->id : copy->name;
-	if (job && job->state == STATE_RUNNING && engine_lock_is_held(desk->workspace)) {
+	if (job && job->state == STATE_RUNNING && scheduler_lock_is_held(plan_set->workspace)) {
 		g_string_append_printf(
 			told, "the disk is full; %s still runs, and its copy takes %s\n", id, size);
-	} else if (scope == SPACE_OF_REMOVED && !(job && was_removed(desk, docket, job))) {
+	} else if (scope == SPACE_OF_REMOVED && !(job && was_removed(plan_set, open_plan, job))) {
 		g_string_append_printf(
 			told,
 			"the disk is full, and the copy of %s takes %s; 'prune --force' "
 			"removes it, even if its work cannot be saved\n",
 			id, size);
 	} else {
-		const bool saved = remove_copy(desk->workspace, copy);
+		const bool saved = remove_copy(plan_set->workspace, copy);
 		g_string_append_printf(told, "removed the copy of %s (%s); %s\n", id, size,
 				       saved ? "its work is saved"
 					     : "there was no room to save its work");
 	}
-	journal_unlock(docket->journal);
+	journal_unlock(open_plan->journal);
 }
 
 void space_free_copies(const struct workspace *w, enum space_scope scope, GString *told)
 {
-	g_autoptr(Desk) desk = desk_new(w, DESK_NAMED);
-	g_autoptr(Board) board = desk_read_board(desk, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
+	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
 	g_autoptr(GArray) copies = writer_copies(w);
 
-	desk_update(desk, board);
+	plan_set_update(plan_set, board);
 	for (guint i = 0; i < copies->len && is_full(w); i++)
-		free_copy(desk, &g_array_index(copies, struct writer_copy, i), scope, told);
+		free_copy(plan_set, &g_array_index(copies, struct writer_copy, i), scope, told);
 }

@@ -6,27 +6,27 @@
 
 enum journal_outcome attempt_post(struct attempt *a, cJSON *record, int patience_ms)
 {
-	struct engine *e = a->engine;
+	struct scheduler *scheduler = a->scheduler;
 	GError *error = NULL;
 
-	pthread_mutex_lock(&e->mutex);
+	pthread_mutex_lock(&scheduler->mutex);
 	const bool broken = a->broken;
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_unlock(&scheduler->mutex);
 	if (broken)
 		return JOURNAL_FAILED;
 
 	json_set_string(record, "job", a->job.id);
 	const enum journal_outcome outcome =
-		journal_post(e->workspace, a->journal, record, patience_ms, &error);
+		journal_post(scheduler->workspace, a->journal, record, patience_ms, &error);
 	if (outcome != JOURNAL_FAILED)
 		return outcome;
 
-	pthread_mutex_lock(&e->mutex);
+	pthread_mutex_lock(&scheduler->mutex);
 	a->broken = true;
 	a->failure = error;
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_unlock(&scheduler->mutex);
 	flag_raise(&a->cancel);
-	flag_raise(&e->wake);
+	flag_raise(&scheduler->wake);
 	return JOURNAL_FAILED;
 }
 
@@ -38,24 +38,24 @@ bool attempt_record(struct attempt *a, cJSON *record)
 	if (outcome != JOURNAL_BUSY)
 		return outcome == JOURNAL_DONE;
 	/* No request is open now, so other plans may as well have the lane. */
-	pthread_mutex_lock(&a->engine->mutex);
+	pthread_mutex_lock(&a->scheduler->mutex);
 	attempt_release_lane(a);
-	pthread_mutex_unlock(&a->engine->mutex);
+	pthread_mutex_unlock(&a->scheduler->mutex);
 	return attempt_post(a, owned, FILE_WAIT_FOR_EVER) == JOURNAL_DONE;
 }
 
 void attempt_release_slot(struct attempt *a)
 {
-	a->engine->capacity.slots_used -= a->has_slot;
+	a->scheduler->capacity.slots_used -= a->has_slot;
 	a->has_slot = false;
 }
 
 static void make_room(struct attempt *a)
 {
-	pthread_mutex_lock(&a->engine->mutex);
+	pthread_mutex_lock(&a->scheduler->mutex);
 	a->finished = true;
 	attempt_release_lane(a);
-	pthread_mutex_unlock(&a->engine->mutex);
+	pthread_mutex_unlock(&a->scheduler->mutex);
 }
 
 /*
@@ -76,24 +76,24 @@ static bool record_finish(struct attempt *a, const cJSON *finish)
 static void *perform(void *data)
 {
 	struct attempt *a = data;
-	struct engine *e = a->engine;
+	struct scheduler *scheduler = a->scheduler;
 
 	process_give_way();
-	g_autoptr(cJSON) record = duty_perform(a);
-	duty_follow_up(a, record_finish(a, record) ? record : NULL);
+	g_autoptr(cJSON) record = attempt_run(a);
+	attempt_follow_up(a, record_finish(a, record) ? record : NULL);
 
-	pthread_mutex_lock(&e->mutex);
-	a->ended_by = e->readings_begun + 1;
-	e->running--;
-	pthread_mutex_unlock(&e->mutex);
-	flag_raise(&e->wake);
+	pthread_mutex_lock(&scheduler->mutex);
+	a->ended_by = scheduler->readings_begun + 1;
+	scheduler->running--;
+	pthread_mutex_unlock(&scheduler->mutex);
+	flag_raise(&scheduler->wake);
 	return NULL;
 }
 
 static void attempt_free(struct attempt *a)
 {
-	a->docket->users--;
-	briefing_source_free(a->source);
+	a->open_plan->users--;
+	job_snapshot_free(a->source);
 	archive_unref(a->archive);
 	flag_clear(&a->cancel);
 	g_clear_error(&a->failure);
@@ -106,58 +106,58 @@ static void attempt_free(struct attempt *a)
 static void take_failure(struct attempt *a)
 {
 	if (a->failure)
-		engine_fail(a->engine, a->docket->run, a->failure);
+		scheduler_fail(a->scheduler, a->open_plan->run, a->failure);
 	g_clear_error(&a->failure);
 }
 
-void attempts_collect(struct engine *e)
+void attempts_collect(struct scheduler *scheduler)
 {
-	pthread_mutex_lock(&e->mutex);
-	e->readings_begun++;
-	for (guint i = 0; i < e->attempts->len; i++) {
-		struct attempt *a = e->attempts->pdata[i];
+	pthread_mutex_lock(&scheduler->mutex);
+	scheduler->readings_begun++;
+	for (guint i = 0; i < scheduler->attempts->len; i++) {
+		struct attempt *a = scheduler->attempts->pdata[i];
 		take_failure(a);
 		if (a->finished)
 			attempt_release_slot(a);
 	}
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_unlock(&scheduler->mutex);
 }
 
 /* With the mutex held. */
 static void inform(struct attempt *a)
 {
-	const struct run *run = a->docket->run;
+	const struct run *run = a->open_plan->run;
 	const struct job *job = run_find(run, a->job.id);
 
 	if (job)
 		a->standing.job = *job;
 	a->standing.allowance = ready_allowance(a->work.workspace->config, run);
-	a->standing.offset = a->docket->journal->offset;
+	a->standing.offset = a->open_plan->journal->offset;
 	if (run->problem && !a->broken) {
 		a->broken = true;
 		error_set(&a->failure, ERR_FAILED, "cannot go on with %s: %s", run->id,
 			  run->problem);
 		take_failure(a);
 	}
-	if (!job || job->stopping || a->broken || flag_raised(&a->engine->stop))
+	if (!job || job->stopping || a->broken || flag_raised(&a->scheduler->stop))
 		flag_raise(&a->cancel);
 }
 
-void attempts_inform(struct engine *e)
+void attempts_inform(struct scheduler *scheduler)
 {
 	g_autoptr(GPtrArray) ended = g_ptr_array_new();
 
-	pthread_mutex_lock(&e->mutex);
-	e->readings_done = e->readings_begun;
-	for (guint i = e->attempts->len; i-- > 0;) {
-		struct attempt *a = e->attempts->pdata[i];
-		if (a->ended_by && a->ended_by <= e->readings_done)
-			g_ptr_array_add(ended, g_ptr_array_steal_index(e->attempts, i));
+	pthread_mutex_lock(&scheduler->mutex);
+	scheduler->readings_done = scheduler->readings_begun;
+	for (guint i = scheduler->attempts->len; i-- > 0;) {
+		struct attempt *a = scheduler->attempts->pdata[i];
+		if (a->ended_by && a->ended_by <= scheduler->readings_done)
+			g_ptr_array_add(ended, g_ptr_array_steal_index(scheduler->attempts, i));
 		else
 			inform(a);
 	}
-	pthread_cond_broadcast(&e->granted);
-	pthread_mutex_unlock(&e->mutex);
+	pthread_cond_broadcast(&scheduler->granted);
+	pthread_mutex_unlock(&scheduler->mutex);
 
 	for (guint i = 0; i < ended->len; i++) {
 		struct attempt *a = ended->pdata[i];
@@ -167,27 +167,27 @@ void attempts_inform(struct engine *e)
 }
 
 /* Any plan's acceptance, approval or dispatch calls for a new snapshot. */
-static guint epoch_of(struct engine *e)
+static guint epoch_of(struct scheduler *scheduler)
 {
-	for (guint i = 0; i < e->desk->dockets->len; i++) {
-		struct docket *docket = desk_at(e->desk, i);
-		e->epoch += docket->epoch != docket->run->epoch;
-		docket->epoch = docket->run->epoch;
+	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(scheduler->plan_set, i);
+		scheduler->epoch += open_plan->epoch != open_plan->run->epoch;
+		open_plan->epoch = open_plan->run->epoch;
 	}
-	return e->epoch;
+	return scheduler->epoch;
 }
 
 /* False if the journal is locked, or has moved since the job was chosen. */
 static bool record_start(struct attempt *a)
 {
-	struct journal *journal = a->docket->journal;
+	struct journal *journal = a->open_plan->journal;
 	const guint seen = journal->run->changes;
 	const char *worker = a->work.agent ? a->work.agent->string : NULL;
 	g_autoptr(GError) error = NULL;
 
 	if (a->work.endpoint)
 		worker = a->work.endpoint->name;
-	if (!engine_lock_journal(a->engine, a->docket))
+	if (!scheduler_lock_journal(a->scheduler, a->open_plan))
 		return false;
 
 	const bool started =
@@ -197,21 +197,21 @@ static bool record_start(struct attempt *a)
 			       FILE_CACHED, &error);
 	journal_unlock(journal);
 	if (error)
-		engine_fail(a->engine, journal->run, error);
+		scheduler_fail(a->scheduler, journal->run, error);
 	return started;
 }
 
 /* Its plan's other attempts are informed too, since all count from one allowance. */
 static void enlist(struct attempt *a)
 {
-	struct engine *e = a->engine;
+	struct scheduler *scheduler = a->scheduler;
 
-	pthread_mutex_lock(&e->mutex);
-	g_ptr_array_add(e->attempts, a);
-	e->running++;
-	for (guint i = 0; i < e->attempts->len; i++)
-		inform(e->attempts->pdata[i]);
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_lock(&scheduler->mutex);
+	g_ptr_array_add(scheduler->attempts, a);
+	scheduler->running++;
+	for (guint i = 0; i < scheduler->attempts->len; i++)
+		inform(scheduler->attempts->pdata[i]);
+	pthread_mutex_unlock(&scheduler->mutex);
 }
 
 /* The job is recorded as running, so the scheduler's next try finds it interrupted. */
@@ -221,49 +221,49 @@ static void end_without_thread(struct attempt *a, int cause)
 
 	error_set(&error, ERR_FAILED, "cannot start a thread for %s: %s", a->job.id,
 		  g_strerror(cause));
-	engine_fail(a->engine, a->docket->run, error);
-	a->engine->running--;
+	scheduler_fail(a->scheduler, a->open_plan->run, error);
+	a->scheduler->running--;
 }
 
 static void withdraw(struct attempt *a)
 {
-	struct engine *e = a->engine;
+	struct scheduler *scheduler = a->scheduler;
 
-	pthread_mutex_lock(&e->mutex);
-	g_ptr_array_remove(e->attempts, a);
+	pthread_mutex_lock(&scheduler->mutex);
+	g_ptr_array_remove(scheduler->attempts, a);
 	attempt_release_lane(a);
 	attempt_release_slot(a);
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_unlock(&scheduler->mutex);
 	attempt_free(a);
 }
 
-void attempt_start(struct engine *e, struct docket *docket, const struct claim *claim,
-		   const struct assignment *assignment)
+void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
+		   const struct claim *claim, const struct assignment *assignment)
 {
-	const struct run *run = docket->run;
+	const struct run *run = open_plan->run;
 	const struct endpoint *endpoint =
-		claim->pool ? roster_endpoint(e->roster, claim->endpoint) : NULL;
+		claim->pool ? roster_endpoint(scheduler->roster, claim->endpoint) : NULL;
 	struct attempt *a = g_new(struct attempt, 1);
 
 	*a = (struct attempt){
-		.work = { .workspace = e->workspace,
+		.work = { .workspace = scheduler->workspace,
 			  .hooks = &attempt_hooks,
 			  .spec = claim->job->spec,
 			  .cancel = &a->cancel,
-			  .secrets = text_list(e->roster->secrets),
+			  .secrets = text_list(scheduler->roster->secrets),
 			  .endpoint = endpoint,
 			  .agent = assignment->agent,
 			  .budget = claim->job->budget },
-		.engine = e,
-		.docket = docket,
+		.scheduler = scheduler,
+		.open_plan = open_plan,
 		.archive = archive_ref(run->archive),
 		.plan = run->id,
 		.journal = run->name,
 		.job = *claim->job,
-		.source = briefing_source_new(run, claim->job),
+		.source = job_snapshot_new(run, claim->job),
 		.terms = run->approval,
 		.made = run->made,
-		.epoch = epoch_of(e),
+		.epoch = epoch_of(scheduler),
 		.claim = *claim,
 		.has_lane = endpoint,
 		.reserved = endpoint,
@@ -271,7 +271,7 @@ void attempt_start(struct engine *e, struct docket *docket, const struct claim *
 		.endpoint = claim->endpoint,
 	};
 	flag_init(&a->cancel);
-	docket->users++;
+	open_plan->users++;
 	if (!record_start(a)) {
 		withdraw(a);
 		return;

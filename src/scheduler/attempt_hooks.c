@@ -10,13 +10,13 @@ static struct attempt *enter(struct work *work)
 {
 	struct attempt *a = (struct attempt *)work;
 
-	pthread_mutex_lock(&a->engine->mutex);
+	pthread_mutex_lock(&a->scheduler->mutex);
 	return a;
 }
 
 static void leave(const struct attempt *a)
 {
-	pthread_mutex_unlock(&a->engine->mutex);
+	pthread_mutex_unlock(&a->scheduler->mutex);
 }
 
 /* As enter(), once `standing` holds all that is in the journal now. */
@@ -24,20 +24,20 @@ static struct attempt *enter_informed(struct work *work)
 {
 	const off_t size = journal_size(work->workspace, ((struct attempt *)work)->journal);
 	struct attempt *a = enter(work);
-	struct engine *e = a->engine;
-	const guint64 next_reading = e->readings_begun + 1;
+	struct scheduler *scheduler = a->scheduler;
+	const guint64 next_reading = scheduler->readings_begun + 1;
 
 	if (a->standing.offset == size)
 		return a;
-	flag_raise(&e->wake);
-	while (e->readings_done < next_reading && !flag_raised(&a->cancel))
-		pthread_cond_wait(&e->granted, &e->mutex);
+	flag_raise(&scheduler->wake);
+	while (scheduler->readings_done < next_reading && !flag_raised(&a->cancel))
+		pthread_cond_wait(&scheduler->granted, &scheduler->mutex);
 	return a;
 }
 
 static struct lanes *lanes_of(const struct attempt *a)
 {
-	return &a->engine->capacity.endpoints[a->endpoint];
+	return &a->scheduler->capacity.endpoints[a->endpoint];
 }
 
 void attempt_release_lane(struct attempt *a)
@@ -45,7 +45,7 @@ void attempt_release_lane(struct attempt *a)
 	if (a->has_lane)
 		lanes_release(lanes_of(a), a->claim.lane);
 	a->has_lane = a->wants_lane = a->reserved = false;
-	flag_raise(&a->engine->wake);
+	flag_raise(&a->scheduler->wake);
 }
 
 static void lower(gint64 *limit, gint64 to)
@@ -57,14 +57,14 @@ static void lower(gint64 *limit, gint64 to)
 static struct limits hook_limits(struct work *work, struct http *http)
 {
 	struct attempt *a = (struct attempt *)work;
-	struct engine *e = a->engine;
+	struct scheduler *scheduler = a->scheduler;
 
-	pthread_mutex_lock(&e->probe_mutex);
-	const struct chat_capacity said = !http || e->probed >> a->endpoint & 1
+	pthread_mutex_lock(&scheduler->probe_mutex);
+	const struct chat_capacity said = !http || scheduler->probed >> a->endpoint & 1
 						  ? (struct chat_capacity){ 0 }
 						  : chat_probe(http, work->endpoint, work->cancel);
 	if (http && !said.down && !flag_raised(work->cancel))
-		e->probed |= 1ULL << a->endpoint;
+		scheduler->probed |= 1ULL << a->endpoint;
 
 	struct limits *limits = &lanes_of(enter(work))->limits;
 	lower(&limits->max_active_generations, said.streams);
@@ -73,7 +73,7 @@ static struct limits hook_limits(struct work *work, struct http *http)
 	const struct limits now = *limits;
 	a->budget = budget_of(work->spec, work->budget, limits).total;
 	leave(a);
-	pthread_mutex_unlock(&e->probe_mutex);
+	pthread_mutex_unlock(&scheduler->probe_mutex);
 	return now;
 }
 
@@ -89,7 +89,7 @@ static void hook_lower_limits(struct work *work, gint64 hard_context, gint64 tot
 /* The lane that it was started with was sized by a guess; it stays if the real request fits. */
 static bool keep_reserved(struct attempt *a)
 {
-	struct capacity *capacity = &a->engine->capacity;
+	struct capacity *capacity = &a->scheduler->capacity;
 	g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
 	g_ptr_array_add(alone, &a->claim);
@@ -111,7 +111,7 @@ static bool hook_take_lane(struct work *work, gint64 tier, gint64 cost)
 	a->has_lane = reserved && keep_reserved(a);
 	a->wants_lane = !a->has_lane;
 	while (!a->has_lane && !flag_raised(&a->cancel))
-		pthread_cond_wait(&a->engine->granted, &a->engine->mutex);
+		pthread_cond_wait(&a->scheduler->granted, &a->scheduler->mutex);
 
 	const bool got = !flag_raised(&a->cancel);
 	if (!got)
@@ -143,9 +143,9 @@ static gint64 hook_allowance(struct work *work)
 	const struct attempt *a = enter(work);
 	gint64 left = a->standing.allowance;
 
-	for (guint i = 0; i < a->engine->attempts->len; i++) {
-		const struct attempt *other = a->engine->attempts->pdata[i];
-		if (other->docket == a->docket)
+	for (guint i = 0; i < a->scheduler->attempts->len; i++) {
+		const struct attempt *other = a->scheduler->attempts->pdata[i];
+		if (other->open_plan == a->open_plan)
 			left -= uncounted_tokens(other);
 	}
 	leave(a);
@@ -192,8 +192,8 @@ static void hook_spend(struct work *work, const struct usage *usage, bool final)
 		a->spent = a->recorded = (struct usage){ 0 };
 	}
 	leave(a);
-	if (!flag_raised(&a->engine->news))
-		flag_raise(&a->engine->news);
+	if (!flag_raised(&a->scheduler->news))
+		flag_raise(&a->scheduler->news);
 }
 
 static char *hook_next_note(struct work *work)
@@ -227,7 +227,7 @@ static char *hook_ask(struct work *work, const char *question)
 
 	const struct attempt *a = enter_informed(work);
 	while (a->standing.job.question && !flag_raised(&a->cancel))
-		pthread_cond_wait(&a->engine->granted, &a->engine->mutex);
+		pthread_cond_wait(&a->scheduler->granted, &a->scheduler->mutex);
 
 	char *answer = flag_raised(&a->cancel) ? NULL : g_strdup(a->standing.job.answer);
 	leave(a);
@@ -239,7 +239,7 @@ static void hook_activity(struct work *work, const char *text)
 	struct attempt *a = enter(work);
 
 	text_take(&a->activity, text_cut(text, 200));
-	flag_raise(&a->engine->news);
+	flag_raise(&a->scheduler->news);
 	leave(a);
 }
 
@@ -248,7 +248,7 @@ static void hook_waiting(struct work *work, const char *reason)
 	struct attempt *a = enter(work);
 
 	text_take(&a->waiting, g_strdup(reason));
-	flag_raise(&a->engine->news);
+	flag_raise(&a->scheduler->news);
 	leave(a);
 }
 

@@ -11,7 +11,7 @@
 #include "scheduler/brief_inputs.h"
 #include "worker/unmask.h"
 
-char *duty_copy_name(const char *journal, const struct job *job)
+char *job_copy_name(const char *journal, const struct job *job)
 {
 	g_autofree char *name = g_strdup_printf("%s.%s.%d", journal, job->id, job->conversation);
 
@@ -91,7 +91,7 @@ bool round_converse(struct round *round, struct answer *answer)
 	return false;
 }
 
-void duty_advisor(struct round *round)
+void job_advisor_run(struct round *round)
 {
 	g_auto(Answer) answer = { 0 };
 
@@ -136,12 +136,11 @@ static bool make_copy(struct round *round, GError **err)
 {
 	struct attempt *a = round->attempt;
 	struct work *work = &a->work;
-	g_autofree char *name = duty_copy_name(a->journal, &a->job);
-	g_autofree char *snapshot = engine_snapshot(a->engine, a->epoch, err);
+	g_autofree char *name = job_copy_name(a->journal, &a->job);
+	g_autofree char *snapshot = scheduler_snapshot(a->scheduler, a->epoch, err);
 
-	work->yard = snapshot ? engine_yard(a->engine, err) : NULL;
-	round->base =
-		work->yard ? briefing_tree(a->source, work->yard->vault, snapshot, err) : NULL;
+	work->yard = snapshot ? scheduler_yard(a->scheduler, err) : NULL;
+	round->base = work->yard ? brief_tree(a->source, work->yard->vault, snapshot, err) : NULL;
 	round->tree = g_strdup(round->base);
 	if (!round->base || (work->spec->writes && !carry_work(round, name, err)))
 		return false;
@@ -166,7 +165,7 @@ static void announce(const struct attempt *a)
 			  : work->agent	 ? work->agent->string
 					 : NULL;
 
-	if (a->job.duty == DUTY_CHAT)
+	if (a->job.kind == JOB_CHAT)
 		return;
 	if (a->job.resumes)
 		stream_print(work->stream, STREAM_NOTICE,
@@ -271,38 +270,38 @@ static void keep_masks_out(struct round *round, GError **err)
 
 static void perform(struct round *round, GError **err)
 {
-	static void (*const duties[])(struct round *) = {
-		[DUTY_TASK] = duty_task,       [DUTY_PLANNER] = duty_planner,
-		[DUTY_ADVISOR] = duty_advisor, [DUTY_CHAT] = duty_talk,
-		[DUTY_SUBAGENT] = duty_talk,
+	static void (*const runners[])(struct round *) = {
+		[JOB_TASK] = job_task_run,	 [JOB_PLANNER] = job_planner_run,
+		[JOB_ADVISOR] = job_advisor_run, [JOB_CHAT] = job_chat_run,
+		[JOB_SUBAGENT] = job_chat_run,
 	};
 	struct attempt *a = round->attempt;
 	struct work *work = &a->work;
-	g_autofree char *memory = journal_memory_path(work->workspace, a->journal, &a->job);
-	g_auto(Opening) opening = { 0 };
+	g_autofree char *memory = journal_conversation_path(work->workspace, a->journal, &a->job);
+	g_auto(InitialMessages) initial = { 0 };
 
 	announce(a);
 	if (!get_ready(round, err))
 		return;
 	a->source->copy_ignored = json_get(a->terms, "copyIgnored");
 	/* A chat would repeat it at every turn. */
-	if (a->job.duty != DUTY_CHAT || !a->job.attempts)
+	if (a->job.kind != JOB_CHAT || !a->job.attempts)
 		announce_secrets(round);
-	if (!work->spec->run &&
-	    !(briefing_opening(a->source, work->yard->vault, round->tree, memory, &opening, err) &&
-	      briefing_keep(&opening, memory, err)))
+	if (!work->spec->run && !(brief_initial_messages(a->source, work->yard->vault, round->tree,
+							 memory, &initial, err) &&
+				  brief_keep_messages(&initial, memory, err)))
 		return;
 	work->memory = memory;
-	work->toolbox = a->job.duty == DUTY_CHAT ? a->engine->toolbox : NULL;
-	work->system = opening.system;
-	work->brief = opening.brief;
-	work->time_limit = a->job.duty == DUTY_PLANNER || a->job.duty == DUTY_ADVISOR
+	work->toolbox = a->job.kind == JOB_CHAT ? a->scheduler->toolbox : NULL;
+	work->system = initial.system;
+	work->brief = initial.brief;
+	work->time_limit = a->job.kind == JOB_PLANNER || a->job.kind == JOB_ADVISOR
 				   ? work->workspace->config->plan_timeout_ms
 				   : 0;
 	round->worker = worker_new(work, err);
 	if (!round->worker)
 		return;
-	duties[a->job.duty](round);
+	runners[a->job.kind](round);
 	round->worker->free(round->worker);
 	keep_masks_out(round, err);
 }
@@ -317,13 +316,13 @@ static void sign_off(const struct attempt *a, const cJSON *record)
 	/* A review is decided later, and the stream's last words must stay true. */
 	if (text_is(state, "review"))
 		stream_print(a->work.stream, STREAM_NOTICE, "handed in for review");
-	else if (a->job.duty != DUTY_CHAT || !text_is(state, "passed"))
+	else if (a->job.kind != JOB_CHAT || !text_is(state, "passed"))
 		stream_print(a->work.stream,
 			     text_is(state, "failed") ? STREAM_ERROR : STREAM_NOTICE, "%s%s%s",
 			     state, reason ? ": " : "", text_or(reason, ""));
 }
 
-cJSON *duty_perform(struct attempt *a)
+cJSON *attempt_run(struct attempt *a)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *path = journal_stream_path(a->work.workspace, a->journal, a->job.id);
@@ -347,23 +346,23 @@ cJSON *duty_perform(struct attempt *a)
 
 static void land(struct attempt *a, const cJSON *record)
 {
-	g_autoptr(Desk) desk = desk_open(a->work.workspace, DESK_NAMED, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_open(a->work.workspace, PLAN_SET_NAMED, NULL);
 	g_autoptr(GError) error = NULL;
 
-	if (!desk)
+	if (!plan_set)
 		return;
-	struct docket *docket = desk_named(desk, a->journal);
-	if (accept_result(desk, docket,
+	struct open_plan *open_plan = plan_set_by_journal(plan_set, a->journal);
+	if (accept_result(plan_set, open_plan,
 			  &(struct acceptance_order){ a->job.id,
 						      .tree = json_string(record, "tree"),
 						      .cancel = &a->cancel, .by_policy = true },
 			  &error))
-		undo_note_acceptance(desk, docket, a->job.id, BY_CHECKS, NULL);
-	else if (run_find(docket->run, a->job.id)->state == STATE_REVIEW)
+		undo_note_acceptance(plan_set, open_plan, a->job.id, BY_CHECKS, NULL);
+	else if (run_find(open_plan->run, a->job.id)->state == STATE_REVIEW)
 		attempt_record(a, json_object("e", "wait", "reason", error->message, NULL));
 }
 
-void duty_follow_up(struct attempt *a, const cJSON *record)
+void attempt_follow_up(struct attempt *a, const cJSON *record)
 {
 	if (a->work.copy && json_has(record, "tree"))
 		copy_discard(a->work.copy);

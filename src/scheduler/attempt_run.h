@@ -12,10 +12,10 @@ struct round {
 };
 
 /* Each has the worker converse, as often as need be, and fills in the record. */
-void duty_task(struct round *round);
-void duty_planner(struct round *round);
-void duty_advisor(struct round *round);
-void duty_talk(struct round *round);
+void job_task_run(struct round *round);
+void job_planner_run(struct round *round);
+void job_advisor_run(struct round *round);
+void job_chat_run(struct round *round);
 
 /* One conversation turn, with `message`. If the worker gives no answer, the record says why. */
 bool round_converse(struct round *round, struct answer *answer);

@@ -11,20 +11,20 @@
 #define MAX_PROJECT_NOTES 8000
 #define MAX_CHANGES 12000
 
-static void add_pending(struct briefing_source *source, const struct job *job)
+static void add_pending(struct job_snapshot *source, const struct job *job)
 {
 	if (job->state == STATE_REVIEW && job->tree)
 		g_array_append_vals(source->pending, job, 1);
 }
 
-struct briefing_source *briefing_source_new(const struct run *run, const struct job *job)
+struct job_snapshot *job_snapshot_new(const struct run *run, const struct job *job)
 {
-	struct briefing_source *source = g_new(struct briefing_source, 1);
+	struct job_snapshot *source = g_new(struct job_snapshot, 1);
 	const struct job *subject = run_find(run, json_string(job->spec->json, "subject"));
 
-	*source = (struct briefing_source){ *job, run->plan,
-					    g_array_new(FALSE, FALSE, sizeof(struct job)),
-					    g_array_new(FALSE, FALSE, sizeof(struct job)) };
+	*source = (struct job_snapshot){ *job, run->plan,
+					 g_array_new(FALSE, FALSE, sizeof(struct job)),
+					 g_array_new(FALSE, FALSE, sizeof(struct job)) };
 	for (guint i = 0; job->spec->needs && !job->spec->run && i < job->spec->needs->len; i++) {
 		const struct job *other = run_job(run, plan_place(job->spec->needs, i));
 		if (other->state == STATE_PASSED || other->state == STATE_REVIEW)
@@ -41,7 +41,7 @@ struct briefing_source *briefing_source_new(const struct run *run, const struct 
 	return source;
 }
 
-void briefing_source_free(struct briefing_source *source)
+void job_snapshot_free(struct job_snapshot *source)
 {
 	if (!source)
 		return;
@@ -50,8 +50,8 @@ void briefing_source_free(struct briefing_source *source)
 	g_free(source);
 }
 
-char *briefing_tree(const struct briefing_source *source, const struct vault *vault,
-		    const char *snapshot, GError **err)
+char *brief_tree(const struct job_snapshot *source, const struct vault *vault, const char *snapshot,
+		 GError **err)
 {
 	g_autofree char *tree = g_strdup(snapshot);
 
@@ -70,19 +70,19 @@ char *briefing_tree(const struct briefing_source *source, const struct vault *va
 	return g_steal_pointer(&tree);
 }
 
-void opening_clear(struct opening *opening)
+void initial_messages_clear(struct initial_messages *initial)
 {
-	g_free(opening->system);
-	g_free(opening->brief);
-	*opening = (struct opening){ 0 };
+	g_free(initial->system);
+	g_free(initial->brief);
+	*initial = (struct initial_messages){ 0 };
 }
 
 /* A judge sees the diffs of its dependencies, whether they wait or have landed. */
-static char *changes_for(const struct briefing_source *source, const struct vault *vault)
+static char *changes_for(const struct job_snapshot *source, const struct vault *vault)
 {
 	g_autoptr(GString) all = g_string_new(NULL);
 	const bool judges =
-		source->job.duty == DUTY_ADVISOR || source->job.spec->role == AS_REVIEWER;
+		source->job.kind == JOB_ADVISOR || source->job.spec->role == AS_REVIEWER;
 
 	for (guint i = 0; judges && i < source->dependencies->len && all->len < MAX_CHANGES; i++) {
 		const struct job *job = &g_array_index(source->dependencies, struct job, i);
@@ -100,7 +100,7 @@ static char *changes_for(const struct briefing_source *source, const struct vaul
 static char *planner_brief(const struct workspace *w, const struct spec *spec, const char *notes)
 {
 	g_autoptr(Board) board = store_read(w->store, NULL);
-	g_autoptr(cJSON) rules = rulebook_of_board(board);
+	g_autoptr(cJSON) rules = rule_store_of_board(board);
 	GString *out = g_string_new(NULL);
 	const cJSON *rule;
 
@@ -124,8 +124,8 @@ static char *planner_brief(const struct workspace *w, const struct spec *spec, c
 	return g_string_free(out, FALSE);
 }
 
-static char *compose(const struct briefing_source *source, const struct vault *vault,
-		     const char *tree, const cJSON *rules)
+static char *compose(const struct job_snapshot *source, const struct vault *vault, const char *tree,
+		     const cJSON *rules)
 {
 	const struct job *job = &source->job;
 	const struct workspace *w = vault->workspace;
@@ -134,9 +134,9 @@ static char *compose(const struct briefing_source *source, const struct vault *v
 		file_exists(path) ? vault_read(vault, tree, "AGENTS.md", MAX_PROJECT_NOTES) : NULL;
 	g_autofree char *changes = changes_for(source, vault);
 
-	if (job->duty == DUTY_PLANNER)
+	if (job->kind == JOB_PLANNER)
 		return planner_brief(w, job->spec, notes);
-	return brief_text(&(struct briefing){
+	return brief_text(&(struct brief_input){
 		.spec = job->spec,
 		.goal = source->plan ? text_or(source->plan->goal, source->plan->summary) : NULL,
 		.user_rules = rules,
@@ -150,12 +150,12 @@ static char *compose(const struct briefing_source *source, const struct vault *v
 }
 
 /* It is the same for all tasks of a plan, so that a server's prompt cache hits. */
-static char *system_prompt(const struct briefing_source *source, const struct vault *vault,
+static char *system_prompt(const struct job_snapshot *source, const struct vault *vault,
 			   const char *tree, const cJSON *rules)
 {
-	const enum duty duty = source->job.duty;
+	const enum job_kind kind = source->job.kind;
 	g_autofree char *prompt =
-		brief_system(duty == DUTY_TASK ? "worker" : duty_names[duty], rules);
+		brief_system(kind == JOB_TASK ? "worker" : job_kind_names[kind], rules);
 	g_autofree char *left_out = leftout_names(vault, tree, source->copy_ignored);
 
 	if (!left_out)
@@ -166,40 +166,42 @@ static char *system_prompt(const struct briefing_source *source, const struct va
 		prompt, left_out);
 }
 
-bool briefing_opening(const struct briefing_source *source, const struct vault *vault,
-		      const char *tree, const char *memory, struct opening *opening, GError **err)
+bool brief_initial_messages(const struct job_snapshot *source, const struct vault *vault,
+			    const char *tree, const char *memory, struct initial_messages *initial,
+			    GError **err)
 {
 	g_autofree char *path = g_strconcat(memory, ".opening", NULL);
 	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
 	g_autoptr(cJSON) kept = text ? json_parse(span_of_bytes(text), NULL) : NULL;
-	const enum duty duty = source->job.duty;
+	const enum job_kind kind = source->job.kind;
 
 	if (kept) {
-		*opening = (struct opening){ g_strdup(json_string(kept, "system")),
-					     g_strdup(json_string(kept, "brief")) };
+		*initial = (struct initial_messages){ g_strdup(json_string(kept, "system")),
+						      g_strdup(json_string(kept, "brief")) };
 		return true;
 	}
-	g_autoptr(cJSON) rules = rulebook_read(NULL, err);
+	g_autoptr(cJSON) rules = rule_store_read(NULL, err);
 	if (!rules)
 		return false;
 	g_auto(GStrv) secrets = secrets_known(vault->workspace->config);
-	g_autofree char *brief = duty >= DUTY_CHAT ? NULL : compose(source, vault, tree, rules);
-	*opening = (struct opening){ system_prompt(source, vault, tree, rules),
-				     brief ? secrets_masked(text_list(secrets), brief) : NULL };
+	g_autofree char *brief = kind >= JOB_CHAT ? NULL : compose(source, vault, tree, rules);
+	*initial = (struct initial_messages){ system_prompt(source, vault, tree, rules),
+					      brief ? secrets_masked(text_list(secrets), brief)
+						    : NULL };
 	return true;
 }
 
-bool briefing_keep(const struct opening *opening, const char *memory, GError **err)
+bool brief_keep_messages(const struct initial_messages *initial, const char *memory, GError **err)
 {
 	g_autofree char *path = g_strconcat(memory, ".opening", NULL);
 	g_autoptr(cJSON) both =
-		json_object("system", opening->system, "brief", opening->brief, NULL);
+		json_object("system", initial->system, "brief", initial->brief, NULL);
 	g_autofree char *text = json_print(both);
 
 	return file_exists(path) || file_save(path, span_of(text), FILE_CACHED, err);
 }
 
-gint64 briefing_estimate(const struct config *config, const struct job *job)
+gint64 brief_estimate(const struct config *config, const struct job *job)
 {
 	const bool relayed = job->spec->needs && job->spec->needs->len;
 

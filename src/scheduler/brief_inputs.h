@@ -5,7 +5,7 @@
 #include "run/journal.h"
 
 /* What is needed of the run, copied so that the slow part can go on without it. */
-struct briefing_source {
+struct job_snapshot {
 	struct job job;
 	const struct plan *plan;
 	GArray *dependencies; /* of struct job */
@@ -14,24 +14,25 @@ struct briefing_source {
 		*copy_ignored; /* what its copy gets beside the tree; NULL until that is known */
 };
 
-struct briefing_source *briefing_source_new(const struct run *run, const struct job *job);
-void briefing_source_free(struct briefing_source *source);
-AUTOPTR(BriefingSource, briefing_source, briefing_source_free)
+struct job_snapshot *job_snapshot_new(const struct run *run, const struct job *job);
+void job_snapshot_free(struct job_snapshot *source);
+AUTOPTR(JobSnapshot, job_snapshot, job_snapshot_free)
 
 /* `snapshot` with the pending work merged in. */
-char *briefing_tree(const struct briefing_source *source, const struct vault *vault,
-		    const char *snapshot, GError **err);
+char *brief_tree(const struct job_snapshot *source, const struct vault *vault, const char *snapshot,
+		 GError **err);
 
-struct opening {
+struct initial_messages {
 	char *system, *brief;
 };
-void opening_clear(struct opening *opening);
-AUTOCLEAR(Opening, opening, opening_clear)
+void initial_messages_clear(struct initial_messages *initial);
+AUTOCLEAR(InitialMessages, initial_messages, initial_messages_clear)
 
 /* The two messages that a conversation starts with: as they were sent, or as they would be now. */
-bool briefing_opening(const struct briefing_source *source, const struct vault *vault,
-		      const char *tree, const char *memory, struct opening *opening, GError **err);
+bool brief_initial_messages(const struct job_snapshot *source, const struct vault *vault,
+			    const char *tree, const char *memory, struct initial_messages *initial,
+			    GError **err);
 /* Keeps them beside the conversation, so that they stay the same. */
-bool briefing_keep(const struct opening *opening, const char *memory, GError **err);
+bool brief_keep_messages(const struct initial_messages *initial, const char *memory, GError **err);
 /* A rough size of the first request, without reading anything. */
-gint64 briefing_estimate(const struct config *config, const struct job *job);
+gint64 brief_estimate(const struct config *config, const struct job *job);

@@ -2,7 +2,7 @@
  * What the scheduler's own files share.
  *
  * Only the scheduling thread reads the board and the journals. It copies what a running job needs
- * of them into that job's attempt. `engine->mutex` guards those copies and the capacity, and
+ * of them into that job's attempt. `scheduler->mutex` guards those copies and the capacity, and
  * nobody does I/O while holding it, so a slow file stops only those who need that file.
  */
 #pragma once
@@ -15,15 +15,15 @@
 
 #include <pthread.h>
 
-struct engine {
+struct scheduler {
 	const struct workspace *workspace;
 	struct roster *roster;
 	char *only;
 	const struct toolbox *toolbox;
 
 	/* The scheduling thread's own. */
-	struct desk *desk;
-	struct engine_lock lock;
+	struct plan_set *plan_set;
+	struct scheduler_lock lock;
 	GError *failure; /* the first since the last retry */
 	gint64 retry_at;
 	bool state_lost; /* the state folder, or a journal in it, was deleted under us */
@@ -47,7 +47,7 @@ struct engine {
 	guint64 probed;
 
 	struct watch *watch;
-	pthread_t thread, clerk;
+	pthread_t thread, publisher;
 	struct flag wake, news, stop, closing, idle, trouble;
 	atomic_uint running; /* jobs; these two are read without the mutex */
 	_Atomic(char *) untold;
@@ -63,8 +63,8 @@ struct standing {
 /* One start of a job, on its own thread. */
 struct attempt {
 	struct work work; /* first, so that a hook finds the attempt */
-	struct engine *engine;
-	struct docket *docket; /* only the scheduling thread may look into it */
+	struct scheduler *scheduler;
+	struct open_plan *open_plan; /* only the scheduling thread may look into it */
 	pthread_t thread;
 	struct flag cancel;
 
@@ -72,7 +72,7 @@ struct attempt {
 	struct archive *archive;
 	const char *plan, *journal; /* its id, and the name of its files */
 	struct job job;
-	struct briefing_source *source;
+	struct job_snapshot *source;
 	const cJSON *terms, *made;
 	guint epoch;
 
@@ -113,32 +113,32 @@ void attempt_release_slot(struct attempt *attempt);
 /* The following are for the scheduling thread, without the mutex. */
 
 /* Records the start, and runs the job that `claim` was granted for. */
-void attempt_start(struct engine *engine, struct docket *docket, const struct claim *claim,
-		   const struct assignment *assignment);
+void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
+		   const struct claim *claim, const struct assignment *assignment);
 /* Before reading the journals: takes the attempts' failures and frees the slots of the finished. */
-void attempts_collect(struct engine *engine);
+void attempts_collect(struct scheduler *scheduler);
 /* After reading them: tells each attempt how it stands, and frees those that have ended. */
-void attempts_inform(struct engine *engine);
+void attempts_inform(struct scheduler *scheduler);
 /* Keeps the first failure to write, and has nothing start in that run for a while. */
-void engine_fail(struct engine *engine, struct run *run, const GError *error);
+void scheduler_fail(struct scheduler *scheduler, struct run *run, const GError *error);
 /* False if it fails, or if another holds the lock; then the plan is passed over for a moment. */
-bool engine_lock_journal(struct engine *engine, struct docket *docket);
+bool scheduler_lock_journal(struct scheduler *scheduler, struct open_plan *open_plan);
 /* Starts and grants all that may go. Returns when to look again, or 0. */
-gint64 engine_admit(struct engine *engine, gint64 now);
+gint64 scheduler_admit(struct scheduler *scheduler, gint64 now);
 /* Whether a job in scope runs, or could be started by this process. It notes what others lack. */
-bool engine_has_work(struct engine *engine, gint64 now);
+bool scheduler_has_work(struct scheduler *scheduler, gint64 now);
 
 /* These may wait; call them without the mutex. */
-struct yard *engine_yard(struct engine *engine, GError **err);
-char *engine_snapshot(struct engine *engine, guint epoch, GError **err);
+struct yard *scheduler_yard(struct scheduler *scheduler, GError **err);
+char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err);
 
 /* Does the job, and returns its "finish" record. */
-cJSON *duty_perform(struct attempt *attempt);
+cJSON *attempt_run(struct attempt *attempt);
 /* What comes after; `record` is NULL if it could not be written. */
-void duty_follow_up(struct attempt *attempt, const cJSON *record);
+void attempt_follow_up(struct attempt *attempt, const cJSON *record);
 /* The name of a writer's copy; the caller frees. */
-char *duty_copy_name(const char *journal, const struct job *job);
+char *job_copy_name(const char *journal, const struct job *job);
 /* Whether an entry of the folder "copies" is a writer's copy. */
 bool is_writers_copy(const char *name);
 
-void *clerk_run(void *engine);
+void *publisher_run(void *data);

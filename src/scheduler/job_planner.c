@@ -13,29 +13,30 @@ static struct plan *read_answer(const struct attempt *a, const char *answer, GEr
 	const gint64 cap = json_int(a->job.spec->json, "maxWorkers", config_worker_cap(config));
 	struct plan *plan = raw ? goal_model_plan(raw, config, cap, err) : NULL;
 
-	if (!plan || roster_check(a->engine->roster, plan, err))
+	if (!plan || roster_check(a->scheduler->roster, plan, err))
 		return plan;
 	plan_unref(plan);
 	return NULL;
 }
 
 /* A plan that needs a person just stays on the board, so being refused here is no failure. */
-static void start_if_asked(struct round *round, struct desk *desk)
+static void start_if_asked(struct round *round, struct plan_set *plan_set)
 {
 	const struct attempt *a = round->attempt;
 	const struct approval approval = { APPROVED_BY_POLICY,
 					   json_bool(a->job.spec->json, "executeWrites", false)
 						   ? CONSENT_WRITES
 						   : CONSENT_USUAL };
-	struct docket *docket = desk_named(desk, a->journal);
+	struct open_plan *open_plan = plan_set_by_journal(plan_set, a->journal);
 
-	json_set_string(round->record, "rev", docket->rev);
-	if (!json_bool(a->job.spec->json, "start", false) || !journal_lock(docket->journal, NULL))
+	json_set_string(round->record, "rev", open_plan->rev);
+	if (!json_bool(a->job.spec->json, "start", false) ||
+	    !journal_lock(open_plan->journal, NULL))
 		return;
 	/* A person may have stopped the plan just as the planner was finishing. */
-	if (!docket->run->discarded)
-		decide_approve(desk, docket, &approval, NULL);
-	journal_unlock(docket->journal);
+	if (!open_plan->run->discarded)
+		decide_approve(plan_set, open_plan, &approval, NULL);
+	journal_unlock(open_plan->journal);
 }
 
 /* `fault` takes what is wrong with the plan, and `err` what is wrong with the board. */
@@ -48,7 +49,7 @@ static bool save(struct round *round, const struct plan *draft, GError **fault, 
 
 	if (!store_begin(w->store, &t, err))
 		return false;
-	g_autoptr(Plans) plans = plans_new(t.board);
+	g_autoptr(BoardPlans) plans = plans_new(t.board);
 	const char *created_at = text_or(json_string(a->made, "createdAt"),
 					 json_string(plans_entry(plans, a->plan), "createdAt"));
 	const struct origin origin = { a->plan, created_at, a->job.spec->prompt, "model" };
@@ -57,13 +58,13 @@ static bool save(struct round *round, const struct plan *draft, GError **fault, 
 		return false;
 	transaction_clear(&t);
 
-	g_autoptr(Desk) desk = desk_open(w, DESK_NAMED, err);
-	if (desk)
-		start_if_asked(round, desk);
-	return desk != NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_NAMED, err);
+	if (plan_set)
+		start_if_asked(round, plan_set);
+	return plan_set != NULL;
 }
 
-void duty_planner(struct round *round)
+void job_planner_run(struct round *round)
 {
 	g_auto(Answer) answer = { 0 };
 

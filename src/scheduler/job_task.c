@@ -128,7 +128,7 @@ static void forget_answer(cJSON *record)
 	json_set(record, "verified", NULL);
 }
 
-void duty_task(struct round *round)
+void job_task_run(struct round *round)
 {
 	const struct work *work = &round->attempt->work;
 	g_autoptr(GError) error = NULL;

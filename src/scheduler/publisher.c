@@ -13,11 +13,12 @@
 
 #define LIVE_MS 100
 
-static cJSON *job_figures(const struct engine *e, const struct attempt *a)
+static cJSON *job_figures(const struct scheduler *scheduler, const struct attempt *a)
 {
 	cJSON *figures = json_object(
 		"activity", a->activity, "reason",
-		a->wants_lane ? json_string(json_get(e->waits, a->job.id), "reason") : NULL, NULL);
+		a->wants_lane ? json_string(json_get(scheduler->waits, a->job.id), "reason") : NULL,
+		NULL);
 
 	if (a->waiting) {
 		json_set_string(figures, "reason", a->waiting);
@@ -32,20 +33,21 @@ static cJSON *job_figures(const struct engine *e, const struct attempt *a)
 	return figures;
 }
 
-static cJSON *figures_of(const struct engine *e)
+static cJSON *figures_of(const struct scheduler *scheduler)
 {
 	cJSON *live = cJSON_CreateObject(),
-	      *jobs = e->waits ? cJSON_Duplicate(e->waits, true) : cJSON_CreateObject();
+	      *jobs = scheduler->waits ? cJSON_Duplicate(scheduler->waits, true)
+				       : cJSON_CreateObject();
 	gint64 lanes = 0, max_lanes = 0, tokens = 0, max_tokens = 0;
 	guint64 used = 0;
 
-	for (guint i = 0; i < e->attempts->len; i++) {
-		const struct attempt *a = e->attempts->pdata[i];
-		json_set(jobs, a->job.id, job_figures(e, a));
+	for (guint i = 0; i < scheduler->attempts->len; i++) {
+		const struct attempt *a = scheduler->attempts->pdata[i];
+		json_set(jobs, a->job.id, job_figures(scheduler, a));
 		used |= a->work.endpoint ? 1ULL << a->endpoint : 0;
 	}
-	for (guint i = 0; i < e->capacity.count; i++) {
-		const struct lanes *endpoint = &e->capacity.endpoints[i];
+	for (guint i = 0; i < scheduler->capacity.count; i++) {
+		const struct lanes *endpoint = &scheduler->capacity.endpoints[i];
 		if (!(used >> i & 1))
 			continue;
 		lanes += endpoint->open->len;
@@ -53,9 +55,9 @@ static cJSON *figures_of(const struct engine *e)
 		tokens += lanes_tokens(endpoint);
 		max_tokens += endpoint->limits.total_context;
 	}
-	json_set_int(live, "workers", e->capacity.slots_used);
-	json_set_int(live, "maxWorkers", e->capacity.slots);
-	json_set_int(live, "preferredWorkers", roster_limits(e->roster)->preferred_workers);
+	json_set_int(live, "workers", scheduler->capacity.slots_used);
+	json_set_int(live, "maxWorkers", scheduler->capacity.slots);
+	json_set_int(live, "preferredWorkers", roster_limits(scheduler->roster)->preferred_workers);
 	json_set_int(live, "lanes", lanes);
 	json_set_int(live, "maxLanes", max_lanes);
 	json_set_int(live, "tokens", tokens);
@@ -64,23 +66,23 @@ static cJSON *figures_of(const struct engine *e)
 	return live;
 }
 
-struct clerk {
-	struct engine *engine;
-	struct desk *desk;
+struct publisher {
+	struct scheduler *scheduler;
+	struct plan_set *plan_set;
 	cJSON *published;
 	gint64 next_sync;
 };
 
-static void publish(struct clerk *c)
+static void publish(struct publisher *publisher)
 {
-	pthread_mutex_lock(&c->engine->mutex);
-	cJSON *live = c->engine->in_charge ? figures_of(c->engine) : NULL;
-	pthread_mutex_unlock(&c->engine->mutex);
+	pthread_mutex_lock(&publisher->scheduler->mutex);
+	cJSON *live = publisher->scheduler->in_charge ? figures_of(publisher->scheduler) : NULL;
+	pthread_mutex_unlock(&publisher->scheduler->mutex);
 
-	if (live && !cJSON_Compare(live, c->published, true))
-		engine_live_write(c->engine->workspace, live);
-	cJSON_Delete(c->published);
-	c->published = live;
+	if (live && !cJSON_Compare(live, publisher->published, true))
+		live_figures_write(publisher->scheduler->workspace, live);
+	cJSON_Delete(publisher->published);
+	publisher->published = live;
 }
 
 static void run_notify(const struct workspace *w, const char *command, const char *id,
@@ -98,14 +100,14 @@ static void run_notify(const struct workspace *w, const char *command, const cha
 }
 
 /* What has been announced is in a file, so that several schedulers announce each thing once. */
-static void notify(struct desk *desk)
+static void notify(struct plan_set *plan_set)
 {
-	const struct workspace *w = desk->workspace;
+	const struct workspace *w = plan_set->workspace;
 	const char *command = json_string(w->config->tree, "notify");
 
-	if (text_empty(command) || !desk->plans)
+	if (text_empty(command) || !plan_set->plans)
 		return;
-	g_autoptr(Overview) overview = overview_new(desk);
+	g_autoptr(Overview) overview = overview_new(plan_set);
 	g_autofree char *path = workspace_path(w, "notified");
 	autofd int lock = file_lock(w->state, NULL);
 	g_autofree char *known = file_read_text(path, G_MAXINT, NULL);
@@ -125,46 +127,46 @@ static void notify(struct desk *desk)
 }
 
 /* Saving a large board may take a tenth of the time. */
-static void sync_cards(struct clerk *c, GError **err)
+static void sync_cards(struct publisher *publisher, GError **err)
 {
 	const gint64 began = clock_ticks();
 
-	cards_sync(c->desk, NULL, err);
-	notify(c->desk);
-	g_auto(GStrv) open = journal_open_names(c->desk->workspace);
+	cards_sync(publisher->plan_set, NULL, err);
+	notify(publisher->plan_set);
+	g_auto(GStrv) open = journal_open_names(publisher->plan_set->workspace);
 	if (!*open)
-		desk_clear(c->desk);
-	c->next_sync = clock_ticks() + 10 * (clock_ticks() - began);
+		plan_set_clear(publisher->plan_set);
+	publisher->next_sync = clock_ticks() + 10 * (clock_ticks() - began);
 }
 
-void *clerk_run(void *engine)
+void *publisher_run(void *data)
 {
-	struct engine *e = engine;
-	g_autoptr(Desk) desk = desk_new(e->workspace, DESK_OPEN);
-	struct clerk c = { e, desk };
-	struct pollfd fds[] = { { flag_fd(&e->news), POLLIN, 0 },
-				{ flag_fd(&e->closing), POLLIN, 0 } };
+	struct scheduler *scheduler = data;
+	g_autoptr(PlanSet) plan_set = plan_set_new(scheduler->workspace, PLAN_SET_OPEN);
+	struct publisher publisher = { scheduler, plan_set };
+	struct pollfd fds[] = { { flag_fd(&scheduler->news), POLLIN, 0 },
+				{ flag_fd(&scheduler->closing), POLLIN, 0 } };
 	bool worked = false, owed = false;
 
-	while (!flag_raised(&e->closing)) {
+	while (!flag_raised(&scheduler->closing)) {
 		poll(fds, COUNT(fds), owed ? 0 : -1);
-		owed |= flag_lower(&e->news);
+		owed |= flag_lower(&scheduler->news);
 		worked |= owed;
 		/* The first moments belong to the worker that is starting. */
-		if (flag_wait(&e->closing, LIVE_MS / 4))
+		if (flag_wait(&scheduler->closing, LIVE_MS / 4))
 			break;
-		publish(&c);
-		if (owed && clock_ticks() >= c.next_sync) {
-			sync_cards(&c, NULL);
+		publish(&publisher);
+		if (owed && clock_ticks() >= publisher.next_sync) {
+			sync_cards(&publisher, NULL);
 			owed = false;
 		}
-		flag_wait(&e->closing, LIVE_MS * 3 / 4);
+		flag_wait(&scheduler->closing, LIVE_MS * 3 / 4);
 	}
 	g_autoptr(GError) error = NULL;
-	if (worked || flag_raised(&e->news))
-		sync_cards(&c, &error);
+	if (worked || flag_raised(&scheduler->news))
+		sync_cards(&publisher, &error);
 	if (error)
-		engine_fail(e, NULL, error);
-	cJSON_Delete(c.published);
+		scheduler_fail(scheduler, NULL, error);
+	cJSON_Delete(publisher.published);
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* The scheduler's life: its thread, the engine lock, and recovery. */
+/* The scheduler's life: its thread, the scheduler lock, and recovery. */
 #include "scheduler/internal.h"
 
 #include "base/clock.h"
@@ -15,70 +15,71 @@
 #define RETRY_MS 3000	 /* after a journal could not be written */
 #define BUSY_RETRY_MS 25 /* after a journal was found locked */
 
-void engine_fail(struct engine *e, struct run *run, const GError *error)
+void scheduler_fail(struct scheduler *scheduler, struct run *run, const GError *error)
 {
-	if (!e->failure)
-		e->failure = g_error_copy(error);
+	if (!scheduler->failure)
+		scheduler->failure = g_error_copy(error);
 	if (run)
 		run_set_problem(run, error->message);
-	e->retry_at = clock_ticks() + RETRY_MS;
-	g_free(atomic_exchange(&e->untold, g_strdup(error->message)));
-	flag_raise(&e->trouble);
+	scheduler->retry_at = clock_ticks() + RETRY_MS;
+	g_free(atomic_exchange(&scheduler->untold, g_strdup(error->message)));
+	flag_raise(&scheduler->trouble);
 }
 
 /* A lock is mostly held for a moment, so it is waited for once, and from then on only tried. */
-bool engine_lock_journal(struct engine *e, struct docket *docket)
+bool scheduler_lock_journal(struct scheduler *scheduler, struct open_plan *open_plan)
 {
-	const int patience = docket->busy_until ? 0 : JOURNAL_PATIENCE_MS;
+	const int patience = open_plan->busy_until ? 0 : JOURNAL_PATIENCE_MS;
 	g_autoptr(GError) error = NULL;
 
-	if (clock_ticks() < docket->busy_until)
+	if (clock_ticks() < open_plan->busy_until)
 		return false;
-	const enum journal_outcome outcome = journal_lock_within(docket->journal, patience, &error);
-	docket->busy_until = outcome == JOURNAL_BUSY ? clock_ticks() + BUSY_RETRY_MS : 0;
+	const enum journal_outcome outcome =
+		journal_lock_within(open_plan->journal, patience, &error);
+	open_plan->busy_until = outcome == JOURNAL_BUSY ? clock_ticks() + BUSY_RETRY_MS : 0;
 	if (error)
-		engine_fail(e, docket->run, error);
+		scheduler_fail(scheduler, open_plan->run, error);
 	return outcome == JOURNAL_DONE;
 }
 
-struct yard *engine_yard(struct engine *e, GError **err)
+struct yard *scheduler_yard(struct scheduler *scheduler, GError **err)
 {
-	pthread_mutex_lock(&e->yard_mutex);
-	if (!e->yard)
-		e->yard = yard_open(e->workspace, NULL, err);
-	struct yard *yard = e->yard;
-	pthread_mutex_unlock(&e->yard_mutex);
+	pthread_mutex_lock(&scheduler->yard_mutex);
+	if (!scheduler->yard)
+		scheduler->yard = yard_open(scheduler->workspace, NULL, err);
+	struct yard *yard = scheduler->yard;
+	pthread_mutex_unlock(&scheduler->yard_mutex);
 	return yard;
 }
 
-char *engine_snapshot(struct engine *e, guint epoch, GError **err)
+char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err)
 {
-	pthread_mutex_lock(&e->yard_mutex);
-	if (!e->yard) {
-		e->yard = yard_open(e->workspace, &e->snapshot, err);
-		e->snapshot_epoch = epoch;
-	} else if (!e->snapshot || e->snapshot_epoch < epoch) {
-		text_take(&e->snapshot, vault_snapshot(e->yard->vault, err));
-		e->snapshot_epoch = epoch;
+	pthread_mutex_lock(&scheduler->yard_mutex);
+	if (!scheduler->yard) {
+		scheduler->yard = yard_open(scheduler->workspace, &scheduler->snapshot, err);
+		scheduler->snapshot_epoch = epoch;
+	} else if (!scheduler->snapshot || scheduler->snapshot_epoch < epoch) {
+		text_take(&scheduler->snapshot, vault_snapshot(scheduler->yard->vault, err));
+		scheduler->snapshot_epoch = epoch;
 	}
-	char *tree = g_strdup(e->snapshot);
-	pthread_mutex_unlock(&e->yard_mutex);
+	char *tree = g_strdup(scheduler->snapshot);
+	pthread_mutex_unlock(&scheduler->yard_mutex);
 	return tree;
 }
 
-static void recover(struct engine *e, struct docket *docket)
+static void recover(struct scheduler *scheduler, struct open_plan *open_plan)
 {
 	g_autoptr(GError) error = NULL;
 
-	journal_read(docket->journal);
-	if (!docket->run->problem && run_is_running(docket->run)) {
-		if (!engine_lock_journal(e, docket))
+	journal_read(open_plan->journal);
+	if (!open_plan->run->problem && run_is_running(open_plan->run)) {
+		if (!scheduler_lock_journal(scheduler, open_plan))
 			return;
-		if (!recovery_interrupt(docket, &error))
-			engine_fail(e, docket->run, error);
-		journal_unlock(docket->journal);
+		if (!recovery_interrupt(open_plan, &error))
+			scheduler_fail(scheduler, open_plan->run, error);
+		journal_unlock(open_plan->journal);
 	}
-	docket->recovered = true;
+	open_plan->recovered = true;
 }
 
 bool is_writers_copy(const char *name)
@@ -86,16 +87,15 @@ bool is_writers_copy(const char *name)
 	return *name != '.' && strchr(name, '.');
 }
 
-static bool will_go_on(const struct engine *e, const char *copy)
+static bool will_go_on(const struct scheduler *scheduler, const char *copy)
 {
-	for (guint i = 0; i < e->desk->dockets->len; i++) {
-		const struct run *run = desk_at(e->desk, i)->run;
+	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
+		const struct run *run = plan_set_at(scheduler->plan_set, i)->run;
 		for (guint place = 0; g_str_has_prefix(copy, run->name) && place < run->tasks;
 		     place++) {
 			const struct job *job = run_job(run, place);
-			g_autofree char *name = job->base && !run->discarded
-							? duty_copy_name(run->name, job)
-							: NULL;
+			g_autofree char *name =
+				job->base && !run->discarded ? job_copy_name(run->name, job) : NULL;
 			if (text_is(name, copy))
 				return true;
 		}
@@ -103,15 +103,16 @@ static bool will_go_on(const struct engine *e, const char *copy)
 	return false;
 }
 
-static void sweep(struct engine *e)
+static void sweep(struct scheduler *scheduler)
 {
-	g_autofree char *folder = workspace_path(e->workspace, "copies");
+	g_autofree char *folder = workspace_path(scheduler->workspace, "copies");
 	g_auto(GStrv) names = file_list(folder);
 
-	yard_sweep(e->workspace);
+	yard_sweep(scheduler->workspace);
 	for (char **name = names; *name; name++)
-		if (is_writers_copy(*name) && !will_go_on(e, *name) && engine_yard(e, NULL))
-			yard_rescue(e->yard, *name);
+		if (is_writers_copy(*name) && !will_go_on(scheduler, *name) &&
+		    scheduler_yard(scheduler, NULL))
+			yard_rescue(scheduler->yard, *name);
 }
 
 static bool detach(const struct workspace *w, const char **words, GError **err)
@@ -128,53 +129,55 @@ static bool detach(const struct workspace *w, const char **words, GError **err)
 }
 
 /* What was learnt of the workspace and the servers may not hold for the next work. */
-static void let_go(struct engine *e)
+static void let_go(struct scheduler *scheduler)
 {
-	const bool held = e->lock.held && !engine_lock_is_lost(&e->lock, e->workspace);
+	const bool held = scheduler->lock.held &&
+			  !scheduler_lock_is_lost(&scheduler->lock, scheduler->workspace);
 
 	if (held)
-		sweep(e);
-	g_clear_pointer(&e->yard, yard_free);
-	g_clear_pointer(&e->snapshot, g_free);
-	for (guint i = 0; i < e->desk->dockets->len; i++)
-		desk_at(e->desk, i)->recovered = false;
-	e->probed = 0;
+		sweep(scheduler);
+	g_clear_pointer(&scheduler->yard, yard_free);
+	g_clear_pointer(&scheduler->snapshot, g_free);
+	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
+		plan_set_at(scheduler->plan_set, i)->recovered = false;
+	scheduler->probed = 0;
 
-	pthread_mutex_lock(&e->mutex);
-	for (guint i = 0; i < e->capacity.count; i++)
-		e->capacity.endpoints[i].limits = roster_endpoint(e->roster, (int)i)->limits;
-	e->in_charge = false;
-	pthread_mutex_unlock(&e->mutex);
-	engine_lock_release(&e->lock, e->workspace);
-	if (held && prune_is_due(e->workspace))
-		detach(e->workspace, (const char *[]){ "prune", NULL }, NULL);
+	pthread_mutex_lock(&scheduler->mutex);
+	for (guint i = 0; i < scheduler->capacity.count; i++)
+		scheduler->capacity.endpoints[i].limits =
+			roster_endpoint(scheduler->roster, (int)i)->limits;
+	scheduler->in_charge = false;
+	pthread_mutex_unlock(&scheduler->mutex);
+	scheduler_lock_release(&scheduler->lock, scheduler->workspace);
+	if (held && prune_is_due(scheduler->workspace))
+		detach(scheduler->workspace, (const char *[]){ "prune", NULL }, NULL);
 }
 
-/* False if the engine lock can neither be taken nor waited for. */
-static bool try_to_take_charge(struct engine *e)
+/* False if the scheduler lock can neither be taken nor waited for. */
+static bool try_to_take_charge(struct scheduler *scheduler)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!e->only && e->lock.fd < 0)
-		engine_lock_attend(&e->lock, e->workspace);
-	const bool ok = engine_lock_try(&e->lock, e->workspace, &error);
+	if (!scheduler->only && scheduler->lock.fd < 0)
+		scheduler_lock_attend(&scheduler->lock, scheduler->workspace);
+	const bool ok = scheduler_lock_try(&scheduler->lock, scheduler->workspace, &error);
 	if (!ok)
-		engine_fail(e, NULL, error);
-	if (e->lock.held) {
-		workspace_record_owner(e->workspace);
-		space_reserve(e->workspace);
+		scheduler_fail(scheduler, NULL, error);
+	if (scheduler->lock.held) {
+		workspace_record_owner(scheduler->workspace);
+		space_reserve(scheduler->workspace);
 	}
-	pthread_mutex_lock(&e->mutex);
-	e->in_charge = e->lock.held;
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_lock(&scheduler->mutex);
+	scheduler->in_charge = scheduler->lock.held;
+	pthread_mutex_unlock(&scheduler->mutex);
 	return ok;
 }
 
 /* When the first journal that was found locked may be tried again, if that is before `again`. */
-static gint64 next_lock_try(const struct engine *e, gint64 now, gint64 again)
+static gint64 next_lock_try(const struct scheduler *scheduler, gint64 now, gint64 again)
 {
-	for (guint i = 0; i < e->desk->dockets->len; i++) {
-		const gint64 until = desk_at(e->desk, i)->busy_until;
+	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
+		const gint64 until = plan_set_at(scheduler->plan_set, i)->busy_until;
 		if (until > now && (!again || until < again))
 			again = until;
 	}
@@ -182,276 +185,280 @@ static gint64 next_lock_try(const struct engine *e, gint64 now, gint64 again)
 }
 
 /* Returns when to look again even if nothing happens, or 0. */
-static gint64 step(struct engine *e, gint64 now)
+static gint64 step(struct scheduler *scheduler, gint64 now)
 {
 	gint64 again = 0;
-	bool wanted = !flag_raised(&e->stop) && engine_has_work(e, now);
+	bool wanted = !flag_raised(&scheduler->stop) && scheduler_has_work(scheduler, now);
 
-	if (wanted && !e->lock.held)
-		wanted = try_to_take_charge(e);
-	if (e->lock.held && !flag_raised(&e->stop)) {
-		for (guint i = 0; i < e->desk->dockets->len; i++)
-			if (!desk_at(e->desk, i)->recovered)
-				recover(e, desk_at(e->desk, i));
-		again = engine_admit(e, now);
-		wanted = e->attempts->len || engine_has_work(e, now);
+	if (wanted && !scheduler->lock.held)
+		wanted = try_to_take_charge(scheduler);
+	if (scheduler->lock.held && !flag_raised(&scheduler->stop)) {
+		for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
+			if (!plan_set_at(scheduler->plan_set, i)->recovered)
+				recover(scheduler, plan_set_at(scheduler->plan_set, i));
+		again = scheduler_admit(scheduler, now);
+		wanted = scheduler->attempts->len || scheduler_has_work(scheduler, now);
 	}
-	if (wanted || e->attempts->len) {
-		flag_lower(&e->idle);
+	if (wanted || scheduler->attempts->len) {
+		flag_lower(&scheduler->idle);
 	} else {
-		let_go(e);
-		flag_raise(&e->idle);
+		let_go(scheduler);
+		flag_raise(&scheduler->idle);
 	}
-	return next_lock_try(e, now, again);
+	return next_lock_try(scheduler, now, again);
 }
 
 /* A full disk may have been cleared, so the runs that it stopped are read afresh. */
-static void try_again(struct engine *e, gint64 now)
+static void try_again(struct scheduler *scheduler, gint64 now)
 {
-	if (!e->retry_at || now < e->retry_at || e->attempts->len)
+	if (!scheduler->retry_at || now < scheduler->retry_at || scheduler->attempts->len)
 		return;
-	let_go(e);
-	desk_clear(e->desk);
-	g_clear_error(&e->failure);
-	e->retry_at = 0;
+	let_go(scheduler);
+	plan_set_clear(scheduler->plan_set);
+	g_clear_error(&scheduler->failure);
+	scheduler->retry_at = 0;
 }
 
-static void describe_loss(const struct engine *e, GError **err)
+static void describe_loss(const struct scheduler *scheduler, GError **err)
 {
 	error_set(err, ERR_FAILED,
 		  "the state folder %s, or a journal in it, was deleted or moved while it was in "
 		  "use; 'dshboard status' shows what is left",
-		  e->workspace->state);
+		  scheduler->workspace->state);
 }
 
-/* Without the engine lock's file another scheduler could start, so all our jobs must end. */
-static void notice_loss(struct engine *e)
+/* Without the scheduler lock's file another scheduler could start, so all our jobs must end. */
+static void notice_loss(struct scheduler *scheduler)
 {
-	const bool lock_lost = engine_lock_is_lost(&e->lock, e->workspace);
-	const bool in_use = e->lock.held || e->lock.waiting;
-	const bool journal_lost = e->desk->lost_journal;
+	const bool lock_lost = scheduler_lock_is_lost(&scheduler->lock, scheduler->workspace);
+	const bool in_use = scheduler->lock.held || scheduler->lock.waiting;
+	const bool journal_lost = scheduler->plan_set->lost_journal;
 	g_autoptr(GError) error = NULL;
 
-	e->desk->lost_journal = false;
-	if (in_use && (lock_lost || journal_lost) && !e->state_lost) {
-		describe_loss(e, &error);
-		engine_fail(e, NULL, error);
-		e->state_lost = true;
+	scheduler->plan_set->lost_journal = false;
+	if (in_use && (lock_lost || journal_lost) && !scheduler->state_lost) {
+		describe_loss(scheduler, &error);
+		scheduler_fail(scheduler, NULL, error);
+		scheduler->state_lost = true;
 	}
-	for (guint i = 0; lock_lost && i < e->attempts->len; i++) {
-		const struct attempt *a = e->attempts->pdata[i];
-		run_set_problem(a->docket->run, "the scheduler's lock was deleted");
+	for (guint i = 0; lock_lost && i < scheduler->attempts->len; i++) {
+		const struct attempt *a = scheduler->attempts->pdata[i];
+		run_set_problem(a->open_plan->run, "the scheduler's lock was deleted");
 	}
-	if (lock_lost && !e->attempts->len) {
-		let_go(e);
-		file_close(&e->lock.fd);
+	if (lock_lost && !scheduler->attempts->len) {
+		let_go(scheduler);
+		file_close(&scheduler->lock.fd);
 	}
 }
 
 /* Without an open plan the board is neither read nor kept. */
-static const struct board *read_board(const struct engine *e)
+static const struct board *read_board(const struct scheduler *scheduler)
 {
-	g_auto(GStrv) open = journal_open_names(e->workspace);
+	g_auto(GStrv) open = journal_open_names(scheduler->workspace);
 
-	return *open || e->desk->dockets->len ? desk_read_board(e->desk, NULL) : board_new();
+	return *open || scheduler->plan_set->open_plans->len
+		       ? plan_set_read_board(scheduler->plan_set, NULL)
+		       : board_new();
 }
 
 static void finish_landings(const struct workspace *w)
 {
-	g_autoptr(Desk) desk = desk_open(w, DESK_OPEN, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_OPEN, NULL);
 
-	if (desk && desk->dockets->len) {
-		accept_recover(desk);
-		cards_sync(desk, NULL, NULL);
+	if (plan_set && plan_set->open_plans->len) {
+		accept_recover(plan_set);
+		cards_sync(plan_set, NULL, NULL);
 	}
 }
 
-static void note_acted(struct engine *e)
+static void note_acted(struct scheduler *scheduler)
 {
-	pthread_mutex_lock(&e->mutex);
-	e->readings_acted_on = e->readings_done;
-	pthread_cond_broadcast(&e->acted);
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_lock(&scheduler->mutex);
+	scheduler->readings_acted_on = scheduler->readings_done;
+	pthread_cond_broadcast(&scheduler->acted);
+	pthread_mutex_unlock(&scheduler->mutex);
 }
 
 static void *schedule(void *data)
 {
-	struct engine *e = data;
-	struct pollfd fds[] = { { watch_fd(e->watch), POLLIN, 0 },
-				{ flag_fd(&e->wake), POLLIN, 0 } };
-	g_auto(GStrv) open = journal_open_names(e->workspace);
+	struct scheduler *scheduler = data;
+	struct pollfd fds[] = { { watch_fd(scheduler->watch), POLLIN, 0 },
+				{ flag_fd(&scheduler->wake), POLLIN, 0 } };
+	g_auto(GStrv) open = journal_open_names(scheduler->workspace);
 
-	if (!e->only)
-		engine_lock_attend(&e->lock, e->workspace);
-	workspace_record_owner(e->workspace);
+	if (!scheduler->only)
+		scheduler_lock_attend(&scheduler->lock, scheduler->workspace);
+	workspace_record_owner(scheduler->workspace);
 	if (*open)
-		finish_landings(e->workspace);
+		finish_landings(scheduler->workspace);
 	for (bool woken = true;;) {
-		flag_lower(&e->wake);
-		watch_drain(e->watch);
-		try_again(e, clock_ticks());
-		attempts_collect(e);
-		const struct board *board = read_board(e);
-		desk_update(e->desk, board);
+		flag_lower(&scheduler->wake);
+		watch_drain(scheduler->watch);
+		try_again(scheduler, clock_ticks());
+		attempts_collect(scheduler);
+		const struct board *board = read_board(scheduler);
+		plan_set_update(scheduler->plan_set, board);
 		board_unref(board);
-		notice_loss(e);
-		attempts_inform(e);
+		notice_loss(scheduler);
+		attempts_inform(scheduler);
 
 		const gint64 now = clock_ticks();
-		gint64 again = step(e, now);
-		note_acted(e);
-		if (!again && !e->attempts->len)
-			again = e->retry_at;
-		if (e->lock.waiting && woken)
-			again = now + ENGINE_RECHECK_MS;
-		if (flag_raised(&e->stop) && !e->attempts->len && !e->lock.held)
+		gint64 again = step(scheduler, now);
+		note_acted(scheduler);
+		if (!again && !scheduler->attempts->len)
+			again = scheduler->retry_at;
+		if (scheduler->lock.waiting && woken)
+			again = now + SCHEDULER_RECHECK_MS;
+		if (flag_raised(&scheduler->stop) && !scheduler->attempts->len &&
+		    !scheduler->lock.held)
 			return NULL;
-		if (e->desk->dockets->len)
-			flag_raise(&e->news);
+		if (scheduler->plan_set->open_plans->len)
+			flag_raise(&scheduler->news);
 		woken = poll(fds, COUNT(fds), again ? clock_until(again) : -1) != 0;
 	}
 }
 
-static void set_up_capacity(struct engine *e)
+static void set_up_capacity(struct scheduler *scheduler)
 {
-	e->capacity =
-		(struct capacity){ .slots = roster_limits(e->roster)->max_concurrent_agents,
-				   .aging_ms = e->workspace->config->aging_ms,
-				   .endpoints = g_new0(struct lanes, e->roster->endpoints->len),
-				   .count = e->roster->endpoints->len };
-	for (guint i = 0; i < e->capacity.count; i++) {
-		const struct endpoint *endpoint = roster_endpoint(e->roster, (int)i);
-		e->capacity.endpoints[i] =
+	scheduler->capacity =
+		(struct capacity){ .slots = roster_limits(scheduler->roster)->max_concurrent_agents,
+				   .aging_ms = scheduler->workspace->config->aging_ms,
+				   .endpoints =
+					   g_new0(struct lanes, scheduler->roster->endpoints->len),
+				   .count = scheduler->roster->endpoints->len };
+	for (guint i = 0; i < scheduler->capacity.count; i++) {
+		const struct endpoint *endpoint = roster_endpoint(scheduler->roster, (int)i);
+		scheduler->capacity.endpoints[i] =
 			(struct lanes){ endpoint->name, endpoint->limits,
 					g_array_new(FALSE, FALSE, sizeof(struct lane)) };
 	}
 }
 
-static void engine_free(struct engine *e)
+static void scheduler_free(struct scheduler *scheduler)
 {
-	struct flag *const flags[] = { &e->wake,    &e->news, &e->stop,
-				       &e->closing, &e->idle, &e->trouble };
+	struct flag *const flags[] = { &scheduler->wake,    &scheduler->news, &scheduler->stop,
+				       &scheduler->closing, &scheduler->idle, &scheduler->trouble };
 
 	for (size_t i = 0; i < COUNT(flags); i++)
 		flag_clear(flags[i]);
-	for (guint i = 0; i < e->capacity.count; i++)
-		g_array_unref(e->capacity.endpoints[i].open);
-	g_free(e->capacity.endpoints);
-	g_ptr_array_unref(e->attempts);
-	cJSON_Delete(e->waits);
-	file_close(&e->lock.fd);
-	watch_free(e->watch);
-	desk_free(e->desk);
-	roster_free(e->roster);
-	g_clear_error(&e->failure);
-	g_free(e->untold);
-	g_free(e->only);
-	g_free(e);
+	for (guint i = 0; i < scheduler->capacity.count; i++)
+		g_array_unref(scheduler->capacity.endpoints[i].open);
+	g_free(scheduler->capacity.endpoints);
+	g_ptr_array_unref(scheduler->attempts);
+	cJSON_Delete(scheduler->waits);
+	file_close(&scheduler->lock.fd);
+	watch_free(scheduler->watch);
+	plan_set_free(scheduler->plan_set);
+	roster_free(scheduler->roster);
+	g_clear_error(&scheduler->failure);
+	g_free(scheduler->untold);
+	g_free(scheduler->only);
+	g_free(scheduler);
 }
 
-static void stop_clerk(struct engine *e)
+static void stop_publisher(struct scheduler *scheduler)
 {
-	flag_raise(&e->closing);
-	pthread_join(e->clerk, NULL);
+	flag_raise(&scheduler->closing);
+	pthread_join(scheduler->publisher, NULL);
 }
 
-/* The clerk comes first, since it can be stopped without interrupting any work. */
-static bool start_threads(struct engine *e, GError **err)
+/* The publisher comes first, since it can be stopped without interrupting any work. */
+static bool start_threads(struct scheduler *scheduler, GError **err)
 {
-	int cause = pthread_create(&e->clerk, NULL, clerk_run, e);
+	int cause = pthread_create(&scheduler->publisher, NULL, publisher_run, scheduler);
 
 	if (!cause) {
-		cause = pthread_create(&e->thread, NULL, schedule, e);
+		cause = pthread_create(&scheduler->thread, NULL, schedule, scheduler);
 		if (cause)
-			stop_clerk(e);
+			stop_publisher(scheduler);
 	}
 	return !cause ||
 	       fail(err, ERR_FAILED, "cannot start the scheduler's threads: %s", g_strerror(cause));
 }
 
-struct engine *engine_start(const struct workspace *workspace, const struct engine_options *options,
-			    GError **err)
+struct scheduler *scheduler_start(const struct workspace *workspace,
+				  const struct scheduler_options *options, GError **err)
 {
-	struct watch *watch = follow_watch(workspace, err);
+	struct watch *watch = workspace_watch(workspace, err);
 
 	if (!watch)
 		return NULL;
 	/* The watches on the folders inside it do not tell when the state folder is moved. */
-	watch_add(watch, workspace->state, ENGINE_FOLDER);
+	watch_add(watch, workspace->state, SCHEDULER_FOLDER);
 
-	struct engine *e = g_new(struct engine, 1);
-	*e = (struct engine){ .workspace = workspace,
-			      .roster = roster_new(workspace->config),
-			      .only = g_strdup(options->only),
-			      .toolbox = options->toolbox,
-			      .mutex = PTHREAD_MUTEX_INITIALIZER,
-			      .granted = PTHREAD_COND_INITIALIZER,
-			      .acted = PTHREAD_COND_INITIALIZER,
-			      .desk = desk_new(workspace, DESK_OPEN),
-			      .lock = { .fd = -1 },
-			      .attempts = g_ptr_array_new(),
-			      .yard_mutex = PTHREAD_MUTEX_INITIALIZER,
-			      .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
-			      .watch = watch };
-	set_up_capacity(e);
-	struct flag *const flags[] = { &e->wake,    &e->news, &e->stop,
-				       &e->closing, &e->idle, &e->trouble };
+	struct scheduler *scheduler = g_new(struct scheduler, 1);
+	*scheduler = (struct scheduler){ .workspace = workspace,
+					 .roster = roster_new(workspace->config),
+					 .only = g_strdup(options->only),
+					 .toolbox = options->toolbox,
+					 .mutex = PTHREAD_MUTEX_INITIALIZER,
+					 .granted = PTHREAD_COND_INITIALIZER,
+					 .acted = PTHREAD_COND_INITIALIZER,
+					 .plan_set = plan_set_new(workspace, PLAN_SET_OPEN),
+					 .lock = { .fd = -1 },
+					 .attempts = g_ptr_array_new(),
+					 .yard_mutex = PTHREAD_MUTEX_INITIALIZER,
+					 .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
+					 .watch = watch };
+	set_up_capacity(scheduler);
+	struct flag *const flags[] = { &scheduler->wake,    &scheduler->news, &scheduler->stop,
+				       &scheduler->closing, &scheduler->idle, &scheduler->trouble };
 	for (size_t i = 0; i < COUNT(flags); i++)
 		flag_init(flags[i]);
-	if (start_threads(e, err))
-		return e;
-	engine_free(e);
+	if (start_threads(scheduler, err))
+		return scheduler;
+	scheduler_free(scheduler);
 	return NULL;
 }
 
-bool engine_stop(struct engine *e, GError **err)
+bool scheduler_stop(struct scheduler *scheduler, GError **err)
 {
-	flag_raise(&e->stop);
-	flag_raise(&e->wake);
-	pthread_join(e->thread, NULL);
-	stop_clerk(e);
+	flag_raise(&scheduler->stop);
+	flag_raise(&scheduler->wake);
+	pthread_join(scheduler->thread, NULL);
+	stop_publisher(scheduler);
 
-	const bool ok = !e->failure && !e->state_lost;
-	if (e->state_lost)
-		describe_loss(e, err);
-	else if (e->failure)
-		g_propagate_error(err, g_steal_pointer(&e->failure));
-	engine_free(e);
+	const bool ok = !scheduler->failure && !scheduler->state_lost;
+	if (scheduler->state_lost)
+		describe_loss(scheduler, err);
+	else if (scheduler->failure)
+		g_propagate_error(err, g_steal_pointer(&scheduler->failure));
+	scheduler_free(scheduler);
 	return ok;
 }
 
-const struct flag *engine_idle(const struct engine *e)
+const struct flag *scheduler_idle(const struct scheduler *scheduler)
 {
-	return &e->idle;
+	return &scheduler->idle;
 }
 
-void engine_catch_up(struct engine *e)
+void scheduler_catch_up(struct scheduler *scheduler)
 {
-	pthread_mutex_lock(&e->mutex);
-	const guint64 next_reading = e->readings_begun + 1;
-	flag_raise(&e->wake);
-	while (e->readings_acted_on < next_reading)
-		pthread_cond_wait(&e->acted, &e->mutex);
-	pthread_mutex_unlock(&e->mutex);
+	pthread_mutex_lock(&scheduler->mutex);
+	const guint64 next_reading = scheduler->readings_begun + 1;
+	flag_raise(&scheduler->wake);
+	while (scheduler->readings_acted_on < next_reading)
+		pthread_cond_wait(&scheduler->acted, &scheduler->mutex);
+	pthread_mutex_unlock(&scheduler->mutex);
 }
 
-guint engine_running(const struct engine *e)
+guint scheduler_running(const struct scheduler *scheduler)
 {
-	return e->running;
+	return scheduler->running;
 }
 
-int engine_trouble_fd(const struct engine *e)
+int scheduler_trouble_fd(const struct scheduler *scheduler)
 {
-	return flag_fd(&e->trouble);
+	return flag_fd(&scheduler->trouble);
 }
 
-char *engine_take_trouble(struct engine *e)
+char *scheduler_take_trouble(struct scheduler *scheduler)
 {
-	flag_lower(&e->trouble);
-	return atomic_exchange(&e->untold, NULL);
+	flag_lower(&scheduler->trouble);
+	return atomic_exchange(&scheduler->untold, NULL);
 }
 
-bool engine_detach(const struct workspace *w, GError **err)
+bool scheduler_detach(const struct workspace *w, GError **err)
 {
 	return detach(w, (const char *[]){ "run", "--started", "--quiet", NULL }, err);
 }

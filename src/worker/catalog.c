@@ -178,19 +178,19 @@ void endpoint_price(const struct endpoint *endpoint, struct usage *usage)
 			      1e6;
 }
 
-static char **names_for(const struct roster *roster, const struct spec *spec, enum duty duty,
+static char **names_for(const struct roster *roster, const struct spec *spec, enum job_kind kind,
 			const char *holder)
 {
 	const cJSON *tree = roster->config->tree;
-	const char *role = duty != DUTY_TASK && duty != DUTY_SUBAGENT ? "planner"
-								      : task_role_names[spec->role];
+	const char *role =
+		kind != JOB_TASK && kind != JOB_SUBAGENT ? "planner" : task_role_names[spec->role];
 	const cJSON *named = role ? json_get(json_get(tree, "roles"), role) : NULL;
 
 	if (holder || spec->worker)
 		return g_strdupv((char *[]){ (char *)(holder ? holder : spec->worker), NULL });
 	char **names = json_texts(named ? named : json_get(tree, "worker"));
 	/* The main model is always one of our own conversations. */
-	if (*names && (duty == DUTY_TASK || !json_has(roster->agents, *names)))
+	if (*names && (kind == JOB_TASK || !json_has(roster->agents, *names)))
 		return names;
 	g_strfreev(names);
 	return g_strdupv((char *[]){
@@ -250,7 +250,7 @@ static bool unknown_worker(const struct roster *roster, const char *name, GError
 		    known->len ? known->str + 2 : "none");
 }
 
-bool roster_assign(const struct roster *roster, const struct spec *spec, enum duty duty,
+bool roster_assign(const struct roster *roster, const struct spec *spec, enum job_kind kind,
 		   const char *holder, struct assignment *assignment, GError **err)
 {
 	g_autoptr(GError) lack = NULL;
@@ -259,7 +259,7 @@ bool roster_assign(const struct roster *roster, const struct spec *spec, enum du
 	*assignment = (struct assignment){ 0 };
 	if (spec->run)
 		return true;
-	g_auto(GStrv) names = names_for(roster, spec, duty, holder);
+	g_auto(GStrv) names = names_for(roster, spec, kind, holder);
 	if (!*names)
 		return fail(err, ERR_WAITING,
 			    "no model is set up; run 'dshboard setup', or export DEEPSEEK_API_KEY");
@@ -295,7 +295,7 @@ const struct limits *roster_limits(const struct roster *roster)
 {
 	struct assignment usual;
 
-	roster_assign(roster, &(struct spec){ .role = AS_NONE }, DUTY_TASK, NULL, &usual, NULL);
+	roster_assign(roster, &(struct spec){ .role = AS_NONE }, JOB_TASK, NULL, &usual, NULL);
 	return roster_limits_of(roster, &usual);
 }
 
@@ -307,7 +307,7 @@ bool roster_check(const struct roster *roster, const struct plan *plan, GError *
 	     spec < plan->tasks + plan->count && causes->len < 2000; spec++) {
 		g_autoptr(GError) error = NULL;
 		struct assignment assignment;
-		if (!roster_assign(roster, spec, DUTY_TASK, NULL, &assignment, &error) &&
+		if (!roster_assign(roster, spec, JOB_TASK, NULL, &assignment, &error) &&
 		    error_code(error) == ERR_WAITING)
 			g_clear_error(&error);
 		if (!error && !spec->run && !assignment.agent)
@@ -334,6 +334,6 @@ bool roster_has_network(const struct roster *roster, const struct spec *spec)
 {
 	struct assignment assignment;
 
-	roster_assign(roster, spec, DUTY_TASK, NULL, &assignment, NULL);
+	roster_assign(roster, spec, JOB_TASK, NULL, &assignment, NULL);
 	return spec->network || json_bool(assignment.agent, "network", false);
 }

@@ -37,7 +37,7 @@ struct assignment {
  * `holder` is the worker that has the conversation already, or NULL. ERR_WAITING means that a
  * key, a program or any model at all is missing here; the assignment is still filled in.
  */
-bool roster_assign(const struct roster *roster, const struct spec *spec, enum duty duty,
+bool roster_assign(const struct roster *roster, const struct spec *spec, enum job_kind kind,
 		   const char *holder, struct assignment *assignment, GError **err);
 /* The limits of the default worker's endpoint; those that are not per endpoint come from here. */
 const struct limits *roster_limits(const struct roster *roster);

@@ -106,42 +106,42 @@ static cJSON *outcome(const struct world *world, const struct job *job, int numb
 	return record;
 }
 
-static void append(struct docket *docket, cJSON *record)
+static void append(struct open_plan *open_plan, cJSON *record)
 {
-	ck_assert(journal_append(docket->journal, record, FILE_CACHED, NULL));
+	ck_assert(journal_append(open_plan->journal, record, FILE_CACHED, NULL));
 }
 
-static void perform(struct world *world, struct docket *docket, const char *id)
+static void perform(struct world *world, struct open_plan *open_plan, const char *id)
 {
 	const int number = (int)id_number(span_of(id), 'T');
 	cJSON *heard = record_new("heard", id);
 
 	if (number <= TASKS)
 		world->starts[number]++;
-	json_set_int(heard, "count", run_find(docket->run, id)->said);
-	append(docket, record_new("start", id));
-	append(docket, heard);
-	append(docket, outcome(world, run_find(docket->run, id), number));
+	json_set_int(heard, "count", run_find(open_plan->run, id)->said);
+	append(open_plan, record_new("start", id));
+	append(open_plan, heard);
+	append(open_plan, outcome(world, run_find(open_plan->run, id), number));
 }
 
 /* Runs one job that is ready; false if there is none. */
 static bool run_one(struct world *world)
 {
-	g_autoptr(Desk) desk = desk_open(world->workspace, DESK_OPEN, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_open(world->workspace, PLAN_SET_OPEN, NULL);
 	g_auto(Terms) terms = { 0 };
 
-	terms_init(&terms, world->workspace->config, desk->plans->board, 1);
-	for (guint i = 0; i < desk->dockets->len; i++)
-		terms_add(&terms, desk_at(desk, i)->run);
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		struct docket *docket = desk_at(desk, i);
-		for (guint place = 0; place < docket->run->tasks; place++) {
-			const struct job *job = run_job(docket->run, place);
-			if (job->state != STATE_QUEUED || docket->run->discarded ||
-			    ready_hold(&terms, docket->run, job) != HOLD_NONE)
+	terms_init(&terms, world->workspace->config, plan_set->plans->board, 1);
+	for (guint i = 0; i < plan_set->open_plans->len; i++)
+		terms_add(&terms, plan_set_at(plan_set, i)->run);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(plan_set, i);
+		for (guint place = 0; place < open_plan->run->tasks; place++) {
+			const struct job *job = run_job(open_plan->run, place);
+			if (job->state != STATE_QUEUED || open_plan->run->discarded ||
+			    ready_hold(&terms, open_plan->run, job) != HOLD_NONE)
 				continue;
-			perform(world, docket, job->id);
-			return cards_sync(desk, NULL, NULL);
+			perform(world, open_plan, job->id);
+			return cards_sync(plan_set, NULL, NULL);
 		}
 	}
 	return false;
@@ -149,15 +149,15 @@ static bool run_one(struct world *world)
 
 static void edit_result(struct world *world, int task)
 {
-	g_autoptr(Desk) desk = desk_open(world->workspace, DESK_NAMED, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_open(world->workspace, PLAN_SET_NAMED, NULL);
 	g_autofree char *id = g_strdup_printf("T-%d", task);
 	g_autofree char *plain = NULL;
-	struct docket *docket = desk_job(desk, id, &plain, NULL);
-	const struct job *job = docket ? run_find(docket->run, id) : NULL;
+	struct open_plan *open_plan = plan_set_find_job(plan_set, id, &plain, NULL);
+	const struct job *job = open_plan ? run_find(open_plan->run, id) : NULL;
 
 	if (!job || job->state != STATE_REVIEW)
 		return;
-	append(docket, json_object("e", "amend", "job", id, "tree", "edited", NULL));
+	append(open_plan, json_object("e", "amend", "job", id, "tree", "edited", NULL));
 	world->held[task] = true;
 }
 

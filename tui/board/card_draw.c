@@ -27,7 +27,7 @@ static enum role title_role(const struct task *task)
 /* What its worker is doing, or NULL if it has none. */
 static char *worker_line(const struct app *app, const struct task *task, enum role *role)
 {
-	const struct plan_view *plan;
+	const struct plan_summary *plan;
 	const struct job *job = overview_card_job(app->overview, task, &plan);
 
 	if (!job)

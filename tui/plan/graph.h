@@ -19,7 +19,7 @@ struct graph {
 /* Those that have tasks; the caller frees the list. */
 GPtrArray *graph_plans(const struct app *app);
 /* The chosen one, else the newest that is not over, else the newest, else NULL. */
-const struct plan_view *graph_shown(const struct app *app);
+const struct plan_summary *graph_shown(const struct app *app);
 /* Brings the layout and the selection into step with that. */
 void graph_changed(struct app *app, struct view *view);
 void graph_select(struct graph *graph, int row);

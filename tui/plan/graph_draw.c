@@ -37,7 +37,7 @@ static void draw_rail(const struct graph *graph, const struct rail_row *row, enu
 }
 
 static void draw_node(const struct app *app, const struct graph *graph,
-		      const struct plan_view *plan, int at, struct rect line)
+		      const struct plan_summary *plan, int at, struct rect line)
 {
 	const struct rail_row *row = &graph->rails->rows[at];
 	const struct spec *selected = &graph->plan->tasks[graph->rails->rows[graph->row].place];
@@ -70,7 +70,7 @@ static void draw_node(const struct app *app, const struct graph *graph,
 		  what);
 }
 
-static void draw_nodes(struct app *app, struct graph *graph, const struct plan_view *plan,
+static void draw_nodes(struct app *app, struct graph *graph, const struct plan_summary *plan,
 		       struct rect rect)
 {
 	const int count = (int)graph->plan->count;
@@ -97,8 +97,8 @@ static void draw_nodes(struct app *app, struct graph *graph, const struct plan_v
 		draw_scroll_bar(bar, graph->first, count - (at - graph->first) + bar.h);
 }
 
-static void draw_detail(const struct app *app, const struct plan_view *plan, const struct job *job,
-			struct rect rect)
+static void draw_detail(const struct app *app, const struct plan_summary *plan,
+			const struct job *job, struct rect rect)
 {
 	const struct rect inside = rect_inset(draw_panel(rect, BOX_LIGHT, job->id), 1, 0);
 	g_autoptr(Doc) doc = doc_new(inside.w);
@@ -113,7 +113,7 @@ static void draw_detail(const struct app *app, const struct plan_view *plan, con
 }
 
 static void draw_head(const struct app *app, const struct graph *graph,
-		      const struct plan_view *plan, struct rect line)
+		      const struct plan_summary *plan, struct rect line)
 {
 	g_autoptr(GPtrArray) plans = graph_plans(app);
 	g_autofree char *state = plan_describe(plan);
@@ -142,7 +142,7 @@ void graph_draw(struct app *app, struct view *view, struct rect rect)
 	struct graph *graph = (struct graph *)view;
 
 	graph_changed(app, view);
-	const struct plan_view *plan = graph_shown(app);
+	const struct plan_summary *plan = graph_shown(app);
 	if (!plan) {
 		g_autofree char *key = keys_label(app, "plan");
 		doc_draw_notice(rect, "No plans yet.", "Press %s to plan a goal.", key);

@@ -17,25 +17,25 @@ GPtrArray *graph_plans(const struct app *app)
 	GPtrArray *plans = g_ptr_array_new();
 
 	for (guint i = 0; i < app->overview->plans->len; i++) {
-		struct plan_view *plan = app->overview->plans->pdata[i];
+		struct plan_summary *plan = app->overview->plans->pdata[i];
 		if (plan->run->plan)
 			g_ptr_array_add(plans, plan);
 	}
 	return plans;
 }
 
-static bool is_over(const struct plan_view *plan)
+static bool is_over(const struct plan_summary *plan)
 {
 	return plan->status == PLAN_COMPLETED || plan->run->discarded;
 }
 
-const struct plan_view *graph_shown(const struct app *app)
+const struct plan_summary *graph_shown(const struct app *app)
 {
 	g_autoptr(GPtrArray) plans = graph_plans(app);
-	const struct plan_view *best = NULL;
+	const struct plan_summary *best = NULL;
 
 	for (guint i = 0; i < plans->len; i++) {
-		const struct plan_view *plan = plans->pdata[i];
+		const struct plan_summary *plan = plans->pdata[i];
 		if (text_is(plan->run->id, graph_of(app)->chosen))
 			return plan;
 		if (!best || is_over(best) || !is_over(plan))
@@ -58,7 +58,7 @@ void graph_select(struct graph *graph, int row)
 void graph_changed(struct app *app, struct view *view)
 {
 	struct graph *graph = (struct graph *)view;
-	const struct plan_view *shown = graph_shown(app);
+	const struct plan_summary *shown = graph_shown(app);
 
 	/* While it is looked at, it does not turn to another plan under the keys. */
 	if (app->tabs->pdata[app->tab] == view && shown)
@@ -129,7 +129,7 @@ static void step_plan(struct app *app, int step)
 	guint place = 0;
 
 	g_ptr_array_find(plans, graph_shown(app), &place);
-	const struct plan_view *next =
+	const struct plan_summary *next =
 		plans->pdata[(guint)((int)(place + plans->len) + step) % plans->len];
 	text_take(&graph->chosen, g_strdup(next->run->id));
 	g_clear_pointer(&graph->source, g_free);

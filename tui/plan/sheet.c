@@ -28,12 +28,12 @@ static struct plan_sheet *sheet_of(const struct app *app)
 	return (struct plan_sheet *)app_find(app, &plan_sheet_view);
 }
 
-static const struct plan_view *plan_of(const struct app *app)
+static const struct plan_summary *plan_of(const struct app *app)
 {
 	return overview_plan(app->overview, sheet_of(app)->id);
 }
 
-static const char *rev_of(const struct plan_view *view)
+static const char *rev_of(const struct plan_summary *view)
 {
 	return view && view->run->plan ? view->run->plan->rev : NULL;
 }
@@ -78,7 +78,7 @@ void plan_sheet_open(struct app *app, const char *id)
 
 void plan_sheet_expect(struct app *app)
 {
-	g_autoptr(Plans) plans = sheet_of(app) ? plans_new(app->board) : NULL;
+	g_autoptr(BoardPlans) plans = sheet_of(app) ? plans_new(app->board) : NULL;
 	char *rev = plans ? plans_rev(plans, sheet_of(app)->id) : NULL;
 
 	if (rev)
@@ -113,8 +113,8 @@ static cJSON *approval_of(const struct plan_sheet *sheet)
 	return args;
 }
 
-static void lay_out(const struct app *app, struct plan_sheet *sheet, const struct plan_view *view,
-		    int width)
+static void lay_out(const struct app *app, struct plan_sheet *sheet,
+		    const struct plan_summary *view, int width)
 {
 	text_take(&sheet->seen, g_strdup(rev_of(view)));
 
@@ -173,7 +173,7 @@ static void draw_selection(struct plan_sheet *sheet, struct rect gutter)
 		ROLE_FOCUS, glyph(GLYPH_GUTTER));
 }
 
-static bool is_revised(const struct plan_view *view)
+static bool is_revised(const struct plan_summary *view)
 {
 	const struct job *planner = run_find(view->run, view->run->id);
 
@@ -183,7 +183,7 @@ static bool is_revised(const struct plan_view *view)
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct plan_sheet *sheet = (struct plan_sheet *)view;
-	const struct plan_view *plan = plan_of(app);
+	const struct plan_summary *plan = plan_of(app);
 	g_autofree char *title = plan ? plan_describe(plan) : g_strdup(sheet->id);
 	g_autofree char *key = keys_label(app, sheet->stale ? "look-again" : "approve");
 	struct rect foot = { rect.x + 1, rect.y + rect.h - 1, rect.w - 2, 1 };
@@ -245,7 +245,7 @@ static void look_again(struct app *app)
 
 static const char *unless_draft(const struct app *app)
 {
-	const struct plan_view *plan = plan_of(app);
+	const struct plan_summary *plan = plan_of(app);
 
 	if (!plan || !sheet_of(app)->seen)
 		return "there is no plan to show";

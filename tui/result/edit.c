@@ -123,7 +123,7 @@ static void visit(struct app *app, int how)
 					     json_object("path", path, NULL), opened });
 }
 
-const struct keymap amend_keys = {
+const struct keymap result_edit_keys = {
 	"Changing a result",
 	ACTIONS({ "widen", "W", "Widen its scopes to the files that it changed outside them",
 		  ask_widen, "widen scopes", unless_outside },

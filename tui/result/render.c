@@ -282,7 +282,7 @@ void job_evidence_add(struct doc *doc, const struct app *app, const struct job_s
 		add_command_report(doc, report);
 	} else if (report) {
 		add_heading(doc,
-			    subject.job->duty == DUTY_PLANNER ? "The model's answer" : "Report");
+			    subject.job->kind == JOB_PLANNER ? "The model's answer" : "Report");
 		add_report(doc, report);
 	}
 	add_criteria(doc, e);

@@ -35,7 +35,7 @@ void job_sheet_refresh(struct app *app, struct view *view);
 
 void job_evidence_add(struct doc *doc, const struct app *app, const struct job_sheet *sheet);
 
-extern const struct keymap verdict_keys, amend_keys;
+extern const struct keymap verdict_keys, result_edit_keys;
 
 /* `why_not`s for the sheet in focus. */
 const char *unless_in_review(const struct app *app);

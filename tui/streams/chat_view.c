@@ -21,13 +21,13 @@ static void chat_changed(struct app *app, struct view *view)
 
 	(void)app;
 	if (!chat->pane)
-		chat->pane = pane_new(TALK_ID);
+		chat->pane = pane_new(CHAT_ID);
 }
 
 /* A conversation that rests is read only when it is asked for. */
 static void chat_shown(struct app *app)
 {
-	follower_include(app->follower, TALK_ID);
+	overview_thread_include(app->overview_thread, CHAT_ID);
 }
 
 static void keep_typed(struct app *app, struct view *view)
@@ -88,15 +88,16 @@ static void forget(struct app *app)
 		app_say(app, TONE_INFO, "what you say next begins a new conversation");
 }
 
-static void draw_subagents(const struct app *app, const struct plan_view *talk, struct rect *rect)
+static void draw_subagents(const struct app *app, const struct plan_summary *chat,
+			   struct rect *rect)
 {
 	const int most = rect->h / 4;
 
-	for (guint i = talk->run->jobs->len, shown = 0; i-- > 0 && (int)shown < most;) {
-		const struct job *job = run_job(talk->run, i);
-		if (job->duty != DUTY_SUBAGENT || job->state > STATE_RUNNING)
+	for (guint i = chat->run->jobs->len, shown = 0; i-- > 0 && (int)shown < most;) {
+		const struct job *job = run_job(chat->run, i);
+		if (job->kind != JOB_SUBAGENT || job->state > STATE_RUNNING)
 			continue;
-		g_autofree char *what = job_describe(app, talk, job);
+		g_autofree char *what = job_describe(app, chat, job);
 		struct rect line = rect_inset(rect_take_bottom(rect, 1), 2, 0);
 		draw_format(&line, job_role(job), "%s %s ", job_mark(job), job->id);
 		draw_text(&line, ROLE_TEXT, job->spec->title);
@@ -133,18 +134,18 @@ static void draw_input(struct app *app, struct view *view, struct rect rect)
 
 static void chat_draw(struct app *app, struct view *view, struct rect rect)
 {
-	const struct subject talk = subject_named(app, TALK_ID);
+	const struct subject chat = subject_named(app, CHAT_ID);
 	const int lines = view->field ? field_height(view->field, rect.w - 4,
 						     CLAMP(rect.h / 3, 1, INPUT_LINES))
 				      : 1;
 
 	draw_input(app, view, rect_take_bottom(&rect, lines + 2));
-	if (talk.job && rect.h > 2) {
-		draw_subagents(app, talk.plan, &rect);
+	if (chat.job && rect.h > 2) {
+		draw_subagents(app, chat.plan, &rect);
 		watcher_draw(app, view, rect);
 		return;
 	}
-	if (!talk.job)
+	if (!chat.job)
 		doc_draw_notice(rect, "Ask the main model about the project or the board.",
 				"It answers what is simple, and plans what is not.");
 }

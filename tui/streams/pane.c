@@ -128,7 +128,7 @@ void pane_scroll(struct pane *pane, int rows)
 		show(pane, move(pane, pane->top, rows));
 }
 
-static void attach(struct app *app, struct pane *pane, const struct plan_view *plan)
+static void attach(struct app *app, struct pane *pane, const struct plan_summary *plan)
 {
 	g_autofree char *path = journal_stream_path(app->workspace, plan->run->name, pane->id);
 	const guint beat = pulse_want(app, path);
@@ -174,7 +174,7 @@ static void draw_foot(const struct app *app, const struct pane *pane, const stru
 	if (job->state == STATE_RUNNING
 		    ? job->question || job->stopping ||
 			      json_has(overview_live(app->overview, job), "reason")
-		    : job->duty != DUTY_CHAT || job->state != STATE_PASSED)
+		    : job->kind != JOB_CHAT || job->state != STATE_PASSED)
 		draw_format(&line, job_role(job), " %s ", state);
 }
 

@@ -30,8 +30,8 @@ static char *figures_of(const struct app *app, const struct job *job, int room)
 	add_figure(text, age);
 	add_figure(text, tokens);
 	add_figure(role,
-		   job->duty == DUTY_TASK ? spec_role_name(job->spec) : duty_names[job->duty]);
-	if (job->duty != DUTY_CHAT && draw_width(role->str) + draw_width(text->str) < room)
+		   job->kind == JOB_TASK ? spec_role_name(job->spec) : job_kind_names[job->kind]);
+	if (job->kind != JOB_CHAT && draw_width(role->str) + draw_width(text->str) < room)
 		g_string_prepend(text, role->str);
 	g_string_append_c(text, ' ');
 	return text_steal(&text);
@@ -40,7 +40,7 @@ static char *figures_of(const struct app *app, const struct job *job, int room)
 void pane_draw_title(const struct app *app, const struct job *job, struct rect line, enum box box)
 {
 	draw_format(&line, job_role(job), " %s", job_mark(job));
-	if (job->duty != DUTY_CHAT)
+	if (job->kind != JOB_CHAT)
 		draw_format(&line, box == BOX_HEAVY ? ROLE_FOCUS : ROLE_ID, " %s", job->id);
 
 	g_autofree char *figures = figures_of(app, job, line.w - draw_width(job->spec->title) - 1);

@@ -35,9 +35,9 @@ static bool deserves_pane(const struct app *app, const struct streams *streams,
 {
 	const bool waits = job->state >= STATE_REVIEW && job->state <= STATE_FAILED;
 
-	if (job->duty == DUTY_CHAT || !job->attempts)
+	if (job->kind == JOB_CHAT || !job->attempts)
 		return false;
-	if (job->duty == DUTY_PLANNER && job->state == STATE_PASSED && !run->counts[STATE_DRAFT])
+	if (job->kind == JOB_PLANNER && job->state == STATE_PASSED && !run->counts[STATE_DRAFT])
 		return false;
 	return last_seen(job) > MAX(streams->cleared, waits ? 0 : app->session.since);
 }
@@ -58,7 +58,8 @@ static GPtrArray *wanted_ids(const struct app *app, const struct streams *stream
 	GPtrArray *ids = g_ptr_array_new();
 
 	for (guint p = 0; p < app->overview->plans->len; p++) {
-		const struct run *run = ((struct plan_view *)app->overview->plans->pdata[p])->run;
+		const struct run *run =
+			((struct plan_summary *)app->overview->plans->pdata[p])->run;
 		for (guint i = 0; i < run->jobs->len; i++)
 			if (deserves_pane(app, streams, run, run_job(run, i)))
 				g_ptr_array_add(jobs, run_job(run, i));
@@ -176,14 +177,14 @@ static int draw_panes(struct app *app, struct streams *streams, struct rect rect
 /* Why queued tasks wait, with a reason that they share said once; else how the plan stands. */
 static char *describe_queue(const struct app *app, const struct streams *streams)
 {
-	const struct plan_view *focused =
+	const struct plan_summary *focused =
 		subject_named(app, watcher_subject(&streams->watcher.view)).plan;
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autofree char *before = NULL;
 	guint named = 0, queued = 0;
 
 	for (guint p = 0; p < app->overview->plans->len; p++) {
-		const struct plan_view *plan = app->overview->plans->pdata[p];
+		const struct plan_summary *plan = app->overview->plans->pdata[p];
 		queued += plan->run->counts[STATE_QUEUED];
 		for (guint i = 0; i < plan->run->jobs->len && named < MAX_QUEUED; i++) {
 			const struct job *job = run_job(plan->run, i);
@@ -198,7 +199,7 @@ static char *describe_queue(const struct app *app, const struct streams *streams
 			named++;
 		}
 	}
-	if (!named && focused && !run_is_talk(focused->run))
+	if (!named && focused && !run_is_chat(focused->run))
 		return plan_describe(focused);
 	return queued > 2 ? g_strdup_printf("%u %s", queued, text->str)
 			  : g_strchomp(text_steal(&text));

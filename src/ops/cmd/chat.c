@@ -26,11 +26,11 @@ static bool check_message(const char *text, GError **err)
 		    MAX_MESSAGE);
 }
 
-static bool check_model(const struct session *session, enum duty duty, GError **err)
+static bool check_model(const struct session *session, enum job_kind kind, GError **err)
 {
 	g_autoptr(Roster) roster = roster_new(session->workspace->config);
 
-	return roster_assign(roster, &(struct spec){ .role = AS_NONE }, duty, NULL,
+	return roster_assign(roster, &(struct spec){ .role = AS_NONE }, kind, NULL,
 			     &(struct assignment){ 0 }, err);
 }
 
@@ -43,19 +43,19 @@ static bool reply_job(const struct session *session, const char *id, struct repl
 }
 
 /* Work that this process has taken up, such as a plan that was started meanwhile, is finished. */
-static bool serve_until_answered(const struct session *session, const struct docket *docket,
+static bool serve_until_answered(const struct session *session, const struct open_plan *open_plan,
 				 const char *id, GError **err)
 {
-	struct engine *engine = op_start_engine(session->workspace, NULL, err);
+	struct scheduler *scheduler = op_start_scheduler(session->workspace, NULL, err);
 
-	if (!engine)
+	if (!scheduler)
 		return false;
-	const bool ok = await_rest(session, docket->run->name, id, AWAIT_FOR_EVER, err);
-	struct pollfd fds[] = { { flag_fd(engine_idle(engine)), POLLIN, 0 },
+	const bool ok = await_rest(session, open_plan->run->name, id, AWAIT_FOR_EVER, err);
+	struct pollfd fds[] = { { flag_fd(scheduler_idle(scheduler)), POLLIN, 0 },
 				{ flag_fd(session->cancel), POLLIN, 0 } };
-	if (ok && engine_running(engine))
+	if (ok && scheduler_running(scheduler))
 		poll(fds, COUNT(fds), -1);
-	return engine_stop(engine, ok ? err : NULL) && ok &&
+	return scheduler_stop(scheduler, ok ? err : NULL) && ok &&
 	       (!flag_raised(session->cancel) ||
 		fail(err, ERR_FAILED, "interrupted; 'dshboard run' goes on from here"));
 }
@@ -69,13 +69,13 @@ static void show_answer(struct reply *reply)
 }
 
 /* A command waits for the answer; an interface and a model look for it later. */
-static bool see_answered(const struct session *session, struct desk *desk, const char *id,
+static bool see_answered(const struct session *session, struct plan_set *plan_set, const char *id,
 			 struct reply *reply, GError **err)
 {
 	if (session->id || session->actor == ACTOR_MODEL)
 		return progress_hand_over(session, reply, err) &&
 		       reply_job(session, id, reply, err);
-	if (!serve_until_answered(session, desk_talk(desk), id, err) ||
+	if (!serve_until_answered(session, plan_set_chat(plan_set), id, err) ||
 	    !reply_job(session, id, reply, err))
 		return false;
 
@@ -86,7 +86,7 @@ static bool see_answered(const struct session *session, struct desk *desk, const
 		    id, text_or(json_string(reply->json, "reason"), "stopped"));
 }
 
-static bool plan_message(const struct session *session, struct desk *desk, const char *text,
+static bool plan_message(const struct session *session, struct plan_set *plan_set, const char *text,
 			 struct reply *reply, GError **err)
 {
 	g_autoptr(cJSON) args = json_object("goal", text, NULL);
@@ -98,24 +98,24 @@ static bool plan_message(const struct session *session, struct desk *desk, const
 
 	const char *id = json_string(planned.json, "id");
 	reply_notice(reply, "planned as %s", id);
-	return talk_planned(desk, text, id, err) &&
-	       progress_reply(session, id, DESK_OPEN, reply, err);
+	return main_chat_planned(plan_set, text, id, err) &&
+	       progress_reply(session, id, PLAN_SET_OPEN, reply, err);
 }
 
 /* Only a scheduler can end an answer, or find that it was cut off. */
-static bool start_afresh(const struct session *session, struct desk *desk, GError **err)
+static bool start_afresh(const struct session *session, struct plan_set *plan_set, GError **err)
 {
-	struct docket *docket = desk_talk(desk);
-	const struct job *job = run_find(docket->run, TALK_ID);
+	struct open_plan *open_plan = plan_set_chat(plan_set);
+	const struct job *job = run_find(open_plan->run, CHAT_ID);
 
 	if (!job || job->state != STATE_RUNNING)
-		return talk_forget(desk, err);
-	if (!decide_job(desk, docket,
-			&(struct decision_request){ session->actor, DECIDE_STOP, TALK_ID }, err))
+		return main_chat_forget(plan_set, err);
+	if (!decide_job(plan_set, open_plan,
+			&(struct decision_request){ session->actor, DECIDE_STOP, CHAT_ID }, err))
 		return false;
-	return (session->id ? await_rest(session, docket->run->name, TALK_ID, STOPPING_MS, err)
-			    : progress_run(session, TALK_ID, err)) &&
-	       talk_forget(desk, err);
+	return (session->id ? await_rest(session, open_plan->run->name, CHAT_ID, STOPPING_MS, err)
+			    : progress_run(session, CHAT_ID, err)) &&
+	       main_chat_forget(plan_set, err);
 }
 
 static bool chat(const struct session *session, const cJSON *args, struct reply *reply,
@@ -123,20 +123,21 @@ static bool chat(const struct session *session, const cJSON *args, struct reply 
 {
 	const char *text = json_string(args, "text");
 	const bool afresh = json_bool(args, "new", false), silent = afresh && text_empty(text);
-	g_autoptr(Desk) desk = silent || check_message(text, err)
-				       ? desk_open(session->workspace, DESK_NAMED, err)
-				       : NULL;
+	g_autoptr(PlanSet) plan_set =
+		silent || check_message(text, err)
+			? plan_set_open(session->workspace, PLAN_SET_NAMED, err)
+			: NULL;
 
-	if (!desk || (afresh && !start_afresh(session, desk, err)))
+	if (!plan_set || (afresh && !start_afresh(session, plan_set, err)))
 		return false;
 	if (silent) {
-		reply->json = json_object("id", TALK_ID, NULL);
+		reply->json = json_object("id", CHAT_ID, NULL);
 		return true;
 	}
 	if (goal_wants_plan(session->workspace->config, text))
-		return plan_message(session, desk, text, reply, err);
-	return check_model(session, DUTY_CHAT, err) && talk_say(desk, text, err) &&
-	       see_answered(session, desk, TALK_ID, reply, err);
+		return plan_message(session, plan_set, text, reply, err);
+	return check_model(session, JOB_CHAT, err) && main_chat_say(plan_set, text, err) &&
+	       see_answered(session, plan_set, CHAT_ID, reply, err);
 }
 
 static bool subagent(const struct session *session, const cJSON *args, struct reply *reply,
@@ -147,14 +148,15 @@ static bool subagent(const struct session *session, const cJSON *args, struct re
 
 	/* A client strips its server of keys, which the scheduler may have all the same. */
 	if (!check_message(order.prompt, err) ||
-	    (session->actor != ACTOR_MODEL && !check_model(session, DUTY_SUBAGENT, err)))
+	    (session->actor != ACTOR_MODEL && !check_model(session, JOB_SUBAGENT, err)))
 		return false;
-	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_NAMED, err);
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
 	/* Those of the main model count against what its person's last message allowed. */
-	if (!desk || (!text_is(session->id, TALK_ID) && !decide_allow(desk_talk(desk), err)))
+	if (!plan_set ||
+	    (!text_is(session->id, CHAT_ID) && !decide_allow(plan_set_chat(plan_set), err)))
 		return false;
-	g_autofree char *id = talk_spawn(desk, &order, err);
-	return id && see_answered(session, desk, id, reply, err);
+	g_autofree char *id = subagent_spawn(plan_set, &order, err);
+	return id && see_answered(session, plan_set, id, reply, err);
 }
 
 static gint64 patience(const cJSON *args, gint64 fallback)
@@ -166,36 +168,36 @@ static gint64 patience(const cJSON *args, gint64 fallback)
 static bool agents(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_NAMED, err);
-	const struct docket *docket = desk ? desk_talk(desk) : NULL;
-	const cJSON *aide;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
+	const struct open_plan *open_plan = plan_set ? plan_set_chat(plan_set) : NULL;
+	const cJSON *helper;
 
-	if (!desk || !await_rest(session, docket->run->name, NULL, patience(args, 0), err))
+	if (!plan_set || !await_rest(session, open_plan->run->name, NULL, patience(args, 0), err))
 		return false;
-	desk_update(desk, desk->plans->board);
+	plan_set_update(plan_set, plan_set->plans->board);
 
-	g_autoptr(Overview) o = overview_new(desk);
-	const struct plan_view *view = overview_plan(o, TALK_ID);
+	g_autoptr(Overview) o = overview_new(plan_set);
+	const struct plan_summary *view = overview_plan(o, CHAT_ID);
 	g_autoptr(cJSON) all = view ? progress_json(o, view) : NULL;
 	reply->json = cJSON_CreateArray();
-	cJSON_ArrayForEach(aide, json_get(all, "aides")) {
-		if (!text_is(json_string(aide, "role"), duty_names[DUTY_SUBAGENT]))
+	cJSON_ArrayForEach(helper, json_get(all, "aides")) {
+		if (!text_is(json_string(helper, "role"), job_kind_names[JOB_SUBAGENT]))
 			continue;
-		g_autofree char *title = text_clean(json_string(aide, "title"), TEXT_LINE);
-		cJSON_AddItemToArray(reply->json, cJSON_Duplicate(aide, true));
-		g_string_append_printf(reply->text, "%-6s %-7s %s\n", json_string(aide, "id"),
-				       json_string(aide, "state"), title);
+		g_autofree char *title = text_clean(json_string(helper, "title"), TEXT_LINE);
+		cJSON_AddItemToArray(reply->json, cJSON_Duplicate(helper, true));
+		g_string_append_printf(reply->text, "%-6s %-7s %s\n", json_string(helper, "id"),
+				       json_string(helper, "state"), title);
 	}
 	return true;
 }
 
 static void warn_if_unattended(const struct session *session, const struct target *t)
 {
-	const struct run *run = t->docket->run;
-	const struct job *job = desk_is_plan_id(t->job) ? NULL : run_find(run, t->job);
+	const struct run *run = t->open_plan->run;
+	const struct job *job = is_plan_id(t->job) ? NULL : run_find(run, t->job);
 	const bool due = job ? job->state <= STATE_RUNNING : run->counts[STATE_QUEUED] > 0;
 
-	if (due && session->progress && !engine_lock_is_attended(session->workspace))
+	if (due && session->progress && !scheduler_lock_is_attended(session->workspace))
 		session->progress(
 			session,
 			"no scheduler is running; 'dshboard run' or an open board goes on with it");
@@ -208,12 +210,12 @@ static bool wait_for(const struct session *session, const cJSON *args, struct re
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
-	const bool whole = desk_is_plan_id(t.job);
+	const bool whole = is_plan_id(t.job);
 	warn_if_unattended(session, &t);
-	if (!await_rest(session, t.docket->run->name, whole ? NULL : t.job,
+	if (!await_rest(session, t.open_plan->run->name, whole ? NULL : t.job,
 			patience(args, AWAIT_FOR_EVER), err))
 		return false;
-	if (!(whole ? progress_reply(session, t.job, DESK_OPEN, reply, err)
+	if (!(whole ? progress_reply(session, t.job, PLAN_SET_OPEN, reply, err)
 		    : target_settle(&t, NULL, reply, err)))
 		return false;
 
@@ -234,13 +236,14 @@ static bool pass(const struct session *session, struct target *t, const struct j
 
 	if (job->state == STATE_PASSED)
 		return true;
-	if (!job->spec->writes && decide_allowed(t->desk, t->docket, &acceptance, NULL))
-		return accept_result(t->desk, t->docket, &order, err) &&
-		       undo_note_acceptance(t->desk, t->docket, t->job, session_by(session), err) &&
-		       (!t->docket->run->counts[STATE_QUEUED] ||
+	if (!job->spec->writes && decide_allowed(t->plan_set, t->open_plan, &acceptance, NULL))
+		return accept_result(t->plan_set, t->open_plan, &order, err) &&
+		       undo_note_acceptance(t->plan_set, t->open_plan, t->job, session_by(session),
+					    err) &&
+		       (!t->open_plan->run->counts[STATE_QUEUED] ||
 			progress_hand_over(session, reply, err));
 	reply_notice(reply, "this is only advice; a person accepts %s", job->id);
-	return talk_advise(t->desk, t->docket, &advice, err);
+	return advice_record(t->plan_set, t->open_plan, &advice, err);
 }
 
 static bool judge(const struct session *session, const cJSON *args, struct reply *reply,
@@ -249,10 +252,10 @@ static bool judge(const struct session *session, const cJSON *args, struct reply
 	g_auto(Target) t = { 0 };
 	const char *note = json_string(args, "note");
 	const struct job *job = target_open(&t, session, json_string(args, "id"), err)
-					? decide_find(t.docket, t.job, err)
+					? decide_find(t.open_plan, t.job, err)
 					: NULL;
 
-	if (!job || job->duty != DUTY_TASK)
+	if (!job || job->kind != JOB_TASK)
 		return job &&
 		       fail(err, ERR_USAGE, "%s is not a task; name one, such as T-1", t.job);
 	if (json_bool(args, "pass", false))
@@ -260,7 +263,7 @@ static bool judge(const struct session *session, const cJSON *args, struct reply
 		       target_settle(&t, NULL, reply, err);
 	if (text_empty(note) && job->spec->role != AS_REVIEWER)
 		return fail(err, ERR_USAGE, "give a note that says what is wrong");
-	return decide_job(t.desk, t.docket,
+	return decide_job(t.plan_set, t.open_plan,
 			  &(struct decision_request){ session->actor, DECIDE_REJECT, t.job, note },
 			  err) &&
 	       progress_hand_over(session, reply, err) && target_settle(&t, NULL, reply, err);

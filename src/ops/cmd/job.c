@@ -23,9 +23,9 @@ static bool decide(const struct session *session, const cJSON *args, enum decisi
 
 	const struct decision_request request = { session->actor, decision, t.job,
 						  json_string(args, "note") };
-	const bool whole = desk_is_plan_id(t.job) && decision != DECIDE_SAY;
-	if (!(whole ? decide_plan(t.desk, t.docket, &request, err)
-		    : decide_job(t.desk, t.docket, &request, err)))
+	const bool whole = is_plan_id(t.job) && decision != DECIDE_SAY;
+	if (!(whole ? decide_plan(t.plan_set, t.open_plan, &request, err)
+		    : decide_job(t.plan_set, t.open_plan, &request, err)))
 		return false;
 	return target_settle(&t, NULL, reply, err) &&
 	       (decision == DECIDE_STOP || progress_hand_over(session, reply, err));
@@ -73,25 +73,26 @@ static bool adopt_plain_card(const struct session *session, const char *id, GErr
 	if (!plan || !plans_adopt(w, t.board, &origin, own, err))
 		return false;
 
-	g_autoptr(Desk) desk = desk_new(w, DESK_NAMED);
-	desk_update(desk, t.board);
-	g_autoptr(Plan) sound = plans_read(desk->plans, plan, err);
-	return sound && session_commit(session, &t, label, err) && decide_made(desk, &origin, err);
+	g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
+	plan_set_update(plan_set, t.board);
+	g_autoptr(Plan) sound = plans_read(plan_set->plans, plan, err);
+	return sound && session_commit(session, &t, label, err) &&
+	       decide_made(plan_set, &origin, err);
 }
 
 /* Dispatching may make a plan and start it before any job exists, so the gate is asked first. */
 static bool may_dispatch(const struct session *session, const char *id, enum decision decision,
 			 GError **err)
 {
-	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_NAMED, err);
-	const struct task *card = desk ? board_require(desk->plans->board, id, err) : NULL;
-	const struct docket *docket = NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
+	const struct task *card = plan_set ? board_require(plan_set->plans->board, id, err) : NULL;
+	const struct open_plan *open_plan = NULL;
 
 	if (!card)
 		return false;
-	if (card->plan && !(docket = desk_plan(desk, card->plan, err)))
+	if (card->plan && !(open_plan = plan_set_find(plan_set, card->plan, err)))
 		return false;
-	return decide_allowed(desk, docket,
+	return decide_allowed(plan_set, open_plan,
 			      &(struct decision_request){ session->actor, decision, card->id },
 			      err);
 }
@@ -105,13 +106,14 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 	const enum decision decision =
 		json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH;
 
-	if (desk_is_plan_id(id))
+	if (is_plan_id(id))
 		return fail(err, ERR_USAGE, "dispatch takes a task; 'run %s' runs a plan", id);
 	if (session->actor == ACTOR_MODEL && !may_dispatch(session, id, decision, err))
 		return false;
 	if (!adopt_plain_card(session, id, err) || !target_open(&t, session, id, err))
 		return false;
-	if (decide_approve(t.desk, t.docket, &(struct approval){ APPROVED_BY_POLICY }, &gate))
+	if (decide_approve(t.plan_set, t.open_plan, &(struct approval){ APPROVED_BY_POLICY },
+			   &gate))
 		return decide(session, args, decision, reply, err);
 	if (error_code(gate) != ERR_WAITING) {
 		g_propagate_error(err, g_steal_pointer(&gate));
@@ -123,19 +125,19 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 			     "an approval does not cover --force; dispatch %s again after it",
 			     t.job);
 	reply->status = ERR_WAITING;
-	return progress_reply(session, t.docket->run->id, DESK_OPEN, reply, err);
+	return progress_reply(session, t.open_plan->run->id, PLAN_SET_OPEN, reply, err);
 }
 
 static bool brief(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
 	g_auto(Target) t = { 0 };
-	g_auto(Opening) opening = { 0 };
+	g_auto(InitialMessages) initial = { 0 };
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
-	g_autoptr(Overview) o = overview_new(t.desk);
-	const struct plan_view *plan = overview_plan(o, t.docket->run->id);
+	g_autoptr(Overview) o = overview_new(t.plan_set);
+	const struct plan_summary *plan = overview_plan(o, t.open_plan->run->id);
 	const struct job *job = plan ? run_find(plan->run, t.job) : NULL;
 	if (!job)
 		return fail(err, ERR_FAILED, "%s has no brief%s%s", t.job,
@@ -146,16 +148,17 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 				job->id, job->spec->run);
 		return true;
 	}
-	g_autoptr(BriefingSource) source = briefing_source_new(plan->run, job);
+	g_autoptr(JobSnapshot) source = job_snapshot_new(plan->run, job);
 	g_autoptr(Vault) vault = vault_open(session->workspace, err);
 	g_autofree char *snapshot = vault ? vault_snapshot(vault, err) : NULL;
-	g_autofree char *tree = snapshot ? briefing_tree(source, vault, snapshot, err) : NULL;
-	g_autofree char *memory = journal_memory_path(session->workspace, plan->run->name, job);
-	if (!tree || !briefing_opening(source, vault, tree, memory, &opening, err))
+	g_autofree char *tree = snapshot ? brief_tree(source, vault, snapshot, err) : NULL;
+	g_autofree char *memory =
+		journal_conversation_path(session->workspace, plan->run->name, job);
+	if (!tree || !brief_initial_messages(source, vault, tree, memory, &initial, err))
 		return false;
 	reply->json =
-		json_object("id", job->id, "system", opening.system, "brief", opening.brief, NULL);
-	g_string_printf(reply->text, "%s\n%s", opening.system, text_or(opening.brief, ""));
+		json_object("id", job->id, "system", initial.system, "brief", initial.brief, NULL);
+	g_string_printf(reply->text, "%s\n%s", initial.system, text_or(initial.brief, ""));
 	return true;
 }
 
@@ -215,16 +218,17 @@ static bool print_new(struct printing *p)
 
 static bool may_say_more(struct target *t)
 {
-	journal_read(t->docket->journal);
+	journal_read(t->open_plan->journal);
 
-	const struct job *job = run_find(t->docket->run, t->job);
-	return job && (job->state == STATE_QUEUED ||
-		       (job->state == STATE_RUNNING && engine_lock_is_held(t->desk->workspace)));
+	const struct job *job = run_find(t->open_plan->run, t->job);
+	return job &&
+	       (job->state == STATE_QUEUED ||
+		(job->state == STATE_RUNNING && scheduler_lock_is_held(t->plan_set->workspace)));
 }
 
 static bool has_ended(const struct target *t)
 {
-	const struct job *job = run_find(t->docket->run, t->job);
+	const struct job *job = run_find(t->open_plan->run, t->job);
 
 	return job && job->attempts && job->state > STATE_RUNNING;
 }
@@ -237,10 +241,11 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
-	g_autofree char *path = journal_stream_path(session->workspace, t.docket->run->name, t.job);
+	g_autofree char *path =
+		journal_stream_path(session->workspace, t.open_plan->run->name, t.job);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
-	g_autoptr(Watch) watch = follow ? follow_watch(session->workspace, err) : NULL;
+	g_autoptr(Watch) watch = follow ? workspace_watch(session->workspace, err) : NULL;
 	if (follow && !watch)
 		return false;
 	if (watch)

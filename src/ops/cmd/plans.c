@@ -65,7 +65,7 @@ static struct plan *read_draft(const struct session *session, const cJSON *args,
 
 static bool has_main_model(const struct roster *roster, GError **err)
 {
-	return roster_assign(roster, &(struct spec){ .role = AS_NONE }, DUTY_PLANNER, NULL,
+	return roster_assign(roster, &(struct spec){ .role = AS_NONE }, JOB_PLANNER, NULL,
 			     &(struct assignment){ 0 }, err);
 }
 
@@ -83,19 +83,20 @@ static char *begin_plan(const struct session *session, const struct plan *draft,
 	if (!id || (draft && !(plans_save(w, t.board, &origin, draft, err) &&
 			       session_commit(session, &t, label, err))))
 		return NULL;
-	g_autoptr(Desk) desk = desk_new(w, DESK_NAMED);
-	desk_update(desk, t.board);
+	g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
+	plan_set_update(plan_set, t.board);
 	transaction_clear(&t);
-	struct docket *docket = decide_made(desk, &origin, err);
-	if (!docket || draft)
-		return docket ? g_steal_pointer(&id) : NULL;
+	struct open_plan *open_plan = decide_made(plan_set, &origin, err);
+	if (!open_plan || draft)
+		return open_plan ? g_steal_pointer(&id) : NULL;
 
 	g_autofree char *title = text_cut(origin.goal, 120);
 	cJSON *spec = json_object("title", title, "prompt", origin.goal, NULL);
 	json_set_int(spec, "maxWorkers", cap);
 	json_set_copy(spec, "start", json_get(args, "start"));
 	json_set_copy(spec, "executeWrites", json_get(args, "executeWrites"));
-	return decide_ask(docket, id, DUTY_PLANNER, spec, NULL, err) ? g_steal_pointer(&id) : NULL;
+	return decide_ask(open_plan, id, JOB_PLANNER, spec, NULL, err) ? g_steal_pointer(&id)
+								       : NULL;
 }
 
 /* Starts a plan that needs no person; for one that does, the notice says why it waits. */
@@ -107,8 +108,8 @@ static bool start_plan(const struct session *session, const char *id, enum conse
 
 	if (!target_open(&target, session, id, err))
 		return false;
-	if (!target.docket->rev ||
-	    decide_approve(target.desk, target.docket,
+	if (!target.open_plan->rev ||
+	    decide_approve(target.plan_set, target.open_plan,
 			   &(struct approval){ APPROVED_BY_POLICY, consent }, &error))
 		return true;
 	if (error_code(error) == ERR_WAITING) {
@@ -179,7 +180,7 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	if (!id ||
 	    ((planned || json_bool(args, "start", false)) &&
 	     !progress_see_through(session, id, reply, err)) ||
-	    !progress_reply(session, id, DESK_OPEN, reply, err) ||
+	    !progress_reply(session, id, PLAN_SET_OPEN, reply, err) ||
 	    (waits && !check_planner(reply, err)))
 		return false;
 	if (waits && session->actor == ACTOR_PERSON)
@@ -196,9 +197,9 @@ static bool allow_parallel(const struct session *session, struct target *target,
 
 	if (!store_begin(session->workspace->store, &t, err))
 		return false;
-	g_autoptr(Plans) before = plans_new(t.board);
+	g_autoptr(BoardPlans) before = plans_new(t.board);
 	g_autofree char *rev = plans_rev(before, target->job);
-	if (!rev || !text_is(rev, shown ? shown : target->docket->rev))
+	if (!rev || !text_is(rev, shown ? shown : target->open_plan->rev))
 		return fail(err, ERR_CONFLICT,
 			    "%s has changed since it was shown; 'status %s' shows it again",
 			    target->job, target->job);
@@ -206,16 +207,16 @@ static bool allow_parallel(const struct session *session, struct target *target,
 	plans_change_entry(t.board, target->job, fields);
 	if (!store_commit(&t, NULL, err))
 		return false;
-	desk_update(target->desk, t.board);
+	plan_set_update(target->plan_set, t.board);
 	return true;
 }
 
-static bool open_plan(struct target *target, const struct session *session, const cJSON *args,
-		      GError **err)
+static bool open_named_plan(struct target *target, const struct session *session, const cJSON *args,
+			    GError **err)
 {
 	g_autofree char *id = id_normal(json_string(args, "id"), 'P');
 
-	if (!desk_is_plan_id(id))
+	if (!is_plan_id(id))
 		return fail(err, ERR_USAGE, "'%s' is not a plan's id, such as P-1", id);
 	return target_open(target, session, id, err);
 }
@@ -229,52 +230,52 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 
 	json_set_copy(preparation, "setup", json_get(args, "setup"));
 	json_set_copy(preparation, "copyIgnored", json_get(args, "copyIgnored"));
-	if (!open_plan(&target, session, args, err))
+	if (!open_named_plan(&target, session, args, err))
 		return false;
 
 	/* Without a rev, the approval is of what this caller was last shown. */
-	const struct viewing viewing = viewing_of(session, target.docket->run, target.job);
+	const struct viewing viewing = viewing_of(session, target.open_plan->run, target.job);
 	g_autofree char *last_shown = shown_rev(&viewing);
 	const char *shown = text_or(json_string(args, "rev"), last_shown);
 	const struct approval approval = { APPROVED_BY_PERSON, .rev = reshapes ? NULL : shown,
 					   .preparation = preparation->child ? preparation : NULL };
 	if (reshapes && !allow_parallel(session, &target, args, shown, err))
 		return false;
-	if (!decide_approve(target.desk, target.docket, &approval, err))
+	if (!decide_approve(target.plan_set, target.open_plan, &approval, err))
 		return false;
-	viewing_note(session, target.docket->run, target.job, target.docket->rev);
-	if (json_has(target.docket->run->approval, "setup"))
+	viewing_note(session, target.open_plan->run, target.job, target.open_plan->rev);
+	if (json_has(target.open_plan->run->approval, "setup"))
 		reply_notice(reply, "work copies first run, with the network: %s",
-			     json_string(target.docket->run->approval, "setup"));
+			     json_string(target.open_plan->run->approval, "setup"));
 	return progress_hand_over(session, reply, err) &&
-	       progress_reply(session, target.job, DESK_OPEN, reply, err);
+	       progress_reply(session, target.job, PLAN_SET_OPEN, reply, err);
 }
 
 /* Only what was made here: a plan that came with a clone has to be named. */
 static bool start_saved(const struct session *session, struct reply *reply, GError **err)
 {
-	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_OPEN, err);
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_OPEN, err);
 
-	for (guint i = 0; desk && i < desk->dockets->len; i++) {
-		const struct docket *docket = desk_at(desk, i);
+	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++) {
+		const struct open_plan *open_plan = plan_set_at(plan_set, i);
 		g_autoptr(GError) error = NULL;
-		if (docket->rev && json_has(docket->run->made, "createdAt") &&
-		    !docket->run->discarded &&
-		    !start_plan(session, docket->run->id, CONSENT_USUAL, reply, &error))
+		if (open_plan->rev && json_has(open_plan->run->made, "createdAt") &&
+		    !open_plan->run->discarded &&
+		    !start_plan(session, open_plan->run->id, CONSENT_USUAL, reply, &error))
 			reply_notice(reply, "%s", error->message);
 	}
-	return desk != NULL;
+	return plan_set != NULL;
 }
 
 static char **open_plan_ids(const struct workspace *w, GError **err)
 {
-	g_autoptr(Desk) desk = desk_open(w, DESK_OPEN, err);
+	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_OPEN, err);
 	g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
 
-	for (guint i = 0; desk && i < desk->dockets->len; i++)
-		if (desk_at(desk, i)->rev)
-			g_strv_builder_add(ids, desk_at(desk, i)->run->id);
-	return desk ? g_strv_builder_end(ids) : NULL;
+	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++)
+		if (plan_set_at(plan_set, i)->rev)
+			g_strv_builder_add(ids, plan_set_at(plan_set, i)->run->id);
+	return plan_set ? g_strv_builder_end(ids) : NULL;
 }
 
 static bool run_all(const struct session *session, const cJSON *args, struct reply *reply,
@@ -289,7 +290,7 @@ static bool run_all(const struct session *session, const cJSON *args, struct rep
 		return false;
 	g_autoptr(cJSON) all = cJSON_CreateArray();
 	for (char **id = ids; *id; id++)
-		if (progress_reply(session, *id, DESK_OPEN, reply, NULL))
+		if (progress_reply(session, *id, PLAN_SET_OPEN, reply, NULL))
 			cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
 	if (!all->child)
 		reply_notice(reply, "there is nothing to run; 'dshboard plan GOAL' makes a plan");
@@ -309,14 +310,14 @@ static bool run_one(const struct session *session, const cJSON *args, struct rep
 		id = make_plan(session, request, reply, &planned, err);
 	} else {
 		g_auto(Target) target = { 0 };
-		if (open_plan(&target, session, args, err) &&
+		if (open_named_plan(&target, session, args, err) &&
 		    start_plan(session, target.job, CONSENT_USUAL, reply, err))
 			id = g_strdup(target.job);
 	}
 	if (!id || !progress_see_through(session, id, reply, err) ||
 	    (planned && !start_plan(session, id, CONSENT_USUAL, reply, err)))
 		return false;
-	return progress_reply(session, id, DESK_OPEN, reply, err) &&
+	return progress_reply(session, id, PLAN_SET_OPEN, reply, err) &&
 	       (session->id || check_planner(reply, err));
 }
 
@@ -342,7 +343,7 @@ static bool status(const struct session *session, const cJSON *args, struct repl
 {
 	const char *id = json_string(args, "id");
 
-	if (!progress_reply(session, id, id ? DESK_OPEN : DESK_ALL, reply, err))
+	if (!progress_reply(session, id, id ? PLAN_SET_OPEN : PLAN_SET_ALL, reply, err))
 		return false;
 	if (!reply->text->len)
 		reply_notice(reply, "there are no plans; 'dshboard plan GOAL' makes one");
@@ -354,8 +355,8 @@ static bool inbox(const struct session *session, const cJSON *args, struct reply
 		  GError **err)
 {
 	static const char *const kinds[] = { "plan", "result", "stuck" };
-	g_autoptr(Desk) desk = desk_open(session->workspace, DESK_WAITING, err);
-	g_autoptr(Overview) o = desk ? overview_new(desk) : NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_WAITING, err);
+	g_autoptr(Overview) o = plan_set ? overview_new(plan_set) : NULL;
 
 	(void)args;
 	reply->json = cJSON_CreateArray();

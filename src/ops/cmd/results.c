@@ -22,7 +22,7 @@ static const struct job *open_job(struct target *t, const struct session *sessio
 {
 	if (!target_open(t, session, json_string(args, "id"), err))
 		return NULL;
-	return decide_find(t->docket, t->job, err);
+	return decide_find(t->open_plan, t->job, err);
 }
 
 /* Opens the job, and asks the gate whether the session may decide this about it. */
@@ -31,7 +31,7 @@ static bool open_for(enum decision decision, struct target *t, const struct sess
 {
 	if (!open_job(t, session, args, err))
 		return false;
-	return decide_allowed(t->desk, t->docket,
+	return decide_allowed(t->plan_set, t->open_plan,
 			      &(struct decision_request){ session->actor, decision, t->job }, err);
 }
 
@@ -44,10 +44,10 @@ static bool result(const struct session *session, const cJSON *args, struct repl
 	if (!job || !job->result)
 		return job && fail(err, ERR_FAILED, "%s has no result yet; it is %s", job->id,
 				   state_names[job->state]);
-	reply->json = evidence_gather(t.desk, t.docket->run, job);
+	reply->json = evidence_gather(t.plan_set, t.open_plan->run, job);
 	evidence_describe(reply->text, reply->json);
 	if (!json_bool(args, "unseen", false))
-		viewing_note(session, t.docket->run, job->id, json_string(reply->json, "rev"));
+		viewing_note(session, t.open_plan->run, job->id, json_string(reply->json, "rev"));
 	return true;
 }
 
@@ -164,14 +164,14 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 		return save_patch(vault, from, to, reply, err);
 	if (!print_patch(session, vault, from, to, reply, err))
 		return false;
-	note_diff(session, t.docket->run, job, args);
+	note_diff(session, t.open_plan->run, job, args);
 	return true;
 }
 
 /* For a result that has landed although what comes after has failed. That is still a success. */
 static bool reply_landed(const struct target *t, const char *reason, struct reply *reply)
 {
-	reply->json = json_object("id", t->job, "plan", t->docket->run->id, "state",
+	reply->json = json_object("id", t->job, "plan", t->open_plan->run->id, "state",
 				  state_names[STATE_PASSED], "reason", reason, NULL);
 	g_string_append_printf(reply->text, "%s %s\n", t->job, reason);
 	return true;
@@ -184,7 +184,7 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 
 	if (!open_for(DECIDE_ACCEPT, &t, session, args, err))
 		return false;
-	const struct viewing viewing = viewing_of(session, t.docket->run, t.job);
+	const struct viewing viewing = viewing_of(session, t.open_plan->run, t.job);
 	g_autofree char *seen = shown_rev(&viewing);
 	const struct acceptance_order order = {
 		.job = t.job,
@@ -194,20 +194,20 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
 	};
 	g_autoptr(GError) error = NULL;
-	if (!accept_result(t.desk, t.docket, &order, &error)) {
+	if (!accept_result(t.plan_set, t.open_plan, &order, &error)) {
 		if (accept_has_landed(error))
 			return reply_landed(&t, error->message, reply);
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
 	}
-	if (!undo_note_acceptance(t.desk, t.docket, t.job, session_by(session), &error) ||
+	if (!undo_note_acceptance(t.plan_set, t.open_plan, t.job, session_by(session), &error) ||
 	    !target_settle(&t, NULL, reply, &error)) {
 		g_autofree char *reason =
 			g_strdup_printf("%s. Its card could not be moved: %s",
-					run_find(t.docket->run, t.job)->reason, error->message);
+					run_find(t.open_plan->run, t.job)->reason, error->message);
 		return reply_landed(&t, reason, reply);
 	}
-	return !t.docket->run->counts[STATE_QUEUED] || progress_hand_over(session, reply, err);
+	return !t.open_plan->run->counts[STATE_QUEUED] || progress_hand_over(session, reply, err);
 }
 
 static cJSON *advisor_spec(const struct job *job)
@@ -234,16 +234,16 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 
 	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
 		return false;
-	const struct job *job = run_find(t.docket->run, t.job);
+	const struct job *job = run_find(t.open_plan->run, t.job);
 	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
-	if (!roster_assign(roster, &(struct spec){ .role = AS_NONE }, DUTY_ADVISOR, NULL,
+	if (!roster_assign(roster, &(struct spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
 			   &(struct assignment){ 0 }, err) ||
-	    !decide_ask(t.docket, id, DUTY_ADVISOR, advisor_spec(job), NULL, err) ||
+	    !decide_ask(t.open_plan, id, JOB_ADVISOR, advisor_spec(job), NULL, err) ||
 	    !progress_see_through(session, id, reply, err))
 		return false;
-	journal_read(t.docket->journal);
+	journal_read(t.open_plan->journal);
 
-	const struct job *advisor = run_find(t.docket->run, id);
+	const struct job *advisor = run_find(t.open_plan->run, id);
 	if (advisor->state > STATE_RUNNING && advisor->state != STATE_PASSED)
 		return fail(err, advisor->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING,
 			    "no advice on %s: %s", t.job, text_or(advisor->reason, "stopped"));
@@ -255,16 +255,16 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 
 static char *current_rev(const struct target *t)
 {
-	const struct job *job = run_find(t->docket->run, t->job);
+	const struct job *job = run_find(t->open_plan->run, t->job);
 
-	return job ? result_rev(t->docket->run, job, job->results) : NULL;
+	return job ? result_rev(t->open_plan->run, job, job->results) : NULL;
 }
 
 /* Whoever had seen the result `before` their own change need not look again. */
 static bool settle_amendment(const struct session *session, struct target *t, const char *before,
 			     struct reply *reply, GError **err)
 {
-	const struct viewing viewing = viewing_of(session, t->docket->run, t->job);
+	const struct viewing viewing = viewing_of(session, t->open_plan->run, t->job);
 	g_autofree char *after = current_rev(t);
 
 	shown_follow(&viewing, before, after);
@@ -280,7 +280,7 @@ static bool drop(const struct session *session, const cJSON *args, struct reply 
 	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
 		return false;
 	g_autofree char *before = current_rev(&t);
-	return accept_drop(t.docket, t.job, text_list(paths), err) &&
+	return result_drop_files(t.open_plan, t.job, text_list(paths), err) &&
 	       settle_amendment(session, &t, before, reply, err);
 }
 
@@ -293,10 +293,10 @@ static bool open_result(const struct session *session, const cJSON *args, struct
 		return false;
 	g_autofree char *before = current_rev(&t);
 	if (json_bool(args, "done", false))
-		return accept_take_back(t.docket, t.job, err) &&
+		return result_take_edits(t.open_plan, t.job, err) &&
 		       settle_amendment(session, &t, before, reply, err);
 
-	g_autofree char *path = accept_open(t.docket, t.job, err);
+	g_autofree char *path = result_open_folder(t.open_plan, t.job, err);
 	if (!path)
 		return false;
 	reply->json = json_object("path", path, NULL);

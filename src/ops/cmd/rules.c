@@ -11,7 +11,7 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 	const cJSON *rule;
 
 	(void)args;
-	reply->json = board ? rulebook_read(board, err) : NULL;
+	reply->json = board ? rule_store_read(board, err) : NULL;
 	cJSON_ArrayForEach(rule, reply->json) {
 		g_autofree char *text = text_clean(json_string(rule, "text"), TEXT_LINE);
 		g_string_append_printf(reply->text, "%-5s L%d %s%s\n", json_string(rule, "id"),
@@ -44,15 +44,16 @@ static bool save(const struct session *session, const struct rule_change *change
 
 	if (!store_begin(session->workspace->store, &t, err))
 		return false;
-	g_autoptr(cJSON) before = rulebook_read(t.board, err);
-	g_autofree char *id = before ? rulebook_change(session->workspace, &t, change, err) : NULL;
+	g_autoptr(cJSON) before = rule_store_read(t.board, err);
+	g_autofree char *id =
+		before ? rule_store_change(session->workspace, &t, change, err) : NULL;
 	if (!id)
 		return false;
 	g_autofree char *label = g_strconcat("the change to rule ", id, NULL);
 	const bool on_board = board_changes(t.board)->len > 0;
 	if (!session_commit(session, &t, label, err))
 		return false;
-	reply->json = rulebook_read(t.board, err);
+	reply->json = rule_store_read(t.board, err);
 	if (!reply->json)
 		return false;
 	g_string_printf(reply->text, "%s%s\n", change->use == RULE_REMOVE ? "removed " : "", id);

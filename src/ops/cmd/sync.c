@@ -79,9 +79,9 @@ static bool accept_offer(const struct session *session, const cJSON *args, struc
  */
 static bool bring_cards_in_line(const struct workspace *workspace, GError **err)
 {
-	g_autoptr(Desk) desk = desk_new(workspace, DESK_OPEN);
+	g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_OPEN);
 
-	return cards_sync(desk, NULL, err);
+	return cards_sync(plan_set, NULL, err);
 }
 
 typedef bool sync_step(struct sync *sync, const cJSON *args, GError **err);

@@ -141,7 +141,7 @@ static enum cards_editor editor_of(const struct session *session, const cJSON *a
 static const struct task *add_card(struct board *board, const cJSON *fields, GError **err)
 {
 	const char *plan = json_string(fields, "plan");
-	g_autoptr(Plans) plans = plan ? plans_new(board) : NULL;
+	g_autoptr(BoardPlans) plans = plan ? plans_new(board) : NULL;
 
 	if (plan && !plans_entry(plans, plan))
 		return fail_null(err, ERR_FAILED, "there is no plan %s on this board", plan);
@@ -367,7 +367,7 @@ static bool show(const struct session *session, const cJSON *args, struct reply 
 	const struct board *board = reply_read_board(reply, session, err);
 	const char *id = json_string(args, "id");
 
-	if (board && desk_is_plan_id(id) && !board_find(board, id))
+	if (board && is_plan_id(id) && !board_find(board, id))
 		return fail(err, ERR_USAGE, "%s is a plan's id; 'status %s' shows a plan", id, id);
 	const struct task *task = board ? board_require(board, id, err) : NULL;
 	if (!task)

@@ -44,7 +44,7 @@ void doctor_check_agents(const struct checkup *c)
 	const struct config *config = c->session->workspace->config;
 	g_autoptr(Roster) roster = roster_new(config);
 	g_auto(GStrv) launcher = json_texts(json_get(config->tree, "launcher"));
-	g_autofree char *engine = *launcher ? program_find(*launcher) : NULL;
+	g_autofree char *scheduler = *launcher ? program_find(*launcher) : NULL;
 	const cJSON *agent;
 	bool any = false;
 
@@ -53,8 +53,8 @@ void doctor_check_agents(const struct checkup *c)
 	if (!any)
 		checkup_report(c, VERDICT_OK,
 			       "none is installed; dshboard-agents(7) lists presets");
-	if (engine)
-		checkup_report(c, VERDICT_OK, "agents and commands start through %s", engine);
+	if (scheduler)
+		checkup_report(c, VERDICT_OK, "agents and commands start through %s", scheduler);
 	else if (*launcher)
 		checkup_report(c, VERDICT_WARNING, "the launcher %s is not on PATH", *launcher);
 }

@@ -125,14 +125,14 @@ static void check_tasks(const struct checkup *c)
 
 static void check_journals(const struct checkup *c)
 {
-	g_autoptr(Desk) desk = desk_new(c->session->workspace, DESK_OPEN);
-	g_autoptr(Board) board = desk_read_board(desk, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_new(c->session->workspace, PLAN_SET_OPEN);
+	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
 	bool sound = true;
 
-	desk_update(desk, board);
-	damage_take_up(desk, DAMAGE_IN_ALL);
-	for (guint i = 0; i < desk->dockets->len; i++) {
-		const struct run *run = desk_at(desk, i)->run;
+	plan_set_update(plan_set, board);
+	damage_take_up(plan_set, DAMAGE_IN_ALL);
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
+		const struct run *run = plan_set_at(plan_set, i)->run;
 		if (run->problem)
 			checkup_report(c, VERDICT_PROBLEM, "%s: %s", run->id, run->problem);
 		sound = sound && !run->problem;
@@ -209,10 +209,10 @@ static void check_disk(const struct checkup *c)
 	g_autofree char *copies = g_format_size(size_of(c, "copies") + size_of(c, "opened"));
 	g_autofree char *work = g_format_size(size_of(c, "git") + size_of(c, "diffs"));
 	g_autofree char *streams = g_format_size(size_of(c, "streams"));
-	g_autofree char *talk = g_format_size(size_of(c, "conversations") + size_of(c, "agents"));
+	g_autofree char *chat = g_format_size(size_of(c, "conversations") + size_of(c, "agents"));
 
 	checkup_report(c, VERDICT_OK, "copies %s, saved work %s, streams %s, conversations %s",
-		       copies, work, streams, talk);
+		       copies, work, streams, chat);
 }
 
 static const struct {

@@ -15,7 +15,7 @@ static void try_endpoint(const struct checkup *c, const struct roster *roster,
 	g_autoptr(GError) error = NULL;
 	const struct spec spec = { .worker = endpoint->name, .role = AS_NONE };
 	g_autoptr(Http) http =
-		roster_assign(roster, &spec, DUTY_TASK, NULL, &(struct assignment){ 0 }, &error)
+		roster_assign(roster, &spec, JOB_TASK, NULL, &(struct assignment){ 0 }, &error)
 			? http_new(&error)
 			: NULL;
 	g_autoptr(cJSON) messages = cJSON_CreateArray();

@@ -35,7 +35,7 @@ static char *call(const struct toolbox *toolbox, const struct work *work, const 
 		  const cJSON *arguments)
 {
 	/* With an id, a session counts on a scheduler that is running: the one that calls this. */
-	const struct session session = { (struct workspace *)work->workspace, ACTOR_MODEL, TALK_ID,
+	const struct session session = { (struct workspace *)work->workspace, ACTOR_MODEL, CHAT_ID,
 					 .cancel = work->cancel };
 	g_autofree char *path = g_strconcat(work->memory, ".shown", NULL);
 	g_autoptr(GHashTable) shown = read_shown(path);
@@ -70,10 +70,11 @@ static void define(void)
 	toolbox.definitions = functions;
 }
 
-struct engine *op_start_engine(const struct workspace *workspace, const char *only, GError **err)
+struct scheduler *op_start_scheduler(const struct workspace *workspace, const char *only,
+				     GError **err)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, define);
-	return engine_start(workspace, &(struct engine_options){ only, &toolbox }, err);
+	return scheduler_start(workspace, &(struct scheduler_options){ only, &toolbox }, err);
 }

@@ -138,13 +138,13 @@ static void show_plan(struct use *use, const cJSON *plan)
 {
 	g_autoptr(cJSON) head = brief_plan(plan);
 	g_autoptr(GPtrArray) tasks = items_of(json_get(plan, "tasks"));
-	const cJSON *aide;
+	const cJSON *helper;
 
 	json_merge(use->result, head);
-	cJSON_ArrayForEach(aide, json_get(plan, "aides"))
-		if (text_is(json_string(aide, "id"), json_string(plan, "id")) &&
-		    !text_is(json_string(aide, "state"), state_names[STATE_PASSED]))
-			json_set(use->result, "planner", brief_job(aide));
+	cJSON_ArrayForEach(helper, json_get(plan, "aides"))
+		if (text_is(json_string(helper, "id"), json_string(plan, "id")) &&
+		    !text_is(json_string(helper, "state"), state_names[STATE_PASSED]))
+			json_set(use->result, "planner", brief_job(helper));
 	page_list(use->result, "tasks", tasks, brief_job, &use->page);
 }
 
@@ -161,7 +161,7 @@ static void show_state(struct use *use)
 	COPY(use->result, state, "id", "title", "state", "reason");
 	if (summary && text_index(json_string(state, "state"), state_names) > STATE_RUNNING)
 		page_text(use->result,
-			  text_is(json_string(state, "plan"), TALK_ID) ? "answer" : "summary",
+			  text_is(json_string(state, "plan"), CHAT_ID) ? "answer" : "summary",
 			  summary, &use->page);
 }
 
@@ -245,21 +245,21 @@ static bool board(struct use *use, GError **err)
 
 static bool fork_subagent(struct use *use, GError **err)
 {
-	if (!json_has(use->args, "from") && !text_is(use->session->id, TALK_ID))
+	if (!json_has(use->args, "from") && !text_is(use->session->id, CHAT_ID))
 		return fail(err, ERR_USAGE,
 			    "your own conversation is not held here; name a subagent in 'from', or "
 			    "call subagent with a complete prompt");
 	if (!json_has(use->args, "from"))
-		json_set_string(use->args, "from", TALK_ID);
+		json_set_string(use->args, "from", CHAT_ID);
 	return act(use, err);
 }
 
 static char *subagent_id(const struct use *use, GError **err)
 {
-	g_autoptr(Desk) desk = desk_open(use->session->workspace, DESK_NAMED, err);
-	const struct job *job =
-		desk ? talk_subagent(desk_talk(desk)->run, json_string(use->given, "agent_id"), err)
-		     : NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_open(use->session->workspace, PLAN_SET_NAMED, err);
+	const struct job *job = plan_set ? subagent_find(plan_set_chat(plan_set)->run,
+							 json_string(use->given, "agent_id"), err)
+					 : NULL;
 
 	return job ? g_strdup(job->id) : NULL;
 }
