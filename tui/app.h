@@ -103,7 +103,7 @@ struct app {
 	struct bindings *bindings;
 	struct drafts *drafts;
 	struct pulse *pulse;
-	struct roster *roster;
+	struct worker_catalog *catalog;
 
 	GPtrArray *tabs, *stack; /* of views */
 	guint tab;

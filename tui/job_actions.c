@@ -77,7 +77,7 @@ static void watch(struct app *app)
 {
 	if (card_of(app))
 		overview_thread_include(app->overview_thread, card_of(app)->plan);
-	log_open(app, subject_of(app).id);
+	log_view_open(app, subject_of(app).id);
 }
 
 static const char *unless_dispatchable(const struct app *app)

@@ -131,7 +131,7 @@ static void start(struct loop *loop)
 		g_ptr_array_add(app->warnings, g_strdup(config->warnings->pdata[i]));
 	theme_load(config, app->warnings);
 	app->bindings = bindings_new(config->keys, app->warnings);
-	app->roster = roster_new(config);
+	app->catalog = catalog_new(config);
 	app->cards = cards_new();
 	app->drafts = drafts_new(app->workspace);
 	app->errands = errands_new(app);
@@ -252,7 +252,7 @@ static void finish(struct loop *loop, GError **err)
 	g_ptr_array_unref(app->stack);
 	g_ptr_array_unref(app->hooks);
 	g_ptr_array_unref(app->warnings);
-	roster_free(app->roster);
+	catalog_free(app->catalog);
 	bindings_free(app->bindings);
 	cards_free(app->cards);
 	drafts_free(app->drafts);

@@ -16,7 +16,7 @@ void command_open(struct app *app);
 
 /* Asks for a goal, and where there is no model yet offers to set one up. */
 void planning_open(struct app *app);
-void log_open(struct app *app, const char *job);
+void log_view_open(struct app *app, const char *job);
 void job_sheet_open(struct app *app, const char *job);
 void plan_sheet_open(struct app *app, const char *plan);
 /* After an edit by the person: the plan as `app->board` now has it is no surprise to them. */

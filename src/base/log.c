@@ -8,36 +8,36 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define LONGEST (STREAM_LINE + 8) /* with its letter, line feed and the end of a character */
+#define LONGEST (LOG_LINE + 8) /* with its letter, line feed and the end of a character */
 #define WINDOW ((off_t)1 << 16)
 
-const char *stream_lead(enum stream_kind kind)
+const char *log_lead(enum log_kind kind)
 {
 	switch (kind) {
-	case STREAM_REASONING:
+	case LOG_REASONING:
 		return "~ ";
-	case STREAM_CALL:
+	case LOG_CALL:
 		return "> ";
-	case STREAM_COMMAND:
+	case LOG_COMMAND:
 		return "$ ";
-	case STREAM_NOTE:
+	case LOG_NOTE:
 		return ">> ";
-	case STREAM_NOTICE:
+	case LOG_NOTICE:
 		return "-- ";
-	case STREAM_ERROR:
+	case LOG_ERROR:
 		return "!! ";
 	default:
 		return "";
 	}
 }
 
-bool stream_is_fence(const char *line)
+bool log_is_fence(const char *line)
 {
 	line += strspn(line, " \t");
 	return g_str_has_prefix(line, "```") && !strchr(line + strspn(line, "`"), '`');
 }
 
-const char *stream_block_in(const char *line)
+const char *log_block_in(const char *line)
 {
 	const char *tag = strstr(line, "<orchestra-"), *end = tag ? strchr(tag, '>') : NULL;
 
@@ -45,10 +45,10 @@ const char *stream_block_in(const char *line)
 	return end && strchr("{", end[1 + strspn(end + 1, " \t\r\n`json")]) ? tag : NULL;
 }
 
-struct stream {
+struct job_log {
 	int fd, failure;
 	const char *const *secrets;
-	enum stream_kind kind;
+	enum log_kind kind;
 	size_t column; /* bytes in the open line with its letter; 0 if none is open */
 	GString *held; /* not written yet, since a secret may start there */
 	GString *out;
@@ -57,7 +57,7 @@ struct stream {
 	size_t block; /* bytes so far of the block that is open, or 0 */
 };
 
-struct stream *stream_open(const char *path, const char *const *secrets, GError **err)
+struct job_log *log_open(const char *path, const char *const *secrets, GError **err)
 {
 	const int fd = file_open_log(path, err);
 	char last = '\n';
@@ -66,35 +66,35 @@ struct stream *stream_open(const char *path, const char *const *secrets, GError 
 		return NULL;
 	const off_t size = lseek(fd, 0, SEEK_END);
 	const bool cut = size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
-	struct stream *stream = g_new(struct stream, 1);
-	*stream = (struct stream){ .fd = fd,
-				   .secrets = secrets,
-				   .held = g_string_new(NULL),
-				   .line = g_string_new(NULL),
-				   .out = g_string_new(cut ? "\n" : "") };
-	return stream;
+	struct job_log *log = g_new(struct job_log, 1);
+	*log = (struct job_log){ .fd = fd,
+				 .secrets = secrets,
+				 .held = g_string_new(NULL),
+				 .line = g_string_new(NULL),
+				 .out = g_string_new(cut ? "\n" : "") };
+	return log;
 }
 
 /* Takes account of the line before. */
-static char next_letter(struct stream *s)
+static char next_letter(struct job_log *s)
 {
 	const char *line = s->line->str;
 
-	if (s->block || stream_block_in(line))
+	if (s->block || log_block_in(line))
 		s->block += s->line->len + 1;
 	else
-		s->fenced ^= stream_is_fence(line);
-	if (s->block > STREAM_BLOCK_BYTES || (s->block && strstr(line, "</orchestra-")))
+		s->fenced ^= log_is_fence(line);
+	if (s->block > LOG_BLOCK_BYTES || (s->block && strstr(line, "</orchestra-")))
 		s->block = 0;
 	g_string_truncate(s->line, 0);
-	return (char)(s->block ? STREAM_BLOCK : s->fenced ? STREAM_FENCED : s->kind);
+	return (char)(s->block ? LOG_BLOCK : s->fenced ? LOG_FENCED : s->kind);
 }
 
-static void frame(struct stream *s, const char *bytes, size_t len)
+static void frame(struct job_log *s, const char *bytes, size_t len)
 {
 	while (len) {
-		const bool inside = (*bytes & 0xc0) == 0x80 && s->column <= STREAM_LINE + 3;
-		if (s->column > STREAM_LINE && *bytes != '\n' && !inside) {
+		const bool inside = (*bytes & 0xc0) == 0x80 && s->column <= LOG_LINE + 3;
+		if (s->column > LOG_LINE && *bytes != '\n' && !inside) {
 			g_string_append_c(g_string_append_c(s->out, '\n'),
 					  g_ascii_toupper(next_letter(s)));
 			s->column = 1;
@@ -102,12 +102,11 @@ static void frame(struct stream *s, const char *bytes, size_t len)
 			g_string_append_c(s->out, next_letter(s));
 			s->column = 1;
 		}
-		const size_t room =
-			s->column > STREAM_LINE ? 1 : MIN(len, STREAM_LINE + 1 - s->column);
+		const size_t room = s->column > LOG_LINE ? 1 : MIN(len, LOG_LINE + 1 - s->column);
 		const char *newline = memchr(bytes, '\n', room);
 		const size_t taken = newline ? (size_t)(newline - bytes) + 1 : room;
 		g_string_append_len(s->out, bytes, (gssize)taken);
-		if (s->kind == STREAM_TEXT)
+		if (s->kind == LOG_TEXT)
 			g_string_append_len(s->line, bytes, (gssize)taken);
 		s->column = newline ? 0 : s->column + taken;
 		bytes += taken;
@@ -115,7 +114,7 @@ static void frame(struct stream *s, const char *bytes, size_t len)
 	}
 }
 
-static void end_line(struct stream *s)
+static void end_line(struct job_log *s)
 {
 	secrets_redact(s->secrets, s->held);
 	frame(s, s->held->str, s->held->len);
@@ -124,7 +123,7 @@ static void end_line(struct stream *s)
 		frame(s, "\n", 1);
 }
 
-static bool flush(struct stream *s)
+static bool flush(struct job_log *s)
 {
 	if (!s->failure && !file_write_all(s->fd, span_of_string(s->out)))
 		s->failure = errno;
@@ -132,7 +131,7 @@ static bool flush(struct stream *s)
 	return !s->failure;
 }
 
-static void take(struct stream *s, enum stream_kind kind, struct span bytes)
+static void take(struct job_log *s, enum log_kind kind, struct span bytes)
 {
 	if (kind != s->kind) {
 		end_line(s);
@@ -147,67 +146,67 @@ static void take(struct stream *s, enum stream_kind kind, struct span bytes)
 	g_string_erase(s->held, 0, (gssize)ready);
 }
 
-bool stream_write(struct stream *stream, enum stream_kind kind, struct span bytes)
+bool log_write(struct job_log *log, enum log_kind kind, struct span bytes)
 {
 	if (bytes.len)
-		take(stream, kind, bytes);
-	return flush(stream);
+		take(log, kind, bytes);
+	return flush(log);
 }
 
-void stream_print(struct stream *stream, enum stream_kind kind, const char *format, ...)
+void log_print(struct job_log *log, enum log_kind kind, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	end_line(stream);
-	take(stream, kind, span_of(text));
-	end_line(stream);
-	flush(stream);
+	end_line(log);
+	take(log, kind, span_of(text));
+	end_line(log);
+	flush(log);
 }
 
-const char *const *stream_secrets(const struct stream *stream)
+const char *const *log_secrets(const struct job_log *log)
 {
-	return stream->secrets;
+	return log->secrets;
 }
 
-int stream_failure(const struct stream *stream)
+int log_failure(const struct job_log *log)
 {
-	return stream->failure;
+	return log->failure;
 }
 
-void stream_close(struct stream *stream)
+void log_close(struct job_log *log)
 {
-	if (!stream)
+	if (!log)
 		return;
-	end_line(stream);
-	flush(stream);
-	file_close(&stream->fd);
-	g_string_free(stream->held, TRUE);
-	g_string_free(stream->line, TRUE);
-	g_string_free(stream->out, TRUE);
-	g_free(stream);
+	end_line(log);
+	flush(log);
+	file_close(&log->fd);
+	g_string_free(log->held, TRUE);
+	g_string_free(log->line, TRUE);
+	g_string_free(log->out, TRUE);
+	g_free(log);
 }
 
-struct stream_reader {
+struct log_reader {
 	char *path;
 	int fd;
 	off_t size, from, to; /* the window holds the bytes from `from` to `to` */
 	char window[WINDOW];
 };
 
-struct stream_reader *stream_reader_new(const char *path)
+struct log_reader *log_reader_new(const char *path)
 {
-	struct stream_reader *reader = g_new0(struct stream_reader, 1);
+	struct log_reader *reader = g_new0(struct log_reader, 1);
 
 	reader->path = g_strdup(path);
 	reader->fd = -1;
-	stream_reader_update(reader);
+	log_reader_update(reader);
 	return reader;
 }
 
-void stream_reader_free(struct stream_reader *reader)
+void log_reader_free(struct log_reader *reader)
 {
 	if (!reader)
 		return;
@@ -216,7 +215,7 @@ void stream_reader_free(struct stream_reader *reader)
 	g_free(reader);
 }
 
-off_t stream_reader_update(struct stream_reader *reader)
+off_t log_reader_update(struct log_reader *reader)
 {
 	if (reader->fd < 0)
 		reader->fd = open(reader->path, O_RDONLY | O_CLOEXEC);
@@ -226,7 +225,7 @@ off_t stream_reader_update(struct stream_reader *reader)
 }
 
 /* The bytes from `from` to `to`, which are at most a line's worth. */
-static const char *view(struct stream_reader *r, off_t from, off_t to)
+static const char *view(struct log_reader *r, off_t from, off_t to)
 {
 	if (from < r->from || to > r->to) {
 		r->from = from < r->from ? MAX(to + LONGEST - WINDOW, 0) : from;
@@ -236,7 +235,7 @@ static const char *view(struct stream_reader *r, off_t from, off_t to)
 	return to <= r->to ? r->window + (from - r->from) : NULL;
 }
 
-bool stream_line_at(struct stream_reader *reader, off_t offset, struct stream_line *line)
+bool log_line_at(struct log_reader *reader, off_t offset, struct log_line *line)
 {
 	const off_t limit = MIN(offset + LONGEST, reader->size);
 	const char *bytes = offset < limit ? view(reader, offset, limit) : NULL;
@@ -245,8 +244,8 @@ bool stream_line_at(struct stream_reader *reader, off_t offset, struct stream_li
 		return false;
 	const char *newline = memchr(bytes, '\n', (size_t)(limit - offset));
 	const off_t len = newline ? newline - bytes : limit - offset;
-	*line = (struct stream_line){
-		.kind = (enum stream_kind)g_ascii_tolower(*bytes),
+	*line = (struct log_line){
+		.kind = (enum log_kind)g_ascii_tolower(*bytes),
 		.continues = g_ascii_isupper(*bytes),
 		.open = !newline && limit == reader->size,
 		.text = { bytes + 1, (size_t)MAX(len - 1, 0) },
@@ -256,20 +255,20 @@ bool stream_line_at(struct stream_reader *reader, off_t offset, struct stream_li
 	return true;
 }
 
-bool stream_line_before(struct stream_reader *reader, off_t offset, struct stream_line *line)
+bool log_line_before(struct log_reader *reader, off_t offset, struct log_line *line)
 {
 	const off_t from = MAX(offset - LONGEST, 0);
 	const char *bytes = offset > 0 ? view(reader, from, offset) : NULL;
 	const char *newline = bytes ? memrchr(bytes, '\n', (size_t)(offset - from - 1)) : NULL;
 
-	return bytes && stream_line_at(reader, newline ? from + (newline - bytes) + 1 : from, line);
+	return bytes && log_line_at(reader, newline ? from + (newline - bytes) + 1 : from, line);
 }
 
-off_t stream_tail(struct stream_reader *reader, off_t bytes)
+off_t log_tail(struct log_reader *reader, off_t bytes)
 {
-	struct stream_line line;
+	struct log_line line;
 
-	return reader->size > bytes && stream_line_before(reader, reader->size - bytes, &line)
+	return reader->size > bytes && log_line_before(reader, reader->size - bytes, &line)
 		       ? line.end
 		       : 0;
 }

@@ -1,6 +1,6 @@
 /*
  * The one ordered history of a board, from every terminal and model. It is a file of lines in the
- * folder `state` (a transaction's `memory`). Call these with the store's lock held.
+ * folder `state` (a transaction's `history_dir`). Call these with the store's lock held.
  *
  * A change is a line with its rows as they were before and after. So is an undo, which also names
  * the change that it took back. To undo is to revert the newest change, and to redo is to revert

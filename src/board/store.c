@@ -122,7 +122,7 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	};
 	if (!check_trust(store, err))
 		return false;
-	t->memory = state_board_folder(store->state, t->path);
+	t->history_dir = state_board_folder(store->state, t->path);
 	g_autofree char *folder = g_path_get_dirname(t->path);
 	if (!ensure_folder(folder, err))
 		return false;
@@ -130,7 +130,7 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	if (t->lock < 0)
 		return false;
 
-	g_autofree char *old_backup = g_build_filename(t->memory, OLD_BACKUP, NULL);
+	g_autofree char *old_backup = g_build_filename(t->history_dir, OLD_BACKUP, NULL);
 	file_removal_start(&t->old_backup, old_backup);
 	return true;
 }
@@ -164,7 +164,7 @@ void transaction_clear(struct transaction *t)
 	board_unref(t->board);
 	board_unref(t->before);
 	g_free(t->path);
-	g_free(t->memory);
+	g_free(t->history_dir);
 	*t = (struct transaction){ 0 };
 }
 
@@ -241,13 +241,13 @@ static bool back_up(const struct transaction *t, const char *path, GError **err)
  */
 static bool write_and_keep_previous(struct transaction *t, const char *changes, GError **err)
 {
-	g_autofree char *new_backup = g_build_filename(t->memory, "previous.new", NULL);
-	g_autofree char *previous = g_build_filename(t->memory, "previous.json", NULL);
-	g_autofree char *redo = g_build_filename(t->memory, "previous.changes", NULL);
-	g_autofree char *old_backup = g_build_filename(t->memory, OLD_BACKUP, NULL);
+	g_autofree char *new_backup = g_build_filename(t->history_dir, "previous.new", NULL);
+	g_autofree char *previous = g_build_filename(t->history_dir, "previous.json", NULL);
+	g_autofree char *redo = g_build_filename(t->history_dir, "previous.changes", NULL);
+	g_autofree char *old_backup = g_build_filename(t->history_dir, OLD_BACKUP, NULL);
 
 	unlink(new_backup);
-	if (!file_make_folder(t->memory, 0700, err))
+	if (!file_make_folder(t->history_dir, 0700, err))
 		return false;
 	if (t->before && !back_up(t, new_backup, err))
 		return false;
@@ -282,7 +282,7 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	g_autofree char *to_replay = json_print(changes);
 	g_autoptr(GError) unrecorded = NULL;
 	/* The step is written first, so that a crash cannot leave a change that undo would miss. */
-	const bool recorded = author && history_add(t->memory, author, changes, &unrecorded);
+	const bool recorded = author && history_add(t->history_dir, author, changes, &unrecorded);
 
 	update_header(t->board);
 	/* This comes before the write, because another thread may see the new file at once. */
@@ -291,7 +291,7 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	    !write_and_keep_previous(t, to_replay, err)) {
 		/* An acceptance has happened, whether or not its card could be moved. */
 		if (recorded && !author->landing)
-			history_drop_last(t->memory);
+			history_drop_last(t->history_dir);
 		return false;
 	}
 	if (unrecorded)
@@ -306,9 +306,9 @@ struct board *store_last_good(struct store *store, GError **err)
 		return NULL;
 
 	g_autofree char *real = store_real_path(store);
-	g_autofree char *memory = state_board_folder(store->state, real);
-	g_autofree char *previous = g_build_filename(memory, "previous.json", NULL);
-	g_autofree char *redo = g_build_filename(memory, "previous.changes", NULL);
+	g_autofree char *history_dir = state_board_folder(store->state, real);
+	g_autofree char *previous = g_build_filename(history_dir, "previous.json", NULL);
+	g_autofree char *redo = g_build_filename(history_dir, "previous.changes", NULL);
 	g_autoptr(GBytes) changes = file_read(redo, STORE_MAX_SIZE, NULL);
 	g_autoptr(cJSON) list = NULL;
 	g_autoptr(GBytes) text = NULL;

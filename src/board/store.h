@@ -23,7 +23,7 @@ struct transaction {
 	struct board *board;	    /* read it, but do not change it, once a commit was tried */
 	const struct board *before; /* the file as it was, or NULL if there was none */
 	char *path;		    /* with symlinks resolved */
-	char *memory;		    /* the folder with this file's history and last good copy */
+	char *history_dir;	    /* the folder with this file's history and last good copy */
 	int lock, folder_lock;	    /* see file_lock_public() */
 	/* Removes the backup that the last save replaced. */
 	struct file_removal old_backup;

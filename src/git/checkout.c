@@ -8,13 +8,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void delivery_clear(struct delivery *delivery)
+void landing_plan_clear(struct landing_plan *plan)
 {
-	g_free(delivery->from);
-	g_free(delivery->to);
-	cJSON_Delete(delivery->changes);
-	cJSON_Delete(delivery->accepted);
-	*delivery = (struct delivery){ 0 };
+	g_free(plan->from);
+	g_free(plan->to);
+	cJSON_Delete(plan->changes);
+	cJSON_Delete(plan->accepted);
+	*plan = (struct landing_plan){ 0 };
 }
 
 static bool is_folder(const char *path)
@@ -59,10 +59,10 @@ static bool holds_blob(const char *root, const char *path, const char *blob)
 }
 
 /* Ignored files and those named like secrets are in no snapshot, so no merge protects them. */
-static bool check_way(const struct vault *vault, const cJSON *change, GHashTable *deleted,
+static bool check_way(const struct shadow_repo *repo, const cJSON *change, GHashTable *deleted,
 		      GError **err)
 {
-	const char *root = vault->workspace->root, *path = json_string(change, "path");
+	const char *root = repo->workspace->root, *path = json_string(change, "path");
 
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		g_autofree char *above = g_strndup(path, (size_t)(slash - path));
@@ -79,57 +79,57 @@ static bool check_way(const struct vault *vault, const cJSON *change, GHashTable
 }
 
 /* An added file with the name of a secret is in no later snapshot, so no merge deletes it. */
-static void delete_unseen(const struct vault *vault, const cJSON *accepted, cJSON *changes)
+static void delete_unseen(const struct shadow_repo *repo, const cJSON *accepted, cJSON *changes)
 {
-	autofd int root = open(vault->workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	autofd int root = open(repo->workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	g_autoptr(GHashTable) planned = changes_paths(changes, NULL);
 	const cJSON *change;
 
 	cJSON_ArrayForEach(change, accepted) {
 		const char *path = json_string(change, "path");
 		if (change_is(change, "D") && !g_hash_table_contains(planned, path) &&
-		    vault_can_hold(root, path) &&
-		    holds_blob(vault->workspace->root, path, json_string(change, "oldBlob")))
+		    shadow_can_hold(root, path) &&
+		    holds_blob(repo->workspace->root, path, json_string(change, "oldBlob")))
 			cJSON_AddItemToArray(changes, cJSON_Duplicate(change, true));
 	}
 }
 
-bool checkout_plan(const struct vault *vault, const char *base, const char *tree,
-		   struct delivery *delivery, GError **err)
+bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
+		   struct landing_plan *plan, GError **err)
 {
-	g_auto(Blend) merge = { 0 };
+	g_auto(MergeResult) merge = { 0 };
 	const cJSON *change;
 
-	*delivery = (struct delivery){ .from = vault_snapshot_locked(vault, err) };
-	if (!delivery->from || !vault_merge(vault, base, delivery->from, tree, &merge, err))
+	*plan = (struct landing_plan){ .from = shadow_snapshot_locked(repo, err) };
+	if (!plan->from || !shadow_merge(repo, base, plan->from, tree, &merge, err))
 		return false;
-	delivery->conflicts = merge.conflicts != NULL;
+	plan->conflicts = merge.conflicts != NULL;
 	if (merge.conflicts)
 		return fail(err, ERR_CONFLICT, "it conflicts with the checkout in %s",
 			    merge.conflicts);
-	delivery->to = g_steal_pointer(&merge.tree);
-	delivery->changes = vault_changes_uncounted(vault, delivery->from, delivery->to, err);
-	if (!delivery->changes)
+	plan->to = g_steal_pointer(&merge.tree);
+	plan->changes = shadow_changes_uncounted(repo, plan->from, plan->to, err);
+	if (!plan->changes)
 		return false;
-	delivery->accepted = vault_changes_uncounted(vault, base, tree, err);
-	if (!delivery->accepted)
+	plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
+	if (!plan->accepted)
 		return false;
-	delete_unseen(vault, delivery->accepted, delivery->changes);
+	delete_unseen(repo, plan->accepted, plan->changes);
 
-	g_autoptr(GHashTable) deleted = changes_paths(delivery->changes, "D");
-	cJSON_ArrayForEach(change, delivery->changes)
-		if (change_is(change, "A") && !check_way(vault, change, deleted, err))
+	g_autoptr(GHashTable) deleted = changes_paths(plan->changes, "D");
+	cJSON_ArrayForEach(change, plan->changes)
+		if (change_is(change, "A") && !check_way(repo, change, deleted, err))
 			return false;
-	return checkout_check_tracked(vault, delivery->changes, err);
+	return checkout_check_tracked(repo, plan->changes, err);
 }
 
-bool checkout_holds(const struct vault *vault, const cJSON *changes)
+bool checkout_holds(const struct shadow_repo *repo, const cJSON *changes)
 {
 	const cJSON *change;
 
 	cJSON_ArrayForEach(change, changes)
 		if (!change_is(change, "D") &&
-		    !holds_blob(vault->workspace->root, json_string(change, "path"),
+		    !holds_blob(repo->workspace->root, json_string(change, "path"),
 				json_string(change, "blob")))
 			return false;
 	return true;
@@ -185,7 +185,7 @@ static bool write_file(const char *root, const cJSON *change, struct span conten
 	const char *mode = json_string(change, "mode");
 	g_autofree char *path = g_build_filename(root, json_string(change, "path"), NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *temp = g_build_filename(folder, VAULT_LANDING_TEMP, NULL);
+	g_autofree char *temp = g_build_filename(folder, SHADOW_LANDING_TEMP, NULL);
 	const bool alike = change_is(change, "M") && text_is(mode, json_string(change, "oldMode"));
 	const mode_t permissions = alike ? 0 : mode_for(path, text_is(mode, "100755"));
 	const struct replacement how = { path, temp, &content, 1, permissions, FILE_DURABLE };
@@ -202,9 +202,9 @@ static bool write_file(const char *root, const cJSON *change, struct span conten
 	return file_install(&how, err);
 }
 
-bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **err)
+bool checkout_apply(const struct shadow_repo *repo, const cJSON *changes, GError **err)
 {
-	const char *root = vault->workspace->root;
+	const char *root = repo->workspace->root;
 	g_autoptr(GString) wanted = g_string_new(NULL);
 	const cJSON *change;
 
@@ -212,8 +212,8 @@ bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **er
 		if (!change_is(change, "D"))
 			g_string_append_printf(wanted, "%s\n", json_string(change, "blob"));
 	g_autoptr(GString) blobs =
-		git_run(&(struct git){ vault->dir, vault->dir, .input = span_of_string(wanted) },
-			err, "cat-file", "--batch=%(objectsize)", NULL);
+		git_run(&(struct git){ repo->dir, repo->dir, .input = span_of_string(wanted) }, err,
+			"cat-file", "--batch=%(objectsize)", NULL);
 	if (!blobs)
 		return false;
 	/* All are checked before any is touched, and each again at its turn. */
@@ -241,19 +241,18 @@ bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **er
 	return true;
 }
 
-void checkout_take_back(const struct vault *vault, const char *from, const char *to)
+void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to)
 {
-	g_autoptr(cJSON) reverse = vault_changes_uncounted(vault, to, from, NULL);
+	g_autoptr(cJSON) reverse = shadow_changes_uncounted(repo, to, from, NULL);
 	g_autoptr(cJSON) ours = cJSON_CreateArray();
 	const cJSON *change;
 
 	cJSON_ArrayForEach(change, reverse)
-		if (!change_is(change, "A") &&
-		    check_as_merged(vault->workspace->root, change, NULL))
+		if (!change_is(change, "A") && check_as_merged(repo->workspace->root, change, NULL))
 			cJSON_AddItemToArray(ours, cJSON_Duplicate(change, true));
 	g_autoptr(GHashTable) deleted = changes_paths(ours, "D");
 	cJSON_ArrayForEach(change, reverse)
-		if (change_is(change, "A") && check_way(vault, change, deleted, NULL))
+		if (change_is(change, "A") && check_way(repo, change, deleted, NULL))
 			cJSON_AddItemToArray(ours, cJSON_Duplicate(change, true));
-	checkout_apply(vault, ours, NULL);
+	checkout_apply(repo, ours, NULL);
 }

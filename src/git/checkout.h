@@ -1,29 +1,30 @@
-/* Changing the user's checkout. Hold the vault's lock from checkout_plan() to checkout_apply(). */
+/* Changing the user's checkout. Hold the shadow repository's lock from checkout_plan() to
+ * checkout_apply(). */
 #pragma once
 
 #include "git/state.h"
 
-struct delivery {
+struct landing_plan {
 	char *from, *to; /* the checkout as it is, and as it will be */
 	cJSON *changes;	 /* between those two */
 	cJSON *accepted; /* before the merge, which leaves out what the checkout has already */
 	bool conflicts;	 /* there is none, because the merge conflicts */
 };
-void delivery_clear(struct delivery *delivery);
-AUTOCLEAR(Delivery, delivery, delivery_clear)
+void landing_plan_clear(struct landing_plan *plan);
+AUTOCLEAR(LandingPlan, landing_plan, landing_plan_clear)
 
 /*
  * Merges the change from `base` to `tree` into the checkout as it is now, without touching it.
  * ERR_CONFLICT if the merge conflicts, or if something that no snapshot holds is in the way.
  */
-bool checkout_plan(const struct vault *vault, const char *base, const char *tree,
-		   struct delivery *delivery, GError **err);
+bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
+		   struct landing_plan *plan, GError **err);
 /*
  * Replaces each file atomically, and fails at one that has changed since the plan. After a failure
  * or a kill, planning again gives what is left.
  */
-bool checkout_apply(const struct vault *vault, const cJSON *changes, GError **err);
+bool checkout_apply(const struct shadow_repo *repo, const cJSON *changes, GError **err);
 /* After such a failure, puts back each file that is as in `to`, and leaves any other. */
-void checkout_take_back(const struct vault *vault, const char *from, const char *to);
+void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to);
 /* Whether each file that the changes add or modify has its new content in the checkout. */
-bool checkout_holds(const struct vault *vault, const cJSON *changes);
+bool checkout_holds(const struct shadow_repo *repo, const cJSON *changes);

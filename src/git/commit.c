@@ -9,7 +9,7 @@
 
 /* One try, on one parent. */
 struct draft {
-	const struct vault *vault;
+	const struct shadow_repo *repo;
 	const struct commit_order *order;
 	struct git_head head;
 	struct user_index index;
@@ -34,7 +34,7 @@ static bool is_executable(const cJSON *change, const char *side)
 /* The modes are given outright, because core.fileMode may keep git from reading them. */
 static bool stage(const struct draft *draft, const char *index, GError **err)
 {
-	const struct git git = { draft->vault->workspace->root, .index = index };
+	const struct git git = { draft->repo->workspace->root, .index = index };
 	g_autoptr(GString) gone = g_string_new(NULL);
 	g_autoptr(GString) there = g_string_new(NULL);
 	g_autoptr(GString) now_executable = g_string_new(NULL);
@@ -59,7 +59,7 @@ static bool stage(const struct draft *draft, const char *index, GError **err)
 /* The files are read from the checkout, so that the project's filters and line endings apply. */
 static char *write_tree(const struct draft *draft, GError **err)
 {
-	const struct git git = { draft->vault->top, .index = draft->index.draft };
+	const struct git git = { draft->repo->top, .index = draft->index.draft };
 	const char *parent = text_or(draft->head.commit, "--empty");
 
 	git_forget_index(git.index);
@@ -69,11 +69,11 @@ static char *write_tree(const struct draft *draft, GError **err)
 	return git_line(git_run(&git, err, "write-tree", "--missing-ok", NULL));
 }
 
-/* As vault_changes(), in the user's repository. NULL stands for the time before any commit. */
-static cJSON *changes_between(const struct vault *vault, const char *from, const char *to,
+/* As shadow_changes(), in the user's repository. NULL stands for the time before any commit. */
+static cJSON *changes_between(const struct shadow_repo *repo, const char *from, const char *to,
 			      GError **err)
 {
-	const struct git git = { vault->top };
+	const struct git git = { repo->top };
 	g_autofree char *empty = NULL;
 
 	if (!from || !to) {
@@ -112,7 +112,7 @@ static bool check_only_accepted(const struct draft *draft, const cJSON *made, GE
 		g_hash_table_insert(accepted, (char *)json_string(change, "path"), (cJSON *)change);
 	cJSON_ArrayForEach(change, made) {
 		const char *path = json_string(change, "path");
-		const char *inner = checkout_inner_path(draft->vault, path);
+		const char *inner = checkout_inner_path(draft->repo, path);
 		if (!inner || !is_same_kind(change, g_hash_table_lookup(accepted, inner)))
 			return fail(err, ERR_CONFLICT,
 				    "the commit would change %s in a way that was not accepted",
@@ -130,10 +130,10 @@ static bool find_overtaken(const struct draft *draft, char **overtaken, GError *
 		return true;
 	g_autoptr(ChangedPaths) ours = changed_paths_new(draft->order->changes, NULL);
 	g_autoptr(cJSON) theirs =
-		changes_between(draft->vault, draft->order->head, draft->head.commit, err);
+		changes_between(draft->repo, draft->order->head, draft->head.commit, err);
 	cJSON_ArrayForEach(change, theirs) {
 		const char *path = json_string(change, "path");
-		if (changed_paths_overlap(ours, checkout_inner_path(draft->vault, path))) {
+		if (changed_paths_overlap(ours, checkout_inner_path(draft->repo, path))) {
 			*overtaken = g_strdup(path);
 			break;
 		}
@@ -143,7 +143,7 @@ static bool find_overtaken(const struct draft *draft, char **overtaken, GError *
 
 static char *write_commit(const struct draft *draft, GError **err)
 {
-	struct git git = { draft->vault->top };
+	struct git git = { draft->repo->top };
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_autofree char *signs =
 		git_line(git_run(&git, NULL, "config", "--type=bool", "commit.gpgSign", NULL));
@@ -170,7 +170,7 @@ static char *write_commit(const struct draft *draft, GError **err)
 static bool build(struct draft *draft, GError **err)
 {
 	const char *branch = draft->order->branch;
-	const char *under_way = checkout_under_way(draft->vault);
+	const char *under_way = checkout_under_way(draft->repo);
 	g_autofree char *overtaken = NULL;
 
 	if (under_way)
@@ -185,10 +185,10 @@ static bool build(struct draft *draft, GError **err)
 	    !stage(draft, draft->index.draft, err))
 		return false;
 	/* This comes after git has read the files, so what it read is what was accepted. */
-	if (!checkout_holds(draft->vault, draft->order->changes))
+	if (!checkout_holds(draft->repo, draft->order->changes))
 		return fail(err, ERR_CONFLICT, "you have edited its files since");
 
-	g_autoptr(cJSON) made = changes_between(draft->vault, draft->head.commit, draft->tree, err);
+	g_autoptr(cJSON) made = changes_between(draft->repo, draft->head.commit, draft->tree, err);
 	if (!made || !find_overtaken(draft, &overtaken, err))
 		return false;
 	if (!made->child)
@@ -205,7 +205,7 @@ static bool has_head_moved(const struct draft *draft)
 {
 	g_auto(GitHead) now = { 0 };
 
-	git_head_read(&now, draft->vault);
+	git_head_read(&now, draft->repo);
 	return !text_is(now.branch, draft->head.branch) || !text_is(now.commit, draft->head.commit);
 }
 
@@ -219,7 +219,7 @@ static bool move_branch(const struct draft *draft, GError **err)
 	g_autofree char *why =
 		g_strdup_printf("commit: %.*s", (int)MIN(strcspn(message, "\n"), 200), message);
 
-	return git_ok(git_run(&(struct git){ draft->vault->top }, err, "update-ref", "--no-deref",
+	return git_ok(git_run(&(struct git){ draft->repo->top }, err, "update-ref", "--no-deref",
 			      "-m", why, ref, draft->commit, text_or(draft->head.commit, ""),
 			      NULL));
 }
@@ -255,7 +255,7 @@ static enum publication publish(struct draft *draft, GError **err)
 /* The change has landed by now, so if git fails here the whole id will do. */
 static char *short_id(const struct draft *draft)
 {
-	const struct git git = { draft->vault->workspace->root };
+	const struct git git = { draft->repo->workspace->root };
 	const char *first = json_string(draft->order->changes->child, "path");
 	const char *whole = text_or(draft->commit, draft->head.commit);
 	g_autofree char *path = g_strconcat(":(literal)", first, NULL);
@@ -265,12 +265,12 @@ static char *short_id(const struct draft *draft)
 	return g_strdup(text_or(id, whole));
 }
 
-char *commit_changes(const struct vault *vault, const struct commit_order *order, GError **err)
+char *commit_changes(const struct shadow_repo *repo, const struct commit_order *order, GError **err)
 {
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		g_auto(Draft) draft = { .vault = vault, .order = order };
-		git_head_read(&draft.head, vault);
-		if (!user_index_init(&draft.index, vault, err) || !build(&draft, err))
+		g_auto(Draft) draft = { .repo = repo, .order = order };
+		git_head_read(&draft.head, repo);
+		if (!user_index_init(&draft.index, repo, err) || !build(&draft, err))
 			return NULL;
 
 		const enum publication publication = publish(&draft, err);

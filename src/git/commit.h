@@ -3,7 +3,7 @@
  *
  * The commit is built on one parent and compared with the accepted changes. The branch is then
  * moved only if it is still at that parent; if it has moved, the commit is built again. What the
- * user has staged stays staged and out of the commit. Hold the vault's lock.
+ * user has staged stays staged and out of the commit. Hold the shadow repository's lock.
  */
 #pragma once
 
@@ -21,4 +21,5 @@ struct commit_order {
  * cut off, it is the commit that has them. On failure the repository is as it was, and the message
  * completes "not committed, since".
  */
-char *commit_changes(const struct vault *vault, const struct commit_order *order, GError **err);
+char *commit_changes(const struct shadow_repo *repo, const struct commit_order *order,
+		     GError **err);

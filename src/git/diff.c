@@ -1,4 +1,4 @@
-/* What differs between two trees of the vault, as a list of changes and as a patch. */
+/* What differs between two trees of the shadow repository, as a list of changes and as a patch. */
 #include "git/shadow_repo.h"
 
 #include "base/text.h"
@@ -40,14 +40,14 @@ cJSON *changes_parse(const GString *raw)
 	return list;
 }
 
-cJSON *vault_changes_uncounted(const struct vault *vault, const char *from, const char *to,
-			       GError **err)
+cJSON *shadow_changes_uncounted(const struct shadow_repo *repo, const char *from, const char *to,
+				GError **err)
 {
-	const struct git git = vault_git(vault);
+	const struct git git = shadow_git(repo);
 	g_autoptr(GString) raw = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
 					 "--raw", from, to, NULL);
 
-	return vault_had_trees(vault, raw, (const char *[]){ from, to }, err) ? changes_parse(raw)
+	return shadow_had_trees(repo, raw, (const char *[]){ from, to }, err) ? changes_parse(raw)
 									      : NULL;
 }
 
@@ -82,11 +82,12 @@ static void ask_for_side(GString *wanted, const cJSON *change, const char *mode,
 }
 
 /* The ids of the blobs that are text, among both sides of the changes marked as binary. */
-static GHashTable *find_text_blobs(const struct vault *vault, const cJSON *changes, GError **err)
+static GHashTable *find_text_blobs(const struct shadow_repo *repo, const cJSON *changes,
+				   GError **err)
 {
 	g_autoptr(GHashTable) text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GString) wanted = g_string_new(NULL);
-	struct git git = vault_git(vault);
+	struct git git = shadow_git(repo);
 	const cJSON *change;
 
 	cJSON_ArrayForEach(change, changes) {
@@ -125,11 +126,11 @@ static void take_count(cJSON *change, const char *item)
 }
 
 /* Counts each change that git calls binary and we do not, and adds its path to `paths`. */
-static bool count_text_with_nuls(const struct vault *vault, const char *from, const char *to,
+static bool count_text_with_nuls(const struct shadow_repo *repo, const char *from, const char *to,
 				 cJSON *changes, GStrvBuilder *paths, GError **err)
 {
-	const struct git git = vault_git(vault);
-	g_autoptr(GHashTable) text = find_text_blobs(vault, changes, err);
+	const struct git git = shadow_git(repo);
+	g_autoptr(GHashTable) text = find_text_blobs(repo, changes, err);
 
 	if (!text || !g_hash_table_size(text))
 		return text != NULL;
@@ -149,11 +150,11 @@ static bool count_text_with_nuls(const struct vault *vault, const char *from, co
 	return counts != NULL;
 }
 
-static cJSON *count_changes(const struct vault *vault, const char *from, const char *to,
+static cJSON *count_changes(const struct shadow_repo *repo, const char *from, const char *to,
 			    GStrvBuilder *text_with_nuls, GError **err)
 {
-	const struct git git = vault_git(vault);
-	g_autoptr(cJSON) changes = vault_changes_uncounted(vault, from, to, err);
+	const struct git git = shadow_git(repo);
+	g_autoptr(cJSON) changes = shadow_changes_uncounted(repo, from, to, err);
 	g_autoptr(GString) counts = changes ? git_run(&git, err, "diff-tree", "-r", "-z",
 						      "--no-renames", "--numstat", from, to, NULL)
 					    : NULL;
@@ -163,31 +164,32 @@ static cJSON *count_changes(const struct vault *vault, const char *from, const c
 	cJSON *change = changes->child;
 	for (const char *item = NULL; change && git_next(counts, &item); change = change->next)
 		take_count(change, item);
-	if (!count_text_with_nuls(vault, from, to, changes, text_with_nuls, err))
+	if (!count_text_with_nuls(repo, from, to, changes, text_with_nuls, err))
 		return NULL;
 	return g_steal_pointer(&changes);
 }
 
-cJSON *vault_changes(const struct vault *vault, const char *from, const char *to, GError **err)
+cJSON *shadow_changes(const struct shadow_repo *repo, const char *from, const char *to,
+		      GError **err)
 {
 	g_autoptr(GStrvBuilder) text_with_nuls = g_strv_builder_new();
 
-	return count_changes(vault, from, to, text_with_nuls, err);
+	return count_changes(repo, from, to, text_with_nuls, err);
 }
 
 /* Git takes all files as text or none, so those with NULs follow in a second patch. */
-bool vault_patch(const struct vault *vault, const char *from, const char *to,
-		 const struct sink *sink, GError **err)
+bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *to,
+		  const struct sink *sink, GError **err)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_autoptr(cJSON) changes = count_changes(vault, from, to, builder, err);
+	g_autoptr(cJSON) changes = count_changes(repo, from, to, builder, err);
 	g_auto(GStrv) text_with_nuls = g_strv_builder_end(builder);
-	struct git git = vault_git(vault);
+	struct git git = shadow_git(repo);
 
 	if (!changes)
 		return false;
 	g_autofree char *halfway =
-		*text_with_nuls ? vault_drop(vault, from, to, text_list(text_with_nuls), err)
+		*text_with_nuls ? shadow_drop(repo, from, to, text_list(text_with_nuls), err)
 				: g_strdup(to);
 	git.sink = sink;
 	if (!halfway || !git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from,
@@ -210,13 +212,13 @@ static bool keep_head(const struct sink *sink, struct span bytes)
 	return g_string_append_len(head->text, bytes.start, (gssize)bytes.len)->len <= head->limit;
 }
 
-char *vault_patch_text(const struct vault *vault, const char *from, const char *to, size_t limit,
-		       GError **err)
+char *shadow_patch_text(const struct shadow_repo *repo, const char *from, const char *to,
+			size_t limit, GError **err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	const struct head head = { { keep_head }, text, limit };
 
-	if (!vault_patch(vault, from, to, &head.sink, err))
+	if (!shadow_patch(repo, from, to, &head.sink, err))
 		return NULL;
 	g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
 	return text_cut(valid, limit);

@@ -37,7 +37,7 @@ static char **environment(const struct git *git)
 	add_variable(env, "GIT_WORK_TREE", git->work_tree);
 	add_variable(env, "GIT_INDEX_FILE", git->index);
 	/* Unquoted, a colon in the path would make it a list. */
-	g_autofree char *escaped = git->borrows ? g_strescape(git->borrows, NULL) : NULL;
+	g_autofree char *escaped = git->alternates ? g_strescape(git->alternates, NULL) : NULL;
 	g_autofree char *quoted = escaped ? g_strdup_printf("\"%s\"", escaped) : NULL;
 	add_variable(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
 	return g_strv_builder_end(env);
@@ -90,7 +90,7 @@ GString *git_run(const struct git *git, GError **err, ...)
 	return git_runv(git, (const char *const *)args->pdata, err);
 }
 
-struct errand {
+struct git_async {
 	struct git git;
 	char **args;
 	pthread_t thread;
@@ -100,25 +100,25 @@ struct errand {
 
 static void *run_errand(void *data)
 {
-	struct errand *errand = data;
+	struct git_async *async = data;
 
-	errand->out = git_runv(&errand->git, text_list(errand->args), &errand->error);
+	async->out = git_runv(&async->git, text_list(async->args), &async->error);
 	return NULL;
 }
 
-struct errand *git_start(const struct git *git, const char *const *args)
+struct git_async *git_start(const struct git *git, const char *const *args)
 {
-	struct errand *errand = g_new(struct errand, 1);
+	struct git_async *async = g_new(struct git_async, 1);
 
-	*errand = (struct errand){ *git, g_strdupv((char **)args) };
-	if (pthread_create(&errand->thread, NULL, run_errand, errand) != 0)
+	*async = (struct git_async){ *git, g_strdupv((char **)args) };
+	if (pthread_create(&async->thread, NULL, run_errand, async) != 0)
 		g_error("out of threads");
-	return errand;
+	return async;
 }
 
-GString *git_finish(struct errand *errand, GError **err)
+GString *git_finish(struct git_async *async, GError **err)
 {
-	g_autofree struct errand *owned = errand;
+	g_autofree struct git_async *owned = async;
 
 	pthread_join(owned->thread, NULL);
 	g_strfreev(owned->args);

@@ -12,7 +12,7 @@ struct git {
 	struct span input;
 	const struct sink *sink; /* takes the output instead */
 	int *status;		 /* takes status 1, which then is no failure */
-	const char *borrows;	 /* another folder of objects to read */
+	const char *alternates;	 /* another folder of objects to read */
 };
 
 /* The output, which the caller frees. The error holds what git said. */
@@ -20,8 +20,8 @@ GString *git_run(const struct git *git, GError **err, ...) G_GNUC_NULL_TERMINATE
 GString *git_runv(const struct git *git, const char *const *args, GError **err);
 
 /* git_runv() beside the caller, who keeps what `git` points to until git_finish(). */
-struct errand *git_start(const struct git *git, const char *const *args);
-GString *git_finish(struct errand *errand, GError **err);
+struct git_async *git_start(const struct git *git, const char *const *args);
+GString *git_finish(struct git_async *errand, GError **err);
 
 /* `how` is --add, --force-remove or --chmod, and `paths` a list of items, which may be empty. */
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err);

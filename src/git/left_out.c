@@ -9,13 +9,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Lists of items in the vault. The first item of EXAMINED says by which rules they were judged. */
+/* Lists of items in the shadow repository. The first item of EXAMINED says by which rules they were
+ * judged. */
 #define EXAMINED "snapshot-examined"
 #define LEFT_OUT "snapshot-left-out"
 #define MOST_NAMED 20
 
 struct untracked {
-	const struct vault *vault;
+	const struct shadow_repo *repo;
 	const struct git *lister;
 	int root;
 	GString *paths;
@@ -29,7 +30,7 @@ static void free_list(void *list)
 	g_string_free(list, TRUE);
 }
 
-struct untracked *untracked_new(const struct vault *vault, int root, const struct git *lister)
+struct untracked *untracked_new(const struct shadow_repo *repo, int root, const struct git *lister)
 {
 	struct untracked *u = g_new(struct untracked, 1);
 	const char *rules = data_text("secrets.yaml");
@@ -37,7 +38,7 @@ struct untracked *untracked_new(const struct vault *vault, int root, const struc
 		g_strdup_printf("/%" G_GUINT64_FORMAT, text_hash(rules, strlen(rules)));
 
 	*u = (struct untracked){
-		.vault = vault,
+		.repo = repo,
 		.lister = lister,
 		.root = root,
 		.paths = g_string_new(NULL),
@@ -108,7 +109,7 @@ static bool add_ignored(const struct untracked *u, const char *repository, const
 			GHashTable *ignored, GError **err)
 {
 	const bool ours = text_is(repository, ".");
-	g_autofree char *folder = g_build_filename(u->vault->workspace->root, repository, NULL);
+	g_autofree char *folder = g_build_filename(u->repo->workspace->root, repository, NULL);
 	struct git git = ours ? *u->lister : (struct git){ folder };
 	int none;
 
@@ -125,20 +126,20 @@ static bool add_ignored(const struct untracked *u, const char *repository, const
 }
 
 /* Empty if there is none. */
-static GString *read_list(const struct vault *vault, const char *name)
+static GString *read_list(const struct shadow_repo *repo, const char *name)
 {
-	g_autofree char *path = g_build_filename(vault->dir, name, NULL);
+	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
 	g_autoptr(GBytes) bytes = file_read(path, G_MAXINT, NULL);
 	const struct span items = bytes ? span_of_bytes(bytes) : span_of("");
 
 	return g_string_new_len(items.start, (gssize)items.len);
 }
 
-static bool save_list(const struct vault *vault, const char *name, const GString *list,
+static bool save_list(const struct shadow_repo *repo, const char *name, const GString *list,
 		      GError **err)
 {
-	g_autofree char *path = g_build_filename(vault->dir, name, NULL);
-	g_autoptr(GString) old = read_list(vault, name);
+	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
+	g_autoptr(GString) old = read_list(repo, name);
 
 	return g_string_equal(old, list) || file_save(path, span_of_string(list), FILE_CACHED, err);
 }
@@ -148,7 +149,7 @@ GString *untracked_choose(struct untracked *u, GHashTable *unchanged, GError **e
 	g_autoptr(GHashTable) ignored =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) harmless = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GString) earlier = read_list(u->vault, EXAMINED);
+	g_autoptr(GString) earlier = read_list(u->repo, EXAMINED);
 	const bool same_rules = text_is(earlier->str, u->examined->str);
 	GHashTableIter questions;
 	void *repository, *asked;
@@ -176,8 +177,8 @@ GString *untracked_choose(struct untracked *u, GHashTable *unchanged, GError **e
 
 bool untracked_record(const struct untracked *u, GError **err)
 {
-	return save_list(u->vault, EXAMINED, u->examined, err) &&
-	       save_list(u->vault, LEFT_OUT, u->left_out, err);
+	return save_list(u->repo, EXAMINED, u->examined, err) &&
+	       save_list(u->repo, LEFT_OUT, u->left_out, err);
 }
 
 static char *name_some(const GPtrArray *paths)
@@ -191,35 +192,35 @@ static char *name_some(const GPtrArray *paths)
 	return paths->len ? text_clean(names->str, TEXT_LINE) : NULL;
 }
 
-static bool tree_has(const struct vault *vault, const char *tree, const char *path)
+static bool tree_has(const struct shadow_repo *repo, const char *tree, const char *path)
 {
 	g_autofree char *name = g_strconcat(tree, ":", path, NULL);
 
-	return git_ok(git_run(&(struct git){ vault->dir, vault->dir }, NULL, "cat-file", "-e", name,
-			      NULL));
+	return git_ok(
+		git_run(&(struct git){ repo->dir, repo->dir }, NULL, "cat-file", "-e", name, NULL));
 }
 
 /* copyIgnored brings a folder only if the copy has none of that name. */
-static bool is_brought(const struct vault *vault, const char *tree, const cJSON *copy_ignored,
+static bool is_brought(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored,
 		       const char *path)
 {
 	const cJSON *item;
 
 	cJSON_ArrayForEach(item, copy_ignored) {
 		g_autofree char *name = scope_normal(item->valuestring, NULL);
-		if (name && file_is_within(path, name) && !tree_has(vault, tree, name))
+		if (name && file_is_within(path, name) && !tree_has(repo, tree, name))
 			return true;
 	}
 	return false;
 }
 
-char *leftout_names(const struct vault *vault, const char *tree, const cJSON *copy_ignored)
+char *leftout_names(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored)
 {
-	g_autoptr(GString) left_out = read_list(vault, LEFT_OUT);
+	g_autoptr(GString) left_out = read_list(repo, LEFT_OUT);
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 
 	for (const char *path = NULL; git_next(left_out, &path);)
-		if (!is_brought(vault, tree, copy_ignored, path))
+		if (!is_brought(repo, tree, copy_ignored, path))
 			g_ptr_array_add(missing, (char *)path);
 	return name_some(missing);
 }
@@ -237,7 +238,7 @@ static void add_secrets_in(GPtrArray *secrets, const char *root, const char *fol
 			g_ptr_array_add(secrets, g_build_filename(folder, *name, NULL));
 }
 
-char *leftout_brought(const struct vault *vault, const char *tree, const cJSON *copy_ignored)
+char *leftout_brought(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored)
 {
 	g_autoptr(GPtrArray) secrets = g_ptr_array_new_with_free_func(g_free);
 	const cJSON *item;
@@ -246,8 +247,8 @@ char *leftout_brought(const struct vault *vault, const char *tree, const cJSON *
 		g_autofree char *folder = scope_normal(item->valuestring, NULL);
 		const guint before = secrets->len;
 		if (folder)
-			add_secrets_in(secrets, vault->workspace->root, folder);
-		if (secrets->len > before && tree_has(vault, tree, folder))
+			add_secrets_in(secrets, repo->workspace->root, folder);
+		if (secrets->len > before && tree_has(repo, tree, folder))
 			g_ptr_array_set_size(secrets, (int)before);
 	}
 	return name_some(secrets);

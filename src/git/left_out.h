@@ -1,7 +1,7 @@
 /*
  * Which untracked files a snapshot leaves out: secrets, and files inside a nested repository that
  * any repository around them ignores. The snapshot calls the first four in order, under the
- * vault's lock.
+ * shadow repository's lock.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct untracked;
 
 /* `root` is the open workspace, and `lister` the git that lists its files. Both must outlive it. */
-struct untracked *untracked_new(const struct vault *vault, int root, const struct git *lister);
+struct untracked *untracked_new(const struct shadow_repo *repo, int root, const struct git *lister);
 /* `repository` is the folder, from the workspace, of the repository that listed it; "." for ours.
  */
 void untracked_add(struct untracked *untracked, const char *path, const char *repository);
@@ -29,5 +29,5 @@ AUTOPTR(Untracked, untracked, untracked_free)
  * names those that the last snapshot left out and `copy_ignored` does not bring. The second names
  * those at the top of the folders that it brings.
  */
-char *leftout_names(const struct vault *vault, const char *tree, const cJSON *copy_ignored);
-char *leftout_brought(const struct vault *vault, const char *tree, const cJSON *copy_ignored);
+char *leftout_names(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored);
+char *leftout_brought(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored);

@@ -6,9 +6,9 @@
 
 #include <unistd.h>
 
-static bool put(const struct vault *vault, const char *name, const char *content, GError **err)
+static bool put(const struct shadow_repo *repo, const char *name, const char *content, GError **err)
 {
-	g_autofree char *path = g_build_filename(vault->dir, name, NULL);
+	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
 	g_autoptr(GBytes) old = file_read(path, 1 << 16, NULL);
 
 	return (old && text_is(span_of_bytes(old).start, content)) ||
@@ -26,9 +26,9 @@ static bool in_repository(const char *root)
 	}
 }
 
-static bool find_repository(struct vault *vault, GError **err)
+static bool find_repository(struct shadow_repo *repo, GError **err)
 {
-	const char *root = vault->workspace->root;
+	const char *root = repo->workspace->root;
 	int unignored = 1;
 
 	if (!in_repository(root))
@@ -45,57 +45,57 @@ static bool find_repository(struct vault *vault, GError **err)
 	if (!text_is(lines[1], root))
 		git_ok(git_run(&(struct git){ root, .status = &unignored }, NULL, "check-ignore",
 			       "-q", root, NULL));
-	vault->top = unignored ? g_strdup(lines[1]) : NULL;
-	vault->objects = text_is(lines[0], "sha1") ? g_strdup(g_strchomp(lines[2])) : NULL;
+	repo->top = unignored ? g_strdup(lines[1]) : NULL;
+	repo->objects = text_is(lines[0], "sha1") ? g_strdup(g_strchomp(lines[2])) : NULL;
 	return true;
 }
 
-struct vault *vault_open(const struct workspace *workspace, GError **err)
+struct shadow_repo *shadow_open(const struct workspace *workspace, GError **err)
 {
 	g_autofree char *home = file_real_path(g_get_home_dir());
-	g_autoptr(Vault) vault = g_new0(struct vault, 1);
+	g_autoptr(ShadowRepo) repo = g_new0(struct shadow_repo, 1);
 
-	vault->workspace = workspace;
-	vault->dir = workspace_path(workspace, "git");
+	repo->workspace = workspace;
+	repo->dir = workspace_path(workspace, "git");
 	if (file_is_within(home, workspace->root))
 		return fail_null(err, ERR_FAILED,
 				 "%s holds your home folder, so no worker may see it; open the "
 				 "board in a project",
 				 workspace->root);
-	g_autofree char *refs = g_build_filename(vault->dir, "refs", NULL);
-	g_autofree char *packs = g_build_filename(vault->dir, "objects/pack", NULL);
+	g_autofree char *refs = g_build_filename(repo->dir, "refs", NULL);
+	g_autofree char *packs = g_build_filename(repo->dir, "objects/pack", NULL);
 	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err) ||
-	    !put(vault, "config", data_text("vault.gitconfig"), err) ||
-	    !put(vault, "info/attributes", VAULT_ATTRIBUTES, err) ||
-	    !put(vault, "HEAD", "ref: refs/heads/none\n", err) || !find_repository(vault, err))
+	    !put(repo, "config", data_text("vault.gitconfig"), err) ||
+	    !put(repo, "info/attributes", SHADOW_ATTRIBUTES, err) ||
+	    !put(repo, "HEAD", "ref: refs/heads/none\n", err) || !find_repository(repo, err))
 		return NULL;
-	return g_steal_pointer(&vault);
+	return g_steal_pointer(&repo);
 }
 
-void vault_free(struct vault *vault)
+void shadow_free(struct shadow_repo *repo)
 {
-	if (!vault)
+	if (!repo)
 		return;
-	g_free(vault->dir);
-	g_free(vault->top);
-	g_free(vault->objects);
-	g_free(vault);
+	g_free(repo->dir);
+	g_free(repo->top);
+	g_free(repo->objects);
+	g_free(repo);
 }
 
-int vault_lock(const struct vault *vault, GError **err)
+int shadow_lock(const struct shadow_repo *repo, GError **err)
 {
-	return file_lock(vault->dir, err);
+	return file_lock(repo->dir, err);
 }
 
-struct git vault_git(const struct vault *vault)
+struct git shadow_git(const struct shadow_repo *repo)
 {
-	return (struct git){ .cwd = vault->dir, .dir = vault->dir };
+	return (struct git){ .cwd = repo->dir, .dir = repo->dir };
 }
 
-bool vault_had_trees(const struct vault *vault, const GString *said, const char *const trees[2],
-		     GError **err)
+bool shadow_had_trees(const struct shadow_repo *repo, const GString *said,
+		      const char *const trees[2], GError **err)
 {
-	struct git git = vault_git(vault);
+	struct git git = shadow_git(repo);
 	int missing = 0;
 
 	git.status = &missing;
@@ -107,10 +107,10 @@ bool vault_had_trees(const struct vault *vault, const GString *said, const char 
 	return fail(err, ERR_CONFLICT, "its saved work has been pruned");
 }
 
-char *vault_read(const struct vault *vault, const char *tree, const char *path, size_t limit)
+char *shadow_read(const struct shadow_repo *repo, const char *tree, const char *path, size_t limit)
 {
 	g_autofree char *name = g_strdup_printf("%s:%s\n", tree, path);
-	struct git git = vault_git(vault);
+	struct git git = shadow_git(repo);
 
 	git.input = span_of(name);
 	g_autoptr(GString) said =
@@ -122,27 +122,28 @@ char *vault_read(const struct vault *vault, const char *tree, const char *path, 
 	return text_cut(g_strstrip(clean), limit);
 }
 
-char *vault_commit(const struct vault *vault, const char *tree, const char *parent, GError **err)
+char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
+		    GError **err)
 {
-	const struct git git = vault_git(vault);
+	const struct git git = shadow_git(repo);
 	GString *said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
 				parent ? "-p" : NULL, parent, NULL);
 
-	return vault_had_trees(vault, said, (const char *[]){ tree, tree }, err) ? git_line(said)
+	return shadow_had_trees(repo, said, (const char *[]){ tree, tree }, err) ? git_line(said)
 										 : NULL;
 }
 
-bool vault_keep(const struct vault *vault, const char *name, const char *base, const char *tree,
-		GError **err)
+bool shadow_keep(const struct shadow_repo *repo, const char *name, const char *base,
+		 const char *tree, GError **err)
 {
-	g_autofree char *parent = vault_commit(vault, base, NULL, err);
-	g_autofree char *commit = parent ? vault_commit(vault, tree, parent, err) : NULL;
+	g_autofree char *parent = shadow_commit(repo, base, NULL, err);
+	g_autofree char *commit = parent ? shadow_commit(repo, tree, parent, err) : NULL;
 
 	if (!commit)
 		return false;
 	g_autofree char *safe =
 		g_strcanon(g_strdup(name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-/", '_');
-	g_autofree char *path = g_strdup_printf("%s/refs/work/%s-%.12s", vault->dir, safe, commit);
+	g_autofree char *path = g_strdup_printf("%s/refs/work/%s-%.12s", repo->dir, safe, commit);
 	g_autofree char *line = g_strconcat(commit, "\n", NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
 	/* Git takes any other name for a ref, and one left empty by a crash would stop its gc. */
@@ -153,18 +154,18 @@ bool vault_keep(const struct vault *vault, const char *name, const char *base, c
 			    err);
 }
 
-bool vault_compact(const struct vault *vault, GError **err)
+bool shadow_compact(const struct shadow_repo *repo, GError **err)
 {
-	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
+	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
 
-	return git_ok(git_run(&(struct git){ vault->dir, vault->dir, .index = index }, err, "gc",
+	return git_ok(git_run(&(struct git){ repo->dir, repo->dir, .index = index }, err, "gc",
 			      "--quiet", "--prune=1.hour.ago", NULL));
 }
 
-bool vault_copy_pack(const struct vault *vault, const char *tree, const char *folder)
+bool shadow_copy_pack(const struct shadow_repo *repo, const char *tree, const char *folder)
 {
 	static const char script[] = "cp --reflink=auto \"$1\"-*.pack \"$1\"-*.idx \"$2\"";
-	g_autofree char *packs = g_build_filename(vault->dir, "objects/pack", NULL);
+	g_autofree char *packs = g_build_filename(repo->dir, "objects/pack", NULL);
 	g_auto(GStrv) names = file_list(packs);
 	const char *const argv[] = { "/bin/sh", "-c", script, "sh", tree, folder, NULL };
 	struct exit exit;
@@ -176,20 +177,20 @@ bool vault_copy_pack(const struct vault *vault, const char *tree, const char *fo
 	return false;
 }
 
-bool vault_merge(const struct vault *vault, const char *base, const char *ours, const char *theirs,
-		 struct blend *merge, GError **err)
+bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *ours,
+		  const char *theirs, struct merge_result *merge, GError **err)
 {
-	struct git git = vault_git(vault);
+	struct git git = shadow_git(repo);
 	int conflicted = 0;
 
-	*merge = (struct blend){ 0 };
+	*merge = (struct merge_result){ 0 };
 	if (text_is(base, ours) || text_is(base, theirs) || text_is(ours, theirs)) {
 		merge->tree = g_strdup(text_is(base, ours) ? theirs : ours);
 		return true;
 	}
-	g_autofree char *root = vault_commit(vault, base, NULL, err);
-	g_autofree char *left = root ? vault_commit(vault, ours, root, err) : NULL;
-	g_autofree char *right = left ? vault_commit(vault, theirs, root, err) : NULL;
+	g_autofree char *root = shadow_commit(repo, base, NULL, err);
+	g_autofree char *left = root ? shadow_commit(repo, ours, root, err) : NULL;
+	g_autofree char *right = left ? shadow_commit(repo, theirs, root, err) : NULL;
 	git.status = &conflicted;
 	g_autoptr(GString) said = right ? git_run(&git, err, "merge-tree", "--write-tree",
 						  "--name-only", "--no-messages", left, right, NULL)
@@ -205,19 +206,19 @@ bool vault_merge(const struct vault *vault, const char *base, const char *ours, 
 	return true;
 }
 
-void blend_clear(struct blend *merge)
+void merge_result_clear(struct merge_result *merge)
 {
 	g_free(merge->tree);
 	g_free(merge->conflicts);
-	*merge = (struct blend){ 0 };
+	*merge = (struct merge_result){ 0 };
 }
 
-char *vault_drop(const struct vault *vault, const char *base, const char *tree,
-		 const char *const *paths, GError **err)
+char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *tree,
+		  const char *const *paths, GError **err)
 {
-	g_autofree char *index = g_strdup_printf("%s/index.%d", vault->dir, (int)gettid());
+	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
 	g_autoptr(GString) list = g_string_new(NULL);
-	struct git git = { vault->dir, vault->dir, vault->dir, index };
+	struct git git = { repo->dir, repo->dir, repo->dir, index };
 
 	for (; *paths; paths++)
 		git_add_item(list, *paths);

@@ -49,7 +49,7 @@ static void cut(struct slices *s, struct git git, const GString *items)
 
 static bool run_each(const struct slices *s, const char *const *args, GError **err)
 {
-	struct errand *errands[MOST_SLICES];
+	struct git_async *errands[MOST_SLICES];
 	const size_t count = s->count;
 	bool ok = true;
 

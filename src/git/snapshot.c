@@ -44,7 +44,7 @@ static bool is_file_in(int parent, const char *path)
 	       (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode));
 }
 
-bool vault_can_hold(int root, const char *path)
+bool shadow_can_hold(int root, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	autofd int parent = open_folder(root, folder);
@@ -70,7 +70,7 @@ static bool is_ours(const struct choice *c, const char *path)
 	for (guint i = 0; i < c->ours->len; i++)
 		if (file_is_within(path, c->ours->pdata[i]))
 			return true;
-	return strstr(path, "/.dsh/") || g_str_has_suffix(path, VAULT_LANDING_TEMP);
+	return strstr(path, "/.dsh/") || g_str_has_suffix(path, SHADOW_LANDING_TEMP);
 }
 
 /* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
@@ -135,7 +135,7 @@ static GString *recall(struct choice *c, const struct git *git, GError **err)
 	if (!file_exists(git->index))
 		return g_string_new(NULL);
 
-	struct errand *comparing =
+	struct git_async *comparing =
 		git_start(git, (const char *[]){ "diff-files", "-z", "--name-only", NULL });
 	g_autoptr(GString) known = git_run(git, err, "ls-files", "-z", NULL);
 	for (const char *path = NULL; known && git_next(known, &path);)
@@ -180,8 +180,8 @@ static char *write_tree(const struct choice *c, struct git git, const GString *k
  * Copying the user's objects is several times quicker than compressing the project again. They
  * may be pruned at any time, so the index is ours only once all that it names has been copied.
  */
-static char *write_first_tree(const struct vault *vault, const struct choice *c, struct git git,
-			      GError **err)
+static char *write_first_tree(const struct shadow_repo *repo, const struct choice *c,
+			      struct git git, GError **err)
 {
 	const char *index = git.index;
 	g_autofree char *draft = g_strconcat(index, ".new", NULL);
@@ -189,12 +189,12 @@ static char *write_first_tree(const struct vault *vault, const struct choice *c,
 
 	git_forget_index(draft);
 	git.index = draft;
-	git.borrows = vault->objects;
+	git.alternates = repo->objects;
 	g_autofree char *tree = slices_add(git, news, err)
 					? git_line(git_run(&git, err, "write-tree", NULL))
 					: NULL;
 	g_autofree char *line = g_strconcat(tree, "\n", NULL);
-	g_autofree char *pack = g_build_filename(vault->dir, "objects/pack", tree, NULL);
+	g_autofree char *pack = g_build_filename(repo->dir, "objects/pack", tree, NULL);
 	git.input = span_of(line);
 	if (!tree ||
 	    !git_ok(git_run(&git, err, "pack-objects", "--revs", "-q", "--window=0", pack, NULL)))
@@ -234,33 +234,33 @@ static void choice_clear(struct choice *c)
 }
 AUTOCLEAR(Choice, choice, choice_clear)
 
-char *vault_snapshot_locked(const struct vault *vault, GError **err)
+char *shadow_snapshot_locked(const struct shadow_repo *repo, GError **err)
 {
-	const char *root = vault->workspace->root;
-	g_autofree char *no_index = g_build_filename(vault->dir, "no-index", NULL);
-	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
-	const struct git lister = vault->top ? (struct git){ root }
-					     : (struct git){ root, vault->dir, root, no_index };
-	const struct git writer = { root, vault->dir, root, index };
-	struct errand *listing = git_start(&lister, list_files);
+	const char *root = repo->workspace->root;
+	g_autofree char *no_index = g_build_filename(repo->dir, "no-index", NULL);
+	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
+	const struct git lister =
+		repo->top ? (struct git){ root } : (struct git){ root, repo->dir, root, no_index };
+	const struct git writer = { root, repo->dir, root, index };
+	struct git_async *listing = git_start(&lister, list_files);
 	g_auto(Choice) c;
 
-	choice_init(&c, vault->workspace);
-	c.untracked = untracked_new(vault, c.root, &lister);
+	choice_init(&c, repo->workspace);
+	c.untracked = untracked_new(repo, c.root, &lister);
 	g_autoptr(GString) known = recall(&c, &writer, err);
 	g_autoptr(GString) listed = git_finish(listing, known ? err : NULL);
 	if (!known || !choose_from(&c, listed, root, "", err) || !choose_untracked(&c, err))
 		return NULL;
 	g_autofree char *tree = known->len ? write_tree(&c, writer, known, err)
-					   : write_first_tree(vault, &c, writer, err);
+					   : write_first_tree(repo, &c, writer, err);
 	if (!tree || !untracked_record(c.untracked, err))
 		return NULL;
 	return g_steal_pointer(&tree);
 }
 
-char *vault_snapshot(const struct vault *vault, GError **err)
+char *shadow_snapshot(const struct shadow_repo *repo, GError **err)
 {
-	autofd int lock = vault_lock(vault, err);
+	autofd int lock = shadow_lock(repo, err);
 
-	return lock >= 0 ? vault_snapshot_locked(vault, err) : NULL;
+	return lock >= 0 ? shadow_snapshot_locked(repo, err) : NULL;
 }

@@ -24,22 +24,22 @@ char *checkout_branch(const char *root)
 	return g_steal_pointer(&ref);
 }
 
-bool checkout_has_branch(const struct vault *vault, const char *branch)
+bool checkout_has_branch(const struct shadow_repo *repo, const char *branch)
 {
 	g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
 
-	return vault->top && git_ok(git_run(&(struct git){ vault->top }, NULL, "show-ref",
-					    "--verify", "--quiet", ref, NULL));
+	return repo->top && git_ok(git_run(&(struct git){ repo->top }, NULL, "show-ref", "--verify",
+					   "--quiet", ref, NULL));
 }
 
-void git_head_read(struct git_head *head, const struct vault *vault)
+void git_head_read(struct git_head *head, const struct shadow_repo *repo)
 {
 	*head = (struct git_head){ 0 };
-	if (!vault->top)
+	if (!repo->top)
 		return;
-	head->branch = checkout_branch(vault->top);
+	head->branch = checkout_branch(repo->top);
 	head->commit = git_line(
-		git_run(&(struct git){ vault->top }, NULL, "rev-parse", "--verify", "HEAD", NULL));
+		git_run(&(struct git){ repo->top }, NULL, "rev-parse", "--verify", "HEAD", NULL));
 }
 
 void git_head_clear(struct git_head *head)
@@ -55,7 +55,7 @@ struct git_operation {
 };
 
 /* These marks are refs, which need not be files: a reftable repository keeps them in its tables. */
-static const char *under_way_by_ref(const struct vault *vault)
+static const char *under_way_by_ref(const struct shadow_repo *repo)
 {
 	static const struct git_operation operations[] = {
 		{ "MERGE_HEAD", "a merge or rebase is under way" },
@@ -67,7 +67,7 @@ static const char *under_way_by_ref(const struct vault *vault)
 	for (size_t i = 0; i < COUNT(operations); i++)
 		g_string_append_printf(names, "%s\n", operations[i].mark);
 	g_autoptr(GString) said =
-		git_run(&(struct git){ vault->top, .input = span_of_string(names) }, NULL,
+		git_run(&(struct git){ repo->top, .input = span_of_string(names) }, NULL,
 			"cat-file", "--batch-check=%(objecttype)", NULL);
 	g_auto(GStrv) types = text_split(said ? said->str : "", "\n");
 	if (g_strv_length(types) != COUNT(operations))
@@ -79,7 +79,7 @@ static const char *under_way_by_ref(const struct vault *vault)
 }
 
 /* These have no ref. Git keeps them as files in every kind of repository, and says where. */
-static const char *under_way_by_file(const struct vault *vault)
+static const char *under_way_by_file(const struct shadow_repo *repo)
 {
 	static const struct git_operation operations[] = {
 		{ "rebase-apply/applying", "git am is under way" },
@@ -88,8 +88,8 @@ static const char *under_way_by_file(const struct vault *vault)
 		{ "sequencer", "a cherry-pick or revert is under way" },
 		{ "BISECT_LOG", "a bisection is under way" },
 	};
-	g_autofree char *dir = git_line(git_run(&(struct git){ vault->top }, NULL, "rev-parse",
-						"--absolute-git-dir", NULL));
+	g_autofree char *dir = git_line(
+		git_run(&(struct git){ repo->top }, NULL, "rev-parse", "--absolute-git-dir", NULL));
 
 	if (!dir)
 		return "git cannot tell what it is doing";
@@ -101,16 +101,16 @@ static const char *under_way_by_file(const struct vault *vault)
 	return NULL;
 }
 
-const char *checkout_under_way(const struct vault *vault)
+const char *checkout_under_way(const struct shadow_repo *repo)
 {
-	const char *words = under_way_by_file(vault);
+	const char *words = under_way_by_file(repo);
 
-	return words ? words : under_way_by_ref(vault);
+	return words ? words : under_way_by_ref(repo);
 }
 
-const char *checkout_inner_path(const struct vault *vault, const char *path)
+const char *checkout_inner_path(const struct shadow_repo *repo, const char *path)
 {
-	const char *prefix = vault->workspace->root + strlen(vault->top);
+	const char *prefix = repo->workspace->root + strlen(repo->top);
 
 	if (*prefix == '/')
 		prefix++;
@@ -172,9 +172,9 @@ struct index_entry {
 	bool unwatched; /* skip-worktree or assume-unchanged, so the status says nothing of it */
 };
 
-static GString *list_index(const struct vault *vault, GError **err)
+static GString *list_index(const struct shadow_repo *repo, GError **err)
 {
-	return git_run(&(struct git){ vault->workspace->root }, err, "ls-files", "-z", "-v",
+	return git_run(&(struct git){ repo->workspace->root }, err, "ls-files", "-z", "-v",
 		       "--stage", NULL);
 }
 
@@ -195,15 +195,15 @@ static bool is_repository(const char *root, const char *folder)
 	return file_exists(mark);
 }
 
-bool checkout_check_tracked(const struct vault *vault, const cJSON *changes, GError **err)
+bool checkout_check_tracked(const struct shadow_repo *repo, const cJSON *changes, GError **err)
 {
-	const char *root = vault->workspace->root;
+	const char *root = repo->workspace->root;
 	g_autoptr(ChangedPaths) added = changed_paths_new(changes, "A");
 	g_autoptr(GHashTable) deleted = changes_paths(changes, "D");
 
-	if (!vault->top || !g_hash_table_size(added->files))
+	if (!repo->top || !g_hash_table_size(added->files))
 		return true;
-	g_autoptr(GString) index = list_index(vault, err);
+	g_autoptr(GString) index = list_index(repo, err);
 	for (const char *item = NULL; index && git_next(index, &item);) {
 		const struct index_entry entry = read_entry(item);
 		if (!(entry.submodule || entry.unwatched) ||
@@ -237,9 +237,10 @@ static bool touches_inner_repository(const char *root, const struct changed_path
 	return false;
 }
 
-static const char *why_not_by_index(const struct vault *vault, const struct changed_paths *changed)
+static const char *why_not_by_index(const struct shadow_repo *repo,
+				    const struct changed_paths *changed)
 {
-	g_autoptr(GString) index = list_index(vault, NULL);
+	g_autoptr(GString) index = list_index(repo, NULL);
 
 	if (!index)
 		return "git ls-files failed";
@@ -254,40 +255,40 @@ static const char *why_not_by_index(const struct vault *vault, const struct chan
 }
 
 /* The paths, from the workspace's root, at which the index or the files differ from HEAD. */
-static char **list_uncommitted(const struct vault *vault)
+static char **list_uncommitted(const struct shadow_repo *repo)
 {
 	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 	g_autoptr(GString) status =
-		git_run(&(struct git){ vault->workspace->root }, NULL, "status", "--porcelain",
-			"-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none",
-			"--", ".", NULL);
+		git_run(&(struct git){ repo->workspace->root }, NULL, "status", "--porcelain", "-z",
+			"--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--",
+			".", NULL);
 
 	if (!status)
 		return NULL;
 	for (const char *item = NULL; git_next(status, &item);) {
-		const char *path = checkout_inner_path(vault, item + strlen("XY "));
+		const char *path = checkout_inner_path(repo, item + strlen("XY "));
 		if (!text_empty(path))
 			g_strv_builder_add(paths, path);
 	}
 	return g_strv_builder_end(paths);
 }
 
-const char *checkout_why_no_commit(const struct vault *vault, const cJSON *changes)
+const char *checkout_why_no_commit(const struct shadow_repo *repo, const cJSON *changes)
 {
 	g_autoptr(ChangedPaths) changed = changed_paths_new(changes, NULL);
 
-	if (!vault->top)
+	if (!repo->top)
 		return "this is not a git repository";
-	const char *why = checkout_under_way(vault);
+	const char *why = checkout_under_way(repo);
 	if (why)
 		return why;
-	if (touches_inner_repository(vault->workspace->root, changed))
+	if (touches_inner_repository(repo->workspace->root, changed))
 		return "it changes a submodule";
-	why = why_not_by_index(vault, changed);
+	why = why_not_by_index(repo, changed);
 	if (why)
 		return why;
 
-	g_auto(GStrv) uncommitted = list_uncommitted(vault);
+	g_auto(GStrv) uncommitted = list_uncommitted(repo);
 	if (!uncommitted)
 		return "git status failed";
 	for (char **path = uncommitted; *path; path++)
@@ -307,9 +308,9 @@ static bool shapes_tree(const char *root, const char *path, GHashTable *in_tree)
 	       is_repository(root, path);
 }
 
-void checkout_note_uncommitted(const struct vault *vault, const char *tree, cJSON *record)
+void checkout_note_uncommitted(const struct shadow_repo *repo, const char *tree, cJSON *record)
 {
-	g_auto(GStrv) uncommitted = vault->top ? list_uncommitted(vault) : NULL;
+	g_auto(GStrv) uncommitted = repo->top ? list_uncommitted(repo) : NULL;
 	g_autoptr(GHashTable) in_tree = g_hash_table_new(g_str_hash, g_str_equal);
 	int count = 0;
 
@@ -317,13 +318,13 @@ void checkout_note_uncommitted(const struct vault *vault, const char *tree, cJSO
 	json_set(record, "uncommittedCount", NULL);
 	if (!uncommitted || !*uncommitted)
 		return;
-	const struct git git = vault_git(vault);
+	const struct git git = shadow_git(repo);
 	g_autoptr(GString) files =
 		git_run(&git, NULL, "ls-tree", "-r", "-z", "--name-only", tree, NULL);
 	for (const char *path = NULL; files && git_next(files, &path);)
 		g_hash_table_add(in_tree, (char *)path);
 	for (char **path = uncommitted; *path; path++) {
-		if (!shapes_tree(vault->workspace->root, *path, in_tree))
+		if (!shapes_tree(repo->workspace->root, *path, in_tree))
 			continue;
 		if (++count <= MAX_UNCOMMITTED)
 			json_push(record, "uncommitted", cJSON_CreateString(*path));

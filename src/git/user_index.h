@@ -5,7 +5,7 @@
  *	user_index_init(), user_index_copy(), git with `draft` as its index,
  *	user_index_lock(), user_index_has_changed(), user_index_install(), user_index_clear()
  *
- * Hold the vault's lock throughout.
+ * Hold the shadow repository's lock throughout.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct user_index {
 };
 
 /* Also removes git's lock if a landing in this workspace was killed while it held it. */
-bool user_index_init(struct user_index *index, const struct vault *vault, GError **err);
+bool user_index_init(struct user_index *index, const struct shadow_repo *repo, GError **err);
 /* Unlocks it, and removes the draft. */
 void user_index_clear(struct user_index *index);
 

@@ -127,7 +127,7 @@ static bool within_cap(struct reading *r)
 		       CHAT_MAX_ANSWER >> 20);
 }
 
-static bool hear(struct reading *r, enum stream_kind kind, GString *into, const char *text)
+static bool hear(struct reading *r, enum log_kind kind, GString *into, const char *text)
 {
 	struct chat_listener *listener = r->request->listener;
 
@@ -172,7 +172,7 @@ static bool take_call(struct reading *r, const cJSON *delta)
 		call->id = g_strdup(json_string(delta, "id"));
 	if (!call->name && !text_empty(json_string(function, "name")))
 		call->name = g_strdup(json_string(function, "name"));
-	return hear(r, STREAM_CALL, call->arguments,
+	return hear(r, LOG_CALL, call->arguments,
 		    printed ? printed : cJSON_GetStringValue(arguments));
 }
 
@@ -229,10 +229,10 @@ static bool take_chunk(struct reading *r, const char *data)
 	cJSON_ArrayForEach(item, json_get(delta, "reasoning_details"))
 		if (!take_detail(r, item))
 			return false;
-	if (!hear(r, STREAM_REASONING, r->reasoning,
+	if (!hear(r, LOG_REASONING, r->reasoning,
 		  text_or(json_string(delta, "reasoning_content"),
 			  json_string(delta, "reasoning"))) ||
-	    !hear(r, STREAM_TEXT, r->content, json_string(delta, "content")))
+	    !hear(r, LOG_TEXT, r->content, json_string(delta, "content")))
 		return false;
 	cJSON_ArrayForEach(item, json_get(delta, "tool_calls"))
 		if (!take_call(r, item))

@@ -24,8 +24,8 @@ enum chat_result {
 };
 
 struct chat_listener {
-	/* Takes text or reasoning as it comes, or with STREAM_CALL a part of a tool call. */
-	bool (*hear)(struct chat_listener *listener, enum stream_kind kind, const char *text);
+	/* Takes text or reasoning as it comes, or with LOG_CALL a part of a tool call. */
+	bool (*hear)(struct chat_listener *listener, enum log_kind kind, const char *text);
 	/* Bytes came, but for `ms` none has added to the answer. */
 	bool (*keep_alive)(struct chat_listener *listener, gint64 ms);
 };

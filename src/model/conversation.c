@@ -17,9 +17,10 @@ struct conversation {
 	int dropped; /* from the opening up to this message, everything is */
 };
 
-struct conversation *conversation_open(const char *memory, const char *const *secrets, GError **err)
+struct conversation *conversation_open(const char *conversation_path, const char *const *secrets,
+				       GError **err)
 {
-	g_autofree char *path = g_strconcat(memory, ".jsonl", NULL);
+	g_autofree char *path = g_strconcat(conversation_path, ".jsonl", NULL);
 	g_autoptr(Conversation) c = g_new(struct conversation, 1);
 
 	*c = (struct conversation){ file_open_log(path, err), secrets, cJSON_CreateArray() };

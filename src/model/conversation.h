@@ -9,9 +9,10 @@
 struct conversation;
 
 /*
- * `memory` is the stem of its file. `secrets` must outlive it; they are masked in every message.
+ * `conversation_path` is the stem of its file. `secrets` must outlive it; they are masked in every
+ * message.
  */
-struct conversation *conversation_open(const char *memory, const char *const *secrets,
+struct conversation *conversation_open(const char *conversation_path, const char *const *secrets,
 				       GError **err);
 void conversation_free(struct conversation *conversation);
 AUTOPTR(Conversation, conversation, conversation_free)

@@ -113,7 +113,7 @@ static bool awaits_approval(const struct plan_summary *plan)
 	return plan->run->plan && (plan->run->counts[STATE_DRAFT] || plan->run->voided);
 }
 
-static void append_job(GString *out, const struct roster *roster, const struct overview *o,
+static void append_job(GString *out, const struct worker_catalog *catalog, const struct overview *o,
 		       const struct plan_summary *plan, const struct job *job)
 {
 	g_autofree char *reason = overview_reason(o, plan, job);
@@ -129,7 +129,7 @@ static void append_job(GString *out, const struct roster *roster, const struct o
 		return;
 	if (job->spec->role != AS_NONE)
 		append_item(out, DETAIL_INDENT, "role", task_role_names[job->spec->role]);
-	append_approval(out, DETAIL_INDENT, approval_task_lines(roster, job->spec));
+	append_approval(out, DETAIL_INDENT, approval_task_lines(catalog, job->spec));
 }
 
 static void append_head(GString *out, const struct plan_summary *plan)
@@ -148,13 +148,13 @@ static void describe(struct reply *reply, const struct session *session, const s
 {
 	const struct workspace *w = session->workspace;
 	const struct run *run = plan->run;
-	g_autoptr(Roster) roster = roster_new(w->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(w->config);
 
 	reply->json = progress_json(o, plan);
 	append_head(reply->text, plan);
 	for (guint i = 0; i < run->jobs->len; i++)
 		if (i < run->tasks || run_job(run, i)->state != STATE_PASSED)
-			append_job(reply->text, roster, o, plan, run_job(run, i));
+			append_job(reply->text, catalog, o, plan, run_job(run, i));
 	if (plan->problem)
 		g_string_append_printf(reply->text, "%s\n", plan->problem);
 	if (!awaits_approval(plan))

@@ -30,15 +30,15 @@ gint64 tier_width(const struct limits *limits, gint64 tier)
 
 gint64 tokens_estimate(const char *text)
 {
-	gint64 quarters = 0;
+	gint64 builder = 0;
 
 	for (const unsigned char *p = (const unsigned char *)text; *p; p++) {
 		if (*p >= 0x80)
-			quarters += *p >= 0xc0 ? 4 : 0;
+			builder += *p >= 0xc0 ? 4 : 0;
 		else
-			quarters += g_ascii_isdigit(*p) ? 3 : g_ascii_ispunct(*p) ? 2 : 1;
+			builder += g_ascii_isdigit(*p) ? 3 : g_ascii_ispunct(*p) ? 2 : 1;
 	}
-	return (quarters + 3) / 4;
+	return (builder + 3) / 4;
 }
 
 static gint64 ceiling(const struct limits *limits)

@@ -57,18 +57,18 @@ static bool verify_again(struct open_plan *open_plan, const struct job *job, con
 {
 	const struct workspace *w = open_plan->journal->workspace;
 	g_auto(GStrv) secrets = secrets_known(w->config);
-	g_autofree char *path = journal_stream_path(w, open_plan->run->name, job->id);
-	g_autoptr(Stream) stream = stream_open(path, text_list(secrets), err);
-	g_autoptr(Yard) yard = stream ? yard_open(w, NULL, err) : NULL;
+	g_autofree char *path = journal_log_path(w, open_plan->run->name, job->id);
+	g_autoptr(JobLog) log = log_open(path, text_list(secrets), err);
+	g_autoptr(CopyPool) pool = log ? copy_pool_open(w, NULL, err) : NULL;
 
-	if (!yard)
+	if (!pool)
 		return false;
-	stream_print(stream, STREAM_NOTICE, "its files or checks changed, so it is verified again");
-	g_autoptr(Copy) copy = copy_new(
-		yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, open_plan->run->approval,
-					    stream, cancel, job->spec->network });
+	log_print(log, LOG_NOTICE, "its files or checks changed, so it is verified again");
+	g_autoptr(Copy) copy = copy_new(pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL,
+								    open_plan->run->approval, log,
+								    cancel, job->spec->network });
 	g_autoptr(cJSON) record = result_edit_record(job);
-	checkout_note_uncommitted(yard->vault, tree, record);
+	checkout_note_uncommitted(pool->repo, tree, record);
 	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
 	if (!checks)
 		return false;
@@ -114,34 +114,36 @@ static bool is_verified(const struct job *job, const char *tree)
 }
 
 static cJSON *acceptance_record(const struct plan_set *plan_set, const struct open_plan *open_plan,
-				const struct vault *vault, const struct acceptance_order *order,
-				const struct delivery *delivery, const struct git_head *head,
+				const struct shadow_repo *repo,
+				const struct acceptance_order *order,
+				const struct landing_plan *plan, const struct git_head *head,
 				GError **err)
 {
 	const struct job *job = run_find(open_plan->run, order->job);
 	g_autofree char *usual = accept_message(plan_set->plans->board, job);
-	cJSON *record = landing_record(vault, open_plan->run, job->id, delivery, head,
+	cJSON *record = landing_record(repo, open_plan->run, job->id, plan, head,
 				       text_or(order->message, usual), err);
 
 	if (record && order->by_policy)
 		json_set_bool(record, "byPolicy", true);
 	/* They are looked for again, since the user may have committed some after the checks. */
-	if (record && is_verified(job, delivery->to))
-		checkout_note_uncommitted(vault, delivery->to, record);
+	if (record && is_verified(job, plan->to))
+		checkout_note_uncommitted(repo, plan->to, record);
 	return record;
 }
 
 enum progress {
 	LANDED,
 	REFUSED,
-	UNVERIFIED, /* `delivery->to` is what would land */
+	UNVERIFIED, /* `plan->to` is what would land */
 };
 
 static enum progress try_landing(struct plan_set *plan_set, struct open_plan *open_plan,
-				 const struct vault *vault, const struct acceptance_order *order,
-				 struct delivery *delivery, GError **err)
+				 const struct shadow_repo *repo,
+				 const struct acceptance_order *order, struct landing_plan *plan,
+				 GError **err)
 {
-	autofd int lock = vault_lock(vault, err);
+	autofd int lock = shadow_lock(repo, err);
 	g_auto(GitHead) head = { 0 };
 
 	journal_read(open_plan->journal);
@@ -150,13 +152,13 @@ static enum progress try_landing(struct plan_set *plan_set, struct open_plan *op
 		return REFUSED;
 	const struct job job = *found;
 	if (job.landing)
-		return landing_resume(open_plan, vault, job.id, err) ? LANDED : REFUSED;
-	git_head_read(&head, vault);
+		return landing_resume(open_plan, repo, job.id, err) ? LANDED : REFUSED;
+	git_head_read(&head, repo);
 	if (!check_branch(open_plan->run, order, &head, err) ||
-	    !result_edit_close(open_plan, vault, &job, err) ||
-	    !checkout_plan(vault, job.base, job.tree, delivery, err))
+	    !result_edit_close(open_plan, repo, &job, err) ||
+	    !checkout_plan(repo, job.base, job.tree, plan, err))
 		return REFUSED;
-	if (job.spec->verify && !order->force && !is_verified(&job, delivery->to))
+	if (job.spec->verify && !order->force && !is_verified(&job, plan->to))
 		return UNVERIFIED;
 	if (!check_verified(&job, order, err))
 		return REFUSED;
@@ -164,23 +166,23 @@ static enum progress try_landing(struct plan_set *plan_set, struct open_plan *op
 	autofd int reserve = landing_reserve(plan_set->workspace, err);
 	if (reserve < 0)
 		return REFUSED;
-	cJSON *record = acceptance_record(plan_set, open_plan, vault, order, delivery, &head, err);
+	cJSON *record = acceptance_record(plan_set, open_plan, repo, order, plan, &head, err);
 	if (!record || !result_edit_append(open_plan, &job, record, err))
 		return REFUSED;
-	return landing_finish(open_plan, vault, job.id, delivery, &reserve, err) ? LANDED : REFUSED;
+	return landing_finish(open_plan, repo, job.id, plan, &reserve, err) ? LANDED : REFUSED;
 }
 
 /* `conflicts` is set if the cause of a failure is that the merge does. */
 static bool land(struct plan_set *plan_set, struct open_plan *open_plan,
 		 const struct acceptance_order *order, bool *conflicts, GError **err)
 {
-	g_autoptr(Vault) vault = vault_open(plan_set->workspace, err);
+	g_autoptr(ShadowRepo) repo = shadow_open(plan_set->workspace, err);
 
-	for (int round = 0; vault && round <= MAX_REVERIFY; round++) {
-		g_auto(Delivery) delivery = { 0 };
+	for (int round = 0; repo && round <= MAX_REVERIFY; round++) {
+		g_auto(LandingPlan) plan = { 0 };
 		const enum progress progress =
-			try_landing(plan_set, open_plan, vault, order, &delivery, err);
-		*conflicts = delivery.conflicts;
+			try_landing(plan_set, open_plan, repo, order, &plan, err);
+		*conflicts = plan.conflicts;
 		if (progress != UNVERIFIED)
 			return progress == LANDED;
 		const struct job job = *run_find(open_plan->run, order->job);
@@ -189,10 +191,10 @@ static bool land(struct plan_set *plan_set, struct open_plan *open_plan,
 				err, ERR_WAITING,
 				"the checkout has changed since its checks ran, and they have the "
 				"network, so it waits for a person");
-		if (!verify_again(open_plan, &job, delivery.to, order->cancel, err))
+		if (!verify_again(open_plan, &job, plan.to, order->cancel, err))
 			return false;
 	}
-	return vault && fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");
+	return repo && fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");
 }
 
 /* Whoever added a check expects it to count, but no command runs before it is approved. */
@@ -261,47 +263,48 @@ static bool refuse_branch(const char *id, const char *accepted_on, const struct 
  * An acceptance is undone on the branch that it was made on. If that has been renamed, or merged
  * and deleted, or is not known, any branch that holds the change will do.
  */
-static bool plan_reverse(const struct vault *vault, const struct run *run, const struct job *job,
-			 const struct git_head *head, struct delivery *delivery, GError **err)
+static bool plan_reverse(const struct shadow_repo *repo, const struct run *run,
+			 const struct job *job, const struct git_head *head,
+			 struct landing_plan *plan, GError **err)
 {
 	const char *from = json_string(job->landed, "from"), *to = json_string(job->landed, "to");
 	const char *recorded = json_string(job->landed, "branch");
 	const char *accepted_on = text_or(recorded, json_string(run->approval, "branch"));
 	const bool moved = accepted_on && !text_is(accepted_on, head->branch) && !text_is(from, to);
 
-	if (moved && recorded && checkout_has_branch(vault, recorded))
+	if (moved && recorded && checkout_has_branch(repo, recorded))
 		return refuse_branch(job->id, accepted_on, head, err);
-	if (!checkout_plan(vault, to, from, delivery, err))
+	if (!checkout_plan(repo, to, from, plan, err))
 		return false;
-	if (moved && !delivery->changes->child)
+	if (moved && !plan->changes->child)
 		return refuse_branch(job->id, accepted_on, head, err);
 	return true;
 }
 
-/* The vault is locked. */
-static bool land_reverse(struct open_plan *open_plan, const struct vault *vault,
+/* The shadow repository is locked. */
+static bool land_reverse(struct open_plan *open_plan, const struct shadow_repo *repo,
 			 const struct job *job, GError **err)
 {
 	const char *id = job->id, *message = json_string(job->landed, "message");
 	g_autofree char *revert =
 		g_strdup_printf("Revert \"%.*s\"", (int)strcspn(message, "\n"), message);
-	g_auto(Delivery) delivery = { 0 };
+	g_auto(LandingPlan) plan = { 0 };
 	g_auto(GitHead) head = { 0 };
 
-	git_head_read(&head, vault);
-	if (!plan_reverse(vault, open_plan->run, job, &head, &delivery, err))
+	git_head_read(&head, repo);
+	if (!plan_reverse(repo, open_plan->run, job, &head, &plan, err))
 		return false;
-	autofd int reserve = landing_reserve(vault->workspace, err);
+	autofd int reserve = landing_reserve(repo->workspace, err);
 	if (reserve < 0)
 		return false;
-	cJSON *record = landing_record(vault, open_plan->run, id, &delivery, &head, revert, err);
+	cJSON *record = landing_record(repo, open_plan->run, id, &plan, &head, revert, err);
 	if (!record)
 		return false;
 	json_set_bool(record, "undo", true);
 	if (json_has(job->landed, "noCommit"))
 		json_set_string(record, "noCommit", "the change itself was not");
 	return journal_append(open_plan->journal, record, FILE_DURABLE, err) &&
-	       landing_finish(open_plan, vault, id, &delivery, &reserve, err);
+	       landing_finish(open_plan, repo, id, &plan, &reserve, err);
 }
 
 bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
@@ -318,8 +321,8 @@ bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 
 	const cJSON *landed = job->landed;
 	const bool begun = job->landing;
-	g_autoptr(Vault) vault = vault_open(open_plan->journal->workspace, err);
-	autofd int lock = vault ? vault_lock(vault, err) : -1;
+	g_autoptr(ShadowRepo) repo = shadow_open(open_plan->journal->workspace, err);
+	autofd int lock = repo ? shadow_lock(repo, err) : -1;
 	if (lock < 0)
 		return false;
 	journal_read(open_plan->journal);
@@ -327,19 +330,19 @@ bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 	if (job->landed != landed)
 		return begun || fail(err, ERR_CONFLICT, "%s has changed meanwhile", id);
 	if (job->landing)
-		return landing_resume(open_plan, vault, id, err);
-	return land_reverse(open_plan, vault, job, err);
+		return landing_resume(open_plan, repo, id, err);
+	return land_reverse(open_plan, repo, job, err);
 }
 
 /* True if it was an acceptance, and is now complete. */
 static bool recover(struct open_plan *open_plan, const char *id)
 {
-	g_autoptr(Vault) vault = vault_open(open_plan->journal->workspace, NULL);
-	autofd int lock = vault ? vault_lock(vault, NULL) : -1;
+	g_autoptr(ShadowRepo) repo = shadow_open(open_plan->journal->workspace, NULL);
+	autofd int lock = repo ? shadow_lock(repo, NULL) : -1;
 
 	journal_read(open_plan->journal);
 	const struct job *job = run_find(open_plan->run, id);
-	return lock >= 0 && job && job->landing && landing_resume(open_plan, vault, id, NULL) &&
+	return lock >= 0 && job && job->landing && landing_resume(open_plan, repo, id, NULL) &&
 	       run_find(open_plan->run, id)->state == STATE_PASSED;
 }
 

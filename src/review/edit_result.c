@@ -61,33 +61,33 @@ static char *opened_path(const struct open_plan *open_plan, const struct job *jo
 }
 
 /* A person's edits get a ref at once, since they may wait long to be taken in. */
-static char *collect_edits(const struct open_plan *open_plan, const struct vault *vault,
+static char *collect_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
 			   const struct job *job, const char *origin, GError **err)
 {
 	g_autofree char *path = opened_path(open_plan, job);
 	g_autofree char *name = g_strdup_printf("%s/%s-edits", open_plan->run->name, job->id);
 	g_autoptr(cJSON) ignored = cJSON_CreateArray();
-	g_autofree char *tree = folder_collect(vault, path, NULL, ignored, err);
+	g_autofree char *tree = folder_collect(repo, path, NULL, ignored, err);
 
-	return tree && (text_is(tree, origin) || vault_keep(vault, name, origin, tree, err))
+	return tree && (text_is(tree, origin) || shadow_keep(repo, name, origin, tree, err))
 		       ? g_steal_pointer(&tree)
 		       : NULL;
 }
 
 /* Whoever makes, reads or removes an opened folder holds this. */
-static int lock_opened(const struct vault *vault, GError **err)
+static int lock_opened(const struct shadow_repo *repo, GError **err)
 {
-	g_autofree char *folder = workspace_path(vault->workspace, "opened");
+	g_autofree char *folder = workspace_path(repo->workspace, "opened");
 
 	return file_make_folder(folder, 0700, err) ? file_lock(folder, err) : -1;
 }
 
-static bool close_opened(const struct open_plan *open_plan, const struct vault *vault,
+static bool close_opened(const struct open_plan *open_plan, const struct shadow_repo *repo,
 			 const struct job *job, GError **err)
 {
 	g_autofree char *path = opened_path(open_plan, job);
 	g_autofree char *origin = folder_origin(path);
-	g_autofree char *tree = origin ? collect_edits(open_plan, vault, job, origin, err) : NULL;
+	g_autofree char *tree = origin ? collect_edits(open_plan, repo, job, origin, err) : NULL;
 
 	if (origin && !text_is(tree, origin))
 		return tree && fail(err, ERR_FAILED,
@@ -98,20 +98,20 @@ static bool close_opened(const struct open_plan *open_plan, const struct vault *
 	return true;
 }
 
-bool result_edit_close(const struct open_plan *open_plan, const struct vault *vault,
+bool result_edit_close(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		       const struct job *job, GError **err)
 {
-	autofd int lock = lock_opened(vault, err);
+	autofd int lock = lock_opened(repo, err);
 
-	return lock >= 0 && close_opened(open_plan, vault, job, err);
+	return lock >= 0 && close_opened(open_plan, repo, job, err);
 }
 
-static bool replace_tree(struct open_plan *open_plan, const struct vault *vault,
+static bool replace_tree(struct open_plan *open_plan, const struct shadow_repo *repo,
 			 const struct job *job, const char *tree, GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s/%s", open_plan->run->name, job->id);
-	cJSON *files = tree && vault_keep(vault, name, job->base, tree, err)
-			       ? vault_changes(vault, job->base, tree, err)
+	cJSON *files = tree && shadow_keep(repo, name, job->base, tree, err)
+			       ? shadow_changes(repo, job->base, tree, err)
 			       : NULL;
 
 	if (!files)
@@ -124,16 +124,16 @@ static bool replace_tree(struct open_plan *open_plan, const struct vault *vault,
 	return result_edit_append(open_plan, job, record, err);
 }
 
-/* Copies the job, which must wait with files, and opens the vault that has them. */
-static struct vault *waiting_work(const struct open_plan *open_plan, const char *id,
-				  struct job *job, GError **err)
+/* Copies the job, which must wait with files, and opens the shadow repository that has them. */
+static struct shadow_repo *waiting_work(const struct open_plan *open_plan, const char *id,
+					struct job *job, GError **err)
 {
 	const struct job *found = result_edit_find(open_plan, id, err);
 
 	if (!found)
 		return NULL;
 	*job = *found;
-	return job->tree ? vault_open(open_plan->journal->workspace, err)
+	return job->tree ? shadow_open(open_plan->journal->workspace, err)
 			 : fail_null(err, ERR_FAILED, "%s is read-only, so it has no files", id);
 }
 
@@ -141,26 +141,26 @@ bool result_drop_files(struct open_plan *open_plan, const char *id, const char *
 		       GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(open_plan, id, &job, err);
-	g_autofree char *tree = vault ? vault_drop(vault, job.base, job.tree, paths, err) : NULL;
+	g_autoptr(ShadowRepo) repo = waiting_work(open_plan, id, &job, err);
+	g_autofree char *tree = repo ? shadow_drop(repo, job.base, job.tree, paths, err) : NULL;
 
 	if (tree && text_is(tree, job.tree))
 		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
 			    id, *paths, id);
-	return tree && replace_tree(open_plan, vault, &job, tree, err);
+	return tree && replace_tree(open_plan, repo, &job, tree, err);
 }
 
 char *result_open_folder(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(open_plan, id, &job, err);
-	autofd int lock = vault ? lock_opened(vault, err) : -1;
+	g_autoptr(ShadowRepo) repo = waiting_work(open_plan, id, &job, err);
+	autofd int lock = repo ? lock_opened(repo, err) : -1;
 	g_autofree char *path = lock >= 0 ? opened_path(open_plan, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
 
-	if (!path || (!text_is(origin, job.tree) &&
-		      !(close_opened(open_plan, vault, &job, err) &&
-			folder_make(vault, path, job.tree, FOLDER_FRESH, err))))
+	if (!path ||
+	    (!text_is(origin, job.tree) && !(close_opened(open_plan, repo, &job, err) &&
+					     folder_make(repo, path, job.tree, FOLDER_FRESH, err))))
 		return NULL;
 	return folder_part(path, "files");
 }
@@ -168,24 +168,23 @@ char *result_open_folder(struct open_plan *open_plan, const char *id, GError **e
 bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(Vault) vault = waiting_work(open_plan, id, &job, err);
-	autofd int lock = vault ? lock_opened(vault, err) : -1;
+	g_autoptr(ShadowRepo) repo = waiting_work(open_plan, id, &job, err);
+	autofd int lock = repo ? lock_opened(repo, err) : -1;
 	g_autofree char *path = lock >= 0 ? opened_path(open_plan, &job) : NULL;
 	g_autofree char *origin = path ? folder_origin(path) : NULL;
-	g_auto(Blend) merge = { 0 };
+	g_auto(MergeResult) merge = { 0 };
 
 	if (!origin)
 		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
 	/* The result may have changed since it was opened. */
-	g_autofree char *edited = collect_edits(open_plan, vault, &job, origin, err);
-	if (!edited || !vault_merge(vault, origin, job.tree, edited, &merge, err))
+	g_autofree char *edited = collect_edits(open_plan, repo, &job, origin, err);
+	if (!edited || !shadow_merge(repo, origin, job.tree, edited, &merge, err))
 		return false;
 	if (merge.conflicts)
 		return fail(err, ERR_CONFLICT,
 			    "your edits in %s/files conflict with the newer result of %s in %s",
 			    path, id, merge.conflicts);
-	if (!text_is(merge.tree, job.tree) &&
-	    !replace_tree(open_plan, vault, &job, merge.tree, err))
+	if (!text_is(merge.tree, job.tree) && !replace_tree(open_plan, repo, &job, merge.tree, err))
 		return false;
 	file_remove_tree(path);
 	return true;

@@ -12,5 +12,5 @@ cJSON *result_edit_record(const struct job *job);
 bool result_edit_append(struct open_plan *open_plan, const struct job *seen, cJSON *record,
 			GError **err);
 /* Removes the folder that result_open_folder() made, unless a person's edits are in it. */
-bool result_edit_close(const struct open_plan *open_plan, const struct vault *vault,
+bool result_edit_close(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		       const struct job *job, GError **err);

@@ -15,33 +15,33 @@ GQuark landing_domain(void)
 }
 
 /* If the user has made a part of the change and not committed it, a commit would lack that part. */
-static const char *why_no_commit(const struct vault *vault, const struct delivery *delivery)
+static const char *why_no_commit(const struct shadow_repo *repo, const struct landing_plan *plan)
 {
-	g_autoptr(cJSON) both = cJSON_Duplicate(delivery->changes, true);
+	g_autoptr(cJSON) both = cJSON_Duplicate(plan->changes, true);
 	const cJSON *change;
 
-	cJSON_ArrayForEach(change, delivery->accepted)
+	cJSON_ArrayForEach(change, plan->accepted)
 		cJSON_AddItemToArray(both, cJSON_Duplicate(change, true));
-	return checkout_why_no_commit(vault, both);
+	return checkout_why_no_commit(repo, both);
 }
 
 /* Its trees get a ref, since undo and recovery need them. */
-cJSON *landing_record(const struct vault *vault, const struct run *run, const char *id,
-		      const struct delivery *delivery, const struct git_head *head,
+cJSON *landing_record(const struct shadow_repo *repo, const struct run *run, const char *id,
+		      const struct landing_plan *plan, const struct git_head *head,
 		      const char *message, GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s/%s-landing", run->name, id);
-	const char *why_not = why_no_commit(vault, delivery);
+	const char *why_not = why_no_commit(repo, plan);
 
-	if (!vault_keep(vault, name, delivery->from, delivery->to, err))
+	if (!shadow_keep(repo, name, plan->from, plan->to, err))
 		return NULL;
-	g_autofree char *branch = vault->top ? checkout_branch(vault->top) : NULL;
+	g_autofree char *branch = repo->top ? checkout_branch(repo->top) : NULL;
 	if (!text_is(branch, head->branch))
 		return fail_null(err, ERR_CONFLICT, "the checkout has just moved to %s; try again",
 				 text_or(branch, "another branch"));
-	return json_object("e", "landing", "job", id, "from", delivery->from, "to", delivery->to,
-			   "branch", head->branch, "head", head->commit, "message", message,
-			   "noCommit", why_not, NULL);
+	return json_object("e", "landing", "job", id, "from", plan->from, "to", plan->to, "branch",
+			   head->branch, "head", head->commit, "message", message, "noCommit",
+			   why_not, NULL);
 }
 
 int landing_reserve(const struct workspace *workspace, GError **err)
@@ -68,12 +68,13 @@ int landing_reserve(const struct workspace *workspace, GError **err)
 }
 
 /* What became of the files that were just written, in words. */
-static char *commit(const struct vault *vault, const cJSON *landing, const struct delivery *written)
+static char *commit(const struct shadow_repo *repo, const cJSON *landing,
+		    const struct landing_plan *written)
 {
 	const char *why_not = json_string(landing, "noCommit");
 	g_autoptr(GError) error = NULL;
-	g_autoptr(cJSON) changes = vault_changes_uncounted(vault, json_string(landing, "from"),
-							   json_string(landing, "to"), &error);
+	g_autoptr(cJSON) changes = shadow_changes_uncounted(repo, json_string(landing, "from"),
+							    json_string(landing, "to"), &error);
 
 	if (changes && !changes->child) {
 		if (!written->changes->child)
@@ -84,7 +85,7 @@ static char *commit(const struct vault *vault, const cJSON *landing, const struc
 		const struct commit_order order = { changes, json_string(landing, "message"),
 						    json_string(landing, "branch"),
 						    json_string(landing, "head") };
-		g_autofree char *id = commit_changes(vault, &order, &error);
+		g_autofree char *id = commit_changes(repo, &order, &error);
 		if (id)
 			return g_strconcat("committed as ", id, NULL);
 	}
@@ -124,19 +125,19 @@ static bool give_up(struct open_plan *open_plan, const char *id, GError *cause, 
 	return false;
 }
 
-bool landing_finish(struct open_plan *open_plan, const struct vault *vault, const char *id,
-		    const struct delivery *delivery, int *reserve, GError **err)
+bool landing_finish(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
+		    const struct landing_plan *plan, int *reserve, GError **err)
 {
 	const cJSON *landing = run_find(open_plan->run, id)->landing;
 	const bool undoing = json_bool(landing, "undo", false);
 	g_autoptr(GError) error = NULL;
 
-	if (!checkout_apply(vault, delivery->changes, &error)) {
+	if (!checkout_apply(repo, plan->changes, &error)) {
 		file_close(reserve);
-		checkout_take_back(vault, json_string(landing, "from"), json_string(landing, "to"));
+		checkout_take_back(repo, json_string(landing, "from"), json_string(landing, "to"));
 		return give_up(open_plan, id, g_steal_pointer(&error), err);
 	}
-	g_autofree char *done = commit(vault, landing, delivery);
+	g_autofree char *done = commit(repo, landing, plan);
 	g_autofree char *reason = reason_of(landing, done);
 	cJSON *record =
 		json_object("e", undoing ? "unpass" : "pass", "job", id, "reason", reason, NULL);
@@ -150,25 +151,25 @@ bool landing_finish(struct open_plan *open_plan, const struct vault *vault, cons
 	return false;
 }
 
-bool landing_resume(struct open_plan *open_plan, const struct vault *vault, const char *id,
+bool landing_resume(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
 		    GError **err)
 {
 	const cJSON *landing = run_find(open_plan->run, id)->landing;
 	const char *begun_on = json_string(landing, "branch");
-	g_autofree char *branch = checkout_branch(vault->workspace->root);
-	g_auto(Delivery) rest = { 0 };
+	g_autofree char *branch = checkout_branch(repo->workspace->root);
+	g_auto(LandingPlan) rest = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	if (begun_on && !text_is(begun_on, branch) && checkout_has_branch(vault, begun_on))
+	if (begun_on && !text_is(begun_on, branch) && checkout_has_branch(repo, begun_on))
 		return fail(err, ERR_CONFLICT,
 			    "its landing on %s was cut off; switch to %s, and try again", begun_on,
 			    begun_on);
-	autofd int reserve = landing_reserve(vault->workspace, err);
+	autofd int reserve = landing_reserve(repo->workspace, err);
 	if (reserve < 0)
 		return false;
-	if (checkout_plan(vault, json_string(landing, "from"), json_string(landing, "to"), &rest,
+	if (checkout_plan(repo, json_string(landing, "from"), json_string(landing, "to"), &rest,
 			  &error))
-		return landing_finish(open_plan, vault, id, &rest, &reserve, err);
+		return landing_finish(open_plan, repo, id, &rest, &reserve, err);
 	file_close(&reserve);
 	g_prefix_error(&error,
 		       "its landing was cut off, and some or all of it may be in the checkout "

@@ -1,7 +1,7 @@
 /*
  * Writing an accepted result, or its reverse, to the checkout and to git. A "landing" record comes
- * before any file is touched, so a landing that was cut off can be finished later. Hold the vault's
- * lock for all of these.
+ * before any file is touched, so a landing that was cut off can be finished later. Hold the shadow
+ * repository's lock for all of these.
  */
 #pragma once
 
@@ -16,8 +16,8 @@
 GQuark landing_domain(void);
 
 /* The record that begins one. `head` is where the checkout was before the delivery was planned. */
-cJSON *landing_record(const struct vault *vault, const struct run *run, const char *id,
-		      const struct delivery *delivery, const struct git_head *head,
+cJSON *landing_record(const struct shadow_repo *repo, const struct run *run, const char *id,
+		      const struct landing_plan *plan, const struct git_head *head,
 		      const char *message, GError **err);
 
 /*
@@ -27,8 +27,8 @@ cJSON *landing_record(const struct vault *vault, const struct run *run, const ch
 int landing_reserve(const struct workspace *workspace, GError **err);
 
 /* Carries out the landing that the job's record began, and closes `reserve` when it is needed. */
-bool landing_finish(struct open_plan *open_plan, const struct vault *vault, const char *id,
-		    const struct delivery *delivery, int *reserve, GError **err);
+bool landing_finish(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
+		    const struct landing_plan *plan, int *reserve, GError **err);
 /* Finds out what is left of a landing that was cut off, and does that. */
-bool landing_resume(struct open_plan *open_plan, const struct vault *vault, const char *id,
+bool landing_resume(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
 		    GError **err);

@@ -53,7 +53,7 @@ static bool note_acceptance_reverted(struct plan_set *plan_set, struct transacti
 {
 	g_autoptr(cJSON) none = cJSON_CreateArray();
 
-	if (!history_note_reverted(t->memory, step, none, err))
+	if (!history_note_reverted(t->history_dir, step, none, err))
 		return false;
 	transaction_clear(t);
 	return cards_sync(plan_set, NULL, err);
@@ -196,7 +196,7 @@ static bool revert_board(const struct workspace *w, struct transaction *t, const
 	outcome->reverted = true;
 	outcome->detail = describe_returned_plan(w, t->board);
 	return cards_follow(w, t, CARDS_BY_USER, err) &&
-	       history_note_reverted(t->memory, step, changes, err);
+	       history_note_reverted(t->history_dir, step, changes, err);
 }
 
 bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
@@ -205,7 +205,7 @@ bool undo_revert(const struct workspace *w, struct transaction *t, const struct 
 	*outcome = (struct undo_outcome){ 0 };
 	if (!step->changes)
 		return fail(err, ERR_CONFLICT, "its line in %s/history.jsonl is damaged",
-			    t->memory);
+			    t->history_dir);
 	if (!step->accepted.job && !step->changes->child)
 		return fail(err, ERR_CONFLICT,
 			    "it holds on all your boards, so it must be changed back by hand");

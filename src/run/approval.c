@@ -51,7 +51,7 @@ static void add_value(GArray *lines, const char *label, enum field_style style, 
 	add_text(lines, label, style, joined);
 }
 
-GArray *approval_task_lines(const struct roster *roster, const struct spec *spec)
+GArray *approval_task_lines(const struct worker_catalog *catalog, const struct spec *spec)
 {
 	GArray *lines = lines_new();
 	const cJSON *part;
@@ -65,7 +65,7 @@ GArray *approval_task_lines(const struct roster *roster, const struct spec *spec
 	/* An agent that has the network has it whatever the task asks. */
 	if (spec->network)
 		add_text(lines, "network", STYLE_NETWORK, "the host's whole network");
-	else if (roster_has_network(roster, spec))
+	else if (catalog_has_network(catalog, spec))
 		add_text(lines, "network", STYLE_NETWORK,
 			 "the host's whole network, through its agent");
 	return lines;

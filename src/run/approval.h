@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 #include "plan/spec_parse.h"
 
-struct roster;
+struct worker_catalog;
 
 struct approval_line {
 	const char *label; /* borrowed from the plan, or static */
@@ -14,6 +14,6 @@ struct approval_line {
 };
 
 /* Both return an array of struct approval_line, which the caller unrefs. */
-GArray *approval_task_lines(const struct roster *roster, const struct spec *spec);
+GArray *approval_task_lines(const struct worker_catalog *catalog, const struct spec *spec);
 /* What holds for the whole plan. `preparation` is {setup?, copyIgnored?}. */
 GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation);

@@ -52,20 +52,20 @@ static bool is_running(const struct open_plan *open_plan, const char *id)
 	return job && job->state == STATE_RUNNING;
 }
 
-/* A stream has one writer, so the journal must be locked and the main model not running. */
+/* A log has one writer, so the journal must be locked and the main model not running. */
 static bool announce(const struct open_plan *open_plan, const char *said, const char *notice,
 		     GError **err)
 {
 	const struct workspace *w = open_plan->journal->workspace;
-	g_autofree char *path = journal_stream_path(w, open_plan->run->name, CHAT_ID);
+	g_autofree char *path = journal_log_path(w, open_plan->run->name, CHAT_ID);
 	g_auto(GStrv) secrets = secrets_known(w->config);
-	g_autoptr(Stream) stream = stream_open(path, text_list(secrets), err);
+	g_autoptr(JobLog) log = log_open(path, text_list(secrets), err);
 
-	if (stream && said)
-		stream_print(stream, STREAM_NOTE, "%s", said);
-	if (stream)
-		stream_print(stream, STREAM_NOTICE, "%s", notice);
-	return stream != NULL;
+	if (log && said)
+		log_print(log, LOG_NOTE, "%s", said);
+	if (log)
+		log_print(log, LOG_NOTICE, "%s", notice);
+	return log != NULL;
 }
 
 static bool tell_planned(struct open_plan *open_plan, const char *text, const char *plan,

@@ -10,10 +10,10 @@
 
 /* Says something to the main model, beginning the conversation if there is none. */
 bool main_chat_say(struct plan_set *plan_set, const char *text, GError **err);
-/* Shows in the conversation's stream that `text` became the plan `plan`. */
+/* Shows in the conversation's log that `text` became the plan `plan`. */
 bool main_chat_planned(struct plan_set *plan_set, const char *text, const char *plan, GError **err);
 /*
- * Has the next thing said begin a new conversation, in the same stream. It is `stopped` until then,
+ * Has the next thing said begin a new conversation, in the same log. It is `stopped` until then,
  * and its subagents stay. Refused while the main model is running.
  */
 bool main_chat_forget(struct plan_set *plan_set, GError **err);

@@ -64,10 +64,10 @@ static cJSON *terms_of(const struct workspace *w, const struct run *run, const s
 static bool passes_gate(const struct workspace *w, const struct run *run, const struct plan *plan,
 			const struct approval *approval, GError **err)
 {
-	g_autoptr(Roster) roster = roster_new(w->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(w->config);
 	const struct job *planner = run_find(run, run->id);
 	const char *why =
-		ready_gate(w->config, plan, roster_other_agent(roster, plan), approval->consent);
+		ready_gate(w->config, plan, catalog_other_agent(catalog, plan), approval->consent);
 
 	if (approval->rev && !text_is(approval->rev, plan->rev))
 		return fail(err, ERR_CONFLICT,
@@ -77,7 +77,7 @@ static bool passes_gate(const struct workspace *w, const struct run *run, const 
 	    planner->heard)
 		return fail(err, ERR_CONFLICT,
 			    "%s is being revised; wait for the planner, or stop it", run->id);
-	if (!roster_check(roster, plan, err))
+	if (!catalog_check(catalog, plan, err))
 		return false;
 	if (approval->by == APPROVED_BY_POLICY && !why && run->plan &&
 	    (run->discarded || !text_is(json_string(run->approval, "by"), "policy")))

@@ -348,9 +348,9 @@ static bool may_go_on(const struct journal *j, const char *conversation)
 		if (!job->worker || job->state == STATE_PASSED ||
 		    (j->run->discarded && job->state != STATE_RUNNING))
 			continue;
-		g_autofree char *memory =
+		g_autofree char *conversation_path =
 			journal_conversation_path(j->workspace, j->run->name, job);
-		if (text_is(strrchr(memory, '/') + 1, conversation))
+		if (text_is(strrchr(conversation_path, '/') + 1, conversation))
 			return true;
 	}
 	return false;
@@ -361,10 +361,10 @@ static bool lock_to_settle(struct journal *j)
 	return journal_lock_within(j, SETTLE_PATIENCE_MS, NULL) == JOURNAL_DONE;
 }
 
-/* Under the lock no job can start, so none finds its lodging half gone. */
-static void sweep_lodgings(struct journal *j)
+/* Under the lock no job can start, so none finds its agent home half gone. */
+static void sweep_agent_homes(struct journal *j)
 {
-	g_autofree char *folder = lodging_folder(j->workspace);
+	g_autofree char *folder = agent_home_folder(j->workspace);
 	g_autofree char *prefix = g_strconcat(j->run->name, ".", NULL);
 	g_auto(GStrv) names = file_list(folder);
 
@@ -386,7 +386,7 @@ void journal_settle(struct journal *j)
 	autofd int fd = open_file(j, O_RDONLY);
 	const guint seen = j->run->changes;
 
-	sweep_lodgings(j);
+	sweep_agent_homes(j);
 	if (fd < 0 || !j->open || fdatasync(fd) != 0 || j->run->problem || !run_finished(j->run) ||
 	    !lock_to_settle(j))
 		return;
@@ -395,7 +395,7 @@ void journal_settle(struct journal *j)
 	journal_unlock(j);
 }
 
-char *journal_stream_path(const struct workspace *workspace, const char *name, const char *job)
+char *journal_log_path(const struct workspace *workspace, const char *name, const char *job)
 {
 	g_autofree char *safe = safe_name(job);
 

@@ -67,12 +67,12 @@ enum journal_outcome journal_post(const struct workspace *workspace, const char 
 off_t journal_size(const struct workspace *workspace, const char *name);
 /*
  * Makes all that was appended durable, closes the journal if its run is finished, and removes the
- * lodgings of conversations that are over. While another keeps the lock, it leaves those two to
+ * agent homes of conversations that are over. While another keeps the lock, it leaves those two to
  * whoever settles the journal next.
  */
 void journal_settle(struct journal *journal);
 
-/* Where a job's stream is, and the stem for the files of its present conversation. */
-char *journal_stream_path(const struct workspace *workspace, const char *name, const char *job);
+/* Where a job's log is, and the stem for the files of its present conversation. */
+char *journal_log_path(const struct workspace *workspace, const char *name, const char *job);
 char *journal_conversation_path(const struct workspace *workspace, const char *name,
 				const struct job *job);

@@ -142,28 +142,28 @@ static void prune_plan(const struct sweep *s, const char *name)
 }
 
 /* What a writer started from has no ref until its round ends, which a crash puts off. */
-static bool keep_unsaved(const struct vault *vault, const char *name, GError **err)
+static bool keep_unsaved(const struct shadow_repo *repo, const char *name, GError **err)
 {
-	struct journal *j = journal_new(vault->workspace, name);
+	struct journal *j = journal_new(repo->workspace, name);
 	bool ok = !j->run->problem || fail(err, ERR_FAILED, "%s", j->run->problem);
 
 	for (guint place = 0; ok && place < j->run->tasks; place++) {
 		const struct job *job = run_job(j->run, place);
 		g_autofree char *ref = g_strdup_printf("%s/%s", name, job->id);
 		if (job->unsaved && job->base)
-			ok = vault_keep(vault, ref, job->base, job->tree, err);
+			ok = shadow_keep(repo, ref, job->base, job->tree, err);
 	}
 	journal_free(j);
 	return ok;
 }
 
 /* Unlike repacking, this needs no space, and does not spare the objects of the last hour. */
-static bool drop_unnamed_objects(const struct vault *vault, GError **err)
+static bool drop_unnamed_objects(const struct shadow_repo *repo, GError **err)
 {
-	g_autofree char *index = g_build_filename(vault->dir, VAULT_INDEX, NULL);
-	autofd int lock = vault_lock(vault, err);
+	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
+	autofd int lock = shadow_lock(repo, err);
 
-	return lock >= 0 && git_ok(git_run(&(struct git){ vault->dir, vault->dir, .index = index },
+	return lock >= 0 && git_ok(git_run(&(struct git){ repo->dir, repo->dir, .index = index },
 					   err, "prune", "--expire=now", NULL));
 }
 
@@ -180,22 +180,22 @@ static bool compact(const struct sweep *s, GError **err)
 		g_string_append(s->told, "work is running, so the saved work was not repacked\n");
 		return true;
 	}
-	g_autoptr(Vault) vault = vault_open(w, err);
-	for (char **name = open; vault && *name; name++)
-		if (!keep_unsaved(vault, *name, err))
+	g_autoptr(ShadowRepo) repo = shadow_open(w, err);
+	for (char **name = open; repo && *name; name++)
+		if (!keep_unsaved(repo, *name, err))
 			return false;
-	if (!vault)
+	if (!repo)
 		return false;
 	if (s->disk_full && s->pruning == PRUNE_ALL)
-		return drop_unnamed_objects(vault, err);
-	return s->disk_full || vault_compact(vault, err);
+		return drop_unnamed_objects(repo, err);
+	return s->disk_full || shadow_compact(repo, err);
 }
 
 static GHashTable *undoable_landings(const struct workspace *w, GError **err)
 {
 	g_auto(Transaction) t = { 0 };
 
-	return store_begin(w->store, &t, err) ? history_landings(t.memory, err) : NULL;
+	return store_begin(w->store, &t, err) ? history_landings(t.history_dir, err) : NULL;
 }
 
 bool prune(const struct workspace *w, enum pruning pruning, GString *told, GError **err)

@@ -12,7 +12,7 @@ enum pruning {
 	PRUNE_ALL,   /* also caches and, if the disk is full, copies that nothing runs in */
 };
 
-/* Says in `told` what became of each plan. It waits for git to repack the vault. */
+/* Says in `told` what became of each plan. It waits for git to repack the shadow repository. */
 bool prune(const struct workspace *workspace, enum pruning pruning, GString *told, GError **err);
 /* True once a week, from a week after the first call. */
 bool prune_is_due(const struct workspace *workspace);

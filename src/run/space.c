@@ -52,7 +52,7 @@ void space_drop_caches(const struct workspace *w)
 		file_remove_tree(path);
 	}
 	folder_remove_spares(w);
-	yard_sweep(w);
+	copy_pool_sweep(w);
 }
 
 /* A git that runs out of space leaves its unfinished objects and packs. */
@@ -151,10 +151,10 @@ static bool was_removed(const struct plan_set *plan_set, const struct open_plan 
 /* Returns whether the work in it was saved. */
 static bool remove_copy(const struct workspace *w, const struct writer_copy *copy)
 {
-	g_autoptr(Yard) yard = yard_open(w, NULL, NULL);
+	g_autoptr(CopyPool) pool = copy_pool_open(w, NULL, NULL);
 
-	if (yard)
-		yard_rescue(yard, copy->name);
+	if (pool)
+		copy_pool_rescue(pool, copy->name);
 	const bool saved = !file_exists(copy->path);
 	file_remove_tree(copy->path);
 	drop_leftovers(w);

@@ -10,7 +10,7 @@
 
 struct capture {
 	struct sink sink;
-	struct stream *stream;
+	struct job_log *log;
 	GString *head, *tail;
 	gint64 *total;
 	bool *started;
@@ -27,9 +27,9 @@ static bool capture_keep(const struct capture *c, struct span bytes)
 	g_string_append_len(c->tail, span_end(bytes) - last, (gssize)last);
 	if (c->tail->len > kept)
 		g_string_erase(c->tail, 0, (gssize)(c->tail->len - kept));
-	if (!c->stream)
+	if (!c->log)
 		return *c->total <= COPY_KEPT_OUTPUT * 100;
-	return stream_write(c->stream, STREAM_OUTPUT, bytes) && *c->total <= COPY_MAX_OUTPUT;
+	return log_write(c->log, LOG_OUTPUT, bytes) && *c->total <= COPY_MAX_OUTPUT;
 }
 
 static bool capture_write(const struct sink *sink, struct span bytes)
@@ -57,7 +57,7 @@ static char **announced(const char *const *argv)
 /* Half of a secret would not be recognised later, so the gap takes in any that it cuts. */
 static void mark_gap(const struct capture *c)
 {
-	const char *const *secrets = c->stream ? stream_secrets(c->stream) : NULL;
+	const char *const *secrets = c->log ? log_secrets(c->log) : NULL;
 
 	g_string_truncate(c->head,
 			  c->head->len - secrets_cut_at_end(secrets, span_of_string(c->head)));
@@ -66,32 +66,32 @@ static void mark_gap(const struct capture *c)
 			       *c->total - (gint64)(c->head->len + c->tail->len));
 }
 
-bool outcome_run(struct sandbox *sandbox, struct cell cell, const struct oversight *oversight,
-		 struct outcome *outcome, GError **err)
+bool exec_run(struct sandbox *sandbox, struct sandbox_spec request,
+	      const struct exec_limits *limits, struct exec_result *outcome, GError **err)
 {
-	struct stream *stream = oversight->stream;
-	g_auto(Launch) launch = { 0 };
+	struct job_log *log = limits->log;
+	g_auto(SandboxCommand) launch = { 0 };
 	g_autoptr(GString) head = g_string_new(NULL);
 	g_autoptr(GString) tail = g_string_new(NULL);
 	gint64 total = 0;
 	bool started = false;
-	const struct capture capture = { { capture_write }, stream, head, tail, &total, &started };
-	g_auto(GStrv) argv = announced(cell.argv);
+	const struct capture capture = { { capture_write }, log, head, tail, &total, &started };
+	g_auto(GStrv) argv = announced(request.argv);
 
-	cell.argv = text_list(argv);
-	sandbox_prepare(sandbox, &cell, &launch);
+	request.argv = text_list(argv);
+	sandbox_prepare(sandbox, &request, &launch);
 	const struct command command = {
 		text_list(launch.argv),
 		launch.dir,
 		text_list(launch.env),
 		.sink = &capture.sink,
-		.time_limit = oversight->time_limit,
-		.cancel = oversight->cancel,
+		.time_limit = limits->time_limit,
+		.cancel = limits->cancel,
 		.queued = launch.queued,
 	};
 	if (!process_run(&command, &outcome->exit, err))
 		return false;
-	if (stream && (errno = stream_failure(stream)))
+	if (log && (errno = log_failure(log)))
 		return fail_errno(err, "cannot write the log");
 	if (!started && outcome->exit.ending == ENDED_BY_ITSELF) {
 		g_autofree char *said = text_clean(g_strstrip(head->str), TEXT_LINE);
@@ -110,19 +110,19 @@ bool outcome_run(struct sandbox *sandbox, struct cell cell, const struct oversig
 	return true;
 }
 
-void outcome_clear(struct outcome *outcome)
+void exec_result_clear(struct exec_result *outcome)
 {
 	if (outcome->output)
 		g_string_free(outcome->output, TRUE);
-	*outcome = (struct outcome){ 0 };
+	*outcome = (struct exec_result){ 0 };
 }
 
-bool outcome_passed(const struct outcome *outcome)
+bool exec_passed(const struct exec_result *outcome)
 {
 	return outcome->exit.ending == ENDED_BY_ITSELF && !outcome->exit.status;
 }
 
-char *outcome_describe(const struct outcome *outcome)
+char *exec_describe(const struct exec_result *outcome)
 {
 	switch (outcome->exit.ending) {
 	case ENDED_CANCELLED:

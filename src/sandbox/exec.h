@@ -5,24 +5,24 @@
 #include "sandbox/sandbox.h"
 
 #define COPY_MAX_OUTPUT ((gint64)1 << 30) /* a command that prints more is ended */
-#define COPY_KEPT_OUTPUT 6000		  /* bytes of it in `struct outcome` */
+#define COPY_KEPT_OUTPUT 6000		  /* bytes of it in `struct exec_result` */
 
-struct outcome {
+struct exec_result {
 	struct exit exit;
 	GString *output; /* its start and its end */
 };
 
-struct oversight {
-	struct stream *stream; /* takes all the output; without one, far less is allowed */
-	gint64 time_limit;     /* ms */
+struct exec_limits {
+	struct job_log *log; /* takes all the output; without one, far less is allowed */
+	gint64 time_limit;   /* ms */
 	const struct flag *cancel;
 };
 
 /* If the sandbox or the launcher never started the command, there is no outcome but ERR_WAITING. */
-bool outcome_run(struct sandbox *sandbox, struct cell cell, const struct oversight *oversight,
-		 struct outcome *outcome, GError **err);
-void outcome_clear(struct outcome *outcome);
-AUTOCLEAR(Outcome, outcome, outcome_clear)
-bool outcome_passed(const struct outcome *outcome);
+bool exec_run(struct sandbox *sandbox, struct sandbox_spec request,
+	      const struct exec_limits *limits, struct exec_result *outcome, GError **err);
+void exec_result_clear(struct exec_result *outcome);
+AUTOCLEAR(ExecResult, exec_result, exec_result_clear)
+bool exec_passed(const struct exec_result *outcome);
 /* "exit status 2", "stopped"; the caller frees. */
-char *outcome_describe(const struct outcome *outcome);
+char *exec_describe(const struct exec_result *outcome);

@@ -117,7 +117,7 @@ static void mount_each(struct sandbox *s, GPtrArray *args, const cJSON *patterns
 		mount(s, args, *path);
 }
 
-/* The path without "..", or NULL if no cell may be given it. */
+/* The path without "..", or NULL if no sandbox may be given it. */
 static char *mountable(const struct sandbox *s, const char *path)
 {
 	if (!path || !g_path_is_absolute(path))
@@ -203,7 +203,7 @@ static void find_caches(struct sandbox *s)
 			add(s->caches, *path, NULL);
 }
 
-static void plan_mounts(struct sandbox *s, const struct vault *vault)
+static void plan_mounts(struct sandbox *s, const struct shadow_repo *repo)
 {
 	const struct workspace *w = s->workspace;
 	g_autofree char *states = g_path_get_dirname(w->state);
@@ -213,7 +213,7 @@ static void plan_mounts(struct sandbox *s, const struct vault *vault)
 	g_ptr_array_add(s->private, file_real_path(states));
 	g_ptr_array_add(s->private, file_real_path(config));
 	add(s->private,
-	    vault->top && !file_is_within(s->private->pdata[0], vault->top) ? vault->top : w->root,
+	    repo->top && !file_is_within(s->private->pdata[0], repo->top) ? repo->top : w->root,
 	    NULL);
 
 	mount_each(s, s->mounts, table("system"));
@@ -258,7 +258,8 @@ static char **with_direct_loopback(char **env)
 	return g_environ_setenv(env, "NO_PROXY", hosts, TRUE);
 }
 
-static char **environment(const struct sandbox *s, const struct cell *cell, bool launched)
+static char **environment(const struct sandbox *s, const struct sandbox_spec *request,
+			  bool launched)
 {
 	GPtrArray *env = g_ptr_array_new();
 	g_auto(GStrv) ours = launched ? g_get_environ() : NULL;
@@ -267,7 +268,7 @@ static char **environment(const struct sandbox *s, const struct cell *cell, bool
 	add(env, "TERM=dumb", NULL);
 	keep_variables(env, table("variables"));
 	keep_variables(env, table("folders"));
-	keep_variables(env, cell->network ? table("networkVariables") : NULL);
+	keep_variables(env, request->network ? table("networkVariables") : NULL);
 	keep_variables(env, json_get(s->workspace->config->tree, "sandboxEnv"));
 	for (char **pair = ours; pair && *pair; pair++)
 		if ((g_str_has_prefix(*pair, "SLURM_") && !g_str_has_prefix(*pair, "SLURM_JWT")) ||
@@ -276,29 +277,29 @@ static char **environment(const struct sandbox *s, const struct cell *cell, bool
 	g_ptr_array_add(env, NULL);
 
 	char **all = (char **)g_ptr_array_free(env, FALSE);
-	for (const char *const *pair = cell->env; pair && *pair; pair++) {
+	for (const char *const *pair = request->env; pair && *pair; pair++) {
 		g_auto(GStrv) halves = g_strsplit(*pair, "=", 2);
 		all = g_environ_setenv(all, halves[0], text_or(halves[1], ""), TRUE);
 	}
-	return cell->network ? with_direct_loopback(all) : all;
+	return request->network ? with_direct_loopback(all) : all;
 }
 
 /* The user's own cache is only ever the lower layer, or read-only. */
-static void mount_cache(struct sandbox *s, GPtrArray *args, const struct cell *cell,
+static void mount_cache(struct sandbox *s, GPtrArray *args, const struct sandbox_spec *request,
 			const char *cache)
 {
 	const bool exists = g_file_test(cache, G_FILE_TEST_IS_DIR);
 	const bool layered = exists && sandbox_has_layers(s);
 
-	if (!cell->caches || (!layered && !cell->fetches)) {
+	if (!request->caches || (!layered && !request->fetches)) {
 		if (layered)
 			add(args, "--overlay-src", cache, "--tmp-overlay", cache, NULL);
 		else if (exists)
 			add(args, "--ro-bind", cache, cache, NULL);
 		return;
 	}
-	g_autofree char *upper = g_build_filename(cell->caches, "upper", cache, NULL);
-	g_autofree char *work = g_build_filename(cell->caches, "work", cache, NULL);
+	g_autofree char *upper = g_build_filename(request->caches, "upper", cache, NULL);
+	g_autofree char *work = g_build_filename(request->caches, "work", cache, NULL);
 	file_make_folder(upper, 0700, NULL);
 	file_make_folder(work, 0700, NULL);
 	if (layered)
@@ -307,66 +308,69 @@ static void mount_cache(struct sandbox *s, GPtrArray *args, const struct cell *c
 		add(args, "--bind", upper, cache, NULL);
 }
 
-static void wrap(struct sandbox *s, const struct cell *cell, GPtrArray *args)
+static void wrap(struct sandbox *s, const struct sandbox_spec *request, GPtrArray *args)
 {
 	const char *root = s->workspace->root;
 	g_auto(GStrv) hidden = hiding_arguments(s->hiding);
 
 	add(args, "bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop",
-	    "ALL", cell->network ? "--share-net" : NULL, NULL);
+	    "ALL", request->network ? "--share-net" : NULL, NULL);
 	add_all(args, (const char *const *)s->mounts->pdata, s->mounts->len);
 	add_all(args, text_list(hidden), G_MAXSIZE);
-	if (cell->network)
+	if (request->network)
 		add_all(args, (const char *const *)s->network_mounts->pdata,
 			s->network_mounts->len);
-	for (guint i = 0; cell->sight != SEE_READ_ONLY && cell->folder && i < s->caches->len; i++)
-		mount_cache(s, args, cell, s->caches->pdata[i]);
-	add_all(args, cell->mounts, G_MAXSIZE);
-	if (cell->folder && cell->sight == SEE_LAYERED)
-		add(args, "--overlay-src", cell->folder, "--tmp-overlay", root, "--chdir", root,
+	for (guint i = 0;
+	     request->mount_mode != MOUNT_READ_ONLY && request->folder && i < s->caches->len; i++)
+		mount_cache(s, args, request, s->caches->pdata[i]);
+	add_all(args, request->mounts, G_MAXSIZE);
+	if (request->folder && request->mount_mode == MOUNT_LAYERED)
+		add(args, "--overlay-src", request->folder, "--tmp-overlay", root, "--chdir", root,
 		    NULL);
-	else if (cell->folder)
-		add(args, cell->sight == SEE_WRITABLE ? "--bind" : "--ro-bind", cell->folder, root,
-		    "--chdir", root, NULL);
+	else if (request->folder)
+		add(args, request->mount_mode == MOUNT_WRITABLE ? "--bind" : "--ro-bind",
+		    request->folder, root, "--chdir", root, NULL);
 	add(args, "--", NULL);
 }
 
-void sandbox_prepare(struct sandbox *sandbox, const struct cell *cell, struct launch *launch)
+void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *request,
+		     struct sandbox_command *launch)
 {
 	const struct config *config = sandbox->workspace->config;
 	g_auto(GStrv) launcher =
-		json_texts(cell->launched ? json_get(config->tree, "launcher") : NULL);
+		json_texts(request->launched ? json_get(config->tree, "launcher") : NULL);
 	GPtrArray *args = g_ptr_array_new();
 
 	add_all(args, text_list(launcher), G_MAXSIZE);
 	if (*launcher)
 		add(args, "/bin/sh", "-c", PROCESS_MARK, "sh", NULL);
 	if (config->sandbox)
-		wrap(sandbox, cell, args);
-	add_all(args, cell->argv, G_MAXSIZE);
+		wrap(sandbox, request, args);
+	add_all(args, request->argv, G_MAXSIZE);
 	g_ptr_array_add(args, NULL);
-	*launch = (struct launch){ (char **)g_ptr_array_free(args, FALSE),
-				   environment(sandbox, cell, *launcher != NULL),
-				   config->sandbox ? "/" : cell->folder, *launcher != NULL };
+	*launch = (struct sandbox_command){ (char **)g_ptr_array_free(args, FALSE),
+					    environment(sandbox, request, *launcher != NULL),
+					    config->sandbox ? "/" : request->folder,
+					    *launcher != NULL };
 }
 
-void launch_clear(struct launch *launch)
+void sandbox_command_clear(struct sandbox_command *launch)
 {
 	g_strfreev(launch->argv);
 	g_strfreev(launch->env);
-	*launch = (struct launch){ 0 };
+	*launch = (struct sandbox_command){ 0 };
 }
 
 static bool try_out(struct sandbox *s, const char *const *mounts, GError **err)
 {
-	g_auto(Launch) launch = { 0 };
+	g_auto(SandboxCommand) launch = { 0 };
 	g_autoptr(GString) said = g_string_new(NULL);
 	struct exit exit;
 
-	sandbox_prepare(
-		s,
-		&(struct cell){ (const char *[]){ "/bin/sh", "-c", ":", NULL }, .mounts = mounts },
-		&launch);
+	sandbox_prepare(s,
+			&(struct sandbox_spec){ (const char *[]){ "/bin/sh", "-c", ":", NULL },
+						.mounts = mounts },
+			&launch);
 	const struct command command = { text_list(launch.argv), launch.dir, text_list(launch.env),
 					 .errors = said };
 	return process_run(&command, &exit, err) &&
@@ -404,20 +408,18 @@ bool sandbox_has_layers(struct sandbox *sandbox)
 	return works;
 }
 
-struct sandbox *sandbox_new(const struct vault *vault, GError **err)
+struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)
 {
 	struct sandbox *s = g_new(struct sandbox, 1);
 	g_autoptr(GError) error = NULL;
 
-	*s = (struct sandbox){ .workspace = vault->workspace,
-			       .hiding = hiding_new(),
-			       .layers = -1 };
+	*s = (struct sandbox){ .workspace = repo->workspace, .hiding = hiding_new(), .layers = -1 };
 	GPtrArray **const lists[] = { &s->private, &s->seen, &s->mounts, &s->network_mounts,
 				      &s->caches };
 	for (size_t i = 0; i < COUNT(lists); i++)
 		*lists[i] = g_ptr_array_new_with_free_func(g_free);
 	pthread_mutex_init(&s->lock, NULL);
-	plan_mounts(s, vault);
+	plan_mounts(s, repo);
 	if (!s->workspace->config->sandbox || try_out(s, NULL, &error))
 		return s;
 	sandbox_free(s);

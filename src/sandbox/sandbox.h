@@ -11,25 +11,25 @@
 struct sandbox;
 
 /* Fails, saying how to mend it, where bubblewrap cannot start. */
-struct sandbox *sandbox_new(const struct vault *vault, GError **err);
+struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err);
 void sandbox_free(struct sandbox *sandbox);
-/* Whether SEE_LAYERED works here. The first call finds out. */
+/* Whether MOUNT_LAYERED works here. The first call finds out. */
 bool sandbox_has_layers(struct sandbox *sandbox);
 
-/* Whether every cell has this path, and whether a cell must never be given it. */
+/* Whether every sandbox has this path, and whether a sandbox must never be given it. */
 bool sandbox_shows(const struct sandbox *sandbox, const char *path);
 bool sandbox_forbids(const struct sandbox *sandbox, const char *path);
 
-enum sight {
-	SEE_READ_ONLY,
-	SEE_LAYERED, /* writes go to a layer that is thrown away */
-	SEE_WRITABLE,
+enum mount_mode {
+	MOUNT_READ_ONLY,
+	MOUNT_LAYERED, /* writes go to a layer that is thrown away */
+	MOUNT_WRITABLE,
 };
 
-struct cell {
+struct sandbox_spec {
 	const char *const *argv;
 	const char *folder; /* the copy's files */
-	enum sight sight;
+	enum mount_mode mount_mode;
 	const char *caches; /* where what it adds to package caches is kept, or NULL */
 	bool fetches;	    /* it, or a command before it, fills those caches */
 	bool network;
@@ -38,12 +38,13 @@ struct cell {
 	const char *const *mounts; /* more bubblewrap arguments */
 };
 
-struct launch {
+struct sandbox_command {
 	char **argv, **env;
 	const char *dir;
 	bool queued; /* for `struct command` */
 };
 
-void sandbox_prepare(struct sandbox *sandbox, const struct cell *cell, struct launch *launch);
-void launch_clear(struct launch *launch);
-AUTOCLEAR(Launch, launch, launch_clear)
+void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *request,
+		     struct sandbox_command *launch);
+void sandbox_command_clear(struct sandbox_command *launch);
+AUTOCLEAR(SandboxCommand, sandbox_command, sandbox_command_clear)

@@ -242,7 +242,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 {
 	const struct run *run = open_plan->run;
 	const struct endpoint *endpoint =
-		claim->pool ? roster_endpoint(scheduler->roster, claim->endpoint) : NULL;
+		claim->pool ? catalog_endpoint(scheduler->catalog, claim->endpoint) : NULL;
 	struct attempt *a = g_new(struct attempt, 1);
 
 	*a = (struct attempt){
@@ -250,7 +250,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 			  .hooks = &attempt_hooks,
 			  .spec = claim->job->spec,
 			  .cancel = &a->cancel,
-			  .secrets = text_list(scheduler->roster->secrets),
+			  .secrets = text_list(scheduler->catalog->secrets),
 			  .endpoint = endpoint,
 			  .agent = assignment->agent,
 			  .budget = claim->job->budget },

@@ -6,7 +6,7 @@
 
 #define METER_STEP 512 /* tokens between records in mid-stream, so that a crash forgets few */
 
-static struct attempt *enter(struct work *work)
+static struct attempt *enter(struct worker_context *work)
 {
 	struct attempt *a = (struct attempt *)work;
 
@@ -20,7 +20,7 @@ static void leave(const struct attempt *a)
 }
 
 /* As enter(), once `standing` holds all that is in the journal now. */
-static struct attempt *enter_informed(struct work *work)
+static struct attempt *enter_informed(struct worker_context *work)
 {
 	const off_t size = journal_size(work->workspace, ((struct attempt *)work)->journal);
 	struct attempt *a = enter(work);
@@ -54,7 +54,7 @@ static void lower(gint64 *limit, gint64 to)
 		*limit = MIN(*limit, to);
 }
 
-static struct limits hook_limits(struct work *work, struct http *http)
+static struct limits hook_limits(struct worker_context *work, struct http *http)
 {
 	struct attempt *a = (struct attempt *)work;
 	struct scheduler *scheduler = a->scheduler;
@@ -77,7 +77,8 @@ static struct limits hook_limits(struct work *work, struct http *http)
 	return now;
 }
 
-static void hook_lower_limits(struct work *work, gint64 hard_context, gint64 total_context)
+static void hook_lower_limits(struct worker_context *work, gint64 hard_context,
+			      gint64 total_context)
 {
 	const struct attempt *a = enter(work);
 
@@ -96,7 +97,7 @@ static bool keep_reserved(struct attempt *a)
 	return admit(alone, capacity, clock_ticks()) != NULL;
 }
 
-static bool hook_take_lane(struct work *work, gint64 tier, gint64 cost)
+static bool hook_take_lane(struct worker_context *work, gint64 tier, gint64 cost)
 {
 	struct attempt *a = enter(work);
 	const bool reserved = a->reserved;
@@ -120,7 +121,7 @@ static bool hook_take_lane(struct work *work, gint64 tier, gint64 cost)
 	return got;
 }
 
-static void hook_give_lane(struct work *work, gint64 pause)
+static void hook_give_lane(struct worker_context *work, gint64 pause)
 {
 	struct attempt *a = enter(work);
 
@@ -138,7 +139,7 @@ static gint64 uncounted_tokens(const struct attempt *a)
 	return a->earlier_tokens + usage_tokens(&a->spent) - counted;
 }
 
-static gint64 hook_allowance(struct work *work)
+static gint64 hook_allowance(struct worker_context *work)
 {
 	const struct attempt *a = enter(work);
 	gint64 left = a->standing.allowance;
@@ -172,7 +173,7 @@ static bool record_usage(struct attempt *a, const struct usage *usage, bool fina
 	return attempt_post(a, record, a->metering ? 0 : JOURNAL_PATIENCE_MS) == JOURNAL_DONE;
 }
 
-static void hook_spend(struct work *work, const struct usage *usage, bool final)
+static void hook_spend(struct worker_context *work, const struct usage *usage, bool final)
 {
 	struct attempt *a = enter(work);
 
@@ -196,7 +197,7 @@ static void hook_spend(struct work *work, const struct usage *usage, bool final)
 		flag_raise(&a->scheduler->news);
 }
 
-static char *hook_next_note(struct work *work)
+static char *hook_next_note(struct worker_context *work)
 {
 	struct attempt *a = enter_informed(work);
 	const struct job *job = &a->standing.job;
@@ -211,7 +212,7 @@ static char *hook_next_note(struct work *work)
 	return text;
 }
 
-static void hook_heard(struct work *work)
+static void hook_heard(struct worker_context *work)
 {
 	cJSON *record = record_new("heard", NULL);
 
@@ -220,7 +221,7 @@ static void hook_heard(struct work *work)
 }
 
 /* What was said before the question is no answer to it, and stays for the worker's next turn. */
-static char *hook_ask(struct work *work, const char *question)
+static char *hook_ask(struct worker_context *work, const char *question)
 {
 	attempt_record((struct attempt *)work,
 		       json_object("e", "question", "text", question, NULL));
@@ -234,7 +235,7 @@ static char *hook_ask(struct work *work, const char *question)
 	return answer;
 }
 
-static void hook_activity(struct work *work, const char *text)
+static void hook_activity(struct worker_context *work, const char *text)
 {
 	struct attempt *a = enter(work);
 
@@ -243,7 +244,7 @@ static void hook_activity(struct work *work, const char *text)
 	leave(a);
 }
 
-static void hook_waiting(struct work *work, const char *reason)
+static void hook_waiting(struct worker_context *work, const char *reason)
 {
 	struct attempt *a = enter(work);
 
@@ -252,7 +253,7 @@ static void hook_waiting(struct work *work, const char *reason)
 	leave(a);
 }
 
-const struct work_hooks attempt_hooks = {
+const struct worker_hooks attempt_hooks = {
 	hook_limits,	hook_lower_limits, hook_take_lane, hook_give_lane,
 	hook_allowance, hook_spend,	   hook_next_note, hook_heard,
 	hook_ask,	hook_activity,	   hook_waiting,

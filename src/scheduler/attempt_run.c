@@ -37,7 +37,7 @@ void round_pause(struct round *round, enum state state, const char *reason)
 
 bool round_escalate(struct round *round, gint64 wanted)
 {
-	struct work *work = &round->attempt->work;
+	struct worker_context *work = &round->attempt->work;
 
 	if (!work->endpoint || work->budget)
 		return false;
@@ -48,8 +48,8 @@ bool round_escalate(struct round *round, gint64 wanted)
 		budget_of(work->spec, wanted > had ? tier_of(wanted) : next, &limits).total;
 	if (raised <= had)
 		return false;
-	stream_print(work->stream, STREAM_NOTICE,
-		     "it needs more context, so it goes on with %d tokens", (int)raised);
+	log_print(work->log, LOG_NOTICE, "it needs more context, so it goes on with %d tokens",
+		  (int)raised);
 	round_end(round, STATE_QUEUED, NULL);
 	json_set_int(round->record, "budget", raised);
 	return true;
@@ -107,11 +107,11 @@ void job_advisor_run(struct round *round)
 static bool carry_work(struct round *round, const char *name, GError **err)
 {
 	const struct job *job = &round->attempt->job;
-	struct work *work = &round->attempt->work;
-	g_auto(Blend) merge = { 0 };
+	struct worker_context *work = &round->attempt->work;
+	g_auto(MergeResult) merge = { 0 };
 
 	if (job->spec->run && copy_survives(work->workspace, name))
-		yard_rescue(work->yard, name);
+		copy_pool_rescue(work->pool, name);
 	if (job->spec->run || !job->base)
 		return true;
 	if (copy_survives(work->workspace, name)) {
@@ -119,7 +119,7 @@ static bool carry_work(struct round *round, const char *name, GError **err)
 		text_take(&round->tree, g_strdup(job->tree));
 		return true;
 	}
-	if (!vault_merge(work->yard->vault, job->base, round->base, job->tree, &merge, err))
+	if (!shadow_merge(work->pool->repo, job->base, round->base, job->tree, &merge, err))
 		return false;
 	text_take(&round->tree, g_steal_pointer(&merge.tree));
 	if (merge.conflicts)
@@ -135,12 +135,12 @@ static bool carry_work(struct round *round, const char *name, GError **err)
 static bool make_copy(struct round *round, GError **err)
 {
 	struct attempt *a = round->attempt;
-	struct work *work = &a->work;
+	struct worker_context *work = &a->work;
 	g_autofree char *name = job_copy_name(a->journal, &a->job);
 	g_autofree char *snapshot = scheduler_snapshot(a->scheduler, a->epoch, err);
 
-	work->yard = snapshot ? scheduler_yard(a->scheduler, err) : NULL;
-	round->base = work->yard ? brief_tree(a->source, work->yard->vault, snapshot, err) : NULL;
+	work->pool = snapshot ? scheduler_pool(a->scheduler, err) : NULL;
+	round->base = work->pool ? brief_tree(a->source, work->pool->repo, snapshot, err) : NULL;
 	round->tree = g_strdup(round->base);
 	if (!round->base || (work->spec->writes && !carry_work(round, name, err)))
 		return false;
@@ -152,15 +152,15 @@ static bool make_copy(struct round *round, GError **err)
 				  : work->endpoint   ? COPY_TO_READ
 				  : work->agent	     ? COPY_TO_CHECK
 						     : COPY_TO_RUN;
-	work->copy = copy_new(work->yard,
-			      &(struct copy_order){ use, round->tree, name, a->terms, work->stream,
+	work->copy = copy_new(work->pool,
+			      &(struct copy_order){ use, round->tree, name, a->terms, work->log,
 						    work->cancel, work->spec->network });
 	return true;
 }
 
 static void announce(const struct attempt *a)
 {
-	const struct work *work = &a->work;
+	const struct worker_context *work = &a->work;
 	const char *who = work->endpoint ? work->endpoint->name
 			  : work->agent	 ? work->agent->string
 					 : NULL;
@@ -168,37 +168,36 @@ static void announce(const struct attempt *a)
 	if (a->job.kind == JOB_CHAT)
 		return;
 	if (a->job.resumes)
-		stream_print(work->stream, STREAM_NOTICE,
-			     work->spec->run ? "starting again after an interruption" : "going on");
+		log_print(work->log, LOG_NOTICE,
+			  work->spec->run ? "starting again after an interruption" : "going on");
 	else if (a->job.attempts || who)
-		stream_print(work->stream, STREAM_NOTICE, "round %d%s%s", a->job.attempts + 1,
-			     !who	      ? ""
-			     : work->endpoint ? ", model "
-					      : ", agent ",
-			     text_or(who, ""));
+		log_print(work->log, LOG_NOTICE, "round %d%s%s", a->job.attempts + 1,
+			  !who		   ? ""
+			  : work->endpoint ? ", model "
+					   : ", agent ",
+			  text_or(who, ""));
 }
 
 static void announce_secrets(const struct round *round)
 {
 	const struct attempt *a = round->attempt;
-	const struct vault *vault = a->work.yard->vault;
-	g_autofree char *left_out = leftout_names(vault, round->tree, a->source->copy_ignored);
-	g_autofree char *brought = leftout_brought(vault, round->tree, a->source->copy_ignored);
+	const struct shadow_repo *repo = a->work.pool->repo;
+	g_autofree char *left_out = leftout_names(repo, round->tree, a->source->copy_ignored);
+	g_autofree char *brought = leftout_brought(repo, round->tree, a->source->copy_ignored);
 
 	if (left_out)
-		stream_print(
-			a->work.stream, STREAM_NOTICE,
-			"left out of the copy as secrets: %s; to let one in, track it in git or "
-			"name it in copyIgnored",
-			left_out);
+		log_print(a->work.log, LOG_NOTICE,
+			  "left out of the copy as secrets: %s; to let one in, track it in git or "
+			  "name it in copyIgnored",
+			  left_out);
 	if (brought)
-		stream_print(a->work.stream, STREAM_NOTICE,
-			     "copyIgnored lets in what look like secrets: %s", brought);
+		log_print(a->work.log, LOG_NOTICE, "copyIgnored lets in what look like secrets: %s",
+			  brought);
 }
 
 static void *meet_endpoint(void *data)
 {
-	struct work *work = data;
+	struct worker_context *work = data;
 	g_autoptr(Http) http = http_new(NULL);
 
 	if (http)
@@ -209,7 +208,7 @@ static void *meet_endpoint(void *data)
 /* Loading libcurl and asking the server take as long as the snapshot, so they go beside it. */
 static bool get_ready(struct round *round, GError **err)
 {
-	struct work *work = &round->attempt->work;
+	struct worker_context *work = &round->attempt->work;
 	pthread_t thread;
 	const bool meeting =
 		work->endpoint && pthread_create(&thread, NULL, meet_endpoint, work) == 0;
@@ -224,16 +223,16 @@ static bool get_ready(struct round *round, GError **err)
 static bool drop_files(struct round *round, const char *const *paths, GError **err)
 {
 	const struct attempt *a = round->attempt;
-	const struct vault *vault = a->work.yard->vault;
+	const struct shadow_repo *repo = a->work.pool->repo;
 	const char *base = json_string(round->record, "base");
 	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
 	g_autofree char *tree =
-		vault_drop(vault, base, json_string(round->record, "tree"), paths, err);
+		shadow_drop(repo, base, json_string(round->record, "tree"), paths, err);
 
-	if (!tree || !vault_keep(vault, name, base, tree, err))
+	if (!tree || !shadow_keep(repo, name, base, tree, err))
 		return false;
 	json_set_string(round->record, "tree", tree);
-	json_set(round->record, "files", vault_changes(vault, base, tree, err));
+	json_set(round->record, "files", shadow_changes(repo, base, tree, err));
 	return json_has(round->record, "files");
 }
 
@@ -248,7 +247,7 @@ static void keep_masks_out(struct round *round, GError **err)
 
 	if (!cJSON_GetArraySize(json_get(record, "files")))
 		return;
-	g_auto(GStrv) masked = unmask_find_masked(a->work.yard->vault, json_string(record, "base"),
+	g_auto(GStrv) masked = unmask_find_masked(a->work.pool->repo, json_string(record, "base"),
 						  json_string(record, "tree"), err);
 	if (masked && !*masked)
 		return;
@@ -276,8 +275,9 @@ static void perform(struct round *round, GError **err)
 		[JOB_SUBAGENT] = job_chat_run,
 	};
 	struct attempt *a = round->attempt;
-	struct work *work = &a->work;
-	g_autofree char *memory = journal_conversation_path(work->workspace, a->journal, &a->job);
+	struct worker_context *work = &a->work;
+	g_autofree char *conversation_path =
+		journal_conversation_path(work->workspace, a->journal, &a->job);
 	g_auto(InitialMessages) initial = { 0 };
 
 	announce(a);
@@ -287,11 +287,11 @@ static void perform(struct round *round, GError **err)
 	/* A chat would repeat it at every turn. */
 	if (a->job.kind != JOB_CHAT || !a->job.attempts)
 		announce_secrets(round);
-	if (!work->spec->run && !(brief_initial_messages(a->source, work->yard->vault, round->tree,
-							 memory, &initial, err) &&
-				  brief_keep_messages(&initial, memory, err)))
+	if (!work->spec->run && !(brief_initial_messages(a->source, work->pool->repo, round->tree,
+							 conversation_path, &initial, err) &&
+				  brief_keep_messages(&initial, conversation_path, err)))
 		return;
-	work->memory = memory;
+	work->conversation_path = conversation_path;
 	work->toolbox = a->job.kind == JOB_CHAT ? a->scheduler->toolbox : NULL;
 	work->system = initial.system;
 	work->brief = initial.brief;
@@ -309,35 +309,34 @@ static void perform(struct round *round, GError **err)
 static void sign_off(const struct attempt *a, const cJSON *record)
 {
 	const char *state = flag_raised(&a->cancel) ? "stopped" : json_string(record, "state");
-	/* How a command ended is in the stream already. */
+	/* How a command ended is in the log already. */
 	const bool told = a->work.spec->run && json_has(record, "report");
 	const char *reason = told ? NULL : json_string(record, "reason");
 
-	/* A review is decided later, and the stream's last words must stay true. */
+	/* A review is decided later, and the log's last words must stay true. */
 	if (text_is(state, "review"))
-		stream_print(a->work.stream, STREAM_NOTICE, "handed in for review");
+		log_print(a->work.log, LOG_NOTICE, "handed in for review");
 	else if (a->job.kind != JOB_CHAT || !text_is(state, "passed"))
-		stream_print(a->work.stream,
-			     text_is(state, "failed") ? STREAM_ERROR : STREAM_NOTICE, "%s%s%s",
-			     state, reason ? ": " : "", text_or(reason, ""));
+		log_print(a->work.log, text_is(state, "failed") ? LOG_ERROR : LOG_NOTICE, "%s%s%s",
+			  state, reason ? ": " : "", text_or(reason, ""));
 }
 
 cJSON *attempt_run(struct attempt *a)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *path = journal_stream_path(a->work.workspace, a->journal, a->job.id);
+	g_autofree char *path = journal_log_path(a->work.workspace, a->journal, a->job.id);
 	struct round round = { a, .record = record_new("finish", NULL) };
 
-	a->work.stream = stream_open(path, a->work.secrets, &error);
-	if (a->work.stream)
+	a->work.log = log_open(path, a->work.secrets, &error);
+	if (a->work.log)
 		perform(&round, &error);
 	if (error)
 		round_pause(&round, error_code(error) == ERR_FAILED ? STATE_FAILED : STATE_BLOCKED,
 			    error->message);
 
-	if (a->work.stream)
+	if (a->work.log)
 		sign_off(a, round.record);
-	g_clear_pointer(&a->work.stream, stream_close);
+	g_clear_pointer(&a->work.log, log_close);
 	g_free(round.base);
 	g_free(round.tree);
 	g_free(round.message);

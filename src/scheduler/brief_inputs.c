@@ -50,15 +50,15 @@ void job_snapshot_free(struct job_snapshot *source)
 	g_free(source);
 }
 
-char *brief_tree(const struct job_snapshot *source, const struct vault *vault, const char *snapshot,
-		 GError **err)
+char *brief_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
+		 const char *snapshot, GError **err)
 {
 	g_autofree char *tree = g_strdup(snapshot);
 
 	for (guint i = 0; i < source->pending->len; i++) {
 		const struct job *job = &g_array_index(source->pending, struct job, i);
-		g_auto(Blend) merge = { 0 };
-		if (!vault_merge(vault, job->base, tree, job->tree, &merge, err))
+		g_auto(MergeResult) merge = { 0 };
+		if (!shadow_merge(repo, job->base, tree, job->tree, &merge, err))
 			return NULL;
 		if (merge.conflicts)
 			return fail_null(err, ERR_CONFLICT,
@@ -78,7 +78,7 @@ void initial_messages_clear(struct initial_messages *initial)
 }
 
 /* A judge sees the diffs of its dependencies, whether they wait or have landed. */
-static char *changes_for(const struct job_snapshot *source, const struct vault *vault)
+static char *changes_for(const struct job_snapshot *source, const struct shadow_repo *repo)
 {
 	g_autoptr(GString) all = g_string_new(NULL);
 	const bool judges =
@@ -88,9 +88,9 @@ static char *changes_for(const struct job_snapshot *source, const struct vault *
 		const struct job *job = &g_array_index(source->dependencies, struct job, i);
 		g_autofree char *patch =
 			json_has(job->result, "tree") && !job->by_hand
-				? vault_patch_text(vault, json_string(job->result, "base"),
-						   json_string(job->result, "tree"),
-						   MAX_CHANGES - all->len, NULL)
+				? shadow_patch_text(repo, json_string(job->result, "base"),
+						    json_string(job->result, "tree"),
+						    MAX_CHANGES - all->len, NULL)
 				: NULL;
 		g_string_append(all, text_or(patch, ""));
 	}
@@ -124,15 +124,15 @@ static char *planner_brief(const struct workspace *w, const struct spec *spec, c
 	return g_string_free(out, FALSE);
 }
 
-static char *compose(const struct job_snapshot *source, const struct vault *vault, const char *tree,
-		     const cJSON *rules)
+static char *compose(const struct job_snapshot *source, const struct shadow_repo *repo,
+		     const char *tree, const cJSON *rules)
 {
 	const struct job *job = &source->job;
-	const struct workspace *w = vault->workspace;
+	const struct workspace *w = repo->workspace;
 	g_autofree char *path = g_build_filename(w->root, "AGENTS.md", NULL);
 	g_autofree char *notes =
-		file_exists(path) ? vault_read(vault, tree, "AGENTS.md", MAX_PROJECT_NOTES) : NULL;
-	g_autofree char *changes = changes_for(source, vault);
+		file_exists(path) ? shadow_read(repo, tree, "AGENTS.md", MAX_PROJECT_NOTES) : NULL;
+	g_autofree char *changes = changes_for(source, repo);
 
 	if (job->kind == JOB_PLANNER)
 		return planner_brief(w, job->spec, notes);
@@ -150,13 +150,13 @@ static char *compose(const struct job_snapshot *source, const struct vault *vaul
 }
 
 /* It is the same for all tasks of a plan, so that a server's prompt cache hits. */
-static char *system_prompt(const struct job_snapshot *source, const struct vault *vault,
+static char *system_prompt(const struct job_snapshot *source, const struct shadow_repo *repo,
 			   const char *tree, const cJSON *rules)
 {
 	const enum job_kind kind = source->job.kind;
 	g_autofree char *prompt =
 		brief_system(kind == JOB_TASK ? "worker" : job_kind_names[kind], rules);
-	g_autofree char *left_out = leftout_names(vault, tree, source->copy_ignored);
+	g_autofree char *left_out = leftout_names(repo, tree, source->copy_ignored);
 
 	if (!left_out)
 		return g_steal_pointer(&prompt);
@@ -166,11 +166,11 @@ static char *system_prompt(const struct job_snapshot *source, const struct vault
 		prompt, left_out);
 }
 
-bool brief_initial_messages(const struct job_snapshot *source, const struct vault *vault,
-			    const char *tree, const char *memory, struct initial_messages *initial,
-			    GError **err)
+bool brief_initial_messages(const struct job_snapshot *source, const struct shadow_repo *repo,
+			    const char *tree, const char *conversation_path,
+			    struct initial_messages *initial, GError **err)
 {
-	g_autofree char *path = g_strconcat(memory, ".opening", NULL);
+	g_autofree char *path = g_strconcat(conversation_path, ".opening", NULL);
 	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
 	g_autoptr(cJSON) kept = text ? json_parse(span_of_bytes(text), NULL) : NULL;
 	const enum job_kind kind = source->job.kind;
@@ -183,17 +183,18 @@ bool brief_initial_messages(const struct job_snapshot *source, const struct vaul
 	g_autoptr(cJSON) rules = rule_store_read(NULL, err);
 	if (!rules)
 		return false;
-	g_auto(GStrv) secrets = secrets_known(vault->workspace->config);
-	g_autofree char *brief = kind >= JOB_CHAT ? NULL : compose(source, vault, tree, rules);
-	*initial = (struct initial_messages){ system_prompt(source, vault, tree, rules),
+	g_auto(GStrv) secrets = secrets_known(repo->workspace->config);
+	g_autofree char *brief = kind >= JOB_CHAT ? NULL : compose(source, repo, tree, rules);
+	*initial = (struct initial_messages){ system_prompt(source, repo, tree, rules),
 					      brief ? secrets_masked(text_list(secrets), brief)
 						    : NULL };
 	return true;
 }
 
-bool brief_keep_messages(const struct initial_messages *initial, const char *memory, GError **err)
+bool brief_keep_messages(const struct initial_messages *initial, const char *conversation_path,
+			 GError **err)
 {
-	g_autofree char *path = g_strconcat(memory, ".opening", NULL);
+	g_autofree char *path = g_strconcat(conversation_path, ".opening", NULL);
 	g_autoptr(cJSON) both =
 		json_object("system", initial->system, "brief", initial->brief, NULL);
 	g_autofree char *text = json_print(both);

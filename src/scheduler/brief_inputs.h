@@ -19,8 +19,8 @@ void job_snapshot_free(struct job_snapshot *source);
 AUTOPTR(JobSnapshot, job_snapshot, job_snapshot_free)
 
 /* `snapshot` with the pending work merged in. */
-char *brief_tree(const struct job_snapshot *source, const struct vault *vault, const char *snapshot,
-		 GError **err);
+char *brief_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
+		 const char *snapshot, GError **err);
 
 struct initial_messages {
 	char *system, *brief;
@@ -29,10 +29,11 @@ void initial_messages_clear(struct initial_messages *initial);
 AUTOCLEAR(InitialMessages, initial_messages, initial_messages_clear)
 
 /* The two messages that a conversation starts with: as they were sent, or as they would be now. */
-bool brief_initial_messages(const struct job_snapshot *source, const struct vault *vault,
-			    const char *tree, const char *memory, struct initial_messages *initial,
-			    GError **err);
+bool brief_initial_messages(const struct job_snapshot *source, const struct shadow_repo *repo,
+			    const char *tree, const char *conversation_path,
+			    struct initial_messages *initial, GError **err);
 /* Keeps them beside the conversation, so that they stay the same. */
-bool brief_keep_messages(const struct initial_messages *initial, const char *memory, GError **err);
+bool brief_keep_messages(const struct initial_messages *initial, const char *conversation_path,
+			 GError **err);
 /* A rough size of the first request, without reading anything. */
 gint64 brief_estimate(const struct config *config, const struct job *job);

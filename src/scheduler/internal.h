@@ -17,7 +17,7 @@
 
 struct scheduler {
 	const struct workspace *workspace;
-	struct roster *roster;
+	struct worker_catalog *catalog;
 	char *only;
 	const struct toolbox *toolbox;
 
@@ -40,8 +40,8 @@ struct scheduler {
 	guint64 readings_acted_on;
 
 	/* Slow things that attempts share, each made by the first that needs it. */
-	pthread_mutex_t yard_mutex, probe_mutex;
-	struct yard *yard;
+	pthread_mutex_t copy_pool_mutex, probe_mutex;
+	struct copy_pool *pool;
 	char *snapshot;
 	guint snapshot_epoch;
 	guint64 probed;
@@ -62,7 +62,7 @@ struct standing {
 
 /* One start of a job, on its own thread. */
 struct attempt {
-	struct work work; /* first, so that a hook finds the attempt */
+	struct worker_context work; /* first, so that a hook finds the attempt */
 	struct scheduler *scheduler;
 	struct open_plan *open_plan; /* only the scheduling thread may look into it */
 	pthread_t thread;
@@ -100,7 +100,7 @@ struct attempt {
 #define JOURNAL_PATIENCE_MS 50
 
 /* The scheduler's side of a worker's hooks. */
-extern const struct work_hooks attempt_hooks;
+extern const struct worker_hooks attempt_hooks;
 
 /* Without the mutex, and while no request is open: appends to its journal, taking the record. */
 bool attempt_record(struct attempt *attempt, cJSON *record);
@@ -129,7 +129,7 @@ gint64 scheduler_admit(struct scheduler *scheduler, gint64 now);
 bool scheduler_has_work(struct scheduler *scheduler, gint64 now);
 
 /* These may wait; call them without the mutex. */
-struct yard *scheduler_yard(struct scheduler *scheduler, GError **err);
+struct copy_pool *scheduler_pool(struct scheduler *scheduler, GError **err);
 char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err);
 
 /* Does the job, and returns its "finish" record. */

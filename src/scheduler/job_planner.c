@@ -13,7 +13,7 @@ static struct plan *read_answer(const struct attempt *a, const char *answer, GEr
 	const gint64 cap = json_int(a->job.spec->json, "maxWorkers", config_worker_cap(config));
 	struct plan *plan = raw ? goal_model_plan(raw, config, cap, err) : NULL;
 
-	if (!plan || roster_check(a->scheduler->roster, plan, err))
+	if (!plan || catalog_check(a->scheduler->catalog, plan, err))
 		return plan;
 	plan_unref(plan);
 	return NULL;

@@ -10,12 +10,12 @@
 static bool save_work(struct round *round, GError **err)
 {
 	const struct attempt *a = round->attempt;
-	const struct vault *vault = a->work.yard->vault;
+	const struct shadow_repo *repo = a->work.pool->repo;
 	g_autoptr(cJSON) ignored = cJSON_CreateArray();
 	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
 	g_autofree char *tree = copy_collect(a->work.copy, ignored, err);
-	cJSON *files = tree && vault_keep(vault, name, round->base, tree, err)
-			       ? vault_changes(vault, round->base, tree, err)
+	cJSON *files = tree && shadow_keep(repo, name, round->base, tree, err)
+			       ? shadow_changes(repo, round->base, tree, err)
 			       : NULL;
 
 	json_set_string(round->record, "base", round->base);
@@ -28,14 +28,14 @@ static bool save_work(struct round *round, GError **err)
 /* A writer's result as merged into the checkout of this moment, or alone if that conflicts. */
 static char *tree_to_verify(const struct round *round, GError **err)
 {
-	const struct vault *vault = round->attempt->work.yard->vault;
+	const struct shadow_repo *repo = round->attempt->work.pool->repo;
 	const char *tree = json_string(round->record, "tree");
-	g_auto(Blend) merge = { 0 };
+	g_auto(MergeResult) merge = { 0 };
 
 	if (!tree)
 		return g_strdup(round->tree);
-	g_autofree char *now = vault_snapshot(vault, err);
-	if (!now || !vault_merge(vault, round->base, now, tree, &merge, err))
+	g_autofree char *now = shadow_snapshot(repo, err);
+	if (!now || !shadow_merge(repo, round->base, now, tree, &merge, err))
 		return NULL;
 	return g_strdup(merge.conflicts ? tree : merge.tree);
 }
@@ -43,16 +43,16 @@ static char *tree_to_verify(const struct round *round, GError **err)
 static bool verify(struct round *round, GError **err)
 {
 	struct attempt *a = round->attempt;
-	struct work *work = &a->work;
+	struct worker_context *work = &a->work;
 	g_autofree char *tree = tree_to_verify(round, err);
 
 	if (!tree)
 		return false;
 	work->hooks->activity(work, "verifying");
-	checkout_note_uncommitted(work->yard->vault, tree, round->record);
-	stream_print(work->stream, STREAM_NOTICE, "verifying in a clean copy");
+	checkout_note_uncommitted(work->pool->repo, tree, round->record);
+	log_print(work->log, LOG_NOTICE, "verifying in a clean copy");
 	g_autoptr(Copy) copy = copy_new(
-		work->yard, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms, work->stream,
+		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms, work->log,
 						  work->cancel, work->spec->network });
 	json_set(round->record, "checks", work_verify(work->spec, copy, work->secrets, err));
 	json_set_string(round->record, "verified", tree);
@@ -69,7 +69,7 @@ static bool claims_done(const struct spec *spec, const cJSON *report)
 
 static void judge(struct round *round, const cJSON *report)
 {
-	const struct work *work = &round->attempt->work;
+	const struct worker_context *work = &round->attempt->work;
 	const struct verdict verdict =
 		report_judge(work->spec, report, json_get(round->record, "checks"),
 			     work->workspace->config->acceptance);
@@ -90,7 +90,7 @@ static bool may_retry_unasked(const struct job *job)
 /* True if a failed check goes back to the worker. */
 static bool take_round(struct round *round, gint64 retries_left, GError **err)
 {
-	const struct work *work = &round->attempt->work;
+	const struct worker_context *work = &round->attempt->work;
 	g_auto(Answer) answer = { 0 };
 	const bool answered = round_converse(round, &answer);
 
@@ -130,7 +130,7 @@ static void forget_answer(cJSON *record)
 
 void job_task_run(struct round *round)
 {
-	const struct work *work = &round->attempt->work;
+	const struct worker_context *work = &round->attempt->work;
 	g_autoptr(GError) error = NULL;
 
 	for (gint64 left = work->workspace->config->max_verify_retries;

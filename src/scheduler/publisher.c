@@ -57,7 +57,8 @@ static cJSON *figures_of(const struct scheduler *scheduler)
 	}
 	json_set_int(live, "workers", scheduler->capacity.slots_used);
 	json_set_int(live, "maxWorkers", scheduler->capacity.slots);
-	json_set_int(live, "preferredWorkers", roster_limits(scheduler->roster)->preferred_workers);
+	json_set_int(live, "preferredWorkers",
+		     catalog_limits(scheduler->catalog)->preferred_workers);
 	json_set_int(live, "lanes", lanes);
 	json_set_int(live, "maxLanes", max_lanes);
 	json_set_int(live, "tokens", tokens);

@@ -42,28 +42,28 @@ bool scheduler_lock_journal(struct scheduler *scheduler, struct open_plan *open_
 	return outcome == JOURNAL_DONE;
 }
 
-struct yard *scheduler_yard(struct scheduler *scheduler, GError **err)
+struct copy_pool *scheduler_pool(struct scheduler *scheduler, GError **err)
 {
-	pthread_mutex_lock(&scheduler->yard_mutex);
-	if (!scheduler->yard)
-		scheduler->yard = yard_open(scheduler->workspace, NULL, err);
-	struct yard *yard = scheduler->yard;
-	pthread_mutex_unlock(&scheduler->yard_mutex);
-	return yard;
+	pthread_mutex_lock(&scheduler->copy_pool_mutex);
+	if (!scheduler->pool)
+		scheduler->pool = copy_pool_open(scheduler->workspace, NULL, err);
+	struct copy_pool *pool = scheduler->pool;
+	pthread_mutex_unlock(&scheduler->copy_pool_mutex);
+	return pool;
 }
 
 char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err)
 {
-	pthread_mutex_lock(&scheduler->yard_mutex);
-	if (!scheduler->yard) {
-		scheduler->yard = yard_open(scheduler->workspace, &scheduler->snapshot, err);
+	pthread_mutex_lock(&scheduler->copy_pool_mutex);
+	if (!scheduler->pool) {
+		scheduler->pool = copy_pool_open(scheduler->workspace, &scheduler->snapshot, err);
 		scheduler->snapshot_epoch = epoch;
 	} else if (!scheduler->snapshot || scheduler->snapshot_epoch < epoch) {
-		text_take(&scheduler->snapshot, vault_snapshot(scheduler->yard->vault, err));
+		text_take(&scheduler->snapshot, shadow_snapshot(scheduler->pool->repo, err));
 		scheduler->snapshot_epoch = epoch;
 	}
 	char *tree = g_strdup(scheduler->snapshot);
-	pthread_mutex_unlock(&scheduler->yard_mutex);
+	pthread_mutex_unlock(&scheduler->copy_pool_mutex);
 	return tree;
 }
 
@@ -108,11 +108,11 @@ static void sweep(struct scheduler *scheduler)
 	g_autofree char *folder = workspace_path(scheduler->workspace, "copies");
 	g_auto(GStrv) names = file_list(folder);
 
-	yard_sweep(scheduler->workspace);
+	copy_pool_sweep(scheduler->workspace);
 	for (char **name = names; *name; name++)
 		if (is_writers_copy(*name) && !will_go_on(scheduler, *name) &&
-		    scheduler_yard(scheduler, NULL))
-			yard_rescue(scheduler->yard, *name);
+		    scheduler_pool(scheduler, NULL))
+			copy_pool_rescue(scheduler->pool, *name);
 }
 
 static bool detach(const struct workspace *w, const char **words, GError **err)
@@ -136,7 +136,7 @@ static void let_go(struct scheduler *scheduler)
 
 	if (held)
 		sweep(scheduler);
-	g_clear_pointer(&scheduler->yard, yard_free);
+	g_clear_pointer(&scheduler->pool, copy_pool_free);
 	g_clear_pointer(&scheduler->snapshot, g_free);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 		plan_set_at(scheduler->plan_set, i)->recovered = false;
@@ -145,7 +145,7 @@ static void let_go(struct scheduler *scheduler)
 	pthread_mutex_lock(&scheduler->mutex);
 	for (guint i = 0; i < scheduler->capacity.count; i++)
 		scheduler->capacity.endpoints[i].limits =
-			roster_endpoint(scheduler->roster, (int)i)->limits;
+			catalog_endpoint(scheduler->catalog, (int)i)->limits;
 	scheduler->in_charge = false;
 	pthread_mutex_unlock(&scheduler->mutex);
 	scheduler_lock_release(&scheduler->lock, scheduler->workspace);
@@ -320,14 +320,14 @@ static void *schedule(void *data)
 
 static void set_up_capacity(struct scheduler *scheduler)
 {
-	scheduler->capacity =
-		(struct capacity){ .slots = roster_limits(scheduler->roster)->max_concurrent_agents,
-				   .aging_ms = scheduler->workspace->config->aging_ms,
-				   .endpoints =
-					   g_new0(struct lanes, scheduler->roster->endpoints->len),
-				   .count = scheduler->roster->endpoints->len };
+	scheduler->capacity = (struct capacity){
+		.slots = catalog_limits(scheduler->catalog)->max_concurrent_agents,
+		.aging_ms = scheduler->workspace->config->aging_ms,
+		.endpoints = g_new0(struct lanes, scheduler->catalog->endpoints->len),
+		.count = scheduler->catalog->endpoints->len
+	};
 	for (guint i = 0; i < scheduler->capacity.count; i++) {
-		const struct endpoint *endpoint = roster_endpoint(scheduler->roster, (int)i);
+		const struct endpoint *endpoint = catalog_endpoint(scheduler->catalog, (int)i);
 		scheduler->capacity.endpoints[i] =
 			(struct lanes){ endpoint->name, endpoint->limits,
 					g_array_new(FALSE, FALSE, sizeof(struct lane)) };
@@ -349,7 +349,7 @@ static void scheduler_free(struct scheduler *scheduler)
 	file_close(&scheduler->lock.fd);
 	watch_free(scheduler->watch);
 	plan_set_free(scheduler->plan_set);
-	roster_free(scheduler->roster);
+	catalog_free(scheduler->catalog);
 	g_clear_error(&scheduler->failure);
 	g_free(scheduler->untold);
 	g_free(scheduler->only);
@@ -388,7 +388,7 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 
 	struct scheduler *scheduler = g_new(struct scheduler, 1);
 	*scheduler = (struct scheduler){ .workspace = workspace,
-					 .roster = roster_new(workspace->config),
+					 .catalog = catalog_new(workspace->config),
 					 .only = g_strdup(options->only),
 					 .toolbox = options->toolbox,
 					 .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -397,7 +397,7 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 					 .plan_set = plan_set_new(workspace, PLAN_SET_OPEN),
 					 .lock = { .fd = -1 },
 					 .attempts = g_ptr_array_new(),
-					 .yard_mutex = PTHREAD_MUTEX_INITIALIZER,
+					 .copy_pool_mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .watch = watch };
 	set_up_capacity(scheduler);

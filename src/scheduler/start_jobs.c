@@ -13,7 +13,7 @@ struct candidate {
 static void terms_of(struct scheduler *scheduler, struct terms *terms)
 {
 	terms_init(terms, scheduler->workspace->config, scheduler->plan_set->plans->board,
-		   roster_limits(scheduler->roster)->preferred_workers);
+		   catalog_limits(scheduler->catalog)->preferred_workers);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 		terms_add(terms, plan_set_at(scheduler->plan_set, i)->run);
 }
@@ -52,7 +52,8 @@ static bool is_winding_up(const struct scheduler *scheduler, const struct open_p
 static bool assign(const struct scheduler *scheduler, const struct job *job,
 		   struct assignment *assignment, GError **err)
 {
-	return roster_assign(scheduler->roster, job->spec, job->kind, job->worker, assignment, err);
+	return catalog_assign(scheduler->catalog, job->spec, job->kind, job->worker, assignment,
+			      err);
 }
 
 /*

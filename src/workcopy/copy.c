@@ -12,17 +12,18 @@
 #define TEMPORARY "temp-"
 #define LOOK_MS 30000
 
-struct place {
+struct copy_dir {
 	char *path, *files, *caches;
-	char *key;  /* of one that stays on the shelf: its tree and terms */
-	char *seal; /* of one that commands take turns to write in, as it was furnished */
+	char *key;	   /* of one that stays on the copy cache: its tree and terms */
+	char *fingerprint; /* of one that commands take turns to write in, as it was furnished */
 	int users;
 	pthread_mutex_t lock; /* while it is made or furnished */
-	bool made, furnished;
+	bool made, prepared;
 };
 
-/* A yard's temporary copies are in one folder, which is locked for as long as its process lives. */
-struct shelf {
+/* A copy pool's temporary copies are in one folder, which is locked for as long as its process
+ * lives. */
+struct copy_cache {
 	pthread_mutex_t lock;
 	GPtrArray *places;
 	char *path;
@@ -31,40 +32,40 @@ struct shelf {
 };
 
 struct copy {
-	struct yard *yard;
+	struct copy_pool *pool;
 	struct copy_order order;
-	struct place *place;
+	struct copy_dir *place;
 	bool setup_failed;
 };
 
-static struct place *place_new(char *path, const char *key)
+static struct copy_dir *place_new(char *path, const char *key)
 {
-	struct place *place = g_new(struct place, 1);
+	struct copy_dir *place = g_new(struct copy_dir, 1);
 
-	*place = (struct place){ path, folder_part(path, "files"), folder_part(path, "caches"),
-				 g_strdup(key) };
+	*place = (struct copy_dir){ path, folder_part(path, "files"), folder_part(path, "caches"),
+				    g_strdup(key) };
 	pthread_mutex_init(&place->lock, NULL);
 	return place;
 }
 
-static void place_free(struct place *place)
+static void place_free(struct copy_dir *place)
 {
 	pthread_mutex_destroy(&place->lock);
 	g_free(place->path);
 	g_free(place->files);
 	g_free(place->caches);
 	g_free(place->key);
-	g_free(place->seal);
+	g_free(place->fingerprint);
 	g_free(place);
 }
 
-static void place_discard(const struct yard *yard, struct place *place)
+static void place_discard(const struct copy_pool *pool, struct copy_dir *place)
 {
-	folder_discard(yard->vault, place->path);
+	folder_discard(pool->repo, place->path);
 	place_free(place);
 }
 
-static struct shelf *shelf_new(const struct workspace *workspace, GError **err)
+static struct copy_cache *copy_cache_new(const struct workspace *workspace, GError **err)
 {
 	g_autofree char *copies = workspace_path(workspace, "copies");
 	g_autofree char *path = workspace_path(workspace, "copies/" TEMPORARY "XXXXXX");
@@ -72,35 +73,35 @@ static struct shelf *shelf_new(const struct workspace *workspace, GError **err)
 
 	if (sweeping < 0 || !(g_mkdtemp(path) || fail_errno(err, "cannot make %s", path)))
 		return NULL;
-	struct shelf *shelf = g_new(struct shelf, 1);
-	*shelf = (struct shelf){ .places = g_ptr_array_new(), .alive = file_lock(path, NULL) };
-	shelf->path = g_steal_pointer(&path);
-	pthread_mutex_init(&shelf->lock, NULL);
-	return shelf;
+	struct copy_cache *cache = g_new(struct copy_cache, 1);
+	*cache = (struct copy_cache){ .places = g_ptr_array_new(), .alive = file_lock(path, NULL) };
+	cache->path = g_steal_pointer(&path);
+	pthread_mutex_init(&cache->lock, NULL);
+	return cache;
 }
 
 static void *open_sandbox(void *data)
 {
-	struct yard *yard = data;
+	struct copy_pool *pool = data;
 	GError *error = NULL;
 
-	yard->sandbox = sandbox_new(yard->vault, &error);
+	pool->sandbox = sandbox_new(pool->repo, &error);
 	return error;
 }
 
-struct yard *yard_open(const struct workspace *workspace, char **snapshot, GError **err)
+struct copy_pool *copy_pool_open(const struct workspace *workspace, char **snapshot, GError **err)
 {
-	g_autoptr(Yard) yard = g_new0(struct yard, 1);
+	g_autoptr(CopyPool) pool = g_new0(struct copy_pool, 1);
 	pthread_t thread;
 	void *refusal;
 
-	yard->workspace = workspace;
-	if (!(yard->vault = vault_open(workspace, err)) ||
-	    !(yard->shelf = shelf_new(workspace, err)))
+	pool->workspace = workspace;
+	if (!(pool->repo = shadow_open(workspace, err)) ||
+	    !(pool->cache = copy_cache_new(workspace, err)))
 		return NULL;
-	if (pthread_create(&thread, NULL, open_sandbox, yard) != 0)
+	if (pthread_create(&thread, NULL, open_sandbox, pool) != 0)
 		g_error("out of threads");
-	g_autofree char *tree = snapshot ? vault_snapshot(yard->vault, err) : NULL;
+	g_autofree char *tree = snapshot ? shadow_snapshot(pool->repo, err) : NULL;
 	pthread_join(thread, &refusal);
 	if (refusal) {
 		g_clear_error(err);
@@ -108,31 +109,31 @@ struct yard *yard_open(const struct workspace *workspace, char **snapshot, GErro
 	}
 	if (refusal || (snapshot && !(*snapshot = g_steal_pointer(&tree))))
 		return NULL;
-	return g_steal_pointer(&yard);
+	return g_steal_pointer(&pool);
 }
 
-void yard_free(struct yard *yard)
+void copy_pool_free(struct copy_pool *pool)
 {
-	struct shelf *shelf = yard ? yard->shelf : NULL;
+	struct copy_cache *cache = pool ? pool->cache : NULL;
 
-	if (shelf) {
-		for (guint i = 0; i < shelf->places->len; i++)
-			place_discard(yard, shelf->places->pdata[i]);
-		file_remove_tree(shelf->path);
-		file_close(&shelf->alive);
-		pthread_mutex_destroy(&shelf->lock);
-		g_ptr_array_unref(shelf->places);
-		g_free(shelf->path);
-		g_free(shelf);
+	if (cache) {
+		for (guint i = 0; i < cache->places->len; i++)
+			place_discard(pool, cache->places->pdata[i]);
+		file_remove_tree(cache->path);
+		file_close(&cache->alive);
+		pthread_mutex_destroy(&cache->lock);
+		g_ptr_array_unref(cache->places);
+		g_free(cache->path);
+		g_free(cache);
 	}
-	if (yard) {
-		sandbox_free(yard->sandbox);
-		vault_free(yard->vault);
+	if (pool) {
+		sandbox_free(pool->sandbox);
+		shadow_free(pool->repo);
 	}
-	g_free(yard);
+	g_free(pool);
 }
 
-void yard_sweep(const struct workspace *workspace)
+void copy_pool_sweep(const struct workspace *workspace)
 {
 	g_autofree char *copies = workspace_path(workspace, "copies");
 	autofd int sweeping = file_lock(copies, NULL);
@@ -158,32 +159,31 @@ bool copy_survives(const struct workspace *workspace, const char *name)
 	return folder_is_made(path);
 }
 
-void yard_rescue(const struct yard *yard, const char *name)
+void copy_pool_rescue(const struct copy_pool *pool, const char *name)
 {
-	g_autofree char *path = writer_path(yard->workspace, name);
+	g_autofree char *path = writer_path(pool->workspace, name);
 	g_autofree char *base = folder_origin(path);
 	g_autoptr(cJSON) ignored = cJSON_CreateArray();
-	g_autofree char *tree =
-		base ? folder_collect(yard->vault, path, NULL, ignored, NULL) : NULL;
+	g_autofree char *tree = base ? folder_collect(pool->repo, path, NULL, ignored, NULL) : NULL;
 
-	if (!base || (tree && vault_keep(yard->vault, name, base, tree, NULL)))
-		folder_discard(yard->vault, path);
+	if (!base || (tree && shadow_keep(pool->repo, name, base, tree, NULL)))
+		folder_discard(pool->repo, path);
 }
 
-static char *shelf_path(struct shelf *shelf)
+static char *cache_path(struct copy_cache *cache)
 {
-	return g_strdup_printf("%s/%u", shelf->path, ++shelf->made);
+	return g_strdup_printf("%s/%u", cache->path, ++cache->made);
 }
 
 /* With no `key` the place is new and not kept. One for other files that nobody uses gives way. */
-static struct place *shelve(const struct yard *yard, const char *key, int most_users)
+static struct copy_dir *shelve(const struct copy_pool *pool, const char *key, int most_users)
 {
-	struct shelf *shelf = yard->shelf;
-	struct place *place = NULL, *unused = NULL;
+	struct copy_cache *cache = pool->cache;
+	struct copy_dir *place = NULL, *unused = NULL;
 
-	pthread_mutex_lock(&shelf->lock);
-	for (guint i = 0; key && i < shelf->places->len; i++) {
-		struct place *other = shelf->places->pdata[i];
+	pthread_mutex_lock(&cache->lock);
+	for (guint i = 0; key && i < cache->places->len; i++) {
+		struct copy_dir *other = cache->places->pdata[i];
 		if (text_is(other->key, key) && other->users < most_users)
 			place = other;
 		else if (!other->users)
@@ -192,36 +192,36 @@ static struct place *shelve(const struct yard *yard, const char *key, int most_u
 	if (place)
 		unused = NULL;
 	else
-		place = place_new(shelf_path(shelf), key);
-	if (key && !place->users++ && !g_ptr_array_find(shelf->places, place, NULL))
-		g_ptr_array_add(shelf->places, place);
-	g_ptr_array_remove(shelf->places, unused);
-	pthread_mutex_unlock(&shelf->lock);
+		place = place_new(cache_path(cache), key);
+	if (key && !place->users++ && !g_ptr_array_find(cache->places, place, NULL))
+		g_ptr_array_add(cache->places, place);
+	g_ptr_array_remove(cache->places, unused);
+	pthread_mutex_unlock(&cache->lock);
 	if (unused)
-		place_discard(yard, unused);
+		place_discard(pool, unused);
 	return place;
 }
 
-struct copy *copy_new(struct yard *yard, const struct copy_order *order)
+struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 {
 	struct copy *copy = g_new(struct copy, 1);
 	/* Without a layer, a command gets a copy to itself, which the next has if it is untouched.
 	 */
 	const bool alone = order->use == COPY_TO_RUN &&
-			   (json_has(order->terms, "setup") || !sandbox_has_layers(yard->sandbox));
+			   (json_has(order->terms, "setup") || !sandbox_has_layers(pool->sandbox));
 	g_autofree char *terms = json_print(json_get(order->terms, "copyIgnored"));
 	g_autofree char *key = g_strconcat(order->tree, terms, alone ? " alone " : NULL,
 					   json_string(order->terms, "setup"), NULL);
 
-	*copy = (struct copy){ yard, *order };
+	*copy = (struct copy){ pool, *order };
 	copy->order.use = alone ? COPY_TO_CHECK : order->use;
 	if (order->use == COPY_TO_WRITE) {
-		copy->place = place_new(writer_path(yard->workspace, order->name), NULL);
+		copy->place = place_new(writer_path(pool->workspace, order->name), NULL);
 		g_autofree char *mark = folder_part(copy->place->path, "furnished");
 		copy->place->made = folder_is_made(copy->place->path);
-		copy->place->furnished = copy->place->made && file_exists(mark);
+		copy->place->prepared = copy->place->made && file_exists(mark);
 	} else {
-		copy->place = shelve(yard, order->use == COPY_TO_CHECK ? NULL : key,
+		copy->place = shelve(pool, order->use == COPY_TO_CHECK ? NULL : key,
 				     alone ? 1 : G_MAXINT);
 	}
 	return copy;
@@ -229,38 +229,38 @@ struct copy *copy_new(struct yard *yard, const struct copy_order *order)
 
 void copy_discard(struct copy *copy)
 {
-	folder_discard(copy->yard->vault, copy->place->path);
-	copy->place->made = copy->place->furnished = false;
+	folder_discard(copy->pool->repo, copy->place->path);
+	copy->place->made = copy->place->prepared = false;
 }
 
-static char **sealed_folders(const struct place *place)
+static char **sealed_folders(const struct copy_dir *place)
 {
 	g_autofree char *upper = folder_part(place->caches, "upper");
 
 	return g_strdupv((char *[]){ place->files, upper, NULL });
 }
 
-static bool is_untouched(const struct place *place)
+static bool is_untouched(const struct copy_dir *place)
 {
 	g_auto(GStrv) folders = sealed_folders(place);
-	g_autofree char *now = place->seal ? seal_read(folders) : NULL;
+	g_autofree char *now = place->fingerprint ? fingerprint_read(folders) : NULL;
 
-	return now && text_is(now, place->seal);
+	return now && text_is(now, place->fingerprint);
 }
 
 static void give_back(const struct copy *copy)
 {
-	struct shelf *shelf = copy->yard->shelf;
+	struct copy_cache *cache = copy->pool->cache;
 	const bool stays = copy->order.use != COPY_TO_CHECK || is_untouched(copy->place);
 
-	pthread_mutex_lock(&shelf->lock);
+	pthread_mutex_lock(&cache->lock);
 	if (stays)
 		copy->place->users--;
 	else
-		g_ptr_array_remove(shelf->places, copy->place);
-	pthread_mutex_unlock(&shelf->lock);
+		g_ptr_array_remove(cache->places, copy->place);
+	pthread_mutex_unlock(&cache->lock);
 	if (!stays)
-		place_discard(copy->yard, copy->place);
+		place_discard(copy->pool, copy->place);
 }
 
 void copy_free(struct copy *copy)
@@ -272,49 +272,51 @@ void copy_free(struct copy *copy)
 	g_free(copy);
 }
 
-static void fill_cell(const struct copy *copy, struct cell *cell)
+static void fill_cell(const struct copy *copy, struct sandbox_spec *request)
 {
 	const enum copy_use use = copy->order.use;
 
-	cell->folder = copy->place->files;
-	cell->sight = use == COPY_TO_READ  ? SEE_READ_ONLY
-		      : use == COPY_TO_RUN ? SEE_LAYERED
-					   : SEE_WRITABLE;
-	cell->caches = cell->sight == SEE_WRITABLE ? copy->place->caches : NULL;
-	cell->fetches = cell->network || json_has(copy->order.terms, "setup");
+	request->folder = copy->place->files;
+	request->mount_mode = use == COPY_TO_READ  ? MOUNT_READ_ONLY
+			      : use == COPY_TO_RUN ? MOUNT_LAYERED
+						   : MOUNT_WRITABLE;
+	request->caches = request->mount_mode == MOUNT_WRITABLE ? copy->place->caches : NULL;
+	request->fetches = request->network || json_has(copy->order.terms, "setup");
 }
 
 static bool run_shell(const struct copy *copy, const char *script, enum shell_flags flags,
-		      struct outcome *outcome, GError **err)
+		      struct exec_result *outcome, GError **err)
 {
-	struct cell cell = { (const char *[]){ "/bin/sh", "-c", script, NULL },
-			     .network = flags & SHELL_NETWORK, .launched = flags & SHELL_LAUNCHED };
+	struct sandbox_spec request = { (const char *[]){ "/bin/sh", "-c", script, NULL },
+					.network = flags & SHELL_NETWORK,
+					.launched = flags & SHELL_LAUNCHED };
 
-	fill_cell(copy, &cell);
-	stream_print(copy->order.stream, STREAM_COMMAND, "%s", script);
-	const struct oversight oversight = { copy->order.stream,
-					     copy->yard->workspace->config->command_timeout_ms,
-					     copy->order.cancel };
-	if (!outcome_run(copy->yard->sandbox, cell, &oversight, outcome, err))
+	fill_cell(copy, &request);
+	log_print(copy->order.log, LOG_COMMAND, "%s", script);
+	const struct exec_limits limits = { copy->order.log,
+					    copy->pool->workspace->config->command_timeout_ms,
+					    copy->order.cancel };
+	if (!exec_run(copy->pool->sandbox, request, &limits, outcome, err))
 		return false;
-	if (!outcome_passed(outcome)) {
-		g_autofree char *how = outcome_describe(outcome);
-		stream_print(copy->order.stream, STREAM_ERROR, "%s", how);
+	if (!exec_passed(outcome)) {
+		g_autofree char *how = exec_describe(outcome);
+		log_print(copy->order.log, LOG_ERROR, "%s", how);
 	}
 	return true;
 }
 
 static struct repository *start_repository(const struct copy *copy, const char *tree, GError **err)
 {
-	g_autofree char *dir = shelf_path(copy->yard->shelf);
+	g_autofree char *dir = cache_path(copy->pool->cache);
 
-	return repository_start(copy->yard->vault, dir, tree, err);
+	return repository_start(copy->pool->repo, dir, tree, err);
 }
 
-static bool equip(const struct copy *copy, struct repository *repository, GError **err)
+static bool add_git_and_ignored(const struct copy *copy, struct repository *repository,
+				GError **err)
 {
 	return folder_add_git(copy->place->path, repository, err) &&
-	       folder_add_ignored(copy->yard->vault, copy->place->path,
+	       folder_add_ignored(copy->pool->repo, copy->place->path,
 				  json_get(copy->order.terms, "copyIgnored"), err);
 }
 
@@ -324,45 +326,46 @@ static bool equip(const struct copy *copy, struct repository *repository, GError
  */
 static bool make_set_up(struct copy *copy, const char *setup, GError **err)
 {
-	const struct vault *vault = copy->yard->vault;
+	const struct shadow_repo *repo = copy->pool->repo;
 	const char *path = copy->place->path, *tree = copy->order.tree;
-	g_autofree char *first = copy->order.network ? g_strdup(tree) : vault_snapshot(vault, err);
+	g_autofree char *first = copy->order.network ? g_strdup(tree) : shadow_snapshot(repo, err);
 	g_autoptr(Repository) repository = first ? start_repository(copy, first, err) : NULL;
-	g_auto(Outcome) outcome = { 0 };
+	g_auto(ExecResult) outcome = { 0 };
 
-	if (!repository || !folder_start(vault, path, first, err) ||
-	    !equip(copy, repository, err) || !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
+	if (!repository || !folder_start(repo, path, first, err) ||
+	    !add_git_and_ignored(copy, repository, err) ||
+	    !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
 		return false;
-	copy->setup_failed = !outcome_passed(&outcome);
+	copy->setup_failed = !exec_passed(&outcome);
 	return (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
-	       folder_finish(vault, path, tree, err);
+	       folder_finish(repo, path, tree, err);
 }
 
-/* This and furnish() need the place's lock. */
+/* This and prepare() need the place's lock. */
 static bool make(struct copy *copy, GError **err)
 {
-	struct place *place = copy->place;
+	struct copy_dir *place = copy->place;
 	const char *setup =
 		copy->order.use == COPY_TO_READ ? NULL : json_string(copy->order.terms, "setup");
 
 	if (!place->made)
 		place->made = setup ? make_set_up(copy, setup, err)
-				    : folder_make(copy->yard->vault, place->path, copy->order.tree,
+				    : folder_make(copy->pool->repo, place->path, copy->order.tree,
 						  FOLDER_REUSED, err);
 	return place->made;
 }
 
-static bool furnish(struct copy *copy, GError **err)
+static bool prepare(struct copy *copy, GError **err)
 {
 	g_autofree char *mark = folder_part(copy->place->path, "furnished");
 	g_auto(GStrv) folders = sealed_folders(copy->place);
 	g_autoptr(Repository) repository = start_repository(copy, copy->order.tree, err);
 
-	if (!repository || !make(copy, err) || !equip(copy, repository, err) ||
+	if (!repository || !make(copy, err) || !add_git_and_ignored(copy, repository, err) ||
 	    !file_save(mark, span_of(""), FILE_CACHED, err))
 		return false;
 	if (copy->place->key && copy->order.use == COPY_TO_CHECK && !copy->setup_failed)
-		copy->place->seal = seal_make(folders, mark);
+		copy->place->fingerprint = fingerprint_make(folders, mark);
 	return true;
 }
 
@@ -374,38 +377,39 @@ const char *copy_folder(struct copy *copy, GError **err)
 	return made ? copy->place->files : NULL;
 }
 
-bool copy_furnish(struct copy *copy, struct cell *cell, GError **err)
+bool copy_prepare(struct copy *copy, struct sandbox_spec *request, GError **err)
 {
-	struct place *place = copy->place;
+	struct copy_dir *place = copy->place;
 
 	pthread_mutex_lock(&place->lock);
-	place->furnished = place->furnished || furnish(copy, err);
-	const bool furnished = place->furnished;
+	place->prepared = place->prepared || prepare(copy, err);
+	const bool prepared = place->prepared;
 	pthread_mutex_unlock(&place->lock);
-	fill_cell(copy, cell);
-	return furnished;
+	fill_cell(copy, request);
+	return prepared;
 }
 
 bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
-		struct outcome *outcome, GError **err)
+		struct exec_result *outcome, GError **err)
 {
-	return copy_furnish(copy, &(struct cell){ 0 }, err) &&
+	return copy_prepare(copy, &(struct sandbox_spec){ 0 }, err) &&
 	       run_shell(copy, script, flags, outcome, err);
 }
 
-bool copy_look(struct copy *copy, const char *const *argv, struct outcome *outcome, GError **err)
+bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *outcome,
+	       GError **err)
 {
-	const struct cell cell = { argv, copy_folder(copy, err), SEE_READ_ONLY };
+	const struct sandbox_spec request = { argv, copy_folder(copy, err), MOUNT_READ_ONLY };
 
-	return cell.folder &&
-	       outcome_run(copy->yard->sandbox, cell,
-			   &(struct oversight){ NULL, LOOK_MS, copy->order.cancel }, outcome, err);
+	return request.folder &&
+	       exec_run(copy->pool->sandbox, request,
+			&(struct exec_limits){ NULL, LOOK_MS, copy->order.cancel }, outcome, err);
 }
 
 char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
 {
 	if (!copy->place->made)
 		return g_strdup(copy->order.tree);
-	return folder_collect(copy->yard->vault, copy->place->path,
+	return folder_collect(copy->pool->repo, copy->place->path,
 			      json_get(copy->order.terms, "copyIgnored"), ignored, err);
 }

@@ -69,38 +69,40 @@ static void scrub(char *files, enum repositories repositories)
 		fts_close(walk);
 }
 
-static bool take_spare(const struct vault *vault, const char *path)
+static bool take_spare(const struct shadow_repo *repo, const char *path)
 {
 	for (int i = 0; i < SPARES; i++) {
-		g_autofree char *spare = workspace_path(vault->workspace, "copies/spare-%d", i);
+		g_autofree char *spare = workspace_path(repo->workspace, "copies/spare-%d", i);
 		if (rename(spare, path) == 0)
 			return true;
 	}
 	return false;
 }
 
-static bool check_out(const struct vault *vault, const char *path, const char *tree, GError **err)
+static bool check_out(const struct shadow_repo *repo, const char *path, const char *tree,
+		      GError **err)
 {
 	g_autofree char *files = folder_part(path, "files");
 	g_autofree char *index = folder_part(path, "index");
-	const struct git git = { files, vault->dir, files, index };
+	const struct git git = { files, repo->dir, files, index };
 
 	if (file_exists(path))
 		return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
 	return file_make_folder(files, 0700, err) && slices_check_out(git, tree, err);
 }
 
-static bool start_fresh(const struct vault *vault, const char *path, const char *tree, GError **err)
+static bool start_fresh(const struct shadow_repo *repo, const char *path, const char *tree,
+			GError **err)
 {
 	file_remove_tree(path);
-	return check_out(vault, path, tree, err);
+	return check_out(repo, path, tree, err);
 }
 
-bool folder_start(const struct vault *vault, const char *path, const char *tree, GError **err)
+bool folder_start(const struct shadow_repo *repo, const char *path, const char *tree, GError **err)
 {
 	file_remove_tree(path);
-	return (take_spare(vault, path) && check_out(vault, path, tree, NULL)) ||
-	       start_fresh(vault, path, tree, err);
+	return (take_spare(repo, path) && check_out(repo, path, tree, NULL)) ||
+	       start_fresh(repo, path, tree, err);
 }
 
 static bool put(const char *folder, const char *name, struct span content, GError **err)
@@ -110,36 +112,36 @@ static bool put(const char *folder, const char *name, struct span content, GErro
 	return file_save(path, content, FILE_CACHED, err);
 }
 
-bool folder_finish(const struct vault *vault, const char *path, const char *tree, GError **err)
+bool folder_finish(const struct shadow_repo *repo, const char *path, const char *tree, GError **err)
 {
 	g_autofree char *files = folder_part(path, "files");
 	g_autofree char *index = folder_part(path, "index");
-	const struct git git = { files, vault->dir, files, index };
+	const struct git git = { files, repo->dir, files, index };
 
 	scrub(files, REPOSITORIES_STAY);
-	return check_out(vault, path, tree, err) && setup_list_files(&git, path, err) &&
+	return check_out(repo, path, tree, err) && setup_list_files(&git, path, err) &&
 	       put(path, "made", span_of(tree), err);
 }
 
-bool folder_make(const struct vault *vault, const char *path, const char *tree,
+bool folder_make(const struct shadow_repo *repo, const char *path, const char *tree,
 		 enum folder_source source, GError **err)
 {
-	return (source == FOLDER_FRESH ? start_fresh : folder_start)(vault, path, tree, err) &&
+	return (source == FOLDER_FRESH ? start_fresh : folder_start)(repo, path, tree, err) &&
 	       put(path, "made", span_of(tree), err);
 }
 
 /* Leaves only the files that its index names. */
-static bool clean(const struct vault *vault, const char *path)
+static bool clean(const struct shadow_repo *repo, const char *path)
 {
 	g_autofree char *files = folder_part(path, "files");
 	g_autofree char *index = folder_part(path, "index");
 
 	scrub(files, REPOSITORIES_GO);
-	return git_ok(git_run(&(struct git){ files, vault->dir, files, index }, NULL, "clean",
+	return git_ok(git_run(&(struct git){ files, repo->dir, files, index }, NULL, "clean",
 			      "-ffdxq", NULL));
 }
 
-void folder_discard(const struct vault *vault, const char *path)
+void folder_discard(const struct shadow_repo *repo, const char *path)
 {
 	static const char *const own[] = { "made", "furnished", "caches", SETUP_LIST };
 	const bool whole = folder_is_made(path);
@@ -147,9 +149,9 @@ void folder_discard(const struct vault *vault, const char *path)
 	for (size_t i = 0; i < COUNT(own); i++)
 		remove_part(path, own[i]);
 
-	const bool usable = whole && clean(vault, path);
+	const bool usable = whole && clean(repo, path);
 	for (int i = 0; usable && i < SPARES; i++) {
-		g_autofree char *spare = workspace_path(vault->workspace, "copies/spare-%d", i);
+		g_autofree char *spare = workspace_path(repo->workspace, "copies/spare-%d", i);
 		if (rename(path, spare) == 0)
 			return;
 	}
@@ -171,34 +173,34 @@ void folder_remove_spares(const struct workspace *workspace)
 
 struct repository {
 	char *dir, *line; /* its commit's id */
-	struct errand *packing;
+	struct git_async *packing;
 };
 
-struct repository *repository_start(const struct vault *vault, const char *dir, const char *tree,
-				    GError **err)
+struct repository *repository_start(const struct shadow_repo *repo, const char *dir,
+				    const char *tree, GError **err)
 {
 	static const char config[] = "[core]\n\trepositoryformatversion = 0\n"
 				     "[user]\n\tname = worker\n\temail = worker@localhost\n";
 	g_autofree char *packs = folder_part(dir, "objects/pack");
 	g_autofree char *pack = folder_part(packs, "pack");
-	g_autofree char *commit = vault_commit(vault, tree, NULL, err);
+	g_autofree char *commit = shadow_commit(repo, tree, NULL, err);
 	g_autofree char *line = g_strconcat(commit, "\n", NULL);
 
 	if (!commit || !file_make_folder(packs, 0700, err) ||
 	    !put(dir, "config", span_of(config), err) ||
-	    !put(dir, "info/attributes", span_of(VAULT_ATTRIBUTES), err) ||
+	    !put(dir, "info/attributes", span_of(SHADOW_ATTRIBUTES), err) ||
 	    !put(dir, "HEAD", span_of("ref: refs/heads/work\n"), err) ||
 	    !put(dir, "refs/heads/work", span_of(line), err))
 		return NULL;
 
 	/* Without --revs, only the commit is packed. */
-	const char *reach = vault_copy_pack(vault, tree, packs) ? NULL : "--revs";
+	const char *reach = shadow_copy_pack(repo, tree, packs) ? NULL : "--revs";
 	struct repository *repository = g_new(struct repository, 1);
 	*repository = (struct repository){ g_strdup(dir), g_steal_pointer(&line) };
-	repository->packing = git_start(
-		&(struct git){ vault->dir, vault->dir, .input = span_of(repository->line) },
-		(const char *[]){ "-c", "core.fsync=none", "pack-objects", "-q", "--window=0",
-				  "--compression=0", pack, reach, NULL });
+	repository->packing =
+		git_start(&(struct git){ repo->dir, repo->dir, .input = span_of(repository->line) },
+			  (const char *[]){ "-c", "core.fsync=none", "pack-objects", "-q",
+					    "--window=0", "--compression=0", pack, reach, NULL });
 	return repository;
 }
 
@@ -248,7 +250,7 @@ static bool bring(const char *root, const char *files, const char *name, GError 
 	       (!exit.status || fail(err, ERR_FAILED, "copyIgnored: %s", g_strstrip(said->str)));
 }
 
-bool folder_add_ignored(const struct vault *vault, const char *path, const cJSON *paths,
+bool folder_add_ignored(const struct shadow_repo *repo, const char *path, const cJSON *paths,
 			GError **err)
 {
 	g_autofree char *files = folder_part(path, "files");
@@ -256,7 +258,7 @@ bool folder_add_ignored(const struct vault *vault, const char *path, const cJSON
 
 	cJSON_ArrayForEach(item, paths) {
 		g_autofree char *name = scope_normal(item->valuestring, err);
-		if (!name || !bring(vault->workspace->root, files, name, err))
+		if (!name || !bring(repo->workspace->root, files, name, err))
 			return false;
 	}
 	return true;
@@ -315,7 +317,8 @@ static void note_ignored(cJSON *ignored, const char *path)
 }
 
 /* The user's repository has rules that a copy lacks: its excludes, and those of folders above. */
-static GString *without_ignored(const struct vault *vault, const GString *paths, cJSON *ignored)
+static GString *without_ignored(const struct shadow_repo *repo, const GString *paths,
+				cJSON *ignored)
 {
 	g_autoptr(GHashTable) skip = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GString) asked = g_string_new(NULL);
@@ -323,9 +326,9 @@ static GString *without_ignored(const struct vault *vault, const GString *paths,
 	int status;
 
 	/* With "./", a name that starts with a colon is no pathspec magic. */
-	for (const char *path = NULL; vault->top && git_next(paths, &path);)
+	for (const char *path = NULL; repo->top && git_next(paths, &path);)
 		git_add_item(g_string_append(asked, "./"), path);
-	const struct git git = { vault->workspace->root, .input = span_of_string(asked),
+	const struct git git = { repo->workspace->root, .input = span_of_string(asked),
 				 .status = &status };
 	g_autoptr(GString) said = asked->len ? git_run(&git, NULL, "check-ignore", "--no-index",
 						       "-z", "--stdin", NULL)
@@ -353,24 +356,24 @@ static bool update_known(const struct git *git, GError **err)
 	g_autoptr(GString) gone = g_string_new(NULL);
 
 	for (const char *path = NULL; said && git_next(said, &path);)
-		git_add_item(vault_can_hold(root, path) ? changed : gone, path);
+		git_add_item(shadow_can_hold(root, path) ? changed : gone, path);
 	return said && git_update_index(*git, "--force-remove", gone, err) &&
 	       git_update_index(*git, "--add", changed, err);
 }
 
-char *folder_collect(const struct vault *vault, const char *path, const cJSON *brought,
+char *folder_collect(const struct shadow_repo *repo, const char *path, const cJSON *brought,
 		     cJSON *ignored, GError **err)
 {
 	g_autofree char *files = folder_part(path, "files");
 	g_autofree char *index = folder_part(path, "index");
-	const struct git git = { files, vault->dir, files, index };
+	const struct git git = { files, repo->dir, files, index };
 
 	git_unlock_index(index);
 	scrub(files, REPOSITORIES_STAY);
 	g_autoptr(GPtrArray) copied = copied_in(&git, brought);
 	g_autoptr(GString) found = update_known(&git, err) ? list_new(&git, copied, err) : NULL;
 	g_autoptr(GString) workers = found ? setup_leave_out(&git, path, found) : NULL;
-	g_autoptr(GString) added = workers ? without_ignored(vault, workers, ignored) : NULL;
+	g_autoptr(GString) added = workers ? without_ignored(repo, workers, ignored) : NULL;
 	if (!added || !git_update_index(git, "--add", added, err))
 		return NULL;
 	g_autoptr(GString) rest =

@@ -12,7 +12,7 @@ static gint64 changed_at(const struct stat *st)
 	return st->st_ctim.tv_sec * G_GINT64_CONSTANT(1000000000) + st->st_ctim.tv_nsec;
 }
 
-char *seal_read(char *const *folders)
+char *fingerprint_read(char *const *folders)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	FTS *walk = fts_open(folders, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
@@ -36,14 +36,14 @@ static gint64 touch(const char *path)
 									       : 0;
 }
 
-char *seal_make(char *const *folders, const char *probe)
+char *fingerprint_make(char *const *folders, const char *probe)
 {
 	const gint64 began = touch(probe);
 
 	for (int waited = 0; waited < MAX_WAIT_MS; waited++) {
 		g_usleep(1000);
 		if (began && touch(probe) > began)
-			return seal_read(folders);
+			return fingerprint_read(folders);
 	}
 	return NULL;
 }

@@ -33,11 +33,11 @@ static char *base_of(const char *given, const cJSON *preset)
 	return g_strconcat(base, host && !strchr(host + 3, '/') ? path : NULL, NULL);
 }
 
-static void add_endpoint(struct roster *roster, const char *name, const cJSON *entry)
+static void add_endpoint(struct worker_catalog *catalog, const char *name, const cJSON *entry)
 {
 	const cJSON *preset = preset_of(name, entry);
 	struct endpoint e = { .settings = cJSON_Duplicate(preset, true),
-			      .limits = roster->config->limits };
+			      .limits = catalog->config->limits };
 
 	json_merge(e.settings, entry);
 	json_set_string(e.settings, "name", name);
@@ -49,20 +49,20 @@ static void add_endpoint(struct roster *roster, const char *name, const cJSON *e
 		json_set(e.settings, "modelBody", NULL);
 	e.key_variable = json_string(e.settings, "apiKeyEnv");
 	config_apply_limits(&e.limits, json_get(preset, "limits"));
-	config_apply_limits(&e.limits, roster->config->given);
+	config_apply_limits(&e.limits, catalog->config->given);
 	config_apply_limits(&e.limits, e.settings);
-	g_array_append_val(roster->endpoints, e);
+	g_array_append_val(catalog->endpoints, e);
 }
 
-static int index_of(const struct roster *roster, const char *name)
+static int index_of(const struct worker_catalog *catalog, const char *name)
 {
-	for (guint i = 0; i < roster->endpoints->len; i++)
-		if (text_is(roster_endpoint(roster, (int)i)->name, name))
+	for (guint i = 0; i < catalog->endpoints->len; i++)
+		if (text_is(catalog_endpoint(catalog, (int)i)->name, name))
 			return (int)i;
 	return -1;
 }
 
-static void add_from_environment(struct roster *roster)
+static void add_from_environment(struct worker_catalog *catalog)
 {
 	const char *url = g_getenv("OPENAI_BASE_URL"), *model = g_getenv("OPENAI_MODEL");
 	const bool keyed = !text_empty(g_getenv("OPENAI_API_KEY"));
@@ -71,25 +71,25 @@ static void add_from_environment(struct roster *roster)
 		g_autoptr(cJSON) entry =
 			json_object("baseUrl", text_or(url, "https://api.openai.com/v1"), "model",
 				    model, "apiKeyEnv", keyed ? "OPENAI_API_KEY" : NULL, NULL);
-		add_endpoint(roster, "env", entry);
+		add_endpoint(catalog, "env", entry);
 	} else if (!text_empty(g_getenv("DEEPSEEK_API_KEY"))) {
 		g_autoptr(cJSON) entry =
 			json_object("baseUrl", g_getenv("DEEPSEEK_BASE_URL"), NULL);
-		add_endpoint(roster, "deepseek", entry);
+		add_endpoint(catalog, "deepseek", entry);
 	}
 }
 
 /* `worker: deepseek` needs no entry under models. */
-static void add_named_presets(struct roster *roster, const cJSON *names)
+static void add_named_presets(struct worker_catalog *catalog, const cJSON *names)
 {
 	const cJSON *name;
 
 	cJSON_ArrayForEach(name, names)
-		if (index_of(roster, name->valuestring) < 0 &&
-		    !json_has(roster->agents, name->valuestring) &&
+		if (index_of(catalog, name->valuestring) < 0 &&
+		    !json_has(catalog->agents, name->valuestring) &&
 		    json_has(json_get(data_yaml("endpoints.yaml"), name->valuestring), "baseUrl") &&
-		    roster->endpoints->len < ADMIT_MAX_ENDPOINTS)
-			add_endpoint(roster, name->valuestring, NULL);
+		    catalog->endpoints->len < ADMIT_MAX_ENDPOINTS)
+			add_endpoint(catalog, name->valuestring, NULL);
 }
 
 /* An entry adds to its preset's lists, but a command of its own replaces the preset's. */
@@ -100,7 +100,7 @@ static void overlay_agent(cJSON *agents, const cJSON *entry)
 	if (!json_has(agents, entry->string))
 		json_set(agents, entry->string, cJSON_CreateObject());
 	cJSON *agent = cJSON_GetObjectItemCaseSensitive(agents, entry->string);
-	if (roster_agent_argv(entry)) {
+	if (catalog_agent_argv(entry)) {
 		json_set(agent, "acp", NULL);
 		json_set(agent, "command", NULL);
 	}
@@ -112,48 +112,49 @@ static void overlay_agent(cJSON *agents, const cJSON *entry)
 	}
 }
 
-static void add_agents(struct roster *roster)
+static void add_agents(struct worker_catalog *catalog)
 {
-	const cJSON *tree = roster->config->tree, *entry;
+	const cJSON *tree = catalog->config->tree, *entry;
 
 	cJSON_ArrayForEach(entry, json_get(data_yaml("agents.yaml"), "presets"))
 		if (!json_has(json_get(tree, "models"), entry->string))
-			overlay_agent(roster->agents, entry);
+			overlay_agent(catalog->agents, entry);
 	cJSON_ArrayForEach(entry, json_get(tree, "agents"))
-		overlay_agent(roster->agents, entry);
+		overlay_agent(catalog->agents, entry);
 }
 
-struct roster *roster_new(const struct config *config)
+struct worker_catalog *catalog_new(const struct config *config)
 {
-	struct roster *roster = g_new(struct roster, 1);
+	struct worker_catalog *catalog = g_new(struct worker_catalog, 1);
 	const cJSON *entry;
 
-	*roster = (struct roster){ config, g_array_new(FALSE, FALSE, sizeof(struct endpoint)),
-				   cJSON_CreateObject(), secrets_known(config) };
-	add_agents(roster);
+	*catalog =
+		(struct worker_catalog){ config, g_array_new(FALSE, FALSE, sizeof(struct endpoint)),
+					 cJSON_CreateObject(), secrets_known(config) };
+	add_agents(catalog);
 	cJSON_ArrayForEach(entry, json_get(config->tree, "models"))
-		if (roster->endpoints->len < ADMIT_MAX_ENDPOINTS)
-			add_endpoint(roster, entry->string, entry);
-	add_named_presets(roster, json_get(config->tree, "worker"));
+		if (catalog->endpoints->len < ADMIT_MAX_ENDPOINTS)
+			add_endpoint(catalog, entry->string, entry);
+	add_named_presets(catalog, json_get(config->tree, "worker"));
 	cJSON_ArrayForEach(entry, json_get(config->tree, "roles"))
-		add_named_presets(roster, entry);
-	if (!roster->endpoints->len)
-		add_from_environment(roster);
-	return roster;
+		add_named_presets(catalog, entry);
+	if (!catalog->endpoints->len)
+		add_from_environment(catalog);
+	return catalog;
 }
 
-void roster_free(struct roster *roster)
+void catalog_free(struct worker_catalog *catalog)
 {
-	if (!roster)
+	if (!catalog)
 		return;
-	for (guint i = 0; i < roster->endpoints->len; i++) {
-		cJSON_Delete(roster_endpoint(roster, (int)i)->settings);
-		g_free(roster_endpoint(roster, (int)i)->base_url);
+	for (guint i = 0; i < catalog->endpoints->len; i++) {
+		cJSON_Delete(catalog_endpoint(catalog, (int)i)->settings);
+		g_free(catalog_endpoint(catalog, (int)i)->base_url);
 	}
-	g_array_unref(roster->endpoints);
-	cJSON_Delete(roster->agents);
-	g_strfreev(roster->secrets);
-	g_free(roster);
+	g_array_unref(catalog->endpoints);
+	cJSON_Delete(catalog->agents);
+	g_strfreev(catalog->secrets);
+	g_free(catalog);
 }
 
 char *endpoint_key(const struct endpoint *endpoint)
@@ -178,10 +179,10 @@ void endpoint_price(const struct endpoint *endpoint, struct usage *usage)
 			      1e6;
 }
 
-static char **names_for(const struct roster *roster, const struct spec *spec, enum job_kind kind,
-			const char *holder)
+static char **names_for(const struct worker_catalog *catalog, const struct spec *spec,
+			enum job_kind kind, const char *holder)
 {
-	const cJSON *tree = roster->config->tree;
+	const cJSON *tree = catalog->config->tree;
 	const char *role =
 		kind != JOB_TASK && kind != JOB_SUBAGENT ? "planner" : task_role_names[spec->role];
 	const cJSON *named = role ? json_get(json_get(tree, "roles"), role) : NULL;
@@ -190,11 +191,12 @@ static char **names_for(const struct roster *roster, const struct spec *spec, en
 		return g_strdupv((char *[]){ (char *)(holder ? holder : spec->worker), NULL });
 	char **names = json_texts(named ? named : json_get(tree, "worker"));
 	/* The main model is always one of our own conversations. */
-	if (*names && (kind == JOB_TASK || !json_has(roster->agents, *names)))
+	if (*names && (kind == JOB_TASK || !json_has(catalog->agents, *names)))
 		return names;
 	g_strfreev(names);
 	return g_strdupv((char *[]){
-		roster->endpoints->len ? (char *)roster_endpoint(roster, 0)->name : NULL, NULL });
+		catalog->endpoints->len ? (char *)catalog_endpoint(catalog, 0)->name : NULL,
+		NULL });
 }
 
 static bool check_endpoint(const struct endpoint *endpoint, GError **err)
@@ -209,14 +211,14 @@ static bool check_endpoint(const struct endpoint *endpoint, GError **err)
 		    endpoint->key_variable, endpoint->name);
 }
 
-const cJSON *roster_agent_argv(const cJSON *agent)
+const cJSON *catalog_agent_argv(const cJSON *agent)
 {
 	return json_get(agent, json_has(agent, "acp") ? "acp" : "command");
 }
 
-bool roster_find_agent(const cJSON *agent, char **path, GError **err)
+bool catalog_find_agent(const cJSON *agent, char **path, GError **err)
 {
-	const char *name = cJSON_GetStringValue(cJSON_GetArrayItem(roster_agent_argv(agent), 0));
+	const char *name = cJSON_GetStringValue(cJSON_GetArrayItem(catalog_agent_argv(agent), 0));
 	const char *package = json_string(agent, "package");
 
 	*path = NULL;
@@ -234,24 +236,25 @@ static bool check_agent(const cJSON *agent, GError **err)
 {
 	g_autofree char *path = NULL;
 
-	return roster_find_agent(agent, &path, err);
+	return catalog_find_agent(agent, &path, err);
 }
 
-static bool unknown_worker(const struct roster *roster, const char *name, GError **err)
+static bool unknown_worker(const struct worker_catalog *catalog, const char *name, GError **err)
 {
 	g_autoptr(GString) known = g_string_new(NULL);
 	const cJSON *agent;
 
-	for (guint i = 0; i < roster->endpoints->len; i++)
-		g_string_append_printf(known, ", %s", roster_endpoint(roster, (int)i)->name);
-	cJSON_ArrayForEach(agent, json_get(roster->config->tree, "agents"))
+	for (guint i = 0; i < catalog->endpoints->len; i++)
+		g_string_append_printf(known, ", %s", catalog_endpoint(catalog, (int)i)->name);
+	cJSON_ArrayForEach(agent, json_get(catalog->config->tree, "agents"))
 		g_string_append_printf(known, ", %s", agent->string);
 	return fail(err, ERR_FAILED, "unknown worker '%s'; the config has %s", name,
 		    known->len ? known->str + 2 : "none");
 }
 
-bool roster_assign(const struct roster *roster, const struct spec *spec, enum job_kind kind,
-		   const char *holder, struct assignment *assignment, GError **err)
+bool catalog_assign(const struct worker_catalog *catalog, const struct spec *spec,
+		    enum job_kind kind, const char *holder, struct assignment *assignment,
+		    GError **err)
 {
 	g_autoptr(GError) lack = NULL;
 	guint64 named = 0;
@@ -259,21 +262,21 @@ bool roster_assign(const struct roster *roster, const struct spec *spec, enum jo
 	*assignment = (struct assignment){ 0 };
 	if (spec->run)
 		return true;
-	g_auto(GStrv) names = names_for(roster, spec, kind, holder);
+	g_auto(GStrv) names = names_for(catalog, spec, kind, holder);
 	if (!*names)
 		return fail(err, ERR_WAITING,
 			    "no model is set up; run 'dshboard setup', or export DEEPSEEK_API_KEY");
 	for (char **name = names; *name; name++) {
-		const int index = index_of(roster, *name);
-		if (index < 0 && names[1] && json_has(roster->agents, *name))
+		const int index = index_of(catalog, *name);
+		if (index < 0 && names[1] && json_has(catalog->agents, *name))
 			return fail(err, ERR_FAILED,
 				    "'%s' is an agent, and only models can be in a pool", *name);
-		if (index < 0 && (assignment->agent = json_get(roster->agents, *name)))
+		if (index < 0 && (assignment->agent = json_get(catalog->agents, *name)))
 			return check_agent(assignment->agent, err);
 		if (index < 0)
-			return unknown_worker(roster, *name, err);
+			return unknown_worker(catalog, *name, err);
 		named |= 1ULL << index;
-		if (check_endpoint(roster_endpoint(roster, index), lack ? NULL : &lack))
+		if (check_endpoint(catalog_endpoint(catalog, index), lack ? NULL : &lack))
 			assignment->pool |= 1ULL << index;
 	}
 	if (assignment->pool)
@@ -283,23 +286,23 @@ bool roster_assign(const struct roster *roster, const struct spec *spec, enum jo
 	return false;
 }
 
-const struct limits *roster_limits_of(const struct roster *roster,
-				      const struct assignment *assignment)
+const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
+				       const struct assignment *assignment)
 {
 	return assignment->pool
-		       ? &roster_endpoint(roster, __builtin_ctzll(assignment->pool))->limits
-		       : &roster->config->limits;
+		       ? &catalog_endpoint(catalog, __builtin_ctzll(assignment->pool))->limits
+		       : &catalog->config->limits;
 }
 
-const struct limits *roster_limits(const struct roster *roster)
+const struct limits *catalog_limits(const struct worker_catalog *catalog)
 {
 	struct assignment usual;
 
-	roster_assign(roster, &(struct spec){ .role = AS_NONE }, JOB_TASK, NULL, &usual, NULL);
-	return roster_limits_of(roster, &usual);
+	catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, JOB_TASK, NULL, &usual, NULL);
+	return catalog_limits_of(catalog, &usual);
 }
 
-bool roster_check(const struct roster *roster, const struct plan *plan, GError **err)
+bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan, GError **err)
 {
 	g_autoptr(GString) causes = g_string_new(NULL);
 
@@ -307,11 +310,11 @@ bool roster_check(const struct roster *roster, const struct plan *plan, GError *
 	     spec < plan->tasks + plan->count && causes->len < 2000; spec++) {
 		g_autoptr(GError) error = NULL;
 		struct assignment assignment;
-		if (!roster_assign(roster, spec, JOB_TASK, NULL, &assignment, &error) &&
+		if (!catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, &error) &&
 		    error_code(error) == ERR_WAITING)
 			g_clear_error(&error);
 		if (!error && !spec->run && !assignment.agent)
-			budget_check(spec, roster_limits_of(roster, &assignment), &error);
+			budget_check(spec, catalog_limits_of(catalog, &assignment), &error);
 		if (error)
 			g_string_append_printf(causes, "task '%s': %s\n", spec->key,
 					       error->message);
@@ -319,21 +322,21 @@ bool roster_check(const struct roster *roster, const struct plan *plan, GError *
 	return !causes->len || fail(err, ERR_FAILED, "%s", g_strchomp(causes->str));
 }
 
-const char *roster_other_agent(const struct roster *roster, const struct plan *plan)
+const char *catalog_other_agent(const struct worker_catalog *catalog, const struct plan *plan)
 {
-	const cJSON *usual = cJSON_GetArrayItem(json_get(roster->config->tree, "worker"), 0);
+	const cJSON *usual = cJSON_GetArrayItem(json_get(catalog->config->tree, "worker"), 0);
 
 	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
-		if (spec->worker && !spec->run && index_of(roster, spec->worker) < 0 &&
+		if (spec->worker && !spec->run && index_of(catalog, spec->worker) < 0 &&
 		    !text_is(spec->worker, cJSON_GetStringValue(usual)))
 			return spec->worker;
 	return NULL;
 }
 
-bool roster_has_network(const struct roster *roster, const struct spec *spec)
+bool catalog_has_network(const struct worker_catalog *catalog, const struct spec *spec)
 {
 	struct assignment assignment;
 
-	roster_assign(roster, spec, JOB_TASK, NULL, &assignment, NULL);
+	catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, NULL);
 	return spec->network || json_bool(assignment.agent, "network", false);
 }

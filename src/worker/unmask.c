@@ -23,21 +23,21 @@ static struct span after_part(struct span text, struct span part)
 }
 
 /* The value goes to git as its input, because other users can read a command line. */
-static bool project_holds(const struct work *work, const char *value)
+static bool project_holds(const struct worker_context *work, const char *value)
 {
-	const struct vault *vault = work->yard->vault;
+	const struct shadow_repo *repo = work->pool->repo;
 	const char *files = copy_folder(work->copy, NULL);
 	g_autofree char *copy = files ? g_path_get_dirname(files) : NULL;
 	g_autofree char *tree = copy ? folder_origin(copy) : NULL;
 	int missing = 1;
-	const struct git git = { vault->dir, vault->dir, .input = span_of(value),
+	const struct git git = { repo->dir, repo->dir, .input = span_of(value),
 				 .status = &missing };
 
 	return tree && git_ok(git_run(&git, NULL, "grep", "-qF", "-f", "-", tree, NULL)) &&
 	       !missing;
 }
 
-bool unmask_text(const struct work *work, struct span before, GString *text, GError **err)
+bool unmask_text(const struct worker_context *work, struct span before, GString *text, GError **err)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	struct span rest = span_of_string(text);
@@ -101,10 +101,10 @@ static GString *content_of(const struct git *git, const char *tree, const char *
 	return content ? content : g_string_new(NULL);
 }
 
-char **unmask_find_masked(const struct vault *vault, const char *base, const char *tree,
+char **unmask_find_masked(const struct shadow_repo *repo, const char *base, const char *tree,
 			  GError **err)
 {
-	const struct git git = { vault->dir, vault->dir };
+	const struct git git = { repo->dir, repo->dir };
 	g_autoptr(GStrvBuilder) masked = g_strv_builder_new();
 	g_autoptr(GString) mentions =
 		git_run(&git, err, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--text",
@@ -115,7 +115,7 @@ char **unmask_find_masked(const struct vault *vault, const char *base, const cha
 	for (const char *path = NULL; git_next(mentions, &path);) {
 		g_autoptr(GString) before = content_of(&git, base, path);
 		g_autoptr(GString) after = content_of(&git, tree, path);
-		if (unmask_change_has_mask(vault->workspace->config, span_of_string(before),
+		if (unmask_change_has_mask(repo->workspace->config, span_of_string(before),
 					   span_of_string(after)))
 			g_strv_builder_add(masked, path);
 	}

@@ -26,7 +26,7 @@ void answer_clear(struct answer *answer)
 }
 
 /* Reports and checks are passed on to models, so secrets become placeholders. */
-static char *tail_of(struct outcome *outcome, const char *const *secrets)
+static char *tail_of(struct exec_result *outcome, const char *const *secrets)
 {
 	secrets_mask(secrets, outcome->output);
 
@@ -42,18 +42,18 @@ static enum shell_flags flags_of(const struct spec *spec)
 
 struct command_worker {
 	struct worker worker;
-	struct work *work;
+	struct worker_context *work;
 };
 
 static void run_command(struct worker *worker, const char *message, struct answer *answer)
 {
-	struct work *work = ((struct command_worker *)worker)->work;
-	g_auto(Outcome) outcome = { 0 };
+	struct worker_context *work = ((struct command_worker *)worker)->work;
+	g_auto(ExecResult) outcome = { 0 };
 	g_autoptr(GError) error = NULL;
 
 	(void)message;
 	for (char *note; (note = work->hooks->next_note(work)); g_free(note)) {
-		stream_print(work->stream, STREAM_NOTE, "%s", note);
+		log_print(work->log, LOG_NOTE, "%s", note);
 		work->hooks->heard(work);
 	}
 	work->hooks->activity(work, work->spec->run);
@@ -62,10 +62,10 @@ static void run_command(struct worker *worker, const char *message, struct answe
 			   "%s", error->message);
 		return;
 	}
-	g_autofree char *how = outcome_describe(&outcome);
+	g_autofree char *how = exec_describe(&outcome);
 	g_autofree char *tail = tail_of(&outcome, work->secrets);
 	answer->kind = outcome.exit.ending == ENDED_CANCELLED ? ANSWER_CANCELLED : ANSWER_REPORTED;
-	answer->report = report_new(outcome_passed(&outcome) ? "done" : "failed", how);
+	answer->report = report_new(exec_passed(&outcome) ? "done" : "failed", how);
 	if (*tail)
 		json_push(answer->report, "evidence", cJSON_CreateString(tail));
 }
@@ -75,12 +75,12 @@ static void free_command(struct worker *worker)
 	g_free(worker);
 }
 
-struct worker *worker_new(struct work *work, GError **err)
+struct worker *worker_new(struct worker_context *work, GError **err)
 {
 	if (work->endpoint)
 		return builtin_new(work, err);
 	if (work->agent)
-		return dialogue_new(work, err);
+		return agent_session_new(work, err);
 
 	struct command_worker *command = g_new(struct command_worker, 1);
 	*command = (struct command_worker){ { run_command, free_command }, work };
@@ -94,16 +94,16 @@ cJSON *work_verify(const struct spec *spec, struct copy *copy, const char *const
 	const cJSON *command;
 
 	cJSON_ArrayForEach(command, spec->verify) {
-		g_auto(Outcome) outcome = { 0 };
+		g_auto(ExecResult) outcome = { 0 };
 		if (!copy_shell(copy, command->valuestring, flags_of(spec), &outcome, err))
 			return NULL;
 		if (outcome.exit.ending == ENDED_CANCELLED)
 			return fail_null(err, ERR_FAILED, "stopped while verifying");
-		g_autofree char *how = outcome_describe(&outcome);
+		g_autofree char *how = exec_describe(&outcome);
 		g_autofree char *tail = tail_of(&outcome, secrets);
 		cJSON *check = json_object("command", command->valuestring, "outcome", how,
 					   "output", tail, NULL);
-		json_set_bool(check, "pass", outcome_passed(&outcome));
+		json_set_bool(check, "pass", exec_passed(&outcome));
 		cJSON_AddItemToArray(checks, check);
 	}
 	return g_steal_pointer(&checks);

@@ -7,54 +7,56 @@
 #include "model/chat_completions.h"
 #include "workcopy/copy.h"
 
-struct work;
+struct worker_context;
 
 /* Tools from above, for the main model. */
 struct toolbox {
 	const cJSON *definitions; /* as a chat request's `tools` */
 	/* The text for the model, which the caller frees. */
-	char *(*call)(const struct toolbox *toolbox, const struct work *work, const char *name,
-		      const cJSON *arguments);
+	char *(*call)(const struct toolbox *toolbox, const struct worker_context *work,
+		      const char *name, const cJSON *arguments);
 };
 
 /* The scheduler's side. */
-struct work_hooks {
+struct worker_hooks {
 	/* The limits of its endpoint, as lowered by what the server says. With `http` it may ask.
 	 */
-	struct limits (*limits)(struct work *work, struct http *http);
-	void (*lower_limits)(struct work *work, gint64 hard_context, gint64 total_context);
+	struct limits (*limits)(struct worker_context *work, struct http *http);
+	void (*lower_limits)(struct worker_context *work, gint64 hard_context,
+			     gint64 total_context);
 	/* Waits for a lane. False when it was cancelled. */
-	bool (*take_lane)(struct work *work, gint64 tier, gint64 cost);
+	bool (*take_lane)(struct worker_context *work, gint64 tier, gint64 cost);
 	/* With `pause`, no request goes to the endpoint for that many ms. */
-	void (*give_lane)(struct work *work, gint64 pause);
+	void (*give_lane)(struct worker_context *work, gint64 pause);
 	/* Tokens that the plan may still spend. */
-	gint64 (*allowance)(struct work *work);
+	gint64 (*allowance)(struct worker_context *work);
 	/* What the open request has cost so far, or with `final`, in the end. */
-	void (*spend)(struct work *work, const struct usage *usage, bool final);
+	void (*spend)(struct worker_context *work, const struct usage *usage, bool final);
 	/* The next thing said to it, or NULL; the caller frees it. Call heard() once it is stored.
 	 */
-	char *(*next_note)(struct work *work);
-	void (*heard)(struct work *work);
+	char *(*next_note)(struct worker_context *work);
+	void (*heard)(struct worker_context *work);
 	/* Puts a question in the inbox and waits for what is said next; NULL if it is cancelled. */
-	char *(*ask)(struct work *work, const char *question);
+	char *(*ask)(struct worker_context *work, const char *question);
 	/* A few words for its card. */
-	void (*activity)(struct work *work, const char *text);
+	void (*activity)(struct worker_context *work, const char *text);
 	/* Says why it cannot go on for now, on its card and in `status`. NULL ends that. */
-	void (*waiting)(struct work *work, const char *reason);
+	void (*waiting)(struct worker_context *work, const char *reason);
 };
 
-struct work {
+struct worker_context {
 	const struct workspace *workspace;
-	const struct work_hooks *hooks;
+	const struct worker_hooks *hooks;
 	const struct spec *spec;
 	const struct flag *cancel;
 	const char *const *secrets;
-	struct stream *stream;
-	struct yard *yard;
+	struct job_log *log;
+	struct copy_pool *pool;
 	struct copy *copy;
 
 	const char *system, *brief;
-	const char *memory; /* a path that is this conversation's own, in every process */
+	const char
+		*conversation_path; /* a path that is this conversation's own, in every process */
 	const struct endpoint *endpoint;
 	const cJSON *agent;
 	const struct toolbox *toolbox;
@@ -90,8 +92,8 @@ struct worker {
 };
 
 /* The kind of worker that `work`, which must outlive it, calls for. */
-struct worker *worker_new(struct work *work, GError **err);
-struct worker *builtin_new(struct work *work, GError **err);
+struct worker *worker_new(struct worker_context *work, GError **err);
+struct worker *builtin_new(struct worker_context *work, GError **err);
 
 /* Runs the spec's verify commands in `copy`, giving [{command, pass, outcome, output}]. */
 cJSON *work_verify(const struct spec *spec, struct copy *copy, const char *const *secrets,

@@ -398,7 +398,7 @@ static void put_plans(const struct workspace *w, const char *list, char **histor
 	board_put_member_text(t.board, "plans", span_of(list));
 	ck_assert(store_commit(&t, history ? &(struct author){ "plan", "user" } : NULL, NULL));
 	if (history)
-		*history = g_build_filename(t.memory, "history.jsonl", NULL);
+		*history = g_build_filename(t.history_dir, "history.jsonl", NULL);
 }
 
 START_TEST(a_step_keeps_only_the_plans_that_it_changed)

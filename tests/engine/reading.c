@@ -201,13 +201,12 @@ END_TEST
 
 static void write_in_pieces(GRand *random, const GString *text)
 {
-	g_autoptr(Stream) stream =
-		stream_open("log", (const char *[]){ "sk-1234567890", NULL }, NULL);
+	g_autoptr(JobLog) log = log_open("log", (const char *[]){ "sk-1234567890", NULL }, NULL);
 
 	for (size_t at = 0, step; at < text->len; at += step) {
 		step = (size_t)g_rand_int_range(random, 1, g_rand_boolean(random) ? 9 : 9000);
-		stream_write(stream, STREAM_OUTPUT,
-			     (struct span){ text->str + at, MIN(step, text->len - at) });
+		log_write(log, LOG_OUTPUT,
+			  (struct span){ text->str + at, MIN(step, text->len - at) });
 	}
 }
 
@@ -217,7 +216,7 @@ START_TEST(a_stream_keeps_every_byte_but_secrets_and_reads_both_ways)
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GString) read = g_string_new(NULL);
 	g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(off_t));
-	struct stream_line line;
+	struct log_line line;
 
 	while (text->len < 200000) {
 		g_autofree char *piece = random_text(random, 9000);
@@ -228,8 +227,8 @@ START_TEST(a_stream_keeps_every_byte_but_secrets_and_reads_both_ways)
 	write_in_pieces(random, text);
 	g_string_replace(text, "sk-1234567890", "[secret]", 0);
 
-	g_autoptr(StreamReader) reader = stream_reader_new("log");
-	for (off_t at = 0; stream_line_at(reader, at, &line); at = line.end) {
+	g_autoptr(LogReader) reader = log_reader_new("log");
+	for (off_t at = 0; log_line_at(reader, at, &line); at = line.end) {
 		if (!g_utf8_validate_len(line.text.start, line.text.len, NULL))
 			ck_abort_msg("a line is cut inside a character");
 		g_string_append_len(at && !line.continues ? g_string_append_c(read, '\n') : read,
@@ -238,7 +237,7 @@ START_TEST(a_stream_keeps_every_byte_but_secrets_and_reads_both_ways)
 	}
 	ck_assert(g_string_equal(read, text));
 	guint left = starts->len;
-	for (off_t at = stream_reader_update(reader); stream_line_before(reader, at, &line);
+	for (off_t at = log_reader_update(reader); log_line_before(reader, at, &line);
 	     at = line.start)
 		if (line.start != g_array_index(starts, off_t, --left))
 			ck_abort_msg("going back gives other lines");

@@ -142,7 +142,7 @@ static void assert_no_secret(const char *text)
 START_TEST(unmasking_gives_back_what_was_masked)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(11);
-	const struct work work = { .secrets = secrets };
+	const struct worker_context work = { .secrets = secrets };
 
 	for (int i = 0; i < 2000; i++) {
 		g_autoptr(GString) file = random_text(random);

@@ -124,20 +124,19 @@ static char *show(const char *said, size_t chunk)
 	struct passage passage = { 0 }, same;
 
 	g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
-	struct stream *stream = stream_open(path, (const char *[]){ NULL }, NULL);
+	struct job_log *log = log_open(path, (const char *[]){ NULL }, NULL);
 	for (const char *end = said + strlen(said); said < end;
 	     said += MIN(chunk, (size_t)(end - said)))
-		stream_write(stream, STREAM_TEXT,
-			     (struct span){ said, MIN(chunk, (size_t)(end - said)) });
-	stream_close(stream);
+		log_write(log, LOG_TEXT, (struct span){ said, MIN(chunk, (size_t)(end - said)) });
+	log_close(log);
 
-	g_autoptr(StreamReader) reader = stream_reader_new(path);
+	g_autoptr(LogReader) reader = log_reader_new(path);
 	g_unlink(path);
 	while (passage_at(reader, passage.end, &passage)) {
 		g_autoptr(Doc) doc = passage_doc(reader, &passage, 40, NULL);
 		ck_assert(passage_before(reader, passage.end, &same) &&
 			  same.start == passage.start);
-		ck_assert_int_le(passage.end - passage.start, 2 * STREAM_BLOCK_BYTES + STREAM_LINE);
+		ck_assert_int_le(passage.end - passage.start, 2 * LOG_BLOCK_BYTES + LOG_LINE);
 		for (int i = 0; i < doc_height(doc); i++) {
 			g_autofree char *line = doc_line(doc, i);
 			g_string_append_printf(shown, "%s\n", line);
@@ -158,8 +157,8 @@ END_TEST
 
 START_TEST(a_long_block_is_short_and_an_endless_one_is_bounded)
 {
-	g_autofree char *filler = g_strnfill(3 * (gsize)STREAM_LINE, 'x');
-	g_autofree char *feeds = g_strnfill(3 * (gsize)STREAM_BLOCK_BYTES, '\n');
+	g_autofree char *filler = g_strnfill(3 * (gsize)LOG_LINE, 'x');
+	g_autofree char *feeds = g_strnfill(3 * (gsize)LOG_BLOCK_BYTES, '\n');
 	g_autofree char *report = g_strconcat(
 		"<orchestra-result>{\"evidence\": \"", filler,
 		"\", \"status\": \"done\", \"summary\": \"Long\"}</orchestra-result>", NULL);

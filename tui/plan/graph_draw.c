@@ -107,7 +107,7 @@ static void draw_detail(const struct app *app, const struct plan_summary *plan,
 	doc_format(doc, ROLE_STRONG, "%s ", job->spec->title);
 	doc_format(doc, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job), "%s %s\n",
 		   job_mark(job), what);
-	terms_describe(doc, app->roster, job->spec);
+	terms_describe(doc, app->catalog, job->spec);
 	doc_limit(doc, MAX(inside.h, 1));
 	doc_draw(doc, inside, 0);
 }

@@ -138,7 +138,7 @@ static void lay_out(const struct app *app, struct plan_sheet *sheet,
 		return;
 	}
 	sheet->plan = plan_ref(view->run->plan);
-	plan_text_add(doc, app->roster, view->run, approval, sheet->blocks);
+	plan_text_add(doc, app->catalog, view->run, approval, sheet->blocks);
 }
 
 static const struct block *block_at(const struct plan_sheet *sheet, int place)

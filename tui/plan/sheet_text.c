@@ -15,7 +15,7 @@ static void add_tally(struct doc *doc, guint count, const char *what)
 	doc_format(doc, ROLE_WARNING, "%u %s%s", count, what, count == 1 ? "" : "s");
 }
 
-static void add_head(struct doc *doc, const struct roster *roster, const struct plan *plan,
+static void add_head(struct doc *doc, const struct worker_catalog *catalog, const struct plan *plan,
 		     const cJSON *approval)
 {
 	guint writers = 0, commands = 0, checks = 0, networked = 0;
@@ -24,7 +24,7 @@ static void add_head(struct doc *doc, const struct roster *roster, const struct 
 		writers += spec->writes;
 		commands += spec->run != NULL;
 		checks += (guint)cJSON_GetArraySize(spec->verify);
-		networked += roster_has_network(roster, spec);
+		networked += catalog_has_network(catalog, spec);
 	}
 	doc_format(doc, ROLE_STRONG, "%s\n", plan->summary);
 	doc_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
@@ -60,8 +60,8 @@ static void add_rail(struct doc *doc, const struct rails *rails, const struct ra
 		doc_add_verbatim(doc, ROLE_BORDER, text);
 }
 
-static void add_task(struct doc *doc, const struct roster *roster, const struct rails *rails,
-		     const struct rail_row *row, const struct job *job)
+static void add_task(struct doc *doc, const struct worker_catalog *catalog,
+		     const struct rails *rails, const struct rail_row *row, const struct job *job)
 {
 	add_rail(doc, rails, row, RAIL_BEFORE);
 	doc_add_verbatim(doc, job_role(job), job_mark(job));
@@ -80,7 +80,7 @@ static void add_task(struct doc *doc, const struct roster *roster, const struct 
 		open.cells[row->column] |= RAIL_DOWN;
 		add_rail(doc, rails, &open, RAIL_BELOW);
 	}
-	terms_describe(doc, roster, job->spec);
+	terms_describe(doc, catalog, job->spec);
 }
 
 /* The line between a task and the next. */
@@ -94,18 +94,18 @@ static void add_gap(struct doc *doc, const struct rails *rails, const struct rai
 	g_string_truncate(doc->margin, 0);
 }
 
-void plan_text_add(struct doc *doc, const struct roster *roster, const struct run *run,
+void plan_text_add(struct doc *doc, const struct worker_catalog *catalog, const struct run *run,
 		   const cJSON *approval, GArray *blocks)
 {
 	g_autoptr(Rails) rails = rails_new(run->plan);
 
-	add_head(doc, roster, run->plan, approval);
+	add_head(doc, catalog, run->plan, approval);
 	for (const struct rail_row *row = rails->rows; row < rails->rows + run->tasks; row++) {
 		if (row > rails->rows)
 			add_gap(doc, rails, row - 1);
 
 		struct block block = { run->plan->tasks[row->place].id, doc_height(doc) };
-		add_task(doc, roster, rails, row, run_job(run, row->place));
+		add_task(doc, catalog, rails, row, run_job(run, row->place));
 		block.end = doc_height(doc);
 		g_array_append_val(blocks, block);
 	}

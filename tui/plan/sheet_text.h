@@ -4,7 +4,7 @@
 #include "plan/run.h"
 #include "tui/widgets/richtext.h"
 
-struct roster;
+struct worker_catalog;
 
 /* The lines of one task. */
 struct block {
@@ -13,5 +13,5 @@ struct block {
 };
 
 /* `approval` has the arguments that would approve it. A block is appended for each task. */
-void plan_text_add(struct doc *doc, const struct roster *roster, const struct run *run,
+void plan_text_add(struct doc *doc, const struct worker_catalog *catalog, const struct run *run,
 		   const cJSON *approval, GArray *blocks);

@@ -147,17 +147,18 @@ static void add_term(struct doc *doc, const struct term *term, const cJSON *valu
 }
 
 /* An agent that has the network has it whatever the task asks. */
-static void add_agent_network(struct doc *doc, const struct roster *roster, const struct spec *spec)
+static void add_agent_network(struct doc *doc, const struct worker_catalog *catalog,
+			      const struct spec *spec)
 {
 	g_autoptr(cJSON) line = cJSON_CreateString("the host's whole network, through its agent");
 
-	if (!spec->network && roster_has_network(roster, spec))
+	if (!spec->network && catalog_has_network(catalog, spec))
 		terms_add_line(doc, "network", ROLE_ERROR, line);
 }
 
-void terms_describe(struct doc *doc, const struct roster *roster, const struct spec *spec)
+void terms_describe(struct doc *doc, const struct worker_catalog *catalog, const struct spec *spec)
 {
-	terms_add_lines(doc, approval_task_lines(roster, spec));
+	terms_add_lines(doc, approval_task_lines(catalog, spec));
 }
 
 static bool change(struct app *app, struct request request)
@@ -320,7 +321,7 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 		g_autoptr(cJSON) unset = cJSON_CreateString(term->unset);
 		add_term(doc, term, json_get(fields, term->name));
 		if (term->kind == TERM_FLAG && job)
-			add_agent_network(doc, app->roster, job->spec);
+			add_agent_network(doc, app->catalog, job->spec);
 		if (!doc_height(doc))
 			terms_add_line(doc, term->label, ROLE_FAINT, unset);
 		doc_limit(doc, MAX((space.h - ((int)COUNT(terms) - row)) / 2 + 1, 1));

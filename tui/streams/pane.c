@@ -8,7 +8,7 @@
 #define MAX_LAID 256
 #define SEARCH_SLICE_MS 3
 
-/* A row on the screen: where its passage starts in the stream, and which of its rows. */
+/* A row on the screen: where its passage starts in the log, and which of its rows. */
 struct spot {
 	off_t at;
 	int row;
@@ -21,7 +21,7 @@ struct laid {
 
 struct pane {
 	char *id, *path;
-	struct stream_reader *reader;
+	struct log_reader *reader;
 	off_t size;
 	guint beat; /* of the pulse, when that was read */
 	struct rect inside;
@@ -56,7 +56,7 @@ void pane_free(struct pane *pane)
 	if (!pane)
 		return;
 	forget_layout(pane);
-	stream_reader_free(pane->reader);
+	log_reader_free(pane->reader);
 	g_free(pane->id);
 	g_free(pane->path);
 	g_free(pane->sought);
@@ -130,7 +130,7 @@ void pane_scroll(struct pane *pane, int rows)
 
 static void attach(struct app *app, struct pane *pane, const struct plan_summary *plan)
 {
-	g_autofree char *path = journal_stream_path(app->workspace, plan->run->name, pane->id);
+	g_autofree char *path = journal_log_path(app->workspace, plan->run->name, pane->id);
 	const guint beat = pulse_want(app, path);
 
 	if (text_is(path, pane->path) && beat == pane->beat)
@@ -138,12 +138,12 @@ static void attach(struct app *app, struct pane *pane, const struct plan_summary
 	pane->beat = beat;
 	if (!text_is(path, pane->path)) {
 		forget_layout(pane);
-		stream_reader_free(pane->reader);
-		pane->reader = stream_reader_new(path);
+		log_reader_free(pane->reader);
+		pane->reader = log_reader_new(path);
 		pane->scrolled = false;
 		text_take(&pane->path, g_steal_pointer(&path));
 	}
-	pane->size = stream_reader_update(pane->reader);
+	pane->size = log_reader_update(pane->reader);
 }
 
 static void draw_rows(struct pane *pane)
@@ -295,7 +295,7 @@ static bool matches(const struct pane *pane, const struct passage *passage)
 	return strstr(folded, pane->sought) != NULL;
 }
 
-/* In slices, so that keys stay alive however long the stream is. */
+/* In slices, so that keys stay alive however long the log is. */
 static void search_on(struct app *app, struct view *view)
 {
 	struct pane *pane = ((struct watcher *)view)->pane;

@@ -1,5 +1,5 @@
 /*
- * A window on one job's stream. It reads only what it shows, so the stream's size does not matter,
+ * A window on one job's log. It reads only what it shows, so the log's size does not matter,
  * and it follows the end until it is scrolled back.
  */
 #pragma once
@@ -15,7 +15,7 @@ bool pane_follows(const struct pane *pane);
 void pane_follow(struct pane *pane);
 void pane_stop_search(struct pane *pane);
 void pane_scroll(struct pane *pane, int rows);
-/* With its box and title. It has the screen drawn again when the stream grows. */
+/* With its box and title. It has the screen drawn again when the log grows. */
 void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box box);
 
 /* pane_title.c: as much as fits of its id, title, role, age and tokens. */
@@ -38,5 +38,5 @@ void watcher_close(struct app *app, struct view *view);
  * most. It returns the number of beats so far: between them, a frame that answers a key need not
  * read anything.
  */
-guint pulse_want(struct app *app, const char *stream_path);
+guint pulse_want(struct app *app, const char *log_path);
 void pulse_free(struct pulse *pulse);

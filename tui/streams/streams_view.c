@@ -284,7 +284,7 @@ const struct view_ops streams_view = {
 	.subject = watcher_subject,
 };
 
-void log_open(struct app *app, const char *id)
+void log_view_open(struct app *app, const char *id)
 {
 	struct pane *pane = pane_new(id);
 

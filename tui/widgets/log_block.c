@@ -5,38 +5,38 @@
 
 #define SUMMARY_LINES 4
 
-bool passage_at(struct stream_reader *reader, off_t offset, struct passage *passage)
+bool passage_at(struct log_reader *reader, off_t offset, struct passage *passage)
 {
-	struct stream_line line;
+	struct log_line line;
 
-	if (!stream_line_at(reader, offset, &line))
+	if (!log_line_at(reader, offset, &line))
 		return false;
 	passage->start = offset;
 	do {
 		passage->end = line.end;
-		passage->last = !stream_line_at(reader, passage->end, &line);
-	} while (!passage->last && line.kind == STREAM_BLOCK);
+		passage->last = !log_line_at(reader, passage->end, &line);
+	} while (!passage->last && line.kind == LOG_BLOCK);
 	return true;
 }
 
-bool passage_before(struct stream_reader *reader, off_t offset, struct passage *passage)
+bool passage_before(struct log_reader *reader, off_t offset, struct passage *passage)
 {
-	struct stream_line line = { .kind = STREAM_BLOCK, .start = offset };
+	struct log_line line = { .kind = LOG_BLOCK, .start = offset };
 
-	while (line.kind == STREAM_BLOCK && stream_line_before(reader, line.start, &line))
+	while (line.kind == LOG_BLOCK && log_line_before(reader, line.start, &line))
 		continue;
 	return line.start < offset && passage_at(reader, line.start, passage);
 }
 
 /* A progress meter rewrites its line after each CR. Like a terminal, we show only the last. */
-static struct span visible_part(const struct stream_line *line)
+static struct span visible_part(const struct log_line *line)
 {
 	const char *start = line->text.start;
 	size_t len = line->text.len;
 
 	if (line->open)
 		len = text_whole(start, len);
-	if (line->kind != STREAM_OUTPUT)
+	if (line->kind != LOG_OUTPUT)
 		return (struct span){ start, len };
 
 	size_t end = len;
@@ -49,12 +49,12 @@ static struct span visible_part(const struct stream_line *line)
 	return (struct span){ last_return, len - (size_t)(last_return - start) };
 }
 
-char *passage_text(struct stream_reader *reader, const struct passage *passage)
+char *passage_text(struct log_reader *reader, const struct passage *passage)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct stream_line line = { .end = passage->start };
+	struct log_line line = { .end = passage->start };
 
-	while (line.end < passage->end && stream_line_at(reader, line.end, &line)) {
+	while (line.end < passage->end && log_line_at(reader, line.end, &line)) {
 		const struct span part = visible_part(&line);
 		if (line.start > passage->start && !line.continues)
 			g_string_append_c(text, '\n');
@@ -167,22 +167,18 @@ static void add_report_or_plan(struct doc *doc, const char *text, const char *ta
 }
 
 static const struct line_style {
-	enum stream_kind kind;
+	enum log_kind kind;
 	enum role role;
 	enum glyph lead;
 } line_styles[] = {
-	{ STREAM_OUTPUT, ROLE_TEXT, GLYPH_NONE },
-	{ STREAM_TEXT, ROLE_TEXT, GLYPH_NONE },
-	{ STREAM_FENCED, ROLE_CODE, GLYPH_NONE },
-	{ STREAM_REASONING, ROLE_REASONING, GLYPH_NONE },
-	{ STREAM_CALL, ROLE_ACTIVE, GLYPH_POINTER },
-	{ STREAM_COMMAND, ROLE_ACTIVE, GLYPH_SHELL },
-	{ STREAM_NOTE, ROLE_MARKED, GLYPH_RIGHT },
-	{ STREAM_NOTICE, ROLE_FAINT, GLYPH_DOT },
-	{ STREAM_ERROR, ROLE_ERROR, GLYPH_ALERT },
+	{ LOG_OUTPUT, ROLE_TEXT, GLYPH_NONE },	  { LOG_TEXT, ROLE_TEXT, GLYPH_NONE },
+	{ LOG_FENCED, ROLE_CODE, GLYPH_NONE },	  { LOG_REASONING, ROLE_REASONING, GLYPH_NONE },
+	{ LOG_CALL, ROLE_ACTIVE, GLYPH_POINTER }, { LOG_COMMAND, ROLE_ACTIVE, GLYPH_SHELL },
+	{ LOG_NOTE, ROLE_MARKED, GLYPH_RIGHT },	  { LOG_NOTICE, ROLE_FAINT, GLYPH_DOT },
+	{ LOG_ERROR, ROLE_ERROR, GLYPH_ALERT },
 };
 
-static const struct line_style *style_of(enum stream_kind kind)
+static const struct line_style *style_of(enum log_kind kind)
 {
 	for (size_t i = 0; i < COUNT(line_styles); i++)
 		if (line_styles[i].kind == kind)
@@ -198,7 +194,7 @@ static bool matches(const char *line, const char *search)
 	return strstr(folded, search) != NULL;
 }
 
-static void add_as_written(struct doc *doc, const struct stream_line *first, const char *text,
+static void add_as_written(struct doc *doc, const struct log_line *first, const char *text,
 			   const char *search)
 {
 	const struct line_style *style = style_of(first->kind);
@@ -217,33 +213,33 @@ static void add_as_written(struct doc *doc, const struct stream_line *first, con
 }
 
 /* Lays out what a model wrote. It adds nothing if the text is best shown as it was written. */
-static void add_written_by_model(struct doc *doc, const struct stream_line *first, const char *text,
+static void add_written_by_model(struct doc *doc, const struct log_line *first, const char *text,
 				 bool last)
 {
-	const bool said = first->kind == STREAM_TEXT || first->kind == STREAM_FENCED;
+	const bool said = first->kind == LOG_TEXT || first->kind == LOG_FENCED;
 	const char *tag = NULL;
 
 	if (said)
-		tag = stream_block_in(text);
+		tag = log_block_in(text);
 
 	if (tag)
 		add_report_or_plan(doc, text, tag, last);
 	else if (first->continues)
 		return;
-	else if (said && stream_is_fence(text))
+	else if (said && log_is_fence(text))
 		add_rule(doc, text + strspn(text, " \t`"));
-	else if (first->kind == STREAM_TEXT || first->kind == STREAM_REASONING)
+	else if (first->kind == LOG_TEXT || first->kind == LOG_REASONING)
 		add_prose(doc, style_of(first->kind)->role, text);
 }
 
-struct doc *passage_doc(struct stream_reader *reader, const struct passage *passage, int width,
+struct doc *passage_doc(struct log_reader *reader, const struct passage *passage, int width,
 			const char *search)
 {
 	g_autofree char *text = passage_text(reader, passage);
 	struct doc *doc = doc_new(width);
-	struct stream_line first = { 0 };
+	struct log_line first = { 0 };
 
-	stream_line_at(reader, passage->start, &first);
+	log_line_at(reader, passage->start, &first);
 	if (!search)
 		add_written_by_model(doc, &first, text, passage->last);
 	if (!doc_height(doc))

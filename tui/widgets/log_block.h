@@ -13,14 +13,14 @@ struct passage {
 };
 
 /* These find the block that starts, or ends, at `offset`. They return false if there is none. */
-bool passage_at(struct stream_reader *reader, off_t offset, struct passage *passage);
-bool passage_before(struct stream_reader *reader, off_t offset, struct passage *passage);
+bool passage_at(struct log_reader *reader, off_t offset, struct passage *passage);
+bool passage_before(struct log_reader *reader, off_t offset, struct passage *passage);
 
 /* Returns the block's text as it was written, but cleaned. The caller frees it. */
-char *passage_text(struct stream_reader *reader, const struct passage *passage);
+char *passage_text(struct log_reader *reader, const struct passage *passage);
 /*
  * Returns the block laid out in at least one line; the caller frees it. If `search`, a folded text,
  * is given, the block is shown as it was written and matching lines are marked.
  */
-struct doc *passage_doc(struct stream_reader *reader, const struct passage *passage, int width,
+struct doc *passage_doc(struct log_reader *reader, const struct passage *passage, int width,
 			const char *search);

@@ -27,9 +27,9 @@ static void on_tick(struct app *app, struct view *view)
 		app_after(app, view, REST_MS, on_tick);
 }
 
-guint pulse_want(struct app *app, const char *stream_path)
+guint pulse_want(struct app *app, const char *log_path)
 {
-	g_autofree char *folder = g_path_get_dirname(stream_path);
+	g_autofree char *folder = g_path_get_dirname(log_path);
 
 	if (!app->pulse) {
 		app->pulse = g_new(struct pulse, 1);

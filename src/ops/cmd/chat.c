@@ -28,10 +28,10 @@ static bool check_message(const char *text, GError **err)
 
 static bool check_model(const struct session *session, enum job_kind kind, GError **err)
 {
-	g_autoptr(Roster) roster = roster_new(session->workspace->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(session->workspace->config);
 
-	return roster_assign(roster, &(struct spec){ .role = AS_NONE }, kind, NULL,
-			     &(struct assignment){ 0 }, err);
+	return catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, kind, NULL,
+			      &(struct assignment){ 0 }, err);
 }
 
 static bool reply_job(const struct session *session, const char *id, struct reply *reply,

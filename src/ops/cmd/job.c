@@ -149,12 +149,12 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 		return true;
 	}
 	g_autoptr(JobSnapshot) source = job_snapshot_new(plan->run, job);
-	g_autoptr(Vault) vault = vault_open(session->workspace, err);
-	g_autofree char *snapshot = vault ? vault_snapshot(vault, err) : NULL;
-	g_autofree char *tree = snapshot ? brief_tree(source, vault, snapshot, err) : NULL;
-	g_autofree char *memory =
+	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
+	g_autofree char *snapshot = repo ? shadow_snapshot(repo, err) : NULL;
+	g_autofree char *tree = snapshot ? brief_tree(source, repo, snapshot, err) : NULL;
+	g_autofree char *history_dir =
 		journal_conversation_path(session->workspace, plan->run->name, job);
-	if (!tree || !brief_initial_messages(source, vault, tree, memory, &initial, err))
+	if (!tree || !brief_initial_messages(source, repo, tree, history_dir, &initial, err))
 		return false;
 	reply->json =
 		json_object("id", job->id, "system", initial.system, "brief", initial.brief, NULL);
@@ -164,7 +164,7 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 
 struct printing {
 	const struct session *session;
-	struct stream_reader *reader;
+	struct log_reader *reader;
 	GString *out;
 	off_t at;
 	size_t shown; /* bytes of the open line at `at` */
@@ -172,12 +172,12 @@ struct printing {
 };
 
 /* Whole characters only, since the rest of an open line may still be on its way. */
-static void print_line(struct printing *p, const struct stream_line *line)
+static void print_line(struct printing *p, const struct log_line *line)
 {
 	if (!p->shown && !line->continues && p->inside)
 		g_string_append_c(p->out, '\n');
 	if (!p->shown && !line->continues)
-		g_string_append(p->out, stream_lead(line->kind));
+		g_string_append(p->out, log_lead(line->kind));
 
 	const size_t len = line->open ? text_whole(line->text.start, line->text.len)
 				      : line->text.len,
@@ -201,12 +201,12 @@ static bool flush(struct printing *p)
 
 static bool print_new(struct printing *p)
 {
-	struct stream_line line = { 0 };
+	struct log_line line = { 0 };
 
-	stream_reader_update(p->reader);
-	while (!line.open && stream_line_at(p->reader, p->at, &line)) {
+	log_reader_update(p->reader);
+	while (!line.open && log_line_at(p->reader, p->at, &line)) {
 		print_line(p, &line);
-		if (!line.open && line.text.len < STREAM_LINE) {
+		if (!line.open && line.text.len < LOG_LINE) {
 			g_string_append_c(p->out, '\n');
 			p->inside = false;
 		}
@@ -241,8 +241,7 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 
 	if (!target_open(&t, session, json_string(args, "id"), err))
 		return false;
-	g_autofree char *path =
-		journal_stream_path(session->workspace, t.open_plan->run->name, t.job);
+	g_autofree char *path = journal_log_path(session->workspace, t.open_plan->run->name, t.job);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
 	g_autoptr(Watch) watch = follow ? workspace_watch(session->workspace, err) : NULL;
@@ -251,10 +250,10 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 	if (watch)
 		watch_add(watch, folder, name);
 
-	g_autoptr(StreamReader) reader = stream_reader_new(path);
+	g_autoptr(LogReader) reader = log_reader_new(path);
 	struct printing p = { session, reader, reply->text };
 	if (!session->output)
-		p.at = stream_tail(reader, 4 << 20);
+		p.at = log_tail(reader, 4 << 20);
 	for (bool more = true; more;) {
 		more = follow && may_say_more(&t);
 		more = print_new(&p) && more;

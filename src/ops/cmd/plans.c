@@ -63,10 +63,10 @@ static struct plan *read_draft(const struct session *session, const cJSON *args,
 					       : plan_new(raw, err);
 }
 
-static bool has_main_model(const struct roster *roster, GError **err)
+static bool has_main_model(const struct worker_catalog *catalog, GError **err)
 {
-	return roster_assign(roster, &(struct spec){ .role = AS_NONE }, JOB_PLANNER, NULL,
-			     &(struct assignment){ 0 }, err);
+	return catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, JOB_PLANNER, NULL,
+			      &(struct assignment){ 0 }, err);
 }
 
 /* Saves `draft`, or with none asks the planner. Returns the plan's id. */
@@ -124,7 +124,7 @@ static bool start_plan(const struct session *session, const char *id, enum conse
 static char *make_plan(const struct session *session, const cJSON *args, struct reply *reply,
 		       bool *planned, GError **err)
 {
-	g_autoptr(Roster) roster = roster_new(session->workspace->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(session->workspace->config);
 	const bool given = json_get(args, "file") || json_get(args, "plan");
 	g_autoptr(Plan) draft = NULL;
 	gint64 cap;
@@ -134,14 +134,14 @@ static char *make_plan(const struct session *session, const cJSON *args, struct 
 	if (!given && text_empty(json_string(args, "goal")))
 		return fail_null(err, ERR_USAGE, "give a goal, or a plan with --file");
 	*planned = !given && !json_bool(args, "noModel", false) &&
-		   (roster->endpoints->len || session->actor == ACTOR_MODEL);
-	if (*planned && session->actor != ACTOR_MODEL && !has_main_model(roster, err))
+		   (catalog->endpoints->len || session->actor == ACTOR_MODEL);
+	if (*planned && session->actor != ACTOR_MODEL && !has_main_model(catalog, err))
 		return NULL;
-	if (!*planned && !given && !roster->endpoints->len && !json_bool(args, "noModel", false))
+	if (!*planned && !given && !catalog->endpoints->len && !json_bool(args, "noModel", false))
 		reply_notice(reply, "no model is set up, so this is the fixed read-only plan; see "
 				    "'dshboard setup'");
-	if (!*planned &&
-	    !((draft = read_draft(session, args, cap, err)) && roster_check(roster, draft, err))) {
+	if (!*planned && !((draft = read_draft(session, args, cap, err)) &&
+			   catalog_check(catalog, draft, err))) {
 		g_prefix_error(err,
 			       "%s is refused: ", text_or(json_string(args, "file"), "the plan"));
 		return NULL;

@@ -79,11 +79,11 @@ static void remove_old_patches(const char *folder)
 }
 
 /* Trees never change, so a diff that was written once stays right. */
-static bool save_patch(const struct vault *vault, const char *from, const char *to,
+static bool save_patch(const struct shadow_repo *repo, const char *from, const char *to,
 		       struct reply *reply, GError **err)
 {
 	g_autofree char *path =
-		workspace_path(vault->workspace, "diffs/%.16s-%.16s.patch", from, to);
+		workspace_path(repo->workspace, "diffs/%.16s-%.16s.patch", from, to);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *temp = g_strconcat(path, ".XXXXXX", NULL);
 
@@ -98,19 +98,19 @@ static bool save_patch(const struct vault *vault, const char *from, const char *
 	const struct patch_sink sink = { { take_patch }, NULL, fd };
 	if (fd < 0)
 		return fail_errno(err, "cannot write %s", temp);
-	return vault_patch(vault, from, to, &sink.sink, err) &&
+	return shadow_patch(repo, from, to, &sink.sink, err) &&
 	       ((file_write_all(fd, span_of("\n")) && rename(temp, path) == 0) ||
 		fail_errno(err, "cannot write %s", path));
 }
 
-static bool print_patch(const struct session *session, const struct vault *vault, const char *from,
-			const char *to, struct reply *reply, GError **err)
+static bool print_patch(const struct session *session, const struct shadow_repo *repo,
+			const char *from, const char *to, struct reply *reply, GError **err)
 {
 	const struct patch_sink collected = { { take_patch }, reply->text, -1 };
 
 	if (session->output)
-		return vault_patch(vault, from, to, session->output, err);
-	if (!vault_patch(vault, from, to, &collected.sink, err))
+		return shadow_patch(repo, from, to, session->output, err);
+	if (!shadow_patch(repo, from, to, &collected.sink, err))
 		return false;
 	/* A NUL would end the text, and so hide the rest of the diff. */
 	g_autofree char *whole = g_utf8_make_valid(reply->text->str, (gssize)reply->text->len);
@@ -150,19 +150,19 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 	if (json_bool(args, "lastRound", false) && !(earlier && json_has(earlier->record, "tree")))
 		return fail(err, ERR_FAILED, "%s has had only one round", job->id);
 
-	g_autoptr(Vault) vault = vault_open(session->workspace, err);
+	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
 	const char *base = json_string(job->result, "base"), *to = json_string(job->result, "tree");
-	g_auto(Blend) before = { 0 };
+	g_auto(MergeResult) before = { 0 };
 	/* The earlier round is carried onto the same base, so that only the worker's changes show.
 	 */
-	if (!vault || (earlier && json_bool(args, "lastRound", false) &&
-		       !vault_merge(vault, json_string(earlier->record, "base"), base,
+	if (!repo || (earlier && json_bool(args, "lastRound", false) &&
+		      !shadow_merge(repo, json_string(earlier->record, "base"), base,
 				    json_string(earlier->record, "tree"), &before, err)))
 		return false;
 	const char *from = before.tree ? before.tree : base;
 	if (json_bool(args, "toFile", false))
-		return save_patch(vault, from, to, reply, err);
-	if (!print_patch(session, vault, from, to, reply, err))
+		return save_patch(repo, from, to, reply, err);
+	if (!print_patch(session, repo, from, to, reply, err))
 		return false;
 	note_diff(session, t.open_plan->run, job, args);
 	return true;
@@ -230,14 +230,14 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 		   GError **err)
 {
 	g_auto(Target) t = { 0 };
-	g_autoptr(Roster) roster = roster_new(session->workspace->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(session->workspace->config);
 
 	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
 		return false;
 	const struct job *job = run_find(t.open_plan->run, t.job);
 	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
-	if (!roster_assign(roster, &(struct spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
-			   &(struct assignment){ 0 }, err) ||
+	if (!catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
+			    &(struct assignment){ 0 }, err) ||
 	    !decide_ask(t.open_plan, id, JOB_ADVISOR, advisor_spec(job), NULL, err) ||
 	    !progress_see_through(session, id, reply, err))
 		return false;

@@ -31,7 +31,7 @@ static bool note_change_outside(const struct session *session, const struct tran
 	const struct author author = { .label = label, .by = session_by(session) };
 	g_autoptr(cJSON) none = cJSON_CreateArray();
 
-	if (history_add(t->memory, &author, none, err))
+	if (history_add(t->history_dir, &author, none, err))
 		return true;
 	g_prefix_error(err, "the rule is saved, but ");
 	return false;

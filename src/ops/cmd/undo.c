@@ -31,8 +31,8 @@ static bool skip(const struct transaction *t, const struct step *step, struct re
 	const char *command = wordings[step->direction].command;
 	g_auto(Step) next = { 0 };
 
-	if (!history_skip(t->memory, step, err) ||
-	    !history_next(t->memory, step->direction, &next, err))
+	if (!history_skip(t->history_dir, step, err) ||
+	    !history_next(t->history_dir, step->direction, &next, err))
 		return false;
 	reply->json = json_object("skipped", step->label, "by", owner_of(step)->json, "next",
 				  next.label, NULL);
@@ -103,7 +103,7 @@ static bool take_step(const struct session *session, enum history_direction dire
 	g_auto(Step) step = { 0 };
 
 	if (!store_begin(session->workspace->store, &t, err) ||
-	    !history_next(t.memory, direction, &step, err))
+	    !history_next(t.history_dir, direction, &step, err))
 		return false;
 	if (!step.label)
 		return fail(err, ERR_FAILED, "there is nothing to %s", wordings[direction].command);

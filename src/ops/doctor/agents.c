@@ -28,7 +28,7 @@ static bool check_agent(const struct checkup *c, const cJSON *agent)
 	g_autoptr(GError) error = NULL;
 	g_autofree char *path = NULL;
 
-	if (roster_find_agent(agent, &path, &error))
+	if (catalog_find_agent(agent, &path, &error))
 		checkup_report(c, VERDICT_OK, "%s is %s, %s the network", agent->string,
 			       text_or(path, "a program of the project"),
 			       json_bool(agent, "network", false) ? "with" : "without");
@@ -42,13 +42,13 @@ static bool check_agent(const struct checkup *c, const cJSON *agent)
 void doctor_check_agents(const struct checkup *c)
 {
 	const struct config *config = c->session->workspace->config;
-	g_autoptr(Roster) roster = roster_new(config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(config);
 	g_auto(GStrv) launcher = json_texts(json_get(config->tree, "launcher"));
 	g_autofree char *scheduler = *launcher ? program_find(*launcher) : NULL;
 	const cJSON *agent;
 	bool any = false;
 
-	cJSON_ArrayForEach(agent, roster->agents)
+	cJSON_ArrayForEach(agent, catalog->agents)
 		any |= check_agent(c, agent);
 	if (!any)
 		checkup_report(c, VERDICT_OK,

@@ -172,7 +172,7 @@ static void try_sandbox(const struct checkup *c, const char *version)
 {
 	g_autoptr(GError) error = NULL;
 	struct sandbox *sandbox =
-		sandbox_new(&(struct vault){ .workspace = c->session->workspace }, &error);
+		sandbox_new(&(struct shadow_repo){ .workspace = c->session->workspace }, &error);
 
 	if (sandbox)
 		checkup_report(c, VERDICT_OK, "%s starts a sandbox, %s", version,

@@ -9,13 +9,13 @@
 #define PATIENCE_MS 60000
 #define FEW_TOKENS 16
 
-static void try_endpoint(const struct checkup *c, const struct roster *roster,
+static void try_endpoint(const struct checkup *c, const struct worker_catalog *catalog,
 			 const struct endpoint *endpoint)
 {
 	g_autoptr(GError) error = NULL;
 	const struct spec spec = { .worker = endpoint->name, .role = AS_NONE };
 	g_autoptr(Http) http =
-		roster_assign(roster, &spec, JOB_TASK, NULL, &(struct assignment){ 0 }, &error)
+		catalog_assign(catalog, &spec, JOB_TASK, NULL, &(struct assignment){ 0 }, &error)
 			? http_new(&error)
 			: NULL;
 	g_autoptr(cJSON) messages = cJSON_CreateArray();
@@ -36,7 +36,8 @@ static void try_endpoint(const struct checkup *c, const struct roster *roster,
 		  &(struct chat_request){ endpoint, messages, tools, FEW_TOKENS, PATIENCE_MS },
 		  &answer);
 	if (answer.result != CHAT_ANSWERED && answer.result != CHAT_GARBLED) {
-		g_autofree char *cause = secrets_redacted(text_list(roster->secrets), answer.cause);
+		g_autofree char *cause =
+			secrets_redacted(text_list(catalog->secrets), answer.cause);
 		checkup_report(c, VERDICT_PROBLEM, "%s: %s", endpoint->name, cause);
 		return;
 	}
@@ -55,11 +56,11 @@ static void try_endpoint(const struct checkup *c, const struct roster *roster,
 
 void doctor_check_models(const struct checkup *c)
 {
-	g_autoptr(Roster) roster = roster_new(c->session->workspace->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(c->session->workspace->config);
 
-	for (guint i = 0; i < roster->endpoints->len; i++)
-		try_endpoint(c, roster, roster_endpoint(roster, (int)i));
-	if (!roster->endpoints->len)
+	for (guint i = 0; i < catalog->endpoints->len; i++)
+		try_endpoint(c, catalog, catalog_endpoint(catalog, (int)i));
+	if (!catalog->endpoints->len)
 		checkup_report(
 			c, VERDICT_OK,
 			"none is set up, so only commands and agents run; see 'dshboard setup'");

@@ -31,13 +31,13 @@ static bool save_shown(const char *path, GHashTable *shown, GError **err)
 	return file_save(path, span_of(text), FILE_CACHED, err);
 }
 
-static char *call(const struct toolbox *toolbox, const struct work *work, const char *name,
-		  const cJSON *arguments)
+static char *call(const struct toolbox *toolbox, const struct worker_context *work,
+		  const char *name, const cJSON *arguments)
 {
 	/* With an id, a session counts on a scheduler that is running: the one that calls this. */
 	const struct session session = { (struct workspace *)work->workspace, ACTOR_MODEL, CHAT_ID,
 					 .cancel = work->cancel };
-	g_autofree char *path = g_strconcat(work->memory, ".shown", NULL);
+	g_autofree char *path = g_strconcat(work->conversation_path, ".shown", NULL);
 	g_autoptr(GHashTable) shown = read_shown(path);
 	g_autoptr(GError) error = NULL;
 	char *result = tool_call(tool_find(name, TOOLS_ALL), &session, shown, arguments, &error);
@@ -47,7 +47,7 @@ static char *call(const struct toolbox *toolbox, const struct work *work, const 
 		save_shown(path, shown, &error);
 	if (!error)
 		return result;
-	stream_print(work->stream, STREAM_ERROR, "%s", error->message);
+	log_print(work->log, LOG_ERROR, "%s", error->message);
 	return result ? result : g_strconcat("error: ", error->message, NULL);
 }
 

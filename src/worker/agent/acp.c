@@ -13,8 +13,8 @@
 #define MAX_CAUSE 600
 
 struct acp {
-	struct dialogue *dialogue;
-	struct work *work;
+	struct agent_session *saved;
+	struct worker_context *work;
 	struct agent *agent;
 	struct answer *answer;
 	char *session;
@@ -66,7 +66,7 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 	}
 	if (acp->updates && !acp->halted && !flag_raised(acp->work->cancel)) {
 		const cJSON *tool_call = updates_call(acp->updates, json_get(params, "toolCall"));
-		permit = permit_decide(acp->dialogue, tool_call);
+		permit = permit_decide(acp->saved, tool_call);
 		if (permit == PERMIT_DENIED)
 			acp->denied = true;
 		agent_limit_silence(acp->agent);
@@ -78,8 +78,8 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 static bool record_heard(struct acp *acp, GError **err)
 {
 	acp->briefed = true;
-	text_take(&acp->dialogue->state.session, g_strdup(acp->session));
-	return dialogue_heard(acp->dialogue, acp->covered, err);
+	text_take(&acp->saved->state.session, g_strdup(acp->session));
+	return agent_session_heard(acp->saved, acp->covered, err);
 }
 
 /* Updates that come while no prompt is open only replay the session, so they are ignored. */
@@ -239,7 +239,8 @@ static bool require(struct acp *acp, const char *method, cJSON *params)
 
 static cJSON *session_params(const struct acp *acp, const char *session)
 {
-	cJSON *params = json_object("sessionId", session, "cwd", quarters_root(acp->work), NULL);
+	cJSON *params =
+		json_object("sessionId", session, "cwd", agent_launch_root(acp->work), NULL);
 
 	json_set(params, "mcpServers", cJSON_CreateArray());
 	return params;
@@ -276,7 +277,7 @@ static const char *resume_method(const cJSON *initialize_result)
 /* Call this right after initialize(), because it reads that response. */
 static bool resume_session(struct acp *acp)
 {
-	const char *session = acp->dialogue->state.session;
+	const char *session = acp->saved->state.session;
 	const char *method = resume_method(json_get(acp->response, "result"));
 
 	if (!session || !method)
@@ -297,13 +298,12 @@ static bool open_session(struct acp *acp)
 		return true;
 	if (acp->halted)
 		return false;
-	if (acp->dialogue->state.heard != DIALOGUE_NEVER)
-		stream_print(
-			acp->work->stream, STREAM_NOTICE,
-			"its session cannot be resumed, so a new one gets the brief and notes");
+	if (acp->saved->state.heard != AGENT_SESSION_NEVER)
+		log_print(acp->work->log, LOG_NOTICE,
+			  "its session cannot be resumed, so a new one gets the brief and notes");
 	if (!require(acp, "session/new", session_params(acp, NULL)))
 		return false;
-	acp->dialogue->state.cost = 0;
+	acp->saved->state.cost = 0;
 	acp->session = g_strdup(json_string(json_get(acp->response, "result"), "sessionId"));
 	if (!acp->session)
 		halt(acp, ANSWER_FAILED, "opened a session without an id");
@@ -313,7 +313,7 @@ static bool open_session(struct acp *acp)
 static cJSON *prompt_params(const struct acp *acp)
 {
 	g_autofree char *text =
-		acp->briefed ? dialogue_news(acp->dialogue) : dialogue_whole(acp->dialogue);
+		acp->briefed ? agent_session_news(acp->saved) : agent_session_whole(acp->saved);
 	cJSON *params = json_object("sessionId", acp->session, NULL);
 
 	json_push(params, "prompt", json_object("type", "text", "text", text, NULL));
@@ -329,17 +329,17 @@ static bool conclude(struct acp *acp, const struct updates *updates, GError **er
 	/* Most agents end their turn at a denial, and would never report. */
 	if (acp->denied && !gave_answer && acp->nudges < MAX_NUDGES) {
 		acp->nudges++;
-		return dialogue_say(
-			acp->dialogue,
+		return agent_session_say(
+			acp->saved,
 			"That was denied. Do without it, or report that you are blocked.", err);
 	}
 	if (ended)
-		return dialogue_answered(acp->dialogue, acp->covered, updates->message->str, err);
+		return agent_session_answered(acp->saved, acp->covered, updates->message->str, err);
 	if (text_is(reason, "max_tokens") || text_is(reason, "max_turn_requests")) {
 		halt(acp, ANSWER_PAUSED, "has reached its own limit of tokens or requests");
 	} else if (text_is(reason, "refusal")) {
 		/* An agent that refuses forgets the prompt, which may have been the brief. */
-		g_clear_pointer(&acp->dialogue->state.session, g_free);
+		g_clear_pointer(&acp->saved->state.session, g_free);
 		halt(acp, ANSWER_FAILED, "refused the task");
 	} else {
 		halt(acp, ANSWER_FAILED, "broke off its turn");
@@ -351,13 +351,13 @@ static bool prompt(struct acp *acp, GError **err)
 {
 	g_auto(Updates) updates;
 
-	updates_init(&updates, acp->dialogue);
+	updates_init(&updates, acp->saved);
 	if (acp->work->hooks->allowance(acp->work) <= 0) {
 		halt_at_token_cap(acp);
 		return true;
 	}
 	acp->updates = &updates;
-	acp->covered = dialogue_count(acp->dialogue);
+	acp->covered = agent_session_count(acp->saved);
 	acp->denied = false;
 	acp->work->hooks->activity(acp->work, "working");
 	agent_limit_silence(acp->agent);
@@ -368,12 +368,12 @@ static bool prompt(struct acp *acp, GError **err)
 		return true;
 	if (!record_heard(acp, err) || !conclude(acp, &updates, err))
 		return false;
-	return dialogue_gather(acp->dialogue, NULL, err);
+	return agent_session_gather(acp->saved, NULL, err);
 }
 
 static bool prompt_until_answered(struct acp *acp, GError **err)
 {
-	while (!acp->halted && !dialogue_answer(acp->dialogue))
+	while (!acp->halted && !agent_session_answer(acp->saved))
 		if (!prompt(acp, err))
 			return false;
 	return true;
@@ -389,10 +389,10 @@ static void end_agent(struct agent *agent)
 	agent_end(agent);
 }
 
-bool acp_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
+bool acp_turn(struct agent_session *saved, struct answer *answer, GError **err)
 {
-	g_autoptr(Agent) agent = agent_start(dialogue->work, NULL, err);
-	struct acp acp = { dialogue, dialogue->work, agent, answer };
+	g_autoptr(Agent) agent = agent_start(saved->work, NULL, err);
+	struct acp acp = { saved, saved->work, agent, answer };
 	bool ok = agent != NULL;
 
 	if (agent) {
@@ -402,11 +402,11 @@ bool acp_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
 		end_agent(agent);
 	}
 	/* An agent that never got going needs the user's present settings or login next time. */
-	if (wants_login(&acp) || !dialogue->state.session)
-		dialogue_reset_agent(dialogue);
+	if (wants_login(&acp) || !saved->state.session)
+		agent_session_reset_agent(saved);
 	cJSON_Delete(acp.response);
 	g_free(acp.session);
-	if (!ok || !dialogue_save(dialogue, err))
+	if (!ok || !agent_session_save(saved, err))
 		return false;
 	return !acp.halted;
 }

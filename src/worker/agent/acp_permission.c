@@ -30,10 +30,10 @@ static void add_path(GPtrArray *paths, const char *root, const char *given)
 }
 
 /* The paths that the call names. A path within the project is relative to the project's root. */
-static GPtrArray *paths_of(const struct work *work, const cJSON *call)
+static GPtrArray *paths_of(const struct worker_context *work, const cJSON *call)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	const char *root = quarters_root(work);
+	const char *root = agent_launch_root(work);
 	const cJSON *item;
 
 	for (const char *const *list = WORDS("locations", "content"); *list; list++)
@@ -42,7 +42,7 @@ static GPtrArray *paths_of(const struct work *work, const cJSON *call)
 	return paths;
 }
 
-char *permit_describe(const struct work *work, const cJSON *call)
+char *permit_describe(const struct worker_context *work, const cJSON *call)
 {
 	g_autoptr(GPtrArray) paths = paths_of(work, call);
 	g_autoptr(GString) out = g_string_new(json_string(call, "title"));
@@ -63,7 +63,7 @@ char *permit_describe(const struct work *work, const cJSON *call)
 }
 
 /* As with the built-in worker, a writer may edit within its scopes and run commands. */
-static enum plan_ruling consult_plan(const struct work *work, const cJSON *call)
+static enum plan_ruling consult_plan(const struct worker_context *work, const cJSON *call)
 {
 	const struct spec *spec = work->spec;
 	const char *kind = text_or(json_string(call, "kind"), "other");
@@ -92,14 +92,14 @@ static enum plan_ruling consult_plan(const struct work *work, const cJSON *call)
 	return allowed ? PLAN_ALLOWS : PLAN_LEAVES_OPEN;
 }
 
-static enum permit ask(struct dialogue *dialogue, const char *what)
+static enum permit ask(struct agent_session *session, const char *what)
 {
-	struct work *work = dialogue->work;
+	struct worker_context *work = session->work;
 	g_autofree char *question =
 		g_strdup_printf("%s asks to: %s; 'say %s yes' allows it, and anything else denies",
 				work->agent->string, what, work->spec->id);
 
-	stream_print(work->stream, STREAM_NOTICE, "%s", question);
+	log_print(work->log, LOG_NOTICE, "%s", question);
 	g_autofree char *reply = work->hooks->ask(work, question);
 	if (!reply)
 		return PERMIT_CANCELLED;
@@ -107,14 +107,14 @@ static enum permit ask(struct dialogue *dialogue, const char *what)
 		return PERMIT_GIVEN;
 	if (!g_regex_match_simple("^\\s*(n|no|deny)?[\\s.!]*$", reply, G_REGEX_CASELESS, 0)) {
 		g_autofree char *note = g_strdup_printf("A person denied '%s': %s", what, reply);
-		dialogue_say(dialogue, note, NULL);
+		agent_session_say(session, note, NULL);
 	}
 	return PERMIT_DENIED;
 }
 
-enum permit permit_decide(struct dialogue *dialogue, const cJSON *call)
+enum permit permit_decide(struct agent_session *session, const cJSON *call)
 {
-	const struct work *work = dialogue->work;
+	const struct worker_context *work = session->work;
 	g_autofree char *what = permit_describe(work, call);
 	enum plan_ruling ruling = PLAN_DENIES;
 	enum permit permit = PERMIT_DENIED;
@@ -125,13 +125,13 @@ enum permit permit_decide(struct dialogue *dialogue, const cJSON *call)
 	if (ruling == PLAN_ALLOWS) {
 		permit = PERMIT_GIVEN;
 	} else if (ruling == PLAN_LEAVES_OPEN) {
-		permit = ask(dialogue, what);
+		permit = ask(session, what);
 		decider = "a person";
 	}
 	if (permit != PERMIT_CANCELLED)
-		stream_print(work->stream, STREAM_NOTICE, "%s by %s: %s",
-			     permit == PERMIT_GIVEN ? "allowed" : "denied", decider,
-			     text_or(what, "a request that does not say what for"));
+		log_print(work->log, LOG_NOTICE, "%s by %s: %s",
+			  permit == PERMIT_GIVEN ? "allowed" : "denied", decider,
+			  text_or(what, "a request that does not say what for"));
 	return permit;
 }
 

@@ -10,8 +10,8 @@ enum permit {
 };
 
 /* `call` is all that is known of the tool call. The agent is told a person's reason for a no. */
-enum permit permit_decide(struct dialogue *dialogue, const cJSON *call);
+enum permit permit_decide(struct agent_session *session, const cJSON *call);
 /* The result to send to the agent. It selects the one of `options` that stands for `permit`. */
 cJSON *permit_result(enum permit permit, const cJSON *options);
 /* One line that says what a tool call does; empty if nothing is known. The caller frees. */
-char *permit_describe(const struct work *work, const cJSON *call);
+char *permit_describe(const struct worker_context *work, const cJSON *call);

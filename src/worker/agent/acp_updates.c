@@ -21,10 +21,10 @@ static void free_call(void *data)
 	g_free(call);
 }
 
-void updates_init(struct updates *updates, struct dialogue *dialogue)
+void updates_init(struct updates *updates, struct agent_session *session)
 {
 	*updates = (struct updates){
-		.dialogue = dialogue,
+		.session = session,
 		.message = g_string_new(NULL),
 		.calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_call),
 	};
@@ -47,7 +47,7 @@ static gint64 count_of(const cJSON *usage, const char *name)
 /* Some agents leave cached tokens out of the input, so the prompt is derived from the total. */
 static void spend_tokens(const struct updates *u, const cJSON *counts)
 {
-	struct work *work = u->dialogue->work;
+	struct worker_context *work = u->session->work;
 	const gint64 input = count_of(counts, "inputTokens");
 	const gint64 total = count_of(counts, "totalTokens");
 	const gint64 cached = count_of(counts, "cachedReadTokens");
@@ -62,9 +62,9 @@ static void spend_tokens(const struct updates *u, const cJSON *counts)
 /* The amount is the session's running total, which a new process may count afresh. */
 static void on_usage(struct updates *u, const cJSON *update)
 {
-	struct work *work = u->dialogue->work;
+	struct worker_context *work = u->session->work;
 	const double total = cJSON_GetNumberValue(json_get(json_get(update, "cost"), "amount"));
-	const double known = u->dialogue->state.cost;
+	const double known = u->session->state.cost;
 
 	const bool plausible = total > 0 && total < (double)MAX_COUNT;
 	struct usage usage = { .cost = total };
@@ -74,18 +74,18 @@ static void on_usage(struct updates *u, const cJSON *update)
 	if (total > known)
 		usage.cost = total - known;
 	work->hooks->spend(work, &usage, true);
-	u->dialogue->state.cost = total;
+	u->session->state.cost = total;
 }
 
-static void show_text(struct updates *u, enum stream_kind kind, const char *text)
+static void show_text(struct updates *u, enum log_kind kind, const char *text)
 {
-	struct work *work = u->dialogue->work;
+	struct worker_context *work = u->session->work;
 
 	if (kind != u->kind)
-		work->hooks->activity(work, kind == STREAM_REASONING ? "thinking" : "writing");
+		work->hooks->activity(work, kind == LOG_REASONING ? "thinking" : "writing");
 	u->kind = kind;
 	u->acted = true;
-	stream_write(work->stream, kind, span_of(text));
+	log_write(work->log, kind, span_of(text));
 }
 
 static void on_thought(struct updates *u, const cJSON *update)
@@ -93,7 +93,7 @@ static void on_thought(struct updates *u, const cJSON *update)
 	const char *text = json_string(json_get(update, "content"), "text");
 
 	if (!text_empty(text))
-		show_text(u, STREAM_REASONING, text);
+		show_text(u, LOG_REASONING, text);
 }
 
 /* qwen-code gives each request's tokens in an empty chunk. */
@@ -109,14 +109,14 @@ static void on_message(struct updates *u, const cJSON *update)
 	if (text_empty(text))
 		return;
 	if (u->message_over || (id && !text_is(id, u->message_id))) {
-		if (u->kind == STREAM_TEXT)
-			stream_write(u->dialogue->work->stream, STREAM_TEXT, span_of("\n"));
+		if (u->kind == LOG_TEXT)
+			log_write(u->session->work->log, LOG_TEXT, span_of("\n"));
 		g_string_truncate(u->message, 0);
 		text_take(&u->message_id, g_strdup(id));
 	}
 	u->message_over = false;
 	g_string_append(u->message, text);
-	show_text(u, STREAM_TEXT, text);
+	show_text(u, LOG_TEXT, text);
 }
 
 static struct open_call *merge_call(struct updates *u, const cJSON *part)
@@ -145,7 +145,7 @@ const cJSON *updates_call(struct updates *updates, const cJSON *part)
 	return merge_call(updates, part)->fields;
 }
 
-static void show_output(const struct work *work, const cJSON *call)
+static void show_output(const struct worker_context *work, const cJSON *call)
 {
 	const cJSON *item;
 
@@ -155,7 +155,7 @@ static void show_output(const struct work *work, const cJSON *call)
 			continue;
 		g_autofree char *safe = secrets_redacted(work->secrets, text);
 		g_autofree char *cut = text_cut(safe, SHOWN_OUTPUT);
-		stream_print(work->stream, STREAM_OUTPUT, "%s", g_strchomp(cut));
+		log_print(work->log, LOG_OUTPUT, "%s", g_strchomp(cut));
 	}
 }
 
@@ -169,7 +169,7 @@ static bool is_input_known(const cJSON *fields)
 
 static void on_call(struct updates *u, const cJSON *update)
 {
-	struct work *work = u->dialogue->work;
+	struct worker_context *work = u->session->work;
 	struct open_call *call = merge_call(u, update);
 	const char *status = text_or(json_string(call->fields, "status"), "pending");
 	const bool failed = text_is(status, "failed");
@@ -179,17 +179,17 @@ static void on_call(struct updates *u, const cJSON *update)
 	u->acted = true;
 	if (!call->logged && (started || ended)) {
 		g_autofree char *line = permit_describe(work, call->fields);
-		stream_print(work->stream, STREAM_CALL, "%s", line);
+		log_print(work->log, LOG_CALL, "%s", line);
 		work->hooks->activity(work, line);
 		call->logged = true;
-		u->kind = STREAM_CALL;
+		u->kind = LOG_CALL;
 	}
 	if (!ended)
 		return;
 	if (failed || !text_is(json_string(call->fields, "kind"), "read"))
 		show_output(work, call->fields);
 	if (failed)
-		stream_print(work->stream, STREAM_ERROR, "the call failed");
+		log_print(work->log, LOG_ERROR, "the call failed");
 	g_hash_table_remove(u->calls, text_or(json_string(update, "toolCallId"), ""));
 }
 
@@ -208,8 +208,8 @@ static void on_plan(struct updates *u, const cJSON *update)
 
 	cJSON_ArrayForEach(entry, json_get(update, "entries")) {
 		const char *status = json_string(entry, "status");
-		stream_print(u->dialogue->work->stream, STREAM_OUTPUT, "[%c] %s",
-			     status_mark(status), text_or(json_string(entry, "content"), ""));
+		log_print(u->session->work->log, LOG_OUTPUT, "[%c] %s", status_mark(status),
+			  text_or(json_string(entry, "content"), ""));
 	}
 }
 

@@ -4,18 +4,18 @@
 #include "worker/agent/session.h"
 
 struct updates {
-	struct dialogue *dialogue;
+	struct agent_session *session;
 	GString *message; /* the agent's last message */
 	bool acted;	  /* the agent has said or done something */
 
 	char *message_id;
-	bool message_over;     /* a tool call came after `message` */
-	bool metered;	       /* the agent reports its tokens with each request */
-	GHashTable *calls;     /* the tool calls that have not ended, by id */
-	enum stream_kind kind; /* of what was logged last */
+	bool message_over;  /* a tool call came after `message` */
+	bool metered;	    /* the agent reports its tokens with each request */
+	GHashTable *calls;  /* the tool calls that have not ended, by id */
+	enum log_kind kind; /* of what was logged last */
 };
 
-void updates_init(struct updates *updates, struct dialogue *dialogue);
+void updates_init(struct updates *updates, struct agent_session *session);
 void updates_clear(struct updates *updates);
 AUTOCLEAR(Updates, updates, updates_clear)
 

@@ -11,39 +11,39 @@
 #include <unistd.h>
 
 struct copying {
-	const struct work *work;
+	const struct worker_context *work;
 	const char *const *omitted;
 	gint64 bytes;
 };
 
-char *lodging_folder(const struct workspace *workspace)
+char *agent_home_folder(const struct workspace *workspace)
 {
 	return workspace_path(workspace, "agents");
 }
 
-char *lodging_path(const struct workspace *workspace, const char *memory)
+char *agent_home_path(const struct workspace *workspace, const char *conversation_path)
 {
-	g_autofree char *folder = lodging_folder(workspace);
+	g_autofree char *folder = agent_home_folder(workspace);
 
-	return g_build_filename(folder, strrchr(memory, '/'), NULL);
+	return g_build_filename(folder, strrchr(conversation_path, '/'), NULL);
 }
 
-static char *copy_path(const struct work *work, const char *original)
+static char *copy_path(const struct worker_context *work, const char *original)
 {
-	g_autofree char *lodging = lodging_path(work->workspace, work->memory);
-	g_autofree char *real = file_real_path(lodging);
+	g_autofree char *home = agent_home_path(work->workspace, work->conversation_path);
+	g_autofree char *real = file_real_path(home);
 
 	return g_build_filename(real, "root", original, NULL);
 }
 
-char *lodging_home(const struct work *work)
+char *agent_home_files(const struct worker_context *work)
 {
 	return copy_path(work, g_get_home_dir());
 }
 
-void lodging_remove(const struct work *work)
+void agent_home_remove(const struct worker_context *work)
 {
-	g_autofree char *path = lodging_path(work->workspace, work->memory);
+	g_autofree char *path = agent_home_path(work->workspace, work->conversation_path);
 
 	file_remove_tree(path);
 }
@@ -65,7 +65,7 @@ static char *source_of(const char *path)
 static bool copy_file(struct copying *c, const char *from, const char *to, const struct stat *st,
 		      GError **err)
 {
-	if ((c->bytes += st->st_size) > LODGING_MAX_BYTES)
+	if ((c->bytes += st->st_size) > AGENT_HOME_MAX_BYTES)
 		return fail(err, ERR_FAILED,
 			    "the agent's writable folders pass 1 GiB at %s; name what it does not "
 			    "need under 'omit'",
@@ -126,11 +126,11 @@ static bool make_copy(struct copying *c, const char *path, const char *copy, GEr
 {
 	g_autofree char *given = source_of(path);
 	g_autofree char *source = file_real_path(given);
-	g_autofree char *lodging = lodging_path(c->work->workspace, c->work->memory);
-	g_autofree char *fresh = g_build_filename(lodging, "fresh", NULL);
+	g_autofree char *home = agent_home_path(c->work->workspace, c->work->conversation_path);
+	g_autofree char *fresh = g_build_filename(home, "fresh", NULL);
 	g_autofree char *parent = g_path_get_dirname(copy);
 
-	if (sandbox_forbids(c->work->yard->sandbox, source))
+	if (sandbox_forbids(c->work->pool->sandbox, source))
 		return fail(err, ERR_FAILED,
 			    "%s cannot be writable for an agent; name only the folders of its "
 			    "settings and login",
@@ -150,7 +150,7 @@ static bool is_inside_another(char *const *paths, char *const *path)
 	return false;
 }
 
-bool lodging_furnish(const struct work *work, GStrvBuilder *mounts, GError **err)
+bool agent_home_prepare(const struct worker_context *work, GStrvBuilder *mounts, GError **err)
 {
 	g_auto(GStrv) paths = json_texts(json_get(work->agent, "writable"));
 	g_auto(GStrv) omitted = json_texts(json_get(work->agent, "omit"));

@@ -7,24 +7,24 @@
 
 #include <sys/random.h>
 
-struct quarters {
-	const struct work *work;
+struct agent_launch {
+	const struct worker_context *work;
 	const char *brief;
 	char *program; /* NULL for one of the project's own */
 	GStrvBuilder *argv, *mounts;
 };
 
-const char *quarters_root(const struct work *work)
+const char *agent_launch_root(const struct worker_context *work)
 {
 	return work->workspace->config->sandbox ? work->workspace->root
 						: copy_folder(work->copy, NULL);
 }
 
-static bool add_file(const struct quarters *q, const char *name, const char *text, GError **err)
+static bool add_file(const struct agent_launch *q, const char *name, const char *text, GError **err)
 {
 	const struct workspace *w = q->work->workspace;
-	g_autofree char *lodging = lodging_path(w, q->work->memory);
-	g_autofree char *path = g_build_filename(lodging, name, NULL);
+	g_autofree char *home = agent_home_path(w, q->work->conversation_path);
+	g_autofree char *path = g_build_filename(home, name, NULL);
 	g_autofree char *inside = g_build_filename("/run/dshboard", name, NULL);
 
 	g_strv_builder_add_many(q->mounts, "--ro-bind", path, inside, NULL);
@@ -32,12 +32,12 @@ static bool add_file(const struct quarters *q, const char *name, const char *tex
 	return file_save(path, span_of(text_or(text, "")), FILE_CACHED, err);
 }
 
-static bool add_patch(const struct quarters *q, GError **err)
+static bool add_patch(const struct agent_launch *q, GError **err)
 {
 	g_autoptr(GString) text = g_string_new(json_string(q->work->agent, "patch"));
 	g_autoptr(GString) quoted = g_string_new(NULL);
-	g_autofree char *package = program_package(q->work->yard->sandbox,
-						   text_or(q->program, quarters_root(q->work)));
+	g_autofree char *package = program_package(q->work->pool->sandbox,
+						   text_or(q->program, agent_launch_root(q->work)));
 
 	json_append_string(quoted, package);
 	g_string_replace(text, "{package}", g_string_truncate(quoted, quoted->len - 1)->str + 1, 0);
@@ -45,29 +45,29 @@ static bool add_patch(const struct quarters *q, GError **err)
 }
 
 /* As in [node, ~/agent/main.js], an argument may be the real program. */
-static bool add_argument(const struct quarters *q, const char *given, GError **err)
+static bool add_argument(const struct agent_launch *q, const char *given, GError **err)
 {
 	g_autofree char *path =
 		g_str_has_prefix(given, "~/") ? file_expand(given, "/") : g_strdup(given);
 
-	if (text_is(given, QUARTERS_BRIEF))
+	if (text_is(given, AGENT_LAUNCH_BRIEF))
 		return add_file(q, "brief.md", q->brief, err);
 	if (text_is(given, "{patch}"))
 		return add_patch(q, err);
 	if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		program_show(q->work->yard->sandbox, path, q->mounts);
+		program_show(q->work->pool->sandbox, path, q->mounts);
 	g_strv_builder_add(q->argv, path);
 	return true;
 }
 
-static bool add_command(struct quarters *q, GError **err)
+static bool add_command(struct agent_launch *q, GError **err)
 {
-	const cJSON *first = roster_agent_argv(q->work->agent)->child;
+	const cJSON *first = catalog_agent_argv(q->work->agent)->child;
 
-	if (!roster_find_agent(q->work->agent, &q->program, err))
+	if (!catalog_find_agent(q->work->agent, &q->program, err))
 		return false;
 	if (q->program)
-		program_show(q->work->yard->sandbox, q->program, q->mounts);
+		program_show(q->work->pool->sandbox, q->program, q->mounts);
 	g_strv_builder_add(q->argv, text_or(q->program, first->valuestring));
 	for (const cJSON *argument = first->next; argument; argument = argument->next)
 		if (!add_argument(q, argument->valuestring, err))
@@ -75,13 +75,13 @@ static bool add_command(struct quarters *q, GError **err)
 	return true;
 }
 
-static bool add_readable(const struct quarters *q, GError **err)
+static bool add_readable(const struct agent_launch *q, GError **err)
 {
 	const cJSON *item;
 
 	cJSON_ArrayForEach(item, json_get(q->work->agent, "readable")) {
 		g_autofree char *path = file_expand(item->valuestring, q->work->workspace->root);
-		if (sandbox_forbids(q->work->yard->sandbox, path))
+		if (sandbox_forbids(q->work->pool->sandbox, path))
 			return fail(err, ERR_FAILED,
 				    "%s cannot be readable for an agent; name only the folders "
 				    "that it needs",
@@ -108,13 +108,13 @@ static char *variable_of(const char *item)
 }
 
 /* Without mounts, only another HOME keeps the agent to its copies. */
-static char **environment(const struct work *work)
+static char **environment(const struct worker_context *work)
 {
 	g_autoptr(GStrvBuilder) env = g_strv_builder_new();
 	const cJSON *item;
 
 	if (!work->workspace->config->sandbox && json_has(work->agent, "writable")) {
-		g_autofree char *home = lodging_home(work);
+		g_autofree char *home = agent_home_files(work);
 		g_autofree char *pair = g_strconcat("HOME=", home, NULL);
 		g_strv_builder_add(env, pair);
 	}
@@ -126,17 +126,17 @@ static char **environment(const struct work *work)
 	return g_strv_builder_end(env);
 }
 
-bool quarters_prepare(const struct work *work, const char *brief, struct launch *launch,
-		      GError **err)
+bool agent_launch_prepare(const struct worker_context *work, const char *brief,
+			  struct sandbox_command *launch, GError **err)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
 	g_autoptr(GStrvBuilder) binds = g_strv_builder_new();
-	struct quarters q = { work, brief, NULL, arguments, binds };
-	struct cell cell = { .network = work->spec->network ||
-					json_bool(work->agent, "network", false),
-			     .launched = true };
-	const bool ready = copy_furnish(work->copy, &cell, err) &&
-			   lodging_furnish(work, binds, err) && add_command(&q, err) &&
+	struct agent_launch q = { work, brief, NULL, arguments, binds };
+	struct sandbox_spec request = { .network = work->spec->network ||
+						   json_bool(work->agent, "network", false),
+					.launched = true };
+	const bool ready = copy_prepare(work->copy, &request, err) &&
+			   agent_home_prepare(work, binds, err) && add_command(&q, err) &&
 			   add_readable(&q, err);
 
 	g_free(q.program);
@@ -145,9 +145,9 @@ bool quarters_prepare(const struct work *work, const char *brief, struct launch 
 	g_auto(GStrv) argv = g_strv_builder_end(arguments);
 	g_auto(GStrv) mounts = g_strv_builder_end(binds);
 	g_auto(GStrv) env = environment(work);
-	cell.argv = text_list(argv);
-	cell.mounts = text_list(mounts);
-	cell.env = text_list(env);
-	sandbox_prepare(work->yard->sandbox, &cell, launch);
+	request.argv = text_list(argv);
+	request.mounts = text_list(mounts);
+	request.env = text_list(env);
+	sandbox_prepare(work->pool->sandbox, &request, launch);
 	return true;
 }

@@ -4,10 +4,10 @@
 #include "worker/worker.h"
 
 /* The argument that stands for a file with the brief. */
-#define QUARTERS_BRIEF "{brief}"
+#define AGENT_LAUNCH_BRIEF "{brief}"
 
-/* Furnishes its copy and its lodging. `brief` is only needed for QUARTERS_BRIEF. */
-bool quarters_prepare(const struct work *work, const char *brief, struct launch *launch,
-		      GError **err);
+/* Prepares its copy and its agent home. `brief` is only needed for AGENT_LAUNCH_BRIEF. */
+bool agent_launch_prepare(const struct worker_context *work, const char *brief,
+			  struct sandbox_command *launch, GError **err);
 /* Where the agent sees the project's root, once it is prepared. */
-const char *quarters_root(const struct work *work);
+const char *agent_launch_root(const struct worker_context *work);

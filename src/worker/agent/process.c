@@ -16,13 +16,13 @@
 #define KEPT_ERRORS 65536
 #define QUOTED_ERRORS 400
 
-struct agent *agent_start(struct work *work, const char *brief, GError **err)
+struct agent *agent_start(struct worker_context *work, const char *brief, GError **err)
 {
-	g_auto(Launch) launch = { 0 };
+	g_auto(SandboxCommand) launch = { 0 };
 	struct process process;
 
 	work->hooks->activity(work, "starting");
-	if (!quarters_prepare(work, brief, &launch, err) ||
+	if (!agent_launch_prepare(work, brief, &launch, err) ||
 	    !process_start(&process,
 			   &(struct command){ text_list(launch.argv), launch.dir,
 					      text_list(launch.env), .queued = launch.queued },
@@ -130,9 +130,9 @@ void agent_log_stderr(struct agent *a, struct span text)
 
 	a->error_bytes += (gint64)text.len;
 	if (shown)
-		stream_write(a->work->stream, STREAM_OUTPUT, text);
+		log_write(a->work->log, LOG_OUTPUT, text);
 	if (shown && a->error_bytes >= AGENT_SHOWN_ERRORS)
-		stream_print(a->work->stream, STREAM_NOTICE, "the rest of its stderr is left out");
+		log_print(a->work->log, LOG_NOTICE, "the rest of its stderr is left out");
 	g_string_append_len(a->errors, text.start, (gssize)text.len);
 	if (a->errors->len > KEPT_ERRORS)
 		g_string_erase(a->errors, 0, (gssize)(a->errors->len - KEPT_ERRORS));
@@ -152,7 +152,7 @@ static bool is_over_limit(const struct agent *a)
 {
 	return a->error_bytes > AGENT_MAX_ERRORS || a->out_bytes > COPY_MAX_OUTPUT ||
 	       a->output->len > AGENT_MAX_TEXT || a->unsent->len > AGENT_MAX_TEXT ||
-	       stream_failure(a->work->stream);
+	       log_failure(a->work->log);
 }
 
 /* The milliseconds until the agent times out, or -1 if it has no limit now. */
@@ -231,9 +231,9 @@ static char *stderr_tail(const struct agent *a)
 
 static char *describe_excess(const struct agent *a)
 {
-	if (stream_failure(a->work->stream))
+	if (log_failure(a->work->log))
 		return g_strconcat("was ended, since the log cannot be written: ",
-				   g_strerror(stream_failure(a->work->stream)), NULL);
+				   g_strerror(log_failure(a->work->log)), NULL);
 	if (a->error_bytes > AGENT_MAX_ERRORS)
 		return g_strdup("was ended for over 64 MiB on stderr");
 	if (a->out_bytes > COPY_MAX_OUTPUT)

@@ -21,7 +21,7 @@ enum agent_state {
 };
 
 struct agent {
-	struct work *work;
+	struct worker_context *work;
 	const char *name;
 	GString *output;	 /* its stdout; the caller removes what it has used */
 	bool closes_input;	 /* its stdin is closed once everything is written */
@@ -42,8 +42,8 @@ struct agent {
 	int status;
 };
 
-/* `brief` is as for quarters_prepare(). The agent has no time limit yet. */
-struct agent *agent_start(struct work *work, const char *brief, GError **err);
+/* `brief` is as for agent_launch_prepare(). The agent has no time limit yet. */
+struct agent *agent_start(struct worker_context *work, const char *brief, GError **err);
 /* Ends the agent and all that it started, and returns its exit status. It may be called again. */
 int agent_end(struct agent *agent);
 void agent_free(struct agent *agent);

@@ -8,37 +8,37 @@
 /* A new session is shown this many bytes from the end of the last answer. */
 #define RELAYED_ANSWER 16384
 
-static char *path_of(const struct work *work)
+static char *path_of(const struct worker_context *work)
 {
-	return g_strconcat(work->memory, ".dialogue", NULL);
+	return g_strconcat(work->conversation_path, ".dialogue", NULL);
 }
 
-static cJSON *state_json(const struct dialogue_state *state)
+static cJSON *state_json(const struct agent_session_state *state)
 {
 	cJSON *json = json_object("answer", state->answer, "session", state->session, NULL);
 
 	for (guint i = 0; i < state->said->len; i++)
 		json_push(json, "said", cJSON_CreateString(state->said->pdata[i]));
-	if (state->answered != DIALOGUE_NEVER)
+	if (state->answered != AGENT_SESSION_NEVER)
 		json_set_int(json, "answered", state->answered);
-	if (state->heard != DIALOGUE_NEVER)
+	if (state->heard != AGENT_SESSION_NEVER)
 		json_set_int(json, "heard", state->heard);
 	if (state->cost > 0)
 		json_set(json, "cost", cJSON_CreateNumber(state->cost));
 	return json;
 }
 
-static void state_init(struct dialogue_state *state, const cJSON *json)
+static void state_init(struct agent_session_state *state, const cJSON *json)
 {
 	const cJSON *said = json_get(json, "said");
 	const cJSON *cost = json_get(json, "cost");
 	const cJSON *item;
 
-	*state = (struct dialogue_state){
+	*state = (struct agent_session_state){
 		.said = g_ptr_array_new_with_free_func(g_free),
 		.answer = g_strdup(json_string(json, "answer")),
-		.answered = (int)json_int(json, "answered", DIALOGUE_NEVER),
-		.heard = (int)json_int(json, "heard", DIALOGUE_NEVER),
+		.answered = (int)json_int(json, "answered", AGENT_SESSION_NEVER),
+		.heard = (int)json_int(json, "heard", AGENT_SESSION_NEVER),
 		.session = g_strdup(json_string(json, "session")),
 	};
 	cJSON_ArrayForEach(item, said)
@@ -47,163 +47,164 @@ static void state_init(struct dialogue_state *state, const cJSON *json)
 		state->cost = cJSON_GetNumberValue(cost);
 }
 
-static void state_clear(struct dialogue_state *state)
+static void state_clear(struct agent_session_state *state)
 {
 	g_ptr_array_unref(state->said);
 	g_free(state->answer);
 	g_free(state->session);
 }
 
-bool dialogue_save(const struct dialogue *dialogue, GError **err)
+bool agent_session_save(const struct agent_session *session, GError **err)
 {
-	g_autofree char *path = path_of(dialogue->work);
-	g_autoptr(cJSON) json = state_json(&dialogue->state);
+	g_autofree char *path = path_of(session->work);
+	g_autoptr(cJSON) json = state_json(&session->state);
 	g_autofree char *text = json_print(json);
 
 	return file_save(path, span_of(text), FILE_CACHED, err);
 }
 
-bool dialogue_say(struct dialogue *dialogue, const char *text, GError **err)
+bool agent_session_say(struct agent_session *session, const char *text, GError **err)
 {
-	stream_print(dialogue->work->stream, STREAM_NOTE, "%s", text);
-	g_ptr_array_add(dialogue->state.said, secrets_masked(dialogue->work->secrets, text));
-	return dialogue_save(dialogue, err);
+	log_print(session->work->log, LOG_NOTE, "%s", text);
+	g_ptr_array_add(session->state.said, secrets_masked(session->work->secrets, text));
+	return agent_session_save(session, err);
 }
 
-bool dialogue_gather(struct dialogue *dialogue, const char *message, GError **err)
+bool agent_session_gather(struct agent_session *session, const char *message, GError **err)
 {
-	struct work *work = dialogue->work;
+	struct worker_context *work = session->work;
 
-	if (message && !dialogue_say(dialogue, message, err))
+	if (message && !agent_session_say(session, message, err))
 		return false;
 	for (;;) {
 		g_autofree char *note = work->hooks->next_note(work);
 		if (!note)
 			return true;
-		if (!dialogue_say(dialogue, note, err))
+		if (!agent_session_say(session, note, err))
 			return false;
 		work->hooks->heard(work);
 	}
 }
 
-int dialogue_count(const struct dialogue *dialogue)
+int agent_session_count(const struct agent_session *session)
 {
-	return (int)dialogue->state.said->len;
+	return (int)session->state.said->len;
 }
 
-const char *dialogue_answer(const struct dialogue *dialogue)
+const char *agent_session_answer(const struct agent_session *session)
 {
-	if (dialogue->state.answered != dialogue_count(dialogue))
+	if (session->state.answered != agent_session_count(session))
 		return NULL;
-	return dialogue->state.answer;
+	return session->state.answer;
 }
 
 /* Appends our messages from index `from` up to, but not including, index `to`. */
-static void append_said(GString *out, const struct dialogue *dialogue, int from, int to,
+static void append_said(GString *out, const struct agent_session *session, int from, int to,
 			const char *heading)
 {
 	if (from < to && heading)
 		g_string_append_printf(out, "\n\n## %s", heading);
-	for (int i = from; i < MIN(to, dialogue_count(dialogue)); i++) {
+	for (int i = from; i < MIN(to, agent_session_count(session)); i++) {
 		if (out->len)
 			g_string_append(out, "\n\n");
-		g_string_append(out, dialogue->state.said->pdata[i]);
+		g_string_append(out, session->state.said->pdata[i]);
 	}
 }
 
-char *dialogue_whole(const struct dialogue *dialogue)
+char *agent_session_whole(const struct agent_session *session)
 {
-	const struct work *work = dialogue->work;
-	const char *answer = dialogue->state.answer;
-	const int answered = MAX(dialogue->state.answered, 0);
+	const struct worker_context *work = session->work;
+	const char *answer = session->state.answer;
+	const int answered = MAX(session->state.answered, 0);
 	GString *out = g_string_new(work->system);
 
 	g_string_append_printf(out, "\n%s", text_or(work->brief, ""));
-	if (dialogue->state.heard != DIALOGUE_NEVER)
+	if (session->state.heard != AGENT_SESSION_NEVER)
 		g_string_append(out, "\n\n## SO FAR\nYou have worked on this task before, and the "
 				     "files may hold that work. Check them first.");
-	append_said(out, dialogue, 0, answered, "SAID TO YOU EARLIER");
+	append_said(out, session, 0, answered, "SAID TO YOU EARLIER");
 	if (!text_empty(answer)) {
 		const size_t len = strlen(answer);
 		g_string_append_printf(
 			out, "\n\n## YOUR LAST ANSWER\n%s",
 			answer + text_prefix(answer, len, len - MIN(len, RELAYED_ANSWER)));
 	}
-	append_said(out, dialogue, answered, dialogue_count(dialogue), "SAID TO YOU NOW");
+	append_said(out, session, answered, agent_session_count(session), "SAID TO YOU NOW");
 	return g_string_free(g_string_append_c(out, '\n'), FALSE);
 }
 
-char *dialogue_news(const struct dialogue *dialogue)
+char *agent_session_news(const struct agent_session *session)
 {
 	GString *out = g_string_new(NULL);
 
-	append_said(out, dialogue, MAX(dialogue->state.heard, 0), dialogue_count(dialogue), NULL);
+	append_said(out, session, MAX(session->state.heard, 0), agent_session_count(session), NULL);
 	if (!out->len)
 		g_string_append(out, "You were interrupted. Check the files, go on with the task, "
 				     "and end with the report.");
 	return g_string_free(out, FALSE);
 }
 
-bool dialogue_heard(struct dialogue *dialogue, int count, GError **err)
+bool agent_session_heard(struct agent_session *session, int count, GError **err)
 {
-	dialogue->state.heard = count;
-	return dialogue_save(dialogue, err);
+	session->state.heard = count;
+	return agent_session_save(session, err);
 }
 
-bool dialogue_answered(struct dialogue *dialogue, int count, const char *text, GError **err)
+bool agent_session_answered(struct agent_session *session, int count, const char *text,
+			    GError **err)
 {
-	dialogue->state.answered = count;
-	text_take(&dialogue->state.answer, secrets_masked(dialogue->work->secrets, text));
-	return dialogue_heard(dialogue, count, err);
+	session->state.answered = count;
+	text_take(&session->state.answer, secrets_masked(session->work->secrets, text));
+	return agent_session_heard(session, count, err);
 }
 
-void dialogue_reset_agent(struct dialogue *dialogue)
+void agent_session_reset_agent(struct agent_session *session)
 {
-	lodging_remove(dialogue->work);
-	g_clear_pointer(&dialogue->state.session, g_free);
+	agent_home_remove(session->work);
+	g_clear_pointer(&session->state.session, g_free);
 }
 
-static bool take_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
+static bool take_turn(struct agent_session *session, struct answer *answer, GError **err)
 {
-	const struct work *work = dialogue->work;
-	g_autofree char *lodging = lodging_path(work->workspace, work->memory);
+	const struct worker_context *work = session->work;
+	g_autofree char *home = agent_home_path(work->workspace, work->conversation_path);
 
-	if (dialogue_answer(dialogue)) {
-		answer_set(answer, ANSWER_GIVEN, "%s", dialogue_answer(dialogue));
+	if (agent_session_answer(session)) {
+		answer_set(answer, ANSWER_GIVEN, "%s", agent_session_answer(session));
 		return false;
 	}
-	if (!file_exists(lodging))
-		g_clear_pointer(&dialogue->state.session, g_free);
-	if (!file_make_folder(lodging, 0700, err))
+	if (!file_exists(home))
+		g_clear_pointer(&session->state.session, g_free);
+	if (!file_make_folder(home, 0700, err))
 		return false;
 	if (json_has(work->agent, "acp"))
-		return acp_turn(dialogue, answer, err);
-	return piped_turn(dialogue, answer, err);
+		return acp_turn(session, answer, err);
+	return stdio_turn(session, answer, err);
 }
 
 static void converse(struct worker *worker, const char *message, struct answer *answer)
 {
-	struct dialogue *dialogue = (struct dialogue *)worker;
+	struct agent_session *session = (struct agent_session *)worker;
 	g_autoptr(GError) error = NULL;
 
-	while (dialogue_gather(dialogue, message, &error) && take_turn(dialogue, answer, &error))
+	while (agent_session_gather(session, message, &error) && take_turn(session, answer, &error))
 		message = NULL;
-	if (error && flag_raised(dialogue->work->cancel))
+	if (error && flag_raised(session->work->cancel))
 		answer->kind = ANSWER_CANCELLED;
 	else if (error)
 		answer_set(answer, ANSWER_FAILED, "%s", error->message);
 }
 
-static void dialogue_free(struct worker *worker)
+static void agent_session_free(struct worker *worker)
 {
-	struct dialogue *dialogue = (struct dialogue *)worker;
+	struct agent_session *session = (struct agent_session *)worker;
 
-	state_clear(&dialogue->state);
-	g_free(dialogue);
+	state_clear(&session->state);
+	g_free(session);
 }
 
 /* An empty object for a conversation that has not begun. */
-static cJSON *read_saved(const struct work *work, GError **err)
+static cJSON *read_saved(const struct worker_context *work, GError **err)
 {
 	g_autofree char *path = path_of(work);
 
@@ -218,14 +219,15 @@ static cJSON *read_saved(const struct work *work, GError **err)
 	return g_steal_pointer(&json);
 }
 
-struct worker *dialogue_new(struct work *work, GError **err)
+struct worker *agent_session_new(struct worker_context *work, GError **err)
 {
 	g_autoptr(cJSON) saved = read_saved(work, err);
 
 	if (!saved)
 		return NULL;
-	struct dialogue *dialogue = g_new(struct dialogue, 1);
-	*dialogue = (struct dialogue){ .worker = { converse, dialogue_free }, .work = work };
-	state_init(&dialogue->state, saved);
-	return &dialogue->worker;
+	struct agent_session *session = g_new(struct agent_session, 1);
+	*session =
+		(struct agent_session){ .worker = { converse, agent_session_free }, .work = work };
+	state_init(&session->state, saved);
+	return &session->worker;
 }

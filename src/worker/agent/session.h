@@ -6,51 +6,53 @@
 
 #include "worker/worker.h"
 
-#define DIALOGUE_NEVER (-1)
+#define AGENT_SESSION_NEVER (-1)
 
 /* What is saved. `answered` and `heard` count the first messages of `said`. */
-struct dialogue_state {
+struct agent_session_state {
 	GPtrArray *said; /* our messages after the brief */
 	char *answer;	 /* the agent's last answer, or NULL */
-	int answered;	 /* how many came before that answer, or DIALOGUE_NEVER */
-	int heard; /* how many the agent has received, or DIALOGUE_NEVER until it begins to work */
+	int answered;	 /* how many came before that answer, or AGENT_SESSION_NEVER */
+	int heard;     /* how many the agent has received, or AGENT_SESSION_NEVER until it begins to
+			  work */
 	char *session; /* the id of the agent's own session, or NULL */
 	double cost;   /* that session's total as the agent last reported it, or 0 */
 };
 
-struct dialogue {
+struct agent_session {
 	struct worker worker;
-	struct work *work;
-	struct dialogue_state state;
+	struct worker_context *work;
+	struct agent_session_state state;
 };
 
 /* The worker for `work->agent`. */
-struct worker *dialogue_new(struct work *work, GError **err);
+struct worker *agent_session_new(struct worker_context *work, GError **err);
 /*
  * Each of these runs the agent's process from its start to its end, so that nothing writes to the
  * files while a result is taken, and no launcher's slot is held while checks run. They return
  * false after setting `answer` or `err`.
  */
-bool acp_turn(struct dialogue *dialogue, struct answer *answer, GError **err);
-bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err);
+bool acp_turn(struct agent_session *session, struct answer *answer, GError **err);
+bool stdio_turn(struct agent_session *session, struct answer *answer, GError **err);
 
-bool dialogue_save(const struct dialogue *dialogue, GError **err);
+bool agent_session_save(const struct agent_session *session, GError **err);
 
 /* Adds a message for the agent's next prompt. */
-bool dialogue_say(struct dialogue *dialogue, const char *text, GError **err);
+bool agent_session_say(struct agent_session *session, const char *text, GError **err);
 /* Adds `message`, if any, and the notes that wait. */
-bool dialogue_gather(struct dialogue *dialogue, const char *message, GError **err);
+bool agent_session_gather(struct agent_session *session, const char *message, GError **err);
 /* The agent's answer, if nothing was said to it since; else NULL. */
-const char *dialogue_answer(const struct dialogue *dialogue);
+const char *agent_session_answer(const struct agent_session *session);
 
 /* The prompt for a new session, which knows nothing yet. The caller frees. */
-char *dialogue_whole(const struct dialogue *dialogue);
+char *agent_session_whole(const struct agent_session *session);
 /* The prompt for a session that has had the earlier prompts. The caller frees. */
-char *dialogue_news(const struct dialogue *dialogue);
+char *agent_session_news(const struct agent_session *session);
 /* The number of our messages so far, all of which the next prompt covers. */
-int dialogue_count(const struct dialogue *dialogue);
+int agent_session_count(const struct agent_session *session);
 /* These record that the agent has begun on, or has answered, the prompt for `count` messages. */
-bool dialogue_heard(struct dialogue *dialogue, int count, GError **err);
-bool dialogue_answered(struct dialogue *dialogue, int count, const char *text, GError **err);
+bool agent_session_heard(struct agent_session *session, int count, GError **err);
+bool agent_session_answered(struct agent_session *session, int count, const char *text,
+			    GError **err);
 /* Drops the agent's session and its copy of the user's settings, so that it next gets new ones. */
-void dialogue_reset_agent(struct dialogue *dialogue);
+void agent_session_reset_agent(struct agent_session *session);

@@ -6,9 +6,9 @@
 
 static bool takes_a_file(const cJSON *entry)
 {
-	g_auto(GStrv) argv = json_texts(roster_agent_argv(entry));
+	g_auto(GStrv) argv = json_texts(catalog_agent_argv(entry));
 
-	return g_strv_contains(text_list(argv), QUARTERS_BRIEF);
+	return g_strv_contains(text_list(argv), AGENT_LAUNCH_BRIEF);
 }
 
 /* Copies the agent's stdout to the log as it arrives, until the agent stops. */
@@ -23,17 +23,17 @@ static enum agent_state log_output(struct agent *agent)
 			return state;
 		if (logged == 0 && output->len > 0)
 			agent->work->hooks->activity(agent->work, "writing");
-		stream_write(agent->work->stream, STREAM_TEXT,
-			     (struct span){ output->str + logged, output->len - logged });
+		log_write(agent->work->log, LOG_TEXT,
+			  (struct span){ output->str + logged, output->len - logged });
 		logged = output->len;
 	}
 }
 
-bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
+bool stdio_turn(struct agent_session *session, struct answer *answer, GError **err)
 {
-	struct work *work = dialogue->work;
-	const int count = dialogue_count(dialogue);
-	g_autofree char *prompt = dialogue_whole(dialogue);
+	struct worker_context *work = session->work;
+	const int count = agent_session_count(session);
+	g_autofree char *prompt = agent_session_whole(session);
 	g_autoptr(Agent) agent = agent_start(work, prompt, err);
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -48,9 +48,9 @@ bool piped_turn(struct dialogue *dialogue, struct answer *answer, GError **err)
 	const enum agent_state state = log_output(agent);
 	if (state != AGENT_EXITED || agent_end(agent) != 0 || agent->queued) {
 		agent_give_up(agent, state, answer);
-		dialogue_reset_agent(dialogue);
+		agent_session_reset_agent(session);
 		return false;
 	}
 	text_append_clean(text, agent->output->str, agent->output->len, TEXT_BLOCK);
-	return dialogue_answered(dialogue, count, text->str, err);
+	return agent_session_answered(session, count, text->str, err);
 }

@@ -33,7 +33,7 @@
 
 struct builtin {
 	struct worker worker;
-	struct work *work;
+	struct worker_context *work;
 	struct conversation *conversation;
 	struct http *http;
 	cJSON *tools;
@@ -53,7 +53,7 @@ struct turn {
 	struct builtin *b;
 	struct usage usage;
 	gint64 deadline;
-	enum stream_kind kind;
+	enum log_kind kind;
 	bool kept_waiting; /* the log says that only keep-alives come */
 };
 
@@ -78,34 +78,34 @@ static void end_wait(struct builtin *b)
 static bool keep_alive(struct chat_listener *listener, gint64 ms)
 {
 	struct turn *t = (struct turn *)listener;
-	struct work *work = t->b->work;
+	struct worker_context *work = t->b->work;
 	const gint64 stall = work->workspace->config->stall_timeout_ms;
 
 	if (ms >= MIN(SHOWN_WAIT_MS, stall) && !t->kept_waiting) {
 		g_autofree char *limit = clock_format_age(stall * CHAT_KEEP_ALIVE_FACTOR);
 		g_autofree char *reason = g_strdup_printf(
 			"%s sends only keep-alives; waiting up to %s", work->endpoint->name, limit);
-		stream_print(work->stream, STREAM_NOTICE, "%s", reason);
+		log_print(work->log, LOG_NOTICE, "%s", reason);
 		show_wait(t->b, reason);
 		t->kept_waiting = true;
 	}
 	return !out_of_time(t->b, t->deadline);
 }
 
-static bool hear(struct chat_listener *listener, enum stream_kind kind, const char *text)
+static bool hear(struct chat_listener *listener, enum log_kind kind, const char *text)
 {
 	struct turn *t = (struct turn *)listener;
-	struct work *work = t->b->work;
+	struct worker_context *work = t->b->work;
 
 	end_wait(t->b);
 	t->kept_waiting = false;
 	if (kind != t->kind)
-		work->hooks->activity(work, kind == STREAM_REASONING ? "thinking" : "writing");
+		work->hooks->activity(work, kind == LOG_REASONING ? "thinking" : "writing");
 	t->kind = kind;
 	t->usage.output += tokens_estimate(text);
 	endpoint_price(work->endpoint, &t->usage);
 	work->hooks->spend(work, &t->usage, false);
-	return (kind == STREAM_CALL || stream_write(work->stream, kind, span_of(text))) &&
+	return (kind == LOG_CALL || log_write(work->log, kind, span_of(text))) &&
 	       work->hooks->allowance(work) > 0 && !out_of_time(t->b, t->deadline);
 }
 
@@ -124,11 +124,11 @@ static void settle(struct turn *t, const struct chat_answer *reply, gint64 estim
 
 static bool within_limits(const struct builtin *b, gint64 prompt, struct answer *answer)
 {
-	struct work *work = b->work;
+	struct worker_context *work = b->work;
 
 	if (flag_raised(work->cancel)) {
 		answer->kind = ANSWER_CANCELLED;
-	} else if ((errno = stream_failure(work->stream))) {
+	} else if ((errno = log_failure(work->log))) {
 		answer_set(answer, ANSWER_FAILED, "cannot write the log: %s", g_strerror(errno));
 	} else if (work->hooks->allowance(work) <= prompt) {
 		answer_set(answer, ANSWER_PAUSED, "the plan has reached maxPlanTokens");
@@ -158,7 +158,7 @@ struct tries {
 static bool request(struct builtin *b, const struct tries *tries, struct chat_answer *reply,
 		    struct answer *answer)
 {
-	struct work *work = b->work;
+	struct worker_context *work = b->work;
 	const struct limits limits = work->hooks->limits(work, b->http);
 	gint64 estimate;
 
@@ -216,7 +216,7 @@ static bool request(struct builtin *b, const struct tries *tries, struct chat_an
 static void wait_out_outage(struct builtin *b, struct outage *outage,
 			    const struct chat_answer *reply)
 {
-	struct work *work = b->work;
+	struct worker_context *work = b->work;
 	const struct config *config = work->workspace->config;
 	g_autofree char *limit = clock_format_age(config->outage_timeout_ms);
 	g_autofree char *reason =
@@ -225,8 +225,8 @@ static void wait_out_outage(struct builtin *b, struct outage *outage,
 	const gint64 wait = MAX(reply->retry_after, backoff(outage->tries));
 
 	if (!outage->tries++) {
-		stream_print(work->stream, STREAM_ERROR, "%s", reply->cause);
-		stream_print(work->stream, STREAM_NOTICE, "%s", reason);
+		log_print(work->log, LOG_ERROR, "%s", reply->cause);
+		log_print(work->log, LOG_NOTICE, "%s", reason);
 	}
 	show_wait(b, reason);
 	flag_wait(work->cancel, MIN(wait, outage_time_left(outage, config)));
@@ -235,14 +235,13 @@ static void wait_out_outage(struct builtin *b, struct outage *outage,
 static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_answer *reply,
 		      struct answer *answer)
 {
-	struct work *work = b->work;
+	struct worker_context *work = b->work;
 
 	if (reply->result == CHAT_WITHDRAWN || flag_raised(work->cancel) ||
 	    (work->time_limit && b->busy_ms >= work->time_limit))
 		return within_limits(b, 0, answer);
 	if (reply->result == CHAT_OVERFLOW) {
-		stream_print(work->stream, STREAM_NOTICE,
-			     "too long for the server; dropping old results");
+		log_print(work->log, LOG_NOTICE, "too long for the server; dropping old results");
 		work->hooks->lower_limits(work, reply->context_size, 0);
 		answer_set(answer, ANSWER_OVERFLOW, "%s", reply->cause);
 		return ++tries->overflows <= MAX_OVERFLOWS;
@@ -262,7 +261,7 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 	end_wait(b);
 	answer_set(answer, ANSWER_FAILED, "%s", reply->cause);
 	if (reply->result == CHAT_RATE_LIMITED) {
-		stream_print(work->stream, STREAM_NOTICE, "%s; waiting", reply->cause);
+		log_print(work->log, LOG_NOTICE, "%s; waiting", reply->cause);
 		return ++tries->rate_limits <= MAX_RATE_LIMITS;
 	}
 	if (reply->result == CHAT_FAILED || tries->failures >= work->workspace->config->max_retries)
@@ -271,8 +270,8 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 		work->hooks->lower_limits(work, 0, work->hooks->limits(work, b->http).hard_context);
 
 	const gint64 wait = reply->retry_after >= 0 ? reply->retry_after : backoff(tries->failures);
-	stream_print(work->stream, STREAM_ERROR, "%s; retry %d in %.1f s", reply->cause,
-		     (int)++tries->failures, (double)wait / 1000);
+	log_print(work->log, LOG_ERROR, "%s; retry %d in %.1f s", reply->cause,
+		  (int)++tries->failures, (double)wait / 1000);
 	work->hooks->activity(work, "retrying");
 	flag_wait(work->cancel, wait);
 	return true;
@@ -280,7 +279,7 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 
 static bool complete(struct builtin *b, struct chat_answer *reply, struct answer *answer)
 {
-	struct work *work = b->work;
+	struct worker_context *work = b->work;
 	struct tries tries = { 0 };
 	bool answered = false;
 
@@ -295,7 +294,7 @@ static bool complete(struct builtin *b, struct chat_answer *reply, struct answer
 		return false;
 	outage_note_answer(work->workspace, work->endpoint);
 	if (tries.outage.since)
-		stream_print(work->stream, STREAM_NOTICE, "%s answers again", work->endpoint->name);
+		log_print(work->log, LOG_NOTICE, "%s answers again", work->endpoint->name);
 	return true;
 }
 
@@ -322,9 +321,9 @@ static bool run_calls(struct builtin *b, const struct chat_answer *reply, GError
 			return true;
 		/* Some servers close the JSON of a call that was cut off, so it may look whole. */
 		if (reply->cut_off && !call->next) {
-			stream_print(b->work->stream, STREAM_ERROR,
-				     "%s was cut off at the output cap, and is not run",
-				     json_string(function, "name"));
+			log_print(b->work->log, LOG_ERROR,
+				  "%s was cut off at the output cap, and is not run",
+				  json_string(function, "name"));
 			return conversation_answer_call(b->conversation, call, CALL_CUT_OFF, err);
 		}
 		g_autofree char *result = tools_call(b->work, json_string(function, "name"),
@@ -343,7 +342,7 @@ static bool run_calls(struct builtin *b, const struct chat_answer *reply, GError
 
 static bool tell(struct builtin *b, const char *text, GError **err)
 {
-	stream_print(b->work->stream, STREAM_NOTE, "%s", text);
+	log_print(b->work->log, LOG_NOTE, "%s", text);
 	return conversation_say(b->conversation, "user", text, err);
 }
 
@@ -369,9 +368,8 @@ static bool mend(struct builtin *b, GError **err)
 	     !conversation_say(b->conversation, "user", b->work->brief, err)))
 		return false;
 	for (const cJSON *call; (call = conversation_open_call(b->conversation));) {
-		stream_print(b->work->stream, STREAM_NOTICE,
-			     "%s was interrupted and is not repeated",
-			     json_string(json_get(call, "function"), "name"));
+		log_print(b->work->log, LOG_NOTICE, "%s was interrupted and is not repeated",
+			  json_string(json_get(call, "function"), "name"));
 		if (!conversation_answer_call(b->conversation, call, INTERRUPTED, err))
 			return false;
 	}
@@ -384,8 +382,7 @@ static bool take_garbled(struct builtin *b, const struct chat_answer *reply, str
 {
 	const char *text = json_string(reply->message, "content");
 
-	stream_print(b->work->stream, STREAM_ERROR,
-		     "the server could not parse the rest of this answer");
+	log_print(b->work->log, LOG_ERROR, "the server could not parse the rest of this answer");
 	if (!conversation_say(b->conversation, "assistant", ANSWER_GARBLED, err))
 		return false;
 	b->garbled = !b->garbled;
@@ -482,7 +479,7 @@ static void builtin_free(struct worker *worker)
 	g_free(b);
 }
 
-struct worker *builtin_new(struct work *work, GError **err)
+struct worker *builtin_new(struct worker_context *work, GError **err)
 {
 	struct builtin *b = g_new(struct builtin, 1);
 
@@ -491,7 +488,7 @@ struct worker *builtin_new(struct work *work, GError **err)
 	};
 	g_autofree char *printed = json_print(b->tools);
 	b->tool_tokens = tokens_estimate(printed);
-	if ((b->conversation = conversation_open(work->memory, work->secrets, err)) &&
+	if ((b->conversation = conversation_open(work->conversation_path, work->secrets, err)) &&
 	    (b->http = http_new(err)))
 		return &b->worker;
 	builtin_free(&b->worker);

@@ -14,7 +14,7 @@
 #define MATCH_BYTES 240 /* of each line that search shows */
 
 struct use {
-	struct work *work;
+	struct worker_context *work;
 	const cJSON *args;
 	size_t limit;
 	char *path; /* plain, from the copy's root */
@@ -130,7 +130,7 @@ static bool read_file(struct use *u, GError **err)
 
 static bool look(struct use *u, const char *const *argv, const char *nothing, GError **err)
 {
-	g_auto(Outcome) outcome = { 0 };
+	g_auto(ExecResult) outcome = { 0 };
 	autofd int root = open_root(u, err);
 	autofd int fd = root >= 0 ? file_open_beneath(root, u->path, O_PATH, 0) : -1;
 	int lines = 0;
@@ -274,12 +274,12 @@ static bool edit_file(struct use *u, GError **err)
 
 static bool run_command(struct use *u, GError **err)
 {
-	g_auto(Outcome) outcome = { 0 };
+	g_auto(ExecResult) outcome = { 0 };
 
 	if (!copy_shell(u->work->copy, json_string(u->args, "command"),
 			u->work->spec->network ? SHELL_NETWORK : 0, &outcome, err))
 		return false;
-	g_autofree char *how = outcome_describe(&outcome);
+	g_autofree char *how = exec_describe(&outcome);
 	g_string_printf(u->result, "%s\n%s", how, outcome.output->str);
 	return true;
 }
@@ -334,7 +334,7 @@ static const struct tool {
 	  "Run a shell command in the project's root." },
 };
 
-static bool offers(const struct work *work, const struct tool *tool)
+static bool offers(const struct worker_context *work, const struct tool *tool)
 {
 	return tool->access == FOR_ALL || work->spec->writes;
 }
@@ -359,7 +359,7 @@ static cJSON *define(const struct tool *tool)
 	return definition;
 }
 
-cJSON *tools_definitions(const struct work *work)
+cJSON *tools_definitions(const struct worker_context *work)
 {
 	cJSON *list = work->toolbox ? cJSON_Duplicate(work->toolbox->definitions, true)
 				    : cJSON_CreateArray();
@@ -377,7 +377,7 @@ static void announce(const struct use *u, const char *verb, const char *subject)
 	g_autofree char *line = g_strjoin(" ", verb, cut, NULL);
 
 	u->work->hooks->activity(u->work, line);
-	stream_print(u->work->stream, STREAM_CALL, "%s", line);
+	log_print(u->work->log, LOG_CALL, "%s", line);
 }
 
 /*
@@ -457,7 +457,7 @@ static bool dispatch(struct use *u, const char *name, GError **err)
 		    u->work->spec->writes ? "" : " in this read-only task", known->str);
 }
 
-char *tools_call(struct work *work, const char *name, const char *arguments, size_t limit)
+char *tools_call(struct worker_context *work, const char *name, const char *arguments, size_t limit)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(cJSON) args = json_parse_bounded(span_of(text_or(arguments, "{}")), &error);
@@ -469,10 +469,10 @@ char *tools_call(struct work *work, const char *name, const char *arguments, siz
 	else
 		dispatch(&u, name, &error);
 	if (error) {
-		stream_print(work->stream, STREAM_ERROR, "%s", error->message);
+		log_print(work->log, LOG_ERROR, "%s", error->message);
 		g_string_printf(result, "error: %s", error->message);
 	} else if (u.gist) {
-		stream_print(work->stream, STREAM_OUTPUT, "  %s", u.gist);
+		log_print(work->log, LOG_OUTPUT, "  %s", u.gist);
 	}
 	g_free(u.path);
 	g_free(u.gist);
