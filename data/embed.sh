@@ -4,7 +4,7 @@
 set -eu
 cd "$1"
 shift
-printf '#include "base/embedded.h"\n\nconst struct data_file data_files[] = {\n'
+printf '#include "base/embedded.h"\n\nconst struct embedded_file embedded_files[] = {\n'
 for file; do
 	printf '\t{ "%s", ""\n' "${file#data/}"
 	od -An -v -to1 "$file" | sed 's/ /\\/g; s/.*/\t  "&"/'

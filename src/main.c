@@ -32,10 +32,10 @@ int main(int argc, char **argv)
 
 	const bool command =
 		invocation.words[0] || invocation.help || invocation.version || invocation.json;
-	struct sequel sequel = { 0 };
-	const int status = command ? cli_run(&invocation, &sequel) : 0;
-	g_autofree char *board = sequel.board;
-	g_autoptr(cJSON) mcp = sequel.mcp;
+	struct next_frontend next = { 0 };
+	const int status = command ? cli_run(&invocation, &next) : 0;
+	g_autofree char *board = next.board;
+	g_autoptr(cJSON) mcp = next.mcp;
 	if (mcp)
 		return mcp_run(invocation.dir, invocation.config, mcp, &error) ? 0
 									       : cli_report(error);

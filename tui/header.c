@@ -75,16 +75,15 @@ static void G_GNUC_PRINTF(3, 4)
 static void gather_figures(const struct app *app, struct figures *figures)
 {
 	const cJSON *live = app->overview->live;
-	const guint needs = app->overview->inbox->len;
+	const guint deps = app->overview->inbox->len;
 	const guint notices =
 		app->warnings->len + g_strv_length((char **)board_notices(app->board));
 	const bool lanes = json_int(live, "maxLanes", 0) > 0;
 	g_autofree char *tokens = text_count(json_int(live, "tokens", 0));
 	g_autofree char *budget = text_count(json_int(live, "maxTokens", 0));
 
-	if (needs)
-		add_figure(figures, ROLE_ATTENTION, "! %u need%s you", needs,
-			   needs == 1 ? "s" : "");
+	if (deps)
+		add_figure(figures, ROLE_ATTENTION, "! %u need%s you", deps, deps == 1 ? "s" : "");
 	if (notices)
 		add_figure(figures, ROLE_WARNING, "! %u notice%s", notices,
 			   notices == 1 ? "" : "s");

@@ -189,8 +189,8 @@ static const char *unless_halted(const struct app *app)
 {
 	const struct subject s = subject_of(app);
 	const bool held = s.job && s.job->state == STATE_QUEUED &&
-			  (s.job->reason ||
-			   ready_hold(&app->overview->terms, s.plan->run, s.job) == HOLD_TOKENS);
+			  (s.job->reason || ready_wait_reason(&app->overview->context, s.plan->run,
+							      s.job) == WAIT_TOKENS);
 
 	/* The key is offered for a queued task only where that would change something. */
 	if (s.job && s.job->state == STATE_QUEUED && !held)

@@ -24,7 +24,7 @@ struct errand {
 	char *not_before; /* the time that its save stamps on the board is at least this */
 	pthread_t thread;
 	bool has_thread;
-	struct flag cancel;
+	struct event cancel;
 	_Atomic(char *) news;
 	char *progress;
 	atomic_bool ended; /* the interface reads these only afterwards: */
@@ -35,7 +35,7 @@ struct errand {
 struct errands {
 	GQueue changes; /* the first is running */
 	GQueue slow;
-	struct flag wake;
+	struct event wake;
 	bool ahead;	     /* app->board is a fork */
 	char *awaited;	     /* a board stamped with this time has all our changes */
 	GHashTable *renamed; /* a wrong guess -> the real id, or "" if the task was not added */
@@ -46,7 +46,7 @@ static void note_progress(const struct session *session, const char *line)
 	struct errand *errand = (struct errand *)session;
 
 	g_free(atomic_exchange(&errand->news, g_strdup(line)));
-	flag_raise(&errand->errands->wake);
+	event_raise(&errand->errands->wake);
 }
 
 static struct errand *errand_new(const struct app *app, struct request request)
@@ -56,7 +56,7 @@ static struct errand *errand_new(const struct app *app, struct request request)
 	request.args = request.args ? request.args : cJSON_CreateObject();
 	*errand = (struct errand){ app->session, app->errands, op_find(request.op), request };
 	g_assert(errand->op);
-	flag_init(&errand->cancel);
+	event_init(&errand->cancel);
 	errand->session.cancel = &errand->cancel;
 	errand->session.progress = note_progress;
 	return errand;
@@ -66,7 +66,7 @@ static void errand_free(struct errand *errand)
 {
 	cJSON_Delete(errand->request.args);
 	cJSON_Delete(errand->request.context);
-	flag_clear(&errand->cancel);
+	event_clear(&errand->cancel);
 	reply_clear(&errand->reply);
 	g_clear_error(&errand->error);
 	g_free(errand->guess);
@@ -79,7 +79,7 @@ static void errand_free(struct errand *errand)
 static void announce_end(struct errand *errand)
 {
 	errand->ended = true;
-	flag_raise(&errand->errands->wake);
+	event_raise(&errand->errands->wake);
 }
 
 static void *work(void *data)
@@ -235,7 +235,7 @@ static void on_wake(struct app *app, struct view *view)
 	struct errand *change = g_queue_peek_head(&errands->changes);
 
 	(void)view;
-	flag_lower(&errands->wake);
+	event_lower(&errands->wake);
 	if (change && change->ended) {
 		end(app, &errands->changes, change, NULL);
 		if (errands->ahead && !errands->changes.length)
@@ -255,9 +255,9 @@ struct errands *errands_new(struct app *app)
 {
 	struct errands *errands = g_new0(struct errands, 1);
 
-	flag_init(&errands->wake);
+	event_init(&errands->wake);
 	errands->renamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	app_watch(app, NULL, flag_fd(&errands->wake), on_wake);
+	app_watch(app, NULL, event_fd(&errands->wake), on_wake);
 	return errands;
 }
 
@@ -265,8 +265,8 @@ static void warn_of_waiting(struct errands *errands)
 {
 	const struct errand *errand = g_queue_peek_head(&errands->changes);
 
-	flag_lower(&errands->wake);
-	if (errand && !errand->ended && !flag_wait(&errands->wake, TICK_MS))
+	event_lower(&errands->wake);
+	if (errand && !errand->ended && !event_wait(&errands->wake, TICK_MS))
 		fputs(PACKAGE_NAME ": waiting to save; another program may hold the board's lock\n",
 		      stderr);
 }
@@ -285,7 +285,7 @@ bool errands_finish(struct app *app, GError **err)
 			end(app, &errands->slow, g_queue_peek_head(&errands->slow), NULL);
 	}
 	app_unhook(app, NULL, NULL);
-	flag_clear(&errands->wake);
+	event_clear(&errands->wake);
 	g_hash_table_unref(errands->renamed);
 	g_free(errands->awaited);
 	g_clear_pointer(&app->errands, g_free);
@@ -360,9 +360,9 @@ void errands_cancel(struct app *app)
 	struct errand *redo = slow_redo(app);
 
 	if (redo)
-		flag_raise(&redo->cancel);
+		event_raise(&redo->cancel);
 	for (const GList *link = app->errands->slow.head; link; link = link->next)
-		flag_raise(&((struct errand *)link->data)->cancel);
+		event_raise(&((struct errand *)link->data)->cancel);
 }
 
 /* The newest that a person waits for, or NULL. */
@@ -389,8 +389,8 @@ char *errands_describe(const struct app *app)
 		return NULL;
 	g_autofree char *age = clock_format_age(clock_ticks() - errand->started);
 	return g_strdup_printf("%s %s %s", slow ? errand->op->name : "saving", age,
-			       flag_raised(&errand->cancel) ? "cancelling"
-							    : text_or(errand->progress, ""));
+			       event_raised(&errand->cancel) ? "cancelling"
+							     : text_or(errand->progress, ""));
 }
 
 void errands_show_reply(struct app *app, const struct errand_end *outcome)

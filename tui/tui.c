@@ -191,7 +191,7 @@ static void print_error(const char *message)
 /* Returns when nothing can move without a person, or at a signal other than a hang-up. */
 static void await_idle(struct scheduler *scheduler)
 {
-	struct pollfd fds[] = { { flag_fd(scheduler_idle(scheduler)), POLLIN, 0 },
+	struct pollfd fds[] = { { event_fd(scheduler_idle(scheduler)), POLLIN, 0 },
 				{ scheduler_trouble_fd(scheduler), POLLIN, 0 },
 				{ term_signal_fd(), POLLIN, 0 } };
 
@@ -201,7 +201,7 @@ static void await_idle(struct scheduler *scheduler)
 
 		if (trouble)
 			print_error(trouble);
-		if ((number && number != SIGHUP) || flag_raised(scheduler_idle(scheduler)))
+		if ((number && number != SIGHUP) || event_raised(scheduler_idle(scheduler)))
 			return;
 		poll(fds, COUNT(fds), -1);
 	}
@@ -232,7 +232,7 @@ static void end_scheduler(struct loop *loop, GError **failure)
 	/* The last thing done on the board may have made work ready. */
 	if (keep_going)
 		scheduler_catch_up(app->scheduler);
-	if (keep_going && !flag_raised(scheduler_idle(app->scheduler)))
+	if (keep_going && !event_raised(scheduler_idle(app->scheduler)))
 		go_on_in_background(loop, *failure);
 	scheduler_stop(g_steal_pointer(&app->scheduler), *failure ? NULL : failure);
 }

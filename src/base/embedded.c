@@ -5,16 +5,16 @@
 
 #include <pthread.h>
 
-const char *data_text(const char *name)
+const char *embedded_text(const char *name)
 {
-	for (const struct data_file *file = data_files; file->name; file++)
+	for (const struct embedded_file *file = embedded_files; file->name; file++)
 		if (text_is(file->name, name))
 			return file->text;
 	g_error("data/%s is not compiled in", name);
 	return NULL;
 }
 
-const cJSON *data_yaml(const char *name)
+const cJSON *embedded_yaml(const char *name)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static cJSON *parsed;
@@ -24,7 +24,7 @@ const cJSON *data_yaml(const char *name)
 	if (!parsed)
 		parsed = cJSON_CreateObject();
 	if (!json_has(parsed, name))
-		json_set(parsed, name, yaml_read(span_of(data_text(name)), &error));
+		json_set(parsed, name, yaml_read(span_of(embedded_text(name)), &error));
 	const cJSON *tree = json_get(parsed, name);
 	pthread_mutex_unlock(&lock);
 	if (error)

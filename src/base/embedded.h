@@ -3,15 +3,15 @@
 
 #include "base/json.h"
 
-struct data_file {
+struct embedded_file {
 	const char *name; /* below data/ */
 	const char *text;
 };
 
 /* Ends with an empty row; made by data/embed.sh. */
-extern const struct data_file data_files[];
+extern const struct embedded_file embedded_files[];
 
 /* These abort on a name that is not compiled in, or a fault in the file. */
-const char *data_text(const char *name);
+const char *embedded_text(const char *name);
 /* Parsed once and never freed; any thread may read it. */
-const cJSON *data_yaml(const char *name);
+const cJSON *embedded_yaml(const char *name);

@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-void flag_init(struct flag *flag)
+void event_init(struct event *flag)
 {
 	atomic_init(&flag->raised, false);
 	flag->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -16,22 +16,22 @@ void flag_init(struct flag *flag)
 		g_error("out of file descriptors");
 }
 
-void flag_clear(struct flag *flag)
+void event_clear(struct event *flag)
 {
 	file_close(&flag->fd);
 }
 
-void flag_raise(struct flag *flag)
+void event_raise(struct event *flag)
 {
 	atomic_store(&flag->raised, true);
 	eventfd_write(flag->fd, 1);
 }
 
 /*
- * The descriptor is drained first. A thread that raises the flag between the two steps may then
+ * The descriptor is drained first. A thread that raises the event between the two steps may then
  * cause a needless wake-up, but its wake-up is never lost.
  */
-bool flag_lower(struct flag *flag)
+bool event_lower(struct event *flag)
 {
 	eventfd_t count;
 
@@ -39,24 +39,24 @@ bool flag_lower(struct flag *flag)
 	return atomic_exchange(&flag->raised, false);
 }
 
-bool flag_raised(const struct flag *flag)
+bool event_raised(const struct event *flag)
 {
 	return flag && atomic_load(&flag->raised);
 }
 
-int flag_fd(const struct flag *flag)
+int event_fd(const struct event *flag)
 {
 	return flag ? flag->fd : -1;
 }
 
-bool flag_wait(const struct flag *flag, gint64 ms)
+bool event_wait(const struct event *flag, gint64 ms)
 {
 	const gint64 deadline = clock_ticks() + ms;
-	struct pollfd wait = { .fd = flag_fd(flag), .events = POLLIN };
+	struct pollfd wait = { .fd = event_fd(flag), .events = POLLIN };
 
 	if (ms < 0)
 		TEMP_FAILURE_RETRY(poll(&wait, 1, -1));
 	else
 		TEMP_FAILURE_RETRY(poll(&wait, 1, clock_until(deadline)));
-	return flag_raised(flag);
+	return event_raised(flag);
 }

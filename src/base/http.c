@@ -189,9 +189,9 @@ static bool perform(CURLM *multi, struct transfer *t, GError **err)
 {
 	const struct http_request *request = t->request;
 	const gint64 limit = request->silence_limit ? request->silence_limit : 60000;
-	struct curl_waitfd cancel = { .fd = flag_fd(request->cancel), .events = CURL_WAIT_POLLIN };
+	struct curl_waitfd cancel = { .fd = event_fd(request->cancel), .events = CURL_WAIT_POLLIN };
 
-	for (int left; !flag_raised(request->cancel);) {
+	for (int left; !event_raised(request->cancel);) {
 		curl.multi_perform(multi, &left);
 		const CURLMsg *done = curl.multi_info_read(multi, &left);
 		if (done)

@@ -19,7 +19,7 @@ struct http_request {
 	struct span body;
 	const struct sink *sink; /* takes a 2xx body as it comes; false from it ends the transfer */
 	gint64 silence_limit;	 /* ms without progress; 0 for 60 s */
-	const struct flag *cancel;
+	const struct event *cancel;
 };
 
 struct http_response {

@@ -203,7 +203,7 @@ static enum ending pump(struct process *p, const struct command *command)
 			[OUT] = { p->out, POLLIN, 0 },
 			[ERRORS] = { p->errors, POLLIN, 0 },
 			[EXITED] = { exited ? -1 : p->exited, POLLIN, 0 },
-			[CANCEL] = { flag_fd(command->cancel), POLLIN, 0 },
+			[CANCEL] = { event_fd(command->cancel), POLLIN, 0 },
 		};
 		if (deadline == G_MAXINT64 && command->time_limit && !queued)
 			deadline = clock_ticks() + command->time_limit;

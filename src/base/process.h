@@ -23,7 +23,7 @@ struct command {
 	GString *out, *errors;	 /* collect stdout and stderr, or: */
 	const struct sink *sink; /* takes both, in the order written */
 	gint64 time_limit;	 /* ms; 0 for none */
-	const struct flag *cancel;
+	const struct event *cancel;
 	/*
 	 * It is a launcher, which may wait in a queue: the time limit counts from PROCESS_MARK in
 	 * its stdout, and it is sent SIGTERM if we die, so that it withdraws its job.

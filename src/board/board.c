@@ -94,7 +94,7 @@ struct board *board_fork(const struct board *board)
 		const struct row *row = row_at(board, i);
 		*row_at(fork, i) = (struct row){
 			.text = row->text,
-			.gist = row->gist,
+			.summary = row->summary,
 			.gap = row->gap,
 			.task = task_ref(row->task),
 			.before = row->before,
@@ -131,7 +131,7 @@ void board_inherit(struct board *board, const struct board *older)
 		const struct task *task = old->task;
 		if (!task)
 			continue;
-		struct row *row = row_find(board, old->gist.id);
+		struct row *row = row_find(board, old->summary.id);
 		if (row && !row->task && span_same(row->text, old->text))
 			row->task = task_ref(task);
 	}
@@ -145,13 +145,13 @@ size_t board_rows(const struct board *board)
 /* Parses the row on first use. If two threads do so at once, the first task is kept. */
 static const struct task *task_of(struct row *row)
 {
-	if (!row || !row->gist.id || !row->text.start)
+	if (!row || !row->summary.id || !row->text.start)
 		return NULL;
 
 	const struct task *known = row->task;
 	if (known)
 		return known;
-	const struct task *task = task_read(row->text, row->gist.id);
+	const struct task *task = task_read(row->text, row->summary.id);
 	if (atomic_compare_exchange_strong(&row->task, &known, task))
 		return task;
 	task_unref(task);
@@ -199,7 +199,7 @@ struct span board_text_at(const struct board *board, size_t row)
 
 const char *board_id_at(const struct board *board, size_t row)
 {
-	return row_at(board, row)->gist.id;
+	return row_at(board, row)->summary.id;
 }
 
 const char *const *board_notices(const struct board *board)

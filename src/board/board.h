@@ -22,9 +22,9 @@ struct board *board_new(void);
 /* Makes a copy that may be changed. It shares text and tasks, so it is cheap. */
 struct board *board_fork(const struct board *board);
 /*
- * Makes a fork that equals what board_parse() would make of board_parts(), so that a saved board
- * need not be parsed again. Returns NULL if rows were removed or moved, if the board has notices,
- * or if so much replaced text has piled up that parsing is better.
+ * Makes a fork that equals what board_parse() would make of board_serialize(), so that a saved
+ * board need not be parsed again. Returns NULL if rows were removed or moved, if the board has
+ * notices, or if so much replaced text has piled up that parsing is better.
  */
 struct board *board_as_saved(const struct board *board);
 const struct board *board_ref(const struct board *board);
@@ -41,7 +41,7 @@ size_t board_rows(const struct board *board);
 const struct task *board_at(const struct board *board, size_t row);
 
 /* A summary of a row, which is known without parsing it. Use it to choose the rows to parse. */
-struct gist {
+struct row_summary {
 	const char *id;
 	const char *plan; /* or NULL */
 	double order;
@@ -49,7 +49,7 @@ struct gist {
 	enum priority priority;
 };
 /* Returns NULL for a row that is removed or set aside. */
-const struct gist *board_gist(const struct board *board, size_t row);
+const struct row_summary *board_row_summary(const struct board *board, size_t row);
 /* The ids that a row depends on, or NULL if it names none. Free with g_strfreev(). */
 char **board_dependencies(const struct board *board, size_t row);
 /* The tags of a row, never NULL. Free with g_strfreev(). */
@@ -57,7 +57,7 @@ char **board_tags(const struct board *board, size_t row);
 /* The assignee of a row, or NULL. The caller frees it. */
 char *board_assignee(const struct board *board, size_t row);
 /* Whether task_folded() of the task in that row holds the word, which is not empty. */
-bool board_holds(const struct board *board, size_t row, const char *folded);
+bool board_row_contains(const struct board *board, size_t row, const char *folded);
 /* Folds the text of unfinished tasks in advance, so that the first search is quick. */
 void board_prepare_search(const struct board *board);
 
@@ -113,4 +113,4 @@ struct change {
 const GPtrArray *board_changes(const struct board *board);
 
 /* The text of the whole file, as spans that are valid until the board changes or is freed. */
-GArray *board_parts(const struct board *board);
+GArray *board_serialize(const struct board *board);

@@ -34,7 +34,7 @@ static bool file_matches(int fd, const struct board *board)
 {
 	if (!board)
 		return false;
-	g_autoptr(GArray) parts = board_parts(board);
+	g_autoptr(GArray) parts = board_serialize(board);
 	return file_holds(fd, (const struct span *)parts->data, parts->len);
 }
 

@@ -37,7 +37,7 @@ void board_put_row(struct board *board, const char *id, struct span text)
 
 	struct row *row = row_find(board, id);
 	char *copy = g_strndup(text.start, text.len);
-	record_change(board, row->gist.id, NULL, row->text, text);
+	record_change(board, row->summary.id, NULL, row->text, text);
 	if (copy)
 		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
 	board->patches += text.len;
@@ -46,7 +46,7 @@ void board_put_row(struct board *board, const char *id, struct span text)
 	task_unref(atomic_exchange(&row->task, NULL));
 	if (copy)
 		rows_skim(board, row);
-	board_raise_last_number(board, id_number(span_of(row->gist.id), 'T'));
+	board_raise_last_number(board, id_number(span_of(row->summary.id), 'T'));
 }
 
 void board_save_before(struct board *board, const char *id, size_t row)
@@ -58,7 +58,7 @@ void board_adopt_row(struct board *board, size_t row, const char *id)
 {
 	char *own = g_string_chunk_insert(board->ids, id);
 
-	row_at(board, row)->gist.id = own;
+	row_at(board, row)->summary.id = own;
 	g_hash_table_insert(board->added, own, GSIZE_TO_POINTER(row + 1));
 }
 

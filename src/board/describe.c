@@ -62,8 +62,8 @@ static void add_related_tasks(GString *out, const struct board *board, const str
 	for (char **id = task->depends_on; *id; id++)
 		add_related_task(out, &after, *id, board_find(board, *id));
 	for (size_t row = 0; row < board_rows(board); row++) {
-		g_auto(GStrv) needs = board_dependencies(board, row);
-		if (needs && g_strv_contains(text_list(needs), task->id))
+		g_auto(GStrv) deps = board_dependencies(board, row);
+		if (deps && g_strv_contains(text_list(deps), task->id))
 			add_related_task(out, &before, board_id_at(board, row),
 					 board_at(board, row));
 	}

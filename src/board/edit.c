@@ -349,9 +349,9 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err)
 		if (id && g_hash_table_contains(gone, id))
 			board_put_row(board, id, span_of(NULL));
 
-		g_auto(GStrv) needs = board_dependencies(board, row);
+		g_auto(GStrv) deps = board_dependencies(board, row);
 		g_autoptr(cJSON) fields = NULL;
-		for (char **dependency = needs; needs && *dependency; dependency++) {
+		for (char **dependency = deps; deps && *dependency; dependency++) {
 			if (!g_hash_table_contains(gone, *dependency))
 				continue;
 			if (!fields)

@@ -118,18 +118,19 @@ static void summarize_row(struct board_parser *p, struct row *row,
 	static const struct word_field status = { status_of_json, STATUS_TODO, status_names };
 	static const struct word_field priority = { priority_of_json, PRIORITY_P2, priority_names };
 	struct board *board = p->board;
-	struct gist *gist = &row->gist;
+	struct row_summary *summary = &row->summary;
 
-	gist->status = read_word(p, gist->id, picked[PICK_STATUS], &status, board->status_spelling);
-	gist->priority =
-		read_word(p, gist->id, picked[PICK_PRIORITY], &priority, board->priority_spelling);
-	gist->order = span_number(picked[PICK_ORDER]);
-	gist->plan = read_plan(p, picked[PICK_PLAN]);
+	summary->status =
+		read_word(p, summary->id, picked[PICK_STATUS], &status, board->status_spelling);
+	summary->priority = read_word(p, summary->id, picked[PICK_PRIORITY], &priority,
+				      board->priority_spelling);
+	summary->order = span_number(picked[PICK_ORDER]);
+	summary->plan = read_plan(p, picked[PICK_PLAN]);
 	for (int field = 0; field < ROW_FIELD_COUNT; field++)
 		row->outline.starts[field] =
 			picked[field].start ? (guint)(picked[field].start - row->text.start) : 0;
 	row->outline.literal = !p->scan.non_ascii && !p->scan.problem;
-	board->last_order = MAX(board->last_order, gist->order);
+	board->last_order = MAX(board->last_order, summary->order);
 }
 
 void rows_skim(struct board *board, struct row *row)
@@ -165,7 +166,7 @@ static void read_row(struct board_parser *p, const char *gap)
 			   "; 'dshboard doctor --renumber' gives it an id",
 			   id);
 	} else {
-		row.gist.id = id;
+		row.summary.id = id;
 		summarize_row(p, &row, picked);
 		g_hash_table_insert(board->index, (char *)id,
 				    GSIZE_TO_POINTER(board->rows->len + 1));

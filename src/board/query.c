@@ -134,7 +134,7 @@ static bool has_assignee(const struct query *query, const struct board *board, s
 static bool has_words(const struct query *query, const struct board *board, size_t row)
 {
 	for (guint i = 0; query->words && i < query->words->len; i++)
-		if (!board_holds(board, row, query->words->pdata[i]) &&
+		if (!board_row_contains(board, row, query->words->pdata[i]) &&
 		    g_ascii_strcasecmp(board_id_at(board, row), query->words->pdata[i]) != 0)
 			return false;
 	return true;
@@ -200,15 +200,16 @@ static bool is_ready(const struct board *board, size_t row, enum status status)
 
 bool query_matches(const struct query *query, const struct board *board, size_t row)
 {
-	const struct gist *gist = board_gist(board, row);
+	const struct row_summary *summary = board_row_summary(board, row);
 
-	if (!gist)
+	if (!summary)
 		return false;
-	if (!allows(query->statuses, gist->status) || !allows(query->priorities, gist->priority))
+	if (!allows(query->statuses, summary->status) ||
+	    !allows(query->priorities, summary->priority))
 		return false;
-	if (query->plan && !text_is(query->plan, gist->plan))
+	if (query->plan && !text_is(query->plan, summary->plan))
 		return false;
-	if (query->ready && !is_ready(board, row, gist->status))
+	if (query->ready && !is_ready(board, row, summary->status))
 		return false;
 	return has_words(query, board, row) && has_assignee(query, board, row) &&
 	       has_tags(query, board, row);
@@ -260,7 +261,7 @@ static int compare_tasks(const struct task *a, const struct task *b, enum sort s
  * An entry holds a copy of the row's summary, so that sorting stays within the processor's cache.
  */
 struct sort_entry {
-	struct gist gist;
+	struct row_summary summary;
 	guint row;
 };
 
@@ -276,15 +277,15 @@ static int compare(const void *left, const void *right, void *data)
 
 	switch (by->sort) {
 	case SORT_BOARD:
-		if (a->gist.status != b->gist.status)
-			return (int)a->gist.status - (int)b->gist.status;
-		if (a->gist.order < b->gist.order)
+		if (a->summary.status != b->summary.status)
+			return (int)a->summary.status - (int)b->summary.status;
+		if (a->summary.order < b->summary.order)
 			return -1;
-		return a->gist.order > b->gist.order ? 1 : 0;
+		return a->summary.order > b->summary.order ? 1 : 0;
 	case SORT_ID:
-		return strverscmp(a->gist.id, b->gist.id);
+		return strverscmp(a->summary.id, b->summary.id);
 	case SORT_PRIORITY:
-		return (int)a->gist.priority - (int)b->gist.priority;
+		return (int)a->summary.priority - (int)b->summary.priority;
 	default:
 		return compare_tasks(board_at(by->board, a->row), board_at(by->board, b->row),
 				     by->sort);
@@ -298,8 +299,8 @@ void query_sort(const struct board *board, GArray *rows, enum sort sort)
 
 	for (guint i = 0; i < rows->len; i++) {
 		const guint row = g_array_index(rows, guint, i);
-		g_array_append_vals(entries, &(struct sort_entry){ *board_gist(board, row), row },
-				    1);
+		g_array_append_vals(entries,
+				    &(struct sort_entry){ *board_row_summary(board, row), row }, 1);
 	}
 	g_array_sort_with_data(entries, compare, &(struct sort_context){ board, sort });
 	for (guint i = 0; i < rows->len; i++)

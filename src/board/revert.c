@@ -194,8 +194,8 @@ static bool check_graph(const struct board *board, const cJSON *changes, GError 
 			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", change.id);
 	}
 	for (size_t row = 0; g_hash_table_size(removed) && row < board_rows(board); row++) {
-		g_auto(GStrv) needs = board_dependencies(board, row);
-		for (char **id = needs; id && *id; id++)
+		g_auto(GStrv) deps = board_dependencies(board, row);
+		for (char **id = deps; id && *id; id++)
 			if (g_hash_table_contains(removed, *id))
 				return fail(err, ERR_CONFLICT, "%s now depends on %s",
 					    board_id_at(board, row), *id);

@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 
-const struct gist *board_gist(const struct board *board, size_t row)
+const struct row_summary *board_row_summary(const struct board *board, size_t row)
 {
 	const struct row *own = row_at(board, row);
 
-	if (!own->gist.id || !own->text.start)
+	if (!own->summary.id || !own->text.start)
 		return NULL;
-	return &own->gist;
+	return &own->summary;
 }
 
 /* A search calls this for three fields of every row, so it is inline. */
@@ -18,7 +18,7 @@ static inline struct span value_of(const struct board *board, size_t row, enum r
 	const struct row *own = row_at(board, row);
 	const size_t start = own->outline.starts[field];
 
-	if (!start || !board_gist(board, row))
+	if (!start || !board_row_summary(board, row))
 		return span_of(NULL);
 	struct scan scan = scan_of((struct span){ own->text.start + start, own->text.len - start });
 	return scan_value(&scan);
@@ -52,7 +52,7 @@ static bool task_holds(const struct board *board, size_t row, const char *folded
  * A literal row contains a word byte for byte, unless the word has a character that JSON escapes.
  * So its text can be searched directly, and the task is parsed only when that leaves a doubt.
  */
-bool board_holds(const struct board *board, size_t row, const char *folded)
+bool board_row_contains(const struct board *board, size_t row, const char *folded)
 {
 	static const enum row_field searched[] = { ROW_TITLE, ROW_NOTES, ROW_TAGS };
 
@@ -75,8 +75,9 @@ bool board_holds(const struct board *board, size_t row, const char *folded)
 void board_prepare_search(const struct board *board)
 {
 	for (size_t row = 0; row < board_rows(board); row++) {
-		const struct gist *gist = board_gist(board, row);
-		if (gist && gist->status != STATUS_DONE && !row_at(board, row)->outline.literal)
+		const struct row_summary *summary = board_row_summary(board, row);
+		if (summary && summary->status != STATUS_DONE &&
+		    !row_at(board, row)->outline.literal)
 			task_folded(board_at(board, row));
 	}
 }

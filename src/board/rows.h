@@ -16,8 +16,8 @@ enum row_field {
 };
 
 struct row {
-	struct span text; /* empty once the row is removed */
-	struct gist gist; /* has no id if the row is set aside */
+	struct span text;	    /* empty once the row is removed */
+	struct row_summary summary; /* has no id if the row is set aside */
 	/* Where the previous row ended in the same text, or NULL. */
 	const char *gap;
 	_Atomic(const struct task *) task;

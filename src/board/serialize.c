@@ -51,7 +51,7 @@ static void add_rows(GArray *parts, const struct board *board)
 		add_row(parts, board, moved->pdata[next++]);
 }
 
-GArray *board_parts(const struct board *board)
+GArray *board_serialize(const struct board *board)
 {
 	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct span));
 	const struct span header = span_of_string(board->header), tail = board->layout.tail;

@@ -170,7 +170,7 @@ void transaction_clear(struct transaction *t)
 
 static size_t size_of(const struct board *board)
 {
-	g_autoptr(GArray) parts = board_parts(board);
+	g_autoptr(GArray) parts = board_serialize(board);
 	size_t size = 0;
 
 	for (guint i = 0; i < parts->len; i++)
@@ -199,7 +199,7 @@ static bool check_readable(const struct transaction *t, GError **err)
 static bool write_board(const struct board *board, const char *path, mode_t mode,
 			enum durability durability, GError **err)
 {
-	g_autoptr(GArray) parts = board_parts(board);
+	g_autoptr(GArray) parts = board_serialize(board);
 	g_autofree char *temp = g_strconcat(path, ".saving", NULL);
 	const struct replacement how = { path,	     temp, (const struct span *)parts->data,
 					 parts->len, mode, durability };

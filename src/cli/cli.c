@@ -95,26 +95,26 @@ int cli_report(const GError *error)
 	return (int)error_code(error);
 }
 
-static struct flag cancel;
+static struct event cancel;
 
 /* A second signal of the same kind does not get here: it has its default action again. */
 static void on_signal(int number)
 {
 	const int saved = errno;
 
-	if (flag_raised(&cancel))
+	if (event_raised(&cancel))
 		_exit(128 + number);
-	flag_raise(&cancel);
+	event_raise(&cancel);
 	errno = saved;
 }
 
-static const struct flag *catch_signals(void)
+static const struct event *catch_signals(void)
 {
 	const struct sigaction action = { .sa_handler = on_signal,
 					  .sa_flags = SA_RESTART | SA_RESETHAND };
 	struct sigaction hangup;
 
-	flag_init(&cancel);
+	event_init(&cancel);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	/* Under nohup, SIGHUP is ignored and must stay so. */
@@ -230,7 +230,7 @@ static int print(const GString *out, const GError *error)
 	return 0;
 }
 
-int cli_run(const struct invocation *invocation, struct sequel *sequel)
+int cli_run(const struct invocation *invocation, struct next_frontend *next)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -255,12 +255,12 @@ int cli_run(const struct invocation *invocation, struct sequel *sequel)
 	if (!args)
 		return cli_report(error);
 	if (op == &mcp_op) {
-		sequel->mcp = g_steal_pointer(&args);
+		next->mcp = g_steal_pointer(&args);
 		return 0;
 	}
 	const struct cli_command *builtin = commands_builtin(op);
 	if (!builtin)
-		return run_op(invocation, op, args, &sequel->board);
+		return run_op(invocation, op, args, &next->board);
 	builtin->run(invocation, args, out, &error);
 	return print(out, error);
 }

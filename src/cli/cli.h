@@ -14,11 +14,11 @@ struct invocation {
 bool cli_parse(struct invocation *invocation, char **argv, GError **err);
 
 /* What a command leaves to another front end. The caller frees both. */
-struct sequel {
+struct next_frontend {
 	char *board; /* the folder of a board to open */
 	cJSON *mcp;  /* the arguments of mcp */
 };
 /* Runs a command, prints its result and returns the exit status. */
-int cli_run(const struct invocation *invocation, struct sequel *sequel);
+int cli_run(const struct invocation *invocation, struct next_frontend *next);
 /* Prints the error and returns its exit status. */
 int cli_report(const GError *error);

@@ -23,7 +23,7 @@ bool complete_script(const struct invocation *invocation, const cJSON *args, GSt
 	if (shell < 0)
 		return fail(err, ERR_USAGE, "name a shell: bash, zsh or fish");
 	g_autofree char *name = g_strconcat("completions/dshboard.", complete_shells[shell], NULL);
-	g_string_append(out, data_text(name));
+	g_string_append(out, embedded_text(name));
 	return true;
 }
 

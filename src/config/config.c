@@ -169,12 +169,12 @@ static bool add_workspace(struct config *config, const struct config_sources *so
 static void fill_struct(char *base, const struct option_row *row, const cJSON *tree)
 {
 	for (; row->name; row++) {
-		if (!row->place)
+		if (!row->offset)
 			continue;
 		const cJSON *value = json_get(tree, row->name);
 		if (!value)
 			continue;
-		void *member = base + row->place - 1;
+		void *member = base + row->offset - 1;
 		if (row->type == OPTION_BOOL)
 			*(bool *)member = cJSON_IsTrue(value);
 		else if (row->type == OPTION_INT)
@@ -196,8 +196,8 @@ void config_apply_limits(struct limits *limits, const cJSON *settings)
 static cJSON *default_of(const struct option_row *row)
 {
 	if (row->type == OPTION_TEXT || row->type == OPTION_CHOICE)
-		return cJSON_CreateString(row->usual);
-	return cJSON_Parse(row->usual);
+		return cJSON_CreateString(row->default_value);
+	return cJSON_Parse(row->default_value);
 }
 
 static cJSON *add_defaults(cJSON *tree, const struct option_row *row)
@@ -208,7 +208,7 @@ static cJSON *add_defaults(cJSON *tree, const struct option_row *row)
 			group = add_defaults(cJSON_CreateObject(), row->members);
 		if (group && group->child)
 			cJSON_AddItemToObject(tree, row->name, g_steal_pointer(&group));
-		else if (row->usual)
+		else if (row->default_value)
 			cJSON_AddItemToObject(tree, row->name, default_of(row));
 	}
 	return tree;

@@ -29,12 +29,13 @@ struct option_row {
 	const char *name;
 	enum option_type type;
 	enum option_guard guard;
-	size_t place; /* 1 + its offset in struct config or limits; 0 if only in the tree */
-	gint64 least;
+	size_t offset; /* 1 + its offset in struct config or limits; 0 if only in the tree */
+	gint64 minimum;
 	const char *const *choices;
 	const struct option_row *members;
-	bool with_limits;  /* the group also takes limit_options */
-	const char *usual; /* the default, if any: text or a choice as it is, all else as JSON */
+	bool with_limits;	   /* the group also takes limit_options */
+	const char *default_value; /* the default, if any: text or a choice as it is, all else as
+				      JSON */
 	const char *help;
 };
 

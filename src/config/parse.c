@@ -77,7 +77,7 @@ static bool parse_number(const struct option_row *row, const char *text, double 
 	if (text_empty(text))
 		return false;
 	*number = g_ascii_strtod(text, &end);
-	const bool in_range = *number >= (double)row->least && *number <= 1e15;
+	const bool in_range = *number >= (double)row->minimum && *number <= 1e15;
 	if (*end || !in_range)
 		return false;
 	return row->type != OPTION_INT || *number == (double)(gint64)*number;
@@ -93,7 +93,7 @@ static cJSON *check_number(const struct settings_reader *r, const struct option_
 
 	g_autofree char *what =
 		g_strdup_printf("a %snumber of at least %d",
-				row->type == OPTION_INT ? "whole " : "", (int)row->least);
+				row->type == OPTION_INT ? "whole " : "", (int)row->minimum);
 	return expected(r, row, value, what);
 }
 

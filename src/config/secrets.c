@@ -51,7 +51,7 @@ static const struct {
 
 static GRegex *compile(enum secret_list list)
 {
-	g_auto(GStrv) items = json_texts(json_get(data_yaml("secrets.yaml"), lists[list].key));
+	g_auto(GStrv) items = json_texts(json_get(embedded_yaml("secrets.yaml"), lists[list].key));
 	g_autofree char *any = g_strjoinv("|", items);
 	g_autofree char *pattern =
 		g_strdup_printf("%s(?:%s)%s", lists[list].before, any, lists[list].after);

@@ -154,8 +154,8 @@ static bool send_once(struct forge_client *client, struct http *http,
 	g_autoptr(GError) error = NULL;
 
 	if (paced && pause > 0 && !client->halted)
-		flag_wait(request->cancel, pause);
-	if (flag_raised(request->cancel))
+		event_wait(request->cancel, pause);
+	if (event_raised(request->cancel))
 		text_take(&client->halted, g_strdup("cancelled"));
 	if (client->halted)
 		return fail(err, ERR_FAILED, "%s", client->halted);
@@ -195,7 +195,7 @@ static bool send_within_rate_limit(struct forge_client *client, struct http *htt
 							(int)(wait + 999) / 1000);
 		client->observer->progress(client->observer, line);
 		if (wait > 0)
-			flag_wait(request->cancel, wait);
+			event_wait(request->cancel, wait);
 		http_response_clear(response);
 	}
 	return false;

@@ -13,7 +13,7 @@
 /* How a sync tells its caller about progress, and learns that it is cancelled. */
 struct observer {
 	void (*progress)(const struct observer *observer, const char *line);
-	const struct flag *cancel;
+	const struct event *cancel;
 };
 
 struct forge_client {

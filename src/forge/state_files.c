@@ -41,7 +41,7 @@ static bool wait_for_lock(int fd, const char *path, const struct observer *obser
 		if (!announced)
 			observer->progress(observer, "waiting for another sync to end");
 		announced = true;
-		if (flag_wait(observer->cancel, LOCK_POLL_MS))
+		if (event_wait(observer->cancel, LOCK_POLL_MS))
 			return fail(err, ERR_FAILED, "cancelled");
 	}
 	return true;

@@ -33,7 +33,7 @@ static void free_list(void *list)
 struct untracked *untracked_new(const struct shadow_repo *repo, int root, const struct git *lister)
 {
 	struct untracked *u = g_new(struct untracked, 1);
-	const char *rules = data_text("secrets.yaml");
+	const char *rules = embedded_text("secrets.yaml");
 	g_autofree char *version =
 		g_strdup_printf("/%" G_GUINT64_FORMAT, text_hash(rules, strlen(rules)));
 

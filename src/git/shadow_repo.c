@@ -65,7 +65,7 @@ struct shadow_repo *shadow_open(const struct workspace *workspace, GError **err)
 	g_autofree char *refs = g_build_filename(repo->dir, "refs", NULL);
 	g_autofree char *packs = g_build_filename(repo->dir, "objects/pack", NULL);
 	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err) ||
-	    !put(repo, "config", data_text("vault.gitconfig"), err) ||
+	    !put(repo, "config", embedded_text("vault.gitconfig"), err) ||
 	    !put(repo, "info/attributes", SHADOW_ATTRIBUTES, err) ||
 	    !put(repo, "HEAD", "ref: refs/heads/none\n", err) || !find_repository(repo, err))
 		return NULL;

@@ -28,7 +28,7 @@ struct mcp_server {
 	struct workspace *workspace; /* stays open for the board's tools, to reuse its cache */
 	GHashTable *shown;
 	GPtrArray *waiters;
-	struct flag no_wait; /* is always raised, so a call that it cancels does not wait */
+	struct event no_wait; /* is always raised, so a call that it cancels does not wait */
 };
 
 struct mcp_request {
@@ -45,7 +45,7 @@ struct mcp_waiter {
 	char *id;
 	cJSON *params;
 	pthread_t thread;
-	struct flag cancel;
+	struct event cancel;
 	atomic_bool cancelled_by_client, ended;
 };
 
@@ -150,7 +150,7 @@ static struct workspace *cached_workspace(struct mcp_server *server, GError **er
 }
 
 /* A server lives for days, so a tool that may start work reads the configuration afresh. */
-static char *run_tool(const struct mcp_request *request, const struct flag *cancel, GError **err)
+static char *run_tool(const struct mcp_request *request, const struct event *cancel, GError **err)
 {
 	struct mcp_server *server = request->server;
 	const char *name = json_string(request->params, "name");
@@ -169,7 +169,7 @@ static char *run_tool(const struct mcp_request *request, const struct flag *canc
 			 json_get(request->params, "arguments"), err);
 }
 
-static cJSON *use_tool(const struct mcp_request *request, const struct flag *cancel)
+static cJSON *use_tool(const struct mcp_request *request, const struct event *cancel)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *text = run_tool(request, cancel, &error);
@@ -196,9 +196,9 @@ static void waiter_end(void *data)
 {
 	struct mcp_waiter *waiter = data;
 
-	flag_raise(&waiter->cancel);
+	event_raise(&waiter->cancel);
 	pthread_join(waiter->thread, NULL);
-	flag_clear(&waiter->cancel);
+	event_clear(&waiter->cancel);
 	cJSON_Delete(waiter->params);
 	g_free(waiter->id);
 	g_free(waiter);
@@ -219,7 +219,7 @@ static bool start_waiter(const struct mcp_request *request)
 				       cJSON_Duplicate(request->params, true) };
 	waiter->request.id = waiter->id;
 	waiter->request.params = waiter->params;
-	flag_init(&waiter->cancel);
+	event_init(&waiter->cancel);
 	if (pthread_create(&waiter->thread, NULL, await_tool, waiter) != 0)
 		g_error("out of threads");
 	g_ptr_array_add(waiters, waiter);
@@ -250,7 +250,7 @@ static void cancel_request(const struct mcp_server *server, const char *id)
 		struct mcp_waiter *waiter = server->waiters->pdata[i];
 		if (text_is(waiter->id, id)) {
 			waiter->cancelled_by_client = true;
-			flag_raise(&waiter->cancel);
+			event_raise(&waiter->cancel);
 		}
 	}
 }
@@ -425,12 +425,12 @@ bool mcp_serve(const struct mcp_options *options, GError **err)
 		      stderr);
 	server.shown = tool_shown_new();
 	server.waiters = g_ptr_array_new_with_free_func(waiter_end);
-	flag_init(&server.no_wait);
-	flag_raise(&server.no_wait);
+	event_init(&server.no_wait);
+	event_raise(&server.no_wait);
 	serve_until_end(&server);
 	g_ptr_array_unref(server.waiters);
 	g_hash_table_unref(server.shown);
 	workspace_free(server.workspace);
-	flag_clear(&server.no_wait);
+	event_clear(&server.no_wait);
 	return rpc_stdio_close(&server.stdio, err);
 }

@@ -117,6 +117,6 @@ char *mcp_setup(enum mcp_client client, const struct mcp_options *options, GErro
 	fprintf(stderr, "Add this to %s:\n", format->config_file);
 
 	g_autoptr(GRegex) slot = g_regex_new("@(COMMAND|ARGS|ENV)@", 0, 0, NULL);
-	return g_regex_replace_eval(slot, data_text(format->template), -1, 0, 0, fill_in, &values,
-				    err);
+	return g_regex_replace_eval(slot, embedded_text(format->template), -1, 0, 0, fill_in,
+				    &values, err);
 }

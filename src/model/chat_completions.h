@@ -35,7 +35,7 @@ struct chat_request {
 	const cJSON *messages, *tools;
 	gint64 max_output, silence_limit;
 	struct chat_listener *listener; /* may be NULL */
-	const struct flag *cancel;
+	const struct event *cancel;
 };
 
 struct chat_answer {
@@ -61,6 +61,6 @@ struct chat_capacity {
 	bool down; /* it could not be asked, so ask again later */
 };
 struct chat_capacity chat_probe(struct http *http, const struct endpoint *endpoint,
-				const struct flag *cancel);
+				const struct event *cancel);
 /* Its headers, with the key if it has one. */
 char **chat_headers(const struct endpoint *endpoint);

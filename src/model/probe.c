@@ -10,7 +10,7 @@
 struct probe {
 	struct http *http;
 	const struct endpoint *endpoint;
-	const struct flag *cancel;
+	const struct event *cancel;
 	bool down;
 };
 
@@ -68,7 +68,7 @@ static gint64 ollama_context(struct probe *p)
 }
 
 struct chat_capacity chat_probe(struct http *http, const struct endpoint *endpoint,
-				const struct flag *cancel)
+				const struct event *cancel)
 {
 	struct probe p = { http, endpoint, cancel };
 	const char *kind = json_string(endpoint->settings, "probe");

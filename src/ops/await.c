@@ -59,16 +59,16 @@ bool await_rest(const struct session *session, const char *journal, const char *
 
 	const struct open_plan *open_plan = plan_set_by_journal(plan_set, journal);
 	struct pollfd fds[] = { { watch_fd(watch), POLLIN, 0 },
-				{ flag_fd(session->cancel), POLLIN, 0 } };
+				{ event_fd(session->cancel), POLLIN, 0 } };
 	gint64 doubted_since = 0;
-	while (!flag_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
+	while (!event_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
 		const gint64 now = clock_ticks();
 		const enum motion motion = look(plan_set, open_plan, job);
 		doubted_since = motion != IN_DOUBT ? 0 : doubted_since ? doubted_since : now;
 		if (motion == AT_REST || (doubted_since && now - doubted_since > DOUBT_MS))
 			break;
 		/* A large plan changes all the time, and is slow to look at. */
-		flag_wait(session->cancel, MIN(10 * (clock_ticks() - now), MAX_REST_MS));
+		event_wait(session->cancel, MIN(10 * (clock_ticks() - now), MAX_REST_MS));
 		poll(fds, COUNT(fds),
 		     doubted_since ? SCHEDULER_RECHECK_MS
 		     : ms < 0	   ? -1

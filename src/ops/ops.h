@@ -16,7 +16,7 @@ struct session {
 	enum actor actor;
 	const char *id; /* of an open interface, or the main conversation; else NULL */
 	gint64 since;	/* when that interface opened */
-	const struct flag *cancel;
+	const struct event *cancel;
 	/* Takes one line about slow work, on the calling thread; may be NULL. */
 	void (*progress)(const struct session *session, const char *line);
 	/* Takes a long result as it is made, in place of `reply.text`; may be NULL. */
@@ -71,7 +71,7 @@ struct op {
 	const char *tool; /* the board tool in ops/tools/table.c that stands for it, or NULL */
 	const char *help;
 	const struct arg *args; /* ends with an empty row; may be NULL */
-	enum actor least;	/* ACTOR_PERSON also admits scripts under `unattended` */
+	enum actor min_actor;	/* ACTOR_PERSON also admits scripts under `unattended` */
 	bool (*run)(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err);
 	/* Optional: the same change to a board in memory, to show before it is saved. */

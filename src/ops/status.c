@@ -13,7 +13,7 @@
 
 #define DETAIL_INDENT 17 /* under a task's title */
 
-cJSON *progress_usage_json(const struct usage *usage)
+cJSON *status_usage_json(const struct usage *usage)
 {
 	cJSON *json = cJSON_CreateObject();
 
@@ -40,11 +40,11 @@ static cJSON *job_json(const struct overview *o, const struct plan_summary *plan
 	json_set(json, "reason", reason ? cJSON_CreateString(reason) : cJSON_CreateNull());
 	json_set(json, "report", report ? cJSON_Duplicate(report, true) : cJSON_CreateNull());
 	json_set_int(json, "tokens", usage_tokens(&job->usage));
-	json_set(json, "usage", progress_usage_json(&job->usage));
+	json_set(json, "usage", status_usage_json(&job->usage));
 	return json;
 }
 
-cJSON *progress_json(const struct overview *o, const struct plan_summary *plan)
+cJSON *status_json(const struct overview *o, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
 	cJSON *json = json_object("id", run->id, "status", plan_status_names[plan->status],
@@ -53,7 +53,7 @@ cJSON *progress_json(const struct overview *o, const struct plan_summary *plan)
 	cJSON *tasks = cJSON_CreateArray();
 
 	json_set_int(json, "tokens", usage_tokens(&run->usage));
-	json_set(json, "usage", progress_usage_json(&run->usage));
+	json_set(json, "usage", status_usage_json(&run->usage));
 	json_set(json, "tasks", tasks);
 	for (guint i = 0; i < run->jobs->len; i++) {
 		if (i < run->tasks)
@@ -150,7 +150,7 @@ static void describe(struct reply *reply, const struct session *session, const s
 	const struct run *run = plan->run;
 	g_autoptr(WorkerCatalog) catalog = catalog_new(w->config);
 
-	reply->json = progress_json(o, plan);
+	reply->json = status_json(o, plan);
 	append_head(reply->text, plan);
 	for (guint i = 0; i < run->jobs->len; i++)
 		if (i < run->tasks || run_job(run, i)->state != STATE_PASSED)
@@ -169,8 +169,8 @@ static void describe(struct reply *reply, const struct session *session, const s
 			    "in parallel, where their scopes are disjoint");
 }
 
-bool progress_reply(const struct session *session, const char *id, enum plan_set_scope scope,
-		    struct reply *reply, GError **err)
+bool status_reply(const struct session *session, const char *id, enum plan_set_scope scope,
+		  struct reply *reply, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, scope, err);
 	const struct open_plan *open_plan =
@@ -191,7 +191,7 @@ bool progress_reply(const struct session *session, const char *id, enum plan_set
 		const struct plan_summary *plan = o->plans->pdata[i];
 		if (run_is_chat(plan->run))
 			continue;
-		cJSON_AddItemToArray(reply->json, progress_json(o, plan));
+		cJSON_AddItemToArray(reply->json, status_json(o, plan));
 		append_head(reply->text, plan);
 	}
 	return true;
@@ -228,7 +228,7 @@ void progress_follow_own_change(const struct session *session, const struct tran
 	}
 }
 
-int progress_status(const struct reply *reply)
+int status_exit_code(const struct reply *reply)
 {
 	int status = 0;
 
@@ -276,18 +276,18 @@ static void follow_until_idle(const struct session *session, const char *plan,
 			      struct overview_thread *overview_thread,
 			      const struct scheduler *scheduler, GHashTable *told)
 {
-	struct pollfd fds[] = { { flag_fd(scheduler_idle(scheduler)), POLLIN, 0 },
-				{ flag_fd(session->cancel), POLLIN, 0 },
+	struct pollfd fds[] = { { event_fd(scheduler_idle(scheduler)), POLLIN, 0 },
+				{ event_fd(session->cancel), POLLIN, 0 },
 				{ overview_thread ? overview_thread_fd(overview_thread) : -1,
 				  POLLIN, 0 } };
 
-	while (!flag_raised(scheduler_idle(scheduler)) && !flag_raised(session->cancel)) {
+	while (!event_raised(scheduler_idle(scheduler)) && !event_raised(session->cancel)) {
 		poll(fds, COUNT(fds), -1);
 		tell_changes(session, overview_thread, plan, told);
 	}
 }
 
-bool progress_run(const struct session *session, const char *plan, GError **err)
+bool run_scheduler(const struct session *session, const char *plan, GError **err)
 {
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(OverviewThread) overview_thread =
@@ -299,11 +299,11 @@ bool progress_run(const struct session *session, const char *plan, GError **err)
 		return false;
 	follow_until_idle(session, plan, overview_thread, scheduler, told);
 	return scheduler_stop(scheduler, err) &&
-	       (!flag_raised(session->cancel) ||
+	       (!event_raised(session->cancel) ||
 		fail(err, ERR_FAILED, "interrupted; 'dshboard run' goes on from here"));
 }
 
-bool progress_hand_over(const struct session *session, struct reply *reply, GError **err)
+bool ensure_scheduler(const struct session *session, struct reply *reply, GError **err)
 {
 	if (session->id)
 		return true;
@@ -316,29 +316,29 @@ bool progress_hand_over(const struct session *session, struct reply *reply, GErr
 	return true;
 }
 
-bool progress_see_through(const struct session *session, const char *plan, struct reply *reply,
-			  GError **err)
+bool run_or_hand_over(const struct session *session, const char *plan, struct reply *reply,
+		      GError **err)
 {
-	return session->id || session->actor == ACTOR_MODEL
-		       ? progress_hand_over(session, reply, err)
-		       : progress_run(session, plan, err);
+	return session->id || session->actor == ACTOR_MODEL ? ensure_scheduler(session, reply, err)
+							    : run_scheduler(session, plan, err);
 }
 
-bool target_open(struct target *target, const struct session *session, const char *id, GError **err)
+bool job_ref_open(struct job_ref *target, const struct session *session, const char *id,
+		  GError **err)
 {
-	*target = (struct target){ .plan_set =
-					   plan_set_open(session->workspace, PLAN_SET_NAMED, err) };
+	*target = (struct job_ref){ .plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED,
+							      err) };
 	target->open_plan = target->plan_set
 				    ? plan_set_find_job(target->plan_set, id, &target->job, err)
 				    : NULL;
 	return target->open_plan != NULL;
 }
 
-void target_clear(struct target *target)
+void job_ref_clear(struct job_ref *target)
 {
 	plan_set_free(target->plan_set);
 	g_free(target->job);
-	*target = (struct target){ 0 };
+	*target = (struct job_ref){ 0 };
 }
 
 static void append_standing(GString *out, const struct job *job)
@@ -351,8 +351,8 @@ static void append_standing(GString *out, const struct job *job)
 	g_string_append_c(out, '\n');
 }
 
-bool target_settle(struct target *target, const struct author *author, struct reply *reply,
-		   GError **err)
+bool job_ref_settle(struct job_ref *target, const struct author *author, struct reply *reply,
+		    GError **err)
 {
 	if (!cards_sync(target->plan_set, author, err))
 		return false;
@@ -366,7 +366,7 @@ bool target_settle(struct target *target, const struct author *author, struct re
 		json_set_string(reply->json, "plan", plan->run->id);
 		append_standing(reply->text, job);
 	} else if (plan) {
-		reply->json = progress_json(o, plan);
+		reply->json = status_json(o, plan);
 		append_head(reply->text, plan);
 	}
 	return true;

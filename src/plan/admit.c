@@ -46,7 +46,7 @@ static gint64 ceiling(const struct limits *limits)
 	return MIN(limits->hard_context, limits->total_context);
 }
 
-struct budget budget_of(const struct spec *spec, gint64 raised, const struct limits *limits)
+struct budget budget_of(const struct task_spec *spec, gint64 raised, const struct limits *limits)
 {
 	const gint64 asked = raised		? raised
 			     : spec->budget > 0 ? spec->budget
@@ -64,7 +64,7 @@ struct budget budget_of(const struct spec *spec, gint64 raised, const struct lim
 	};
 }
 
-bool budget_check(const struct spec *spec, const struct limits *limits, GError **err)
+bool budget_check(const struct task_spec *spec, const struct limits *limits, GError **err)
 {
 	const struct budget budget = budget_of(spec, 0, limits);
 	const gint64 reserves =
@@ -119,38 +119,39 @@ static gint64 width_with(const struct lanes *lanes, gint64 tier)
 }
 
 /* A limit may be lowered under a claim that was sized before; an empty endpoint takes it then. */
-static enum shortage lacks(const struct lanes *lanes, const struct claim *claim, gint64 now)
+static enum capacity_wait lacks(const struct lanes *lanes, const struct admit_request *request,
+				gint64 now)
 {
 	if (now < lanes->paused_until)
 		return SHORT_PAUSED;
-	if (lanes->open->len >= width_with(lanes, claim->tier))
+	if (lanes->open->len >= width_with(lanes, request->tier))
 		return SHORT_OF_LANE;
-	if (lanes->open->len && lanes_tokens(lanes) + claim->cost > lanes->limits.total_context)
+	if (lanes->open->len && lanes_tokens(lanes) + request->cost > lanes->limits.total_context)
 		return SHORT_OF_TOKENS;
 	return SHORT_OF_NOTHING;
 }
 
 /* Of a pool, the endpoint with the fewest streams. */
-static enum shortage find_lane(struct claim *claim, const struct capacity *c, const gint64 *owed,
-			       gint64 now)
+static enum capacity_wait find_lane(struct admit_request *request, const struct capacity *c,
+				    const gint64 *owed, gint64 now)
 {
-	enum shortage shortage = SHORT_OF_NOTHING;
+	enum capacity_wait capacity_wait = SHORT_OF_NOTHING;
 	int best = -1;
 
 	for (guint i = 0; i < c->count; i++) {
-		if (!(claim->pool >> i & 1))
+		if (!(request->pool >> i & 1))
 			continue;
-		claim->endpoint = (int)i;
-		shortage = lacks(&c->endpoints[i], claim, now);
-		if (!shortage && owed && claim->since >= owed[i])
-			shortage = SHORT_BEHIND;
-		if (!shortage &&
+		request->endpoint = (int)i;
+		capacity_wait = lacks(&c->endpoints[i], request, now);
+		if (!capacity_wait && owed && request->since >= owed[i])
+			capacity_wait = SHORT_BEHIND;
+		if (!capacity_wait &&
 		    (best < 0 || c->endpoints[i].open->len < c->endpoints[best].open->len))
 			best = (int)i;
 	}
 	if (best < 0)
-		return shortage;
-	claim->endpoint = best;
+		return capacity_wait;
+	request->endpoint = best;
 	return SHORT_OF_NOTHING;
 }
 
@@ -159,7 +160,7 @@ static gint64 periods(gint64 since, const struct capacity *capacity, gint64 now)
 	return MAX(now - since, 0) / capacity->aging_ms;
 }
 
-static bool are_peers(const struct claim *a, const struct claim *b)
+static bool are_peers(const struct admit_request *a, const struct admit_request *b)
 {
 	return a->needs_slot && b->needs_slot && a->run && a->run == b->run &&
 	       a->priority == b->priority;
@@ -170,41 +171,41 @@ static bool are_peers(const struct claim *a, const struct claim *b)
  * period, age alone would order them and the longest path would count for nothing. While one of
  * them is crowded out, each has its own age, so that none goes past it.
  */
-static void rank(GPtrArray *claims, const struct capacity *capacity, gint64 now)
+static void rank(GPtrArray *requests, const struct capacity *capacity, gint64 now)
 {
-	for (guint i = 0; i < claims->len; i++)
-		((struct claim *)claims->pdata[i])->rank = -1;
-	for (guint i = 0; i < claims->len; i++) {
-		const struct claim *first = claims->pdata[i];
+	for (guint i = 0; i < requests->len; i++)
+		((struct admit_request *)requests->pdata[i])->rank = -1;
+	for (guint i = 0; i < requests->len; i++) {
+		const struct admit_request *first = requests->pdata[i];
 		gint64 oldest = first->since;
-		bool crowded = false;
+		bool lane_starved = false;
 		if (first->rank >= 0)
 			continue;
-		for (guint j = i; j < claims->len; j++) {
-			const struct claim *peer = claims->pdata[j];
+		for (guint j = i; j < requests->len; j++) {
+			const struct admit_request *peer = requests->pdata[j];
 			oldest = are_peers(first, peer) ? MIN(oldest, peer->since) : oldest;
-			crowded |= are_peers(first, peer) && peer->job->crowded;
+			lane_starved |= are_peers(first, peer) && peer->job->lane_starved;
 		}
-		for (guint j = i; j < claims->len; j++) {
-			struct claim *peer = claims->pdata[j];
+		for (guint j = i; j < requests->len; j++) {
+			struct admit_request *peer = requests->pdata[j];
 			if (j == i || are_peers(first, peer))
 				peer->rank = (int)(peer->priority -
-						   MIN(periods(crowded ? peer->since : oldest,
+						   MIN(periods(lane_starved ? peer->since : oldest,
 							       capacity, now),
 						       peer->priority));
 		}
 	}
 }
 
-static bool is_crowded(const struct claim *claim)
+static bool is_crowded(const struct admit_request *request)
 {
-	return claim->needs_slot && claim->job && claim->job->crowded;
+	return request->needs_slot && request->job && request->job->lane_starved;
 }
 
 static int by_turn(const void *left, const void *right)
 {
-	const struct claim *a = *(const struct claim *const *)left;
-	const struct claim *b = *(const struct claim *const *)right;
+	const struct admit_request *a = *(const struct admit_request *const *)left;
+	const struct admit_request *b = *(const struct admit_request *const *)right;
 
 	if (a->main != b->main)
 		return a->main ? -1 : 1;
@@ -217,22 +218,23 @@ static int by_turn(const void *left, const void *right)
 	return (a->since > b->since) - (a->since < b->since);
 }
 
-static struct claim *grant(struct claim *claim, struct capacity *capacity)
+static struct admit_request *grant(struct admit_request *request, struct capacity *capacity)
 {
-	capacity->slots_used += claim->needs_slot;
-	if (claim->pool) {
-		struct lanes *lanes = &capacity->endpoints[claim->endpoint];
-		claim->lane = (struct lane){ claim->cost, tier_width(&lanes->limits, claim->tier) };
-		g_array_append_val(lanes->open, claim->lane);
+	capacity->slots_used += request->needs_slot;
+	if (request->pool) {
+		struct lanes *lanes = &capacity->endpoints[request->endpoint];
+		request->lane =
+			(struct lane){ request->cost, tier_width(&lanes->limits, request->tier) };
+		g_array_append_val(lanes->open, request->lane);
 	}
-	return claim;
+	return request;
 }
 
 /*
  * An old waiter is owed its endpoints, against all who came after it, only once a slot is free for
  * it. Otherwise it would shut out the running workers whose ending it waits for.
  */
-struct claim *admit(GPtrArray *claims, struct capacity *capacity, gint64 now)
+struct admit_request *admit(GPtrArray *requests, struct capacity *capacity, gint64 now)
 {
 	const gint64 free_slots = capacity->slots - capacity->slots_used;
 	gint64 owed_slot = G_MAXINT64;
@@ -241,53 +243,53 @@ struct claim *admit(GPtrArray *claims, struct capacity *capacity, gint64 now)
 	for (guint i = 0; i < capacity->count; i++)
 		owed[i] = G_MAXINT64;
 
-	for (guint i = 0; i < claims->len && free_slots > 0; i++) {
-		struct claim *claim = claims->pdata[i];
-		if (claim->needs_slot && claim->job && periods(claim->since, capacity, now))
-			claim->job->crowded |=
-				find_lane(claim, capacity, NULL, now) != SHORT_OF_NOTHING;
+	for (guint i = 0; i < requests->len && free_slots > 0; i++) {
+		struct admit_request *request = requests->pdata[i];
+		if (request->needs_slot && request->job && periods(request->since, capacity, now))
+			request->job->lane_starved |=
+				find_lane(request, capacity, NULL, now) != SHORT_OF_NOTHING;
 	}
-	rank(claims, capacity, now);
-	g_ptr_array_sort(claims, by_turn);
-	for (guint i = 0; i < claims->len; i++) {
-		struct claim *claim = claims->pdata[i];
-		claim->endpoint = -1;
-		if (claim->needs_slot && free_slots <= (claim->since >= owed_slot)) {
-			claim->shortage = free_slots > 0 ? SHORT_BEHIND : SHORT_OF_SLOT;
+	rank(requests, capacity, now);
+	g_ptr_array_sort(requests, by_turn);
+	for (guint i = 0; i < requests->len; i++) {
+		struct admit_request *request = requests->pdata[i];
+		request->endpoint = -1;
+		if (request->needs_slot && free_slots <= (request->since >= owed_slot)) {
+			request->capacity_wait = free_slots > 0 ? SHORT_BEHIND : SHORT_OF_SLOT;
 			continue;
 		}
-		claim->shortage = find_lane(claim, capacity, owed, now);
-		if (!claim->shortage)
-			return grant(claim, capacity);
-		if (claim->shortage != SHORT_PAUSED &&
-		    (claim->main || periods(claim->since, capacity, now))) {
+		request->capacity_wait = find_lane(request, capacity, owed, now);
+		if (!request->capacity_wait)
+			return grant(request, capacity);
+		if (request->capacity_wait != SHORT_PAUSED &&
+		    (request->main || periods(request->since, capacity, now))) {
 			for (guint e = 0; e < capacity->count; e++)
-				if (claim->pool >> e & 1)
+				if (request->pool >> e & 1)
 					owed[e] = MIN(owed[e],
-						      claim->main ? G_MININT64 : claim->since);
-			if (claim->needs_slot)
-				owed_slot = MIN(owed_slot, claim->since);
+						      request->main ? G_MININT64 : request->since);
+			if (request->needs_slot)
+				owed_slot = MIN(owed_slot, request->since);
 		}
 	}
 	return NULL;
 }
 
-char *claim_explain(const struct claim *claim, const struct capacity *capacity)
+char *admit_explain(const struct admit_request *request, const struct capacity *capacity)
 {
-	if (claim->shortage == SHORT_BEHIND)
+	if (request->capacity_wait == SHORT_BEHIND)
 		return g_strdup("waits behind a task that has waited longer");
-	if (claim->endpoint < 0)
+	if (request->endpoint < 0)
 		return g_strdup_printf("waits for a free worker, %d of %d busy",
 				       (int)capacity->slots_used, (int)capacity->slots);
 
-	const struct lanes *lanes = &capacity->endpoints[claim->endpoint];
-	if (claim->shortage == SHORT_PAUSED)
+	const struct lanes *lanes = &capacity->endpoints[request->endpoint];
+	if (request->capacity_wait == SHORT_PAUSED)
 		return g_strdup_printf("waits out a rate limit on %s", lanes->name);
-	if (claim->shortage == SHORT_OF_LANE)
+	if (request->capacity_wait == SHORT_OF_LANE)
 		return g_strdup_printf(
 			"waits for a lane on %s, %u open and %d allowed at this size", lanes->name,
-			lanes->open->len, (int)width_with(lanes, claim->tier));
-	g_autofree char *cost = text_count(claim->cost);
+			lanes->open->len, (int)width_with(lanes, request->tier));
+	g_autofree char *cost = text_count(request->cost);
 	g_autofree char *left =
 		text_count(MAX(lanes->limits.total_context - lanes_tokens(lanes), 0));
 	return g_strdup_printf("needs %s tokens, %s free on %s", cost, left, lanes->name);

@@ -18,9 +18,9 @@ struct budget {
 	gint64 total, output, safety;
 };
 /* `raised` is the budget after an escalation, or 0. It is cut down to what the endpoint holds. */
-struct budget budget_of(const struct spec *spec, gint64 raised, const struct limits *limits);
+struct budget budget_of(const struct task_spec *spec, gint64 raised, const struct limits *limits);
 /* Refuses a budget that the spec names and that could never be admitted. */
-bool budget_check(const struct spec *spec, const struct limits *limits, GError **err);
+bool budget_check(const struct task_spec *spec, const struct limits *limits, GError **err);
 
 struct lane {
 	gint64 cost, width;
@@ -42,7 +42,7 @@ struct capacity {
 	guint count;
 };
 
-enum shortage {
+enum capacity_wait {
 	SHORT_OF_NOTHING,
 	SHORT_OF_SLOT,
 	SHORT_OF_LANE,
@@ -51,7 +51,7 @@ enum shortage {
 	SHORT_BEHIND, /* it would fit, but an older waiter is owed the room */
 };
 
-struct claim {
+struct admit_request {
 	struct run *run;
 	struct job *job;
 	bool main;	 /* the main model's */
@@ -62,16 +62,16 @@ struct claim {
 	guint64 pool; /* a bit for each endpoint that would do; 0 if it needs no lane */
 	gint64 tier, cost;
 
-	int rank;		/* its priority after aging */
-	enum shortage shortage; /* set when it is passed over */
-	int endpoint;		/* where it got its lane, or last looked; else -1 */
+	int rank;			  /* its priority after aging */
+	enum capacity_wait capacity_wait; /* set when it is passed over */
+	int endpoint;			  /* where it got its lane, or last looked; else -1 */
 	struct lane lane;
 };
 
 /*
- * Sorts `claims`, an array of pointers, takes from `capacity` what the first that may go needs,
- * and returns it. When it returns NULL, each has its `shortage`.
+ * Sorts `requests`, an array of pointers, takes from `capacity` what the first that may go needs,
+ * and returns it. When it returns NULL, each has its `capacity_wait`.
  */
-struct claim *admit(GPtrArray *claims, struct capacity *capacity, gint64 now);
+struct admit_request *admit(GPtrArray *requests, struct capacity *capacity, gint64 now);
 /* "needs 49k tokens, 31k free on local"; the caller frees. */
-char *claim_explain(const struct claim *claim, const struct capacity *capacity);
+char *admit_explain(const struct admit_request *request, const struct capacity *capacity);

@@ -1,78 +1,78 @@
 #include "plan/arena.h"
 
-struct archive {
+struct arena {
 	atomic_int refs;
-	struct archive *below;
+	struct arena *below;
 	GStringChunk *texts;
 	cJSON *values;
 	GPtrArray *plans, *blocks;
 };
 
-struct archive *archive_above(struct archive *below)
+struct arena *arena_above(struct arena *below)
 {
-	struct archive *archive = g_new(struct archive, 1);
+	struct arena *arena = g_new(struct arena, 1);
 
-	*archive = (struct archive){
+	*arena = (struct arena){
 		.refs = 1,
-		.below = below ? archive_ref(below) : NULL,
+		.below = below ? arena_ref(below) : NULL,
 		.texts = g_string_chunk_new(256),
 		.values = cJSON_CreateArray(),
 		.plans = g_ptr_array_new(),
 		.blocks = g_ptr_array_new_with_free_func(g_free),
 	};
-	return archive;
+	return arena;
 }
 
-struct archive *archive_new(void)
+struct arena *arena_new(void)
 {
-	return archive_above(NULL);
+	return arena_above(NULL);
 }
 
-struct archive *archive_ref(struct archive *archive)
+struct arena *arena_ref(struct arena *arena)
 {
-	atomic_fetch_add(&archive->refs, 1);
-	return archive;
+	atomic_fetch_add(&arena->refs, 1);
+	return arena;
 }
 
-void archive_unref(struct archive *archive)
+void arena_unref(struct arena *arena)
 {
-	if (!archive || atomic_fetch_sub(&archive->refs, 1) > 1)
+	if (!arena || atomic_fetch_sub(&arena->refs, 1) > 1)
 		return;
-	for (guint i = 0; i < archive->plans->len; i++)
-		plan_unref(archive->plans->pdata[i]);
-	g_ptr_array_unref(archive->plans);
-	g_ptr_array_unref(archive->blocks);
-	cJSON_Delete(archive->values);
-	g_string_chunk_free(archive->texts);
-	archive_unref(archive->below);
-	g_free(archive);
+	for (guint i = 0; i < arena->plans->len; i++)
+		plan_unref(arena->plans->pdata[i]);
+	g_ptr_array_unref(arena->plans);
+	g_ptr_array_unref(arena->blocks);
+	cJSON_Delete(arena->values);
+	g_string_chunk_free(arena->texts);
+	arena_unref(arena->below);
+	g_free(arena);
 }
 
-const char *archive_text(struct archive *archive, const char *text)
+const char *arena_text(struct arena *arena, const char *text)
 {
-	return text ? g_string_chunk_insert_const(archive->texts, text) : NULL;
+	return text ? g_string_chunk_insert_const(arena->texts, text) : NULL;
 }
 
 /* Each value has a wrapper, so that linking the next one writes to nothing that others read. */
-const cJSON *archive_json(struct archive *archive, cJSON *value)
+const cJSON *arena_json(struct arena *arena, cJSON *value)
 {
 	cJSON *wrapper = cJSON_CreateArray();
 
 	cJSON_AddItemToArray(wrapper, value);
-	cJSON_AddItemToArray(archive->values, wrapper);
+	cJSON_AddItemToArray(arena->values, wrapper);
 	return value;
 }
 
-const struct plan *archive_plan(struct archive *archive, const struct plan *plan)
+const struct plan *arena_plan(struct arena *arena, const struct plan *plan)
 {
-	g_ptr_array_add(archive->plans, (struct plan *)plan);
+	g_ptr_array_add(arena->plans, (struct plan *)plan);
 	return plan;
 }
 
-const void *archive_copy(struct archive *archive, const void *bytes, size_t size)
+const void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
 	void *copy = g_memdup2(bytes, size);
 
-	g_ptr_array_add(archive->blocks, copy);
+	g_ptr_array_add(arena->blocks, copy);
 	return copy;
 }

@@ -3,14 +3,14 @@
 
 #include "plan/run.h"
 
-struct archive *archive_new(void);
-/* A new archive that keeps `below` alive. */
-struct archive *archive_above(struct archive *below);
+struct arena *arena_new(void);
+/* A new arena that keeps `below` alive. */
+struct arena *arena_above(struct arena *below);
 
 /* Equal texts are kept once. NULL stays NULL. */
-const char *archive_text(struct archive *archive, const char *text);
+const char *arena_text(struct arena *arena, const char *text);
 /* These take what they are given. */
-const cJSON *archive_json(struct archive *archive, cJSON *value);
-const struct plan *archive_plan(struct archive *archive, const struct plan *plan);
+const cJSON *arena_json(struct arena *arena, cJSON *value);
+const struct plan *arena_plan(struct arena *arena, const struct plan *plan);
 /* A copy of `size` bytes. */
-const void *archive_copy(struct archive *archive, const void *bytes, size_t size);
+const void *arena_copy(struct arena *arena, const void *bytes, size_t size);

@@ -31,7 +31,7 @@ static void lines(struct writing *w, const char *lead, const cJSON *list)
 		line(w, lead, *text);
 }
 
-static void rules_at(struct writing *w, const cJSON *rules, int level, const struct spec *spec)
+static void rules_at(struct writing *w, const cJSON *rules, int level, const struct task_spec *spec)
 {
 	const cJSON *rule;
 
@@ -49,7 +49,7 @@ void brief_append_first_rules(GString *out, const cJSON *user_rules)
 char *brief_system(const char *prompt, const cJSON *user_rules)
 {
 	g_autofree char *name = g_strdup_printf("prompts/%s.txt", prompt);
-	GString *out = g_string_new(data_text(name));
+	GString *out = g_string_new(embedded_text(name));
 
 	brief_append_first_rules(g_string_append(out, "\nRules that always hold:\n"), user_rules);
 	return g_string_free(out, FALSE);
@@ -94,7 +94,7 @@ static void write_dependencies(struct writing *w, const struct brief_input *b)
 	}
 }
 
-static void write_constraints(struct writing *w, const struct spec *spec, const cJSON *package)
+static void write_constraints(struct writing *w, const struct task_spec *spec, const cJSON *package)
 {
 	g_auto(GStrv) scopes = json_texts(spec->scopes);
 	g_autofree char *joined = g_strjoinv(", ", scopes);
@@ -109,7 +109,8 @@ static void write_constraints(struct writing *w, const struct spec *spec, const 
 	lines(w, "- ", json_get(package, "constraints"));
 }
 
-static void write_expectations(struct writing *w, const struct spec *spec, const cJSON *package)
+static void write_expectations(struct writing *w, const struct task_spec *spec,
+			       const cJSON *package)
 {
 	const cJSON *criterion;
 	int number = 0;
@@ -124,13 +125,13 @@ static void write_expectations(struct writing *w, const struct spec *spec, const
 	}
 	lines(w, "This will be run on the result and must succeed: ", spec->verify);
 	line(w, "",
-	     data_text(spec->role == AS_REVIEWER ? "prompts/review-format.txt"
-						 : "prompts/report-format.txt"));
+	     embedded_text(spec->role == AS_REVIEWER ? "prompts/review-format.txt"
+						     : "prompts/report-format.txt"));
 }
 
 static void write_task(struct writing *w, const struct brief_input *b)
 {
-	const struct spec *spec = b->spec;
+	const struct task_spec *spec = b->spec;
 
 	line(w, "", spec->title);
 	if (spec->role != AS_NONE)
@@ -151,7 +152,7 @@ static void write_facts(struct writing *w, const struct brief_input *b, const cJ
 
 char *brief_text(const struct brief_input *b)
 {
-	const struct spec *spec = b->spec;
+	const struct task_spec *spec = b->spec;
 	const cJSON *package = json_get(spec->json, "taskPackage");
 	const char *own_goal = json_string(package, "goal");
 	struct writing w = { g_string_new(NULL), "RULES" };

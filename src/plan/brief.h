@@ -4,7 +4,7 @@
 #include "plan/run.h"
 
 struct brief_input {
-	const struct spec *spec;
+	const struct task_spec *spec;
 	const char *goal;	 /* the plan's */
 	const cJSON *user_rules; /* of which those of level 1 count */
 	const cJSON *board_rules;

@@ -161,9 +161,9 @@ static GHashTable *index_waiters(const GPtrArray *runs)
 		const struct run *run = runs->pdata[r];
 		for (guint t = 0; t < run->tasks && !run->discarded; t++) {
 			struct job *job = run_job(run, t);
-			for (guint i = 0; i < job->spec->needs->len; i++)
+			for (guint i = 0; i < job->spec->deps->len; i++)
 				add_waiter(waiters,
-					   run_job(run, plan_place(job->spec->needs, i))->id, job);
+					   run_job(run, plan_index(job->spec->deps, i))->id, job);
 			cJSON_ArrayForEach(outside, job->spec->waits_for)
 				add_waiter(waiters, outside->valuestring, job);
 		}
@@ -180,8 +180,8 @@ static GPtrArray *tasks_affected(const struct gate_request *r)
 	if (!r->run || (r->job && !r->run->voided))
 		return ids;
 	for (size_t row = 0; row < board_rows(r->board); row++) {
-		const struct gist *gist = board_gist(r->board, row);
-		if (gist && text_is(gist->plan, r->run->id))
+		const struct row_summary *summary = board_row_summary(r->board, row);
+		if (summary && text_is(summary->plan, r->run->id))
 			g_ptr_array_add(ids, (char *)board_id_at(r->board, row));
 	}
 	return ids;

@@ -27,7 +27,7 @@ static bool has_any(const char *folded, const cJSON *words)
 
 int goal_complexity(const char *goal)
 {
-	const cJSON *words = data_yaml("words.yaml"), *topic;
+	const cJSON *words = embedded_yaml("words.yaml"), *topic;
 	/* Folding also turns full-width punctuation into ASCII. */
 	g_autofree char *folded = g_strstrip(text_fold(goal));
 	const glong length = g_utf8_strlen(folded, -1);
@@ -49,7 +49,7 @@ bool goal_wants_plan(const struct config *config, const char *message)
 static cJSON *role_task(enum task_role role)
 {
 	const cJSON *entry =
-		json_get(json_get(data_yaml("words.yaml"), "roles"), task_role_names[role]);
+		json_get(json_get(embedded_yaml("words.yaml"), "roles"), task_role_names[role]);
 
 	return json_object("id", task_role_names[role], "role", task_role_names[role], "title",
 			   json_string(entry, "title"), "prompt", json_string(entry, "prompt"),
@@ -71,7 +71,7 @@ static void add_reviewer(cJSON *plan)
 
 static bool calls_for(const char *folded, enum task_role role)
 {
-	const cJSON *words = data_yaml("words.yaml"), *topic;
+	const cJSON *words = embedded_yaml("words.yaml"), *topic;
 
 	cJSON_ArrayForEach(
 		topic,
@@ -116,7 +116,7 @@ struct plan *goal_model_plan(const cJSON *raw, const struct config *config, gint
 	g_autoptr(Plan) plan = plan_new(raw, err);
 	if (!plan)
 		return NULL;
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		models += !spec->run;
 		needs_reviewer &= spec->role != AS_REVIEWER;
 		if (spec->writes && !spec->run && !spec->criteria)

@@ -8,12 +8,12 @@
 const char *const task_role_names[] = { "researcher", "architect",     "backend",  "frontend",
 					"tester",     "documentation", "reviewer", NULL };
 
-void spec_read(struct spec *spec, const cJSON *json)
+void spec_read(struct task_spec *spec, const cJSON *json)
 {
 	const int role = text_index(json_string(json, "role"), task_role_names);
 	const int priority = priority_of(span_of(json_string(json, "priority")));
 
-	*spec = (struct spec){
+	*spec = (struct task_spec){
 		.json = json,
 		.id = json_string(json, "id"),
 		.key = text_or(json_string(json, "key"), json_string(json, "id")),
@@ -37,19 +37,19 @@ void spec_read(struct spec *spec, const cJSON *json)
 	};
 }
 
-const char *spec_role_name(const struct spec *spec)
+const char *spec_role_name(const struct task_spec *spec)
 {
 	return spec->role != AS_NONE ? task_role_names[spec->role]
 	       : spec->run	     ? "command"
 				     : "worker";
 }
 
-bool spec_starts_early(const struct spec *spec)
+bool spec_starts_early(const struct task_spec *spec)
 {
 	return !spec->writes && (spec->role == AS_REVIEWER || spec->role == AS_TESTER);
 }
 
-const struct spec *plan_find(const struct plan *plan, const char *id)
+const struct task_spec *plan_find(const struct plan *plan, const char *id)
 {
 	return g_hash_table_lookup(plan->index, id);
 }
@@ -59,12 +59,12 @@ static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
 	const cJSON *raw;
 
 	cJSON_ArrayForEach(raw, list) {
-		struct spec *spec = &plan->tasks[plan->count++];
+		struct task_spec *spec = &plan->tasks[plan->count++];
 		cJSON *task = fields_normal(raw, plan->count, causes);
 		json_push(plan->json, "tasks", task);
 		spec_read(spec, task);
-		spec->needs = g_array_new(FALSE, FALSE, sizeof(guint));
-		spec->feeds = g_array_new(FALSE, FALSE, sizeof(guint));
+		spec->deps = g_array_new(FALSE, FALSE, sizeof(guint));
+		spec->dependents = g_array_new(FALSE, FALSE, sizeof(guint));
 		if (!g_hash_table_insert(plan->index, (char *)spec->id, spec))
 			g_string_append_printf(causes, "task '%s': duplicate id\n", spec->id);
 	}
@@ -75,7 +75,7 @@ static GHashTable *index_titles(const struct plan *plan)
 {
 	GHashTable *titles = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+	for (struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
 		g_hash_table_insert(titles, (char *)spec->title,
 				    g_hash_table_contains(titles, spec->title) ? NULL : spec);
 	return titles;
@@ -87,19 +87,20 @@ static void link_tasks(struct plan *plan, GString *causes)
 	const cJSON *id;
 
 	for (guint place = 0; place < plan->count; place++) {
-		struct spec *spec = &plan->tasks[place];
+		struct task_spec *spec = &plan->tasks[place];
 		cJSON_ArrayForEach(id, json_get(spec->json, "dependsOn")) {
-			const struct spec *other = plan_find(plan, id->valuestring);
+			const struct task_spec *other = plan_find(plan, id->valuestring);
 			other = other ? other : g_hash_table_lookup(titles, id->valuestring);
 			if (!other) {
 				g_string_append_printf(causes,
 						       "task '%s': it depends on unknown id '%s'\n",
 						       spec->id, id->valuestring);
-			} else if (!other->feeds->len ||
-				   plan_place(other->feeds, other->feeds->len - 1) != place) {
-				g_array_append_vals(spec->needs,
+			} else if (!other->dependents->len ||
+				   plan_index(other->dependents, other->dependents->len - 1) !=
+					   place) {
+				g_array_append_vals(spec->deps,
 						    &(guint){ (guint)(other - plan->tasks) }, 1);
-				g_array_append_val(other->feeds, place);
+				g_array_append_val(other->dependents, place);
 			}
 		}
 	}
@@ -115,8 +116,8 @@ static void report_cycle(const struct plan *plan, const guint *unmet, GString *c
 		at++;
 	for (; !next[at]; at = next[at] - 1)
 		for (guint i = 0; !next[at]; i++)
-			if (unmet[plan_place(plan->tasks[at].needs, i)])
-				next[at] = plan_place(plan->tasks[at].needs, i) + 1;
+			if (unmet[plan_index(plan->tasks[at].deps, i)])
+				next[at] = plan_index(plan->tasks[at].deps, i) + 1;
 	g_string_append_printf(causes, "task '%s': dependency cycle: %s", plan->tasks[at].id,
 			       plan->tasks[at].id);
 	guint step = at;
@@ -134,14 +135,14 @@ static void measure_paths(struct plan *plan, GString *causes)
 	guint sorted = 0;
 
 	for (guint i = 0; i < plan->count; i++) {
-		unmet[i] = plan->tasks[i].needs->len;
+		unmet[i] = plan->tasks[i].deps->len;
 		if (!unmet[i])
 			order[sorted++] = i;
 	}
 	for (guint i = 0; i < sorted; i++) {
-		const struct spec *spec = &plan->tasks[order[i]];
-		for (guint j = 0; j < spec->feeds->len; j++) {
-			const guint next = plan_place(spec->feeds, j);
+		const struct task_spec *spec = &plan->tasks[order[i]];
+		for (guint j = 0; j < spec->dependents->len; j++) {
+			const guint next = plan_index(spec->dependents, j);
 			plan->tasks[next].depth = MAX(plan->tasks[next].depth, spec->depth + 1);
 			if (--unmet[next] == 0)
 				order[sorted++] = next;
@@ -150,10 +151,10 @@ static void measure_paths(struct plan *plan, GString *causes)
 	if (sorted < plan->count)
 		report_cycle(plan, unmet, causes);
 	while (sorted--) {
-		struct spec *spec = &plan->tasks[order[sorted]];
-		for (guint j = 0; j < spec->feeds->len; j++)
-			spec->path =
-				MAX(spec->path, plan->tasks[plan_place(spec->feeds, j)].path + 1);
+		struct task_spec *spec = &plan->tasks[order[sorted]];
+		for (guint j = 0; j < spec->dependents->len; j++)
+			spec->path = MAX(spec->path,
+					 plan->tasks[plan_index(spec->dependents, j)].path + 1);
 	}
 }
 
@@ -192,7 +193,7 @@ struct plan *plan_new(const cJSON *raw, GError **err)
 
 	struct plan *plan = g_new(struct plan, 1);
 	*plan = (struct plan){ .json = cJSON_CreateObject(),
-			       .tasks = g_new0(struct spec, (size_t)count),
+			       .tasks = g_new0(struct task_spec, (size_t)count),
 			       .index = g_hash_table_new(g_str_hash, g_str_equal),
 			       .refs = 1 };
 	read_head(plan, raw);
@@ -222,8 +223,8 @@ void plan_unref(const struct plan *shared)
 	if (!plan || atomic_fetch_sub(&plan->refs, 1) > 1)
 		return;
 	for (guint i = 0; i < plan->count; i++) {
-		g_array_unref(plan->tasks[i].needs);
-		g_array_unref(plan->tasks[i].feeds);
+		g_array_unref(plan->tasks[i].deps);
+		g_array_unref(plan->tasks[i].dependents);
 	}
 	g_hash_table_unref(plan->index);
 	cJSON_Delete(plan->json);

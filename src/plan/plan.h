@@ -18,7 +18,7 @@ enum task_role {
 extern const char *const task_role_names[]; /* NULL at AS_NONE */
 
 /* One task. The strings and lists are borrowed from `json`, and are NULL where not given. */
-struct spec {
+struct task_spec {
 	const cJSON *json; /* every field in its plain form; lists are lists of strings */
 	const char *id, *key, *title, *prompt, *run, *worker;
 	const char *created_at; /* of its card */
@@ -29,9 +29,9 @@ struct spec {
 	bool writes, network;
 	gint64 budget, output_reserve, safety_reserve; /* -1 for the endpoint's own */
 
-	GArray *needs, *feeds; /* of guint: the places of its dependencies and its dependents */
-	int depth;	       /* tasks on the longest path before it */
-	int path;	       /* tasks on the longest path from it, itself included */
+	GArray *deps, *dependents; /* of guint: the places of its dependencies and its dependents */
+	int depth;		   /* tasks on the longest path before it */
+	int path;		   /* tasks on the longest path from it, itself included */
 };
 
 struct plan {
@@ -40,7 +40,7 @@ struct plan {
 	const char *rev; /* of the content on the board that it was read from, or NULL */
 	bool confirm, parallel_writes;
 	guint count;
-	struct spec *tasks;
+	struct task_spec *tasks;
 
 	GHashTable *index;
 	atomic_int refs;
@@ -56,15 +56,15 @@ void plan_unref(const struct plan *plan);
 typedef const struct plan Plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
 
-const struct spec *plan_find(const struct plan *plan, const char *id);
+const struct task_spec *plan_find(const struct plan *plan, const char *id);
 /* Fills a spec, without a graph, from JSON that is in plain form. */
-void spec_read(struct spec *spec, const cJSON *json);
+void spec_read(struct task_spec *spec, const cJSON *json);
 /* Its role, or "command" or "worker". */
-const char *spec_role_name(const struct spec *spec);
+const char *spec_role_name(const struct task_spec *spec);
 /* Whether it starts on results that still wait for a person, to help them decide. */
-bool spec_starts_early(const struct spec *spec);
+bool spec_starts_early(const struct task_spec *spec);
 
-static inline guint plan_place(const GArray *places, guint i)
+static inline guint plan_index(const GArray *places, guint i)
 {
 	return g_array_index(places, guint, i);
 }

@@ -11,7 +11,7 @@
 #define READY_WINDOW 64
 
 /* What holds across all runs. */
-struct terms {
+struct schedule_context {
 	const struct config *config;
 	const struct board *board; /* for dependencies outside a plan; may be NULL */
 	gint64 preferred_workers;
@@ -21,38 +21,40 @@ struct terms {
 };
 
 struct writer {
-	const struct spec *spec;
+	const struct task_spec *spec;
 	bool parallel;
 };
 
-enum hold {
-	HOLD_NONE,
-	HOLD_APPROVAL,
-	HOLD_DEPENDENCY,
-	HOLD_CARD,
-	HOLD_TOKENS,
-	HOLD_REVIEWS,
+enum wait_reason {
+	WAIT_NONE,
+	WAIT_APPROVAL,
+	WAIT_DEPENDENCY,
+	WAIT_CARD,
+	WAIT_TOKENS,
+	WAIT_REVIEWS,
 	/* These end by themselves. */
-	HOLD_RAMP,
-	HOLD_WRITER,
+	WAIT_RAMP,
+	WAIT_WRITER,
 };
 
-void terms_init(struct terms *terms, const struct config *config, const struct board *board,
-		gint64 preferred_workers);
+void schedule_context_init(struct schedule_context *context, const struct config *config,
+			   const struct board *board, gint64 preferred_workers);
 /* Counts in a run, which must outlive the terms. */
-void terms_add(struct terms *terms, const struct run *run);
-void terms_clear(struct terms *terms);
-AUTOCLEAR(Terms, terms, terms_clear)
+void schedule_context_add(struct schedule_context *context, const struct run *run);
+void schedule_context_clear(struct schedule_context *context);
+AUTOCLEAR(ScheduleContext, schedule_context, schedule_context_clear)
 
 /* What is left under maxPlanTokens. */
 gint64 ready_allowance(const struct config *config, const struct run *run);
-enum hold ready_hold(const struct terms *terms, const struct run *run, const struct job *job);
-/* The caller frees; NULL for HOLD_NONE. */
-char *ready_explain(const struct terms *terms, const struct run *run, const struct job *job);
+enum wait_reason ready_wait_reason(const struct schedule_context *context, const struct run *run,
+				   const struct job *job);
+/* The caller frees; NULL for WAIT_NONE. */
+char *ready_explain(const struct schedule_context *context, const struct run *run,
+		    const struct job *job);
 /* The queued jobs that nothing holds. It notes since when each has been ready. */
-GPtrArray *ready_jobs(const struct terms *terms, struct run *run, gint64 now);
+GPtrArray *ready_jobs(const struct schedule_context *context, struct run *run, gint64 now);
 /* The claim of a job, without what it needs of an endpoint. */
-struct claim ready_claim(struct run *run, struct job *job, gint64 since);
+struct admit_request ready_request(struct run *run, struct job *job, gint64 since);
 
 /* Why the plan needs a person's approval, or NULL. `agent` is set if it names another agent. */
 enum consent {

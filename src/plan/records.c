@@ -3,10 +3,11 @@
 #include "plan/arena.h"
 #include "plan/result.h"
 
-static const struct entry *add_entry(struct run *run, const struct entry *earlier,
-				     const cJSON *record)
+static const struct record_list *add_entry(struct run *run, const struct record_list *earlier,
+					   const cJSON *record)
 {
-	return archive_copy(run->archive, &(struct entry){ record, earlier }, sizeof(struct entry));
+	return arena_copy(run->arena, &(struct record_list){ record, earlier },
+			  sizeof(struct record_list));
 }
 
 static bool is_by_model(const cJSON *record)
@@ -19,7 +20,7 @@ static void explain_review(struct run *run, struct job *job)
 	if (job->state != STATE_REVIEW)
 		return;
 	g_autofree char *reason = result_reason(job);
-	job->reason = archive_text(run->archive, reason);
+	job->reason = arena_text(run->arena, reason);
 }
 
 static void adopt(struct run *run, const struct plan *plan, enum state unstarted)
@@ -27,7 +28,7 @@ static void adopt(struct run *run, const struct plan *plan, enum state unstarted
 	GArray *jobs = g_array_sized_new(FALSE, FALSE, sizeof(struct job), plan->count);
 
 	memset(run->counts, 0, sizeof(run->counts));
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		const struct job *old = run_find(run, spec->id);
 		struct job job = { .conversation = 1, .priority = spec->priority };
 		if (old && old->kind == JOB_TASK &&
@@ -44,7 +45,7 @@ static void adopt(struct run *run, const struct plan *plan, enum state unstarted
 	g_array_unref(run->jobs);
 	run->jobs = jobs;
 	run->tasks = plan->count;
-	run->plan = archive_plan(run->archive, plan_ref(plan));
+	run->plan = arena_plan(run->arena, plan_ref(plan));
 	run_sort(run);
 }
 
@@ -74,8 +75,7 @@ static void on_approve(struct run *run, struct job *job, const cJSON *record)
 	adopt(run, plan, STATE_QUEUED);
 	for (guint i = 0; i < run->tasks; i++)
 		explain_review(run, run_job(run, i));
-	run->approval =
-		archive_json(run->archive, cJSON_Duplicate(json_get(record, "terms"), true));
+	run->approval = arena_json(run->arena, cJSON_Duplicate(json_get(record, "terms"), true));
 	run->discarded = false;
 	if (!json_bool(record, "edit", false))
 		run->stopped_by_person = false;
@@ -124,8 +124,9 @@ static void redo_judges(struct run *run, const struct job *changed)
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 
 	for (guint next = 0; changed; changed = next < queue->len ? queue->pdata[next++] : NULL) {
-		for (guint i = 0; changed->spec->feeds && i < changed->spec->feeds->len; i++) {
-			struct job *judge = run_job(run, plan_place(changed->spec->feeds, i));
+		for (guint i = 0; changed->spec->dependents && i < changed->spec->dependents->len;
+		     i++) {
+			struct job *judge = run_job(run, plan_index(changed->spec->dependents, i));
 			if (!spec_starts_early(judge->spec) || judge->by_hand || judge->stale ||
 			    judge->state == STATE_STOPPED ||
 			    (judge->state <= STATE_QUEUED && !judge->resumes))
@@ -142,7 +143,7 @@ static void redo_judges(struct run *run, const struct job *changed)
 static void on_ask(struct run *run, struct job *job, const cJSON *record)
 {
 	const int kind = text_index(json_string(record, "duty"), job_kind_names);
-	struct spec spec;
+	struct task_spec spec;
 
 	if (kind <= JOB_TASK || !json_string(record, "job") || (job && job->kind == JOB_TASK)) {
 		run_set_problem(run, "its journal asks for an unknown duty; upgrade dshboard");
@@ -157,7 +158,7 @@ static void on_ask(struct run *run, struct job *job, const cJSON *record)
 	}
 	spec_read(&spec, json_get(record, "spec"));
 	spec.id = spec.key = job->id;
-	job->spec = archive_copy(run->archive, &spec, sizeof(spec));
+	job->spec = arena_copy(run->arena, &spec, sizeof(spec));
 	job->priority = spec.priority;
 	run->discarded = run->stopped_by_person = job->stopped_by_person = false;
 	run->epoch++;
@@ -170,14 +171,14 @@ static void on_start(struct run *run, struct job *job, const cJSON *record)
 	job->resumes = true;
 	job->at_token_cap = false;
 	job->started_at = json_int(record, "at", 0);
-	job->worker = archive_text(run->archive, json_string(record, "worker"));
+	job->worker = arena_text(run->arena, json_string(record, "worker"));
 	run_set_state(run, job, STATE_RUNNING, NULL);
 }
 
 static void on_base(struct run *run, struct job *job, const cJSON *record)
 {
-	job->base = archive_text(run->archive, json_string(record, "base"));
-	job->tree = archive_text(run->archive, json_string(record, "tree"));
+	job->base = arena_text(run->arena, json_string(record, "base"));
+	job->tree = arena_text(run->arena, json_string(record, "tree"));
 	job->unsaved = text_is(json_string(record, "e"), "base");
 }
 
@@ -200,7 +201,7 @@ static void on_usage(struct run *run, struct job *job, const cJSON *record)
 
 static void on_wait(struct run *run, struct job *job, const cJSON *record)
 {
-	job->reason = archive_text(run->archive, json_string(record, "reason"));
+	job->reason = arena_text(run->arena, json_string(record, "reason"));
 }
 
 static void mark_redone_by_model(struct run *run, struct job *job)
@@ -217,7 +218,7 @@ static void requeue(struct run *run, struct job *job, const cJSON *record)
 	if (is_by_model(record)) {
 		mark_redone_by_model(run, job);
 	} else {
-		job->urged = true;
+		job->user_requested = true;
 		job->stopped_by_person = false;
 	}
 	job->by_hand = false;
@@ -245,7 +246,7 @@ static void on_say(struct run *run, struct job *job, const cJSON *record)
 
 static void on_question(struct run *run, struct job *job, const cJSON *record)
 {
-	job->question = archive_text(run->archive, json_string(record, "text"));
+	job->question = arena_text(run->arena, json_string(record, "text"));
 	job->answer = NULL;
 }
 
@@ -255,7 +256,7 @@ static void on_heard(struct run *run, struct job *job, const cJSON *record)
 	job->heard = (int)CLAMP(json_int(record, "count", 0), 0, job->said);
 }
 
-static void take_result(struct run *run, struct job *job, const struct entry *earlier,
+static void take_result(struct run *run, struct job *job, const struct record_list *earlier,
 			const cJSON *record)
 {
 	if (json_has(record, "tree"))
@@ -322,7 +323,7 @@ static void on_stop(struct run *run, struct job *job, const cJSON *record)
 static void on_resume(struct run *run, struct job *job, const cJSON *record)
 {
 	if (job->state == STATE_QUEUED)
-		job->urged = true;
+		job->user_requested = true;
 	else
 		requeue(run, job, record);
 }
@@ -448,6 +449,6 @@ void run_apply(struct run *run, cJSON *record)
 	if (run->problem || (event->subject == OF_JOB && !job))
 		return;
 	if (event->life == KEPT)
-		archive_json(run->archive, g_steal_pointer(&owned));
+		arena_json(run->arena, g_steal_pointer(&owned));
 	event->apply(run, job, record);
 }

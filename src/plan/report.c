@@ -191,7 +191,7 @@ cJSON *report_read(const char *answer, size_t limit)
 }
 
 /* Without case, numbering or a final stop. */
-static char *gist(const char *criterion)
+static char *short_form(const char *criterion)
 {
 	const size_t digits = strspn(criterion, "0123456789");
 	const bool numbered = digits && criterion[digits] && strchr(".)", criterion[digits]) &&
@@ -205,8 +205,8 @@ static char *gist(const char *criterion)
 
 static bool answers(const cJSON *check, const cJSON *criterion, int place)
 {
-	g_autofree char *said = gist(text_or(json_string(check, "criterion"), ""));
-	g_autofree char *asked = gist(criterion->valuestring);
+	g_autofree char *said = short_form(text_or(json_string(check, "criterion"), ""));
+	g_autofree char *asked = short_form(criterion->valuestring);
 	g_autofree char *number = g_strdup_printf("%d", place + 1);
 
 	return text_is(said, asked) || text_is(said, number);
@@ -246,7 +246,7 @@ const cJSON *checks_failed(const cJSON *checks)
 	return NULL;
 }
 
-static char *unmet_criterion(const struct spec *spec, const cJSON *report)
+static char *unmet_criterion(const struct task_spec *spec, const cJSON *report)
 {
 	for (int i = 0; !spec->run && i < cJSON_GetArraySize(spec->criteria); i++) {
 		const cJSON *claim = report_claim(report, spec->criteria, i);
@@ -295,7 +295,7 @@ static bool stops(const cJSON *report, struct verdict *verdict)
 	return true;
 }
 
-struct verdict report_judge(const struct spec *spec, const cJSON *report, const cJSON *checks,
+struct verdict report_judge(const struct task_spec *spec, const cJSON *report, const cJSON *checks,
 			    enum acceptance policy)
 {
 	const bool approves = text_is(json_string(report, "status"), "approved");

@@ -35,5 +35,5 @@ struct verdict {
 };
 
 /* `checks` are the results of its verify commands, as [{command, pass, ...}]. */
-struct verdict report_judge(const struct spec *spec, const cJSON *report, const cJSON *checks,
+struct verdict report_judge(const struct task_spec *spec, const cJSON *report, const cJSON *checks,
 			    enum acceptance policy);

@@ -42,13 +42,13 @@ char *result_reason(const struct job *job)
 		       : report_judge(job->spec, report, result_checks(job), ACCEPT_ALL).reason;
 }
 
-char *result_rev(const struct run *run, const struct job *job, const struct entry *result)
+char *result_rev(const struct run *run, const struct job *job, const struct record_list *result)
 {
 	int round = 0;
 
 	if (!result)
 		return NULL;
-	for (const struct entry *entry = result; entry; entry = entry->earlier)
+	for (const struct record_list *entry = result; entry; entry = entry->earlier)
 		round++;
 
 	g_autofree char *content =

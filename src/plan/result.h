@@ -16,4 +16,4 @@ char *result_reason(const struct job *job);
  * Names one of the job's `results`. It changes with each round and each amendment, but not when
  * the same files are only checked again. NULL if `result` is; the caller frees.
  */
-char *result_rev(const struct run *run, const struct job *job, const struct entry *result);
+char *result_rev(const struct run *run, const struct job *job, const struct record_list *result);

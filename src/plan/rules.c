@@ -35,7 +35,7 @@ static gint64 board_level(const cJSON *rule, gint64 usual)
 
 cJSON *rules_merge(const cJSON *user, const cJSON *board)
 {
-	const cJSON *built_in = data_yaml("rules.yaml"), *rule;
+	const cJSON *built_in = embedded_yaml("rules.yaml"), *rule;
 	cJSON *out = cJSON_CreateArray();
 
 	for (int level = 1; level <= RULE_LEVELS; level++) {

@@ -17,14 +17,14 @@ enum status state_column(enum state state)
 
 struct run *run_new(const char *id, const char *name)
 {
-	struct archive *archive = archive_new();
+	struct arena *arena = arena_new();
 	struct run *run = g_new(struct run, 1);
 
-	*run = (struct run){ .id = archive_text(archive, id),
-			     .name = archive_text(archive, name),
+	*run = (struct run){ .id = arena_text(arena, id),
+			     .name = arena_text(arena, name),
 			     .jobs = g_array_new(FALSE, FALSE, sizeof(struct job)),
 			     .order = g_array_new(FALSE, FALSE, sizeof(guint)),
-			     .archive = archive };
+			     .arena = arena };
 	return run;
 }
 
@@ -34,7 +34,7 @@ struct run *run_copy(const struct run *run)
 
 	copy->jobs = g_array_copy(run->jobs);
 	copy->order = g_array_copy(run->order);
-	copy->archive = archive_above(run->archive);
+	copy->arena = arena_above(run->arena);
 	return copy;
 }
 
@@ -44,14 +44,14 @@ void run_free(struct run *run)
 		return;
 	g_array_unref(run->jobs);
 	g_array_unref(run->order);
-	archive_unref(run->archive);
+	arena_unref(run->arena);
 	g_free(run);
 }
 
 void run_set_problem(struct run *run, const char *problem)
 {
 	if (!run->problem)
-		run->problem = archive_text(run->archive, problem);
+		run->problem = arena_text(run->arena, problem);
 }
 
 cJSON *record_new(const char *event, const char *job)
@@ -61,7 +61,7 @@ cJSON *record_new(const char *event, const char *job)
 
 struct job *run_find(const struct run *run, const char *id)
 {
-	const struct spec *spec = run->plan && id ? plan_find(run->plan, id) : NULL;
+	const struct task_spec *spec = run->plan && id ? plan_find(run->plan, id) : NULL;
 
 	if (spec)
 		return run_job(run, (guint)(spec - run->plan->tasks));
@@ -80,12 +80,12 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 	if (job->state == STATE_PASSED)
 		run->passed = 0;
 	job->state = state;
-	job->reason = archive_text(run->archive, reason);
+	job->reason = arena_text(run->arena, reason);
 	job->ready_since = 0;
-	job->crowded = false;
+	job->lane_starved = false;
 	job->question = NULL;
 	while (run->passed < run->order->len &&
-	       run_job(run, plan_place(run->order, run->passed))->state == STATE_PASSED)
+	       run_job(run, plan_index(run->order, run->passed))->state == STATE_PASSED)
 		run->passed++;
 }
 
@@ -125,11 +125,11 @@ static bool is_settled(const struct run *run, const struct job *job)
 
 const struct job *run_blocker(const struct run *run, const struct job *job)
 {
-	const GArray *needs = job->forced ? NULL : job->spec->needs;
+	const GArray *deps = job->forced ? NULL : job->spec->deps;
 	const bool early = spec_starts_early(job->spec);
 
-	for (guint i = 0; needs && i < needs->len; i++) {
-		const struct job *other = run_job(run, plan_place(needs, i));
+	for (guint i = 0; deps && i < deps->len; i++) {
+		const struct job *other = run_job(run, plan_index(deps, i));
 		if (early ? other->state != STATE_PASSED && other->state != STATE_REVIEW
 			  : !is_settled(run, other))
 			return other;
@@ -148,10 +148,11 @@ static GPtrArray *reach(const struct run *run, const struct job *from, enum dire
 	GPtrArray *found = g_ptr_array_new();
 
 	for (guint next = 0; from; from = next < found->len ? found->pdata[next++] : NULL) {
-		const GArray *edges = direction == UPSTREAM ? from->spec->needs : from->spec->feeds;
+		const GArray *edges =
+			direction == UPSTREAM ? from->spec->deps : from->spec->dependents;
 		for (guint i = 0; edges && i < edges->len; i++)
-			if (g_hash_table_add(seen, run_job(run, plan_place(edges, i))))
-				g_ptr_array_add(found, run_job(run, plan_place(edges, i)));
+			if (g_hash_table_add(seen, run_job(run, plan_index(edges, i))))
+				g_ptr_array_add(found, run_job(run, plan_index(edges, i)));
 	}
 	return found;
 }

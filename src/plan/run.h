@@ -2,8 +2,8 @@
  * The state of a plan's run, which is nothing but its journal's records applied in order.
  * dshboard-files(5) lists the records. There is no I/O here.
  *
- * What a job points to is borrowed from the run's archive, which only grows. So a copy of a job,
- * with a reference to the archive, may go to another thread.
+ * What a job points to is borrowed from the run's arena, which only grows. So a copy of a job,
+ * with a reference to the arena, may go to another thread.
  */
 #pragma once
 
@@ -54,28 +54,28 @@ static inline gint64 usage_tokens(const struct usage *usage)
 }
 
 /* A "finish", "amend" or "say" record, and the one of its kind before it. */
-struct entry {
+struct record_list {
 	const cJSON *record;
-	const struct entry *earlier;
+	const struct record_list *earlier;
 };
 
 struct job {
 	const char *id;
-	const struct spec *spec;
+	const struct task_spec *spec;
 	enum job_kind kind;
 	enum state state;
 	const char *reason; /* as recorded; run_reason() has the whole story */
 	enum priority priority;
 
-	int attempts;	    /* times that it was started other than to go on */
-	int conversation;   /* from 1 */
-	bool resumes;	    /* its next start goes on where it was cut off or paused */
-	gint64 started_at;  /* by clock_now() */
-	const char *worker; /* who holds the conversation */
-	gint64 budget;	    /* after an escalation; else 0 */
-	bool forced;	    /* it need not wait for its dependencies */
-	bool urged;	    /* a person asked for it, so it passes the limit on waiting results */
-	bool stopping;	    /* it must end; `stale` if it then runs again */
+	int attempts;	     /* times that it was started other than to go on */
+	int conversation;    /* from 1 */
+	bool resumes;	     /* its next start goes on where it was cut off or paused */
+	gint64 started_at;   /* by clock_now() */
+	const char *worker;  /* who holds the conversation */
+	gint64 budget;	     /* after an escalation; else 0 */
+	bool forced;	     /* it need not wait for its dependencies */
+	bool user_requested; /* a person asked for it, so it passes the limit on waiting results */
+	bool stopping;	     /* it must end; `stale` if it then runs again */
 	bool stale;
 	bool by_hand;	   /* passed without a result */
 	bool at_token_cap; /* it paused at maxPlanTokens, which has not been lifted since */
@@ -89,13 +89,13 @@ struct job {
 	bool redone_by_model;
 
 	/* The last result: {report, checks, files, ignored, ...}, and those before it. */
-	const struct entry *results;
+	const struct record_list *results;
 	const cJSON *result;
-	const char *base, *tree;   /* its work so far is the difference between these */
-	bool unsaved;		   /* its copy may hold more than `tree` */
-	const cJSON *landing;	   /* a landing that was begun and not finished */
-	const cJSON *landed;	   /* the one that brought its work in */
-	const struct entry *notes; /* for its conversation; the newest first */
+	const char *base, *tree;	 /* its work so far is the difference between these */
+	bool unsaved;			 /* its copy may hold more than `tree` */
+	const cJSON *landing;		 /* a landing that was begun and not finished */
+	const cJSON *landed;		 /* the one that brought its work in */
+	const struct record_list *notes; /* for its conversation; the newest first */
 	int said, heard;
 	const char *question,
 		*answer; /* it runs, and waits to have the one answered by the other */
@@ -103,7 +103,7 @@ struct job {
 
 	/* The scheduler's; not from records. */
 	gint64 ready_since;
-	bool crowded; /* it has waited a full period, and then found a slot but no lane */
+	bool lane_starved; /* it has waited a full period, and then found a slot but no lane */
 };
 
 static inline bool job_is_unstarted(const struct job *job)
@@ -111,9 +111,9 @@ static inline bool job_is_unstarted(const struct job *job)
 	return job->state == STATE_QUEUED && !job->attempts;
 }
 
-struct archive;
-struct archive *archive_ref(struct archive *archive);
-void archive_unref(struct archive *archive);
+struct arena;
+struct arena *arena_ref(struct arena *arena);
+void arena_unref(struct arena *arena);
 
 struct run {
 	const char *id, *name;	 /* "P-1", and what its files are called */
@@ -136,7 +136,7 @@ struct run {
 
 	GArray *order; /* places of tasks, the most urgent first */
 	guint passed;  /* all before this in `order` have passed */
-	struct archive *archive;
+	struct arena *arena;
 };
 
 struct run *run_new(const char *id, const char *name);

@@ -53,7 +53,7 @@ static const struct job *find_ordered(const struct open_plan *open_plan,
 }
 
 static bool verify_again(struct open_plan *open_plan, const struct job *job, const char *tree,
-			 const struct flag *cancel, GError **err)
+			 const struct event *cancel, GError **err)
 {
 	const struct workspace *w = open_plan->journal->workspace;
 	g_auto(GStrv) secrets = secrets_known(w->config);
@@ -202,7 +202,7 @@ static bool has_unapproved_checks(struct plan_set *plan_set, struct open_plan *o
 				  const struct job *job)
 {
 	const struct plan *current = open_plan_current(plan_set, open_plan, NULL);
-	const struct spec *spec = current ? plan_find(current, job->id) : NULL;
+	const struct task_spec *spec = current ? plan_find(current, job->id) : NULL;
 
 	return spec && spec->verify && !cJSON_Compare(spec->verify, job->spec->verify, true);
 }

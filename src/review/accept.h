@@ -13,7 +13,7 @@ struct acceptance_order {
 	const char *message; /* of the commit; NULL for accept_message()'s */
 	const char *tree;    /* only if these are still its files; may be NULL */
 	bool force;	     /* although a verify command failed */
-	const struct flag *cancel;
+	const struct event *cancel;
 	bool by_policy;	 /* `acceptance: checks` lands it, and no person has looked */
 	const char *rev; /* only if result_rev() still gives this; may be NULL */
 };

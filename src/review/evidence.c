@@ -103,8 +103,8 @@ static void add_reviews(cJSON *out, const struct run *run, const struct job *job
 	g_autoptr(GPtrArray) judges = g_ptr_array_new();
 
 	for (guint next = 0; job; job = next < judges->len ? judges->pdata[next++] : NULL) {
-		for (guint i = 0; job->spec->feeds && i < job->spec->feeds->len; i++) {
-			struct job *judge = run_job(run, plan_place(job->spec->feeds, i));
+		for (guint i = 0; job->spec->dependents && i < job->spec->dependents->len; i++) {
+			struct job *judge = run_job(run, plan_index(job->spec->dependents, i));
 			if (spec_starts_early(judge->spec) &&
 			    !g_ptr_array_find(judges, judge, NULL)) {
 				g_ptr_array_add(judges, judge);
@@ -114,7 +114,7 @@ static void add_reviews(cJSON *out, const struct run *run, const struct job *job
 	}
 }
 
-static void add_notes(cJSON *out, const struct entry *note)
+static void add_notes(cJSON *out, const struct record_list *note)
 {
 	if (!note)
 		return;

@@ -95,7 +95,7 @@ static bool undo_acceptance(struct plan_set *plan_set, struct transaction *t,
 }
 
 static bool redo_acceptance(struct plan_set *plan_set, struct transaction *t,
-			    const struct step *step, const struct flag *cancel,
+			    const struct step *step, const struct event *cancel,
 			    struct undo_outcome *outcome, GError **err)
 {
 	const struct accepted *accepted = &step->accepted;
@@ -200,7 +200,7 @@ static bool revert_board(const struct workspace *w, struct transaction *t, const
 }
 
 bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
-		 const struct flag *cancel, struct undo_outcome *outcome, GError **err)
+		 const struct event *cancel, struct undo_outcome *outcome, GError **err)
 {
 	*outcome = (struct undo_outcome){ 0 };
 	if (!step->changes)

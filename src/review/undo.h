@@ -23,7 +23,7 @@ AUTOCLEAR(UndoOutcome, undo_outcome, undo_outcome_clear)
  * it. To redo an acceptance may run verify commands, and the caller must be one who may accept.
  */
 bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
-		 const struct flag *cancel, struct undo_outcome *outcome, GError **err);
+		 const struct event *cancel, struct undo_outcome *outcome, GError **err);
 
 /* After accept_result(): moves the cards as cards_sync() does, and makes it a step of `by`. */
 bool undo_note_acceptance(struct plan_set *plan_set, const struct open_plan *open_plan,

@@ -51,7 +51,7 @@ static void add_value(GArray *lines, const char *label, enum field_style style, 
 	add_text(lines, label, style, joined);
 }
 
-GArray *approval_task_lines(const struct worker_catalog *catalog, const struct spec *spec)
+GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec)
 {
 	GArray *lines = lines_new();
 	const cJSON *part;

@@ -14,6 +14,6 @@ struct approval_line {
 };
 
 /* Both return an array of struct approval_line, which the caller unrefs. */
-GArray *approval_task_lines(const struct worker_catalog *catalog, const struct spec *spec);
+GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec);
 /* What holds for the whole plan. `preparation` is {setup?, copyIgnored?}. */
 GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation);

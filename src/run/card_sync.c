@@ -13,7 +13,7 @@ static bool is_astray(const struct open_plan *open_plan, const struct job *job, 
 
 	if (open_plan_card_job(open_plan, card) != job || card->status == column)
 		return false;
-	return job->state != STATE_QUEUED || job->attempts || job->urged ||
+	return job->state != STATE_QUEUED || job->attempts || job->user_requested ||
 	       card->status == STATUS_DONE;
 }
 

@@ -11,7 +11,7 @@ static const char *const preparation_keys[] = { "setup", "copyIgnored" };
 
 static bool runs_commands(const struct plan *plan)
 {
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
 		if (spec->run || spec->verify || spec->writes)
 			return true;
 	return false;
@@ -38,27 +38,27 @@ cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, en
 	return preparation;
 }
 
-static cJSON *terms_of(const struct workspace *w, const struct run *run, const struct plan *plan,
-		       const struct approval *approval, GError **err)
+static cJSON *copy_setup_of(const struct workspace *w, const struct run *run,
+			    const struct plan *plan, const struct approval *approval, GError **err)
 {
 	if (approval->by == APPROVED_EDIT)
 		return cJSON_Duplicate(run->approval, true);
 
-	g_autoptr(cJSON) terms = decide_preparation(w, plan, approval->by);
-	json_merge(terms, approval->preparation);
-	if (text_empty(json_string(terms, "setup")))
-		json_set(terms, "setup", NULL);
+	g_autoptr(cJSON) copy_setup = decide_preparation(w, plan, approval->by);
+	json_merge(copy_setup, approval->preparation);
+	if (text_empty(json_string(copy_setup, "setup")))
+		json_set(copy_setup, "setup", NULL);
 
 	g_autofree char *path = workspace_path(w, PREPARATION_FILE);
-	g_autofree char *text = json_print(terms);
+	g_autofree char *text = json_print(copy_setup);
 	if (approval->by == APPROVED_BY_PERSON &&
-	    (terms->child || cJSON_GetArraySize(approval->preparation)) &&
+	    (copy_setup->child || cJSON_GetArraySize(approval->preparation)) &&
 	    !file_save(path, span_of(text), FILE_CACHED, err))
 		return NULL;
 	g_autofree char *branch = runs_commands(plan) ? checkout_branch(w->root) : NULL;
-	json_set_string(terms, "branch", branch);
-	json_set_string(terms, "by", approval->by == APPROVED_BY_PERSON ? "person" : "policy");
-	return g_steal_pointer(&terms);
+	json_set_string(copy_setup, "branch", branch);
+	json_set_string(copy_setup, "by", approval->by == APPROVED_BY_PERSON ? "person" : "policy");
+	return g_steal_pointer(&copy_setup);
 }
 
 static bool passes_gate(const struct workspace *w, const struct run *run, const struct plan *plan,
@@ -99,18 +99,18 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (plan == run->plan && !run->discarded && !approval->preparation &&
 	    (!approval->rev || text_is(approval->rev, plan->rev)))
 		return true;
-	cJSON *terms = passes_gate(plan_set->workspace, run, plan, approval, err)
-			       ? terms_of(plan_set->workspace, run, plan, approval, err)
-			       : NULL;
-	if (!terms)
+	cJSON *copy_setup = passes_gate(plan_set->workspace, run, plan, approval, err)
+				    ? copy_setup_of(plan_set->workspace, run, plan, approval, err)
+				    : NULL;
+	if (!copy_setup)
 		return false;
 
 	cJSON *record = record_new("approve", NULL);
-	json_set(record, "terms", terms);
+	json_set(record, "terms", copy_setup);
 	if (approval->by == APPROVED_EDIT)
 		json_set_bool(record, "edit", true);
 	json_set(record, "plan", cJSON_CreateObjectReference(plan->json->child));
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
 		if (board_find(plan_set->plans->board, spec->id)->status == STATUS_DONE)
 			json_push(record, "done", cJSON_CreateString(spec->id));
 	const bool ok = journal_append(open_plan->journal, record, FILE_DURABLE, err);

@@ -59,18 +59,18 @@ static struct plan_summary *view_new(const struct overview *o, struct plan_set *
 		run_show_draft(run, current);
 		show_done_cards(run, o->board);
 	}
-	view->summary = run->plan ? run->plan->summary
-				  : archive_text(run->archive, text_or(asked, run->id));
+	view->summary =
+		run->plan ? run->plan->summary : arena_text(run->arena, text_or(asked, run->id));
 	return view;
 }
 
 bool overview_will_start(const struct overview *o, const struct run *run, const struct job *job)
 {
-	const enum hold hold = job->state == STATE_QUEUED && !job->reason
-				       ? ready_hold(&o->terms, run, job)
-				       : HOLD_APPROVAL;
+	const enum wait_reason hold = job->state == STATE_QUEUED && !job->reason
+					      ? ready_wait_reason(&o->context, run, job)
+					      : WAIT_APPROVAL;
 
-	return hold == HOLD_NONE || hold >= HOLD_RAMP;
+	return hold == WAIT_NONE || hold >= WAIT_RAMP;
 }
 
 static enum plan_status status_of_tasks(const struct overview *o, const struct plan_summary *view)
@@ -84,7 +84,7 @@ static enum plan_status status_of_tasks(const struct overview *o, const struct p
 			return PLAN_RUNNING;
 		startable = startable || overview_will_start(o, run, job);
 		held = held || (job->state == STATE_QUEUED &&
-				ready_hold(&o->terms, run, job) == HOLD_REVIEWS);
+				ready_wait_reason(&o->context, run, job) == WAIT_REVIEWS);
 	}
 	if (run->counts[STATE_RUNNING] || (startable && o->attended))
 		return PLAN_RUNNING;
@@ -106,7 +106,8 @@ static bool is_stuck(const struct overview *o, const struct run *run, const stru
 {
 	if (job->state != STATE_QUEUED)
 		return job->state == STATE_BLOCKED || job->state == STATE_FAILED || job->question;
-	return (job->reason && !o->scheduled) || ready_hold(&o->terms, run, job) == HOLD_TOKENS;
+	return (job->reason && !o->scheduled) ||
+	       ready_wait_reason(&o->context, run, job) == WAIT_TOKENS;
 }
 
 static void fill_inbox(struct overview *o, const struct plan_summary *view)
@@ -166,15 +167,15 @@ struct overview *overview_new(struct plan_set *plan_set)
 				.scheduled = scheduler_lock_is_held(w),
 				.attended = scheduler_lock_is_attended(w) };
 	o->live = o->scheduled ? live_figures_read(w) : NULL;
-	terms_init(&o->terms, w->config, o->board,
-		   json_int(o->live, "preferredWorkers", w->config->max_workers));
+	schedule_context_init(&o->context, w->config, o->board,
+			      json_int(o->live, "preferredWorkers", w->config->max_workers));
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)
 			continue;
 		struct plan_summary *view = view_new(o, plan_set, open_plan);
 		g_ptr_array_add(o->plans, view);
-		terms_add(&o->terms, view->run);
+		schedule_context_add(&o->context, view->run);
 	}
 	g_ptr_array_sort(o->plans, by_id);
 	for (guint i = 0; i < o->plans->len; i++) {
@@ -190,7 +191,7 @@ void overview_free(struct overview *o)
 {
 	if (!o)
 		return;
-	terms_clear(&o->terms);
+	schedule_context_clear(&o->context);
 	g_array_unref(o->inbox);
 	g_ptr_array_unref(o->plans);
 	cJSON_Delete(o->live);
@@ -239,7 +240,7 @@ char *overview_reason(const struct overview *o, const struct plan_summary *plan,
 	if (plan->problem)
 		return g_strdup(plan->problem);
 
-	char *held = ready_explain(&o->terms, plan->run, job);
+	char *held = ready_explain(&o->context, plan->run, job);
 	if (held || job->reason || live)
 		return held ? held : g_strdup(live ? live : job->reason);
 	if (o->live && json_int(o->live, "workers", 0) >= json_int(o->live, "maxWorkers", 0))

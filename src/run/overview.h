@@ -52,7 +52,7 @@ struct overview {
 	 *  jobs: {ID: {activity?, reason?, context?, budget?, spent?}}}
 	 */
 	cJSON *live;
-	struct terms terms;
+	struct schedule_context context;
 };
 
 struct overview *overview_new(struct plan_set *plan_set);

@@ -12,7 +12,7 @@ struct overview_thread {
 	struct plan_set *plan_set;
 	struct watch *watch;
 	pthread_t thread;
-	struct flag stop, asked, ready;
+	struct event stop, asked, ready;
 	_Atomic(struct overview *) next;
 	_Atomic(char *) wanted;
 	bool scheduled;
@@ -51,22 +51,22 @@ static void publish(struct overview_thread *f)
 	overview->problem = g_strdup(error ? error->message : board_read_only(board));
 	f->scheduled = overview->scheduled;
 	overview_free(atomic_exchange(&f->next, overview));
-	flag_raise(&f->ready);
+	event_raise(&f->ready);
 }
 
 static void *follow(void *data)
 {
 	struct overview_thread *f = data;
 	struct pollfd fds[] = { { watch_fd(f->watch), POLLIN, 0 },
-				{ flag_fd(&f->stop), POLLIN, 0 },
-				{ flag_fd(&f->asked), POLLIN, 0 } };
+				{ event_fd(&f->stop), POLLIN, 0 },
+				{ event_fd(&f->asked), POLLIN, 0 } };
 
 	board_prepare_search(f->plan_set->plans->board);
 	if (damage_take_up(f->plan_set, DAMAGE_IN_CHANGED))
 		publish(f);
-	for (bool recheck = false; !flag_raised(&f->stop);) {
+	for (bool recheck = false; !event_raised(&f->stop);) {
 		const bool woken = poll(fds, COUNT(fds), recheck ? SCHEDULER_RECHECK_MS : -1) != 0;
-		const bool asked = flag_lower(&f->asked);
+		const bool asked = event_lower(&f->asked);
 		const gint64 began = clock_ticks();
 		g_autoptr(Board) before = board_ref(f->plan_set->plans->board);
 		if ((woken ? watch_drain(f->watch)
@@ -78,7 +78,7 @@ static void *follow(void *data)
 		recheck = woken && f->scheduled;
 		/* A busy run changes all the time; following it may take a tenth of a core. */
 		if (recheck)
-			flag_wait(&f->stop, MIN(10 * (clock_ticks() - began) + 15, 500));
+			event_wait(&f->stop, MIN(10 * (clock_ticks() - began) + 15, 500));
 	}
 	return NULL;
 }
@@ -89,9 +89,9 @@ static void release(struct overview_thread *f)
 	g_free(f->wanted);
 	plan_set_free(f->plan_set);
 	watch_free(f->watch);
-	flag_clear(&f->stop);
-	flag_clear(&f->asked);
-	flag_clear(&f->ready);
+	event_clear(&f->stop);
+	event_clear(&f->asked);
+	event_clear(&f->ready);
 	g_free(f);
 }
 
@@ -107,9 +107,9 @@ struct overview_thread *overview_thread_new(const struct workspace *workspace, G
 	struct overview_thread *f = g_new0(struct overview_thread, 1);
 	f->plan_set = plan_set_new(workspace, PLAN_SET_WAITING);
 	f->watch = watch;
-	flag_init(&f->stop);
-	flag_init(&f->asked);
-	flag_init(&f->ready);
+	event_init(&f->stop);
+	event_init(&f->asked);
+	event_init(&f->ready);
 	publish(f);
 
 	const int cause = pthread_create(&f->thread, NULL, follow, f);
@@ -124,24 +124,24 @@ void overview_thread_free(struct overview_thread *f)
 {
 	if (!f)
 		return;
-	flag_raise(&f->stop);
+	event_raise(&f->stop);
 	pthread_join(f->thread, NULL);
 	release(f);
 }
 
 int overview_thread_fd(const struct overview_thread *overview_thread)
 {
-	return flag_fd(&overview_thread->ready);
+	return event_fd(&overview_thread->ready);
 }
 
 struct overview *overview_thread_take(struct overview_thread *overview_thread)
 {
-	flag_lower(&overview_thread->ready);
+	event_lower(&overview_thread->ready);
 	return atomic_exchange(&overview_thread->next, NULL);
 }
 
 void overview_thread_include(struct overview_thread *overview_thread, const char *plan)
 {
 	g_free(atomic_exchange(&overview_thread->wanted, g_strdup(plan)));
-	flag_raise(&overview_thread->asked);
+	event_raise(&overview_thread->asked);
 }

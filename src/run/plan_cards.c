@@ -98,19 +98,19 @@ GPtrArray *plans_unfinished(struct board_plans *plans)
 	GPtrArray *ids = g_ptr_array_new();
 
 	for (size_t row = 0; row < board_rows(plans->board); row++) {
-		const struct gist *gist = board_gist(plans->board, row);
-		if (gist && gist->plan && gist->status != STATUS_DONE &&
-		    g_hash_table_add(seen, (char *)gist->plan))
-			g_ptr_array_add(ids, (char *)gist->plan);
+		const struct row_summary *summary = board_row_summary(plans->board, row);
+		if (summary && summary->plan && summary->status != STATUS_DONE &&
+		    g_hash_table_add(seen, (char *)summary->plan))
+			g_ptr_array_add(ids, (char *)summary->plan);
 	}
 	return ids;
 }
 
 static const char *plan_at(const struct board *board, size_t row)
 {
-	const struct gist *gist = board_gist(board, row);
+	const struct row_summary *summary = board_row_summary(board, row);
 
-	return gist ? gist->plan : NULL;
+	return summary ? summary->plan : NULL;
 }
 
 static struct group *group_of(const struct board_plans *plans, const char *id, size_t first)
@@ -226,7 +226,7 @@ static bool check_rules(const struct plan *plan, const cJSON *rules, GError **er
 {
 	const cJSON *id;
 
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
 		cJSON_ArrayForEach(id, json_get(spec->json, "rules"))
 			if (!rules_find(rules, id->valuestring))
 				return fail(err, ERR_FAILED,
@@ -308,7 +308,7 @@ static void put_entry(const struct workspace *w, struct board *board, const stru
 	plans_change_entry(board, origin->id, fields);
 }
 
-static char *notes_of(const struct spec *spec)
+static char *notes_of(const struct task_spec *spec)
 {
 	GString *notes = g_string_new(spec->prompt);
 	const cJSON *criterion;
@@ -323,7 +323,8 @@ static char *notes_of(const struct spec *spec)
 	return g_string_free(notes, FALSE);
 }
 
-static cJSON *card_of(const struct spec *spec, const struct origin *origin, const struct task *old)
+static cJSON *card_of(const struct task_spec *spec, const struct origin *origin,
+		      const struct task *old)
 {
 	static const char *const not_copied[] = { "id",	      "key",   "createdAt", "dependsOn",
 						  "waitsFor", "notes", NULL };
@@ -354,7 +355,7 @@ static bool match_cards(struct board *board, const char *id, const struct plan *
 			continue;
 		const struct task *card = board_at(board, row);
 		g_autofree char *key = json_span_text(span_get(span_of(card->extra), "key"));
-		const struct spec *spec = plan_find(draft, text_or(key, card->id));
+		const struct task_spec *spec = plan_find(draft, text_or(key, card->id));
 		if (spec && !ids[spec - draft->tasks])
 			ids[spec - draft->tasks] = g_strdup(card->id);
 		else
@@ -379,12 +380,12 @@ static bool put_cards(struct board *board, const struct origin *origin, const st
 		text_take(&ids[i], g_strdup(card->id));
 	}
 	for (guint i = 0; i < draft->count; i++) {
-		const GArray *needs = draft->tasks[i].needs;
+		const GArray *deps = draft->tasks[i].deps;
 		g_autoptr(cJSON) fields = cJSON_CreateObject();
-		for (guint j = 0; j < needs->len; j++)
+		for (guint j = 0; j < deps->len; j++)
 			json_push(fields, "dependsOn",
-				  cJSON_CreateString(ids[plan_place(needs, j)]));
-		if (needs->len)
+				  cJSON_CreateString(ids[plan_index(deps, j)]));
+		if (deps->len)
 			edit_store(board, ids[i], fields);
 	}
 	return true;

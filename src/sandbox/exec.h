@@ -15,7 +15,7 @@ struct exec_result {
 struct exec_limits {
 	struct job_log *log; /* takes all the output; without one, far less is allowed */
 	gint64 time_limit;   /* ms */
-	const struct flag *cancel;
+	const struct event *cancel;
 };
 
 /* If the sandbox or the launcher never started the command, there is no outcome but ERR_WAITING. */

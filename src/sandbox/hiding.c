@@ -119,7 +119,7 @@ static bool holds_packages(const char *name)
 {
 	const cJSON *pattern;
 
-	cJSON_ArrayForEach(pattern, json_get(data_yaml("sandbox.yaml"), "packageFolders"))
+	cJSON_ArrayForEach(pattern, json_get(embedded_yaml("sandbox.yaml"), "packageFolders"))
 		if (fnmatch(pattern->valuestring, name, 0) == 0)
 			return true;
 	return false;

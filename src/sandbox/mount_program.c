@@ -28,7 +28,7 @@ static bool is_package(const char *folder)
 {
 	const cJSON *mark;
 
-	cJSON_ArrayForEach(mark, json_get(data_yaml("agents.yaml"), "packageMarks")) {
+	cJSON_ArrayForEach(mark, json_get(embedded_yaml("agents.yaml"), "packageMarks")) {
 		g_autofree char *path = g_build_filename(folder, mark->valuestring, NULL);
 		if (file_exists(path))
 			return true;
@@ -80,7 +80,7 @@ static void show_libraries(const struct view *view, const char *path)
 
 	if (!g_str_has_suffix(folder, "/bin"))
 		return;
-	cJSON_ArrayForEach(name, json_get(data_yaml("sandbox.yaml"), "besideBin")) {
+	cJSON_ArrayForEach(name, json_get(embedded_yaml("sandbox.yaml"), "besideBin")) {
 		g_autofree char *up = g_path_get_dirname(folder);
 		g_autofree char *beside = g_build_filename(up, name->valuestring, NULL);
 		show(view, beside);

@@ -6,7 +6,7 @@
 
 static const cJSON *kinds(void)
 {
-	return json_get(data_yaml("sandbox.yaml"), "projects");
+	return json_get(embedded_yaml("sandbox.yaml"), "projects");
 }
 
 static bool project_has(const char *root, char **folders, const char *file)

@@ -23,7 +23,7 @@ struct sandbox {
 
 static const cJSON *table(const char *name)
 {
-	return json_get(data_yaml("sandbox.yaml"), name);
+	return json_get(embedded_yaml("sandbox.yaml"), name);
 }
 
 static void add(GPtrArray *args, ...) G_GNUC_NULL_TERMINATED;

@@ -25,8 +25,8 @@ enum journal_outcome attempt_post(struct attempt *a, cJSON *record, int patience
 	a->broken = true;
 	a->failure = error;
 	pthread_mutex_unlock(&scheduler->mutex);
-	flag_raise(&a->cancel);
-	flag_raise(&scheduler->wake);
+	event_raise(&a->cancel);
+	event_raise(&scheduler->wake);
 	return JOURNAL_FAILED;
 }
 
@@ -86,7 +86,7 @@ static void *perform(void *data)
 	a->ended_by = scheduler->readings_begun + 1;
 	scheduler->running--;
 	pthread_mutex_unlock(&scheduler->mutex);
-	flag_raise(&scheduler->wake);
+	event_raise(&scheduler->wake);
 	return NULL;
 }
 
@@ -94,8 +94,8 @@ static void attempt_free(struct attempt *a)
 {
 	a->open_plan->users--;
 	job_snapshot_free(a->source);
-	archive_unref(a->archive);
-	flag_clear(&a->cancel);
+	arena_unref(a->arena);
+	event_clear(&a->cancel);
 	g_clear_error(&a->failure);
 	g_free(a->activity);
 	g_free(a->waiting);
@@ -139,8 +139,8 @@ static void inform(struct attempt *a)
 			  run->problem);
 		take_failure(a);
 	}
-	if (!job || job->stopping || a->broken || flag_raised(&a->scheduler->stop))
-		flag_raise(&a->cancel);
+	if (!job || job->stopping || a->broken || event_raised(&a->scheduler->stop))
+		event_raise(&a->cancel);
 }
 
 void attempts_inform(struct scheduler *scheduler)
@@ -238,39 +238,39 @@ static void withdraw(struct attempt *a)
 }
 
 void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
-		   const struct claim *claim, const struct assignment *assignment)
+		   const struct admit_request *request, const struct assignment *assignment)
 {
 	const struct run *run = open_plan->run;
 	const struct endpoint *endpoint =
-		claim->pool ? catalog_endpoint(scheduler->catalog, claim->endpoint) : NULL;
+		request->pool ? catalog_endpoint(scheduler->catalog, request->endpoint) : NULL;
 	struct attempt *a = g_new(struct attempt, 1);
 
 	*a = (struct attempt){
 		.work = { .workspace = scheduler->workspace,
 			  .hooks = &attempt_hooks,
-			  .spec = claim->job->spec,
+			  .spec = request->job->spec,
 			  .cancel = &a->cancel,
 			  .secrets = text_list(scheduler->catalog->secrets),
 			  .endpoint = endpoint,
 			  .agent = assignment->agent,
-			  .budget = claim->job->budget },
+			  .budget = request->job->budget },
 		.scheduler = scheduler,
 		.open_plan = open_plan,
-		.archive = archive_ref(run->archive),
+		.arena = arena_ref(run->arena),
 		.plan = run->id,
 		.journal = run->name,
-		.job = *claim->job,
-		.source = job_snapshot_new(run, claim->job),
-		.terms = run->approval,
+		.job = *request->job,
+		.source = job_snapshot_new(run, request->job),
+		.copy_setup = run->approval,
 		.made = run->made,
 		.epoch = epoch_of(scheduler),
-		.claim = *claim,
+		.request = *request,
 		.has_lane = endpoint,
 		.reserved = endpoint,
-		.has_slot = claim->needs_slot,
-		.endpoint = claim->endpoint,
+		.has_slot = request->needs_slot,
+		.endpoint = request->endpoint,
 	};
-	flag_init(&a->cancel);
+	event_init(&a->cancel);
 	open_plan->users++;
 	if (!record_start(a)) {
 		withdraw(a);

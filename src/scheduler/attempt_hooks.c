@@ -29,8 +29,8 @@ static struct attempt *enter_informed(struct worker_context *work)
 
 	if (a->standing.offset == size)
 		return a;
-	flag_raise(&scheduler->wake);
-	while (scheduler->readings_done < next_reading && !flag_raised(&a->cancel))
+	event_raise(&scheduler->wake);
+	while (scheduler->readings_done < next_reading && !event_raised(&a->cancel))
 		pthread_cond_wait(&scheduler->granted, &scheduler->mutex);
 	return a;
 }
@@ -43,9 +43,9 @@ static struct lanes *lanes_of(const struct attempt *a)
 void attempt_release_lane(struct attempt *a)
 {
 	if (a->has_lane)
-		lanes_release(lanes_of(a), a->claim.lane);
+		lanes_release(lanes_of(a), a->request.lane);
 	a->has_lane = a->wants_lane = a->reserved = false;
-	flag_raise(&a->scheduler->wake);
+	event_raise(&a->scheduler->wake);
 }
 
 static void lower(gint64 *limit, gint64 to)
@@ -63,7 +63,7 @@ static struct limits hook_limits(struct worker_context *work, struct http *http)
 	const struct chat_capacity said = !http || scheduler->probed >> a->endpoint & 1
 						  ? (struct chat_capacity){ 0 }
 						  : chat_probe(http, work->endpoint, work->cancel);
-	if (http && !said.down && !flag_raised(work->cancel))
+	if (http && !said.down && !event_raised(work->cancel))
 		scheduler->probed |= 1ULL << a->endpoint;
 
 	struct limits *limits = &lanes_of(enter(work))->limits;
@@ -93,7 +93,7 @@ static bool keep_reserved(struct attempt *a)
 	struct capacity *capacity = &a->scheduler->capacity;
 	g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
-	g_ptr_array_add(alone, &a->claim);
+	g_ptr_array_add(alone, &a->request);
 	return admit(alone, capacity, clock_ticks()) != NULL;
 }
 
@@ -104,17 +104,18 @@ static bool hook_take_lane(struct worker_context *work, gint64 tier, gint64 cost
 
 	attempt_release_lane(a);
 	a->job.priority = a->standing.job.priority;
-	a->claim = ready_claim(a->claim.run, &a->job, reserved ? a->claim.since : clock_ticks());
-	a->claim.needs_slot = false;
-	a->claim.pool = 1ULL << a->endpoint;
-	a->claim.tier = tier;
-	a->claim.cost = a->context = cost;
+	a->request =
+		ready_request(a->request.run, &a->job, reserved ? a->request.since : clock_ticks());
+	a->request.needs_slot = false;
+	a->request.pool = 1ULL << a->endpoint;
+	a->request.tier = tier;
+	a->request.cost = a->context = cost;
 	a->has_lane = reserved && keep_reserved(a);
 	a->wants_lane = !a->has_lane;
-	while (!a->has_lane && !flag_raised(&a->cancel))
+	while (!a->has_lane && !event_raised(&a->cancel))
 		pthread_cond_wait(&a->scheduler->granted, &a->scheduler->mutex);
 
-	const bool got = !flag_raised(&a->cancel);
+	const bool got = !event_raised(&a->cancel);
 	if (!got)
 		attempt_release_lane(a);
 	leave(a);
@@ -193,16 +194,16 @@ static void hook_spend(struct worker_context *work, const struct usage *usage, b
 		a->spent = a->recorded = (struct usage){ 0 };
 	}
 	leave(a);
-	if (!flag_raised(&a->scheduler->news))
-		flag_raise(&a->scheduler->news);
+	if (!event_raised(&a->scheduler->news))
+		event_raise(&a->scheduler->news);
 }
 
 static char *hook_next_note(struct worker_context *work)
 {
 	struct attempt *a = enter_informed(work);
 	const struct job *job = &a->standing.job;
-	const bool unheard = job->heard < job->said && !flag_raised(&a->cancel);
-	const struct entry *note = unheard ? job->notes : NULL;
+	const bool unheard = job->heard < job->said && !event_raised(&a->cancel);
+	const struct record_list *note = unheard ? job->notes : NULL;
 
 	for (int back = job->said - job->heard; note && back > 1; back--)
 		note = note->earlier;
@@ -227,10 +228,10 @@ static char *hook_ask(struct worker_context *work, const char *question)
 		       json_object("e", "question", "text", question, NULL));
 
 	const struct attempt *a = enter_informed(work);
-	while (a->standing.job.question && !flag_raised(&a->cancel))
+	while (a->standing.job.question && !event_raised(&a->cancel))
 		pthread_cond_wait(&a->scheduler->granted, &a->scheduler->mutex);
 
-	char *answer = flag_raised(&a->cancel) ? NULL : g_strdup(a->standing.job.answer);
+	char *answer = event_raised(&a->cancel) ? NULL : g_strdup(a->standing.job.answer);
 	leave(a);
 	return answer;
 }
@@ -240,7 +241,7 @@ static void hook_activity(struct worker_context *work, const char *text)
 	struct attempt *a = enter(work);
 
 	text_take(&a->activity, text_cut(text, 200));
-	flag_raise(&a->scheduler->news);
+	event_raise(&a->scheduler->news);
 	leave(a);
 }
 
@@ -249,7 +250,7 @@ static void hook_waiting(struct worker_context *work, const char *reason)
 	struct attempt *a = enter(work);
 
 	text_take(&a->waiting, g_strdup(reason));
-	flag_raise(&a->scheduler->news);
+	event_raise(&a->scheduler->news);
 	leave(a);
 }
 

@@ -153,8 +153,8 @@ static bool make_copy(struct round *round, GError **err)
 				  : work->agent	     ? COPY_TO_CHECK
 						     : COPY_TO_RUN;
 	work->copy = copy_new(work->pool,
-			      &(struct copy_order){ use, round->tree, name, a->terms, work->log,
-						    work->cancel, work->spec->network });
+			      &(struct copy_order){ use, round->tree, name, a->copy_setup,
+						    work->log, work->cancel, work->spec->network });
 	return true;
 }
 
@@ -283,7 +283,7 @@ static void perform(struct round *round, GError **err)
 	announce(a);
 	if (!get_ready(round, err))
 		return;
-	a->source->copy_ignored = json_get(a->terms, "copyIgnored");
+	a->source->copy_ignored = json_get(a->copy_setup, "copyIgnored");
 	/* A chat would repeat it at every turn. */
 	if (a->job.kind != JOB_CHAT || !a->job.attempts)
 		announce_secrets(round);
@@ -308,7 +308,7 @@ static void perform(struct round *round, GError **err)
 
 static void sign_off(const struct attempt *a, const cJSON *record)
 {
-	const char *state = flag_raised(&a->cancel) ? "stopped" : json_string(record, "state");
+	const char *state = event_raised(&a->cancel) ? "stopped" : json_string(record, "state");
 	/* How a command ended is in the log already. */
 	const bool told = a->work.spec->run && json_has(record, "report");
 	const char *reason = told ? NULL : json_string(record, "reason");

@@ -25,8 +25,8 @@ struct job_snapshot *job_snapshot_new(const struct run *run, const struct job *j
 	*source = (struct job_snapshot){ *job, run->plan,
 					 g_array_new(FALSE, FALSE, sizeof(struct job)),
 					 g_array_new(FALSE, FALSE, sizeof(struct job)) };
-	for (guint i = 0; job->spec->needs && !job->spec->run && i < job->spec->needs->len; i++) {
-		const struct job *other = run_job(run, plan_place(job->spec->needs, i));
+	for (guint i = 0; job->spec->deps && !job->spec->run && i < job->spec->deps->len; i++) {
+		const struct job *other = run_job(run, plan_index(job->spec->deps, i));
 		if (other->state == STATE_PASSED || other->state == STATE_REVIEW)
 			g_array_append_vals(source->dependencies, other, 1);
 	}
@@ -97,7 +97,8 @@ static char *changes_for(const struct job_snapshot *source, const struct shadow_
 	return text_steal(&all);
 }
 
-static char *planner_brief(const struct workspace *w, const struct spec *spec, const char *notes)
+static char *planner_brief(const struct workspace *w, const struct task_spec *spec,
+			   const char *notes)
 {
 	g_autoptr(Board) board = store_read(w->store, NULL);
 	g_autoptr(cJSON) rules = rule_store_of_board(board);
@@ -204,7 +205,7 @@ bool brief_keep_messages(const struct initial_messages *initial, const char *con
 
 gint64 brief_estimate(const struct config *config, const struct job *job)
 {
-	const bool relayed = job->spec->needs && job->spec->needs->len;
+	const bool relayed = job->spec->deps && job->spec->deps->len;
 
 	return FIXED_TOKENS + tokens_estimate(text_or(job->spec->prompt, "")) +
 	       (relayed ? config->compaction_chars / 4 : 0);

@@ -48,7 +48,7 @@ struct scheduler {
 
 	struct watch *watch;
 	pthread_t thread, publisher;
-	struct flag wake, news, stop, closing, idle, trouble;
+	struct event wake, news, stop, closing, idle, trouble;
 	atomic_uint running; /* jobs; these two are read without the mutex */
 	_Atomic(char *) untold;
 };
@@ -66,14 +66,14 @@ struct attempt {
 	struct scheduler *scheduler;
 	struct open_plan *open_plan; /* only the scheduling thread may look into it */
 	pthread_t thread;
-	struct flag cancel;
+	struct event cancel;
 
-	/* As they were at the start; the archive keeps what they point to. */
-	struct archive *archive;
+	/* As they were at the start; the arena keeps what they point to. */
+	struct arena *arena;
 	const char *plan, *journal; /* its id, and the name of its files */
 	struct job job;
 	struct job_snapshot *source;
-	const cJSON *terms, *made;
+	const cJSON *copy_setup, *made;
 	guint epoch;
 
 	/* Its thread's own. */
@@ -82,7 +82,7 @@ struct attempt {
 
 	/* Under the mutex. */
 	struct standing standing;
-	struct claim claim;
+	struct admit_request request;
 	bool wants_lane, has_lane, has_slot, reserved;
 	int endpoint;
 	struct usage spent, recorded; /* of the open request */
@@ -112,9 +112,9 @@ void attempt_release_slot(struct attempt *attempt);
 
 /* The following are for the scheduling thread, without the mutex. */
 
-/* Records the start, and runs the job that `claim` was granted for. */
+/* Records the start, and runs the job that `request` was granted for. */
 void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
-		   const struct claim *claim, const struct assignment *assignment);
+		   const struct admit_request *request, const struct assignment *assignment);
 /* Before reading the journals: takes the attempts' failures and frees the slots of the finished. */
 void attempts_collect(struct scheduler *scheduler);
 /* After reading them: tells each attempt how it stands, and frees those that have ended. */

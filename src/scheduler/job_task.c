@@ -52,14 +52,14 @@ static bool verify(struct round *round, GError **err)
 	checkout_note_uncommitted(work->pool->repo, tree, round->record);
 	log_print(work->log, LOG_NOTICE, "verifying in a clean copy");
 	g_autoptr(Copy) copy = copy_new(
-		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->terms, work->log,
-						  work->cancel, work->spec->network });
+		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->copy_setup,
+						  work->log, work->cancel, work->spec->network });
 	json_set(round->record, "checks", work_verify(work->spec, copy, work->secrets, err));
 	json_set_string(round->record, "verified", tree);
 	return json_has(round->record, "checks");
 }
 
-static bool claims_done(const struct spec *spec, const cJSON *report)
+static bool claims_done(const struct task_spec *spec, const cJSON *report)
 {
 	struct verdict verdict = report_judge(spec, report, NULL, ACCEPT_ALL);
 
@@ -139,9 +139,9 @@ void job_task_run(struct round *round)
 	if (!error)
 		return;
 	forget_answer(round->record);
-	if (flag_raised(work->cancel) && work->spec->network)
+	if (event_raised(work->cancel) && work->spec->network)
 		round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
-	else if (flag_raised(work->cancel))
+	else if (event_raised(work->cancel))
 		round_pause(round, STATE_QUEUED, NULL);
 	else
 		round_pause(round, error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,

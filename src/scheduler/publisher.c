@@ -145,26 +145,26 @@ void *publisher_run(void *data)
 	struct scheduler *scheduler = data;
 	g_autoptr(PlanSet) plan_set = plan_set_new(scheduler->workspace, PLAN_SET_OPEN);
 	struct publisher publisher = { scheduler, plan_set };
-	struct pollfd fds[] = { { flag_fd(&scheduler->news), POLLIN, 0 },
-				{ flag_fd(&scheduler->closing), POLLIN, 0 } };
+	struct pollfd fds[] = { { event_fd(&scheduler->news), POLLIN, 0 },
+				{ event_fd(&scheduler->closing), POLLIN, 0 } };
 	bool worked = false, owed = false;
 
-	while (!flag_raised(&scheduler->closing)) {
+	while (!event_raised(&scheduler->closing)) {
 		poll(fds, COUNT(fds), owed ? 0 : -1);
-		owed |= flag_lower(&scheduler->news);
+		owed |= event_lower(&scheduler->news);
 		worked |= owed;
 		/* The first moments belong to the worker that is starting. */
-		if (flag_wait(&scheduler->closing, LIVE_MS / 4))
+		if (event_wait(&scheduler->closing, LIVE_MS / 4))
 			break;
 		publish(&publisher);
 		if (owed && clock_ticks() >= publisher.next_sync) {
 			sync_cards(&publisher, NULL);
 			owed = false;
 		}
-		flag_wait(&scheduler->closing, LIVE_MS * 3 / 4);
+		event_wait(&scheduler->closing, LIVE_MS * 3 / 4);
 	}
 	g_autoptr(GError) error = NULL;
-	if (worked || flag_raised(&scheduler->news))
+	if (worked || event_raised(&scheduler->news))
 		sync_cards(&publisher, &error);
 	if (error)
 		scheduler_fail(scheduler, NULL, error);

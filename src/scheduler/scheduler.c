@@ -23,7 +23,7 @@ void scheduler_fail(struct scheduler *scheduler, struct run *run, const GError *
 		run_set_problem(run, error->message);
 	scheduler->retry_at = clock_ticks() + RETRY_MS;
 	g_free(atomic_exchange(&scheduler->untold, g_strdup(error->message)));
-	flag_raise(&scheduler->trouble);
+	event_raise(&scheduler->trouble);
 }
 
 /* A lock is mostly held for a moment, so it is waited for once, and from then on only tried. */
@@ -188,11 +188,11 @@ static gint64 next_lock_try(const struct scheduler *scheduler, gint64 now, gint6
 static gint64 step(struct scheduler *scheduler, gint64 now)
 {
 	gint64 again = 0;
-	bool wanted = !flag_raised(&scheduler->stop) && scheduler_has_work(scheduler, now);
+	bool wanted = !event_raised(&scheduler->stop) && scheduler_has_work(scheduler, now);
 
 	if (wanted && !scheduler->lock.held)
 		wanted = try_to_take_charge(scheduler);
-	if (scheduler->lock.held && !flag_raised(&scheduler->stop)) {
+	if (scheduler->lock.held && !event_raised(&scheduler->stop)) {
 		for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 			if (!plan_set_at(scheduler->plan_set, i)->recovered)
 				recover(scheduler, plan_set_at(scheduler->plan_set, i));
@@ -200,10 +200,10 @@ static gint64 step(struct scheduler *scheduler, gint64 now)
 		wanted = scheduler->attempts->len || scheduler_has_work(scheduler, now);
 	}
 	if (wanted || scheduler->attempts->len) {
-		flag_lower(&scheduler->idle);
+		event_lower(&scheduler->idle);
 	} else {
 		let_go(scheduler);
-		flag_raise(&scheduler->idle);
+		event_raise(&scheduler->idle);
 	}
 	return next_lock_try(scheduler, now, again);
 }
@@ -283,7 +283,7 @@ static void *schedule(void *data)
 {
 	struct scheduler *scheduler = data;
 	struct pollfd fds[] = { { watch_fd(scheduler->watch), POLLIN, 0 },
-				{ flag_fd(&scheduler->wake), POLLIN, 0 } };
+				{ event_fd(&scheduler->wake), POLLIN, 0 } };
 	g_auto(GStrv) open = journal_open_names(scheduler->workspace);
 
 	if (!scheduler->only)
@@ -292,7 +292,7 @@ static void *schedule(void *data)
 	if (*open)
 		finish_landings(scheduler->workspace);
 	for (bool woken = true;;) {
-		flag_lower(&scheduler->wake);
+		event_lower(&scheduler->wake);
 		watch_drain(scheduler->watch);
 		try_again(scheduler, clock_ticks());
 		attempts_collect(scheduler);
@@ -309,11 +309,11 @@ static void *schedule(void *data)
 			again = scheduler->retry_at;
 		if (scheduler->lock.waiting && woken)
 			again = now + SCHEDULER_RECHECK_MS;
-		if (flag_raised(&scheduler->stop) && !scheduler->attempts->len &&
+		if (event_raised(&scheduler->stop) && !scheduler->attempts->len &&
 		    !scheduler->lock.held)
 			return NULL;
 		if (scheduler->plan_set->open_plans->len)
-			flag_raise(&scheduler->news);
+			event_raise(&scheduler->news);
 		woken = poll(fds, COUNT(fds), again ? clock_until(again) : -1) != 0;
 	}
 }
@@ -336,11 +336,13 @@ static void set_up_capacity(struct scheduler *scheduler)
 
 static void scheduler_free(struct scheduler *scheduler)
 {
-	struct flag *const flags[] = { &scheduler->wake,    &scheduler->news, &scheduler->stop,
-				       &scheduler->closing, &scheduler->idle, &scheduler->trouble };
+	struct event *const flags[] = {
+		&scheduler->wake,    &scheduler->news, &scheduler->stop,
+		&scheduler->closing, &scheduler->idle, &scheduler->trouble
+	};
 
 	for (size_t i = 0; i < COUNT(flags); i++)
-		flag_clear(flags[i]);
+		event_clear(flags[i]);
 	for (guint i = 0; i < scheduler->capacity.count; i++)
 		g_array_unref(scheduler->capacity.endpoints[i].open);
 	g_free(scheduler->capacity.endpoints);
@@ -358,7 +360,7 @@ static void scheduler_free(struct scheduler *scheduler)
 
 static void stop_publisher(struct scheduler *scheduler)
 {
-	flag_raise(&scheduler->closing);
+	event_raise(&scheduler->closing);
 	pthread_join(scheduler->publisher, NULL);
 }
 
@@ -401,10 +403,12 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 					 .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .watch = watch };
 	set_up_capacity(scheduler);
-	struct flag *const flags[] = { &scheduler->wake,    &scheduler->news, &scheduler->stop,
-				       &scheduler->closing, &scheduler->idle, &scheduler->trouble };
+	struct event *const flags[] = {
+		&scheduler->wake,    &scheduler->news, &scheduler->stop,
+		&scheduler->closing, &scheduler->idle, &scheduler->trouble
+	};
 	for (size_t i = 0; i < COUNT(flags); i++)
-		flag_init(flags[i]);
+		event_init(flags[i]);
 	if (start_threads(scheduler, err))
 		return scheduler;
 	scheduler_free(scheduler);
@@ -413,8 +417,8 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 
 bool scheduler_stop(struct scheduler *scheduler, GError **err)
 {
-	flag_raise(&scheduler->stop);
-	flag_raise(&scheduler->wake);
+	event_raise(&scheduler->stop);
+	event_raise(&scheduler->wake);
 	pthread_join(scheduler->thread, NULL);
 	stop_publisher(scheduler);
 
@@ -427,7 +431,7 @@ bool scheduler_stop(struct scheduler *scheduler, GError **err)
 	return ok;
 }
 
-const struct flag *scheduler_idle(const struct scheduler *scheduler)
+const struct event *scheduler_idle(const struct scheduler *scheduler)
 {
 	return &scheduler->idle;
 }
@@ -436,7 +440,7 @@ void scheduler_catch_up(struct scheduler *scheduler)
 {
 	pthread_mutex_lock(&scheduler->mutex);
 	const guint64 next_reading = scheduler->readings_begun + 1;
-	flag_raise(&scheduler->wake);
+	event_raise(&scheduler->wake);
 	while (scheduler->readings_acted_on < next_reading)
 		pthread_cond_wait(&scheduler->acted, &scheduler->mutex);
 	pthread_mutex_unlock(&scheduler->mutex);
@@ -449,12 +453,12 @@ guint scheduler_running(const struct scheduler *scheduler)
 
 int scheduler_trouble_fd(const struct scheduler *scheduler)
 {
-	return flag_fd(&scheduler->trouble);
+	return event_fd(&scheduler->trouble);
 }
 
 char *scheduler_take_trouble(struct scheduler *scheduler)
 {
-	flag_lower(&scheduler->trouble);
+	event_lower(&scheduler->trouble);
 	return atomic_exchange(&scheduler->untold, NULL);
 }
 

@@ -29,7 +29,7 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 bool scheduler_stop(struct scheduler *scheduler, GError **err);
 
 /* Raised while nothing in its scope can move without a person. */
-const struct flag *scheduler_idle(const struct scheduler *scheduler);
+const struct event *scheduler_idle(const struct scheduler *scheduler);
 /* Returns once it has seen all that was written before the call, so scheduler_idle() is up to date.
  */
 void scheduler_catch_up(struct scheduler *scheduler);

@@ -5,17 +5,18 @@
 #include "scheduler/brief_inputs.h"
 
 struct candidate {
-	struct claim claim; /* first, so that a granted claim is its candidate */
+	struct admit_request request; /* first, so that a granted claim is its candidate */
 	struct open_plan *open_plan;
 	struct assignment assignment;
 };
 
-static void terms_of(struct scheduler *scheduler, struct terms *terms)
+static void context_of(struct scheduler *scheduler, struct schedule_context *context)
 {
-	terms_init(terms, scheduler->workspace->config, scheduler->plan_set->plans->board,
-		   catalog_limits(scheduler->catalog)->preferred_workers);
+	schedule_context_init(context, scheduler->workspace->config,
+			      scheduler->plan_set->plans->board,
+			      catalog_limits(scheduler->catalog)->preferred_workers);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
-		terms_add(terms, plan_set_at(scheduler->plan_set, i)->run);
+		schedule_context_add(context, plan_set_at(scheduler->plan_set, i)->run);
 }
 
 static bool in_scope(const struct scheduler *scheduler, const struct run *run)
@@ -80,12 +81,12 @@ static bool note_lacks(struct scheduler *scheduler, struct open_plan *open_plan,
 	return !error;
 }
 
-static bool can_start_any(struct scheduler *scheduler, const struct terms *terms,
+static bool can_start_any(struct scheduler *scheduler, const struct schedule_context *context,
 			  struct open_plan *open_plan, gint64 now)
 {
 	/* Jobs that have their reason make way in the window for those behind them. */
 	for (;;) {
-		g_autoptr(GPtrArray) ready = ready_jobs(terms, open_plan->run, now);
+		g_autoptr(GPtrArray) ready = ready_jobs(context, open_plan->run, now);
 		g_autoptr(cJSON) lacks = cJSON_CreateObject();
 		bool any = false;
 
@@ -105,16 +106,16 @@ static bool can_start_any(struct scheduler *scheduler, const struct terms *terms
 
 bool scheduler_has_work(struct scheduler *scheduler, gint64 now)
 {
-	g_auto(Terms) terms = { 0 };
+	g_auto(ScheduleContext) context = { 0 };
 	bool any = false;
 
-	terms_of(scheduler, &terms);
+	context_of(scheduler, &context);
 	/* A writer ends by itself, so a job that only waits for one is work. */
-	g_ptr_array_set_size(terms.writers, 0);
+	g_ptr_array_set_size(context.writers, 0);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len && !any; i++) {
 		struct open_plan *open_plan = plan_set_at(scheduler->plan_set, i);
 		any = wants_running(scheduler, open_plan->run) ||
-		      can_start_any(scheduler, &terms, open_plan, now);
+		      can_start_any(scheduler, &context, open_plan, now);
 	}
 	return any;
 }
@@ -122,16 +123,16 @@ bool scheduler_has_work(struct scheduler *scheduler, gint64 now)
 /* With the mutex held, since workers lower the limits. */
 static void size_claim(const struct scheduler *scheduler, struct candidate *c)
 {
-	const struct job *job = c->claim.job;
+	const struct job *job = c->request.job;
 	const struct limits *limits =
 		&scheduler->capacity.endpoints[__builtin_ctzll(c->assignment.pool)].limits;
 	const struct budget budget = budget_of(job->spec, job->budget, limits);
 
-	c->claim.pool = c->assignment.pool;
-	c->claim.tier = tier_of(budget.total);
-	c->claim.cost = MIN(brief_estimate(scheduler->workspace->config, job) + budget.output +
-				    budget.safety,
-			    budget.total);
+	c->request.pool = c->assignment.pool;
+	c->request.tier = tier_of(budget.total);
+	c->request.cost = MIN(brief_estimate(scheduler->workspace->config, job) + budget.output +
+				      budget.safety,
+			      budget.total);
 }
 
 static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
@@ -139,18 +140,18 @@ static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
 	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 	const bool for_others = scheduler->only && scheduler_lock_has_waiters(&scheduler->lock) &&
 				scheduler_has_work(scheduler, now);
-	g_auto(Terms) terms = { 0 };
+	g_auto(ScheduleContext) context = { 0 };
 
-	terms_of(scheduler, &terms);
+	context_of(scheduler, &context);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(scheduler->plan_set, i);
 		if (!open_plan->recovered || now < open_plan->busy_until)
 			continue;
 
-		g_autoptr(GPtrArray) ready = ready_jobs(&terms, open_plan->run, now);
+		g_autoptr(GPtrArray) ready = ready_jobs(&context, open_plan->run, now);
 		for (guint j = 0; j < ready->len; j++) {
 			struct job *job = ready->pdata[j];
-			struct candidate c = { ready_claim(open_plan->run, job, job->ready_since),
+			struct candidate c = { ready_request(open_plan->run, job, job->ready_since),
 					       open_plan };
 			if (!(for_others || is_wanted(scheduler, open_plan->run, job)) ||
 			    is_winding_up(scheduler, open_plan, job) ||
@@ -162,45 +163,46 @@ static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
 	return candidates;
 }
 
-static struct attempt *attempt_of(const struct scheduler *scheduler, const struct claim *claim)
+static struct attempt *attempt_of(const struct scheduler *scheduler,
+				  const struct admit_request *request)
 {
 	for (guint i = 0; i < scheduler->attempts->len; i++)
-		if (&((struct attempt *)scheduler->attempts->pdata[i])->claim == claim)
+		if (&((struct attempt *)scheduler->attempts->pdata[i])->request == request)
 			return scheduler->attempts->pdata[i];
 	return NULL;
 }
 
 /* Followers work out for themselves that a job waits for a free worker. */
-static void explain(struct scheduler *scheduler, const GPtrArray *claims)
+static void explain(struct scheduler *scheduler, const GPtrArray *requests)
 {
 	cJSON_Delete(scheduler->waits);
 	scheduler->waits = cJSON_CreateObject();
-	for (guint i = 0; i < claims->len; i++) {
-		const struct claim *claim = claims->pdata[i];
-		if (claim->shortage == SHORT_OF_SLOT)
+	for (guint i = 0; i < requests->len; i++) {
+		const struct admit_request *request = requests->pdata[i];
+		if (request->capacity_wait == SHORT_OF_SLOT)
 			continue;
-		g_autofree char *reason = claim_explain(claim, &scheduler->capacity);
-		json_set(scheduler->waits, claim->job->id, json_object("reason", reason, NULL));
+		g_autofree char *reason = admit_explain(request, &scheduler->capacity);
+		json_set(scheduler->waits, request->job->id, json_object("reason", reason, NULL));
 	}
 }
 
 /* With the mutex held: the claims of running jobs that want a lane, and of the candidates. */
 static GPtrArray *claims_of(const struct scheduler *scheduler, GArray *candidates)
 {
-	GPtrArray *claims = g_ptr_array_new();
+	GPtrArray *requests = g_ptr_array_new();
 
 	for (guint i = 0; i < scheduler->attempts->len; i++) {
 		struct attempt *a = scheduler->attempts->pdata[i];
 		if (a->wants_lane)
-			g_ptr_array_add(claims, &a->claim);
+			g_ptr_array_add(requests, &a->request);
 	}
 	for (guint i = 0; i < candidates->len; i++) {
 		struct candidate *c = &g_array_index(candidates, struct candidate, i);
 		if (c->assignment.pool)
 			size_claim(scheduler, c);
-		g_ptr_array_add(claims, c);
+		g_ptr_array_add(requests, c);
 	}
-	return claims;
+	return requests;
 }
 
 static bool admit_one(struct scheduler *scheduler, gint64 now)
@@ -208,8 +210,8 @@ static bool admit_one(struct scheduler *scheduler, gint64 now)
 	g_autoptr(GArray) candidates = candidates_of(scheduler, now);
 
 	pthread_mutex_lock(&scheduler->mutex);
-	g_autoptr(GPtrArray) claims = claims_of(scheduler, candidates);
-	const struct claim *granted = admit(claims, &scheduler->capacity, now);
+	g_autoptr(GPtrArray) requests = claims_of(scheduler, candidates);
+	const struct admit_request *granted = admit(requests, &scheduler->capacity, now);
 	struct attempt *waiter = attempt_of(scheduler, granted);
 	if (waiter) {
 		waiter->wants_lane = false;
@@ -217,7 +219,7 @@ static bool admit_one(struct scheduler *scheduler, gint64 now)
 		pthread_cond_broadcast(&scheduler->granted);
 	}
 	if (!granted)
-		explain(scheduler, claims);
+		explain(scheduler, requests);
 	pthread_mutex_unlock(&scheduler->mutex);
 
 	if (granted && !waiter) {

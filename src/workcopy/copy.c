@@ -207,11 +207,11 @@ struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 	struct copy *copy = g_new(struct copy, 1);
 	/* Without a layer, a command gets a copy to itself, which the next has if it is untouched.
 	 */
-	const bool alone = order->use == COPY_TO_RUN &&
-			   (json_has(order->terms, "setup") || !sandbox_has_layers(pool->sandbox));
-	g_autofree char *terms = json_print(json_get(order->terms, "copyIgnored"));
-	g_autofree char *key = g_strconcat(order->tree, terms, alone ? " alone " : NULL,
-					   json_string(order->terms, "setup"), NULL);
+	const bool alone = order->use == COPY_TO_RUN && (json_has(order->copy_setup, "setup") ||
+							 !sandbox_has_layers(pool->sandbox));
+	g_autofree char *copy_setup = json_print(json_get(order->copy_setup, "copyIgnored"));
+	g_autofree char *key = g_strconcat(order->tree, copy_setup, alone ? " alone " : NULL,
+					   json_string(order->copy_setup, "setup"), NULL);
 
 	*copy = (struct copy){ pool, *order };
 	copy->order.use = alone ? COPY_TO_CHECK : order->use;
@@ -281,7 +281,7 @@ static void fill_cell(const struct copy *copy, struct sandbox_spec *request)
 			      : use == COPY_TO_RUN ? MOUNT_LAYERED
 						   : MOUNT_WRITABLE;
 	request->caches = request->mount_mode == MOUNT_WRITABLE ? copy->place->caches : NULL;
-	request->fetches = request->network || json_has(copy->order.terms, "setup");
+	request->fetches = request->network || json_has(copy->order.copy_setup, "setup");
 }
 
 static bool run_shell(const struct copy *copy, const char *script, enum shell_flags flags,
@@ -317,7 +317,7 @@ static bool add_git_and_ignored(const struct copy *copy, struct repository *repo
 {
 	return folder_add_git(copy->place->path, repository, err) &&
 	       folder_add_ignored(copy->pool->repo, copy->place->path,
-				  json_get(copy->order.terms, "copyIgnored"), err);
+				  json_get(copy->order.copy_setup, "copyIgnored"), err);
 }
 
 /*
@@ -345,8 +345,9 @@ static bool make_set_up(struct copy *copy, const char *setup, GError **err)
 static bool make(struct copy *copy, GError **err)
 {
 	struct copy_dir *place = copy->place;
-	const char *setup =
-		copy->order.use == COPY_TO_READ ? NULL : json_string(copy->order.terms, "setup");
+	const char *setup = copy->order.use == COPY_TO_READ
+				    ? NULL
+				    : json_string(copy->order.copy_setup, "setup");
 
 	if (!place->made)
 		place->made = setup ? make_set_up(copy, setup, err)
@@ -411,5 +412,5 @@ char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
 	if (!copy->place->made)
 		return g_strdup(copy->order.tree);
 	return folder_collect(copy->pool->repo, copy->place->path,
-			      json_get(copy->order.terms, "copyIgnored"), ignored, err);
+			      json_get(copy->order.copy_setup, "copyIgnored"), ignored, err);
 }

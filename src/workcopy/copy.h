@@ -35,10 +35,10 @@ enum copy_use {
 struct copy_order {
 	enum copy_use use;
 	const char *tree;
-	const char *name;    /* for COPY_TO_WRITE */
-	const cJSON *terms;  /* {setup?, copyIgnored?} */
-	struct job_log *log; /* takes what its commands print */
-	const struct flag *cancel;
+	const char *name;	 /* for COPY_TO_WRITE */
+	const cJSON *copy_setup; /* {setup?, copyIgnored?} */
+	struct job_log *log;	 /* takes what its commands print */
+	const struct event *cancel;
 	bool network; /* its task has it; else `setup`, which has too, sees no worker's files */
 };
 

@@ -7,7 +7,7 @@
 
 static const cJSON *preset_of(const char *name, const cJSON *entry)
 {
-	const cJSON *presets = data_yaml("endpoints.yaml"), *preset, *part;
+	const cJSON *presets = embedded_yaml("endpoints.yaml"), *preset, *part;
 	const char *url = json_string(entry, "baseUrl");
 
 	if (json_has(entry, "preset") || json_has(presets, name))
@@ -87,7 +87,8 @@ static void add_named_presets(struct worker_catalog *catalog, const cJSON *names
 	cJSON_ArrayForEach(name, names)
 		if (index_of(catalog, name->valuestring) < 0 &&
 		    !json_has(catalog->agents, name->valuestring) &&
-		    json_has(json_get(data_yaml("endpoints.yaml"), name->valuestring), "baseUrl") &&
+		    json_has(json_get(embedded_yaml("endpoints.yaml"), name->valuestring),
+			     "baseUrl") &&
 		    catalog->endpoints->len < ADMIT_MAX_ENDPOINTS)
 			add_endpoint(catalog, name->valuestring, NULL);
 }
@@ -116,7 +117,7 @@ static void add_agents(struct worker_catalog *catalog)
 {
 	const cJSON *tree = catalog->config->tree, *entry;
 
-	cJSON_ArrayForEach(entry, json_get(data_yaml("agents.yaml"), "presets"))
+	cJSON_ArrayForEach(entry, json_get(embedded_yaml("agents.yaml"), "presets"))
 		if (!json_has(json_get(tree, "models"), entry->string))
 			overlay_agent(catalog->agents, entry);
 	cJSON_ArrayForEach(entry, json_get(tree, "agents"))
@@ -179,7 +180,7 @@ void endpoint_price(const struct endpoint *endpoint, struct usage *usage)
 			      1e6;
 }
 
-static char **names_for(const struct worker_catalog *catalog, const struct spec *spec,
+static char **names_for(const struct worker_catalog *catalog, const struct task_spec *spec,
 			enum job_kind kind, const char *holder)
 {
 	const cJSON *tree = catalog->config->tree;
@@ -252,7 +253,7 @@ static bool unknown_worker(const struct worker_catalog *catalog, const char *nam
 		    known->len ? known->str + 2 : "none");
 }
 
-bool catalog_assign(const struct worker_catalog *catalog, const struct spec *spec,
+bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec *spec,
 		    enum job_kind kind, const char *holder, struct assignment *assignment,
 		    GError **err)
 {
@@ -298,7 +299,8 @@ const struct limits *catalog_limits(const struct worker_catalog *catalog)
 {
 	struct assignment usual;
 
-	catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, JOB_TASK, NULL, &usual, NULL);
+	catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, JOB_TASK, NULL, &usual,
+		       NULL);
 	return catalog_limits_of(catalog, &usual);
 }
 
@@ -306,7 +308,7 @@ bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan
 {
 	g_autoptr(GString) causes = g_string_new(NULL);
 
-	for (const struct spec *spec = plan->tasks;
+	for (const struct task_spec *spec = plan->tasks;
 	     spec < plan->tasks + plan->count && causes->len < 2000; spec++) {
 		g_autoptr(GError) error = NULL;
 		struct assignment assignment;
@@ -326,14 +328,14 @@ const char *catalog_other_agent(const struct worker_catalog *catalog, const stru
 {
 	const cJSON *usual = cJSON_GetArrayItem(json_get(catalog->config->tree, "worker"), 0);
 
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
 		if (spec->worker && !spec->run && index_of(catalog, spec->worker) < 0 &&
 		    !text_is(spec->worker, cJSON_GetStringValue(usual)))
 			return spec->worker;
 	return NULL;
 }
 
-bool catalog_has_network(const struct worker_catalog *catalog, const struct spec *spec)
+bool catalog_has_network(const struct worker_catalog *catalog, const struct task_spec *spec)
 {
 	struct assignment assignment;
 

@@ -38,7 +38,7 @@ struct assignment {
  * `holder` is the worker that has the conversation already, or NULL. ERR_WAITING means that a
  * key, a program or any model at all is missing here; the assignment is still filled in.
  */
-bool catalog_assign(const struct worker_catalog *catalog, const struct spec *spec,
+bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec *spec,
 		    enum job_kind kind, const char *holder, struct assignment *assignment,
 		    GError **err);
 /* The limits of the default worker's endpoint; those that are not per endpoint come from here. */
@@ -51,7 +51,7 @@ bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan
 /* An agent in the plan that is not the default worker, or NULL. */
 const char *catalog_other_agent(const struct worker_catalog *catalog, const struct plan *plan);
 /* Whether the task's worker has the host's network, because the task or its agent asks for it. */
-bool catalog_has_network(const struct worker_catalog *catalog, const struct spec *spec);
+bool catalog_has_network(const struct worker_catalog *catalog, const struct task_spec *spec);
 
 /* An agent's program and arguments. */
 const cJSON *catalog_agent_argv(const cJSON *agent);

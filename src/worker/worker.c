@@ -35,7 +35,7 @@ static char *tail_of(struct exec_result *outcome, const char *const *secrets)
 		all->str + text_prefix(all->str, all->len, all->len - MIN(all->len, KEPT_TAIL))));
 }
 
-static enum shell_flags flags_of(const struct spec *spec)
+static enum shell_flags flags_of(const struct task_spec *spec)
 {
 	return SHELL_LAUNCHED | (spec->network ? SHELL_NETWORK : 0);
 }
@@ -87,7 +87,7 @@ struct worker *worker_new(struct worker_context *work, GError **err)
 	return &command->worker;
 }
 
-cJSON *work_verify(const struct spec *spec, struct copy *copy, const char *const *secrets,
+cJSON *work_verify(const struct task_spec *spec, struct copy *copy, const char *const *secrets,
 		   GError **err)
 {
 	g_autoptr(cJSON) checks = cJSON_CreateArray();

@@ -47,8 +47,8 @@ struct worker_hooks {
 struct worker_context {
 	const struct workspace *workspace;
 	const struct worker_hooks *hooks;
-	const struct spec *spec;
-	const struct flag *cancel;
+	const struct task_spec *spec;
+	const struct event *cancel;
 	const char *const *secrets;
 	struct job_log *log;
 	struct copy_pool *pool;
@@ -96,5 +96,5 @@ struct worker *worker_new(struct worker_context *work, GError **err);
 struct worker *builtin_new(struct worker_context *work, GError **err);
 
 /* Runs the spec's verify commands in `copy`, giving [{command, pass, outcome, output}]. */
-cJSON *work_verify(const struct spec *spec, struct copy *copy, const char *const *secrets,
+cJSON *work_verify(const struct task_spec *spec, struct copy *copy, const char *const *secrets,
 		   GError **err);

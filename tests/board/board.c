@@ -206,17 +206,17 @@ static void assert_row_agrees_with_its_task(const struct board *board, size_t ro
 {
 	static const char *const words[] = { "ab", "a/b", "a\nb", "a\"b", "untitled",
 					     "2",  "x",	  "nb",	  "nul",  "," };
-	const struct gist *gist = board_gist(board, row);
-	struct task *task = task_read(board_text_at(board, row), gist->id);
-	g_auto(GStrv) needs = board_dependencies(board, row);
+	const struct row_summary *summary = board_row_summary(board, row);
+	struct task *task = task_read(board_text_at(board, row), summary->id);
+	g_auto(GStrv) deps = board_dependencies(board, row);
 	g_auto(GStrv) tags = board_tags(board, row);
 
-	ck_assert(gist->status == task->status && gist->priority == task->priority &&
-		  gist->order == task->order && text_is(gist->plan, task->plan));
-	ck_assert(needs ? g_strv_equal(text_list(needs), text_list(task->depends_on))
-			: !*task->depends_on);
+	ck_assert(summary->status == task->status && summary->priority == task->priority &&
+		  summary->order == task->order && text_is(summary->plan, task->plan));
+	ck_assert(deps ? g_strv_equal(text_list(deps), text_list(task->depends_on))
+		       : !*task->depends_on);
 	for (size_t i = 0; i < COUNT(words); i++)
-		ck_assert(!board_holds(board, row, words[i]) ==
+		ck_assert(!board_row_contains(board, row, words[i]) ==
 			  !strstr(task_folded(task), words[i]));
 	ck_assert(g_strv_equal(text_list(tags), text_list(task->tags)));
 	task_unref(task);

@@ -228,7 +228,8 @@ START_TEST(the_defaults_need_no_checking)
 	for (const struct option_row *row = limit_options; row->name; row++)
 		ck_assert_msg(json_has(defaults, row->name), "%s", row->name);
 	for (const struct option_row *row = config_options; row->name; row++)
-		ck_assert_msg(!row->usual || json_has(defaults, row->name), "%s", row->name);
+		ck_assert_msg(!row->default_value || json_has(defaults, row->name), "%s",
+			      row->name);
 }
 END_TEST
 

@@ -9,7 +9,7 @@
 #define BURST 3
 #define PATIENCE_MS 60000
 
-static struct flag news, heard;
+static struct event news, heard;
 static atomic_int told;
 
 static void *tell(void *data)
@@ -17,10 +17,10 @@ static void *tell(void *data)
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int i = 0; i < BURST; i++) {
 			told++;
-			flag_raise(&news);
+			event_raise(&news);
 		}
-		while (!flag_lower(&heard))
-			flag_wait(&heard, PATIENCE_MS);
+		while (!event_lower(&heard))
+			event_wait(&heard, PATIENCE_MS);
 	}
 	return data;
 }
@@ -29,20 +29,20 @@ START_TEST(the_last_raise_is_never_lost)
 {
 	pthread_t thread;
 
-	flag_init(&news);
-	flag_init(&heard);
+	event_init(&news);
+	event_init(&heard);
 	pthread_create(&thread, NULL, tell, NULL);
 	for (int rounds = 0; rounds < ROUNDS;) {
 		ck_assert_int_eq(
-			poll(&(struct pollfd){ flag_fd(&news), POLLIN, 0 }, 1, PATIENCE_MS), 1);
-		if (flag_lower(&news) && told == (rounds + 1) * BURST) {
+			poll(&(struct pollfd){ event_fd(&news), POLLIN, 0 }, 1, PATIENCE_MS), 1);
+		if (event_lower(&news) && told == (rounds + 1) * BURST) {
 			rounds++;
-			flag_raise(&heard);
+			event_raise(&heard);
 		}
 	}
 	pthread_join(thread, NULL);
-	flag_clear(&news);
-	flag_clear(&heard);
+	event_clear(&news);
+	event_clear(&heard);
 }
 END_TEST
 

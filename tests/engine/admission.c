@@ -33,14 +33,14 @@ static void bench_init(struct bench *b)
 }
 
 /* Which of the two goes first at `now`: 0, 1, or -1 for neither. */
-static int first_of(struct bench *b, struct claim x, struct claim y, gint64 now)
+static int first_of(struct bench *b, struct admit_request x, struct admit_request y, gint64 now)
 {
-	g_autoptr(GPtrArray) claims = g_ptr_array_new();
+	g_autoptr(GPtrArray) requests = g_ptr_array_new();
 
 	x.pool = y.pool = 1;
-	g_ptr_array_add(claims, &x);
-	g_ptr_array_add(claims, &y);
-	const struct claim *granted = admit(claims, &b->capacity, now);
+	g_ptr_array_add(requests, &x);
+	g_ptr_array_add(requests, &y);
+	const struct admit_request *granted = admit(requests, &b->capacity, now);
 	if (granted)
 		lanes_release(&b->lanes, granted->lane);
 	return !granted ? -1 : granted == &y;
@@ -51,20 +51,23 @@ START_TEST(order_is_main_then_priority_with_aging_then_path)
 	struct bench b;
 
 	bench_init(&b);
-	ck_assert_int_eq(first_of(&b, (struct claim){ .priority = PRIORITY_P0 },
-				  (struct claim){ .priority = PRIORITY_P3, .main = true }, 0),
+	ck_assert_int_eq(first_of(&b, (struct admit_request){ .priority = PRIORITY_P0 },
+				  (struct admit_request){ .priority = PRIORITY_P3, .main = true },
+				  0),
 			 1);
-	ck_assert_int_eq(first_of(&b, (struct claim){ .priority = PRIORITY_P2, .path = 9 },
-				  (struct claim){ .priority = PRIORITY_P1 }, 0),
+	ck_assert_int_eq(first_of(&b, (struct admit_request){ .priority = PRIORITY_P2, .path = 9 },
+				  (struct admit_request){ .priority = PRIORITY_P1 }, 0),
 			 1);
-	ck_assert_int_eq(first_of(&b, (struct claim){ .priority = PRIORITY_P2, .path = 1 },
-				  (struct claim){ .priority = PRIORITY_P2, .path = 2 }, 0),
+	ck_assert_int_eq(first_of(&b, (struct admit_request){ .priority = PRIORITY_P2, .path = 1 },
+				  (struct admit_request){ .priority = PRIORITY_P2, .path = 2 }, 0),
 			 1);
-	ck_assert_int_eq(first_of(&b, (struct claim){ .priority = PRIORITY_P1, .since = 999 },
-				  (struct claim){ .priority = PRIORITY_P2 }, 999),
+	ck_assert_int_eq(first_of(&b,
+				  (struct admit_request){ .priority = PRIORITY_P1, .since = 999 },
+				  (struct admit_request){ .priority = PRIORITY_P2 }, 999),
 			 0);
-	ck_assert_int_eq(first_of(&b, (struct claim){ .priority = PRIORITY_P1, .since = 2000 },
-				  (struct claim){ .priority = PRIORITY_P2 }, 2000),
+	ck_assert_int_eq(first_of(&b,
+				  (struct admit_request){ .priority = PRIORITY_P1, .since = 2000 },
+				  (struct admit_request){ .priority = PRIORITY_P2 }, 2000),
 			 1);
 	bench_clear(&b);
 }
@@ -72,20 +75,21 @@ END_TEST
 
 START_TEST(gaps_are_filled_but_not_past_an_aged_waiter)
 {
-	const struct claim large = { .cost = 80, .path = 2, .priority = PRIORITY_P2 };
+	const struct admit_request large = { .cost = 80, .path = 2, .priority = PRIORITY_P2 };
 	struct bench b;
 
 	bench_init(&b);
 	g_array_append_vals(b.lanes.open, &(struct lane){ 50, 3 }, 1);
-	ck_assert_int_eq(
-		first_of(&b, large,
-			 (struct claim){ .cost = 10, .since = 999, .priority = PRIORITY_P2 }, 999),
-		1);
-	ck_assert_int_eq(
-		first_of(&b, large,
-			 (struct claim){ .cost = 10, .since = 1000, .priority = PRIORITY_P2 },
-			 1000),
-		-1);
+	ck_assert_int_eq(first_of(&b, large,
+				  (struct admit_request){
+					  .cost = 10, .since = 999, .priority = PRIORITY_P2 },
+				  999),
+			 1);
+	ck_assert_int_eq(first_of(&b, large,
+				  (struct admit_request){
+					  .cost = 10, .since = 1000, .priority = PRIORITY_P2 },
+				  1000),
+			 -1);
 	bench_clear(&b);
 }
 END_TEST
@@ -94,9 +98,9 @@ START_TEST(a_plan_ages_together_until_one_is_crowded_out)
 {
 	struct run run = { 0 };
 	struct job old = { 0 }, young = { 0 };
-	const struct claim large = { &run, &old, .needs_slot = true, .priority = PRIORITY_P2,
-				     .cost = 80 };
-	const struct claim urgent = {
+	const struct admit_request large = { &run, &old, .needs_slot = true,
+					     .priority = PRIORITY_P2, .cost = 80 };
+	const struct admit_request urgent = {
 		&run,	       &young,	  .needs_slot = true, .priority = PRIORITY_P2,
 		.since = 5000, .path = 9, .cost = 10
 	};
@@ -118,9 +122,12 @@ START_TEST(a_paused_endpoint_admits_nothing)
 
 	bench_init(&b);
 	b.lanes.paused_until = 500;
-	ck_assert_int_eq(first_of(&b, (struct claim){ .main = true }, (struct claim){ 0 }, 499),
+	ck_assert_int_eq(first_of(&b, (struct admit_request){ .main = true },
+				  (struct admit_request){ 0 }, 499),
 			 -1);
-	ck_assert_int_eq(first_of(&b, (struct claim){ .main = true }, (struct claim){ 0 }, 500), 0);
+	ck_assert_int_eq(first_of(&b, (struct admit_request){ .main = true },
+				  (struct admit_request){ 0 }, 500),
+			 0);
 	bench_clear(&b);
 }
 END_TEST

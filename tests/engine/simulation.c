@@ -16,7 +16,7 @@ enum phase {
 };
 
 struct player {
-	struct claim claim;
+	struct admit_request request;
 	enum phase phase;
 	gint64 request_ms, until;
 	int requests;
@@ -132,10 +132,10 @@ static void check_endpoint(struct world *w, guint endpoint)
 
 	for (guint i = 0; i < w->run->tasks; i++) {
 		const struct player *a = &w->actors[i];
-		if (a->phase == STREAMING && a->claim.endpoint == (int)endpoint) {
+		if (a->phase == STREAMING && a->request.endpoint == (int)endpoint) {
 			open++;
-			tokens += a->claim.cost;
-			largest = MAX(largest, a->claim.tier);
+			tokens += a->request.cost;
+			largest = MAX(largest, a->request.tier);
 			require(w, a->pool >> endpoint & 1, "a request went outside its pool");
 		}
 	}
@@ -152,17 +152,17 @@ static bool is_alive(const struct player *a)
 	return a->phase != UNSTARTED && a->phase != ENDED;
 }
 
-static void check_start(struct world *w, const struct spec *spec)
+static void check_start(struct world *w, const struct task_spec *spec)
 {
 	gint64 alive = 1, ended = 0;
 
-	for (guint i = 0; i < spec->needs->len; i++) {
-		const struct player *other = &w->actors[plan_place(spec->needs, i)];
+	for (guint i = 0; i < spec->deps->len; i++) {
+		const struct player *other = &w->actors[plan_index(spec->deps, i)];
 		require(w, other->phase == ENDED && !other->fails,
 			"started before a dependency passed");
 	}
 	for (guint i = 0; i < w->run->tasks; i++) {
-		const struct spec *other = run_job(w->run, i)->spec;
+		const struct task_spec *other = run_job(w->run, i)->spec;
 		alive += is_alive(&w->actors[i]);
 		ended += w->actors[i].phase == ENDED;
 		if (is_alive(&w->actors[i]) && spec->writes && other->writes)
@@ -180,16 +180,16 @@ static void check_start(struct world *w, const struct spec *spec)
 	require(w, alive <= w->preferred + ended, "ahead of the ramp");
 }
 
-static void size(struct world *w, struct claim *claim, guint64 pool)
+static void size(struct world *w, struct admit_request *request, guint64 pool)
 {
-	claim->pool = pool;
-	claim->tier = claim->job->spec->budget;
-	claim->cost = w->scenario->wild ? roll(w, 1, (int)claim->tier) : claim->tier;
+	request->pool = pool;
+	request->tier = request->job->spec->budget;
+	request->cost = w->scenario->wild ? roll(w, 1, (int)request->tier) : request->tier;
 }
 
 static void begin(struct world *w, struct player *a)
 {
-	const struct job *job = a->claim.job;
+	const struct job *job = a->request.job;
 
 	if (a->phase == UNSTARTED) {
 		check_start(w, job->spec);
@@ -204,8 +204,8 @@ static void begin(struct world *w, struct player *a)
 
 static int by_arrival(const void *left, const void *right)
 {
-	const struct claim *a = *(const struct claim *const *)left,
-			   *b = *(const struct claim *const *)right;
+	const struct admit_request *a = *(const struct admit_request *const *)left,
+				   *b = *(const struct admit_request *const *)right;
 
 	return a->since != b->since ? (a->since > b->since) - (a->since < b->since)
 				    : (int)(a->job - b->job);
@@ -213,27 +213,27 @@ static int by_arrival(const void *left, const void *right)
 
 static bool admit_one(struct world *w)
 {
-	g_auto(Terms) terms = { 0 };
-	g_autoptr(GPtrArray) claims = g_ptr_array_new();
+	g_auto(ScheduleContext) context = { 0 };
+	g_autoptr(GPtrArray) requests = g_ptr_array_new();
 
-	terms_init(&terms, &w->config, NULL, w->preferred);
-	terms_add(&terms, w->run);
-	g_autoptr(GPtrArray) ready = ready_jobs(&terms, w->run, w->now);
+	schedule_context_init(&context, &w->config, NULL, w->preferred);
+	schedule_context_add(&context, w->run);
+	g_autoptr(GPtrArray) ready = ready_jobs(&context, w->run, w->now);
 	for (guint i = 0; i < ready->len; i++) {
 		struct job *job = ready->pdata[i];
 		struct player *a = &w->actors[job - run_job(w->run, 0)];
-		a->claim = ready_claim(w->run, job, job->ready_since);
-		size(w, &a->claim, a->pool);
-		g_ptr_array_add(claims, a);
+		a->request = ready_request(w->run, job, job->ready_since);
+		size(w, &a->request, a->pool);
+		g_ptr_array_add(requests, a);
 	}
 	for (guint i = 0; i < w->run->tasks; i++)
 		if (w->actors[i].phase == WAITING)
-			g_ptr_array_add(claims, &w->actors[i]);
-	if (w->scenario->policy == POLICY_FIFO && claims->len) {
-		g_ptr_array_sort(claims, by_arrival);
-		g_ptr_array_set_size(claims, 1);
+			g_ptr_array_add(requests, &w->actors[i]);
+	if (w->scenario->policy == POLICY_FIFO && requests->len) {
+		g_ptr_array_sort(requests, by_arrival);
+		g_ptr_array_set_size(requests, 1);
 	}
-	struct player *granted = (struct player *)admit(claims, &w->capacity, w->now);
+	struct player *granted = (struct player *)admit(requests, &w->capacity, w->now);
 	if (granted)
 		begin(w, granted);
 	return granted != NULL;
@@ -241,11 +241,11 @@ static bool admit_one(struct world *w)
 
 static void advance(struct world *w, struct player *a)
 {
-	struct job *job = a->claim.job;
-	const int endpoint = a->claim.endpoint;
+	struct job *job = a->request.job;
+	const int endpoint = a->request.endpoint;
 
 	if (a->phase == STREAMING)
-		lanes_release(&w->lanes[endpoint], a->claim.lane);
+		lanes_release(&w->lanes[endpoint], a->request.lane);
 	if (!a->requests) {
 		cJSON *record = json_object("e", "finish", "job", job->id, "state",
 					    a->fails ? "failed" : "passed", NULL);
@@ -257,9 +257,9 @@ static void advance(struct world *w, struct player *a)
 		a->phase = USING_TOOL;
 		a->until = w->now + roll(w, 1, 40000);
 	} else {
-		a->claim = ready_claim(w->run, job, w->now);
-		a->claim.needs_slot = false;
-		size(w, &a->claim, 1ULL << endpoint);
+		a->request = ready_request(w->run, job, w->now);
+		a->request.needs_slot = false;
+		size(w, &a->request, 1ULL << endpoint);
 		a->phase = WAITING;
 	}
 }
@@ -281,10 +281,10 @@ static gint64 check_end(struct world *w)
 	gint64 path[MAX_TASKS] = { 0 }, longest = 0, work = 0;
 
 	for (guint i = 0; i < w->run->tasks; i++) {
-		const GArray *needs = run_job(w->run, i)->spec->needs;
+		const GArray *deps = run_job(w->run, i)->spec->deps;
 		bool released = true;
-		for (guint j = 0; j < needs->len; j++) {
-			const guint other = plan_place(needs, j);
+		for (guint j = 0; j < deps->len; j++) {
+			const guint other = plan_index(deps, j);
 			path[i] = MAX(path[i], path[other]);
 			released &= w->actors[other].phase == ENDED && !w->actors[other].fails;
 		}

@@ -36,7 +36,7 @@ static void reports(struct span text)
 	g_autofree char *printed = json_print(compact);
 	g_autoptr(cJSON) again = json_parse(span_of(printed), NULL);
 	g_autoptr(cJSON) task = json_object("id", "a", NULL);
-	struct spec spec;
+	struct task_spec spec;
 
 	require(again && strlen(printed) <= 100);
 	json_push(task, "acceptance", cJSON_CreateString("A"));
@@ -101,7 +101,7 @@ static void journals(struct span text)
 /* Whatever is on a board must be saved as something that opens. */
 static void require_saves(const struct board *board)
 {
-	g_autoptr(GArray) parts = board_parts(board);
+	g_autoptr(GArray) parts = board_serialize(board);
 	GString *all = g_string_new(NULL);
 
 	for (guint i = 0; i < parts->len; i++)

@@ -128,17 +128,17 @@ static void perform(struct world *world, struct open_plan *open_plan, const char
 static bool run_one(struct world *world)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(world->workspace, PLAN_SET_OPEN, NULL);
-	g_auto(Terms) terms = { 0 };
+	g_auto(ScheduleContext) context = { 0 };
 
-	terms_init(&terms, world->workspace->config, plan_set->plans->board, 1);
+	schedule_context_init(&context, world->workspace->config, plan_set->plans->board, 1);
 	for (guint i = 0; i < plan_set->open_plans->len; i++)
-		terms_add(&terms, plan_set_at(plan_set, i)->run);
+		schedule_context_add(&context, plan_set_at(plan_set, i)->run);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		for (guint place = 0; place < open_plan->run->tasks; place++) {
 			const struct job *job = run_job(open_plan->run, place);
 			if (job->state != STATE_QUEUED || open_plan->run->discarded ||
-			    ready_hold(&terms, open_plan->run, job) != HOLD_NONE)
+			    ready_wait_reason(&context, open_plan->run, job) != WAIT_NONE)
 				continue;
 			perform(world, open_plan, job->id);
 			return cards_sync(plan_set, NULL, NULL);

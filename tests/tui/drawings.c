@@ -44,10 +44,10 @@ START_TEST(the_lines_lead_to_exactly_the_dependencies)
 	guint64 sources[RAILS_MAX] = { 0 };
 
 	for (const struct rail_row *row = rails->rows; row < rails->rows + plan->count; row++) {
-		const GArray *needs = plan->tasks[row->place].needs;
+		const GArray *deps = plan->tasks[row->place].deps;
 		guint64 wanted = 0, drawn = 0;
-		for (guint i = 0; i < needs->len; i++)
-			wanted |= 1ULL << plan_place(needs, i);
+		for (guint i = 0; i < deps->len; i++)
+			wanted |= 1ULL << plan_index(deps, i);
 		for (int c = 0; c < rails->columns; c++) {
 			ck_assert_int_eq(!sources[c], !(row->cells[c] & RAIL_UP));
 			drawn |= c == row->column || turns(row->cells[c]) ? sources[c] : 0;
@@ -158,11 +158,11 @@ END_TEST
 START_TEST(a_long_block_is_short_and_an_endless_one_is_bounded)
 {
 	g_autofree char *filler = g_strnfill(3 * (gsize)LOG_LINE, 'x');
-	g_autofree char *feeds = g_strnfill(3 * (gsize)LOG_BLOCK_BYTES, '\n');
+	g_autofree char *dependents = g_strnfill(3 * (gsize)LOG_BLOCK_BYTES, '\n');
 	g_autofree char *report = g_strconcat(
 		"<orchestra-result>{\"evidence\": \"", filler,
 		"\", \"status\": \"done\", \"summary\": \"Long\"}</orchestra-result>", NULL);
-	g_autofree char *endless = g_strconcat("<orchestra-result>", feeds, "*End*", NULL);
+	g_autofree char *endless = g_strconcat("<orchestra-result>", dependents, "*End*", NULL);
 	g_autofree char *shown = show(report, 1000);
 	g_autofree char *all = show(endless, 1000);
 

@@ -29,7 +29,8 @@ void cards_free(struct cards *cards)
 void cards_select_at(struct app *app, guint index)
 {
 	struct cards *cards = app->cards;
-	const struct gist *task = board_gist(cards->board, cards_row(cards->shown, index));
+	const struct row_summary *task =
+		board_row_summary(cards->board, cards_row(cards->shown, index));
 
 	text_take(&cards->selected, g_strdup(task->id));
 	cards->cursor = index;
@@ -88,7 +89,7 @@ static void apply_filter(struct cards *cards, const struct board *board)
 		if (!query_matches(&query, board, row))
 			continue;
 		g_array_append_val(cards->shown, row);
-		cards->starts[board_gist(board, row)->status + 1]++;
+		cards->starts[board_row_summary(board, row)->status + 1]++;
 	}
 	for (size_t i = 1; i <= STATUS_COUNT; i++)
 		cards->starts[i] += cards->starts[i - 1];
@@ -176,7 +177,8 @@ const char *cards_after(const struct app *app, const struct task *task)
 
 	if (!find_index(app->cards, all, task, &index) || index + 1 == all->len)
 		return NULL;
-	const struct gist *next = board_gist(app->cards->board, cards_row(all, index + 1));
+	const struct row_summary *next =
+		board_row_summary(app->cards->board, cards_row(all, index + 1));
 	if (next->status != task->status)
 		return NULL;
 	return next->id;

@@ -82,7 +82,7 @@ static void setup_close(struct app *app, struct view *view)
 static const char *usual_value(const struct setup *setup, int row)
 {
 	const cJSON *preset =
-		json_get(data_yaml("endpoints.yaml"), setup_arg(0)->choices[setup->kind]);
+		json_get(embedded_yaml("endpoints.yaml"), setup_arg(0)->choices[setup->kind]);
 
 	return text_or(json_string(preset, setup_arg(row)->name), "none");
 }

@@ -23,7 +23,7 @@ static bool node_mouse(struct app *app, const struct target *target, const struc
 static bool has_place(const GArray *places, guint place)
 {
 	for (guint i = 0; i < places->len; i++)
-		if (plan_place(places, i) == place)
+		if (plan_index(places, i) == place)
 			return true;
 	return false;
 }
@@ -40,10 +40,11 @@ static void draw_node(const struct app *app, const struct graph *graph,
 		      const struct plan_summary *plan, int at, struct rect line)
 {
 	const struct rail_row *row = &graph->rails->rows[at];
-	const struct spec *selected = &graph->plan->tasks[graph->rails->rows[graph->row].place];
+	const struct task_spec *selected =
+		&graph->plan->tasks[graph->rails->rows[graph->row].place];
 	const struct job *job = run_job(plan->run, row->place);
-	const bool related =
-		has_place(selected->needs, row->place) || has_place(selected->feeds, row->place);
+	const bool related = has_place(selected->deps, row->place) ||
+			     has_place(selected->dependents, row->place);
 	const enum role look = at == graph->row ? ROLE_SELECTED : ROLE_TEXT;
 	g_autofree char *what = job_describe(app, plan, job);
 	g_autofree char *spent = job_spending(app, job);

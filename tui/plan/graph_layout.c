@@ -19,12 +19,12 @@ struct rail_layout {
 
 static void place_task(struct rail_layout *l, guint place)
 {
-	const GArray *needs = l->plan->tasks[place].needs;
+	const GArray *deps = l->plan->tasks[place].deps;
 
 	if (l->row_of[place])
 		return;
-	for (guint i = 0; i < needs->len; i++)
-		place_task(l, plan_place(needs, i));
+	for (guint i = 0; i < deps->len; i++)
+		place_task(l, plan_index(deps, i));
 	l->rails->rows[l->count].place = place;
 	l->row_of[place] = ++l->count;
 }
@@ -36,11 +36,11 @@ static int compare_rows(const void *left, const void *right)
 
 static GArray *ends_of(const struct rail_layout *l, guint place)
 {
-	const GArray *feeds = l->plan->tasks[place].feeds;
+	const GArray *dependents = l->plan->tasks[place].dependents;
 	GArray *ends = g_array_new(FALSE, FALSE, sizeof(guint));
 
-	for (guint i = 0; i < feeds->len; i++)
-		g_array_append_vals(ends, &(guint){ l->row_of[plan_place(feeds, i)] - 1 }, 1);
+	for (guint i = 0; i < dependents->len; i++)
+		g_array_append_vals(ends, &(guint){ l->row_of[plan_index(dependents, i)] - 1 }, 1);
 	g_array_sort(ends, compare_rows);
 	return ends;
 }
@@ -78,7 +78,7 @@ static guint64 extend_lines(struct rail_layout *l, guint at)
 		struct rail_line *line = &l->lines[c];
 		if (!line->ends)
 			continue;
-		if (plan_place(line->ends, line->reached) == at) {
+		if (plan_index(line->ends, line->reached) == at) {
 			joined |= 1ULL << c;
 			if (++line->reached == line->ends->len)
 				g_clear_pointer(&line->ends, g_array_unref);

@@ -20,7 +20,7 @@ static void add_head(struct doc *doc, const struct worker_catalog *catalog, cons
 {
 	guint writers = 0, commands = 0, checks = 0, networked = 0;
 
-	for (const struct spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		writers += spec->writes;
 		commands += spec->run != NULL;
 		checks += (guint)cJSON_GetArraySize(spec->verify);

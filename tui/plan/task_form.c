@@ -148,7 +148,7 @@ static void add_term(struct doc *doc, const struct term *term, const cJSON *valu
 
 /* An agent that has the network has it whatever the task asks. */
 static void add_agent_network(struct doc *doc, const struct worker_catalog *catalog,
-			      const struct spec *spec)
+			      const struct task_spec *spec)
 {
 	g_autoptr(cJSON) line = cJSON_CreateString("the host's whole network, through its agent");
 
@@ -156,7 +156,8 @@ static void add_agent_network(struct doc *doc, const struct worker_catalog *cata
 		terms_add_line(doc, "network", ROLE_ERROR, line);
 }
 
-void terms_describe(struct doc *doc, const struct worker_catalog *catalog, const struct spec *spec)
+void terms_describe(struct doc *doc, const struct worker_catalog *catalog,
+		    const struct task_spec *spec)
 {
 	terms_add_lines(doc, approval_task_lines(catalog, spec));
 }

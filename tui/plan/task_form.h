@@ -4,7 +4,8 @@
 #include "tui/app.h"
 
 /* Every term that `spec` has, whole, a label and its value to a line. */
-void terms_describe(struct doc *doc, const struct worker_catalog *catalog, const struct spec *spec);
+void terms_describe(struct doc *doc, const struct worker_catalog *catalog,
+		    const struct task_spec *spec);
 /* One such line; `value` is text or a list. */
 void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value);
 /* Shows an array of struct approval_line, which it takes. */

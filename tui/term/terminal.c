@@ -28,7 +28,7 @@ static struct {
 	struct termios modes;
 	char *title;  /* the sequence that sets ours, or NULL */
 	char *rescue; /* what endwin() would write */
-	struct flag signalled;
+	struct event signalled;
 	atomic_bool pending[NSIG];
 	struct sigaction before[NSIG];
 } tty;
@@ -41,7 +41,7 @@ static void say(const char *sequence)
 static void note_signal(int number)
 {
 	atomic_store(&tty.pending[number], true);
-	flag_raise(&tty.signalled);
+	event_raise(&tty.signalled);
 }
 
 static void rescue(int number)
@@ -126,7 +126,7 @@ bool term_open(const struct config *config, GError **err)
 	setlocale(LC_CTYPE, "");
 	/* Never cleared, since a handler may still be running on another thread. */
 	if (!tty.prepared)
-		flag_init(&tty.signalled);
+		event_init(&tty.signalled);
 	tty.prepared = true;
 	/* Before curses starts, which leaves alone the signals that have a handler. */
 	for (size_t i = 0; i < COUNT(noted); i++)
@@ -166,7 +166,7 @@ void term_close(void)
 
 int term_signal_fd(void)
 {
-	return flag_fd(&tty.signalled);
+	return event_fd(&tty.signalled);
 }
 
 static bool took(int number)
@@ -193,7 +193,7 @@ static int take_ending(void)
 
 int term_take_signals(void)
 {
-	flag_lower(&tty.signalled);
+	event_lower(&tty.signalled);
 	if (took(SIGTSTP))
 		stop(getpid());
 	if (took(SIGCONT))
@@ -205,7 +205,7 @@ int term_take_signals(void)
 
 int term_take_ending(void)
 {
-	flag_lower(&tty.signalled);
+	event_lower(&tty.signalled);
 	return take_ending();
 }
 

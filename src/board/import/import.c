@@ -86,16 +86,16 @@ bool import_add(struct import *import, const char *origin, const char *name, cJS
 	if (id) {
 		import->known++;
 	} else {
-		g_autoptr(cJSON) needs =
+		g_autoptr(cJSON) deps =
 			cJSON_DetachItemFromObjectCaseSensitive(fields, "dependsOn");
 		json_set_string(fields, ORIGIN_KEY, origin);
 		const struct task *task = edit_add(import->board, fields, err);
 		if (!task)
 			return false;
 		id = task->id;
-		if (needs && (!cJSON_IsArray(needs) || needs->child))
+		if (deps && (!cJSON_IsArray(deps) || deps->child))
 			json_set(cJSON_AddObjectToObject(import->later, id), "dependsOn",
-				 g_steal_pointer(&needs));
+				 g_steal_pointer(&deps));
 		g_hash_table_insert(import->origins, g_strdup(origin), g_strdup(id));
 	}
 	if (name)

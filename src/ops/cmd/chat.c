@@ -30,16 +30,16 @@ static bool check_model(const struct session *session, enum job_kind kind, GErro
 {
 	g_autoptr(WorkerCatalog) catalog = catalog_new(session->workspace->config);
 
-	return catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, kind, NULL,
+	return catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, kind, NULL,
 			      &(struct assignment){ 0 }, err);
 }
 
 static bool reply_job(const struct session *session, const char *id, struct reply *reply,
 		      GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 
-	return target_open(&t, session, id, err) && target_settle(&t, NULL, reply, err);
+	return job_ref_open(&t, session, id, err) && job_ref_settle(&t, NULL, reply, err);
 }
 
 /* Work that this process has taken up, such as a plan that was started meanwhile, is finished. */
@@ -51,12 +51,12 @@ static bool serve_until_answered(const struct session *session, const struct ope
 	if (!scheduler)
 		return false;
 	const bool ok = await_rest(session, open_plan->run->name, id, AWAIT_FOR_EVER, err);
-	struct pollfd fds[] = { { flag_fd(scheduler_idle(scheduler)), POLLIN, 0 },
-				{ flag_fd(session->cancel), POLLIN, 0 } };
+	struct pollfd fds[] = { { event_fd(scheduler_idle(scheduler)), POLLIN, 0 },
+				{ event_fd(session->cancel), POLLIN, 0 } };
 	if (ok && scheduler_running(scheduler))
 		poll(fds, COUNT(fds), -1);
 	return scheduler_stop(scheduler, ok ? err : NULL) && ok &&
-	       (!flag_raised(session->cancel) ||
+	       (!event_raised(session->cancel) ||
 		fail(err, ERR_FAILED, "interrupted; 'dshboard run' goes on from here"));
 }
 
@@ -73,8 +73,7 @@ static bool see_answered(const struct session *session, struct plan_set *plan_se
 			 struct reply *reply, GError **err)
 {
 	if (session->id || session->actor == ACTOR_MODEL)
-		return progress_hand_over(session, reply, err) &&
-		       reply_job(session, id, reply, err);
+		return ensure_scheduler(session, reply, err) && reply_job(session, id, reply, err);
 	if (!serve_until_answered(session, plan_set_chat(plan_set), id, err) ||
 	    !reply_job(session, id, reply, err))
 		return false;
@@ -99,7 +98,7 @@ static bool plan_message(const struct session *session, struct plan_set *plan_se
 	const char *id = json_string(planned.json, "id");
 	reply_notice(reply, "planned as %s", id);
 	return main_chat_planned(plan_set, text, id, err) &&
-	       progress_reply(session, id, PLAN_SET_OPEN, reply, err);
+	       status_reply(session, id, PLAN_SET_OPEN, reply, err);
 }
 
 /* Only a scheduler can end an answer, or find that it was cut off. */
@@ -114,7 +113,7 @@ static bool start_afresh(const struct session *session, struct plan_set *plan_se
 			&(struct decision_request){ session->actor, DECIDE_STOP, CHAT_ID }, err))
 		return false;
 	return (session->id ? await_rest(session, open_plan->run->name, CHAT_ID, STOPPING_MS, err)
-			    : progress_run(session, CHAT_ID, err)) &&
+			    : run_scheduler(session, CHAT_ID, err)) &&
 	       main_chat_forget(plan_set, err);
 }
 
@@ -178,7 +177,7 @@ static bool agents(const struct session *session, const cJSON *args, struct repl
 
 	g_autoptr(Overview) o = overview_new(plan_set);
 	const struct plan_summary *view = overview_plan(o, CHAT_ID);
-	g_autoptr(cJSON) all = view ? progress_json(o, view) : NULL;
+	g_autoptr(cJSON) all = view ? status_json(o, view) : NULL;
 	reply->json = cJSON_CreateArray();
 	cJSON_ArrayForEach(helper, json_get(all, "aides")) {
 		if (!text_is(json_string(helper, "role"), job_kind_names[JOB_SUBAGENT]))
@@ -191,7 +190,7 @@ static bool agents(const struct session *session, const cJSON *args, struct repl
 	return true;
 }
 
-static void warn_if_unattended(const struct session *session, const struct target *t)
+static void warn_if_unattended(const struct session *session, const struct job_ref *t)
 {
 	const struct run *run = t->open_plan->run;
 	const struct job *job = is_plan_id(t->job) ? NULL : run_find(run, t->job);
@@ -206,28 +205,28 @@ static void warn_if_unattended(const struct session *session, const struct targe
 static bool wait_for(const struct session *session, const cJSON *args, struct reply *reply,
 		     GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&t, session, json_string(args, "id"), err))
 		return false;
 	const bool whole = is_plan_id(t.job);
 	warn_if_unattended(session, &t);
 	if (!await_rest(session, t.open_plan->run->name, whole ? NULL : t.job,
 			patience(args, AWAIT_FOR_EVER), err))
 		return false;
-	if (!(whole ? progress_reply(session, t.job, PLAN_SET_OPEN, reply, err)
-		    : target_settle(&t, NULL, reply, err)))
+	if (!(whole ? status_reply(session, t.job, PLAN_SET_OPEN, reply, err)
+		    : job_ref_settle(&t, NULL, reply, err)))
 		return false;
 
 	const int state = text_index(json_string(reply->json, "state"), state_names);
-	reply->status = whole || state < 0	? progress_status(reply)
+	reply->status = whole || state < 0	? status_exit_code(reply)
 			: state == STATE_PASSED ? 0
 			: state == STATE_FAILED ? ERR_FAILED
 						: ERR_WAITING;
 	return true;
 }
 
-static bool pass(const struct session *session, struct target *t, const struct job *job,
+static bool pass(const struct session *session, struct job_ref *t, const struct job *job,
 		 const char *note, struct reply *reply, GError **err)
 {
 	const struct acceptance_order order = { t->job, .cancel = session->cancel };
@@ -241,7 +240,7 @@ static bool pass(const struct session *session, struct target *t, const struct j
 		       undo_note_acceptance(t->plan_set, t->open_plan, t->job, session_by(session),
 					    err) &&
 		       (!t->open_plan->run->counts[STATE_QUEUED] ||
-			progress_hand_over(session, reply, err));
+			ensure_scheduler(session, reply, err));
 	reply_notice(reply, "this is only advice; a person accepts %s", job->id);
 	return advice_record(t->plan_set, t->open_plan, &advice, err);
 }
@@ -249,9 +248,9 @@ static bool pass(const struct session *session, struct target *t, const struct j
 static bool judge(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	const char *note = json_string(args, "note");
-	const struct job *job = target_open(&t, session, json_string(args, "id"), err)
+	const struct job *job = job_ref_open(&t, session, json_string(args, "id"), err)
 					? decide_find(t.open_plan, t.job, err)
 					: NULL;
 
@@ -260,13 +259,13 @@ static bool judge(const struct session *session, const cJSON *args, struct reply
 		       fail(err, ERR_USAGE, "%s is not a task; name one, such as T-1", t.job);
 	if (json_bool(args, "pass", false))
 		return pass(session, &t, job, note, reply, err) &&
-		       target_settle(&t, NULL, reply, err);
+		       job_ref_settle(&t, NULL, reply, err);
 	if (text_empty(note) && job->spec->role != AS_REVIEWER)
 		return fail(err, ERR_USAGE, "give a note that says what is wrong");
 	return decide_job(t.plan_set, t.open_plan,
 			  &(struct decision_request){ session->actor, DECIDE_REJECT, t.job, note },
 			  err) &&
-	       progress_hand_over(session, reply, err) && target_settle(&t, NULL, reply, err);
+	       ensure_scheduler(session, reply, err) && job_ref_settle(&t, NULL, reply, err);
 }
 
 #define ARG_SECONDS(text)                                                                          \
@@ -278,7 +277,7 @@ const struct op chat_ops[] = {
 	{ "chat", NULL, "Say something to the main model; a complex request is planned",
 	  ARGS({ "text", ARG_WORDS, ARG_OPTIONAL, .value = "TEXT", .help = "What to say" },
 	       { "new", ARG_FLAG, .flag = "new", .help = "Begin a new conversation" }),
-	  .least = ACTOR_SCRIPT, .run = chat },
+	  .min_actor = ACTOR_SCRIPT, .run = chat },
 	{ "subagent", NULL, "Have a read-only worker answer a question about the project",
 	  ARGS({ "prompt", ARG_WORDS, ARG_REQUIRED, .value = "PROMPT",
 		 .help = "The whole question" },

@@ -123,10 +123,10 @@ const struct op exchange_ops[] = {
 		 .help = "The file, or - for standard input" },
 	       { "format", .flag = "format", .value = "FORMAT", .choices = import_names,
 		 .help = "What it holds, if that is not to be recognised" }),
-	  .least = ACTOR_SCRIPT, .run = run_import },
+	  .min_actor = ACTOR_SCRIPT, .run = run_import },
 	{ "export", NULL, "Print the board as JSON or as a Markdown checklist",
 	  ARGS({ "format", .flag = "format", .value = "FORMAT", .choices = export_names,
 		 .help = "By default the first" }),
-	  .least = ACTOR_SCRIPT, .run = run_export },
+	  .min_actor = ACTOR_SCRIPT, .run = run_export },
 	{ 0 },
 };

@@ -16,9 +16,9 @@
 static bool decide(const struct session *session, const cJSON *args, enum decision decision,
 		   struct reply *reply, GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&t, session, json_string(args, "id"), err))
 		return false;
 
 	const struct decision_request request = { session->actor, decision, t.job,
@@ -27,8 +27,8 @@ static bool decide(const struct session *session, const cJSON *args, enum decisi
 	if (!(whole ? decide_plan(t.plan_set, t.open_plan, &request, err)
 		    : decide_job(t.plan_set, t.open_plan, &request, err)))
 		return false;
-	return target_settle(&t, NULL, reply, err) &&
-	       (decision == DECIDE_STOP || progress_hand_over(session, reply, err));
+	return job_ref_settle(&t, NULL, reply, err) &&
+	       (decision == DECIDE_STOP || ensure_scheduler(session, reply, err));
 }
 
 static bool reject(const struct session *session, const cJSON *args, struct reply *reply,
@@ -101,7 +101,7 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 		     GError **err)
 {
 	const char *id = json_string(args, "id");
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	g_autoptr(GError) gate = NULL;
 	const enum decision decision =
 		json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH;
@@ -110,7 +110,7 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 		return fail(err, ERR_USAGE, "dispatch takes a task; 'run %s' runs a plan", id);
 	if (session->actor == ACTOR_MODEL && !may_dispatch(session, id, decision, err))
 		return false;
-	if (!adopt_plain_card(session, id, err) || !target_open(&t, session, id, err))
+	if (!adopt_plain_card(session, id, err) || !job_ref_open(&t, session, id, err))
 		return false;
 	if (decide_approve(t.plan_set, t.open_plan, &(struct approval){ APPROVED_BY_POLICY },
 			   &gate))
@@ -125,16 +125,16 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 			     "an approval does not cover --force; dispatch %s again after it",
 			     t.job);
 	reply->status = ERR_WAITING;
-	return progress_reply(session, t.open_plan->run->id, PLAN_SET_OPEN, reply, err);
+	return status_reply(session, t.open_plan->run->id, PLAN_SET_OPEN, reply, err);
 }
 
 static bool brief(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	g_auto(InitialMessages) initial = { 0 };
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&t, session, json_string(args, "id"), err))
 		return false;
 	g_autoptr(Overview) o = overview_new(t.plan_set);
 	const struct plan_summary *plan = overview_plan(o, t.open_plan->run->id);
@@ -196,7 +196,7 @@ static bool flush(struct printing *p)
 
 	if (output)
 		g_string_truncate(p->out, 0);
-	return taken && !flag_raised(p->session->cancel);
+	return taken && !event_raised(p->session->cancel);
 }
 
 static bool print_new(struct printing *p)
@@ -216,7 +216,7 @@ static bool print_new(struct printing *p)
 	return flush(p);
 }
 
-static bool may_say_more(struct target *t)
+static bool may_say_more(struct job_ref *t)
 {
 	journal_read(t->open_plan->journal);
 
@@ -226,7 +226,7 @@ static bool may_say_more(struct target *t)
 		(job->state == STATE_RUNNING && scheduler_lock_is_held(t->plan_set->workspace)));
 }
 
-static bool has_ended(const struct target *t)
+static bool has_ended(const struct job_ref *t)
 {
 	const struct job *job = run_find(t->open_plan->run, t->job);
 
@@ -236,10 +236,10 @@ static bool has_ended(const struct target *t)
 static bool print_log(const struct session *session, const cJSON *args, struct reply *reply,
 		      GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	const bool follow = json_bool(args, "follow", false) && session->output;
 
-	if (!target_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&t, session, json_string(args, "id"), err))
 		return false;
 	g_autofree char *path = journal_log_path(session->workspace, t.open_plan->run->name, t.job);
 	g_autofree char *folder = g_path_get_dirname(path);
@@ -258,7 +258,7 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 		more = follow && may_say_more(&t);
 		more = print_new(&p) && more;
 		struct pollfd fds[] = { { watch ? watch_fd(watch) : -1, POLLIN, 0 },
-					{ flag_fd(session->cancel), POLLIN, 0 } };
+					{ event_fd(session->cancel), POLLIN, 0 } };
 		if (more && poll(fds, COUNT(fds), -1) > 0)
 			watch_drain(watch);
 	}
@@ -292,7 +292,7 @@ const struct op work_ops[] = {
 	{ "stop", NULL, "Stop a task or a plan, or discard a result; the work is saved",
 	  ARGS(ARG_TASK_OR_PLAN), .run = stop, .frees_space = true },
 	{ "resume", NULL, "Go on with what was stopped, failed or paused at a limit",
-	  ARGS(ARG_TASK_OR_PLAN), .least = ACTOR_SCRIPT, .run = resume },
+	  ARGS(ARG_TASK_OR_PLAN), .min_actor = ACTOR_SCRIPT, .run = resume },
 	{ "brief", NULL, "Show exactly what a task's worker is sent", ARGS(ARG_ID("The task")),
 	  .run = brief },
 	{ "log", NULL, "Show what a worker said and did, in all its rounds",

@@ -65,7 +65,7 @@ static struct plan *read_draft(const struct session *session, const cJSON *args,
 
 static bool has_main_model(const struct worker_catalog *catalog, GError **err)
 {
-	return catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, JOB_PLANNER, NULL,
+	return catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, JOB_PLANNER, NULL,
 			      &(struct assignment){ 0 }, err);
 }
 
@@ -103,10 +103,10 @@ static char *begin_plan(const struct session *session, const struct plan *draft,
 static bool start_plan(const struct session *session, const char *id, enum consent consent,
 		       struct reply *reply, GError **err)
 {
-	g_auto(Target) target = { 0 };
+	g_auto(JobRef) target = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	if (!target_open(&target, session, id, err))
+	if (!job_ref_open(&target, session, id, err))
 		return false;
 	if (!target.open_plan->rev ||
 	    decide_approve(target.plan_set, target.open_plan,
@@ -179,8 +179,8 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 
 	if (!id ||
 	    ((planned || json_bool(args, "start", false)) &&
-	     !progress_see_through(session, id, reply, err)) ||
-	    !progress_reply(session, id, PLAN_SET_OPEN, reply, err) ||
+	     !run_or_hand_over(session, id, reply, err)) ||
+	    !status_reply(session, id, PLAN_SET_OPEN, reply, err) ||
 	    (waits && !check_planner(reply, err)))
 		return false;
 	if (waits && session->actor == ACTOR_PERSON)
@@ -189,7 +189,7 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	return true;
 }
 
-static bool allow_parallel(const struct session *session, struct target *target, const cJSON *args,
+static bool allow_parallel(const struct session *session, struct job_ref *target, const cJSON *args,
 			   const char *shown, GError **err)
 {
 	g_auto(Transaction) t = { 0 };
@@ -211,20 +211,20 @@ static bool allow_parallel(const struct session *session, struct target *target,
 	return true;
 }
 
-static bool open_named_plan(struct target *target, const struct session *session, const cJSON *args,
-			    GError **err)
+static bool open_named_plan(struct job_ref *target, const struct session *session,
+			    const cJSON *args, GError **err)
 {
 	g_autofree char *id = id_normal(json_string(args, "id"), 'P');
 
 	if (!is_plan_id(id))
 		return fail(err, ERR_USAGE, "'%s' is not a plan's id, such as P-1", id);
-	return target_open(target, session, id, err);
+	return job_ref_open(target, session, id, err);
 }
 
 static bool approve(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err)
 {
-	g_auto(Target) target = { 0 };
+	g_auto(JobRef) target = { 0 };
 	g_autoptr(cJSON) preparation = cJSON_CreateObject();
 	const bool reshapes = json_get(args, "parallel");
 
@@ -247,8 +247,8 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 	if (json_has(target.open_plan->run->approval, "setup"))
 		reply_notice(reply, "work copies first run, with the network: %s",
 			     json_string(target.open_plan->run->approval, "setup"));
-	return progress_hand_over(session, reply, err) &&
-	       progress_reply(session, target.job, PLAN_SET_OPEN, reply, err);
+	return ensure_scheduler(session, reply, err) &&
+	       status_reply(session, target.job, PLAN_SET_OPEN, reply, err);
 }
 
 /* Only what was made here: a plan that came with a clone has to be named. */
@@ -286,11 +286,11 @@ static bool run_all(const struct session *session, const cJSON *args, struct rep
 
 	/* Those that finish are closed by the end. */
 	g_auto(GStrv) ids = open_plan_ids(session->workspace, err);
-	if (!ids || !progress_see_through(session, NULL, reply, err))
+	if (!ids || !run_or_hand_over(session, NULL, reply, err))
 		return false;
 	g_autoptr(cJSON) all = cJSON_CreateArray();
 	for (char **id = ids; *id; id++)
-		if (progress_reply(session, *id, PLAN_SET_OPEN, reply, NULL))
+		if (status_reply(session, *id, PLAN_SET_OPEN, reply, NULL))
 			cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
 	if (!all->child)
 		reply_notice(reply, "there is nothing to run; 'dshboard plan GOAL' makes a plan");
@@ -309,15 +309,15 @@ static bool run_one(const struct session *session, const cJSON *args, struct rep
 	if (json_get(args, "goal")) {
 		id = make_plan(session, request, reply, &planned, err);
 	} else {
-		g_auto(Target) target = { 0 };
+		g_auto(JobRef) target = { 0 };
 		if (open_named_plan(&target, session, args, err) &&
 		    start_plan(session, target.job, CONSENT_USUAL, reply, err))
 			id = g_strdup(target.job);
 	}
-	if (!id || !progress_see_through(session, id, reply, err) ||
+	if (!id || !run_or_hand_over(session, id, reply, err) ||
 	    (planned && !start_plan(session, id, CONSENT_USUAL, reply, err)))
 		return false;
-	return progress_reply(session, id, PLAN_SET_OPEN, reply, err) &&
+	return status_reply(session, id, PLAN_SET_OPEN, reply, err) &&
 	       (session->id || check_planner(reply, err));
 }
 
@@ -332,7 +332,7 @@ static bool run(const struct session *caller, const cJSON *args, struct reply *r
 		session.progress = NULL;
 	if (!(one ? run_one : run_all)(&session, args, reply, err))
 		return false;
-	reply->status = session.id ? 0 : progress_status(reply);
+	reply->status = session.id ? 0 : status_exit_code(reply);
 	if (json_bool(args, "quiet", false))
 		g_string_truncate(reply->text, 0);
 	return true;
@@ -343,7 +343,7 @@ static bool status(const struct session *session, const cJSON *args, struct repl
 {
 	const char *id = json_string(args, "id");
 
-	if (!progress_reply(session, id, id ? PLAN_SET_OPEN : PLAN_SET_ALL, reply, err))
+	if (!status_reply(session, id, id ? PLAN_SET_OPEN : PLAN_SET_ALL, reply, err))
 		return false;
 	if (!reply->text->len)
 		reply_notice(reply, "there are no plans; 'dshboard plan GOAL' makes one");
@@ -402,7 +402,7 @@ const struct op plan_ops[] = {
 		 .help = "What prepares a work copy, in place of the proposal" },
 	       { "copyIgnored", ARG_LIST, .flag = "copy-ignored", .value = "PATH",
 		 .help = "Ignored paths for work copies, in place of the proposal" }),
-	  .least = ACTOR_PERSON, .run = approve },
+	  .min_actor = ACTOR_PERSON, .run = approve },
 	{ "run", NULL, "Run a plan, or all, until nothing can move without a person",
 	  ARGS(ARG_PLAN(ARG_OPTIONAL),
 	       { "goal", .flag = "goal", .value = "GOAL", .help = "Plan this first" },
@@ -410,7 +410,7 @@ const struct op plan_ops[] = {
 		 .help = "Start no plan; only go on with those that were" },
 	       { "quiet", ARG_FLAG, .flag = "quiet", .letter = 'q',
 		 .help = "Print no progress and no result" }),
-	  .least = ACTOR_SCRIPT, .run = run },
+	  .min_actor = ACTOR_SCRIPT, .run = run },
 	{ "status", NULL, "Show how a plan stands, or list all plans", ARGS(ARG_PLAN(ARG_OPTIONAL)),
 	  .run = status },
 	{ "inbox", NULL, "List what needs a person, by how much it unblocks", .run = inbox },

@@ -17,16 +17,16 @@
 
 #define DIFF_KEPT_SECONDS 3600
 
-static const struct job *open_job(struct target *t, const struct session *session,
+static const struct job *open_job(struct job_ref *t, const struct session *session,
 				  const cJSON *args, GError **err)
 {
-	if (!target_open(t, session, json_string(args, "id"), err))
+	if (!job_ref_open(t, session, json_string(args, "id"), err))
 		return NULL;
 	return decide_find(t->open_plan, t->job, err);
 }
 
 /* Opens the job, and asks the gate whether the session may decide this about it. */
-static bool open_for(enum decision decision, struct target *t, const struct session *session,
+static bool open_for(enum decision decision, struct job_ref *t, const struct session *session,
 		     const cJSON *args, GError **err)
 {
 	if (!open_job(t, session, args, err))
@@ -38,7 +38,7 @@ static bool open_for(enum decision decision, struct target *t, const struct sess
 static bool result(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	const struct job *job = open_job(&t, session, args, err);
 
 	if (!job || !job->result)
@@ -134,9 +134,9 @@ static void note_diff(const struct session *session, const struct run *run, cons
 static bool diff(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	const struct job *job = open_job(&t, session, args, err);
-	const struct entry *earlier = job && job->results ? job->results->earlier : NULL;
+	const struct record_list *earlier = job && job->results ? job->results->earlier : NULL;
 
 	if (!job)
 		return false;
@@ -169,7 +169,7 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 }
 
 /* For a result that has landed although what comes after has failed. That is still a success. */
-static bool reply_landed(const struct target *t, const char *reason, struct reply *reply)
+static bool reply_landed(const struct job_ref *t, const char *reason, struct reply *reply)
 {
 	reply->json = json_object("id", t->job, "plan", t->open_plan->run->id, "state",
 				  state_names[STATE_PASSED], "reason", reason, NULL);
@@ -180,7 +180,7 @@ static bool reply_landed(const struct target *t, const char *reason, struct repl
 static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 
 	if (!open_for(DECIDE_ACCEPT, &t, session, args, err))
 		return false;
@@ -201,13 +201,13 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		return false;
 	}
 	if (!undo_note_acceptance(t.plan_set, t.open_plan, t.job, session_by(session), &error) ||
-	    !target_settle(&t, NULL, reply, &error)) {
+	    !job_ref_settle(&t, NULL, reply, &error)) {
 		g_autofree char *reason =
 			g_strdup_printf("%s. Its card could not be moved: %s",
 					run_find(t.open_plan->run, t.job)->reason, error->message);
 		return reply_landed(&t, reason, reply);
 	}
-	return !t.open_plan->run->counts[STATE_QUEUED] || progress_hand_over(session, reply, err);
+	return !t.open_plan->run->counts[STATE_QUEUED] || ensure_scheduler(session, reply, err);
 }
 
 static cJSON *advisor_spec(const struct job *job)
@@ -229,17 +229,17 @@ static cJSON *advisor_spec(const struct job *job)
 static bool review(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	g_autoptr(WorkerCatalog) catalog = catalog_new(session->workspace->config);
 
 	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
 		return false;
 	const struct job *job = run_find(t.open_plan->run, t.job);
 	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
-	if (!catalog_assign(catalog, &(struct spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
+	if (!catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
 			    &(struct assignment){ 0 }, err) ||
 	    !decide_ask(t.open_plan, id, JOB_ADVISOR, advisor_spec(job), NULL, err) ||
-	    !progress_see_through(session, id, reply, err))
+	    !run_or_hand_over(session, id, reply, err))
 		return false;
 	journal_read(t.open_plan->journal);
 
@@ -253,7 +253,7 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 	return result(session, showing, reply, err);
 }
 
-static char *current_rev(const struct target *t)
+static char *current_rev(const struct job_ref *t)
 {
 	const struct job *job = run_find(t->open_plan->run, t->job);
 
@@ -261,20 +261,20 @@ static char *current_rev(const struct target *t)
 }
 
 /* Whoever had seen the result `before` their own change need not look again. */
-static bool settle_amendment(const struct session *session, struct target *t, const char *before,
+static bool settle_amendment(const struct session *session, struct job_ref *t, const char *before,
 			     struct reply *reply, GError **err)
 {
 	const struct viewing viewing = viewing_of(session, t->open_plan->run, t->job);
 	g_autofree char *after = current_rev(t);
 
 	shown_follow(&viewing, before, after);
-	return target_settle(t, NULL, reply, err);
+	return job_ref_settle(t, NULL, reply, err);
 }
 
 static bool drop(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
 
 	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
@@ -287,7 +287,7 @@ static bool drop(const struct session *session, const cJSON *args, struct reply 
 static bool open_result(const struct session *session, const cJSON *args, struct reply *reply,
 			GError **err)
 {
-	g_auto(Target) t = { 0 };
+	g_auto(JobRef) t = { 0 };
 
 	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
 		return false;
@@ -317,7 +317,7 @@ const struct op result_ops[] = {
 	       { "toFile", ARG_FLAG, .help = "Give the path of a file that holds it" }),
 	  .run = diff },
 	{ "review", NULL, "Ask the main model for its advice on a result", ARGS(ARG_ID("The task")),
-	  .least = ACTOR_SCRIPT, .run = review },
+	  .min_actor = ACTOR_SCRIPT, .run = review },
 	{ "accept", NULL, "Accept a result, and bring its changes into the checkout",
 	  ARGS(ARG_ID("The task"),
 	       { "message", ARG_LONG_TEXT, .flag = "message", .value = "TEXT", .letter = 'm',
@@ -325,15 +325,15 @@ const struct op result_ops[] = {
 	       { "force", ARG_FLAG, .flag = "force", .help = "Although a verify command fails" },
 	       { "rev", .flag = "if-rev", .value = "REV",
 		 .help = "Only if this is still the rev that 'result --json' gives" }),
-	  .least = ACTOR_PERSON, .run = accept },
+	  .min_actor = ACTOR_PERSON, .run = accept },
 	{ "drop", NULL, "Take files out of a result",
 	  ARGS(ARG_ID("The task"), { "paths", ARG_LIST, ARG_REQUIRED, .value = "PATH",
 				     .help = "From the workspace's root" }),
-	  .least = ACTOR_SCRIPT, .run = drop },
+	  .min_actor = ACTOR_SCRIPT, .run = drop },
 	{ "open", NULL, "Print a folder that holds a result's files, to look at or edit",
 	  ARGS(ARG_ID("The task"),
 	       { "done", ARG_FLAG, .flag = "done",
 		 .help = "Make that folder's content the result, and remove it" }),
-	  .least = ACTOR_SCRIPT, .run = open_result },
+	  .min_actor = ACTOR_SCRIPT, .run = open_result },
 	{ 0 },
 };

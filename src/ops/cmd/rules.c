@@ -101,13 +101,13 @@ static bool remove_rule(const struct session *session, const cJSON *args, struct
 const struct op rule_ops[] = {
 	{ "rules", NULL, "List the rules that workers are given", .run = list },
 	{ "rules add", NULL, "Add a rule and print its id",
-	  ARGS(ARG_WORDING(ARG_REQUIRED), ARG_LEVEL), .least = ACTOR_SCRIPT, .run = put },
+	  ARGS(ARG_WORDING(ARG_REQUIRED), ARG_LEVEL), .min_actor = ACTOR_SCRIPT, .run = put },
 	{ "rules edit", NULL, "Change a rule",
 	  ARGS(ARG_RULE, ARG_WORDING(ARG_OPTIONAL), ARG_LEVEL,
 	       { "enable", ARG_FLAG, .flag = "enable", .help = "Put it in effect" },
 	       { "disable", ARG_FLAG, .flag = "disable", .help = "Keep it, without effect" }),
-	  .least = ACTOR_SCRIPT, .run = put },
-	{ "rules rm", NULL, "Remove a rule", ARGS(ARG_RULE), .least = ACTOR_SCRIPT,
+	  .min_actor = ACTOR_SCRIPT, .run = put },
+	{ "rules rm", NULL, "Remove a rule", ARGS(ARG_RULE), .min_actor = ACTOR_SCRIPT,
 	  .run = remove_rule },
 	{ 0 },
 };

@@ -14,7 +14,7 @@ static bool setup(const struct session *session, const cJSON *args, struct reply
 {
 	const int index = text_index(json_string(args, "preset"), presets);
 	const cJSON *preset =
-		index < 0 ? NULL : json_get(data_yaml("endpoints.yaml"), presets[index]);
+		index < 0 ? NULL : json_get(embedded_yaml("endpoints.yaml"), presets[index]);
 	const char *url = json_string(args, "baseUrl"), *model = json_string(args, "model"),
 		   *key = json_string(args, "apiKeyEnv");
 	g_autofree char *names = text_join(presets, ", ");
@@ -53,7 +53,7 @@ static bool setup(const struct session *session, const cJSON *args, struct reply
 
 static bool write_project(const char *root, GError **err)
 {
-	for (const struct data_file *file = data_files; file->name; file++) {
+	for (const struct embedded_file *file = embedded_files; file->name; file++) {
 		if (!g_str_has_prefix(file->name, "demo/project/"))
 			continue;
 		g_autofree char *path =
@@ -76,7 +76,7 @@ static bool demo(const struct session *session, const cJSON *args, struct reply 
 	g_autofree char *root = g_dir_make_tmp("dshboard-demo-XXXXXX", err);
 	g_autoptr(Workspace) workspace =
 		root && write_project(root, err) ? workspace_open(root, NULL, err) : NULL;
-	g_autoptr(cJSON) request = json_object("plan", data_text("demo/plan.yaml"), NULL);
+	g_autoptr(cJSON) request = json_object("plan", embedded_text("demo/plan.yaml"), NULL);
 	const struct session there = { workspace, ACTOR_SCRIPT };
 	g_auto(Reply) saved = { 0 };
 
@@ -100,9 +100,9 @@ const struct op model_ops[] = {
 	       { "model", .flag = "model", .value = "NAME", .help = "The model's name there" },
 	       { "apiKeyEnv", .flag = "key-env", .value = "VARIABLE",
 		 .help = "The variable that holds the key" }),
-	  .least = ACTOR_SCRIPT, .run = setup },
+	  .min_actor = ACTOR_SCRIPT, .run = setup },
 	{ "demo", NULL,
 	  "Open a scratch project with a plan to approve, watch and accept; it needs no model",
-	  .least = ACTOR_SCRIPT, .run = demo },
+	  .min_actor = ACTOR_SCRIPT, .run = demo },
 	{ 0 },
 };

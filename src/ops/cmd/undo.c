@@ -93,7 +93,7 @@ static bool revert(const struct session *session, struct transaction *t, const s
 	if (!ok)
 		reply_notice(reply, "it is %s, but not all of that could be recorded: %s",
 			     wordings[step->direction].participle, error->message);
-	return !outcome.queued || progress_hand_over(session, reply, err);
+	return !outcome.queued || ensure_scheduler(session, reply, err);
 }
 
 static bool take_step(const struct session *session, enum history_direction direction,
@@ -128,10 +128,10 @@ const struct op undo_ops[] = {
 	{ "undo", NULL, "Take back the latest change, whoever made it",
 	  ARGS({ "skip", ARG_FLAG, .flag = "skip",
 		 .help = "Leave that change as it is, and pass over it" }),
-	  .least = ACTOR_SCRIPT, .run = undo },
+	  .min_actor = ACTOR_SCRIPT, .run = undo },
 	{ "redo", NULL, "Do again what was last undone",
 	  ARGS({ "skip", ARG_FLAG, .flag = "skip",
 		 .help = "Leave that change undone, and pass over it" }),
-	  .least = ACTOR_SCRIPT, .run = redo },
+	  .min_actor = ACTOR_SCRIPT, .run = redo },
 	{ 0 },
 };

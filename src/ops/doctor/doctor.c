@@ -12,7 +12,8 @@
 
 #include <stdio.h>
 
-void checkup_report(const struct checkup *checkup, enum verdict verdict, const char *format, ...)
+void checkup_report(const struct checkup *checkup, enum checkup_result verdict, const char *format,
+		    ...)
 {
 	static const char *const verdicts[] = { "ok", "warning", "problem" };
 	struct reply *reply = checkup->reply;
@@ -65,7 +66,7 @@ static size_t count_tasks(const struct board *board)
 	return count;
 }
 
-static void offer_copy(const struct checkup *c, enum verdict verdict)
+static void offer_copy(const struct checkup *c, enum checkup_result verdict)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Board) copy = store_last_good(c->session->workspace->store, &error);
@@ -107,8 +108,8 @@ static void check_tasks(const struct checkup *c)
 	for (const char *const *notice = board_notices(c->board); *notice; notice++)
 		checkup_report(c, VERDICT_WARNING, "%s", *notice);
 	for (size_t row = 0; row < board_rows(c->board); row++) {
-		g_auto(GStrv) needs = board_dependencies(c->board, row);
-		for (char **id = needs; id && *id; id++)
+		g_auto(GStrv) deps = board_dependencies(c->board, row);
+		for (char **id = deps; id && *id; id++)
 			if (board_position(c->board, *id) < 0)
 				checkup_report(
 					c, VERDICT_WARNING,

@@ -3,7 +3,7 @@
 
 #include "ops/handlers.h"
 
-enum verdict {
+enum checkup_result {
 	VERDICT_OK,
 	VERDICT_WARNING,
 	VERDICT_PROBLEM, /* makes the exit status 1 */
@@ -17,8 +17,8 @@ struct checkup {
 	struct reply *reply;
 };
 
-void checkup_report(const struct checkup *checkup, enum verdict verdict, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
+void checkup_report(const struct checkup *checkup, enum checkup_result verdict, const char *format,
+		    ...) G_GNUC_PRINTF(3, 4);
 void doctor_check_agents(const struct checkup *checkup);
 void doctor_check_models(const struct checkup *checkup);
 /* Runs every check into the reply. */

@@ -13,7 +13,7 @@ static void try_endpoint(const struct checkup *c, const struct worker_catalog *c
 			 const struct endpoint *endpoint)
 {
 	g_autoptr(GError) error = NULL;
-	const struct spec spec = { .worker = endpoint->name, .role = AS_NONE };
+	const struct task_spec spec = { .worker = endpoint->name, .role = AS_NONE };
 	g_autoptr(Http) http =
 		catalog_assign(catalog, &spec, JOB_TASK, NULL, &(struct assignment){ 0 }, &error)
 			? http_new(&error)

@@ -79,7 +79,7 @@ static struct arg arg_of(const struct op *op, const struct param *param)
 static cJSON *schema_of(const struct arg *arg, const struct param *param)
 {
 	if (param->schema)
-		return cJSON_Duplicate(data_yaml(param->schema), true);
+		return cJSON_Duplicate(embedded_yaml(param->schema), true);
 
 	cJSON *schema = json_object("type",
 				    arg->type == ARG_FLAG     ? "boolean"

@@ -6,7 +6,7 @@
 #include "run/chat.h"
 
 #define TASKS_A_PAGE 50
-#define GIST 400 /* bytes of a report in a list */
+#define SUMMARY_BYTES 400 /* bytes of a report in a list */
 
 static void copy_members(cJSON *to, const cJSON *from, const char *const *names)
 {
@@ -118,11 +118,11 @@ static bool task_delete(struct use *use, GError **err)
 static cJSON *brief_job(const void *job)
 {
 	const char *summary = json_string(json_get(job, "report"), "summary");
-	g_autofree char *gist = summary ? text_cut(summary, GIST) : NULL;
+	g_autofree char *short_form = summary ? text_cut(summary, SUMMARY_BYTES) : NULL;
 	cJSON *row = cJSON_CreateObject();
 
 	COPY(row, job, "id", "title", "state", "reason");
-	json_set_string(row, "summary", gist);
+	json_set_string(row, "summary", short_form);
 	return row;
 }
 

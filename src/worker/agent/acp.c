@@ -64,7 +64,7 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 		send_message(acp, rpc_error(id, RPC_METHOD_NOT_FOUND, "Method not found", NULL));
 		return;
 	}
-	if (acp->updates && !acp->halted && !flag_raised(acp->work->cancel)) {
+	if (acp->updates && !acp->halted && !event_raised(acp->work->cancel)) {
 		const cJSON *tool_call = updates_call(acp->updates, json_get(params, "toolCall"));
 		permit = permit_decide(acp->saved, tool_call);
 		if (permit == PERMIT_DENIED)

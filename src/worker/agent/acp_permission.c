@@ -65,7 +65,7 @@ char *permit_describe(const struct worker_context *work, const cJSON *call)
 /* As with the built-in worker, a writer may edit within its scopes and run commands. */
 static enum plan_ruling consult_plan(const struct worker_context *work, const cJSON *call)
 {
-	const struct spec *spec = work->spec;
+	const struct task_spec *spec = work->spec;
 	const char *kind = text_or(json_string(call, "kind"), "other");
 	g_autoptr(GPtrArray) paths = paths_of(work, call);
 	bool in_project = true;

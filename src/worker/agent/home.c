@@ -53,7 +53,7 @@ static char *source_of(const char *path)
 {
 	const cJSON *row;
 
-	cJSON_ArrayForEach(row, json_get(data_yaml("agents.yaml"), "movedBy")) {
+	cJSON_ArrayForEach(row, json_get(embedded_yaml("agents.yaml"), "movedBy")) {
 		g_autofree char *usual = file_expand(row->string, "/");
 		const char *moved = text_or(g_getenv(row->valuestring), "");
 		if (g_path_is_absolute(moved) && file_is_within(path, usual))
@@ -92,7 +92,7 @@ static bool copy_children(struct copying *c, const char *from, const char *to, G
 	for (char **name = names; *name; name++) {
 		g_autofree char *source = g_build_filename(from, *name, NULL);
 		g_autofree char *target = g_build_filename(to, *name, NULL);
-		if (flag_raised(c->work->cancel))
+		if (event_raised(c->work->cancel))
 			return fail(err, ERR_FAILED, "stopped");
 		if (!g_strv_contains(c->omitted, *name) && !copy_any(c, source, target, err))
 			return false;

@@ -198,7 +198,7 @@ enum agent_state agent_pump(struct agent *a)
 	if (a->exited)
 		fds[AGENT_FD_EXITED].fd = -1;
 	if (a->timing != AGENT_GRACE)
-		fds[AGENT_FD_CANCEL].fd = flag_fd(a->work->cancel);
+		fds[AGENT_FD_CANCEL].fd = event_fd(a->work->cancel);
 	poll(fds, AGENT_FD_COUNT, wait);
 	if (fds[AGENT_FD_CANCEL].revents)
 		return AGENT_CANCELLED;
@@ -263,7 +263,7 @@ static char *describe(const struct agent *a, enum agent_state state)
 void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer)
 {
 	agent_end(agent);
-	if (flag_raised(agent->work->cancel)) {
+	if (event_raised(agent->work->cancel)) {
 		answer->kind = ANSWER_CANCELLED;
 		return;
 	}

@@ -189,7 +189,7 @@ static void converse(struct worker *worker, const char *message, struct answer *
 
 	while (agent_session_gather(session, message, &error) && take_turn(session, answer, &error))
 		message = NULL;
-	if (error && flag_raised(session->work->cancel))
+	if (error && event_raised(session->work->cancel))
 		answer->kind = ANSWER_CANCELLED;
 	else if (error)
 		answer_set(answer, ANSWER_FAILED, "%s", error->message);

@@ -126,7 +126,7 @@ static bool within_limits(const struct builtin *b, gint64 prompt, struct answer 
 {
 	struct worker_context *work = b->work;
 
-	if (flag_raised(work->cancel)) {
+	if (event_raised(work->cancel)) {
 		answer->kind = ANSWER_CANCELLED;
 	} else if ((errno = log_failure(work->log))) {
 		answer_set(answer, ANSWER_FAILED, "cannot write the log: %s", g_strerror(errno));
@@ -229,7 +229,7 @@ static void wait_out_outage(struct builtin *b, struct outage *outage,
 		log_print(work->log, LOG_NOTICE, "%s", reason);
 	}
 	show_wait(b, reason);
-	flag_wait(work->cancel, MIN(wait, outage_time_left(outage, config)));
+	event_wait(work->cancel, MIN(wait, outage_time_left(outage, config)));
 }
 
 static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_answer *reply,
@@ -237,7 +237,7 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 {
 	struct worker_context *work = b->work;
 
-	if (reply->result == CHAT_WITHDRAWN || flag_raised(work->cancel) ||
+	if (reply->result == CHAT_WITHDRAWN || event_raised(work->cancel) ||
 	    (work->time_limit && b->busy_ms >= work->time_limit))
 		return within_limits(b, 0, answer);
 	if (reply->result == CHAT_OVERFLOW) {
@@ -273,7 +273,7 @@ static bool may_retry(struct builtin *b, struct tries *tries, const struct chat_
 	log_print(work->log, LOG_ERROR, "%s; retry %d in %.1f s", reply->cause,
 		  (int)++tries->failures, (double)wait / 1000);
 	work->hooks->activity(work, "retrying");
-	flag_wait(work->cancel, wait);
+	event_wait(work->cancel, wait);
 	return true;
 }
 
@@ -317,7 +317,7 @@ static bool run_calls(struct builtin *b, const struct chat_answer *reply, GError
 
 	cJSON_ArrayForEach(call, json_get(reply->message, "tool_calls")) {
 		const cJSON *function = json_get(call, "function");
-		if (flag_raised(b->work->cancel))
+		if (event_raised(b->work->cancel))
 			return true;
 		/* Some servers close the JSON of a call that was cut off, so it may look whole. */
 		if (reply->cut_off && !call->next) {
@@ -420,7 +420,7 @@ static bool take_turn(struct builtin *b, struct answer *answer, GError **err)
 {
 	g_auto(ChatAnswer) reply = { 0 };
 
-	if (flag_raised(b->work->cancel)) {
+	if (event_raised(b->work->cancel)) {
 		answer->kind = ANSWER_CANCELLED;
 		return false;
 	}

@@ -19,7 +19,7 @@ struct use {
 	size_t limit;
 	char *path; /* plain, from the copy's root */
 	GString *result;
-	char *gist; /* of the result, for the stream */
+	char *summary; /* of the result, for the stream */
 };
 
 static bool resolve(struct use *u, GError **err)
@@ -124,7 +124,7 @@ static bool read_file(struct use *u, GError **err)
 				       (int)first, (int)(first + shown - 1), (int)lines);
 	else if (!shown)
 		g_string_append_printf(u->result, "[the file has %d lines]", (int)lines);
-	u->gist = g_strdup_printf("%d line%s", (int)shown, shown == 1 ? "" : "s");
+	u->summary = g_strdup_printf("%d line%s", (int)shown, shown == 1 ? "" : "s");
 	return true;
 }
 
@@ -141,8 +141,8 @@ static bool look(struct use *u, const char *const *argv, const char *nothing, GE
 	for (const char *p = outcome.output->str; *p; p++)
 		lines += *p == '\n';
 	g_string_assign(u->result, text_or(outcome.output->str, nothing));
-	u->gist = lines ? g_strdup_printf("%d line%s", lines, lines == 1 ? "" : "s")
-			: g_strdup(nothing);
+	u->summary = lines ? g_strdup_printf("%d line%s", lines, lines == 1 ? "" : "s")
+			   : g_strdup(nothing);
 	return true;
 }
 
@@ -471,10 +471,10 @@ char *tools_call(struct worker_context *work, const char *name, const char *argu
 	if (error) {
 		log_print(work->log, LOG_ERROR, "%s", error->message);
 		g_string_printf(result, "error: %s", error->message);
-	} else if (u.gist) {
-		log_print(work->log, LOG_OUTPUT, "  %s", u.gist);
+	} else if (u.summary) {
+		log_print(work->log, LOG_OUTPUT, "  %s", u.summary);
 	}
 	g_free(u.path);
-	g_free(u.gist);
+	g_free(u.summary);
 	return g_utf8_make_valid(result->str, (gssize)result->len);
 }
