@@ -138,7 +138,7 @@ GPtrArray *app_notices(const struct app *app)
 	return lines;
 }
 
-const char *unless_writable(const struct app *app)
+const char *why_not_writable(const struct app *app)
 {
 	return app->overview->problem ? "the board is read-only for the reason above" : NULL;
 }

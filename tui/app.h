@@ -67,18 +67,19 @@ struct view_ops {
 	void (*typed)(struct app *app, struct view *view);   /* its field did */
 	void (*close)(struct app *app, struct view *view);   /* before it is freed */
 	/* The id of the job that it is about, or NULL. Without this, it is the selected card's. */
-	const char *(*subject)(const struct view *view);
+	const char *(*selection)(const struct view *view);
 };
 
 /* NULL-terminated. Between them they name every keymap, so that settings can be checked. */
 extern const struct view_ops *const tab_views[], *const pushed_views[];
-extern const struct keymap global_keys, editing_keys;
+extern const struct keymap global_keys, field_keys;
 
 /* A part of the frame that answers to the mouse. Later ones lie over earlier ones. */
-struct target {
+struct mouse_target {
 	struct rect rect;
 	/* False passes the event on to what lies below. */
-	bool (*mouse)(struct app *app, const struct target *target, const struct input *input);
+	bool (*mouse)(struct app *app, const struct mouse_target *target,
+		      const struct input *input);
 	struct view *view;
 	const char *id; /* copied */
 	int index;
@@ -98,11 +99,11 @@ struct app {
 	struct scheduler *scheduler; /* NULL before the first frame, or if it could not start */
 	struct overview *overview;
 	const struct board *board; /* the one to show: the overview's, or one ahead of it */
-	struct cards *cards;
-	struct errands *errands;
+	struct card_list *cards;
+	struct op_queue *op_queue;
 	struct bindings *bindings;
 	struct drafts *drafts;
-	struct pulse *pulse;
+	struct log_watch *log_watch;
 	struct worker_catalog *catalog;
 
 	GPtrArray *tabs, *stack; /* of views */
@@ -143,7 +144,7 @@ void app_say(struct app *app, enum tone tone, const char *format, ...) G_GNUC_PR
 /* The configuration's warnings and the board's notices, a line each; the caller frees. */
 GPtrArray *app_notices(const struct app *app);
 /* A `why_not` for actions that change the board. */
-const char *unless_writable(const struct app *app);
+const char *why_not_writable(const struct app *app);
 
 /*
  * Calls `run` whenever `fd` is readable, or once after `ms`, until app_unhook() or until the view
@@ -163,6 +164,6 @@ void app_reload(struct app *app);
 void frame_draw(struct app *app);
 /* The same, out of sight. It gives the views their sizes and the mouse its targets. */
 void frame_lay_out(struct app *app);
-void frame_add_target(struct app *app, struct target target);
+void frame_add_target(struct app *app, struct mouse_target target);
 void frame_clear_targets(struct app *app);
 void frame_mouse(struct app *app, const struct input *input);

@@ -60,26 +60,26 @@ static void default_to_chosen(const struct app *app, const struct op *op, cJSON 
 		if (!is_required_id || json_has(args, "id"))
 			continue;
 		if (arg->type == ARG_LIST)
-			json_set(args, "id", cards_chosen(app));
+			json_set(args, "id", card_list_chosen(app));
 		else
 			json_set_string(args, "id", app->cards->selected);
 	}
 }
 
-static void replied(struct app *app, const struct errand_end *outcome);
+static void replied(struct app *app, const struct op_outcome *outcome);
 
 static void agreed(struct app *app, const cJSON *context)
 {
-	errands_start(app,
-		      (struct request){ json_string(context, "op"),
-					cJSON_Duplicate(json_get(context, "args"), true),
-					cJSON_CreateString(json_string(context, "op")), replied });
+	op_queue_start(app, (struct op_request){ json_string(context, "op"),
+						 cJSON_Duplicate(json_get(context, "args"), true),
+						 cJSON_CreateString(json_string(context, "op")),
+						 replied });
 }
 
 /*
  * Asks the question of an operation that needs agreement, as `trust` does. Returns whether it did.
  */
-static bool ask_agreement(struct app *app, const struct errand_end *outcome)
+static bool ask_agreement(struct app *app, const struct op_outcome *outcome)
 {
 	const cJSON *json = outcome->reply->json;
 
@@ -94,13 +94,13 @@ static bool ask_agreement(struct app *app, const struct errand_end *outcome)
 	return true;
 }
 
-static void replied(struct app *app, const struct errand_end *outcome)
+static void replied(struct app *app, const struct op_outcome *outcome)
 {
 	if (ask_agreement(app, outcome))
 		return;
 	if (outcome->error)
 		text_take(&app->cut, g_strdup(outcome->context->valuestring));
-	errands_show_reply(app, outcome);
+	op_queue_show_reply(app, outcome);
 
 	g_autoptr(Workspace) now =
 		workspace_open(app->workspace->root, app->workspace->extra_config, NULL);
@@ -137,10 +137,10 @@ static bool run_operation(struct app *app, const char *line, GError **err)
 		return false;
 	default_to_chosen(app, op, args);
 
-	const struct request request = { op->name, args, cJSON_CreateString(line), replied };
+	const struct op_request request = { op->name, args, cJSON_CreateString(line), replied };
 	if (op->preview)
-		return errands_change(app, request, err);
-	errands_start(app, request);
+		return op_queue_change(app, request, err);
+	op_queue_start(app, request);
 	return true;
 }
 
@@ -158,7 +158,7 @@ static bool run_line(struct app *app, const char *line, const cJSON *context)
 	return !error;
 }
 
-void command_open(struct app *app)
+void command_prompt_open(struct app *app)
 {
 	prompt_open(app,
 		    &(struct question){ ":", .example = "an action, or a command: list --ready",

@@ -13,7 +13,7 @@
 #define SIDE_BY_SIDE 72 /* below this width a side view covers the one below */
 #define HINT_GAP 2
 
-void frame_add_target(struct app *app, struct target target)
+void frame_add_target(struct app *app, struct mouse_target target)
 {
 	target.id = g_strdup(target.id);
 	g_array_append_val(app->targets, target);
@@ -22,7 +22,7 @@ void frame_add_target(struct app *app, struct target target)
 void frame_clear_targets(struct app *app)
 {
 	for (guint i = 0; i < app->targets->len; i++)
-		g_free((char *)g_array_index(app->targets, struct target, i).id);
+		g_free((char *)g_array_index(app->targets, struct mouse_target, i).id);
 	g_array_set_size(app->targets, 0);
 }
 
@@ -30,7 +30,8 @@ void frame_mouse(struct app *app, const struct input *input)
 {
 	g_clear_pointer(&app->drop, g_free);
 	for (guint i = app->targets->len; i-- > 0;) {
-		const struct target *target = &g_array_index(app->targets, struct target, i);
+		const struct mouse_target *target =
+			&g_array_index(app->targets, struct mouse_target, i);
 		if (!rect_contains(target->rect, input->x, input->y))
 			continue;
 		if (target->action && input->kind == INPUT_PRESS)
@@ -46,12 +47,12 @@ void frame_mouse(struct app *app, const struct input *input)
 static void draw_wrapped(struct rect *body, struct rect (*take)(struct rect *, int), enum role role,
 			 const char *label, const char *text)
 {
-	g_autoptr(Doc) doc = doc_new(body->w - 2);
+	g_autoptr(RichText) doc = richtext_new(body->w - 2);
 	g_autofree char *start = text_cut(text, 4096);
 
-	doc_format(doc, role, "%s%s", label, start);
-	doc_limit(doc, MAX(body->h / 3, 2));
-	doc_draw(doc, rect_inset(take(body, doc_height(doc)), 1, 0), 0);
+	richtext_format(doc, role, "%s%s", label, start);
+	richtext_limit(doc, MAX(body->h / 3, 2));
+	richtext_draw(doc, rect_inset(take(body, richtext_height(doc)), 1, 0), 0);
 }
 
 static void draw_message(const struct app *app, struct rect *body)
@@ -66,7 +67,7 @@ static void draw_message(const struct app *app, struct rect *body)
 
 static bool offers_inbox(const struct app *app)
 {
-	return !app->stack->len && !app_is_asking(app) && !unless_needed(app);
+	return !app->stack->len && !app_is_asking(app) && !why_not_needed(app);
 }
 
 static bool has_status(const struct app *app, const char *work)
@@ -76,7 +77,7 @@ static bool has_status(const struct app *app, const char *work)
 
 static void draw_status(const struct app *app, struct rect line, const char *work)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 
 	if (app->drop)
 		draw_format(&line, ROLE_MARKED, "%s  ", app->drop);
@@ -143,8 +144,8 @@ static void draw_hint(struct app *app, struct rect *line, const struct footer_hi
 {
 	/* A hint for several actions cannot be clicked, because a click could mean any of them. */
 	if (!text_is(hint->action[1].hint, hint->action->hint))
-		frame_add_target(app, (struct target){ { line->x, line->y, hint->width, 1 },
-						       .action = hint->action });
+		frame_add_target(app, (struct mouse_target){ { line->x, line->y, hint->width, 1 },
+							     .action = hint->action });
 	draw_text(line, ROLE_KEY, hint->keys);
 	draw_format(line, ROLE_FAINT, " %s", hint->action->hint);
 	rect_take_left(line, HINT_GAP);
@@ -210,7 +211,7 @@ static void draw_all(struct app *app, struct rect body)
 {
 	struct view *focus = app_focus(app);
 	const bool asking = focus->ops->placement == PLACE_LINE;
-	g_autofree char *work = errands_describe(app);
+	g_autofree char *work = op_queue_describe(app);
 	const struct rect footer = rect_inset(rect_take_bottom(&body, 1), 1, 0);
 	const bool shows_status =
 		asking || has_status(app, work) || !app->message || offers_inbox(app);
@@ -238,10 +239,10 @@ void frame_lay_out(struct app *app)
 	if (screen.w >= MIN_WIDTH && screen.h >= MIN_HEIGHT) {
 		draw_all(app, screen);
 	} else {
-		g_autoptr(Doc) doc = doc_new(screen.w);
-		doc_format(doc, ROLE_WARNING, "Terminal too small: make it %dx%d or more",
-			   MIN_WIDTH, MIN_HEIGHT);
-		doc_draw_centred(doc, screen);
+		g_autoptr(RichText) doc = richtext_new(screen.w);
+		richtext_format(doc, ROLE_WARNING, "Terminal too small: make it %dx%d or more",
+				MIN_WIDTH, MIN_HEIGHT);
+		richtext_draw_centred(doc, screen);
 	}
 	app->laid_out = true;
 }

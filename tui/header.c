@@ -14,7 +14,7 @@ struct figures {
 	int count;
 };
 
-static bool click_tab(struct app *app, const struct target *target, const struct input *input)
+static bool click_tab(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	if (input->kind == INPUT_PRESS)
 		app_show_tab(app, tab_views[target->index]);
@@ -38,10 +38,10 @@ static void draw_tabs(struct app *app, struct rect *line)
 		const char *title = tab_views[i]->title;
 		if (!all && i != app->tab)
 			continue;
-		frame_add_target(app,
-				 (struct target){ { line->x, line->y, text_width(title) + 2, 1 },
-						  click_tab,
-						  .index = (int)i });
+		frame_add_target(
+			app, (struct mouse_target){ { line->x, line->y, text_width(title) + 2, 1 },
+						    click_tab,
+						    .index = (int)i });
 		draw_format(line, i == app->tab ? ROLE_SELECTED : ROLE_FAINT, " %s ", title);
 	}
 }

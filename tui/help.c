@@ -26,7 +26,7 @@ void help_open(struct app *app)
 	help->keymaps = keymaps_of(below);
 	if (below->ops->typing)
 		g_ptr_array_add(help->keymaps, (struct keymap *)below->ops->typing);
-	g_ptr_array_add(help->keymaps, (struct keymap *)&editing_keys);
+	g_ptr_array_add(help->keymaps, (struct keymap *)&field_keys);
 }
 
 static void help_close(struct app *app, struct view *view)
@@ -34,20 +34,20 @@ static void help_close(struct app *app, struct view *view)
 	struct help *help = (struct help *)view;
 
 	(void)app;
-	doc_free(help->scroller.doc);
+	richtext_free(help->scroller.doc);
 	g_ptr_array_unref(help->keymaps);
 	g_free(help->search);
 }
 
-static void add_cell(struct doc *doc, enum role role, const char *text, int width)
+static void add_cell(struct richtext *doc, enum role role, const char *text, int width)
 {
 	g_autofree char *cell =
 		g_strdup_printf("%s%*s", text, MAX(width - text_width(text), 1), "");
 
-	doc_add_verbatim(doc, role, cell);
+	richtext_add_verbatim(doc, role, cell);
 }
 
-static void add_action(struct doc *doc, const struct action *action, const char *keys)
+static void add_action(struct richtext *doc, const struct action *action, const char *keys)
 {
 	const bool wide = doc->width >= 2 * (KEYS_WIDTH + NAME_WIDTH);
 
@@ -58,16 +58,16 @@ static void add_action(struct doc *doc, const struct action *action, const char 
 	} else {
 		add_cell(doc, ROLE_FAINT, action->name, 0);
 		g_string_assign(doc->margin, "  ");
-		doc_break(doc);
+		richtext_break(doc);
 	}
-	doc_add(doc, ROLE_TEXT, action->help);
+	richtext_add(doc, ROLE_TEXT, action->help);
 	g_string_truncate(doc->margin, 0);
-	doc_break(doc);
+	richtext_break(doc);
 }
 
 static void add_keymap(const struct app *app, const struct help *help, const struct keymap *keymap)
 {
-	struct doc *doc = help->scroller.doc;
+	struct richtext *doc = help->scroller.doc;
 	bool titled = false;
 
 	for (const struct action *action = keymap->actions; action->name; action++) {
@@ -77,8 +77,8 @@ static void add_keymap(const struct app *app, const struct help *help, const str
 		if (!strstr(folded, text_or(help->search, "")))
 			continue;
 		if (!titled) {
-			doc_gap(doc);
-			doc_format(doc, ROLE_HEADING, "%s\n", keymap->title);
+			richtext_gap(doc);
+			richtext_format(doc, ROLE_HEADING, "%s\n", keymap->title);
 		}
 		titled = true;
 		add_action(doc, action, keys);
@@ -94,12 +94,12 @@ static void help_draw(struct app *app, struct view *view, struct rect rect)
 		g_string_append_printf(title, " /%s", help->search);
 
 	if (!help->scroller.doc || help->scroller.doc->width != scroller_width(rect)) {
-		doc_free(help->scroller.doc);
-		help->scroller.doc = doc_new(scroller_width(rect));
+		richtext_free(help->scroller.doc);
+		help->scroller.doc = richtext_new(scroller_width(rect));
 		for (guint i = 0; i < help->keymaps->len; i++)
 			add_keymap(app, help, help->keymaps->pdata[i]);
-		if (!doc_height(help->scroller.doc))
-			doc_add(help->scroller.doc, ROLE_FAINT, "No key matches.");
+		if (!richtext_height(help->scroller.doc))
+			richtext_add(help->scroller.doc, ROLE_FAINT, "No key matches.");
 	}
 	scroller_draw(app, &help->scroller, rect, title->str);
 }
@@ -109,7 +109,7 @@ static void filter(struct app *app, const char *text)
 	struct help *help = (struct help *)app_find(app, &help_view);
 
 	text_take(&help->search, text_fold(text));
-	g_clear_pointer(&help->scroller.doc, doc_free);
+	g_clear_pointer(&help->scroller.doc, richtext_free);
 	help->scroller.first = 0;
 }
 

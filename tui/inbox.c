@@ -19,7 +19,7 @@ static int place_of(const struct overview *overview, const char *id)
 	return place;
 }
 
-const char *unless_needed(const struct app *app)
+const char *why_not_needed(const struct app *app)
 {
 	return app->overview->inbox->len ? NULL : "nothing needs you";
 }
@@ -28,14 +28,14 @@ void inbox_open(struct app *app)
 {
 	const struct overview *o = app->overview;
 	const struct view_ops *ops = app_focus(app)->ops;
-	const struct subject shown = subject_of(app);
-	const int place = ops == &job_sheet_view		  ? place_of(o, shown.id)
+	const struct selection shown = selection_of(app);
+	const int place = ops == &result_sheet_view		  ? place_of(o, shown.id)
 			  : ops == &plan_sheet_view && shown.plan ? place_of(o, shown.plan->run->id)
 								  : -1;
 	const struct inbox_item *item = item_at(o, (guint)(place + 1) % o->inbox->len);
 
 	app_show_tab(app, tab_views[app->tab]);
-	subject_open(app, &(struct subject){ inbox_id(item), item->plan, item->job });
+	selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
 }
 
 void inbox_announce(const struct app *app, const struct overview *before)

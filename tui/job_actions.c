@@ -4,7 +4,7 @@
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
 
-void keep_refused_text(struct app *app, const struct errand_end *outcome)
+void keep_refused_text(struct app *app, const struct op_outcome *outcome)
 {
 	if (!outcome->error)
 		return;
@@ -15,72 +15,74 @@ void keep_refused_text(struct app *app, const struct errand_end *outcome)
 
 const char *why_cannot_decide(const struct app *app, enum decision decision)
 {
-	const struct subject subject = subject_of(app);
+	const struct selection selection = selection_of(app);
 	const struct gate_request request = { .actor = app->session.actor,
 					      .decision = decision,
-					      .id = subject.id,
-					      .run = subject.plan ? subject.plan->run : NULL,
-					      .job = subject.job };
+					      .id = selection.id,
+					      .run = selection.plan ? selection.plan->run : NULL,
+					      .job = selection.job };
 	g_autoptr(GError) error = NULL;
 
-	if (!subject.id)
+	if (!selection.id)
 		return "nothing is selected";
 	if (gate_allows(&request, &error))
-		return unless_writable(app);
+		return why_not_writable(app);
 	/* A reason is borrowed by whoever shows it, and there are only a few for each task. */
 	return g_intern_string(error->message);
 }
 
-void subject_open(struct app *app, const struct subject *subject)
+void selection_open(struct app *app, const struct selection *selection)
 {
-	if (subject->job && subject->job->state != STATE_DRAFT &&
-	    !(subject->job->kind == JOB_PLANNER && subject->job->state == STATE_PASSED))
-		job_sheet_open(app, subject->id);
+	if (selection->job && selection->job->state != STATE_DRAFT &&
+	    !(selection->job->kind == JOB_PLANNER && selection->job->state == STATE_PASSED))
+		result_sheet_open(app, selection->id);
 	else
-		plan_sheet_open(app, subject->plan->run->id);
+		plan_sheet_open(app, selection->plan->run->id);
 }
 
 static const struct task *card_of(const struct app *app)
 {
-	const char *id = subject_of(app).id;
+	const char *id = selection_of(app).id;
 
 	return id ? board_find(app->board, id) : NULL;
 }
 
-static const char *unless_planned(const struct app *app)
+static const char *why_not_planned(const struct app *app)
 {
-	const struct subject subject = subject_of(app);
+	const struct selection selection = selection_of(app);
 
-	return subject.plan ? NULL : subject.id ? "it is in no open plan" : "nothing is selected";
+	return selection.plan ? NULL
+	       : selection.id ? "it is in no open plan"
+			      : "nothing is selected";
 }
 
 static void inspect(struct app *app)
 {
-	const struct subject subject = subject_of(app);
+	const struct selection selection = selection_of(app);
 
-	subject_open(app, &subject);
+	selection_open(app, &selection);
 }
 
-static const char *unless_started(const struct app *app)
+static const char *why_not_started(const struct app *app)
 {
-	const struct subject subject = subject_of(app);
+	const struct selection selection = selection_of(app);
 
 	if (app_focus(app)->ops == &log_view || app_focus(app)->ops == &chat_view)
 		return "";
 	/* A plan that ended long ago is read only when it is asked for. */
-	if (!subject.plan && card_of(app) && card_of(app)->plan)
+	if (!selection.plan && card_of(app) && card_of(app)->plan)
 		return NULL;
-	return subject.job && subject.job->attempts ? NULL : "no worker has started on it";
+	return selection.job && selection.job->attempts ? NULL : "no worker has started on it";
 }
 
 static void watch(struct app *app)
 {
 	if (card_of(app))
 		overview_thread_include(app->overview_thread, card_of(app)->plan);
-	log_view_open(app, subject_of(app).id);
+	log_view_open(app, selection_of(app).id);
 }
 
-static const char *unless_dispatchable(const struct app *app)
+static const char *why_not_dispatchable(const struct app *app)
 {
 	if (!card_of(app))
 		return "only a task can be dispatched";
@@ -88,23 +90,23 @@ static const char *unless_dispatchable(const struct app *app)
 	return why_cannot_decide(app, DECIDE_FORCE);
 }
 
-static void dispatched(struct app *app, const struct errand_end *outcome)
+static void dispatched(struct app *app, const struct op_outcome *outcome)
 {
 	if (!outcome->error && outcome->reply->status == ERR_WAITING && !app_is_asking(app))
 		plan_sheet_open(app, json_string(outcome->reply->json, "id"));
 	else
-		errands_show_reply(app, outcome);
+		op_queue_show_reply(app, outcome);
 }
 
 static void dispatch_now(struct app *app, const cJSON *args)
 {
-	errands_try(app, (struct request){ "dispatch", cJSON_Duplicate(args, true),
-					   .done = dispatched });
+	op_queue_try(app, (struct op_request){ "dispatch", cJSON_Duplicate(args, true),
+					       .done = dispatched });
 }
 
 static void dispatch(struct app *app)
 {
-	const struct subject s = subject_of(app);
+	const struct selection s = selection_of(app);
 	const struct job *blocker =
 		s.job && s.job->state != STATE_DRAFT ? run_blocker(s.plan->run, s.job) : NULL;
 	g_autoptr(cJSON) args = json_object("id", s.id, NULL);
@@ -121,9 +123,9 @@ static void dispatch(struct app *app)
 		dispatch_now(app, args);
 }
 
-static const char *unless_stoppable(const struct app *app)
+static const char *why_not_stoppable(const struct app *app)
 {
-	const struct job *job = subject_of(app).job;
+	const struct job *job = selection_of(app).job;
 
 	/* A second stop is allowed, but the key would change nothing. */
 	if (job && job->state == STATE_STOPPED)
@@ -133,35 +135,35 @@ static const char *unless_stoppable(const struct app *app)
 
 static void stop_now(struct app *app, const cJSON *args)
 {
-	errands_try(app, (struct request){ "stop", cJSON_Duplicate(args, true),
-					   .done = errands_show_reply });
+	op_queue_try(app, (struct op_request){ "stop", cJSON_Duplicate(args, true),
+					       .done = op_queue_show_reply });
 }
 
-static const char *unless_discardable(const struct app *app)
+static const char *why_not_discardable(const struct app *app)
 {
-	if (unless_stoppable(app))
-		return unless_stoppable(app);
-	return subject_of(app).job->state == STATE_REVIEW ? NULL : "";
+	if (why_not_stoppable(app))
+		return why_not_stoppable(app);
+	return selection_of(app).job->state == STATE_REVIEW ? NULL : "";
 }
 
 static void stop(struct app *app)
 {
-	const struct subject subject = subject_of(app);
-	g_autoptr(cJSON) args = json_object("id", subject.id, NULL);
-	g_autofree char *question = g_strdup_printf("Discard the result of %s?", subject.id);
+	const struct selection selection = selection_of(app);
+	g_autoptr(cJSON) args = json_object("id", selection.id, NULL);
+	g_autofree char *question = g_strdup_printf("Discard the result of %s?", selection.id);
 
-	if (subject.job->state == STATE_REVIEW)
+	if (selection.job->state == STATE_REVIEW)
 		confirm_open(app, question, stop_now, g_steal_pointer(&args));
 	else
 		stop_now(app, args);
 }
 
-static const char *unless_listening(const struct app *app)
+static const char *why_not_listening(const struct app *app)
 {
 	return why_cannot_decide(app, DECIDE_SAY);
 }
 
-static void said(struct app *app, const struct errand_end *outcome)
+static void said(struct app *app, const struct op_outcome *outcome)
 {
 	if (!outcome->error)
 		app_say(app, TONE_INFO, "said to %s", json_string(outcome->args, "id"));
@@ -170,24 +172,24 @@ static void said(struct app *app, const struct errand_end *outcome)
 
 static bool say(struct app *app, const char *text, const cJSON *id)
 {
-	return errands_try(app,
-			   (struct request){ "say",
-					     json_object("id", id->valuestring, "note", text, NULL),
-					     cJSON_CreateString(text), said });
+	return op_queue_try(
+		app,
+		(struct op_request){ "say", json_object("id", id->valuestring, "note", text, NULL),
+				     cJSON_CreateString(text), said });
 }
 
 static void ask_say(struct app *app)
 {
-	const char *id = subject_of(app).id;
+	const char *id = selection_of(app).id;
 	g_autofree char *label = g_strdup_printf("Say to %s: ", id);
 
 	prompt_open(app, &(struct question){ label, .context = cJSON_CreateString(id),
 					     .answered = say });
 }
 
-static const char *unless_halted(const struct app *app)
+static const char *why_not_halted(const struct app *app)
 {
-	const struct subject s = subject_of(app);
+	const struct selection s = selection_of(app);
 	const bool held = s.job && s.job->state == STATE_QUEUED &&
 			  (s.job->reason || ready_wait_reason(&app->overview->context, s.plan->run,
 							      s.job) == WAIT_TOKENS);
@@ -200,23 +202,24 @@ static const char *unless_halted(const struct app *app)
 
 static void resume(struct app *app)
 {
-	errands_try(app, (struct request){ "resume", json_object("id", subject_of(app).id, NULL),
-					   .done = errands_show_reply });
+	op_queue_try(app,
+		     (struct op_request){ "resume", json_object("id", selection_of(app).id, NULL),
+					  .done = op_queue_show_reply });
 }
 
 const struct keymap job_keys = {
 	"Workers",
 	ACTIONS({ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
-		  unless_listening },
+		  why_not_listening },
 		{ "resume", "R", "Go on with what was stopped, failed or paused", resume, "resume",
-		  unless_halted },
+		  why_not_halted },
 		{ "stop", "x", "Discard the result that waits in review", stop, "discard",
-		  unless_discardable },
-		{ "stop", "x", "Stop the worker", stop, "stop", unless_stoppable },
+		  why_not_discardable },
+		{ "stop", "x", "Stop the worker", stop, "stop", why_not_stoppable },
 		{ "dispatch", "d", "Give the task to a worker, in a new conversation", dispatch,
-		  "dispatch", unless_dispatchable },
+		  "dispatch", why_not_dispatchable },
 		{ "watch", "w", "Show all that the worker said and did", watch, "log",
-		  unless_started },
+		  why_not_started },
 		{ "sheet", "I", "Open the sheet of the task's result, or of its plan", inspect,
-		  .why_not = unless_planned }),
+		  .why_not = why_not_planned }),
 };

@@ -31,7 +31,7 @@ GPtrArray *keymaps_all(void)
 	add_keymap(list, &global_keys);
 	add_views(list, tab_views);
 	add_views(list, pushed_views);
-	add_keymap(list, &editing_keys);
+	add_keymap(list, &field_keys);
 	return list;
 }
 
@@ -41,7 +41,7 @@ GPtrArray *keymaps_of(const struct view *view)
 
 	if (view->field) {
 		add_keymap(list, view->ops->typing);
-		add_keymap(list, &editing_keys);
+		add_keymap(list, &field_keys);
 		return list;
 	}
 	add_keymaps(list, view->ops->keymaps);

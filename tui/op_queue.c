@@ -12,11 +12,11 @@
 /* If the saved board never shows up, as when someone puts an older file in its place. */
 #define CATCH_UP_MS 2000
 
-struct errand {
-	struct session session; /* first, so that progress finds its errand */
-	struct errands *errands;
+struct queued_op {
+	struct session session; /* first, so that progress finds its operation */
+	struct op_queue *op_queue;
 	const struct op *op;
-	struct request request;
+	struct op_request request;
 	char *guess;	  /* the id that the preview gave to a new task */
 	bool shown;	  /* the preview changed something */
 	bool held;	  /* slow work that has no thread yet */
@@ -32,7 +32,7 @@ struct errand {
 	GError *error;
 };
 
-struct errands {
+struct op_queue {
 	GQueue changes; /* the first is running */
 	GQueue slow;
 	struct event wake;
@@ -43,100 +43,100 @@ struct errands {
 
 static void note_progress(const struct session *session, const char *line)
 {
-	struct errand *errand = (struct errand *)session;
+	struct queued_op *queued = (struct queued_op *)session;
 
-	g_free(atomic_exchange(&errand->news, g_strdup(line)));
-	event_raise(&errand->errands->wake);
+	g_free(atomic_exchange(&queued->news, g_strdup(line)));
+	event_raise(&queued->op_queue->wake);
 }
 
-static struct errand *errand_new(const struct app *app, struct request request)
+static struct queued_op *errand_new(const struct app *app, struct op_request request)
 {
-	struct errand *errand = g_new(struct errand, 1);
+	struct queued_op *queued = g_new(struct queued_op, 1);
 
 	request.args = request.args ? request.args : cJSON_CreateObject();
-	*errand = (struct errand){ app->session, app->errands, op_find(request.op), request };
-	g_assert(errand->op);
-	event_init(&errand->cancel);
-	errand->session.cancel = &errand->cancel;
-	errand->session.progress = note_progress;
-	return errand;
+	*queued = (struct queued_op){ app->session, app->op_queue, op_find(request.op), request };
+	g_assert(queued->op);
+	event_init(&queued->cancel);
+	queued->session.cancel = &queued->cancel;
+	queued->session.progress = note_progress;
+	return queued;
 }
 
-static void errand_free(struct errand *errand)
+static void errand_free(struct queued_op *queued)
 {
-	cJSON_Delete(errand->request.args);
-	cJSON_Delete(errand->request.context);
-	event_clear(&errand->cancel);
-	reply_clear(&errand->reply);
-	g_clear_error(&errand->error);
-	g_free(errand->guess);
-	g_free(errand->not_before);
-	g_free(errand->news);
-	g_free(errand->progress);
-	g_free(errand);
+	cJSON_Delete(queued->request.args);
+	cJSON_Delete(queued->request.context);
+	event_clear(&queued->cancel);
+	reply_clear(&queued->reply);
+	g_clear_error(&queued->error);
+	g_free(queued->guess);
+	g_free(queued->not_before);
+	g_free(queued->news);
+	g_free(queued->progress);
+	g_free(queued);
 }
 
-static void announce_end(struct errand *errand)
+static void announce_end(struct queued_op *queued)
 {
-	errand->ended = true;
-	event_raise(&errand->errands->wake);
+	queued->ended = true;
+	event_raise(&queued->op_queue->wake);
 }
 
 static void *work(void *data)
 {
-	struct errand *errand = data;
+	struct queued_op *queued = data;
 
-	op_call(errand->op, &errand->session, errand->request.args, &errand->reply, &errand->error);
-	announce_end(errand);
+	op_call(queued->op, &queued->session, queued->request.args, &queued->reply, &queued->error);
+	announce_end(queued);
 	return NULL;
 }
 
 /* Keeps ages moving on the screen. */
 static void tick(struct app *app, struct view *view)
 {
-	if (app->errands->changes.length || app->errands->slow.length)
+	if (app->op_queue->changes.length || app->op_queue->slow.length)
 		app_after(app, view, TICK_MS, tick);
 }
 
-static void launch(struct app *app, struct errand *errand)
+static void launch(struct app *app, struct queued_op *queued)
 {
-	errand->started = clock_ticks();
-	errand->not_before = clock_format(clock_now());
+	queued->started = clock_ticks();
+	queued->not_before = clock_format(clock_now());
 
-	const int failure = pthread_create(&errand->thread, NULL, work, errand);
-	errand->has_thread = failure == 0;
+	const int failure = pthread_create(&queued->thread, NULL, work, queued);
+	queued->has_thread = failure == 0;
 	if (failure) {
-		reply_init(&errand->reply);
-		error_set(&errand->error, ERR_FAILED,
+		reply_init(&queued->reply);
+		error_set(&queued->error, ERR_FAILED,
 			  "cannot start a thread for '%s': %s; close some programs and try again",
-			  errand->op->name, g_strerror(failure));
-		announce_end(errand);
+			  queued->op->name, g_strerror(failure));
+		announce_end(queued);
 	}
 	tick(app, NULL);
 }
 
-static void rename_id(const struct errands *errands, cJSON *id)
+static void rename_id(const struct op_queue *op_queue, cJSON *id)
 {
 	const char *real =
-		id->valuestring ? g_hash_table_lookup(errands->renamed, id->valuestring) : NULL;
+		id->valuestring ? g_hash_table_lookup(op_queue->renamed, id->valuestring) : NULL;
 
 	if (real)
 		cJSON_SetValuestring(id, real);
 }
 
 /* A change to a task that was still being added must not hit another that got its id. */
-static void launch_renamed(struct app *app, struct errand *errand)
+static void launch_renamed(struct app *app, struct queued_op *queued)
 {
 	static const char *const with_ids[] = { "id", "before", "dependsOn", NULL };
 
-	for (cJSON *arg = errand->request.args->child; arg; arg = arg->next) {
+	for (cJSON *arg = queued->request.args->child; arg; arg = arg->next) {
 		if (!g_strv_contains(with_ids, arg->string))
 			continue;
-		rename_id(app->errands, arg);
+		rename_id(app->op_queue, arg);
 		for (cJSON *item = arg->child; item; item = item->next)
-			rename_id(app->errands, item);
+			rename_id(app->op_queue, item);
 	}
-	launch(app, errand);
+	launch(app, queued);
 }
 
 /* Takes the reference. The old board lives until no view can be looking at its tasks. */
@@ -145,18 +145,18 @@ static void show(struct app *app, const struct board *board)
 	g_autoptr(Board) old = app->board;
 
 	app->board = board;
-	cards_refresh(app);
+	card_list_refresh(app);
 }
 
 static void catch_up(struct app *app, struct view *view)
 {
-	struct errands *errands = app->errands;
+	struct op_queue *op_queue = app->op_queue;
 
 	app_unhook(app, view, catch_up);
-	errands->ahead = false;
-	g_clear_pointer(&errands->awaited, g_free);
-	cards_rename(app, errands->renamed);
-	g_hash_table_remove_all(errands->renamed);
+	op_queue->ahead = false;
+	g_clear_pointer(&op_queue->awaited, g_free);
+	card_list_rename(app, op_queue->renamed);
+	g_hash_table_remove_all(op_queue->renamed);
 	show(app, board_ref(app->overview->board));
 }
 
@@ -165,235 +165,235 @@ static char *stamp_of(const struct board *board)
 	return board ? json_span_text(board_member_text(board, "updatedAt")) : NULL;
 }
 
-void errands_follow(struct app *app)
+void op_queue_follow(struct app *app)
 {
-	const struct errands *errands = app->errands;
+	const struct op_queue *op_queue = app->op_queue;
 	g_autofree char *stamp = stamp_of(app->overview->board);
 
-	if (!errands->ahead ||
-	    (!errands->changes.length &&
-	     (app->overview->problem || g_strcmp0(stamp, errands->awaited) >= 0)))
+	if (!op_queue->ahead ||
+	    (!op_queue->changes.length &&
+	     (app->overview->problem || g_strcmp0(stamp, op_queue->awaited) >= 0)))
 		catch_up(app, NULL);
 	else
 		app_changed(app);
 }
 
-static void note_saved(struct errands *errands, const struct errand *errand)
+static void note_saved(struct op_queue *op_queue, const struct queued_op *queued)
 {
-	g_autofree char *stamp = stamp_of(errand->reply.board);
+	g_autofree char *stamp = stamp_of(queued->reply.board);
 	const struct task *task =
-		!errand->error && errand->reply.tasks->len ? errand->reply.tasks->pdata[0] : NULL;
+		!queued->error && queued->reply.tasks->len ? queued->reply.tasks->pdata[0] : NULL;
 
-	if (errand->guess && !(task && text_is(task->id, errand->guess)))
-		g_hash_table_insert(errands->renamed, g_strdup(errand->guess),
+	if (queued->guess && !(task && text_is(task->id, queued->guess)))
+		g_hash_table_insert(op_queue->renamed, g_strdup(queued->guess),
 				    g_strdup(task ? task->id : ""));
-	if (errand->shown && !errand->error)
-		text_take(&errands->awaited,
-			  g_strdup(g_strcmp0(stamp, errand->not_before) > 0 ? stamp
-									    : errand->not_before));
+	if (queued->shown && !queued->error)
+		text_take(&op_queue->awaited,
+			  g_strdup(g_strcmp0(stamp, queued->not_before) > 0 ? stamp
+									    : queued->not_before));
 }
 
 static void release_held(struct app *app)
 {
-	for (const GList *link = app->errands->slow.head; link; link = link->next) {
-		struct errand *errand = link->data;
-		if (errand->held)
-			launch_renamed(app, errand);
-		errand->held = false;
+	for (const GList *link = app->op_queue->slow.head; link; link = link->next) {
+		struct queued_op *queued = link->data;
+		if (queued->held)
+			launch_renamed(app, queued);
+		queued->held = false;
 	}
 }
 
-static void end(struct app *app, GQueue *queue, struct errand *errand, GError **err)
+static void end(struct app *app, GQueue *queue, struct queued_op *queued, GError **err)
 {
-	if (errand->has_thread)
-		pthread_join(errand->thread, NULL);
-	g_queue_remove(queue, errand);
-	if (queue == &app->errands->changes) {
-		note_saved(app->errands, errand);
+	if (queued->has_thread)
+		pthread_join(queued->thread, NULL);
+	g_queue_remove(queue, queued);
+	if (queue == &app->op_queue->changes) {
+		note_saved(app->op_queue, queued);
 		if (queue->length)
 			launch_renamed(app, g_queue_peek_head(queue));
 		else
 			release_held(app);
-		if (!queue->length && app->errands->ahead)
+		if (!queue->length && app->op_queue->ahead)
 			app_after(app, NULL, CATCH_UP_MS, catch_up);
 	}
-	if (errand->error)
-		app_say(app, TONE_ERROR, "%s", errand->error->message);
-	if (errand->request.done)
-		errand->request.done(app,
-				     &(struct errand_end){ errand->op->name, errand->request.args,
-							   errand->request.context, &errand->reply,
-							   errand->error });
-	if (errand->error && err && !*err)
-		g_propagate_prefixed_error(err, g_steal_pointer(&errand->error), "not saved: ");
-	errand_free(errand);
+	if (queued->error)
+		app_say(app, TONE_ERROR, "%s", queued->error->message);
+	if (queued->request.done)
+		queued->request.done(app,
+				     &(struct op_outcome){ queued->op->name, queued->request.args,
+							   queued->request.context, &queued->reply,
+							   queued->error });
+	if (queued->error && err && !*err)
+		g_propagate_prefixed_error(err, g_steal_pointer(&queued->error), "not saved: ");
+	errand_free(queued);
 }
 
 static void on_wake(struct app *app, struct view *view)
 {
-	struct errands *errands = app->errands;
-	struct errand *change = g_queue_peek_head(&errands->changes);
+	struct op_queue *op_queue = app->op_queue;
+	struct queued_op *change = g_queue_peek_head(&op_queue->changes);
 
 	(void)view;
-	event_lower(&errands->wake);
+	event_lower(&op_queue->wake);
 	if (change && change->ended) {
-		end(app, &errands->changes, change, NULL);
-		if (errands->ahead && !errands->changes.length)
-			errands_follow(app);
+		end(app, &op_queue->changes, change, NULL);
+		if (op_queue->ahead && !op_queue->changes.length)
+			op_queue_follow(app);
 	}
-	for (guint i = errands->slow.length; i-- > 0;) {
-		struct errand *errand = g_queue_peek_nth(&errands->slow, i);
-		char *news = atomic_exchange(&errand->news, NULL);
+	for (guint i = op_queue->slow.length; i-- > 0;) {
+		struct queued_op *queued = g_queue_peek_nth(&op_queue->slow, i);
+		char *news = atomic_exchange(&queued->news, NULL);
 		if (news)
-			text_take(&errand->progress, news);
-		if (errand->ended)
-			end(app, &errands->slow, errand, NULL);
+			text_take(&queued->progress, news);
+		if (queued->ended)
+			end(app, &op_queue->slow, queued, NULL);
 	}
 }
 
-struct errands *errands_new(struct app *app)
+struct op_queue *op_queue_new(struct app *app)
 {
-	struct errands *errands = g_new0(struct errands, 1);
+	struct op_queue *op_queue = g_new0(struct op_queue, 1);
 
-	event_init(&errands->wake);
-	errands->renamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	app_watch(app, NULL, event_fd(&errands->wake), on_wake);
-	return errands;
+	event_init(&op_queue->wake);
+	op_queue->renamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	app_watch(app, NULL, event_fd(&op_queue->wake), on_wake);
+	return op_queue;
 }
 
-static void warn_of_waiting(struct errands *errands)
+static void warn_of_waiting(struct op_queue *op_queue)
 {
-	const struct errand *errand = g_queue_peek_head(&errands->changes);
+	const struct queued_op *queued = g_queue_peek_head(&op_queue->changes);
 
-	event_lower(&errands->wake);
-	if (errand && !errand->ended && !event_wait(&errands->wake, TICK_MS))
+	event_lower(&op_queue->wake);
+	if (queued && !queued->ended && !event_wait(&op_queue->wake, TICK_MS))
 		fputs(PACKAGE_NAME ": waiting to save; another program may hold the board's lock\n",
 		      stderr);
 }
 
-bool errands_finish(struct app *app, GError **err)
+bool op_queue_finish(struct app *app, GError **err)
 {
-	struct errands *errands = app->errands;
+	struct op_queue *op_queue = app->op_queue;
 	GError *first = NULL;
 
-	warn_of_waiting(errands);
-	while (errands->changes.length || errands->slow.length) {
-		errands_cancel(app);
-		if (errands->changes.length)
-			end(app, &errands->changes, g_queue_peek_head(&errands->changes), &first);
+	warn_of_waiting(op_queue);
+	while (op_queue->changes.length || op_queue->slow.length) {
+		op_queue_cancel(app);
+		if (op_queue->changes.length)
+			end(app, &op_queue->changes, g_queue_peek_head(&op_queue->changes), &first);
 		else
-			end(app, &errands->slow, g_queue_peek_head(&errands->slow), NULL);
+			end(app, &op_queue->slow, g_queue_peek_head(&op_queue->slow), NULL);
 	}
 	app_unhook(app, NULL, NULL);
-	event_clear(&errands->wake);
-	g_hash_table_unref(errands->renamed);
-	g_free(errands->awaited);
-	g_clear_pointer(&app->errands, g_free);
+	event_clear(&op_queue->wake);
+	g_hash_table_unref(op_queue->renamed);
+	g_free(op_queue->awaited);
+	g_clear_pointer(&app->op_queue, g_free);
 	if (first)
 		g_propagate_error(err, first);
 	return !first;
 }
 
-static bool preview(struct app *app, struct errand *errand, GError **err)
+static bool preview(struct app *app, struct queued_op *queued, GError **err)
 {
 	g_autoptr(NewBoard) fork = board_fork(app->board);
 
-	if (!errand->op->preview(fork, errand->request.args, err))
+	if (!queued->op->preview(fork, queued->request.args, err))
 		return false;
 	if (board_last_number(fork) > board_last_number(app->board))
-		errand->guess = edit_next_id(app->board, 0);
-	errand->shown = board_changes(fork)->len > 0;
-	app->errands->ahead = true;
+		queued->guess = edit_next_id(app->board, 0);
+	queued->shown = board_changes(fork)->len > 0;
+	app->op_queue->ahead = true;
 	show(app, g_steal_pointer(&fork));
 	return true;
 }
 
-bool errands_change(struct app *app, struct request request, GError **err)
+bool op_queue_change(struct app *app, struct op_request request, GError **err)
 {
-	struct errand *errand = errand_new(app, request);
-	const char *reason = unless_writable(app);
+	struct queued_op *queued = errand_new(app, request);
+	const char *reason = why_not_writable(app);
 
 	if (reason ? !fail(err, ERR_FAILED, "%s", reason)
-		   : errand->op->preview && !preview(app, errand, err)) {
-		errand_free(errand);
+		   : queued->op->preview && !preview(app, queued, err)) {
+		errand_free(queued);
 		return false;
 	}
 	app_unhook(app, NULL, catch_up);
-	g_queue_push_tail(&app->errands->changes, errand);
-	if (app->errands->changes.length == 1)
-		launch_renamed(app, errand);
+	g_queue_push_tail(&app->op_queue->changes, queued);
+	if (app->op_queue->changes.length == 1)
+		launch_renamed(app, queued);
 	return true;
 }
 
-bool errands_try(struct app *app, struct request request)
+bool op_queue_try(struct app *app, struct op_request request)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!errands_change(app, request, &error))
+	if (!op_queue_change(app, request, &error))
 		app_say(app, TONE_ERROR, "%s", error->message);
 	return !error;
 }
 
-void errands_start(struct app *app, struct request request)
+void op_queue_start(struct app *app, struct op_request request)
 {
-	struct errand *errand = errand_new(app, request);
+	struct queued_op *queued = errand_new(app, request);
 
-	g_queue_push_tail(&app->errands->slow, errand);
-	errand->held = app->errands->changes.length && !request.quiet;
-	errand->started = clock_ticks();
-	if (!errand->held)
-		launch(app, errand);
+	g_queue_push_tail(&app->op_queue->slow, queued);
+	queued->held = app->op_queue->changes.length && !request.quiet;
+	queued->started = clock_ticks();
+	if (!queued->held)
+		launch(app, queued);
 }
 
 /* A redo keeps its place among the changes, but may run verify commands and so become slow work. */
-static struct errand *slow_redo(const struct app *app)
+static struct queued_op *slow_redo(const struct app *app)
 {
-	struct errand *change = g_queue_peek_head(&app->errands->changes);
+	struct queued_op *change = g_queue_peek_head(&app->op_queue->changes);
 
 	if (!change || !text_is(change->op->name, "redo"))
 		return NULL;
 	return clock_ticks() - change->started >= TICK_MS ? change : NULL;
 }
 
-void errands_cancel(struct app *app)
+void op_queue_cancel(struct app *app)
 {
-	struct errand *redo = slow_redo(app);
+	struct queued_op *redo = slow_redo(app);
 
 	if (redo)
 		event_raise(&redo->cancel);
-	for (const GList *link = app->errands->slow.head; link; link = link->next)
-		event_raise(&((struct errand *)link->data)->cancel);
+	for (const GList *link = app->op_queue->slow.head; link; link = link->next)
+		event_raise(&((struct queued_op *)link->data)->cancel);
 }
 
 /* The newest that a person waits for, or NULL. */
-static const struct errand *slow_work(const struct app *app)
+static const struct queued_op *slow_work(const struct app *app)
 {
-	const GList *link = app->errands->slow.tail;
+	const GList *link = app->op_queue->slow.tail;
 
-	while (link && ((const struct errand *)link->data)->request.quiet)
+	while (link && ((const struct queued_op *)link->data)->request.quiet)
 		link = link->prev;
 	return link ? link->data : slow_redo(app);
 }
 
-const char *unless_idle(const struct app *app)
+const char *why_not_idle(const struct app *app)
 {
 	return slow_work(app) ? "wait for what is running, or cancel it" : NULL;
 }
 
-char *errands_describe(const struct app *app)
+char *op_queue_describe(const struct app *app)
 {
-	const struct errand *slow = slow_work(app);
-	const struct errand *errand = slow ? slow : g_queue_peek_head(&app->errands->changes);
+	const struct queued_op *slow = slow_work(app);
+	const struct queued_op *queued = slow ? slow : g_queue_peek_head(&app->op_queue->changes);
 
-	if (!errand || (!errand->progress && clock_ticks() - errand->started < TICK_MS))
+	if (!queued || (!queued->progress && clock_ticks() - queued->started < TICK_MS))
 		return NULL;
-	g_autofree char *age = clock_format_age(clock_ticks() - errand->started);
-	return g_strdup_printf("%s %s %s", slow ? errand->op->name : "saving", age,
-			       event_raised(&errand->cancel) ? "cancelling"
-							     : text_or(errand->progress, ""));
+	g_autofree char *age = clock_format_age(clock_ticks() - queued->started);
+	return g_strdup_printf("%s %s %s", slow ? queued->op->name : "saving", age,
+			       event_raised(&queued->cancel) ? "cancelling"
+							     : text_or(queued->progress, ""));
 }
 
-void errands_show_reply(struct app *app, const struct errand_end *outcome)
+void op_queue_show_reply(struct app *app, const struct op_outcome *outcome)
 {
 	const struct reply *reply = outcome->reply;
 	g_autoptr(GString) text = g_string_new(reply->notice->str);

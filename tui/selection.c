@@ -16,28 +16,28 @@ static const struct {
 	[STATE_PASSED] = { ROLE_SUCCESS, GLYPH_CHECK },
 };
 
-struct subject subject_named(const struct app *app, const char *id)
+struct selection selection_named(const struct app *app, const char *id)
 {
 	const struct overview *o = app->overview;
 	const struct task *card = id ? board_find(app->board, id) : NULL;
-	struct subject subject = { id, overview_plan(o, card ? card->plan : id) };
+	struct selection selection = { id, overview_plan(o, card ? card->plan : id) };
 
-	if (subject.plan)
-		subject.job = run_find(subject.plan->run, id);
-	for (guint i = 0; id && !card && !subject.plan && i < o->plans->len; i++) {
+	if (selection.plan)
+		selection.job = run_find(selection.plan->run, id);
+	for (guint i = 0; id && !card && !selection.plan && i < o->plans->len; i++) {
 		const struct plan_summary *plan = o->plans->pdata[i];
-		subject.job = run_find(plan->run, id);
-		subject.plan = subject.job ? plan : NULL;
+		selection.job = run_find(plan->run, id);
+		selection.plan = selection.job ? plan : NULL;
 	}
-	return subject;
+	return selection;
 }
 
-struct subject subject_of(const struct app *app)
+struct selection selection_of(const struct app *app)
 {
 	const struct view *view = app_focus(app);
 
-	return subject_named(app,
-			     view->ops->subject ? view->ops->subject(view) : app->cards->selected);
+	return selection_named(app, view->ops->selection ? view->ops->selection(view)
+							 : app->cards->selected);
 }
 
 enum role job_role(const struct job *job)

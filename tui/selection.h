@@ -5,15 +5,15 @@
 #include "tui/op_queue.h"
 
 /* All of it is borrowed until the next overview. A plain card has only an id. */
-struct subject {
+struct selection {
 	const char *id;
 	const struct plan_summary *plan;
 	const struct job *job;
 };
 
-struct subject subject_named(const struct app *app, const char *id);
+struct selection selection_named(const struct app *app, const char *id);
 /* That of the focused view, which unless it says otherwise is the selected card. */
-struct subject subject_of(const struct app *app);
+struct selection selection_of(const struct app *app);
 
 enum role job_role(const struct job *job);
 const char *job_mark(const struct job *job);
@@ -27,9 +27,9 @@ char *plan_describe(const struct plan_summary *plan);
 
 /* job_actions.c */
 extern const struct keymap job_keys;
-/* Why the gate refuses that for the focused view's subject, or NULL. */
+/* Why the gate refuses that for the focused view's selection, or NULL. */
 const char *why_cannot_decide(const struct app *app, enum decision decision);
 /* Opens the sheet of a plan, or of a job. */
-void subject_open(struct app *app, const struct subject *subject);
+void selection_open(struct app *app, const struct selection *selection);
 /* A `done` for a request whose context is typed text: if it fails, C-y brings that back. */
-void keep_refused_text(struct app *app, const struct errand_end *outcome);
+void keep_refused_text(struct app *app, const struct op_outcome *outcome);

@@ -26,7 +26,7 @@
 
 struct loop {
 	struct app app; /* first, so that hooks find the rest */
-	struct decoder decoder;
+	struct input_decoder decoder;
 	int signal; /* that ends us */
 };
 
@@ -59,7 +59,7 @@ static void handle(struct app *app, const struct input *input)
 	keys_dispatch(app, input);
 }
 
-static void take_input(struct loop *loop, enum patience patience)
+static void take_input(struct loop *loop, enum input_wait patience)
 {
 	g_auto(Input) input = { 0 };
 
@@ -115,7 +115,7 @@ static void on_overview(struct app *app, struct view *view)
 		app_say(app, TONE_INFO, "the board's file is sound again");
 	g_autoptr(Overview) old = app->overview;
 	app->overview = overview;
-	errands_follow(app);
+	op_queue_follow(app);
 	inbox_announce(app, old);
 }
 
@@ -124,7 +124,7 @@ static void start(struct loop *loop)
 	struct app *app = &loop->app;
 	const struct config *config = app->workspace->config;
 
-	app->targets = g_array_new(FALSE, FALSE, sizeof(struct target));
+	app->targets = g_array_new(FALSE, FALSE, sizeof(struct mouse_target));
 	app->hooks = g_ptr_array_new();
 	app->warnings = g_ptr_array_new_with_free_func(g_free);
 	for (guint i = 0; i < config->warnings->len; i++)
@@ -132,9 +132,9 @@ static void start(struct loop *loop)
 	theme_load(config, app->warnings);
 	app->bindings = bindings_new(config->keys, app->warnings);
 	app->catalog = catalog_new(config);
-	app->cards = cards_new();
+	app->cards = card_list_new();
 	app->drafts = drafts_new(app->workspace);
-	app->errands = errands_new(app);
+	app->op_queue = op_queue_new(app);
 	app_open_views(app);
 	on_overview(app, NULL);
 
@@ -177,7 +177,7 @@ static void finish_slow_operations(struct loop *loop)
 	app_unhook(app, NULL, on_silence);
 	/* Closing the views keeps typed text as drafts, for a board that is opened meanwhile. */
 	app_show_tab(app, tab_views[app->tab]);
-	while (unless_idle(app) && loop->signal == SIGHUP)
+	while (why_not_idle(app) && loop->signal == SIGHUP)
 		g_main_context_iteration(NULL, TRUE);
 }
 
@@ -243,9 +243,9 @@ static void finish(struct loop *loop, GError **err)
 
 	/* Typed text becomes drafts first, since a save may have to wait for a lock. */
 	app_show_tab(app, tab_views[app->tab]);
-	errands_finish(app, err);
+	op_queue_finish(app, err);
 	app_close_views(app);
-	pulse_free(app->pulse);
+	log_watch_free(app->log_watch);
 	frame_clear_targets(app);
 	g_array_unref(app->targets);
 	g_ptr_array_unref(app->tabs);
@@ -254,7 +254,7 @@ static void finish(struct loop *loop, GError **err)
 	g_ptr_array_unref(app->warnings);
 	catalog_free(app->catalog);
 	bindings_free(app->bindings);
-	cards_free(app->cards);
+	card_list_free(app->cards);
 	drafts_free(app->drafts);
 	board_unref(app->board);
 	overview_free(app->overview);
@@ -266,13 +266,13 @@ static void finish(struct loop *loop, GError **err)
 }
 
 /* What one run of the interface hands to the next, after a reload. */
-struct sequel {
+struct reload_state {
 	struct workspace *workspace;
 	char *message;
 	enum tone tone;
 };
 
-static bool run(const struct session *session, struct sequel *sequel, GError **err)
+static bool run(const struct session *session, struct reload_state *reload, GError **err)
 {
 	/* The terminal comes first: it sets the locale, which no other thread may be using. */
 	if (!term_open(session->workspace->config, err))
@@ -285,8 +285,8 @@ static bool run(const struct session *session, struct sequel *sequel, GError **e
 	}
 
 	struct loop loop = { { session->workspace, *session, overview_thread,
-			       .message = g_steal_pointer(&sequel->message),
-			       .tone = sequel->tone } };
+			       .message = g_steal_pointer(&reload->message),
+			       .tone = reload->tone } };
 	start(&loop);
 	frame_draw(&loop.app);
 	start_scheduler(&loop.app);
@@ -303,7 +303,7 @@ static bool run(const struct session *session, struct sequel *sequel, GError **e
 	finish(&loop, &failure);
 	end_scheduler(&loop, &failure);
 	term_release_signals();
-	*sequel = (struct sequel){ loop.app.next, loop.app.message, loop.app.tone };
+	*reload = (struct reload_state){ loop.app.next, loop.app.message, loop.app.tone };
 	if (failure) {
 		g_propagate_error(err, failure);
 		return false;
@@ -318,16 +318,16 @@ bool tui_run(const char *dir, const char *extra_config, GError **err)
 	if (!foreground_fork(err))
 		return false;
 
-	struct sequel sequel = { workspace_open(dir, extra_config, err) };
+	struct reload_state reload = { workspace_open(dir, extra_config, err) };
 	g_autofree char *id = g_uuid_string_random();
 	const gint64 since = clock_now();
-	bool ok = sequel.workspace != NULL;
+	bool ok = reload.workspace != NULL;
 
-	while (ok && sequel.workspace) {
-		g_autoptr(Workspace) workspace = g_steal_pointer(&sequel.workspace);
-		ok = run(&(struct session){ workspace, ACTOR_PERSON, id, since }, &sequel, err);
+	while (ok && reload.workspace) {
+		g_autoptr(Workspace) workspace = g_steal_pointer(&reload.workspace);
+		ok = run(&(struct session){ workspace, ACTOR_PERSON, id, since }, &reload, err);
 	}
-	workspace_free(sequel.workspace);
-	g_free(sequel.message);
+	workspace_free(reload.workspace);
+	g_free(reload.message);
 	return ok;
 }

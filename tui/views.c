@@ -12,9 +12,10 @@ const struct view_ops *const tab_views[] = { &board_view, &list_view, &graph_vie
 					     &rules_view, &chat_view, NULL };
 
 const struct view_ops *const pushed_views[] = {
-	&drawer_view,  &plan_sheet_view, &terms_view, &job_sheet_view, &log_view,
-	&setup_view,   &help_view,	 &pager_view, &prompt_view,    &compose_view,
-	&confirm_view, &leave_view,	 NULL,
+	&drawer_view, &plan_sheet_view, &task_form_view, &result_sheet_view,
+	&log_view,    &setup_view,	&help_view,	 &pager_view,
+	&prompt_view, &compose_view,	&confirm_view,	 &leave_view,
+	NULL,
 };
 
 static void step_tab(struct app *app, int step)
@@ -26,15 +27,15 @@ static void step_tab(struct app *app, int step)
 
 static void undo(struct app *app)
 {
-	errands_try(app, (struct request){ "undo", .done = errands_show_reply });
+	op_queue_try(app, (struct op_request){ "undo", .done = op_queue_show_reply });
 }
 
 static void redo(struct app *app)
 {
-	errands_try(app, (struct request){ "redo", .done = errands_show_reply });
+	op_queue_try(app, (struct op_request){ "redo", .done = op_queue_show_reply });
 }
 
-static const char *unless_noticed(const struct app *app)
+static const char *why_not_noticed(const struct app *app)
 {
 	return app->warnings->len || *board_notices(app->board) || app->overview->problem
 		       ? NULL
@@ -52,9 +53,9 @@ static void show_notices(struct app *app)
 	pager_open(app, "Notices", text);
 }
 
-static const char *unless_busy(const struct app *app)
+static const char *why_not_busy(const struct app *app)
 {
-	return unless_idle(app) ? NULL : "nothing is running";
+	return why_not_idle(app) ? NULL : "nothing is running";
 }
 
 static guint workers_of(const struct app *app)
@@ -115,7 +116,7 @@ static void quit_now(struct app *app, const cJSON *context)
 
 static void quit(struct app *app)
 {
-	if (unless_idle(app))
+	if (why_not_idle(app))
 		confirm_open(app, "Cancel what is running and quit?", quit_now, NULL);
 	else
 		quit_now(app, NULL);
@@ -125,7 +126,7 @@ void app_reload(struct app *app)
 {
 	const char *reason = workers_of(app) ? "the configuration can be taken up once the workers "
 					       "have ended or are stopped"
-					     : unless_idle(app);
+					     : why_not_idle(app);
 	g_autoptr(GError) error = NULL;
 
 	if (reason) {
@@ -152,20 +153,20 @@ static void repaint(struct app *app)
 
 const struct keymap global_keys = {
 	"Everywhere",
-	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", errands_cancel,
-		  "cancel", unless_busy },
+	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", op_queue_cancel,
+		  "cancel", why_not_busy },
 		{ "notices", "!", "Show what is wrong in the configuration or the board's file",
-		  show_notices, "notices", unless_noticed },
+		  show_notices, "notices", why_not_noticed },
 		{ "inbox", "i", "Open the next plan, result or question that needs you", inbox_open,
-		  "inbox", unless_needed },
-		{ "plan", "P", "Plan a goal", planning_open, "plan", unless_writable },
+		  "inbox", why_not_needed },
+		{ "plan", "P", "Plan a goal", goal_prompt_open, "plan", why_not_writable },
 		{ "next-view", "Tab", "Go to the next view", .hint = "view", .run_with = step_tab,
 		  1 },
 		{ "previous-view", "S-Tab", "Go to the previous view", .run_with = step_tab, -1 },
 		{ "undo", "u", "Take back the latest change, whoever made it", undo, "undo",
-		  unless_writable },
-		{ "redo", "Z", "Do again what was last undone", redo, .why_not = unless_writable },
-		{ "command", ":", "Run an action or a command by name", command_open },
+		  why_not_writable },
+		{ "redo", "Z", "Do again what was last undone", redo, .why_not = why_not_writable },
+		{ "command", ":", "Run an action or a command by name", command_prompt_open },
 		{ "reload", "C-r", "Read the configuration again", app_reload },
 		{ "repaint", "C-l", "Paint the screen again", repaint },
 		{ "suspend", "C-z", "Stop, and return to the shell", suspend },

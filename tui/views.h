@@ -4,7 +4,8 @@
 #include "tui/app.h"
 
 extern const struct view_ops board_view, list_view, graph_view, streams_view, rules_view, chat_view,
-	drawer_view, help_view, log_view, plan_sheet_view, terms_view, job_sheet_view, setup_view;
+	drawer_view, help_view, log_view, plan_sheet_view, task_form_view, result_sheet_view,
+	setup_view;
 
 /* On the selected task, which it then follows. */
 void drawer_open(struct app *app);
@@ -12,12 +13,12 @@ void drawer_open(struct app *app);
 void drawer_edit_notes(struct app *app);
 void help_open(struct app *app);
 /* The `:` prompt. */
-void command_open(struct app *app);
+void command_prompt_open(struct app *app);
 
 /* Asks for a goal, and where there is no model yet offers to set one up. */
-void planning_open(struct app *app);
+void goal_prompt_open(struct app *app);
 void log_view_open(struct app *app, const char *job);
-void job_sheet_open(struct app *app, const char *job);
+void result_sheet_open(struct app *app, const char *job);
 void plan_sheet_open(struct app *app, const char *plan);
 /* After an edit by the person: the plan as `app->board` now has it is no surprise to them. */
 void plan_sheet_expect(struct app *app);
@@ -27,7 +28,7 @@ void header_draw(struct app *app, struct rect line);
 
 /* inbox.c. Opens its first item, or from one item's sheet the next. */
 void inbox_open(struct app *app);
-const char *unless_needed(const struct app *app);
+const char *why_not_needed(const struct app *app);
 /* Sets the terminal's title, and rings for what was not in `before`, which may be NULL. */
 void inbox_announce(const struct app *app, const struct overview *before);
 /* Names the first item, of which there must be one, and its key. */
@@ -35,7 +36,7 @@ void inbox_draw_next(const struct app *app, struct rect line);
 
 /* tui/board/card_draw.c: what a card says, for any view. */
 /* The inside of its box; the caller frees. */
-struct doc *card_doc(const struct app *app, const struct task *task, int width);
+struct richtext *card_doc(const struct app *app, const struct task *task, int width);
 /* Its title and details in one line, all in `role` unless that is ROLE_TEXT. */
 void card_draw_title(const struct app *app, const struct task *task, struct rect line,
 		     enum role role);

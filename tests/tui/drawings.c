@@ -32,7 +32,7 @@ static struct plan *random_plan(GRand *rand)
 
 static bool turns(guint8 cell)
 {
-	return cell & RAIL_UP && cell & (RAIL_LEFT | RAIL_RIGHT);
+	return cell & GRAPH_UP && cell & (GRAPH_LEFT | GRAPH_RIGHT);
 }
 
 /* Reads the drawing as a person would: which tasks does each line come from? */
@@ -40,25 +40,25 @@ START_TEST(the_lines_lead_to_exactly_the_dependencies)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed((guint32)_i);
 	g_autoptr(Plan) plan = random_plan(rand);
-	g_autoptr(Rails) rails = rails_new(plan);
-	guint64 sources[RAILS_MAX] = { 0 };
+	g_autoptr(GraphLayout) layout = graph_layout_new(plan);
+	guint64 sources[GRAPH_MAX_LINES] = { 0 };
 
-	for (const struct rail_row *row = rails->rows; row < rails->rows + plan->count; row++) {
+	for (const struct graph_row *row = layout->rows; row < layout->rows + plan->count; row++) {
 		const GArray *deps = plan->tasks[row->place].deps;
 		guint64 wanted = 0, drawn = 0;
 		for (guint i = 0; i < deps->len; i++)
 			wanted |= 1ULL << plan_index(deps, i);
-		for (int c = 0; c < rails->columns; c++) {
-			ck_assert_int_eq(!sources[c], !(row->cells[c] & RAIL_UP));
+		for (int c = 0; c < layout->columns; c++) {
+			ck_assert_int_eq(!sources[c], !(row->cells[c] & GRAPH_UP));
 			drawn |= c == row->column || turns(row->cells[c]) ? sources[c] : 0;
-			sources[c] = !(row->cells[c] & RAIL_DOWN) ? 0
-				     : c == row->column		  ? 1ULL << row->place
-								  : sources[c];
+			sources[c] = !(row->cells[c] & GRAPH_DOWN) ? 0
+				     : c == row->column		   ? 1ULL << row->place
+								   : sources[c];
 			if (row->joins && c != row->column && turns(row->join[c]))
 				sources[c] |= 1ULL << row->place;
 		}
 		ck_assert_uint_eq(drawn, wanted);
-		if (row > rails->rows && !row[-1].joins && row[-1].column == row->column)
+		if (row > layout->rows && !row[-1].joins && row[-1].column == row->column)
 			ck_assert(wanted >> row[-1].place & 1);
 	}
 }
@@ -121,7 +121,7 @@ static char *show(const char *said, size_t chunk)
 {
 	g_autofree char *path = NULL;
 	GString *shown = g_string_new(NULL);
-	struct passage passage = { 0 }, same;
+	struct log_block block = { 0 }, same;
 
 	g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
 	struct job_log *log = log_open(path, (const char *[]){ NULL }, NULL);
@@ -132,13 +132,12 @@ static char *show(const char *said, size_t chunk)
 
 	g_autoptr(LogReader) reader = log_reader_new(path);
 	g_unlink(path);
-	while (passage_at(reader, passage.end, &passage)) {
-		g_autoptr(Doc) doc = passage_doc(reader, &passage, 40, NULL);
-		ck_assert(passage_before(reader, passage.end, &same) &&
-			  same.start == passage.start);
-		ck_assert_int_le(passage.end - passage.start, 2 * LOG_BLOCK_BYTES + LOG_LINE);
-		for (int i = 0; i < doc_height(doc); i++) {
-			g_autofree char *line = doc_line(doc, i);
+	while (log_block_at(reader, block.end, &block)) {
+		g_autoptr(RichText) doc = log_block_doc(reader, &block, 40, NULL);
+		ck_assert(log_block_before(reader, block.end, &same) && same.start == block.start);
+		ck_assert_int_le(block.end - block.start, 2 * LOG_BLOCK_BYTES + LOG_LINE);
+		for (int i = 0; i < richtext_height(doc); i++) {
+			g_autofree char *line = richtext_line(doc, i);
 			g_string_append_printf(shown, "%s\n", line);
 		}
 	}

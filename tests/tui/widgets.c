@@ -48,7 +48,7 @@ static void close_screen(void)
 static char *decode(const char *bytes, size_t chunk)
 {
 	g_autoptr(GString) pending = g_string_new(NULL);
-	struct decoder decoder = { pending };
+	struct input_decoder decoder = { pending };
 	g_auto(Input) input = { 0 };
 	GString *out = g_string_new(NULL);
 
@@ -132,11 +132,11 @@ START_TEST(wrapping_keeps_every_character_within_the_width)
 	open_screen();
 	for (int round = 0; round < 500; round++) {
 		g_autofree char *text = random_text(rand, 40);
-		g_autoptr(Doc) doc = doc_new(g_rand_int_range(rand, 2, 30));
+		g_autoptr(RichText) doc = richtext_new(g_rand_int_range(rand, 2, 30));
 		g_autoptr(GString) all = g_string_new(NULL);
-		(round % 2 ? doc_add : doc_add_verbatim)(doc, ROLE_TEXT, text);
-		for (int i = 0; i < doc_height(doc); i++) {
-			g_autofree char *line = doc_line(doc, i);
+		(round % 2 ? richtext_add : richtext_add_verbatim)(doc, ROLE_TEXT, text);
+		for (int i = 0; i < richtext_height(doc); i++) {
+			g_autofree char *line = richtext_line(doc, i);
 			ck_assert_int_le(text_width(line), doc->width);
 			g_string_append(all, line);
 		}
@@ -169,15 +169,15 @@ START_TEST(wide_text_never_touches_a_border)
 	for (int width = 4; width <= 120; width++) {
 		g_autofree char *noise = random_text(rand, 200);
 		g_autofree char *text = g_strconcat("修复登录🚀⚠️날짜", noise, NULL);
-		g_autoptr(Doc) doc = doc_new(width - 2);
+		g_autoptr(RichText) doc = richtext_new(width - 2);
 		draw_begin();
 		struct rect inside =
 			draw_box((struct rect){ 0, 0, width, 6 }, BOX_LIGHT, ROLE_TEXT, text);
 		struct rect line = rect_take_top(&inside, 1);
 		draw_text(&line, ROLE_TEXT, text);
-		doc_add(doc, ROLE_TEXT, text);
-		doc_limit(doc, inside.h);
-		doc_draw(doc, inside, 0);
+		richtext_add(doc, ROLE_TEXT, text);
+		richtext_limit(doc, inside.h);
+		richtext_draw(doc, inside, 0);
 		for (int y = 0; y < 6; y++) {
 			ck_assert_int_eq(cell_at(width - 1, y), L"╮││││╯"[y]);
 			ck_assert_int_eq(cell_at(width, y), ' ');
@@ -226,15 +226,15 @@ END_TEST
 START_TEST(markdown_is_laid_out)
 {
 	open_screen();
-	g_autoptr(Doc) doc = doc_new(24);
+	g_autoptr(RichText) doc = richtext_new(24);
 	g_autoptr(GString) all = g_string_new(NULL);
 
-	doc_add_markdown(doc, ROLE_TEXT,
-			 "# Plan\nSee [docs](http://a.test) &amp; <b>http://b.test\n\n"
-			 "- [x] one\n- two is long enough to wrap\n  1. in\n\n> said\n\n"
-			 "```\nif  (x)\n```\n| a | b |\n|---|---|\n| 1 | 2 |\n");
-	for (int i = 0; i < doc_height(doc); i++) {
-		g_autofree char *line = doc_line(doc, i);
+	richtext_add_markdown(doc, ROLE_TEXT,
+			      "# Plan\nSee [docs](http://a.test) &amp; <b>http://b.test\n\n"
+			      "- [x] one\n- two is long enough to wrap\n  1. in\n\n> said\n\n"
+			      "```\nif  (x)\n```\n| a | b |\n|---|---|\n| 1 | 2 |\n");
+	for (int i = 0; i < richtext_height(doc); i++) {
+		g_autofree char *line = richtext_line(doc, i);
 		g_string_append_printf(all, "%s\n", line);
 	}
 	ck_assert_str_eq(all->str, "Plan\n\nSee docs (http://a.test)\n& <b>http://b.test\n\n"

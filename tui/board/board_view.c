@@ -28,17 +28,17 @@ static struct board_view *board_of(const struct app *app)
 	return (struct board_view *)app_find(app, &board_view);
 }
 
-static int selected_row(const struct cards *cards)
+static int selected_row(const struct card_list *cards)
 {
 	return (int)(cards->cursor - cards->starts[cards->column]);
 }
 
 static void select_row(struct app *app, enum status status, int row)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 
-	cards_select_at(app, cards->starts[status] +
-				     (guint)CLAMP(row, 0, cards_count(cards, status) - 1));
+	card_list_select_at(app, cards->starts[status] +
+					 (guint)CLAMP(row, 0, card_list_count(cards, status) - 1));
 }
 
 static void step_rows(struct app *app, int rows)
@@ -54,13 +54,13 @@ static void step_pages(struct app *app, int pages)
 
 static void step_columns(struct app *app, int step)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 	const int *tops = board_of(app)->tops;
 	const int on_screen = MAX(selected_row(cards) - tops[cards->column], 0);
 
 	for (int status = (int)cards->column + step; status >= 0 && status < STATUS_COUNT;
 	     status += step) {
-		if (cards_count(cards, (enum status)status)) {
+		if (card_list_count(cards, (enum status)status)) {
 			select_row(app, (enum status)status, tops[status] + on_screen);
 			return;
 		}
@@ -71,10 +71,10 @@ static void step_columns(struct app *app, int step)
  * A card that is dragged down its own column goes after the card under the mouse. Any other goes
  * before it.
  */
-static void drop(struct app *app, const struct target *target, const struct input *input)
+static void drop(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	const enum status status = (enum status)target->index;
-	const struct task *dragged = cards_selected(app),
+	const struct task *dragged = card_list_selected(app),
 			  *under = board_find(app->board, target->id);
 
 	if (!dragged || !text_is(dragged->id, app->dragged) || under == dragged)
@@ -82,9 +82,9 @@ static void drop(struct app *app, const struct target *target, const struct inpu
 	const bool after =
 		under && under->status == dragged->status && under->order > dragged->order;
 	if (input->kind == INPUT_RELEASE && after)
-		cards_move(app, status, cards_after(app, under));
+		card_list_move(app, status, card_list_after(app, under));
 	else if (input->kind == INPUT_RELEASE)
-		cards_move(app, status, target->id);
+		card_list_move(app, status, target->id);
 	else if (under)
 		app->drop = g_strdup_printf("drop %s %s %s", dragged->id,
 					    after ? "after" : "before", under->id);
@@ -93,26 +93,28 @@ static void drop(struct app *app, const struct target *target, const struct inpu
 	((struct board_view *)target->view)->pointer = (struct rect){ input->x, input->y, 1, 1 };
 }
 
-static bool column_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool column_mouse(struct app *app, const struct mouse_target *target,
+			 const struct input *input)
 {
 	struct board_view *board = (struct board_view *)target->view;
 
 	if (input->kind == INPUT_WHEEL)
 		board->tops[target->index] += input->turn;
 	else if (input->kind == INPUT_PRESS && target->id)
-		cards_press(app, target->id);
+		card_list_press(app, target->id);
 	else if (input->kind == INPUT_RELEASE && app->dragged && text_is(target->id, app->dragged))
-		cards_release(app, target->id);
+		card_list_release(app, target->id);
 	else if (input->kind != INPUT_PRESS)
 		drop(app, target, input);
 	return true;
 }
 
-static bool title_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool title_mouse(struct app *app, const struct mouse_target *target,
+			const struct input *input)
 {
 	const enum status status = (enum status)target->index;
 
-	if (input->kind == INPUT_PRESS && cards_count(app->cards, status))
+	if (input->kind == INPUT_PRESS && card_list_count(app->cards, status))
 		select_row(app, status, ((struct board_view *)target->view)->tops[status]);
 	return column_mouse(app, target, input);
 }
@@ -129,9 +131,9 @@ static int padding(const struct board_column *column)
 	return column->rect.w >= 26 ? 1 : 0;
 }
 
-static struct doc *doc_at(const struct board_column *column, int row)
+static struct richtext *richtext_at(const struct board_column *column, int row)
 {
-	return card_doc(column->app, cards_at(column->app->cards, column->status, row),
+	return card_doc(column->app, card_list_at(column->app->cards, column->status, row),
 			column->rect.w - 2 - 2 * padding(column));
 }
 
@@ -139,8 +141,8 @@ static int height_at(const struct board_column *column, int row)
 {
 	if (!column->boxed)
 		return 1;
-	g_autoptr(Doc) doc = doc_at(column, row);
-	return doc_height(doc) + 2;
+	g_autoptr(RichText) doc = richtext_at(column, row);
+	return richtext_height(doc) + 2;
 }
 
 /* The smallest top from which the card at `row` is still whole on the screen. */
@@ -158,8 +160,8 @@ static int least_top(const struct board_column *column, int row, int top)
 
 static int choose_top(const struct board_column *column)
 {
-	const struct cards *cards = column->app->cards;
-	const int count = cards_count(cards, column->status);
+	const struct card_list *cards = column->app->cards;
+	const int count = card_list_count(cards, column->status);
 
 	if (!count)
 		return 0;
@@ -174,7 +176,7 @@ static int choose_top(const struct board_column *column)
 
 static void draw_line(const struct board_column *column, const struct task *task, struct rect line)
 {
-	const struct cards *cards = column->app->cards;
+	const struct card_list *cards = column->app->cards;
 	const bool selected = text_is(task->id, cards->selected);
 	enum role role = ROLE_TEXT;
 	const char *mark = " ";
@@ -214,13 +216,13 @@ static enum role border_role(const struct board_column *column, const struct tas
 static bool draw_card(const struct board_column *column, int row, struct rect *space)
 {
 	struct app *app = column->app;
-	const struct task *task = cards_at(app->cards, column->status, row);
-	g_autoptr(Doc) doc = NULL;
+	const struct task *task = card_list_at(app->cards, column->status, row);
+	g_autoptr(RichText) doc = NULL;
 	int height = 1;
 
 	if (column->boxed) {
-		doc = doc_at(column, row);
-		height = doc_height(doc) + 2;
+		doc = richtext_at(column, row);
+		height = richtext_height(doc) + 2;
 	}
 
 	if (space->h < MIN(height, 3))
@@ -230,26 +232,26 @@ static bool draw_card(const struct board_column *column, int row, struct rect *s
 		const bool selected = text_is(task->id, app->cards->selected);
 		const struct rect inside = draw_box(rect, selected ? BOX_HEAVY : BOX_LIGHT,
 						    border_role(column, task, rect), NULL);
-		doc_limit(doc, inside.h);
-		doc_draw(doc, rect_inset(inside, padding(column), 0), 0);
+		richtext_limit(doc, inside.h);
+		richtext_draw(doc, rect_inset(inside, padding(column), 0), 0);
 	} else {
 		draw_line(column, task, rect);
 	}
-	frame_add_target(app, (struct target){ rect, column_mouse, &column->board->view, task->id,
-					       (int)column->status });
+	frame_add_target(app, (struct mouse_target){ rect, column_mouse, &column->board->view,
+						     task->id, (int)column->status });
 	return true;
 }
 
 static void draw_cards(const struct board_column *column)
 {
 	struct board_view *board = column->board;
-	const int count = cards_count(column->app->cards, column->status);
+	const int count = card_list_count(column->app->cards, column->status);
 	const int top = choose_top(column);
 	struct rect space = column->rect;
 	int row = top;
 
-	frame_add_target(column->app, (struct target){ space, column_mouse, &board->view,
-						       .index = (int)column->status });
+	frame_add_target(column->app, (struct mouse_target){ space, column_mouse, &board->view,
+							     .index = (int)column->status });
 	while (row < count && draw_card(column, row, &space))
 		row++;
 	board->tops[column->status] = top;
@@ -264,17 +266,17 @@ static void draw_title(struct app *app, struct view *view, enum status status, s
 	const struct rect start = *line;
 
 	draw_text(line, role, name);
-	draw_format(line, ROLE_FAINT, " %d", cards_count(app->cards, status));
-	frame_add_target(app, (struct target){ { start.x, start.y, line->x - start.x, 1 },
-					       title_mouse,
-					       view,
-					       .index = (int)status });
+	draw_format(line, ROLE_FAINT, " %d", card_list_count(app->cards, status));
+	frame_add_target(app, (struct mouse_target){ { start.x, start.y, line->x - start.x, 1 },
+						     title_mouse,
+						     view,
+						     .index = (int)status });
 }
 
 static void draw_overflow(const struct board_column *column, struct rect line)
 {
 	const int above = column->board->tops[column->status];
-	const int below = cards_count(column->app->cards, column->status) - above -
+	const int below = card_list_count(column->app->cards, column->status) - above -
 			  column->board->visible[column->status];
 
 	draw_format(&line, ROLE_FAINT, " %s%s", glyph(above ? GLYPH_UP : GLYPH_NONE),
@@ -294,7 +296,7 @@ static void draw_hidden_titles(struct app *app, struct board_view *board, struct
 	for (int status = STATUS_COUNT - 1; status >= board->leftmost + shown; status--) {
 		g_autofree char *text = g_strdup_printf(
 			"%s %d %s ", status_titles[status],
-			cards_count(app->cards, (enum status)status), glyph(GLYPH_RIGHT));
+			card_list_count(app->cards, (enum status)status), glyph(GLYPH_RIGHT));
 		struct rect place = rect_take_right(&line, draw_width(text));
 		draw_title(app, &board->view, (enum status)status, &place, ROLE_FAINT,
 			   status_titles[status]);
@@ -361,7 +363,7 @@ static void board_draw(struct app *app, struct view *view, struct rect rect)
 		draw_overflow(&column, line);
 	}
 	rect_take_top(&rect, title_height);
-	cards_draw_empty(app, rect);
+	card_list_draw_empty(app, rect);
 }
 
 static const struct keymap board_keys = {

@@ -11,10 +11,10 @@
 
 #define NEW_DRAFT "new"
 
-static const char *unless_changeable(const struct app *app)
+static const char *why_not_changeable(const struct app *app)
 {
-	return text_or(unless_writable(app),
-		       g_hash_table_size(app->cards->marks) ? NULL : unless_selected(app));
+	return text_or(why_not_writable(app),
+		       g_hash_table_size(app->cards->marks) ? NULL : why_not_selected(app));
 }
 
 /* Takes `ids`. */
@@ -43,29 +43,29 @@ static void move_ids(struct app *app, cJSON *ids, enum status status, const char
 	json_set_string(args, "status", status_names[status]);
 	if (before)
 		json_set_string(args, "before", before);
-	if (errands_try(app, (struct request){ "move", args }) && changes)
+	if (op_queue_try(app, (struct op_request){ "move", args }) && changes)
 		app_say(app, TONE_INFO, "moved %s to %s", name, status_titles[status]);
 }
 
-void cards_move(struct app *app, enum status status, const char *before)
+void card_list_move(struct app *app, enum status status, const char *before)
 {
 	const bool marked = g_hash_table_contains(app->cards->marks, app->cards->selected);
 
 	move_ids(app,
-		 marked ? cards_chosen(app)
+		 marked ? card_list_chosen(app)
 			: json_from_texts((const char *[]){ app->cards->selected, NULL }),
 		 status, before);
 }
 
 static void set_status(struct app *app, int status)
 {
-	g_autoptr(cJSON) chosen = cards_chosen(app);
+	g_autoptr(cJSON) chosen = card_list_chosen(app);
 	g_autoptr(cJSON) ids = cJSON_CreateArray();
-	const struct subject only =
-		subject_named(app, chosen->child->next ? NULL : chosen->child->valuestring);
+	const struct selection only =
+		selection_named(app, chosen->child->next ? NULL : chosen->child->valuestring);
 
 	if (status == STATUS_DONE && only.job && only.job->state == STATE_REVIEW) {
-		subject_open(app, &only);
+		selection_open(app, &only);
 		return;
 	}
 	for (const cJSON *id = chosen->child; id; id = id->next)
@@ -77,9 +77,9 @@ static void set_status(struct app *app, int status)
 		app_say(app, TONE_INFO, "already in %s", status_titles[status]);
 }
 
-static const char *unless_movable(const struct app *app)
+static const char *why_not_movable(const struct app *app)
 {
-	return text_or(unless_writable(app), unless_selected(app));
+	return text_or(why_not_writable(app), why_not_selected(app));
 }
 
 static void shift_sideways(struct app *app, int step)
@@ -90,9 +90,9 @@ static void shift_sideways(struct app *app, int step)
 		set_status(app, status);
 }
 
-static bool moves_along(const struct cards *cards, int row)
+static bool moves_along(const struct card_list *cards, int row)
 {
-	const char *id = cards_at(cards, cards->column, row)->id;
+	const char *id = card_list_at(cards, cards->column, row)->id;
 
 	return text_is(id, cards->selected) ||
 	       (g_hash_table_contains(cards->marks, id) &&
@@ -101,42 +101,42 @@ static bool moves_along(const struct cards *cards, int row)
 
 static void shift_along(struct app *app, int step)
 {
-	const struct cards *cards = app->cards;
-	const int count = cards_count(cards, cards->column);
+	const struct card_list *cards = app->cards;
+	const int count = card_list_count(cards, cards->column);
 	int row = (int)(cards->cursor - cards->starts[cards->column]);
 
 	while (row >= 0 && row < count && moves_along(cards, row))
 		row += step;
 	if (row < 0 || row == count)
 		return;
-	const struct task *other = cards_at(cards, cards->column, row);
-	cards_move(app, cards->column, step < 0 ? other->id : cards_after(app, other));
+	const struct task *other = card_list_at(cards, cards->column, row);
+	card_list_move(app, cards->column, step < 0 ? other->id : card_list_after(app, other));
 }
 
 static void shift_priority(struct app *app, int step)
 {
-	g_autoptr(cJSON) ids = cards_chosen(app);
+	g_autoptr(cJSON) ids = card_list_chosen(app);
 	const struct task *first = board_find(app->board, ids->child->valuestring);
 	const int priority = CLAMP((int)first->priority + step, 0, PRIORITY_COUNT - 1);
 	g_autofree char *name = name_of(ids);
 	cJSON *args = args_for(g_steal_pointer(&ids));
 
 	json_set_string(args, "priority", priority_names[priority]);
-	if (errands_try(app, (struct request){ "edit", args }))
+	if (op_queue_try(app, (struct op_request){ "edit", args }))
 		app_say(app, TONE_INFO, "set %s to %s", name, priority_names[priority]);
 }
 
 static void remove_chosen(struct app *app)
 {
-	cJSON *ids = cards_chosen(app);
+	cJSON *ids = card_list_chosen(app);
 	g_autofree char *name = name_of(ids);
 	g_autofree char *key = keys_label(app, "undo");
 
-	if (errands_try(app, (struct request){ "rm", args_for(ids) }))
+	if (op_queue_try(app, (struct op_request){ "rm", args_for(ids) }))
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", name, key);
 }
 
-static void added(struct app *app, const struct errand_end *outcome)
+static void added(struct app *app, const struct op_outcome *outcome)
 {
 	if (outcome->error) {
 		drafts_give_back(app, NEW_DRAFT, json_string(outcome->args, "title"));
@@ -154,11 +154,11 @@ static bool add(struct app *app, const char *text, const cJSON *context)
 
 	(void)context;
 	json_set_bool(args, "quick", true);
-	if (!errands_try(app, (struct request){ "add", args, .done = added }))
+	if (!op_queue_try(app, (struct op_request){ "add", args, .done = added }))
 		return false;
-	if (!cards_select(app, id)) {
-		cards_filter(app, "");
-		cards_select(app, id);
+	if (!card_list_select(app, id)) {
+		card_list_filter(app, "");
+		card_list_select(app, id);
 	}
 	return true;
 }
@@ -169,7 +169,7 @@ static void ask_new(struct app *app)
 					     .draft = NEW_DRAFT, .answered = add });
 }
 
-static void edited(struct app *app, const struct errand_end *outcome)
+static void edited(struct app *app, const struct op_outcome *outcome)
 {
 	if (outcome->error)
 		drafts_give_back(app, json_string(outcome->context, "draft"),
@@ -178,9 +178,9 @@ static void edited(struct app *app, const struct errand_end *outcome)
 
 static bool edit_from_prompt(struct app *app, cJSON *args, const char *draft, const char *text)
 {
-	return errands_try(app, (struct request){ "edit", args,
-						  json_object("draft", draft, "text", text, NULL),
-						  edited });
+	return op_queue_try(app, (struct op_request){
+					 "edit", args,
+					 json_object("draft", draft, "text", text, NULL), edited });
 }
 
 static bool tag(struct app *app, const char *text, const cJSON *ids)
@@ -204,7 +204,7 @@ static bool assign(struct app *app, const char *text, const cJSON *ids)
 
 static void ask_about_chosen(struct app *app, const char *verb, struct question question)
 {
-	question.context = cards_chosen(app);
+	question.context = card_list_chosen(app);
 
 	g_autofree char *name = name_of(question.context);
 	g_autofree char *label = g_strdup_printf("%s %s: ", verb, name);
@@ -231,12 +231,12 @@ static void ask_search(struct app *app)
 {
 	prompt_open(app,
 		    &(struct question){ "/", app->cards->filter, "words #tag @name p:P1 s:done",
-					.typed = cards_filter });
+					.typed = card_list_filter });
 }
 
 static void mark(struct app *app)
 {
-	struct cards *cards = app->cards;
+	struct card_list *cards = app->cards;
 
 	if (!g_hash_table_remove(cards->marks, cards->selected))
 		g_hash_table_add(cards->marks, g_strdup(cards->selected));
@@ -244,14 +244,15 @@ static void mark(struct app *app)
 
 static void mark_all(struct app *app)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 
 	for (guint i = 0; i < cards->shown->len; i++)
-		g_hash_table_add(cards->marks,
-				 g_strdup(board_id_at(cards->board, cards_row(cards->shown, i))));
+		g_hash_table_add(
+			cards->marks,
+			g_strdup(board_id_at(cards->board, card_list_row(cards->shown, i))));
 }
 
-static const char *unless_narrowed(const struct app *app)
+static const char *why_not_narrowed(const struct app *app)
 {
 	return g_hash_table_size(app->cards->marks) || *app->cards->filter ? NULL : "";
 }
@@ -261,17 +262,17 @@ static void clear(struct app *app)
 	if (g_hash_table_size(app->cards->marks))
 		g_hash_table_remove_all(app->cards->marks);
 	else
-		cards_filter(app, "");
+		card_list_filter(app, "");
 }
 
-#define MOVE_TO(status) .hint = "move", unless_changeable, set_status, status
+#define MOVE_TO(status) .hint = "move", why_not_changeable, set_status, status
 
 const struct keymap card_keys = {
 	"Cards",
 	ACTIONS({ "clear", "Esc", "Clear the marks, or else the search", clear, "clear",
-		  unless_narrowed },
+		  why_not_narrowed },
 		{ "new", "N n", "Add a task; #tag, @name and p:P1 set those fields", ask_new, "new",
-		  unless_writable },
+		  why_not_writable },
 		{ "search", "/", "Search titles, notes and tags as you type", ask_search,
 		  "search" },
 		{ "todo", "1", "Move to To Do", MOVE_TO(STATUS_TODO) },
@@ -280,28 +281,28 @@ const struct keymap card_keys = {
 		{ "done", "4", "Move to Done, or open the sheet of a result in review",
 		  MOVE_TO(STATUS_DONE) },
 		{ "open", "Enter", "Open the task in the drawer", drawer_open, "edit",
-		  unless_selected },
+		  why_not_selected },
 		{ "move-left", "S-Left H", "Move to the column on the left",
-		  .why_not = unless_movable, shift_sideways, -1 },
+		  .why_not = why_not_movable, shift_sideways, -1 },
 		{ "move-right", "S-Right L", "Move to the column on the right",
-		  .why_not = unless_movable, shift_sideways, 1 },
-		{ "move-up", "S-Up K", "Move up in its column", .why_not = unless_movable,
+		  .why_not = why_not_movable, shift_sideways, 1 },
+		{ "move-up", "S-Up K", "Move up in its column", .why_not = why_not_movable,
 		  shift_along, -1 },
-		{ "move-down", "S-Down J", "Move down in its column", .why_not = unless_movable,
+		{ "move-down", "S-Down J", "Move down in its column", .why_not = why_not_movable,
 		  shift_along, 1 },
 		{ "mark", "Space m", "Mark or unmark; changes then apply to all marked cards", mark,
-		  .why_not = unless_selected },
+		  .why_not = why_not_selected },
 		{ "mark-all", "*", "Mark every card that is shown", mark_all,
-		  .why_not = unless_selected },
-		{ "raise", "+ =", "Raise the priority", .why_not = unless_changeable,
+		  .why_not = why_not_selected },
+		{ "raise", "+ =", "Raise the priority", .why_not = why_not_changeable,
 		  shift_priority, -1 },
-		{ "lower", "-", "Lower the priority", .why_not = unless_changeable, shift_priority,
+		{ "lower", "-", "Lower the priority", .why_not = why_not_changeable, shift_priority,
 		  1 },
 		{ "tag", "t #", "Add tags, or with -tag take them off", ask_tag,
-		  .why_not = unless_changeable },
-		{ "assign", "@", "Set the assignee", ask_assignee, .why_not = unless_changeable },
+		  .why_not = why_not_changeable },
+		{ "assign", "@", "Set the assignee", ask_assignee, .why_not = why_not_changeable },
 		{ "edit-notes", "e", "Edit the notes in $EDITOR", drawer_edit_notes,
-		  .why_not = unless_movable },
+		  .why_not = why_not_movable },
 		{ "delete", "D Delete", "Delete; undo brings it back", remove_chosen,
-		  .why_not = unless_changeable }),
+		  .why_not = why_not_changeable }),
 };

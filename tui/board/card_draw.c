@@ -38,47 +38,48 @@ static char *worker_line(const struct app *app, const struct task *task, enum ro
 	return g_strchomp(g_strdup_printf("%s %s %s", job_mark(job), what, spent));
 }
 
-static void add_details(struct doc *doc, const struct app *app, const struct task *task)
+static void add_details(struct richtext *doc, const struct app *app, const struct task *task)
 {
 	const struct task *awaited = open_dependency(app, task);
 	enum role role = ROLE_TEXT;
 	g_autofree char *issue = issue_tag(task, &role);
 
 	if (issue)
-		doc_format(doc, role, "%s ", issue);
+		richtext_format(doc, role, "%s ", issue);
 	if (awaited)
-		doc_format(doc, ROLE_WARNING, "waits on %s ", awaited->id);
+		richtext_format(doc, ROLE_WARNING, "waits on %s ", awaited->id);
 	if (task->assignee)
-		doc_format(doc, ROLE_ASSIGNEE, "@%s ", task->assignee);
+		richtext_format(doc, ROLE_ASSIGNEE, "@%s ", task->assignee);
 	for (size_t i = 0; task->tags[i] && i < MAX_TAGS; i++)
-		doc_format(doc, ROLE_TAG, "#%s ", task->tags[i]);
+		richtext_format(doc, ROLE_TAG, "#%s ", task->tags[i]);
 }
 
-struct doc *card_doc(const struct app *app, const struct task *task, int width)
+struct richtext *card_doc(const struct app *app, const struct task *task, int width)
 {
-	struct doc *doc = doc_new(width);
+	struct richtext *doc = richtext_new(width);
 	g_autofree char *title = text_cut(task->title, (size_t)doc->width * TITLE_LINES * 8);
 
 	if (g_hash_table_contains(app->cards->marks, task->id))
-		doc_format(doc, ROLE_MARKED, "%s ", glyph(GLYPH_MARK));
-	doc_format(doc, ROLE_ID, "%s ", task->id);
+		richtext_format(doc, ROLE_MARKED, "%s ", glyph(GLYPH_MARK));
+	richtext_format(doc, ROLE_ID, "%s ", task->id);
 	if (task->priority != PRIORITY_P2)
-		doc_format(doc, role_of_priority(task->priority), "%s ",
-			   priority_names[task->priority]);
+		richtext_format(doc, role_of_priority(task->priority), "%s ",
+				priority_names[task->priority]);
 	const bool selected = text_is(task->id, app->cards->selected);
-	doc_add(doc, selected ? ROLE_STRONG : title_role(task), g_strdelimit(title, "\n", ' '));
-	doc_limit(doc, TITLE_LINES);
+	richtext_add(doc, selected ? ROLE_STRONG : title_role(task),
+		     g_strdelimit(title, "\n", ' '));
+	richtext_limit(doc, TITLE_LINES);
 
 	enum role role = ROLE_TEXT;
 	g_autofree char *work = worker_line(app, task, &role);
-	const int titled = doc_height(doc);
+	const int titled = richtext_height(doc);
 	if (work)
-		doc_add(doc, role, work);
-	doc_limit(doc, titled + DETAIL_LINES);
+		richtext_add(doc, role, work);
+	richtext_limit(doc, titled + DETAIL_LINES);
 
-	const int used = doc_height(doc);
+	const int used = richtext_height(doc);
 	add_details(doc, app, task);
-	doc_limit(doc, used + DETAIL_LINES);
+	richtext_limit(doc, used + DETAIL_LINES);
 	return doc;
 }
 

@@ -3,11 +3,11 @@
 #include "board/query.h"
 #include "tui/keys.h"
 
-struct cards *cards_new(void)
+struct card_list *card_list_new(void)
 {
-	struct cards *cards = g_new(struct cards, 1);
+	struct card_list *cards = g_new(struct card_list, 1);
 
-	*cards = (struct cards){
+	*cards = (struct card_list){
 		.all = g_array_new(FALSE, FALSE, sizeof(guint)),
 		.shown = g_array_new(FALSE, FALSE, sizeof(guint)),
 		.filter = g_strdup(""),
@@ -16,7 +16,7 @@ struct cards *cards_new(void)
 	return cards;
 }
 
-void cards_free(struct cards *cards)
+void card_list_free(struct card_list *cards)
 {
 	g_array_unref(cards->all);
 	g_array_unref(cards->shown);
@@ -26,18 +26,18 @@ void cards_free(struct cards *cards)
 	g_free(cards);
 }
 
-void cards_select_at(struct app *app, guint index)
+void card_list_select_at(struct app *app, guint index)
 {
-	struct cards *cards = app->cards;
+	struct card_list *cards = app->cards;
 	const struct row_summary *task =
-		board_row_summary(cards->board, cards_row(cards->shown, index));
+		board_row_summary(cards->board, card_list_row(cards->shown, index));
 
 	text_take(&cards->selected, g_strdup(task->id));
 	cards->cursor = index;
 	cards->column = task->status;
 }
 
-static bool find_index(const struct cards *cards, const GArray *rows, const struct task *task,
+static bool find_index(const struct card_list *cards, const GArray *rows, const struct task *task,
 		       guint *index)
 {
 	if (!task)
@@ -45,39 +45,39 @@ static bool find_index(const struct cards *cards, const GArray *rows, const stru
 	const gssize row = board_position(cards->board, task->id);
 
 	for (*index = 0; *index < rows->len; ++*index)
-		if (cards_row(rows, *index) == row)
+		if (card_list_row(rows, *index) == row)
 			return true;
 	return false;
 }
 
-bool cards_select(struct app *app, const char *id)
+bool card_list_select(struct app *app, const char *id)
 {
 	const struct task *task = board_find(app->board, id);
 	guint index;
 
 	if (!find_index(app->cards, app->cards->shown, task, &index))
 		return false;
-	cards_select_at(app, index);
+	card_list_select_at(app, index);
 	return true;
 }
 
-const struct task *cards_selected(const struct app *app)
+const struct task *card_list_selected(const struct app *app)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 
 	if (!cards->selected)
 		return NULL;
-	return board_at(cards->board, cards_row(cards->shown, cards->cursor));
+	return board_at(cards->board, card_list_row(cards->shown, cards->cursor));
 }
 
-const char *unless_selected(const struct app *app)
+const char *why_not_selected(const struct app *app)
 {
 	if (!app->cards->selected)
 		return "no task is selected";
 	return NULL;
 }
 
-static void apply_filter(struct cards *cards, const struct board *board)
+static void apply_filter(struct card_list *cards, const struct board *board)
 {
 	g_auto(Query) query = { .prefixes = true };
 
@@ -85,7 +85,7 @@ static void apply_filter(struct cards *cards, const struct board *board)
 	g_array_set_size(cards->shown, 0);
 	memset(cards->starts, 0, sizeof(cards->starts));
 	for (guint i = 0; i < cards->all->len; i++) {
-		const guint row = cards_row(cards->all, i);
+		const guint row = card_list_row(cards->all, i);
 		if (!query_matches(&query, board, row))
 			continue;
 		g_array_append_val(cards->shown, row);
@@ -98,16 +98,17 @@ static void apply_filter(struct cards *cards, const struct board *board)
 /* Applies the filter. If the selected card is gone, the one at `row` of its column is selected. */
 static void update(struct app *app, int row)
 {
-	struct cards *cards = app->cards;
+	struct card_list *cards = app->cards;
 
 	apply_filter(cards, app->board);
-	cards->selection_lost = !cards_select(app, cards->selected);
+	cards->selection_lost = !card_list_select(app, cards->selected);
 	if (!cards->shown->len) {
 		g_clear_pointer(&cards->selected, g_free);
 	} else if (cards->selection_lost) {
-		const int last = MAX(cards_count(cards, cards->column) - 1, 0);
-		cards_select_at(app, MIN(cards->starts[cards->column] + (guint)CLAMP(row, 0, last),
-					 cards->shown->len - 1));
+		const int last = MAX(card_list_count(cards, cards->column) - 1, 0);
+		card_list_select_at(app,
+				    MIN(cards->starts[cards->column] + (guint)CLAMP(row, 0, last),
+					cards->shown->len - 1));
 	}
 	app_changed(app);
 	cards->selection_lost = false;
@@ -119,9 +120,9 @@ static gboolean is_gone(void *id, void *value, void *board)
 	return !board_find(board, id);
 }
 
-void cards_refresh(struct app *app)
+void card_list_refresh(struct app *app)
 {
-	struct cards *cards = app->cards;
+	struct card_list *cards = app->cards;
 
 	g_array_unref(cards->all);
 	cards->board = app->board;
@@ -130,15 +131,15 @@ void cards_refresh(struct app *app)
 	update(app, (int)(cards->cursor - cards->starts[cards->column]));
 }
 
-void cards_filter(struct app *app, const char *text)
+void card_list_filter(struct app *app, const char *text)
 {
 	text_take(&app->cards->filter, g_strstrip(g_strdup(text)));
 	update(app, 0);
 }
 
-void cards_rename(struct app *app, GHashTable *renamed)
+void card_list_rename(struct app *app, GHashTable *renamed)
 {
-	struct cards *cards = app->cards;
+	struct card_list *cards = app->cards;
 	const char *new_id = NULL;
 	g_autoptr(GPtrArray) marked = g_ptr_array_new();
 	GHashTableIter iter;
@@ -155,13 +156,13 @@ void cards_rename(struct app *app, GHashTable *renamed)
 		g_hash_table_add(cards->marks, g_strdup(marked->pdata[i]));
 }
 
-cJSON *cards_chosen(const struct app *app)
+cJSON *card_list_chosen(const struct app *app)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 	cJSON *ids = cJSON_CreateArray();
 
 	for (guint i = 0; g_hash_table_size(cards->marks) && i < cards->all->len; i++) {
-		const char *id = board_id_at(cards->board, cards_row(cards->all, i));
+		const char *id = board_id_at(cards->board, card_list_row(cards->all, i));
 		if (g_hash_table_contains(cards->marks, id))
 			cJSON_AddItemToArray(ids, cJSON_CreateString(id));
 	}
@@ -170,7 +171,7 @@ cJSON *cards_chosen(const struct app *app)
 	return ids;
 }
 
-const char *cards_after(const struct app *app, const struct task *task)
+const char *card_list_after(const struct app *app, const struct task *task)
 {
 	const GArray *all = app->cards->all;
 	guint index;
@@ -178,51 +179,52 @@ const char *cards_after(const struct app *app, const struct task *task)
 	if (!find_index(app->cards, all, task, &index) || index + 1 == all->len)
 		return NULL;
 	const struct row_summary *next =
-		board_row_summary(app->cards->board, cards_row(all, index + 1));
+		board_row_summary(app->cards->board, card_list_row(all, index + 1));
 	if (next->status != task->status)
 		return NULL;
 	return next->id;
 }
 
-static void add_advice(struct doc *doc, const struct app *app, const char *action, const char *text)
+static void add_advice(struct richtext *doc, const struct app *app, const char *action,
+		       const char *text)
 {
 	g_autofree char *key = keys_label(app, action);
 
-	doc_add(doc, ROLE_TEXT, " Press ");
-	doc_add(doc, ROLE_KEY, key);
-	doc_add(doc, ROLE_TEXT, text);
+	richtext_add(doc, ROLE_TEXT, " Press ");
+	richtext_add(doc, ROLE_KEY, key);
+	richtext_add(doc, ROLE_TEXT, text);
 }
 
-bool cards_draw_empty(const struct app *app, struct rect rect)
+bool card_list_draw_empty(const struct app *app, struct rect rect)
 {
 	if (app->cards->shown->len)
 		return false;
 
-	g_autoptr(Doc) doc = doc_new(rect.w - 2);
+	g_autoptr(RichText) doc = richtext_new(rect.w - 2);
 	if (app->cards->all->len) {
-		doc_format(doc, ROLE_STRONG, "No task matches '%s'.", app->cards->filter);
+		richtext_format(doc, ROLE_STRONG, "No task matches '%s'.", app->cards->filter);
 		add_advice(doc, app, "clear", " to show all.");
 	} else if (app->overview->problem) {
-		doc_add(doc, ROLE_STRONG, "No tasks can be shown until that is mended.");
+		richtext_add(doc, ROLE_STRONG, "No tasks can be shown until that is mended.");
 	} else {
-		doc_add(doc, ROLE_STRONG, "No tasks yet.");
+		richtext_add(doc, ROLE_STRONG, "No tasks yet.");
 		add_advice(doc, app, "new", " to add one.");
-		doc_gap(doc);
-		doc_add(doc, ROLE_FAINT, "To watch a plan run, with no model or key: ");
-		doc_add(doc, ROLE_CODE, "dshboard demo");
+		richtext_gap(doc);
+		richtext_add(doc, ROLE_FAINT, "To watch a plan run, with no model or key: ");
+		richtext_add(doc, ROLE_CODE, "dshboard demo");
 	}
-	doc_draw_centred(doc, rect);
+	richtext_draw_centred(doc, rect);
 	return true;
 }
 
-void cards_press(struct app *app, const char *id)
+void card_list_press(struct app *app, const char *id)
 {
 	app->cards->reselected = text_is(app->cards->selected, id);
-	cards_select(app, id);
+	card_list_select(app, id);
 	text_take(&app->dragged, g_strdup(id));
 }
 
-void cards_release(struct app *app, const char *id)
+void card_list_release(struct app *app, const char *id)
 {
 	if (app->cards->reselected && text_is(app->dragged, id) && !app->stack->len)
 		action_run(app, action_find(app, "open"));

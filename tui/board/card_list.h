@@ -3,7 +3,7 @@
 
 #include "tui/app.h"
 
-struct cards {
+struct card_list {
 	const struct board *board;	/* borrowed from the app */
 	GArray *all;			/* its rows, as guint, by column and in their order */
 	GArray *shown;			/* those that pass the filter */
@@ -18,46 +18,48 @@ struct cards {
 	bool reselected;   /* the mouse went down on the card that was selected already */
 };
 
-struct cards *cards_new(void);
-void cards_free(struct cards *cards);
+struct card_list *card_list_new(void);
+void card_list_free(struct card_list *cards);
 
-/* Call cards_refresh() after app->board has changed. Both functions notify the views. */
-void cards_refresh(struct app *app);
-void cards_filter(struct app *app, const char *text);
+/* Call card_list_refresh() after app->board has changed. Both functions notify the views. */
+void card_list_refresh(struct app *app);
+void card_list_filter(struct app *app, const char *text);
 /* Replaces the selected id and the marked ids by those that `renamed` maps them to. */
-void cards_rename(struct app *app, GHashTable *renamed);
+void card_list_rename(struct app *app, GHashTable *renamed);
 
 /* Selects a card and returns true, or returns false if the card is not shown. */
-bool cards_select(struct app *app, const char *id);
-void cards_select_at(struct app *app, guint index);
+bool card_list_select(struct app *app, const char *id);
+void card_list_select_at(struct app *app, guint index);
 /* NULL while none is shown. */
-const struct task *cards_selected(const struct app *app);
+const struct task *card_list_selected(const struct app *app);
 /* The ids that an action applies to: the marked ones in board order, or else the selected one. */
-cJSON *cards_chosen(const struct app *app);
+cJSON *card_list_chosen(const struct app *app);
 /* The `why_not` of an action that needs a selected card. */
-const char *unless_selected(const struct app *app);
+const char *why_not_selected(const struct app *app);
 
 /* The board's row at an index of `all` or `shown`. */
-static inline guint cards_row(const GArray *rows, guint index)
+static inline guint card_list_row(const GArray *rows, guint index)
 {
 	return g_array_index(rows, guint, index);
 }
 
-static inline int cards_count(const struct cards *cards, enum status status)
+static inline int card_list_count(const struct card_list *cards, enum status status)
 {
 	return (int)(cards->starts[status + 1] - cards->starts[status]);
 }
 
-static inline const struct task *cards_at(const struct cards *cards, enum status status, int row)
+static inline const struct task *card_list_at(const struct card_list *cards, enum status status,
+					      int row)
 {
-	return board_at(cards->board, cards_row(cards->shown, cards->starts[status] + (guint)row));
+	return board_at(cards->board,
+			card_list_row(cards->shown, cards->starts[status] + (guint)row));
 }
 
 /* If no card is shown, draws the reason and the next step, and returns true. */
-bool cards_draw_empty(const struct app *app, struct rect rect);
+bool card_list_draw_empty(const struct app *app, struct rect rect);
 /* A press selects a card and may start a drag. A click on the selected one opens it. */
-void cards_press(struct app *app, const char *id);
-void cards_release(struct app *app, const char *id);
+void card_list_press(struct app *app, const char *id);
+void card_list_release(struct app *app, const char *id);
 
 /* sync_actions.c */
 extern const struct keymap sync_keys;
@@ -65,6 +67,6 @@ extern const struct keymap sync_keys;
 /* card_actions.c */
 extern const struct keymap card_keys;
 /* Moves the chosen cards before the card `before`, or else to the end of the column. */
-void cards_move(struct app *app, enum status status, const char *before);
+void card_list_move(struct app *app, enum status status, const char *before);
 /* The id of the card after `task` in its column, shown or not, or NULL. */
-const char *cards_after(const struct app *app, const struct task *task);
+const char *card_list_after(const struct app *app, const struct task *task);

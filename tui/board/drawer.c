@@ -21,7 +21,7 @@ void drawer_open(struct app *app)
 
 static void begin_edit(struct app *app, struct drawer *drawer)
 {
-	drawer->edited_task = task_ref(cards_selected(app));
+	drawer->edited_task = task_ref(card_list_selected(app));
 	drawer->edit = form_begin(app, drawer->edited_task, drawer->row);
 	drawer->view.field = field_new(drawer->edit->text, form_shape(drawer->row));
 }
@@ -74,7 +74,7 @@ static void drawer_close(struct app *app, struct view *view)
 
 	autosave(app, view);
 	end_edit(drawer);
-	doc_free(drawer->notes);
+	richtext_free(drawer->notes);
 	g_free(drawer->notes_key);
 }
 
@@ -121,7 +121,7 @@ static void edit_in_editor(struct app *app, struct form_edit *edit)
 
 void drawer_edit_notes(struct app *app)
 {
-	g_autoptr(FormEdit) edit = form_begin(app, cards_selected(app), FORM_ROW_NOTES);
+	g_autoptr(FormEdit) edit = form_begin(app, card_list_selected(app), FORM_ROW_NOTES);
 
 	drawer_open(app);
 	drawer_of(app)->row = FORM_ROW_NOTES;
@@ -156,12 +156,12 @@ static const char *why_cannot_choose(const struct app *app)
 {
 	if (form_rows[drawer_of(app)->row].kind != FORM_CHOICE)
 		return "";
-	return unless_writable(app);
+	return why_not_writable(app);
 }
 
 static void step_choice(struct app *app, int step)
 {
-	const struct task *task = cards_selected(app);
+	const struct task *task = card_list_selected(app);
 	const int row = drawer_of(app)->row;
 	const char *word;
 
@@ -171,8 +171,9 @@ static void step_choice(struct app *app, int step)
 		word = priority_names[((int)task->priority + step + PRIORITY_COUNT) %
 				      PRIORITY_COUNT];
 
-	errands_try(app, (struct request){ "edit", json_object("id", task->id, form_rows[row].name,
-							       word, NULL) });
+	op_queue_try(app,
+		     (struct op_request){ "edit", json_object("id", task->id, form_rows[row].name,
+							      word, NULL) });
 }
 
 static void change(struct app *app)
@@ -187,21 +188,21 @@ static void change(struct app *app)
 
 static const char *why_cannot_use_draft(const struct app *app)
 {
-	if (!form_draft(app, cards_selected(app), drawer_of(app)->row).text)
+	if (!form_draft(app, card_list_selected(app), drawer_of(app)->row).text)
 		return "this field has no draft";
 	return NULL;
 }
 
 static void save_draft(struct app *app)
 {
-	g_autoptr(FormEdit) edit = form_begin(app, cards_selected(app), drawer_of(app)->row);
+	g_autoptr(FormEdit) edit = form_begin(app, card_list_selected(app), drawer_of(app)->row);
 
 	form_save(app, edit, NULL);
 }
 
 static void discard_draft(struct app *app)
 {
-	form_discard(app, cards_selected(app), drawer_of(app)->row);
+	form_discard(app, card_list_selected(app), drawer_of(app)->row);
 	app_say(app, TONE_INFO, "discarded; C-y in any field brings the text back");
 }
 
@@ -243,7 +244,7 @@ static const struct keymap drawer_keys = {
 		  why_cannot_use_draft },
 		{ "discard", "X", "Discard the field's draft", discard_draft, "discard",
 		  why_cannot_use_draft },
-		{ "change", "Enter", "Edit the field", change, "edit", unless_writable },
+		{ "change", "Enter", "Edit the field", change, "edit", why_not_writable },
 		{ "back", "Esc q", "Close the drawer", app_back, "close" },
 		{ "left", "Left h", "Choose the previous status or priority", .hint = "choose",
 		  why_cannot_choose, step_choice, -1 },
@@ -258,7 +259,7 @@ static const struct keymap drawer_keys = {
 		{ "page-up", "PgUp C-b", "Scroll the notes up", .run_with = step_pages, -1 },
 		{ "page-down", "PgDn C-f", "Scroll the notes down", .run_with = step_pages, 1 },
 		{ "edit-notes", "e", "Edit the notes in $EDITOR", drawer_edit_notes, "$EDITOR",
-		  unless_writable }),
+		  why_not_writable }),
 };
 
 static const struct keymap drawer_typing_keys = {

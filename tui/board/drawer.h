@@ -9,7 +9,7 @@ struct drawer {
 	int row;			/* the selected field, as an index of form_rows */
 	struct form_edit *edit;		/* NULL unless a field is being edited */
 	const struct task *edited_task; /* kept during an edit, in case the task is removed */
-	struct doc *notes;
+	struct richtext *notes;
 	char *notes_key; /* says what `notes` was laid out from */
 	int first, page; /* the first line of the notes on screen, and how many lines fit */
 };

@@ -14,12 +14,12 @@
 static const struct task *shown_task(const struct app *app, const struct drawer *drawer)
 {
 	if (!drawer->edited_task)
-		return cards_selected(app);
+		return card_list_selected(app);
 	const struct task *now = board_find(app->board, drawer->edited_task->id);
 	return now ? now : drawer->edited_task;
 }
 
-static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool row_mouse(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	struct drawer *drawer = (struct drawer *)target->view;
 
@@ -32,58 +32,59 @@ static bool row_mouse(struct app *app, const struct target *target, const struct
 	return true;
 }
 
-static void add_dependencies(struct doc *doc, const struct app *app, const struct task *task)
+static void add_dependencies(struct richtext *doc, const struct app *app, const struct task *task)
 {
 	for (char **id = task->depends_on; *id; id++) {
 		const struct task *other = board_find(app->board, *id);
-		const int height = doc_height(doc);
+		const int height = richtext_height(doc);
 		if (!other) {
-			doc_format(doc, ROLE_SUCCESS, "%s ", *id);
-			doc_add(doc, ROLE_FAINT, "is not on the board");
+			richtext_format(doc, ROLE_SUCCESS, "%s ", *id);
+			richtext_add(doc, ROLE_FAINT, "is not on the board");
 		} else if (other->status == STATUS_DONE) {
-			doc_format(doc, ROLE_SUCCESS, "%s%s ", *id, glyph(GLYPH_CHECK));
-			doc_add(doc, ROLE_FAINT, other->title);
+			richtext_format(doc, ROLE_SUCCESS, "%s%s ", *id, glyph(GLYPH_CHECK));
+			richtext_add(doc, ROLE_FAINT, other->title);
 		} else {
-			doc_format(doc, ROLE_WARNING, "%s ", *id);
-			doc_add(doc, ROLE_FAINT, other->title);
+			richtext_format(doc, ROLE_WARNING, "%s ", *id);
+			richtext_add(doc, ROLE_FAINT, other->title);
 		}
-		doc_limit(doc, height + 1);
+		richtext_limit(doc, height + 1);
 	}
 }
 
-static void add_saved(struct doc *doc, const struct app *app, const struct task *task, int row)
+static void add_saved(struct richtext *doc, const struct app *app, const struct task *task, int row)
 {
 	g_autofree char *text = form_text(task, row);
 
 	if (!*text)
-		doc_add(doc, ROLE_FAINT, "none");
+		richtext_add(doc, ROLE_FAINT, "none");
 	else if (row == FORM_ROW_DEPENDS)
 		add_dependencies(doc, app, task);
 	else if (row == FORM_ROW_NOTES)
-		doc_add_markdown(doc, ROLE_TEXT, text);
+		richtext_add_markdown(doc, ROLE_TEXT, text);
 	else if (row == FORM_ROW_STATUS)
-		doc_add(doc, role_of_status(task->status), text);
+		richtext_add(doc, role_of_status(task->status), text);
 	else if (row == FORM_ROW_PRIORITY)
-		doc_add(doc, role_of_priority(task->priority), text);
+		richtext_add(doc, role_of_priority(task->priority), text);
 	else
-		doc_add(doc, form_rows[row].role, text);
+		richtext_add(doc, form_rows[row].role, text);
 }
 
-static struct doc *value_doc(const struct app *app, const struct task *task, int row, int width)
+static struct richtext *value_doc(const struct app *app, const struct task *task, int row,
+				  int width)
 {
 	const struct form_draft draft = form_draft(app, task, row);
-	struct doc *doc = doc_new(width);
+	struct richtext *doc = richtext_new(width);
 
 	if (draft.text && row == FORM_ROW_NOTES) {
-		doc_add(doc, ROLE_WARNING, "Draft, not saved:\n");
-		doc_add_markdown(doc, ROLE_TEXT, draft.text);
-		doc_gap(doc);
+		richtext_add(doc, ROLE_WARNING, "Draft, not saved:\n");
+		richtext_add_markdown(doc, ROLE_TEXT, draft.text);
+		richtext_gap(doc);
 	} else if (draft.text) {
-		doc_add(doc, ROLE_WARNING, "draft: ");
-		doc_format(doc, ROLE_TEXT, "%s\n", draft.text);
+		richtext_add(doc, ROLE_WARNING, "draft: ");
+		richtext_format(doc, ROLE_TEXT, "%s\n", draft.text);
 	}
 	if (draft.conflict)
-		doc_add(doc, ROLE_ERROR, "theirs: ");
+		richtext_add(doc, ROLE_ERROR, "theirs: ");
 	if (!draft.text || draft.conflict)
 		add_saved(doc, app, task, row);
 	return doc;
@@ -94,8 +95,8 @@ static void draw_label(struct app *app, struct drawer *drawer, int row, struct r
 	const bool here = row == drawer->row;
 
 	if (!drawer->view.field)
-		frame_add_target(app,
-				 (struct target){ rect, row_mouse, &drawer->view, .index = row });
+		frame_add_target(
+			app, (struct mouse_target){ rect, row_mouse, &drawer->view, .index = row });
 	if (here)
 		draw_format(&rect, ROLE_FOCUS, "%s%s ", glyph(GLYPH_POINTER), form_rows[row].label);
 	else
@@ -110,10 +111,10 @@ static void draw_value(struct app *app, struct drawer *drawer, int row, struct r
 {
 	struct field *field = row == drawer->row ? drawer->view.field : NULL;
 	const int width = space->w - LABEL_WIDTH - 1;
-	g_autoptr(Doc) doc = value_doc(app, shown_task(app, drawer), row, width);
+	g_autoptr(RichText) doc = value_doc(app, shown_task(app, drawer), row, width);
 
-	doc_limit(doc, most);
-	int height = doc_height(doc);
+	richtext_limit(doc, most);
+	int height = richtext_height(doc);
 	if (field)
 		height = field_height(field, width, most);
 	struct rect rect = rect_take_top(space, height);
@@ -123,7 +124,7 @@ static void draw_value(struct app *app, struct drawer *drawer, int row, struct r
 	if (field)
 		field_draw(field, rect);
 	else
-		doc_draw(doc, rect, 0);
+		richtext_draw(doc, rect, 0);
 }
 
 static void lay_out_notes(const struct app *app, struct drawer *drawer, int width)
@@ -140,7 +141,7 @@ static void lay_out_notes(const struct app *app, struct drawer *drawer, int widt
 		return;
 	if (!g_str_has_prefix(text_or(drawer->notes_key, ""), id))
 		drawer->first = 0;
-	doc_free(drawer->notes);
+	richtext_free(drawer->notes);
 	drawer->notes = value_doc(app, task, FORM_ROW_NOTES, width);
 	text_take(&drawer->notes_key, g_steal_pointer(&key));
 }
@@ -156,7 +157,7 @@ static void draw_notes(struct app *app, struct drawer *drawer, struct rect rect)
 		return;
 	}
 	lay_out_notes(app, drawer, rect.w);
-	doc_draw_scrolled(drawer->notes, rect, &drawer->first);
+	richtext_draw_scrolled(drawer->notes, rect, &drawer->first);
 }
 
 static void draw_origin(const struct task *task, struct rect line)
@@ -174,18 +175,18 @@ static void draw_origin(const struct task *task, struct rect line)
 
 static void draw_work(const struct app *app, const struct task *task, struct rect *space)
 {
-	const struct subject subject = subject_named(app, task->id);
+	const struct selection selection = selection_named(app, task->id);
 
-	if (!subject.job)
+	if (!selection.job)
 		return;
-	g_autofree char *what = job_describe(app, subject.plan, subject.job);
-	g_autofree char *spent = job_spending(app, subject.job);
-	g_autoptr(Doc) doc = doc_new(space->w - 2);
-	doc_format(doc, job_role(subject.job), "%s %s", job_mark(subject.job), what);
+	g_autofree char *what = job_describe(app, selection.plan, selection.job);
+	g_autofree char *spent = job_spending(app, selection.job);
+	g_autoptr(RichText) doc = richtext_new(space->w - 2);
+	richtext_format(doc, job_role(selection.job), "%s %s", job_mark(selection.job), what);
 	if (*spent)
-		doc_format(doc, ROLE_FAINT, " %s tokens %s", glyph(GLYPH_DOT), spent);
-	doc_limit(doc, 2);
-	doc_draw(doc, rect_inset(rect_take_bottom(space, doc_height(doc)), 1, 0), 0);
+		richtext_format(doc, ROLE_FAINT, " %s tokens %s", glyph(GLYPH_DOT), spent);
+	richtext_limit(doc, 2);
+	richtext_draw(doc, rect_inset(rect_take_bottom(space, richtext_height(doc)), 1, 0), 0);
 }
 
 /* In a low drawer the first fields are left out, so that the selected one stays in sight. */

@@ -187,7 +187,7 @@ static void keep_refused(struct app *app, const struct form_edit *edit, const GE
 	text_take(&app->cut, g_strdup(edit->text));
 }
 
-static void on_saved(struct app *app, const struct errand_end *outcome)
+static void on_saved(struct app *app, const struct op_outcome *outcome)
 {
 	if (!outcome->error)
 		return;
@@ -214,8 +214,8 @@ bool form_save(struct app *app, const struct form_edit *edit, GError **err)
 			 split_list(edit->text, json_get(edit->base, edit->name)));
 	json_set_copy(args, "base", edit->base);
 	json_set_bool(args, "set", true);
-	if (errands_change(app, (struct request){ "edit", args, encode_edit(edit), on_saved },
-			   &error))
+	if (op_queue_change(app, (struct op_request){ "edit", args, encode_edit(edit), on_saved },
+			    &error))
 		return true;
 	keep_refused(app, edit, error);
 	g_propagate_error(err, g_steal_pointer(&error));

@@ -47,14 +47,14 @@ static struct list_view *list_of(const struct app *app)
 static guint row_at(const struct list_view *list, int row)
 {
 	if (list->reversed)
-		return cards_row(list->rows, list->rows->len - 1 - (guint)row);
-	return cards_row(list->rows, (guint)row);
+		return card_list_row(list->rows, list->rows->len - 1 - (guint)row);
+	return card_list_row(list->rows, (guint)row);
 }
 
 /* Brings the rows and the cursor up to date, and returns how many there are. */
 static int update_rows(const struct app *app, struct list_view *list)
 {
-	const struct cards *cards = app->cards;
+	const struct card_list *cards = app->cards;
 
 	if (!list->rows) {
 		list->rows = g_array_copy(cards->shown);
@@ -69,7 +69,7 @@ static int update_rows(const struct app *app, struct list_view *list)
 	const int count = (int)list->rows->len;
 	if (!cards->selected)
 		return count;
-	const guint selected = cards_row(cards->shown, cards->cursor);
+	const guint selected = card_list_row(cards->shown, cards->cursor);
 	if (list->cursor >= count || row_at(list, list->cursor) != selected)
 		for (list->cursor = 0; row_at(list, list->cursor) != selected;)
 			list->cursor++;
@@ -83,7 +83,7 @@ static void select_row(struct app *app, struct list_view *list, int row)
 	if (!count)
 		return;
 	list->cursor = CLAMP(row, 0, count - 1);
-	cards_select(app, board_id_at(app->board, row_at(list, list->cursor)));
+	card_list_select(app, board_id_at(app->board, row_at(list, list->cursor)));
 }
 
 static void list_close(struct app *app, struct view *view)
@@ -140,21 +140,22 @@ static void reverse(struct app *app)
 	sort_by(app, list_of(app)->sort);
 }
 
-static bool heading_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool heading_mouse(struct app *app, const struct mouse_target *target,
+			  const struct input *input)
 {
 	if (input->kind == INPUT_PRESS)
 		sort_by(app, (enum sort)target->index);
 	return true;
 }
 
-static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool row_mouse(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	if (input->kind == INPUT_WHEEL)
 		((struct list_view *)target->view)->top += input->turn * WHEEL_LINES;
 	else if (input->kind == INPUT_PRESS)
-		cards_press(app, target->id);
+		card_list_press(app, target->id);
 	else if (input->kind == INPUT_RELEASE)
-		cards_release(app, target->id);
+		card_list_release(app, target->id);
 	return true;
 }
 
@@ -186,8 +187,8 @@ static void draw_headings(struct app *app, const struct list_view *list, struct 
 	split_line(list, line, cells);
 	for (size_t i = 0; i < CELL_COUNT; i++) {
 		const bool sorted = headings[i].sort == list->sort;
-		frame_add_target(app, (struct target){ cells[i], heading_mouse,
-						       .index = (int)headings[i].sort });
+		frame_add_target(app, (struct mouse_target){ cells[i], heading_mouse,
+							     .index = (int)headings[i].sort });
 		if (cells[i].w > 1)
 			draw_text(&cells[i], sorted ? ROLE_STRONG : ROLE_FAINT, headings[i].title);
 		if (sorted)
@@ -210,7 +211,7 @@ static void draw_row(struct app *app, struct list_view *list, int row, struct re
 	else if (selected)
 		role = ROLE_SELECTED;
 
-	frame_add_target(app, (struct target){ line, row_mouse, &list->view, task->id });
+	frame_add_target(app, (struct mouse_target){ line, row_mouse, &list->view, task->id });
 	draw_fill(line, role, " ");
 	draw_text(&line, role, selected ? glyph(GLYPH_POINTER) : " ");
 	draw_text(&line, role_in(role, ROLE_MARKED), marked ? glyph(GLYPH_MARK) : " ");
@@ -233,7 +234,7 @@ static void list_draw(struct app *app, struct view *view, struct rect rect)
 	const int count = update_rows(app, list);
 
 	draw_headings(app, list, rect_take_top(&rect, 1));
-	if (cards_draw_empty(app, rect))
+	if (card_list_draw_empty(app, rect))
 		return;
 	if (!app->wheeled)
 		list->top = CLAMP(list->top, list->cursor - rect.h + 1, list->cursor);

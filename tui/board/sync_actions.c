@@ -20,7 +20,7 @@ static void show_done(struct app *app, const struct reply *reply)
 	app_say(app, TONE_INFO, "%s%s", reply->notice->str, reply->text->str);
 }
 
-static void synced(struct app *app, const struct errand_end *outcome)
+static void synced(struct app *app, const struct op_outcome *outcome)
 {
 	if (!outcome->error && !outcome->reply->status) {
 		show_done(app, outcome->reply);
@@ -28,7 +28,7 @@ static void synced(struct app *app, const struct errand_end *outcome)
 	}
 	if (!outcome->error || error_code(outcome->error) != ERR_WAITING ||
 	    json_has(outcome->args, "enable") || app_is_asking(app)) {
-		errands_show_reply(app, outcome);
+		op_queue_show_reply(app, outcome);
 		return;
 	}
 	cJSON *context = json_object("op", outcome->op, NULL);
@@ -39,24 +39,24 @@ static void synced(struct app *app, const struct errand_end *outcome)
 
 static void start(struct app *app, const char *op, cJSON *args)
 {
-	errands_start(app, (struct request){ op, args, .done = synced });
+	op_queue_start(app, (struct op_request){ op, args, .done = synced });
 }
 
-static const char *unless_ready(const struct app *app)
+static const char *why_not_ready(const struct app *app)
 {
-	return text_or(unless_idle(app), unless_writable(app));
+	return text_or(why_not_idle(app), why_not_writable(app));
 }
 
-static const char *unless_card(const struct app *app)
+static const char *why_not_card(const struct app *app)
 {
-	return text_or(unless_selected(app), unless_ready(app));
+	return text_or(why_not_selected(app), why_not_ready(app));
 }
 
-static const char *unless_bound(const struct app *app)
+static const char *why_not_bound(const struct app *app)
 {
-	return text_or(unless_card(app), cards_selected(app) && cards_selected(app)->remote
-						 ? NULL
-						 : "it is bound to no issue");
+	return text_or(why_not_card(app), card_list_selected(app) && card_list_selected(app)->remote
+						  ? NULL
+						  : "it is bound to no issue");
 }
 
 enum direction {
@@ -68,7 +68,7 @@ static void carry(struct app *app, int direction)
 {
 	cJSON *args = cJSON_CreateObject();
 
-	json_set(args, "id", cards_chosen(app));
+	json_set(args, "id", card_list_chosen(app));
 	start(app, direction == PUSH ? "sync push" : "sync pull", args);
 }
 
@@ -100,12 +100,12 @@ static void sync_every(struct app *app)
 const struct keymap sync_keys = {
 	"Issues",
 	ACTIONS({ "push", ">", "Make an issue of the task, or update the bound one",
-		  .why_not = unless_card, carry, PUSH },
-		{ "pull", "<", "Take the changes from its issue", .hint = "pull", unless_bound,
+		  .why_not = why_not_card, carry, PUSH },
+		{ "pull", "<", "Take the changes from its issue", .hint = "pull", why_not_bound,
 		  carry, PULL },
 		{ "bind", "B", "Bind it to an issue that exists", ask_issue,
-		  .why_not = unless_card },
-		{ "unbind", "U", "Part it from its issue", unbind, .why_not = unless_bound },
+		  .why_not = why_not_card },
+		{ "unbind", "U", "Part it from its issue", unbind, .why_not = why_not_bound },
 		{ "sync-all", "S", "Reconcile every bound task with its issue", sync_every,
-		  .why_not = unless_ready }),
+		  .why_not = why_not_ready }),
 };

@@ -20,7 +20,7 @@ struct setup {
 	int row, kind;
 };
 
-static void planned(struct app *app, const struct errand_end *outcome)
+static void planned(struct app *app, const struct op_outcome *outcome)
 {
 	if (outcome->error) {
 		drafts_give_back(app, GOAL_DRAFT, json_string(outcome->args, "goal"));
@@ -33,7 +33,7 @@ static void planned(struct app *app, const struct errand_end *outcome)
 static bool plan(struct app *app, cJSON *args)
 {
 	json_set_bool(args, "start", true);
-	if (!errands_try(app, (struct request){ "plan", args, .done = planned }))
+	if (!op_queue_try(app, (struct op_request){ "plan", args, .done = planned }))
 		return false;
 	app_show_tab(app, &streams_view);
 	return true;
@@ -57,7 +57,7 @@ static bool take_goal(struct app *app, const char *goal, const cJSON *context)
 	return true;
 }
 
-void planning_open(struct app *app)
+void goal_prompt_open(struct app *app)
 {
 	prompt_open(app, &(struct question){ "Goal: ", .example = "what is to be done",
 					     .draft = GOAL_DRAFT, .answered = take_goal });
@@ -91,7 +91,7 @@ static void setup_draw(struct app *app, struct view *view, struct rect rect)
 {
 	const struct setup *setup = (const struct setup *)view;
 	struct rect space = draw_panel(rect, BOX_HEAVY, "Connect a model");
-	g_autoptr(Doc) doc = doc_new(space.w - 2);
+	g_autoptr(RichText) doc = richtext_new(space.w - 2);
 	g_autofree char *key = keys_label(app, "fixed-plan");
 
 	for (int row = MAX(setup->row + 1 - space.h, 0); row < (int)COUNT(labels); row++) {
@@ -106,13 +106,14 @@ static void setup_draw(struct app *app, struct view *view, struct rect rect)
 			draw_format(&line, ROLE_STRONG, "%s %s %s", glyph(GLYPH_LEFT), value,
 				    glyph(GLYPH_RIGHT));
 	}
-	doc_format(doc, ROLE_TEXT, "\n%s.\n\n", setup_arg(setup->row)->help);
-	doc_format(doc, ROLE_FAINT,
-		   "Planning needs a model, and none is set up. This goes into your own "
-		   "configuration; the key itself is never saved.\n\nWithout one, %s makes a fixed "
-		   "read-only plan.",
-		   key);
-	doc_draw(doc, rect_inset(space, 1, 0), 0);
+	richtext_format(doc, ROLE_TEXT, "\n%s.\n\n", setup_arg(setup->row)->help);
+	richtext_format(
+		doc, ROLE_FAINT,
+		"Planning needs a model, and none is set up. This goes into your own "
+		"configuration; the key itself is never saved.\n\nWithout one, %s makes a fixed "
+		"read-only plan.",
+		key);
+	richtext_draw(doc, rect_inset(space, 1, 0), 0);
 }
 
 static void step_row(struct app *app, int step)
@@ -150,7 +151,7 @@ static void change(struct app *app)
 		step_kind(app, 1);
 }
 
-static void saved(struct app *app, const struct errand_end *outcome)
+static void saved(struct app *app, const struct op_outcome *outcome)
 {
 	g_autofree char *key = keys_label(app, "plan");
 
@@ -165,8 +166,8 @@ static void saved(struct app *app, const struct errand_end *outcome)
 
 static void save(struct app *app)
 {
-	errands_try(app, (struct request){ "setup", cJSON_Duplicate(setup_of(app)->args, true),
-					   .done = saved });
+	op_queue_try(app, (struct op_request){ "setup", cJSON_Duplicate(setup_of(app)->args, true),
+					       .done = saved });
 }
 
 static void plan_without(struct app *app)

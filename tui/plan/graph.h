@@ -12,7 +12,7 @@ struct graph {
 	char *selected;
 	char *source;		 /* the task that a new edge starts from, or NULL */
 	const struct plan *plan; /* as laid out */
-	struct rails *rails;
+	struct graph_layout *layout;
 	int row, first, page;
 };
 

@@ -8,7 +8,8 @@
 #define DETAIL_BESIDE 130 /* from this width on, the selected task's terms are on the right */
 #define MIN_TITLE 12
 
-static bool node_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool node_mouse(struct app *app, const struct mouse_target *target,
+		       const struct input *input)
 {
 	struct graph *graph = (struct graph *)target->view;
 
@@ -28,10 +29,10 @@ static bool has_place(const GArray *places, guint place)
 	return false;
 }
 
-static void draw_rail(const struct graph *graph, const struct rail_row *row, enum rail_part part,
+static void draw_rail(const struct graph *graph, const struct graph_row *row, enum graph_part part,
 		      struct rect *line)
 {
-	g_autofree char *text = rails_text(graph->rails, row, part, graph->view.rect.w / 3);
+	g_autofree char *text = graph_layout_text(graph->layout, row, part, graph->view.rect.w / 3);
 
 	draw_text(line, ROLE_FAINT, text);
 }
@@ -39,9 +40,9 @@ static void draw_rail(const struct graph *graph, const struct rail_row *row, enu
 static void draw_node(const struct app *app, const struct graph *graph,
 		      const struct plan_summary *plan, int at, struct rect line)
 {
-	const struct rail_row *row = &graph->rails->rows[at];
+	const struct graph_row *row = &graph->layout->rows[at];
 	const struct task_spec *selected =
-		&graph->plan->tasks[graph->rails->rows[graph->row].place];
+		&graph->plan->tasks[graph->layout->rows[graph->row].place];
 	const struct job *job = run_job(plan->run, row->place);
 	const bool related = has_place(selected->deps, row->place) ||
 			     has_place(selected->dependents, row->place);
@@ -53,9 +54,9 @@ static void draw_node(const struct app *app, const struct graph *graph,
 		    text_is(job->id, graph->source) ? glyph(GLYPH_MARK)
 		    : at == graph->row		    ? glyph(GLYPH_GUTTER)
 						    : " ");
-	draw_rail(graph, row, RAIL_BEFORE, &line);
+	draw_rail(graph, row, GRAPH_BEFORE, &line);
 	draw_text(&line, job_role(job), job_mark(job));
-	draw_rail(graph, row, RAIL_AFTER, &line);
+	draw_rail(graph, row, GRAPH_AFTER, &line);
 	draw_fill(line, look, " ");
 	draw_format(&line, role_in(look, related ? ROLE_FOCUS : ROLE_ID), "%-5s ", job->id);
 
@@ -78,7 +79,7 @@ static void draw_nodes(struct app *app, struct graph *graph, const struct plan_s
 	int least = graph->row;
 
 	/* Rows differ in height, so the first that still shows the selection is counted up to. */
-	for (int used = 1; least && (used += 1 + graph->rails->rows[least - 1].joins) <= rect.h;)
+	for (int used = 1; least && (used += 1 + graph->layout->rows[least - 1].joins) <= rect.h;)
 		least--;
 	graph->first = CLAMP(graph->first, least, graph->row);
 	graph->page = rect.h;
@@ -88,11 +89,11 @@ static void draw_nodes(struct app *app, struct graph *graph, const struct plan_s
 	for (; at < count && rect.h; at++) {
 		const struct rect line = rect_take_top(&rect, 1);
 		struct rect join =
-			rect_inset(rect_take_top(&rect, graph->rails->rows[at].joins), 1, 0);
-		frame_add_target(app,
-				 (struct target){ line, node_mouse, &graph->view, .index = at });
+			rect_inset(rect_take_top(&rect, graph->layout->rows[at].joins), 1, 0);
+		frame_add_target(
+			app, (struct mouse_target){ line, node_mouse, &graph->view, .index = at });
 		draw_node(app, graph, plan, at, line);
-		draw_rail(graph, &graph->rails->rows[at], RAIL_JOIN, &join);
+		draw_rail(graph, &graph->layout->rows[at], GRAPH_JOIN, &join);
 	}
 	if (graph->first || at < count)
 		draw_scroll_bar(bar, graph->first, count - (at - graph->first) + bar.h);
@@ -102,15 +103,15 @@ static void draw_detail(const struct app *app, const struct plan_summary *plan,
 			const struct job *job, struct rect rect)
 {
 	const struct rect inside = rect_inset(draw_panel(rect, BOX_LIGHT, job->id), 1, 0);
-	g_autoptr(Doc) doc = doc_new(inside.w);
+	g_autoptr(RichText) doc = richtext_new(inside.w);
 	g_autofree char *what = job_describe(app, plan, job);
 
-	doc_format(doc, ROLE_STRONG, "%s ", job->spec->title);
-	doc_format(doc, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job), "%s %s\n",
-		   job_mark(job), what);
-	terms_describe(doc, app->catalog, job->spec);
-	doc_limit(doc, MAX(inside.h, 1));
-	doc_draw(doc, inside, 0);
+	richtext_format(doc, ROLE_STRONG, "%s ", job->spec->title);
+	richtext_format(doc, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job), "%s %s\n",
+			job_mark(job), what);
+	task_form_describe(doc, app->catalog, job->spec);
+	richtext_limit(doc, MAX(inside.h, 1));
+	richtext_draw(doc, inside, 0);
 }
 
 static void draw_head(const struct app *app, const struct graph *graph,
@@ -132,7 +133,7 @@ static void draw_head(const struct app *app, const struct graph *graph,
 	if (plans->len > 1)
 		draw_right(&line, ROLE_FAINT, among);
 	draw_text(&line, ROLE_STRONG, state);
-	if (graph->rails->partial)
+	if (graph->layout->partial)
 		draw_text(&line, ROLE_WARNING, "  too wide to draw every edge");
 	draw_format(&line, plan->problem ? ROLE_ERROR : ROLE_TEXT, "  %s",
 		    text_or(plan->problem, plan->summary));
@@ -146,7 +147,7 @@ void graph_draw(struct app *app, struct view *view, struct rect rect)
 	const struct plan_summary *plan = graph_shown(app);
 	if (!plan) {
 		g_autofree char *key = keys_label(app, "plan");
-		doc_draw_notice(rect, "No plans yet.", "Press %s to plan a goal.", key);
+		richtext_draw_notice(rect, "No plans yet.", "Press %s to plan a goal.", key);
 		return;
 	}
 	const struct job *job = run_find(plan->run, graph->selected);

@@ -4,20 +4,20 @@
 #include "tui/term/theme.h"
 
 /* A line that runs down to the rows in `ends`. It has passed the first `reached` of them. */
-struct rail_line {
+struct graph_line {
 	GArray *ends;
 	guint reached;
 };
 
-struct rail_layout {
+struct layout_builder {
 	const struct plan *plan;
-	struct rails *rails;
+	struct graph_layout *layout;
 	guint *row_of; /* for each task, its row plus one, or 0 until it has one */
 	guint count;
-	struct rail_line lines[RAILS_MAX];
+	struct graph_line lines[GRAPH_MAX_LINES];
 };
 
-static void place_task(struct rail_layout *l, guint place)
+static void place_task(struct layout_builder *l, guint place)
 {
 	const GArray *deps = l->plan->tasks[place].deps;
 
@@ -25,7 +25,7 @@ static void place_task(struct rail_layout *l, guint place)
 		return;
 	for (guint i = 0; i < deps->len; i++)
 		place_task(l, plan_index(deps, i));
-	l->rails->rows[l->count].place = place;
+	l->layout->rows[l->count].place = place;
 	l->row_of[place] = ++l->count;
 }
 
@@ -34,7 +34,7 @@ static int compare_rows(const void *left, const void *right)
 	return (int)*(const guint *)left - (int)*(const guint *)right;
 }
 
-static GArray *ends_of(const struct rail_layout *l, guint place)
+static GArray *ends_of(const struct layout_builder *l, guint place)
 {
 	const GArray *dependents = l->plan->tasks[place].dependents;
 	GArray *ends = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -45,7 +45,7 @@ static GArray *ends_of(const struct rail_layout *l, guint place)
 	return ends;
 }
 
-static bool has_ends(const struct rail_line *line, const GArray *ends)
+static bool has_ends(const struct graph_line *line, const GArray *ends)
 {
 	return line->ends && line->ends->len - line->reached == ends->len &&
 	       memcmp(&g_array_index(line->ends, guint, line->reached), ends->data,
@@ -55,27 +55,27 @@ static bool has_ends(const struct rail_line *line, const GArray *ends)
 /* Draws a horizontal line between the outermost of the columns whose bits are set in `joined`. */
 static void connect_columns(guint8 *cells, guint64 joined)
 {
-	for (int c = 0; c < RAILS_MAX; c++) {
+	for (int c = 0; c < GRAPH_MAX_LINES; c++) {
 		guint8 across = 0;
 		if (joined & ((1ULL << c) - 1))
-			across |= RAIL_LEFT;
+			across |= GRAPH_LEFT;
 		if (joined >> (c + 1))
-			across |= RAIL_RIGHT;
+			across |= GRAPH_RIGHT;
 		if (joined >> c & 1)
 			cells[c] |= across;
-		else if (across == (RAIL_LEFT | RAIL_RIGHT))
-			cells[c] |= cells[c] ? RAIL_UNDER : across;
+		else if (across == (GRAPH_LEFT | GRAPH_RIGHT))
+			cells[c] |= cells[c] ? GRAPH_UNDER : across;
 	}
 }
 
 /* Extends every line into row `at`. Returns a bit for each column whose line leads to its task. */
-static guint64 extend_lines(struct rail_layout *l, guint at)
+static guint64 extend_lines(struct layout_builder *l, guint at)
 {
-	struct rail_row *row = &l->rails->rows[at];
+	struct graph_row *row = &l->layout->rows[at];
 	guint64 joined = 0;
 
-	for (int c = 0; c < RAILS_MAX; c++) {
-		struct rail_line *line = &l->lines[c];
+	for (int c = 0; c < GRAPH_MAX_LINES; c++) {
+		struct graph_line *line = &l->lines[c];
 		if (!line->ends)
 			continue;
 		if (plan_index(line->ends, line->reached) == at) {
@@ -83,9 +83,9 @@ static guint64 extend_lines(struct rail_layout *l, guint at)
 			if (++line->reached == line->ends->len)
 				g_clear_pointer(&line->ends, g_array_unref);
 		}
-		row->cells[c] = RAIL_UP;
+		row->cells[c] = GRAPH_UP;
 		if (line->ends)
-			row->cells[c] |= RAIL_DOWN;
+			row->cells[c] |= GRAPH_DOWN;
 	}
 	return joined;
 }
@@ -95,14 +95,14 @@ static guint64 extend_lines(struct rail_layout *l, guint at)
  * takes the first free one, but not the one below the previous task, since the task would seem to
  * depend on that. No line ever uses the last column, so there is always a choice.
  */
-static int choose_column(const struct rail_layout *l, const struct rail_row *row)
+static int choose_column(const struct layout_builder *l, const struct graph_row *row)
 {
 	int above = -1;
-	int column = RAILS_MAX - 1;
+	int column = GRAPH_MAX_LINES - 1;
 
-	if (row > l->rails->rows && !row[-1].joins)
+	if (row > l->layout->rows && !row[-1].joins)
 		above = row[-1].column;
-	for (int c = RAILS_MAX - 1; c >= 0; c--) {
+	for (int c = GRAPH_MAX_LINES - 1; c >= 0; c--) {
 		if (l->lines[c].ends)
 			continue;
 		const bool line_ended_here = row->cells[c] != 0;
@@ -113,53 +113,53 @@ static int choose_column(const struct rail_layout *l, const struct rail_row *row
 	return column;
 }
 
-static void start_line(struct rail_layout *l, struct rail_row *row)
+static void start_line(struct layout_builder *l, struct graph_row *row)
 {
 	g_autoptr(GArray) ends = ends_of(l, row->place);
 	int same = 0;
 
 	if (!ends->len)
 		return;
-	while (same < RAILS_MAX && !has_ends(&l->lines[same], ends))
+	while (same < GRAPH_MAX_LINES && !has_ends(&l->lines[same], ends))
 		same++;
-	row->joins = same < RAILS_MAX;
+	row->joins = same < GRAPH_MAX_LINES;
 	if (row->joins) {
-		for (int c = 0; c < RAILS_MAX; c++)
-			row->join[c] = l->lines[c].ends ? RAIL_UP | RAIL_DOWN : 0;
-		row->join[row->column] = RAIL_UP;
+		for (int c = 0; c < GRAPH_MAX_LINES; c++)
+			row->join[c] = l->lines[c].ends ? GRAPH_UP | GRAPH_DOWN : 0;
+		row->join[row->column] = GRAPH_UP;
 		connect_columns(row->join, 1ULL << same | 1ULL << row->column);
-	} else if (row->column < RAILS_MAX - 1) {
-		l->lines[row->column] = (struct rail_line){ g_steal_pointer(&ends) };
-		row->cells[row->column] |= RAIL_DOWN;
+	} else if (row->column < GRAPH_MAX_LINES - 1) {
+		l->lines[row->column] = (struct graph_line){ g_steal_pointer(&ends) };
+		row->cells[row->column] |= GRAPH_DOWN;
 	} else {
-		l->rails->partial = true;
+		l->layout->partial = true;
 	}
 }
 
-struct rails *rails_new(const struct plan *plan)
+struct graph_layout *graph_layout_new(const struct plan *plan)
 {
 	g_autofree guint *row_of = g_new0(guint, plan->count);
-	struct rail_layout l = { plan, g_new0(struct rails, 1), row_of };
+	struct layout_builder l = { plan, g_new0(struct graph_layout, 1), row_of };
 
-	l.rails->rows = g_new0(struct rail_row, plan->count);
+	l.layout->rows = g_new0(struct graph_row, plan->count);
 	for (guint place = 0; place < plan->count; place++)
 		place_task(&l, place);
 	for (guint at = 0; at < plan->count; at++) {
-		struct rail_row *row = &l.rails->rows[at];
+		struct graph_row *row = &l.layout->rows[at];
 		const guint64 joined = extend_lines(&l, at);
 		row->column = choose_column(&l, row);
 		connect_columns(row->cells, joined | 1ULL << row->column);
 		start_line(&l, row);
-		l.rails->columns = MAX(l.rails->columns, row->column + 1);
+		l.layout->columns = MAX(l.layout->columns, row->column + 1);
 	}
-	return l.rails;
+	return l.layout;
 }
 
-void rails_free(struct rails *rails)
+void graph_layout_free(struct graph_layout *layout)
 {
-	if (rails)
-		g_free(rails->rows);
-	g_free(rails);
+	if (layout)
+		g_free(layout->rows);
+	g_free(layout);
 }
 
 static void append_cell(GString *text, guint8 cell)
@@ -170,31 +170,31 @@ static void append_cell(GString *text, guint8 cell)
 	const wchar_t *set = theme_is_unicode() ? unicode : ascii;
 
 	g_string_append_unichar(
-		text, (gunichar)set[cell & (RAIL_UP | RAIL_DOWN | RAIL_LEFT | RAIL_RIGHT)]);
+		text, (gunichar)set[cell & (GRAPH_UP | GRAPH_DOWN | GRAPH_LEFT | GRAPH_RIGHT)]);
 }
 
-char *rails_text(const struct rails *rails, const struct rail_row *row, enum rail_part part,
-		 int room)
+char *graph_layout_text(const struct graph_layout *layout, const struct graph_row *row,
+			enum graph_part part, int room)
 {
-	const bool in_join = row->joins && (part == RAIL_JOIN || part == RAIL_BELOW);
+	const bool in_join = row->joins && (part == GRAPH_JOIN || part == GRAPH_BELOW);
 	const guint8 *cells = in_join ? row->join : row->cells;
 	g_autoptr(GString) text = g_string_new(NULL);
-	int from = 0, to = rails->columns;
+	int from = 0, to = layout->columns;
 
-	if (part == RAIL_AFTER)
+	if (part == GRAPH_AFTER)
 		from = row->column;
-	if (part == RAIL_BEFORE)
+	if (part == GRAPH_BEFORE)
 		to = row->column;
 
 	for (int c = from; c < to; c++) {
 		guint8 cell = cells[c];
-		if (part == RAIL_BELOW)
-			cell &= RAIL_DOWN;
-		if (part != RAIL_AFTER || c > from)
+		if (part == GRAPH_BELOW)
+			cell &= GRAPH_DOWN;
+		if (part != GRAPH_AFTER || c > from)
 			append_cell(text, cell);
-		const bool goes_right = cell & (RAIL_RIGHT | RAIL_UNDER);
-		if (2 * rails->columns <= room || c == rails->columns - 1)
-			append_cell(text, goes_right ? RAIL_RIGHT : 0);
+		const bool goes_right = cell & (GRAPH_RIGHT | GRAPH_UNDER);
+		if (2 * layout->columns <= room || c == layout->columns - 1)
+			append_cell(text, goes_right ? GRAPH_RIGHT : 0);
 	}
 	return text_steal(&text);
 }

@@ -46,7 +46,7 @@ const struct plan_summary *graph_shown(const struct app *app)
 
 static const char *id_at(const struct graph *graph, int row)
 {
-	return graph->plan->tasks[graph->rails->rows[row].place].id;
+	return graph->plan->tasks[graph->layout->rows[row].place].id;
 }
 
 void graph_select(struct graph *graph, int row)
@@ -70,13 +70,13 @@ void graph_changed(struct app *app, struct view *view)
 	if ((shown ? shown->run->plan : NULL) == graph->plan)
 		return;
 	g_clear_pointer(&graph->plan, plan_unref);
-	g_clear_pointer(&graph->rails, rails_free);
+	g_clear_pointer(&graph->layout, graph_layout_free);
 	if (!shown) {
 		g_clear_pointer(&graph->selected, g_free);
 		return;
 	}
 	graph->plan = plan_ref(shown->run->plan);
-	graph->rails = rails_new(graph->plan);
+	graph->layout = graph_layout_new(graph->plan);
 	for (int row = 0; row < (int)graph->plan->count; row++)
 		if (text_is(id_at(graph, row), graph->selected))
 			graph->row = row;
@@ -89,7 +89,7 @@ static void graph_close(struct app *app, struct view *view)
 
 	(void)app;
 	g_clear_pointer(&graph->plan, plan_unref);
-	rails_free(graph->rails);
+	graph_layout_free(graph->layout);
 	g_free(graph->chosen);
 	g_free(graph->selected);
 	g_free(graph->source);
@@ -100,7 +100,7 @@ static const char *graph_subject(const struct view *view)
 	return ((const struct graph *)view)->selected;
 }
 
-static const char *unless_plan(const struct app *app)
+static const char *why_not_plan(const struct app *app)
 {
 	return graph_of(app)->plan ? NULL : "there is no plan yet";
 }
@@ -115,7 +115,7 @@ static void step_pages(struct app *app, int pages)
 	step_rows(app, pages * MAX(graph_of(app)->page - 1, 1));
 }
 
-static const char *unless_several(const struct app *app)
+static const char *why_not_several(const struct app *app)
 {
 	g_autoptr(GPtrArray) plans = graph_plans(app);
 
@@ -143,7 +143,7 @@ static bool add(struct app *app, const char *title, const cJSON *context)
 	cJSON *args = cJSON_Duplicate(context, true);
 
 	json_set_string(args, "title", title);
-	return terms_change(app, "add", args);
+	return task_form_change(app, "add", args);
 }
 
 enum placing {
@@ -174,7 +174,7 @@ static void remove_node(struct app *app)
 	cJSON *args = cJSON_CreateObject();
 
 	json_push(args, "id", cJSON_CreateString(id));
-	if (terms_change(app, "rm", args))
+	if (task_form_change(app, "rm", args))
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", id, key);
 }
 
@@ -191,12 +191,12 @@ static void wire(struct app *app)
 	const bool wired = g_strv_contains(text_list(card->depends_on), source);
 	cJSON *args = json_object("id", card->id, NULL);
 	json_push(args, wired ? "removeDependsOn" : "dependsOn", cJSON_CreateString(source));
-	if (terms_change(app, "edit", args))
+	if (task_form_change(app, "edit", args))
 		app_say(app, TONE_INFO, "%s %s waits for %s", graph->selected,
 			wired ? "no longer" : "now", source);
 }
 
-static const char *unless_wiring(const struct app *app)
+static const char *why_not_wiring(const struct app *app)
 {
 	return graph_of(app)->source ? NULL : "";
 }
@@ -213,37 +213,38 @@ static void open_sheet(struct app *app)
 
 static const struct keymap graph_keys = {
 	"Graph",
-	ACTIONS({ "clear", "Esc", "Leave the edge undrawn", unwire, "cancel", unless_wiring },
-		{ "new", "N n", "Add a task to the plan", .hint = "new", unless_plan_task, ask_new,
+	ACTIONS({ "clear", "Esc", "Leave the edge undrawn", unwire, "cancel", why_not_wiring },
+		{ "new", "N n", "Add a task to the plan", .hint = "new", why_not_plan_task, ask_new,
 		  ADD_ALONE },
 		{ "new-after", "A", "Add a task that waits for this one",
-		  .why_not = unless_plan_task, ask_new, ADD_AFTER },
+		  .why_not = why_not_plan_task, ask_new, ADD_AFTER },
 		{ "wire", "Space", "Start an edge here; then on another task, add or remove it",
-		  wire, "wire", unless_plan_task },
+		  wire, "wire", why_not_plan_task },
 		{ "delete", "D Delete", "Delete the task; undo brings it back", remove_node,
-		  .why_not = unless_plan_task },
-		{ "plan-sheet", "a", "Open the plan's sheet", open_sheet, "sheet", unless_plan },
-		{ "left", "Left h", "Show the plan before", .hint = "plan", unless_several,
+		  .why_not = why_not_plan_task },
+		{ "plan-sheet", "a", "Open the plan's sheet", open_sheet, "sheet", why_not_plan },
+		{ "left", "Left h", "Show the plan before", .hint = "plan", why_not_several,
 		  step_plan, -1 },
-		{ "right", "Right l", "Show the next plan", .hint = "plan", unless_several,
+		{ "right", "Right l", "Show the next plan", .hint = "plan", why_not_several,
 		  step_plan, 1 },
-		{ "up", "Up k", "Select the task above", .why_not = unless_plan, step_rows, -1 },
-		{ "down", "Down j", "Select the task below", .why_not = unless_plan, step_rows, 1 },
-		{ "page-up", "PgUp C-b", "Go up a page", .why_not = unless_plan, step_pages, -1 },
-		{ "page-down", "PgDn C-f", "Go down a page", .why_not = unless_plan, step_pages,
+		{ "up", "Up k", "Select the task above", .why_not = why_not_plan, step_rows, -1 },
+		{ "down", "Down j", "Select the task below", .why_not = why_not_plan, step_rows,
 		  1 },
-		{ "first", "Home g", "Select the first task", .why_not = unless_plan, step_rows,
+		{ "page-up", "PgUp C-b", "Go up a page", .why_not = why_not_plan, step_pages, -1 },
+		{ "page-down", "PgDn C-f", "Go down a page", .why_not = why_not_plan, step_pages,
+		  1 },
+		{ "first", "Home g", "Select the first task", .why_not = why_not_plan, step_rows,
 		  -PLAN_MAX_TASKS },
-		{ "last", "End G", "Select the last task", .why_not = unless_plan, step_rows,
+		{ "last", "End G", "Select the last task", .why_not = why_not_plan, step_rows,
 		  PLAN_MAX_TASKS }),
 };
 
 const struct view_ops graph_view = {
 	.title = "Graph",
 	.size = sizeof(struct graph),
-	.keymaps = KEYMAPS(&graph_keys, &terms_keys, &job_keys),
+	.keymaps = KEYMAPS(&graph_keys, &task_form_keys, &job_keys),
 	.draw = graph_draw,
 	.changed = graph_changed,
 	.close = graph_close,
-	.subject = graph_subject,
+	.selection = graph_subject,
 };

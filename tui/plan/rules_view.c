@@ -35,7 +35,7 @@ static void select_rule(struct rules *rules, const cJSON *rule)
 }
 
 /* Every operation on rules replies with all of them. */
-static void listed(struct app *app, const struct errand_end *outcome)
+static void listed(struct app *app, const struct op_outcome *outcome)
 {
 	struct rules *rules = rules_of(app);
 
@@ -73,7 +73,8 @@ static void step_rule(struct app *app, int step)
 										: rule->prev);
 }
 
-static bool rule_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool rule_mouse(struct app *app, const struct mouse_target *target,
+		       const struct input *input)
 {
 	step_rule(app, input->turn);
 	if (input->kind == INPUT_PRESS)
@@ -81,20 +82,20 @@ static bool rule_mouse(struct app *app, const struct target *target, const struc
 	return true;
 }
 
-static void add_rule(struct doc *doc, const cJSON *rule)
+static void add_rule(struct richtext *doc, const cJSON *rule)
 {
 	const bool enabled = json_bool(rule, "enabled", true);
 	g_autofree char *label = g_strdup_printf("%-5s ", json_string(rule, "id"));
 	g_autofree char *text =
 		text_cut(json_string(rule, "text"), (size_t)doc->width * MAX_RULE_LINES * 4);
-	const int before = doc_height(doc);
+	const int before = richtext_height(doc);
 
-	doc_add_verbatim(doc, ROLE_ID, label);
+	richtext_add_verbatim(doc, ROLE_ID, label);
 	g_string_printf(doc->margin, "%*s", text_width(label), "");
 	if (!enabled)
-		doc_add(doc, ROLE_WARNING, "off ");
-	doc_add(doc, enabled ? ROLE_TEXT : ROLE_FAINT, text);
-	doc_limit(doc, before + MAX_RULE_LINES);
+		richtext_add(doc, ROLE_WARNING, "off ");
+	richtext_add(doc, enabled ? ROLE_TEXT : ROLE_FAINT, text);
+	richtext_limit(doc, before + MAX_RULE_LINES);
 	g_string_truncate(doc->margin, 0);
 }
 
@@ -103,7 +104,7 @@ struct placed_rule {
 	int start, end;
 };
 
-static void lay_out(struct doc *doc, const cJSON *list, GArray *spans)
+static void lay_out(struct richtext *doc, const cJSON *list, GArray *spans)
 {
 	static const char *const levels[RULE_LEVELS] = { "Always, on all your boards",
 							 "Every task on this board",
@@ -113,31 +114,31 @@ static void lay_out(struct doc *doc, const cJSON *list, GArray *spans)
 
 	for (int level = 1; level <= RULE_LEVELS; level++) {
 		const guint before = spans->len;
-		doc_gap(doc);
-		doc_format(doc, ROLE_HEADING, "%d %s\n", level, levels[level - 1]);
+		richtext_gap(doc);
+		richtext_format(doc, ROLE_HEADING, "%d %s\n", level, levels[level - 1]);
 		cJSON_ArrayForEach(rule, list) {
-			struct placed_rule span = { rule, doc_height(doc) };
+			struct placed_rule span = { rule, richtext_height(doc) };
 			if (json_int(rule, "level", 0) != level)
 				continue;
 			add_rule(doc, rule);
-			span.end = doc_height(doc);
+			span.end = richtext_height(doc);
 			g_array_append_val(spans, span);
 		}
 		if (spans->len == before)
-			doc_add(doc, ROLE_FAINT, "none");
+			richtext_add(doc, ROLE_FAINT, "none");
 	}
 }
 
 static void rules_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct rules *rules = (struct rules *)view;
-	g_autoptr(Doc) doc = doc_new(rect.w - 3);
+	g_autoptr(RichText) doc = richtext_new(rect.w - 3);
 	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct placed_rule));
 
 	/* They are read only while they are looked at. */
 	if (!rules->current && !rules->asking) {
 		rules->current = rules->asking = true;
-		errands_start(app, (struct request){ "rules", .done = listed, .quiet = true });
+		op_queue_start(app, (struct op_request){ "rules", .done = listed, .quiet = true });
 	}
 	if (!rules->list)
 		return;
@@ -147,24 +148,25 @@ static void rules_draw(struct app *app, struct view *view, struct rect rect)
 		if (span->rule == selected_rule(app))
 			rules->first = MIN(MAX(rules->first, span->end - rect.h), span->start - 1);
 	}
-	doc_draw_scrolled(doc, (struct rect){ rect.x + 2, rect.y, doc->width, rect.h },
-			  &rules->first);
+	richtext_draw_scrolled(doc, (struct rect){ rect.x + 2, rect.y, doc->width, rect.h },
+			       &rules->first);
 	for (guint i = 0; i < spans->len; i++) {
 		const struct placed_rule *span = &g_array_index(spans, struct placed_rule, i);
 		const int from = MAX(span->start - rules->first, 0);
 		const int height = MIN(span->end - rules->first, rect.h) - from;
-		frame_add_target(app, (struct target){ { rect.x, rect.y + from, rect.w, height },
-						       rule_mouse,
-						       .id = json_string(span->rule, "id") });
+		frame_add_target(app,
+				 (struct mouse_target){ { rect.x, rect.y + from, rect.w, height },
+							rule_mouse,
+							.id = json_string(span->rule, "id") });
 		if (span->rule == selected_rule(app))
 			draw_fill((struct rect){ rect.x + 1, rect.y + from, 1, height }, ROLE_FOCUS,
 				  glyph(GLYPH_GUTTER));
 	}
 }
 
-static const char *unless_rule(const struct app *app)
+static const char *why_not_rule(const struct app *app)
 {
-	return selected_rule(app) ? unless_writable(app) : "the rules have not been read";
+	return selected_rule(app) ? why_not_writable(app) : "the rules have not been read";
 }
 
 static cJSON *args_of(const struct app *app)
@@ -177,8 +179,9 @@ static bool save(struct app *app, const char *text, const cJSON *context)
 	cJSON *args = cJSON_Duplicate(context, true);
 
 	json_set_string(args, "text", text);
-	return errands_try(app, (struct request){ json_has(args, "id") ? "rules edit" : "rules add",
-						  args, cJSON_CreateString(text), listed });
+	return op_queue_try(app,
+			    (struct op_request){ json_has(args, "id") ? "rules edit" : "rules add",
+						 args, cJSON_CreateString(text), listed });
 }
 
 static void ask_new(struct app *app)
@@ -202,7 +205,7 @@ static void set_level(struct app *app, int level)
 	cJSON *args = args_of(app);
 
 	json_set_int(args, "level", level);
-	errands_try(app, (struct request){ "rules edit", args, .done = listed });
+	op_queue_try(app, (struct op_request){ "rules edit", args, .done = listed });
 }
 
 static void turn(struct app *app)
@@ -211,13 +214,13 @@ static void turn(struct app *app)
 
 	json_set_bool(args, json_bool(selected_rule(app), "enabled", true) ? "disable" : "enable",
 		      true);
-	errands_try(app, (struct request){ "rules edit", args, .done = listed });
+	op_queue_try(app, (struct op_request){ "rules edit", args, .done = listed });
 }
 
 static void remove_rule(struct app *app, const cJSON *args)
 {
-	errands_try(app,
-		    (struct request){ "rules rm", cJSON_Duplicate(args, true), .done = listed });
+	op_queue_try(app, (struct op_request){ "rules rm", cJSON_Duplicate(args, true),
+					       .done = listed });
 }
 
 static void ask_remove(struct app *app)
@@ -228,18 +231,18 @@ static void ask_remove(struct app *app)
 	confirm_open(app, question, remove_rule, args_of(app));
 }
 
-#define TO_LEVEL(level) .hint = "level", unless_rule, set_level, level
+#define TO_LEVEL(level) .hint = "level", why_not_rule, set_level, level
 
 static const struct keymap rules_keys = {
 	"Rules",
-	ACTIONS({ "new", "N n", "Add a rule of level 2", ask_new, "new", unless_writable },
-		{ "change", "Enter", "Reword it", ask_wording, "edit", unless_rule },
-		{ "enable", "Space", "Turn it off or on", turn, "off/on", unless_rule },
+	ACTIONS({ "new", "N n", "Add a rule of level 2", ask_new, "new", why_not_writable },
+		{ "change", "Enter", "Reword it", ask_wording, "edit", why_not_rule },
+		{ "enable", "Space", "Turn it off or on", turn, "off/on", why_not_rule },
 		{ "level-1", "1", "Apply it always, on all your boards", TO_LEVEL(1) },
 		{ "level-2", "2", "Apply it to every task on this board", TO_LEVEL(2) },
 		{ "level-3", "3", "Apply it to tasks that select it", TO_LEVEL(3) },
 		{ "level-4", "4", "Make it reference for tasks that name it", TO_LEVEL(4) },
-		{ "delete", "D Delete", "Delete it", ask_remove, "delete", unless_rule },
+		{ "delete", "D Delete", "Delete it", ask_remove, "delete", why_not_rule },
 		{ "up", "Up k", "Select the rule above", .run_with = step_rule, -1 },
 		{ "down", "Down j", "Select the rule below", .run_with = step_rule, 1 }),
 };

@@ -38,7 +38,7 @@ static const char *rev_of(const struct plan_summary *view)
 	return view && view->run->plan ? view->run->plan->rev : NULL;
 }
 
-static void prepared(struct app *app, const struct errand_end *outcome)
+static void prepared(struct app *app, const struct op_outcome *outcome)
 {
 	struct plan_sheet *sheet = sheet_of(app);
 	const cJSON *proposal = json_get(outcome->reply->json, "preparation");
@@ -59,8 +59,9 @@ static void sheet_changed(struct app *app, struct view *view)
 	sheet->stale |= sheet->seen && !g_hash_table_contains(sheet->expected, rev);
 	text_take(&sheet->asked, g_strdup(rev));
 	g_clear_pointer(&sheet->preparation, cJSON_Delete);
-	errands_start(app, (struct request){ "status", json_object("id", sheet->id, NULL),
-					     cJSON_CreateString(rev), prepared, .quiet = true });
+	op_queue_start(app,
+		       (struct op_request){ "status", json_object("id", sheet->id, NULL),
+					    cJSON_CreateString(rev), prepared, .quiet = true });
 }
 
 void plan_sheet_open(struct app *app, const char *id)
@@ -90,7 +91,7 @@ static void sheet_close(struct app *app, struct view *view)
 	struct plan_sheet *sheet = (struct plan_sheet *)view;
 
 	(void)app;
-	doc_free(sheet->scroller.doc);
+	richtext_free(sheet->scroller.doc);
 	g_clear_pointer(&sheet->plan, plan_unref);
 	g_array_unref(sheet->blocks);
 	g_hash_table_unref(sheet->expected);
@@ -126,15 +127,15 @@ static void lay_out(const struct app *app, struct plan_sheet *sheet,
 	if (text_is(layout, sheet->layout))
 		return;
 	text_take(&sheet->layout, g_steal_pointer(&layout));
-	doc_free(sheet->scroller.doc);
+	richtext_free(sheet->scroller.doc);
 	g_clear_pointer(&sheet->plan, plan_unref);
 	g_array_set_size(sheet->blocks, 0);
 
-	struct doc *doc = sheet->scroller.doc = doc_new(width);
+	struct richtext *doc = sheet->scroller.doc = richtext_new(width);
 	if (view && view->problem)
-		doc_format(doc, ROLE_ERROR, "%s\n\n", view->problem);
+		richtext_format(doc, ROLE_ERROR, "%s\n\n", view->problem);
 	if (!view || !sheet->seen) {
-		doc_format(doc, ROLE_FAINT, "%s has no tasks to show.", sheet->id);
+		richtext_format(doc, ROLE_FAINT, "%s has no tasks to show.", sheet->id);
 		return;
 	}
 	sheet->plan = plan_ref(view->run->plan);
@@ -192,7 +193,7 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	scroller_draw(app, &sheet->scroller, rect, title);
 	if (sheet->blocks->len)
 		draw_selection(sheet, rect_inset(rect, 1, 1));
-	if (sheet->scroller.first + sheet->scroller.page < doc_height(sheet->scroller.doc))
+	if (sheet->scroller.first + sheet->scroller.page < richtext_height(sheet->scroller.doc))
 		draw_right(&foot, ROLE_WARNING, " more below ");
 	if (sheet->stale)
 		draw_format(&foot, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
@@ -228,7 +229,7 @@ static void step_task(struct app *app, int step)
 			    : MIN(s->first, MAX(block->start, block->end - s->page));
 }
 
-static const char *unless_stale(const struct app *app)
+static const char *why_not_stale(const struct app *app)
 {
 	return sheet_of(app)->stale ? NULL : "";
 }
@@ -243,27 +244,27 @@ static void look_again(struct app *app)
 	g_hash_table_remove_all(sheet->expected);
 }
 
-static const char *unless_draft(const struct app *app)
+static const char *why_not_draft(const struct app *app)
 {
 	const struct plan_summary *plan = plan_of(app);
 
 	if (!plan || !sheet_of(app)->seen)
 		return "there is no plan to show";
-	return plan->run->counts[STATE_DRAFT] ? unless_writable(app) : "it is approved already";
+	return plan->run->counts[STATE_DRAFT] ? why_not_writable(app) : "it is approved already";
 }
 
-static const char *unless_approvable(const struct app *app)
+static const char *why_not_approvable(const struct app *app)
 {
 	const struct plan_sheet *sheet = sheet_of(app);
 
-	if (unless_draft(app))
-		return unless_draft(app);
+	if (why_not_draft(app))
+		return why_not_draft(app);
 	if (sheet->stale)
 		return "not approved: the plan changed while it was shown; look at it afresh";
 	return sheet->preparation ? NULL : "the plan is still being read";
 }
 
-static void decided(struct app *app, const struct errand_end *outcome)
+static void decided(struct app *app, const struct op_outcome *outcome)
 {
 	const bool looking = app_focus(app)->ops == &plan_sheet_view &&
 			     text_is(sheet_of(app)->id, json_string(outcome->args, "id"));
@@ -280,16 +281,16 @@ static void decided(struct app *app, const struct errand_end *outcome)
 
 static void approve(struct app *app)
 {
-	errands_try(app,
-		    (struct request){ "approve", approval_of(sheet_of(app)), .done = decided });
+	op_queue_try(app,
+		     (struct op_request){ "approve", approval_of(sheet_of(app)), .done = decided });
 }
 
 static bool revise(struct app *app, const char *text, const cJSON *id)
 {
-	return errands_try(app,
-			   (struct request){ "reject",
-					     json_object("id", id->valuestring, "note", text, NULL),
-					     cJSON_CreateString(text), decided });
+	return op_queue_try(
+		app, (struct op_request){ "reject",
+					  json_object("id", id->valuestring, "note", text, NULL),
+					  cJSON_CreateString(text), decided });
 }
 
 static void ask_revision(struct app *app)
@@ -302,8 +303,8 @@ static void ask_revision(struct app *app)
 
 static void discard(struct app *app, const cJSON *args)
 {
-	if (errands_try(app,
-			(struct request){ "stop", cJSON_Duplicate(args, true), .done = decided }))
+	if (op_queue_try(app, (struct op_request){ "stop", cJSON_Duplicate(args, true),
+						   .done = decided }))
 		app_say(app, TONE_INFO, "its cards stay on the board; ':rm %s' removes them",
 			json_string(args, "id"));
 }
@@ -312,7 +313,7 @@ static void ask_discard(struct app *app)
 {
 	const char *id = sheet_of(app)->id;
 	g_autofree char *question = g_strdup_printf(
-		"%s %s?", unless_draft(app) ? "Stop all of" : "Discard the plan", id);
+		"%s %s?", why_not_draft(app) ? "Stop all of" : "Discard the plan", id);
 
 	confirm_open(app, question, discard, json_object("id", id, NULL));
 }
@@ -331,7 +332,7 @@ static bool choose(struct app *app, const char *text, const cJSON *name)
 {
 	json_set(sheet_of(app)->choices, name->valuestring,
 		 text_is(name->valuestring, "setup") ? cJSON_CreateString(text)
-						     : terms_split(text));
+						     : task_form_split(text));
 	return true;
 }
 
@@ -343,7 +344,7 @@ static void ask_preparation(struct app *app, int which)
 	};
 	g_autoptr(cJSON) approval = approval_of(sheet_of(app));
 	const cJSON *value = json_get(approval, parts[which][0]);
-	g_autofree char *text = cJSON_IsArray(value) ? terms_join(value) : json_text(value);
+	g_autofree char *text = cJSON_IsArray(value) ? task_form_join(value) : json_text(value);
 
 	compose_open(app, &(struct question){ parts[which][1], text,
 					      .context = cJSON_CreateString(parts[which][0]),
@@ -353,28 +354,28 @@ static void ask_preparation(struct app *app, int which)
 static const struct keymap sheet_keys = {
 	"Plan sheet",
 	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
-		  "look afresh", unless_stale },
+		  "look afresh", why_not_stale },
 		{ "approve", "a", "Approve the plan as it is shown, and watch it run", approve,
-		  "approve", unless_approvable },
+		  "approve", why_not_approvable },
 		{ "reject", "r", "Send it to the planner with a note", ask_revision, "revise",
-		  unless_draft },
+		  why_not_draft },
 		{ "stop", "x", "Discard the plan, or stop all of it", ask_discard, "discard" },
 		{ "up", "Up k", "Select the task above", .run_with = step_task, -1 },
 		{ "down", "Down j", "Select the task below", .run_with = step_task, 1 },
 		{ "parallel", "p", "Let writers with disjoint scopes run at once, or not",
-		  turn_parallel, .why_not = unless_draft },
+		  turn_parallel, .why_not = why_not_draft },
 		{ "edit-setup", "S", "Edit the command that prepares a work copy",
-		  .why_not = unless_approvable, ask_preparation, 0 },
+		  .why_not = why_not_approvable, ask_preparation, 0 },
 		{ "edit-copied", "C", "Edit the ignored paths that work copies get",
-		  .why_not = unless_approvable, ask_preparation, 1 }),
+		  .why_not = why_not_approvable, ask_preparation, 1 }),
 };
 
 const struct view_ops plan_sheet_view = {
 	.title = "Plan",
 	.size = sizeof(struct plan_sheet),
-	.keymaps = KEYMAPS(&sheet_keys, &terms_keys, &scroll_keys),
+	.keymaps = KEYMAPS(&sheet_keys, &task_form_keys, &scroll_keys),
 	.draw = sheet_draw,
 	.changed = sheet_changed,
 	.close = sheet_close,
-	.subject = sheet_subject,
+	.selection = sheet_subject,
 };

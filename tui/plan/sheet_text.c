@@ -7,16 +7,16 @@
 #include "tui/selection.h"
 #include "worker/catalog.h"
 
-static void add_tally(struct doc *doc, guint count, const char *what)
+static void add_tally(struct richtext *doc, guint count, const char *what)
 {
 	if (!count)
 		return;
-	doc_format(doc, ROLE_FAINT, " %s ", glyph(GLYPH_DOT));
-	doc_format(doc, ROLE_WARNING, "%u %s%s", count, what, count == 1 ? "" : "s");
+	richtext_format(doc, ROLE_FAINT, " %s ", glyph(GLYPH_DOT));
+	richtext_format(doc, ROLE_WARNING, "%u %s%s", count, what, count == 1 ? "" : "s");
 }
 
-static void add_head(struct doc *doc, const struct worker_catalog *catalog, const struct plan *plan,
-		     const cJSON *approval)
+static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
+		     const struct plan *plan, const cJSON *approval)
 {
 	guint writers = 0, commands = 0, checks = 0, networked = 0;
 
@@ -26,87 +26,92 @@ static void add_head(struct doc *doc, const struct worker_catalog *catalog, cons
 		checks += (guint)cJSON_GetArraySize(spec->verify);
 		networked += catalog_has_network(catalog, spec);
 	}
-	doc_format(doc, ROLE_STRONG, "%s\n", plan->summary);
-	doc_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
+	richtext_format(doc, ROLE_STRONG, "%s\n", plan->summary);
+	richtext_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
 	if (!writers)
-		doc_format(doc, ROLE_FAINT, " %s read-only", glyph(GLYPH_DOT));
+		richtext_format(doc, ROLE_FAINT, " %s read-only", glyph(GLYPH_DOT));
 	add_tally(doc, writers, "writer");
 	if (writers > 1)
-		doc_add(doc, ROLE_WARNING,
-			json_bool(approval, "parallel", plan->parallel_writes) ? ", in parallel"
-									       : ", one at a time");
+		richtext_add(doc, ROLE_WARNING,
+			     json_bool(approval, "parallel", plan->parallel_writes)
+				     ? ", in parallel"
+				     : ", one at a time");
 	add_tally(doc, commands, "command");
 	add_tally(doc, checks, "check");
 	if (networked)
-		doc_format(doc, ROLE_ERROR, " %s %u with the network", glyph(GLYPH_DOT), networked);
+		richtext_format(doc, ROLE_ERROR, " %s %u with the network", glyph(GLYPH_DOT),
+				networked);
 	if (json_has(plan->json, "risk"))
-		doc_format(doc, ROLE_FAINT, " %s %s risk", glyph(GLYPH_DOT),
-			   json_string(plan->json, "risk"));
-	doc_break(doc);
-	terms_add_lines(doc, approval_plan_lines(plan, approval));
-	doc_gap(doc);
+		richtext_format(doc, ROLE_FAINT, " %s %s risk", glyph(GLYPH_DOT),
+				json_string(plan->json, "risk"));
+	richtext_break(doc);
+	task_form_add_lines(doc, approval_plan_lines(plan, approval));
+	richtext_gap(doc);
 }
 
-static void add_rail(struct doc *doc, const struct rails *rails, const struct rail_row *row,
-		     enum rail_part part)
+static void add_graph_part(struct richtext *doc, const struct graph_layout *layout,
+			   const struct graph_row *row, enum graph_part part)
 {
-	g_autofree char *text = rails_text(rails, row, part, doc->width / 4);
+	g_autofree char *text = graph_layout_text(layout, row, part, doc->width / 4);
 
-	if (rails->columns > doc->width / 3)
+	if (layout->columns > doc->width / 3)
 		return;
-	if (part == RAIL_BELOW)
+	if (part == GRAPH_BELOW)
 		g_string_assign(doc->margin, text);
 	else
-		doc_add_verbatim(doc, ROLE_BORDER, text);
+		richtext_add_verbatim(doc, ROLE_BORDER, text);
 }
 
-static void add_task(struct doc *doc, const struct worker_catalog *catalog,
-		     const struct rails *rails, const struct rail_row *row, const struct job *job)
+static void add_task(struct richtext *doc, const struct worker_catalog *catalog,
+		     const struct graph_layout *layout, const struct graph_row *row,
+		     const struct job *job)
 {
-	add_rail(doc, rails, row, RAIL_BEFORE);
-	doc_add_verbatim(doc, job_role(job), job_mark(job));
-	add_rail(doc, rails, row, RAIL_AFTER);
-	add_rail(doc, rails, row, RAIL_BELOW);
-	doc_format(doc, ROLE_ID, "%s%s ", *doc->margin->str ? "" : " ", job->id);
-	doc_add(doc, ROLE_STRONG, job->spec->title);
-	doc_format(doc, ROLE_FAINT, " %s %s", glyph(GLYPH_DOT), spec_role_name(job->spec));
+	add_graph_part(doc, layout, row, GRAPH_BEFORE);
+	richtext_add_verbatim(doc, job_role(job), job_mark(job));
+	add_graph_part(doc, layout, row, GRAPH_AFTER);
+	add_graph_part(doc, layout, row, GRAPH_BELOW);
+	richtext_format(doc, ROLE_ID, "%s%s ", *doc->margin->str ? "" : " ", job->id);
+	richtext_add(doc, ROLE_STRONG, job->spec->title);
+	richtext_format(doc, ROLE_FAINT, " %s %s", glyph(GLYPH_DOT), spec_role_name(job->spec));
 	if (job->state != STATE_DRAFT)
-		doc_format(doc, job_role(job), " %s %s", glyph(GLYPH_DOT), state_names[job->state]);
-	doc_break(doc);
+		richtext_format(doc, job_role(job), " %s %s", glyph(GLYPH_DOT),
+				state_names[job->state]);
+	richtext_break(doc);
 	if (row->joins) {
 		/* The line that joins another does so last, beneath the terms. */
-		struct rail_row open = *row;
+		struct graph_row open = *row;
 		open.joins = false;
-		open.cells[row->column] |= RAIL_DOWN;
-		add_rail(doc, rails, &open, RAIL_BELOW);
+		open.cells[row->column] |= GRAPH_DOWN;
+		add_graph_part(doc, layout, &open, GRAPH_BELOW);
 	}
-	terms_describe(doc, catalog, job->spec);
+	task_form_describe(doc, catalog, job->spec);
 }
 
 /* The line between a task and the next. */
-static void add_gap(struct doc *doc, const struct rails *rails, const struct rail_row *row)
+static void add_gap(struct richtext *doc, const struct graph_layout *layout,
+		    const struct graph_row *row)
 {
 	if (row->joins) {
 		g_string_truncate(doc->margin, 0);
-		add_rail(doc, rails, row, RAIL_JOIN);
+		add_graph_part(doc, layout, row, GRAPH_JOIN);
 	}
-	doc_add_verbatim(doc, ROLE_TEXT, "\n");
+	richtext_add_verbatim(doc, ROLE_TEXT, "\n");
 	g_string_truncate(doc->margin, 0);
 }
 
-void plan_text_add(struct doc *doc, const struct worker_catalog *catalog, const struct run *run,
-		   const cJSON *approval, GArray *blocks)
+void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
+		   const struct run *run, const cJSON *approval, GArray *blocks)
 {
-	g_autoptr(Rails) rails = rails_new(run->plan);
+	g_autoptr(GraphLayout) layout = graph_layout_new(run->plan);
 
 	add_head(doc, catalog, run->plan, approval);
-	for (const struct rail_row *row = rails->rows; row < rails->rows + run->tasks; row++) {
-		if (row > rails->rows)
-			add_gap(doc, rails, row - 1);
+	for (const struct graph_row *row = layout->rows; row < layout->rows + run->tasks; row++) {
+		if (row > layout->rows)
+			add_gap(doc, layout, row - 1);
 
-		struct block block = { run->plan->tasks[row->place].id, doc_height(doc) };
-		add_task(doc, catalog, rails, row, run_job(run, row->place));
-		block.end = doc_height(doc);
+		struct block block = { run->plan->tasks[row->place].id, richtext_height(doc) };
+		add_task(doc, catalog, layout, row, run_job(run, row->place));
+		block.end = richtext_height(doc);
 		g_array_append_val(blocks, block);
 	}
 }

@@ -13,5 +13,5 @@ struct block {
 };
 
 /* `approval` has the arguments that would approve it. A block is appended for each task. */
-void plan_text_add(struct doc *doc, const struct worker_catalog *catalog, const struct run *run,
-		   const cJSON *approval, GArray *blocks);
+void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
+		   const struct run *run, const cJSON *approval, GArray *blocks);

@@ -44,13 +44,13 @@ static const struct term {
 	{ "network", "network", TERM_FLAG, ROLE_ERROR, "none" },
 };
 
-struct terms_form {
+struct task_form {
 	struct view view;
 	char *id;
 	int row, first;
 };
 
-char *terms_join(const cJSON *list)
+char *task_form_join(const cJSON *list)
 {
 	g_auto(GStrv) items = json_texts(list);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -63,7 +63,7 @@ char *terms_join(const cJSON *list)
 	return text_steal(&text);
 }
 
-cJSON *terms_split(const char *text)
+cJSON *task_form_split(const char *text)
 {
 	g_auto(GStrv) items = g_regex_split_simple("\n(?!\t)", text, 0, 0);
 	cJSON *list = cJSON_CreateArray();
@@ -84,27 +84,27 @@ static bool is_set(const cJSON *value)
 				       : value && !cJSON_IsFalse(value);
 }
 
-static void add_items(struct doc *doc, const char *label, enum role role, char **items)
+static void add_items(struct richtext *doc, const char *label, enum role role, char **items)
 {
 	g_autofree char *padded = g_strdup_printf("%-*s ", LABEL_WIDTH - 1, label);
 	const size_t margin = doc->margin->len;
 
-	doc_add_verbatim(doc, ROLE_FAINT, padded);
+	richtext_add_verbatim(doc, ROLE_FAINT, padded);
 	g_string_append_printf(doc->margin, "%*s", LABEL_WIDTH, "");
 	for (char **item = items; *item; item++) {
 		if (items[1])
-			doc_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_BULLET));
+			richtext_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_BULLET));
 		/* In a command every space may count. */
 		if (role == ROLE_CODE)
-			doc_add_verbatim(doc, role, g_strchomp(*item));
+			richtext_add_verbatim(doc, role, g_strchomp(*item));
 		else
-			doc_add(doc, role, g_strchomp(*item));
-		doc_break(doc);
+			richtext_add(doc, role, g_strchomp(*item));
+		richtext_break(doc);
 	}
 	g_string_truncate(doc->margin, margin);
 }
 
-void terms_add_line(struct doc *doc, const char *label, enum role role, const cJSON *value)
+void task_form_add_line(struct richtext *doc, const char *label, enum role role, const cJSON *value)
 {
 	g_auto(GStrv) items = json_texts(value);
 
@@ -112,7 +112,7 @@ void terms_add_line(struct doc *doc, const char *label, enum role role, const cJ
 		add_items(doc, label, role, items);
 }
 
-void terms_add_lines(struct doc *doc, GArray *lines)
+void task_form_add_lines(struct richtext *doc, GArray *lines)
 {
 	static const enum role roles[] = {
 		[STYLE_TEXT] = ROLE_TEXT,     [STYLE_IDS] = ROLE_ID,
@@ -131,49 +131,49 @@ static char *text_of(const struct term *term, const cJSON *value)
 {
 	g_auto(GStrv) items = json_texts(value);
 
-	return term->kind == TERM_LIST ? terms_join(value)
+	return term->kind == TERM_LIST ? task_form_join(value)
 				       : g_strjoinv(term->kind == TERM_WORDS ? " " : "\n", items);
 }
 
-static void add_term(struct doc *doc, const struct term *term, const cJSON *value)
+static void add_term(struct richtext *doc, const struct term *term, const cJSON *value)
 {
 	g_autofree char *text = text_of(term, value);
 	g_autoptr(cJSON) line =
 		cJSON_CreateString(term->kind == TERM_FLAG ? "the host's whole network" : text);
 
 	if (is_set(value))
-		terms_add_line(doc, term->label, term->role,
-			       term->kind == TERM_LIST ? value : line);
+		task_form_add_line(doc, term->label, term->role,
+				   term->kind == TERM_LIST ? value : line);
 }
 
 /* An agent that has the network has it whatever the task asks. */
-static void add_agent_network(struct doc *doc, const struct worker_catalog *catalog,
+static void add_agent_network(struct richtext *doc, const struct worker_catalog *catalog,
 			      const struct task_spec *spec)
 {
 	g_autoptr(cJSON) line = cJSON_CreateString("the host's whole network, through its agent");
 
 	if (!spec->network && catalog_has_network(catalog, spec))
-		terms_add_line(doc, "network", ROLE_ERROR, line);
+		task_form_add_line(doc, "network", ROLE_ERROR, line);
 }
 
-void terms_describe(struct doc *doc, const struct worker_catalog *catalog,
-		    const struct task_spec *spec)
+void task_form_describe(struct richtext *doc, const struct worker_catalog *catalog,
+			const struct task_spec *spec)
 {
-	terms_add_lines(doc, approval_task_lines(catalog, spec));
+	task_form_add_lines(doc, approval_task_lines(catalog, spec));
 }
 
-static bool change(struct app *app, struct request request)
+static bool change(struct app *app, struct op_request request)
 {
 	json_set_bool(request.args, "approve", true);
-	if (!errands_try(app, request))
+	if (!op_queue_try(app, request))
 		return false;
 	plan_sheet_expect(app);
 	return true;
 }
 
-bool terms_change(struct app *app, const char *op, cJSON *args)
+bool task_form_change(struct app *app, const char *op, cJSON *args)
 {
-	return change(app, (struct request){ op, args });
+	return change(app, (struct op_request){ op, args });
 }
 
 /* NULL for what is no number. */
@@ -185,7 +185,7 @@ static cJSON *value_of(const struct term *term, const char *text)
 	if (term->kind == TERM_WORDS)
 		return json_from_texts(text_list(words));
 	if (term->kind == TERM_LIST)
-		return terms_split(text);
+		return task_form_split(text);
 	if (term->kind != TERM_NUMBER)
 		return cJSON_CreateString(text);
 	if (g_ascii_string_to_signed(text_or(text, "0"), 10, 0, G_MAXINT, &number, NULL))
@@ -208,20 +208,20 @@ static bool save(struct app *app, const char *text, const cJSON *begun)
 	if (text_is(term->name, "writeScopes"))
 		json_set_bool(args, "readOnly", !value->child);
 	json_set(args, term->name, value);
-	return change(
-		app, (struct request){ "edit", args, cJSON_CreateString(text), keep_refused_text });
+	return change(app, (struct op_request){ "edit", args, cJSON_CreateString(text),
+						keep_refused_text });
 }
 
 static void edit(struct app *app, int row)
 {
 	const struct term *term = &terms[row];
-	const struct task *card = board_find(app->board, subject_of(app).id);
+	const struct task *card = board_find(app->board, selection_of(app).id);
 	g_autoptr(cJSON) fields = task_json(card);
 	cJSON *args = json_object("id", card->id, NULL);
 
 	if (term->kind == TERM_FLAG) {
 		json_set_bool(args, term->name, !json_bool(fields, term->name, false));
-		terms_change(app, "edit", args);
+		task_form_change(app, "edit", args);
 		return;
 	}
 	g_autofree char *text = text_of(term, json_get(fields, term->name));
@@ -243,46 +243,46 @@ static void edit(struct app *app, int row)
 	(term->kind >= TERM_BLOCK ? compose_open : prompt_open)(app, &question);
 }
 
-const char *unless_plan_task(const struct app *app)
+const char *why_not_plan_task(const struct app *app)
 {
-	const char *id = subject_of(app).id;
+	const char *id = selection_of(app).id;
 	const struct task *card = id ? board_find(app->board, id) : NULL;
 
-	return card && card->plan ? unless_writable(app) : "no task of a plan is selected";
+	return card && card->plan ? why_not_writable(app) : "no task of a plan is selected";
 }
 
 static void turn_writer(struct app *app)
 {
-	const char *id = subject_of(app).id;
+	const char *id = selection_of(app).id;
 	g_autoptr(cJSON) fields = task_json(board_find(app->board, id));
 	const bool writes = !json_bool(fields, "readOnly", true);
 	cJSON *args = json_object("id", id, NULL);
 
 	json_set_bool(args, "set", true);
 	json_set_bool(args, "readOnly", writes);
-	json_set(args, "writeScopes", terms_split(writes ? "" : "**"));
-	if (terms_change(app, "edit", args))
+	json_set(args, "writeScopes", task_form_split(writes ? "" : "**"));
+	if (task_form_change(app, "edit", args))
 		app_say(app, TONE_INFO, "%s",
 			writes ? "it now only reads"
 			       : "it may now write anywhere in the workspace");
 }
 
-static struct terms_form *form_of(const struct app *app)
+static struct task_form *form_of(const struct app *app)
 {
-	return (struct terms_form *)app_find(app, &terms_view);
+	return (struct task_form *)app_find(app, &task_form_view);
 }
 
-static const char *unless_openable(const struct app *app)
+static const char *why_not_openable(const struct app *app)
 {
-	return app_focus(app)->ops == &terms_view ? "" : unless_plan_task(app);
+	return app_focus(app)->ops == &task_form_view ? "" : why_not_plan_task(app);
 }
 
 static void open_form(struct app *app)
 {
-	char *id = g_strdup(subject_of(app).id);
+	char *id = g_strdup(selection_of(app).id);
 
-	app_close(app, app_find(app, &terms_view));
-	((struct terms_form *)app_push(app, &terms_view))->id = id;
+	app_close(app, app_find(app, &task_form_view));
+	((struct task_form *)app_push(app, &task_form_view))->id = id;
 }
 
 static void edit_row(struct app *app)
@@ -295,9 +295,9 @@ static void step_row(struct app *app, int step)
 	form_of(app)->row = CLAMP(form_of(app)->row + step, 0, (int)COUNT(terms) - 1);
 }
 
-static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool row_mouse(struct app *app, const struct mouse_target *target, const struct input *input)
 {
-	struct terms_form *form = (struct terms_form *)target->view;
+	struct task_form *form = (struct task_form *)target->view;
 
 	step_row(app, input->turn);
 	if (input->kind == INPUT_PRESS && form->row == target->index)
@@ -309,27 +309,28 @@ static bool row_mouse(struct app *app, const struct target *target, const struct
 
 static void form_draw(struct app *app, struct view *view, struct rect rect)
 {
-	struct terms_form *form = (struct terms_form *)view;
+	struct task_form *form = (struct task_form *)view;
 	const struct task *card = board_find(app->board, form->id);
 	g_autoptr(cJSON) fields = card ? task_json(card) : NULL;
-	const struct job *job = subject_named(app, form->id).job;
+	const struct job *job = selection_named(app, form->id).job;
 	struct rect space = draw_panel(rect, BOX_HEAVY, form->id);
 	const int first = MAX(form->row + 1 - space.h, 0);
 
 	for (int row = first; row < (int)COUNT(terms); row++) {
 		const struct term *term = &terms[row];
-		g_autoptr(Doc) doc = doc_new(space.w - 2);
+		g_autoptr(RichText) doc = richtext_new(space.w - 2);
 		g_autoptr(cJSON) unset = cJSON_CreateString(term->unset);
 		add_term(doc, term, json_get(fields, term->name));
 		if (term->kind == TERM_FLAG && job)
 			add_agent_network(doc, app->catalog, job->spec);
-		if (!doc_height(doc))
-			terms_add_line(doc, term->label, ROLE_FAINT, unset);
-		doc_limit(doc, MAX((space.h - ((int)COUNT(terms) - row)) / 2 + 1, 1));
+		if (!richtext_height(doc))
+			task_form_add_line(doc, term->label, ROLE_FAINT, unset);
+		richtext_limit(doc, MAX((space.h - ((int)COUNT(terms) - row)) / 2 + 1, 1));
 
-		struct rect place = rect_take_top(&space, doc_height(doc));
-		frame_add_target(app, (struct target){ place, row_mouse, view, .index = row });
-		doc_draw(doc, rect_inset(place, 1, 0), 0);
+		struct rect place = rect_take_top(&space, richtext_height(doc));
+		frame_add_target(app,
+				 (struct mouse_target){ place, row_mouse, view, .index = row });
+		richtext_draw(doc, rect_inset(place, 1, 0), 0);
 		if (row == form->row)
 			draw_format(&place, ROLE_FOCUS, "%s%s", glyph(GLYPH_POINTER), term->label);
 	}
@@ -338,39 +339,39 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 static void form_close(struct app *app, struct view *view)
 {
 	(void)app;
-	g_free(((struct terms_form *)view)->id);
+	g_free(((struct task_form *)view)->id);
 }
 
 static const char *form_subject(const struct view *view)
 {
-	return ((const struct terms_form *)view)->id;
+	return ((const struct task_form *)view)->id;
 }
 
-const struct keymap terms_keys = {
+const struct keymap task_form_keys = {
 	"A task of a plan",
 	ACTIONS({ "open", "Enter", "Edit its prompt, commands, scopes and other terms", open_form,
-		  "edit", unless_openable },
+		  "edit", why_not_openable },
 		{ "writer", "W", "Make it a reader or a writer", turn_writer, "reader/writer",
-		  unless_plan_task },
+		  why_not_plan_task },
 		{ "attach-rules", "+", "Choose its rules of levels 3 and 4",
-		  .why_not = unless_plan_task, edit, TERM_RULES }),
+		  .why_not = why_not_plan_task, edit, TERM_RULES }),
 };
 
 static const struct keymap form_keys = {
 	"Terms",
-	ACTIONS({ "change", "Enter", "Edit the term", edit_row, "edit", unless_plan_task },
+	ACTIONS({ "change", "Enter", "Edit the term", edit_row, "edit", why_not_plan_task },
 		{ "back", "Esc q", "Close", app_back, "close" },
 		{ "up", "Up k", "Go to the term above", .hint = "term", .run_with = step_row, -1 },
 		{ "down", "Down j", "Go to the term below", .hint = "term", .run_with = step_row,
 		  1 }),
 };
 
-const struct view_ops terms_view = {
+const struct view_ops task_form_view = {
 	.title = "Terms",
-	.size = sizeof(struct terms_form),
+	.size = sizeof(struct task_form),
 	.placement = PLACE_SIDE,
-	.keymaps = KEYMAPS(&form_keys, &terms_keys),
+	.keymaps = KEYMAPS(&form_keys, &task_form_keys),
 	.draw = form_draw,
 	.close = form_close,
-	.subject = form_subject,
+	.selection = form_subject,
 };

@@ -11,7 +11,7 @@ static char *draft_key(const char *id)
 	return g_strconcat(id, ".verdict", NULL);
 }
 
-const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet)
+const cJSON *result_draft(const struct app *app, const struct result_sheet *sheet)
 {
 	g_autofree char *key = draft_key(sheet->id);
 
@@ -21,14 +21,14 @@ const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet)
 /* Takes `value`. */
 static void keep(struct app *app, const char *name, cJSON *value)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *key = draft_key(sheet->id);
 	cJSON *draft = json_object("text", sheet->id, NULL);
 
-	json_merge(draft, verdict_draft(app, sheet));
+	json_merge(draft, result_draft(app, sheet));
 	json_set(draft, name, value);
 	drafts_put(app, key, draft);
-	job_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->view);
 }
 
 static cJSON *place_of(const struct patch *patch, guint row)
@@ -48,9 +48,9 @@ static bool same_place(const cJSON *a, const cJSON *b)
 	       text_is(json_string(a, "code"), json_string(b, "code"));
 }
 
-const cJSON *verdict_comment(const struct app *app, const struct job_sheet *sheet, guint row)
+const cJSON *result_comment(const struct app *app, const struct result_sheet *sheet, guint row)
 {
-	const cJSON *comments = json_get(verdict_draft(app, sheet), "comments"), *comment;
+	const cJSON *comments = json_get(result_draft(app, sheet), "comments"), *comment;
 	g_autoptr(cJSON) place = comments ? place_of(sheet->patch, row) : NULL;
 
 	cJSON_ArrayForEach(comment, comments)
@@ -59,47 +59,47 @@ const cJSON *verdict_comment(const struct app *app, const struct job_sheet *shee
 	return NULL;
 }
 
-const char *unless_in_review(const struct app *app)
+const char *why_not_in_review(const struct app *app)
 {
 	const char *why_not = why_cannot_decide(app, DECIDE_ACCEPT);
 
-	if (why_not || job_sheet_of(app)->evidence)
+	if (why_not || result_sheet_of(app)->evidence)
 		return why_not;
 	return "the result is still being read";
 }
 
-const char *unless_in_file(const struct app *app)
+const char *why_not_in_file(const struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 
-	return text_or(unless_in_review(app),
+	return text_or(why_not_in_review(app),
 		       sheet->in_diff && sheet->patch &&
 				       sheet->cursor < (int)sheet->patch->rows->len
 			       ? NULL
 			       : "move into the diff first");
 }
 
-static const char *unless_stale(const struct app *app)
+static const char *why_not_stale(const struct app *app)
 {
-	return job_sheet_of(app)->stale ? NULL : "";
+	return result_sheet_of(app)->stale ? NULL : "";
 }
 
 static void look_again(struct app *app)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 
 	sheet->stale = sheet->in_diff = false;
 	sheet->cursor = 0;
 	/* Asking for the result is what records that it has been shown. */
-	errands_start(app, (struct request){ "result", json_object("id", sheet->id, NULL),
-					     .quiet = true });
+	op_queue_start(app, (struct op_request){ "result", json_object("id", sheet->id, NULL),
+						 .quiet = true });
 }
 
-static void decided(struct app *app, const struct errand_end *outcome)
+static void decided(struct app *app, const struct op_outcome *outcome)
 {
 	const char *id = json_string(outcome->args, "id");
 	g_autofree char *key = draft_key(id);
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 
 	if (outcome->error) {
 		if (outcome->context)
@@ -117,33 +117,33 @@ static void decided(struct app *app, const struct errand_end *outcome)
 			text_or(json_string(outcome->reply->json, "reason"), "accepted"));
 }
 
-static const char *unless_acceptable(const struct app *app)
+static const char *why_not_acceptable(const struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 
-	if (unless_in_review(app))
-		return unless_in_review(app);
+	if (why_not_in_review(app))
+		return why_not_in_review(app);
 	if (sheet->stale)
 		return "not accepted: the result changed while it was shown; look at it afresh";
-	if (!unless_outside(app))
+	if (!why_not_outside(app))
 		return "it changed files outside its scopes; drop them, or widen the scopes";
-	if (unless_settled(app))
-		return unless_settled(app);
+	if (why_not_settled(app))
+		return why_not_settled(app);
 	return sheet->patch_key && !sheet->patch ? "the diff is still being made" : NULL;
 }
 
 static void accept_now(struct app *app, const cJSON *args)
 {
-	errands_start(app,
-		      (struct request){ "accept", cJSON_Duplicate(args, true), .done = decided });
+	op_queue_start(
+		app, (struct op_request){ "accept", cJSON_Duplicate(args, true), .done = decided });
 }
 
 static void accept_shown(struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autoptr(cJSON) args =
 		json_object("id", sheet->id, "rev", json_string(sheet->evidence, "rev"), "message",
-			    json_string(verdict_draft(app, sheet), "message"), NULL);
+			    json_string(result_draft(app, sheet), "message"), NULL);
 	const cJSON *check;
 
 	cJSON_ArrayForEach(check, json_get(sheet->evidence, "checks")) {
@@ -158,35 +158,35 @@ static void accept_shown(struct app *app)
 	accept_now(app, args);
 }
 
-static const char *unless_ended(const struct app *app)
+static const char *why_not_ended(const struct app *app)
 {
 	return why_cannot_decide(app, DECIDE_REJECT);
 }
 
 static bool reject(struct app *app, const char *text, const cJSON *context)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autoptr(GString) note = g_string_new(text);
 	const cJSON *comment;
 
 	(void)context;
-	cJSON_ArrayForEach(comment, json_get(verdict_draft(app, sheet), "comments"))
+	cJSON_ArrayForEach(comment, json_get(result_draft(app, sheet), "comments"))
 		g_string_append_printf(note, "%s%s:%d\n> %s\n%s", note->len ? "\n\n" : "",
 				       json_string(comment, "path"),
 				       (int)json_int(comment, "line", 0),
 				       json_string(comment, "code"), json_string(comment, "text"));
-	return errands_try(app,
-			   (struct request){ "reject",
-					     json_object("id", sheet->id, "note", note->str, NULL),
-					     *text ? cJSON_CreateString(text) : NULL, decided });
+	return op_queue_try(
+		app, (struct op_request){ "reject",
+					  json_object("id", sheet->id, "note", note->str, NULL),
+					  *text ? cJSON_CreateString(text) : NULL, decided });
 }
 
 static void ask_reject(struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 	const bool findings = text_is(json_string(json_get(sheet->evidence, "report"), "status"),
 				      "changes_requested");
-	const bool comments = json_has(verdict_draft(app, sheet), "comments");
+	const bool comments = json_has(result_draft(app, sheet), "comments");
 
 	prompt_open(app, &(struct question){
 				 findings ? "Send the findings to the writer: " : "Send back: ",
@@ -198,8 +198,8 @@ static void ask_reject(struct app *app)
 
 static void advise(struct app *app)
 {
-	errands_start(app,
-		      (struct request){ "review", json_object("id", job_sheet_of(app)->id, NULL) });
+	op_queue_start(app, (struct op_request){
+				    "review", json_object("id", result_sheet_of(app)->id, NULL) });
 	app_say(app, TONE_INFO, "asked the main model; its advice will appear here");
 }
 
@@ -208,7 +208,7 @@ static bool comment(struct app *app, const char *text, const cJSON *place)
 	g_autoptr(cJSON) comments = cJSON_CreateArray();
 	const cJSON *other;
 
-	cJSON_ArrayForEach(other, json_get(verdict_draft(app, job_sheet_of(app)), "comments"))
+	cJSON_ArrayForEach(other, json_get(result_draft(app, result_sheet_of(app)), "comments"))
 		if (!same_place(other, place))
 			cJSON_AddItemToArray(comments, cJSON_Duplicate(other, true));
 	if (*text) {
@@ -222,11 +222,11 @@ static bool comment(struct app *app, const char *text, const cJSON *place)
 
 static void ask_comment(struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 	const guint row = (guint)sheet->cursor;
 
 	prompt_open(app, &(struct question){
-				 "Comment: ", json_string(verdict_comment(app, sheet, row), "text"),
+				 "Comment: ", json_string(result_comment(app, sheet, row), "text"),
 				 .context = place_of(sheet->patch, row), .answered = comment,
 				 .optional = true });
 }
@@ -238,51 +238,52 @@ static bool reword(struct app *app, const char *text, const cJSON *context)
 	return true;
 }
 
-const char *unless_landing(const struct app *app)
+const char *why_not_landing(const struct app *app)
 {
-	return text_or(unless_in_review(app),
-		       job_sheet_of(app)->patch_key ? NULL : "it changes no files");
+	return text_or(why_not_in_review(app),
+		       result_sheet_of(app)->patch_key ? NULL : "it changes no files");
 }
 
 static void ask_message(struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 
 	compose_open(app,
 		     &(struct question){ "The commit's message",
-					 text_or(json_string(verdict_draft(app, sheet), "message"),
+					 text_or(json_string(result_draft(app, sheet), "message"),
 						 json_string(sheet->evidence, "message")),
 					 .answered = reword });
 }
 
-static const char *unless_asked(const struct app *app)
+static const char *why_not_asked(const struct app *app)
 {
-	const struct job *job = subject_of(app).job;
+	const struct job *job = selection_of(app).job;
 
-	return job && job->question ? unless_writable(app) : "";
+	return job && job->question ? why_not_writable(app) : "";
 }
 
 /* The sheet closes at once, so that a repeated key cannot answer a question that was not read. */
 static void permit(struct app *app, int allowed)
 {
-	const char *id = job_sheet_of(app)->id;
+	const char *id = result_sheet_of(app)->id;
 
-	if (!errands_try(app, (struct request){ "say", json_object("id", id, "note",
-								   allowed ? "yes" : "no", NULL) }))
+	if (!op_queue_try(app,
+			  (struct op_request){ "say", json_object("id", id, "note",
+								  allowed ? "yes" : "no", NULL) }))
 		return;
 	app_say(app, TONE_INFO, "%s: %s", id, allowed ? "allowed" : "denied");
 	app_back(app);
 }
 
-void verdict_draw_hint(const struct app *app, struct rect line)
+void result_draw_hint(const struct app *app, struct rect line)
 {
 	static const struct {
 		const char *(*why_not)(const struct app *app);
 		const char *action, *what;
 	} hints[] = {
-		{ unless_asked, "allow", "allow it once" },
-		{ unless_outside, "widen", "widen its scopes, or drop those files" },
-		{ unless_landing, "accept", "accept; your files are untouched so far" },
+		{ why_not_asked, "allow", "allow it once" },
+		{ why_not_outside, "widen", "widen its scopes, or drop those files" },
+		{ why_not_landing, "accept", "accept; your files are untouched so far" },
 	};
 
 	for (size_t i = 0; i < COUNT(hints); i++) {
@@ -294,21 +295,21 @@ void verdict_draw_hint(const struct app *app, struct rect line)
 	}
 }
 
-const struct keymap verdict_keys = {
+const struct keymap result_keys = {
 	"Result sheet",
 	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
-		  "look afresh", unless_stale },
+		  "look afresh", why_not_stale },
 		{ "allow", "y", "Allow what the agent asks to do, this once", .hint = "allow",
-		  unless_asked, permit, true },
-		{ "deny", "n", "Deny it", .hint = "deny", unless_asked, permit, false },
+		  why_not_asked, permit, true },
+		{ "deny", "n", "Deny it", .hint = "deny", why_not_asked, permit, false },
 		{ "accept", "a", "Accept the result that is shown, and bring it into the checkout",
-		  accept_shown, "accept", unless_acceptable },
+		  accept_shown, "accept", why_not_acceptable },
 		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
-		  "send back", unless_ended },
+		  "send back", why_not_ended },
 		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
-		  unless_in_file },
+		  why_not_in_file },
 		{ "advice", "v", "Ask the main model for its advice", advise, "advice",
-		  unless_in_review },
+		  why_not_in_review },
 		{ "message", "m", "Edit the commit's message", ask_message,
-		  .why_not = unless_landing }),
+		  .why_not = why_not_landing }),
 };

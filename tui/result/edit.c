@@ -4,48 +4,48 @@
 #include "tui/term/terminal.h"
 #include "tui/widgets/widgets.h"
 
-const char *unless_settled(const struct app *app)
+const char *why_not_settled(const struct app *app)
 {
-	return text_or(unless_idle(app),
-		       job_sheet_of(app)->amending ? "the result is still being read" : NULL);
+	return text_or(why_not_idle(app),
+		       result_sheet_of(app)->amending ? "the result is still being read" : NULL);
 }
 
-static const char *unless_file_amendable(const struct app *app)
+static const char *why_not_file_amendable(const struct app *app)
 {
-	return text_or(unless_in_file(app), unless_settled(app));
+	return text_or(why_not_in_file(app), why_not_settled(app));
 }
 
-static const char *unless_amendable(const struct app *app)
+static const char *why_not_amendable(const struct app *app)
 {
-	return text_or(unless_landing(app), unless_settled(app));
+	return text_or(why_not_landing(app), why_not_settled(app));
 }
 
-const char *unless_outside(const struct app *app)
+const char *why_not_outside(const struct app *app)
 {
 	const cJSON *file;
 
-	cJSON_ArrayForEach(file, json_get(job_sheet_of(app)->evidence, "files"))
+	cJSON_ArrayForEach(file, json_get(result_sheet_of(app)->evidence, "files"))
 		if (json_bool(file, "outside", false))
-			return unless_in_review(app);
+			return why_not_in_review(app);
 	return "every change is within its scopes";
 }
 
-static void amended(struct app *app, const struct errand_end *outcome)
+static void amended(struct app *app, const struct op_outcome *outcome)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 
 	(void)outcome;
 	if (!sheet)
 		return;
 	sheet->amended = true;
-	job_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->view);
 }
 
 static void amend(struct app *app, const char *op, cJSON *args)
 {
-	if (job_sheet_of(app))
-		job_sheet_of(app)->amending = true;
-	errands_start(app, (struct request){ op, args, .done = amended });
+	if (result_sheet_of(app))
+		result_sheet_of(app)->amending = true;
+	op_queue_start(app, (struct op_request){ op, args, .done = amended });
 }
 
 static void drop(struct app *app, const cJSON *args)
@@ -55,7 +55,7 @@ static void drop(struct app *app, const cJSON *args)
 
 static void ask_drop(struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
 	g_autofree char *question = g_strdup_printf("Drop %s from the result?", path);
 	cJSON *args = json_object("id", sheet->id, NULL);
@@ -65,7 +65,7 @@ static void ask_drop(struct app *app)
 }
 
 /* The edit that takes in the files outside its scopes, or NULL if there are none. */
-static cJSON *widening(const struct job_sheet *sheet)
+static cJSON *widening(const struct result_sheet *sheet)
 {
 	g_autoptr(cJSON) args = json_object("id", sheet->id, NULL);
 	const cJSON *file;
@@ -79,26 +79,26 @@ static cJSON *widening(const struct job_sheet *sheet)
 
 static void widen(struct app *app, const cJSON *args)
 {
-	terms_change(app, "edit", cJSON_Duplicate(args, true));
+	task_form_change(app, "edit", cJSON_Duplicate(args, true));
 }
 
 static void ask_widen(struct app *app)
 {
-	cJSON *args = widening(job_sheet_of(app));
+	cJSON *args = widening(result_sheet_of(app));
 	g_auto(GStrv) paths = json_texts(json_get(args, "writeScopes"));
 	g_autofree char *list = g_strjoinv(", ", paths);
 	g_autofree char *question = g_strdup_printf(
-		"Let %s write %u more: %s?", job_sheet_of(app)->id, g_strv_length(paths), list);
+		"Let %s write %u more: %s?", result_sheet_of(app)->id, g_strv_length(paths), list);
 
 	confirm_open(app, question, widen, args);
 }
 
-static void opened(struct app *app, const struct errand_end *outcome)
+static void opened(struct app *app, const struct op_outcome *outcome)
 {
 	const char *folder = json_string(outcome->reply->json, "path");
 	g_autoptr(GError) error = NULL;
 
-	if (outcome->error || !job_sheet_of(app))
+	if (outcome->error || !result_sheet_of(app))
 		return;
 	if (!term_visit(folder, json_string(outcome->context, "path"), &error))
 		app_say(app, TONE_ERROR, "%s", error->message);
@@ -115,22 +115,22 @@ enum visit {
 
 static void visit(struct app *app, int how)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *path =
 		how == VISIT_EDITOR ? patch_path(sheet->patch, (guint)sheet->cursor) : NULL;
 
-	errands_start(app, (struct request){ "open", json_object("id", sheet->id, NULL),
-					     json_object("path", path, NULL), opened });
+	op_queue_start(app, (struct op_request){ "open", json_object("id", sheet->id, NULL),
+						 json_object("path", path, NULL), opened });
 }
 
 const struct keymap result_edit_keys = {
 	"Changing a result",
 	ACTIONS({ "widen", "W", "Widen its scopes to the files that it changed outside them",
-		  ask_widen, "widen scopes", unless_outside },
+		  ask_widen, "widen scopes", why_not_outside },
 		{ "drop-file", "D", "Take this file out of the result", ask_drop, "drop file",
-		  unless_file_amendable },
+		  why_not_file_amendable },
 		{ "edit-file", "e", "Edit this file of the result in $EDITOR",
-		  .why_not = unless_file_amendable, visit, VISIT_EDITOR },
+		  .why_not = why_not_file_amendable, visit, VISIT_EDITOR },
 		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
-		  .why_not = unless_amendable, visit, VISIT_SHELL }),
+		  .why_not = why_not_amendable, visit, VISIT_SHELL }),
 };

@@ -10,27 +10,27 @@
 #define HEADING_ROWS 6	/* of a diff, at most, before its first change */
 #define SHIFT_STEP 24
 
-struct job_sheet *job_sheet_of(const struct app *app)
+struct result_sheet *result_sheet_of(const struct app *app)
 {
-	return (struct job_sheet *)app_find(app, &job_sheet_view);
+	return (struct result_sheet *)app_find(app, &result_sheet_view);
 }
 
-static int rows_of(const struct job_sheet *sheet)
+static int rows_of(const struct result_sheet *sheet)
 {
 	return sheet->patch ? (int)sheet->patch->rows->len : 0;
 }
 
 static void index_more(struct app *app, struct view *view)
 {
-	struct patch *patch = ((struct job_sheet *)view)->patch;
+	struct patch *patch = ((struct result_sheet *)view)->patch;
 
 	if (patch && patch_read(patch, INDEX_SLICE))
 		app_after(app, view, 0, index_more);
 }
 
-static void got_diff(struct app *app, const struct errand_end *outcome)
+static void got_diff(struct app *app, const struct op_outcome *outcome)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 	const char *path = json_string(outcome->reply->json, "path");
 	g_autoptr(GError) error = NULL;
 
@@ -38,7 +38,7 @@ static void got_diff(struct app *app, const struct errand_end *outcome)
 		return;
 	if (outcome->error && sheet->last_round) {
 		sheet->last_round = false;
-		job_sheet_refresh(app, &sheet->view);
+		result_sheet_refresh(app, &sheet->view);
 	}
 	if (outcome->error || !path)
 		return;
@@ -49,7 +49,7 @@ static void got_diff(struct app *app, const struct errand_end *outcome)
 	index_more(app, &sheet->view);
 }
 
-static void ask_diff(struct app *app, struct job_sheet *sheet)
+static void ask_diff(struct app *app, struct result_sheet *sheet)
 {
 	const char *tree = json_string(sheet->evidence, "tree");
 	g_autofree char *key =
@@ -64,13 +64,13 @@ static void ask_diff(struct app *app, struct job_sheet *sheet)
 	cJSON *args = json_object("id", sheet->id, NULL);
 	json_set_bool(args, "toFile", true);
 	json_set_bool(args, "lastRound", sheet->last_round);
-	errands_start(app, (struct request){ "diff", args, cJSON_CreateString(key), got_diff,
-					     .quiet = true });
+	op_queue_start(app, (struct op_request){ "diff", args, cJSON_CreateString(key), got_diff,
+						 .quiet = true });
 }
 
-static void got_evidence(struct app *app, const struct errand_end *outcome)
+static void got_evidence(struct app *app, const struct op_outcome *outcome)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 	const cJSON *now = outcome->reply->json;
 
 	if (!sheet || !text_is(sheet->id, json_string(outcome->args, "id")))
@@ -84,75 +84,75 @@ static void got_evidence(struct app *app, const struct errand_end *outcome)
 		return;
 	cJSON_Delete(sheet->evidence);
 	sheet->evidence = cJSON_Duplicate(now, true);
-	job_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->view);
 }
 
-void job_sheet_refresh(struct app *app, struct view *view)
+void result_sheet_refresh(struct app *app, struct view *view)
 {
-	struct job_sheet *sheet = (struct job_sheet *)view;
-	const struct subject subject = subject_named(app, sheet->id);
+	struct result_sheet *sheet = (struct result_sheet *)view;
+	const struct selection selection = selection_named(app, sheet->id);
 
-	g_clear_pointer(&sheet->doc, doc_free);
+	g_clear_pointer(&sheet->doc, richtext_free);
 	ask_diff(app, sheet);
-	if (sheet->asking || !subject.job || !subject.job->result ||
-	    (subject.plan->run->changes == sheet->changes && !sheet->amended))
+	if (sheet->asking || !selection.job || !selection.job->result ||
+	    (selection.plan->run->changes == sheet->changes && !sheet->amended))
 		return;
 	sheet->asking = true;
-	sheet->changes = subject.plan->run->changes;
+	sheet->changes = selection.plan->run->changes;
 	/* A sheet that was left open follows its result whether or not anyone is looking. */
 	cJSON *args = json_object("id", sheet->id, NULL);
 	json_set_bool(args, "unseen", sheet->evidence != NULL);
-	errands_start(app, (struct request){ "result", args, cJSON_CreateBool(sheet->amended),
-					     got_evidence, .quiet = true });
+	op_queue_start(app, (struct op_request){ "result", args, cJSON_CreateBool(sheet->amended),
+						 got_evidence, .quiet = true });
 	sheet->amended = false;
 }
 
-void job_sheet_open(struct app *app, const char *id)
+void result_sheet_open(struct app *app, const char *id)
 {
 	char *own = g_strdup(id);
 
-	app_close(app, app_find(app, &job_sheet_view));
-	struct job_sheet *sheet = (struct job_sheet *)app_push(app, &job_sheet_view);
+	app_close(app, app_find(app, &result_sheet_view));
+	struct result_sheet *sheet = (struct result_sheet *)app_push(app, &result_sheet_view);
 	sheet->id = own;
-	job_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->view);
 }
 
 static void sheet_close(struct app *app, struct view *view)
 {
-	struct job_sheet *sheet = (struct job_sheet *)view;
+	struct result_sheet *sheet = (struct result_sheet *)view;
 
 	(void)app;
 	cJSON_Delete(sheet->evidence);
 	patch_free(sheet->patch);
-	doc_free(sheet->doc);
+	richtext_free(sheet->doc);
 	g_free(sheet->patch_key);
 	g_free(sheet->id);
 }
 
 static const char *sheet_subject(const struct view *view)
 {
-	return ((const struct job_sheet *)view)->id;
+	return ((const struct result_sheet *)view)->id;
 }
 
-static int lines_of(const struct job_sheet *sheet)
+static int lines_of(const struct result_sheet *sheet)
 {
-	return sheet->doc ? doc_height(sheet->doc) : 0;
+	return sheet->doc ? richtext_height(sheet->doc) : 0;
 }
 
 /* Positions count the doc's lines and then the patch's rows. */
-static int position_of(const struct job_sheet *sheet)
+static int position_of(const struct result_sheet *sheet)
 {
 	return sheet->cursor + (sheet->in_diff ? lines_of(sheet) : 0);
 }
 
-static void go_to(struct job_sheet *sheet, int position)
+static void go_to(struct result_sheet *sheet, int position)
 {
 	position = CLAMP(position, 0, MAX(lines_of(sheet) + rows_of(sheet) - 1, 0));
 	sheet->in_diff = rows_of(sheet) && position >= lines_of(sheet);
 	sheet->cursor = position - (sheet->in_diff ? lines_of(sheet) : 0);
 }
 
-static void draw_code(const struct job_sheet *sheet, guint row, struct rect line, enum role role)
+static void draw_code(const struct result_sheet *sheet, guint row, struct rect line, enum role role)
 {
 	g_autofree char *text = patch_text(sheet->patch, row, MAX_SHOWN);
 	g_autoptr(GString) code = g_string_new(text + 1);
@@ -162,7 +162,7 @@ static void draw_code(const struct job_sheet *sheet, guint row, struct rect line
 	draw_format(&line, role, "%c%s", *text, code->str + text_fit(code->str, sheet->shift));
 }
 
-static void draw_row(const struct app *app, const struct job_sheet *sheet, guint row,
+static void draw_row(const struct app *app, const struct result_sheet *sheet, guint row,
 		     struct rect line)
 {
 	static const enum role roles[] = {
@@ -171,7 +171,7 @@ static void draw_row(const struct app *app, const struct job_sheet *sheet, guint
 		[PATCH_ADDED] = ROLE_ADDED,  [PATCH_REMOVED] = ROLE_REMOVED,
 	};
 	const enum patch_kind kind = patch_at(sheet->patch, row)->kind;
-	const cJSON *comment = verdict_comment(app, sheet, row);
+	const cJSON *comment = result_comment(app, sheet, row);
 
 	if (comment) {
 		struct rect place = rect_take_right(
@@ -190,9 +190,9 @@ static void draw_row(const struct app *app, const struct job_sheet *sheet, guint
 		draw_fill(line, ROLE_BORDER, glyph(GLYPH_RULE));
 }
 
-static bool row_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool row_mouse(struct app *app, const struct mouse_target *target, const struct input *input)
 {
-	struct job_sheet *sheet = (struct job_sheet *)target->view;
+	struct result_sheet *sheet = (struct result_sheet *)target->view;
 	const int side = target->rect.x > sheet->view.rect.x + 2;
 
 	(void)app;
@@ -203,8 +203,8 @@ static bool row_mouse(struct app *app, const struct target *target, const struct
 }
 
 /* The positions from `from` up to `to`, in a box that has the focus if the cursor is there. */
-static void draw_part(struct app *app, struct job_sheet *sheet, struct rect rect, int from, int to,
-		      const char *title)
+static void draw_part(struct app *app, struct result_sheet *sheet, struct rect rect, int from,
+		      int to, const char *title)
 {
 	const int cursor = position_of(sheet) - from;
 	const bool here = cursor >= 0 && (cursor < to - from || !from) &&
@@ -216,14 +216,14 @@ static void draw_part(struct app *app, struct job_sheet *sheet, struct rect rect
 		*first = CLAMP(*first, cursor - space.h + 1, cursor);
 	*first = CLAMP(*first, 0, MAX(to - from - space.h, 0));
 	sheet->page = space.h;
-	frame_add_target(app,
-			 (struct target){ space, row_mouse, &sheet->view, .index = from + *first });
+	frame_add_target(app, (struct mouse_target){ space, row_mouse, &sheet->view,
+						     .index = from + *first });
 	draw_scroll_bar((struct rect){ space.x + space.w - 1, space.y, 1, space.h }, *first,
 			to - from);
 	for (int at = from + *first; at < to && space.h; at++) {
 		struct rect line = rect_take_top(&space, 1);
 		if (at < lines_of(sheet))
-			doc_draw(sheet->doc, rect_inset(line, 1, 0), at);
+			richtext_draw(sheet->doc, rect_inset(line, 1, 0), at);
 		else
 			draw_row(app, sheet, (guint)(at - lines_of(sheet)), rect_inset(line, 1, 0));
 		if (at == position_of(sheet) && at)
@@ -237,7 +237,7 @@ static struct rect foot_of(struct rect box)
 }
 
 /* `beside` is the foot of the diff's own box, and has no width if there is none. */
-static void draw_feet(const struct app *app, const struct job_sheet *sheet, struct rect line,
+static void draw_feet(const struct app *app, const struct result_sheet *sheet, struct rect line,
 		      struct rect beside)
 {
 	g_autofree char *key = keys_label(app, "look-again");
@@ -261,20 +261,20 @@ static void draw_feet(const struct app *app, const struct job_sheet *sheet, stru
 	else if (path && !beside.w)
 		draw_format(&line, ROLE_TEXT, " %s ", path);
 	else if (app_focus(app) == &sheet->view)
-		verdict_draw_hint(app, line);
+		result_draw_hint(app, line);
 }
 
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 {
-	struct job_sheet *sheet = (struct job_sheet *)view;
-	const struct job *job = subject_named(app, sheet->id).job;
+	struct result_sheet *sheet = (struct result_sheet *)view;
+	const struct job *job = selection_named(app, sheet->id).job;
 	const bool beside = rect.w >= SIDE_BY_SIDE && sheet->patch_key;
 	const struct rect left = rect_take_left(&rect, beside ? rect.w * 3 / 7 : rect.w);
 	g_autofree char *title = g_strconcat(sheet->id, " ", job ? job->spec->title : "", NULL);
 
 	if (!sheet->doc || sheet->doc->width != scroller_width(left)) {
-		doc_free(sheet->doc);
-		sheet->doc = doc_new(scroller_width(left));
+		richtext_free(sheet->doc);
+		sheet->doc = richtext_new(scroller_width(left));
 		job_evidence_add(sheet->doc, app, sheet);
 	}
 	if (!sheet->in_diff)
@@ -291,23 +291,23 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 
 static void step_rows(struct app *app, int rows)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 
 	go_to(sheet, position_of(sheet) + rows);
 }
 
 static void step_pages(struct app *app, int pages)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 	const int rows = pages * MAX(sheet->page - 1, 1);
 
 	sheet->first[sheet->in_diff && sheet->view.rect.w >= SIDE_BY_SIDE] += rows;
 	step_rows(app, rows);
 }
 
-static const char *unless_diff(const struct app *app)
+static const char *why_not_diff(const struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 
 	if (rows_of(sheet))
 		return NULL;
@@ -317,7 +317,7 @@ static const char *unless_diff(const struct app *app)
 
 static void seek(struct app *app, enum patch_kind kind, int step)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 	int row = (sheet->in_diff ? sheet->cursor : -1) + step;
 
 	while (row >= 0 && row < rows_of(sheet) && patch_at(sheet->patch, (guint)row)->kind != kind)
@@ -343,61 +343,61 @@ static void step_hunk(struct app *app, int step)
 	seek(app, PATCH_HUNK, step);
 }
 
-static const char *unless_diff_in_sight(const struct app *app)
+static const char *why_not_diff_in_sight(const struct app *app)
 {
-	const struct job_sheet *sheet = job_sheet_of(app);
+	const struct result_sheet *sheet = result_sheet_of(app);
 
-	return sheet->in_diff || sheet->view.rect.w >= SIDE_BY_SIDE ? unless_diff(app) : "";
+	return sheet->in_diff || sheet->view.rect.w >= SIDE_BY_SIDE ? why_not_diff(app) : "";
 }
 
 static void shift(struct app *app, int step)
 {
-	job_sheet_of(app)->shift = CLAMP(job_sheet_of(app)->shift + step, 0, MAX_SHOWN);
+	result_sheet_of(app)->shift = CLAMP(result_sheet_of(app)->shift + step, 0, MAX_SHOWN);
 }
 
-static const char *unless_tree(const struct app *app)
+static const char *why_not_tree(const struct app *app)
 {
-	return job_sheet_of(app)->patch_key ? NULL : "there is no diff";
+	return result_sheet_of(app)->patch_key ? NULL : "there is no diff";
 }
 
 static void compare(struct app *app)
 {
-	struct job_sheet *sheet = job_sheet_of(app);
+	struct result_sheet *sheet = result_sheet_of(app);
 
 	sheet->last_round = !sheet->last_round;
-	job_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->view);
 }
 
 static const struct keymap sheet_keys = {
 	"Reading a result",
 	ACTIONS({ "back", "Esc q", "Close", app_back, "close" },
-		{ "previous-file", "[", "Go to the file before", .hint = "file", unless_diff,
+		{ "previous-file", "[", "Go to the file before", .hint = "file", why_not_diff,
 		  step_file, -1 },
-		{ "next-file", "]", "Go to the next file", .hint = "file", unless_diff, step_file,
+		{ "next-file", "]", "Go to the next file", .hint = "file", why_not_diff, step_file,
 		  1 },
-		{ "previous-hunk", "{", "Go to the hunk before", .why_not = unless_diff, step_hunk,
+		{ "previous-hunk", "{", "Go to the hunk before", .why_not = why_not_diff, step_hunk,
 		  -1 },
-		{ "next-hunk", "}", "Go to the next hunk", .why_not = unless_diff, step_hunk, 1 },
+		{ "next-hunk", "}", "Go to the next hunk", .why_not = why_not_diff, step_hunk, 1 },
 		{ "up", "Up k", "Go up a line", .run_with = step_rows, -1 },
 		{ "down", "Down j", "Go down a line", .run_with = step_rows, 1 },
 		{ "left", "Left h", "Scroll the diff left", .hint = "sideways",
-		  unless_diff_in_sight, shift, -SHIFT_STEP },
+		  why_not_diff_in_sight, shift, -SHIFT_STEP },
 		{ "right", "Right l", "Scroll the diff right", .hint = "sideways",
-		  unless_diff_in_sight, shift, SHIFT_STEP },
+		  why_not_diff_in_sight, shift, SHIFT_STEP },
 		{ "page-up", "PgUp C-b", "Go up a page", .run_with = step_pages, -1 },
 		{ "page-down", "PgDn C-f Space", "Go down a page", .run_with = step_pages, 1 },
 		{ "first", "Home g", "Go to the start", .run_with = step_rows, -G_MAXINT / 2 },
 		{ "last", "End G", "Go to the end", .run_with = step_rows, G_MAXINT / 2 },
 		{ "last-round", "L", "Show only what changed since the last round, or all", compare,
-		  .why_not = unless_tree }),
+		  .why_not = why_not_tree }),
 };
 
-const struct view_ops job_sheet_view = {
+const struct view_ops result_sheet_view = {
 	.title = "Result",
-	.size = sizeof(struct job_sheet),
-	.keymaps = KEYMAPS(&verdict_keys, &result_edit_keys, &sheet_keys, &job_keys),
+	.size = sizeof(struct result_sheet),
+	.keymaps = KEYMAPS(&result_keys, &result_edit_keys, &sheet_keys, &job_keys),
 	.draw = sheet_draw,
-	.changed = job_sheet_refresh,
+	.changed = result_sheet_refresh,
 	.close = sheet_close,
-	.subject = sheet_subject,
+	.selection = sheet_subject,
 };

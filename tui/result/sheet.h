@@ -8,7 +8,7 @@
 #include "tui/result/patch.h"
 #include "tui/selection.h"
 
-struct job_sheet {
+struct result_sheet {
 	struct view view;
 	char *id;
 	cJSON *evidence; /* as op `result` gives it; NULL while there is none */
@@ -22,32 +22,33 @@ struct job_sheet {
 	char *patch_key; /* which diff it is, or is about to be */
 	bool last_round;
 
-	struct doc *doc; /* NULL when it is to be laid out again */
+	struct richtext *doc; /* NULL when it is to be laid out again */
 	bool in_diff;
 	int cursor;	    /* a line of the doc, or a row of the patch */
 	int first[2], page; /* on the screen: of the doc, or of all; and of the patch beside it */
 	int shift;	    /* cells of the diff that are out of sight on the left */
 };
 
-struct job_sheet *job_sheet_of(const struct app *app);
+struct result_sheet *result_sheet_of(const struct app *app);
 /* Asks for whatever is missing or out of date. */
-void job_sheet_refresh(struct app *app, struct view *view);
+void result_sheet_refresh(struct app *app, struct view *view);
 
-void job_evidence_add(struct doc *doc, const struct app *app, const struct job_sheet *sheet);
+void job_evidence_add(struct richtext *doc, const struct app *app,
+		      const struct result_sheet *sheet);
 
-extern const struct keymap verdict_keys, result_edit_keys;
+extern const struct keymap result_keys, result_edit_keys;
 
 /* `why_not`s for the sheet in focus. */
-const char *unless_in_review(const struct app *app);
-const char *unless_in_file(const struct app *app);
-const char *unless_landing(const struct app *app);
-const char *unless_outside(const struct app *app);
+const char *why_not_in_review(const struct app *app);
+const char *why_not_in_file(const struct app *app);
+const char *why_not_landing(const struct app *app);
+const char *why_not_outside(const struct app *app);
 /* One change to the result at a time, and none until the last is on the screen. */
-const char *unless_settled(const struct app *app);
+const char *why_not_settled(const struct app *app);
 
 /* For the sheet in focus: names the key that decides, if there is one. */
-void verdict_draw_hint(const struct app *app, struct rect line);
+void result_draw_hint(const struct app *app, struct rect line);
 /* What the person has written and not sent: {comments: [{path, line, code, text}], message}. */
-const cJSON *verdict_draft(const struct app *app, const struct job_sheet *sheet);
+const cJSON *result_draft(const struct app *app, const struct result_sheet *sheet);
 /* The comment on a row of the patch, or NULL. */
-const cJSON *verdict_comment(const struct app *app, const struct job_sheet *sheet, guint row);
+const cJSON *result_comment(const struct app *app, const struct result_sheet *sheet, guint row);

@@ -10,14 +10,14 @@
 #define DRAFT "chat"
 #define INPUT_LINES 6
 
-static struct watcher *chat_of(const struct app *app)
+static struct log_view_base *chat_of(const struct app *app)
 {
-	return (struct watcher *)app_find(app, &chat_view);
+	return (struct log_view_base *)app_find(app, &chat_view);
 }
 
 static void chat_changed(struct app *app, struct view *view)
 {
-	struct watcher *chat = (struct watcher *)view;
+	struct log_view_base *chat = (struct log_view_base *)view;
 
 	(void)app;
 	if (!chat->pane)
@@ -40,7 +40,7 @@ static void keep_typed(struct app *app, struct view *view)
 static void chat_close(struct app *app, struct view *view)
 {
 	keep_typed(app, view);
-	watcher_close(app, view);
+	log_view_close(app, view);
 }
 
 static void begin(struct app *app)
@@ -55,7 +55,7 @@ static void leave(struct app *app)
 	keep_typed(app, &chat_of(app)->view);
 }
 
-static void sent(struct app *app, const struct errand_end *outcome)
+static void sent(struct app *app, const struct op_outcome *outcome)
 {
 	keep_refused_text(app, outcome);
 	if (!outcome->error && outcome->reply->notice->len)
@@ -64,11 +64,12 @@ static void sent(struct app *app, const struct errand_end *outcome)
 
 static void submit(struct app *app)
 {
-	struct watcher *chat = chat_of(app);
+	struct log_view_base *chat = chat_of(app);
 	g_autofree char *text = g_strstrip(g_strdup(chat->view.field->text->str));
 
-	if (!*text || !errands_try(app, (struct request){ "chat", json_object("text", text, NULL),
-							  cJSON_CreateString(text), sent }))
+	if (!*text ||
+	    !op_queue_try(app, (struct op_request){ "chat", json_object("text", text, NULL),
+						    cJSON_CreateString(text), sent }))
 		return;
 	field_set(chat->view.field, "");
 	pane_follow(chat->pane);
@@ -84,7 +85,7 @@ static void forget(struct app *app)
 	cJSON *args = cJSON_CreateObject();
 
 	json_set_bool(args, "new", true);
-	if (errands_try(app, (struct request){ "chat", args }))
+	if (op_queue_try(app, (struct op_request){ "chat", args }))
 		app_say(app, TONE_INFO, "what you say next begins a new conversation");
 }
 
@@ -106,7 +107,8 @@ static void draw_subagents(const struct app *app, const struct plan_summary *cha
 	}
 }
 
-static bool input_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool input_mouse(struct app *app, const struct mouse_target *target,
+			const struct input *input)
 {
 	if (input->kind == INPUT_PRESS && app_focus(app) == target->view)
 		begin(app);
@@ -129,12 +131,12 @@ static void draw_input(struct app *app, struct view *view, struct rect rect)
 		draw_text(&inside, ROLE_TEXT, draft);
 	else
 		draw_format(&inside, ROLE_FAINT, "Press %s to type.", key);
-	frame_add_target(app, (struct target){ rect, input_mouse, view });
+	frame_add_target(app, (struct mouse_target){ rect, input_mouse, view });
 }
 
 static void chat_draw(struct app *app, struct view *view, struct rect rect)
 {
-	const struct subject chat = subject_named(app, CHAT_ID);
+	const struct selection chat = selection_named(app, CHAT_ID);
 	const int lines = view->field ? field_height(view->field, rect.w - 4,
 						     CLAMP(rect.h / 3, 1, INPUT_LINES))
 				      : 1;
@@ -142,19 +144,19 @@ static void chat_draw(struct app *app, struct view *view, struct rect rect)
 	draw_input(app, view, rect_take_bottom(&rect, lines + 2));
 	if (chat.job && rect.h > 2) {
 		draw_subagents(app, chat.plan, &rect);
-		watcher_draw(app, view, rect);
+		log_view_draw(app, view, rect);
 		return;
 	}
 	if (!chat.job)
-		doc_draw_notice(rect, "Ask the main model about the project or the board.",
-				"It answers what is simple, and plans what is not.");
+		richtext_draw_notice(rect, "Ask the main model about the project or the board.",
+				     "It answers what is simple, and plans what is not.");
 }
 
 static const struct keymap chat_keys = {
 	"Chat",
-	ACTIONS({ "talk", "Enter s", "Type to the main model", begin, "type", unless_writable },
+	ACTIONS({ "talk", "Enter s", "Type to the main model", begin, "type", why_not_writable },
 		{ "new-chat", "C", "Begin a new conversation", forget, "new chat",
-		  unless_writable }),
+		  why_not_writable }),
 };
 
 static const struct keymap typing_keys = {
@@ -162,19 +164,19 @@ static const struct keymap typing_keys = {
 	ACTIONS({ "submit", "Enter", "Send it", submit, "send" },
 		{ "new-line", "C-o", "Start a line", new_line, "new line" },
 		{ "page-up", "PgUp", "Scroll the conversation back",
-		  .run_with = watcher_scroll_pages, -1 },
-		{ "page-down", "PgDn", "Scroll it on", .run_with = watcher_scroll_pages, 1 },
+		  .run_with = log_view_scroll_pages, -1 },
+		{ "page-down", "PgDn", "Scroll it on", .run_with = log_view_scroll_pages, 1 },
 		{ "leave", "Esc C-c Tab", "Stop typing; the text is kept", leave, "done" }),
 };
 
 const struct view_ops chat_view = {
 	.title = "Chat",
-	.size = sizeof(struct watcher),
+	.size = sizeof(struct log_view_base),
 	.keymaps = KEYMAPS(&chat_keys, &pane_keys, &job_keys),
 	.typing = &typing_keys,
 	.draw = chat_draw,
 	.changed = chat_changed,
 	.shown = chat_shown,
 	.close = chat_close,
-	.subject = watcher_subject,
+	.selection = log_view_subject,
 };

@@ -8,15 +8,15 @@
 #define MAX_LAID 256
 #define SEARCH_SLICE_MS 3
 
-/* A row on the screen: where its passage starts in the log, and which of its rows. */
+/* A row on the screen: where its block starts in the log, and which of its rows. */
 struct spot {
 	off_t at;
 	int row;
 };
 
 struct laid {
-	struct passage passage;
-	struct doc *doc;
+	struct log_block block;
+	struct richtext *doc;
 };
 
 struct pane {
@@ -31,7 +31,7 @@ struct pane {
 	guint next_laid;
 
 	char *sought; /* folded */
-	off_t found;  /* the start of a passage, or -1 */
+	off_t found;  /* the start of a block, or -1 */
 	off_t search; /* how far the search has come */
 	int heading;  /* -1 or 1 while it goes on */
 };
@@ -48,7 +48,7 @@ struct pane *pane_new(const char *id)
 static void forget_layout(struct pane *pane)
 {
 	for (size_t i = 0; i < MAX_LAID; i++)
-		g_clear_pointer(&pane->laid[i].doc, doc_free);
+		g_clear_pointer(&pane->laid[i].doc, richtext_free);
 }
 
 void pane_free(struct pane *pane)
@@ -73,38 +73,37 @@ bool pane_follows(const struct pane *pane)
 	return !pane->scrolled;
 }
 
-static const struct doc *lay_out(struct pane *pane, const struct passage *passage)
+static const struct richtext *lay_out(struct pane *pane, const struct log_block *block)
 {
 	struct laid *laid = pane->laid;
 
-	while (laid < pane->laid + MAX_LAID &&
-	       !(laid->doc && laid->passage.start == passage->start))
+	while (laid < pane->laid + MAX_LAID && !(laid->doc && laid->block.start == block->start))
 		laid++;
 	if (laid == pane->laid + MAX_LAID)
 		laid = &pane->laid[pane->next_laid++ % MAX_LAID];
-	else if (laid->passage.end == passage->end && laid->passage.last == passage->last)
+	else if (laid->block.end == block->end && laid->block.last == block->last)
 		return laid->doc;
-	doc_free(laid->doc);
-	*laid = (struct laid){ *passage,
-			       passage_doc(pane->reader, passage, pane->inside.w,
-					   passage->start == pane->found ? pane->sought : NULL) };
+	richtext_free(laid->doc);
+	*laid = (struct laid){ *block,
+			       log_block_doc(pane->reader, block, pane->inside.w,
+					     block->start == pane->found ? pane->sought : NULL) };
 	return laid->doc;
 }
 
-static int height_of(struct pane *pane, const struct passage *passage)
+static int height_of(struct pane *pane, const struct log_block *block)
 {
-	return doc_height(lay_out(pane, passage));
+	return richtext_height(lay_out(pane, block));
 }
 
 static struct spot move(struct pane *pane, struct spot spot, int rows)
 {
-	struct passage passage;
+	struct log_block block;
 
 	spot.row += rows;
-	while (spot.row < 0 && passage_before(pane->reader, spot.at, &passage))
-		spot = (struct spot){ passage.start, spot.row + height_of(pane, &passage) };
-	while (passage_at(pane->reader, spot.at, &passage) && spot.row >= height_of(pane, &passage))
-		spot = (struct spot){ passage.end, spot.row - height_of(pane, &passage) };
+	while (spot.row < 0 && log_block_before(pane->reader, spot.at, &block))
+		spot = (struct spot){ block.start, spot.row + height_of(pane, &block) };
+	while (log_block_at(pane->reader, spot.at, &block) && spot.row >= height_of(pane, &block))
+		spot = (struct spot){ block.end, spot.row - height_of(pane, &block) };
 	spot.row = MAX(spot.row, 0);
 	return spot;
 }
@@ -131,7 +130,7 @@ void pane_scroll(struct pane *pane, int rows)
 static void attach(struct app *app, struct pane *pane, const struct plan_summary *plan)
 {
 	g_autofree char *path = journal_log_path(app->workspace, plan->run->name, pane->id);
-	const guint beat = pulse_want(app, path);
+	const guint beat = log_watch_want(app, path);
 
 	if (text_is(path, pane->path) && beat == pane->beat)
 		return;
@@ -149,22 +148,22 @@ static void attach(struct app *app, struct pane *pane, const struct plan_summary
 static void draw_rows(struct pane *pane)
 {
 	struct rect space = pane->inside;
-	struct passage passage;
+	struct log_block block;
 
 	if (!pane->scrolled)
 		pane->top = tail(pane);
-	for (struct spot spot = pane->top; space.h && passage_at(pane->reader, spot.at, &passage);
-	     spot = (struct spot){ passage.end })
-		doc_draw(lay_out(pane, &passage),
-			 rect_take_top(&space, height_of(pane, &passage) - spot.row), spot.row);
+	for (struct spot spot = pane->top; space.h && log_block_at(pane->reader, spot.at, &block);
+	     spot = (struct spot){ block.end })
+		richtext_draw(lay_out(pane, &block),
+			      rect_take_top(&space, height_of(pane, &block) - spot.row), spot.row);
 }
 
-static void draw_foot(const struct app *app, const struct pane *pane, const struct subject *subject,
-		      struct rect line)
+static void draw_foot(const struct app *app, const struct pane *pane,
+		      const struct selection *selection, struct rect line)
 {
-	const struct job *job = subject->job;
+	const struct job *job = selection->job;
 	const off_t place = pane->heading ? pane->search : pane->top.at;
-	g_autofree char *state = job_describe(app, subject->plan, job);
+	g_autofree char *state = job_describe(app, selection->plan, job);
 	g_autofree char *where =
 		g_strdup_printf(" %s %d%% ", pane->heading ? "searching" : glyph(GLYPH_UP),
 				(int)(place * 100 / MAX(pane->size, 1)));
@@ -185,7 +184,7 @@ static void age(struct app *app, struct view *view)
 
 void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box box)
 {
-	const struct subject subject = subject_named(app, pane->id);
+	const struct selection selection = selection_named(app, pane->id);
 	const struct rect inside = rect_inset(draw_panel(rect, box, NULL), 1, 0);
 	struct rect edges = rect_inset(rect, 1, 0);
 
@@ -194,16 +193,16 @@ void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box bo
 		pane->top.row = 0;
 	}
 	pane->inside = inside;
-	if (subject.job) {
-		attach(app, pane, subject.plan);
+	if (selection.job) {
+		attach(app, pane, selection.plan);
 		draw_rows(pane);
-		pane_draw_title(app, subject.job, rect_take_top(&edges, 1), box);
-		draw_foot(app, pane, &subject, rect_take_bottom(&edges, 1));
+		pane_draw_title(app, selection.job, rect_take_top(&edges, 1), box);
+		draw_foot(app, pane, &selection, rect_take_bottom(&edges, 1));
 	}
-	if (!subject.job || !pane->size)
+	if (!selection.job || !pane->size)
 		draw_format(&(struct rect){ inside.x, inside.y, inside.w, inside.h }, ROLE_FAINT,
 			    "%s has said nothing yet.", pane->id);
-	if (subject.job && subject.job->state == STATE_RUNNING)
+	if (selection.job && selection.job->state == STATE_RUNNING)
 		app_after(app, NULL, 1000, age);
 }
 
@@ -212,37 +211,38 @@ static struct pane *focused_pane(const struct app *app)
 	const struct view *view = app_focus(app);
 
 	/* A late reply may have opened over the view while its prompt was up. */
-	return view->ops->subject == watcher_subject ? ((const struct watcher *)view)->pane : NULL;
+	return view->ops->selection == log_view_subject ? ((const struct log_view_base *)view)->pane
+							: NULL;
 }
 
-const char *watcher_subject(const struct view *view)
+const char *log_view_subject(const struct view *view)
 {
-	const struct pane *pane = ((const struct watcher *)view)->pane;
+	const struct pane *pane = ((const struct log_view_base *)view)->pane;
 
 	return pane ? pane->id : NULL;
 }
 
-static bool wheel(struct app *app, const struct target *target, const struct input *input)
+static bool wheel(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	(void)app;
-	pane_scroll(((struct watcher *)target->view)->pane, input->turn * WHEEL_LINES);
+	pane_scroll(((struct log_view_base *)target->view)->pane, input->turn * WHEEL_LINES);
 	return true;
 }
 
-void watcher_draw(struct app *app, struct view *view, struct rect rect)
+void log_view_draw(struct app *app, struct view *view, struct rect rect)
 {
-	pane_draw(app, ((struct watcher *)view)->pane, rect,
+	pane_draw(app, ((struct log_view_base *)view)->pane, rect,
 		  view->field ? BOX_LIGHT : app_box(app, view));
-	frame_add_target(app, (struct target){ rect, wheel, view });
+	frame_add_target(app, (struct mouse_target){ rect, wheel, view });
 }
 
-void watcher_close(struct app *app, struct view *view)
+void log_view_close(struct app *app, struct view *view)
 {
 	(void)app;
-	pane_free(((struct watcher *)view)->pane);
+	pane_free(((struct log_view_base *)view)->pane);
 }
 
-static const char *unless_streaming(const struct app *app)
+static const char *why_not_streaming(const struct app *app)
 {
 	return focused_pane(app) && focused_pane(app)->reader ? NULL : "there is no stream here";
 }
@@ -252,7 +252,7 @@ static void scroll_rows(struct app *app, int rows)
 	pane_scroll(focused_pane(app), rows);
 }
 
-void watcher_scroll_pages(struct app *app, int pages)
+void log_view_scroll_pages(struct app *app, int pages)
 {
 	scroll_rows(app, pages * MAX(focused_pane(app)->inside.h - 1, 1));
 }
@@ -262,7 +262,7 @@ static void go_to_start(struct app *app)
 	show(focused_pane(app), (struct spot){ 0 });
 }
 
-static const char *unless_away(const struct app *app)
+static const char *why_not_away(const struct app *app)
 {
 	const struct pane *pane = focused_pane(app);
 
@@ -287,9 +287,9 @@ static void follow(struct app *app)
 	pane_follow(focused_pane(app));
 }
 
-static bool matches(const struct pane *pane, const struct passage *passage)
+static bool matches(const struct pane *pane, const struct log_block *block)
 {
-	g_autofree char *text = passage_text(pane->reader, passage);
+	g_autofree char *text = log_block_text(pane->reader, block);
 	g_autofree char *folded = text_fold(text);
 
 	return strstr(folded, pane->sought) != NULL;
@@ -298,25 +298,25 @@ static bool matches(const struct pane *pane, const struct passage *passage)
 /* In slices, so that keys stay alive however long the log is. */
 static void search_on(struct app *app, struct view *view)
 {
-	struct pane *pane = ((struct watcher *)view)->pane;
+	struct pane *pane = ((struct log_view_base *)view)->pane;
 	const gint64 deadline = clock_ticks() + SEARCH_SLICE_MS;
-	struct passage passage;
+	struct log_block block;
 
 	while (pane && pane->heading && clock_ticks() < deadline) {
-		if (!(pane->heading < 0 ? passage_before : passage_at)(pane->reader, pane->search,
-								       &passage)) {
+		if (!(pane->heading < 0 ? log_block_before : log_block_at)(pane->reader,
+									   pane->search, &block)) {
 			app_say(app, TONE_WARNING, "'%s' is not %s here", pane->sought,
 				pane->heading < 0 ? "above" : "below");
 			pane->heading = 0;
 			return;
 		}
-		pane->search = pane->heading < 0 ? passage.start : passage.end;
-		if (!matches(pane, &passage))
+		pane->search = pane->heading < 0 ? block.start : block.end;
+		if (!matches(pane, &block))
 			continue;
 		pane->heading = 0;
-		pane->found = passage.start;
+		pane->found = block.start;
 		forget_layout(pane);
-		show(pane, move(pane, (struct spot){ passage.start }, -pane->inside.h / 3));
+		show(pane, move(pane, (struct spot){ block.start }, -pane->inside.h / 3));
 	}
 	if (pane && pane->heading)
 		app_after(app, view, 0, search_on);
@@ -325,11 +325,11 @@ static void search_on(struct app *app, struct view *view)
 static void find_next(struct app *app, int heading)
 {
 	struct pane *pane = focused_pane(app);
-	struct passage passage;
+	struct log_block block;
 
 	pane->heading = heading;
-	if (pane->found >= 0 && passage_at(pane->reader, pane->found, &passage))
-		pane->search = heading < 0 ? passage.start : passage.end;
+	if (pane->found >= 0 && log_block_at(pane->reader, pane->found, &block))
+		pane->search = heading < 0 ? block.start : block.end;
 	else
 		pane->search = heading < 0 ? pane->size : pane->top.at;
 	search_on(app, app_focus(app));
@@ -338,7 +338,7 @@ static void find_next(struct app *app, int heading)
 static bool find(struct app *app, const char *text, const cJSON *context)
 {
 	(void)context;
-	if (unless_streaming(app))
+	if (why_not_streaming(app))
 		return true;
 	text_take(&focused_pane(app)->sought, text_fold(text));
 	focused_pane(app)->found = -1;
@@ -352,7 +352,7 @@ static void ask_find(struct app *app)
 					     .answered = find });
 }
 
-static const char *unless_sought(const struct app *app)
+static const char *why_not_sought(const struct app *app)
 {
 	return focused_pane(app) && focused_pane(app)->sought ? NULL
 							      : "nothing was searched for yet";
@@ -360,20 +360,20 @@ static const char *unless_sought(const struct app *app)
 
 const struct keymap pane_keys = {
 	"A stream",
-	ACTIONS({ "last", "G End", "Follow the end again", follow, "follow", unless_away },
-		{ "up", "Up k", "Scroll back", .hint = "scroll", unless_streaming, scroll_rows,
+	ACTIONS({ "last", "G End", "Follow the end again", follow, "follow", why_not_away },
+		{ "up", "Up k", "Scroll back", .hint = "scroll", why_not_streaming, scroll_rows,
 		  -1 },
-		{ "down", "Down j", "Scroll on", .hint = "scroll", unless_streaming, scroll_rows,
+		{ "down", "Down j", "Scroll on", .hint = "scroll", why_not_streaming, scroll_rows,
 		  1 },
-		{ "page-up", "PgUp C-b", "Scroll back a page", .why_not = unless_streaming,
-		  watcher_scroll_pages, -1 },
-		{ "page-down", "PgDn C-f", "Scroll on a page", .why_not = unless_streaming,
-		  watcher_scroll_pages, 1 },
-		{ "first", "Home g", "Go to the start", go_to_start, .why_not = unless_streaming },
+		{ "page-up", "PgUp C-b", "Scroll back a page", .why_not = why_not_streaming,
+		  log_view_scroll_pages, -1 },
+		{ "page-down", "PgDn C-f", "Scroll on a page", .why_not = why_not_streaming,
+		  log_view_scroll_pages, 1 },
+		{ "first", "Home g", "Go to the start", go_to_start, .why_not = why_not_streaming },
 		{ "search", "/", "Find text, from the end upward", ask_find, "find",
-		  unless_streaming },
-		{ "find-next", "n", "Find it further up", .hint = "again", unless_sought, find_next,
-		  -1 },
-		{ "find-previous", "N", "Find it further down", .hint = "again", unless_sought,
+		  why_not_streaming },
+		{ "find-next", "n", "Find it further up", .hint = "again", why_not_sought,
+		  find_next, -1 },
+		{ "find-previous", "N", "Find it further down", .hint = "again", why_not_sought,
 		  find_next, 1 }),
 };

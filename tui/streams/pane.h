@@ -22,21 +22,21 @@ void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box bo
 void pane_draw_title(const struct app *app, const struct job *job, struct rect line, enum box box);
 
 /* The first member of a view with `pane_keys` among its keymaps. */
-struct watcher {
+struct log_view_base {
 	struct view view;
 	struct pane *pane; /* the one that has the keys, or NULL */
 };
 extern const struct keymap pane_keys;
-const char *watcher_subject(const struct view *view);
-void watcher_scroll_pages(struct app *app, int pages);
+const char *log_view_subject(const struct view *view);
+void log_view_scroll_pages(struct app *app, int pages);
 /* For a view of one pane, which it owns. */
-void watcher_draw(struct app *app, struct view *view, struct rect rect);
-void watcher_close(struct app *app, struct view *view);
+void log_view_draw(struct app *app, struct view *view, struct rect rect);
+void log_view_close(struct app *app, struct view *view);
 
 /*
  * tui/widgets/log_watch.c: wakes the interface when streams on screen grow, 20 times a second at
  * most. It returns the number of beats so far: between them, a frame that answers a key need not
  * read anything.
  */
-guint pulse_want(struct app *app, const char *log_path);
-void pulse_free(struct pulse *pulse);
+guint log_watch_want(struct app *app, const char *log_path);
+void log_watch_free(struct log_watch *log_watch);

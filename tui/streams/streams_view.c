@@ -13,7 +13,7 @@
 #define MAX_QUEUED 8 /* that are looked at; more cannot show */
 
 struct streams {
-	struct watcher watcher;
+	struct log_view_base log_base;
 	GPtrArray *panes;
 	bool zoomed;
 	gint64 cleared; /* what ended before this is not shown */
@@ -53,7 +53,7 @@ static int by_recency(const void *left, const void *right)
 /* The ids of all that run, and of as many that ended as leave the panes a useful size. */
 static GPtrArray *wanted_ids(const struct app *app, const struct streams *streams)
 {
-	const guint room = streams->watcher.view.rect.w >= 3 * WIDE_PANE ? 6 : 4;
+	const guint room = streams->log_base.view.rect.w >= 3 * WIDE_PANE ? 6 : 4;
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
 	GPtrArray *ids = g_ptr_array_new();
 
@@ -77,7 +77,7 @@ static guint focus_place(const struct streams *streams)
 {
 	guint place = 0;
 
-	g_ptr_array_find(streams->panes, streams->watcher.pane, &place);
+	g_ptr_array_find(streams->panes, streams->log_base.pane, &place);
 	return place;
 }
 
@@ -108,15 +108,15 @@ static void streams_changed(struct app *app, struct view *view)
 	for (guint i = 0; i < MAX(ids->len, gone->len); i++) {
 		place = streams->panes->len;
 		if (i < gone->len && g_ptr_array_find(streams->panes, gone->pdata[i], &place)) {
-			if (gone->pdata[i] == streams->watcher.pane)
-				streams->watcher.pane = NULL;
+			if (gone->pdata[i] == streams->log_base.pane)
+				streams->log_base.pane = NULL;
 			pane_free(g_ptr_array_remove_index(streams->panes, place));
 		}
 		if (i < ids->len)
 			g_ptr_array_insert(streams->panes, (int)place, pane_new(ids->pdata[i]));
 	}
-	if (!streams->watcher.pane && streams->panes->len)
-		streams->watcher.pane = streams->panes->pdata[MIN(focus, streams->panes->len - 1)];
+	if (!streams->log_base.pane && streams->panes->len)
+		streams->log_base.pane = streams->panes->pdata[MIN(focus, streams->panes->len - 1)];
 }
 
 static void streams_close(struct app *app, struct view *view)
@@ -131,18 +131,19 @@ static void streams_close(struct app *app, struct view *view)
 
 static void turn_to(struct streams *streams, struct pane *pane)
 {
-	pane_stop_search(streams->watcher.pane);
-	streams->watcher.pane = pane;
+	pane_stop_search(streams->log_base.pane);
+	streams->log_base.pane = pane;
 }
 
-static bool pane_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool pane_mouse(struct app *app, const struct mouse_target *target,
+		       const struct input *input)
 {
 	struct streams *streams = streams_of(app);
 	struct pane *pane = streams->panes->pdata[target->index];
 
 	pane_scroll(pane, input->turn * WHEEL_LINES);
 	if (input->kind == INPUT_PRESS) {
-		streams->zoomed = pane == streams->watcher.pane && !streams->zoomed;
+		streams->zoomed = pane == streams->log_base.pane && !streams->zoomed;
 		turn_to(streams, pane);
 	}
 	return true;
@@ -166,9 +167,9 @@ static int draw_panes(struct app *app, struct streams *streams, struct rect rect
 			struct pane *pane = streams->panes->pdata[first + done];
 			const struct rect cell = rect_take_left(&row, row.w / left);
 			pane_draw(app, pane, cell,
-				  pane == streams->watcher.pane ? BOX_HEAVY : BOX_LIGHT);
-			frame_add_target(
-				app, (struct target){ cell, pane_mouse, .index = first + done });
+				  pane == streams->log_base.pane ? BOX_HEAVY : BOX_LIGHT);
+			frame_add_target(app, (struct mouse_target){ cell, pane_mouse,
+								     .index = first + done });
 		}
 	}
 	return count;
@@ -178,7 +179,7 @@ static int draw_panes(struct app *app, struct streams *streams, struct rect rect
 static char *describe_queue(const struct app *app, const struct streams *streams)
 {
 	const struct plan_summary *focused =
-		subject_named(app, watcher_subject(&streams->watcher.view)).plan;
+		selection_named(app, log_view_subject(&streams->log_base.view)).plan;
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autofree char *before = NULL;
 	guint named = 0, queued = 0;
@@ -214,9 +215,9 @@ static void streams_draw(struct app *app, struct view *view, struct rect rect)
 	if (!streams->panes->len) {
 		g_autofree char *plan = keys_label(app, "plan");
 		g_autofree char *dispatch = keys_label(app, "dispatch");
-		doc_draw_notice(rect, "No worker is running.",
-				"%s plans a goal, and %s gives a card to a worker.", plan,
-				dispatch);
+		richtext_draw_notice(rect, "No worker is running.",
+				     "%s plans a goal, and %s gives a card to a worker.", plan,
+				     dispatch);
 	} else if (draw_panes(app, streams, rect) < (int)streams->panes->len) {
 		g_autofree char *place = g_strdup_printf(" pane %u of %u", focus_place(streams) + 1,
 							 streams->panes->len);
@@ -225,7 +226,7 @@ static void streams_draw(struct app *app, struct view *view, struct rect rect)
 	draw_text(&line, ROLE_FAINT, queue);
 }
 
-static const char *unless_several(const struct app *app)
+static const char *why_not_several(const struct app *app)
 {
 	return streams_of(app)->panes->len > 1 ? NULL : "";
 }
@@ -238,14 +239,14 @@ static void step_pane(struct app *app, int step)
 	turn_to(streams, streams->panes->pdata[((int)focus_place(streams) + step + count) % count]);
 }
 
-static const char *unless_zoomed(const struct app *app)
+static const char *why_not_zoomed(const struct app *app)
 {
 	return streams_of(app)->zoomed ? NULL : "";
 }
 
-static const char *unless_zoomable(const struct app *app)
+static const char *why_not_zoomable(const struct app *app)
 {
-	return streams_of(app)->zoomed ? NULL : unless_several(app);
+	return streams_of(app)->zoomed ? NULL : why_not_several(app);
 }
 
 static void zoom(struct app *app)
@@ -259,18 +260,18 @@ static void clear(struct app *app)
 
 	streams->cleared = clock_now();
 	streams->zoomed = false;
-	streams_changed(app, &streams->watcher.view);
+	streams_changed(app, &streams->log_base.view);
 }
 
 static const struct keymap streams_keys = {
 	"Streams",
-	ACTIONS({ "back", "Esc", "Show all the panes again", zoom, "all panes", unless_zoomed },
-		{ "left", "Left h", "Go to the pane before", .hint = "pane", unless_several,
+	ACTIONS({ "back", "Esc", "Show all the panes again", zoom, "all panes", why_not_zoomed },
+		{ "left", "Left h", "Go to the pane before", .hint = "pane", why_not_several,
 		  step_pane, -1 },
-		{ "right", "Right l", "Go to the next pane", .hint = "pane", unless_several,
+		{ "right", "Right l", "Go to the next pane", .hint = "pane", why_not_several,
 		  step_pane, 1 },
 		{ "zoom", "Enter z", "Give the pane the whole screen, or take that back", zoom,
-		  "zoom", unless_zoomable },
+		  "zoom", why_not_zoomable },
 		{ "clear-panes", "c", "Close the panes of workers that have ended", clear }),
 };
 
@@ -281,7 +282,7 @@ const struct view_ops streams_view = {
 	.draw = streams_draw,
 	.changed = streams_changed,
 	.close = streams_close,
-	.subject = watcher_subject,
+	.selection = log_view_subject,
 };
 
 void log_view_open(struct app *app, const char *id)
@@ -289,7 +290,7 @@ void log_view_open(struct app *app, const char *id)
 	struct pane *pane = pane_new(id);
 
 	app_close(app, app_find(app, &log_view));
-	((struct watcher *)app_push(app, &log_view))->pane = pane;
+	((struct log_view_base *)app_push(app, &log_view))->pane = pane;
 }
 
 static const struct keymap log_keys = {
@@ -299,9 +300,9 @@ static const struct keymap log_keys = {
 
 const struct view_ops log_view = {
 	.title = "Log",
-	.size = sizeof(struct watcher),
+	.size = sizeof(struct log_view_base),
 	.keymaps = KEYMAPS(&log_keys, &pane_keys, &job_keys),
-	.draw = watcher_draw,
-	.close = watcher_close,
-	.subject = watcher_subject,
+	.draw = log_view_draw,
+	.close = log_view_close,
+	.selection = log_view_subject,
 };

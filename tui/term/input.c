@@ -127,7 +127,7 @@ static char *sequence_key(const int *numbers, char final)
 	return NULL;
 }
 
-static size_t read_sequence(struct decoder *decoder, struct input *input)
+static size_t read_sequence(struct input_decoder *decoder, struct input *input)
 {
 	const char *p = decoder->bytes->str;
 	int numbers[3] = { 0 };
@@ -152,7 +152,8 @@ static size_t read_sequence(struct decoder *decoder, struct input *input)
 	return end + 1;
 }
 
-static size_t read_paste(struct decoder *decoder, enum patience patience, struct input *input)
+static size_t read_paste(struct input_decoder *decoder, enum input_wait patience,
+			 struct input *input)
 {
 	GString *bytes = decoder->bytes;
 	const size_t mark = strlen(PASTE_END);
@@ -174,18 +175,19 @@ static size_t read_paste(struct decoder *decoder, enum patience patience, struct
 	}
 	input->kind = decoder->overflowed ? INPUT_LONG_PASTE : INPUT_PASTE;
 	input->text = text_with_line_feeds(bytes->str, len);
-	*decoder = (struct decoder){ .bytes = bytes };
+	*decoder = (struct input_decoder){ .bytes = bytes };
 	return used;
 }
 
-static bool is_escape_key(const GString *bytes, enum patience patience)
+static bool is_escape_key(const GString *bytes, enum input_wait patience)
 {
 	if (bytes->len == 1)
 		return patience == INPUT_NO_MORE;
 	return bytes->str[1] == ESC;
 }
 
-static size_t read_event(struct decoder *decoder, enum patience patience, struct input *input)
+static size_t read_event(struct input_decoder *decoder, enum input_wait patience,
+			 struct input *input)
 {
 	const char *p = decoder->bytes->str;
 	const size_t len = decoder->bytes->len;
@@ -212,7 +214,7 @@ static size_t read_event(struct decoder *decoder, enum patience patience, struct
 	return used;
 }
 
-bool input_next(struct decoder *decoder, enum patience patience, struct input *input)
+bool input_next(struct input_decoder *decoder, enum input_wait patience, struct input *input)
 {
 	input_clear(input);
 	while (decoder->bytes->len) {

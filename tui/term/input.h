@@ -26,7 +26,7 @@ void input_clear(struct input *input);
 AUTOCLEAR(Input, input, input_clear)
 
 /* The caller appends what it reads to `bytes`, and then calls input_next(). */
-struct decoder {
+struct input_decoder {
 	GString *bytes;
 	bool pasting, overflowed;
 	size_t searched; /* the end of the paste is not before this */
@@ -36,13 +36,13 @@ struct decoder {
  * The Esc key and the start of a sequence are the same byte. The caller says whether it has waited
  * long enough for more.
  */
-enum patience {
+enum input_wait {
 	INPUT_MORE_MAY_COME,
 	INPUT_NO_MORE,
 };
 
 /* Takes the next whole event, skipping sequences that mean nothing to us. */
-bool input_next(struct decoder *decoder, enum patience patience, struct input *input);
+bool input_next(struct input_decoder *decoder, enum input_wait patience, struct input *input);
 
 /* The text that a key types, or NULL. */
 const char *input_typed(const char *key);

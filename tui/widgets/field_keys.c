@@ -48,7 +48,7 @@ static void undo(struct app *app)
 
 #define WITH(function, motion) .run_with = (function), .arg = MOTION_##motion
 
-const struct keymap editing_keys = {
+const struct keymap field_keys = {
 	"Typing",
 	ACTIONS({ "char-left", "Left C-b", "Go back a character", WITH(move, LEFT) },
 		{ "char-right", "Right C-f", "Go forward a character", WITH(move, RIGHT) },

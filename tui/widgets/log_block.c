@@ -5,27 +5,27 @@
 
 #define SUMMARY_LINES 4
 
-bool passage_at(struct log_reader *reader, off_t offset, struct passage *passage)
+bool log_block_at(struct log_reader *reader, off_t offset, struct log_block *block)
 {
 	struct log_line line;
 
 	if (!log_line_at(reader, offset, &line))
 		return false;
-	passage->start = offset;
+	block->start = offset;
 	do {
-		passage->end = line.end;
-		passage->last = !log_line_at(reader, passage->end, &line);
-	} while (!passage->last && line.kind == LOG_BLOCK);
+		block->end = line.end;
+		block->last = !log_line_at(reader, block->end, &line);
+	} while (!block->last && line.kind == LOG_BLOCK);
 	return true;
 }
 
-bool passage_before(struct log_reader *reader, off_t offset, struct passage *passage)
+bool log_block_before(struct log_reader *reader, off_t offset, struct log_block *block)
 {
 	struct log_line line = { .kind = LOG_BLOCK, .start = offset };
 
 	while (line.kind == LOG_BLOCK && log_line_before(reader, line.start, &line))
 		continue;
-	return line.start < offset && passage_at(reader, line.start, passage);
+	return line.start < offset && log_block_at(reader, line.start, block);
 }
 
 /* A progress meter rewrites its line after each CR. Like a terminal, we show only the last. */
@@ -49,29 +49,29 @@ static struct span visible_part(const struct log_line *line)
 	return (struct span){ last_return, len - (size_t)(last_return - start) };
 }
 
-char *passage_text(struct log_reader *reader, const struct passage *passage)
+char *log_block_text(struct log_reader *reader, const struct log_block *block)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct log_line line = { .end = passage->start };
+	struct log_line line = { .end = block->start };
 
-	while (line.end < passage->end && log_line_at(reader, line.end, &line)) {
+	while (line.end < block->end && log_line_at(reader, line.end, &line)) {
 		const struct span part = visible_part(&line);
-		if (line.start > passage->start && !line.continues)
+		if (line.start > block->start && !line.continues)
 			g_string_append_c(text, '\n');
 		text_append_clean(text, part.start, part.len, TEXT_BLOCK);
 	}
 	return text_steal(&text);
 }
 
-static void add_rule(struct doc *doc, const char *label)
+static void add_rule(struct richtext *doc, const char *label)
 {
 	const char *rule = glyph(GLYPH_RULE);
 
-	doc_format(doc, ROLE_BORDER, "%s%s%s ", rule, rule, rule);
-	doc_add(doc, ROLE_FAINT, label);
+	richtext_format(doc, ROLE_BORDER, "%s%s%s ", rule, rule, rule);
+	richtext_add(doc, ROLE_FAINT, label);
 }
 
-static void add_table_row(struct doc *doc, enum role role, const char *row)
+static void add_table_row(struct richtext *doc, enum role role, const char *row)
 {
 	g_auto(GStrv) cells = g_strsplit(row + 1, " | ", 0);
 	g_autofree char *bar = g_strconcat(" ", glyph(GLYPH_BAR), " ", NULL);
@@ -80,7 +80,7 @@ static void add_table_row(struct doc *doc, enum role role, const char *row)
 	if (g_str_has_suffix(text, "|"))
 		text[strlen(text) - 1] = '\0';
 	if (row[strspn(row, "|-: ")])
-		doc_add_markdown(doc, role, g_strstrip(text));
+		richtext_add_markdown(doc, role, g_strstrip(text));
 	else
 		add_rule(doc, "");
 }
@@ -97,7 +97,7 @@ static bool is_list_item(const char *line)
  * Adds one line of Markdown. It adds nothing for a deeply indented line that is not a list item, so
  * that the caller shows that line as it was written.
  */
-static void add_prose(struct doc *doc, enum role role, const char *text)
+static void add_prose(struct richtext *doc, enum role role, const char *text)
 {
 	const int indent = (int)strspn(text, " \t");
 	const char *line = text + indent;
@@ -108,7 +108,7 @@ static void add_prose(struct doc *doc, enum role role, const char *text)
 	if (*line == '|')
 		add_table_row(doc, role, line);
 	else
-		doc_add_markdown(doc, role, line);
+		richtext_add_markdown(doc, role, line);
 	g_string_truncate(doc->margin, 0);
 }
 
@@ -133,7 +133,7 @@ static cJSON *parse_report_or_plan(const char *tag, bool plan)
  * Adds the summary of a report or plan, whose sheet shows the rest. It adds nothing for one that
  * cannot be parsed, so that the caller shows that as it was written.
  */
-static void add_report_or_plan(struct doc *doc, const char *text, const char *tag, bool last)
+static void add_report_or_plan(struct richtext *doc, const char *text, const char *tag, bool last)
 {
 	const bool plan = g_str_has_prefix(tag, "<orchestra-plan>");
 	const char *close = g_strrstr(tag, "</orchestra-");
@@ -148,22 +148,23 @@ static void add_report_or_plan(struct doc *doc, const char *text, const char *ta
 
 	if (!growing && !json_string(json, "summary"))
 		return;
-	doc_add_markdown(doc, ROLE_TEXT, before);
+	richtext_add_markdown(doc, ROLE_TEXT, before);
 
-	const int height = doc_height(doc);
-	doc_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_DIAMOND));
+	const int height = richtext_height(doc);
+	richtext_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_DIAMOND));
 	g_string_assign(doc->margin, "  ");
 	if (growing)
-		doc_format(doc, ROLE_FAINT, "writing the %s%s", plan ? "plan" : "report",
-			   glyph(GLYPH_ELLIPSIS));
+		richtext_format(doc, ROLE_FAINT, "writing the %s%s", plan ? "plan" : "report",
+				glyph(GLYPH_ELLIPSIS));
 	else if (plan)
-		doc_format(doc, ROLE_STRONG, "plans %d task%s: ", tasks, tasks == 1 ? "" : "s");
+		richtext_format(doc, ROLE_STRONG, "plans %d task%s: ", tasks,
+				tasks == 1 ? "" : "s");
 	else
-		doc_format(doc, ROLE_STRONG, "reports %s: ", status);
-	doc_add_markdown(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
-	doc_limit(doc, height + SUMMARY_LINES);
+		richtext_format(doc, ROLE_STRONG, "reports %s: ", status);
+	richtext_add_markdown(doc, ROLE_TEXT, text_or(json_string(json, "summary"), ""));
+	richtext_limit(doc, height + SUMMARY_LINES);
 	g_string_truncate(doc->margin, 0);
-	doc_add_markdown(doc, ROLE_TEXT, text_after_tag(close));
+	richtext_add_markdown(doc, ROLE_TEXT, text_after_tag(close));
 }
 
 static const struct line_style {
@@ -194,27 +195,28 @@ static bool matches(const char *line, const char *search)
 	return strstr(folded, search) != NULL;
 }
 
-static void add_as_written(struct doc *doc, const struct log_line *first, const char *text,
+static void add_as_written(struct richtext *doc, const struct log_line *first, const char *text,
 			   const char *search)
 {
 	const struct line_style *style = style_of(first->kind);
 	g_auto(GStrv) lines = g_strsplit(text_or(text, " "), "\n", 0);
 
 	if (style->lead != GLYPH_NONE) {
-		doc_add_verbatim(doc, style->role, first->continues ? " " : glyph(style->lead));
-		doc_add_verbatim(doc, style->role, " ");
+		richtext_add_verbatim(doc, style->role,
+				      first->continues ? " " : glyph(style->lead));
+		richtext_add_verbatim(doc, style->role, " ");
 		g_string_assign(doc->margin, "  ");
 	}
 	for (char **line = lines; *line; line++) {
 		const enum role role = matches(*line, search) ? ROLE_SELECTED : style->role;
-		doc_add_verbatim(doc, role, text_or(*line, " "));
-		doc_break(doc);
+		richtext_add_verbatim(doc, role, text_or(*line, " "));
+		richtext_break(doc);
 	}
 }
 
 /* Lays out what a model wrote. It adds nothing if the text is best shown as it was written. */
-static void add_written_by_model(struct doc *doc, const struct log_line *first, const char *text,
-				 bool last)
+static void add_written_by_model(struct richtext *doc, const struct log_line *first,
+				 const char *text, bool last)
 {
 	const bool said = first->kind == LOG_TEXT || first->kind == LOG_FENCED;
 	const char *tag = NULL;
@@ -232,17 +234,17 @@ static void add_written_by_model(struct doc *doc, const struct log_line *first, 
 		add_prose(doc, style_of(first->kind)->role, text);
 }
 
-struct doc *passage_doc(struct log_reader *reader, const struct passage *passage, int width,
-			const char *search)
+struct richtext *log_block_doc(struct log_reader *reader, const struct log_block *block, int width,
+			       const char *search)
 {
-	g_autofree char *text = passage_text(reader, passage);
-	struct doc *doc = doc_new(width);
+	g_autofree char *text = log_block_text(reader, block);
+	struct richtext *doc = richtext_new(width);
 	struct log_line first = { 0 };
 
-	log_line_at(reader, passage->start, &first);
+	log_line_at(reader, block->start, &first);
 	if (!search)
-		add_written_by_model(doc, &first, text, passage->last);
-	if (!doc_height(doc))
+		add_written_by_model(doc, &first, text, block->last);
+	if (!richtext_height(doc))
 		add_as_written(doc, &first, text, search);
 	return doc;
 }

@@ -14,7 +14,7 @@ struct markdown_level {
 };
 
 struct markdown_renderer {
-	struct doc *doc;
+	struct richtext *doc;
 	enum role role;
 	GArray *levels;
 	int lists;
@@ -58,8 +58,8 @@ static void start_item(struct markdown_renderer *r, struct markdown_level *list,
 	const bool ticked = item->is_task && item->task_mark != ' ';
 	g_autofree char *bullet = next_bullet(list, item->is_task, ticked);
 
-	doc_break(r->doc);
-	doc_add_verbatim(r->doc, ticked ? ROLE_SUCCESS : ROLE_FAINT, bullet);
+	richtext_break(r->doc);
+	richtext_add_verbatim(r->doc, ticked ? ROLE_SUCCESS : ROLE_FAINT, bullet);
 	g_string_append_printf(r->doc->margin, "%*s", text_width(bullet), "");
 	r->at_start = true;
 }
@@ -68,16 +68,16 @@ static void separate(struct markdown_renderer *r, MD_BLOCKTYPE type)
 {
 	if (type == MD_BLOCK_TH || type == MD_BLOCK_TD) {
 		if (!r->at_start)
-			doc_format(r->doc, ROLE_BORDER, " %s ", glyph(GLYPH_BAR));
+			richtext_format(r->doc, ROLE_BORDER, " %s ", glyph(GLYPH_BAR));
 		r->at_start = false;
 	} else if (type == MD_BLOCK_TR) {
-		doc_break(r->doc);
+		richtext_break(r->doc);
 		r->at_start = true;
 	} else if (type != MD_BLOCK_THEAD && type != MD_BLOCK_TBODY && !r->at_start) {
 		if (r->lists)
-			doc_break(r->doc);
+			richtext_break(r->doc);
 		else
-			doc_gap(r->doc);
+			richtext_gap(r->doc);
 	}
 }
 
@@ -104,7 +104,7 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 		break;
 	case MD_BLOCK_HR:
 		for (int i = text_width(r->doc->margin->str); i < r->doc->width; i++)
-			doc_add(r->doc, ROLE_BORDER, glyph(GLYPH_RULE));
+			richtext_add(r->doc, ROLE_BORDER, glyph(GLYPH_RULE));
 		break;
 	case MD_BLOCK_H:
 		top(r)->role = ROLE_HEADING;
@@ -148,7 +148,7 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *data)
 	if (type < COUNT(roles))
 		top(r)->role = roles[type];
 	if (type == MD_SPAN_DEL)
-		doc_add(r->doc, ROLE_FAINT, "~");
+		richtext_add(r->doc, ROLE_FAINT, "~");
 	return 0;
 }
 
@@ -163,7 +163,7 @@ static void add_address(const struct markdown_renderer *r, const MD_ATTRIBUTE *h
 		if (text->str[i] && text->str[i] != ' ')
 			g_string_append_c(tail, text->str[i]);
 	if (address && !g_str_has_suffix(tail->str, address))
-		doc_format(r->doc, ROLE_FAINT, " (%s)", address);
+		richtext_format(r->doc, ROLE_FAINT, " (%s)", address);
 }
 
 static int leave_span(MD_SPANTYPE type, void *detail, void *data)
@@ -173,7 +173,7 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *data)
 	if (type == MD_SPAN_A)
 		add_address(r, &((const MD_SPAN_A_DETAIL *)detail)->href);
 	if (type == MD_SPAN_DEL)
-		doc_add(r->doc, ROLE_FAINT, "~");
+		richtext_add(r->doc, ROLE_FAINT, "~");
 	pop(r);
 	return 0;
 }
@@ -206,15 +206,15 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *start, MD_SIZE size, void *
 		decode_entity(&text);
 	/* Every line break in notes is kept, as it is in a comment on an issue. */
 	if (type == MD_TEXT_BR || type == MD_TEXT_SOFTBR)
-		doc_break(r->doc);
+		richtext_break(r->doc);
 	else if (type == MD_TEXT_CODE && top(r)->margin < r->doc->margin->len)
-		doc_add_verbatim(r->doc, role_in(r->role, ROLE_CODE), text);
+		richtext_add_verbatim(r->doc, role_in(r->role, ROLE_CODE), text);
 	else
-		doc_add(r->doc, role_in(r->role, top(r)->role), text);
+		richtext_add(r->doc, role_in(r->role, top(r)->role), text);
 	return 0;
 }
 
-void doc_add_markdown(struct doc *doc, enum role role, const char *markdown)
+void richtext_add_markdown(struct richtext *doc, enum role role, const char *markdown)
 {
 	static const MD_PARSER parser = { .flags = MD_DIALECT_GITHUB | MD_FLAG_NOHTML,
 					  .enter_block = enter_block,
@@ -227,5 +227,5 @@ void doc_add_markdown(struct doc *doc, enum role role, const char *markdown)
 	struct markdown_renderer r = { doc, role, g_array_set_size(levels, 1), .at_start = true };
 
 	md_parse(clean, (MD_SIZE)strlen(clean), &parser, &r);
-	doc_break(doc);
+	richtext_break(doc);
 }

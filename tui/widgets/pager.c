@@ -30,7 +30,7 @@ const struct keymap scroll_keys = {
 		{ "last", "End G", "Go to the end", .run_with = scroll_lines, G_MAXINT / 2 }),
 };
 
-static bool wheel(struct app *app, const struct target *target, const struct input *input)
+static bool wheel(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	(void)app;
 	((struct scroller *)target->view)->first += input->turn * WHEEL_LINES;
@@ -48,8 +48,8 @@ void scroller_draw(struct app *app, struct scroller *scroller, struct rect rect,
 		rect_inset(draw_panel(rect, app_box(app, &scroller->view), title), 1, 0);
 
 	scroller->page = inside.h;
-	doc_draw_scrolled(scroller->doc, inside, &scroller->first);
-	frame_add_target(app, (struct target){ rect, wheel, &scroller->view });
+	richtext_draw_scrolled(scroller->doc, inside, &scroller->first);
+	frame_add_target(app, (struct mouse_target){ rect, wheel, &scroller->view });
 }
 
 struct pager {
@@ -87,7 +87,7 @@ static void pager_close(struct app *app, struct view *view)
 	struct pager *pager = (struct pager *)view;
 
 	(void)app;
-	doc_free(pager->scroller.doc);
+	richtext_free(pager->scroller.doc);
 	g_free(pager->title);
 	g_free(pager->text);
 	g_free(pager->search);
@@ -98,10 +98,10 @@ static void lay_out(struct pager *pager, int width)
 {
 	if (pager->scroller.doc && pager->scroller.doc->width == width)
 		return;
-	doc_free(pager->scroller.doc);
+	richtext_free(pager->scroller.doc);
 	pager->found = 0;
-	pager->scroller.doc = doc_new(width);
-	doc_add_verbatim(pager->scroller.doc, ROLE_TEXT, pager->text);
+	pager->scroller.doc = richtext_new(width);
+	richtext_add_verbatim(pager->scroller.doc, ROLE_TEXT, pager->text);
 }
 
 static bool shows_found(const struct pager *pager)
@@ -136,9 +136,9 @@ static void find_next(struct app *app)
 
 	lay_out(pager, scroller_width(scroller->view.rect));
 	const int from = shows_found(pager) ? pager->found : scroller->first;
-	for (int step = 0; step < doc_height(scroller->doc); step++) {
-		const int line = (from + step) % doc_height(scroller->doc);
-		g_autofree char *text = doc_line(scroller->doc, line);
+	for (int step = 0; step < richtext_height(scroller->doc); step++) {
+		const int line = (from + step) % richtext_height(scroller->doc);
+		g_autofree char *text = richtext_line(scroller->doc, line);
 		g_autofree char *folded = text_fold(text);
 		if (strstr(folded, pager->search)) {
 			pager->found = line + 1;
@@ -170,7 +170,7 @@ static const char *why_cannot_agree(const struct app *app)
 
 	if (!pager->yes)
 		return "";
-	if (!s->doc || s->first + s->page < doc_height(s->doc))
+	if (!s->doc || s->first + s->page < richtext_height(s->doc))
 		return "read on to the end first";
 	return NULL;
 }

@@ -113,7 +113,8 @@ static void prompt_typed(struct app *app, struct view *view)
 		prompt->question.typed(app, view->field->text->str);
 }
 
-static bool field_mouse(struct app *app, const struct target *target, const struct input *input)
+static bool field_mouse(struct app *app, const struct mouse_target *target,
+			const struct input *input)
 {
 	struct field *field = target->view->field;
 
@@ -127,7 +128,7 @@ static bool field_mouse(struct app *app, const struct target *target, const stru
 
 void field_add_target(struct app *app, struct view *view)
 {
-	frame_add_target(app, (struct target){ view->field->rect, field_mouse, view });
+	frame_add_target(app, (struct mouse_target){ view->field->rect, field_mouse, view });
 }
 
 static void prompt_draw(struct app *app, struct view *view, struct rect line)

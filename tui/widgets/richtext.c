@@ -4,24 +4,24 @@
 
 #define TAB_STOP 8
 
-struct doc_run {
+struct richtext_run {
 	guint offset;
 	enum role role;
 };
 
-struct doc *doc_new(int width)
+struct richtext *richtext_new(int width)
 {
-	struct doc *doc = g_new(struct doc, 1);
+	struct richtext *doc = g_new(struct richtext, 1);
 
-	*doc = (struct doc){ .width = MAX(width, 2),
-			     .margin = g_string_new(NULL),
-			     .text = g_string_new(NULL),
-			     .runs = g_array_new(FALSE, FALSE, sizeof(struct doc_run)),
-			     .starts = g_array_new(FALSE, FALSE, sizeof(guint)) };
+	*doc = (struct richtext){ .width = MAX(width, 2),
+				  .margin = g_string_new(NULL),
+				  .text = g_string_new(NULL),
+				  .runs = g_array_new(FALSE, FALSE, sizeof(struct richtext_run)),
+				  .starts = g_array_new(FALSE, FALSE, sizeof(guint)) };
 	return doc;
 }
 
-void doc_free(struct doc *doc)
+void richtext_free(struct richtext *doc)
 {
 	if (!doc)
 		return;
@@ -32,37 +32,39 @@ void doc_free(struct doc *doc)
 	g_free(doc);
 }
 
-int doc_height(const struct doc *doc)
+int richtext_height(const struct richtext *doc)
 {
 	return (int)doc->starts->len;
 }
 
 /* Returns the index of a line's first run, or the number of runs for the line after the last. */
-static guint start_of(const struct doc *doc, int line)
+static guint start_of(const struct richtext *doc, int line)
 {
-	if (line >= doc_height(doc))
+	if (line >= richtext_height(doc))
 		return doc->runs->len;
 	return g_array_index(doc->starts, guint, line);
 }
 
-static const struct doc_run *run_at(const struct doc *doc, guint index)
+static const struct richtext_run *run_at(const struct richtext *doc, guint index)
 {
-	return &g_array_index(doc->runs, struct doc_run, index);
+	return &g_array_index(doc->runs, struct richtext_run, index);
 }
 
-static void append(struct doc *doc, enum role role, const char *clean, size_t len)
+static void append(struct richtext *doc, enum role role, const char *clean, size_t len)
 {
 	const guint count = doc->runs->len;
 
-	if (count == start_of(doc, doc_height(doc) - 1) || run_at(doc, count - 1)->role != role) {
+	if (count == start_of(doc, richtext_height(doc) - 1) ||
+	    run_at(doc, count - 1)->role != role) {
 		g_string_append_c(doc->text, '\0');
-		g_array_append_vals(doc->runs, &(struct doc_run){ (guint)doc->text->len, role }, 1);
+		g_array_append_vals(doc->runs,
+				    &(struct richtext_run){ (guint)doc->text->len, role }, 1);
 	}
 	g_string_append_len(doc->text, clean, (gssize)len);
 	doc->column += text_width(doc->text->str + doc->text->len - len);
 }
 
-static void open_line(struct doc *doc)
+static void open_line(struct richtext *doc)
 {
 	if (doc->open)
 		return;
@@ -75,26 +77,26 @@ static void open_line(struct doc *doc)
 	doc->indent = doc->column;
 }
 
-void doc_break(struct doc *doc)
+void richtext_break(struct richtext *doc)
 {
 	doc->open = doc->spaced = false;
 }
 
-static void end_line(struct doc *doc)
+static void end_line(struct richtext *doc)
 {
 	open_line(doc);
-	doc_break(doc);
+	richtext_break(doc);
 }
 
-void doc_gap(struct doc *doc)
+void richtext_gap(struct richtext *doc)
 {
-	doc_break(doc);
-	if (doc_height(doc) && doc->column > doc->indent)
+	richtext_break(doc);
+	if (richtext_height(doc) && doc->column > doc->indent)
 		end_line(doc);
 }
 
 /* Returns how many bytes fit on the open line. It stops after a space in their later half. */
-static size_t fitting_length(const struct doc *doc, const char *clean)
+static size_t fitting_length(const struct richtext *doc, const char *clean)
 {
 	const size_t len = text_fit(clean, doc->width - doc->column);
 
@@ -106,7 +108,7 @@ static size_t fitting_length(const struct doc *doc, const char *clean)
 	return (size_t)(space + 1 - clean);
 }
 
-static void add_wrapping(struct doc *doc, enum role role, const char *clean)
+static void add_wrapping(struct richtext *doc, enum role role, const char *clean)
 {
 	while (*clean) {
 		open_line(doc);
@@ -116,11 +118,11 @@ static void add_wrapping(struct doc *doc, enum role role, const char *clean)
 		append(doc, role, clean, len);
 		clean += len;
 		if (*clean)
-			doc_break(doc);
+			richtext_break(doc);
 	}
 }
 
-static void add_word(struct doc *doc, enum role role, const char *word)
+static void add_word(struct richtext *doc, enum role role, const char *word)
 {
 	const int width = text_width(word);
 	/* Chinese and Japanese have no spaces, and may break anywhere. */
@@ -130,7 +132,7 @@ static void add_word(struct doc *doc, enum role role, const char *word)
 	if (doc->open && doc->spaced && doc->column > doc->indent) {
 		const bool same = run_at(doc, doc->runs->len - 1)->role == role;
 		if (doc->column + 1 + (breakable ? 2 : width) > doc->width)
-			doc_break(doc);
+			richtext_break(doc);
 		else
 			append(doc, same ? role : ROLE_TEXT, " ", 1);
 	}
@@ -138,7 +140,7 @@ static void add_word(struct doc *doc, enum role role, const char *word)
 	add_wrapping(doc, role, word);
 }
 
-void doc_add(struct doc *doc, enum role role, const char *text)
+void richtext_add(struct richtext *doc, enum role role, const char *text)
 {
 	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
 
@@ -158,17 +160,17 @@ void doc_add(struct doc *doc, enum role role, const char *text)
 	}
 }
 
-void doc_format(struct doc *doc, enum role role, const char *format, ...)
+void richtext_format(struct richtext *doc, enum role role, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	doc_add(doc, role, text);
+	richtext_add(doc, role, text);
 }
 
-void doc_add_verbatim(struct doc *doc, enum role role, const char *text)
+void richtext_add_verbatim(struct richtext *doc, enum role role, const char *text)
 {
 	static const char spaces[TAB_STOP + 1] = "        ";
 	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
@@ -180,7 +182,7 @@ void doc_add_verbatim(struct doc *doc, enum role role, const char *text)
 		open_line(doc);
 		add_wrapping(doc, role, p);
 		if (after == '\n')
-			doc_break(doc);
+			richtext_break(doc);
 		else if (after)
 			add_wrapping(doc, role, spaces + (doc->column - doc->indent) % TAB_STOP);
 		p += len;
@@ -189,10 +191,10 @@ void doc_add_verbatim(struct doc *doc, enum role role, const char *text)
 	}
 }
 
-void doc_limit(struct doc *doc, int height)
+void richtext_limit(struct richtext *doc, int height)
 {
-	if (doc_height(doc) > height) {
-		const struct doc_run *next =
+	if (richtext_height(doc) > height) {
+		const struct richtext_run *next =
 			run_at(doc, MIN(start_of(doc, height), doc->runs->len - 1));
 		g_string_truncate(doc->text, next->offset - 1);
 		g_array_set_size(doc->runs, start_of(doc, height));
@@ -203,10 +205,10 @@ void doc_limit(struct doc *doc, int height)
 		/* This may overfill the line. draw_text() then cuts it, with an ellipsis too. */
 		append(doc, role, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
 	}
-	doc_break(doc);
+	richtext_break(doc);
 }
 
-char *doc_line(const struct doc *doc, int line)
+char *richtext_line(const struct richtext *doc, int line)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -215,9 +217,9 @@ char *doc_line(const struct doc *doc, int line)
 	return text_steal(&text);
 }
 
-void doc_draw(const struct doc *doc, struct rect rect, int first)
+void richtext_draw(const struct richtext *doc, struct rect rect, int first)
 {
-	for (int line = first; line < doc_height(doc) && rect.h; line++) {
+	for (int line = first; line < richtext_height(doc) && rect.h; line++) {
 		struct rect row = rect_take_top(&rect, 1);
 		for (guint i = start_of(doc, line); i < start_of(doc, line + 1); i++)
 			draw_text(&row, run_at(doc, i)->role,
@@ -225,34 +227,34 @@ void doc_draw(const struct doc *doc, struct rect rect, int first)
 	}
 }
 
-void doc_draw_scrolled(const struct doc *doc, struct rect rect, int *first)
+void richtext_draw_scrolled(const struct richtext *doc, struct rect rect, int *first)
 {
-	const int hidden = MAX(doc_height(doc) - rect.h, 0);
+	const int hidden = MAX(richtext_height(doc) - rect.h, 0);
 
 	*first = CLAMP(*first, 0, hidden);
-	doc_draw(doc, rect, *first);
+	richtext_draw(doc, rect, *first);
 	draw_scroll_bar((struct rect){ rect.x + rect.w, rect.y, 1, rect.h }, *first,
-			doc_height(doc));
+			richtext_height(doc));
 }
 
-void doc_draw_centred(const struct doc *doc, struct rect rect)
+void richtext_draw_centred(const struct richtext *doc, struct rect rect)
 {
-	rect = rect_centre(rect, rect.w, doc_height(doc));
+	rect = rect_centre(rect, rect.w, richtext_height(doc));
 	for (int line = 0; rect.h; line++) {
-		g_autofree char *text = doc_line(doc, line);
-		doc_draw(doc, rect_centre(rect_take_top(&rect, 1), text_width(text), 1), line);
+		g_autofree char *text = richtext_line(doc, line);
+		richtext_draw(doc, rect_centre(rect_take_top(&rect, 1), text_width(text), 1), line);
 	}
 }
 
-void doc_draw_notice(struct rect rect, const char *state, const char *format, ...)
+void richtext_draw_notice(struct rect rect, const char *state, const char *format, ...)
 {
-	g_autoptr(Doc) doc = doc_new(rect.w - 2);
+	g_autoptr(RichText) doc = richtext_new(rect.w - 2);
 	va_list args;
 
 	va_start(args, format);
 	g_autofree char *advice = g_strdup_vprintf(format, args);
 	va_end(args);
-	doc_format(doc, ROLE_STRONG, "%s\n", state);
-	doc_add(doc, ROLE_FAINT, advice);
-	doc_draw_centred(doc, rect);
+	richtext_format(doc, ROLE_STRONG, "%s\n", state);
+	richtext_add(doc, ROLE_FAINT, advice);
+	richtext_draw_centred(doc, rect);
 }

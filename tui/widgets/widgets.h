@@ -38,7 +38,7 @@ void pager_ask(struct app *app, const char *text, const char *question,
 /* The first member of a view that scrolls a doc, with `scroll_keys` among its keymaps. */
 struct scroller {
 	struct view view;
-	struct doc *doc; /* the view's to make, and to free */
+	struct richtext *doc; /* the view's to make, and to free */
 	int first, page;
 };
 extern const struct keymap scroll_keys;
