@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "config/secrets.h"
+#include "base/json_scan.h"
 
 #define SECRET_MASK_START "[secret" /* of both forms */
 

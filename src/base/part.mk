@@ -26,6 +26,7 @@ libdsh_a_SOURCES += \
 	src/base/log.h \
 	src/base/mask.c \
 	src/base/mask.h \
+	src/base/network.h \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/simd.h \

@@ -3,7 +3,7 @@
 
 #include "base/http.h"
 #include "base/log.h"
-#include "worker/catalog.h"
+#include "model/endpoint.h"
 
 #define CHAT_MAX_ANSWER ((size_t)16 << 20)
 #define CHAT_MAX_CALLS 128

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "worker/catalog.h"
+#include "model/endpoint.h"
 
 struct conversation;
 

@@ -104,7 +104,7 @@ static void write_constraints(struct writing *w, const struct task_spec *spec, c
 		line(w, "- You may change only: ", joined);
 	else
 		line(w, "- ", "This task is read-only. Change nothing.");
-	if (spec->writes && !spec->network)
+	if (spec->writes && !spec_has_network(spec))
 		line(w, "- ", "Commands have no network.");
 	lines(w, "- ", json_get(package, "constraints"));
 }

@@ -19,7 +19,7 @@ bool job_asks_for_changes(const struct job *job)
 
 static bool is_pending_network_job(const struct job *job)
 {
-	return job->spec->network && job->state != STATE_PASSED;
+	return spec_has_network(job->spec) && job->state != STATE_PASSED;
 }
 
 const struct job *run_pending_network_job(const struct run *run)
@@ -256,7 +256,7 @@ static bool model_may_start(const struct gate_request *r, GError **err)
 	/* An approved task that has not begun starts in its turn, whoever asks. */
 	if (job && !r->run->voided && r->decision == DECIDE_DISPATCH && job_is_unstarted(job))
 		return true;
-	if (job && job->spec->network)
+	if (job && spec_has_network(job->spec))
 		return fail(err, ERR_WAITING,
 			    "%s has the network; only a person can run it again or out of turn",
 			    job->id);

@@ -29,7 +29,7 @@ void spec_read(struct task_spec *spec, const cJSON *json)
 		.role = role < 0 ? AS_NONE : (enum task_role)role,
 		.priority = priority < 0 ? PRIORITY_P2 : (enum priority)priority,
 		.writes = !json_bool(json, "readOnly", true),
-		.network = json_bool(json, "network", false),
+		.network = network_from_flag(json_bool(json, "network", false)),
 		.budget = json_int(json, "contextBudget", -1),
 		.output_reserve = json_int(json, "outputReserveTokens", -1),
 		.safety_reserve = json_int(json, "safetyReserveTokens", -1),
@@ -42,6 +42,11 @@ const char *spec_role_name(const struct task_spec *spec)
 	return spec->role != AS_NONE ? task_role_names[spec->role]
 	       : spec->run	     ? "command"
 				     : "worker";
+}
+
+bool spec_has_network(const struct task_spec *spec)
+{
+	return network_allows_any(spec->network);
 }
 
 bool spec_starts_early(const struct task_spec *spec)

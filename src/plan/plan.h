@@ -1,6 +1,7 @@
 /* A checked plan and its graph. It never changes, and is shared by count. */
 #pragma once
 
+#include "base/network.h"
 #include "board/task.h"
 
 #define PLAN_MAX_TASKS 10000
@@ -26,7 +27,8 @@ struct task_spec {
 	const cJSON *waits_for; /* cards outside the plan */
 	enum task_role role;
 	enum priority priority;
-	bool writes, network;
+	bool writes;
+	struct network_policy network;
 	gint64 budget, output_reserve, safety_reserve; /* -1 for the endpoint's own */
 
 	GArray *deps, *dependents; /* of guint: the places of its dependencies and its dependents */
@@ -59,6 +61,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
 const struct task_spec *plan_find(const struct plan *plan, const char *id);
 /* Fills a spec, without a graph, from JSON that is in plain form. */
 void spec_read(struct task_spec *spec, const cJSON *json);
+/* Whether the task itself asks for the network, and so may act outside its copy. */
+bool spec_has_network(const struct task_spec *spec);
 /* Its role, or "command" or "worker". */
 const char *spec_role_name(const struct task_spec *spec);
 /* Whether it starts on results that still wait for a person, to help them decide. */

@@ -244,7 +244,7 @@ const char *ready_gate(const struct config *config, const struct plan *plan, con
 	const char *why = NULL;
 
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
-		if (spec->network)
+		if (spec_has_network(spec))
 			return "it asks for the network";
 		if (spec->writes)
 			why = "it writes";

@@ -110,7 +110,7 @@ static void start_over_without_notes(struct run *run, struct job *job)
 static void judge_again(struct run *run, struct job *judge)
 {
 	start_over(run, judge);
-	if (!judge->spec->network)
+	if (!spec_has_network(judge->spec))
 		return;
 	judge->resumes = true;
 	run_set_state(run, judge, STATE_BLOCKED,

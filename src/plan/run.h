@@ -11,6 +11,7 @@
 
 #define RUN_VERSION 1
 #define CHAT_ID "chat" /* of the run that has no plan, and of the main conversation's job in it */
+#define ADVISOR_SUFFIX ".advice" /* after a task's id, this makes its advisor's */
 
 enum state {
 	STATE_DRAFT,

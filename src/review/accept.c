@@ -2,14 +2,15 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "config/secrets.h"
 #include "forge/binding.h"
 #include "plan/report.h"
 #include "plan/result.h"
 #include "review/edit_result.h"
 #include "review/landing.h"
 #include "review/undo.h"
+#include "review/verify.h"
 #include "run/decisions.h"
-#include "worker/worker.h"
 
 #define MAX_REVERIFY 3
 
@@ -69,7 +70,7 @@ static bool verify_again(struct open_plan *open_plan, const struct job *job, con
 								    cancel, job->spec->network });
 	g_autoptr(cJSON) record = result_edit_record(job);
 	checkout_note_uncommitted(pool->repo, tree, record);
-	cJSON *checks = work_verify(job->spec, copy, text_list(secrets), err);
+	cJSON *checks = verify_run(job->spec, copy, text_list(secrets), err);
 	if (!checks)
 		return false;
 	json_set(record, "checks", checks);
@@ -186,7 +187,7 @@ static bool land(struct plan_set *plan_set, struct open_plan *open_plan,
 		if (progress != UNVERIFIED)
 			return progress == LANDED;
 		const struct job job = *run_find(open_plan->run, order->job);
-		if (order->by_policy && job.spec->network)
+		if (order->by_policy && spec_has_network(job.spec))
 			return fail(
 				err, ERR_WAITING,
 				"the checkout has changed since its checks ran, and they have the "

@@ -9,7 +9,7 @@
 
 static const struct job *advisor_of(const struct run *run, const struct job *job)
 {
-	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
+	g_autofree char *id = g_strconcat(job->id, ADVISOR_SUFFIX, NULL);
 	const struct job *advisor = run_find(run, id);
 
 	return advisor && json_int(advisor->spec->json, "resultAt", 0) ==

@@ -3,8 +3,6 @@
 
 #include "run/plan_set.h"
 
-#define EVIDENCE_ADVICE ".advice" /* after a task's id, its advisor's */
-
 /*
  * {id, title, plan, state, reason?, rev, round, tokens, report,
  *  criteria: [{text, claim?: {pass, evidence}, advice?: {pass, evidence}}],

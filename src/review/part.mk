@@ -8,4 +8,6 @@ libdsh_a_SOURCES += \
 	src/review/landing.c \
 	src/review/landing.h \
 	src/review/undo.c \
-	src/review/undo.h
+	src/review/undo.h \
+	src/review/verify.c \
+	src/review/verify.h

@@ -63,7 +63,7 @@ GArray *approval_task_lines(const struct worker_catalog *catalog, const struct t
 	cJSON_ArrayForEach(part, json_get(spec->json, "taskPackage"))
 		add_value(lines, part->string, STYLE_TEXT, part);
 	/* An agent that has the network has it whatever the task asks. */
-	if (spec->network)
+	if (spec_has_network(spec))
 		add_text(lines, "network", STYLE_NETWORK, "the host's whole network");
 	else if (catalog_has_network(catalog, spec))
 		add_text(lines, "network", STYLE_NETWORK,

@@ -1,12 +1,12 @@
 #include "run/chat.h"
 
+#include "base/log.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "config/secrets.h"
 #include "model/conversation.h"
 #include "plan/report.h"
-#include "review/evidence.h"
 #include "run/decisions.h"
-#include "scheduler/attempt_run.h"
 
 static cJSON *chat_spec(void)
 {
@@ -155,7 +155,7 @@ static bool advise(const struct plan_set *plan_set, struct open_plan *open_plan,
 {
 	const char *id = request->id;
 	const struct job *job = decide_find(open_plan, id, err);
-	g_autofree char *advisor = g_strconcat(id, EVIDENCE_ADVICE, NULL);
+	g_autofree char *advisor = g_strconcat(id, ADVISOR_SUFFIX, NULL);
 	g_autofree char *title = g_strconcat("Advise on ", id, NULL);
 
 	if (!job || !decide_allowed(plan_set, open_plan, request, err))
@@ -180,14 +180,4 @@ bool advice_record(const struct plan_set *plan_set, struct open_plan *open_plan,
 
 	journal_unlock(open_plan->journal);
 	return ok;
-}
-
-void job_chat_run(struct round *round)
-{
-	g_auto(Answer) answer = { 0 };
-
-	if (!round_converse(round, &answer))
-		return;
-	json_set(round->record, "report", report_new("done", answer.text));
-	round_end(round, STATE_PASSED, NULL);
 }

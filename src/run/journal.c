@@ -409,3 +409,16 @@ char *journal_conversation_path(const struct workspace *workspace, const char *n
 
 	return workspace_path(workspace, "conversations/%s.%s.%d", name, safe, job->conversation);
 }
+
+char *job_copy_name(const char *journal, const struct job *job)
+{
+	g_autofree char *name = g_strdup_printf("%s.%s.%d", journal, job->id, job->conversation);
+
+	return g_strcanon(g_steal_pointer(&name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.",
+			  '_');
+}
+
+bool is_writers_copy(const char *name)
+{
+	return *name != '.' && strchr(name, '.');
+}

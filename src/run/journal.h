@@ -76,3 +76,7 @@ void journal_settle(struct journal *journal);
 char *journal_log_path(const struct workspace *workspace, const char *name, const char *job);
 char *journal_conversation_path(const struct workspace *workspace, const char *name,
 				const struct job *job);
+/* The name of a writer's copy; the caller frees. */
+char *job_copy_name(const char *journal, const struct job *job);
+/* Whether an entry of the folder "copies" is a writer's copy. */
+bool is_writers_copy(const char *name);

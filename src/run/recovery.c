@@ -5,7 +5,7 @@
 
 static cJSON *interruption(const struct job *job)
 {
-	const bool risky = job->spec->network && (job->spec->run || job->spec->verify);
+	const bool risky = spec_has_network(job->spec) && (job->spec->run || job->spec->verify);
 	cJSON *record = json_object("e", "finish", "job", job->id, "state",
 				    state_names[risky ? STATE_BLOCKED : STATE_QUEUED], "reason",
 				    risky ? RECOVERY_CUT_OFF : NULL, NULL);

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "run/plan_set.h"
 #include "run/scheduler_lock.h"
-#include "scheduler/internal.h"
 #include "workcopy/copy.h"
 #include "workcopy/files.h"
 

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 
+#define TAIL_BYTES 1500
+
 #define STARTED "\036" /* printed from inside, since bubblewrap's own failures are status 1 too */
 
 struct capture {
@@ -134,4 +136,13 @@ char *exec_describe(const struct exec_result *outcome)
 	default:
 		return g_strdup_printf("exit status %d", outcome->exit.status);
 	}
+}
+
+char *exec_masked_tail(struct exec_result *outcome, const char *const *secrets)
+{
+	secrets_mask(secrets, outcome->output);
+
+	const GString *all = outcome->output;
+	return g_strchomp(g_strdup(
+		all->str + text_prefix(all->str, all->len, all->len - MIN(all->len, TAIL_BYTES))));
 }

@@ -26,3 +26,6 @@ AUTOCLEAR(ExecResult, exec_result, exec_result_clear)
 bool exec_passed(const struct exec_result *outcome);
 /* "exit status 2", "stopped"; the caller frees. */
 char *exec_describe(const struct exec_result *outcome);
+/* The end of its output for a report or a check, with placeholders for secrets; the caller frees.
+ */
+char *exec_masked_tail(struct exec_result *outcome, const char *const *secrets);

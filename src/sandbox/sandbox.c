@@ -268,7 +268,8 @@ static char **environment(const struct sandbox *s, const struct sandbox_spec *re
 	add(env, "TERM=dumb", NULL);
 	keep_variables(env, table("variables"));
 	keep_variables(env, table("folders"));
-	keep_variables(env, request->network ? table("networkVariables") : NULL);
+	keep_variables(env,
+		       network_allows_any(request->network) ? table("networkVariables") : NULL);
 	keep_variables(env, json_get(s->workspace->config->tree, "sandboxEnv"));
 	for (char **pair = ours; pair && *pair; pair++)
 		if ((g_str_has_prefix(*pair, "SLURM_") && !g_str_has_prefix(*pair, "SLURM_JWT")) ||
@@ -281,7 +282,7 @@ static char **environment(const struct sandbox *s, const struct sandbox_spec *re
 		g_auto(GStrv) halves = g_strsplit(*pair, "=", 2);
 		all = g_environ_setenv(all, halves[0], text_or(halves[1], ""), TRUE);
 	}
-	return request->network ? with_direct_loopback(all) : all;
+	return network_allows_any(request->network) ? with_direct_loopback(all) : all;
 }
 
 /* The user's own cache is only ever the lower layer, or read-only. */
@@ -314,10 +315,10 @@ static void wrap(struct sandbox *s, const struct sandbox_spec *request, GPtrArra
 	g_auto(GStrv) hidden = hiding_arguments(s->hiding);
 
 	add(args, "bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop",
-	    "ALL", request->network ? "--share-net" : NULL, NULL);
+	    "ALL", network_allows_any(request->network) ? "--share-net" : NULL, NULL);
 	add_all(args, (const char *const *)s->mounts->pdata, s->mounts->len);
 	add_all(args, text_list(hidden), G_MAXSIZE);
-	if (request->network)
+	if (network_allows_any(request->network))
 		add_all(args, (const char *const *)s->network_mounts->pdata,
 			s->network_mounts->len);
 	for (guint i = 0;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/network.h"
 #include "base/process.h"
 #include "git/shadow_repo.h"
 
@@ -32,7 +33,7 @@ struct sandbox_spec {
 	enum mount_mode mount_mode;
 	const char *caches; /* where what it adds to package caches is kept, or NULL */
 	bool fetches;	    /* it, or a command before it, fills those caches */
-	bool network;
+	struct network_policy network;
 	bool launched;		   /* start it through the configured launcher */
 	const char *const *env;	   /* more NAME=value; these never appear on a command line */
 	const char *const *mounts; /* more bubblewrap arguments */

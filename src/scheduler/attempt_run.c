@@ -11,14 +11,6 @@
 #include "scheduler/brief_inputs.h"
 #include "worker/unmask.h"
 
-char *job_copy_name(const char *journal, const struct job *job)
-{
-	g_autofree char *name = g_strdup_printf("%s.%s.%d", journal, job->id, job->conversation);
-
-	return g_strcanon(g_steal_pointer(&name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.",
-			  '_');
-}
-
 void round_end(struct round *round, enum state state, const char *reason)
 {
 	g_autofree char *safe =
@@ -68,7 +60,7 @@ bool round_converse(struct round *round, struct answer *answer)
 	case ANSWER_REPORTED:
 		return true;
 	case ANSWER_CANCELLED:
-		if (job->spec->run && job->spec->network)
+		if (job->spec->run && spec_has_network(job->spec))
 			round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
 		else
 			round_pause(round, STATE_QUEUED, NULL);

@@ -2,6 +2,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "config/secrets.h"
 #include "git/left_out.h"
 #include "plan/admit.h"
 #include "plan/brief.h"

@@ -136,9 +136,5 @@ char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err)
 cJSON *attempt_run(struct attempt *attempt);
 /* What comes after; `record` is NULL if it could not be written. */
 void attempt_follow_up(struct attempt *attempt, const cJSON *record);
-/* The name of a writer's copy; the caller frees. */
-char *job_copy_name(const char *journal, const struct job *job);
-/* Whether an entry of the folder "copies" is a writer's copy. */
-bool is_writers_copy(const char *name);
 
 void *publisher_run(void *data);

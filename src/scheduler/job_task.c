@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/state.h"
 #include "plan/report.h"
+#include "review/verify.h"
 #include "run/recovery.h"
 
 /* Work is saved to a ref whatever became of the round, since its copy is removed next. */
@@ -54,7 +55,7 @@ static bool verify(struct round *round, GError **err)
 	g_autoptr(Copy) copy = copy_new(
 		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->copy_setup,
 						  work->log, work->cancel, work->spec->network });
-	json_set(round->record, "checks", work_verify(work->spec, copy, work->secrets, err));
+	json_set(round->record, "checks", verify_run(work->spec, copy, work->secrets, err));
 	json_set_string(round->record, "verified", tree);
 	return json_has(round->record, "checks");
 }
@@ -84,7 +85,7 @@ static void judge(struct round *round, const cJSON *report)
 /* A further round must not repeat an effect outside the copy, or work over a person's edits. */
 static bool may_retry_unasked(const struct job *job)
 {
-	return !job->spec->network && !job->edited_by_person;
+	return !spec_has_network(job->spec) && !job->edited_by_person;
 }
 
 /* True if a failed check goes back to the worker. */
@@ -139,7 +140,7 @@ void job_task_run(struct round *round)
 	if (!error)
 		return;
 	forget_answer(round->record);
-	if (event_raised(work->cancel) && work->spec->network)
+	if (event_raised(work->cancel) && spec_has_network(work->spec))
 		round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
 	else if (event_raised(work->cancel))
 		round_pause(round, STATE_QUEUED, NULL);

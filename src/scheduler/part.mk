@@ -6,6 +6,7 @@ libdsh_a_SOURCES += \
 	src/scheduler/brief_inputs.c \
 	src/scheduler/brief_inputs.h \
 	src/scheduler/internal.h \
+	src/scheduler/job_chat.c \
 	src/scheduler/job_planner.c \
 	src/scheduler/job_task.c \
 	src/scheduler/publisher.c \

@@ -82,11 +82,6 @@ static void recover(struct scheduler *scheduler, struct open_plan *open_plan)
 	open_plan->recovered = true;
 }
 
-bool is_writers_copy(const char *name)
-{
-	return *name != '.' && strchr(name, '.');
-}
-
 static bool will_go_on(const struct scheduler *scheduler, const char *copy)
 {
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {

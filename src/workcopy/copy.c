@@ -281,15 +281,15 @@ static void fill_cell(const struct copy *copy, struct sandbox_spec *request)
 			      : use == COPY_TO_RUN ? MOUNT_LAYERED
 						   : MOUNT_WRITABLE;
 	request->caches = request->mount_mode == MOUNT_WRITABLE ? copy->place->caches : NULL;
-	request->fetches = request->network || json_has(copy->order.copy_setup, "setup");
+	request->fetches =
+		network_allows_any(request->network) || json_has(copy->order.copy_setup, "setup");
 }
 
-static bool run_shell(const struct copy *copy, const char *script, enum shell_flags flags,
-		      struct exec_result *outcome, GError **err)
+static bool run_shell(const struct copy *copy, const char *script, struct network_policy network,
+		      enum run_place where, struct exec_result *outcome, GError **err)
 {
 	struct sandbox_spec request = { (const char *[]){ "/bin/sh", "-c", script, NULL },
-					.network = flags & SHELL_NETWORK,
-					.launched = flags & SHELL_LAUNCHED };
+					.network = network, .launched = where == RUN_BY_LAUNCHER };
 
 	fill_cell(copy, &request);
 	log_print(copy->order.log, LOG_COMMAND, "%s", script);
@@ -328,13 +328,16 @@ static bool make_set_up(struct copy *copy, const char *setup, GError **err)
 {
 	const struct shadow_repo *repo = copy->pool->repo;
 	const char *path = copy->place->path, *tree = copy->order.tree;
-	g_autofree char *first = copy->order.network ? g_strdup(tree) : shadow_snapshot(repo, err);
+	g_autofree char *first = network_allows_any(copy->order.network)
+					 ? g_strdup(tree)
+					 : shadow_snapshot(repo, err);
 	g_autoptr(Repository) repository = first ? start_repository(copy, first, err) : NULL;
 	g_auto(ExecResult) outcome = { 0 };
 
 	if (!repository || !folder_start(repo, path, first, err) ||
 	    !add_git_and_ignored(copy, repository, err) ||
-	    !run_shell(copy, setup, SHELL_NETWORK, &outcome, err))
+	    !run_shell(copy, setup, (struct network_policy){ NETWORK_HOST }, RUN_HERE, &outcome,
+		       err))
 		return false;
 	copy->setup_failed = !exec_passed(&outcome);
 	return (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
@@ -390,11 +393,11 @@ bool copy_prepare(struct copy *copy, struct sandbox_spec *request, GError **err)
 	return prepared;
 }
 
-bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
+bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 		struct exec_result *outcome, GError **err)
 {
 	return copy_prepare(copy, &(struct sandbox_spec){ 0 }, err) &&
-	       run_shell(copy, script, flags, outcome, err);
+	       run_shell(copy, script, copy->order.network, where, outcome, err);
 }
 
 bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *outcome,

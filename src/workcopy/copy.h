@@ -39,7 +39,8 @@ struct copy_order {
 	const cJSON *copy_setup; /* {setup?, copyIgnored?} */
 	struct job_log *log;	 /* takes what its commands print */
 	const struct event *cancel;
-	bool network; /* its task has it; else `setup`, which has too, sees no worker's files */
+	/* Its task's. Without the network, `setup`, which always has it, sees no worker's files. */
+	struct network_policy network;
 };
 
 struct copy;
@@ -57,12 +58,12 @@ const char *copy_folder(struct copy *copy, GError **err);
 /* Makes it ready for commands, and fills in the sandbox's folder, sight and caches. */
 bool copy_prepare(struct copy *copy, struct sandbox_spec *request, GError **err);
 
-enum shell_flags {
-	SHELL_NETWORK = 1,
-	SHELL_LAUNCHED = 2,
+enum run_place {
+	RUN_HERE,
+	RUN_BY_LAUNCHER, /* if one is configured */
 };
 /* Runs a shell command by exec_run(), and shows it and its output in the log. */
-bool copy_shell(struct copy *copy, const char *script, enum shell_flags flags,
+bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 		struct exec_result *outcome, GError **err);
 /* Runs one of our own commands, which only reads, without showing it. */
 bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *outcome,

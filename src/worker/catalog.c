@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "config/secrets.h"
 #include "sandbox/mount_program.h"
 
 static const cJSON *preset_of(const char *name, const cJSON *entry)
@@ -156,28 +157,6 @@ void catalog_free(struct worker_catalog *catalog)
 	cJSON_Delete(catalog->agents);
 	g_strfreev(catalog->secrets);
 	g_free(catalog);
-}
-
-char *endpoint_key(const struct endpoint *endpoint)
-{
-	const char *value =
-		text_empty(endpoint->key_variable) ? NULL : g_getenv(endpoint->key_variable);
-
-	return text_empty(value) ? NULL : g_strstrip(g_strdup(value));
-}
-
-void endpoint_price(const struct endpoint *endpoint, struct usage *usage)
-{
-	const cJSON *price = json_get(endpoint->settings, "price");
-	const cJSON *input = json_get(price, "input"), *output = json_get(price, "output");
-	const cJSON *cached = json_has(price, "cached") ? json_get(price, "cached") : input;
-
-	if (price)
-		usage->cost = ((input ? input->valuedouble : 0) *
-				       (double)(usage->prompt - usage->cached) +
-			       (cached ? cached->valuedouble : 0) * (double)usage->cached +
-			       (output ? output->valuedouble : 0) * (double)usage->output) /
-			      1e6;
 }
 
 static char **names_for(const struct worker_catalog *catalog, const struct task_spec *spec,
@@ -340,5 +319,5 @@ bool catalog_has_network(const struct worker_catalog *catalog, const struct task
 	struct assignment assignment;
 
 	catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, NULL);
-	return spec->network || json_bool(assignment.agent, "network", false);
+	return spec_has_network(spec) || json_bool(assignment.agent, "network", false);
 }

@@ -1,15 +1,7 @@
 /* The models and agents that are configured, and which of them does a job. It never changes. */
 #pragma once
 
-#include "plan/admit.h"
-
-struct endpoint {
-	const char *name;
-	cJSON *settings; /* its preset, overlaid with its entry */
-	char *base_url;	 /* without a final slash */
-	const char *model, *key_variable;
-	struct limits limits;
-};
+#include "model/endpoint.h"
 
 struct worker_catalog {
 	const struct config *config;
@@ -57,8 +49,3 @@ bool catalog_has_network(const struct worker_catalog *catalog, const struct task
 const cJSON *catalog_agent_argv(const cJSON *agent);
 /* `*path`, which the caller frees, is NULL for a program that is relative to the project. */
 bool catalog_find_agent(const cJSON *agent, char **path, GError **err);
-
-/* The key, or NULL if it needs none or the variable is not set. The caller frees. */
-char *endpoint_key(const struct endpoint *endpoint);
-/* Sets `usage->cost` from the configured prices, if there are any. */
-void endpoint_price(const struct endpoint *endpoint, struct usage *usage);

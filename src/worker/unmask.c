@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "config/secrets.h"
 #include "workcopy/files.h"
 
 static size_t count_in(struct span text, struct span part)

@@ -1,12 +1,9 @@
 /* Choosing a worker, and the simplest one: a command. */
 #include "worker/worker.h"
 
-#include "base/mask.h"
 #include "base/text.h"
 #include "plan/report.h"
 #include "worker/agent/session.h"
-
-#define KEPT_TAIL 1500
 
 void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
 {
@@ -23,21 +20,6 @@ void answer_clear(struct answer *answer)
 	g_free(answer->text);
 	cJSON_Delete(answer->report);
 	*answer = (struct answer){ 0 };
-}
-
-/* Reports and checks are passed on to models, so secrets become placeholders. */
-static char *tail_of(struct exec_result *outcome, const char *const *secrets)
-{
-	secrets_mask(secrets, outcome->output);
-
-	const GString *all = outcome->output;
-	return g_strchomp(g_strdup(
-		all->str + text_prefix(all->str, all->len, all->len - MIN(all->len, KEPT_TAIL))));
-}
-
-static enum shell_flags flags_of(const struct task_spec *spec)
-{
-	return SHELL_LAUNCHED | (spec->network ? SHELL_NETWORK : 0);
 }
 
 struct command_worker {
@@ -57,13 +39,13 @@ static void run_command(struct worker *worker, const char *message, struct answe
 		work->hooks->heard(work);
 	}
 	work->hooks->activity(work, work->spec->run);
-	if (!copy_shell(work->copy, work->spec->run, flags_of(work->spec), &outcome, &error)) {
+	if (!copy_shell(work->copy, work->spec->run, RUN_BY_LAUNCHER, &outcome, &error)) {
 		answer_set(answer, error_code(error) == ERR_WAITING ? ANSWER_PAUSED : ANSWER_FAILED,
 			   "%s", error->message);
 		return;
 	}
 	g_autofree char *how = exec_describe(&outcome);
-	g_autofree char *tail = tail_of(&outcome, work->secrets);
+	g_autofree char *tail = exec_masked_tail(&outcome, work->secrets);
 	answer->kind = outcome.exit.ending == ENDED_CANCELLED ? ANSWER_CANCELLED : ANSWER_REPORTED;
 	answer->report = report_new(exec_passed(&outcome) ? "done" : "failed", how);
 	if (*tail)
@@ -85,26 +67,4 @@ struct worker *worker_new(struct worker_context *work, GError **err)
 	struct command_worker *command = g_new(struct command_worker, 1);
 	*command = (struct command_worker){ { run_command, free_command }, work };
 	return &command->worker;
-}
-
-cJSON *work_verify(const struct task_spec *spec, struct copy *copy, const char *const *secrets,
-		   GError **err)
-{
-	g_autoptr(cJSON) checks = cJSON_CreateArray();
-	const cJSON *command;
-
-	cJSON_ArrayForEach(command, spec->verify) {
-		g_auto(ExecResult) outcome = { 0 };
-		if (!copy_shell(copy, command->valuestring, flags_of(spec), &outcome, err))
-			return NULL;
-		if (outcome.exit.ending == ENDED_CANCELLED)
-			return fail_null(err, ERR_FAILED, "stopped while verifying");
-		g_autofree char *how = exec_describe(&outcome);
-		g_autofree char *tail = tail_of(&outcome, secrets);
-		cJSON *check = json_object("command", command->valuestring, "outcome", how,
-					   "output", tail, NULL);
-		json_set_bool(check, "pass", exec_passed(&outcome));
-		cJSON_AddItemToArray(checks, check);
-	}
-	return g_steal_pointer(&checks);
 }

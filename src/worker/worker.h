@@ -6,6 +6,7 @@
 
 #include "model/chat_completions.h"
 #include "workcopy/copy.h"
+#include "worker/catalog.h"
 
 struct worker_context;
 
@@ -94,7 +95,3 @@ struct worker {
 /* The kind of worker that `work`, which must outlive it, calls for. */
 struct worker *worker_new(struct worker_context *work, GError **err);
 struct worker *builtin_new(struct worker_context *work, GError **err);
-
-/* Runs the spec's verify commands in `copy`, giving [{command, pass, outcome, output}]. */
-cJSON *work_verify(const struct task_spec *spec, struct copy *copy, const char *const *secrets,
-		   GError **err);

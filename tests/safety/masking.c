@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "config/secrets.h"
 #include "worker/unmask.h"
 
 #include <fcntl.h>

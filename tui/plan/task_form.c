@@ -152,7 +152,7 @@ static void add_agent_network(struct richtext *doc, const struct worker_catalog 
 {
 	g_autoptr(cJSON) line = cJSON_CreateString("the host's whole network, through its agent");
 
-	if (!spec->network && catalog_has_network(catalog, spec))
+	if (!spec_has_network(spec) && catalog_has_network(catalog, spec))
 		task_form_add_line(doc, "network", ROLE_ERROR, line);
 }
 

@@ -235,7 +235,7 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
 		return false;
 	const struct job *job = run_find(t.open_plan->run, t.job);
-	g_autofree char *id = g_strconcat(job->id, EVIDENCE_ADVICE, NULL);
+	g_autofree char *id = g_strconcat(job->id, ADVISOR_SUFFIX, NULL);
 	if (!catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
 			    &(struct assignment){ 0 }, err) ||
 	    !decide_ask(t.open_plan, id, JOB_ADVISOR, advisor_spec(job), NULL, err) ||

@@ -5,6 +5,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "model/chat_completions.h"
+#include "worker/catalog.h"
 
 #define PATIENCE_MS 60000
 #define FEW_TOKENS 16

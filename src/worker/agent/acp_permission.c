@@ -87,7 +87,7 @@ static enum plan_ruling consult_plan(const struct worker_context *work, const cJ
 	} else if (text_is(kind, "execute")) {
 		allowed = spec->writes && work->workspace->config->sandbox;
 	} else if (text_is(kind, "fetch")) {
-		allowed = spec->network;
+		allowed = spec_has_network(spec);
 	}
 	return allowed ? PLAN_ALLOWS : PLAN_LEAVES_OPEN;
 }

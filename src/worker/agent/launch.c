@@ -132,9 +132,12 @@ bool agent_launch_prepare(const struct worker_context *work, const char *brief,
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
 	g_autoptr(GStrvBuilder) binds = g_strv_builder_new();
 	struct agent_launch q = { work, brief, NULL, arguments, binds };
-	struct sandbox_spec request = { .network = work->spec->network ||
-						   json_bool(work->agent, "network", false),
-					.launched = true };
+	struct sandbox_spec request = {
+		.network =
+			network_union(work->spec->network,
+				      network_from_flag(json_bool(work->agent, "network", false))),
+		.launched = true
+	};
 	const bool ready = copy_prepare(work->copy, &request, err) &&
 			   agent_home_prepare(work, binds, err) && add_command(&q, err) &&
 			   add_readable(&q, err);

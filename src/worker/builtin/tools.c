@@ -276,8 +276,7 @@ static bool run_command(struct use *u, GError **err)
 {
 	g_auto(ExecResult) outcome = { 0 };
 
-	if (!copy_shell(u->work->copy, json_string(u->args, "command"),
-			u->work->spec->network ? SHELL_NETWORK : 0, &outcome, err))
+	if (!copy_shell(u->work->copy, json_string(u->args, "command"), RUN_HERE, &outcome, err))
 		return false;
 	g_autofree char *how = exec_describe(&outcome);
 	g_string_printf(u->result, "%s\n%s", how, outcome.output->str);

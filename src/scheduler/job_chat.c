@@ -1,0 +1,14 @@
+/* The round of the main conversation or of a subagent, whose answer is its report. */
+#include "scheduler/attempt_run.h"
+
+#include "plan/report.h"
+
+void job_chat_run(struct round *round)
+{
+	g_auto(Answer) answer = { 0 };
+
+	if (!round_converse(round, &answer))
+		return;
+	json_set(round->record, "report", report_new("done", answer.text));
+	round_end(round, STATE_PASSED, NULL);
+}
