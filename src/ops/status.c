@@ -260,7 +260,8 @@ static void tell_changes(const struct session *session, struct overview_thread *
 			if (now == before)
 				continue;
 			g_hash_table_insert(told, g_strdup(job->id), GINT_TO_POINTER(now));
-			if (job->state <= STATE_QUEUED || (!before && job->state != STATE_RUNNING))
+			if (state_is_waiting_to_start(job->state) ||
+			    (!before && job->state != STATE_RUNNING))
 				continue;
 			g_autofree char *reason = overview_reason(o, plan, job);
 			g_autofree char *line = g_strdup_printf(
@@ -346,7 +347,7 @@ static void append_standing(GString *out, const struct job *job)
 	const char *state = job->stopping ? "stopping" : state_names[job->state];
 
 	g_string_append_printf(out, "%s %s", job->id, state);
-	if (job->state > STATE_RUNNING && job->reason && !text_is(job->reason, state))
+	if (state_has_ended(job->state) && job->reason && !text_is(job->reason, state))
 		g_string_append_printf(out, ": %s", job->reason);
 	g_string_append_c(out, '\n');
 }

@@ -127,7 +127,7 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 				       run->id);
 	case WAIT_DEPENDENCY:
 		blocker = run_blocker(run, job);
-		if (blocker->state <= STATE_RUNNING || blocker->state == STATE_PASSED)
+		if (!state_has_ended(blocker->state) || blocker->state == STATE_PASSED)
 			return g_strdup_printf("waits on %s", blocker->id);
 		return g_strdup_printf("waits on %s (%s)", blocker->id,
 				       state_names[blocker->state]);

@@ -36,7 +36,7 @@ static void adopt(struct run *run, const struct plan *plan, enum state unstarted
 			job = *old;
 		job.id = spec->id;
 		job.spec = spec;
-		job.state = job.state <= STATE_QUEUED ? unstarted : job.state;
+		job.state = state_is_waiting_to_start(job.state) ? unstarted : job.state;
 		run->counts[job.state]++;
 		g_array_append_val(jobs, job);
 	}
@@ -129,7 +129,7 @@ static void redo_judges(struct run *run, const struct job *changed)
 			struct job *judge = run_job(run, plan_index(changed->spec->dependents, i));
 			if (!spec_starts_early(judge->spec) || judge->by_hand || judge->stale ||
 			    judge->state == STATE_STOPPED ||
-			    (judge->state <= STATE_QUEUED && !judge->resumes))
+			    (state_is_waiting_to_start(judge->state) && !judge->resumes))
 				continue;
 			if (judge->state == STATE_RUNNING)
 				judge->stopping = judge->stale = true;
@@ -238,7 +238,7 @@ static void on_say(struct run *run, struct job *job, const cJSON *record)
 	job->said++;
 	if (!is_by_model(record))
 		job->told_by_person = true;
-	if (job->state > STATE_RUNNING)
+	if (state_has_ended(job->state))
 		requeue(run, job, record);
 	else if (is_by_model(record))
 		mark_redone_by_model(run, job);
@@ -332,7 +332,7 @@ static void on_dispatch(struct run *run, struct job *job, const cJSON *record)
 {
 	job->forced = json_bool(record, "force", false);
 	job->budget = 0;
-	if (job->state > STATE_QUEUED || job->resumes)
+	if (!state_is_waiting_to_start(job->state) || job->resumes)
 		start_over_without_notes(run, job);
 	requeue(run, job, record);
 }
@@ -391,7 +391,7 @@ static void on_discard(struct run *run, struct job *job, const cJSON *record)
 		run->stopped_by_person = true;
 	for (guint i = 0; i < run->jobs->len; i++) {
 		job = run_job(run, i);
-		if (job->state <= STATE_RUNNING)
+		if (!state_has_ended(job->state))
 			on_stop(run, job, record);
 	}
 }

@@ -9,10 +9,11 @@ const char *const job_kind_names[] = { "task", "planner", "advisor", "chat", "su
 
 enum status state_column(enum state state)
 {
-	return state <= STATE_QUEUED   ? STATUS_TODO
-	       : state <= STATE_REVIEW ? STATUS_IN_PROGRESS
-	       : state < STATE_PASSED  ? STATUS_BLOCKED
-				       : STATUS_DONE;
+	if (state_is_waiting_to_start(state))
+		return STATUS_TODO;
+	if (state_is_halted(state))
+		return STATUS_BLOCKED;
+	return state == STATE_PASSED ? STATUS_DONE : STATUS_IN_PROGRESS;
 }
 
 struct run *run_new(const char *id, const char *name)
@@ -194,7 +195,7 @@ bool run_is_running(const struct run *run)
 bool run_finished(const struct run *run)
 {
 	for (guint i = run->tasks; i < run->jobs->len; i++)
-		if (run_job(run, i)->state <= STATE_RUNNING)
+		if (!state_has_ended(run_job(run, i)->state))
 			return false;
 	if (run->discarded)
 		return !run->counts[STATE_RUNNING];

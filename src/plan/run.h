@@ -27,6 +27,24 @@ enum state {
 extern const char *const state_names[]; /* NULL-terminated */
 enum status state_column(enum state state);
 
+/* It has not started, or is to start again. */
+static inline bool state_is_waiting_to_start(enum state state)
+{
+	return state == STATE_DRAFT || state == STATE_QUEUED;
+}
+
+/* Its last attempt is over, and no other is queued. */
+static inline bool state_has_ended(enum state state)
+{
+	return !state_is_waiting_to_start(state) && state != STATE_RUNNING;
+}
+
+/* It is in the inbox. */
+static inline bool state_needs_person(enum state state)
+{
+	return state == STATE_REVIEW || state == STATE_BLOCKED || state == STATE_FAILED;
+}
+
 /* It has ended without a result to accept, and goes on only when somebody says so. */
 static inline bool state_is_halted(enum state state)
 {

@@ -20,7 +20,7 @@ static const struct job *advisor_of(const struct run *run, const struct job *job
 
 static const cJSON *finished_report(const struct job *job)
 {
-	return job && job->state > STATE_RUNNING ? json_get(job->result, "report") : NULL;
+	return job && state_has_ended(job->state) ? json_get(job->result, "report") : NULL;
 }
 
 static void add_criteria(cJSON *out, const struct job *job, const cJSON *advice)

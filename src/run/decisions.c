@@ -73,7 +73,7 @@ static bool passes_gate(const struct workspace *w, const struct run *run, const 
 		return fail(err, ERR_CONFLICT,
 			    "%s has changed since it was shown; 'status %s' shows it again",
 			    run->id, run->id);
-	if (approval->by == APPROVED_BY_PERSON && planner && planner->state <= STATE_RUNNING &&
+	if (approval->by == APPROVED_BY_PERSON && planner && !state_has_ended(planner->state) &&
 	    planner->heard)
 		return fail(err, ERR_CONFLICT,
 			    "%s is being revised; wait for the planner, or stop it", run->id);
@@ -146,7 +146,7 @@ bool decide_ask(struct open_plan *open_plan, const char *id, enum job_kind kind,
 	const struct job *job = run_find(open_plan->run, id);
 
 	json_set(record, "spec", spec);
-	if (ok && !(job && job->state <= STATE_RUNNING))
+	if (ok && !(job && !state_has_ended(job->state)))
 		ok = journal_append(open_plan->journal, g_steal_pointer(&record), FILE_DURABLE,
 				    err);
 	ok = ok && (!note || say(open_plan, id, note, ACTOR_PERSON, err));
@@ -382,7 +382,7 @@ static bool stop_all(struct open_plan *open_plan, GError **err)
 
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
-		if (job->state <= STATE_RUNNING &&
+		if (!state_has_ended(job->state) &&
 		    !journal_append(open_plan->journal, record_new("stop", job->id), FILE_CACHED,
 				    err))
 			return false;

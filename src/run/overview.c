@@ -123,7 +123,7 @@ static void fill_inbox(struct overview *o, const struct plan_summary *view)
 	}
 	if (run->discarded || run_is_chat(run))
 		return;
-	if (run->counts[STATE_DRAFT] && !(planner && planner->state <= STATE_RUNNING))
+	if (run->counts[STATE_DRAFT] && !(planner && !state_has_ended(planner->state)))
 		g_array_append_vals(
 			o->inbox,
 			&(struct inbox_item){ INBOX_PLAN, view, NULL, run->counts[STATE_DRAFT] },
@@ -235,7 +235,7 @@ char *overview_reason(const struct overview *o, const struct plan_summary *plan,
 
 	if (job->state == STATE_RUNNING)
 		return g_strdup(job->stopping ? "stopping" : job->question ? job->question : live);
-	if (job->state > STATE_RUNNING)
+	if (state_has_ended(job->state))
 		return g_strdup(job->landing ? "being brought into the checkout" : job->reason);
 	if (plan->problem)
 		return g_strdup(plan->problem);

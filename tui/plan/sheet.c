@@ -178,7 +178,7 @@ static bool is_revised(const struct plan_summary *view)
 {
 	const struct job *planner = run_find(view->run, view->run->id);
 
-	return planner && planner->state <= STATE_RUNNING;
+	return planner && !state_has_ended(planner->state);
 }
 
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)

@@ -96,7 +96,7 @@ static void draw_subagents(const struct app *app, const struct plan_summary *cha
 
 	for (guint i = chat->run->jobs->len, shown = 0; i-- > 0 && (int)shown < most;) {
 		const struct job *job = run_job(chat->run, i);
-		if (job->kind != JOB_SUBAGENT || job->state > STATE_RUNNING)
+		if (job->kind != JOB_SUBAGENT || state_has_ended(job->state))
 			continue;
 		g_autofree char *what = job_describe(app, chat, job);
 		struct rect line = rect_inset(rect_take_bottom(rect, 1), 2, 0);

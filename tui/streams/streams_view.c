@@ -33,7 +33,7 @@ static gint64 last_seen(const struct job *job)
 static bool deserves_pane(const struct app *app, const struct streams *streams,
 			  const struct run *run, const struct job *job)
 {
-	const bool waits = job->state >= STATE_REVIEW && job->state <= STATE_FAILED;
+	const bool waits = state_needs_person(job->state);
 
 	if (job->kind == JOB_CHAT || !job->attempts)
 		return false;

@@ -194,7 +194,7 @@ static void warn_if_unattended(const struct session *session, const struct job_r
 {
 	const struct run *run = t->open_plan->run;
 	const struct job *job = is_plan_id(t->job) ? NULL : run_find(run, t->job);
-	const bool due = job ? job->state <= STATE_RUNNING : run->counts[STATE_QUEUED] > 0;
+	const bool due = job ? !state_has_ended(job->state) : run->counts[STATE_QUEUED] > 0;
 
 	if (due && session->progress && !scheduler_lock_is_attended(session->workspace))
 		session->progress(

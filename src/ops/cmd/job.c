@@ -230,7 +230,7 @@ static bool has_ended(const struct job_ref *t)
 {
 	const struct job *job = run_find(t->open_plan->run, t->job);
 
-	return job && job->attempts && job->state > STATE_RUNNING;
+	return job && job->attempts && state_has_ended(job->state);
 }
 
 static bool print_log(const struct session *session, const cJSON *args, struct reply *reply,

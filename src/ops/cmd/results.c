@@ -244,7 +244,7 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 	journal_read(t.open_plan->journal);
 
 	const struct job *advisor = run_find(t.open_plan->run, id);
-	if (advisor->state > STATE_RUNNING && advisor->state != STATE_PASSED)
+	if (state_has_ended(advisor->state) && advisor->state != STATE_PASSED)
 		return fail(err, advisor->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING,
 			    "no advice on %s: %s", t.job, text_or(advisor->reason, "stopped"));
 	/* An interface shows the advice on its sheet, and not this reply. */

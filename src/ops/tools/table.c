@@ -159,7 +159,8 @@ static void show_state(struct use *use)
 		return;
 	}
 	COPY(use->result, state, "id", "title", "state", "reason");
-	if (summary && text_index(json_string(state, "state"), state_names) > STATE_RUNNING)
+	const int named = text_index(json_string(state, "state"), state_names);
+	if (summary && named >= 0 && state_has_ended((enum state)named))
 		page_text(use->result,
 			  text_is(json_string(state, "plan"), CHAT_ID) ? "answer" : "summary",
 			  summary, &use->page);
