@@ -2,6 +2,8 @@ libdsh_a_SOURCES += \
 	src/base/actor.h \
 	src/base/clock.c \
 	src/base/clock.h \
+	src/base/copy_setup.c \
+	src/base/copy_setup.h \
 	src/base/embedded.c \
 	src/base/embedded.h \
 	src/base/error.c \

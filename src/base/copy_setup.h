@@ -1,0 +1,20 @@
+/* What is done to a work copy before commands run in it, as a person approved it with a plan. */
+#pragma once
+
+#include "base/json.h"
+
+/* A zeroed one asks for nothing. It owns both members. */
+struct copy_setup {
+	char *command;	     /* the shell command that installs dependencies, or NULL */
+	char **copy_ignored; /* ignored paths to copy from the workspace, or NULL */
+};
+
+/* Reads {setup?, copyIgnored?}. Other members are passed over, and `object` may be NULL. */
+struct copy_setup copy_setup_from_json(const cJSON *object);
+/* Sets "setup" and "copyIgnored" in `object`, each only if it is not NULL. */
+void copy_setup_add_to_json(const struct copy_setup *setup, cJSON *object);
+
+/* `setup` may be NULL, which gives a zeroed one. */
+struct copy_setup copy_setup_duplicate(const struct copy_setup *setup);
+void copy_setup_clear(struct copy_setup *setup);
+AUTOCLEAR(CopySetup, copy_setup, copy_setup_clear)
