@@ -8,6 +8,8 @@ libdsh_a_SOURCES += \
 	src/board/describe.h \
 	src/board/edit.c \
 	src/board/edit.h \
+	src/board/fields.c \
+	src/board/fields.h \
 	src/board/history.c \
 	src/board/history.h \
 	src/board/import/checklist.c \

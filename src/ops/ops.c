@@ -41,9 +41,11 @@ const struct op *op_find(const char *name)
 
 static void open_out(GPtrArray *list, const struct arg *arg)
 {
-	for (; arg && (arg->name || arg->include); arg++) {
+	for (; arg && (arg->name || arg->include || arg->make_rows); arg++) {
 		if (arg->include)
 			open_out(list, arg->include);
+		else if (arg->make_rows)
+			open_out(list, arg->make_rows());
 		else
 			g_ptr_array_add(list, (struct arg *)arg);
 	}

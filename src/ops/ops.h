@@ -46,8 +46,9 @@ struct arg {
 	const char *flag, *value;   /* as in "--flag VALUE" */
 	const char *const *choices; /* for help and completion; the handler checks */
 	const char *help;
-	char letter;		   /* a short flag */
-	const struct arg *include; /* this row stands for all of those */
+	char letter;			      /* a short flag */
+	const struct arg *include;	      /* this row stands for all of those */
+	const struct arg *(*make_rows)(void); /* this row stands for all that it returns */
 };
 
 enum reply_form {

@@ -39,9 +39,9 @@ void spec_read(struct task_spec *spec, const cJSON *json)
 
 const char *spec_role_name(const struct task_spec *spec)
 {
-	return spec->role != AS_NONE ? task_role_names[spec->role]
-	       : spec->run	     ? "command"
-				     : "worker";
+	if (spec->role != AS_NONE)
+		return task_role_names[spec->role];
+	return spec->run ? "command" : "worker";
 }
 
 bool spec_has_network(const struct task_spec *spec)
@@ -65,7 +65,7 @@ static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
 
 	cJSON_ArrayForEach(raw, list) {
 		struct task_spec *spec = &plan->tasks[plan->count++];
-		cJSON *task = fields_normal(raw, plan->count, causes);
+		cJSON *task = spec_parse(raw, plan->count, causes);
 		json_push(plan->json, "tasks", task);
 		spec_read(spec, task);
 		spec->deps = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -80,10 +80,27 @@ static GHashTable *index_titles(const struct plan *plan)
 {
 	GHashTable *titles = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
-		g_hash_table_insert(titles, (char *)spec->title,
-				    g_hash_table_contains(titles, spec->title) ? NULL : spec);
+	for (guint i = 0; i < plan->count; i++) {
+		struct task_spec *spec = &plan->tasks[i];
+		if (g_hash_table_contains(titles, spec->title))
+			g_hash_table_insert(titles, (char *)spec->title, NULL);
+		else
+			g_hash_table_insert(titles, (char *)spec->title, spec);
+	}
 	return titles;
+}
+
+/* Tasks are linked in order, so a dependency that is named twice has this task as its last
+ * dependent. */
+static void add_dependency(struct plan *plan, guint place, const struct task_spec *dependency)
+{
+	GArray *dependents = dependency->dependents;
+	const guint dependency_place = (guint)(dependency - plan->tasks);
+
+	if (dependents->len && plan_index(dependents, dependents->len - 1) == place)
+		return;
+	g_array_append_val(plan->tasks[place].deps, dependency_place);
+	g_array_append_val(dependents, place);
 }
 
 static void link_tasks(struct plan *plan, GString *causes)
@@ -95,39 +112,44 @@ static void link_tasks(struct plan *plan, GString *causes)
 		struct task_spec *spec = &plan->tasks[place];
 		cJSON_ArrayForEach(id, json_get(spec->json, "dependsOn")) {
 			const struct task_spec *other = plan_find(plan, id->valuestring);
-			other = other ? other : g_hash_table_lookup(titles, id->valuestring);
-			if (!other) {
+			if (!other)
+				other = g_hash_table_lookup(titles, id->valuestring);
+			if (other)
+				add_dependency(plan, place, other);
+			else
 				g_string_append_printf(causes,
 						       "task '%s': it depends on unknown id '%s'\n",
 						       spec->id, id->valuestring);
-			} else if (!other->dependents->len ||
-				   plan_index(other->dependents, other->dependents->len - 1) !=
-					   place) {
-				g_array_append_vals(spec->deps,
-						    &(guint){ (guint)(other - plan->tasks) }, 1);
-				g_array_append_val(other->dependents, place);
-			}
 		}
 	}
+}
+
+static guint first_unmet_dependency(const struct task_spec *spec, const guint *unmet)
+{
+	guint i = 0;
+
+	while (!unmet[plan_index(spec->deps, i)])
+		i++;
+	return plan_index(spec->deps, i);
 }
 
 /* Each task that is left unmet has an unmet dependency, so following them ends in a cycle. */
 static void report_cycle(const struct plan *plan, const guint *unmet, GString *causes)
 {
-	g_autofree guint *next = g_new0(guint, plan->count);
+	g_autofree bool *visited = g_new0(bool, plan->count);
 	guint at = 0;
 
 	while (!unmet[at])
 		at++;
-	for (; !next[at]; at = next[at] - 1)
-		for (guint i = 0; !next[at]; i++)
-			if (unmet[plan_index(plan->tasks[at].deps, i)])
-				next[at] = plan_index(plan->tasks[at].deps, i) + 1;
+	while (!visited[at]) {
+		visited[at] = true;
+		at = first_unmet_dependency(&plan->tasks[at], unmet);
+	}
 	g_string_append_printf(causes, "task '%s': dependency cycle: %s", plan->tasks[at].id,
 			       plan->tasks[at].id);
 	guint step = at;
 	do {
-		step = next[step] - 1;
+		step = first_unmet_dependency(&plan->tasks[step], unmet);
 		g_string_append_printf(causes, " -> %s", plan->tasks[step].id);
 	} while (step != at);
 	g_string_append_c(causes, '\n');
@@ -186,11 +208,13 @@ static void read_head(struct plan *plan, const cJSON *raw)
 
 struct plan *plan_new(const cJSON *raw, GError **err)
 {
-	const cJSON *list = cJSON_IsArray(raw) ? raw : cJSON_GetObjectItem(raw, "tasks");
-	const int count = cJSON_IsArray(list) ? cJSON_GetArraySize(list) : 0;
+	const cJSON *list = raw;
 	g_autoptr(GString) causes = g_string_new(NULL);
 
-	if (!count)
+	if (!cJSON_IsArray(raw))
+		list = cJSON_GetObjectItem(raw, "tasks");
+	const int count = cJSON_GetArraySize(list);
+	if (!cJSON_IsArray(list) || !count)
 		return fail_null(err, ERR_FAILED, "a plan needs \"tasks\", a list of at least one");
 	if (count > PLAN_MAX_TASKS)
 		return fail_null(err, ERR_FAILED, "the plan has %d tasks, and the limit is %d",

@@ -1,4 +1,4 @@
-/* A checked plan and its graph. It never changes, and is shared by count. */
+/* A checked plan and its graph. It never changes, and is reference-counted. */
 #pragma once
 
 #include "base/network.h"

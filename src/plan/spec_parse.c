@@ -1,80 +1,85 @@
 #include "plan/spec_parse.h"
 
 #include "base/text.h"
+#include "board/fields.h"
 #include "plan/plan.h"
 #include "plan/scope.h"
 
-const struct task_field task_fields[] = {
-	{ "id", FIELD_TEXT },
-	{ "key", FIELD_TEXT },
-	{ "createdAt", FIELD_TEXT },
-	{ "title", FIELD_TEXT },
-	{ "role", FIELD_TEXT },
-	{ "dependsOn", FIELD_TEXTS, "after", STYLE_IDS },
-	{ "waitsFor", FIELD_TEXTS, "waits for", STYLE_IDS },
-	{ "prompt", FIELD_TEXT, "prompt" },
-	{ "goal", FIELD_TEXT },
-	{ "notes", FIELD_TEXT, "notes" },
-	{ "run", FIELD_TEXT, "runs", STYLE_COMMAND },
-	{ "readOnly", FIELD_FLAG },
-	{ "writeScopes", FIELD_TEXTS, "writes", STYLE_PATHS },
-	{ "boundary", FIELD_TEXT, "boundary" },
-	{ "inputs", FIELD_TEXT, "inputs" },
-	{ "deliverables", FIELD_TEXT, "delivers" },
-	{ "acceptance", FIELD_TEXTS, "criteria" },
-	{ "verify", FIELD_TEXTS, "verify", STYLE_COMMAND },
-	{ "rules", FIELD_TEXTS, "rules", STYLE_IDS },
-	{ "kbLevels", FIELD_TEXTS, "levels", STYLE_IDS },
-	{ "network", FIELD_FLAG },
-	{ "worker", FIELD_TEXT, "worker", STYLE_NAME },
-	{ "priority", FIELD_TEXT },
-	{ "contextBudget", FIELD_NUMBER, "budget" },
-	{ "outputReserveTokens", FIELD_NUMBER, "answer" },
-	{ "safetyReserveTokens", FIELD_NUMBER, "margin" },
-	{ "taskPackage", FIELD_OBJECT },
-	{ 0 },
-};
-
-struct reading {
+/* The task that is being read, and where its faults go. */
+struct spec_reader {
 	const char *name;
 	GString *causes;
 };
 
-static void fault(const struct reading *r, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void fault(const struct reading *r, const char *format, ...)
+static void fault(const struct spec_reader *reader, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void fault(const struct spec_reader *reader, const char *format, ...)
 {
 	va_list args;
 
-	g_string_append_printf(r->causes, "task '%s': ", r->name);
+	g_string_append_printf(reader->causes, "task '%s': ", reader->name);
 	va_start(args, format);
-	g_string_append_vprintf(r->causes, format, args);
+	g_string_append_vprintf(reader->causes, format, args);
 	va_end(args);
-	g_string_append_c(r->causes, '\n');
+	g_string_append_c(reader->causes, '\n');
 }
 
-static cJSON *plain_value(const struct reading *r, const struct task_field *field,
-			  const cJSON *value)
+static cJSON *plain_text(const struct spec_reader *reader, const struct task_field *field,
+			 const cJSON *value, const char *text)
 {
-	static const char *const booleans[] = { "false", "true", "no", "yes", NULL };
-	g_auto(GStrv) texts = json_texts(value);
-	g_autofree char *text = g_strjoinv("\n", texts);
+	if (!text[strspn(text, " \t\r\n")])
+		return NULL;
+	if (cJSON_IsObject(value)) {
+		fault(reader, "%s must be %s", field->name,
+		      field_is_text(field) ? "text" : "a list");
+		return NULL;
+	}
+	if (field_is_text(field))
+		return cJSON_CreateString(text);
+	g_auto(GStrv) items = json_texts(value);
+	return json_from_texts(text_list(items));
+}
+
+static cJSON *plain_flag(const struct spec_reader *reader, const struct task_field *field,
+			 const char *text)
+{
+	static const char *const yes[] = { "true", "yes", NULL };
+	static const char *const no[] = { "false", "no", NULL };
+
+	if (text_index(text, yes) >= 0)
+		return cJSON_CreateTrue();
+	if (text_index(text, no) >= 0)
+		return cJSON_CreateFalse();
+	fault(reader, "%s must be true or false", field->name);
+	return NULL;
+}
+
+static cJSON *plain_number(const struct spec_reader *reader, const struct task_field *field,
+			   const char *text)
+{
 	gint64 number;
 
-	if (field->kind == FIELD_OBJECT && cJSON_IsObject(value))
-		return cJSON_Duplicate(value, true);
-	if (field->kind <= FIELD_TEXTS && !text[strspn(text, " \t\r\n")])
-		return NULL;
-	if (field->kind <= FIELD_TEXTS && !cJSON_IsObject(value))
-		return field->kind == FIELD_TEXT ? cJSON_CreateString(text)
-						 : json_from_texts(text_list(texts));
-	if (field->kind == FIELD_FLAG && text_index(text, booleans) >= 0)
-		return cJSON_CreateBool(text_index(text, booleans) % 2);
-	if (field->kind == FIELD_NUMBER &&
-	    g_ascii_string_to_signed(text, 10, 0, 1 << 30, &number, NULL))
+	if (g_ascii_string_to_signed(text, 10, 0, 1 << 30, &number, NULL))
 		return cJSON_CreateNumber((double)number);
-	fault(r, "%s must be %s", field->name,
-	      (const char *const[]){ "text", "a list", "true or false", "a whole number",
-				     "an object" }[field->kind]);
+	fault(reader, "%s must be a whole number", field->name);
+	return NULL;
+}
+
+/* Returns NULL for a value that is blank or faulty. */
+static cJSON *plain_value(const struct spec_reader *reader, const struct task_field *field,
+			  const cJSON *value)
+{
+	g_auto(GStrv) texts = json_texts(value);
+	g_autofree char *text = g_strjoinv("\n", texts);
+
+	if (field->kind == FIELD_FLAG)
+		return plain_flag(reader, field, text);
+	if (field->kind == FIELD_NUMBER)
+		return plain_number(reader, field, text);
+	if (field->kind != FIELD_OBJECT)
+		return plain_text(reader, field, value, text);
+	if (cJSON_IsObject(value))
+		return cJSON_Duplicate(value, true);
+	fault(reader, "%s must be an object", field->name);
 	return NULL;
 }
 
@@ -85,95 +90,115 @@ static const struct task_field *field_named(const char *given)
 	g_autofree char *name = g_strjoinv("", pieces);
 
 	for (const struct task_field *field = task_fields; field->name; field++)
-		if (g_ascii_strcasecmp(name, field->name) == 0)
+		if (!field->outside_plans && g_ascii_strcasecmp(name, field->name) == 0)
 			return field;
 	return NULL;
 }
 
-/* A slip in these would silently drop an edge or a check; other unknown keys do no harm. */
-static void check_slip(const struct reading *r, const char *given)
+/* Most unknown keys do no harm, but a misspelt one of these would drop a dependency or a check. */
+static void check_misspelling(const struct spec_reader *reader, const char *given)
 {
 	static const char *const vital[] = { "dependsOn", "writeScopes", "verify", "acceptance",
 					     NULL };
-	static const char *const edges[] = { "deps",  "dependencies", "depends",
-					     "after", "needs",	      NULL };
-	const char *near = text_index(given, edges) >= 0 ? *vital : text_nearest(given, vital);
+	static const char *const dependency_words[] = { "deps",	 "dependencies", "depends",
+							"after", "needs",	 NULL };
+	const char *near = text_nearest(given, vital);
 
-	if (near && (near == *vital || g_ascii_strncasecmp(given, near, 4) == 0))
-		fault(r, "unknown key '%s'; did you mean '%s'?", given, near);
+	if (text_index(given, dependency_words) >= 0)
+		near = "dependsOn";
+	if (!near)
+		return;
+	if (text_is(near, "dependsOn") || g_ascii_strncasecmp(given, near, 4) == 0)
+		fault(reader, "unknown key '%s'; did you mean '%s'?", given, near);
 }
 
-static void check_words(const struct reading *r, cJSON *task)
+static void check_words(const struct spec_reader *reader, cJSON *task)
 {
 	const char *role = json_string(task, "role"), *priority = json_string(task, "priority");
 	g_autofree char *roles = text_join(task_role_names, ", ");
 
 	if (role && text_index(role, task_role_names) < 0)
-		fault(r, "unknown role '%s'; use one of %s", role, roles);
+		fault(reader, "unknown role '%s'; use one of %s", role, roles);
 	else if (role)
 		json_set_string(task, "role", task_role_names[text_index(role, task_role_names)]);
 	if (priority && priority_of(span_of(priority)) < 0)
-		fault(r, "unknown priority '%s'; use P0, P1, P2 or P3", priority);
+		fault(reader, "unknown priority '%s'; use P0, P1, P2 or P3", priority);
 }
 
-static void check_scopes(const struct reading *r, cJSON *task)
+static void check_scopes(const struct spec_reader *reader, cJSON *task)
 {
 	g_auto(GStrv) scopes = json_texts(json_get(task, "writeScopes"));
 
 	json_set(task, "writeScopes", NULL);
-	/* Scopes alone mean a writer; as a reader, what it did would be thrown away unseen. */
+	/* A task with scopes is a writer, because the changes of a reader are thrown away unseen.
+	 */
 	if (*scopes && !json_has(task, "readOnly"))
 		json_set_bool(task, "readOnly", false);
 	if (json_bool(task, "readOnly", true))
 		return;
 	if (!*scopes)
-		fault(r, "it writes (readOnly is false) but has no writeScopes");
+		fault(reader, "it writes (readOnly is false) but has no writeScopes");
 	for (char **scope = scopes; *scope; scope++) {
 		g_autoptr(GError) error = NULL;
 		g_autofree char *plain = scope_normal(*scope, &error);
 		if (plain)
 			json_push(task, "writeScopes", cJSON_CreateString(plain));
 		else
-			fault(r, "%s", error->message);
+			fault(reader, "%s", error->message);
 	}
 }
 
-static void fill_defaults(const struct reading *r, cJSON *task)
+static void fill_defaults(const struct spec_reader *reader, cJSON *task)
 {
 	if (!json_has(task, "prompt"))
 		json_set_copy(task, "prompt", json_get(task, "goal"));
 	if (!json_has(task, "prompt"))
 		json_set_string(task, "prompt", json_string(json_get(task, "taskPackage"), "goal"));
 	json_set(task, "goal", NULL);
-	/* A card is its own prompt. */
+	/* A task from the board, which has createdAt, uses its title and notes as its prompt. */
 	if (!json_has(task, "prompt") && !json_has(task, "run") && !json_has(task, "createdAt"))
-		fault(r, "it needs a prompt, or a command in run");
+		fault(reader, "it needs a prompt, or a command in run");
 	if (!json_has(task, "id") && !json_has(task, "title"))
-		fault(r, "it needs an id or a title");
-	json_set_string(task, "id", r->name);
+		fault(reader, "it needs an id or a title");
+	json_set_string(task, "id", reader->name);
 	if (!json_has(task, "title"))
-		json_set_string(task, "title", r->name);
+		json_set_string(task, "title", reader->name);
 }
 
-cJSON *fields_normal(const cJSON *raw, guint place, GString *causes)
+/* Returns the task's id, else its title, else its place. */
+static char *name_of(const cJSON *raw, guint place)
 {
-	const cJSON *id = cJSON_GetObjectItem(raw, "id");
-	g_autofree char *given =
-		json_text(id && !cJSON_IsNull(id) ? id : cJSON_GetObjectItem(raw, "title"));
-	g_autofree char *name = text_empty(given) ? g_strdup_printf("%u", place) : g_strdup(given);
-	const struct reading r = { name, causes };
-	cJSON *task = cJSON_CreateObject();
+	const cJSON *member = cJSON_GetObjectItem(raw, "id");
 
-	for (const cJSON *value = cJSON_IsObject(raw) ? raw->child : NULL; value;
-	     value = value->next) {
+	if (!member || cJSON_IsNull(member))
+		member = cJSON_GetObjectItem(raw, "title");
+	g_autofree char *given = json_text(member);
+	if (text_empty(given))
+		return g_strdup_printf("%u", place);
+	return g_steal_pointer(&given);
+}
+
+static void read_fields(const struct spec_reader *reader, const cJSON *raw, cJSON *task)
+{
+	for (const cJSON *value = raw->child; value; value = value->next) {
 		const struct task_field *field = field_named(value->string);
 		if (!field)
-			check_slip(&r, value->string);
+			check_misspelling(reader, value->string);
 		else if (!cJSON_IsNull(value))
-			json_set(task, field->name, plain_value(&r, field, value));
+			json_set(task, field->name, plain_value(reader, field, value));
 	}
-	fill_defaults(&r, task);
-	check_words(&r, task);
-	check_scopes(&r, task);
+}
+
+cJSON *spec_parse(const cJSON *raw, guint place, GString *causes)
+{
+	g_autofree char *name = name_of(raw, place);
+	const struct spec_reader reader = { name, causes };
+	cJSON *task = cJSON_CreateObject();
+
+	if (cJSON_IsObject(raw))
+		read_fields(&reader, raw, task);
+	fill_defaults(&reader, task);
+	check_words(&reader, task);
+	check_scopes(&reader, task);
 	return task;
 }

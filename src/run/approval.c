@@ -57,7 +57,7 @@ GArray *approval_task_lines(const struct worker_catalog *catalog, const struct t
 	const cJSON *part;
 
 	for (const struct task_field *field = task_fields; field->name; field++)
-		if (field->label)
+		if (field->label && !field->shown_apart)
 			add_value(lines, field->label, field->style,
 				  json_get(spec->json, field->name));
 	cJSON_ArrayForEach(part, json_get(spec->json, "taskPackage"))

@@ -1,8 +1,8 @@
 /* All that an approval covers, as labelled lines that both the shell and the sheet show. No I/O. */
 #pragma once
 
+#include "board/fields.h"
 #include "plan/plan.h"
-#include "plan/spec_parse.h"
 
 struct worker_catalog;
 

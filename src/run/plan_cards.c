@@ -10,28 +10,30 @@ static cJSON *read_entries(const struct board *board)
 {
 	g_autoptr(cJSON) list = board_member(board, "plans");
 
-	return cJSON_IsArray(list) ? g_steal_pointer(&list) : cJSON_CreateArray();
+	if (!cJSON_IsArray(list))
+		return cJSON_CreateArray();
+	return g_steal_pointer(&list);
 }
 
-struct listing {
+struct plan_entry {
 	struct span text;
 	cJSON *json; /* once it has been read */
 };
 
-struct group {
+struct plan_rows {
 	size_t first, end; /* its cards are among these rows */
 	GPtrArray *cards;  /* once they have been read */
 };
 
-static void listing_free(void *data)
+static void entry_free(void *data)
 {
-	cJSON_Delete(((struct listing *)data)->json);
+	cJSON_Delete(((struct plan_entry *)data)->json);
 	g_free(data);
 }
 
-static void group_free(void *data)
+static void plan_rows_free(void *data)
 {
-	g_clear_pointer(&((struct group *)data)->cards, g_ptr_array_unref);
+	g_clear_pointer(&((struct plan_rows *)data)->cards, g_ptr_array_unref);
 	g_free(data);
 }
 
@@ -61,24 +63,25 @@ static GHashTable *entries_of(struct board_plans *plans)
 	const struct span list = board_member_text(plans->board, "plans");
 	struct scan scan = scan_of(list.start ? list : span_of("[]"));
 
-	plans->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, listing_free);
+	plans->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
 	for (scan_enter(&scan, '['); scan_item(&scan);) {
-		const struct listing listing = { scan_value(&scan) };
-		char *id = json_span_text(span_get(listing.text, "id"));
+		const struct plan_entry entry = { scan_value(&scan) };
+		char *id = json_span_text(span_get(entry.text, "id"));
 		if (id)
-			g_hash_table_insert(plans->entries, id,
-					    g_memdup2(&listing, sizeof(listing)));
+			g_hash_table_insert(plans->entries, id, g_memdup2(&entry, sizeof(entry)));
 	}
 	return plans->entries;
 }
 
 const cJSON *plans_entry(struct board_plans *plans, const char *id)
 {
-	struct listing *listing = g_hash_table_lookup(entries_of(plans), id);
+	struct plan_entry *entry = g_hash_table_lookup(entries_of(plans), id);
 
-	if (listing && !listing->json)
-		listing->json = json_parse(listing->text, NULL);
-	return listing ? listing->json : NULL;
+	if (!entry)
+		return NULL;
+	if (!entry->json)
+		entry->json = json_parse(entry->text, NULL);
+	return entry->json;
 }
 
 GPtrArray *plans_ids(struct board_plans *plans)
@@ -113,12 +116,12 @@ static const char *plan_at(const struct board *board, size_t row)
 	return summary ? summary->plan : NULL;
 }
 
-static struct group *group_of(const struct board_plans *plans, const char *id, size_t first)
+static struct plan_rows *plan_rows_of(const struct board_plans *plans, const char *id, size_t first)
 {
-	struct group *group = g_hash_table_lookup(plans->groups, id);
+	struct plan_rows *group = g_hash_table_lookup(plans->groups, id);
 
 	if (!group) {
-		group = g_memdup2(&(struct group){ first }, sizeof(*group));
+		group = g_memdup2(&(struct plan_rows){ first }, sizeof(*group));
 		g_hash_table_insert(plans->groups, g_strdup(id), group);
 	}
 	return group;
@@ -129,12 +132,13 @@ const GPtrArray *plans_cards(struct board_plans *plans, const char *id)
 	const struct board *board = plans->board;
 
 	if (!plans->groups) {
-		plans->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_free);
+		plans->groups =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, plan_rows_free);
 		for (size_t row = 0; row < board_rows(board); row++)
 			if (plan_at(board, row))
-				group_of(plans, plan_at(board, row), row)->end = row + 1;
+				plan_rows_of(plans, plan_at(board, row), row)->end = row + 1;
 	}
-	struct group *group = group_of(plans, id, 0);
+	struct plan_rows *group = plan_rows_of(plans, id, 0);
 	if (!group->cards) {
 		group->cards = g_ptr_array_new();
 		for (size_t row = group->first; row < group->end; row++)
@@ -210,14 +214,15 @@ static cJSON *task_of(const struct board *board, const struct task *card)
 	json_set_string(task, "title", card->title);
 	json_set_string(task, "createdAt", text_or(card->created_at, "unknown"));
 	json_set_string(task, "priority", priority_names[card->priority]);
-	json_set_string(task, "notes",
-			json_has(task, "prompt") || json_has(task, "run") ? NULL : card->notes);
+	if (json_has(task, "prompt") || json_has(task, "run"))
+		json_set(task, "notes", NULL);
+	else
+		json_set_string(task, "notes", card->notes);
 	json_set(task, "waitsFor", NULL);
 	for (char **id = card->depends_on; *id; id++) {
 		const struct task *other = board_find(board, *id);
-		json_push(task,
-			  other && text_is(other->plan, card->plan) ? "dependsOn" : "waitsFor",
-			  cJSON_CreateString(*id));
+		const bool in_same_plan = other && text_is(other->plan, card->plan);
+		json_push(task, in_same_plan ? "dependsOn" : "waitsFor", cJSON_CreateString(*id));
 	}
 	return task;
 }
@@ -258,29 +263,35 @@ struct plan *plans_read(struct board_plans *plans, const char *id, GError **err)
 	return NULL;
 }
 
-char *plans_issue(const struct workspace *w, const struct board *board, GError **err)
+char *plans_issue(const struct workspace *workspace, const struct board *board, GError **err)
 {
 	g_autoptr(BoardPlans) plans = plans_new(board);
 	g_autoptr(GPtrArray) ids = plans_ids(plans);
-	gint64 last = store_issued(w->store, 'P');
+	gint64 last = store_issued(workspace->store, 'P');
 
 	for (guint i = 0; i < ids->len; i++)
 		last = MAX(last, id_number(span_of(ids->pdata[i]), 'P'));
-	return store_note_issued(w->store, 'P', last + 1, err)
-		       ? g_strdup_printf("P-%" G_GINT64_FORMAT, last + 1)
-		       : NULL;
+	if (!store_note_issued(workspace->store, 'P', last + 1, err))
+		return NULL;
+	return g_strdup_printf("P-%" G_GINT64_FORMAT, last + 1);
 }
 
 void plans_change_entry(struct board *board, const char *id, const cJSON *fields)
 {
 	g_autoptr(cJSON) entries = read_entries(board);
 	cJSON *entry = (cJSON *)rules_find(entries, id);
+	const cJSON *field;
 
-	if (!entry)
-		cJSON_AddItemToArray(entries, entry = json_object("id", id, NULL));
-	for (const cJSON *field = fields ? fields->child : NULL; field; field = field->next)
-		json_set_copy(entry, field->string,
-			      cJSON_IsNull(field) || cJSON_IsFalse(field) ? NULL : field);
+	if (!entry) {
+		entry = json_object("id", id, NULL);
+		cJSON_AddItemToArray(entries, entry);
+	}
+	cJSON_ArrayForEach(field, fields) {
+		if (cJSON_IsNull(field) || cJSON_IsFalse(field))
+			json_set(entry, field->string, NULL);
+		else
+			json_set_copy(entry, field->string, field);
+	}
 	if (!fields)
 		cJSON_Delete(cJSON_DetachItemViaPointer(entries, entry));
 	board_put_member(board, "plans", entries);
@@ -288,18 +299,22 @@ void plans_change_entry(struct board *board, const char *id, const cJSON *fields
 
 static void set_or_clear(cJSON *fields, const char *name, const cJSON *value)
 {
-	json_set(fields, name, value ? cJSON_Duplicate(value, true) : cJSON_CreateNull());
+	if (value)
+		json_set_copy(fields, name, value);
+	else
+		json_set(fields, name, cJSON_CreateNull());
 }
 
-static void put_entry(const struct workspace *w, struct board *board, const struct origin *origin,
-		      const cJSON *head)
+static void put_entry(const struct workspace *workspace, struct board *board,
+		      const struct origin *origin, const cJSON *head)
 {
 	static const char *const kept[] = { "summary", "goal", "risk", "requiresConfirmation",
 					    "parallelWrites" };
-	g_autofree char *store = store_real_path(w->store);
-	g_autoptr(cJSON) fields =
-		json_object("createdAt", origin->created_at, "workspace",
-			    file_is_within(store, w->root) ? NULL : w->root, NULL);
+	g_autofree char *store = store_real_path(workspace->store);
+	g_autoptr(cJSON) fields = json_object("createdAt", origin->created_at, NULL);
+
+	if (!file_is_within(store, workspace->root))
+		json_set_string(fields, "workspace", workspace->root);
 
 	for (size_t i = 0; i < COUNT(kept); i++)
 		set_or_clear(fields, kept[i], json_get(head, kept[i]));
@@ -313,14 +328,24 @@ static char *notes_of(const struct task_spec *spec)
 	GString *notes = g_string_new(spec->prompt);
 	const cJSON *criterion;
 
+	if (spec->run && notes->len)
+		g_string_append(notes, "\n\n");
 	if (spec->run)
-		g_string_append_printf(notes, "%s```sh\n%s\n```", notes->len ? "\n\n" : "",
-				       spec->run);
+		g_string_append_printf(notes, "```sh\n%s\n```", spec->run);
 	if (spec->criteria)
 		g_string_append(notes, "\n\nCriteria:");
 	cJSON_ArrayForEach(criterion, spec->criteria)
 		g_string_append_printf(notes, "\n- %s", criterion->valuestring);
 	return g_string_free(notes, FALSE);
+}
+
+static void clear_extra_fields(cJSON *fields, const struct task *card)
+{
+	g_autoptr(cJSON) extra = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+	const cJSON *field;
+
+	cJSON_ArrayForEach(field, extra)
+		json_set(fields, field->string, cJSON_CreateNull());
 }
 
 static cJSON *card_of(const struct task_spec *spec, const struct origin *origin,
@@ -329,12 +354,11 @@ static cJSON *card_of(const struct task_spec *spec, const struct origin *origin,
 	static const char *const not_copied[] = { "id",	      "key",   "createdAt", "dependsOn",
 						  "waitsFor", "notes", NULL };
 	g_autofree char *notes = notes_of(spec);
-	g_autoptr(cJSON) before = old ? json_parse(span_of(text_or(old->extra, "{}")), NULL) : NULL;
 	cJSON *fields =
 		json_object("notes", notes, "createdBy", origin->by, "plan", origin->id, NULL);
 
-	for (const cJSON *field = before ? before->child : NULL; field; field = field->next)
-		set_or_clear(fields, field->string, NULL);
+	if (old)
+		clear_extra_fields(fields, old);
 	json_set_string(fields, "key", spec->id);
 	for (const cJSON *field = spec->json->child; field; field = field->next)
 		if (!g_strv_contains(not_copied, field->string))
@@ -362,7 +386,9 @@ static bool match_cards(struct board *board, const char *id, const struct plan *
 			g_strv_builder_add(unused, card->id);
 	}
 	g_auto(GStrv) gone = g_strv_builder_end(unused);
-	return !*gone || edit_remove(board, text_list(gone), err);
+	if (!*gone)
+		return true;
+	return edit_remove(board, text_list(gone), err);
 }
 
 static bool put_cards(struct board *board, const struct origin *origin, const struct plan *draft,
@@ -371,8 +397,11 @@ static bool put_cards(struct board *board, const struct origin *origin, const st
 	for (guint i = 0; i < draft->count; i++) {
 		g_autoptr(cJSON) fields =
 			card_of(&draft->tasks[i], origin, board_find(board, ids[i]));
-		const struct task *card = ids[i] ? edit_change(board, ids[i], fields, err)
-						 : edit_add(board, fields, err);
+		const struct task *card;
+		if (ids[i])
+			card = edit_change(board, ids[i], fields, err);
+		else
+			card = edit_add(board, fields, err);
 		if (!card) {
 			g_prefix_error(err, "task '%s': ", draft->tasks[i].id);
 			return false;
@@ -391,7 +420,7 @@ static bool put_cards(struct board *board, const struct origin *origin, const st
 	return true;
 }
 
-bool plans_save(const struct workspace *w, struct board *board, const struct origin *origin,
+bool plans_save(const struct workspace *workspace, struct board *board, const struct origin *origin,
 		const struct plan *draft, GError **err)
 {
 	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
@@ -399,16 +428,17 @@ bool plans_save(const struct workspace *w, struct board *board, const struct ori
 	g_autoptr(BoardPlans) before = plans_new(board);
 
 	g_ptr_array_set_size(ids, (int)draft->count);
-	if (!check_rules(draft, rules, err) ||
-	    (plans_entry(before, origin->id) &&
-	     !match_cards(board, origin->id, draft, (char **)ids->pdata, err)))
+	if (!check_rules(draft, rules, err))
 		return false;
-	put_entry(w, board, origin, draft->json);
+	const bool is_on_board = plans_entry(before, origin->id) != NULL;
+	if (is_on_board && !match_cards(board, origin->id, draft, (char **)ids->pdata, err))
+		return false;
+	put_entry(workspace, board, origin, draft->json);
 	return put_cards(board, origin, draft, (char **)ids->pdata, err);
 }
 
-bool plans_adopt(const struct workspace *w, struct board *board, const struct origin *origin,
-		 const char *id, GError **err)
+bool plans_adopt(const struct workspace *workspace, struct board *board,
+		 const struct origin *origin, const char *id, GError **err)
 {
 	const struct task *card = board_find(board, id);
 	g_autoptr(cJSON) own = json_parse(span_of(text_or(card->extra, "{}")), NULL);
@@ -420,6 +450,6 @@ bool plans_adopt(const struct workspace *w, struct board *board, const struct or
 		if (!json_has(own, "writeScopes"))
 			json_push(fields, "writeScopes", cJSON_CreateString("**"));
 	}
-	put_entry(w, board, origin, head);
+	put_entry(workspace, board, origin, head);
 	return edit_change(board, id, fields, err) != NULL;
 }

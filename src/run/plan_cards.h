@@ -34,16 +34,16 @@ char *plans_rev(struct board_plans *plans, const char *id);
 struct plan *plans_read(struct board_plans *plans, const char *id, GError **err);
 
 /* Takes a new plan id. The caller frees. */
-char *plans_issue(const struct workspace *w, const struct board *board, GError **err);
+char *plans_issue(const struct workspace *workspace, const struct board *board, GError **err);
 
 struct origin {
 	const char *id, *created_at, *goal, *by;
 };
 /* Puts a draft on the board. If the plan is there already, cards with the same key stay. */
-bool plans_save(const struct workspace *w, struct board *board, const struct origin *origin,
+bool plans_save(const struct workspace *workspace, struct board *board, const struct origin *origin,
 		const struct plan *draft, GError **err);
 /* Makes a plain card a plan of one: a writer over the workspace, unless the card says otherwise. */
-bool plans_adopt(const struct workspace *w, struct board *board, const struct origin *origin,
-		 const char *card, GError **err);
+bool plans_adopt(const struct workspace *workspace, struct board *board,
+		 const struct origin *origin, const char *card, GError **err);
 /* Sets members of a plan's entry, or with no `fields` removes the entry. */
 void plans_change_entry(struct board *board, const char *id, const cJSON *fields);

@@ -1,5 +1,6 @@
 #include "tui/plan/task_form.h"
 
+#include "board/fields.h"
 #include "run/approval.h"
 #include "tui/keys.h"
 #include "tui/selection.h"
@@ -9,46 +10,57 @@
 
 #define LABEL_WIDTH 10
 
-enum term_kind {
-	TERM_LINE,
-	TERM_NUMBER,
-	TERM_WORDS, /* a list on one line */
-	TERM_BLOCK,
-	TERM_LIST,
-	TERM_FLAG,
-};
-
-enum {
-	TERM_TITLE,
-	TERM_RULES = 8
-};
-
-static const struct term {
-	const char *name, *label;
-	enum term_kind kind;
-	enum role role;
-	const char *unset; /* what holds without it */
-} terms[] = {
-	[TERM_TITLE] = { "title", "title", TERM_LINE, ROLE_STRONG, "none" },
-	{ "dependsOn", "after", TERM_WORDS, ROLE_ID, "nothing" },
-	{ "prompt", "prompt", TERM_BLOCK, ROLE_TEXT, "the card's title and notes" },
-	{ "run", "runs", TERM_BLOCK, ROLE_CODE, "no command; a worker does it" },
-	{ "writeScopes", "writes", TERM_LIST, ROLE_WARNING, "nothing" },
-	{ "boundary", "boundary", TERM_BLOCK, ROLE_TEXT, "none" },
-	{ "acceptance", "criteria", TERM_LIST, ROLE_TEXT, "none" },
-	{ "verify", "verify", TERM_LIST, ROLE_CODE, "no commands" },
-	[TERM_RULES] = { "rules", "rules", TERM_WORDS, ROLE_TAG, "those of levels 1 and 2" },
-	{ "role", "role", TERM_LINE, ROLE_TEXT, "none" },
-	{ "worker", "worker", TERM_LINE, ROLE_ASSIGNEE, "the default" },
-	{ "contextBudget", "budget", TERM_NUMBER, ROLE_TEXT, "the model's default" },
-	{ "network", "network", TERM_FLAG, ROLE_ERROR, "none" },
+static const enum role style_roles[] = {
+	[STYLE_TEXT] = ROLE_TEXT,     [STYLE_IDS] = ROLE_ID,	    [STYLE_COMMAND] = ROLE_CODE,
+	[STYLE_PATHS] = ROLE_WARNING, [STYLE_NAME] = ROLE_ASSIGNEE, [STYLE_NETWORK] = ROLE_ERROR,
 };
 
 struct task_form {
 	struct view view;
 	char *id;
-	int row, first;
+	int row;
 };
+
+/* The form has a row for each field that says what holds without it. Returns NULL past the last. */
+static const struct task_field *field_at(int row)
+{
+	for (const struct task_field *field = task_fields; field->name; field++) {
+		if (!field->unset)
+			continue;
+		if (row == 0)
+			return field;
+		row--;
+	}
+	return NULL;
+}
+
+static int count_rows(void)
+{
+	int rows = 0;
+
+	while (field_at(rows))
+		rows++;
+	return rows;
+}
+
+static bool is_list_of_words(const struct task_field *field)
+{
+	return field->kind == FIELD_LIST && field->style == STYLE_IDS;
+}
+
+static bool is_list_of_lines(const struct task_field *field)
+{
+	return field->kind == FIELD_LIST && field->style != STYLE_IDS;
+}
+
+static enum role role_of(const struct task_field *field)
+{
+	if (text_is(field->name, "title"))
+		return ROLE_STRONG;
+	if (text_is(field->name, "rules"))
+		return ROLE_TAG;
+	return style_roles[field->style];
+}
 
 char *task_form_join(const cJSON *list)
 {
@@ -58,7 +70,9 @@ char *task_form_join(const cJSON *list)
 	for (char **item = items; *item; item++) {
 		g_autoptr(GString) lines = g_string_new(*item);
 		g_string_replace(lines, "\n", "\n\t", 0);
-		g_string_append_printf(text, "%s%s", text->len ? "\n" : "", lines->str);
+		if (text->len)
+			g_string_append_c(text, '\n');
+		g_string_append(text, lines->str);
 	}
 	return text_steal(&text);
 }
@@ -79,9 +93,11 @@ cJSON *task_form_split(const char *text)
 
 static bool is_set(const cJSON *value)
 {
-	return cJSON_IsArray(value)    ? value->child != NULL
-	       : cJSON_IsString(value) ? *value->valuestring
-				       : value && !cJSON_IsFalse(value);
+	if (cJSON_IsArray(value))
+		return value->child != NULL;
+	if (cJSON_IsString(value))
+		return !text_empty(value->valuestring);
+	return value && !cJSON_IsFalse(value);
 }
 
 static void add_items(struct richtext *doc, const char *label, enum role role, char **items)
@@ -114,46 +130,48 @@ void task_form_add_line(struct richtext *doc, const char *label, enum role role,
 
 void task_form_add_lines(struct richtext *doc, GArray *lines)
 {
-	static const enum role roles[] = {
-		[STYLE_TEXT] = ROLE_TEXT,     [STYLE_IDS] = ROLE_ID,
-		[STYLE_COMMAND] = ROLE_CODE,  [STYLE_PATHS] = ROLE_WARNING,
-		[STYLE_NAME] = ROLE_ASSIGNEE, [STYLE_NETWORK] = ROLE_ERROR,
-	};
-
 	for (guint i = 0; i < lines->len; i++) {
 		const struct approval_line *line = &g_array_index(lines, struct approval_line, i);
-		add_items(doc, line->label, roles[line->style], line->items);
+		add_items(doc, line->label, style_roles[line->style], line->items);
 	}
 	g_array_unref(lines);
 }
 
-static char *text_of(const struct term *term, const cJSON *value)
+static char *text_of(const struct task_field *field, const cJSON *value)
 {
+	if (is_list_of_lines(field))
+		return task_form_join(value);
 	g_auto(GStrv) items = json_texts(value);
-
-	return term->kind == TERM_LIST ? task_form_join(value)
-				       : g_strjoinv(term->kind == TERM_WORDS ? " " : "\n", items);
+	return g_strjoinv(is_list_of_words(field) ? " " : "\n", items);
 }
 
-static void add_term(struct richtext *doc, const struct term *term, const cJSON *value)
+static void add_text(struct richtext *doc, const char *label, enum role role, const char *text)
 {
-	g_autofree char *text = text_of(term, value);
-	g_autoptr(cJSON) line =
-		cJSON_CreateString(term->kind == TERM_FLAG ? "the host's whole network" : text);
+	g_autoptr(cJSON) value = cJSON_CreateString(text);
 
-	if (is_set(value))
-		task_form_add_line(doc, term->label, term->role,
-				   term->kind == TERM_LIST ? value : line);
+	task_form_add_line(doc, label, role, value);
+}
+
+static void add_field(struct richtext *doc, const struct task_field *field, const cJSON *value)
+{
+	if (!is_set(value))
+		return;
+	if (is_list_of_lines(field)) {
+		task_form_add_line(doc, field->label, role_of(field), value);
+	} else if (field->style == STYLE_NETWORK) {
+		add_text(doc, field->label, role_of(field), "the host's whole network");
+	} else {
+		g_autofree char *text = text_of(field, value);
+		add_text(doc, field->label, role_of(field), text);
+	}
 }
 
 /* An agent that has the network has it whatever the task asks. */
 static void add_agent_network(struct richtext *doc, const struct worker_catalog *catalog,
 			      const struct task_spec *spec)
 {
-	g_autoptr(cJSON) line = cJSON_CreateString("the host's whole network, through its agent");
-
 	if (!spec_has_network(spec) && catalog_has_network(catalog, spec))
-		task_form_add_line(doc, "network", ROLE_ERROR, line);
+		add_text(doc, "network", ROLE_ERROR, "the host's whole network, through its agent");
 }
 
 void task_form_describe(struct richtext *doc, const struct worker_catalog *catalog,
@@ -176,17 +194,17 @@ bool task_form_change(struct app *app, const char *op, cJSON *args)
 	return change(app, (struct op_request){ op, args });
 }
 
-/* NULL for what is no number. */
-static cJSON *value_of(const struct term *term, const char *text)
+/* Returns NULL if the field is a number and the text is not. */
+static cJSON *value_of(const struct task_field *field, const char *text)
 {
 	g_auto(GStrv) words = text_split(text, " ,");
 	gint64 number;
 
-	if (term->kind == TERM_WORDS)
+	if (is_list_of_words(field))
 		return json_from_texts(text_list(words));
-	if (term->kind == TERM_LIST)
+	if (is_list_of_lines(field))
 		return task_form_split(text);
-	if (term->kind != TERM_NUMBER)
+	if (field->kind != FIELD_NUMBER)
 		return cJSON_CreateString(text);
 	if (g_ascii_string_to_signed(text_or(text, "0"), 10, 0, G_MAXINT, &number, NULL))
 		return cJSON_CreateNumber((double)number);
@@ -196,42 +214,45 @@ static cJSON *value_of(const struct term *term, const char *text)
 /* `begun` has the arguments that refuse the edit if the same field has changed meanwhile. */
 static bool save(struct app *app, const char *text, const cJSON *begun)
 {
-	const struct term *term = &terms[json_int(begun, "term", 0)];
-	cJSON *value = value_of(term, text);
+	const struct task_field *field = field_find(json_string(begun, "field"));
+	cJSON *value = value_of(field, text);
 
 	if (!value) {
 		app_say(app, TONE_ERROR, "the %s is a number of tokens, such as 32768",
-			term->label);
+			field->label);
 		return false;
 	}
 	cJSON *args = cJSON_Duplicate(json_get(begun, "args"), true);
-	if (text_is(term->name, "writeScopes"))
+	if (text_is(field->name, "writeScopes"))
 		json_set_bool(args, "readOnly", !value->child);
-	json_set(args, term->name, value);
+	json_set(args, field->name, value);
 	return change(app, (struct op_request){ "edit", args, cJSON_CreateString(text),
 						keep_refused_text });
 }
 
-static void edit(struct app *app, int row)
+static void edit(struct app *app, const struct task_field *field)
 {
-	const struct term *term = &terms[row];
 	const struct task *card = board_find(app->board, selection_of(app).id);
 	g_autoptr(cJSON) fields = task_json(card);
 	cJSON *args = json_object("id", card->id, NULL);
 
-	if (term->kind == TERM_FLAG) {
-		json_set_bool(args, term->name, !json_bool(fields, term->name, false));
+	if (field->kind == FIELD_FLAG) {
+		json_set_bool(args, field->name, !json_bool(fields, field->name, false));
 		task_form_change(app, "edit", args);
 		return;
 	}
-	g_autofree char *text = text_of(term, json_get(fields, term->name));
-	g_autofree char *label = g_strdup_printf("%s %s%s", card->id, term->label,
-						 term->kind == TERM_LIST    ? ", one to a line"
-						 : term->kind == TERM_BLOCK ? ""
-									    : ": ");
+	g_autofree char *text = text_of(field, json_get(fields, field->name));
+	const bool is_one_line =
+		field->kind == FIELD_LINE || field->kind == FIELD_NUMBER || is_list_of_words(field);
+	const char *label_end = "";
+	if (is_one_line)
+		label_end = ": ";
+	else if (is_list_of_lines(field))
+		label_end = ", one to a line";
+	g_autofree char *label = g_strdup_printf("%s %s%s", card->id, field->label, label_end);
 	const struct question question = { label,
 					   text,
-					   term->unset,
+					   field->unset,
 					   .context = cJSON_CreateObject(),
 					   .answered = save,
 					   .optional = true };
@@ -239,19 +260,26 @@ static void edit(struct app *app, int row)
 	json_set_string(args, "rev", card->rev);
 	json_set(args, "base", g_steal_pointer(&fields));
 	json_set(question.context, "args", args);
-	json_set_int(question.context, "term", row);
-	(term->kind >= TERM_BLOCK ? compose_open : prompt_open)(app, &question);
+	json_set_string(question.context, "field", field->name);
+	if (is_one_line)
+		prompt_open(app, &question);
+	else
+		compose_open(app, &question);
 }
 
 const char *why_not_plan_task(const struct app *app)
 {
 	const char *id = selection_of(app).id;
-	const struct task *card = id ? board_find(app->board, id) : NULL;
+	const struct task *card = NULL;
 
-	return card && card->plan ? why_not_writable(app) : "no task of a plan is selected";
+	if (id)
+		card = board_find(app->board, id);
+	if (!card || !card->plan)
+		return "no task of a plan is selected";
+	return why_not_writable(app);
 }
 
-static void turn_writer(struct app *app)
+static void toggle_writer(struct app *app)
 {
 	const char *id = selection_of(app).id;
 	g_autoptr(cJSON) fields = task_json(board_find(app->board, id));
@@ -261,10 +289,12 @@ static void turn_writer(struct app *app)
 	json_set_bool(args, "set", true);
 	json_set_bool(args, "readOnly", writes);
 	json_set(args, "writeScopes", task_form_split(writes ? "" : "**"));
-	if (task_form_change(app, "edit", args))
-		app_say(app, TONE_INFO, "%s",
-			writes ? "it now only reads"
-			       : "it may now write anywhere in the workspace");
+	if (!task_form_change(app, "edit", args))
+		return;
+	if (writes)
+		app_say(app, TONE_INFO, "it now only reads");
+	else
+		app_say(app, TONE_INFO, "it may now write anywhere in the workspace");
 }
 
 static struct task_form *form_of(const struct app *app)
@@ -274,7 +304,9 @@ static struct task_form *form_of(const struct app *app)
 
 static const char *why_not_openable(const struct app *app)
 {
-	return app_focus(app)->ops == &task_form_view ? "" : why_not_plan_task(app);
+	if (app_focus(app)->ops == &task_form_view)
+		return "";
+	return why_not_plan_task(app);
 }
 
 static void open_form(struct app *app)
@@ -287,12 +319,19 @@ static void open_form(struct app *app)
 
 static void edit_row(struct app *app)
 {
-	edit(app, form_of(app)->row);
+	edit(app, field_at(form_of(app)->row));
+}
+
+static void edit_rules(struct app *app)
+{
+	edit(app, field_find("rules"));
 }
 
 static void step_row(struct app *app, int step)
 {
-	form_of(app)->row = CLAMP(form_of(app)->row + step, 0, (int)COUNT(terms) - 1);
+	struct task_form *form = form_of(app);
+
+	form->row = CLAMP(form->row + step, 0, count_rows() - 1);
 }
 
 static bool row_mouse(struct app *app, const struct mouse_target *target, const struct input *input)
@@ -311,28 +350,30 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct task_form *form = (struct task_form *)view;
 	const struct task *card = board_find(app->board, form->id);
-	g_autoptr(cJSON) fields = card ? task_json(card) : NULL;
+	g_autoptr(cJSON) fields = NULL;
 	const struct job *job = selection_named(app, form->id).job;
 	struct rect space = draw_panel(rect, BOX_HEAVY, form->id);
 	const int first = MAX(form->row + 1 - space.h, 0);
+	const int rows = count_rows();
 
-	for (int row = first; row < (int)COUNT(terms); row++) {
-		const struct term *term = &terms[row];
+	if (card)
+		fields = task_json(card);
+	for (int row = first; row < rows; row++) {
+		const struct task_field *field = field_at(row);
 		g_autoptr(RichText) doc = richtext_new(space.w - 2);
-		g_autoptr(cJSON) unset = cJSON_CreateString(term->unset);
-		add_term(doc, term, json_get(fields, term->name));
-		if (term->kind == TERM_FLAG && job)
+		add_field(doc, field, json_get(fields, field->name));
+		if (field->style == STYLE_NETWORK && job)
 			add_agent_network(doc, app->catalog, job->spec);
 		if (!richtext_height(doc))
-			task_form_add_line(doc, term->label, ROLE_FAINT, unset);
-		richtext_limit(doc, MAX((space.h - ((int)COUNT(terms) - row)) / 2 + 1, 1));
+			add_text(doc, field->label, ROLE_FAINT, field->unset);
+		richtext_limit(doc, MAX((space.h - (rows - row)) / 2 + 1, 1));
 
 		struct rect place = rect_take_top(&space, richtext_height(doc));
 		frame_add_target(app,
 				 (struct mouse_target){ place, row_mouse, view, .index = row });
 		richtext_draw(doc, rect_inset(place, 1, 0), 0);
 		if (row == form->row)
-			draw_format(&place, ROLE_FOCUS, "%s%s", glyph(GLYPH_POINTER), term->label);
+			draw_format(&place, ROLE_FOCUS, "%s%s", glyph(GLYPH_POINTER), field->label);
 	}
 }
 
@@ -351,10 +392,10 @@ const struct keymap task_form_keys = {
 	"A task of a plan",
 	ACTIONS({ "open", "Enter", "Edit its prompt, commands, scopes and other terms", open_form,
 		  "edit", why_not_openable },
-		{ "writer", "W", "Make it a reader or a writer", turn_writer, "reader/writer",
+		{ "writer", "W", "Make it a reader or a writer", toggle_writer, "reader/writer",
 		  why_not_plan_task },
-		{ "attach-rules", "+", "Choose its rules of levels 3 and 4",
-		  .why_not = why_not_plan_task, edit, TERM_RULES }),
+		{ "attach-rules", "+", "Choose its rules of levels 3 and 4", edit_rules,
+		  .why_not = why_not_plan_task }),
 };
 
 static const struct keymap form_keys = {

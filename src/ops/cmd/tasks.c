@@ -1,44 +1,71 @@
-/* Operations on cards. */
+/* The operations that add, list, show, change and remove tasks. */
 #include "ops/handlers.h"
 
 #include "base/text.h"
 #include "board/describe.h"
 #include "board/edit.h"
+#include "board/fields.h"
 #include "board/query.h"
 #include "run/card_sync.h"
 
-static const struct arg field_args[] = {
-	{ "notes", ARG_LONG_TEXT, .flag = "notes", .value = "TEXT", .help = "Markdown notes" },
-	{ "status", .flag = "status", .value = "STATUS", .choices = status_names, .letter = 's',
-	  .help = "The column" },
-	{ "priority", .flag = "priority", .value = "PRIORITY", .choices = priority_names,
-	  .letter = 'p', .help = "P0 is the most urgent" },
-	{ "tags", ARG_LIST, .flag = "tag", .value = "TAG", .letter = 't', .help = "Tags" },
-	{ "assignee", .flag = "assignee", .value = "NAME", .help = "Who has it" },
-	{ "dependsOn", ARG_LIST, .flag = "after", .value = "ID",
-	  .help = "Tasks that must be done first" },
-	{ "writeScopes", ARG_LIST, .flag = "write", .value = "GLOB",
-	  .help = "Paths that its worker may change" },
-	{ "verify", ARG_LIST, .flag = "verify", .value = "CMD",
-	  .help = "Commands that must succeed on the result" },
-	{ "acceptance", ARG_LIST, .flag = "criterion", .value = "TEXT",
-	  .help = "What the result must meet" },
-	{ "worker", .flag = "worker", .value = "NAME", .help = "The model or agent that does it" },
-	{ 0 },
-};
+#include <pthread.h>
 
-static const struct arg plan_field_args[] = {
-	{ "prompt", ARG_LONG_TEXT, .flag = "prompt", .value = "TEXT", .help = "Its worker's task" },
-	{ "run", .flag = "run", .value = "CMD", .help = "A command to run instead of a worker" },
-	{ "role", .flag = "role", .value = "ROLE", .help = "Its worker's role" },
-	{ "boundary", .flag = "boundary", .value = "TEXT", .help = "What its worker must keep to" },
-	{ "rules", ARG_LIST, .flag = "rule", .value = "RULE", .help = "Rules of level 3 and 4" },
-	{ "readOnly", ARG_FLAG, .flag = "read-only", .help = "Its worker changes nothing" },
-	{ "network", ARG_FLAG, .flag = "network", .help = "Its commands have the host's network" },
-	{ "contextBudget", ARG_NUMBER, .flag = "budget", .value = "TOKENS",
-	  .help = "The most that one request may cost; 0 for the default" },
-	{ 0 },
-};
+static GArray *field_arg_rows;
+
+static guint place_in_help(const struct task_field *field)
+{
+	return field->option.place ? (guint)field->option.place : G_MAXUINT;
+}
+
+static int compare_places(const void *first, const void *second)
+{
+	const guint first_place = place_in_help(*(const struct task_field *const *)first);
+	const guint second_place = place_in_help(*(const struct task_field *const *)second);
+
+	if (first_place == second_place)
+		return 0;
+	return first_place < second_place ? -1 : 1;
+}
+
+static void make_field_args(void)
+{
+	static const enum arg_type types[] = {
+		[FIELD_LINE] = ARG_TEXT,       [FIELD_BLOCK] = ARG_TEXT,
+		[FIELD_PROSE] = ARG_LONG_TEXT, [FIELD_LIST] = ARG_LIST,
+		[FIELD_FLAG] = ARG_FLAG,       [FIELD_NUMBER] = ARG_NUMBER,
+		[FIELD_OBJECT] = ARG_OBJECT,
+	};
+	g_autoptr(GPtrArray) fields = g_ptr_array_new();
+
+	for (const struct task_field *field = task_fields; field->name; field++)
+		if (field->option.flag)
+			g_ptr_array_add(fields, (struct task_field *)field);
+	g_ptr_array_sort(fields, compare_places);
+
+	field_arg_rows = g_array_sized_new(TRUE, TRUE, sizeof(struct arg), fields->len);
+	for (guint i = 0; i < fields->len; i++) {
+		const struct task_field *field = fields->pdata[i];
+		const struct arg arg = {
+			.name = field->name,
+			.type = types[field->kind],
+			.flag = field->option.flag,
+			.value = field->option.value,
+			.choices = field->option.choices,
+			.help = field->option.help,
+			.letter = field->option.letter,
+		};
+		g_array_append_val(field_arg_rows, arg);
+	}
+}
+
+/* Returns an argument for each field of a task that has a flag, and then an empty row. */
+static const struct arg *field_args(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, make_field_args);
+	return &g_array_index(field_arg_rows, struct arg, 0);
+}
 
 static void split_commas(cJSON *fields, const char *name)
 {
@@ -69,15 +96,26 @@ static cJSON *list_after(const cJSON *old, const cJSON *given)
 	return list;
 }
 
-/* The arguments that are fields of the task. Lists add to those of `old`, if that is given. */
+/* An empty text or the number 0 takes an optional field away. */
+static bool removes_field(const cJSON *arg)
+{
+	const struct task_field *field = field_find(arg->string);
+
+	if (!field || field->always_stored)
+		return false;
+	if (field->kind == FIELD_NUMBER)
+		return cJSON_IsNumber(arg) && arg->valueint == 0;
+	return field_is_text(field) && text_empty(arg->valuestring);
+}
+
+/* Returns the arguments that are fields of the task. Lists add to those of `old`, if that is given.
+ */
 static cJSON *fields_of(const cJSON *args, const cJSON *old)
 {
 	static const char *const others[] = {
 		"id", "rev", "base", "set", "quick", "approve", NULL
 	};
-	static const char *const clearable[] = {
-		"worker", "prompt", "run", "role", "boundary", NULL
-	};
+
 	cJSON *fields = cJSON_CreateObject();
 
 	for (const cJSON *arg = args->child; arg; arg = arg->next) {
@@ -85,10 +123,7 @@ static cJSON *fields_of(const cJSON *args, const cJSON *old)
 			continue;
 		if (cJSON_IsArray(arg))
 			json_set(fields, arg->string, list_after(json_get(old, arg->string), arg));
-		else if ((g_strv_contains(clearable, arg->string) &&
-			  text_empty(arg->valuestring)) ||
-			 (text_is(arg->string, "contextBudget") && cJSON_IsNumber(arg) &&
-			  !arg->valueint))
+		else if (removes_field(arg))
 			json_set(fields, arg->string, cJSON_CreateNull());
 		else
 			json_set_copy(fields, arg->string, arg);
@@ -103,10 +138,12 @@ static cJSON *fields_of(const cJSON *args, const cJSON *old)
 static cJSON *new_fields(const cJSON *args)
 {
 	g_autoptr(cJSON) given = fields_of(args, NULL);
-	g_autofree char *plan =
-		json_string(args, "plan") ? id_normal(json_string(args, "plan"), 'P') : NULL;
+	g_autofree char *plan = NULL;
 
-	json_set(given, "plan", plan ? cJSON_CreateString(plan) : NULL);
+	if (json_string(args, "plan"))
+		plan = id_normal(json_string(args, "plan"), 'P');
+	json_set(given, "plan", NULL);
+	json_set_string(given, "plan", plan);
 	if (!json_bool(args, "quick", false))
 		return g_steal_pointer(&given);
 	cJSON *fields = edit_quick_entry(json_string(args, "title"));
@@ -120,12 +157,12 @@ static cJSON *new_fields(const cJSON *args)
 }
 
 /* Rows that are set aside are named when the board is changed, as when it is read. */
-static bool begin(const struct session *session, struct transaction *t, struct reply *reply,
-		  GError **err)
+static bool begin(const struct session *session, struct transaction *transaction,
+		  struct reply *reply, GError **err)
 {
-	if (!store_begin(session->workspace->store, t, err))
+	if (!store_begin(session->workspace->store, transaction, err))
 		return false;
-	for (const char *const *notice = board_notices(t->board); *notice; notice++)
+	for (const char *const *notice = board_notices(transaction->board); *notice; notice++)
 		reply_notice(reply, "%s: %s", session->workspace->config->store_path, *notice);
 	return true;
 }
@@ -134,16 +171,36 @@ static enum cards_editor editor_of(const struct session *session, const cJSON *a
 {
 	if (session->actor == ACTOR_MODEL)
 		return CARDS_BY_MODEL;
-	return session->actor == ACTOR_PERSON && json_bool(args, "approve", false) ? CARDS_ON_SHEET
-										   : CARDS_BY_USER;
+	if (session->actor == ACTOR_PERSON && json_bool(args, "approve", false))
+		return CARDS_ON_SHEET;
+	return CARDS_BY_USER;
 }
 
-static const struct task *add_card(struct board *board, const cJSON *fields, GError **err)
+/* Saves the board if the editor may make its changes, and lets the plans that run follow them. */
+static bool commit(const struct session *session, const cJSON *args,
+		   struct transaction *transaction, const char *label, GError **err)
+{
+	const enum cards_editor editor = editor_of(session, args);
+
+	if (!cards_check(session->workspace, transaction->board, editor, err))
+		return false;
+	if (!session_commit(session, transaction, label, err))
+		return false;
+	return cards_follow(session->workspace, transaction, editor, err);
+}
+
+static bool has_plan(const struct board *board, const char *id)
+{
+	g_autoptr(BoardPlans) plans = plans_new(board);
+
+	return plans_entry(plans, id) != NULL;
+}
+
+static const struct task *add_task(struct board *board, const cJSON *fields, GError **err)
 {
 	const char *plan = json_string(fields, "plan");
-	g_autoptr(BoardPlans) plans = plan ? plans_new(board) : NULL;
 
-	if (plan && !plans_entry(plans, plan))
+	if (plan && !has_plan(board, plan))
 		return fail_null(err, ERR_FAILED, "there is no plan %s on this board", plan);
 	return edit_add(board, fields, err);
 }
@@ -152,29 +209,27 @@ static bool preview_add(struct board *board, const cJSON *args, GError **err)
 {
 	g_autoptr(cJSON) fields = new_fields(args);
 
-	return add_card(board, fields, err) != NULL;
+	return add_task(board, fields, err) != NULL;
 }
 
 static bool add(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_autoptr(cJSON) fields = new_fields(args);
 
 	json_set_string(fields, "createdBy", session_by(session));
-	if (!begin(session, &t, reply, err))
+	if (!begin(session, &transaction, reply, err))
 		return false;
-	const struct task *task = add_card(t.board, fields, err);
+	const struct task *task = add_task(transaction.board, fields, err);
 	if (!task)
 		return false;
 	g_autofree char *label = g_strconcat("add ", task->id, NULL);
-	reply_add_task(reply, t.board, task);
+	reply_add_task(reply, transaction.board, task);
 	g_string_append_printf(reply->text, "%s\n", task->id);
-	return cards_check(session->workspace, t.board, editor_of(session, args), err) &&
-	       session_commit(session, &t, label, err) &&
-	       cards_follow(session->workspace, &t, editor_of(session, args), err);
+	return commit(session, args, &transaction, label, err);
 }
 
-/* Each once, however it was spelled. */
+/* Returns each id once, however it was spelled. */
 static char **ids_of(const cJSON *args)
 {
 	g_auto(GStrv) given = json_texts(json_get(args, "id"));
@@ -187,7 +242,7 @@ static char **ids_of(const cJSON *args)
 	return g_strv_builder_end(ids);
 }
 
-/* "move 3 done" reads well, but there the status stands among the ids. */
+/* People write "move 3 done", which gives the status as an id. */
 static bool check_no_status(const struct board *board, char **ids, GError **err)
 {
 	for (; *ids; ids++)
@@ -206,14 +261,17 @@ static bool preview_edit(struct board *board, const cJSON *args, GError **err)
 		const struct task *task = board_require(board, *id, err);
 		if (!task)
 			return false;
-		g_autoptr(cJSON) old = json_bool(args, "set", false) ? NULL : task_json(task);
+		g_autoptr(cJSON) old = NULL;
+		if (!json_bool(args, "set", false))
+			old = task_json(task);
 		g_autoptr(cJSON) fields = fields_of(args, old);
 		if (!fields->child)
 			return fail(err, ERR_USAGE,
 				    "nothing to change; name a field, such as --status");
 		if (!edit_check_rev(task, json_string(args, "rev"), fields, json_get(args, "base"),
-				    err) ||
-		    !edit_change(board, *id, fields, err))
+				    err))
+			return false;
+		if (!edit_change(board, *id, fields, err))
 			return false;
 	}
 	return true;
@@ -225,10 +283,13 @@ static bool preview_move(struct board *board, const cJSON *args, GError **err)
 	const char *before = json_string(args, "before"), *named = json_string(args, "status");
 
 	for (char **id = ids; *id; id++) {
-		const struct task *guide = board_require(board, before ? before : *id, err);
-		enum status status = guide ? guide->status : STATUS_TODO;
-		if (!guide || (named && !status_parse(named, &status, err)) ||
-		    !edit_place(board, *id, status, before, err))
+		const struct task *column_task = board_require(board, before ? before : *id, err);
+		if (!column_task)
+			return false;
+		enum status status = column_task->status;
+		if (named && !status_parse(named, &status, err))
+			return false;
+		if (!edit_place(board, *id, status, before, err))
 			return false;
 	}
 	return true;
@@ -239,20 +300,46 @@ static bool preview_remove(struct board *board, const cJSON *args, GError **err)
 	g_auto(GStrv) given = ids_of(args);
 	g_auto(GStrv) ids = cards_take_plans(board, text_list(given), err);
 
-	for (char **id = ids; id && *id; id++) {
+	if (!ids)
+		return false;
+	for (char **id = ids; *id; id++) {
 		const struct task *task = board_require(board, *id, err);
 		if (!task || !edit_check_rev(task, json_string(args, "rev"), NULL, NULL, err))
 			return false;
 	}
-	return ids && edit_remove(board, text_list(ids), err);
+	return edit_remove(board, text_list(ids), err);
 }
 
 static char *label_of(const char *verb, char **ids)
 {
 	g_autofree char *first = id_normal(text_or(*ids, ""), 'T');
 
-	return g_strv_length(ids) == 1 ? g_strdup_printf("%s %s", verb, first)
-				       : g_strdup_printf("%s %u tasks", verb, g_strv_length(ids));
+	if (g_strv_length(ids) == 1)
+		return g_strdup_printf("%s %s", verb, first);
+	return g_strdup_printf("%s %u tasks", verb, g_strv_length(ids));
+}
+
+static void reply_removed(struct reply *reply, const struct board *before, const char *id)
+{
+	const struct task *task = board_find(before, id);
+
+	if (!task) {
+		g_string_append_printf(reply->text, "removed %s and its tasks\n", id);
+		return;
+	}
+	reply_add_task(reply, before, task);
+	g_string_append_printf(reply->text, "removed %s %s\n", task->id, task->title);
+}
+
+static void reply_changed(struct reply *reply, const struct board *board, const char *id)
+{
+	const struct task *task = board_find(board, id);
+
+	if (!task)
+		return;
+	reply_add_task(reply, board, task);
+	g_string_append_printf(reply->text, "%s %s %s\n", task->id, status_names[task->status],
+			       task->title);
 }
 
 /* Saves what an operation's preview does. The result is the tasks as they are, or last were. */
@@ -260,33 +347,25 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 		 struct reply *reply, GError **err)
 {
 	const struct op *op = op_find(name);
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_auto(GStrv) ids = ids_of(args);
 	g_autofree char *label = label_of(name, ids);
-	const enum cards_editor editor = editor_of(session, args);
+	const bool removes = op->preview == preview_remove;
 
 	if (!*ids)
 		return fail(err, ERR_USAGE, "%s needs ID", name);
-	if (!begin(session, &t, reply, err))
+	if (!begin(session, &transaction, reply, err))
 		return false;
-	const struct board *before = op->preview == preview_remove ? t.before : NULL;
-	if (!(before || check_no_status(t.board, ids, err)) || !op->preview(t.board, args, err) ||
-	    !cards_check(session->workspace, t.board, editor, err) ||
-	    !session_commit(session, &t, label, err) ||
-	    !cards_follow(session->workspace, &t, editor, err))
+	if (!removes && !check_no_status(transaction.board, ids, err))
+		return false;
+	if (!op->preview(transaction.board, args, err) ||
+	    !commit(session, args, &transaction, label, err))
 		return false;
 	for (char **id = ids; *id; id++) {
-		const struct board *board = before ? before : t.board;
-		const struct task *task = board_find(board, *id);
-		if (task)
-			reply_add_task(reply, board, task);
-		if (before)
-			g_string_append_printf(reply->text, "removed %s %s\n",
-					       task ? task->id : *id,
-					       task ? task->title : "and its tasks");
-		else if (task)
-			g_string_append_printf(reply->text, "%s %s %s\n", task->id,
-					       status_names[task->status], task->title);
+		if (removes)
+			reply_removed(reply, transaction.before, *id);
+		else
+			reply_changed(reply, transaction.board, *id);
 	}
 	return true;
 }
@@ -367,9 +446,11 @@ static bool show(const struct session *session, const cJSON *args, struct reply 
 	const struct board *board = reply_read_board(reply, session, err);
 	const char *id = json_string(args, "id");
 
-	if (board && is_plan_id(id) && !board_find(board, id))
+	if (!board)
+		return false;
+	if (is_plan_id(id) && !board_find(board, id))
 		return fail(err, ERR_USAGE, "%s is a plan's id; 'status %s' shows a plan", id, id);
-	const struct task *task = board ? board_require(board, id, err) : NULL;
+	const struct task *task = board_require(board, id, err);
 	if (!task)
 		return false;
 	reply_add_task(reply, board, task);
@@ -394,7 +475,7 @@ static bool show(const struct session *session, const cJSON *args, struct reply 
 const struct op task_ops[] = {
 	{ "add", "task_create", "Add a task and print its id",
 	  ARGS({ "title", ARG_WORDS, ARG_REQUIRED, .value = "TITLE", .help = "One line" },
-	       { .include = field_args }, { .include = plan_field_args },
+	       { .make_rows = field_args },
 	       { "quick", ARG_FLAG, .flag = "quick", .letter = 'q',
 		 .help = "Take #tag, @name and p:P1 out of the title" },
 	       { "plan", .flag = "plan", .value = "PLAN", .help = "The plan that it joins" },
@@ -420,7 +501,7 @@ const struct op task_ops[] = {
 	{ "edit", "task_update", "Change tasks; a flag adds to a list, or with '' clears it",
 	  ARGS(ARG_IDS("The tasks"),
 	       { "title", .flag = "title", .value = "TITLE", .help = "One line" },
-	       { .include = field_args }, { .include = plan_field_args },
+	       { .make_rows = field_args },
 	       { "removeTags", ARG_LIST, .flag = "untag", .value = "TAG",
 		 .help = "Tags to take off" },
 	       { "removeDependsOn", ARG_LIST, .flag = "not-after", .value = "ID",
