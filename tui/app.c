@@ -11,8 +11,9 @@ struct hook {
 
 struct view *app_focus(const struct app *app)
 {
-	return app->stack->len ? app->stack->pdata[app->stack->len - 1]
-			       : app->tabs->pdata[app->tab];
+	if (app->stack->len)
+		return app->stack->pdata[app->stack->len - 1];
+	return app->tabs->pdata[app->tab];
 }
 
 bool app_is_asking(const struct app *app)
@@ -26,17 +27,25 @@ static struct view *view_at(const struct app *app, guint index)
 	if (index < app->tabs->len)
 		return app->tabs->pdata[index];
 	index -= app->tabs->len;
-	return index < app->stack->len ? app->stack->pdata[index] : NULL;
+	if (index < app->stack->len)
+		return app->stack->pdata[index];
+	return NULL;
+}
+
+/* Returns the topmost view that is not in the status line. */
+static const struct view *top_panel(const struct app *app)
+{
+	for (guint i = app->stack->len; i-- > 0;) {
+		const struct view *view = app->stack->pdata[i];
+		if (view->ops->placement != PLACE_LINE)
+			return view;
+	}
+	return app->tabs->pdata[app->tab];
 }
 
 enum box app_box(const struct app *app, const struct view *view)
 {
-	guint depth = app->stack->len;
-
-	while (depth && ((struct view *)app->stack->pdata[depth - 1])->ops->placement == PLACE_LINE)
-		depth--;
-	return view == view_at(app, depth ? app->tabs->len + depth - 1 : app->tab) ? BOX_HEAVY
-										   : BOX_LIGHT;
+	return view == top_panel(app) ? BOX_HEAVY : BOX_LIGHT;
 }
 
 struct view *app_find(const struct app *app, const struct view_ops *ops)
@@ -108,7 +117,7 @@ void app_close_views(struct app *app)
 
 void app_changed(struct app *app)
 {
-	/* Downward, since a view may close itself. */
+	/* The loop runs downward, because a view may close itself. */
 	for (guint i = app->tabs->len + app->stack->len; i-- > 0;) {
 		struct view *view = view_at(app, i);
 		if (view && view->ops->changed)
@@ -138,9 +147,16 @@ GPtrArray *app_notices(const struct app *app)
 	return lines;
 }
 
+const char *offered_if(bool condition)
+{
+	return condition ? NULL : "";
+}
+
 const char *why_not_writable(const struct app *app)
 {
-	return app->overview->problem ? "the board is read-only for the reason above" : NULL;
+	if (app->overview->problem)
+		return "the board is read-only for the reason above";
+	return NULL;
 }
 
 static gboolean on_readable(int fd, GIOCondition condition, void *data)

@@ -62,9 +62,9 @@ struct view_ops {
 	/* It may settle its own scrolling, and adds its click targets. */
 	void (*draw)(struct app *app, struct view *view, struct rect rect);
 	/* The rest are optional. */
-	void (*changed)(struct app *app, struct view *view); /* the overview or the cards did */
+	void (*changed)(struct app *app, struct view *view); /* the overview or cards changed */
 	void (*shown)(struct app *app);			     /* its tab was chosen */
-	void (*typed)(struct app *app, struct view *view);   /* its field did */
+	void (*typed)(struct app *app, struct view *view);   /* its field changed */
 	void (*close)(struct app *app, struct view *view);   /* before it is freed */
 	/* The id of the job that it is about, or NULL. Without this, it is the selected card's. */
 	const char *(*selection)(const struct view *view);
@@ -123,7 +123,7 @@ struct app {
 };
 
 struct view *app_focus(const struct app *app);
-/* Heavy for the view that has the keys, or is being asked about in the status line. */
+/* The box is heavy for the view that has the keys, or that the status line asks about. */
 enum box app_box(const struct app *app, const struct view *view);
 /* Whether the next key is text or an answer, so that a late reply must not open anything. */
 bool app_is_asking(const struct app *app);
@@ -137,12 +137,14 @@ void app_back(struct app *app);
 void app_show_tab(struct app *app, const struct view_ops *ops);
 void app_open_views(struct app *app);
 void app_close_views(struct app *app);
-/* Tells every open view. */
+/* Calls `changed` of every open view. */
 void app_changed(struct app *app);
 
 void app_say(struct app *app, enum tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The configuration's warnings and the board's notices, a line each; the caller frees. */
 GPtrArray *app_notices(const struct app *app);
+/* What a `why_not` returns for an action that needs no explanation while it is not offered. */
+const char *offered_if(bool condition);
 /* A `why_not` for actions that change the board. */
 const char *why_not_writable(const struct app *app);
 
@@ -162,7 +164,8 @@ void app_reload(struct app *app);
 
 /* frame.c */
 void frame_draw(struct app *app);
-/* The same, out of sight. It gives the views their sizes and the mouse its targets. */
+/* Lays the frame out without showing it, so that views get their sizes and the mouse its targets.
+ */
 void frame_lay_out(struct app *app);
 void frame_add_target(struct app *app, struct mouse_target target);
 void frame_clear_targets(struct app *app);

@@ -67,7 +67,7 @@ static void draw_message(const struct app *app, struct rect *body)
 
 static bool offers_inbox(const struct app *app)
 {
-	return !app->stack->len && !app_is_asking(app) && !why_not_needed(app);
+	return !app->stack->len && !app_is_asking(app) && !inbox_is_empty(app);
 }
 
 static bool has_status(const struct app *app, const char *work)

@@ -1,4 +1,4 @@
-/* The first line. Only the width decides where the tabs are, so they never move under the mouse. */
+/* Draws the first line. Only the width places the tabs, so they never move under the mouse. */
 #include "tui/views.h"
 
 #define BRAND PACKAGE_NAME "  "
@@ -46,16 +46,17 @@ static void draw_tabs(struct app *app, struct rect *line)
 	}
 }
 
-/* Where room is short, the last of them stay. */
+/* Draws the breadcrumb. Where room is short, its last parts stay. */
 static void draw_crumbs(const struct app *app, struct rect *line, int reserved)
 {
 	g_autoptr(GString) crumbs = g_string_new(NULL);
 
 	for (guint i = app->stack->len; i-- > 0;) {
 		const char *title = ((const struct view *)app->stack->pdata[i])->ops->title;
-		g_autofree char *crumb =
-			title ? g_strdup_printf(" %s %s", glyph(GLYPH_RIGHT), title) : NULL;
-		if (crumb && text_width(crumb) + text_width(crumbs->str) + reserved <= line->w)
+		if (!title)
+			continue;
+		g_autofree char *crumb = g_strdup_printf(" %s %s", glyph(GLYPH_RIGHT), title);
+		if (text_width(crumb) + text_width(crumbs->str) + reserved <= line->w)
 			g_string_prepend(crumbs, crumb);
 	}
 	draw_text(line, ROLE_FAINT, crumbs->str);
@@ -75,25 +76,29 @@ static void G_GNUC_PRINTF(3, 4)
 static void gather_figures(const struct app *app, struct figures *figures)
 {
 	const cJSON *live = app->overview->live;
-	const guint deps = app->overview->inbox->len;
+	const guint waiting = app->overview->inbox->len;
 	const guint notices =
 		app->warnings->len + g_strv_length((char **)board_notices(app->board));
 	const bool lanes = json_int(live, "maxLanes", 0) > 0;
 	g_autofree char *tokens = text_count(json_int(live, "tokens", 0));
 	g_autofree char *budget = text_count(json_int(live, "maxTokens", 0));
 
-	if (deps)
-		add_figure(figures, ROLE_ATTENTION, "! %u need%s you", deps, deps == 1 ? "s" : "");
+	if (waiting)
+		add_figure(figures, ROLE_ATTENTION, "! %u need%s you", waiting,
+			   waiting == 1 ? "s" : "");
 	if (notices)
 		add_figure(figures, ROLE_WARNING, "! %u notice%s", notices,
 			   notices == 1 ? "" : "s");
 	if (!json_int(live, "workers", 0) && !json_int(live, "lanes", 0))
 		return;
-	add_figure(figures, ROLE_ACTIVE, "%s %d/%d", lanes ? "lanes" : "workers",
-		   (int)json_int(live, lanes ? "lanes" : "workers", 0),
-		   (int)json_int(live, lanes ? "maxLanes" : "maxWorkers", 0));
-	if (lanes)
-		add_figure(figures, ROLE_FAINT, "%s/%s", tokens, budget);
+	if (!lanes) {
+		add_figure(figures, ROLE_ACTIVE, "workers %d/%d", (int)json_int(live, "workers", 0),
+			   (int)json_int(live, "maxWorkers", 0));
+		return;
+	}
+	add_figure(figures, ROLE_ACTIVE, "lanes %d/%d", (int)json_int(live, "lanes", 0),
+		   (int)json_int(live, "maxLanes", 0));
+	add_figure(figures, ROLE_FAINT, "%s/%s", tokens, budget);
 }
 
 static int width_of(const struct figures *figures, int count)
@@ -105,7 +110,7 @@ static int width_of(const struct figures *figures, int count)
 	return width;
 }
 
-/* As many as fit whole, on the right. Frees them. */
+/* Draws on the right as many figures as fit whole, and frees them all. */
 static void draw_figures(struct figures *figures, struct rect line)
 {
 	int shown = figures->count;
@@ -134,6 +139,8 @@ void header_draw(struct app *app, struct rect line)
 	else
 		add_figure(&figures, ROLE_STRONG, "%s", name);
 	draw_tabs(app, &line);
-	draw_crumbs(app, &line, app->overview->inbox->len ? width_of(&figures, 1) : 0);
+	/* The count of what needs a person is the first figure, and keeps its room. */
+	const int reserved = inbox_is_empty(app) ? 0 : width_of(&figures, 1);
+	draw_crumbs(app, &line, reserved);
 	draw_figures(&figures, line);
 }

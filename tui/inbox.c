@@ -1,4 +1,4 @@
-/* What needs a person: announcing it, and opening it. */
+/* Announces and opens the plans, results and questions that need a person. */
 #include "tui/views.h"
 
 #include "tui/keys.h"
@@ -19,41 +19,62 @@ static int place_of(const struct overview *overview, const char *id)
 	return place;
 }
 
+bool inbox_is_empty(const struct app *app)
+{
+	return app->overview->inbox->len == 0;
+}
+
 const char *why_not_needed(const struct app *app)
 {
-	return app->overview->inbox->len ? NULL : "nothing needs you";
+	if (inbox_is_empty(app))
+		return "nothing needs you";
+	return NULL;
+}
+
+/* Returns the place in the inbox of the item whose sheet has the focus, or -1. */
+static int shown_place(const struct app *app)
+{
+	const struct view_ops *ops = app_focus(app)->ops;
+	const struct selection shown = selection_of(app);
+
+	if (ops == &result_sheet_view)
+		return place_of(app->overview, shown.id);
+	if (ops == &plan_sheet_view && shown.plan)
+		return place_of(app->overview, shown.plan->run->id);
+	return -1;
 }
 
 void inbox_open(struct app *app)
 {
-	const struct overview *o = app->overview;
-	const struct view_ops *ops = app_focus(app)->ops;
-	const struct selection shown = selection_of(app);
-	const int place = ops == &result_sheet_view		  ? place_of(o, shown.id)
-			  : ops == &plan_sheet_view && shown.plan ? place_of(o, shown.plan->run->id)
-								  : -1;
-	const struct inbox_item *item = item_at(o, (guint)(place + 1) % o->inbox->len);
+	const guint next = (guint)(shown_place(app) + 1) % app->overview->inbox->len;
+	const struct inbox_item *item = item_at(app->overview, next);
 
 	app_show_tab(app, tab_views[app->tab]);
 	selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
 }
 
+static bool has_new_item(const struct overview *now, const struct overview *before)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < before->inbox->len; i++)
+		g_hash_table_add(known, (char *)inbox_id(item_at(before, i)));
+	for (guint i = 0; i < now->inbox->len; i++)
+		if (!g_hash_table_contains(known, inbox_id(item_at(now, i))))
+			return true;
+	return false;
+}
+
 void inbox_announce(const struct app *app, const struct overview *before)
 {
-	const struct overview *o = app->overview;
 	g_autofree char *name = g_path_get_basename(app->workspace->root);
-	g_autofree char *title =
-		o->inbox->len ? g_strdup_printf("(%u) %s - " PACKAGE_NAME, o->inbox->len, name)
-			      : g_strdup_printf("%s - " PACKAGE_NAME, name);
-	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-	bool news = false;
+	g_autoptr(GString) title = g_string_new(NULL);
 
-	term_set_title(title);
-	for (guint i = 0; before && i < before->inbox->len; i++)
-		g_hash_table_add(known, (char *)inbox_id(item_at(before, i)));
-	for (guint i = 0; before && i < o->inbox->len; i++)
-		news |= !g_hash_table_contains(known, inbox_id(item_at(o, i)));
-	if (news && app->workspace->config->bell)
+	if (!inbox_is_empty(app))
+		g_string_printf(title, "(%u) ", app->overview->inbox->len);
+	g_string_append_printf(title, "%s - " PACKAGE_NAME, name);
+	term_set_title(title->str);
+	if (before && app->workspace->config->bell && has_new_item(app->overview, before))
 		term_ring();
 }
 
@@ -73,6 +94,6 @@ void inbox_draw_next(const struct app *app, struct rect line)
 		why = g_strdup("its journal cannot be used");
 	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verbs[item->kind],
 		    inbox_id(item));
-	draw_format(&line, ROLE_TEXT, ": %s",
-		    text_or(why, item->job ? item->job->spec->title : item->plan->summary));
+	const char *title = item->job ? item->job->spec->title : item->plan->summary;
+	draw_format(&line, ROLE_TEXT, ": %s", text_or(why, title));
 }

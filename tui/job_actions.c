@@ -1,4 +1,4 @@
-/* What can be done to a job, on a card, a pane, a node or a sheet. */
+/* The keys that act on a job, whether it is shown as a card, a pane, a node or a sheet. */
 #include "tui/selection.h"
 
 #include "tui/views.h"
@@ -16,25 +16,34 @@ void keep_refused_text(struct app *app, const struct op_outcome *outcome)
 const char *why_cannot_decide(const struct app *app, enum decision decision)
 {
 	const struct selection selection = selection_of(app);
-	const struct gate_request request = { .actor = app->session.actor,
-					      .decision = decision,
-					      .id = selection.id,
-					      .run = selection.plan ? selection.plan->run : NULL,
-					      .job = selection.job };
+	struct gate_request request = { .actor = app->session.actor,
+					.decision = decision,
+					.id = selection.id,
+
+					.job = selection.job };
 	g_autoptr(GError) error = NULL;
 
 	if (!selection.id)
 		return "nothing is selected";
+	if (selection.plan)
+		request.run = selection.plan->run;
 	if (gate_allows(&request, &error))
 		return why_not_writable(app);
 	/* A reason is borrowed by whoever shows it, and there are only a few for each task. */
 	return g_intern_string(error->message);
 }
 
+/* A draft, and a planner that has finished, have nothing to show but their plan. */
+static bool has_own_sheet(const struct job *job)
+{
+	if (!job || job->state == STATE_DRAFT)
+		return false;
+	return job->kind != JOB_PLANNER || job->state != STATE_PASSED;
+}
+
 void selection_open(struct app *app, const struct selection *selection)
 {
-	if (selection->job && selection->job->state != STATE_DRAFT &&
-	    !(selection->job->kind == JOB_PLANNER && selection->job->state == STATE_PASSED))
+	if (has_own_sheet(selection->job))
 		result_sheet_open(app, selection->id);
 	else
 		plan_sheet_open(app, selection->plan->run->id);
@@ -44,16 +53,20 @@ static const struct task *card_of(const struct app *app)
 {
 	const char *id = selection_of(app).id;
 
-	return id ? board_find(app->board, id) : NULL;
+	if (!id)
+		return NULL;
+	return board_find(app->board, id);
 }
 
 static const char *why_not_planned(const struct app *app)
 {
 	const struct selection selection = selection_of(app);
 
-	return selection.plan ? NULL
-	       : selection.id ? "it is in no open plan"
-			      : "nothing is selected";
+	if (selection.plan)
+		return NULL;
+	if (selection.id)
+		return "it is in no open plan";
+	return "nothing is selected";
 }
 
 static void inspect(struct app *app)
@@ -72,7 +85,9 @@ static const char *why_not_started(const struct app *app)
 	/* A plan that ended long ago is read only when it is asked for. */
 	if (!selection.plan && card_of(app) && card_of(app)->plan)
 		return NULL;
-	return selection.job && selection.job->attempts ? NULL : "no worker has started on it";
+	if (!selection.job || !selection.job->attempts)
+		return "no worker has started on it";
+	return NULL;
 }
 
 static void watch(struct app *app)
@@ -106,16 +121,20 @@ static void dispatch_now(struct app *app, const cJSON *args)
 
 static void dispatch(struct app *app)
 {
-	const struct selection s = selection_of(app);
-	const struct job *blocker =
-		s.job && s.job->state != STATE_DRAFT ? run_blocker(s.plan->run, s.job) : NULL;
-	g_autoptr(cJSON) args = json_object("id", s.id, NULL);
-	g_autofree char *question =
-		blocker ? g_strdup_printf("%s waits on %s. Start it anyway?", s.id, blocker->id)
-		: s.job && (s.job->state == STATE_REVIEW || s.job->state == STATE_PASSED)
-			? g_strdup_printf("%s has a result. Do it again from the start?", s.id)
-			: NULL;
+	const struct selection selection = selection_of(app);
+	const struct job *job = selection.job;
+	const struct job *blocker = NULL;
+	g_autoptr(cJSON) args = json_object("id", selection.id, NULL);
+	g_autofree char *question = NULL;
 
+	if (job && job->state != STATE_DRAFT)
+		blocker = run_blocker(selection.plan->run, job);
+	if (blocker)
+		question = g_strdup_printf("%s waits on %s. Start it anyway?", selection.id,
+					   blocker->id);
+	else if (job && (job->state == STATE_REVIEW || job->state == STATE_PASSED))
+		question = g_strdup_printf("%s has a result. Do it again from the start?",
+					   selection.id);
 	json_set_bool(args, "force", blocker != NULL);
 	if (question)
 		confirm_open(app, question, dispatch_now, g_steal_pointer(&args));
@@ -141,9 +160,11 @@ static void stop_now(struct app *app, const cJSON *args)
 
 static const char *why_not_discardable(const struct app *app)
 {
-	if (why_not_stoppable(app))
-		return why_not_stoppable(app);
-	return selection_of(app).job->state == STATE_REVIEW ? NULL : "";
+	const char *reason = why_not_stoppable(app);
+
+	if (reason)
+		return reason;
+	return offered_if(selection_of(app).job->state == STATE_REVIEW);
 }
 
 static void stop(struct app *app)
@@ -158,7 +179,7 @@ static void stop(struct app *app)
 		stop_now(app, args);
 }
 
-static const char *why_not_listening(const struct app *app)
+static const char *why_cannot_say(const struct app *app)
 {
 	return why_cannot_decide(app, DECIDE_SAY);
 }
@@ -187,15 +208,19 @@ static void ask_say(struct app *app)
 					     .answered = say });
 }
 
-static const char *why_not_halted(const struct app *app)
+/* Whether a queued job is held back by something that resuming it would lift. */
+static bool is_paused(const struct app *app, const struct run *run, const struct job *job)
 {
-	const struct selection s = selection_of(app);
-	const bool held = s.job && s.job->state == STATE_QUEUED &&
-			  (s.job->reason || ready_wait_reason(&app->overview->context, s.plan->run,
-							      s.job) == WAIT_TOKENS);
+	return job->reason || ready_wait_reason(&app->overview->context, run, job) == WAIT_TOKENS;
+}
+
+static const char *why_not_resumable(const struct app *app)
+{
+	const struct selection selection = selection_of(app);
+	const struct job *job = selection.job;
 
 	/* The key is offered for a queued task only where that would change something. */
-	if (s.job && s.job->state == STATE_QUEUED && !held)
+	if (job && job->state == STATE_QUEUED && !is_paused(app, selection.plan->run, job))
 		return "it is not blocked, failed or stopped";
 	return why_cannot_decide(app, DECIDE_RESUME);
 }
@@ -210,9 +235,9 @@ static void resume(struct app *app)
 const struct keymap job_keys = {
 	"Workers",
 	ACTIONS({ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
-		  why_not_listening },
+		  why_cannot_say },
 		{ "resume", "R", "Go on with what was stopped, failed or paused", resume, "resume",
-		  why_not_halted },
+		  why_not_resumable },
 		{ "stop", "x", "Discard the result that waits in review", stop, "discard",
 		  why_not_discardable },
 		{ "stop", "x", "Stop the worker", stop, "stop", why_not_stoppable },

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #define TICK_MS 500
-/* If the saved board never shows up, as when someone puts an older file in its place. */
+/* The saved board may never arrive, as when someone puts an older file in its place. */
 #define CATCH_UP_MS 2000
 
 struct queued_op {
@@ -17,7 +17,7 @@ struct queued_op {
 	struct op_queue *op_queue;
 	const struct op *op;
 	struct op_request request;
-	char *guess;	  /* the id that the preview gave to a new task */
+	char *guessed_id; /* the id that the preview gave to a new task */
 	bool shown;	  /* the preview changed something */
 	bool held;	  /* slow work that has no thread yet */
 	gint64 started;	  /* in ticks */
@@ -25,7 +25,7 @@ struct queued_op {
 	pthread_t thread;
 	bool has_thread;
 	struct event cancel;
-	_Atomic(char *) news;
+	_Atomic(char *) new_progress;
 	char *progress;
 	atomic_bool ended; /* the interface reads these only afterwards: */
 	struct reply reply;
@@ -45,15 +45,16 @@ static void note_progress(const struct session *session, const char *line)
 {
 	struct queued_op *queued = (struct queued_op *)session;
 
-	g_free(atomic_exchange(&queued->news, g_strdup(line)));
+	g_free(atomic_exchange(&queued->new_progress, g_strdup(line)));
 	event_raise(&queued->op_queue->wake);
 }
 
-static struct queued_op *errand_new(const struct app *app, struct op_request request)
+static struct queued_op *queued_op_new(const struct app *app, struct op_request request)
 {
 	struct queued_op *queued = g_new(struct queued_op, 1);
 
-	request.args = request.args ? request.args : cJSON_CreateObject();
+	if (!request.args)
+		request.args = cJSON_CreateObject();
 	*queued = (struct queued_op){ app->session, app->op_queue, op_find(request.op), request };
 	g_assert(queued->op);
 	event_init(&queued->cancel);
@@ -62,16 +63,16 @@ static struct queued_op *errand_new(const struct app *app, struct op_request req
 	return queued;
 }
 
-static void errand_free(struct queued_op *queued)
+static void queued_op_free(struct queued_op *queued)
 {
 	cJSON_Delete(queued->request.args);
 	cJSON_Delete(queued->request.context);
 	event_clear(&queued->cancel);
 	reply_clear(&queued->reply);
 	g_clear_error(&queued->error);
-	g_free(queued->guess);
+	g_free(queued->guessed_id);
 	g_free(queued->not_before);
-	g_free(queued->news);
+	g_free(queued->new_progress);
 	g_free(queued->progress);
 	g_free(queued);
 }
@@ -82,7 +83,7 @@ static void announce_end(struct queued_op *queued)
 	event_raise(&queued->op_queue->wake);
 }
 
-static void *work(void *data)
+static void *run_op(void *data)
 {
 	struct queued_op *queued = data;
 
@@ -103,7 +104,7 @@ static void launch(struct app *app, struct queued_op *queued)
 	queued->started = clock_ticks();
 	queued->not_before = clock_format(clock_now());
 
-	const int failure = pthread_create(&queued->thread, NULL, work, queued);
+	const int failure = pthread_create(&queued->thread, NULL, run_op, queued);
 	queued->has_thread = failure == 0;
 	if (failure) {
 		reply_init(&queued->reply);
@@ -117,9 +118,9 @@ static void launch(struct app *app, struct queued_op *queued)
 
 static void rename_id(const struct op_queue *op_queue, cJSON *id)
 {
-	const char *real =
-		id->valuestring ? g_hash_table_lookup(op_queue->renamed, id->valuestring) : NULL;
-
+	if (!id->valuestring)
+		return;
+	const char *real = g_hash_table_lookup(op_queue->renamed, id->valuestring);
 	if (real)
 		cJSON_SetValuestring(id, real);
 }
@@ -140,7 +141,7 @@ static void launch_renamed(struct app *app, struct queued_op *queued)
 }
 
 /* Takes the reference. The old board lives until no view can be looking at its tasks. */
-static void show(struct app *app, const struct board *board)
+static void show_board(struct app *app, const struct board *board)
 {
 	g_autoptr(Board) old = app->board;
 
@@ -157,40 +158,58 @@ static void catch_up(struct app *app, struct view *view)
 	g_clear_pointer(&op_queue->awaited, g_free);
 	card_list_rename(app, op_queue->renamed);
 	g_hash_table_remove_all(op_queue->renamed);
-	show(app, board_ref(app->overview->board));
+	show_board(app, board_ref(app->overview->board));
 }
 
 static char *stamp_of(const struct board *board)
 {
-	return board ? json_span_text(board_member_text(board, "updatedAt")) : NULL;
+	if (!board)
+		return NULL;
+	return json_span_text(board_member_text(board, "updatedAt"));
+}
+
+/* Whether the overview's board can replace the fork without a change seeming to be undone. */
+static bool overview_has_caught_up(const struct app *app)
+{
+	const struct op_queue *op_queue = app->op_queue;
+
+	if (!op_queue->ahead)
+		return true;
+	if (op_queue->changes.length)
+		return false;
+	if (app->overview->problem)
+		return true;
+	g_autofree char *stamp = stamp_of(app->overview->board);
+	return g_strcmp0(stamp, op_queue->awaited) >= 0;
 }
 
 void op_queue_follow(struct app *app)
 {
-	const struct op_queue *op_queue = app->op_queue;
-	g_autofree char *stamp = stamp_of(app->overview->board);
-
-	if (!op_queue->ahead ||
-	    (!op_queue->changes.length &&
-	     (app->overview->problem || g_strcmp0(stamp, op_queue->awaited) >= 0)))
+	if (overview_has_caught_up(app))
 		catch_up(app, NULL);
 	else
 		app_changed(app);
 }
 
+/* Returns the id that the operation gave to its new task, or "" if it added none. */
+static const char *added_id(const struct queued_op *queued)
+{
+	if (queued->error || !queued->reply.tasks->len)
+		return "";
+	const struct task *task = queued->reply.tasks->pdata[0];
+	return task->id;
+}
+
 static void note_saved(struct op_queue *op_queue, const struct queued_op *queued)
 {
-	g_autofree char *stamp = stamp_of(queued->reply.board);
-	const struct task *task =
-		!queued->error && queued->reply.tasks->len ? queued->reply.tasks->pdata[0] : NULL;
-
-	if (queued->guess && !(task && text_is(task->id, queued->guess)))
-		g_hash_table_insert(op_queue->renamed, g_strdup(queued->guess),
-				    g_strdup(task ? task->id : ""));
-	if (queued->shown && !queued->error)
-		text_take(&op_queue->awaited,
-			  g_strdup(g_strcmp0(stamp, queued->not_before) > 0 ? stamp
-									    : queued->not_before));
+	if (queued->guessed_id && !text_is(added_id(queued), queued->guessed_id))
+		g_hash_table_insert(op_queue->renamed, g_strdup(queued->guessed_id),
+				    g_strdup(added_id(queued)));
+	if (!queued->shown || queued->error)
+		return;
+	text_take(&op_queue->awaited, stamp_of(queued->reply.board));
+	if (g_strcmp0(op_queue->awaited, queued->not_before) < 0)
+		text_take(&op_queue->awaited, g_strdup(queued->not_before));
 }
 
 static void release_held(struct app *app)
@@ -203,7 +222,7 @@ static void release_held(struct app *app)
 	}
 }
 
-static void end(struct app *app, GQueue *queue, struct queued_op *queued, GError **err)
+static void end_op(struct app *app, GQueue *queue, struct queued_op *queued, GError **err)
 {
 	if (queued->has_thread)
 		pthread_join(queued->thread, NULL);
@@ -226,7 +245,7 @@ static void end(struct app *app, GQueue *queue, struct queued_op *queued, GError
 							   queued->error });
 	if (queued->error && err && !*err)
 		g_propagate_prefixed_error(err, g_steal_pointer(&queued->error), "not saved: ");
-	errand_free(queued);
+	queued_op_free(queued);
 }
 
 static void on_wake(struct app *app, struct view *view)
@@ -237,17 +256,17 @@ static void on_wake(struct app *app, struct view *view)
 	(void)view;
 	event_lower(&op_queue->wake);
 	if (change && change->ended) {
-		end(app, &op_queue->changes, change, NULL);
+		end_op(app, &op_queue->changes, change, NULL);
 		if (op_queue->ahead && !op_queue->changes.length)
 			op_queue_follow(app);
 	}
 	for (guint i = op_queue->slow.length; i-- > 0;) {
 		struct queued_op *queued = g_queue_peek_nth(&op_queue->slow, i);
-		char *news = atomic_exchange(&queued->news, NULL);
-		if (news)
-			text_take(&queued->progress, news);
+		char *new_progress = atomic_exchange(&queued->new_progress, NULL);
+		if (new_progress)
+			text_take(&queued->progress, new_progress);
 		if (queued->ended)
-			end(app, &op_queue->slow, queued, NULL);
+			end_op(app, &op_queue->slow, queued, NULL);
 	}
 }
 
@@ -280,9 +299,10 @@ bool op_queue_finish(struct app *app, GError **err)
 	while (op_queue->changes.length || op_queue->slow.length) {
 		op_queue_cancel(app);
 		if (op_queue->changes.length)
-			end(app, &op_queue->changes, g_queue_peek_head(&op_queue->changes), &first);
+			end_op(app, &op_queue->changes, g_queue_peek_head(&op_queue->changes),
+			       &first);
 		else
-			end(app, &op_queue->slow, g_queue_peek_head(&op_queue->slow), NULL);
+			end_op(app, &op_queue->slow, g_queue_peek_head(&op_queue->slow), NULL);
 	}
 	app_unhook(app, NULL, NULL);
 	event_clear(&op_queue->wake);
@@ -294,28 +314,33 @@ bool op_queue_finish(struct app *app, GError **err)
 	return !first;
 }
 
+/* Refuses a change to a read-only board, and otherwise shows it if its operation has a preview. */
 static bool preview(struct app *app, struct queued_op *queued, GError **err)
 {
-	g_autoptr(NewBoard) fork = board_fork(app->board);
+	const char *reason = why_not_writable(app);
 
+	if (reason)
+		return fail(err, ERR_FAILED, "%s", reason);
+	if (!queued->op->preview)
+		return true;
+
+	g_autoptr(NewBoard) fork = board_fork(app->board);
 	if (!queued->op->preview(fork, queued->request.args, err))
 		return false;
 	if (board_last_number(fork) > board_last_number(app->board))
-		queued->guess = edit_next_id(app->board, 0);
+		queued->guessed_id = edit_next_id(app->board, 0);
 	queued->shown = board_changes(fork)->len > 0;
 	app->op_queue->ahead = true;
-	show(app, g_steal_pointer(&fork));
+	show_board(app, g_steal_pointer(&fork));
 	return true;
 }
 
 bool op_queue_change(struct app *app, struct op_request request, GError **err)
 {
-	struct queued_op *queued = errand_new(app, request);
-	const char *reason = why_not_writable(app);
+	struct queued_op *queued = queued_op_new(app, request);
 
-	if (reason ? !fail(err, ERR_FAILED, "%s", reason)
-		   : queued->op->preview && !preview(app, queued, err)) {
-		errand_free(queued);
+	if (!preview(app, queued, err)) {
+		queued_op_free(queued);
 		return false;
 	}
 	app_unhook(app, NULL, catch_up);
@@ -336,7 +361,7 @@ bool op_queue_try(struct app *app, struct op_request request)
 
 void op_queue_start(struct app *app, struct op_request request)
 {
-	struct queued_op *queued = errand_new(app, request);
+	struct queued_op *queued = queued_op_new(app, request);
 
 	g_queue_push_tail(&app->op_queue->slow, queued);
 	queued->held = app->op_queue->changes.length && !request.quiet;
@@ -352,7 +377,9 @@ static struct queued_op *slow_redo(const struct app *app)
 
 	if (!change || !text_is(change->op->name, "redo"))
 		return NULL;
-	return clock_ticks() - change->started >= TICK_MS ? change : NULL;
+	if (clock_ticks() - change->started < TICK_MS)
+		return NULL;
+	return change;
 }
 
 void op_queue_cancel(struct app *app)
@@ -365,53 +392,87 @@ void op_queue_cancel(struct app *app)
 		event_raise(&((struct queued_op *)link->data)->cancel);
 }
 
-/* The newest that a person waits for, or NULL. */
+/* Returns the newest slow operation that a person waits for, or NULL. */
 static const struct queued_op *slow_work(const struct app *app)
 {
 	const GList *link = app->op_queue->slow.tail;
 
 	while (link && ((const struct queued_op *)link->data)->request.quiet)
 		link = link->prev;
-	return link ? link->data : slow_redo(app);
+	if (link)
+		return link->data;
+	return slow_redo(app);
+}
+
+bool op_queue_is_busy(const struct app *app)
+{
+	return slow_work(app) != NULL;
 }
 
 const char *why_not_idle(const struct app *app)
 {
-	return slow_work(app) ? "wait for what is running, or cancel it" : NULL;
+	if (op_queue_is_busy(app))
+		return "wait for what is running, or cancel it";
+	return NULL;
 }
 
 char *op_queue_describe(const struct app *app)
 {
-	const struct queued_op *slow = slow_work(app);
-	const struct queued_op *queued = slow ? slow : g_queue_peek_head(&app->op_queue->changes);
+	const struct queued_op *queued = slow_work(app);
+	const char *name = "saving";
 
-	if (!queued || (!queued->progress && clock_ticks() - queued->started < TICK_MS))
+	if (queued)
+		name = queued->op->name;
+	else
+		queued = g_queue_peek_head(&app->op_queue->changes);
+	if (!queued)
 		return NULL;
-	g_autofree char *age = clock_format_age(clock_ticks() - queued->started);
-	return g_strdup_printf("%s %s %s", slow ? queued->op->name : "saving", age,
-			       event_raised(&queued->cancel) ? "cancelling"
-							     : text_or(queued->progress, ""));
+	const gint64 elapsed = clock_ticks() - queued->started;
+	if (!queued->progress && elapsed < TICK_MS)
+		return NULL;
+	g_autofree char *age = clock_format_age(elapsed);
+	if (event_raised(&queued->cancel))
+		return g_strdup_printf("%s %s cancelling", name, age);
+	return g_strdup_printf("%s %s %s", name, age, text_or(queued->progress, ""));
 }
 
-void op_queue_show_reply(struct app *app, const struct op_outcome *outcome)
+static char *text_of(const struct op_outcome *outcome)
 {
 	const struct reply *reply = outcome->reply;
-	g_autoptr(GString) text = g_string_new(reply->notice->str);
 
-	g_string_append(text, outcome->error ? outcome->error->message : reply->text->str);
-	for (guint i = 0; !outcome->error && !reply->text->len && i < reply->tasks->len; i++) {
+	if (outcome->error)
+		return g_strconcat(reply->notice->str, outcome->error->message, NULL);
+	if (reply->text->len)
+		return g_strconcat(reply->notice->str, reply->text->str, NULL);
+
+	g_autoptr(GString) text = g_string_new(reply->notice->str);
+	for (guint i = 0; i < reply->tasks->len; i++) {
 		const struct task *task = reply->tasks->pdata[i];
 		g_string_append_printf(text, "%-6s %-11s %s %s\n", task->id,
 				       status_names[task->status], priority_names[task->priority],
 				       task->title);
 	}
+	return text_steal(&text);
+}
+
+static enum tone tone_of(const struct op_outcome *outcome)
+{
+	if (outcome->error)
+		return TONE_ERROR;
+	if (outcome->reply->status)
+		return TONE_WARNING;
+	return TONE_INFO;
+}
+
+void op_queue_show_reply(struct app *app, const struct op_outcome *outcome)
+{
+	g_autofree char *text = g_strchomp(text_of(outcome));
+	const char *if_empty = outcome->reply->form == REPLY_TASKS ? "no tasks" : "done";
 	/* Over a tab that is being typed in, a pager would take the letters as commands. */
-	if (strchr(g_strchomp(text->str), '\n') && (app->stack->len || !app_is_asking(app)))
-		pager_open(app, outcome->error ? "Failed" : "Reply", text->str);
+	const bool is_typing_in_tab = !app->stack->len && app_is_asking(app);
+
+	if (strchr(text, '\n') && !is_typing_in_tab)
+		pager_open(app, outcome->error ? "Failed" : "Reply", text);
 	else
-		app_say(app,
-			outcome->error	? TONE_ERROR
-			: reply->status ? TONE_WARNING
-					: TONE_INFO,
-			"%s", text_or(text->str, reply->form == REPLY_TASKS ? "no tasks" : "done"));
+		app_say(app, tone_of(outcome), "%s", text_or(text, if_empty));
 }

@@ -33,7 +33,7 @@ bool op_queue_finish(struct app *app, GError **err);
 
 /* Fails, with no call of `done`, if the board is read-only or the preview refuses. */
 bool op_queue_change(struct app *app, struct op_request request, GError **err);
-/* The same, showing a refusal. */
+/* Does the same, and shows a refusal in the status line. */
 bool op_queue_try(struct app *app, struct op_request request);
 /* For slow work, which runs beside any other. Unless quiet, it waits for changes to be saved. */
 void op_queue_start(struct app *app, struct op_request request);
@@ -41,6 +41,8 @@ void op_queue_cancel(struct app *app);
 
 /* Call when `app->overview` is new. */
 void op_queue_follow(struct app *app);
+/* Whether slow work that a person waits for is running. */
+bool op_queue_is_busy(const struct app *app);
 /* A `why_not` for what must not run beside slow work. */
 const char *why_not_idle(const struct app *app);
 /* The age and progress of work that is taking a while, or NULL; the caller frees. */

@@ -1,4 +1,4 @@
-/* Start, the event loop, and the end. */
+/* Starts the interface, runs its event loop, and ends it. */
 #include "tui/tui.h"
 
 #include "base/clock.h"
@@ -156,7 +156,7 @@ static void on_trouble(struct app *app, struct view *view)
 		app_say(app, TONE_ERROR, "%s; trying again shortly", cause);
 }
 
-/* After the first frame, which need not wait for it. */
+/* This runs after the first frame, so that the frame does not wait for it. */
 static void start_scheduler(struct app *app)
 {
 	g_autoptr(GError) error = NULL;
@@ -177,7 +177,7 @@ static void finish_slow_operations(struct loop *loop)
 	app_unhook(app, NULL, on_silence);
 	/* Closing the views keeps typed text as drafts, for a board that is opened meanwhile. */
 	app_show_tab(app, tab_views[app->tab]);
-	while (why_not_idle(app) && loop->signal == SIGHUP)
+	while (op_queue_is_busy(app) && loop->signal == SIGHUP)
 		g_main_context_iteration(NULL, TRUE);
 }
 
@@ -211,8 +211,10 @@ static void await_idle(struct scheduler *scheduler)
 static void go_on_in_background(const struct loop *loop, const GError *failure)
 {
 	g_autofree char *log = workspace_path(loop->app.workspace, "detached.log");
-	int status = loop->signal ? 128 + loop->signal : 0;
+	int status = 0;
 
+	if (loop->signal)
+		status = 128 + loop->signal;
 	if (failure) {
 		print_error(failure->message);
 		status = (int)error_code(failure);
@@ -225,7 +227,7 @@ static void go_on_in_background(const struct loop *loop, const GError *failure)
 static void end_scheduler(struct loop *loop, GError **failure)
 {
 	struct app *app = &loop->app;
-	const bool keep_going = loop->signal ? loop->signal == SIGHUP : app->keep_going;
+	const bool keep_going = loop->signal == SIGHUP || (!loop->signal && app->keep_going);
 
 	if (!app->scheduler)
 		return;
@@ -234,7 +236,10 @@ static void end_scheduler(struct loop *loop, GError **failure)
 		scheduler_catch_up(app->scheduler);
 	if (keep_going && !event_raised(scheduler_idle(app->scheduler)))
 		go_on_in_background(loop, *failure);
-	scheduler_stop(g_steal_pointer(&app->scheduler), *failure ? NULL : failure);
+	if (*failure)
+		scheduler_stop(g_steal_pointer(&app->scheduler), NULL);
+	else
+		scheduler_stop(g_steal_pointer(&app->scheduler), failure);
 }
 
 static void finish(struct loop *loop, GError **err)

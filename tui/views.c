@@ -35,11 +35,11 @@ static void redo(struct app *app)
 	op_queue_try(app, (struct op_request){ "redo", .done = op_queue_show_reply });
 }
 
-static const char *why_not_noticed(const struct app *app)
+static const char *why_no_notices(const struct app *app)
 {
-	return app->warnings->len || *board_notices(app->board) || app->overview->problem
-		       ? NULL
-		       : "there are no notices";
+	if (app->warnings->len || *board_notices(app->board) || app->overview->problem)
+		return NULL;
+	return "there are no notices";
 }
 
 static void show_notices(struct app *app)
@@ -55,12 +55,16 @@ static void show_notices(struct app *app)
 
 static const char *why_not_busy(const struct app *app)
 {
-	return why_not_idle(app) ? NULL : "nothing is running";
+	if (op_queue_is_busy(app))
+		return NULL;
+	return "nothing is running";
 }
 
-static guint workers_of(const struct app *app)
+static guint running_workers(const struct app *app)
 {
-	return app->scheduler ? scheduler_running(app->scheduler) : 0;
+	if (!app->scheduler)
+		return 0;
+	return scheduler_running(app->scheduler);
 }
 
 static void leave_draw(struct app *app, struct view *view, struct rect line)
@@ -108,7 +112,7 @@ static bool has_work_left(const struct app *app)
 static void quit_now(struct app *app, const cJSON *context)
 {
 	(void)context;
-	if (workers_of(app) && has_work_left(app))
+	if (running_workers(app) && has_work_left(app))
 		app_push(app, &leave_view);
 	else
 		app->quitting = true;
@@ -116,7 +120,7 @@ static void quit_now(struct app *app, const cJSON *context)
 
 static void quit(struct app *app)
 {
-	if (why_not_idle(app))
+	if (op_queue_is_busy(app))
 		confirm_open(app, "Cancel what is running and quit?", quit_now, NULL);
 	else
 		quit_now(app, NULL);
@@ -124,11 +128,12 @@ static void quit(struct app *app)
 
 void app_reload(struct app *app)
 {
-	const char *reason = workers_of(app) ? "the configuration can be taken up once the workers "
-					       "have ended or are stopped"
-					     : why_not_idle(app);
+	const char *reason = why_not_idle(app);
 	g_autoptr(GError) error = NULL;
 
+	if (running_workers(app))
+		reason = "the configuration can be taken up once the workers have ended or are "
+			 "stopped";
 	if (reason) {
 		app_say(app, TONE_WARNING, "%s", reason);
 		return;
@@ -156,7 +161,7 @@ const struct keymap global_keys = {
 	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", op_queue_cancel,
 		  "cancel", why_not_busy },
 		{ "notices", "!", "Show what is wrong in the configuration or the board's file",
-		  show_notices, "notices", why_not_noticed },
+		  show_notices, "notices", why_no_notices },
 		{ "inbox", "i", "Open the next plan, result or question that needs you", inbox_open,
 		  "inbox", why_not_needed },
 		{ "plan", "P", "Plan a goal", goal_prompt_open, "plan", why_not_writable },

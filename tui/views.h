@@ -7,7 +7,7 @@ extern const struct view_ops board_view, list_view, graph_view, streams_view, ru
 	drawer_view, help_view, log_view, plan_sheet_view, task_form_view, result_sheet_view,
 	setup_view;
 
-/* On the selected task, which it then follows. */
+/* Opens the drawer on the selected task. It then follows the selection. */
 void drawer_open(struct app *app);
 /* Opens the drawer too, and the selected task's notes in $EDITOR. */
 void drawer_edit_notes(struct app *app);
@@ -20,14 +20,15 @@ void goal_prompt_open(struct app *app);
 void log_view_open(struct app *app, const char *job);
 void result_sheet_open(struct app *app, const char *job);
 void plan_sheet_open(struct app *app, const char *plan);
-/* After an edit by the person: the plan as `app->board` now has it is no surprise to them. */
+/* Call this after the person's own edit, so that the sheet does not report it as a change. */
 void plan_sheet_expect(struct app *app);
 
-/* The tabs, the way to the view in focus, and the figures of the work. */
+/* Draws the tabs, the breadcrumb and the figures of the work. */
 void header_draw(struct app *app, struct rect line);
 
 /* inbox.c. Opens its first item, or from one item's sheet the next. */
 void inbox_open(struct app *app);
+bool inbox_is_empty(const struct app *app);
 const char *why_not_needed(const struct app *app);
 /* Sets the terminal's title, and rings for what was not in `before`, which may be NULL. */
 void inbox_announce(const struct app *app, const struct overview *before);

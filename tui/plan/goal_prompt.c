@@ -1,4 +1,4 @@
-/* From a goal to a plan, with a short set-up where there is no model yet. */
+/* Asks for a goal and has it planned. If there is no model yet, a short form sets one up. */
 #include "tui/views.h"
 
 #include "base/embedded.h"
@@ -13,7 +13,7 @@
 /* The arguments of the operation `setup`, in their order. */
 static const char *const labels[] = { "Kind", "URL", "Model", "Key in $" };
 
-struct setup {
+struct setup_form {
 	struct view view;
 	char *goal;
 	cJSON *args;
@@ -51,7 +51,7 @@ static bool take_goal(struct app *app, const char *goal, const cJSON *context)
 		return plan(app, json_object("goal", goal, NULL));
 
 	app_close(app, app_find(app, &setup_view));
-	struct setup *setup = (struct setup *)app_push(app, &setup_view);
+	struct setup_form *setup = (struct setup_form *)app_push(app, &setup_view);
 	setup->goal = g_strdup(goal);
 	setup->args = json_object(setup_arg(0)->name, *setup_arg(0)->choices, NULL);
 	return true;
@@ -63,14 +63,14 @@ void goal_prompt_open(struct app *app)
 					     .draft = GOAL_DRAFT, .answered = take_goal });
 }
 
-static struct setup *setup_of(const struct app *app)
+static struct setup_form *setup_of(const struct app *app)
 {
-	return (struct setup *)app_find(app, &setup_view);
+	return (struct setup_form *)app_find(app, &setup_view);
 }
 
 static void setup_close(struct app *app, struct view *view)
 {
-	struct setup *setup = (struct setup *)view;
+	struct setup_form *setup = (struct setup_form *)view;
 
 	if (setup->goal)
 		drafts_give_back(app, GOAL_DRAFT, setup->goal);
@@ -79,7 +79,7 @@ static void setup_close(struct app *app, struct view *view)
 }
 
 /* What the chosen kind of server takes when the field is left empty. */
-static const char *usual_value(const struct setup *setup, int row)
+static const char *usual_value(const struct setup_form *setup, int row)
 {
 	const cJSON *preset =
 		json_get(embedded_yaml("endpoints.yaml"), setup_arg(0)->choices[setup->kind]);
@@ -89,7 +89,7 @@ static const char *usual_value(const struct setup *setup, int row)
 
 static void setup_draw(struct app *app, struct view *view, struct rect rect)
 {
-	const struct setup *setup = (const struct setup *)view;
+	const struct setup_form *setup = (const struct setup_form *)view;
 	struct rect space = draw_panel(rect, BOX_HEAVY, "Connect a model");
 	g_autoptr(RichText) doc = richtext_new(space.w - 2);
 	g_autofree char *key = keys_label(app, "fixed-plan");
@@ -123,7 +123,7 @@ static void step_row(struct app *app, int step)
 
 static void step_kind(struct app *app, int step)
 {
-	struct setup *setup = setup_of(app);
+	struct setup_form *setup = setup_of(app);
 	const struct arg *arg = setup_arg(0);
 	const int count = (int)g_strv_length((char **)arg->choices);
 
@@ -133,13 +133,16 @@ static void step_kind(struct app *app, int step)
 
 static bool take_value(struct app *app, const char *text, const cJSON *name)
 {
-	json_set(setup_of(app)->args, name->valuestring, *text ? cJSON_CreateString(text) : NULL);
+	if (*text)
+		json_set_string(setup_of(app)->args, name->valuestring, text);
+	else
+		json_set(setup_of(app)->args, name->valuestring, NULL);
 	return true;
 }
 
 static void change(struct app *app)
 {
-	const struct setup *setup = setup_of(app);
+	const struct setup_form *setup = setup_of(app);
 	const char *name = setup_arg(setup->row)->name;
 	g_autofree char *label = g_strconcat(labels[setup->row], ": ", NULL);
 
@@ -197,7 +200,7 @@ static const struct keymap setup_keys = {
 
 const struct view_ops setup_view = {
 	.title = "Set-up",
-	.size = sizeof(struct setup),
+	.size = sizeof(struct setup_form),
 	.placement = PLACE_SIDE,
 	.keymaps = KEYMAPS(&setup_keys),
 	.draw = setup_draw,

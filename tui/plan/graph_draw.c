@@ -1,3 +1,4 @@
+/* Draws the graph view: the plan's state, a row for each task, and the selected task's fields. */
 #include "tui/plan/graph.h"
 
 #include "tui/keys.h"
@@ -16,8 +17,10 @@ static bool node_mouse(struct app *app, const struct mouse_target *target,
 	if (input->kind == INPUT_PRESS && target->index == graph->row &&
 	    app_focus(app) == target->view)
 		action_run(app, action_find(app, "open"));
-	else if (input->kind == INPUT_PRESS || input->kind == INPUT_WHEEL)
-		graph_select(graph, input->turn ? graph->row + input->turn : target->index);
+	else if (input->kind == INPUT_PRESS)
+		graph_select(graph, target->index);
+	else if (input->kind == INPUT_WHEEL)
+		graph_select(graph, graph->row + input->turn);
 	return true;
 }
 
@@ -29,12 +32,19 @@ static bool has_place(const GArray *places, guint place)
 	return false;
 }
 
-static void draw_rail(const struct graph *graph, const struct graph_row *row, enum graph_part part,
-		      struct rect *line)
+static void draw_edges(const struct graph *graph, const struct graph_row *row, enum graph_part part,
+		       struct rect *line)
 {
 	g_autofree char *text = graph_layout_text(graph->layout, row, part, graph->view.rect.w / 3);
 
 	draw_text(line, ROLE_FAINT, text);
+}
+
+static enum role state_role(const struct job *job)
+{
+	if (job->state == STATE_DRAFT)
+		return ROLE_WARNING;
+	return job_role(job);
 }
 
 static void draw_node(const struct app *app, const struct graph *graph,
@@ -46,41 +56,59 @@ static void draw_node(const struct app *app, const struct graph *graph,
 	const struct job *job = run_job(plan->run, row->place);
 	const bool related = has_place(selected->deps, row->place) ||
 			     has_place(selected->dependents, row->place);
-	const enum role look = at == graph->row ? ROLE_SELECTED : ROLE_TEXT;
+	const enum role background = at == graph->row ? ROLE_SELECTED : ROLE_TEXT;
 	g_autofree char *what = job_describe(app, plan, job);
 	g_autofree char *spent = job_spending(app, job);
 
-	draw_format(&line, text_is(job->id, graph->source) ? ROLE_MARKED : ROLE_FOCUS, "%s",
-		    text_is(job->id, graph->source) ? glyph(GLYPH_MARK)
-		    : at == graph->row		    ? glyph(GLYPH_GUTTER)
-						    : " ");
-	draw_rail(graph, row, GRAPH_BEFORE, &line);
+	if (text_is(job->id, graph->source))
+		draw_text(&line, ROLE_MARKED, glyph(GLYPH_MARK));
+	else if (at == graph->row)
+		draw_text(&line, ROLE_FOCUS, glyph(GLYPH_GUTTER));
+	else
+		draw_text(&line, ROLE_FOCUS, " ");
+	draw_edges(graph, row, GRAPH_BEFORE, &line);
 	draw_text(&line, job_role(job), job_mark(job));
-	draw_rail(graph, row, GRAPH_AFTER, &line);
-	draw_fill(line, look, " ");
-	draw_format(&line, role_in(look, related ? ROLE_FOCUS : ROLE_ID), "%-5s ", job->id);
+	draw_edges(graph, row, GRAPH_AFTER, &line);
+	draw_fill(line, background, " ");
+	draw_format(&line, role_in(background, related ? ROLE_FOCUS : ROLE_ID), "%-5s ", job->id);
 
 	struct rect title = rect_take_left(&line, line.w < 2 * MIN_TITLE ? line.w : line.w / 2);
-	title.w -= line.w > 0;
-	draw_text(&title, role_in(look, job->state == STATE_PASSED ? ROLE_FAINT : ROLE_TEXT),
+	if (line.w > 0)
+		title.w--;
+	draw_text(&title, role_in(background, job->state == STATE_PASSED ? ROLE_FAINT : ROLE_TEXT),
 		  job->spec->title);
 	if (*spent && line.w > 2 * MIN_TITLE) {
-		draw_right(&line, role_in(look, ROLE_FAINT), spent);
+		draw_right(&line, role_in(background, ROLE_FAINT), spent);
 		rect_take_right(&line, 1);
 	}
-	draw_text(&line, role_in(look, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job)),
-		  what);
+	draw_text(&line, role_in(background, state_role(job)), what);
+}
+
+/* A task whose line joins another has a second line for that. */
+static int row_height(const struct graph *graph, int row)
+{
+	return graph->layout->rows[row].joins ? 2 : 1;
+}
+
+/* Returns the earliest row from which the selected one is still within `height` lines. */
+static int earliest_first_row(const struct graph *graph, int height)
+{
+	int first = graph->row;
+	int used = 1;
+
+	while (first > 0 && used + row_height(graph, first - 1) <= height) {
+		first--;
+		used += row_height(graph, first);
+	}
+	return first;
 }
 
 static void draw_nodes(struct app *app, struct graph *graph, const struct plan_summary *plan,
 		       struct rect rect)
 {
 	const int count = (int)graph->plan->count;
-	int least = graph->row;
+	const int least = earliest_first_row(graph, rect.h);
 
-	/* Rows differ in height, so the first that still shows the selection is counted up to. */
-	for (int used = 1; least && (used += 1 + graph->layout->rows[least - 1].joins) <= rect.h;)
-		least--;
 	graph->first = CLAMP(graph->first, least, graph->row);
 	graph->page = rect.h;
 
@@ -89,11 +117,11 @@ static void draw_nodes(struct app *app, struct graph *graph, const struct plan_s
 	for (; at < count && rect.h; at++) {
 		const struct rect line = rect_take_top(&rect, 1);
 		struct rect join =
-			rect_inset(rect_take_top(&rect, graph->layout->rows[at].joins), 1, 0);
+			rect_inset(rect_take_top(&rect, row_height(graph, at) - 1), 1, 0);
 		frame_add_target(
 			app, (struct mouse_target){ line, node_mouse, &graph->view, .index = at });
 		draw_node(app, graph, plan, at, line);
-		draw_rail(graph, &graph->layout->rows[at], GRAPH_JOIN, &join);
+		draw_edges(graph, &graph->layout->rows[at], GRAPH_JOIN, &join);
 	}
 	if (graph->first || at < count)
 		draw_scroll_bar(bar, graph->first, count - (at - graph->first) + bar.h);
@@ -107,8 +135,7 @@ static void draw_detail(const struct app *app, const struct plan_summary *plan,
 	g_autofree char *what = job_describe(app, plan, job);
 
 	richtext_format(doc, ROLE_STRONG, "%s ", job->spec->title);
-	richtext_format(doc, job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job), "%s %s\n",
-			job_mark(job), what);
+	richtext_format(doc, state_role(job), "%s %s\n", job_mark(job), what);
 	task_form_describe(doc, app->catalog, job->spec);
 	richtext_limit(doc, MAX(inside.h, 1));
 	richtext_draw(doc, inside, 0);
@@ -152,9 +179,11 @@ void graph_draw(struct app *app, struct view *view, struct rect rect)
 	}
 	const struct job *job = run_find(plan->run, graph->selected);
 	draw_head(app, graph, plan, rect_inset(rect_take_top(&rect, 1), 1, 0));
-	if (app_focus(app)->ops->placement != PLACE_SIDE && rect.h >= 3 * DETAIL_LINES)
-		draw_detail(app, plan, job,
-			    rect.w >= DETAIL_BESIDE ? rect_take_right(&rect, rect.w / 3)
-						    : rect_take_bottom(&rect, DETAIL_LINES + 1));
+	const bool has_room =
+		app_focus(app)->ops->placement != PLACE_SIDE && rect.h >= 3 * DETAIL_LINES;
+	if (has_room && rect.w >= DETAIL_BESIDE)
+		draw_detail(app, plan, job, rect_take_right(&rect, rect.w / 3));
+	else if (has_room)
+		draw_detail(app, plan, job, rect_take_bottom(&rect, DETAIL_LINES + 1));
 	draw_nodes(app, graph, plan, rect);
 }

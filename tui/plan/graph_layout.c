@@ -17,16 +17,16 @@ struct layout_builder {
 	struct graph_line lines[GRAPH_MAX_LINES];
 };
 
-static void place_task(struct layout_builder *l, guint place)
+static void place_task(struct layout_builder *builder, guint place)
 {
-	const GArray *deps = l->plan->tasks[place].deps;
+	const GArray *deps = builder->plan->tasks[place].deps;
 
-	if (l->row_of[place])
+	if (builder->row_of[place])
 		return;
 	for (guint i = 0; i < deps->len; i++)
-		place_task(l, plan_index(deps, i));
-	l->layout->rows[l->count].place = place;
-	l->row_of[place] = ++l->count;
+		place_task(builder, plan_index(deps, i));
+	builder->layout->rows[builder->count].place = place;
+	builder->row_of[place] = ++builder->count;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -34,13 +34,14 @@ static int compare_rows(const void *left, const void *right)
 	return (int)*(const guint *)left - (int)*(const guint *)right;
 }
 
-static GArray *ends_of(const struct layout_builder *l, guint place)
+static GArray *ends_of(const struct layout_builder *builder, guint place)
 {
-	const GArray *dependents = l->plan->tasks[place].dependents;
+	const GArray *dependents = builder->plan->tasks[place].dependents;
 	GArray *ends = g_array_new(FALSE, FALSE, sizeof(guint));
 
 	for (guint i = 0; i < dependents->len; i++)
-		g_array_append_vals(ends, &(guint){ l->row_of[plan_index(dependents, i)] - 1 }, 1);
+		g_array_append_vals(ends,
+				    &(guint){ builder->row_of[plan_index(dependents, i)] - 1 }, 1);
 	g_array_sort(ends, compare_rows);
 	return ends;
 }
@@ -69,13 +70,13 @@ static void connect_columns(guint8 *cells, guint64 joined)
 }
 
 /* Extends every line into row `at`. Returns a bit for each column whose line leads to its task. */
-static guint64 extend_lines(struct layout_builder *l, guint at)
+static guint64 extend_lines(struct layout_builder *builder, guint at)
 {
-	struct graph_row *row = &l->layout->rows[at];
+	struct graph_row *row = &builder->layout->rows[at];
 	guint64 joined = 0;
 
 	for (int c = 0; c < GRAPH_MAX_LINES; c++) {
-		struct graph_line *line = &l->lines[c];
+		struct graph_line *line = &builder->lines[c];
 		if (!line->ends)
 			continue;
 		if (plan_index(line->ends, line->reached) == at) {
@@ -95,15 +96,15 @@ static guint64 extend_lines(struct layout_builder *l, guint at)
  * takes the first free one, but not the one below the previous task, since the task would seem to
  * depend on that. No line ever uses the last column, so there is always a choice.
  */
-static int choose_column(const struct layout_builder *l, const struct graph_row *row)
+static int choose_column(const struct layout_builder *builder, const struct graph_row *row)
 {
 	int above = -1;
 	int column = GRAPH_MAX_LINES - 1;
 
-	if (row > l->layout->rows && !row[-1].joins)
+	if (row > builder->layout->rows && !row[-1].joins)
 		above = row[-1].column;
 	for (int c = GRAPH_MAX_LINES - 1; c >= 0; c--) {
-		if (l->lines[c].ends)
+		if (builder->lines[c].ends)
 			continue;
 		const bool line_ended_here = row->cells[c] != 0;
 		const bool line_ended_at_choice = row->cells[column] != 0;
@@ -113,46 +114,46 @@ static int choose_column(const struct layout_builder *l, const struct graph_row 
 	return column;
 }
 
-static void start_line(struct layout_builder *l, struct graph_row *row)
+static void start_line(struct layout_builder *builder, struct graph_row *row)
 {
-	g_autoptr(GArray) ends = ends_of(l, row->place);
+	g_autoptr(GArray) ends = ends_of(builder, row->place);
 	int same = 0;
 
 	if (!ends->len)
 		return;
-	while (same < GRAPH_MAX_LINES && !has_ends(&l->lines[same], ends))
+	while (same < GRAPH_MAX_LINES && !has_ends(&builder->lines[same], ends))
 		same++;
 	row->joins = same < GRAPH_MAX_LINES;
 	if (row->joins) {
 		for (int c = 0; c < GRAPH_MAX_LINES; c++)
-			row->join[c] = l->lines[c].ends ? GRAPH_UP | GRAPH_DOWN : 0;
+			row->join[c] = builder->lines[c].ends ? GRAPH_UP | GRAPH_DOWN : 0;
 		row->join[row->column] = GRAPH_UP;
 		connect_columns(row->join, 1ULL << same | 1ULL << row->column);
 	} else if (row->column < GRAPH_MAX_LINES - 1) {
-		l->lines[row->column] = (struct graph_line){ g_steal_pointer(&ends) };
+		builder->lines[row->column] = (struct graph_line){ g_steal_pointer(&ends) };
 		row->cells[row->column] |= GRAPH_DOWN;
 	} else {
-		l->layout->partial = true;
+		builder->layout->partial = true;
 	}
 }
 
 struct graph_layout *graph_layout_new(const struct plan *plan)
 {
 	g_autofree guint *row_of = g_new0(guint, plan->count);
-	struct layout_builder l = { plan, g_new0(struct graph_layout, 1), row_of };
+	struct layout_builder builder = { plan, g_new0(struct graph_layout, 1), row_of };
 
-	l.layout->rows = g_new0(struct graph_row, plan->count);
+	builder.layout->rows = g_new0(struct graph_row, plan->count);
 	for (guint place = 0; place < plan->count; place++)
-		place_task(&l, place);
+		place_task(&builder, place);
 	for (guint at = 0; at < plan->count; at++) {
-		struct graph_row *row = &l.layout->rows[at];
-		const guint64 joined = extend_lines(&l, at);
-		row->column = choose_column(&l, row);
+		struct graph_row *row = &builder.layout->rows[at];
+		const guint64 joined = extend_lines(&builder, at);
+		row->column = choose_column(&builder, row);
 		connect_columns(row->cells, joined | 1ULL << row->column);
-		start_line(&l, row);
-		l.layout->columns = MAX(l.layout->columns, row->column + 1);
+		start_line(&builder, row);
+		builder.layout->columns = MAX(builder.layout->columns, row->column + 1);
 	}
-	return l.layout;
+	return builder.layout;
 }
 
 void graph_layout_free(struct graph_layout *layout)

@@ -60,14 +60,15 @@ void graph_changed(struct app *app, struct view *view)
 	struct graph *graph = (struct graph *)view;
 	const struct plan_summary *shown = graph_shown(app);
 
-	/* While it is looked at, it does not turn to another plan under the keys. */
+	/* While the view is shown, it stays on its plan, so that a key never acts on another. */
 	if (app->tabs->pdata[app->tab] == view && shown)
 		text_take(&graph->chosen, g_strdup(shown->run->id));
 	else if (!graph->picked || !shown || is_over(shown))
 		g_clear_pointer(&graph->chosen, g_free);
-	graph->picked &= graph->chosen != NULL;
+	if (!graph->chosen)
+		graph->picked = false;
 	shown = graph_shown(app);
-	if ((shown ? shown->run->plan : NULL) == graph->plan)
+	if (shown && shown->run->plan == graph->plan)
 		return;
 	g_clear_pointer(&graph->plan, plan_unref);
 	g_clear_pointer(&graph->layout, graph_layout_free);
@@ -102,7 +103,9 @@ static const char *graph_subject(const struct view *view)
 
 static const char *why_not_plan(const struct app *app)
 {
-	return graph_of(app)->plan ? NULL : "there is no plan yet";
+	if (!graph_of(app)->plan)
+		return "there is no plan yet";
+	return NULL;
 }
 
 static void step_rows(struct app *app, int rows)
@@ -119,7 +122,9 @@ static const char *why_not_several(const struct app *app)
 {
 	g_autoptr(GPtrArray) plans = graph_plans(app);
 
-	return plans->len > 1 ? NULL : "there is no other plan";
+	if (plans->len < 2)
+		return "there is no other plan";
+	return NULL;
 }
 
 static void step_plan(struct app *app, int step)
@@ -155,13 +160,14 @@ static void ask_new(struct app *app, int placing)
 {
 	const char *selected = graph_of(app)->selected;
 	cJSON *context = json_object("plan", graph_shown(app)->run->id, NULL);
-	g_autofree char *label =
-		placing == ADD_AFTER
-			? g_strdup_printf("New task after %s: ", selected)
-			: g_strdup_printf("New task in %s: ", json_string(context, "plan"));
+	g_autofree char *label = NULL;
 
-	if (placing == ADD_AFTER)
+	if (placing == ADD_AFTER) {
+		label = g_strdup_printf("New task after %s: ", selected);
 		json_push(context, "dependsOn", cJSON_CreateString(selected));
+	} else {
+		label = g_strdup_printf("New task in %s: ", json_string(context, "plan"));
+	}
 	prompt_open(app,
 		    &(struct question){ label, .example = "what a read-only worker is to do",
 					.draft = "node", .context = context, .answered = add });
@@ -178,7 +184,7 @@ static void remove_node(struct app *app)
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", id, key);
 }
 
-static void wire(struct app *app)
+static void toggle_edge(struct app *app)
 {
 	struct graph *graph = graph_of(app);
 	g_autofree char *source = g_steal_pointer(&graph->source);
@@ -188,20 +194,20 @@ static void wire(struct app *app)
 		graph->source = g_strdup(graph->selected);
 	if (!source || text_is(source, graph->selected))
 		return;
-	const bool wired = g_strv_contains(text_list(card->depends_on), source);
+	const bool has_edge = g_strv_contains(text_list(card->depends_on), source);
 	cJSON *args = json_object("id", card->id, NULL);
-	json_push(args, wired ? "removeDependsOn" : "dependsOn", cJSON_CreateString(source));
+	json_push(args, has_edge ? "removeDependsOn" : "dependsOn", cJSON_CreateString(source));
 	if (task_form_change(app, "edit", args))
 		app_say(app, TONE_INFO, "%s %s waits for %s", graph->selected,
-			wired ? "no longer" : "now", source);
+			has_edge ? "no longer" : "now", source);
 }
 
-static const char *why_not_wiring(const struct app *app)
+static const char *why_no_edge_started(const struct app *app)
 {
-	return graph_of(app)->source ? NULL : "";
+	return offered_if(graph_of(app)->source != NULL);
 }
 
-static void unwire(struct app *app)
+static void cancel_edge(struct app *app)
 {
 	g_clear_pointer(&graph_of(app)->source, g_free);
 }
@@ -213,13 +219,14 @@ static void open_sheet(struct app *app)
 
 static const struct keymap graph_keys = {
 	"Graph",
-	ACTIONS({ "clear", "Esc", "Leave the edge undrawn", unwire, "cancel", why_not_wiring },
+	ACTIONS({ "clear", "Esc", "Leave the edge undrawn", cancel_edge, "cancel",
+		  why_no_edge_started },
 		{ "new", "N n", "Add a task to the plan", .hint = "new", why_not_plan_task, ask_new,
 		  ADD_ALONE },
 		{ "new-after", "A", "Add a task that waits for this one",
 		  .why_not = why_not_plan_task, ask_new, ADD_AFTER },
 		{ "wire", "Space", "Start an edge here; then on another task, add or remove it",
-		  wire, "wire", why_not_plan_task },
+		  toggle_edge, "wire", why_not_plan_task },
 		{ "delete", "D Delete", "Delete the task; undo brings it back", remove_node,
 		  .why_not = why_not_plan_task },
 		{ "plan-sheet", "a", "Open the plan's sheet", open_sheet, "sheet", why_not_plan },

@@ -23,9 +23,13 @@ static struct rules *rules_of(const struct app *app)
 static const cJSON *selected_rule(const struct app *app)
 {
 	const struct rules *rules = rules_of(app);
-	const cJSON *rule = rules->selected ? rules_find(rules->list, rules->selected) : NULL;
+	const cJSON *rule = NULL;
 
-	return rule ? rule : cJSON_GetArrayItem(rules->list, 0);
+	if (rules->selected)
+		rule = rules_find(rules->list, rules->selected);
+	if (rule)
+		return rule;
+	return cJSON_GetArrayItem(rules->list, 0);
 }
 
 static void select_rule(struct rules *rules, const cJSON *rule)
@@ -39,7 +43,8 @@ static void listed(struct app *app, const struct op_outcome *outcome)
 {
 	struct rules *rules = rules_of(app);
 
-	rules->asking &= !text_is(outcome->op, "rules");
+	if (text_is(outcome->op, "rules"))
+		rules->asking = false;
 	if (outcome->context)
 		keep_refused_text(app, outcome);
 	if (outcome->error)
@@ -67,10 +72,12 @@ static void step_rule(struct app *app, int step)
 {
 	const cJSON *rule = selected_rule(app);
 
-	if (rule && step)
-		select_rule(rules_of(app), step > 0				? rule->next
-					   : rule == rules_of(app)->list->child ? NULL
-										: rule->prev);
+	if (!rule)
+		return;
+	if (step > 0)
+		select_rule(rules_of(app), rule->next);
+	else if (step < 0 && rule != rules_of(app)->list->child)
+		select_rule(rules_of(app), rule->prev);
 }
 
 static bool rule_mouse(struct app *app, const struct mouse_target *target,
@@ -135,7 +142,7 @@ static void rules_draw(struct app *app, struct view *view, struct rect rect)
 	g_autoptr(RichText) doc = richtext_new(rect.w - 3);
 	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct placed_rule));
 
-	/* They are read only while they are looked at. */
+	/* The rules are read only while this view is shown. */
 	if (!rules->current && !rules->asking) {
 		rules->current = rules->asking = true;
 		op_queue_start(app, (struct op_request){ "rules", .done = listed, .quiet = true });
@@ -166,7 +173,9 @@ static void rules_draw(struct app *app, struct view *view, struct rect rect)
 
 static const char *why_not_rule(const struct app *app)
 {
-	return selected_rule(app) ? why_not_writable(app) : "the rules have not been read";
+	if (!selected_rule(app))
+		return "the rules have not been read";
+	return why_not_writable(app);
 }
 
 static cJSON *args_of(const struct app *app)
@@ -208,12 +217,14 @@ static void set_level(struct app *app, int level)
 	op_queue_try(app, (struct op_request){ "rules edit", args, .done = listed });
 }
 
-static void turn(struct app *app)
+static void toggle_enabled(struct app *app)
 {
 	cJSON *args = args_of(app);
 
-	json_set_bool(args, json_bool(selected_rule(app), "enabled", true) ? "disable" : "enable",
-		      true);
+	if (json_bool(selected_rule(app), "enabled", true))
+		json_set_bool(args, "disable", true);
+	else
+		json_set_bool(args, "enable", true);
 	op_queue_try(app, (struct op_request){ "rules edit", args, .done = listed });
 }
 
@@ -237,7 +248,7 @@ static const struct keymap rules_keys = {
 	"Rules",
 	ACTIONS({ "new", "N n", "Add a rule of level 2", ask_new, "new", why_not_writable },
 		{ "change", "Enter", "Reword it", ask_wording, "edit", why_not_rule },
-		{ "enable", "Space", "Turn it off or on", turn, "off/on", why_not_rule },
+		{ "enable", "Space", "Turn it off or on", toggle_enabled, "off/on", why_not_rule },
 		{ "level-1", "1", "Apply it always, on all your boards", TO_LEVEL(1) },
 		{ "level-2", "2", "Apply it to every task on this board", TO_LEVEL(2) },
 		{ "level-3", "3", "Apply it to tasks that select it", TO_LEVEL(3) },

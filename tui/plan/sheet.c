@@ -1,4 +1,5 @@
-/* All that a plan would do, beside its graph, to be edited and approved. */
+/* The plan sheet shows all that a plan would do, beside its graph, for a person to edit and
+ * approve. */
 #include "tui/views.h"
 
 #include "tui/keys.h"
@@ -35,10 +36,12 @@ static const struct plan_summary *plan_of(const struct app *app)
 
 static const char *rev_of(const struct plan_summary *view)
 {
-	return view && view->run->plan ? view->run->plan->rev : NULL;
+	if (!view || !view->run->plan)
+		return NULL;
+	return view->run->plan->rev;
 }
 
-static void prepared(struct app *app, const struct op_outcome *outcome)
+static void got_preparation(struct app *app, const struct op_outcome *outcome)
 {
 	struct plan_sheet *sheet = sheet_of(app);
 	const cJSON *proposal = json_get(outcome->reply->json, "preparation");
@@ -46,7 +49,9 @@ static void prepared(struct app *app, const struct op_outcome *outcome)
 	if (!sheet || outcome->error || !text_is(outcome->context->valuestring, sheet->asked))
 		return;
 	cJSON_Delete(sheet->preparation);
-	sheet->preparation = proposal ? cJSON_Duplicate(proposal, true) : cJSON_CreateObject();
+	sheet->preparation = cJSON_CreateObject();
+	if (proposal)
+		json_merge(sheet->preparation, proposal);
 }
 
 static void sheet_changed(struct app *app, struct view *view)
@@ -56,12 +61,13 @@ static void sheet_changed(struct app *app, struct view *view)
 
 	if (!rev || text_is(rev, sheet->asked))
 		return;
-	sheet->stale |= sheet->seen && !g_hash_table_contains(sheet->expected, rev);
+	if (sheet->seen && !g_hash_table_contains(sheet->expected, rev))
+		sheet->stale = true;
 	text_take(&sheet->asked, g_strdup(rev));
 	g_clear_pointer(&sheet->preparation, cJSON_Delete);
-	op_queue_start(app,
-		       (struct op_request){ "status", json_object("id", sheet->id, NULL),
-					    cJSON_CreateString(rev), prepared, .quiet = true });
+	op_queue_start(app, (struct op_request){ "status", json_object("id", sheet->id, NULL),
+						 cJSON_CreateString(rev), got_preparation,
+						 .quiet = true });
 }
 
 void plan_sheet_open(struct app *app, const char *id)
@@ -79,11 +85,14 @@ void plan_sheet_open(struct app *app, const char *id)
 
 void plan_sheet_expect(struct app *app)
 {
-	g_autoptr(BoardPlans) plans = sheet_of(app) ? plans_new(app->board) : NULL;
-	char *rev = plans ? plans_rev(plans, sheet_of(app)->id) : NULL;
+	const struct plan_sheet *sheet = sheet_of(app);
 
+	if (!sheet)
+		return;
+	g_autoptr(BoardPlans) plans = plans_new(app->board);
+	char *rev = plans_rev(plans, sheet->id);
 	if (rev)
-		g_hash_table_add(sheet_of(app)->expected, rev);
+		g_hash_table_add(sheet->expected, rev);
 }
 
 static void sheet_close(struct app *app, struct view *view)
@@ -114,16 +123,24 @@ static cJSON *approval_of(const struct plan_sheet *sheet)
 	return args;
 }
 
+/* Returns a text that changes whenever the sheet has to be laid out again. */
+static char *layout_key(const struct plan_summary *view, const cJSON *approval, int width)
+{
+	g_autofree char *printed = json_print(approval);
+
+	if (!view)
+		return g_strdup_printf("%d %s", width, printed);
+	return g_strdup_printf("%d %u %s %s", width, view->run->changes, text_or(view->problem, ""),
+			       printed);
+}
+
 static void lay_out(const struct app *app, struct plan_sheet *sheet,
 		    const struct plan_summary *view, int width)
 {
 	text_take(&sheet->seen, g_strdup(rev_of(view)));
 
 	g_autoptr(cJSON) approval = approval_of(sheet);
-	g_autofree char *printed = json_print(approval);
-	g_autofree char *layout =
-		g_strdup_printf("%d %u %s %s", width, view ? view->run->changes : 0,
-				view ? text_or(view->problem, "") : "?", printed);
+	g_autofree char *layout = layout_key(view, approval, width);
 	if (text_is(layout, sheet->layout))
 		return;
 	text_take(&sheet->layout, g_steal_pointer(&layout));
@@ -174,7 +191,7 @@ static void draw_selection(struct plan_sheet *sheet, struct rect gutter)
 		ROLE_FOCUS, glyph(GLYPH_GUTTER));
 }
 
-static bool is_revised(const struct plan_summary *view)
+static bool is_being_revised(const struct plan_summary *view)
 {
 	const struct job *planner = run_find(view->run, view->run->id);
 
@@ -198,7 +215,7 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	if (sheet->stale)
 		draw_format(&foot, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
 			    key);
-	else if (plan && is_revised(plan))
+	else if (plan && is_being_revised(plan))
 		draw_text(&foot, ROLE_ACTIVE, " The planner is revising it ");
 	else if (plan && plan->run->counts[STATE_DRAFT] && app_focus(app) == view)
 		draw_format(&foot, ROLE_ATTENTION,
@@ -210,28 +227,39 @@ static const char *sheet_subject(const struct view *view)
 	return ((const struct plan_sheet *)view)->selected;
 }
 
+/* Whether part of the selected task is still out of sight in the direction of `step`. */
+static bool has_more_to_show(const struct plan_sheet *sheet, int step)
+{
+	const struct block *block = block_at(sheet, selected_place(sheet));
+
+	if (step > 0)
+		return block->end > sheet->scroller.first + sheet->scroller.page;
+	return block->start < sheet->scroller.first;
+}
+
 /* A task that is taller than the screen is scrolled through before the next is selected. */
 static void step_task(struct app *app, int step)
 {
 	struct plan_sheet *sheet = sheet_of(app);
-	struct scroller *s = &sheet->scroller;
-	const int place = selected_place(sheet), next = place + step;
+	struct scroller *scroller = &sheet->scroller;
+	const int next = selected_place(sheet) + step;
 
-	if (next < 0 || next >= (int)sheet->blocks->len ||
-	    (step > 0 ? block_at(sheet, place)->end > s->first + s->page
-		      : block_at(sheet, place)->start < s->first)) {
-		s->first += step * WHEEL_LINES;
+	if (next < 0 || next >= (int)sheet->blocks->len || has_more_to_show(sheet, step)) {
+		scroller->first += step * WHEEL_LINES;
 		return;
 	}
 	const struct block *block = block_at(sheet, next);
+	const int last_page = block->end - scroller->page;
 	text_take(&sheet->selected, g_strdup(block->id));
-	s->first = step > 0 ? MAX(s->first, MIN(block->start, block->end - s->page))
-			    : MIN(s->first, MAX(block->start, block->end - s->page));
+	if (step > 0)
+		scroller->first = MAX(scroller->first, MIN(block->start, last_page));
+	else
+		scroller->first = MIN(scroller->first, MAX(block->start, last_page));
 }
 
 static const char *why_not_stale(const struct app *app)
 {
-	return sheet_of(app)->stale ? NULL : "";
+	return offered_if(sheet_of(app)->stale);
 }
 
 static void look_again(struct app *app)
@@ -250,18 +278,30 @@ static const char *why_not_draft(const struct app *app)
 
 	if (!plan || !sheet_of(app)->seen)
 		return "there is no plan to show";
-	return plan->run->counts[STATE_DRAFT] ? why_not_writable(app) : "it is approved already";
+	if (!plan->run->counts[STATE_DRAFT])
+		return "it is approved already";
+	return why_not_writable(app);
+}
+
+static bool awaits_approval(const struct app *app)
+{
+	const struct plan_summary *plan = plan_of(app);
+
+	return plan && sheet_of(app)->seen && plan->run->counts[STATE_DRAFT];
 }
 
 static const char *why_not_approvable(const struct app *app)
 {
 	const struct plan_sheet *sheet = sheet_of(app);
+	const char *reason = why_not_draft(app);
 
-	if (why_not_draft(app))
-		return why_not_draft(app);
+	if (reason)
+		return reason;
 	if (sheet->stale)
 		return "not approved: the plan changed while it was shown; look at it afresh";
-	return sheet->preparation ? NULL : "the plan is still being read";
+	if (!sheet->preparation)
+		return "the plan is still being read";
+	return NULL;
 }
 
 static void decided(struct app *app, const struct op_outcome *outcome)
@@ -313,12 +353,12 @@ static void ask_discard(struct app *app)
 {
 	const char *id = sheet_of(app)->id;
 	g_autofree char *question = g_strdup_printf(
-		"%s %s?", why_not_draft(app) ? "Stop all of" : "Discard the plan", id);
+		"%s %s?", awaits_approval(app) ? "Discard the plan" : "Stop all of", id);
 
 	confirm_open(app, question, discard, json_object("id", id, NULL));
 }
 
-static void turn_parallel(struct app *app)
+static void toggle_parallel(struct app *app)
 {
 	struct plan_sheet *sheet = sheet_of(app);
 	const bool parallel = !json_bool(sheet->choices, "parallel", sheet->plan->parallel_writes);
@@ -328,27 +368,33 @@ static void turn_parallel(struct app *app)
 		parallel ? "in parallel where their scopes are disjoint" : "one at a time");
 }
 
-static bool choose(struct app *app, const char *text, const cJSON *name)
+static bool save_preparation(struct app *app, const char *text, const cJSON *name)
 {
-	json_set(sheet_of(app)->choices, name->valuestring,
-		 text_is(name->valuestring, "setup") ? cJSON_CreateString(text)
-						     : task_form_split(text));
+	if (text_is(name->valuestring, "setup"))
+		json_set_string(sheet_of(app)->choices, "setup", text);
+	else
+		json_set(sheet_of(app)->choices, name->valuestring, task_form_split(text));
 	return true;
 }
 
-static void ask_preparation(struct app *app, int which)
+static void ask_preparation(struct app *app, const char *name, const char *label)
 {
-	static const char *const parts[][2] = {
-		{ "setup", "The command that prepares a work copy" },
-		{ "copyIgnored", "Ignored paths to copy, one to a line" },
-	};
 	g_autoptr(cJSON) approval = approval_of(sheet_of(app));
-	const cJSON *value = json_get(approval, parts[which][0]);
+	const cJSON *value = json_get(approval, name);
 	g_autofree char *text = cJSON_IsArray(value) ? task_form_join(value) : json_text(value);
 
-	compose_open(app, &(struct question){ parts[which][1], text,
-					      .context = cJSON_CreateString(parts[which][0]),
-					      .answered = choose });
+	compose_open(app, &(struct question){ label, text, .context = cJSON_CreateString(name),
+					      .answered = save_preparation });
+}
+
+static void ask_setup(struct app *app)
+{
+	ask_preparation(app, "setup", "The command that prepares a work copy");
+}
+
+static void ask_copied(struct app *app)
+{
+	ask_preparation(app, "copyIgnored", "Ignored paths to copy, one to a line");
 }
 
 static const struct keymap sheet_keys = {
@@ -363,11 +409,11 @@ static const struct keymap sheet_keys = {
 		{ "up", "Up k", "Select the task above", .run_with = step_task, -1 },
 		{ "down", "Down j", "Select the task below", .run_with = step_task, 1 },
 		{ "parallel", "p", "Let writers with disjoint scopes run at once, or not",
-		  turn_parallel, .why_not = why_not_draft },
-		{ "edit-setup", "S", "Edit the command that prepares a work copy",
-		  .why_not = why_not_approvable, ask_preparation, 0 },
-		{ "edit-copied", "C", "Edit the ignored paths that work copies get",
-		  .why_not = why_not_approvable, ask_preparation, 1 }),
+		  toggle_parallel, .why_not = why_not_draft },
+		{ "edit-setup", "S", "Edit the command that prepares a work copy", ask_setup,
+		  .why_not = why_not_approvable },
+		{ "edit-copied", "C", "Edit the ignored paths that work copies get", ask_copied,
+		  .why_not = why_not_approvable }),
 };
 
 const struct view_ops plan_sheet_view = {

@@ -21,21 +21,22 @@ static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
 	guint writers = 0, commands = 0, checks = 0, networked = 0;
 
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
-		writers += spec->writes;
-		commands += spec->run != NULL;
+		if (spec->writes)
+			writers++;
+		if (spec->run)
+			commands++;
+		if (catalog_has_network(catalog, spec))
+			networked++;
 		checks += (guint)cJSON_GetArraySize(spec->verify);
-		networked += catalog_has_network(catalog, spec);
 	}
 	richtext_format(doc, ROLE_STRONG, "%s\n", plan->summary);
 	richtext_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
 	if (!writers)
 		richtext_format(doc, ROLE_FAINT, " %s read-only", glyph(GLYPH_DOT));
 	add_tally(doc, writers, "writer");
+	const bool parallel = json_bool(approval, "parallel", plan->parallel_writes);
 	if (writers > 1)
-		richtext_add(doc, ROLE_WARNING,
-			     json_bool(approval, "parallel", plan->parallel_writes)
-				     ? ", in parallel"
-				     : ", one at a time");
+		richtext_add(doc, ROLE_WARNING, parallel ? ", in parallel" : ", one at a time");
 	add_tally(doc, commands, "command");
 	add_tally(doc, checks, "check");
 	if (networked)
@@ -78,7 +79,7 @@ static void add_task(struct richtext *doc, const struct worker_catalog *catalog,
 				state_names[job->state]);
 	richtext_break(doc);
 	if (row->joins) {
-		/* The line that joins another does so last, beneath the terms. */
+		/* The task's line joins the other one only below its fields. */
 		struct graph_row open = *row;
 		open.joins = false;
 		open.cells[row->column] |= GRAPH_DOWN;

@@ -24,7 +24,7 @@ static void chat_changed(struct app *app, struct view *view)
 		chat->pane = pane_new(CHAT_ID);
 }
 
-/* A conversation that rests is read only when it is asked for. */
+/* An idle conversation is read only when it is asked for. */
 static void chat_shown(struct app *app)
 {
 	overview_thread_include(app->overview_thread, CHAT_ID);
@@ -137,9 +137,10 @@ static void draw_input(struct app *app, struct view *view, struct rect rect)
 static void chat_draw(struct app *app, struct view *view, struct rect rect)
 {
 	const struct selection chat = selection_named(app, CHAT_ID);
-	const int lines = view->field ? field_height(view->field, rect.w - 4,
-						     CLAMP(rect.h / 3, 1, INPUT_LINES))
-				      : 1;
+	int lines = 1;
+
+	if (view->field)
+		lines = field_height(view->field, rect.w - 4, CLAMP(rect.h / 3, 1, INPUT_LINES));
 
 	draw_input(app, view, rect_take_bottom(&rect, lines + 2));
 	if (chat.job && rect.h > 2) {

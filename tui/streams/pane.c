@@ -5,35 +5,41 @@
 #include "tui/widgets/log_block.h"
 #include "tui/widgets/widgets.h"
 
-#define MAX_LAID 256
+#define MAX_LAYOUTS 256
 #define SEARCH_SLICE_MS 3
 
 /* A row on the screen: where its block starts in the log, and which of its rows. */
-struct spot {
+struct log_position {
 	off_t at;
 	int row;
 };
 
-struct laid {
+struct block_layout {
 	struct log_block block;
 	struct richtext *doc;
+};
+
+enum search_direction {
+	SEARCH_UP = -1,
+	SEARCH_NONE,
+	SEARCH_DOWN,
 };
 
 struct pane {
 	char *id, *path;
 	struct log_reader *reader;
 	off_t size;
-	guint beat; /* of the pulse, when that was read */
+	guint beat; /* of log_watch_want(), when the size was read */
 	struct rect inside;
 	bool scrolled;
-	struct spot top;
-	struct laid laid[MAX_LAID]; /* those that were shown lately */
-	guint next_laid;
+	struct log_position top;
+	struct block_layout layouts[MAX_LAYOUTS]; /* those that were shown lately */
+	guint next_layout;
 
-	char *sought; /* folded */
-	off_t found;  /* the start of a block, or -1 */
-	off_t search; /* how far the search has come */
-	int heading;  /* -1 or 1 while it goes on */
+	char *search_text; /* folded */
+	off_t found;	   /* the start of a block, or -1 */
+	off_t search;	   /* how far the search has come */
+	enum search_direction direction;
 };
 
 struct pane *pane_new(const char *id)
@@ -47,8 +53,8 @@ struct pane *pane_new(const char *id)
 
 static void forget_layout(struct pane *pane)
 {
-	for (size_t i = 0; i < MAX_LAID; i++)
-		g_clear_pointer(&pane->laid[i].doc, richtext_free);
+	for (size_t i = 0; i < MAX_LAYOUTS; i++)
+		g_clear_pointer(&pane->layouts[i].doc, richtext_free);
 }
 
 void pane_free(struct pane *pane)
@@ -59,7 +65,7 @@ void pane_free(struct pane *pane)
 	log_reader_free(pane->reader);
 	g_free(pane->id);
 	g_free(pane->path);
-	g_free(pane->sought);
+	g_free(pane->search_text);
 	g_free(pane);
 }
 
@@ -75,19 +81,20 @@ bool pane_follows(const struct pane *pane)
 
 static const struct richtext *lay_out(struct pane *pane, const struct log_block *block)
 {
-	struct laid *laid = pane->laid;
+	struct block_layout *layout = pane->layouts;
 
-	while (laid < pane->laid + MAX_LAID && !(laid->doc && laid->block.start == block->start))
-		laid++;
-	if (laid == pane->laid + MAX_LAID)
-		laid = &pane->laid[pane->next_laid++ % MAX_LAID];
-	else if (laid->block.end == block->end && laid->block.last == block->last)
-		return laid->doc;
-	richtext_free(laid->doc);
-	*laid = (struct laid){ *block,
-			       log_block_doc(pane->reader, block, pane->inside.w,
-					     block->start == pane->found ? pane->sought : NULL) };
-	return laid->doc;
+	while (layout < pane->layouts + MAX_LAYOUTS &&
+	       !(layout->doc && layout->block.start == block->start))
+		layout++;
+	if (layout == pane->layouts + MAX_LAYOUTS)
+		layout = &pane->layouts[pane->next_layout++ % MAX_LAYOUTS];
+	else if (layout->block.end == block->end && layout->block.last == block->last)
+		return layout->doc;
+	richtext_free(layout->doc);
+	const char *highlight = block->start == pane->found ? pane->search_text : NULL;
+	layout->block = *block;
+	layout->doc = log_block_doc(pane->reader, block, pane->inside.w, highlight);
+	return layout->doc;
 }
 
 static int height_of(struct pane *pane, const struct log_block *block)
@@ -95,27 +102,30 @@ static int height_of(struct pane *pane, const struct log_block *block)
 	return richtext_height(lay_out(pane, block));
 }
 
-static struct spot move(struct pane *pane, struct spot spot, int rows)
+static struct log_position move(struct pane *pane, struct log_position position, int rows)
 {
 	struct log_block block;
 
-	spot.row += rows;
-	while (spot.row < 0 && log_block_before(pane->reader, spot.at, &block))
-		spot = (struct spot){ block.start, spot.row + height_of(pane, &block) };
-	while (log_block_at(pane->reader, spot.at, &block) && spot.row >= height_of(pane, &block))
-		spot = (struct spot){ block.end, spot.row - height_of(pane, &block) };
-	spot.row = MAX(spot.row, 0);
-	return spot;
+	position.row += rows;
+	while (position.row < 0 && log_block_before(pane->reader, position.at, &block))
+		position = (struct log_position){ block.start,
+						  position.row + height_of(pane, &block) };
+	while (log_block_at(pane->reader, position.at, &block) &&
+	       position.row >= height_of(pane, &block))
+		position =
+			(struct log_position){ block.end, position.row - height_of(pane, &block) };
+	position.row = MAX(position.row, 0);
+	return position;
 }
 
-static struct spot tail(struct pane *pane)
+static struct log_position tail(struct pane *pane)
 {
-	return move(pane, (struct spot){ pane->size }, -pane->inside.h);
+	return move(pane, (struct log_position){ pane->size }, -pane->inside.h);
 }
 
-static void show(struct pane *pane, struct spot top)
+static void show(struct pane *pane, struct log_position top)
 {
-	const struct spot last = tail(pane);
+	const struct log_position last = tail(pane);
 
 	pane->scrolled = top.at < last.at || (top.at == last.at && top.row < last.row);
 	pane->top = pane->scrolled ? top : last;
@@ -152,32 +162,41 @@ static void draw_rows(struct pane *pane)
 
 	if (!pane->scrolled)
 		pane->top = tail(pane);
-	for (struct spot spot = pane->top; space.h && log_block_at(pane->reader, spot.at, &block);
-	     spot = (struct spot){ block.end })
+	for (struct log_position position = pane->top;
+	     space.h && log_block_at(pane->reader, position.at, &block);
+	     position = (struct log_position){ block.end })
 		richtext_draw(lay_out(pane, &block),
-			      rect_take_top(&space, height_of(pane, &block) - spot.row), spot.row);
+			      rect_take_top(&space, height_of(pane, &block) - position.row),
+			      position.row);
+}
+
+/* A job that simply runs, and a chat that has answered, need no word about their state. */
+static bool has_notable_state(const struct app *app, const struct job *job)
+{
+	if (job->state == STATE_RUNNING)
+		return job->question || job->stopping ||
+		       json_has(overview_live(app->overview, job), "reason");
+	return job->kind != JOB_CHAT || job->state != STATE_PASSED;
 }
 
 static void draw_foot(const struct app *app, const struct pane *pane,
 		      const struct selection *selection, struct rect line)
 {
 	const struct job *job = selection->job;
-	const off_t place = pane->heading ? pane->search : pane->top.at;
+	const off_t place = pane->direction ? pane->search : pane->top.at;
 	g_autofree char *state = job_describe(app, selection->plan, job);
 	g_autofree char *where =
-		g_strdup_printf(" %s %d%% ", pane->heading ? "searching" : glyph(GLYPH_UP),
+		g_strdup_printf(" %s %d%% ", pane->direction ? "searching" : glyph(GLYPH_UP),
 				(int)(place * 100 / MAX(pane->size, 1)));
 
-	if (pane->scrolled || pane->heading)
+	if (pane->scrolled || pane->direction)
 		draw_right(&line, ROLE_WARNING, where);
-	if (job->state == STATE_RUNNING
-		    ? job->question || job->stopping ||
-			      json_has(overview_live(app->overview, job), "reason")
-		    : job->kind != JOB_CHAT || job->state != STATE_PASSED)
+	if (has_notable_state(app, job))
 		draw_format(&line, job_role(job), " %s ", state);
 }
 
-static void age(struct app *app, struct view *view)
+/* Any hook makes the screen be drawn again, which moves the age in the title. */
+static void redraw_age(struct app *app, struct view *view)
 {
 	(void)app, (void)view;
 }
@@ -203,7 +222,7 @@ void pane_draw(struct app *app, struct pane *pane, struct rect rect, enum box bo
 		draw_format(&(struct rect){ inside.x, inside.y, inside.w, inside.h }, ROLE_FAINT,
 			    "%s has said nothing yet.", pane->id);
 	if (selection.job && selection.job->state == STATE_RUNNING)
-		app_after(app, NULL, 1000, age);
+		app_after(app, NULL, 1000, redraw_age);
 }
 
 static struct pane *focused_pane(const struct app *app)
@@ -211,8 +230,9 @@ static struct pane *focused_pane(const struct app *app)
 	const struct view *view = app_focus(app);
 
 	/* A late reply may have opened over the view while its prompt was up. */
-	return view->ops->selection == log_view_subject ? ((const struct log_view_base *)view)->pane
-							: NULL;
+	if (view->ops->selection != log_view_subject)
+		return NULL;
+	return ((const struct log_view_base *)view)->pane;
 }
 
 const char *log_view_subject(const struct view *view)
@@ -242,9 +262,18 @@ void log_view_close(struct app *app, struct view *view)
 	pane_free(((struct log_view_base *)view)->pane);
 }
 
+static bool focus_has_log(const struct app *app)
+{
+	const struct pane *pane = focused_pane(app);
+
+	return pane && pane->reader;
+}
+
 static const char *why_not_streaming(const struct app *app)
 {
-	return focused_pane(app) && focused_pane(app)->reader ? NULL : "there is no stream here";
+	if (focus_has_log(app))
+		return NULL;
+	return "there is no stream here";
 }
 
 static void scroll_rows(struct app *app, int rows)
@@ -259,25 +288,25 @@ void log_view_scroll_pages(struct app *app, int pages)
 
 static void go_to_start(struct app *app)
 {
-	show(focused_pane(app), (struct spot){ 0 });
+	show(focused_pane(app), (struct log_position){ 0 });
 }
 
-static const char *why_not_away(const struct app *app)
+static const char *why_not_scrolled(const struct app *app)
 {
 	const struct pane *pane = focused_pane(app);
 
-	return pane && (pane->scrolled || pane->heading || pane->found >= 0) ? NULL : "";
+	return offered_if(pane && (pane->scrolled || pane->direction || pane->found >= 0));
 }
 
 void pane_stop_search(struct pane *pane)
 {
-	pane->heading = 0;
+	pane->direction = SEARCH_NONE;
 }
 
 void pane_follow(struct pane *pane)
 {
 	pane->scrolled = false;
-	pane->heading = 0;
+	pane->direction = SEARCH_NONE;
 	pane->found = -1;
 	forget_layout(pane);
 }
@@ -292,57 +321,70 @@ static bool matches(const struct pane *pane, const struct log_block *block)
 	g_autofree char *text = log_block_text(pane->reader, block);
 	g_autofree char *folded = text_fold(text);
 
-	return strstr(folded, pane->sought) != NULL;
+	return strstr(folded, pane->search_text) != NULL;
 }
 
-/* In slices, so that keys stay alive however long the log is. */
-static void search_on(struct app *app, struct view *view)
+/* Reads the next block in the search's direction, and moves the search past it. */
+static bool step_search(struct pane *pane, struct log_block *block)
+{
+	if (pane->direction == SEARCH_UP) {
+		if (!log_block_before(pane->reader, pane->search, block))
+			return false;
+		pane->search = block->start;
+		return true;
+	}
+	if (!log_block_at(pane->reader, pane->search, block))
+		return false;
+	pane->search = block->end;
+	return true;
+}
+
+/* The search runs in short slices, so that keys still work however long the log is. */
+static void continue_search(struct app *app, struct view *view)
 {
 	struct pane *pane = ((struct log_view_base *)view)->pane;
 	const gint64 deadline = clock_ticks() + SEARCH_SLICE_MS;
 	struct log_block block;
 
-	while (pane && pane->heading && clock_ticks() < deadline) {
-		if (!(pane->heading < 0 ? log_block_before : log_block_at)(pane->reader,
-									   pane->search, &block)) {
-			app_say(app, TONE_WARNING, "'%s' is not %s here", pane->sought,
-				pane->heading < 0 ? "above" : "below");
-			pane->heading = 0;
+	while (pane && pane->direction && clock_ticks() < deadline) {
+		if (!step_search(pane, &block)) {
+			app_say(app, TONE_WARNING, "'%s' is not %s here", pane->search_text,
+				pane->direction == SEARCH_UP ? "above" : "below");
+			pane->direction = SEARCH_NONE;
 			return;
 		}
-		pane->search = pane->heading < 0 ? block.start : block.end;
 		if (!matches(pane, &block))
 			continue;
-		pane->heading = 0;
+		pane->direction = SEARCH_NONE;
 		pane->found = block.start;
 		forget_layout(pane);
-		show(pane, move(pane, (struct spot){ block.start }, -pane->inside.h / 3));
+		show(pane, move(pane, (struct log_position){ block.start }, -pane->inside.h / 3));
 	}
-	if (pane && pane->heading)
-		app_after(app, view, 0, search_on);
+	if (pane && pane->direction)
+		app_after(app, view, 0, continue_search);
 }
 
-static void find_next(struct app *app, int heading)
+static void find_next(struct app *app, int direction)
 {
 	struct pane *pane = focused_pane(app);
 	struct log_block block;
 
-	pane->heading = heading;
+	pane->direction = direction;
 	if (pane->found >= 0 && log_block_at(pane->reader, pane->found, &block))
-		pane->search = heading < 0 ? block.start : block.end;
+		pane->search = direction == SEARCH_UP ? block.start : block.end;
 	else
-		pane->search = heading < 0 ? pane->size : pane->top.at;
-	search_on(app, app_focus(app));
+		pane->search = direction == SEARCH_UP ? pane->size : pane->top.at;
+	continue_search(app, app_focus(app));
 }
 
 static bool find(struct app *app, const char *text, const cJSON *context)
 {
 	(void)context;
-	if (why_not_streaming(app))
+	if (!focus_has_log(app))
 		return true;
-	text_take(&focused_pane(app)->sought, text_fold(text));
+	text_take(&focused_pane(app)->search_text, text_fold(text));
 	focused_pane(app)->found = -1;
-	find_next(app, -1);
+	find_next(app, SEARCH_UP);
 	return true;
 }
 
@@ -352,15 +394,18 @@ static void ask_find(struct app *app)
 					     .answered = find });
 }
 
-static const char *why_not_sought(const struct app *app)
+static const char *why_no_search(const struct app *app)
 {
-	return focused_pane(app) && focused_pane(app)->sought ? NULL
-							      : "nothing was searched for yet";
+	const struct pane *pane = focused_pane(app);
+
+	if (!pane || !pane->search_text)
+		return "nothing was searched for yet";
+	return NULL;
 }
 
 const struct keymap pane_keys = {
 	"A stream",
-	ACTIONS({ "last", "G End", "Follow the end again", follow, "follow", why_not_away },
+	ACTIONS({ "last", "G End", "Follow the end again", follow, "follow", why_not_scrolled },
 		{ "up", "Up k", "Scroll back", .hint = "scroll", why_not_streaming, scroll_rows,
 		  -1 },
 		{ "down", "Down j", "Scroll on", .hint = "scroll", why_not_streaming, scroll_rows,
@@ -372,8 +417,8 @@ const struct keymap pane_keys = {
 		{ "first", "Home g", "Go to the start", go_to_start, .why_not = why_not_streaming },
 		{ "search", "/", "Find text, from the end upward", ask_find, "find",
 		  why_not_streaming },
-		{ "find-next", "n", "Find it further up", .hint = "again", why_not_sought,
-		  find_next, -1 },
-		{ "find-previous", "N", "Find it further down", .hint = "again", why_not_sought,
-		  find_next, 1 }),
+		{ "find-next", "n", "Find it further up", .hint = "again", why_no_search, find_next,
+		  SEARCH_UP },
+		{ "find-previous", "N", "Find it further down", .hint = "again", why_no_search,
+		  find_next, SEARCH_DOWN }),
 };

@@ -1,3 +1,4 @@
+/* Draws the title line of a pane. */
 #include "tui/streams/pane.h"
 
 #include "base/clock.h"
@@ -12,25 +13,44 @@ static void add_figure(GString *text, const char *figure)
 }
 
 /* Tokens are the context against its budget while it runs, and afterwards all that it spent. */
-static char *figures_of(const struct app *app, const struct job *job, int room)
+static char *tokens_of(const struct app *app, const struct job *job)
 {
-	const cJSON *live = job->state == STATE_RUNNING ? overview_live(app->overview, job) : NULL;
-	const gint64 until =
-		job->state == STATE_RUNNING ? clock_now() : json_int(job->result, "at", 0);
-	g_autofree char *age = job->started_at && until >= job->started_at
-				       ? clock_format_age(until - job->started_at)
-				       : NULL;
+	const cJSON *live = NULL;
+
+	if (job->state == STATE_RUNNING)
+		live = overview_live(app->overview, job);
+	if (!json_has(live, "budget"))
+		return job_spending(app, job);
 	g_autofree char *context = text_count(json_int(live, "context", 0));
 	g_autofree char *budget = text_count(json_int(live, "budget", 0));
-	g_autofree char *tokens = json_has(live, "budget") ? g_strconcat(context, "/", budget, NULL)
-							   : job_spending(app, job);
+	return g_strconcat(context, "/", budget, NULL);
+}
+
+/* Returns how long the last attempt has taken, or NULL if that is not known. */
+static char *age_of(const struct job *job)
+{
+	gint64 until = json_int(job->result, "at", 0);
+
+	if (job->state == STATE_RUNNING)
+		until = clock_now();
+	if (!job->started_at || until < job->started_at)
+		return NULL;
+	return clock_format_age(until - job->started_at);
+}
+
+static char *figures_of(const struct app *app, const struct job *job, int room)
+{
+	g_autofree char *age = age_of(job);
+	g_autofree char *tokens = tokens_of(app, job);
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GString) role = g_string_new(NULL);
 
 	add_figure(text, age);
 	add_figure(text, tokens);
-	add_figure(role,
-		   job->kind == JOB_TASK ? spec_role_name(job->spec) : job_kind_names[job->kind]);
+	if (job->kind == JOB_TASK)
+		add_figure(role, spec_role_name(job->spec));
+	else
+		add_figure(role, job_kind_names[job->kind]);
 	if (job->kind != JOB_CHAT && draw_width(role->str) + draw_width(text->str) < room)
 		g_string_prepend(text, role->str);
 	g_string_append_c(text, ' ');

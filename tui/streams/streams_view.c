@@ -26,28 +26,31 @@ static struct streams *streams_of(const struct app *app)
 
 static gint64 last_seen(const struct job *job)
 {
-	return job->state == STATE_RUNNING ? G_MAXINT64
-					   : MAX(job->started_at, json_int(job->result, "at", 0));
+	if (job->state == STATE_RUNNING)
+		return G_MAXINT64;
+	return MAX(job->started_at, json_int(job->result, "at", 0));
 }
 
 static bool deserves_pane(const struct app *app, const struct streams *streams,
 			  const struct run *run, const struct job *job)
 {
-	const bool waits = state_needs_person(job->state);
-
 	if (job->kind == JOB_CHAT || !job->attempts)
 		return false;
 	if (job->kind == JOB_PLANNER && job->state == STATE_PASSED && !run->counts[STATE_DRAFT])
 		return false;
-	return last_seen(job) > MAX(streams->cleared, waits ? 0 : app->session.since);
+	if (last_seen(job) <= streams->cleared)
+		return false;
+	return state_needs_person(job->state) || last_seen(job) > app->session.since;
 }
 
 static int by_recency(const void *left, const void *right)
 {
-	const gint64 a = last_seen(*(const struct job *const *)left),
-		     b = last_seen(*(const struct job *const *)right);
+	const gint64 left_time = last_seen(*(const struct job *const *)left);
+	const gint64 right_time = last_seen(*(const struct job *const *)right);
 
-	return (a < b) - (a > b);
+	if (left_time == right_time)
+		return 0;
+	return left_time > right_time ? -1 : 1;
 }
 
 /* The ids of all that run, and of as many that ended as leave the panes a useful size. */
@@ -86,7 +89,8 @@ static int by_id(const void *left, const void *right)
 	return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* A pane keeps its place, a new one takes that of one that goes, and one being read stays. */
+/* Panes keep their places. A new pane replaces one that closes, and a pane that is being read stays
+ * open. */
 static void streams_changed(struct app *app, struct view *view)
 {
 	struct streams *streams = (struct streams *)view;
@@ -129,7 +133,7 @@ static void streams_close(struct app *app, struct view *view)
 	g_ptr_array_unref(panes);
 }
 
-static void turn_to(struct streams *streams, struct pane *pane)
+static void focus_pane(struct streams *streams, struct pane *pane)
 {
 	pane_stop_search(streams->log_base.pane);
 	streams->log_base.pane = pane;
@@ -144,19 +148,25 @@ static bool pane_mouse(struct app *app, const struct mouse_target *target,
 	pane_scroll(pane, input->turn * WHEEL_LINES);
 	if (input->kind == INPUT_PRESS) {
 		streams->zoomed = pane == streams->log_base.pane && !streams->zoomed;
-		turn_to(streams, pane);
+		focus_pane(streams, pane);
 	}
 	return true;
+}
+
+static int panes_across(const struct streams *streams, int width)
+{
+	if (streams->zoomed)
+		return 1;
+	if (streams->panes->len > 4 && width >= 3 * WIDE_PANE)
+		return width / WIDE_PANE;
+	return CLAMP(width / MIN_PANE_WIDTH, 1, 2);
 }
 
 /* Draws the page of panes that has the focus, and returns how many that is. */
 static int draw_panes(struct app *app, struct streams *streams, struct rect rect)
 {
 	const int all = (int)streams->panes->len;
-	const int across = streams->zoomed ? 1
-			   : all > 4 && rect.w >= 3 * WIDE_PANE
-				   ? rect.w / WIDE_PANE
-				   : CLAMP(rect.w / MIN_PANE_WIDTH, 1, 2);
+	const int across = panes_across(streams, rect.w);
 	const int page = streams->zoomed ? 1 : across * MAX(rect.h / MIN_PANE_HEIGHT, 1);
 	const int first = (int)focus_place(streams) / page * page;
 	const int count = MIN(page, all - first);
@@ -175,7 +185,8 @@ static int draw_panes(struct app *app, struct streams *streams, struct rect rect
 	return count;
 }
 
-/* Why queued tasks wait, with a reason that they share said once; else how the plan stands. */
+/* Says why queued tasks wait, giving a shared reason once. If none waits, says how the plan stands.
+ */
 static char *describe_queue(const struct app *app, const struct streams *streams)
 {
 	const struct plan_summary *focused =
@@ -202,8 +213,9 @@ static char *describe_queue(const struct app *app, const struct streams *streams
 	}
 	if (!named && focused && !run_is_chat(focused->run))
 		return plan_describe(focused);
-	return queued > 2 ? g_strdup_printf("%u %s", queued, text->str)
-			  : g_strchomp(text_steal(&text));
+	if (queued > 2)
+		return g_strdup_printf("%u %s", queued, text->str);
+	return g_strchomp(text_steal(&text));
 }
 
 static void streams_draw(struct app *app, struct view *view, struct rect rect)
@@ -228,7 +240,7 @@ static void streams_draw(struct app *app, struct view *view, struct rect rect)
 
 static const char *why_not_several(const struct app *app)
 {
-	return streams_of(app)->panes->len > 1 ? NULL : "";
+	return offered_if(streams_of(app)->panes->len > 1);
 }
 
 static void step_pane(struct app *app, int step)
@@ -236,17 +248,18 @@ static void step_pane(struct app *app, int step)
 	struct streams *streams = streams_of(app);
 	const int count = (int)streams->panes->len;
 
-	turn_to(streams, streams->panes->pdata[((int)focus_place(streams) + step + count) % count]);
+	focus_pane(streams,
+		   streams->panes->pdata[((int)focus_place(streams) + step + count) % count]);
 }
 
 static const char *why_not_zoomed(const struct app *app)
 {
-	return streams_of(app)->zoomed ? NULL : "";
+	return offered_if(streams_of(app)->zoomed);
 }
 
 static const char *why_not_zoomable(const struct app *app)
 {
-	return streams_of(app)->zoomed ? NULL : why_not_several(app);
+	return offered_if(streams_of(app)->zoomed || streams_of(app)->panes->len > 1);
 }
 
 static void zoom(struct app *app)

@@ -33,7 +33,7 @@ static struct {
 	struct sigaction before[NSIG];
 } tty;
 
-static void say(const char *sequence)
+static void write_sequence(const char *sequence)
 {
 	file_write_all(STDOUT_FILENO, span_of(sequence));
 }
@@ -46,7 +46,7 @@ static void note_signal(int number)
 
 static void rescue(int number)
 {
-	say(tty.rescue);
+	write_sequence(tty.rescue);
 	tcsetattr(STDIN_FILENO, TCSANOW, &tty.modes);
 	sigaction(number, &tty.before[number], NULL);
 	raise(number);
@@ -71,37 +71,37 @@ bool term_fit(void)
 	return true;
 }
 
-static void fit(void)
+static void match_size(void)
 {
 	term_fit();
 	term_repaint();
 }
 
-static void say_title(void)
+static void write_title(void)
 {
 	if (!tty.title)
 		return;
 	if (!tty.titled)
-		say(TITLE_SAVE);
+		write_sequence(TITLE_SAVE);
 	tty.titled = true;
-	say(tty.title);
+	write_sequence(tty.title);
 }
 
 static void take(void)
 {
 	handle(SIGTSTP, note_signal, NULL);
 	reset_prog_mode();
-	say(tty.mouse ? PASTE_ON MOUSE_ON : PASTE_ON);
-	say_title();
-	fit();
+	write_sequence(tty.mouse ? PASTE_ON MOUSE_ON : PASTE_ON);
+	write_title();
+	match_size();
 }
 
 static void give_back(void)
 {
 	if (tty.titled)
-		say(TITLE_RESTORE);
+		write_sequence(TITLE_RESTORE);
 	tty.titled = false;
-	say(MODES_OFF);
+	write_sequence(MODES_OFF);
 	endwin();
 	handle(SIGTSTP, SIG_DFL, NULL);
 }
@@ -128,7 +128,8 @@ bool term_open(const struct config *config, GError **err)
 	if (!tty.prepared)
 		event_init(&tty.signalled);
 	tty.prepared = true;
-	/* Before curses starts, which leaves alone the signals that have a handler. */
+	/* This comes before curses starts, because curses leaves signals that have a handler alone.
+	 */
 	for (size_t i = 0; i < COUNT(noted); i++)
 		handle(noted[i], note_signal, &tty.before[noted[i]]);
 	tty.screen = newterm(NULL, stdout, stdin);
@@ -199,7 +200,7 @@ int term_take_signals(void)
 	if (took(SIGCONT))
 		take();
 	if (took(SIGWINCH))
-		fit();
+		match_size();
 	return take_ending();
 }
 
@@ -232,7 +233,7 @@ void term_set_title(const char *title)
 	if (text_is(sequence, tty.title) || (tigetflag("XT") <= 0 && tigetflag("hs") <= 0))
 		return;
 	text_take(&tty.title, g_steal_pointer(&sequence));
-	say_title();
+	write_title();
 }
 
 static void default_signals(void *unused)
@@ -242,7 +243,7 @@ static void default_signals(void *unused)
 	handle(SIGXFSZ, SIG_DFL, NULL);
 }
 
-static bool lend(const char *folder, const char **argv, int *status, GError **err)
+static bool run_in_terminal(const char *folder, const char **argv, int *status, GError **err)
 {
 	give_back();
 	const bool ran = g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN,
@@ -261,7 +262,7 @@ static bool run_editor(const char *path, GError **err)
 	const char *argv[] = { "/bin/sh", "-c", script, "sh", path, NULL };
 	int status = 0;
 
-	return lend(NULL, argv, &status, err) &&
+	return run_in_terminal(NULL, argv, &status, err) &&
 	       (status == 0 ||
 		fail(err, ERR_FAILED,
 		     "the editor '%s' failed, so nothing changed; $VISUAL or $EDITOR names it",
@@ -273,10 +274,12 @@ bool term_visit(const char *folder, const char *file, GError **err)
 	static const char script[] =
 		"echo 'These are the files of the result. What you change here "
 		"stays in it; exit goes back.'; exec \"${SHELL:-sh}\"";
-	g_autofree char *path = file ? g_build_filename(folder, file, NULL) : NULL;
 
-	return path ? run_editor(path, err)
-		    : lend(folder, (const char *[]){ "/bin/sh", "-c", script, NULL }, NULL, err);
+	if (!file)
+		return run_in_terminal(folder, (const char *[]){ "/bin/sh", "-c", script, NULL },
+				       NULL, err);
+	g_autofree char *path = g_build_filename(folder, file, NULL);
+	return run_editor(path, err);
 }
 
 char *term_edit(const char *text, const char *folder, GError **err)
