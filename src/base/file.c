@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -512,4 +513,24 @@ int file_open_beneath(int folder, const char *path, int flags, mode_t mode)
 	};
 
 	return (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+}
+
+int file_open_folder(const char *path)
+{
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int file_open_folder_beneath(int root, const char *path)
+{
+	return file_open_beneath(root, path, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+}
+
+bool file_copy_content(int from, int to)
+{
+	ssize_t sent;
+
+	do
+		sent = sendfile(to, from, NULL, 1 << 24);
+	while (sent > 0);
+	return sent == 0;
 }

@@ -42,6 +42,8 @@ bool file_open_plain(const char *path, int *fd, struct stat *st, GError **err);
 bool file_holds(int fd, const struct span *parts, size_t nparts);
 
 bool file_write_all(int fd, struct span bytes);
+/* Copies the rest of one open file into another. On failure errno has the cause. */
+bool file_copy_content(int from, int to);
 
 /*
  * Writes `parts` to `temp`, which no one else may be using, and renames it to `path`. A failure
@@ -116,3 +118,6 @@ char *file_expand(const char *path, const char *base);
 bool file_is_within(const char *path, const char *folder);
 /* Opens `path` without leaving `folder`; with O_NOFOLLOW, no part of it may be a symlink. */
 int file_open_beneath(int folder, const char *path, int flags, mode_t mode);
+/* These open a folder only to reach what is in it. The second follows no symlink from `root`. */
+int file_open_folder(const char *path);
+int file_open_folder_beneath(int root, const char *path);
