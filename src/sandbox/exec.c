@@ -3,50 +3,70 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "sandbox/bwrap.h"
 
 #include <errno.h>
 
+#define KEPT_AT_START (EXEC_KEPT_OUTPUT / 3)
+#define KEPT_AT_END (EXEC_KEPT_OUTPUT * 2 / 3)
+#define MAX_OUTPUT_WITHOUT_LOG (EXEC_KEPT_OUTPUT * 100)
 #define TAIL_BYTES 1500
 
-#define STARTED "\036" /* printed from inside, since bubblewrap's own failures are status 1 too */
+/*
+ * This byte is printed inside the sandbox before the command starts. The exit status cannot tell
+ * us that it started, because bubblewrap's own failures are status 1 too.
+ */
+#define STARTED "\036"
+
+struct captured_output {
+	GString *head, *tail;
+	gint64 total; /* bytes, with those that were not kept */
+	bool started;
+};
 
 struct capture {
 	struct sink sink;
 	struct job_log *log;
-	GString *head, *tail;
-	gint64 *total;
-	bool *started;
+	struct captured_output *output;
 };
 
-static bool capture_keep(const struct capture *c, struct span bytes)
+/* Returns false if the command must be ended. */
+static bool capture_keep(const struct capture *capture, struct span bytes)
 {
-	const size_t first = MIN(bytes.len, COPY_KEPT_OUTPUT / 3 - c->head->len),
-		     kept = COPY_KEPT_OUTPUT * 2 / 3;
-	const size_t last = MIN(bytes.len - first, kept);
+	struct captured_output *output = capture->output;
+	const size_t for_head = MIN(bytes.len, KEPT_AT_START - output->head->len);
+	const size_t for_tail = MIN(bytes.len - for_head, KEPT_AT_END);
 
-	*c->total += (gint64)bytes.len;
-	g_string_append_len(c->head, bytes.start, (gssize)first);
-	g_string_append_len(c->tail, span_end(bytes) - last, (gssize)last);
-	if (c->tail->len > kept)
-		g_string_erase(c->tail, 0, (gssize)(c->tail->len - kept));
-	if (!c->log)
-		return *c->total <= COPY_KEPT_OUTPUT * 100;
-	return log_write(c->log, LOG_OUTPUT, bytes) && *c->total <= COPY_MAX_OUTPUT;
+	output->total += (gint64)bytes.len;
+	g_string_append_len(output->head, bytes.start, (gssize)for_head);
+	g_string_append_len(output->tail, span_end(bytes) - for_tail, (gssize)for_tail);
+	if (output->tail->len > KEPT_AT_END)
+		g_string_erase(output->tail, 0, (gssize)(output->tail->len - KEPT_AT_END));
+	if (!capture->log)
+		return output->total <= MAX_OUTPUT_WITHOUT_LOG;
+	if (!log_write(capture->log, LOG_OUTPUT, bytes))
+		return false;
+	return output->total <= EXEC_MAX_OUTPUT;
 }
 
 static bool capture_write(const struct sink *sink, struct span bytes)
 {
-	const struct capture *c = (const struct capture *)sink;
-	const char *mark = *c->started ? NULL : memchr(bytes.start, *STARTED, bytes.len);
+	const struct capture *capture = (const struct capture *)sink;
 
+	if (capture->output->started)
+		return capture_keep(capture, bytes);
+
+	const char *mark = memchr(bytes.start, *STARTED, bytes.len);
 	if (!mark)
-		return capture_keep(c, bytes);
-	*c->started = true;
-	return capture_keep(c, (struct span){ bytes.start, (size_t)(mark - bytes.start) }) &&
-	       capture_keep(c, (struct span){ mark + 1, (size_t)(span_end(bytes) - mark) - 1 });
+		return capture_keep(capture, bytes);
+
+	const struct span before = { bytes.start, (size_t)(mark - bytes.start) };
+	const struct span after = { mark + 1, bytes.len - before.len - 1 };
+	capture->output->started = true;
+	return capture_keep(capture, before) && capture_keep(capture, after);
 }
 
-static char **announced(const char *const *argv)
+static char **with_start_mark(const char *const *argv)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
@@ -56,77 +76,92 @@ static char **announced(const char *const *argv)
 	return g_strv_builder_end(builder);
 }
 
-/* Half of a secret would not be recognised later, so the gap takes in any that it cuts. */
-static void mark_gap(const struct capture *c)
+/* Half of a secret would not be recognised later, so the gap grows to take in any that it cuts. */
+static void mark_gap(const struct capture *capture)
 {
-	const char *const *secrets = c->log ? log_secrets(c->log) : NULL;
+	const char *const *secrets = capture->log ? log_secrets(capture->log) : NULL;
+	GString *head = capture->output->head, *tail = capture->output->tail;
 
-	g_string_truncate(c->head,
-			  c->head->len - secrets_cut_at_end(secrets, span_of_string(c->head)));
-	g_string_erase(c->tail, 0, (gssize)secrets_cut_at_start(secrets, span_of_string(c->tail)));
-	g_string_append_printf(c->head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
-			       *c->total - (gint64)(c->head->len + c->tail->len));
+	g_string_truncate(head, head->len - secrets_cut_at_end(secrets, span_of_string(head)));
+	g_string_erase(tail, 0, (gssize)secrets_cut_at_start(secrets, span_of_string(tail)));
+	g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
+			       capture->output->total - (gint64)(head->len + tail->len));
 }
 
-bool exec_run(struct sandbox *sandbox, struct sandbox_spec request,
-	      const struct exec_limits *limits, struct exec_result *outcome, GError **err)
+/* Joins the start and the end of the output as text that is safe to show. */
+static GString *kept_text(const struct capture *capture)
 {
-	struct job_log *log = limits->log;
-	g_auto(SandboxCommand) launch = { 0 };
+	GString *head = capture->output->head, *tail = capture->output->tail;
+	GString *text = g_string_new(NULL);
+
+	if (capture->output->total > EXEC_KEPT_OUTPUT)
+		mark_gap(capture);
+	g_string_append_len(head, tail->str, (gssize)tail->len);
+	g_autofree char *lines = text_with_line_feeds(head->str, head->len);
+	text_append_clean(text, lines, strlen(lines), TEXT_BLOCK);
+	return text;
+}
+
+static bool fail_not_started(const char *program, GString *output, GError **err)
+{
+	const char *starter = text_is(program, BWRAP_PROGRAM) ? "the sandbox" : "the launcher";
+	g_autofree char *said = text_clean(g_strstrip(output->str), TEXT_LINE);
+
+	return fail(err, ERR_WAITING,
+		    "the command was not run, since %s did not start it (%s); see "
+		    "'dshboard doctor'",
+		    starter, text_or(said, "it said nothing"));
+}
+
+bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct exec_limits *limits,
+	      struct exec_result *result, GError **err)
+{
+	g_auto(SandboxCommand) sandboxed = { 0 };
 	g_autoptr(GString) head = g_string_new(NULL);
 	g_autoptr(GString) tail = g_string_new(NULL);
-	gint64 total = 0;
-	bool started = false;
-	const struct capture capture = { { capture_write }, log, head, tail, &total, &started };
-	g_auto(GStrv) argv = announced(request.argv);
+	struct captured_output output = { .head = head, .tail = tail };
+	const struct capture capture = { { capture_write }, limits->log, &output };
+	g_auto(GStrv) argv = with_start_mark(spec.argv);
 
-	request.argv = text_list(argv);
-	sandbox_prepare(sandbox, &request, &launch);
+	spec.argv = text_list(argv);
+	sandbox_prepare(sandbox, &spec, &sandboxed);
 	const struct command command = {
-		text_list(launch.argv),
-		launch.dir,
-		text_list(launch.env),
+		.argv = text_list(sandboxed.argv),
+		.dir = sandboxed.dir,
+		.env = text_list(sandboxed.env),
 		.sink = &capture.sink,
 		.time_limit = limits->time_limit,
 		.cancel = limits->cancel,
-		.queued = launch.queued,
+		.queued = sandboxed.queued,
 	};
-	if (!process_run(&command, &outcome->exit, err))
+	if (!process_run(&command, &result->exit, err))
 		return false;
-	if (log && (errno = log_failure(log)))
-		return fail_errno(err, "cannot write the log");
-	if (!started && outcome->exit.ending == ENDED_BY_ITSELF) {
-		g_autofree char *said = text_clean(g_strstrip(head->str), TEXT_LINE);
-		return fail(err, ERR_WAITING,
-			    "the command was not run, since %s did not start it (%s); see "
-			    "'dshboard doctor'",
-			    text_is(*launch.argv, "bwrap") ? "the sandbox" : "the launcher",
-			    text_or(said, "it said nothing"));
+	if (limits->log) {
+		errno = log_failure(limits->log);
+		if (errno != 0)
+			return fail_errno(err, "cannot write the log");
 	}
-	if (total > COPY_KEPT_OUTPUT)
-		mark_gap(&capture);
-	g_string_append_len(head, tail->str, (gssize)tail->len);
-	g_autofree char *lines = text_with_line_feeds(head->str, head->len);
-	outcome->output = g_string_new(NULL);
-	text_append_clean(outcome->output, lines, strlen(lines), TEXT_BLOCK);
+	if (!output.started && result->exit.ending == ENDED_BY_ITSELF)
+		return fail_not_started(sandboxed.argv[0], head, err);
+	result->output = kept_text(&capture);
 	return true;
 }
 
-void exec_result_clear(struct exec_result *outcome)
+void exec_result_clear(struct exec_result *result)
 {
-	if (outcome->output)
-		g_string_free(outcome->output, TRUE);
-	*outcome = (struct exec_result){ 0 };
+	if (result->output)
+		g_string_free(result->output, TRUE);
+	*result = (struct exec_result){ 0 };
 }
 
-bool exec_passed(const struct exec_result *outcome)
+bool exec_passed(const struct exec_result *result)
 {
-	return outcome->exit.ending == ENDED_BY_ITSELF && !outcome->exit.status;
+	return result->exit.ending == ENDED_BY_ITSELF && !result->exit.status;
 }
 
-char *exec_describe(const struct exec_result *outcome)
+char *exec_describe(const struct exec_result *result)
 {
-	switch (outcome->exit.ending) {
+	switch (result->exit.ending) {
 	case ENDED_CANCELLED:
 		return g_strdup("stopped");
 	case ENDED_TIME_LIMIT:
@@ -134,15 +169,16 @@ char *exec_describe(const struct exec_result *outcome)
 	case ENDED_BY_SINK:
 		return g_strdup("ended for printing too much");
 	default:
-		return g_strdup_printf("exit status %d", outcome->exit.status);
+		return g_strdup_printf("exit status %d", result->exit.status);
 	}
 }
 
-char *exec_masked_tail(struct exec_result *outcome, const char *const *secrets)
+char *exec_masked_tail(struct exec_result *result, const char *const *secrets)
 {
-	secrets_mask(secrets, outcome->output);
+	secrets_mask(secrets, result->output);
 
-	const GString *all = outcome->output;
-	return g_strchomp(g_strdup(
-		all->str + text_prefix(all->str, all->len, all->len - MIN(all->len, TAIL_BYTES))));
+	const GString *all = result->output;
+	const size_t excess = all->len - MIN(all->len, TAIL_BYTES);
+	const size_t start = text_prefix(all->str, all->len, excess);
+	return g_strchomp(g_strdup(all->str + start));
 }

@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "sandbox/sandbox.h"
 
-#define COPY_MAX_OUTPUT ((gint64)1 << 30) /* a command that prints more is ended */
-#define COPY_KEPT_OUTPUT 6000		  /* bytes of it in `struct exec_result` */
+#define EXEC_MAX_OUTPUT ((gint64)1 << 30) /* a command that prints more is ended */
+#define EXEC_KEPT_OUTPUT 6000		  /* the bytes of output that a result keeps */
 
 struct exec_result {
 	struct exit exit;
@@ -18,14 +18,13 @@ struct exec_limits {
 	const struct event *cancel;
 };
 
-/* If the sandbox or the launcher never started the command, there is no outcome but ERR_WAITING. */
-bool exec_run(struct sandbox *sandbox, struct sandbox_spec request,
-	      const struct exec_limits *limits, struct exec_result *outcome, GError **err);
-void exec_result_clear(struct exec_result *outcome);
+/* If the sandbox or the launcher never started the command, this fails with ERR_WAITING. */
+bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct exec_limits *limits,
+	      struct exec_result *result, GError **err);
+void exec_result_clear(struct exec_result *result);
 AUTOCLEAR(ExecResult, exec_result, exec_result_clear)
-bool exec_passed(const struct exec_result *outcome);
-/* "exit status 2", "stopped"; the caller frees. */
-char *exec_describe(const struct exec_result *outcome);
-/* The end of its output for a report or a check, with placeholders for secrets; the caller frees.
- */
-char *exec_masked_tail(struct exec_result *outcome, const char *const *secrets);
+bool exec_passed(const struct exec_result *result);
+/* Says how it ended, such as "exit status 2" or "stopped". The caller frees. */
+char *exec_describe(const struct exec_result *result);
+/* The end of its output, with placeholders for secrets. The caller frees. */
+char *exec_masked_tail(struct exec_result *result, const char *const *secrets);

@@ -9,30 +9,30 @@
 #include <fnmatch.h>
 
 /* These keep the start of a command quick. Shallow folders are searched first. */
-#define MOST_FOLDERS 200    /* below each that was added */
-#define MOST_FILES_READ 500 /* likewise; the others are judged by their names */
+#define MOST_FOLDERS 200    /* searched below each root */
+#define MOST_FILES_READ 500 /* below each root; the others are judged by their names */
 #define LARGEST_FILE_READ 16384
 
-struct root {
+struct hiding_root {
 	char *path;
 	enum hiding_reach reach;
 };
 
-struct searched {
+struct searched_folder {
 	char *path;
 	struct timespec changed;
 };
 
 struct hiding {
-	GArray *roots;	    /* of struct root */
+	GArray *roots;	    /* of struct hiding_root */
 	GPtrArray *allowed; /* paths */
 	pthread_mutex_t lock;
-	GArray *searched;  /* of struct searched; empty before the first search */
+	GArray *searched;  /* of struct searched_folder; empty before the first search */
 	GPtrArray *hidden; /* paths; that of a folder ends in a slash */
 };
 
 /* The search of one root. */
-struct search {
+struct hiding_search {
 	struct hiding *hiding;
 	enum hiding_reach reach;
 	GPtrArray *folders; /* in the order in which they are searched */
@@ -41,58 +41,61 @@ struct search {
 
 static void root_clear(void *root)
 {
-	g_free(((struct root *)root)->path);
+	g_free(((struct hiding_root *)root)->path);
 }
 
 static void searched_clear(void *searched)
 {
-	g_free(((struct searched *)searched)->path);
+	g_free(((struct searched_folder *)searched)->path);
 }
 
 struct hiding *hiding_new(void)
 {
-	struct hiding *h = g_new(struct hiding, 1);
+	struct hiding *hiding = g_new(struct hiding, 1);
 
-	*h = (struct hiding){ .roots = g_array_new(FALSE, FALSE, sizeof(struct root)),
-			      .allowed = g_ptr_array_new_with_free_func(g_free),
-			      .searched = g_array_new(FALSE, FALSE, sizeof(struct searched)),
-			      .hidden = g_ptr_array_new_with_free_func(g_free) };
-	g_array_set_clear_func(h->roots, root_clear);
-	g_array_set_clear_func(h->searched, searched_clear);
-	pthread_mutex_init(&h->lock, NULL);
-	return h;
+	*hiding = (struct hiding){ .roots = g_array_new(FALSE, FALSE, sizeof(struct hiding_root)),
+				   .allowed = g_ptr_array_new_with_free_func(g_free),
+				   .searched = g_array_new(FALSE, FALSE,
+							   sizeof(struct searched_folder)),
+				   .hidden = g_ptr_array_new_with_free_func(g_free) };
+	g_array_set_clear_func(hiding->roots, root_clear);
+	g_array_set_clear_func(hiding->searched, searched_clear);
+	pthread_mutex_init(&hiding->lock, NULL);
+	return hiding;
 }
 
-void hiding_free(struct hiding *h)
+void hiding_free(struct hiding *hiding)
 {
-	if (!h)
+	if (!hiding)
 		return;
-	g_array_unref(h->roots);
-	g_ptr_array_unref(h->allowed);
-	g_array_unref(h->searched);
-	g_ptr_array_unref(h->hidden);
-	pthread_mutex_destroy(&h->lock);
-	g_free(h);
+	g_array_unref(hiding->roots);
+	g_ptr_array_unref(hiding->allowed);
+	g_array_unref(hiding->searched);
+	g_ptr_array_unref(hiding->hidden);
+	pthread_mutex_destroy(&hiding->lock);
+	g_free(hiding);
 }
 
-void hiding_add_folder(struct hiding *h, const char *folder, enum hiding_reach reach)
+void hiding_add_folder(struct hiding *hiding, const char *folder, enum hiding_reach reach)
 {
-	const struct root root = { g_strdup(folder), reach };
+	const struct hiding_root root = { g_strdup(folder), reach };
 
-	g_array_append_vals(h->roots, &root, 1);
+	g_array_append_vals(hiding->roots, &root, 1);
 }
 
-void hiding_allow(struct hiding *h, const char *path)
+void hiding_allow(struct hiding *hiding, const char *path)
 {
-	g_ptr_array_add(h->allowed, g_strdup(path));
+	g_ptr_array_add(hiding->allowed, g_strdup(path));
 }
 
-/* Zero for a folder that is not there. */
+/* Returns zero for a folder that is not there. */
 static struct timespec time_of_change(const char *folder)
 {
 	struct stat st;
 
-	return stat(folder, &st) == 0 ? st.st_ctim : (struct timespec){ 0 };
+	if (stat(folder, &st) != 0)
+		return (struct timespec){ 0 };
+	return st.st_ctim;
 }
 
 static bool is_within_any(const char *path, const GPtrArray *paths)
@@ -106,13 +109,13 @@ static bool is_within_any(const char *path, const GPtrArray *paths)
 	return false;
 }
 
-/* It takes `path`. */
-static void hide(struct hiding *h, char *path)
+/* This function takes `path`. */
+static void hide(struct hiding *hiding, char *path)
 {
-	if (is_within_any(path, h->allowed) || is_within_any(path, h->hidden))
+	if (is_within_any(path, hiding->allowed) || is_within_any(path, hiding->hidden))
 		g_free(path);
 	else
-		g_ptr_array_add(h->hidden, path);
+		g_ptr_array_add(hiding->hidden, path);
 }
 
 static bool holds_packages(const char *name)
@@ -125,80 +128,86 @@ static bool holds_packages(const char *name)
 	return false;
 }
 
-static bool is_secret(struct search *s, int folder, const char *name, const struct stat *st)
+static bool is_secret(struct hiding_search *search, int folder, const char *name,
+		      const struct stat *st)
 {
 	const enum secret_name kind = secret_name_of(name);
 
 	if (kind == NAME_SECRET || kind == NAME_KEY)
 		return secret_file(folder, name);
-	if (s->reach == HIDE_AT_TOP || kind == NAME_CODE || st->st_size > LARGEST_FILE_READ)
+	if (search->reach == HIDE_AT_TOP || kind == NAME_CODE || st->st_size > LARGEST_FILE_READ)
 		return false;
-	return s->files_read++ < MOST_FILES_READ && secret_file(folder, name);
+	if (search->files_read >= MOST_FILES_READ)
+		return false;
+	search->files_read++;
+	return secret_file(folder, name);
 }
 
-/* A symlink is passed over, since what it leads to is shown or hidden where that is. */
-static void search_folder(struct search *s, const char *path)
+/* A symlink is passed over, because its target is shown or hidden in its own folder. */
+static void search_folder(struct hiding_search *search, const char *path)
 {
-	const struct searched searched = { g_strdup(path), time_of_change(path) };
-	autofd int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const struct searched_folder searched = { g_strdup(path), time_of_change(path) };
+	autofd int folder = file_open_folder(path);
 	g_auto(GStrv) names = file_list(path);
 	struct stat st;
 
-	g_array_append_vals(s->hiding->searched, &searched, 1);
+	g_array_append_vals(search->hiding->searched, &searched, 1);
 	for (char **name = names; *name; name++) {
 		if (fstatat(folder, *name, &st, AT_SYMLINK_NOFOLLOW) != 0)
 			continue;
-		if (S_ISREG(st.st_mode) && is_secret(s, folder, *name, &st))
-			hide(s->hiding, g_build_filename(path, *name, NULL));
+		if (S_ISREG(st.st_mode) && is_secret(search, folder, *name, &st))
+			hide(search->hiding, g_build_filename(path, *name, NULL));
 		if (!S_ISDIR(st.st_mode))
 			continue;
 		/* The history of a folder of scripts may hold what is hidden beside it. */
-		if (secret_folder(*name) || (s->reach == HIDE_BELOW && text_is(*name, ".git")))
-			hide(s->hiding, g_build_filename(path, *name, "/", NULL));
-		else if (s->reach == HIDE_BELOW && !holds_packages(*name))
-			g_ptr_array_add(s->folders, g_build_filename(path, *name, NULL));
+		if (secret_folder(*name) || (search->reach == HIDE_BELOW && text_is(*name, ".git")))
+			hide(search->hiding, g_build_filename(path, *name, "/", NULL));
+		else if (search->reach == HIDE_BELOW && !holds_packages(*name))
+			g_ptr_array_add(search->folders, g_build_filename(path, *name, NULL));
 	}
 }
 
-static void search_root(struct hiding *h, const struct root *root)
+static void search_root(struct hiding *hiding, const struct hiding_root *root)
 {
 	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-	struct search search = { h, root->reach, folders };
+	struct hiding_search search = { hiding, root->reach, folders };
 
 	g_ptr_array_add(folders, g_strdup(root->path));
 	for (guint i = 0; i < MIN(folders->len, MOST_FOLDERS); i++)
 		search_folder(&search, folders->pdata[i]);
 }
 
-static bool is_up_to_date(const struct hiding *h)
+static bool is_up_to_date(const struct hiding *hiding)
 {
-	for (guint i = 0; i < h->searched->len; i++) {
-		const struct searched *then = &g_array_index(h->searched, struct searched, i);
+	for (guint i = 0; i < hiding->searched->len; i++) {
+		const struct searched_folder *then =
+			&g_array_index(hiding->searched, struct searched_folder, i);
 		const struct timespec now = time_of_change(then->path);
 		if (now.tv_sec != then->changed.tv_sec || now.tv_nsec != then->changed.tv_nsec)
 			return false;
 	}
-	return h->searched->len > 0;
+	return hiding->searched->len > 0;
 }
 
-char **hiding_arguments(struct hiding *h)
+static void search_again(struct hiding *hiding)
 {
-	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+	g_array_set_size(hiding->searched, 0);
+	g_ptr_array_set_size(hiding->hidden, 0);
+	for (guint i = 0; i < hiding->roots->len; i++)
+		search_root(hiding, &g_array_index(hiding->roots, struct hiding_root, i));
+}
 
-	pthread_mutex_lock(&h->lock);
-	if (!is_up_to_date(h)) {
-		g_array_set_size(h->searched, 0);
-		g_ptr_array_set_size(h->hidden, 0);
-		for (guint i = 0; i < h->roots->len; i++)
-			search_root(h, &g_array_index(h->roots, struct root, i));
+void hiding_add_mounts(struct hiding *hiding, struct mount_list *mounts)
+{
+	pthread_mutex_lock(&hiding->lock);
+	if (!is_up_to_date(hiding))
+		search_again(hiding);
+	for (guint i = 0; i < hiding->hidden->len; i++) {
+		struct mount mount = { .kind = MOUNT_HIDDEN_FILE,
+				       .target = hiding->hidden->pdata[i] };
+		if (g_str_has_suffix(mount.target, "/"))
+			mount.kind = MOUNT_HIDDEN_FOLDER;
+		mount_list_add(mounts, mount);
 	}
-	for (guint i = 0; i < h->hidden->len; i++) {
-		const char *path = h->hidden->pdata[i];
-		if (g_str_has_suffix(path, "/"))
-			g_strv_builder_add_many(arguments, "--tmpfs", path, NULL);
-		else
-			g_strv_builder_add_many(arguments, "--ro-bind", "/dev/null", path, NULL);
-	}
-	pthread_mutex_unlock(&h->lock);
-	return g_strv_builder_end(arguments);
+	pthread_mutex_unlock(&hiding->lock);
 }

@@ -10,7 +10,7 @@
 
 #define MAX_LINKS 40
 
-struct view {
+struct program_view {
 	const struct sandbox *sandbox;
 	GPtrArray *folders; /* and single files */
 	GPtrArray *links;
@@ -21,7 +21,9 @@ char *program_find(const char *name)
 	g_autofree char *full = *name == '~' ? file_expand(name, "/") : g_strdup(name);
 	g_autofree char *found = g_find_program_in_path(full);
 
-	return found ? g_canonicalize_filename(found, NULL) : NULL;
+	if (!found)
+		return NULL;
+	return g_canonicalize_filename(found, NULL);
 }
 
 static bool is_package(const char *folder)
@@ -36,17 +38,22 @@ static bool is_package(const char *folder)
 	return false;
 }
 
-/* A Node package finds its dependencies in any node_modules above it. */
+/* Returns NULL if the file is in no package that a sandbox may be given. */
 static char *package_around(const struct sandbox *sandbox, const char *path)
 {
 	const char *modules = strstr(path, "/node_modules/");
-	g_autofree char *folder =
-		modules ? g_strndup(path, (size_t)(modules - path) + strlen("/node_modules"))
-			: g_path_get_dirname(path);
+	g_autofree char *folder = NULL;
 
-	for (; !sandbox_forbids(sandbox, folder); text_take(&folder, g_path_get_dirname(folder)))
+	/* A Node package finds its dependencies in any node_modules above it. */
+	if (modules)
+		folder = g_strndup(path, (size_t)(modules - path) + strlen("/node_modules"));
+	else
+		folder = g_path_get_dirname(path);
+	while (!sandbox_forbids(sandbox, folder)) {
 		if (modules || is_package(folder))
 			return g_steal_pointer(&folder);
+		text_take(&folder, g_path_get_dirname(folder));
+	}
 	return NULL;
 }
 
@@ -55,10 +62,12 @@ char *program_package(const struct sandbox *sandbox, const char *path)
 	g_autofree char *real = file_real_path(path);
 	char *package = package_around(sandbox, real);
 
-	return package ? package : g_steal_pointer(&real);
+	if (package)
+		return package;
+	return g_steal_pointer(&real);
 }
 
-static bool is_covered(const struct view *view, const char *path)
+static bool is_covered(const struct program_view *view, const char *path)
 {
 	for (guint i = 0; i < view->folders->len; i++)
 		if (file_is_within(path, view->folders->pdata[i]))
@@ -66,14 +75,15 @@ static bool is_covered(const struct view *view, const char *path)
 	return sandbox_shows(view->sandbox, path);
 }
 
-static void show(const struct view *view, const char *path)
+static void show(const struct program_view *view, const char *path)
 {
-	if (path && g_file_test(path, G_FILE_TEST_EXISTS) && !is_covered(view, path) &&
-	    !sandbox_forbids(view->sandbox, path))
+	if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
+		return;
+	if (!is_covered(view, path) && !sandbox_forbids(view->sandbox, path))
 		g_ptr_array_add(view->folders, g_strdup(path));
 }
 
-static void show_libraries(const struct view *view, const char *path)
+static void show_libraries(const struct program_view *view, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	const cJSON *name;
@@ -87,26 +97,32 @@ static void show_libraries(const struct view *view, const char *path)
 	}
 }
 
-/* Each link on the way is kept, since some programs go by the name that they are called by. */
-static void follow(const struct view *view, const char *path)
+/* Each link on the way is kept, because some programs act on the name that started them. */
+static void show_through_links(const struct program_view *view, const char *path)
 {
-	g_autofree char *at = g_strdup(path);
+	g_autofree char *current = g_strdup(path);
 
 	for (int links = 0; links < MAX_LINKS; links++) {
-		g_autofree char *package = package_around(view->sandbox, at);
-		g_autofree char *target = g_file_read_link(at, NULL);
-		g_autofree char *folder = g_path_get_dirname(at);
+		g_autofree char *package = package_around(view->sandbox, current);
+		g_autofree char *target = g_file_read_link(current, NULL);
+		g_autofree char *folder = g_path_get_dirname(current);
 		show(view, package);
 		if (!target)
 			break;
-		if (!g_ptr_array_find_with_equal_func(view->links, at, g_str_equal, NULL))
-			g_ptr_array_add(view->links, g_strdup(at));
-		text_take(&at, g_canonicalize_filename(target, folder));
+		if (!g_ptr_array_find_with_equal_func(view->links, current, g_str_equal, NULL))
+			g_ptr_array_add(view->links, g_strdup(current));
+		text_take(&current, g_canonicalize_filename(target, folder));
 	}
-	show(view, at);
-	show_libraries(view, at);
+	show(view, current);
+	show_libraries(view, current);
 }
 
+static bool is_option_or_variable(const char *word)
+{
+	return *word == '-' || strchr(word, '=');
+}
+
+/* Returns the program that a script's first line names, or NULL. */
 static char *interpreter_of(const char *path)
 {
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -118,13 +134,17 @@ static char *interpreter_of(const char *path)
 
 	g_auto(GStrv) words = text_split(head + 2, " \t");
 	char **word = words;
-	if (*word && g_str_has_suffix(*word, "/env"))
-		for (word++; *word && (**word == '-' || strchr(*word, '='));)
+	if (*word && g_str_has_suffix(*word, "/env")) {
+		word++;
+		while (*word && is_option_or_variable(*word))
 			word++;
-	return *word ? program_find(*word) : NULL;
+	}
+	if (!*word)
+		return NULL;
+	return program_find(*word);
 }
 
-static void mount_without_secrets(const GPtrArray *folders, GStrvBuilder *mounts)
+static void mount_without_secrets(const GPtrArray *folders, struct mount_list *mounts)
 {
 	g_autoptr(Hiding) hiding = hiding_new();
 
@@ -132,27 +152,27 @@ static void mount_without_secrets(const GPtrArray *folders, GStrvBuilder *mounts
 		const char *folder = folders->pdata[i];
 		const bool installed =
 			is_package(folder) || g_str_has_suffix(folder, "/node_modules");
-		g_strv_builder_add_many(mounts, "--ro-bind", folder, folder, NULL);
+		mount_list_add(mounts, (struct mount){ MOUNT_READ_ONLY, folder, folder });
 		hiding_add_folder(hiding, folder, installed ? HIDE_AT_TOP : HIDE_BELOW);
 	}
-	g_auto(GStrv) hidden = hiding_arguments(hiding);
-	g_strv_builder_addv(mounts, (const char **)hidden);
+	hiding_add_mounts(hiding, mounts);
 }
 
-void program_show(const struct sandbox *sandbox, const char *path, GStrvBuilder *mounts)
+void program_show(const struct sandbox *sandbox, const char *path, struct mount_list *mounts)
 {
 	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *interpreter = interpreter_of(path);
-	const struct view view = { sandbox, folders, links };
+	const struct program_view view = { sandbox, folders, links };
 
-	follow(&view, path);
+	show_through_links(&view, path);
 	if (interpreter)
-		follow(&view, interpreter);
+		show_through_links(&view, interpreter);
 	mount_without_secrets(folders, mounts);
 	for (guint i = 0; i < links->len; i++) {
-		g_autofree char *target = g_file_read_link(links->pdata[i], NULL);
-		if (target && !is_covered(&view, links->pdata[i]))
-			g_strv_builder_add_many(mounts, "--symlink", target, links->pdata[i], NULL);
+		const char *link = links->pdata[i];
+		g_autofree char *target = g_file_read_link(link, NULL);
+		if (target && !is_covered(&view, link))
+			mount_list_add(mounts, (struct mount){ MOUNT_SYMLINK, target, link });
 	}
 }

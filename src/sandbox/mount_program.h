@@ -3,9 +3,12 @@
 
 #include "sandbox/sandbox.h"
 
-/* Its absolute path, by PATH or "~/", or NULL if there is no such program. The caller frees. */
+/* Finds a program by PATH or "~/". Returns its absolute path, which the caller frees, or NULL. */
 char *program_find(const char *name);
-/* The node_modules, package or virtual environment that it is really in; else its real path. */
+/*
+ * Returns the node_modules, package or virtual environment that holds the program, or else its
+ * real path. The caller frees.
+ */
 char *program_package(const struct sandbox *sandbox, const char *path);
-/* Adds bubblewrap arguments for the file, the links to it, its package and its interpreter. */
-void program_show(const struct sandbox *sandbox, const char *path, GStrvBuilder *mounts);
+/* Adds mounts for the file, the links to it, its package and its interpreter. */
+void program_show(const struct sandbox *sandbox, const char *path, struct mount_list *mounts);

@@ -9,27 +9,31 @@ static const cJSON *kinds(void)
 	return json_get(embedded_yaml("sandbox.yaml"), "projects");
 }
 
-static bool project_has(const char *root, char **folders, const char *file)
+/* Whether the file is at the top of the project or in one of its `folders`. */
+static bool project_has(const char *root, char *const *folders, const char *file)
 {
 	g_autofree char *top = g_build_filename(root, file, NULL);
-	bool found = file_exists(top);
 
-	for (char **folder = folders; *folder && !found; folder++) {
+	if (file_exists(top))
+		return true;
+	for (char *const *folder = folders; *folder; folder++) {
 		g_autofree char *path = g_build_filename(root, *folder, file, NULL);
-		found = file_exists(path);
+		if (file_exists(path))
+			return true;
 	}
-	return found;
+	return false;
 }
 
-/* "~/x" or "$NAME/x"; NULL if the variable is not set. */
+/* Expands "~/x" or "$NAME/x". Returns NULL if the variable holds no absolute path. */
 static char *cache_path(const char *pattern)
 {
 	const char *rest = strchr(pattern, '/');
 	g_autofree char *name = g_strndup(pattern + 1, (size_t)(rest - pattern) - 1);
 	const char *folder = *pattern == '~' ? g_get_home_dir() : g_getenv(name);
 
-	return g_path_is_absolute(text_or(folder, "")) ? g_build_filename(folder, rest, NULL)
-						       : NULL;
+	if (!folder || !g_path_is_absolute(folder))
+		return NULL;
+	return g_build_filename(folder, rest, NULL);
 }
 
 char **project_caches(const char *root)
@@ -50,33 +54,51 @@ char **project_caches(const char *root)
 	return g_strv_builder_end(caches);
 }
 
-static bool is_listed(const cJSON *list, const char *text)
+/* A folder that is a link to somewhere outside the project cannot be copied. */
+static bool is_installed(const char *root, const char *folder)
 {
-	g_auto(GStrv) texts = json_texts(list);
+	g_autofree char *path = g_build_filename(root, folder, NULL);
+	g_autofree char *real = file_real_path(path);
 
-	return g_strv_contains(text_list(texts), text);
+	return file_exists(path) && file_is_within(real, root);
+}
+
+struct copy_setup project_propose_setup(const char *root)
+{
+	g_autoptr(GPtrArray) folders = g_ptr_array_new();
+	g_autoptr(GPtrArray) commands = g_ptr_array_new();
+	struct copy_setup setup = { 0 };
+	const cJSON *kind;
+
+	cJSON_ArrayForEach(kind, kinds()) {
+		const char *folder = json_string(kind, "copy");
+		const char *command = json_string(kind, "setup");
+		g_autofree char *file = g_build_filename(root, json_string(kind, "file"), NULL);
+		if (!file_exists(file))
+			continue;
+		if (folder && g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
+			continue;
+		if (folder && is_installed(root, folder))
+			g_ptr_array_add(folders, (char *)folder);
+		else if (command)
+			g_ptr_array_add(commands, (char *)command);
+	}
+	if (folders->len > 0) {
+		g_ptr_array_add(folders, NULL);
+		setup.copy_ignored = g_strdupv((char **)folders->pdata);
+	}
+	if (commands->len > 0) {
+		g_ptr_array_add(commands, NULL);
+		setup.command = g_strjoinv(" && ", (char **)commands->pdata);
+	}
+	return setup;
 }
 
 cJSON *project_propose(const char *root)
 {
+	g_auto(CopySetup) setup = project_propose_setup(root);
 	cJSON *proposal = cJSON_CreateObject();
-	g_autoptr(GString) setup = g_string_new(NULL);
-	const cJSON *project;
 
-	cJSON_ArrayForEach(project, kinds()) {
-		const char *copy = json_string(project, "copy"),
-			   *command = json_string(project, "setup");
-		g_autofree char *file = g_build_filename(root, json_string(project, "file"), NULL);
-		g_autofree char *installed = g_build_filename(root, copy, NULL);
-		if (!file_exists(file) ||
-		    (copy && is_listed(json_get(proposal, "copyIgnored"), copy)))
-			continue;
-		g_autofree char *real = file_real_path(installed);
-		if (copy && file_exists(installed) && file_is_within(real, root))
-			json_push(proposal, "copyIgnored", cJSON_CreateString(copy));
-		else if (command)
-			g_string_append_printf(setup, "%s%s", setup->len ? " && " : "", command);
-	}
-	json_set_string(proposal, "setup", setup->len ? setup->str : NULL);
+	copy_setup_add_to_json(&setup, proposal);
 	return proposal;
 }

@@ -1,51 +1,49 @@
 /*
- * The bubblewrap command line around everything that a worker or a plan runs: its own process
- * namespace, a clean environment, and an allowlist of mounts from data/sandbox.yaml. A work copy
- * appears at the workspace's own path. Any thread may use a sandbox.
+ * The sandbox around everything that a worker or a plan runs: its own process namespace, a clean
+ * environment, and only the mounts that are listed. A work copy appears at the workspace's own
+ * path. Any thread may use a sandbox.
  */
 #pragma once
 
 #include "base/network.h"
 #include "base/process.h"
 #include "git/shadow_repo.h"
+#include "sandbox/mount.h"
 
 struct sandbox;
 
-/* Fails, saying how to mend it, where bubblewrap cannot start. */
+/* Where bubblewrap cannot start, this fails and the error says what to do. */
 struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err);
 void sandbox_free(struct sandbox *sandbox);
-/* Whether MOUNT_LAYERED works here. The first call finds out. */
+/* Whether layered mounts work on this machine. The first call finds out. */
 bool sandbox_has_layers(struct sandbox *sandbox);
 
-/* Whether every sandbox has this path, and whether a sandbox must never be given it. */
+/* Whether every command sees this path already. */
 bool sandbox_shows(const struct sandbox *sandbox, const char *path);
+/* Whether mounting this path would show something private, such as the home or state folder. */
 bool sandbox_forbids(const struct sandbox *sandbox, const char *path);
 
-enum mount_mode {
-	MOUNT_READ_ONLY,
-	MOUNT_LAYERED, /* writes go to a layer that is thrown away */
-	MOUNT_WRITABLE,
-};
-
+/* One command to run in the sandbox. */
 struct sandbox_spec {
 	const char *const *argv;
-	const char *folder; /* the copy's files */
-	enum mount_mode mount_mode;
-	const char *caches; /* where what it adds to package caches is kept, or NULL */
-	bool fetches;	    /* it, or a command before it, fills those caches */
+	const char *files;	     /* the copy's files, or NULL */
+	enum mount_kind files_mount; /* MOUNT_READ_ONLY, MOUNT_LAYERED or MOUNT_WRITABLE */
+	const char *caches; /* the folder that keeps what it adds to package caches, or NULL */
+	bool fills_caches;  /* it, or a command before it, may download packages */
 	struct network_policy network;
-	bool launched;		   /* start it through the configured launcher */
-	const char *const *env;	   /* more NAME=value; these never appear on a command line */
-	const char *const *mounts; /* more bubblewrap arguments */
+	bool use_launcher;		 /* if one is configured */
+	const char *const *env;		 /* more NAME=value; these never appear on a command line */
+	const struct mount_list *mounts; /* more mounts, or NULL */
 };
 
+/* What to start for a `struct sandbox_spec`. The members are those of `struct command`. */
 struct sandbox_command {
 	char **argv, **env;
 	const char *dir;
-	bool queued; /* for `struct command` */
+	bool queued;
 };
 
-void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *request,
-		     struct sandbox_command *launch);
-void sandbox_command_clear(struct sandbox_command *launch);
+void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
+		     struct sandbox_command *command);
+void sandbox_command_clear(struct sandbox_command *command);
 AUTOCLEAR(SandboxCommand, sandbox_command, sandbox_command_clear)

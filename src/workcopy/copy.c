@@ -276,12 +276,12 @@ static void fill_cell(const struct copy *copy, struct sandbox_spec *request)
 {
 	const enum copy_use use = copy->order.use;
 
-	request->folder = copy->place->files;
-	request->mount_mode = use == COPY_TO_READ  ? MOUNT_READ_ONLY
-			      : use == COPY_TO_RUN ? MOUNT_LAYERED
-						   : MOUNT_WRITABLE;
-	request->caches = request->mount_mode == MOUNT_WRITABLE ? copy->place->caches : NULL;
-	request->fetches =
+	request->files = copy->place->files;
+	request->files_mount = use == COPY_TO_READ  ? MOUNT_READ_ONLY
+			       : use == COPY_TO_RUN ? MOUNT_LAYERED
+						    : MOUNT_WRITABLE;
+	request->caches = request->files_mount == MOUNT_WRITABLE ? copy->place->caches : NULL;
+	request->fills_caches =
 		network_allows_any(request->network) || json_has(copy->order.copy_setup, "setup");
 }
 
@@ -289,7 +289,8 @@ static bool run_shell(const struct copy *copy, const char *script, struct networ
 		      enum run_place where, struct exec_result *outcome, GError **err)
 {
 	struct sandbox_spec request = { (const char *[]){ "/bin/sh", "-c", script, NULL },
-					.network = network, .launched = where == RUN_BY_LAUNCHER };
+					.network = network,
+					.use_launcher = where == RUN_BY_LAUNCHER };
 
 	fill_cell(copy, &request);
 	log_print(copy->order.log, LOG_COMMAND, "%s", script);
@@ -405,7 +406,7 @@ bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *o
 {
 	const struct sandbox_spec request = { argv, copy_folder(copy, err), MOUNT_READ_ONLY };
 
-	return request.folder &&
+	return request.files &&
 	       exec_run(copy->pool->sandbox, request,
 			&(struct exec_limits){ NULL, LOOK_MS, copy->order.cancel }, outcome, err);
 }

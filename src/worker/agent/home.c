@@ -7,10 +7,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
-struct copying {
+struct home_copying {
 	const struct worker_context *work;
 	const char *const *omitted;
 	gint64 bytes;
@@ -48,7 +47,10 @@ void agent_home_remove(const struct worker_context *work)
 	file_remove_tree(path);
 }
 
-/* The agent gets no variable that moves its folders, so it looks for them at the usual place. */
+/*
+ * The user may have moved an agent's folder with a variable. The agent does not get that variable,
+ * so the folder is copied from where it really is to its usual path.
+ */
 static char *source_of(const char *path)
 {
 	const cJSON *row;
@@ -62,28 +64,31 @@ static char *source_of(const char *path)
 	return g_strdup(path);
 }
 
-static bool copy_file(struct copying *c, const char *from, const char *to, const struct stat *st,
-		      GError **err)
+static bool copy_file(struct home_copying *copying, const char *from, const char *to,
+		      const struct stat *st, GError **err)
 {
-	if ((c->bytes += st->st_size) > AGENT_HOME_MAX_BYTES)
+	copying->bytes += st->st_size;
+	if (copying->bytes > AGENT_HOME_MAX_BYTES)
 		return fail(err, ERR_FAILED,
 			    "the agent's writable folders pass 1 GiB at %s; name what it does not "
 			    "need under 'omit'",
 			    from);
 
 	autofd int in = open(from, O_RDONLY | O_CLOEXEC);
-	autofd int out = in < 0 ? -1
-				: open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				       (st->st_mode & 0700) | 0600);
-	ssize_t sent = out < 0 ? -1 : 1;
-	while (sent > 0)
-		sent = sendfile(out, in, NULL, 1 << 24);
-	return sent == 0 || fail_errno(err, "cannot copy %s", from);
+	if (in < 0)
+		return fail_errno(err, "cannot copy %s", from);
+
+	const mode_t mode = (st->st_mode & 0700) | 0600;
+	autofd int out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (out < 0 || !file_copy_content(in, out))
+		return fail_errno(err, "cannot copy %s", from);
+	return true;
 }
 
-static bool copy_any(struct copying *c, const char *from, const char *to, GError **err);
+static bool copy_any(struct home_copying *copying, const char *from, const char *to, GError **err);
 
-static bool copy_children(struct copying *c, const char *from, const char *to, GError **err)
+static bool copy_children(struct home_copying *copying, const char *from, const char *to,
+			  GError **err)
 {
 	g_auto(GStrv) names = file_list(from);
 
@@ -92,28 +97,35 @@ static bool copy_children(struct copying *c, const char *from, const char *to, G
 	for (char **name = names; *name; name++) {
 		g_autofree char *source = g_build_filename(from, *name, NULL);
 		g_autofree char *target = g_build_filename(to, *name, NULL);
-		if (event_raised(c->work->cancel))
+		if (event_raised(copying->work->cancel))
 			return fail(err, ERR_FAILED, "stopped");
-		if (!g_strv_contains(c->omitted, *name) && !copy_any(c, source, target, err))
+		if (!g_strv_contains(copying->omitted, *name) &&
+		    !copy_any(copying, source, target, err))
 			return false;
 	}
 	return true;
 }
 
 /* Settings are often links into a repository of dotfiles, so a link to a file becomes that file. */
-static bool copy_any(struct copying *c, const char *from, const char *to, GError **err)
+static bool copy_any(struct home_copying *copying, const char *from, const char *to, GError **err)
 {
 	g_autofree char *link = g_file_read_link(from, NULL);
 	struct stat st;
-	const bool there = stat(from, &st) == 0;
+	const bool exists = stat(from, &st) == 0;
 
-	if (there && S_ISREG(st.st_mode))
-		return copy_file(c, from, to, &st, err);
-	if (link)
-		return symlink(link, to) == 0 || fail_errno(err, "cannot copy %s", from);
-	return !there || !S_ISDIR(st.st_mode) || copy_children(c, from, to, err);
+	if (exists && S_ISREG(st.st_mode))
+		return copy_file(copying, from, to, &st, err);
+	if (link) {
+		if (symlink(link, to) != 0)
+			return fail_errno(err, "cannot copy %s", from);
+		return true;
+	}
+	if (exists && S_ISDIR(st.st_mode))
+		return copy_children(copying, from, to, err);
+	return true;
 }
 
+/* A path that does not exist is taken for a file if its name has an extension. */
 static bool names_a_file(const char *path)
 {
 	const char *name = strrchr(path, '/') + 1;
@@ -121,40 +133,52 @@ static bool names_a_file(const char *path)
 	return *name && strchr(name + 1, '.');
 }
 
-/* It is built aside, so that a copy that was cut off is never taken for a whole one. */
-static bool make_copy(struct copying *c, const char *path, const char *copy, GError **err)
+/* The copy is built under another name, so that an interrupted one is never taken for whole. */
+static bool make_copy(struct home_copying *copying, const char *path, const char *copy,
+		      GError **err)
 {
 	g_autofree char *given = source_of(path);
 	g_autofree char *source = file_real_path(given);
-	g_autofree char *home = agent_home_path(c->work->workspace, c->work->conversation_path);
-	g_autofree char *fresh = g_build_filename(home, "fresh", NULL);
+	g_autofree char *home =
+		agent_home_path(copying->work->workspace, copying->work->conversation_path);
+	g_autofree char *draft = g_build_filename(home, "fresh", NULL);
 	g_autofree char *parent = g_path_get_dirname(copy);
 
-	if (sandbox_forbids(c->work->pool->sandbox, source))
+	if (sandbox_forbids(copying->work->pool->sandbox, source))
 		return fail(err, ERR_FAILED,
 			    "%s cannot be writable for an agent; name only the folders of its "
 			    "settings and login",
 			    given);
-	if (!file_exists(source))
-		return names_a_file(path) || file_make_folder(copy, 0700, err);
-	file_remove_tree(fresh);
-	return file_make_folder(parent, 0700, err) && copy_any(c, source, fresh, err) &&
-	       (rename(fresh, copy) == 0 || fail_errno(err, "cannot copy %s", source));
+	if (!file_exists(source)) {
+		if (names_a_file(path))
+			return true;
+		return file_make_folder(copy, 0700, err);
+	}
+	file_remove_tree(draft);
+	if (!file_make_folder(parent, 0700, err) || !copy_any(copying, source, draft, err))
+		return false;
+	if (rename(draft, copy) != 0)
+		return fail_errno(err, "cannot copy %s", source);
+	return true;
 }
 
+/* Of two equal paths, the later counts as inside the earlier. */
 static bool is_inside_another(char *const *paths, char *const *path)
 {
-	for (char *const *other = paths; *other; other++)
-		if (file_is_within(*path, *other) && (other < path || !text_is(*path, *other)))
+	for (char *const *other = paths; *other; other++) {
+		if (other >= path && text_is(*path, *other))
+			continue;
+		if (file_is_within(*path, *other))
 			return true;
+	}
 	return false;
 }
 
-bool agent_home_prepare(const struct worker_context *work, GStrvBuilder *mounts, GError **err)
+bool agent_home_prepare(const struct worker_context *work, struct mount_list *mounts, GError **err)
 {
 	g_auto(GStrv) paths = json_texts(json_get(work->agent, "writable"));
 	g_auto(GStrv) omitted = json_texts(json_get(work->agent, "omit"));
-	struct copying copying = { work, text_list(omitted) };
+	struct home_copying copying = { work, text_list(omitted) };
 
 	for (char **path = paths; *path; path++) {
 		g_autofree char *full = file_expand(*path, work->workspace->root);
@@ -165,7 +189,8 @@ bool agent_home_prepare(const struct worker_context *work, GStrvBuilder *mounts,
 			continue;
 		g_autofree char *copy = copy_path(work, *path);
 		g_autofree char *real = file_real_path(copy);
-		/* Under an earlier config, the agent could write the folder above. */
+		/* An earlier config may have let the agent write the folder above, and put a link
+		 * here. */
 		if (!text_is(real, copy))
 			return fail(err, ERR_FAILED,
 				    "the agent made its copy of %s a link; dispatch the task again",
@@ -173,7 +198,7 @@ bool agent_home_prepare(const struct worker_context *work, GStrvBuilder *mounts,
 		if (!file_exists(copy) && !make_copy(&copying, *path, copy, err))
 			return false;
 		if (file_exists(copy))
-			g_strv_builder_add_many(mounts, "--bind", copy, *path, NULL);
+			mount_list_add(mounts, (struct mount){ MOUNT_WRITABLE, copy, *path });
 	}
 	return true;
 }

@@ -10,87 +10,97 @@
 struct agent_launch {
 	const struct worker_context *work;
 	const char *brief;
-	char *program; /* NULL for one of the project's own */
-	GStrvBuilder *argv, *mounts;
+	char *program; /* NULL for a program that is in the project */
+	GStrvBuilder *argv;
+	struct mount_list *mounts;
 };
 
 const char *agent_launch_root(const struct worker_context *work)
 {
-	return work->workspace->config->sandbox ? work->workspace->root
-						: copy_folder(work->copy, NULL);
+	if (work->workspace->config->sandbox)
+		return work->workspace->root;
+	return copy_folder(work->copy, NULL);
 }
 
-static bool add_file(const struct agent_launch *q, const char *name, const char *text, GError **err)
+/* Saves `text` in the agent's home, and adds the path at which the agent sees it as an argument. */
+static bool add_file(const struct agent_launch *launch, const char *name, const char *text,
+		     GError **err)
 {
-	const struct workspace *w = q->work->workspace;
-	g_autofree char *home = agent_home_path(w, q->work->conversation_path);
+	const struct workspace *workspace = launch->work->workspace;
+	g_autofree char *home = agent_home_path(workspace, launch->work->conversation_path);
 	g_autofree char *path = g_build_filename(home, name, NULL);
 	g_autofree char *inside = g_build_filename("/run/dshboard", name, NULL);
 
-	g_strv_builder_add_many(q->mounts, "--ro-bind", path, inside, NULL);
-	g_strv_builder_add(q->argv, w->config->sandbox ? inside : path);
+	mount_list_add(launch->mounts, (struct mount){ MOUNT_READ_ONLY, path, inside });
+	g_strv_builder_add(launch->argv, workspace->config->sandbox ? inside : path);
 	return file_save(path, span_of(text_or(text, "")), FILE_CACHED, err);
 }
 
-static bool add_patch(const struct agent_launch *q, GError **err)
+static bool add_patch(const struct agent_launch *launch, GError **err)
 {
-	g_autoptr(GString) text = g_string_new(json_string(q->work->agent, "patch"));
+	g_autoptr(GString) text = g_string_new(json_string(launch->work->agent, "patch"));
 	g_autoptr(GString) quoted = g_string_new(NULL);
-	g_autofree char *package = program_package(q->work->pool->sandbox,
-						   text_or(q->program, agent_launch_root(q->work)));
+	g_autofree char *package =
+		program_package(launch->work->pool->sandbox,
+				text_or(launch->program, agent_launch_root(launch->work)));
 
 	json_append_string(quoted, package);
-	g_string_replace(text, "{package}", g_string_truncate(quoted, quoted->len - 1)->str + 1, 0);
-	return add_file(q, "patch.yml", text->str, err);
+	/* The patch has its own quotes around the placeholder, so only the escapes are wanted. */
+	g_autofree char *escaped = g_strndup(quoted->str + 1, quoted->len - 2);
+	g_string_replace(text, "{package}", escaped, 0);
+	return add_file(launch, "patch.yml", text->str, err);
 }
 
 /* As in [node, ~/agent/main.js], an argument may be the real program. */
-static bool add_argument(const struct agent_launch *q, const char *given, GError **err)
+static bool add_argument(const struct agent_launch *launch, const char *given, GError **err)
 {
 	g_autofree char *path =
 		g_str_has_prefix(given, "~/") ? file_expand(given, "/") : g_strdup(given);
 
 	if (text_is(given, AGENT_LAUNCH_BRIEF))
-		return add_file(q, "brief.md", q->brief, err);
+		return add_file(launch, "brief.md", launch->brief, err);
 	if (text_is(given, "{patch}"))
-		return add_patch(q, err);
+		return add_patch(launch, err);
 	if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		program_show(q->work->pool->sandbox, path, q->mounts);
-	g_strv_builder_add(q->argv, path);
+		program_show(launch->work->pool->sandbox, path, launch->mounts);
+	g_strv_builder_add(launch->argv, path);
 	return true;
 }
 
-static bool add_command(struct agent_launch *q, GError **err)
+static bool add_command(struct agent_launch *launch, GError **err)
 {
-	const cJSON *first = catalog_agent_argv(q->work->agent)->child;
+	const cJSON *first = catalog_agent_argv(launch->work->agent)->child;
 
-	if (!catalog_find_agent(q->work->agent, &q->program, err))
+	if (!catalog_find_agent(launch->work->agent, &launch->program, err))
 		return false;
-	if (q->program)
-		program_show(q->work->pool->sandbox, q->program, q->mounts);
-	g_strv_builder_add(q->argv, text_or(q->program, first->valuestring));
+	if (launch->program)
+		program_show(launch->work->pool->sandbox, launch->program, launch->mounts);
+	g_strv_builder_add(launch->argv, text_or(launch->program, first->valuestring));
 	for (const cJSON *argument = first->next; argument; argument = argument->next)
-		if (!add_argument(q, argument->valuestring, err))
+		if (!add_argument(launch, argument->valuestring, err))
 			return false;
 	return true;
 }
 
-static bool add_readable(const struct agent_launch *q, GError **err)
+static bool add_readable(const struct agent_launch *launch, GError **err)
 {
 	const cJSON *item;
 
-	cJSON_ArrayForEach(item, json_get(q->work->agent, "readable")) {
-		g_autofree char *path = file_expand(item->valuestring, q->work->workspace->root);
-		if (sandbox_forbids(q->work->pool->sandbox, path))
+	cJSON_ArrayForEach(item, json_get(launch->work->agent, "readable")) {
+		g_autofree char *path =
+			file_expand(item->valuestring, launch->work->workspace->root);
+		if (sandbox_forbids(launch->work->pool->sandbox, path))
 			return fail(err, ERR_FAILED,
 				    "%s cannot be readable for an agent; name only the folders "
 				    "that it needs",
 				    path);
-		g_strv_builder_add_many(q->mounts, "--ro-bind-try", path, path, NULL);
+		mount_list_add(launch->mounts,
+			       (struct mount){ MOUNT_READ_ONLY_IF_PRESENT, path, path });
 	}
 	return true;
 }
 
+/* Turns an item of `env` into NAME=value. Returns NULL for a bare name that is not set. */
 static char *variable_of(const char *item)
 {
 	guchar noise[16];
@@ -104,15 +114,17 @@ static char *variable_of(const char *item)
 	}
 	if (strchr(item, '='))
 		return g_strdup(item);
-	return g_getenv(item) ? g_strconcat(item, "=", g_getenv(item), NULL) : NULL;
+	if (!g_getenv(item))
+		return NULL;
+	return g_strconcat(item, "=", g_getenv(item), NULL);
 }
 
-/* Without mounts, only another HOME keeps the agent to its copies. */
 static char **environment(const struct worker_context *work)
 {
 	g_autoptr(GStrvBuilder) env = g_strv_builder_new();
 	const cJSON *item;
 
+	/* With the sandbox off nothing is mounted, so HOME must lead the agent to its copies. */
 	if (!work->workspace->config->sandbox && json_has(work->agent, "writable")) {
 		g_autofree char *home = agent_home_files(work);
 		g_autofree char *pair = g_strconcat("HOME=", home, NULL);
@@ -127,30 +139,31 @@ static char **environment(const struct worker_context *work)
 }
 
 bool agent_launch_prepare(const struct worker_context *work, const char *brief,
-			  struct sandbox_command *launch, GError **err)
+			  struct sandbox_command *command, GError **err)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-	g_autoptr(GStrvBuilder) binds = g_strv_builder_new();
-	struct agent_launch q = { work, brief, NULL, arguments, binds };
-	struct sandbox_spec request = {
-		.network =
-			network_union(work->spec->network,
-				      network_from_flag(json_bool(work->agent, "network", false))),
-		.launched = true
+	g_autoptr(MountList) mounts = mount_list_new();
+	struct agent_launch launch = {
+		.work = work, .brief = brief, .argv = arguments, .mounts = mounts
 	};
-	const bool ready = copy_prepare(work->copy, &request, err) &&
-			   agent_home_prepare(work, binds, err) && add_command(&q, err) &&
-			   add_readable(&q, err);
+	const struct network_policy agent_network =
+		network_from_flag(json_bool(work->agent, "network", false));
+	struct sandbox_spec spec = { .network = network_union(work->spec->network, agent_network),
+				     .use_launcher = true,
+				     .mounts = mounts };
 
-	g_free(q.program);
-	if (!ready)
+	if (!copy_prepare(work->copy, &spec, err) || !agent_home_prepare(work, mounts, err))
 		return false;
+
+	const bool added = add_command(&launch, err);
+	g_clear_pointer(&launch.program, g_free);
+	if (!added || !add_readable(&launch, err))
+		return false;
+
 	g_auto(GStrv) argv = g_strv_builder_end(arguments);
-	g_auto(GStrv) mounts = g_strv_builder_end(binds);
 	g_auto(GStrv) env = environment(work);
-	request.argv = text_list(argv);
-	request.mounts = text_list(mounts);
-	request.env = text_list(env);
-	sandbox_prepare(work->pool->sandbox, &request, launch);
+	spec.argv = text_list(argv);
+	spec.env = text_list(env);
+	sandbox_prepare(work->pool->sandbox, &spec, command);
 	return true;
 }

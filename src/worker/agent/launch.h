@@ -6,8 +6,8 @@
 /* The argument that stands for a file with the brief. */
 #define AGENT_LAUNCH_BRIEF "{brief}"
 
-/* Prepares its copy and its agent home. `brief` is only needed for AGENT_LAUNCH_BRIEF. */
+/* Prepares the agent's copy and its home. `brief` is only needed for AGENT_LAUNCH_BRIEF. */
 bool agent_launch_prepare(const struct worker_context *work, const char *brief,
-			  struct sandbox_command *launch, GError **err);
+			  struct sandbox_command *command, GError **err);
 /* Where the agent sees the project's root, once it is prepared. */
 const char *agent_launch_root(const struct worker_context *work);

@@ -150,7 +150,7 @@ static void read_errors(struct agent *a)
 
 static bool is_over_limit(const struct agent *a)
 {
-	return a->error_bytes > AGENT_MAX_ERRORS || a->out_bytes > COPY_MAX_OUTPUT ||
+	return a->error_bytes > AGENT_MAX_ERRORS || a->out_bytes > EXEC_MAX_OUTPUT ||
 	       a->output->len > AGENT_MAX_TEXT || a->unsent->len > AGENT_MAX_TEXT ||
 	       log_failure(a->work->log);
 }
@@ -236,7 +236,7 @@ static char *describe_excess(const struct agent *a)
 				   g_strerror(log_failure(a->work->log)), NULL);
 	if (a->error_bytes > AGENT_MAX_ERRORS)
 		return g_strdup("was ended for over 64 MiB on stderr");
-	if (a->out_bytes > COPY_MAX_OUTPUT)
+	if (a->out_bytes > EXEC_MAX_OUTPUT)
 		return g_strdup("was ended for printing over 1 GiB");
 	if (a->output->len > AGENT_MAX_TEXT)
 		return g_strdup("sent a message of over 32 MiB");

@@ -1,0 +1,58 @@
+#include "sandbox/bwrap.h"
+
+static void add_mount(GStrvBuilder *argv, const struct mount *mount)
+{
+	const char *source = mount->source, *target = mount->target;
+
+	switch (mount->kind) {
+	case MOUNT_READ_ONLY:
+		g_strv_builder_add_many(argv, "--ro-bind", source, target, NULL);
+		break;
+	case MOUNT_READ_ONLY_IF_PRESENT:
+		g_strv_builder_add_many(argv, "--ro-bind-try", source, target, NULL);
+		break;
+	case MOUNT_WRITABLE:
+		g_strv_builder_add_many(argv, "--bind", source, target, NULL);
+		break;
+	case MOUNT_LAYERED:
+		g_strv_builder_add_many(argv, "--overlay-src", source, "--tmp-overlay", target,
+					NULL);
+		break;
+	case MOUNT_LAYERED_KEPT:
+		g_strv_builder_add_many(argv, "--overlay-src", source, "--overlay", mount->upper,
+					mount->work, target, NULL);
+		break;
+	case MOUNT_SYMLINK:
+		g_strv_builder_add_many(argv, "--symlink", source, target, NULL);
+		break;
+	case MOUNT_HIDDEN_FILE:
+		g_strv_builder_add_many(argv, "--ro-bind", "/dev/null", target, NULL);
+		break;
+	case MOUNT_HIDDEN_FOLDER:
+		g_strv_builder_add_many(argv, "--tmpfs", target, NULL);
+		break;
+	case MOUNT_FOLDER:
+		g_strv_builder_add_many(argv, "--dir", target, NULL);
+		break;
+	case MOUNT_PROCESSES:
+		g_strv_builder_add_many(argv, "--proc", target, NULL);
+		break;
+	case MOUNT_DEVICES:
+		g_strv_builder_add_many(argv, "--dev", target, NULL);
+		break;
+	}
+}
+
+void bwrap_add_arguments(GStrvBuilder *argv, const struct mount_list *mounts,
+			 struct network_policy network, const char *start_folder)
+{
+	g_strv_builder_add_many(argv, BWRAP_PROGRAM, "--unshare-all", "--die-with-parent",
+				"--new-session", "--cap-drop", "ALL", NULL);
+	if (network_allows_any(network))
+		g_strv_builder_add(argv, "--share-net");
+	for (size_t i = 0; i < mount_list_count(mounts); i++)
+		add_mount(argv, mount_list_at(mounts, i));
+	if (start_folder)
+		g_strv_builder_add_many(argv, "--chdir", start_folder, NULL);
+	g_strv_builder_add(argv, "--");
+}

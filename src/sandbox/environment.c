@@ -1,0 +1,90 @@
+#include "sandbox/environment.h"
+
+#include "base/embedded.h"
+#include "base/text.h"
+
+#define LOOPBACK "localhost,127.0.0.1,::1"
+
+static void add_variable(GStrvBuilder *env, const char *name, const char *value)
+{
+	g_autofree char *pair = g_strconcat(name, "=", value, NULL);
+
+	g_strv_builder_add(env, pair);
+}
+
+static void pass_variables(GStrvBuilder *env, const cJSON *names)
+{
+	const cJSON *name;
+
+	cJSON_ArrayForEach(name, names) {
+		const char *value = g_getenv(name->valuestring);
+		if (value)
+			add_variable(env, name->valuestring, value);
+	}
+}
+
+/* Slurm's srun finds its allocation by these variables. SLURM_JWT is a login, so it stays out. */
+static void pass_launcher_variables(GStrvBuilder *env)
+{
+	g_auto(GStrv) ours = g_get_environ();
+
+	for (char **pair = ours; *pair; pair++) {
+		if (g_str_has_prefix(*pair, "SLURM_JWT"))
+			continue;
+		if (g_str_has_prefix(*pair, "SLURM_") || g_str_has_prefix(*pair, "SRUN_"))
+			g_strv_builder_add(env, *pair);
+	}
+}
+
+static bool names_a_proxy(char *const *env)
+{
+	for (char *const *pair = env; *pair; pair++)
+		if (g_regex_match_simple("^(https?|all)_proxy=.", *pair,
+					 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+			return true;
+	return false;
+}
+
+/* A key for a server on this machine must not go to a proxy. This function takes `env`. */
+static char **with_direct_loopback(char **env)
+{
+	const char *given =
+		text_or(g_environ_getenv(env, "no_proxy"), g_environ_getenv(env, "NO_PROXY"));
+	g_autofree char *hosts = NULL;
+
+	if (!names_a_proxy(env) || text_is(given, "*"))
+		return env;
+	if (text_empty(given))
+		hosts = g_strdup(LOOPBACK);
+	else
+		hosts = g_strconcat(given, ",", LOOPBACK, NULL);
+	env = g_environ_setenv(env, "no_proxy", hosts, TRUE);
+	return g_environ_setenv(env, "NO_PROXY", hosts, TRUE);
+}
+
+char **sandbox_environment(const struct config *config, const struct sandbox_spec *spec,
+			   bool has_launcher)
+{
+	const cJSON *defaults = embedded_yaml("sandbox.yaml");
+	const bool has_network = network_allows_any(spec->network);
+	g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
+
+	add_variable(passed, "HOME", g_get_home_dir());
+	add_variable(passed, "TERM", "dumb");
+	pass_variables(passed, json_get(defaults, "variables"));
+	pass_variables(passed, json_get(defaults, "folders"));
+	if (has_network)
+		pass_variables(passed, json_get(defaults, "networkVariables"));
+	pass_variables(passed, json_get(config->tree, "sandboxEnv"));
+	if (has_launcher)
+		pass_launcher_variables(passed);
+
+	char **env = g_strv_builder_end(passed);
+	for (const char *const *pair = spec->env; pair && *pair; pair++) {
+		g_auto(GStrv) halves = g_strsplit(*pair, "=", 2);
+		env = g_environ_setenv(env, halves[0], text_or(halves[1], ""), TRUE);
+	}
+	if (has_network)
+		return with_direct_loopback(env);
+	return env;
+}
