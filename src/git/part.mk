@@ -10,8 +10,6 @@ libdsh_a_SOURCES += \
 	src/git/left_out.h \
 	src/git/shadow_repo.c \
 	src/git/shadow_repo.h \
-	src/git/slices.c \
-	src/git/slices.h \
 	src/git/snapshot.c \
 	src/git/state.c \
 	src/git/state.h \

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/left_out.h"
-#include "git/slices.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -190,14 +189,19 @@ static char *write_first_tree(const struct shadow_repo *repo, const struct choic
 	git_forget_index(draft);
 	git.index = draft;
 	git.alternates = repo->objects;
-	g_autofree char *tree = slices_add(git, news, err)
-					? git_line(git_run(&git, err, "write-tree", NULL))
-					: NULL;
+	git.input = span_of_string(news);
+	if (!git_ok(git_run(&git, err, "update-index", "--force-write-index", "--remove", "--add",
+			    "-z", "--stdin", NULL)))
+		return NULL;
+	git.input = (struct span){ 0 };
+	g_autofree char *tree = git_line(git_run(&git, err, "write-tree", NULL));
+	if (!tree)
+		return NULL;
+
 	g_autofree char *line = g_strconcat(tree, "\n", NULL);
 	g_autofree char *pack = g_build_filename(repo->dir, "objects/pack", tree, NULL);
 	git.input = span_of(line);
-	if (!tree ||
-	    !git_ok(git_run(&git, err, "pack-objects", "--revs", "-q", "--window=0", pack, NULL)))
+	if (!git_ok(git_run(&git, err, "pack-objects", "--revs", "-q", "--window=0", pack, NULL)))
 		return NULL;
 	rename(draft, index); /* without it, the next snapshot is a first one again */
 	return g_steal_pointer(&tree);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "git/slices.h"
 #include "plan/scope.h"
 #include "workcopy/setup_files.h"
 
@@ -86,9 +85,9 @@ static bool check_out(const struct shadow_repo *repo, const char *path, const ch
 	g_autofree char *index = folder_part(path, "index");
 	const struct git git = { files, repo->dir, files, index };
 
-	if (file_exists(path))
-		return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
-	return file_make_folder(files, 0700, err) && slices_check_out(git, tree, err);
+	if (!file_exists(path) && !file_make_folder(files, 0700, err))
+		return false;
+	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
 }
 
 static bool start_fresh(const struct shadow_repo *repo, const char *path, const char *tree,
