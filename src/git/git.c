@@ -9,23 +9,34 @@
 
 static void add_variable(GStrvBuilder *env, const char *name, const char *value)
 {
-	g_autofree char *pair = value ? g_strconcat(name, "=", value, NULL) : NULL;
+	if (!value)
+		return;
 
-	if (pair)
-		g_strv_builder_add(env, pair);
+	g_autofree char *pair = g_strconcat(name, "=", value, NULL);
+	g_strv_builder_add(env, pair);
 }
 
-/* We may have been started by a git hook, whose variables name another repository. */
+/*
+ * We may have been started by a git hook, whose variables name another repository. Only the user's
+ * configuration and identity are passed on, and only to git in their own repository.
+ */
+static bool is_passed_on(const struct git *git, const char *pair)
+{
+	if (!g_str_has_prefix(pair, "GIT_"))
+		return true;
+	if (git->dir)
+		return false;
+	return g_str_has_prefix(pair, "GIT_CONFIG") || g_str_has_prefix(pair, "GIT_AUTHOR_") ||
+	       g_str_has_prefix(pair, "GIT_COMMITTER_");
+}
+
 static char **environment(const struct git *git)
 {
 	g_autoptr(GStrvBuilder) env = g_strv_builder_new();
 	g_auto(GStrv) ours = g_get_environ();
 
 	for (char **pair = ours; *pair; pair++)
-		if (!g_str_has_prefix(*pair, "GIT_") ||
-		    (!git->dir && (g_str_has_prefix(*pair, "GIT_CONFIG") ||
-				   g_str_has_prefix(*pair, "GIT_AUTHOR_") ||
-				   g_str_has_prefix(*pair, "GIT_COMMITTER_"))))
+		if (is_passed_on(git, *pair))
 			g_strv_builder_add(env, *pair);
 	g_strv_builder_add_many(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", NULL);
 	if (git->dir)
@@ -36,11 +47,29 @@ static char **environment(const struct git *git)
 	add_variable(env, "GIT_DIR", git->dir);
 	add_variable(env, "GIT_WORK_TREE", git->work_tree);
 	add_variable(env, "GIT_INDEX_FILE", git->index);
-	/* Unquoted, a colon in the path would make it a list. */
-	g_autofree char *escaped = git->alternates ? g_strescape(git->alternates, NULL) : NULL;
-	g_autofree char *quoted = escaped ? g_strdup_printf("\"%s\"", escaped) : NULL;
-	add_variable(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	if (git->alternates) {
+		/* Without quotes, git would take a path with a colon for a list. */
+		g_autofree char *escaped = g_strescape(git->alternates, NULL);
+		g_autofree char *quoted = g_strdup_printf("\"%s\"", escaped);
+		add_variable(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
+	}
 	return g_strv_builder_end(env);
+}
+
+static bool has_failed(const struct git *git, const struct exit *exit)
+{
+	if (exit->ending == ENDED_BY_SINK)
+		return false;
+	if (git->status && exit->status == 1)
+		return false;
+	return exit->status > 0;
+}
+
+static const char *subcommand_of(const char *const *args)
+{
+	while (text_is(*args, "-c"))
+		args += 2;
+	return *args;
 }
 
 GString *git_runv(const struct git *git, const char *const *args, GError **err)
@@ -67,11 +96,9 @@ GString *git_runv(const struct git *git, const char *const *args, GError **err)
 		return NULL;
 	if (git->status)
 		*git->status = exit.status;
-	if (exit.status > (git->status ? 1 : 0) && exit.ending != ENDED_BY_SINK) {
-		while (text_is(*args, "-c"))
-			args += 2;
+	if (has_failed(git, &exit)) {
 		g_autofree char *said = text_cut(g_strstrip(errors->str), 600);
-		return fail_null(err, ERR_FAILED, "git %s failed: %s", *args,
+		return fail_null(err, ERR_FAILED, "git %s failed: %s", subcommand_of(args),
 				 text_or(said, "it said nothing"));
 	}
 	return g_steal_pointer(&out);
@@ -98,7 +125,7 @@ struct git_async {
 	GError *error;
 };
 
-static void *run_errand(void *data)
+static void *run_on_thread(void *data)
 {
 	struct git_async *async = data;
 
@@ -111,7 +138,7 @@ struct git_async *git_start(const struct git *git, const char *const *args)
 	struct git_async *async = g_new(struct git_async, 1);
 
 	*async = (struct git_async){ *git, g_strdupv((char **)args) };
-	if (pthread_create(&async->thread, NULL, run_errand, async) != 0)
+	if (pthread_create(&async->thread, NULL, run_on_thread, async) != 0)
 		g_error("out of threads");
 	return async;
 }
@@ -127,11 +154,18 @@ GString *git_finish(struct git_async *async, GError **err)
 	return owned->out;
 }
 
+void git_abandon(struct git_async *async)
+{
+	git_ok(git_finish(async, NULL));
+}
+
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err)
 {
-	git.input = (struct span){ paths->str, paths->len };
-	return !paths->len || git_ok(git_run(&git, err, "update-index", "--remove", "--replace",
-					     how, "-z", "--stdin", NULL));
+	if (paths->len == 0)
+		return true;
+	git.input = span_of_string(paths);
+	return git_ok(git_run(&git, err, "update-index", "--remove", "--replace", how, "-z",
+			      "--stdin", NULL));
 }
 
 bool git_copy_index(const char *from, const char *to, GError **err)
@@ -141,14 +175,18 @@ bool git_copy_index(const char *from, const char *to, GError **err)
 	if (stat(from, &st) != 0)
 		return fail_errno(err, "cannot read %s", from);
 	g_autoptr(GBytes) index = file_read(from, G_MAXINT, err);
-	return index && git_save_index(to, span_of_bytes(index), st.st_mtim, err);
+	if (!index)
+		return false;
+	return git_save_index(to, span_of_bytes(index), st.st_mtim, err);
 }
 
 bool git_save_index(const char *path, struct span content, struct timespec time, GError **err)
 {
-	return file_save(path, content, FILE_CACHED, err) &&
-	       (utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, 0) == 0 ||
-		fail_errno(err, "cannot write %s", path));
+	if (!file_save(path, content, FILE_CACHED, err))
+		return false;
+	if (utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, 0) != 0)
+		return fail_errno(err, "cannot write %s", path);
+	return true;
 }
 
 void git_unlock_index(const char *path)
@@ -166,8 +204,10 @@ void git_forget_index(const char *path)
 
 char *git_line(GString *output)
 {
-	return output ? g_string_free(g_string_truncate(output, strcspn(output->str, "\n")), FALSE)
-		      : NULL;
+	if (!output)
+		return NULL;
+	g_string_truncate(output, strcspn(output->str, "\n"));
+	return g_string_free(output, FALSE);
 }
 
 bool git_ok(GString *output)
@@ -179,7 +219,10 @@ bool git_ok(GString *output)
 
 bool git_next(const GString *output, const char **item)
 {
-	*item = *item ? *item + strlen(*item) + 1 : output->str;
+	if (*item)
+		*item += strlen(*item) + 1;
+	else
+		*item = output->str;
 	return *item < output->str + output->len;
 }
 

@@ -5,23 +5,26 @@
 
 struct git {
 	const char *cwd;
-	/* Ours: the user's configuration then has no effect. NULL for the user's own repository. */
+	/* Our own git directory, where the user's configuration has no effect; NULL for theirs. */
 	const char *dir;
 	const char *work_tree; /* with `dir` */
 	const char *index;
 	struct span input;
 	const struct sink *sink; /* takes the output instead */
-	int *status;		 /* takes status 1, which then is no failure */
+	int *status;		 /* takes the exit status; 1 is then no failure */
 	const char *alternates;	 /* another folder of objects to read */
 };
 
-/* The output, which the caller frees. The error holds what git said. */
+/* These return the output, which the caller frees. The error holds what git said. */
 GString *git_run(const struct git *git, GError **err, ...) G_GNUC_NULL_TERMINATED;
 GString *git_runv(const struct git *git, const char *const *args, GError **err);
 
-/* git_runv() beside the caller, who keeps what `git` points to until git_finish(). */
+/* Runs git on a thread. What `git` points to must stay valid until one of the next two is called.
+ */
 struct git_async *git_start(const struct git *git, const char *const *args);
-GString *git_finish(struct git_async *errand, GError **err);
+GString *git_finish(struct git_async *async, GError **err);
+/* Waits for it, and drops its output and its error. */
+void git_abandon(struct git_async *async);
 
 /* `how` is --add, --force-remove or --chmod, and `paths` a list of items, which may be empty. */
 bool git_update_index(struct git git, const char *how, const GString *paths, GError **err);
@@ -29,13 +32,16 @@ bool git_update_index(struct git git, const char *how, const GString *paths, GEr
 /* An index's time tells git which files may have changed as it was written, so a copy keeps it. */
 bool git_copy_index(const char *from, const char *to, GError **err);
 bool git_save_index(const char *path, struct span content, struct timespec time, GError **err);
-/* For one of our own that no git is using: removes a killed git's lock, or that and the index. */
+/*
+ * These are for an index of our own that no git is using. The first removes the lock that a killed
+ * git left. The second removes the index too.
+ */
 void git_unlock_index(const char *path);
 void git_forget_index(const char *path);
 
-/* The first line of an output, which it frees. Takes NULL. */
+/* Turns an output, which it takes, into its first line. NULL gives NULL. */
 char *git_line(GString *output);
-/* Whether there was an output, which it frees. */
+/* Frees an output, and returns whether there was one, that is, whether git succeeded. */
 bool git_ok(GString *output);
 
 /* Walks the NUL-terminated items of an output: `for (const char *s = NULL; git_next(out, &s);)` */

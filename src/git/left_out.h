@@ -11,8 +11,7 @@ struct untracked;
 
 /* `root` is the open workspace, and `lister` the git that lists its files. Both must outlive it. */
 struct untracked *untracked_new(const struct shadow_repo *repo, int root, const struct git *lister);
-/* `repository` is the folder, from the workspace, of the repository that listed it; "." for ours.
- */
+/* `repository` is the folder of the repository that listed the file; "." for the workspace's. */
 void untracked_add(struct untracked *untracked, const char *path, const char *repository);
 /*
  * The files that may be in the snapshot, as a list of items that the caller frees. A file in

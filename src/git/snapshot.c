@@ -1,4 +1,4 @@
-/* Which of the workspace's files a worker sees. */
+/* Takes a snapshot: chooses the workspace's files that workers see, and stores them as a tree. */
 #include "git/shadow_repo.h"
 
 #include "base/file.h"
@@ -9,127 +9,139 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct choice {
+struct snapshot {
 	int root;
 	GPtrArray *ours;       /* paths, from the root, of our own files and folders inside it */
 	GHashTable *unchanged; /* since the last snapshot; the paths are borrowed */
-	GHashTable *chosen;
-	GPtrArray *news; /* those chosen that git must read; borrowed from `chosen` */
-	char *folder;	 /* that of the last file, which is open as `parent` */
+	GHashTable *chosen;    /* the paths that are in this snapshot */
+	GPtrArray *to_read; /* the chosen paths that are new or changed; borrowed from `chosen` */
+	char *folder;	    /* the folder of the last file, which is open as `parent` */
 	int parent;
-	struct untracked *untracked; /* those that are yet to be judged */
+	struct untracked *untracked; /* the files that are yet to be judged */
 };
 
-static void exclude(struct choice *c, const char *root, const char *path)
+static void exclude(struct snapshot *snapshot, const char *root, const char *path)
 {
-	g_autofree char *real = path ? file_real_path(path) : NULL;
+	if (!path)
+		return;
 
-	if (real && file_is_within(real, root) && !text_is(real, root))
-		g_ptr_array_add(c->ours, g_strdup(real + strlen(root) + 1));
-}
-
-static int open_folder(int root, const char *folder)
-{
-	return file_open_beneath(root, folder, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+	g_autofree char *real = file_real_path(path);
+	if (file_is_within(real, root) && !text_is(real, root))
+		g_ptr_array_add(snapshot->ours, g_strdup(real + strlen(root) + 1));
 }
 
 static bool is_file_in(int parent, const char *path)
 {
 	const char *slash = strrchr(path, '/');
+	const char *name = slash ? slash + 1 : path;
 	struct stat st;
 
-	return parent >= 0 &&
-	       fstatat(parent, slash ? slash + 1 : path, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode));
+	if (parent < 0 || fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) != 0)
+		return false;
+	return S_ISREG(st.st_mode) || S_ISLNK(st.st_mode);
 }
 
 bool shadow_can_hold(int root, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
-	autofd int parent = open_folder(root, folder);
+	autofd int parent = file_open_folder_beneath(root, folder);
 
 	return is_file_in(parent, path);
 }
 
 /* Files come sorted, so each folder is opened about once. */
-static int parent_of(struct choice *c, const char *path)
+static int parent_of(struct snapshot *snapshot, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 
-	if (!text_is(folder, c->folder)) {
-		file_close(&c->parent);
-		c->parent = open_folder(c->root, folder);
-		text_take(&c->folder, g_steal_pointer(&folder));
+	if (!text_is(folder, snapshot->folder)) {
+		file_close(&snapshot->parent);
+		snapshot->parent = file_open_folder_beneath(snapshot->root, folder);
+		text_take(&snapshot->folder, g_steal_pointer(&folder));
 	}
-	return c->parent;
+	return snapshot->parent;
 }
 
-static bool is_ours(const struct choice *c, const char *path)
+static bool is_ours(const struct snapshot *snapshot, const char *path)
 {
-	for (guint i = 0; i < c->ours->len; i++)
-		if (file_is_within(path, c->ours->pdata[i]))
+	for (guint i = 0; i < snapshot->ours->len; i++)
+		if (file_is_within(path, snapshot->ours->pdata[i]))
 			return true;
 	return strstr(path, "/.dsh/") || g_str_has_suffix(path, SHADOW_LANDING_TEMP);
 }
 
 /* Git lists what was deleted too, and what has become a folder or lies behind a symlink. */
-static bool is_file(struct choice *c, const char *path)
+static bool is_file(struct snapshot *snapshot, const char *path)
 {
-	return g_hash_table_contains(c->unchanged, path) || is_file_in(parent_of(c, path), path);
+	return g_hash_table_contains(snapshot->unchanged, path) ||
+	       is_file_in(parent_of(snapshot, path), path);
 }
 
-static void choose(struct choice *c, const char *path)
+static void choose(struct snapshot *snapshot, const char *path)
 {
-	if (g_hash_table_contains(c->chosen, path))
+	if (g_hash_table_contains(snapshot->chosen, path))
 		return;
 	char *own = g_strdup(path);
-	g_hash_table_add(c->chosen, own);
-	if (!g_hash_table_contains(c->unchanged, path))
-		g_ptr_array_add(c->news, own);
+	g_hash_table_add(snapshot->chosen, own);
+	if (!g_hash_table_contains(snapshot->unchanged, path))
+		g_ptr_array_add(snapshot->to_read, own);
 }
 
 static const char *const list_files[] = { "ls-files",		"-z", "-t", "--cached", "--others",
 					  "--exclude-standard", NULL };
 
-/* A submodule, or a repository that just lies there, is taken as its files. */
-static bool choose_from(struct choice *c, const GString *listing, const char *folder,
+static bool holds_repository(const char *folder)
+{
+	g_autofree char *mark = g_build_filename(folder, ".git", NULL);
+
+	return file_exists(mark) && !g_file_test(folder, G_FILE_TEST_IS_SYMLINK);
+}
+
+/*
+ * `listing` is the output of `list_files` in `folder`, whose path from the root is `prefix`. A
+ * submodule, or any other repository inside it, is taken as its files.
+ */
+static bool choose_from(struct snapshot *snapshot, const GString *listing, const char *folder,
 			const char *prefix, GError **err)
 {
-	for (const char *item = NULL; listing && git_next(listing, &item);) {
-		g_autofree char *path = g_build_filename(prefix, item + 2, NULL);
-		if (is_ours(c, path))
+	for (const char *item = NULL; git_next(listing, &item);) {
+		const bool is_untracked = g_str_has_prefix(item, "? ");
+		const char *name = item + strlen("? ");
+		g_autofree char *path = g_build_filename(prefix, name, NULL);
+		if (is_ours(snapshot, path))
 			continue;
-		if (is_file(c, path)) {
-			if (*item == '?')
-				untracked_add(c->untracked, path, text_or(prefix, "."));
+		if (is_file(snapshot, path)) {
+			if (is_untracked)
+				untracked_add(snapshot->untracked, path, text_or(prefix, "."));
 			else
-				choose(c, path);
+				choose(snapshot, path);
 			continue;
 		}
-		g_autofree char *inner = g_build_filename(folder, item + 2, NULL);
-		g_autofree char *mark = g_build_filename(inner, ".git", NULL);
-		if (!file_exists(mark) || g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
+		g_autofree char *inner = g_build_filename(folder, name, NULL);
+		if (!holds_repository(inner))
 			continue;
 		g_autoptr(GString) more = git_runv(&(struct git){ inner }, list_files, err);
 		if (g_str_has_suffix(path, "/"))
 			path[strlen(path) - 1] = '\0';
-		if (!choose_from(c, more, inner, path, err))
+		if (!more || !choose_from(snapshot, more, inner, path, err))
 			return false;
 	}
-	return listing != NULL;
+	return true;
 }
 
-static bool choose_untracked(struct choice *c, GError **err)
+static bool choose_untracked(struct snapshot *snapshot, GError **err)
 {
-	g_autoptr(GString) paths = untracked_choose(c->untracked, c->unchanged, err);
+	g_autoptr(GString) paths = untracked_choose(snapshot->untracked, snapshot->unchanged, err);
 
-	for (const char *path = NULL; paths && git_next(paths, &path);)
-		choose(c, path);
-	return paths != NULL;
+	if (!paths)
+		return false;
+	for (const char *path = NULL; git_next(paths, &path);)
+		choose(snapshot, path);
+	return true;
 }
 
-/* Gives the paths of the last snapshot, which `unchanged` then borrows. */
-static GString *recall(struct choice *c, const struct git *git, GError **err)
+/* Returns the paths of the last snapshot, and fills `unchanged`, which borrows from them. */
+static GString *read_last_snapshot(struct snapshot *snapshot, const struct git *git, GError **err)
 {
 	if (!file_exists(git->index))
 		return g_string_new(NULL);
@@ -137,12 +149,19 @@ static GString *recall(struct choice *c, const struct git *git, GError **err)
 	struct git_async *comparing =
 		git_start(git, (const char *[]){ "diff-files", "-z", "--name-only", NULL });
 	g_autoptr(GString) known = git_run(git, err, "ls-files", "-z", NULL);
-	for (const char *path = NULL; known && git_next(known, &path);)
-		g_hash_table_add(c->unchanged, (char *)path);
-	g_autoptr(GString) changed = git_finish(comparing, known ? err : NULL);
-	for (const char *path = NULL; changed && git_next(changed, &path);)
-		g_hash_table_remove(c->unchanged, path);
-	return changed ? g_steal_pointer(&known) : NULL;
+	if (!known) {
+		git_abandon(comparing);
+		return NULL;
+	}
+	for (const char *path = NULL; git_next(known, &path);)
+		g_hash_table_add(snapshot->unchanged, (char *)path);
+
+	g_autoptr(GString) changed = git_finish(comparing, err);
+	if (!changed)
+		return NULL;
+	for (const char *path = NULL; git_next(changed, &path);)
+		g_hash_table_remove(snapshot->unchanged, path);
+	return g_steal_pointer(&known);
 }
 
 static int by_path(const void *a, const void *b)
@@ -160,17 +179,18 @@ static GString *sorted_list(GPtrArray *paths)
 	return list;
 }
 
-static char *write_tree(const struct choice *c, struct git git, const GString *known, GError **err)
+static char *write_tree(const struct snapshot *snapshot, struct git git, const GString *known,
+			GError **err)
 {
-	g_autoptr(GString) news = sorted_list(c->news);
+	g_autoptr(GString) to_read = sorted_list(snapshot->to_read);
 	g_autoptr(GString) gone = g_string_new(NULL);
 
 	for (const char *path = NULL; git_next(known, &path);)
-		if (!g_hash_table_contains(c->chosen, path))
+		if (!g_hash_table_contains(snapshot->chosen, path))
 			git_add_item(gone, path);
 	git_unlock_index(git.index);
 	if (!git_update_index(git, "--force-remove", gone, err) ||
-	    !git_update_index(git, "--add", news, err))
+	    !git_update_index(git, "--add", to_read, err))
 		return NULL;
 	return git_line(git_run(&git, err, "write-tree", NULL));
 }
@@ -179,17 +199,17 @@ static char *write_tree(const struct choice *c, struct git git, const GString *k
  * Copying the user's objects is several times quicker than compressing the project again. They
  * may be pruned at any time, so the index is ours only once all that it names has been copied.
  */
-static char *write_first_tree(const struct shadow_repo *repo, const struct choice *c,
+static char *write_first_tree(const struct shadow_repo *repo, const struct snapshot *snapshot,
 			      struct git git, GError **err)
 {
 	const char *index = git.index;
 	g_autofree char *draft = g_strconcat(index, ".new", NULL);
-	g_autoptr(GString) news = sorted_list(c->news);
+	g_autoptr(GString) to_read = sorted_list(snapshot->to_read);
 
 	git_forget_index(draft);
 	git.index = draft;
 	git.alternates = repo->objects;
-	git.input = span_of_string(news);
+	git.input = span_of_string(to_read);
 	if (!git_ok(git_run(&git, err, "update-index", "--force-write-index", "--remove", "--add",
 			    "-z", "--stdin", NULL)))
 		return NULL;
@@ -203,61 +223,75 @@ static char *write_first_tree(const struct shadow_repo *repo, const struct choic
 	git.input = span_of(line);
 	if (!git_ok(git_run(&git, err, "pack-objects", "--revs", "-q", "--window=0", pack, NULL)))
 		return NULL;
-	rename(draft, index); /* without it, the next snapshot is a first one again */
+	rename(draft, index); /* If this fails, the next snapshot is a first one again. */
 	return g_steal_pointer(&tree);
 }
 
-static void choice_init(struct choice *c, const struct workspace *w)
+static void snapshot_init(struct snapshot *snapshot, const struct workspace *workspace)
 {
-	g_autofree char *store = store_real_path(w->store);
+	g_autofree char *store = store_real_path(workspace->store);
 	g_autofree char *config = config_user_path("");
-	g_autofree char *states = g_path_get_dirname(w->state);
+	g_autofree char *states = g_path_get_dirname(workspace->state);
 
-	*c = (struct choice){ open(w->root, O_PATH | O_DIRECTORY | O_CLOEXEC),
-			      g_ptr_array_new_with_free_func(g_free),
-			      g_hash_table_new(g_str_hash, g_str_equal),
-			      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-			      g_ptr_array_new(),
-			      .parent = -1 };
-	g_ptr_array_add(c->ours, g_strdup(".dsh"));
-	exclude(c, w->root, store);
-	exclude(c, w->root, config);
-	exclude(c, w->root, states);
+	*snapshot = (struct snapshot){
+		.root = file_open_folder(workspace->root),
+		.ours = g_ptr_array_new_with_free_func(g_free),
+		.unchanged = g_hash_table_new(g_str_hash, g_str_equal),
+		.chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.to_read = g_ptr_array_new(),
+		.parent = -1,
+	};
+	g_ptr_array_add(snapshot->ours, g_strdup(".dsh"));
+	exclude(snapshot, workspace->root, store);
+	exclude(snapshot, workspace->root, config);
+	exclude(snapshot, workspace->root, states);
 }
 
-static void choice_clear(struct choice *c)
+static void snapshot_clear(struct snapshot *snapshot)
 {
-	file_close(&c->root);
-	g_ptr_array_unref(c->ours);
-	g_hash_table_unref(c->unchanged);
-	g_hash_table_unref(c->chosen);
-	g_ptr_array_unref(c->news);
-	g_free(c->folder);
-	untracked_free(c->untracked);
-	file_close(&c->parent);
+	file_close(&snapshot->root);
+	g_ptr_array_unref(snapshot->ours);
+	g_hash_table_unref(snapshot->unchanged);
+	g_hash_table_unref(snapshot->chosen);
+	g_ptr_array_unref(snapshot->to_read);
+	g_free(snapshot->folder);
+	untracked_free(snapshot->untracked);
+	file_close(&snapshot->parent);
 }
-AUTOCLEAR(Choice, choice, choice_clear)
+AUTOCLEAR(Snapshot, snapshot, snapshot_clear)
 
 char *shadow_snapshot_locked(const struct shadow_repo *repo, GError **err)
 {
 	const char *root = repo->workspace->root;
 	g_autofree char *no_index = g_build_filename(repo->dir, "no-index", NULL);
 	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
-	const struct git lister =
-		repo->top ? (struct git){ root } : (struct git){ root, repo->dir, root, no_index };
 	const struct git writer = { root, repo->dir, root, index };
-	struct git_async *listing = git_start(&lister, list_files);
-	g_auto(Choice) c;
+	struct git lister = { root };
+	g_auto(Snapshot) snapshot;
 
-	choice_init(&c, repo->workspace);
-	c.untracked = untracked_new(repo, c.root, &lister);
-	g_autoptr(GString) known = recall(&c, &writer, err);
-	g_autoptr(GString) listed = git_finish(listing, known ? err : NULL);
-	if (!known || !choose_from(&c, listed, root, "", err) || !choose_untracked(&c, err))
+	/* Without a repository of the user's, ours lists the files, all of them as untracked. */
+	if (!repo->top)
+		lister = (struct git){ root, repo->dir, root, no_index };
+	struct git_async *listing = git_start(&lister, list_files);
+	snapshot_init(&snapshot, repo->workspace);
+	snapshot.untracked = untracked_new(repo, snapshot.root, &lister);
+
+	g_autoptr(GString) known = read_last_snapshot(&snapshot, &writer, err);
+	if (!known) {
+		git_abandon(listing);
 		return NULL;
-	g_autofree char *tree = known->len ? write_tree(&c, writer, known, err)
-					   : write_first_tree(repo, &c, writer, err);
-	if (!tree || !untracked_record(c.untracked, err))
+	}
+	g_autoptr(GString) listed = git_finish(listing, err);
+	if (!listed || !choose_from(&snapshot, listed, root, "", err) ||
+	    !choose_untracked(&snapshot, err))
+		return NULL;
+
+	g_autofree char *tree = NULL;
+	if (known->len > 0)
+		tree = write_tree(&snapshot, writer, known, err);
+	else
+		tree = write_first_tree(repo, &snapshot, writer, err);
+	if (!tree || !untracked_record(snapshot.untracked, err))
 		return NULL;
 	return g_steal_pointer(&tree);
 }
@@ -266,5 +300,7 @@ char *shadow_snapshot(const struct shadow_repo *repo, GError **err)
 {
 	autofd int lock = shadow_lock(repo, err);
 
-	return lock >= 0 ? shadow_snapshot_locked(repo, err) : NULL;
+	if (lock < 0)
+		return NULL;
+	return shadow_snapshot_locked(repo, err);
 }
