@@ -2,419 +2,300 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "workcopy/collect.h"
+#include "workcopy/copy_git.h"
 #include "workcopy/files.h"
 #include "workcopy/fingerprint.h"
+#include "workcopy/ignored.h"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdatomic.h>
-
-#define TEMPORARY "temp-"
 #define LOOK_MS 30000
-
-struct copy_dir {
-	char *path, *files, *caches;
-	char *key;	   /* of one that stays on the copy cache: its tree and terms */
-	char *fingerprint; /* of one that commands take turns to write in, as it was furnished */
-	int users;
-	pthread_mutex_t lock; /* while it is made or furnished */
-	bool made, prepared;
-};
-
-/* A copy pool's temporary copies are in one folder, which is locked for as long as its process
- * lives. */
-struct copy_cache {
-	pthread_mutex_t lock;
-	GPtrArray *places;
-	char *path;
-	int alive;
-	atomic_uint made;
-};
 
 struct copy {
 	struct copy_pool *pool;
 	struct copy_order order;
-	struct copy_dir *place;
+	struct copy_setup setup; /* our own duplicate of the order's */
+	struct copy_dir *dir;
 	bool setup_failed;
 };
 
-static struct copy_dir *place_new(char *path, const char *key)
+/* Copies with the same key hold the same files. Only a writable one has run the setup command. */
+static char *cache_key(const struct copy *copy)
 {
-	struct copy_dir *place = g_new(struct copy_dir, 1);
+	g_autoptr(cJSON) key = json_object("tree", copy->order.tree, NULL);
+	struct copy_setup setup = { .copy_ignored = copy->setup.copy_ignored };
 
-	*place = (struct copy_dir){ path, folder_part(path, "files"), folder_part(path, "caches"),
-				    g_strdup(key) };
-	pthread_mutex_init(&place->lock, NULL);
-	return place;
-}
-
-static void place_free(struct copy_dir *place)
-{
-	pthread_mutex_destroy(&place->lock);
-	g_free(place->path);
-	g_free(place->files);
-	g_free(place->caches);
-	g_free(place->key);
-	g_free(place->fingerprint);
-	g_free(place);
-}
-
-static void place_discard(const struct copy_pool *pool, struct copy_dir *place)
-{
-	folder_discard(pool->repo, place->path);
-	place_free(place);
-}
-
-static struct copy_cache *copy_cache_new(const struct workspace *workspace, GError **err)
-{
-	g_autofree char *copies = workspace_path(workspace, "copies");
-	g_autofree char *path = workspace_path(workspace, "copies/" TEMPORARY "XXXXXX");
-	autofd int sweeping = file_make_folder(copies, 0700, err) ? file_lock(copies, err) : -1;
-
-	if (sweeping < 0 || !(g_mkdtemp(path) || fail_errno(err, "cannot make %s", path)))
-		return NULL;
-	struct copy_cache *cache = g_new(struct copy_cache, 1);
-	*cache = (struct copy_cache){ .places = g_ptr_array_new(), .alive = file_lock(path, NULL) };
-	cache->path = g_steal_pointer(&path);
-	pthread_mutex_init(&cache->lock, NULL);
-	return cache;
-}
-
-static void *open_sandbox(void *data)
-{
-	struct copy_pool *pool = data;
-	GError *error = NULL;
-
-	pool->sandbox = sandbox_new(pool->repo, &error);
-	return error;
-}
-
-struct copy_pool *copy_pool_open(const struct workspace *workspace, char **snapshot, GError **err)
-{
-	g_autoptr(CopyPool) pool = g_new0(struct copy_pool, 1);
-	pthread_t thread;
-	void *refusal;
-
-	pool->workspace = workspace;
-	if (!(pool->repo = shadow_open(workspace, err)) ||
-	    !(pool->cache = copy_cache_new(workspace, err)))
-		return NULL;
-	if (pthread_create(&thread, NULL, open_sandbox, pool) != 0)
-		g_error("out of threads");
-	g_autofree char *tree = snapshot ? shadow_snapshot(pool->repo, err) : NULL;
-	pthread_join(thread, &refusal);
-	if (refusal) {
-		g_clear_error(err);
-		g_propagate_error(err, refusal);
+	if (copy->order.use == COPY_TO_CHECK) {
+		json_set_bool(key, "writable", true);
+		setup.command = copy->setup.command;
 	}
-	if (refusal || (snapshot && !(*snapshot = g_steal_pointer(&tree))))
-		return NULL;
-	return g_steal_pointer(&pool);
+	copy_setup_add_to_json(&setup, key);
+	return json_print(key);
 }
 
-void copy_pool_free(struct copy_pool *pool)
+static struct copy_dir *take_cached_dir(const struct copy *copy, int max_users)
 {
-	struct copy_cache *cache = pool ? pool->cache : NULL;
+	g_autofree char *key = cache_key(copy);
 
-	if (cache) {
-		for (guint i = 0; i < cache->places->len; i++)
-			place_discard(pool, cache->places->pdata[i]);
-		file_remove_tree(cache->path);
-		file_close(&cache->alive);
-		pthread_mutex_destroy(&cache->lock);
-		g_ptr_array_unref(cache->places);
-		g_free(cache->path);
-		g_free(cache);
-	}
-	if (pool) {
-		sandbox_free(pool->sandbox);
-		shadow_free(pool->repo);
-	}
-	g_free(pool);
-}
-
-void copy_pool_sweep(const struct workspace *workspace)
-{
-	g_autofree char *copies = workspace_path(workspace, "copies");
-	autofd int sweeping = file_lock(copies, NULL);
-	g_auto(GStrv) names = file_list(copies);
-
-	for (char **name = names; sweeping >= 0 && *name; name++) {
-		g_autofree char *path = folder_part(copies, *name);
-		autofd int unused = g_str_has_prefix(*name, TEMPORARY) ? file_try_lock(path) : -1;
-		if (unused >= 0)
-			file_remove_tree(path);
-	}
-}
-
-static char *writer_path(const struct workspace *workspace, const char *name)
-{
-	return workspace_path(workspace, "copies/%s", name);
-}
-
-bool copy_survives(const struct workspace *workspace, const char *name)
-{
-	g_autofree char *path = writer_path(workspace, name);
-
-	return folder_is_made(path);
-}
-
-void copy_pool_rescue(const struct copy_pool *pool, const char *name)
-{
-	g_autofree char *path = writer_path(pool->workspace, name);
-	g_autofree char *base = folder_origin(path);
-	g_autoptr(cJSON) ignored = cJSON_CreateArray();
-	g_autofree char *tree = base ? folder_collect(pool->repo, path, NULL, ignored, NULL) : NULL;
-
-	if (!base || (tree && shadow_keep(pool->repo, name, base, tree, NULL)))
-		folder_discard(pool->repo, path);
-}
-
-static char *cache_path(struct copy_cache *cache)
-{
-	return g_strdup_printf("%s/%u", cache->path, ++cache->made);
-}
-
-/* With no `key` the place is new and not kept. One for other files that nobody uses gives way. */
-static struct copy_dir *shelve(const struct copy_pool *pool, const char *key, int most_users)
-{
-	struct copy_cache *cache = pool->cache;
-	struct copy_dir *place = NULL, *unused = NULL;
-
-	pthread_mutex_lock(&cache->lock);
-	for (guint i = 0; key && i < cache->places->len; i++) {
-		struct copy_dir *other = cache->places->pdata[i];
-		if (text_is(other->key, key) && other->users < most_users)
-			place = other;
-		else if (!other->users)
-			unused = other;
-	}
-	if (place)
-		unused = NULL;
-	else
-		place = place_new(cache_path(cache), key);
-	if (key && !place->users++ && !g_ptr_array_find(cache->places, place, NULL))
-		g_ptr_array_add(cache->places, place);
-	g_ptr_array_remove(cache->places, unused);
-	pthread_mutex_unlock(&cache->lock);
-	if (unused)
-		place_discard(pool, unused);
-	return place;
+	return copy_dir_take(copy->pool, key, max_users);
 }
 
 struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 {
 	struct copy *copy = g_new(struct copy, 1);
-	/* Without a layer, a command gets a copy to itself, which the next has if it is untouched.
-	 */
-	const bool alone = order->use == COPY_TO_RUN && (json_has(order->copy_setup, "setup") ||
-							 !sandbox_has_layers(pool->sandbox));
-	g_autofree char *copy_setup = json_print(json_get(order->copy_setup, "copyIgnored"));
-	g_autofree char *key = g_strconcat(order->tree, copy_setup, alone ? " alone " : NULL,
-					   json_string(order->copy_setup, "setup"), NULL);
 
-	*copy = (struct copy){ pool, *order };
-	copy->order.use = alone ? COPY_TO_CHECK : order->use;
-	if (order->use == COPY_TO_WRITE) {
-		copy->place = place_new(writer_path(pool->workspace, order->name), NULL);
-		g_autofree char *mark = folder_part(copy->place->path, "furnished");
-		copy->place->made = folder_is_made(copy->place->path);
-		copy->place->prepared = copy->place->made && file_exists(mark);
-	} else {
-		copy->place = shelve(pool, order->use == COPY_TO_CHECK ? NULL : key,
-				     alone ? 1 : G_MAXINT);
+	*copy = (struct copy){ .pool = pool,
+			       .order = *order,
+			       .setup = copy_setup_from_json(order->copy_setup) };
+	switch (order->use) {
+	case COPY_TO_READ:
+		copy->dir = take_cached_dir(copy, G_MAXINT);
+		break;
+	case COPY_TO_RUN:
+		if (!copy->setup.command && sandbox_has_layers(pool->sandbox)) {
+			copy->dir = take_cached_dir(copy, G_MAXINT);
+			break;
+		}
+		/*
+		 * No layer takes this command's writes, so it has the files to itself, as checks
+		 * do. The next command gets them if this one changes nothing.
+		 */
+		copy->order.use = COPY_TO_CHECK;
+		copy->dir = take_cached_dir(copy, 1);
+		break;
+	case COPY_TO_CHECK:
+		copy->dir = copy_dir_unshared(pool);
+		break;
+	case COPY_TO_WRITE:
+		copy->dir = copy_dir_of_writer(pool, order->name);
+		break;
 	}
 	return copy;
 }
 
 void copy_discard(struct copy *copy)
 {
-	folder_discard(copy->pool->repo, copy->place->path);
-	copy->place->made = copy->place->prepared = false;
+	files_discard(copy->pool->repo, copy->dir->path);
+	copy->dir->made = false;
+	copy->dir->prepared = false;
 }
 
-static char **sealed_folders(const struct copy_dir *place)
+/* Returns the folders in which a command's writes stay. The caller frees. */
+static char **writable_folders(const struct copy_dir *dir)
 {
-	g_autofree char *upper = folder_part(place->caches, "upper");
+	g_autofree char *upper = g_build_filename(dir->caches, "upper", NULL);
 
-	return g_strdupv((char *[]){ place->files, upper, NULL });
+	return g_strdupv((char *[]){ dir->files, upper, NULL });
 }
 
-static bool is_untouched(const struct copy_dir *place)
+static bool is_untouched(const struct copy_dir *dir)
 {
-	g_auto(GStrv) folders = sealed_folders(place);
-	g_autofree char *now = place->fingerprint ? fingerprint_read(folders) : NULL;
+	if (!dir->fingerprint)
+		return false;
 
-	return now && text_is(now, place->fingerprint);
-}
-
-static void give_back(const struct copy *copy)
-{
-	struct copy_cache *cache = copy->pool->cache;
-	const bool stays = copy->order.use != COPY_TO_CHECK || is_untouched(copy->place);
-
-	pthread_mutex_lock(&cache->lock);
-	if (stays)
-		copy->place->users--;
-	else
-		g_ptr_array_remove(cache->places, copy->place);
-	pthread_mutex_unlock(&cache->lock);
-	if (!stays)
-		place_discard(copy->pool, copy->place);
+	g_auto(GStrv) folders = writable_folders(dir);
+	g_autofree char *now = fingerprint_read(folders);
+	return text_is(now, dir->fingerprint);
 }
 
 void copy_free(struct copy *copy)
 {
-	if (copy && copy->order.use == COPY_TO_WRITE)
-		place_free(copy->place);
-	else if (copy)
-		give_back(copy);
+	if (!copy)
+		return;
+	if (copy->order.use == COPY_TO_WRITE)
+		copy_dir_free(copy->dir);
+	else if (copy->order.use == COPY_TO_CHECK && !is_untouched(copy->dir))
+		copy_dir_discard(copy->pool, copy->dir);
+	else
+		copy_dir_give_back(copy->pool, copy->dir);
+	copy_setup_clear(&copy->setup);
 	g_free(copy);
 }
 
-static void fill_cell(const struct copy *copy, struct sandbox_spec *request)
+static void fill_spec(const struct copy *copy, struct sandbox_spec *spec)
 {
-	const enum copy_use use = copy->order.use;
-
-	request->files = copy->place->files;
-	request->files_mount = use == COPY_TO_READ  ? MOUNT_READ_ONLY
-			       : use == COPY_TO_RUN ? MOUNT_LAYERED
-						    : MOUNT_WRITABLE;
-	request->caches = request->files_mount == MOUNT_WRITABLE ? copy->place->caches : NULL;
-	request->fills_caches =
-		network_allows_any(request->network) || json_has(copy->order.copy_setup, "setup");
+	spec->files = copy->dir->files;
+	spec->fills_caches = network_allows_any(spec->network) || copy->setup.command != NULL;
+	spec->caches = NULL;
+	switch (copy->order.use) {
+	case COPY_TO_READ:
+		spec->files_mount = MOUNT_READ_ONLY;
+		break;
+	case COPY_TO_RUN:
+		spec->files_mount = MOUNT_LAYERED;
+		break;
+	case COPY_TO_CHECK:
+	case COPY_TO_WRITE:
+		spec->files_mount = MOUNT_WRITABLE;
+		spec->caches = copy->dir->caches;
+		break;
+	}
 }
 
 static bool run_shell(const struct copy *copy, const char *script, struct network_policy network,
-		      enum run_place where, struct exec_result *outcome, GError **err)
+		      enum run_place where, struct exec_result *result, GError **err)
 {
-	struct sandbox_spec request = { (const char *[]){ "/bin/sh", "-c", script, NULL },
-					.network = network,
-					.use_launcher = where == RUN_BY_LAUNCHER };
+	const char *const argv[] = { "/bin/sh", "-c", script, NULL };
+	struct sandbox_spec spec = { .argv = argv,
+				     .network = network,
+				     .use_launcher = where == RUN_BY_LAUNCHER };
+	const struct exec_limits limits = {
+		.log = copy->order.log,
+		.time_limit = copy->pool->workspace->config->command_timeout_ms,
+		.cancel = copy->order.cancel,
+	};
 
-	fill_cell(copy, &request);
+	fill_spec(copy, &spec);
 	log_print(copy->order.log, LOG_COMMAND, "%s", script);
-	const struct exec_limits limits = { copy->order.log,
-					    copy->pool->workspace->config->command_timeout_ms,
-					    copy->order.cancel };
-	if (!exec_run(copy->pool->sandbox, request, &limits, outcome, err))
+	if (!exec_run(copy->pool->sandbox, spec, &limits, result, err))
 		return false;
-	if (!exec_passed(outcome)) {
-		g_autofree char *how = exec_describe(outcome);
-		log_print(copy->order.log, LOG_ERROR, "%s", how);
+	if (!exec_passed(result)) {
+		g_autofree char *ending = exec_describe(result);
+		log_print(copy->order.log, LOG_ERROR, "%s", ending);
 	}
 	return true;
 }
 
-static struct repository *start_repository(const struct copy *copy, const char *tree, GError **err)
+static struct copy_git *start_git(const struct copy *copy, const char *tree, GError **err)
 {
-	g_autofree char *dir = cache_path(copy->pool->cache);
+	g_autofree char *path = copy_pool_new_path(copy->pool);
 
-	return repository_start(copy->pool->repo, dir, tree, err);
+	return copy_git_start(copy->pool->repo, path, tree, err);
 }
 
-static bool add_git_and_ignored(const struct copy *copy, struct repository *repository,
-				GError **err)
+static bool add_git_and_ignored(const struct copy *copy, struct copy_git *git, GError **err)
 {
-	return folder_add_git(copy->place->path, repository, err) &&
-	       folder_add_ignored(copy->pool->repo, copy->place->path,
-				  json_get(copy->order.copy_setup, "copyIgnored"), err);
+	if (!copy_git_install(git, copy->dir->path, err))
+		return false;
+	return ignored_copy_in(copy->pool->workspace->root, copy->dir->files,
+			       copy->setup.copy_ignored, err);
 }
 
 /*
- * Setup has the network and runs the project's scripts, so it runs on the user's own files, and
- * what workers wrote is put in afterwards. If it fails, the commands that needed it will say so.
+ * The setup command has the network and runs the project's scripts. So unless the task has the
+ * network too, it runs on the user's own files, and what workers wrote is put in afterwards.
  */
-static bool make_set_up(struct copy *copy, const char *setup, GError **err)
+static char *tree_for_setup(const struct copy *copy, GError **err)
 {
-	const struct shadow_repo *repo = copy->pool->repo;
-	const char *path = copy->place->path, *tree = copy->order.tree;
-	g_autofree char *first = network_allows_any(copy->order.network)
-					 ? g_strdup(tree)
-					 : shadow_snapshot(repo, err);
-	g_autoptr(Repository) repository = first ? start_repository(copy, first, err) : NULL;
-	g_auto(ExecResult) outcome = { 0 };
-
-	if (!repository || !folder_start(repo, path, first, err) ||
-	    !add_git_and_ignored(copy, repository, err) ||
-	    !run_shell(copy, setup, (struct network_policy){ NETWORK_HOST }, RUN_HERE, &outcome,
-		       err))
-		return false;
-	copy->setup_failed = !exec_passed(&outcome);
-	return (outcome.exit.ending != ENDED_CANCELLED || fail(err, ERR_FAILED, "stopped")) &&
-	       folder_finish(repo, path, tree, err);
+	if (network_allows_any(copy->order.network))
+		return g_strdup(copy->order.tree);
+	return shadow_snapshot(copy->pool->repo, err);
 }
 
-/* This and prepare() need the place's lock. */
-static bool make(struct copy *copy, GError **err)
+/* A setup command that fails is no error here. The commands that needed it will fail and say why.
+ */
+static bool make_files_with_setup(struct copy *copy, GError **err)
 {
-	struct copy_dir *place = copy->place;
-	const char *setup = copy->order.use == COPY_TO_READ
-				    ? NULL
-				    : json_string(copy->order.copy_setup, "setup");
+	const struct shadow_repo *repo = copy->pool->repo;
+	const struct network_policy network = { NETWORK_HOST };
+	g_autofree char *tree = tree_for_setup(copy, err);
+	g_auto(ExecResult) result = { 0 };
 
-	if (!place->made)
-		place->made = setup ? make_set_up(copy, setup, err)
-				    : folder_make(copy->pool->repo, place->path, copy->order.tree,
-						  FOLDER_REUSED, err);
-	return place->made;
+	if (!tree)
+		return false;
+
+	g_autoptr(CopyGit) git = start_git(copy, tree, err);
+	if (!git || !files_start(repo, copy->dir->path, tree, err))
+		return false;
+	if (!add_git_and_ignored(copy, git, err))
+		return false;
+	if (!run_shell(copy, copy->setup.command, network, RUN_HERE, &result, err))
+		return false;
+	copy->setup_failed = !exec_passed(&result);
+	if (result.exit.ending == ENDED_CANCELLED)
+		return fail(err, ERR_FAILED, "stopped");
+	return files_finish(repo, copy->dir->path, copy->order.tree, err);
+}
+
+/* This and prepare() need the directory's lock. Each does nothing the second time. */
+static bool make_files(struct copy *copy, GError **err)
+{
+	struct copy_dir *dir = copy->dir;
+
+	if (dir->made)
+		return true;
+	if (copy->setup.command && copy->order.use != COPY_TO_READ)
+		dir->made = make_files_with_setup(copy, err);
+	else
+		dir->made = files_make(copy->pool->repo, dir->path, copy->order.tree, FILES_REUSED,
+				       err);
+	return dir->made;
 }
 
 static bool prepare(struct copy *copy, GError **err)
 {
-	g_autofree char *mark = folder_part(copy->place->path, "furnished");
-	g_auto(GStrv) folders = sealed_folders(copy->place);
-	g_autoptr(Repository) repository = start_repository(copy, copy->order.tree, err);
+	struct copy_dir *dir = copy->dir;
 
-	if (!repository || !make(copy, err) || !add_git_and_ignored(copy, repository, err) ||
-	    !file_save(mark, span_of(""), FILE_CACHED, err))
+	if (dir->prepared)
+		return true;
+
+	g_autofree char *mark = files_part(dir->path, COPY_PART_PREPARED);
+	g_autoptr(CopyGit) git = start_git(copy, copy->order.tree, err);
+	if (!git || !make_files(copy, err) || !add_git_and_ignored(copy, git, err))
 		return false;
-	if (copy->place->key && copy->order.use == COPY_TO_CHECK && !copy->setup_failed)
-		copy->place->fingerprint = fingerprint_make(folders, mark);
+	if (!file_save(mark, span_of(""), FILE_CACHED, err))
+		return false;
+
+	/* Without a fingerprint a writable copy is not used again, so a failed setup is run anew.
+	 */
+	const bool is_cached_and_writable = dir->key && copy->order.use == COPY_TO_CHECK;
+	if (is_cached_and_writable && !copy->setup_failed) {
+		g_auto(GStrv) folders = writable_folders(dir);
+		dir->fingerprint = fingerprint_make(folders, mark);
+	}
+	dir->prepared = true;
 	return true;
 }
 
 const char *copy_folder(struct copy *copy, GError **err)
 {
-	pthread_mutex_lock(&copy->place->lock);
-	const bool made = make(copy, err);
-	pthread_mutex_unlock(&copy->place->lock);
-	return made ? copy->place->files : NULL;
+	pthread_mutex_lock(&copy->dir->lock);
+	const bool made = make_files(copy, err);
+	pthread_mutex_unlock(&copy->dir->lock);
+	if (!made)
+		return NULL;
+	return copy->dir->files;
 }
 
-bool copy_prepare(struct copy *copy, struct sandbox_spec *request, GError **err)
+static bool lock_and_prepare(struct copy *copy, GError **err)
 {
-	struct copy_dir *place = copy->place;
-
-	pthread_mutex_lock(&place->lock);
-	place->prepared = place->prepared || prepare(copy, err);
-	const bool prepared = place->prepared;
-	pthread_mutex_unlock(&place->lock);
-	fill_cell(copy, request);
+	pthread_mutex_lock(&copy->dir->lock);
+	const bool prepared = prepare(copy, err);
+	pthread_mutex_unlock(&copy->dir->lock);
 	return prepared;
 }
 
-bool copy_shell(struct copy *copy, const char *script, enum run_place where,
-		struct exec_result *outcome, GError **err)
+bool copy_prepare(struct copy *copy, struct sandbox_spec *spec, GError **err)
 {
-	return copy_prepare(copy, &(struct sandbox_spec){ 0 }, err) &&
-	       run_shell(copy, script, copy->order.network, where, outcome, err);
+	if (!lock_and_prepare(copy, err))
+		return false;
+	fill_spec(copy, spec);
+	return true;
 }
 
-bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *outcome,
-	       GError **err)
+bool copy_shell(struct copy *copy, const char *script, enum run_place where,
+		struct exec_result *result, GError **err)
 {
-	const struct sandbox_spec request = { argv, copy_folder(copy, err), MOUNT_READ_ONLY };
+	if (!lock_and_prepare(copy, err))
+		return false;
+	return run_shell(copy, script, copy->order.network, where, result, err);
+}
 
-	return request.files &&
-	       exec_run(copy->pool->sandbox, request,
-			&(struct exec_limits){ NULL, LOOK_MS, copy->order.cancel }, outcome, err);
+bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result, GError **err)
+{
+	const struct sandbox_spec spec = { .argv = argv,
+					   .files = copy_folder(copy, err),
+					   .files_mount = MOUNT_READ_ONLY };
+	const struct exec_limits limits = { .time_limit = LOOK_MS, .cancel = copy->order.cancel };
+
+	if (!spec.files)
+		return false;
+	return exec_run(copy->pool->sandbox, spec, &limits, result, err);
 }
 
 char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
 {
-	if (!copy->place->made)
+	if (!copy->dir->made)
 		return g_strdup(copy->order.tree);
-	return folder_collect(copy->pool->repo, copy->place->path,
-			      json_get(copy->order.copy_setup, "copyIgnored"), ignored, err);
+	return collect_tree(copy->pool->repo, copy->dir->path, copy->setup.copy_ignored, ignored,
+			    err);
 }

@@ -1,29 +1,12 @@
 /*
- * Work copies. A copy is a tree of the shadow repository as files in the state folder, made when it
- * is first needed. Readers share one, and the files of one that is given up are used again for the
- * next. A copy pool, which is where they are made, may be used by any thread, and a copy by one.
+ * One job's work copy: a tree of the shadow repository as files in the state folder, made when it
+ * is first needed. Readers of one tree share their files. Only one thread may use a copy.
  */
 #pragma once
 
+#include "base/copy_setup.h"
 #include "sandbox/exec.h"
-
-struct copy_pool {
-	const struct workspace *workspace;
-	struct shadow_repo *repo;
-	struct sandbox *sandbox;
-	struct copy_cache *cache; /* the shared copies */
-};
-
-/* With `snapshot`, it also takes one, while the sandbox is tried. */
-struct copy_pool *copy_pool_open(const struct workspace *workspace, char **snapshot, GError **err);
-/* Free its copies first. */
-void copy_pool_free(struct copy_pool *pool);
-AUTOPTR(CopyPool, copy_pool, copy_pool_free)
-/* Removes what processes that have died left behind, except writers' copies. */
-void copy_pool_sweep(const struct workspace *workspace);
-
-/* Saves the work in a writer's copy that no job will go on with, and removes the copy. */
-void copy_pool_rescue(const struct copy_pool *pool, const char *name);
+#include "workcopy/pool.h"
 
 enum copy_use {
 	COPY_TO_READ,  /* shared and read-only */
@@ -39,7 +22,7 @@ struct copy_order {
 	const cJSON *copy_setup; /* {setup?, copyIgnored?} */
 	struct job_log *log;	 /* takes what its commands print */
 	const struct event *cancel;
-	/* Its task's. Without the network, `setup`, which always has it, sees no worker's files. */
+	/* The task's policy. The setup command always has the network, whatever this says. */
 	struct network_policy network;
 };
 
@@ -48,15 +31,13 @@ struct copy;
 struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order);
 void copy_free(struct copy *copy);
 AUTOPTR(Copy, copy, copy_free)
-/* Whether a writer's copy of this name was left, whole, by a process that died. */
-bool copy_survives(const struct workspace *workspace, const char *name);
 /* Gives up a writer's files. Save its work first. */
 void copy_discard(struct copy *copy);
 
-/* Where its files are; the first call makes them. */
+/* Returns the folder of its files. The first call makes them. */
 const char *copy_folder(struct copy *copy, GError **err);
-/* Makes it ready for commands, and fills in the sandbox's folder, sight and caches. */
-bool copy_prepare(struct copy *copy, struct sandbox_spec *request, GError **err);
+/* Makes it ready for commands, and fills in the spec's files and caches. Set its network first. */
+bool copy_prepare(struct copy *copy, struct sandbox_spec *spec, GError **err);
 
 enum run_place {
 	RUN_HERE,
@@ -64,10 +45,10 @@ enum run_place {
 };
 /* Runs a shell command by exec_run(), and shows it and its output in the log. */
 bool copy_shell(struct copy *copy, const char *script, enum run_place where,
-		struct exec_result *outcome, GError **err);
+		struct exec_result *result, GError **err);
 /* Runs one of our own commands, which only reads, without showing it. */
-bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *outcome,
+bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result,
 	       GError **err);
 
-/* The tree that a writer's files now are. `ignored` takes the new paths that git ignores. */
+/* Stores a writer's files as a tree; see collect_tree(). */
 char *copy_collect(struct copy *copy, cJSON *ignored, GError **err);

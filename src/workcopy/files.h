@@ -1,50 +1,54 @@
 /*
- * The files of a work copy on disk: PATH/files, the git index that describes them, and marks for
- * how far it was made. We only ever run git on them with the shadow repository as its git
- * directory.
+ * The files of a work copy on disk. `path` is the copy's directory, which holds PATH/files, the git
+ * index that describes them, and marks for how far it was made. We only ever run git on the files
+ * with the shadow repository as its git directory, since a worker may have written their own .git.
  */
 #pragma once
 
 #include "git/shadow_repo.h"
 
+/* The parts of a copy's directory. */
+#define COPY_PART_FILES "files"
+#define COPY_PART_INDEX "index"
+#define COPY_PART_CACHES "caches"
+#define COPY_PART_MADE "made"	       /* holds the tree's id, once the files are whole */
+#define COPY_PART_PREPARED "furnished" /* exists once commands can run in it */
+
 /* The caller frees. */
-char *folder_part(const char *path, const char *part);
-bool folder_is_made(const char *path);
+char *files_part(const char *path, const char *part);
+bool files_are_made(const char *path);
+/* The tree that they were made from, which the caller frees, or NULL if they are not whole. */
+char *files_origin(const char *path);
 
-enum folder_source {
-	FOLDER_FRESH, /* no worker has touched it */
-	FOLDER_REUSED,
+enum files_source {
+	FILES_FRESH,  /* no worker has touched them */
+	FILES_REUSED, /* those of a discarded copy, if there is one, are changed to fit */
 };
-bool folder_make(const struct shadow_repo *repo, const char *path, const char *tree,
-		 enum folder_source source, GError **err);
+bool files_make(const struct shadow_repo *repo, const char *path, const char *tree,
+		enum files_source source, GError **err);
 /*
- * folder_make() in two steps, between which commands may run in it. The second changes the files of
- * the one tree into those of the other, and leaves what else is there. What it leaves is not
- * collected later unless it has changed.
+ * These do files_make() in two steps, between which commands may run. The second changes the files
+ * of the first tree into those of its own, and leaves any others. Those others are not collected
+ * later unless they have changed.
  */
-bool folder_start(const struct shadow_repo *repo, const char *path, const char *tree, GError **err);
-bool folder_finish(const struct shadow_repo *repo, const char *path, const char *tree,
-		   GError **err);
-/* The tree that it was made from, which the caller frees, or NULL if it is not whole. */
-char *folder_origin(const char *path);
-/* Keeps its files as a spare if there is room for one, and removes the rest. */
-void folder_discard(const struct shadow_repo *repo, const char *path);
-void folder_remove_spares(const struct workspace *workspace);
+bool files_start(const struct shadow_repo *repo, const char *path, const char *tree, GError **err);
+bool files_finish(const struct shadow_repo *repo, const char *path, const char *tree, GError **err);
 
 /*
- * A throwaway .git that holds `tree` as its one commit, and nothing of the user's history. It is
- * built in the new folder `dir` while the files are made, and then moved in, so nothing that a
- * worker left among them is followed.
+ * Undoes what a worker may have done that would mislead git. Git takes a file that it may not read
+ * for deleted, and waits for ever on a FIFO named .gitignore.
  */
-struct repository *repository_start(const struct shadow_repo *repo, const char *dir,
-				    const char *tree, GError **err);
-void repository_free(struct repository *repository);
-AUTOPTR(Repository, repository, repository_free)
-bool folder_add_git(const char *path, struct repository *repository, GError **err);
+void files_repair(const char *path);
 
-bool folder_add_ignored(const struct shadow_repo *repo, const char *path, const cJSON *paths,
-			GError **err);
+/* Keeps the files as a spare if there is room for one, and removes the rest. */
+void files_discard(const struct shadow_repo *repo, const char *path);
+void files_remove_spares(const struct workspace *workspace);
 
-/* See copy_collect(). One of `brought` that holds no file of its tree was copied in: no change. */
-char *folder_collect(const struct shadow_repo *repo, const char *path, const cJSON *brought,
-		     cJSON *ignored, GError **err);
+/* The earlier names, for the callers that still use them. */
+#include "workcopy/collect.h"
+#define folder_part files_part
+#define folder_origin files_origin
+#define folder_make files_make
+#define folder_collect collect_tree
+#define folder_remove_spares files_remove_spares
+#define FOLDER_FRESH FILES_FRESH

@@ -20,7 +20,9 @@ char *fingerprint_read(char *const *folders)
 	if (!walk)
 		return NULL;
 	for (const FTSENT *entry; (entry = fts_read(walk));) {
-		const gint64 time = entry->fts_info == FTS_NS ? 0 : changed_at(entry->fts_statp);
+		gint64 time = 0;
+		if (entry->fts_info != FTS_NS)
+			time = changed_at(entry->fts_statp);
 		g_checksum_update(sum, (const guchar *)entry->fts_name, entry->fts_namelen + 1);
 		g_checksum_update(sum, (const guchar *)&time, sizeof(time));
 	}
@@ -28,12 +30,14 @@ char *fingerprint_read(char *const *folders)
 	return g_strdup(g_checksum_get_string(sum));
 }
 
+/* Returns the file system's present time, or 0 on failure. */
 static gint64 touch(const char *path)
 {
 	struct stat st;
 
-	return utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &st) == 0 ? changed_at(&st)
-									       : 0;
+	if (utimensat(AT_FDCWD, path, NULL, 0) != 0 || stat(path, &st) != 0)
+		return 0;
+	return changed_at(&st);
 }
 
 char *fingerprint_make(char *const *folders, const char *probe)

@@ -7,7 +7,8 @@
  */
 char *fingerprint_read(char *const *folders);
 /*
- * The same, once the file system's clock, read by touching `probe`, has moved on, so that the next
- * change cannot get the time of the last. NULL where that clock is too coarse to wait for.
+ * This first waits until the file system's clock has moved on, so that the next change cannot get
+ * the time of the last. It reads that clock by touching `probe`, and returns NULL if the clock is
+ * too coarse to wait for.
  */
 char *fingerprint_make(char *const *folders, const char *probe);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* Its kind, a hash of its content, and its name; NULL if it is no file or symlink. */
+/* Returns the file's kind, a hash of its content and its name, or NULL for no file or symlink. */
 static char *describe_file(const char *files, const char *name)
 {
 	g_autofree char *full = g_build_filename(files, name, NULL);
@@ -18,7 +18,8 @@ static char *describe_file(const char *files, const char *name)
 	if (!content)
 		return NULL;
 	g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
-	return g_strjoin(" ", st.st_mode & S_IXUSR ? "program" : "file", hash, name, NULL);
+	const char *kind = st.st_mode & S_IXUSR ? "program" : "file";
+	return g_strjoin(" ", kind, hash, name, NULL);
 }
 
 /* Git lists a repository that setup has cloned as one folder, but collects it as its files. */
@@ -41,29 +42,34 @@ static void add_files(GString *list, const char *files, const char *name)
 
 bool setup_list_files(const struct git *git, const char *path, GError **err)
 {
-	g_autofree char *saved = g_build_filename(path, SETUP_LIST, NULL);
+	g_autofree char *saved = g_build_filename(path, COPY_PART_SETUP_FILES, NULL);
 	g_autoptr(GString) list = g_string_new(NULL);
 	g_autoptr(GString) names =
 		git_run(git, err, "ls-files", "-z", "--others", "--exclude-standard", NULL);
 
-	for (const char *name = NULL; names && git_next(names, &name);)
+	if (!names)
+		return false;
+	for (const char *name = NULL; git_next(names, &name);)
 		add_files(list, git->work_tree, name);
-	return names && file_save(saved, span_of_string(list), FILE_CACHED, err);
+	return file_save(saved, span_of_string(list), FILE_CACHED, err);
 }
 
 GString *setup_leave_out(const struct git *git, const char *path, const GString *names)
 {
-	g_autofree char *saved = g_build_filename(path, SETUP_LIST, NULL);
+	g_autofree char *saved = g_build_filename(path, COPY_PART_SETUP_FILES, NULL);
 	g_autoptr(GBytes) bytes = file_read(saved, G_MAXSSIZE, NULL);
-	const struct span content = bytes ? span_of_bytes(bytes) : span_of("");
+
+	if (!bytes || g_bytes_get_size(bytes) == 0)
+		return g_string_new_len(names->str, (gssize)names->len);
+
+	const struct span content = span_of_bytes(bytes);
 	g_autoptr(GString) list = g_string_new_len(content.start, (gssize)content.len);
 	g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
 	GString *kept = g_string_new(NULL);
-
 	for (const char *description = NULL; git_next(list, &description);)
 		g_hash_table_add(made, (char *)description);
 	for (const char *name = NULL; git_next(names, &name);) {
-		g_autofree char *now = list->len ? describe_file(git->work_tree, name) : NULL;
+		g_autofree char *now = describe_file(git->work_tree, name);
 		if (!now || !g_hash_table_contains(made, now))
 			git_add_item(kept, name);
 	}

@@ -6,9 +6,9 @@
 
 #include "git/git.h"
 
-#define SETUP_LIST "set-up" /* the part of a copy that lists them */
+#define COPY_PART_SETUP_FILES "set-up" /* the part of a copy's directory that lists them */
 
 /* Lists every file in the copy that git neither knows nor ignores. */
 bool setup_list_files(const struct git *git, const char *path, GError **err);
-/* The items of `names`, less those that are still as the list has them. The caller frees. */
+/* Returns `names` without the listed files that are unchanged. The caller frees. */
 GString *setup_leave_out(const struct git *git, const char *path, const GString *names);
