@@ -1,3 +1,4 @@
+/* Starts one of the three front ends: a command, the MCP server or the terminal interface. */
 #include "cli/cli.h"
 #include "mcp/mcp.h"
 #include "tui/tui.h"
@@ -7,12 +8,30 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* Were one of the three closed, the next file opened would get what is printed to it. */
+/* If a standard stream stayed closed, the next file opened would get what is printed to it. */
 static void hold_standard_streams(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0)
 			open("/dev/null", O_RDONLY);
+}
+
+static int run_interface(const char *dir, const char *config)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!tui_run(dir, config, &error))
+		return cli_report(error);
+	return 0;
+}
+
+static int run_mcp_server(const struct invocation *invocation, const cJSON *options)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!mcp_run(invocation->dir, invocation->config, options, &error))
+		return cli_report(error);
+	return 0;
 }
 
 int main(int argc, char **argv)
@@ -30,18 +49,18 @@ int main(int argc, char **argv)
 	if (!cli_parse(&invocation, argv, &error))
 		return cli_report(error);
 
-	const bool command =
+	const bool has_command =
 		invocation.words[0] || invocation.help || invocation.version || invocation.json;
+	if (!has_command)
+		return run_interface(invocation.dir, invocation.config);
+
 	struct next_frontend next = { 0 };
-	const int status = command ? cli_run(&invocation, &next) : 0;
+	const int status = cli_run(&invocation, &next);
 	g_autofree char *board = next.board;
 	g_autoptr(cJSON) mcp = next.mcp;
 	if (mcp)
-		return mcp_run(invocation.dir, invocation.config, mcp, &error) ? 0
-									       : cli_report(error);
-	if (command && !board)
-		return status;
-	return tui_run(board ? board : invocation.dir, invocation.config, &error)
-		       ? 0
-		       : cli_report(error);
+		return run_mcp_server(&invocation, mcp);
+	if (board)
+		return run_interface(board, invocation.config);
+	return status;
 }

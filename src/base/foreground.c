@@ -17,7 +17,7 @@ static pid_t stand_in;
 static GArray *inherited; /* the descriptors that we were started with, beyond the first three */
 
 /* Has a blocked signal take its default action on this process. */
-static void obey(int number)
+static void take_default_action(int number)
 {
 	sigset_t only;
 
@@ -37,14 +37,14 @@ static void follow_child(pid_t child)
 	if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
 		return;
 	if (WIFSTOPPED(status)) {
-		obey(WSTOPSIG(status));
+		take_default_action(WSTOPSIG(status));
 		return;
 	}
 	if (WIFEXITED(status))
 		_exit(WEXITSTATUS(status));
 	/* A core dump of this process would overwrite the child's. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-	obey(WTERMSIG(status));
+	take_default_action(WTERMSIG(status));
 	_exit(128 + WTERMSIG(status));
 }
 

@@ -9,9 +9,9 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#define DEFAULT_SILENCE_MS 60000
 #define MAX_HEAD ((size_t)1 << 20)
-/* A body that no sink judges shows life by whole blocks, so that a trickle does not go on for ever.
- */
+/* Without a sink only a whole block counts as progress, so that a trickle cannot go on for ever. */
 #define BODY_BLOCK ((size_t)64 << 10)
 
 /* clang-format off */
@@ -33,17 +33,17 @@ struct http {
 	CURL *easy;
 };
 
-struct transfer {
+struct http_transfer {
 	CURL *easy;
 	const struct http_request *request;
 	struct http_response *response;
-	gint64 heard;
+	gint64 last_progress; /* in clock_ticks() */
 	size_t head_size;
 	bool declined; /* by the sink */
 	char detail[CURL_ERROR_SIZE];
 };
 
-static void load(void)
+static void load_libcurl(void)
 {
 	void *library = dlopen("libcurl.so.4", RTLD_LAZY);
 
@@ -58,7 +58,7 @@ struct http *http_new(GError **err)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, load);
+	pthread_once(&once, load_libcurl);
 	if (curl.problem)
 		return fail_null(err, ERR_FAILED, "cannot load libcurl (%s); install libcurl4",
 				 curl.problem);
@@ -78,39 +78,43 @@ void http_free(struct http *http)
 
 static size_t on_header(char *bytes, size_t size, size_t len, void *data)
 {
-	struct transfer *t = data;
+	struct http_transfer *transfer = data;
 	const char *colon = memchr(bytes, ':', len);
 
 	/* The head counts as one sign of life, so that an endless one ends at the silence limit. */
-	if (!t->head_size)
-		t->heard = clock_ticks();
-	t->head_size += len;
-	if (t->head_size > MAX_HEAD)
+	if (!transfer->head_size)
+		transfer->last_progress = clock_ticks();
+	transfer->head_size += len;
+	if (transfer->head_size > MAX_HEAD)
 		return 0;
-	curl.easy_getinfo(t->easy, CURLINFO_RESPONSE_CODE, &t->response->status);
+	curl.easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &transfer->response->status);
 	if (colon) {
 		char *value = g_strndup(colon + 1, len - (size_t)(colon + 1 - bytes));
-		g_hash_table_insert(t->response->headers, g_ascii_strdown(bytes, colon - bytes),
-				    g_strstrip(value));
+		g_hash_table_insert(transfer->response->headers,
+				    g_ascii_strdown(bytes, colon - bytes), g_strstrip(value));
 	}
 	return size * len;
 }
 
 static size_t on_body(char *bytes, size_t size, size_t len, void *data)
 {
-	struct transfer *t = data;
-	const struct sink *sink = t->request->sink;
-	const size_t blocks_before = t->response->body->len / BODY_BLOCK;
+	struct http_transfer *transfer = data;
+	const struct sink *sink = transfer->request->sink;
+	const size_t blocks_before = transfer->response->body->len / BODY_BLOCK;
 
-	if (sink && t->response->status / 100 == 2) {
-		t->heard = clock_ticks();
-		t->declined = !sink->write(sink, (struct span){ bytes, len });
-		return t->declined ? 0 : size * len;
+	if (sink && transfer->response->status / 100 == 2) {
+		transfer->last_progress = clock_ticks();
+		transfer->declined = !sink->write(sink, (struct span){ bytes, len });
+		if (transfer->declined)
+			return 0;
+		return size * len;
 	}
-	g_string_append_len(t->response->body, bytes, (gssize)len);
-	if (t->response->body->len / BODY_BLOCK > blocks_before)
-		t->heard = clock_ticks();
-	return t->response->body->len > HTTP_MAX_BODY ? 0 : size * len;
+	g_string_append_len(transfer->response->body, bytes, (gssize)len);
+	if (transfer->response->body->len / BODY_BLOCK > blocks_before)
+		transfer->last_progress = clock_ticks();
+	if (transfer->response->body->len > HTTP_MAX_BODY)
+		return 0;
+	return size * len;
 }
 
 /* `host` is as a URL has it, with brackets around an IPv6 address. */
@@ -146,10 +150,10 @@ static bool is_loopback(const char *url)
 	return loopback;
 }
 
-static void prepare(struct transfer *t, struct curl_slist *headers)
+static void set_options(struct http_transfer *transfer, struct curl_slist *headers)
 {
-	const struct http_request *request = t->request;
-	CURL *easy = t->easy;
+	const struct http_request *request = transfer->request;
+	CURL *easy = transfer->easy;
 
 	curl.easy_setopt(easy, CURLOPT_URL, request->url);
 	if (is_loopback(request->url))
@@ -159,11 +163,11 @@ static void prepare(struct transfer *t, struct curl_slist *headers)
 	curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 	curl.easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 20L);
 	curl.easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-	curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, t->detail);
+	curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
 	curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-	curl.easy_setopt(easy, CURLOPT_HEADERDATA, t);
+	curl.easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
 	curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-	curl.easy_setopt(easy, CURLOPT_WRITEDATA, t);
+	curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 	if (request->body.start) {
 		curl.easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
 		curl.easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.start);
@@ -171,42 +175,42 @@ static void prepare(struct transfer *t, struct curl_slist *headers)
 	curl.easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
 }
 
-static bool judge(const struct transfer *t, CURLcode result, GError **err)
+static bool check_result(const struct http_transfer *transfer, CURLcode result, GError **err)
 {
-	if (result == CURLE_OK || t->declined)
+	if (result == CURLE_OK || transfer->declined)
 		return true;
-	if (t->head_size > MAX_HEAD)
+	if (transfer->head_size > MAX_HEAD)
 		return fail(err, ERR_FAILED, "%s: the answer's headers are larger than %zu MiB",
-			    t->request->url, MAX_HEAD >> 20);
-	if (t->response->body->len > HTTP_MAX_BODY)
+			    transfer->request->url, MAX_HEAD >> 20);
+	if (transfer->response->body->len > HTTP_MAX_BODY)
 		return fail(err, ERR_FAILED, "%s: the answer is larger than %zu MiB",
-			    t->request->url, HTTP_MAX_BODY >> 20);
-	return fail(err, ERR_FAILED, "%s: %s", t->request->url,
-		    text_or(t->detail, curl.easy_strerror(result)));
+			    transfer->request->url, HTTP_MAX_BODY >> 20);
+	return fail(err, ERR_FAILED, "%s: %s", transfer->request->url,
+		    text_or(transfer->detail, curl.easy_strerror(result)));
 }
 
-static bool perform(CURLM *multi, struct transfer *t, GError **err)
+static bool perform(CURLM *multi, struct http_transfer *transfer, GError **err)
 {
-	const struct http_request *request = t->request;
-	const gint64 limit = request->silence_limit ? request->silence_limit : 60000;
+	const struct http_request *request = transfer->request;
+	const gint64 limit = request->silence_limit ? request->silence_limit : DEFAULT_SILENCE_MS;
 	struct curl_waitfd cancel = { .fd = event_fd(request->cancel), .events = CURL_WAIT_POLLIN };
+	const unsigned extra_fds = request->cancel ? 1 : 0;
 
 	for (int left; !event_raised(request->cancel);) {
 		curl.multi_perform(multi, &left);
 		const CURLMsg *done = curl.multi_info_read(multi, &left);
 		if (done)
-			return judge(t, done->data.result, err);
-		const gint64 wait = t->heard + limit - clock_ticks();
+			return check_result(transfer, done->data.result, err);
+		const gint64 wait = transfer->last_progress + limit - clock_ticks();
 		if (wait <= 0)
 			return fail(err, ERR_FAILED, "%s: silent for %g s", request->url,
 				    (double)limit / 1000);
-		curl.multi_poll(multi, &cancel, request->cancel != NULL, (int)MIN(wait, G_MAXINT),
-				NULL);
+		curl.multi_poll(multi, &cancel, extra_fds, (int)MIN(wait, G_MAXINT), NULL);
 	}
 	return fail(err, ERR_FAILED, "%s: cancelled", request->url);
 }
 
-static bool check(const struct http_request *request, GError **err)
+static bool check_request(const struct http_request *request, GError **err)
 {
 	if (g_ascii_strncasecmp(request->url, "http://", 7) != 0 &&
 	    g_ascii_strncasecmp(request->url, "https://", 8) != 0)
@@ -223,23 +227,24 @@ static bool check(const struct http_request *request, GError **err)
 bool http_send(struct http *http, const struct http_request *request,
 	       struct http_response *response, GError **err)
 {
-	struct transfer t = {
-		.easy = http->easy, .request = request, .response = response, .heard = clock_ticks()
-	};
+	struct http_transfer transfer = { .easy = http->easy,
+					  .request = request,
+					  .response = response,
+					  .last_progress = clock_ticks() };
 
 	*response = (struct http_response){
 		.body = g_string_new(NULL),
 		.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
-	if (!check(request, err))
+	if (!check_request(request, err))
 		return false;
 
 	struct curl_slist *headers = curl.slist_append(NULL, "Expect:");
 	for (const char *const *header = request->headers; header && *header; header++)
 		headers = curl.slist_append(headers, *header);
-	prepare(&t, headers);
+	set_options(&transfer, headers);
 	curl.multi_add_handle(http->multi, http->easy);
-	const bool ok = perform(http->multi, &t, err);
+	const bool ok = perform(http->multi, &transfer, err);
 	curl.multi_remove_handle(http->multi, http->easy);
 	curl.easy_reset(http->easy);
 	curl.slist_free_all(headers);
@@ -261,16 +266,22 @@ const char *http_header(const struct http_response *response, const char *lower_
 
 gint64 http_retry_after(const struct http_response *response)
 {
-	const char *ms = http_header(response, "retry-after-ms");
-	const char *text = ms ? ms : http_header(response, "retry-after");
+	const char *text = http_header(response, "retry-after-ms");
+	double unit_ms = 1;
 	char *end;
 
+	if (!text) {
+		text = http_header(response, "retry-after");
+		unit_ms = 1000;
+	}
 	if (text_empty(text))
 		return -1;
 	const double number = g_ascii_strtod(text, &end);
 	if (!*end && number >= 0)
-		return (gint64)MIN(ms ? number : number * 1000, 1e12);
+		return (gint64)MIN(number * unit_ms, 1e12);
 	const gint64 date = curl.getdate(text, NULL);
+	if (date < 0)
+		return -1;
 	const gint64 left = date * 1000 - clock_now();
-	return date < 0 ? -1 : MAX(left, 0);
+	return MAX(left, 0);
 }

@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define LONGEST (LOG_LINE + 8) /* with its letter, line feed and the end of a character */
+#define LONGEST_LINE (LOG_LINE + 8) /* with its letter, line feed and the end of a character */
 #define WINDOW ((off_t)1 << 16)
 
 const char *log_lead(enum log_kind kind)
@@ -39,10 +39,18 @@ bool log_is_fence(const char *line)
 
 const char *log_block_in(const char *line)
 {
-	const char *tag = strstr(line, "<orchestra-"), *end = tag ? strchr(tag, '>') : NULL;
+	const char *tag = strstr(line, "<orchestra-");
 
-	/* Prose that only speaks of the tag goes on with something else. */
-	return end && strchr("{", end[1 + strspn(end + 1, " \t\r\n`json")]) ? tag : NULL;
+	if (!tag)
+		return NULL;
+	const char *end = strchr(tag, '>');
+	if (!end)
+		return NULL;
+	/* JSON or the end of the line follows a real tag. Prose that only mentions it goes on. */
+	const char next = end[1 + strspn(end + 1, " \t\r\n`json")];
+	if (next != '{' && next != '\0')
+		return NULL;
+	return tag;
 }
 
 struct job_log {
@@ -75,81 +83,88 @@ struct job_log *log_open(const char *path, const char *const *secrets, GError **
 	return log;
 }
 
-/* Takes account of the line before. */
-static char next_letter(struct job_log *s)
+/* The letter for a new line. It depends on whether the line before opened a fence or a block. */
+static char next_letter(struct job_log *log)
 {
-	const char *line = s->line->str;
+	const char *line = log->line->str;
 
-	if (s->block || log_block_in(line))
-		s->block += s->line->len + 1;
-	else
-		s->fenced ^= log_is_fence(line);
-	if (s->block > LOG_BLOCK_BYTES || (s->block && strstr(line, "</orchestra-")))
-		s->block = 0;
-	g_string_truncate(s->line, 0);
-	return (char)(s->block ? LOG_BLOCK : s->fenced ? LOG_FENCED : s->kind);
+	if (log->block || log_block_in(line))
+		log->block += log->line->len + 1;
+	else if (log_is_fence(line))
+		log->fenced = !log->fenced;
+	if (log->block > LOG_BLOCK_BYTES || (log->block && strstr(line, "</orchestra-")))
+		log->block = 0;
+	g_string_truncate(log->line, 0);
+	if (log->block)
+		return LOG_BLOCK;
+	if (log->fenced)
+		return LOG_FENCED;
+	return (char)log->kind;
 }
 
-static void frame(struct job_log *s, const char *bytes, size_t len)
+/* Adds bytes to the output, with a letter before each line, and breaks lines that are too long. */
+static void format_lines(struct job_log *log, const char *bytes, size_t len)
 {
 	while (len) {
-		const bool inside = (*bytes & 0xc0) == 0x80 && s->column <= LOG_LINE + 3;
-		if (s->column > LOG_LINE && *bytes != '\n' && !inside) {
-			g_string_append_c(g_string_append_c(s->out, '\n'),
-					  g_ascii_toupper(next_letter(s)));
-			s->column = 1;
-		} else if (!s->column) {
-			g_string_append_c(s->out, next_letter(s));
-			s->column = 1;
+		const bool inside_character =
+			(*bytes & 0xc0) == 0x80 && log->column <= LOG_LINE + 3;
+		if (log->column > LOG_LINE && *bytes != '\n' && !inside_character) {
+			g_string_append_c(log->out, '\n');
+			g_string_append_c(log->out, g_ascii_toupper(next_letter(log)));
+			log->column = 1;
+		} else if (!log->column) {
+			g_string_append_c(log->out, next_letter(log));
+			log->column = 1;
 		}
-		const size_t room = s->column > LOG_LINE ? 1 : MIN(len, LOG_LINE + 1 - s->column);
+		const size_t room =
+			log->column > LOG_LINE ? 1 : MIN(len, LOG_LINE + 1 - log->column);
 		const char *newline = memchr(bytes, '\n', room);
 		const size_t taken = newline ? (size_t)(newline - bytes) + 1 : room;
-		g_string_append_len(s->out, bytes, (gssize)taken);
-		if (s->kind == LOG_TEXT)
-			g_string_append_len(s->line, bytes, (gssize)taken);
-		s->column = newline ? 0 : s->column + taken;
+		g_string_append_len(log->out, bytes, (gssize)taken);
+		if (log->kind == LOG_TEXT)
+			g_string_append_len(log->line, bytes, (gssize)taken);
+		log->column = newline ? 0 : log->column + taken;
 		bytes += taken;
 		len -= taken;
 	}
 }
 
-static void end_line(struct job_log *s)
+static void end_line(struct job_log *log)
 {
-	secrets_redact(s->secrets, s->held);
-	frame(s, s->held->str, s->held->len);
-	g_string_truncate(s->held, 0);
-	if (s->column)
-		frame(s, "\n", 1);
+	secrets_redact(log->secrets, log->held);
+	format_lines(log, log->held->str, log->held->len);
+	g_string_truncate(log->held, 0);
+	if (log->column)
+		format_lines(log, "\n", 1);
 }
 
-static bool flush(struct job_log *s)
+static bool flush(struct job_log *log)
 {
-	if (!s->failure && !file_write_all(s->fd, span_of_string(s->out)))
-		s->failure = errno;
-	g_string_truncate(s->out, 0);
-	return !s->failure;
+	if (!log->failure && !file_write_all(log->fd, span_of_string(log->out)))
+		log->failure = errno;
+	g_string_truncate(log->out, 0);
+	return !log->failure;
 }
 
-static void take(struct job_log *s, enum log_kind kind, struct span bytes)
+static void add_bytes(struct job_log *log, enum log_kind kind, struct span bytes)
 {
-	if (kind != s->kind) {
-		end_line(s);
-		g_string_truncate(s->line, 0);
-		s->fenced = false;
-		s->block = 0;
+	if (kind != log->kind) {
+		end_line(log);
+		g_string_truncate(log->line, 0);
+		log->fenced = false;
+		log->block = 0;
 	}
-	s->kind = kind;
-	g_string_append_len(s->held, bytes.start, (gssize)bytes.len);
-	const size_t ready = secrets_redact_settled(s->secrets, s->held);
-	frame(s, s->held->str, ready);
-	g_string_erase(s->held, 0, (gssize)ready);
+	log->kind = kind;
+	g_string_append_len(log->held, bytes.start, (gssize)bytes.len);
+	const size_t ready = secrets_redact_settled(log->secrets, log->held);
+	format_lines(log, log->held->str, ready);
+	g_string_erase(log->held, 0, (gssize)ready);
 }
 
 bool log_write(struct job_log *log, enum log_kind kind, struct span bytes)
 {
 	if (bytes.len)
-		take(log, kind, bytes);
+		add_bytes(log, kind, bytes);
 	return flush(log);
 }
 
@@ -161,7 +176,7 @@ void log_print(struct job_log *log, enum log_kind kind, const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
 	end_line(log);
-	take(log, kind, span_of(text));
+	add_bytes(log, kind, span_of(text));
 	end_line(log);
 	flush(log);
 }
@@ -225,21 +240,26 @@ off_t log_reader_update(struct log_reader *reader)
 }
 
 /* The bytes from `from` to `to`, which are at most a line's worth. */
-static const char *view(struct log_reader *r, off_t from, off_t to)
+static const char *read_window(struct log_reader *reader, off_t from, off_t to)
 {
-	if (from < r->from || to > r->to) {
-		r->from = from < r->from ? MAX(to + LONGEST - WINDOW, 0) : from;
-		const ssize_t got = pread(r->fd, r->window, WINDOW, r->from);
-		r->to = r->from + MAX(got, 0);
+	if (from < reader->from || to > reader->to) {
+		const bool reads_backward = from < reader->from;
+		reader->from = reads_backward ? MAX(to + LONGEST_LINE - WINDOW, 0) : from;
+		const ssize_t got = pread(reader->fd, reader->window, WINDOW, reader->from);
+		reader->to = reader->from + MAX(got, 0);
 	}
-	return to <= r->to ? r->window + (from - r->from) : NULL;
+	if (to > reader->to)
+		return NULL;
+	return reader->window + (from - reader->from);
 }
 
 bool log_line_at(struct log_reader *reader, off_t offset, struct log_line *line)
 {
-	const off_t limit = MIN(offset + LONGEST, reader->size);
-	const char *bytes = offset < limit ? view(reader, offset, limit) : NULL;
+	const off_t limit = MIN(offset + LONGEST_LINE, reader->size);
 
+	if (offset >= limit)
+		return false;
+	const char *bytes = read_window(reader, offset, limit);
 	if (!bytes)
 		return false;
 	const char *newline = memchr(bytes, '\n', (size_t)(limit - offset));
@@ -250,25 +270,33 @@ bool log_line_at(struct log_reader *reader, off_t offset, struct log_line *line)
 		.open = !newline && limit == reader->size,
 		.text = { bytes + 1, (size_t)MAX(len - 1, 0) },
 		.start = offset,
-		.end = offset + len + (newline != NULL),
+		.end = offset + len,
 	};
+	if (newline)
+		line->end++;
 	return true;
 }
 
 bool log_line_before(struct log_reader *reader, off_t offset, struct log_line *line)
 {
-	const off_t from = MAX(offset - LONGEST, 0);
-	const char *bytes = offset > 0 ? view(reader, from, offset) : NULL;
-	const char *newline = bytes ? memrchr(bytes, '\n', (size_t)(offset - from - 1)) : NULL;
+	off_t from = MAX(offset - LONGEST_LINE, 0);
 
-	return bytes && log_line_at(reader, newline ? from + (newline - bytes) + 1 : from, line);
+	if (offset <= 0)
+		return false;
+	const char *bytes = read_window(reader, from, offset);
+	if (!bytes)
+		return false;
+	const char *newline = memrchr(bytes, '\n', (size_t)(offset - from - 1));
+	if (newline)
+		from += newline - bytes + 1;
+	return log_line_at(reader, from, line);
 }
 
 off_t log_tail(struct log_reader *reader, off_t bytes)
 {
 	struct log_line line;
 
-	return reader->size > bytes && log_line_before(reader, reader->size - bytes, &line)
-		       ? line.end
-		       : 0;
+	if (reader->size <= bytes || !log_line_before(reader, reader->size - bytes, &line))
+		return 0;
+	return line.end;
 }

@@ -24,10 +24,7 @@ static char *salt;
  */
 static void load_salt(void)
 {
-	const char *given = text_or(g_getenv("XDG_STATE_HOME"), "");
-	g_autofree char *states =
-		file_expand(g_path_is_absolute(given) ? given : "~/.local/state", "/");
-	g_autofree char *folder = g_build_filename(states, PACKAGE_NAME, NULL);
+	g_autofree char *folder = file_state_home();
 	g_autofree char *path = g_build_filename(folder, ".mask-salt", NULL);
 	g_autofree char *fresh = g_uuid_string_random();
 
@@ -79,11 +76,21 @@ struct span placeholder_find(struct span text)
 const char *placeholder_value(const char *const *secrets, struct span placeholder)
 {
 	for (; secrets && *secrets; secrets++) {
-		g_autofree char *its = placeholder_for(*secrets);
-		if (strncmp(its, placeholder.start, placeholder.len) == 0)
+		g_autofree char *candidate = placeholder_for(*secrets);
+		if (strncmp(candidate, placeholder.start, placeholder.len) == 0)
 			return *secrets;
 	}
 	return NULL;
+}
+
+static void append_mask(GString *out, const char *secret, enum mask_form form)
+{
+	if (form == FOR_PERSON) {
+		g_string_append(out, SECRET_MASK_START "]");
+		return;
+	}
+	g_autofree char *placeholder = placeholder_for(secret);
+	g_string_append(out, placeholder);
 }
 
 /*
@@ -111,10 +118,8 @@ static size_t replace(const char *const *secrets, GString *text, size_t limit, e
 		}
 		if (first == count)
 			break;
-		g_autofree char *placeholder =
-			form == FOR_MODEL ? placeholder_for(secrets[first]) : NULL;
 		g_string_append_len(out, all.start + done, (gssize)(places[first] - done));
-		g_string_append(out, text_or(placeholder, SECRET_MASK_START "]"));
+		append_mask(out, secrets[first], form);
 		done = places[first] + strlen(secrets[first]);
 	}
 	g_string_prepend_len(g_string_erase(text, 0, (gssize)done), out->str, (gssize)out->len);

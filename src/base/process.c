@@ -27,9 +27,9 @@ static bool spawn(pid_t *pid, const struct command *command, const int streams[3
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	const int apart = command->in_session ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID;
-	posix_spawnattr_setflags(&attributes,
-				 (short)(apart | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+	const int grouping = command->in_session ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID;
+	posix_spawnattr_setflags(
+		&attributes, (short)(grouping | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; fd < 3; fd++)
 		posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
@@ -43,17 +43,25 @@ static bool spawn(pid_t *pid, const struct command *command, const int streams[3
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	errno = cause;
-	return !cause || fail_errno(err, "cannot run %s", command->argv[0]);
+	if (cause)
+		return fail_errno(err, "cannot run %s", command->argv[0]);
+	return true;
 }
 
-static bool open_pipe(int *ours, int *theirs, int our_end)
+/* The values are indexes into what pipe() fills. */
+enum pipe_end {
+	READ_END,
+	WRITE_END,
+};
+
+static bool open_pipe(int *ours, int *theirs, enum pipe_end our_end)
 {
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return false;
 	*ours = ends[our_end];
-	*theirs = ends[!our_end];
+	*theirs = ends[our_end == READ_END ? WRITE_END : READ_END];
 	return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
 }
 
@@ -74,7 +82,7 @@ static bool start_guard(struct process *process, GError **err)
 	autofd int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	autofd int in = -1;
 
-	if (nowhere < 0 || !open_pipe(&process->lifeline, &in, 1))
+	if (nowhere < 0 || !open_pipe(&process->lifeline, &in, WRITE_END))
 		return fail_errno(err, "cannot watch a launcher");
 	return spawn(&process->guard, &guard, (int[]){ in, nowhere, nowhere }, err);
 }
@@ -87,8 +95,8 @@ bool process_start(struct process *process, const struct command *command, GErro
 
 	*process =
 		(struct process){ .in = -1, .out = -1, .errors = -1, .exited = -1, .lifeline = -1 };
-	if (!open_pipe(&process->in, &in, 1) || !open_pipe(&process->out, &out, 0) ||
-	    (!command->sink && !open_pipe(&process->errors, &errors, 0))) {
+	if (!open_pipe(&process->in, &in, WRITE_END) || !open_pipe(&process->out, &out, READ_END) ||
+	    (!command->sink && !open_pipe(&process->errors, &errors, READ_END))) {
 		close_all(process);
 		return fail_errno(err, "cannot run %s", command->argv[0]);
 	}
@@ -97,12 +105,16 @@ bool process_start(struct process *process, const struct command *command, GErro
 		return false;
 	}
 	process->exited = (int)syscall(SYS_pidfd_open, process->pid, 0);
-	if (process->exited < 0)
+	if (process->exited < 0) {
 		error_set_errno(err, "cannot watch %s", command->argv[0]);
-	else if (!command->queued || start_guard(process, err))
-		return true;
-	process_end(process);
-	return false;
+		process_end(process);
+		return false;
+	}
+	if (command->queued && !start_guard(process, err)) {
+		process_end(process);
+		return false;
+	}
+	return true;
 }
 
 static bool readable(int fd, int ms)
@@ -125,8 +137,7 @@ int process_end(struct process *process)
 		readable(process->exited, GRACE_MS);
 	}
 	kill(-process->pid, SIGKILL);
-	/* What is inside a sandbox dies a moment after the sandbox, and lets go of the pipe then.
-	 */
+	/* The processes inside a sandbox die a moment after it, and only then close the pipe. */
 	if (running && process->out >= 0)
 		TEMP_FAILURE_RETRY(poll(&hangup, 1, DRAIN_MS));
 	if (process->guard) {
@@ -135,16 +146,27 @@ int process_end(struct process *process)
 	}
 	TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
 	close_all(process);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	if (WIFSIGNALED(status))
+		return 128 + WTERMSIG(status);
+	return WEXITSTATUS(status);
 }
 
-static void feed(int *fd, struct span *input)
+static bool is_worth_retrying(int cause)
 {
-	const ssize_t put = input->len ? write(*fd, input->start, input->len) : 0;
+	return cause == EAGAIN || cause == EINTR;
+}
 
-	if (put > 0)
-		*input = (struct span){ input->start + put, input->len - (size_t)put };
-	if (!input->len || (put < 0 && errno != EAGAIN && errno != EINTR))
+/* Writes as much of `input` as the pipe takes, and closes the pipe once nothing is left. */
+static void write_input(int *fd, struct span *input)
+{
+	if (input->len) {
+		const ssize_t put = write(*fd, input->start, input->len);
+		if (put > 0)
+			*input = (struct span){ input->start + put, input->len - (size_t)put };
+		else if (put < 0 && !is_worth_retrying(errno))
+			file_close(fd);
+	}
+	if (!input->len)
 		file_close(fd);
 }
 
@@ -155,7 +177,9 @@ bool process_take_mark(char *block, size_t *len)
 
 	if (!mark)
 		return false;
-	const char *rest = mark + 1 < end && mark[1] == '\n' ? mark + 2 : mark + 1;
+	const char *rest = mark + 1;
+	if (rest < end && *rest == '\n')
+		rest++;
 	memmove(mark, rest, (size_t)(end - rest));
 	*len -= (size_t)(rest - mark);
 	return true;
@@ -165,12 +189,15 @@ size_t process_read(int *fd, char *block, size_t size)
 {
 	const ssize_t got = read(*fd, block, size);
 
-	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+	if (got > 0)
+		return (size_t)got;
+	if (got == 0 || !is_worth_retrying(errno))
 		file_close(fd);
-	return got > 0 ? (size_t)got : 0;
+	return 0;
 }
 
-static bool drain(int *fd, GString *collected, const struct sink *sink, bool *queued)
+/* Reads one block. It returns false if the sink wants no more. */
+static bool read_output(int *fd, GString *collected, const struct sink *sink, bool *queued)
 {
 	char block[65536];
 	size_t len = process_read(fd, block, sizeof(block));
@@ -179,10 +206,12 @@ static bool drain(int *fd, GString *collected, const struct sink *sink, bool *qu
 		*queued = !process_take_mark(block, &len);
 	if (collected)
 		g_string_append_len(collected, block, (gssize)len);
-	return !len || !sink || sink->write(sink, (struct span){ block, len });
+	if (len && sink)
+		return sink->write(sink, (struct span){ block, len });
+	return true;
 }
 
-static enum ending pump(struct process *p, const struct command *command)
+static enum ending exchange_until_end(struct process *process, const struct command *command)
 {
 	enum {
 		IN,
@@ -196,13 +225,13 @@ static enum ending pump(struct process *p, const struct command *command)
 	gint64 deadline = G_MAXINT64;
 	bool exited = false, queued = command->queued;
 
-	feed(&p->in, &input);
-	while (!exited || p->out >= 0 || p->errors >= 0) {
+	write_input(&process->in, &input);
+	while (!exited || process->out >= 0 || process->errors >= 0) {
 		struct pollfd fds[FDS] = {
-			[IN] = { p->in, POLLOUT, 0 },
-			[OUT] = { p->out, POLLIN, 0 },
-			[ERRORS] = { p->errors, POLLIN, 0 },
-			[EXITED] = { exited ? -1 : p->exited, POLLIN, 0 },
+			[IN] = { process->in, POLLOUT, 0 },
+			[OUT] = { process->out, POLLIN, 0 },
+			[ERRORS] = { process->errors, POLLIN, 0 },
+			[EXITED] = { exited ? -1 : process->exited, POLLIN, 0 },
 			[CANCEL] = { event_fd(command->cancel), POLLIN, 0 },
 		};
 		if (deadline == G_MAXINT64 && command->time_limit && !queued)
@@ -214,11 +243,12 @@ static enum ending pump(struct process *p, const struct command *command)
 		if (fds[CANCEL].revents)
 			return ENDED_CANCELLED;
 		if (fds[IN].revents)
-			feed(&p->in, &input);
-		if (fds[OUT].revents && !drain(&p->out, command->out, command->sink, &queued))
+			write_input(&process->in, &input);
+		if (fds[OUT].revents &&
+		    !read_output(&process->out, command->out, command->sink, &queued))
 			return ENDED_BY_SINK;
 		if (fds[ERRORS].revents)
-			drain(&p->errors, command->errors, NULL, NULL);
+			read_output(&process->errors, command->errors, NULL, NULL);
 		if (fds[EXITED].revents) {
 			exited = true;
 			deadline = clock_ticks() + DRAIN_MS;
@@ -233,7 +263,7 @@ bool process_run(const struct command *command, struct exit *exit, GError **err)
 
 	if (!process_start(&process, command, err))
 		return false;
-	exit->ending = pump(&process, command);
+	exit->ending = exchange_until_end(&process, command);
 	exit->status = process_end(&process);
 	return true;
 }

@@ -66,15 +66,14 @@ struct process {
 
 /* Uses argv, dir, env and queued, and with a `sink` joins stderr to `out`. */
 bool process_start(struct process *process, const struct command *command, GError **err);
-/* What is there to read from one of its pipes, if anything; at the end it is closed. */
+/* Reads what a pipe of the child holds now. It closes the pipe at its end or on an error. */
 size_t process_read(int *fd, char *block, size_t size);
 /* Ends its process group, by SIGTERM and then SIGKILL if need be, and returns its status. */
 int process_end(struct process *process);
 
 /* Starts a program that outlives us, with its output appended to the file `log`. */
 bool process_detach(const struct command *command, const char *log, GError **err);
-/* Has the calling thread, and all that it starts, give way to the interface when cores are short.
- */
+/* Lowers the priority of the calling thread and all that it starts, to favour the interface. */
 void process_give_way(void);
 /* The path of the running program; the caller frees. */
 char *process_self(void);

@@ -7,6 +7,10 @@
 #define REPLACEMENT "\xef\xbf\xbd"
 #define ELLIPSIS "\xe2\x80\xa6"
 
+/* What g_utf8_get_char_validated() returns in place of a character. */
+#define INVALID_CHARACTER ((gunichar)-1)
+#define INCOMPLETE_CHARACTER ((gunichar)-2)
+
 /* An unfinished sequence ends with its line, so that it cannot hide the text after it. */
 static const char *skip_escape(const char *p, const char *end)
 {
@@ -23,7 +27,8 @@ static const char *skip_escape(const char *p, const char *end)
 		while (p < end && *p >= 0x20 && *p <= 0x2f)
 			p++;
 	}
-	return p < end && *p >= 0x30 && *p <= 0x7e ? p + 1 : p;
+	const bool has_final_byte = p < end && *p >= 0x30 && *p <= 0x7e;
+	return has_final_byte ? p + 1 : p;
 }
 
 static bool is_hidden(gunichar c)
@@ -42,7 +47,7 @@ static const char *append_special(GString *out, const char *p, const char *end,
 		return p + 1;
 
 	const gunichar c = g_utf8_get_char_validated(p, end - p);
-	if (c >= (gunichar)-2) {
+	if (c == INVALID_CHARACTER || c == INCOMPLETE_CHARACTER) {
 		g_string_append(out, REPLACEMENT);
 		return p + 1;
 	}
@@ -61,7 +66,9 @@ void text_append_clean(GString *out, const char *text, size_t len, enum text_sha
 		while (p < end && *p >= 0x20 && *p < 0x7f)
 			p++;
 		g_string_append_len(out, text, p - text);
-		text = p < end ? append_special(out, p, end, shape) : p;
+		if (p == end)
+			return;
+		text = append_special(out, p, end, shape);
 	}
 }
 
@@ -74,10 +81,9 @@ char *text_clean(const char *text, enum text_shape shape)
 	return g_string_free(out, FALSE);
 }
 
-char *text_visible(const char *text)
+static void append_visible(GString *out, const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *out = g_string_new(NULL);
 
 	for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
 		const gunichar c = g_utf8_get_char(p);
@@ -87,7 +93,28 @@ char *text_visible(const char *text)
 		else
 			g_string_append_printf(out, "\\u%04x", c);
 	}
+}
+
+char *text_visible(const char *text)
+{
+	GString *out = g_string_new(NULL);
+
+	append_visible(out, text);
 	return g_string_free(out, FALSE);
+}
+
+void text_append_visible(GString *out, const char *bytes, size_t len)
+{
+	g_autoptr(GString) text = g_string_sized_new(len);
+
+	for (size_t i = 0; i < len; i++) {
+		const bool ends_line = i + 1 == len || bytes[i + 1] == '\n';
+		if (bytes[i] == '\0')
+			g_string_append(text, "\\u0000");
+		else if (bytes[i] != '\r' || !ends_line)
+			g_string_append_c(text, bytes[i]);
+	}
+	append_visible(out, text->str);
 }
 
 void text_escape_hidden(GString *json)
@@ -117,23 +144,28 @@ size_t text_prefix(const char *text, size_t len, size_t max)
 
 size_t text_whole(const char *text, size_t len)
 {
-	const size_t last = len ? text_prefix(text, len, len - 1) : 0;
+	if (!len)
+		return 0;
 
-	return len &&
-			       g_utf8_get_char_validated(text + last, (gssize)(len - last)) ==
-				       (gunichar)-2 &&
-			       text[last]
-		       ? last
-		       : len;
+	const size_t last = text_prefix(text, len, len - 1);
+	const gunichar c = g_utf8_get_char_validated(text + last, (gssize)(len - last));
+	/* GLib also calls a NUL incomplete. */
+	if (c == INCOMPLETE_CHARACTER && text[last])
+		return last;
+	return len;
 }
 
 char *text_with_line_feeds(const char *text, size_t len)
 {
 	char *plain = g_malloc(len + 1), *to = plain;
 
-	for (size_t i = 0; i < len; i++)
-		if (text[i] && (text[i] != '\n' || !i || text[i - 1] != '\r'))
-			*to++ = (char)(text[i] == '\r' ? '\n' : text[i]);
+	for (size_t i = 0; i < len; i++) {
+		const bool ends_crlf = text[i] == '\n' && i > 0 && text[i - 1] == '\r';
+		if (text[i] == '\r')
+			*to++ = '\n';
+		else if (text[i] && !ends_crlf)
+			*to++ = text[i];
+	}
 	*to = '\0';
 	return plain;
 }
@@ -149,8 +181,10 @@ char *text_cut(const char *text, size_t max)
 
 int text_char_width(gunichar c)
 {
-	const int width = c < 0x7f ? 1 : wcwidth((wchar_t)c);
+	if (c < 0x7f)
+		return 1;
 
+	const int width = wcwidth((wchar_t)c);
 	return width < 0 ? 1 : width;
 }
 
@@ -167,8 +201,11 @@ size_t text_fit(const char *clean, int cells)
 {
 	const char *p = clean;
 
-	while (*p && (cells -= text_char_width(g_utf8_get_char(p))) >= 0)
-		p = g_utf8_next_char(p);
+	for (; *p; p = g_utf8_next_char(p)) {
+		cells -= text_char_width(g_utf8_get_char(p));
+		if (cells < 0)
+			break;
+	}
 	return (size_t)(p - clean);
 }
 
@@ -203,7 +240,7 @@ char *text_fold(const char *text)
 	return g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE);
 }
 
-/* Blocks in which the word's first and last letters never stand as far apart are passed over. */
+/* For speed, it skips blocks that lack the word's first and last letters at the right distance. */
 const char *text_find_ascii(const char *text, size_t len, const char *word)
 {
 	const size_t size = strlen(word);
@@ -244,10 +281,11 @@ static size_t edit_distance(const char *a, const char *b)
 	for (; *a; a++) {
 		size_t diagonal = row[0]++;
 		for (size_t j = 1; j <= n; j++) {
-			const size_t swap =
-				diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+			size_t substitution = diagonal;
+			if (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]))
+				substitution++;
 			diagonal = row[j];
-			row[j] = MIN(swap, MIN(row[j], row[j - 1]) + 1);
+			row[j] = MIN(substitution, MIN(row[j], row[j - 1]) + 1);
 		}
 	}
 	return row[n];
@@ -302,8 +340,10 @@ char *text_count(gint64 count)
 
 	if (count < 1000)
 		return g_strdup_printf("%d", (int)count);
+	if (count < 9950)
+		return g_strdup_printf("%.1fk", n / 1e3);
 	if (count < 999500)
-		return g_strdup_printf("%.*fk", count < 9950, n / 1e3);
+		return g_strdup_printf("%.0fk", n / 1e3);
 	return g_strdup_printf("%.1fM", n / 1e6);
 }
 

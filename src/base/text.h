@@ -16,6 +16,11 @@ void text_append_clean(GString *out, const char *text, size_t len, enum text_sha
 char *text_clean(const char *text, enum text_shape shape);
 /* For text that a person must see whole: what cleaning would drop is written as an escape. */
 char *text_visible(const char *text);
+/*
+ * Appends the lines of a diff as text_visible() writes them, NULs included. A carriage return that
+ * only ends a line, before a line feed or at the end of `bytes`, is left out.
+ */
+void text_append_visible(GString *out, const char *bytes, size_t len);
 /* Writes the characters that cleaning would drop from valid JSON as escapes, so that none is. */
 void text_escape_hidden(GString *json);
 

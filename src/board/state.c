@@ -17,14 +17,12 @@
 
 char *state_folder(const char *root)
 {
-	const char *given = g_getenv("XDG_STATE_HOME");
-	g_autofree char *usual = g_build_filename(g_get_home_dir(), ".local", "state", NULL);
+	g_autofree char *states = file_state_home();
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, root, -1);
 	g_autofree char *name = g_path_get_basename(root);
 
 	g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-	return g_strdup_printf("%s/" PACKAGE_NAME "/%.40s-%.16s",
-			       given && g_path_is_absolute(given) ? given : usual, name, hash);
+	return g_strdup_printf("%s/%.40s-%.16s", states, name, hash);
 }
 
 /* A workspace may use several boards, by --config; the changes of one must not reach another. */
@@ -34,7 +32,8 @@ char *state_board_folder(const char *state, const char *board)
 			       text_hash(board, strlen(board)));
 }
 
-/* It is beside the state folders, so that workspaces which share a board take turns. */
+/* The sync folder is beside the state folders, so that workspaces which share a board take turns.
+ */
 char *state_sync_folder(const char *state, const char *board)
 {
 	g_autofree char *states = g_path_get_dirname(state);
@@ -98,7 +97,7 @@ static bool write_record(const struct state_owner *owner, char *const *earlier_r
 	return file_save(path, span_of_string(text), FILE_CACHED, err);
 }
 
-/* Whether the folder that owns it is still at the recorded path. */
+/* Whether the workspace that owns the state is still at the recorded path. */
 static bool is_in_place(const struct owner_record *record)
 {
 	const char *root = record->roots[0];
@@ -145,8 +144,7 @@ static char *find_own_state(const struct state_owner *owner)
 	if (!record.roots || text_is(folder, owner->state) ||
 	    !identity_equal(record.identity, owner->identity))
 		return NULL;
-	/* A snapshot or a second mount shows one identity at two paths. The first keeps the state.
-	 */
+	/* A snapshot or second mount has the same identity. The first path keeps the state. */
 	if (!text_is(record.roots[0], owner->root) && is_in_place(&record))
 		return NULL;
 	return g_steal_pointer(&folder);
@@ -177,10 +175,12 @@ enum state_fit state_check(const struct state_owner *owner)
 static char **inner_boards(const struct state_owner *owner)
 {
 	g_autoptr(GStrvBuilder) boards = g_strv_builder_new();
-	g_autofree char *real = owner->board ? file_real_path(owner->board) : NULL;
 
-	if (real && file_is_within(real, owner->root))
-		g_strv_builder_add(boards, real + strlen(owner->root));
+	if (owner->board) {
+		g_autofree char *real = file_real_path(owner->board);
+		if (file_is_within(real, owner->root))
+			g_strv_builder_add(boards, real + strlen(owner->root));
+	}
 	g_strv_builder_add(boards, USUAL_BOARD);
 	return g_strv_builder_end(boards);
 }
@@ -191,8 +191,11 @@ static bool move_if_there(const char *from, const char *to, GError **err)
 
 	if (!file_exists(from) || file_exists(to))
 		return true;
-	return file_make_folder(parent, 0700, err) &&
-	       (rename(from, to) == 0 || fail_errno(err, "cannot move %s to %s", from, to));
+	if (!file_make_folder(parent, 0700, err))
+		return false;
+	if (rename(from, to) != 0)
+		return fail_errno(err, "cannot move %s to %s", from, to);
+	return true;
 }
 
 /* While state changes its name, a board's sync folder is kept inside the board's own. */
@@ -210,7 +213,7 @@ static bool pack_sync(const struct state_owner *owner, const char *state, const 
 	g_autofree char *name = g_path_get_basename(state);
 	g_auto(GStrv) boards = inner_boards(owner);
 
-	if (!root || strstr(name, ASIDE))
+	if (strstr(name, ASIDE))
 		return true;
 	for (char **inner = boards; *inner; inner++) {
 		g_autofree char *board = g_strconcat(root, *inner, NULL);
@@ -223,7 +226,8 @@ static bool pack_sync(const struct state_owner *owner, const char *state, const 
 }
 
 /* Gives the boards' folders the names for the owner's path. It can be repeated after a crash. */
-static bool follow_boards(const struct state_owner *owner, const char *old_root, GError **err)
+static bool rename_board_folders(const struct state_owner *owner, const char *old_root,
+				 GError **err)
 {
 	g_auto(GStrv) boards = inner_boards(owner);
 
@@ -241,7 +245,7 @@ static bool follow_boards(const struct state_owner *owner, const char *old_root,
 }
 
 /* State that records no owner gives no old path, but if it knows one board, that is the board. */
-static bool follow_only_board(const struct state_owner *owner, GError **err)
+static bool rename_only_board_folder(const struct state_owner *owner, GError **err)
 {
 	g_auto(GStrv) names = file_list(owner->state);
 	const char *only = NULL;
@@ -273,29 +277,32 @@ static bool set_aside(const struct state_owner *owner, char **aside, GError **er
 		return false;
 	if (record.roots)
 		link_owner(*aside, record.identity);
-	return rename(owner->state, *aside) == 0 ||
-	       fail_errno(err, "cannot set aside %s, the state of an earlier workspace at %s",
-			  owner->state, owner->root);
+	if (rename(owner->state, *aside) != 0)
+		return fail_errno(err,
+				  "cannot set aside %s, the state of an earlier workspace at %s",
+				  owner->state, owner->root);
+	return true;
 }
 
-static bool bring_in(const struct state_owner *owner, const char *folder, GError **err)
+static bool move_to_owner(const struct state_owner *owner, const char *folder, GError **err)
 {
 	g_auto(OwnerRecord) record = read_record(folder);
 
-	if (!pack_sync(owner, folder, record.roots ? record.roots[0] : NULL, err))
+	if (record.roots && !pack_sync(owner, folder, record.roots[0], err))
 		return false;
 	if (rename(folder, owner->state) != 0)
 		return fail_errno(err, "cannot move %s to %s", folder, owner->state);
 	file_sync_parent(owner->state);
-	return record.roots ? follow_boards(owner, record.roots[0], err)
-			    : follow_only_board(owner, err);
+	if (record.roots)
+		return rename_board_folders(owner, record.roots[0], err);
+	return rename_only_board_folder(owner, err);
 }
 
 static bool record_owner(const struct state_owner *owner, GError **err)
 {
 	g_auto(OwnerRecord) record = read_record(owner->state);
 
-	if (record.roots && !follow_boards(owner, record.roots[0], err))
+	if (record.roots && !rename_board_folders(owner, record.roots[0], err))
 		return false;
 	link_owner(owner->state, owner->identity);
 	return write_record(owner, record.roots, err);
@@ -308,7 +315,7 @@ static int lock_states(const struct state_owner *owner, GError **err)
 	return file_lock(states, err);
 }
 
-static bool is_anothers(const struct state_owner *owner)
+static bool belongs_to_earlier_workspace(const struct state_owner *owner)
 {
 	g_auto(OwnerRecord) record = read_record(owner->state);
 
@@ -326,9 +333,9 @@ bool state_settle(const struct state_owner *owner, GError **err)
 		return true;
 
 	g_autofree char *elsewhere = find_own_state(owner);
-	if ((elsewhere || is_anothers(owner)) && !set_aside(owner, &aside, err))
+	if ((elsewhere || belongs_to_earlier_workspace(owner)) && !set_aside(owner, &aside, err))
 		return false;
-	if (elsewhere && !bring_in(owner, elsewhere, err))
+	if (elsewhere && !move_to_owner(owner, elsewhere, err))
 		return false;
 	/* The state is usable without the record, which matters when the disk is full. */
 	if (file_exists(owner->state))
@@ -359,9 +366,10 @@ GPtrArray *state_strays(const struct state_owner *owner)
 		g_auto(OwnerRecord) record = read_record(folder);
 		if (record.roots && !strstr(*name, ASIDE) && is_in_place(&record))
 			continue;
-		struct stray_state *stray = g_new(struct stray_state, 1);
-		*stray = (struct stray_state){ g_steal_pointer(&folder),
-					       record.roots ? g_strdup(record.roots[0]) : NULL };
+		struct stray_state *stray = g_new0(struct stray_state, 1);
+		stray->folder = g_steal_pointer(&folder);
+		if (record.roots)
+			stray->root = g_strdup(record.roots[0]);
 		g_ptr_array_add(strays, stray);
 	}
 	return strays;
@@ -371,8 +379,9 @@ bool state_adopt(const struct state_owner *owner, const char *folder, char **asi
 {
 	autofd int lock = lock_states(owner, err);
 
-	return lock >= 0 && set_aside(owner, aside, err) && bring_in(owner, folder, err) &&
-	       record_owner(owner, err);
+	if (lock < 0 || !set_aside(owner, aside, err) || !move_to_owner(owner, folder, err))
+		return false;
+	return record_owner(owner, err);
 }
 
 bool state_was_at(const char *state, const char *root)

@@ -28,53 +28,62 @@ static char *find_root(const char *dir)
 	g_autofree char *here = file_real_path(dir);
 	char *root = find_upward(here, boards, home);
 
-	root = root ? root : find_upward(here, repositories, NULL);
-	return root ? root : g_steal_pointer(&here);
+	if (!root)
+		root = find_upward(here, repositories, NULL);
+	if (!root)
+		root = g_steal_pointer(&here);
+	return root;
 }
 
-struct state_owner workspace_as_owner(const struct workspace *w)
+struct state_owner workspace_as_owner(const struct workspace *workspace)
 {
-	return (struct state_owner){ w->state, w->root, w->identity, w->board };
+	return (struct state_owner){ workspace->state, workspace->root, workspace->identity,
+				     workspace->board };
 }
 
-static bool load_config(struct workspace *w, GError **err)
+static bool load_config(struct workspace *workspace, GError **err)
 {
-	g_autofree char *trust = workspace_path(w, TRUST_FILE);
+	g_autofree char *trust = workspace_path(workspace, TRUST_FILE);
 
-	config_free(w->config);
-	w->config = config_load(&(struct config_sources){ w->root, w->extra_config, trust }, err);
-	if (!w->config)
+	config_free(workspace->config);
+	workspace->config = config_load(
+		&(struct config_sources){ workspace->root, workspace->extra_config, trust }, err);
+	if (!workspace->config)
 		return false;
-	text_take(&w->board,
-		  w->config->store_path ? file_expand(w->config->store_path, w->root) : NULL);
+	g_clear_pointer(&workspace->board, g_free);
+	if (workspace->config->store_path)
+		workspace->board = file_expand(workspace->config->store_path, workspace->root);
 	return true;
 }
 
 /* Trust is in the state folder, so the configuration is read again once that is the right one. */
-static bool find_state(struct workspace *w, GError **err)
+static bool find_state(struct workspace *workspace, GError **err)
 {
-	const struct state_owner owner = workspace_as_owner(w);
+	const struct state_owner owner = workspace_as_owner(workspace);
 	const enum state_fit fit = state_check(&owner);
 
-	w->state_absent = fit == STATE_ABSENT;
-	return fit != STATE_UNSETTLED || (state_settle(&owner, err) && load_config(w, err));
+	workspace->state_absent = fit == STATE_ABSENT;
+	if (fit != STATE_UNSETTLED)
+		return true;
+	return state_settle(&owner, err) && load_config(workspace, err);
 }
 
 struct workspace *workspace_open(const char *dir, const char *extra_config, GError **err)
 {
-	g_autoptr(Workspace) w = g_new0(struct workspace, 1);
+	g_autoptr(Workspace) workspace = g_new0(struct workspace, 1);
 
 	if (!g_file_test(dir, G_FILE_TEST_IS_DIR))
 		return fail_null(err, ERR_USAGE, "%s is not a folder", dir);
-	w->root = find_root(dir);
-	w->state = state_folder(w->root);
-	w->extra_config = extra_config ? g_canonicalize_filename(extra_config, NULL) : NULL;
+	workspace->root = find_root(dir);
+	workspace->state = state_folder(workspace->root);
+	if (extra_config)
+		workspace->extra_config = g_canonicalize_filename(extra_config, NULL);
 
-	w->identity = identity_of(w->root);
-	if (!load_config(w, err) || !find_state(w, err))
+	workspace->identity = identity_of(workspace->root);
+	if (!load_config(workspace, err) || !find_state(workspace, err))
 		return NULL;
-	w->store = store_new(w->board, w->state);
-	return g_steal_pointer(&w);
+	workspace->store = store_new(workspace->board, workspace->state);
+	return g_steal_pointer(&workspace);
 }
 
 void workspace_record_owner(const struct workspace *workspace)

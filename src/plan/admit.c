@@ -14,10 +14,13 @@ gint64 tier_of(gint64 tokens)
 
 gint64 tier_width(const struct limits *limits, gint64 tier)
 {
-	gint64 tightest = G_MAXINT64,
-	       width = cJSON_GetArraySize(limits->by_context) ? 1 : G_MAXINT64;
+	gint64 tightest = G_MAXINT64;
+	gint64 width = G_MAXINT64;
 	const cJSON *row;
 
+	/* A tier that is above all rows of the table runs alone. */
+	if (cJSON_GetArraySize(limits->by_context))
+		width = 1;
 	cJSON_ArrayForEach(row, limits->by_context) {
 		const gint64 top = json_int(row, "maxContextTokens", 0);
 		if (tier <= top && top < tightest) {
@@ -28,40 +31,56 @@ gint64 tier_width(const struct limits *limits, gint64 tier)
 	return MIN(width, limits->max_active_generations);
 }
 
-gint64 tokens_estimate(const char *text)
+/* In quarters of a token. A character beyond ASCII counts at its first byte only. */
+static int byte_cost(unsigned char byte)
 {
-	gint64 builder = 0;
-
-	for (const unsigned char *p = (const unsigned char *)text; *p; p++) {
-		if (*p >= 0x80)
-			builder += *p >= 0xc0 ? 4 : 0;
-		else
-			builder += g_ascii_isdigit(*p) ? 3 : g_ascii_ispunct(*p) ? 2 : 1;
-	}
-	return (builder + 3) / 4;
+	if (byte >= 0xc0)
+		return 4;
+	if (byte >= 0x80)
+		return 0;
+	if (g_ascii_isdigit(byte))
+		return 3;
+	if (g_ascii_ispunct(byte))
+		return 2;
+	return 1;
 }
 
-static gint64 ceiling(const struct limits *limits)
+gint64 tokens_estimate(const char *text)
+{
+	gint64 quarters = 0;
+
+	for (; *text; text++)
+		quarters += byte_cost((unsigned char)*text);
+	return (quarters + 3) / 4;
+}
+
+static gint64 largest_budget(const struct limits *limits)
 {
 	return MIN(limits->hard_context, limits->total_context);
 }
 
 struct budget budget_of(const struct task_spec *spec, gint64 raised, const struct limits *limits)
 {
-	const gint64 asked = raised		? raised
-			     : spec->budget > 0 ? spec->budget
-						: limits->context_budget;
-	const gint64 total = MIN(asked, ceiling(limits));
-	const gint64 share = total < asked ? 4 : 1; /* reserves shrink with a budget that was cut */
+	gint64 asked = limits->context_budget;
 
-	return (struct budget){
+	if (raised)
+		asked = raised;
+	else if (spec->budget > 0)
+		asked = spec->budget;
+
+	const gint64 total = MIN(asked, largest_budget(limits));
+	/* The task's own reserves shrink when its budget was cut. */
+	const gint64 share = total < asked ? 4 : 1;
+	struct budget budget = {
 		.total = total,
-		.output = spec->output_reserve > 0 ? MIN(spec->output_reserve, total / share)
-						   : MIN(limits->output_reserve, total / 4),
-		.safety = spec->safety_reserve >= 0
-				  ? MIN(spec->safety_reserve, total / share / share)
-				  : MIN(limits->safety_reserve, total / 8),
+		.output = MIN(limits->output_reserve, total / 4),
+		.safety = MIN(limits->safety_reserve, total / 8),
 	};
+	if (spec->output_reserve > 0)
+		budget.output = MIN(spec->output_reserve, total / share);
+	if (spec->safety_reserve >= 0)
+		budget.safety = MIN(spec->safety_reserve, total / share / share);
+	return budget;
 }
 
 bool budget_check(const struct task_spec *spec, const struct limits *limits, GError **err)
@@ -70,13 +89,13 @@ bool budget_check(const struct task_spec *spec, const struct limits *limits, GEr
 	const gint64 reserves =
 		MAX(budget.output, spec->output_reserve) + MAX(budget.safety, spec->safety_reserve);
 
-	if (spec->budget > ceiling(limits))
+	if (spec->budget > largest_budget(limits))
 		return fail(err, ERR_FAILED,
 			    "its contextBudget of %d could never be admitted: %s is %d",
 			    (int)spec->budget,
-			    ceiling(limits) == limits->hard_context ? "hardContextTokens"
-								    : "totalContextTokens",
-			    (int)ceiling(limits));
+			    largest_budget(limits) == limits->hard_context ? "hardContextTokens"
+									   : "totalContextTokens",
+			    (int)largest_budget(limits));
 	if (!spec->budget || reserves >= budget.total)
 		return fail(err, ERR_FAILED,
 			    "its contextBudget of %d leaves no room beside reserves of %d",
@@ -118,9 +137,9 @@ static gint64 width_with(const struct lanes *lanes, gint64 tier)
 	return width;
 }
 
-/* A limit may be lowered under a claim that was sized before; an empty endpoint takes it then. */
-static enum capacity_wait lacks(const struct lanes *lanes, const struct admit_request *request,
-				gint64 now)
+/* An idle endpoint takes a request of any cost, since its limit may have been lowered meanwhile. */
+static enum capacity_wait endpoint_wait(const struct lanes *lanes,
+					const struct admit_request *request, gint64 now)
 {
 	if (now < lanes->paused_until)
 		return SHORT_PAUSED;
@@ -132,30 +151,42 @@ static enum capacity_wait lacks(const struct lanes *lanes, const struct admit_re
 }
 
 /* Of a pool, the endpoint with the fewest streams. */
-static enum capacity_wait find_lane(struct admit_request *request, const struct capacity *c,
-				    const gint64 *owed, gint64 now)
+static bool pool_has(const struct admit_request *request, guint endpoint)
 {
-	enum capacity_wait capacity_wait = SHORT_OF_NOTHING;
+	return (request->pool >> endpoint & 1) != 0;
+}
+
+/*
+ * Chooses, of the request's pool, the endpoint with room that has the fewest streams. If none has
+ * room, it returns what the last one lacks. `reserved_since` has a time for each endpoint, as
+ * struct reservations describes, or is NULL.
+ */
+static enum capacity_wait find_lane(struct admit_request *request, const struct capacity *capacity,
+				    const gint64 *reserved_since, gint64 now)
+{
+	const struct lanes *endpoints = capacity->endpoints;
+	enum capacity_wait wait = SHORT_OF_NOTHING;
 	int best = -1;
 
-	for (guint i = 0; i < c->count; i++) {
-		if (!(request->pool >> i & 1))
+	for (guint i = 0; i < capacity->count; i++) {
+		if (!pool_has(request, i))
 			continue;
 		request->endpoint = (int)i;
-		capacity_wait = lacks(&c->endpoints[i], request, now);
-		if (!capacity_wait && owed && request->since >= owed[i])
-			capacity_wait = SHORT_BEHIND;
-		if (!capacity_wait &&
-		    (best < 0 || c->endpoints[i].open->len < c->endpoints[best].open->len))
+		wait = endpoint_wait(&endpoints[i], request, now);
+		if (wait != SHORT_OF_NOTHING)
+			continue;
+		if (reserved_since && request->since >= reserved_since[i])
+			wait = SHORT_BEHIND;
+		else if (best < 0 || endpoints[i].open->len < endpoints[best].open->len)
 			best = (int)i;
 	}
 	if (best < 0)
-		return capacity_wait;
+		return wait;
 	request->endpoint = best;
 	return SHORT_OF_NOTHING;
 }
 
-static gint64 periods(gint64 since, const struct capacity *capacity, gint64 now)
+static gint64 aging_periods(gint64 since, const struct capacity *capacity, gint64 now)
 {
 	return MAX(now - since, 0) / capacity->aging_ms;
 }
@@ -169,7 +200,7 @@ static bool are_peers(const struct admit_request *a, const struct admit_request 
 /*
  * A plan's unstarted tasks of one priority age together. Otherwise, since tasks take longer than a
  * period, age alone would order them and the longest path would count for nothing. While one of
- * them is crowded out, each has its own age, so that none goes past it.
+ * them is starved of a lane, each has its own age, so that none overtakes that one.
  */
 static void rank(GPtrArray *requests, const struct capacity *capacity, gint64 now)
 {
@@ -183,21 +214,24 @@ static void rank(GPtrArray *requests, const struct capacity *capacity, gint64 no
 			continue;
 		for (guint j = i; j < requests->len; j++) {
 			const struct admit_request *peer = requests->pdata[j];
-			oldest = are_peers(first, peer) ? MIN(oldest, peer->since) : oldest;
-			lane_starved |= are_peers(first, peer) && peer->job->lane_starved;
+			if (!are_peers(first, peer))
+				continue;
+			oldest = MIN(oldest, peer->since);
+			if (peer->job->lane_starved)
+				lane_starved = true;
 		}
 		for (guint j = i; j < requests->len; j++) {
 			struct admit_request *peer = requests->pdata[j];
-			if (j == i || are_peers(first, peer))
-				peer->rank = (int)(peer->priority -
-						   MIN(periods(lane_starved ? peer->since : oldest,
-							       capacity, now),
-						       peer->priority));
+			if (j != i && !are_peers(first, peer))
+				continue;
+			const gint64 since = lane_starved ? peer->since : oldest;
+			const gint64 promotion = aging_periods(since, capacity, now);
+			peer->rank = (int)(peer->priority - MIN(promotion, peer->priority));
 		}
 	}
 }
 
-static bool is_crowded(const struct admit_request *request)
+static bool is_lane_starved(const struct admit_request *request)
 {
 	return request->needs_slot && request->job && request->job->lane_starved;
 }
@@ -211,16 +245,19 @@ static int by_turn(const void *left, const void *right)
 		return a->main ? -1 : 1;
 	if (a->rank != b->rank)
 		return a->rank - b->rank;
-	if (is_crowded(a) != is_crowded(b))
-		return is_crowded(a) ? -1 : 1;
+	if (is_lane_starved(a) != is_lane_starved(b))
+		return is_lane_starved(a) ? -1 : 1;
 	if (a->path != b->path)
 		return b->path - a->path;
-	return (a->since > b->since) - (a->since < b->since);
+	if (a->since != b->since)
+		return a->since < b->since ? -1 : 1;
+	return 0;
 }
 
 static struct admit_request *grant(struct admit_request *request, struct capacity *capacity)
 {
-	capacity->slots_used += request->needs_slot;
+	if (request->needs_slot)
+		capacity->slots_used++;
 	if (request->pool) {
 		struct lanes *lanes = &capacity->endpoints[request->endpoint];
 		request->lane =
@@ -231,45 +268,79 @@ static struct admit_request *grant(struct admit_request *request, struct capacit
 }
 
 /*
- * An old waiter is owed its endpoints, against all who came after it, only once a slot is free for
- * it. Otherwise it would shut out the running workers whose ending it waits for.
+ * What is kept for requests that had to wait. Each member is the time since which the oldest of
+ * them has waited, or G_MAXINT64. A request that came at that time or later cannot have the room.
+ */
+struct reservations {
+	gint64 slot;
+	gint64 endpoints[ADMIT_MAX_ENDPOINTS];
+};
+
+static bool has_aged(const struct admit_request *request, const struct capacity *capacity,
+		     gint64 now)
+{
+	return aging_periods(request->since, capacity, now) != 0;
+}
+
+static void reserve(struct reservations *reserved, const struct admit_request *request,
+		    const struct capacity *capacity)
+{
+	/* The main model goes before every other request, however old that is. */
+	const gint64 since = request->main ? G_MININT64 : request->since;
+
+	for (guint i = 0; i < capacity->count; i++)
+		if (pool_has(request, i))
+			reserved->endpoints[i] = MIN(reserved->endpoints[i], since);
+	if (request->needs_slot)
+		reserved->slot = MIN(reserved->slot, request->since);
+}
+
+/* Marks the jobs that have aged and still find no lane, although a slot is free. */
+static void mark_lane_starved(GPtrArray *requests, const struct capacity *capacity, gint64 now)
+{
+	for (guint i = 0; i < requests->len; i++) {
+		struct admit_request *request = requests->pdata[i];
+		if (!request->needs_slot || !request->job || !has_aged(request, capacity, now))
+			continue;
+		if (find_lane(request, capacity, NULL, now) != SHORT_OF_NOTHING)
+			request->job->lane_starved = true;
+	}
+}
+
+/*
+ * Endpoints are reserved for an old request only once a slot is free for it. Otherwise it would
+ * shut out the running workers, which must end before it can have a slot.
  */
 struct admit_request *admit(GPtrArray *requests, struct capacity *capacity, gint64 now)
 {
 	const gint64 free_slots = capacity->slots - capacity->slots_used;
-	gint64 owed_slot = G_MAXINT64;
-	gint64 owed[ADMIT_MAX_ENDPOINTS]; /* to a waiter of this age */
+	struct reservations reserved = { .slot = G_MAXINT64 };
 
 	for (guint i = 0; i < capacity->count; i++)
-		owed[i] = G_MAXINT64;
-
-	for (guint i = 0; i < requests->len && free_slots > 0; i++) {
-		struct admit_request *request = requests->pdata[i];
-		if (request->needs_slot && request->job && periods(request->since, capacity, now))
-			request->job->lane_starved |=
-				find_lane(request, capacity, NULL, now) != SHORT_OF_NOTHING;
-	}
+		reserved.endpoints[i] = G_MAXINT64;
+	if (free_slots > 0)
+		mark_lane_starved(requests, capacity, now);
 	rank(requests, capacity, now);
 	g_ptr_array_sort(requests, by_turn);
+
 	for (guint i = 0; i < requests->len; i++) {
 		struct admit_request *request = requests->pdata[i];
 		request->endpoint = -1;
-		if (request->needs_slot && free_slots <= (request->since >= owed_slot)) {
-			request->capacity_wait = free_slots > 0 ? SHORT_BEHIND : SHORT_OF_SLOT;
+		if (request->needs_slot && free_slots <= 0) {
+			request->capacity_wait = SHORT_OF_SLOT;
 			continue;
 		}
-		request->capacity_wait = find_lane(request, capacity, owed, now);
-		if (!request->capacity_wait)
-			return grant(request, capacity);
-		if (request->capacity_wait != SHORT_PAUSED &&
-		    (request->main || periods(request->since, capacity, now))) {
-			for (guint e = 0; e < capacity->count; e++)
-				if (request->pool >> e & 1)
-					owed[e] = MIN(owed[e],
-						      request->main ? G_MININT64 : request->since);
-			if (request->needs_slot)
-				owed_slot = MIN(owed_slot, request->since);
+		if (request->needs_slot && free_slots == 1 && request->since >= reserved.slot) {
+			request->capacity_wait = SHORT_BEHIND;
+			continue;
 		}
+		request->capacity_wait = find_lane(request, capacity, reserved.endpoints, now);
+		if (request->capacity_wait == SHORT_OF_NOTHING)
+			return grant(request, capacity);
+		if (request->capacity_wait == SHORT_PAUSED)
+			continue;
+		if (request->main || has_aged(request, capacity, now))
+			reserve(&reserved, request, capacity);
 	}
 	return NULL;
 }

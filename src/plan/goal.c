@@ -8,10 +8,12 @@ static bool has_word(const char *folded, const char *word)
 {
 	const size_t len = strlen(word);
 
-	for (const char *at = folded; (at = strstr(at, word)); at++)
-		if (!g_ascii_isalpha(*word) ||
-		    ((at == folded || !g_ascii_isalnum(at[-1])) && !g_ascii_isalnum(at[len])))
+	for (const char *at = folded; (at = strstr(at, word)); at++) {
+		const bool starts_word = at == folded || !g_ascii_isalnum(at[-1]);
+		const bool ends_word = !g_ascii_isalnum(at[len]);
+		if (!g_ascii_isalpha(*word) || (starts_word && ends_word))
 			return true;
+	}
 	return false;
 }
 
@@ -31,13 +33,21 @@ int goal_complexity(const char *goal)
 	/* Folding also turns full-width punctuation into ASCII. */
 	g_autofree char *folded = g_strstrip(text_fold(goal));
 	const glong length = g_utf8_strlen(folded, -1);
-	int score =
-		(length >= 180) * 15 + (length >= 500) * 15 + (strchr(folded, '\n') != NULL) * 8;
+	int score = 0;
 
-	score += 7 * g_regex_match_simple("[,:;、]|(^|\\s)\\d+[.)]\\s", folded, 0, 0);
-	score += 5 * has_any(folded, json_get(words, "joiners"));
+	if (length >= 180)
+		score += 15;
+	if (length >= 500)
+		score += 15;
+	if (strchr(folded, '\n'))
+		score += 8;
+	if (g_regex_match_simple("[,:;、]|(^|\\s)\\d+[.)]\\s", folded, 0, 0))
+		score += 7;
+	if (has_any(folded, json_get(words, "joiners")))
+		score += 5;
 	cJSON_ArrayForEach(topic, json_get(words, "topics"))
-		score += 10 * has_any(folded, topic);
+		if (has_any(folded, topic))
+			score += 10;
 	return MIN(score, 100);
 }
 
@@ -85,13 +95,18 @@ cJSON *goal_fixed_plan(const char *goal, const struct config *config, gint64 max
 {
 	g_autofree char *folded = text_fold(goal);
 	cJSON *plan = json_object("goal", goal, "risk", "low", NULL);
-	gint64 room = max_workers - config->require_review;
+	gint64 room = max_workers;
 
-	if (room-- > 0)
+	if (config->require_review)
+		room--;
+	if (room > 0) {
 		json_push(plan, "tasks", role_task(AS_RESEARCHER));
-	for (enum task_role role = AS_ARCHITECT; role < AS_REVIEWER; role++) {
-		if (!calls_for(folded, role) || room-- <= 0)
+		room--;
+	}
+	for (enum task_role role = AS_ARCHITECT; role < AS_REVIEWER && room > 0; role++) {
+		if (!calls_for(folded, role))
 			continue;
+		room--;
 		cJSON *task = role_task(role);
 		json_push(task, "dependsOn", cJSON_CreateString(task_role_names[AS_RESEARCHER]));
 		json_push(plan, "tasks", task);
@@ -117,17 +132,20 @@ struct plan *goal_model_plan(const cJSON *raw, const struct config *config, gint
 	if (!plan)
 		return NULL;
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
-		models += !spec->run;
-		needs_reviewer &= spec->role != AS_REVIEWER;
+		if (!spec->run)
+			models++;
+		if (spec->role == AS_REVIEWER)
+			needs_reviewer = false;
 		if (spec->writes && !spec->run && !spec->criteria)
 			g_string_append_printf(
 				causes, "task '%s': a writer needs a criterion in acceptance\n",
 				spec->id);
 	}
-	if (models + needs_reviewer > max_workers)
+	if (needs_reviewer)
+		models++;
+	if (models > max_workers)
 		g_string_append_printf(causes, "it has %d model tasks%s, and maxWorkers is %d\n",
-				       models + needs_reviewer,
-				       needs_reviewer ? " with the reviewer" : "",
+				       models, needs_reviewer ? " with the reviewer" : "",
 				       (int)max_workers);
 	if (causes->len)
 		return fail_null(err, ERR_FAILED, "%s", g_strchomp(causes->str));

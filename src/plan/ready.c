@@ -26,11 +26,14 @@ void schedule_context_add(struct schedule_context *context, const struct run *ru
 	guint running = run->counts[STATE_RUNNING];
 
 	g_ptr_array_add(context->runs, (struct run *)run);
-	context->in_review += run->discarded ? 0 : run->counts[STATE_REVIEW];
+	if (!run->discarded)
+		context->in_review += run->counts[STATE_REVIEW];
 	for (guint i = run->passed; running && i < run->order->len; i++) {
 		const struct job *job = run_job(run, plan_index(run->order, i));
-		running -= job->state == STATE_RUNNING;
-		if (job->state == STATE_RUNNING && job->spec->writes) {
+		if (job->state != STATE_RUNNING)
+			continue;
+		running--;
+		if (job->spec->writes) {
 			const struct writer writer = writer_of(context, run, job);
 			g_ptr_array_add(context->writers, g_memdup2(&writer, sizeof(writer)));
 		}
@@ -48,8 +51,8 @@ gint64 ready_allowance(const struct config *config, const struct run *run)
 	return config->max_plan_tokens - (usage_tokens(&run->usage) - run->allowance_from);
 }
 
-static const struct task_spec *rival_writer(const struct schedule_context *context,
-					    const struct run *run, const struct job *job)
+static const struct task_spec *conflicting_writer(const struct schedule_context *context,
+						  const struct run *run, const struct job *job)
 {
 	for (guint i = 0; job->spec->writes && i < context->writers->len; i++) {
 		const struct writer *other = context->writers->pdata[i];
@@ -61,33 +64,46 @@ static const struct task_spec *rival_writer(const struct schedule_context *conte
 }
 
 /* A card's status follows its journal, and may lag behind it. */
-static bool is_done(const struct schedule_context *context, const struct task *card)
+static bool is_done(const struct schedule_context *context, const struct task *task)
 {
-	for (guint i = 0; card->plan && i < context->runs->len; i++) {
-		const struct job *job = run_find(context->runs->pdata[i], card->id);
+	for (guint i = 0; task->plan && i < context->runs->len; i++) {
+		const struct job *job = run_find(context->runs->pdata[i], task->id);
 		if (job && job->state != STATE_DRAFT &&
-		    text_is(job->spec->created_at, card->created_at))
+		    text_is(job->spec->created_at, task->created_at))
 			return job->state == STATE_PASSED;
 	}
-	return card->status == STATUS_DONE;
+	return task->status == STATUS_DONE;
 }
 
-static const struct task *open_card(const struct schedule_context *context, const struct job *job)
+static const struct task *unfinished_outside_task(const struct schedule_context *context,
+						  const struct job *job)
 {
 	const cJSON *id;
 
-	cJSON_ArrayForEach(id, (job->forced ? NULL : job->spec->waits_for)) {
-		const struct task *card =
-			context->board ? board_find(context->board, id->valuestring) : NULL;
-		if (card && !is_done(context, card))
-			return card;
+	if (job->forced || !context->board)
+		return NULL;
+	cJSON_ArrayForEach(id, job->spec->waits_for) {
+		const struct task *task = board_find(context->board, id->valuestring);
+		if (task && !is_done(context, task))
+			return task;
 	}
 	return NULL;
 }
 
-static gint64 ramp(const struct schedule_context *context, const struct run *run)
+/* A plan starts with the preferred number of workers, and gains one with each result. */
+static gint64 allowed_workers(const struct schedule_context *context, const struct run *run)
 {
 	return MIN(context->preferred_workers + run->results, config_worker_cap(context->config));
+}
+
+/* Whether the job would add to results that are already too many for a person to review. */
+static bool waits_for_reviews(const struct schedule_context *context, const struct job *job)
+{
+	if (context->in_review < context->config->max_awaiting_review)
+		return false;
+	if (job->user_requested || job->attempts || spec_starts_early(job->spec))
+		return false;
+	return job->spec->writes || context->config->acceptance == ACCEPT_ALL;
 }
 
 enum wait_reason ready_wait_reason(const struct schedule_context *context, const struct run *run,
@@ -101,17 +117,17 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 		return WAIT_APPROVAL;
 	if (run_blocker(run, job))
 		return WAIT_DEPENDENCY;
-	if (open_card(context, job))
+	if (unfinished_outside_task(context, job))
 		return WAIT_CARD;
 	if (!spec->run && ready_allowance(context->config, run) <= 0)
 		return WAIT_TOKENS;
-	if (context->in_review >= context->config->max_awaiting_review && !job->user_requested &&
-	    !job->attempts && !spec_starts_early(spec) &&
-	    (spec->writes || context->config->acceptance == ACCEPT_ALL))
+	if (waits_for_reviews(context, job))
 		return WAIT_REVIEWS;
-	if (run->counts[STATE_RUNNING] >= ramp(context, run))
+	if (run->counts[STATE_RUNNING] >= allowed_workers(context, run))
 		return WAIT_RAMP;
-	return rival_writer(context, run, job) ? WAIT_WRITER : WAIT_NONE;
+	if (conflicting_writer(context, run, job))
+		return WAIT_WRITER;
+	return WAIT_NONE;
 }
 
 char *ready_explain(const struct schedule_context *context, const struct run *run,
@@ -121,10 +137,10 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 
 	switch (ready_wait_reason(context, run, job)) {
 	case WAIT_APPROVAL:
-		return g_strdup_printf(run->voided
-					       ? "%s changed after its approval and needs another"
-					       : "waits for %s to be approved",
-				       run->id);
+		if (run->voided)
+			return g_strdup_printf("%s changed after its approval and needs another",
+					       run->id);
+		return g_strdup_printf("waits for %s to be approved", run->id);
 	case WAIT_DEPENDENCY:
 		blocker = run_blocker(run, job);
 		if (!state_has_ended(blocker->state) || blocker->state == STATE_PASSED)
@@ -132,7 +148,7 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 		return g_strdup_printf("waits on %s (%s)", blocker->id,
 				       state_names[blocker->state]);
 	case WAIT_CARD:
-		return g_strdup_printf("waits on %s", open_card(context, job)->id);
+		return g_strdup_printf("waits on %s", unfinished_outside_task(context, job)->id);
 	case WAIT_TOKENS:
 		return g_strdup_printf(
 			"the plan has reached maxPlanTokens; 'resume %s' allows as much again",
@@ -143,28 +159,34 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 				       context->in_review, job->id);
 	case WAIT_RAMP:
 		return g_strdup_printf("waits for a free worker, %u of %d busy in this plan",
-				       run->counts[STATE_RUNNING], (int)ramp(context, run));
+				       run->counts[STATE_RUNNING],
+				       (int)allowed_workers(context, run));
 	case WAIT_WRITER:
 		return g_strdup_printf("waits for the writer %s to end",
-				       rival_writer(context, run, job)->id);
+				       conflicting_writer(context, run, job)->id);
 	default:
 		return NULL;
 	}
 }
 
-/* Notes since when it has been ready. */
+static bool ends_by_itself(enum wait_reason reason)
+{
+	return reason == WAIT_RAMP || reason == WAIT_WRITER;
+}
+
+/* A job starts to age as soon as it waits for nothing but its turn. */
 static bool is_ready(const struct schedule_context *context, const struct run *run, struct job *job,
 		     gint64 now)
 {
-	const enum wait_reason hold = ready_wait_reason(context, run, job);
+	const enum wait_reason reason = ready_wait_reason(context, run, job);
 
-	if ((hold == WAIT_NONE || hold >= WAIT_RAMP) && !job->ready_since)
+	if ((reason == WAIT_NONE || ends_by_itself(reason)) && !job->ready_since)
 		job->ready_since = now;
-	return hold == WAIT_NONE;
+	return reason == WAIT_NONE;
 }
 
 /* The ready tasks that need the same to start. */
-struct window {
+struct ready_group {
 	const struct job *first;
 	guint count;
 };
@@ -182,40 +204,42 @@ static bool need_the_same(const struct job *a, const struct job *b)
 	       g_strcmp0(left->worker, right->worker) == 0;
 }
 
-static struct window *window_for(GArray *windows, const struct job *job)
+static struct ready_group *group_for(GArray *groups, const struct job *job)
 {
 	guint i = 0;
 
-	while (i < windows->len &&
-	       !need_the_same(g_array_index(windows, struct window, i).first, job))
+	while (i < groups->len &&
+	       !need_the_same(g_array_index(groups, struct ready_group, i).first, job))
 		i++;
-	if (i == windows->len)
-		g_array_append_vals(windows, &(struct window){ .first = job }, 1);
-	return &g_array_index(windows, struct window, i);
+	if (i == groups->len)
+		g_array_append_vals(groups, &(struct ready_group){ .first = job }, 1);
+	return &g_array_index(groups, struct ready_group, i);
 }
 
 GPtrArray *ready_jobs(const struct schedule_context *context, struct run *run, gint64 now)
 {
 	GPtrArray *ready = g_ptr_array_new();
-	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(struct window));
+	g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct ready_group));
 	/* While the plan is full, looking at the window's worth is enough to start their aging. */
-	const bool full = run->counts[STATE_RUNNING] >= ramp(context, run);
-	const guint end = full ? MIN(run->passed + READY_WINDOW, run->order->len) : run->order->len;
+	const bool full = run->counts[STATE_RUNNING] >= allowed_workers(context, run);
+	guint end = run->order->len;
 
 	if (run->problem || run->discarded)
 		return ready;
+	if (full)
+		end = MIN(run->passed + READY_WINDOW, end);
 	for (guint i = run->passed; i < end; i++) {
 		struct job *job = run_job(run, plan_index(run->order, i));
 		if (job->state != STATE_QUEUED)
 			continue;
-		struct window *window = window_for(windows, job);
-		if (window->count < READY_WINDOW && is_ready(context, run, job, now)) {
-			window->count++;
+		struct ready_group *group = group_for(groups, job);
+		if (group->count < READY_WINDOW && is_ready(context, run, job, now)) {
+			group->count++;
 			g_ptr_array_add(ready, job);
 		}
 	}
-	for (guint place = run->tasks; place < run->jobs->len; place++) {
-		struct job *helper = run_job(run, place);
+	for (guint index = run->tasks; index < run->jobs->len; index++) {
+		struct job *helper = run_job(run, index);
 		if (helper->state == STATE_QUEUED && is_ready(context, run, helper, now))
 			g_ptr_array_add(ready, helper);
 	}
@@ -257,5 +281,7 @@ const char *ready_gate(const struct config *config, const struct plan *plan, con
 		return "it names another agent";
 	if (plan->confirm)
 		return "it asks for confirmation";
-	return config->mode == MODE_SUGGEST ? "mode is suggest" : NULL;
+	if (config->mode == MODE_SUGGEST)
+		return "mode is suggest";
+	return NULL;
 }

@@ -39,7 +39,7 @@ enum wait_reason {
 
 void schedule_context_init(struct schedule_context *context, const struct config *config,
 			   const struct board *board, gint64 preferred_workers);
-/* Counts in a run, which must outlive the terms. */
+/* Counts in a run, which must outlive the context. */
 void schedule_context_add(struct schedule_context *context, const struct run *run);
 void schedule_context_clear(struct schedule_context *context);
 AUTOCLEAR(ScheduleContext, schedule_context, schedule_context_clear)
@@ -53,13 +53,13 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 		    const struct job *job);
 /* The queued jobs that nothing holds. It notes since when each has been ready. */
 GPtrArray *ready_jobs(const struct schedule_context *context, struct run *run, gint64 now);
-/* The claim of a job, without what it needs of an endpoint. */
+/* A job's request for admission, without what it needs of an endpoint. */
 struct admit_request ready_request(struct run *run, struct job *job, gint64 since);
 
-/* Why the plan needs a person's approval, or NULL. `agent` is set if it names another agent. */
 enum consent {
 	CONSENT_USUAL,
 	CONSENT_WRITES, /* the caller asks to start writers too, if the config allows */
 };
+/* Why the plan needs a person's approval, or NULL. `agent` is set if it names another agent. */
 const char *ready_gate(const struct config *config, const struct plan *plan, const char *agent,
 		       enum consent consent);

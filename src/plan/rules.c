@@ -17,8 +17,9 @@ static void add_rule(cJSON *out, const cJSON *rule, const cJSON *change, int lev
 {
 	const char *text = text_or(json_string(change, "text"), json_string(rule, "text"));
 
-	if (text_empty(text) || !json_string(rule, "id") ||
-	    (level > 1 && json_bool(change, "removed", false)))
+	if (text_empty(text) || !json_string(rule, "id"))
+		return;
+	if (level > 1 && json_bool(change, "removed", false))
 		return;
 	cJSON *plain = json_object("id", json_string(rule, "id"), NULL);
 	json_set_int(plain, "level", level);
@@ -28,9 +29,9 @@ static void add_rule(cJSON *out, const cJSON *rule, const cJSON *change, int lev
 	cJSON_AddItemToArray(out, plain);
 }
 
-static gint64 board_level(const cJSON *rule, gint64 usual)
+static gint64 board_level(const cJSON *rule, gint64 default_level)
 {
-	return CLAMP(json_int(rule, "level", usual), 2, RULE_LEVELS);
+	return CLAMP(json_int(rule, "level", default_level), 2, RULE_LEVELS);
 }
 
 cJSON *rules_merge(const cJSON *user, const cJSON *board)
@@ -43,8 +44,10 @@ cJSON *rules_merge(const cJSON *user, const cJSON *board)
 		const cJSON *own = level == 1 ? user : board;
 		cJSON_ArrayForEach(rule, built_in) {
 			const cJSON *change = rules_find(own, json_string(rule, "id"));
-			const gint64 usual = json_int(rule, "level", 0);
-			if (level == (usual == 1 ? 1 : board_level(change, usual)))
+			const gint64 default_level = json_int(rule, "level", 0);
+			const gint64 present =
+				default_level == 1 ? 1 : board_level(change, default_level);
+			if (present == level)
 				add_rule(out, rule, change, level);
 		}
 		cJSON_ArrayForEach(rule, own)
@@ -59,8 +62,10 @@ bool rule_applies(const cJSON *rule, const cJSON *task)
 {
 	const gint64 level = json_int(rule, "level", 0);
 
-	if (level <= 2 || !json_bool(rule, "enabled", true))
-		return json_bool(rule, "enabled", true);
+	if (!json_bool(rule, "enabled", true))
+		return false;
+	if (level <= 2)
+		return true;
 
 	g_auto(GStrv) named = json_texts(json_get(task, "rules"));
 	g_auto(GStrv) levels = json_texts(json_get(task, "kbLevels"));

@@ -76,25 +76,27 @@ bool scope_covers(const cJSON *scopes, const char *path)
 
 static bool may_overlap(const char *left, const char *right)
 {
-	g_auto(GStrv) x = g_strsplit(left, "/", -1);
-	g_auto(GStrv) y = g_strsplit(right, "/", -1);
+	g_auto(GStrv) left_names = g_strsplit(left, "/", -1);
+	g_auto(GStrv) right_names = g_strsplit(right, "/", -1);
 
-	for (char **a = x, **b = y; *a && *b && !text_is(*a, "**") && !text_is(*b, "**");
-	     a++, b++) {
-		const bool both_globs = strpbrk(*a, "*?[\\") && strpbrk(*b, "*?[\\");
-		if (!both_globs && !name_matches(*a, *b) && !name_matches(*b, *a))
+	for (size_t i = 0; left_names[i] && right_names[i]; i++) {
+		const char *one = left_names[i], *other = right_names[i];
+		if (text_is(one, "**") || text_is(other, "**"))
+			return true;
+		const bool both_globs = strpbrk(one, "*?[\\") && strpbrk(other, "*?[\\");
+		if (!both_globs && !name_matches(one, other) && !name_matches(other, one))
 			return false;
 	}
 	return true;
 }
 
-bool scope_disjoint(const cJSON *a, const cJSON *b)
+bool scope_disjoint(const cJSON *left_scopes, const cJSON *right_scopes)
 {
-	const cJSON *x, *y;
+	const cJSON *left, *right;
 
-	cJSON_ArrayForEach(x, a)
-		cJSON_ArrayForEach(y, b)
-			if (may_overlap(x->valuestring, y->valuestring))
+	cJSON_ArrayForEach(left, left_scopes)
+		cJSON_ArrayForEach(right, right_scopes)
+			if (may_overlap(left->valuestring, right->valuestring))
 				return false;
 	return true;
 }

@@ -44,12 +44,12 @@ char *thinking_removed(const char *answer)
 	bool thinking = false;
 
 	for (const char *at = answer; at < end;) {
-		const size_t initial = tag_length(at, opening_tags);
+		const size_t opening = tag_length(at, opening_tags);
 		const size_t closing = tag_length(at, closing_tags);
 
-		if (initial && !is_quoted(answer, at, initial)) {
+		if (opening && !is_quoted(answer, at, opening)) {
 			thinking = true;
-			at += initial;
+			at += opening;
 		} else if (closing && !is_quoted(answer, at, closing)) {
 			if (!thinking)
 				g_string_truncate(kept, 0);
