@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/xdg.h"
 
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ static char *salt;
  */
 static void load_salt(void)
 {
-	g_autofree char *folder = file_state_home();
+	g_autofree char *folder = xdg_state_folder();
 	g_autofree char *path = g_build_filename(folder, ".mask-salt", NULL);
 	g_autofree char *fresh = g_uuid_string_random();
 

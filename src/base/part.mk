@@ -38,5 +38,7 @@ libdsh_a_SOURCES += \
 	src/base/visible.h \
 	src/base/watch.c \
 	src/base/watch.h \
+	src/base/xdg.c \
+	src/base/xdg.h \
 	src/base/yamltree.c \
 	src/base/yamltree.h

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/xdg.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@
 
 char *state_folder(const char *root)
 {
-	g_autofree char *states = file_state_home();
+	g_autofree char *states = xdg_state_folder();
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, root, -1);
 	g_autofree char *name = g_path_get_basename(root);
 

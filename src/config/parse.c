@@ -30,7 +30,7 @@ static const struct option_row *find_in(const struct option_row *rows, const cha
 	return NULL;
 }
 
-static const struct option_row *find(const struct option_row *group, const char *name)
+static const struct option_row *find_option(const struct option_row *group, const char *name)
 {
 	const struct option_row *row = find_in(group->members, name);
 
@@ -41,10 +41,10 @@ static const struct option_row *find(const struct option_row *group, const char 
 
 const struct option_row *settings_option(const char *name)
 {
-	return find(&file_group, name);
+	return find_option(&file_group, name);
 }
 
-static void warn_unknown(const struct settings_reader *r, const struct option_row *group,
+static void warn_unknown(const struct settings_reader *reader, const struct option_row *group,
 			 const cJSON *value)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -56,18 +56,18 @@ static void warn_unknown(const struct settings_reader *r, const struct option_ro
 	g_ptr_array_add(names, NULL);
 	const char *nearest = text_nearest(value->string, (const char *const *)names->pdata);
 	GString *warning = g_string_new(NULL);
-	g_string_printf(warning, "%s:%d: unknown key '%s'", r->file, yaml_line(value),
+	g_string_printf(warning, "%s:%d: unknown key '%s'", reader->file, yaml_line(value),
 			value->string);
 	if (nearest)
 		g_string_append_printf(warning, "; did you mean '%s'?", nearest);
-	g_ptr_array_add(r->warnings, g_string_free(warning, FALSE));
+	g_ptr_array_add(reader->warnings, g_string_free(warning, FALSE));
 }
 
-static cJSON *expected(const struct settings_reader *r, const struct option_row *row,
-		       const cJSON *value, const char *what)
+static cJSON *refuse_value(const struct settings_reader *reader, const struct option_row *row,
+			   const cJSON *value, const char *what)
 {
-	return fail_null(r->err, ERR_FAILED, "%s:%d: %s must be %s", r->file, yaml_line(value),
-			 row->name, what);
+	return fail_null(reader->err, ERR_FAILED, "%s:%d: %s must be %s", reader->file,
+			 yaml_line(value), row->name, what);
 }
 
 static bool parse_number(const struct option_row *row, const char *text, double *number)
@@ -83,7 +83,7 @@ static bool parse_number(const struct option_row *row, const char *text, double 
 	return row->type != OPTION_INT || *number == (double)(gint64)*number;
 }
 
-static cJSON *check_number(const struct settings_reader *r, const struct option_row *row,
+static cJSON *check_number(const struct settings_reader *reader, const struct option_row *row,
 			   const cJSON *value, const char *text)
 {
 	double number;
@@ -94,23 +94,23 @@ static cJSON *check_number(const struct settings_reader *r, const struct option_
 	g_autofree char *what =
 		g_strdup_printf("a %snumber of at least %d",
 				row->type == OPTION_INT ? "whole " : "", (int)row->minimum);
-	return expected(r, row, value, what);
+	return refuse_value(reader, row, value, what);
 }
 
-static cJSON *check_scalar(const struct settings_reader *r, const struct option_row *row,
+static cJSON *check_scalar(const struct settings_reader *reader, const struct option_row *row,
 			   const cJSON *value)
 {
 	static const char *const booleans[] = { "false", "true", "no", "yes", "off", "on", NULL };
 	g_autofree char *text = json_text(value);
 
 	if (yaml_is_script(value))
-		return expected(r, row, value, "a plain value; !!js is not evaluated");
+		return refuse_value(reader, row, value, "a plain value; !!js is not evaluated");
 	if (row->type == OPTION_INT || row->type == OPTION_NUMBER)
-		return check_number(r, row, value, text);
+		return check_number(reader, row, value, text);
 	if (row->type == OPTION_BOOL) {
 		const int index = text_index(text, booleans);
 		if (index < 0)
-			return expected(r, row, value, "true or false");
+			return refuse_value(reader, row, value, "true or false");
 		return cJSON_CreateBool(index % 2);
 	}
 	if (row->type == OPTION_CHOICE) {
@@ -119,33 +119,34 @@ static cJSON *check_scalar(const struct settings_reader *r, const struct option_
 			return cJSON_CreateString(row->choices[index]);
 		g_autofree char *all = text_join(row->choices, ", ");
 		g_autofree char *what = g_strconcat("one of ", all, NULL);
-		return expected(r, row, value, what);
+		return refuse_value(reader, row, value, what);
 	}
 	if (!text)
-		return expected(r, row, value, "text");
+		return refuse_value(reader, row, value, "text");
 	return cJSON_CreateString(text);
 }
 
-static cJSON *check(const struct settings_reader *r, const struct option_row *row,
-		    const cJSON *value);
+static cJSON *check_value(const struct settings_reader *reader, const struct option_row *row,
+			  const cJSON *value);
 
-static cJSON *check_group(const struct settings_reader *r, const struct option_row *group,
+static cJSON *check_group(const struct settings_reader *reader, const struct option_row *group,
 			  const cJSON *value)
 {
 	g_autoptr(cJSON) out = cJSON_CreateObject();
 
 	if (!cJSON_IsObject(value) && !cJSON_IsNull(value))
-		return expected(r, group, value, "keys and values, as in 'key: value'");
+		return refuse_value(reader, group, value, "keys and values, as in 'key: value'");
 	for (const cJSON *item = value->child; item; item = item->next) {
-		const struct option_row *row = find(group, item->string);
+		const struct option_row *row = find_option(group, item->string);
 		if (!row)
-			warn_unknown(r, group, item);
+			warn_unknown(reader, group, item);
 		if (!row || row->type == OPTION_IGNORED || cJSON_IsNull(item))
 			continue;
 		if (json_has(out, row->name))
-			return fail_null(r->err, ERR_FAILED, "%s:%d: %s is given twice; keep one",
-					 r->file, yaml_line(item), row->name);
-		cJSON *checked = check(r, row, item);
+			return fail_null(reader->err, ERR_FAILED,
+					 "%s:%d: %s is given twice; keep one", reader->file,
+					 yaml_line(item), row->name);
+		cJSON *checked = check_value(reader, row, item);
 		if (!checked)
 			return NULL;
 		checked->valueint = yaml_line(item);
@@ -154,26 +155,26 @@ static cJSON *check_group(const struct settings_reader *r, const struct option_r
 	return g_steal_pointer(&out);
 }
 
-static cJSON *check_entry(const struct settings_reader *r, const struct option_row *row,
+static cJSON *check_entry(const struct settings_reader *reader, const struct option_row *row,
 			  const cJSON *entry)
 {
 	if (row->members)
-		return check_group(r, row, entry);
-	return check_scalar(r, row, entry);
+		return check_group(reader, row, entry);
+	return check_scalar(reader, row, entry);
 }
 
-static cJSON *check_each(const struct settings_reader *r, const struct option_row *row,
+static cJSON *check_each(const struct settings_reader *reader, const struct option_row *row,
 			 const cJSON *value)
 {
 	const bool named = row->type == OPTION_NAMED;
 
 	if (named && !cJSON_IsObject(value))
-		return expected(r, row, value, "entries by name");
+		return refuse_value(reader, row, value, "entries by name");
 	if (!named && !cJSON_IsArray(value))
-		return expected(r, row, value, "a list");
+		return refuse_value(reader, row, value, "a list");
 	g_autoptr(cJSON) out = named ? cJSON_CreateObject() : cJSON_CreateArray();
 	for (const cJSON *item = value->child; item; item = item->next) {
-		cJSON *entry = check_entry(r, row, item);
+		cJSON *entry = check_entry(reader, row, item);
 		if (!entry)
 			return NULL;
 		if (named)
@@ -184,27 +185,27 @@ static cJSON *check_each(const struct settings_reader *r, const struct option_ro
 	return g_steal_pointer(&out);
 }
 
-static cJSON *check(const struct settings_reader *r, const struct option_row *row,
-		    const cJSON *value)
+static cJSON *check_value(const struct settings_reader *reader, const struct option_row *row,
+			  const cJSON *value)
 {
 	if (yaml_is_script(value))
-		return check_scalar(r, row, value);
+		return check_scalar(reader, row, value);
 	switch (row->type) {
 	case OPTION_GROUP:
-		return check_group(r, row, value);
+		return check_group(reader, row, value);
 	case OPTION_TEXTS:
 		if (value->valuestring)
 			return json_from_texts((const char *[]){ value->valuestring, NULL });
-		return check_each(r, row, value);
+		return check_each(reader, row, value);
 	case OPTION_NAMED:
 	case OPTION_LIST:
-		return check_each(r, row, value);
+		return check_each(reader, row, value);
 	case OPTION_ANY_MAP:
 		if (!cJSON_IsObject(value))
-			return expected(r, row, value, "keys and values");
+			return refuse_value(reader, row, value, "keys and values");
 		return cJSON_Duplicate(value, true);
 	default:
-		return check_scalar(r, row, value);
+		return check_scalar(reader, row, value);
 	}
 }
 
@@ -213,7 +214,7 @@ static const char *const wrapping[] = {
 	"insert", "config", "id", "name", "disabled", "group", NULL
 };
 
-static bool gather(const struct settings_reader *r, const cJSON *node, cJSON *all);
+static bool gather(const struct settings_reader *reader, const cJSON *node, cJSON *all);
 
 static const cJSON *plugin_block(const cJSON *node)
 {
@@ -221,32 +222,32 @@ static const cJSON *plugin_block(const cJSON *node)
 }
 
 /* The other keys of a plugin's entry belong to DeepSeek Harness, so only its block is read. */
-static bool gather_entries(const struct settings_reader *r, const cJSON *list, cJSON *all)
+static bool gather_entries(const struct settings_reader *reader, const cJSON *list, cJSON *all)
 {
 	for (const cJSON *item = list->child; item; item = item->next) {
 		const cJSON *block = plugin_block(item);
 		if (json_bool(item, "disabled", false) || (!block && json_has(item, "id")))
 			continue;
-		if (!gather(r, block ? block : item, all))
+		if (!gather(reader, block ? block : item, all))
 			return false;
 	}
 	return true;
 }
 
 /* Finds the settings in a plain file, in a plugin's block, or in both. */
-static bool gather(const struct settings_reader *r, const cJSON *node, cJSON *all)
+static bool gather(const struct settings_reader *reader, const cJSON *node, cJSON *all)
 {
 	if (cJSON_IsArray(node))
-		return gather_entries(r, node, all);
+		return gather_entries(reader, node, all);
 
 	const cJSON *block = plugin_block(node);
 	g_autoptr(cJSON) own = cJSON_Duplicate(node, true);
-	if (block && !gather(r, block, all))
+	if (block && !gather(reader, block, all))
 		return false;
 	if (block || json_has(node, "id"))
 		for (const char *const *key = wrapping; *key; key++)
 			json_set(own, *key, NULL);
-	g_autoptr(cJSON) checked = check_group(r, &file_group, own);
+	g_autoptr(cJSON) checked = check_group(reader, &file_group, own);
 	if (!checked)
 		return false;
 	json_merge(all, checked);
@@ -255,7 +256,7 @@ static bool gather(const struct settings_reader *r, const cJSON *node, cJSON *al
 
 cJSON *settings_parse(struct span text, const char *file, GPtrArray *warnings, GError **err)
 {
-	const struct settings_reader r = { file, warnings, err };
+	const struct settings_reader reader = { file, warnings, err };
 	g_autoptr(cJSON) root = yaml_read(text, err);
 	g_autoptr(cJSON) all = cJSON_CreateObject();
 
@@ -263,7 +264,7 @@ cJSON *settings_parse(struct span text, const char *file, GPtrArray *warnings, G
 		g_prefix_error(err, "%s: ", file);
 		return NULL;
 	}
-	if (!gather(&r, root, all))
+	if (!gather(&reader, root, all))
 		return NULL;
 	return g_steal_pointer(&all);
 }

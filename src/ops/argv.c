@@ -6,7 +6,7 @@
 #include "board/edit.h"
 #include "ops/handlers.h"
 
-struct parsing {
+struct argv_parser {
 	const struct op *op;
 	GPtrArray *args;
 	enum op_input input;
@@ -14,10 +14,10 @@ struct parsing {
 	GError **err;
 };
 
-/* What other tools have taught people to type. */
+/* The commands of other tools that people type here, and ours for each. */
 static const struct {
 	const char *word, *ours;
-} habits[] = {
+} foreign_commands[] = {
 	{ "new", "add TITLE" },
 	{ "create", "add TITLE" },
 	{ "search", "list TEXT" },
@@ -34,22 +34,22 @@ static const struct {
 
 static const char *likely_command(const char *word, const char *const *names)
 {
-	for (size_t i = 0; i < COUNT(habits); i++)
-		if (text_is(word, habits[i].word))
-			return habits[i].ours;
+	for (size_t i = 0; i < COUNT(foreign_commands); i++)
+		if (text_is(word, foreign_commands[i].word))
+			return foreign_commands[i].ours;
 	return text_nearest(word, names);
 }
 
 const struct op *op_find_words(const struct op *const *ops, const char *const *words, int *used,
 			       GError **err)
 {
-	g_autofree char *two = g_strjoin(" ", words[0], words[1], NULL);
+	g_autofree char *two_words = g_strjoin(" ", words[0], words[1], NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	const struct op *found = NULL;
 
 	for (; *ops; ops++) {
 		g_ptr_array_add(names, (char *)(*ops)->name);
-		if (text_is((*ops)->name, two) || (!found && text_is((*ops)->name, words[0])))
+		if (text_is((*ops)->name, two_words) || (!found && text_is((*ops)->name, words[0])))
 			found = *ops;
 	}
 	if (found) {
@@ -65,44 +65,52 @@ const struct op *op_find_words(const struct op *const *ops, const char *const *w
 			 words[0]);
 }
 
-static bool store(const struct parsing *p, const struct arg *arg, const char *word)
+static bool store_value(const struct argv_parser *parser, const struct arg *arg, const char *word)
 {
-	const char *before = json_string(p->out, arg->name);
+	const char *before = json_string(parser->out, arg->name);
 
 	if (!g_utf8_validate(word, -1, NULL))
-		return fail(p->err, ERR_USAGE, "%s is not UTF-8 text",
+		return fail(parser->err, ERR_USAGE, "%s is not UTF-8 text",
 			    text_or(arg->value, arg->name));
 	if (text_is(arg->flag, "tag") && strchr(word, ',')) {
 		g_auto(GStrv) tags = text_split(word, ",");
 		for (char **tag = tags; *tag; tag++)
-			json_push(p->out, arg->name, cJSON_CreateString(*tag));
+			json_push(parser->out, arg->name, cJSON_CreateString(*tag));
 	} else if (arg->type == ARG_LIST) {
-		json_push(p->out, arg->name, cJSON_CreateString(word));
+		json_push(parser->out, arg->name, cJSON_CreateString(word));
 	} else if (arg->type == ARG_WORDS && before) {
 		g_autofree char *joined = g_strjoin(" ", before, word, NULL);
-		json_set_string(p->out, arg->name, joined);
+		json_set_string(parser->out, arg->name, joined);
 	} else if ((arg->type == ARG_LONG_TEXT || arg->type == ARG_WORDS) && text_is(word, "-") &&
-		   p->input == OP_STANDARD_INPUT) {
-		g_autofree char *text = file_read_text("-", EDIT_MAX_NOTES, p->err);
+		   parser->input == OP_STANDARD_INPUT) {
+		g_autofree char *text = file_read_text("-", EDIT_MAX_NOTES, parser->err);
 		if (!text)
 			return false;
-		json_set_string(p->out, arg->name, g_strchomp(text));
+		json_set_string(parser->out, arg->name, g_strchomp(text));
 	} else {
-		json_set_string(p->out, arg->name, word);
+		json_set_string(parser->out, arg->name, word);
 	}
 	return true;
 }
 
-static bool take_positional(const struct parsing *p, const char *word)
+static bool take_positional(const struct argv_parser *parser, const char *word)
 {
-	for (guint i = 0; i < p->args->len; i++) {
-		const struct arg *arg = p->args->pdata[i];
-		if (arg->place != ARG_OPTION && (!json_has(p->out, arg->name) ||
-						 arg->type == ARG_WORDS || arg->type == ARG_LIST))
-			return store(p, arg, word);
+	for (guint i = 0; i < parser->args->len; i++) {
+		const struct arg *arg = parser->args->pdata[i];
+		const bool takes_many = arg->type == ARG_WORDS || arg->type == ARG_LIST;
+		if (arg->place != ARG_OPTION && (takes_many || !json_has(parser->out, arg->name)))
+			return store_value(parser, arg, word);
 	}
-	return fail(p->err, ERR_USAGE, "%s takes no '%s'; see 'dshboard %s --help'", p->op->name,
-		    word, p->op->name);
+	return fail(parser->err, ERR_USAGE, "%s takes no '%s'; see 'dshboard %s --help'",
+		    parser->op->name, word, parser->op->name);
+}
+
+/* `name` is a flag as it was typed, up to any "=". */
+static bool names_arg(const char *name, const struct arg *arg)
+{
+	if (name[1] == '-')
+		return text_is(name + 2, arg->flag);
+	return name[1] == arg->letter && (!name[2] || arg->choices);
 }
 
 const struct arg *op_find_flag(const struct op *op, const char *word)
@@ -110,12 +118,11 @@ const struct arg *op_find_flag(const struct op *op, const char *word)
 	g_autoptr(GPtrArray) args = op_args(op);
 	g_autofree char *name = g_strndup(word, strcspn(word, "="));
 
-	for (guint i = 0; name[0] == '-' && name[1] && i < args->len; i++) {
-		const struct arg *arg = args->pdata[i];
-		if (name[1] == '-' ? text_is(name + 2, arg->flag)
-				   : name[1] == arg->letter && (!name[2] || arg->choices))
-			return arg;
-	}
+	if (name[0] != '-' || !name[1])
+		return NULL;
+	for (guint i = 0; i < args->len; i++)
+		if (names_arg(name, args->pdata[i]))
+			return args->pdata[i];
 	return NULL;
 }
 
@@ -126,46 +133,56 @@ static const char *attached_value(const char *word)
 
 	if (equals)
 		return equals + 1;
-	return word[1] != '-' && word[2] ? word + 2 : NULL;
+	if (word[1] != '-' && word[2])
+		return word + 2;
+	return NULL;
 }
 
 const struct arg *op_flag_awaiting_value(const struct op *op, const char *word)
 {
 	const struct arg *arg = op_find_flag(op, word);
 
-	return arg && arg->type != ARG_FLAG && !attached_value(word) ? arg : NULL;
+	if (!arg || arg->type == ARG_FLAG || attached_value(word))
+		return NULL;
+	return arg;
 }
 
-static void refuse_flag(const struct parsing *p, const char *word)
+static void refuse_flag(const struct argv_parser *parser, const char *word)
 {
 	g_autoptr(GString) valid = g_string_new(NULL);
 
-	for (guint i = 0; i < p->args->len; i++) {
-		const struct arg *arg = p->args->pdata[i];
+	for (guint i = 0; i < parser->args->len; i++) {
+		const struct arg *arg = parser->args->pdata[i];
 		if (arg->flag)
 			g_string_append_printf(valid, " --%s", arg->flag);
 	}
-	error_set(p->err, ERR_USAGE,
+	error_set(parser->err, ERR_USAGE,
 		  "%s has no option %.*s; it has%s --json. Put -- before text that starts with -",
-		  p->op->name, (int)strcspn(word, "="), word, valid->str);
+		  parser->op->name, (int)strcspn(word, "="), word, valid->str);
 }
 
 /* Returns the last word that it used. */
-static const char *const *take_flag(const struct parsing *p, const char *const *word)
+static const char *const *take_flag(const struct argv_parser *parser, const char *const *word)
 {
-	const struct arg *arg = op_find_flag(p->op, *word);
-	const char *attached = attached_value(*word);
+	const struct arg *arg = op_find_flag(parser->op, *word);
+	const char *value = attached_value(*word);
 
 	if (!arg) {
-		refuse_flag(p, *word);
+		refuse_flag(parser, *word);
 		return NULL;
 	}
-	if (attached || arg->type == ARG_FLAG)
-		return store(p, arg, attached ? attached : "true") ? word : NULL;
-	if (!word[1])
-		return fail_null(p->err, ERR_USAGE, "--%s needs %s", arg->flag,
+	if (!value && arg->type == ARG_FLAG)
+		value = "true";
+	if (!value) {
+		word++;
+		value = *word;
+	}
+	if (!value)
+		return fail_null(parser->err, ERR_USAGE, "--%s needs %s", arg->flag,
 				 text_or(arg->value, "a value"));
-	return store(p, arg, word[1]) ? word + 1 : NULL;
+	if (!store_value(parser, arg, value))
+		return NULL;
+	return word;
 }
 
 bool op_waits(const struct op *op)
@@ -179,24 +196,28 @@ bool op_waits(const struct op *op)
 	return true;
 }
 
+static bool looks_like_flag(const char *word)
+{
+	return word[0] == '-' && (word[1] == '-' || g_ascii_isalpha(word[1]));
+}
+
 cJSON *op_parse_words(const struct op *op, const char *const *words, enum op_input input,
 		      GError **err)
 {
 	g_autoptr(GPtrArray) args = op_args(op);
 	g_autoptr(cJSON) out = cJSON_CreateObject();
-	const struct parsing p = { op, args, input, out, err };
-	bool flags = true;
+	const struct argv_parser parser = { op, args, input, out, err };
+	bool takes_flags = true;
 
 	for (; *words; words++) {
 		const char *word = *words;
-		if (flags && text_is(word, "--")) {
-			flags = false;
-		} else if (flags && word[0] == '-' &&
-			   (word[1] == '-' || g_ascii_isalpha(word[1]))) {
-			words = take_flag(&p, words);
+		if (takes_flags && text_is(word, "--")) {
+			takes_flags = false;
+		} else if (takes_flags && looks_like_flag(word)) {
+			words = take_flag(&parser, words);
 			if (!words)
 				return NULL;
-		} else if (!take_positional(&p, word)) {
+		} else if (!take_positional(&parser, word)) {
 			return NULL;
 		}
 	}

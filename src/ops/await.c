@@ -10,38 +10,48 @@
 #define MAX_REST_MS 500
 #define DOUBT_MS 5000
 
-enum motion {
+enum work_state {
 	AT_REST,
-	IN_DOUBT, /* one scheduler lacks its key or agent, but another may yet take it */
-	MOVING,
+	IN_DOUBT, /* one scheduler lacks the job's key or agent, but another may yet take it */
+	ACTIVE,
 };
 
-static enum motion job_motion(const struct overview *o, const struct run *run,
-			      const struct job *job)
+static enum work_state work_state_of_job(const struct overview *overview, const struct run *run,
+					 const struct job *job)
 {
-	if ((job->state == STATE_RUNNING && !job->question) || job->landing ||
-	    overview_will_start(o, run, job))
-		return MOVING;
-	return job->state == STATE_QUEUED && job->reason && o->attended ? IN_DOUBT : AT_REST;
+	if (job->state == STATE_RUNNING && !job->question)
+		return ACTIVE;
+	if (job->landing || overview_will_start(overview, run, job))
+		return ACTIVE;
+	if (job->state == STATE_QUEUED && job->reason && overview->attended)
+		return IN_DOUBT;
+	return AT_REST;
 }
 
-static enum motion look(struct plan_set *plan_set, const struct open_plan *open_plan,
-			const char *id)
+/* Looks at the job `id`, or without one at all jobs of the plan but Chat itself. */
+static enum work_state present_work_state(struct plan_set *plan_set,
+					  const struct open_plan *open_plan, const char *id)
 {
 	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
-	enum motion most = AT_REST;
+	enum work_state found = AT_REST;
 
 	plan_set_update(plan_set, board);
-	g_autoptr(Overview) o = overview_new(plan_set);
-	const struct plan_summary *plan = overview_plan(o, open_plan->run->id);
-	for (guint i = 0; plan && !plan->run->problem && most != MOVING && i < plan->run->jobs->len;
-	     i++) {
+	g_autoptr(Overview) overview = overview_new(plan_set);
+	const struct plan_summary *plan = overview_plan(overview, open_plan->run->id);
+	if (!plan || plan->run->problem)
+		return AT_REST;
+	for (guint i = 0; i < plan->run->jobs->len; i++) {
 		const struct job *job = run_job(plan->run, i);
-		const enum motion own = job_motion(o, plan->run, job);
-		if (id ? text_is(job->id, id) : job->kind != JOB_CHAT)
-			most = MAX(most, own);
+		const bool counts = id ? text_is(job->id, id) : job->kind != JOB_CHAT;
+		if (!counts)
+			continue;
+		const enum work_state work_state = work_state_of_job(overview, plan->run, job);
+		if (work_state == ACTIVE)
+			return ACTIVE;
+		if (work_state == IN_DOUBT)
+			found = IN_DOUBT;
 	}
-	return most;
+	return found;
 }
 
 bool await_rest(const struct session *session, const char *journal, const char *job, gint64 ms,
@@ -52,8 +62,9 @@ bool await_rest(const struct session *session, const char *journal, const char *
 	if (!ms)
 		return true;
 	g_autoptr(Watch) watch = workspace_watch(session->workspace, err);
-	g_autoptr(PlanSet) plan_set =
-		watch ? plan_set_open(session->workspace, PLAN_SET_OPEN, err) : NULL;
+	if (!watch)
+		return false;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_OPEN, err);
 	if (!plan_set)
 		return false;
 
@@ -63,16 +74,21 @@ bool await_rest(const struct session *session, const char *journal, const char *
 	gint64 doubted_since = 0;
 	while (!event_raised(session->cancel) && (ms < 0 || clock_ticks() < deadline)) {
 		const gint64 now = clock_ticks();
-		const enum motion motion = look(plan_set, open_plan, job);
-		doubted_since = motion != IN_DOUBT ? 0 : doubted_since ? doubted_since : now;
-		if (motion == AT_REST || (doubted_since && now - doubted_since > DOUBT_MS))
+		const enum work_state work_state = present_work_state(plan_set, open_plan, job);
+		if (work_state != IN_DOUBT)
+			doubted_since = 0;
+		else if (!doubted_since)
+			doubted_since = now;
+		if (work_state == AT_REST || (doubted_since && now - doubted_since > DOUBT_MS))
 			break;
 		/* A large plan changes all the time, and is slow to look at. */
 		event_wait(session->cancel, MIN(10 * (clock_ticks() - now), MAX_REST_MS));
-		poll(fds, COUNT(fds),
-		     doubted_since ? SCHEDULER_RECHECK_MS
-		     : ms < 0	   ? -1
-				   : clock_until(deadline));
+		int timeout = -1;
+		if (doubted_since)
+			timeout = SCHEDULER_RECHECK_MS;
+		else if (ms >= 0)
+			timeout = clock_until(deadline);
+		poll(fds, COUNT(fds), timeout);
 		watch_drain(watch);
 	}
 	return true;

@@ -20,8 +20,8 @@ bool op_check_caller(const struct op *op, const struct session *session, GError 
 /* BY_USER or BY_MODEL */
 const char *session_by(const struct session *session);
 /* Commits as a step of the history. */
-bool session_commit(const struct session *session, struct transaction *t, const char *label,
-		    GError **err);
+bool session_commit(const struct session *session, struct transaction *transaction,
+		    const char *label, GError **err);
 /* Reads the board into the reply, with its notices. */
 const struct board *reply_read_board(struct reply *reply, const struct session *session,
 				     GError **err);

@@ -169,9 +169,9 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 	}
 }
 
-static bool ends_by_itself(enum wait_reason reason)
+bool wait_ends_by_itself(enum wait_reason reason)
 {
-	return reason == WAIT_RAMP || reason == WAIT_WRITER;
+	return reason == WAIT_NONE || reason == WAIT_RAMP || reason == WAIT_WRITER;
 }
 
 /* A job starts to age as soon as it waits for nothing but its turn. */
@@ -180,7 +180,7 @@ static bool is_ready(const struct schedule_context *context, const struct run *r
 {
 	const enum wait_reason reason = ready_wait_reason(context, run, job);
 
-	if ((reason == WAIT_NONE || ends_by_itself(reason)) && !job->ready_since)
+	if (wait_ends_by_itself(reason) && !job->ready_since)
 		job->ready_since = now;
 	return reason == WAIT_NONE;
 }

@@ -32,10 +32,12 @@ enum wait_reason {
 	WAIT_CARD,
 	WAIT_TOKENS,
 	WAIT_REVIEWS,
-	/* These end by themselves. */
 	WAIT_RAMP,
 	WAIT_WRITER,
 };
+
+/* Whether a job with this reason, or with none, waits for nothing but its turn. */
+bool wait_ends_by_itself(enum wait_reason reason);
 
 void schedule_context_init(struct schedule_context *context, const struct config *config,
 			   const struct board *board, gint64 preferred_workers);

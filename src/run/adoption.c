@@ -4,9 +4,9 @@
 #include "run/plan_set.h"
 #include "run/scheduler_lock.h"
 
-static GPtrArray *strays_of(const struct workspace *w)
+static GPtrArray *strays_of(const struct workspace *workspace)
 {
-	const struct state_owner owner = workspace_as_owner(w);
+	const struct state_owner owner = workspace_as_owner(workspace);
 
 	return state_strays(&owner);
 }
@@ -22,10 +22,10 @@ static bool has_any_journal(const char *state, const GPtrArray *names)
 }
 
 /* The names of the journals that unfinished plans would have, and do not. */
-static GPtrArray *missing_journals(const struct workspace *w)
+static GPtrArray *missing_journals(const struct workspace *workspace)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(Board) board = store_read(w->store, NULL);
+	g_autoptr(Board) board = store_read(workspace->store, NULL);
 
 	if (!board)
 		return names;
@@ -33,19 +33,19 @@ static GPtrArray *missing_journals(const struct workspace *w)
 	g_autoptr(GPtrArray) ids = plans_unfinished(plans);
 	for (guint i = 0; i < ids->len; i++) {
 		g_autofree char *name = plan_set_journal_name(plans_entry(plans, ids->pdata[i]));
-		if (name && !journal_exists(w, name))
+		if (name && !journal_exists(workspace, name))
 			g_ptr_array_add(names, g_steal_pointer(&name));
 	}
 	return names;
 }
 
-char *adoption_find_by_plans(const struct workspace *w)
+char *adoption_find_by_plans(const struct workspace *workspace)
 {
-	g_autoptr(GPtrArray) missing = missing_journals(w);
+	g_autoptr(GPtrArray) missing = missing_journals(workspace);
 
 	if (!missing->len)
 		return NULL;
-	g_autoptr(GPtrArray) strays = strays_of(w);
+	g_autoptr(GPtrArray) strays = strays_of(workspace);
 	for (guint i = strays->len; i-- > 0;) {
 		const struct stray_state *stray = strays->pdata[i];
 		if (has_any_journal(stray->folder, missing))
@@ -54,21 +54,21 @@ char *adoption_find_by_plans(const struct workspace *w)
 	return NULL;
 }
 
-char *adoption_find_by_path(const struct workspace *w)
+char *adoption_find_by_path(const struct workspace *workspace)
 {
-	g_autoptr(GPtrArray) strays = strays_of(w);
+	g_autoptr(GPtrArray) strays = strays_of(workspace);
 
 	for (guint i = strays->len; i-- > 0;) {
 		const struct stray_state *stray = strays->pdata[i];
-		if (text_is(stray->root, w->root))
+		if (text_is(stray->root, workspace->root))
 			return g_strdup(stray->folder);
 	}
 	return NULL;
 }
 
-static char *find_named(const struct workspace *w, const char *folder, GError **err)
+static char *find_named(const struct workspace *workspace, const char *folder, GError **err)
 {
-	g_autoptr(GPtrArray) strays = strays_of(w);
+	g_autoptr(GPtrArray) strays = strays_of(workspace);
 	g_autofree char *wanted = file_real_path(folder);
 
 	for (guint i = 0; i < strays->len; i++) {
@@ -77,43 +77,49 @@ static char *find_named(const struct workspace *w, const char *folder, GError **
 		if (text_is(real, wanted))
 			return g_strdup(stray->folder);
 	}
-	g_autofree char *states = g_path_get_dirname(w->state);
+	g_autofree char *states = g_path_get_dirname(workspace->state);
 	return fail_null(err, ERR_FAILED,
 			 "%s is not a state folder in %s, or its workspace is still in its place",
 			 folder, states);
 }
 
-static char *find_any(const struct workspace *w, GError **err)
+static char *find_any(const struct workspace *workspace, GError **err)
 {
-	char *folder = adoption_find_by_plans(w);
+	char *folder = adoption_find_by_plans(workspace);
 
 	if (!folder)
-		folder = adoption_find_by_path(w);
+		folder = adoption_find_by_path(workspace);
 	if (folder)
 		return folder;
-	g_autofree char *states = g_path_get_dirname(w->state);
+	g_autofree char *states = g_path_get_dirname(workspace->state);
 	return fail_null(err, ERR_FAILED,
 			 "no earlier state of this workspace was found; name its folder in %s",
 			 states);
 }
 
-bool adoption_take(const struct workspace *w, const char *folder, GString *told, GError **err)
+bool adoption_take(const struct workspace *workspace, const char *folder, GString *report,
+		   GError **err)
 {
-	const struct state_owner owner = workspace_as_owner(w);
-	g_autofree char *found = folder ? find_named(w, folder, err) : find_any(w, err);
+	const struct state_owner owner = workspace_as_owner(workspace);
+	g_autofree char *found = NULL;
 	g_autofree char *aside = NULL;
 
+	if (folder)
+		found = find_named(workspace, folder, err);
+	else
+		found = find_any(workspace, err);
 	if (!found)
 		return false;
-	if (scheduler_lock_is_attended(w) ||
+	if (scheduler_lock_is_attended(workspace) ||
 	    scheduler_lock_is_attended(&(struct workspace){ .state = found }))
 		return fail(err, ERR_CONFLICT,
 			    "a board or a run is using this state; end it, then adopt in a shell");
 	if (!state_adopt(&owner, found, &aside, err))
 		return false;
-	g_string_append_printf(told, "adopted %s, with its results, approvals, trust and history\n",
-			       found);
+	g_string_append_printf(
+		report, "adopted %s, with its results, approvals, trust and history\n", found);
 	if (aside)
-		g_string_append_printf(told, "the state that was here is set aside in %s\n", aside);
+		g_string_append_printf(report, "the state that was here is set aside in %s\n",
+				       aside);
 	return true;
 }

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* The journals that last changed before its modification time were found sound. */
+/* Every journal that last changed before this file's modification time was found sound. */
 #define CHECKED_FILE "plans/checked"
 
 static bool is_before(struct timespec a, struct timespec b)
@@ -11,9 +11,9 @@ static bool is_before(struct timespec a, struct timespec b)
 	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
 
-static bool is_sound(const struct workspace *w, const char *name)
+static bool is_sound(const struct workspace *workspace, const char *name)
 {
-	struct journal *journal = journal_new(w, name);
+	struct journal *journal = journal_new(workspace, name);
 	const bool sound = !journal->run->problem;
 
 	journal_free(journal);
@@ -30,9 +30,9 @@ static void note_checked(const char *path, struct timespec until)
 
 bool damage_take_up(struct plan_set *plan_set, enum damage_search search)
 {
-	const struct workspace *w = plan_set->workspace;
-	g_autofree char *checked_path = workspace_path(w, CHECKED_FILE);
-	g_auto(GStrv) names = journal_closed_names(w);
+	const struct workspace *workspace = plan_set->workspace;
+	g_autofree char *checked_path = workspace_path(workspace, CHECKED_FILE);
+	g_auto(GStrv) names = journal_closed_names(workspace);
 	struct stat checked = { 0 };
 	struct timespec began;
 	bool any_read = false, any_damaged = false;
@@ -42,12 +42,12 @@ bool damage_take_up(struct plan_set *plan_set, enum damage_search search)
 	if (search == DAMAGE_IN_ALL || stat(checked_path, &checked) != 0)
 		checked = (struct stat){ 0 };
 	for (char **name = names; *name; name++) {
-		g_autofree char *path = journal_closed_path(w, *name);
+		g_autofree char *path = journal_closed_path(workspace, *name);
 		struct stat st;
 		if (stat(path, &st) != 0 || is_before(st.st_ctim, checked.st_mtim))
 			continue;
 		any_read = true;
-		if (is_sound(w, *name))
+		if (is_sound(workspace, *name))
 			continue;
 		any_damaged = true;
 		plan_set_include(plan_set, *name);

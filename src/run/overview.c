@@ -4,28 +4,28 @@
 #include "plan/arena.h"
 #include "run/scheduler_lock.h"
 
-#define WEIGHED 200 /* of one plan's items, only so many are ranked by what they unblock */
+#define MAX_RANKED 200 /* of one plan's items, only so many are ranked by what they unblock */
 
 const char *const plan_status_names[] = { "plan-only", "running", "waiting", "completed",
 					  "blocked",   "failed",  NULL };
 
-static void view_free(void *data)
+static void plan_summary_free(void *data)
 {
-	struct plan_summary *view = data;
+	struct plan_summary *plan = data;
 
-	run_free(view->run);
-	g_free(view->problem);
-	g_free(view);
+	run_free(plan->run);
+	g_free(plan->problem);
+	g_free(plan);
 }
 
 static void show_interrupted(struct run *run)
 {
 	for (guint i = 0; i < run->jobs->len; i++) {
 		struct job *job = run_job(run, i);
-		if (job->state == STATE_RUNNING)
-			run_set_state(run, job,
-				      job->stopping && !job->stale ? STATE_STOPPED : STATE_QUEUED,
-				      NULL);
+		if (job->state != STATE_RUNNING)
+			continue;
+		const bool stays_stopped = job->stopping && !job->stale;
+		run_set_state(run, job, stays_stopped ? STATE_STOPPED : STATE_QUEUED, NULL);
 	}
 }
 
@@ -40,53 +40,66 @@ static void show_done_cards(struct run *run, const struct board *board)
 	}
 }
 
-static struct plan_summary *view_new(const struct overview *o, struct plan_set *plan_set,
-				     struct open_plan *open_plan)
+/* While a plan is still being made, the goal that its planner was given stands for its summary. */
+static const char *summary_of(struct run *run, struct plan_set *plan_set)
 {
-	struct plan_summary *view = g_new0(struct plan_summary, 1);
+	if (run->plan)
+		return run->plan->summary;
+
+	const struct job *planner = run_find(run, run->id);
+	const char *text = json_string(plans_entry(plan_set->plans, run->id), "summary");
+	if (planner)
+		text = planner->spec->prompt;
+	return arena_text(run->arena, text_or(text, run->id));
+}
+
+static struct plan_summary *plan_summary_new(const struct overview *overview,
+					     struct plan_set *plan_set, struct open_plan *open_plan)
+{
+	struct plan_summary *plan = g_new0(struct plan_summary, 1);
 	g_autoptr(GError) error = NULL;
 	const struct plan *current = open_plan_current(plan_set, open_plan, &error);
-	struct run *run = view->run = run_copy(open_plan->run);
-	const struct job *planner = run_find(run, run->id);
-	const char *asked = planner ? planner->spec->prompt
-				    : json_string(plans_entry(plan_set->plans, run->id), "summary");
+	struct run *run = run_copy(open_plan->run);
 
-	if (run->problem || (error && (open_plan->rev || run->plan)))
-		view->problem = g_strdup(run->problem ? run->problem : error->message);
-	if (!o->scheduled)
+	plan->run = run;
+	if (run->problem)
+		plan->problem = g_strdup(run->problem);
+	else if (error && (open_plan->rev || run->plan))
+		plan->problem = g_strdup(error->message);
+	if (!overview->scheduled)
 		show_interrupted(run);
 	if (current && (current != run->plan || run->discarded)) {
 		run_show_draft(run, current);
-		show_done_cards(run, o->board);
+		show_done_cards(run, overview->board);
 	}
-	view->summary =
-		run->plan ? run->plan->summary : arena_text(run->arena, text_or(asked, run->id));
-	return view;
+	plan->summary = summary_of(run, plan_set);
+	return plan;
 }
 
-bool overview_will_start(const struct overview *o, const struct run *run, const struct job *job)
+bool overview_will_start(const struct overview *overview, const struct run *run,
+			 const struct job *job)
 {
-	const enum wait_reason hold = job->state == STATE_QUEUED && !job->reason
-					      ? ready_wait_reason(&o->context, run, job)
-					      : WAIT_APPROVAL;
-
-	return hold == WAIT_NONE || hold >= WAIT_RAMP;
+	if (job->state != STATE_QUEUED || job->reason)
+		return false;
+	return wait_ends_by_itself(ready_wait_reason(&overview->context, run, job));
 }
 
-static enum plan_status status_of_tasks(const struct overview *o, const struct plan_summary *view)
+static enum plan_status status_of_tasks(const struct overview *overview,
+					const struct plan_summary *plan)
 {
-	const struct run *run = view->run;
+	const struct run *run = plan->run;
 	bool startable = false, held = false;
 
-	for (guint i = 0; i < run->jobs->len && !view->problem; i++) {
+	for (guint i = 0; i < run->jobs->len && !plan->problem; i++) {
 		const struct job *job = run_job(run, i);
 		if (job->state == STATE_RUNNING)
 			return PLAN_RUNNING;
-		startable = startable || overview_will_start(o, run, job);
-		held = held || (job->state == STATE_QUEUED &&
-				ready_wait_reason(&o->context, run, job) == WAIT_REVIEWS);
+		if (!startable)
+			startable = overview_will_start(overview, run, job);
+		if (!held && job->state == STATE_QUEUED)
+			held = ready_wait_reason(&overview->context, run, job) == WAIT_REVIEWS;
 	}
-	if (run->counts[STATE_RUNNING] || (startable && o->attended))
+	if (run->counts[STATE_RUNNING] || (startable && overview->attended))
 		return PLAN_RUNNING;
 	if (run->tasks && run->counts[STATE_PASSED] == run->tasks)
 		return PLAN_COMPLETED;
@@ -96,58 +109,63 @@ static enum plan_status status_of_tasks(const struct overview *o, const struct p
 		return PLAN_WAITING;
 
 	const struct job *planner = run_find(run, run->id);
-	return run->counts[STATE_FAILED] ||
-			       (!run->tasks && planner && planner->state == STATE_FAILED)
-		       ? PLAN_FAILED
-		       : PLAN_BLOCKED;
+	const bool planning_failed = !run->tasks && planner && planner->state == STATE_FAILED;
+	if (run->counts[STATE_FAILED] || planning_failed)
+		return PLAN_FAILED;
+	return PLAN_BLOCKED;
 }
 
-static bool is_stuck(const struct overview *o, const struct run *run, const struct job *job)
+static bool is_stuck(const struct overview *overview, const struct run *run, const struct job *job)
 {
 	if (job->state != STATE_QUEUED)
 		return job->state == STATE_BLOCKED || job->state == STATE_FAILED || job->question;
-	return (job->reason && !o->scheduled) ||
-	       ready_wait_reason(&o->context, run, job) == WAIT_TOKENS;
+	return (job->reason && !overview->scheduled) ||
+	       ready_wait_reason(&overview->context, run, job) == WAIT_TOKENS;
 }
 
-static void fill_inbox(struct overview *o, const struct plan_summary *view)
+static void fill_inbox(struct overview *overview, const struct plan_summary *plan)
 {
-	const struct run *run = view->run;
+	const struct run *run = plan->run;
 	const struct job *planner = run_find(run, run->id);
-	const guint before = o->inbox->len;
+	const guint before = overview->inbox->len;
 	bool queued = false; /* queued tasks are stuck for one cause, so the first stands for all */
 
 	if (run->problem) {
-		g_array_append_vals(o->inbox, &(struct inbox_item){ INBOX_STUCK, view }, 1);
+		g_array_append_vals(overview->inbox, &(struct inbox_item){ INBOX_STUCK, plan }, 1);
 		return;
 	}
 	if (run->discarded || run_is_chat(run))
 		return;
-	if (run->counts[STATE_DRAFT] && !(planner && !state_has_ended(planner->state)))
+	const bool is_being_planned = planner && !state_has_ended(planner->state);
+	if (run->counts[STATE_DRAFT] && !is_being_planned)
 		g_array_append_vals(
-			o->inbox,
-			&(struct inbox_item){ INBOX_PLAN, view, NULL, run->counts[STATE_DRAFT] },
+			overview->inbox,
+			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },
 			1);
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
-		if ((job->state != STATE_REVIEW && !is_stuck(o, run, job)) ||
-		    (queued && job->state == STATE_QUEUED))
+		if (job->state != STATE_REVIEW && !is_stuck(overview, run, job))
 			continue;
-		queued |= job->state == STATE_QUEUED;
-		const struct inbox_item item = {
-			job->state == STATE_REVIEW ? INBOX_RESULT : INBOX_STUCK, view, job,
-			o->inbox->len - before < WEIGHED ? run_descendants(run, job) : 0
-		};
-		g_array_append_val(o->inbox, item);
+		if (job->state == STATE_QUEUED && queued)
+			continue;
+		if (job->state == STATE_QUEUED)
+			queued = true;
+		struct inbox_item item = { .kind = INBOX_STUCK, .plan = plan, .job = job };
+		if (job->state == STATE_REVIEW)
+			item.kind = INBOX_RESULT;
+		if (overview->inbox->len - before < MAX_RANKED)
+			item.unblocks = run_descendants(run, job);
+		g_array_append_val(overview->inbox, item);
 	}
 }
 
-static int by_weight(const void *left, const void *right)
+static int by_urgency(const void *left, const void *right)
 {
 	const struct inbox_item *a = left, *b = right;
 
-	return a->unblocks != b->unblocks ? (int)b->unblocks - (int)a->unblocks
-					  : (int)a->kind - (int)b->kind;
+	if (a->unblocks != b->unblocks)
+		return (int)b->unblocks - (int)a->unblocks;
+	return (int)a->kind - (int)b->kind;
 }
 
 static int by_id(const void *left, const void *right)
@@ -158,95 +176,109 @@ static int by_id(const void *left, const void *right)
 
 struct overview *overview_new(struct plan_set *plan_set)
 {
-	const struct workspace *w = plan_set->workspace;
-	struct overview *o = g_new(struct overview, 1);
+	const struct workspace *workspace = plan_set->workspace;
+	struct overview *overview = g_new(struct overview, 1);
 
-	*o = (struct overview){ .board = board_ref(plan_set->plans->board),
-				.plans = g_ptr_array_new_with_free_func(view_free),
-				.inbox = g_array_new(FALSE, FALSE, sizeof(struct inbox_item)),
-				.scheduled = scheduler_lock_is_held(w),
-				.attended = scheduler_lock_is_attended(w) };
-	o->live = o->scheduled ? live_figures_read(w) : NULL;
-	schedule_context_init(&o->context, w->config, o->board,
-			      json_int(o->live, "preferredWorkers", w->config->max_workers));
+	*overview =
+		(struct overview){ .board = board_ref(plan_set->plans->board),
+				   .plans = g_ptr_array_new_with_free_func(plan_summary_free),
+				   .inbox = g_array_new(FALSE, FALSE, sizeof(struct inbox_item)),
+				   .scheduled = scheduler_lock_is_held(workspace),
+				   .attended = scheduler_lock_is_attended(workspace) };
+	if (overview->scheduled)
+		overview->live = live_figures_read(workspace);
+	schedule_context_init(
+		&overview->context, workspace->config, overview->board,
+		json_int(overview->live, "preferredWorkers", workspace->config->max_workers));
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)
 			continue;
-		struct plan_summary *view = view_new(o, plan_set, open_plan);
-		g_ptr_array_add(o->plans, view);
-		schedule_context_add(&o->context, view->run);
+		struct plan_summary *plan = plan_summary_new(overview, plan_set, open_plan);
+		g_ptr_array_add(overview->plans, plan);
+		schedule_context_add(&overview->context, plan->run);
 	}
-	g_ptr_array_sort(o->plans, by_id);
-	for (guint i = 0; i < o->plans->len; i++) {
-		struct plan_summary *view = o->plans->pdata[i];
-		view->status = status_of_tasks(o, view);
-		fill_inbox(o, view);
+	g_ptr_array_sort(overview->plans, by_id);
+	for (guint i = 0; i < overview->plans->len; i++) {
+		struct plan_summary *plan = overview->plans->pdata[i];
+		plan->status = status_of_tasks(overview, plan);
+		fill_inbox(overview, plan);
 	}
-	g_array_sort(o->inbox, by_weight);
-	return o;
+	g_array_sort(overview->inbox, by_urgency);
+	return overview;
 }
 
-void overview_free(struct overview *o)
+void overview_free(struct overview *overview)
 {
-	if (!o)
+	if (!overview)
 		return;
-	schedule_context_clear(&o->context);
-	g_array_unref(o->inbox);
-	g_ptr_array_unref(o->plans);
-	cJSON_Delete(o->live);
-	board_unref(o->board);
-	g_free(o->problem);
-	g_free(o);
+	schedule_context_clear(&overview->context);
+	g_array_unref(overview->inbox);
+	g_ptr_array_unref(overview->plans);
+	cJSON_Delete(overview->live);
+	board_unref(overview->board);
+	g_free(overview->problem);
+	g_free(overview);
 }
 
-const struct plan_summary *overview_plan(const struct overview *o, const char *id)
+const struct plan_summary *overview_plan(const struct overview *overview, const char *id)
 {
 	const struct plan_summary *found = NULL;
 
-	/* Of two with one id, one is left from before a checkout, and has that problem. */
-	for (guint i = 0; id && i < o->plans->len; i++) {
-		const struct plan_summary *view = o->plans->pdata[i];
-		if (text_is(view->run->id, id) && (!found || found->problem))
-			found = view;
+	/* Two plans share an id when one is left from before a checkout. That one has a problem. */
+	for (guint i = 0; id && i < overview->plans->len; i++) {
+		const struct plan_summary *plan = overview->plans->pdata[i];
+		if (text_is(plan->run->id, id) && (!found || found->problem))
+			found = plan;
 	}
 	return found;
 }
 
-const struct job *overview_card_job(const struct overview *o, const struct task *card,
+const struct job *overview_card_job(const struct overview *overview, const struct task *card,
 				    const struct plan_summary **plan)
 {
-	const struct plan_summary *view = overview_plan(o, card->plan);
+	const struct plan_summary *found = overview_plan(overview, card->plan);
 
 	if (plan)
-		*plan = view;
-	return view ? run_find(view->run, card->id) : NULL;
+		*plan = found;
+	if (!found)
+		return NULL;
+	return run_find(found->run, card->id);
 }
 
-const cJSON *overview_live(const struct overview *o, const struct job *job)
+const cJSON *overview_live(const struct overview *overview, const struct job *job)
 {
-	return json_get(json_get(o->live, "jobs"), job->id);
+	return json_get(json_get(overview->live, "jobs"), job->id);
 }
 
-char *overview_reason(const struct overview *o, const struct plan_summary *plan,
+char *overview_reason(const struct overview *overview, const struct plan_summary *plan,
 		      const struct job *job)
 {
-	const char *live = json_string(overview_live(o, job), "reason");
+	const char *live = json_string(overview_live(overview, job), "reason");
 
+	if (job->state == STATE_RUNNING && job->stopping)
+		return g_strdup("stopping");
 	if (job->state == STATE_RUNNING)
-		return g_strdup(job->stopping ? "stopping" : job->question ? job->question : live);
+		return g_strdup(job->question ? job->question : live);
+	if (state_has_ended(job->state) && job->landing)
+		return g_strdup("being brought into the checkout");
 	if (state_has_ended(job->state))
-		return g_strdup(job->landing ? "being brought into the checkout" : job->reason);
+		return g_strdup(job->reason);
 	if (plan->problem)
 		return g_strdup(plan->problem);
 
-	char *held = ready_explain(&o->context, plan->run, job);
-	if (held || job->reason || live)
-		return held ? held : g_strdup(live ? live : job->reason);
-	if (o->live && json_int(o->live, "workers", 0) >= json_int(o->live, "maxWorkers", 0))
+	char *held = ready_explain(&overview->context, plan->run, job);
+	if (held)
+		return held;
+	if (live)
+		return g_strdup(live);
+	if (job->reason)
+		return g_strdup(job->reason);
+	if (overview->live &&
+	    json_int(overview->live, "workers", 0) >= json_int(overview->live, "maxWorkers", 0))
 		return g_strdup_printf("waits for a free worker, all %d are busy",
-				       (int)json_int(o->live, "maxWorkers", 0));
-	if (o->attended)
+				       (int)json_int(overview->live, "maxWorkers", 0));
+	if (overview->attended)
 		return g_strdup("waits for its turn");
 	return g_strdup_printf("%sno scheduler is running; open the board or use 'dshboard run'",
 			       job->resumes ? "interrupted, and " : "");
@@ -257,7 +289,7 @@ const char *inbox_id(const struct inbox_item *item)
 	return item->job ? item->job->id : item->plan->run->id;
 }
 
-char *inbox_describe(const struct overview *o, const struct inbox_item *item)
+char *inbox_describe(const struct overview *overview, const struct inbox_item *item)
 {
 	if (!item->job && item->kind == INBOX_STUCK)
 		return g_strdup_printf("%s cannot go on: %s", inbox_id(item), item->plan->problem);
@@ -265,7 +297,7 @@ char *inbox_describe(const struct overview *o, const struct inbox_item *item)
 		return g_strdup_printf("%s waits for approval: %s", inbox_id(item),
 				       item->plan->summary);
 
-	g_autofree char *reason = overview_reason(o, item->plan, item->job);
+	g_autofree char *reason = overview_reason(overview, item->plan, item->job);
 	return g_strdup_printf("%s %s: %s", inbox_id(item), item->job->spec->title,
 			       text_or(reason, state_names[item->job->state]));
 }

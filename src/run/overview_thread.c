@@ -37,62 +37,70 @@ struct watch *workspace_watch(const struct workspace *workspace, GError **err)
 	return watch;
 }
 
-static void publish(struct overview_thread *f)
+static void publish(struct overview_thread *overview_thread)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Board) board = plan_set_read_board(f->plan_set, &error);
-	g_autofree char *wanted = atomic_exchange(&f->wanted, NULL);
+	g_autoptr(Board) board = plan_set_read_board(overview_thread->plan_set, &error);
+	g_autofree char *wanted = atomic_exchange(&overview_thread->wanted, NULL);
 
-	plan_set_update(f->plan_set, board);
+	plan_set_update(overview_thread->plan_set, board);
 	if (wanted)
-		plan_set_find(f->plan_set, wanted, NULL);
+		plan_set_find(overview_thread->plan_set, wanted, NULL);
 
-	struct overview *overview = overview_new(f->plan_set);
+	struct overview *overview = overview_new(overview_thread->plan_set);
 	overview->problem = g_strdup(error ? error->message : board_read_only(board));
-	f->scheduled = overview->scheduled;
-	overview_free(atomic_exchange(&f->next, overview));
-	event_raise(&f->ready);
+	overview_thread->scheduled = overview->scheduled;
+	overview_free(atomic_exchange(&overview_thread->next, overview));
+	event_raise(&overview_thread->ready);
 }
 
-static void *follow(void *data)
+/* A scheduler that dies sends its last event before its lock is gone, so a timeout looks again. */
+static bool has_changed(struct overview_thread *overview_thread, bool woken)
 {
-	struct overview_thread *f = data;
-	struct pollfd fds[] = { { watch_fd(f->watch), POLLIN, 0 },
-				{ event_fd(&f->stop), POLLIN, 0 },
-				{ event_fd(&f->asked), POLLIN, 0 } };
+	if (woken)
+		return watch_drain(overview_thread->watch);
+	return !scheduler_lock_is_held(overview_thread->plan_set->workspace);
+}
 
-	board_prepare_search(f->plan_set->plans->board);
-	if (damage_take_up(f->plan_set, DAMAGE_IN_CHANGED))
-		publish(f);
-	for (bool recheck = false; !event_raised(&f->stop);) {
+static void *watch_and_publish(void *data)
+{
+	struct overview_thread *overview_thread = data;
+	struct pollfd fds[] = { { watch_fd(overview_thread->watch), POLLIN, 0 },
+				{ event_fd(&overview_thread->stop), POLLIN, 0 },
+				{ event_fd(&overview_thread->asked), POLLIN, 0 } };
+
+	board_prepare_search(overview_thread->plan_set->plans->board);
+	if (damage_take_up(overview_thread->plan_set, DAMAGE_IN_CHANGED))
+		publish(overview_thread);
+	for (bool recheck = false; !event_raised(&overview_thread->stop);) {
 		const bool woken = poll(fds, COUNT(fds), recheck ? SCHEDULER_RECHECK_MS : -1) != 0;
-		const bool asked = event_lower(&f->asked);
+		const bool asked = event_lower(&overview_thread->asked);
 		const gint64 began = clock_ticks();
-		g_autoptr(Board) before = board_ref(f->plan_set->plans->board);
-		if ((woken ? watch_drain(f->watch)
-			   : !scheduler_lock_is_held(f->plan_set->workspace)) ||
-		    asked)
-			publish(f);
-		if (before != f->plan_set->plans->board)
-			board_prepare_search(f->plan_set->plans->board);
-		recheck = woken && f->scheduled;
-		/* A busy run changes all the time; following it may take a tenth of a core. */
+		g_autoptr(Board) before = board_ref(overview_thread->plan_set->plans->board);
+		if (has_changed(overview_thread, woken) || asked)
+			publish(overview_thread);
+		if (before != overview_thread->plan_set->plans->board)
+			board_prepare_search(overview_thread->plan_set->plans->board);
+		recheck = woken && overview_thread->scheduled;
+		/* A busy run changes all the time. This pause keeps the thread to a tenth of a
+		 * core. */
 		if (recheck)
-			event_wait(&f->stop, MIN(10 * (clock_ticks() - began) + 15, 500));
+			event_wait(&overview_thread->stop,
+				   MIN(10 * (clock_ticks() - began) + 15, 500));
 	}
 	return NULL;
 }
 
-static void release(struct overview_thread *f)
+static void release(struct overview_thread *overview_thread)
 {
-	overview_free(f->next);
-	g_free(f->wanted);
-	plan_set_free(f->plan_set);
-	watch_free(f->watch);
-	event_clear(&f->stop);
-	event_clear(&f->asked);
-	event_clear(&f->ready);
-	g_free(f);
+	overview_free(overview_thread->next);
+	g_free(overview_thread->wanted);
+	plan_set_free(overview_thread->plan_set);
+	watch_free(overview_thread->watch);
+	event_clear(&overview_thread->stop);
+	event_clear(&overview_thread->asked);
+	event_clear(&overview_thread->ready);
+	g_free(overview_thread);
 }
 
 struct overview_thread *overview_thread_new(const struct workspace *workspace, GError **err)
@@ -104,29 +112,30 @@ struct overview_thread *overview_thread_new(const struct workspace *workspace, G
 		return NULL;
 	watch_add(watch, scheduler, "live.json");
 
-	struct overview_thread *f = g_new0(struct overview_thread, 1);
-	f->plan_set = plan_set_new(workspace, PLAN_SET_WAITING);
-	f->watch = watch;
-	event_init(&f->stop);
-	event_init(&f->asked);
-	event_init(&f->ready);
-	publish(f);
+	struct overview_thread *overview_thread = g_new0(struct overview_thread, 1);
+	overview_thread->plan_set = plan_set_new(workspace, PLAN_SET_WAITING);
+	overview_thread->watch = watch;
+	event_init(&overview_thread->stop);
+	event_init(&overview_thread->asked);
+	event_init(&overview_thread->ready);
+	publish(overview_thread);
 
-	const int cause = pthread_create(&f->thread, NULL, follow, f);
+	const int cause =
+		pthread_create(&overview_thread->thread, NULL, watch_and_publish, overview_thread);
 	if (!cause)
-		return f;
-	release(f);
+		return overview_thread;
+	release(overview_thread);
 	return fail_null(err, ERR_FAILED, "cannot start a thread to follow the board: %s",
 			 g_strerror(cause));
 }
 
-void overview_thread_free(struct overview_thread *f)
+void overview_thread_free(struct overview_thread *overview_thread)
 {
-	if (!f)
+	if (!overview_thread)
 		return;
-	event_raise(&f->stop);
-	pthread_join(f->thread, NULL);
-	release(f);
+	event_raise(&overview_thread->stop);
+	pthread_join(overview_thread->thread, NULL);
+	release(overview_thread);
 }
 
 int overview_thread_fd(const struct overview_thread *overview_thread)

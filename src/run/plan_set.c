@@ -16,6 +16,11 @@ static void open_plan_free(void *data)
 	g_free(open_plan);
 }
 
+static bool includes_unstarted(enum plan_set_scope scope)
+{
+	return scope == PLAN_SET_WAITING || scope == PLAN_SET_ALL;
+}
+
 struct plan_set *plan_set_new(const struct workspace *workspace, enum plan_set_scope scope)
 {
 	struct plan_set *plan_set = g_new(struct plan_set, 1);
@@ -30,12 +35,11 @@ struct plan_set *plan_set_open(const struct workspace *workspace, enum plan_set_
 			       GError **err)
 {
 	g_autoptr(Board) board = store_read(workspace->store, err);
-	struct plan_set *plan_set = board ? plan_set_new(workspace, scope) : NULL;
-
-	if (!plan_set)
+	if (!board)
 		return NULL;
+	struct plan_set *plan_set = plan_set_new(workspace, scope);
 	plan_set_update(plan_set, board);
-	if (scope >= PLAN_SET_WAITING)
+	if (includes_unstarted(scope))
 		damage_take_up(plan_set, DAMAGE_IN_CHANGED);
 	return plan_set;
 }
@@ -45,10 +49,14 @@ const struct board *plan_set_read_board(const struct plan_set *plan_set, GError 
 	struct store *store = plan_set->workspace->store;
 	const struct board *board = store_read(store, damage);
 
-	if (!board)
-		board = plan_set->plans ? board_ref(plan_set->plans->board)
-					: store_last_good(store, NULL);
-	return board ? board : board_new();
+	if (board)
+		return board;
+	if (plan_set->plans)
+		return board_ref(plan_set->plans->board);
+	board = store_last_good(store, NULL);
+	if (board)
+		return board;
+	return board_new();
 }
 
 void plan_set_clear(struct plan_set *plan_set)
@@ -72,17 +80,20 @@ char *plan_set_journal_name(const cJSON *entry)
 {
 	const char *id = json_string(entry, "id");
 
-	return id ? journal_name(id, text_or(json_string(entry, "createdAt"), "")) : NULL;
+	if (!id)
+		return NULL;
+	return journal_name(id, text_or(json_string(entry, "createdAt"), ""));
 }
 
 struct job *open_plan_card_job(const struct open_plan *open_plan, const struct task *card)
 {
-	struct job *job = card && text_is(card->plan, open_plan->run->id)
-				  ? run_find(open_plan->run, card->id)
-				  : NULL;
+	if (!card || !text_is(card->plan, open_plan->run->id))
+		return NULL;
 
-	return job && text_is(job->spec->created_at, text_or(card->created_at, "unknown")) ? job
-											   : NULL;
+	struct job *job = run_find(open_plan->run, card->id);
+	if (!job || !text_is(job->spec->created_at, text_or(card->created_at, "unknown")))
+		return NULL;
+	return job;
 }
 
 static void follow_priorities(const struct plan_set *plan_set, const struct open_plan *open_plan)
@@ -92,21 +103,23 @@ static void follow_priorities(const struct plan_set *plan_set, const struct open
 	for (guint i = 0; open_plan->rev && i < open_plan->run->tasks; i++) {
 		struct job *job = run_job(open_plan->run, i);
 		const struct task *card = board_find(plan_set->plans->board, job->id);
-		changed |= card && card->priority != job->priority;
-		job->priority = card ? card->priority : job->priority;
+		if (card && card->priority != job->priority) {
+			job->priority = card->priority;
+			changed = true;
+		}
 	}
 	if (changed)
 		run_sort(open_plan->run);
 }
 
-static void compare(const struct plan_set *plan_set, struct open_plan *open_plan)
+static void update_from_board(const struct plan_set *plan_set, struct open_plan *open_plan)
 {
 	g_autofree char *name =
 		plan_set_journal_name(plans_entry(plan_set->plans, open_plan->run->id));
-	g_autofree char *rev = text_is(name, open_plan->run->name)
-				       ? plans_rev(plan_set->plans, open_plan->run->id)
-				       : NULL;
+	g_autofree char *rev = NULL;
 
+	if (text_is(name, open_plan->run->name))
+		rev = plans_rev(plan_set->plans, open_plan->run->id);
 	if (!text_is(rev, open_plan->rev)) {
 		plan_unref(g_steal_pointer(&open_plan->current));
 		text_take(&open_plan->fault, NULL);
@@ -121,7 +134,7 @@ static void check_approval(struct open_plan *open_plan)
 		open_plan->run->plan && !text_is(open_plan->run->plan->rev, open_plan->rev);
 }
 
-static struct open_plan *take_up(struct plan_set *plan_set, const char *name)
+static struct open_plan *load_plan(struct plan_set *plan_set, const char *name)
 {
 	struct open_plan *open_plan = g_hash_table_lookup(plan_set->by_name, name);
 
@@ -132,12 +145,12 @@ static struct open_plan *take_up(struct plan_set *plan_set, const char *name)
 	open_plan->run = open_plan->journal->run;
 	g_ptr_array_add(plan_set->open_plans, open_plan);
 	g_hash_table_insert(plan_set->by_name, (char *)open_plan->run->name, open_plan);
-	compare(plan_set, open_plan);
+	update_from_board(plan_set, open_plan);
 	check_approval(open_plan);
 	return open_plan;
 }
 
-static bool is_for_elsewhere(const struct plan_set *plan_set, const cJSON *entry)
+static bool is_for_other_workspace(const struct plan_set *plan_set, const cJSON *entry)
 {
 	const char *root = json_string(entry, "workspace");
 
@@ -149,13 +162,15 @@ static bool awaits_start(struct plan_set *plan_set, const cJSON *entry)
 {
 	const GPtrArray *cards = plans_cards(plan_set->plans, json_string(entry, "id"));
 
-	for (guint i = 0; !is_for_elsewhere(plan_set, entry) && i < cards->len; i++)
+	if (is_for_other_workspace(plan_set, entry))
+		return false;
+	for (guint i = 0; i < cards->len; i++)
 		if (((const struct task *)cards->pdata[i])->status != STATUS_DONE)
 			return true;
 	return false;
 }
 
-static void take_up_entries(struct plan_set *plan_set)
+static void load_board_plans(struct plan_set *plan_set)
 {
 	g_autoptr(GPtrArray) ids = plan_set->scope == PLAN_SET_ALL
 					   ? plans_ids(plan_set->plans)
@@ -164,14 +179,14 @@ static void take_up_entries(struct plan_set *plan_set)
 	for (guint i = 0; i < ids->len; i++) {
 		const cJSON *entry = plans_entry(plan_set->plans, ids->pdata[i]);
 		if (!json_string(entry, "id") ||
-		    (plan_set->scope != PLAN_SET_ALL && is_for_elsewhere(plan_set, entry)))
+		    (plan_set->scope != PLAN_SET_ALL && is_for_other_workspace(plan_set, entry)))
 			continue;
 		g_autofree char *name = plan_set_journal_name(entry);
-		take_up(plan_set, name);
+		load_plan(plan_set, name);
 	}
 }
 
-static void put_away(struct plan_set *plan_set, guint i)
+static void unload_plan(struct plan_set *plan_set, guint i)
 {
 	g_hash_table_remove(plan_set->by_name, plan_set_at(plan_set, i)->run->name);
 	g_ptr_array_remove_index(plan_set->open_plans, i);
@@ -183,69 +198,82 @@ static void read_journals(struct plan_set *plan_set)
 	for (guint i = plan_set->open_plans->len; i-- > 0;) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
 		journal_read(open_plan->journal);
-		plan_set->lost_journal |= open_plan->journal->deleted;
+		if (open_plan->journal->deleted)
+			plan_set->lost_journal = true;
 		if (!open_plan->journal->outdated || open_plan->users)
 			continue;
 		g_autofree char *name = g_strdup(open_plan->run->name);
-		put_away(plan_set, i);
-		take_up(plan_set, name);
+		unload_plan(plan_set, i);
+		load_plan(plan_set, name);
 	}
 }
 
-static void put_away_ended(struct plan_set *plan_set)
+/* Whether the plan is damaged, or is on the board with tasks that are not done. */
+static bool needs_person(struct plan_set *plan_set, const struct open_plan *open_plan)
+{
+	if (open_plan->run->problem)
+		return true;
+	if (!open_plan->rev)
+		return false;
+
+	const cJSON *entry = plans_entry(plan_set->plans, open_plan->run->id);
+	return entry && awaits_start(plan_set, entry);
+}
+
+static void unload_ended(struct plan_set *plan_set)
 {
 	guint keep = plan_set->scope == PLAN_SET_WAITING ? KEPT_ENDED : 0;
 
-	for (guint i = plan_set->open_plans->len; plan_set->scope != PLAN_SET_ALL && i-- > 0;) {
+	if (plan_set->scope == PLAN_SET_ALL)
+		return;
+	for (guint i = plan_set->open_plans->len; i-- > 0;) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
-		const cJSON *entry =
-			open_plan->rev ? plans_entry(plan_set->plans, open_plan->run->id) : NULL;
 		if (open_plan->users || open_plan->journal->open)
 			continue;
-		if (plan_set->scope == PLAN_SET_WAITING &&
-		    (open_plan->run->problem || (entry && awaits_start(plan_set, entry))))
+		if (plan_set->scope == PLAN_SET_WAITING && needs_person(plan_set, open_plan))
 			continue;
 		if (keep && open_plan->run->made &&
 		    (open_plan->rev || run_is_chat(open_plan->run))) {
 			keep--;
 			continue;
 		}
-		put_away(plan_set, i);
+		unload_plan(plan_set, i);
 	}
 }
 
 void plan_set_update(struct plan_set *plan_set, const struct board *board)
 {
-	const bool moved = !plan_set->plans || plan_set->plans->board != board;
-	g_auto(GStrv) names =
-		plan_set->scope >= PLAN_SET_OPEN ? journal_open_names(plan_set->workspace) : NULL;
+	const bool board_changed = !plan_set->plans || plan_set->plans->board != board;
+	g_auto(GStrv) names = NULL;
 
-	if (moved) {
+	if (plan_set->scope != PLAN_SET_NAMED)
+		names = journal_open_names(plan_set->workspace);
+	if (board_changed) {
 		plans_free(plan_set->plans);
 		plan_set->plans = plans_new(board);
 	}
 	read_journals(plan_set);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
-		if (moved)
-			compare(plan_set, open_plan);
+		if (board_changed)
+			update_from_board(plan_set, open_plan);
 		check_approval(open_plan);
 	}
 	for (char **name = names; name && *name; name++)
-		take_up(plan_set, *name);
-	if (moved && plan_set->scope >= PLAN_SET_WAITING)
-		take_up_entries(plan_set);
-	put_away_ended(plan_set);
+		load_plan(plan_set, *name);
+	if (board_changed && includes_unstarted(plan_set->scope))
+		load_board_plans(plan_set);
+	unload_ended(plan_set);
 }
 
 void plan_set_include(struct plan_set *plan_set, const char *journal)
 {
-	take_up(plan_set, journal);
+	load_plan(plan_set, journal);
 }
 
 struct open_plan *plan_set_by_journal(struct plan_set *plan_set, const char *journal)
 {
-	struct open_plan *open_plan = take_up(plan_set, journal);
+	struct open_plan *open_plan = load_plan(plan_set, journal);
 
 	open_plan->users++;
 	return open_plan;
@@ -258,6 +286,7 @@ struct open_plan *plan_set_chat(struct plan_set *plan_set)
 	return plan_set_by_journal(plan_set, name);
 }
 
+/* It frees `names`. */
 static char *name_with_id(char **names, const char *id)
 {
 	g_auto(GStrv) owned = names;
@@ -298,11 +327,13 @@ static struct open_plan *search_open(struct plan_set *plan_set, const char *id)
 	g_auto(GStrv) names = journal_open_names(plan_set->workspace);
 
 	for (char **name = names; *name; name++)
-		if (run_find(take_up(plan_set, *name)->run, id))
+		if (run_find(load_plan(plan_set, *name)->run, id))
 			return plan_set_by_journal(plan_set, *name);
 
 	struct open_plan *chat = plan_set_chat(plan_set);
-	return run_find(chat->run, id) ? chat : NULL;
+	if (!run_find(chat->run, id))
+		return NULL;
+	return chat;
 }
 
 struct open_plan *plan_set_find_job(struct plan_set *plan_set, const char *id, char **job,
@@ -315,7 +346,10 @@ struct open_plan *plan_set_find_job(struct plan_set *plan_set, const char *id, c
 		*job = id_normal(id, 'P');
 		return plan_set_find(plan_set, id, err);
 	}
-	*job = card ? g_strconcat(card->id, id + strlen(stem), NULL) : id_normal(id, 'T');
+	if (card)
+		*job = g_strconcat(card->id, id + strlen(stem), NULL);
+	else
+		*job = id_normal(id, 'T');
 	if (card && card->plan)
 		return plan_set_find(plan_set, card->plan, err);
 	if (card)
@@ -336,21 +370,22 @@ const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan
 	const cJSON *entry = plans_entry(plan_set->plans, run->id);
 	g_autoptr(GError) error = NULL;
 
+	if (!open_plan->rev && !run->plan && run_find(run, run->id))
+		return fail_null(err, ERR_FAILED, "%s has no tasks yet", run->id);
 	if (!open_plan->rev)
-		return fail_null(err, ERR_FAILED,
-				 run->plan || !run_find(run, run->id)
-					 ? "%s is no longer on the board"
-					 : "%s has no tasks yet",
-				 run->id);
-	if (is_for_elsewhere(plan_set, entry))
+		return fail_null(err, ERR_FAILED, "%s is no longer on the board", run->id);
+	if (is_for_other_workspace(plan_set, entry))
 		return fail_null(err, ERR_FAILED,
 				 "%s belongs to the workspace %s, and only runs there", run->id,
 				 json_string(entry, "workspace"));
 	if (run->plan && text_is(run->plan->rev, open_plan->rev))
 		return run->plan;
-	if (!open_plan->current && !open_plan->fault &&
-	    !(open_plan->current = plans_read(plan_set->plans, run->id, &error)))
-		open_plan->fault = g_strdup(error->message);
-	return open_plan->current ? open_plan->current
-				  : fail_null(err, ERR_FAILED, "%s", open_plan->fault);
+	if (!open_plan->current && !open_plan->fault) {
+		open_plan->current = plans_read(plan_set->plans, run->id, &error);
+		if (!open_plan->current)
+			open_plan->fault = g_strdup(error->message);
+	}
+	if (!open_plan->current)
+		return fail_null(err, ERR_FAILED, "%s", open_plan->fault);
+	return open_plan->current;
 }

@@ -39,11 +39,13 @@ struct plan_set {
 };
 
 struct plan_set *plan_set_new(const struct workspace *workspace, enum plan_set_scope scope);
-/* plan_set_new() and plan_set_update() with the board as it is now; from PLAN_SET_WAITING on,
- * damage.h too. */
+/*
+ * Calls plan_set_new() and then plan_set_update() with the board as it is now. With
+ * PLAN_SET_WAITING or PLAN_SET_ALL it also loads the closed journals that are damaged.
+ */
 struct plan_set *plan_set_open(const struct workspace *workspace, enum plan_set_scope scope,
 			       GError **err);
-/* Makes it as new, and so lets go of its board. */
+/* Unloads every plan and releases the board. */
 void plan_set_clear(struct plan_set *plan_set);
 void plan_set_free(struct plan_set *plan_set);
 AUTOPTR(PlanSet, plan_set, plan_set_free)
@@ -65,8 +67,7 @@ void plan_set_include(struct plan_set *plan_set, const char *journal);
 struct open_plan *plan_set_find(struct plan_set *plan_set, const char *id, GError **err);
 struct open_plan *plan_set_by_journal(struct plan_set *plan_set, const char *journal);
 struct open_plan *plan_set_chat(struct plan_set *plan_set);
-/* The open plan for a card, a plan's id or a helper job. `job` takes the plain id, for run_find().
- */
+/* The plan of a task, a plan's id or a helper job. `job` takes the plain id, for run_find(). */
 struct open_plan *plan_set_find_job(struct plan_set *plan_set, const char *id, char **job,
 				    GError **err);
 /* Whether the text names a plan and not a task. */

@@ -9,48 +9,50 @@
 #define LOCK_FILE SCHEDULER_FOLDER "/lock"
 #define LIVE_FILE SCHEDULER_FOLDER "/live.json"
 
-enum byte {
-	HOLDER,
-	WAITERS,
-	ATTENDANTS,
+/* Each of these bytes of the file is locked by itself. */
+enum lock_byte {
+	BYTE_HOLDER,
+	BYTE_WAITERS,
+	BYTE_STANDBY,
 };
 
-static bool set(int fd, enum byte byte, short type)
+static bool lock_byte(int fd, enum lock_byte byte, short type)
 {
 	return fcntl(fd, F_OFD_SETLK,
 		     &(struct flock){ .l_type = type, .l_start = byte, .l_len = 1 }) == 0;
 }
 
-static bool is_taken(int fd, enum byte byte)
+static bool is_taken(int fd, enum lock_byte byte)
 {
 	struct flock probe = { .l_type = F_WRLCK, .l_start = byte, .l_len = 1 };
 
 	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
 }
 
-static void forget_live(const struct workspace *w)
+static void forget_live(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LIVE_FILE);
+	g_autofree char *path = workspace_path(workspace, LIVE_FILE);
 
 	unlink(path);
 }
 
-bool scheduler_lock_try(struct scheduler_lock *lock, const struct workspace *w, GError **err)
+bool scheduler_lock_try(struct scheduler_lock *lock, const struct workspace *workspace,
+			GError **err)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 	const bool waited = lock->waiting;
 
 	if (lock->fd < 0)
 		lock->fd = file_open_log(path, err);
 	if (lock->fd < 0)
 		return false;
-	lock->held = set(lock->fd, HOLDER, F_WRLCK);
+	lock->held = lock_byte(lock->fd, BYTE_HOLDER, F_WRLCK);
 	if (!lock->held && errno != EAGAIN && errno != EACCES)
 		return fail_errno(err, "cannot lock %s", path);
 	lock->waiting = !lock->held;
-	set(lock->fd, WAITERS, lock->waiting ? F_RDLCK : F_UNLCK);
+	lock_byte(lock->fd, BYTE_WAITERS, lock->waiting ? F_RDLCK : F_UNLCK);
 	if (lock->held) {
-		forget_live(w);
+		forget_live(workspace);
 		if (ftruncate(lock->fd, 1) != 0)
 			return fail_errno(err, "cannot write %s", path);
 	}
@@ -59,13 +61,13 @@ bool scheduler_lock_try(struct scheduler_lock *lock, const struct workspace *w, 
 	return true;
 }
 
-void scheduler_lock_release(struct scheduler_lock *lock, const struct workspace *w)
+void scheduler_lock_release(struct scheduler_lock *lock, const struct workspace *workspace)
 {
 	if (lock->waiting)
-		set(lock->fd, WAITERS, F_UNLCK);
+		lock_byte(lock->fd, BYTE_WAITERS, F_UNLCK);
 	if (lock->held) {
-		forget_live(w);
-		set(lock->fd, HOLDER, F_UNLCK);
+		forget_live(workspace);
+		lock_byte(lock->fd, BYTE_HOLDER, F_UNLCK);
 		futimens(lock->fd, NULL);
 	}
 	lock->held = lock->waiting = false;
@@ -73,70 +75,72 @@ void scheduler_lock_release(struct scheduler_lock *lock, const struct workspace 
 
 bool scheduler_lock_has_waiters(const struct scheduler_lock *lock)
 {
-	return is_taken(lock->fd, WAITERS);
+	return is_taken(lock->fd, BYTE_WAITERS);
 }
 
-bool scheduler_lock_is_lost(const struct scheduler_lock *lock, const struct workspace *w)
+bool scheduler_lock_is_lost(const struct scheduler_lock *lock, const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 	struct stat ours, there;
 
 	if (lock->fd < 0 || fstat(lock->fd, &ours) != 0)
 		return false;
-	return stat(path, &there) == 0 ? there.st_ino != ours.st_ino : errno == ENOENT;
+	if (stat(path, &there) != 0)
+		return errno == ENOENT;
+	return there.st_ino != ours.st_ino;
 }
 
-bool scheduler_lock_is_held(const struct workspace *w)
+bool scheduler_lock_is_held(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	return is_taken(fd, HOLDER);
+	return is_taken(fd, BYTE_HOLDER);
 }
 
-void scheduler_lock_attend(struct scheduler_lock *lock, const struct workspace *w)
+void scheduler_lock_attend(struct scheduler_lock *lock, const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 
 	lock->fd = file_open_log(path, NULL);
-	set(lock->fd, ATTENDANTS, F_RDLCK);
+	lock_byte(lock->fd, BYTE_STANDBY, F_RDLCK);
 }
 
-bool scheduler_lock_is_attended(const struct workspace *w)
+bool scheduler_lock_is_attended(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	return is_taken(fd, HOLDER) || is_taken(fd, ATTENDANTS);
+	return is_taken(fd, BYTE_HOLDER) || is_taken(fd, BYTE_STANDBY);
 }
 
 /* The lock's file is one byte long from the moment it is taken until the cards are in line. */
-bool scheduler_lock_left_cards(const struct workspace *w)
+bool scheduler_lock_left_cards(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 	struct stat st;
 
-	return stat(path, &st) == 0 && st.st_size && !scheduler_lock_is_held(w);
+	return stat(path, &st) == 0 && st.st_size && !scheduler_lock_is_held(workspace);
 }
 
-bool scheduler_lock_forget_cards(const struct workspace *w)
+bool scheduler_lock_forget_cards(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LOCK_FILE);
+	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 
-	return scheduler_lock_left_cards(w) && truncate(path, 0) == 0;
+	return scheduler_lock_left_cards(workspace) && truncate(path, 0) == 0;
 }
 
-void live_figures_write(const struct workspace *w, const cJSON *live)
+void live_figures_write(const struct workspace *workspace, const cJSON *live)
 {
-	g_autofree char *path = workspace_path(w, LIVE_FILE);
+	g_autofree char *path = workspace_path(workspace, LIVE_FILE);
 	g_autofree char *text = json_print(live);
 
 	file_save(path, span_of(text), FILE_CACHED, NULL);
 }
 
-cJSON *live_figures_read(const struct workspace *w)
+cJSON *live_figures_read(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, LIVE_FILE);
+	g_autofree char *path = workspace_path(workspace, LIVE_FILE);
 	g_autoptr(GBytes) text = file_read(path, (size_t)16 << 20, NULL);
 
 	return text ? json_parse(span_of_bytes(text), NULL) : NULL;

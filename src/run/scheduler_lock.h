@@ -1,7 +1,7 @@
 /*
  * The workspace's scheduler lock, which only the process that runs the scheduler holds, and the
  * figures that its holder publishes. The kernel drops the lock when its holder dies, and every
- * change of hands shows as an event in the folder "scheduler".
+ * change of hands shows as an event in SCHEDULER_FOLDER.
  */
 #pragma once
 
@@ -17,20 +17,21 @@ struct scheduler_lock {
 };
 
 /* Sets `held`, or else `waiting` until scheduler_lock_release(). Being refused is no failure. */
-bool scheduler_lock_try(struct scheduler_lock *lock, const struct workspace *w, GError **err);
-void scheduler_lock_release(struct scheduler_lock *lock, const struct workspace *w);
+bool scheduler_lock_try(struct scheduler_lock *lock, const struct workspace *workspace,
+			GError **err);
+void scheduler_lock_release(struct scheduler_lock *lock, const struct workspace *workspace);
 bool scheduler_lock_has_waiters(const struct scheduler_lock *lock);
 /* Whether its file has been deleted or moved, so that holding it keeps nobody out. */
-bool scheduler_lock_is_lost(const struct scheduler_lock *lock, const struct workspace *w);
-bool scheduler_lock_is_held(const struct workspace *w);
+bool scheduler_lock_is_lost(const struct scheduler_lock *lock, const struct workspace *workspace);
+bool scheduler_lock_is_held(const struct workspace *workspace);
 /* Makes known, for as long as `lock` is open, that we take up any work that appears. */
-void scheduler_lock_attend(struct scheduler_lock *lock, const struct workspace *w);
+void scheduler_lock_attend(struct scheduler_lock *lock, const struct workspace *workspace);
 /* Whether the lock is held, or some scheduler stands by to take it. */
-bool scheduler_lock_is_attended(const struct workspace *w);
+bool scheduler_lock_is_attended(const struct workspace *workspace);
 
 /* Whether a scheduler has run since the cards were last brought in line, and is gone. */
-bool scheduler_lock_left_cards(const struct workspace *w);
-bool scheduler_lock_forget_cards(const struct workspace *w);
+bool scheduler_lock_left_cards(const struct workspace *workspace);
+bool scheduler_lock_forget_cards(const struct workspace *workspace);
 
-void live_figures_write(const struct workspace *w, const cJSON *live);
-cJSON *live_figures_read(const struct workspace *w);
+void live_figures_write(const struct workspace *workspace, const cJSON *live);
+cJSON *live_figures_read(const struct workspace *workspace);

@@ -13,8 +13,8 @@ static const struct import_format {
 	bool (*recognise)(struct span text); /* NULL takes anything */
 	bool (*read)(struct import *import, struct span text, GError **err);
 	/* In place of `read`, for a format that holds plans and rules too. */
-	bool (*read_all)(const struct workspace *w, struct transaction *t, struct import *import,
-			 struct span text, GError **err);
+	bool (*read_all)(const struct workspace *workspace, struct transaction *transaction,
+			 struct import *import, struct span text, GError **err);
 } import_formats[] = {
 	{ import_is_taskwarrior, import_taskwarrior },
 	{ orchestra_recognise, .read_all = orchestra_import },
@@ -73,7 +73,7 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 {
 	const char *path = json_string(args, "file"), *named = json_string(args, "format");
 	const char *name = text_is(path, "-") ? "standard input" : path;
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_auto(Import) import = { 0 };
 
 	if (text_is(path, "-") && session->id)
@@ -83,21 +83,24 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 		return false;
 	const struct span text = span_of(content);
 	const int format = named ? find_format(named, import_names, err) : recognise(text);
-	if (format < 0 || !store_begin(session->workspace->store, &t, err))
+	if (format < 0 || !store_begin(session->workspace->store, &transaction, err))
 		return false;
-	import_init(&import, t.board);
+	import_init(&import, transaction.board);
 
 	g_autoptr(GError) error = NULL;
 	const struct import_format *how = &import_formats[format];
-	if (!(how->read ? how->read(&import, text, &error)
-			: how->read_all(session->workspace, &t, &import, text, &error)) ||
-	    !import_finish(&import, &error))
+	bool was_read;
+	if (how->read)
+		was_read = how->read(&import, text, &error);
+	else
+		was_read = how->read_all(session->workspace, &transaction, &import, text, &error);
+	if (!was_read || !import_finish(&import, &error))
 		return fail(err, ERR_FAILED, "nothing was imported from %s: %s", name,
 			    error->message);
 	report(reply, &import, name);
 	g_autofree char *label = g_strconcat("import ", name, NULL);
-	return cards_check(session->workspace, t.board, CARDS_BY_USER, err) &&
-	       session_commit(session, &t, label, err);
+	return cards_check(session->workspace, transaction.board, CARDS_BY_USER, err) &&
+	       session_commit(session, &transaction, label, err);
 }
 
 static bool run_export(const struct session *session, const cJSON *args, struct reply *reply,

@@ -11,7 +11,9 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 	const cJSON *rule;
 
 	(void)args;
-	reply->json = board ? rule_store_read(board, err) : NULL;
+	if (!board)
+		return false;
+	reply->json = rule_store_read(board, err);
 	cJSON_ArrayForEach(rule, reply->json) {
 		g_autofree char *text = text_clean(json_string(rule, "text"), TEXT_LINE);
 		g_string_append_printf(reply->text, "%-5s L%d %s%s\n", json_string(rule, "id"),
@@ -25,13 +27,14 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
  * A rule of level 1 is not on the board, so undo cannot take its change back. It is still a step,
  * with no changes, so that undo says this and does not take an older change in its place.
  */
-static bool note_change_outside(const struct session *session, const struct transaction *t,
-				const char *label, GError **err)
+static bool note_change_outside(const struct session *session,
+				const struct transaction *transaction, const char *label,
+				GError **err)
 {
 	const struct author author = { .label = label, .by = session_by(session) };
 	g_autoptr(cJSON) none = cJSON_CreateArray();
 
-	if (history_add(t->history_dir, &author, none, err))
+	if (history_add(transaction->history_dir, &author, none, err))
 		return true;
 	g_prefix_error(err, "the rule is saved, but ");
 	return false;
@@ -40,39 +43,47 @@ static bool note_change_outside(const struct session *session, const struct tran
 static bool save(const struct session *session, const struct rule_change *change,
 		 struct reply *reply, GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 
-	if (!store_begin(session->workspace->store, &t, err))
+	if (!store_begin(session->workspace->store, &transaction, err))
 		return false;
-	g_autoptr(cJSON) before = rule_store_read(t.board, err);
-	g_autofree char *id =
-		before ? rule_store_change(session->workspace, &t, change, err) : NULL;
+	g_autoptr(cJSON) before = rule_store_read(transaction.board, err);
+	if (!before)
+		return false;
+	g_autofree char *id = rule_store_change(session->workspace, &transaction, change, err);
 	if (!id)
 		return false;
 	g_autofree char *label = g_strconcat("the change to rule ", id, NULL);
-	const bool on_board = board_changes(t.board)->len > 0;
-	if (!session_commit(session, &t, label, err))
+	const bool on_board = board_changes(transaction.board)->len > 0;
+	if (!session_commit(session, &transaction, label, err))
 		return false;
-	reply->json = rule_store_read(t.board, err);
+	reply->json = rule_store_read(transaction.board, err);
 	if (!reply->json)
 		return false;
 	g_string_printf(reply->text, "%s%s\n", change->use == RULE_REMOVE ? "removed " : "", id);
-	return on_board || cJSON_Compare(before, reply->json, true) ||
-	       note_change_outside(session, &t, label, err);
+	if (on_board || cJSON_Compare(before, reply->json, true))
+		return true;
+	return note_change_outside(session, &transaction, label, err);
 }
 
-static bool put(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
+static bool add_or_edit(const struct session *session, const cJSON *args, struct reply *reply,
+			GError **err)
 {
 	const gint64 level = json_int(args, "level", 0);
-	const struct rule_change change = {
-		json_string(args, "id"),
-		json_has(args, "level") && !level ? -1 : (int)MIN(level, 99),
-		json_string(args, "text"),
-		json_bool(args, "disable", false)  ? RULE_DISABLE
-		: json_bool(args, "enable", false) ? RULE_ENABLE
-						   : RULE_AS_IT_IS,
+	struct rule_change change = {
+		.id = json_string(args, "id"),
+		.level = (int)MIN(level, 99),
+		.text = json_string(args, "text"),
+		.use = RULE_AS_IT_IS,
 	};
 
+	/* A level of 0 would mean that none was given, so it becomes one that is refused. */
+	if (json_has(args, "level") && level == 0)
+		change.level = -1;
+	if (json_bool(args, "disable", false))
+		change.use = RULE_DISABLE;
+	else if (json_bool(args, "enable", false))
+		change.use = RULE_ENABLE;
 	return save(session, &change, reply, err);
 }
 
@@ -101,12 +112,13 @@ static bool remove_rule(const struct session *session, const cJSON *args, struct
 const struct op rule_ops[] = {
 	{ "rules", NULL, "List the rules that workers are given", .run = list },
 	{ "rules add", NULL, "Add a rule and print its id",
-	  ARGS(ARG_WORDING(ARG_REQUIRED), ARG_LEVEL), .min_actor = ACTOR_SCRIPT, .run = put },
+	  ARGS(ARG_WORDING(ARG_REQUIRED), ARG_LEVEL), .min_actor = ACTOR_SCRIPT,
+	  .run = add_or_edit },
 	{ "rules edit", NULL, "Change a rule",
 	  ARGS(ARG_RULE, ARG_WORDING(ARG_OPTIONAL), ARG_LEVEL,
 	       { "enable", ARG_FLAG, .flag = "enable", .help = "Put it in effect" },
 	       { "disable", ARG_FLAG, .flag = "disable", .help = "Keep it, without effect" }),
-	  .min_actor = ACTOR_SCRIPT, .run = put },
+	  .min_actor = ACTOR_SCRIPT, .run = add_or_edit },
 	{ "rules rm", NULL, "Remove a rule", ARGS(ARG_RULE), .min_actor = ACTOR_SCRIPT,
 	  .run = remove_rule },
 	{ 0 },

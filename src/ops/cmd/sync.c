@@ -8,32 +8,33 @@
 #include "forge/report.h"
 #include "run/card_sync.h"
 
-struct caller {
-	struct sync_caller sync; /* first, as is its observer */
+struct session_caller {
+	struct sync_caller sync; /* must be first, because callbacks cast its address back */
 	const struct session *session;
 };
 
-static void tell(const struct observer *observer, const char *line)
+static void report_progress(const struct observer *observer, const char *line)
 {
-	const struct session *session = ((const struct caller *)observer)->session;
+	const struct session *session = ((const struct session_caller *)observer)->session;
 
 	if (session->progress)
 		session->progress(session, line);
 }
 
 static bool commit_as(const struct session *session, enum cards_editor editor,
-		      struct transaction *t, const char *label, GError **err)
+		      struct transaction *transaction, const char *label, GError **err)
 {
-	return cards_check(session->workspace, t->board, editor, err) &&
-	       session_commit(session, t, label, err) &&
-	       cards_follow(session->workspace, t, editor, err);
+	return cards_check(session->workspace, transaction->board, editor, err) &&
+	       session_commit(session, transaction, label, err) &&
+	       cards_follow(session->workspace, transaction, editor, err);
 }
 
 /* Whoever can edit an issue gets no more say over a plan than a model has. */
-static bool commit_incoming(const struct sync_caller *caller, struct transaction *t,
+static bool commit_incoming(const struct sync_caller *caller, struct transaction *transaction,
 			    const char *label, GError **err)
 {
-	return commit_as(((const struct caller *)caller)->session, CARDS_BY_MODEL, t, label, err);
+	return commit_as(((const struct session_caller *)caller)->session, CARDS_BY_MODEL,
+			 transaction, label, err);
 }
 
 static char *describe_repository(const struct forge_repository *repository)
@@ -77,7 +78,7 @@ static bool accept_offer(const struct session *session, const cJSON *args, struc
  * A scheduler moves cards a moment after their journals, or never if it is killed. A sync would
  * send the old column, and take the late move for an edit that overrules one made on the issue.
  */
-static bool bring_cards_in_line(const struct workspace *workspace, GError **err)
+static bool update_cards(const struct workspace *workspace, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_OPEN);
 
@@ -89,8 +90,8 @@ typedef bool sync_step(struct sync *sync, const cJSON *args, GError **err);
 static bool run(sync_step *step, const struct session *session, const cJSON *args,
 		struct reply *reply, GError **err)
 {
-	const struct caller caller = {
-		.sync = { { tell, session->cancel },
+	const struct session_caller caller = {
+		.sync = { { report_progress, session->cancel },
 			  session->workspace,
 			  commit_incoming,
 			  json_bool(args, "dryRun", false) },
@@ -102,7 +103,7 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 	g_autoptr(Sync) sync = sync_open(&caller.sync, err);
 	if (!sync)
 		return false;
-	if (!caller.sync.dry_run && !bring_cards_in_line(session->workspace, err))
+	if (!caller.sync.dry_run && !update_cards(session->workspace, err))
 		return false;
 	g_autoptr(GError) error = NULL;
 	const bool ok = step(sync, args, &error);
@@ -111,12 +112,12 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
 	}
-	const size_t quiet = reply->notice->len;
+	const size_t notices_before = reply->notice->len;
 	if (error)
 		reply_notice(reply, "%s", error->message);
 	sync_describe(sync, reply->text, reply->notice);
 	reply->json = sync_json(sync);
-	reply->status = reply->notice->len > quiet ? ERR_FAILED : 0;
+	reply->status = reply->notice->len > notices_before ? ERR_FAILED : 0;
 	if (!reply->text->len && !reply->status)
 		g_string_append(reply->text, "nothing to do\n");
 	return true;
@@ -153,56 +154,63 @@ static bool step_import(struct sync *sync, const cJSON *args, GError **err)
 	return sync_import(sync, err);
 }
 
-static bool all(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+static bool all(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
 {
-	return run(step_all, s, args, reply, err);
+	return run(step_all, session, args, reply, err);
 }
 
-static bool push(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+static bool push(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
 {
-	return run(step_push, s, args, reply, err);
+	return run(step_push, session, args, reply, err);
 }
 
-static bool pull(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+static bool pull(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
 {
-	return run(step_pull, s, args, reply, err);
+	return run(step_pull, session, args, reply, err);
 }
 
-static bool bind_task(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+static bool bind_task(const struct session *session, const cJSON *args, struct reply *reply,
+		      GError **err)
 {
-	return run(step_bind, s, args, reply, err);
+	return run(step_bind, session, args, reply, err);
 }
 
-static bool import(const struct session *s, const cJSON *args, struct reply *reply, GError **err)
+static bool import(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
 {
-	return run(step_import, s, args, reply, err);
+	return run(step_import, session, args, reply, err);
 }
 
 static const struct task *begin_on_task(const struct session *session, const cJSON *args,
-					struct transaction *t, GError **err)
+					struct transaction *transaction, GError **err)
 {
-	return store_begin(session->workspace->store, t, err)
-		       ? board_require(t->board, json_string(args, "id"), err)
-		       : NULL;
+	if (!store_begin(session->workspace->store, transaction, err))
+		return NULL;
+	return board_require(transaction->board, json_string(args, "id"), err);
 }
 
-static bool end_on_task(const struct session *session, const cJSON *args, struct transaction *t,
-			const char *verb, struct reply *reply, GError **err)
+static bool end_on_task(const struct session *session, const cJSON *args,
+			struct transaction *transaction, const char *verb, struct reply *reply,
+			GError **err)
 {
-	const struct task *task = board_find(t->board, json_string(args, "id"));
+	const struct task *task = board_find(transaction->board, json_string(args, "id"));
 	g_autofree char *label = g_strdup_printf("sync %s %s", verb, task->id);
 
-	reply_add_task(reply, t->board, task);
-	return json_bool(args, "dryRun", false) || commit_as(session, CARDS_BY_USER, t, label, err);
+	reply_add_task(reply, transaction->board, task);
+	if (json_bool(args, "dryRun", false))
+		return true;
+	return commit_as(session, CARDS_BY_USER, transaction, label, err);
 }
 
 static bool unbind(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_auto(Binding) binding = { 0 };
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
-	const struct task *task = begin_on_task(session, args, &t, err);
+	const struct task *task = begin_on_task(session, args, &transaction, err);
 
 	if (!task)
 		return false;
@@ -210,7 +218,8 @@ static bool unbind(const struct session *session, const cJSON *args, struct repl
 		return fail(err, ERR_FAILED,
 			    "the remote of %s was written by another tool; --force removes it",
 			    task->id);
-	/* The next sync would else finish a push that was cut off, and so bind the task again. */
+	/* Otherwise the next sync would finish a push that was cut off, and so bind the task again.
+	 */
 	g_autofree char *key = binding_key(task);
 	const bool called_off =
 		!json_bool(args, "dryRun", false) && pending_drop(session->workspace, key);
@@ -219,21 +228,21 @@ static bool unbind(const struct session *session, const cJSON *args, struct repl
 	if (!task->remote) {
 		g_string_append_printf(reply->text, "%s: its unfinished push is called off\n",
 				       task->id);
-		return end_on_task(session, args, &t, "unbind", reply, err);
+		return end_on_task(session, args, &transaction, "unbind", reply, err);
 	}
 	g_autofree char *id = g_strdup(task->id);
 	g_string_append_printf(reply->text, "%s: %s; the issue stays as it is\n", id,
 			       json_bool(args, "dryRun", false) ? "would be unbound" : "unbound");
 	json_set(fields, "remote", cJSON_CreateNull());
-	edit_store(t.board, id, fields);
-	return end_on_task(session, args, &t, "unbind", reply, err);
+	edit_store(transaction.board, id, fields);
+	return end_on_task(session, args, &transaction, "unbind", reply, err);
 }
 
 static bool restore(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err)
 {
-	g_auto(Transaction) t = { 0 };
-	const struct task *task = begin_on_task(session, args, &t, err);
+	g_auto(Transaction) transaction = { 0 };
+	const struct task *task = begin_on_task(session, args, &transaction, err);
 	const char *field = json_string(args, "field");
 
 	if (!task)
@@ -243,15 +252,15 @@ static bool restore(const struct session *session, const cJSON *args, struct rep
 	if (!lost_values)
 		return fail(err, ERR_FAILED, "%s has had no conflict%s%s on this machine", task->id,
 			    field ? " in its " : "", text_or(field, ""));
-	for (const cJSON *loser = lost_values->child; loser; loser = loser->next) {
-		g_autofree char *value = sync_quote(text_or(loser->valuestring, ""));
+	for (const cJSON *lost = lost_values->child; lost; lost = lost->next) {
+		g_autofree char *value = sync_quote(text_or(lost->valuestring, ""));
 		g_string_append_printf(
 			reply->text, "%s: %s %s %s, for the next sync to send\n", task->id,
 			json_bool(args, "dryRun", false) ? "would restore" : "restored",
-			loser->string, value);
+			lost->string, value);
 	}
-	return edit_change(t.board, json_string(args, "id"), lost_values, err) &&
-	       end_on_task(session, args, &t, "restore", reply, err);
+	return edit_change(transaction.board, json_string(args, "id"), lost_values, err) &&
+	       end_on_task(session, args, &transaction, "restore", reply, err);
 }
 
 static const struct arg dry_run_args[] = {

@@ -25,14 +25,14 @@ static const struct owner_name *owner_of(const struct step *step)
 	return &owner_names[step_owner(step)];
 }
 
-static bool skip(const struct transaction *t, const struct step *step, struct reply *reply,
-		 GError **err)
+static bool skip(const struct transaction *transaction, const struct step *step,
+		 struct reply *reply, GError **err)
 {
 	const char *command = wordings[step->direction].command;
 	g_auto(Step) next = { 0 };
 
-	if (!history_skip(t->history_dir, step, err) ||
-	    !history_next(t->history_dir, step->direction, &next, err))
+	if (!history_skip(transaction->history_dir, step, err) ||
+	    !history_next(transaction->history_dir, step->direction, &next, err))
 		return false;
 	reply->json = json_object("skipped", step->label, "by", owner_of(step)->json, "next",
 				  next.label, NULL);
@@ -74,8 +74,8 @@ static bool refuse(const struct session *session, const struct step *step, const
 		    command, step->label, owner_of(step)->text, cause->message, prompt, command);
 }
 
-static bool revert(const struct session *session, struct transaction *t, const struct step *step,
-		   struct reply *reply, GError **err)
+static bool revert(const struct session *session, struct transaction *transaction,
+		   const struct step *step, struct reply *reply, GError **err)
 {
 	const bool accepts = step->direction == HISTORY_REDO && step->accepted.job;
 	g_auto(UndoOutcome) outcome = { 0 };
@@ -83,33 +83,36 @@ static bool revert(const struct session *session, struct transaction *t, const s
 
 	if (accepts && !op_check_caller(op_find("accept"), session, &error))
 		return refuse(session, step, error, err);
-	const bool ok = undo_revert(session->workspace, t, step, session->cancel, &outcome, &error);
+	const bool ok = undo_revert(session->workspace, transaction, step, session->cancel,
+				    &outcome, &error);
 	if (!outcome.reverted)
 		return refuse(session, step, error, err);
 	if (!step->accepted.job)
-		progress_follow_own_change(session, t);
+		progress_follow_own_change(session, transaction);
 	tell_outcome(step, &outcome, reply);
 	/* The change has been made, so what went wrong after it is no failure of the command. */
 	if (!ok)
 		reply_notice(reply, "it is %s, but not all of that could be recorded: %s",
 			     wordings[step->direction].participle, error->message);
-	return !outcome.queued || ensure_scheduler(session, reply, err);
+	if (outcome.queued)
+		return ensure_scheduler(session, reply, err);
+	return true;
 }
 
 static bool take_step(const struct session *session, enum history_direction direction,
 		      const cJSON *args, struct reply *reply, GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_auto(Step) step = { 0 };
 
-	if (!store_begin(session->workspace->store, &t, err) ||
-	    !history_next(t.history_dir, direction, &step, err))
+	if (!store_begin(session->workspace->store, &transaction, err) ||
+	    !history_next(transaction.history_dir, direction, &step, err))
 		return false;
 	if (!step.label)
 		return fail(err, ERR_FAILED, "there is nothing to %s", wordings[direction].command);
 	if (json_bool(args, "skip", false))
-		return skip(&t, &step, reply, err);
-	return revert(session, &t, &step, reply, err);
+		return skip(&transaction, &step, reply, err);
+	return revert(session, &transaction, &step, reply, err);
 }
 
 static bool undo(const struct session *session, const cJSON *args, struct reply *reply,

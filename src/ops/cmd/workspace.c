@@ -12,11 +12,12 @@
 static bool trust(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	const struct workspace *w = session->workspace;
-	const char *guarded = w->config->guarded->str, *given = json_string(args, "confirm");
+	const struct workspace *workspace = session->workspace;
+	const char *guarded = workspace->config->guarded->str,
+		   *given = json_string(args, "confirm");
 	g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, guarded, -1);
 	g_autofree char *code = g_strndup(sum, 16);
-	const bool agreed = w->config->trusted || w->config->unattended || given;
+	const bool agreed = workspace->config->trusted || workspace->config->unattended || given;
 
 	if (given && !text_is(given, code))
 		return fail(err, ERR_CONFLICT, "the settings are not those shown; run trust again");
@@ -28,13 +29,13 @@ static bool trust(const struct session *session, const cJSON *args, struct reply
 	}
 	if (agreed) {
 		g_string_append_printf(reply->text, "trusted in %s, until they change:\n%s",
-				       w->root, guarded);
-		return workspace_trust(w, err);
+				       workspace->root, guarded);
+		return workspace_trust(workspace, err);
 	}
 	g_string_append_printf(reply->text,
 			       "These settings in %s can run programs, reach other places or "
 			       "loosen a guard:\n\n%s\n",
-			       w->root, guarded);
+			       workspace->root, guarded);
 	json_set_string(reply->json, "question", "Put them in effect?");
 	json_set_string(reply->json, "confirm", code);
 	reply_notice(reply, "to put them in effect: trust --confirm %s", code);
@@ -46,25 +47,29 @@ static bool restore(const struct session *session, struct reply *reply, GError *
 {
 	g_autofree char *kept = store_restore(session->workspace->store, err);
 
-	if (kept)
-		reply_notice(reply, "restored the last good copy%s%s",
-			     *kept ? "; the damaged file is now " : "", kept);
-	return kept != NULL;
+	if (!kept)
+		return false;
+	if (*kept)
+		reply_notice(reply, "restored the last good copy; the damaged file is now %s",
+			     kept);
+	else
+		reply_notice(reply, "restored the last good copy");
+	return true;
 }
 
 static bool renumber(const struct session *session, struct reply *reply, GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_autoptr(GString) done = g_string_new(NULL);
 
-	if (!store_begin(session->workspace->store, &t, err))
+	if (!store_begin(session->workspace->store, &transaction, err))
 		return false;
-	for (size_t row = 0; row < board_rows(t.board); row++) {
-		const struct task *task = edit_adopt(t.board, row);
+	for (size_t row = 0; row < board_rows(transaction.board); row++) {
+		const struct task *task = edit_adopt(transaction.board, row);
 		if (task)
 			g_string_append_printf(done, "'%s' is now %s\n", task->title, task->id);
 	}
-	if (!session_commit(session, &t, "renumber", err))
+	if (!session_commit(session, &transaction, "renumber", err))
 		return false;
 	g_string_append(reply->notice, text_or(done->str, "no row needs a new id\n"));
 	return true;
@@ -73,8 +78,9 @@ static bool renumber(const struct session *session, struct reply *reply, GError 
 static bool doctor(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	if ((json_bool(args, "restore", false) && !restore(session, reply, err)) ||
-	    (json_bool(args, "renumber", false) && !renumber(session, reply, err)))
+	if (json_bool(args, "restore", false) && !restore(session, reply, err))
+		return false;
+	if (json_bool(args, "renumber", false) && !renumber(session, reply, err))
 		return false;
 	doctor_examine(session, reply);
 	return true;
@@ -94,9 +100,9 @@ static bool prune_plans(const struct session *session, const cJSON *args, struct
 	return true;
 }
 
-char *upkeep_adoption_offer(const struct workspace *w)
+char *workspace_adoption_offer(const struct workspace *workspace)
 {
-	g_autofree char *folder = adoption_find_by_plans(w);
+	g_autofree char *folder = adoption_find_by_plans(workspace);
 
 	if (!folder)
 		return NULL;
@@ -106,9 +112,9 @@ char *upkeep_adoption_offer(const struct workspace *w)
 		folder);
 }
 
-void upkeep_offer_adoption(const struct workspace *w, struct reply *reply)
+void upkeep_offer_adoption(const struct workspace *workspace, struct reply *reply)
 {
-	g_autofree char *offer = upkeep_adoption_offer(w);
+	g_autofree char *offer = workspace_adoption_offer(workspace);
 
 	if (offer)
 		reply_notice(reply, "%s", offer);

@@ -30,31 +30,36 @@ void checkup_report(const struct checkup *checkup, enum checkup_result verdict, 
 		reply->status = ERR_FAILED;
 }
 
-static void check_workspace(const struct checkup *c)
+static void check_workspace(const struct checkup *checkup)
 {
-	const struct workspace *w = c->session->workspace;
-	g_autofree char *offer = upkeep_adoption_offer(w);
-	g_autofree char *aside = offer ? NULL : adoption_find_by_path(w);
+	const struct workspace *workspace = checkup->session->workspace;
+	g_autofree char *offer = workspace_adoption_offer(workspace);
 
-	checkup_report(c, VERDICT_OK, "%s, with its state in %s", w->root, w->state);
-	if (offer)
-		checkup_report(c, VERDICT_WARNING, "%s", offer);
+	checkup_report(checkup, VERDICT_OK, "%s, with its state in %s", workspace->root,
+		       workspace->state);
+	if (offer) {
+		checkup_report(checkup, VERDICT_WARNING, "%s", offer);
+		return;
+	}
+	g_autofree char *aside = adoption_find_by_path(workspace);
 	if (aside)
-		checkup_report(c, VERDICT_OK,
+		checkup_report(checkup, VERDICT_OK,
 			       "earlier state for this path is set aside in %s; 'dshboard adopt' "
 			       "brings it back",
 			       aside);
 }
 
-static void check_config(const struct checkup *c)
+static void check_config(const struct checkup *checkup)
 {
-	const struct config *config = c->session->workspace->config;
+	const struct config *config = checkup->session->workspace->config;
 	const int keys = cJSON_GetArraySize(config->given);
 
 	for (guint i = 0; i < config->warnings->len; i++)
-		checkup_report(c, VERDICT_WARNING, "%s", (const char *)config->warnings->pdata[i]);
+		checkup_report(checkup, VERDICT_WARNING, "%s",
+			       (const char *)config->warnings->pdata[i]);
 	if (!config->warnings->len)
-		checkup_report(c, VERDICT_OK, "%d key%s set", keys, keys == 1 ? " is" : "s are");
+		checkup_report(checkup, VERDICT_OK, "%d key%s set", keys,
+			       keys == 1 ? " is" : "s are");
 }
 
 static size_t count_tasks(const struct board *board)
@@ -62,71 +67,71 @@ static size_t count_tasks(const struct board *board)
 	size_t count = 0;
 
 	for (size_t row = 0; row < board_rows(board); row++)
-		count += board_id_at(board, row) && board_text_at(board, row).start;
+		if (board_id_at(board, row) && board_text_at(board, row).start)
+			count++;
 	return count;
 }
 
-static void offer_copy(const struct checkup *c, enum checkup_result verdict)
+static void offer_copy(const struct checkup *checkup, enum checkup_result verdict)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Board) copy = store_last_good(c->session->workspace->store, &error);
+	g_autoptr(Board) copy = store_last_good(checkup->session->workspace->store, &error);
 
 	if (copy)
-		checkup_report(c, verdict,
+		checkup_report(checkup, verdict,
 			       "'dshboard doctor --restore' brings back the last good copy, with "
 			       "%zu tasks",
 			       count_tasks(copy));
 	else if (verdict == VERDICT_PROBLEM)
-		checkup_report(c, verdict, "%s", error->message);
+		checkup_report(checkup, verdict, "%s", error->message);
 }
 
-static void check_store(const struct checkup *c)
+static void check_store(const struct checkup *checkup)
 {
-	g_autofree char *path = store_real_path(c->session->workspace->store);
+	g_autofree char *path = store_real_path(checkup->session->workspace->store);
 
-	if (!c->board) {
-		checkup_report(c, VERDICT_PROBLEM, "%s", c->damage->message);
+	if (!checkup->board) {
+		checkup_report(checkup, VERDICT_PROBLEM, "%s", checkup->damage->message);
 		if (path)
-			offer_copy(c, VERDICT_PROBLEM);
-	} else if (board_read_only(c->board)) {
-		checkup_report(c, VERDICT_PROBLEM, "%s is read-only: %s", path,
-			       board_read_only(c->board));
+			offer_copy(checkup, VERDICT_PROBLEM);
+	} else if (board_read_only(checkup->board)) {
+		checkup_report(checkup, VERDICT_PROBLEM, "%s is read-only: %s", path,
+			       board_read_only(checkup->board));
 	} else if (!file_exists(path)) {
-		checkup_report(c, VERDICT_OK, "%s will be made with the first task", path);
-		offer_copy(c, VERDICT_WARNING);
+		checkup_report(checkup, VERDICT_OK, "%s will be made with the first task", path);
+		offer_copy(checkup, VERDICT_WARNING);
 	} else {
-		checkup_report(c, VERDICT_OK, "%s holds %zu tasks", path, count_tasks(c->board));
+		checkup_report(checkup, VERDICT_OK, "%s holds %zu tasks", path,
+			       count_tasks(checkup->board));
 	}
 }
 
-static void check_tasks(const struct checkup *c)
+static void check_tasks(const struct checkup *checkup)
 {
-	g_autoptr(GError) cycle = NULL;
-
-	if (!c->board)
+	if (!checkup->board)
 		return;
-	for (const char *const *notice = board_notices(c->board); *notice; notice++)
-		checkup_report(c, VERDICT_WARNING, "%s", *notice);
-	for (size_t row = 0; row < board_rows(c->board); row++) {
-		g_auto(GStrv) deps = board_dependencies(c->board, row);
+	for (const char *const *notice = board_notices(checkup->board); *notice; notice++)
+		checkup_report(checkup, VERDICT_WARNING, "%s", *notice);
+	for (size_t row = 0; row < board_rows(checkup->board); row++) {
+		g_auto(GStrv) deps = board_dependencies(checkup->board, row);
 		for (char **id = deps; id && *id; id++)
-			if (board_position(c->board, *id) < 0)
+			if (board_position(checkup->board, *id) < 0)
 				checkup_report(
-					c, VERDICT_WARNING,
+					checkup, VERDICT_WARNING,
 					"%s depends on %s, which is gone; see 'edit --not-after'",
-					board_id_at(c->board, row), *id);
+					board_id_at(checkup->board, row), *id);
 	}
 
-	const struct task *looped = query_cycle(c->board, 0);
+	const struct task *looped = query_cycle(checkup->board, 0);
 	if (looped)
-		checkup_report(c, VERDICT_PROBLEM,
+		checkup_report(checkup, VERDICT_PROBLEM,
 			       "%s is in a cycle of dependencies; break it with 'edit --not-after'",
 			       looped->id);
 }
 
-static void check_journals(const struct checkup *c)
+static void check_journals(const struct checkup *checkup)
 {
-	g_autoptr(PlanSet) plan_set = plan_set_new(c->session->workspace, PLAN_SET_OPEN);
+	g_autoptr(PlanSet) plan_set = plan_set_new(checkup->session->workspace, PLAN_SET_OPEN);
 	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
 	bool sound = true;
 
@@ -134,12 +139,13 @@ static void check_journals(const struct checkup *c)
 	damage_take_up(plan_set, DAMAGE_IN_ALL);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		const struct run *run = plan_set_at(plan_set, i)->run;
-		if (run->problem)
-			checkup_report(c, VERDICT_PROBLEM, "%s: %s", run->id, run->problem);
-		sound = sound && !run->problem;
+		if (!run->problem)
+			continue;
+		checkup_report(checkup, VERDICT_PROBLEM, "%s: %s", run->id, run->problem);
+		sound = false;
 	}
 	if (sound)
-		checkup_report(c, VERDICT_OK, "none is damaged");
+		checkup_report(checkup, VERDICT_OK, "none is damaged");
 }
 
 /* The first line of what `program --version` prints, or NULL if it does not run. */
@@ -156,64 +162,74 @@ static char *version_of(const char *program)
 	return g_strndup(out->str, strcspn(out->str, "\n"));
 }
 
-static void check_git(const struct checkup *c)
+static bool is_recent_git(const char *version)
 {
-	g_autofree char *version = version_of("git");
 	int major = 0, minor = 0;
 
-	if (version && sscanf(version, "git version %d.%d", &major, &minor) == 2 &&
-	    (major > 2 || (major == 2 && minor >= 38)))
-		checkup_report(c, VERDICT_OK, "%s", version);
+	if (!version || sscanf(version, "git version %d.%d", &major, &minor) != 2)
+		return false;
+	return major > 2 || (major == 2 && minor >= 38);
+}
+
+static void check_git(const struct checkup *checkup)
+{
+	g_autofree char *version = version_of("git");
+
+	if (is_recent_git(version))
+		checkup_report(checkup, VERDICT_OK, "%s", version);
 	else
-		checkup_report(c, VERDICT_WARNING, "workers need git 2.38 or later; found %s",
+		checkup_report(checkup, VERDICT_WARNING, "workers need git 2.38 or later; found %s",
 			       text_or(version, "none"));
 }
 
-static void try_sandbox(const struct checkup *c, const char *version)
+static void try_sandbox(const struct checkup *checkup, const char *version)
 {
 	g_autoptr(GError) error = NULL;
-	struct sandbox *sandbox =
-		sandbox_new(&(struct shadow_repo){ .workspace = c->session->workspace }, &error);
+	struct sandbox *sandbox = sandbox_new(
+		&(struct shadow_repo){ .workspace = checkup->session->workspace }, &error);
 
 	if (sandbox)
-		checkup_report(c, VERDICT_OK, "%s starts a sandbox, %s", version,
+		checkup_report(checkup, VERDICT_OK, "%s starts a sandbox, %s", version,
 			       sandbox_has_layers(sandbox)
 				       ? "with overlays"
 				       : "without overlays, so each command task gets a copy");
 	else
-		checkup_report(c, VERDICT_WARNING, "no task can run: %s", error->message);
+		checkup_report(checkup, VERDICT_WARNING, "no task can run: %s", error->message);
 	sandbox_free(sandbox);
 }
 
-static void check_bwrap(const struct checkup *c)
+static void check_bwrap(const struct checkup *checkup)
 {
 	g_autofree char *version = version_of("bwrap");
 
-	if (!c->session->workspace->config->sandbox)
-		checkup_report(c, VERDICT_WARNING,
+	if (!checkup->session->workspace->config->sandbox)
+		checkup_report(checkup, VERDICT_WARNING,
 			       "the sandbox is off, so workers have all your rights");
 	else if (version)
-		try_sandbox(c, version);
+		try_sandbox(checkup, version);
 	else
-		checkup_report(c, VERDICT_WARNING, "workers need bubblewrap; install it");
+		checkup_report(checkup, VERDICT_WARNING, "workers need bubblewrap; install it");
 }
 
-static gint64 size_of(const struct checkup *c, const char *folder)
+static gint64 size_of(const struct checkup *checkup, const char *folder)
 {
-	g_autofree char *path = workspace_path(c->session->workspace, "%s", folder);
+	g_autofree char *path = workspace_path(checkup->session->workspace, "%s", folder);
 
 	return file_tree_size(path);
 }
 
-static void check_disk(const struct checkup *c)
+static void check_disk(const struct checkup *checkup)
 {
-	g_autofree char *copies = g_format_size(size_of(c, "copies") + size_of(c, "opened"));
-	g_autofree char *work = g_format_size(size_of(c, "git") + size_of(c, "diffs"));
-	g_autofree char *streams = g_format_size(size_of(c, "streams"));
-	g_autofree char *chat = g_format_size(size_of(c, "conversations") + size_of(c, "agents"));
+	g_autofree char *copies =
+		g_format_size(size_of(checkup, "copies") + size_of(checkup, "opened"));
+	g_autofree char *work = g_format_size(size_of(checkup, "git") + size_of(checkup, "diffs"));
+	g_autofree char *streams = g_format_size(size_of(checkup, "streams"));
+	g_autofree char *chat =
+		g_format_size(size_of(checkup, "conversations") + size_of(checkup, "agents"));
 
-	checkup_report(c, VERDICT_OK, "copies %s, saved work %s, streams %s, conversations %s",
-		       copies, work, streams, chat);
+	checkup_report(checkup, VERDICT_OK,
+		       "copies %s, saved work %s, streams %s, conversations %s", copies, work,
+		       streams, chat);
 }
 
 static const struct {

@@ -23,12 +23,14 @@ static const struct op *op_of(const struct model_tool *tool)
 {
 	const struct op *const *op = op_all();
 
-	while (tool->op ? !text_is((*op)->name, tool->op) : !text_is((*op)->tool, tool->name))
+	if (tool->op)
+		return op_find(tool->op);
+	while (!text_is((*op)->tool, tool->name))
 		op++;
 	return *op;
 }
 
-static bool is_in(const struct model_tool *tool, enum tool_set set)
+static bool is_in_set(const struct model_tool *tool, enum tool_set set)
 {
 	return set == TOOLS_ALL || !tool->op;
 }
@@ -36,16 +38,16 @@ static bool is_in(const struct model_tool *tool, enum tool_set set)
 const struct model_tool *tool_find(const char *name, enum tool_set set)
 {
 	for (const struct model_tool *tool = model_tools; tool->name; tool++)
-		if (text_is(tool->name, name) && is_in(tool, set))
+		if (text_is(tool->name, name) && is_in_set(tool, set))
 			return tool;
 	return NULL;
 }
 
-static void open_out(GPtrArray *list, const struct param *param)
+static void append_params(GPtrArray *list, const struct param *param)
 {
 	for (; param->name || param->own || param->include; param++) {
 		if (param->include)
-			open_out(list, param->include);
+			append_params(list, param->include);
 		else
 			g_ptr_array_add(list, (struct param *)param);
 	}
@@ -55,25 +57,39 @@ static GPtrArray *params_of(const struct model_tool *tool)
 {
 	GPtrArray *list = g_ptr_array_new();
 
-	open_out(list, tool->params);
+	append_params(list, tool->params);
 	return list;
 }
 
+/* The operation's argument as the tool presents it. */
 static struct arg arg_of(const struct op *op, const struct param *param)
 {
-	g_autoptr(GPtrArray) args = op_args(op);
+	if (param->own)
+		return *param->own;
 
-	for (guint i = 0; !param->own && i < args->len; i++) {
+	g_autoptr(GPtrArray) args = op_args(op);
+	for (guint i = 0; i < args->len; i++) {
 		const struct arg *arg = args->pdata[i];
-		if (text_is(arg->name, text_or(param->as, param->name)))
-			return (struct arg){ param->name, param->one ? ARG_TEXT : arg->type,
-					     param->required ? ARG_REQUIRED : ARG_OPTION,
-					     .choices = arg->choices,
-					     .help = param->help ? param->help : arg->help };
+		if (!text_is(arg->name, text_or(param->as, param->name)))
+			continue;
+		return (struct arg){
+			.name = param->name,
+			.type = param->one ? ARG_TEXT : arg->type,
+			.place = param->required ? ARG_REQUIRED : ARG_OPTION,
+			.choices = arg->choices,
+			.help = param->help ? param->help : arg->help,
+		};
 	}
-	if (!param->own)
-		g_error("%s has no argument for %s", op->name, param->name);
-	return *param->own;
+	g_error("%s has no argument for %s", op->name, param->name);
+}
+
+static const char *schema_type(enum arg_type type)
+{
+	if (type == ARG_FLAG)
+		return "boolean";
+	if (type == ARG_NUMBER)
+		return "integer";
+	return "string";
 }
 
 static cJSON *schema_of(const struct arg *arg, const struct param *param)
@@ -81,22 +97,19 @@ static cJSON *schema_of(const struct arg *arg, const struct param *param)
 	if (param->schema)
 		return cJSON_Duplicate(embedded_yaml(param->schema), true);
 
-	cJSON *schema = json_object("type",
-				    arg->type == ARG_FLAG     ? "boolean"
-				    : arg->type == ARG_NUMBER ? "integer"
-							      : "string",
-				    NULL);
+	cJSON *schema = json_object("type", schema_type(arg->type), NULL);
 	if (arg->choices)
 		json_set(schema, "enum", json_from_texts(arg->choices));
 	if (arg->type == ARG_LIST) {
 		cJSON *items = schema;
-		json_set(schema = json_object("type", "array", NULL), "items", items);
+		schema = json_object("type", "array", NULL);
+		json_set(schema, "items", items);
 	}
 	json_set_string(schema, "description", text_or(arg->help, NULL));
 	return schema;
 }
 
-static cJSON *define(const struct model_tool *tool)
+static cJSON *definition_of(const struct model_tool *tool)
 {
 	const struct op *op = op_of(tool);
 	g_autoptr(GPtrArray) params = params_of(tool);
@@ -124,8 +137,8 @@ cJSON *tool_definitions(enum tool_set set)
 	cJSON *list = cJSON_CreateArray();
 
 	for (const struct model_tool *tool = model_tools; tool->name; tool++)
-		if (is_in(tool, set))
-			cJSON_AddItemToArray(list, define(tool));
+		if (is_in_set(tool, set))
+			cJSON_AddItemToArray(list, definition_of(tool));
 	return list;
 }
 
@@ -141,37 +154,38 @@ GHashTable *tool_shown_new(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-static bool is_unmeant(const cJSON *value, enum emptiness empty)
+static bool counts_as_absent(const cJSON *value, enum emptiness empty)
 {
-	return cJSON_IsNull(value)
-		       ? empty != NULL_CLEARS
-		       : empty == EMPTY_IGNORED && text_is(cJSON_GetStringValue(value), "");
+	if (cJSON_IsNull(value))
+		return empty != NULL_CLEARS;
+	return empty == EMPTY_IGNORED && text_is(cJSON_GetStringValue(value), "");
 }
 
-/* Checks them as an operation's are, but under the tool's own names. */
-static cJSON *check(const struct model_tool *tool, const GPtrArray *params, const cJSON *arguments,
-		    GError **err)
+/* Checks the arguments as an operation's are checked, but under the tool's own names. */
+static cJSON *check_arguments(const struct model_tool *tool, const GPtrArray *params,
+			      const cJSON *arguments, GError **err)
 {
 	g_autoptr(GArray) args = g_array_new(TRUE, TRUE, sizeof(struct arg));
-	g_autoptr(cJSON) meant =
+	g_autoptr(cJSON) present =
 		arguments ? cJSON_Duplicate(arguments, true) : cJSON_CreateObject();
 
-	if (!cJSON_IsObject(meant))
+	if (!cJSON_IsObject(present))
 		return fail_null(err, ERR_USAGE, "the arguments of %s must be an object",
 				 tool->name);
 	for (guint i = 0; i < params->len; i++) {
 		const struct param *param = params->pdata[i];
 		const struct arg arg = arg_of(op_of(tool), param);
-		if (is_unmeant(cJSON_GetObjectItemCaseSensitive(meant, arg.name), param->empty))
-			json_set(meant, arg.name, NULL);
+		if (counts_as_absent(cJSON_GetObjectItemCaseSensitive(present, arg.name),
+				     param->empty))
+			json_set(present, arg.name, NULL);
 		g_array_append_val(args, arg);
 	}
 	return op_check_args(
-		&(struct op){ tool->name, .args = &g_array_index(args, struct arg, 0) }, meant,
+		&(struct op){ tool->name, .args = &g_array_index(args, struct arg, 0) }, present,
 		err);
 }
 
-static cJSON *translate(const GPtrArray *params, const cJSON *given)
+static cJSON *to_op_args(const GPtrArray *params, const cJSON *given)
 {
 	cJSON *args = cJSON_CreateObject();
 
@@ -205,11 +219,11 @@ static char *run(const struct model_tool *tool, const struct session *session, G
 		 const cJSON *arguments, GError **err)
 {
 	g_autoptr(GPtrArray) params = params_of(tool);
-	g_autoptr(cJSON) given = check(tool, params, arguments, err);
+	g_autoptr(cJSON) given = check_arguments(tool, params, arguments, err);
 
 	if (!given)
 		return NULL;
-	g_autoptr(cJSON) args = translate(params, given);
+	g_autoptr(cJSON) args = to_op_args(params, given);
 	g_autoptr(cJSON) result = cJSON_CreateObject();
 	const struct page page = { room_of(session), json_int(given, "offset", 0),
 				   json_int(given, "limit", 0) };

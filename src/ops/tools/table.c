@@ -19,7 +19,9 @@ static GPtrArray *items_of(const cJSON *list)
 {
 	GPtrArray *items = g_ptr_array_new();
 
-	for (cJSON *item = list ? list->child : NULL; item; item = item->next)
+	cJSON *item;
+
+	cJSON_ArrayForEach(item, list)
 		g_ptr_array_add(items, item);
 	return items;
 }
@@ -29,7 +31,7 @@ static void note_shown(const struct use *use, const struct task *task)
 	g_hash_table_insert(use->shown, g_strdup(task->id), g_strdup(task->rev));
 }
 
-static cJSON *brief_task(const void *item)
+static cJSON *task_row(const void *item)
 {
 	const struct task *task = item;
 	cJSON *row =
@@ -52,7 +54,7 @@ static bool task_list(struct use *use, GError **err)
 		use->page.limit = TASKS_A_PAGE;
 
 	const GPtrArray *tasks = use->reply.tasks;
-	const guint count = page_list(use->result, "tasks", tasks, brief_task, &use->page);
+	const guint count = page_list(use->result, "tasks", tasks, task_row, &use->page);
 	for (guint i = 0; i < count; i++)
 		note_shown(use, tasks->pdata[use->page.offset + i]);
 	return true;
@@ -65,7 +67,8 @@ static bool task_get(struct use *use, GError **err)
 
 	const struct task *task = use->reply.tasks->pdata[0];
 	g_autoptr(cJSON) whole = task_json(task);
-	for (const cJSON *field = whole ? whole->child : NULL; field; field = field->next)
+	const cJSON *field;
+	cJSON_ArrayForEach(field, whole)
 		if (!cJSON_IsNull(field) && !text_is(field->string, "notes") &&
 		    !text_is(field->string, "order"))
 			cJSON_AddItemToObject(use->result, field->string,
@@ -81,17 +84,20 @@ static bool task_create(struct use *use, GError **err)
 	if (!use_op(use, use->op, use->args, err))
 		return false;
 
-	g_autoptr(cJSON) row = brief_task(use->reply.tasks->pdata[0]);
+	g_autoptr(cJSON) row = task_row(use->reply.tasks->pdata[0]);
 	json_merge(use->result, row);
 	note_shown(use, use->reply.tasks->pdata[0]);
 	return true;
 }
 
+/* Without a rev, a change is to the task as the model last saw it. */
 static void assume_rev(const struct use *use)
 {
 	const char *given = json_string(use->args, "id");
 	g_autoptr(Board) board = store_read(use->session->workspace->store, NULL);
-	const struct task *task = board ? board_find(board, given) : NULL;
+	if (!board)
+		return;
+	const struct task *task = board_find(board, given);
 
 	if (task && !json_has(use->args, "rev"))
 		json_set_string(use->args, "rev", g_hash_table_lookup(use->shown, task->id));
@@ -110,23 +116,29 @@ static bool task_delete(struct use *use, GError **err)
 	if (!use_op(use, use->op, use->args, err))
 		return false;
 
-	const struct task *task = use->reply.tasks->len ? use->reply.tasks->pdata[0] : NULL;
-	json_set_string(use->result, "deleted", task ? task->id : json_string(use->args, "id"));
+	const char *id = json_string(use->args, "id");
+	if (use->reply.tasks->len) {
+		const struct task *task = use->reply.tasks->pdata[0];
+		id = task->id;
+	}
+	json_set_string(use->result, "deleted", id);
 	return true;
 }
 
-static cJSON *brief_job(const void *job)
+static cJSON *job_row(const void *job)
 {
 	const char *summary = json_string(json_get(job, "report"), "summary");
-	g_autofree char *short_form = summary ? text_cut(summary, SUMMARY_BYTES) : NULL;
 	cJSON *row = cJSON_CreateObject();
 
 	COPY(row, job, "id", "title", "state", "reason");
-	json_set_string(row, "summary", short_form);
+	if (summary) {
+		g_autofree char *short_form = text_cut(summary, SUMMARY_BYTES);
+		json_set_string(row, "summary", short_form);
+	}
 	return row;
 }
 
-static cJSON *brief_plan(const void *plan)
+static cJSON *plan_row(const void *plan)
 {
 	cJSON *row = cJSON_CreateObject();
 
@@ -136,7 +148,7 @@ static cJSON *brief_plan(const void *plan)
 
 static void show_plan(struct use *use, const cJSON *plan)
 {
-	g_autoptr(cJSON) head = brief_plan(plan);
+	g_autoptr(cJSON) head = plan_row(plan);
 	g_autoptr(GPtrArray) tasks = items_of(json_get(plan, "tasks"));
 	const cJSON *helper;
 
@@ -144,8 +156,8 @@ static void show_plan(struct use *use, const cJSON *plan)
 	cJSON_ArrayForEach(helper, json_get(plan, "aides"))
 		if (text_is(json_string(helper, "id"), json_string(plan, "id")) &&
 		    !text_is(json_string(helper, "state"), state_names[STATE_PASSED]))
-			json_set(use->result, "planner", brief_job(helper));
-	page_list(use->result, "tasks", tasks, brief_job, &use->page);
+			json_set(use->result, "planner", job_row(helper));
+	page_list(use->result, "tasks", tasks, job_row, &use->page);
 }
 
 /* While a job is at work, its report is that of an earlier round. */
@@ -174,7 +186,7 @@ static cJSON *waiting_args(const struct use *use, const char *id)
 	return args;
 }
 
-static bool look_at(struct use *use, const char *id, GError **err)
+static bool wait_for(struct use *use, const char *id, GError **err)
 {
 	g_autoptr(cJSON) args = waiting_args(use, id);
 
@@ -182,7 +194,7 @@ static bool look_at(struct use *use, const char *id, GError **err)
 }
 
 /* The operation has had its effect, so a wait that fails must not hide its id. */
-static bool act(struct use *use, GError **err)
+static bool run_and_show(struct use *use, GError **err)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -190,7 +202,7 @@ static bool act(struct use *use, GError **err)
 		return false;
 
 	g_autofree char *id = g_strdup(json_string(use->reply.json, "id"));
-	if (!json_int(use->given, "wait", 0) || look_at(use, id, &error)) {
+	if (!json_int(use->given, "wait", 0) || wait_for(use, id, &error)) {
 		show_state(use);
 		return true;
 	}
@@ -202,7 +214,7 @@ static bool act(struct use *use, GError **err)
 static bool orchestrate(struct use *use, GError **err)
 {
 	json_set_bool(use->args, "start", !json_bool(use->given, "planOnly", false));
-	return act(use, err);
+	return run_and_show(use, err);
 }
 
 static bool show_result(struct use *use, const char *id, GError **err)
@@ -216,31 +228,37 @@ static bool show_result(struct use *use, const char *id, GError **err)
 	return true;
 }
 
-static void page_newest_first(struct use *use, const char *name, cJSON *(*brief)(const void *item))
+static void page_newest_first(struct use *use, const char *name,
+			      cJSON *(*make_row)(const void *item))
 {
 	g_autoptr(GPtrArray) items = g_ptr_array_new();
 
 	for (cJSON *item = use->reply.json->child; item; item = item->next)
 		g_ptr_array_insert(items, 0, item);
-	page_list(use->result, name, items, brief, &use->page);
+	page_list(use->result, name, items, make_row, &use->page);
 }
 
 static bool board(struct use *use, GError **err)
 {
 	const char *task = json_string(use->given, "taskId"), *named = json_string(use->args, "id");
-	g_autofree char *plan = named ? id_normal(named, 'P') : NULL;
-
-	if (task || plan) {
-		if (!look_at(use, task ? task : plan, err))
+	if (task) {
+		if (!wait_for(use, task, err))
 			return false;
-		if (task && json_get(use->reply.json, "report"))
+		if (json_get(use->reply.json, "report"))
 			return show_result(use, task, err);
+		show_state(use);
+		return true;
+	}
+	if (named) {
+		g_autofree char *plan = id_normal(named, 'P');
+		if (!wait_for(use, plan, err))
+			return false;
 		show_state(use);
 		return true;
 	}
 	if (!use_op(use, use->op, use->args, err))
 		return false;
-	page_newest_first(use, "plans", brief_plan);
+	page_newest_first(use, "plans", plan_row);
 	return true;
 }
 
@@ -252,32 +270,36 @@ static bool fork_subagent(struct use *use, GError **err)
 			    "call subagent with a complete prompt");
 	if (!json_has(use->args, "from"))
 		json_set_string(use->args, "from", CHAT_ID);
-	return act(use, err);
+	return run_and_show(use, err);
 }
 
 static char *subagent_id(const struct use *use, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(use->session->workspace, PLAN_SET_NAMED, err);
-	const struct job *job = plan_set ? subagent_find(plan_set_chat(plan_set)->run,
-							 json_string(use->given, "agent_id"), err)
-					 : NULL;
-
-	return job ? g_strdup(job->id) : NULL;
+	if (!plan_set)
+		return NULL;
+	const struct job *job = subagent_find(plan_set_chat(plan_set)->run,
+					      json_string(use->given, "agent_id"), err);
+	if (!job)
+		return NULL;
+	return g_strdup(job->id);
 }
 
 static bool act_on_subagent(struct use *use, GError **err)
 {
 	g_autofree char *id = subagent_id(use, err);
 
+	if (!id)
+		return false;
 	json_set_string(use->args, "id", id);
-	return id && act(use, err);
+	return run_and_show(use, err);
 }
 
 static bool list_agents(struct use *use, GError **err)
 {
 	if (json_has(use->given, "agent_id")) {
 		g_autofree char *id = subagent_id(use, err);
-		if (!id || !look_at(use, id, err))
+		if (!id || !wait_for(use, id, err))
 			return false;
 		show_state(use);
 		return true;
@@ -285,7 +307,7 @@ static bool list_agents(struct use *use, GError **err)
 	g_autoptr(cJSON) args = waiting_args(use, NULL);
 	if (!use_op(use, use->op, args, err))
 		return false;
-	page_newest_first(use, "agents", brief_job);
+	page_newest_first(use, "agents", job_row);
 	return true;
 }
 
@@ -360,14 +382,14 @@ const struct model_tool model_tools[] = {
 	  .run = board },
 	{ "orchestra_dispatch", "dispatch",
 	  "Give a task to a worker. One that writes needs the user's approval.", TOOL_ADDS,
-	  PARAMS({ "taskId", "id", "", true }, { "force" }, WAIT), .run = act },
+	  PARAMS({ "taskId", "id", "", true }, { "force" }, WAIT), .run = run_and_show },
 	{ "orchestra_accept", "judge",
 	  "Send a result back with a note, or pass it, which is only advice to the user.",
 	  TOOL_ADDS, PARAMS({ "taskId", "id", "", true }, { "pass", .required = true }, { "note" }),
-	  .run = act },
+	  .run = run_and_show },
 	{ "subagent", "subagent",
 	  "Have a read-only worker answer a question about the project; returns its id.", TOOL_ADDS,
-	  subagent_params, act },
+	  subagent_params, run_and_show },
 	{ "subagent_fork", "subagent",
 	  "As subagent, but it inherits the finished turns of a conversation.", TOOL_ADDS,
 	  PARAMS({ .include = subagent_params },
