@@ -41,7 +41,7 @@ static char *buffer_new(size_t size)
 	char *buffer = aligned_alloc(HUGE_PAGE, (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
 	if (!buffer)
 		g_error("out of memory");
-	/* A last page that would be mostly empty is left to small ones. */
+	/* The end of the buffer uses small pages if it would leave most of a huge one empty. */
 	madvise(buffer, MAX((size + HUGE_PAGE / 2) / HUGE_PAGE, 1) * HUGE_PAGE, MADV_HUGEPAGE);
 	return buffer;
 }
@@ -58,12 +58,19 @@ static GBytes *too_large(const char *name, size_t limit, GError **err)
 GBytes *file_read_fd(int fd, const char *name, size_t limit, GError **err)
 {
 	struct stat st;
-	size_t len = 0, size = (fstat(fd, &st) == 0 ? (size_t)st.st_size : 0) + 2;
+	const size_t expected = fstat(fd, &st) == 0 ? (size_t)st.st_size : 0;
 
-	if (size - 2 > limit)
+	if (expected > limit)
 		return too_large(name, limit, err);
+
+	/* One more byte is for the NUL, and one gives room to the read that finds the end. */
+	size_t size = expected + 2;
+	size_t len = 0;
 	g_autofree char *buffer = buffer_new(size);
-	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, buffer + len, size - len - 1)));) {
+	for (;;) {
+		const ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer + len, size - len - 1));
+		if (got == 0)
+			break;
 		if (got < 0) {
 			error_set_errno(err, "cannot read %s", name);
 			return NULL;
@@ -71,8 +78,10 @@ GBytes *file_read_fd(int fd, const char *name, size_t limit, GError **err)
 		len += (size_t)got;
 		if (len > limit)
 			return too_large(name, limit, err);
-		if (len + 1 == size)
-			buffer = g_realloc(buffer, size = size * 2 + 4096);
+		if (len + 1 == size) {
+			size = size * 2 + 4096;
+			buffer = g_realloc(buffer, size);
+		}
 	}
 	buffer[len] = '\0';
 	return g_bytes_new_take(g_steal_pointer(&buffer), len);
@@ -110,10 +119,13 @@ bool file_open_plain(const char *path, int *fd, struct stat *st, GError **err)
 {
 	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	*st = (struct stat){ 0 };
+	if (*fd < 0 && errno == ENOENT)
+		return true;
 	if (*fd < 0)
-		return errno == ENOENT || fail_errno(err, "cannot read %s", path);
-	return (fstat(*fd, st) == 0 && S_ISREG(st->st_mode)) ||
-	       fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
+		return fail_errno(err, "cannot read %s", path);
+	if (fstat(*fd, st) != 0 || !S_ISREG(st->st_mode))
+		return fail(err, ERR_FAILED, "cannot read %s: it is not a plain file", path);
+	return true;
 }
 
 bool file_holds(int fd, const struct span *parts, size_t nparts)
@@ -171,25 +183,36 @@ static bool write_parts(int fd, const struct span *parts, size_t nparts)
 	return file_write_all(fd, span_of_string(small));
 }
 
+/* Only root can give a file away. For other users the new file is theirs, as with any editor. */
+static bool keep_owner(int fd, const struct stat *old)
+{
+	if (fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0)
+		return true;
+	return errno == EPERM || errno == EINVAL;
+}
+
 static bool write_beside(const struct replacement *how)
 {
 	struct stat old;
-	const bool keep = !how->mode && stat(how->path, &old) == 0;
-	const mode_t mode = keep ? old.st_mode & 07777 : how->mode ? how->mode : 0666;
+	const bool keeps_attributes = !how->mode && stat(how->path, &old) == 0;
+	mode_t mode = 0666;
 
+	if (keeps_attributes)
+		mode = old.st_mode & 07777;
+	else if (how->mode)
+		mode = how->mode;
 	unlink(how->temp);
 	autofd int fd = open(how->temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0)
 		return false;
-	/* Only root can give a file away; for others the new file is theirs, as with any editor. */
-	if (keep && fchown(fd, old.st_uid, old.st_gid) != 0 &&
-	    fchown(fd, (uid_t)-1, old.st_gid) != 0 && errno != EPERM && errno != EINVAL)
+	if (keeps_attributes && (!keep_owner(fd, &old) || fchmod(fd, mode) != 0))
 		return false;
-	return (!keep || fchmod(fd, mode) == 0) && write_parts(fd, how->parts, how->nparts) &&
-	       (how->durability == FILE_CACHED || fsync(fd) == 0);
+	if (!write_parts(fd, how->parts, how->nparts))
+		return false;
+	return how->durability == FILE_CACHED || fsync(fd) == 0;
 }
 
-static bool give_up(const struct replacement *how, GError **err)
+static bool discard_temp(const struct replacement *how, GError **err)
 {
 	error_set_errno(err, "cannot write %s", how->path);
 	unlink(how->temp);
@@ -198,15 +221,18 @@ static bool give_up(const struct replacement *how, GError **err)
 
 bool file_stage(const struct replacement *how, GError **err)
 {
-	return write_beside(how) || give_up(how, err);
+	if (!write_beside(how))
+		return discard_temp(how, err);
+	return true;
 }
 
 bool file_install(const struct replacement *how, GError **err)
 {
 	if (rename(how->temp, how->path) != 0)
-		return give_up(how, err);
-	return how->durability == FILE_CACHED || file_sync_parent(how->path) ||
-	       fail_errno(err, "cannot sync the folder of %s", how->path);
+		return discard_temp(how, err);
+	if (how->durability == FILE_DURABLE && !file_sync_parent(how->path))
+		return fail_errno(err, "cannot sync the folder of %s", how->path);
+	return true;
 }
 
 bool file_replace(const struct replacement *how, GError **err)
@@ -216,7 +242,9 @@ bool file_replace(const struct replacement *how, GError **err)
 
 bool file_make_folder(const char *path, int mode, GError **err)
 {
-	return g_mkdir_with_parents(path, mode) == 0 || fail_errno(err, "cannot make %s", path);
+	if (g_mkdir_with_parents(path, mode) != 0)
+		return fail_errno(err, "cannot make %s", path);
+	return true;
 }
 
 static bool make_parent(const char *path, GError **err)
@@ -480,9 +508,12 @@ static char *resolve(const char *path, int links)
 		return g_strdup(path);
 	g_autofree char *folder = resolve(parent, links);
 	g_autofree char *target = links < MAX_SYMLINKS ? g_file_read_link(path, NULL) : NULL;
+	if (target) {
+		g_autofree char *next = g_canonicalize_filename(target, folder);
+		return resolve(next, links + 1);
+	}
 	g_autofree char *name = g_path_get_basename(path);
-	g_autofree char *next = g_canonicalize_filename(target ? target : name, folder);
-	return target ? resolve(next, links + 1) : g_steal_pointer(&next);
+	return g_canonicalize_filename(name, folder);
 }
 
 char *file_real_path(const char *path)
@@ -508,10 +539,13 @@ int file_open_beneath(int folder, const char *path, int flags, mode_t mode)
 {
 	struct open_how how = {
 		.flags = (unsigned)(flags | O_CLOEXEC),
-		.mode = flags & O_CREAT ? mode : 0,
-		.resolve = RESOLVE_BENEATH | (flags & O_NOFOLLOW ? RESOLVE_NO_SYMLINKS : 0),
+		.resolve = RESOLVE_BENEATH,
 	};
 
+	if (flags & O_CREAT)
+		how.mode = mode;
+	if (flags & O_NOFOLLOW)
+		how.resolve |= RESOLVE_NO_SYMLINKS;
 	return (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
 }
 

@@ -57,7 +57,7 @@ struct replacement {
 	enum durability durability;
 };
 bool file_replace(const struct replacement *how, GError **err);
-/* Its slow half, which writes `temp`, and its quick one, for a last check between them. */
+/* The two steps of file_replace(), for a caller that checks something just before the rename. */
 bool file_stage(const struct replacement *how, GError **err);
 bool file_install(const struct replacement *how, GError **err);
 /* file_replace() for one of our own files: private, with its folder made if need be. */
@@ -94,7 +94,7 @@ bool file_system_keeps_inodes(const char *path);
 bool file_make_folder(const char *path, int mode, GError **err);
 bool file_sync_parent(const char *path);
 
-/* Freeing a file's blocks can wait for the disk, so this unlinks one, if it can, on the side. */
+/* Freeing a file's blocks can wait for the disk, so this unlinks a file on another thread. */
 struct file_removal {
 	char *path; /* NULL while none is under way */
 	pthread_t thread;
