@@ -3,249 +3,301 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/request.h"
+#include "model/stored_message.h"
 
-#define OPENING 2 /* the system prompt and the brief, which are never dropped */
-#define DROPPED "[This result was dropped to save room. Ask again if you need it.]"
-#define LEAST_RESULT 400
+#define OPENING_MESSAGES 2 /* the system prompt and the brief, which are never dropped */
+#define DROPPED_RESULT "[This result was dropped to save room. Ask again if you need it.]"
+#define UNCUT_RESULT_BYTES 400 /* a result of this size or less is never halved */
+#define SHORTENED_ARGUMENT_BYTES 120
 
 struct conversation {
 	int fd;
 	const char *const *secrets;
-	cJSON *messages;
-	int count;
-	int thinned; /* before this message, results and long arguments are left out */
-	int dropped; /* from the opening up to this message, everything is */
+	GPtrArray *messages;
+	guint shortened_before; /* earlier messages are sent without results and long arguments */
+	guint dropped_before;	/* earlier messages are not sent, but see is_sent() */
 };
+
+static const struct message *message_at(const struct conversation *conversation, guint index)
+{
+	return conversation->messages->pdata[index];
+}
+
+static bool read_messages(struct conversation *conversation, const char *path, GError **err)
+{
+	g_autoptr(GBytes) bytes = file_read_fd(conversation->fd, path, G_MAXINT, err);
+
+	if (!bytes)
+		return false;
+	for (const char *line = span_of_bytes(bytes).start, *end; (end = strchr(line, '\n'));
+	     line = end + 1) {
+		struct message *message =
+			stored_message_parse((struct span){ line, (size_t)(end - line) });
+		if (!message)
+			return fail(err, ERR_FAILED,
+				    "%s is damaged at line %u; dispatch the task anew", path,
+				    conversation->messages->len + 1);
+		g_ptr_array_add(conversation->messages, message);
+	}
+	return true;
+}
 
 struct conversation *conversation_open(const char *conversation_path, const char *const *secrets,
 				       GError **err)
 {
 	g_autofree char *path = g_strconcat(conversation_path, ".jsonl", NULL);
-	g_autoptr(Conversation) c = g_new(struct conversation, 1);
+	g_autoptr(Conversation) conversation = g_new(struct conversation, 1);
 
-	*c = (struct conversation){ file_open_log(path, err), secrets, cJSON_CreateArray() };
-	g_autoptr(GBytes) bytes = c->fd >= 0 ? file_read_fd(c->fd, path, G_MAXINT, err) : NULL;
-	if (!bytes)
+	*conversation = (struct conversation){ .fd = file_open_log(path, err),
+					       .secrets = secrets,
+					       .messages = message_list_new() };
+	if (conversation->fd < 0 || !read_messages(conversation, path, err))
 		return NULL;
-	for (const char *line = span_of_bytes(bytes).start, *end; (end = strchr(line, '\n'));
-	     line = end + 1) {
-		cJSON *message = json_parse((struct span){ line, (size_t)(end - line) }, NULL);
-		if (!message)
-			return fail_null(err, ERR_FAILED,
-					 "%s is damaged at line %d; dispatch the task anew", path,
-					 c->count + 1);
-		c->count += cJSON_AddItemToArray(c->messages, message);
-	}
-	return g_steal_pointer(&c);
+	return g_steal_pointer(&conversation);
 }
 
-void conversation_free(struct conversation *c)
+void conversation_free(struct conversation *conversation)
 {
-	if (!c)
+	if (!conversation)
 		return;
-	file_close(&c->fd);
-	cJSON_Delete(c->messages);
-	g_free(c);
+	file_close(&conversation->fd);
+	g_ptr_array_unref(conversation->messages);
+	g_free(conversation);
 }
 
-const cJSON *conversation_messages(const struct conversation *c)
+guint conversation_length(const struct conversation *conversation)
 {
-	return c->messages;
+	return conversation->messages->len;
 }
 
-const cJSON *conversation_last(const struct conversation *c)
+const struct message *conversation_last(const struct conversation *conversation)
 {
-	return c->messages->child ? c->messages->child->prev : NULL;
+	const guint length = conversation_length(conversation);
+
+	return length ? message_at(conversation, length - 1) : NULL;
 }
 
-static void mask(const char *const *secrets, cJSON *value)
+static void mask_text(const char *const *secrets, char **text)
+{
+	if (*text)
+		text_take(text, secrets_masked(secrets, *text));
+}
+
+static void mask_json(const char *const *secrets, cJSON *value)
 {
 	for (cJSON *item = value->child; item; item = item->next)
-		mask(secrets, item);
+		mask_json(secrets, item);
 	if (cJSON_IsString(value))
-		text_take(&value->valuestring, secrets_masked(secrets, value->valuestring));
+		mask_text(secrets, &value->valuestring);
+}
+
+static void mask_message(const char *const *secrets, struct message *message)
+{
+	mask_text(secrets, &message->text);
+	mask_text(secrets, &message->reasoning);
+	mask_text(secrets, &message->call_id);
+	for (guint i = 0; i < message->calls->len; i++) {
+		struct message_call *call = message->calls->pdata[i];
+		mask_text(secrets, &call->id);
+		mask_text(secrets, &call->name);
+		mask_text(secrets, &call->arguments);
+	}
+	if (message->replay)
+		mask_json(secrets, message->replay);
 }
 
 /* A turn with calls is synced, so that after a power cut its commands are known to have run. */
-bool conversation_add(struct conversation *c, const cJSON *message, GError **err)
+bool conversation_add(struct conversation *conversation, const struct message *message,
+		      GError **err)
 {
-	g_autoptr(cJSON) copy = cJSON_Duplicate(message, true);
+	g_autoptr(Message) copy = message_copy(message);
 
-	mask(c->secrets, copy);
-	g_autofree char *line = json_print(copy);
-	if (!file_append_line(c->fd, span_of(line),
-			      json_has(copy, "tool_calls") ? FILE_DURABLE : FILE_CACHED, err)) {
+	mask_message(conversation->secrets, copy);
+	g_autofree char *line = stored_message_print(copy);
+	if (!file_append_line(conversation->fd, span_of(line),
+			      message_has_calls(copy) ? FILE_DURABLE : FILE_CACHED, err)) {
 		g_prefix_error(err, "saving the conversation: ");
 		return false;
 	}
-	c->count += cJSON_AddItemToArray(c->messages, g_steal_pointer(&copy));
+	g_ptr_array_add(conversation->messages, g_steal_pointer(&copy));
 	return true;
 }
 
-bool conversation_say(struct conversation *c, const char *role, const char *text, GError **err)
+bool conversation_say(struct conversation *conversation, enum message_role role, const char *text,
+		      GError **err)
 {
-	g_autoptr(cJSON) message = json_object("role", role, "content", text, NULL);
+	g_autoptr(Message) message = message_new(role, text);
 
-	return conversation_add(c, message, err);
+	return conversation_add(conversation, message, err);
 }
 
-bool conversation_answer_call(struct conversation *c, const cJSON *call, const char *text,
-			      GError **err)
+bool conversation_answer_call(struct conversation *conversation, const struct message_call *call,
+			      const char *text, GError **err)
 {
-	g_autoptr(cJSON) message = json_object("role", "tool", "tool_call_id",
-					       json_string(call, "id"), "content", text, NULL);
+	g_autoptr(Message) message = message_new(MESSAGE_TOOL, text);
 
-	return conversation_add(c, message, err);
+	message->call_id = g_strdup(call->id);
+	return conversation_add(conversation, message, err);
 }
 
-static bool is_from(const cJSON *message, const char *role)
+const struct message_call *conversation_open_call(const struct conversation *conversation)
 {
-	return text_is(json_string(message, "role"), role);
-}
+	guint answered = 0;
 
-const cJSON *conversation_open_call(const struct conversation *c)
-{
-	const cJSON *message = conversation_last(c);
-	int answered = 0;
-
-	for (; message && message != c->messages->child && is_from(message, "tool");
-	     message = message->prev)
+	for (guint i = conversation_length(conversation); i > 0; i--) {
+		const struct message *message = message_at(conversation, i - 1);
+		if (message->role != MESSAGE_TOOL)
+			return answered < message->calls->len ? message->calls->pdata[answered]
+							      : NULL;
 		answered++;
-	return cJSON_GetArrayItem(json_get(message, "tool_calls"), answered);
+	}
+	return NULL;
+}
+
+/* The number of messages up to and including the model's last answer that called no tool. */
+static guint finished_length(const struct conversation *conversation)
+{
+	for (guint length = conversation_length(conversation); length > 0; length--) {
+		const struct message *message = message_at(conversation, length - 1);
+		if (message->role == MESSAGE_ASSISTANT && !message_has_calls(message))
+			return length;
+	}
+	return 0;
 }
 
 bool conversation_fork(const char *from, const char *to, GError **err)
 {
 	g_autoptr(Conversation) parent = conversation_open(from, NULL, err);
-	g_autoptr(Conversation) child = parent ? conversation_open(to, NULL, err) : NULL;
-	const cJSON *end = NULL, *message;
 
+	if (!parent)
+		return false;
+	g_autoptr(Conversation) child = conversation_open(to, NULL, err);
 	if (!child)
 		return false;
-	cJSON_ArrayForEach(message, parent->messages)
-		if (is_from(message, "assistant") && !json_has(message, "tool_calls"))
-			end = message;
-	for (message = end ? parent->messages->child : NULL; message;
-	     message = message == end ? NULL : message->next)
-		if (!conversation_add(child, message, err))
+
+	const guint length = finished_length(parent);
+	for (guint i = 0; i < length; i++)
+		if (!conversation_add(child, message_at(parent, i), err))
 			return false;
 	return true;
 }
 
-/* Ollama refuses a history with arguments that do not parse. */
-static void shape_calls(cJSON *message, bool thin)
+/* Ollama refuses a conversation in which a call's arguments are not a JSON object. */
+static void repair_arguments(struct message_call *call)
 {
-	const cJSON *call;
+	g_autoptr(cJSON) arguments = json_parse(span_of(call->arguments), NULL);
 
-	cJSON_ArrayForEach(call, json_get(message, "tool_calls")) {
-		cJSON *function = cJSON_GetObjectItemCaseSensitive(call, "function");
-		g_autoptr(cJSON) arguments =
-			json_parse(span_of(json_string(function, "arguments")), NULL);
-		if (!cJSON_IsObject(arguments)) {
-			json_set_string(function, "arguments", "{}");
-		} else if (thin) {
-			for (cJSON *item = arguments->child; item; item = item->next)
-				if (cJSON_IsString(item))
-					text_take(&item->valuestring,
-						  text_cut(item->valuestring, 120));
-			g_autofree char *text = json_print(arguments);
-			json_set_string(function, "arguments", text);
+	if (!cJSON_IsObject(arguments))
+		text_take(&call->arguments, g_strdup("{}"));
+}
+
+/* The arguments must be a JSON object. */
+static void shorten_arguments(struct message_call *call)
+{
+	g_autoptr(cJSON) arguments = json_parse(span_of(call->arguments), NULL);
+
+	for (cJSON *item = arguments->child; item; item = item->next)
+		if (cJSON_IsString(item))
+			text_take(&item->valuestring,
+				  text_cut(item->valuestring, SHORTENED_ARGUMENT_BYTES));
+	text_take(&call->arguments, json_print(arguments));
+}
+
+/* 0 for a message that is not a tool's result. */
+static size_t result_size(const struct message *message)
+{
+	if (message->role != MESSAGE_TOOL || !message->text)
+		return 0;
+	return strlen(message->text);
+}
+
+static struct message *copy_to_send(const struct conversation *conversation, guint index)
+{
+	struct message *copy = message_copy(message_at(conversation, index));
+	const bool shorten = index < conversation->shortened_before;
+
+	if (shorten && result_size(copy) > strlen(DROPPED_RESULT))
+		text_take(&copy->text, g_strdup(DROPPED_RESULT));
+	for (guint i = 0; i < copy->calls->len; i++) {
+		repair_arguments(copy->calls->pdata[i]);
+		if (shorten)
+			shorten_arguments(copy->calls->pdata[i]);
+	}
+	return copy;
+}
+
+/* The opening and what a person said are never dropped. */
+static bool is_sent(const struct conversation *conversation, guint index)
+{
+	return index < OPENING_MESSAGES || index >= conversation->dropped_before ||
+	       message_at(conversation, index)->role == MESSAGE_USER;
+}
+
+static GPtrArray *messages_to_send(const struct conversation *conversation)
+{
+	GPtrArray *messages = message_list_new();
+
+	for (guint i = 0; i < conversation_length(conversation); i++)
+		if (is_sent(conversation, i))
+			g_ptr_array_add(messages, copy_to_send(conversation, i));
+	return messages;
+}
+
+/* Moves `*index` on to the model's next message. Returns false if there is none. */
+static bool move_to_next_turn(const struct conversation *conversation, guint *index)
+{
+	for (guint i = *index + 1; i < conversation_length(conversation); i++) {
+		if (message_at(conversation, i)->role == MESSAGE_ASSISTANT) {
+			*index = i;
+			return true;
 		}
 	}
+	return false;
 }
 
-static cJSON *shaped(const cJSON *said, const struct endpoint *endpoint, bool thin)
+/* Shortens one more turn, or else drops one if `must_drop`. Returns false if it did neither. */
+static bool make_room(struct conversation *conversation, bool must_drop)
 {
-	const char *field = json_string(endpoint->settings, "reasoning");
-	cJSON *message = cJSON_Duplicate(said, true);
-
-	if (thin && is_from(said, "tool") &&
-	    strlen(text_or(json_string(said, "content"), "")) > strlen(DROPPED))
-		json_set_string(message, "content", DROPPED);
-	if (!is_from(said, "assistant"))
-		return message;
-	json_set(message, "reasoning", NULL);
-	if (field)
-		json_set_string(message, field, text_or(json_string(said, "reasoning"), ""));
-	shape_calls(message, thin);
-	return message;
+	if (move_to_next_turn(conversation, &conversation->shortened_before))
+		return true;
+	if (!must_drop)
+		return false;
+	return move_to_next_turn(conversation, &conversation->dropped_before);
 }
 
-static gint64 tokens_in(const cJSON *value)
+static bool halve_longest_result(GPtrArray *messages)
 {
-	gint64 sum = cJSON_IsString(value) ? tokens_estimate(value->valuestring) : 2;
+	struct message *longest = NULL;
+	size_t longest_size = UNCUT_RESULT_BYTES;
 
-	for (const cJSON *item = value->child; item; item = item->next)
-		sum += tokens_in(item);
-	return sum;
-}
-
-/* What a person said is never dropped. */
-static cJSON *assemble(const struct conversation *c, const struct endpoint *endpoint)
-{
-	cJSON *out = cJSON_CreateArray();
-	const cJSON *said;
-	int place = 0;
-
-	cJSON_ArrayForEach(said, c->messages) {
-		if (place < OPENING || place >= c->dropped || is_from(said, "user"))
-			cJSON_AddItemToArray(out, shaped(said, endpoint, place < c->thinned));
-		place++;
-	}
-	return out;
-}
-
-/* The next assistant message after `from`, or -1. */
-static int next_turn(const struct conversation *c, int from)
-{
-	const cJSON *said;
-	int place = 0;
-
-	cJSON_ArrayForEach(said, c->messages) {
-		if (place > from && is_from(said, "assistant"))
-			return place;
-		place++;
-	}
-	return -1;
-}
-
-static bool halve_longest_result(cJSON *request)
-{
-	cJSON *longest = NULL;
-	size_t most = LEAST_RESULT;
-
-	for (cJSON *message = request->child; message; message = message->next) {
-		const size_t len = strlen(text_or(json_string(message, "content"), ""));
-		if (is_from(message, "tool") && len > most) {
-			longest = message;
-			most = len;
+	for (guint i = 0; i < messages->len; i++) {
+		const size_t size = result_size(messages->pdata[i]);
+		if (size > longest_size) {
+			longest = messages->pdata[i];
+			longest_size = size;
 		}
 	}
-	g_autofree char *cut = longest ? text_cut(json_string(longest, "content"), most / 2) : NULL;
-	if (cut)
-		json_set_string(longest, "content", cut);
-	return cut != NULL;
+	if (!longest)
+		return false;
+	text_take(&longest->text, text_cut(longest->text, longest_size / 2));
+	return true;
 }
 
-cJSON *conversation_request(struct conversation *c, const struct endpoint *endpoint, gint64 room,
-			    gint64 *tokens)
+GPtrArray *conversation_fit(struct conversation *conversation, const struct endpoint *endpoint,
+			    gint64 room, gint64 *tokens)
 {
-	cJSON *request = assemble(c, endpoint);
+	GPtrArray *messages = messages_to_send(conversation);
+
+	*tokens = model_message_tokens(endpoint, messages);
 	/* Making more room than is needed lets the next turns keep the same start. */
-	const gint64 aim = (*tokens = tokens_in(request)) > room ? room * 3 / 4 : room;
-
-	while (*tokens > aim) {
-		if (next_turn(c, c->thinned) >= 0)
-			c->thinned = next_turn(c, c->thinned);
-		else if (*tokens > room && next_turn(c, c->dropped) >= 0)
-			c->dropped = next_turn(c, c->dropped);
-		else
-			break;
-		cJSON_Delete(request);
-		request = assemble(c, endpoint);
-		*tokens = tokens_in(request);
+	const gint64 target = *tokens > room ? room * 3 / 4 : room;
+	while (*tokens > target && make_room(conversation, *tokens > room)) {
+		g_ptr_array_unref(messages);
+		messages = messages_to_send(conversation);
+		*tokens = model_message_tokens(endpoint, messages);
 	}
-	while (*tokens > room && halve_longest_result(request))
-		*tokens = tokens_in(request);
-	return request;
+	while (*tokens > room && halve_longest_result(messages))
+		*tokens = model_message_tokens(endpoint, messages);
+	return messages;
 }

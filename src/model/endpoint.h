@@ -3,15 +3,43 @@
 
 #include "plan/admit.h"
 
+/* How a server is asked for its capacity. */
+enum endpoint_probe {
+	PROBE_NONE,
+	PROBE_PROPS, /* llama.cpp's /props */
+	PROBE_OLLAMA,
+};
+
+/* The prices of a million tokens. */
+struct endpoint_prices {
+	bool known;
+	double input, cached, output;
+};
+
+/* It owns all of its members. data/endpoints.yaml explains those that come from a preset. */
 struct endpoint {
-	const char *name;
-	cJSON *settings; /* its preset, overlaid with its entry */
-	char *base_url;	 /* without a final slash */
-	const char *model, *key_variable;
+	char *name;
+	char *base_url; /* without a final slash */
+	char *model;
+	char *key_variable;    /* may be NULL */
+	char *cap_field;       /* NULL for the wire format's usual one */
+	char *reasoning_field; /* NULL if reasoning is not sent back */
+	cJSON *body; /* members to add to each request, which only the server understands */
+	enum endpoint_probe probe;
+	struct endpoint_prices prices;
 	struct limits limits;
 };
 
+/* Overlays a preset with `entry`, which is from `models` in the config and may be NULL. */
+void endpoint_init(struct endpoint *endpoint, const struct config *config, const char *name,
+		   const cJSON *entry);
+void endpoint_clear(struct endpoint *endpoint);
+/* Whether `name` is a preset with a usual URL, so that it works without an entry. */
+bool endpoint_preset_has_url(const char *name);
+
 /* The key, or NULL if it needs none or the variable is not set. The caller frees. */
 char *endpoint_key(const struct endpoint *endpoint);
+/* The HTTP headers of a request, with the key if there is one. Free with g_strfreev(). */
+char **endpoint_headers(const struct endpoint *endpoint);
 /* Sets `usage->cost` from the configured prices, if there are any. */
 void endpoint_price(const struct endpoint *endpoint, struct usage *usage);

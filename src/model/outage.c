@@ -5,7 +5,10 @@
 
 #include <unistd.h>
 
-/* An empty file, whose time is that of the last answer. One server may lack only some models. */
+/*
+ * The path of an empty file whose time is that of the endpoint's last answer. The model is part of
+ * the name, because a server may serve one model and lack another.
+ */
 static char *answer_path(const struct workspace *workspace, const struct endpoint *endpoint)
 {
 	g_autofree char *identity = g_strconcat(endpoint->base_url, "\n", endpoint->model, NULL);
@@ -39,12 +42,12 @@ gint64 outage_time_left(const struct outage *outage, const struct config *config
 }
 
 enum outage_verdict outage_judge(struct outage *outage, const struct workspace *workspace,
-				 const struct endpoint *endpoint, const struct chat_answer *reply)
+				 const struct endpoint *endpoint, const struct model_reply *reply)
 {
 	g_autofree char *path = answer_path(workspace, endpoint);
 	const gint64 last_answer = last_answer_time(path);
 
-	if (reply->result != CHAT_DOWN || !last_answer || !workspace->config->outage_timeout_ms)
+	if (reply->outcome != MODEL_DOWN || !last_answer || !workspace->config->outage_timeout_ms)
 		return OUTAGE_NONE;
 
 	/*

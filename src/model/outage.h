@@ -5,12 +5,12 @@
 #pragma once
 
 #include "board/workspace.h"
-#include "model/chat_completions.h"
+#include "model/request.h"
 
 /* What the tries of one request have seen. It starts zeroed. */
 struct outage {
 	gint64 since;	    /* in ticks; 0 while there is none */
-	gint64 last_answer; /* the endpoint's, as of the last try */
+	gint64 last_answer; /* when the endpoint last answered, as the last try saw it */
 	gint64 tries;
 };
 
@@ -27,6 +27,6 @@ void outage_note_answer(const struct workspace *workspace, const struct endpoint
  * answered, so that the tasks behind this one do not each wait as long again.
  */
 enum outage_verdict outage_judge(struct outage *outage, const struct workspace *workspace,
-				 const struct endpoint *endpoint, const struct chat_answer *reply);
-/* The ms that are left before it has lasted too long. */
+				 const struct endpoint *endpoint, const struct model_reply *reply);
+/* The ms that are left before the outage has lasted too long. */
 gint64 outage_time_left(const struct outage *outage, const struct config *config);

@@ -1,10 +1,10 @@
-/* Asks a local server how much it can hold. */
-#include "model/chat_completions.h"
+#include "model/probe.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
-#define PROBE_MS 3000
-#define LOAD_MS 300000
+#define ANSWER_MS 3000
+#define LOAD_MODEL_MS 300000
 #define OLLAMA_LEAST_CONTEXT 4096
 
 struct probe {
@@ -14,73 +14,99 @@ struct probe {
 	bool down;
 };
 
-/* These routes are at the server's root, beside /v1. */
-static cJSON *ask(struct probe *p, const char *route, const char *body)
+/* The routes that a probe uses are at the server's root, beside /v1. */
+static char *url_of(const struct endpoint *endpoint, const char *route)
 {
-	const char *base = p->endpoint->base_url;
-	g_autofree char *url = g_strdup_printf(
-		"%.*s%s", (int)strlen(base) - (g_str_has_suffix(base, "/v1") ? 3 : 0), base, route);
-	g_auto(GStrv) headers = chat_headers(p->endpoint);
+	size_t root_length = strlen(endpoint->base_url);
+
+	if (g_str_has_suffix(endpoint->base_url, "/v1"))
+		root_length -= strlen("/v1");
+	return g_strdup_printf("%.*s%s", (int)root_length, endpoint->base_url, route);
+}
+
+/* The server's answer, or NULL. `body` is NULL for a GET. */
+static cJSON *ask(struct probe *probe, const char *route, const char *body, gint64 silence_limit)
+{
+	g_autofree char *url = url_of(probe->endpoint, route);
+	g_auto(GStrv) headers = endpoint_headers(probe->endpoint);
 	g_auto(HttpResponse) response = { 0 };
 	const struct http_request request = { .url = url,
 					      .headers = text_list(headers),
 					      .body = span_of(body),
-					      .silence_limit = body ? LOAD_MS : PROBE_MS,
-					      .cancel = p->cancel };
+					      .silence_limit = silence_limit,
+					      .cancel = probe->cancel };
 
-	const bool answered = http_send(p->http, &request, &response, NULL);
+	const bool answered = http_send(probe->http, &request, &response, NULL);
 
-	/* A gateway gives 502 for a server that is gone, and a server 503 while it starts. */
-	p->down = !answered || response.status == 502 || response.status == 503;
+	/* A gateway gives 502 for a server that is gone, and a server gives 503 while it starts. */
+	probe->down = !answered || response.status == 502 || response.status == 503;
 	if (!answered || response.status != 200)
 		return NULL;
 	return json_parse_bounded(span_of(response.body->str), NULL);
 }
 
-static gint64 loaded_context(struct probe *p)
+/* The context size of the model in Ollama, or 0 if the model is not loaded. */
+static gint64 loaded_context(struct probe *probe)
 {
-	g_autoptr(cJSON) loaded = ask(p, "/api/ps", NULL);
-	g_autofree char *tagged = g_strconcat(p->endpoint->model, ":latest", NULL);
+	g_autoptr(cJSON) loaded = ask(probe, "/api/ps", NULL, ANSWER_MS);
+	g_autofree char *tagged = g_strconcat(probe->endpoint->model, ":latest", NULL);
 	const cJSON *model;
 
 	cJSON_ArrayForEach(model, json_get(loaded, "models")) {
 		const char *name = text_or(json_string(model, "name"), json_string(model, "model"));
-		if (text_is(name, p->endpoint->model) || text_is(name, tagged))
+		if (text_is(name, probe->endpoint->model) || text_is(name, tagged))
 			return json_int(model, "context_length", 0);
 	}
 	return 0;
 }
 
-/* Ollama drops what does not fit without a word, and tells its size only for a loaded model. */
-static gint64 ollama_context(struct probe *p)
+static void load_model(struct probe *probe)
 {
-	g_autoptr(cJSON) load = json_object("model", p->endpoint->model, NULL);
-	g_autofree char *body = json_print(load);
-	gint64 context = loaded_context(p);
+	g_autoptr(cJSON) request = json_object("model", probe->endpoint->model, NULL);
+	g_autofree char *body = json_print(request);
 
-	if (context <= 0 && !p->down) {
-		cJSON_Delete(ask(p, "/api/generate", body));
-		context = loaded_context(p);
-	}
-	if (p->down)
-		return 0;
-	return context > 0 ? context : OLLAMA_LEAST_CONTEXT;
+	cJSON_Delete(ask(probe, "/api/generate", body, LOAD_MODEL_MS));
 }
 
-struct chat_capacity chat_probe(struct http *http, const struct endpoint *endpoint,
-				const struct event *cancel)
+/* Ollama silently drops what does not fit, and it tells its size only for a loaded model. */
+static struct server_capacity probe_ollama(struct probe *probe)
 {
-	struct probe p = { http, endpoint, cancel };
-	const char *kind = json_string(endpoint->settings, "probe");
+	gint64 context = loaded_context(probe);
 
-	if (text_is(kind, "ollama")) {
-		const gint64 context = ollama_context(&p);
-		return (struct chat_capacity){ .context = context, .down = p.down };
+	if (context <= 0 && !probe->down) {
+		load_model(probe);
+		context = loaded_context(probe);
 	}
+	if (probe->down)
+		return (struct server_capacity){ .down = true };
+	if (context <= 0)
+		context = OLLAMA_LEAST_CONTEXT;
+	return (struct server_capacity){ .context = context };
+}
 
-	g_autoptr(cJSON) props = kind ? ask(&p, "/props", NULL) : NULL;
-	return (struct chat_capacity){
-		json_int(props, "total_slots", 0),
-		json_int(json_get(props, "default_generation_settings"), "n_ctx", 0), p.down
+static struct server_capacity probe_props(struct probe *probe)
+{
+	g_autoptr(cJSON) props = ask(probe, "/props", NULL, ANSWER_MS);
+
+	return (struct server_capacity){
+		.streams = json_int(props, "total_slots", 0),
+		.context = json_int(json_get(props, "default_generation_settings"), "n_ctx", 0),
+		.down = probe->down,
 	};
+}
+
+struct server_capacity probe_server(struct http *http, const struct endpoint *endpoint,
+				    const struct event *cancel)
+{
+	struct probe probe = { .http = http, .endpoint = endpoint, .cancel = cancel };
+
+	switch (endpoint->probe) {
+	case PROBE_OLLAMA:
+		return probe_ollama(&probe);
+	case PROBE_PROPS:
+		return probe_props(&probe);
+	case PROBE_NONE:
+		break;
+	}
+	return (struct server_capacity){ 0 };
 }

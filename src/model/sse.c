@@ -25,16 +25,35 @@ static bool next_line(struct sse *sse, struct span *line)
 	const char *text = sse->pending->str;
 	const char *end = memchr(text + sse->searched, '\n', sse->pending->len - sse->searched);
 
-	sse->searched = end ? (size_t)(end - text) + 1 : sse->pending->len;
-	if (!end)
+	if (!end) {
+		sse->searched = sse->pending->len;
 		return false;
+	}
+	sse->searched = (size_t)(end - text) + 1;
+
 	const char *start = text + sse->at;
+	/* A scan starts after the byte order mark, which the first line may have. */
 	if (!sse->begun)
 		start = scan_of((struct span){ start, (size_t)(end - start) }).at;
-	*line = (struct span){ start, (size_t)(end - start) - (end > start && end[-1] == '\r') };
+	if (end > start && end[-1] == '\r')
+		end--;
+	*line = (struct span){ start, (size_t)(end - start) };
 	sse->at = sse->searched;
 	sse->begun = true;
 	return true;
+}
+
+/* Comments and other fields are ignored. */
+static void take_line(struct sse *sse, struct span line)
+{
+	size_t skip = strlen("data:");
+
+	if (line.len < skip || memcmp(line.start, "data:", skip) != 0)
+		return;
+	if (line.len > skip && line.start[skip] == ' ')
+		skip++;
+	g_string_append_len(sse->data, line.start + skip, (gssize)(line.len - skip));
+	g_string_append_c(sse->data, '\n');
 }
 
 const char *sse_next(struct sse *sse)
@@ -49,12 +68,16 @@ const char *sse_next(struct sse *sse)
 			sse->delivered = true;
 			return g_string_truncate(sse->data, sse->data->len - 1)->str;
 		}
-		if (line.len < 5 || memcmp(line.start, "data:", 5) != 0)
-			continue;
-		const size_t skip = line.len > 5 && line.start[5] == ' ' ? 6 : 5;
-		g_string_append_c(g_string_append_len(sse->data, line.start + skip,
-						      (gssize)(line.len - skip)),
-				  '\n');
+		take_line(sse, line);
 	}
 	return NULL;
+}
+
+bool sse_ends_with_unfinished(const struct sse *sse, const char *data)
+{
+	g_autofree char *unread_line = g_strconcat("data: ", data, NULL);
+	g_autofree char *read_line = g_strconcat(data, "\n", NULL);
+
+	return g_str_has_prefix(sse->pending->str + sse->at, unread_line) ||
+	       strcmp(sse->data->str, read_line) == 0;
 }

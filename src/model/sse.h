@@ -6,10 +6,12 @@
 #define SSE_MAX_EVENT ((size_t)16 << 20)
 
 struct sse {
-	GString *pending; /* what was fed and is not read yet, from `at` on */
-	size_t at, searched;
-	GString *data;
-	bool begun, delivered;
+	GString *pending; /* the bytes that were fed */
+	size_t at;	  /* where in `pending` the next line starts */
+	size_t searched;  /* that line does not end before this offset */
+	GString *data;	  /* of the event that is being read */
+	bool begun;	  /* the first line has been read */
+	bool delivered;	  /* sse_next() has returned `data` */
 };
 
 void sse_init(struct sse *sse);
@@ -18,3 +20,5 @@ void sse_clear(struct sse *sse);
 bool sse_feed(struct sse *sse, struct span bytes);
 /* The data of the next whole event, valid until the next call; NULL when there is none yet. */
 const char *sse_next(struct sse *sse);
+/* Whether the last event has this data, and lacks only the line feeds that would end it. */
+bool sse_ends_with_unfinished(const struct sse *sse, const char *data);

@@ -6,53 +6,17 @@
 #include "config/secrets.h"
 #include "sandbox/mount_program.h"
 
-static const cJSON *preset_of(const char *name, const cJSON *entry)
-{
-	const cJSON *presets = embedded_yaml("endpoints.yaml"), *preset, *part;
-	const char *url = json_string(entry, "baseUrl");
+#define MAX_CAUSES_BYTES 2000
 
-	if (json_has(entry, "preset") || json_has(presets, name))
-		return json_get(presets, text_or(json_string(entry, "preset"), name));
-	cJSON_ArrayForEach(preset, presets) {
-		cJSON_ArrayForEach(part, json_get(preset, "urls")) {
-			const char *at = url ? strstr(url, part->valuestring) : NULL;
-			if (at && strchr("/", at[strlen(part->valuestring)]))
-				return preset;
-		}
-	}
-	return json_get(presets, "generic");
-}
-
-/* People give the server's root, its /v1, or the whole URL of the call. */
-static char *base_of(const char *given, const cJSON *preset)
-{
-	g_autoptr(GRegex) tail = g_regex_new("(/chat/completions)?/*\\s*$", 0, 0, NULL);
-	g_autofree char *base = g_regex_replace_literal(tail, given, -1, 0, "", 0, NULL);
-	const char *host = strstr(base, "://"), *usual = json_string(preset, "baseUrl");
-	const char *path = usual ? strchr(strstr(usual, "://") + 3, '/') : "/v1";
-
-	return g_strconcat(base, host && !strchr(host + 3, '/') ? path : NULL, NULL);
-}
-
+/* Admission has a bit for each endpoint, so any beyond its limit is left out. */
 static void add_endpoint(struct worker_catalog *catalog, const char *name, const cJSON *entry)
 {
-	const cJSON *preset = preset_of(name, entry);
-	struct endpoint e = { .settings = cJSON_Duplicate(preset, true),
-			      .limits = catalog->config->limits };
+	struct endpoint endpoint;
 
-	json_merge(e.settings, entry);
-	json_set_string(e.settings, "name", name);
-	json_set_string(e.settings, "preset", preset->string);
-	e.name = json_string(e.settings, "name");
-	e.base_url = base_of(text_or(json_string(e.settings, "baseUrl"), ""), preset);
-	e.model = text_or(json_string(e.settings, "model"), "default");
-	if (!text_is(e.model, json_string(preset, "model")))
-		json_set(e.settings, "modelBody", NULL);
-	e.key_variable = json_string(e.settings, "apiKeyEnv");
-	config_apply_limits(&e.limits, json_get(preset, "limits"));
-	config_apply_limits(&e.limits, catalog->config->given);
-	config_apply_limits(&e.limits, e.settings);
-	g_array_append_val(catalog->endpoints, e);
+	if (catalog->endpoints->len >= ADMIT_MAX_ENDPOINTS)
+		return;
+	endpoint_init(&endpoint, catalog->config, name, entry);
+	g_array_append_val(catalog->endpoints, endpoint);
 }
 
 static int index_of(const struct worker_catalog *catalog, const char *name)
@@ -66,12 +30,13 @@ static int index_of(const struct worker_catalog *catalog, const char *name)
 static void add_from_environment(struct worker_catalog *catalog)
 {
 	const char *url = g_getenv("OPENAI_BASE_URL"), *model = g_getenv("OPENAI_MODEL");
-	const bool keyed = !text_empty(g_getenv("OPENAI_API_KEY"));
+	const bool has_key = !text_empty(g_getenv("OPENAI_API_KEY"));
 
-	if (!text_empty(url) || (keyed && !text_empty(model))) {
-		g_autoptr(cJSON) entry =
-			json_object("baseUrl", text_or(url, "https://api.openai.com/v1"), "model",
-				    model, "apiKeyEnv", keyed ? "OPENAI_API_KEY" : NULL, NULL);
+	if (!text_empty(url) || (has_key && !text_empty(model))) {
+		g_autoptr(cJSON) entry = json_object(
+			"baseUrl", text_or(url, "https://api.openai.com/v1"), "model", model, NULL);
+		if (has_key)
+			json_set_string(entry, "apiKeyEnv", "OPENAI_API_KEY");
 		add_endpoint(catalog, "env", entry);
 	} else if (!text_empty(g_getenv("DEEPSEEK_API_KEY"))) {
 		g_autoptr(cJSON) entry =
@@ -83,15 +48,15 @@ static void add_from_environment(struct worker_catalog *catalog)
 /* `worker: deepseek` needs no entry under models. */
 static void add_named_presets(struct worker_catalog *catalog, const cJSON *names)
 {
-	const cJSON *name;
+	const cJSON *item;
 
-	cJSON_ArrayForEach(name, names)
-		if (index_of(catalog, name->valuestring) < 0 &&
-		    !json_has(catalog->agents, name->valuestring) &&
-		    json_has(json_get(embedded_yaml("endpoints.yaml"), name->valuestring),
-			     "baseUrl") &&
-		    catalog->endpoints->len < ADMIT_MAX_ENDPOINTS)
-			add_endpoint(catalog, name->valuestring, NULL);
+	cJSON_ArrayForEach(item, names) {
+		const char *name = item->valuestring;
+		const bool is_known =
+			index_of(catalog, name) >= 0 || json_has(catalog->agents, name);
+		if (!is_known && endpoint_preset_has_url(name))
+			add_endpoint(catalog, name, NULL);
+	}
 }
 
 /* An entry adds to its preset's lists, but a command of its own replaces the preset's. */
@@ -135,8 +100,7 @@ struct worker_catalog *catalog_new(const struct config *config)
 					 cJSON_CreateObject(), secrets_known(config) };
 	add_agents(catalog);
 	cJSON_ArrayForEach(entry, json_get(config->tree, "models"))
-		if (catalog->endpoints->len < ADMIT_MAX_ENDPOINTS)
-			add_endpoint(catalog, entry->string, entry);
+		add_endpoint(catalog, entry->string, entry);
 	add_named_presets(catalog, json_get(config->tree, "worker"));
 	cJSON_ArrayForEach(entry, json_get(config->tree, "roles"))
 		add_named_presets(catalog, entry);
@@ -149,34 +113,52 @@ void catalog_free(struct worker_catalog *catalog)
 {
 	if (!catalog)
 		return;
-	for (guint i = 0; i < catalog->endpoints->len; i++) {
-		cJSON_Delete(catalog_endpoint(catalog, (int)i)->settings);
-		g_free(catalog_endpoint(catalog, (int)i)->base_url);
-	}
+	for (guint i = 0; i < catalog->endpoints->len; i++)
+		endpoint_clear(&g_array_index(catalog->endpoints, struct endpoint, i));
 	g_array_unref(catalog->endpoints);
 	cJSON_Delete(catalog->agents);
 	g_strfreev(catalog->secrets);
 	g_free(catalog);
 }
 
-static char **names_for(const struct worker_catalog *catalog, const struct task_spec *spec,
-			enum job_kind kind, const char *holder)
+/* The workers that the config names for the job's role, or else for every job. */
+static const cJSON *configured_workers(const struct config *config, const struct task_spec *spec,
+				       enum job_kind kind)
 {
-	const cJSON *tree = catalog->config->tree;
-	const char *role =
-		kind != JOB_TASK && kind != JOB_SUBAGENT ? "planner" : task_role_names[spec->role];
-	const cJSON *named = role ? json_get(json_get(tree, "roles"), role) : NULL;
+	const bool has_own_role = kind == JOB_TASK || kind == JOB_SUBAGENT;
+	const char *role = has_own_role ? task_role_names[spec->role] : "planner";
+	const cJSON *roles = json_get(config->tree, "roles");
 
-	if (holder || spec->worker)
-		return g_strdupv((char *[]){ (char *)(holder ? holder : spec->worker), NULL });
-	char **names = json_texts(named ? named : json_get(tree, "worker"));
-	/* The main model is always one of our own conversations. */
+	if (role && json_get(roles, role))
+		return json_get(roles, role);
+	return json_get(config->tree, "worker");
+}
+
+/* The list is empty if `name` is NULL. */
+static char **list_of_one(const char *name)
+{
+	char **list = g_new0(char *, 2);
+
+	list[0] = g_strdup(name);
+	return list;
+}
+
+/* The names of the workers that may do the job. Free with g_strfreev(). */
+static char **candidate_names(const struct worker_catalog *catalog, const struct task_spec *spec,
+			      enum job_kind kind, const char *holder)
+{
+	if (holder)
+		return list_of_one(holder);
+	if (spec->worker)
+		return list_of_one(spec->worker);
+
+	g_auto(GStrv) names = json_texts(configured_workers(catalog->config, spec, kind));
+	/* An agent only does tasks, so any other job falls back to the first model. */
 	if (*names && (kind == JOB_TASK || !json_has(catalog->agents, *names)))
-		return names;
-	g_strfreev(names);
-	return g_strdupv((char *[]){
-		catalog->endpoints->len ? (char *)catalog_endpoint(catalog, 0)->name : NULL,
-		NULL });
+		return g_steal_pointer(&names);
+	if (catalog->endpoints->len == 0)
+		return list_of_one(NULL);
+	return list_of_one(catalog_endpoint(catalog, 0)->name);
 }
 
 static bool check_endpoint(const struct endpoint *endpoint, GError **err)
@@ -186,14 +168,21 @@ static bool check_endpoint(const struct endpoint *endpoint, GError **err)
 	if (!*endpoint->base_url)
 		return fail(err, ERR_WAITING, "the model '%s' has no baseUrl in the config",
 			    endpoint->name);
-	return key || text_empty(endpoint->key_variable) ||
-	       fail(err, ERR_WAITING, "%s is not set; export it for the model '%s' and start again",
-		    endpoint->key_variable, endpoint->name);
+	if (!key && !text_empty(endpoint->key_variable))
+		return fail(err, ERR_WAITING,
+			    "%s is not set; export it for the model '%s' and start again",
+			    endpoint->key_variable, endpoint->name);
+	return true;
 }
 
 const cJSON *catalog_agent_argv(const cJSON *agent)
 {
 	return json_get(agent, json_has(agent, "acp") ? "acp" : "command");
+}
+
+static bool is_relative_to_project(const char *program)
+{
+	return strchr(program, '/') && program[0] != '/' && program[0] != '~';
 }
 
 bool catalog_find_agent(const cJSON *agent, char **path, GError **err)
@@ -206,10 +195,16 @@ bool catalog_find_agent(const cJSON *agent, char **path, GError **err)
 		return fail(err, ERR_FAILED,
 			    "the agent '%s' needs either acp or command in the config",
 			    agent->string);
-	if ((strchr(name, '/') && !strchr("/~", *name)) || (*path = program_find(name)))
+	if (is_relative_to_project(name))
 		return true;
-	return fail(err, ERR_WAITING, "%s is not installed, or not on PATH%s%s", name,
-		    package ? "; it comes with the npm package " : "", text_or(package, ""));
+	*path = program_find(name);
+	if (*path)
+		return true;
+	if (package)
+		return fail(err, ERR_WAITING,
+			    "%s is not installed, or not on PATH; it comes with the npm package %s",
+			    name, package);
+	return fail(err, ERR_WAITING, "%s is not installed, or not on PATH", name);
 }
 
 static bool check_agent(const cJSON *agent, GError **err)
@@ -232,46 +227,60 @@ static bool unknown_worker(const struct worker_catalog *catalog, const char *nam
 		    known->len ? known->str + 2 : "none");
 }
 
-bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec *spec,
-		    enum job_kind kind, const char *holder, struct assignment *assignment,
-		    GError **err)
+/* The pool gets the endpoints that are ready. If none is, it gets all that are named. */
+static bool assign_pool(const struct worker_catalog *catalog, const char *const *names,
+			struct assignment *assignment, GError **err)
 {
-	g_autoptr(GError) lack = NULL;
+	g_autoptr(GError) first_error = NULL;
 	guint64 named = 0;
 
-	*assignment = (struct assignment){ 0 };
-	if (spec->run)
-		return true;
-	g_auto(GStrv) names = names_for(catalog, spec, kind, holder);
-	if (!*names)
-		return fail(err, ERR_WAITING,
-			    "no model is set up; run 'dshboard setup', or export DEEPSEEK_API_KEY");
-	for (char **name = names; *name; name++) {
+	for (const char *const *name = names; *name; name++) {
 		const int index = index_of(catalog, *name);
-		if (index < 0 && names[1] && json_has(catalog->agents, *name))
+		if (index < 0 && json_has(catalog->agents, *name))
 			return fail(err, ERR_FAILED,
 				    "'%s' is an agent, and only models can be in a pool", *name);
-		if (index < 0 && (assignment->agent = json_get(catalog->agents, *name)))
-			return check_agent(assignment->agent, err);
 		if (index < 0)
 			return unknown_worker(catalog, *name, err);
+
+		g_autoptr(GError) error = NULL;
 		named |= 1ULL << index;
-		if (check_endpoint(catalog_endpoint(catalog, index), lack ? NULL : &lack))
+		if (check_endpoint(catalog_endpoint(catalog, index), &error))
 			assignment->pool |= 1ULL << index;
+		else if (!first_error)
+			first_error = g_steal_pointer(&error);
 	}
 	if (assignment->pool)
 		return true;
 	assignment->pool = named;
-	g_propagate_error(err, g_steal_pointer(&lack));
+	g_propagate_error(err, g_steal_pointer(&first_error));
 	return false;
+}
+
+bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec *spec,
+		    enum job_kind kind, const char *holder, struct assignment *assignment,
+		    GError **err)
+{
+	*assignment = (struct assignment){ 0 };
+	if (spec->run)
+		return true;
+
+	g_auto(GStrv) names = candidate_names(catalog, spec, kind, holder);
+	if (!names[0])
+		return fail(err, ERR_WAITING,
+			    "no model is set up; run 'dshboard setup', or export DEEPSEEK_API_KEY");
+	if (!names[1] && index_of(catalog, names[0]) < 0)
+		assignment->agent = json_get(catalog->agents, names[0]);
+	if (assignment->agent)
+		return check_agent(assignment->agent, err);
+	return assign_pool(catalog, text_list(names), assignment, err);
 }
 
 const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
 				       const struct assignment *assignment)
 {
-	return assignment->pool
-		       ? &catalog_endpoint(catalog, __builtin_ctzll(assignment->pool))->limits
-		       : &catalog->config->limits;
+	if (!assignment->pool)
+		return &catalog->config->limits;
+	return &catalog_endpoint(catalog, __builtin_ctzll(assignment->pool))->limits;
 }
 
 const struct limits *catalog_limits(const struct worker_catalog *catalog)
@@ -283,34 +292,49 @@ const struct limits *catalog_limits(const struct worker_catalog *catalog)
 	return catalog_limits_of(catalog, &usual);
 }
 
+/* A missing key or program is no reason to refuse a task, since the task can wait for it. */
+static bool check_task(const struct worker_catalog *catalog, const struct task_spec *spec,
+		       GError **err)
+{
+	g_autoptr(GError) error = NULL;
+	struct assignment assignment;
+
+	if (!catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, &error) &&
+	    error_code(error) != ERR_WAITING) {
+		g_propagate_error(err, g_steal_pointer(&error));
+		return false;
+	}
+	if (spec->run || assignment.agent)
+		return true;
+	return budget_check(spec, catalog_limits_of(catalog, &assignment), err);
+}
+
 bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan, GError **err)
 {
 	g_autoptr(GString) causes = g_string_new(NULL);
 
 	for (const struct task_spec *spec = plan->tasks;
-	     spec < plan->tasks + plan->count && causes->len < 2000; spec++) {
+	     spec < plan->tasks + plan->count && causes->len < MAX_CAUSES_BYTES; spec++) {
 		g_autoptr(GError) error = NULL;
-		struct assignment assignment;
-		if (!catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, &error) &&
-		    error_code(error) == ERR_WAITING)
-			g_clear_error(&error);
-		if (!error && !spec->run && !assignment.agent)
-			budget_check(spec, catalog_limits_of(catalog, &assignment), &error);
-		if (error)
+		if (!check_task(catalog, spec, &error))
 			g_string_append_printf(causes, "task '%s': %s\n", spec->key,
 					       error->message);
 	}
-	return !causes->len || fail(err, ERR_FAILED, "%s", g_strchomp(causes->str));
+	if (causes->len)
+		return fail(err, ERR_FAILED, "%s", g_strchomp(causes->str));
+	return true;
 }
 
 const char *catalog_other_agent(const struct worker_catalog *catalog, const struct plan *plan)
 {
 	const cJSON *usual = cJSON_GetArrayItem(json_get(catalog->config->tree, "worker"), 0);
 
-	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
-		if (spec->worker && !spec->run && index_of(catalog, spec->worker) < 0 &&
-		    !text_is(spec->worker, cJSON_GetStringValue(usual)))
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
+		const bool names_agent =
+			spec->worker && !spec->run && index_of(catalog, spec->worker) < 0;
+		if (names_agent && !text_is(spec->worker, cJSON_GetStringValue(usual)))
 			return spec->worker;
+	}
 	return NULL;
 }
 

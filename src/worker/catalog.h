@@ -1,4 +1,7 @@
-/* The models and agents that are configured, and which of them does a job. It never changes. */
+/*
+ * The models and agents that are configured, and which of them does a job. A catalog does not
+ * change once it is made.
+ */
 #pragma once
 
 #include "model/endpoint.h"
@@ -20,7 +23,7 @@ static inline const struct endpoint *catalog_endpoint(const struct worker_catalo
 	return &g_array_index(catalog->endpoints, struct endpoint, index);
 }
 
-/* One of `pool` and `agent`, or neither for a command. */
+/* Who does a job. Either `pool` or `agent` is set, and neither is for a command. */
 struct assignment {
 	guint64 pool;	    /* a bit for each endpoint that would do */
 	const cJSON *agent; /* its `string` is its name */

@@ -13,6 +13,10 @@ libdsh_a_SOURCES += \
 	src/worker/agent/session.c \
 	src/worker/agent/session.h \
 	src/worker/agent/stdio.c \
+	src/worker/builtin/ask_model.c \
+	src/worker/builtin/ask_model.h \
+	src/worker/builtin/file_tools.c \
+	src/worker/builtin/file_tools.h \
 	src/worker/builtin/loop.c \
 	src/worker/builtin/tools.c \
 	src/worker/builtin/tools.h \

@@ -28,14 +28,19 @@ static bool project_holds(const struct worker_context *work, const char *value)
 {
 	const struct shadow_repo *repo = work->pool->repo;
 	const char *files = copy_folder(work->copy, NULL);
-	g_autofree char *copy = files ? g_path_get_dirname(files) : NULL;
-	g_autofree char *tree = copy ? folder_origin(copy) : NULL;
-	int missing = 1;
-	const struct git git = { repo->dir, repo->dir, .input = span_of(value),
-				 .status = &missing };
 
-	return tree && git_ok(git_run(&git, NULL, "grep", "-qF", "-f", "-", tree, NULL)) &&
-	       !missing;
+	if (!files)
+		return false;
+	g_autofree char *copy = g_path_get_dirname(files);
+	g_autofree char *tree = files_origin(copy);
+	if (!tree)
+		return false;
+
+	int status = 1;
+	const struct git git = { repo->dir, repo->dir, .input = span_of(value), .status = &status };
+	if (!git_ok(git_run(&git, NULL, "grep", "-qF", "-f", "-", tree, NULL)))
+		return false;
+	return status == 0;
 }
 
 bool unmask_text(const struct worker_context *work, struct span before, GString *text, GError **err)
@@ -73,7 +78,7 @@ static bool adds_placeholder(struct span before, struct span after)
 	return false;
 }
 
-/* Ordinary words count here, because stored conversations may have them masked. */
+/* Values that look like ordinary words count too, since stored conversations may mask them. */
 static bool loses_value(const struct config *config, struct span before, struct span after)
 {
 	g_auto(GStrv) values = secrets_suspected(config);

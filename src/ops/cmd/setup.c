@@ -9,26 +9,39 @@
 static const char *const presets[] = { "deepseek", "openai", "openrouter", "llama.cpp",
 				       "ollama",   "vllm",   "generic",	   NULL };
 
+static const cJSON *find_preset(const char *name, GError **err)
+{
+	const int index = text_index(name, presets);
+
+	if (index >= 0)
+		return json_get(embedded_yaml("endpoints.yaml"), presets[index]);
+
+	g_autofree char *names = text_join(presets, ", ");
+	return fail_null(err, ERR_USAGE,
+			 "name the kind of server, as in 'dshboard setup llama.cpp': one of %s",
+			 names);
+}
+
+static bool needs_model_name(const cJSON *preset)
+{
+	return text_is(preset->string, "ollama") || text_is(preset->string, "vllm");
+}
+
 static bool setup(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	const int index = text_index(json_string(args, "preset"), presets);
-	const cJSON *preset =
-		index < 0 ? NULL : json_get(embedded_yaml("endpoints.yaml"), presets[index]);
-	const char *url = json_string(args, "baseUrl"), *model = json_string(args, "model"),
-		   *key = json_string(args, "apiKeyEnv");
-	g_autofree char *names = text_join(presets, ", ");
+	const cJSON *preset = find_preset(json_string(args, "preset"), err);
+	const char *url = json_string(args, "baseUrl");
+	const char *model = json_string(args, "model");
+	const char *key = json_string(args, "apiKeyEnv");
 	g_autofree char *path = config_user_path("config.yaml");
 
 	(void)session;
 	if (!preset)
-		return fail(err, ERR_USAGE,
-			    "name the kind of server, as in 'dshboard setup llama.cpp': one of %s",
-			    names);
+		return false;
 	if (text_empty(url) && !json_has(preset, "baseUrl"))
 		return fail(err, ERR_USAGE, "a generic server needs --url");
-	if (text_empty(model) &&
-	    (text_is(preset->string, "ollama") || text_is(preset->string, "vllm")))
+	if (text_empty(model) && needs_model_name(preset))
 		return fail(err, ERR_USAGE, "%s needs the model's name in --model", preset->string);
 	if (key && !g_regex_match_simple("^([A-Z_][A-Z0-9_]*)?$", key, 0, 0))
 		return fail(err, ERR_USAGE,
@@ -62,9 +75,11 @@ static bool write_project(const char *root, GError **err)
 			return false;
 	}
 	const struct git git = { root };
-	return git_ok(git_run(&git, err, "init", "--quiet", "--initial-branch=main", NULL)) &&
-	       git_ok(git_run(&git, err, "add", ".", NULL)) &&
-	       git_ok(git_run(&git, err, "-c", "user.name=dshboard", "-c",
+	if (!git_ok(git_run(&git, err, "init", "--quiet", "--initial-branch=main", NULL)))
+		return false;
+	if (!git_ok(git_run(&git, err, "add", ".", NULL)))
+		return false;
+	return git_ok(git_run(&git, err, "-c", "user.name=dshboard", "-c",
 			      "user.email=dshboard@localhost", "-c", "commit.gpgsign=false",
 			      "commit", "--quiet", "--message",
 			      "Add a program that averages numbers", NULL));
@@ -74,14 +89,18 @@ static bool demo(const struct session *session, const cJSON *args, struct reply 
 		 GError **err)
 {
 	g_autofree char *root = g_dir_make_tmp("dshboard-demo-XXXXXX", err);
-	g_autoptr(Workspace) workspace =
-		root && write_project(root, err) ? workspace_open(root, NULL, err) : NULL;
-	g_autoptr(cJSON) request = json_object("plan", embedded_text("demo/plan.yaml"), NULL);
-	const struct session there = { workspace, ACTOR_SCRIPT };
-	g_auto(Reply) saved = { 0 };
 
 	(void)session, (void)args;
-	if (!workspace || !op_call(op_find("plan"), &there, request, &saved, err))
+	if (!root || !write_project(root, err))
+		return false;
+	g_autoptr(Workspace) workspace = workspace_open(root, NULL, err);
+	if (!workspace)
+		return false;
+
+	g_autoptr(cJSON) request = json_object("plan", embedded_text("demo/plan.yaml"), NULL);
+	const struct session demo_session = { workspace, ACTOR_SCRIPT };
+	g_auto(Reply) saved = { 0 };
+	if (!op_call(op_find("plan"), &demo_session, request, &saved, err))
 		return false;
 	reply->json =
 		json_object("open", workspace->root, "plan", json_string(saved.json, "id"), NULL);

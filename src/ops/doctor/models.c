@@ -4,65 +4,88 @@
 #include "base/clock.h"
 #include "base/mask.h"
 #include "base/text.h"
-#include "model/chat_completions.h"
+#include "model/probe.h"
+#include "model/request.h"
 #include "worker/catalog.h"
 
 #define PATIENCE_MS 60000
 #define FEW_TOKENS 16
 
-static void try_endpoint(const struct checkup *c, const struct worker_catalog *catalog,
+/* The request offers a tool, since a server may serve plain chat and refuse tools. */
+static void send_test_request(struct http *http, const struct endpoint *endpoint,
+			      struct model_reply *reply)
+{
+	g_autoptr(GPtrArray) messages = message_list_new();
+	g_autoptr(GPtrArray) tools = tool_list_new();
+	g_autoptr(cJSON) no_parameters = json_object("type", "object", NULL);
+	const struct model_request request = { .endpoint = endpoint,
+					       .messages = messages,
+					       .tools = tools,
+					       .max_output = FEW_TOKENS,
+					       .silence_limit = PATIENCE_MS };
+
+	json_set(no_parameters, "properties", cJSON_CreateObject());
+	tool_list_add(tools, "ping", NULL, no_parameters);
+	g_ptr_array_add(messages, message_new(MESSAGE_USER, "Say OK."));
+	model_send(http, &request, reply);
+}
+
+static void report_capacity(const struct checkup *checkup, struct http *http,
+			    const struct endpoint *endpoint)
+{
+	const gint64 context = probe_server(http, endpoint, NULL).context;
+	const gint64 budget = endpoint->limits.context_budget;
+
+	if (!context)
+		return;
+	checkup_report(checkup, context < budget ? VERDICT_WARNING : VERDICT_OK,
+		       "%s holds %d tokens a request, and a task's budget is %d", endpoint->name,
+		       (int)context, (int)budget);
+}
+
+/* Fails if the endpoint lacks its URL or its key. */
+static struct http *open_client(const struct worker_catalog *catalog,
+				const struct endpoint *endpoint, GError **err)
+{
+	const struct task_spec spec = { .worker = endpoint->name, .role = AS_NONE };
+	struct assignment assignment;
+
+	if (!catalog_assign(catalog, &spec, JOB_TASK, NULL, &assignment, err))
+		return NULL;
+	return http_new(err);
+}
+
+static void try_endpoint(const struct checkup *checkup, const struct worker_catalog *catalog,
 			 const struct endpoint *endpoint)
 {
 	g_autoptr(GError) error = NULL;
-	const struct task_spec spec = { .worker = endpoint->name, .role = AS_NONE };
-	g_autoptr(Http) http =
-		catalog_assign(catalog, &spec, JOB_TASK, NULL, &(struct assignment){ 0 }, &error)
-			? http_new(&error)
-			: NULL;
-	g_autoptr(cJSON) messages = cJSON_CreateArray();
-	g_autoptr(cJSON) tools =
-		json_parse(span_of("[{\"type\":\"function\",\"function\":{\"name\":\"ping\","
-				   "\"parameters\":{\"type\":\"object\",\"properties\":{}}}}]"),
-			   NULL);
-	g_auto(ChatAnswer) answer = { 0 };
+	g_autoptr(Http) http = open_client(catalog, endpoint, &error);
+	g_auto(ModelReply) reply = { 0 };
 	const gint64 began = clock_ticks();
 
 	if (!http) {
-		checkup_report(c, VERDICT_PROBLEM, "%s", error->message);
+		checkup_report(checkup, VERDICT_PROBLEM, "%s", error->message);
 		return;
 	}
-	/* With a tool, since a server may serve plain chat and refuse those. */
-	cJSON_AddItemToArray(messages, json_object("role", "user", "content", "Say OK.", NULL));
-	chat_send(http,
-		  &(struct chat_request){ endpoint, messages, tools, FEW_TOKENS, PATIENCE_MS },
-		  &answer);
-	if (answer.result != CHAT_ANSWERED && answer.result != CHAT_GARBLED) {
-		g_autofree char *cause =
-			secrets_redacted(text_list(catalog->secrets), answer.cause);
-		checkup_report(c, VERDICT_PROBLEM, "%s: %s", endpoint->name, cause);
+	send_test_request(http, endpoint, &reply);
+	if (!model_has_answered(&reply)) {
+		g_autofree char *cause = secrets_redacted(text_list(catalog->secrets), reply.cause);
+		checkup_report(checkup, VERDICT_PROBLEM, "%s: %s", endpoint->name, cause);
 		return;
 	}
-	checkup_report(c, VERDICT_OK, "%s answers at %s in %d ms", endpoint->name,
+	checkup_report(checkup, VERDICT_OK, "%s answers at %s in %d ms", endpoint->name,
 		       endpoint->base_url, (int)(clock_ticks() - began));
-
-	const struct chat_capacity holds = chat_probe(http, endpoint, NULL);
-	if (holds.context)
-		checkup_report(c,
-			       holds.context < endpoint->limits.context_budget ? VERDICT_WARNING
-									       : VERDICT_OK,
-			       "%s holds %d tokens a request, and a task's budget is %d",
-			       endpoint->name, (int)holds.context,
-			       (int)endpoint->limits.context_budget);
+	report_capacity(checkup, http, endpoint);
 }
 
-void doctor_check_models(const struct checkup *c)
+void doctor_check_models(const struct checkup *checkup)
 {
-	g_autoptr(WorkerCatalog) catalog = catalog_new(c->session->workspace->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(checkup->session->workspace->config);
 
 	for (guint i = 0; i < catalog->endpoints->len; i++)
-		try_endpoint(c, catalog, catalog_endpoint(catalog, (int)i));
+		try_endpoint(checkup, catalog, catalog_endpoint(catalog, (int)i));
 	if (!catalog->endpoints->len)
 		checkup_report(
-			c, VERDICT_OK,
+			checkup, VERDICT_OK,
 			"none is set up, so only commands and agents run; see 'dshboard setup'");
 }

@@ -1,20 +1,25 @@
-/* The tools of call.h for the main model. */
+/* Offers the tools of call.h to the model in Chat, and starts a scheduler that has them. */
 #include "base/file.h"
 #include "base/text.h"
+#include "model/message.h"
 #include "ops/tools/call.h"
 #include "run/chat.h"
 #include "scheduler/scheduler.h"
 
 #include <pthread.h>
 
-/* A conversation goes on in any process, so what it was shown is kept beside it. */
+/* A conversation may go on in another process, so the revisions that it saw are kept in a file. */
 static GHashTable *read_shown(const char *path)
 {
 	GHashTable *shown = tool_shown_new();
 	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
-	g_autoptr(cJSON) revs = text ? json_parse(span_of_bytes(text), NULL) : NULL;
 
-	for (const cJSON *rev = revs ? revs->child : NULL; rev && rev->string; rev = rev->next)
+	if (!text)
+		return shown;
+	g_autoptr(cJSON) revs = json_parse(span_of_bytes(text), NULL);
+	if (!cJSON_IsObject(revs))
+		return shown;
+	for (const cJSON *rev = revs->child; rev; rev = rev->next)
 		g_hash_table_insert(shown, g_strdup(rev->string), json_text(rev));
 	return shown;
 }
@@ -34,7 +39,7 @@ static bool save_shown(const char *path, GHashTable *shown, GError **err)
 static char *call(const struct toolbox *toolbox, const struct worker_context *work,
 		  const char *name, const cJSON *arguments)
 {
-	/* With an id, a session counts on a scheduler that is running: the one that calls this. */
+	/* A session with an id starts no scheduler. It relies on the one that runs this call. */
 	const struct session session = { (struct workspace *)work->workspace, ACTOR_MODEL, CHAT_ID,
 					 .cancel = work->cancel };
 	g_autofree char *path = g_strconcat(work->conversation_path, ".shown", NULL);
@@ -48,26 +53,16 @@ static char *call(const struct toolbox *toolbox, const struct worker_context *wo
 	if (!error)
 		return result;
 	log_print(work->log, LOG_ERROR, "%s", error->message);
-	return result ? result : g_strconcat("error: ", error->message, NULL);
+	if (result)
+		return result;
+	return g_strconcat("error: ", error->message, NULL);
 }
 
 static struct toolbox toolbox = { .call = call };
 
-static void define(void)
+static void define_tools(void)
 {
-	g_autoptr(cJSON) tools = tool_definitions(TOOLS_ALL);
-	cJSON *functions = cJSON_CreateArray();
-	const cJSON *tool;
-
-	cJSON_ArrayForEach(tool, tools) {
-		cJSON *entry = json_object("type", "function", NULL);
-		cJSON *function = json_object("name", json_string(tool, "name"), "description",
-					      json_string(tool, "description"), NULL);
-		json_set_copy(function, "parameters", json_get(tool, "inputSchema"));
-		json_set(entry, "function", function);
-		cJSON_AddItemToArray(functions, entry);
-	}
-	toolbox.definitions = functions;
+	toolbox.definitions = tool_definitions(TOOLS_ALL);
 }
 
 struct scheduler *op_start_scheduler(const struct workspace *workspace, const char *only,
@@ -75,6 +70,6 @@ struct scheduler *op_start_scheduler(const struct workspace *workspace, const ch
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, define);
+	pthread_once(&once, define_tools);
 	return scheduler_start(workspace, &(struct scheduler_options){ only, &toolbox }, err);
 }
