@@ -52,6 +52,20 @@ test_each_fault_has_its_reason() {
 	is "$(find "$(state_folder)/streams" -size +5M)" ''
 }
 
+test_an_error_without_an_id_ends_the_turn() {
+	agent 'silenceTimeoutMs: 10000' <<-'EOF'
+		on_prompt() {
+			echo '{"error":{"message":"only a log line"}}'
+			put '"id":null,"result":{}'
+			id=null
+			error -32700 'Cannot parse that'
+		}
+	EOF
+	reader
+	exits 1 dshboard run --quiet
+	has "$(of t .reason)" 'it failed at session/prompt: Cannot parse that'
+}
+
 test_stop_really_stops() {
 	agent <<-EOF
 		trap '' TERM

@@ -106,6 +106,19 @@ static void show_stray_line(const struct acp *acp, struct span line)
 }
 
 /*
+ * An agent that could not read a request answers with an error whose id is null. Only one request
+ * is open at a time, so that error is its response.
+ */
+static bool is_our_response(const struct acp *acp, const cJSON *message)
+{
+	const bool id_is_null = json_has(message, "id") && !json_get(message, "id");
+
+	if (id_is_null)
+		return json_get(message, "error") != NULL;
+	return json_int(message, "id", -1) == acp->request_id;
+}
+
+/*
  * A line that is not JSON, such as a banner, does no harm. A malformed message ends the turn,
  * because it may be the response that we wait for.
  */
@@ -131,7 +144,7 @@ static void on_line(struct acp *acp, struct span line)
 		on_request(acp, id_text, message);
 	} else if (text_is(json_string(message, "method"), "session/update")) {
 		on_update(acp, json_get(message, "params"));
-	} else if (json_int(message, "id", -1) == acp->request_id) {
+	} else if (is_our_response(acp, message)) {
 		acp->response = g_steal_pointer(&message);
 	}
 }
