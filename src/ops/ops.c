@@ -7,27 +7,27 @@
 
 #include <pthread.h>
 
-static GPtrArray *all;
+static GPtrArray *all_ops;
 
-static void gather(void)
+static void gather_ops(void)
 {
 	const struct op *const groups[] = { task_ops, undo_ops,	  exchange_ops, plan_ops,
 					    work_ops, result_ops, chat_ops,	model_ops,
-					    rule_ops, sync_ops,	  upkeep_ops };
+					    rule_ops, sync_ops,	  workspace_ops };
 
-	all = g_ptr_array_new();
+	all_ops = g_ptr_array_new();
 	for (size_t i = 0; i < COUNT(groups); i++)
 		for (const struct op *op = groups[i]; op->name; op++)
-			g_ptr_array_add(all, (struct op *)op);
-	g_ptr_array_add(all, NULL);
+			g_ptr_array_add(all_ops, (struct op *)op);
+	g_ptr_array_add(all_ops, NULL);
 }
 
 const struct op *const *op_all(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, gather);
-	return (const struct op *const *)all->pdata;
+	pthread_once(&once, gather_ops);
+	return (const struct op *const *)all_ops->pdata;
 }
 
 const struct op *op_find(const char *name)
@@ -39,13 +39,13 @@ const struct op *op_find(const char *name)
 	return *op;
 }
 
-static void open_out(GPtrArray *list, const struct arg *arg)
+static void append_args(GPtrArray *list, const struct arg *arg)
 {
 	for (; arg && (arg->name || arg->include || arg->make_rows); arg++) {
 		if (arg->include)
-			open_out(list, arg->include);
+			append_args(list, arg->include);
 		else if (arg->make_rows)
-			open_out(list, arg->make_rows());
+			append_args(list, arg->make_rows());
 		else
 			g_ptr_array_add(list, (struct arg *)arg);
 	}
@@ -55,7 +55,7 @@ GPtrArray *op_args(const struct op *op)
 {
 	GPtrArray *list = g_ptr_array_new();
 
-	open_out(list, op->args);
+	append_args(list, op->args);
 	return list;
 }
 
@@ -65,8 +65,9 @@ bool op_check_caller(const struct op *op, const struct session *session, GError 
 		return true;
 	if (session->actor == ACTOR_MODEL)
 		return fail(err, ERR_WAITING, "only a person can %s", op->name);
-	return session->workspace->config->unattended ||
-	       fail(err, ERR_WAITING,
+	if (session->workspace->config->unattended)
+		return true;
+	return fail(err, ERR_WAITING,
 		    "%s is a person's decision and needs a terminal; to allow it in scripts, put "
 		    "'unattended: true' in your own config",
 		    op->name);
@@ -100,8 +101,9 @@ static cJSON *coerce(const struct arg *arg, const cJSON *value, GError **err)
 				 "%s must be a whole number, 0 or more, not '%.40s'", arg->name,
 				 text_or(text, ""));
 	default:
-		return text ? cJSON_CreateString(text)
-			    : fail_null(err, ERR_USAGE, "%s must be text", arg->name);
+		if (text)
+			return cJSON_CreateString(text);
+		return fail_null(err, ERR_USAGE, "%s must be text", arg->name);
 	}
 }
 
@@ -125,7 +127,8 @@ cJSON *op_check_args(const struct op *op, const cJSON *given, GError **err)
 		json_set(checked, arg->name, value);
 	}
 	g_ptr_array_add(names, NULL);
-	for (const cJSON *item = given ? given->child : NULL; item; item = item->next) {
+	const cJSON *item;
+	cJSON_ArrayForEach(item, given) {
 		if (json_has(checked, text_or(item->string, "")))
 			continue;
 		g_autofree char *valid = text_join((const char *const *)names->pdata, ", ");
@@ -178,9 +181,11 @@ void reply_append_json(GString *out, const struct reply *reply)
 		task_append_json(out, reply->tasks->pdata[0]);
 	} else if (reply->form == REPLY_TASKS) {
 		g_string_append_c(out, '[');
-		for (guint i = 0; i < reply->tasks->len; i++)
-			task_append_json(i ? g_string_append_c(out, ',') : out,
-					 reply->tasks->pdata[i]);
+		for (guint i = 0; i < reply->tasks->len; i++) {
+			if (i > 0)
+				g_string_append_c(out, ',');
+			task_append_json(out, reply->tasks->pdata[i]);
+		}
 		g_string_append_c(out, ']');
 	} else if (reply->json) {
 		json_append(out, reply->json);
@@ -195,14 +200,14 @@ const char *session_by(const struct session *session)
 	return session->actor == ACTOR_MODEL ? BY_MODEL : BY_USER;
 }
 
-bool session_commit(const struct session *session, struct transaction *t, const char *label,
-		    GError **err)
+bool session_commit(const struct session *session, struct transaction *transaction,
+		    const char *label, GError **err)
 {
 	const struct author author = { .label = label, .by = session_by(session) };
 
-	if (!store_commit(t, &author, err))
+	if (!store_commit(transaction, &author, err))
 		return false;
-	progress_follow_own_change(session, t);
+	progress_follow_own_change(session, transaction);
 	return true;
 }
 

@@ -129,7 +129,7 @@ static bool adopt(const struct session *session, const cJSON *args, struct reply
 	return true;
 }
 
-const struct op upkeep_ops[] = {
+const struct op workspace_ops[] = {
 	{ "trust", NULL, "Review the workspace's guarded settings, and allow them",
 	  ARGS({ "confirm", .flag = "confirm", .value = "CODE",
 		 .help = "Agree to the settings that were shown with this code" }),
