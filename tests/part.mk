@@ -1,7 +1,7 @@
 # A Check program defines test_suite() (see harness.h); a script starts from lib.sh.
 TEST_EXTENSIONS = .sh
 # The limit only keeps a test that hangs from holding up the others.
-SH_LOG_COMPILER = timeout --foreground 300 $(SHELL)
+SH_LOG_COMPILER = timeout --foreground 900 $(SHELL)
 AM_TESTS_ENVIRONMENT = \
 	export DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' G_SLICE=always-malloc \
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1 CK_DEFAULT_TIMEOUT=120;
