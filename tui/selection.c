@@ -52,15 +52,16 @@ const char *job_mark(const struct job *job)
 
 static char *describe_passed(const struct job *job)
 {
-	const int checks = cJSON_GetArraySize(json_get(job->result, "checks"));
-	const cJSON *check;
-	int passed = 0;
+	const struct checks *checks = result_borrow(job).checks;
+	guint passed = 0;
 
-	cJSON_ArrayForEach(check, json_get(job->result, "checks"))
-		passed += json_bool(check, "pass", false);
-	return checks ? g_strdup_printf("%s%d/%d checks", job->landed ? "accepted, " : "", passed,
-					checks)
-		      : g_strdup(text_or(job->reason, "passed"));
+	if (!checks || !checks->count)
+		return g_strdup(text_or(job->reason, "passed"));
+	for (guint i = 0; i < checks->count; i++)
+		if (checks->items[i].passed)
+			passed++;
+	return g_strdup_printf("%s%u/%u checks", job->landed ? "accepted, " : "", passed,
+			       checks->count);
 }
 
 char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job)

@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -12,8 +11,8 @@ void landing_plan_clear(struct landing_plan *plan)
 {
 	g_free(plan->from);
 	g_free(plan->to);
-	cJSON_Delete(plan->changes);
-	cJSON_Delete(plan->accepted);
+	file_changes_free(plan->changes);
+	file_changes_free(plan->accepted);
 	*plan = (struct landing_plan){ 0 };
 }
 
@@ -40,57 +39,66 @@ static bool will_be_gone(const char *root, const char *path, GHashTable *deleted
 	return true;
 }
 
-static bool holds_blob(const char *root, const char *path, const char *blob)
+static bool has_blob_id(struct span content, const char *blob)
 {
-	g_autofree char *full = g_build_filename(root, path, NULL);
-	g_autofree char *target = g_file_read_link(full, NULL);
-	g_autoptr(GBytes) bytes = !target && g_file_test(full, G_FILE_TEST_IS_REGULAR)
-					  ? file_read(full, G_MAXSSIZE, NULL)
-					  : NULL;
-	const struct span content = bytes ? span_of_bytes(bytes) : span_of(target);
-	g_autofree char *head = g_strdup_printf("blob %zu", content.len);
+	g_autofree char *header = g_strdup_printf("blob %zu", content.len);
 	g_autoptr(GChecksum) id = g_checksum_new(G_CHECKSUM_SHA1);
 
-	if (!target && !bytes)
-		return false;
-	g_checksum_update(id, (const guchar *)head, (gssize)strlen(head) + 1);
+	/* Git hashes the NUL after the header too. */
+	g_checksum_update(id, (const guchar *)header, (gssize)strlen(header) + 1);
 	g_checksum_update(id, (const guchar *)content.start, (gssize)content.len);
 	return text_is(g_checksum_get_string(id), blob);
 }
 
-/* Ignored files and those named like secrets are in no snapshot, so no merge protects them. */
-static bool check_way(const struct shadow_repo *repo, const cJSON *change, GHashTable *deleted,
-		      GError **err)
+static bool holds_blob(const char *root, const char *path, const char *blob)
 {
-	const char *root = repo->workspace->root, *path = json_string(change, "path");
+	g_autofree char *full = g_build_filename(root, path, NULL);
+	g_autofree char *link_target = g_file_read_link(full, NULL);
+
+	if (link_target)
+		return has_blob_id(span_of(link_target), blob);
+	if (!g_file_test(full, G_FILE_TEST_IS_REGULAR))
+		return false;
+
+	g_autoptr(GBytes) bytes = file_read(full, G_MAXSSIZE, NULL);
+	return bytes && has_blob_id(span_of_bytes(bytes), blob);
+}
+
+/* Ignored files and those named like secrets are in no snapshot, so no merge protects them. */
+static bool check_nothing_in_way(const struct shadow_repo *repo, const struct file_change *added,
+				 GHashTable *deleted, GError **err)
+{
+	const char *root = repo->workspace->root, *path = added->path;
 
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		g_autofree char *above = g_strndup(path, (size_t)(slash - path));
 		g_autofree char *full = g_build_filename(root, above, NULL);
-		if (!is_folder(full))
-			return will_be_gone(root, above, deleted) ||
-			       fail(err, ERR_CONFLICT, "your own %s is in the way of %s", above,
-				    path);
+		if (is_folder(full))
+			continue;
+		if (will_be_gone(root, above, deleted))
+			return true;
+		return fail(err, ERR_CONFLICT, "your own %s is in the way of %s", above, path);
 	}
-	return will_be_gone(root, path, deleted) ||
-	       holds_blob(root, path, json_string(change, "blob")) ||
-	       fail(err, ERR_CONFLICT, "it would overwrite your own %s, which the worker never saw",
+	if (will_be_gone(root, path, deleted) || holds_blob(root, path, added->blob))
+		return true;
+	return fail(err, ERR_CONFLICT, "it would overwrite your own %s, which the worker never saw",
 		    path);
 }
 
 /* An added file with the name of a secret is in no later snapshot, so no merge deletes it. */
-static void delete_unseen(const struct shadow_repo *repo, const cJSON *accepted, cJSON *changes)
+static void add_unseen_deletions(const struct shadow_repo *repo, struct landing_plan *plan)
 {
-	autofd int root = open(repo->workspace->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	g_autoptr(GHashTable) planned = changes_paths(changes, NULL);
-	const cJSON *change;
+	const char *root = repo->workspace->root;
+	autofd int root_fd = file_open_folder(root);
+	g_autoptr(GHashTable) planned = file_changes_paths(plan->changes);
 
-	cJSON_ArrayForEach(change, accepted) {
-		const char *path = json_string(change, "path");
-		if (change_is(change, "D") && !g_hash_table_contains(planned, path) &&
-		    shadow_can_hold(root, path) &&
-		    holds_blob(repo->workspace->root, path, json_string(change, "oldBlob")))
-			cJSON_AddItemToArray(changes, cJSON_Duplicate(change, true));
+	for (guint i = 0; i < plan->accepted->count; i++) {
+		const struct file_change *change = &plan->accepted->items[i];
+		if (change->kind != FILE_DELETED || g_hash_table_contains(planned, change->path))
+			continue;
+		if (shadow_can_hold(root_fd, change->path) &&
+		    holds_blob(root, change->path, change->old_blob))
+			file_changes_add(plan->changes, change);
 	}
 }
 
@@ -98,7 +106,6 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 		   struct landing_plan *plan, GError **err)
 {
 	g_auto(MergeResult) merge = { 0 };
-	const cJSON *change;
 
 	*plan = (struct landing_plan){ .from = shadow_snapshot_locked(repo, err) };
 	if (!plan->from || !shadow_merge(repo, base, plan->from, tree, &merge, err))
@@ -114,39 +121,48 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 	plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
 	if (!plan->accepted)
 		return false;
-	delete_unseen(repo, plan->accepted, plan->changes);
+	add_unseen_deletions(repo, plan);
 
-	g_autoptr(GHashTable) deleted = changes_paths(plan->changes, "D");
-	cJSON_ArrayForEach(change, plan->changes)
-		if (change_is(change, "A") && !check_way(repo, change, deleted, err))
+	g_autoptr(GHashTable) deleted = file_changes_paths_of(plan->changes, FILE_DELETED);
+	for (guint i = 0; i < plan->changes->count; i++) {
+		const struct file_change *change = &plan->changes->items[i];
+		if (change->kind == FILE_ADDED && !check_nothing_in_way(repo, change, deleted, err))
 			return false;
+	}
 	return checkout_check_tracked(repo, plan->changes, err);
 }
 
-bool checkout_holds(const struct shadow_repo *repo, const cJSON *changes)
+bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *changes)
 {
-	const cJSON *change;
-
-	cJSON_ArrayForEach(change, changes)
-		if (!change_is(change, "D") &&
-		    !holds_blob(repo->workspace->root, json_string(change, "path"),
-				json_string(change, "blob")))
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->kind != FILE_DELETED &&
+		    !holds_blob(repo->workspace->root, change->path, change->blob))
 			return false;
+	}
 	return true;
 }
 
-/* The user may save a file at any time after the snapshot that the merge was made from. */
-static bool check_as_merged(const char *root, const cJSON *change, GError **err)
+static bool is_as_planned(const char *root, const struct file_change *change)
 {
-	const char *path = json_string(change, "path");
-	const bool added = change_is(change, "A");
-	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
+	if (change->kind != FILE_ADDED)
+		return holds_blob(root, change->path, change->old_blob);
 
-	return (added && will_be_gone(root, path, none)) ||
-	       holds_blob(root, path, json_string(change, added ? "blob" : "oldBlob")) ||
-	       fail(err, ERR_FAILED, "%s has just changed in the checkout; try again", path);
+	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
+	return will_be_gone(root, change->path, none) ||
+	       holds_blob(root, change->path, change->blob);
 }
 
+/* The user may save a file at any time after the snapshot that the merge was made from. */
+static bool check_as_planned(const char *root, const struct file_change *change, GError **err)
+{
+	if (!is_as_planned(root, change))
+		return fail(err, ERR_FAILED, "%s has just changed in the checkout; try again",
+			    change->path);
+	return true;
+}
+
+/* The folders that it leaves empty are removed too. */
 static bool delete_file(const char *root, const char *path, GError **err)
 {
 	g_autofree char *full = g_build_filename(root, path, NULL);
@@ -155,45 +171,58 @@ static bool delete_file(const char *root, const char *path, GError **err)
 		return fail_errno(err, "cannot remove %s", full);
 	for (;;) {
 		g_autofree char *folder = g_path_get_dirname(full);
-		if (text_is(folder, root) || rmdir(folder) != 0)
-			return file_sync_parent(full) || fail_errno(err, "cannot sync %s", folder);
+		if (text_is(folder, root) || rmdir(folder) != 0) {
+			if (!file_sync_parent(full))
+				return fail_errno(err, "cannot sync %s", folder);
+			return true;
+		}
 		text_take(&full, g_steal_pointer(&folder));
 	}
 }
 
-/* A file keeps its permissions, but for whether it can be run. */
-static mode_t mode_for(const char *path, bool runnable)
+/* A file keeps its permissions, but for whether it can be run. 0 keeps them whole. */
+static mode_t permissions_for(const char *path, const struct file_change *change)
 {
+	const bool executable = change->mode == GIT_MODE_EXECUTABLE;
 	struct stat st;
 
+	if (change->kind == FILE_MODIFIED && change->mode == change->old_mode)
+		return 0;
 	if (lstat(path, &st) != 0 || !S_ISREG(st.st_mode))
-		return runnable ? 0777 : 0666;
-	return runnable ? (st.st_mode & 0777) | (st.st_mode & 0444) >> 2 : st.st_mode & 0666;
+		return executable ? 0777 : 0666;
+	if (!executable)
+		return st.st_mode & 0666;
+
+	/* Whoever may read it may now run it. */
+	const mode_t may_run = (st.st_mode & 0444) >> 2;
+	return (st.st_mode & 0777) | may_run;
 }
 
-static bool stage_link(const struct replacement *how, GError **err)
+static bool stage(const struct file_change *change, const struct replacement *how, GError **err)
 {
-	g_autofree char *target = g_strndup(how->parts->start, how->parts->len);
+	if (change->mode != GIT_MODE_SYMLINK)
+		return file_stage(how, err);
 
+	g_autofree char *target = g_strndup(how->parts->start, how->parts->len);
 	unlink(how->temp);
-	return symlink(target, how->temp) == 0 || fail_errno(err, "cannot write %s", how->path);
+	if (symlink(target, how->temp) != 0)
+		return fail_errno(err, "cannot write %s", how->path);
+	return true;
 }
 
 /* The check comes after the slow write, so that hardly any time is left for a save to slip in. */
-static bool write_file(const char *root, const cJSON *change, struct span content, GError **err)
+static bool write_file(const char *root, const struct file_change *change, struct span content,
+		       GError **err)
 {
-	const char *mode = json_string(change, "mode");
-	g_autofree char *path = g_build_filename(root, json_string(change, "path"), NULL);
+	g_autofree char *path = g_build_filename(root, change->path, NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *temp = g_build_filename(folder, SHADOW_LANDING_TEMP, NULL);
-	const bool alike = change_is(change, "M") && text_is(mode, json_string(change, "oldMode"));
-	const mode_t permissions = alike ? 0 : mode_for(path, text_is(mode, "100755"));
+	const mode_t permissions = permissions_for(path, change);
 	const struct replacement how = { path, temp, &content, 1, permissions, FILE_DURABLE };
 
-	if (!file_make_folder(folder, 0777, err) ||
-	    !(text_is(mode, "120000") ? stage_link(&how, err) : file_stage(&how, err)))
+	if (!file_make_folder(folder, 0777, err) || !stage(change, &how, err))
 		return false;
-	if (!check_as_merged(root, change, err)) {
+	if (!check_as_planned(root, change, err)) {
 		unlink(temp);
 		return false;
 	}
@@ -202,38 +231,45 @@ static bool write_file(const char *root, const cJSON *change, struct span conten
 	return file_install(&how, err);
 }
 
-bool checkout_apply(const struct shadow_repo *repo, const cJSON *changes, GError **err)
+/* For each change that is no deletion: the size of its new content, and that content, each with a
+ * line feed. */
+static GString *read_new_contents(const struct shadow_repo *repo,
+				  const struct file_changes *changes, GError **err)
 {
-	const char *root = repo->workspace->root;
 	g_autoptr(GString) wanted = g_string_new(NULL);
-	const cJSON *change;
 
-	cJSON_ArrayForEach(change, changes)
-		if (!change_is(change, "D"))
-			g_string_append_printf(wanted, "%s\n", json_string(change, "blob"));
-	g_autoptr(GString) blobs =
-		git_run(&(struct git){ repo->dir, repo->dir, .input = span_of_string(wanted) }, err,
-			"cat-file", "--batch=%(objectsize)", NULL);
-	if (!blobs)
-		return false;
-	/* All are checked before any is touched, and each again at its turn. */
-	cJSON_ArrayForEach(change, changes)
-		if (!change_is(change, "A") && !check_as_merged(root, change, err))
-			return false;
-	cJSON_ArrayForEach(change, changes)
-		if (change_is(change, "D") &&
-		    !(check_as_merged(root, change, err) &&
-		      delete_file(root, json_string(change, "path"), err)))
-			return false;
+	for (guint i = 0; i < changes->count; i++)
+		if (changes->items[i].kind != FILE_DELETED)
+			g_string_append_printf(wanted, "%s\n", changes->items[i].blob);
+	return git_run(&(struct git){ repo->dir, repo->dir, .input = span_of_string(wanted) }, err,
+		       "cat-file", "--batch=%(objectsize)", NULL);
+}
 
-	char *at = blobs->str;
-	cJSON_ArrayForEach(change, changes) {
-		if (change_is(change, "D"))
+static bool delete_files(const char *root, const struct file_changes *changes, GError **err)
+{
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->kind != FILE_DELETED)
+			continue;
+		if (!check_as_planned(root, change, err) || !delete_file(root, change->path, err))
+			return false;
+	}
+	return true;
+}
+
+static bool write_files(const char *root, const struct file_changes *changes,
+			const GString *contents, GError **err)
+{
+	char *at = contents->str;
+
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->kind == FILE_DELETED)
 			continue;
 		const size_t size = g_ascii_strtoull(at, &at, 10);
 		if (*at != '\n')
 			return fail(err, ERR_FAILED, "the saved content of %s is missing",
-				    json_string(change, "path"));
+				    change->path);
 		if (!write_file(root, change, (struct span){ at + 1, size }, err))
 			return false;
 		at += size + 2;
@@ -241,18 +277,41 @@ bool checkout_apply(const struct shadow_repo *repo, const cJSON *changes, GError
 	return true;
 }
 
+bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *changes,
+		    GError **err)
+{
+	const char *root = repo->workspace->root;
+	g_autoptr(GString) contents = read_new_contents(repo, changes, err);
+
+	if (!contents)
+		return false;
+	/* All are checked before any is touched, and each again at its turn. */
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->kind != FILE_ADDED && !check_as_planned(root, change, err))
+			return false;
+	}
+	return delete_files(root, changes, err) && write_files(root, changes, contents, err);
+}
+
 void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to)
 {
-	g_autoptr(cJSON) reverse = shadow_changes_uncounted(repo, to, from, NULL);
-	g_autoptr(cJSON) ours = cJSON_CreateArray();
-	const cJSON *change;
+	g_autoptr(FileChanges) reverse = shadow_changes_uncounted(repo, to, from, NULL);
+	g_autoptr(FileChanges) ours = file_changes_new();
 
-	cJSON_ArrayForEach(change, reverse)
-		if (!change_is(change, "A") && check_as_merged(repo->workspace->root, change, NULL))
-			cJSON_AddItemToArray(ours, cJSON_Duplicate(change, true));
-	g_autoptr(GHashTable) deleted = changes_paths(ours, "D");
-	cJSON_ArrayForEach(change, reverse)
-		if (change_is(change, "A") && check_way(repo, change, deleted, NULL))
-			cJSON_AddItemToArray(ours, cJSON_Duplicate(change, true));
+	if (!reverse)
+		return;
+	for (guint i = 0; i < reverse->count; i++) {
+		const struct file_change *change = &reverse->items[i];
+		if (change->kind != FILE_ADDED && is_as_planned(repo->workspace->root, change))
+			file_changes_add(ours, change);
+	}
+
+	g_autoptr(GHashTable) deleted = file_changes_paths_of(ours, FILE_DELETED);
+	for (guint i = 0; i < reverse->count; i++) {
+		const struct file_change *change = &reverse->items[i];
+		if (change->kind == FILE_ADDED && check_nothing_in_way(repo, change, deleted, NULL))
+			file_changes_add(ours, change);
+	}
 	checkout_apply(repo, ours, NULL);
 }

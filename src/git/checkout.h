@@ -1,14 +1,16 @@
-/* Changing the user's checkout. Hold the shadow repository's lock from checkout_plan() to
- * checkout_apply(). */
+/*
+ * Changes the files of the user's checkout. Hold the shadow repository's lock from checkout_plan()
+ * to checkout_apply().
+ */
 #pragma once
 
 #include "git/state.h"
 
 struct landing_plan {
-	char *from, *to; /* the checkout as it is, and as it will be */
-	cJSON *changes;	 /* between those two */
-	cJSON *accepted; /* before the merge, which leaves out what the checkout has already */
-	bool conflicts;	 /* there is none, because the merge conflicts */
+	char *from, *to;	       /* the checkout as it is, and as it will be */
+	struct file_changes *changes;  /* between those two */
+	struct file_changes *accepted; /* all of the change, also what the checkout has already */
+	bool conflicts;		       /* planning failed because the merge conflicts */
 };
 void landing_plan_clear(struct landing_plan *plan);
 AUTOCLEAR(LandingPlan, landing_plan, landing_plan_clear)
@@ -23,8 +25,9 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
  * Replaces each file atomically, and fails at one that has changed since the plan. After a failure
  * or a kill, planning again gives what is left.
  */
-bool checkout_apply(const struct shadow_repo *repo, const cJSON *changes, GError **err);
+bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *changes,
+		    GError **err);
 /* After such a failure, puts back each file that is as in `to`, and leaves any other. */
 void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to);
 /* Whether each file that the changes add or modify has its new content in the checkout. */
-bool checkout_holds(const struct shadow_repo *repo, const cJSON *changes);
+bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *changes);

@@ -7,7 +7,7 @@
 
 #define MAX_TRIES 8
 
-/* One try, on one parent. */
+/* A draft is one try at the commit, on one parent. */
 struct draft {
 	const struct shadow_repo *repo;
 	const struct commit_order *order;
@@ -26,11 +26,6 @@ static void draft_clear(struct draft *draft)
 }
 AUTOCLEAR(Draft, draft, draft_clear)
 
-static bool is_executable(const cJSON *change, const char *side)
-{
-	return text_is(json_string(change, side), "100755");
-}
-
 /* The modes are given outright, because core.fileMode may keep git from reading them. */
 static bool stage(const struct draft *draft, const char *index, GError **err)
 {
@@ -39,16 +34,18 @@ static bool stage(const struct draft *draft, const char *index, GError **err)
 	g_autoptr(GString) there = g_string_new(NULL);
 	g_autoptr(GString) now_executable = g_string_new(NULL);
 	g_autoptr(GString) now_plain = g_string_new(NULL);
-	const cJSON *change;
+	const struct file_changes *changes = draft->order->changes;
 
-	cJSON_ArrayForEach(change, draft->order->changes) {
-		const char *path = json_string(change, "path");
-		git_add_item(change_is(change, "D") ? gone : there, path);
-		if (is_executable(change, "mode") && !is_executable(change, "oldMode"))
-			git_add_item(now_executable, path);
-		if (is_executable(change, "oldMode") &&
-		    text_is(json_string(change, "mode"), "100644"))
-			git_add_item(now_plain, path);
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->kind == FILE_DELETED)
+			git_add_item(gone, change->path);
+		else
+			git_add_item(there, change->path);
+		if (change->mode == GIT_MODE_EXECUTABLE && change->old_mode != GIT_MODE_EXECUTABLE)
+			git_add_item(now_executable, change->path);
+		if (change->mode == GIT_MODE_PLAIN && change->old_mode == GIT_MODE_EXECUTABLE)
+			git_add_item(now_plain, change->path);
 	}
 	return git_update_index(git, "--force-remove", gone, err) &&
 	       git_update_index(git, "--add", there, err) &&
@@ -70,8 +67,8 @@ static char *write_tree(const struct draft *draft, GError **err)
 }
 
 /* As shadow_changes(), in the user's repository. NULL stands for the time before any commit. */
-static cJSON *changes_between(const struct shadow_repo *repo, const char *from, const char *to,
-			      GError **err)
+static struct file_changes *changes_between(const struct shadow_repo *repo, const char *from,
+					    const char *to, GError **err)
 {
 	const struct git git = { repo->top };
 	g_autofree char *empty = NULL;
@@ -85,38 +82,42 @@ static cJSON *changes_between(const struct shadow_repo *repo, const char *from, 
 	g_autoptr(GString) said =
 		git_run(&git, err, "diff-tree", "-r", "-z", "--raw", "--no-renames",
 			"--ignore-submodules=none", text_or(from, empty), text_or(to, empty), NULL);
-	return said ? changes_parse(said) : NULL;
+	if (!said)
+		return NULL;
+	return git_parse_changes(said);
 }
 
-static bool changes_mode(const cJSON *change)
+static bool changes_mode(const struct file_change *change)
 {
-	return !text_is(json_string(change, "mode"), json_string(change, "oldMode"));
+	return change->mode != change->old_mode;
 }
 
-static bool is_same_kind(const cJSON *made, const cJSON *accepted)
+/* The content is not compared, because the project's filters may have changed it. */
+static bool is_same_kind(const struct file_change *made, const struct file_change *accepted)
 {
-	if (!accepted || !change_is(made, json_string(accepted, "status")))
+	if (!accepted || made->kind != accepted->kind)
 		return false;
-	return !changes_mode(made) ||
-	       (changes_mode(accepted) &&
-		text_is(json_string(made, "mode"), json_string(accepted, "mode")));
+	if (!changes_mode(made))
+		return true;
+	return changes_mode(accepted) && made->mode == accepted->mode;
 }
 
 /* Whatever the earlier checks have missed, no change gets into a commit unless it was accepted. */
-static bool check_only_accepted(const struct draft *draft, const cJSON *made, GError **err)
+static bool check_only_accepted(const struct draft *draft, const struct file_changes *made,
+				GError **err)
 {
-	g_autoptr(GHashTable) accepted = g_hash_table_new(g_str_hash, g_str_equal);
-	const cJSON *change;
+	const struct file_changes *accepted = draft->order->changes;
+	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
 
-	cJSON_ArrayForEach(change, draft->order->changes)
-		g_hash_table_insert(accepted, (char *)json_string(change, "path"), (cJSON *)change);
-	cJSON_ArrayForEach(change, made) {
-		const char *path = json_string(change, "path");
-		const char *inner = checkout_inner_path(draft->repo, path);
-		if (!inner || !is_same_kind(change, g_hash_table_lookup(accepted, inner)))
+	for (guint i = 0; i < accepted->count; i++)
+		g_hash_table_insert(by_path, accepted->items[i].path, &accepted->items[i]);
+	for (guint i = 0; i < made->count; i++) {
+		const struct file_change *change = &made->items[i];
+		const char *inner = checkout_inner_path(draft->repo, change->path);
+		if (!inner || !is_same_kind(change, g_hash_table_lookup(by_path, inner)))
 			return fail(err, ERR_CONFLICT,
 				    "the commit would change %s in a way that was not accepted",
-				    path);
+				    change->path);
 	}
 	return true;
 }
@@ -124,21 +125,22 @@ static bool check_only_accepted(const struct draft *draft, const cJSON *made, GE
 /* Sets `overtaken` to a path of ours that a commit has changed since the landing began, if any. */
 static bool find_overtaken(const struct draft *draft, char **overtaken, GError **err)
 {
-	const cJSON *change;
-
 	if (text_is(draft->order->head, draft->head.commit))
 		return true;
-	g_autoptr(ChangedPaths) ours = changed_paths_new(draft->order->changes, NULL);
-	g_autoptr(cJSON) theirs =
+	g_autoptr(FileChanges) theirs =
 		changes_between(draft->repo, draft->order->head, draft->head.commit, err);
-	cJSON_ArrayForEach(change, theirs) {
-		const char *path = json_string(change, "path");
+	if (!theirs)
+		return false;
+
+	g_autoptr(ChangedPaths) ours = changed_paths_new(file_changes_paths(draft->order->changes));
+	for (guint i = 0; i < theirs->count; i++) {
+		const char *path = theirs->items[i].path;
 		if (changed_paths_overlap(ours, checkout_inner_path(draft->repo, path))) {
 			*overtaken = g_strdup(path);
 			break;
 		}
 	}
-	return theirs != NULL;
+	return true;
 }
 
 static char *write_commit(const struct draft *draft, GError **err)
@@ -188,17 +190,28 @@ static bool build(struct draft *draft, GError **err)
 	if (!checkout_holds(draft->repo, draft->order->changes))
 		return fail(err, ERR_CONFLICT, "you have edited its files since");
 
-	g_autoptr(cJSON) made = changes_between(draft->repo, draft->head.commit, draft->tree, err);
+	g_autoptr(FileChanges) made =
+		changes_between(draft->repo, draft->head.commit, draft->tree, err);
 	if (!made || !find_overtaken(draft, &overtaken, err))
 		return false;
-	if (!made->child)
-		return overtaken || fail(err, ERR_CONFLICT, "git sees no change in its files");
+	/* The branch holds the changes already, as after a landing that was cut off. */
+	if (!made->count && overtaken)
+		return true;
+	if (!made->count)
+		return fail(err, ERR_CONFLICT, "git sees no change in its files");
 	if (overtaken)
 		return fail(err, ERR_CONFLICT, "another commit has just changed %s", overtaken);
 	if (!check_only_accepted(draft, made, err))
 		return false;
 	draft->commit = write_commit(draft, err);
 	return draft->commit != NULL;
+}
+
+static char *ref_to_move(const struct git_head *head)
+{
+	if (text_is(head->branch, BRANCH_DETACHED))
+		return g_strdup("HEAD");
+	return g_strconcat("refs/heads/", head->branch, NULL);
 }
 
 static bool has_head_moved(const struct draft *draft)
@@ -213,9 +226,7 @@ static bool has_head_moved(const struct draft *draft)
 static bool move_branch(const struct draft *draft, GError **err)
 {
 	const char *message = draft->order->message;
-	const bool detached = text_is(draft->head.branch, BRANCH_DETACHED);
-	g_autofree char *ref =
-		detached ? g_strdup("HEAD") : g_strconcat("refs/heads/", draft->head.branch, NULL);
+	g_autofree char *ref = ref_to_move(&draft->head);
 	g_autofree char *why =
 		g_strdup_printf("commit: %.*s", (int)MIN(strcspn(message, "\n"), 200), message);
 
@@ -256,12 +267,20 @@ static enum publication publish(struct draft *draft, GError **err)
 static char *short_id(const struct draft *draft)
 {
 	const struct git git = { draft->repo->workspace->root };
-	const char *first = json_string(draft->order->changes->child, "path");
 	const char *whole = text_or(draft->commit, draft->head.commit);
-	g_autofree char *path = g_strconcat(":(literal)", first, NULL);
-	g_autofree char *id = git_line(git_run(&git, NULL, "rev-list", "-1", "--abbrev-commit",
-					       whole, "--", draft->commit ? NULL : path, NULL));
+	g_autofree char *id = NULL;
 
+	if (draft->commit) {
+		id = git_line(git_run(&git, NULL, "rev-list", "-1", "--abbrev-commit", whole, "--",
+				      NULL));
+	} else {
+		/* We made no commit, so the one to name is the last that changed one of our files.
+		 */
+		g_autofree char *path =
+			g_strconcat(":(literal)", draft->order->changes->items[0].path, NULL);
+		id = git_line(git_run(&git, NULL, "rev-list", "-1", "--abbrev-commit", whole, "--",
+				      path, NULL));
+	}
 	return g_strdup(text_or(id, whole));
 }
 

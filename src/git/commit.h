@@ -10,7 +10,7 @@
 #include "git/shadow_repo.h"
 
 struct commit_order {
-	const cJSON *changes;
+	const struct file_changes *changes;
 	const char *message;
 	const char *branch; /* that was checked out before the files were written; may be NULL */
 	const char *head;   /* its commit then; NULL if it had none */

@@ -231,20 +231,18 @@ static bool tree_has(const struct shadow_repo *repo, const char *tree, const cha
 }
 
 /* copyIgnored brings a folder only if the copy has none of that name. */
-static bool is_brought(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored,
+static bool is_brought(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored,
 		       const char *path)
 {
-	const cJSON *item;
-
-	cJSON_ArrayForEach(item, copy_ignored) {
-		g_autofree char *name = scope_normal(item->valuestring, NULL);
+	for (char *const *item = copy_ignored; item && *item; item++) {
+		g_autofree char *name = scope_normal(*item, NULL);
 		if (name && file_is_within(path, name) && !tree_has(repo, tree, name))
 			return true;
 	}
 	return false;
 }
 
-char *leftout_names(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored)
+char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored)
 {
 	g_autoptr(GString) left_out = read_list(repo, LEFT_OUT);
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
@@ -270,13 +268,12 @@ static void add_secrets_in(GPtrArray *secrets, const char *root, const char *fol
 	}
 }
 
-char *leftout_brought(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored)
+char *leftout_brought(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored)
 {
 	g_autoptr(GPtrArray) secrets = g_ptr_array_new_with_free_func(g_free);
-	const cJSON *item;
 
-	cJSON_ArrayForEach(item, copy_ignored) {
-		g_autofree char *folder = scope_normal(item->valuestring, NULL);
+	for (char *const *item = copy_ignored; item && *item; item++) {
+		g_autofree char *folder = scope_normal(*item, NULL);
 		const guint before = secrets->len;
 		if (folder)
 			add_secrets_in(secrets, repo->workspace->root, folder);

@@ -28,5 +28,5 @@ AUTOPTR(Untracked, untracked, untracked_free)
  * names those that the last snapshot left out and `copy_ignored` does not bring. The second names
  * those at the top of the folders that it brings.
  */
-char *leftout_names(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored);
-char *leftout_brought(const struct shadow_repo *repo, const char *tree, const cJSON *copy_ignored);
+char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored);
+char *leftout_brought(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored);

@@ -8,6 +8,7 @@
 
 #include "board/workspace.h"
 #include "git/git.h"
+#include "plan/file_change.h"
 
 #define SHADOW_LANDING_TEMP ".dshboard-landing" /* never part of a snapshot */
 #define SHADOW_INDEX "snapshot-index"		/* in `dir`: that of the last snapshot */
@@ -64,20 +65,14 @@ bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *
 void merge_result_clear(struct merge_result *merge);
 AUTOCLEAR(MergeResult, merge_result, merge_result_clear)
 
-/*
- * [{path, status: A|M|D|T, mode, oldMode, blob, oldBlob, added, removed, binary?}], without
- * renames. A file that is text but for some NULs is not binary, here or in a patch.
- */
-cJSON *shadow_changes(const struct shadow_repo *repo, const char *from, const char *to,
-		      GError **err);
-/* The same without the last three, for which every changed file must be read. */
-cJSON *shadow_changes_uncounted(const struct shadow_repo *repo, const char *from, const char *to,
-				GError **err);
-/* Such a list from the output of `git diff-tree -r -z --raw --no-renames`. */
-cJSON *changes_parse(const GString *raw);
-bool change_is(const cJSON *change, const char *status);
-/* The set of their paths, which it borrows; with no `status`, of all. */
-GHashTable *changes_paths(const cJSON *changes, const char *status);
+/* A file that is text but for some NULs is not binary, here or in a patch. */
+struct file_changes *shadow_changes(const struct shadow_repo *repo, const char *from,
+				    const char *to, GError **err);
+/* The same without counting lines, for which every changed file must be read. */
+struct file_changes *shadow_changes_uncounted(const struct shadow_repo *repo, const char *from,
+					      const char *to, GError **err);
+/* Reads the output of `git diff-tree -r -z --raw --no-renames`. */
+struct file_changes *git_parse_changes(const GString *raw);
 /* The unified diff, into `sink`. */
 bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *to,
 		  const struct sink *sink, GError **err);

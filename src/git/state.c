@@ -5,8 +5,8 @@
 
 #define BRANCH_PREFIX "refs/heads/"
 #define SUBMODULE_MODE "160000"
+#define UNKNOWN_OPERATION "git cannot tell what it is doing"
 #define MAX_UNCOMMITTED 100 /* kept in a record */
-#define MAX_NAMED 20	    /* in one line */
 
 char *checkout_branch(const char *root)
 {
@@ -69,9 +69,11 @@ static const char *under_way_by_ref(const struct shadow_repo *repo)
 	g_autoptr(GString) said =
 		git_run(&(struct git){ repo->top, .input = span_of_string(names) }, NULL,
 			"cat-file", "--batch-check=%(objecttype)", NULL);
-	g_auto(GStrv) types = text_split(said ? said->str : "", "\n");
+	if (!said)
+		return UNKNOWN_OPERATION;
+	g_auto(GStrv) types = text_split(said->str, "\n");
 	if (g_strv_length(types) != COUNT(operations))
-		return "git cannot tell what it is doing";
+		return UNKNOWN_OPERATION;
 	for (size_t i = 0; i < COUNT(operations); i++)
 		if (text_is(types[i], "commit"))
 			return operations[i].words;
@@ -92,7 +94,7 @@ static const char *under_way_by_file(const struct shadow_repo *repo)
 		git_run(&(struct git){ repo->top }, NULL, "rev-parse", "--absolute-git-dir", NULL));
 
 	if (!dir)
-		return "git cannot tell what it is doing";
+		return UNKNOWN_OPERATION;
 	for (size_t i = 0; i < COUNT(operations); i++) {
 		g_autofree char *path = g_build_filename(dir, operations[i].mark, NULL);
 		if (file_exists(path))
@@ -105,7 +107,9 @@ const char *checkout_under_way(const struct shadow_repo *repo)
 {
 	const char *words = under_way_by_file(repo);
 
-	return words ? words : under_way_by_ref(repo);
+	if (words)
+		return words;
+	return under_way_by_ref(repo);
 }
 
 const char *checkout_inner_path(const struct shadow_repo *repo, const char *path)
@@ -126,16 +130,16 @@ struct changed_paths {
 	GHashTable *folders; /* all that lie above those files */
 };
 
-struct changed_paths *changed_paths_new(const cJSON *changes, const char *status)
+struct changed_paths *changed_paths_new(GHashTable *files)
 {
 	struct changed_paths *changed = g_new(struct changed_paths, 1);
-	GHashTableIter files;
+	GHashTableIter iter;
 	void *file;
 
-	changed->files = changes_paths(changes, status);
+	changed->files = files;
 	changed->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_hash_table_iter_init(&files, changed->files);
-	while (g_hash_table_iter_next(&files, &file, NULL)) {
+	g_hash_table_iter_init(&iter, files);
+	while (g_hash_table_iter_next(&iter, &file, NULL)) {
 		const char *path = file;
 		for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
 			g_hash_table_add(changed->folders, g_strndup(path, (size_t)(slash - path)));
@@ -195,20 +199,25 @@ static bool is_repository(const char *root, const char *folder)
 	return file_exists(mark);
 }
 
-bool checkout_check_tracked(const struct shadow_repo *repo, const cJSON *changes, GError **err)
+bool checkout_check_tracked(const struct shadow_repo *repo, const struct file_changes *changes,
+			    GError **err)
 {
 	const char *root = repo->workspace->root;
-	g_autoptr(ChangedPaths) added = changed_paths_new(changes, "A");
-	g_autoptr(GHashTable) deleted = changes_paths(changes, "D");
+	g_autoptr(ChangedPaths) added =
+		changed_paths_new(file_changes_paths_of(changes, FILE_ADDED));
+	g_autoptr(GHashTable) deleted = file_changes_paths_of(changes, FILE_DELETED);
 
 	if (!repo->top || !g_hash_table_size(added->files))
 		return true;
 	g_autoptr(GString) index = list_index(repo, err);
-	for (const char *item = NULL; index && git_next(index, &item);) {
+	if (!index)
+		return false;
+	for (const char *item = NULL; git_next(index, &item);) {
 		const struct index_entry entry = read_entry(item);
-		if (!(entry.submodule || entry.unwatched) ||
-		    !changed_paths_overlap(added, entry.path) ||
-		    g_hash_table_contains(deleted, entry.path))
+		const bool may_be_missing = entry.submodule || entry.unwatched;
+		if (!may_be_missing || g_hash_table_contains(deleted, entry.path))
+			continue;
+		if (!changed_paths_overlap(added, entry.path))
 			continue;
 		if (!entry.submodule)
 			return fail(err, ERR_CONFLICT,
@@ -222,7 +231,7 @@ bool checkout_check_tracked(const struct shadow_repo *repo, const cJSON *changes
 				    "place",
 				    entry.path);
 	}
-	return index != NULL;
+	return true;
 }
 
 static bool touches_inner_repository(const char *root, const struct changed_paths *changed)
@@ -273,9 +282,10 @@ static char **list_uncommitted(const struct shadow_repo *repo)
 	return g_strv_builder_end(paths);
 }
 
-const char *checkout_why_no_commit(const struct shadow_repo *repo, const cJSON *changes)
+const char *checkout_why_no_commit(const struct shadow_repo *repo,
+				   const struct file_changes *changes)
 {
-	g_autoptr(ChangedPaths) changed = changed_paths_new(changes, NULL);
+	g_autoptr(ChangedPaths) changed = changed_paths_new(file_changes_paths(changes));
 
 	if (!repo->top)
 		return "this is not a git repository";
@@ -298,7 +308,7 @@ const char *checkout_why_no_commit(const struct shadow_repo *repo, const cJSON *
 }
 
 /* A file that is on disk and not in the tree, such as the board or a secret, was left out. */
-static bool shapes_tree(const char *root, const char *path, GHashTable *in_tree)
+static bool affects_tree(const char *root, const char *path, GHashTable *in_tree)
 {
 	g_autofree char *full = g_build_filename(root, path, NULL);
 
@@ -308,46 +318,32 @@ static bool shapes_tree(const char *root, const char *path, GHashTable *in_tree)
 	       is_repository(root, path);
 }
 
-void checkout_note_uncommitted(const struct shadow_repo *repo, const char *tree, cJSON *record)
+struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, const char *tree)
 {
-	g_auto(GStrv) uncommitted = repo->top ? list_uncommitted(repo) : NULL;
-	g_autoptr(GHashTable) in_tree = g_hash_table_new(g_str_hash, g_str_equal);
-	int count = 0;
+	struct uncommitted found = { 0 };
 
-	json_set(record, "uncommitted", NULL);
-	json_set(record, "uncommittedCount", NULL);
-	if (!uncommitted || !*uncommitted)
-		return;
+	if (!repo->top)
+		return found;
+	g_auto(GStrv) paths = list_uncommitted(repo);
+	if (!paths || !*paths)
+		return found;
+
 	const struct git git = shadow_git(repo);
 	g_autoptr(GString) files =
 		git_run(&git, NULL, "ls-tree", "-r", "-z", "--name-only", tree, NULL);
+	g_autoptr(GHashTable) in_tree = g_hash_table_new(g_str_hash, g_str_equal);
 	for (const char *path = NULL; files && git_next(files, &path);)
 		g_hash_table_add(in_tree, (char *)path);
-	for (char **path = uncommitted; *path; path++) {
-		if (!shapes_tree(repo->workspace->root, *path, in_tree))
+
+	g_autoptr(GStrvBuilder) first = g_strv_builder_new();
+	for (char **path = paths; *path; path++) {
+		if (!affects_tree(repo->workspace->root, *path, in_tree))
 			continue;
-		if (++count <= MAX_UNCOMMITTED)
-			json_push(record, "uncommitted", cJSON_CreateString(*path));
+		found.count++;
+		if (found.count <= MAX_UNCOMMITTED)
+			g_strv_builder_add(first, *path);
 	}
-	if (count)
-		json_set_int(record, "uncommittedCount", count);
-}
-
-char *uncommitted_describe(const cJSON *record)
-{
-	const int count = (int)json_int(record, "uncommittedCount", 0);
-	g_autoptr(GString) line = g_string_new(NULL);
-	const cJSON *path;
-	int named = 0;
-
-	cJSON_ArrayForEach(path, json_get(record, "uncommitted")) {
-		if (named == MAX_NAMED)
-			break;
-		if (named++)
-			g_string_append(line, ", ");
-		g_string_append(line, path->valuestring);
-	}
-	if (count > named)
-		g_string_append_printf(line, " and %d more", count - named);
-	return named ? text_clean(line->str, TEXT_LINE) : NULL;
+	if (found.count)
+		found.paths = g_strv_builder_end(first);
+	return found;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git/shadow_repo.h"
+#include "plan/check.h"
 
 #define BRANCH_DETACHED "HEAD"
 
@@ -21,27 +22,26 @@ AUTOCLEAR(GitHead, git_head, git_head_clear)
 /* In words, the merge, rebase or the like that git has stopped in; or NULL. */
 const char *checkout_under_way(const struct shadow_repo *repo);
 /* Why a commit of these files would not be ours alone, or NULL. Ask before they are written. */
-const char *checkout_why_no_commit(const struct shadow_repo *repo, const cJSON *changes);
+const char *checkout_why_no_commit(const struct shadow_repo *repo,
+				   const struct file_changes *changes);
 /*
  * ERR_CONFLICT if an added file would take the place of something that git tracks and that is not
  * on disk, and so was in no snapshot: a submodule that is not checked out, or a file that a sparse
  * checkout leaves out.
  */
-bool checkout_check_tracked(const struct shadow_repo *repo, const cJSON *changes, GError **err);
+bool checkout_check_tracked(const struct shadow_repo *repo, const struct file_changes *changes,
+			    GError **err);
 
-/*
- * Sets {uncommitted: [path], uncommittedCount} in `record` for the user's uncommitted edits, new
- * files and deletions that are part of `tree`, which was just made from the checkout.
- */
-void checkout_note_uncommitted(const struct shadow_repo *repo, const char *tree, cJSON *record);
-/* Those of such a record as one line, which the caller frees; NULL if there are none. */
-char *uncommitted_describe(const cJSON *record);
+/* What the user has not committed of `tree`, which was just made from the checkout. */
+struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, const char *tree);
 
 /* A path from the repository's top as one from the workspace's root; NULL if it lies outside. */
 const char *checkout_inner_path(const struct shadow_repo *repo, const char *path);
-/* Whether one of the changes is to `path`, to a file below it, or to a file in its way. */
+
 struct changed_paths;
-struct changed_paths *changed_paths_new(const cJSON *changes, const char *status);
+/* It takes `files`, which is a set such as file_changes_paths() gives. */
+struct changed_paths *changed_paths_new(GHashTable *files);
+/* Whether one of the files is `path`, lies below it, or is in its way. */
 bool changed_paths_overlap(const struct changed_paths *changed, const char *path);
 void changed_paths_free(struct changed_paths *changed);
 AUTOPTR(ChangedPaths, changed_paths, changed_paths_free)

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "model/probe.h"
 #include "model/request.h"
 
 void chat_completions_send(struct http *http, const struct model_request *request,

@@ -12,7 +12,3 @@ struct server_capacity {
 
 struct server_capacity probe_server(struct http *http, const struct endpoint *endpoint,
 				    const struct event *cancel);
-
-/* The scheduler still uses these names. */
-#define chat_capacity server_capacity
-#define chat_probe probe_server

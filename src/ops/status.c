@@ -1,6 +1,7 @@
 #include "ops/status.h"
 
 #include "base/text.h"
+#include "plan/report_json.h"
 #include "ops/viewing.h"
 #include "run/approval.h"
 #include "run/card_sync.h"
@@ -30,7 +31,7 @@ static cJSON *job_json(const struct overview *o, const struct plan_summary *plan
 		       const struct job *job)
 {
 	g_autofree char *reason = overview_reason(o, plan, job);
-	const cJSON *report = json_get(job->result, "report");
+	const struct report *report = job_report(job);
 	cJSON *json = json_object(
 		"id", job->id, "key", job->spec->key, "title", job->spec->title, "role",
 		job->kind == JOB_TASK ? spec_role_name(job->spec) : job_kind_names[job->kind],
@@ -38,7 +39,7 @@ static cJSON *job_json(const struct overview *o, const struct plan_summary *plan
 
 	json_set_int(json, "attempts", job->attempts);
 	json_set(json, "reason", reason ? cJSON_CreateString(reason) : cJSON_CreateNull());
-	json_set(json, "report", report ? cJSON_Duplicate(report, true) : cJSON_CreateNull());
+	json_set(json, "report", report ? report_json(report) : cJSON_CreateNull());
 	json_set_int(json, "tokens", usage_tokens(&job->usage));
 	json_set(json, "usage", status_usage_json(&job->usage));
 	return json;

@@ -1,16 +1,23 @@
-/* Keeps what a run's jobs point to. Only the run's own thread adds to it. */
+/*
+ * An arena keeps what a run's jobs point to. It only grows, and nothing in it changes, so other
+ * threads may read it while they hold a reference. Only the run's own thread adds to it.
+ */
 #pragma once
 
-#include "plan/run.h"
+#include "base/error.h"
+
+struct arena;
 
 struct arena *arena_new(void);
 /* A new arena that keeps `below` alive. */
 struct arena *arena_above(struct arena *below);
+struct arena *arena_ref(struct arena *arena);
+void arena_unref(struct arena *arena);
+AUTOPTR(Arena, arena, arena_unref)
 
-/* Equal texts are kept once. NULL stays NULL. */
+/* A copy of the text. Equal texts are kept once, and NULL stays NULL. */
 const char *arena_text(struct arena *arena, const char *text);
-/* These take what they are given. */
-const cJSON *arena_json(struct arena *arena, cJSON *value);
-const struct plan *arena_plan(struct arena *arena, const struct plan *plan);
 /* A copy of `size` bytes. */
 const void *arena_copy(struct arena *arena, const void *bytes, size_t size);
+/* Takes `object`, which may be NULL, and calls `release` on it when the arena goes. */
+void arena_keep(struct arena *arena, void *object, GDestroyNotify release);

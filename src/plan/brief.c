@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
-#include "plan/report.h"
+#include "plan/report_json.h"
 #include "plan/rules.h"
 
 #define LEAST_REPORT 96 /* bytes: below this a relayed report says nothing */
@@ -55,17 +55,23 @@ char *brief_system(const char *prompt, const cJSON *user_rules)
 	return g_string_free(out, FALSE);
 }
 
-static cJSON *relayed_report(const struct job *job)
+/* We know which files changed, so our list is passed on in place of the worker's. */
+static char *relayed_report(const struct job *job, size_t limit)
 {
-	const cJSON *report = json_get(job->result, "report"), *file;
-	cJSON *out = report && !job->by_hand ? cJSON_Duplicate(report, true)
-					     : report_new("done", "A person marked it done.");
+	char by_hand[] = "A person marked it done.";
+	struct report report = { .status = REPORT_DONE, .summary = by_hand };
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	const struct result *result = job->by_hand ? NULL : job->result;
 
-	/* What changed is known to us, so the worker's word for it is not passed on. */
-	json_set(out, "changedFiles", NULL);
-	cJSON_ArrayForEach(file, (job->by_hand ? NULL : json_get(job->result, "files")))
-		json_push(out, "changedFiles", cJSON_Duplicate(json_get(file, "path"), true));
-	return out;
+	if (result && result->report)
+		report = *result->report;
+	for (guint i = 0; result && result->files && i < result->files->count; i++)
+		g_ptr_array_add(paths, result->files->items[i].path);
+	g_ptr_array_add(paths, NULL);
+	report.lists[REPORT_CHANGED_FILES] = (char **)paths->pdata;
+
+	g_autoptr(cJSON) json = report_json_within(&report, limit);
+	return json_print(json);
 }
 
 static void write_dependencies(struct writing *w, const struct brief_input *b)
@@ -86,9 +92,7 @@ static void write_dependencies(struct writing *w, const struct brief_input *b)
 			break;
 		}
 		const size_t share = MAX(room / (count - i), strlen(lead) + LEAST_REPORT);
-		g_autoptr(cJSON) whole = relayed_report(job);
-		g_autoptr(cJSON) compact = report_compact(whole, share - strlen(lead) - 1);
-		g_autofree char *text = json_print(compact);
+		g_autofree char *text = relayed_report(job, share - strlen(lead) - 1);
 		line(w, lead, text);
 		room -= MIN(room, strlen(lead) + strlen(text) + 1);
 	}
@@ -143,10 +147,12 @@ static void write_task(struct writing *w, const struct brief_input *b)
 
 static void write_facts(struct writing *w, const struct brief_input *b, const cJSON *package)
 {
-	g_autoptr(cJSON) earlier = b->earlier ? report_compact(b->earlier, b->compaction) : NULL;
-	g_autofree char *text = earlier ? json_print(earlier) : NULL;
-
 	lines(w, "- ", json_get(package, "knownFacts"));
+	if (!b->earlier)
+		return;
+
+	g_autoptr(cJSON) earlier = report_json_within(b->earlier, b->compaction);
+	g_autofree char *text = json_print(earlier);
 	line(w, "- You have more context now. Your report from the attempt before: ", text);
 }
 

@@ -1,18 +1,18 @@
 /* All that a worker is told. No I/O. The results are the caller's. */
 #pragma once
 
-#include "plan/run.h"
+#include "plan/result.h"
 
 struct brief_input {
 	const struct task_spec *spec;
 	const char *goal;	 /* the plan's */
 	const cJSON *user_rules; /* of which those of level 1 count */
 	const cJSON *board_rules;
-	const char *project_notes; /* AGENTS.md */
-	GArray *dependencies;	   /* of struct job */
-	const char *changes;	   /* the diff that a reviewer is to judge */
-	const cJSON *earlier;	   /* its own report before an escalation */
-	size_t compaction;	   /* bytes for all relayed reports */
+	const char *project_notes;    /* AGENTS.md */
+	GArray *dependencies;	      /* of struct job */
+	const char *changes;	      /* the diff that a reviewer is to judge */
+	const struct report *earlier; /* its own report before an escalation */
+	size_t compaction;	      /* bytes for all relayed reports */
 };
 
 /* `prompt` names a file in data/prompts; the level 1 rules follow it. */

@@ -1,20 +1,15 @@
 #include "plan/gate.h"
 
 #include "base/text.h"
-
-cJSON *record_decision(const char *event, const char *job, enum actor actor)
-{
-	cJSON *record = record_new(event, job);
-
-	if (actor == ACTOR_MODEL)
-		json_set_string(record, "by", "model");
-	return record;
-}
+#include "plan/result.h"
 
 bool job_asks_for_changes(const struct job *job)
 {
-	return job->kind == JOB_TASK && job->state == STATE_BLOCKED &&
-	       text_is(json_string(json_get(job->result, "report"), "status"), "changes_requested");
+	const struct report *report = job_report(job);
+
+	if (job->kind != JOB_TASK || job->state != STATE_BLOCKED)
+		return false;
+	return report && report->status == REPORT_CHANGES_REQUESTED;
 }
 
 static bool is_pending_network_job(const struct job *job)
@@ -321,4 +316,16 @@ bool gate_allows(const struct gate_request *request, GError **err)
 	if (approved && !(fits_run(request, err) && fits_state(request, err)))
 		return false;
 	return request->actor != ACTOR_MODEL || model_may(request, err);
+}
+
+bool gate_allows_changes(const struct job *job, GError **err)
+{
+	g_autofree char *outside = result_outside(job);
+
+	if (!outside)
+		return true;
+	return fail(err, ERR_FAILED,
+		    "%s changed files outside its scopes: %s. Drop them ('dshboard drop %s "
+		    "PATH'), widen its scopes and approve the plan again, or reject it",
+		    job->id, outside, job->id);
 }

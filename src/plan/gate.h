@@ -39,9 +39,9 @@ struct gate_request {
 
 /* The error says why not, and what to do instead. */
 bool gate_allows(const struct gate_request *request, GError **err);
+/* Refuses a result that changed files outside its task's scopes, which nobody may accept. */
+bool gate_allows_changes(const struct job *job, GError **err);
 
-/* record_new() for a decision, which names its actor if that is a model. */
-cJSON *record_decision(const char *event, const char *job, enum actor actor);
 /* Whether the job is a reviewer whose findings a rejection would pass on. */
 bool job_asks_for_changes(const struct job *job);
 /* A task of the run that has the network and has yet to pass, or NULL. */

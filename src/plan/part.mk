@@ -1,10 +1,16 @@
 libdsh_a_SOURCES += \
 	src/plan/admit.c \
 	src/plan/admit.h \
+	src/plan/answer_json.c \
+	src/plan/answer_json.h \
 	src/plan/arena.c \
 	src/plan/arena.h \
 	src/plan/brief.c \
 	src/plan/brief.h \
+	src/plan/check.c \
+	src/plan/check.h \
+	src/plan/file_change.c \
+	src/plan/file_change.h \
 	src/plan/gate.c \
 	src/plan/gate.h \
 	src/plan/goal.c \
@@ -13,11 +19,18 @@ libdsh_a_SOURCES += \
 	src/plan/plan.h \
 	src/plan/ready.c \
 	src/plan/ready.h \
+	src/plan/record.h \
+	src/plan/record_json.c \
+	src/plan/record_json.h \
 	src/plan/records.c \
 	src/plan/report.c \
 	src/plan/report.h \
+	src/plan/report_json.c \
+	src/plan/report_json.h \
 	src/plan/result.c \
 	src/plan/result.h \
+	src/plan/result_json.c \
+	src/plan/result_json.h \
 	src/plan/rules.c \
 	src/plan/rules.h \
 	src/plan/run.c \
@@ -27,4 +40,6 @@ libdsh_a_SOURCES += \
 	src/plan/spec_parse.c \
 	src/plan/spec_parse.h \
 	src/plan/thinking.c \
-	src/plan/thinking.h
+	src/plan/thinking.h \
+	src/plan/verdict.c \
+	src/plan/verdict.h

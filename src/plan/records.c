@@ -1,19 +1,7 @@
 /* What each kind of record does to a run. */
+#include "plan/record.h"
+
 #include "base/text.h"
-#include "plan/arena.h"
-#include "plan/result.h"
-
-static const struct record_list *add_entry(struct run *run, const struct record_list *earlier,
-					   const cJSON *record)
-{
-	return arena_copy(run->arena, &(struct record_list){ record, earlier },
-			  sizeof(struct record_list));
-}
-
-static bool is_by_model(const cJSON *record)
-{
-	return text_is(json_string(record, "by"), "model");
-}
 
 static void explain_review(struct run *run, struct job *job)
 {
@@ -23,20 +11,29 @@ static void explain_review(struct run *run, struct job *job)
 	job->reason = arena_text(run->arena, reason);
 }
 
-static void adopt(struct run *run, const struct plan *plan, enum state unstarted)
+/* A task keeps its job through an edit of the plan, unless its id now names another card. */
+static struct job job_for_spec(const struct run *run, const struct task_spec *spec)
+{
+	const struct job *old = run_find(run, spec->id);
+	struct job job = { .conversation = 1, .priority = spec->priority };
+
+	if (old && old->kind == JOB_TASK && text_is(old->spec->created_at, spec->created_at))
+		job = *old;
+	job.id = spec->id;
+	job.spec = spec;
+	return job;
+}
+
+/* The tasks that have not started get the state `unstarted`. */
+static void set_plan(struct run *run, const struct plan *plan, enum state unstarted)
 {
 	GArray *jobs = g_array_sized_new(FALSE, FALSE, sizeof(struct job), plan->count);
 
 	memset(run->counts, 0, sizeof(run->counts));
-	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
-		const struct job *old = run_find(run, spec->id);
-		struct job job = { .conversation = 1, .priority = spec->priority };
-		if (old && old->kind == JOB_TASK &&
-		    text_is(old->spec->created_at, spec->created_at))
-			job = *old;
-		job.id = spec->id;
-		job.spec = spec;
-		job.state = state_is_waiting_to_start(job.state) ? unstarted : job.state;
+	for (guint i = 0; i < plan->count; i++) {
+		struct job job = job_for_spec(run, &plan->tasks[i]);
+		if (state_is_waiting_to_start(job.state))
+			job.state = unstarted;
 		run->counts[job.state]++;
 		g_array_append_val(jobs, job);
 	}
@@ -45,57 +42,57 @@ static void adopt(struct run *run, const struct plan *plan, enum state unstarted
 	g_array_unref(run->jobs);
 	run->jobs = jobs;
 	run->tasks = plan->count;
-	run->plan = arena_plan(run->arena, plan_ref(plan));
+	run->plan = plan_ref(plan);
+	arena_keep(run->arena, (struct plan *)plan, (GDestroyNotify)plan_unref);
 	run_sort(run);
 }
 
 void run_show_draft(struct run *copy, const struct plan *plan)
 {
-	adopt(copy, plan, STATE_DRAFT);
+	set_plan(copy, plan, STATE_DRAFT);
 }
 
-static void on_made(struct run *run, struct job *job, const cJSON *record)
+static void on_made(struct run *run, const struct record *record)
 {
-	(void)job;
-	run->made = record;
-	if (json_int(record, "version", 0) > RUN_VERSION)
+	run->made = arena_copy(run->arena, &record->made, sizeof(record->made));
+	if (record->made.version > RUN_VERSION)
 		run_set_problem(run, "its journal is from a newer dshboard; upgrade dshboard");
 }
 
-static void on_approve(struct run *run, struct job *job, const cJSON *record)
+static void on_approve(struct run *run, const struct record *record)
 {
-	g_autoptr(GError) error = NULL;
-	g_autoptr(Plan) plan = plan_new(json_get(record, "plan"), &error);
-	const cJSON *id;
-
-	if (!plan) {
-		run_set_problem(run, error->message);
-		return;
-	}
-	adopt(run, plan, STATE_QUEUED);
+	set_plan(run, record->approve.plan, STATE_QUEUED);
 	for (guint i = 0; i < run->tasks; i++)
 		explain_review(run, run_job(run, i));
-	run->approval = arena_json(run->arena, cJSON_Duplicate(json_get(record, "terms"), true));
+	run->approval = record->approve.terms;
 	run->discarded = false;
-	if (!json_bool(record, "edit", false))
+	if (!record->approve.edit)
 		run->stopped_by_person = false;
 	run->epoch++;
-	cJSON_ArrayForEach(id, json_get(record, "done")) {
-		job = run_find(run, cJSON_GetStringValue(id));
-		if (job && job->state == STATE_QUEUED && !job->attempts) {
+	for (const char *const *id = record->approve.done; id && *id; id++) {
+		struct job *job = run_find(run, *id);
+		if (job && job_is_unstarted(job)) {
 			job->by_hand = true;
 			run_set_state(run, job, STATE_PASSED, "already done");
 		}
 	}
 }
 
+static bool has_unheard_notes(const struct job *job)
+{
+	return job->heard < job->said;
+}
+
+/* Queues the job for a new conversation, without its earlier work. */
 static void start_over(struct run *run, struct job *job)
 {
-	job->conversation += job->attempts > 0;
+	if (job->attempts)
+		job->conversation++;
 	job->worker = job->base = job->tree = NULL;
 	job->resumes = job->stopping = job->stale = job->by_hand = false;
 	job->edited_by_person = false;
-	job->told_by_person = job->told_by_person && job->heard < job->said;
+	if (!has_unheard_notes(job))
+		job->told_by_person = false;
 	run_set_state(run, job, STATE_QUEUED, NULL);
 }
 
@@ -106,7 +103,10 @@ static void start_over_without_notes(struct run *run, struct job *job)
 	start_over(run, job);
 }
 
-/* What has the network may have acted outside its copy, so a person decides on a further round. */
+/*
+ * A judge is a reviewer or tester. One that has the network may have acted outside its copy, so a
+ * person decides whether it runs again.
+ */
 static void judge_again(struct run *run, struct job *judge)
 {
 	start_over(run, judge);
@@ -118,18 +118,28 @@ static void judge_again(struct run *run, struct job *judge)
 		      "only when resumed");
 }
 
-/* Those who judged this job's work must judge it again. */
-static void redo_judges(struct run *run, const struct job *changed)
+/* Whether the job is a judge that has seen the work before it, and is still wanted. */
+static bool has_judged(const struct job *job)
+{
+	if (!spec_starts_early(job->spec) || job->by_hand || job->stale)
+		return false;
+	if (state_is_waiting_to_start(job->state))
+		return job->resumes;
+	return job->state != STATE_STOPPED;
+}
+
+/* Those who judged this job's work must judge it again, and so must those who judged them. */
+static void redo_judges(struct run *run, struct job *changed)
 {
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 
-	for (guint next = 0; changed; changed = next < queue->len ? queue->pdata[next++] : NULL) {
-		for (guint i = 0; changed->spec->dependents && i < changed->spec->dependents->len;
-		     i++) {
-			struct job *judge = run_job(run, plan_index(changed->spec->dependents, i));
-			if (!spec_starts_early(judge->spec) || judge->by_hand || judge->stale ||
-			    judge->state == STATE_STOPPED ||
-			    (state_is_waiting_to_start(judge->state) && !judge->resumes))
+	g_ptr_array_add(queue, changed);
+	for (guint next = 0; next < queue->len; next++) {
+		const struct job *judged = queue->pdata[next];
+		const GArray *dependents = judged->spec->dependents;
+		for (guint i = 0; dependents && i < dependents->len; i++) {
+			struct job *judge = run_job(run, plan_index(dependents, i));
+			if (!has_judged(judge))
 				continue;
 			if (judge->state == STATE_RUNNING)
 				judge->stopping = judge->stale = true;
@@ -140,23 +150,23 @@ static void redo_judges(struct run *run, const struct job *changed)
 	}
 }
 
-static void on_ask(struct run *run, struct job *job, const cJSON *record)
+static void on_ask(struct run *run, const struct record *record)
 {
-	const int kind = text_index(json_string(record, "duty"), job_kind_names);
+	struct job *job = run_find(run, record->job);
 	struct task_spec spec;
 
-	if (kind <= JOB_TASK || !json_string(record, "job") || (job && job->kind == JOB_TASK)) {
+	if (record->ask.kind == JOB_TASK || !record->job || (job && job->kind == JOB_TASK)) {
 		run_set_problem(run, "its journal asks for an unknown duty; upgrade dshboard");
 		return;
 	}
 	if (!job) {
-		const struct job helper = { .id = json_string(record, "job"),
-					    .kind = (enum job_kind)kind,
+		const struct job helper = { .id = record->job,
+					    .kind = record->ask.kind,
 					    .conversation = 1 };
 		g_array_append_val(run->jobs, helper);
 		job = run_job(run, run->jobs->len - 1);
 	}
-	spec_read(&spec, json_get(record, "spec"));
+	spec_read(&spec, record->ask.spec);
 	spec.id = spec.key = job->id;
 	job->spec = arena_copy(run->arena, &spec, sizeof(spec));
 	job->priority = spec.priority;
@@ -165,43 +175,32 @@ static void on_ask(struct run *run, struct job *job, const cJSON *record)
 	start_over_without_notes(run, job);
 }
 
-static void on_start(struct run *run, struct job *job, const cJSON *record)
+static void on_start(struct run *run, struct job *job, const struct record *record)
 {
-	job->attempts += !job->resumes;
+	if (!job->resumes)
+		job->attempts++;
 	job->resumes = true;
 	job->at_token_cap = false;
-	job->started_at = json_int(record, "at", 0);
-	job->worker = arena_text(run->arena, json_string(record, "worker"));
+	job->started_at = record->at;
+	job->worker = record->worker;
 	run_set_state(run, job, STATE_RUNNING, NULL);
 }
 
-static void on_base(struct run *run, struct job *job, const cJSON *record)
+static void on_base(struct job *job, const struct record *record)
 {
-	job->base = arena_text(run->arena, json_string(record, "base"));
-	job->tree = arena_text(run->arena, json_string(record, "tree"));
-	job->unsaved = text_is(json_string(record, "e"), "base");
+	job->base = record->base.base;
+	job->tree = record->base.tree;
+	job->unsaved = true;
 }
 
-static void add_usage(struct usage *sum, const cJSON *record)
+static void add_usage(struct usage *sum, const struct usage *more)
 {
-	const cJSON *cost = json_get(record, "cost");
-
-	sum->prompt += json_int(record, "prompt", 0);
-	sum->cached += json_int(record, "cached", 0);
-	sum->output += json_int(record, "output", 0);
-	sum->cost += cost ? cost->valuedouble : 0;
-	sum->estimated |= json_bool(record, "estimated", false);
-}
-
-static void on_usage(struct run *run, struct job *job, const cJSON *record)
-{
-	add_usage(&job->usage, record);
-	add_usage(&run->usage, record);
-}
-
-static void on_wait(struct run *run, struct job *job, const cJSON *record)
-{
-	job->reason = arena_text(run->arena, json_string(record, "reason"));
+	sum->prompt += more->prompt;
+	sum->cached += more->cached;
+	sum->output += more->output;
+	sum->cost += more->cost;
+	if (more->estimated)
+		sum->estimated = true;
 }
 
 static void mark_redone_by_model(struct run *run, struct job *job)
@@ -209,13 +208,15 @@ static void mark_redone_by_model(struct run *run, struct job *job)
 	g_autoptr(GPtrArray) dependents = run_dependents(run, job);
 
 	job->redone_by_model = true;
-	for (guint i = 0; i < dependents->len; i++)
-		((struct job *)dependents->pdata[i])->redone_by_model = true;
+	for (guint i = 0; i < dependents->len; i++) {
+		struct job *dependent = dependents->pdata[i];
+		dependent->redone_by_model = true;
+	}
 }
 
-static void requeue(struct run *run, struct job *job, const cJSON *record)
+static void requeue(struct run *run, struct job *job, const struct record *record)
 {
-	if (is_by_model(record)) {
+	if (record->by_model) {
 		mark_redone_by_model(run, job);
 	} else {
 		job->user_requested = true;
@@ -227,80 +228,81 @@ static void requeue(struct run *run, struct job *job, const cJSON *record)
 	redo_judges(run, job);
 }
 
-static void on_say(struct run *run, struct job *job, const cJSON *record)
+static void on_say(struct run *run, struct job *job, const struct record *record)
 {
 	if (job->question) {
-		job->answer = json_string(record, "text");
+		job->answer = record->text;
 		job->question = NULL;
 		return;
 	}
-	job->notes = add_entry(run, job->notes, record);
+
+	const struct note_list note = { text_or(record->text, ""), job->notes };
+	job->notes = arena_copy(run->arena, &note, sizeof(note));
 	job->said++;
-	if (!is_by_model(record))
+	if (!record->by_model)
 		job->told_by_person = true;
 	if (state_has_ended(job->state))
 		requeue(run, job, record);
-	else if (is_by_model(record))
+	else if (record->by_model)
 		mark_redone_by_model(run, job);
 }
 
-static void on_question(struct run *run, struct job *job, const cJSON *record)
+static void take_saved_work(struct job *job, const struct result *result)
 {
-	job->question = arena_text(run->arena, json_string(record, "text"));
-	job->answer = NULL;
+	job->base = result->base;
+	job->tree = result->tree;
+	job->unsaved = false;
 }
 
-static void on_heard(struct run *run, struct job *job, const cJSON *record)
+/* `earlier` are the results that stay before the new one. */
+static void take_result(struct run *run, struct job *job, const struct result *result,
+			const struct result_list *earlier)
 {
-	(void)run;
-	job->heard = (int)CLAMP(json_int(record, "count", 0), 0, job->said);
-}
-
-static void take_result(struct run *run, struct job *job, const struct record_list *earlier,
-			const cJSON *record)
-{
-	if (json_has(record, "tree"))
-		on_base(run, job, record);
-	if (!json_has(record, "report") && !json_has(record, "files"))
+	if (result->tree)
+		take_saved_work(job, result);
+	if (!result->report && !result->files)
 		return;
-	run->results += job->kind == JOB_TASK && !job->results;
-	job->results = add_entry(run, earlier, record);
-	job->result = record;
+	if (job->kind == JOB_TASK && !job->results)
+		run->results++;
+
+	const struct result_list entry = { result, earlier };
+	job->results = arena_copy(run->arena, &entry, sizeof(entry));
+	job->result = result;
 }
 
-static void on_finish(struct run *run, struct job *job, const cJSON *record)
+static void on_finish(struct run *run, struct job *job, const struct record *record)
 {
-	const int named = text_index(json_string(record, "state"), state_names);
-	const enum state state =
-		named > STATE_DRAFT && named != STATE_RUNNING ? (enum state)named : STATE_FAILED;
+	const struct finish *finish = &record->finish;
 	const bool stopped = job->stopping;
 
-	take_result(run, job, job->results, record);
-	job->resumes = json_bool(record, "resumes", false);
-	job->at_token_cap = json_bool(record, "atTokenCap", false);
+	take_result(run, job, finish->result, job->results);
+	job->resumes = finish->resumes;
+	job->at_token_cap = finish->at_token_cap;
 	job->stopping = false;
 	if (job->stale) {
 		judge_again(run, job);
 	} else if (stopped) {
 		run_set_state(run, job, STATE_STOPPED, "stopped");
-	} else if (json_has(record, "budget")) {
-		job->budget = json_int(record, "budget", 0);
-		job->conversation += !job->resumes;
+	} else if (finish->budget) {
+		job->budget = finish->budget;
+		if (!job->resumes)
+			job->conversation++;
 		run_set_state(run, job, STATE_QUEUED, NULL);
-	} else if (job->heard < job->said && json_has(record, "report")) {
-		/* A note came as it was ending. */
+	} else if (has_unheard_notes(job) && finish->result->report) {
+		/* A note came while the job was ending, so the worker has yet to answer it. */
 		run_set_state(run, job, STATE_QUEUED, NULL);
 	} else {
-		run_set_state(run, job, state, json_string(record, "reason"));
+		run_set_state(run, job, finish->state, record->reason);
 		explain_review(run, job);
 	}
 }
 
-static void on_amend(struct run *run, struct job *job, const cJSON *record)
+static void on_amend(struct run *run, struct job *job, const struct record *record)
 {
-	const bool same_work = text_is(job->tree, json_string(record, "tree"));
+	const bool same_work = text_is(job->tree, record->amended->tree);
+	const struct result_list *earlier = job->results ? job->results->earlier : NULL;
 
-	take_result(run, job, job->results ? job->results->earlier : NULL, record);
+	take_result(run, job, record->amended, earlier);
 	explain_review(run, job);
 	if (same_work)
 		return;
@@ -308,19 +310,20 @@ static void on_amend(struct run *run, struct job *job, const cJSON *record)
 	redo_judges(run, job);
 }
 
-static void on_stop(struct run *run, struct job *job, const cJSON *record)
+static void on_stop(struct run *run, struct job *job, const struct record *record)
 {
-	if (!is_by_model(record))
+	if (!record->by_model)
 		job->stopped_by_person = true;
 	job->stale = false;
 	if (job->state == STATE_RUNNING)
 		job->stopping = true;
+	else if (job->state == STATE_REVIEW)
+		run_set_state(run, job, STATE_STOPPED, "its result was discarded");
 	else
-		run_set_state(run, job, STATE_STOPPED,
-			      job->state == STATE_REVIEW ? "its result was discarded" : "stopped");
+		run_set_state(run, job, STATE_STOPPED, "stopped");
 }
 
-static void on_resume(struct run *run, struct job *job, const cJSON *record)
+static void on_resume(struct run *run, struct job *job, const struct record *record)
 {
 	if (job->state == STATE_QUEUED)
 		job->user_requested = true;
@@ -328,127 +331,164 @@ static void on_resume(struct run *run, struct job *job, const cJSON *record)
 		requeue(run, job, record);
 }
 
-static void on_dispatch(struct run *run, struct job *job, const cJSON *record)
+static void on_dispatch(struct run *run, struct job *job, const struct record *record)
 {
-	job->forced = json_bool(record, "force", false);
+	job->forced = record->force;
 	job->budget = 0;
 	if (!state_is_waiting_to_start(job->state) || job->resumes)
 		start_over_without_notes(run, job);
 	requeue(run, job, record);
 }
 
-static void on_landing(struct run *run, struct job *job, const cJSON *record)
+static void on_landing(struct job *job, const struct record *record)
 {
-	job->landing = json_has(record, "to") ? record : NULL;
-	if (!job->landing)
-		on_wait(run, job, record);
+	job->landing = record->landing;
+	if (!record->landing)
+		job->reason = record->reason;
 }
 
-static void on_pass(struct run *run, struct job *job, const cJSON *record)
+static void on_pass(struct run *run, struct job *job, const struct record *record)
 {
-	job->by_hand = json_bool(record, "byHand", false);
-	job->landed = g_steal_pointer(&job->landing);
+	job->by_hand = record->by_hand;
+	job->landed = job->landing;
+	job->landing = NULL;
 	job->base = job->tree = NULL;
 	job->resumes = false;
 	run->epoch++;
-	run_set_state(run, job, STATE_PASSED, json_string(record, "reason"));
+	run_set_state(run, job, STATE_PASSED, record->reason);
 }
 
-static void on_unpass(struct run *run, struct job *job, const cJSON *record)
+static void on_unpass(struct run *run, struct job *job, const struct record *record)
 {
-	const bool reviewed = !job->by_hand && job->result;
+	const bool was_accepted = !job->by_hand && job->result;
 
 	job->landed = job->landing = NULL;
 	job->by_hand = false;
 	run->epoch++;
-	if (reviewed)
-		on_base(run, job, job->result);
-	run_set_state(run, job,
-		      reviewed	      ? STATE_REVIEW
-		      : job->attempts ? STATE_STOPPED
-				      : STATE_QUEUED,
-		      json_string(record, "reason"));
+	if (was_accepted) {
+		take_saved_work(job, job->result);
+		run_set_state(run, job, STATE_REVIEW, record->reason);
+	} else if (job->attempts) {
+		run_set_state(run, job, STATE_STOPPED, record->reason);
+	} else {
+		run_set_state(run, job, STATE_QUEUED, record->reason);
+	}
 }
 
-static void on_allow(struct run *run, struct job *job, const cJSON *record)
+static void on_allow(struct run *run, const struct record *record)
 {
-	(void)job;
-	run->allowance_from = json_int(record, "from", 0);
+	run->allowance_from = record->allowance_from;
 	for (guint i = 0; i < run->jobs->len; i++)
 		run_job(run, i)->at_token_cap = false;
 }
 
-static void on_hold(struct run *run, struct job *job, const cJSON *record)
-{
-	(void)job;
-	run->stopped_by_person = json_bool(record, "held", true);
-}
-
-static void on_discard(struct run *run, struct job *job, const cJSON *record)
+static void on_discard(struct run *run, const struct record *record)
 {
 	run->discarded = true;
-	if (!is_by_model(record))
+	if (!record->by_model)
 		run->stopped_by_person = true;
 	for (guint i = 0; i < run->jobs->len; i++) {
-		job = run_job(run, i);
+		struct job *job = run_job(run, i);
 		if (!state_has_ended(job->state))
 			on_stop(run, job, record);
 	}
 }
 
-enum subject {
-	OF_RUN,
-	OF_JOB,
-};
-
-enum life {
-	DROPPED,
-	KEPT, /* the run points into the record */
-};
-
-static const struct event {
-	const char *name;
-	void (*apply)(struct run *run, struct job *job, const cJSON *record);
-	enum subject subject;
-	enum life life;
-} events[] = {
-	{ "usage", on_usage, OF_JOB, DROPPED },
-	{ "start", on_start, OF_JOB, DROPPED },
-	{ "finish", on_finish, OF_JOB, KEPT },
-	{ "base", on_base, OF_JOB, DROPPED },
-	{ "made", on_made, OF_RUN, KEPT },
-	{ "approve", on_approve, OF_RUN, DROPPED },
-	{ "ask", on_ask, OF_RUN, KEPT },
-	{ "wait", on_wait, OF_JOB, DROPPED },
-	{ "say", on_say, OF_JOB, KEPT },
-	{ "heard", on_heard, OF_JOB, DROPPED },
-	{ "amend", on_amend, OF_JOB, KEPT },
-	{ "stop", on_stop, OF_JOB, DROPPED },
-	{ "resume", on_resume, OF_JOB, DROPPED },
-	{ "dispatch", on_dispatch, OF_JOB, DROPPED },
-	{ "landing", on_landing, OF_JOB, KEPT },
-	{ "pass", on_pass, OF_JOB, DROPPED },
-	{ "unpass", on_unpass, OF_JOB, DROPPED },
-	{ "allow", on_allow, OF_RUN, DROPPED },
-	{ "question", on_question, OF_JOB, DROPPED },
-	{ "hold", on_hold, OF_RUN, DROPPED },
-	{ "discard", on_discard, OF_RUN, DROPPED },
-};
-
-void run_apply(struct run *run, cJSON *record)
+static void apply_to_job(struct run *run, struct job *job, const struct record *record)
 {
-	g_autoptr(cJSON) owned = record;
-	struct job *job = run_find(run, json_string(record, "job"));
-	const struct event *event = events;
+	switch (record->kind) {
+	case RECORD_START:
+		on_start(run, job, record);
+		break;
+	case RECORD_BASE:
+		on_base(job, record);
+		break;
+	case RECORD_USAGE:
+		add_usage(&job->usage, &record->usage);
+		add_usage(&run->usage, &record->usage);
+		break;
+	case RECORD_SAY:
+		on_say(run, job, record);
+		break;
+	case RECORD_HEARD:
+		job->heard = (int)CLAMP(record->heard, 0, job->said);
+		break;
+	case RECORD_QUESTION:
+		job->question = record->text;
+		job->answer = NULL;
+		break;
+	case RECORD_FINISH:
+		on_finish(run, job, record);
+		break;
+	case RECORD_AMEND:
+		on_amend(run, job, record);
+		break;
+	case RECORD_WAIT:
+		job->reason = record->reason;
+		break;
+	case RECORD_STOP:
+		on_stop(run, job, record);
+		break;
+	case RECORD_RESUME:
+		on_resume(run, job, record);
+		break;
+	case RECORD_DISPATCH:
+		on_dispatch(run, job, record);
+		break;
+	case RECORD_LANDING:
+		on_landing(job, record);
+		break;
+	case RECORD_PASS:
+		on_pass(run, job, record);
+		break;
+	case RECORD_UNPASS:
+		on_unpass(run, job, record);
+		break;
+	case RECORD_MADE:
+	case RECORD_APPROVE:
+	case RECORD_ASK:
+	case RECORD_ALLOW:
+	case RECORD_HOLD:
+	case RECORD_DISCARD:
+		g_assert_not_reached();
+	}
+}
 
+/* False if the record is about a job instead. */
+static bool apply_to_run(struct run *run, const struct record *record)
+{
+	switch (record->kind) {
+	case RECORD_MADE:
+		on_made(run, record);
+		return true;
+	case RECORD_APPROVE:
+		on_approve(run, record);
+		return true;
+	case RECORD_ASK:
+		on_ask(run, record);
+		return true;
+	case RECORD_ALLOW:
+		on_allow(run, record);
+		return true;
+	case RECORD_HOLD:
+		run->stopped_by_person = record->held;
+		return true;
+	case RECORD_DISCARD:
+		on_discard(run, record);
+		return true;
+	default:
+		return false;
+	}
+}
+
+void run_apply(struct run *run, const struct record *record)
+{
 	run->changes++;
-	while (event < events + COUNT(events) && !text_is(event->name, json_string(record, "e")))
-		event++;
-	if (event == events + COUNT(events))
-		run_set_problem(run, "its journal has a record that this dshboard does not know");
-	if (run->problem || (event->subject == OF_JOB && !job))
+	if (run->problem || apply_to_run(run, record))
 		return;
-	if (event->life == KEPT)
-		arena_json(run->arena, g_steal_pointer(&owned));
-	event->apply(run, job, record);
+
+	/* The job may be gone, because a later approval can take a task out of the plan. */
+	struct job *job = run_find(run, record->job);
+	if (job)
+		apply_to_job(run, job, record);
 }

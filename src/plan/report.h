@@ -1,39 +1,65 @@
-/* What a model answers: finding its JSON, reading it as a report, and judging that. */
+/* A report is what a worker says of its own work. report_json.h reads and writes it. */
 #pragma once
 
-#include "config/config.h"
-#include "plan/run.h"
+#include "base/json.h"
 
-#define REPORT_UNREADABLE "unreadable" /* a status that only we give */
+enum report_status {
+	REPORT_DONE,
+	REPORT_COMPLETED, /* one plugin's word for done */
+	REPORT_BLOCKED,
+	REPORT_FAILED,
+	REPORT_NEEDS_MORE_CONTEXT,
+	REPORT_APPROVED,
+	REPORT_CHANGES_REQUESTED,
+	REPORT_UNREADABLE, /* only we give this one; the summary is the whole answer */
+};
+extern const char *const report_status_names[]; /* NULL-terminated */
 
-/*
- * The last <tag>{...}</tag> block; without any such tag, the last bare or fenced object that has
- * `key`. What stands in the model's thinking does not count. The error says why there is none.
- */
-cJSON *answer_json(const char *answer, const char *tag, const char *key, GError **err);
+enum report_list {
+	REPORT_BLOCKERS,
+	REPORT_CHANGED_FILES,
+	REPORT_FINDINGS,
+	REPORT_EVIDENCE,
+	REPORT_TESTS,
+	REPORT_ARTIFACTS,
+	REPORT_NEXT_STEPS,
+};
+#define REPORT_LIST_COUNT 7
 
-/*
- * A report in plain form, at most about `limit` bytes. An answer that cannot be read is kept whole
- * as the summary, with the status "unreadable".
- */
-cJSON *report_read(const char *answer, size_t limit);
-cJSON *report_new(const char *status, const char *summary);
-/* Valid JSON of at most `limit` bytes, with status, blockers and changed files kept first. */
-cJSON *report_compact(const cJSON *report, size_t limit);
-/* What the worker says of the criterion at `place` among `criteria`, or NULL. */
-const cJSON *report_claim(const cJSON *report, const cJSON *criteria, int place);
-/* The tokens asked for (0 if it names none) when more context is all it needs; else -1. */
-gint64 report_wants_context(const cJSON *report);
-
-/* The first of our own checks that failed, or NULL. */
-const cJSON *checks_failed(const cJSON *checks);
-
-struct verdict {
-	enum state state;
-	char *reason; /* the caller frees */
-	bool lands;   /* it waits in review only until we have brought it in */
+/* What the worker says of one acceptance criterion. */
+struct claim {
+	char *criterion, *evidence;
+	bool passed;
 };
 
-/* `checks` are the results of its verify commands, as [{command, pass, ...}]. */
-struct verdict report_judge(const struct task_spec *spec, const cJSON *report, const cJSON *checks,
-			    enum acceptance policy);
+/* Something that the worker lacks. */
+struct need {
+	char *kind; /* the worker's own word, in capitals */
+	char *reason;
+	bool names_tokens;
+	gint64 tokens; /* of context that it asks for, if it `names_tokens` */
+};
+
+/* It owns all that it points to. The texts of claims and needs are never NULL. */
+struct report {
+	enum report_status status;
+	char *summary;			 /* may be NULL */
+	bool cut;			 /* it was shortened to fit a limit */
+	char **lists[REPORT_LIST_COUNT]; /* NULL where empty; read them with report_texts() */
+	struct claim *claims;
+	struct need *needs;
+	guint claim_count, need_count;
+};
+
+struct report *report_new(enum report_status status, const char *summary);
+void report_free(struct report *report);
+AUTOPTR(Report, report, report_free)
+
+/* A NULL-terminated list. It is empty if `report` is NULL. */
+const char *const *report_texts(const struct report *report, enum report_list list);
+void report_add_text(struct report *report, enum report_list list, const char *text);
+
+/* What it says of the criterion at `place` among `criteria`, or NULL. `report` may be NULL. */
+const struct claim *report_claim(const struct report *report, const cJSON *criteria, int place);
+/* The tokens asked for (0 if it names none) when more context is all it needs; else -1. */
+gint64 report_wants_context(const struct report *report);

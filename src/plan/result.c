@@ -1,60 +1,107 @@
 #include "plan/result.h"
 
 #include "base/text.h"
-#include "plan/report.h"
 #include "plan/scope.h"
+#include "plan/verdict.h"
 
 #define MAX_LISTED 300 /* bytes */
 #define REV_LENGTH 16
 
-const cJSON *result_checks(const struct job *job)
+void result_clear(struct result *result)
 {
-	const cJSON *checks = json_get(job->result, "checks"), *command;
-	const cJSON *check = checks ? checks->child : NULL;
+	report_free(result->report);
+	g_free(result->base);
+	g_free(result->tree);
+	file_changes_free(result->files);
+	g_strfreev(result->ignored);
+	checks_free(result->checks);
+	g_free(result->verified);
+	uncommitted_clear(&result->uncommitted);
+	g_free(result->plan_rev);
+	*result = (struct result){ 0 };
+}
 
+const struct report *job_report(const struct job *job)
+{
+	return job->result ? job->result->report : NULL;
+}
+
+const char *job_result_tree(const struct job *job)
+{
+	return job->result ? job->result->tree : NULL;
+}
+
+gint64 job_result_time(const struct job *job)
+{
+	return job->result ? job->result->at : 0;
+}
+
+struct result result_borrow(const struct job *job)
+{
+	if (!job->result)
+		return (struct result){ 0 };
+	return *job->result;
+}
+
+const struct checks *result_checks(const struct job *job)
+{
+	if (!job->result || !job->result->checks)
+		return NULL;
+
+	const struct checks *checks = job->result->checks;
+	if (checks->count != (guint)cJSON_GetArraySize(job->spec->verify))
+		return NULL;
+
+	const struct check *check = checks->items;
+	const cJSON *command;
 	cJSON_ArrayForEach(command, job->spec->verify) {
-		if (!check || !text_is(json_string(check, "command"), command->valuestring))
+		if (!text_is(check->command, command->valuestring))
 			return NULL;
-		check = check->next;
+		check++;
 	}
-	return check ? NULL : checks;
+	return checks;
 }
 
 char *result_outside(const struct job *job)
 {
-	g_autoptr(GString) paths = g_string_new(NULL);
-	const cJSON *file;
+	if (!job->result || !job->result->files)
+		return NULL;
 
-	cJSON_ArrayForEach(file, json_get(job->result, "files")) {
-		const char *path = text_or(json_string(file, "path"), "?");
-		if (paths->len <= MAX_LISTED && !scope_covers(job->spec->scopes, path))
-			g_string_append_printf(paths, "%s%s", paths->len ? ", " : "", path);
+	const struct file_changes *files = job->result->files;
+	g_autoptr(GString) paths = g_string_new(NULL);
+	for (guint i = 0; i < files->count && paths->len <= MAX_LISTED; i++) {
+		if (scope_covers(job->spec->scopes, files->items[i].path))
+			continue;
+		if (paths->len)
+			g_string_append(paths, ", ");
+		g_string_append(paths, files->items[i].path);
 	}
-	return paths->len ? text_cut(paths->str, MAX_LISTED) : NULL;
+	if (!paths->len)
+		return NULL;
+	return text_cut(paths->str, MAX_LISTED);
 }
 
 char *result_reason(const struct job *job)
 {
 	g_autofree char *outside = result_outside(job);
-	const cJSON *report = json_get(job->result, "report");
 
-	return outside ? g_strconcat("changed files outside its scopes: ", outside, NULL)
-		       : report_judge(job->spec, report, result_checks(job), ACCEPT_ALL).reason;
+	if (outside)
+		return g_strconcat("changed files outside its scopes: ", outside, NULL);
+	return report_judge(job->spec, job_report(job), result_checks(job), ACCEPT_ALL).reason;
 }
 
-char *result_rev(const struct run *run, const struct job *job, const struct record_list *result)
+char *result_rev(const struct run *run, const struct job *job, const struct result_list *entry)
 {
 	int round = 0;
 
-	if (!result)
+	if (!entry)
 		return NULL;
-	for (const struct record_list *entry = result; entry; entry = entry->earlier)
+	for (const struct result_list *counted = entry; counted; counted = counted->earlier)
 		round++;
 
 	g_autofree char *content =
 		g_strdup_printf("%s %s %d %s %s", run->name, job->id, round,
-				text_or(json_string(result->record, "base"), ""),
-				text_or(json_string(result->record, "tree"), ""));
+				text_or(entry->result->base, ""), text_or(entry->result->tree, ""));
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1);
 	return g_strndup(hash, REV_LENGTH);
 }

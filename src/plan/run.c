@@ -1,7 +1,6 @@
 #include "plan/run.h"
 
 #include "base/text.h"
-#include "plan/arena.h"
 
 const char *const state_names[] = { "draft",  "queued",	 "running", "review", "blocked",
 				    "failed", "stopped", "passed",  NULL };
@@ -55,15 +54,12 @@ void run_set_problem(struct run *run, const char *problem)
 		run->problem = arena_text(run->arena, problem);
 }
 
-cJSON *record_new(const char *event, const char *job)
-{
-	return json_object("e", event, "job", job, NULL);
-}
-
 struct job *run_find(const struct run *run, const char *id)
 {
-	const struct task_spec *spec = run->plan && id ? plan_find(run->plan, id) : NULL;
+	const struct task_spec *spec = NULL;
 
+	if (run->plan && id)
+		spec = plan_find(run->plan, id);
 	if (spec)
 		return run_job(run, (guint)(spec - run->plan->tasks));
 	for (guint i = run->tasks; i < run->jobs->len; i++)
@@ -92,11 +88,14 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 
 static int by_urgency(const void *left, const void *right, void *data)
 {
-	const struct job *a = run_job(data, *(const guint *)left);
-	const struct job *b = run_job(data, *(const guint *)right);
+	const struct run *run = data;
+	const struct job *first = run_job(run, *(const guint *)left);
+	const struct job *second = run_job(run, *(const guint *)right);
 
-	return a->priority != b->priority ? (int)a->priority - (int)b->priority
-					  : b->spec->path - a->spec->path;
+	if (first->priority != second->priority)
+		return (int)first->priority - (int)second->priority;
+	/* The task with the longer path of work behind it goes first. */
+	return second->spec->path - first->spec->path;
 }
 
 void run_sort(struct run *run)
@@ -108,12 +107,13 @@ void run_sort(struct run *run)
 	run->passed = 0;
 }
 
-/* A tester that passed on work which is not accepted yet releases nothing but its like. */
+/* A reviewer or tester that has passed is not settled until the work that it judged is accepted. */
 static bool is_settled(const struct run *run, const struct job *job)
 {
-	if (job->state != STATE_PASSED || !spec_starts_early(job->spec) || job->by_hand ||
-	    job->forced)
-		return job->state == STATE_PASSED;
+	if (job->state != STATE_PASSED)
+		return false;
+	if (!spec_starts_early(job->spec) || job->by_hand || job->forced)
+		return true;
 	if (!run->counts[STATE_REVIEW])
 		return true;
 
@@ -124,16 +124,23 @@ static bool is_settled(const struct run *run, const struct job *job)
 	return true;
 }
 
+static bool lets_start(const struct run *run, const struct job *dependency, const struct job *job)
+{
+	if (spec_starts_early(job->spec))
+		return dependency->state == STATE_PASSED || dependency->state == STATE_REVIEW;
+	return is_settled(run, dependency);
+}
+
 const struct job *run_blocker(const struct run *run, const struct job *job)
 {
-	const GArray *deps = job->forced ? NULL : job->spec->deps;
-	const bool early = spec_starts_early(job->spec);
+	const GArray *deps = job->spec->deps;
 
-	for (guint i = 0; deps && i < deps->len; i++) {
-		const struct job *other = run_job(run, plan_index(deps, i));
-		if (early ? other->state != STATE_PASSED && other->state != STATE_REVIEW
-			  : !is_settled(run, other))
-			return other;
+	if (job->forced || !deps)
+		return NULL;
+	for (guint i = 0; i < deps->len; i++) {
+		const struct job *dependency = run_job(run, plan_index(deps, i));
+		if (!lets_start(run, dependency, job))
+			return dependency;
 	}
 	return NULL;
 }
@@ -143,18 +150,27 @@ enum direction {
 	DOWNSTREAM,
 };
 
+/* Adds to `found` the job's direct dependencies or dependents that are not in `seen` yet. */
+static void add_neighbours(const struct run *run, const struct job *job, enum direction direction,
+			   GHashTable *seen, GPtrArray *found)
+{
+	const GArray *places = direction == UPSTREAM ? job->spec->deps : job->spec->dependents;
+
+	for (guint i = 0; places && i < places->len; i++) {
+		struct job *neighbour = run_job(run, plan_index(places, i));
+		if (g_hash_table_add(seen, neighbour))
+			g_ptr_array_add(found, neighbour);
+	}
+}
+
 static GPtrArray *reach(const struct run *run, const struct job *from, enum direction direction)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	GPtrArray *found = g_ptr_array_new();
 
-	for (guint next = 0; from; from = next < found->len ? found->pdata[next++] : NULL) {
-		const GArray *edges =
-			direction == UPSTREAM ? from->spec->deps : from->spec->dependents;
-		for (guint i = 0; edges && i < edges->len; i++)
-			if (g_hash_table_add(seen, run_job(run, plan_index(edges, i))))
-				g_ptr_array_add(found, run_job(run, plan_index(edges, i)));
-	}
+	add_neighbours(run, from, direction, seen, found);
+	for (guint next = 0; next < found->len; next++)
+		add_neighbours(run, found->pdata[next], direction, seen, found);
 	return found;
 }
 
@@ -199,7 +215,9 @@ bool run_finished(const struct run *run)
 			return false;
 	if (run->discarded)
 		return !run->counts[STATE_RUNNING];
-	return run->plan ? run->counts[STATE_PASSED] == run->tasks : run_is_chat(run);
+	if (!run->plan)
+		return run_is_chat(run);
+	return run->counts[STATE_PASSED] == run->tasks;
 }
 
 bool run_is_chat(const struct run *run)

@@ -1,12 +1,13 @@
 /*
  * The state of a plan's run, which is nothing but its journal's records applied in order.
- * dshboard-files(5) lists the records. There is no I/O here.
+ * record.h has the records. There is no I/O here.
  *
  * What a job points to is borrowed from the run's arena, which only grows. So a copy of a job,
  * with a reference to the arena, may go to another thread.
  */
 #pragma once
 
+#include "plan/arena.h"
 #include "plan/plan.h"
 
 #define RUN_VERSION 1
@@ -72,10 +73,22 @@ static inline gint64 usage_tokens(const struct usage *usage)
 	return usage->prompt + usage->output;
 }
 
-/* A "finish", "amend" or "say" record, and the one of its kind before it. */
-struct record_list {
-	const cJSON *record;
-	const struct record_list *earlier;
+/* These are defined in result.h and record.h. */
+struct result;
+struct landing;
+struct journal_header;
+struct approval_terms;
+
+/* A result, and those of the rounds before it. */
+struct result_list {
+	const struct result *result;
+	const struct result_list *earlier;
+};
+
+/* Something that was said to a job, and what was said before it. */
+struct note_list {
+	const char *text;
+	const struct note_list *earlier;
 };
 
 struct job {
@@ -103,24 +116,21 @@ struct job {
 	bool stopped_by_person;
 	bool edited_by_person; /* its result holds a person's edits */
 	bool told_by_person;   /* its conversation holds a person's note */
-	/* A model had it, or something before it, redone or forced, so only a person may land it.
-	 */
-	bool redone_by_model;
+	bool redone_by_model; /* a model redid or forced it, or work before it; a person lands it */
 
-	/* The last result: {report, checks, files, ignored, ...}, and those before it. */
-	const struct record_list *results;
-	const cJSON *result;
-	const char *base, *tree;	 /* its work so far is the difference between these */
-	bool unsaved;			 /* its copy may hold more than `tree` */
-	const cJSON *landing;		 /* a landing that was begun and not finished */
-	const cJSON *landed;		 /* the one that brought its work in */
-	const struct record_list *notes; /* for its conversation; the newest first */
-	int said, heard;
-	const char *question,
-		*answer; /* it runs, and waits to have the one answered by the other */
+	const struct result_list *results;
+	const struct result *result;   /* the last of them, or NULL */
+	const char *base, *tree;       /* its work so far is the difference between these */
+	bool unsaved;		       /* its copy may hold more than `tree` */
+	const struct landing *landing; /* one that was begun and not finished */
+	const struct landing *landed;  /* the one that brought its work in */
+	const struct note_list *notes; /* for its conversation; the newest first */
+	int said, heard;      /* how many notes there are, and how many its worker has stored */
+	const char *question; /* that its running worker waits to have answered */
+	const char *answer;   /* to its last question */
 	struct usage usage;
 
-	/* The scheduler's; not from records. */
+	/* The scheduler sets these; they come from no record. */
 	gint64 ready_since;
 	bool lane_starved; /* it has waited a full period, and then found a slot but no lane */
 };
@@ -130,16 +140,12 @@ static inline bool job_is_unstarted(const struct job *job)
 	return job->state == STATE_QUEUED && !job->attempts;
 }
 
-struct arena;
-struct arena *arena_ref(struct arena *arena);
-void arena_unref(struct arena *arena);
-
 struct run {
-	const char *id, *name;	 /* "P-1", and what its files are called */
-	const cJSON *made;	 /* its first record; NULL if it has none */
-	const struct plan *plan; /* as approved; NULL before that */
-	const cJSON *approval;	 /* {by, branch, setup, copyIgnored} */
-	bool voided;		 /* the board no longer holds what was approved; not from records */
+	const char *id, *name;		       /* "P-1", and what its files are called */
+	const struct journal_header *made;     /* its first record; NULL if it has none */
+	const struct plan *plan;	       /* as approved; NULL before that */
+	const struct approval_terms *approval; /* NULL while `plan` is */
+	bool voided; /* the board no longer holds what was approved; not from records */
 	bool discarded;
 	bool stopped_by_person; /* the whole plan was, and has not been resumed or approved since */
 	const char *problem;	/* why its records cannot be used, or NULL */
@@ -163,8 +169,7 @@ struct run *run_copy(const struct run *run);
 void run_free(struct run *run);
 AUTOPTR(Run, run, run_free)
 
-/* Takes the record. One that cannot be used sets `problem`. */
-void run_apply(struct run *run, cJSON *record);
+/* Only the first problem is kept. */
 void run_set_problem(struct run *run, const char *problem);
 /* For showing a copy: takes `plan` as its content, with what has not started as drafts. */
 void run_show_draft(struct run *copy, const struct plan *plan);
@@ -185,10 +190,8 @@ GPtrArray *run_ancestors(const struct run *run, const struct job *job);
 /* All that depends on it, directly or not, and how many those are. */
 GPtrArray *run_dependents(const struct run *run, const struct job *job);
 guint run_descendants(const struct run *run, const struct job *job);
-/* Whether a task or a helper job is. */
+/* Whether any task or helper job is running. */
 bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
 bool run_is_chat(const struct run *run);
-/* A record of the kind `event` about a job, which may be NULL. */
-cJSON *record_new(const char *event, const char *job);

@@ -1,8 +1,8 @@
 #include "review/edit_result.h"
 
 #include "base/text.h"
-#include "review/accept.h"
 #include "run/decisions.h"
+#include "workcopy/collect.h"
 #include "workcopy/files.h"
 
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err)
@@ -29,27 +29,25 @@ static bool check_as_seen(const struct job *job, const struct job *seen, GError 
 	return true;
 }
 
-bool result_edit_append(struct open_plan *open_plan, const struct job *seen, cJSON *record,
-			GError **err)
+static bool append_locked(struct open_plan *open_plan, const struct job *seen,
+			  const struct record *record, GError **err)
 {
-	g_autoptr(cJSON) owned = record;
-	const bool locked = journal_lock(open_plan->journal, err);
-	const struct job *job = locked ? result_edit_find(open_plan, seen->id, err) : NULL;
-	const bool ok =
-		job && check_as_seen(job, seen, err) &&
-		journal_append(open_plan->journal, g_steal_pointer(&owned), FILE_DURABLE, err);
+	const struct job *job = result_edit_find(open_plan, seen->id, err);
 
-	journal_unlock(open_plan->journal);
-	return ok;
+	if (!job || !check_as_seen(job, seen, err))
+		return false;
+	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
 }
 
-cJSON *result_edit_record(const struct job *job)
+bool result_edit_append(struct open_plan *open_plan, const struct job *seen,
+			const struct record *record, GError **err)
 {
-	cJSON *record = cJSON_Duplicate(job->result, true);
+	if (!journal_lock(open_plan->journal, err))
+		return false;
 
-	json_set_string(record, "e", "amend");
-	json_set(record, "reason", NULL);
-	return record;
+	const bool appended = append_locked(open_plan, seen, record, err);
+	journal_unlock(open_plan->journal);
+	return appended;
 }
 
 static char *opened_path(const struct open_plan *open_plan, const struct job *job)
@@ -66,34 +64,42 @@ static char *collect_edits(const struct open_plan *open_plan, const struct shado
 {
 	g_autofree char *path = opened_path(open_plan, job);
 	g_autofree char *name = g_strdup_printf("%s/%s-edits", open_plan->run->name, job->id);
-	g_autoptr(cJSON) ignored = cJSON_CreateArray();
-	g_autofree char *tree = folder_collect(repo, path, NULL, ignored, err);
+	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *tree = collect_tree(repo, path, NULL, ignored, err);
 
-	return tree && (text_is(tree, origin) || shadow_keep(repo, name, origin, tree, err))
-		       ? g_steal_pointer(&tree)
-		       : NULL;
+	if (!tree)
+		return NULL;
+	if (!text_is(tree, origin) && !shadow_keep(repo, name, origin, tree, err))
+		return NULL;
+	return g_steal_pointer(&tree);
 }
 
-/* Whoever makes, reads or removes an opened folder holds this. */
+/* Whoever makes, reads or removes an opened folder holds this lock. */
 static int lock_opened(const struct shadow_repo *repo, GError **err)
 {
 	g_autofree char *folder = workspace_path(repo->workspace, "opened");
 
-	return file_make_folder(folder, 0700, err) ? file_lock(folder, err) : -1;
+	if (!file_make_folder(folder, 0700, err))
+		return -1;
+	return file_lock(folder, err);
 }
 
 static bool close_opened(const struct open_plan *open_plan, const struct shadow_repo *repo,
 			 const struct job *job, GError **err)
 {
 	g_autofree char *path = opened_path(open_plan, job);
-	g_autofree char *origin = folder_origin(path);
-	g_autofree char *tree = origin ? collect_edits(open_plan, repo, job, origin, err) : NULL;
+	g_autofree char *origin = files_origin(path);
 
-	if (origin && !text_is(tree, origin))
-		return tree && fail(err, ERR_FAILED,
+	if (origin) {
+		g_autofree char *tree = collect_edits(open_plan, repo, job, origin, err);
+		if (!tree)
+			return false;
+		if (!text_is(tree, origin))
+			return fail(err, ERR_FAILED,
 				    "your edits in %s/files are not in its result; 'dshboard open "
 				    "%s --done' takes them in, or remove %s",
 				    path, job->id, path);
+	}
 	file_remove_tree(path);
 	return true;
 }
@@ -103,82 +109,107 @@ bool result_edit_close(const struct open_plan *open_plan, const struct shadow_re
 {
 	autofd int lock = lock_opened(repo, err);
 
-	return lock >= 0 && close_opened(open_plan, repo, job, err);
+	if (lock < 0)
+		return false;
+	return close_opened(open_plan, repo, job, err);
 }
 
+/* The checks are dropped, because they ran on other files. */
 static bool replace_tree(struct open_plan *open_plan, const struct shadow_repo *repo,
-			 const struct job *job, const char *tree, GError **err)
+			 const struct job *job, char *tree, GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s/%s", open_plan->run->name, job->id);
-	cJSON *files = tree && shadow_keep(repo, name, job->base, tree, err)
-			       ? shadow_changes(repo, job->base, tree, err)
-			       : NULL;
 
+	if (!shadow_keep(repo, name, job->base, tree, err))
+		return false;
+	g_autoptr(FileChanges) files = shadow_changes(repo, job->base, tree, err);
 	if (!files)
 		return false;
-	cJSON *record = result_edit_record(job);
-	json_set(record, "files", files);
-	json_set_string(record, "tree", tree);
-	json_set(record, "checks", NULL);
-	json_set(record, "verified", NULL);
-	return result_edit_append(open_plan, job, record, err);
+
+	struct result amended = result_borrow(job);
+	amended.tree = tree;
+	amended.files = files;
+	amended.checks = NULL;
+	amended.verified = NULL;
+	const struct record record = { RECORD_AMEND, job->id, .amended = &amended };
+	return result_edit_append(open_plan, job, &record, err);
 }
 
 /* Copies the job, which must wait with files, and opens the shadow repository that has them. */
-static struct shadow_repo *waiting_work(const struct open_plan *open_plan, const char *id,
-					struct job *job, GError **err)
+static struct shadow_repo *open_waiting_work(const struct open_plan *open_plan, const char *id,
+					     struct job *job, GError **err)
 {
 	const struct job *found = result_edit_find(open_plan, id, err);
 
 	if (!found)
 		return NULL;
 	*job = *found;
-	return job->tree ? shadow_open(open_plan->journal->workspace, err)
-			 : fail_null(err, ERR_FAILED, "%s is read-only, so it has no files", id);
+	if (!job->tree)
+		return fail_null(err, ERR_FAILED, "%s is read-only, so it has no files", id);
+	return shadow_open(open_plan->journal->workspace, err);
 }
 
 bool result_drop_files(struct open_plan *open_plan, const char *id, const char *const *paths,
 		       GError **err)
 {
 	struct job job;
-	g_autoptr(ShadowRepo) repo = waiting_work(open_plan, id, &job, err);
-	g_autofree char *tree = repo ? shadow_drop(repo, job.base, job.tree, paths, err) : NULL;
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
 
-	if (tree && text_is(tree, job.tree))
+	if (!repo)
+		return false;
+	g_autofree char *tree = shadow_drop(repo, job.base, job.tree, paths, err);
+	if (!tree)
+		return false;
+	if (text_is(tree, job.tree))
 		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
 			    id, *paths, id);
-	return tree && replace_tree(open_plan, repo, &job, tree, err);
+	return replace_tree(open_plan, repo, &job, tree, err);
 }
 
 char *result_open_folder(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(ShadowRepo) repo = waiting_work(open_plan, id, &job, err);
-	autofd int lock = repo ? lock_opened(repo, err) : -1;
-	g_autofree char *path = lock >= 0 ? opened_path(open_plan, &job) : NULL;
-	g_autofree char *origin = path ? folder_origin(path) : NULL;
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
 
-	if (!path ||
-	    (!text_is(origin, job.tree) && !(close_opened(open_plan, repo, &job, err) &&
-					     folder_make(repo, path, job.tree, FOLDER_FRESH, err))))
+	if (!repo)
 		return NULL;
-	return folder_part(path, "files");
+	autofd int lock = lock_opened(repo, err);
+	if (lock < 0)
+		return NULL;
+
+	g_autofree char *path = opened_path(open_plan, &job);
+	g_autofree char *origin = files_origin(path);
+	if (!text_is(origin, job.tree)) {
+		if (!close_opened(open_plan, repo, &job, err))
+			return NULL;
+		if (!files_make(repo, path, job.tree, FILES_FRESH, err))
+			return NULL;
+	}
+	return files_part(path, COPY_PART_FILES);
 }
 
 bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job job;
-	g_autoptr(ShadowRepo) repo = waiting_work(open_plan, id, &job, err);
-	autofd int lock = repo ? lock_opened(repo, err) : -1;
-	g_autofree char *path = lock >= 0 ? opened_path(open_plan, &job) : NULL;
-	g_autofree char *origin = path ? folder_origin(path) : NULL;
-	g_auto(MergeResult) merge = { 0 };
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
 
+	if (!repo)
+		return false;
+	autofd int lock = lock_opened(repo, err);
+	if (lock < 0)
+		return false;
+
+	g_autofree char *path = opened_path(open_plan, &job);
+	g_autofree char *origin = files_origin(path);
 	if (!origin)
-		return path && fail(err, ERR_FAILED, "the result of %s has not been opened", id);
-	/* The result may have changed since it was opened. */
+		return fail(err, ERR_FAILED, "the result of %s has not been opened", id);
 	g_autofree char *edited = collect_edits(open_plan, repo, &job, origin, err);
-	if (!edited || !shadow_merge(repo, origin, job.tree, edited, &merge, err))
+	if (!edited)
+		return false;
+
+	/* The edits are merged, because the result may have changed since it was opened. */
+	g_auto(MergeResult) merge = { 0 };
+	if (!shadow_merge(repo, origin, job.tree, edited, &merge, err))
 		return false;
 	if (merge.conflicts)
 		return fail(err, ERR_CONFLICT,

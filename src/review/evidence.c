@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "git/state.h"
-#include "plan/report.h"
-#include "plan/result.h"
+#include "plan/result_json.h"
 #include "plan/scope.h"
 #include "review/accept.h"
 
@@ -12,28 +11,27 @@ static const struct job *advisor_of(const struct run *run, const struct job *job
 	g_autofree char *id = g_strconcat(job->id, ADVISOR_SUFFIX, NULL);
 	const struct job *advisor = run_find(run, id);
 
-	return advisor && json_int(advisor->spec->json, "resultAt", 0) ==
-				       json_int(job->result, "at", 0)
+	return advisor && json_int(advisor->spec->json, "resultAt", 0) == job_result_time(job)
 		       ? advisor
 		       : NULL;
 }
 
-static const cJSON *finished_report(const struct job *job)
+static const struct report *finished_report(const struct job *job)
 {
-	return job && state_has_ended(job->state) ? json_get(job->result, "report") : NULL;
+	return job && state_has_ended(job->state) ? job_report(job) : NULL;
 }
 
-static void add_criteria(cJSON *out, const struct job *job, const cJSON *advice)
+static void add_criteria(cJSON *out, const struct job *job, const struct report *advice)
 {
 	const cJSON *criterion;
 	int place = 0;
 
 	cJSON_ArrayForEach(criterion, job->spec->criteria) {
 		cJSON *row = json_object("text", criterion->valuestring, NULL);
-		json_set_copy(
-			row, "claim",
-			report_claim(json_get(job->result, "report"), job->spec->criteria, place));
-		json_set_copy(row, "advice", report_claim(advice, job->spec->criteria, place++));
+		json_set(row, "claim",
+			 claim_json(report_claim(job_report(job), job->spec->criteria, place)));
+		json_set(row, "advice",
+			 claim_json(report_claim(advice, job->spec->criteria, place++)));
 		json_push(out, "criteria", row);
 	}
 }
@@ -43,9 +41,8 @@ static void add_checks(cJSON *out, const struct job *job)
 	const cJSON *command;
 
 	if (result_checks(job)) {
-		json_set_copy(out, "checks", result_checks(job));
-		json_set_copy(out, "uncommitted", json_get(job->result, "uncommitted"));
-		json_set_copy(out, "uncommittedCount", json_get(job->result, "uncommittedCount"));
+		json_set(out, "checks", checks_json(result_checks(job)));
+		uncommitted_add_to_json(&job->result->uncommitted, out);
 		return;
 	}
 	cJSON_ArrayForEach(command, job->spec->verify)
@@ -61,32 +58,37 @@ static const char *plain_path(const char *path, const char *root)
 
 static void add_files(cJSON *out, const struct job *job, const char *root)
 {
-	const cJSON *report = json_get(job->result, "report"), *item;
+	const struct result result = result_borrow(job);
+	const struct file_changes *changes =
+		result.files ? result.files : &(struct file_changes){ 0 };
+	const char *const *reported = report_texts(result.report, REPORT_CHANGED_FILES);
 	g_autoptr(GHashTable) claimed = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) changed = changes_paths(json_get(job->result, "files"), NULL);
+	g_autoptr(GHashTable) changed = file_changes_paths(changes);
 	cJSON *files = cJSON_CreateArray();
 
 	json_set(out, "files", files);
-	cJSON_ArrayForEach(item, json_get(report, "changedFiles"))
-		g_hash_table_add(claimed, (char *)plain_path(item->valuestring, root));
-	cJSON_ArrayForEach(item, json_get(job->result, "files")) {
-		const char *path = json_string(item, "path");
-		cJSON *file = cJSON_Duplicate(item, true);
+	for (const char *const *path = reported; *path; path++)
+		g_hash_table_add(claimed, (char *)plain_path(*path, root));
+	for (guint i = 0; i < changes->count; i++) {
+		const char *path = changes->items[i].path;
+		cJSON *file = file_change_json(&changes->items[i]);
 		json_set_bool(file, "claimed",
 			      job->spec->run || g_hash_table_contains(claimed, path));
 		json_set_bool(file, "outside", !scope_covers(job->spec->scopes, path));
 		cJSON_AddItemToArray(files, file);
 	}
-	cJSON_ArrayForEach(item, json_get(report, "changedFiles"))
-		if (!g_hash_table_contains(changed, plain_path(item->valuestring, root)))
-			json_push(out, "claimedOnly", cJSON_Duplicate(item, true));
-	cJSON_ArrayForEach(item, json_get(report, "artifacts")) {
-		cJSON *artifact = json_object("path", item->valuestring, NULL);
+	for (const char *const *path = reported; *path; path++)
+		if (!g_hash_table_contains(changed, plain_path(*path, root)))
+			json_push(out, "claimedOnly", cJSON_CreateString(*path));
+	for (const char *const *path = report_texts(result.report, REPORT_ARTIFACTS); *path;
+	     path++) {
+		cJSON *artifact = json_object("path", *path, NULL);
 		json_set_bool(artifact, "changed",
-			      g_hash_table_contains(changed, plain_path(item->valuestring, root)));
+			      g_hash_table_contains(changed, plain_path(*path, root)));
 		json_push(out, "artifacts", artifact);
 	}
-	json_set_copy(out, "ignored", json_get(job->result, "ignored"));
+	if (result.ignored)
+		json_set(out, "ignored", json_from_texts(text_list(result.ignored)));
 }
 
 static cJSON *opinion(const struct job *job)
@@ -94,7 +96,7 @@ static cJSON *opinion(const struct job *job)
 	cJSON *out = json_object("id", job->id, "title", job->spec->title, "state",
 				 state_names[job->state], "reason", job->reason, NULL);
 
-	json_set_copy(out, "report", finished_report(job));
+	json_set(out, "report", report_json(finished_report(job)));
 	return out;
 }
 
@@ -114,12 +116,12 @@ static void add_reviews(cJSON *out, const struct run *run, const struct job *job
 	}
 }
 
-static void add_notes(cJSON *out, const struct record_list *note)
+static void add_notes(cJSON *out, const struct note_list *note)
 {
 	if (!note)
 		return;
 	add_notes(out, note->earlier);
-	json_push(out, "notes", cJSON_Duplicate(json_get(note->record, "text"), true));
+	json_push(out, "notes", cJSON_CreateString(note->text));
 }
 
 static void add_landing(cJSON *out, const struct plan_set *plan_set, const struct run *run,
@@ -127,9 +129,9 @@ static void add_landing(cJSON *out, const struct plan_set *plan_set, const struc
 {
 	g_autofree char *branch = checkout_branch(plan_set->workspace->root);
 	g_autofree char *message = accept_message(plan_set->plans->board, job);
-	const char *then = json_string(run->approval, "branch");
+	const char *then = run->approval ? run->approval->branch : NULL;
 
-	json_set_string(out, "tree", json_string(job->result, "tree"));
+	json_set_string(out, "tree", job_result_tree(job));
 	json_set_string(out, "branch", branch);
 	json_set_string(out, "approvedOn", text_is(then, branch) ? NULL : then);
 	json_set_string(out, "message", message);
@@ -148,7 +150,7 @@ cJSON *evidence_gather(const struct plan_set *plan_set, const struct run *run,
 	json_set_string(out, "rev", rev);
 	json_set_int(out, "round", job->attempts);
 	json_set_int(out, "tokens", usage_tokens(&job->usage));
-	json_set_copy(out, "report", json_get(job->result, "report"));
+	json_set(out, "report", report_json(job_report(job)));
 	add_criteria(out, job, finished_report(advisor));
 	add_checks(out, job);
 	add_files(out, job, plan_set->workspace->root);
@@ -156,7 +158,7 @@ cJSON *evidence_gather(const struct plan_set *plan_set, const struct run *run,
 	add_notes(out, job->notes);
 	if (advisor)
 		json_set(out, "advice", opinion(advisor));
-	if (json_has(job->result, "tree"))
+	if (job_result_tree(job))
 		add_landing(out, plan_set, run, job);
 	for (size_t i = 0; i < COUNT(lists); i++)
 		if (!json_has(out, lists[i]))
@@ -241,7 +243,8 @@ static void describe_file(GString *out, const cJSON *file)
 void evidence_describe(GString *out, const cJSON *e)
 {
 	const cJSON *report = json_get(e, "report"), *item;
-	g_autofree char *uncommitted = uncommitted_describe(e);
+	g_auto(Uncommitted) paths = uncommitted_from_json(e);
+	g_autofree char *uncommitted = uncommitted_describe(&paths);
 	int number = 0;
 
 	g_string_append_printf(out, "%s %s\n%s, round %d: %s\n", json_string(e, "id"),

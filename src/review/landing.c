@@ -17,31 +17,36 @@ GQuark landing_domain(void)
 /* If the user has made a part of the change and not committed it, a commit would lack that part. */
 static const char *why_no_commit(const struct shadow_repo *repo, const struct landing_plan *plan)
 {
-	g_autoptr(cJSON) both = cJSON_Duplicate(plan->changes, true);
-	const cJSON *change;
+	g_autoptr(FileChanges) both = file_changes_new();
 
-	cJSON_ArrayForEach(change, plan->accepted)
-		cJSON_AddItemToArray(both, cJSON_Duplicate(change, true));
+	for (guint i = 0; i < plan->changes->count; i++)
+		file_changes_add(both, &plan->changes->items[i]);
+	for (guint i = 0; i < plan->accepted->count; i++)
+		file_changes_add(both, &plan->accepted->items[i]);
 	return checkout_why_no_commit(repo, both);
 }
 
-/* Its trees get a ref, since undo and recovery need them. */
-cJSON *landing_record(const struct shadow_repo *repo, const struct run *run, const char *id,
-		      const struct landing_plan *plan, const struct git_head *head,
-		      const char *message, GError **err)
+bool landing_prepare(struct landing *landing, const struct shadow_repo *repo, const struct run *run,
+		     const char *id, const struct landing_plan *plan, const struct git_head *head,
+		     GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s/%s-landing", run->name, id);
-	const char *why_not = why_no_commit(repo, plan);
+	g_autofree char *branch = NULL;
 
+	landing->from = plan->from;
+	landing->to = plan->to;
+	landing->branch = head->branch;
+	landing->head = head->commit;
+	landing->why_no_commit = why_no_commit(repo, plan);
+	/* The trees get a ref, because undo and recovery need them. */
 	if (!shadow_keep(repo, name, plan->from, plan->to, err))
-		return NULL;
-	g_autofree char *branch = repo->top ? checkout_branch(repo->top) : NULL;
+		return false;
+	if (repo->top)
+		branch = checkout_branch(repo->top);
 	if (!text_is(branch, head->branch))
-		return fail_null(err, ERR_CONFLICT, "the checkout has just moved to %s; try again",
-				 text_or(branch, "another branch"));
-	return json_object("e", "landing", "job", id, "from", plan->from, "to", plan->to, "branch",
-			   head->branch, "head", head->commit, "message", message, "noCommit",
-			   why_not, NULL);
+		return fail(err, ERR_CONFLICT, "the checkout has just moved to %s; try again",
+			    text_or(branch, "another branch"));
+	return true;
 }
 
 int landing_reserve(const struct workspace *workspace, GError **err)
@@ -67,38 +72,45 @@ int landing_reserve(const struct workspace *workspace, GError **err)
 	return -1;
 }
 
-/* What became of the files that were just written, in words. */
-static char *commit(const struct shadow_repo *repo, const cJSON *landing,
+static char *not_committed(const char *cause)
+{
+	return g_strconcat("applied but not committed, since ", cause, NULL);
+}
+
+/* Commits the files that were just written, and says what became of them; NULL if there are none.
+ */
+static char *commit(const struct shadow_repo *repo, const struct landing *landing,
 		    const struct landing_plan *written)
 {
-	const char *why_not = json_string(landing, "noCommit");
 	g_autoptr(GError) error = NULL;
-	g_autoptr(cJSON) changes = shadow_changes_uncounted(repo, json_string(landing, "from"),
-							    json_string(landing, "to"), &error);
+	g_autoptr(FileChanges) changes =
+		shadow_changes_uncounted(repo, landing->from, landing->to, &error);
 
-	if (changes && !changes->child) {
-		if (!written->changes->child)
-			return NULL;
-		why_not = "git does not track its files";
-	}
-	if (changes && !why_not) {
-		const struct commit_order order = { changes, json_string(landing, "message"),
-						    json_string(landing, "branch"),
-						    json_string(landing, "head") };
-		g_autofree char *id = commit_changes(repo, &order, &error);
-		if (id)
-			return g_strconcat("committed as ", id, NULL);
-	}
-	return g_strconcat("applied but not committed, since ", error ? error->message : why_not,
-			   NULL);
+	if (!changes)
+		return not_committed(error->message);
+	if (!changes->count && !written->changes->count)
+		return NULL;
+	if (!changes->count)
+		return not_committed("git does not track its files");
+	if (landing->why_no_commit)
+		return not_committed(landing->why_no_commit);
+
+	const struct commit_order order = { .changes = changes,
+					    .message = landing->message,
+					    .branch = landing->branch,
+					    .head = landing->head };
+	g_autofree char *id = commit_changes(repo, &order, &error);
+	if (!id)
+		return not_committed(error->message);
+	return g_strconcat("committed as ", id, NULL);
 }
 
 /* `done` is NULL if no file had to change. */
-static char *reason_of(const cJSON *landing, const char *done)
+static char *reason_of(const struct landing *landing, const char *done)
 {
-	g_autofree char *uncommitted = uncommitted_describe(landing);
+	g_autofree char *uncommitted = uncommitted_describe(&landing->uncommitted);
 
-	if (json_bool(landing, "undo", false)) {
+	if (landing->undo) {
 		if (done)
 			return g_strconcat("its acceptance was undone; the reverse is ", done,
 					   NULL);
@@ -117,10 +129,9 @@ static char *reason_of(const cJSON *landing, const char *done)
 static bool give_up(struct open_plan *open_plan, const char *id, GError *cause, GError **err)
 {
 	g_autofree char *reason = g_strconcat("could not be brought in: ", cause->message, NULL);
+	const struct record record = { RECORD_LANDING, id, .reason = reason, .landing = NULL };
 
-	journal_append(open_plan->journal,
-		       json_object("e", "landing", "job", id, "reason", reason, NULL), FILE_DURABLE,
-		       NULL);
+	journal_append(open_plan->journal, &record, FILE_DURABLE, NULL);
 	g_propagate_error(err, cause);
 	return false;
 }
@@ -128,22 +139,21 @@ static bool give_up(struct open_plan *open_plan, const char *id, GError *cause, 
 bool landing_finish(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
 		    const struct landing_plan *plan, int *reserve, GError **err)
 {
-	const cJSON *landing = run_find(open_plan->run, id)->landing;
-	const bool undoing = json_bool(landing, "undo", false);
+	const struct landing *landing = run_find(open_plan->run, id)->landing;
 	g_autoptr(GError) error = NULL;
 
 	if (!checkout_apply(repo, plan->changes, &error)) {
 		file_close(reserve);
-		checkout_take_back(repo, json_string(landing, "from"), json_string(landing, "to"));
+		checkout_take_back(repo, landing->from, landing->to);
 		return give_up(open_plan, id, g_steal_pointer(&error), err);
 	}
 	g_autofree char *done = commit(repo, landing, plan);
 	g_autofree char *reason = reason_of(landing, done);
-	cJSON *record =
-		json_object("e", undoing ? "unpass" : "pass", "job", id, "reason", reason, NULL);
+	const struct record record = { landing->undo ? RECORD_UNPASS : RECORD_PASS, id,
+				       .reason = reason };
 
 	file_close(reserve);
-	if (journal_append(open_plan->journal, record, FILE_DURABLE, &error))
+	if (journal_append(open_plan->journal, &record, FILE_DURABLE, &error))
 		return true;
 	g_set_error(err, landing_domain(), LANDING_UNRECORDED,
 		    "%s. That could not be recorded (%s); the next 'dshboard run' records it",
@@ -154,8 +164,8 @@ bool landing_finish(struct open_plan *open_plan, const struct shadow_repo *repo,
 bool landing_resume(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
 		    GError **err)
 {
-	const cJSON *landing = run_find(open_plan->run, id)->landing;
-	const char *begun_on = json_string(landing, "branch");
+	const struct landing *landing = run_find(open_plan->run, id)->landing;
+	const char *begun_on = landing->branch;
 	g_autofree char *branch = checkout_branch(repo->workspace->root);
 	g_auto(LandingPlan) rest = { 0 };
 	g_autoptr(GError) error = NULL;
@@ -167,8 +177,7 @@ bool landing_resume(struct open_plan *open_plan, const struct shadow_repo *repo,
 	autofd int reserve = landing_reserve(repo->workspace, err);
 	if (reserve < 0)
 		return false;
-	if (checkout_plan(repo, json_string(landing, "from"), json_string(landing, "to"), &rest,
-			  &error))
+	if (checkout_plan(repo, landing->from, landing->to, &rest, &error))
 		return landing_finish(open_plan, repo, id, &rest, &reserve, err);
 	file_close(&reserve);
 	g_prefix_error(&error,

@@ -15,10 +15,13 @@
 #define LANDING_UNRECORDED 1
 GQuark landing_domain(void);
 
-/* The record that begins one. `head` is where the checkout was before the delivery was planned. */
-cJSON *landing_record(const struct shadow_repo *repo, const struct run *run, const char *id,
-		      const struct landing_plan *plan, const struct git_head *head,
-		      const char *message, GError **err);
+/*
+ * Fills in the trees of `landing`, where the checkout is, and whether a commit can be made. It
+ * borrows from `plan` and from `head`, which is where the checkout was before that was planned.
+ */
+bool landing_prepare(struct landing *landing, const struct shadow_repo *repo, const struct run *run,
+		     const char *id, const struct landing_plan *plan, const struct git_head *head,
+		     GError **err);
 
 /*
  * Sets room aside in the state folder for what must be written once the checkout has changed. Call

@@ -1,12 +1,16 @@
 libdsh_a_SOURCES += \
 	src/review/accept.c \
 	src/review/accept.h \
+	src/review/checkout_target.c \
+	src/review/checkout_target.h \
 	src/review/edit_result.c \
 	src/review/edit_result.h \
 	src/review/evidence.c \
 	src/review/evidence.h \
 	src/review/landing.c \
 	src/review/landing.h \
+	src/review/order.c \
+	src/review/order.h \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \

@@ -12,18 +12,6 @@ void undo_outcome_clear(struct undo_outcome *outcome)
 	*outcome = (struct undo_outcome){ 0 };
 }
 
-bool undo_note_acceptance(struct plan_set *plan_set, const struct open_plan *open_plan,
-			  const char *job, const char *by, GError **err)
-{
-	g_autofree char *label = g_strconcat("accept ", job, NULL);
-	const struct author author = { .label = label,
-				       .by = by,
-				       .landing = job,
-				       .attempt = run_find(open_plan->run, job)->attempts };
-
-	return cards_sync(plan_set, &author, err);
-}
-
 /* The open plan of the accepted task, as long as that task still has the result that was accepted.
  */
 static struct open_plan *find_accepted(struct plan_set *plan_set, const struct accepted *accepted,
@@ -75,7 +63,7 @@ static bool undo_acceptance(struct plan_set *plan_set, struct transaction *t,
 	if (!open_plan)
 		return false;
 	const struct job *job = run_find(open_plan->run, step->accepted.job);
-	g_autofree char *message = g_strdup(json_string(job->landed, "message"));
+	const char *message = job->landed ? job->landed->message : NULL;
 	const bool changed_files = job->landed != NULL;
 
 	/* If the attempt is not known, a result in review may be a later one. */

@@ -24,7 +24,3 @@ AUTOCLEAR(UndoOutcome, undo_outcome, undo_outcome_clear)
  */
 bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
 		 const struct event *cancel, struct undo_outcome *outcome, GError **err);
-
-/* After accept_result(): moves the cards as cards_sync() does, and makes it a step of `by`. */
-bool undo_note_acceptance(struct plan_set *plan_set, const struct open_plan *open_plan,
-			  const char *job, const char *by, GError **err);

@@ -1,9 +1,9 @@
 #include "review/verify.h"
 
-cJSON *verify_run(const struct task_spec *spec, struct copy *copy, const char *const *secrets,
-		  GError **err)
+struct checks *verify_run(const struct task_spec *spec, struct copy *copy,
+			  const char *const *secrets, GError **err)
 {
-	g_autoptr(cJSON) checks = cJSON_CreateArray();
+	g_autoptr(Checks) checks = checks_new();
 	const cJSON *command;
 
 	cJSON_ArrayForEach(command, spec->verify) {
@@ -12,12 +12,10 @@ cJSON *verify_run(const struct task_spec *spec, struct copy *copy, const char *c
 			return NULL;
 		if (outcome.exit.ending == ENDED_CANCELLED)
 			return fail_null(err, ERR_FAILED, "stopped while verifying");
-		g_autofree char *how = exec_describe(&outcome);
-		g_autofree char *tail = exec_masked_tail(&outcome, secrets);
-		cJSON *check = json_object("command", command->valuestring, "outcome", how,
-					   "output", tail, NULL);
-		json_set_bool(check, "pass", exec_passed(&outcome));
-		cJSON_AddItemToArray(checks, check);
+		checks_add(checks, (struct check){ .command = g_strdup(command->valuestring),
+						   .outcome = exec_describe(&outcome),
+						   .output = exec_masked_tail(&outcome, secrets),
+						   .passed = exec_passed(&outcome) });
 	}
 	return g_steal_pointer(&checks);
 }

@@ -217,24 +217,35 @@ bool cards_check(const struct workspace *w, const struct board *board, enum card
 }
 
 /* A job that started since the check keeps running, and its card goes back to its column. */
-static bool record_move(const struct edit *e, GError **err)
+static bool record_move_locked(const struct edit *e, GError **err)
 {
 	struct journal *journal = e->open_plan->journal;
-	bool ok = journal_lock(journal, err);
-	const struct job *job = ok ? open_plan_card_job(e->open_plan, e->after) : NULL;
-	const bool done = e->after->status == STATUS_DONE;
+	const struct job *job = open_plan_card_job(e->open_plan, e->after);
 
-	if (job && done && job->state != STATE_PASSED &&
-	    state_column(job->state) != STATUS_IN_PROGRESS) {
-		cJSON *record = json_object("e", "pass", "job", job->id, "reason",
-					    "marked done by hand", NULL);
-		json_set_bool(record, "byHand", true);
-		ok = journal_append(journal, record, FILE_DURABLE, err);
-	} else if (job && !done && job->by_hand) {
-		ok = journal_append(journal, record_new("unpass", job->id), FILE_DURABLE, err);
+	if (!job)
+		return true;
+	if (e->after->status != STATUS_DONE) {
+		if (!job->by_hand)
+			return true;
+		return journal_append(journal, &(struct record){ RECORD_UNPASS, job->id },
+				      FILE_DURABLE, err);
 	}
-	journal_unlock(journal);
-	return ok;
+	if (job->state == STATE_PASSED || state_column(job->state) == STATUS_IN_PROGRESS)
+		return true;
+
+	const struct record record = { RECORD_PASS, job->id, .reason = "marked done by hand",
+				       .by_hand = true };
+	return journal_append(journal, &record, FILE_DURABLE, err);
+}
+
+static bool record_move(const struct edit *e, GError **err)
+{
+	if (!journal_lock(e->open_plan->journal, err))
+		return false;
+
+	const bool recorded = record_move_locked(e, err);
+	journal_unlock(e->open_plan->journal);
+	return recorded;
 }
 
 static bool was_approved(const struct open_plan *open_plan, const struct transaction *t)
@@ -249,11 +260,16 @@ static bool was_approved(const struct open_plan *open_plan, const struct transac
 static bool follow_plan(struct plan_set *plan_set, struct open_plan *open_plan,
 			const struct transaction *t, enum cards_editor editor, GError **err)
 {
-	if (!open_plan->rev || !plans_cards(plan_set->plans, open_plan->run->id)->len)
-		return !open_plan->journal->open ||
-		       journal_append(open_plan->journal,
-				      record_decision("discard", NULL, actor_of(editor)),
-				      FILE_DURABLE, err);
+	const bool left_board =
+		!open_plan->rev || !plans_cards(plan_set->plans, open_plan->run->id)->len;
+
+	if (left_board) {
+		const struct record discard = { RECORD_DISCARD,
+						.by_model = editor == CARDS_BY_MODEL };
+		if (!open_plan->journal->open)
+			return true;
+		return journal_append(open_plan->journal, &discard, FILE_DURABLE, err);
+	}
 	if (editor == CARDS_ON_SHEET && open_plan->run->voided && was_approved(open_plan, t))
 		return decide_approve(plan_set, open_plan,
 				      &(struct approval){ .by = APPROVED_EDIT }, err);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "config/secrets.h"
 #include "model/conversation.h"
-#include "plan/report.h"
 #include "run/decisions.h"
 
 static cJSON *chat_spec(void)
@@ -27,22 +26,23 @@ bool main_chat_say(struct plan_set *plan_set, const char *text, GError **err)
 			  err);
 }
 
-/* With the journal locked: a new conversation that ends as `ending` says before it can start. */
-static bool ask_and_end(struct open_plan *open_plan, enum job_kind kind, cJSON *spec, cJSON *ending,
-			GError **err)
+/* Begins a conversation that ends as `ending` says before it can start. The journal is locked. */
+static bool ask_and_end(struct open_plan *open_plan, enum job_kind kind, const cJSON *spec,
+			const struct record *ending, GError **err)
 {
-	g_autoptr(cJSON) last = ending;
-	cJSON *ask = record_new("ask", json_string(ending, "job"));
+	const struct record ask = { RECORD_ASK, ending->job, .ask = { kind, spec } };
 
-	json_set_string(ask, "duty", job_kind_names[kind]);
-	json_set(ask, "spec", spec);
-	return journal_append(open_plan->journal, ask, FILE_CACHED, err) &&
-	       journal_append(open_plan->journal, g_steal_pointer(&last), FILE_DURABLE, err);
+	if (!journal_append(open_plan->journal, &ask, FILE_CACHED, err))
+		return false;
+	return journal_append(open_plan->journal, ending, FILE_DURABLE, err);
 }
 
-static bool begin_silent(struct open_plan *open_plan, GError **err)
+static bool begin_stopped(struct open_plan *open_plan, GError **err)
 {
-	return ask_and_end(open_plan, JOB_CHAT, chat_spec(), record_new("stop", CHAT_ID), err);
+	g_autoptr(cJSON) spec = chat_spec();
+
+	return ask_and_end(open_plan, JOB_CHAT, spec, &(struct record){ RECORD_STOP, CHAT_ID },
+			   err);
 }
 
 static bool is_running(const struct open_plan *open_plan, const char *id)
@@ -76,9 +76,9 @@ static bool tell_planned(struct open_plan *open_plan, const char *text, const ch
 
 	if (is_running(open_plan, CHAT_ID))
 		return journal_append(open_plan->journal,
-				      json_object("e", "say", "job", CHAT_ID, "text", note, NULL),
+				      &(struct record){ RECORD_SAY, CHAT_ID, .text = note },
 				      FILE_DURABLE, err);
-	return (run_find(open_plan->run, CHAT_ID) || begin_silent(open_plan, err)) &&
+	return (run_find(open_plan->run, CHAT_ID) || begin_stopped(open_plan, err)) &&
 	       announce(open_plan, text, notice, err);
 }
 
@@ -98,7 +98,7 @@ bool main_chat_forget(struct plan_set *plan_set, GError **err)
 	const bool ok = journal_lock(open_plan->journal, err) &&
 			(!is_running(open_plan, CHAT_ID) ||
 			 fail(err, ERR_CONFLICT, "the main model is answering; stop it first")) &&
-			begin_silent(open_plan, err) &&
+			begin_stopped(open_plan, err) &&
 			announce(open_plan, NULL, "new conversation", err);
 
 	journal_unlock(open_plan->journal);
@@ -163,13 +163,15 @@ static bool advise(const struct plan_set *plan_set, struct open_plan *open_plan,
 	if (is_running(open_plan, advisor))
 		return fail(err, ERR_CONFLICT, "advice on %s is being given already", id);
 
-	cJSON *spec = json_object("title", title, "subject", id, NULL);
-	cJSON *finish = json_object("e", "finish", "job", advisor, "state",
-				    state_names[STATE_PASSED], NULL);
-	json_set_int(spec, "resultAt", json_int(job->result, "at", 0));
-	json_set(finish, "report",
-		 report_new("approved", text_or(request->note, "No reason was given.")));
-	return ask_and_end(open_plan, JOB_ADVISOR, spec, finish, err);
+	g_autoptr(cJSON) spec = json_object("title", title, "subject", id, NULL);
+	json_set_int(spec, "resultAt", job_result_time(job));
+
+	g_autoptr(Report) report =
+		report_new(REPORT_APPROVED, text_or(request->note, "No reason was given."));
+	const struct result advice = { .report = report };
+	const struct record finish = { RECORD_FINISH, advisor,
+				       .finish = { .state = STATE_PASSED, .result = &advice } };
+	return ask_and_end(open_plan, JOB_ADVISOR, spec, &finish, err);
 }
 
 bool advice_record(const struct plan_set *plan_set, struct open_plan *open_plan,

@@ -7,8 +7,6 @@
 
 #define PREPARATION_FILE "preparation.json"
 
-static const char *const preparation_keys[] = { "setup", "copyIgnored" };
-
 static bool runs_commands(const struct plan *plan)
 {
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
@@ -17,48 +15,60 @@ static bool runs_commands(const struct plan *plan)
 	return false;
 }
 
-cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, enum approver by)
+static cJSON *read_remembered_preparation(const struct workspace *w)
 {
 	g_autofree char *path = workspace_path(w, PREPARATION_FILE);
 	g_autoptr(GBytes) text = file_read(path, 1 << 20, NULL);
-	g_autoptr(cJSON) remembered = text ? json_parse(span_of_bytes(text), NULL) : NULL;
-	const bool configured =
-		json_has(w->config->tree, "setup") || json_has(w->config->tree, "copyIgnored");
-	const cJSON *source = configured ? w->config->tree : remembered;
+
+	if (!text)
+		return NULL;
+	return json_parse(span_of_bytes(text), NULL);
+}
+
+static struct copy_setup usual_copy_setup(const struct workspace *w, const struct plan *plan,
+					  enum approver by)
+{
+	const cJSON *config = w->config->tree;
 
 	if (!runs_commands(plan))
-		return cJSON_CreateObject();
-	if (!source && by == APPROVED_BY_PERSON)
-		return project_propose(w->root);
+		return (struct copy_setup){ 0 };
+	if (json_has(config, "setup") || json_has(config, "copyIgnored"))
+		return copy_setup_from_json(config);
 
+	g_autoptr(cJSON) remembered = read_remembered_preparation(w);
+	if (!remembered && by == APPROVED_BY_PERSON)
+		return project_propose_setup(w->root);
+	return copy_setup_from_json(remembered);
+}
+
+cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, enum approver by)
+{
+	g_auto(CopySetup) setup = usual_copy_setup(w, plan, by);
 	cJSON *preparation = cJSON_CreateObject();
-	for (size_t i = 0; i < COUNT(preparation_keys); i++)
-		json_set_copy(preparation, preparation_keys[i],
-			      json_get(source, preparation_keys[i]));
+
+	copy_setup_add_to_json(&setup, preparation);
 	return preparation;
 }
 
-static cJSON *copy_setup_of(const struct workspace *w, const struct run *run,
-			    const struct plan *plan, const struct approval *approval, GError **err)
+/* What a person approves is remembered, and is proposed for the next plan. */
+static bool choose_copy_setup(const struct workspace *w, const struct plan *plan,
+			      const struct approval *approval, struct copy_setup *setup,
+			      GError **err)
 {
-	if (approval->by == APPROVED_EDIT)
-		return cJSON_Duplicate(run->approval, true);
+	g_autoptr(cJSON) chosen = decide_preparation(w, plan, approval->by);
 
-	g_autoptr(cJSON) copy_setup = decide_preparation(w, plan, approval->by);
-	json_merge(copy_setup, approval->preparation);
-	if (text_empty(json_string(copy_setup, "setup")))
-		json_set(copy_setup, "setup", NULL);
+	json_merge(chosen, approval->preparation);
+	if (text_empty(json_string(chosen, "setup")))
+		json_set(chosen, "setup", NULL);
+	*setup = copy_setup_from_json(chosen);
+
+	const bool worth_remembering = chosen->child || cJSON_GetArraySize(approval->preparation);
+	if (approval->by != APPROVED_BY_PERSON || !worth_remembering)
+		return true;
 
 	g_autofree char *path = workspace_path(w, PREPARATION_FILE);
-	g_autofree char *text = json_print(copy_setup);
-	if (approval->by == APPROVED_BY_PERSON &&
-	    (copy_setup->child || cJSON_GetArraySize(approval->preparation)) &&
-	    !file_save(path, span_of(text), FILE_CACHED, err))
-		return NULL;
-	g_autofree char *branch = runs_commands(plan) ? checkout_branch(w->root) : NULL;
-	json_set_string(copy_setup, "branch", branch);
-	json_set_string(copy_setup, "by", approval->by == APPROVED_BY_PERSON ? "person" : "policy");
-	return g_steal_pointer(&copy_setup);
+	g_autofree char *text = json_print(chosen);
+	return file_save(path, span_of(text), FILE_CACHED, err);
 }
 
 static bool passes_gate(const struct workspace *w, const struct run *run, const struct plan *plan,
@@ -79,13 +89,45 @@ static bool passes_gate(const struct workspace *w, const struct run *run, const 
 			    "%s is being revised; wait for the planner, or stop it", run->id);
 	if (!catalog_check(catalog, plan, err))
 		return false;
-	if (approval->by == APPROVED_BY_POLICY && !why && run->plan &&
-	    (run->discarded || !text_is(json_string(run->approval, "by"), "policy")))
+	if (approval->by != APPROVED_BY_POLICY)
+		return true;
+	if (!why && run->plan && (run->discarded || !run->approval->by_policy))
 		why = "it changed after its approval";
-	return approval->by != APPROVED_BY_POLICY || !why ||
-	       fail(err, ERR_WAITING,
-		    "%s waits for a person, since %s: 'dshboard approve %s', or i on the board",
-		    run->id, why, run->id);
+	if (why)
+		return fail(
+			err, ERR_WAITING,
+			"%s waits for a person, since %s: 'dshboard approve %s', or i on the board",
+			run->id, why, run->id);
+	return true;
+}
+
+static bool record_approval(const struct plan_set *plan_set, struct open_plan *open_plan,
+			    const struct plan *plan, const struct approval_terms *terms,
+			    enum approver by, GError **err)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	for (guint i = 0; i < plan->count; i++)
+		if (board_find(plan_set->plans->board, plan->tasks[i].id)->status == STATUS_DONE)
+			g_strv_builder_add(builder, plan->tasks[i].id);
+
+	g_auto(GStrv) done = g_strv_builder_end(builder);
+	const struct record record = { RECORD_APPROVE, .approve = { .plan = plan,
+								    .terms = terms,
+								    .edit = by == APPROVED_EDIT,
+								    .done = text_list(done) } };
+	if (!journal_append(open_plan->journal, &record, FILE_DURABLE, err))
+		return false;
+	open_plan->run->voided = false;
+	return true;
+}
+
+static bool is_in_force(const struct run *run, const struct plan *plan,
+			const struct approval *approval)
+{
+	if (plan != run->plan || run->discarded || approval->preparation)
+		return false;
+	return !approval->rev || text_is(approval->rev, plan->rev);
 }
 
 bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
@@ -96,62 +138,73 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 
 	if (!plan)
 		return false;
-	if (plan == run->plan && !run->discarded && !approval->preparation &&
-	    (!approval->rev || text_is(approval->rev, plan->rev)))
+	if (is_in_force(run, plan, approval))
 		return true;
-	cJSON *copy_setup = passes_gate(plan_set->workspace, run, plan, approval, err)
-				    ? copy_setup_of(plan_set->workspace, run, plan, approval, err)
-				    : NULL;
-	if (!copy_setup)
+	if (!passes_gate(plan_set->workspace, run, plan, approval, err))
+		return false;
+	if (approval->by == APPROVED_EDIT)
+		return record_approval(plan_set, open_plan, plan, run->approval, approval->by, err);
+
+	g_auto(CopySetup) setup = { 0 };
+	if (!choose_copy_setup(plan_set->workspace, plan, approval, &setup, err))
 		return false;
 
-	cJSON *record = record_new("approve", NULL);
-	json_set(record, "terms", copy_setup);
-	if (approval->by == APPROVED_EDIT)
-		json_set_bool(record, "edit", true);
-	json_set(record, "plan", cJSON_CreateObjectReference(plan->json->child));
-	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
-		if (board_find(plan_set->plans->board, spec->id)->status == STATUS_DONE)
-			json_push(record, "done", cJSON_CreateString(spec->id));
-	const bool ok = journal_append(open_plan->journal, record, FILE_DURABLE, err);
-	open_plan->run->voided &= !ok;
-	return ok;
+	g_autofree char *branch = NULL;
+	if (runs_commands(plan))
+		branch = checkout_branch(plan_set->workspace->root);
+	const struct approval_terms terms = { .by_policy = approval->by == APPROVED_BY_POLICY,
+					      .branch = branch,
+					      .copy_setup = setup };
+	return record_approval(plan_set, open_plan, plan, &terms, approval->by, err);
 }
 
 struct open_plan *decide_made(struct plan_set *plan_set, const struct origin *origin, GError **err)
 {
 	g_autofree char *name = journal_name(origin->id, origin->created_at);
 	struct open_plan *open_plan = plan_set_by_journal(plan_set, name);
-	cJSON *record =
-		json_object("e", "made", "createdAt", origin->created_at, "by", origin->by, NULL);
+	const struct record record = { RECORD_MADE, .made = { .version = RUN_VERSION,
+							      .created_at = origin->created_at,
+							      .by = origin->by } };
 
-	return journal_append(open_plan->journal, record, FILE_CACHED, err) ? open_plan : NULL;
+	if (!journal_append(open_plan->journal, &record, FILE_CACHED, err))
+		return NULL;
+	return open_plan;
 }
 
 static bool say(struct open_plan *open_plan, const char *id, const char *text, enum actor actor,
 		GError **err)
 {
-	cJSON *record = record_decision("say", id, actor);
+	const struct record record = { RECORD_SAY, id, .by_model = actor == ACTOR_MODEL,
+				       .text = text };
 
-	json_set_string(record, "text", text);
-	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
+	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
+}
+
+static bool ask_locked(struct open_plan *open_plan, const struct record *ask, const char *note,
+		       GError **err)
+{
+	const struct job *job = run_find(open_plan->run, ask->job);
+	const bool at_work = job && !state_has_ended(job->state);
+
+	if (!at_work && !journal_append(open_plan->journal, ask, FILE_DURABLE, err))
+		return false;
+	if (!note)
+		return true;
+	return say(open_plan, ask->job, note, ACTOR_PERSON, err);
 }
 
 bool decide_ask(struct open_plan *open_plan, const char *id, enum job_kind kind, cJSON *spec,
 		const char *note, GError **err)
 {
-	g_autoptr(cJSON) record =
-		json_object("e", "ask", "job", id, "duty", job_kind_names[kind], NULL);
-	bool ok = journal_lock(open_plan->journal, err);
-	const struct job *job = run_find(open_plan->run, id);
+	g_autoptr(cJSON) owned = spec;
+	const struct record ask = { RECORD_ASK, id, .ask = { kind, owned } };
 
-	json_set(record, "spec", spec);
-	if (ok && !(job && !state_has_ended(job->state)))
-		ok = journal_append(open_plan->journal, g_steal_pointer(&record), FILE_DURABLE,
-				    err);
-	ok = ok && (!note || say(open_plan, id, note, ACTOR_PERSON, err));
+	if (!journal_lock(open_plan->journal, err))
+		return false;
+
+	const bool asked = ask_locked(open_plan, &ask, note, err);
 	journal_unlock(open_plan->journal);
-	return ok;
+	return asked;
 }
 
 struct job *decide_find(const struct open_plan *open_plan, const char *id, GError **err)
@@ -212,16 +265,23 @@ static GPtrArray *judged_ids(const struct run *run, const struct job *reviewer)
 	return g_ptr_array_ref(writers->len ? writers : others);
 }
 
+static char *describe_findings(const struct report *report, const char *note)
+{
+	GString *text = g_string_new("The reviewer asks for changes: ");
+
+	g_string_append(text, text_or(report->summary, ""));
+	for (const char *const *finding = report_texts(report, REPORT_FINDINGS); *finding;
+	     finding++)
+		g_string_append_printf(text, "\n- %s", *finding);
+	g_string_append_printf(text, "\n%s", text_or(note, ""));
+	return g_strchomp(g_string_free(text, FALSE));
+}
+
 static bool forward_findings(const struct plan_set *plan_set, struct open_plan *open_plan,
 			     const struct job *reviewer, const struct decision_request *request,
 			     GError **err)
 {
-	const cJSON *report = json_get(reviewer->result, "report");
-	g_auto(GStrv) findings = json_texts(json_get(report, "findings"));
-	g_autofree char *list = g_strjoinv("\n- ", findings);
-	g_autofree char *text = g_strstrip(g_strdup_printf(
-		"The reviewer asks for changes: %s%s%s\n%s", json_string(report, "summary"),
-		*list ? "\n- " : "", list, text_or(request->note, "")));
+	g_autofree char *text = describe_findings(job_report(reviewer), request->note);
 	g_autoptr(GPtrArray) targets = judged_ids(open_plan->run, reviewer);
 
 	if (!targets->len)
@@ -254,10 +314,10 @@ static bool reject(const struct plan_set *plan_set, struct open_plan *open_plan,
 
 bool decide_allow(struct open_plan *open_plan, GError **err)
 {
-	cJSON *record = record_new("allow", NULL);
+	const struct record record = { RECORD_ALLOW,
+				       .allowance_from = usage_tokens(&open_plan->run->usage) };
 
-	json_set_int(record, "from", usage_tokens(&open_plan->run->usage));
-	return journal_append(open_plan->journal, record, FILE_CACHED, err);
+	return journal_append(open_plan->journal, &record, FILE_CACHED, err);
 }
 
 /* Only a pause at the cap is lifted; what was merely stopped goes on under the same cap. */
@@ -281,7 +341,8 @@ static bool resume(struct open_plan *open_plan, const struct job *job, GError **
 	if (has_answered)
 		return say(open_plan, id, "Try again, then report.", ACTOR_PERSON, err);
 	return lift_cap_for(open_plan, job, err) &&
-	       journal_append(open_plan->journal, record_new("resume", id), FILE_DURABLE, err);
+	       journal_append(open_plan->journal, &(struct record){ RECORD_RESUME, id },
+			      FILE_DURABLE, err);
 }
 
 static bool dispatch(struct open_plan *open_plan, const struct job *job,
@@ -293,9 +354,16 @@ static bool dispatch(struct open_plan *open_plan, const struct job *job,
 	if (request->actor == ACTOR_MODEL && job_is_unstarted(job) && !force)
 		return true;
 
-	cJSON *record = record_decision("dispatch", job->id, request->actor);
-	json_set_bool(record, "force", force);
-	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
+	const struct record record = { RECORD_DISPATCH, job->id,
+				       .by_model = request->actor == ACTOR_MODEL, .force = force };
+	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
+}
+
+static bool stop(struct open_plan *open_plan, const struct job *job, enum actor actor, GError **err)
+{
+	const struct record record = { RECORD_STOP, job->id, .by_model = actor == ACTOR_MODEL };
+
+	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
 }
 
 static bool decide_locked(const struct plan_set *plan_set, struct open_plan *open_plan,
@@ -311,9 +379,7 @@ static bool decide_locked(const struct plan_set *plan_set, struct open_plan *ope
 	case DECIDE_REJECT:
 		return reject(plan_set, open_plan, job, request, err);
 	case DECIDE_STOP:
-		return journal_append(open_plan->journal,
-				      record_decision("stop", job->id, request->actor),
-				      FILE_DURABLE, err);
+		return stop(open_plan, job, request->actor, err);
 	case DECIDE_RESUME:
 		return resume(open_plan, job, err);
 	case DECIDE_DISPATCH:
@@ -349,7 +415,7 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (run->results || run->counts[STATE_RUNNING])
 		return fail(err, ERR_CONFLICT, "%s has started; edit its tasks, or plan a new goal",
 			    run->id);
-	if (plan && (!planner || !text_is(json_string(planner->result, "rev"), plan->rev))) {
+	if (plan && (!planner || !text_is(result_borrow(planner).plan_rev, plan->rev))) {
 		json_append(
 			g_string_append(text,
 					"The plan's tasks are now these; use their keys as ids: "),
@@ -370,10 +436,9 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 
 static bool record_hold(struct open_plan *open_plan, bool held, GError **err)
 {
-	cJSON *record = record_new("hold", NULL);
+	const struct record record = { RECORD_HOLD, .held = held };
 
-	json_set_bool(record, "held", held);
-	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
+	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
 }
 
 static bool stop_all(struct open_plan *open_plan, GError **err)
@@ -383,8 +448,8 @@ static bool stop_all(struct open_plan *open_plan, GError **err)
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
 		if (!state_has_ended(job->state) &&
-		    !journal_append(open_plan->journal, record_new("stop", job->id), FILE_CACHED,
-				    err))
+		    !journal_append(open_plan->journal, &(struct record){ RECORD_STOP, job->id },
+				    FILE_CACHED, err))
 			return false;
 	}
 	return run_finished(run) || record_hold(open_plan, true, err);
@@ -402,7 +467,8 @@ static bool resume_all(struct open_plan *open_plan, GError **err)
 		if ((paused || job->state == STATE_QUEUED) && !lift_cap_for(open_plan, job, err))
 			return false;
 		if (paused &&
-		    !journal_append(open_plan->journal, record_new("resume", id), FILE_CACHED, err))
+		    !journal_append(open_plan->journal, &(struct record){ RECORD_RESUME, id },
+				    FILE_CACHED, err))
 			return false;
 	}
 	return !run->stopped_by_person || run->discarded || record_hold(open_plan, false, err);
@@ -419,8 +485,8 @@ bool decide_plan(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (decision == DECIDE_REJECT)
 		return revise(plan_set, open_plan, request, err);
 	if (decision == DECIDE_STOP && (!run->plan || !open_plan->rev))
-		return journal_append(open_plan->journal, record_new("discard", NULL), FILE_DURABLE,
-				      err);
+		return journal_append(open_plan->journal, &(struct record){ RECORD_DISCARD },
+				      FILE_DURABLE, err);
 	if (decision == DECIDE_RESUME && !run->plan)
 		return decide_job(plan_set, open_plan, request, err);
 	if (!journal_lock(open_plan->journal, err))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "plan/record_json.h"
 #include "worker/agent/home.h"
 
 #include <errno.h>
@@ -127,7 +128,7 @@ static void apply_line(struct journal *j, struct span line)
 
 	j->lines++;
 	if (json_string(record, "e"))
-		run_apply(j->run, g_steal_pointer(&record));
+		run_apply_json(j->run, record);
 	else
 		note_damage(j, j->lines);
 }
@@ -281,21 +282,23 @@ static bool move(struct journal *j, const char *from, const char *to, GError **e
 	       fail_errno(err, "cannot move %s", old);
 }
 
-static bool write_line(int fd, const char *name, cJSON *record, enum durability durability,
-		       GError **err)
+static bool write_line(int fd, const char *name, const struct record *record,
+		       enum durability durability, GError **err)
 {
-	json_set_int(record, "at", clock_now());
-	g_autofree char *line = json_print(record);
+	struct record timed = *record;
+
+	timed.at = clock_now();
+	g_autoptr(cJSON) json = record_json(&timed);
+	g_autofree char *line = json_print(json);
 	if (file_append_line(fd, span_of(line), durability, err))
 		return true;
 	g_prefix_error(err, "the journal of %.*s: ", (int)strcspn(name, "."), name);
 	return false;
 }
 
-static bool write_record(struct journal *j, cJSON *record, enum durability durability, GError **err)
+static bool write_record(struct journal *j, const struct record *record, enum durability durability,
+			 GError **err)
 {
-	g_autoptr(cJSON) owned = record;
-
 	if (!write_line(j->lock, j->run->name, record, durability, err))
 		return false;
 	read_from(j, j->lock);
@@ -303,7 +306,7 @@ static bool write_record(struct journal *j, cJSON *record, enum durability durab
 }
 
 enum journal_outcome journal_post(const struct workspace *workspace, const char *name,
-				  cJSON *record, int patience_ms, GError **err)
+				  const struct record *record, int patience_ms, GError **err)
 {
 	bool is_open;
 	autofd int fd = open_named(workspace, name, O_RDWR | O_APPEND, &is_open);
@@ -320,25 +323,34 @@ enum journal_outcome journal_post(const struct workspace *workspace, const char 
 	return written ? JOURNAL_DONE : JOURNAL_FAILED;
 }
 
-bool journal_append(struct journal *j, cJSON *record, enum durability durability, GError **err)
+static bool append_locked(struct journal *j, const struct record *record,
+			  enum durability durability, GError **err)
 {
-	g_autoptr(cJSON) owned = record;
-	const bool locked = j->lock >= 0;
-	bool ok = locked || journal_lock(j, err);
+	const struct record header = { RECORD_MADE, .made = { .version = RUN_VERSION } };
 
-	if (ok && j->run->problem)
-		ok = fail(err, ERR_FAILED, "cannot go on with %s: %s", j->run->id, j->run->problem);
-	ok = ok && (j->open || move(j, "closed", "open", err));
-	if (ok && !j->run->made) {
-		const bool given = text_is(json_string(record, "e"), "made");
-		cJSON *made = given ? g_steal_pointer(&owned) : record_new("made", NULL);
-		json_set_int(made, "version", RUN_VERSION);
-		ok = write_record(j, made, given ? durability : FILE_CACHED, err);
-	}
-	ok = ok && (!owned || write_record(j, g_steal_pointer(&owned), durability, err));
-	if (!locked)
-		journal_unlock(j);
-	return ok;
+	if (j->run->problem)
+		return fail(err, ERR_FAILED, "cannot go on with %s: %s", j->run->id,
+			    j->run->problem);
+	if (!j->open && !move(j, "closed", "open", err))
+		return false;
+
+	const bool lacks_header = !j->run->made && record->kind != RECORD_MADE;
+	if (lacks_header && !write_record(j, &header, FILE_CACHED, err))
+		return false;
+	return write_record(j, record, durability, err);
+}
+
+bool journal_append(struct journal *j, const struct record *record, enum durability durability,
+		    GError **err)
+{
+	if (j->lock >= 0)
+		return append_locked(j, record, durability, err);
+	if (!journal_lock(j, err))
+		return false;
+
+	const bool appended = append_locked(j, record, durability, err);
+	journal_unlock(j);
+	return appended;
 }
 
 static bool may_go_on(const struct journal *j, const char *conversation)

@@ -5,7 +5,7 @@
  *	if (!journal_lock(journal, err))
  *		return false;
  *	... look at journal->run, which is now up to date ...
- *	ok = journal_append(journal, record, FILE_DURABLE, err);
+ *	ok = journal_append(journal, &record, FILE_DURABLE, err);
  *	journal_unlock(journal);
  *
  * Finished journals move to plans/closed, so that starting up never reads them. Reading or
@@ -15,7 +15,7 @@
 
 #include "base/file.h"
 #include "board/workspace.h"
-#include "plan/run.h"
+#include "plan/record.h"
 
 struct journal {
 	const struct workspace *workspace;
@@ -54,15 +54,15 @@ bool journal_lock(struct journal *journal, GError **err);
 /* Waits for the lock no longer than file_lock_within() does. */
 enum journal_outcome journal_lock_within(struct journal *journal, int patience_ms, GError **err);
 void journal_unlock(struct journal *journal);
-/* Takes the record, and applies it once it is written. It locks by itself if need be. */
-bool journal_append(struct journal *journal, cJSON *record, enum durability durability,
-		    GError **err);
+/* Writes the record, and applies it by reading it back. It locks by itself if need be. */
+bool journal_append(struct journal *journal, const struct record *record,
+		    enum durability durability, GError **err);
 /*
  * Appends a record that holds whatever the run's state is, such as a running job's usage, to a
- * journal that exists. It reads nothing, so any thread may call it. It adds the time to `record`.
+ * journal that exists. It reads nothing, so any thread may call it.
  */
 enum journal_outcome journal_post(const struct workspace *workspace, const char *name,
-				  cJSON *record, int patience_ms, GError **err);
+				  const struct record *record, int patience_ms, GError **err);
 /* The size of an open journal's file, or -1. */
 off_t journal_size(const struct workspace *workspace, const char *name);
 /*

@@ -3,15 +3,20 @@
 #include "run/card_sync.h"
 #include "run/scheduler_lock.h"
 
-static cJSON *interruption(const struct job *job)
+/* A command with the network may have acted outside its copy, so a person decides what is next. */
+static bool record_interruption(struct journal *journal, const struct job *job, GError **err)
 {
-	const bool risky = spec_has_network(job->spec) && (job->spec->run || job->spec->verify);
-	cJSON *record = json_object("e", "finish", "job", job->id, "state",
-				    state_names[risky ? STATE_BLOCKED : STATE_QUEUED], "reason",
-				    risky ? RECOVERY_CUT_OFF : NULL, NULL);
+	const struct result no_result = { 0 };
+	struct record record = {
+		RECORD_FINISH, job->id,
+		.finish = { .state = STATE_QUEUED, .resumes = true, .result = &no_result }
+	};
 
-	json_set_bool(record, "resumes", true);
-	return record;
+	if (spec_has_network(job->spec) && (job->spec->run || job->spec->verify)) {
+		record.finish.state = STATE_BLOCKED;
+		record.reason = RECOVERY_CUT_OFF;
+	}
+	return journal_append(journal, &record, FILE_CACHED, err);
 }
 
 bool recovery_interrupt(struct open_plan *open_plan, GError **err)
@@ -21,7 +26,7 @@ bool recovery_interrupt(struct open_plan *open_plan, GError **err)
 	     place++) {
 		const struct job *job = run_job(open_plan->run, place);
 		if (job->state == STATE_RUNNING &&
-		    !journal_append(open_plan->journal, interruption(job), FILE_CACHED, err))
+		    !record_interruption(open_plan->journal, job, err))
 			return false;
 	}
 	return true;

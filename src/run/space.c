@@ -50,7 +50,7 @@ void space_drop_caches(const struct workspace *w)
 		g_autofree char *path = g_build_filename(diffs, *name, NULL);
 		file_remove_tree(path);
 	}
-	folder_remove_spares(w);
+	files_remove_spares(w);
 	copy_pool_sweep(w);
 }
 

@@ -93,12 +93,3 @@ struct copy_setup project_propose_setup(const char *root)
 	}
 	return setup;
 }
-
-cJSON *project_propose(const char *root)
-{
-	g_auto(CopySetup) setup = project_propose_setup(root);
-	cJSON *proposal = cJSON_CreateObject();
-
-	copy_setup_add_to_json(&setup, proposal);
-	return proposal;
-}

@@ -7,5 +7,3 @@
 char **project_caches(const char *root);
 /* Proposes to copy the dependencies that are installed, and to install the others. */
 struct copy_setup project_propose_setup(const char *root);
-/* The same as {setup?, copyIgnored?}. */
-cJSON *project_propose(const char *root);

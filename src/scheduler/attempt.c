@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "scheduler/brief_inputs.h"
 
-enum journal_outcome attempt_post(struct attempt *a, cJSON *record, int patience_ms)
+enum journal_outcome attempt_post(struct attempt *a, const struct record *record, int patience_ms)
 {
 	struct scheduler *scheduler = a->scheduler;
 	GError *error = NULL;
@@ -15,9 +15,10 @@ enum journal_outcome attempt_post(struct attempt *a, cJSON *record, int patience
 	if (broken)
 		return JOURNAL_FAILED;
 
-	json_set_string(record, "job", a->job.id);
+	struct record own = *record;
+	own.job = a->job.id;
 	const enum journal_outcome outcome =
-		journal_post(scheduler->workspace, a->journal, record, patience_ms, &error);
+		journal_post(scheduler->workspace, a->journal, &own, patience_ms, &error);
 	if (outcome != JOURNAL_FAILED)
 		return outcome;
 
@@ -30,10 +31,9 @@ enum journal_outcome attempt_post(struct attempt *a, cJSON *record, int patience
 	return JOURNAL_FAILED;
 }
 
-bool attempt_record(struct attempt *a, cJSON *record)
+bool attempt_record(struct attempt *a, const struct record *record)
 {
-	g_autoptr(cJSON) owned = record;
-	const enum journal_outcome outcome = attempt_post(a, owned, JOURNAL_PATIENCE_MS);
+	const enum journal_outcome outcome = attempt_post(a, record, JOURNAL_PATIENCE_MS);
 
 	if (outcome != JOURNAL_BUSY)
 		return outcome == JOURNAL_DONE;
@@ -41,7 +41,7 @@ bool attempt_record(struct attempt *a, cJSON *record)
 	pthread_mutex_lock(&a->scheduler->mutex);
 	attempt_release_lane(a);
 	pthread_mutex_unlock(&a->scheduler->mutex);
-	return attempt_post(a, owned, FILE_WAIT_FOR_EVER) == JOURNAL_DONE;
+	return attempt_post(a, record, FILE_WAIT_FOR_EVER) == JOURNAL_DONE;
 }
 
 void attempt_release_slot(struct attempt *a)
@@ -62,14 +62,15 @@ static void make_room(struct attempt *a)
  * The record comes first, so that the tasks which it releases compete for the slot. But other
  * plans do not wait for the slot while somebody keeps this journal locked.
  */
-static bool record_finish(struct attempt *a, const cJSON *finish)
+static bool record_finish(struct attempt *a, const struct attempt_end *end)
 {
-	g_autoptr(cJSON) record = cJSON_Duplicate(finish, true);
-	enum journal_outcome outcome = attempt_post(a, record, JOURNAL_PATIENCE_MS);
+	const struct record record = { RECORD_FINISH, .reason = end->reason,
+				       .finish = end->finish };
+	enum journal_outcome outcome = attempt_post(a, &record, JOURNAL_PATIENCE_MS);
 
 	make_room(a);
 	if (outcome == JOURNAL_BUSY)
-		outcome = attempt_post(a, record, FILE_WAIT_FOR_EVER);
+		outcome = attempt_post(a, &record, FILE_WAIT_FOR_EVER);
 	return outcome == JOURNAL_DONE;
 }
 
@@ -77,10 +78,16 @@ static void *perform(void *data)
 {
 	struct attempt *a = data;
 	struct scheduler *scheduler = a->scheduler;
+	struct attempt_end end = { .finish = { .state = STATE_FAILED, .result = &end.result } };
 
 	process_give_way();
-	g_autoptr(cJSON) record = attempt_run(a);
-	attempt_follow_up(a, record_finish(a, record) ? record : NULL);
+	attempt_run(a, &end);
+	if (record_finish(a, &end))
+		attempt_follow_up(a, &end);
+	else
+		attempt_follow_up(a, NULL);
+	result_clear(&end.result);
+	g_free(end.reason);
 
 	pthread_mutex_lock(&scheduler->mutex);
 	a->ended_by = scheduler->readings_begun + 1;
@@ -193,7 +200,7 @@ static bool record_start(struct attempt *a)
 	const bool started =
 		journal->run->changes == seen &&
 		journal_append(journal,
-			       json_object("e", "start", "worker", worker, "job", a->job.id, NULL),
+			       &(struct record){ RECORD_START, a->job.id, .worker = worker },
 			       FILE_CACHED, &error);
 	journal_unlock(journal);
 	if (error)
@@ -261,7 +268,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 		.journal = run->name,
 		.job = *request->job,
 		.source = job_snapshot_new(run, request->job),
-		.copy_setup = run->approval,
+		.copy_setup = run->approval ? &run->approval->copy_setup : NULL,
 		.made = run->made,
 		.epoch = epoch_of(scheduler),
 		.request = *request,

@@ -60,9 +60,10 @@ static struct limits hook_limits(struct worker_context *work, struct http *http)
 	struct scheduler *scheduler = a->scheduler;
 
 	pthread_mutex_lock(&scheduler->probe_mutex);
-	const struct chat_capacity said = !http || scheduler->probed >> a->endpoint & 1
-						  ? (struct chat_capacity){ 0 }
-						  : chat_probe(http, work->endpoint, work->cancel);
+	const struct server_capacity said =
+		!http || scheduler->probed >> a->endpoint & 1
+			? (struct server_capacity){ 0 }
+			: probe_server(http, work->endpoint, work->cancel);
 	if (http && !said.down && !event_raised(work->cancel))
 		scheduler->probed |= 1ULL << a->endpoint;
 
@@ -160,18 +161,18 @@ static gint64 hook_allowance(struct worker_context *work)
  */
 static bool record_usage(struct attempt *a, const struct usage *usage, bool final)
 {
-	g_autoptr(cJSON) record = record_new("usage", NULL);
+	const struct usage difference = {
+		.prompt = usage->prompt - a->recorded.prompt,
+		.cached = usage->cached - a->recorded.cached,
+		.output = usage->output - a->recorded.output,
+		.cost = usage->cost - a->recorded.cost,
+		.estimated = final && usage->estimated,
+	};
+	const struct record record = { RECORD_USAGE, .usage = difference };
 
-	json_set_int(record, "prompt", usage->prompt - a->recorded.prompt);
-	json_set_int(record, "cached", usage->cached - a->recorded.cached);
-	json_set_int(record, "output", usage->output - a->recorded.output);
-	if (usage->cost != a->recorded.cost)
-		json_set(record, "cost", cJSON_CreateNumber(usage->cost - a->recorded.cost));
-	if (final && usage->estimated)
-		json_set_bool(record, "estimated", true);
 	if (final)
-		return attempt_record(a, g_steal_pointer(&record));
-	return attempt_post(a, record, a->metering ? 0 : JOURNAL_PATIENCE_MS) == JOURNAL_DONE;
+		return attempt_record(a, &record);
+	return attempt_post(a, &record, a->metering ? 0 : JOURNAL_PATIENCE_MS) == JOURNAL_DONE;
 }
 
 static void hook_spend(struct worker_context *work, const struct usage *usage, bool final)
@@ -203,29 +204,28 @@ static char *hook_next_note(struct worker_context *work)
 	struct attempt *a = enter_informed(work);
 	const struct job *job = &a->standing.job;
 	const bool unheard = job->heard < job->said && !event_raised(&a->cancel);
-	const struct record_list *note = unheard ? job->notes : NULL;
+	const struct note_list *note = unheard ? job->notes : NULL;
 
 	for (int back = job->said - job->heard; note && back > 1; back--)
 		note = note->earlier;
 	a->notes_read = job->heard + 1;
-	char *text = note ? g_strdup(text_or(json_string(note->record, "text"), "")) : NULL;
+	char *text = note ? g_strdup(note->text) : NULL;
 	leave(a);
 	return text;
 }
 
 static void hook_heard(struct worker_context *work)
 {
-	cJSON *record = record_new("heard", NULL);
+	struct attempt *a = (struct attempt *)work;
 
-	json_set_int(record, "count", ((struct attempt *)work)->notes_read);
-	attempt_record((struct attempt *)work, record);
+	attempt_record(a, &(struct record){ RECORD_HEARD, .heard = a->notes_read });
 }
 
 /* What was said before the question is no answer to it, and stays for the worker's next turn. */
 static char *hook_ask(struct worker_context *work, const char *question)
 {
 	attempt_record((struct attempt *)work,
-		       json_object("e", "question", "text", question, NULL));
+		       &(struct record){ RECORD_QUESTION, .text = question });
 
 	const struct attempt *a = enter_informed(work);
 	while (a->standing.job.question && !event_raised(&a->cancel))

@@ -1,99 +1,11 @@
-/* What all kinds of job share: getting ready, conversing, ending. */
+/* Runs one attempt of any kind of job: it makes the copy and the worker, and cleans up after. */
 #include "scheduler/attempt_run.h"
 
-#include "base/mask.h"
 #include "base/text.h"
 #include "git/left_out.h"
-#include "plan/report.h"
 #include "review/accept.h"
-#include "review/undo.h"
-#include "run/recovery.h"
 #include "scheduler/brief_inputs.h"
 #include "worker/unmask.h"
-
-void round_end(struct round *round, enum state state, const char *reason)
-{
-	g_autofree char *safe =
-		reason ? secrets_redacted(round->attempt->work.secrets, reason) : NULL;
-
-	json_set_string(round->record, "state", state_names[state]);
-	json_set_string(round->record, "reason", safe);
-	json_set(round->record, "resumes", NULL);
-}
-
-void round_pause(struct round *round, enum state state, const char *reason)
-{
-	round_end(round, state, reason);
-	json_set_bool(round->record, "resumes", true);
-}
-
-bool round_escalate(struct round *round, gint64 wanted)
-{
-	struct worker_context *work = &round->attempt->work;
-
-	if (!work->endpoint || work->budget)
-		return false;
-	const struct limits limits = work->hooks->limits(work, NULL);
-	const gint64 had = budget_of(work->spec, 0, &limits).total;
-	const gint64 next = had < tier_of(98304) ? tier_of(tier_of(had) + 1) : had * 2;
-	const gint64 raised =
-		budget_of(work->spec, wanted > had ? tier_of(wanted) : next, &limits).total;
-	if (raised <= had)
-		return false;
-	log_print(work->log, LOG_NOTICE, "it needs more context, so it goes on with %d tokens",
-		  (int)raised);
-	round_end(round, STATE_QUEUED, NULL);
-	json_set_int(round->record, "budget", raised);
-	return true;
-}
-
-bool round_converse(struct round *round, struct answer *answer)
-{
-	const struct job *job = &round->attempt->job;
-	g_autofree char *message = g_steal_pointer(&round->message);
-	g_autofree char *reason = NULL;
-
-	answer_clear(answer);
-	round->worker->converse(round->worker, message, answer);
-	switch (answer->kind) {
-	case ANSWER_GIVEN:
-	case ANSWER_REPORTED:
-		return true;
-	case ANSWER_CANCELLED:
-		if (job->spec->run && spec_has_network(job->spec))
-			round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
-		else
-			round_pause(round, STATE_QUEUED, NULL);
-		break;
-	case ANSWER_FAILED:
-		round_pause(round, STATE_FAILED, answer->text);
-		break;
-	default:
-		reason = answer->kind == ANSWER_PAUSED
-				 ? g_strdup_printf("paused: %s; 'resume %s' goes on", answer->text,
-						   job->id)
-				 : g_strconcat("NEED_MORE_CONTEXT: ", answer->text, NULL);
-		if (answer->kind == ANSWER_OVERFLOW && round_escalate(round, 0))
-			round_pause(round, STATE_QUEUED, NULL);
-		else
-			round_pause(round, STATE_BLOCKED, reason);
-		if (answer->at_token_cap)
-			json_set_bool(round->record, "atTokenCap", true);
-	}
-	return false;
-}
-
-void job_advisor_run(struct round *round)
-{
-	g_auto(Answer) answer = { 0 };
-
-	if (!round_converse(round, &answer))
-		return;
-	json_set(round->record, "report",
-		 report_read(answer.text,
-			     (size_t)round->attempt->work.workspace->config->max_handoff_chars));
-	round_end(round, STATE_PASSED, NULL);
-}
 
 /* A writer that goes on takes its work along onto the checkout as it is now. */
 static bool carry_work(struct round *round, const char *name, GError **err)
@@ -137,8 +49,8 @@ static bool make_copy(struct round *round, GError **err)
 	if (!round->base || (work->spec->writes && !carry_work(round, name, err)))
 		return false;
 	if (work->spec->writes)
-		attempt_record(a, json_object("e", "base", "base", round->base, "tree", round->tree,
-					      NULL));
+		attempt_record(
+			a, &(struct record){ RECORD_BASE, .base = { round->base, round->tree } });
 
 	const enum copy_use use = work->spec->writes ? COPY_TO_WRITE
 				  : work->endpoint   ? COPY_TO_READ
@@ -216,16 +128,16 @@ static bool drop_files(struct round *round, const char *const *paths, GError **e
 {
 	const struct attempt *a = round->attempt;
 	const struct shadow_repo *repo = a->work.pool->repo;
-	const char *base = json_string(round->record, "base");
+	struct result *result = &round->end->result;
 	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
-	g_autofree char *tree =
-		shadow_drop(repo, base, json_string(round->record, "tree"), paths, err);
+	g_autofree char *tree = shadow_drop(repo, result->base, result->tree, paths, err);
 
-	if (!tree || !shadow_keep(repo, name, base, tree, err))
+	if (!tree || !shadow_keep(repo, name, result->base, tree, err))
 		return false;
-	json_set_string(round->record, "tree", tree);
-	json_set(round->record, "files", shadow_changes(repo, base, tree, err));
-	return json_has(round->record, "files");
+	text_take(&result->tree, g_steal_pointer(&tree));
+	file_changes_free(result->files);
+	result->files = shadow_changes(repo, result->base, result->tree, err);
+	return result->files != NULL;
 }
 
 /*
@@ -235,20 +147,20 @@ static bool drop_files(struct round *round, const char *const *paths, GError **e
 static void keep_masks_out(struct round *round, GError **err)
 {
 	const struct attempt *a = round->attempt;
-	cJSON *record = round->record;
+	struct result *result = &round->end->result;
 
-	if (!cJSON_GetArraySize(json_get(record, "files")))
+	if (!result->files || !result->files->count)
 		return;
-	g_auto(GStrv) masked = unmask_find_masked(a->work.pool->repo, json_string(record, "base"),
-						  json_string(record, "tree"), err);
+	g_auto(GStrv) masked =
+		unmask_find_masked(a->work.pool->repo, result->base, result->tree, err);
 	if (masked && !*masked)
 		return;
-	json_set(record, "lands", NULL);
-	json_set(record, "checks", NULL);
-	json_set(record, "verified", NULL);
+	round->end->finish.lands = false;
+	g_clear_pointer(&result->checks, checks_free);
+	g_clear_pointer(&result->verified, g_free);
 	if (!masked || !drop_files(round, text_list(masked), err)) {
-		json_set(record, "tree", NULL);
-		json_set(record, "files", NULL);
+		g_clear_pointer(&result->tree, g_free);
+		g_clear_pointer(&result->files, file_changes_free);
 		return;
 	}
 	g_autofree char *names = g_strjoinv(", ", masked);
@@ -275,7 +187,8 @@ static void perform(struct round *round, GError **err)
 	announce(a);
 	if (!get_ready(round, err))
 		return;
-	a->source->copy_ignored = json_get(a->copy_setup, "copyIgnored");
+	if (a->copy_setup)
+		a->source->copy_ignored = a->copy_setup->copy_ignored;
 	/* A chat would repeat it at every turn. */
 	if (a->job.kind != JOB_CHAT || !a->job.attempts)
 		announce_secrets(round);
@@ -298,26 +211,29 @@ static void perform(struct round *round, GError **err)
 	keep_masks_out(round, err);
 }
 
-static void sign_off(const struct attempt *a, const cJSON *record)
+static void log_end(const struct attempt *a, const struct attempt_end *end)
 {
-	const char *state = event_raised(&a->cancel) ? "stopped" : json_string(record, "state");
+	const enum state state = event_raised(&a->cancel) ? STATE_STOPPED : end->finish.state;
+	const enum log_kind kind = state == STATE_FAILED ? LOG_ERROR : LOG_NOTICE;
 	/* How a command ended is in the log already. */
-	const bool told = a->work.spec->run && json_has(record, "report");
-	const char *reason = told ? NULL : json_string(record, "reason");
+	const bool reason_is_logged = a->work.spec->run && end->result.report;
 
+	if (a->job.kind == JOB_CHAT && state == STATE_PASSED)
+		return;
 	/* A review is decided later, and the log's last words must stay true. */
-	if (text_is(state, "review"))
-		log_print(a->work.log, LOG_NOTICE, "handed in for review");
-	else if (a->job.kind != JOB_CHAT || !text_is(state, "passed"))
-		log_print(a->work.log, text_is(state, "failed") ? LOG_ERROR : LOG_NOTICE, "%s%s%s",
-			  state, reason ? ": " : "", text_or(reason, ""));
+	if (state == STATE_REVIEW)
+		log_print(a->work.log, kind, "handed in for review");
+	else if (end->reason && !reason_is_logged)
+		log_print(a->work.log, kind, "%s: %s", state_names[state], end->reason);
+	else
+		log_print(a->work.log, kind, "%s", state_names[state]);
 }
 
-cJSON *attempt_run(struct attempt *a)
+void attempt_run(struct attempt *a, struct attempt_end *end)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *path = journal_log_path(a->work.workspace, a->journal, a->job.id);
-	struct round round = { a, .record = record_new("finish", NULL) };
+	struct round round = { a, .end = end };
 
 	a->work.log = log_open(path, a->work.secrets, &error);
 	if (a->work.log)
@@ -327,15 +243,14 @@ cJSON *attempt_run(struct attempt *a)
 			    error->message);
 
 	if (a->work.log)
-		sign_off(a, round.record);
+		log_end(a, end);
 	g_clear_pointer(&a->work.log, log_close);
 	g_free(round.base);
 	g_free(round.tree);
 	g_free(round.message);
-	return round.record;
 }
 
-static void land(struct attempt *a, const cJSON *record)
+static void land(struct attempt *a, const char *tree)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(a->work.workspace, PLAN_SET_NAMED, NULL);
 	g_autoptr(GError) error = NULL;
@@ -344,20 +259,19 @@ static void land(struct attempt *a, const cJSON *record)
 		return;
 	struct open_plan *open_plan = plan_set_by_journal(plan_set, a->journal);
 	if (accept_result(plan_set, open_plan,
-			  &(struct acceptance_order){ a->job.id,
-						      .tree = json_string(record, "tree"),
-						      .cancel = &a->cancel, .by_policy = true },
+			  &(struct acceptance_order){ a->job.id, .tree = tree, .cancel = &a->cancel,
+						      .by_policy = true },
 			  &error))
-		undo_note_acceptance(plan_set, open_plan, a->job.id, BY_CHECKS, NULL);
+		accept_note_step(plan_set, open_plan, a->job.id, BY_CHECKS, NULL);
 	else if (run_find(open_plan->run, a->job.id)->state == STATE_REVIEW)
-		attempt_record(a, json_object("e", "wait", "reason", error->message, NULL));
+		attempt_record(a, &(struct record){ RECORD_WAIT, .reason = error->message });
 }
 
-void attempt_follow_up(struct attempt *a, const cJSON *record)
+void attempt_follow_up(struct attempt *a, const struct attempt_end *end)
 {
-	if (a->work.copy && json_has(record, "tree"))
+	if (a->work.copy && end && end->result.tree)
 		copy_discard(a->work.copy);
 	g_clear_pointer(&a->work.copy, copy_free);
-	if (json_bool(record, "lands", false))
-		land(a, record);
+	if (end && end->finish.lands)
+		land(a, end->result.tree);
 }

@@ -87,12 +87,10 @@ static char *changes_for(const struct job_snapshot *source, const struct shadow_
 
 	for (guint i = 0; judges && i < source->dependencies->len && all->len < MAX_CHANGES; i++) {
 		const struct job *job = &g_array_index(source->dependencies, struct job, i);
-		g_autofree char *patch =
-			json_has(job->result, "tree") && !job->by_hand
-				? shadow_patch_text(repo, json_string(job->result, "base"),
-						    json_string(job->result, "tree"),
-						    MAX_CHANGES - all->len, NULL)
-				: NULL;
+		if (!job_result_tree(job) || job->by_hand)
+			continue;
+		g_autofree char *patch = shadow_patch_text(
+			repo, job->result->base, job->result->tree, MAX_CHANGES - all->len, NULL);
 		g_string_append(all, text_or(patch, ""));
 	}
 	return text_steal(&all);
@@ -146,7 +144,7 @@ static char *compose(const struct job_snapshot *source, const struct shadow_repo
 		.project_notes = notes,
 		.dependencies = source->dependencies,
 		.changes = changes,
-		.earlier = job->budget ? json_get(job->result, "report") : NULL,
+		.earlier = job->budget ? job_report(job) : NULL,
 		.compaction = (size_t)w->config->compaction_chars,
 	});
 }

@@ -10,8 +10,7 @@ struct job_snapshot {
 	const struct plan *plan;
 	GArray *dependencies; /* of struct job */
 	GArray *pending;      /* of struct job: work that waits in review, and that it is to see */
-	const cJSON
-		*copy_ignored; /* what its copy gets beside the tree; NULL until that is known */
+	char *const *copy_ignored; /* what its copy gets beside the tree, or NULL */
 };
 
 struct job_snapshot *job_snapshot_new(const struct run *run, const struct job *job);

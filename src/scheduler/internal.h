@@ -73,7 +73,8 @@ struct attempt {
 	const char *plan, *journal; /* its id, and the name of its files */
 	struct job job;
 	struct job_snapshot *source;
-	const cJSON *copy_setup, *made;
+	const struct copy_setup *copy_setup; /* NULL until its plan is approved */
+	const struct journal_header *made;
 	guint epoch;
 
 	/* Its thread's own. */
@@ -102,10 +103,11 @@ struct attempt {
 /* The scheduler's side of a worker's hooks. */
 extern const struct worker_hooks attempt_hooks;
 
-/* Without the mutex, and while no request is open: appends to its journal, taking the record. */
-bool attempt_record(struct attempt *attempt, cJSON *record);
-/* Without the mutex. The caller keeps the record. A failure cancels the attempt. */
-enum journal_outcome attempt_post(struct attempt *attempt, cJSON *record, int patience_ms);
+/* Without the mutex, and while no request is open: appends to its journal, for its job. */
+bool attempt_record(struct attempt *attempt, const struct record *record);
+/* Without the mutex. A failure cancels the attempt. */
+enum journal_outcome attempt_post(struct attempt *attempt, const struct record *record,
+				  int patience_ms);
 /* With the mutex held. */
 void attempt_release_lane(struct attempt *attempt);
 void attempt_release_slot(struct attempt *attempt);
@@ -132,9 +134,17 @@ bool scheduler_has_work(struct scheduler *scheduler, gint64 now);
 struct copy_pool *scheduler_pool(struct scheduler *scheduler, GError **err);
 char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err);
 
-/* Does the job, and returns its "finish" record. */
-cJSON *attempt_run(struct attempt *attempt);
-/* What comes after; `record` is NULL if it could not be written. */
-void attempt_follow_up(struct attempt *attempt, const cJSON *record);
+/* What an attempt's "finish" record will hold. */
+struct attempt_end {
+	struct finish finish; /* its `result` is the one below */
+	struct result result;
+	char *reason;
+};
+
+/* Does the job, and fills in `end`. */
+void attempt_run(struct attempt *attempt, struct attempt_end *end);
+/* Removes its copy, and lands its result if no person need look. `end` is NULL if it was not
+ * recorded. */
+void attempt_follow_up(struct attempt *attempt, const struct attempt_end *end);
 
 void *publisher_run(void *data);

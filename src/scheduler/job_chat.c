@@ -9,6 +9,6 @@ void job_chat_run(struct round *round)
 
 	if (!round_converse(round, &answer))
 		return;
-	json_set(round->record, "report", report_new("done", answer.text));
+	round->end->result.report = report_new(REPORT_DONE, answer.text);
 	round_end(round, STATE_PASSED, NULL);
 }

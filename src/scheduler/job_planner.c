@@ -2,8 +2,8 @@
 #include "scheduler/attempt_run.h"
 
 #include "base/text.h"
+#include "plan/answer_json.h"
 #include "plan/goal.h"
-#include "plan/report.h"
 #include "run/decisions.h"
 
 static struct plan *read_answer(const struct attempt *a, const char *answer, GError **err)
@@ -29,7 +29,7 @@ static void start_if_asked(struct round *round, struct plan_set *plan_set)
 						   : CONSENT_USUAL };
 	struct open_plan *open_plan = plan_set_by_journal(plan_set, a->journal);
 
-	json_set_string(round->record, "rev", open_plan->rev);
+	text_take(&round->end->result.plan_rev, g_strdup(open_plan->rev));
 	if (!json_bool(a->job.spec->json, "start", false) ||
 	    !journal_lock(open_plan->journal, NULL))
 		return;
@@ -50,7 +50,7 @@ static bool save(struct round *round, const struct plan *draft, GError **fault, 
 	if (!store_begin(w->store, &t, err))
 		return false;
 	g_autoptr(BoardPlans) plans = plans_new(t.board);
-	const char *created_at = text_or(json_string(a->made, "createdAt"),
+	const char *created_at = text_or(a->made ? a->made->created_at : NULL,
 					 json_string(plans_entry(plans, a->plan), "createdAt"));
 	const struct origin origin = { a->plan, created_at, a->job.spec->prompt, "model" };
 	if (!plans_save(w, t.board, &origin, draft, fault) ||
@@ -73,7 +73,7 @@ void job_planner_run(struct round *round)
 		g_autoptr(GError) error = NULL;
 		g_autoptr(Plan) draft = read_answer(round->attempt, answer.text, &fault);
 		if (draft && save(round, draft, &fault, &error)) {
-			json_set(round->record, "report", report_new("done", draft->summary));
+			round->end->result.report = report_new(REPORT_DONE, draft->summary);
 			round_end(round, STATE_PASSED, NULL);
 		} else if (error) {
 			round_pause(round, STATE_FAILED, error->message);
@@ -85,7 +85,7 @@ void job_planner_run(struct round *round)
 		} else {
 			g_autofree char *reason =
 				g_strconcat("its plan was refused twice: ", fault->message, NULL);
-			json_set(round->record, "report", report_new("failed", answer.text));
+			round->end->result.report = report_new(REPORT_FAILED, answer.text);
 			round_end(round, STATE_FAILED, reason);
 		}
 		return;

@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "git/state.h"
-#include "plan/report.h"
+#include "plan/report_json.h"
+#include "plan/verdict.h"
 #include "review/verify.h"
 #include "run/recovery.h"
 
@@ -12,25 +13,31 @@ static bool save_work(struct round *round, GError **err)
 {
 	const struct attempt *a = round->attempt;
 	const struct shadow_repo *repo = a->work.pool->repo;
-	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	struct result *result = &round->end->result;
+	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
 	g_autofree char *tree = copy_collect(a->work.copy, ignored, err);
-	cJSON *files = tree && shadow_keep(repo, name, round->base, tree, err)
-			       ? shadow_changes(repo, round->base, tree, err)
-			       : NULL;
 
-	json_set_string(round->record, "base", round->base);
-	json_set_string(round->record, "tree", files ? tree : NULL);
-	json_set(round->record, "files", files);
-	json_set_copy(round->record, "ignored", ignored);
-	return files != NULL;
+	text_take(&result->base, g_strdup(round->base));
+	g_clear_pointer(&result->tree, g_free);
+	g_clear_pointer(&result->files, file_changes_free);
+	g_strfreev(result->ignored);
+	g_ptr_array_add(ignored, NULL);
+	result->ignored = g_strdupv((char **)ignored->pdata);
+	if (!tree || !shadow_keep(repo, name, round->base, tree, err))
+		return false;
+	result->files = shadow_changes(repo, round->base, tree, err);
+	if (!result->files)
+		return false;
+	result->tree = g_steal_pointer(&tree);
+	return true;
 }
 
 /* A writer's result as merged into the checkout of this moment, or alone if that conflicts. */
 static char *tree_to_verify(const struct round *round, GError **err)
 {
 	const struct shadow_repo *repo = round->attempt->work.pool->repo;
-	const char *tree = json_string(round->record, "tree");
+	const char *tree = round->end->result.tree;
 	g_auto(MergeResult) merge = { 0 };
 
 	if (!tree)
@@ -45,22 +52,24 @@ static bool verify(struct round *round, GError **err)
 {
 	struct attempt *a = round->attempt;
 	struct worker_context *work = &a->work;
+	struct result *result = &round->end->result;
 	g_autofree char *tree = tree_to_verify(round, err);
 
 	if (!tree)
 		return false;
 	work->hooks->activity(work, "verifying");
-	checkout_note_uncommitted(work->pool->repo, tree, round->record);
+	uncommitted_clear(&result->uncommitted);
+	result->uncommitted = checkout_find_uncommitted(work->pool->repo, tree);
 	log_print(work->log, LOG_NOTICE, "verifying in a clean copy");
 	g_autoptr(Copy) copy = copy_new(
 		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->copy_setup,
 						  work->log, work->cancel, work->spec->network });
-	json_set(round->record, "checks", verify_run(work->spec, copy, work->secrets, err));
-	json_set_string(round->record, "verified", tree);
-	return json_has(round->record, "checks");
+	result->checks = verify_run(work->spec, copy, work->secrets, err);
+	result->verified = g_strdup(tree);
+	return result->checks != NULL;
 }
 
-static bool claims_done(const struct task_spec *spec, const cJSON *report)
+static bool claims_done(const struct task_spec *spec, const struct report *report)
 {
 	struct verdict verdict = report_judge(spec, report, NULL, ACCEPT_ALL);
 
@@ -68,18 +77,17 @@ static bool claims_done(const struct task_spec *spec, const cJSON *report)
 	return verdict.state == STATE_REVIEW;
 }
 
-static void judge(struct round *round, const cJSON *report)
+static void judge(struct round *round, const struct report *report)
 {
 	const struct worker_context *work = &round->attempt->work;
-	const struct verdict verdict =
-		report_judge(work->spec, report, json_get(round->record, "checks"),
-			     work->workspace->config->acceptance);
+	const struct verdict verdict = report_judge(work->spec, report, round->end->result.checks,
+						    work->workspace->config->acceptance);
 	g_autofree char *reason = verdict.reason;
 
 	round_end(round, verdict.state, reason);
 	if (verdict.lands && !round->attempt->job.redone_by_model &&
 	    !round->attempt->job.edited_by_person)
-		json_set_bool(round->record, "lands", true);
+		round->end->finish.lands = true;
 }
 
 /* A further round must not repeat an effect outside the copy, or work over a person's edits. */
@@ -97,36 +105,34 @@ static bool take_round(struct round *round, gint64 retries_left, GError **err)
 
 	if ((work->spec->writes && !save_work(round, err)) || !answered)
 		return false;
-	cJSON *report = answer.report
-				? g_steal_pointer(&answer.report)
-				: report_read(answer.text,
-					      (size_t)work->workspace->config->max_handoff_chars);
-	json_set(round->record, "report", report);
+	struct report *report = g_steal_pointer(&answer.report);
+	if (!report)
+		report = report_read(answer.text,
+				     (size_t)work->workspace->config->max_handoff_chars);
+	round->end->result.report = report;
 	if (report_wants_context(report) >= 0 && may_retry_unasked(&round->attempt->job) &&
 	    round_escalate(round, report_wants_context(report)))
 		return false;
 	if (work->spec->verify && claims_done(work->spec, report) && !verify(round, err))
 		return false;
 
-	const cJSON *failed = checks_failed(json_get(round->record, "checks"));
+	const struct check *failed = checks_failed(round->end->result.checks);
 	const bool can_mend = work->spec->writes && !work->spec->run;
 	if (!failed || !retries_left || !can_mend || !may_retry_unasked(&round->attempt->job)) {
 		judge(round, report);
 		return false;
 	}
-	round->message =
-		g_strdup_printf("The check `%s` failed on your result in a clean copy "
-				"(%s):\n%s\nMend the cause, then report again.",
-				json_string(failed, "command"), json_string(failed, "outcome"),
-				json_string(failed, "output"));
+	round->message = g_strdup_printf("The check `%s` failed on your result in a clean copy "
+					 "(%s):\n%s\nMend the cause, then report again.",
+					 failed->command, failed->outcome, failed->output);
 	return true;
 }
 
-static void forget_answer(cJSON *record)
+static void forget_answer(struct result *result)
 {
-	json_set(record, "report", NULL);
-	json_set(record, "checks", NULL);
-	json_set(record, "verified", NULL);
+	g_clear_pointer(&result->report, report_free);
+	g_clear_pointer(&result->checks, checks_free);
+	g_clear_pointer(&result->verified, g_free);
 }
 
 void job_task_run(struct round *round)
@@ -136,10 +142,10 @@ void job_task_run(struct round *round)
 
 	for (gint64 left = work->workspace->config->max_verify_retries;
 	     take_round(round, left, &error); left--)
-		forget_answer(round->record);
+		forget_answer(&round->end->result);
 	if (!error)
 		return;
-	forget_answer(round->record);
+	forget_answer(&round->end->result);
 	if (event_raised(work->cancel) && spec_has_network(work->spec))
 		round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
 	else if (event_raised(work->cancel))

@@ -6,10 +6,12 @@ libdsh_a_SOURCES += \
 	src/scheduler/brief_inputs.c \
 	src/scheduler/brief_inputs.h \
 	src/scheduler/internal.h \
+	src/scheduler/job_advisor.c \
 	src/scheduler/job_chat.c \
 	src/scheduler/job_planner.c \
 	src/scheduler/job_task.c \
 	src/scheduler/publisher.c \
+	src/scheduler/round.c \
 	src/scheduler/scheduler.c \
 	src/scheduler/scheduler.h \
 	src/scheduler/start_jobs.c

@@ -71,8 +71,8 @@ static bool note_lacks(struct scheduler *scheduler, struct open_plan *open_plan,
 		const struct job *job = run_find(open_plan->run, lack->string);
 		if (job && job->state == STATE_QUEUED && !job->reason)
 			journal_append(open_plan->journal,
-				       json_object("e", "wait", "job", lack->string, "reason",
-						   lack->valuestring, NULL),
+				       &(struct record){ RECORD_WAIT, lack->string,
+							 .reason = lack->valuestring },
 				       FILE_CACHED, &error);
 	}
 	journal_unlock(open_plan->journal);

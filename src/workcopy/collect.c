@@ -66,10 +66,10 @@ static GString *list_new_files(const struct git *git, const GPtrArray *copied_in
 	return g_steal_pointer(&new_files);
 }
 
-static void note_ignored(cJSON *ignored, const char *path)
+static void note_ignored(GPtrArray *ignored, const char *path)
 {
-	if (cJSON_GetArraySize(ignored) < MAX_IGNORED)
-		cJSON_AddItemToArray(ignored, cJSON_CreateString(path));
+	if (ignored->len < MAX_IGNORED)
+		g_ptr_array_add(ignored, g_strdup(path));
 }
 
 /*
@@ -102,7 +102,7 @@ static GHashTable *ignored_by_user(const struct shadow_repo *repo, const GString
 }
 
 static GString *without_ignored(const struct shadow_repo *repo, const GString *paths,
-				cJSON *ignored)
+				GPtrArray *ignored)
 {
 	g_autoptr(GHashTable) left_out = ignored_by_user(repo, paths);
 	GString *kept = g_string_new(NULL);
@@ -116,7 +116,8 @@ static GString *without_ignored(const struct shadow_repo *repo, const GString *p
 	return kept;
 }
 
-static void note_ignored_by_copy(const struct git *git, const GPtrArray *copied_in, cJSON *ignored)
+static void note_ignored_by_copy(const struct git *git, const GPtrArray *copied_in,
+				 GPtrArray *ignored)
 {
 	g_autoptr(GString) listing =
 		git_run(git, NULL, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",
@@ -154,7 +155,7 @@ static bool update_known_files(const struct git *git, GError **err)
 }
 
 char *collect_tree(const struct shadow_repo *repo, const char *path, char *const *copy_ignored,
-		   cJSON *ignored, GError **err)
+		   GPtrArray *ignored, GError **err)
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);

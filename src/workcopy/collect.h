@@ -6,7 +6,7 @@
 /*
  * Returns the tree, which the caller frees. `path` is the copy's directory, as in files.h.
  * `copy_ignored` is the setup's list, or NULL; what was copied in by it is no part of the tree.
- * `ignored` takes the first of the new paths that were left out because git ignores them.
+ * `ignored` takes copies of the first new paths that were left out because git ignores them.
  */
 char *collect_tree(const struct shadow_repo *repo, const char *path, char *const *copy_ignored,
-		   cJSON *ignored, GError **err);
+		   GPtrArray *ignored, GError **err);

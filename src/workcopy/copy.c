@@ -45,7 +45,7 @@ struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 
 	*copy = (struct copy){ .pool = pool,
 			       .order = *order,
-			       .setup = copy_setup_from_json(order->copy_setup) };
+			       .setup = copy_setup_duplicate(order->copy_setup) };
 	switch (order->use) {
 	case COPY_TO_READ:
 		copy->dir = take_cached_dir(copy, G_MAXINT);
@@ -292,7 +292,7 @@ bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *r
 	return exec_run(copy->pool->sandbox, spec, &limits, result, err);
 }
 
-char *copy_collect(struct copy *copy, cJSON *ignored, GError **err)
+char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err)
 {
 	if (!copy->dir->made)
 		return g_strdup(copy->order.tree);

@@ -18,9 +18,9 @@ enum copy_use {
 struct copy_order {
 	enum copy_use use;
 	const char *tree;
-	const char *name;	 /* for COPY_TO_WRITE */
-	const cJSON *copy_setup; /* {setup?, copyIgnored?} */
-	struct job_log *log;	 /* takes what its commands print */
+	const char *name;		     /* for COPY_TO_WRITE */
+	const struct copy_setup *copy_setup; /* or NULL */
+	struct job_log *log;		     /* takes what its commands print */
 	const struct event *cancel;
 	/* The task's policy. The setup command always has the network, whatever this says. */
 	struct network_policy network;
@@ -51,4 +51,4 @@ bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *r
 	       GError **err);
 
 /* Stores a writer's files as a tree; see collect_tree(). */
-char *copy_collect(struct copy *copy, cJSON *ignored, GError **err);
+char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err);

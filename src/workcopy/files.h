@@ -43,12 +43,3 @@ void files_repair(const char *path);
 /* Keeps the files as a spare if there is room for one, and removes the rest. */
 void files_discard(const struct shadow_repo *repo, const char *path);
 void files_remove_spares(const struct workspace *workspace);
-
-/* The earlier names, for the callers that still use them. */
-#include "workcopy/collect.h"
-#define folder_part files_part
-#define folder_origin files_origin
-#define folder_make files_make
-#define folder_collect collect_tree
-#define folder_remove_spares files_remove_spares
-#define FOLDER_FRESH FILES_FRESH

@@ -172,7 +172,7 @@ bool copy_survives(const struct workspace *workspace, const char *name)
 static bool save_work(const struct copy_pool *pool, const char *name, const char *path,
 		      const char *base)
 {
-	g_autoptr(cJSON) ignored = cJSON_CreateArray();
+	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *tree = collect_tree(pool->repo, path, NULL, ignored, NULL);
 
 	if (!tree)

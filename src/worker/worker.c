@@ -2,7 +2,6 @@
 #include "worker/worker.h"
 
 #include "base/text.h"
-#include "plan/report.h"
 #include "worker/agent/session.h"
 
 void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
@@ -18,7 +17,7 @@ void answer_set(struct answer *answer, enum answer_kind kind, const char *format
 void answer_clear(struct answer *answer)
 {
 	g_free(answer->text);
-	cJSON_Delete(answer->report);
+	report_free(answer->report);
 	*answer = (struct answer){ 0 };
 }
 
@@ -47,9 +46,9 @@ static void run_command(struct worker *worker, const char *message, struct answe
 	g_autofree char *how = exec_describe(&outcome);
 	g_autofree char *tail = exec_masked_tail(&outcome, work->secrets);
 	answer->kind = outcome.exit.ending == ENDED_CANCELLED ? ANSWER_CANCELLED : ANSWER_REPORTED;
-	answer->report = report_new(exec_passed(&outcome) ? "done" : "failed", how);
+	answer->report = report_new(exec_passed(&outcome) ? REPORT_DONE : REPORT_FAILED, how);
 	if (*tail)
-		json_push(answer->report, "evidence", cJSON_CreateString(tail));
+		report_add_text(answer->report, REPORT_EVIDENCE, tail);
 }
 
 static void free_command(struct worker *worker)

@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "model/chat_completions.h"
+#include "base/http.h"
+#include "base/log.h"
+#include "model/probe.h"
+#include "plan/report.h"
 #include "workcopy/copy.h"
 #include "worker/catalog.h"
 
@@ -12,7 +15,7 @@ struct worker_context;
 
 /* Tools from above, for the main model. */
 struct toolbox {
-	const cJSON *definitions; /* as a chat request's `tools` */
+	const GPtrArray *tools; /* of struct tool_definition */
 	/* The text for the model, which the caller frees. */
 	char *(*call)(const struct toolbox *toolbox, const struct worker_context *work,
 		      const char *name, const cJSON *arguments);
@@ -77,7 +80,7 @@ enum answer_kind {
 struct answer {
 	enum answer_kind kind;
 	char *text;
-	cJSON *report;
+	struct report *report;
 	bool at_token_cap; /* the limit at which it paused is maxPlanTokens */
 };
 

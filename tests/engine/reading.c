@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/sse.h"
 #include "plan/goal.h"
-#include "plan/report.h"
+#include "plan/report_json.h"
 #include "plan/scope.h"
 
 #define BLOCK(json) "<orchestra-result>" json "</orchestra-result>"
@@ -46,11 +46,11 @@ static const char *const answers[][2] = {
 
 START_TEST(the_last_block_counts_and_the_rest_is_unreadable)
 {
-	g_autoptr(cJSON) report = report_read(answers[_i][0], 1000);
+	g_autoptr(Report) report = report_read(answers[_i][0], 1000);
 
-	ck_assert_str_eq(json_string(report, "status"), answers[_i][1]);
+	ck_assert_str_eq(report_status_names[report->status], answers[_i][1]);
 	if (text_is(answers[_i][1], "unreadable"))
-		ck_assert_str_eq(json_string(report, "summary"), answers[_i][0]);
+		ck_assert_str_eq(report->summary, answers[_i][0]);
 }
 END_TEST
 
@@ -68,19 +68,20 @@ static char *random_text(GRand *random, int most)
 
 START_TEST(compaction_fits_and_stays_valid)
 {
-	static const char *const lists[] = { "blockers", "changedFiles", "evidence", "tests" };
+	static const enum report_list lists[] = { REPORT_BLOCKERS, REPORT_CHANGED_FILES,
+						  REPORT_EVIDENCE, REPORT_TESTS };
 	g_autoptr(GRand) random = g_rand_new_with_seed(7);
 
 	for (int round = 0; round < 300; round++) {
 		g_autofree char *summary = random_text(random, 2000);
-		g_autoptr(cJSON) report = report_new("blocked", summary);
+		g_autoptr(Report) report = report_new(REPORT_BLOCKED, summary);
 		const size_t limit = (size_t)g_rand_int_range(random, 96, 3000);
-		json_push(report, "blockers", cJSON_CreateString("first"));
+		report_add_text(report, REPORT_BLOCKERS, "first");
 		for (int n = g_rand_int_range(random, 0, 40); n; n--) {
 			g_autofree char *item = random_text(random, 200);
-			json_push(report, lists[n % 4], cJSON_CreateString(item));
+			report_add_text(report, lists[n % 4], item);
 		}
-		g_autoptr(cJSON) compact = report_compact(report, limit);
+		g_autoptr(cJSON) compact = report_json_within(report, limit);
 		g_autofree char *text = json_print(compact);
 		ck_assert_uint_le(strlen(text), limit);
 		ck_assert(!strstr(text, "\xef\xbf\xbd"));

@@ -1,6 +1,7 @@
 #include "tests/engine/simulation.h"
 
 #include "base/text.h"
+#include "plan/record_json.h"
 #include "plan/scope.h"
 
 #define MAX_TASKS 64
@@ -109,12 +110,13 @@ static cJSON *random_task(struct world *w, int place)
 
 static void make_plan(struct world *w)
 {
-	cJSON *record = record_new("approve", NULL), *plan = cJSON_CreateObject();
+	g_autoptr(cJSON) record = json_object("e", "approve", NULL);
+	cJSON *plan = cJSON_CreateObject();
 
 	for (int place = 0; place < w->scenario->tasks; place++)
 		json_push(plan, "tasks", random_task(w, place));
 	json_set(record, "plan", plan);
-	run_apply(w->run, record);
+	run_apply_json(w->run, record);
 }
 
 static void require(struct world *w, bool holds, const char *rule)
@@ -193,7 +195,7 @@ static void begin(struct world *w, struct player *a)
 
 	if (a->phase == UNSTARTED) {
 		check_start(w, job->spec);
-		run_apply(w->run, record_new("start", job->id));
+		run_apply(w->run, &(struct record){ RECORD_START, job->id });
 	}
 	a->phase = a->pool ? STREAMING : USING_TOOL;
 	a->until = w->now + a->request_ms;
@@ -247,10 +249,11 @@ static void advance(struct world *w, struct player *a)
 	if (a->phase == STREAMING)
 		lanes_release(&w->lanes[endpoint], a->request.lane);
 	if (!a->requests) {
-		cJSON *record = json_object("e", "finish", "job", job->id, "state",
-					    a->fails ? "failed" : "passed", NULL);
-		json_set(record, "report", cJSON_CreateObject());
-		run_apply(w->run, record);
+		static struct report report;
+		static const struct result result = { .report = &report };
+		const struct finish finish = { a->fails ? STATE_FAILED : STATE_PASSED,
+					       .result = &result };
+		run_apply(w->run, &(struct record){ RECORD_FINISH, job->id, .finish = finish });
 		w->capacity.slots_used--;
 		a->phase = ENDED;
 	} else if (a->phase == STREAMING) {

@@ -7,7 +7,10 @@
 #include "board/query.h"
 #include "model/sse.h"
 #include "plan/goal.h"
-#include "plan/report.h"
+#include "plan/answer_json.h"
+#include "plan/record_json.h"
+#include "plan/report_json.h"
+#include "plan/verdict.h"
 
 #include <stdint.h>
 
@@ -31,8 +34,8 @@ static void events(struct span text)
 
 static void reports(struct span text)
 {
-	g_autoptr(cJSON) report = report_read(text.start, 300);
-	g_autoptr(cJSON) compact = report_compact(report, 100);
+	g_autoptr(Report) report = report_read(text.start, 300);
+	g_autoptr(cJSON) compact = report_json_within(report, 100);
 	g_autofree char *printed = json_print(compact);
 	g_autoptr(cJSON) again = json_parse(span_of(printed), NULL);
 	g_autoptr(cJSON) task = json_object("id", "a", NULL);
@@ -86,9 +89,9 @@ static void journals(struct span text)
 	guint counted = 0;
 
 	for (char **line = lines; *line; line++) {
-		cJSON *record = json_parse(span_of(*line), NULL);
+		g_autoptr(cJSON) record = json_parse(span_of(*line), NULL);
 		if (record)
-			run_apply(run, record);
+			run_apply_json(run, record);
 	}
 	for (int state = 0; state < STATE_COUNT; state++)
 		counted += run->counts[state];

@@ -87,41 +87,42 @@ static void add_plan(struct world *world, const char *id, int first)
 	ck_assert(as_person(world, "approve", json_object("id", id, NULL)));
 }
 
-/* A task's first round may go wrong, and later ones go well, so that a redo releases something. */
-static cJSON *outcome(const struct world *world, const struct job *job, int number)
-{
-	const bool goes_wrong =
-		job->attempts == 1 && (world->seed * 7 + (guint)number * 13) % 5 < 2;
-	const char *state = job->spec->writes ? "review" : "passed", *status = "done";
-
-	if (goes_wrong && job->spec->role == AS_REVIEWER) {
-		state = "blocked";
-		status = "changes_requested";
-	} else if (goes_wrong) {
-		state = status = "failed";
-	}
-
-	cJSON *record = json_object("e", "finish", "job", job->id, "state", state, NULL);
-	json_set(record, "report", json_object("status", status, "summary", "", NULL));
-	return record;
-}
-
-static void append(struct open_plan *open_plan, cJSON *record)
+static void append(struct open_plan *open_plan, const struct record *record)
 {
 	ck_assert(journal_append(open_plan->journal, record, FILE_CACHED, NULL));
+}
+
+/* A task's first round may go wrong, and later ones go well, so that a redo releases something. */
+static void finish(const struct world *world, struct open_plan *open_plan, const char *id,
+		   int number)
+{
+	const struct job *job = run_find(open_plan->run, id);
+	const bool goes_wrong =
+		job->attempts == 1 && (world->seed * 7 + (guint)number * 13) % 5 < 2;
+	g_auto(Result) result = { .report = report_new(REPORT_DONE, "") };
+	enum state state = job->spec->writes ? STATE_REVIEW : STATE_PASSED;
+
+	if (goes_wrong && job->spec->role == AS_REVIEWER) {
+		state = STATE_BLOCKED;
+		result.report->status = REPORT_CHANGES_REQUESTED;
+	} else if (goes_wrong) {
+		state = STATE_FAILED;
+		result.report->status = REPORT_FAILED;
+	}
+	append(open_plan,
+	       &(struct record){ RECORD_FINISH, id, .finish = { state, .result = &result } });
 }
 
 static void perform(struct world *world, struct open_plan *open_plan, const char *id)
 {
 	const int number = (int)id_number(span_of(id), 'T');
-	cJSON *heard = record_new("heard", id);
+	const int said = run_find(open_plan->run, id)->said;
 
 	if (number <= TASKS)
 		world->starts[number]++;
-	json_set_int(heard, "count", run_find(open_plan->run, id)->said);
-	append(open_plan, record_new("start", id));
-	append(open_plan, heard);
-	append(open_plan, outcome(world, run_find(open_plan->run, id), number));
+	append(open_plan, &(struct record){ RECORD_START, id });
+	append(open_plan, &(struct record){ RECORD_HEARD, id, .heard = said });
+	finish(world, open_plan, id, number);
 }
 
 /* Runs one job that is ready; false if there is none. */
@@ -157,7 +158,8 @@ static void edit_result(struct world *world, int task)
 
 	if (!job || job->state != STATE_REVIEW)
 		return;
-	append(open_plan, json_object("e", "amend", "job", id, "tree", "edited", NULL));
+	g_auto(Result) edited = { .tree = g_strdup("edited") };
+	append(open_plan, &(struct record){ RECORD_AMEND, id, .amended = &edited });
 	world->held[task] = true;
 }
 

@@ -1,6 +1,6 @@
 #include "tui/result/sheet.h"
 
-#include "git/state.h"
+#include "plan/result_json.h"
 #include "tui/plan/task_form.h"
 
 #define MAX_LISTED 200 /* files; the diff has them all */
@@ -95,7 +95,8 @@ static void add_checks(struct richtext *doc, const cJSON *checks)
 
 static void add_uncommitted(struct richtext *doc, const cJSON *evidence)
 {
-	g_autofree char *paths = uncommitted_describe(evidence);
+	g_auto(Uncommitted) uncommitted = uncommitted_from_json(evidence);
+	g_autofree char *paths = uncommitted_describe(&uncommitted);
 
 	if (paths)
 		richtext_format(doc, ROLE_WARNING, "Checked with your uncommitted %s\n", paths);

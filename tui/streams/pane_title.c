@@ -29,7 +29,7 @@ static char *tokens_of(const struct app *app, const struct job *job)
 /* Returns how long the last attempt has taken, or NULL if that is not known. */
 static char *age_of(const struct job *job)
 {
-	gint64 until = json_int(job->result, "at", 0);
+	gint64 until = job_result_time(job);
 
 	if (job->state == STATE_RUNNING)
 		until = clock_now();

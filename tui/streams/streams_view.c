@@ -28,7 +28,7 @@ static gint64 last_seen(const struct job *job)
 {
 	if (job->state == STATE_RUNNING)
 		return G_MAXINT64;
-	return MAX(job->started_at, json_int(job->result, "at", 0));
+	return MAX(job->started_at, job_result_time(job));
 }
 
 static bool deserves_pane(const struct app *app, const struct streams *streams,

@@ -1,7 +1,7 @@
 #include "tui/widgets/log_block.h"
 
 #include "base/text.h"
-#include "plan/report.h"
+#include "plan/answer_json.h"
 
 #define SUMMARY_LINES 4
 

@@ -4,7 +4,6 @@
 #include "ops/status.h"
 #include "plan/goal.h"
 #include "review/accept.h"
-#include "review/undo.h"
 #include "run/chat.h"
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"
@@ -237,8 +236,8 @@ static bool pass(const struct session *session, struct job_ref *t, const struct 
 		return true;
 	if (!job->spec->writes && decide_allowed(t->plan_set, t->open_plan, &acceptance, NULL))
 		return accept_result(t->plan_set, t->open_plan, &order, err) &&
-		       undo_note_acceptance(t->plan_set, t->open_plan, t->job, session_by(session),
-					    err) &&
+		       accept_note_step(t->plan_set, t->open_plan, t->job, session_by(session),
+					err) &&
 		       (!t->open_plan->run->counts[STATE_QUEUED] ||
 			ensure_scheduler(session, reply, err));
 	reply_notice(reply, "this is only advice; a person accepts %s", job->id);

@@ -7,7 +7,7 @@
 #include "ops/cmd/workspace.h"
 #include "ops/viewing.h"
 #include "plan/goal.h"
-#include "plan/report.h"
+#include "plan/answer_json.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
@@ -244,9 +244,9 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 	if (!decide_approve(target.plan_set, target.open_plan, &approval, err))
 		return false;
 	viewing_note(session, target.open_plan->run, target.job, target.open_plan->rev);
-	if (json_has(target.open_plan->run->approval, "setup"))
-		reply_notice(reply, "work copies first run, with the network: %s",
-			     json_string(target.open_plan->run->approval, "setup"));
+	const char *setup = target.open_plan->run->approval->copy_setup.command;
+	if (setup)
+		reply_notice(reply, "work copies first run, with the network: %s", setup);
 	return ensure_scheduler(session, reply, err) &&
 	       status_reply(session, target.job, PLAN_SET_OPEN, reply, err);
 }
@@ -259,8 +259,8 @@ static bool start_saved(const struct session *session, struct reply *reply, GErr
 	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
 		g_autoptr(GError) error = NULL;
-		if (open_plan->rev && json_has(open_plan->run->made, "createdAt") &&
-		    !open_plan->run->discarded &&
+		const struct journal_header *made = open_plan->run->made;
+		if (open_plan->rev && made && made->created_at && !open_plan->run->discarded &&
 		    !start_plan(session, open_plan->run->id, CONSENT_USUAL, reply, &error))
 			reply_notice(reply, "%s", error->message);
 	}

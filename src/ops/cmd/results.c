@@ -6,8 +6,8 @@
 #include "ops/viewing.h"
 #include "plan/result.h"
 #include "review/accept.h"
+#include "review/edit_result.h"
 #include "review/evidence.h"
-#include "review/undo.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -136,28 +136,28 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 {
 	g_auto(JobRef) t = { 0 };
 	const struct job *job = open_job(&t, session, args, err);
-	const struct record_list *earlier = job && job->results ? job->results->earlier : NULL;
+	const struct result_list *earlier = job && job->results ? job->results->earlier : NULL;
 
 	if (!job)
 		return false;
-	if (!job->results || !json_has(job->result, "tree")) {
+	if (!job_result_tree(job)) {
 		reply_notice(reply,
 			     job->spec->writes ? "%s has no saved work yet"
 					       : "%s is read-only, so it changes nothing",
 			     job->id);
 		return true;
 	}
-	if (json_bool(args, "lastRound", false) && !(earlier && json_has(earlier->record, "tree")))
+	if (json_bool(args, "lastRound", false) && !(earlier && earlier->result->tree))
 		return fail(err, ERR_FAILED, "%s has had only one round", job->id);
 
 	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
-	const char *base = json_string(job->result, "base"), *to = json_string(job->result, "tree");
+	const char *base = job->result->base, *to = job->result->tree;
 	g_auto(MergeResult) before = { 0 };
 	/* The earlier round is carried onto the same base, so that only the worker's changes show.
 	 */
-	if (!repo || (earlier && json_bool(args, "lastRound", false) &&
-		      !shadow_merge(repo, json_string(earlier->record, "base"), base,
-				    json_string(earlier->record, "tree"), &before, err)))
+	if (!repo ||
+	    (earlier && json_bool(args, "lastRound", false) &&
+	     !shadow_merge(repo, earlier->result->base, base, earlier->result->tree, &before, err)))
 		return false;
 	const char *from = before.tree ? before.tree : base;
 	if (json_bool(args, "toFile", false))
@@ -200,7 +200,7 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
 	}
-	if (!undo_note_acceptance(t.plan_set, t.open_plan, t.job, session_by(session), &error) ||
+	if (!accept_note_step(t.plan_set, t.open_plan, t.job, session_by(session), &error) ||
 	    !job_ref_settle(&t, NULL, reply, &error)) {
 		g_autofree char *reason =
 			g_strdup_printf("%s. Its card could not be moved: %s",
@@ -221,7 +221,7 @@ static cJSON *advisor_spec(const struct job *job)
 	cJSON *spec = json_object("title", title, "prompt", prompt, "role",
 				  task_role_names[AS_REVIEWER], "subject", job->id, NULL);
 
-	json_set_int(spec, "resultAt", json_int(job->result, "at", 0));
+	json_set_int(spec, "resultAt", job_result_time(job));
 	json_set_copy(spec, "acceptance", job->spec->criteria);
 	return spec;
 }

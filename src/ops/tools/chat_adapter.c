@@ -62,7 +62,14 @@ static struct toolbox toolbox = { .call = call };
 
 static void define_tools(void)
 {
-	toolbox.definitions = tool_definitions(TOOLS_ALL);
+	g_autoptr(cJSON) definitions = tool_definitions(TOOLS_ALL);
+	GPtrArray *tools = tool_list_new();
+	const cJSON *tool;
+
+	cJSON_ArrayForEach(tool, definitions)
+		tool_list_add(tools, json_string(tool, "name"), json_string(tool, "description"),
+			      json_get(tool, "inputSchema"));
+	toolbox.tools = tools;
 }
 
 struct scheduler *op_start_scheduler(const struct workspace *workspace, const char *only,

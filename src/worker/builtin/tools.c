@@ -102,12 +102,9 @@ GPtrArray *tools_definitions(const struct worker_context *work)
 {
 	GPtrArray *list = tool_list_new();
 
-	if (work->toolbox) {
-		const cJSON *tool;
-		cJSON_ArrayForEach(tool, work->toolbox->definitions)
-			tool_list_add(list, json_string(tool, "name"),
-				      json_string(tool, "description"),
-				      json_get(tool, "inputSchema"));
+	for (guint i = 0; work->toolbox && i < work->toolbox->tools->len; i++) {
+		const struct tool_definition *tool = work->toolbox->tools->pdata[i];
+		tool_list_add(list, tool->name, tool->description, tool->parameters);
 	}
 	for (const struct builtin_tool *tool = tools; tool < tools + COUNT(tools); tool++) {
 		if (!is_offered(work, tool))
@@ -194,11 +191,11 @@ static char *describe_arguments(const cJSON *args)
 
 static bool toolbox_has(const struct toolbox *toolbox, const char *name)
 {
-	const cJSON *tool;
-
-	cJSON_ArrayForEach(tool, toolbox->definitions)
-		if (text_is(json_string(tool, "name"), name))
+	for (guint i = 0; i < toolbox->tools->len; i++) {
+		const struct tool_definition *tool = toolbox->tools->pdata[i];
+		if (text_is(tool->name, name))
 			return true;
+	}
 	return false;
 }
 

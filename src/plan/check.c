@@ -1,0 +1,57 @@
+#include "plan/check.h"
+
+#include "base/text.h"
+
+#define MAX_NAMED 20 /* uncommitted paths in one line */
+
+struct checks *checks_new(void)
+{
+	return g_new0(struct checks, 1);
+}
+
+void checks_free(struct checks *checks)
+{
+	if (!checks)
+		return;
+	for (guint i = 0; i < checks->count; i++) {
+		g_free(checks->items[i].command);
+		g_free(checks->items[i].outcome);
+		g_free(checks->items[i].output);
+	}
+	g_free(checks->items);
+	g_free(checks);
+}
+
+void checks_add(struct checks *checks, struct check check)
+{
+	checks->items = g_renew(struct check, checks->items, checks->count + 1);
+	checks->items[checks->count++] = check;
+}
+
+const struct check *checks_failed(const struct checks *checks)
+{
+	for (guint i = 0; checks && i < checks->count; i++)
+		if (!checks->items[i].passed)
+			return &checks->items[i];
+	return NULL;
+}
+
+void uncommitted_clear(struct uncommitted *uncommitted)
+{
+	g_strfreev(uncommitted->paths);
+	*uncommitted = (struct uncommitted){ 0 };
+}
+
+char *uncommitted_describe(const struct uncommitted *uncommitted)
+{
+	if (!uncommitted->paths || !uncommitted->paths[0])
+		return NULL;
+
+	g_autoptr(GString) line = g_string_new(uncommitted->paths[0]);
+	int named = 1;
+	for (; named < MAX_NAMED && uncommitted->paths[named]; named++)
+		g_string_append_printf(line, ", %s", uncommitted->paths[named]);
+	if (uncommitted->count > named)
+		g_string_append_printf(line, " and %d more", uncommitted->count - named);
+	return text_clean(line->str, TEXT_LINE);
+}

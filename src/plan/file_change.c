@@ -1,0 +1,73 @@
+#include "plan/file_change.h"
+
+struct file_changes *file_changes_new(void)
+{
+	return g_new0(struct file_changes, 1);
+}
+
+void file_changes_free(struct file_changes *changes)
+{
+	if (!changes)
+		return;
+	for (guint i = 0; i < changes->count; i++) {
+		g_free(changes->items[i].path);
+		g_free(changes->items[i].old_blob);
+		g_free(changes->items[i].blob);
+	}
+	g_free(changes->items);
+	g_free(changes);
+}
+
+void file_changes_add(struct file_changes *changes, const struct file_change *change)
+{
+	struct file_change copy = *change;
+
+	copy.path = g_strdup(change->path);
+	copy.old_blob = g_strdup(change->old_blob);
+	copy.blob = g_strdup(change->blob);
+	if (changes->count == changes->capacity) {
+		changes->capacity = MAX(2 * changes->capacity, 1);
+		changes->items = g_renew(struct file_change, changes->items, changes->capacity);
+	}
+	changes->items[changes->count++] = copy;
+}
+
+GHashTable *file_changes_paths(const struct file_changes *changes)
+{
+	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < changes->count; i++)
+		g_hash_table_add(paths, changes->items[i].path);
+	return paths;
+}
+
+GHashTable *file_changes_paths_of(const struct file_changes *changes, enum file_change_kind kind)
+{
+	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < changes->count; i++)
+		if (changes->items[i].kind == kind)
+			g_hash_table_add(paths, changes->items[i].path);
+	return paths;
+}
+
+enum file_change_kind file_change_kind_parse(const char *letter)
+{
+	if (!letter)
+		return FILE_MODIFIED;
+	switch (*letter) {
+	case FILE_ADDED:
+	case FILE_DELETED:
+	case FILE_RETYPED:
+		return (enum file_change_kind)letter[0];
+	default:
+		return FILE_MODIFIED;
+	}
+}
+
+unsigned file_change_mode_parse(const char *octal)
+{
+	if (!octal)
+		return GIT_MODE_ABSENT;
+	return (unsigned)g_ascii_strtoull(octal, NULL, 8);
+}
