@@ -82,7 +82,11 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 	if (!content)
 		return false;
 	const struct span text = span_of(content);
-	const int format = named ? find_format(named, import_names, err) : recognise(text);
+	int format;
+	if (named)
+		format = find_format(named, import_names, err);
+	else
+		format = recognise(text);
 	if (format < 0 || !store_begin(session->workspace->store, &transaction, err))
 		return false;
 	import_init(&import, transaction.board);

@@ -106,8 +106,10 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 	if (!caller.sync.dry_run && !update_cards(session->workspace, err))
 		return false;
 	g_autoptr(GError) error = NULL;
-	const bool ok = step(sync, args, &error);
-	sync_finish(sync, ok ? &error : NULL);
+	if (step(sync, args, &error))
+		sync_finish(sync, &error);
+	else
+		sync_finish(sync, NULL);
 	if (error && !sync->outcomes->len) {
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
@@ -117,7 +119,9 @@ static bool run(sync_step *step, const struct session *session, const cJSON *arg
 		reply_notice(reply, "%s", error->message);
 	sync_describe(sync, reply->text, reply->notice);
 	reply->json = sync_json(sync);
-	reply->status = reply->notice->len > notices_before ? ERR_FAILED : 0;
+	/* Every notice that a sync adds tells of a failure. */
+	if (reply->notice->len > notices_before)
+		reply->status = ERR_FAILED;
 	if (!reply->text->len && !reply->status)
 		g_string_append(reply->text, "nothing to do\n");
 	return true;
@@ -249,9 +253,11 @@ static bool restore(const struct session *session, const cJSON *args, struct rep
 		return false;
 	g_autofree char *key = binding_key(task);
 	g_autoptr(cJSON) lost_values = conflicts_last(session->workspace, key, field);
+	if (!lost_values && field)
+		return fail(err, ERR_FAILED, "%s has had no conflict in its %s on this machine",
+			    task->id, field);
 	if (!lost_values)
-		return fail(err, ERR_FAILED, "%s has had no conflict%s%s on this machine", task->id,
-			    field ? " in its " : "", text_or(field, ""));
+		return fail(err, ERR_FAILED, "%s has had no conflict on this machine", task->id);
 	for (const cJSON *lost = lost_values->child; lost; lost = lost->next) {
 		g_autofree char *value = sync_quote(text_or(lost->valuestring, ""));
 		g_string_append_printf(
