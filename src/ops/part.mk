@@ -20,8 +20,12 @@ libdsh_a_SOURCES += \
 	src/ops/doctor/doctor.h \
 	src/ops/doctor/models.c \
 	src/ops/handlers.h \
+	src/ops/job_ref.c \
+	src/ops/job_ref.h \
 	src/ops/ops.c \
 	src/ops/ops.h \
+	src/ops/run_scheduler.c \
+	src/ops/run_scheduler.h \
 	src/ops/status.c \
 	src/ops/status.h \
 	src/ops/tools/call.c \

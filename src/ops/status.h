@@ -1,41 +1,45 @@
-/* What operations on plans share: getting them run, and telling how they stand. */
+/* Tells how plans and jobs stand, as text, as JSON and as an exit status. */
 #pragma once
 
 #include "ops/handlers.h"
 #include "run/overview.h"
 
-/* {id, status, summary, tokens, usage, tasks: [{id, key, state, attempts, reason, report, ...}]} */
-cJSON *status_json(const struct overview *overview, const struct plan_summary *plan);
-cJSON *status_usage_json(const struct usage *usage);
-/* Makes the plan's state the reply; with no `plan`, that of every plan in `scope`. */
+/* A plan, or one of its jobs, at one moment. */
+struct work_status {
+	struct overview *overview;	 /* owns the other two */
+	const struct plan_summary *plan; /* NULL if the plan is gone */
+	const struct job *job;		 /* NULL for the whole plan */
+};
+
+/* Reads the status of a whole plan. It fails if there is no such plan. */
+bool status_read(struct work_status *status, const struct session *session, const char *plan,
+		 GError **err);
+void status_clear(struct work_status *status);
+AUTOCLEAR(WorkStatus, work_status, status_clear)
+
+/* Replies with the plan and all its tasks, and with what an approval would cover. */
+void status_show_plan(const struct work_status *status, const struct session *session,
+		      struct reply *reply);
+/* Replies with one line about the job or the plan. */
+void status_show_line(const struct work_status *status, struct reply *reply);
+/* 0 if the work has passed, ERR_FAILED if it has failed, and otherwise ERR_WAITING. */
+int status_exit_code(const struct work_status *status);
+
+/* Replies with the plan's status; with no `plan`, with a line for every plan in `scope`. */
 bool status_reply(const struct session *session, const char *plan, enum plan_set_scope scope,
 		  struct reply *reply, GError **err);
+
+/* {id, key, title, role, state, attempts, reason, report, tokens, usage} */
+cJSON *status_job_json(const struct overview *overview, const struct plan_summary *plan,
+		       const struct job *job);
+/* {id, status, summary, tokens, usage, tasks, aides} */
+cJSON *status_json(const struct overview *overview, const struct plan_summary *plan);
+cJSON *status_usage_json(const struct usage *usage);
+
 /* After a commit: whoever changed a plan need not look at it again before approving it. */
-void progress_follow_own_change(const struct session *session, const struct transaction *t);
-/* The exit status for what status_reply() gave. */
-int status_exit_code(const struct reply *reply);
+void progress_follow_own_change(const struct session *session,
+				const struct transaction *transaction);
 
-/* Runs a scheduler here until nothing in `plan` (or in any) can move, telling what happens. */
-bool run_scheduler(const struct session *session, const char *plan, GError **err);
-/*
- * Sees to it that queued work is done. An interface has its own scheduler; for a model one is
- * started in the background; a command says so when there is none.
- */
-bool ensure_scheduler(const struct session *session, struct reply *reply, GError **err);
-/* As ensure_scheduler(), but a command runs the plan itself and waits. */
-bool run_or_hand_over(const struct session *session, const char *plan, struct reply *reply,
-		      GError **err);
-
-/* A job that an operation is about. */
-struct job_ref {
-	struct plan_set *plan_set;
-	struct open_plan *open_plan;
-	char *job; /* the plan's id, if a plan was named */
-};
-bool job_ref_open(struct job_ref *target, const struct session *session, const char *id,
-		  GError **err);
-void job_ref_clear(struct job_ref *target);
-AUTOCLEAR(JobRef, job_ref, job_ref_clear)
-/* After a decision: moves the cards, and replies with the job's state. */
-bool job_ref_settle(struct job_ref *target, const struct author *author, struct reply *reply,
-		    GError **err);
+/* For cmd/results.c, which does not include them itself yet. */
+#include "ops/job_ref.h"
+#include "ops/run_scheduler.h"

@@ -1,7 +1,8 @@
 /* The main conversation, its subagents, and what else a model does with work under way. */
 #include "base/text.h"
 #include "ops/await.h"
-#include "ops/status.h"
+#include "ops/job_ref.h"
+#include "ops/run_scheduler.h"
 #include "plan/goal.h"
 #include "review/accept.h"
 #include "run/chat.h"
@@ -20,9 +21,10 @@ static bool check_message(const char *text, GError **err)
 {
 	if (!text || !text[strspn(text, " \t\r\n")])
 		return fail(err, ERR_USAGE, "there is nothing to say; give a text");
-	return strlen(text) <= MAX_MESSAGE ||
-	       fail(err, ERR_USAGE, "a message may have %d bytes; name a file instead",
-		    MAX_MESSAGE);
+	if (strlen(text) > MAX_MESSAGE)
+		return fail(err, ERR_USAGE, "a message may have %d bytes; name a file instead",
+			    MAX_MESSAGE);
+	return true;
 }
 
 static bool check_model(const struct session *session, enum job_kind kind, GError **err)
@@ -33,14 +35,6 @@ static bool check_model(const struct session *session, enum job_kind kind, GErro
 			      &(struct assignment){ 0 }, err);
 }
 
-static bool reply_job(const struct session *session, const char *id, struct reply *reply,
-		      GError **err)
-{
-	g_auto(JobRef) t = { 0 };
-
-	return job_ref_open(&t, session, id, err) && job_ref_settle(&t, NULL, reply, err);
-}
-
 /* Work that this process has taken up, such as a plan that was started meanwhile, is finished. */
 static bool serve_until_answered(const struct session *session, const struct open_plan *open_plan,
 				 const char *id, GError **err)
@@ -49,39 +43,53 @@ static bool serve_until_answered(const struct session *session, const struct ope
 
 	if (!scheduler)
 		return false;
-	const bool ok = await_rest(session, open_plan->run->name, id, AWAIT_FOR_EVER, err);
+	if (!await_rest(session, open_plan->run->name, id, AWAIT_FOR_EVER, err)) {
+		scheduler_stop(scheduler, NULL);
+		return false;
+	}
 	struct pollfd fds[] = { { event_fd(scheduler_idle(scheduler)), POLLIN, 0 },
 				{ event_fd(session->cancel), POLLIN, 0 } };
-	if (ok && scheduler_running(scheduler))
+	if (scheduler_running(scheduler))
 		poll(fds, COUNT(fds), -1);
-	return scheduler_stop(scheduler, ok ? err : NULL) && ok &&
-	       (!event_raised(session->cancel) ||
-		fail(err, ERR_FAILED, "interrupted; 'dshboard run' goes on from here"));
+	return finish_scheduler(session, scheduler, err);
 }
 
-static void show_answer(struct reply *reply)
+static bool show_answer(const struct work_status *status, const char *id, struct reply *reply,
+			GError **err)
 {
-	const char *answer = json_string(json_get(reply->json, "report"), "summary");
+	const struct job *job = status->job;
 
-	if (text_is(json_string(reply->json, "state"), state_names[STATE_PASSED]))
-		g_string_printf(reply->text, "%s\n", text_or(answer, ""));
+	if (!job)
+		return fail(err, ERR_WAITING, "%s gave no answer: stopped", id);
+	if (job->state != STATE_PASSED) {
+		g_autofree char *reason = overview_reason(status->overview, status->plan, job);
+		return fail(err, job->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING,
+			    "%s gave no answer: %s", id, text_or(reason, "stopped"));
+	}
+	const struct report *report = job_report(job);
+	const char *answer = report ? report->summary : NULL;
+	g_string_printf(reply->text, "%s\n", text_or(answer, ""));
+	return true;
 }
 
 /* A command waits for the answer; an interface and a model look for it later. */
 static bool see_answered(const struct session *session, struct plan_set *plan_set, const char *id,
 			 struct reply *reply, GError **err)
 {
-	if (session->id || session->actor == ACTOR_MODEL)
-		return ensure_scheduler(session, reply, err) && reply_job(session, id, reply, err);
-	if (!serve_until_answered(session, plan_set_chat(plan_set), id, err) ||
-	    !reply_job(session, id, reply, err))
-		return false;
+	const bool waits = !session->id && session->actor != ACTOR_MODEL;
+	g_auto(JobRef) ref = { 0 };
+	g_auto(WorkStatus) status = { 0 };
 
-	const int state = text_index(json_string(reply->json, "state"), state_names);
-	show_answer(reply);
-	return state == STATE_PASSED ||
-	       fail(err, state == STATE_FAILED ? ERR_FAILED : ERR_WAITING, "%s gave no answer: %s",
-		    id, text_or(json_string(reply->json, "reason"), "stopped"));
+	if (waits && !serve_until_answered(session, plan_set_chat(plan_set), id, err))
+		return false;
+	if (!waits && !ensure_scheduler(session, reply, err))
+		return false;
+	if (!job_ref_open(&ref, session, id, err) || !job_ref_status(&ref, NULL, &status, err))
+		return false;
+	status_show_line(&status, reply);
+	if (!waits)
+		return true;
+	return show_answer(&status, id, reply, err);
 }
 
 static bool plan_message(const struct session *session, struct plan_set *plan_set, const char *text,
@@ -111,9 +119,11 @@ static bool start_afresh(const struct session *session, struct plan_set *plan_se
 	if (!decide_job(plan_set, open_plan,
 			&(struct decision_request){ session->actor, DECIDE_STOP, CHAT_ID }, err))
 		return false;
-	return (session->id ? await_rest(session, open_plan->run->name, CHAT_ID, STOPPING_MS, err)
-			    : run_scheduler(session, CHAT_ID, err)) &&
-	       main_chat_forget(plan_set, err);
+	if (session->id && !await_rest(session, open_plan->run->name, CHAT_ID, STOPPING_MS, err))
+		return false;
+	if (!session->id && !run_scheduler(session, CHAT_ID, err))
+		return false;
+	return main_chat_forget(plan_set, err);
 }
 
 static bool chat(const struct session *session, const cJSON *args, struct reply *reply,
@@ -121,10 +131,9 @@ static bool chat(const struct session *session, const cJSON *args, struct reply 
 {
 	const char *text = json_string(args, "text");
 	const bool afresh = json_bool(args, "new", false), silent = afresh && text_empty(text);
-	g_autoptr(PlanSet) plan_set =
-		silent || check_message(text, err)
-			? plan_set_open(session->workspace, PLAN_SET_NAMED, err)
-			: NULL;
+	if (!silent && !check_message(text, err))
+		return false;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
 
 	if (!plan_set || (afresh && !start_afresh(session, plan_set, err)))
 		return false;
@@ -144,12 +153,12 @@ static bool subagent(const struct session *session, const cJSON *args, struct re
 	const struct subagent order = { json_string(args, "title"), json_string(args, "prompt"),
 					json_string(args, "from") };
 
-	/* A client strips its server of keys, which the scheduler may have all the same. */
+	/* An MCP client may hide the keys from its server, while the scheduler still has them. */
 	if (!check_message(order.prompt, err) ||
 	    (session->actor != ACTOR_MODEL && !check_model(session, JOB_SUBAGENT, err)))
 		return false;
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
-	/* Those of the main model count against what its person's last message allowed. */
+	/* The main model's subagents count against the tokens that the last message allowed. */
 	if (!plan_set ||
 	    (!text_is(session->id, CHAT_ID) && !decide_allow(plan_set_chat(plan_set), err)))
 		return false;
@@ -157,114 +166,121 @@ static bool subagent(const struct session *session, const cJSON *args, struct re
 	return id && see_answered(session, plan_set, id, reply, err);
 }
 
-static gint64 patience(const cJSON *args, gint64 fallback)
+static gint64 wait_ms(const cJSON *args, gint64 fallback)
 {
-	return json_has(args, "seconds") ? 1000 * MIN(json_int(args, "seconds", 0), MAX_SECONDS)
-					 : fallback;
+	if (!json_has(args, "seconds"))
+		return fallback;
+	return 1000 * MIN(json_int(args, "seconds", 0), MAX_SECONDS);
 }
 
 static bool agents(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
-	const struct open_plan *open_plan = plan_set ? plan_set_chat(plan_set) : NULL;
-	const cJSON *helper;
-
-	if (!plan_set || !await_rest(session, open_plan->run->name, NULL, patience(args, 0), err))
+	if (!plan_set)
+		return false;
+	const struct open_plan *open_plan = plan_set_chat(plan_set);
+	if (!await_rest(session, open_plan->run->name, NULL, wait_ms(args, 0), err))
 		return false;
 	plan_set_update(plan_set, plan_set->plans->board);
 
-	g_autoptr(Overview) o = overview_new(plan_set);
-	const struct plan_summary *view = overview_plan(o, CHAT_ID);
-	g_autoptr(cJSON) all = view ? status_json(o, view) : NULL;
+	g_autoptr(Overview) overview = overview_new(plan_set);
+	const struct plan_summary *plan = overview_plan(overview, CHAT_ID);
 	reply->json = cJSON_CreateArray();
-	cJSON_ArrayForEach(helper, json_get(all, "aides")) {
-		if (!text_is(json_string(helper, "role"), job_kind_names[JOB_SUBAGENT]))
+	if (!plan)
+		return true;
+	for (guint i = plan->run->tasks; i < plan->run->jobs->len; i++) {
+		const struct job *job = run_job(plan->run, i);
+		if (job->kind != JOB_SUBAGENT)
 			continue;
-		g_autofree char *title = text_clean(json_string(helper, "title"), TEXT_LINE);
-		cJSON_AddItemToArray(reply->json, cJSON_Duplicate(helper, true));
-		g_string_append_printf(reply->text, "%-6s %-7s %s\n", json_string(helper, "id"),
-				       json_string(helper, "state"), title);
+		g_autofree char *title = text_clean(job->spec->title, TEXT_LINE);
+		cJSON_AddItemToArray(reply->json, status_job_json(overview, plan, job));
+		g_string_append_printf(reply->text, "%-6s %-7s %s\n", job->id,
+				       state_names[job->state], title);
 	}
 	return true;
 }
 
-static void warn_if_unattended(const struct session *session, const struct job_ref *t)
+static void warn_if_unattended(const struct session *session, const struct job_ref *ref)
 {
-	const struct run *run = t->open_plan->run;
-	const struct job *job = is_plan_id(t->job) ? NULL : run_find(run, t->job);
+	const struct run *run = ref->open_plan->run;
+	const struct job *job = is_plan_id(ref->job) ? NULL : run_find(run, ref->job);
 	const bool due = job ? !state_has_ended(job->state) : run->counts[STATE_QUEUED] > 0;
 
 	if (due && session->progress && !scheduler_lock_is_attended(session->workspace))
-		session->progress(
-			session,
-			"no scheduler is running; 'dshboard run' or an open board goes on with it");
+		session->progress(session, NO_SCHEDULER_NOTICE);
 }
 
 static bool wait_for(const struct session *session, const cJSON *args, struct reply *reply,
 		     GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 
-	if (!job_ref_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
-	const bool whole = is_plan_id(t.job);
-	warn_if_unattended(session, &t);
-	if (!await_rest(session, t.open_plan->run->name, whole ? NULL : t.job,
-			patience(args, AWAIT_FOR_EVER), err))
+	const bool whole = is_plan_id(ref.job);
+	warn_if_unattended(session, &ref);
+	if (!await_rest(session, ref.open_plan->run->name, whole ? NULL : ref.job,
+			wait_ms(args, AWAIT_FOR_EVER), err))
 		return false;
-	if (!(whole ? status_reply(session, t.job, PLAN_SET_OPEN, reply, err)
-		    : job_ref_settle(&t, NULL, reply, err)))
-		return false;
-
-	const int state = text_index(json_string(reply->json, "state"), state_names);
-	reply->status = whole || state < 0	? status_exit_code(reply)
-			: state == STATE_PASSED ? 0
-			: state == STATE_FAILED ? ERR_FAILED
-						: ERR_WAITING;
+	g_auto(WorkStatus) status = { 0 };
+	if (whole) {
+		if (!status_read(&status, session, ref.job, err))
+			return false;
+		status_show_plan(&status, session, reply);
+	} else {
+		if (!job_ref_status(&ref, NULL, &status, err))
+			return false;
+		status_show_line(&status, reply);
+	}
+	reply->status = status_exit_code(&status);
 	return true;
 }
 
-static bool pass(const struct session *session, struct job_ref *t, const struct job *job,
+static bool pass(const struct session *session, struct job_ref *ref, const struct job *job,
 		 const char *note, struct reply *reply, GError **err)
 {
-	const struct acceptance_order order = { t->job, .cancel = session->cancel };
-	const struct decision_request acceptance = { session->actor, DECIDE_ACCEPT, t->job };
-	const struct decision_request advice = { session->actor, DECIDE_ADVISE, t->job, note };
+	const struct acceptance_order order = { ref->job, .cancel = session->cancel };
+	const struct decision_request acceptance = { session->actor, DECIDE_ACCEPT, ref->job };
+	const struct decision_request advice = { session->actor, DECIDE_ADVISE, ref->job, note };
 
 	if (job->state == STATE_PASSED)
 		return true;
-	if (!job->spec->writes && decide_allowed(t->plan_set, t->open_plan, &acceptance, NULL))
-		return accept_result(t->plan_set, t->open_plan, &order, err) &&
-		       accept_note_step(t->plan_set, t->open_plan, t->job, session_by(session),
-					err) &&
-		       (!t->open_plan->run->counts[STATE_QUEUED] ||
-			ensure_scheduler(session, reply, err));
-	reply_notice(reply, "this is only advice; a person accepts %s", job->id);
-	return advice_record(t->plan_set, t->open_plan, &advice, err);
+	if (job->spec->writes ||
+	    !decide_allowed(ref->plan_set, ref->open_plan, &acceptance, NULL)) {
+		reply_notice(reply, "this is only advice; a person accepts %s", job->id);
+		return advice_record(ref->plan_set, ref->open_plan, &advice, err);
+	}
+	if (!accept_result(ref->plan_set, ref->open_plan, &order, err))
+		return false;
+	if (!accept_note_step(ref->plan_set, ref->open_plan, ref->job, session_by(session), err))
+		return false;
+	if (ref->open_plan->run->counts[STATE_QUEUED])
+		return ensure_scheduler(session, reply, err);
+	return true;
 }
 
 static bool judge(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	const char *note = json_string(args, "note");
-	const struct job *job = job_ref_open(&t, session, json_string(args, "id"), err)
-					? decide_find(t.open_plan, t.job, err)
-					: NULL;
-
-	if (!job || job->kind != JOB_TASK)
-		return job &&
-		       fail(err, ERR_USAGE, "%s is not a task; name one, such as T-1", t.job);
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+		return false;
+	const struct job *job = decide_find(ref.open_plan, ref.job, err);
+	if (!job)
+		return false;
+	if (job->kind != JOB_TASK)
+		return fail(err, ERR_USAGE, "%s is not a task; name one, such as T-1", ref.job);
 	if (json_bool(args, "pass", false))
-		return pass(session, &t, job, note, reply, err) &&
-		       job_ref_settle(&t, NULL, reply, err);
+		return pass(session, &ref, job, note, reply, err) &&
+		       job_ref_settle(&ref, NULL, reply, err);
 	if (text_empty(note) && job->spec->role != AS_REVIEWER)
 		return fail(err, ERR_USAGE, "give a note that says what is wrong");
-	return decide_job(t.plan_set, t.open_plan,
-			  &(struct decision_request){ session->actor, DECIDE_REJECT, t.job, note },
-			  err) &&
-	       ensure_scheduler(session, reply, err) && job_ref_settle(&t, NULL, reply, err);
+	const struct decision_request rejection = { session->actor, DECIDE_REJECT, ref.job, note };
+	if (!decide_job(ref.plan_set, ref.open_plan, &rejection, err))
+		return false;
+	return ensure_scheduler(session, reply, err) && job_ref_settle(&ref, NULL, reply, err);
 }
 
 #define ARG_SECONDS(text)                                                                          \

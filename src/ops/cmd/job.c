@@ -1,9 +1,10 @@
 /* Operations on a task's worker. */
-#include "ops/status.h"
+#include "ops/job_ref.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "ops/run_scheduler.h"
 #include "run/decisions.h"
 #include "run/overview_thread.h"
 #include "run/scheduler_lock.h"
@@ -16,19 +17,23 @@
 static bool decide(const struct session *session, const cJSON *args, enum decision decision,
 		   struct reply *reply, GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 
-	if (!job_ref_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
 
-	const struct decision_request request = { session->actor, decision, t.job,
+	const struct decision_request request = { session->actor, decision, ref.job,
 						  json_string(args, "note") };
-	const bool whole = is_plan_id(t.job) && decision != DECIDE_SAY;
-	if (!(whole ? decide_plan(t.plan_set, t.open_plan, &request, err)
-		    : decide_job(t.plan_set, t.open_plan, &request, err)))
+	const bool whole = is_plan_id(ref.job) && decision != DECIDE_SAY;
+	if (whole && !decide_plan(ref.plan_set, ref.open_plan, &request, err))
 		return false;
-	return job_ref_settle(&t, NULL, reply, err) &&
-	       (decision == DECIDE_STOP || ensure_scheduler(session, reply, err));
+	if (!whole && !decide_job(ref.plan_set, ref.open_plan, &request, err))
+		return false;
+	if (!job_ref_settle(&ref, NULL, reply, err))
+		return false;
+	if (decision == DECIDE_STOP)
+		return true;
+	return ensure_scheduler(session, reply, err);
 }
 
 static bool reject(const struct session *session, const cJSON *args, struct reply *reply,
@@ -56,28 +61,32 @@ static bool resume(const struct session *session, const cJSON *args, struct repl
 
 static bool adopt_plain_card(const struct session *session, const char *id, GError **err)
 {
-	const struct workspace *w = session->workspace;
-	g_auto(Transaction) t = { 0 };
-	const struct task *card =
-		store_begin(w->store, &t, err) ? board_require(t.board, id, err) : NULL;
+	const struct workspace *workspace = session->workspace;
+	g_auto(Transaction) transaction = { 0 };
 
-	if (!card || card->plan)
-		return card != NULL;
+	if (!store_begin(workspace->store, &transaction, err))
+		return false;
+	const struct task *card = board_require(transaction.board, id, err);
+	if (!card)
+		return false;
+	if (card->plan)
+		return true;
 	if (card->status == STATUS_DONE)
 		return fail(err, ERR_FAILED, "%s is done; move it back to To Do first", card->id);
 	g_autofree char *own = g_strdup(card->id);
 	g_autofree char *now = clock_format(clock_now());
-	g_autofree char *plan = plans_issue(w, t.board, err);
+	g_autofree char *plan = plans_issue(workspace, transaction.board, err);
 	g_autofree char *label = g_strconcat("dispatch ", own, NULL);
 	const struct origin origin = { plan, now, NULL, session_by(session) };
-	if (!plan || !plans_adopt(w, t.board, &origin, own, err))
+	if (!plan || !plans_adopt(workspace, transaction.board, &origin, own, err))
 		return false;
 
-	g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
-	plan_set_update(plan_set, t.board);
-	g_autoptr(Plan) sound = plans_read(plan_set->plans, plan, err);
-	return sound && session_commit(session, &t, label, err) &&
-	       decide_made(plan_set, &origin, err);
+	g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
+	plan_set_update(plan_set, transaction.board);
+	g_autoptr(Plan) checked = plans_read(plan_set->plans, plan, err);
+	if (!checked || !session_commit(session, &transaction, label, err))
+		return false;
+	return decide_made(plan_set, &origin, err) != NULL;
 }
 
 /* Dispatching may make a plan and start it before any job exists, so the gate is asked first. */
@@ -85,13 +94,18 @@ static bool may_dispatch(const struct session *session, const char *id, enum dec
 			 GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
-	const struct task *card = plan_set ? board_require(plan_set->plans->board, id, err) : NULL;
 	const struct open_plan *open_plan = NULL;
 
+	if (!plan_set)
+		return false;
+	const struct task *card = board_require(plan_set->plans->board, id, err);
 	if (!card)
 		return false;
-	if (card->plan && !(open_plan = plan_set_find(plan_set, card->plan, err)))
-		return false;
+	if (card->plan) {
+		open_plan = plan_set_find(plan_set, card->plan, err);
+		if (!open_plan)
+			return false;
+	}
 	return decide_allowed(plan_set, open_plan,
 			      &(struct decision_request){ session->actor, decision, card->id },
 			      err);
@@ -101,7 +115,7 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 		     GError **err)
 {
 	const char *id = json_string(args, "id");
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	g_autoptr(GError) gate = NULL;
 	const enum decision decision =
 		json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH;
@@ -110,9 +124,9 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 		return fail(err, ERR_USAGE, "dispatch takes a task; 'run %s' runs a plan", id);
 	if (session->actor == ACTOR_MODEL && !may_dispatch(session, id, decision, err))
 		return false;
-	if (!adopt_plain_card(session, id, err) || !job_ref_open(&t, session, id, err))
+	if (!adopt_plain_card(session, id, err) || !job_ref_open(&ref, session, id, err))
 		return false;
-	if (decide_approve(t.plan_set, t.open_plan, &(struct approval){ APPROVED_BY_POLICY },
+	if (decide_approve(ref.plan_set, ref.open_plan, &(struct approval){ APPROVED_BY_POLICY },
 			   &gate))
 		return decide(session, args, decision, reply, err);
 	if (error_code(gate) != ERR_WAITING) {
@@ -123,26 +137,26 @@ static bool dispatch(const struct session *session, const cJSON *args, struct re
 	if (decision == DECIDE_FORCE)
 		reply_notice(reply,
 			     "an approval does not cover --force; dispatch %s again after it",
-			     t.job);
+			     ref.job);
 	reply->status = ERR_WAITING;
-	return status_reply(session, t.open_plan->run->id, PLAN_SET_OPEN, reply, err);
+	return status_reply(session, ref.open_plan->run->id, PLAN_SET_OPEN, reply, err);
 }
 
 static bool brief(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	g_auto(InitialMessages) initial = { 0 };
 
-	if (!job_ref_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
-	g_autoptr(Overview) o = overview_new(t.plan_set);
-	const struct plan_summary *plan = overview_plan(o, t.open_plan->run->id);
-	const struct job *job = plan ? run_find(plan->run, t.job) : NULL;
+	g_autoptr(Overview) overview = overview_new(ref.plan_set);
+	const struct plan_summary *plan = overview_plan(overview, ref.open_plan->run->id);
+	const struct job *job = plan ? run_find(plan->run, ref.job) : NULL;
+	if (!job && plan && plan->problem)
+		return fail(err, ERR_FAILED, "%s has no brief: %s", ref.job, plan->problem);
 	if (!job)
-		return fail(err, ERR_FAILED, "%s has no brief%s%s", t.job,
-			    plan && plan->problem ? ": " : "",
-			    plan ? text_or(plan->problem, "") : "");
+		return fail(err, ERR_FAILED, "%s has no brief", ref.job);
 	if (job->spec->run) {
 		g_string_printf(reply->text, "%s runs this command and has no brief:\n%s\n",
 				job->id, job->spec->run);
@@ -150,11 +164,15 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 	}
 	g_autoptr(JobSnapshot) source = job_snapshot_new(plan->run, job);
 	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
-	g_autofree char *snapshot = repo ? shadow_snapshot(repo, err) : NULL;
-	g_autofree char *tree = snapshot ? brief_tree(source, repo, snapshot, err) : NULL;
-	g_autofree char *history_dir =
+	if (!repo)
+		return false;
+	g_autofree char *snapshot = shadow_snapshot(repo, err);
+	if (!snapshot)
+		return false;
+	g_autofree char *tree = brief_tree(source, repo, snapshot, err);
+	g_autofree char *conversation_path =
 		journal_conversation_path(session->workspace, plan->run->name, job);
-	if (!tree || !brief_initial_messages(source, repo, tree, history_dir, &initial, err))
+	if (!tree || !brief_initial_messages(source, repo, tree, conversation_path, &initial, err))
 		return false;
 	reply->json =
 		json_object("id", job->id, "system", initial.system, "brief", initial.brief, NULL);
@@ -162,73 +180,80 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 	return true;
 }
 
-struct printing {
+struct log_printer {
 	const struct session *session;
 	struct log_reader *reader;
 	GString *out;
 	off_t at;
-	size_t shown; /* bytes of the open line at `at` */
-	bool inside;  /* the last line printed has not been ended */
+	size_t shown; /* one more than the bytes printed of the open line at `at`; 0 for none */
+	bool line_is_open; /* the last line printed has not been ended */
 };
 
-/* Whole characters only, since the rest of an open line may still be on its way. */
-static void print_line(struct printing *p, const struct log_line *line)
+/* Prints whole characters only, since the rest of an open line may still be on its way. */
+static void print_line(struct log_printer *printer, const struct log_line *line)
 {
-	if (!p->shown && !line->continues && p->inside)
-		g_string_append_c(p->out, '\n');
-	if (!p->shown && !line->continues)
-		g_string_append(p->out, log_lead(line->kind));
+	if (!printer->shown && !line->continues && printer->line_is_open)
+		g_string_append_c(printer->out, '\n');
+	if (!printer->shown && !line->continues)
+		g_string_append(printer->out, log_lead(line->kind));
 
-	const size_t len = line->open ? text_whole(line->text.start, line->text.len)
-				      : line->text.len,
-		     from = p->shown ? p->shown - 1 : 0;
-	text_append_clean(p->out, line->text.start + MIN(from, len), len - MIN(from, len),
-			  TEXT_BLOCK);
-	p->shown = line->open ? len + 1 : 0;
-	p->at = line->open ? line->start : line->end;
-	p->inside = true;
+	size_t len = line->text.len;
+	if (line->open)
+		len = text_whole(line->text.start, len);
+	const size_t from = printer->shown ? MIN(printer->shown - 1, len) : 0;
+	text_append_clean(printer->out, line->text.start + from, len - from, TEXT_BLOCK);
+	if (line->open) {
+		printer->shown = len + 1;
+		printer->at = line->start;
+	} else {
+		printer->shown = 0;
+		printer->at = line->end;
+	}
+	printer->line_is_open = true;
 }
 
-static bool flush(struct printing *p)
+static bool flush(struct log_printer *printer)
 {
-	const struct sink *output = p->session->output;
-	const bool taken = !output || output->write(output, span_of_string(p->out));
+	const struct sink *output = printer->session->output;
+	const bool taken = !output || output->write(output, span_of_string(printer->out));
 
 	if (output)
-		g_string_truncate(p->out, 0);
-	return taken && !event_raised(p->session->cancel);
+		g_string_truncate(printer->out, 0);
+	return taken && !event_raised(printer->session->cancel);
 }
 
-static bool print_new(struct printing *p)
+static bool print_new(struct log_printer *printer)
 {
 	struct log_line line = { 0 };
 
-	log_reader_update(p->reader);
-	while (!line.open && log_line_at(p->reader, p->at, &line)) {
-		print_line(p, &line);
+	log_reader_update(printer->reader);
+	while (!line.open && log_line_at(printer->reader, printer->at, &line)) {
+		print_line(printer, &line);
 		if (!line.open && line.text.len < LOG_LINE) {
-			g_string_append_c(p->out, '\n');
-			p->inside = false;
+			g_string_append_c(printer->out, '\n');
+			printer->line_is_open = false;
 		}
-		if (p->out->len > OUTPUT_BLOCK && !flush(p))
+		if (printer->out->len > OUTPUT_BLOCK && !flush(printer))
 			return false;
 	}
-	return flush(p);
+	return flush(printer);
 }
 
-static bool may_say_more(struct job_ref *t)
+static bool may_say_more(struct job_ref *ref)
 {
-	journal_read(t->open_plan->journal);
+	journal_read(ref->open_plan->journal);
 
-	const struct job *job = run_find(t->open_plan->run, t->job);
-	return job &&
-	       (job->state == STATE_QUEUED ||
-		(job->state == STATE_RUNNING && scheduler_lock_is_held(t->plan_set->workspace)));
+	const struct job *job = run_find(ref->open_plan->run, ref->job);
+	if (!job)
+		return false;
+	if (job->state == STATE_RUNNING)
+		return scheduler_lock_is_held(ref->plan_set->workspace);
+	return job->state == STATE_QUEUED;
 }
 
-static bool has_ended(const struct job_ref *t)
+static bool has_ended(const struct job_ref *ref)
 {
-	const struct job *job = run_find(t->open_plan->run, t->job);
+	const struct job *job = run_find(ref->open_plan->run, ref->job);
 
 	return job && job->attempts && state_has_ended(job->state);
 }
@@ -236,40 +261,45 @@ static bool has_ended(const struct job_ref *t)
 static bool print_log(const struct session *session, const cJSON *args, struct reply *reply,
 		      GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	const bool follow = json_bool(args, "follow", false) && session->output;
 
-	if (!job_ref_open(&t, session, json_string(args, "id"), err))
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
-	g_autofree char *path = journal_log_path(session->workspace, t.open_plan->run->name, t.job);
+	g_autofree char *path =
+		journal_log_path(session->workspace, ref.open_plan->run->name, ref.job);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
-	g_autoptr(Watch) watch = follow ? workspace_watch(session->workspace, err) : NULL;
-	if (follow && !watch)
-		return false;
-	if (watch)
+	g_autoptr(Watch) watch = NULL;
+	if (follow) {
+		watch = workspace_watch(session->workspace, err);
+		if (!watch)
+			return false;
 		watch_add(watch, folder, name);
+	}
 
 	g_autoptr(LogReader) reader = log_reader_new(path);
-	struct printing p = { session, reader, reply->text };
+	struct log_printer printer = { session, reader, reply->text };
 	if (!session->output)
-		p.at = log_tail(reader, 4 << 20);
-	for (bool more = true; more;) {
-		more = follow && may_say_more(&t);
-		more = print_new(&p) && more;
-		struct pollfd fds[] = { { watch ? watch_fd(watch) : -1, POLLIN, 0 },
+		printer.at = log_tail(reader, 4 << 20);
+	for (;;) {
+		/* The state is read before the log, so that the job's last words are not missed. */
+		const bool more = follow && may_say_more(&ref);
+		if (!print_new(&printer) || !more)
+			break;
+		struct pollfd fds[] = { { watch_fd(watch), POLLIN, 0 },
 					{ event_fd(session->cancel), POLLIN, 0 } };
-		if (more && poll(fds, COUNT(fds), -1) > 0)
+		if (poll(fds, COUNT(fds), -1) > 0)
 			watch_drain(watch);
 	}
-	if (p.inside)
+	if (printer.line_is_open)
 		g_string_append_c(reply->text, '\n');
-	if (!p.at && !p.inside)
-		reply_notice(reply,
-			     has_ended(&t) && !file_exists(path)
-				     ? "%s has no log; those of old plans go after keepDays"
-				     : "%s has not said anything yet",
-			     t.job);
+	if (printer.at || printer.line_is_open)
+		return true;
+	if (has_ended(&ref) && !file_exists(path))
+		reply_notice(reply, "%s has no log; those of old plans go after keepDays", ref.job);
+	else
+		reply_notice(reply, "%s has not said anything yet", ref.job);
 	return true;
 }
 

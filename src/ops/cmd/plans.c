@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "base/yamltree.h"
 #include "ops/cmd/workspace.h"
+#include "ops/job_ref.h"
+#include "ops/run_scheduler.h"
 #include "ops/viewing.h"
 #include "plan/goal.h"
 #include "plan/answer_json.h"
@@ -14,26 +16,44 @@
 
 #define MAX_PLAN_FILE ((size_t)64 << 20)
 
-/* JSON, an <orchestra-plan> block in a model's answer, or YAML; a code fence may be around it. */
-static cJSON *parse_plan(const char *given, GError **err)
+/* Returns a copy of the text without the code fence around it, if it has one. */
+static char *without_fence(const char *text)
 {
-	g_autoptr(GRegex) fence = g_regex_new("\\A\\s*```\\w*|```\\s*\\z", 0, 0, NULL);
-	g_autofree char *text = g_str_has_prefix(given + strspn(given, " \n"), "```")
-					? g_regex_replace_literal(fence, given, -1, 0, "", 0, NULL)
-					: g_strdup(given);
-	struct scan scan = scan_of(span_of(text));
-	const char first = scan_peek(&scan);
-	g_autoptr(GError) not_json = NULL;
-	cJSON *plan =
-		first && strchr("{[/", first) ? json_parse_bounded(span_of(text), &not_json) : NULL;
+	if (!g_str_has_prefix(text + strspn(text, " \n"), "```"))
+		return g_strdup(text);
 
-	if (!plan && !not_json && strstr(text, "<orchestra-plan>"))
-		plan = answer_json(text, "orchestra-plan", "tasks", NULL);
+	g_autoptr(GRegex) fence = g_regex_new("\\A\\s*```\\w*|```\\s*\\z", 0, 0, NULL);
+	return g_regex_replace_literal(fence, text, -1, 0, "", 0, NULL);
+}
+
+/* Text that starts as JSON does may still be YAML. If it is neither, the error is JSON's. */
+static cJSON *parse_json_or_yaml(const char *text, char first, GError **err)
+{
+	g_autoptr(GError) not_json = NULL;
+	cJSON *plan = json_parse_bounded(span_of(text), &not_json);
+
 	if (!plan && first != '/')
-		plan = yaml_read(span_of(text), not_json ? NULL : err);
-	if (!plan && not_json)
+		plan = yaml_read(span_of(text), NULL);
+	if (!plan)
 		g_propagate_error(err, g_steal_pointer(&not_json));
 	return plan;
+}
+
+/* A plan is JSON, an <orchestra-plan> block in a model's answer, or YAML. */
+static cJSON *parse_plan(const char *given, GError **err)
+{
+	g_autofree char *text = without_fence(given);
+	struct scan scan = scan_of(span_of(text));
+	const char first = scan_peek(&scan);
+
+	if (first && strchr("{[/", first))
+		return parse_json_or_yaml(text, first, err);
+	if (strstr(text, "<orchestra-plan>")) {
+		cJSON *plan = answer_json(text, "orchestra-plan", "tasks", NULL);
+		if (plan)
+			return plan;
+	}
+	return yaml_read(span_of(text), err);
 }
 
 static bool worker_cap(const struct config *config, const cJSON *args, gint64 *cap, GError **err)
@@ -41,26 +61,41 @@ static bool worker_cap(const struct config *config, const cJSON *args, gint64 *c
 	const gint64 most = config_worker_cap(config);
 
 	*cap = json_int(args, "maxWorkers", most);
-	return (*cap >= 1 && *cap <= most) ||
-	       fail(err, ERR_USAGE, "maxWorkers must be from 1 to the configured %d", (int)most);
+	if (*cap < 1 || *cap > most)
+		return fail(err, ERR_USAGE, "maxWorkers must be from 1 to the configured %d",
+			    (int)most);
+	return true;
+}
+
+/* The plan that the arguments give as a file, a text or an object; or else the fixed plan. */
+static cJSON *draft_json(const struct config *config, const cJSON *args, gint64 cap, GError **err)
+{
+	const char *file = json_string(args, "file");
+
+	if (file) {
+		g_autofree char *text = file_read_text(file, MAX_PLAN_FILE, err);
+		if (!text)
+			return NULL;
+		return parse_plan(text, err);
+	}
+	if (json_string(args, "plan"))
+		return parse_plan(json_string(args, "plan"), err);
+	if (json_get(args, "plan"))
+		return cJSON_Duplicate(json_get(args, "plan"), true);
+	return goal_fixed_plan(json_string(args, "goal"), config, cap);
 }
 
 static struct plan *read_draft(const struct session *session, const cJSON *args, gint64 cap,
 			       GError **err)
 {
 	const struct config *config = session->workspace->config;
-	const char *file = json_string(args, "file");
-	g_autofree char *read = file ? file_read_text(file, MAX_PLAN_FILE, err) : NULL;
-	const char *text = file ? read : json_string(args, "plan");
-	g_autoptr(cJSON) raw = text   ? parse_plan(text, err)
-			       : file ? NULL
-			       : json_get(args, "plan")
-				       ? cJSON_Duplicate(json_get(args, "plan"), true)
-				       : goal_fixed_plan(json_string(args, "goal"), config, cap);
+	g_autoptr(cJSON) json = draft_json(config, args, cap, err);
 
-	return !raw			       ? NULL
-	       : session->actor == ACTOR_MODEL ? goal_model_plan(raw, config, cap, err)
-					       : plan_new(raw, err);
+	if (!json)
+		return NULL;
+	if (session->actor == ACTOR_MODEL)
+		return goal_model_plan(json, config, cap, err);
+	return plan_new(json, err);
 }
 
 static bool has_main_model(const struct worker_catalog *catalog, GError **err)
@@ -69,47 +104,59 @@ static bool has_main_model(const struct worker_catalog *catalog, GError **err)
 			      &(struct assignment){ 0 }, err);
 }
 
+static bool ask_planner(struct open_plan *open_plan, const struct origin *origin, const cJSON *args,
+			gint64 cap, GError **err)
+{
+	g_autofree char *title = text_cut(origin->goal, 120);
+	cJSON *spec = json_object("title", title, "prompt", origin->goal, NULL);
+
+	json_set_int(spec, "maxWorkers", cap);
+	json_set_copy(spec, "start", json_get(args, "start"));
+	json_set_copy(spec, "executeWrites", json_get(args, "executeWrites"));
+	return decide_ask(open_plan, origin->id, JOB_PLANNER, spec, NULL, err);
+}
+
 /* Saves `draft`, or with none asks the planner. Returns the plan's id. */
 static char *begin_plan(const struct session *session, const struct plan *draft, const cJSON *args,
 			gint64 cap, GError **err)
 {
-	const struct workspace *w = session->workspace;
-	g_auto(Transaction) t = { 0 };
+	const struct workspace *workspace = session->workspace;
+	g_auto(Transaction) transaction = { 0 };
 	g_autofree char *now = clock_format(clock_now());
-	g_autofree char *id = store_begin(w->store, &t, err) ? plans_issue(w, t.board, err) : NULL;
+	if (!store_begin(workspace->store, &transaction, err))
+		return NULL;
+	g_autofree char *id = plans_issue(workspace, transaction.board, err);
+	if (!id)
+		return NULL;
 	g_autofree char *label = g_strconcat("plan ", id, NULL);
 	const struct origin origin = { id, now, json_string(args, "goal"), session_by(session) };
 
-	if (!id || (draft && !(plans_save(w, t.board, &origin, draft, err) &&
-			       session_commit(session, &t, label, err))))
+	if (draft && !plans_save(workspace, transaction.board, &origin, draft, err))
 		return NULL;
-	g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
-	plan_set_update(plan_set, t.board);
-	transaction_clear(&t);
+	if (draft && !session_commit(session, &transaction, label, err))
+		return NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
+	plan_set_update(plan_set, transaction.board);
+	transaction_clear(&transaction);
 	struct open_plan *open_plan = decide_made(plan_set, &origin, err);
-	if (!open_plan || draft)
-		return open_plan ? g_steal_pointer(&id) : NULL;
-
-	g_autofree char *title = text_cut(origin.goal, 120);
-	cJSON *spec = json_object("title", title, "prompt", origin.goal, NULL);
-	json_set_int(spec, "maxWorkers", cap);
-	json_set_copy(spec, "start", json_get(args, "start"));
-	json_set_copy(spec, "executeWrites", json_get(args, "executeWrites"));
-	return decide_ask(open_plan, id, JOB_PLANNER, spec, NULL, err) ? g_steal_pointer(&id)
-								       : NULL;
+	if (!open_plan)
+		return NULL;
+	if (!draft && !ask_planner(open_plan, &origin, args, cap, err))
+		return NULL;
+	return g_steal_pointer(&id);
 }
 
 /* Starts a plan that needs no person; for one that does, the notice says why it waits. */
 static bool start_plan(const struct session *session, const char *id, enum consent consent,
 		       struct reply *reply, GError **err)
 {
-	g_auto(JobRef) target = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	if (!job_ref_open(&target, session, id, err))
+	if (!job_ref_open(&ref, session, id, err))
 		return false;
-	if (!target.open_plan->rev ||
-	    decide_approve(target.plan_set, target.open_plan,
+	if (!ref.open_plan->rev ||
+	    decide_approve(ref.plan_set, ref.open_plan,
 			   &(struct approval){ APPROVED_BY_POLICY, consent }, &error))
 		return true;
 	if (error_code(error) == ERR_WAITING) {
@@ -133,15 +180,17 @@ static char *make_plan(const struct session *session, const cJSON *args, struct 
 		return NULL;
 	if (!given && text_empty(json_string(args, "goal")))
 		return fail_null(err, ERR_USAGE, "give a goal, or a plan with --file");
-	*planned = !given && !json_bool(args, "noModel", false) &&
-		   (catalog->endpoints->len || session->actor == ACTOR_MODEL);
-	if (*planned && session->actor != ACTOR_MODEL && !has_main_model(catalog, err))
+	const bool by_model = session->actor == ACTOR_MODEL;
+	const bool wants_planner = !given && !json_bool(args, "noModel", false);
+	*planned = wants_planner && (catalog->endpoints->len || by_model);
+	if (*planned && !by_model && !has_main_model(catalog, err))
 		return NULL;
-	if (!*planned && !given && !catalog->endpoints->len && !json_bool(args, "noModel", false))
+	if (wants_planner && !*planned)
 		reply_notice(reply, "no model is set up, so this is the fixed read-only plan; see "
 				    "'dshboard setup'");
-	if (!*planned && !((draft = read_draft(session, args, cap, err)) &&
-			   catalog_check(catalog, draft, err))) {
+	if (!*planned)
+		draft = read_draft(session, args, cap, err);
+	if (!*planned && (!draft || !catalog_check(catalog, draft, err))) {
 		g_prefix_error(err,
 			       "%s is refused: ", text_or(json_string(args, "file"), "the plan"));
 		return NULL;
@@ -155,19 +204,25 @@ static char *make_plan(const struct session *session, const cJSON *args, struct 
 	return g_steal_pointer(&id);
 }
 
-static bool check_planner(const struct reply *reply, GError **err)
+/* Fails if the plan has no tasks because its planner has ended, or cannot start. */
+static bool check_planner(const struct work_status *status, GError **err)
 {
-	const cJSON *planner = cJSON_GetArrayItem(json_get(reply->json, "aides"), 0);
-	const char *state = json_string(planner, "state"),
-		   *raw = json_string(json_get(planner, "report"), "summary");
+	const struct run *run = status->plan->run;
 
-	if (cJSON_GetArraySize(json_get(reply->json, "tasks")) || !planner ||
-	    text_is(state, "running") || (text_is(state, "queued") && !json_get(planner, "reason")))
+	if (run->tasks || !run->jobs->len)
 		return true;
-	return fail(err, text_is(state, "failed") ? ERR_FAILED : ERR_WAITING,
-		    "%s was not planned: %s%s%s", json_string(reply->json, "id"),
-		    text_or(json_string(planner, "reason"), state),
-		    raw ? "\nThe model's answer was:\n" : "", text_or(raw, ""));
+	const struct job *planner = run_job(run, 0);
+	g_autofree char *reason = overview_reason(status->overview, status->plan, planner);
+	if (planner->state == STATE_RUNNING || (planner->state == STATE_QUEUED && !reason))
+		return true;
+
+	const enum error_code code = planner->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING;
+	const char *why = text_or(reason, state_names[planner->state]);
+	const struct report *report = job_report(planner);
+	if (!report || !report->summary)
+		return fail(err, code, "%s was not planned: %s", run->id, why);
+	return fail(err, code, "%s was not planned: %s\nThe model's answer was:\n%s", run->id, why,
+		    report->summary);
 }
 
 static bool plan(const struct session *session, const cJSON *args, struct reply *reply,
@@ -177,11 +232,16 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	g_autofree char *id = make_plan(session, args, reply, &planned, err);
 	const bool waits = !session->id && session->actor != ACTOR_MODEL;
 
-	if (!id ||
-	    ((planned || json_bool(args, "start", false)) &&
-	     !run_or_hand_over(session, id, reply, err)) ||
-	    !status_reply(session, id, PLAN_SET_OPEN, reply, err) ||
-	    (waits && !check_planner(reply, err)))
+	if (!id)
+		return false;
+	const bool has_work = planned || json_bool(args, "start", false);
+	if (has_work && !run_or_hand_over(session, id, reply, err))
+		return false;
+	g_auto(WorkStatus) status = { 0 };
+	if (!status_read(&status, session, id, err))
+		return false;
+	status_show_plan(&status, session, reply);
+	if (waits && !check_planner(&status, err))
 		return false;
 	if (waits && session->actor == ACTOR_PERSON)
 		g_string_append(reply->notice, reply->text->str);
@@ -189,74 +249,76 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	return true;
 }
 
-static bool allow_parallel(const struct session *session, struct job_ref *target, const cJSON *args,
+static bool allow_parallel(const struct session *session, struct job_ref *ref, const cJSON *args,
 			   const char *shown, GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
 
-	if (!store_begin(session->workspace->store, &t, err))
+	if (!store_begin(session->workspace->store, &transaction, err))
 		return false;
-	g_autoptr(BoardPlans) before = plans_new(t.board);
-	g_autofree char *rev = plans_rev(before, target->job);
-	if (!rev || !text_is(rev, shown ? shown : target->open_plan->rev))
+	g_autoptr(BoardPlans) before = plans_new(transaction.board);
+	g_autofree char *rev = plans_rev(before, ref->job);
+	if (!rev || !text_is(rev, shown ? shown : ref->open_plan->rev))
 		return fail(err, ERR_CONFLICT,
 			    "%s has changed since it was shown; 'status %s' shows it again",
-			    target->job, target->job);
+			    ref->job, ref->job);
 	json_set_bool(fields, "parallelWrites", json_bool(args, "parallel", false));
-	plans_change_entry(t.board, target->job, fields);
-	if (!store_commit(&t, NULL, err))
+	plans_change_entry(transaction.board, ref->job, fields);
+	if (!store_commit(&transaction, NULL, err))
 		return false;
-	plan_set_update(target->plan_set, t.board);
+	plan_set_update(ref->plan_set, transaction.board);
 	return true;
 }
 
-static bool open_named_plan(struct job_ref *target, const struct session *session,
-			    const cJSON *args, GError **err)
+static bool open_named_plan(struct job_ref *ref, const struct session *session, const cJSON *args,
+			    GError **err)
 {
 	g_autofree char *id = id_normal(json_string(args, "id"), 'P');
 
 	if (!is_plan_id(id))
 		return fail(err, ERR_USAGE, "'%s' is not a plan's id, such as P-1", id);
-	return job_ref_open(target, session, id, err);
+	return job_ref_open(ref, session, id, err);
 }
 
 static bool approve(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err)
 {
-	g_auto(JobRef) target = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	g_autoptr(cJSON) preparation = cJSON_CreateObject();
 	const bool reshapes = json_get(args, "parallel");
 
 	json_set_copy(preparation, "setup", json_get(args, "setup"));
 	json_set_copy(preparation, "copyIgnored", json_get(args, "copyIgnored"));
-	if (!open_named_plan(&target, session, args, err))
+	if (!open_named_plan(&ref, session, args, err))
 		return false;
 
 	/* Without a rev, the approval is of what this caller was last shown. */
-	const struct viewing viewing = viewing_of(session, target.open_plan->run, target.job);
+	const struct viewing viewing = viewing_of(session, ref.open_plan->run, ref.job);
 	g_autofree char *last_shown = shown_rev(&viewing);
 	const char *shown = text_or(json_string(args, "rev"), last_shown);
 	const struct approval approval = { APPROVED_BY_PERSON, .rev = reshapes ? NULL : shown,
 					   .preparation = preparation->child ? preparation : NULL };
-	if (reshapes && !allow_parallel(session, &target, args, shown, err))
+	if (reshapes && !allow_parallel(session, &ref, args, shown, err))
 		return false;
-	if (!decide_approve(target.plan_set, target.open_plan, &approval, err))
+	if (!decide_approve(ref.plan_set, ref.open_plan, &approval, err))
 		return false;
-	viewing_note(session, target.open_plan->run, target.job, target.open_plan->rev);
-	const char *setup = target.open_plan->run->approval->copy_setup.command;
+	viewing_note(session, ref.open_plan->run, ref.job, ref.open_plan->rev);
+	const char *setup = ref.open_plan->run->approval->copy_setup.command;
 	if (setup)
 		reply_notice(reply, "work copies first run, with the network: %s", setup);
 	return ensure_scheduler(session, reply, err) &&
-	       status_reply(session, target.job, PLAN_SET_OPEN, reply, err);
+	       status_reply(session, ref.job, PLAN_SET_OPEN, reply, err);
 }
 
-/* Only what was made here: a plan that came with a clone has to be named. */
+/* Starts only the plans that were made here. A plan that came with a clone has to be named. */
 static bool start_saved(const struct session *session, struct reply *reply, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_OPEN, err);
 
-	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++) {
+	if (!plan_set)
+		return false;
+	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
 		g_autoptr(GError) error = NULL;
 		const struct journal_header *made = open_plan->run->made;
@@ -264,18 +326,20 @@ static bool start_saved(const struct session *session, struct reply *reply, GErr
 		    !start_plan(session, open_plan->run->id, CONSENT_USUAL, reply, &error))
 			reply_notice(reply, "%s", error->message);
 	}
-	return plan_set != NULL;
+	return true;
 }
 
-static char **open_plan_ids(const struct workspace *w, GError **err)
+static char **open_plan_ids(const struct workspace *workspace, GError **err)
 {
-	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_OPEN, err);
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_OPEN, err);
 	g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
 
-	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++)
+	if (!plan_set)
+		return NULL;
+	for (guint i = 0; i < plan_set->open_plans->len; i++)
 		if (plan_set_at(plan_set, i)->rev)
 			g_strv_builder_add(ids, plan_set_at(plan_set, i)->run->id);
-	return plan_set ? g_strv_builder_end(ids) : NULL;
+	return g_strv_builder_end(ids);
 }
 
 static bool run_all(const struct session *session, const cJSON *args, struct reply *reply,
@@ -284,14 +348,22 @@ static bool run_all(const struct session *session, const cJSON *args, struct rep
 	if (!json_bool(args, "started", false) && !start_saved(session, reply, err))
 		return false;
 
-	/* Those that finish are closed by the end. */
+	/* The ids are taken first, because a plan that finishes is no longer open afterwards. */
 	g_auto(GStrv) ids = open_plan_ids(session->workspace, err);
 	if (!ids || !run_or_hand_over(session, NULL, reply, err))
 		return false;
 	g_autoptr(cJSON) all = cJSON_CreateArray();
-	for (char **id = ids; *id; id++)
-		if (status_reply(session, *id, PLAN_SET_OPEN, reply, NULL))
-			cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
+	for (char **id = ids; *id; id++) {
+		g_auto(WorkStatus) status = { 0 };
+		if (!status_read(&status, session, *id, NULL))
+			continue;
+		status_show_plan(&status, session, reply);
+		cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
+		/* A failure outweighs a wait, and a wait outweighs success. */
+		const int code = status_exit_code(&status);
+		if (code && reply->status != ERR_FAILED)
+			reply->status = code;
+	}
 	if (!all->child)
 		reply_notice(reply, "there is nothing to run; 'dshboard plan GOAL' makes a plan");
 	reply->json = g_steal_pointer(&all);
@@ -309,37 +381,49 @@ static bool run_one(const struct session *session, const cJSON *args, struct rep
 	if (json_get(args, "goal")) {
 		id = make_plan(session, request, reply, &planned, err);
 	} else {
-		g_auto(JobRef) target = { 0 };
-		if (open_named_plan(&target, session, args, err) &&
-		    start_plan(session, target.job, CONSENT_USUAL, reply, err))
-			id = g_strdup(target.job);
+		g_auto(JobRef) ref = { 0 };
+		if (open_named_plan(&ref, session, args, err) &&
+		    start_plan(session, ref.job, CONSENT_USUAL, reply, err))
+			id = g_strdup(ref.job);
 	}
-	if (!id || !run_or_hand_over(session, id, reply, err) ||
-	    (planned && !start_plan(session, id, CONSENT_USUAL, reply, err)))
+	if (!id || !run_or_hand_over(session, id, reply, err))
 		return false;
-	return status_reply(session, id, PLAN_SET_OPEN, reply, err) &&
-	       (session->id || check_planner(reply, err));
+	if (planned && !start_plan(session, id, CONSENT_USUAL, reply, err))
+		return false;
+	g_auto(WorkStatus) status = { 0 };
+	if (!status_read(&status, session, id, err))
+		return false;
+	status_show_plan(&status, session, reply);
+	reply->status = status_exit_code(&status);
+	/* An interface does not wait for the planner, so it has no outcome to check yet. */
+	if (session->id)
+		return true;
+	return check_planner(&status, err);
 }
 
 static bool run(const struct session *caller, const cJSON *args, struct reply *reply, GError **err)
 {
 	struct session session = *caller;
-	const bool one = json_get(args, "id") || json_get(args, "goal");
+	const bool names_plan = json_get(args, "id") || json_get(args, "goal");
 
 	if (json_get(args, "id") && json_get(args, "goal"))
 		return fail(err, ERR_USAGE, "give a plan or a goal, not both");
 	if (json_bool(args, "quiet", false))
 		session.progress = NULL;
-	if (!(one ? run_one : run_all)(&session, args, reply, err))
+	if (names_plan && !run_one(&session, args, reply, err))
 		return false;
-	reply->status = session.id ? 0 : status_exit_code(reply);
+	if (!names_plan && !run_all(&session, args, reply, err))
+		return false;
+	/* An interface has only started the work, so unfinished work is no failure. */
+	if (session.id)
+		reply->status = 0;
 	if (json_bool(args, "quiet", false))
 		g_string_truncate(reply->text, 0);
 	return true;
 }
 
-static bool status(const struct session *session, const cJSON *args, struct reply *reply,
-		   GError **err)
+static bool show_status(const struct session *session, const cJSON *args, struct reply *reply,
+			GError **err)
 {
 	const char *id = json_string(args, "id");
 
@@ -347,7 +431,7 @@ static bool status(const struct session *session, const cJSON *args, struct repl
 		return false;
 	if (!reply->text->len)
 		reply_notice(reply, "there are no plans; 'dshboard plan GOAL' makes one");
-	upkeep_offer_adoption(session->workspace, reply);
+	workspace_offer_adoption(session->workspace, reply);
 	return true;
 }
 
@@ -356,13 +440,16 @@ static bool inbox(const struct session *session, const cJSON *args, struct reply
 {
 	static const char *const kinds[] = { "plan", "result", "stuck" };
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_WAITING, err);
-	g_autoptr(Overview) o = plan_set ? overview_new(plan_set) : NULL;
-
 	(void)args;
+	if (!plan_set)
+		return false;
+
+	g_autoptr(Overview) overview = overview_new(plan_set);
 	reply->json = cJSON_CreateArray();
-	for (guint i = 0; o && i < o->inbox->len; i++) {
-		const struct inbox_item *item = &g_array_index(o->inbox, struct inbox_item, i);
-		g_autofree char *text = inbox_describe(o, item);
+	for (guint i = 0; i < overview->inbox->len; i++) {
+		const struct inbox_item *item =
+			&g_array_index(overview->inbox, struct inbox_item, i);
+		g_autofree char *text = inbox_describe(overview, item);
 		g_autofree char *line = text_clean(text, TEXT_LINE);
 		cJSON *json = json_object("id", inbox_id(item), "kind", kinds[item->kind], "plan",
 					  item->plan->run->id, "text", text, NULL);
@@ -370,8 +457,8 @@ static bool inbox(const struct session *session, const cJSON *args, struct reply
 		cJSON_AddItemToArray(reply->json, json);
 		g_string_append_printf(reply->text, "%s\n", line);
 	}
-	upkeep_offer_adoption(session->workspace, reply);
-	return o != NULL;
+	workspace_offer_adoption(session->workspace, reply);
+	return true;
 }
 
 #define ARG_PLAN(place)                                                                            \
@@ -412,7 +499,7 @@ const struct op plan_ops[] = {
 		 .help = "Print no progress and no result" }),
 	  .min_actor = ACTOR_SCRIPT, .run = run },
 	{ "status", NULL, "Show how a plan stands, or list all plans", ARGS(ARG_PLAN(ARG_OPTIONAL)),
-	  .run = status },
+	  .run = show_status },
 	{ "inbox", NULL, "List what needs a person, by how much it unblocks", .run = inbox },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 /* Operations on the history of changes. */
 #include "ops/status.h"
 
+#include "ops/run_scheduler.h"
 #include "review/undo.h"
 
 static const struct wording {

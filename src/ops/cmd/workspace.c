@@ -112,7 +112,7 @@ char *workspace_adoption_offer(const struct workspace *workspace)
 		folder);
 }
 
-void upkeep_offer_adoption(const struct workspace *workspace, struct reply *reply)
+void workspace_offer_adoption(const struct workspace *workspace, struct reply *reply)
 {
 	g_autofree char *offer = workspace_adoption_offer(workspace);
 

@@ -4,6 +4,6 @@
 #include "ops/ops.h"
 
 /* Adds a notice that names `adopt`, if the plans on the board have their journals elsewhere. */
-void upkeep_offer_adoption(const struct workspace *workspace, struct reply *reply);
+void workspace_offer_adoption(const struct workspace *workspace, struct reply *reply);
 /* That notice, or NULL; the caller frees. */
 char *workspace_adoption_offer(const struct workspace *workspace);

@@ -1,0 +1,23 @@
+/* The job or plan that an operation is about, found by the id that its caller gave. */
+#pragma once
+
+#include "ops/status.h"
+
+struct work_status;
+
+struct job_ref {
+	struct plan_set *plan_set;
+	struct open_plan *open_plan;
+	char *job; /* the plan's id, if a plan was named */
+};
+
+bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err);
+void job_ref_clear(struct job_ref *ref);
+AUTOCLEAR(JobRef, job_ref, job_ref_clear)
+
+/* Brings the cards up to date with the journal, and then reads how the job or plan stands. */
+bool job_ref_status(struct job_ref *ref, const struct author *author, struct work_status *status,
+		    GError **err);
+/* The same, with the status as the reply. It is called after a decision. */
+bool job_ref_settle(struct job_ref *ref, const struct author *author, struct reply *reply,
+		    GError **err);
