@@ -6,49 +6,49 @@
 
 #define METER_STEP 512 /* tokens between records in mid-stream, so that a crash forgets few */
 
-static struct attempt *enter(struct worker_context *work)
+static struct attempt *lock_attempt(struct worker_context *work)
 {
-	struct attempt *a = (struct attempt *)work;
+	struct attempt *attempt = (struct attempt *)work;
 
-	pthread_mutex_lock(&a->scheduler->mutex);
-	return a;
+	pthread_mutex_lock(&attempt->scheduler->mutex);
+	return attempt;
 }
 
-static void leave(const struct attempt *a)
+static void unlock_attempt(const struct attempt *attempt)
 {
-	pthread_mutex_unlock(&a->scheduler->mutex);
+	pthread_mutex_unlock(&attempt->scheduler->mutex);
 }
 
-/* As enter(), once `standing` holds all that is in the journal now. */
-static struct attempt *enter_informed(struct worker_context *work)
+/* As lock_attempt(), once `standing` holds all that is in the journal now. */
+static struct attempt *lock_updated_attempt(struct worker_context *work)
 {
 	const off_t size = journal_size(work->workspace, ((struct attempt *)work)->journal);
-	struct attempt *a = enter(work);
-	struct scheduler *scheduler = a->scheduler;
+	struct attempt *attempt = lock_attempt(work);
+	struct scheduler *scheduler = attempt->scheduler;
 	const guint64 next_reading = scheduler->readings_begun + 1;
 
-	if (a->standing.offset == size)
-		return a;
+	if (attempt->standing.offset == size)
+		return attempt;
 	event_raise(&scheduler->wake);
-	while (scheduler->readings_done < next_reading && !event_raised(&a->cancel))
+	while (scheduler->readings_done < next_reading && !event_raised(&attempt->cancel))
 		pthread_cond_wait(&scheduler->granted, &scheduler->mutex);
-	return a;
+	return attempt;
 }
 
-static struct lanes *lanes_of(const struct attempt *a)
+static struct lanes *lanes_of(const struct attempt *attempt)
 {
-	return &a->scheduler->capacity.endpoints[a->endpoint];
+	return &attempt->scheduler->capacity.endpoints[attempt->endpoint];
 }
 
-void attempt_release_lane(struct attempt *a)
+void attempt_release_lane(struct attempt *attempt)
 {
-	if (a->has_lane)
-		lanes_release(lanes_of(a), a->request.lane);
-	a->has_lane = a->wants_lane = a->reserved = false;
-	event_raise(&a->scheduler->wake);
+	if (attempt->has_lane)
+		lanes_release(lanes_of(attempt), attempt->request.lane);
+	attempt->has_lane = attempt->wants_lane = attempt->reserved = false;
+	event_raise(&attempt->scheduler->wake);
 }
 
-static void lower(gint64 *limit, gint64 to)
+static void lower_limit(gint64 *limit, gint64 to)
 {
 	if (to > 0)
 		*limit = MIN(*limit, to);
@@ -56,24 +56,24 @@ static void lower(gint64 *limit, gint64 to)
 
 static struct limits hook_limits(struct worker_context *work, struct http *http)
 {
-	struct attempt *a = (struct attempt *)work;
-	struct scheduler *scheduler = a->scheduler;
+	struct attempt *attempt = (struct attempt *)work;
+	struct scheduler *scheduler = attempt->scheduler;
 
 	pthread_mutex_lock(&scheduler->probe_mutex);
-	const struct server_capacity said =
-		!http || scheduler->probed >> a->endpoint & 1
-			? (struct server_capacity){ 0 }
-			: probe_server(http, work->endpoint, work->cancel);
+	const bool was_probed = scheduler->probed >> attempt->endpoint & 1;
+	struct server_capacity said = { 0 };
+	if (http && !was_probed)
+		said = probe_server(http, work->endpoint, work->cancel);
 	if (http && !said.down && !event_raised(work->cancel))
-		scheduler->probed |= 1ULL << a->endpoint;
+		scheduler->probed |= 1ULL << attempt->endpoint;
 
-	struct limits *limits = &lanes_of(enter(work))->limits;
-	lower(&limits->max_active_generations, said.streams);
-	lower(&limits->hard_context, said.context);
-	lower(&limits->total_context, said.streams * said.context);
+	struct limits *limits = &lanes_of(lock_attempt(work))->limits;
+	lower_limit(&limits->max_active_generations, said.streams);
+	lower_limit(&limits->hard_context, said.context);
+	lower_limit(&limits->total_context, said.streams * said.context);
 	const struct limits now = *limits;
-	a->budget = budget_of(work->spec, work->budget, limits).total;
-	leave(a);
+	attempt->budget = budget_of(work->spec, work->budget, limits).total;
+	unlock_attempt(attempt);
 	pthread_mutex_unlock(&scheduler->probe_mutex);
 	return now;
 }
@@ -81,77 +81,79 @@ static struct limits hook_limits(struct worker_context *work, struct http *http)
 static void hook_lower_limits(struct worker_context *work, gint64 hard_context,
 			      gint64 total_context)
 {
-	const struct attempt *a = enter(work);
+	const struct attempt *attempt = lock_attempt(work);
 
-	lower(&lanes_of(a)->limits.hard_context, hard_context);
-	lower(&lanes_of(a)->limits.total_context, total_context);
-	leave(a);
+	lower_limit(&lanes_of(attempt)->limits.hard_context, hard_context);
+	lower_limit(&lanes_of(attempt)->limits.total_context, total_context);
+	unlock_attempt(attempt);
 }
 
 /* The lane that it was started with was sized by a guess; it stays if the real request fits. */
-static bool keep_reserved(struct attempt *a)
+static bool keep_reserved(struct attempt *attempt)
 {
-	struct capacity *capacity = &a->scheduler->capacity;
+	struct capacity *capacity = &attempt->scheduler->capacity;
 	g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
-	g_ptr_array_add(alone, &a->request);
+	g_ptr_array_add(alone, &attempt->request);
 	return admit(alone, capacity, clock_ticks()) != NULL;
 }
 
 static bool hook_take_lane(struct worker_context *work, gint64 tier, gint64 cost)
 {
-	struct attempt *a = enter(work);
-	const bool reserved = a->reserved;
+	struct attempt *attempt = lock_attempt(work);
+	const bool reserved = attempt->reserved;
 
-	attempt_release_lane(a);
-	a->job.priority = a->standing.job.priority;
-	a->request =
-		ready_request(a->request.run, &a->job, reserved ? a->request.since : clock_ticks());
-	a->request.needs_slot = false;
-	a->request.pool = 1ULL << a->endpoint;
-	a->request.tier = tier;
-	a->request.cost = a->context = cost;
-	a->has_lane = reserved && keep_reserved(a);
-	a->wants_lane = !a->has_lane;
-	while (!a->has_lane && !event_raised(&a->cancel))
-		pthread_cond_wait(&a->scheduler->granted, &a->scheduler->mutex);
+	attempt_release_lane(attempt);
+	attempt->job.priority = attempt->standing.job.priority;
+	attempt->request = ready_request(attempt->request.run, &attempt->job,
+					 reserved ? attempt->request.since : clock_ticks());
+	attempt->request.needs_slot = false;
+	attempt->request.pool = 1ULL << attempt->endpoint;
+	attempt->request.tier = tier;
+	attempt->request.cost = attempt->context = cost;
+	attempt->has_lane = reserved && keep_reserved(attempt);
+	attempt->wants_lane = !attempt->has_lane;
+	while (!attempt->has_lane && !event_raised(&attempt->cancel))
+		pthread_cond_wait(&attempt->scheduler->granted, &attempt->scheduler->mutex);
 
-	const bool got = !event_raised(&a->cancel);
+	const bool got = !event_raised(&attempt->cancel);
 	if (!got)
-		attempt_release_lane(a);
-	leave(a);
+		attempt_release_lane(attempt);
+	unlock_attempt(attempt);
 	return got;
 }
 
 static void hook_give_lane(struct worker_context *work, gint64 pause)
 {
-	struct attempt *a = enter(work);
+	struct attempt *attempt = lock_attempt(work);
 
 	if (pause)
-		lanes_of(a)->paused_until = MAX(lanes_of(a)->paused_until, clock_ticks() + pause);
-	attempt_release_lane(a);
-	leave(a);
+		lanes_of(attempt)->paused_until =
+			MAX(lanes_of(attempt)->paused_until, clock_ticks() + pause);
+	attempt_release_lane(attempt);
+	unlock_attempt(attempt);
 }
 
 /* What it has spent beyond what its plan's allowance was last counted with. */
-static gint64 uncounted_tokens(const struct attempt *a)
+static gint64 uncounted_tokens(const struct attempt *attempt)
 {
-	const gint64 counted = usage_tokens(&a->standing.job.usage) - usage_tokens(&a->job.usage);
+	const gint64 counted =
+		usage_tokens(&attempt->standing.job.usage) - usage_tokens(&attempt->job.usage);
 
-	return a->earlier_tokens + usage_tokens(&a->spent) - counted;
+	return attempt->earlier_tokens + usage_tokens(&attempt->spent) - counted;
 }
 
 static gint64 hook_allowance(struct worker_context *work)
 {
-	const struct attempt *a = enter(work);
-	gint64 left = a->standing.allowance;
+	const struct attempt *attempt = lock_attempt(work);
+	gint64 left = attempt->standing.allowance;
 
-	for (guint i = 0; i < a->scheduler->attempts->len; i++) {
-		const struct attempt *other = a->scheduler->attempts->pdata[i];
-		if (other->open_plan == a->open_plan)
+	for (guint i = 0; i < attempt->scheduler->attempts->len; i++) {
+		const struct attempt *other = attempt->scheduler->attempts->pdata[i];
+		if (other->open_plan == attempt->open_plan)
 			left -= uncounted_tokens(other);
 	}
-	leave(a);
+	unlock_attempt(attempt);
 	return left;
 }
 
@@ -159,66 +161,76 @@ static gint64 hook_allowance(struct worker_context *work)
  * Records hold differences, so the server's final count corrects the estimates before it. For the
  * same reason an estimate can be left out when the journal is locked, and the stream goes on.
  */
-static bool record_usage(struct attempt *a, const struct usage *usage, bool final)
+static bool record_usage(struct attempt *attempt, const struct usage *usage, bool final)
 {
 	const struct usage difference = {
-		.prompt = usage->prompt - a->recorded.prompt,
-		.cached = usage->cached - a->recorded.cached,
-		.output = usage->output - a->recorded.output,
-		.cost = usage->cost - a->recorded.cost,
+		.prompt = usage->prompt - attempt->recorded.prompt,
+		.cached = usage->cached - attempt->recorded.cached,
+		.output = usage->output - attempt->recorded.output,
+		.cost = usage->cost - attempt->recorded.cost,
 		.estimated = final && usage->estimated,
 	};
 	const struct record record = { RECORD_USAGE, .usage = difference };
 
 	if (final)
-		return attempt_record(a, &record);
-	return attempt_post(a, &record, a->metering ? 0 : JOURNAL_PATIENCE_MS) == JOURNAL_DONE;
+		return attempt_record(attempt, &record);
+	return attempt_post(attempt, &record, attempt->metering ? 0 : JOURNAL_PATIENCE_MS) ==
+	       JOURNAL_DONE;
 }
 
 static void hook_spend(struct worker_context *work, const struct usage *usage, bool final)
 {
-	struct attempt *a = enter(work);
+	struct attempt *attempt = lock_attempt(work);
 
-	a->spent = *usage;
-	const gint64 unrecorded = usage_tokens(usage) - usage_tokens(&a->recorded);
-	leave(a);
+	attempt->spent = *usage;
+	const gint64 unrecorded = usage_tokens(usage) - usage_tokens(&attempt->recorded);
+	unlock_attempt(attempt);
 
-	const bool due = final || !a->metering || unrecorded >= METER_STEP;
-	const bool recorded = due && record_usage(a, usage, final);
-	a->metering = !final;
+	const bool due = final || !attempt->metering || unrecorded >= METER_STEP;
+	const bool recorded = due && record_usage(attempt, usage, final);
+	attempt->metering = !final;
 
-	enter(work);
+	lock_attempt(work);
 	if (recorded)
-		a->recorded = *usage;
+		attempt->recorded = *usage;
 	if (final) {
-		a->earlier_tokens += usage_tokens(usage);
-		a->spent = a->recorded = (struct usage){ 0 };
+		attempt->earlier_tokens += usage_tokens(usage);
+		attempt->spent = attempt->recorded = (struct usage){ 0 };
 	}
-	leave(a);
-	if (!event_raised(&a->scheduler->news))
-		event_raise(&a->scheduler->news);
+	unlock_attempt(attempt);
+	if (!event_raised(&attempt->scheduler->news))
+		event_raise(&attempt->scheduler->news);
+}
+
+/* The list of notes starts with the newest. */
+static const char *oldest_unheard_note(const struct job *job)
+{
+	const struct note_list *note = job->notes;
+
+	for (int back = job->said - job->heard; note && back > 1; back--)
+		note = note->earlier;
+	return note ? note->text : NULL;
 }
 
 static char *hook_next_note(struct worker_context *work)
 {
-	struct attempt *a = enter_informed(work);
-	const struct job *job = &a->standing.job;
-	const bool unheard = job->heard < job->said && !event_raised(&a->cancel);
-	const struct note_list *note = unheard ? job->notes : NULL;
+	struct attempt *attempt = lock_updated_attempt(work);
+	const struct job *job = &attempt->standing.job;
+	const bool unheard = job->heard < job->said && !event_raised(&attempt->cancel);
+	char *text = NULL;
 
-	for (int back = job->said - job->heard; note && back > 1; back--)
-		note = note->earlier;
-	a->notes_read = job->heard + 1;
-	char *text = note ? g_strdup(note->text) : NULL;
-	leave(a);
+	if (unheard)
+		text = g_strdup(oldest_unheard_note(job));
+	attempt->notes_read = job->heard + 1;
+	unlock_attempt(attempt);
 	return text;
 }
 
 static void hook_heard(struct worker_context *work)
 {
-	struct attempt *a = (struct attempt *)work;
+	struct attempt *attempt = (struct attempt *)work;
 
-	attempt_record(a, &(struct record){ RECORD_HEARD, .heard = a->notes_read });
+	attempt_record(attempt, &(struct record){ RECORD_HEARD, .heard = attempt->notes_read });
 }
 
 /* What was said before the question is no answer to it, and stays for the worker's next turn. */
@@ -227,35 +239,44 @@ static char *hook_ask(struct worker_context *work, const char *question)
 	attempt_record((struct attempt *)work,
 		       &(struct record){ RECORD_QUESTION, .text = question });
 
-	const struct attempt *a = enter_informed(work);
-	while (a->standing.job.question && !event_raised(&a->cancel))
-		pthread_cond_wait(&a->scheduler->granted, &a->scheduler->mutex);
+	const struct attempt *attempt = lock_updated_attempt(work);
+	while (attempt->standing.job.question && !event_raised(&attempt->cancel))
+		pthread_cond_wait(&attempt->scheduler->granted, &attempt->scheduler->mutex);
 
-	char *answer = event_raised(&a->cancel) ? NULL : g_strdup(a->standing.job.answer);
-	leave(a);
+	char *answer =
+		event_raised(&attempt->cancel) ? NULL : g_strdup(attempt->standing.job.answer);
+	unlock_attempt(attempt);
 	return answer;
 }
 
 static void hook_activity(struct worker_context *work, const char *text)
 {
-	struct attempt *a = enter(work);
+	struct attempt *attempt = lock_attempt(work);
 
-	text_take(&a->activity, text_cut(text, 200));
-	event_raise(&a->scheduler->news);
-	leave(a);
+	text_take(&attempt->activity, text_cut(text, 200));
+	event_raise(&attempt->scheduler->news);
+	unlock_attempt(attempt);
 }
 
 static void hook_waiting(struct worker_context *work, const char *reason)
 {
-	struct attempt *a = enter(work);
+	struct attempt *attempt = lock_attempt(work);
 
-	text_take(&a->waiting, g_strdup(reason));
-	event_raise(&a->scheduler->news);
-	leave(a);
+	text_take(&attempt->waiting, g_strdup(reason));
+	event_raise(&attempt->scheduler->news);
+	unlock_attempt(attempt);
 }
 
 const struct worker_hooks attempt_hooks = {
-	hook_limits,	hook_lower_limits, hook_take_lane, hook_give_lane,
-	hook_allowance, hook_spend,	   hook_next_note, hook_heard,
-	hook_ask,	hook_activity,	   hook_waiting,
+	.limits = hook_limits,
+	.lower_limits = hook_lower_limits,
+	.take_lane = hook_take_lane,
+	.give_lane = hook_give_lane,
+	.allowance = hook_allowance,
+	.spend = hook_spend,
+	.next_note = hook_next_note,
+	.heard = hook_heard,
+	.ask = hook_ask,
+	.activity = hook_activity,
+	.waiting = hook_waiting,
 };

@@ -8,10 +8,10 @@
 #include "worker/unmask.h"
 
 /* A writer that goes on takes its work along onto the checkout as it is now. */
-static bool carry_work(struct round *round, const char *name, GError **err)
+static bool carry_work(struct attempt *attempt, const char *name, GError **err)
 {
-	const struct job *job = &round->attempt->job;
-	struct worker_context *work = &round->attempt->work;
+	const struct job *job = &attempt->job;
+	struct worker_context *work = &attempt->work;
 	g_auto(MergeResult) merge = { 0 };
 
 	if (job->spec->run && copy_survives(work->workspace, name))
@@ -19,87 +19,101 @@ static bool carry_work(struct round *round, const char *name, GError **err)
 	if (job->spec->run || !job->base)
 		return true;
 	if (copy_survives(work->workspace, name)) {
-		text_take(&round->base, g_strdup(job->base));
-		text_take(&round->tree, g_strdup(job->tree));
+		text_take(&attempt->base, g_strdup(job->base));
+		text_take(&attempt->tree, g_strdup(job->tree));
 		return true;
 	}
-	if (!shadow_merge(work->pool->repo, job->base, round->base, job->tree, &merge, err))
+	if (!shadow_merge(work->pool->repo, job->base, attempt->base, job->tree, &merge, err))
 		return false;
-	text_take(&round->tree, g_steal_pointer(&merge.tree));
+	text_take(&attempt->tree, g_steal_pointer(&merge.tree));
 	if (merge.conflicts)
-		round->message = g_strdup_printf(
+		attempt->message = g_strdup_printf(
 			"The project changed meanwhile. Resolve the conflict markers in: %s",
 			merge.conflicts);
 	else if (job->unsaved && job->resumes)
-		round->message = g_strdup("The run was interrupted, and your latest edits may be "
-					  "gone. Check the files.");
+		attempt->message = g_strdup("The run was interrupted, and your latest edits may be "
+					    "gone. Check the files.");
 	return true;
 }
 
-static bool make_copy(struct round *round, GError **err)
+static enum copy_use copy_use_of(const struct worker_context *work)
 {
-	struct attempt *a = round->attempt;
-	struct worker_context *work = &a->work;
-	g_autofree char *name = job_copy_name(a->journal, &a->job);
-	g_autofree char *snapshot = scheduler_snapshot(a->scheduler, a->epoch, err);
+	if (work->spec->writes)
+		return COPY_TO_WRITE;
+	if (work->endpoint)
+		return COPY_TO_READ;
+	if (work->agent)
+		return COPY_TO_CHECK;
+	return COPY_TO_RUN;
+}
 
-	work->pool = snapshot ? scheduler_pool(a->scheduler, err) : NULL;
-	round->base = work->pool ? brief_tree(a->source, work->pool->repo, snapshot, err) : NULL;
-	round->tree = g_strdup(round->base);
-	if (!round->base || (work->spec->writes && !carry_work(round, name, err)))
+static bool make_copy(struct attempt *attempt, GError **err)
+{
+	struct worker_context *work = &attempt->work;
+	g_autofree char *name = job_copy_name(attempt->journal, &attempt->job);
+	g_autofree char *snapshot = scheduler_snapshot(attempt->scheduler, attempt->epoch, err);
+
+	if (!snapshot)
+		return false;
+	work->pool = scheduler_pool(attempt->scheduler, err);
+	if (!work->pool)
+		return false;
+	attempt->base = brief_tree(attempt->source, work->pool->repo, snapshot, err);
+	if (!attempt->base)
+		return false;
+	attempt->tree = g_strdup(attempt->base);
+	if (work->spec->writes && !carry_work(attempt, name, err))
 		return false;
 	if (work->spec->writes)
-		attempt_record(
-			a, &(struct record){ RECORD_BASE, .base = { round->base, round->tree } });
+		attempt_record(attempt, &(struct record){ RECORD_BASE, .base = { attempt->base,
+										 attempt->tree } });
 
-	const enum copy_use use = work->spec->writes ? COPY_TO_WRITE
-				  : work->endpoint   ? COPY_TO_READ
-				  : work->agent	     ? COPY_TO_CHECK
-						     : COPY_TO_RUN;
+	const enum copy_use use = copy_use_of(work);
 	work->copy = copy_new(work->pool,
-			      &(struct copy_order){ use, round->tree, name, a->copy_setup,
+			      &(struct copy_order){ use, attempt->tree, name, attempt->copy_setup,
 						    work->log, work->cancel, work->spec->network });
 	return true;
 }
 
-static void announce(const struct attempt *a)
+static void log_start(const struct attempt *attempt)
 {
-	const struct worker_context *work = &a->work;
-	const char *who = work->endpoint ? work->endpoint->name
-			  : work->agent	 ? work->agent->string
-					 : NULL;
+	const struct worker_context *work = &attempt->work;
+	const int number = attempt->job.attempts + 1;
 
-	if (a->job.kind == JOB_CHAT)
+	if (attempt->job.kind == JOB_CHAT)
 		return;
-	if (a->job.resumes)
-		log_print(work->log, LOG_NOTICE,
-			  work->spec->run ? "starting again after an interruption" : "going on");
-	else if (a->job.attempts || who)
-		log_print(work->log, LOG_NOTICE, "round %d%s%s", a->job.attempts + 1,
-			  !who		   ? ""
-			  : work->endpoint ? ", model "
-					   : ", agent ",
-			  text_or(who, ""));
+	if (attempt->job.resumes && work->spec->run)
+		log_print(work->log, LOG_NOTICE, "starting again after an interruption");
+	else if (attempt->job.resumes)
+		log_print(work->log, LOG_NOTICE, "going on");
+	else if (work->endpoint)
+		log_print(work->log, LOG_NOTICE, "round %d, model %s", number,
+			  work->endpoint->name);
+	else if (work->agent)
+		log_print(work->log, LOG_NOTICE, "round %d, agent %s", number, work->agent->string);
+	else if (attempt->job.attempts)
+		log_print(work->log, LOG_NOTICE, "round %d", number);
 }
 
-static void announce_secrets(const struct round *round)
+static void log_secret_files(const struct attempt *attempt)
 {
-	const struct attempt *a = round->attempt;
-	const struct shadow_repo *repo = a->work.pool->repo;
-	g_autofree char *left_out = leftout_names(repo, round->tree, a->source->copy_ignored);
-	g_autofree char *brought = leftout_brought(repo, round->tree, a->source->copy_ignored);
+	const struct shadow_repo *repo = attempt->work.pool->repo;
+	g_autofree char *left_out =
+		leftout_names(repo, attempt->tree, attempt->source->copy_ignored);
+	g_autofree char *brought =
+		leftout_brought(repo, attempt->tree, attempt->source->copy_ignored);
 
 	if (left_out)
-		log_print(a->work.log, LOG_NOTICE,
+		log_print(attempt->work.log, LOG_NOTICE,
 			  "left out of the copy as secrets: %s; to let one in, track it in git or "
 			  "name it in copyIgnored",
 			  left_out);
 	if (brought)
-		log_print(a->work.log, LOG_NOTICE, "copyIgnored lets in what look like secrets: %s",
-			  brought);
+		log_print(attempt->work.log, LOG_NOTICE,
+			  "copyIgnored lets in what look like secrets: %s", brought);
 }
 
-static void *meet_endpoint(void *data)
+static void *probe_endpoint(void *data)
 {
 	struct worker_context *work = data;
 	g_autoptr(Http) http = http_new(NULL);
@@ -109,27 +123,26 @@ static void *meet_endpoint(void *data)
 	return NULL;
 }
 
-/* Loading libcurl and asking the server take as long as the snapshot, so they go beside it. */
-static bool get_ready(struct round *round, GError **err)
+/* Loading libcurl and asking the server take as long as the snapshot, so both run at once. */
+static bool make_copy_and_probe(struct attempt *attempt, GError **err)
 {
-	struct worker_context *work = &round->attempt->work;
+	struct worker_context *work = &attempt->work;
 	pthread_t thread;
-	const bool meeting =
-		work->endpoint && pthread_create(&thread, NULL, meet_endpoint, work) == 0;
+	const bool is_probing =
+		work->endpoint && pthread_create(&thread, NULL, probe_endpoint, work) == 0;
 
-	const bool ok = make_copy(round, err);
-	if (meeting)
+	const bool ok = make_copy(attempt, err);
+	if (is_probing)
 		pthread_join(thread, NULL);
 	return ok;
 }
 
 /* Takes the changes of these files out of the result. The work as it was stays saved. */
-static bool drop_files(struct round *round, const char *const *paths, GError **err)
+static bool drop_files(struct attempt *attempt, const char *const *paths, GError **err)
 {
-	const struct attempt *a = round->attempt;
-	const struct shadow_repo *repo = a->work.pool->repo;
-	struct result *result = &round->end->result;
-	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
+	const struct shadow_repo *repo = attempt->work.pool->repo;
+	struct result *result = &attempt->end->result;
+	g_autofree char *name = g_strdup_printf("%s/%s", attempt->journal, attempt->job.id);
 	g_autofree char *tree = shadow_drop(repo, result->base, result->tree, paths, err);
 
 	if (!tree || !shadow_keep(repo, name, result->base, tree, err))
@@ -144,21 +157,20 @@ static bool drop_files(struct round *round, const char *const *paths, GError **e
  * The built-in tools refuse to write the mask of a secret, but an agent or a command can. Every
  * result passes here. If it cannot be examined, it is not handed in, and its copy stays.
  */
-static void keep_masks_out(struct round *round, GError **err)
+static void keep_masks_out(struct attempt *attempt, GError **err)
 {
-	const struct attempt *a = round->attempt;
-	struct result *result = &round->end->result;
+	struct result *result = &attempt->end->result;
 
 	if (!result->files || !result->files->count)
 		return;
 	g_auto(GStrv) masked =
-		unmask_find_masked(a->work.pool->repo, result->base, result->tree, err);
+		unmask_find_masked(attempt->work.pool->repo, result->base, result->tree, err);
 	if (masked && !*masked)
 		return;
-	round->end->finish.lands = false;
+	attempt->end->finish.lands = false;
 	g_clear_pointer(&result->checks, checks_free);
 	g_clear_pointer(&result->verified, g_free);
-	if (!masked || !drop_files(round, text_list(masked), err)) {
+	if (!masked || !drop_files(attempt, text_list(masked), err)) {
 		g_clear_pointer(&result->tree, g_free);
 		g_clear_pointer(&result->files, file_changes_free);
 		return;
@@ -167,111 +179,115 @@ static void keep_masks_out(struct round *round, GError **err)
 	g_autofree char *reason = g_strdup_printf(
 		"it wrote the mask of a secret into %s, so that change is not in its result; "
 		"'reject %s' with a note has it try again",
-		names, a->job.id);
-	round_end(round, STATE_FAILED, reason);
+		names, attempt->job.id);
+	attempt_end_as(attempt, STATE_FAILED, reason);
 }
 
-static void perform(struct round *round, GError **err)
+static void run_worker(struct attempt *attempt, GError **err)
 {
-	static void (*const runners[])(struct round *) = {
+	static void (*const runners[])(struct attempt *) = {
 		[JOB_TASK] = job_task_run,	 [JOB_PLANNER] = job_planner_run,
 		[JOB_ADVISOR] = job_advisor_run, [JOB_CHAT] = job_chat_run,
 		[JOB_SUBAGENT] = job_chat_run,
 	};
-	struct attempt *a = round->attempt;
-	struct worker_context *work = &a->work;
+	struct worker_context *work = &attempt->work;
 	g_autofree char *conversation_path =
-		journal_conversation_path(work->workspace, a->journal, &a->job);
+		journal_conversation_path(work->workspace, attempt->journal, &attempt->job);
 	g_auto(InitialMessages) initial = { 0 };
 
-	announce(a);
-	if (!get_ready(round, err))
+	log_start(attempt);
+	if (!make_copy_and_probe(attempt, err))
 		return;
-	if (a->copy_setup)
-		a->source->copy_ignored = a->copy_setup->copy_ignored;
+	if (attempt->copy_setup)
+		attempt->source->copy_ignored = attempt->copy_setup->copy_ignored;
 	/* A chat would repeat it at every turn. */
-	if (a->job.kind != JOB_CHAT || !a->job.attempts)
-		announce_secrets(round);
-	if (!work->spec->run && !(brief_initial_messages(a->source, work->pool->repo, round->tree,
-							 conversation_path, &initial, err) &&
-				  brief_keep_messages(&initial, conversation_path, err)))
-		return;
+	if (attempt->job.kind != JOB_CHAT || !attempt->job.attempts)
+		log_secret_files(attempt);
+	if (!work->spec->run) {
+		if (!brief_initial_messages(attempt->source, work->pool->repo, attempt->tree,
+					    conversation_path, &initial, err))
+			return;
+		if (!brief_keep_messages(&initial, conversation_path, err))
+			return;
+	}
 	work->conversation_path = conversation_path;
-	work->toolbox = a->job.kind == JOB_CHAT ? a->scheduler->toolbox : NULL;
+	if (attempt->job.kind == JOB_CHAT)
+		work->toolbox = attempt->scheduler->toolbox;
 	work->system = initial.system;
 	work->brief = initial.brief;
-	work->time_limit = a->job.kind == JOB_PLANNER || a->job.kind == JOB_ADVISOR
-				   ? work->workspace->config->plan_timeout_ms
-				   : 0;
-	round->worker = worker_new(work, err);
-	if (!round->worker)
+	if (attempt->job.kind == JOB_PLANNER || attempt->job.kind == JOB_ADVISOR)
+		work->time_limit = work->workspace->config->plan_timeout_ms;
+	attempt->worker = worker_new(work, err);
+	if (!attempt->worker)
 		return;
-	runners[a->job.kind](round);
-	round->worker->free(round->worker);
-	keep_masks_out(round, err);
+	runners[attempt->job.kind](attempt);
+	attempt->worker->free(attempt->worker);
+	keep_masks_out(attempt, err);
 }
 
-static void log_end(const struct attempt *a, const struct attempt_end *end)
+static void log_end(const struct attempt *attempt, const struct attempt_end *end)
 {
-	const enum state state = event_raised(&a->cancel) ? STATE_STOPPED : end->finish.state;
+	const enum state state = event_raised(&attempt->cancel) ? STATE_STOPPED : end->finish.state;
 	const enum log_kind kind = state == STATE_FAILED ? LOG_ERROR : LOG_NOTICE;
 	/* How a command ended is in the log already. */
-	const bool reason_is_logged = a->work.spec->run && end->result.report;
+	const bool reason_is_logged = attempt->work.spec->run && end->result.report;
 
-	if (a->job.kind == JOB_CHAT && state == STATE_PASSED)
+	if (attempt->job.kind == JOB_CHAT && state == STATE_PASSED)
 		return;
 	/* A review is decided later, and the log's last words must stay true. */
 	if (state == STATE_REVIEW)
-		log_print(a->work.log, kind, "handed in for review");
+		log_print(attempt->work.log, kind, "handed in for review");
 	else if (end->reason && !reason_is_logged)
-		log_print(a->work.log, kind, "%s: %s", state_names[state], end->reason);
+		log_print(attempt->work.log, kind, "%s: %s", state_names[state], end->reason);
 	else
-		log_print(a->work.log, kind, "%s", state_names[state]);
+		log_print(attempt->work.log, kind, "%s", state_names[state]);
 }
 
-void attempt_run(struct attempt *a, struct attempt_end *end)
+void attempt_run(struct attempt *attempt, struct attempt_end *end)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *path = journal_log_path(a->work.workspace, a->journal, a->job.id);
-	struct round round = { a, .end = end };
-
-	a->work.log = log_open(path, a->work.secrets, &error);
-	if (a->work.log)
-		perform(&round, &error);
+	g_autofree char *path =
+		journal_log_path(attempt->work.workspace, attempt->journal, attempt->job.id);
+	attempt->end = end;
+	attempt->work.log = log_open(path, attempt->work.secrets, &error);
+	if (attempt->work.log)
+		run_worker(attempt, &error);
 	if (error)
-		round_pause(&round, error_code(error) == ERR_FAILED ? STATE_FAILED : STATE_BLOCKED,
-			    error->message);
+		attempt_pause(attempt,
+			      error_code(error) == ERR_FAILED ? STATE_FAILED : STATE_BLOCKED,
+			      error->message);
 
-	if (a->work.log)
-		log_end(a, end);
-	g_clear_pointer(&a->work.log, log_close);
-	g_free(round.base);
-	g_free(round.tree);
-	g_free(round.message);
+	if (attempt->work.log)
+		log_end(attempt, end);
+	g_clear_pointer(&attempt->work.log, log_close);
+	g_clear_pointer(&attempt->base, g_free);
+	g_clear_pointer(&attempt->tree, g_free);
+	g_clear_pointer(&attempt->message, g_free);
 }
 
-static void land(struct attempt *a, const char *tree)
+static void land(struct attempt *attempt, const char *tree)
 {
-	g_autoptr(PlanSet) plan_set = plan_set_open(a->work.workspace, PLAN_SET_NAMED, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_open(attempt->work.workspace, PLAN_SET_NAMED, NULL);
 	g_autoptr(GError) error = NULL;
 
 	if (!plan_set)
 		return;
-	struct open_plan *open_plan = plan_set_by_journal(plan_set, a->journal);
+	struct open_plan *open_plan = plan_set_by_journal(plan_set, attempt->journal);
 	if (accept_result(plan_set, open_plan,
-			  &(struct acceptance_order){ a->job.id, .tree = tree, .cancel = &a->cancel,
+			  &(struct acceptance_order){ attempt->job.id, .tree = tree,
+						      .cancel = &attempt->cancel,
 						      .by_policy = true },
 			  &error))
-		accept_note_step(plan_set, open_plan, a->job.id, BY_CHECKS, NULL);
-	else if (run_find(open_plan->run, a->job.id)->state == STATE_REVIEW)
-		attempt_record(a, &(struct record){ RECORD_WAIT, .reason = error->message });
+		accept_note_step(plan_set, open_plan, attempt->job.id, BY_CHECKS, NULL);
+	else if (run_find(open_plan->run, attempt->job.id)->state == STATE_REVIEW)
+		attempt_record(attempt, &(struct record){ RECORD_WAIT, .reason = error->message });
 }
 
-void attempt_follow_up(struct attempt *a, const struct attempt_end *end)
+void attempt_follow_up(struct attempt *attempt, const struct attempt_end *end)
 {
-	if (a->work.copy && end && end->result.tree)
-		copy_discard(a->work.copy);
-	g_clear_pointer(&a->work.copy, copy_free);
+	if (attempt->work.copy && end && end->result.tree)
+		copy_discard(attempt->work.copy);
+	g_clear_pointer(&attempt->work.copy, copy_free);
 	if (end && end->finish.lands)
-		land(a, end->result.tree);
+		land(attempt, end->result.tree);
 }

@@ -3,24 +3,16 @@
 
 #include "scheduler/internal.h"
 
-struct round {
-	struct attempt *attempt;
-	struct worker *worker;
-	char *base, *tree; /* what its copy was made from: `tree` holds its earlier work, if any */
-	char *message;	   /* to say to it first */
-	struct attempt_end *end; /* is being filled in */
-};
-
 /* Each has the worker converse, as often as need be, and fills in `end`. */
-void job_task_run(struct round *round);
-void job_planner_run(struct round *round);
-void job_advisor_run(struct round *round);
-void job_chat_run(struct round *round);
+void job_task_run(struct attempt *attempt);
+void job_planner_run(struct attempt *attempt);
+void job_advisor_run(struct attempt *attempt);
+void job_chat_run(struct attempt *attempt);
 
 /* One conversation turn, with `message`. If the worker gives no answer, `end` says why. */
-bool round_converse(struct round *round, struct answer *answer);
-void round_end(struct round *round, enum state state, const char *reason);
+bool attempt_converse(struct attempt *attempt, struct answer *answer);
+void attempt_end_as(struct attempt *attempt, enum state state, const char *reason);
 /* Ends so that the next start goes on from here. */
-void round_pause(struct round *round, enum state state, const char *reason);
+void attempt_pause(struct attempt *attempt, enum state state, const char *reason);
 /* Queues it again one tier up, or at the tier of `wanted`; false if it has had its one rise. */
-bool round_escalate(struct round *round, gint64 wanted);
+bool attempt_escalate(struct attempt *attempt, gint64 wanted);

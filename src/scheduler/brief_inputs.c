@@ -78,14 +78,14 @@ void initial_messages_clear(struct initial_messages *initial)
 	*initial = (struct initial_messages){ 0 };
 }
 
-/* A judge sees the diffs of its dependencies, whether they wait or have landed. */
+/* An advisor or a reviewer sees the diffs of its dependencies, whether they wait or have landed. */
 static char *changes_for(const struct job_snapshot *source, const struct shadow_repo *repo)
 {
 	g_autoptr(GString) all = g_string_new(NULL);
-	const bool judges =
+	const bool reviews =
 		source->job.kind == JOB_ADVISOR || source->job.spec->role == AS_REVIEWER;
 
-	for (guint i = 0; judges && i < source->dependencies->len && all->len < MAX_CHANGES; i++) {
+	for (guint i = 0; reviews && i < source->dependencies->len && all->len < MAX_CHANGES; i++) {
 		const struct job *job = &g_array_index(source->dependencies, struct job, i);
 		if (!job_result_tree(job) || job->by_hand)
 			continue;
@@ -96,10 +96,10 @@ static char *changes_for(const struct job_snapshot *source, const struct shadow_
 	return text_steal(&all);
 }
 
-static char *planner_brief(const struct workspace *w, const struct task_spec *spec,
+static char *planner_brief(const struct workspace *workspace, const struct task_spec *spec,
 			   const char *notes)
 {
-	g_autoptr(Board) board = store_read(w->store, NULL);
+	g_autoptr(Board) board = store_read(workspace->store, NULL);
 	g_autoptr(cJSON) rules = rule_store_of_board(board);
 	GString *out = g_string_new(NULL);
 	const cJSON *rule;
@@ -108,18 +108,21 @@ static char *planner_brief(const struct workspace *w, const struct task_spec *sp
 		g_string_append_printf(out, "## PROJECT NOTES (AGENTS.md)\n%s\n\n", notes);
 	g_string_append_printf(
 		out, "## GOAL\n%s\n\n## LIMITS\n- At most %d tasks that need a model%s.\n",
-		spec->prompt, (int)json_int(spec->json, "maxWorkers", config_worker_cap(w->config)),
-		w->config->require_review
+		spec->prompt,
+		(int)json_int(spec->json, "maxWorkers", config_worker_cap(workspace->config)),
+		workspace->config->require_review
 			? ", of which the last is a reviewer that depends on the others"
 			: "");
 	cJSON_ArrayForEach(rule, rules) {
 		g_autofree char *text = text_cut(json_string(rule, "text"), 200);
-		if (json_int(rule, "level", 0) > 1 && json_bool(rule, "enabled", true))
-			g_string_append_printf(out,
-					       json_int(rule, "level", 0) == 2
-						       ? "- Every task is told (%s): %s\n"
-						       : "- A task may select rule %s: %s\n",
-					       json_string(rule, "id"), text);
+		const gint64 level = json_int(rule, "level", 0);
+		const char *id = json_string(rule, "id");
+		if (level <= 1 || !json_bool(rule, "enabled", true))
+			continue;
+		if (level == 2)
+			g_string_append_printf(out, "- Every task is told (%s): %s\n", id, text);
+		else
+			g_string_append_printf(out, "- A task may select rule %s: %s\n", id, text);
 	}
 	return g_string_free(out, FALSE);
 }
@@ -128,25 +131,32 @@ static char *compose(const struct job_snapshot *source, const struct shadow_repo
 		     const char *tree, const cJSON *rules)
 {
 	const struct job *job = &source->job;
-	const struct workspace *w = repo->workspace;
-	g_autofree char *path = g_build_filename(w->root, "AGENTS.md", NULL);
-	g_autofree char *notes =
-		file_exists(path) ? shadow_read(repo, tree, "AGENTS.md", MAX_PROJECT_NOTES) : NULL;
+	const struct workspace *workspace = repo->workspace;
+	g_autofree char *path = g_build_filename(workspace->root, "AGENTS.md", NULL);
+	g_autofree char *notes = NULL;
+
+	if (file_exists(path))
+		notes = shadow_read(repo, tree, "AGENTS.md", MAX_PROJECT_NOTES);
 	g_autofree char *changes = changes_for(source, repo);
 
 	if (job->kind == JOB_PLANNER)
-		return planner_brief(w, job->spec, notes);
-	return brief_text(&(struct brief_input){
+		return planner_brief(workspace, job->spec, notes);
+	struct brief_input input = {
 		.spec = job->spec,
-		.goal = source->plan ? text_or(source->plan->goal, source->plan->summary) : NULL,
 		.user_rules = rules,
-		.board_rules = source->plan ? json_get(source->plan->json, "boardRules") : rules,
+		.board_rules = rules,
 		.project_notes = notes,
 		.dependencies = source->dependencies,
 		.changes = changes,
-		.earlier = job->budget ? job_report(job) : NULL,
-		.compaction = (size_t)w->config->compaction_chars,
-	});
+		.compaction = (size_t)workspace->config->compaction_chars,
+	};
+	if (source->plan) {
+		input.goal = text_or(source->plan->goal, source->plan->summary);
+		input.board_rules = json_get(source->plan->json, "boardRules");
+	}
+	if (job->budget)
+		input.earlier = job_report(job);
+	return brief_text(&input);
 }
 
 /* It is the same for all tasks of a plan, so that a server's prompt cache hits. */
@@ -183,11 +193,13 @@ bool brief_initial_messages(const struct job_snapshot *source, const struct shad
 	g_autoptr(cJSON) rules = rule_store_read(NULL, err);
 	if (!rules)
 		return false;
+	*initial = (struct initial_messages){ .system = system_prompt(source, repo, tree, rules) };
+	/* A chat or a subagent starts with a message in place of a brief. */
+	if (kind == JOB_CHAT || kind == JOB_SUBAGENT)
+		return true;
 	g_auto(GStrv) secrets = secrets_known(repo->workspace->config);
-	g_autofree char *brief = kind >= JOB_CHAT ? NULL : compose(source, repo, tree, rules);
-	*initial = (struct initial_messages){ system_prompt(source, repo, tree, rules),
-					      brief ? secrets_masked(text_list(secrets), brief)
-						    : NULL };
+	g_autofree char *brief = compose(source, repo, tree, rules);
+	initial->brief = secrets_masked(text_list(secrets), brief);
 	return true;
 }
 
@@ -204,8 +216,8 @@ bool brief_keep_messages(const struct initial_messages *initial, const char *con
 
 gint64 brief_estimate(const struct config *config, const struct job *job)
 {
-	const bool relayed = job->spec->deps && job->spec->deps->len;
+	const bool has_dependencies = job->spec->deps && job->spec->deps->len;
 
 	return FIXED_TOKENS + tokens_estimate(text_or(job->spec->prompt, "")) +
-	       (relayed ? config->compaction_chars / 4 : 0);
+	       (has_dependencies ? config->compaction_chars / 4 : 0);
 }

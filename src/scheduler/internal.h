@@ -78,7 +78,11 @@ struct attempt {
 	guint epoch;
 
 	/* Its thread's own. */
-	bool metering;
+	struct worker *worker;
+	char *base, *tree; /* what its copy was made from; `tree` holds its earlier work, if any */
+	char *message;	   /* what the worker is told at its next turn */
+	struct attempt_end *end; /* is being filled in */
+	bool metering;		 /* the open request has reported some usage */
 	int notes_read;
 
 	/* Under the mutex. */

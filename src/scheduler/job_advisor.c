@@ -3,13 +3,13 @@
 
 #include "plan/report_json.h"
 
-void job_advisor_run(struct round *round)
+void job_advisor_run(struct attempt *attempt)
 {
-	const struct config *config = round->attempt->work.workspace->config;
+	const struct config *config = attempt->work.workspace->config;
 	g_auto(Answer) answer = { 0 };
 
-	if (!round_converse(round, &answer))
+	if (!attempt_converse(attempt, &answer))
 		return;
-	round->end->result.report = report_read(answer.text, (size_t)config->max_handoff_chars);
-	round_end(round, STATE_PASSED, NULL);
+	attempt->end->result.report = report_read(answer.text, (size_t)config->max_handoff_chars);
+	attempt_end_as(attempt, STATE_PASSED, NULL);
 }

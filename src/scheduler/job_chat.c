@@ -3,12 +3,12 @@
 
 #include "plan/report.h"
 
-void job_chat_run(struct round *round)
+void job_chat_run(struct attempt *attempt)
 {
 	g_auto(Answer) answer = { 0 };
 
-	if (!round_converse(round, &answer))
+	if (!attempt_converse(attempt, &answer))
 		return;
-	round->end->result.report = report_new(REPORT_DONE, answer.text);
-	round_end(round, STATE_PASSED, NULL);
+	attempt->end->result.report = report_new(REPORT_DONE, answer.text);
+	attempt_end_as(attempt, STATE_PASSED, NULL);
 }

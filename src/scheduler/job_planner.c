@@ -6,31 +6,32 @@
 #include "plan/goal.h"
 #include "run/decisions.h"
 
-static struct plan *read_answer(const struct attempt *a, const char *answer, GError **err)
+static struct plan *read_answer(const struct attempt *attempt, const char *answer, GError **err)
 {
-	const struct config *config = a->work.workspace->config;
+	const struct config *config = attempt->work.workspace->config;
 	g_autoptr(cJSON) raw = answer_json(answer, "orchestra-plan", "tasks", err);
-	const gint64 cap = json_int(a->job.spec->json, "maxWorkers", config_worker_cap(config));
-	struct plan *plan = raw ? goal_model_plan(raw, config, cap, err) : NULL;
-
-	if (!plan || catalog_check(a->scheduler->catalog, plan, err))
-		return plan;
-	plan_unref(plan);
-	return NULL;
+	const gint64 cap =
+		json_int(attempt->job.spec->json, "maxWorkers", config_worker_cap(config));
+	if (!raw)
+		return NULL;
+	struct plan *plan = goal_model_plan(raw, config, cap, err);
+	if (plan && !catalog_check(attempt->scheduler->catalog, plan, err)) {
+		plan_unref(plan);
+		return NULL;
+	}
+	return plan;
 }
 
 /* A plan that needs a person just stays on the board, so being refused here is no failure. */
-static void start_if_asked(struct round *round, struct plan_set *plan_set)
+static void start_if_asked(struct attempt *attempt, struct plan_set *plan_set)
 {
-	const struct attempt *a = round->attempt;
+	const bool starts_writers = json_bool(attempt->job.spec->json, "executeWrites", false);
 	const struct approval approval = { APPROVED_BY_POLICY,
-					   json_bool(a->job.spec->json, "executeWrites", false)
-						   ? CONSENT_WRITES
-						   : CONSENT_USUAL };
-	struct open_plan *open_plan = plan_set_by_journal(plan_set, a->journal);
+					   starts_writers ? CONSENT_WRITES : CONSENT_USUAL };
+	struct open_plan *open_plan = plan_set_by_journal(plan_set, attempt->journal);
 
-	text_take(&round->end->result.plan_rev, g_strdup(open_plan->rev));
-	if (!json_bool(a->job.spec->json, "start", false) ||
+	text_take(&attempt->end->result.plan_rev, g_strdup(open_plan->rev));
+	if (!json_bool(attempt->job.spec->json, "start", false) ||
 	    !journal_lock(open_plan->journal, NULL))
 		return;
 	/* A person may have stopped the plan just as the planner was finishing. */
@@ -39,54 +40,57 @@ static void start_if_asked(struct round *round, struct plan_set *plan_set)
 	journal_unlock(open_plan->journal);
 }
 
-/* `fault` takes what is wrong with the plan, and `err` what is wrong with the board. */
-static bool save(struct round *round, const struct plan *draft, GError **fault, GError **err)
+/* `refusal` takes what is wrong with the plan, and `err` what is wrong with the board. */
+static bool save(struct attempt *attempt, const struct plan *draft, GError **refusal, GError **err)
 {
-	const struct attempt *a = round->attempt;
-	const struct workspace *w = a->work.workspace;
-	g_autofree char *label = g_strconcat("plan ", a->plan, NULL);
-	g_auto(Transaction) t = { 0 };
+	const struct workspace *workspace = attempt->work.workspace;
+	g_autofree char *label = g_strconcat("plan ", attempt->plan, NULL);
+	g_auto(Transaction) transaction = { 0 };
 
-	if (!store_begin(w->store, &t, err))
+	if (!store_begin(workspace->store, &transaction, err))
 		return false;
-	g_autoptr(BoardPlans) plans = plans_new(t.board);
-	const char *created_at = text_or(a->made ? a->made->created_at : NULL,
-					 json_string(plans_entry(plans, a->plan), "createdAt"));
-	const struct origin origin = { a->plan, created_at, a->job.spec->prompt, "model" };
-	if (!plans_save(w, t.board, &origin, draft, fault) ||
-	    !store_commit(&t, &(struct author){ .label = label, .by = BY_MODEL }, err))
+	g_autoptr(BoardPlans) plans = plans_new(transaction.board);
+	const char *created_at = json_string(plans_entry(plans, attempt->plan), "createdAt");
+	if (attempt->made)
+		created_at = text_or(attempt->made->created_at, created_at);
+	const struct origin origin = { attempt->plan, created_at, attempt->job.spec->prompt,
+				       "model" };
+	if (!plans_save(workspace, transaction.board, &origin, draft, refusal) ||
+	    !store_commit(&transaction, &(struct author){ .label = label, .by = BY_MODEL }, err))
 		return false;
-	transaction_clear(&t);
+	transaction_clear(&transaction);
 
-	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_NAMED, err);
-	if (plan_set)
-		start_if_asked(round, plan_set);
-	return plan_set != NULL;
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, err);
+	if (!plan_set)
+		return false;
+	start_if_asked(attempt, plan_set);
+	return true;
 }
 
-void job_planner_run(struct round *round)
+void job_planner_run(struct attempt *attempt)
 {
 	g_auto(Answer) answer = { 0 };
 
-	for (int tries = 1; round_converse(round, &answer); tries++) {
-		g_autoptr(GError) fault = NULL;
+	for (int tries = 1; attempt_converse(attempt, &answer); tries++) {
+		g_autoptr(GError) refusal = NULL;
 		g_autoptr(GError) error = NULL;
-		g_autoptr(Plan) draft = read_answer(round->attempt, answer.text, &fault);
-		if (draft && save(round, draft, &fault, &error)) {
-			round->end->result.report = report_new(REPORT_DONE, draft->summary);
-			round_end(round, STATE_PASSED, NULL);
+		g_autoptr(Plan) draft = read_answer(attempt, answer.text, &refusal);
+		if (draft && save(attempt, draft, &refusal, &error)) {
+			attempt->end->result.report = report_new(REPORT_DONE, draft->summary);
+			attempt_end_as(attempt, STATE_PASSED, NULL);
 		} else if (error) {
-			round_pause(round, STATE_FAILED, error->message);
+			attempt_pause(attempt, STATE_FAILED, error->message);
 		} else if (tries == 1) {
-			round->message = g_strdup_printf("The plan is refused:\n%s\nMend that, and "
-							 "give the whole plan again.",
-							 fault->message);
+			attempt->message =
+				g_strdup_printf("The plan is refused:\n%s\nMend that, and "
+						"give the whole plan again.",
+						refusal->message);
 			continue;
 		} else {
 			g_autofree char *reason =
-				g_strconcat("its plan was refused twice: ", fault->message, NULL);
-			round->end->result.report = report_new(REPORT_FAILED, answer.text);
-			round_end(round, STATE_FAILED, reason);
+				g_strconcat("its plan was refused twice: ", refusal->message, NULL);
+			attempt->end->result.report = report_new(REPORT_FAILED, answer.text);
+			attempt_end_as(attempt, STATE_FAILED, reason);
 		}
 		return;
 	}

@@ -9,24 +9,23 @@
 #include "run/recovery.h"
 
 /* Work is saved to a ref whatever became of the round, since its copy is removed next. */
-static bool save_work(struct round *round, GError **err)
+static bool save_work(struct attempt *attempt, GError **err)
 {
-	const struct attempt *a = round->attempt;
-	const struct shadow_repo *repo = a->work.pool->repo;
-	struct result *result = &round->end->result;
+	const struct shadow_repo *repo = attempt->work.pool->repo;
+	struct result *result = &attempt->end->result;
 	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *name = g_strdup_printf("%s/%s", a->journal, a->job.id);
-	g_autofree char *tree = copy_collect(a->work.copy, ignored, err);
+	g_autofree char *name = g_strdup_printf("%s/%s", attempt->journal, attempt->job.id);
+	g_autofree char *tree = copy_collect(attempt->work.copy, ignored, err);
 
-	text_take(&result->base, g_strdup(round->base));
+	text_take(&result->base, g_strdup(attempt->base));
 	g_clear_pointer(&result->tree, g_free);
 	g_clear_pointer(&result->files, file_changes_free);
 	g_strfreev(result->ignored);
 	g_ptr_array_add(ignored, NULL);
 	result->ignored = g_strdupv((char **)ignored->pdata);
-	if (!tree || !shadow_keep(repo, name, round->base, tree, err))
+	if (!tree || !shadow_keep(repo, name, attempt->base, tree, err))
 		return false;
-	result->files = shadow_changes(repo, round->base, tree, err);
+	result->files = shadow_changes(repo, attempt->base, tree, err);
 	if (!result->files)
 		return false;
 	result->tree = g_steal_pointer(&tree);
@@ -34,26 +33,25 @@ static bool save_work(struct round *round, GError **err)
 }
 
 /* A writer's result as merged into the checkout of this moment, or alone if that conflicts. */
-static char *tree_to_verify(const struct round *round, GError **err)
+static char *tree_to_verify(const struct attempt *attempt, GError **err)
 {
-	const struct shadow_repo *repo = round->attempt->work.pool->repo;
-	const char *tree = round->end->result.tree;
+	const struct shadow_repo *repo = attempt->work.pool->repo;
+	const char *tree = attempt->end->result.tree;
 	g_auto(MergeResult) merge = { 0 };
 
 	if (!tree)
-		return g_strdup(round->tree);
+		return g_strdup(attempt->tree);
 	g_autofree char *now = shadow_snapshot(repo, err);
-	if (!now || !shadow_merge(repo, round->base, now, tree, &merge, err))
+	if (!now || !shadow_merge(repo, attempt->base, now, tree, &merge, err))
 		return NULL;
 	return g_strdup(merge.conflicts ? tree : merge.tree);
 }
 
-static bool verify(struct round *round, GError **err)
+static bool verify(struct attempt *attempt, GError **err)
 {
-	struct attempt *a = round->attempt;
-	struct worker_context *work = &a->work;
-	struct result *result = &round->end->result;
-	g_autofree char *tree = tree_to_verify(round, err);
+	struct worker_context *work = &attempt->work;
+	struct result *result = &attempt->end->result;
+	g_autofree char *tree = tree_to_verify(attempt, err);
 
 	if (!tree)
 		return false;
@@ -62,7 +60,7 @@ static bool verify(struct round *round, GError **err)
 	result->uncommitted = checkout_find_uncommitted(work->pool->repo, tree);
 	log_print(work->log, LOG_NOTICE, "verifying in a clean copy");
 	g_autoptr(Copy) copy = copy_new(
-		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, a->copy_setup,
+		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, attempt->copy_setup,
 						  work->log, work->cancel, work->spec->network });
 	result->checks = verify_run(work->spec, copy, work->secrets, err);
 	result->verified = g_strdup(tree);
@@ -77,17 +75,16 @@ static bool claims_done(const struct task_spec *spec, const struct report *repor
 	return verdict.state == STATE_REVIEW;
 }
 
-static void judge(struct round *round, const struct report *report)
+static void judge(struct attempt *attempt, const struct report *report)
 {
-	const struct worker_context *work = &round->attempt->work;
-	const struct verdict verdict = report_judge(work->spec, report, round->end->result.checks,
+	const struct worker_context *work = &attempt->work;
+	const struct verdict verdict = report_judge(work->spec, report, attempt->end->result.checks,
 						    work->workspace->config->acceptance);
 	g_autofree char *reason = verdict.reason;
 
-	round_end(round, verdict.state, reason);
-	if (verdict.lands && !round->attempt->job.redone_by_model &&
-	    !round->attempt->job.edited_by_person)
-		round->end->finish.lands = true;
+	attempt_end_as(attempt, verdict.state, reason);
+	if (verdict.lands && !attempt->job.redone_by_model && !attempt->job.edited_by_person)
+		attempt->end->finish.lands = true;
 }
 
 /* A further round must not repeat an effect outside the copy, or work over a person's edits. */
@@ -97,34 +94,34 @@ static bool may_retry_unasked(const struct job *job)
 }
 
 /* True if a failed check goes back to the worker. */
-static bool take_round(struct round *round, gint64 retries_left, GError **err)
+static bool take_turn(struct attempt *attempt, gint64 retries_left, GError **err)
 {
-	const struct worker_context *work = &round->attempt->work;
+	const struct worker_context *work = &attempt->work;
 	g_auto(Answer) answer = { 0 };
-	const bool answered = round_converse(round, &answer);
+	const bool answered = attempt_converse(attempt, &answer);
 
-	if ((work->spec->writes && !save_work(round, err)) || !answered)
+	if ((work->spec->writes && !save_work(attempt, err)) || !answered)
 		return false;
 	struct report *report = g_steal_pointer(&answer.report);
 	if (!report)
 		report = report_read(answer.text,
 				     (size_t)work->workspace->config->max_handoff_chars);
-	round->end->result.report = report;
-	if (report_wants_context(report) >= 0 && may_retry_unasked(&round->attempt->job) &&
-	    round_escalate(round, report_wants_context(report)))
+	attempt->end->result.report = report;
+	if (report_wants_context(report) >= 0 && may_retry_unasked(&attempt->job) &&
+	    attempt_escalate(attempt, report_wants_context(report)))
 		return false;
-	if (work->spec->verify && claims_done(work->spec, report) && !verify(round, err))
+	if (work->spec->verify && claims_done(work->spec, report) && !verify(attempt, err))
 		return false;
 
-	const struct check *failed = checks_failed(round->end->result.checks);
+	const struct check *failed = checks_failed(attempt->end->result.checks);
 	const bool can_mend = work->spec->writes && !work->spec->run;
-	if (!failed || !retries_left || !can_mend || !may_retry_unasked(&round->attempt->job)) {
-		judge(round, report);
+	if (!failed || !retries_left || !can_mend || !may_retry_unasked(&attempt->job)) {
+		judge(attempt, report);
 		return false;
 	}
-	round->message = g_strdup_printf("The check `%s` failed on your result in a clean copy "
-					 "(%s):\n%s\nMend the cause, then report again.",
-					 failed->command, failed->outcome, failed->output);
+	attempt->message = g_strdup_printf("The check `%s` failed on your result in a clean copy "
+					   "(%s):\n%s\nMend the cause, then report again.",
+					   failed->command, failed->outcome, failed->output);
 	return true;
 }
 
@@ -135,22 +132,23 @@ static void forget_answer(struct result *result)
 	g_clear_pointer(&result->verified, g_free);
 }
 
-void job_task_run(struct round *round)
+void job_task_run(struct attempt *attempt)
 {
-	const struct worker_context *work = &round->attempt->work;
+	const struct worker_context *work = &attempt->work;
 	g_autoptr(GError) error = NULL;
 
 	for (gint64 left = work->workspace->config->max_verify_retries;
-	     take_round(round, left, &error); left--)
-		forget_answer(&round->end->result);
+	     take_turn(attempt, left, &error); left--)
+		forget_answer(&attempt->end->result);
 	if (!error)
 		return;
-	forget_answer(&round->end->result);
+	forget_answer(&attempt->end->result);
 	if (event_raised(work->cancel) && spec_has_network(work->spec))
-		round_pause(round, STATE_BLOCKED, RECOVERY_CUT_OFF);
+		attempt_pause(attempt, STATE_BLOCKED, RECOVERY_CUT_OFF);
 	else if (event_raised(work->cancel))
-		round_pause(round, STATE_QUEUED, NULL);
+		attempt_pause(attempt, STATE_QUEUED, NULL);
 	else
-		round_pause(round, error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,
-			    error->message);
+		attempt_pause(attempt,
+			      error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,
+			      error->message);
 }

@@ -3,6 +3,7 @@ libdsh_a_SOURCES += \
 	src/scheduler/attempt_hooks.c \
 	src/scheduler/attempt_run.c \
 	src/scheduler/attempt_run.h \
+	src/scheduler/attempt_turn.c \
 	src/scheduler/brief_inputs.c \
 	src/scheduler/brief_inputs.h \
 	src/scheduler/internal.h \
@@ -11,7 +12,6 @@ libdsh_a_SOURCES += \
 	src/scheduler/job_planner.c \
 	src/scheduler/job_task.c \
 	src/scheduler/publisher.c \
-	src/scheduler/round.c \
 	src/scheduler/scheduler.c \
 	src/scheduler/scheduler.h \
 	src/scheduler/start_jobs.c

@@ -36,7 +36,9 @@ bool scheduler_lock_journal(struct scheduler *scheduler, struct open_plan *open_
 		return false;
 	const enum journal_outcome outcome =
 		journal_lock_within(open_plan->journal, patience, &error);
-	open_plan->busy_until = outcome == JOURNAL_BUSY ? clock_ticks() + BUSY_RETRY_MS : 0;
+	open_plan->busy_until = 0;
+	if (outcome == JOURNAL_BUSY)
+		open_plan->busy_until = clock_ticks() + BUSY_RETRY_MS;
 	if (error)
 		scheduler_fail(scheduler, open_plan->run, error);
 	return outcome == JOURNAL_DONE;
@@ -82,15 +84,17 @@ static void recover(struct scheduler *scheduler, struct open_plan *open_plan)
 	open_plan->recovered = true;
 }
 
-static bool will_go_on(const struct scheduler *scheduler, const char *copy)
+static bool copy_is_needed(const struct scheduler *scheduler, const char *copy)
 {
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
 		const struct run *run = plan_set_at(scheduler->plan_set, i)->run;
-		for (guint place = 0; g_str_has_prefix(copy, run->name) && place < run->tasks;
-		     place++) {
-			const struct job *job = run_job(run, place);
-			g_autofree char *name =
-				job->base && !run->discarded ? job_copy_name(run->name, job) : NULL;
+		if (run->discarded || !g_str_has_prefix(copy, run->name))
+			continue;
+		for (guint index = 0; index < run->tasks; index++) {
+			const struct job *job = run_job(run, index);
+			if (!job->base)
+				continue;
+			g_autofree char *name = job_copy_name(run->name, job);
 			if (text_is(name, copy))
 				return true;
 		}
@@ -98,39 +102,41 @@ static bool will_go_on(const struct scheduler *scheduler, const char *copy)
 	return false;
 }
 
-static void sweep(struct scheduler *scheduler)
+static void sweep_copies(struct scheduler *scheduler)
 {
 	g_autofree char *folder = workspace_path(scheduler->workspace, "copies");
 	g_auto(GStrv) names = file_list(folder);
 
 	copy_pool_sweep(scheduler->workspace);
 	for (char **name = names; *name; name++)
-		if (is_writers_copy(*name) && !will_go_on(scheduler, *name) &&
+		if (is_writers_copy(*name) && !copy_is_needed(scheduler, *name) &&
 		    scheduler_pool(scheduler, NULL))
 			copy_pool_rescue(scheduler->pool, *name);
 }
 
-static bool detach(const struct workspace *w, const char **words, GError **err)
+static bool detach(const struct workspace *workspace, const char **words, GError **err)
 {
 	g_autofree char *self = process_self();
-	g_autofree char *log = workspace_path(w, "detached.log");
+	g_autofree char *log = workspace_path(workspace, "detached.log");
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-	g_strv_builder_add_many(builder, self, "-C", w->root, w->extra_config ? "--config" : NULL,
-				w->extra_config, NULL);
+	g_strv_builder_add_many(builder, self, "-C", workspace->root, NULL);
+	if (workspace->extra_config)
+		g_strv_builder_add_many(builder, "--config", workspace->extra_config, NULL);
 	g_strv_builder_addv(builder, words);
 	g_auto(GStrv) argv = g_strv_builder_end(builder);
 	return process_detach(&(struct command){ text_list(argv), "/" }, log, err);
 }
 
-/* What was learnt of the workspace and the servers may not hold for the next work. */
-static void let_go(struct scheduler *scheduler)
+/* Releases the lock, and forgets the workspace's files and the servers' limits, which may change.
+ */
+static void stand_down(struct scheduler *scheduler)
 {
 	const bool held = scheduler->lock.held &&
 			  !scheduler_lock_is_lost(&scheduler->lock, scheduler->workspace);
 
 	if (held)
-		sweep(scheduler);
+		sweep_copies(scheduler);
 	g_clear_pointer(&scheduler->pool, copy_pool_free);
 	g_clear_pointer(&scheduler->snapshot, g_free);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
@@ -168,21 +174,21 @@ static bool try_to_take_charge(struct scheduler *scheduler)
 	return ok;
 }
 
-/* When the first journal that was found locked may be tried again, if that is before `again`. */
-static gint64 next_lock_try(const struct scheduler *scheduler, gint64 now, gint64 again)
+/* When the first journal that was found locked may be tried again, if that is before `wake_at`. */
+static gint64 next_lock_try(const struct scheduler *scheduler, gint64 now, gint64 wake_at)
 {
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
 		const gint64 until = plan_set_at(scheduler->plan_set, i)->busy_until;
-		if (until > now && (!again || until < again))
-			again = until;
+		if (until > now && (!wake_at || until < wake_at))
+			wake_at = until;
 	}
-	return again;
+	return wake_at;
 }
 
 /* Returns when to look again even if nothing happens, or 0. */
 static gint64 step(struct scheduler *scheduler, gint64 now)
 {
-	gint64 again = 0;
+	gint64 wake_at = 0;
 	bool wanted = !event_raised(&scheduler->stop) && scheduler_has_work(scheduler, now);
 
 	if (wanted && !scheduler->lock.held)
@@ -191,16 +197,16 @@ static gint64 step(struct scheduler *scheduler, gint64 now)
 		for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 			if (!plan_set_at(scheduler->plan_set, i)->recovered)
 				recover(scheduler, plan_set_at(scheduler->plan_set, i));
-		again = scheduler_admit(scheduler, now);
+		wake_at = scheduler_admit(scheduler, now);
 		wanted = scheduler->attempts->len || scheduler_has_work(scheduler, now);
 	}
 	if (wanted || scheduler->attempts->len) {
 		event_lower(&scheduler->idle);
 	} else {
-		let_go(scheduler);
+		stand_down(scheduler);
 		event_raise(&scheduler->idle);
 	}
-	return next_lock_try(scheduler, now, again);
+	return next_lock_try(scheduler, now, wake_at);
 }
 
 /* A full disk may have been cleared, so the runs that it stopped are read afresh. */
@@ -208,7 +214,7 @@ static void try_again(struct scheduler *scheduler, gint64 now)
 {
 	if (!scheduler->retry_at || now < scheduler->retry_at || scheduler->attempts->len)
 		return;
-	let_go(scheduler);
+	stand_down(scheduler);
 	plan_set_clear(scheduler->plan_set);
 	g_clear_error(&scheduler->failure);
 	scheduler->retry_at = 0;
@@ -237,11 +243,11 @@ static void notice_loss(struct scheduler *scheduler)
 		scheduler->state_lost = true;
 	}
 	for (guint i = 0; lock_lost && i < scheduler->attempts->len; i++) {
-		const struct attempt *a = scheduler->attempts->pdata[i];
-		run_set_problem(a->open_plan->run, "the scheduler's lock was deleted");
+		const struct attempt *attempt = scheduler->attempts->pdata[i];
+		run_set_problem(attempt->open_plan->run, "the scheduler's lock was deleted");
 	}
 	if (lock_lost && !scheduler->attempts->len) {
-		let_go(scheduler);
+		stand_down(scheduler);
 		file_close(&scheduler->lock.fd);
 	}
 }
@@ -251,14 +257,14 @@ static const struct board *read_board(const struct scheduler *scheduler)
 {
 	g_auto(GStrv) open = journal_open_names(scheduler->workspace);
 
-	return *open || scheduler->plan_set->open_plans->len
-		       ? plan_set_read_board(scheduler->plan_set, NULL)
-		       : board_new();
+	if (!*open && !scheduler->plan_set->open_plans->len)
+		return board_new();
+	return plan_set_read_board(scheduler->plan_set, NULL);
 }
 
-static void finish_landings(const struct workspace *w)
+static void finish_landings(const struct workspace *workspace)
 {
-	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_OPEN, NULL);
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_OPEN, NULL);
 
 	if (plan_set && plan_set->open_plans->len) {
 		accept_recover(plan_set);
@@ -298,18 +304,18 @@ static void *schedule(void *data)
 		attempts_inform(scheduler);
 
 		const gint64 now = clock_ticks();
-		gint64 again = step(scheduler, now);
+		gint64 wake_at = step(scheduler, now);
 		note_acted(scheduler);
-		if (!again && !scheduler->attempts->len)
-			again = scheduler->retry_at;
+		if (!wake_at && !scheduler->attempts->len)
+			wake_at = scheduler->retry_at;
 		if (scheduler->lock.waiting && woken)
-			again = now + SCHEDULER_RECHECK_MS;
+			wake_at = now + SCHEDULER_RECHECK_MS;
 		if (event_raised(&scheduler->stop) && !scheduler->attempts->len &&
 		    !scheduler->lock.held)
 			return NULL;
 		if (scheduler->plan_set->open_plans->len)
 			event_raise(&scheduler->news);
-		woken = poll(fds, COUNT(fds), again ? clock_until(again) : -1) != 0;
+		woken = poll(fds, COUNT(fds), wake_at ? clock_until(wake_at) : -1) != 0;
 	}
 }
 
@@ -331,13 +337,13 @@ static void set_up_capacity(struct scheduler *scheduler)
 
 static void scheduler_free(struct scheduler *scheduler)
 {
-	struct event *const flags[] = {
+	struct event *const events[] = {
 		&scheduler->wake,    &scheduler->news, &scheduler->stop,
 		&scheduler->closing, &scheduler->idle, &scheduler->trouble
 	};
 
-	for (size_t i = 0; i < COUNT(flags); i++)
-		event_clear(flags[i]);
+	for (size_t i = 0; i < COUNT(events); i++)
+		event_clear(events[i]);
 	for (guint i = 0; i < scheduler->capacity.count; i++)
 		g_array_unref(scheduler->capacity.endpoints[i].open);
 	g_free(scheduler->capacity.endpoints);
@@ -369,8 +375,10 @@ static bool start_threads(struct scheduler *scheduler, GError **err)
 		if (cause)
 			stop_publisher(scheduler);
 	}
-	return !cause ||
-	       fail(err, ERR_FAILED, "cannot start the scheduler's threads: %s", g_strerror(cause));
+	if (cause)
+		return fail(err, ERR_FAILED, "cannot start the scheduler's threads: %s",
+			    g_strerror(cause));
+	return true;
 }
 
 struct scheduler *scheduler_start(const struct workspace *workspace,
@@ -398,12 +406,12 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 					 .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .watch = watch };
 	set_up_capacity(scheduler);
-	struct event *const flags[] = {
+	struct event *const events[] = {
 		&scheduler->wake,    &scheduler->news, &scheduler->stop,
 		&scheduler->closing, &scheduler->idle, &scheduler->trouble
 	};
-	for (size_t i = 0; i < COUNT(flags); i++)
-		event_init(flags[i]);
+	for (size_t i = 0; i < COUNT(events); i++)
+		event_init(events[i]);
 	if (start_threads(scheduler, err))
 		return scheduler;
 	scheduler_free(scheduler);
@@ -457,7 +465,7 @@ char *scheduler_take_trouble(struct scheduler *scheduler)
 	return atomic_exchange(&scheduler->untold, NULL);
 }
 
-bool scheduler_detach(const struct workspace *w, GError **err)
+bool scheduler_detach(const struct workspace *workspace, GError **err)
 {
-	return detach(w, (const char *[]){ "run", "--started", "--quiet", NULL }, err);
+	return detach(workspace, (const char *[]){ "run", "--started", "--quiet", NULL }, err);
 }

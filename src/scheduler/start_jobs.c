@@ -5,7 +5,7 @@
 #include "scheduler/brief_inputs.h"
 
 struct candidate {
-	struct admit_request request; /* first, so that a granted claim is its candidate */
+	struct admit_request request; /* first, so that a granted request is its candidate */
 	struct open_plan *open_plan;
 	struct assignment assignment;
 };
@@ -31,20 +31,24 @@ static bool is_wanted(const struct scheduler *scheduler, const struct run *run,
 	return in_scope(scheduler, run) || text_is(scheduler->only, job->id);
 }
 
-static bool wants_running(const struct scheduler *scheduler, const struct run *run)
+static bool has_running_job(const struct scheduler *scheduler, const struct run *run)
 {
-	const struct job *one = run->problem ? NULL : run_find(run, scheduler->only);
+	if (run->problem)
+		return false;
+	if (in_scope(scheduler, run))
+		return run_is_running(run);
 
-	return in_scope(scheduler, run) ? run_is_running(run) : one && one->state == STATE_RUNNING;
+	const struct job *job = run_find(run, scheduler->only);
+	return job && job->state == STATE_RUNNING;
 }
 
-/* It has ended and is requeued, but its thread is still cleaning up. */
-static bool is_winding_up(const struct scheduler *scheduler, const struct open_plan *open_plan,
-			  const struct job *job)
+/* Whether the job has ended and is requeued, but its thread is still cleaning up. */
+static bool is_cleaning_up(const struct scheduler *scheduler, const struct open_plan *open_plan,
+			   const struct job *job)
 {
 	for (guint i = 0; i < scheduler->attempts->len; i++) {
-		const struct attempt *a = scheduler->attempts->pdata[i];
-		if (a->open_plan == open_plan && text_is(a->job.id, job->id))
+		const struct attempt *attempt = scheduler->attempts->pdata[i];
+		if (attempt->open_plan == open_plan && text_is(attempt->job.id, job->id))
 			return true;
 	}
 	return false;
@@ -58,21 +62,22 @@ static bool assign(const struct scheduler *scheduler, const struct job *job,
 }
 
 /*
- * Another process may have what we lack, so these jobs stay queued, and say why. `lacks` maps ids
+ * Another process may have what we lack, so these jobs stay queued, and say why. `causes` maps ids
  * to causes. False if nothing could be recorded.
  */
-static bool note_lacks(struct scheduler *scheduler, struct open_plan *open_plan, const cJSON *lacks)
+static bool record_why_unassigned(struct scheduler *scheduler, struct open_plan *open_plan,
+				  const cJSON *causes)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!lacks->child || !scheduler_lock_journal(scheduler, open_plan))
+	if (!causes->child || !scheduler_lock_journal(scheduler, open_plan))
 		return false;
-	for (const cJSON *lack = lacks->child; lack && !error; lack = lack->next) {
-		const struct job *job = run_find(open_plan->run, lack->string);
+	for (const cJSON *cause = causes->child; cause && !error; cause = cause->next) {
+		const struct job *job = run_find(open_plan->run, cause->string);
 		if (job && job->state == STATE_QUEUED && !job->reason)
 			journal_append(open_plan->journal,
-				       &(struct record){ RECORD_WAIT, lack->string,
-							 .reason = lack->valuestring },
+				       &(struct record){ RECORD_WAIT, cause->string,
+							 .reason = cause->valuestring },
 				       FILE_CACHED, &error);
 	}
 	journal_unlock(open_plan->journal);
@@ -87,7 +92,7 @@ static bool can_start_any(struct scheduler *scheduler, const struct schedule_con
 	/* Jobs that have their reason make way in the window for those behind them. */
 	for (;;) {
 		g_autoptr(GPtrArray) ready = ready_jobs(context, open_plan->run, now);
-		g_autoptr(cJSON) lacks = cJSON_CreateObject();
+		g_autoptr(cJSON) causes = cJSON_CreateObject();
 		bool any = false;
 
 		for (guint i = 0; i < ready->len; i++) {
@@ -95,12 +100,13 @@ static bool can_start_any(struct scheduler *scheduler, const struct schedule_con
 			g_autoptr(GError) error = NULL;
 			if (!is_wanted(scheduler, open_plan->run, job))
 				continue;
-			any |= assign(scheduler, job, &(struct assignment){ 0 }, &error);
+			if (assign(scheduler, job, &(struct assignment){ 0 }, &error))
+				any = true;
 			if (error && !job->reason)
-				json_set_string(lacks, job->id, error->message);
+				json_set_string(causes, job->id, error->message);
 		}
-		if (!note_lacks(scheduler, open_plan, lacks))
-			return any || (lacks->child && open_plan->busy_until);
+		if (!record_why_unassigned(scheduler, open_plan, causes))
+			return any || (causes->child && open_plan->busy_until);
 	}
 }
 
@@ -114,25 +120,25 @@ bool scheduler_has_work(struct scheduler *scheduler, gint64 now)
 	g_ptr_array_set_size(context.writers, 0);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len && !any; i++) {
 		struct open_plan *open_plan = plan_set_at(scheduler->plan_set, i);
-		any = wants_running(scheduler, open_plan->run) ||
+		any = has_running_job(scheduler, open_plan->run) ||
 		      can_start_any(scheduler, &context, open_plan, now);
 	}
 	return any;
 }
 
 /* With the mutex held, since workers lower the limits. */
-static void size_claim(const struct scheduler *scheduler, struct candidate *c)
+static void size_request(const struct scheduler *scheduler, struct candidate *candidate)
 {
-	const struct job *job = c->request.job;
+	const struct job *job = candidate->request.job;
 	const struct limits *limits =
-		&scheduler->capacity.endpoints[__builtin_ctzll(c->assignment.pool)].limits;
+		&scheduler->capacity.endpoints[__builtin_ctzll(candidate->assignment.pool)].limits;
 	const struct budget budget = budget_of(job->spec, job->budget, limits);
 
-	c->request.pool = c->assignment.pool;
-	c->request.tier = tier_of(budget.total);
-	c->request.cost = MIN(brief_estimate(scheduler->workspace->config, job) + budget.output +
-				      budget.safety,
-			      budget.total);
+	candidate->request.pool = candidate->assignment.pool;
+	candidate->request.tier = tier_of(budget.total);
+	candidate->request.cost = MIN(brief_estimate(scheduler->workspace->config, job) +
+					      budget.output + budget.safety,
+				      budget.total);
 }
 
 static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
@@ -151,13 +157,15 @@ static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
 		g_autoptr(GPtrArray) ready = ready_jobs(&context, open_plan->run, now);
 		for (guint j = 0; j < ready->len; j++) {
 			struct job *job = ready->pdata[j];
-			struct candidate c = { ready_request(open_plan->run, job, job->ready_since),
-					       open_plan };
-			if (!(for_others || is_wanted(scheduler, open_plan->run, job)) ||
-			    is_winding_up(scheduler, open_plan, job) ||
-			    !assign(scheduler, job, &c.assignment, NULL))
+			struct candidate candidate = {
+				ready_request(open_plan->run, job, job->ready_since), open_plan
+			};
+			if (!for_others && !is_wanted(scheduler, open_plan->run, job))
 				continue;
-			g_array_append_val(candidates, c);
+			if (is_cleaning_up(scheduler, open_plan, job))
+				continue;
+			if (assign(scheduler, job, &candidate.assignment, NULL))
+				g_array_append_val(candidates, candidate);
 		}
 	}
 	return candidates;
@@ -172,8 +180,9 @@ static struct attempt *attempt_of(const struct scheduler *scheduler,
 	return NULL;
 }
 
-/* Followers work out for themselves that a job waits for a free worker. */
-static void explain(struct scheduler *scheduler, const GPtrArray *requests)
+/* Notes why each request waits. An overview works out for itself that a job waits for a free
+ * worker. */
+static void note_waits(struct scheduler *scheduler, const GPtrArray *requests)
 {
 	cJSON_Delete(scheduler->waits);
 	scheduler->waits = cJSON_CreateObject();
@@ -186,21 +195,21 @@ static void explain(struct scheduler *scheduler, const GPtrArray *requests)
 	}
 }
 
-/* With the mutex held: the claims of running jobs that want a lane, and of the candidates. */
-static GPtrArray *claims_of(const struct scheduler *scheduler, GArray *candidates)
+/* With the mutex held: the requests of running jobs that want a lane, and of the candidates. */
+static GPtrArray *requests_of(const struct scheduler *scheduler, GArray *candidates)
 {
 	GPtrArray *requests = g_ptr_array_new();
 
 	for (guint i = 0; i < scheduler->attempts->len; i++) {
-		struct attempt *a = scheduler->attempts->pdata[i];
-		if (a->wants_lane)
-			g_ptr_array_add(requests, &a->request);
+		struct attempt *attempt = scheduler->attempts->pdata[i];
+		if (attempt->wants_lane)
+			g_ptr_array_add(requests, &attempt->request);
 	}
 	for (guint i = 0; i < candidates->len; i++) {
-		struct candidate *c = &g_array_index(candidates, struct candidate, i);
-		if (c->assignment.pool)
-			size_claim(scheduler, c);
-		g_ptr_array_add(requests, c);
+		struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+		if (candidate->assignment.pool)
+			size_request(scheduler, candidate);
+		g_ptr_array_add(requests, candidate);
 	}
 	return requests;
 }
@@ -210,7 +219,7 @@ static bool admit_one(struct scheduler *scheduler, gint64 now)
 	g_autoptr(GArray) candidates = candidates_of(scheduler, now);
 
 	pthread_mutex_lock(&scheduler->mutex);
-	g_autoptr(GPtrArray) requests = claims_of(scheduler, candidates);
+	g_autoptr(GPtrArray) requests = requests_of(scheduler, candidates);
 	const struct admit_request *granted = admit(requests, &scheduler->capacity, now);
 	struct attempt *waiter = attempt_of(scheduler, granted);
 	if (waiter) {
@@ -219,12 +228,12 @@ static bool admit_one(struct scheduler *scheduler, gint64 now)
 		pthread_cond_broadcast(&scheduler->granted);
 	}
 	if (!granted)
-		explain(scheduler, requests);
+		note_waits(scheduler, requests);
 	pthread_mutex_unlock(&scheduler->mutex);
 
 	if (granted && !waiter) {
-		const struct candidate *c = (const struct candidate *)granted;
-		attempt_start(scheduler, c->open_plan, granted, &c->assignment);
+		const struct candidate *candidate = (const struct candidate *)granted;
+		attempt_start(scheduler, candidate->open_plan, granted, &candidate->assignment);
 	}
 	return granted != NULL;
 }
