@@ -13,21 +13,31 @@ void keep_refused_text(struct app *app, const struct op_outcome *outcome)
 		outcome->error->message);
 }
 
-const char *why_cannot_decide(const struct app *app, enum decision decision)
+static bool ask_gate(const struct app *app, enum decision decision, GError **err)
 {
 	const struct selection selection = selection_of(app);
 	struct gate_request request = { .actor = app->session.actor,
 					.decision = decision,
 					.id = selection.id,
-
 					.job = selection.job };
-	g_autoptr(GError) error = NULL;
 
 	if (!selection.id)
-		return "nothing is selected";
+		return fail(err, ERR_USAGE, "nothing is selected");
 	if (selection.plan)
 		request.run = selection.plan->run;
-	if (gate_allows(&request, &error))
+	return gate_allows(&request, err);
+}
+
+bool selection_allows(const struct app *app, enum decision decision)
+{
+	return ask_gate(app, decision, NULL);
+}
+
+const char *why_cannot_decide(const struct app *app, enum decision decision)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (ask_gate(app, decision, &error))
 		return why_not_writable(app);
 	/* A reason is borrowed by whoever shows it, and there are only a few for each task. */
 	return g_intern_string(error->message);

@@ -16,38 +16,55 @@ static const struct {
 	[STATE_PASSED] = { ROLE_SUCCESS, GLYPH_CHECK },
 };
 
+/* A planner, an advisor, a chat or a subagent has no task that would name its plan. */
+static struct selection find_helper_job(const struct overview *overview, const char *id)
+{
+	for (guint i = 0; i < overview->plans->len; i++) {
+		const struct plan_summary *plan = overview->plans->pdata[i];
+		const struct job *job = run_find(plan->run, id);
+		if (job)
+			return (struct selection){ id, plan, job };
+	}
+	return (struct selection){ id };
+}
+
 struct selection selection_named(const struct app *app, const char *id)
 {
-	const struct overview *o = app->overview;
-	const struct task *card = id ? board_find(app->board, id) : NULL;
-	struct selection selection = { id, overview_plan(o, card ? card->plan : id) };
+	if (!id)
+		return (struct selection){ 0 };
 
-	if (selection.plan)
-		selection.job = run_find(selection.plan->run, id);
-	for (guint i = 0; id && !card && !selection.plan && i < o->plans->len; i++) {
-		const struct plan_summary *plan = o->plans->pdata[i];
-		selection.job = run_find(plan->run, id);
-		selection.plan = selection.job ? plan : NULL;
-	}
-	return selection;
+	const struct task *task = board_find(app->board, id);
+	const struct plan_summary *plan = overview_plan(app->overview, task ? task->plan : id);
+	if (plan)
+		return (struct selection){ id, plan, run_find(plan->run, id) };
+	if (task)
+		return (struct selection){ id };
+	return find_helper_job(app->overview, id);
 }
 
 struct selection selection_of(const struct app *app)
 {
 	const struct view *view = app_focus(app);
 
-	return selection_named(app, view->ops->selection ? view->ops->selection(view)
-							 : app->cards->selected);
+	if (view->ops->selection)
+		return selection_named(app, view->ops->selection(view));
+	return selection_named(app, app->cards->selected);
+}
+
+/* A job that waits for an answer is running, but looks blocked. */
+static enum state shown_state(const struct job *job)
+{
+	return job->question ? STATE_BLOCKED : job->state;
 }
 
 enum role job_role(const struct job *job)
 {
-	return looks[job->question ? STATE_BLOCKED : job->state].role;
+	return looks[shown_state(job)].role;
 }
 
 const char *job_mark(const struct job *job)
 {
-	return glyph(looks[job->question ? STATE_BLOCKED : job->state].mark);
+	return glyph(looks[shown_state(job)].mark);
 }
 
 static char *describe_passed(const struct job *job)

@@ -27,6 +27,8 @@ char *plan_describe(const struct plan_summary *plan);
 
 /* job_actions.c */
 extern const struct keymap job_keys;
+/* Whether the gate allows a decision about the focused view's selection. */
+bool selection_allows(const struct app *app, enum decision decision);
 /* Why the gate refuses that for the focused view's selection, or NULL. */
 const char *why_cannot_decide(const struct app *app, enum decision decision);
 /* Opens the sheet of a plan, or of a job. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ops/status.h"
+#include "review/evidence.h"
 #include "run/recovery.h"
 #include "run/space.h"
 
@@ -170,6 +171,7 @@ void reply_clear(struct reply *reply)
 	board_unref(reply->board);
 	g_ptr_array_unref(reply->tasks);
 	cJSON_Delete(reply->json);
+	evidence_unref(reply->evidence);
 	g_string_free(reply->text, TRUE);
 	g_string_free(reply->notice, TRUE);
 	*reply = (struct reply){ 0 };

@@ -57,11 +57,14 @@ enum reply_form {
 	REPLY_TASKS, /* the result is a list of tasks, which a front end may lay out itself */
 };
 
+struct evidence;
+
 struct reply {
 	enum reply_form form;
 	const struct board *board; /* owns the tasks */
 	GPtrArray *tasks;
 	cJSON *json;
+	const struct evidence *evidence; /* of a result that is shown, or NULL */
 	GString *text;	 /* the result for a person; untrusted, so clean it to show it */
 	GString *notice; /* remarks that are not the result, a line each; untrusted too */
 	int status;	 /* 0, or the enum error_code of a result that is no success */

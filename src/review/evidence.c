@@ -1,289 +1,376 @@
 #include "review/evidence.h"
 
 #include "base/text.h"
-#include "git/state.h"
-#include "plan/result_json.h"
-#include "plan/scope.h"
-#include "review/accept.h"
+#include "plan/gate.h"
 
-static const struct job *advisor_of(const struct run *run, const struct job *job)
+/* The sheet has the same in its title and first lines, where it follows a running job. */
+static void add_state(struct doc_section *section, const struct result_facts *facts)
 {
-	g_autofree char *id = g_strconcat(job->id, ADVISOR_SUFFIX, NULL);
-	const struct job *advisor = run_find(run, id);
+	const struct job *job = facts->job;
+	struct doc_line *title = doc_add_line(section, DOC_SENTENCE, NULL);
+	struct doc_line *state = doc_add_line(section, DOC_SENTENCE, NULL);
+	struct doc_line *plan = doc_add_line(section, DOC_SENTENCE, NULL);
+	g_autofree char *tokens = text_count(usage_tokens(&job->usage));
 
-	return advisor && json_int(advisor->spec->json, "resultAt", 0) == job_result_time(job)
-		       ? advisor
-		       : NULL;
+	doc_add_part(title, DOC_STRONG, "%s %s", job->id, job->spec->title);
+	doc_add_part(state, DOC_PLAIN, "%s, round %d: %s", state_names[job->state], job->attempts,
+		     text_or(job->reason, "done"));
+	doc_add_part(plan, DOC_FAINT, "in %s", facts->run->id);
+	if (usage_tokens(&job->usage))
+		doc_add_part(plan, DOC_FAINT, ", tokens %s%s", job->usage.estimated ? "~" : "",
+			     tokens);
+	title->medium = state->medium = plan->medium = DOC_ONLY_IN_TEXT;
 }
 
-static const struct report *finished_report(const struct job *job)
+/* Returns the status of a reviewer's report, or its state while it has none. */
+static const char *verdict_of(const struct job *job)
 {
-	return job && state_has_ended(job->state) ? job_report(job) : NULL;
+	const struct report *report = finished_report(job);
+
+	if (report)
+		return report_status_names[report->status];
+	return state_names[job->state];
 }
 
-static void add_criteria(cJSON *out, const struct job *job, const struct report *advice)
+/* These come first, because a person may accept without reading any further. */
+static void add_warnings(struct doc_section *section, const struct result_facts *facts)
 {
+	for (guint i = 0; i < facts->reviewers->len; i++) {
+		const struct job *reviewer = facts->reviewers->pdata[i];
+		if (facts->job->state == STATE_REVIEW && reviewer->state != STATE_PASSED)
+			doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_WARNING,
+				     "%s %s has not passed it: %s", reviewer->id,
+				     reviewer->spec->title, verdict_of(reviewer));
+	}
+	if (facts->approved_on)
+		doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_ERROR,
+			     "It was approved on %s, and the checkout is now on %s.",
+			     facts->approved_on, text_or(facts->branch, "none"));
+}
+
+static void add_report_list(struct doc_section *section, const char *label, enum doc_style style,
+			    const char *const *texts)
+{
+	if (!*texts)
+		return;
+	struct doc_line *line = doc_add_line(section, DOC_FIELD, label);
+	for (; *texts; texts++)
+		doc_add_part(line, style, "%s", *texts);
+}
+
+static void add_report(struct document *document, const char *heading, const struct report *report)
+{
+	struct doc_section *section = document_add_section(document, heading);
+	const bool is_good = report->status == REPORT_DONE || report->status == REPORT_COMPLETED ||
+			     report->status == REPORT_APPROVED;
+
+	section->status.style = is_good ? DOC_SUCCESS : DOC_WARNING;
+	section->status.text = g_strdup(report_status_names[report->status]);
+	if (!text_empty(report->summary))
+		doc_add_part(doc_add_line(section, DOC_MARKDOWN, NULL), DOC_PLAIN, "%s",
+			     report->summary);
+	for (guint i = 0; i < report->need_count; i++) {
+		struct doc_line *line = doc_add_line(section, DOC_SENTENCE, NULL);
+		doc_add_part(line, DOC_WARNING, "%s ", text_or(report->needs[i].kind, "needs"));
+		doc_add_part(line, DOC_PLAIN, "%s", report->needs[i].reason);
+	}
+	add_report_list(section, "blockers", DOC_WARNING, report_texts(report, REPORT_BLOCKERS));
+	add_report_list(section, "findings", DOC_WARNING, report_texts(report, REPORT_FINDINGS));
+	add_report_list(section, "evidence", DOC_PLAIN, report_texts(report, REPORT_EVIDENCE));
+	add_report_list(section, "tests", DOC_PLAIN, report_texts(report, REPORT_TESTS));
+	add_report_list(section, "next", DOC_PLAIN, report_texts(report, REPORT_NEXT_STEPS));
+}
+
+/* A command's report is how it ended, and the end of its output. */
+static void add_command_report(struct document *document, struct doc_section *top,
+			       const struct report *report)
+{
+	g_autofree char *output = text_join(report_texts(report, REPORT_EVIDENCE), "\n");
+	struct doc_line *outcome = doc_add_line(top, DOC_SENTENCE, NULL);
+
+	outcome->medium = DOC_ONLY_IN_TEXT;
+	doc_add_part(outcome, DOC_PLAIN, "Its command (%s): %s",
+		     report_status_names[report->status], text_or(report->summary, ""));
+	if (text_empty(output))
+		return;
+	struct doc_section *section = document_add_section(document, "The end of its output");
+	doc_add_part(doc_add_line(section, DOC_OUTPUT, NULL), DOC_PLAIN, "%s", output);
+}
+
+/* In text the verdict is a word after the speaker, and on a screen a mark before a sentence. */
+static void add_claim(struct doc_section *section, const char *speaker, const char *verb,
+		      const struct claim *claim)
+{
+	struct doc_line *text = doc_add_line(section, DOC_SENTENCE, NULL);
+	struct doc_line *screen = doc_add_line(section, DOC_UNKNOWN, NULL);
+	const char *evidence = "no answer";
+
+	text->medium = DOC_ONLY_IN_TEXT;
+	screen->medium = DOC_ONLY_ON_SCREEN;
+	text->nested = screen->nested = true;
+	doc_add_part(text, DOC_FAINT, "%s: ", speaker);
+	doc_add_part(screen, DOC_FAINT, "the %s %s: ", speaker, verb);
+	if (claim) {
+		evidence = text_or(claim->evidence, "no evidence");
+		doc_add_part(text, DOC_PLAIN, "%s: ", claim->passed ? "pass" : "FAIL");
+		screen->kind = claim->passed ? DOC_PASSED : DOC_FAILED;
+	}
+	doc_add_part(text, DOC_PLAIN, "%s", evidence);
+	doc_add_part(screen, DOC_PLAIN, "%s", evidence);
+}
+
+static void add_criteria(struct document *document, const struct result_facts *facts)
+{
+	const cJSON *criteria = facts->job->spec->criteria;
 	const cJSON *criterion;
 	int place = 0;
 
-	cJSON_ArrayForEach(criterion, job->spec->criteria) {
-		cJSON *row = json_object("text", criterion->valuestring, NULL);
-		json_set(row, "claim",
-			 claim_json(report_claim(job_report(job), job->spec->criteria, place)));
-		json_set(row, "advice",
-			 claim_json(report_claim(advice, job->spec->criteria, place++)));
-		json_push(out, "criteria", row);
+	if (!cJSON_GetArraySize(criteria))
+		return;
+	struct doc_section *section = document_add_section(document, "Criteria");
+	cJSON_ArrayForEach(criterion, criteria) {
+		const struct claim *advice =
+			report_claim(finished_report(facts->advisor), criteria, place);
+		g_autofree char *number = g_strdup_printf("%d", place + 1);
+		doc_add_part(doc_add_line(section, DOC_ITEM, number), DOC_STRONG, "%s",
+			     criterion->valuestring);
+		add_claim(section, "worker", "says",
+			  report_claim(job_report(facts->job), criteria, place));
+		if (advice)
+			add_claim(section, "advice", "is", advice);
+		place++;
 	}
 }
 
-static void add_checks(cJSON *out, const struct job *job)
+static void add_check(struct doc_section *section, const struct check *check)
 {
+	struct doc_line *line =
+		doc_add_line(section, check->passed ? DOC_PASSED : DOC_FAILED, NULL);
+
+	doc_add_part(line, DOC_COMMAND, "%s", check->command);
+	if (check->passed)
+		return;
+	doc_add_part(line, DOC_ERROR, "  %s", text_or(check->outcome, ""));
+	if (text_empty(check->output))
+		return;
+	struct doc_line *output = doc_add_line(section, DOC_OUTPUT, NULL);
+	output->nested = true;
+	doc_add_part(output, DOC_FAINT, "%s", check->output);
+}
+
+/* In text this is an item under the checks, and on a screen a sentence of its own. */
+static void add_uncommitted(struct doc_section *section, const struct uncommitted *uncommitted)
+{
+	g_autofree char *paths = uncommitted_describe(uncommitted);
+
+	if (!paths)
+		return;
+	struct doc_line *text = doc_add_line(section, DOC_SENTENCE, NULL);
+	struct doc_line *screen = doc_add_line(section, DOC_SENTENCE, NULL);
+	text->medium = DOC_ONLY_IN_TEXT;
+	screen->medium = DOC_ONLY_ON_SCREEN;
+	doc_add_part(text, DOC_WARNING, "checked with your uncommitted %s", paths);
+	doc_add_part(screen, DOC_WARNING, "Checked with your uncommitted %s", paths);
+}
+
+static void add_checks(struct document *document, const struct job *job)
+{
+	const struct checks *checks = result_checks(job);
 	const cJSON *command;
 
-	if (result_checks(job)) {
-		json_set(out, "checks", checks_json(result_checks(job)));
-		uncommitted_add_to_json(&job->result->uncommitted, out);
+	if (!cJSON_GetArraySize(job->spec->verify))
+		return;
+	struct doc_section *section = document_add_section(document, "Checks that dshboard ran");
+	if (checks) {
+		for (guint i = 0; i < checks->count; i++)
+			add_check(section, &checks->items[i]);
+		add_uncommitted(section, &job->result->uncommitted);
 		return;
 	}
-	cJSON_ArrayForEach(command, job->spec->verify)
-		json_push(out, "checks", json_object("command", command->valuestring, NULL));
-}
-
-static const char *plain_path(const char *path, const char *root)
-{
-	if (file_is_within(path, root) && !text_is(path, root))
-		return path + strlen(root) + 1;
-	return g_str_has_prefix(path, "./") ? path + 2 : path;
-}
-
-static void add_files(cJSON *out, const struct job *job, const char *root)
-{
-	const struct result result = result_borrow(job);
-	const struct file_changes *changes =
-		result.files ? result.files : &(struct file_changes){ 0 };
-	const char *const *reported = report_texts(result.report, REPORT_CHANGED_FILES);
-	g_autoptr(GHashTable) claimed = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) changed = file_changes_paths(changes);
-	cJSON *files = cJSON_CreateArray();
-
-	json_set(out, "files", files);
-	for (const char *const *path = reported; *path; path++)
-		g_hash_table_add(claimed, (char *)plain_path(*path, root));
-	for (guint i = 0; i < changes->count; i++) {
-		const char *path = changes->items[i].path;
-		cJSON *file = file_change_json(&changes->items[i]);
-		json_set_bool(file, "claimed",
-			      job->spec->run || g_hash_table_contains(claimed, path));
-		json_set_bool(file, "outside", !scope_covers(job->spec->scopes, path));
-		cJSON_AddItemToArray(files, file);
+	cJSON_ArrayForEach(command, job->spec->verify) {
+		struct doc_line *line = doc_add_line(section, DOC_UNKNOWN, NULL);
+		doc_add_part(line, DOC_COMMAND, "%s", command->valuestring);
+		doc_add_part(line, DOC_WARNING, "  has not run on these files");
 	}
-	for (const char *const *path = reported; *path; path++)
-		if (!g_hash_table_contains(changed, plain_path(*path, root)))
-			json_push(out, "claimedOnly", cJSON_CreateString(*path));
-	for (const char *const *path = report_texts(result.report, REPORT_ARTIFACTS); *path;
+}
+
+/* The path is put on one line, so that a line break in it cannot pass for another item. */
+static struct doc_line *add_path(struct doc_section *section, const char *label, const char *path)
+{
+	struct doc_line *line = doc_add_line(section, DOC_ITEM, label);
+	g_autofree char *clean = text_clean(path, TEXT_LINE);
+
+	line->foldable = true;
+	doc_add_part(line, DOC_PLAIN, "%s", clean);
+	return line;
+}
+
+static const char *mode_remark(const struct file_change *change)
+{
+	if (change->mode == GIT_MODE_SYMLINK)
+		return "a symlink";
+	if (change->mode == GIT_MODE_EXECUTABLE && change->old_mode != GIT_MODE_EXECUTABLE)
+		return "now executable";
+	if (change->mode == GIT_MODE_PLAIN && change->old_mode == GIT_MODE_EXECUTABLE)
+		return "no longer executable";
+	return NULL;
+}
+
+static void add_file(struct doc_section *section, const struct result_facts *facts,
+		     const struct file_change *change)
+{
+	const char letter[] = { (char)change->kind, '\0' };
+	struct doc_line *line = add_path(section, letter, change->path);
+
+	if (change->binary) {
+		doc_add_part(line, DOC_WARNING, " binary");
+	} else {
+		doc_add_part(line, DOC_ADDED, " +%d", change->added);
+		doc_add_part(line, DOC_REMOVED, " -%d", change->removed);
+	}
+	if (mode_remark(change))
+		doc_add_part(line, DOC_WARNING, "  %s", mode_remark(change));
+	if (facts_is_outside(facts, change->path)) {
+		doc_add_part(line, DOC_ERROR, "  OUTSIDE ITS SCOPES");
+		line->foldable = false;
+	}
+	if (!facts_is_claimed(facts, change->path))
+		doc_add_part(line, DOC_WARNING, "  not in its report");
+}
+
+static void add_other_paths(struct doc_section *section, const struct result_facts *facts)
+{
+	const struct result *result = facts->job->result;
+
+	for (const char *const *path = report_texts(result->report, REPORT_CHANGED_FILES); *path;
+	     path++)
+		if (!facts_is_changed(facts, *path))
+			doc_add_part(add_path(section, NULL, *path), DOC_WARNING,
+				     " reported, but not changed");
+	for (char **path = result->ignored; path && *path; path++)
+		doc_add_part(add_path(section, NULL, *path), DOC_FAINT,
+			     " ignored, so it does not land");
+	for (const char *const *path = report_texts(result->report, REPORT_ARTIFACTS); *path;
 	     path++) {
-		cJSON *artifact = json_object("path", *path, NULL);
-		json_set_bool(artifact, "changed",
-			      g_hash_table_contains(changed, plain_path(*path, root)));
-		json_push(out, "artifacts", artifact);
-	}
-	if (result.ignored)
-		json_set(out, "ignored", json_from_texts(text_list(result.ignored)));
-}
-
-static cJSON *opinion(const struct job *job)
-{
-	cJSON *out = json_object("id", job->id, "title", job->spec->title, "state",
-				 state_names[job->state], "reason", job->reason, NULL);
-
-	json_set(out, "report", report_json(finished_report(job)));
-	return out;
-}
-
-static void add_reviews(cJSON *out, const struct run *run, const struct job *job)
-{
-	g_autoptr(GPtrArray) judges = g_ptr_array_new();
-
-	for (guint next = 0; job; job = next < judges->len ? judges->pdata[next++] : NULL) {
-		for (guint i = 0; job->spec->dependents && i < job->spec->dependents->len; i++) {
-			struct job *judge = run_job(run, plan_index(job->spec->dependents, i));
-			if (spec_starts_early(judge->spec) &&
-			    !g_ptr_array_find(judges, judge, NULL)) {
-				g_ptr_array_add(judges, judge);
-				json_push(out, "reviews", opinion(judge));
-			}
-		}
+		struct doc_line *line = add_path(section, NULL, *path);
+		doc_add_part(line, DOC_FAINT, " is an artifact");
+		if (!facts_is_changed(facts, *path))
+			doc_add_part(line, DOC_FAINT, ", but not among its changes");
 	}
 }
 
-static void add_notes(cJSON *out, const struct note_list *note)
+static void add_changes(struct document *document, const struct result_facts *facts)
 {
-	if (!note)
+	const struct result *result = facts->job->result;
+	const guint count = result->files ? result->files->count : 0;
+	const bool names_files = *report_texts(result->report, REPORT_CHANGED_FILES) ||
+				 *report_texts(result->report, REPORT_ARTIFACTS);
+
+	if (!result->tree && !names_files)
 		return;
-	add_notes(out, note->earlier);
-	json_push(out, "notes", cJSON_CreateString(note->text));
+	struct doc_section *section =
+		document_add_section(document, count ? "Changes" : "No file changed");
+	for (guint i = 0; i < count; i++)
+		add_file(section, facts, &result->files->items[i]);
+	add_other_paths(section, facts);
+	if (!count || facts->job->state != STATE_REVIEW)
+		return;
+	if (facts->branch)
+		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN, "%s",
+			     facts->branch);
+	if (facts->message)
+		doc_add_part(doc_add_line(section, DOC_MESSAGE, "message"), DOC_PLAIN, "%s",
+			     facts->message);
 }
 
-static void add_landing(cJSON *out, const struct plan_set *plan_set, const struct run *run,
-			const struct job *job)
+static void add_opinion(struct document *document, const char *heading, const struct job *job)
 {
-	g_autofree char *branch = checkout_branch(plan_set->workspace->root);
-	g_autofree char *message = accept_message(plan_set->plans->board, job);
-	const char *then = run->approval ? run->approval->branch : NULL;
-
-	json_set_string(out, "tree", job_result_tree(job));
-	json_set_string(out, "branch", branch);
-	json_set_string(out, "approvedOn", text_is(then, branch) ? NULL : then);
-	json_set_string(out, "message", message);
-}
-
-cJSON *evidence_gather(const struct plan_set *plan_set, const struct run *run,
-		       const struct job *job)
-{
-	static const char *const lists[] = { "criteria",  "checks",  "claimedOnly", "ignored",
-					     "artifacts", "reviews", "notes",	    "uncommitted" };
-	const struct job *advisor = advisor_of(run, job);
-	g_autofree char *rev = result_rev(run, job, job->results);
-	cJSON *out = json_object("id", job->id, "title", job->spec->title, "plan", run->id, "state",
-				 state_names[job->state], "reason", job->reason, NULL);
-
-	json_set_string(out, "rev", rev);
-	json_set_int(out, "round", job->attempts);
-	json_set_int(out, "tokens", usage_tokens(&job->usage));
-	json_set(out, "report", report_json(job_report(job)));
-	add_criteria(out, job, finished_report(advisor));
-	add_checks(out, job);
-	add_files(out, job, plan_set->workspace->root);
-	add_reviews(out, run, job);
-	add_notes(out, job->notes);
-	if (advisor)
-		json_set(out, "advice", opinion(advisor));
-	if (job_result_tree(job))
-		add_landing(out, plan_set, run, job);
-	for (size_t i = 0; i < COUNT(lists); i++)
-		if (!json_has(out, lists[i]))
-			json_set(out, lists[i], cJSON_CreateArray());
-	return out;
-}
-
-static void describe_list(GString *out, const char *lead, const cJSON *list)
-{
-	const cJSON *item;
-
-	cJSON_ArrayForEach(item, list)
-		g_string_append_printf(out, "  %s%s\n", lead, item->valuestring);
-}
-
-static void describe_claim(GString *out, const char *who, const cJSON *claim)
-{
-	g_string_append_printf(out, "     %s: %s%s%s\n", who,
-			       !claim				 ? "no answer"
-			       : json_bool(claim, "pass", false) ? "pass"
-								 : "FAIL",
-			       claim ? ": " : "",
-			       claim ? text_or(json_string(claim, "evidence"), "no evidence") : "");
-}
-
-static void describe_opinion(GString *out, const char *who, const cJSON *opinion)
-{
-	const cJSON *report = json_get(opinion, "report");
-
-	g_string_append_printf(
-		out, "\n%s: %s %s\n", who,
-		text_or(json_string(report, "status"), json_string(opinion, "state")),
-		text_or(json_string(report, "summary"),
-			text_or(json_string(opinion, "reason"), "")));
-	describe_list(out, "- ", json_get(report, "findings"));
-}
-
-static void describe_check(GString *out, const cJSON *check)
-{
-	const bool failed = !json_bool(check, "pass", true);
-	g_auto(GStrv) lines =
-		text_split(failed ? text_or(json_string(check, "output"), "") : "", "\n");
-
-	g_string_append_printf(out, "  %s  %s\n",
-			       failed			 ? "FAIL"
-			       : json_has(check, "pass") ? "pass"
-							 : "not run",
-			       json_string(check, "command"));
-	for (char **line = lines; *line; line++)
-		g_string_append_printf(out, "        %s\n", *line);
-	if (failed)
-		g_string_append_printf(out, "        %s\n", json_string(check, "outcome"));
-}
-
-static const char *mode_note(const cJSON *file)
-{
-	const char *mode = json_string(file, "mode"), *old = json_string(file, "oldMode");
-
-	if (text_is(mode, "120000"))
-		return "  a symlink";
-	if (text_is(mode, "100755") && !text_is(old, mode))
-		return "  now executable";
-	return text_is(old, "100755") && text_is(mode, "100644") ? "  no longer executable" : "";
-}
-
-/* A line break in a name must not pass for another line of the list. */
-static void describe_file(GString *out, const cJSON *file)
-{
-	g_autofree char *path = text_clean(json_string(file, "path"), TEXT_LINE);
-
-	g_string_append_printf(out, "  %s %s ", json_string(file, "status"), path);
-	if (json_bool(file, "binary", false))
-		g_string_append(out, "binary");
-	else
-		g_string_append_printf(out, "+%d -%d", (int)json_int(file, "added", 0),
-				       (int)json_int(file, "removed", 0));
-	g_string_append_printf(out, "%s%s%s\n", mode_note(file),
-			       json_bool(file, "outside", false) ? "  OUTSIDE ITS SCOPES" : "",
-			       json_bool(file, "claimed", false) ? "" : "  not in its report");
-}
-
-void evidence_describe(GString *out, const cJSON *e)
-{
-	const cJSON *report = json_get(e, "report"), *item;
-	g_auto(Uncommitted) paths = uncommitted_from_json(e);
-	g_autofree char *uncommitted = uncommitted_describe(&paths);
-	int number = 0;
-
-	g_string_append_printf(out, "%s %s\n%s, round %d: %s\n", json_string(e, "id"),
-			       json_string(e, "title"), json_string(e, "state"),
-			       (int)json_int(e, "round", 0),
-			       text_or(json_string(e, "reason"), "done"));
-	if (report)
-		g_string_append_printf(out, "\nIts report (%s): %s\n",
-				       json_string(report, "status"),
-				       json_string(report, "summary"));
-	describe_list(out, "blocker: ", json_get(report, "blockers"));
-	describe_list(out, "finding: ", json_get(report, "findings"));
-	describe_list(out, "evidence: ", json_get(report, "evidence"));
-	cJSON_ArrayForEach(item, json_get(e, "criteria")) {
-		g_string_append_printf(out, "%s  %d. %s\n", number ? "" : "\nCriteria\n",
-				       number + 1, json_string(item, "text"));
-		describe_claim(out, "worker", json_get(item, "claim"));
-		if (json_has(item, "advice"))
-			describe_claim(out, "advice", json_get(item, "advice"));
-		number++;
+	if (finished_report(job)) {
+		add_report(document, heading, finished_report(job));
+		return;
 	}
-	if (json_get(e, "checks")->child)
-		g_string_append(out, "\nOur checks\n");
-	cJSON_ArrayForEach(item, json_get(e, "checks"))
-		describe_check(out, item);
-	if (uncommitted)
-		g_string_append_printf(out, "  checked with your uncommitted %s\n", uncommitted);
-	if (json_get(e, "files")->child)
-		g_string_append(out, "\nChanged files\n");
-	cJSON_ArrayForEach(item, json_get(e, "files"))
-		describe_file(out, item);
-	describe_list(out, "reported but not changed: ", json_get(e, "claimedOnly"));
-	describe_list(out, "ignored, so it does not land: ", json_get(e, "ignored"));
-	cJSON_ArrayForEach(item, json_get(e, "reviews"))
-		describe_opinion(out, json_string(item, "id"), item);
-	if (json_has(e, "advice"))
-		describe_opinion(out, "Advice", json_get(e, "advice"));
-	if (json_has(e, "approvedOn"))
-		g_string_append_printf(
-			out, "\nIt was approved on %s, and the checkout is now on %s.\n",
-			json_string(e, "approvedOn"), text_or(json_string(e, "branch"), "none"));
+	struct doc_section *section = document_add_section(document, heading);
+	section->status = (struct doc_part){ DOC_WARNING, g_strdup(state_names[job->state]) };
+	if (!text_empty(job->reason))
+		doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_FAINT, "%s",
+			     job->reason);
+}
+
+static void write_document(struct document *document, const struct result_facts *facts)
+{
+	const struct job *job = facts->job;
+	const struct report *report = job_report(job);
+	struct doc_section *top = document_add_section(document, NULL);
+
+	add_state(top, facts);
+	add_warnings(top, facts);
+	if (report && job->spec->run)
+		add_command_report(document, top, report);
+	else if (report)
+		add_report(document, job->kind == JOB_PLANNER ? "The model's answer" : "Report",
+			   report);
+	add_criteria(document, facts);
+	add_checks(document, job);
+	add_changes(document, facts);
+	for (guint i = 0; i < facts->reviewers->len; i++) {
+		const struct job *reviewer = facts->reviewers->pdata[i];
+		g_autofree char *heading =
+			g_strconcat(reviewer->id, " ", reviewer->spec->title, NULL);
+		add_opinion(document, heading, reviewer);
+	}
+	if (facts->advisor)
+		add_opinion(document, "Advice", facts->advisor);
+}
+
+static char **outside_paths(const struct result_facts *facts)
+{
+	const struct file_changes *files = facts->job->result->files;
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+	for (guint i = 0; files && i < files->count; i++)
+		if (facts_is_outside(facts, files->items[i].path))
+			g_strv_builder_add(paths, files->items[i].path);
+	return g_strv_builder_end(paths);
+}
+
+const struct evidence *evidence_new(const struct result_facts *facts)
+{
+	struct evidence *evidence = g_atomic_rc_box_new0(struct evidence);
+	g_autoptr(GError) refusal = NULL;
+
+	document_init(&evidence->document);
+	write_document(&evidence->document, facts);
+	evidence->rev = g_strdup(facts->rev);
+	evidence->tree = g_strdup(facts->job->result->tree);
+	evidence->message = g_strdup(facts->message);
+	evidence->outside = outside_paths(facts);
+	evidence->has_failed_check = checks_failed(result_checks(facts->job)) != NULL;
+	if (!gate_allows_changes(facts->job, &refusal))
+		evidence->refusal = g_strdup(refusal->message);
+	return evidence;
+}
+
+const struct evidence *evidence_ref(const struct evidence *evidence)
+{
+	if (!evidence)
+		return NULL;
+	return g_atomic_rc_box_acquire((struct evidence *)evidence);
+}
+
+static void evidence_clear(void *data)
+{
+	struct evidence *evidence = data;
+
+	document_clear(&evidence->document);
+	g_free(evidence->rev);
+	g_free(evidence->tree);
+	g_free(evidence->message);
+	g_strfreev(evidence->outside);
+	g_free(evidence->refusal);
+}
+
+void evidence_unref(const struct evidence *evidence)
+{
+	if (evidence)
+		g_atomic_rc_box_release_full((struct evidence *)evidence, evidence_clear);
 }

@@ -1,20 +1,22 @@
-/* All that a person weighs before accepting a result, with claims set beside what we saw. */
+/*
+ * All that a person weighs before accepting a result, put into words once for the shell and the
+ * result sheet. It never changes and is reference-counted, so it may go to another thread.
+ */
 #pragma once
 
-#include "run/plan_set.h"
+#include "review/document.h"
+#include "review/facts.h"
 
-/*
- * {id, title, plan, state, reason?, rev, round, tokens, report,
- *  criteria: [{text, claim?: {pass, evidence}, advice?: {pass, evidence}}],
- *  checks: [{command, pass?, outcome?, output?}]: ours; without `pass` it has not run on this tree,
- *  uncommitted: [path], uncommittedCount?: the user's files that were in the checked tree,
- *  tree?, files: [{path, status, mode, oldMode, added, removed, binary?, claimed, outside}],
- *  claimedOnly: [path], ignored: [path], artifacts: [{path, changed}],
- *  reviews: [{id, title, state, report?}]: of the reviewers and testers that depend on it,
- *  advice?: {state, reason?, report?}, branch?, approvedOn?: the branch then, if it differs,
- *  message?, notes: [what was said to it, oldest first]}
- */
-cJSON *evidence_gather(const struct plan_set *plan_set, const struct run *run,
-		       const struct job *job);
-/* The same as text; not cleaned. */
-void evidence_describe(GString *out, const cJSON *evidence);
+struct evidence {
+	struct document document;
+	char *rev;
+	char *tree, *message; /* NULL for a result that changes no files */
+	char **outside;	      /* the changed paths that its scopes do not cover; never NULL */
+	char *refusal;	      /* why the gate does not allow these changes, or NULL */
+	bool has_failed_check;
+};
+
+const struct evidence *evidence_new(const struct result_facts *facts);
+/* Both accept NULL. */
+const struct evidence *evidence_ref(const struct evidence *evidence);
+void evidence_unref(const struct evidence *evidence);

@@ -3,10 +3,14 @@ libdsh_a_SOURCES += \
 	src/review/accept.h \
 	src/review/checkout_target.c \
 	src/review/checkout_target.h \
+	src/review/document.c \
+	src/review/document.h \
 	src/review/edit_result.c \
 	src/review/edit_result.h \
 	src/review/evidence.c \
 	src/review/evidence.h \
+	src/review/facts.c \
+	src/review/facts.h \
 	src/review/landing.c \
 	src/review/landing.h \
 	src/review/order.c \

@@ -100,7 +100,7 @@ static bool is_set(const cJSON *value)
 	return value && !cJSON_IsFalse(value);
 }
 
-static void add_items(struct richtext *doc, const char *label, enum role role, char **items)
+void task_form_add_items(struct richtext *doc, const char *label, enum role role, char **items)
 {
 	g_autofree char *padded = g_strdup_printf("%-*s ", LABEL_WIDTH - 1, label);
 	const size_t margin = doc->margin->len;
@@ -120,19 +120,19 @@ static void add_items(struct richtext *doc, const char *label, enum role role, c
 	g_string_truncate(doc->margin, margin);
 }
 
-void task_form_add_line(struct richtext *doc, const char *label, enum role role, const cJSON *value)
+static void add_value(struct richtext *doc, const char *label, enum role role, const cJSON *value)
 {
 	g_auto(GStrv) items = json_texts(value);
 
 	if (is_set(value))
-		add_items(doc, label, role, items);
+		task_form_add_items(doc, label, role, items);
 }
 
 void task_form_add_lines(struct richtext *doc, GArray *lines)
 {
 	for (guint i = 0; i < lines->len; i++) {
 		const struct approval_line *line = &g_array_index(lines, struct approval_line, i);
-		add_items(doc, line->label, style_roles[line->style], line->items);
+		task_form_add_items(doc, line->label, style_roles[line->style], line->items);
 	}
 	g_array_unref(lines);
 }
@@ -149,7 +149,7 @@ static void add_text(struct richtext *doc, const char *label, enum role role, co
 {
 	g_autoptr(cJSON) value = cJSON_CreateString(text);
 
-	task_form_add_line(doc, label, role, value);
+	add_value(doc, label, role, value);
 }
 
 static void add_field(struct richtext *doc, const struct task_field *field, const cJSON *value)
@@ -157,7 +157,7 @@ static void add_field(struct richtext *doc, const struct task_field *field, cons
 	if (!is_set(value))
 		return;
 	if (is_list_of_lines(field)) {
-		task_form_add_line(doc, field->label, role_of(field), value);
+		add_value(doc, field->label, role_of(field), value);
 	} else if (field->style == STYLE_NETWORK) {
 		add_text(doc, field->label, role_of(field), "the host's whole network");
 	} else {

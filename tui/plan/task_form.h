@@ -6,9 +6,8 @@
 /* Adds every field that `spec` has, each with its label and its whole value. */
 void task_form_describe(struct richtext *doc, const struct worker_catalog *catalog,
 			const struct task_spec *spec);
-/* Adds one such line; `value` is text or a list. */
-void task_form_add_line(struct richtext *doc, const char *label, enum role role,
-			const cJSON *value);
+/* Adds a label and its items. It trims the end of each item. */
+void task_form_add_items(struct richtext *doc, const char *label, enum role role, char **items);
 /* Shows an array of struct approval_line, which it takes. */
 void task_form_add_lines(struct richtext *doc, GArray *lines);
 

@@ -1,3 +1,4 @@
+/* The decisions on the result sheet, and the comments and message that go with them. */
 #include "tui/result/sheet.h"
 
 #include "tui/drafts.h"
@@ -19,7 +20,7 @@ const cJSON *result_draft(const struct app *app, const struct result_sheet *shee
 }
 
 /* Takes `value`. */
-static void keep(struct app *app, const char *name, cJSON *value)
+static void save_in_draft(struct app *app, const char *name, cJSON *value)
 {
 	struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *key = draft_key(sheet->id);
@@ -51,8 +52,10 @@ static bool same_place(const cJSON *a, const cJSON *b)
 const cJSON *result_comment(const struct app *app, const struct result_sheet *sheet, guint row)
 {
 	const cJSON *comments = json_get(result_draft(app, sheet), "comments"), *comment;
-	g_autoptr(cJSON) place = comments ? place_of(sheet->patch, row) : NULL;
 
+	if (!comments)
+		return NULL;
+	g_autoptr(cJSON) place = place_of(sheet->patch, row);
 	cJSON_ArrayForEach(comment, comments)
 		if (same_place(comment, place))
 			return comment;
@@ -61,27 +64,29 @@ const cJSON *result_comment(const struct app *app, const struct result_sheet *sh
 
 const char *why_not_in_review(const struct app *app)
 {
-	const char *why_not = why_cannot_decide(app, DECIDE_ACCEPT);
+	const char *reason = why_cannot_decide(app, DECIDE_ACCEPT);
 
-	if (why_not || result_sheet_of(app)->evidence)
-		return why_not;
-	return "the result is still being read";
+	if (reason)
+		return reason;
+	if (!result_sheet_of(app)->evidence)
+		return "the result is still being read";
+	return NULL;
 }
 
 const char *why_not_in_file(const struct app *app)
 {
-	const struct result_sheet *sheet = result_sheet_of(app);
+	const char *reason = why_not_in_review(app);
 
-	return text_or(why_not_in_review(app),
-		       sheet->in_diff && sheet->patch &&
-				       sheet->cursor < (int)sheet->patch->rows->len
-			       ? NULL
-			       : "move into the diff first");
+	if (reason)
+		return reason;
+	if (!result_sheet_in_file(result_sheet_of(app)))
+		return "move into the diff first";
+	return NULL;
 }
 
 static const char *why_not_stale(const struct app *app)
 {
-	return result_sheet_of(app)->stale ? NULL : "";
+	return offered_if(result_sheet_of(app)->stale);
 }
 
 static void look_again(struct app *app)
@@ -107,7 +112,7 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 		return;
 	}
 	drafts_put(app, key, NULL);
-	/* What is open above it may be in use, and needs it. */
+	/* The sheet stays while another view is open over it, because that view may need it. */
 	if (sheet && text_is(sheet->id, id) && app_focus(app) == &sheet->view)
 		app_back(app);
 	if (text_is(outcome->op, "reject"))
@@ -117,19 +122,25 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 			text_or(json_string(outcome->reply->json, "reason"), "accepted"));
 }
 
+/* The gate has the rules. The sheet adds only that the person has seen what they accept. */
 static const char *why_not_acceptable(const struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
+	const char *reason = why_not_in_review(app);
 
-	if (why_not_in_review(app))
-		return why_not_in_review(app);
+	if (reason)
+		return reason;
 	if (sheet->stale)
 		return "not accepted: the result changed while it was shown; look at it afresh";
-	if (!why_not_outside(app))
+	/* The gate's own advice names commands, and the sheet has keys for the same. */
+	if (sheet->evidence->refusal && result_sheet_has_outside(sheet))
 		return "it changed files outside its scopes; drop them, or widen the scopes";
-	if (why_not_settled(app))
-		return why_not_settled(app);
-	return sheet->patch_key && !sheet->patch ? "the diff is still being made" : NULL;
+	reason = text_or(sheet->evidence->refusal, why_not_settled(app));
+	if (reason)
+		return reason;
+	if (sheet->patch_key && !sheet->patch)
+		return "the diff is still being made";
+	return NULL;
 }
 
 static void accept_now(struct app *app, const cJSON *args)
@@ -141,24 +152,20 @@ static void accept_now(struct app *app, const cJSON *args)
 static void accept_shown(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	g_autoptr(cJSON) args =
-		json_object("id", sheet->id, "rev", json_string(sheet->evidence, "rev"), "message",
-			    json_string(result_draft(app, sheet), "message"), NULL);
-	const cJSON *check;
+	g_autoptr(cJSON) args = json_object("id", sheet->id, "rev", sheet->evidence->rev, "message",
+					    json_string(result_draft(app, sheet), "message"), NULL);
 
-	cJSON_ArrayForEach(check, json_get(sheet->evidence, "checks")) {
-		if (json_bool(check, "pass", true))
-			continue;
-		g_autofree char *question =
-			g_strdup_printf("A check failed. Accept %s all the same?", sheet->id);
-		json_set_bool(args, "force", true);
-		confirm_open(app, question, accept_now, g_steal_pointer(&args));
+	if (!sheet->evidence->has_failed_check) {
+		accept_now(app, args);
 		return;
 	}
-	accept_now(app, args);
+	g_autofree char *question =
+		g_strdup_printf("A check failed. Accept %s all the same?", sheet->id);
+	json_set_bool(args, "force", true);
+	confirm_open(app, question, accept_now, g_steal_pointer(&args));
 }
 
-static const char *why_not_ended(const struct app *app)
+static const char *why_not_rejectable(const struct app *app)
 {
 	return why_cannot_decide(app, DECIDE_REJECT);
 }
@@ -170,30 +177,36 @@ static bool reject(struct app *app, const char *text, const cJSON *context)
 	const cJSON *comment;
 
 	(void)context;
-	cJSON_ArrayForEach(comment, json_get(result_draft(app, sheet), "comments"))
-		g_string_append_printf(note, "%s%s:%d\n> %s\n%s", note->len ? "\n\n" : "",
-				       json_string(comment, "path"),
+	cJSON_ArrayForEach(comment, json_get(result_draft(app, sheet), "comments")) {
+		if (note->len)
+			g_string_append(note, "\n\n");
+		g_string_append_printf(note, "%s:%d\n> %s\n%s", json_string(comment, "path"),
 				       (int)json_int(comment, "line", 0),
 				       json_string(comment, "code"), json_string(comment, "text"));
-	return op_queue_try(
-		app, (struct op_request){ "reject",
-					  json_object("id", sheet->id, "note", note->str, NULL),
-					  *text ? cJSON_CreateString(text) : NULL, decided });
+	}
+
+	struct op_request request = { "reject",
+				      json_object("id", sheet->id, "note", note->str, NULL),
+				      .done = decided };
+	if (*text)
+		request.context = cJSON_CreateString(text);
+	return op_queue_try(app, request);
 }
 
 static void ask_reject(struct app *app)
 {
-	const struct result_sheet *sheet = result_sheet_of(app);
-	const bool findings = text_is(json_string(json_get(sheet->evidence, "report"), "status"),
-				      "changes_requested");
-	const bool comments = json_has(result_draft(app, sheet), "comments");
+	struct question question = { "Send back: ", .example = "what is wrong",
+				     .answered = reject };
 
-	prompt_open(app, &(struct question){
-				 findings ? "Send the findings to the writer: " : "Send back: ",
-				 .example = findings   ? "anything to add"
-					    : comments ? "anything to add to your comments"
-						       : "what is wrong",
-				 .answered = reject, .optional = findings || comments });
+	if (job_asks_for_changes(selection_of(app).job)) {
+		question.label = "Send the findings to the writer: ";
+		question.example = "anything to add";
+		question.optional = true;
+	} else if (json_has(result_draft(app, result_sheet_of(app)), "comments")) {
+		question.example = "anything to add to your comments";
+		question.optional = true;
+	}
+	prompt_open(app, &question);
 }
 
 static void advise(struct app *app)
@@ -216,7 +229,10 @@ static bool comment(struct app *app, const char *text, const cJSON *place)
 		json_set_string(own, "text", text);
 		cJSON_AddItemToArray(comments, own);
 	}
-	keep(app, "comments", comments->child ? g_steal_pointer(&comments) : NULL);
+	if (comments->child)
+		save_in_draft(app, "comments", g_steal_pointer(&comments));
+	else
+		save_in_draft(app, "comments", NULL);
 	return true;
 }
 
@@ -234,14 +250,22 @@ static void ask_comment(struct app *app)
 static bool reword(struct app *app, const char *text, const cJSON *context)
 {
 	(void)context;
-	keep(app, "message", *text ? cJSON_CreateString(text) : NULL);
+	if (*text)
+		save_in_draft(app, "message", cJSON_CreateString(text));
+	else
+		save_in_draft(app, "message", NULL);
 	return true;
 }
 
 const char *why_not_landing(const struct app *app)
 {
-	return text_or(why_not_in_review(app),
-		       result_sheet_of(app)->patch_key ? NULL : "it changes no files");
+	const char *reason = why_not_in_review(app);
+
+	if (reason)
+		return reason;
+	if (!result_sheet_of(app)->patch_key)
+		return "it changes no files";
+	return NULL;
 }
 
 static void ask_message(struct app *app)
@@ -251,19 +275,26 @@ static void ask_message(struct app *app)
 	compose_open(app,
 		     &(struct question){ "The commit's message",
 					 text_or(json_string(result_draft(app, sheet), "message"),
-						 json_string(sheet->evidence, "message")),
+						 sheet->evidence->message),
 					 .answered = reword });
+}
+
+static bool has_question(const struct app *app)
+{
+	const struct job *job = selection_of(app).job;
+
+	return job && job->question;
 }
 
 static const char *why_not_asked(const struct app *app)
 {
-	const struct job *job = selection_of(app).job;
-
-	return job && job->question ? why_not_writable(app) : "";
+	if (!has_question(app))
+		return "";
+	return why_not_writable(app);
 }
 
 /* The sheet closes at once, so that a repeated key cannot answer a question that was not read. */
-static void permit(struct app *app, int allowed)
+static void answer_question(struct app *app, int allowed)
 {
 	const char *id = result_sheet_of(app)->id;
 
@@ -275,24 +306,28 @@ static void permit(struct app *app, int allowed)
 	app_back(app);
 }
 
+static void draw_hint(const struct app *app, struct rect line, const char *action,
+		      const char *effect)
+{
+	g_autofree char *key = keys_label(app, action);
+
+	draw_format(&line, ROLE_ATTENTION, " Press %s to %s ", key, effect);
+}
+
 void result_draw_hint(const struct app *app, struct rect line)
 {
-	static const struct {
-		const char *(*why_not)(const struct app *app);
-		const char *action, *what;
-	} hints[] = {
-		{ why_not_asked, "allow", "allow it once" },
-		{ why_not_outside, "widen", "widen its scopes, or drop those files" },
-		{ why_not_landing, "accept", "accept; your files are untouched so far" },
-	};
+	const struct result_sheet *sheet = result_sheet_of(app);
+	const bool is_writable = !app->overview->problem;
+	const bool in_review = selection_allows(app, DECIDE_ACCEPT);
 
-	for (size_t i = 0; i < COUNT(hints); i++) {
-		if (hints[i].why_not(app))
-			continue;
-		g_autofree char *key = keys_label(app, hints[i].action);
-		draw_format(&line, ROLE_ATTENTION, " Press %s to %s ", key, hints[i].what);
+	if (!is_writable)
 		return;
-	}
+	if (has_question(app))
+		draw_hint(app, line, "allow", "allow it once");
+	else if (in_review && result_sheet_has_outside(sheet))
+		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
+	else if (in_review && sheet->patch_key)
+		draw_hint(app, line, "accept", "accept; your files are untouched so far");
 }
 
 const struct keymap result_keys = {
@@ -300,12 +335,12 @@ const struct keymap result_keys = {
 	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
 		  "look afresh", why_not_stale },
 		{ "allow", "y", "Allow what the agent asks to do, this once", .hint = "allow",
-		  why_not_asked, permit, true },
-		{ "deny", "n", "Deny it", .hint = "deny", why_not_asked, permit, false },
+		  why_not_asked, answer_question, true },
+		{ "deny", "n", "Deny it", .hint = "deny", why_not_asked, answer_question, false },
 		{ "accept", "a", "Accept the result that is shown, and bring it into the checkout",
 		  accept_shown, "accept", why_not_acceptable },
 		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
-		  "send back", why_not_ended },
+		  "send back", why_not_rejectable },
 		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
 		  why_not_in_file },
 		{ "advice", "v", "Ask the main model for its advice", advise, "advice",

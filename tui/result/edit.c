@@ -1,3 +1,4 @@
+/* A person's own changes to a result: widening its scopes, dropping a file and editing files. */
 #include "tui/result/sheet.h"
 
 #include "tui/plan/task_form.h"
@@ -6,8 +7,11 @@
 
 const char *why_not_settled(const struct app *app)
 {
-	return text_or(why_not_idle(app),
-		       result_sheet_of(app)->amending ? "the result is still being read" : NULL);
+	if (op_queue_is_busy(app))
+		return why_not_idle(app);
+	if (result_sheet_of(app)->amending)
+		return "the result is still being read";
+	return NULL;
 }
 
 static const char *why_not_file_amendable(const struct app *app)
@@ -20,14 +24,11 @@ static const char *why_not_amendable(const struct app *app)
 	return text_or(why_not_landing(app), why_not_settled(app));
 }
 
-const char *why_not_outside(const struct app *app)
+static const char *why_not_widenable(const struct app *app)
 {
-	const cJSON *file;
-
-	cJSON_ArrayForEach(file, json_get(result_sheet_of(app)->evidence, "files"))
-		if (json_bool(file, "outside", false))
-			return why_not_in_review(app);
-	return "every change is within its scopes";
+	if (!result_sheet_has_outside(result_sheet_of(app)))
+		return "every change is within its scopes";
+	return why_not_in_review(app);
 }
 
 static void amended(struct app *app, const struct op_outcome *outcome)
@@ -64,19 +65,6 @@ static void ask_drop(struct app *app)
 	confirm_open(app, question, drop, args);
 }
 
-/* The edit that takes in the files outside its scopes, or NULL if there are none. */
-static cJSON *widening(const struct result_sheet *sheet)
-{
-	g_autoptr(cJSON) args = json_object("id", sheet->id, NULL);
-	const cJSON *file;
-
-	cJSON_ArrayForEach(file, json_get(sheet->evidence, "files"))
-		if (json_bool(file, "outside", false))
-			json_push(args, "writeScopes",
-				  cJSON_CreateString(json_string(file, "path")));
-	return json_has(args, "writeScopes") ? g_steal_pointer(&args) : NULL;
-}
-
 static void widen(struct app *app, const cJSON *args)
 {
 	task_form_change(app, "edit", cJSON_Duplicate(args, true));
@@ -84,12 +72,14 @@ static void widen(struct app *app, const cJSON *args)
 
 static void ask_widen(struct app *app)
 {
-	cJSON *args = widening(result_sheet_of(app));
-	g_auto(GStrv) paths = json_texts(json_get(args, "writeScopes"));
+	const struct result_sheet *sheet = result_sheet_of(app);
+	char **paths = sheet->evidence->outside;
 	g_autofree char *list = g_strjoinv(", ", paths);
-	g_autofree char *question = g_strdup_printf(
-		"Let %s write %u more: %s?", result_sheet_of(app)->id, g_strv_length(paths), list);
+	g_autofree char *question =
+		g_strdup_printf("Let %s write %u more: %s?", sheet->id, g_strv_length(paths), list);
+	cJSON *args = json_object("id", sheet->id, NULL);
 
+	json_set(args, "writeScopes", json_from_texts(text_list(paths)));
 	confirm_open(app, question, widen, args);
 }
 
@@ -108,29 +98,35 @@ static void opened(struct app *app, const struct op_outcome *outcome)
 	amend(app, "open", args);
 }
 
-enum visit {
-	VISIT_SHELL,
-	VISIT_EDITOR,
-};
+/* Opens the editor on `path` in the result's folder or, if that is NULL, a shell there. */
+static void visit(struct app *app, const char *path)
+{
+	op_queue_start(app, (struct op_request){ "open",
+						 json_object("id", result_sheet_of(app)->id, NULL),
+						 json_object("path", path, NULL), opened });
+}
 
-static void visit(struct app *app, int how)
+static void open_editor(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	g_autofree char *path =
-		how == VISIT_EDITOR ? patch_path(sheet->patch, (guint)sheet->cursor) : NULL;
+	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
 
-	op_queue_start(app, (struct op_request){ "open", json_object("id", sheet->id, NULL),
-						 json_object("path", path, NULL), opened });
+	visit(app, path);
+}
+
+static void open_shell(struct app *app)
+{
+	visit(app, NULL);
 }
 
 const struct keymap result_edit_keys = {
 	"Changing a result",
 	ACTIONS({ "widen", "W", "Widen its scopes to the files that it changed outside them",
-		  ask_widen, "widen scopes", why_not_outside },
+		  ask_widen, "widen scopes", why_not_widenable },
 		{ "drop-file", "D", "Take this file out of the result", ask_drop, "drop file",
 		  why_not_file_amendable },
-		{ "edit-file", "e", "Edit this file of the result in $EDITOR",
-		  .why_not = why_not_file_amendable, visit, VISIT_EDITOR },
+		{ "edit-file", "e", "Edit this file of the result in $EDITOR", open_editor,
+		  .why_not = why_not_file_amendable },
 		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
-		  .why_not = why_not_amendable, visit, VISIT_SHELL }),
+		  open_shell, .why_not = why_not_amendable }),
 };

@@ -1,7 +1,6 @@
 #include "tui/result/patch.h"
 
 #include "base/text.h"
-#include "base/visible.h"
 
 #define HEADING "diff --git "
 #define MAX_HEADING 65536
@@ -9,11 +8,12 @@
 struct patch *patch_open(const char *path, GError **err)
 {
 	GMappedFile *file = g_mapped_file_new(path, FALSE, err);
-	struct patch *patch = file ? g_new(struct patch, 1) : NULL;
 
-	if (patch)
-		*patch =
-			(struct patch){ file, g_array_new(FALSE, FALSE, sizeof(struct patch_row)) };
+	if (!file)
+		return NULL;
+	struct patch *patch = g_new0(struct patch, 1);
+	patch->file = file;
+	patch->rows = g_array_new(FALSE, FALSE, sizeof(struct patch_row));
 	return patch;
 }
 
@@ -55,13 +55,16 @@ static void take_line(struct patch *patch, struct span line)
 	struct patch_row row = { patch->read, patch->heading, .kind = PATCH_REMARK };
 	const bool code = patch->in_hunk && strchr(" +-", *line.start);
 
-	if (code) {
-		row.kind = *line.start == '+'	? PATCH_ADDED
-			   : *line.start == '-' ? PATCH_REMOVED
-						: PATCH_CONTEXT;
-		row.number = row.kind == PATCH_REMOVED ? patch->old_number : patch->new_number;
-		patch->old_number += row.kind != PATCH_ADDED;
-		patch->new_number += row.kind != PATCH_REMOVED;
+	if (code && *line.start == '+') {
+		row.kind = PATCH_ADDED;
+		row.number = patch->new_number++;
+	} else if (code && *line.start == '-') {
+		row.kind = PATCH_REMOVED;
+		row.number = patch->old_number++;
+	} else if (code) {
+		row.kind = PATCH_CONTEXT;
+		row.number = patch->new_number++;
+		patch->old_number++;
 	} else if (begins(line, HEADING)) {
 		row.kind = PATCH_FILE;
 		row.file = patch->heading = patch->rows->len;
@@ -93,11 +96,11 @@ char *patch_text(const struct patch *patch, guint row, gsize limit)
 	const struct span line = line_at(patch, patch_at(patch, row)->offset, limit);
 	GString *text = g_string_new(NULL);
 
-	visible_append(text, line);
+	text_append_visible(text, line.start, line.len);
 	return g_string_free(text, FALSE);
 }
 
-/* Renames are not sought, so the heading has the one path twice, perhaps quoted as in C. */
+/* The diff has no renames, so a heading holds one path twice, perhaps quoted as in C. */
 char *patch_path(const struct patch *patch, guint row)
 {
 	const struct span line =

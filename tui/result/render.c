@@ -1,236 +1,165 @@
+/* Lays out the top of the result sheet: the job's state, its evidence and the person's comments. */
 #include "tui/result/sheet.h"
 
-#include "plan/result_json.h"
 #include "tui/plan/task_form.h"
 
-#define MAX_LISTED 200 /* files; the diff has them all */
+#define MAX_LISTED 200 /* items of one list; the diff has all the files */
 #define OUTPUT_LINES 12
+#define HANGING "  "
 
-static void add_heading(struct richtext *doc, const char *text)
-{
-	richtext_gap(doc);
-	richtext_format(doc, ROLE_HEADING, "%s\n", text);
-}
+static const enum role roles[] = {
+	[DOC_PLAIN] = ROLE_TEXT,   [DOC_FAINT] = ROLE_FAINT,	 [DOC_STRONG] = ROLE_STRONG,
+	[DOC_COMMAND] = ROLE_CODE, [DOC_SUCCESS] = ROLE_SUCCESS, [DOC_WARNING] = ROLE_WARNING,
+	[DOC_ERROR] = ROLE_ERROR,  [DOC_ADDED] = ROLE_ADDED,	 [DOC_REMOVED] = ROLE_REMOVED,
+};
 
-/* Starts a line with a mark and lets the rest of it hang; end_item() ends that. */
-static void begin_item(struct richtext *doc, enum role role, const char *mark)
+/* Starts a line with a mark, and indents the lines that follow it. */
+static void add_mark(struct richtext *doc, enum role role, const char *mark)
 {
 	richtext_format(doc, role, "%s ", mark);
-	g_string_append(doc->margin, "  ");
+	g_string_append(doc->margin, HANGING);
 }
 
-static void end_item(struct richtext *doc)
+static void add_parts(struct richtext *doc, const struct doc_line *line)
 {
-	richtext_break(doc);
-	g_string_truncate(doc->margin, doc->margin->len - strlen("  "));
+	for (guint i = 0; i < line->parts->len; i++)
+		richtext_add(doc, roles[doc_part_at(line, i)->style], doc_part_at(line, i)->text);
 }
 
-static void begin_verdict(struct richtext *doc, const cJSON *verdict)
+static void add_item(struct richtext *doc, const struct doc_line *line, enum role role,
+		     const char *mark)
 {
-	if (!json_has(verdict, "pass"))
-		begin_item(doc, ROLE_WARNING, "?");
-	else if (json_bool(verdict, "pass", false))
-		begin_item(doc, ROLE_SUCCESS, glyph(GLYPH_CHECK));
-	else
-		begin_item(doc, ROLE_ERROR, glyph(GLYPH_CROSS));
+	add_mark(doc, role, mark);
+	add_parts(doc, line);
 }
 
-static void add_claim(struct richtext *doc, const char *who, const cJSON *claim)
+static void add_end_of_output(struct richtext *doc, const struct doc_part *output)
 {
-	begin_verdict(doc, claim);
-	richtext_format(doc, ROLE_FAINT, "%s: ", who);
-	richtext_add(doc, ROLE_TEXT,
-		     text_or(json_string(claim, "evidence"), claim ? "no evidence" : "no answer"));
-	end_item(doc);
-}
-
-static void add_criteria(struct richtext *doc, const cJSON *evidence)
-{
-	const cJSON *item;
-	int number = 0;
-
-	cJSON_ArrayForEach(item, json_get(evidence, "criteria")) {
-		g_autofree char *mark = g_strdup_printf("%d", ++number);
-		if (number == 1)
-			add_heading(doc, "Criteria");
-		begin_item(doc, ROLE_FAINT, mark);
-		richtext_format(doc, ROLE_STRONG, "%s\n", json_string(item, "text"));
-		add_claim(doc, "the worker says", json_get(item, "claim"));
-		if (json_has(item, "advice"))
-			add_claim(doc, "the advice is", json_get(item, "advice"));
-		end_item(doc);
-	}
-}
-
-static void add_output(struct richtext *doc, enum role role, const char *output)
-{
-	g_autofree char *text = g_strchomp(g_strdup(output));
+	g_autofree char *text = g_strchomp(g_strdup(output->text));
 	const char *start = text + strlen(text);
+	int lines = 0;
 
-	for (int lines = 0; start > text && (start[-1] != '\n' || ++lines < OUTPUT_LINES);)
-		start--;
-	richtext_break(doc);
-	richtext_add_verbatim(doc, role, start);
-}
-
-static void add_checks(struct richtext *doc, const cJSON *checks)
-{
-	const cJSON *check;
-
-	cJSON_ArrayForEach(check, checks) {
-		if (check == checks->child)
-			add_heading(doc, "Checks that dshboard ran");
-		begin_verdict(doc, check);
-		richtext_add(doc, ROLE_CODE, json_string(check, "command"));
-		if (!json_has(check, "pass")) {
-			richtext_add(doc, ROLE_WARNING, " has not run on these files");
-		} else if (!json_bool(check, "pass", false)) {
-			richtext_format(doc, ROLE_ERROR, " %s",
-					text_or(json_string(check, "outcome"), ""));
-			add_output(doc, ROLE_FAINT, text_or(json_string(check, "output"), ""));
-		}
-		end_item(doc);
-	}
-}
-
-static void add_uncommitted(struct richtext *doc, const cJSON *evidence)
-{
-	g_auto(Uncommitted) uncommitted = uncommitted_from_json(evidence);
-	g_autofree char *paths = uncommitted_describe(&uncommitted);
-
-	if (paths)
-		richtext_format(doc, ROLE_WARNING, "Checked with your uncommitted %s\n", paths);
-}
-
-static void add_file(struct richtext *doc, const cJSON *file)
-{
-	begin_item(doc, ROLE_FAINT, json_string(file, "status"));
-	richtext_add(doc, ROLE_TEXT, json_string(file, "path"));
-	if (json_bool(file, "binary", false)) {
-		richtext_add(doc, ROLE_WARNING, " binary");
-	} else {
-		richtext_format(doc, ROLE_ADDED, " +%d", (int)json_int(file, "added", 0));
-		richtext_format(doc, ROLE_REMOVED, " -%d", (int)json_int(file, "removed", 0));
-	}
-	if (json_bool(file, "outside", false))
-		richtext_add(doc, ROLE_ERROR, " outside its scopes");
-	if (!json_bool(file, "claimed", false))
-		richtext_add(doc, ROLE_WARNING, " not in its report");
-	end_item(doc);
-}
-
-static void add_paths(struct richtext *doc, const cJSON *paths, enum role role, const char *remark)
-{
-	const cJSON *path;
-	int listed = 0;
-
-	cJSON_ArrayForEach(path, paths) {
-		if (listed++ == MAX_LISTED)
+	for (; start > text; start--) {
+		if (start[-1] == '\n')
+			lines++;
+		if (lines == OUTPUT_LINES)
 			break;
-		begin_item(doc, role, glyph(GLYPH_DOT));
-		richtext_add(doc, ROLE_TEXT, text_or(path->valuestring, json_string(path, "path")));
-		richtext_format(doc, role, " %s%s", remark,
-				json_bool(path, "changed", true) ? ""
-								 : ", but not among its changes");
-		end_item(doc);
 	}
+	richtext_add_verbatim(doc, roles[output->style], start);
 }
 
-static void add_files(struct richtext *doc, const cJSON *evidence)
+static void add_field(struct richtext *doc, const struct doc_line *line)
 {
-	const cJSON *files = json_get(evidence, "files"), *file;
-	int listed = 0, hidden = 0;
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-	if (!json_has(evidence, "tree") && !json_get(evidence, "artifacts")->child &&
-	    !json_get(evidence, "claimedOnly")->child)
-		return;
-	add_heading(doc, files->child ? "Changes" : "No file changed");
-	cJSON_ArrayForEach(file, files) {
-		if (listed++ < MAX_LISTED ||
-		    (json_bool(file, "outside", false) && hidden < MAX_LISTED))
-			add_file(doc, file);
-		else
-			hidden++;
+	for (guint i = 0; i < line->parts->len; i++)
+		g_strv_builder_add(builder, doc_part_at(line, i)->text);
+	g_auto(GStrv) items = g_strv_builder_end(builder);
+	task_form_add_items(doc, line->label, roles[doc_part_at(line, 0)->style], items);
+}
+
+static void add_message(struct richtext *doc, const struct doc_line *line, const char *reworded)
+{
+	g_autofree char *message = g_strdup(text_or(reworded, doc_part_at(line, 0)->text));
+
+	task_form_add_items(doc, line->label, ROLE_TEXT, (char *[]){ message, NULL });
+}
+
+/* `reworded` is the person's own message for the commit, or NULL. */
+static void add_line(struct richtext *doc, const struct doc_line *line, const char *reworded)
+{
+	if (line->nested)
+		g_string_append(doc->margin, HANGING);
+	switch (line->kind) {
+	case DOC_SENTENCE:
+		add_parts(doc, line);
+		break;
+	case DOC_MARKDOWN:
+		richtext_add_markdown(doc, ROLE_TEXT, doc_part_at(line, 0)->text);
+		break;
+	case DOC_OUTPUT:
+		add_end_of_output(doc, doc_part_at(line, 0));
+		break;
+	case DOC_FIELD:
+		add_field(doc, line);
+		break;
+	case DOC_MESSAGE:
+		add_message(doc, line, reworded);
+		break;
+	case DOC_ITEM:
+		add_item(doc, line, ROLE_FAINT, text_or(line->label, glyph(GLYPH_DOT)));
+		break;
+	case DOC_PASSED:
+		add_item(doc, line, ROLE_SUCCESS, glyph(GLYPH_CHECK));
+		break;
+	case DOC_FAILED:
+		add_item(doc, line, ROLE_ERROR, glyph(GLYPH_CROSS));
+		break;
+	case DOC_UNKNOWN:
+		add_item(doc, line, ROLE_WARNING, "?");
+		break;
 	}
-	if (hidden)
-		richtext_format(doc, ROLE_FAINT, "and %d more\n", hidden);
-	add_paths(doc, json_get(evidence, "claimedOnly"), ROLE_WARNING,
-		  "reported, but not changed");
-	add_paths(doc, json_get(evidence, "ignored"), ROLE_FAINT, "ignored, so it does not land");
-	add_paths(doc, json_get(evidence, "artifacts"), ROLE_FAINT, "is an artifact");
+	richtext_break(doc);
+	g_string_truncate(doc->margin, 0);
 }
 
-static void add_report(struct richtext *doc, const cJSON *report)
+static void add_heading(struct richtext *doc, const char *heading, const struct doc_part *status)
 {
-	static const struct {
-		const char *name, *label;
-		enum role role;
-	} lists[] = { { "blockers", "blockers", ROLE_WARNING },
-		      { "findings", "findings", ROLE_WARNING },
-		      { "evidence", "evidence", ROLE_TEXT },
-		      { "tests", "tests", ROLE_TEXT },
-		      { "nextSteps", "next", ROLE_TEXT } };
-	const cJSON *need;
-
-	richtext_add_markdown(doc, ROLE_TEXT, text_or(json_string(report, "summary"), ""));
-	cJSON_ArrayForEach(need, json_get(report, "needs")) {
-		richtext_format(doc, ROLE_WARNING, "%s ",
-				text_or(json_string(need, "kind"), "needs"));
-		richtext_format(doc, ROLE_TEXT, "%s\n", text_or(json_string(need, "reason"), ""));
-	}
-	for (size_t i = 0; i < COUNT(lists); i++)
-		task_form_add_line(doc, lists[i].label, lists[i].role,
-				   json_get(report, lists[i].name));
-}
-
-/* A command's report is its exit status, which the state has told, and the end of its output. */
-static void add_command_report(struct richtext *doc, const cJSON *report)
-{
-	g_auto(GStrv) parts = json_texts(json_get(report, "evidence"));
-	g_autofree char *output = g_strjoinv("\n", parts);
-
-	if (!*output)
-		return;
-	add_heading(doc, "The end of its output");
-	add_output(doc, ROLE_TEXT, output);
-}
-
-static void add_opinion(struct richtext *doc, const char *who, const cJSON *opinion)
-{
-	const cJSON *report = json_get(opinion, "report");
-	const char *status = text_or(json_string(report, "status"), json_string(opinion, "state"));
-
 	richtext_gap(doc);
-	richtext_format(doc, ROLE_HEADING, "%s ", who);
-	richtext_format(doc,
-			text_is(status, "approved") || text_is(status, "done") ? ROLE_SUCCESS
-									       : ROLE_WARNING,
-			"%s\n", status);
-	if (report)
-		add_report(doc, report);
-	else
-		richtext_add(doc, ROLE_FAINT, text_or(json_string(opinion, "reason"), ""));
+	richtext_add(doc, ROLE_HEADING, heading);
+	if (status && status->text) {
+		richtext_add(doc, ROLE_HEADING, ": ");
+		richtext_add(doc, roles[status->style], status->text);
+	}
+	richtext_break(doc);
 }
 
-static void add_landing(struct richtext *doc, const cJSON *evidence, const cJSON *draft)
+/* Items with a label and items with a bullet are separate lists, each with its own limit. */
+static bool ends_list(const struct doc_section *section, guint place)
 {
-	task_form_add_line(doc, "branch", ROLE_TEXT, json_get(evidence, "branch"));
-	task_form_add_line(doc, "message", ROLE_TEXT,
-			   json_get(json_has(draft, "message") ? draft : evidence, "message"));
+	if (place + 1 == section->lines->len)
+		return true;
+	const struct doc_line *line = section->lines->pdata[place];
+	const struct doc_line *next = section->lines->pdata[place + 1];
+	return line->kind != next->kind || text_empty(line->label) != text_empty(next->label);
+}
+
+static void add_section(struct richtext *doc, const struct doc_section *section,
+			const char *reworded)
+{
+	int listed = 0, folded = 0;
+
+	if (section->heading)
+		add_heading(doc, section->heading, &section->status);
+	for (guint i = 0; i < section->lines->len; i++) {
+		const struct doc_line *line = section->lines->pdata[i];
+		if (line->foldable && listed >= MAX_LISTED) {
+			folded++;
+		} else if (line->medium != DOC_ONLY_IN_TEXT) {
+			add_line(doc, line, reworded);
+			listed++;
+		}
+		if (!ends_list(section, i))
+			continue;
+		if (folded)
+			richtext_format(doc, ROLE_FAINT, "and %d more\n", folded);
+		listed = folded = 0;
+	}
 }
 
 static void add_comments(struct richtext *doc, const cJSON *comments)
 {
 	const cJSON *comment;
 
+	if (cJSON_GetArraySize(comments))
+		add_heading(doc, "Your comments, which go with a rejection", NULL);
 	cJSON_ArrayForEach(comment, comments) {
-		if (comment == comments->child)
-			add_heading(doc, "Your comments, which go with a rejection");
-		begin_item(doc, ROLE_MARKED, glyph(GLYPH_MARK));
+		add_mark(doc, ROLE_MARKED, glyph(GLYPH_MARK));
 		richtext_format(doc, ROLE_FAINT, "%s:%d ", json_string(comment, "path"),
 				(int)json_int(comment, "line", 0));
 		richtext_add(doc, ROLE_TEXT, json_string(comment, "text"));
-		end_item(doc);
+		richtext_break(doc);
+		g_string_truncate(doc->margin, 0);
 	}
 }
 
@@ -252,57 +181,23 @@ static void add_state(struct richtext *doc, const struct app *app,
 		richtext_format(doc, ROLE_STRONG, "%s\n", reason);
 }
 
-/* What they say comes far down, and must not be missed by one who accepts from the first screen. */
-static void add_unconvinced(struct richtext *doc, const cJSON *reviews)
-{
-	const cJSON *review;
-
-	cJSON_ArrayForEach(review, reviews)
-		if (!text_is(json_string(review, "state"), state_names[STATE_PASSED]))
-			richtext_format(doc, ROLE_WARNING, "%s %s has not passed it: %s\n",
-					json_string(review, "id"), json_string(review, "title"),
-					text_or(json_string(json_get(review, "report"), "status"),
-						json_string(review, "state")));
-}
-
-void job_evidence_add(struct richtext *doc, const struct app *app, const struct result_sheet *sheet)
+void result_sheet_render(struct richtext *doc, const struct app *app,
+			 const struct result_sheet *sheet)
 {
 	const struct selection selection = selection_named(app, sheet->id);
-	const cJSON *e = sheet->evidence, *report = json_get(e, "report"), *review;
 
 	if (!selection.job) {
 		richtext_format(doc, ROLE_WARNING, "%s is no longer in a plan.", sheet->id);
 		return;
 	}
 	add_state(doc, app, &selection);
-	if (!e)
+	if (!sheet->evidence)
 		return;
-	if (selection.job->state == STATE_REVIEW)
-		add_unconvinced(doc, json_get(e, "reviews"));
-	if (json_has(e, "approvedOn"))
-		richtext_format(
-			doc, ROLE_ERROR, "It was approved on %s, and the checkout is now on %s.\n",
-			json_string(e, "approvedOn"), text_or(json_string(e, "branch"), "none"));
-	if (selection.job->spec->run) {
-		add_command_report(doc, report);
-	} else if (report) {
-		add_heading(doc,
-			    selection.job->kind == JOB_PLANNER ? "The model's answer" : "Report");
-		add_report(doc, report);
-	}
-	add_criteria(doc, e);
-	add_checks(doc, json_get(e, "checks"));
-	add_uncommitted(doc, e);
-	add_files(doc, e);
-	if (json_get(e, "files")->child && selection.job->state == STATE_REVIEW)
-		add_landing(doc, e, result_draft(app, sheet));
-	cJSON_ArrayForEach(review, json_get(e, "reviews")) {
-		g_autofree char *who = g_strconcat(json_string(review, "id"), " ",
-						   json_string(review, "title"), NULL);
-		add_opinion(doc, who, review);
-	}
-	if (json_has(e, "advice"))
-		add_opinion(doc, "Advice", json_get(e, "advice"));
-	add_comments(doc, json_get(result_draft(app, sheet), "comments"));
+
+	const GPtrArray *sections = sheet->evidence->document.sections;
+	const cJSON *draft = result_draft(app, sheet);
+	for (guint i = 0; i < sections->len; i++)
+		add_section(doc, sections->pdata[i], json_string(draft, "message"));
+	add_comments(doc, json_get(draft, "comments"));
 	richtext_gap(doc);
 }

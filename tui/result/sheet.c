@@ -20,6 +20,16 @@ static int rows_of(const struct result_sheet *sheet)
 	return sheet->patch ? (int)sheet->patch->rows->len : 0;
 }
 
+bool result_sheet_in_file(const struct result_sheet *sheet)
+{
+	return sheet->in_diff && sheet->cursor < rows_of(sheet);
+}
+
+bool result_sheet_has_outside(const struct result_sheet *sheet)
+{
+	return sheet->evidence && *sheet->evidence->outside;
+}
+
 static void index_more(struct app *app, struct view *view)
 {
 	struct patch *patch = ((struct result_sheet *)view)->patch;
@@ -51,10 +61,11 @@ static void got_diff(struct app *app, const struct op_outcome *outcome)
 
 static void ask_diff(struct app *app, struct result_sheet *sheet)
 {
-	const char *tree = json_string(sheet->evidence, "tree");
-	g_autofree char *key =
-		tree ? g_strdup_printf("%s %s %d", sheet->id, tree, sheet->last_round) : NULL;
+	g_autofree char *key = NULL;
 
+	if (sheet->evidence && sheet->evidence->tree)
+		key = g_strdup_printf("%s %s %d", sheet->id, sheet->evidence->tree,
+				      sheet->last_round);
 	if (text_is(key, sheet->patch_key))
 		return;
 	text_take(&sheet->patch_key, g_strdup(key));
@@ -71,19 +82,21 @@ static void ask_diff(struct app *app, struct result_sheet *sheet)
 static void got_evidence(struct app *app, const struct op_outcome *outcome)
 {
 	struct result_sheet *sheet = result_sheet_of(app);
-	const cJSON *now = outcome->reply->json;
+	const struct evidence *now = outcome->reply->evidence;
 
 	if (!sheet || !text_is(sheet->id, json_string(outcome->args, "id")))
 		return;
 	sheet->asking = false;
-	if (now && sheet->evidence &&
-	    !text_is(json_string(now, "rev"), json_string(sheet->evidence, "rev")))
-		sheet->stale |= !sheet->amending;
-	sheet->amending &= !cJSON_IsTrue(outcome->context);
+	const bool has_changed = now && sheet->evidence && !text_is(now->rev, sheet->evidence->rev);
+	if (has_changed && !sheet->amending)
+		sheet->stale = true;
+	/* The context says whether this was asked for after the person's own change had ended. */
+	if (cJSON_IsTrue(outcome->context))
+		sheet->amending = false;
 	if (outcome->error)
 		return;
-	cJSON_Delete(sheet->evidence);
-	sheet->evidence = cJSON_Duplicate(now, true);
+	evidence_unref(sheet->evidence);
+	sheet->evidence = evidence_ref(now);
 	result_sheet_refresh(app, &sheet->view);
 }
 
@@ -94,8 +107,9 @@ void result_sheet_refresh(struct app *app, struct view *view)
 
 	g_clear_pointer(&sheet->doc, richtext_free);
 	ask_diff(app, sheet);
-	if (sheet->asking || !selection.job || !selection.job->result ||
-	    (selection.plan->run->changes == sheet->changes && !sheet->amended))
+	if (sheet->asking || !selection.job || !selection.job->result)
+		return;
+	if (selection.plan->run->changes == sheet->changes && !sheet->amended)
 		return;
 	sheet->asking = true;
 	sheet->changes = selection.plan->run->changes;
@@ -122,7 +136,7 @@ static void sheet_close(struct app *app, struct view *view)
 	struct result_sheet *sheet = (struct result_sheet *)view;
 
 	(void)app;
-	cJSON_Delete(sheet->evidence);
+	evidence_unref(sheet->evidence);
 	patch_free(sheet->patch);
 	richtext_free(sheet->doc);
 	g_free(sheet->patch_key);
@@ -142,14 +156,18 @@ static int lines_of(const struct result_sheet *sheet)
 /* Positions count the doc's lines and then the patch's rows. */
 static int position_of(const struct result_sheet *sheet)
 {
-	return sheet->cursor + (sheet->in_diff ? lines_of(sheet) : 0);
+	if (sheet->in_diff)
+		return lines_of(sheet) + sheet->cursor;
+	return sheet->cursor;
 }
 
 static void go_to(struct result_sheet *sheet, int position)
 {
 	position = CLAMP(position, 0, MAX(lines_of(sheet) + rows_of(sheet) - 1, 0));
 	sheet->in_diff = rows_of(sheet) && position >= lines_of(sheet);
-	sheet->cursor = position - (sheet->in_diff ? lines_of(sheet) : 0);
+	sheet->cursor = position;
+	if (sheet->in_diff)
+		sheet->cursor -= lines_of(sheet);
 }
 
 static void draw_code(const struct result_sheet *sheet, guint row, struct rect line, enum role role)
@@ -179,38 +197,54 @@ static void draw_row(const struct app *app, const struct result_sheet *sheet, gu
 		draw_format(&place, ROLE_MARKED, " %s %s", glyph(GLYPH_MARK),
 			    json_string(comment, "text"));
 	}
-	if (kind >= PATCH_CONTEXT) {
-		draw_code(sheet, row, line, roles[kind]);
-		return;
-	}
-	g_autofree char *text = kind == PATCH_FILE ? patch_path(sheet->patch, row)
-						   : patch_text(sheet->patch, row, MAX_SHOWN);
-	draw_format(&line, roles[kind], "%s%s ", kind == PATCH_FILE ? "" : "     ", text);
-	if (kind == PATCH_FILE)
+	if (kind == PATCH_FILE) {
+		g_autofree char *path = patch_path(sheet->patch, row);
+		draw_format(&line, roles[kind], "%s ", path);
 		draw_fill(line, ROLE_BORDER, glyph(GLYPH_RULE));
+	} else if (kind == PATCH_REMARK || kind == PATCH_HUNK) {
+		g_autofree char *text = patch_text(sheet->patch, row, MAX_SHOWN);
+		draw_format(&line, roles[kind], "     %s ", text);
+	} else {
+		draw_code(sheet, row, line, roles[kind]);
+	}
+}
+
+/* Returns where the scroll position of the left or the right box is kept. */
+static int *first_of(struct result_sheet *sheet, bool right_box)
+{
+	return right_box ? &sheet->first_on_right : &sheet->first;
 }
 
 static bool row_mouse(struct app *app, const struct mouse_target *target, const struct input *input)
 {
 	struct result_sheet *sheet = (struct result_sheet *)target->view;
-	const int side = target->rect.x > sheet->view.rect.x + 2;
+	const bool in_right_box = target->rect.x > sheet->view.rect.x + 2;
 
 	(void)app;
-	sheet->first[side] += input->turn * WHEEL_LINES;
+	*first_of(sheet, in_right_box) += input->turn * WHEEL_LINES;
 	if (input->kind == INPUT_PRESS || input->kind == INPUT_WHEEL)
 		go_to(sheet, target->index + input->y - target->rect.y + input->turn * WHEEL_LINES);
 	return true;
 }
 
-/* The positions from `from` up to `to`, in a box that has the focus if the cursor is there. */
-static void draw_part(struct app *app, struct result_sheet *sheet, struct rect rect, int from,
-		      int to, const char *title)
+static bool box_has_cursor(const struct result_sheet *sheet, int from, int to)
+{
+	const int position = position_of(sheet);
+
+	if (from > 0)
+		return position >= from && position < to;
+	return !sheet->in_diff || to > lines_of(sheet);
+}
+
+/* Draws the positions from `from` up to `to`, in a box that has the focus if the cursor is there.
+ */
+static void draw_positions(struct app *app, struct result_sheet *sheet, struct rect rect, int from,
+			   int to, const char *title)
 {
 	const int cursor = position_of(sheet) - from;
-	const bool here = cursor >= 0 && (cursor < to - from || !from) &&
-			  (from || !sheet->in_diff || to > lines_of(sheet));
+	const bool here = box_has_cursor(sheet, from, to);
 	struct rect space = draw_panel(rect, here ? app_box(app, &sheet->view) : BOX_LIGHT, title);
-	int *first = &sheet->first[from > 0];
+	int *first = first_of(sheet, from > 0);
 
 	if (here)
 		*first = CLAMP(*first, cursor - space.h + 1, cursor);
@@ -237,18 +271,18 @@ static struct rect foot_of(struct rect box)
 }
 
 /* `beside` is the foot of the diff's own box, and has no width if there is none. */
-static void draw_feet(const struct app *app, const struct result_sheet *sheet, struct rect line,
-		      struct rect beside)
+static void draw_footers(const struct app *app, const struct result_sheet *sheet, struct rect line,
+			 struct rect beside)
 {
 	g_autofree char *key = keys_label(app, "look-again");
-	g_autofree char *path = sheet->in_diff && sheet->patch
-					? patch_path(sheet->patch, (guint)sheet->cursor)
-					: NULL;
+	g_autofree char *path = NULL;
 	g_autofree char *next = keys_label(app, "next-file");
 	g_autofree char *more = g_strdup_printf(" %s to the diff below ", next);
 
+	if (result_sheet_in_file(sheet))
+		path = patch_path(sheet->patch, (guint)sheet->cursor);
 	if (rows_of(sheet) && !sheet->in_diff && !beside.w &&
-	    sheet->first[0] + sheet->page <= lines_of(sheet) + HEADING_ROWS)
+	    sheet->first + sheet->page <= lines_of(sheet) + HEADING_ROWS)
 		draw_right(&line, ROLE_WARNING, more);
 	if (path)
 		draw_format(&(struct rect){ beside.x, beside.y, beside.w, 1 }, ROLE_TEXT, " %s ",
@@ -275,18 +309,21 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 	if (!sheet->doc || sheet->doc->width != scroller_width(left)) {
 		richtext_free(sheet->doc);
 		sheet->doc = richtext_new(scroller_width(left));
-		job_evidence_add(sheet->doc, app, sheet);
+		result_sheet_render(sheet->doc, app, sheet);
 	}
 	if (!sheet->in_diff)
 		sheet->cursor = MIN(sheet->cursor, MAX(lines_of(sheet) - 1, 0));
 	else if (sheet->patch || !sheet->patch_key) /* else it keeps its row for the new diff */
 		go_to(sheet, position_of(sheet));
 	const int all = lines_of(sheet) + rows_of(sheet);
-	draw_part(app, sheet, left, 0, beside ? lines_of(sheet) : all, title);
-	if (beside)
-		draw_part(app, sheet, rect, lines_of(sheet), all,
-			  sheet->patch ? "Diff" : "Making the diff");
-	draw_feet(app, sheet, foot_of(left), foot_of(rect));
+	if (beside) {
+		draw_positions(app, sheet, left, 0, lines_of(sheet), title);
+		draw_positions(app, sheet, rect, lines_of(sheet), all,
+			       sheet->patch ? "Diff" : "Making the diff");
+	} else {
+		draw_positions(app, sheet, left, 0, all, title);
+	}
+	draw_footers(app, sheet, foot_of(left), foot_of(rect));
 }
 
 static void step_rows(struct app *app, int rows)
@@ -301,7 +338,7 @@ static void step_pages(struct app *app, int pages)
 	struct result_sheet *sheet = result_sheet_of(app);
 	const int rows = pages * MAX(sheet->page - 1, 1);
 
-	sheet->first[sheet->in_diff && sheet->view.rect.w >= SIDE_BY_SIDE] += rows;
+	*first_of(sheet, sheet->in_diff && sheet->view.rect.w >= SIDE_BY_SIDE) += rows;
 	step_rows(app, rows);
 }
 
@@ -311,8 +348,9 @@ static const char *why_not_diff(const struct app *app)
 
 	if (rows_of(sheet))
 		return NULL;
-	return sheet->asking || (sheet->patch_key && !sheet->patch) ? "the diff is still being made"
-								    : "there is no diff";
+	if (sheet->asking || (sheet->patch_key && !sheet->patch))
+		return "the diff is still being made";
+	return "there is no diff";
 }
 
 static void seek(struct app *app, enum patch_kind kind, int step)
@@ -328,9 +366,9 @@ static void seek(struct app *app, enum patch_kind kind, int step)
 	}
 	go_to(sheet, row < 0 ? 0 : lines_of(sheet) + row);
 	if (sheet->view.rect.w >= SIDE_BY_SIDE)
-		sheet->first[1] = row;
+		sheet->first_on_right = row;
 	else
-		sheet->first[0] = position_of(sheet);
+		sheet->first = position_of(sheet);
 }
 
 static void step_file(struct app *app, int step)
@@ -347,7 +385,9 @@ static const char *why_not_diff_in_sight(const struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
 
-	return sheet->in_diff || sheet->view.rect.w >= SIDE_BY_SIDE ? why_not_diff(app) : "";
+	if (!sheet->in_diff && sheet->view.rect.w < SIDE_BY_SIDE)
+		return "";
+	return why_not_diff(app);
 }
 
 static void shift(struct app *app, int step)
@@ -357,10 +397,12 @@ static void shift(struct app *app, int step)
 
 static const char *why_not_tree(const struct app *app)
 {
-	return result_sheet_of(app)->patch_key ? NULL : "there is no diff";
+	if (!result_sheet_of(app)->patch_key)
+		return "there is no diff";
+	return NULL;
 }
 
-static void compare(struct app *app)
+static void toggle_last_round(struct app *app)
 {
 	struct result_sheet *sheet = result_sheet_of(app);
 
@@ -388,8 +430,8 @@ static const struct keymap sheet_keys = {
 		{ "page-down", "PgDn C-f Space", "Go down a page", .run_with = step_pages, 1 },
 		{ "first", "Home g", "Go to the start", .run_with = step_rows, -G_MAXINT / 2 },
 		{ "last", "End G", "Go to the end", .run_with = step_rows, G_MAXINT / 2 },
-		{ "last-round", "L", "Show only what changed since the last round, or all", compare,
-		  .why_not = why_not_tree }),
+		{ "last-round", "L", "Show only what changed since the last round, or all",
+		  toggle_last_round, .why_not = why_not_tree }),
 };
 
 const struct view_ops result_sheet_view = {

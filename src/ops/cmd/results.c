@@ -17,37 +17,43 @@
 
 #define DIFF_KEPT_SECONDS 3600
 
-static const struct job *open_job(struct job_ref *t, const struct session *session,
+static const struct job *open_job(struct job_ref *ref, const struct session *session,
 				  const cJSON *args, GError **err)
 {
-	if (!job_ref_open(t, session, json_string(args, "id"), err))
+	if (!job_ref_open(ref, session, json_string(args, "id"), err))
 		return NULL;
-	return decide_find(t->open_plan, t->job, err);
+	return decide_find(ref->open_plan, ref->job, err);
 }
 
 /* Opens the job, and asks the gate whether the session may decide this about it. */
-static bool open_for(enum decision decision, struct job_ref *t, const struct session *session,
+static bool open_for(enum decision decision, struct job_ref *ref, const struct session *session,
 		     const cJSON *args, GError **err)
 {
-	if (!open_job(t, session, args, err))
+	if (!open_job(ref, session, args, err))
 		return false;
-	return decide_allowed(t->plan_set, t->open_plan,
-			      &(struct decision_request){ session->actor, decision, t->job }, err);
+	return decide_allowed(ref->plan_set, ref->open_plan,
+			      &(struct decision_request){ session->actor, decision, ref->job },
+			      err);
 }
 
 static bool result(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(JobRef) t = { 0 };
-	const struct job *job = open_job(&t, session, args, err);
+	g_auto(JobRef) ref = { 0 };
+	g_auto(ResultFacts) facts = { 0 };
+	const struct job *job = open_job(&ref, session, args, err);
 
-	if (!job || !job->result)
-		return job && fail(err, ERR_FAILED, "%s has no result yet; it is %s", job->id,
-				   state_names[job->state]);
-	reply->json = evidence_gather(t.plan_set, t.open_plan->run, job);
-	evidence_describe(reply->text, reply->json);
+	if (!job)
+		return false;
+	if (!job->result)
+		return fail(err, ERR_FAILED, "%s has no result yet; it is %s", job->id,
+			    state_names[job->state]);
+	facts_init(&facts, ref.plan_set, ref.open_plan->run, job);
+	reply->json = facts_json(&facts);
+	reply->evidence = evidence_new(&facts);
+	document_append_text(reply->text, &reply->evidence->document);
 	if (!json_bool(args, "unseen", false))
-		viewing_note(session, t.open_plan->run, job->id, json_string(reply->json, "rev"));
+		viewing_note(session, ref.open_plan->run, job->id, facts.rev);
 	return true;
 }
 
@@ -61,11 +67,13 @@ static bool take_patch(const struct sink *sink, struct span bytes)
 {
 	const struct patch_sink *to = (const struct patch_sink *)sink;
 
-	return to->fd >= 0 ? file_write_all(to->fd, bytes)
-			   : g_string_append_len(to->text, bytes.start, (gssize)bytes.len) != NULL;
+	if (to->fd >= 0)
+		return file_write_all(to->fd, bytes);
+	g_string_append_len(to->text, bytes.start, (gssize)bytes.len);
+	return true;
 }
 
-/* Another terminal may be about to open a recent one. */
+/* Recent patches stay, because another terminal may be about to open one. */
 static void remove_old_patches(const char *folder)
 {
 	g_auto(GStrv) names = file_list(folder);
@@ -88,19 +96,21 @@ static bool save_patch(const struct shadow_repo *repo, const char *from, const c
 	g_autofree char *temp = g_strconcat(path, ".XXXXXX", NULL);
 
 	reply->json = json_object("path", path, NULL);
-	/* Using one again makes it recent. */
+	/* A patch that is used again is touched, so that it counts as recent. */
 	if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
 		return true;
 	remove_old_patches(folder);
-	autofd int fd = file_make_folder(folder, 0700, NULL)
-				? g_mkstemp_full(temp, O_WRONLY | O_CLOEXEC, 0600)
-				: -1;
+	if (!file_make_folder(folder, 0700, NULL))
+		return fail_errno(err, "cannot write %s", temp);
+	autofd int fd = g_mkstemp_full(temp, O_WRONLY | O_CLOEXEC, 0600);
 	const struct patch_sink sink = { { take_patch }, NULL, fd };
 	if (fd < 0)
 		return fail_errno(err, "cannot write %s", temp);
-	return shadow_patch(repo, from, to, &sink.sink, err) &&
-	       ((file_write_all(fd, span_of("\n")) && rename(temp, path) == 0) ||
-		fail_errno(err, "cannot write %s", path));
+	if (!shadow_patch(repo, from, to, &sink.sink, err))
+		return false;
+	if (!file_write_all(fd, span_of("\n")) || rename(temp, path) != 0)
+		return fail_errno(err, "cannot write %s", path);
+	return true;
 }
 
 static bool print_patch(const struct session *session, const struct shadow_repo *repo,
@@ -118,7 +128,7 @@ static bool print_patch(const struct session *session, const struct shadow_repo 
 	return true;
 }
 
-/* The last round's changes alone do not show a result to one who has missed the round before. */
+/* The last round's diff counts as showing the result only if the round before was shown too. */
 static void note_diff(const struct session *session, const struct run *run, const struct job *job,
 		      const cJSON *args)
 {
@@ -131,83 +141,96 @@ static void note_diff(const struct session *session, const struct run *run, cons
 		viewing_note(session, run, job->id, rev);
 }
 
+/* The earlier round is merged onto the present base, so that only the worker's changes show. */
+static bool merge_earlier_round(const struct shadow_repo *repo, const struct job *job,
+				struct merge_result *merged, GError **err)
+{
+	const struct result *earlier = job->results->earlier->result;
+
+	return shadow_merge(repo, earlier->base, job->result->base, earlier->tree, merged, err);
+}
+
+static bool has_earlier_tree(const struct job *job)
+{
+	return job->results->earlier && job->results->earlier->result->tree;
+}
+
 static bool diff(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	g_auto(JobRef) t = { 0 };
-	const struct job *job = open_job(&t, session, args, err);
-	const struct result_list *earlier = job && job->results ? job->results->earlier : NULL;
+	g_auto(JobRef) ref = { 0 };
+	const struct job *job = open_job(&ref, session, args, err);
+	const bool last_round = json_bool(args, "lastRound", false);
 
 	if (!job)
 		return false;
-	if (!job_result_tree(job)) {
-		reply_notice(reply,
-			     job->spec->writes ? "%s has no saved work yet"
-					       : "%s is read-only, so it changes nothing",
-			     job->id);
+	if (!job->results || !job_result_tree(job)) {
+		if (job->spec->writes)
+			reply_notice(reply, "%s has no saved work yet", job->id);
+		else
+			reply_notice(reply, "%s is read-only, so it changes nothing", job->id);
 		return true;
 	}
-	if (json_bool(args, "lastRound", false) && !(earlier && earlier->result->tree))
+	if (last_round && !has_earlier_tree(job))
 		return fail(err, ERR_FAILED, "%s has had only one round", job->id);
 
 	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
-	const char *base = job->result->base, *to = job->result->tree;
-	g_auto(MergeResult) before = { 0 };
-	/* The earlier round is carried onto the same base, so that only the worker's changes show.
-	 */
-	if (!repo ||
-	    (earlier && json_bool(args, "lastRound", false) &&
-	     !shadow_merge(repo, earlier->result->base, base, earlier->result->tree, &before, err)))
+	g_auto(MergeResult) earlier = { 0 };
+	if (!repo)
 		return false;
-	const char *from = before.tree ? before.tree : base;
+	if (last_round && !merge_earlier_round(repo, job, &earlier, err))
+		return false;
+	const char *from = text_or(earlier.tree, job->result->base);
 	if (json_bool(args, "toFile", false))
-		return save_patch(repo, from, to, reply, err);
-	if (!print_patch(session, repo, from, to, reply, err))
+		return save_patch(repo, from, job->result->tree, reply, err);
+	if (!print_patch(session, repo, from, job->result->tree, reply, err))
 		return false;
-	note_diff(session, t.open_plan->run, job, args);
+	note_diff(session, ref.open_plan->run, job, args);
 	return true;
 }
 
 /* For a result that has landed although what comes after has failed. That is still a success. */
-static bool reply_landed(const struct job_ref *t, const char *reason, struct reply *reply)
+static bool reply_landed(const struct job_ref *ref, const char *reason, struct reply *reply)
 {
-	reply->json = json_object("id", t->job, "plan", t->open_plan->run->id, "state",
+	reply->json = json_object("id", ref->job, "plan", ref->open_plan->run->id, "state",
 				  state_names[STATE_PASSED], "reason", reason, NULL);
-	g_string_append_printf(reply->text, "%s %s\n", t->job, reason);
+	g_string_append_printf(reply->text, "%s %s\n", ref->job, reason);
 	return true;
 }
 
 static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 
-	if (!open_for(DECIDE_ACCEPT, &t, session, args, err))
+	if (!open_for(DECIDE_ACCEPT, &ref, session, args, err))
 		return false;
-	const struct viewing viewing = viewing_of(session, t.open_plan->run, t.job);
+	const struct viewing viewing = viewing_of(session, ref.open_plan->run, ref.job);
 	g_autofree char *seen = shown_rev(&viewing);
 	const struct acceptance_order order = {
-		.job = t.job,
+		.job = ref.job,
 		.message = json_string(args, "message"),
 		.force = json_bool(args, "force", false),
 		.cancel = session->cancel,
 		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
 	};
 	g_autoptr(GError) error = NULL;
-	if (!accept_result(t.plan_set, t.open_plan, &order, &error)) {
+	if (!accept_result(ref.plan_set, ref.open_plan, &order, &error)) {
 		if (accept_has_landed(error))
-			return reply_landed(&t, error->message, reply);
+			return reply_landed(&ref, error->message, reply);
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
 	}
-	if (!accept_note_step(t.plan_set, t.open_plan, t.job, session_by(session), &error) ||
-	    !job_ref_settle(&t, NULL, reply, &error)) {
-		g_autofree char *reason =
-			g_strdup_printf("%s. Its card could not be moved: %s",
-					run_find(t.open_plan->run, t.job)->reason, error->message);
-		return reply_landed(&t, reason, reply);
+	if (!accept_note_step(ref.plan_set, ref.open_plan, ref.job, session_by(session), &error) ||
+	    !job_ref_settle(&ref, NULL, reply, &error)) {
+		g_autofree char *reason = g_strdup_printf(
+			"%s. Its card could not be moved: %s",
+			run_find(ref.open_plan->run, ref.job)->reason, error->message);
+		return reply_landed(&ref, reason, reply);
 	}
-	return !t.open_plan->run->counts[STATE_QUEUED] || ensure_scheduler(session, reply, err);
+	if (!ref.open_plan->run->counts[STATE_QUEUED])
+		return true;
+	return ensure_scheduler(session, reply, err);
 }
 
 static cJSON *advisor_spec(const struct job *job)
@@ -229,74 +252,76 @@ static cJSON *advisor_spec(const struct job *job)
 static bool review(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	g_autoptr(WorkerCatalog) catalog = catalog_new(session->workspace->config);
 
-	if (!open_for(DECIDE_ADVISE, &t, session, args, err))
+	if (!open_for(DECIDE_ADVISE, &ref, session, args, err))
 		return false;
-	const struct job *job = run_find(t.open_plan->run, t.job);
+	const struct job *job = run_find(ref.open_plan->run, ref.job);
 	g_autofree char *id = g_strconcat(job->id, ADVISOR_SUFFIX, NULL);
 	if (!catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, JOB_ADVISOR, NULL,
 			    &(struct assignment){ 0 }, err) ||
-	    !decide_ask(t.open_plan, id, JOB_ADVISOR, advisor_spec(job), NULL, err) ||
+	    !decide_ask(ref.open_plan, id, JOB_ADVISOR, advisor_spec(job), NULL, err) ||
 	    !run_or_hand_over(session, id, reply, err))
 		return false;
-	journal_read(t.open_plan->journal);
+	journal_read(ref.open_plan->journal);
 
-	const struct job *advisor = run_find(t.open_plan->run, id);
+	const struct job *advisor = run_find(ref.open_plan->run, id);
 	if (state_has_ended(advisor->state) && advisor->state != STATE_PASSED)
 		return fail(err, advisor->state == STATE_FAILED ? ERR_FAILED : ERR_WAITING,
-			    "no advice on %s: %s", t.job, text_or(advisor->reason, "stopped"));
+			    "no advice on %s: %s", ref.job, text_or(advisor->reason, "stopped"));
 	/* An interface shows the advice on its sheet, and not this reply. */
-	g_autoptr(cJSON) showing = json_object("id", t.job, NULL);
+	g_autoptr(cJSON) showing = json_object("id", ref.job, NULL);
 	json_set_bool(showing, "unseen", session->id != NULL);
 	return result(session, showing, reply, err);
 }
 
-static char *current_rev(const struct job_ref *t)
+static char *current_rev(const struct job_ref *ref)
 {
-	const struct job *job = run_find(t->open_plan->run, t->job);
+	const struct job *job = run_find(ref->open_plan->run, ref->job);
 
-	return job ? result_rev(t->open_plan->run, job, job->results) : NULL;
+	if (!job)
+		return NULL;
+	return result_rev(ref->open_plan->run, job, job->results);
 }
 
 /* Whoever had seen the result `before` their own change need not look again. */
-static bool settle_amendment(const struct session *session, struct job_ref *t, const char *before,
+static bool settle_amendment(const struct session *session, struct job_ref *ref, const char *before,
 			     struct reply *reply, GError **err)
 {
-	const struct viewing viewing = viewing_of(session, t->open_plan->run, t->job);
-	g_autofree char *after = current_rev(t);
+	const struct viewing viewing = viewing_of(session, ref->open_plan->run, ref->job);
+	g_autofree char *after = current_rev(ref);
 
 	shown_follow(&viewing, before, after);
-	return job_ref_settle(t, NULL, reply, err);
+	return job_ref_settle(ref, NULL, reply, err);
 }
 
 static bool drop(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
 
-	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
+	if (!open_for(DECIDE_EDIT_RESULT, &ref, session, args, err))
 		return false;
-	g_autofree char *before = current_rev(&t);
-	return result_drop_files(t.open_plan, t.job, text_list(paths), err) &&
-	       settle_amendment(session, &t, before, reply, err);
+	g_autofree char *before = current_rev(&ref);
+	return result_drop_files(ref.open_plan, ref.job, text_list(paths), err) &&
+	       settle_amendment(session, &ref, before, reply, err);
 }
 
 static bool open_result(const struct session *session, const cJSON *args, struct reply *reply,
 			GError **err)
 {
-	g_auto(JobRef) t = { 0 };
+	g_auto(JobRef) ref = { 0 };
 
-	if (!open_for(DECIDE_EDIT_RESULT, &t, session, args, err))
+	if (!open_for(DECIDE_EDIT_RESULT, &ref, session, args, err))
 		return false;
-	g_autofree char *before = current_rev(&t);
+	g_autofree char *before = current_rev(&ref);
 	if (json_bool(args, "done", false))
-		return result_take_edits(t.open_plan, t.job, err) &&
-		       settle_amendment(session, &t, before, reply, err);
+		return result_take_edits(ref.open_plan, ref.job, err) &&
+		       settle_amendment(session, &ref, before, reply, err);
 
-	g_autofree char *path = result_open_folder(t.open_plan, t.job, err);
+	g_autofree char *path = result_open_folder(ref.open_plan, ref.job, err);
 	if (!path)
 		return false;
 	reply->json = json_object("path", path, NULL);
