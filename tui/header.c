@@ -75,13 +75,10 @@ static void G_GNUC_PRINTF(3, 4)
 
 static void gather_figures(const struct app *app, struct figures *figures)
 {
-	const cJSON *live = app->overview->live;
+	const struct live_figures *live = app->overview->live;
 	const guint waiting = app->overview->inbox->len;
 	const guint notices =
 		app->warnings->len + g_strv_length((char **)board_notices(app->board));
-	const bool lanes = json_int(live, "maxLanes", 0) > 0;
-	g_autofree char *tokens = text_count(json_int(live, "tokens", 0));
-	g_autofree char *budget = text_count(json_int(live, "maxTokens", 0));
 
 	if (waiting)
 		add_figure(figures, ROLE_ATTENTION, "! %u need%s you", waiting,
@@ -89,15 +86,16 @@ static void gather_figures(const struct app *app, struct figures *figures)
 	if (notices)
 		add_figure(figures, ROLE_WARNING, "! %u notice%s", notices,
 			   notices == 1 ? "" : "s");
-	if (!json_int(live, "workers", 0) && !json_int(live, "lanes", 0))
+	if (!live || (!live->workers && !live->lanes))
 		return;
-	if (!lanes) {
-		add_figure(figures, ROLE_ACTIVE, "workers %d/%d", (int)json_int(live, "workers", 0),
-			   (int)json_int(live, "maxWorkers", 0));
+	if (!live->max_lanes) {
+		add_figure(figures, ROLE_ACTIVE, "workers %d/%d", (int)live->workers,
+			   (int)live->max_workers);
 		return;
 	}
-	add_figure(figures, ROLE_ACTIVE, "lanes %d/%d", (int)json_int(live, "lanes", 0),
-		   (int)json_int(live, "maxLanes", 0));
+	g_autofree char *tokens = text_count(live->tokens);
+	g_autofree char *budget = text_count(live->max_tokens);
+	add_figure(figures, ROLE_ACTIVE, "lanes %d/%d", (int)live->lanes, (int)live->max_lanes);
 	add_figure(figures, ROLE_FAINT, "%s/%s", tokens, budget);
 }
 

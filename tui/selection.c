@@ -89,7 +89,7 @@ char *job_describe(const struct app *app, const struct plan_summary *plan, const
 		return g_strdup(plan->run->discarded ? "discarded" : "needs approval");
 
 	g_autofree char *reason = overview_reason(app->overview, plan, job);
-	const char *activity = json_string(overview_live(app->overview, job), "activity");
+	const char *activity = overview_live(app->overview, job)->activity;
 	return g_strdelimit(
 		text_cut(text_or(reason, text_or(activity, state_names[job->state])), 1024), "\n",
 		' ');
@@ -112,7 +112,7 @@ char *job_spending(const struct app *app, const struct job *job)
 	struct usage usage = job->usage;
 
 	if (job->state == STATE_RUNNING)
-		usage.output += json_int(overview_live(app->overview, job), "spent", 0);
+		usage.output += overview_live(app->overview, job)->spent;
 	return usage_describe(&usage);
 }
 

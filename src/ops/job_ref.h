@@ -3,8 +3,6 @@
 
 #include "ops/status.h"
 
-struct work_status;
-
 struct job_ref {
 	struct plan_set *plan_set;
 	struct open_plan *open_plan;

@@ -28,7 +28,7 @@ static void report_job(const struct progress_report *report, const struct overvi
 	const struct seen_job now = {
 		.state = job->state,
 		.attempts = job->attempts,
-		.paused = job->question || json_bool(overview_live(overview, job), "paused", false),
+		.paused = job->question || overview_live(overview, job)->paused,
 	};
 	const struct seen_job *before = g_hash_table_lookup(report->seen, job->id);
 	const bool is_new = !before;

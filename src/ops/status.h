@@ -39,7 +39,3 @@ cJSON *status_usage_json(const struct usage *usage);
 /* After a commit: whoever changed a plan need not look at it again before approving it. */
 void progress_follow_own_change(const struct session *session,
 				const struct transaction *transaction);
-
-/* For cmd/results.c, which does not include them itself yet. */
-#include "ops/job_ref.h"
-#include "ops/run_scheduler.h"

@@ -187,9 +187,11 @@ struct overview *overview_new(struct plan_set *plan_set)
 				   .attended = scheduler_lock_is_attended(workspace) };
 	if (overview->scheduled)
 		overview->live = live_figures_read(workspace);
-	schedule_context_init(
-		&overview->context, workspace->config, overview->board,
-		json_int(overview->live, "preferredWorkers", workspace->config->max_workers));
+	gint64 preferred_workers = workspace->config->max_workers;
+	if (overview->live)
+		preferred_workers = overview->live->preferred_workers;
+	schedule_context_init(&overview->context, workspace->config, overview->board,
+			      preferred_workers);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)
@@ -215,7 +217,7 @@ void overview_free(struct overview *overview)
 	schedule_context_clear(&overview->context);
 	g_array_unref(overview->inbox);
 	g_ptr_array_unref(overview->plans);
-	cJSON_Delete(overview->live);
+	live_figures_free(overview->live);
 	board_unref(overview->board);
 	g_free(overview->problem);
 	g_free(overview);
@@ -246,15 +248,15 @@ const struct job *overview_card_job(const struct overview *overview, const struc
 	return run_find(found->run, card->id);
 }
 
-const cJSON *overview_live(const struct overview *overview, const struct job *job)
+const struct job_figures *overview_live(const struct overview *overview, const struct job *job)
 {
-	return json_get(json_get(overview->live, "jobs"), job->id);
+	return live_figures_job(overview->live, job->id);
 }
 
 char *overview_reason(const struct overview *overview, const struct plan_summary *plan,
 		      const struct job *job)
 {
-	const char *live = json_string(overview_live(overview, job), "reason");
+	const char *live = overview_live(overview, job)->reason;
 
 	if (job->state == STATE_RUNNING && job->stopping)
 		return g_strdup("stopping");
@@ -274,10 +276,9 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 		return g_strdup(live);
 	if (job->reason)
 		return g_strdup(job->reason);
-	if (overview->live &&
-	    json_int(overview->live, "workers", 0) >= json_int(overview->live, "maxWorkers", 0))
+	if (overview->live && overview->live->workers >= overview->live->max_workers)
 		return g_strdup_printf("waits for a free worker, all %d are busy",
-				       (int)json_int(overview->live, "maxWorkers", 0));
+				       (int)overview->live->max_workers);
 	if (overview->attended)
 		return g_strdup("waits for its turn");
 	return g_strdup_printf("%sno scheduler is running; open the board or use 'dshboard run'",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/ready.h"
+#include "run/live_figures.h"
 #include "run/plan_set.h"
 
 enum plan_status {
@@ -42,16 +43,11 @@ struct overview {
 	const struct board *board; /* the last one that could be read; never NULL */
 	char *problem;		   /* why the board is read-only now, or NULL */
 
-	GPtrArray *plans; /* of struct plan_summary, by id */
-	GArray *inbox;	  /* of struct inbox_item; what unblocks most comes first */
-	bool scheduled;	  /* some process runs the scheduler */
-	bool attended;	  /* or stands by to */
-	/*
-	 * What it says, at most a tenth of a second ago, or NULL:
-	 * {workers, maxWorkers, lanes, maxLanes, tokens, maxTokens,
-	 *  jobs: {ID: {activity?, reason?, context?, budget?, spent?}}}
-	 */
-	cJSON *live;
+	GPtrArray *plans;	   /* of struct plan_summary, by id */
+	GArray *inbox;		   /* of struct inbox_item; what unblocks most comes first */
+	bool scheduled;		   /* some process runs the scheduler */
+	bool attended;		   /* or stands by to */
+	struct live_figures *live; /* at most a tenth of a second old; NULL without a scheduler */
 	struct schedule_context context;
 };
 
@@ -69,8 +65,8 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 /* Whether it will start without anybody doing anything, given a scheduler. */
 bool overview_will_start(const struct overview *overview, const struct run *run,
 			 const struct job *job);
-/* The job's entry in `live`, or NULL. */
-const cJSON *overview_live(const struct overview *overview, const struct job *job);
+/* The job's live figures, which are all zero if it has none. */
+const struct job_figures *overview_live(const struct overview *overview, const struct job *job);
 
 /* "P-1" for a plan, else the job's id; and one line about it, which the caller frees. */
 const char *inbox_id(const struct inbox_item *item);

@@ -17,6 +17,8 @@ libdsh_a_SOURCES += \
 	src/run/import_orchestra.h \
 	src/run/journal.c \
 	src/run/journal.h \
+	src/run/live_figures.c \
+	src/run/live_figures.h \
 	src/run/overview.c \
 	src/run/overview.h \
 	src/run/overview_thread.c \

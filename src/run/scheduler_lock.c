@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #define LOCK_FILE SCHEDULER_FOLDER "/lock"
-#define LIVE_FILE SCHEDULER_FOLDER "/live.json"
 
 /* Each of these bytes of the file is locked by itself. */
 enum lock_byte {
@@ -31,7 +30,7 @@ static bool is_taken(int fd, enum lock_byte byte)
 
 static void forget_live(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(workspace, LIVE_FILE);
+	g_autofree char *path = workspace_path(workspace, SCHEDULER_LIVE_FILE);
 
 	unlink(path);
 }
@@ -128,20 +127,4 @@ bool scheduler_lock_forget_cards(const struct workspace *workspace)
 	g_autofree char *path = workspace_path(workspace, LOCK_FILE);
 
 	return scheduler_lock_left_cards(workspace) && truncate(path, 0) == 0;
-}
-
-void live_figures_write(const struct workspace *workspace, const cJSON *live)
-{
-	g_autofree char *path = workspace_path(workspace, LIVE_FILE);
-	g_autofree char *text = json_print(live);
-
-	file_save(path, span_of(text), FILE_CACHED, NULL);
-}
-
-cJSON *live_figures_read(const struct workspace *workspace)
-{
-	g_autofree char *path = workspace_path(workspace, LIVE_FILE);
-	g_autoptr(GBytes) text = file_read(path, (size_t)16 << 20, NULL);
-
-	return text ? json_parse(span_of_bytes(text), NULL) : NULL;
 }

@@ -1,13 +1,15 @@
 /*
- * The workspace's scheduler lock, which only the process that runs the scheduler holds, and the
- * figures that its holder publishes. The kernel drops the lock when its holder dies, and every
- * change of hands shows as an event in SCHEDULER_FOLDER.
+ * The workspace's scheduler lock, which only the process that runs the scheduler holds. The kernel
+ * drops the lock when its holder dies, and every change of hands shows as an event in
+ * SCHEDULER_FOLDER.
  */
 #pragma once
 
 #include "board/workspace.h"
 
 #define SCHEDULER_FOLDER "engine"
+/* See run/live_figures.h. It is removed whenever the lock changes hands. */
+#define SCHEDULER_LIVE_FILE SCHEDULER_FOLDER "/live.json"
 /* A dying holder's event comes just before its lock is gone, so look again this much later. */
 #define SCHEDULER_RECHECK_MS 100
 
@@ -32,6 +34,3 @@ bool scheduler_lock_is_attended(const struct workspace *workspace);
 /* Whether a scheduler has run since the cards were last brought in line, and is gone. */
 bool scheduler_lock_left_cards(const struct workspace *workspace);
 bool scheduler_lock_forget_cards(const struct workspace *workspace);
-
-void live_figures_write(const struct workspace *workspace, const cJSON *live);
-cJSON *live_figures_read(const struct workspace *workspace);

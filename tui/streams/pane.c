@@ -174,8 +174,7 @@ static void draw_rows(struct pane *pane)
 static bool has_notable_state(const struct app *app, const struct job *job)
 {
 	if (job->state == STATE_RUNNING)
-		return job->question || job->stopping ||
-		       json_has(overview_live(app->overview, job), "reason");
+		return job->question || job->stopping || overview_live(app->overview, job)->reason;
 	return job->kind != JOB_CHAT || job->state != STATE_PASSED;
 }
 

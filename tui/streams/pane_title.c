@@ -15,14 +15,12 @@ static void add_figure(GString *text, const char *figure)
 /* Tokens are the context against its budget while it runs, and afterwards all that it spent. */
 static char *tokens_of(const struct app *app, const struct job *job)
 {
-	const cJSON *live = NULL;
+	const struct job_figures *live = overview_live(app->overview, job);
 
-	if (job->state == STATE_RUNNING)
-		live = overview_live(app->overview, job);
-	if (!json_has(live, "budget"))
+	if (job->state != STATE_RUNNING || !live->budget)
 		return job_spending(app, job);
-	g_autofree char *context = text_count(json_int(live, "context", 0));
-	g_autofree char *budget = text_count(json_int(live, "budget", 0));
+	g_autofree char *context = text_count(live->context);
+	g_autofree char *budget = text_count(live->budget);
 	return g_strconcat(context, "/", budget, NULL);
 }
 

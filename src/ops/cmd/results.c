@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "git/shadow_repo.h"
+#include "ops/job_ref.h"
+#include "ops/run_scheduler.h"
 #include "ops/viewing.h"
 #include "plan/result.h"
 #include "review/accept.h"
