@@ -34,8 +34,6 @@ libdsh_a_SOURCES += \
 	src/base/simd.h \
 	src/base/text.c \
 	src/base/text.h \
-	src/base/visible.c \
-	src/base/visible.h \
 	src/base/watch.c \
 	src/base/watch.h \
 	src/base/xdg.c \

@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 
 #include "base/text.h"
-#include "base/visible.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/output.h"
@@ -146,7 +145,7 @@ static bool print_result(const struct sink *sink, struct span bytes)
 	/* Only the next piece can tell whether a carriage return ends a line. */
 	while (whole && rest->str[whole - 1] == '\r')
 		whole--;
-	visible_append(out, (struct span){ rest->str, whole });
+	text_append_visible(out, rest->str, whole);
 	g_string_erase(rest, 0, (gssize)whole);
 	return output_write(out);
 }
