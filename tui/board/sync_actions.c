@@ -59,7 +59,7 @@ static const char *why_not_bound(const struct app *app)
 						  : "it is bound to no issue");
 }
 
-enum direction {
+enum sync_direction {
 	PUSH,
 	PULL,
 };
