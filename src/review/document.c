@@ -83,7 +83,7 @@ static void append_hanging(GString *out, const char *lead, const char *text)
 	g_string_append(out, lead);
 	for (const char *next = trimmed; *next; next++) {
 		g_string_append_c(out, *next);
-		if (*next == '\n')
+		if (*next == '\n' && next[1] != '\n')
 			g_string_append_printf(out, "%*s", MAX((int)strlen(lead), 2 * INDENT), "");
 	}
 	g_string_append_c(out, '\n');

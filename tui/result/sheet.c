@@ -17,7 +17,9 @@ struct result_sheet *result_sheet_of(const struct app *app)
 
 static int rows_of(const struct result_sheet *sheet)
 {
-	return sheet->patch ? (int)sheet->patch->rows->len : 0;
+	if (!sheet->patch)
+		return 0;
+	return (int)sheet->patch->rows->len;
 }
 
 bool result_sheet_in_file(const struct result_sheet *sheet)
@@ -150,7 +152,9 @@ static const char *sheet_subject(const struct view *view)
 
 static int lines_of(const struct result_sheet *sheet)
 {
-	return sheet->doc ? richtext_height(sheet->doc) : 0;
+	if (!sheet->doc)
+		return 0;
+	return richtext_height(sheet->doc);
 }
 
 /* Positions count the doc's lines and then the patch's rows. */
@@ -356,15 +360,21 @@ static const char *why_not_diff(const struct app *app)
 static void seek(struct app *app, enum patch_kind kind, int step)
 {
 	struct result_sheet *sheet = result_sheet_of(app);
-	int row = (sheet->in_diff ? sheet->cursor : -1) + step;
+	/* Above the diff, the search starts just before its first row. */
+	int row = step - 1;
 
+	if (sheet->in_diff)
+		row = sheet->cursor + step;
 	while (row >= 0 && row < rows_of(sheet) && patch_at(sheet->patch, (guint)row)->kind != kind)
 		row += step;
 	if (row == rows_of(sheet)) {
 		app_say(app, TONE_INFO, "this is the last");
 		return;
 	}
-	go_to(sheet, row < 0 ? 0 : lines_of(sheet) + row);
+	if (row < 0)
+		go_to(sheet, 0);
+	else
+		go_to(sheet, lines_of(sheet) + row);
 	if (sheet->view.rect.w >= SIDE_BY_SIDE)
 		sheet->first_on_right = row;
 	else

@@ -128,7 +128,9 @@ static void show(struct pane *pane, struct log_position top)
 	const struct log_position last = tail(pane);
 
 	pane->scrolled = top.at < last.at || (top.at == last.at && top.row < last.row);
-	pane->top = pane->scrolled ? top : last;
+	pane->top = last;
+	if (pane->scrolled)
+		pane->top = top;
 }
 
 void pane_scroll(struct pane *pane, int rows)
@@ -178,18 +180,24 @@ static bool has_notable_state(const struct app *app, const struct job *job)
 	return job->kind != JOB_CHAT || job->state != STATE_PASSED;
 }
 
+static void draw_percentage(struct rect *line, const char *label, off_t offset, off_t size)
+{
+	g_autofree char *text =
+		g_strdup_printf(" %s %d%% ", label, (int)(offset * 100 / MAX(size, 1)));
+
+	draw_right(line, ROLE_WARNING, text);
+}
+
 static void draw_foot(const struct app *app, const struct pane *pane,
 		      const struct selection *selection, struct rect line)
 {
 	const struct job *job = selection->job;
-	const off_t place = pane->direction ? pane->search : pane->top.at;
 	g_autofree char *state = job_describe(app, selection->plan, job);
-	g_autofree char *where =
-		g_strdup_printf(" %s %d%% ", pane->direction ? "searching" : glyph(GLYPH_UP),
-				(int)(place * 100 / MAX(pane->size, 1)));
 
-	if (pane->scrolled || pane->direction)
-		draw_right(&line, ROLE_WARNING, where);
+	if (pane->direction != SEARCH_NONE)
+		draw_percentage(&line, "searching", pane->search, pane->size);
+	else if (pane->scrolled)
+		draw_percentage(&line, glyph(GLYPH_UP), pane->top.at, pane->size);
 	if (has_notable_state(app, job))
 		draw_format(&line, job_role(job), " %s ", state);
 }
@@ -371,8 +379,10 @@ static void find_next(struct app *app, int direction)
 	pane->direction = direction;
 	if (pane->found >= 0 && log_block_at(pane->reader, pane->found, &block))
 		pane->search = direction == SEARCH_UP ? block.start : block.end;
+	else if (direction == SEARCH_UP)
+		pane->search = pane->size;
 	else
-		pane->search = direction == SEARCH_UP ? pane->size : pane->top.at;
+		pane->search = pane->top.at;
 	continue_search(app, app_focus(app));
 }
 

@@ -162,12 +162,19 @@ static int panes_across(const struct streams *streams, int width)
 	return CLAMP(width / MIN_PANE_WIDTH, 1, 2);
 }
 
+static int panes_down(const struct streams *streams, int height)
+{
+	if (streams->zoomed)
+		return 1;
+	return MAX(height / MIN_PANE_HEIGHT, 1);
+}
+
 /* Draws the page of panes that has the focus, and returns how many that is. */
 static int draw_panes(struct app *app, struct streams *streams, struct rect rect)
 {
 	const int all = (int)streams->panes->len;
 	const int across = panes_across(streams, rect.w);
-	const int page = streams->zoomed ? 1 : across * MAX(rect.h / MIN_PANE_HEIGHT, 1);
+	const int page = across * panes_down(streams, rect.h);
 	const int first = (int)focus_place(streams) / page * page;
 	const int count = MIN(page, all - first);
 
