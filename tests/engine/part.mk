@@ -4,10 +4,11 @@ tests_bin_chat_server_LDADD = libdsh.a $(CORE_LIBS)
 tests_bin_kill_after_record_SOURCES = tests/engine/kill-after-record.c
 tests_bin_kill_after_record_LDADD = libdsh.a $(CORE_LIBS)
 
-C_TESTS += tests/bin/admission tests/bin/reading
+C_TESTS += tests/bin/admission tests/bin/reading tests/bin/records
 tests_bin_admission_SOURCES = tests/engine/admission.c tests/engine/simulation.c \
 	tests/engine/simulation.h
 tests_bin_reading_SOURCES = tests/engine/reading.c
+tests_bin_records_SOURCES = tests/engine/records.c
 
 EXTRA_DIST += tests/engine/lib.sh
 SH_TESTS += \
