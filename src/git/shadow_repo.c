@@ -6,30 +6,44 @@
 
 #include <unistd.h>
 
-static bool put(const struct shadow_repo *repo, const char *name, const char *content, GError **err)
+/* Writes one of the repository's own files, unless it has this content already. */
+static bool ensure_file(const struct shadow_repo *repo, const char *name, const char *content,
+			GError **err)
 {
 	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
 	g_autoptr(GBytes) old = file_read(path, 1 << 16, NULL);
 
-	return (old && text_is(span_of_bytes(old).start, content)) ||
-	       file_save(path, span_of(content), FILE_CACHED, err);
+	if (old && text_is(span_of_bytes(old).start, content))
+		return true;
+	return file_save(path, span_of(content), FILE_CACHED, err);
 }
 
 static bool in_repository(const char *root)
 {
 	g_autofree char *folder = g_strdup(root);
 
-	for (;; text_take(&folder, g_path_get_dirname(folder))) {
+	for (;;) {
 		g_autofree char *mark = g_build_filename(folder, ".git", NULL);
-		if (file_exists(mark) || text_is(folder, "/"))
-			return file_exists(mark);
+		if (file_exists(mark))
+			return true;
+		if (text_is(folder, "/"))
+			return false;
+		text_take(&folder, g_path_get_dirname(folder));
 	}
+}
+
+static bool is_ignored(const char *folder)
+{
+	int status = 1;
+
+	git_ok(git_run(&(struct git){ folder, .status = &status }, NULL, "check-ignore", "-q",
+		       folder, NULL));
+	return status == 0;
 }
 
 static bool find_repository(struct shadow_repo *repo, GError **err)
 {
 	const char *root = repo->workspace->root;
-	int unignored = 1;
 
 	if (!in_repository(root))
 		return true;
@@ -42,12 +56,23 @@ static bool find_repository(struct shadow_repo *repo, GError **err)
 	if (g_strv_length(lines) < 3)
 		return fail(err, ERR_FAILED, "%s is not in a git work tree", root);
 	/* A folder that the repository around it ignores is a plain folder. */
-	if (!text_is(lines[1], root))
-		git_ok(git_run(&(struct git){ root, .status = &unignored }, NULL, "check-ignore",
-			       "-q", root, NULL));
-	repo->top = unignored ? g_strdup(lines[1]) : NULL;
-	repo->objects = text_is(lines[0], "sha1") ? g_strdup(g_strchomp(lines[2])) : NULL;
+	if (text_is(lines[1], root) || !is_ignored(root))
+		repo->top = g_strdup(lines[1]);
+	if (text_is(lines[0], "sha1"))
+		repo->objects = g_strdup(g_strchomp(lines[2]));
 	return true;
+}
+
+static bool initialize(const struct shadow_repo *repo, GError **err)
+{
+	g_autofree char *refs = g_build_filename(repo->dir, "refs", NULL);
+	g_autofree char *packs = g_build_filename(repo->dir, "objects/pack", NULL);
+
+	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err))
+		return false;
+	return ensure_file(repo, "config", embedded_text("vault.gitconfig"), err) &&
+	       ensure_file(repo, "info/attributes", SHADOW_ATTRIBUTES, err) &&
+	       ensure_file(repo, "HEAD", "ref: refs/heads/none\n", err);
 }
 
 struct shadow_repo *shadow_open(const struct workspace *workspace, GError **err)
@@ -62,12 +87,7 @@ struct shadow_repo *shadow_open(const struct workspace *workspace, GError **err)
 				 "%s holds your home folder, so no worker may see it; open the "
 				 "board in a project",
 				 workspace->root);
-	g_autofree char *refs = g_build_filename(repo->dir, "refs", NULL);
-	g_autofree char *packs = g_build_filename(repo->dir, "objects/pack", NULL);
-	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err) ||
-	    !put(repo, "config", embedded_text("vault.gitconfig"), err) ||
-	    !put(repo, "info/attributes", SHADOW_ATTRIBUTES, err) ||
-	    !put(repo, "HEAD", "ref: refs/heads/none\n", err) || !find_repository(repo, err))
+	if (!initialize(repo, err) || !find_repository(repo, err))
 		return NULL;
 	return g_steal_pointer(&repo);
 }
@@ -92,17 +112,23 @@ struct git shadow_git(const struct shadow_repo *repo)
 	return (struct git){ .cwd = repo->dir, .dir = repo->dir };
 }
 
+static bool is_missing(const struct shadow_repo *repo, const char *object)
+{
+	struct git git = shadow_git(repo);
+	int status = 0;
+
+	git.status = &status;
+	git_ok(git_run(&git, NULL, "cat-file", "-e", object, NULL));
+	return status == 1;
+}
+
 bool shadow_had_trees(const struct shadow_repo *repo, const GString *said,
 		      const char *const trees[2], GError **err)
 {
-	struct git git = shadow_git(repo);
-	int missing = 0;
-
-	git.status = &missing;
-	for (size_t i = 0; !said && i < 2 && missing != 1; i++)
-		git_ok(git_run(&git, NULL, "cat-file", "-e", trees[i], NULL));
-	if (missing != 1)
-		return said != NULL;
+	if (said)
+		return true;
+	if (!is_missing(repo, trees[0]) && !is_missing(repo, trees[1]))
+		return false;
 	g_clear_error(err);
 	return fail(err, ERR_CONFLICT, "its saved work has been pruned");
 }
@@ -126,19 +152,26 @@ char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char
 		    GError **err)
 {
 	const struct git git = shadow_git(repo);
-	GString *said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree,
-				parent ? "-p" : NULL, parent, NULL);
+	GString *said;
 
-	return shadow_had_trees(repo, said, (const char *[]){ tree, tree }, err) ? git_line(said)
-										 : NULL;
+	if (parent)
+		said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree, "-p", parent,
+			       NULL);
+	else
+		said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree, NULL);
+	if (!shadow_had_trees(repo, said, (const char *[]){ tree, tree }, err))
+		return NULL;
+	return git_line(said);
 }
 
 bool shadow_keep(const struct shadow_repo *repo, const char *name, const char *base,
 		 const char *tree, GError **err)
 {
 	g_autofree char *parent = shadow_commit(repo, base, NULL, err);
-	g_autofree char *commit = parent ? shadow_commit(repo, tree, parent, err) : NULL;
 
+	if (!parent)
+		return false;
+	g_autofree char *commit = shadow_commit(repo, tree, parent, err);
 	if (!commit)
 		return false;
 	g_autofree char *safe =
@@ -146,11 +179,13 @@ bool shadow_keep(const struct shadow_repo *repo, const char *name, const char *b
 	g_autofree char *path = g_strdup_printf("%s/refs/work/%s-%.12s", repo->dir, safe, commit);
 	g_autofree char *line = g_strconcat(commit, "\n", NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
-	/* Git takes any other name for a ref, and one left empty by a crash would stop its gc. */
+	/* Git reads any name without ".lock" as a ref, and one that a crash left empty stops its
+	 * gc. */
 	g_autofree char *temp = g_strdup_printf("%s.%d.lock", path, (int)gettid());
 	const struct span content = span_of(line);
-	return file_make_folder(folder, 0700, err) &&
-	       file_replace(&(struct replacement){ path, temp, &content, 1, 0600, FILE_DURABLE },
+	if (!file_make_folder(folder, 0700, err))
+		return false;
+	return file_replace(&(struct replacement){ path, temp, &content, 1, 0600, FILE_DURABLE },
 			    err);
 }
 
@@ -189,12 +224,18 @@ bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *
 		return true;
 	}
 	g_autofree char *root = shadow_commit(repo, base, NULL, err);
-	g_autofree char *left = root ? shadow_commit(repo, ours, root, err) : NULL;
-	g_autofree char *right = left ? shadow_commit(repo, theirs, root, err) : NULL;
+	if (!root)
+		return false;
+	g_autofree char *left = shadow_commit(repo, ours, root, err);
+	if (!left)
+		return false;
+	g_autofree char *right = shadow_commit(repo, theirs, root, err);
+	if (!right)
+		return false;
+
 	git.status = &conflicted;
-	g_autoptr(GString) said = right ? git_run(&git, err, "merge-tree", "--write-tree",
-						  "--name-only", "--no-messages", left, right, NULL)
-					: NULL;
+	g_autoptr(GString) said = git_run(&git, err, "merge-tree", "--write-tree", "--name-only",
+					  "--no-messages", left, right, NULL);
 	if (!said)
 		return false;
 	g_auto(GStrv) lines = text_split(said->str, "\n");
@@ -202,7 +243,8 @@ bool shadow_merge(const struct shadow_repo *repo, const char *base, const char *
 		return fail(err, ERR_FAILED,
 			    "git merge-tree gave no tree; it needs git 2.38 or later");
 	merge->tree = g_strdup(*lines);
-	merge->conflicts = conflicted ? g_strjoinv(", ", lines + 1) : NULL;
+	if (conflicted)
+		merge->conflicts = g_strjoinv(", ", lines + 1);
 	return true;
 }
 
@@ -213,20 +255,29 @@ void merge_result_clear(struct merge_result *merge)
 	*merge = (struct merge_result){ 0 };
 }
 
+static char *reset_paths(struct git git, const char *base, const char *tree, const GString *paths,
+			 GError **err)
+{
+	if (!git_ok(git_run(&git, err, "read-tree", tree, NULL)))
+		return NULL;
+	git.input = span_of_string(paths);
+	if (!git_ok(git_run(&git, err, "reset", "-q", "--no-refresh", "--pathspec-from-file=-",
+			    "--pathspec-file-nul", base, NULL)))
+		return NULL;
+	return git_line(git_run(&git, err, "write-tree", NULL));
+}
+
 char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *tree,
 		  const char *const *paths, GError **err)
 {
 	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
 	g_autoptr(GString) list = g_string_new(NULL);
-	struct git git = { repo->dir, repo->dir, repo->dir, index };
+	const struct git git = { repo->dir, repo->dir, repo->dir, index };
 
 	for (; *paths; paths++)
 		git_add_item(list, *paths);
-	bool ok = git_ok(git_run(&git, err, "read-tree", tree, NULL));
-	git.input = span_of_string(list);
-	ok = ok && git_ok(git_run(&git, err, "reset", "-q", "--no-refresh",
-				  "--pathspec-from-file=-", "--pathspec-file-nul", base, NULL));
-	char *dropped = ok ? git_line(git_run(&git, err, "write-tree", NULL)) : NULL;
+
+	char *dropped = reset_paths(git, base, tree, list, err);
 	unlink(index);
 	return dropped;
 }

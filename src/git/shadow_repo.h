@@ -28,7 +28,7 @@ AUTOPTR(ShadowRepo, shadow_repo, shadow_free)
 
 /* For running git on it, with no files. */
 struct git shadow_git(const struct shadow_repo *repo);
-/* Whether `said` is an output. Where git failed for want of one of these trees, `err` says so. */
+/* False if git failed, so that `said` is NULL. If one of the trees is gone, `err` then says so. */
 bool shadow_had_trees(const struct shadow_repo *repo, const GString *said,
 		      const char *const trees[2], GError **err);
 

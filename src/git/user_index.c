@@ -64,8 +64,9 @@ bool user_index_copy(struct user_index *index, GError **err)
 	if (fd < 0)
 		return true;
 	index->original = file_read_fd(fd, index->path, G_MAXINT, err);
-	return index->original &&
-	       git_save_index(index->draft, span_of_bytes(index->original), st.st_mtim, err);
+	if (!index->original)
+		return false;
+	return git_save_index(index->draft, span_of_bytes(index->original), st.st_mtim, err);
 }
 
 bool user_index_lock(struct user_index *index, GError **err)
@@ -77,8 +78,9 @@ bool user_index_lock(struct user_index *index, GError **err)
 			continue;
 		}
 		index->locked = fd >= 0;
-		return (index->locked && file_write_all(fd, lock_content(index))) ||
-		       fail_errno(err, "%s cannot be written", index->lock);
+		if (!index->locked || !file_write_all(fd, lock_content(index)))
+			return fail_errno(err, "%s cannot be written", index->lock);
+		return true;
 	}
 	return fail(err, ERR_CONFLICT, "another git holds %s", index->lock);
 }
@@ -105,7 +107,8 @@ bool user_index_has_changed(const struct user_index *index)
 	return !is_original(index, index->path);
 }
 
-/* A draft that git had no need to write is still our private copy, with the wrong permissions. */
+/* If git did not rewrite the draft, it still has our private permissions, so it is not installed.
+ */
 void user_index_install(const struct user_index *index)
 {
 	if (!is_original(index, index->draft))

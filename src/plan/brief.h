@@ -1,4 +1,4 @@
-/* All that a worker is told. No I/O. The results are the caller's. */
+/* Words all that a worker is told. It does no I/O, and the caller frees the results. */
 #pragma once
 
 #include "plan/result.h"

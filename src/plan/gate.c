@@ -44,29 +44,29 @@ static bool refuse_while_running(const struct job *job, GError **err)
 	return true;
 }
 
-static bool can_dispatch(const struct gate_request *r, GError **err)
+static bool can_dispatch(const struct gate_request *request, GError **err)
 {
-	const struct job *blocker = run_blocker(r->run, r->job);
+	const struct job *blocker = run_blocker(request->run, request->job);
 
-	if (!refuse_while_running(r->job, err))
+	if (!refuse_while_running(request->job, err))
 		return false;
-	if (!blocker || r->decision == DECIDE_FORCE)
+	if (!blocker || request->decision == DECIDE_FORCE)
 		return true;
 	return fail(err, ERR_WAITING,
-		    "cannot start %s: waiting for %s; %s %s first, or use --force", r->id,
+		    "cannot start %s: waiting for %s; %s %s first, or use --force", request->id,
 		    blocker->id, blocker->state == STATE_REVIEW ? "accept" : "finish", blocker->id);
 }
 
-static bool can_move(const struct gate_request *r, GError **err)
+static bool can_move(const struct gate_request *request, GError **err)
 {
-	const struct job *job = r->job;
+	const struct job *job = request->job;
 
 	if (job->state == STATE_REVIEW)
 		return fail(err, ERR_WAITING,
 			    "%s has a result that waits in review; accept or reject it", job->id);
 	if (!refuse_while_running(job, err))
 		return false;
-	if (r->decision == DECIDE_MARK_DONE || job->by_hand || job_is_unstarted(job))
+	if (request->decision == DECIDE_MARK_DONE || job->by_hand || job_is_unstarted(job))
 		return true;
 	return fail(err, ERR_CONFLICT,
 		    "%s is %s, and its column follows that; 'dispatch %s' runs it again", job->id,
@@ -80,11 +80,11 @@ static bool refuse_in_state(const struct job *job, const char *consequence, GErr
 }
 
 /* These rules hold for everybody. */
-static bool fits_state(const struct gate_request *r, GError **err)
+static bool fits_state(const struct gate_request *request, GError **err)
 {
-	const struct job *job = r->job;
+	const struct job *job = request->job;
 
-	switch (r->decision) {
+	switch (request->decision) {
 	case DECIDE_SAY:
 		if (job->spec->run)
 			return fail(err, ERR_FAILED,
@@ -109,7 +109,7 @@ static bool fits_state(const struct gate_request *r, GError **err)
 		return true;
 	case DECIDE_DISPATCH:
 	case DECIDE_FORCE:
-		return can_dispatch(r, err);
+		return can_dispatch(request, err);
 	case DECIDE_ACCEPT:
 	case DECIDE_ADVISE:
 	case DECIDE_EDIT_RESULT:
@@ -118,23 +118,25 @@ static bool fits_state(const struct gate_request *r, GError **err)
 		return true;
 	case DECIDE_MARK_DONE:
 	case DECIDE_MOVE:
-		return can_move(r, err);
+		return can_move(request, err);
 	case DECIDE_REMOVE:
 		return refuse_while_running(job, err);
 	}
 	return true;
 }
 
-static bool fits_run(const struct gate_request *r, GError **err)
+static bool fits_run(const struct gate_request *request, GError **err)
 {
-	const bool starts_or_stops = starts_work(r->decision) || r->decision == DECIDE_STOP;
+	const bool starts_or_stops =
+		starts_work(request->decision) || request->decision == DECIDE_STOP;
 
-	if (r->job->landing && starts_or_stops)
+	if (request->job->landing && starts_or_stops)
 		return fail(err, ERR_CONFLICT,
 			    "%s is being brought into the checkout; 'accept %s' finishes that",
-			    r->id, r->id);
-	if (r->run->discarded && starts_work(r->decision))
-		return fail(err, ERR_WAITING, "%s was stopped; approve it again first", r->run->id);
+			    request->id, request->id);
+	if (request->run->discarded && starts_work(request->decision))
+		return fail(err, ERR_WAITING, "%s was stopped; approve it again first",
+			    request->run->id);
 	return true;
 }
 
@@ -152,13 +154,15 @@ static GHashTable *index_waiters(const GPtrArray *runs)
 						    (GDestroyNotify)g_ptr_array_unref);
 	const cJSON *outside;
 
-	for (guint r = 0; r < runs->len; r++) {
-		const struct run *run = runs->pdata[r];
-		for (guint t = 0; t < run->tasks && !run->discarded; t++) {
-			struct job *job = run_job(run, t);
-			for (guint i = 0; i < job->spec->deps->len; i++)
+	for (guint i = 0; i < runs->len; i++) {
+		const struct run *run = runs->pdata[i];
+		if (run->discarded)
+			continue;
+		for (guint place = 0; place < run->tasks; place++) {
+			struct job *job = run_job(run, place);
+			for (guint j = 0; j < job->spec->deps->len; j++)
 				add_waiter(waiters,
-					   run_job(run, plan_index(job->spec->deps, i))->id, job);
+					   run_job(run, plan_index(job->spec->deps, j))->id, job);
 			cJSON_ArrayForEach(outside, job->spec->waits_for)
 				add_waiter(waiters, outside->valuestring, job);
 		}
@@ -167,27 +171,27 @@ static GHashTable *index_waiters(const GPtrArray *runs)
 }
 
 /* Dispatching a task of a plan that has not been started starts all of that plan. */
-static GPtrArray *tasks_affected(const struct gate_request *r)
+static GPtrArray *tasks_affected(const struct gate_request *request)
 {
 	GPtrArray *ids = g_ptr_array_new();
 
-	g_ptr_array_add(ids, (char *)r->id);
-	if (!r->run || (r->job && !r->run->voided))
+	g_ptr_array_add(ids, (char *)request->id);
+	if (!request->run || (request->job && !request->run->voided))
 		return ids;
-	for (size_t row = 0; row < board_rows(r->board); row++) {
-		const struct row_summary *summary = board_row_summary(r->board, row);
-		if (summary && text_is(summary->plan, r->run->id))
-			g_ptr_array_add(ids, (char *)board_id_at(r->board, row));
+	for (size_t row = 0; row < board_rows(request->board); row++) {
+		const struct row_summary *summary = board_row_summary(request->board, row);
+		if (summary && text_is(summary->plan, request->run->id))
+			g_ptr_array_add(ids, (char *)board_id_at(request->board, row));
 	}
 	return ids;
 }
 
 /* A task with the network that waits for the request's task, directly or not, or NULL. */
-static const struct job *network_job_downstream(const struct gate_request *r)
+static const struct job *network_job_downstream(const struct gate_request *request)
 {
-	g_autoptr(GHashTable) waiters = index_waiters(r->open_runs);
+	g_autoptr(GHashTable) waiters = index_waiters(request->open_runs);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) queue = tasks_affected(r);
+	g_autoptr(GPtrArray) queue = tasks_affected(request);
 
 	for (guint next = 0; next < queue->len; next++) {
 		const GPtrArray *jobs = g_hash_table_lookup(waiters, queue->pdata[next]);
@@ -202,26 +206,26 @@ static const struct job *network_job_downstream(const struct gate_request *r)
 	return NULL;
 }
 
-static bool releases_no_network_job(const struct gate_request *r, GError **err)
+static bool releases_no_network_job(const struct gate_request *request, GError **err)
 {
-	const struct job *waiter = network_job_downstream(r);
+	const struct job *waiter = network_job_downstream(request);
 
 	if (!waiter)
 		return true;
 	return fail(err, ERR_WAITING,
 		    "%s has the network and waits for %s; only a person can release it", waiter->id,
-		    r->id);
+		    request->id);
 }
 
-static bool leaves_person_in_charge(const struct gate_request *r, GError **err)
+static bool leaves_person_in_charge(const struct gate_request *request, GError **err)
 {
-	const struct job *job = r->job;
+	const struct job *job = request->job;
 	const bool forgets_conversation =
-		r->decision == DECIDE_DISPATCH || r->decision == DECIDE_FORCE;
+		request->decision == DECIDE_DISPATCH || request->decision == DECIDE_FORCE;
 
-	if (r->run && r->run->stopped_by_person)
+	if (request->run && request->run->stopped_by_person)
 		return fail(err, ERR_WAITING, "a person stopped %s; only a person can start it",
-			    r->run->id);
+			    request->run->id);
 	if (!job)
 		return true;
 	if (job->stopped_by_person)
@@ -242,64 +246,69 @@ static bool leaves_person_in_charge(const struct gate_request *r, GError **err)
 	return true;
 }
 
-static bool model_may_start(const struct gate_request *r, GError **err)
+static bool model_may_start(const struct gate_request *request, GError **err)
 {
-	const struct job *job = r->job;
+	const struct job *job = request->job;
 
-	if (!leaves_person_in_charge(r, err))
+	if (!leaves_person_in_charge(request, err))
 		return false;
 	/* An approved task that has not begun starts in its turn, whoever asks. */
-	if (job && !r->run->voided && r->decision == DECIDE_DISPATCH && job_is_unstarted(job))
+	if (job && !request->run->voided && request->decision == DECIDE_DISPATCH &&
+	    job_is_unstarted(job))
 		return true;
 	if (job && spec_has_network(job->spec))
 		return fail(err, ERR_WAITING,
 			    "%s has the network; only a person can run it again or out of turn",
 			    job->id);
-	return releases_no_network_job(r, err);
+	return releases_no_network_job(request, err);
 }
 
-static bool model_may(const struct gate_request *r, GError **err)
+static bool model_may(const struct gate_request *request, GError **err)
 {
-	const struct task *card = board_find(r->board, r->id);
+	const struct task *card = board_find(request->board, request->id);
 
-	switch (r->decision) {
+	switch (request->decision) {
 	case DECIDE_SAY:
 	case DECIDE_STOP:
-		/* A word to a task's worker could answer what it asked a person. */
-		if (!r->job || r->job->kind != JOB_SUBAGENT)
+		/* A note to a task's worker could pass for the answer to what it asked a person. */
+		if (!request->job || request->job->kind != JOB_SUBAGENT)
 			return fail(err, ERR_WAITING, "only a person can speak to or stop %s",
-				    r->id);
-		return r->decision == DECIDE_STOP || leaves_person_in_charge(r, err);
+				    request->id);
+		if (request->decision == DECIDE_STOP)
+			return true;
+		return leaves_person_in_charge(request, err);
 	case DECIDE_FORWARD:
-		if (r->job->question)
-			return fail(err, ERR_WAITING, "%s waits for a person's answer", r->id);
-		return model_may_start(r, err);
+		if (request->job->question)
+			return fail(err, ERR_WAITING, "%s waits for a person's answer",
+				    request->id);
+		return model_may_start(request, err);
 	case DECIDE_REJECT:
 	case DECIDE_DISPATCH:
 	case DECIDE_FORCE:
-		return model_may_start(r, err);
+		return model_may_start(request, err);
 	case DECIDE_RESUME:
 	case DECIDE_ACCEPT:
 	case DECIDE_EDIT_RESULT:
-		return fail(err, ERR_WAITING, "only a person can decide that about %s", r->id);
+		return fail(err, ERR_WAITING, "only a person can decide that about %s",
+			    request->id);
 	case DECIDE_ADVISE:
 		return true;
 	case DECIDE_MARK_DONE:
-		if (r->run)
+		if (request->run)
 			return fail(err, ERR_WAITING,
 				    "%s is in plan %s; only a person can mark it done by hand",
-				    r->id, r->run->id);
-		return releases_no_network_job(r, err);
+				    request->id, request->run->id);
+		return releases_no_network_job(request, err);
 	case DECIDE_MOVE:
-		if (r->run && card && card->status == STATUS_DONE)
+		if (request->run && card && card->status == STATUS_DONE)
 			return fail(err, ERR_WAITING,
-				    "%s is done in plan %s; only a person can open it again", r->id,
-				    r->run->id);
+				    "%s is done in plan %s; only a person can open it again",
+				    request->id, request->run->id);
 		return true;
 	case DECIDE_REMOVE:
-		if (r->job && r->job->state == STATE_REVIEW)
+		if (request->job && request->job->state == STATE_REVIEW)
 			return fail(err, ERR_WAITING, "%s has a result that waits for a person",
-				    r->id);
+				    request->id);
 		return true;
 	}
 	return true;
@@ -313,9 +322,13 @@ bool gate_allows(const struct gate_request *request, GError **err)
 
 	if (!approved && !asks_for_approval && !is_about_card(decision))
 		return fail(err, ERR_WAITING, "%s has not been started", request->id);
-	if (approved && !(fits_run(request, err) && fits_state(request, err)))
+	if (approved && !fits_run(request, err))
 		return false;
-	return request->actor != ACTOR_MODEL || model_may(request, err);
+	if (approved && !fits_state(request, err))
+		return false;
+	if (request->actor == ACTOR_MODEL)
+		return model_may(request, err);
+	return true;
 }
 
 bool gate_allows_changes(const struct job *job, GError **err)

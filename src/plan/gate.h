@@ -1,5 +1,5 @@
 /*
- * What an actor may do to a job. Keys, commands, MCP and Chat all ask gate_allows(). No I/O.
+ * Decides what an actor may do to a job, without I/O. Keys, commands, MCP and Chat all ask here.
  *
  * A model may redo work that stays inside a copy. It may not start or release a task that has the
  * network, accept a result, or restart what a person stopped, edited or marked done.

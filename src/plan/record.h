@@ -61,7 +61,8 @@ enum landing_target_kind {
 	LANDING_IN_CHECKOUT, /* the user's files, and a commit on the branch that is checked out */
 };
 
-/* Where an accepted result goes. A zeroed one is the checkout. */
+/* Where an accepted result goes. review/accept.c has the steps for each kind. A zeroed one is the
+ * checkout. */
 struct landing_target {
 	enum landing_target_kind kind;
 };

@@ -12,16 +12,17 @@ void undo_outcome_clear(struct undo_outcome *outcome)
 	*outcome = (struct undo_outcome){ 0 };
 }
 
-/* The open plan of the accepted task, as long as that task still has the result that was accepted.
- */
+/* The open plan of the accepted task, if that task still has the result that was accepted. */
 static struct open_plan *find_accepted(struct plan_set *plan_set, const struct accepted *accepted,
 				       GError **err)
 {
 	g_autofree char *id = NULL;
 	g_autoptr(GError) missing = NULL;
 	struct open_plan *open_plan = plan_set_find_job(plan_set, accepted->job, &id, &missing);
-	const struct job *job = open_plan ? decide_find(open_plan, accepted->job, &missing) : NULL;
+	const struct job *job = NULL;
 
+	if (open_plan)
+		job = decide_find(open_plan, accepted->job, &missing);
 	if (!job)
 		return fail_null(err, ERR_CONFLICT, "%s", missing->message);
 	if (accepted->attempt && accepted->attempt != job->attempts)
@@ -35,15 +36,15 @@ static struct open_plan *find_accepted(struct plan_set *plan_set, const struct a
 	return open_plan;
 }
 
-/* The cards of an acceptance follow its journal, so its line needs no changes. */
-static bool note_acceptance_reverted(struct plan_set *plan_set, struct transaction *t,
+/* The cards of an acceptance follow its journal, so its line in the history lists no changes. */
+static bool note_acceptance_reverted(struct plan_set *plan_set, struct transaction *transaction,
 				     const struct step *step, GError **err)
 {
 	g_autoptr(cJSON) none = cJSON_CreateArray();
 
-	if (!history_note_reverted(t->history_dir, step, none, err))
+	if (!history_note_reverted(transaction->history_dir, step, none, err))
 		return false;
-	transaction_clear(t);
+	transaction_clear(transaction);
 	return cards_sync(plan_set, NULL, err);
 }
 
@@ -54,7 +55,7 @@ static bool pass_on_failure(const GError *error, struct undo_outcome *outcome, G
 	return fail(err, error_code(error), "%s", error->message);
 }
 
-static bool undo_acceptance(struct plan_set *plan_set, struct transaction *t,
+static bool undo_acceptance(struct plan_set *plan_set, struct transaction *transaction,
 			    const struct step *step, struct undo_outcome *outcome, GError **err)
 {
 	struct open_plan *open_plan = find_accepted(plan_set, &step->accepted, err);
@@ -79,10 +80,10 @@ static bool undo_acceptance(struct plan_set *plan_set, struct transaction *t,
 	undone.accepted = (struct accepted){
 		.job = job->id, .attempt = job->attempts, .tree = job->tree, .message = message
 	};
-	return note_acceptance_reverted(plan_set, t, &undone, err);
+	return note_acceptance_reverted(plan_set, transaction, &undone, err);
 }
 
-static bool redo_acceptance(struct plan_set *plan_set, struct transaction *t,
+static bool redo_acceptance(struct plan_set *plan_set, struct transaction *transaction,
 			    const struct step *step, const struct event *cancel,
 			    struct undo_outcome *outcome, GError **err)
 {
@@ -97,15 +98,16 @@ static bool redo_acceptance(struct plan_set *plan_set, struct transaction *t,
 	if (!open_plan)
 		return false;
 	/* Verify commands may take long, and others must be able to save meanwhile. */
-	transaction_clear(t);
+	transaction_clear(transaction);
 	outcome->unchanged = run_find(open_plan->run, accepted->job)->state == STATE_PASSED;
 	if (!outcome->unchanged && !accept_result(plan_set, open_plan, &order, &error))
 		return pass_on_failure(error, outcome, err);
 	outcome->reverted = true;
 	outcome->detail = g_strdup(run_find(open_plan->run, accepted->job)->reason);
 	outcome->queued = open_plan->run->counts[STATE_QUEUED] > 0;
-	return store_begin(plan_set->workspace->store, t, err) &&
-	       note_acceptance_reverted(plan_set, t, step, err);
+	if (!store_begin(plan_set->workspace->store, transaction, err))
+		return false;
+	return note_acceptance_reverted(plan_set, transaction, step, err);
 }
 
 static char *plan_of_row(const char *row)
@@ -114,48 +116,52 @@ static char *plan_of_row(const char *row)
 }
 
 /* A card that leaves its plan, as when a dispatch is undone, would lose the work of its job. */
-static bool check_no_work_is_lost(const struct workspace *w, const struct transaction *t,
-				  GError **err)
+static bool check_no_work_is_lost(const struct workspace *workspace,
+				  const struct transaction *transaction, GError **err)
 {
-	const GPtrArray *changes = board_changes(t->board);
+	const GPtrArray *changes = board_changes(transaction->board);
 	g_autoptr(PlanSet) plan_set = NULL;
 
 	for (guint i = 0; i < changes->len; i++) {
-		const struct change *c = changes->pdata[i];
-		if (!c->id || !c->before || !c->after)
+		const struct change *change = changes->pdata[i];
+		if (!change->id || !change->before || !change->after)
 			continue;
-		g_autofree char *old_plan = plan_of_row(c->before);
-		g_autofree char *new_plan = plan_of_row(c->after);
+		g_autofree char *old_plan = plan_of_row(change->before);
+		g_autofree char *new_plan = plan_of_row(change->after);
 		if (!old_plan || text_is(old_plan, new_plan))
 			continue;
 		if (!plan_set) {
-			plan_set = plan_set_new(w, PLAN_SET_NAMED);
-			plan_set_update(plan_set, t->before);
+			plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
+			plan_set_update(plan_set, transaction->before);
 		}
 		const struct open_plan *open_plan = plan_set_find(plan_set, old_plan, NULL);
-		const struct job *job = open_plan ? run_find(open_plan->run, c->id) : NULL;
+		if (!open_plan)
+			continue;
+		const struct job *job = run_find(open_plan->run, change->id);
 		if (job && job->state == STATE_RUNNING)
-			return fail(err, ERR_CONFLICT, "%s is running; stop it first", c->id);
+			return fail(err, ERR_CONFLICT, "%s is running; stop it first", change->id);
 		if (job && job->state == STATE_REVIEW)
 			return fail(err, ERR_CONFLICT,
 				    "%s has a result that waits in review; 'stop %s' discards it",
-				    c->id, c->id);
+				    change->id, change->id);
 	}
 	return true;
 }
 
 /* A plan was stopped when it left the board, and does not start by coming back. */
-static char *describe_returned_plan(const struct workspace *w, const struct board *board)
+static char *describe_returned_plan(const struct workspace *workspace, const struct board *board)
 {
 	const GPtrArray *changes = board_changes(board);
 
 	for (guint i = 0; i < changes->len; i++) {
-		const struct change *c = changes->pdata[i];
-		g_autofree char *old_plan = c->id ? plan_of_row(c->before) : NULL;
-		g_autofree char *plan = c->id ? plan_of_row(c->after) : NULL;
+		const struct change *change = changes->pdata[i];
+		if (!change->id)
+			continue;
+		g_autofree char *old_plan = plan_of_row(change->before);
+		g_autofree char *plan = plan_of_row(change->after);
 		if (!plan || text_is(old_plan, plan))
 			continue;
-		g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
+		g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
 		plan_set_update(plan_set, board);
 		const struct open_plan *open_plan = plan_set_find(plan_set, plan, NULL);
 		if (!open_plan || !open_plan->run->discarded || !open_plan->run->plan)
@@ -166,44 +172,50 @@ static char *describe_returned_plan(const struct workspace *w, const struct boar
 	return NULL;
 }
 
-static bool revert_board(const struct workspace *w, struct transaction *t, const struct step *step,
-			 struct undo_outcome *outcome, GError **err)
+static bool revert_board(const struct workspace *workspace, struct transaction *transaction,
+			 const struct step *step, struct undo_outcome *outcome, GError **err)
 {
 	g_autoptr(GError) refusal = NULL;
 
-	if (!revert_changes(t->board, step->changes, err) || !check_no_work_is_lost(w, t, err))
+	if (!revert_changes(transaction->board, step->changes, err) ||
+	    !check_no_work_is_lost(workspace, transaction, err))
 		return false;
-	if (!cards_check(w, t->board, CARDS_BY_USER, &refusal))
+	if (!cards_check(workspace, transaction->board, CARDS_BY_USER, &refusal))
 		return fail(err, ERR_CONFLICT, "%s", refusal->message);
 
-	outcome->unchanged = board_changes(t->board)->len == 0;
-	g_autoptr(cJSON) changes =
-		outcome->unchanged ? revert_describe(step->changes) : history_describe(t->board);
-	if (!store_commit(t, NULL, err))
+	outcome->unchanged = board_changes(transaction->board)->len == 0;
+	g_autoptr(cJSON) changes = NULL;
+	if (outcome->unchanged)
+		changes = revert_describe(step->changes);
+	else
+		changes = history_describe(transaction->board);
+	if (!store_commit(transaction, NULL, err))
 		return false;
 	outcome->reverted = true;
-	outcome->detail = describe_returned_plan(w, t->board);
-	return cards_follow(w, t, CARDS_BY_USER, err) &&
-	       history_note_reverted(t->history_dir, step, changes, err);
+	outcome->detail = describe_returned_plan(workspace, transaction->board);
+	if (!cards_follow(workspace, transaction, CARDS_BY_USER, err))
+		return false;
+	return history_note_reverted(transaction->history_dir, step, changes, err);
 }
 
-bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
-		 const struct event *cancel, struct undo_outcome *outcome, GError **err)
+bool undo_revert(const struct workspace *workspace, struct transaction *transaction,
+		 const struct step *step, const struct event *cancel, struct undo_outcome *outcome,
+		 GError **err)
 {
 	*outcome = (struct undo_outcome){ 0 };
 	if (!step->changes)
 		return fail(err, ERR_CONFLICT, "its line in %s/history.jsonl is damaged",
-			    t->history_dir);
+			    transaction->history_dir);
 	if (!step->accepted.job && !step->changes->child)
 		return fail(err, ERR_CONFLICT,
 			    "it holds on all your boards, so it must be changed back by hand");
 	if (!step->accepted.job)
-		return revert_board(w, t, step, outcome, err);
+		return revert_board(workspace, transaction, step, outcome, err);
 
-	g_autoptr(PlanSet) plan_set = plan_set_open(w, PLAN_SET_NAMED, err);
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, err);
 	if (!plan_set)
 		return false;
 	if (step->direction == HISTORY_UNDO)
-		return undo_acceptance(plan_set, t, step, outcome, err);
-	return redo_acceptance(plan_set, t, step, cancel, outcome, err);
+		return undo_acceptance(plan_set, transaction, step, outcome, err);
+	return redo_acceptance(plan_set, transaction, step, cancel, outcome, err);
 }

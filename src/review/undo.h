@@ -19,8 +19,10 @@ void undo_outcome_clear(struct undo_outcome *outcome);
 AUTOCLEAR(UndoOutcome, undo_outcome, undo_outcome_clear)
 
 /*
- * Reverts a step that history_next() gave under `t`. It commits `t`, or for an acceptance may clear
- * it. To redo an acceptance may run verify commands, and the caller must be one who may accept.
+ * Reverts a step that history_next() gave under `transaction`. It commits that, or for an
+ * acceptance may clear it. To redo an acceptance may run verify commands, and the caller must be
+ * one who may accept.
  */
-bool undo_revert(const struct workspace *w, struct transaction *t, const struct step *step,
-		 const struct event *cancel, struct undo_outcome *outcome, GError **err);
+bool undo_revert(const struct workspace *workspace, struct transaction *transaction,
+		 const struct step *step, const struct event *cancel, struct undo_outcome *outcome,
+		 GError **err);

@@ -5,50 +5,57 @@
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"
 
-/* A card that has not started is its owner's to move about. */
-static bool is_astray(const struct open_plan *open_plan, const struct job *job, enum status column,
-		      const struct board *board)
+static bool is_in_wrong_column(const struct open_plan *open_plan, const struct job *job,
+			       const struct board *board)
 {
 	const struct task *card = board_find(board, job->id);
 
-	if (open_plan_card_job(open_plan, card) != job || card->status == column)
+	if (open_plan_card_job(open_plan, card) != job || card->status == state_column(job->state))
 		return false;
-	return job->state != STATE_QUEUED || job->attempts || job->user_requested ||
-	       card->status == STATUS_DONE;
+	/* Until a task has started or been asked for, its card may stand in any column but Done. */
+	if (job_is_unstarted(job) && !job->user_requested)
+		return card->status == STATUS_DONE;
+	return true;
 }
 
-/* With no board to change, it only tells whether any card is out of place. */
-static bool move_cards(const struct plan_set *plan_set, struct board *board)
+/* The jobs whose cards are not in the column of their state. */
+static GPtrArray *misplaced_jobs(const struct plan_set *plan_set, const struct board *board)
 {
-	bool any = false;
+	GPtrArray *jobs = g_ptr_array_new();
 
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
-		for (guint place = 0;
-		     open_plan->rev && !open_plan->run->problem && place < open_plan->run->tasks;
-		     place++) {
-			const struct job *job = run_job(open_plan->run, place);
-			const enum status column = state_column(job->state);
-			if (!is_astray(open_plan, job, column,
-				       board ? board : plan_set->plans->board))
-				continue;
-			if (!board)
-				return true;
-			g_autoptr(cJSON) fields = json_object("status", status_names[column], NULL);
-			any |= edit_change(board, job->id, fields, NULL) != NULL;
+		if (!open_plan->rev || open_plan->run->problem)
+			continue;
+		for (guint place = 0; place < open_plan->run->tasks; place++) {
+			struct job *job = run_job(open_plan->run, place);
+			if (is_in_wrong_column(open_plan, job, board))
+				g_ptr_array_add(jobs, job);
 		}
 	}
-	return any;
+	return jobs;
+}
+
+static void move_cards(const struct plan_set *plan_set, struct board *board)
+{
+	g_autoptr(GPtrArray) jobs = misplaced_jobs(plan_set, board);
+
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		const char *status = status_names[state_column(job->state)];
+		g_autoptr(cJSON) fields = json_object("status", status, NULL);
+		edit_change(board, job->id, fields, NULL);
+	}
 }
 
 /* The journals are read again under the store's lock, so no older state overwrites a newer. */
-bool cards_commit_moves(struct plan_set *plan_set, struct transaction *t,
+bool cards_commit_moves(struct plan_set *plan_set, struct transaction *transaction,
 			const struct author *author, GError **err)
 {
 	for (guint i = 0; i < plan_set->open_plans->len; i++)
 		journal_read(plan_set_at(plan_set, i)->journal);
-	move_cards(plan_set, t->board);
-	return store_commit(t, author, err);
+	move_cards(plan_set, transaction->board);
+	return store_commit(transaction, author, err);
 }
 
 static bool any_running(const struct plan_set *plan_set)
@@ -59,76 +66,92 @@ static bool any_running(const struct plan_set *plan_set)
 	return false;
 }
 
+/* With an `author` the board is saved even if no card moves, so that the step is noted. */
+static bool save_moves(struct plan_set *plan_set, const struct author *author, GError **err)
+{
+	g_autoptr(GPtrArray) misplaced = misplaced_jobs(plan_set, plan_set->plans->board);
+	g_auto(Transaction) transaction = { 0 };
+
+	if (!author && !misplaced->len)
+		return true;
+	if (!store_begin(plan_set->workspace->store, &transaction, err))
+		return false;
+	return cards_commit_moves(plan_set, &transaction, author, err);
+}
+
 bool cards_sync(struct plan_set *plan_set, const struct author *author, GError **err)
 {
-	const bool left =
-		plan_set->scope >= PLAN_SET_OPEN && scheduler_lock_left_cards(plan_set->workspace);
+	const bool has_all_open_plans = plan_set->scope != PLAN_SET_NAMED;
+	const bool scheduler_left_cards =
+		has_all_open_plans && scheduler_lock_left_cards(plan_set->workspace);
 	g_autoptr(Board) board = store_read(plan_set->workspace->store, err);
-	g_auto(Transaction) t = { 0 };
 
 	if (!board)
 		return false;
 	plan_set_update(plan_set, board);
-	if ((author || move_cards(plan_set, NULL)) &&
-	    !(store_begin(plan_set->workspace->store, &t, err) &&
-	      cards_commit_moves(plan_set, &t, author, err)))
+	if (!save_moves(plan_set, author, err))
 		return false;
-	transaction_clear(&t);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (open_plan->settled != open_plan->run->changes)
 			journal_settle(open_plan->journal);
 		open_plan->settled = open_plan->run->changes;
 	}
-	if (left && !any_running(plan_set))
+	if (scheduler_left_cards && !any_running(plan_set))
 		scheduler_lock_forget_cards(plan_set->workspace);
 	return true;
 }
 
 /* A changed card that is, or was, in a plan. */
-struct edit {
+struct card_edit {
 	const struct task *before, *after;
 	struct open_plan *open_plan;
 	struct job *job; /* NULL if it has no record */
 };
 
-static void edit_clear(void *data)
+static void card_edit_clear(void *data)
 {
-	const struct edit *edit = data;
+	const struct card_edit *edit = data;
 
 	task_unref(edit->before);
 	task_unref(edit->after);
 }
 
 /* The plan set is opened only if a plan is concerned. */
-static GArray *edits_of(const struct workspace *w, const struct board *board,
+static GArray *edits_of(const struct workspace *workspace, const struct board *board,
 			struct plan_set **plan_set)
 {
 	const GPtrArray *changes = board_changes(board);
-	GArray *edits = g_array_new(FALSE, FALSE, sizeof(struct edit));
+	GArray *edits = g_array_new(FALSE, FALSE, sizeof(struct card_edit));
 
-	g_array_set_clear_func(edits, edit_clear);
+	g_array_set_clear_func(edits, card_edit_clear);
 	for (guint i = 0; i < changes->len; i++) {
-		const struct change *c = changes->pdata[i];
-		const char *row = c->id ? text_or(c->before, c->after) : NULL;
+		const struct change *change = changes->pdata[i];
+		if (!change->id)
+			continue;
+		const char *row = text_or(change->before, change->after);
 		g_autofree char *plan = json_span_text(span_get(span_of(row), "plan"));
-		if (plan && !*plan_set)
-			plan_set_update(*plan_set = plan_set_new(w, PLAN_SET_NAMED), board);
-		struct edit edit = { .open_plan =
-					     plan ? plan_set_find(*plan_set, plan, NULL) : NULL };
+		if (!plan)
+			continue;
+		if (!*plan_set) {
+			*plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
+			plan_set_update(*plan_set, board);
+		}
+		struct card_edit edit = { .open_plan = plan_set_find(*plan_set, plan, NULL) };
 		if (!edit.open_plan)
 			continue;
-		edit.before = c->before ? task_read(span_of(c->before), c->id) : NULL;
-		edit.after = task_ref(board_find(board, c->id));
+		if (change->before)
+			edit.before = task_read(span_of(change->before), change->id);
+		edit.after = task_ref(board_find(board, change->id));
 		edit.job = open_plan_card_job(edit.open_plan, edit.before);
 		g_array_append_val(edits, edit);
 	}
 	return edits;
 }
 
-static bool moves(const struct edit *e)
+static bool changes_column(const struct card_edit *edit)
 {
-	return e->before && e->after && e->before->status != e->after->status;
+	return edit->before && edit->after && edit->before->status != edit->after->status;
 }
 
 static enum actor actor_of(enum cards_editor editor)
@@ -137,18 +160,21 @@ static enum actor actor_of(enum cards_editor editor)
 }
 
 /* `plan_set` has the board as it was before the edit. */
-static bool check_edit(struct plan_set *plan_set, const struct edit *e, enum actor actor,
+static bool check_edit(struct plan_set *plan_set, const struct card_edit *edit, enum actor actor,
 		       GError **err)
 {
-	if (!e->before || (e->after && !moves(e)))
+	const bool removed = edit->before && !edit->after;
+
+	if (!removed && !changes_column(edit))
 		return true;
-	if (e->job && e->after && e->after->status == state_column(e->job->state))
+	if (edit->job && edit->after && edit->after->status == state_column(edit->job->state))
 		return true;
 
-	struct decision_request request = { actor, DECIDE_REMOVE, e->before->id };
-	if (e->after)
-		request.decision = e->after->status == STATUS_DONE ? DECIDE_MARK_DONE : DECIDE_MOVE;
-	return decide_allowed(plan_set, e->open_plan, &request, err);
+	struct decision_request request = { actor, DECIDE_REMOVE, edit->before->id };
+	if (edit->after)
+		request.decision =
+			edit->after->status == STATUS_DONE ? DECIDE_MARK_DONE : DECIDE_MOVE;
+	return decide_allowed(plan_set, edit->open_plan, &request, err);
 }
 
 /* A task in a plan may wait for a plain card, so a model that finishes one needs the gate too. */
@@ -157,13 +183,14 @@ static bool check_plain_cards(struct plan_set *before, const struct board *board
 	const GPtrArray *changes = board_changes(board);
 
 	for (guint i = 0; i < changes->len; i++) {
-		const struct change *c = changes->pdata[i];
-		if (!c->id)
+		const struct change *change = changes->pdata[i];
+		if (!change->id)
 			continue;
-		const struct edit e = { board_find(before->plans->board, c->id),
-					board_find(board, c->id) };
-		if (moves(&e) && !e.before->plan && e.after->status == STATUS_DONE &&
-		    !check_edit(before, &e, ACTOR_MODEL, err))
+		const struct card_edit edit = { board_find(before->plans->board, change->id),
+						board_find(board, change->id) };
+		const bool finishes_plain_card = changes_column(&edit) && !edit.before->plan &&
+						 edit.after->status == STATUS_DONE;
+		if (finishes_plain_card && !check_edit(before, &edit, ACTOR_MODEL, err))
 			return false;
 	}
 	return true;
@@ -188,24 +215,24 @@ static bool check_stays_unapproved(struct plan_set *before, const struct open_pl
 		open_plan->run->id, job->id);
 }
 
-bool cards_check(const struct workspace *w, const struct board *board, enum cards_editor editor,
-		 GError **err)
+bool cards_check(const struct workspace *workspace, const struct board *board,
+		 enum cards_editor editor, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = NULL;
-	g_autoptr(GArray) edits = edits_of(w, board, &plan_set);
+	g_autoptr(GArray) edits = edits_of(workspace, board, &plan_set);
 
 	if (!edits->len && editor != CARDS_BY_MODEL)
 		return true;
 
 	/* The change is not committed yet, so the store still has the board as it was. */
-	g_autoptr(PlanSet) before = plan_set_open(w, PLAN_SET_NAMED, err);
+	g_autoptr(PlanSet) before = plan_set_open(workspace, PLAN_SET_NAMED, err);
 	if (!before)
 		return false;
 	for (guint i = 0; i < edits->len; i++) {
-		const struct edit *e = &g_array_index(edits, struct edit, i);
-		if (!check_edit(before, e, actor_of(editor), err))
+		const struct card_edit *edit = &g_array_index(edits, struct card_edit, i);
+		if (!check_edit(before, edit, actor_of(editor), err))
 			return false;
-		if (editor == CARDS_ON_SHEET && !open_plan_current(plan_set, e->open_plan, err))
+		if (editor == CARDS_ON_SHEET && !open_plan_current(plan_set, edit->open_plan, err))
 			return false;
 	}
 	if (editor != CARDS_BY_MODEL)
@@ -217,14 +244,14 @@ bool cards_check(const struct workspace *w, const struct board *board, enum card
 }
 
 /* A job that started since the check keeps running, and its card goes back to its column. */
-static bool record_move_locked(const struct edit *e, GError **err)
+static bool record_move_locked(const struct card_edit *edit, GError **err)
 {
-	struct journal *journal = e->open_plan->journal;
-	const struct job *job = open_plan_card_job(e->open_plan, e->after);
+	struct journal *journal = edit->open_plan->journal;
+	const struct job *job = open_plan_card_job(edit->open_plan, edit->after);
 
 	if (!job)
 		return true;
-	if (e->after->status != STATUS_DONE) {
+	if (edit->after->status != STATUS_DONE) {
 		if (!job->by_hand)
 			return true;
 		return journal_append(journal, &(struct record){ RECORD_UNPASS, job->id },
@@ -238,27 +265,31 @@ static bool record_move_locked(const struct edit *e, GError **err)
 	return journal_append(journal, &record, FILE_DURABLE, err);
 }
 
-static bool record_move(const struct edit *e, GError **err)
+static bool record_move(const struct card_edit *edit, GError **err)
 {
-	if (!journal_lock(e->open_plan->journal, err))
+	if (!journal_lock(edit->open_plan->journal, err))
 		return false;
 
-	const bool recorded = record_move_locked(e, err);
-	journal_unlock(e->open_plan->journal);
+	const bool recorded = record_move_locked(edit, err);
+	journal_unlock(edit->open_plan->journal);
 	return recorded;
 }
 
-static bool was_approved(const struct open_plan *open_plan, const struct transaction *t)
+static bool was_approved(const struct open_plan *open_plan, const struct transaction *transaction)
 {
-	g_autoptr(BoardPlans) plans =
-		t->before && open_plan->run->plan ? plans_new(t->before) : NULL;
-	g_autofree char *rev = plans ? plans_rev(plans, open_plan->run->id) : NULL;
+	const struct run *run = open_plan->run;
 
-	return rev && !open_plan->run->discarded && text_is(rev, open_plan->run->plan->rev);
+	if (!transaction->before || !run->plan || run->discarded)
+		return false;
+
+	g_autoptr(BoardPlans) plans = plans_new(transaction->before);
+	g_autofree char *rev = plans_rev(plans, run->id);
+	return rev && text_is(rev, run->plan->rev);
 }
 
 static bool follow_plan(struct plan_set *plan_set, struct open_plan *open_plan,
-			const struct transaction *t, enum cards_editor editor, GError **err)
+			const struct transaction *transaction, enum cards_editor editor,
+			GError **err)
 {
 	const bool left_board =
 		!open_plan->rev || !plans_cards(plan_set->plans, open_plan->run->id)->len;
@@ -270,25 +301,26 @@ static bool follow_plan(struct plan_set *plan_set, struct open_plan *open_plan,
 			return true;
 		return journal_append(open_plan->journal, &discard, FILE_DURABLE, err);
 	}
-	if (editor == CARDS_ON_SHEET && open_plan->run->voided && was_approved(open_plan, t))
+	if (editor == CARDS_ON_SHEET && open_plan->run->voided &&
+	    was_approved(open_plan, transaction))
 		return decide_approve(plan_set, open_plan,
 				      &(struct approval){ .by = APPROVED_EDIT }, err);
 	return true;
 }
 
-bool cards_follow(const struct workspace *w, const struct transaction *t, enum cards_editor editor,
-		  GError **err)
+bool cards_follow(const struct workspace *workspace, const struct transaction *transaction,
+		  enum cards_editor editor, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = NULL;
-	g_autoptr(GArray) edits = edits_of(w, t->board, &plan_set);
+	g_autoptr(GArray) edits = edits_of(workspace, transaction->board, &plan_set);
 
 	for (guint i = 0; i < edits->len; i++) {
-		const struct edit *e = &g_array_index(edits, struct edit, i);
-		if (moves(e) && e->job && !record_move(e, err))
+		const struct card_edit *edit = &g_array_index(edits, struct card_edit, i);
+		if (changes_column(edit) && edit->job && !record_move(edit, err))
 			return false;
 	}
 	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++) {
-		if (!follow_plan(plan_set, plan_set_at(plan_set, i), t, editor, err))
+		if (!follow_plan(plan_set, plan_set_at(plan_set, i), transaction, editor, err))
 			return false;
 		journal_settle(plan_set_at(plan_set, i)->journal);
 	}

@@ -10,15 +10,15 @@ enum cards_editor {
 };
 
 /* Refuses changes to the board that would get around a plan's run. */
-bool cards_check(const struct workspace *w, const struct board *board, enum cards_editor editor,
-		 GError **err);
+bool cards_check(const struct workspace *workspace, const struct board *board,
+		 enum cards_editor editor, GError **err);
 /* After the commit: tells the plans concerned. */
-bool cards_follow(const struct workspace *w, const struct transaction *t, enum cards_editor editor,
-		  GError **err);
+bool cards_follow(const struct workspace *workspace, const struct transaction *transaction,
+		  enum cards_editor editor, GError **err);
 /* Removes the plans among `ids`, and returns the other ids with those of the plans' cards. */
 char **cards_take_plans(struct board *board, const char *const *ids, GError **err);
 /* Moves the cards of the plan set's plans to their jobs' columns, and commits the transaction. */
-bool cards_commit_moves(struct plan_set *plan_set, struct transaction *t,
+bool cards_commit_moves(struct plan_set *plan_set, struct transaction *transaction,
 			const struct author *author, GError **err);
 
 /*

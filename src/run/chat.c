@@ -12,7 +12,7 @@ static cJSON *chat_spec(void)
 	return json_object("title", "Chat", NULL);
 }
 
-/* Each thing that a person says allows the conversation its tokens anew. */
+/* The token cap counts afresh from each thing that a person says. */
 bool main_chat_say(struct plan_set *plan_set, const char *text, GError **err)
 {
 	struct open_plan *open_plan = plan_set_chat(plan_set);
@@ -56,16 +56,17 @@ static bool is_running(const struct open_plan *open_plan, const char *id)
 static bool announce(const struct open_plan *open_plan, const char *said, const char *notice,
 		     GError **err)
 {
-	const struct workspace *w = open_plan->journal->workspace;
-	g_autofree char *path = journal_log_path(w, open_plan->run->name, CHAT_ID);
-	g_auto(GStrv) secrets = secrets_known(w->config);
+	const struct workspace *workspace = open_plan->journal->workspace;
+	g_autofree char *path = journal_log_path(workspace, open_plan->run->name, CHAT_ID);
+	g_auto(GStrv) secrets = secrets_known(workspace->config);
 	g_autoptr(JobLog) log = log_open(path, text_list(secrets), err);
 
-	if (log && said)
+	if (!log)
+		return false;
+	if (said)
 		log_print(log, LOG_NOTE, "%s", said);
-	if (log)
-		log_print(log, LOG_NOTICE, "%s", notice);
-	return log != NULL;
+	log_print(log, LOG_NOTICE, "%s", notice);
+	return true;
 }
 
 static bool tell_planned(struct open_plan *open_plan, const char *text, const char *plan,
@@ -78,31 +79,42 @@ static bool tell_planned(struct open_plan *open_plan, const char *text, const ch
 		return journal_append(open_plan->journal,
 				      &(struct record){ RECORD_SAY, CHAT_ID, .text = note },
 				      FILE_DURABLE, err);
-	return (run_find(open_plan->run, CHAT_ID) || begin_stopped(open_plan, err)) &&
-	       announce(open_plan, text, notice, err);
+	if (!run_find(open_plan->run, CHAT_ID) && !begin_stopped(open_plan, err))
+		return false;
+	return announce(open_plan, text, notice, err);
 }
 
 bool main_chat_planned(struct plan_set *plan_set, const char *text, const char *plan, GError **err)
 {
 	struct open_plan *open_plan = plan_set_chat(plan_set);
-	const bool ok =
-		journal_lock(open_plan->journal, err) && tell_planned(open_plan, text, plan, err);
 
+	if (!journal_lock(open_plan->journal, err))
+		return false;
+
+	const bool told = tell_planned(open_plan, text, plan, err);
 	journal_unlock(open_plan->journal);
-	return ok;
+	return told;
+}
+
+static bool forget_locked(struct open_plan *open_plan, GError **err)
+{
+	if (is_running(open_plan, CHAT_ID))
+		return fail(err, ERR_CONFLICT, "the main model is answering; stop it first");
+	if (!begin_stopped(open_plan, err))
+		return false;
+	return announce(open_plan, NULL, "new conversation", err);
 }
 
 bool main_chat_forget(struct plan_set *plan_set, GError **err)
 {
 	struct open_plan *open_plan = plan_set_chat(plan_set);
-	const bool ok = journal_lock(open_plan->journal, err) &&
-			(!is_running(open_plan, CHAT_ID) ||
-			 fail(err, ERR_CONFLICT, "the main model is answering; stop it first")) &&
-			begin_stopped(open_plan, err) &&
-			announce(open_plan, NULL, "new conversation", err);
 
+	if (!journal_lock(open_plan->journal, err))
+		return false;
+
+	const bool forgotten = forget_locked(open_plan, err);
 	journal_unlock(open_plan->journal);
-	return ok;
+	return forgotten;
 }
 
 const struct job *subagent_find(const struct run *run, const char *id, GError **err)
@@ -110,44 +122,56 @@ const struct job *subagent_find(const struct run *run, const char *id, GError **
 	g_autofree char *plain = id_normal(id, 'A');
 	const struct job *job = run_find(run, plain);
 
-	return job && job->kind == JOB_SUBAGENT
-		       ? job
-		       : fail_null(err, ERR_FAILED,
-				   "there is no subagent '%s'; their ids are like A-1", id);
+	if (!job || job->kind != JOB_SUBAGENT)
+		return fail_null(err, ERR_FAILED,
+				 "there is no subagent '%s'; their ids are like A-1", id);
+	return job;
 }
 
-static bool inherit(const struct open_plan *open_plan, const char *parent, const char *id,
-		    GError **err)
+static const struct job *find_conversation(const struct run *run, const char *id)
 {
-	const struct workspace *w = open_plan->journal->workspace;
-	const struct job *job = text_is(parent, CHAT_ID)
-					? run_find(open_plan->run, CHAT_ID)
-					: subagent_find(open_plan->run, parent, NULL);
+	if (text_is(id, CHAT_ID))
+		return run_find(run, CHAT_ID);
+	return subagent_find(run, id, NULL);
+}
+
+static bool fork_conversation(const struct open_plan *open_plan, const char *parent, const char *id,
+			      GError **err)
+{
+	const struct workspace *workspace = open_plan->journal->workspace;
+	const struct job *job = find_conversation(open_plan->run, parent);
 
 	if (!job)
 		return fail(err, ERR_FAILED, "there is no conversation '%s' to fork", parent);
-	g_autofree char *from = journal_conversation_path(w, open_plan->run->name, job);
+	g_autofree char *from = journal_conversation_path(workspace, open_plan->run->name, job);
 	g_autofree char *to = journal_conversation_path(
-		w, open_plan->run->name, &(struct job){ .id = id, .conversation = 1 });
+		workspace, open_plan->run->name, &(struct job){ .id = id, .conversation = 1 });
 	return conversation_fork(from, to, err);
 }
 
 char *subagent_spawn(struct plan_set *plan_set, const struct subagent *subagent, GError **err)
 {
-	const struct workspace *w = plan_set->workspace;
+	const struct workspace *workspace = plan_set->workspace;
 	struct open_plan *open_plan = plan_set_chat(plan_set);
-	autofd int lock = file_make_folder(w->state, 0700, err) ? file_lock(w->state, err) : -1;
-	const gint64 number = store_issued(w->store, 'A') + 1;
+
+	if (!file_make_folder(workspace->state, 0700, err))
+		return NULL;
+	/* The lock keeps two processes from issuing the same id. */
+	autofd int lock = file_lock(workspace->state, err);
+	if (lock < 0)
+		return NULL;
+
+	const gint64 number = store_issued(workspace->store, 'A') + 1;
 	g_autofree char *id = g_strdup_printf("A-%" G_GINT64_FORMAT, number);
 	g_autofree char *title = text_cut(text_or(subagent->title, subagent->prompt), 80);
-
-	if (lock < 0 || !store_note_issued(w->store, 'A', number, err) ||
-	    (subagent->parent && !inherit(open_plan, subagent->parent, id, err)))
+	if (!store_note_issued(workspace->store, 'A', number, err))
 		return NULL;
-	return decide_ask(open_plan, id, JOB_SUBAGENT, json_object("title", title, NULL),
-			  subagent->prompt, err)
-		       ? g_steal_pointer(&id)
-		       : NULL;
+	if (subagent->parent && !fork_conversation(open_plan, subagent->parent, id, err))
+		return NULL;
+	if (!decide_ask(open_plan, id, JOB_SUBAGENT, json_object("title", title, NULL),
+			subagent->prompt, err))
+		return NULL;
+	return g_steal_pointer(&id);
 }
 
 static bool advise(const struct plan_set *plan_set, struct open_plan *open_plan,
@@ -177,9 +201,10 @@ static bool advise(const struct plan_set *plan_set, struct open_plan *open_plan,
 bool advice_record(const struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct decision_request *request, GError **err)
 {
-	const bool ok =
-		journal_lock(open_plan->journal, err) && advise(plan_set, open_plan, request, err);
+	if (!journal_lock(open_plan->journal, err))
+		return false;
 
+	const bool recorded = advise(plan_set, open_plan, request, err);
 	journal_unlock(open_plan->journal);
-	return ok;
+	return recorded;
 }

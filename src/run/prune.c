@@ -15,36 +15,47 @@ struct sweep {
 	const struct workspace *workspace;
 	enum pruning pruning;
 	bool disk_full;
-	GHashTable *logs, *chat, *work; /* lists of paths, by the hash in their journal's name */
+	GHashTable *logs, *conversations,
+		*work; /* lists of paths, by the hash in their journal's name */
 	GHashTable *undoable;
 	GString *told;
 };
 
+/* The days since the file was written; negative if it is missing. */
 static double days_since(const char *path)
 {
 	struct stat st;
 
-	return stat(path, &st) == 0 ? difftime(time(NULL), st.st_mtime) / DAY : -1;
+	if (stat(path, &st) != 0)
+		return -1;
+	return difftime(time(NULL), st.st_mtime) / DAY;
 }
 
-bool prune_is_due(const struct workspace *w)
+bool prune_is_due(const struct workspace *workspace)
 {
-	g_autofree char *mark = workspace_path(w, "pruned");
+	g_autofree char *mark = workspace_path(workspace, "pruned");
 	const double days = days_since(mark);
 
-	return (days < 0 || days >= PERIOD_DAYS) &&
-	       file_save(mark, span_of(""), FILE_CACHED, NULL) && days > 0;
+	if (days >= 0 && days < PERIOD_DAYS)
+		return false;
+	if (!file_save(mark, span_of(""), FILE_CACHED, NULL))
+		return false;
+	/* The first call only starts the period. */
+	return days > 0;
 }
 
-/* Each name starts with its journal's, in which a ref has '_' for the dot. */
-static GHashTable *gather(const struct workspace *w, const char *const *folders)
+/*
+ * Lists the entries of the folders by the hash in their journal's name. Each entry's name starts
+ * with that name, in which a ref has '_' for the dot.
+ */
+static GHashTable *gather(const struct workspace *workspace, const char *const *folders)
 {
 	GHashTable *found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						  (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GRegex) named = g_regex_new("[._]([0-9a-f]{10})([._]|$)", 0, 0, NULL);
 
 	for (; *folders; folders++) {
-		g_autofree char *folder = workspace_path(w, "%s", *folders);
+		g_autofree char *folder = workspace_path(workspace, "%s", *folders);
 		g_auto(GStrv) names = file_list(folder);
 		for (char **name = names; *name; name++) {
 			g_auto(GStrv) parts = g_regex_split(named, *name, 0);
@@ -72,19 +83,20 @@ static bool cut_logs(const GPtrArray *paths)
 	bool changed = false;
 
 	for (guint i = 0; paths && i < paths->len; i++)
-		changed |= answers_keep_only(paths->pdata[i]);
+		if (answers_keep_only(paths->pdata[i]))
+			changed = true;
 	return changed;
 }
 
-static bool is_old(const struct workspace *w, const char *name)
+static bool is_old(const struct workspace *workspace, const char *name)
 {
-	g_autofree char *path = journal_closed_path(w, name);
+	g_autofree char *path = journal_closed_path(workspace, name);
 
-	return days_since(path) >= (double)w->config->keep_days;
+	return days_since(path) >= (double)workspace->config->keep_days;
 }
 
 /* Why its saved work is still of use, or NULL. */
-static const char *use_of_work(const struct sweep *s, const struct run *run)
+static const char *use_of_work(const struct sweep *sweep, const struct run *run)
 {
 	const char *use = NULL;
 
@@ -92,69 +104,89 @@ static const char *use_of_work(const struct sweep *s, const struct run *run)
 		const struct job *job = run_job(run, place);
 		if (job->spec->writes && job->attempts && !job->landed)
 			return "never landed";
-		if (job->landed && g_hash_table_contains(s->undoable, job->id))
+		if (job->landed && g_hash_table_contains(sweep->undoable, job->id))
 			use = "is there for undo";
 	}
-	return use || run->counts[STATE_PASSED] == run->tasks ? use : "never landed";
+	if (!use && run->counts[STATE_PASSED] != run->tasks)
+		return "never landed";
+	return use;
 }
 
 /* On a full disk, force does not wait keepDays for a plan that a person has removed. */
-static bool is_due(const struct sweep *s, const struct journal *j)
+static bool is_due(const struct sweep *sweep, const struct journal *journal)
 {
-	if (j->open || j->run->problem || run_is_chat(j->run))
+	if (journal->open || journal->run->problem || run_is_chat(journal->run))
 		return false;
-	return is_old(s->workspace, j->run->name) ||
-	       (s->disk_full && s->pruning == PRUNE_ALL && j->run->discarded);
+	if (sweep->disk_full && sweep->pruning == PRUNE_ALL && journal->run->discarded)
+		return true;
+	return is_old(sweep->workspace, journal->run->name);
 }
 
-static void prune_work(const struct sweep *s, const struct run *run, const GPtrArray *work)
+static void prune_work(const struct sweep *sweep, const struct run *run, const GPtrArray *work)
 {
-	const char *use = use_of_work(s, run);
-	const bool stays = use && s->pruning == PRUNE_SPENT;
+	const char *use = use_of_work(sweep, run);
+	const bool stays = use && sweep->pruning == PRUNE_SPENT;
 
 	if (!stays)
 		remove_all(work);
-	g_string_append_printf(s->told, "%s: %s its saved work%s%s\n", run->id,
-			       stays ? "kept" : "removed", use ? ", which " : "", text_or(use, ""));
+	g_string_append_printf(sweep->told, "%s: %s its saved work", run->id,
+			       stays ? "kept" : "removed");
+	if (use)
+		g_string_append_printf(sweep->told, ", which %s", use);
+	g_string_append_c(sweep->told, '\n');
 }
 
-/* Under its lock, a journal cannot be opened again. */
-static void prune_plan(const struct sweep *s, const char *name)
+/* The journal is locked meanwhile, so that nobody can open the plan again. */
+static void prune_plan(const struct sweep *sweep, const char *name)
 {
-	const char *hash = name + strcspn(name, ".") + (strchr(name, '.') != NULL);
-	const GPtrArray *logs = g_hash_table_lookup(s->logs, hash);
-	const GPtrArray *chat = g_hash_table_lookup(s->chat, hash);
-	const GPtrArray *work = g_hash_table_lookup(s->work, hash);
+	const char *dot = strchr(name, '.');
+	const char *hash = dot ? dot + 1 : "";
+	const GPtrArray *logs = g_hash_table_lookup(sweep->logs, hash);
+	const GPtrArray *conversations = g_hash_table_lookup(sweep->conversations, hash);
+	const GPtrArray *work = g_hash_table_lookup(sweep->work, hash);
 
-	if (!(logs || chat || work) || !(s->disk_full || is_old(s->workspace, name)))
+	if (!logs && !conversations && !work)
+		return;
+	if (!sweep->disk_full && !is_old(sweep->workspace, name))
 		return;
 
-	struct journal *j = journal_new(s->workspace, name);
-	if (journal_lock(j, NULL) && is_due(s, j)) {
-		remove_all(chat);
+	struct journal *journal = journal_new(sweep->workspace, name);
+	if (journal_lock(journal, NULL) && is_due(sweep, journal)) {
+		remove_all(conversations);
 		if (work)
-			prune_work(s, j->run, work);
-		if (cut_logs(logs) || chat)
-			g_string_append_printf(
-				s->told, "%s: removed its logs, except for answers\n", j->run->id);
+			prune_work(sweep, journal->run, work);
+		if (cut_logs(logs) || conversations)
+			g_string_append_printf(sweep->told,
+					       "%s: removed its logs, except for answers\n",
+					       journal->run->id);
 	}
-	journal_free(j);
+	journal_free(journal);
 }
 
-/* What a writer started from has no ref until its round ends, which a crash puts off. */
+/* The trees that a writer started from get a ref only when its round ends, so after a crash they
+ * have none. */
+static bool keep_unsaved_of_run(const struct shadow_repo *repo, const struct run *run, GError **err)
+{
+	if (run->problem)
+		return fail(err, ERR_FAILED, "%s", run->problem);
+	for (guint place = 0; place < run->tasks; place++) {
+		const struct job *job = run_job(run, place);
+		if (!job->unsaved || !job->base)
+			continue;
+		g_autofree char *ref = g_strdup_printf("%s/%s", run->name, job->id);
+		if (!shadow_keep(repo, ref, job->base, job->tree, err))
+			return false;
+	}
+	return true;
+}
+
 static bool keep_unsaved(const struct shadow_repo *repo, const char *name, GError **err)
 {
-	struct journal *j = journal_new(repo->workspace, name);
-	bool ok = !j->run->problem || fail(err, ERR_FAILED, "%s", j->run->problem);
+	struct journal *journal = journal_new(repo->workspace, name);
+	const bool kept = keep_unsaved_of_run(repo, journal->run, err);
 
-	for (guint place = 0; ok && place < j->run->tasks; place++) {
-		const struct job *job = run_job(j->run, place);
-		g_autofree char *ref = g_strdup_printf("%s/%s", name, job->id);
-		if (job->unsaved && job->base)
-			ok = shadow_keep(repo, ref, job->base, job->tree, err);
-	}
-	journal_free(j);
-	return ok;
+	journal_free(journal);
+	return kept;
 }
 
 /* Unlike repacking, this needs no space, and does not spare the objects of the last hour. */
@@ -163,59 +195,74 @@ static bool drop_unnamed_objects(const struct shadow_repo *repo, GError **err)
 	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
 	autofd int lock = shadow_lock(repo, err);
 
-	return lock >= 0 && git_ok(git_run(&(struct git){ repo->dir, repo->dir, .index = index },
-					   err, "prune", "--expire=now", NULL));
+	if (lock < 0)
+		return false;
+	return git_ok(git_run(&(struct git){ repo->dir, repo->dir, .index = index }, err, "prune",
+			      "--expire=now", NULL));
 }
 
-/* A scheduler holds trees that nothing on disk names. */
-static bool compact(const struct sweep *s, GError **err)
+/* A running scheduler uses trees that no ref names, so nothing is dropped while there is one. */
+static bool compact(const struct sweep *sweep, GError **err)
 {
-	const struct workspace *w = s->workspace;
-	g_autofree char *dir = workspace_path(w, "git");
-	g_auto(GStrv) open = journal_open_names(w);
+	const struct workspace *workspace = sweep->workspace;
+	g_autofree char *dir = workspace_path(workspace, "git");
+	g_auto(GStrv) open = journal_open_names(workspace);
 
 	if (!file_exists(dir))
 		return true;
-	if (scheduler_lock_is_held(w)) {
-		g_string_append(s->told, "work is running, so the saved work was not repacked\n");
+	if (scheduler_lock_is_held(workspace)) {
+		g_string_append(sweep->told,
+				"work is running, so the saved work was not repacked\n");
 		return true;
 	}
-	g_autoptr(ShadowRepo) repo = shadow_open(w, err);
-	for (char **name = open; repo && *name; name++)
-		if (!keep_unsaved(repo, *name, err))
-			return false;
+	g_autoptr(ShadowRepo) repo = shadow_open(workspace, err);
 	if (!repo)
 		return false;
-	if (s->disk_full && s->pruning == PRUNE_ALL)
+	for (char **name = open; *name; name++)
+		if (!keep_unsaved(repo, *name, err))
+			return false;
+	if (sweep->disk_full && sweep->pruning == PRUNE_ALL)
 		return drop_unnamed_objects(repo, err);
-	return s->disk_full || shadow_compact(repo, err);
+	/* Repacking needs space. */
+	if (sweep->disk_full)
+		return true;
+	return shadow_compact(repo, err);
 }
 
-static GHashTable *undoable_landings(const struct workspace *w, GError **err)
+static GHashTable *undoable_landings(const struct workspace *workspace, GError **err)
 {
-	g_auto(Transaction) t = { 0 };
+	g_auto(Transaction) transaction = { 0 };
 
-	return store_begin(w->store, &t, err) ? history_landings(t.history_dir, err) : NULL;
+	if (!store_begin(workspace->store, &transaction, err))
+		return NULL;
+	return history_landings(transaction.history_dir, err);
 }
 
-bool prune(const struct workspace *w, enum pruning pruning, GString *told, GError **err)
+bool prune(const struct workspace *workspace, enum pruning pruning, GString *told, GError **err)
 {
-	const bool disk_full = space_make_room(w);
+	const bool disk_full = space_make_room(workspace);
 
 	if (pruning == PRUNE_ALL)
-		space_drop_caches(w);
+		space_drop_caches(workspace);
 	if (disk_full)
-		space_free_copies(w, pruning == PRUNE_ALL ? SPACE_OF_IDLE : SPACE_OF_REMOVED, told);
+		space_free_copies(workspace,
+				  pruning == PRUNE_ALL ? SPACE_OF_IDLE : SPACE_OF_REMOVED, told);
 
-	g_auto(GStrv) closed = journal_closed_names(w);
-	g_autoptr(GHashTable) logs = gather(w, (const char *[]){ "streams", NULL });
-	g_autoptr(GHashTable) chat = gather(w, (const char *[]){ "conversations", "shown", NULL });
-	g_autoptr(GHashTable) work = gather(w, (const char *[]){ "git/refs/work", "opened", NULL });
-	g_autoptr(GHashTable) undoable = *closed ? undoable_landings(w, err) : NULL;
-	const struct sweep sweep = { w, pruning, disk_full, logs, chat, work, undoable, told };
+	g_auto(GStrv) closed = journal_closed_names(workspace);
+	g_autoptr(GHashTable) logs = gather(workspace, (const char *[]){ "streams", NULL });
+	g_autoptr(GHashTable) conversations =
+		gather(workspace, (const char *[]){ "conversations", "shown", NULL });
+	g_autoptr(GHashTable) work =
+		gather(workspace, (const char *[]){ "git/refs/work", "opened", NULL });
+	g_autoptr(GHashTable) undoable = NULL;
+	if (*closed) {
+		undoable = undoable_landings(workspace, err);
+		if (!undoable)
+			return false;
+	}
 
-	if (*closed && !undoable)
-		return false;
+	const struct sweep sweep = { workspace,	    pruning, disk_full, logs,
+				     conversations, work,    undoable,	told };
 	for (char **name = closed; *name; name++)
 		prune_plan(&sweep, *name);
 	return compact(&sweep, err);

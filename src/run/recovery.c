@@ -22,8 +22,9 @@ static bool record_interruption(struct journal *journal, const struct job *job, 
 bool recovery_interrupt(struct open_plan *open_plan, GError **err)
 {
 	journal_read(open_plan->journal);
-	for (guint place = 0; !open_plan->run->problem && place < open_plan->run->jobs->len;
-	     place++) {
+	for (guint place = 0; place < open_plan->run->jobs->len; place++) {
+		if (open_plan->run->problem)
+			break;
 		const struct job *job = run_job(open_plan->run, place);
 		if (job->state == STATE_RUNNING &&
 		    !record_interruption(open_plan->journal, job, err))
@@ -32,18 +33,21 @@ bool recovery_interrupt(struct open_plan *open_plan, GError **err)
 	return true;
 }
 
-void recovery_catch_up(const struct workspace *w)
+void recovery_catch_up(const struct workspace *workspace)
 {
-	g_autoptr(PlanSet) plan_set =
-		scheduler_lock_left_cards(w) ? plan_set_open(w, PLAN_SET_OPEN, NULL) : NULL;
 	struct scheduler_lock lock = { .fd = -1 };
 
+	if (!scheduler_lock_left_cards(workspace))
+		return;
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_OPEN, NULL);
 	if (!plan_set)
 		return;
-	const bool held = scheduler_lock_try(&lock, w, NULL) && lock.held;
+
+	/* Only while no scheduler runs is a job that is recorded as running known to be cut off. */
+	const bool held = scheduler_lock_try(&lock, workspace, NULL) && lock.held;
 	for (guint i = 0; held && i < plan_set->open_plans->len; i++)
 		recovery_interrupt(plan_set_at(plan_set, i), NULL);
-	scheduler_lock_release(&lock, w);
+	scheduler_lock_release(&lock, workspace);
 	file_close(&lock.fd);
 	cards_sync(plan_set, NULL, NULL);
 }

@@ -20,38 +20,43 @@ static int allocate(const char *path, off_t bytes)
 {
 	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
-	return fd < 0 ? errno : posix_fallocate(fd, 0, bytes);
+	if (fd < 0)
+		return errno;
+	return posix_fallocate(fd, 0, bytes);
 }
 
-/* Trying is the one test that also knows of quotas and of inodes that have run out. */
-static bool is_full(const struct workspace *w)
+/* A real allocation is tried, because only that also notices quotas and a lack of inodes. */
+static bool is_full(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, SCHEDULER_FOLDER "/trial.%d", (int)gettid());
+	g_autofree char *path =
+		workspace_path(workspace, SCHEDULER_FOLDER "/trial.%d", (int)gettid());
 	const int cause = allocate(path, ENOUGH_BYTES);
 
 	unlink(path);
 	return cause == ENOSPC || cause == EDQUOT;
 }
 
-void space_reserve(const struct workspace *w)
+void space_reserve(const struct workspace *workspace)
 {
-	g_autofree char *path = workspace_path(w, RESERVE_FILE);
+	g_autofree char *path = workspace_path(workspace, RESERVE_FILE);
 
-	if (!file_exists(path) && !is_full(w) && allocate(path, RESERVE_BYTES) != 0)
+	if (file_exists(path) || is_full(workspace))
+		return;
+	if (allocate(path, RESERVE_BYTES) != 0)
 		unlink(path);
 }
 
-void space_drop_caches(const struct workspace *w)
+void space_drop_caches(const struct workspace *workspace)
 {
-	g_autofree char *diffs = workspace_path(w, "diffs");
+	g_autofree char *diffs = workspace_path(workspace, "diffs");
 	g_auto(GStrv) names = file_list(diffs);
 
 	for (char **name = names; *name; name++) {
 		g_autofree char *path = g_build_filename(diffs, *name, NULL);
 		file_remove_tree(path);
 	}
-	files_remove_spares(w);
-	copy_pool_sweep(w);
+	files_remove_spares(workspace);
+	copy_pool_sweep(workspace);
 }
 
 /* A git that runs out of space leaves its unfinished objects and packs. */
@@ -68,25 +73,25 @@ static void remove_unfinished_objects(const char *folder)
 	}
 }
 
-static void drop_leftovers(const struct workspace *w)
+static void drop_leftovers(const struct workspace *workspace)
 {
-	g_autofree char *objects = workspace_path(w, "git/objects");
+	g_autofree char *objects = workspace_path(workspace, "git/objects");
 
-	space_drop_caches(w);
-	if (!scheduler_lock_is_held(w))
+	space_drop_caches(workspace);
+	if (!scheduler_lock_is_held(workspace))
 		remove_unfinished_objects(objects);
 }
 
-bool space_make_room(const struct workspace *w)
+bool space_make_room(const struct workspace *workspace)
 {
-	g_autofree char *reserve = workspace_path(w, RESERVE_FILE);
-	g_autofree char *copies = workspace_path(w, "copies");
+	g_autofree char *reserve = workspace_path(workspace, RESERVE_FILE);
+	g_autofree char *copies = workspace_path(workspace, "copies");
 
 	/* Where no scheduler has run, there is nothing to give up. */
-	if (!file_exists(copies) || !is_full(w))
+	if (!file_exists(copies) || !is_full(workspace))
 		return false;
 	unlink(reserve);
-	drop_leftovers(w);
+	drop_leftovers(workspace);
 	return true;
 }
 
@@ -103,18 +108,19 @@ static void writer_copy_clear(void *data)
 	g_free(copy->path);
 }
 
-static int by_size(const void *left, const void *right)
+static int largest_first(const void *left, const void *right)
 {
-	const struct writer_copy *a = left, *b = right;
+	const struct writer_copy *first = left, *second = right;
 
-	return (a->size < b->size) - (a->size > b->size);
+	if (first->size == second->size)
+		return 0;
+	return first->size > second->size ? -1 : 1;
 }
 
-/* Their names start with their journal's, which has a dot. */
-static GArray *writer_copies(const struct workspace *w)
+static GArray *writer_copies(const struct workspace *workspace)
 {
 	GArray *copies = g_array_new(FALSE, FALSE, sizeof(struct writer_copy));
-	g_autofree char *folder = workspace_path(w, "copies");
+	g_autofree char *folder = workspace_path(workspace, "copies");
 	g_auto(GStrv) names = file_list(folder);
 
 	g_array_set_clear_func(copies, writer_copy_clear);
@@ -125,7 +131,7 @@ static GArray *writer_copies(const struct workspace *w)
 		const struct writer_copy copy = { g_strdup(*name), path, file_tree_size(path) };
 		g_array_append_val(copies, copy);
 	}
-	g_array_sort(copies, by_size);
+	g_array_sort(copies, largest_first);
 	return copies;
 }
 
@@ -143,20 +149,21 @@ static const struct job *job_of(const struct run *run, const char *copy)
 static bool was_removed(const struct plan_set *plan_set, const struct open_plan *open_plan,
 			const struct job *job)
 {
-	return open_plan->run->discarded ||
-	       (open_plan->rev && !board_find(plan_set->plans->board, job->id));
+	if (open_plan->run->discarded)
+		return true;
+	return open_plan->rev && !board_find(plan_set->plans->board, job->id);
 }
 
 /* Returns whether the work in it was saved. */
-static bool remove_copy(const struct workspace *w, const struct writer_copy *copy)
+static bool remove_copy(const struct workspace *workspace, const struct writer_copy *copy)
 {
-	g_autoptr(CopyPool) pool = copy_pool_open(w, NULL, NULL);
+	g_autoptr(CopyPool) pool = copy_pool_open(workspace, NULL, NULL);
 
 	if (pool)
 		copy_pool_rescue(pool, copy->name);
 	const bool saved = !file_exists(copy->path);
 	file_remove_tree(copy->path);
-	drop_leftovers(w);
+	drop_leftovers(workspace);
 	return saved;
 }
 
@@ -173,10 +180,11 @@ static void free_copy(struct plan_set *plan_set, const struct writer_copy *copy,
 		return;
 	const struct job *job = job_of(open_plan->run, copy->name);
 	const char *id = job ? job->id : copy->name;
+	const bool removed = job && was_removed(plan_set, open_plan, job);
 	if (job && job->state == STATE_RUNNING && scheduler_lock_is_held(plan_set->workspace)) {
 		g_string_append_printf(
 			told, "the disk is full; %s still runs, and its copy takes %s\n", id, size);
-	} else if (scope == SPACE_OF_REMOVED && !(job && was_removed(plan_set, open_plan, job))) {
+	} else if (scope == SPACE_OF_REMOVED && !removed) {
 		g_string_append_printf(
 			told,
 			"the disk is full, and the copy of %s takes %s; 'prune --force' "
@@ -191,13 +199,13 @@ static void free_copy(struct plan_set *plan_set, const struct writer_copy *copy,
 	journal_unlock(open_plan->journal);
 }
 
-void space_free_copies(const struct workspace *w, enum space_scope scope, GString *told)
+void space_free_copies(const struct workspace *workspace, enum space_scope scope, GString *told)
 {
-	g_autoptr(PlanSet) plan_set = plan_set_new(w, PLAN_SET_NAMED);
+	g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
 	g_autoptr(Board) board = plan_set_read_board(plan_set, NULL);
-	g_autoptr(GArray) copies = writer_copies(w);
+	g_autoptr(GArray) copies = writer_copies(workspace);
 
 	plan_set_update(plan_set, board);
-	for (guint i = 0; i < copies->len && is_full(w); i++)
+	for (guint i = 0; i < copies->len && is_full(workspace); i++)
 		free_copy(plan_set, &g_array_index(copies, struct writer_copy, i), scope, told);
 }
