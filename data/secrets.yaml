@@ -1,4 +1,4 @@
-# What counts as a secret, for snapshots, mounts and masking. src/base/secrets.c reads it, and
+# What counts as a secret, for snapshots, mounts and masking. src/config/secrets.c reads it, and
 # dshboard-safety(7) explains it. Each list holds regular expressions, any of which may match.
 
 # --- Files, by name. Letter case does not count, and the whole name must match.
@@ -18,22 +18,33 @@ codeNames:
 # Examples, and the public half of a pair.
 publicNames:
   - '(.*[._-])?(example|sample|template|tmpl|dist|defaults|schema)(\.[a-z]+)?'
-  - '.*\.(pub|crt|cer|csr)'
+  - '.*\.(pub|crt|cer|csr|d\.ts)'
+# The end of a path whose folder shows that the name misleads: workflows and translations.
+publicPaths:
+  - '\.github/workflows/[^/]*\.ya?ml'
+  - '(locales?|i18n|l10n|langs?|translations?|messages)/(.*/)?auth\.json'
 
 secretNames:
   # Environments
   - '\.*\.env([._-].*)?|.+\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?'
+  - 'env\.(prod|production|staging|dev|development|local)|local\.settings\.json'
   # Logins of tools
+  - '\.?auth\.json|\.?vault[_-]?pass(word)?(\.txt)?|wg\d+\.conf'
   - '[._]netrc|\.(npmrc|pypirc|pgpass|my\.cnf|git-credentials|htpasswd|s3cfg|boto|dockercfg|authinfo)'
   - 'kubeconfig([._-].*)?|.*\.kubeconfig|rclone\.conf'
+  # What shells and browsers remember
+  - '\..*[_-]history|\.histfile|fish_history|(.*[._-])?cookies\.(txt|sqlite)'
   # Keys and key stores
   - 'id_(rsa|dsa|ecdsa|ed25519|xmss)([._-].*)?|.*[_-](rsa|ecdsa|ed25519)|ssh_host_.*_key'
   - '.*\.(p12|pfx|p8|ppk|jks|keystore|kdbx|keytab|ovpn|secret|secrets|token)'
   # Infrastructure
   - '.*\.(tfvars|tfvars\.json|tfstate)'
   # Data that is named for what it holds. `tokens.json` is usually a design's or a language model's.
-  - '\.?(credentials?|secrets?|passwords?)|\.(.*[_-])?(token|api[_-]?key)|.*[_-]token'
-  - '(.*[._-])?(credentials?|creds|secrets?|passwords|api[_-]?keys?)([._-].*)?\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|csv)'
+  - '\.?(credentials?|secrets?|passwords?)|\.(.*[_-])?(token|api[_-]?key)|.*[_-](token|password|passwd|secret)'
+  - '(.*[._-])?(credentials?|creds|secrets|passwords|api[_-]?keys?)([._-].*)?\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|csv)'
+  - '(.*[._-])?secret(?![_-]scan)([._-].*)?\.(json|ya?ml|toml|ini|cfg|conf|properties)'
+  # At the start of a text's name, "secret" is often an adjective, as in `secret_santa.txt`.
+  - '(.*[._-]secret([._-].*)?|secret([._-].*(key|token|pass|code|phrase|prod|stag|dev|\d).*|\..*)?)\.(txt|csv)'
   - '(.*[._-])?token\.(json|ya?ml|toml|ini|txt|pickle)|service[_-]?account.*\.json'
   - '\.?secrets?\.sh|(.*[._-])?password\.txt'
 
@@ -43,13 +54,19 @@ keyNames: ['.*\.(pem|key)']
 # All that is in these is secret.
 secretFolders: ['\.(ssh|aws|azure|kube|gnupg|secrets|password-store)']
 # The end of a path.
-secretPaths: ['\.docker/config\.json', 'gh/hosts\.yml']
+secretPaths: ['\.docker/config\.json', 'gh/hosts\.yml', 'secrets/(?-i:[a-z0-9_-]+)(\.txt)?']
 
 # --- Content. Letter case counts.
 
 # A program that only mentions the first line of a key does not match.
 privateKeys:
   - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n\s*[A-Za-z0-9+/]|(\\r|\\n| )+[A-Za-z0-9+/]{20})'
+  # As string literals that follow one another
+  - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----(\\r|\\n)*["''`][\s+,.\\]*b?["''`](\\n)?[A-Za-z0-9+/]{32}'
+  # In base64, where "PRIVATE KEY" has three spellings
+  - 'LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,16}(UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)[A-Za-z0-9+/]{32}'
+  # WireGuard
+  - 'PrivateKey *= *[A-Za-z0-9+/]{43}='
   - 'PuTTY-User-Key-File-\d: \S+\r?\nEncryption:'
   - 'AGE-SECRET-KEY-1[A-Z0-9]{58}'
 publicKeys:
@@ -65,17 +82,37 @@ tokens:
   - '(AKIA|ASIA)[A-Z0-9]{16}\b'                           # AWS
   - 'AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{28}'     # Google
   - 'xox[abeprs]-\d+-[A-Za-z0-9-]{10,}'                   # Slack
+  - 'hooks\.slack\.com/services/T[A-Z0-9]{8,}/B[A-Z0-9]{8,}/[A-Za-z0-9]{20,}'
+  - 'discord(app)?\.com/api/webhooks/\d{17,}/[\w-]{60,}'  # Discord
   - '[sr]k_live_[A-Za-z0-9]{20,}'                         # Stripe
   - 'npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|dckr_pat_[\w-]{27}' # package registries
   - 'SG\.[\w-]{22}\.[\w-]{43}|hvs\.[\w-]{24,}|do[por]_v1_[a-f0-9]{64}' # SendGrid, Vault, DigitalOcean
 # A token with this in it comes from a manual.
 exampleTokens: ['EXAMPLE', 'xxxxxxxx', 'XXXXXXXX']
 
+# A URL whose password has ten characters or more, with a digit before a letter. Passwords in
+# manuals and templates are words, numbered words or variables.
+loginUrls:
+  - '://[^\s:/@]*:(?=[^\s@]*\d[A-Za-z])(?!%|(?i:[^\s@]*passw))[\w!%*+=^~.-]{10,}@(?!([\w-]+\.)*example\b)\w'
+
 # --- Values of variables. Letter case counts.
 
 secretVariables:
   - '(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS)(_|$)'
   - '_(PASS|PWD|PAT)$'
+# Such a variable only names a secret, or holds another kind of key...
+namingVariables:
+  - '_(FILE|FILENAME|PATH|DIR|NAME|PREFIX|TYPE|HEADER)$'
+  - '(^|_)(CACHE|SORT|PARTITION|PRIMARY|FOREIGN|ROUTING|PROJECT|OBJECT)_KEY$'
+# ...if its value is made of words and short numbers.
+nameValues: ['[~./]*(([A-Z]?[a-z]++|[A-Z]++|\d)\d{0,3}+([-_./:]++|$))+']
+
+# The secret part of a value, whatever the variable is called. It starts at \K.
+secretParts:
+  - '://\K(?=[A-Za-z]*\d)[A-Za-z0-9]{16,}(?=@)'            # a key as a URL's user
+  - '\b(?i:bearer|basic|token) +\K(?=\S*[\d=]|\S{20})[\w.~+/=-]+$' # an Authorization header
+  - '(^|;) *(?i:password|pwd|accountkey|sharedaccesskey) *= *["''{]?\K[^;"''{}/][^;"''}]*' # a connection string
+  - '[?& ](?i:password|(access_)?token|api_?key|secret)=\K[^&\s]+' # a query, or libpq's settings
 
 # A value is ordinary, and is not masked, if it is one word that could be spoken...
 spokenWords: ['(?!.*[^aeiouy]{5})(?!.*q[^ul])[A-Za-z][a-z]{1,13}']

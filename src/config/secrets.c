@@ -16,6 +16,7 @@ enum secret_list {
 	COPY_MARKS,
 	CODE_NAMES,
 	PUBLIC_NAMES,
+	PUBLIC_PATHS,
 	SECRET_NAMES,
 	KEY_NAMES,
 	SECRET_FOLDERS,
@@ -24,7 +25,11 @@ enum secret_list {
 	PUBLIC_KEYS,
 	TOKENS,
 	EXAMPLE_TOKENS,
+	LOGIN_URLS,
 	SECRET_VARIABLES,
+	NAMING_VARIABLES,
+	NAME_VALUES,
+	SECRET_PARTS,
 	SPOKEN_WORDS,
 	COMMON_WORDS,
 };
@@ -36,6 +41,7 @@ static const struct {
 	[COPY_MARKS] = { "copyMarks", "(?i)", "" },
 	[CODE_NAMES] = { "codeNames", "(?is)^", "$" },
 	[PUBLIC_NAMES] = { "publicNames", "(?is)^", "$" },
+	[PUBLIC_PATHS] = { "publicPaths", "(?i)(^|/)", "$" },
 	[SECRET_NAMES] = { "secretNames", "(?is)^", "$" },
 	[KEY_NAMES] = { "keyNames", "(?is)^", "$" },
 	[SECRET_FOLDERS] = { "secretFolders", "(?i)(^|/)", "/" },
@@ -44,7 +50,11 @@ static const struct {
 	[PUBLIC_KEYS] = { "publicKeys", "", "" },
 	[TOKENS] = { "tokens", "(?<![A-Za-z0-9+])", "" },
 	[EXAMPLE_TOKENS] = { "exampleTokens", "", "" },
+	[LOGIN_URLS] = { "loginUrls", "", "" },
 	[SECRET_VARIABLES] = { "secretVariables", "", "" },
+	[NAMING_VARIABLES] = { "namingVariables", "", "" },
+	[NAME_VALUES] = { "nameValues", "^", "$" },
+	[SECRET_PARTS] = { "secretParts", "", "" },
 	[SPOKEN_WORDS] = { "spokenWords", "^", "$" },
 	[COMMON_WORDS] = { "commonWords", "(?i)^(", "([-_ .:]|$))+$" },
 };
@@ -120,6 +130,8 @@ enum secret_name secret_name_of(const char *path)
 
 	if (slash && (matches(SECRET_FOLDERS, path) || matches(SECRET_PATHS, path)))
 		return matches(PUBLIC_NAMES, name->str) ? NAME_PLAIN : NAME_SECRET;
+	if (slash && matches(PUBLIC_PATHS, path))
+		return NAME_PLAIN;
 	do {
 		/* ".env.js" is an environment first, and a script second. */
 		if (*name->str != '.' && matches(CODE_NAMES, name->str))
@@ -172,17 +184,44 @@ static bool is_program(const char *path, struct span start)
 	return memcmp(start.start, "#!", 2) == 0 || memcmp(start.start, ELFMAG, SELFMAG) == 0;
 }
 
+/* It starts with a byte order mark, or with two ASCII characters of two bytes each. */
+static bool is_utf16(struct span text)
+{
+	const char *bytes = text.start;
+
+	if (text.len < 4)
+		return false;
+	if (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0)
+		return true;
+	const bool little_endian = bytes[0] && !bytes[1] && bytes[2] && !bytes[3];
+	const bool big_endian = !bytes[0] && bytes[1] && !bytes[2] && bytes[3];
+	return little_endian || big_endian;
+}
+
+/* Keys and tokens are ASCII, so this is enough to find them in UTF-16. Returns the new length. */
+static size_t remove_nuls(char *bytes, size_t len)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < len; i++)
+		if (bytes[i])
+			bytes[kept++] = bytes[i];
+	return kept;
+}
+
 bool secret_file(int root, const char *path)
 {
 	const enum secret_name name = secret_name_of(path);
 	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
-	const struct span start = { buffer, read_start(root, path, buffer) };
+	struct span start = { buffer, read_start(root, path, buffer) };
 
+	if (is_utf16(start))
+		start.len = remove_nuls(buffer, start.len);
 	if (name == NAME_SECRET && !is_program(path, start))
 		return true;
 	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
 		return true;
-	return secret_in_text(start);
+	return secret_in_text(start) || occurs(LOGIN_URLS, start);
 }
 
 /* Tools show text a line at a time, so each line of a value must be found by itself. */
@@ -223,11 +262,58 @@ static void add_login(GPtrArray *values, const char *url)
 	}
 }
 
+static void add_secret_parts(GPtrArray *values, const char *value)
+{
+	const struct span text = span_of(value);
+	struct span part = find(SECRET_PARTS, text, 0);
+
+	while (part.start) {
+		g_autofree char *copy = g_strndup(part.start, part.len);
+		add_value(values, copy);
+		part = find(SECRET_PARTS, text, (size_t)(span_end(part) - text.start));
+	}
+}
+
+static bool is_ordinary(const char *value)
+{
+	return matches(SPOKEN_WORDS, value) || matches(COMMON_WORDS, value);
+}
+
+/* Adds the value as JSON and URLs spell it. Each spelling gets a placeholder of its own. */
+static void add_spellings(GPtrArray *values, const char *value)
+{
+	g_autoptr(GString) json = g_string_new(value);
+	g_autofree char *encoded = g_uri_escape_string(value, NULL, FALSE);
+
+	g_string_replace(json, "\\", "\\\\", 0);
+	g_string_replace(json, "\"", "\\\"", 0);
+	add_value(values, json->str);
+	g_string_replace(json, "/", "\\/", 0);
+	add_value(values, json->str);
+	add_value(values, encoded);
+}
+
+static void add_other_spellings(GPtrArray *values)
+{
+	for (guint i = 0, count = values->len; i < count; i++) {
+		g_autofree char *decoded = g_uri_unescape_string(values->pdata[i], NULL);
+		if (decoded && g_utf8_validate(decoded, -1, NULL))
+			add_value(values, decoded);
+	}
+	for (guint i = 0, count = values->len; i < count; i++)
+		if (!is_ordinary(values->pdata[i]))
+			add_spellings(values, values->pdata[i]);
+}
+
 static bool is_secret_variable(const char *name, const char *value)
 {
 	if (g_path_is_absolute(value))
 		return false;
-	return matches(SECRET_VARIABLES, name) || secret_in_text(span_of(value));
+	if (secret_in_text(span_of(value)))
+		return true;
+	if (!matches(SECRET_VARIABLES, name))
+		return false;
+	return !matches(NAMING_VARIABLES, name) || !matches(NAME_VALUES, value);
 }
 
 /*
@@ -268,9 +354,11 @@ char **secrets_suspected(const struct config *config)
 	for (char **name = names; *name; name++) {
 		const char *value = text_or(g_getenv(*name), "");
 		add_login(values, value);
+		add_secret_parts(values, value);
 		if (is_secret_variable(*name, value))
 			add_value(values, value);
 	}
+	add_other_spellings(values);
 	g_ptr_array_sort(values, longest_first);
 	g_ptr_array_add(values, NULL);
 	return (char **)g_ptr_array_free(values, FALSE);
@@ -282,7 +370,7 @@ char **secrets_known(const struct config *config)
 	g_autoptr(GStrvBuilder) known = g_strv_builder_new();
 
 	for (char **value = suspected; *value; value++)
-		if (!matches(SPOKEN_WORDS, *value) && !matches(COMMON_WORDS, *value))
+		if (!is_ordinary(*value))
 			g_strv_builder_add(known, *value);
 	return g_strv_builder_end(known);
 }

@@ -27,8 +27,9 @@ bool secret_file(int root, const char *path);
 
 /*
  * The values to mask, longest first: configured keys, variables whose name or value says that they
- * are secret, and logins in URLs. A value of several lines counts line by line. Short values and
- * ordinary words are left out. Free with g_strfreev().
+ * are secret, and logins in URLs, headers and connection strings, each also as JSON and URLs spell
+ * it. A value of several lines counts line by line. Short values and ordinary words are left out.
+ * Free with g_strfreev().
  */
 char **secrets_known(const struct config *config);
 /* The same with the ordinary words. */

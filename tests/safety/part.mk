@@ -20,6 +20,8 @@ EMBEDDED += data/secrets.yaml
 SH_TESTS += tests/safety/secrets.sh
 C_TESTS += tests/bin/masking
 tests_bin_masking_SOURCES = tests/safety/masking.c
+C_TESTS += tests/bin/secret-forms
+tests_bin_secret_forms_SOURCES = tests/safety/secret-forms.c
 
 SH_TESTS += \
 	tests/safety/answers.sh \

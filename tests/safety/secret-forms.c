@@ -1,0 +1,142 @@
+/* The less obvious forms of secrets, and what only looks like them. Every value is made up. */
+#include "tests/harness.h"
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "config/secrets.h"
+
+#include <fcntl.h>
+
+#define FILLER "q7Lm2Xv9Rt4Bn8Kd1Zs6Wp3Hj5Fc0Gy7Ua2E"
+#define PASSWORD "Xk29fmq0Lp3zz"
+
+static bool is_secret(const char *path, const char *content)
+{
+	test_write(path, content);
+	return secret_file(AT_FDCWD, path);
+}
+
+START_TEST(names_of_logins_and_histories)
+{
+	g_auto(GStrv) secret = text_split(
+		".vault_pass .vault-password.txt secrets/db_password secrets/stripe db_password "
+		"env.production auth.json .codex/auth.json local.settings.json .bash_history "
+		".psql_history cookies.txt wg0.conf secret.txt secret_key.txt client_secret.txt "
+		"secret-db.yaml .github/workflows/.env locales/.env",
+		" ");
+	g_auto(GStrv) plain = text_split(
+		".env.d.ts .github/workflows/secret-scan.yml .github/workflows/rotate-secrets.yml "
+		"secret_santa.txt secret-scanning.yml secrets/README i18n/de/auth.json "
+		"reset_password.html cookies.js history.txt settings.json",
+		" ");
+
+	for (char **name = secret; *name; name++)
+		ck_assert_msg(is_secret(*name, "text\n"), "%s is let in", *name);
+	for (char **name = plain; *name; name++)
+		ck_assert_msg(!is_secret(*name, "text\n"), "%s is left out", *name);
+}
+END_TEST
+
+static bool is_secret_in_base64(const char *label)
+{
+	g_autofree char *pem = g_strdup_printf("-----BEGIN %s-----\n" FILLER "\n", label);
+	g_autofree char *encoded = g_base64_encode((const guchar *)pem, strlen(pem));
+
+	return is_secret("cluster", encoded);
+}
+
+START_TEST(keys_in_other_spellings)
+{
+	g_autofree char *literals =
+		g_strdup_printf("\"-----BEGIN %s KEY-----\\n\" +\n  \"" FILLER "\\n\"", "PRIVATE");
+
+	ck_assert(is_secret("a.js", literals));
+	ck_assert(is_secret_in_base64("PRIVATE KEY"));
+	ck_assert(is_secret_in_base64("RSA PRIVATE KEY"));
+	ck_assert(is_secret_in_base64("EC PRIVATE KEY"));
+	ck_assert(is_secret_in_base64("OPENSSH PRIVATE KEY"));
+	ck_assert(!is_secret_in_base64("CERTIFICATE"));
+	ck_assert(!is_secret_in_base64("PUBLIC KEY"));
+	ck_assert(is_secret("vpn", "PrivateKey = " FILLER "abcdefg="));
+}
+END_TEST
+
+START_TEST(a_token_in_utf16)
+{
+	const char *const encodings[] = { "UTF-16", "UTF-16LE", "UTF-16BE" };
+
+	for (size_t i = 0; i < COUNT(encodings); i++) {
+		gsize len;
+		g_autofree char *text =
+			g_convert("t=ghp_" FILLER, -1, encodings[i], "UTF-8", NULL, &len, NULL);
+		ck_assert(g_file_set_contents("notes", text, (gssize)len, NULL));
+		ck_assert_msg(secret_file(AT_FDCWD, "notes"), "%s", encodings[i]);
+	}
+}
+END_TEST
+
+START_TEST(urls_that_let_one_in)
+{
+	ck_assert(is_secret("a", "url: postgres://app:" PASSWORD "@db.internal/app"));
+	ck_assert(is_secret("a", "https://hooks.slack.com/services/T01234ABCD/B01234ABCD/" FILLER));
+	ck_assert(!is_secret("a", "postgres://app:" PASSWORD "@db.example.com/app"));
+	ck_assert(!is_secret("a", "postgres://postgres:postgres@db/app"));
+	ck_assert(!is_secret("a", "postgres://app:changeme123@db/app"));
+	ck_assert(!is_secret("a", "postgres://app:${S3_PASS_WORD}@db/app"));
+	ck_assert(!is_secret("a", "http://localhost:8080/v1a/users/me@host"));
+}
+END_TEST
+
+static bool is_masked(const char *name, const char *value, const char *part)
+{
+	g_setenv(name, value, TRUE);
+	g_auto(GStrv) known = secrets_known(&(struct config){ 0 });
+	g_autofree char *shown = secrets_redacted(text_list(known), part);
+	g_unsetenv(name);
+	return !text_is(shown, part);
+}
+
+START_TEST(the_secret_part_of_a_value_is_masked)
+{
+	ck_assert(is_masked("SENTRY_DSN", "https://3f9a1c7e5b2d48e6a0c4@host/1",
+			    "3f9a1c7e5b2d48e6a0c4"));
+	ck_assert(is_masked("AUTH_HEADER", "Bearer " FILLER, FILLER));
+	ck_assert(is_masked("H", "Authorization: Basic " FILLER, FILLER));
+	ck_assert(is_masked("CONN", "Server=x;Password=" PASSWORD ";Pooling=true", PASSWORD));
+	ck_assert(is_masked("CONN", "host=x password=" PASSWORD " user=me", PASSWORD));
+	ck_assert(is_masked("JDBC", "jdbc:pg://x/a?password=" PASSWORD "&ssl=1", PASSWORD));
+	ck_assert(!is_masked("REMOTE", "ssh://continuousdeployment@host", "continuousdeployment"));
+	ck_assert(!is_masked("CONN", "Server=x;Password=postgres;", "Password=postgres"));
+	ck_assert(!is_masked("TITLE", "Basic configuration", "Basic configuration"));
+}
+END_TEST
+
+START_TEST(other_spellings_of_a_value_are_masked)
+{
+	ck_assert(is_masked("DB_PASSWORD", "Xk2\"9f\\m/q0Lp", "Xk2\\\"9f\\\\m/q0Lp"));
+	ck_assert(is_masked("DB_PASSWORD", "Xk29fm/q0Lp", "Xk29fm\\/q0Lp"));
+	ck_assert(is_masked("DB_PASSWORD", "Xk29@fm/q0Lp", "Xk29%40fm%2Fq0Lp"));
+	ck_assert(is_masked("DB", "pg://me:Xk29%40fmq0Lp@db/a", "Xk29@fmq0Lp"));
+}
+END_TEST
+
+START_TEST(a_name_is_no_secret)
+{
+	ck_assert(!is_masked("KEY_FILE", "linenoise.c", "linenoise.c"));
+	ck_assert(!is_masked("CACHE_KEY", "linenoise-v2", "linenoise-v2"));
+	ck_assert(!is_masked("AWS_SECRET_NAME", "prod-db-main", "prod-db-main"));
+	ck_assert(is_masked("REDIS_CACHE_KEY", FILLER, FILLER));
+	ck_assert(is_masked("API_KEY", "prod-db-main", "prod-db-main"));
+}
+END_TEST
+
+void test_suite(TCase *tests)
+{
+	tcase_add_test(tests, names_of_logins_and_histories);
+	tcase_add_test(tests, keys_in_other_spellings);
+	tcase_add_test(tests, a_token_in_utf16);
+	tcase_add_test(tests, urls_that_let_one_in);
+	tcase_add_test(tests, the_secret_part_of_a_value_is_masked);
+	tcase_add_test(tests, other_spellings_of_a_value_are_masked);
+	tcase_add_test(tests, a_name_is_no_secret);
+}
