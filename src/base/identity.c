@@ -53,6 +53,11 @@ bool identity_was_replaced(const char *path, struct identity before, struct iden
 	return before.inode != now.inode && file_system_keeps_inodes(path);
 }
 
+bool identity_is_older(struct identity a, struct identity b)
+{
+	return a.kind == BIRTH_TIME && b.kind == BIRTH_TIME && a.birth < b.birth;
+}
+
 char *identity_format(struct identity identity)
 {
 	return g_strdup_printf(FORMAT, identity.kind, identity.birth, identity.inode);

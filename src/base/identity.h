@@ -20,6 +20,8 @@ struct identity identity_of(const char *path);
 bool identity_equal(struct identity a, struct identity b);
 /* Whether the folder at `path`, which is `now`, is certainly another than `before`. */
 bool identity_was_replaced(const char *path, struct identity before, struct identity now);
+/* Whether both have birth times, and `a` was made before `b`. */
+bool identity_is_older(struct identity a, struct identity b);
 
 /* One word that is fit for a file's name; the caller frees. */
 char *identity_format(struct identity identity);

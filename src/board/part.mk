@@ -19,6 +19,8 @@ libdsh_a_SOURCES += \
 	src/board/import/import.h \
 	src/board/import/taskwarrior.c \
 	src/board/parse.c \
+	src/board/predecessor.c \
+	src/board/predecessor.h \
 	src/board/query.c \
 	src/board/query.h \
 	src/board/revert.c \

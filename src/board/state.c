@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/xdg.h"
+#include "board/predecessor.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -43,9 +44,23 @@ char *state_sync_folder(const char *state, const char *board)
 	return g_strdup_printf("%s/" SYNC_FOLDER "/%.16s", states, hash);
 }
 
-/* The file "owner": a line with the identity, then one for each root, the present one first. */
+char *state_journal_name(const char *plan, const char *created_at)
+{
+	g_autofree char *safe = g_strndup(plan, 60);
+	g_autofree char *both = g_strjoin(" ", plan, created_at, NULL);
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+
+	g_strcanon(safe, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+	return g_strdup_printf("%s.%.10s", safe, hash);
+}
+
+/*
+ * The file "owner": a line with the identities of the workspace and its repository, then one for
+ * each root, the present one first.
+ */
 struct owner_record {
-	struct identity identity;
+	struct identity identity, repository;
+	bool names_repository;
 	char **roots; /* NULL if there is no record */
 };
 
@@ -67,6 +82,9 @@ static struct owner_record read_record(const char *state)
 	if (!lines[0] || text_empty(lines[1]) || !identity_parse(lines[0], &record.identity))
 		return record;
 
+	const char *space = strchr(lines[0], ' ');
+	record.names_repository = space && identity_parse(space + 1, &record.repository);
+
 	g_autoptr(GStrvBuilder) roots = g_strv_builder_new();
 	for (char **line = lines + 1; !text_empty(*line); line++) {
 		g_autofree char *root = g_strcompress(*line);
@@ -87,9 +105,10 @@ static bool write_record(const struct state_owner *owner, char *const *earlier_r
 {
 	g_autofree char *path = g_build_filename(owner->state, OWNER_FILE, NULL);
 	g_autofree char *identity = identity_format(owner->identity);
-	g_autoptr(GString) text = g_string_new(identity);
+	g_autofree char *repository = identity_format(owner->repository);
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_append_c(text, '\n');
+	g_string_printf(text, "%s %s\n", identity, repository);
 	append_root(text, owner->root);
 	for (; earlier_roots && *earlier_roots; earlier_roots++)
 		if (!text_is(*earlier_roots, owner->root))
@@ -164,6 +183,7 @@ enum state_fit state_check(const struct state_owner *owner)
 	g_auto(OwnerRecord) record = read_record(owner->state);
 
 	if (record.roots && identity_equal(record.identity, owner->identity) &&
+	    identity_equal(record.repository, owner->repository) &&
 	    text_is(record.roots[0], owner->root))
 		return STATE_FITS;
 	if (holds_anything(owner->state))
@@ -276,7 +296,8 @@ static bool set_aside(const struct state_owner *owner, char **aside, GError **er
 	*aside = g_strdup_printf("%s" ASIDE "%" G_GINT64_FORMAT, owner->state, clock_now());
 	if (!pack_sync(owner, owner->state, owner->root, err))
 		return false;
-	if (record.roots)
+	/* A link from the workspace's own identity would bring the state straight back. */
+	if (record.roots && !identity_equal(record.identity, owner->identity))
 		link_owner(*aside, record.identity);
 	if (rename(owner->state, *aside) != 0)
 		return fail_errno(err,
@@ -323,6 +344,19 @@ static bool belongs_to_earlier_workspace(const struct state_owner *owner)
 	return record.roots && identity_was_replaced(owner->root, record.identity, owner->identity);
 }
 
+static bool belongs_to_earlier_project(const struct state_owner *owner)
+{
+	g_auto(OwnerRecord) record = read_record(owner->state);
+	g_autofree char *usual_board = g_strconcat(owner->root, USUAL_BOARD, NULL);
+	bool in_doubt;
+
+	if (record.names_repository)
+		in_doubt = predecessor_had_other_repository(owner, record.repository);
+	else
+		in_doubt = predecessor_may_have_made_state(owner);
+	return in_doubt && !board_continues_state(owner, text_or(owner->board, usual_board));
+}
+
 bool state_settle(const struct state_owner *owner, GError **err)
 {
 	autofd int lock = lock_states(owner, err);
@@ -337,6 +371,9 @@ bool state_settle(const struct state_owner *owner, GError **err)
 	if ((elsewhere || belongs_to_earlier_workspace(owner)) && !set_aside(owner, &aside, err))
 		return false;
 	if (elsewhere && !move_to_owner(owner, elsewhere, err))
+		return false;
+	g_clear_pointer(&aside, g_free);
+	if (belongs_to_earlier_project(owner) && !set_aside(owner, &aside, err))
 		return false;
 	/* The state is usable without the record, which matters when the disk is full. */
 	if (file_exists(owner->state))
@@ -357,6 +394,7 @@ GPtrArray *state_strays(const struct state_owner *owner)
 {
 	GPtrArray *strays = g_ptr_array_new_with_free_func(stray_free);
 	g_autofree char *states = g_path_get_dirname(owner->state);
+	g_autofree char *aside_here = g_strconcat(owner->state, ASIDE, NULL);
 	g_auto(GStrv) names = file_list(states);
 
 	for (char **name = names; *name; name++) {
@@ -371,6 +409,8 @@ GPtrArray *state_strays(const struct state_owner *owner)
 		stray->folder = g_steal_pointer(&folder);
 		if (record.roots)
 			stray->root = g_strdup(record.roots[0]);
+		else if (g_str_has_prefix(stray->folder, aside_here))
+			stray->root = g_strdup(owner->root);
 		g_ptr_array_add(strays, stray);
 	}
 	return strays;

@@ -5,6 +5,7 @@
  * of the workspace's folder. When another folder has taken that path, the state is set aside under
  * a new name; it is never deleted. A link for each identity, beside the state folders, leads a
  * workspace that was renamed to its state. A copy has another identity, so it inherits nothing.
+ * predecessor.h deals with a new project in the same folder.
  */
 #pragma once
 
@@ -14,7 +15,8 @@
 struct state_owner {
 	const char *state, *root;
 	struct identity identity;
-	const char *board; /* the path of its board, or NULL */
+	const char *board;	    /* the path of its board, or NULL */
+	struct identity repository; /* of the .git in `root`; all zero if there is none */
 };
 
 /* The state folder for a real path; the caller frees these three. */
@@ -22,6 +24,8 @@ char *state_folder(const char *root);
 /* The folders of a board, by its real path: for its history, and for its sync. */
 char *state_board_folder(const char *state, const char *board);
 char *state_sync_folder(const char *state, const char *board);
+/* A clone may bring another plan with an id that was used here, so the name tells them apart. */
+char *state_journal_name(const char *plan, const char *created_at);
 
 enum state_fit {
 	STATE_FITS,
@@ -38,7 +42,7 @@ bool state_settle(const struct state_owner *owner, GError **err);
 /* State that may have lost its workspace. */
 struct stray_state {
 	char *folder;
-	char *root; /* where its workspace was; NULL if it records no owner */
+	char *root; /* where its workspace was; NULL if that is not known */
 };
 
 /* Of struct stray_state. Of those that one path has left, the latest comes last. */

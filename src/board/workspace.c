@@ -37,8 +37,10 @@ static char *find_root(const char *dir)
 
 struct state_owner workspace_as_owner(const struct workspace *workspace)
 {
+	g_autofree char *repository = g_build_filename(workspace->root, ".git", NULL);
+
 	return (struct state_owner){ workspace->state, workspace->root, workspace->identity,
-				     workspace->board };
+				     workspace->board, identity_of(repository) };
 }
 
 static bool load_config(struct workspace *workspace, GError **err)

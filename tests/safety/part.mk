@@ -32,4 +32,5 @@ EXTRA_DIST += tests/engine/try.sh
 
 SH_TESTS += \
 	tests/safety/lasting.sh \
+	tests/safety/replaced.sh \
 	tests/safety/moving.sh
