@@ -15,6 +15,7 @@
 
 static pid_t stand_in;
 static GArray *inherited; /* the descriptors that we were started with, beyond the first three */
+static bool hung_up_while_stopped; /* in the stand-in */
 
 /* Has a blocked signal take its default action on this process. */
 static void take_default_action(int number)
@@ -38,6 +39,7 @@ static void follow_child(pid_t child)
 		return;
 	if (WIFSTOPPED(status)) {
 		take_default_action(WSTOPSIG(status));
+		hung_up_while_stopped = !isatty(STDIN_FILENO);
 		return;
 	}
 	if (WIFEXITED(status))
@@ -54,6 +56,9 @@ static void follow_child(pid_t child)
  */
 static bool child_needs(const siginfo_t *info, pid_t child)
 {
+	/* A shell that loses its terminal terminates its stopped jobs, but the work is to go on. */
+	if (info->si_signo == SIGTERM && hung_up_while_stopped)
+		return false;
 	if (info->si_code == SI_KERNEL)
 		return info->si_signo == SIGHUP || info->si_signo == SIGCONT;
 	return info->si_pid != child;

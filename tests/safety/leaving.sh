@@ -103,6 +103,18 @@ test_losing_the_terminal_while_suspended() {
 	goes_on_undisturbed
 }
 
+test_losing_the_terminal_while_suspended_in_bash() {
+	command -v bash >/dev/null || return 0
+	working
+	open_term 120 24 'exec bash --norc -i'
+	keys "sh -c 'echo \$\$ >$T/pid; exec dshboard'" Enter
+	is_at_work
+	keys C-z
+	shows Stopped
+	term kill-server
+	goes_on_undisturbed
+}
+
 test_losing_the_terminal_in_the_editor() {
 	export EDITOR='echo Editing; read -r _; false'
 	open_working

@@ -29,6 +29,7 @@ static struct {
 	char *title;  /* the sequence that sets ours, or NULL */
 	char *rescue; /* what endwin() would write */
 	struct event signalled;
+	atomic_bool suspended;
 	atomic_bool pending[NSIG];
 	struct sigaction before[NSIG];
 } tty;
@@ -40,6 +41,9 @@ static void write_sequence(const char *sequence)
 
 static void note_signal(int number)
 {
+	/* A shell that loses its terminal sends SIGTERM to its stopped jobs. That is a hang-up. */
+	if (number == SIGTERM && atomic_load(&tty.suspended) && !isatty(STDIN_FILENO))
+		number = SIGHUP;
 	atomic_store(&tty.pending[number], true);
 	event_raise(&tty.signalled);
 }
@@ -178,7 +182,15 @@ static bool took(int number)
 static void stop(pid_t whom)
 {
 	give_back();
+	atomic_store(&tty.suspended, true);
 	kill(whom, SIGTSTP);
+	if (isatty(STDIN_FILENO)) {
+		atomic_store(&tty.suspended, false);
+	} else {
+		/* The shell's SIGTERM may be still to come, and reaches only those in its job. */
+		setsid();
+		note_signal(SIGHUP);
+	}
 	take();
 }
 
@@ -206,6 +218,8 @@ int term_take_signals(void)
 
 int term_take_ending(void)
 {
+	/* By now, any other thread has handled the signals that ended a suspension. */
+	atomic_store(&tty.suspended, false);
 	event_lower(&tty.signalled);
 	return take_ending();
 }
