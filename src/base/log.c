@@ -58,6 +58,7 @@ struct job_log {
 	const char *const *secrets;
 	enum log_kind kind;
 	size_t column; /* bytes in the open line with its letter; 0 if none is open */
+	GString *raw;  /* an escape sequence that may go on */
 	GString *held; /* not written yet, since a secret may start there */
 	GString *out;
 	GString *line; /* the open line, if it is text */
@@ -77,6 +78,7 @@ struct job_log *log_open(const char *path, const char *const *secrets, GError **
 	struct job_log *log = g_new(struct job_log, 1);
 	*log = (struct job_log){ .fd = fd,
 				 .secrets = secrets,
+				 .raw = g_string_new(NULL),
 				 .held = g_string_new(NULL),
 				 .line = g_string_new(NULL),
 				 .out = g_string_new(cut ? "\n" : "") };
@@ -131,6 +133,8 @@ static void format_lines(struct job_log *log, const char *bytes, size_t len)
 
 static void end_line(struct job_log *log)
 {
+	text_append_clean(log->held, log->raw->str, log->raw->len, TEXT_BLOCK);
+	g_string_truncate(log->raw, 0);
 	secrets_redact(log->secrets, log->held);
 	format_lines(log, log->held->str, log->held->len);
 	g_string_truncate(log->held, 0);
@@ -155,7 +159,11 @@ static void add_bytes(struct job_log *log, enum log_kind kind, struct span bytes
 		log->block = 0;
 	}
 	log->kind = kind;
-	g_string_append_len(log->held, bytes.start, (gssize)bytes.len);
+	/* Readers drop colour codes, so those inside a secret must not hide it from the mask. */
+	g_string_append_len(log->raw, bytes.start, (gssize)bytes.len);
+	const size_t taken = text_append_unescaped(log->held, log->raw->str, log->raw->len);
+	g_string_erase(log->raw, 0, (gssize)taken);
+
 	const size_t ready = secrets_redact_settled(log->secrets, log->held);
 	format_lines(log, log->held->str, ready);
 	g_string_erase(log->held, 0, (gssize)ready);
@@ -198,6 +206,7 @@ void log_close(struct job_log *log)
 	end_line(log);
 	flush(log);
 	file_close(&log->fd);
+	g_string_free(log->raw, TRUE);
 	g_string_free(log->held, TRUE);
 	g_string_free(log->line, TRUE);
 	g_string_free(log->out, TRUE);

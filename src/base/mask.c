@@ -6,10 +6,10 @@
 
 #include <unistd.h>
 
-#define PLACEHOLDER_START SECRET_MASK_START ":"
+#define PLACEHOLDER_START "secret:" /* after its bracket */
 #define TAG_DIGITS 8
 #define CHECK_DIGITS 4
-#define PLACEHOLDER_LENGTH (strlen(PLACEHOLDER_START) + TAG_DIGITS + CHECK_DIGITS + strlen("]"))
+#define PLACEHOLDER_LENGTH (strlen(PLACEHOLDER_START) + TAG_DIGITS + CHECK_DIGITS)
 
 enum mask_form {
 	FOR_PERSON,
@@ -35,11 +35,12 @@ static void load_salt(void)
 		salt = g_steal_pointer(&fresh);
 }
 
+/* This and placeholder_for() give a placeholder without its brackets. */
 static char *placeholder_with_tag(const char *tag)
 {
 	g_autofree char *check = g_compute_checksum_for_string(G_CHECKSUM_SHA256, tag, TAG_DIGITS);
 
-	return g_strdup_printf(PLACEHOLDER_START "%.*s%.*s]", TAG_DIGITS, tag, CHECK_DIGITS, check);
+	return g_strdup_printf(PLACEHOLDER_START "%.*s%.*s", TAG_DIGITS, tag, CHECK_DIGITS, check);
 }
 
 static char *placeholder_for(const char *value)
@@ -60,6 +61,16 @@ static size_t next_place(struct span text, size_t from, const char *part)
 	return at ? (size_t)(at - text.start) : text.len;
 }
 
+/* The placeholder at `at`, with its brackets if it has both. */
+static struct span with_brackets(struct span text, size_t at)
+{
+	const size_t end = at + PLACEHOLDER_LENGTH;
+
+	if (at > 0 && text.start[at - 1] == '[' && end < text.len && text.start[end] == ']')
+		return (struct span){ text.start + at - 1, PLACEHOLDER_LENGTH + 2 };
+	return (struct span){ text.start + at, PLACEHOLDER_LENGTH };
+}
+
 struct span placeholder_find(struct span text)
 {
 	for (size_t at = next_place(text, 0, PLACEHOLDER_START);
@@ -69,7 +80,7 @@ struct span placeholder_find(struct span text)
 			placeholder_with_tag(text.start + at + strlen(PLACEHOLDER_START));
 		if (strlen(real) == PLACEHOLDER_LENGTH &&
 		    memcmp(text.start + at, real, PLACEHOLDER_LENGTH) == 0)
-			return (struct span){ text.start + at, PLACEHOLDER_LENGTH };
+			return with_brackets(text, at);
 	}
 	return (struct span){ 0 };
 }
@@ -78,10 +89,23 @@ const char *placeholder_value(const char *const *secrets, struct span placeholde
 {
 	for (; secrets && *secrets; secrets++) {
 		g_autofree char *candidate = placeholder_for(*secrets);
-		if (strncmp(candidate, placeholder.start, placeholder.len) == 0)
+		if (memmem(placeholder.start, placeholder.len, candidate, strlen(candidate)))
 			return *secrets;
 	}
 	return NULL;
+}
+
+char *placeholders_redacted(const char *text)
+{
+	GString *out = g_string_new(NULL);
+
+	for (struct span found; (found = placeholder_find(span_of(text))).start;
+	     text = span_end(found)) {
+		g_string_append_len(out, text, found.start - text);
+		g_string_append(out, SECRET_MASK_START "]");
+	}
+	g_string_append(out, text);
+	return g_string_free(out, FALSE);
 }
 
 static void append_mask(GString *out, const char *secret, enum mask_form form)
@@ -91,7 +115,7 @@ static void append_mask(GString *out, const char *secret, enum mask_form form)
 		return;
 	}
 	g_autofree char *placeholder = placeholder_for(secret);
-	g_string_append(out, placeholder);
+	g_string_append_printf(out, "[%s]", placeholder);
 }
 
 /*

@@ -31,8 +31,11 @@ char *secrets_masked(const char *const *secrets, const char *text);
 
 /*
  * The first placeholder in `text`; its `start` is NULL if there is none. Placeholders end in check
- * digits, so text that only looks like one is not taken for one.
+ * digits, so text that only looks like one is not taken for one. One that has lost its brackets
+ * counts too.
  */
 struct span placeholder_find(struct span text);
 /* Which of `secrets` it stands for, or NULL. */
 const char *placeholder_value(const char *const *secrets, struct span placeholder);
+/* `text` with "[secret]" in the place of each placeholder; the caller frees. */
+char *placeholders_redacted(const char *text);

@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
+#define LONGEST_ESCAPE 4096
 #define ELLIPSIS "\xe2\x80\xa6"
 
 /* What g_utf8_get_char_validated() returns in place of a character. */
@@ -70,6 +71,39 @@ void text_append_clean(GString *out, const char *text, size_t len, enum text_sha
 			return;
 		text = append_special(out, p, end, shape);
 	}
+}
+
+static bool escape_may_go_on(const char *escape, const char *end)
+{
+	const char *after = skip_escape(escape, end);
+
+	if (end - escape > LONGEST_ESCAPE)
+		return false;
+	if (after == end)
+		return true;
+	const bool string_lacks_end = after == escape + 2 && strchr("]PX^_", escape[1]);
+	return string_lacks_end && !memchr(after, '\n', (size_t)(end - after));
+}
+
+static bool is_dropped_control(char c)
+{
+	return g_ascii_iscntrl(c) && c != '\n' && c != '\r' && c != '\t';
+}
+
+size_t text_append_unescaped(GString *out, const char *text, size_t len)
+{
+	const char *p = text, *end = text + len;
+
+	while (p < end) {
+		const char *plain = p;
+		while (p < end && !is_dropped_control(*p))
+			p++;
+		g_string_append_len(out, plain, p - plain);
+		if (p == end || (*p == '\033' && escape_may_go_on(p, end)))
+			break;
+		p = *p == '\033' ? skip_escape(p, end) : p + 1;
+	}
+	return (size_t)(p - text);
 }
 
 char *text_clean(const char *text, enum text_shape shape)

@@ -14,6 +14,11 @@ enum text_shape {
  */
 void text_append_clean(GString *out, const char *text, size_t len, enum text_shape shape);
 char *text_clean(const char *text, enum text_shape shape);
+/*
+ * Appends the bytes of a stream without its escape sequences, and without controls other than LF,
+ * CR and tabs. Returns how many it has dealt with; the rest is a sequence that may go on.
+ */
+size_t text_append_unescaped(GString *out, const char *text, size_t len);
 /* For text that a person must see whole: what cleaning would drop is written as an escape. */
 char *text_visible(const char *text);
 /*

@@ -1,6 +1,8 @@
 /* The less obvious forms of secrets, and what only looks like them. Every value is made up. */
 #include "tests/harness.h"
 
+#include "base/file.h"
+#include "base/log.h"
 #include "base/mask.h"
 #include "base/text.h"
 #include "config/secrets.h"
@@ -130,6 +132,37 @@ START_TEST(a_name_is_no_secret)
 }
 END_TEST
 
+START_TEST(colour_codes_hide_nothing_from_the_mask_of_a_log)
+{
+	const char *const secrets[] = { PASSWORD, NULL };
+	const char output[] = "a \033[01;31m\033[KXk2\033[m9fm\033]8;;link\033\\q0\0Lp3zz b\n";
+	const size_t len = sizeof(output) - 1;
+
+	for (size_t cut = 0; cut < len; cut++) {
+		g_autofree char *path = g_strdup_printf("logs/%zu", cut);
+		struct job_log *log = log_open(path, secrets, NULL);
+		log_write(log, LOG_OUTPUT, (struct span){ output, cut });
+		log_write(log, LOG_OUTPUT, (struct span){ output + cut, len - cut });
+		log_close(log);
+		g_autofree char *text = file_read_text(path, 1000, NULL);
+		ck_assert_str_eq(text + 1, "a [secret] b\n");
+	}
+}
+END_TEST
+
+START_TEST(a_placeholder_is_known_without_its_brackets)
+{
+	const char *const secrets[] = { PASSWORD, NULL };
+	g_autofree char *whole = secrets_masked(secrets, PASSWORD);
+	g_autofree char *bare = g_strndup(whole + 1, strlen(whole) - 2);
+	g_autofree char *text = g_strdup_printf("%s, [%s, secret:0123456789ab]", whole, bare);
+	g_autofree char *redacted = placeholders_redacted(text);
+
+	ck_assert_str_eq(placeholder_value(secrets, placeholder_find(span_of(bare))), PASSWORD);
+	ck_assert_str_eq(redacted, "[secret], [[secret], secret:0123456789ab]");
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
 	tcase_add_test(tests, names_of_logins_and_histories);
@@ -139,4 +172,6 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, the_secret_part_of_a_value_is_masked);
 	tcase_add_test(tests, other_spellings_of_a_value_are_masked);
 	tcase_add_test(tests, a_name_is_no_secret);
+	tcase_add_test(tests, colour_codes_hide_nothing_from_the_mask_of_a_log);
+	tcase_add_test(tests, a_placeholder_is_known_without_its_brackets);
 }
