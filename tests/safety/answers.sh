@@ -125,6 +125,14 @@ test_keep_alives_end() {
 	has "$said" 'silent for 0.3 s'
 }
 
+test_doctor_does_not_wait_out_keep_alives() {
+	set_up
+	echo 'stallTimeoutMs: 300' | configure
+	printf '%s\n' 'rules: [{ raw: ": ping\n\n", repeat: 100000, pace: 10000 }]' | script
+	exits 1 dshboard doctor
+	has "$said" 'sent only keep-alives for 0.3 s'
+}
+
 says_keep_alives() {
 	dshboard status P-1 | grep -q 'm sends only keep-alives; waiting up to 15:00'
 }

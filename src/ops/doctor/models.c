@@ -9,20 +9,47 @@
 #include "worker/catalog.h"
 
 #define PATIENCE_MS 60000
+#define KEEP_ALIVE_PATIENCE_MS 10000
 #define FEW_TOKENS 16
+
+struct patience {
+	struct model_listener listener; /* first, so that its functions find the rest */
+	gint64 ms;
+};
+
+/* A task waits minutes in a busy server's queue, but a person is waiting for doctor. */
+static gint64 keep_alive_patience(const struct checkup *checkup)
+{
+	return MIN(KEEP_ALIVE_PATIENCE_MS, checkup->session->workspace->config->stall_timeout_ms);
+}
+
+static bool ignore_text(struct model_listener *listener, enum log_kind kind, const char *text)
+{
+	(void)listener;
+	(void)kind;
+	(void)text;
+	return true;
+}
+
+static bool wait_briefly(struct model_listener *listener, gint64 waited_ms)
+{
+	return waited_ms < ((const struct patience *)listener)->ms;
+}
 
 /* The request offers a tool, since a server may serve plain chat and refuse tools. */
 static void send_test_request(struct http *http, const struct endpoint *endpoint,
-			      struct model_reply *reply)
+			      gint64 patience_ms, struct model_reply *reply)
 {
 	g_autoptr(GPtrArray) messages = message_list_new();
 	g_autoptr(GPtrArray) tools = tool_list_new();
 	g_autoptr(cJSON) no_parameters = json_object("type", "object", NULL);
+	struct patience patience = { { ignore_text, wait_briefly }, patience_ms };
 	const struct model_request request = { .endpoint = endpoint,
 					       .messages = messages,
 					       .tools = tools,
 					       .max_output = FEW_TOKENS,
-					       .silence_limit = PATIENCE_MS };
+					       .silence_limit = PATIENCE_MS,
+					       .listener = &patience.listener };
 
 	json_set(no_parameters, "properties", cJSON_CreateObject());
 	tool_list_add(tools, "ping", NULL, no_parameters);
@@ -67,7 +94,15 @@ static void try_endpoint(const struct checkup *checkup, const struct worker_cata
 		checkup_report(checkup, VERDICT_PROBLEM, "%s", error->message);
 		return;
 	}
-	send_test_request(http, endpoint, &reply);
+	send_test_request(http, endpoint, keep_alive_patience(checkup), &reply);
+	if (reply.outcome == MODEL_WITHDRAWN) {
+		checkup_report(checkup, VERDICT_PROBLEM,
+			       "%s at %s sent only keep-alives for %.1f s; it may be busy, so try "
+			       "again later",
+			       endpoint->name, endpoint->base_url,
+			       (double)keep_alive_patience(checkup) / 1000);
+		return;
+	}
 	if (!model_has_answered(&reply)) {
 		g_autofree char *cause = secrets_redacted(text_list(catalog->secrets), reply.cause);
 		checkup_report(checkup, VERDICT_PROBLEM, "%s: %s", endpoint->name, cause);
