@@ -6,7 +6,6 @@
 
 #include <unistd.h>
 
-#define PLACEHOLDER_START "secret:" /* after its bracket */
 #define TAG_DIGITS 8
 #define CHECK_DIGITS 4
 #define PLACEHOLDER_LENGTH (strlen(PLACEHOLDER_START) + TAG_DIGITS + CHECK_DIGITS)

@@ -12,6 +12,7 @@
 #include "base/json_scan.h"
 
 #define SECRET_MASK_START "[secret" /* of both forms */
+#define PLACEHOLDER_START "secret:" /* after its bracket */
 
 /* For a person. */
 void secrets_redact(const char *const *secrets, GString *text);

@@ -15,7 +15,6 @@
  */
 #define EXAMINED "snapshot-examined"
 #define LEFT_OUT "snapshot-left-out"
-#define MOST_NAMED 20
 
 struct untracked {
 	const struct shadow_repo *repo;
@@ -206,19 +205,19 @@ bool untracked_record(const struct untracked *untracked, GError **err)
 	       save_list(untracked->repo, LEFT_OUT, untracked->left_out, err);
 }
 
-static char *name_some(const GPtrArray *paths)
+static char *name_some(const GPtrArray *paths, guint most)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	if (paths->len == 0)
 		return NULL;
-	for (guint i = 0; i < MIN(paths->len, MOST_NAMED); i++) {
+	for (guint i = 0; i < MIN(paths->len, most); i++) {
 		if (i > 0)
 			g_string_append(names, ", ");
 		g_string_append(names, paths->pdata[i]);
 	}
-	if (paths->len > MOST_NAMED)
-		g_string_append_printf(names, " and %u more", paths->len - MOST_NAMED);
+	if (paths->len > most)
+		g_string_append_printf(names, " and %u more", paths->len - most);
 	return text_clean(names->str, TEXT_LINE);
 }
 
@@ -242,7 +241,8 @@ static bool is_brought(const struct shadow_repo *repo, const char *tree, char *c
 	return false;
 }
 
-char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored)
+char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored,
+		    guint most)
 {
 	g_autoptr(GString) left_out = read_list(repo, LEFT_OUT);
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
@@ -250,7 +250,7 @@ char *leftout_names(const struct shadow_repo *repo, const char *tree, char *cons
 	for (const char *path = NULL; git_next(left_out, &path);)
 		if (!is_brought(repo, tree, copy_ignored, path))
 			g_ptr_array_add(missing, (char *)path);
-	return name_some(missing);
+	return name_some(missing, most);
 }
 
 static void add_secrets_in(GPtrArray *secrets, const char *root, const char *folder)
@@ -280,5 +280,5 @@ char *leftout_brought(const struct shadow_repo *repo, const char *tree, char *co
 		if (secrets->len > before && tree_has(repo, tree, folder))
 			g_ptr_array_set_size(secrets, (int)before);
 	}
-	return name_some(secrets);
+	return name_some(secrets, LEFTOUT_ALL);
 }

@@ -7,6 +7,8 @@
 
 #include "git/shadow_repo.h"
 
+#define LEFTOUT_ALL G_MAXUINT /* as the most to name */
+
 struct untracked;
 
 /* `root` is the open workspace, and `lister` the git that lists its files. Both must outlive it. */
@@ -25,8 +27,9 @@ AUTOPTR(Untracked, untracked, untracked_free)
 
 /*
  * These name secrets in one line, which the caller frees, or give NULL if there are none. The first
- * names those that the last snapshot left out and `copy_ignored` does not bring. The second names
- * those at the top of the folders that it brings.
+ * names those that the last snapshot left out and `copy_ignored` does not bring, up to `most`.
+ * The second names those at the top of the folders that it brings.
  */
-char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored);
+char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored,
+		    guint most);
 char *leftout_brought(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored);

@@ -8,6 +8,12 @@
 
 #define OPENING_MESSAGES 2 /* the system prompt and the brief, which are never dropped */
 #define DROPPED_RESULT "[This result was dropped to save room. Ask again if you need it.]"
+#define PLACEHOLDER_NOTE                                                                           \
+	"\n[Note: each [secret:ID] stands for a secret value that is hidden from you. The file "   \
+	"has "                                                                                     \
+	"the real value. To keep it when you edit the file, copy the placeholder exactly; it "     \
+	"does "                                                                                    \
+	"not work in commands.]"
 #define UNCUT_RESULT_BYTES 400 /* a result of this size or less is never halved */
 #define SHORTENED_ARGUMENT_BYTES 120
 
@@ -132,12 +138,27 @@ bool conversation_say(struct conversation *conversation, enum message_role role,
 	return conversation_add(conversation, message, err);
 }
 
+static bool has_explained_placeholders(const struct conversation *conversation)
+{
+	for (guint i = 0; i < conversation_length(conversation); i++) {
+		const struct message *message = message_at(conversation, i);
+		if (message->role == MESSAGE_TOOL && message->text &&
+		    g_str_has_suffix(message->text, PLACEHOLDER_NOTE))
+			return true;
+	}
+	return false;
+}
+
 bool conversation_answer_call(struct conversation *conversation, const struct message_call *call,
 			      const char *text, GError **err)
 {
 	g_autoptr(Message) message = message_new(MESSAGE_TOOL, text);
 
 	message->call_id = g_strdup(call->id);
+	mask_text(conversation->secrets, &message->text);
+	if (placeholder_find(span_of(message->text)).start &&
+	    !has_explained_placeholders(conversation))
+		text_take(&message->text, g_strconcat(message->text, PLACEHOLDER_NOTE, NULL));
 	return conversation_add(conversation, message, err);
 }
 

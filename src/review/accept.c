@@ -1,5 +1,6 @@
 #include "review/accept.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "forge/binding.h"
 #include "review/checkout_target.h"
@@ -38,7 +39,8 @@ char *accept_message(const struct board *board, const struct job *job)
 	g_autoptr(GString) message = g_string_new(job->spec->title);
 
 	if (has_useful_summary(job)) {
-		g_autofree char *summary = text_cut(job_report(job)->summary, MAX_SUMMARY);
+		g_autofree char *redacted = placeholders_redacted(job_report(job)->summary);
+		g_autofree char *summary = text_cut(redacted, MAX_SUMMARY);
 		g_string_append_printf(message, "\n\n%s", summary);
 	}
 	if (card && binding_read(&binding, card))

@@ -99,7 +99,7 @@ static void log_secret_files(const struct attempt *attempt)
 {
 	const struct shadow_repo *repo = attempt->work.pool->repo;
 	g_autofree char *left_out =
-		leftout_names(repo, attempt->tree, attempt->source->copy_ignored);
+		leftout_names(repo, attempt->tree, attempt->source->copy_ignored, LEFTOUT_ALL);
 	g_autofree char *brought =
 		leftout_brought(repo, attempt->tree, attempt->source->copy_ignored);
 

@@ -8,6 +8,8 @@
 #include "plan/brief.h"
 #include "run/rule_store.h"
 
+#define MOST_SECRETS_NAMED 20 /* to a model; the log names them all */
+
 #define FIXED_TOKENS 900 /* prompts, rules and tools */
 #define MAX_PROJECT_NOTES 8000
 #define MAX_CHANGES 12000
@@ -166,7 +168,8 @@ static char *system_prompt(const struct job_snapshot *source, const struct shado
 	const enum job_kind kind = source->job.kind;
 	g_autofree char *prompt =
 		brief_system(kind == JOB_TASK ? "worker" : job_kind_names[kind], rules);
-	g_autofree char *left_out = leftout_names(repo, tree, source->copy_ignored);
+	g_autofree char *left_out =
+		leftout_names(repo, tree, source->copy_ignored, MOST_SECRETS_NAMED);
 
 	if (!left_out)
 		return g_steal_pointer(&prompt);

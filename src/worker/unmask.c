@@ -114,7 +114,7 @@ char **unmask_find_masked(const struct shadow_repo *repo, const char *base, cons
 	g_autoptr(GStrvBuilder) masked = g_strv_builder_new();
 	g_autoptr(GString) mentions =
 		git_run(&git, err, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--text",
-			"-G\\" SECRET_MASK_START, base, tree, NULL);
+			"-G\\" SECRET_MASK_START "|" PLACEHOLDER_START, base, tree, NULL);
 
 	if (!mentions)
 		return NULL;
