@@ -58,6 +58,14 @@ bool identity_is_older(struct identity a, struct identity b)
 	return a.kind == BIRTH_TIME && b.kind == BIRTH_TIME && a.birth < b.birth;
 }
 
+bool identity_was_modified_after_birth(struct identity identity, struct timespec modified)
+{
+	const guint64 nanoseconds =
+		(guint64)modified.tv_sec * 1000000000 + (guint64)modified.tv_nsec;
+
+	return identity.kind == BIRTH_TIME && nanoseconds > identity.birth;
+}
+
 char *identity_format(struct identity identity)
 {
 	return g_strdup_printf(FORMAT, identity.kind, identity.birth, identity.inode);

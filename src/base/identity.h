@@ -22,6 +22,8 @@ bool identity_equal(struct identity a, struct identity b);
 bool identity_was_replaced(const char *path, struct identity before, struct identity now);
 /* Whether both have birth times, and `a` was made before `b`. */
 bool identity_is_older(struct identity a, struct identity b);
+/* Whether the file has a birth time, and `modified` is later. */
+bool identity_was_modified_after_birth(struct identity identity, struct timespec modified);
 
 /* One word that is fit for a file's name; the caller frees. */
 char *identity_format(struct identity identity);

@@ -101,6 +101,15 @@ void workspace_record_owner(const struct workspace *workspace)
 		state_settle(&owner, NULL);
 }
 
+bool workspace_has_left(const struct workspace *workspace)
+{
+	if (!file_exists(workspace->root))
+		return true;
+	/* Birth times do not count here, because an overlay changes them. */
+	return identity_of(workspace->root).inode != workspace->identity.inode &&
+	       file_system_keeps_inodes(workspace->root);
+}
+
 void workspace_free(struct workspace *workspace)
 {
 	if (!workspace)

@@ -28,6 +28,8 @@ AUTOPTR(Workspace, workspace, workspace_free)
 struct state_owner workspace_as_owner(const struct workspace *workspace);
 /* Records whose a new state folder is. workspace_free() does too, but a process may be killed. */
 void workspace_record_owner(const struct workspace *workspace);
+/* Whether its folder has been moved or deleted since it was opened. */
+bool workspace_has_left(const struct workspace *workspace);
 
 /* A path in the state folder; the caller frees. */
 char *workspace_path(const struct workspace *workspace, const char *format, ...)

@@ -58,3 +58,36 @@ bool damage_take_up(struct plan_set *plan_set, enum damage_search search)
 		note_checked(checked_path, began);
 	return any_damaged;
 }
+
+/* The name of the journal of the plan that left the board with `id`, or NULL. */
+static char *journal_of_removed(const struct transaction *transaction, const char *id)
+{
+	const struct task *card = board_find(transaction->before, id);
+
+	if (card && !card->plan)
+		return NULL;
+	g_autofree char *plan = card ? g_strdup(card->plan) : id_normal(id, 'P');
+	g_autoptr(BoardPlans) before = plans_new(transaction->before);
+	g_autoptr(BoardPlans) after = plans_new(transaction->board);
+	if (plans_cards(after, plan)->len > 0)
+		return NULL;
+	return plan_set_journal_name(plans_entry(before, plan));
+}
+
+bool damage_follow_removal(const struct workspace *workspace, const struct transaction *transaction,
+			   const char *id, GString *told, GError **err)
+{
+	g_autofree char *name = journal_of_removed(transaction, id);
+
+	if (!name || is_sound(workspace, name))
+		return true;
+
+	struct journal *journal = journal_new(workspace, name);
+	g_autofree char *kept = journal_discard_unusable(journal, err);
+	if (kept)
+		g_string_append_printf(told,
+				       "the journal of %s could not be used; it is kept as %s\n",
+				       journal->run->id, kept);
+	journal_free(journal);
+	return kept != NULL;
+}

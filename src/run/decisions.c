@@ -160,7 +160,7 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 
 struct open_plan *decide_made(struct plan_set *plan_set, const struct origin *origin, GError **err)
 {
-	g_autofree char *name = journal_name(origin->id, origin->created_at);
+	g_autofree char *name = state_journal_name(origin->id, origin->created_at);
 	struct open_plan *open_plan = plan_set_by_journal(plan_set, name);
 	const struct record record = { RECORD_MADE, .made = { .version = RUN_VERSION,
 							      .created_at = origin->created_at,

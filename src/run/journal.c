@@ -19,15 +19,6 @@ static char *safe_name(const char *id)
 	return g_strcanon(g_strndup(id, 60), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.", '_');
 }
 
-char *journal_name(const char *plan, const char *created_at)
-{
-	g_autofree char *safe = g_strdelimit(safe_name(plan), ".", '_');
-	g_autofree char *both = g_strjoin(" ", plan, created_at, NULL);
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
-
-	return g_strdup_printf("%s.%.10s", safe, hash);
-}
-
 static char **names_in(const struct workspace *workspace, const char *folder)
 {
 	g_autofree char *path = workspace_path(workspace, "plans/%s", folder);
@@ -122,6 +113,27 @@ static void note_outdated(struct journal *j, const char *how)
 	run_set_problem(j->run, problem);
 }
 
+static void note_missing_approval(struct journal *j)
+{
+	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
+	g_autofree char *problem = g_strdup_printf(
+		"%s is damaged: no approval comes before line %d; restore it, or remove the plan",
+		path, j->lines);
+
+	j->damaged = true;
+	run_set_problem(j->run, problem);
+}
+
+/* Only an approval gives a run its tasks, so no record about a task can come before one. */
+static bool lacks_approval(const struct run *run, const cJSON *record)
+{
+	const char *job = json_string(record, "job");
+
+	if (run->plan || run->problem || run_is_chat(run))
+		return false;
+	return job && !run_find(run, job);
+}
+
 static void apply_line(struct journal *j, struct span line)
 {
 	g_autoptr(cJSON) record = json_parse(line, NULL);
@@ -131,6 +143,8 @@ static void apply_line(struct journal *j, struct span line)
 		run_apply_json(j->run, record);
 	else
 		note_damage(j, j->lines);
+	if (lacks_approval(j->run, record))
+		note_missing_approval(j);
 }
 
 /* Any change to a damaged file may be its mending. */
@@ -154,6 +168,28 @@ static bool is_sound_tail(const struct journal *j, const char *tail)
 	return j->open && (j->lines > 0 || *tail == '{');
 }
 
+static bool has_logs(const struct journal *j)
+{
+	g_autofree char *folder = workspace_path(j->workspace, "streams");
+	g_autofree char *prefix = g_strconcat(j->run->name, ".", NULL);
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++)
+		if (g_str_has_prefix(*name, prefix))
+			return true;
+	return false;
+}
+
+/* Locking a new journal makes an empty file, which has not been written to since its birth. */
+static bool was_emptied(const struct journal *j)
+{
+	if (!j->open)
+		return true;
+
+	g_autofree char *path = path_in(j, "open");
+	return identity_was_modified_after_birth(identity_of(path), j->file.st_mtim) && has_logs(j);
+}
+
 static void read_from(struct journal *j, int fd)
 {
 	struct stat now;
@@ -165,7 +201,7 @@ static void read_from(struct journal *j, int fd)
 		return;
 	}
 	j->file = now;
-	if (!now.st_size && !j->open)
+	if (!now.st_size && was_emptied(j))
 		note_damage(j, 1);
 	if (now.st_size <= j->offset)
 		return;
@@ -351,6 +387,34 @@ bool journal_append(struct journal *j, const struct record *record, enum durabil
 	const bool appended = append_locked(j, record, durability, err);
 	journal_unlock(j);
 	return appended;
+}
+
+static void append_record(GString *lines, struct record record)
+{
+	record.at = clock_now();
+
+	g_autoptr(cJSON) json = record_json(&record);
+	g_autofree char *line = json_print(json);
+	g_string_append_printf(lines, "%s\n", line);
+}
+
+/* The file is replaced and not removed, since a scheduler ends all work if a journal vanishes. */
+char *journal_discard_unusable(const struct journal *j, GError **err)
+{
+	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
+	g_autofree char *kept =
+		workspace_path(j->workspace, "plans/damaged/%s.%" G_GINT64_FORMAT SUFFIX,
+			       j->run->name, clock_now());
+	g_autoptr(GBytes) content = file_read(path, G_MAXINT, err);
+	g_autoptr(GString) lines = g_string_new(NULL);
+
+	if (!content || !file_save(kept, span_of_bytes(content), FILE_DURABLE, err))
+		return NULL;
+	append_record(lines, (struct record){ RECORD_MADE, .made = { RUN_VERSION } });
+	append_record(lines, (struct record){ RECORD_DISCARD });
+	if (!file_save(path, span_of_string(lines), FILE_DURABLE, err))
+		return NULL;
+	return g_steal_pointer(&kept);
 }
 
 static bool may_go_on(const struct journal *j, const char *conversation)

@@ -36,8 +36,6 @@ enum journal_outcome {
 	JOURNAL_FAILED,
 };
 
-/* A clone may bring another plan with an id that was used here, so the name tells them apart. */
-char *journal_name(const char *plan, const char *created_at);
 /* The names of those in plans/open, and in plans/closed. */
 char **journal_open_names(const struct workspace *workspace);
 char **journal_closed_names(const struct workspace *workspace);
@@ -63,6 +61,11 @@ bool journal_append(struct journal *journal, const struct record *record,
  */
 enum journal_outcome journal_post(const struct workspace *workspace, const char *name,
 				  const struct record *record, int patience_ms, GError **err);
+/*
+ * For a journal whose run has a problem, so that nothing can be appended. It puts the journal of a
+ * discarded plan in its place, and returns the path of a copy of the old one; the caller frees.
+ */
+char *journal_discard_unusable(const struct journal *journal, GError **err);
 /* The size of an open journal's file, or -1. */
 off_t journal_size(const struct workspace *workspace, const char *name);
 /*

@@ -82,7 +82,7 @@ char *plan_set_journal_name(const cJSON *entry)
 
 	if (!id)
 		return NULL;
-	return journal_name(id, text_or(json_string(entry, "createdAt"), ""));
+	return state_journal_name(id, text_or(json_string(entry, "createdAt"), ""));
 }
 
 struct job *open_plan_card_job(const struct open_plan *open_plan, const struct task *card)
@@ -281,7 +281,7 @@ struct open_plan *plan_set_by_journal(struct plan_set *plan_set, const char *jou
 
 struct open_plan *plan_set_chat(struct plan_set *plan_set)
 {
-	g_autofree char *name = journal_name(CHAT_ID, "");
+	g_autofree char *name = state_journal_name(CHAT_ID, "");
 
 	return plan_set_by_journal(plan_set, name);
 }
@@ -372,6 +372,12 @@ const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan
 
 	if (!open_plan->rev && !run->plan && run_find(run, run->id))
 		return fail_null(err, ERR_FAILED, "%s has no tasks yet", run->id);
+	if (!open_plan->rev && workspace_has_left(plan_set->workspace))
+		return fail_null(
+			err, ERR_FAILED,
+			"the workspace %s was moved or deleted; if it was moved, %s goes on "
+			"from its new place",
+			plan_set->workspace->root, run->id);
 	if (!open_plan->rev)
 		return fail_null(err, ERR_FAILED, "%s is no longer on the board", run->id);
 	if (is_for_other_workspace(plan_set, entry))

@@ -17,7 +17,7 @@ SH_TESTS += tests/safety/gates.sh
 SH_TESTS += tests/safety/undo.sh
 
 EMBEDDED += data/secrets.yaml
-SH_TESTS += tests/safety/secrets.sh
+SH_TESTS += tests/safety/masks.sh tests/safety/secrets.sh
 C_TESTS += tests/bin/masking
 tests_bin_masking_SOURCES = tests/safety/masking.c
 C_TESTS += tests/bin/secret-forms
@@ -31,6 +31,7 @@ SH_TESTS += \
 EXTRA_DIST += tests/engine/try.sh
 
 SH_TESTS += \
+	tests/safety/damage.sh \
 	tests/safety/lasting.sh \
 	tests/safety/replaced.sh \
 	tests/safety/moving.sh

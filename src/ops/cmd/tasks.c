@@ -7,6 +7,7 @@
 #include "board/fields.h"
 #include "board/query.h"
 #include "run/card_sync.h"
+#include "run/damage.h"
 
 #include <pthread.h>
 
@@ -342,6 +343,25 @@ static void reply_changed(struct reply *reply, const struct board *board, const 
 			       task->title);
 }
 
+/* As commit(), but a plan can go even if its journal takes no more records. */
+static bool commit_removal(const struct session *session, const cJSON *args,
+			   struct transaction *transaction, const char *label, struct reply *reply,
+			   GError **err)
+{
+	const enum cards_editor editor = editor_of(session, args);
+	g_auto(GStrv) ids = ids_of(args);
+
+	if (!cards_check(session->workspace, transaction->board, editor, err))
+		return false;
+	if (!session_commit(session, transaction, label, err))
+		return false;
+	for (char **id = ids; *id; id++)
+		if (!damage_follow_removal(session->workspace, transaction, *id, reply->notice,
+					   err))
+			return false;
+	return cards_follow(session->workspace, transaction, editor, err);
+}
+
 /* Saves what an operation's preview does. The result is the tasks as they are, or last were. */
 static bool save(const char *name, const struct session *session, const cJSON *args,
 		 struct reply *reply, GError **err)
@@ -358,8 +378,11 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 		return false;
 	if (!removes && !check_no_status(transaction.board, ids, err))
 		return false;
-	if (!op->preview(transaction.board, args, err) ||
-	    !commit(session, args, &transaction, label, err))
+	if (!op->preview(transaction.board, args, err))
+		return false;
+	if (removes && !commit_removal(session, args, &transaction, label, reply, err))
+		return false;
+	if (!removes && !commit(session, args, &transaction, label, err))
 		return false;
 	for (char **id = ids; *id; id++) {
 		if (removes)
