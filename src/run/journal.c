@@ -466,7 +466,9 @@ void journal_settle(struct journal *j)
 	if (fd < 0 || !j->open || fdatasync(fd) != 0 || j->run->problem || !run_finished(j->run) ||
 	    !lock_to_settle(j))
 		return;
-	if (j->open && j->run->changes == seen)
+	/* The cards of a workspace that was moved have yet to follow, and only follow an open one.
+	 */
+	if (j->open && j->run->changes == seen && !workspace_has_left(j->workspace))
 		move(j, "open", "closed", NULL);
 	journal_unlock(j);
 }
