@@ -505,8 +505,8 @@ static const char *const stored[] = {
 	"{'e':'ask','job':'chat','duty':'chat','spec':{'title':'Chat'},'at':1}",
 	"{'e':'start','worker':'m','job':'T-1','at':1}",
 	"{'e':'base','base':'b','tree':'t','job':'T-1','at':1}",
-	"{'e':'usage','prompt':3,'cached':2,'output':1,'cost':0.5,'estimated':true,'job':'T-1','at'"
-	":1}",
+	("{'e':'usage','prompt':3,'cached':2,'output':1,'cost':0.5,'estimated':true,"
+	 "'job':'T-1','at':1}"),
 	"{'e':'say','job':'T-1','by':'model','text':'t','at':1}",
 	"{'e':'heard','count':1,'job':'T-1','at':1}",
 	"{'e':'question','text':'q','job':'T-1','at':1}",
