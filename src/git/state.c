@@ -24,6 +24,18 @@ char *checkout_branch(const char *root)
 	return g_steal_pointer(&ref);
 }
 
+char *checkout_commit_id(const char *root)
+{
+	return git_line(
+		git_run(&(struct git){ root }, NULL, "rev-parse", "--verify", "HEAD", NULL));
+}
+
+bool checkout_descends_from(const char *root, const char *commit)
+{
+	return git_ok(git_run(&(struct git){ root }, NULL, "merge-base", "--is-ancestor", commit,
+			      "HEAD", NULL));
+}
+
 bool checkout_has_branch(const struct shadow_repo *repo, const char *branch)
 {
 	g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
@@ -38,8 +50,7 @@ void git_head_read(struct git_head *head, const struct shadow_repo *repo)
 	if (!repo->top)
 		return;
 	head->branch = checkout_branch(repo->top);
-	head->commit = git_line(
-		git_run(&(struct git){ repo->top }, NULL, "rev-parse", "--verify", "HEAD", NULL));
+	head->commit = checkout_commit_id(repo->top);
 }
 
 void git_head_clear(struct git_head *head)

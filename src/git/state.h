@@ -8,6 +8,10 @@
 
 /* The branch, BRANCH_DETACHED, or NULL outside a repository. The caller frees. */
 char *checkout_branch(const char *root);
+/* The commit that is checked out, or NULL if there is none. The caller frees. */
+char *checkout_commit_id(const char *root);
+/* Whether that commit is the one that is checked out, or one of its ancestors. */
+bool checkout_descends_from(const char *root, const char *commit);
 bool checkout_has_branch(const struct shadow_repo *repo, const char *branch);
 
 /* Where the checkout is. Both are NULL if the workspace is in no repository. */

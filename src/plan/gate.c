@@ -1,6 +1,7 @@
 #include "plan/gate.h"
 
 #include "base/text.h"
+#include "plan/network_waiter.h"
 #include "plan/result.h"
 
 bool job_asks_for_changes(const struct job *job)
@@ -28,7 +29,8 @@ const struct job *run_pending_network_job(const struct run *run)
 /* The decisions that only change the board, and so need no journal. */
 static bool is_about_card(enum decision decision)
 {
-	return decision == DECIDE_MARK_DONE || decision == DECIDE_MOVE || decision == DECIDE_REMOVE;
+	return decision == DECIDE_MARK_DONE || decision == DECIDE_MOVE || decision == DECIDE_EDIT ||
+	       decision == DECIDE_REMOVE;
 }
 
 static bool starts_work(enum decision decision)
@@ -97,6 +99,7 @@ static bool fits_state(const struct gate_request *request, GError **err)
 			return refuse_in_state(job, "nothing to send back", err);
 		return true;
 	case DECIDE_FORWARD:
+	case DECIDE_EDIT:
 		return true;
 	case DECIDE_STOP:
 		if (job->state == STATE_PASSED)
@@ -140,43 +143,15 @@ static bool fits_run(const struct gate_request *request, GError **err)
 	return true;
 }
 
-static void add_waiter(GHashTable *waiters, const char *id, struct job *waiter)
-{
-	if (!g_hash_table_contains(waiters, id))
-		g_hash_table_insert(waiters, (char *)id, g_ptr_array_new());
-	g_ptr_array_add(g_hash_table_lookup(waiters, id), waiter);
-}
-
-/* For each task's id, the jobs that wait for it, in its own plan or in another. */
-static GHashTable *index_waiters(const GPtrArray *runs)
-{
-	GHashTable *waiters = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-						    (GDestroyNotify)g_ptr_array_unref);
-	const cJSON *outside;
-
-	for (guint i = 0; i < runs->len; i++) {
-		const struct run *run = runs->pdata[i];
-		if (run->discarded)
-			continue;
-		for (guint place = 0; place < run->tasks; place++) {
-			struct job *job = run_job(run, place);
-			for (guint j = 0; j < job->spec->deps->len; j++)
-				add_waiter(waiters,
-					   run_job(run, plan_index(job->spec->deps, j))->id, job);
-			cJSON_ArrayForEach(outside, job->spec->waits_for)
-				add_waiter(waiters, outside->valuestring, job);
-		}
-	}
-	return waiters;
-}
-
 /* Dispatching a task of a plan that has not been started starts all of that plan. */
 static GPtrArray *tasks_affected(const struct gate_request *request)
 {
 	GPtrArray *ids = g_ptr_array_new();
 
 	g_ptr_array_add(ids, (char *)request->id);
-	if (!request->run || (request->job && !request->run->voided))
+	if (!request->run || is_about_card(request->decision))
+		return ids;
+	if (request->job && !request->run->voided)
 		return ids;
 	for (size_t row = 0; row < board_rows(request->board); row++) {
 		const struct row_summary *summary = board_row_summary(request->board, row);
@@ -186,35 +161,21 @@ static GPtrArray *tasks_affected(const struct gate_request *request)
 	return ids;
 }
 
-/* A task with the network that waits for the request's task, directly or not, or NULL. */
-static const struct job *network_job_downstream(const struct gate_request *request)
-{
-	g_autoptr(GHashTable) waiters = index_waiters(request->open_runs);
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) queue = tasks_affected(request);
-
-	for (guint next = 0; next < queue->len; next++) {
-		const GPtrArray *jobs = g_hash_table_lookup(waiters, queue->pdata[next]);
-		for (guint i = 0; jobs && i < jobs->len; i++) {
-			struct job *job = jobs->pdata[i];
-			if (is_pending_network_job(job))
-				return job;
-			if (g_hash_table_add(seen, job))
-				g_ptr_array_add(queue, (char *)job->id);
-		}
-	}
-	return NULL;
-}
-
 static bool releases_no_network_job(const struct gate_request *request, GError **err)
 {
-	const struct job *waiter = network_job_downstream(request);
+	g_autoptr(GPtrArray) ids = tasks_affected(request);
+	struct waiter_search search = { request->board, request->plans, ids };
 
-	if (!waiter)
+	/* A plan that was never approved is still a proposal, and a person will see all of it. */
+	if (request->run && !request->run->plan)
+		search.ignored_plan = request->run->id;
+
+	const struct network_waiter waiter = network_waiter_find(&search);
+	if (!waiter.id)
 		return true;
 	return fail(err, ERR_WAITING,
-		    "%s has the network and waits for %s; only a person can release it", waiter->id,
-		    request->id);
+		    "%s has the network and waits for %s; only a person can release it", waiter.id,
+		    waiter.awaits);
 }
 
 static bool leaves_person_in_charge(const struct gate_request *request, GError **err)
@@ -234,6 +195,10 @@ static bool leaves_person_in_charge(const struct gate_request *request, GError *
 	if (job->by_hand)
 		return fail(err, ERR_WAITING,
 			    "a person marked %s done; only a person can start it again", job->id);
+	if (job->accepted)
+		return fail(err, ERR_WAITING,
+			    "the result of %s was accepted; only a person can have it redone",
+			    job->id);
 	if (job->edited_by_person)
 		return fail(err, ERR_WAITING,
 			    "a person edited the result of %s; only a person can have it redone",
@@ -259,6 +224,20 @@ static bool model_may_start(const struct gate_request *request, GError **err)
 	if (job && spec_has_network(job->spec))
 		return fail(err, ERR_WAITING,
 			    "%s has the network; only a person can run it again or out of turn",
+			    job->id);
+	return releases_no_network_job(request, err);
+}
+
+/* Taking away a criterion, a dependency or a whole task would take away a gate. */
+static bool model_may_change(const struct gate_request *request, GError **err)
+{
+	const struct job *job = request->job;
+
+	if (job && job->state == STATE_REVIEW)
+		return fail(err, ERR_WAITING, "%s has a result that waits for a person", job->id);
+	if (job && is_pending_network_job(job) && !request->run->discarded)
+		return fail(err, ERR_WAITING,
+			    "%s was approved with the network; only a person can change it",
 			    job->id);
 	return releases_no_network_job(request, err);
 }
@@ -305,11 +284,9 @@ static bool model_may(const struct gate_request *request, GError **err)
 				    "%s is done in plan %s; only a person can open it again",
 				    request->id, request->run->id);
 		return true;
+	case DECIDE_EDIT:
 	case DECIDE_REMOVE:
-		if (request->job && request->job->state == STATE_REVIEW)
-			return fail(err, ERR_WAITING, "%s has a result that waits for a person",
-				    request->id);
-		return true;
+		return model_may_change(request, err);
 	}
 	return true;
 }

@@ -23,6 +23,7 @@ enum decision {
 	DECIDE_EDIT_RESULT,
 	DECIDE_MARK_DONE,
 	DECIDE_MOVE, /* its card, to any other column than Done */
+	DECIDE_EDIT, /* change what an approval covers of its card */
 	DECIDE_REMOVE,
 };
 
@@ -32,9 +33,9 @@ struct gate_request {
 	const char *id;
 	const struct run *run; /* NULL for a task that is in no plan */
 	const struct job *job; /* NULL until its plan is approved */
-	/* Only a model's request needs these: the board before it, and every run that is open. */
+	/* Only a model's request needs these: the board before it, and the plans that may run. */
 	const struct board *board;
-	const GPtrArray *open_runs;
+	const GPtrArray *plans;
 };
 
 /* The error says why not, and what to do instead. */

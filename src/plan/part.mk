@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/plan/gate.h \
 	src/plan/goal.c \
 	src/plan/goal.h \
+	src/plan/network_waiter.c \
+	src/plan/network_waiter.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
 	src/plan/ready.c \

@@ -44,6 +44,7 @@ struct journal_header {
 struct approval_terms {
 	bool by_policy;	    /* no person was asked */
 	const char *branch; /* that was checked out; NULL if there was none, or no task needs one */
+	const char *detached_at; /* the commit, if `branch` is a detached HEAD; else NULL */
 	struct copy_setup copy_setup;
 };
 

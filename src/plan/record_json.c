@@ -34,6 +34,7 @@ static void write_approve(cJSON *json, const struct record *record)
 
 	copy_setup_add_to_json(&terms->copy_setup, terms_json);
 	json_set_string(terms_json, "branch", terms->branch);
+	json_set_string(terms_json, "detachedAt", terms->detached_at);
 	json_set_string(terms_json, "by", terms->by_policy ? "policy" : "person");
 	json_set(json, "terms", terms_json);
 	write_flag(json, "edit", record->approve.edit);
@@ -176,6 +177,7 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 
 	*terms = (struct approval_terms){ .by_policy = text_is(json_string(json, "by"), "policy"),
 					  .branch = read_text(json, "branch", arena),
+					  .detached_at = read_text(json, "detachedAt", arena),
 					  .copy_setup = copy_setup_from_json(json) };
 	arena_keep(arena, terms, free_terms);
 	return terms;

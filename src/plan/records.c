@@ -350,6 +350,7 @@ static void on_landing(struct job *job, const struct record *record)
 static void on_pass(struct run *run, struct job *job, const struct record *record)
 {
 	job->by_hand = record->by_hand;
+	job->accepted = !record->by_hand;
 	job->landed = job->landing;
 	job->landing = NULL;
 	job->base = job->tree = NULL;

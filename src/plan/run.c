@@ -76,6 +76,8 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 	}
 	if (job->state == STATE_PASSED)
 		run->passed = 0;
+	if (state != STATE_PASSED)
+		job->accepted = false;
 	job->state = state;
 	job->reason = arena_text(run->arena, reason);
 	job->ready_since = 0;

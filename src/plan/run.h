@@ -114,6 +114,7 @@ struct job {
 
 	/* What a model must leave alone; see gate.h. */
 	bool stopped_by_person;
+	bool accepted;	       /* its present result was, and that can be undone */
 	bool edited_by_person; /* its result holds a person's edits */
 	bool told_by_person;   /* its conversation holds a person's note */
 	bool redone_by_model; /* a model redid or forced it, or work before it; a person lands it */

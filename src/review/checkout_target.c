@@ -46,12 +46,23 @@ static bool verify_again(struct open_plan *open_plan, const struct job *job, cha
 }
 
 /* Without a person, work lands only on the branch that it was approved on. */
-static bool check_branch(const struct run *run, const struct acceptance_order *order,
-			 const struct git_head *head, GError **err)
+static bool check_branch(const struct shadow_repo *repo, const struct run *run,
+			 const struct acceptance_order *order, const struct git_head *head,
+			 GError **err)
 {
 	const char *approved_on = run->approval->branch;
+	const char *detached_at = run->approval->detached_at;
 
-	if (!order->by_policy || text_is(approved_on, head->branch))
+	if (!order->by_policy)
+		return true;
+	/* A detached HEAD has no name, so only its history shows that it is the same one. */
+	if (detached_at && !checkout_descends_from(repo->top, detached_at))
+		return fail(
+			err, ERR_WAITING,
+			"it was approved at commit %.7s, which the checkout has left, so it waits "
+			"for a person",
+			detached_at);
+	if (text_is(approved_on, head->branch))
 		return true;
 	return fail(
 		err, ERR_WAITING,
@@ -115,7 +126,7 @@ static enum landing_try try_landing(struct open_plan *open_plan, const struct sh
 	if (job.landing)
 		return landing_resume(open_plan, repo, job.id, err) ? LANDED : REFUSED;
 	git_head_read(&head, repo);
-	if (!check_branch(open_plan->run, order, &head, err))
+	if (!check_branch(repo, open_plan->run, order, &head, err))
 		return REFUSED;
 	if (!result_edit_close(open_plan, repo, &job, err))
 		return REFUSED;
@@ -160,7 +171,11 @@ static bool refuse_branch(const char *id, const char *accepted_on, const struct 
 			  GError **err)
 {
 	if (text_is(accepted_on, BRANCH_DETACHED))
-		accepted_on = "a detached HEAD";
+		return fail(
+			err, ERR_CONFLICT,
+			"%s was accepted on a detached HEAD, and what is checked out now does not "
+			"hold its change; switch back first",
+			id);
 	return fail(err, ERR_CONFLICT,
 		    "%s was accepted on %s, and the checkout is now on %s; switch back first", id,
 		    accepted_on, text_or(head->branch, "no branch"));
@@ -177,7 +192,9 @@ static bool plan_reverse(const struct shadow_repo *repo, const struct run *run,
 	const struct landing *landed = job->landed;
 	const char *accepted_on = text_or(landed->branch, run->approval->branch);
 	const bool changed_files = !text_is(landed->from, landed->to);
-	const bool moved = changed_files && accepted_on && !text_is(accepted_on, head->branch);
+	const bool same_branch =
+		text_is(accepted_on, head->branch) && !text_is(accepted_on, BRANCH_DETACHED);
+	const bool moved = changed_files && accepted_on && !same_branch;
 
 	if (moved && landed->branch && checkout_has_branch(repo, landed->branch))
 		return refuse_branch(job->id, accepted_on, head, err);

@@ -159,12 +159,28 @@ static enum actor actor_of(enum cards_editor editor)
 	return editor == CARDS_BY_MODEL ? ACTOR_MODEL : ACTOR_PERSON;
 }
 
+static bool changes_content(const struct card_edit *edit)
+{
+	const struct task *before = edit->before, *after = edit->after;
+
+	if (!before || !after)
+		return false;
+	return !text_is(before->title, after->title) || !text_is(before->notes, after->notes) ||
+	       !text_is(before->extra, after->extra) ||
+	       !g_strv_equal(text_list(before->depends_on), text_list(after->depends_on));
+}
+
 /* `plan_set` has the board as it was before the edit. */
 static bool check_edit(struct plan_set *plan_set, const struct card_edit *edit, enum actor actor,
 		       GError **err)
 {
 	const bool removed = edit->before && !edit->after;
 
+	if (edit->open_plan && changes_content(edit)) {
+		const struct decision_request change = { actor, DECIDE_EDIT, edit->before->id };
+		if (!decide_allowed(plan_set, edit->open_plan, &change, err))
+			return false;
+	}
 	if (!removed && !changes_column(edit))
 		return true;
 	if (edit->job && edit->after && edit->after->status == state_column(edit->job->state))

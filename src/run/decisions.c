@@ -152,8 +152,12 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 	g_autofree char *branch = NULL;
 	if (runs_commands(plan))
 		branch = checkout_branch(plan_set->workspace->root);
+	g_autofree char *detached_at = NULL;
+	if (text_is(branch, BRANCH_DETACHED))
+		detached_at = checkout_commit_id(plan_set->workspace->root);
 	const struct approval_terms terms = { .by_policy = approval->by == APPROVED_BY_POLICY,
 					      .branch = branch,
+					      .detached_at = detached_at,
 					      .copy_setup = setup };
 	return record_approval(plan_set, open_plan, plan, &terms, approval->by, err);
 }
@@ -223,24 +227,39 @@ struct job *decide_find(const struct open_plan *open_plan, const char *id, GErro
 			       id, run->id);
 }
 
+/* Each plan that has yet to finish, as it was approved and as the board has it now. */
+static void gather_plans(struct plan_set *all, GPtrArray *plans)
+{
+	for (guint i = 0; i < all->open_plans->len; i++) {
+		struct open_plan *open_plan = plan_set_at(all, i);
+		const struct run *run = open_plan->run;
+		const struct plan *current = open_plan_current(all, open_plan, NULL);
+		if (run->discarded)
+			continue;
+		if (run->plan)
+			g_ptr_array_add(plans, (struct plan *)run->plan);
+		if (current && current != run->plan)
+			g_ptr_array_add(plans, (struct plan *)current);
+	}
+}
+
 bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *open_plan,
 		    const struct decision_request *request, GError **err)
 {
 	g_autoptr(PlanSet) open = NULL;
-	g_autoptr(GPtrArray) runs = g_ptr_array_new();
+	g_autoptr(GPtrArray) plans = g_ptr_array_new();
 
 	/* A model's request may release a task of any plan, so the gate has to see them all. */
 	if (request->actor == ACTOR_MODEL) {
-		open = plan_set_new(plan_set->workspace, PLAN_SET_OPEN);
+		open = plan_set_new(plan_set->workspace, PLAN_SET_WAITING);
 		plan_set_update(open, plan_set->plans->board);
-		for (guint i = 0; i < open->open_plans->len; i++)
-			g_ptr_array_add(runs, plan_set_at(open, i)->run);
+		gather_plans(open, plans);
 	}
 	struct gate_request asked = { .actor = request->actor,
 				      .decision = request->decision,
 				      .id = request->id,
 				      .board = plan_set->plans->board,
-				      .open_runs = runs };
+				      .plans = plans };
 	if (open_plan) {
 		const struct task *card = board_find(asked.board, request->id);
 		asked.run = open_plan->run;

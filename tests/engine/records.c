@@ -192,6 +192,7 @@ static void fill_approve(const struct maker *maker, struct record *record)
 {
 	const struct approval_terms terms = { flip(maker),
 					      optional_text(maker),
+					      optional_text(maker),
 					      { (char *)optional_text(maker),
 						optional_list(maker) } };
 	g_autoptr(cJSON) json = cJSON_CreateObject();

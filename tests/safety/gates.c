@@ -209,6 +209,7 @@ static void call_tool(const struct world *world)
 		{ "task_update", "{\"id\":%d,\"status\":\"todo\"}" },
 		{ "task_update", "{\"id\":%d,\"title\":\"t%d\"}" },
 		{ "task_update", "{\"id\":%d,\"readOnly\":true,\"dependsOn\":[],\"notes\":\"\"}" },
+		{ "task_update", "{\"id\":%d,\"dependsOn\":[]}" },
 		{ "task_delete", "{\"id\":%d}" },
 		{ "send_message", "{\"agent_id\":\"T-%d\",\"message\":\"Go\"}" },
 	};

@@ -31,11 +31,62 @@ test_a_card_that_a_network_task_waits_for_is_a_persons() {
 	connect
 	refused task_update '{"id":"T-1","status":"done"}' 'only a person can release it'
 	refused orchestra_dispatch '{"taskId":"T-1"}' 'only a person can release it'
-	call task_update '{"id":"T-2","dependsOn":[]}'
-	refused task_update '{"id":"T-2","dependsOn":["T-1"]}' 'back in force'
+	refused task_update '{"id":"T-2","dependsOn":[]}' 'only a person can change it'
+	refused task_delete '{"id":"T-1"}' 'only a person can change it'
 	exits 4 dshboard run P-1
 	is "$(of deploy .attempts)" 0
 	disconnect
+}
+
+test_a_gate_in_another_plan_is_not_edited_away() {
+	project
+	plan <<-E
+		tasks:
+		  - { id: audit, prompt: Audit, acceptance: [No leaks] }
+		  - { id: signoff, prompt: Sign, dependsOn: [audit] }
+	E
+	dshboard add Deploy --run true --network --read-only --after 2 >/dev/null
+	exits 4 dshboard dispatch T-3
+	connect
+	# The answer is the same before the deployment is approved, and after.
+	for _ in before after; do
+		refused task_delete '{"id":"T-1"}' 'T-3 has the network and waits for T-1'
+		refused task_update '{"id":"T-1","acceptance":[]}' 'only a person'
+		refused task_update '{"id":"T-2","dependsOn":[]}' 'only a person'
+		dshboard approve P-2 >/dev/null 2>&1
+	done
+	call task_update '{"id":"T-1","priority":"P0","tags":["urgent"]}'
+	disconnect
+}
+
+test_a_model_may_revise_its_proposal_but_not_restore_an_approval() {
+	project
+	plan <<-E
+		tasks:
+		  - { id: tests, run: 'true' }
+		  - { id: deploy, run: 'true', network: true, dependsOn: [tests] }
+		  - { id: docs, run: 'true' }
+	E
+	connect
+	call task_update '{"id":"T-1","title":"Test"}'
+	dshboard status P-1 >/dev/null
+	dshboard approve P-1 >/dev/null 2>&1
+	refused task_delete '{"id":"T-1"}' 'only a person'
+	dshboard edit T-3 --title 'Not yet' >/dev/null
+	refused task_update '{"id":"T-3","title":"docs"}' 'back in force'
+	disconnect
+}
+
+test_an_accepted_result_is_not_redone_by_a_model() {
+	project
+	echo "tasks: [{ id: w, run: 'echo c >c', writeScopes: [c] }]" | approved
+	exits 4 dshboard run P-1
+	connect
+	refused task_update '{"id":"T-1","acceptance":["Anything"]}' 'waits for a person'
+	dshboard accept T-1 >/dev/null
+	refused orchestra_dispatch '{"taskId":"T-1"}' 'was accepted'
+	disconnect
+	exits 0 dshboard undo
 }
 
 test_what_a_person_stopped_only_a_person_starts() {
@@ -123,6 +174,26 @@ test_what_a_model_forced_does_not_land_by_itself() {
 	exits 4 dshboard run P-1
 	is "$(of w .state) $(git log --oneline | wc -l)" 'review 1'
 	lacks "$(cat "$(state_folder)"/plans/open/P-1.*)" '"lands"'
+}
+
+test_two_detached_heads_are_not_one_branch() {
+	project
+	echo 'acceptance: checks' | configure
+	git switch -q --detach
+	git commit -q --allow-empty -m Second
+	second=$(git rev-parse HEAD)
+	echo "tasks: [{ id: w, run: 'echo c >c', writeScopes: [c], verify: ['true'] }]" | approved
+	git switch -q --detach main
+	exits 4 dshboard run P-1
+	has "$(of w .reason)" 'which the checkout has left'
+	git switch -q --detach "$second"
+	dshboard accept T-1 >/dev/null
+	landed=$(git rev-parse HEAD)
+	git switch -q --detach main
+	exits 3 dshboard undo
+	git switch -q --detach "$landed"
+	exits 0 dshboard undo
+	[ ! -e c ] || die 'the change is still there'
 }
 
 test_a_task_with_the_network_gets_no_round_unasked() {
