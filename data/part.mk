@@ -12,7 +12,7 @@ EMBEDDED += \
 	data/prompts/worker.txt \
 	data/rules.yaml \
 	data/sandbox.yaml \
-	data/vault.gitconfig \
+	data/shadow.gitconfig \
 	data/words.yaml
 
 nodist_libdsh_a_SOURCES = data/embedded.c

@@ -135,7 +135,7 @@ static void end_line(struct job_log *log)
 {
 	text_append_clean(log->held, log->raw->str, log->raw->len, TEXT_BLOCK);
 	g_string_truncate(log->raw, 0);
-	secrets_redact(log->secrets, log->held);
+	mask_for_person(log->secrets, log->held);
 	format_lines(log, log->held->str, log->held->len);
 	g_string_truncate(log->held, 0);
 	if (log->column)
@@ -164,7 +164,7 @@ static void add_bytes(struct job_log *log, enum log_kind kind, struct span bytes
 	const size_t taken = text_append_unescaped(log->held, log->raw->str, log->raw->len);
 	g_string_erase(log->raw, 0, (gssize)taken);
 
-	const size_t ready = secrets_redact_settled(log->secrets, log->held);
+	const size_t ready = mask_settled_for_person(log->secrets, log->held);
 	format_lines(log, log->held->str, ready);
 	g_string_erase(log->held, 0, (gssize)ready);
 }

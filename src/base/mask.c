@@ -70,7 +70,7 @@ static struct span with_brackets(struct span text, size_t at)
 	return (struct span){ text.start + at, PLACEHOLDER_LENGTH };
 }
 
-struct span placeholder_find(struct span text)
+struct span mask_find_placeholder(struct span text)
 {
 	for (size_t at = next_place(text, 0, PLACEHOLDER_START);
 	     at + PLACEHOLDER_LENGTH <= text.len;
@@ -84,7 +84,7 @@ struct span placeholder_find(struct span text)
 	return (struct span){ 0 };
 }
 
-const char *placeholder_value(const char *const *secrets, struct span placeholder)
+const char *mask_placeholder_value(const char *const *secrets, struct span placeholder)
 {
 	for (; secrets && *secrets; secrets++) {
 		g_autofree char *candidate = placeholder_for(*secrets);
@@ -98,7 +98,7 @@ char *placeholders_redacted(const char *text)
 {
 	GString *out = g_string_new(NULL);
 
-	for (struct span found; (found = placeholder_find(span_of(text))).start;
+	for (struct span found; (found = mask_find_placeholder(span_of(text))).start;
 	     text = span_end(found)) {
 		g_string_append_len(out, text, found.start - text);
 		g_string_append(out, SECRET_MASK_START "]");
@@ -150,27 +150,27 @@ static size_t replace(const char *const *secrets, GString *text, size_t limit, e
 	return out->len + MAX(limit, done) - done;
 }
 
-void secrets_redact(const char *const *secrets, GString *text)
+void mask_for_person(const char *const *secrets, GString *text)
 {
 	replace(secrets, text, text->len, FOR_PERSON);
 }
 
-char *secrets_redacted(const char *const *secrets, const char *text)
+char *mask_copy_for_person(const char *const *secrets, const char *text)
 {
 	GString *copy = g_string_new(text);
 
-	secrets_redact(secrets, copy);
+	mask_for_person(secrets, copy);
 	return g_string_free(copy, FALSE);
 }
 
-size_t secrets_redact_settled(const char *const *secrets, GString *text)
+size_t mask_settled_for_person(const char *const *secrets, GString *text)
 {
-	const size_t unsettled = secrets_cut_at_end(secrets, span_of_string(text));
+	const size_t unsettled = mask_partial_at_end(secrets, span_of_string(text));
 
 	return replace(secrets, text, text->len - unsettled, FOR_PERSON);
 }
 
-size_t secrets_cut_at_end(const char *const *secrets, struct span text)
+size_t mask_partial_at_end(const char *const *secrets, struct span text)
 {
 	size_t most = 0;
 
@@ -181,7 +181,7 @@ size_t secrets_cut_at_end(const char *const *secrets, struct span text)
 	return most;
 }
 
-size_t secrets_cut_at_start(const char *const *secrets, struct span text)
+size_t mask_partial_at_start(const char *const *secrets, struct span text)
 {
 	size_t most = 0;
 
@@ -194,15 +194,15 @@ size_t secrets_cut_at_start(const char *const *secrets, struct span text)
 	return most;
 }
 
-void secrets_mask(const char *const *secrets, GString *text)
+void mask_for_model(const char *const *secrets, GString *text)
 {
 	replace(secrets, text, text->len, FOR_MODEL);
 }
 
-char *secrets_masked(const char *const *secrets, const char *text)
+char *mask_copy_for_model(const char *const *secrets, const char *text)
 {
 	GString *copy = g_string_new(text);
 
-	secrets_mask(secrets, copy);
+	mask_for_model(secrets, copy);
 	return g_string_free(copy, FALSE);
 }

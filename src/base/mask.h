@@ -15,28 +15,28 @@
 #define PLACEHOLDER_START "secret:" /* after its bracket */
 
 /* For a person. */
-void secrets_redact(const char *const *secrets, GString *text);
-char *secrets_redacted(const char *const *secrets, const char *text);
+void mask_for_person(const char *const *secrets, GString *text);
+char *mask_copy_for_person(const char *const *secrets, const char *text);
 /*
  * For text of which more may come. It redacts the start of `text` that no further bytes can
  * change, and returns the length that this start then has.
  */
-size_t secrets_redact_settled(const char *const *secrets, GString *text);
+size_t mask_settled_for_person(const char *const *secrets, GString *text);
 /* How many bytes at the end of `text` may be the start of a secret, and at its start the end. */
-size_t secrets_cut_at_end(const char *const *secrets, struct span text);
-size_t secrets_cut_at_start(const char *const *secrets, struct span text);
+size_t mask_partial_at_end(const char *const *secrets, struct span text);
+size_t mask_partial_at_start(const char *const *secrets, struct span text);
 
 /* For a model. */
-void secrets_mask(const char *const *secrets, GString *text);
-char *secrets_masked(const char *const *secrets, const char *text);
+void mask_for_model(const char *const *secrets, GString *text);
+char *mask_copy_for_model(const char *const *secrets, const char *text);
 
 /*
  * The first placeholder in `text`; its `start` is NULL if there is none. Placeholders end in check
  * digits, so text that only looks like one is not taken for one. One that has lost its brackets
  * counts too.
  */
-struct span placeholder_find(struct span text);
+struct span mask_find_placeholder(struct span text);
 /* Which of `secrets` it stands for, or NULL. */
-const char *placeholder_value(const char *const *secrets, struct span placeholder);
+const char *mask_placeholder_value(const char *const *secrets, struct span placeholder);
 /* `text` with "[secret]" in the place of each placeholder; the caller frees. */
 char *placeholders_redacted(const char *text);

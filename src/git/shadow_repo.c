@@ -70,7 +70,7 @@ static bool initialize(const struct shadow_repo *repo, GError **err)
 
 	if (!file_make_folder(refs, 0700, err) || !file_make_folder(packs, 0700, err))
 		return false;
-	return ensure_file(repo, "config", embedded_text("vault.gitconfig"), err) &&
+	return ensure_file(repo, "config", embedded_text("shadow.gitconfig"), err) &&
 	       ensure_file(repo, "info/attributes", SHADOW_ATTRIBUTES, err) &&
 	       ensure_file(repo, "HEAD", "ref: refs/heads/none\n", err);
 }

@@ -87,7 +87,7 @@ const struct message *conversation_last(const struct conversation *conversation)
 static void mask_text(const char *const *secrets, char **text)
 {
 	if (*text)
-		text_take(text, secrets_masked(secrets, *text));
+		text_take(text, mask_copy_for_model(secrets, *text));
 }
 
 static void mask_json(const char *const *secrets, cJSON *value)
@@ -156,7 +156,7 @@ bool conversation_answer_call(struct conversation *conversation, const struct me
 
 	message->call_id = g_strdup(call->id);
 	mask_text(conversation->secrets, &message->text);
-	if (placeholder_find(span_of(message->text)).start &&
+	if (mask_find_placeholder(span_of(message->text)).start &&
 	    !has_explained_placeholders(conversation))
 		text_take(&message->text, g_strconcat(message->text, PLACEHOLDER_NOTE, NULL));
 	return conversation_add(conversation, message, err);

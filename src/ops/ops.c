@@ -209,7 +209,7 @@ bool session_commit(const struct session *session, struct transaction *transacti
 
 	if (!store_commit(transaction, &author, err))
 		return false;
-	progress_follow_own_change(session, transaction);
+	status_follow_own_change(session, transaction);
 	return true;
 }
 

@@ -239,8 +239,7 @@ static bool may_change_a_plan(const struct board *board)
 	return false;
 }
 
-void progress_follow_own_change(const struct session *session,
-				const struct transaction *transaction)
+void status_follow_own_change(const struct session *session, const struct transaction *transaction)
 {
 	if (session->actor == ACTOR_MODEL || !transaction->before ||
 	    !may_change_a_plan(transaction->board))

@@ -37,5 +37,4 @@ cJSON *status_json(const struct overview *overview, const struct plan_summary *p
 cJSON *status_usage_json(const struct usage *usage);
 
 /* After a commit: whoever changed a plan need not look at it again before approving it. */
-void progress_follow_own_change(const struct session *session,
-				const struct transaction *transaction);
+void status_follow_own_change(const struct session *session, const struct transaction *transaction);

@@ -82,8 +82,8 @@ static void mark_gap(const struct capture *capture)
 	const char *const *secrets = capture->log ? log_secrets(capture->log) : NULL;
 	GString *head = capture->output->head, *tail = capture->output->tail;
 
-	g_string_truncate(head, head->len - secrets_cut_at_end(secrets, span_of_string(head)));
-	g_string_erase(tail, 0, (gssize)secrets_cut_at_start(secrets, span_of_string(tail)));
+	g_string_truncate(head, head->len - mask_partial_at_end(secrets, span_of_string(head)));
+	g_string_erase(tail, 0, (gssize)mask_partial_at_start(secrets, span_of_string(tail)));
 	g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
 			       capture->output->total - (gint64)(head->len + tail->len));
 }
@@ -175,7 +175,7 @@ char *exec_describe(const struct exec_result *result)
 
 char *exec_masked_tail(struct exec_result *result, const char *const *secrets)
 {
-	secrets_mask(secrets, result->output);
+	mask_for_model(secrets, result->output);
 
 	const GString *all = result->output;
 	const size_t excess = all->len - MIN(all->len, TAIL_BYTES);

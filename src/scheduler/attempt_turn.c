@@ -14,7 +14,7 @@ void attempt_end_as(struct attempt *attempt, enum state state, const char *reaso
 	end->finish.resumes = false;
 	g_clear_pointer(&end->reason, g_free);
 	if (reason)
-		end->reason = secrets_redacted(attempt->work.secrets, reason);
+		end->reason = mask_copy_for_person(attempt->work.secrets, reason);
 }
 
 void attempt_pause(struct attempt *attempt, enum state state, const char *reason)

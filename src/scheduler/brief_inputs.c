@@ -202,7 +202,7 @@ bool brief_initial_messages(const struct job_snapshot *source, const struct shad
 		return true;
 	g_auto(GStrv) secrets = secrets_known(repo->workspace->config);
 	g_autofree char *brief = compose(source, repo, tree, rules);
-	initial->brief = secrets_masked(text_list(secrets), brief);
+	initial->brief = mask_copy_for_model(text_list(secrets), brief);
 	return true;
 }
 

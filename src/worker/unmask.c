@@ -48,9 +48,9 @@ bool unmask_text(const struct worker_context *work, struct span before, GString 
 	g_autoptr(GString) out = g_string_new(NULL);
 	struct span rest = span_of_string(text);
 
-	for (struct span found; (found = placeholder_find(rest)).start;
+	for (struct span found; (found = mask_find_placeholder(rest)).start;
 	     rest = after_part(rest, found)) {
-		const char *value = placeholder_value(work->secrets, found);
+		const char *value = mask_placeholder_value(work->secrets, found);
 		g_string_append_len(out, rest.start, found.start - rest.start);
 		if (count_in(before, found))
 			g_string_append_len(out, found.start, (gssize)found.len);
@@ -71,7 +71,7 @@ bool unmask_text(const struct worker_context *work, struct span before, GString 
 
 static bool adds_placeholder(struct span before, struct span after)
 {
-	for (struct span rest = after, found; (found = placeholder_find(rest)).start;
+	for (struct span rest = after, found; (found = mask_find_placeholder(rest)).start;
 	     rest = after_part(rest, found))
 		if (count_in(after, found) > count_in(before, found))
 			return true;

@@ -72,7 +72,7 @@ static bool is_masked(const char *name, const char *value, const char *part)
 {
 	g_setenv(name, value, TRUE);
 	g_auto(GStrv) known = secrets_known(&(struct config){ 0 });
-	g_autofree char *shown = secrets_redacted(text_list(known), part);
+	g_autofree char *shown = mask_copy_for_person(text_list(known), part);
 	g_unsetenv(name);
 	return !text_is(shown, part);
 }
@@ -148,9 +148,9 @@ START_TEST(unmasking_gives_back_what_was_masked)
 	for (int i = 0; i < 2000; i++) {
 		g_autoptr(GString) file = random_text(random);
 		g_autoptr(GString) text = g_string_new(file->str);
-		secrets_mask(secrets, text);
+		mask_for_model(secrets, text);
 		assert_no_secret(text->str);
-		g_autofree char *twice = secrets_masked(secrets, text->str);
+		g_autofree char *twice = mask_copy_for_model(secrets, text->str);
 		ck_assert_str_eq(twice, text->str);
 		ck_assert(unmask_change_has_mask(&(struct config){ 0 }, span_of_string(file),
 						 span_of_string(text)) ==
@@ -173,14 +173,14 @@ START_TEST(a_stream_is_redacted_alike_however_it_is_cut)
 			step = (size_t)g_rand_int_range(random, 1, 20);
 			g_string_append_len(held, text->str + at,
 					    (gssize)MIN(step, text->len - at));
-			const gssize settled = (gssize)secrets_redact_settled(secrets, held);
+			const gssize settled = (gssize)mask_settled_for_person(secrets, held);
 			g_string_append_len(shown, held->str, settled);
 			g_string_erase(held, 0, settled);
 		}
-		secrets_redact(secrets, held);
+		mask_for_person(secrets, held);
 		g_string_append(shown, held->str);
 		assert_no_secret(shown->str);
-		secrets_redact(secrets, text);
+		mask_for_person(secrets, text);
 		ck_assert_str_eq(shown->str, text->str);
 	}
 }

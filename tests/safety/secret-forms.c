@@ -93,7 +93,7 @@ static bool is_masked(const char *name, const char *value, const char *part)
 {
 	g_setenv(name, value, TRUE);
 	g_auto(GStrv) known = secrets_known(&(struct config){ 0 });
-	g_autofree char *shown = secrets_redacted(text_list(known), part);
+	g_autofree char *shown = mask_copy_for_person(text_list(known), part);
 	g_unsetenv(name);
 	return !text_is(shown, part);
 }
@@ -153,12 +153,13 @@ END_TEST
 START_TEST(a_placeholder_is_known_without_its_brackets)
 {
 	const char *const secrets[] = { PASSWORD, NULL };
-	g_autofree char *whole = secrets_masked(secrets, PASSWORD);
+	g_autofree char *whole = mask_copy_for_model(secrets, PASSWORD);
 	g_autofree char *bare = g_strndup(whole + 1, strlen(whole) - 2);
 	g_autofree char *text = g_strdup_printf("%s, [%s, secret:0123456789ab]", whole, bare);
 	g_autofree char *redacted = placeholders_redacted(text);
 
-	ck_assert_str_eq(placeholder_value(secrets, placeholder_find(span_of(bare))), PASSWORD);
+	ck_assert_str_eq(mask_placeholder_value(secrets, mask_find_placeholder(span_of(bare))),
+			 PASSWORD);
 	ck_assert_str_eq(redacted, "[secret], [[secret], secret:0123456789ab]");
 }
 END_TEST

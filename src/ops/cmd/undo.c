@@ -89,7 +89,7 @@ static bool revert(const struct session *session, struct transaction *transactio
 	if (!outcome.reverted)
 		return refuse(session, step, error, err);
 	if (!step->accepted.job)
-		progress_follow_own_change(session, transaction);
+		status_follow_own_change(session, transaction);
 	tell_outcome(step, &outcome, reply);
 	/* The change has been made, so what went wrong after it is no failure of the command. */
 	if (!ok)

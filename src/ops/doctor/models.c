@@ -104,7 +104,8 @@ static void try_endpoint(const struct checkup *checkup, const struct worker_cata
 		return;
 	}
 	if (!model_has_answered(&reply)) {
-		g_autofree char *cause = secrets_redacted(text_list(catalog->secrets), reply.cause);
+		g_autofree char *cause =
+			mask_copy_for_person(text_list(catalog->secrets), reply.cause);
 		checkup_report(checkup, VERDICT_PROBLEM, "%s: %s", endpoint->name, cause);
 		return;
 	}

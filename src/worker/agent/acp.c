@@ -226,7 +226,7 @@ static char *describe_error(const struct acp *acp)
 
 	if (detail)
 		g_string_append_printf(text, ": %s", detail);
-	secrets_redact(acp->work->secrets, text);
+	mask_for_person(acp->work->secrets, text);
 	return text_cut(text->str, MAX_CAUSE);
 }
 

@@ -56,7 +56,7 @@ char *permit_describe(const struct worker_context *work, const cJSON *call)
 	for (guint i = 0; i < paths->len && out->len <= LONGEST_CALL; i++)
 		if (!strstr(out->str, paths->pdata[i]))
 			g_string_append_printf(out, " %s", (const char *)paths->pdata[i]);
-	secrets_redact(work->secrets, out);
+	mask_for_person(work->secrets, out);
 
 	g_autofree char *line = text_clean(out->str, TEXT_LINE);
 	return text_cut(g_strstrip(line), LONGEST_CALL);

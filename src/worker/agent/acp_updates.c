@@ -153,7 +153,7 @@ static void show_output(const struct worker_context *work, const cJSON *call)
 		const char *text = json_string(json_get(item, "content"), "text");
 		if (text_empty(text))
 			continue;
-		g_autofree char *safe = secrets_redacted(work->secrets, text);
+		g_autofree char *safe = mask_copy_for_person(work->secrets, text);
 		g_autofree char *cut = text_cut(safe, SHOWN_OUTPUT);
 		log_print(work->log, LOG_OUTPUT, "%s", g_strchomp(cut));
 	}

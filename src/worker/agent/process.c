@@ -222,7 +222,7 @@ static char *stderr_tail(const struct agent *a)
 	GString *all = a->errors;
 	g_autoptr(GString) words = g_string_new(NULL);
 
-	secrets_redact(a->work->secrets, all);
+	mask_for_person(a->work->secrets, all);
 	const size_t from =
 		text_prefix(all->str, all->len, all->len - MIN(all->len, QUOTED_ERRORS));
 	text_append_clean(words, all->str + from, all->len - from, TEXT_LINE);

@@ -66,7 +66,7 @@ bool agent_session_save(const struct agent_session *session, GError **err)
 bool agent_session_say(struct agent_session *session, const char *text, GError **err)
 {
 	log_print(session->work->log, LOG_NOTE, "%s", text);
-	g_ptr_array_add(session->state.said, secrets_masked(session->work->secrets, text));
+	g_ptr_array_add(session->state.said, mask_copy_for_model(session->work->secrets, text));
 	return agent_session_save(session, err);
 }
 
@@ -154,7 +154,7 @@ bool agent_session_answered(struct agent_session *session, int count, const char
 			    GError **err)
 {
 	session->state.answered = count;
-	text_take(&session->state.answer, secrets_masked(session->work->secrets, text));
+	text_take(&session->state.answer, mask_copy_for_model(session->work->secrets, text));
 	return agent_session_heard(session, count, err);
 }
 

@@ -127,7 +127,7 @@ bool file_tool_read(struct tool_use *use, GError **err)
 	if (!bytes)
 		return false;
 	/* The text is masked before it is cut, since half of a secret would not be recognised. */
-	g_autofree char *text = secrets_masked(use->work->secrets, span_of_bytes(bytes).start);
+	g_autofree char *text = mask_copy_for_model(use->work->secrets, span_of_bytes(bytes).start);
 	for (const char *line = text; *line;) {
 		const size_t length = line_length(line);
 		lines++;
@@ -191,8 +191,8 @@ static void drop_cut_secrets(struct tool_use *use)
 	for (char **line = lines; *line; line++) {
 		if (strlen(*line) + strlen("./") < MATCH_BYTES)
 			continue;
-		text_take(line, secrets_masked(use->work->secrets, *line));
-		(*line)[strlen(*line) - secrets_cut_at_end(use->work->secrets, span_of(*line))] =
+		text_take(line, mask_copy_for_model(use->work->secrets, *line));
+		(*line)[strlen(*line) - mask_partial_at_end(use->work->secrets, span_of(*line))] =
 			'\0';
 	}
 	g_autofree char *all = g_strjoinv("\n", lines);

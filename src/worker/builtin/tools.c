@@ -117,7 +117,7 @@ GPtrArray *tools_definitions(const struct worker_context *work)
 
 static void log_call(const struct tool_use *use, const char *verb, const char *subject)
 {
-	g_autofree char *safe = secrets_redacted(use->work->secrets, subject);
+	g_autofree char *safe = mask_copy_for_person(use->work->secrets, subject);
 	g_autofree char *cut = text_cut(safe, 200);
 	g_autofree char *line = g_strjoin(" ", verb, cut, NULL);
 
@@ -132,7 +132,7 @@ static void log_call(const struct tool_use *use, const char *verb, const char *s
 static bool check_no_placeholder(const struct tool_use *use, const char *tool, GError **err)
 {
 	g_autofree char *arguments = json_print(use->args);
-	const struct span found = placeholder_find(span_of(arguments));
+	const struct span found = mask_find_placeholder(span_of(arguments));
 
 	if (!found.start)
 		return true;
