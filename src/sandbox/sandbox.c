@@ -8,11 +8,19 @@
 
 #include <pthread.h>
 
+/* Not every file system can be a layer, and fewer still can be the upper one. */
+enum layer_support {
+	LAYERS_NOT_TRIED,
+	LAYERS_NONE,
+	LAYERS_TEMPORARY, /* only MOUNT_LAYERED works */
+	LAYERS_KEPT,
+};
+
 struct sandbox {
 	const struct workspace *workspace;
 	struct host_view *host;
-	pthread_mutex_t lock; /* for the two below */
-	bool layers_tried, has_layers;
+	pthread_mutex_t lock; /* for what follows */
+	enum layer_support layers;
 };
 
 bool sandbox_forbids(const struct sandbox *sandbox, const char *path)
@@ -30,7 +38,7 @@ static void add_cache_mount(struct sandbox *sandbox, const struct sandbox_spec *
 			    const char *cache, struct mount_list *mounts)
 {
 	const bool exists = g_file_test(cache, G_FILE_TEST_IS_DIR);
-	const bool layered = exists && sandbox_has_layers(sandbox);
+	const bool layered = exists && sandbox_keeps_layers(sandbox);
 	const bool keeps_writes = spec->caches && (layered || spec->fills_caches);
 
 	if (!keeps_writes) {
@@ -71,6 +79,8 @@ static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_
 		mount_list_add(mounts,
 			       (struct mount){ spec->files_mount, spec->files, start_folder });
 	}
+	if (spec->mounts_in_files)
+		mount_list_add_all(mounts, spec->mounts_in_files);
 	bwrap_add_arguments(argv, mounts, spec->network, start_folder);
 }
 
@@ -134,50 +144,64 @@ static bool try_to_start(struct sandbox *sandbox, const struct mount_list *mount
 	return true;
 }
 
-/* Not every file system can be a layer. Fewer still can be the upper one, which caches need. */
-static bool try_layers_in(struct sandbox *sandbox, const char *folder)
+static bool starts_with_mount(struct sandbox *sandbox, struct mount mount)
+{
+	g_autoptr(MountList) mounts = mount_list_new();
+
+	mount_list_add(mounts, mount);
+	return try_to_start(sandbox, mounts, NULL);
+}
+
+static enum layer_support try_layers_in(struct sandbox *sandbox, const char *folder)
 {
 	g_autofree char *lower = g_build_filename(folder, "lower", NULL);
 	g_autofree char *upper = g_build_filename(folder, "upper", NULL);
 	g_autofree char *work = g_build_filename(folder, "work", NULL);
-	g_autoptr(MountList) mounts = mount_list_new();
 
 	if (!file_make_folder(lower, 0700, NULL) || !file_make_folder(upper, 0700, NULL) ||
 	    !file_make_folder(work, 0700, NULL))
-		return false;
-	if (host_view_caches(sandbox->host)->len > 0)
-		mount_list_add(mounts,
-			       (struct mount){ MOUNT_LAYERED_KEPT, lower, "/run", upper, work });
-	else
-		mount_list_add(mounts, (struct mount){ MOUNT_LAYERED, lower, "/run" });
-	return try_to_start(sandbox, mounts, NULL);
+		return LAYERS_NONE;
+	if (starts_with_mount(sandbox,
+			      (struct mount){ MOUNT_LAYERED_KEPT, lower, "/run", upper, work }))
+		return LAYERS_KEPT;
+	if (starts_with_mount(sandbox, (struct mount){ MOUNT_LAYERED, lower, "/run" }))
+		return LAYERS_TEMPORARY;
+	return LAYERS_NONE;
 }
 
-static bool try_layers(struct sandbox *sandbox)
+static enum layer_support try_layers(struct sandbox *sandbox)
 {
 	const struct workspace *workspace = sandbox->workspace;
 	g_autofree char *folder = workspace_path(workspace, "trial-XXXXXX");
 
 	if (!workspace->config->sandbox)
-		return false;
+		return LAYERS_NONE;
 	if (!file_make_folder(workspace->state, 0700, NULL) || !g_mkdtemp(folder))
-		return false;
+		return LAYERS_NONE;
 
-	const bool works = try_layers_in(sandbox, folder);
+	const enum layer_support support = try_layers_in(sandbox, folder);
 	file_remove_tree(folder);
-	return works;
+	return support;
+}
+
+static enum layer_support layer_support(struct sandbox *sandbox)
+{
+	pthread_mutex_lock(&sandbox->lock);
+	if (sandbox->layers == LAYERS_NOT_TRIED)
+		sandbox->layers = try_layers(sandbox);
+	const enum layer_support support = sandbox->layers;
+	pthread_mutex_unlock(&sandbox->lock);
+	return support;
 }
 
 bool sandbox_has_layers(struct sandbox *sandbox)
 {
-	pthread_mutex_lock(&sandbox->lock);
-	if (!sandbox->layers_tried) {
-		sandbox->has_layers = try_layers(sandbox);
-		sandbox->layers_tried = true;
-	}
-	const bool has_layers = sandbox->has_layers;
-	pthread_mutex_unlock(&sandbox->lock);
-	return has_layers;
+	return layer_support(sandbox) != LAYERS_NONE;
+}
+
+bool sandbox_keeps_layers(struct sandbox *sandbox)
+{
+	return layer_support(sandbox) == LAYERS_KEPT;
 }
 
 struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)

@@ -15,8 +15,10 @@ struct sandbox;
 /* Where bubblewrap cannot start, this fails and the error says what to do. */
 struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err);
 void sandbox_free(struct sandbox *sandbox);
-/* Whether layered mounts work on this machine. The first call finds out. */
+/* Whether MOUNT_LAYERED works on this machine. The first call of this or the next finds out. */
 bool sandbox_has_layers(struct sandbox *sandbox);
+/* Whether MOUNT_LAYERED_KEPT works too, with its upper folder in the state folder. */
+bool sandbox_keeps_layers(struct sandbox *sandbox);
 
 /* Whether every command sees this path already. */
 bool sandbox_shows(const struct sandbox *sandbox, const char *path);
@@ -34,6 +36,7 @@ struct sandbox_spec {
 	bool use_launcher;		 /* if one is configured */
 	const char *const *env;		 /* more NAME=value; these never appear on a command line */
 	const struct mount_list *mounts; /* more mounts, or NULL */
+	const struct mount_list *mounts_in_files; /* these come after that of `files`; or NULL */
 };
 
 /* What to start for a `struct sandbox_spec`. The members are those of `struct command`. */
