@@ -66,6 +66,3 @@ movedBy:
   ~/.claude: CLAUDE_CONFIG_DIR
   ~/.codex: CODEX_HOME
   ~/.dsh: DSH_HOME
-
-# The nearest folder above a program that has one of these is shown with it.
-packageMarks: [package.json, pyvenv.cfg]

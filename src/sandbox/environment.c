@@ -1,7 +1,10 @@
 #include "sandbox/environment.h"
 
 #include "base/embedded.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "sandbox/places.h"
+#include "sandbox/registries.h"
 
 #define LOOPBACK "localhost,127.0.0.1,::1"
 
@@ -20,6 +23,20 @@ static void pass_variables(GStrvBuilder *env, const cJSON *names)
 		const char *value = g_getenv(name->valuestring);
 		if (value)
 			add_variable(env, name->valuestring, value);
+	}
+}
+
+static void add_moved_folders(GStrvBuilder *env, const cJSON *names)
+{
+	const cJSON *name;
+
+	if (!g_getenv("XDG_DATA_HOME"))
+		return;
+	cJSON_ArrayForEach(name, names) {
+		g_autofree char *pattern = g_strconcat("$", name->valuestring, NULL);
+		g_autofree char *folder = place_expand(pattern);
+		if (!g_getenv(name->valuestring) && file_exists(folder))
+			add_variable(env, name->valuestring, folder);
 	}
 }
 
@@ -62,20 +79,29 @@ static char **with_direct_loopback(char **env)
 	return g_environ_setenv(env, "NO_PROXY", hosts, TRUE);
 }
 
-char **sandbox_environment(const struct config *config, const struct sandbox_spec *spec,
-			   bool has_launcher)
+char **environment_common(const struct config *config)
 {
 	const cJSON *defaults = embedded_yaml("sandbox.yaml");
-	const bool has_network = network_allows_any(spec->network);
 	g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
 
 	add_variable(passed, "HOME", g_get_home_dir());
 	add_variable(passed, "TERM", "dumb");
 	pass_variables(passed, json_get(defaults, "variables"));
 	pass_variables(passed, json_get(defaults, "folders"));
-	if (has_network)
-		pass_variables(passed, json_get(defaults, "networkVariables"));
+	add_moved_folders(passed, json_get(defaults, "dataFolders"));
 	pass_variables(passed, json_get(config->tree, "sandboxEnv"));
+	return registries_add_variables(config, g_strv_builder_end(passed));
+}
+
+char **environment_of_command(char *const *common, const struct sandbox_spec *spec,
+			      bool has_launcher)
+{
+	const bool has_network = network_allows_any(spec->network);
+	g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
+
+	g_strv_builder_addv(passed, (const char **)common);
+	if (has_network)
+		pass_variables(passed, json_get(embedded_yaml("sandbox.yaml"), "networkVariables"));
 	if (has_launcher)
 		pass_launcher_variables(passed);
 

@@ -3,6 +3,8 @@
 
 #include "sandbox/sandbox.h"
 
+/* The variables that every command gets. Free with g_strfreev(). */
+char **environment_common(const struct config *config);
 /* `has_launcher` says that a launcher really starts the command. Free with g_strfreev(). */
-char **sandbox_environment(const struct config *config, const struct sandbox_spec *spec,
-			   bool has_launcher);
+char **environment_of_command(char *const *common, const struct sandbox_spec *spec,
+			      bool has_launcher);

@@ -12,13 +12,14 @@
 #define MOST_FOLDERS 200    /* searched below each root */
 #define MOST_FILES_READ 500 /* below each root; the others are judged by their names */
 #define LARGEST_FILE_READ 16384
+#define LARGEST_SETTINGS (1 << 20)
 
 struct hiding_root {
 	char *path;
 	enum hiding_reach reach;
 };
 
-struct searched_folder {
+struct searched_path {
 	char *path;
 	struct timespec changed;
 };
@@ -27,7 +28,7 @@ struct hiding {
 	GArray *roots;	    /* of struct hiding_root */
 	GPtrArray *allowed; /* paths */
 	pthread_mutex_t lock;
-	GArray *searched;  /* of struct searched_folder; empty before the first search */
+	GArray *searched;  /* of struct searched_path; empty before the first search */
 	GPtrArray *hidden; /* paths; that of a folder ends in a slash */
 };
 
@@ -46,7 +47,7 @@ static void root_clear(void *root)
 
 static void searched_clear(void *searched)
 {
-	g_free(((struct searched_folder *)searched)->path);
+	g_free(((struct searched_path *)searched)->path);
 }
 
 struct hiding *hiding_new(void)
@@ -55,8 +56,8 @@ struct hiding *hiding_new(void)
 
 	*hiding = (struct hiding){ .roots = g_array_new(FALSE, FALSE, sizeof(struct hiding_root)),
 				   .allowed = g_ptr_array_new_with_free_func(g_free),
-				   .searched = g_array_new(FALSE, FALSE,
-							   sizeof(struct searched_folder)),
+				   .searched =
+					   g_array_new(FALSE, FALSE, sizeof(struct searched_path)),
 				   .hidden = g_ptr_array_new_with_free_func(g_free) };
 	g_array_set_clear_func(hiding->roots, root_clear);
 	g_array_set_clear_func(hiding->searched, searched_clear);
@@ -76,9 +77,9 @@ void hiding_free(struct hiding *hiding)
 	g_free(hiding);
 }
 
-void hiding_add_folder(struct hiding *hiding, const char *folder, enum hiding_reach reach)
+void hiding_add_path(struct hiding *hiding, const char *path, enum hiding_reach reach)
 {
-	const struct hiding_root root = { g_strdup(folder), reach };
+	const struct hiding_root root = { g_strdup(path), reach };
 
 	g_array_append_vals(hiding->roots, &root, 1);
 }
@@ -146,7 +147,7 @@ static bool is_secret(struct hiding_search *search, int folder, const char *name
 /* A symlink is passed over, because its target is shown or hidden in its own folder. */
 static void search_folder(struct hiding_search *search, const char *path)
 {
-	const struct searched_folder searched = { g_strdup(path), time_of_change(path) };
+	const struct searched_path searched = { g_strdup(path), time_of_change(path) };
 	autofd int folder = file_open_folder(path);
 	g_auto(GStrv) names = file_list(path);
 	struct stat st;
@@ -167,11 +168,37 @@ static void search_folder(struct hiding_search *search, const char *path)
 	}
 }
 
+static bool holds_login(const char *path)
+{
+	const char *signs = json_string(embedded_yaml("sandbox.yaml"), "loginSigns");
+	g_autoptr(GBytes) text = file_read(path, LARGEST_SETTINGS, NULL);
+
+	if (!text)
+		return false;
+	return g_regex_match_simple(signs, span_of_bytes(text).start, G_REGEX_RAW, 0);
+}
+
+static void search_file(struct hiding_search *search, const char *path, const struct stat *st)
+{
+	const struct searched_path searched = { g_strdup(path), st->st_ctim };
+	const bool has_login = search->reach == HIDE_IF_LOGIN && holds_login(path);
+	g_autofree char *real = file_real_path(path);
+
+	g_array_append_vals(search->hiding->searched, &searched, 1);
+	if (has_login || is_secret(search, AT_FDCWD, real, st))
+		hide(search->hiding, g_strdup(path));
+}
+
 static void search_root(struct hiding *hiding, const struct hiding_root *root)
 {
 	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
 	struct hiding_search search = { hiding, root->reach, folders };
+	struct stat st;
 
+	if (stat(root->path, &st) == 0 && S_ISREG(st.st_mode)) {
+		search_file(&search, root->path, &st);
+		return;
+	}
 	g_ptr_array_add(folders, g_strdup(root->path));
 	for (guint i = 0; i < MIN(folders->len, MOST_FOLDERS); i++)
 		search_folder(&search, folders->pdata[i]);
@@ -180,8 +207,8 @@ static void search_root(struct hiding *hiding, const struct hiding_root *root)
 static bool is_up_to_date(const struct hiding *hiding)
 {
 	for (guint i = 0; i < hiding->searched->len; i++) {
-		const struct searched_folder *then =
-			&g_array_index(hiding->searched, struct searched_folder, i);
+		const struct searched_path *then =
+			&g_array_index(hiding->searched, struct searched_path, i);
 		const struct timespec now = time_of_change(then->path);
 		if (now.tv_sec != then->changed.tv_sec || now.tv_nsec != then->changed.tv_nsec)
 			return false;
@@ -210,4 +237,12 @@ void hiding_add_mounts(struct hiding *hiding, struct mount_list *mounts)
 		mount_list_add(mounts, mount);
 	}
 	pthread_mutex_unlock(&hiding->lock);
+}
+
+bool hiding_hides(struct hiding *hiding, const char *path)
+{
+	pthread_mutex_lock(&hiding->lock);
+	const bool hides = is_within_any(path, hiding->hidden);
+	pthread_mutex_unlock(&hiding->lock);
+	return hides;
 }

@@ -18,10 +18,15 @@ enum hiding_reach {
 	HIDE_AT_TOP,
 	/* Subfolders are searched too, within limits. This is for a folder that a person fills. */
 	HIDE_BELOW,
+	/* The path is a file of settings, which is hidden if it seems to hold a login. */
+	HIDE_IF_LOGIN,
 };
-void hiding_add_folder(struct hiding *hiding, const char *folder, enum hiding_reach reach);
+/* `path` is a folder or a single file. */
+void hiding_add_path(struct hiding *hiding, const char *path, enum hiding_reach reach);
 /* Nothing at or below `path` is hidden. */
 void hiding_allow(struct hiding *hiding, const char *path);
 
 /* Call this after adding the folders' own mounts. It searches again if a folder has changed. */
 void hiding_add_mounts(struct hiding *hiding, struct mount_list *mounts);
+/* Whether the last search has hidden this path, or a folder above it. */
+bool hiding_hides(struct hiding *hiding, const char *path);

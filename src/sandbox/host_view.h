@@ -5,19 +5,15 @@
 #pragma once
 
 #include "base/network.h"
-#include "git/shadow_repo.h"
-#include "sandbox/mount.h"
+#include "sandbox/visible.h"
 
-struct host_view;
+struct host_view {
+	struct visible *always;
+	struct visible *with_network; /* what only commands that have the network see besides */
+};
 
-struct host_view *host_view_new(const struct shadow_repo *repo);
-void host_view_free(struct host_view *view);
+void host_view_init(struct host_view *view, const struct shadow_repo *repo);
+void host_view_clear(struct host_view *view);
 
 void host_view_add_mounts(const struct host_view *view, struct network_policy network,
 			  struct mount_list *mounts);
-/* The user's package caches that this project's commands use. Some may not exist. */
-const GPtrArray *host_view_caches(const struct host_view *view);
-
-/* See sandbox_shows() and sandbox_forbids(). */
-bool host_view_shows(const struct host_view *view, const char *path);
-bool host_view_forbids(const struct host_view *view, const char *path);

@@ -1,10 +1,9 @@
-/* Makes an installed program visible in the sandbox, and no more of the folders around it. */
+/* Makes an installed program visible in one command's sandbox, as toolchain.h describes. */
 #pragma once
 
 #include "sandbox/sandbox.h"
+#include "sandbox/toolchain.h"
 
-/* Finds a program by PATH or "~/". Returns its absolute path, which the caller frees, or NULL. */
-char *program_find(const char *name);
 /*
  * Returns the node_modules, package or virtual environment that holds the program, or else its
  * real path. The caller frees.

@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/bwrap.h"
+#include "sandbox/caches.h"
 #include "sandbox/environment.h"
 #include "sandbox/host_view.h"
+#include "sandbox/registries.h"
 
 #include <pthread.h>
 
@@ -18,60 +20,86 @@ enum layer_support {
 
 struct sandbox {
 	const struct workspace *workspace;
-	struct host_view *host;
-	pthread_mutex_t lock; /* for what follows */
+	const struct shadow_repo *repo;
+	struct host_view host;
+	struct mount_list *registries;
+	char **common_env;
+
+	/* The rest is found out when it is first needed. */
+	pthread_mutex_t lock;
 	enum layer_support layers;
+	struct cache_list *caches;
 };
+
+const struct shadow_repo *sandbox_repo(const struct sandbox *sandbox)
+{
+	return sandbox->repo;
+}
+
+const struct visible *sandbox_visible(const struct sandbox *sandbox)
+{
+	return sandbox->host.always;
+}
 
 bool sandbox_forbids(const struct sandbox *sandbox, const char *path)
 {
-	return host_view_forbids(sandbox->host, path);
+	return visible_forbids(sandbox->host.always, path);
 }
 
-bool sandbox_shows(const struct sandbox *sandbox, const char *path)
+/* The caches depend on the first snapshot, which is made while the sandbox is tried. */
+static const struct cache_list *caches_of(struct sandbox *sandbox)
 {
-	return host_view_shows(sandbox->host, path);
+	pthread_mutex_lock(&sandbox->lock);
+	if (!sandbox->caches)
+		sandbox->caches = caches_find(sandbox->repo, sandbox->host.always);
+	pthread_mutex_unlock(&sandbox->lock);
+	return sandbox->caches;
 }
 
-/* The user's own cache is never written: it is a lower layer, is read-only, or is replaced. */
-static void add_cache_mount(struct sandbox *sandbox, const struct sandbox_spec *spec,
-			    const char *cache, struct mount_list *mounts)
+bool sandbox_shows(struct sandbox *sandbox, const char *path, struct network_policy network)
 {
-	const bool exists = g_file_test(cache, G_FILE_TEST_IS_DIR);
-	const bool layered = exists && sandbox_keeps_layers(sandbox);
-	const bool keeps_writes = spec->caches && (layered || spec->fills_caches);
+	const struct host_view *host = &sandbox->host;
 
-	if (!keeps_writes) {
-		if (layered)
-			mount_list_add(mounts, (struct mount){ MOUNT_LAYERED, cache, cache });
-		else if (exists)
-			mount_list_add(mounts, (struct mount){ MOUNT_READ_ONLY, cache, cache });
-		return;
-	}
+	if (caches_have(caches_of(sandbox), path))
+		return true;
+	if (visible_hides(host->always, path))
+		return false;
+	return visible_has(network_allows_any(network) ? host->with_network : host->always, path);
+}
 
-	g_autofree char *upper = g_build_filename(spec->caches, "upper", cache, NULL);
-	g_autofree char *work = g_build_filename(spec->caches, "work", cache, NULL);
-	file_make_folder(upper, 0700, NULL);
-	file_make_folder(work, 0700, NULL);
-	if (layered)
-		mount_list_add(mounts,
-			       (struct mount){ MOUNT_LAYERED_KEPT, cache, cache, upper, work });
-	else
-		mount_list_add(mounts, (struct mount){ MOUNT_WRITABLE, upper, cache });
+bool sandbox_passes(const struct sandbox *sandbox, const char *name, struct network_policy network)
+{
+	const struct sandbox_spec spec = { .network = network };
+	g_auto(GStrv) env = environment_of_command(sandbox->common_env, &spec, false);
+
+	return g_environ_getenv(env, name) != NULL;
+}
+
+static void add_cache_mounts(struct sandbox *sandbox, const struct sandbox_spec *spec,
+			     struct mount_list *mounts)
+{
+	const struct cache_list *caches = caches_of(sandbox);
+	const struct cache_use use = {
+		.folder = spec->caches,
+		.downloads = spec->fills_caches,
+		.layered = caches_any_exists(caches) && sandbox_keeps_layers(sandbox),
+	};
+
+	caches_add_mounts(caches, &use, mounts);
 }
 
 static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_spec *spec,
 				  GStrvBuilder *argv)
 {
-	const GPtrArray *caches = host_view_caches(sandbox->host);
 	const bool may_build = spec->files && spec->files_mount != MOUNT_READ_ONLY;
 	g_autoptr(MountList) mounts = mount_list_new();
 	const char *start_folder = NULL;
 
-	host_view_add_mounts(sandbox->host, spec->network, mounts);
-	if (may_build)
-		for (guint i = 0; i < caches->len; i++)
-			add_cache_mount(sandbox, spec, caches->pdata[i], mounts);
+	host_view_add_mounts(&sandbox->host, spec->network, mounts);
+	if (may_build) {
+		add_cache_mounts(sandbox, spec, mounts);
+		mount_list_add_all(mounts, sandbox->registries);
+	}
 	if (spec->mounts)
 		mount_list_add_all(mounts, spec->mounts);
 	if (spec->files) {
@@ -110,7 +138,7 @@ void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
 	g_strv_builder_addv(argv, (const char **)spec->argv);
 	*command = (struct sandbox_command){
 		.argv = g_strv_builder_end(argv),
-		.env = sandbox_environment(config, spec, has_launcher),
+		.env = environment_of_command(sandbox->common_env, spec, has_launcher),
 		.dir = config->sandbox ? "/" : spec->files,
 		.queued = has_launcher,
 	};
@@ -209,7 +237,12 @@ struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)
 	struct sandbox *sandbox = g_new(struct sandbox, 1);
 	g_autoptr(GError) error = NULL;
 
-	*sandbox = (struct sandbox){ .workspace = repo->workspace, .host = host_view_new(repo) };
+	*sandbox = (struct sandbox){ .workspace = repo->workspace,
+				     .repo = repo,
+				     .registries = mount_list_new(),
+				     .common_env = environment_common(repo->workspace->config) };
+	host_view_init(&sandbox->host, repo);
+	registries_add_mounts(repo->workspace, sandbox->host.always, sandbox->registries);
 	pthread_mutex_init(&sandbox->lock, NULL);
 	if (!repo->workspace->config->sandbox || try_to_start(sandbox, NULL, &error))
 		return sandbox;
@@ -225,7 +258,10 @@ void sandbox_free(struct sandbox *sandbox)
 {
 	if (!sandbox)
 		return;
-	host_view_free(sandbox->host);
+	caches_free(sandbox->caches);
+	host_view_clear(&sandbox->host);
+	mount_list_free(sandbox->registries);
+	g_strfreev(sandbox->common_env);
 	pthread_mutex_destroy(&sandbox->lock);
 	g_free(sandbox);
 }

@@ -8,11 +8,11 @@
 #include "base/network.h"
 #include "base/process.h"
 #include "git/shadow_repo.h"
-#include "sandbox/mount.h"
+#include "sandbox/visible.h"
 
 struct sandbox;
 
-/* Where bubblewrap cannot start, this fails and the error says what to do. */
+/* `repo` must outlive it. Where bubblewrap cannot start, this fails and says what to do. */
 struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err);
 void sandbox_free(struct sandbox *sandbox);
 /* Whether MOUNT_LAYERED works on this machine. The first call of this or the next finds out. */
@@ -20,8 +20,13 @@ bool sandbox_has_layers(struct sandbox *sandbox);
 /* Whether MOUNT_LAYERED_KEPT works too, with its upper folder in the state folder. */
 bool sandbox_keeps_layers(struct sandbox *sandbox);
 
-/* Whether every command sees this path already. */
-bool sandbox_shows(const struct sandbox *sandbox, const char *path);
+const struct shadow_repo *sandbox_repo(const struct sandbox *sandbox);
+/* What every command sees of the host. */
+const struct visible *sandbox_visible(const struct sandbox *sandbox);
+/* Whether a command that may build can read this path of the host, outside the workspace. */
+bool sandbox_shows(struct sandbox *sandbox, const char *path, struct network_policy network);
+/* Whether a command gets this variable. */
+bool sandbox_passes(const struct sandbox *sandbox, const char *name, struct network_policy network);
 /* Whether mounting this path would show something private, such as the home or state folder. */
 bool sandbox_forbids(const struct sandbox *sandbox, const char *path);
 

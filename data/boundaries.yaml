@@ -1,0 +1,17 @@
+# How programs say that they lack something. Letter case does not count. A phrase alone proves
+# nothing: its line must also name a file, variable or port that was withheld.
+files:
+  [no such file, not found, permission denied, cannot open, can't open, could not open, unable to open,
+   cannot find, can't find, could not find, cannot access, cannot read, could not read, failed to read,
+   cannot stat, does not exist, doesn't exist, bad interpreter, ENOENT, EACCES, NoSuchFile, FileNotFound]
+variables:
+  [not set, unset, must be set, unbound variable, not defined, undefined, missing, is required,
+   is empty, environment variable, KeyError, NotPresent]
+ports: [connection refused, ECONNREFUSED, failed to connect, could not connect, couldn't connect]
+# These name nothing, but only a command that has no network says them.
+network:
+  [network is unreachable, ENETUNREACH, temporary failure in name resolution, could not resolve host,
+   couldn't resolve host, EAI_AGAIN, UnknownHostException, "dial tcp: lookup", failed to lookup address]
+
+# A shell sets these itself.
+shellVariables: [_, PWD, OLDPWD, SHLVL, SHELL, IFS, PS1, PS2]

@@ -1,0 +1,75 @@
+# What commands get of the settings that name the user's registries. All else is left out.
+
+# These are taken out of every address that is kept.
+logins:
+  # user:password@, but for the user of an ssh address, which is no secret
+  - { find: '://(?!git@)[^/\s"''<>]*@', put: '://' }
+  # ?token=...
+  - { find: '(://[^\s"''<>?]*)\?[^\s"''<>,]*', put: '\1' }
+  # conda's /t/TOKEN/
+  - { find: '(://[^/\s"''<>]*)/t/[\w-]+', put: '\1' }
+  # A part of the path that is random letters and digits, as Cloudsmith and Gemfury have it
+  - find: '(://|\G(?!\A))([^\s"''<>,]*?/)((?=[\w-]*[a-z])(?=[\w-]*[A-Z])((?=[\w-]*\d)|(?=([a-z]*[A-Z]){5}))[\w-]{16,}|[0-9a-f]{32,})(?![\w.-])'
+    put: '\1\2no-token'
+
+variables:
+  [GOPROXY, GOPRIVATE, GONOPROXY, GONOSUMDB, GOSUMDB, GOINSECURE, npm_config_registry,
+   NPM_CONFIG_REGISTRY, pnpm_config_registry, COREPACK_NPM_REGISTRY, YARN_REGISTRY,
+   YARN_NPM_REGISTRY_SERVER, PIP_INDEX_URL, PIP_EXTRA_INDEX_URL, PIP_TRUSTED_HOST, UV_INDEX,
+   UV_DEFAULT_INDEX, UV_INDEX_URL, UV_EXTRA_INDEX_URL, UV_INSECURE_HOST, "CARGO_REGISTRIES_*_INDEX",
+   CARGO_REGISTRY_DEFAULT]
+
+# Each `file` appears at `at`, or else at its own path. What `remove` matches is taken out first.
+# Then what `keep` matches is kept, between `before` and `after`, `unless` that matches.
+files:
+  - file: $NPM_CONFIG_USERCONFIG
+    at: ~/.npmrc
+    keep: &npm '^[ \t]*((@[\w.-]+:)?registry|cache|store-dir|node-linker|ignore-scripts|legacy-peer-deps)[ \t]*=[ \t]*[^\s;#]+'
+  - { file: $XDG_CONFIG_HOME/pnpm/rc, at: ~/.config/pnpm/rc, keep: *npm }
+  - { file: ~/.yarnrc, keep: '^"?(@[\w.-]+:)?registry"? +\S+' }
+  - { file: ~/.yarnrc.yml, keep: '^npmRegistryServer: *\S+' }
+
+  - file: $PIP_CONFIG_FILE
+    at: ~/.config/pip/pip.conf
+    keep: &pip '^\[\w+\]|^((extra[-_])?index[-_]url|trusted[-_]host|find[-_]links)[ \t]*[=:][^\n#;]*(\n[ \t]+(\w+://\S+|[\w.-]+(:\d+)?$))*'
+  - { file: ~/.pip/pip.conf, keep: *pip }
+  - { file: /etc/pip.conf, keep: *pip }
+  - file: $XDG_CONFIG_HOME/uv/uv.toml
+    at: ~/.config/uv/uv.toml
+    remove: &tomlComment '(^|[ \t])#.*'
+    keep: '^\[.*\]|^[ \t]*(name|url|default|explicit|index|(extra-)?index-url|index-strategy|find-links|allow-insecure-host|cache-dir|link-mode)[ \t]*=[ \t]*(\[[^\]]*\]|.*)'
+
+  # Flags and linkers are kept because cargo builds everything again when they differ.
+  - file: $CARGO_HOME/config.toml
+    remove: *tomlComment
+    keep: &cargo '^[ \t]*\[.*\][ \t]*$|^[ \t]*([\w."-]+\.)?(index|registry|replace-with|default|protocol|directory|local-registry|git-fetch-with-cli|rustflags|linker|incremental)[ \t]*=[ \t]*(\[[^\]]*\]|.*)'
+  - { file: $CARGO_HOME/config, remove: *tomlComment, keep: *cargo }
+
+  - file: $GOENV
+    at: ~/.config/go/env
+    keep: '^GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB|INSECURE|FLAGS|TOOLCHAIN|PATH|MODCACHE|CACHE)=.*'
+
+  - file: ~/.m2/settings.xml
+    remove: '(?s)<!--.*?-->|<(properties|servers|proxies)\b.*?</\1>'
+    keep: '(?s)<(localRepository|mirrors|profiles|activeProfiles)>.*?</\1>'
+    before: "<settings>\n"
+    after: "</settings>\n"
+  - file: $GRADLE_USER_HOME/gradle.properties
+    keep: '(?i)^[\w.-]*(repo|maven|nexus|artifactory|registry|mirror)[\w.-]* *= *https?://\S+|^org\.gradle\.(caching|parallel) *= *\w+'
+  # An init script is a program, so it is left out whole if it still speaks of a login.
+  - file: $GRADLE_USER_HOME/init.gradle*
+    remove: &gradleLogin '(?s)\b(credentials|authentication)\s*(\([^()]*\))?\s*(\{(?:[^{}]++|(?3))*\})|(^|[ \t])//[^\n]*|(^|[ \t])/\*.*?\*/'
+    keep: &gradleScript '(?s)\A(?=.*\b(repositories|maven)\b).+'
+    unless: &gradleSecret '(?i)credential|pass|pwd|token|secret|key|auth|bearer|login'
+  - { file: $GRADLE_USER_HOME/init.d/*, remove: *gradleLogin, keep: *gradleScript, unless: *gradleSecret }
+
+  - { file: ~/.condarc, keep: &conda '^(channels|default_channels|envs_dirs):[ \t]*(\n[ \t]*- *\S+)+|^channel_alias: *\S+' }
+  - { file: ~/.mambarc, keep: *conda }
+  - { file: $XDG_CONFIG_HOME/mise/config.toml, at: ~/.config/mise/config.toml, remove: *tomlComment,
+      keep: '^\[tools\](\n(?!\[).*)*' }
+
+  # ccache finds what it has stored only under the same settings. Its remote storage has logins.
+  - { file: $XDG_CONFIG_HOME/ccache/ccache.conf, at: ~/.config/ccache/ccache.conf,
+      keep: &ccache '^(cache_dir|base_dir|hash_dir|sloppiness|compiler_check|max_size) *=.*' }
+  - { file: $CCACHE_DIR/ccache.conf, keep: *ccache, inCache: true }
+  - { file: ~/.ccache/ccache.conf, keep: *ccache, inCache: true }
