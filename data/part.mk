@@ -1,4 +1,5 @@
 EMBEDDED += \
+	data/checks.yaml \
 	data/demo/plan.yaml \
 	data/demo/project/mean.sh \
 	data/demo/project/test.sh \

@@ -161,6 +161,8 @@ const struct option_row config_options[] = {
 	  .help = "Ignored paths, such as node_modules, that work copies get" },
 	{ "setup", OPTION_TEXT, GUARD_ALWAYS,
 	  .help = "A command that prepares a work copy; it has the network" },
+	{ "verify", OPTION_TEXTS, GUARD_ALWAYS,
+	  .help = "Commands that check the result of every writer; they have no network" },
 
 	{ "maxWorkers", OPTION_INT, AT(max_workers), .minimum = 1, .default_value = "6",
 	  .help = "Model tasks in a model's plan, and tasks of one plan alive at once" },

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/report_json.h"
+#include "ops/check_offer.h"
 #include "ops/viewing.h"
 #include "run/approval.h"
 #include "run/decisions.h"
@@ -165,6 +166,7 @@ void status_show_plan(const struct work_status *status, const struct session *se
 	viewing_note(session, run, run->id, run->plan->rev);
 	json_set(reply->json, "preparation", preparation);
 	append_approval(reply->text, 2, approval_plan_lines(run->plan, preparation));
+	append_approval(reply->text, 2, check_offer_show(session, run, reply));
 	if (run->plan->parallel_writes)
 		append_item(reply->text, 2, "writers",
 			    "in parallel, where their scopes are disjoint");

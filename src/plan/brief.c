@@ -122,9 +122,10 @@ static void write_constraints(struct brief_writer *writer, const struct task_spe
 	write_lines(writer, "- ", json_get(package, "constraints"));
 }
 
-static void write_expectations(struct brief_writer *writer, const struct task_spec *spec,
+static void write_expectations(struct brief_writer *writer, const struct brief_input *input,
 			       const cJSON *package)
 {
+	const struct task_spec *spec = input->spec;
 	const cJSON *criterion;
 	int number = 0;
 
@@ -137,6 +138,9 @@ static void write_expectations(struct brief_writer *writer, const struct task_sp
 		write_line(writer, lead, criterion->valuestring);
 	}
 	write_lines(writer, "This will be run on the result and must succeed: ", spec->verify);
+	for (const char *const *check = input->project_checks; check && *check; check++)
+		write_line(writer,
+			   "Your change must not break this check of the project: ", *check);
 	if (spec->role == AS_REVIEWER)
 		write_line(writer, "", embedded_text("prompts/review-format.txt"));
 	else
@@ -202,7 +206,7 @@ char *brief_text(const struct brief_input *input)
 	writer.heading = "DEPENDENCIES";
 	write_dependencies(&writer, input);
 	writer.heading = "EXPECTED OUTPUT";
-	write_expectations(&writer, spec, package);
+	write_expectations(&writer, input, package);
 	writer.heading = "DO NOT";
 	write_lines(&writer, "- ", json_get(package, "doNot"));
 	write_line(&writer, "- ", "Claim a result or a check that you did not see for yourself.");

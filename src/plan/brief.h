@@ -5,8 +5,9 @@
 
 struct brief_input {
 	const struct task_spec *spec;
-	const char *goal;	 /* the plan's */
-	const cJSON *user_rules; /* of which those of level 1 count */
+	const char *const *project_checks; /* or NULL */
+	const char *goal;		   /* the plan's */
+	const cJSON *user_rules;	   /* of which those of level 1 count */
 	const cJSON *board_rules;
 	const char *project_notes;    /* AGENTS.md */
 	GArray *dependencies;	      /* of struct job */

@@ -4,6 +4,8 @@
 
 #define MAX_NAMED 20 /* uncommitted paths in one line */
 
+const char *const concern_cause_names[] = { "doubt", "oldTests", NULL };
+
 struct checks *checks_new(void)
 {
 	return g_new0(struct checks, 1);
@@ -17,7 +19,11 @@ void checks_free(struct checks *checks)
 		g_free(checks->items[i].command);
 		g_free(checks->items[i].outcome);
 		g_free(checks->items[i].output);
+		g_free(checks->items[i].boundary);
 	}
+	for (guint i = 0; i < checks->concern_count; i++)
+		g_free(checks->concerns[i].text);
+	g_free(checks->concerns);
 	g_free(checks->items);
 	g_free(checks);
 }
@@ -28,11 +34,38 @@ void checks_add(struct checks *checks, struct check check)
 	checks->items[checks->count++] = check;
 }
 
+void checks_add_concern(struct checks *checks, enum concern_cause cause, const char *text)
+{
+	if (checks_have_concern(checks, cause))
+		return;
+	checks->concerns = g_renew(struct concern, checks->concerns, checks->concern_count + 1);
+	checks->concerns[checks->concern_count++] = (struct concern){ cause, g_strdup(text) };
+}
+
+bool checks_have_concern(const struct checks *checks, enum concern_cause cause)
+{
+	for (guint i = 0; checks && i < checks->concern_count; i++)
+		if (checks->concerns[i].cause == cause)
+			return true;
+	return false;
+}
+
 const struct check *checks_failed(const struct checks *checks)
 {
 	for (guint i = 0; checks && i < checks->count; i++)
 		if (!checks->items[i].passed)
 			return &checks->items[i];
+	return NULL;
+}
+
+const struct check *checks_failed_by_worker(const struct checks *checks)
+{
+	for (guint i = 0; checks && i < checks->count; i++) {
+		const struct check *check = &checks->items[i];
+		const bool is_excused = check->of_project && check->before == CHECK_FAILED;
+		if (!check->passed && !is_excused)
+			return check;
+	}
 	return NULL;
 }
 

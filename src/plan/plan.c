@@ -54,6 +54,14 @@ bool spec_starts_early(const struct task_spec *spec)
 	return !spec->writes && (spec->role == AS_REVIEWER || spec->role == AS_TESTER);
 }
 
+bool plan_has_writer(const struct plan *plan)
+{
+	for (guint i = 0; i < plan->count; i++)
+		if (plan->tasks[i].writes)
+			return true;
+	return false;
+}
+
 const struct task_spec *plan_find(const struct plan *plan, const char *id)
 {
 	return g_hash_table_lookup(plan->index, id);

@@ -59,6 +59,7 @@ typedef const struct plan Plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
 
 const struct task_spec *plan_find(const struct plan *plan, const char *id);
+bool plan_has_writer(const struct plan *plan);
 /* Fills a spec, without a graph, from JSON that is in plain form. */
 void spec_read(struct task_spec *spec, const cJSON *json);
 /* Whether the task itself asks for the network, and so may act outside its copy. */

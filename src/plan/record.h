@@ -46,6 +46,7 @@ struct approval_terms {
 	const char *branch; /* that was checked out; NULL if there was none, or no task needs one */
 	const char *detached_at; /* the commit, if `branch` is a detached HEAD; else NULL */
 	struct copy_setup copy_setup;
+	char **project_checks; /* the commands for every writer's result, or NULL */
 };
 
 /* How an attempt ended. */

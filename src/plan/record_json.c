@@ -33,6 +33,8 @@ static void write_approve(cJSON *json, const struct record *record)
 	cJSON *terms_json = cJSON_CreateObject();
 
 	copy_setup_add_to_json(&terms->copy_setup, terms_json);
+	if (terms->project_checks)
+		json_set(terms_json, "verify", json_from_texts(text_list(terms->project_checks)));
 	json_set_string(terms_json, "branch", terms->branch);
 	json_set_string(terms_json, "detachedAt", terms->detached_at);
 	json_set_string(terms_json, "by", terms->by_policy ? "policy" : "person");
@@ -168,6 +170,7 @@ static void free_terms(void *data)
 	struct approval_terms *terms = data;
 
 	copy_setup_clear(&terms->copy_setup);
+	g_strfreev(terms->project_checks);
 	g_free(terms);
 }
 
@@ -179,6 +182,8 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 					  .branch = read_text(json, "branch", arena),
 					  .detached_at = read_text(json, "detachedAt", arena),
 					  .copy_setup = copy_setup_from_json(json) };
+	if (json_has(json, "verify"))
+		terms->project_checks = json_texts(json_get(json, "verify"));
 	arena_keep(arena, terms, free_terms);
 	return terms;
 }

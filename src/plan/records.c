@@ -62,9 +62,14 @@ static void on_made(struct run *run, const struct record *record)
 static void on_approve(struct run *run, const struct record *record)
 {
 	set_plan(run, record->approve.plan, STATE_QUEUED);
-	for (guint i = 0; i < run->tasks; i++)
-		explain_review(run, run_job(run, i));
 	run->approval = record->approve.terms;
+	for (guint i = 0; i < run->tasks; i++) {
+		struct job *job = run_job(run, i);
+		job->project_checks = NULL;
+		if (job->spec->writes)
+			job->project_checks = text_list(run->approval->project_checks);
+		explain_review(run, job);
+	}
 	run->discarded = false;
 	if (!record->approve.edit)
 		run->stopped_by_person = false;

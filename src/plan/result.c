@@ -43,22 +43,45 @@ struct result result_borrow(const struct job *job)
 	return *job->result;
 }
 
+char **job_project_commands(const struct job *job)
+{
+	g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
+	g_auto(GStrv) own = json_texts(job->spec->verify);
+
+	for (const char *const *command = job->project_checks; command && *command; command++)
+		if (!g_strv_contains(text_list(own), *command))
+			g_strv_builder_add(commands, *command);
+	return g_strv_builder_end(commands);
+}
+
+char **job_check_commands(const struct job *job)
+{
+	g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
+	g_auto(GStrv) own = json_texts(job->spec->verify);
+	g_auto(GStrv) of_project = job_project_commands(job);
+
+	g_strv_builder_addv(commands, (const char **)own);
+	g_strv_builder_addv(commands, (const char **)of_project);
+	return g_strv_builder_end(commands);
+}
+
+bool job_has_checks(const struct job *job)
+{
+	return job->spec->verify || (job->project_checks && *job->project_checks);
+}
+
 const struct checks *result_checks(const struct job *job)
 {
 	if (!job->result || !job->result->checks)
 		return NULL;
 
 	const struct checks *checks = job->result->checks;
-	if (checks->count != (guint)cJSON_GetArraySize(job->spec->verify))
+	g_auto(GStrv) commands = job_check_commands(job);
+	if (checks->count != g_strv_length(commands))
 		return NULL;
-
-	const struct check *check = checks->items;
-	const cJSON *command;
-	cJSON_ArrayForEach(command, job->spec->verify) {
-		if (!text_is(check->command, command->valuestring))
+	for (guint i = 0; i < checks->count; i++)
+		if (!text_is(checks->items[i].command, commands[i]))
 			return NULL;
-		check++;
-	}
 	return checks;
 }
 

@@ -31,12 +31,18 @@ gint64 job_result_time(const struct job *job);
 /* A copy of its last result that shares the parts, so it must not be cleared. It may be empty. */
 struct result result_borrow(const struct job *job);
 
+/* The project's checks that are not among the job's own. The caller frees. */
+char **job_project_commands(const struct job *job);
+/* The job's own verify commands, and then those. The caller frees. */
+char **job_check_commands(const struct job *job);
+bool job_has_checks(const struct job *job);
+
 /*
  * The following hold the job's last result against its task as that is approved now, because scopes
  * and verify commands may be changed while the work runs or waits.
  */
 
-/* What our checks gave, or NULL unless they were exactly its verify commands. */
+/* What our checks gave, or NULL unless they were exactly its job_check_commands(). */
 const struct checks *result_checks(const struct job *job);
 /* The changed paths that its scopes do not cover, joined, or NULL. The caller frees. */
 char *result_outside(const struct job *job);

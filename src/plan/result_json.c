@@ -71,33 +71,79 @@ static cJSON *file_changes_json(const struct file_changes *changes)
 	return list;
 }
 
-static struct checks *checks_from_json(const cJSON *list)
+static enum check_ending read_ending(const cJSON *object, const char *name)
 {
-	if (!list)
+	if (!json_has(object, name))
+		return CHECK_NOT_RUN;
+	return json_bool(object, name, false) ? CHECK_PASSED : CHECK_FAILED;
+}
+
+static void write_ending(cJSON *object, const char *name, enum check_ending ending)
+{
+	if (ending != CHECK_NOT_RUN)
+		json_set_bool(object, name, ending == CHECK_PASSED);
+}
+
+static struct check check_from_json(const cJSON *json)
+{
+	return (struct check){ .command = copy_string(json, "command"),
+			       .outcome = copy_string(json, "outcome"),
+			       .output = copy_string(json, "output"),
+			       .passed = json_bool(json, "pass", false),
+			       .of_project = json_bool(json, "project", false),
+			       .boundary = copy_string(json, "boundary"),
+			       .before = read_ending(json, "passedBefore"),
+			       .new_tests = read_ending(json, "newTestsPassedBefore"),
+			       .old_tests = read_ending(json, "oldTestsPass") };
+}
+
+static cJSON *check_json(const struct check *check, enum boundaries boundaries)
+{
+	cJSON *json = json_object("command", check->command, "outcome", check->outcome, "output",
+				  check->output, NULL);
+
+	json_set_bool(json, "pass", check->passed);
+	if (check->of_project)
+		json_set_bool(json, "project", true);
+	if (boundaries == WITH_BOUNDARIES)
+		json_set_string(json, "boundary", check->boundary);
+	write_ending(json, "passedBefore", check->before);
+	write_ending(json, "newTestsPassedBefore", check->new_tests);
+	write_ending(json, "oldTestsPass", check->old_tests);
+	return json;
+}
+
+static struct checks *checks_from_json(const cJSON *object)
+{
+	if (!json_has(object, "checks"))
 		return NULL;
 
 	struct checks *checks = checks_new();
 	const cJSON *item;
-	cJSON_ArrayForEach(item, list)
-		checks_add(checks, (struct check){ .command = copy_string(item, "command"),
-						   .outcome = copy_string(item, "outcome"),
-						   .output = copy_string(item, "output"),
-						   .passed = json_bool(item, "pass", false) });
+	cJSON_ArrayForEach(item, json_get(object, "checks"))
+		checks_add(checks, check_from_json(item));
+	/* A concern of a cause that is not known must still keep the result from landing. */
+	cJSON_ArrayForEach(item, json_get(object, "needsPerson")) {
+		const int cause = text_index(json_string(item, "cause"), concern_cause_names);
+		checks_add_concern(checks, cause < 0 ? CONCERN_DOUBT : (enum concern_cause)cause,
+				   text_or(json_string(item, "text"), ""));
+	}
 	return checks;
 }
 
-cJSON *checks_json(const struct checks *checks)
+void checks_add_to_json(const struct checks *checks, enum boundaries boundaries, cJSON *object)
 {
 	cJSON *list = cJSON_CreateArray();
 
-	for (guint i = 0; i < checks->count; i++) {
-		const struct check *check = &checks->items[i];
-		cJSON *json = json_object("command", check->command, "outcome", check->outcome,
-					  "output", check->output, NULL);
-		json_set_bool(json, "pass", check->passed);
-		cJSON_AddItemToArray(list, json);
+	for (guint i = 0; i < checks->count; i++)
+		cJSON_AddItemToArray(list, check_json(&checks->items[i], boundaries));
+	json_set(object, "checks", list);
+	for (guint i = 0; i < checks->concern_count; i++) {
+		const struct concern *concern = &checks->concerns[i];
+		json_push(object, "needsPerson",
+			  json_object("cause", concern_cause_names[concern->cause], "text",
+				      concern->text, NULL));
 	}
-	return list;
 }
 
 struct uncommitted uncommitted_from_json(const cJSON *object)
@@ -123,7 +169,7 @@ struct result result_from_json(const cJSON *object)
 		.tree = copy_string(object, "tree"),
 		.files = file_changes_from_json(json_get(object, "files")),
 		.ignored = copy_texts(object, "ignored"),
-		.checks = checks_from_json(json_get(object, "checks")),
+		.checks = checks_from_json(object),
 		.verified = copy_string(object, "verified"),
 		.uncommitted = uncommitted_from_json(object),
 		.plan_rev = copy_string(object, "rev"),
@@ -143,6 +189,6 @@ void result_add_to_json(const struct result *result, cJSON *object)
 	json_set(object, "report", report_json(result->report));
 	uncommitted_add_to_json(&result->uncommitted, object);
 	if (result->checks)
-		json_set(object, "checks", checks_json(result->checks));
+		checks_add_to_json(result->checks, WITH_BOUNDARIES, object);
 	json_set_string(object, "verified", result->verified);
 }

@@ -11,4 +11,10 @@ struct uncommitted uncommitted_from_json(const cJSON *object);
 void uncommitted_add_to_json(const struct uncommitted *uncommitted, cJSON *object);
 
 cJSON *file_change_json(const struct file_change *change);
-cJSON *checks_json(const struct checks *checks);
+
+enum boundaries {
+	WITH_BOUNDARIES,
+	WITHOUT_BOUNDARIES, /* for a model */
+};
+/* Sets "checks", and "needsPerson" if they have concerns. */
+void checks_add_to_json(const struct checks *checks, enum boundaries boundaries, cJSON *object);

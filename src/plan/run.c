@@ -1,6 +1,7 @@
 #include "plan/run.h"
 
 #include "base/text.h"
+#include "plan/record.h"
 
 const char *const state_names[] = { "draft",  "queued",	 "running", "review", "blocked",
 				    "failed", "stopped", "passed",  NULL };
@@ -225,4 +226,13 @@ bool run_finished(const struct run *run)
 bool run_is_chat(const struct run *run)
 {
 	return text_is(run->id, CHAT_ID);
+}
+
+bool run_has_project_checks(const struct run *run, const char *const *commands)
+{
+	char **approved = run->approval->project_checks;
+
+	if (!approved)
+		return !*commands;
+	return g_strv_equal(text_list(approved), commands);
 }

@@ -98,6 +98,7 @@ struct job {
 	enum state state;
 	const char *reason; /* as recorded; run_reason() has the whole story */
 	enum priority priority;
+	const char *const *project_checks; /* of its plan's approval; NULL if it does not write */
 
 	int attempts;	     /* times that it was started other than to go on */
 	int conversation;    /* from 1 */
@@ -196,3 +197,5 @@ bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
 bool run_is_chat(const struct run *run);
+/* Whether its approval, which it must have, holds exactly these checks for every writer. */
+bool run_has_project_checks(const struct run *run, const char *const *commands);

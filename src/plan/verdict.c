@@ -84,19 +84,25 @@ struct verdict report_judge(const struct task_spec *spec, const struct report *r
 			    const struct checks *checks, enum acceptance policy)
 {
 	const bool approves = report && report->status == REPORT_APPROVED;
-	const struct check *failed = checks_failed(checks);
+	const struct check *failed = checks_failed_by_worker(checks);
+	const bool is_checked = checks && checks->count > 0;
 	struct verdict verdict;
 
 	if (report && rules_out_passing(report, &verdict))
 		return verdict;
 	if (failed)
 		return verdict_of(STATE_REVIEW, "verify failed", failed->command);
+	if (checks_failed(checks))
+		return verdict_of(STATE_REVIEW, "a project check was already failing",
+				  checks_failed(checks)->command);
+	if (is_checked && checks->concern_count > 0)
+		return verdict_of(STATE_REVIEW, "needs a person", checks->concerns[0].text);
 	if (spec->role == AS_REVIEWER && !spec->run && !approves)
 		return verdict_of(STATE_REVIEW,
 				  "the reviewer neither approved nor asked for changes", NULL);
 	if (spec->writes) {
 		verdict = verdict_of(STATE_REVIEW, "waits to be accepted", NULL);
-		verdict.lands = policy == ACCEPT_CHECKS && spec->verify && !admits_failure(report);
+		verdict.lands = policy == ACCEPT_CHECKS && is_checked && !admits_failure(report);
 		return verdict;
 	}
 

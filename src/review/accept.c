@@ -8,6 +8,7 @@
 #include "review/landing.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
+#include "run/project_checks.h"
 
 #define MAX_SUMMARY 1000 /* bytes of a report's summary in a commit's message */
 
@@ -53,7 +54,11 @@ static bool has_unapproved_checks(struct plan_set *plan_set, struct open_plan *o
 				  const struct job *job)
 {
 	const struct plan *current = open_plan_current(plan_set, open_plan, NULL);
+	g_auto(GStrv) configured = project_checks_configured(plan_set->workspace->config);
+	const bool project_has_checks = job->spec->writes && configured && *configured;
 
+	if (project_has_checks && !run_has_project_checks(open_plan->run, text_list(configured)))
+		return true;
 	if (!current)
 		return false;
 

@@ -9,9 +9,22 @@
 
 #define MAX_REVERIFY 3
 
-/* Runs the job's checks on `tree`, and records them in its result. */
-static bool verify_again(struct open_plan *open_plan, const struct job *job, char *tree,
-			 const struct event *cancel, GError **err)
+/* A person has decided on what they were shown, so they must first see a concern that is new. */
+static bool refuse_new_concern(const struct job *job, const struct checks *checks, GError **err)
+{
+	if (checks_failed(checks))
+		return true;
+	for (guint i = 0; i < checks->concern_count; i++)
+		if (!checks_have_concern(job->result->checks, checks->concerns[i].cause))
+			return fail(err, ERR_CONFLICT,
+				    "it was checked again and needs a person's look, because %s",
+				    checks->concerns[i].text);
+	return true;
+}
+
+/* Runs the job's checks on what would land, and records them in its result. */
+static bool verify_again(struct open_plan *open_plan, const struct job *job,
+			 const struct landing_plan *plan, const struct event *cancel, GError **err)
 {
 	const struct workspace *workspace = open_plan->journal->workspace;
 	g_auto(GStrv) secrets = secrets_known(workspace->config);
@@ -25,24 +38,27 @@ static bool verify_again(struct open_plan *open_plan, const struct job *job, cha
 		return false;
 	log_print(log, LOG_NOTICE, "its files or checks changed, so it is verified again");
 
-	const struct copy_order order = { .use = COPY_TO_CHECK,
-					  .tree = tree,
-					  .copy_setup = &open_plan->run->approval->copy_setup,
-					  .log = log,
-					  .cancel = cancel,
-					  .network = job->spec->network };
-	g_autoptr(Copy) copy = copy_new(pool, &order);
-	g_auto(Uncommitted) uncommitted = checkout_find_uncommitted(pool->repo, tree);
-	g_autoptr(Checks) checks = verify_run(job->spec, copy, text_list(secrets), err);
-	if (!checks)
+	const struct verify_order order = { .pool = pool,
+					    .job = job,
+					    .copy_setup = &open_plan->run->approval->copy_setup,
+					    .log = log,
+					    .cancel = cancel,
+					    .secrets = text_list(secrets) };
+	const struct checked_change change = { plan->from, plan->to, plan->changes };
+	g_autoptr(Verifier) verifier = verifier_new(&order);
+	g_auto(Uncommitted) uncommitted = checkout_find_uncommitted(pool->repo, plan->to);
+	g_autoptr(Checks) checks = verifier_check(verifier, &change, err);
+	if (!checks || !verifier_compare_tests(verifier, &change, checks, err))
 		return false;
 
 	struct result amended = result_borrow(job);
 	amended.checks = checks;
-	amended.verified = tree;
+	amended.verified = plan->to;
 	amended.uncommitted = uncommitted;
 	const struct record record = { RECORD_AMEND, job->id, .amended = &amended };
-	return result_edit_append(open_plan, job, &record, err);
+	if (!result_edit_append(open_plan, job, &record, err))
+		return false;
+	return refuse_new_concern(job, checks, err);
 }
 
 /* Without a person, work lands only on the branch that it was approved on. */
@@ -132,7 +148,7 @@ static enum landing_try try_landing(struct open_plan *open_plan, const struct sh
 		return REFUSED;
 	if (!checkout_plan(repo, job.base, job.tree, plan, err))
 		return REFUSED;
-	if (job.spec->verify && !order->force && !is_verified(&job, plan->to))
+	if (job_has_checks(&job) && !order->force && !is_verified(&job, plan->to))
 		return UNVERIFIED;
 	if (!order_check_verified(order, &job, err))
 		return REFUSED;
@@ -161,7 +177,7 @@ bool checkout_target_land(struct open_plan *open_plan, const struct acceptance_o
 				err, ERR_WAITING,
 				"the checkout has changed since its checks ran, and they have the "
 				"network, so it waits for a person");
-		if (!verify_again(open_plan, &job, plan.to, order->cancel, err))
+		if (!verify_again(open_plan, &job, &plan, order->cancel, err))
 			return false;
 	}
 	return fail(err, ERR_CONFLICT, "the checkout keeps changing while it is verified");

@@ -32,6 +32,20 @@ static const char *verdict_of(const struct job *job)
 	return state_names[job->state];
 }
 
+static void add_concerns(struct doc_section *section, const struct job *job)
+{
+	const struct checks *checks = result_checks(job);
+
+	for (guint i = 0; checks && i < checks->concern_count; i++) {
+		const char *text = checks->concerns[i].text;
+		/* The job's reason stands just above, and need not be repeated. */
+		if (job->reason && g_str_has_suffix(job->reason, text))
+			continue;
+		doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_WARNING,
+			     "needs a person: %s", text);
+	}
+}
+
 /* These come first, because a person may accept without reading any further. */
 static void add_warnings(struct doc_section *section, const struct result_facts *facts)
 {
@@ -142,16 +156,60 @@ static void add_criteria(struct document *document, const struct result_facts *f
 	}
 }
 
-static void add_check(struct doc_section *section, const struct check *check)
+/* Says what a check proves, by how it ended without the change. */
+static void add_comparison(struct doc_line *line, const struct check *check)
+{
+	if (check->before == CHECK_NOT_RUN)
+		return;
+	if (check->passed && check->before == CHECK_FAILED)
+		doc_add_part(line, DOC_SUCCESS, "  fixed");
+	else if (check->passed)
+		doc_add_part(line, DOC_FAINT, "  passed before too");
+	else if (check->before == CHECK_FAILED)
+		doc_add_part(line, DOC_WARNING, ", was already failing");
+	else
+		doc_add_part(line, DOC_ERROR, ", broken by this change");
+}
+
+static void add_remark(struct doc_section *section, enum doc_style style, const char *text)
+{
+	struct doc_line *line = doc_add_line(section, DOC_SENTENCE, NULL);
+
+	line->nested = true;
+	doc_add_part(line, style, "%s", text);
+}
+
+static void add_test_remarks(struct doc_section *section, const struct check *check)
+{
+	if (check->new_tests == CHECK_FAILED && check->before == CHECK_FAILED)
+		add_remark(section, DOC_FAINT,
+			   "the new tests fail on the old code, where the check failed already");
+	else if (check->new_tests == CHECK_FAILED)
+		add_remark(section, DOC_SUCCESS, "the new tests fail on the old code");
+	else if (check->new_tests == CHECK_PASSED)
+		add_remark(section, DOC_WARNING, "the new tests pass on the old code too");
+	if (check->old_tests == CHECK_FAILED)
+		add_remark(section, DOC_ERROR, "the old tests fail on the new code");
+	else if (check->old_tests == CHECK_PASSED)
+		add_remark(section, DOC_FAINT, "the old tests still pass");
+}
+
+static void add_check(struct doc_section *section, const struct result_facts *facts,
+		      const struct check *check)
 {
 	struct doc_line *line =
 		doc_add_line(section, check->passed ? DOC_PASSED : DOC_FAILED, NULL);
 
 	doc_add_part(line, DOC_COMMAND, "%s", check->command);
-	if (check->passed)
-		return;
-	doc_add_part(line, DOC_ERROR, "  %s", text_or(check->outcome, ""));
-	if (text_empty(check->output))
+	if (check->of_project)
+		doc_add_part(line, DOC_FAINT, " (project)");
+	if (!check->passed)
+		doc_add_part(line, DOC_ERROR, "  %s", text_or(check->outcome, ""));
+	add_comparison(line, check);
+	add_test_remarks(section, check);
+	if (check->boundary && !facts->for_model)
+		add_remark(section, DOC_WARNING, check->boundary);
+	if (check->passed || text_empty(check->output))
 		return;
 	struct doc_line *output = doc_add_line(section, DOC_OUTPUT, NULL);
 	output->nested = true;
@@ -173,23 +231,25 @@ static void add_uncommitted(struct doc_section *section, const struct uncommitte
 	doc_add_part(screen, DOC_WARNING, "Checked with your uncommitted %s", paths);
 }
 
-static void add_checks(struct document *document, const struct job *job)
+static void add_checks(struct document *document, const struct result_facts *facts)
 {
+	const struct job *job = facts->job;
 	const struct checks *checks = result_checks(job);
-	const cJSON *command;
 
-	if (!cJSON_GetArraySize(job->spec->verify))
+	if (!job_has_checks(job))
 		return;
 	struct doc_section *section = document_add_section(document, "Checks that dshboard ran");
 	if (checks) {
 		for (guint i = 0; i < checks->count; i++)
-			add_check(section, &checks->items[i]);
+			add_check(section, facts, &checks->items[i]);
 		add_uncommitted(section, &job->result->uncommitted);
 		return;
 	}
-	cJSON_ArrayForEach(command, job->spec->verify) {
+
+	g_auto(GStrv) commands = job_check_commands(job);
+	for (char **command = commands; *command; command++) {
 		struct doc_line *line = doc_add_line(section, DOC_UNKNOWN, NULL);
-		doc_add_part(line, DOC_COMMAND, "%s", command->valuestring);
+		doc_add_part(line, DOC_COMMAND, "%s", *command);
 		doc_add_part(line, DOC_WARNING, "  has not run on these files");
 	}
 }
@@ -303,6 +363,7 @@ static void write_document(struct document *document, const struct result_facts 
 	struct doc_section *top = document_add_section(document, NULL);
 
 	add_state(top, facts);
+	add_concerns(top, job);
 	add_warnings(top, facts);
 	if (report && job->spec->run)
 		add_command_report(document, top, report);
@@ -310,7 +371,7 @@ static void write_document(struct document *document, const struct result_facts 
 		add_report(document, job->kind == JOB_PLANNER ? "The model's answer" : "Report",
 			   report);
 	add_criteria(document, facts);
-	add_checks(document, job);
+	add_checks(document, facts);
 	add_changes(document, facts);
 	for (guint i = 0; i < facts->reviewers->len; i++) {
 		const struct job *reviewer = facts->reviewers->pdata[i];

@@ -126,18 +126,20 @@ static void add_criteria(cJSON *out, const struct result_facts *facts)
 	}
 }
 
-static void add_checks(cJSON *out, const struct job *job)
+static void add_checks(cJSON *out, const struct result_facts *facts)
 {
-	const struct checks *checks = result_checks(job);
-	const cJSON *command;
+	const struct checks *checks = result_checks(facts->job);
 
 	if (checks) {
-		json_set(out, "checks", checks_json(checks));
-		uncommitted_add_to_json(&job->result->uncommitted, out);
+		checks_add_to_json(checks, facts->for_model ? WITHOUT_BOUNDARIES : WITH_BOUNDARIES,
+				   out);
+		uncommitted_add_to_json(&facts->job->result->uncommitted, out);
 		return;
 	}
-	cJSON_ArrayForEach(command, job->spec->verify)
-		json_push(out, "checks", json_object("command", command->valuestring, NULL));
+
+	g_auto(GStrv) commands = job_check_commands(facts->job);
+	for (char **command = commands; *command; command++)
+		json_push(out, "checks", json_object("command", *command, NULL));
 }
 
 static void add_files(cJSON *out, const struct result_facts *facts)
@@ -186,8 +188,9 @@ static void add_notes(cJSON *out, const struct note_list *note)
 
 cJSON *facts_json(const struct result_facts *facts)
 {
-	static const char *const lists[] = { "criteria",  "checks",  "claimedOnly", "ignored",
-					     "artifacts", "reviews", "notes",	    "uncommitted" };
+	static const char *const lists[] = { "criteria", "checks",	"claimedOnly",
+					     "ignored",	 "artifacts",	"reviews",
+					     "notes",	 "uncommitted", "needsPerson" };
 	const struct job *job = facts->job;
 	cJSON *out = json_object("id", job->id, "title", job->spec->title, "plan", facts->run->id,
 				 "state", state_names[job->state], "reason", job->reason, "rev",
@@ -197,7 +200,7 @@ cJSON *facts_json(const struct result_facts *facts)
 	json_set_int(out, "tokens", usage_tokens(&job->usage));
 	json_set(out, "report", report_json(job_report(job)));
 	add_criteria(out, facts);
-	add_checks(out, job);
+	add_checks(out, facts);
 	add_files(out, facts);
 	for (guint i = 0; i < facts->reviewers->len; i++)
 		json_push(out, "reviews", opinion_json(facts->reviewers->pdata[i]));

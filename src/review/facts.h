@@ -11,6 +11,7 @@ struct result_facts {
 	const struct job *advisor; /* of this very result, or NULL */
 	GPtrArray *reviewers;	   /* the reviewers and testers that depend on the job */
 	char *rev;
+	bool for_model; /* the caller sets this if a model will read them */
 
 	/* These are NULL for a result without a tree. */
 	char *branch;		 /* that is checked out; NULL if none is */
@@ -39,7 +40,9 @@ const struct report *finished_report(const struct job *job);
 /*
  * {id, title, plan, state, reason?, rev, round, tokens, report,
  *  criteria: [{text, claim?: {pass, evidence}, advice?: {pass, evidence}}],
- *  checks: [{command, pass?, outcome?, output?}]: ours; without `pass` it has not run on this tree,
+ *  checks: [{command, pass?, outcome?, output?, project?, boundary?, passedBefore?,
+ *            newTestsPassedBefore?, oldTestsPass?}]: without `pass` it has not run on this tree,
+ *  needsPerson: [{cause, text}],
  *  uncommitted: [path], uncommittedCount?: the user's files that were in the checked tree,
  *  tree?, files: [{path, status, mode, oldMode, added, removed, binary?, claimed, outside}],
  *  claimedOnly: [path], ignored: [path], artifacts: [{path, changed}],

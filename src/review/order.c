@@ -29,16 +29,25 @@ bool order_check_verified(const struct acceptance_order *order, const struct job
 
 	if (order->force)
 		return true;
-	if (job->spec->verify && !checks)
+	if (job_has_checks(job) && !checks)
 		return fail(err, ERR_FAILED,
 			    "the verify commands of %s have not run; dispatch it again, or accept "
 			    "it with --force",
 			    job->id);
+	if (failed && !checks_failed_by_worker(checks))
+		return fail(err, ERR_FAILED,
+			    "a project check fails with and without the change (%s: %s); mend that "
+			    "first, or accept it with --force",
+			    failed->command, failed->outcome);
+	failed = checks_failed_by_worker(checks);
 	if (failed)
 		return fail(
 			err, ERR_FAILED,
 			"verify failed on what would land (%s: %s); reject it, or accept it with "
 			"--force",
 			failed->command, failed->outcome);
+	if (order->by_policy && checks && checks->concern_count > 0)
+		return fail(err, ERR_WAITING, "it needs a person, because %s",
+			    checks->concerns[0].text);
 	return true;
 }

@@ -18,6 +18,9 @@ struct acceptance_order {
 /* The job, if it still waits in review with the result that the order is for. */
 const struct job *order_find_job(const struct acceptance_order *order,
 				 const struct open_plan *open_plan, GError **err);
-/* Refuses a result whose checks have not run or have failed, unless the order forces it. */
+/*
+ * Refuses a result whose checks have not run or have failed, unless the order forces it. Only a
+ * person may accept one whose checks have a concern.
+ */
 bool order_check_verified(const struct acceptance_order *order, const struct job *job,
 			  GError **err);

@@ -1,8 +1,12 @@
 libdsh_a_SOURCES += \
 	src/review/accept.c \
 	src/review/accept.h \
+	src/review/check_cache.c \
+	src/review/check_cache.h \
 	src/review/checkout_target.c \
 	src/review/checkout_target.h \
+	src/review/comparison.c \
+	src/review/comparison.h \
 	src/review/document.c \
 	src/review/document.h \
 	src/review/edit_result.c \
@@ -15,6 +19,8 @@ libdsh_a_SOURCES += \
 	src/review/landing.h \
 	src/review/order.c \
 	src/review/order.h \
+	src/review/test_changes.c \
+	src/review/test_changes.h \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \

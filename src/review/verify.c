@@ -1,21 +1,263 @@
 #include "review/verify.h"
 
-struct checks *verify_run(const struct task_spec *spec, struct copy *copy,
-			  const char *const *secrets, GError **err)
+#include "base/clock.h"
+#include "base/text.h"
+#include "review/comparison.h"
+#include "review/test_changes.h"
+
+/*
+ * The old code may hang where the new does not. So a comparison is waited for this long, plus twice
+ * the time of the checks themselves.
+ */
+#define PATIENCE_MS 60000
+
+/*
+ * A task's own checks and the project's run in a copy each. So the project's never get the task's
+ * network, and what is cached of them serves every task.
+ */
+enum group_kind {
+	GROUP_OF_TASK,
+	GROUP_OF_PROJECT,
+};
+#define GROUP_COUNT 2
+
+struct check_group {
+	char **commands; /* may be empty */
+	guint count;
+	guint first; /* the place of its first check among the job's */
+	struct network_policy network;
+	struct comparison *before; /* or NULL */
+};
+
+struct verifier {
+	struct verify_order order;
+	struct check_group groups[GROUP_COUNT];
+	gint64 patience_ms;
+};
+
+bool verify_commands(struct copy *copy, const char *const *commands, const char *const *secrets,
+		     struct checks *into, GError **err)
+{
+	for (; *commands; commands++) {
+		g_auto(ExecResult) outcome = { 0 };
+		if (!copy_shell(copy, *commands, RUN_BY_LAUNCHER, &outcome, err))
+			return false;
+		if (outcome.exit.ending == ENDED_CANCELLED)
+			return fail(err, ERR_FAILED, "stopped while verifying");
+
+		struct check check = { .command = g_strdup(*commands),
+				       .outcome = exec_describe(&outcome),
+				       .passed = exec_passed(&outcome) };
+		check.output = exec_masked_tail(&outcome, secrets);
+		checks_add(into, check);
+	}
+	return true;
+}
+
+struct verifier *verifier_new(const struct verify_order *order)
+{
+	struct verifier *verifier = g_new0(struct verifier, 1);
+	struct check_group *own = &verifier->groups[GROUP_OF_TASK];
+	struct check_group *project = &verifier->groups[GROUP_OF_PROJECT];
+
+	verifier->order = *order;
+	own->commands = json_texts(order->job->spec->verify);
+	own->count = g_strv_length(own->commands);
+	own->network = order->job->spec->network;
+	project->commands = job_project_commands(order->job);
+	project->count = g_strv_length(project->commands);
+	project->first = own->count;
+	return verifier;
+}
+
+void verifier_free(struct verifier *verifier)
+{
+	if (!verifier)
+		return;
+	for (guint i = 0; i < GROUP_COUNT; i++) {
+		comparison_free(verifier->groups[i].before);
+		g_strfreev(verifier->groups[i].commands);
+	}
+	g_free(verifier);
+}
+
+/* A check with the network may act outside its copy, so it never runs a second time unasked. */
+static bool may_be_compared(const struct check_group *group)
+{
+	return group->count > 0 && !network_allows_any(group->network);
+}
+
+static struct check_run run_on(const struct verifier *verifier, const struct check_group *group,
+			       const char *tree)
+{
+	return (struct check_run){ verifier->order.pool->workspace, verifier->order.copy_setup,
+				   tree, text_list(group->commands) };
+}
+
+static struct comparison *compare_on(const struct verifier *verifier,
+				     const struct check_group *group, const char *tree)
+{
+	const struct check_run run = run_on(verifier, group, tree);
+
+	return comparison_start(verifier->order.pool, &run);
+}
+
+void verifier_start_before(struct verifier *verifier, const char *before)
+{
+	for (guint i = 0; i < GROUP_COUNT; i++) {
+		struct check_group *group = &verifier->groups[i];
+		if (!may_be_compared(group))
+			continue;
+		if (group->before && text_is(comparison_tree(group->before), before))
+			continue;
+		comparison_free(group->before);
+		group->before = compare_on(verifier, group, before);
+	}
+}
+
+static bool check_group(const struct verifier *verifier, const struct check_group *group,
+			const char *tree, struct checks *checks, GError **err)
+{
+	const struct verify_order *order = &verifier->order;
+
+	if (!group->count)
+		return true;
+	g_autoptr(Copy) copy = copy_new(order->pool, &(struct copy_order){
+							     .use = COPY_TO_CHECK,
+							     .tree = tree,
+							     .copy_setup = order->copy_setup,
+							     .log = order->log,
+							     .cancel = order->cancel,
+							     .network = group->network,
+						     });
+	return verify_commands(copy, text_list(group->commands), order->secrets, checks, err);
+}
+
+/* Once a result has landed, its tree is the next task's tree without the change. */
+static void remember(const struct verifier *verifier, const struct check_group *group,
+		     const char *tree, const struct checks *checks)
+{
+	const struct check_run run = run_on(verifier, group, tree);
+	g_autofree enum check_ending *endings = g_new(enum check_ending, group->count);
+
+	if (checks_have_concern(checks, CONCERN_DOUBT))
+		return;
+	for (guint i = 0; i < group->count; i++)
+		endings[i] = checks->items[group->first + i].passed ? CHECK_PASSED : CHECK_FAILED;
+	check_cache_store(&run, endings);
+}
+
+static const enum check_ending *wait_for(const struct verifier *verifier,
+					 struct comparison *comparison)
+{
+	return comparison_wait(comparison, verifier->order.cancel, verifier->patience_ms);
+}
+
+static bool refuse_if_stopped(const struct verifier *verifier, GError **err)
+{
+	if (event_raised(verifier->order.cancel))
+		return fail(err, ERR_FAILED, "stopped while verifying");
+	return true;
+}
+
+static void add_before(const struct verifier *verifier, const struct check_group *group,
+		       struct checks *checks)
+{
+	const enum check_ending *endings = wait_for(verifier, group->before);
+
+	for (guint i = 0; i < group->count; i++)
+		checks->items[group->first + i].before = endings[i];
+}
+
+struct checks *verifier_check(struct verifier *verifier, const struct checked_change *change,
+			      GError **err)
 {
 	g_autoptr(Checks) checks = checks_new();
-	const cJSON *command;
+	const gint64 start = clock_ticks();
 
-	cJSON_ArrayForEach(command, spec->verify) {
-		g_auto(ExecResult) outcome = { 0 };
-		if (!copy_shell(copy, command->valuestring, RUN_BY_LAUNCHER, &outcome, err))
+	if (change->before)
+		verifier_start_before(verifier, change->before);
+	for (guint i = 0; i < GROUP_COUNT; i++)
+		if (!check_group(verifier, &verifier->groups[i], change->after, checks, err))
 			return NULL;
-		if (outcome.exit.ending == ENDED_CANCELLED)
-			return fail_null(err, ERR_FAILED, "stopped while verifying");
-		checks_add(checks, (struct check){ .command = g_strdup(command->valuestring),
-						   .outcome = exec_describe(&outcome),
-						   .output = exec_masked_tail(&outcome, secrets),
-						   .passed = exec_passed(&outcome) });
+	for (guint i = verifier->groups[GROUP_OF_PROJECT].first; i < checks->count; i++)
+		checks->items[i].of_project = true;
+	if (!change->before)
+		return g_steal_pointer(&checks);
+
+	verifier->patience_ms = PATIENCE_MS + 2 * (clock_ticks() - start);
+	for (guint i = 0; i < GROUP_COUNT; i++) {
+		const struct check_group *group = &verifier->groups[i];
+		if (!may_be_compared(group))
+			continue;
+		add_before(verifier, group, checks);
+		remember(verifier, group, change->after, checks);
 	}
+	if (!refuse_if_stopped(verifier, err))
+		return NULL;
 	return g_steal_pointer(&checks);
+}
+
+static void add_test_endings(const struct verifier *verifier, const struct check_group *group,
+			     const struct test_changes *tests, struct checks *checks)
+{
+	struct check *items = checks->items + group->first;
+	g_autoptr(Comparison) new_tests = NULL;
+	g_autoptr(Comparison) old_tests = NULL;
+
+	if (tests->new_tests_on_old_code)
+		new_tests = compare_on(verifier, group, tests->new_tests_on_old_code);
+	if (tests->old_tests_on_new_code)
+		old_tests = compare_on(verifier, group, tests->old_tests_on_new_code);
+	if (new_tests) {
+		const enum check_ending *endings = wait_for(verifier, new_tests);
+		for (guint i = 0; i < group->count; i++)
+			items[i].new_tests = endings[i];
+	}
+	if (old_tests) {
+		const enum check_ending *endings = wait_for(verifier, old_tests);
+		for (guint i = 0; i < group->count; i++)
+			items[i].old_tests = endings[i];
+	}
+}
+
+static bool any_old_tests(const struct checks *checks, enum check_ending ending)
+{
+	for (guint i = 0; i < checks->count; i++)
+		if (checks->items[i].old_tests == ending)
+			return true;
+	return false;
+}
+
+static void add_concern_about_old_tests(struct checks *checks)
+{
+	if (any_old_tests(checks, CHECK_FAILED))
+		checks_add_concern(checks, CONCERN_OLD_TESTS,
+				   "it changes tests or their scripts, and the old ones fail");
+	else if (any_old_tests(checks, CHECK_NOT_RUN))
+		checks_add_concern(
+			checks, CONCERN_OLD_TESTS,
+			"it changes tests or their scripts, and the old ones could not be run");
+}
+
+bool verifier_compare_tests(struct verifier *verifier, const struct checked_change *change,
+			    struct checks *checks, GError **err)
+{
+	const struct verify_order *order = &verifier->order;
+	g_auto(TestChanges) tests = { 0 };
+
+	if (!change->files || !test_changes_possible(change->files))
+		return true;
+	g_auto(GStrv) commands = job_check_commands(order->job);
+	if (!test_changes_find(&tests, order->pool->repo, change->before, change->after,
+			       text_list(commands), err))
+		return false;
+	if (tests.new_tests_on_old_code || tests.old_tests_on_new_code)
+		log_print(order->log, LOG_NOTICE, "comparing its tests with the old ones");
+	for (guint i = 0; i < GROUP_COUNT; i++)
+		if (may_be_compared(&verifier->groups[i]))
+			add_test_endings(verifier, &verifier->groups[i], &tests, checks);
+	if (tests.old_tests_on_new_code)
+		add_concern_about_old_tests(checks);
+	return refuse_if_stopped(verifier, err);
 }

@@ -100,3 +100,25 @@ GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation)
 			 "the setup runs first in each work copy, with the network");
 	return lines;
 }
+
+GArray *approval_check_lines(const char *const *commands)
+{
+	GArray *lines = lines_new();
+
+	if (!commands || !*commands)
+		return lines;
+	add_items(lines, "verify", STYLE_COMMAND, commands);
+	add_text(lines, "runs on", STYLE_TEXT, "every writer's result, without the network");
+	return lines;
+}
+
+GArray *approval_proposed_check_lines(const char *plan_id, const char *const *commands)
+{
+	GArray *lines = lines_new();
+	g_autofree char *how = g_strdup_printf(
+		"'approve %s --checks' has every writer's result checked so, from now on", plan_id);
+
+	add_items(lines, "proposed check", STYLE_COMMAND, commands);
+	add_text(lines, "to take it", STYLE_TEXT, how);
+	return lines;
+}

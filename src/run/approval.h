@@ -17,3 +17,7 @@ struct approval_line {
 GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec);
 /* What holds for the whole plan. `preparation` is {setup?, copyIgnored?}. */
 GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation);
+/* The project's checks, which may be NULL. */
+GArray *approval_check_lines(const char *const *commands);
+/* Checks that a plain `approve` leaves out. */
+GArray *approval_proposed_check_lines(const char *plan_id, const char *const *commands);

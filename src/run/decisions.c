@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "git/checkout.h"
+#include "run/project_checks.h"
 #include "sandbox/project_kinds.h"
 #include "worker/catalog.h"
 
@@ -130,6 +131,19 @@ static bool is_in_force(const struct run *run, const struct plan *plan,
 	return !approval->rev || text_is(approval->rev, plan->rev);
 }
 
+/* A person may approve a plan again only to change the project's checks for it. */
+static bool changes_checks(const struct workspace *workspace, const struct run *run,
+			   const struct approval *approval)
+{
+	if (approval->project_checks)
+		return true;
+	if (approval->by != APPROVED_BY_PERSON)
+		return false;
+
+	g_auto(GStrv) agreed = project_checks_agreed(workspace);
+	return !run_has_project_checks(run, text_list(agreed));
+}
+
 bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 		    const struct approval *approval, GError **err)
 {
@@ -138,7 +152,7 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 
 	if (!plan)
 		return false;
-	if (is_in_force(run, plan, approval))
+	if (is_in_force(run, plan, approval) && !changes_checks(plan_set->workspace, run, approval))
 		return true;
 	if (!passes_gate(plan_set->workspace, run, plan, approval, err))
 		return false;
@@ -149,6 +163,11 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (!choose_copy_setup(plan_set->workspace, plan, approval, &setup, err))
 		return false;
 
+	if (approval->project_checks &&
+	    !project_checks_remember(plan_set->workspace, approval->project_checks, err))
+		return false;
+
+	g_auto(GStrv) checks = project_checks_agreed(plan_set->workspace);
 	g_autofree char *branch = NULL;
 	if (runs_commands(plan))
 		branch = checkout_branch(plan_set->workspace->root);
@@ -158,7 +177,8 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 	const struct approval_terms terms = { .by_policy = approval->by == APPROVED_BY_POLICY,
 					      .branch = branch,
 					      .detached_at = detached_at,
-					      .copy_setup = setup };
+					      .copy_setup = setup,
+					      .project_checks = *checks ? checks : NULL };
 	return record_approval(plan_set, open_plan, plan, &terms, approval->by, err);
 }
 

@@ -19,6 +19,7 @@ struct approval {
 	enum consent consent;
 	const char *rev;	  /* of the content that was shown, or NULL */
 	const cJSON *preparation; /* {setup?, copyIgnored?} in place of decide_preparation()'s */
+	const char *const *project_checks; /* a person's choice, or NULL for those agreed before */
 };
 
 bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,

@@ -9,6 +9,8 @@ libdsh_a_SOURCES += \
 	src/run/card_sync.h \
 	src/run/chat.c \
 	src/run/chat.h \
+	src/run/check_proposal.c \
+	src/run/check_proposal.h \
 	src/run/damage.c \
 	src/run/damage.h \
 	src/run/decisions.c \
@@ -27,6 +29,8 @@ libdsh_a_SOURCES += \
 	src/run/plan_cards.h \
 	src/run/plan_set.c \
 	src/run/plan_set.h \
+	src/run/project_checks.c \
+	src/run/project_checks.h \
 	src/run/prune.c \
 	src/run/prune.h \
 	src/run/recovery.c \

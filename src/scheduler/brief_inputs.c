@@ -145,6 +145,7 @@ static char *compose(const struct job_snapshot *source, const struct shadow_repo
 		return planner_brief(workspace, job->spec, notes);
 	struct brief_input input = {
 		.spec = job->spec,
+		.project_checks = job->project_checks,
 		.user_rules = rules,
 		.board_rules = rules,
 		.project_notes = notes,

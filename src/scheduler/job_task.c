@@ -32,39 +32,77 @@ static bool save_work(struct attempt *attempt, GError **err)
 	return true;
 }
 
-/* A writer's result as merged into the checkout of this moment, or alone if that conflicts. */
-static char *tree_to_verify(const struct attempt *attempt, GError **err)
+/* The trees of a result that is checked. */
+struct checked_trees {
+	char *before, *after;
+};
+
+static void checked_trees_clear(struct checked_trees *trees)
+{
+	g_free(trees->before);
+	g_free(trees->after);
+}
+AUTOCLEAR(CheckedTrees, checked_trees, checked_trees_clear)
+
+/* A writer's result is merged into the checkout of this moment, or is alone if that conflicts. */
+static bool find_trees(const struct attempt *attempt, struct checked_trees *trees, GError **err)
 {
 	const struct shadow_repo *repo = attempt->work.pool->repo;
 	const char *tree = attempt->end->result.tree;
 	g_auto(MergeResult) merge = { 0 };
 
-	if (!tree)
-		return g_strdup(attempt->tree);
+	if (!tree) {
+		trees->after = g_strdup(attempt->tree);
+		return true;
+	}
 	g_autofree char *now = shadow_snapshot(repo, err);
 	if (!now || !shadow_merge(repo, attempt->base, now, tree, &merge, err))
-		return NULL;
-	return g_strdup(merge.conflicts ? tree : merge.tree);
+		return false;
+	trees->before = g_strdup(merge.conflicts ? attempt->base : now);
+	trees->after = g_strdup(merge.conflicts ? tree : merge.tree);
+	return true;
 }
 
-static bool verify(struct attempt *attempt, GError **err)
+/* A further round must not repeat an effect outside the copy, or work over a person's edits. */
+static bool may_retry_unasked(const struct job *job)
+{
+	return !spec_has_network(job->spec) && !job->edited_by_person;
+}
+
+/* The failed check that goes back to the worker, or NULL. */
+static const struct check *check_to_mend(const struct attempt *attempt, gint64 retries_left)
+{
+	const struct task_spec *spec = attempt->work.spec;
+	const bool can_mend = spec->writes && !spec->run;
+
+	if (!retries_left || !can_mend || !may_retry_unasked(&attempt->job))
+		return NULL;
+	return checks_failed_by_worker(attempt->end->result.checks);
+}
+
+static bool verify(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
+		   GError **err)
 {
 	struct worker_context *work = &attempt->work;
 	struct result *result = &attempt->end->result;
-	g_autofree char *tree = tree_to_verify(attempt, err);
+	g_auto(CheckedTrees) trees = { 0 };
 
-	if (!tree)
+	if (!find_trees(attempt, &trees, err))
 		return false;
 	work->hooks->activity(work, "verifying");
 	uncommitted_clear(&result->uncommitted);
-	result->uncommitted = checkout_find_uncommitted(work->pool->repo, tree);
+	result->uncommitted = checkout_find_uncommitted(work->pool->repo, trees.after);
 	log_print(work->log, LOG_NOTICE, "verifying in a clean copy");
-	g_autoptr(Copy) copy = copy_new(
-		work->pool, &(struct copy_order){ COPY_TO_CHECK, tree, NULL, attempt->copy_setup,
-						  work->log, work->cancel, work->spec->network });
-	result->checks = verify_run(work->spec, copy, work->secrets, err);
-	result->verified = g_strdup(tree);
-	return result->checks != NULL;
+
+	const struct checked_change change = { trees.before, trees.after, result->files };
+	result->verified = g_strdup(trees.after);
+	result->checks = verifier_check(verifier, &change, err);
+	if (!result->checks)
+		return false;
+	/* Nobody will see a result that goes back to its worker. */
+	if (check_to_mend(attempt, retries_left))
+		return true;
+	return verifier_compare_tests(verifier, &change, result->checks, err);
 }
 
 static bool claims_done(const struct task_spec *spec, const struct report *report)
@@ -87,14 +125,9 @@ static void judge(struct attempt *attempt, const struct report *report)
 		attempt->end->finish.lands = true;
 }
 
-/* A further round must not repeat an effect outside the copy, or work over a person's edits. */
-static bool may_retry_unasked(const struct job *job)
-{
-	return !spec_has_network(job->spec) && !job->edited_by_person;
-}
-
 /* True if a failed check goes back to the worker. */
-static bool take_turn(struct attempt *attempt, gint64 retries_left, GError **err)
+static bool take_turn(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
+		      GError **err)
 {
 	const struct worker_context *work = &attempt->work;
 	g_auto(Answer) answer = { 0 };
@@ -110,12 +143,12 @@ static bool take_turn(struct attempt *attempt, gint64 retries_left, GError **err
 	if (report_wants_context(report) >= 0 && may_retry_unasked(&attempt->job) &&
 	    attempt_escalate(attempt, report_wants_context(report)))
 		return false;
-	if (work->spec->verify && claims_done(work->spec, report) && !verify(attempt, err))
+	const bool is_checked = job_has_checks(&attempt->job) && claims_done(work->spec, report);
+	if (is_checked && !verify(attempt, verifier, retries_left, err))
 		return false;
 
-	const struct check *failed = checks_failed(attempt->end->result.checks);
-	const bool can_mend = work->spec->writes && !work->spec->run;
-	if (!failed || !retries_left || !can_mend || !may_retry_unasked(&attempt->job)) {
+	const struct check *failed = check_to_mend(attempt, retries_left);
+	if (!failed) {
 		judge(attempt, report);
 		return false;
 	}
@@ -135,10 +168,19 @@ static void forget_answer(struct result *result)
 void job_task_run(struct attempt *attempt)
 {
 	const struct worker_context *work = &attempt->work;
+	const struct verify_order order = { .pool = work->pool,
+					    .job = &attempt->job,
+					    .copy_setup = attempt->copy_setup,
+					    .log = work->log,
+					    .cancel = work->cancel,
+					    .secrets = work->secrets };
+	g_autoptr(Verifier) verifier = verifier_new(&order);
 	g_autoptr(GError) error = NULL;
 
+	if (work->spec->writes)
+		verifier_start_before(verifier, attempt->base);
 	for (gint64 left = work->workspace->config->max_verify_retries;
-	     take_turn(attempt, left, &error); left--)
+	     take_turn(attempt, verifier, left, &error); left--)
 		forget_answer(&attempt->end->result);
 	if (!error)
 		return;

@@ -122,8 +122,16 @@ static struct checks *new_checks(const struct maker *maker)
 	struct checks *checks = checks_new();
 
 	for (int left = pick(maker, 3); left; left--)
-		checks_add(checks, (struct check){ new_text(maker), new_text(maker),
-						   new_text(maker), flip(maker) });
+		checks_add(checks,
+			   (struct check){ new_text(maker), new_text(maker), new_text(maker),
+					   flip(maker), flip(maker), new_optional_text(maker),
+					   (enum check_ending)pick(maker, 3),
+					   (enum check_ending)pick(maker, 3),
+					   (enum check_ending)pick(maker, 3) });
+	for (int left = pick(maker, 3); left; left--) {
+		g_autofree char *text = new_text(maker);
+		checks_add_concern(checks, (enum concern_cause)pick(maker, 2), text);
+	}
 	return checks;
 }
 
@@ -194,7 +202,8 @@ static void fill_approve(const struct maker *maker, struct record *record)
 					      optional_text(maker),
 					      optional_text(maker),
 					      { (char *)optional_text(maker),
-						optional_list(maker) } };
+						optional_list(maker) },
+					      optional_list(maker) };
 	g_autoptr(cJSON) json = cJSON_CreateObject();
 
 	json_push(json, "tasks", random_task(maker));
@@ -347,6 +356,16 @@ static void compare_checks(const struct checks *sent, const struct checks *back)
 		SAME_TEXT(items[i].outcome);
 		SAME_TEXT(items[i].output);
 		SAME(items[i].passed);
+		SAME(items[i].of_project);
+		SAME_TEXT(items[i].boundary);
+		SAME(items[i].before);
+		SAME(items[i].new_tests);
+		SAME(items[i].old_tests);
+	}
+	SAME(concern_count);
+	for (guint i = 0; i < sent->concern_count; i++) {
+		SAME(concerns[i].cause);
+		SAME_TEXT(concerns[i].text);
 	}
 }
 
@@ -391,6 +410,7 @@ static void compare_approvals(const struct record *sent, const struct record *ba
 	REQUIRE(cJSON_Compare(sent->approve.plan->json, back->approve.plan->json, true));
 	SAME(approve.terms->by_policy);
 	SAME_TEXT(approve.terms->branch);
+	SAME_LIST(approve.terms->project_checks);
 	SAME_TEXT(approve.terms->copy_setup.command);
 	SAME_LIST(approve.terms->copy_setup.copy_ignored);
 	SAME(approve.edit);

@@ -6,6 +6,7 @@ SH_TESTS += \
 	tests/safety/workspaces.sh
 
 SH_TESTS += \
+	tests/safety/checks.sh \
 	tests/safety/commits.sh \
 	tests/safety/random-landings.sh \
 	tests/safety/shown.sh

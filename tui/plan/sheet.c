@@ -21,7 +21,7 @@ struct plan_sheet {
 
 	char *asked;	    /* the rev whose preparation was asked for */
 	cJSON *preparation; /* as proposed; NULL until it is known */
-	cJSON *choices;	    /* the person's own setup, copyIgnored and parallel */
+	cJSON *choices;	    /* the person's own setup, copyIgnored, verify and parallel */
 };
 
 static struct plan_sheet *sheet_of(const struct app *app)
@@ -52,6 +52,12 @@ static void got_preparation(struct app *app, const struct op_outcome *outcome)
 	sheet->preparation = cJSON_CreateObject();
 	if (proposal)
 		json_merge(sheet->preparation, proposal);
+
+	/* The sheet shows proposed checks as part of the plan, so approving it takes them. */
+	const cJSON *checks = json_get(outcome->reply->json, "verify");
+	if (!checks)
+		checks = json_get(outcome->reply->json, "proposedVerify");
+	json_set_copy(sheet->preparation, "verify", checks);
 }
 
 static void sheet_changed(struct app *app, struct view *view)
@@ -397,6 +403,11 @@ static void ask_copied(struct app *app)
 	ask_preparation(app, "copyIgnored", "Ignored paths to copy, one to a line");
 }
 
+static void ask_checks(struct app *app)
+{
+	ask_preparation(app, "verify", "Checks for every writer, one to a line");
+}
+
 static const struct keymap sheet_keys = {
 	"Plan sheet",
 	ACTIONS({ "look-again", "R", "Look afresh at what changed while it was shown", look_again,
@@ -410,6 +421,8 @@ static const struct keymap sheet_keys = {
 		{ "down", "Down j", "Select the task below", .run_with = step_task, 1 },
 		{ "parallel", "p", "Let writers with disjoint scopes run at once, or not",
 		  toggle_parallel, .why_not = why_not_draft },
+		{ "edit-checks", "V", "Edit the checks that run on every writer's result",
+		  ask_checks, .why_not = why_not_approvable },
 		{ "edit-setup", "S", "Edit the command that prepares a work copy", ask_setup,
 		  .why_not = why_not_approvable },
 		{ "edit-copied", "C", "Edit the ignored paths that work copies get", ask_copied,

@@ -18,7 +18,9 @@ static void add_tally(struct richtext *doc, guint count, const char *what)
 static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
 		     const struct plan *plan, const cJSON *approval)
 {
-	guint writers = 0, commands = 0, checks = 0, networked = 0;
+	g_auto(GStrv) project_checks = json_texts(json_get(approval, "verify"));
+	guint writers = 0, commands = 0, networked = 0;
+	guint checks = g_strv_length(project_checks);
 
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		if (spec->writes)
@@ -47,6 +49,7 @@ static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
 				json_string(plan->json, "risk"));
 	richtext_break(doc);
 	task_form_add_lines(doc, approval_plan_lines(plan, approval));
+	task_form_add_lines(doc, approval_check_lines(text_list(project_checks)));
 	richtext_gap(doc);
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/yamltree.h"
+#include "ops/check_offer.h"
 #include "ops/cmd/workspace.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
@@ -293,11 +294,16 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 	if (!open_named_plan(&ref, session, args, err))
 		return false;
 
+	g_auto(GStrv) checks = NULL;
+	if (!check_offer_choose(session, ref.open_plan->run, args, &checks, err))
+		return false;
+
 	/* Without a rev, the approval is of what this caller was last shown. */
 	const struct viewing viewing = viewing_of(session, ref.open_plan->run, ref.job);
 	g_autofree char *last_shown = shown_rev(&viewing);
 	const char *shown = text_or(json_string(args, "rev"), last_shown);
 	const struct approval approval = { APPROVED_BY_PERSON, .rev = reshapes ? NULL : shown,
+					   .project_checks = text_list(checks),
 					   .preparation = preparation->child ? preparation : NULL };
 	if (reshapes && !allow_parallel(session, &ref, args, shown, err))
 		return false;
@@ -307,6 +313,7 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 	const char *setup = ref.open_plan->run->approval->copy_setup.command;
 	if (setup)
 		reply_notice(reply, "work copies first run, with the network: %s", setup);
+	check_offer_tell(session, ref.open_plan->run, reply);
 	return ensure_scheduler(session, reply, err) &&
 	       status_reply(session, ref.job, PLAN_SET_OPEN, reply, err);
 }
@@ -485,6 +492,10 @@ const struct op plan_ops[] = {
 		 .help = "Only if it is still at this rev" },
 	       { "parallel", ARG_FLAG, .flag = "parallel",
 		 .help = "Let its writers with disjoint scopes run at once" },
+	       { "checks", ARG_FLAG, .flag = "checks",
+		 .help = "Take the proposed checks for every writer, from now on" },
+	       { "verify", ARG_LIST, .flag = "verify", .value = "CMD",
+		 .help = "Checks for every writer, in place of the proposal" },
 	       { "setup", .flag = "setup", .value = "CMD",
 		 .help = "What prepares a work copy, in place of the proposal" },
 	       { "copyIgnored", ARG_LIST, .flag = "copy-ignored", .value = "PATH",

@@ -51,6 +51,7 @@ static bool result(const struct session *session, const cJSON *args, struct repl
 		return fail(err, ERR_FAILED, "%s has no result yet; it is %s", job->id,
 			    state_names[job->state]);
 	facts_init(&facts, ref.plan_set, ref.open_plan->run, job);
+	facts.for_model = session->actor == ACTOR_MODEL;
 	reply->json = facts_json(&facts);
 	reply->evidence = evidence_new(&facts);
 	document_append_text(reply->text, &reply->evidence->document);

@@ -1,0 +1,62 @@
+# What a project's checks are, and which of its files make them. dshboard-safety(7) explains it.
+
+# The test command that is proposed for a project. `file` is at its root, and must match the regular
+# expression `has` if there is one. `beside` must exist too. The first row that fits counts for each
+# `kind`. A row of the kind `all` stands alone, because such a target runs the other tools itself.
+proposals:
+  - { kind: all, file: Makefile.am, beside: build/Makefile, run: make -C build check }
+  - { kind: all, file: Makefile, has: '^test[ \t]*:(?!=)', run: make test }
+  - { kind: all, file: Makefile, has: '^check[ \t]*:(?!=)', run: make check }
+  - { kind: all, file: GNUmakefile, has: '^test[ \t]*:(?!=)', run: make test }
+  - { kind: all, file: GNUmakefile, has: '^check[ \t]*:(?!=)', run: make check }
+  - { kind: all, file: justfile, has: '^test[ \t]*:(?!=)', run: just test }
+  - { kind: node, file: package.json, has: &script '"test"\s*:\s*"(?!echo \\"Error: no test)', beside: pnpm-lock.yaml, run: pnpm test }
+  - { kind: node, file: package.json, has: *script, beside: yarn.lock, run: yarn test }
+  - { kind: node, file: package.json, has: *script, run: npm test }
+  - { kind: rust, file: Cargo.toml, run: cargo test }
+  - { kind: go, file: go.mod, run: go test ./... }
+  - { kind: python, file: pyproject.toml, has: pytest, beside: uv.lock, run: uv run --offline pytest }
+  - { kind: python, file: pyproject.toml, has: pytest, beside: .venv/bin/pytest, run: .venv/bin/python -m pytest }
+  - { kind: python, file: pyproject.toml, has: pytest, beside: poetry.lock, run: poetry run pytest }
+  - { kind: python, file: .venv/bin/pytest, run: .venv/bin/python -m pytest }
+  - { kind: python, file: venv/bin/pytest, run: venv/bin/python -m pytest }
+  - { kind: python, file: pyproject.toml, has: pytest, run: python3 -m pytest }
+  - { kind: python, file: pytest.ini, run: python3 -m pytest }
+  - { kind: java, file: pom.xml, run: mvn --offline test }
+  - { kind: java, file: gradlew, run: ./gradlew --offline test }
+  - { kind: java, file: build.gradle, run: gradle --offline test }
+  - { kind: java, file: build.gradle.kts, run: gradle --offline test }
+  - { kind: c, file: CMakeLists.txt, has: 'enable_testing|include\s*\(CTest',
+      run: cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure }
+  - { kind: c, file: meson.build, beside: build/build.ninja, run: meson test -C build }
+  - { kind: php, file: composer.json, has: '"test"\s*:', run: composer test }
+  - { kind: ruby, file: .rspec, beside: Gemfile, run: bundle exec rspec }
+
+# The role of a file in the checks. `paths` are globs as in writeScopes, at any depth. The first row
+# that fits counts.
+#   test:     a test, or its data
+#   script:   it runs tests; changing or removing it counts, and adding it does not
+#   settings: a test runner reads it unasked, so adding it counts too
+# With `part`, a change counts only if it changes what that regular expression matches.
+files:
+  - role: settings
+    paths: [conftest.py, pytest.ini, .pytest.ini, GNUmakefile, makefile, .npmrc, .rspec, jest.config.*, vitest.config.*,
+            .mocharc*, karma.conf.*, playwright.config.*, phpunit.xml*, .cargo/config*, .config/nextest.toml]
+  - role: settings
+    paths: [pyproject.toml, setup.cfg, tox.ini]
+    part: '^[ \t]*\[[^\n]*(test|tox|coverage)[^\n]*\n((?!\[)[^\n]*\n?)*+|^[^\n=]*pytest\.[^\n]*'
+  - role: script
+    paths: [package.json, composer.json]
+    # The second choice is a key that hides behind an escape.
+    part: '"(scripts|jest|mocha|ava|c8|nyc)"\s*:\s*(\{([^{}"]++|"(\\.|[^"\\])*+"|(?2))*+\})|\\u[^"]*"\s*:'
+  - role: script
+    paths: [Cargo.toml]
+    part: '^[^\n]*(test|harness|members|exclude)[^\n]*'
+  - role: script
+    paths: [Makefile, Makefile.am, Makefile.in, '*.mk', CMakeLists.txt, meson.build, justfile, Rakefile, noxfile.py,
+            pom.xml, 'build.gradle*', gradlew, mvnw, .pre-commit-config.yaml, .husky, .githooks, pre-commit,
+            'run-tests*', 'run_tests*', 'runtests*']
+  - role: test
+    paths: [test, tests, t, spec, __tests__, __snapshots__, testdata, testsuite, e2e,
+            'test.*', 'tests.*', 'test_*', 'test-*', '*_test.*', '*_tests.*', '*-test.*', '*.test.*', '*_spec.*', '*.spec.*',
+            '*Test.*', '*Tests.*', '*.bats', 'check.sh', 'check-*.sh', 'check_*.sh', verify.sh, ci.sh]

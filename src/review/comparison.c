@@ -1,0 +1,140 @@
+#include "review/comparison.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+
+enum comparison_stage {
+	COMPARISON_UNSTARTED,
+	COMPARISON_RUNNING,
+	COMPARISON_ENDED,
+};
+
+struct comparison {
+	struct copy_pool *pool;
+	struct check_run run;
+	char *tree;
+	enum comparison_stage stage;
+	pthread_t thread;
+	struct event stop, done;
+	enum check_ending *endings; /* its thread's own while it runs */
+};
+
+static enum check_ending *unknown_endings(const struct check_run *run)
+{
+	return g_new0(enum check_ending, g_strv_length((char **)run->commands));
+}
+
+static void run_commands(struct comparison *comparison, struct copy *copy)
+{
+	const struct check_run *run = &comparison->run;
+	g_autofree enum check_ending *endings = unknown_endings(run);
+
+	for (guint i = 0; run->commands[i]; i++) {
+		g_auto(ExecResult) outcome = { 0 };
+		if (!copy_shell(copy, run->commands[i], RUN_BY_LAUNCHER, &outcome, NULL))
+			return;
+		if (outcome.exit.ending == ENDED_CANCELLED)
+			return;
+		endings[i] = exec_passed(&outcome) ? CHECK_PASSED : CHECK_FAILED;
+	}
+	check_cache_store(run, endings);
+	g_free(comparison->endings);
+	comparison->endings = g_steal_pointer(&endings);
+}
+
+static void *comparison_thread(void *data)
+{
+	static const char *const no_secrets[] = { NULL };
+	struct comparison *comparison = data;
+	/* A command without a log may print only a little, so it gets one that keeps nothing. */
+	g_autoptr(JobLog) log = log_open("/dev/null", no_secrets, NULL);
+	g_autoptr(Copy) copy = NULL;
+
+	if (log) {
+		const struct copy_order order = { .use = COPY_TO_CHECK,
+						  .tree = comparison->tree,
+						  .copy_setup = comparison->run.copy_setup,
+						  .log = log,
+						  .cancel = &comparison->stop };
+		copy = copy_new(comparison->pool, &order);
+		run_commands(comparison, copy);
+	}
+	event_raise(&comparison->done);
+	return NULL;
+}
+
+static void start_thread(struct comparison *comparison)
+{
+	if (pthread_create(&comparison->thread, NULL, comparison_thread, comparison) == 0)
+		comparison->stage = COMPARISON_RUNNING;
+}
+
+static void end_thread(struct comparison *comparison)
+{
+	if (comparison->stage != COMPARISON_RUNNING)
+		return;
+	event_raise(&comparison->stop);
+	pthread_join(comparison->thread, NULL);
+	comparison->stage = COMPARISON_ENDED;
+}
+
+struct comparison *comparison_start(struct copy_pool *pool, const struct check_run *run)
+{
+	struct comparison *comparison = g_new(struct comparison, 1);
+
+	*comparison = (struct comparison){ .pool = pool,
+					   .run = *run,
+					   .tree = g_strdup(run->tree),
+					   .endings = check_cache_find(run) };
+	comparison->run.tree = comparison->tree;
+	event_init(&comparison->stop);
+	event_init(&comparison->done);
+	if (comparison->endings) {
+		comparison->stage = COMPARISON_ENDED;
+		return comparison;
+	}
+	comparison->endings = unknown_endings(run);
+	if (run->workspace->config->sandbox)
+		start_thread(comparison);
+	return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	if (!comparison)
+		return;
+	end_thread(comparison);
+	event_clear(&comparison->stop);
+	event_clear(&comparison->done);
+	g_free(comparison->endings);
+	g_free(comparison->tree);
+	g_free(comparison);
+}
+
+const char *comparison_tree(const struct comparison *comparison)
+{
+	return comparison->tree;
+}
+
+static void wait_for_either(const struct event *one, const struct event *other, gint64 patience_ms)
+{
+	struct pollfd events[] = { { event_fd(one), POLLIN, 0 }, { event_fd(other), POLLIN, 0 } };
+	const gint64 deadline = clock_ticks() + patience_ms;
+
+	while (poll(events, COUNT(events), clock_until(deadline)) < 0)
+		if (errno != EINTR)
+			return;
+}
+
+const enum check_ending *comparison_wait(struct comparison *comparison, const struct event *cancel,
+					 gint64 patience_ms)
+{
+	if (comparison->stage == COMPARISON_UNSTARTED)
+		start_thread(comparison);
+	if (comparison->stage == COMPARISON_RUNNING)
+		wait_for_either(&comparison->done, cancel, patience_ms);
+	end_thread(comparison);
+	return comparison->endings;
+}

@@ -1,0 +1,225 @@
+#!/bin/sh
+# The project's checks, and what checks prove about a change.
+# shellcheck source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+
+# tested_project: lib.sh has a function, and `sh run-tests.sh` runs tests/*.sh on it.
+tested_project() {
+	project
+	mkdir tests
+	echo 'two() { echo 2; }' >lib.sh
+	# shellcheck disable=SC2016
+	echo 'for t in tests/*.sh; do sh -e "$t" || exit; done' >run-tests.sh
+	echo '. ./lib.sh; two | grep 2' >tests/two.sh
+	git add .
+	git commit -qm Tests
+	printf 'verify: sh run-tests.sh\nacceptance: checks\n' | configure
+}
+
+# lands COMMAND [FIELDS]: runs it as a writer, whose result lands by itself.
+lands() {
+	task "$writer${2:+, $2}" "$1"
+	exits 0 dshboard run "$plan"
+}
+
+draft_writer() {
+	echo 'tasks: [{ id: t, run: touch y, writeScopes: [y] }]' | plan
+}
+
+proposed() {
+	dshboard status P-1 --json | jq -r '.proposedVerify // [] | join(" | ")'
+}
+
+test_a_check_says_how_it_ended_without_the_change() {
+	project
+	writes 'mv a.txt y' 'verify: ["test -f y", "true", "test -f a.txt", "false"]'
+	is "$(result '[.checks[] | "\(.passedBefore)>\(.pass)"] | join(" ")')" \
+		'false>true true>true true>false false>false'
+	exits 0 dshboard result "$id"
+	has "$said" 'pass  test -f y  fixed'
+	has "$said" 'pass  true  passed before too'
+	has "$said" 'FAIL  test -f a.txt  exit status 1, broken by this change'
+	has "$said" 'FAIL  false  exit status 1, was already failing'
+	is "$(dshboard log "$id" | grep -c 'test -f y')" 1
+}
+
+test_accept_compares_with_the_checkout_as_it_is_then() {
+	project
+	writes 'touch y' 'verify: ["test -f y || test -f z"]'
+	is "$(result '.checks[0].passedBefore')" false
+	touch z
+	exits 0 dshboard accept "$id"
+	is "$(result '.checks[0].passedBefore')" true
+}
+
+test_the_run_without_the_change_is_cached_by_tree() {
+	project
+	printf 'sandbox: off\nverify: "ls | xargs >>%s"\n' "$T/runs" | configure
+	writes 'touch x'
+	is "$(paste -sd '|' "$T/runs")" 'a.txt src x|a.txt src'
+	writes 'touch y' 'verify: ["true"]'
+	exits 0 dshboard accept "$id"
+	writes 'touch z'
+	is "$(tail -n +3 "$T/runs" | paste -sd '|')" 'a.txt src y|a.txt src y z'
+	is "$(result '.checks[0].passedBefore')" true
+}
+
+test_only_a_task_s_own_check_has_its_network_and_runs_once() {
+	project
+	host=$(readlink /proc/self/ns/net)
+	echo "verify: 'readlink /proc/self/ns/net | grep -vF \"$host\"'" | configure
+	writes 'mkdir tests; touch tests/conftest.py' \
+		"network: true, verify: [\"readlink /proc/self/ns/net | grep -F '$host'\"]"
+	is "$(result '[.checks[] | "\(.project) \(.pass) \(.passedBefore)"] | join(", ")')" \
+		'null true null, true true true'
+	has "$(result '.needsPerson[0].text')" 'the old ones could not be run'
+}
+
+test_a_project_check_that_was_already_failing_is_not_sent_back() {
+	project
+	printf 'verify: [test -f never, test -f a.txt]\nacceptance: checks\nmaxVerifyRetries: 1\n' | configure
+	model <<-'EOF'
+	rules:
+	- { when: Break, turn: 0, calls: [{ name: run_command, arguments: { command: rm a.txt } }] }
+	- report: { status: done, summary: Done }
+	EOF
+	approved <<-'EOF'
+	tasks:
+	- { id: t, prompt: Leave it, writeScopes: [y] }
+	- { id: next, run: 'true', dependsOn: [t] }
+	EOF
+	exits 4 dshboard run P-1
+	is "$(requests length) $(of next .state)" '1 queued'
+	is "$(of t .reason)" 'a project check was already failing: test -f never'
+	has "$(dshboard brief T-1)" 'check of the project: test -f never'
+	exits 1 dshboard accept T-1
+	has "$said" 'fails with and without the change'
+
+	writes '' 'prompt: "Break"'
+	has "$(requests '.[-1].body.messages[-1].content')" "\`test -f a.txt\` failed"
+	writes '' 'prompt: "Own", verify: ["test -f never"]'
+	has "$(requests '.[-1].body.messages[-1].content')" "\`test -f never\` failed"
+}
+
+test_new_tests_run_on_the_old_code() {
+	tested_project
+	lands 'echo "three() { echo 3; }" >>lib.sh; echo ". ./lib.sh; three" >tests/three.sh'
+	is "$(result '.checks[0] | "\(.passedBefore) \(.newTestsPassedBefore) \(.oldTestsPass)"')" 'true false null'
+	has "$(dshboard result "$id")" 'the new tests fail on the old code'
+	lands 'echo "# more" >>lib.sh; echo true >>tests/two.sh'
+	exits 0 dshboard result "$id"
+	has "$said" 'the new tests pass on the old code too'
+	has "$said" 'the old tests still pass'
+}
+
+test_weakened_tests_wait_for_a_person() {
+	tested_project
+	for weaken in 'echo true >tests/two.sh' 'rm tests/two.sh; touch tests/none.sh' 'echo true >run-tests.sh'; do
+		writes "echo 'two() { echo 5; }' >lib.sh; $weaken"
+		is "$(result '"\(.checks[0].pass) \(.checks[0].oldTestsPass) \(.needsPerson[0].cause)"')" \
+			'true false oldTests'
+	done
+	exits 0 dshboard result "$id"
+	has "$said" 'needs a person: it changes tests or their scripts, and the old ones fail'
+	has "$said" 'the old tests fail on the new code'
+	exits 0 dshboard accept "$id"
+}
+
+test_a_concern_that_accept_finds_is_shown_first() {
+	tested_project
+	writes "echo 'two() { echo 5; }' >lib.sh; echo true >tests/two.sh; touch extra"
+	dshboard drop "$id" extra >/dev/null
+	exits 3 dshboard accept "$id"
+	has "$said" 'the old ones fail'
+	exits 0 dshboard accept "$id"
+}
+
+test_only_the_part_of_a_manifest_that_runs_tests_counts() {
+	project
+	echo '{"version": "1", "scripts": {"test": "a {"}}' >package.json
+	printf '[project]\nversion = "1"\n[tool.pytest.ini_options]\naddopts = "a"\n[z]\nz = 1\n' >pyproject.toml
+	writes 'sed -i s/1/2/ package.json pyproject.toml' 'verify: ["true"]'
+	is "$(result '.checks[0].oldTestsPass')" null
+	for file in package.json pyproject.toml; do
+		writes "sed -i 's/\"a\\b/\"b/' $file" 'verify: ["true"]'
+		is "$(result '.checks[0].oldTestsPass')" true
+	done
+}
+
+test_a_workspace_s_checks_need_trust_and_approval() {
+	project
+	mkdir .dsh
+	echo 'verify: test -f y' >.dsh/config.yaml
+	writes 'touch y'
+	is "$(result '.checks | length')" 0
+	exits 0 dshboard trust
+	has "$said" 'test -f y'
+	exits 4 dshboard accept "$id"
+	exits 2 dshboard approve "$plan" --verify true
+	exits 0 dshboard approve "$plan"
+	has "$said" 'test -f y'
+	exits 0 dshboard accept "$id"
+	is "$(result '.checks[0] | "\(.project) \(.pass)"')" 'true true'
+
+	dshboard add Plain --write z --run 'rm y' >/dev/null
+	exits 4 dshboard dispatch T-2
+	has "$said" 'verify: test -f y'
+	passes true
+	is "$(result '.checks | length')" 0
+}
+
+test_a_proposal_runs_only_when_it_is_taken() {
+	project
+	printf 'test:\n\ttest -f y\n' >Makefile
+	draft_writer
+	has "$(dshboard status P-1)" 'proposed check: make test'
+	exits 0 dshboard approve P-1
+	has "$said" 'approve P-1 --checks'
+	exits 4 dshboard run P-1
+	id=T-1
+	is "$(result '.checks | length')" 0
+
+	printf 'check:\n\ttest -f y\n' >Makefile
+	exits 3 dshboard approve P-1 --checks
+	has "$said" 'make check'
+	exits 0 dshboard approve P-1 --checks
+	exits 0 dshboard accept T-1
+	is "$(result '.checks[0] | "\(.command) \(.pass)"')" 'make check true'
+	writes 'touch z'
+	is "$(result '.checks[0].command')" 'make check'
+
+	exits 0 dshboard approve "$plan" --verify ''
+	draft_writer
+	lacks "$(dshboard status P-3)" 'make check'
+}
+
+test_the_proposal_comes_from_the_project() {
+	project
+	draft_writer
+	printf '%s\n' '{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}' >package.json
+	is "$(proposed)" ''
+	echo '{"scripts": {"test": "node --test"}}' >package.json
+	touch pnpm-lock.yaml Cargo.toml go.mod pytest.ini
+	is "$(proposed)" 'pnpm test | cargo test | go test ./... | python3 -m pytest'
+	echo 'test: all' >Makefile
+	is "$(proposed)" 'make test'
+	mkdir hooks
+	cp /bin/true hooks/pre-commit
+	git config core.hooksPath hooks
+	is "$(proposed)" "make test | git add -A && './hooks/pre-commit'"
+}
+
+test_a_hook_in_git_s_folder_checks_the_change() {
+	project
+	mkdir -p .git/hooks
+	printf '#!/bin/sh\n! git grep --cached '\''TO DO'\''\n' >.git/hooks/pre-commit
+	chmod +x .git/hooks/pre-commit
+	echo 'tasks: [{ id: t, run: echo TO DO >y, writeScopes: [y] }]' | plan
+	has "$(dshboard status P-1)" 'git grep --cached'
+	exits 0 dshboard approve P-1 --checks
+	exits 4 dshboard run P-1
+	id=T-1
+	is "$(result '.checks[0] | "\(.passedBefore) \(.pass) \(.output)"')" 'true false y:TO DO'
+}
+
+run_tests "$@"
