@@ -118,7 +118,7 @@ bool check_offer_choose(const struct session *session, const struct run *run, co
 
 void check_offer_tell(const struct session *session, const struct run *run, struct reply *reply)
 {
-	if (!plan_has_writer(run->plan))
+	if (!run->approval || !plan_has_writer(run->plan))
 		return;
 	if (run->approval->project_checks) {
 		g_autofree char *commands = describe(run->approval->project_checks);

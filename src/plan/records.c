@@ -161,7 +161,8 @@ static void on_ask(struct run *run, const struct record *record)
 	struct task_spec spec;
 
 	if (record->ask.kind == JOB_TASK || !record->job || (job && job->kind == JOB_TASK)) {
-		run_set_problem(run, "its journal asks for an unknown duty; upgrade dshboard");
+		run_set_problem(run,
+				"its journal asks for an unknown kind of job; upgrade dshboard");
 		return;
 	}
 	if (!job) {

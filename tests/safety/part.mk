@@ -3,6 +3,7 @@ SH_TESTS += \
 	tests/safety/landing.sh \
 	tests/safety/prune.sh \
 	tests/safety/sandbox.sh \
+	tests/safety/toolchains.sh \
 	tests/safety/workspaces.sh
 
 SH_TESTS += \

@@ -310,10 +310,12 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 	if (!decide_approve(ref.plan_set, ref.open_plan, &approval, err))
 		return false;
 	viewing_note(session, ref.open_plan->run, ref.job, ref.open_plan->rev);
-	const char *setup = ref.open_plan->run->approval->copy_setup.command;
-	if (setup)
-		reply_notice(reply, "work copies first run, with the network: %s", setup);
-	check_offer_tell(session, ref.open_plan->run, reply);
+	/* The run has no approval if its journal could not be read back; the status says why. */
+	const struct run *run = ref.open_plan->run;
+	if (run->approval && run->approval->copy_setup.command)
+		reply_notice(reply, "work copies first run, with the network: %s",
+			     run->approval->copy_setup.command);
+	check_offer_tell(session, run, reply);
 	return ensure_scheduler(session, reply, err) &&
 	       status_reply(session, ref.job, PLAN_SET_OPEN, reply, err);
 }
