@@ -123,3 +123,15 @@ bool adoption_take(const struct workspace *workspace, const char *folder, GStrin
 				       aside);
 	return true;
 }
+
+char *adoption_offer(const struct workspace *workspace)
+{
+	g_autofree char *folder = adoption_find_by_plans(workspace);
+
+	if (!folder)
+		return NULL;
+	return g_strdup_printf(
+		"plans on this board have their results and approvals in %s; if this "
+		"workspace was moved or restored, 'dshboard adopt' brings them back",
+		folder);
+}

@@ -11,6 +11,9 @@ char *adoption_find_by_plans(const struct workspace *workspace);
 /* The state that was last set aside at this path. Both return NULL or what the caller frees. */
 char *adoption_find_by_path(const struct workspace *workspace);
 
+/* A notice that names `adopt` if the board's plans have their journals elsewhere, or else NULL. */
+char *adoption_offer(const struct workspace *workspace);
+
 /* With no `folder`, takes what the above find. `told` says what was done. */
 bool adoption_take(const struct workspace *workspace, const char *folder, GString *told,
 		   GError **err);

@@ -35,19 +35,6 @@ static struct attempt *lock_updated_attempt(struct worker_context *work)
 	return attempt;
 }
 
-static struct lanes *lanes_of(const struct attempt *attempt)
-{
-	return &attempt->scheduler->capacity.endpoints[attempt->endpoint];
-}
-
-void attempt_release_lane(struct attempt *attempt)
-{
-	if (attempt->has_lane)
-		lanes_release(lanes_of(attempt), attempt->request.lane);
-	attempt->has_lane = attempt->wants_lane = attempt->reserved = false;
-	event_raise(&attempt->scheduler->wake);
-}
-
 static void lower_limit(gint64 *limit, gint64 to)
 {
 	if (to > 0)
@@ -67,7 +54,7 @@ static struct limits hook_limits(struct worker_context *work, struct http *http)
 	if (http && !said.down && !event_raised(work->cancel))
 		scheduler->probed |= 1ULL << attempt->endpoint;
 
-	struct limits *limits = &lanes_of(lock_attempt(work))->limits;
+	struct limits *limits = &attempt_lanes(lock_attempt(work))->limits;
 	lower_limit(&limits->max_active_generations, said.streams);
 	lower_limit(&limits->hard_context, said.context);
 	lower_limit(&limits->total_context, said.streams * said.context);
@@ -83,8 +70,8 @@ static void hook_lower_limits(struct worker_context *work, gint64 hard_context,
 {
 	const struct attempt *attempt = lock_attempt(work);
 
-	lower_limit(&lanes_of(attempt)->limits.hard_context, hard_context);
-	lower_limit(&lanes_of(attempt)->limits.total_context, total_context);
+	lower_limit(&attempt_lanes(attempt)->limits.hard_context, hard_context);
+	lower_limit(&attempt_lanes(attempt)->limits.total_context, total_context);
 	unlock_attempt(attempt);
 }
 
@@ -128,8 +115,8 @@ static void hook_give_lane(struct worker_context *work, gint64 pause)
 	struct attempt *attempt = lock_attempt(work);
 
 	if (pause)
-		lanes_of(attempt)->paused_until =
-			MAX(lanes_of(attempt)->paused_until, clock_ticks() + pause);
+		attempt_lanes(attempt)->paused_until =
+			MAX(attempt_lanes(attempt)->paused_until, clock_ticks() + pause);
 	attempt_release_lane(attempt);
 	unlock_attempt(attempt);
 }

@@ -113,6 +113,7 @@ bool attempt_record(struct attempt *attempt, const struct record *record);
 enum journal_outcome attempt_post(struct attempt *attempt, const struct record *record,
 				  int patience_ms);
 /* With the mutex held. */
+struct lanes *attempt_lanes(const struct attempt *attempt);
 void attempt_release_lane(struct attempt *attempt);
 void attempt_release_slot(struct attempt *attempt);
 

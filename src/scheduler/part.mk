@@ -1,11 +1,14 @@
 libdsh_a_SOURCES += \
 	src/scheduler/attempt.c \
+	src/scheduler/attempt_capacity.c \
 	src/scheduler/attempt_hooks.c \
+	src/scheduler/attempt_record.c \
 	src/scheduler/attempt_run.c \
 	src/scheduler/attempt_run.h \
 	src/scheduler/attempt_turn.c \
 	src/scheduler/brief_inputs.c \
 	src/scheduler/brief_inputs.h \
+	src/scheduler/failure.c \
 	src/scheduler/internal.h \
 	src/scheduler/job_advisor.c \
 	src/scheduler/job_chat.c \
@@ -14,4 +17,5 @@ libdsh_a_SOURCES += \
 	src/scheduler/publisher.c \
 	src/scheduler/scheduler.c \
 	src/scheduler/scheduler.h \
+	src/scheduler/shared_pool.c \
 	src/scheduler/start_jobs.c

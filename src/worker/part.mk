@@ -4,6 +4,8 @@ libdsh_a_SOURCES += \
 	src/worker/agent/acp_permission.h \
 	src/worker/agent/acp_updates.c \
 	src/worker/agent/acp_updates.h \
+	src/worker/agent/agent_worker.c \
+	src/worker/agent/agent_worker.h \
 	src/worker/agent/home.c \
 	src/worker/agent/home.h \
 	src/worker/agent/launch.c \
@@ -13,6 +15,9 @@ libdsh_a_SOURCES += \
 	src/worker/agent/session.c \
 	src/worker/agent/session.h \
 	src/worker/agent/stdio.c \
+	src/worker/agent/turn.h \
+	src/worker/answer.c \
+	src/worker/answer.h \
 	src/worker/builtin/ask_model.c \
 	src/worker/builtin/ask_model.h \
 	src/worker/builtin/file_tools.c \

@@ -2,24 +2,7 @@
 #include "worker/worker.h"
 
 #include "base/text.h"
-#include "worker/agent/session.h"
-
-void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	text_take(&answer->text, g_strdup_vprintf(format, args));
-	va_end(args);
-	answer->kind = kind;
-}
-
-void answer_clear(struct answer *answer)
-{
-	g_free(answer->text);
-	report_free(answer->report);
-	*answer = (struct answer){ 0 };
-}
+#include "worker/agent/agent_worker.h"
 
 struct command_worker {
 	struct worker worker;
@@ -61,7 +44,7 @@ struct worker *worker_new(struct worker_context *work, GError **err)
 	if (work->endpoint)
 		return builtin_new(work, err);
 	if (work->agent)
-		return agent_session_new(work, err);
+		return agent_worker_new(work, err);
 
 	struct command_worker *command = g_new(struct command_worker, 1);
 	*command = (struct command_worker){ { run_command, free_command }, work };

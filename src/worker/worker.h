@@ -7,8 +7,8 @@
 #include "base/http.h"
 #include "base/log.h"
 #include "model/probe.h"
-#include "plan/report.h"
 #include "workcopy/copy.h"
+#include "worker/answer.h"
 #include "worker/catalog.h"
 
 struct worker_context;
@@ -67,27 +67,6 @@ struct worker_context {
 	gint64 budget;	   /* after an escalation; else 0 */
 	gint64 time_limit; /* ms, not counting time in the queue; 0 for none */
 };
-
-enum answer_kind {
-	ANSWER_GIVEN,	 /* `text` is what it said last */
-	ANSWER_REPORTED, /* `report` is ours: that of a command */
-	ANSWER_PAUSED,	 /* at a limit, which `text` names; it can go on */
-	ANSWER_OVERFLOW, /* its budget is too small; `text` says by what */
-	ANSWER_FAILED,	 /* `text` is the cause */
-	ANSWER_CANCELLED,
-};
-
-struct answer {
-	enum answer_kind kind;
-	char *text;
-	struct report *report;
-	bool at_token_cap; /* the limit at which it paused is maxPlanTokens */
-};
-
-void answer_set(struct answer *answer, enum answer_kind kind, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
-void answer_clear(struct answer *answer);
-AUTOCLEAR(Answer, answer, answer_clear)
 
 struct worker {
 	/* Begins or goes on until it has an answer. `message`, if any, is said to it first. */

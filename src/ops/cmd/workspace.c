@@ -100,21 +100,9 @@ static bool prune_plans(const struct session *session, const cJSON *args, struct
 	return true;
 }
 
-char *workspace_adoption_offer(const struct workspace *workspace)
-{
-	g_autofree char *folder = adoption_find_by_plans(workspace);
-
-	if (!folder)
-		return NULL;
-	return g_strdup_printf(
-		"plans on this board have their results and approvals in %s; if this "
-		"workspace was moved or restored, 'dshboard adopt' brings them back",
-		folder);
-}
-
 void workspace_offer_adoption(const struct workspace *workspace, struct reply *reply)
 {
-	g_autofree char *offer = workspace_adoption_offer(workspace);
+	g_autofree char *offer = adoption_offer(workspace);
 
 	if (offer)
 		reply_notice(reply, "%s", offer);

@@ -5,5 +5,3 @@
 
 /* Adds a notice that names `adopt`, if the plans on the board have their journals elsewhere. */
 void workspace_offer_adoption(const struct workspace *workspace, struct reply *reply);
-/* That notice, or NULL; the caller frees. */
-char *workspace_adoption_offer(const struct workspace *workspace);

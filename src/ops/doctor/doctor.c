@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "board/edit.h"
 #include "board/query.h"
-#include "ops/cmd/workspace.h"
 #include "run/adoption.h"
 #include "run/damage.h"
 #include "sandbox/sandbox.h"
@@ -33,7 +32,7 @@ void checkup_report(const struct checkup *checkup, enum checkup_result verdict, 
 static void check_workspace(const struct checkup *checkup)
 {
 	const struct workspace *workspace = checkup->session->workspace;
-	g_autofree char *offer = workspace_adoption_offer(workspace);
+	g_autofree char *offer = adoption_offer(workspace);
 
 	checkup_report(checkup, VERDICT_OK, "%s, with its state in %s", workspace->root,
 		       workspace->state);

@@ -7,6 +7,7 @@
 #include "worker/agent/acp_updates.h"
 #include "worker/agent/launch.h"
 #include "worker/agent/process.h"
+#include "worker/agent/turn.h"
 
 #define PROTOCOL 1
 #define MAX_NUDGES 3

@@ -164,45 +164,6 @@ void agent_session_reset_agent(struct agent_session *session)
 	g_clear_pointer(&session->state.session, g_free);
 }
 
-static bool take_turn(struct agent_session *session, struct answer *answer, GError **err)
-{
-	const struct worker_context *work = session->work;
-	g_autofree char *home = agent_home_path(work->workspace, work->conversation_path);
-
-	if (agent_session_answer(session)) {
-		answer_set(answer, ANSWER_GIVEN, "%s", agent_session_answer(session));
-		return false;
-	}
-	if (!file_exists(home))
-		g_clear_pointer(&session->state.session, g_free);
-	if (!file_make_folder(home, 0700, err))
-		return false;
-	if (json_has(work->agent, "acp"))
-		return acp_turn(session, answer, err);
-	return stdio_turn(session, answer, err);
-}
-
-static void converse(struct worker *worker, const char *message, struct answer *answer)
-{
-	struct agent_session *session = (struct agent_session *)worker;
-	g_autoptr(GError) error = NULL;
-
-	while (agent_session_gather(session, message, &error) && take_turn(session, answer, &error))
-		message = NULL;
-	if (error && event_raised(session->work->cancel))
-		answer->kind = ANSWER_CANCELLED;
-	else if (error)
-		answer_set(answer, ANSWER_FAILED, "%s", error->message);
-}
-
-static void agent_session_free(struct worker *worker)
-{
-	struct agent_session *session = (struct agent_session *)worker;
-
-	state_clear(&session->state);
-	g_free(session);
-}
-
 /* An empty object for a conversation that has not begun. */
 static cJSON *read_saved(const struct worker_context *work, GError **err)
 {
@@ -219,15 +180,18 @@ static cJSON *read_saved(const struct worker_context *work, GError **err)
 	return g_steal_pointer(&json);
 }
 
-struct worker *agent_session_new(struct worker_context *work, GError **err)
+bool agent_session_init(struct agent_session *session, struct worker_context *work, GError **err)
 {
 	g_autoptr(cJSON) saved = read_saved(work, err);
 
 	if (!saved)
-		return NULL;
-	struct agent_session *session = g_new(struct agent_session, 1);
-	*session =
-		(struct agent_session){ .worker = { converse, agent_session_free }, .work = work };
+		return false;
+	session->work = work;
 	state_init(&session->state, saved);
-	return &session->worker;
+	return true;
+}
+
+void agent_session_clear(struct agent_session *session)
+{
+	state_clear(&session->state);
 }

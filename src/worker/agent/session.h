@@ -20,21 +20,13 @@ struct agent_session_state {
 };
 
 struct agent_session {
-	struct worker worker;
 	struct worker_context *work;
 	struct agent_session_state state;
 };
 
-/* The worker for `work->agent`. */
-struct worker *agent_session_new(struct worker_context *work, GError **err);
-/*
- * Each of these runs the agent's process from its start to its end, so that nothing writes to the
- * files while a result is taken, and no launcher's slot is held while checks run. They return
- * false after setting `answer` or `err`.
- */
-bool acp_turn(struct agent_session *session, struct answer *answer, GError **err);
-bool stdio_turn(struct agent_session *session, struct answer *answer, GError **err);
-
+/* Reads what was saved of the conversation. After a failure there is nothing to clear. */
+bool agent_session_init(struct agent_session *session, struct worker_context *work, GError **err);
+void agent_session_clear(struct agent_session *session);
 bool agent_session_save(const struct agent_session *session, GError **err);
 
 /* Adds a message for the agent's next prompt. */

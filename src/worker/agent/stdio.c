@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "worker/agent/launch.h"
 #include "worker/agent/process.h"
-#include "worker/agent/session.h"
+#include "worker/agent/turn.h"
 
 static bool takes_a_file(const cJSON *entry)
 {
