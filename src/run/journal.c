@@ -49,29 +49,34 @@ char *journal_closed_path(const struct workspace *workspace, const char *name)
 	return workspace_path(workspace, "plans/closed/%s" SUFFIX, name);
 }
 
-static char *path_in(const struct journal *j, const char *folder)
+static char *path_in(const struct journal *journal, const char *folder)
 {
-	return workspace_path(j->workspace, "plans/%s/%s" SUFFIX, folder, j->run->name);
+	return workspace_path(journal->workspace, "plans/%s/%s" SUFFIX, folder, journal->run->name);
 }
 
-/* It may move between two looks, so the first place is tried again. */
+static char *current_path(const struct journal *journal)
+{
+	return path_in(journal, journal->open ? "open" : "closed");
+}
+
+/* Another process may move the journal while we look, so the first folder is tried again. */
 static int open_named(const struct workspace *workspace, const char *name, int flags, bool *is_open)
 {
+	static const char *const folders[] = { "open", "closed", "open" };
 	int fd = -1;
 
-	for (int look = 0; fd < 0 && look < 3; look++) {
-		const bool closed = look == 1;
-		g_autofree char *path = workspace_path(workspace, "plans/%s/%s" SUFFIX,
-						       closed ? "closed" : "open", name);
+	for (size_t i = 0; fd < 0 && i < COUNT(folders); i++) {
+		g_autofree char *path =
+			workspace_path(workspace, "plans/%s/%s" SUFFIX, folders[i], name);
 		fd = open(path, flags | O_CLOEXEC);
-		*is_open = fd >= 0 && !closed;
+		*is_open = fd >= 0 && text_is(folders[i], "open");
 	}
 	return fd;
 }
 
-static int open_file(struct journal *j, int flags)
+static int open_file(struct journal *journal, int flags)
 {
-	return open_named(j->workspace, j->run->name, flags, &j->open);
+	return open_named(journal->workspace, journal->run->name, flags, &journal->open);
 }
 
 bool journal_exists(const struct workspace *workspace, const char *name)
@@ -85,43 +90,45 @@ bool journal_exists(const struct workspace *workspace, const char *name)
 off_t journal_size(const struct workspace *workspace, const char *name)
 {
 	g_autofree char *path = workspace_path(workspace, "plans/open/%s" SUFFIX, name);
-	struct stat st;
+	struct stat info;
 
-	return stat(path, &st) == 0 ? st.st_size : -1;
+	if (stat(path, &info) != 0)
+		return -1;
+	return info.st_size;
 }
 
-static void note_damage(struct journal *j, int line)
+static void note_damage(struct journal *journal, int line)
 {
-	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
+	g_autofree char *path = current_path(journal);
 	g_autofree char *problem = NULL;
 
-	if (j->file.st_size)
+	if (journal->file.st_size)
 		problem = g_strdup_printf("%s is damaged at line %d; mend or remove that line",
 					  path, line);
 	else
 		problem = g_strdup_printf("%s is damaged: it is empty; restore or remove it", path);
-	j->damaged = true;
-	run_set_problem(j->run, problem);
+	journal->damaged = true;
+	run_set_problem(journal->run, problem);
 }
 
-static void note_outdated(struct journal *j, const char *how)
+static void note_outdated(struct journal *journal, const char *how)
 {
 	g_autofree char *problem = g_strdup_printf("its journal in %s was %s while it was in use",
-						   j->workspace->state, how);
+						   journal->workspace->state, how);
 
-	j->outdated = true;
-	run_set_problem(j->run, problem);
+	journal->outdated = true;
+	run_set_problem(journal->run, problem);
 }
 
-static void note_missing_approval(struct journal *j)
+static void note_missing_approval(struct journal *journal)
 {
-	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
+	g_autofree char *path = current_path(journal);
 	g_autofree char *problem = g_strdup_printf(
 		"%s is damaged: no approval comes before line %d; restore it, or remove the plan",
-		path, j->lines);
+		path, journal->lines);
 
-	j->damaged = true;
-	run_set_problem(j->run, problem);
+	journal->damaged = true;
+	run_set_problem(journal->run, problem);
 }
 
 /* Only an approval gives a run its tasks, so no record about a task can come before one. */
@@ -134,44 +141,45 @@ static bool lacks_approval(const struct run *run, const cJSON *record)
 	return job && !run_find(run, job);
 }
 
-static void apply_line(struct journal *j, struct span line)
+static void apply_line(struct journal *journal, struct span line)
 {
 	g_autoptr(cJSON) record = json_parse(line, NULL);
 
-	j->lines++;
+	journal->lines++;
 	if (json_string(record, "e"))
-		run_apply_json(j->run, record);
+		run_apply_json(journal->run, record);
 	else
-		note_damage(j, j->lines);
-	if (lacks_approval(j->run, record))
-		note_missing_approval(j);
+		note_damage(journal, journal->lines);
+	if (lacks_approval(journal->run, record))
+		note_missing_approval(journal);
 }
 
-/* Any change to a damaged file may be its mending. */
-static bool was_rewritten(const struct journal *j, const struct stat *now)
+/* Any change to a damaged file counts as a rewrite, because a person may have mended it. */
+static bool was_rewritten(const struct journal *journal, const struct stat *now)
 {
-	const struct stat *before = &j->file;
+	const struct stat *before = &journal->file;
 	const bool modified = now->st_mtim.tv_sec != before->st_mtim.tv_sec ||
 			      now->st_mtim.tv_nsec != before->st_mtim.tv_nsec;
 
-	if (j->damaged && modified)
+	if (journal->damaged && modified)
 		return true;
-	return j->offset > 0 && (now->st_ino != before->st_ino || now->st_size < j->offset);
+	return journal->offset > 0 &&
+	       (now->st_ino != before->st_ino || now->st_size < journal->offset);
 }
 
 /*
  * A last line without its line feed is still being written, or was cut off by a crash. Neither
  * happens to a closed journal, and a first line that was cut off still starts like a record.
  */
-static bool is_sound_tail(const struct journal *j, const char *tail)
+static bool is_sound_tail(const struct journal *journal, const char *tail)
 {
-	return j->open && (j->lines > 0 || *tail == '{');
+	return journal->open && (journal->lines > 0 || *tail == '{');
 }
 
-static bool has_logs(const struct journal *j)
+static bool has_logs(const struct journal *journal)
 {
-	g_autofree char *folder = workspace_path(j->workspace, "streams");
-	g_autofree char *prefix = g_strconcat(j->run->name, ".", NULL);
+	g_autofree char *folder = workspace_path(journal->workspace, "streams");
+	g_autofree char *prefix = g_strconcat(journal->run->name, ".", NULL);
 	g_auto(GStrv) names = file_list(folder);
 
 	for (char **name = names; *name; name++)
@@ -181,74 +189,75 @@ static bool has_logs(const struct journal *j)
 }
 
 /* Locking a new journal makes an empty file, which has not been written to since its birth. */
-static bool was_emptied(const struct journal *j)
+static bool was_emptied(const struct journal *journal)
 {
-	if (!j->open)
+	if (!journal->open)
 		return true;
 
-	g_autofree char *path = path_in(j, "open");
-	return identity_was_modified_after_birth(identity_of(path), j->file.st_mtim) && has_logs(j);
+	g_autofree char *path = path_in(journal, "open");
+	return identity_was_modified_after_birth(identity_of(path), journal->file.st_mtim) &&
+	       has_logs(journal);
 }
 
-static void read_from(struct journal *j, int fd)
+static void read_from(struct journal *journal, int fd)
 {
 	struct stat now;
 
-	if (j->outdated || fstat(fd, &now) != 0)
+	if (journal->outdated || fstat(fd, &now) != 0)
 		return;
-	if (was_rewritten(j, &now)) {
-		note_outdated(j, "rewritten");
+	if (was_rewritten(journal, &now)) {
+		note_outdated(journal, "rewritten");
 		return;
 	}
-	j->file = now;
-	if (!now.st_size && was_emptied(j))
-		note_damage(j, 1);
-	if (now.st_size <= j->offset)
+	journal->file = now;
+	if (!now.st_size && was_emptied(journal))
+		note_damage(journal, 1);
+	if (now.st_size <= journal->offset)
 		return;
 
-	const size_t unread = (size_t)(now.st_size - j->offset);
+	const size_t unread = (size_t)(now.st_size - journal->offset);
 	g_autofree char *text = g_malloc(unread + 1);
-	const ssize_t got = pread(fd, text, unread, j->offset);
+	const ssize_t got = pread(fd, text, unread, journal->offset);
 	const char *line = text, *end = text + MAX(got, 0);
 	for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
 	     line = newline + 1) {
 		*newline = '\0';
-		apply_line(j, (struct span){ line, (size_t)(newline - line) });
+		apply_line(journal, (struct span){ line, (size_t)(newline - line) });
 	}
-	j->offset += line - text;
-	if (line < end && !is_sound_tail(j, line))
-		note_damage(j, j->lines + 1);
+	journal->offset += line - text;
+	if (line < end && !is_sound_tail(journal, line))
+		note_damage(journal, journal->lines + 1);
 }
 
-void journal_read(struct journal *j)
+void journal_read(struct journal *journal)
 {
-	autofd int fd = open_file(j, O_RDONLY);
+	autofd int fd = open_file(journal, O_RDONLY);
 
 	if (fd >= 0) {
-		read_from(j, fd);
-	} else if (errno == ENOENT && j->file.st_size > 0) {
-		j->deleted = true;
-		note_outdated(j, "deleted or moved");
+		read_from(journal, fd);
+	} else if (errno == ENOENT && journal->file.st_size > 0) {
+		journal->deleted = true;
+		note_outdated(journal, "deleted or moved");
 	}
 }
 
 struct journal *journal_new(const struct workspace *workspace, const char *name)
 {
-	struct journal *j = g_new(struct journal, 1);
+	struct journal *journal = g_new(struct journal, 1);
 	g_autofree char *id = g_strndup(name, strcspn(name, "."));
 
-	*j = (struct journal){ .workspace = workspace, .run = run_new(id, name), .lock = -1 };
-	journal_read(j);
-	return j;
+	*journal = (struct journal){ .workspace = workspace, .run = run_new(id, name), .lock = -1 };
+	journal_read(journal);
+	return journal;
 }
 
-void journal_free(struct journal *j)
+void journal_free(struct journal *journal)
 {
-	if (!j)
+	if (!journal)
 		return;
-	journal_unlock(j);
-	run_free(j->run);
-	g_free(j);
+	journal_unlock(journal);
+	run_free(journal->run);
+	g_free(journal);
 }
 
 static enum journal_outcome take_lock(int fd, const char *name, int patience_ms, GError **err)
@@ -261,12 +270,12 @@ static enum journal_outcome take_lock(int fd, const char *name, int patience_ms,
 	return JOURNAL_FAILED;
 }
 
-/* One that was deleted is not begun again, since its later records would have no meaning. */
-static int create_file(struct journal *j, GError **err)
+/* A journal that was deleted is not begun again, since its later records would have no meaning. */
+static int create_file(struct journal *journal, GError **err)
 {
-	g_autofree char *path = path_in(j, "open");
+	g_autofree char *path = path_in(journal, "open");
 
-	if (j->offset > 0) {
+	if (journal->offset > 0) {
 		error_set_errno(err, "cannot open %s", path);
 		return -1;
 	}
@@ -276,46 +285,50 @@ static int create_file(struct journal *j, GError **err)
 	return fd;
 }
 
-enum journal_outcome journal_lock_within(struct journal *j, int patience_ms, GError **err)
+enum journal_outcome journal_lock_within(struct journal *journal, int patience_ms, GError **err)
 {
-	j->lock = open_file(j, O_RDWR | O_APPEND);
-	if (j->lock < 0)
-		j->lock = create_file(j, err);
-	if (j->lock < 0)
+	journal->lock = open_file(journal, O_RDWR | O_APPEND);
+	if (journal->lock < 0)
+		journal->lock = create_file(journal, err);
+	if (journal->lock < 0)
 		return JOURNAL_FAILED;
 
-	const enum journal_outcome outcome = take_lock(j->lock, j->run->name, patience_ms, err);
+	const enum journal_outcome outcome =
+		take_lock(journal->lock, journal->run->name, patience_ms, err);
 	if (outcome == JOURNAL_DONE)
-		journal_read(j);
+		journal_read(journal);
 	else
-		file_close(&j->lock);
+		file_close(&journal->lock);
 	return outcome;
 }
 
-bool journal_lock(struct journal *j, GError **err)
+bool journal_lock(struct journal *journal, GError **err)
 {
-	return journal_lock_within(j, FILE_WAIT_FOR_EVER, err) == JOURNAL_DONE;
+	return journal_lock_within(journal, FILE_WAIT_FOR_EVER, err) == JOURNAL_DONE;
 }
 
 /* A child that is being spawned shares the descriptor for a moment, so closing is not enough. */
-void journal_unlock(struct journal *j)
+void journal_unlock(struct journal *journal)
 {
-	if (j->lock >= 0)
-		flock(j->lock, LOCK_UN);
-	file_close(&j->lock);
+	if (journal->lock >= 0)
+		flock(journal->lock, LOCK_UN);
+	file_close(&journal->lock);
 }
 
-static bool move(struct journal *j, const char *from, const char *to, GError **err)
+static bool move(struct journal *journal, const char *from, const char *to, GError **err)
 {
-	g_autofree char *old = path_in(j, from);
-	g_autofree char *new = path_in(j, to);
+	g_autofree char *old = path_in(journal, from);
+	g_autofree char *new = path_in(journal, to);
 	g_autofree char *folder = g_path_get_dirname(new);
 
 	if (!file_make_folder(folder, 0700, err))
 		return false;
-	j->open = text_is(to, "open");
-	return (rename(old, new) == 0 && (!j->open || file_sync_parent(new))) ||
-	       fail_errno(err, "cannot move %s", old);
+	journal->open = text_is(to, "open");
+	if (rename(old, new) != 0)
+		return fail_errno(err, "cannot move %s", old);
+	if (journal->open && !file_sync_parent(new))
+		return fail_errno(err, "cannot move %s", old);
+	return true;
 }
 
 static bool write_line(int fd, const char *name, const struct record *record,
@@ -332,12 +345,12 @@ static bool write_line(int fd, const char *name, const struct record *record,
 	return false;
 }
 
-static bool write_record(struct journal *j, const struct record *record, enum durability durability,
-			 GError **err)
+static bool write_record(struct journal *journal, const struct record *record,
+			 enum durability durability, GError **err)
 {
-	if (!write_line(j->lock, j->run->name, record, durability, err))
+	if (!write_line(journal->lock, journal->run->name, record, durability, err))
 		return false;
-	read_from(j, j->lock);
+	read_from(journal, journal->lock);
 	return true;
 }
 
@@ -359,33 +372,33 @@ enum journal_outcome journal_post(const struct workspace *workspace, const char 
 	return written ? JOURNAL_DONE : JOURNAL_FAILED;
 }
 
-static bool append_locked(struct journal *j, const struct record *record,
+static bool append_locked(struct journal *journal, const struct record *record,
 			  enum durability durability, GError **err)
 {
 	const struct record header = { RECORD_MADE, .made = { .version = RUN_VERSION } };
 
-	if (j->run->problem)
-		return fail(err, ERR_FAILED, "cannot go on with %s: %s", j->run->id,
-			    j->run->problem);
-	if (!j->open && !move(j, "closed", "open", err))
+	if (journal->run->problem)
+		return fail(err, ERR_FAILED, "cannot go on with %s: %s", journal->run->id,
+			    journal->run->problem);
+	if (!journal->open && !move(journal, "closed", "open", err))
 		return false;
 
-	const bool lacks_header = !j->run->made && record->kind != RECORD_MADE;
-	if (lacks_header && !write_record(j, &header, FILE_CACHED, err))
+	const bool lacks_header = !journal->run->made && record->kind != RECORD_MADE;
+	if (lacks_header && !write_record(journal, &header, FILE_CACHED, err))
 		return false;
-	return write_record(j, record, durability, err);
+	return write_record(journal, record, durability, err);
 }
 
-bool journal_append(struct journal *j, const struct record *record, enum durability durability,
-		    GError **err)
+bool journal_append(struct journal *journal, const struct record *record,
+		    enum durability durability, GError **err)
 {
-	if (j->lock >= 0)
-		return append_locked(j, record, durability, err);
-	if (!journal_lock(j, err))
+	if (journal->lock >= 0)
+		return append_locked(journal, record, durability, err);
+	if (!journal_lock(journal, err))
 		return false;
 
-	const bool appended = append_locked(j, record, durability, err);
-	journal_unlock(j);
+	const bool appended = append_locked(journal, record, durability, err);
+	journal_unlock(journal);
 	return appended;
 }
 
@@ -399,12 +412,12 @@ static void append_record(GString *lines, struct record record)
 }
 
 /* The file is replaced and not removed, since a scheduler ends all work if a journal vanishes. */
-char *journal_discard_unusable(const struct journal *j, GError **err)
+char *journal_discard_unusable(const struct journal *journal, GError **err)
 {
-	g_autofree char *path = path_in(j, j->open ? "open" : "closed");
+	g_autofree char *path = current_path(journal);
 	g_autofree char *kept =
-		workspace_path(j->workspace, "plans/damaged/%s.%" G_GINT64_FORMAT SUFFIX,
-			       j->run->name, clock_now());
+		workspace_path(journal->workspace, "plans/damaged/%s.%" G_GINT64_FORMAT SUFFIX,
+			       journal->run->name, clock_now());
 	g_autoptr(GBytes) content = file_read(path, G_MAXINT, err);
 	g_autoptr(GString) lines = g_string_new(NULL);
 
@@ -417,60 +430,68 @@ char *journal_discard_unusable(const struct journal *j, GError **err)
 	return g_steal_pointer(&kept);
 }
 
-static bool may_go_on(const struct journal *j, const char *conversation)
+static bool conversation_may_go_on(const struct journal *journal, const char *conversation)
 {
-	for (guint i = 0; i < j->run->jobs->len; i++) {
-		const struct job *job = run_job(j->run, i);
-		if (!job->worker || job->state == STATE_PASSED ||
-		    (j->run->discarded && job->state != STATE_RUNNING))
+	for (guint i = 0; i < journal->run->jobs->len; i++) {
+		const struct job *job = run_job(journal->run, i);
+		const bool is_discarded = journal->run->discarded && job->state != STATE_RUNNING;
+		if (!job->worker || job->state == STATE_PASSED || is_discarded)
 			continue;
 		g_autofree char *conversation_path =
-			journal_conversation_path(j->workspace, j->run->name, job);
+			journal_conversation_path(journal->workspace, journal->run->name, job);
 		if (text_is(strrchr(conversation_path, '/') + 1, conversation))
 			return true;
 	}
 	return false;
 }
 
-static bool lock_to_settle(struct journal *j)
+static bool lock_to_settle(struct journal *journal)
 {
-	return journal_lock_within(j, SETTLE_PATIENCE_MS, NULL) == JOURNAL_DONE;
+	return journal_lock_within(journal, SETTLE_PATIENCE_MS, NULL) == JOURNAL_DONE;
 }
 
 /* Under the lock no job can start, so none finds its agent home half gone. */
-static void sweep_agent_homes(struct journal *j)
+static void sweep_agent_homes(struct journal *journal)
 {
-	g_autofree char *folder = agent_home_folder(j->workspace);
-	g_autofree char *prefix = g_strconcat(j->run->name, ".", NULL);
+	g_autofree char *folder = agent_home_folder(journal->workspace);
+	g_autofree char *prefix = g_strconcat(journal->run->name, ".", NULL);
 	g_auto(GStrv) names = file_list(folder);
 
 	for (char **name = names; *name; name++) {
-		if (!g_str_has_prefix(*name, prefix) || may_go_on(j, *name))
+		if (!g_str_has_prefix(*name, prefix) || conversation_may_go_on(journal, *name))
 			continue;
-		if (!lock_to_settle(j))
+		if (!lock_to_settle(journal))
 			return;
 		g_autofree char *path = g_build_filename(folder, *name, NULL);
-		if (!j->run->problem && !may_go_on(j, *name))
+		if (!journal->run->problem && !conversation_may_go_on(journal, *name))
 			file_remove_tree(path);
-		journal_unlock(j);
+		journal_unlock(journal);
 	}
 }
 
 /* The sync comes before the lock, so that it keeps no writer waiting. */
-void journal_settle(struct journal *j)
+void journal_settle(struct journal *journal)
 {
-	autofd int fd = open_file(j, O_RDONLY);
-	const guint seen = j->run->changes;
+	autofd int fd = open_file(journal, O_RDONLY);
+	const guint seen = journal->run->changes;
 
-	sweep_agent_homes(j);
-	if (fd < 0 || !j->open || fdatasync(fd) != 0 || j->run->problem || !run_finished(j->run) ||
-	    !lock_to_settle(j))
+	sweep_agent_homes(journal);
+	if (fd < 0 || !journal->open)
 		return;
-	/* The cards of a workspace that was moved have yet to follow, and only follow an open one.
+	if (fdatasync(fd) != 0)
+		return;
+	if (journal->run->problem || !run_finished(journal->run))
+		return;
+	if (!lock_to_settle(journal))
+		return;
+	/*
+	 * Cards are only updated from an open journal, so the journal of a workspace that was moved
+	 * stays open until they are.
 	 */
-	if (j->open && j->run->changes == seen && !workspace_has_left(j->workspace))
-		move(j, "open", "closed", NULL);
-	journal_unlock(j);
+	if (journal->open && journal->run->changes == seen &&
+	    !workspace_has_left(journal->workspace))
+		move(journal, "open", "closed", NULL);
+	journal_unlock(journal);
 }
 
 char *journal_log_path(const struct workspace *workspace, const char *name, const char *job)
