@@ -62,7 +62,7 @@ GPtrArray *op_args(const struct op *op)
 
 bool op_check_caller(const struct op *op, const struct session *session, GError **err)
 {
-	if (session->actor >= op->min_actor)
+	if (actor_has_rights_of(session->actor, op->min_actor))
 		return true;
 	if (session->actor == ACTOR_MODEL)
 		return fail(err, ERR_WAITING, "only a person can %s", op->name);
