@@ -18,6 +18,8 @@ libdsh_a_SOURCES += \
 	src/board/import/import.c \
 	src/board/import/import.h \
 	src/board/import/taskwarrior.c \
+	src/board/journal_name.c \
+	src/board/journal_name.h \
 	src/board/parse.c \
 	src/board/predecessor.c \
 	src/board/predecessor.h \

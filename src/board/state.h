@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/identity.h"
+#include "board/journal_name.h"
 
 /* A workspace, as far as its state goes. */
 struct state_owner {
@@ -24,8 +25,6 @@ char *state_folder(const char *root);
 /* The folders of a board, by its real path: for its history, and for its sync. */
 char *state_board_folder(const char *state, const char *board);
 char *state_sync_folder(const char *state, const char *board);
-/* A clone may bring another plan with an id that was used here, so the name tells them apart. */
-char *state_journal_name(const char *plan, const char *created_at);
 
 enum state_fit {
 	STATE_FITS,

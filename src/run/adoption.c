@@ -32,7 +32,7 @@ static GPtrArray *missing_journals(const struct workspace *workspace)
 	g_autoptr(BoardPlans) plans = plans_new(board);
 	g_autoptr(GPtrArray) ids = plans_unfinished(plans);
 	for (guint i = 0; i < ids->len; i++) {
-		g_autofree char *name = plan_set_journal_name(plans_entry(plans, ids->pdata[i]));
+		g_autofree char *name = plans_journal_name(plans_entry(plans, ids->pdata[i]));
 		if (name && !journal_exists(workspace, name))
 			g_ptr_array_add(names, g_steal_pointer(&name));
 	}

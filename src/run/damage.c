@@ -1,5 +1,8 @@
 #include "run/damage.h"
 
+#include "run/journal.h"
+#include "run/plan_cards.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -28,9 +31,9 @@ static void note_checked(const char *path, struct timespec until)
 		futimens(fd, (struct timespec[]){ until, until });
 }
 
-bool damage_take_up(struct plan_set *plan_set, enum damage_search search)
+char **damage_find(const struct workspace *workspace, enum damage_search search)
 {
-	const struct workspace *workspace = plan_set->workspace;
+	g_autoptr(GStrvBuilder) damaged = g_strv_builder_new();
 	g_autofree char *checked_path = workspace_path(workspace, CHECKED_FILE);
 	g_auto(GStrv) names = journal_closed_names(workspace);
 	struct stat checked = { 0 };
@@ -50,13 +53,13 @@ bool damage_take_up(struct plan_set *plan_set, enum damage_search search)
 		if (is_sound(workspace, *name))
 			continue;
 		any_damaged = true;
-		plan_set_include(plan_set, *name);
+		g_strv_builder_add(damaged, *name);
 	}
 	if (any_damaged)
 		unlink(checked_path);
 	else if (any_read)
 		note_checked(checked_path, began);
-	return any_damaged;
+	return g_strv_builder_end(damaged);
 }
 
 /* The name of the journal of the plan that left the board with `id`, or NULL. */
@@ -71,7 +74,7 @@ static char *journal_of_removed(const struct transaction *transaction, const cha
 	g_autoptr(BoardPlans) after = plans_new(transaction->board);
 	if (plans_cards(after, plan)->len > 0)
 		return NULL;
-	return plan_set_journal_name(plans_entry(before, plan));
+	return plans_journal_name(plans_entry(before, plan));
 }
 
 bool damage_follow_removal(const struct workspace *workspace, const struct transaction *transaction,

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/event.h"
-#include "run/damage.h"
 #include "run/scheduler_lock.h"
 
 #include <poll.h>
@@ -70,7 +69,7 @@ static void *watch_and_publish(void *data)
 				{ event_fd(&overview_thread->asked), POLLIN, 0 } };
 
 	board_prepare_search(overview_thread->plan_set->plans->board);
-	if (damage_take_up(overview_thread->plan_set, DAMAGE_IN_CHANGED))
+	if (plan_set_include_damaged(overview_thread->plan_set, DAMAGE_IN_CHANGED))
 		publish(overview_thread);
 	for (bool recheck = false; !event_raised(&overview_thread->stop);) {
 		const bool woken = poll(fds, COUNT(fds), recheck ? SCHEDULER_RECHECK_MS : -1) != 0;

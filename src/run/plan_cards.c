@@ -453,3 +453,12 @@ bool plans_adopt(const struct workspace *workspace, struct board *board,
 	put_entry(workspace, board, origin, head);
 	return edit_change(board, id, fields, err) != NULL;
 }
+
+char *plans_journal_name(const cJSON *entry)
+{
+	const char *id = json_string(entry, "id");
+
+	if (!id)
+		return NULL;
+	return state_journal_name(id, text_or(json_string(entry, "createdAt"), ""));
+}

@@ -24,6 +24,8 @@ GPtrArray *plans_ids(struct board_plans *plans);
 GPtrArray *plans_unfinished(struct board_plans *plans);
 
 const cJSON *plans_entry(struct board_plans *plans, const char *id);
+/* The name of the journal for a plan's entry on the board, or NULL; the caller frees. */
+char *plans_journal_name(const cJSON *entry);
 /* In file order; never NULL. */
 const GPtrArray *plans_cards(struct board_plans *plans, const char *id);
 /*

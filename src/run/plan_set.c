@@ -1,7 +1,6 @@
 #include "run/plan_set.h"
 
 #include "base/text.h"
-#include "run/damage.h"
 
 #define KEPT_ENDED 12
 
@@ -40,7 +39,7 @@ struct plan_set *plan_set_open(const struct workspace *workspace, enum plan_set_
 	struct plan_set *plan_set = plan_set_new(workspace, scope);
 	plan_set_update(plan_set, board);
 	if (includes_unstarted(scope))
-		damage_take_up(plan_set, DAMAGE_IN_CHANGED);
+		plan_set_include_damaged(plan_set, DAMAGE_IN_CHANGED);
 	return plan_set;
 }
 
@@ -76,15 +75,6 @@ void plan_set_free(struct plan_set *plan_set)
 	g_free(plan_set);
 }
 
-char *plan_set_journal_name(const cJSON *entry)
-{
-	const char *id = json_string(entry, "id");
-
-	if (!id)
-		return NULL;
-	return state_journal_name(id, text_or(json_string(entry, "createdAt"), ""));
-}
-
 struct job *open_plan_card_job(const struct open_plan *open_plan, const struct task *card)
 {
 	if (!card || !text_is(card->plan, open_plan->run->id))
@@ -115,7 +105,7 @@ static void follow_priorities(const struct plan_set *plan_set, const struct open
 static void update_from_board(const struct plan_set *plan_set, struct open_plan *open_plan)
 {
 	g_autofree char *name =
-		plan_set_journal_name(plans_entry(plan_set->plans, open_plan->run->id));
+		plans_journal_name(plans_entry(plan_set->plans, open_plan->run->id));
 	g_autofree char *rev = NULL;
 
 	if (text_is(name, open_plan->run->name))
@@ -181,7 +171,7 @@ static void load_board_plans(struct plan_set *plan_set)
 		if (!json_string(entry, "id") ||
 		    (plan_set->scope != PLAN_SET_ALL && is_for_other_workspace(plan_set, entry)))
 			continue;
-		g_autofree char *name = plan_set_journal_name(entry);
+		g_autofree char *name = plans_journal_name(entry);
 		load_plan(plan_set, name);
 	}
 }
@@ -271,6 +261,15 @@ void plan_set_include(struct plan_set *plan_set, const char *journal)
 	load_plan(plan_set, journal);
 }
 
+bool plan_set_include_damaged(struct plan_set *plan_set, enum damage_search search)
+{
+	g_auto(GStrv) names = damage_find(plan_set->workspace, search);
+
+	for (char **name = names; *name; name++)
+		load_plan(plan_set, *name);
+	return *names != NULL;
+}
+
 struct open_plan *plan_set_by_journal(struct plan_set *plan_set, const char *journal)
 {
 	struct open_plan *open_plan = load_plan(plan_set, journal);
@@ -302,7 +301,7 @@ struct open_plan *plan_set_find(struct plan_set *plan_set, const char *id, GErro
 {
 	g_autofree char *plain = id_normal(id, 'P');
 	const cJSON *entry = plans_entry(plan_set->plans, plain);
-	g_autofree char *name = plan_set_journal_name(entry);
+	g_autofree char *name = plans_journal_name(entry);
 
 	if (text_is(plain, CHAT_ID))
 		return plan_set_chat(plan_set);

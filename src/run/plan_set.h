@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "run/damage.h"
 #include "run/journal.h"
 #include "run/plan_cards.h"
 
@@ -58,10 +59,13 @@ static inline struct open_plan *plan_set_at(const struct plan_set *plan_set, gui
 	return plan_set->open_plans->pdata[i];
 }
 
-/* The name of the journal for a plan's entry on the board, or NULL; the caller frees. */
-char *plan_set_journal_name(const cJSON *entry);
 /* Puts it on the plan set for as long as the plan set's scope keeps it there. */
 void plan_set_include(struct plan_set *plan_set, const char *journal);
+/*
+ * Includes the plans whose closed journals cannot be used, and tells whether there were any. They
+ * stay until they are mended, if the scope is PLAN_SET_WAITING or wider.
+ */
+bool plan_set_include_damaged(struct plan_set *plan_set, enum damage_search search);
 
 /* These take any spelling of an id, and keep what they return on the plan set. */
 struct open_plan *plan_set_find(struct plan_set *plan_set, const char *id, GError **err);

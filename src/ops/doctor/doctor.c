@@ -6,7 +6,7 @@
 #include "board/edit.h"
 #include "board/query.h"
 #include "run/adoption.h"
-#include "run/damage.h"
+#include "run/plan_set.h"
 #include "sandbox/sandbox.h"
 
 #include <stdio.h>
@@ -135,7 +135,7 @@ static void check_journals(const struct checkup *checkup)
 	bool sound = true;
 
 	plan_set_update(plan_set, board);
-	damage_take_up(plan_set, DAMAGE_IN_ALL);
+	plan_set_include_damaged(plan_set, DAMAGE_IN_ALL);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		const struct run *run = plan_set_at(plan_set, i)->run;
 		if (!run->problem)

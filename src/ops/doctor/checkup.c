@@ -1,0 +1,1 @@
+#include "ops/doctor/checkup.h"
