@@ -113,10 +113,10 @@ struct app {
 	GPtrArray *warnings; /* about the configuration */
 	char *message;	     /* until the next key */
 	enum tone tone;
-	char *cut;	      /* the text last cut from a field */
-	char *dragged, *drop; /* the id of a card under the mouse, and where it would land */
-	bool wheeled;	      /* the last input scrolled, so the selection may be out of sight */
-	bool laid_out;	      /* nothing has happened since the views were last laid out */
+	char *cut;		    /* the text last cut from a field */
+	char *dragged, *drop_label; /* the id of a card under the mouse, and where it would land */
+	bool wheeled;  /* the last input scrolled, so the selection may be out of sight */
+	bool laid_out; /* nothing has happened since the views were last laid out */
 	bool quitting;
 	bool keep_going;	/* the scheduler goes on afterwards, without the terminal */
 	struct workspace *next; /* to start again with, after quitting */

@@ -28,7 +28,7 @@ void frame_clear_targets(struct app *app)
 
 void frame_mouse(struct app *app, const struct input *input)
 {
-	g_clear_pointer(&app->drop, g_free);
+	g_clear_pointer(&app->drop_label, g_free);
 	for (guint i = app->targets->len; i-- > 0;) {
 		const struct mouse_target *target =
 			&g_array_index(app->targets, struct mouse_target, i);
@@ -72,15 +72,16 @@ static bool offers_inbox(const struct app *app)
 
 static bool has_status(const struct app *app, const char *work)
 {
-	return work || app->drop || *app->cards->filter || g_hash_table_size(app->cards->marks);
+	return work || app->drop_label || *app->cards->filter ||
+	       g_hash_table_size(app->cards->marks);
 }
 
 static void draw_status(const struct app *app, struct rect line, const char *work)
 {
 	const struct card_list *cards = app->cards;
 
-	if (app->drop)
-		draw_format(&line, ROLE_MARKED, "%s  ", app->drop);
+	if (app->drop_label)
+		draw_format(&line, ROLE_MARKED, "%s  ", app->drop_label);
 	if (g_hash_table_size(cards->marks))
 		draw_format(&line, ROLE_MARKED, "%s %u marked  ", glyph(GLYPH_MARK),
 			    g_hash_table_size(cards->marks));

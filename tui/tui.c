@@ -55,7 +55,7 @@ static void handle(struct app *app, const struct input *input)
 		return;
 	}
 	g_clear_pointer(&app->dragged, g_free);
-	g_clear_pointer(&app->drop, g_free);
+	g_clear_pointer(&app->drop_label, g_free);
 	keys_dispatch(app, input);
 }
 
@@ -266,7 +266,7 @@ static void finish(struct loop *loop, GError **err)
 	g_string_free(loop->decoder.bytes, TRUE);
 	g_free(app->cut);
 	g_free(app->dragged);
-	g_free(app->drop);
+	g_free(app->drop_label);
 	g_clear_pointer(&app->overview_thread, overview_thread_free);
 }
 

@@ -36,7 +36,7 @@ struct file_changes *shadow_changes_uncounted(const struct shadow_repo *repo, co
 	g_autoptr(GString) raw = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
 					 "--raw", from, to, NULL);
 
-	if (!shadow_had_trees(repo, raw, (const char *[]){ from, to }, err))
+	if (!shadow_git_succeeded(repo, raw, (const char *[]){ from, to }, err))
 		return NULL;
 	return git_parse_changes(raw);
 }

@@ -122,8 +122,8 @@ static bool is_missing(const struct shadow_repo *repo, const char *object)
 	return status == 1;
 }
 
-bool shadow_had_trees(const struct shadow_repo *repo, const GString *said,
-		      const char *const trees[2], GError **err)
+bool shadow_git_succeeded(const struct shadow_repo *repo, const GString *said,
+			  const char *const trees[2], GError **err)
 {
 	if (said)
 		return true;
@@ -159,7 +159,7 @@ char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char
 			       NULL);
 	else
 		said = git_run(&git, err, "commit-tree", "-m", "The workspace", tree, NULL);
-	if (!shadow_had_trees(repo, said, (const char *[]){ tree, tree }, err))
+	if (!shadow_git_succeeded(repo, said, (const char *[]){ tree, tree }, err))
 		return NULL;
 	return git_line(said);
 }

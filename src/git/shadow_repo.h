@@ -29,8 +29,8 @@ AUTOPTR(ShadowRepo, shadow_repo, shadow_free)
 /* For running git on it, with no files. */
 struct git shadow_git(const struct shadow_repo *repo);
 /* False if git failed, so that `said` is NULL. If one of the trees is gone, `err` then says so. */
-bool shadow_had_trees(const struct shadow_repo *repo, const GString *said,
-		      const char *const trees[2], GError **err);
+bool shadow_git_succeeded(const struct shadow_repo *repo, const GString *said,
+			  const char *const trees[2], GError **err);
 
 /* Keeps snapshots and landings apart, across processes. Closing the result releases it. */
 int shadow_lock(const struct shadow_repo *repo, GError **err);

@@ -93,9 +93,9 @@ bool cards_sync(struct plan_set *plan_set, const struct author *author, GError *
 		return false;
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
-		if (open_plan->settled != open_plan->run->changes)
+		if (open_plan->cards_synced_at != open_plan->run->changes)
 			journal_settle(open_plan->journal);
-		open_plan->settled = open_plan->run->changes;
+		open_plan->cards_synced_at = open_plan->run->changes;
 	}
 	if (scheduler_left_cards && !any_running(plan_set))
 		scheduler_lock_forget_cards(plan_set->workspace);

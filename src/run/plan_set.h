@@ -15,7 +15,7 @@ struct open_plan {
 	const struct plan *current; /* that content, once open_plan_current() has read it */
 	char *fault;		    /* or why it cannot be read */
 	int users;		    /* it stays on the plan set while it has any */
-	guint settled;		    /* `run->changes` when its cards were last brought in line */
+	guint cards_synced_at;	    /* `run->changes` when its cards were last brought in line */
 
 	/* The scheduler's notes. */
 	guint epoch;	   /* `run->epoch` as last seen */

@@ -13,7 +13,7 @@ void scheduler_fail(struct scheduler *scheduler, struct run *run, const GError *
 	if (run)
 		run_set_problem(run, error->message);
 	scheduler->retry_at = clock_ticks() + RETRY_MS;
-	g_free(atomic_exchange(&scheduler->untold, g_strdup(error->message)));
+	g_free(atomic_exchange(&scheduler->unreported_error, g_strdup(error->message)));
 	event_raise(&scheduler->trouble);
 }
 

@@ -50,7 +50,7 @@ struct scheduler {
 	pthread_t thread, publisher;
 	struct event wake, news, stop, closing, idle, trouble;
 	atomic_uint running; /* jobs; these two are read without the mutex */
-	_Atomic(char *) untold;
+	_Atomic(char *) unreported_error;
 };
 
 /* What the journal said of a running job when the scheduling thread last read it. */

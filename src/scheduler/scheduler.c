@@ -297,7 +297,7 @@ static void scheduler_free(struct scheduler *scheduler)
 	plan_set_free(scheduler->plan_set);
 	catalog_free(scheduler->catalog);
 	g_clear_error(&scheduler->failure);
-	g_free(scheduler->untold);
+	g_free(scheduler->unreported_error);
 	g_free(scheduler->only);
 	g_free(scheduler);
 }
@@ -405,7 +405,7 @@ int scheduler_trouble_fd(const struct scheduler *scheduler)
 char *scheduler_take_trouble(struct scheduler *scheduler)
 {
 	event_lower(&scheduler->trouble);
-	return atomic_exchange(&scheduler->untold, NULL);
+	return atomic_exchange(&scheduler->unreported_error, NULL);
 }
 
 bool scheduler_detach(const struct workspace *workspace, GError **err)

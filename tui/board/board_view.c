@@ -86,10 +86,11 @@ static void drop(struct app *app, const struct mouse_target *target, const struc
 	else if (input->kind == INPUT_RELEASE)
 		card_list_move(app, status, target->id);
 	else if (under)
-		app->drop = g_strdup_printf("drop %s %s %s", dragged->id,
-					    after ? "after" : "before", under->id);
+		app->drop_label = g_strdup_printf("drop %s %s %s", dragged->id,
+						  after ? "after" : "before", under->id);
 	else
-		app->drop = g_strdup_printf("drop %s in %s", dragged->id, status_titles[status]);
+		app->drop_label =
+			g_strdup_printf("drop %s in %s", dragged->id, status_titles[status]);
 	((struct board_view *)target->view)->pointer = (struct rect){ input->x, input->y, 1, 1 };
 }
 
@@ -121,7 +122,7 @@ static bool title_mouse(struct app *app, const struct mouse_target *target,
 
 static bool is_drop_target(const struct board_column *column, struct rect rect)
 {
-	return column->app->drop &&
+	return column->app->drop_label &&
 	       rect_contains(rect, column->board->pointer.x, column->board->pointer.y);
 }
 
