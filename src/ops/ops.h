@@ -103,14 +103,15 @@ AUTOCLEAR(Reply, reply, reply_clear)
 /* The result as one line of JSON. */
 void reply_append_json(GString *out, const struct reply *reply);
 
-/*
- * Reads command-line words, after the operation's name, into its arguments. With `input`, a
- * long text of "-" is read from standard input.
- */
 enum op_input {
 	OP_NO_INPUT,
 	OP_STANDARD_INPUT,
 };
+
+/*
+ * Reads command-line words, after the operation's name, into its arguments. With
+ * OP_STANDARD_INPUT, a long text of "-" is read from standard input.
+ */
 cJSON *op_parse_words(const struct op *op, const char *const *words, enum op_input input,
 		      GError **err);
 /* The operation that the first one or two words name; `used` says which. */

@@ -58,7 +58,7 @@ struct admit_request {
 	bool needs_slot; /* it starts a worker */
 	enum priority priority;
 	gint64 since;
-	int path;
+	int path;     /* the length of the longest chain of tasks that starts with it */
 	guint64 pool; /* a bit for each endpoint that would do; 0 if it needs no lane */
 	gint64 tier, cost;
 

@@ -59,7 +59,7 @@ static inline struct open_plan *plan_set_at(const struct plan_set *plan_set, gui
 	return plan_set->open_plans->pdata[i];
 }
 
-/* Puts it on the plan set for as long as the plan set's scope keeps it there. */
+/* Loads this journal without counting a user, so it stays only while the scope includes it. */
 void plan_set_include(struct plan_set *plan_set, const char *journal);
 /*
  * Includes the plans whose closed journals cannot be used, and tells whether there were any. They

@@ -1,8 +1,8 @@
 /*
  * What the scheduler's own files share.
  *
- * Only the scheduling thread reads the board and the journals. It copies what a running job needs
- * of them into that job's attempt. `scheduler->mutex` guards those copies and the capacity, and
+ * Only the scheduling thread uses `scheduler->plan_set`. It copies what a running job needs
+ * from there into that job's attempt. `scheduler->mutex` guards those copies and the capacity, and
  * nobody does I/O while holding it, so a slow file stops only those who need that file.
  */
 #pragma once
@@ -18,7 +18,7 @@
 struct scheduler {
 	const struct workspace *workspace;
 	struct worker_catalog *catalog;
-	char *only;
+	char *only; /* the one plan or helper job to run; NULL for all */
 	const struct toolbox *toolbox;
 
 	/* The scheduling thread's own. */
@@ -44,7 +44,7 @@ struct scheduler {
 	struct copy_pool *pool;
 	char *snapshot;
 	guint snapshot_epoch;
-	guint64 probed;
+	guint64 probed; /* a bit for each endpoint that has been probed */
 
 	struct watch *watch;
 	pthread_t thread, publisher;

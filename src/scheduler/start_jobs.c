@@ -89,7 +89,10 @@ static bool record_why_unassigned(struct scheduler *scheduler, struct open_plan 
 static bool can_start_any(struct scheduler *scheduler, const struct schedule_context *context,
 			  struct open_plan *open_plan, gint64 now)
 {
-	/* Jobs that have their reason make way in the window for those behind them. */
+	/*
+	 * ready_jobs() returns only the first few jobs of each group. Recording why a job has no
+	 * worker moves it to another group, so the next call may return jobs that were left out.
+	 */
 	for (;;) {
 		g_autoptr(GPtrArray) ready = ready_jobs(context, open_plan->run, now);
 		g_autoptr(cJSON) causes = cJSON_CreateObject();
@@ -116,7 +119,10 @@ bool scheduler_has_work(struct scheduler *scheduler, gint64 now)
 	bool any = false;
 
 	context_of(scheduler, &context);
-	/* A writer ends by itself, so a job that only waits for one is work. */
+	/*
+	 * Running writers are left out. They end without a person's help, so the scheduler must
+	 * stay for a job that waits only for one of them.
+	 */
 	g_ptr_array_set_size(context.writers, 0);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len && !any; i++) {
 		struct open_plan *open_plan = plan_set_at(scheduler->plan_set, i);

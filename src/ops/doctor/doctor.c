@@ -7,6 +7,7 @@
 #include "board/query.h"
 #include "run/adoption.h"
 #include "run/plan_set.h"
+#include "sandbox/bwrap.h"
 #include "sandbox/sandbox.h"
 
 #include <stdio.h>
@@ -199,7 +200,7 @@ static void try_sandbox(const struct checkup *checkup, const char *version)
 
 static void check_bwrap(const struct checkup *checkup)
 {
-	g_autofree char *version = version_of("bwrap");
+	g_autofree char *version = version_of(BWRAP_PROGRAM);
 
 	if (!checkup->session->workspace->config->sandbox)
 		checkup_report(checkup, VERDICT_WARNING,
