@@ -13,6 +13,7 @@ struct git {
 	const struct sink *sink; /* takes the output instead */
 	int *status;		 /* takes the exit status; 1 is then no failure */
 	const char *alternates;	 /* another folder of objects to read */
+	const struct event *cancel;
 };
 
 /* These return the output, which the caller frees. The error holds what git said. */

@@ -6,6 +6,10 @@ libdsh_a_SOURCES += \
 	src/git/diff.c \
 	src/git/git.c \
 	src/git/git.h \
+	src/git/history.c \
+	src/git/history.h \
+	src/git/history_packs.c \
+	src/git/history_packs.h \
 	src/git/left_out.c \
 	src/git/left_out.h \
 	src/git/shadow_repo.c \

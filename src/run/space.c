@@ -4,6 +4,7 @@
 #include "run/plan_set.h"
 #include "run/scheduler_lock.h"
 #include "workcopy/copy.h"
+#include "workcopy/copy_git.h"
 #include "workcopy/files.h"
 
 #include <errno.h>
@@ -57,6 +58,7 @@ void space_drop_caches(const struct workspace *workspace)
 	}
 	files_remove_spares(workspace);
 	copy_pool_sweep(workspace);
+	history_remove(workspace);
 }
 
 /* A git that runs out of space leaves its unfinished objects and packs. */
@@ -128,7 +130,8 @@ static GArray *writer_copies(const struct workspace *workspace)
 		if (!is_writers_copy(*name))
 			continue;
 		char *path = g_build_filename(folder, *name, NULL);
-		const struct writer_copy copy = { g_strdup(*name), path, file_tree_size(path) };
+		const struct writer_copy copy = { g_strdup(*name), path,
+						  copy_git_size_without_history(path) };
 		g_array_append_val(copies, copy);
 	}
 	g_array_sort(copies, largest_first);

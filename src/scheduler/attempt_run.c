@@ -47,6 +47,24 @@ static enum copy_use copy_use_of(const struct worker_context *work)
 	return COPY_TO_RUN;
 }
 
+static struct copy *new_copy(const struct attempt *attempt, const char *name)
+{
+	const struct worker_context *work = &attempt->work;
+	struct copy_order order = { .use = copy_use_of(work),
+				    .tree = attempt->tree,
+				    .name = name,
+				    .copy_setup = attempt->copy_setup,
+				    .log = work->log,
+				    .cancel = work->cancel,
+				    .network = work->spec->network,
+				    .staging = STAGE_AS_CHECKOUT };
+
+	/* No command runs in the files that models share, so their history cannot grow old. */
+	if (order.use != COPY_TO_READ)
+		order.epoch = attempt->epoch;
+	return copy_new(work->pool, &order);
+}
+
 static bool make_copy(struct attempt *attempt, GError **err)
 {
 	struct worker_context *work = &attempt->work;
@@ -68,10 +86,7 @@ static bool make_copy(struct attempt *attempt, GError **err)
 		attempt_record(attempt, &(struct record){ RECORD_BASE, .base = { attempt->base,
 										 attempt->tree } });
 
-	const enum copy_use use = copy_use_of(work);
-	work->copy = copy_new(work->pool,
-			      &(struct copy_order){ use, attempt->tree, name, attempt->copy_setup,
-						    work->log, work->cancel, work->spec->network });
+	work->copy = new_copy(attempt, name);
 	return true;
 }
 

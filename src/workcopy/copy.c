@@ -15,6 +15,7 @@ struct copy {
 	struct copy_order order;
 	struct copy_setup setup; /* our own duplicate of the order's */
 	struct copy_dir *dir;
+	struct mount_list *mounts; /* those of its latest command, or NULL */
 	bool setup_failed;
 };
 
@@ -29,6 +30,7 @@ static char *cache_key(const struct copy *copy)
 		setup.command = copy->setup.command;
 	}
 	copy_setup_add_to_json(&setup, key);
+	json_set_int(key, "epoch", copy->order.epoch);
 	return json_print(key);
 }
 
@@ -107,12 +109,17 @@ void copy_free(struct copy *copy)
 		copy_dir_discard(copy->pool, copy->dir);
 	else
 		copy_dir_give_back(copy->pool, copy->dir);
+	mount_list_free(copy->mounts);
 	copy_setup_clear(&copy->setup);
 	g_free(copy);
 }
 
-static void fill_spec(const struct copy *copy, struct sandbox_spec *spec)
+static void fill_spec(struct copy *copy, struct sandbox_spec *spec)
 {
+	mount_list_free(copy->mounts);
+	copy->mounts = mount_list_new();
+	copy_git_add_mount(copy->dir->path, copy->mounts);
+	spec->mounts_in_files = copy->mounts;
 	spec->files = copy->dir->files;
 	spec->fills_caches = network_allows_any(spec->network) || copy->setup.command != NULL;
 	spec->caches = NULL;
@@ -131,7 +138,7 @@ static void fill_spec(const struct copy *copy, struct sandbox_spec *spec)
 	}
 }
 
-static bool run_shell(const struct copy *copy, const char *script, struct network_policy network,
+static bool run_shell(struct copy *copy, const char *script, struct network_policy network,
 		      enum run_place where, struct exec_result *result, GError **err)
 {
 	const char *const argv[] = { "/bin/sh", "-c", script, NULL };
@@ -155,11 +162,16 @@ static bool run_shell(const struct copy *copy, const char *script, struct networ
 	return true;
 }
 
-static struct copy_git *start_git(const struct copy *copy, const char *tree, GError **err)
+static struct copy_git *start_git(const struct copy *copy, const char *tree)
 {
 	g_autofree char *path = copy_pool_new_path(copy->pool);
+	const struct copy_git_order order = { .tree = tree,
+					      .staging = copy->order.staging,
+					      .in_sandbox = copy->pool->workspace->config->sandbox,
+					      .log = copy->order.log,
+					      .cancel = copy->order.cancel };
 
-	return copy_git_start(copy->pool->repo, path, tree, err);
+	return copy_git_start(copy->pool->repo, path, &order);
 }
 
 static bool add_git_and_ignored(const struct copy *copy, struct copy_git *git, GError **err)
@@ -193,8 +205,8 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 	if (!tree)
 		return false;
 
-	g_autoptr(CopyGit) git = start_git(copy, tree, err);
-	if (!git || !files_start(repo, copy->dir->path, tree, err))
+	g_autoptr(CopyGit) git = start_git(copy, tree);
+	if (!files_start(repo, copy->dir->path, tree, err))
 		return false;
 	if (!add_git_and_ignored(copy, git, err))
 		return false;
@@ -229,8 +241,8 @@ static bool prepare(struct copy *copy, GError **err)
 		return true;
 
 	g_autofree char *mark = files_part(dir->path, COPY_PART_PREPARED);
-	g_autoptr(CopyGit) git = start_git(copy, copy->order.tree, err);
-	if (!git || !make_files(copy, err) || !add_git_and_ignored(copy, git, err))
+	g_autoptr(CopyGit) git = start_git(copy, copy->order.tree);
+	if (!make_files(copy, err) || !add_git_and_ignored(copy, git, err))
 		return false;
 	if (!file_save(mark, span_of(""), FILE_CACHED, err))
 		return false;
@@ -256,8 +268,19 @@ const char *copy_folder(struct copy *copy, GError **err)
 	return copy->dir->files;
 }
 
+/* What a reader's command writes must reach its own later commands and file tools, and no others.
+ */
+static void stop_sharing(struct copy *copy)
+{
+	copy_dir_give_back(copy->pool, copy->dir);
+	copy->dir = copy_dir_unshared(copy->pool);
+	copy->order.use = COPY_TO_CHECK;
+}
+
 static bool lock_and_prepare(struct copy *copy, GError **err)
 {
+	if (copy->order.use == COPY_TO_READ)
+		stop_sharing(copy);
 	pthread_mutex_lock(&copy->dir->lock);
 	const bool prepared = prepare(copy, err);
 	pthread_mutex_unlock(&copy->dir->lock);

@@ -6,10 +6,11 @@
 
 #include "base/copy_setup.h"
 #include "sandbox/exec.h"
+#include "workcopy/copy_index.h"
 #include "workcopy/pool.h"
 
 enum copy_use {
-	COPY_TO_READ,  /* shared and read-only */
+	COPY_TO_READ,  /* shared, until its first command makes it one to check in */
 	COPY_TO_RUN,   /* one command may build in it */
 	COPY_TO_CHECK, /* several may, one after another */
 	COPY_TO_WRITE, /* kept under its name until copy_discard(), so it outlives a crash */
@@ -24,6 +25,9 @@ struct copy_order {
 	const struct event *cancel;
 	/* The task's policy. The setup command always has the network, whatever this says. */
 	struct network_policy network;
+	enum staging staging;
+	/* HEAD can move while the tree stays, so only copies of one epoch are shared. */
+	guint epoch;
 };
 
 struct copy;

@@ -172,7 +172,8 @@ static bool clean(const struct shadow_repo *repo, const char *path)
 void files_discard(const struct shadow_repo *repo, const char *path)
 {
 	static const char *const not_reused[] = { COPY_PART_MADE, COPY_PART_PREPARED,
-						  COPY_PART_CACHES, COPY_PART_SETUP_FILES };
+						  COPY_PART_CACHES, COPY_PART_SETUP_FILES,
+						  COPY_PART_HISTORY };
 	const bool whole = files_are_made(path);
 
 	for (size_t i = 0; i < COUNT(not_reused); i++) {

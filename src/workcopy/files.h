@@ -11,6 +11,7 @@
 #define COPY_PART_FILES "files"
 #define COPY_PART_INDEX "index"
 #define COPY_PART_CACHES "caches"
+#define COPY_PART_HISTORY "history"    /* hard links to the packs of git/history.h */
 #define COPY_PART_MADE "made"	       /* holds the tree's id, once the files are whole */
 #define COPY_PART_PREPARED "furnished" /* exists once commands can run in it */
 

@@ -5,6 +5,8 @@ libdsh_a_SOURCES += \
 	src/workcopy/copy.h \
 	src/workcopy/copy_git.c \
 	src/workcopy/copy_git.h \
+	src/workcopy/copy_index.c \
+	src/workcopy/copy_index.h \
 	src/workcopy/files.c \
 	src/workcopy/files.h \
 	src/workcopy/fingerprint.c \

@@ -134,7 +134,7 @@ test_ignored_files_come_by_allowlist() {
 builds() {
 	echo 'int main(void) { return 0; }' >hello.c
 	before=$(fingerprint)
-	passes 'make hello; ./hello; test "$(git status --short)" = "?? hello"; rm a.txt'
+	passes 'make hello; ./hello; test "$(git status --short | xargs)" = "?? hello ?? hello.c"; rm a.txt'
 	passes 'test ! -e hello; test -e a.txt'
 	is "$(fingerprint)$(copies)" "$before"
 }

@@ -35,7 +35,7 @@ test_a_tracked_folder_that_became_a_symlink() {
 	project
 	mv src "$T/elsewhere"
 	ln -s "$T/elsewhere" src
-	passes 'test -L src; test "$(git ls-files | xargs)" = "a.txt src"'
+	passes 'test -L src; test "$(git status --short | xargs)" = "D src/b.txt ?? src"'
 }
 
 test_subfolder_of_a_monorepo() {
@@ -153,7 +153,7 @@ test_many_files() {
 	chmod +x d/xaa
 	git add d.x
 	tree=$(GIT_INDEX_FILE=$T/index sh -c 'git add . && git write-tree')
-	writes "set -e; git fsck; test \$(git write-tree) = $tree; git diff-files --quiet
+	writes "set -e; git fsck; git diff-files --quiet; git add .; test \$(git write-tree) = $tree
 		echo 7 >d/e/xaa; rm xab"
 	is "$(result .report.status) $(changes)" 'done M d/e/xaa, D xab'
 	echo 8 >d.x/xaa

@@ -1,0 +1,39 @@
+/*
+ * The user's history as copies see it: the objects that HEAD and the tags in its history reach, and
+ * no others. They are kept as packs in the state folder, which are brought up to date when a copy
+ * needs them. A copy holds hard links to the packs, so later updates do not disturb it.
+ */
+#pragma once
+
+#include "git/shadow_repo.h"
+
+#define HISTORY_FOLDER "history" /* in the state folder */
+
+/* Every copy's .git/config starts with this. */
+#define COPY_GIT_CONFIG "[user]\n\tname = worker\n\temail = worker@localhost\n[gc]\n\tauto = 0\n"
+
+/* What a copy was given. */
+struct history {
+	char *tree;	   /* HEAD's, or NULL before the branch's first commit */
+	GString *entries;  /* the output of `git ls-tree -r -z HEAD` */
+	GString *filtered; /* the tracked paths that one of the user's filters converts */
+	bool is_sha1;
+};
+void history_clear(struct history *history);
+AUTOCLEAR(History, history, history_clear)
+
+/* Only a workspace at a repository's top has one, since commits hold the files outside it too. */
+bool history_is_available(const struct shadow_repo *repo);
+
+struct history_target {
+	const char *git_dir; /* takes HEAD, the branch, the tags and a configuration */
+	const char *objects; /* takes the packs, in OBJECTS/pack */
+};
+/* Any thread or process may call this. It never writes to the user's repository or fetches. */
+bool history_share(const struct shadow_repo *repo, const struct history_target *target,
+		   const struct event *cancel, struct history *history, GError **err);
+
+/* Its bytes on disk. */
+gint64 history_size(const struct workspace *workspace);
+/* Removes it unless it is being used. The next copy makes it again. */
+void history_remove(const struct workspace *workspace);

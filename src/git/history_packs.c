@@ -1,0 +1,200 @@
+#include "git/history_packs.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* A pack of the chain is named "chain-POSITION-COMMIT-HASH". The others are made at each update. */
+#define CHAIN_PREFIX "chain-"
+#define MAX_CHAIN 8
+/* The first pack ends this far back, so that it outlasts most rebases and changes of branch. */
+#define RECENT_COMMITS 50
+
+static char *packs_folder(const struct git *git)
+{
+	return g_build_filename(git->dir, HISTORY_PACKS, NULL);
+}
+
+/* Returns the commits of the chain, oldest first. Git writes a pack's index last. */
+static GPtrArray *read_chain(const struct git *git)
+{
+	g_autofree char *folder = packs_folder(git);
+	g_auto(GStrv) names = file_list(folder);
+	GPtrArray *chain = g_ptr_array_new_with_free_func(g_free);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *next = g_strdup_printf(CHAIN_PREFIX "%u-", chain->len);
+		if (!g_str_has_prefix(*name, next) || !g_str_has_suffix(*name, ".idx"))
+			continue;
+		const char *commit = *name + strlen(next);
+		g_ptr_array_add(chain, g_strndup(commit, strcspn(commit, "-")));
+	}
+	return chain;
+}
+
+static char *chain_name(const GPtrArray *chain, guint position)
+{
+	return g_strdup_printf(CHAIN_PREFIX "%u-%s", position,
+			       (const char *)chain->pdata[position]);
+}
+
+static bool is_in_chain(const GPtrArray *chain, const char *file)
+{
+	for (guint i = 0; i < chain->len; i++) {
+		g_autofree char *name = chain_name(chain, i);
+		if (g_str_has_prefix(file, name))
+			return true;
+	}
+	return false;
+}
+
+static bool remove_all_but(const struct git *git, const GPtrArray *chain, GError **err)
+{
+	g_autofree char *folder = packs_folder(git);
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
+		if (!is_in_chain(chain, *name) && unlink(path) != 0)
+			return fail_errno(err, "cannot remove %s", path);
+	}
+	return file_make_folder(folder, 0700, err);
+}
+
+static bool is_ancestor(const struct git *git, const char *older, const char *newer)
+{
+	if (!newer)
+		return false;
+	return text_is(older, newer) ||
+	       git_ok(git_run(git, NULL, "merge-base", "--is-ancestor", older, newer, NULL));
+}
+
+/*
+ * This repository has no remotes, so git cannot fetch what a partial clone lacks. Only rev-list
+ * passes over missing trees, and so it lists the objects of such a clone.
+ */
+static bool write_pack(const struct git *git, const struct wanted_history *wanted, const char *name,
+		       const char *revisions, GError **err)
+{
+	g_autofree char *base = g_build_filename(git->dir, HISTORY_PACKS, name, NULL);
+	struct git packer = *git;
+
+	packer.input = span_of(revisions);
+	if (!wanted->is_partial)
+		return git_ok(git_run(&packer, err, "pack-objects", "-q", "--window=0",
+				      "--delta-base-offset", "--revs", base, NULL));
+
+	g_autoptr(GString) objects = git_run(&packer, err, "rev-list", "--objects",
+					     "--missing=allow-any", "--stdin", NULL);
+	if (!objects)
+		return false;
+	packer.input = span_of_string(objects);
+	return git_ok(git_run(&packer, err, "pack-objects", "-q", "--window=0",
+			      "--delta-base-offset", base, NULL));
+}
+
+static const char *newest_of(const GPtrArray *chain)
+{
+	if (chain->len == 0)
+		return NULL;
+	return chain->pdata[chain->len - 1];
+}
+
+static bool extend_chain(const struct git *git, const struct wanted_history *wanted,
+			 GPtrArray *chain, const char *commit, GError **err)
+{
+	g_autoptr(GString) revisions = g_string_new(NULL);
+
+	if (text_is(newest_of(chain), commit))
+		return true;
+	g_string_append_printf(revisions, "%s\n", commit);
+	if (chain->len > 0)
+		g_string_append_printf(revisions, "^%s\n", newest_of(chain));
+	g_ptr_array_add(chain, g_strdup(commit));
+
+	g_autofree char *name = chain_name(chain, chain->len - 1);
+	return write_pack(git, wanted, name, revisions->str, err);
+}
+
+static bool start_chain(const struct git *git, const struct wanted_history *wanted,
+			GPtrArray *chain, GError **err)
+{
+	g_autofree char *name = g_strdup_printf("%s~%d", wanted->commit, RECENT_COMMITS);
+	g_autofree char *older = git_line(git_run(git, NULL, "rev-parse", "--verify", name, NULL));
+
+	if (!older)
+		return true;
+	return extend_chain(git, wanted, chain, older, err);
+}
+
+static bool pack_tags(const struct git *git, const struct wanted_history *wanted, GError **err)
+{
+	if (text_empty(wanted->tags))
+		return true;
+
+	g_autofree char *revisions = g_strdup_printf("%s^%s\n", wanted->tags, wanted->commit);
+	return write_pack(git, wanted, "tags", revisions, err);
+}
+
+/* A partial clone may have fetched HEAD's files only after their commits were packed here. */
+static bool pack_present_files(const struct git *git, const struct wanted_history *wanted,
+			       GError **err)
+{
+	if (!wanted->is_partial)
+		return true;
+
+	g_autofree char *revisions = g_strdup_printf("%s^{tree}\n", wanted->commit);
+	return write_pack(git, wanted, "files", revisions, err);
+}
+
+bool history_packs_update(const struct git *git, const struct wanted_history *wanted, GError **err)
+{
+	g_autoptr(GPtrArray) chain = read_chain(git);
+
+	/* Git slows down with many packs, so all but the first are then made again as one. */
+	if (chain->len >= MAX_CHAIN)
+		g_ptr_array_set_size(chain, 1);
+	while (chain->len > 0 && !is_ancestor(git, newest_of(chain), wanted->commit))
+		g_ptr_array_remove_index(chain, chain->len - 1);
+	/* A stopped git gives no answer, and that is no reason to remove a pack. */
+	if (git->cancel && event_raised(git->cancel))
+		return fail(err, ERR_FAILED, "stopped");
+	if (!remove_all_but(git, chain, err))
+		return false;
+	if (!wanted->commit)
+		return true;
+	if (chain->len == 0 && !start_chain(git, wanted, chain, err))
+		return false;
+	return extend_chain(git, wanted, chain, wanted->commit, err) &&
+	       pack_tags(git, wanted, err) && pack_present_files(git, wanted, err);
+}
+
+static bool link_or_copy(const char *from, const char *to, GError **err)
+{
+	if (link(from, to) == 0)
+		return true;
+
+	autofd int source = open(from, O_RDONLY | O_CLOEXEC);
+	autofd int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+	if (source < 0 || target < 0 || !file_copy_content(source, target))
+		return fail_errno(err, "cannot write %s", to);
+	return true;
+}
+
+bool history_packs_link(const char *git_dir, const char *folder, GError **err)
+{
+	g_autofree char *packs = g_build_filename(git_dir, HISTORY_PACKS, NULL);
+	g_auto(GStrv) names = file_list(packs);
+
+	if (!file_make_folder(folder, 0700, err))
+		return false;
+	for (char **name = names; *name; name++) {
+		g_autofree char *from = g_build_filename(packs, *name, NULL);
+		g_autofree char *to = g_build_filename(folder, *name, NULL);
+		if (!link_or_copy(from, to, err))
+			return false;
+	}
+	return true;
+}
