@@ -18,6 +18,8 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/workspace.c \
 	src/ops/cmd/workspace.h \
 	src/ops/doctor/agents.c \
+	src/ops/doctor/checkup.c \
+	src/ops/doctor/checkup.h \
 	src/ops/doctor/doctor.c \
 	src/ops/doctor/doctor.h \
 	src/ops/doctor/models.c \
