@@ -196,7 +196,7 @@ GPtrArray *run_dependents(const struct run *run, const struct job *job)
 	return reach(run, job, DOWNSTREAM);
 }
 
-guint run_descendants(const struct run *run, const struct job *job)
+guint run_count_dependents(const struct run *run, const struct job *job)
 {
 	g_autoptr(GPtrArray) found = run_dependents(run, job);
 

@@ -191,7 +191,7 @@ const struct job *run_blocker(const struct run *run, const struct job *job);
 GPtrArray *run_ancestors(const struct run *run, const struct job *job);
 /* All that depends on it, directly or not, and how many those are. */
 GPtrArray *run_dependents(const struct run *run, const struct job *job);
-guint run_descendants(const struct run *run, const struct job *job);
+guint run_count_dependents(const struct run *run, const struct job *job);
 /* Whether any task or helper job is running. */
 bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */

@@ -174,7 +174,7 @@ static void recover_plan(struct open_plan *open_plan, GArray *accepted)
 		/* The landing may have been the reverse, which is no new step to undo. */
 		if (run_find(open_plan->run, recovered.id)->state != STATE_PASSED)
 			continue;
-		open_plan->users++;
+		open_plan->pin_count++;
 		g_array_append_val(accepted, recovered);
 	}
 }
@@ -190,6 +190,6 @@ void accept_recover(struct plan_set *plan_set)
 		const struct recovered *recovered = &g_array_index(accepted, struct recovered, i);
 		accept_note_step(plan_set, recovered->open_plan, recovered->id, recovered->by,
 				 NULL);
-		recovered->open_plan->users--;
+		recovered->open_plan->pin_count--;
 	}
 }

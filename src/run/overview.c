@@ -154,7 +154,7 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 		if (job->state == STATE_REVIEW)
 			item.kind = INBOX_RESULT;
 		if (overview->inbox->len - before < MAX_RANKED)
-			item.unblocks = run_descendants(run, job);
+			item.unblocks = run_count_dependents(run, job);
 		g_array_append_val(overview->inbox, item);
 	}
 }

@@ -190,7 +190,7 @@ static void read_journals(struct plan_set *plan_set)
 		journal_read(open_plan->journal);
 		if (open_plan->journal->deleted)
 			plan_set->lost_journal = true;
-		if (!open_plan->journal->outdated || open_plan->users)
+		if (!open_plan->journal->outdated || open_plan->pin_count)
 			continue;
 		g_autofree char *name = g_strdup(open_plan->run->name);
 		unload_plan(plan_set, i);
@@ -218,7 +218,7 @@ static void unload_ended(struct plan_set *plan_set)
 		return;
 	for (guint i = plan_set->open_plans->len; i-- > 0;) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
-		if (open_plan->users || open_plan->journal->open)
+		if (open_plan->pin_count || open_plan->journal->open)
 			continue;
 		if (plan_set->scope == PLAN_SET_WAITING && needs_person(plan_set, open_plan))
 			continue;
@@ -274,7 +274,7 @@ struct open_plan *plan_set_by_journal(struct plan_set *plan_set, const char *jou
 {
 	struct open_plan *open_plan = load_plan(plan_set, journal);
 
-	open_plan->users++;
+	open_plan->pin_count++;
 	return open_plan;
 }
 

@@ -14,7 +14,7 @@ struct open_plan {
 	char *rev;	 /* of its content on the board; NULL if the board does not hold it */
 	const struct plan *current; /* that content, once open_plan_current() has read it */
 	char *fault;		    /* or why it cannot be read */
-	int users;		    /* it stays on the plan set while it has any */
+	int pin_count;		    /* it stays on the plan set while it has any */
 	guint cards_synced_at;	    /* `run->changes` when its cards were last brought in line */
 
 	/* The scheduler's notes. */

@@ -53,7 +53,7 @@ static void *attempt_thread(void *data)
 
 static void attempt_free(struct attempt *attempt)
 {
-	attempt->open_plan->users--;
+	attempt->open_plan->pin_count--;
 	job_snapshot_free(attempt->source);
 	arena_unref(attempt->arena);
 	event_clear(&attempt->cancel);
@@ -237,7 +237,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 		.endpoint = request->endpoint,
 	};
 	event_init(&attempt->cancel);
-	open_plan->users++;
+	open_plan->pin_count++;
 	if (!record_start(attempt)) {
 		abandon(attempt);
 		return;
