@@ -96,11 +96,11 @@ struct job {
 	const struct task_spec *spec;
 	enum job_kind kind;
 	enum state state;
-	const char *reason; /* as recorded; run_reason() has the whole story */
+	const char *reason; /* as recorded; overview_reason() gives the full reason */
 	enum priority priority;
 	const char *const *project_checks; /* of its plan's approval; NULL if it does not write */
 
-	int attempts;	     /* times that it was started other than to go on */
+	int attempts;	     /* starts, not counting those that only go on */
 	int conversation;    /* from 1 */
 	bool resumes;	     /* its next start goes on where it was cut off or paused */
 	gint64 started_at;   /* by clock_now() */

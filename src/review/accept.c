@@ -12,7 +12,8 @@
 
 #define MAX_SUMMARY 1000 /* bytes of a report's summary in a commit's message */
 
-/* What differs between the kinds of landing target. checkout_target.h describes the three. */
+/* What differs between the kinds of landing target. checkout_target.h describes the three
+ * functions. */
 static const struct target_steps {
 	bool (*land)(struct open_plan *open_plan, const struct acceptance_order *order,
 		     bool *conflicts, GError **err);
@@ -171,7 +172,7 @@ static void recover_plan(struct open_plan *open_plan, GArray *accepted)
 						     landing->by_policy ? BY_CHECKS : BY_USER };
 		if (!targets[landing->target.kind].resume(open_plan, recovered.id))
 			continue;
-		/* The landing may have been the reverse, which is no new step to undo. */
+		/* A resumed undo adds no step to the history. */
 		if (run_find(open_plan->run, recovered.id)->state != STATE_PASSED)
 			continue;
 		open_plan->pin_count++;

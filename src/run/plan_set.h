@@ -14,7 +14,7 @@ struct open_plan {
 	char *rev;	 /* of its content on the board; NULL if the board does not hold it */
 	const struct plan *current; /* that content, once open_plan_current() has read it */
 	char *fault;		    /* or why it cannot be read */
-	int pin_count;		    /* it stays on the plan set while it has any */
+	int pin_count;		    /* it stays on the plan set while this is above 0 */
 	guint cards_synced_at;	    /* `run->changes` when its cards were last brought in line */
 
 	/* The scheduler's notes. */
@@ -59,7 +59,7 @@ static inline struct open_plan *plan_set_at(const struct plan_set *plan_set, gui
 	return plan_set->open_plans->pdata[i];
 }
 
-/* Loads this journal without counting a user, so it stays only while the scope includes it. */
+/* Loads this journal without pinning it, so it stays only while the scope includes it. */
 void plan_set_include(struct plan_set *plan_set, const char *journal);
 /*
  * Includes the plans whose closed journals cannot be used, and tells whether there were any. They
