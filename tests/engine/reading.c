@@ -211,7 +211,7 @@ static void write_in_pieces(GRand *random, const GString *text)
 	}
 }
 
-START_TEST(a_stream_keeps_every_byte_but_secrets_and_reads_both_ways)
+START_TEST(a_log_keeps_all_but_escapes_and_secrets_and_reads_both_ways)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -226,7 +226,9 @@ START_TEST(a_stream_keeps_every_byte_but_secrets_and_reads_both_ways)
 		g_string_append(text, "sk-12345 sk-1234567890.");
 	}
 	write_in_pieces(random, text);
-	g_string_replace(text, "sk-1234567890", "[secret]", 0);
+	g_autoptr(GString) expected = g_string_new(NULL);
+	ck_assert_uint_eq(text_append_unescaped(expected, text->str, text->len), text->len);
+	g_string_replace(expected, "sk-1234567890", "[secret]", 0);
 
 	g_autoptr(LogReader) reader = log_reader_new("log");
 	for (off_t at = 0; log_line_at(reader, at, &line); at = line.end) {
@@ -236,7 +238,7 @@ START_TEST(a_stream_keeps_every_byte_but_secrets_and_reads_both_ways)
 				    line.text.start, (gssize)line.text.len);
 		g_array_append_val(starts, at);
 	}
-	ck_assert(g_string_equal(read, text));
+	ck_assert(g_string_equal(read, expected));
 	guint left = starts->len;
 	for (off_t at = log_reader_update(reader); log_line_before(reader, at, &line);
 	     at = line.start)
@@ -256,5 +258,6 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, scopes);
 	tcase_add_test(tests, disjoint_scopes_share_no_path);
 	tcase_add_test(tests, events_are_the_same_however_the_bytes_are_cut);
-	tcase_add_loop_test(tests, a_stream_keeps_every_byte_but_secrets_and_reads_both_ways, 0, 4);
+	tcase_add_loop_test(tests, a_log_keeps_all_but_escapes_and_secrets_and_reads_both_ways, 0,
+			    4);
 }
