@@ -1,7 +1,7 @@
 /*
  * A job's log: an append-only file of all that it said and did, over all its rounds.
  *
- * Each line is one letter for its kind, then the bytes as they came. A line of more than
+ * Each line is one letter for its kind, then the bytes without escape sequences. A line of over
  * LOG_LINE bytes goes on in further lines whose letter is a capital, so a reader can start
  * anywhere and never needs much memory. The last line has no line feed while it grows. The bytes
  * are untrusted: clean them to show them.
