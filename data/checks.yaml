@@ -37,6 +37,7 @@ proposals:
 #   test:     a test, or its data
 #   script:   it runs tests; changing or removing it counts, and adding it does not
 #   settings: a test runner reads it unasked, so adding it counts too
+#   mixed:    source code, of which `part` is tests
 # With `part`, a change counts only if it changes what that regular expression matches.
 files:
   - role: settings
@@ -60,3 +61,6 @@ files:
     paths: [test, tests, t, spec, __tests__, __snapshots__, testdata, testsuite, e2e,
             'test.*', 'tests.*', 'test_*', 'test-*', '*_test.*', '*_tests.*', '*-test.*', '*.test.*', '*_spec.*', '*.spec.*',
             '*Test.*', '*Tests.*', '*.bats', 'check.sh', 'check-*.sh', 'check_*.sh', verify.sh, ci.sh]
+  - role: mixed
+    paths: ['*.rs']
+    part: '^#\[cfg\(test\)\]\s*(pub )?mod \w+ \{\r?\n((?!\})[^\n]*\n)*+\}'

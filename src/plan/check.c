@@ -6,6 +6,11 @@
 
 const char *const concern_cause_names[] = { "doubt", "oldTests", NULL };
 
+bool check_always_fails(const struct check *check)
+{
+	return !check->passed && check->before == CHECK_FAILED;
+}
+
 struct checks *checks_new(void)
 {
 	return g_new0(struct checks, 1);
@@ -62,7 +67,7 @@ const struct check *checks_failed_by_worker(const struct checks *checks)
 {
 	for (guint i = 0; checks && i < checks->count; i++) {
 		const struct check *check = &checks->items[i];
-		const bool is_excused = check->of_project && check->before == CHECK_FAILED;
+		const bool is_excused = check->of_project && check_always_fails(check);
 		if (!check->passed && !is_excused)
 			return check;
 	}

@@ -24,6 +24,9 @@ struct check {
 	enum check_ending old_tests; /* on the result's code, with the old tests and scripts */
 };
 
+/* Whether it fails both with and without the change. */
+bool check_always_fails(const struct check *check);
+
 enum concern_cause {
 	CONCERN_DOUBT,	   /* a check might end differently in a clean build */
 	CONCERN_OLD_TESTS, /* tests were changed, and the old ones are not known to pass */

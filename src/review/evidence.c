@@ -206,7 +206,8 @@ static void add_check(struct doc_section *section, const struct result_facts *fa
 	if (!check->passed)
 		doc_add_part(line, DOC_ERROR, "  %s", text_or(check->outcome, ""));
 	add_comparison(line, check);
-	add_test_remarks(section, check);
+	if (!check_always_fails(check))
+		add_test_remarks(section, check);
 	if (check->boundary && !facts->for_model)
 		add_remark(section, DOC_WARNING, check->boundary);
 	if (check->passed || text_empty(check->output))

@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/review/evidence.h \
 	src/review/facts.c \
 	src/review/facts.h \
+	src/review/file_parts.c \
+	src/review/file_parts.h \
 	src/review/landing.c \
 	src/review/landing.h \
 	src/review/order.c \

@@ -3,15 +3,17 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "plan/scope.h"
+#include "review/file_parts.h"
 
 /* checks.yaml explains these. */
 enum file_role {
 	FILE_IS_TEST,
 	FILE_IS_SCRIPT,
 	FILE_IS_SETTINGS,
+	FILE_IS_MIXED,
 	FILE_IS_CODE,
 };
-static const char *const role_names[] = { "test", "script", "settings", NULL };
+static const char *const role_names[] = { "test", "script", "settings", "mixed", NULL };
 
 struct file_rule {
 	enum file_role role;
@@ -68,48 +70,6 @@ bool test_changes_possible(const struct file_changes *changes)
 	return false;
 }
 
-/* Joins all that `pattern` matches in one side of a change. NULL if that cannot be told. */
-static GString *read_part(const struct shadow_repo *repo, const char *blob, unsigned mode,
-			  const char *pattern)
-{
-	const struct git git = shadow_git(repo);
-
-	if (mode == GIT_MODE_ABSENT)
-		return g_string_new(NULL);
-	if (mode == GIT_MODE_SYMLINK)
-		return NULL;
-	g_autoptr(GString) content = git_run(&git, NULL, "cat-file", "blob", blob, NULL);
-	if (!content)
-		return NULL;
-
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-	g_autoptr(GString) part = g_string_new(NULL);
-	g_autoptr(GMatchInfo) match = NULL;
-	g_autoptr(GError) error = NULL;
-	g_regex_match_full(regex, content->str, (gssize)content->len, 0, 0, &match, &error);
-	while (!error && g_match_info_matches(match)) {
-		g_autofree char *text = g_match_info_fetch(match, 0);
-		g_string_append(part, g_strchomp(text));
-		g_match_info_next(match, &error);
-	}
-	if (error)
-		return NULL;
-	return g_steal_pointer(&part);
-}
-
-static enum file_role role_of(const struct shadow_repo *repo, const struct file_change *change)
-{
-	const struct file_rule *rule = rule_for(change->path);
-
-	if (!rule->part)
-		return rule->role;
-	g_autoptr(GString) old = read_part(repo, change->old_blob, change->old_mode, rule->part);
-	g_autoptr(GString) new = read_part(repo, change->blob, change->mode, rule->part);
-	if (old && new &&g_string_equal(old, new))
-		return FILE_IS_CODE;
-	return rule->role;
-}
-
 static bool is_named(const char *path, const char *const *commands)
 {
 	for (; *commands; commands++)
@@ -118,37 +78,122 @@ static bool is_named(const char *path, const char *const *commands)
 	return false;
 }
 
-/* Whether the change is taken back in order to run the old tests. */
-static bool differs_from_old_tests(const struct file_change *change, enum file_role role,
-				   const char *const *commands)
+/* How a tree to compare with is made from the result's. */
+struct tree_recipe {
+	bool is_wanted;
+	GPtrArray *taken_back; /* paths that become as they were without the change */
+	GString *joined;       /* for file_parts_put() */
+};
+
+struct recipes {
+	struct tree_recipe new_tests, old_tests;
+	bool loses_tests;
+};
+
+static struct tree_recipe recipe_new(void)
 {
-	if (role == FILE_IS_CODE)
-		return false;
-	if (change->kind != FILE_ADDED || role == FILE_IS_SETTINGS)
-		return true;
-	return role == FILE_IS_TEST && !is_named(change->path, commands);
+	return (struct tree_recipe){ .taken_back = g_ptr_array_new(),
+				     .joined = g_string_new(NULL) };
 }
 
-static bool may_weaken_tests(const struct file_change *change, enum file_role role)
+static void recipe_clear(struct tree_recipe *recipe)
+{
+	g_ptr_array_unref(recipe->taken_back);
+	g_string_free(recipe->joined, TRUE);
+}
+
+static void recipes_clear(struct recipes *recipes)
+{
+	recipe_clear(&recipes->new_tests);
+	recipe_clear(&recipes->old_tests);
+}
+AUTOCLEAR(Recipes, recipes, recipes_clear)
+
+static void add_test(struct recipes *recipes, const struct file_change *change,
+		     const char *const *commands)
+{
+	if (change->added > 0)
+		recipes->new_tests.is_wanted = true;
+	if (change->kind != FILE_ADDED)
+		recipes->old_tests.is_wanted = true;
+	if (change->kind != FILE_ADDED || !is_named(change->path, commands))
+		g_ptr_array_add(recipes->old_tests.taken_back, change->path);
+}
+
+static void add_script(struct recipes *recipes, const struct file_change *change,
+		       enum file_role role)
+{
+	if (change->kind == FILE_ADDED && role == FILE_IS_SCRIPT)
+		return;
+	recipes->old_tests.is_wanted = true;
+	g_ptr_array_add(recipes->old_tests.taken_back, change->path);
+}
+
+/* In a file with both code and tests, each side's tests are joined to the other side's code. */
+static bool add_mixed(struct recipes *recipes, const struct shadow_repo *repo,
+		      const struct file_change *change, const struct split_change *split,
+		      GError **err)
 {
 	if (change->kind == FILE_ADDED)
-		return role == FILE_IS_SETTINGS;
-	return role != FILE_IS_CODE;
+		return true;
+	if (change->kind != FILE_MODIFIED || !split_change_is_known(split)) {
+		recipes->loses_tests = true;
+		return true;
+	}
+
+	const struct joined_file new_tests = { change->path, change->mode, split->old.rest,
+					       split->new.part };
+	const struct joined_file old_tests = { change->path, change->mode, split->new.rest,
+					       split->old.part };
+	if (split->new.part->len > 0)
+		recipes->new_tests.is_wanted = true;
+	if (split->old.part->len > 0)
+		recipes->old_tests.is_wanted = true;
+	return file_parts_join(repo, &new_tests, recipes->new_tests.joined, err) &&
+	       file_parts_join(repo, &old_tests, recipes->old_tests.joined, err);
 }
 
-static bool adds_to_tests(const struct file_change *change, enum file_role role)
+static bool add_change(struct recipes *recipes, const struct shadow_repo *repo,
+		       const struct file_change *change, const char *const *commands, GError **err)
 {
-	return role == FILE_IS_TEST && change->added > 0;
+	const struct file_rule *rule = rule_for(change->path);
+	g_auto(SplitChange) split = { 0 };
+
+	if (rule->role == FILE_IS_TEST) {
+		add_test(recipes, change, commands);
+		return true;
+	}
+	g_ptr_array_add(recipes->new_tests.taken_back, change->path);
+	if (rule->role == FILE_IS_CODE)
+		return true;
+	if (rule->part)
+		split = split_change_read(repo, change, rule->part);
+	if (split_change_is_known(&split) && g_string_equal(split.old.part, split.new.part))
+		return true;
+	if (rule->role == FILE_IS_MIXED)
+		return add_mixed(recipes, repo, change, &split, err);
+	add_script(recipes, change, rule->role);
+	return true;
 }
 
-/* Returns `after` with these paths as they are in `before`. It ends the list of paths. */
-static char *take_back(const struct shadow_repo *repo, const char *before, const char *after,
-		       GPtrArray *paths, GError **err)
+/* Leaves `tree` NULL if it is not wanted. The recipe cannot be used again. */
+static bool make_tree(char **tree, const struct shadow_repo *repo, const char *before,
+		      const char *after, const struct tree_recipe *recipe, GError **err)
 {
-	if (!paths->len)
-		return g_strdup(after);
-	g_ptr_array_add(paths, NULL);
-	return shadow_drop(repo, before, after, (const char *const *)paths->pdata, err);
+	g_autofree char *taken_back = g_strdup(after);
+
+	if (!recipe->is_wanted)
+		return true;
+	if (recipe->taken_back->len > 0) {
+		g_ptr_array_add(recipe->taken_back, NULL);
+		text_take(&taken_back,
+			  shadow_drop(repo, before, after,
+				      (const char *const *)recipe->taken_back->pdata, err));
+		if (!taken_back)
+			return false;
+	}
+	*tree = file_parts_put(repo, taken_back, recipe->joined, err);
+	return *tree != NULL;
 }
 
 bool test_changes_find(struct test_changes *found, const struct shadow_repo *repo,
@@ -156,33 +201,20 @@ bool test_changes_find(struct test_changes *found, const struct shadow_repo *rep
 		       GError **err)
 {
 	g_autoptr(FileChanges) changes = shadow_changes(repo, before, after, err);
-	g_autoptr(GPtrArray) not_tests = g_ptr_array_new();
-	g_autoptr(GPtrArray) tests_and_scripts = g_ptr_array_new();
-	bool adds = false, may_weaken = false;
+	g_auto(Recipes) recipes = { recipe_new(), recipe_new() };
 
 	if (!changes)
 		return false;
-	for (guint i = 0; i < changes->count; i++) {
-		const struct file_change *change = &changes->items[i];
-		const enum file_role role = role_of(repo, change);
-		if (role != FILE_IS_TEST)
-			g_ptr_array_add(not_tests, change->path);
-		if (differs_from_old_tests(change, role, commands))
-			g_ptr_array_add(tests_and_scripts, change->path);
-		if (adds_to_tests(change, role))
-			adds = true;
-		if (may_weaken_tests(change, role))
-			may_weaken = true;
-	}
-	if (adds) {
-		found->new_tests_on_old_code = take_back(repo, before, after, not_tests, err);
-		if (!found->new_tests_on_old_code)
+	for (guint i = 0; i < changes->count; i++)
+		if (!add_change(&recipes, repo, &changes->items[i], commands, err))
 			return false;
-	}
-	if (!may_weaken)
+	found->loses_tests = recipes.loses_tests;
+	if (!make_tree(&found->new_tests_on_old_code, repo, before, after, &recipes.new_tests, err))
+		return false;
+	if (recipes.loses_tests)
 		return true;
-	found->old_tests_on_new_code = take_back(repo, before, after, tests_and_scripts, err);
-	return found->old_tests_on_new_code != NULL;
+	return make_tree(&found->old_tests_on_new_code, repo, before, after, &recipes.old_tests,
+			 err);
 }
 
 void test_changes_clear(struct test_changes *found)

@@ -7,6 +7,7 @@
 struct test_changes {
 	char *new_tests_on_old_code; /* it adds to tests */
 	char *old_tests_on_new_code; /* it changes or removes tests or scripts */
+	bool loses_tests; /* it removes source code with its tests, so the old ones cannot be run */
 };
 
 /*

@@ -221,10 +221,11 @@ static void add_test_endings(const struct verifier *verifier, const struct check
 	}
 }
 
+/* A check that fails with and without the change says nothing about the old tests. */
 static bool any_old_tests(const struct checks *checks, enum check_ending ending)
 {
 	for (guint i = 0; i < checks->count; i++)
-		if (checks->items[i].old_tests == ending)
+		if (checks->items[i].old_tests == ending && !check_always_fails(&checks->items[i]))
 			return true;
 	return false;
 }
@@ -257,7 +258,7 @@ bool verifier_compare_tests(struct verifier *verifier, const struct checked_chan
 	for (guint i = 0; i < GROUP_COUNT; i++)
 		if (may_be_compared(&verifier->groups[i]))
 			add_test_endings(verifier, &verifier->groups[i], &tests, checks);
-	if (tests.old_tests_on_new_code)
+	if (tests.old_tests_on_new_code || tests.loses_tests)
 		add_concern_about_old_tests(checks);
 	return refuse_if_stopped(verifier, err);
 }

@@ -125,6 +125,19 @@ test_weakened_tests_wait_for_a_person() {
 	exits 0 dshboard accept "$id"
 }
 
+test_tests_inside_a_source_file_are_told_from_its_code() {
+	project
+	printf 'const N = 2;\n#[cfg(test)]\nmod tests {\n    assert N = 2;\n}\n' >src/lib.rs
+	# shellcheck disable=SC2016
+	agree='verify: ["test $(grep -o N.*[0-9] src/lib.rs | uniq | wc -l) = 1"]'
+	writes 'sed -i s/2/5/ src/lib.rs' "$agree"
+	is "$(result '.checks[0] | "\(.pass) \(.newTestsPassedBefore) \(.oldTestsPass)"')" 'true false false'
+	writes 'echo // More >>src/lib.rs' "$agree"
+	is "$(result '"\(.checks[0].oldTestsPass) \(.needsPerson)"')" 'null []'
+	writes 'rm src/lib.rs' 'verify: ["true"]'
+	has "$(result '.needsPerson[0].text')" 'could not be run'
+}
+
 test_a_concern_that_accept_finds_is_shown_first() {
 	tested_project
 	writes "echo 'two() { echo 5; }' >lib.sh; echo true >tests/two.sh; touch extra"
@@ -176,7 +189,7 @@ test_a_proposal_runs_only_when_it_is_taken() {
 	exits 0 dshboard approve P-1
 	has "$said" 'approve P-1 --checks'
 	exits 4 dshboard run P-1
-	id=T-1
+	id='T-1'
 	is "$(result '.checks | length')" 0
 
 	printf 'check:\n\ttest -f y\n' >Makefile
@@ -218,7 +231,7 @@ test_a_hook_in_git_s_folder_checks_the_change() {
 	has "$(dshboard status P-1)" 'git grep --cached'
 	exits 0 dshboard approve P-1 --checks
 	exits 4 dshboard run P-1
-	id=T-1
+	id='T-1'
 	is "$(result '.checks[0] | "\(.passedBefore) \(.pass) \(.output)"')" 'true false y:TO DO'
 }
 

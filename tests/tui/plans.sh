@@ -18,6 +18,22 @@ this_project() {
 	git commit -q --allow-empty -m 'Start'
 }
 
+test_the_sheet_proposes_the_project_s_checks() {
+	project
+	printf 'test:\n\ttest -f y\n' >Makefile
+	echo 'tasks: [{ id: t, run: touch y, writeScopes: [y] }]' | plan
+	open_board
+	shows 'Press i to approve'
+	keys i
+	shows 'verify    make test'
+	approve_shown
+	shows 'Press i to'
+	eventually in_state t review
+	dshboard result T-1 | grep -F 'make test (project)  fixed'
+	echo 'tasks: [{ id: t, run: touch z, writeScopes: [z] }]' | plan
+	is "$(dshboard status P-2 --json | jq -c .verify)" '["make test"]'
+}
+
 test_goal_to_checkout() {
 	this_project
 	model <<-'EOF'
