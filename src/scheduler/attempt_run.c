@@ -47,20 +47,32 @@ static enum copy_use copy_use_of(const struct worker_context *work)
 	return COPY_TO_RUN;
 }
 
+/* The setup command has the network, so a model that only reads has it only if a person agreed. */
+static struct copy_setup choose_copy_setup(const struct attempt *attempt)
+{
+	const bool is_approved_task = attempt->job.kind == JOB_TASK && attempt->approved_by_person;
+
+	if (copy_use_of(&attempt->work) != COPY_TO_READ || is_approved_task)
+		return copy_setup_duplicate(attempt->copy_setup);
+	return (struct copy_setup){ 0 };
+}
+
 static struct copy *new_copy(const struct attempt *attempt, const char *name)
 {
 	const struct worker_context *work = &attempt->work;
 	struct copy_order order = { .use = copy_use_of(work),
 				    .tree = attempt->tree,
 				    .name = name,
-				    .copy_setup = attempt->copy_setup,
+				    .copy_setup = &attempt->own_setup,
 				    .log = work->log,
 				    .cancel = work->cancel,
 				    .network = work->spec->network,
 				    .staging = STAGE_AS_CHECKOUT };
 
-	/* No command runs in the files that models share, so their history cannot grow old. */
-	if (order.use != COPY_TO_READ)
+	/* A model that only reads has no network, and runs nothing in the files that it shares. */
+	if (order.use == COPY_TO_READ)
+		order.network = network_from_flag(false);
+	else
 		order.epoch = attempt->epoch;
 	return copy_new(work->pool, &order);
 }
@@ -211,10 +223,10 @@ static void run_worker(struct attempt *attempt, GError **err)
 	g_auto(InitialMessages) initial = { 0 };
 
 	log_start(attempt);
+	attempt->own_setup = choose_copy_setup(attempt);
 	if (!make_copy_and_probe(attempt, err))
 		return;
-	if (attempt->copy_setup)
-		attempt->source->copy_ignored = attempt->copy_setup->copy_ignored;
+	attempt->source->copy_ignored = attempt->own_setup.copy_ignored;
 	/* A chat would repeat it at every turn. */
 	if (attempt->job.kind != JOB_CHAT || !attempt->job.attempts)
 		log_secret_files(attempt);
@@ -278,6 +290,7 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 	g_clear_pointer(&attempt->base, g_free);
 	g_clear_pointer(&attempt->tree, g_free);
 	g_clear_pointer(&attempt->message, g_free);
+	copy_setup_clear(&attempt->own_setup);
 }
 
 static void land(struct attempt *attempt, const char *tree)

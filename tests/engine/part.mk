@@ -14,6 +14,7 @@ EXTRA_DIST += tests/engine/lib.sh
 SH_TESTS += \
 	tests/engine/endpoints.sh \
 	tests/engine/plans.sh \
+	tests/engine/readers.sh \
 	tests/engine/reports.sh \
 	tests/engine/run.sh \
 	tests/engine/scheduler.sh

@@ -100,7 +100,7 @@ test_a_subagent_is_asked_spoken_to_and_forked() {
 		  - { text: Yes. }
 	E
 	is "$(dshboard subagent --title Count what is in a.txt)" 'Three lines.'
-	is "$(requests '[.[0].body.tools[].function.name] | join(" ")')" 'read_file list_files search'
+	is "$(requests '[.[0].body.tools[].function.name] | join(" ")')" 'read_file list_files search run_command'
 	exits 0 dshboard say A-1 sure
 	exits 4 dshboard wait A-1 --seconds 0
 	exits 0 dshboard run
@@ -126,13 +126,13 @@ test_the_main_model_has_the_tools_within_the_default_budget() {
 		  - { text: Fine. }
 	E
 	exits 0 dshboard chat look
-	is "$(requests '.[0].body.tools | length')" 17
+	is "$(requests '.[0].body.tools | length')" 18
 	dshboard edit T-1 --title Mine >/dev/null
 	exits 0 dshboard chat rename
 	has "$(requests '.[-1].body.messages[-1].content')" 'error: T-1 has changed'
 	is "$(dshboard chat delegate)" Heard.
 	has "$(requests '.[-1].body.messages[-1].content')" '"answer":"Found."'
-	is "$(requests '.[-2].body | [(.tools | length), .messages[1].content] | join(" ")')" '3 look'
+	is "$(requests '.[-2].body | [(.tools | length), .messages[1].content] | join(" ")')" '4 look'
 	lacks "$(dshboard log chat)" 'more context'
 	[ ! -e "$(state_folder)/detached.log" ] || die 'it started a second scheduler'
 }

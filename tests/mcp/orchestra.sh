@@ -37,7 +37,7 @@ test_only_what_has_not_passed_is_run() {
 	exits 0 dshboard run
 	is "$(requests length)" 0
 	exits 0 dshboard run P-1
-	is "$(requests length) $(requests '.[0].body.tools | length')" '1 3'
+	is "$(requests length) $(requests '.[0].body.tools | length')" '1 4'
 	has "$(requests '.[0].body.messages[1].content')" 'Keep old sessions.'
 }
 

@@ -27,11 +27,18 @@ struct tool_parameter {
 	enum parameter_kind kind;
 };
 
+enum tool_users {
+	FOR_ALL,
+	FOR_WRITERS,
+	FOR_WRITERS_OR_IN_SANDBOX, /* nobody may have approved a reader, so it needs the sandbox */
+};
+
 struct builtin_tool {
 	const char *name, *help;
+	const char *help_for_readers;	     /* if it differs */
 	struct tool_parameter parameters[4]; /* they end at one without a name */
 	const char *verb;		     /* for the log; NULL if the tool logs its own call */
-	bool writers_only;
+	enum tool_users users;
 	bool unmasks; /* it turns the placeholders of secrets back into their values */
 	bool (*run)(struct tool_use *use, GError **err);
 };
@@ -58,7 +65,7 @@ static const struct builtin_tool tools[] = {
 	  .help = "Create or replace a file.",
 	  .parameters = { { "path", REQUIRED_TEXT }, { "content", REQUIRED_TEXT } },
 	  .verb = "write",
-	  .writers_only = true,
+	  .users = FOR_WRITERS,
 	  .unmasks = true,
 	  .run = file_tool_write },
 	{ .name = "edit_file",
@@ -67,19 +74,31 @@ static const struct builtin_tool tools[] = {
 			  { "old", REQUIRED_TEXT },
 			  { "new", REQUIRED_TEXT } },
 	  .verb = "edit",
-	  .writers_only = true,
+	  .users = FOR_WRITERS,
 	  .unmasks = true,
 	  .run = file_tool_edit },
 	{ .name = "run_command",
 	  .help = "Run a shell command in the project's root.",
+	  .help_for_readers =
+		  "Run a shell command, such as a test or git log, in the project's root. "
+		  "It has no network, and writes only to a scratch copy.",
 	  .parameters = { { "command", REQUIRED_TEXT } },
-	  .writers_only = true,
+	  .users = FOR_WRITERS_OR_IN_SANDBOX,
 	  .run = run_command },
 };
 
 static bool is_offered(const struct worker_context *work, const struct builtin_tool *tool)
 {
-	return !tool->writers_only || work->spec->writes;
+	if (tool->users == FOR_ALL || work->spec->writes)
+		return true;
+	return tool->users == FOR_WRITERS_OR_IN_SANDBOX && work->workspace->config->sandbox;
+}
+
+static const char *help_of(const struct worker_context *work, const struct builtin_tool *tool)
+{
+	if (work->spec->writes)
+		return tool->help;
+	return text_or(tool->help_for_readers, tool->help);
 }
 
 static cJSON *schema_of(const struct builtin_tool *tool)
@@ -110,7 +129,7 @@ GPtrArray *tools_definitions(const struct worker_context *work)
 		if (!is_offered(work, tool))
 			continue;
 		g_autoptr(cJSON) schema = schema_of(tool);
-		tool_list_add(list, tool->name, tool->help, schema);
+		tool_list_add(list, tool->name, help_of(work, tool), schema);
 	}
 	return list;
 }
