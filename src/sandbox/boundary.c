@@ -7,6 +7,7 @@
 #include "sandbox/toolchain.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 #define AROUND_PATHS " \t\"'`:,;()[]{}<>="
@@ -101,13 +102,27 @@ static char *explain_host_path(const struct diagnosis *diagnosis, const char *pa
 			       secret_remark(withheld));
 }
 
-static bool was_given(const struct diagnosis *diagnosis, const char *path)
+/* A pattern may match the path or a folder above it; one with no slash does so at any depth. */
+static bool covers(const char *given, const char *relative)
 {
-	for (char *const *item = diagnosis->failed->copy_ignored; item && *item; item++) {
-		g_autofree char *given = g_canonicalize_filename(*item, diagnosis->root);
-		if (file_is_within(path, given))
-			return true;
+	g_autofree char *absolute = g_canonicalize_filename(given, "/");
+	const char *pattern = absolute + 1;
+	const char *rest = relative;
+
+	while (fnmatch(pattern, rest, FNM_PATHNAME | FNM_LEADING_DIR) != 0) {
+		rest = strchr(rest, '/');
+		if (!rest || strchr(pattern, '/'))
+			return false;
+		rest++;
 	}
+	return true;
+}
+
+static bool was_given(const struct diagnosis *diagnosis, const char *relative)
+{
+	for (char *const *item = diagnosis->failed->copy_ignored; item && *item; item++)
+		if (covers(*item, relative))
+			return true;
 	return false;
 }
 
@@ -136,12 +151,13 @@ static char *explain_project_path(struct diagnosis *diagnosis, const char *path)
 
 	if (text_is(path, diagnosis->root) || !file_exists(path))
 		return NULL;
-	if (was_given(diagnosis, path))
+
+	const char *relative = path + strlen(diagnosis->root) + 1;
+	if (was_given(diagnosis, relative))
 		return explain_host_path(diagnosis, path);
 	if (++diagnosis->project_paths > MOST_PROJECT_PATHS)
 		return NULL;
 
-	const char *relative = path + strlen(diagnosis->root) + 1;
 	const char *remark = secret_remark(path);
 	if (file_is_within(relative, ".dsh") || file_is_within(relative, ".git"))
 		return NULL;
@@ -149,8 +165,12 @@ static char *explain_project_path(struct diagnosis *diagnosis, const char *path)
 		return explain_host_path(diagnosis, path);
 	if (text_empty(remark) && !is_ignored(repo, relative))
 		return NULL;
-	return g_strdup_printf("copies leave out %s%s; add it to copyIgnored to let it in",
-			       relative, text_or(remark, ", which git ignores"));
+
+	/* A list in the configuration takes the place of the whole proposal. */
+	const bool has_list = json_has(repo->workspace->config->tree, "copyIgnored");
+	return g_strdup_printf("copies leave out %s%s; add it to copyIgnored%s", relative,
+			       text_or(remark, ", which git ignores"),
+			       has_list ? "" : ", with the other ignored paths that they need");
 }
 
 /* A word may be a path, from the top of the project if it is relative, or a program on PATH. */

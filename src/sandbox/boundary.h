@@ -9,7 +9,7 @@
 struct failed_command {
 	const char *script, *output;
 	struct network_policy network;
-	char *const *copy_ignored; /* the ignored paths that its copy was given, or NULL */
+	char *const *copy_ignored; /* the ignored paths or patterns that its copy got, or NULL */
 };
 
 /*

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/boundary.h"
 #include "workcopy/collect.h"
 #include "workcopy/copy_git.h"
 #include "workcopy/files.h"
@@ -313,6 +314,17 @@ bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *r
 	if (!spec.files)
 		return false;
 	return exec_run(copy->pool->sandbox, spec, &limits, result, err);
+}
+
+char *copy_explain_failure(const struct copy *copy, const char *script,
+			   const struct exec_result *result)
+{
+	const struct failed_command failed = { .script = script,
+					       .output = result->output->str,
+					       .network = copy->order.network,
+					       .copy_ignored = copy->setup.copy_ignored };
+
+	return boundary_explain(copy->pool->sandbox, &failed);
 }
 
 char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err)

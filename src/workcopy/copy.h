@@ -54,5 +54,9 @@ bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result,
 	       GError **err);
 
+/* Names the boundary that made a command fail in this copy, as boundary_explain() does. */
+char *copy_explain_failure(const struct copy *copy, const char *script,
+			   const struct exec_result *result);
+
 /* Stores a writer's files as a tree; see collect_tree(). */
 char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err);
