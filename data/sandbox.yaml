@@ -63,11 +63,10 @@ besideCellar: [../opt, ../lib]
 packageFolders: ["python[23]*", "pypy*", site-packages, node_modules, "perl*", ruby, gems, R, rustlib, gcc, jvm]
 # Of a toolchain, only its top and the tops of these are searched.
 searchedInToolchain: [bin, lib]
-innerToolchains: ["envs/*", "*/conda-meta/.."]
+innerToolchainMarks: ["*/conda-meta", "envs/*/conda-meta", "*/pyvenv.cfg"]
 # These files of a toolchain are hidden if `loginSigns` matches them.
-toolchainSettings: [.condarc, .mambarc, pip.conf, "*/pip.conf", etc/npmrc, conf/settings.xml, "pkgs/urls*",
-                    conda-meta/state, "*/conda-meta/state", "envs/*/conda-meta/state",
-                    "etc/conda/activate.d/*", "*/etc/conda/activate.d/*", "envs/*/etc/conda/activate.d/*"]
+toolchainSettings: [.condarc, .mambarc, pip.conf, etc/npmrc, conf/settings.xml, go.env, go/go.env, pkgs/urls,
+                    pkgs/urls.txt, conda-meta/state, "etc/conda/activate.d/*"]
 loginSigns: '(?is)<!--.*?-->(*SKIP)(*F)|://[^/\s]*@|/t/[\w-]{8,}|(token|secret|passw(or)?d|api_?key|_auth)\w*["'']?[ \t]*[=:>]'
 
 # Variables that are kept. Those under `folders` name a toolchain, which is mounted too.

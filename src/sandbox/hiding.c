@@ -134,6 +134,9 @@ static bool is_secret(struct hiding_search *search, int folder, const char *name
 {
 	const enum secret_name kind = secret_name_of(name);
 
+	/* Go's defaults only have the name of an environment, so they are judged by content. */
+	if (search->reach != HIDE_BELOW && text_is(name, "go.env"))
+		return false;
 	if (kind == NAME_SECRET || kind == NAME_KEY)
 		return secret_file(folder, name);
 	if (search->reach == HIDE_AT_TOP || kind == NAME_CODE || st->st_size > LARGEST_FILE_READ)
@@ -175,17 +178,19 @@ static bool holds_login(const char *path)
 
 	if (!text)
 		return false;
+	if (secret_in_text(span_of_bytes(text)))
+		return true;
 	return g_regex_match_simple(signs, span_of_bytes(text).start, G_REGEX_RAW, 0);
 }
 
 static void search_file(struct hiding_search *search, const char *path, const struct stat *st)
 {
 	const struct searched_path searched = { g_strdup(path), st->st_ctim };
-	const bool has_login = search->reach == HIDE_IF_LOGIN && holds_login(path);
 	g_autofree char *real = file_real_path(path);
 
 	g_array_append_vals(search->hiding->searched, &searched, 1);
-	if (has_login || is_secret(search, AT_FDCWD, real, st))
+	if (search->reach == HIDE_IF_LOGIN ? holds_login(path)
+					   : is_secret(search, AT_FDCWD, real, st))
 		hide(search->hiding, g_strdup(path));
 }
 

@@ -68,11 +68,14 @@ char **place_matches(const char *pattern)
 	g_autofree char *full = place_expand(pattern);
 	glob_t found = { 0 };
 
-	if (full)
-		glob(full, GLOB_NOCHECK, NULL, &found);
+	if (!full)
+		return g_strv_builder_end(paths);
+	if (file_exists(full))
+		g_strv_builder_add(paths, full);
+	else if (strpbrk(full, "*?["))
+		glob(full, 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (g_file_test(found.gl_pathv[i], G_FILE_TEST_EXISTS))
-			g_strv_builder_add(paths, found.gl_pathv[i]);
+		g_strv_builder_add(paths, found.gl_pathv[i]);
 	globfree(&found);
 	return g_strv_builder_end(paths);
 }

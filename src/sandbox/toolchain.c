@@ -18,10 +18,18 @@ enum program_origin {
 	PROGRAM_ON_PATH, /* it is only there, so less is taken to belong to it */
 };
 
+enum folder_kind {
+	FOLDER_PLAIN = 1, /* a table gives 0 for a folder that it lacks */
+	FOLDER_FORBIDDEN,
+	FOLDER_TOOLCHAIN,
+	FOLDER_NODE_PACKAGE,
+};
+
 struct program_search {
 	struct visible *visible;
 	enum program_origin origin;
-	GHashTable *followed;	    /* the paths that have been followed */
+	GHashTable *followed;	  /* the paths that have been followed */
+	GHashTable *folder_kinds; /* most programs share their folders, so each is examined once */
 	GPtrArray *single_programs; /* the folder of each program that is shown by itself */
 };
 
@@ -96,14 +104,40 @@ static bool package_declares(const char *folder, const char *program)
 	return names_path(bin, folder, program);
 }
 
-static bool is_root_of(const char *folder, const char *path, enum program_origin origin)
+static enum folder_kind examine_folder(const struct visible *visible, const char *folder)
 {
-	if (origin == PROGRAM_NAMED)
-		return is_toolchain(folder) || folder_has(folder, "package.json");
+	if (visible_forbids(visible, folder))
+		return FOLDER_FORBIDDEN;
+	if (is_toolchain(folder) && !holds_user_data(folder))
+		return FOLDER_TOOLCHAIN;
+	if (folder_has(folder, "package.json") && !holds_user_data(folder))
+		return FOLDER_NODE_PACKAGE;
+	return FOLDER_PLAIN;
+}
+
+static enum folder_kind kind_of(const struct program_search *search, const char *folder)
+{
+	enum folder_kind kind = GPOINTER_TO_INT(g_hash_table_lookup(search->folder_kinds, folder));
+
+	if (!kind) {
+		kind = examine_folder(search->visible, folder);
+		g_hash_table_insert(search->folder_kinds, g_strdup(folder), GINT_TO_POINTER(kind));
+	}
+	return kind;
+}
+
+static bool is_root_of(const struct program_search *search, const char *folder, const char *path)
+{
+	const enum folder_kind kind = kind_of(search, folder);
+
+	if (kind == FOLDER_PLAIN)
+		return false;
+	if (search->origin == PROGRAM_NAMED)
+		return true;
+	if (kind == FOLDER_NODE_PACKAGE)
+		return package_declares(folder, path);
 	/* An environment that was made at the top of a repository does not make that a tool. */
-	if (is_toolchain(folder))
-		return !folder_has(folder, "pyvenv.cfg") || !folder_has(folder, ".git");
-	return package_declares(folder, path);
+	return !folder_has(folder, "pyvenv.cfg") || !folder_has(folder, ".git");
 }
 
 /* Returns the folder above `path` that holds nothing but installed packages, or NULL. */
@@ -121,25 +155,19 @@ static char *install_folder_around(const char *path)
 }
 
 /* Returns NULL if the path is in no package or toolchain that a sandbox may be given. */
-static char *root_around(const struct visible *visible, const char *path,
-			 enum program_origin origin)
+static char *root_around(const struct program_search *search, const char *path)
 {
 	g_autofree char *folder = install_folder_around(path);
 
-	if (folder && !visible_forbids(visible, folder))
+	if (folder && kind_of(search, folder) != FOLDER_FORBIDDEN)
 		return g_steal_pointer(&folder);
 	text_take(&folder, g_path_get_dirname(path));
-	while (!visible_forbids(visible, folder)) {
-		if (is_root_of(folder, path, origin) && !holds_user_data(folder))
+	while (kind_of(search, folder) != FOLDER_FORBIDDEN) {
+		if (is_root_of(search, folder, path))
 			return g_steal_pointer(&folder);
 		text_take(&folder, g_path_get_dirname(folder));
 	}
 	return NULL;
-}
-
-char *toolchain_root(const struct visible *visible, const char *path)
-{
-	return root_around(visible, path, PROGRAM_NAMED);
 }
 
 /* Returns the paths below `folder` that the patterns of a list match. The caller frees. */
@@ -179,8 +207,14 @@ static bool show_toolchain(struct visible *visible, const char *root)
 {
 	if (!visible_add_searched(visible, root, HIDE_AT_TOP))
 		return false;
-	search_below(visible, root, "innerToolchains", HIDE_AT_TOP);
 	search_below(visible, root, "toolchainSettings", HIDE_IF_LOGIN);
+
+	g_auto(GStrv) marks = matches_below(root, "innerToolchainMarks");
+	for (char **mark = marks; *mark; mark++) {
+		g_autofree char *inner = g_path_get_dirname(*mark);
+		visible_search(visible, inner, HIDE_AT_TOP);
+		search_below(visible, inner, "toolchainSettings", HIDE_IF_LOGIN);
+	}
 	return true;
 }
 
@@ -280,15 +314,20 @@ static bool is_complete(const struct visible *visible, const char *path)
 	return holder && !text_is(holder, folder);
 }
 
-/* Each link on the way is kept, because some programs act on the name that started them. */
-static void show_through_links(const struct program_search *search, const char *path)
+/*
+ * Each link on the way is kept, because some programs act on the name that started them. Returns
+ * false if the program is in a folder that may not be shown.
+ */
+static bool show_through_links(const struct program_search *search, const char *path)
 {
 	g_autofree char *current = g_strdup(path);
 
 	for (int links = 0; links < MOST_LINKS; links++) {
+		if (!visible_has(search->visible, current) &&
+		    visible_forbids(search->visible, current))
+			return false;
 		if (!is_complete(search->visible, current)) {
-			g_autofree char *root =
-				root_around(search->visible, current, search->origin);
+			g_autofree char *root = root_around(search, current);
 			if (root)
 				show_root(search, root);
 		}
@@ -300,6 +339,7 @@ static void show_through_links(const struct program_search *search, const char *
 	}
 	if (!visible_has(search->visible, current))
 		show_file(search, current);
+	return true;
 }
 
 static void show_program(const struct program_search *search, const char *path, int depth)
@@ -307,11 +347,8 @@ static void show_program(const struct program_search *search, const char *path, 
 	if (depth > MOST_INTERPRETERS || !g_hash_table_add(search->followed, g_strdup(path)))
 		return;
 
-	/* A program in the project is the copy's business, and one in our own folders nobody's. */
-	g_autofree char *real = file_real_path(path);
-	if (visible_forbids(search->visible, real))
+	if (!show_through_links(search, path))
 		return;
-	show_through_links(search, path);
 
 	g_auto(GStrv) started = script_programs(path);
 	for (char **name = started; *name; name++) {
@@ -327,6 +364,7 @@ static struct program_search search_start(struct visible *visible, enum program_
 		.visible = visible,
 		.origin = origin,
 		.followed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.folder_kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.single_programs = g_ptr_array_new_with_free_func(g_free),
 	};
 }
@@ -334,7 +372,18 @@ static struct program_search search_start(struct visible *visible, enum program_
 static void search_end(struct program_search *search)
 {
 	g_hash_table_unref(search->followed);
+	g_hash_table_unref(search->folder_kinds);
 	g_ptr_array_unref(search->single_programs);
+}
+
+char *toolchain_root(const struct visible *visible, const char *path)
+{
+	g_autoptr(Visible) scratch = visible_extend(visible);
+	struct program_search search = search_start(scratch, PROGRAM_NAMED);
+	char *root = root_around(&search, path);
+
+	search_end(&search);
+	return root;
 }
 
 void toolchain_show_program(struct visible *visible, const char *path)
@@ -352,7 +401,7 @@ static void show_path_folder(const struct program_search *search, const char *fo
 	if (visible_has(search->visible, folder) || !g_file_test(folder, G_FILE_TEST_IS_DIR))
 		return;
 
-	g_autofree char *root = root_around(search->visible, any_program, PROGRAM_ON_PATH);
+	g_autofree char *root = root_around(search, any_program);
 	if (root) {
 		show_root(search, root);
 		return;

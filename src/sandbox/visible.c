@@ -102,18 +102,24 @@ bool visible_hides(const struct visible *visible, const char *path)
 	return hiding_hides(visible->hiding, path);
 }
 
+static bool is_in_private(const struct visible *visible, const char *path)
+{
+	for (guint i = 0; i < visible->private_folders->len; i++)
+		if (file_is_within(path, visible->private_folders->pdata[i]))
+			return true;
+	return false;
+}
+
 bool visible_forbids(const struct visible *visible, const char *path)
 {
 	g_autofree char *real = file_real_path(path);
 
 	if (text_is(path, "/tmp") || file_is_within(visible->home, real))
 		return true;
-	for (guint i = 0; i < visible->private_folders->len; i++) {
-		const char *private = visible->private_folders->pdata[i];
-		if (file_is_within(private, real) || file_is_within(real, private))
+	for (guint i = 0; i < visible->private_folders->len; i++)
+		if (file_is_within(visible->private_folders->pdata[i], real))
 			return true;
-	}
-	return false;
+	return is_in_private(visible, real);
 }
 
 static bool is_new(const struct visible *visible, const char *path)
@@ -201,7 +207,7 @@ void visible_search(struct visible *visible, const char *path, enum hiding_reach
 
 void visible_add_link(struct visible *visible, const char *path, const char *target)
 {
-	if (!visible_has(visible, path))
+	if (!visible_has(visible, path) && !is_in_private(visible, path))
 		mount_list_add(visible->links, (struct mount){ MOUNT_SYMLINK, target, path });
 }
 

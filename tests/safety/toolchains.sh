@@ -41,7 +41,8 @@ test_links_interpreters_and_roots_are_followed() {
 	ln -s ../Cellar/onig/6 "$HOME/brew/opt/onig"
 	ln -s ../Cellar/jq/1/bin/brewed "$HOME/brew/bin"
 	# A toolchain with its root, a version manager, a wrapper, and a package that npm has linked.
-	tool sdk/go/bin/gopher 'cat ~/sdk/go/pkg/tool/it'
+	tool sdk/go/bin/gopher 'grep -q GOPROXY ~/sdk/go/go.env && cat ~/sdk/go/pkg/tool/it'
+	put sdk/go/go.env GOPROXY=https://go.example
 	put sdk/go/pkg/tool/it compiled
 	tool .manager/shims/shimmed 'sh ~/.manager/versions/"$(cat ~/.tool-versions)"'
 	put .manager/versions/3 'echo managed'
