@@ -8,6 +8,7 @@ variables:
   [not set, unset, must be set, unbound variable, not defined, undefined, missing, is required,
    is empty, environment variable, KeyError, NotPresent]
 ports: [connection refused, ECONNREFUSED, failed to connect, could not connect, couldn't connect]
+logins: [unauthorized, E401, "401 ", "status: 401", "got 401"]
 # These name nothing, but only a command that has no network says them.
 network:
   [network is unreachable, ENETUNREACH, temporary failure in name resolution, could not resolve host,

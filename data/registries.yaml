@@ -21,11 +21,14 @@ variables:
 
 # Each `file` appears at `at`, or else at its own path. What `remove` matches is taken out first.
 # Then what `keep` matches is kept, between `before` and `after`, `unless` that matches.
+# Where a `place` exists, a line is added that sets `placeKey` to it.
 files:
   - file: $NPM_CONFIG_USERCONFIG
     at: ~/.npmrc
     keep: &npm '^[ \t]*((@[\w.-]+:)?registry|cache|store-dir|node-linker|ignore-scripts|legacy-peer-deps)[ \t]*=[ \t]*[^\s;#]+'
-  - { file: $XDG_CONFIG_HOME/pnpm/rc, at: ~/.config/pnpm/rc, keep: *npm }
+  # Unless it is told, pnpm passes over a store that is on another mount than the project.
+  - { file: $XDG_CONFIG_HOME/pnpm/rc, at: ~/.config/pnpm/rc, keep: *npm, placeKey: store-dir,
+      place: $npm_config_store_dir }
   - { file: ~/.yarnrc, keep: '^"?(@[\w.-]+:)?registry"? +\S+' }
   - { file: ~/.yarnrc.yml, keep: '^npmRegistryServer: *\S+' }
 

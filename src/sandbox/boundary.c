@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "sandbox/registries.h"
 #include "sandbox/toolchain.h"
 
 #include <fcntl.h>
@@ -337,10 +338,37 @@ static char *explain_port(const struct diagnosis *diagnosis)
 	return NULL;
 }
 
+static char *explain_login(const struct diagnosis *diagnosis)
+{
+	g_auto(GStrv) lines = complaints(diagnosis, "logins");
+
+	for (char **line = lines; *line; line++) {
+		const char *address = strstr(*line, "://");
+		if (!address)
+			continue;
+
+		address += strlen("://");
+		g_autofree char *host = g_strndup(address, strcspn(address, "/ \t\"'`)"));
+		if (text_empty(host))
+			continue;
+
+		g_autofree char *path =
+			registries_file_with_login(sandbox_visible(diagnosis->sandbox), host);
+		if (!path)
+			continue;
+
+		g_autofree char *name = with_tilde(path);
+		return g_strdup_printf("the sandbox hides the login in %s; add that file to "
+				       "sandboxRead to open it",
+				       name);
+	}
+	return NULL;
+}
+
 static char *explain_network(const struct diagnosis *diagnosis)
 {
 	if (network_allows_any(diagnosis->failed->network))
-		return NULL;
+		return explain_login(diagnosis);
 
 	g_auto(GStrv) lines = complaints(diagnosis, "network");
 	if (*lines)

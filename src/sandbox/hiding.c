@@ -171,26 +171,37 @@ static void search_folder(struct hiding_search *search, const char *path)
 	}
 }
 
-static bool holds_login(const char *path)
+bool hiding_sees_login(struct span text)
 {
 	const char *signs = json_string(embedded_yaml("sandbox.yaml"), "loginSigns");
+	g_autofree char *whole = g_strndup(text.start, text.len);
+
+	return secret_in_text(text) || g_regex_match_simple(signs, whole, G_REGEX_RAW, 0);
+}
+
+static bool holds_login(const char *path)
+{
 	g_autoptr(GBytes) text = file_read(path, LARGEST_SETTINGS, NULL);
 
-	if (!text)
-		return false;
-	if (secret_in_text(span_of_bytes(text)))
-		return true;
-	return g_regex_match_simple(signs, span_of_bytes(text).start, G_REGEX_RAW, 0);
+	return text && hiding_sees_login(span_of_bytes(text));
+}
+
+static bool is_secret_by_itself(struct hiding_search *search, const char *path,
+				const struct stat *st)
+{
+	if (search->reach == HIDE_IF_LOGIN)
+		return holds_login(path);
+
+	g_autofree char *real = file_real_path(path);
+	return is_secret(search, AT_FDCWD, real, st);
 }
 
 static void search_file(struct hiding_search *search, const char *path, const struct stat *st)
 {
 	const struct searched_path searched = { g_strdup(path), st->st_ctim };
-	g_autofree char *real = file_real_path(path);
 
 	g_array_append_vals(search->hiding->searched, &searched, 1);
-	if (search->reach == HIDE_IF_LOGIN ? holds_login(path)
-					   : is_secret(search, AT_FDCWD, real, st))
+	if (is_secret_by_itself(search, path, st))
 		hide(search->hiding, g_strdup(path));
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/json_scan.h"
 #include "sandbox/mount.h"
 
 struct hiding;
@@ -30,3 +31,6 @@ void hiding_allow(struct hiding *hiding, const char *path);
 void hiding_add_mounts(struct hiding *hiding, struct mount_list *mounts);
 /* Whether the last search has hidden this path, or a folder above it. */
 bool hiding_hides(struct hiding *hiding, const char *path);
+
+/* Whether the text of a tool's settings seems to hold a login. */
+bool hiding_sees_login(struct span text);

@@ -99,6 +99,24 @@ static char *save_text(const struct workspace *workspace, const char *text)
 	return g_steal_pointer(&path);
 }
 
+/* Returns the entry's line for a place, or NULL if it has none or the place does not exist. */
+static char *place_line(const cJSON *entry)
+{
+	if (!json_has(entry, "place"))
+		return NULL;
+
+	g_autofree char *place = place_expand(json_string(entry, "place"));
+	if (!file_exists(place))
+		return NULL;
+	return g_strconcat(json_string(entry, "placeKey"), "=", place, "\n", NULL);
+}
+
+/* Commands would see the original, because they see the cache that it is in. */
+static bool must_be_covered(const cJSON *entry, const char *path)
+{
+	return json_bool(entry, "inCache", false) && file_exists(path);
+}
+
 static void add_file(const struct workspace *workspace, const struct visible *visible,
 		     const cJSON *entry, const char *path, struct mount_list *mounts)
 {
@@ -107,13 +125,17 @@ static void add_file(const struct workspace *workspace, const struct visible *vi
 	/* The user has opened the file itself, as with sandboxRead. */
 	if (visible_has(visible, target))
 		return;
-
-	g_autofree char *text = kept_text(workspace->config, entry, path);
-	/* The original is in a cache, which commands see, so it is covered in any case. */
-	if (!text && !json_bool(entry, "inCache", false))
+	/* Nothing can be mounted on a link. */
+	if (must_be_covered(entry, path) && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
 		return;
 
-	g_autofree char *saved = save_text(workspace, text_or(text, ""));
+	g_autofree char *kept = kept_text(workspace->config, entry, path);
+	g_autofree char *line = place_line(entry);
+	g_autofree char *text = g_strconcat(text_or(kept, ""), line, NULL);
+	if (text_empty(text) && !must_be_covered(entry, path))
+		return;
+
+	g_autofree char *saved = save_text(workspace, text);
 	if (saved)
 		mount_list_add(mounts, (struct mount){ MOUNT_READ_ONLY_IF_PRESENT, saved, target });
 }
@@ -125,10 +147,34 @@ void registries_add_mounts(const struct workspace *workspace, const struct visib
 
 	cJSON_ArrayForEach(entry, table("files")) {
 		g_auto(GStrv) paths = place_matches(json_string(entry, "file"));
+		if (!*paths && json_has(entry, "place")) {
+			g_autofree char *missing = place_expand(json_string(entry, "file"));
+			add_file(workspace, visible, entry, missing, mounts);
+		}
 		for (char **path = paths; *path; path++)
 			if (!visible_forbids(visible, *path))
 				add_file(workspace, visible, entry, *path, mounts);
 	}
+}
+
+static bool has_login_and_host(const char *path, const char *host)
+{
+	g_autofree char *text = file_read_text(path, LARGEST_FILE, NULL);
+
+	return text && strstr(text, host) && hiding_sees_login(span_of(text));
+}
+
+char *registries_file_with_login(const struct visible *visible, const char *host)
+{
+	const cJSON *entry;
+
+	cJSON_ArrayForEach(entry, table("files")) {
+		g_auto(GStrv) paths = place_matches(json_string(entry, "file"));
+		for (char **path = paths; *path; path++)
+			if (!visible_has(visible, *path) && has_login_and_host(*path, host))
+				return g_strdup(*path);
+	}
+	return NULL;
 }
 
 static bool names_registry(const char *name)

@@ -11,3 +11,5 @@ void registries_add_mounts(const struct workspace *workspace, const struct visib
 			   struct mount_list *mounts);
 /* Sets the kept variables that `env`, which it takes, does not have yet. */
 char **registries_add_variables(const struct config *config, char **env);
+/* Returns a file that names this host and whose login commands lack, or NULL. The caller frees. */
+char *registries_file_with_login(const struct visible *visible, const char *host);

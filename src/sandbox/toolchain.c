@@ -9,6 +9,7 @@
 #define MOST_LINKS 40
 #define MOST_INTERPRETERS 4 /* as when a wrapper starts a script, which has an interpreter */
 #define MOST_LISTED_ENVIRONMENTS 16
+#define MOST_PROGRAMS_READ 1000 /* of a larger folder on PATH, only the links are followed */
 #define LARGEST_LIST (1 << 20)
 /* Each mount slows the start of a command, so with more programs their bin is shown whole. */
 #define MOST_SINGLE_PROGRAMS 3
@@ -136,8 +137,8 @@ static bool is_root_of(const struct program_search *search, const char *folder, 
 		return true;
 	if (kind == FOLDER_NODE_PACKAGE)
 		return package_declares(folder, path);
-	/* An environment that was made at the top of a repository does not make that a tool. */
-	return !folder_has(folder, "pyvenv.cfg") || !folder_has(folder, ".git");
+	/* Of repositories only version managers are toolchains. Others just look like one. */
+	return !folder_has(folder, ".git") || folder_has(folder, "shims");
 }
 
 /* Returns the folder above `path` that holds nothing but installed packages, or NULL. */
@@ -314,6 +315,14 @@ static bool is_complete(const struct visible *visible, const char *path)
 	return holder && !text_is(holder, folder);
 }
 
+/* The sandbox has a /proc of its own. */
+static bool is_out_of_reach(const struct visible *visible, const char *path)
+{
+	if (file_is_within(path, "/proc"))
+		return true;
+	return !visible_has(visible, path) && visible_forbids(visible, path);
+}
+
 /*
  * Each link on the way is kept, because some programs act on the name that started them. Returns
  * false if the program is in a folder that may not be shown.
@@ -323,8 +332,7 @@ static bool show_through_links(const struct program_search *search, const char *
 	g_autofree char *current = g_strdup(path);
 
 	for (int links = 0; links < MOST_LINKS; links++) {
-		if (!visible_has(search->visible, current) &&
-		    visible_forbids(search->visible, current))
+		if (is_out_of_reach(search->visible, current))
 			return false;
 		if (!is_complete(search->visible, current)) {
 			g_autofree char *root = root_around(search, current);
@@ -426,7 +434,7 @@ static void show_programs_in(const struct program_search *search, const char *fo
 	g_autofree char *prefix = g_path_get_dirname(folder);
 	g_auto(GStrv) names = file_list(folder);
 	/* A toolchain's scripts have their interpreters in it, so only its links can lead out. */
-	const bool only_links = is_toolchain(prefix);
+	const bool only_links = is_toolchain(prefix) || g_strv_length(names) > MOST_PROGRAMS_READ;
 
 	for (char **name = names; *name; name++) {
 		g_autofree char *path = g_build_filename(folder, *name, NULL);

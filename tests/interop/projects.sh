@@ -139,6 +139,8 @@ test_pnpm_workspace() {
 	pnpm --silent --filter app add 'number@workspace:*'
 	pnpm --silent install
 	works packages/number/index.js 'pnpm --silent --filter app test'
+	checked "test \$(pnpm store path) = $(pnpm store path) && touch new" \
+		'pnpm --dir packages/number add --offline hello@1.0.0'
 }
 
 test_venv() {
@@ -255,6 +257,7 @@ test_maven() {
 		needs "maven default-jdk-headless libmaven-$plugin-plugin-java" \
 			"/usr/share/maven-repo/org/apache/maven/plugins/maven-$plugin-plugin"
 	done
+	needs junit5 /usr/share/maven-repo/org/junit/junit-bom
 	start --maven
 	# Java takes the home folder from /etc/passwd, which has none for this user.
 	echo "-Duser.home=$HOME" | put .mvn/jvm.config

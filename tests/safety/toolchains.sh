@@ -77,10 +77,16 @@ test_a_link_shows_no_secret_and_nothing_private() {
 		on_path "$HOME/$target" "${target##*/}"
 	done
 	on_path loop loop
+	on_path /proc/self/exe itself
+	# A repository that only looks like Go's own folder.
+	tool work/bin/built :
+	put work/pkg/tool/source.go hidden
+	put work/.git/config hidden
+	on_path "$HOME/work/bin/built" built
 	# A conda environment in ~/.local does not make all of that a toolchain.
 	put .local/conda-meta/history created
 	put .local/share/keyrings/login hidden
-	passes 'plain; test -z "$(grep -Rs hidden ~ ~/../config)"'
+	passes 'plain; built; test -z "$(grep -Rs hidden ~ ~/../config)"'
 }
 
 test_a_folder_on_path_may_be_a_link_and_many_links_cost_few_mounts() {
