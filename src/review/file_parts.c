@@ -66,11 +66,6 @@ void split_change_clear(struct split_change *split)
 	split_file_clear(&split->new);
 }
 
-bool split_change_is_known(const struct split_change *split)
-{
-	return split->old.part && split->new.part;
-}
-
 bool file_parts_join(const struct shadow_repo *repo, const struct joined_file *file,
 		     GString *entries, GError **err)
 {

@@ -18,8 +18,12 @@ struct split_change split_change_read(const struct shadow_repo *repo,
 				      const struct file_change *change, const char *pattern);
 void split_change_clear(struct split_change *split);
 AUTOCLEAR(SplitChange, split_change, split_change_clear)
+
 /* Whether both sides could be read. */
-bool split_change_is_known(const struct split_change *split);
+static inline bool split_change_is_known(const struct split_change *split)
+{
+	return split->old.part && split->new.part;
+}
 
 /* A file to put into a tree: `rest`, and then `part`. */
 struct joined_file {

@@ -52,6 +52,19 @@ test_accept_compares_with_the_checkout_as_it_is_then() {
 	is "$(result '.checks[0].passedBefore')" true
 }
 
+test_the_run_without_the_change_goes_beside_the_worker_and_stops_with_it() {
+	project
+	model <<-'EOF'
+	rules: [{ wait: never, report: { status: done, summary: Done } }]
+	EOF
+	task "$writer, prompt: \"Go\", verify: [\"sleep \$((600 + 7)).$$\"]"
+	background dshboard run -q "$plan"
+	eventually alive "sleep 607.$$"
+	exits 0 dshboard stop "$id"
+	eventually gone "sleep 607.$$"
+	is "$(find "$(state_folder)" -path '*/checked/*')" ''
+}
+
 test_the_run_without_the_change_is_cached_by_tree() {
 	project
 	printf 'sandbox: off\nverify: "ls | xargs >>%s"\n' "$T/runs" | configure
