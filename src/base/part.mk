@@ -32,6 +32,8 @@ libdsh_a_SOURCES += \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/simd.h \
+	src/base/terminal_filter.c \
+	src/base/terminal_filter.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/watch.c \

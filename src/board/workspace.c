@@ -1,6 +1,7 @@
 #include "board/workspace.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 
 #define TRUST_FILE "trusted"
@@ -140,4 +141,16 @@ bool workspace_trust(const struct workspace *workspace, GError **err)
 	g_autofree char *path = workspace_path(workspace, TRUST_FILE);
 
 	return file_save(path, span_of_string(workspace->config->guarded), FILE_DURABLE, err);
+}
+
+char **workspace_command(const struct workspace *workspace, const char **words)
+{
+	g_autofree char *self = process_self();
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	g_strv_builder_add_many(builder, self, "-C", workspace->root, NULL);
+	if (workspace->extra_config)
+		g_strv_builder_add_many(builder, "--config", workspace->extra_config, NULL);
+	g_strv_builder_addv(builder, words);
+	return g_strv_builder_end(builder);
 }

@@ -36,3 +36,5 @@ char *workspace_path(const struct workspace *workspace, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);
 /* Records that a person has seen `config->guarded` and agrees to it. */
 bool workspace_trust(const struct workspace *workspace, GError **err);
+/* The command line that runs this program with `words` in the same workspace. The caller frees. */
+char **workspace_command(const struct workspace *workspace, const char **words);

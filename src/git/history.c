@@ -82,9 +82,9 @@ static GString *describe_unborn(const struct shadow_repo *repo, GError **err)
 	if (head.commit || !head.branch)
 		return fail_null(err, ERR_FAILED, "git cannot read HEAD; try 'git fsck'");
 
-	GString *said = git_run(&(struct git){ repo->top }, err, "rev-parse",
-				"--show-object-format", "--path-format=absolute",
-				"--git-common-dir", NULL);
+	GString *said =
+		git_run(&(struct git){ repo->top }, err, "rev-parse", "--show-object-format",
+			"--path-format=absolute", "--git-common-dir", NULL);
 	if (said)
 		g_string_append_printf(said, "\n\nrefs/heads/%s\n--\n", head.branch);
 	return said;
@@ -335,13 +335,6 @@ void history_clear(struct history *history)
 	git_ok(history->entries);
 	git_ok(history->filtered);
 	*history = (struct history){ 0 };
-}
-
-gint64 history_size(const struct workspace *workspace)
-{
-	g_autofree char *dir = workspace_path(workspace, HISTORY_FOLDER);
-
-	return file_tree_size(dir);
 }
 
 void history_remove(const struct workspace *workspace)

@@ -33,7 +33,5 @@ struct history_target {
 bool history_share(const struct shadow_repo *repo, const struct history_target *target,
 		   const struct event *cancel, struct history *history, GError **err);
 
-/* Its bytes on disk. */
-gint64 history_size(const struct workspace *workspace);
 /* Removes it unless it is being used. The next copy makes it again. */
 void history_remove(const struct workspace *workspace);

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "run/decisions.h"
 #include "workcopy/collect.h"
+#include "workcopy/copy_git.h"
 #include "workcopy/files.h"
+#include "workcopy/ignored.h"
 
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err)
 {
@@ -59,17 +61,32 @@ static char *opened_path(const struct open_plan *open_plan, const struct job *jo
 }
 
 /* A person's edits get a ref at once, since they may wait long to be taken in. */
+static bool keep_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
+		       const struct job *job, const char *from, const char *to, GError **err)
+{
+	g_autofree char *name = g_strdup_printf("%s/%s-edits", open_plan->run->name, job->id);
+
+	return text_is(from, to) || shadow_keep(repo, name, from, to, err);
+}
+
+static const struct copy_setup *copy_setup_of(const struct open_plan *open_plan)
+{
+	static const struct copy_setup none;
+
+	if (!open_plan->run->approval)
+		return &none;
+	return &open_plan->run->approval->copy_setup;
+}
+
 static char *collect_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
 			   const struct job *job, const char *origin, GError **err)
 {
 	g_autofree char *path = opened_path(open_plan, job);
-	g_autofree char *name = g_strdup_printf("%s/%s-edits", open_plan->run->name, job->id);
 	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *tree = collect_tree(repo, path, NULL, ignored, err);
+	g_autofree char *tree =
+		collect_tree(repo, path, copy_setup_of(open_plan)->copy_ignored, ignored, err);
 
-	if (!tree)
-		return NULL;
-	if (!text_is(tree, origin) && !shadow_keep(repo, name, origin, tree, err))
+	if (!tree || !keep_edits(open_plan, repo, job, origin, tree, err))
 		return NULL;
 	return g_steal_pointer(&tree);
 }
@@ -166,7 +183,44 @@ bool result_drop_files(struct open_plan *open_plan, const char *id, const char *
 	return replace_tree(open_plan, repo, &job, tree, err);
 }
 
-char *result_open_folder(struct open_plan *open_plan, const char *id, GError **err)
+static bool add_git(const struct shadow_repo *repo, const char *path, const char *tree,
+		    GError **err)
+{
+	g_autofree char *existing = files_part(path, COPY_PART_FILES "/.git");
+	g_autofree char *draft = files_part(path, "new-git");
+	const struct copy_git_order order = { .tree = tree, .staging = STAGE_AS_CHECKOUT };
+
+	/* The person may have made a repository of their own there. */
+	if (file_exists(existing))
+		return true;
+	file_remove_tree(draft);
+
+	g_autoptr(CopyGit) git = copy_git_start(repo, draft, &order);
+	return copy_git_install(git, path, err);
+}
+
+/* The setup command is not run, since here it would run a worker's files outside the sandbox. */
+static bool prepare_to_build(const struct open_plan *open_plan, const struct shadow_repo *repo,
+			     const struct job *job, GError **err)
+{
+	const struct copy_setup *setup = copy_setup_of(open_plan);
+	g_autofree char *path = opened_path(open_plan, job);
+	g_autofree char *files = files_part(path, COPY_PART_FILES);
+	g_autofree char *mark = files_part(path, COPY_PART_PREPARED);
+
+	if (file_exists(mark))
+		return true;
+	/* The .git is made from the folder's index, which holds any edits that were collected. */
+	g_autofree char *tree = collect_edits(open_plan, repo, job, job->tree, err);
+	if (!tree || !add_git(repo, path, tree, err))
+		return false;
+	if (!ignored_copy_in(repo->workspace->root, files, setup->copy_ignored, err))
+		return false;
+	return file_save(mark, span_of(""), FILE_CACHED, err);
+}
+
+char *result_open_folder(struct open_plan *open_plan, const char *id, enum opened_parts parts,
+			 GError **err)
 {
 	struct job job;
 	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
@@ -185,7 +239,66 @@ char *result_open_folder(struct open_plan *open_plan, const char *id, GError **e
 		if (!files_make(repo, path, job.tree, FILES_FRESH, err))
 			return NULL;
 	}
+	if (parts == OPEN_TO_BUILD && !prepare_to_build(open_plan, repo, &job, err))
+		return NULL;
 	return files_part(path, COPY_PART_FILES);
+}
+
+char *result_with_edits(struct open_plan *open_plan, const char *id, struct job *job, GError **err)
+{
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, job, err);
+
+	if (!repo)
+		return NULL;
+	autofd int lock = lock_opened(repo, err);
+	if (lock < 0)
+		return NULL;
+
+	g_autofree char *path = opened_path(open_plan, job);
+	g_autofree char *origin = files_origin(path);
+	if (text_is(origin, job->tree))
+		return collect_edits(open_plan, repo, job, origin, err);
+	if (!close_opened(open_plan, repo, job, err))
+		return NULL;
+	return g_strdup(job->tree);
+}
+
+/* The folder's index must be that of its files, as it is after collect_edits(). */
+static bool change_files(const struct shadow_repo *repo, const char *path, const char *tree,
+			 GError **err)
+{
+	g_autofree char *files = files_part(path, COPY_PART_FILES);
+	g_autofree char *index = files_part(path, COPY_PART_INDEX);
+	const struct git git = { files, repo->dir, files, index };
+
+	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
+}
+
+bool result_add_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
+		      const struct job *job, const char *from, const char *to, GError **err)
+{
+	g_autofree char *path = opened_path(open_plan, job);
+	g_auto(MergeResult) merge = { 0 };
+
+	if (!keep_edits(open_plan, repo, job, from, to, err))
+		return false;
+	autofd int lock = lock_opened(repo, err);
+	if (lock < 0)
+		return false;
+	if (!files_are_made(path) && !files_make(repo, path, job->tree, FILES_FRESH, err))
+		return false;
+
+	g_autofree char *origin = files_origin(path);
+	g_autofree char *present = collect_edits(open_plan, repo, job, origin, err);
+	if (!present || !shadow_merge(repo, from, present, to, &merge, err) ||
+	    !change_files(repo, path, merge.tree, err))
+		return false;
+	if (merge.conflicts)
+		return fail(err, ERR_CONFLICT,
+			    "%s/files was edited meanwhile; resolve the conflict markers in %s, "
+			    "and then run 'dshboard open %s --done'",
+			    path, merge.conflicts, job->id);
+	return true;
 }
 
 bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)

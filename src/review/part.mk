@@ -23,7 +23,11 @@ libdsh_a_SOURCES += \
 	src/review/order.h \
 	src/review/test_changes.c \
 	src/review/test_changes.h \
+	src/review/shell.c \
+	src/review/shell.h \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \
 	src/review/verify.h
+
+libdsh_a_SOURCES += src/sandbox/interactive.c src/sandbox/interactive.h

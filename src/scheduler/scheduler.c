@@ -59,15 +59,9 @@ static void sweep_copies(struct scheduler *scheduler)
 
 static bool detach(const struct workspace *workspace, const char **words, GError **err)
 {
-	g_autofree char *self = process_self();
 	g_autofree char *log = workspace_path(workspace, "detached.log");
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) argv = workspace_command(workspace, words);
 
-	g_strv_builder_add_many(builder, self, "-C", workspace->root, NULL);
-	if (workspace->extra_config)
-		g_strv_builder_add_many(builder, "--config", workspace->extra_config, NULL);
-	g_strv_builder_addv(builder, words);
-	g_auto(GStrv) argv = g_strv_builder_end(builder);
 	return process_detach(&(struct command){ text_list(argv), "/" }, log, err);
 }
 

@@ -11,5 +11,6 @@ SH_TESTS += \
 	tests/tui/plans.sh \
 	tests/tui/results.sh \
 	tests/tui/views.sh \
+	tests/tui/shell.sh \
 	tests/tui/terminal.sh
 EXTRA_DIST += tests/tui/lib.sh

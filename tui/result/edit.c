@@ -83,7 +83,17 @@ static void ask_widen(struct app *app)
 	confirm_open(app, question, widen, args);
 }
 
-static void opened(struct app *app, const struct op_outcome *outcome)
+static void take_edits(struct app *app, const struct op_outcome *outcome)
+{
+	cJSON *args = cJSON_Duplicate(outcome->args, true);
+
+	json_set_bool(args, "done", true);
+	amend(app, "open", args);
+}
+
+/* Opens the editor on the context's `path` in the result's folder or, without one, a shell there.
+ */
+static void visit_folder(struct app *app, const struct op_outcome *outcome)
 {
 	const char *folder = json_string(outcome->reply->json, "path");
 	g_autoptr(GError) error = NULL;
@@ -92,18 +102,31 @@ static void opened(struct app *app, const struct op_outcome *outcome)
 		return;
 	if (!term_visit(folder, json_string(outcome->context, "path"), &error))
 		app_say(app, TONE_ERROR, "%s", error->message);
-
-	cJSON *args = cJSON_Duplicate(outcome->args, true);
-	json_set_bool(args, "done", true);
-	amend(app, "open", args);
+	take_edits(app, outcome);
 }
 
-/* Opens the editor on `path` in the result's folder or, if that is NULL, a shell there. */
-static void visit(struct app *app, const char *path)
+/* After a failure the folder may hold conflict markers, so it is not taken in. */
+static void run_sandbox_shell(struct app *app, const struct op_outcome *outcome)
 {
-	op_queue_start(app, (struct op_request){ "open",
-						 json_object("id", result_sheet_of(app)->id, NULL),
-						 json_object("path", path, NULL), opened });
+	const char *words[] = { "shell", json_string(outcome->args, "id"), NULL };
+	g_auto(GStrv) argv = workspace_command(app->workspace, words);
+	g_autoptr(GError) error = NULL;
+
+	if (outcome->error || !result_sheet_of(app))
+		return;
+	if (term_run((const char **)argv, &error))
+		take_edits(app, outcome);
+	else
+		app_say(app, TONE_ERROR, "%s", error->message);
+}
+
+/* The arguments of `open` for a folder in which nothing will be built. */
+static cJSON *only_files(const struct app *app)
+{
+	cJSON *args = json_object("id", result_sheet_of(app)->id, NULL);
+
+	json_set_bool(args, "filesOnly", true);
+	return args;
 }
 
 static void open_editor(struct app *app)
@@ -111,12 +134,21 @@ static void open_editor(struct app *app)
 	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
 
-	visit(app, path);
+	op_queue_start(app, (struct op_request){ "open", only_files(app),
+						 json_object("path", path, NULL), visit_folder });
 }
 
 static void open_shell(struct app *app)
 {
-	visit(app, NULL);
+	cJSON *args = json_object("id", result_sheet_of(app)->id, NULL);
+
+	op_queue_start(app, (struct op_request){ "open", args, .done = visit_folder });
+}
+
+static void open_sandbox_shell(struct app *app)
+{
+	op_queue_start(app,
+		       (struct op_request){ "open", only_files(app), .done = run_sandbox_shell });
 }
 
 const struct keymap result_edit_keys = {
@@ -128,5 +160,8 @@ const struct keymap result_edit_keys = {
 		{ "edit-file", "e", "Edit this file of the result in $EDITOR", open_editor,
 		  .why_not = why_not_file_amendable },
 		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
-		  open_shell, .why_not = why_not_amendable }),
+		  open_shell, .why_not = why_not_amendable },
+		{ "sandbox-shell", "O",
+		  "Try the result in a sandboxed shell; what you change stays", open_sandbox_shell,
+		  .why_not = why_not_amendable }),
 };

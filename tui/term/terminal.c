@@ -257,11 +257,13 @@ static void default_signals(void *unused)
 	handle(SIGXFSZ, SIG_DFL, NULL);
 }
 
-static bool run_in_terminal(const char *folder, const char **argv, int *status, GError **err)
+/* `errors` and `status` may be NULL. */
+static bool run_in_terminal(const char *folder, const char **argv, char **errors, int *status,
+			    GError **err)
 {
 	give_back();
 	const bool ran = g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN,
-				      default_signals, NULL, NULL, NULL, status, err);
+				      default_signals, NULL, NULL, errors, status, err);
 	/* Those keys were meant for the other program. */
 	took(SIGINT);
 	took(SIGQUIT);
@@ -276,7 +278,7 @@ static bool run_editor(const char *path, GError **err)
 	const char *argv[] = { "/bin/sh", "-c", script, "sh", path, NULL };
 	int status = 0;
 
-	return run_in_terminal(NULL, argv, &status, err) &&
+	return run_in_terminal(NULL, argv, NULL, &status, err) &&
 	       (status == 0 ||
 		fail(err, ERR_FAILED,
 		     "the editor '%s' failed, so nothing changed; $VISUAL or $EDITOR names it",
@@ -291,9 +293,21 @@ bool term_visit(const char *folder, const char *file, GError **err)
 
 	if (!file)
 		return run_in_terminal(folder, (const char *[]){ "/bin/sh", "-c", script, NULL },
-				       NULL, err);
+				       NULL, NULL, err);
 	g_autofree char *path = g_build_filename(folder, file, NULL);
 	return run_editor(path, err);
+}
+
+bool term_run(const char **argv, GError **err)
+{
+	g_autofree char *errors = NULL;
+	int status = 0;
+
+	if (!run_in_terminal(NULL, argv, &errors, &status, err))
+		return false;
+	if (status != 0)
+		return fail(err, ERR_FAILED, "%s", text_or(g_strstrip(errors), "it was ended"));
+	return true;
 }
 
 char *term_edit(const char *text, const char *folder, GError **err)

@@ -30,6 +30,8 @@ void term_ring(void);
 void term_set_title(const char *title);
 /* Lends the terminal to the editor on `file` in `folder`, or without one to $SHELL there. */
 bool term_visit(const char *folder, const char *file, GError **err);
+/* Lends the terminal to a program. If that fails, the error is what it wrote to stderr. */
+bool term_run(const char **argv, GError **err);
 /*
  * Lends the terminal to $VISUAL, $EDITOR or vi on a file in the private `folder`. Returns the
  * text as it was saved, which the caller frees.

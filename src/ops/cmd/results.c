@@ -10,6 +10,7 @@
 #include "review/accept.h"
 #include "review/edit_result.h"
 #include "review/evidence.h"
+#include "review/shell.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -324,11 +325,37 @@ static bool open_result(const struct session *session, const cJSON *args, struct
 		return result_take_edits(ref.open_plan, ref.job, err) &&
 		       settle_amendment(session, &ref, before, reply, err);
 
-	g_autofree char *path = result_open_folder(ref.open_plan, ref.job, err);
+	const enum opened_parts parts =
+		json_bool(args, "filesOnly", false) ? OPEN_FILES : OPEN_TO_BUILD;
+	g_autofree char *path = result_open_folder(ref.open_plan, ref.job, parts, err);
 	if (!path)
 		return false;
 	reply->json = json_object("path", path, NULL);
 	g_string_printf(reply->text, "%s\n", path);
+	return true;
+}
+
+static bool shell(const struct session *session, const cJSON *args, struct reply *reply,
+		  GError **err)
+{
+	g_auto(JobRef) ref = { 0 };
+	struct shell_outcome outcome = { 0 };
+
+	/* An interface has the terminal itself, so it runs this as a command of its own. */
+	if (session->id)
+		return fail(err, ERR_USAGE, "here, use :sandbox-shell on the result's sheet");
+	if (!open_for(DECIDE_EDIT_RESULT, &ref, session, args, err) ||
+	    !result_shell(ref.open_plan, ref.job, session->cancel, &outcome, err))
+		return false;
+	reply->json = json_object("id", ref.job, NULL);
+	json_set_bool(reply->json, "edited", outcome.edited);
+	json_set_int(reply->json, "exitStatus", outcome.exit.status);
+	if (outcome.edited)
+		reply_notice(reply, "your edits are kept; 'dshboard open %s --done' takes them in",
+			     ref.job);
+	/* A person's last command says nothing about the session, but that of a script does. */
+	if (outcome.exit.status != 0 && !isatty(STDIN_FILENO))
+		reply->status = ERR_FAILED;
 	return true;
 }
 
@@ -358,10 +385,13 @@ const struct op result_ops[] = {
 	  ARGS(ARG_ID("The task"), { "paths", ARG_LIST, ARG_REQUIRED, .value = "PATH",
 				     .help = "From the workspace's root" }),
 	  .min_actor = ACTOR_SCRIPT, .run = drop },
-	{ "open", NULL, "Print a folder that holds a result's files, to look at or edit",
+	{ "open", NULL, "Print a folder that holds a result's files, to look at, build or edit",
 	  ARGS(ARG_ID("The task"),
 	       { "done", ARG_FLAG, .flag = "done",
-		 .help = "Make that folder's content the result, and remove it" }),
+		 .help = "Make that folder's content the result, and remove it" },
+	       { "filesOnly", ARG_FLAG, .help = "Without the history and the ignored paths" }),
 	  .min_actor = ACTOR_SCRIPT, .run = open_result },
+	{ "shell", NULL, "Open a sandboxed shell in a result; 'open --done' takes its edits in",
+	  ARGS(ARG_ID("The task")), .min_actor = ACTOR_PERSON, .run = shell },
 	{ 0 },
 };

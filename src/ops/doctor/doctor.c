@@ -9,6 +9,7 @@
 #include "run/plan_set.h"
 #include "sandbox/bwrap.h"
 #include "sandbox/sandbox.h"
+#include "workcopy/copy_git.h"
 
 #include <stdio.h>
 
@@ -200,18 +201,26 @@ static gint64 size_of(const struct checkup *checkup, const char *folder)
 	return file_tree_size(path);
 }
 
+static gint64 size_of_copies(const struct checkup *checkup, const char *folder)
+{
+	g_autofree char *path = workspace_path(checkup->session->workspace, "%s", folder);
+
+	return copy_git_size_without_history(path);
+}
+
 static void check_disk(const struct checkup *checkup)
 {
-	g_autofree char *copies =
-		g_format_size(size_of(checkup, "copies") + size_of(checkup, "opened"));
+	g_autofree char *copies = g_format_size(size_of_copies(checkup, "copies") +
+						size_of_copies(checkup, "opened"));
+	g_autofree char *history = g_format_size(size_of(checkup, HISTORY_FOLDER));
 	g_autofree char *work = g_format_size(size_of(checkup, "git") + size_of(checkup, "diffs"));
 	g_autofree char *streams = g_format_size(size_of(checkup, "streams"));
 	g_autofree char *chat =
 		g_format_size(size_of(checkup, "conversations") + size_of(checkup, "agents"));
 
 	checkup_report(checkup, VERDICT_OK,
-		       "copies %s, saved work %s, streams %s, conversations %s", copies, work,
-		       streams, chat);
+		       "copies %s, history %s, saved work %s, streams %s, conversations %s", copies,
+		       history, work, streams, chat);
 }
 
 static const struct {

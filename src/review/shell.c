@@ -1,0 +1,84 @@
+/*
+ * The shell has a copy of its own, and only the changes of its files go to the opened folder. The
+ * person uses that folder with all their rights, so a worker's program must not reach its .git.
+ */
+#include "review/shell.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config/secrets.h"
+#include "review/edit_result.h"
+#include "sandbox/interactive.h"
+#include "workcopy/copy.h"
+
+#include <unistd.h>
+
+static void greet(const struct workspace *workspace, const struct job *job)
+{
+	const char *bounds = "in the sandbox, without the network";
+
+	if (!workspace->config->sandbox)
+		bounds = "with all your rights, since the sandbox is off";
+	else if (network_allows_any(job->spec->network))
+		bounds = "in the sandbox, with the network as its task has";
+
+	g_autofree char *id = text_clean(job->id, TEXT_LINE);
+	g_autofree char *greeting =
+		g_strdup_printf("This is the result of %s, %s. 'exit' goes back.\n", id, bounds);
+	file_write_all(STDOUT_FILENO, span_of(greeting));
+}
+
+/* Returns the copy's files as they are afterwards. */
+static char *run_in_copy(const struct copy_pool *pool, struct copy *copy, const struct job *job,
+			 struct exit *exit, GError **err)
+{
+	struct sandbox_spec spec = { .network = job->spec->network };
+	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
+	/* A shell expands its prompt, and an id comes from the board's file. */
+	g_autofree char *id =
+		g_strcanon(g_strdup(job->id), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+	g_autofree char *prompt = g_strconcat(id, "> ", NULL);
+
+	if (!copy_prepare(copy, &spec, err))
+		return NULL;
+	if (isatty(STDIN_FILENO))
+		greet(pool->workspace, job);
+	if (!interactive_shell(pool->sandbox, spec, prompt, exit, err))
+		return NULL;
+	return copy_collect(copy, ignored, err);
+}
+
+bool result_shell(struct open_plan *open_plan, const char *id, const struct event *cancel,
+		  struct shell_outcome *outcome, GError **err)
+{
+	const struct workspace *workspace = open_plan->journal->workspace;
+	struct job job;
+	g_autofree char *before = result_with_edits(open_plan, id, &job, err);
+
+	if (!before)
+		return false;
+	g_auto(GStrv) secrets = secrets_known(workspace->config);
+	g_autofree char *log_path = journal_log_path(workspace, open_plan->run->name, job.id);
+	g_autoptr(JobLog) log = log_open(log_path, text_list(secrets), err);
+	if (!log)
+		return false;
+	g_autoptr(CopyPool) pool = copy_pool_open(workspace, NULL, err);
+	if (!pool)
+		return false;
+
+	const struct copy_order order = { .use = COPY_TO_CHECK,
+					  .tree = before,
+					  .copy_setup = &open_plan->run->approval->copy_setup,
+					  .log = log,
+					  .cancel = cancel,
+					  .network = job.spec->network,
+					  .staging = STAGE_AS_CHECKOUT };
+	g_autoptr(Copy) copy = copy_new(pool, &order);
+	g_autofree char *after = run_in_copy(pool, copy, &job, &outcome->exit, err);
+	if (!after)
+		return false;
+	outcome->edited = !text_is(after, before);
+	if (!outcome->edited)
+		return true;
+	return result_add_edits(open_plan, pool->repo, &job, before, after, err);
+}
