@@ -14,6 +14,7 @@ EMBEDDED += \
 	data/rules.yaml \
 	data/sandbox.yaml \
 	data/shadow.gitconfig \
+	data/warm.yaml \
 	data/words.yaml
 
 nodist_libdsh_a_SOURCES = data/embedded.c

@@ -8,6 +8,8 @@ struct copy_setup copy_setup_from_json(const cJSON *object)
 
 	if (json_has(object, "copyIgnored"))
 		setup.copy_ignored = json_texts(json_get(object, "copyIgnored"));
+	if (json_has(object, "warm"))
+		setup.warm = json_texts(json_get(object, "warm"));
 	return setup;
 }
 
@@ -17,6 +19,8 @@ void copy_setup_add_to_json(const struct copy_setup *setup, cJSON *object)
 		json_set_string(object, "setup", setup->command);
 	if (setup->copy_ignored)
 		json_set(object, "copyIgnored", json_from_texts(text_list(setup->copy_ignored)));
+	if (setup->warm)
+		json_set(object, "warm", json_from_texts(text_list(setup->warm)));
 }
 
 struct copy_setup copy_setup_duplicate(const struct copy_setup *setup)
@@ -24,11 +28,13 @@ struct copy_setup copy_setup_duplicate(const struct copy_setup *setup)
 	if (!setup)
 		return (struct copy_setup){ 0 };
 	return (struct copy_setup){ .command = g_strdup(setup->command),
-				    .copy_ignored = g_strdupv(setup->copy_ignored) };
+				    .copy_ignored = g_strdupv(setup->copy_ignored),
+				    .warm = g_strdupv(setup->warm) };
 }
 
 void copy_setup_clear(struct copy_setup *setup)
 {
 	g_clear_pointer(&setup->command, g_free);
 	g_clear_pointer(&setup->copy_ignored, g_strfreev);
+	g_clear_pointer(&setup->warm, g_strfreev);
 }

@@ -162,7 +162,7 @@ void status_show_plan(const struct work_status *status, const struct session *se
 	if (!awaits_approval(plan))
 		return;
 
-	cJSON *preparation = decide_preparation(workspace, run->plan, APPROVED_BY_PERSON);
+	cJSON *preparation = decide_preparation(workspace, run->plan);
 	viewing_note(session, run, run->id, run->plan->rev);
 	json_set(reply->json, "preparation", preparation);
 	append_approval(reply->text, 2, approval_plan_lines(run->plan, preparation));

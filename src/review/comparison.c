@@ -33,13 +33,14 @@ static void run_commands(struct comparison *comparison, struct copy *copy)
 
 	for (guint i = 0; run->commands[i]; i++) {
 		g_auto(ExecResult) outcome = { 0 };
-		if (!copy_shell(copy, run->commands[i], RUN_BY_LAUNCHER, &outcome, NULL))
+		if (!copy_check(copy, run->commands[i], &outcome, NULL))
 			return;
 		if (outcome.exit.ending == ENDED_CANCELLED)
 			return;
 		endings[i] = exec_passed(&outcome) ? CHECK_PASSED : CHECK_FAILED;
 	}
-	check_cache_store(run, endings);
+	if (!copy_doubt(copy))
+		check_cache_store(run, endings);
 	g_free(comparison->endings);
 	comparison->endings = g_steal_pointer(&endings);
 }

@@ -40,7 +40,7 @@ bool verify_commands(struct copy *copy, const char *const *commands, const char 
 {
 	for (; *commands; commands++) {
 		g_auto(ExecResult) outcome = { 0 };
-		if (!copy_shell(copy, *commands, RUN_BY_LAUNCHER, &outcome, err))
+		if (!copy_check(copy, *commands, &outcome, err))
 			return false;
 		if (outcome.exit.ending == ENDED_CANCELLED)
 			return fail(err, ERR_FAILED, "stopped while verifying");
@@ -48,9 +48,13 @@ bool verify_commands(struct copy *copy, const char *const *commands, const char 
 		struct check check = { .command = g_strdup(*commands),
 				       .outcome = exec_describe(&outcome),
 				       .passed = exec_passed(&outcome) };
+		if (!check.passed)
+			check.boundary = copy_explain_failure(copy, *commands, &outcome);
 		check.output = exec_masked_tail(&outcome, secrets);
 		checks_add(into, check);
 	}
+	if (copy_doubt(copy))
+		checks_add_concern(into, CONCERN_DOUBT, copy_doubt(copy));
 	return true;
 }
 
@@ -122,14 +126,16 @@ static bool check_group(const struct verifier *verifier, const struct check_grou
 
 	if (!group->count)
 		return true;
-	g_autoptr(Copy) copy = copy_new(order->pool, &(struct copy_order){
-							     .use = COPY_TO_CHECK,
-							     .tree = tree,
-							     .copy_setup = order->copy_setup,
-							     .log = order->log,
-							     .cancel = order->cancel,
-							     .network = group->network,
-						     });
+	g_autoptr(Copy) copy =
+		copy_new(order->pool, &(struct copy_order){
+					      .use = COPY_TO_CHECK,
+					      .tree = tree,
+					      .copy_setup = order->copy_setup,
+					      .log = order->log,
+					      .cancel = order->cancel,
+					      .network = group->network,
+					      .install_network = order->job->spec->network,
+				      });
 	return verify_commands(copy, text_list(group->commands), order->secrets, checks, err);
 }
 

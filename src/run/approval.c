@@ -51,6 +51,15 @@ static void add_value(GArray *lines, const char *label, enum field_style style, 
 	add_text(lines, label, style, joined);
 }
 
+/* A project may ignore many paths, so they share one line. */
+static void add_joined(GArray *lines, const char *label, enum field_style style, const cJSON *list)
+{
+	g_auto(GStrv) items = json_texts(list);
+	g_autofree char *joined = g_strjoinv(", ", items);
+
+	add_text(lines, label, style, joined);
+}
+
 GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec)
 {
 	GArray *lines = lines_new();
@@ -94,6 +103,8 @@ GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation)
 		add_text(lines, "goal", STYLE_TEXT, plan->goal);
 	add_rules(lines, plan);
 	add_value(lines, "copies", STYLE_PATHS, json_get(preparation, "copyIgnored"));
+	add_joined(lines, "copies", STYLE_PATHS, json_get(preparation, "warm"));
+	add_joined(lines, "left out", STYLE_TEXT, json_get(preparation, "leftOut"));
 	add_text(lines, "setup", STYLE_COMMAND, setup);
 	if (!text_empty(setup))
 		add_text(lines, "network", STYLE_NETWORK,

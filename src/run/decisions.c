@@ -2,11 +2,9 @@
 
 #include "base/text.h"
 #include "git/checkout.h"
+#include "run/preparation.h"
 #include "run/project_checks.h"
-#include "sandbox/project_kinds.h"
 #include "worker/catalog.h"
-
-#define PREPARATION_FILE "preparation.json"
 
 static bool runs_commands(const struct plan *plan)
 {
@@ -16,69 +14,34 @@ static bool runs_commands(const struct plan *plan)
 	return false;
 }
 
-static cJSON *read_remembered_preparation(const struct workspace *w)
+cJSON *decide_preparation(const struct workspace *workspace, const struct plan *plan)
 {
-	g_autofree char *path = workspace_path(w, PREPARATION_FILE);
-	g_autoptr(GBytes) text = file_read(path, 1 << 20, NULL);
-
-	if (!text)
-		return NULL;
-	return json_parse(span_of_bytes(text), NULL);
-}
-
-static struct copy_setup usual_copy_setup(const struct workspace *w, const struct plan *plan,
-					  enum approver by)
-{
-	const cJSON *config = w->config->tree;
-
 	if (!runs_commands(plan))
-		return (struct copy_setup){ 0 };
-	if (json_has(config, "setup") || json_has(config, "copyIgnored"))
-		return copy_setup_from_json(config);
-
-	g_autoptr(cJSON) remembered = read_remembered_preparation(w);
-	if (!remembered && by == APPROVED_BY_PERSON)
-		return project_propose_setup(w->root);
-	return copy_setup_from_json(remembered);
+		return cJSON_CreateObject();
+	return preparation_propose(workspace);
 }
 
-cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, enum approver by)
-{
-	g_auto(CopySetup) setup = usual_copy_setup(w, plan, by);
-	cJSON *preparation = cJSON_CreateObject();
-
-	copy_setup_add_to_json(&setup, preparation);
-	return preparation;
-}
-
-/* What a person approves is remembered, and is proposed for the next plan. */
-static bool choose_copy_setup(const struct workspace *w, const struct plan *plan,
+static bool choose_copy_setup(const struct workspace *workspace, const struct plan *plan,
 			      const struct approval *approval, struct copy_setup *setup,
 			      GError **err)
 {
-	g_autoptr(cJSON) chosen = decide_preparation(w, plan, approval->by);
+	/* Nothing is proposed for a plan without commands, so nothing new is remembered. */
+	const bool was_asked = runs_commands(plan) || approval->preparation;
 
-	json_merge(chosen, approval->preparation);
-	if (text_empty(json_string(chosen, "setup")))
-		json_set(chosen, "setup", NULL);
-	*setup = copy_setup_from_json(chosen);
-
-	const bool worth_remembering = chosen->child || cJSON_GetArraySize(approval->preparation);
-	if (approval->by != APPROVED_BY_PERSON || !worth_remembering)
-		return true;
-
-	g_autofree char *path = workspace_path(w, PREPARATION_FILE);
-	g_autofree char *text = json_print(chosen);
-	return file_save(path, span_of(text), FILE_CACHED, err);
+	if (approval->by == APPROVED_BY_PERSON && was_asked)
+		return preparation_approve(workspace, approval->preparation, setup, err);
+	if (runs_commands(plan))
+		*setup = preparation_remembered(workspace);
+	return true;
 }
 
-static bool passes_gate(const struct workspace *w, const struct run *run, const struct plan *plan,
-			const struct approval *approval, GError **err)
+static bool passes_gate(const struct workspace *workspace, const struct run *run,
+			const struct plan *plan, const struct approval *approval, GError **err)
 {
-	g_autoptr(WorkerCatalog) catalog = catalog_new(w->config);
+	g_autoptr(WorkerCatalog) catalog = catalog_new(workspace->config);
 	const struct job *planner = run_find(run, run->id);
-	const char *why =
-		ready_gate(w->config, plan, catalog_other_agent(catalog, plan), approval->consent);
+	const char *why = ready_gate(workspace->config, plan, catalog_other_agent(catalog, plan),
+				     approval->consent);
 
 	if (approval->rev && !text_is(approval->rev, plan->rev))
 		return fail(err, ERR_CONFLICT,
@@ -242,9 +205,10 @@ struct job *decide_find(const struct open_plan *open_plan, const char *id, GErro
 	if (!job && text_is(id, run->id))
 		return fail_null(err, ERR_FAILED,
 				 "%s was not made by a planner; name one of its tasks", id);
-	return job ? job
-		   : fail_null(err, ERR_WAITING, "%s has not been started: %s waits for approval",
-			       id, run->id);
+	if (!job)
+		return fail_null(err, ERR_WAITING, "%s has not been started: %s waits for approval",
+				 id, run->id);
+	return job;
 }
 
 /* Each plan that has yet to finish, as it was approved and as the board has it now. */
@@ -283,8 +247,10 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 	if (open_plan) {
 		const struct task *card = board_find(asked.board, request->id);
 		asked.run = open_plan->run;
-		asked.job = card ? open_plan_card_job(open_plan, card)
-				 : run_find(open_plan->run, request->id);
+		if (card)
+			asked.job = open_plan_card_job(open_plan, card);
+		else
+			asked.job = run_find(open_plan->run, request->id);
 	}
 	return gate_allows(&asked, err);
 }
@@ -467,9 +433,15 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 				  &(struct decision_request){ request->actor, DECIDE_SAY, run->id,
 							      text->str },
 				  err);
-	cJSON *spec = planner ? cJSON_Duplicate(planner->spec->json, true)
-			      : json_object("title", "Revise the plan", "prompt",
-					    plan ? text_or(plan->goal, plan->summary) : note, NULL);
+
+	const char *prompt = note;
+	if (plan)
+		prompt = text_or(plan->goal, plan->summary);
+	cJSON *spec;
+	if (planner)
+		spec = cJSON_Duplicate(planner->spec->json, true);
+	else
+		spec = json_object("title", "Revise the plan", "prompt", prompt, NULL);
 	return decide_ask(open_plan, run->id, JOB_PLANNER, spec, text->str, err);
 }
 
@@ -531,8 +503,11 @@ bool decide_plan(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (!journal_lock(open_plan->journal, err))
 		return false;
 
-	const bool ok =
-		decision == DECIDE_STOP ? stop_all(open_plan, err) : resume_all(open_plan, err);
+	bool ok;
+	if (decision == DECIDE_STOP)
+		ok = stop_all(open_plan, err);
+	else
+		ok = resume_all(open_plan, err);
 	journal_unlock(open_plan->journal);
 	return ok;
 }

@@ -17,15 +17,15 @@ enum approver {
 struct approval {
 	enum approver by;
 	enum consent consent;
-	const char *rev;	  /* of the content that was shown, or NULL */
-	const cJSON *preparation; /* {setup?, copyIgnored?} in place of decide_preparation()'s */
+	const char *rev;		   /* of the content that was shown, or NULL */
+	const cJSON *preparation;	   /* the person's own choices, as in run/preparation.h */
 	const char *const *project_checks; /* a person's choice, or NULL for those agreed before */
 };
 
 bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 		    const struct approval *approval, GError **err);
-/* What approving would use: the config's, else what was approved before, else a proposal. */
-cJSON *decide_preparation(const struct workspace *w, const struct plan *plan, enum approver by);
+/* What a person's approval would use; see preparation_propose(). */
+cJSON *decide_preparation(const struct workspace *workspace, const struct plan *plan);
 
 /* Starts a plan's journal as one that was made here. */
 struct open_plan *decide_made(struct plan_set *plan_set, const struct origin *origin, GError **err);

@@ -31,6 +31,8 @@ libdsh_a_SOURCES += \
 	src/run/plan_set.h \
 	src/run/project_checks.c \
 	src/run/project_checks.h \
+	src/run/preparation.c \
+	src/run/preparation.h \
 	src/run/prune.c \
 	src/run/prune.h \
 	src/run/recovery.c \

@@ -13,14 +13,14 @@ libdsh_a_SOURCES += \
 	src/sandbox/hiding.h \
 	src/sandbox/host_view.c \
 	src/sandbox/host_view.h \
+	src/sandbox/layer.c \
+	src/sandbox/layer.h \
 	src/sandbox/mount.c \
 	src/sandbox/mount.h \
 	src/sandbox/mount_program.c \
 	src/sandbox/mount_program.h \
 	src/sandbox/places.c \
 	src/sandbox/places.h \
-	src/sandbox/project_kinds.c \
-	src/sandbox/project_kinds.h \
 	src/sandbox/registries.c \
 	src/sandbox/registries.h \
 	src/sandbox/sandbox.c \

@@ -3,15 +3,20 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "plan/scope.h"
+#include "workcopy/build_state.h"
 #include "workcopy/files.h"
 #include "workcopy/setup_files.h"
 
 #define MAX_IGNORED 50 /* listed beside a diff */
 
-/* A path of `copy_ignored` was copied in only if the copy's tree has no file at or below it. */
-static GPtrArray *find_copied_in(const struct git *git, char *const *copy_ignored)
+/*
+ * Returns the set of the paths that came from outside the tree. A path of `copy_ignored` was copied
+ * in only if the copy's tree has no file at or below it.
+ */
+static GHashTable *find_copied_in(const struct git *git, const char *copy_path,
+				  char *const *copy_ignored)
 {
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	GHashTable *paths = build_state_paths(copy_path);
 
 	for (char *const *path = copy_ignored; path && *path; path++) {
 		g_autofree char *name = scope_normal(*path, NULL);
@@ -19,17 +24,22 @@ static GPtrArray *find_copied_in(const struct git *git, char *const *copy_ignore
 			continue;
 		g_autofree char *known = git_line(git_run(git, NULL, "ls-files", "--", name, NULL));
 		if (text_is(known, ""))
-			g_ptr_array_add(paths, g_steal_pointer(&name));
+			g_hash_table_add(paths, g_steal_pointer(&name));
 	}
 	return paths;
 }
 
-static bool was_copied_in(const GPtrArray *copied_in, const char *path)
+static bool was_copied_in(GHashTable *copied_in, const char *path)
 {
-	for (guint i = 0; i < copied_in->len; i++)
-		if (file_is_within(path, copied_in->pdata[i]))
-			return true;
-	return false;
+	g_autofree char *start = g_strdup(path);
+
+	while (!g_hash_table_contains(copied_in, start)) {
+		char *slash = strrchr(start, '/');
+		if (!slash)
+			return false;
+		*slash = '\0';
+	}
+	return true;
 }
 
 /* Returns whether the folder had a .git that is now gone. */
@@ -44,7 +54,7 @@ static bool remove_git_folder(const char *files, const char *folder)
 }
 
 /* Git lists a repository that a worker made as one folder, so we remove its .git and list again. */
-static GString *list_new_files(const struct git *git, const GPtrArray *copied_in, GError **err)
+static GString *list_new_files(const struct git *git, GHashTable *copied_in, GError **err)
 {
 	g_autoptr(GString) listing =
 		git_run(git, err, "ls-files", "-z", "--others", "--exclude-standard", NULL);
@@ -116,8 +126,7 @@ static GString *without_ignored(const struct shadow_repo *repo, const GString *p
 	return kept;
 }
 
-static void note_ignored_by_copy(const struct git *git, const GPtrArray *copied_in,
-				 GPtrArray *ignored)
+static void note_ignored_by_copy(const struct git *git, GHashTable *copied_in, GPtrArray *ignored)
 {
 	g_autoptr(GString) listing =
 		git_run(git, NULL, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",
@@ -163,7 +172,7 @@ char *collect_tree(const struct shadow_repo *repo, const char *path, char *const
 
 	git_unlock_index(index);
 	files_repair(path);
-	g_autoptr(GPtrArray) copied_in = find_copied_in(&git, copy_ignored);
+	g_autoptr(GHashTable) copied_in = find_copied_in(&git, path, copy_ignored);
 	if (!update_known_files(&git, err))
 		return NULL;
 

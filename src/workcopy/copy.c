@@ -1,4 +1,4 @@
-#include "workcopy/copy.h"
+#include "workcopy/copy_private.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -8,17 +8,9 @@
 #include "workcopy/files.h"
 #include "workcopy/fingerprint.h"
 #include "workcopy/ignored.h"
+#include "workcopy/lockfiles.h"
 
 #define LOOK_MS 30000
-
-struct copy {
-	struct copy_pool *pool;
-	struct copy_order order;
-	struct copy_setup setup; /* our own duplicate of the order's */
-	struct copy_dir *dir;
-	struct mount_list *mounts; /* those of its latest command, or NULL */
-	bool setup_failed;
-};
 
 /* Copies with the same key hold the same files. Only a writable one has run the setup command. */
 static char *cache_key(const struct copy *copy)
@@ -42,14 +34,31 @@ static struct copy_dir *take_cached_dir(const struct copy *copy, int max_users)
 	return copy_dir_take(copy->pool, key, max_users);
 }
 
+/* Build state is that of one moment of the checkout, so a copy that gets any is never shared. */
+static bool gets_build_state(const struct copy *copy)
+{
+	char *const *kinds = copy->setup.warm;
+
+	if (!kinds || copy->order.use == COPY_TO_READ)
+		return false;
+	if (copy->order.use == COPY_TO_RUN)
+		return *kinds || lockfiles_any_kept(copy->pool->workspace);
+	return true;
+}
+
 struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 {
 	struct copy *copy = g_new(struct copy, 1);
 
 	*copy = (struct copy){ .pool = pool,
 			       .order = *order,
-			       .setup = copy_setup_duplicate(order->copy_setup) };
-	switch (order->use) {
+			       .setup = copy_setup_duplicate(order->copy_setup),
+			       .checks = g_ptr_array_new_with_free_func(g_free) };
+
+	const bool is_warm = gets_build_state(copy);
+	if (is_warm && order->use == COPY_TO_RUN)
+		copy->order.use = COPY_TO_CHECK;
+	switch (copy->order.use) {
 	case COPY_TO_READ:
 		copy->dir = take_cached_dir(copy, G_MAXINT);
 		break;
@@ -72,7 +81,25 @@ struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 		copy->dir = copy_dir_of_writer(pool, order->name);
 		break;
 	}
+	if (is_warm)
+		copy->build_state = build_state_open(pool, copy->dir->path);
 	return copy;
+}
+
+static void forget_build_state(struct copy *copy)
+{
+	g_clear_pointer(&copy->build_state, build_state_free);
+	g_clear_pointer(&copy->emptied, g_free);
+	g_free(copy->outputs.withheld_because);
+	copy->outputs = (struct outputs_outcome){ 0 };
+}
+
+void copy_start_afresh(struct copy *copy)
+{
+	forget_build_state(copy);
+	copy_dir_discard(copy->pool, copy->dir);
+	copy->dir = copy_dir_unshared(copy->pool);
+	copy->build_state = build_state_open(copy->pool, copy->dir->path);
 }
 
 void copy_discard(struct copy *copy)
@@ -111,11 +138,14 @@ void copy_free(struct copy *copy)
 	else
 		copy_dir_give_back(copy->pool, copy->dir);
 	mount_list_free(copy->mounts);
+	forget_build_state(copy);
 	copy_setup_clear(&copy->setup);
+	g_ptr_array_unref(copy->checks);
+	g_free(copy->doubt);
 	g_free(copy);
 }
 
-static void fill_spec(struct copy *copy, struct sandbox_spec *spec)
+static bool fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err)
 {
 	mount_list_free(copy->mounts);
 	copy->mounts = mount_list_new();
@@ -137,10 +167,32 @@ static void fill_spec(struct copy *copy, struct sandbox_spec *spec)
 		spec->caches = copy->dir->caches;
 		break;
 	}
+	if (!copy->build_state)
+		return true;
+	/* What was installed for a lockfile may be among the copy's caches. */
+	if (copy->has_kept_caches)
+		spec->fills_caches = true;
+	return build_state_add_mounts(copy->build_state, copy->mounts, err);
 }
 
-static bool run_shell(struct copy *copy, const char *script, struct network_policy network,
-		      enum run_place where, struct exec_result *result, GError **err)
+/* A command cannot remove a layered folder, only empty it. We finish that, and tell the worker. */
+static void remove_emptied_folder(struct copy *copy, struct exec_result *result)
+{
+	if (!copy->build_state)
+		return;
+	text_take(&copy->emptied, build_state_remove_emptied(copy->build_state));
+	if (!copy->emptied)
+		return;
+
+	g_autofree char *notice = g_strdup_printf(
+		"%s was a mount, which a command cannot remove; it is gone now, so try again",
+		copy->emptied);
+	log_print(copy->order.log, LOG_NOTICE, "%s", notice);
+	g_string_append_printf(result->output, "\n[%s]\n", notice);
+}
+
+bool copy_run(struct copy *copy, const char *script, struct network_policy network,
+	      enum run_place where, struct exec_result *result, GError **err)
 {
 	const char *const argv[] = { "/bin/sh", "-c", script, NULL };
 	struct sandbox_spec spec = { .argv = argv,
@@ -152,13 +204,16 @@ static bool run_shell(struct copy *copy, const char *script, struct network_poli
 		.cancel = copy->order.cancel,
 	};
 
-	fill_spec(copy, &spec);
+	g_clear_pointer(&copy->emptied, g_free);
+	if (!fill_spec(copy, &spec, err))
+		return false;
 	log_print(copy->order.log, LOG_COMMAND, "%s", script);
 	if (!exec_run(copy->pool->sandbox, spec, &limits, result, err))
 		return false;
 	if (!exec_passed(result)) {
 		g_autofree char *ending = exec_describe(result);
 		log_print(copy->order.log, LOG_ERROR, "%s", ending);
+		remove_emptied_folder(copy, result);
 	}
 	return true;
 }
@@ -211,12 +266,23 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 		return false;
 	if (!add_git_and_ignored(copy, git, err))
 		return false;
-	if (!run_shell(copy, copy->setup.command, network, RUN_HERE, &result, err))
+	if (copy->build_state && !copy_warm_up(copy, tree, err))
+		return false;
+	if (!copy_run(copy, copy->setup.command, network, RUN_HERE, &result, err))
 		return false;
 	copy->setup_failed = !exec_passed(&result);
 	if (result.exit.ending == ENDED_CANCELLED)
 		return fail(err, ERR_FAILED, "stopped");
 	return files_finish(repo, copy->dir->path, copy->order.tree, err);
+}
+
+static bool make_warm_files(struct copy *copy, GError **err)
+{
+	const char *path = copy->dir->path, *tree = copy->order.tree;
+
+	if (!files_start(copy->pool->repo, path, tree, err) || !copy_warm_up(copy, tree, err))
+		return false;
+	return files_mark_made(path, tree, err);
 }
 
 /* This and prepare() need the directory's lock. Each does nothing the second time. */
@@ -226,8 +292,12 @@ static bool make_files(struct copy *copy, GError **err)
 
 	if (dir->made)
 		return true;
+	if (copy->build_state)
+		build_state_forget(copy->build_state);
 	if (copy->setup.command && copy->order.use != COPY_TO_READ)
 		dir->made = make_files_with_setup(copy, err);
+	else if (copy->build_state)
+		dir->made = make_warm_files(copy, err);
 	else
 		dir->made = files_make(copy->pool->repo, dir->path, copy->order.tree, FILES_REUSED,
 				       err);
@@ -276,6 +346,8 @@ static void stop_sharing(struct copy *copy)
 	copy_dir_give_back(copy->pool, copy->dir);
 	copy->dir = copy_dir_unshared(copy->pool);
 	copy->order.use = COPY_TO_CHECK;
+	if (gets_build_state(copy))
+		copy->build_state = build_state_open(copy->pool, copy->dir->path);
 }
 
 static bool lock_and_prepare(struct copy *copy, GError **err)
@@ -292,8 +364,7 @@ bool copy_prepare(struct copy *copy, struct sandbox_spec *spec, GError **err)
 {
 	if (!lock_and_prepare(copy, err))
 		return false;
-	fill_spec(copy, spec);
-	return true;
+	return fill_spec(copy, spec, err);
 }
 
 bool copy_shell(struct copy *copy, const char *script, enum run_place where,
@@ -301,7 +372,7 @@ bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 {
 	if (!lock_and_prepare(copy, err))
 		return false;
-	return run_shell(copy, script, copy->order.network, where, result, err);
+	return copy_run(copy, script, copy->order.network, where, result, err);
 }
 
 bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result, GError **err)
@@ -319,12 +390,20 @@ bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *r
 char *copy_explain_failure(const struct copy *copy, const char *script,
 			   const struct exec_result *result)
 {
+	char **ignored = copy->setup.warm ? copy->setup.warm : copy->setup.copy_ignored;
 	const struct failed_command failed = { .script = script,
 					       .output = result->output->str,
 					       .network = copy->order.network,
-					       .copy_ignored = copy->setup.copy_ignored };
+					       .copy_ignored = ignored };
 
 	return boundary_explain(copy->pool->sandbox, &failed);
+}
+
+const char *copy_layer_at(const struct copy *copy, const char *path)
+{
+	if (!copy->build_state)
+		return NULL;
+	return build_state_layer_at(copy->build_state, path);
 }
 
 char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err)

@@ -25,6 +25,8 @@ struct copy_order {
 	const struct event *cancel;
 	/* The task's policy. The setup command always has the network, whatever this says. */
 	struct network_policy network;
+	/* For a copy whose commands have less than the task: what may fetch its dependencies. */
+	struct network_policy install_network;
 	enum staging staging;
 	/* HEAD can move while the tree stays, so only copies of one epoch are shared. */
 	guint epoch;
@@ -50,6 +52,15 @@ enum run_place {
 /* Runs a shell command by exec_run(), and shows it and its output in the log. */
 bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 		struct exec_result *result, GError **err);
+/*
+ * Runs a check by the launcher. In a warm copy it leaves out old outputs that could hide a failure,
+ * and may start afresh and repeat all checks so far. So run nothing but checks in that copy.
+ */
+bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err);
+/* Says why the verdicts so far might not be those of a clean build, or returns NULL. */
+const char *copy_doubt(const struct copy *copy);
+/* Returns the large ignored folder that holds `path`, or NULL. Only commands see its files. */
+const char *copy_layer_at(const struct copy *copy, const char *path);
 /* Runs one of our own commands, which only reads, without showing it. */
 bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result,
 	       GError **err);

@@ -2,13 +2,16 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "workcopy/file_times.h"
+#include "workcopy/fingerprint.h"
 #include "workcopy/setup_files.h"
 
+#include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define SPARES 2
+#define SPARES 3 /* for a writer, its check, and the check without its change */
 
 char *files_part(const char *path, const char *part)
 {
@@ -29,7 +32,7 @@ char *files_origin(const char *path)
 	return file_read_text(mark, 64, NULL);
 }
 
-static bool mark_made(const char *path, const char *tree, GError **err)
+bool files_mark_made(const char *path, const char *tree, GError **err)
 {
 	g_autofree char *mark = files_part(path, COPY_PART_MADE);
 
@@ -49,9 +52,45 @@ static void grant_owner(const FTSENT *entry, mode_t needed)
 		chmod(entry->fts_path, mode | needed);
 }
 
+bool files_note_times(const struct shadow_repo *repo, const char *path, GError **err)
+{
+	g_autofree char *files = files_part(path, COPY_PART_FILES);
+	g_autofree char *index = files_part(path, COPY_PART_INDEX);
+	g_autofree char *mark = files_part(path, COPY_PART_TIMED);
+	const struct git git = { files, repo->dir, files, index };
+
+	if (!git_ok(git_run(&git, err, "update-index", "-q", "--refresh", NULL)))
+		return false;
+	if (!file_save(mark, span_of(""), FILE_CACHED, err))
+		return false;
+	fingerprint_wait_for_clock(mark);
+	return true;
+}
+
+/* Returns when we last set the times of the files, or 0 if we never did. */
+static gint64 timed_at(const char *path)
+{
+	g_autofree char *mark = files_part(path, COPY_PART_TIMED);
+	struct stat st;
+
+	if (stat(mark, &st) != 0)
+		return 0;
+	return time_changed(&st);
+}
+
+/* Git compares whole seconds of the time at which an inode changed, which is not enough here. */
+static void undo_backdating(const FTSENT *entry, gint64 timed)
+{
+	const struct stat *st = entry->fts_statp;
+
+	if (time_changed(st) >= timed && time_modified(st) < timed)
+		utimensat(AT_FDCWD, entry->fts_path, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
 static void repair(const char *path, enum git_folders git_folders)
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
+	const gint64 timed = timed_at(path);
 	FTS *walk = fts_open((char *[]){ files, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
 
 	if (!walk)
@@ -67,6 +106,9 @@ static void repair(const char *path, enum git_folders git_folders)
 			grant_owner(entry, S_IRWXU);
 		} else if (entry->fts_info == FTS_F) {
 			grant_owner(entry, S_IRUSR);
+			undo_backdating(entry, timed);
+		} else if (entry->fts_info == FTS_SL) {
+			undo_backdating(entry, timed);
 		}
 	}
 	fts_close(walk);
@@ -141,7 +183,7 @@ bool files_finish(const struct shadow_repo *repo, const char *path, const char *
 	files_repair(path);
 	if (!check_out(repo, path, tree, err) || !setup_list_files(&git, path, err))
 		return false;
-	return mark_made(path, tree, err);
+	return files_mark_made(path, tree, err);
 }
 
 bool files_make(const struct shadow_repo *repo, const char *path, const char *tree,
@@ -155,7 +197,7 @@ bool files_make(const struct shadow_repo *repo, const char *path, const char *tr
 		started = files_start(repo, path, tree, err);
 	if (!started)
 		return false;
-	return mark_made(path, tree, err);
+	return files_mark_made(path, tree, err);
 }
 
 /* Leaves only the files that the index names. `git clean` removes no .git, so we do that first. */
@@ -171,8 +213,9 @@ static bool clean(const struct shadow_repo *repo, const char *path)
 
 void files_discard(const struct shadow_repo *repo, const char *path)
 {
-	static const char *const not_reused[] = { COPY_PART_MADE, COPY_PART_PREPARED,
-						  COPY_PART_CACHES, COPY_PART_SETUP_FILES,
+	static const char *const not_reused[] = { COPY_PART_MADE,	 COPY_PART_PREPARED,
+						  COPY_PART_CACHES,	 COPY_PART_SETUP_FILES,
+						  COPY_PART_BUILD_STATE, COPY_PART_LAYERS,
 						  COPY_PART_HISTORY };
 	const bool whole = files_are_made(path);
 

@@ -11,7 +11,10 @@
 #define COPY_PART_FILES "files"
 #define COPY_PART_INDEX "index"
 #define COPY_PART_CACHES "caches"
-#define COPY_PART_HISTORY "history"    /* hard links to the packs of git/history.h */
+#define COPY_PART_HISTORY "history"	    /* hard links to the packs of git/history.h */
+#define COPY_PART_BUILD_STATE "build-state" /* see build_state.h */
+#define COPY_PART_LAYERS "layers"
+#define COPY_PART_TIMED "timed"	       /* was last touched just after we set the files' times */
 #define COPY_PART_MADE "made"	       /* holds the tree's id, once the files are whole */
 #define COPY_PART_PREPARED "furnished" /* exists once commands can run in it */
 
@@ -34,10 +37,15 @@ bool files_make(const struct shadow_repo *repo, const char *path, const char *tr
  */
 bool files_start(const struct shadow_repo *repo, const char *path, const char *tree, GError **err);
 bool files_finish(const struct shadow_repo *repo, const char *path, const char *tree, GError **err);
+/* The second step where the tree stays the same and no command has run. */
+bool files_mark_made(const char *path, const char *tree, GError **err);
+/* Call this after setting the times of the files, so that git still tells which of them change. */
+bool files_note_times(const struct shadow_repo *repo, const char *path, GError **err);
 
 /*
  * Undoes what a worker may have done that would mislead git. Git takes a file that it may not read
- * for deleted, and waits for ever on a FIFO named .gitignore.
+ * for deleted, and waits for ever on a FIFO named .gitignore. It also overlooks an edit that
+ * keeps the size and the old time of a file.
  */
 void files_repair(const char *path);
 

@@ -1,16 +1,12 @@
 #include "workcopy/fingerprint.h"
 
 #include "base/file.h"
+#include "workcopy/file_times.h"
 
 #include <fcntl.h>
 #include <fts.h>
 
 #define MAX_WAIT_MS 20
-
-static gint64 changed_at(const struct stat *st)
-{
-	return st->st_ctim.tv_sec * G_GINT64_CONSTANT(1000000000) + st->st_ctim.tv_nsec;
-}
 
 char *fingerprint_read(char *const *folders)
 {
@@ -22,7 +18,7 @@ char *fingerprint_read(char *const *folders)
 	for (const FTSENT *entry; (entry = fts_read(walk));) {
 		gint64 time = 0;
 		if (entry->fts_info != FTS_NS)
-			time = changed_at(entry->fts_statp);
+			time = time_changed(entry->fts_statp);
 		g_checksum_update(sum, (const guchar *)entry->fts_name, entry->fts_namelen + 1);
 		g_checksum_update(sum, (const guchar *)&time, sizeof(time));
 	}
@@ -37,17 +33,24 @@ static gint64 touch(const char *path)
 
 	if (utimensat(AT_FDCWD, path, NULL, 0) != 0 || stat(path, &st) != 0)
 		return 0;
-	return changed_at(&st);
+	return time_changed(&st);
+}
+
+bool fingerprint_wait_for_clock(const char *probe)
+{
+	const gint64 began = touch(probe);
+
+	for (int waited = 0; began && waited < MAX_WAIT_MS; waited++) {
+		if (touch(probe) > began)
+			return true;
+		g_usleep(1000);
+	}
+	return false;
 }
 
 char *fingerprint_make(char *const *folders, const char *probe)
 {
-	const gint64 began = touch(probe);
-
-	for (int waited = 0; waited < MAX_WAIT_MS; waited++) {
-		g_usleep(1000);
-		if (began && touch(probe) > began)
-			return fingerprint_read(folders);
-	}
-	return NULL;
+	if (!fingerprint_wait_for_clock(probe))
+		return NULL;
+	return fingerprint_read(folders);
 }

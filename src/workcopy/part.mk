@@ -1,19 +1,41 @@
 libdsh_a_SOURCES += \
+	src/workcopy/build_state.c \
+	src/workcopy/build_state.h \
 	src/workcopy/collect.c \
 	src/workcopy/collect.h \
 	src/workcopy/copy.c \
 	src/workcopy/copy.h \
+	src/workcopy/copy_check.c \
 	src/workcopy/copy_git.c \
 	src/workcopy/copy_git.h \
 	src/workcopy/copy_index.c \
 	src/workcopy/copy_index.h \
+	src/workcopy/copy_private.h \
+	src/workcopy/copy_warm.c \
+	src/workcopy/deletions.c \
+	src/workcopy/deletions.h \
+	src/workcopy/file_times.h \
 	src/workcopy/files.c \
 	src/workcopy/files.h \
 	src/workcopy/fingerprint.c \
 	src/workcopy/fingerprint.h \
+	src/workcopy/hazards.c \
+	src/workcopy/hazards.h \
 	src/workcopy/ignored.c \
 	src/workcopy/ignored.h \
+	src/workcopy/ignored_paths.c \
+	src/workcopy/ignored_paths.h \
+	src/workcopy/lockfiles.c \
+	src/workcopy/lockfiles.h \
 	src/workcopy/pool.c \
 	src/workcopy/pool.h \
+	src/workcopy/proposal.c \
+	src/workcopy/proposal.h \
+	src/workcopy/secret_scan.c \
+	src/workcopy/secret_scan.h \
 	src/workcopy/setup_files.c \
-	src/workcopy/setup_files.h
+	src/workcopy/setup_files.h \
+	src/workcopy/sources.c \
+	src/workcopy/sources.h \
+	src/workcopy/survey.c \
+	src/workcopy/survey.h

@@ -21,7 +21,7 @@ static void run_command(struct worker *worker, const char *message, struct answe
 		work->hooks->heard(work);
 	}
 	work->hooks->activity(work, work->spec->run);
-	if (!copy_shell(work->copy, work->spec->run, RUN_BY_LAUNCHER, &outcome, &error)) {
+	if (!copy_check(work->copy, work->spec->run, &outcome, &error)) {
 		answer_set(answer, error_code(error) == ERR_WAITING ? ANSWER_PAUSED : ANSWER_FAILED,
 			   "%s", error->message);
 		return;

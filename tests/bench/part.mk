@@ -27,7 +27,8 @@ EXTRA_DIST += \
 	tests/bench/lib.sh \
 	tests/bench/run.sh \
 	tests/bench/streams.sh \
-	tests/bench/tasks.awk
+	tests/bench/tasks.awk \
+	tests/bench/warm.sh
 
 bench: dshboard tests/bin/chat-server $(BENCH_TOOLS)
 	@DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' SEED='$(SEED)' \

@@ -37,3 +37,10 @@ SH_TESTS += \
 	tests/safety/lasting.sh \
 	tests/safety/replaced.sh \
 	tests/safety/moving.sh
+
+EXTRA_DIST += tests/safety/warm_lib.sh
+SH_TESTS += \
+	tests/safety/random-builds.sh \
+	tests/safety/warm.sh
+
+SH_TESTS += tests/safety/history.sh

@@ -200,6 +200,7 @@ nest() {
 }
 
 test_ignored_files_in_nested_repositories_are_left_out() {
+	echo 'copyIgnored: []' | configure
 	project
 	echo '*.conf' >.gitignore
 	for folder in nested nested/deeper module src; do

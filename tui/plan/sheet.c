@@ -3,6 +3,7 @@
 #include "tui/views.h"
 
 #include "tui/keys.h"
+#include "run/preparation.h"
 #include "tui/plan/sheet_text.h"
 #include "tui/plan/task_form.h"
 #include "tui/selection.h"
@@ -119,13 +120,13 @@ static void sheet_close(struct app *app, struct view *view)
 	g_free(sheet->asked);
 }
 
-/* The arguments that approve what is on the screen. */
+/* The terms that are on the screen. */
 static cJSON *approval_of(const struct plan_sheet *sheet)
 {
 	cJSON *args = json_object("id", sheet->id, "rev", sheet->seen, NULL);
 
 	json_merge(args, sheet->preparation);
-	json_merge(args, sheet->choices);
+	preparation_override(args, sheet->choices);
 	return args;
 }
 
@@ -327,8 +328,10 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 
 static void approve(struct app *app)
 {
-	op_queue_try(app,
-		     (struct op_request){ "approve", approval_of(sheet_of(app)), .done = decided });
+	cJSON *args = approval_of(sheet_of(app));
+
+	json_set(args, "leftOut", NULL);
+	op_queue_try(app, (struct op_request){ "approve", args, .done = decided });
 }
 
 static bool revise(struct app *app, const char *text, const cJSON *id)
@@ -400,7 +403,10 @@ static void ask_setup(struct app *app)
 
 static void ask_copied(struct app *app)
 {
-	ask_preparation(app, "copyIgnored", "Ignored paths to copy, one to a line");
+	g_autoptr(cJSON) approval = approval_of(sheet_of(app));
+	const char *name = json_has(approval, "warm") ? "warm" : "copyIgnored";
+
+	ask_preparation(app, name, "Ignored paths to copy, one to a line");
 }
 
 static void ask_checks(struct app *app)

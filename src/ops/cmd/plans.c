@@ -12,6 +12,7 @@
 #include "plan/goal.h"
 #include "plan/answer_json.h"
 #include "run/card_sync.h"
+#include "run/preparation.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -282,6 +283,29 @@ static bool open_named_plan(struct job_ref *ref, const struct session *session, 
 	return job_ref_open(ref, session, id, err);
 }
 
+static void tell_list(struct reply *reply, const char *label, char **items)
+{
+	if (!items || !*items)
+		return;
+
+	g_autofree char *joined = g_strjoinv(", ", items);
+	g_autofree char *visible = text_visible(joined);
+	reply_notice(reply, "%s: %s", label, visible);
+}
+
+static void tell_preparation(const struct session *session, const struct copy_setup *setup,
+			     struct reply *reply)
+{
+	if (setup->warm) {
+		g_autoptr(cJSON) proposal = preparation_propose(session->workspace);
+		g_auto(GStrv) left_out = json_texts(json_get(proposal, "leftOut"));
+		tell_list(reply, "work copies get these ignored paths", setup->warm);
+		tell_list(reply, "left out of them", left_out);
+	}
+	if (setup->command)
+		reply_notice(reply, "work copies first run, with the network: %s", setup->command);
+}
+
 static bool approve(const struct session *session, const cJSON *args, struct reply *reply,
 		    GError **err)
 {
@@ -291,6 +315,7 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 
 	json_set_copy(preparation, "setup", json_get(args, "setup"));
 	json_set_copy(preparation, "copyIgnored", json_get(args, "copyIgnored"));
+	json_set_copy(preparation, "warm", json_get(args, "warm"));
 	if (!open_named_plan(&ref, session, args, err))
 		return false;
 
@@ -312,9 +337,8 @@ static bool approve(const struct session *session, const cJSON *args, struct rep
 	viewing_note(session, ref.open_plan->run, ref.job, ref.open_plan->rev);
 	/* The run has no approval if its journal could not be read back; the status says why. */
 	const struct run *run = ref.open_plan->run;
-	if (run->approval && run->approval->copy_setup.command)
-		reply_notice(reply, "work copies first run, with the network: %s",
-			     run->approval->copy_setup.command);
+	if (run->approval)
+		tell_preparation(session, &run->approval->copy_setup, reply);
 	check_offer_tell(session, run, reply);
 	return ensure_scheduler(session, reply, err) &&
 	       status_reply(session, ref.job, PLAN_SET_OPEN, reply, err);
@@ -500,8 +524,12 @@ const struct op plan_ops[] = {
 		 .help = "Checks for every writer, in place of the proposal" },
 	       { "setup", .flag = "setup", .value = "CMD",
 		 .help = "What prepares a work copy, in place of the proposal" },
+	       { "warm", ARG_LIST, .flag = "warm", .value = "KIND",
+		 .help = "The kinds of ignored paths that work copies get, in place of those "
+			 "proposed" },
 	       { "copyIgnored", ARG_LIST, .flag = "copy-ignored", .value = "PATH",
-		 .help = "Ignored paths for work copies, in place of the proposal" }),
+		 .help = "Ignored paths to copy whole, secrets included, in place of the "
+			 "proposal" }),
 	  .min_actor = ACTOR_PERSON, .run = approve },
 	{ "run", NULL, "Run a plan, or all, until nothing can move without a person",
 	  ARGS(ARG_PLAN(ARG_OPTIONAL),

@@ -1,0 +1,139 @@
+/* Runs a check in a warm copy, and runs it again where its verdict might not be a clean build's. */
+#include "workcopy/copy_private.h"
+
+#include "base/text.h"
+
+#define WARM_TRIES 2 /* while the checkout is being built; the next try is without its outputs */
+
+static bool was_stopped(const struct exec_result *result)
+{
+	return result->exit.ending == ENDED_CANCELLED;
+}
+
+/* The earlier checks run too, since the last may need what they made. `result` is the last's. */
+static bool run_all(struct copy *copy, const GPtrArray *scripts, struct exec_result *result,
+		    GError **err)
+{
+	for (guint i = 0; i < scripts->len; i++) {
+		exec_result_clear(result);
+		*result = (struct exec_result){ 0 };
+		if (!copy_shell(copy, scripts->pdata[i], RUN_BY_LAUNCHER, result, err))
+			return false;
+		if (was_stopped(result))
+			break;
+	}
+	return true;
+}
+
+static bool run_again(struct copy *copy, struct exec_result *result, GError **err)
+{
+	copy_start_afresh(copy);
+	return run_all(copy, copy->checks, result, err);
+}
+
+/* Runs the checks so far on the checkout's own files. */
+static bool passes_in_checkout(const struct copy *copy, enum outputs_wish wish)
+{
+	g_autofree char *tree = shadow_snapshot(copy->pool->repo, NULL);
+	struct copy_order order = copy->order;
+	g_auto(ExecResult) result = { 0 };
+
+	if (!tree)
+		return false;
+	/* These are the files on which the check has just failed. */
+	if (wish == OUTPUTS_NEVER && text_is(tree, copy->order.tree))
+		return false;
+	log_print(order.log, LOG_NOTICE, "trying the checkout's own files, %s its old outputs",
+		  wish == OUTPUTS_NEVER ? "without" : "with");
+	order.tree = tree;
+	order.copy_setup = &copy->setup;
+
+	g_autoptr(Copy) trial = copy_new(copy->pool, &order);
+	trial->wish = wish;
+	return run_all(trial, copy->checks, &result, NULL) && exec_passed(&result);
+}
+
+/* A check has failed without the old outputs. This finds out whether their absence is the cause. */
+static bool needs_outputs(const struct copy *copy)
+{
+	const struct outputs_outcome *outputs = &copy->outputs;
+	const bool could_be_inputs = outputs->was_configured || outputs->has_generated_sources;
+
+	/* Trying a stale checkout proves nothing, since its outputs may hide a fault of its own. */
+	if (outputs->checkout_is_stale && !could_be_inputs)
+		return false;
+	if (passes_in_checkout(copy, OUTPUTS_NEVER))
+		return false;
+	return outputs->was_configured || passes_in_checkout(copy, OUTPUTS_ALWAYS);
+}
+
+static void doubt_stillness(struct copy *copy)
+{
+	copy_set_doubt(copy, "the checkout's dependencies or outputs changed while the checks used "
+			     "them, so a clean build may fail");
+}
+
+/* Repeats the checks until they have run on build state that held still and could be removed. */
+static bool settle(struct copy *copy, struct exec_result *result, GError **err)
+{
+	int disturbed = 0, emptied = 0;
+
+	while (!was_stopped(result)) {
+		if (copy->emptied && emptied++ < WARM_TRIES) {
+			log_print(copy->order.log, LOG_NOTICE, "again, with a plain copy of %s",
+				  copy->emptied);
+		} else if (build_state_held_still(copy->build_state)) {
+			return true;
+		} else if (++disturbed > WARM_TRIES) {
+			doubt_stillness(copy);
+			return true;
+		} else {
+			log_print(copy->order.log, LOG_NOTICE,
+				  "again, since the checkout's build state changed meanwhile");
+			if (disturbed == WARM_TRIES && copy->wish == OUTPUTS_IF_SAFE)
+				copy->wish = OUTPUTS_NEVER;
+		}
+		if (!run_again(copy, result, err))
+			return false;
+	}
+	return true;
+}
+
+static bool fall_back_to_outputs(struct copy *copy, struct exec_result *result, GError **err)
+{
+	copy_doubt_outputs(copy, copy->outputs.withheld_because);
+	copy->wish = OUTPUTS_ALWAYS;
+	if (!run_again(copy, result, err))
+		return false;
+	return settle(copy, result, err);
+}
+
+bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err)
+{
+	if (!copy->build_state || copy->order.use != COPY_TO_CHECK)
+		return copy_shell(copy, script, RUN_BY_LAUNCHER, result, err);
+	if (copy->checks->len == 0)
+		copy->wish = OUTPUTS_IF_SAFE;
+	g_ptr_array_add(copy->checks, g_strdup(script));
+	if (!copy_shell(copy, script, RUN_BY_LAUNCHER, result, err))
+		return false;
+
+	/* A command with the network may have had an effect outside, so it is never repeated. */
+	if (network_allows_any(copy->order.network)) {
+		if (!build_state_held_still(copy->build_state))
+			doubt_stillness(copy);
+		return true;
+	}
+	if (!settle(copy, result, err))
+		return false;
+
+	const bool has_failed = result->exit.ending == ENDED_BY_ITSELF && !exec_passed(result);
+	if (has_failed && copy->outputs.withheld_because && needs_outputs(copy))
+		return fall_back_to_outputs(copy, result, err);
+	return true;
+}
+
+const char *copy_doubt(const struct copy *copy)
+{
+	return copy->doubt;
+}

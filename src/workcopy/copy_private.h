@@ -1,0 +1,52 @@
+/* What copy.c, copy_warm.c and copy_check.c share. */
+#pragma once
+
+#include "workcopy/build_state.h"
+#include "workcopy/copy.h"
+
+/* Whether a copy is to get the checkout's old outputs. It gets the dependencies in any case. */
+enum outputs_wish {
+	OUTPUTS_ALWAYS,
+	OUTPUTS_IF_SAFE, /* unless they could hide a failure */
+	OUTPUTS_NEVER,
+};
+
+/* What became of that wish. */
+struct outputs_outcome {
+	char *withheld_because; /* a clause, or NULL if the copy has all that there is */
+	bool checkout_is_stale; /* the reason lies in the checkout, whatever the change is */
+	bool was_configured, has_generated_sources; /* as in struct survey */
+};
+
+struct copy {
+	struct copy_pool *pool;
+	struct copy_order order;
+	struct copy_setup setup; /* our own duplicate of the order's */
+	struct copy_dir *dir;
+	struct mount_list *mounts; /* those of its latest command, or NULL */
+	bool setup_failed;
+
+	struct build_state *build_state; /* NULL in a copy that is not warm */
+	enum outputs_wish wish;
+	struct outputs_outcome outputs;
+	bool has_kept_caches; /* those of an earlier install are among its own */
+	char *doubt;
+	char *emptied;	   /* a layered folder that the last command failed to remove, or NULL */
+	GPtrArray *checks; /* the scripts that copy_check() was given so far */
+};
+
+/* Runs a command in the files as they are, whether or not they are prepared. */
+bool copy_run(struct copy *copy, const char *script, struct network_policy network,
+	      enum run_place where, struct exec_result *result, GError **err);
+/* Gives up the files of an unshared copy. The next command gets new ones. */
+void copy_start_afresh(struct copy *copy);
+
+/*
+ * Adds the build state to files that hold `tree`, and sets their times. That is the order's tree,
+ * except before a setup command.
+ */
+bool copy_warm_up(struct copy *copy, const char *tree, GError **err);
+/* Sets the doubt, unless there is one already. */
+void copy_set_doubt(struct copy *copy, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Sets the doubt that old outputs were used in spite of `hazard`, a clause. */
+void copy_doubt_outputs(struct copy *copy, const char *hazard);

@@ -1,0 +1,192 @@
+#include "workcopy/hazards.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "workcopy/deletions.h"
+#include "workcopy/file_times.h"
+
+#include <fcntl.h>
+
+static char *hazard_of_change(const struct sources *sources)
+{
+	GHashTableIter iter;
+	void *path;
+
+	if (sources->deleted)
+		return g_strdup_printf("the change deletes or renames %s", sources->deleted);
+	if (sources->changed_link)
+		return g_strdup_printf("the change alters the symlink %s", sources->changed_link);
+	g_hash_table_iter_init(&iter, sources->changed);
+	while (g_hash_table_iter_next(&iter, &path, NULL))
+		if (ignored_name_is("buildFiles", path))
+			return g_strdup_printf("the change alters %s", (const char *)path);
+	return NULL;
+}
+
+static const struct compiled_file *compiled_at(const struct survey *survey, guint index)
+{
+	return &g_array_index(survey->compiled, struct compiled_file, index);
+}
+
+static bool is_loose_object(const struct compiled_file *file)
+{
+	return file->is_loose && g_str_has_suffix(file->path, ".o");
+}
+
+/* Make does not rebuild an object when its rule changes, so a later build may have left it. */
+static gint64 oldest_object_beside(const struct survey *survey, const char *makefile)
+{
+	g_autofree char *folder = g_path_get_dirname(makefile);
+	gint64 oldest = survey->last_build;
+
+	for (guint i = 0; i < survey->compiled->len; i++) {
+		const struct compiled_file *file = compiled_at(survey, i);
+		const bool is_below = text_is(folder, ".") || file_is_within(file->path, folder);
+		if (is_below && is_loose_object(file))
+			oldest = MIN(oldest, file->made_at);
+	}
+	return oldest;
+}
+
+static char *find_newer_build_file(const struct survey *survey, const struct sources *sources)
+{
+	autofd int root = file_open_folder(survey->workspace->root);
+	struct stat st;
+
+	for (const char *path = NULL; git_next(sources->paths, &path);) {
+		gint64 built_at = survey->last_build;
+		if (fstatat(root, path, &st, AT_SYMLINK_NOFOLLOW) != 0)
+			continue;
+		if (g_str_has_suffix(path, "akefile") && !survey->was_configured)
+			built_at = oldest_object_beside(survey, path);
+		if (time_changed(&st) <= built_at)
+			continue;
+		if (S_ISLNK(st.st_mode) || ignored_name_is("buildFiles", path))
+			return g_strdup_printf("%s has changed since the checkout was built", path);
+	}
+	return NULL;
+}
+
+/* A name without its folders and extensions, which a source shares with its outputs. */
+static char *stem_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	const char *name = slash ? slash + 1 : path;
+
+	return g_strndup(name, strcspn(name, ".$"));
+}
+
+/* Returns the set of the stems of all that could be a source: the tree's files and generated C. */
+static GHashTable *source_stems(const struct survey *survey, const struct sources *sources)
+{
+	GHashTable *stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (const char *path = NULL; git_next(sources->paths, &path);)
+		if (!g_str_has_suffix(path, ".h"))
+			g_hash_table_add(stems, stem_of(path));
+	for (guint i = 0; i < survey->paths->len; i++) {
+		const char *path = survey_path(survey, i)->ignored->path;
+		if (g_str_has_suffix(path, ".c"))
+			g_hash_table_add(stems, stem_of(path));
+	}
+	return stems;
+}
+
+/* This also finds the trace of a deleted file that git never knew. */
+static char *find_object_without_source(const struct survey *survey, GHashTable *stems)
+{
+	/* A configured build lists its objects, and names them as it likes. */
+	if (survey->was_configured)
+		return NULL;
+	for (guint i = 0; i < survey->compiled->len; i++) {
+		const struct compiled_file *file = compiled_at(survey, i);
+		g_autofree char *stem = stem_of(file->path);
+		if (is_loose_object(file) && !g_hash_table_contains(stems, stem))
+			return g_strdup_printf("the checkout has %s, but no source of that name",
+					       file->path);
+	}
+	return NULL;
+}
+
+static char *find_deletion_since_build(const struct survey *survey, const GArray *deletions)
+{
+	for (guint i = 0; i < deletions->len; i++) {
+		const struct deletion *deletion = &g_array_index(deletions, struct deletion, i);
+		if (deletion->latest > survey->last_build)
+			return g_strdup_printf("%s was deleted after the checkout was built",
+					       deletion->path);
+	}
+	return NULL;
+}
+
+/* Without git's help, any change in a folder may have been a deletion. */
+static char *find_folder_changed_since_build(const struct survey *survey,
+					     const struct sources *sources)
+{
+	for (const char *path = NULL; git_next(sources->paths, &path);)
+		if (deletions_folder_time(survey->workspace->root, path) > survey->last_build)
+			return g_strdup("files may have been deleted after the checkout was built");
+	return NULL;
+}
+
+static void add_orphans(GPtrArray *orphans, const struct survey *survey, const GArray *deletions,
+			GHashTable *stems)
+{
+	g_autoptr(GHashTable) by_stem =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (guint i = deletions->len; i > 0; i--) {
+		struct deletion *deletion = &g_array_index(deletions, struct deletion, i - 1);
+		g_hash_table_insert(by_stem, stem_of(deletion->path), deletion);
+	}
+	for (guint i = 0; i < survey->compiled->len; i++) {
+		const struct compiled_file *file = compiled_at(survey, i);
+		g_autofree char *stem = stem_of(file->path);
+		const struct deletion *deletion = g_hash_table_lookup(by_stem, stem);
+		if (deletion && file->made_at <= deletion->latest &&
+		    !g_hash_table_contains(stems, stem))
+			g_ptr_array_add(orphans, g_strdup(file->path));
+	}
+}
+
+static char *hazard_of_deletions(const struct survey *survey, const struct sources *sources,
+				 GPtrArray *orphans)
+{
+	g_autoptr(GArray) deletions = deletions_find(sources->repo);
+	g_autoptr(GHashTable) stems = source_stems(survey, sources);
+	char *reason;
+
+	if (deletions) {
+		add_orphans(orphans, survey, deletions, stems);
+		reason = find_deletion_since_build(survey, deletions);
+	} else {
+		reason = find_folder_changed_since_build(survey, sources);
+	}
+	/* The object of a source that the change deletes is no fault of the checkout. */
+	if (reason || sources->deleted)
+		return reason;
+	return find_object_without_source(survey, stems);
+}
+
+struct hazards hazards_find(const struct survey *survey, const struct sources *sources)
+{
+	struct hazards hazards = { .of_change = hazard_of_change(sources),
+				   .orphans = g_ptr_array_new_with_free_func(g_free) };
+
+	if (!survey->last_build)
+		return hazards;
+	hazards.of_checkout = hazard_of_deletions(survey, sources, hazards.orphans);
+	if (!hazards.of_checkout)
+		hazards.of_checkout = find_newer_build_file(survey, sources);
+	if (!hazards.of_checkout && survey->future_output)
+		hazards.of_checkout =
+			g_strdup_printf("%s was given a time in the future", survey->future_output);
+	return hazards;
+}
+
+void hazards_clear(struct hazards *hazards)
+{
+	g_clear_pointer(&hazards->of_change, g_free);
+	g_clear_pointer(&hazards->of_checkout, g_free);
+	g_clear_pointer(&hazards->orphans, g_ptr_array_unref);
+}

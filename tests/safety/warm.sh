@@ -1,0 +1,219 @@
+#!/bin/sh
+# Warm copies: what is proposed and brought in, and that a check is never stale or forged.
+# shellcheck disable=SC2016
+# shellcheck source=tests/safety/warm_lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/warm_lib.sh"
+
+draft() {
+	plan=$(echo '{"summary": "Try", "tasks": [{"id": "t", "title": "Try", "run": "true"}]}' | dshboard plan --file -)
+}
+
+# proposed FILTER: what the approval of $plan would cover.
+proposed() {
+	dshboard status "$plan" --json | jq -r ".preparation | $1 | join(\", \")"
+}
+
+remembered() {
+	jq -r '.warm | join(", ")' "$(state_folder)/preparation.json"
+}
+
+test_the_proposal_is_what_git_ignores() {
+	make_project
+	make -s >/dev/null
+	mkdir -p web/node_modules/x venv data dumped
+	touch web/node_modules/x/index.js venv/pyvenv.cfg data/a.json dumped/a.csv NOTES.md .env
+	echo '*' >venv/.gitignore
+	printf '%s\n' data/ dumped/ NOTES.md .env cache.bin .dsh >>.git/info/exclude
+	draft
+	is "$(proposed .warm)" '*.o, prog, venv/, web/node_modules/'
+	is "$(proposed .leftOut)" '.env (secret), NOTES.md (private), data/ (data), dumped/ (data)'
+	has "$(dshboard status "$plan")" 'data/ (data)'
+	exits 0 dshboard approve "$plan"
+	has "$said" '*.o, prog, venv/, web/node_modules/'
+	has "$said" '.env (secret)'
+
+	# A new kind waits for the next approval, and a new file of a known kind does not.
+	task '' 'set -ex; test -e src/b.o; test -e web/node_modules/x/index.js; test ! -e cache.bin; test ! -e data; test ! -e .env'
+	touch src/b.o cache.bin
+	exits 0 dshboard run "$plan"
+	draft
+	is "$(proposed .warm)" '*.o, prog, venv/, web/node_modules/, cache.bin'
+	exits 0 dshboard approve "$plan" --warm '*.o' --warm data/
+	is "$(remembered)" '*.o, data/'
+	draft
+	is "$(proposed .warm)" '*.o, data/'
+	passes 'test -e data/a.json; test ! -e prog'
+}
+
+test_explicit_settings_hold() {
+	make_project
+	make -s >/dev/null
+	draft
+	echo '{"copyIgnored": ["prog"]}' >"$(state_folder)/preparation.json"
+	passes 'test -e prog; test ! -e a.o'
+	rm "$(state_folder)/preparation.json"
+	echo 'setup: "true"' | configure
+	passes 'test ! -e prog'
+}
+
+rebuilds_only_the_change() {
+	make -s >/dev/null
+	fill build
+	before=$(fingerprint)
+	checked 'echo "gives more" >>c.c; echo mine >build/many/1; make >made' \
+		'test "$(make)" = "compiling c.c" && test -e build/many/210 && test ! -s build/many/1'
+	is "$(verdict) $(changes) $(result '.ignored // [] | length')" 'true M c.c, A made 0'
+	is "$(saved made)" 'compiling c.c'
+	is "$(fingerprint)" "$before"
+}
+
+test_only_the_change_is_rebuilt() {
+	make_project
+	rebuilds_only_the_change
+}
+
+test_the_same_without_overlays() {
+	make_project
+	without_overlays
+	rebuilds_only_the_change
+}
+
+test_secrets_among_outputs_stay_hidden() {
+	make_project
+	fill build
+	mkdir -p node_modules/pkg small
+	echo small/ >>.git/info/exclude
+	touch build/many/.env node_modules/.npmrc node_modules/pkg/index.js small/id_rsa small/a small/b
+	echo "ghp_$(seq -s '' 10 30)" | tee build/bundle.js >token.o
+	passes 'test -e build/many/1; test -e node_modules/pkg/index.js; test -e small/a
+		for secret in build/many/.env build/bundle.js node_modules/.npmrc small/id_rsa token.o; do test ! -e $secret; done'
+	echo "ghp_$(seq -s '' 10 30)" >build/many/2
+	passes 'test -e build/many/1; test ! -e build/many/2'
+}
+
+test_a_worker_cannot_forge_a_check() {
+	make_project
+	make -s >/dev/null
+	checked 'cp -p all.h /tmp/old; printf "bad!\n" 1<>all.h; touch -r /tmp/old all.h; touch -d tomorrow *.o prog'
+	is "$(verdict) $(changes)" 'false M all.h'
+	# Nothing of that is left in the files that the next copy reuses.
+	checked 'echo "gives more" >>c.c'
+	is "$(verdict)" true
+}
+
+test_old_outputs_hide_no_failure() {
+	make_project
+	make -s >/dev/null
+	mkdir node_modules && touch node_modules/dep
+	checked 'rm b.c'
+	is "$(verdict)" false
+	checked 'sed -i "1s/good/bad/" Makefile'
+	is "$(verdict)" false
+	checked 'mv b.c renamed.c' 'test -e node_modules/dep && make check'
+	is "$(verdict)" true
+	git rm -q b.c && git commit -qm 'Remove b.c'
+	checked 'echo more >>a.txt'
+	is "$(verdict)" false
+}
+
+test_the_output_of_a_long_deleted_source_is_hidden() {
+	make_project
+	mkdir build
+	touch old.ts new.ts build/old.js
+	git add . && git commit -qm Scripts
+	git rm -q old.ts && git commit -qm 'Remove old.ts'
+	built_later() { touch build/new.js && [ -n "$(find build/new.js -newercc .)" ]; }
+	dshboard add 'Makes the board' >/dev/null
+	eventually built_later
+	checked 'echo more >>a.txt' 'test -e build/new.js && test ! -e build/old.js'
+	is "$(verdict)" true
+}
+
+test_a_check_that_needs_old_outputs_waits_for_a_person() {
+	make_project
+	echo 'acceptance: checks' | configure
+	mkdir build && echo 'exit 0' >build/configured
+	checked 'rm c.c' 'sh build/configured'
+	is "$(verdict) $(state)" 'true doubt review'
+	has "$(dshboard result "$id")" 'deletes or renames c.c'
+	test -e c.c
+	exits 0 dshboard accept "$id"
+	test ! -e c.c
+}
+
+test_a_build_in_the_checkout_does_not_spoil_a_check() {
+	make_project
+	fill build
+	mkdir "$T/gate"
+	echo "sandboxRead: ['$T/gate']" | configure
+	cp a.c build/a.out
+	task "$writer, verify: [\"echo wai''ting; until test -e $T/gate/open; do sleep 0.02; done;
+		test build/a.out -nt a.c || cp a.c build/a.out; ! grep bad build/a.out\"]" 'echo bad >a.c'
+	background dshboard run "$plan" >/dev/null 2>&1
+	eventually logged "$id" waiting
+	touch build/a.out "$T/gate/open"
+	wait $! || :
+	is "$(verdict)" false
+	logged "$id" 'changed meanwhile'
+}
+
+test_a_command_can_remove_a_large_folder() {
+	make_project
+	fill build
+	checked 'echo more >>a.txt' 'rm -rf build && mkdir build'
+	is "$(verdict)" true
+	writes 'rm -rf build && mkdir build && echo more >>src/b.txt'
+	test -e build/many/1
+}
+
+test_a_symlink_in_place_of_a_folder_is_not_followed() {
+	make_project
+	mkdir -p web/node_modules "$T/outside"
+	touch web/node_modules/dep web/index.js
+	checked "mv web moved; ln -s $T/outside web" 'test ! -e web/node_modules'
+	is "$(verdict) $(ls "$T/outside")" 'true '
+}
+
+# This npm installs the lockfile's one line, and finds only "cached" packages without the network.
+npm_project() {
+	make_project
+	mkdir "$T/bin"
+	PATH=$T/bin:$PATH
+	cat >"$T/bin/npm" <<-'EOF'
+	#!/bin/sh
+	[ "$2" != --offline ] || grep -q cached package-lock.json || exit 1
+	echo "ins""talling"; mkdir -p node_modules && cp package-lock.json node_modules/version
+	EOF
+	chmod +x "$T/bin/npm"
+	echo one >package-lock.json
+	npm ci >/dev/null
+	git add . && git commit -qm Lockfile
+	in_step='cmp package-lock.json node_modules/version'
+}
+
+test_a_changed_lockfile_is_installed_for_the_next_task_too() {
+	npm_project
+	writes 'echo two >package-lock.json' "network: true, verify: [\"$in_step\"]"
+	is "$(verdict) $(changes)" 'true M package-lock.json'
+	exits 0 dshboard accept "$id"
+	checked 'echo more >>a.txt' "$in_step"
+	is "$(verdict) $(cat node_modules/version)" 'true one'
+	lacks "$(dshboard log "$id")" installing
+}
+
+test_nothing_is_fetched_without_the_network() {
+	npm_project
+	checked 'echo cached >package-lock.json' "$in_step"
+	is "$(verdict)" true
+	checked 'echo two >package-lock.json' 'grep one node_modules/version'
+	is "$(verdict)" 'true doubt'
+	has "$(dshboard result "$id")" 'network: true'
+	exits 0 dshboard accept "$id"
+	checked 'echo more >>a.txt' true
+	is "$(verdict)" 'true doubt'
+	npm ci >/dev/null
+	checked 'echo more >>src/b.txt' "$in_step"
+	is "$(verdict)" true
+}
+
+run_tests "$@"
