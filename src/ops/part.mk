@@ -23,6 +23,7 @@ libdsh_a_SOURCES += \
 	src/ops/doctor/doctor.c \
 	src/ops/doctor/doctor.h \
 	src/ops/doctor/models.c \
+	src/ops/doctor/project.c \
 	src/ops/handlers.h \
 	src/ops/job_ref.c \
 	src/ops/job_ref.h \

@@ -83,6 +83,8 @@ static bool doctor(const struct session *session, const cJSON *args, struct repl
 	if (json_bool(args, "renumber", false) && !renumber(session, reply, err))
 		return false;
 	doctor_examine(session, reply);
+	if (json_bool(args, "project", false))
+		doctor_examine_project(session, reply);
 	return true;
 }
 
@@ -126,7 +128,9 @@ const struct op workspace_ops[] = {
 	  ARGS({ "restore", ARG_FLAG, .flag = "restore",
 		 .help = "Put the last good copy in place of a damaged or missing board" },
 	       { "renumber", ARG_FLAG, .flag = "renumber",
-		 .help = "Give new ids to rows with a repeated id or none, as after a merge" }),
+		 .help = "Give new ids to rows with a repeated id or none, as after a merge" },
+	       { "project", ARG_FLAG, .flag = "project",
+		 .help = "Also run the project's checks in a copy, and say what a failure lacks" }),
 	  .min_actor = ACTOR_SCRIPT, .run = doctor },
 	{ "adopt", NULL,
 	  "Take back the state of a workspace that was restored, or moved by copying",
