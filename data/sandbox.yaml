@@ -84,20 +84,3 @@ folders: [RUSTUP_HOME, JAVA_HOME, GOROOT, PYENV_ROOT, RBENV_ROOT, NVM_DIR, ASDF_
 dataFolders: [MAMBA_ROOT_PREFIX, MISE_DATA_DIR, PNPM_HOME, UV_PYTHON_INSTALL_DIR]
 networkVariables: [http_proxy, https_proxy, no_proxy, HTTP_PROXY, HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE,
                    NODE_EXTRA_CA_CERTS]
-
-# By the files that a project has at its root or one folder down: the package caches that its
-# commands see, and (at the root) how a copy is made able to build. `copy` is proposed where the
-# checkout has that path, and `setup` otherwise.
-projects:
-  - { file: package-lock.json, caches: [~/.npm], copy: node_modules, setup: npm ci }
-  - { file: pnpm-lock.yaml, caches: [~/.local/share/pnpm/store], copy: node_modules, setup: pnpm install --frozen-lockfile }
-  - { file: yarn.lock, caches: [~/.cache/yarn], copy: node_modules, setup: yarn install --frozen-lockfile }
-  - { file: package.json, caches: [~/.npm], copy: node_modules }
-  - { file: Cargo.lock, caches: [$CARGO_HOME/registry, $CARGO_HOME/git, ~/.cargo/registry, ~/.cargo/git], setup: cargo fetch --locked }
-  - { file: Cargo.toml, caches: [$CARGO_HOME/registry, $CARGO_HOME/git, ~/.cargo/registry, ~/.cargo/git] }
-  - { file: go.sum, caches: [$GOPATH/pkg/mod, ~/go/pkg/mod], setup: go mod download }
-  - { file: uv.lock, caches: [~/.cache/uv], copy: .venv, setup: uv sync --frozen }
-  - { file: poetry.lock, caches: [~/.cache/pypoetry], copy: .venv }
-  - { file: requirements.txt, caches: [~/.cache/pip], copy: .venv }
-  - { file: composer.lock, copy: vendor, setup: composer install }
-  - { file: pom.xml, caches: [~/.m2/repository] }

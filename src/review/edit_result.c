@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "run/decisions.h"
+#include "workcopy/build_state.h"
 #include "workcopy/collect.h"
 #include "workcopy/copy_git.h"
 #include "workcopy/files.h"
@@ -216,6 +217,7 @@ static bool prepare_to_build(const struct open_plan *open_plan, const struct sha
 		return false;
 	if (!ignored_copy_in(repo->workspace->root, files, setup->copy_ignored, err))
 		return false;
+	build_state_copy_dependencies(repo, setup->warm, path);
 	return file_save(mark, span_of(""), FILE_CACHED, err);
 }
 

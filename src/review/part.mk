@@ -29,5 +29,3 @@ libdsh_a_SOURCES += \
 	src/review/undo.h \
 	src/review/verify.c \
 	src/review/verify.h
-
-libdsh_a_SOURCES += src/sandbox/interactive.c src/sandbox/interactive.h

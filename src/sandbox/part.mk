@@ -13,6 +13,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/hiding.h \
 	src/sandbox/host_view.c \
 	src/sandbox/host_view.h \
+	src/sandbox/interactive.c \
+	src/sandbox/interactive.h \
 	src/sandbox/layer.c \
 	src/sandbox/layer.h \
 	src/sandbox/mount.c \

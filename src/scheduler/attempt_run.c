@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/left_out.h"
 #include "review/accept.h"
+#include "run/preparation.h"
 #include "scheduler/brief_inputs.h"
 #include "worker/unmask.h"
 
@@ -51,10 +52,14 @@ static enum copy_use copy_use_of(const struct worker_context *work)
 static struct copy_setup choose_copy_setup(const struct attempt *attempt)
 {
 	const bool is_approved_task = attempt->job.kind == JOB_TASK && attempt->approved_by_person;
+	const struct copy_setup *approved = attempt->copy_setup;
 
-	if (copy_use_of(&attempt->work) != COPY_TO_READ || is_approved_task)
-		return copy_setup_duplicate(attempt->copy_setup);
-	return (struct copy_setup){ 0 };
+	if (copy_use_of(&attempt->work) != COPY_TO_READ)
+		return copy_setup_duplicate(approved);
+	/* A plan without writers or commands was shown no preparation. */
+	if (is_approved_task && (approved->command || approved->copy_ignored || approved->warm))
+		return copy_setup_duplicate(approved);
+	return preparation_for_unapproved(attempt->work.workspace);
 }
 
 static struct copy *new_copy(const struct attempt *attempt, const char *name)

@@ -44,3 +44,4 @@ SH_TESTS += \
 	tests/safety/warm.sh
 
 SH_TESTS += tests/safety/history.sh
+SH_TESTS += tests/safety/boundaries.sh

@@ -91,6 +91,20 @@ test_secrets_among_outputs_stay_hidden() {
 	passes 'test -e build/many/1; test ! -e build/many/2'
 }
 
+test_file_tools_say_what_only_commands_reach() {
+	make_project
+	mkdir node_modules && echo installed >node_modules/dep
+	model <<-'EOF'
+	rules:
+	  - { turn: 0, calls: [{ name: read_file, arguments: { path: node_modules/dep } }] }
+	  - { report: { status: done, summary: Read } }
+	EOF
+	task "$writer, prompt: \"Read\""
+	exits 4 dshboard run "$plan"
+	has "$(requests '.[-1]')" 'only commands can reach'
+	is "$(cat "$(dshboard open "$id" 2>/dev/null)/node_modules/dep")" installed
+}
+
 test_a_worker_cannot_forge_a_check() {
 	make_project
 	make -s >/dev/null

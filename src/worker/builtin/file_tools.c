@@ -23,6 +23,14 @@ bool file_tool_resolve_path(struct tool_use *use, GError **err)
 		return fail(err, ERR_FAILED, "%s is outside the project; use a path from its root",
 			    given);
 	use->path = g_strdup(text_is(full, root) ? "." : full + strlen(root) + 1);
+	if (!copy_folder(use->work->copy, err))
+		return false;
+
+	const char *layer = copy_layer_at(use->work->copy, use->path);
+	if (layer)
+		return fail(err, ERR_FAILED,
+			    "%s is in %s, which only commands can reach; use run_command",
+			    use->path, layer);
 	return true;
 }
 
