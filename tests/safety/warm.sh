@@ -130,13 +130,16 @@ test_old_outputs_hide_no_failure() {
 	is "$(verdict)" false
 }
 
+built_later() {
+	touch build/new.js && [ -n "$(find build/new.js -newercc .)" ]
+}
+
 test_the_output_of_a_long_deleted_source_is_hidden() {
 	make_project
 	mkdir build
 	touch old.ts new.ts build/old.js
 	git add . && git commit -qm Scripts
 	git rm -q old.ts && git commit -qm 'Remove old.ts'
-	built_later() { touch build/new.js && [ -n "$(find build/new.js -newercc .)" ]; }
 	dshboard add 'Makes the board' >/dev/null
 	eventually built_later
 	checked 'echo more >>a.txt' 'test -e build/new.js && test ! -e build/old.js'
