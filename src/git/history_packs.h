@@ -12,7 +12,7 @@
 struct wanted_history {
 	const char *commit; /* HEAD's, or NULL */
 	const char *tags;   /* the ids of the annotated tags in its history, a line each */
-	bool is_partial;    /* the user's repository is a partial clone, so objects may be missing */
+	bool is_partial; /* the user's repository is a partial clone, so objects may be missing */
 };
 
 /* `git` runs in the history's git directory, with the user's objects as its alternates. */

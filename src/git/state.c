@@ -358,3 +358,30 @@ struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, con
 		found.paths = g_strv_builder_end(first);
 	return found;
 }
+
+static bool is_as_committed(const struct shadow_repo *repo, const struct file_change *change)
+{
+	g_autofree char *name = g_strconcat("HEAD:./", change->path, NULL);
+	g_autofree char *blob = git_line(git_run(&(struct git){ repo->workspace->root }, NULL,
+						 "rev-parse", "--verify", name, NULL));
+
+	return text_is(blob, change->blob);
+}
+
+const char *checkout_edit_lost_to(const struct shadow_repo *repo,
+				  const struct file_changes *changes)
+{
+	g_auto(GStrv) uncommitted = repo->top ? list_uncommitted(repo) : NULL;
+	g_autoptr(GHashTable) edited = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (char **path = uncommitted; path && *path; path++)
+		g_hash_table_add(edited, *path);
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (!g_hash_table_contains(edited, change->path))
+			continue;
+		if (change->kind == FILE_DELETED || is_as_committed(repo, change))
+			return change->path;
+	}
+	return NULL;
+}

@@ -49,3 +49,10 @@ struct changed_paths *changed_paths_new(GHashTable *files);
 bool changed_paths_overlap(const struct changed_paths *changed, const char *path);
 void changed_paths_free(struct changed_paths *changed);
 AUTOPTR(ChangedPaths, changed_paths, changed_paths_free)
+
+/*
+ * A file with uncommitted work that the changes would delete, or put back as it was committed; or
+ * NULL. A worker does that with `git reset --hard` or `git clean`. The path is borrowed.
+ */
+const char *checkout_edit_lost_to(const struct shadow_repo *repo,
+				  const struct file_changes *changes);

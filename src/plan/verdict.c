@@ -95,7 +95,7 @@ struct verdict report_judge(const struct task_spec *spec, const struct report *r
 	if (checks_failed(checks))
 		return verdict_of(STATE_REVIEW, "a project check was already failing",
 				  checks_failed(checks)->command);
-	if (is_checked && checks->concern_count > 0)
+	if (checks && checks->concern_count > 0)
 		return verdict_of(STATE_REVIEW, "needs a person", checks->concerns[0].text);
 	if (spec->role == AS_REVIEWER && !spec->run && !approves)
 		return verdict_of(STATE_REVIEW,

@@ -86,6 +86,18 @@ static bool check_branch(const struct shadow_repo *repo, const struct run *run,
 		text_or(approved_on, "no branch"), text_or(head->branch, "no branch"));
 }
 
+static bool check_keeps_edits(const struct shadow_repo *repo, const struct acceptance_order *order,
+			      const struct landing_plan *plan, GError **err)
+{
+	const char *path = order->by_policy ? checkout_edit_lost_to(repo, plan->changes) : NULL;
+
+	if (!path)
+		return true;
+	return fail(err, ERR_WAITING,
+		    "it would take away your uncommitted work in %s, so it waits for a person",
+		    path);
+}
+
 static bool is_verified(const struct job *job, const char *tree)
 {
 	return result_checks(job) && text_is(tree, job->result->verified);
@@ -147,6 +159,8 @@ static enum landing_try try_landing(struct open_plan *open_plan, const struct sh
 	if (!result_edit_close(open_plan, repo, &job, err))
 		return REFUSED;
 	if (!checkout_plan(repo, job.base, job.tree, plan, err))
+		return REFUSED;
+	if (!check_keeps_edits(repo, order, plan, err))
 		return REFUSED;
 	if (job_has_checks(&job) && !order->force && !is_verified(&job, plan->to))
 		return UNVERIFIED;

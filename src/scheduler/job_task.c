@@ -125,6 +125,19 @@ static void judge(struct attempt *attempt, const struct report *report)
 		attempt->end->finish.lands = true;
 }
 
+/* A command that only reads is a check in itself, so a pass that is in doubt releases nothing. */
+static void note_doubt_of_command(struct attempt *attempt)
+{
+	const struct worker_context *work = &attempt->work;
+	struct result *result = &attempt->end->result;
+
+	if (!work->spec->run || work->spec->writes || !copy_doubt(work->copy))
+		return;
+	if (!result->checks)
+		result->checks = checks_new();
+	checks_add_concern(result->checks, CONCERN_DOUBT, copy_doubt(work->copy));
+}
+
 /* True if a failed check goes back to the worker. */
 static bool take_turn(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
 		      GError **err)
@@ -149,6 +162,7 @@ static bool take_turn(struct attempt *attempt, struct verifier *verifier, gint64
 
 	const struct check *failed = check_to_mend(attempt, retries_left);
 	if (!failed) {
+		note_doubt_of_command(attempt);
 		judge(attempt, report);
 		return false;
 	}

@@ -196,6 +196,22 @@ test_two_detached_heads_are_not_one_branch() {
 	[ ! -e c ] || die 'the change is still there'
 }
 
+test_uncommitted_work_is_not_taken_away_unasked() {
+	project
+	echo 'acceptance: checks' | configure
+	echo mine >>a.txt
+	echo mine >new.txt
+	approved <<-E
+		tasks:
+		  - { id: reset, run: 'git reset -q --hard', writeScopes: ['**'], verify: ['true'] }
+		  - { id: clean, run: 'git clean -qf', writeScopes: ['**'], verify: ['true'] }
+	E
+	exits 4 dshboard run P-1
+	has "$(of reset .reason)" 'your uncommitted work in a.txt'
+	has "$(of clean .reason)" 'your uncommitted work in new.txt'
+	is "$(tail -n 1 a.txt) $(cat new.txt)" 'mine mine'
+}
+
 test_a_task_with_the_network_gets_no_round_unasked() {
 	project
 	echo 'rules: [{ report: { status: done, summary: Did it } }]' | model

@@ -158,6 +158,16 @@ test_a_check_that_needs_old_outputs_waits_for_a_person() {
 	test ! -e c.c
 }
 
+test_a_reading_command_in_doubt_releases_nothing() {
+	make_project
+	mkdir build && echo 'exit 0' >build/configured
+	touch -d tomorrow build/configured
+	task '' 'sh build/configured'
+	exits 4 dshboard run "$plan"
+	has "$(dshboard inbox)" 'needs a person'
+	exits 0 dshboard accept "$id"
+}
+
 test_a_build_in_the_checkout_does_not_spoil_a_check() {
 	make_project
 	fill build
