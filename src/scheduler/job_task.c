@@ -92,7 +92,7 @@ static bool verify(struct attempt *attempt, struct verifier *verifier, gint64 re
 	work->hooks->activity(work, "verifying");
 	uncommitted_clear(&result->uncommitted);
 	result->uncommitted = checkout_find_uncommitted(work->pool->repo, trees.after);
-	log_print(work->log, LOG_NOTICE, "verifying in a clean copy");
+	log_print(work->log, LOG_NOTICE, "verifying in a new copy");
 
 	const struct checked_change change = { trees.before, trees.after, result->files };
 	result->verified = g_strdup(trees.after);
@@ -166,7 +166,7 @@ static bool take_turn(struct attempt *attempt, struct verifier *verifier, gint64
 		judge(attempt, report);
 		return false;
 	}
-	attempt->message = g_strdup_printf("The check `%s` failed on your result in a clean copy "
+	attempt->message = g_strdup_printf("The check `%s` failed on your result in a new copy "
 					   "(%s):\n%s\nMend the cause, then report again.",
 					   failed->command, failed->outcome, failed->output);
 	return true;

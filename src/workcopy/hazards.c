@@ -2,12 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "workcopy/build_files.h"
 #include "workcopy/deletions.h"
 #include "workcopy/file_times.h"
 
 #include <fcntl.h>
 
-static char *hazard_of_change(const struct sources *sources)
+static char *hazard_of_change(const struct sources *sources, const struct build_files *build_files)
 {
 	GHashTableIter iter;
 	void *path;
@@ -18,7 +19,7 @@ static char *hazard_of_change(const struct sources *sources)
 		return g_strdup_printf("the change alters the symlink %s", sources->changed_link);
 	g_hash_table_iter_init(&iter, sources->changed);
 	while (g_hash_table_iter_next(&iter, &path, NULL))
-		if (ignored_name_is("buildFiles", path))
+		if (build_files_have(build_files, path))
 			return g_strdup_printf("the change alters %s", (const char *)path);
 	return NULL;
 }
@@ -48,7 +49,8 @@ static gint64 oldest_object_beside(const struct survey *survey, const char *make
 	return oldest;
 }
 
-static char *find_newer_build_file(const struct survey *survey, const struct sources *sources)
+static char *find_newer_build_file(const struct survey *survey, const struct sources *sources,
+				   const struct build_files *build_files)
 {
 	autofd int root = file_open_folder(survey->workspace->root);
 	struct stat st;
@@ -61,7 +63,7 @@ static char *find_newer_build_file(const struct survey *survey, const struct sou
 			built_at = oldest_object_beside(survey, path);
 		if (time_changed(&st) <= built_at)
 			continue;
-		if (S_ISLNK(st.st_mode) || ignored_name_is("buildFiles", path))
+		if (S_ISLNK(st.st_mode) || build_files_have(build_files, path))
 			return g_strdup_printf("%s has changed since the checkout was built", path);
 	}
 	return NULL;
@@ -170,14 +172,15 @@ static char *hazard_of_deletions(const struct survey *survey, const struct sourc
 
 struct hazards hazards_find(const struct survey *survey, const struct sources *sources)
 {
-	struct hazards hazards = { .of_change = hazard_of_change(sources),
+	g_autoptr(BuildFiles) build_files = build_files_find(survey->workspace->root, sources);
+	struct hazards hazards = { .of_change = hazard_of_change(sources, build_files),
 				   .orphans = g_ptr_array_new_with_free_func(g_free) };
 
 	if (!survey->last_build)
 		return hazards;
 	hazards.of_checkout = hazard_of_deletions(survey, sources, hazards.orphans);
 	if (!hazards.of_checkout)
-		hazards.of_checkout = find_newer_build_file(survey, sources);
+		hazards.of_checkout = find_newer_build_file(survey, sources, build_files);
 	if (!hazards.of_checkout && survey->future_output)
 		hazards.of_checkout =
 			g_strdup_printf("%s was given a time in the future", survey->future_output);

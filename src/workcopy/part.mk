@@ -1,4 +1,6 @@
 libdsh_a_SOURCES += \
+	src/workcopy/build_files.c \
+	src/workcopy/build_files.h \
 	src/workcopy/build_state.c \
 	src/workcopy/build_state.h \
 	src/workcopy/collect.c \

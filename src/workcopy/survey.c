@@ -56,6 +56,22 @@ static void note_output(struct survey *survey, const FTSENT *entry, const char *
 	}
 }
 
+/* It may hold other branches of the project, and a login in the address of its remote. */
+static bool is_users_repository(const FTSENT *entry)
+{
+	if (entry->fts_info != FTS_D)
+		return false;
+
+	g_autofree char *git = g_build_filename(entry->fts_path, ".git", NULL);
+	if (!g_str_has_suffix(entry->fts_name, ".git") && !file_exists(git))
+		return false;
+	for (const FTSENT *above = entry->fts_parent; above->fts_level > 0;
+	     above = above->fts_parent)
+		if (ignored_name_is("clonesOfBuild", above->fts_name))
+			return false;
+	return true;
+}
+
 /* Among installed packages, only the top of their folder is searched. Their keys are test data. */
 static bool must_be_hidden(const struct path_walk *walk, const FTSENT *entry, const char *path)
 {
@@ -67,6 +83,9 @@ static bool must_be_hidden(const struct path_walk *walk, const FTSENT *entry, co
 		const bool is_package = entry->fts_info != FTS_F && *entry->fts_name != '.';
 		if (entry->fts_level != 1 || is_package)
 			return false;
+	} else if (entry->fts_level > 0) {
+		if (is_users_repository(entry) || ignored_name_is("privateInOutputs", path))
+			return true;
 	}
 	return secret_scan_finds(walk->secrets, path, entry->fts_statp);
 }

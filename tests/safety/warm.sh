@@ -130,6 +130,33 @@ test_old_outputs_hide_no_failure() {
 	is "$(verdict)" false
 }
 
+test_what_a_makefile_reads_is_a_build_file() {
+	project
+	printf 'include $(D)flags.inc\nt: a.txt\n\techo $(F) >t\ncheck: t\n\ttest "$$(cat t)" = good\n' >Makefile
+	echo 'include more.cfg' >flags.inc
+	echo 'F := $(shell cat WORD)' >more.cfg
+	echo good >WORD
+	echo t >.gitignore
+	git add . && git commit -qm Build
+	make -s check
+	for change in 'echo F=bad >flags.inc' 'echo F=bad >more.cfg' 'echo bad >WORD'; do
+		checked "$change" 'make check'
+		is "$(verdict)" false
+	done
+}
+
+test_repositories_and_notes_among_outputs_stay_hidden() {
+	make_project
+	mkdir -p build/notes build/_deps
+	touch build/out build/notes/diary.md build/customers.sqlite
+	git clone -q . build/clone
+	git clone -q --bare . build/mirror.git
+	git clone -q . build/_deps/fetched-src
+	git worktree add -q --detach build/worktree
+	passes 'set -e; test -e build/out; test -e build/_deps/fetched-src/.git
+		for hidden in notes customers.sqlite clone mirror.git worktree; do test ! -e build/$hidden; done'
+}
+
 built_later() {
 	touch build/new.js && [ -n "$(find build/new.js -newercc .)" ]
 }
