@@ -22,13 +22,13 @@ struct sandbox {
 	const struct workspace *workspace;
 	const struct shadow_repo *repo;
 	struct host_view host;
-	struct mount_list *registries;
 	char **common_env;
 
 	/* The rest is found out when it is first needed. */
 	pthread_mutex_t lock;
 	enum layer_support layers;
 	struct cache_list *caches;
+	struct mount_list *registries;
 };
 
 const struct shadow_repo *sandbox_repo(const struct sandbox *sandbox)
@@ -88,6 +88,19 @@ static void add_cache_mounts(struct sandbox *sandbox, const struct sandbox_spec 
 	caches_add_mounts(caches, &use, mounts);
 }
 
+/* These write files in the state folder, which only trying the sandbox should not do. */
+static const struct mount_list *registry_mounts(struct sandbox *sandbox)
+{
+	pthread_mutex_lock(&sandbox->lock);
+	if (!sandbox->registries) {
+		sandbox->registries = mount_list_new();
+		registries_add_mounts(sandbox->workspace, sandbox->host.always,
+				      sandbox->registries);
+	}
+	pthread_mutex_unlock(&sandbox->lock);
+	return sandbox->registries;
+}
+
 static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_spec *spec,
 				  GStrvBuilder *argv)
 {
@@ -98,7 +111,7 @@ static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_
 	host_view_add_mounts(&sandbox->host, spec->network, mounts);
 	if (may_build) {
 		add_cache_mounts(sandbox, spec, mounts);
-		mount_list_add_all(mounts, sandbox->registries);
+		mount_list_add_all(mounts, registry_mounts(sandbox));
 	}
 	if (spec->mounts)
 		mount_list_add_all(mounts, spec->mounts);
@@ -239,10 +252,8 @@ struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)
 
 	*sandbox = (struct sandbox){ .workspace = repo->workspace,
 				     .repo = repo,
-				     .registries = mount_list_new(),
 				     .common_env = environment_common(repo->workspace->config) };
 	host_view_init(&sandbox->host, repo);
-	registries_add_mounts(repo->workspace, sandbox->host.always, sandbox->registries);
 	pthread_mutex_init(&sandbox->lock, NULL);
 	if (!repo->workspace->config->sandbox || try_to_start(sandbox, NULL, &error))
 		return sandbox;
@@ -260,7 +271,7 @@ void sandbox_free(struct sandbox *sandbox)
 		return;
 	caches_free(sandbox->caches);
 	host_view_clear(&sandbox->host);
-	mount_list_free(sandbox->registries);
+	g_clear_pointer(&sandbox->registries, mount_list_free);
 	g_strfreev(sandbox->common_env);
 	pthread_mutex_destroy(&sandbox->lock);
 	g_free(sandbox);

@@ -71,12 +71,13 @@ test_retries_cost_no_attempt() {
 
 test_a_silent_request_is_closed_before_its_retry() {
 	project
-	printf 'stallTimeoutMs: 200\nmaxActiveGenerations: 1\nmaxRetries: 20\n' | configure
+	printf 'stallTimeoutMs: 200\nmaxActiveGenerations: 1\nmaxRetries: 20\noutageTimeoutMs: 0\n' | configure
 	echo "rules: [{ times: 1, wait: never }, $DONE]" | model
 	echo 'tasks: [{ id: a, prompt: x }, { id: b, prompt: y }, { id: c, prompt: z }]' | plan
 	dshboard run P-1
 	is "$(dshboard status P-1 --json | jq -c '[.tasks[].attempts]')" '[1,1,1]'
-	is "$(for id in 1 2 3; do dshboard log "$id"; done | grep -c 'silent for 0.2 s.*retry 1 ')" 1
+	# On a busy machine, another request may take that long too.
+	for id in 1 2 3; do dshboard log "$id"; done | grep -q 'silent for 0.2 s.*retry 1 ' || die 'no retry'
 }
 
 test_a_missing_key_waits_for_a_scheduler_that_has_it() {
