@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "sandbox/places.h"
 
-struct cache {
+struct tool_cache {
 	char *path;
 	bool needs_writes; /* its tool fails where it cannot write there */
 };
 
 struct cache_list {
-	GArray *items; /* of struct cache */
+	GArray *items; /* of struct tool_cache */
 	const struct visible *visible;
 };
 
@@ -60,7 +60,7 @@ static void add_caches(struct cache_list *caches, const cJSON *patterns, bool ne
 		if (!path || caches_have(caches, path) || visible_forbids(caches->visible, path))
 			continue;
 
-		const struct cache cache = { g_steal_pointer(&path), needs_writes };
+		const struct tool_cache cache = { g_steal_pointer(&path), needs_writes };
 		g_array_append_vals(caches->items, &cache, 1);
 	}
 }
@@ -71,7 +71,8 @@ struct cache_list *caches_find(const struct shadow_repo *repo, const struct visi
 	g_autoptr(GString) paths = list_snapshot(repo);
 	const cJSON *kind;
 
-	*caches = (struct cache_list){ g_array_new(FALSE, FALSE, sizeof(struct cache)), visible };
+	*caches = (struct cache_list){ g_array_new(FALSE, FALSE, sizeof(struct tool_cache)),
+				       visible };
 	if (!paths)
 		return caches;
 
@@ -85,9 +86,9 @@ struct cache_list *caches_find(const struct shadow_repo *repo, const struct visi
 	return caches;
 }
 
-static const struct cache *cache_at(const struct cache_list *caches, guint index)
+static const struct tool_cache *cache_at(const struct cache_list *caches, guint index)
 {
-	return &g_array_index(caches->items, struct cache, index);
+	return &g_array_index(caches->items, struct tool_cache, index);
 }
 
 void caches_free(struct cache_list *caches)
@@ -158,7 +159,7 @@ static bool can_mount_at(const struct visible *visible, const char *path)
 }
 
 /* The user's own cache is a lower layer, is read-only, or is replaced by an empty one. */
-static void add_cache_mount(const struct cache *cache, const struct cache_use *use,
+static void add_cache_mount(const struct tool_cache *cache, const struct cache_use *use,
 			    struct mount_list *mounts)
 {
 	const char *path = cache->path;

@@ -16,7 +16,7 @@ struct index_changes {
 };
 
 /* The tables borrow their paths from the lists. */
-struct comparison {
+struct index_comparison {
 	const struct shadow_repo *repo;
 	enum staging staging;
 	GHashTable *in_head, *in_tree; /* a path's line of `git ls-tree` */
@@ -24,7 +24,7 @@ struct comparison {
 	GString *tree_entries, *user_staged, *user_index;
 };
 
-static void comparison_clear(struct comparison *comparison)
+static void comparison_clear(struct index_comparison *comparison)
 {
 	g_clear_pointer(&comparison->in_head, g_hash_table_unref);
 	g_clear_pointer(&comparison->in_tree, g_hash_table_unref);
@@ -35,7 +35,7 @@ static void comparison_clear(struct comparison *comparison)
 	git_ok(comparison->user_staged);
 	git_ok(comparison->user_index);
 }
-AUTOCLEAR(Comparison, comparison, comparison_clear)
+AUTOCLEAR(IndexComparison, index_comparison, comparison_clear)
 
 static const char *path_of(const char *entry)
 {
@@ -62,7 +62,7 @@ static GHashTable *set_of(const GString *items, const char *prefix)
 	return set;
 }
 
-static bool is_staged(struct comparison *comparison, const char *path)
+static bool is_staged(struct index_comparison *comparison, const char *path)
 {
 	if (comparison->staging == STAGE_EVERYTHING)
 		return true;
@@ -76,7 +76,7 @@ static bool is_staged(struct comparison *comparison, const char *path)
 }
 
 /* Whether no copy has this path of HEAD's, although nobody has deleted it. */
-static bool is_left_out(struct comparison *comparison, const char *entry)
+static bool is_left_out(struct index_comparison *comparison, const char *entry)
 {
 	const char *path = path_of(entry);
 
@@ -91,7 +91,7 @@ static bool is_left_out(struct comparison *comparison, const char *entry)
 	return g_hash_table_contains(comparison->not_checked_out, path);
 }
 
-static bool is_in_submodule(const struct comparison *comparison, const char *path)
+static bool is_in_submodule(const struct index_comparison *comparison, const char *path)
 {
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		g_autofree char *folder = g_strndup(path, (size_t)(slash - path));
@@ -102,7 +102,7 @@ static bool is_in_submodule(const struct comparison *comparison, const char *pat
 	return false;
 }
 
-static void note_added(struct index_changes *changes, struct comparison *comparison,
+static void note_added(struct index_changes *changes, struct index_comparison *comparison,
 		       const char *path)
 {
 	if (!changes->starts_empty) {
@@ -113,7 +113,7 @@ static void note_added(struct index_changes *changes, struct comparison *compari
 		git_add_item(changes->staged, path);
 }
 
-static void note_absent(struct index_changes *changes, struct comparison *comparison,
+static void note_absent(struct index_changes *changes, struct index_comparison *comparison,
 			const char *entry)
 {
 	if (is_left_out(comparison, entry)) {
@@ -125,7 +125,7 @@ static void note_absent(struct index_changes *changes, struct comparison *compar
 }
 
 /* Git converts line endings itself, but a copy has none of the user's filters. */
-static void note_different(struct index_changes *changes, struct comparison *comparison,
+static void note_different(struct index_changes *changes, struct index_comparison *comparison,
 			   const char *entry)
 {
 	const char *path = path_of(entry);
@@ -139,7 +139,7 @@ static void note_different(struct index_changes *changes, struct comparison *com
 		changes->needs_refresh = true;
 }
 
-static void compare(struct index_changes *changes, struct comparison *comparison,
+static void compare(struct index_changes *changes, struct index_comparison *comparison,
 		    const GString *head_entries)
 {
 	for (const char *entry = NULL; git_next(comparison->tree_entries, &entry);)
@@ -159,7 +159,7 @@ struct index_changes *index_changes_find(const struct shadow_repo *repo,
 					 enum staging staging, GError **err)
 {
 	const struct git shadow = shadow_git(repo);
-	g_auto(Comparison) comparison = { .repo = repo, .staging = staging };
+	g_auto(IndexComparison) comparison = { .repo = repo, .staging = staging };
 	g_autoptr(IndexChanges) changes = g_new(struct index_changes, 1);
 
 	*changes = (struct index_changes){ .starts_empty = !history->is_sha1,
