@@ -7,6 +7,7 @@
 
 /* This ends the head of a line. It cannot occur in a JSON string, where quotes are escaped. */
 #define CHANGES_MEMBER ",\"changes\":"
+#define SESSION_OUTSIDE_CONTAINER (-1)
 
 static char *history_path(const char *state)
 {
@@ -153,10 +154,17 @@ static bool append_step(const char *state, cJSON *entry, cJSON *changes, GError 
 	return append(state, entry, err);
 }
 
-/* Each terminal has a process session of its own, which the commands typed in it share. */
+/*
+ * Each terminal has a process session of its own, which the commands typed in it share. In a
+ * container, a session that began outside has the id 0, which in a step means "not recorded".
+ */
 static gint64 this_terminal(void)
 {
-	return getsid(0);
+	const pid_t session = getsid(0);
+
+	if (session == 0)
+		return SESSION_OUTSIDE_CONTAINER;
+	return session;
 }
 
 static cJSON *head_of(const char *label, const char *by, gint64 terminal,
