@@ -6,7 +6,7 @@
 
 #include "base/jsonrpc.h"
 #include "base/text.h"
-#include "plan/brief.h"
+#include "plan/brief/brief.h"
 #include "plan/rules.h"
 #include "run/rule_store.h"
 

@@ -5,8 +5,8 @@ libdsh_a_SOURCES += \
 	src/plan/answer_json.h \
 	src/plan/arena.c \
 	src/plan/arena.h \
-	src/plan/brief.c \
-	src/plan/brief.h \
+	src/plan/brief/brief.c \
+	src/plan/brief/brief.h \
 	src/plan/check.c \
 	src/plan/check.h \
 	src/plan/file_change.c \

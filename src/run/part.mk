@@ -7,8 +7,8 @@ libdsh_a_SOURCES += \
 	src/run/approval.h \
 	src/run/card_sync.c \
 	src/run/card_sync.h \
-	src/run/chat.c \
-	src/run/chat.h \
+	src/run/chat/chat.c \
+	src/run/chat/chat.h \
 	src/run/check_proposal.c \
 	src/run/check_proposal.h \
 	src/run/damage.c \

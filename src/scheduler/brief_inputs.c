@@ -5,7 +5,7 @@
 #include "config/secrets.h"
 #include "git/left_out.h"
 #include "plan/admit.h"
-#include "plan/brief.h"
+#include "plan/brief/brief.h"
 #include "run/rule_store.h"
 
 #define MOST_SECRETS_NAMED 20 /* to a model; the log names them all */

@@ -1,6 +1,6 @@
 #include "tui/plan/graph.h"
 
-#include "run/chat.h"
+#include "run/chat/chat.h"
 #include "tui/keys.h"
 #include "tui/plan/task_form.h"
 #include "tui/selection.h"

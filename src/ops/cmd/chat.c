@@ -5,7 +5,7 @@
 #include "ops/run_scheduler.h"
 #include "plan/goal.h"
 #include "review/accept.h"
-#include "run/chat.h"
+#include "run/chat/chat.h"
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"
 #include "scheduler/scheduler.h"

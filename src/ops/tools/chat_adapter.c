@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/message.h"
 #include "ops/tools/call.h"
-#include "run/chat.h"
+#include "run/chat/chat.h"
 #include "scheduler/scheduler.h"
 
 #include <pthread.h>

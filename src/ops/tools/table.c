@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "ops/status.h"
-#include "run/chat.h"
+#include "run/chat/chat.h"
 
 #define TASKS_A_PAGE 50
 #define SUMMARY_BYTES 400 /* bytes of a report in a list */

@@ -1,4 +1,4 @@
-#include "plan/brief.h"
+#include "plan/brief/brief.h"
 
 #include "base/embedded.h"
 #include "base/text.h"

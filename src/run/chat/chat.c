@@ -1,4 +1,4 @@
-#include "run/chat.h"
+#include "run/chat/chat.h"
 
 #include "base/log.h"
 #include "base/mask.h"
