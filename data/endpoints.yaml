@@ -1,7 +1,8 @@
 # Kinds of chat server. An entry under `models` gets the preset that it names, or that its own
 # name or a part of its URL (`urls`) points to. `cap` is the field that limits the answer;
 # `reasoning` is the field in which earlier reasoning is sent back; `probe` asks for its capacity;
-# `modelBody` is the `body` that its own `model` needs.
+# `modelBody` is the `body` that its own `model` needs. `api` is the wire format, by default chat;
+# `keyHeader` is the header that carries the key, if that is not a bearer token.
 deepseek:
   urls: [//api.deepseek.com]
   baseUrl: https://api.deepseek.com

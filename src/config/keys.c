@@ -42,6 +42,8 @@ const struct option_row limit_options[] = {
 static const struct option_row price_options[] = {
 	{ "input", OPTION_NUMBER, .help = "Per million prompt tokens" },
 	{ "cached", OPTION_NUMBER, .help = "Per million cached prompt tokens; else as input" },
+	{ "cacheWrite", OPTION_NUMBER,
+	  .help = "Per million tokens written to the cache; else 1.25 times input" },
 	{ "output", OPTION_NUMBER, .help = "Per million output tokens" },
 	{ 0 },
 };
@@ -50,7 +52,12 @@ static const struct option_row model_options[] = {
 	{ "preset", OPTION_CHOICE,
 	  CHOICES("deepseek", "openai", "openrouter", "llama.cpp", "ollama", "vllm", "generic"),
 	  .help = "The kind of server; by default taken from the entry's name or its URL" },
-	{ "baseUrl", OPTION_TEXT, .help = "The URL before /chat/completions" },
+	{ "api", OPTION_CHOICE, CHOICES("chat", "responses", "messages"),
+	  .help = "The wire format: chat completions, OpenAI's Responses or Anthropic's Messages; "
+		  "by default the preset's" },
+	{ "baseUrl", OPTION_TEXT,
+	  .help = "The URL before /chat/completions, /responses or /messages; it may have a "
+		  "query" },
 	{ "model", OPTION_TEXT, .help = "The model's name on that server" },
 	{ "apiKeyEnv", OPTION_TEXT, .help = "The environment variable that holds the key" },
 	{ "price", OPTION_GROUP, .members = price_options, .help = "Shows money beside tokens" },
@@ -124,7 +131,7 @@ const struct option_row config_options[] = {
 		  "$DSHBOARD_MESSAGE say what" },
 
 	{ "models", OPTION_NAMED, GUARD_ALWAYS, .members = model_options, .with_limits = true,
-	  .help = "OpenAI-compatible endpoints by name; each may set its own limits" },
+	  .help = "Endpoints by name; each may set its own limits" },
 	{ "agents", OPTION_NAMED, GUARD_ALWAYS, .members = agent_options,
 	  .help = "Other programs as workers, by name" },
 	{ "worker", OPTION_TEXTS, GUARD_ALWAYS,

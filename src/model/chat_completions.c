@@ -387,7 +387,7 @@ static void reader_clear(struct chat_reader *reader)
 void chat_completions_send(struct http *http, const struct model_request *request,
 			   struct model_reply *reply)
 {
-	g_autofree char *url = g_strconcat(request->endpoint->base_url, "/chat/completions", NULL);
+	g_autofree char *url = endpoint_url(request->endpoint, endpoint_route(request->endpoint));
 	g_autofree char *body = build_request_body(request);
 	struct chat_reader reader = {
 		.stream = { .request = request,

@@ -3,6 +3,22 @@
 #include "base/embedded.h"
 #include "base/text.h"
 
+#define ANTHROPIC_VERSION "2026-10-21"
+#define USUAL_CACHE_WRITE_FACTOR 1.25 /* of the price of input */
+
+static const char *const api_names[] = {
+	[API_CHAT] = "chat",
+	[API_RESPONSES] = "responses",
+	[API_MESSAGES] = "messages",
+	NULL,
+};
+
+static const char *const api_routes[] = {
+	[API_CHAT] = "/chat/completions",
+	[API_RESPONSES] = "/responses",
+	[API_MESSAGES] = "/messages",
+};
+
 static const cJSON *all_presets(void)
 {
 	return embedded_yaml("endpoints.yaml");
@@ -52,15 +68,51 @@ static const char *usual_path(const cJSON *preset)
 	return strchrnul(strstr(url, "://") + strlen("://"), '/');
 }
 
-/* People give the server's root, its /v1, or the whole URL of the call. */
-static char *base_url_of(const char *given, const cJSON *preset)
+/* The URL without its query, and without slashes at its end. The caller frees. */
+static char *without_query(const char *url)
 {
-	g_autoptr(GRegex) tail = g_regex_new("(/chat/completions)?/*\\s*$", 0, 0, NULL);
-	g_autofree char *base = g_regex_replace_literal(tail, given, -1, 0, "", 0, NULL);
-	const char *scheme_end = strstr(base, "://");
-	const bool is_root = scheme_end && !strchr(scheme_end + strlen("://"), '/');
+	char *path = g_strstrip(g_strndup(url, strcspn(url, "?")));
 
-	if (is_root)
+	while (g_str_has_suffix(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	return path;
+}
+
+/* The API whose route ends the URL, or -1. */
+static int api_ending(const char *url)
+{
+	for (size_t api = 0; api < COUNT(api_routes); api++)
+		if (g_str_has_suffix(url, api_routes[api]))
+			return (int)api;
+	return -1;
+}
+
+/* The entry's own `api` comes first, then the route in its URL, then the preset's `api`. */
+static enum endpoint_api api_of(const char *url, const cJSON *entry, const cJSON *preset)
+{
+	int api = text_index(json_string(entry, "api"), api_names);
+
+	if (api < 0)
+		api = api_ending(url);
+	if (api < 0)
+		api = text_index(json_string(preset, "api"), api_names);
+	return api < 0 ? API_CHAT : (enum endpoint_api)api;
+}
+
+/* People give the server's root, its /v1, or the whole URL of the call. */
+static char *base_url_of(const char *url, enum endpoint_api api, const cJSON *preset)
+{
+	const int ending = api_ending(url);
+	const size_t route_length = ending < 0 ? 0 : strlen(api_routes[ending]);
+	g_autofree char *base = g_strndup(url, strlen(url) - route_length);
+	const char *scheme_end = strstr(base, "://");
+
+	if (!scheme_end)
+		return g_steal_pointer(&base);
+	/* Servers of this format publish their URL without the /v1 that its clients add. */
+	if (api == API_MESSAGES && ending < 0 && !g_str_has_suffix(base, "/v1"))
+		return g_strconcat(base, "/v1", NULL);
+	if (!strchr(scheme_end + strlen("://"), '/'))
 		return g_strconcat(base, usual_path(preset), NULL);
 	return g_steal_pointer(&base);
 }
@@ -85,10 +137,13 @@ static struct endpoint_prices read_prices(const cJSON *prices)
 {
 	const double input = read_price(prices, "input", 0);
 
-	return (struct endpoint_prices){ .known = prices != NULL,
-					 .input = input,
-					 .cached = read_price(prices, "cached", input),
-					 .output = read_price(prices, "output", 0) };
+	return (struct endpoint_prices){
+		.known = prices != NULL,
+		.input = input,
+		.cached = read_price(prices, "cached", input),
+		.cache_write = read_price(prices, "cacheWrite", input * USUAL_CACHE_WRITE_FACTOR),
+		.output = read_price(prices, "output", 0),
+	};
 }
 
 void endpoint_init(struct endpoint *endpoint, const struct config *config, const char *name,
@@ -98,11 +153,18 @@ void endpoint_init(struct endpoint *endpoint, const struct config *config, const
 	g_autoptr(cJSON) settings = cJSON_Duplicate(preset, true);
 
 	json_merge(settings, entry);
+
+	const char *given_url = text_or(json_string(settings, "baseUrl"), "");
+	g_autofree char *url = without_query(given_url);
+	const enum endpoint_api api = api_of(url, entry, preset);
 	*endpoint = (struct endpoint){
 		.name = g_strdup(name),
-		.base_url = base_url_of(text_or(json_string(settings, "baseUrl"), ""), preset),
+		.api = api,
+		.base_url = base_url_of(url, api, preset),
+		.query = g_strchomp(g_strdup(strchrnul(given_url, '?'))),
 		.model = g_strdup(text_or(json_string(settings, "model"), "default")),
 		.key_variable = g_strdup(json_string(settings, "apiKeyEnv")),
+		.key_header = g_strdup(json_string(settings, "keyHeader")),
 		.cap_field = g_strdup(json_string(settings, "cap")),
 		.reasoning_field = g_strdup(json_string(settings, "reasoning")),
 		.body = cJSON_CreateObject(),
@@ -122,11 +184,23 @@ void endpoint_clear(struct endpoint *endpoint)
 {
 	g_free(endpoint->name);
 	g_free(endpoint->base_url);
+	g_free(endpoint->query);
 	g_free(endpoint->model);
 	g_free(endpoint->key_variable);
+	g_free(endpoint->key_header);
 	g_free(endpoint->cap_field);
 	g_free(endpoint->reasoning_field);
 	cJSON_Delete(endpoint->body);
+}
+
+char *endpoint_url(const struct endpoint *endpoint, const char *route)
+{
+	return g_strconcat(endpoint->base_url, route, endpoint->query, NULL);
+}
+
+const char *endpoint_route(const struct endpoint *endpoint)
+{
+	return api_routes[endpoint->api];
 }
 
 char *endpoint_key(const struct endpoint *endpoint)
@@ -140,15 +214,24 @@ char *endpoint_key(const struct endpoint *endpoint)
 	return g_strstrip(g_strdup(value));
 }
 
+static char *key_header_line(const struct endpoint *endpoint, const char *key)
+{
+	if (endpoint->key_header)
+		return g_strconcat(endpoint->key_header, ": ", key, NULL);
+	return g_strconcat("Authorization: Bearer ", key, NULL);
+}
+
 char **endpoint_headers(const struct endpoint *endpoint)
 {
 	g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
 	g_autofree char *key = endpoint_key(endpoint);
 
 	g_strv_builder_add(headers, "Content-Type: application/json");
+	if (endpoint->api == API_MESSAGES)
+		g_strv_builder_add(headers, "anthropic-version: " ANTHROPIC_VERSION);
 	if (key) {
-		g_autofree char *authorization = g_strconcat("Authorization: Bearer ", key, NULL);
-		g_strv_builder_add(headers, authorization);
+		g_autofree char *line = key_header_line(endpoint, key);
+		g_strv_builder_add(headers, line);
 	}
 	return g_strv_builder_end(headers);
 }
@@ -160,8 +243,10 @@ void endpoint_price(const struct endpoint *endpoint, struct usage *usage)
 	if (!prices->known)
 		return;
 
-	const double input = prices->input * (double)(usage->prompt - usage->cached);
+	const gint64 uncached = usage->prompt - usage->cached - usage->cache_written;
+	const double input = prices->input * (double)uncached;
+	const double written = prices->cache_write * (double)usage->cache_written;
 	const double cached = prices->cached * (double)usage->cached;
 	const double output = prices->output * (double)usage->output;
-	usage->cost = (input + cached + output) / 1e6;
+	usage->cost = (input + written + cached + output) / 1e6;
 }

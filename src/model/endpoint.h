@@ -3,6 +3,13 @@
 
 #include "plan/admit.h"
 
+/* The wire format that a server speaks. */
+enum endpoint_api {
+	API_CHAT,      /* OpenAI's chat completions, which most servers copy */
+	API_RESPONSES, /* OpenAI's Responses */
+	API_MESSAGES,  /* Anthropic's Messages */
+};
+
 /* How a server is asked for its capacity. */
 enum endpoint_probe {
 	PROBE_NONE,
@@ -13,15 +20,18 @@ enum endpoint_probe {
 /* The prices of a million tokens. */
 struct endpoint_prices {
 	bool known;
-	double input, cached, output;
+	double input, cached, cache_write, output;
 };
 
 /* It owns all of its members. data/endpoints.yaml explains those that come from a preset. */
 struct endpoint {
 	char *name;
-	char *base_url; /* without a final slash */
+	enum endpoint_api api;
+	char *base_url; /* without a final slash or a query */
+	char *query;	/* of the URL that was given, such as "?api-version=1"; else empty */
 	char *model;
 	char *key_variable;    /* may be NULL */
+	char *key_header;      /* NULL to send the key as a bearer token */
 	char *cap_field;       /* NULL for the wire format's usual one */
 	char *reasoning_field; /* NULL if reasoning is not sent back */
 	cJSON *body; /* members to add to each request, which only the server understands */
@@ -36,6 +46,11 @@ void endpoint_init(struct endpoint *endpoint, const struct config *config, const
 void endpoint_clear(struct endpoint *endpoint);
 /* Whether `name` is a preset with a usual URL, so that it works without an entry. */
 bool endpoint_preset_has_url(const char *name);
+
+/* The URL of a route, such as "/models", with the endpoint's query. The caller frees. */
+char *endpoint_url(const struct endpoint *endpoint, const char *route);
+/* The route of the endpoint's wire format, such as "/responses". */
+const char *endpoint_route(const struct endpoint *endpoint);
 
 /* The key, or NULL if it needs none or the variable is not set. The caller frees. */
 char *endpoint_key(const struct endpoint *endpoint);

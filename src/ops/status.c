@@ -16,6 +16,8 @@ cJSON *status_usage_json(const struct usage *usage)
 
 	json_set_int(json, "prompt", usage->prompt);
 	json_set_int(json, "cached", usage->cached);
+	if (usage->cache_written)
+		json_set_int(json, "cacheWritten", usage->cache_written);
 	json_set_int(json, "output", usage->output);
 	json_set_bool(json, "estimated", usage->estimated);
 	if (usage->cost > 0)

@@ -50,6 +50,8 @@ static void write_usage(cJSON *json, const struct usage *usage)
 {
 	json_set_int(json, "prompt", usage->prompt);
 	json_set_int(json, "cached", usage->cached);
+	if (usage->cache_written)
+		json_set_int(json, "cacheWritten", usage->cache_written);
 	json_set_int(json, "output", usage->output);
 	if (usage->cost != 0)
 		json_set(json, "cost", cJSON_CreateNumber(usage->cost));
@@ -223,6 +225,7 @@ static struct usage read_usage(const cJSON *json)
 
 	return (struct usage){ .prompt = json_int(json, "prompt", 0),
 			       .cached = json_int(json, "cached", 0),
+			       .cache_written = json_int(json, "cacheWritten", 0),
 			       .output = json_int(json, "output", 0),
 			       .cost = cost ? cost->valuedouble : 0,
 			       .estimated = json_bool(json, "estimated", false) };

@@ -203,6 +203,7 @@ static void add_usage(struct usage *sum, const struct usage *more)
 {
 	sum->prompt += more->prompt;
 	sum->cached += more->cached;
+	sum->cache_written += more->cache_written;
 	sum->output += more->output;
 	sum->cost += more->cost;
 	if (more->estimated)

@@ -63,7 +63,8 @@ enum job_kind {
 extern const char *const job_kind_names[]; /* NULL-terminated */
 
 struct usage {
-	gint64 prompt, cached, output; /* `prompt` includes `cached` */
+	gint64 prompt, output;
+	gint64 cached, cache_written; /* the parts of `prompt` read from and written to a cache */
 	double cost;
 	bool estimated; /* some of it is our estimate, not a server's count */
 };

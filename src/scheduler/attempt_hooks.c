@@ -153,6 +153,7 @@ static bool record_usage(struct attempt *attempt, const struct usage *usage, boo
 	const struct usage difference = {
 		.prompt = usage->prompt - attempt->recorded.prompt,
 		.cached = usage->cached - attempt->recorded.cached,
+		.cache_written = usage->cache_written - attempt->recorded.cache_written,
 		.output = usage->output - attempt->recorded.output,
 		.cost = usage->cost - attempt->recorded.cost,
 		.estimated = final && usage->estimated,

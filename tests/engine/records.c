@@ -244,9 +244,9 @@ static struct record random_record(const struct maker *maker, enum record_kind k
 		record.base.tree = optional_text(maker);
 		break;
 	case RECORD_USAGE:
-		record.usage =
-			(struct usage){ any_number(maker), any_number(maker), any_number(maker),
-					(pick(maker, 9) - 4) / 64.0, flip(maker) };
+		record.usage = (struct usage){ any_number(maker),	    any_number(maker),
+					       any_number(maker),	    any_number(maker),
+					       (pick(maker, 9) - 4) / 64.0, flip(maker) };
 		break;
 	case RECORD_SAY:
 	case RECORD_QUESTION:
@@ -451,6 +451,7 @@ static void compare_records(const struct record *sent, const struct record *back
 	case RECORD_USAGE:
 		SAME(usage.prompt);
 		SAME(usage.cached);
+		SAME(usage.cache_written);
 		SAME(usage.output);
 		SAME(usage.cost);
 		SAME(usage.estimated);
