@@ -22,6 +22,8 @@ libdsh_a_SOURCES += \
 	src/base/json.h \
 	src/base/json_scan.c \
 	src/base/json_scan.h \
+	src/base/json_schema.c \
+	src/base/json_schema.h \
 	src/base/jsonrpc.c \
 	src/base/jsonrpc.h \
 	src/base/log.c \

@@ -20,9 +20,13 @@ libdsh_a_SOURCES += \
 	src/worker/answer.h \
 	src/worker/builtin/ask_model.c \
 	src/worker/builtin/ask_model.h \
+	src/worker/builtin/command_tool.c \
+	src/worker/builtin/command_tool.h \
 	src/worker/builtin/file_tools.c \
 	src/worker/builtin/file_tools.h \
 	src/worker/builtin/loop.c \
+	src/worker/builtin/saved_output.c \
+	src/worker/builtin/saved_output.h \
 	src/worker/builtin/tools.c \
 	src/worker/builtin/tools.h \
 	src/worker/catalog.c \

@@ -24,6 +24,24 @@ card() {
 	dshboard show "$1" --json | jq -cr "$2"
 }
 
+test_values_that_arrive_as_strings() {
+	connect
+	call task_create '{"title": "[\"one\"]", "tags": "[\"api\", \"db\"]"}'
+	call task_create "{\"title\": \"Two\", \"tags\": \"['ui', 'db']\"}"
+	call task_create '"{\"title\": \"Three\", \"tags\": \"[wip]\"}"'
+	call task_list '{"limit": " 3.0"}'
+	is "$(result '[.tasks[] | [.title, .tags]] | sort')" \
+		'[["Three",["[wip]"]],["Two",["ui","db"]],["[\"one\"]",["api","db"]]]'
+	refused task_list '{"limit": "many"}' 'limit must be a whole number'
+
+	tasks='[{"id": "a", "title": "A", "prompt": "Look", "readOnly": "True"},
+		{"id": "b", "title": "B", "prompt": "Look", "readOnly": "true", "dependsOn": "[\"a\"]"}]'
+	call task_orchestrate "$(jq -cn --arg tasks "$tasks" \
+		'{objective: "Look", planOnly: "True", plan: ({summary: "Look", tasks: $tasks} | tojson)}')"
+	is "$(dshboard show T-5 --json | jq -c .dependsOn)" '["T-4"]'
+	disconnect
+}
+
 test_tasks_are_made_changed_and_removed() {
 	connect
 	call task_create '{"title":"First","tags":["a","b"],"notes":"Text","assignee":"sam","priority":"P1"}'

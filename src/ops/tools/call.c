@@ -1,6 +1,7 @@
 #include "ops/tools/table.h"
 
 #include "base/embedded.h"
+#include "base/json_schema.h"
 #include "base/text.h"
 #include "ops/handlers.h"
 
@@ -142,9 +143,20 @@ cJSON *tool_definitions(enum tool_set set)
 	return list;
 }
 
+/* A copy of the arguments, with the types that the tool asks for where they came as strings. */
+static cJSON *fit_arguments(const struct model_tool *tool, const cJSON *arguments)
+{
+	if (!arguments)
+		return cJSON_CreateObject();
+
+	g_autoptr(cJSON) definition = definition_of(tool);
+	return json_fit_schema(arguments, json_get(definition, "inputSchema"));
+}
+
 bool tool_waits(const struct model_tool *tool, const cJSON *arguments)
 {
-	g_autofree char *seconds = json_text(json_get(arguments, "wait"));
+	g_autoptr(cJSON) fitted = fit_arguments(tool, arguments);
+	g_autofree char *seconds = json_text(json_get(fitted, "wait"));
 
 	return tool->op && !text_empty(seconds) && !text_is(seconds, "0");
 }
@@ -166,8 +178,7 @@ static cJSON *check_arguments(const struct model_tool *tool, const GPtrArray *pa
 			      const cJSON *arguments, GError **err)
 {
 	g_autoptr(GArray) args = g_array_new(TRUE, TRUE, sizeof(struct arg));
-	g_autoptr(cJSON) present =
-		arguments ? cJSON_Duplicate(arguments, true) : cJSON_CreateObject();
+	g_autoptr(cJSON) present = fit_arguments(tool, arguments);
 
 	if (!cJSON_IsObject(present))
 		return fail_null(err, ERR_USAGE, "the arguments of %s must be an object",

@@ -1,25 +1,23 @@
 #include "worker/builtin/tools.h"
 
+#include "base/json_schema.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "worker/builtin/command_tool.h"
 #include "worker/builtin/file_tools.h"
-
-static bool run_command(struct tool_use *use, GError **err)
-{
-	g_auto(ExecResult) outcome = { 0 };
-
-	if (!copy_shell(use->work->copy, json_string(use->args, "command"), RUN_HERE, &outcome,
-			err))
-		return false;
-	g_autofree char *how = exec_describe(&outcome);
-	g_string_printf(use->result, "%s\n%s", how, outcome.output->str);
-	return true;
-}
 
 enum parameter_kind {
 	REQUIRED_TEXT,
 	OPTIONAL_TEXT,
 	OPTIONAL_NUMBER,
+	OPTIONAL_FLAG,
+};
+
+static const char *const schema_types[] = {
+	[REQUIRED_TEXT] = "string",
+	[OPTIONAL_TEXT] = "string",
+	[OPTIONAL_NUMBER] = "integer",
+	[OPTIONAL_FLAG] = "boolean",
 };
 
 struct tool_parameter {
@@ -36,12 +34,16 @@ enum tool_users {
 struct builtin_tool {
 	const char *name, *help;
 	const char *help_for_readers;	     /* if it differs */
-	struct tool_parameter parameters[4]; /* they end at one without a name */
+	struct tool_parameter parameters[8]; /* they end at one without a name */
 	const char *verb;		     /* for the log; NULL if the tool logs its own call */
 	enum tool_users users;
 	bool unmasks; /* it turns the placeholders of secrets back into their values */
 	bool (*run)(struct tool_use *use, GError **err);
 };
+
+#define SESSION_HELP                                                                               \
+	"The shell starts in the project's root; cd, exports, /tmp and servers last "              \
+	"between calls. timeoutSeconds is 120 by default. With background it returns at once."
 
 static const struct builtin_tool tools[] = {
 	{ .name = "read_file",
@@ -78,13 +80,14 @@ static const struct builtin_tool tools[] = {
 	  .unmasks = true,
 	  .run = file_tool_edit },
 	{ .name = "run_command",
-	  .help = "Run a shell command in the project's root.",
-	  .help_for_readers =
-		  "Run a shell command, such as a test or git log, in the project's root. "
-		  "It has no network, and writes only to a scratch copy.",
-	  .parameters = { { "command", REQUIRED_TEXT } },
+	  .help = "Run a shell command. " SESSION_HELP,
+	  .help_for_readers = "Run a shell command, such as a test or git log. It has no network, "
+			      "and writes only to a scratch copy. " SESSION_HELP,
+	  .parameters = { { "command", REQUIRED_TEXT },
+			  { "timeoutSeconds", OPTIONAL_NUMBER },
+			  { "background", OPTIONAL_FLAG } },
 	  .users = FOR_WRITERS_OR_IN_SANDBOX,
-	  .run = run_command },
+	  .run = command_tool_run },
 };
 
 static bool is_offered(const struct worker_context *work, const struct builtin_tool *tool)
@@ -108,7 +111,7 @@ static cJSON *schema_of(const struct builtin_tool *tool)
 
 	for (const struct tool_parameter *parameter = tool->parameters; parameter->name;
 	     parameter++) {
-		const char *type = parameter->kind == OPTIONAL_NUMBER ? "integer" : "string";
+		const char *type = schema_types[parameter->kind];
 		json_set(properties, parameter->name, json_object("type", type, NULL));
 		if (parameter->kind == REQUIRED_TEXT)
 			json_push(schema, "required", cJSON_CreateString(parameter->name));
@@ -174,6 +177,10 @@ static bool check_required(const struct builtin_tool *tool, const cJSON *args, G
 
 static bool run_builtin_tool(const struct builtin_tool *tool, struct tool_use *use, GError **err)
 {
+	g_autoptr(cJSON) schema = schema_of(tool);
+	g_autoptr(cJSON) args = json_fit_schema(use->args, schema);
+
+	use->args = args;
 	if (!check_required(tool, use->args, err))
 		return false;
 	if (tool->verb) {
