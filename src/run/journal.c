@@ -435,7 +435,9 @@ static bool conversation_may_go_on(const struct journal *journal, const char *co
 	for (guint i = 0; i < journal->run->jobs->len; i++) {
 		const struct job *job = run_job(journal->run, i);
 		const bool is_discarded = journal->run->discarded && job->state != STATE_RUNNING;
-		if (!job->worker || job->state == STATE_PASSED || is_discarded)
+		/* Chat is passed after each answer, and goes on with the next message. */
+		const bool is_over = job->state == STATE_PASSED && job->kind != JOB_CHAT;
+		if (!job->worker || is_over || is_discarded)
 			continue;
 		g_autofree char *conversation_path =
 			journal_conversation_path(journal->workspace, journal->run->name, job);

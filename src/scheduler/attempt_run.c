@@ -48,13 +48,16 @@ static enum copy_use copy_use_of(const struct worker_context *work)
 	return COPY_TO_RUN;
 }
 
-/* The setup command has the network, so a model that only reads has it only if a person agreed. */
+/*
+ * The setup command has the network, so a model that only reads has it only if a person agreed, and
+ * a job that is no task never has it.
+ */
 static struct copy_setup choose_copy_setup(const struct attempt *attempt)
 {
 	const bool is_approved_task = attempt->job.kind == JOB_TASK && attempt->approved_by_person;
 	const struct copy_setup *approved = attempt->copy_setup;
 
-	if (copy_use_of(&attempt->work) != COPY_TO_READ)
+	if (attempt->job.kind == JOB_TASK && copy_use_of(&attempt->work) != COPY_TO_READ)
 		return copy_setup_duplicate(approved);
 	/* A plan without writers or commands was shown no preparation. */
 	if (is_approved_task && (approved->command || approved->copy_ignored || approved->warm))

@@ -147,6 +147,31 @@ static void size_request(const struct scheduler *scheduler, struct candidate *ca
 				      budget.total);
 }
 
+/* The job's agent is a large process, and yet the job holds neither a slot nor a lane. */
+static bool is_uncounted_agent(const struct job *job, const cJSON *agent)
+{
+	return agent && (job->kind == JOB_PLANNER || job->kind == JOB_ADVISOR);
+}
+
+/*
+ * Planners and advisors do not wait for the slots of tasks. But a model can ask for any number of
+ * plans, so no more of them run as agents than there are slots.
+ */
+static bool waits_for_other_agents(const struct scheduler *scheduler,
+				   const struct candidate *candidate)
+{
+	gint64 running = 0;
+
+	if (!is_uncounted_agent(candidate->request.job, candidate->assignment.agent))
+		return false;
+	for (guint i = 0; i < scheduler->attempts->len; i++) {
+		const struct attempt *attempt = scheduler->attempts->pdata[i];
+		if (is_uncounted_agent(&attempt->job, attempt->work.agent))
+			running++;
+	}
+	return running >= scheduler->capacity.slots;
+}
+
 static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
 {
 	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
@@ -170,7 +195,8 @@ static GArray *candidates_of(struct scheduler *scheduler, gint64 now)
 				continue;
 			if (is_cleaning_up(scheduler, open_plan, job))
 				continue;
-			if (assign(scheduler, job, &candidate.assignment, NULL))
+			if (assign(scheduler, job, &candidate.assignment, NULL) &&
+			    !waits_for_other_agents(scheduler, &candidate))
 				g_array_append_val(candidates, candidate);
 		}
 	}

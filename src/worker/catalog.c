@@ -121,17 +121,16 @@ void catalog_free(struct worker_catalog *catalog)
 	g_free(catalog);
 }
 
-/* The workers that the config names for the job's role, or else for every job. */
-static const cJSON *configured_workers(const struct config *config, const struct task_spec *spec,
-				       enum job_kind kind)
+/* The workers that the config names for the job's role, or NULL. */
+static const cJSON *workers_of_role(const struct config *config, const struct task_spec *spec,
+				    enum job_kind kind)
 {
 	const bool has_own_role = kind == JOB_TASK || kind == JOB_SUBAGENT;
 	const char *role = has_own_role ? task_role_names[spec->role] : "planner";
-	const cJSON *roles = json_get(config->tree, "roles");
 
-	if (role && json_get(roles, role))
-		return json_get(roles, role);
-	return json_get(config->tree, "worker");
+	if (!role)
+		return NULL;
+	return json_get(json_get(config->tree, "roles"), role);
 }
 
 /* The list is empty if `name` is NULL. */
@@ -152,12 +151,16 @@ static char **candidate_names(const struct worker_catalog *catalog, const struct
 	if (spec->worker)
 		return list_of_one(spec->worker);
 
-	g_auto(GStrv) names = json_texts(configured_workers(catalog->config, spec, kind));
-	/* An agent only does tasks, so any other job falls back to the first model. */
-	if (*names && (kind == JOB_TASK || !json_has(catalog->agents, *names)))
-		return g_steal_pointer(&names);
+	g_auto(GStrv) of_role = json_texts(workers_of_role(catalog->config, spec, kind));
+	if (*of_role)
+		return g_steal_pointer(&of_role);
+
+	g_auto(GStrv) usual = json_texts(json_get(catalog->config->tree, "worker"));
 	if (catalog->endpoints->len == 0)
-		return list_of_one(NULL);
+		return g_steal_pointer(&usual);
+	/* Where there is a model, an agent that is the default worker does only the tasks. */
+	if (*usual && (kind == JOB_TASK || !json_has(catalog->agents, *usual)))
+		return g_steal_pointer(&usual);
 	return list_of_one(catalog_endpoint(catalog, 0)->name);
 }
 
@@ -267,12 +270,27 @@ bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec
 	g_auto(GStrv) names = candidate_names(catalog, spec, kind, holder);
 	if (!names[0])
 		return fail(err, ERR_WAITING,
-			    "no model is set up; run 'dshboard setup', or export DEEPSEEK_API_KEY");
+			    "no model is set up, and no agent is the worker; run 'dshboard setup', "
+			    "or export DEEPSEEK_API_KEY");
 	if (!names[1] && index_of(catalog, names[0]) < 0)
 		assignment->agent = json_get(catalog->agents, names[0]);
 	if (assignment->agent)
 		return check_agent(assignment->agent, err);
 	return assign_pool(catalog, text_list(names), assignment, err);
+}
+
+const cJSON *catalog_main_agent(const struct worker_catalog *catalog)
+{
+	struct assignment assignment;
+
+	catalog_assign(catalog, &(struct task_spec){ .role = AS_NONE }, JOB_PLANNER, NULL,
+		       &assignment, NULL);
+	return assignment.agent;
+}
+
+bool catalog_has_planner(const struct worker_catalog *catalog)
+{
+	return catalog->endpoints->len > 0 || catalog_main_agent(catalog) != NULL;
 }
 
 const struct limits *catalog_limits_of(const struct worker_catalog *catalog,

@@ -36,6 +36,10 @@ struct assignment {
 bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec *spec,
 		    enum job_kind kind, const char *holder, struct assignment *assignment,
 		    GError **err);
+/* The agent that plans, advises and chats; NULL if a model does, or nobody. */
+const cJSON *catalog_main_agent(const struct worker_catalog *catalog);
+/* Whether a model or an agent is set up to plan. It may still lack its key or its program. */
+bool catalog_has_planner(const struct worker_catalog *catalog);
 /* The limits of the default worker's endpoint; those that are not per endpoint come from here. */
 const struct limits *catalog_limits(const struct worker_catalog *catalog);
 /* The limits under which an assignment is sized: those of its first endpoint. */

@@ -47,7 +47,7 @@ static const struct arg *setup_arg(int row)
 static bool take_goal(struct app *app, const char *goal, const cJSON *context)
 {
 	(void)context;
-	if (app->catalog->endpoints->len)
+	if (catalog_has_planner(app->catalog))
 		return plan(app, json_object("goal", goal, NULL));
 
 	app_close(app, app_find(app, &setup_view));

@@ -184,7 +184,7 @@ static char *make_plan(const struct session *session, const cJSON *args, struct 
 		return fail_null(err, ERR_USAGE, "give a goal, or a plan with --file");
 	const bool by_model = session->actor == ACTOR_MODEL;
 	const bool wants_planner = !given && !json_bool(args, "noModel", false);
-	*planned = wants_planner && (catalog->endpoints->len || by_model);
+	*planned = wants_planner && (catalog_has_planner(catalog) || by_model);
 	if (*planned && !by_model && !has_main_model(catalog, err))
 		return NULL;
 	if (wants_planner && !*planned)

@@ -120,7 +120,12 @@ void doctor_check_models(const struct checkup *checkup)
 
 	for (guint i = 0; i < catalog->endpoints->len; i++)
 		try_endpoint(checkup, catalog, catalog_endpoint(catalog, (int)i));
-	if (!catalog->endpoints->len)
+
+	const cJSON *main_agent = catalog_main_agent(catalog);
+	if (main_agent)
+		checkup_report(checkup, VERDICT_OK, "the agent %s plans, advises and chats",
+			       main_agent->string);
+	else if (!catalog->endpoints->len)
 		checkup_report(
 			checkup, VERDICT_OK,
 			"none is set up, so only commands and agents run; see 'dshboard setup'");
