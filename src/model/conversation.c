@@ -3,48 +3,60 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/eviction.h"
 #include "model/request.h"
 #include "model/stored_message.h"
 
-#define OPENING_MESSAGES 2 /* the system prompt and the brief, which are never dropped */
-#define DROPPED_RESULT "[This result was dropped to save room. Ask again if you need it.]"
 #define PLACEHOLDER_NOTE                                                                           \
 	"\n[Note: each [secret:ID] stands for a secret value that is hidden from you. The file "   \
-	"has "                                                                                     \
-	"the real value. To keep it when you edit the file, copy the placeholder exactly; it "     \
-	"does "                                                                                    \
-	"not work in commands.]"
-#define UNCUT_RESULT_BYTES 400 /* a result of this size or less is never halved */
-#define SHORTENED_ARGUMENT_BYTES 120
+	"has the real value. To keep it when you edit the file, copy the placeholder exactly; "    \
+	"it does not work in commands.]"
 
 struct conversation {
 	int fd;
 	const char *const *secrets;
-	GPtrArray *messages;
-	guint shortened_before; /* earlier messages are sent without results and long arguments */
-	guint dropped_before;	/* earlier messages are not sent, but see is_sent() */
+	struct sent_history history;
 };
 
 static const struct message *message_at(const struct conversation *conversation, guint index)
 {
-	return conversation->messages->pdata[index];
+	return sent_original(&conversation->history, index);
+}
+
+/* Takes the message. */
+static void append(struct conversation *conversation, struct message *message)
+{
+	const struct sent_form whole = { .extent = SENT_WHOLE };
+
+	g_ptr_array_add(conversation->history.messages, message);
+	g_array_append_val(conversation->history.forms, whole);
+}
+
+/* A line is a message, or says how much is sent of each message before it. */
+static bool read_line(struct conversation *conversation, struct span line)
+{
+	struct message *message = stored_message_parse(line);
+
+	if (!message)
+		return sent_forms_parse(&conversation->history, line);
+	append(conversation, message);
+	return true;
 }
 
 static bool read_messages(struct conversation *conversation, const char *path, GError **err)
 {
 	g_autoptr(GBytes) bytes = file_read_fd(conversation->fd, path, G_MAXINT, err);
+	guint number = 0;
 
 	if (!bytes)
 		return false;
 	for (const char *line = span_of_bytes(bytes).start, *end; (end = strchr(line, '\n'));
 	     line = end + 1) {
-		struct message *message =
-			stored_message_parse((struct span){ line, (size_t)(end - line) });
-		if (!message)
+		number++;
+		if (!read_line(conversation, (struct span){ line, (size_t)(end - line) }))
 			return fail(err, ERR_FAILED,
 				    "%s is damaged at line %u; dispatch the task anew", path,
-				    conversation->messages->len + 1);
-		g_ptr_array_add(conversation->messages, message);
+				    number);
 	}
 	return true;
 }
@@ -55,9 +67,12 @@ struct conversation *conversation_open(const char *conversation_path, const char
 	g_autofree char *path = g_strconcat(conversation_path, ".jsonl", NULL);
 	g_autoptr(Conversation) conversation = g_new(struct conversation, 1);
 
-	*conversation = (struct conversation){ .fd = file_open_log(path, err),
-					       .secrets = secrets,
-					       .messages = message_list_new() };
+	*conversation = (struct conversation){
+		.fd = file_open_log(path, err),
+		.secrets = secrets,
+		.history = { message_list_new(),
+			     g_array_new(FALSE, FALSE, sizeof(struct sent_form)) }
+	};
 	if (conversation->fd < 0 || !read_messages(conversation, path, err))
 		return NULL;
 	return g_steal_pointer(&conversation);
@@ -68,13 +83,14 @@ void conversation_free(struct conversation *conversation)
 	if (!conversation)
 		return;
 	file_close(&conversation->fd);
-	g_ptr_array_unref(conversation->messages);
+	g_ptr_array_unref(conversation->history.messages);
+	g_array_unref(conversation->history.forms);
 	g_free(conversation);
 }
 
 guint conversation_length(const struct conversation *conversation)
 {
-	return conversation->messages->len;
+	return conversation->history.messages->len;
 }
 
 const struct message *conversation_last(const struct conversation *conversation)
@@ -126,7 +142,7 @@ bool conversation_add(struct conversation *conversation, const struct message *m
 		g_prefix_error(err, "saving the conversation: ");
 		return false;
 	}
-	g_ptr_array_add(conversation->messages, g_steal_pointer(&copy));
+	append(conversation, g_steal_pointer(&copy));
 	return true;
 }
 
@@ -138,12 +154,15 @@ bool conversation_say(struct conversation *conversation, enum message_role role,
 	return conversation_add(conversation, message, err);
 }
 
-static bool has_explained_placeholders(const struct conversation *conversation)
+bool conversation_shows_result(const struct conversation *conversation, const char *part)
 {
+	g_autofree char *masked = mask_copy_for_model(conversation->secrets, part);
+
 	for (guint i = 0; i < conversation_length(conversation); i++) {
-		const struct message *message = message_at(conversation, i);
-		if (message->role == MESSAGE_TOOL && message->text &&
-		    g_str_has_suffix(message->text, PLACEHOLDER_NOTE))
+		if (message_at(conversation, i)->role != MESSAGE_TOOL)
+			continue;
+		g_autoptr(Message) sent = sent_message(&conversation->history, i);
+		if (sent && sent->text && strstr(sent->text, masked))
 			return true;
 	}
 	return false;
@@ -157,7 +176,7 @@ bool conversation_answer_call(struct conversation *conversation, const struct me
 	message->call_id = g_strdup(call->id);
 	mask_text(conversation->secrets, &message->text);
 	if (mask_find_placeholder(span_of(message->text)).start &&
-	    !has_explained_placeholders(conversation))
+	    !conversation_shows_result(conversation, PLACEHOLDER_NOTE))
 		text_take(&message->text, g_strconcat(message->text, PLACEHOLDER_NOTE, NULL));
 	return conversation_add(conversation, message, err);
 }
@@ -204,121 +223,29 @@ bool conversation_fork(const char *from, const char *to, GError **err)
 	return true;
 }
 
-/* Ollama refuses a conversation in which a call's arguments are not a JSON object. */
-static void repair_arguments(struct message_call *call)
-{
-	g_autoptr(cJSON) arguments = json_parse(span_of(call->arguments), NULL);
-
-	if (!cJSON_IsObject(arguments))
-		text_take(&call->arguments, g_strdup("{}"));
-}
-
-/* The arguments must be a JSON object. */
-static void shorten_arguments(struct message_call *call)
-{
-	g_autoptr(cJSON) arguments = json_parse(span_of(call->arguments), NULL);
-
-	for (cJSON *item = arguments->child; item; item = item->next)
-		if (cJSON_IsString(item))
-			text_take(&item->valuestring,
-				  text_cut(item->valuestring, SHORTENED_ARGUMENT_BYTES));
-	text_take(&call->arguments, json_print(arguments));
-}
-
-/* 0 for a message that is not a tool's result. */
-static size_t result_size(const struct message *message)
-{
-	if (message->role != MESSAGE_TOOL || !message->text)
-		return 0;
-	return strlen(message->text);
-}
-
-static struct message *copy_to_send(const struct conversation *conversation, guint index)
-{
-	struct message *copy = message_copy(message_at(conversation, index));
-	const bool shorten = index < conversation->shortened_before;
-
-	if (shorten && result_size(copy) > strlen(DROPPED_RESULT))
-		text_take(&copy->text, g_strdup(DROPPED_RESULT));
-	for (guint i = 0; i < copy->calls->len; i++) {
-		repair_arguments(copy->calls->pdata[i]);
-		if (shorten)
-			shorten_arguments(copy->calls->pdata[i]);
-	}
-	return copy;
-}
-
-/* The opening and what a person said are never dropped. */
-static bool is_sent(const struct conversation *conversation, guint index)
-{
-	return index < OPENING_MESSAGES || index >= conversation->dropped_before ||
-	       message_at(conversation, index)->role == MESSAGE_USER;
-}
-
-static GPtrArray *messages_to_send(const struct conversation *conversation)
-{
-	GPtrArray *messages = message_list_new();
-
-	for (guint i = 0; i < conversation_length(conversation); i++)
-		if (is_sent(conversation, i))
-			g_ptr_array_add(messages, copy_to_send(conversation, i));
-	return messages;
-}
-
-/* Moves `*index` on to the model's next message. Returns false if there is none. */
-static bool move_to_next_turn(const struct conversation *conversation, guint *index)
-{
-	for (guint i = *index + 1; i < conversation_length(conversation); i++) {
-		if (message_at(conversation, i)->role == MESSAGE_ASSISTANT) {
-			*index = i;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* Shortens one more turn, or else drops one if `must_drop`. Returns false if it did neither. */
-static bool make_room(struct conversation *conversation, bool must_drop)
-{
-	if (move_to_next_turn(conversation, &conversation->shortened_before))
-		return true;
-	if (!must_drop)
-		return false;
-	return move_to_next_turn(conversation, &conversation->dropped_before);
-}
-
-static bool halve_longest_result(GPtrArray *messages)
-{
-	struct message *longest = NULL;
-	size_t longest_size = UNCUT_RESULT_BYTES;
-
-	for (guint i = 0; i < messages->len; i++) {
-		const size_t size = result_size(messages->pdata[i]);
-		if (size > longest_size) {
-			longest = messages->pdata[i];
-			longest_size = size;
-		}
-	}
-	if (!longest)
-		return false;
-	text_take(&longest->text, text_cut(longest->text, longest_size / 2));
-	return true;
-}
-
 GPtrArray *conversation_fit(struct conversation *conversation, const struct endpoint *endpoint,
 			    gint64 room, gint64 *tokens)
 {
-	GPtrArray *messages = messages_to_send(conversation);
+	struct sent_history *history = &conversation->history;
+	GPtrArray *messages = sent_messages(history);
 
 	*tokens = model_message_tokens(endpoint, messages);
-	/* Making more room than is needed lets the next turns keep the same start. */
-	const gint64 target = *tokens > room ? room * 3 / 4 : room;
-	while (*tokens > target && make_room(conversation, *tokens > room)) {
-		g_ptr_array_unref(messages);
-		messages = messages_to_send(conversation);
-		*tokens = model_message_tokens(endpoint, messages);
+	if (*tokens <= room)
+		return messages;
+	g_ptr_array_unref(messages);
+
+	g_autoptr(GArray) old_forms = g_array_copy(history->forms);
+	eviction_make_room(history, endpoint, room);
+	messages = sent_messages(history);
+	*tokens = model_message_tokens(endpoint, messages);
+	if (*tokens > room) {
+		/* Nothing is sent, so nothing is given up: a larger budget may follow. */
+		g_array_unref(history->forms);
+		history->forms = g_steal_pointer(&old_forms);
+		return messages;
 	}
-	while (*tokens > room && halve_longest_result(messages))
-		*tokens = model_message_tokens(endpoint, messages);
+	/* A file that takes no more lines is reported when the answer is stored. */
+	g_autofree char *line = sent_forms_print(history);
+	file_append_line(conversation->fd, span_of(line), FILE_CACHED, NULL);
 	return messages;
 }

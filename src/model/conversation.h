@@ -34,10 +34,13 @@ bool conversation_answer_call(struct conversation *conversation, const struct me
 /* The first tool call of the last turn that has no result, or NULL. */
 const struct message_call *conversation_open_call(const struct conversation *conversation);
 
+/* Whether some tool's result, as it is still sent to the model, holds `part`. */
+bool conversation_shows_result(const struct conversation *conversation, const char *part);
+
 /*
- * Copies of the messages to send to the endpoint, within about `room` tokens. Old tool results are
- * dropped first, then old turns. What is dropped stays dropped, so that the start of the
- * conversation stays the same for a server's cache. `tokens` exceeds `room` if nothing helped.
+ * Copies of the messages to send to the endpoint, within about `room` tokens; eviction.h says what
+ * is left out. That stays out, also in another process, so that the start of the conversation stays
+ * the same for a server's cache. `tokens` exceeds `room` if nothing helped.
  */
 GPtrArray *conversation_fit(struct conversation *conversation, const struct endpoint *endpoint,
 			    gint64 room, gint64 *tokens);

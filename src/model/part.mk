@@ -5,8 +5,14 @@ libdsh_a_SOURCES += \
 	src/model/conversation.h \
 	src/model/endpoint.c \
 	src/model/endpoint.h \
+	src/model/eviction.c \
+	src/model/eviction.h \
+	src/model/exchange.c \
+	src/model/exchange.h \
 	src/model/message.c \
 	src/model/message.h \
+	src/model/omission.c \
+	src/model/omission.h \
 	src/model/outage.c \
 	src/model/outage.h \
 	src/model/probe.c \
@@ -15,6 +21,8 @@ libdsh_a_SOURCES += \
 	src/model/reply_stream.h \
 	src/model/request.c \
 	src/model/request.h \
+	src/model/sent_history.c \
+	src/model/sent_history.h \
 	src/model/sse.c \
 	src/model/sse.h \
 	src/model/stored_message.c \
