@@ -91,6 +91,7 @@ GString *git_runv(const struct git *git, const char *const *args, GError **err)
 					 .out = git->sink ? NULL : out,
 					 .errors = errors,
 					 .sink = git->sink,
+					 .time_limit = git->time_limit,
 					 .cancel = git->cancel,
 					 .in_session = git->dir != NULL };
 	if (!process_run(&command, &exit, err))

@@ -14,6 +14,7 @@ struct git {
 	int *status;		 /* takes the exit status; 1 is then no failure */
 	const char *alternates;	 /* another folder of objects to read */
 	const struct event *cancel;
+	gint64 time_limit; /* ms; 0 for none */
 };
 
 /* These return the output, which the caller frees. The error holds what git said. */

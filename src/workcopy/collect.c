@@ -7,7 +7,8 @@
 #include "workcopy/files.h"
 #include "workcopy/setup_files.h"
 
-#define MAX_IGNORED 50 /* listed beside a diff */
+#define LISTING_MS 60000 /* git would wait for ever on a FIFO named .gitignore */
+#define MAX_IGNORED 50	 /* listed beside a diff */
 
 /*
  * Returns the set of the paths that came from outside the tree. A path of `copy_ignored` was copied
@@ -186,4 +187,24 @@ char *collect_tree(const struct shadow_repo *repo, const char *path, char *const
 		return NULL;
 	note_ignored_by_copy(&git, copied_in, ignored);
 	return git_line(git_run(&git, err, "write-tree", NULL));
+}
+
+GHashTable *collect_ignored(const struct shadow_repo *repo, const char *path,
+			    char *const *copy_ignored, const struct event *cancel, GError **err)
+{
+	g_autofree char *files = files_part(path, COPY_PART_FILES);
+	g_autofree char *index = files_part(path, COPY_PART_INDEX);
+	const struct git git = { files, repo->dir,	  files,
+				 index, .cancel = cancel, .time_limit = LISTING_MS };
+	g_autoptr(GString) listing = git_run(&git, err, "ls-files", "-z", "--others", "--ignored",
+					     "--exclude-standard", "--directory", NULL);
+
+	if (!listing)
+		return NULL;
+	GHashTable *ignored = find_copied_in(&git, path, copy_ignored);
+	for (const char *item = NULL; git_next(listing, &item);) {
+		const size_t slash = g_str_has_suffix(item, "/") ? 1 : 0;
+		g_hash_table_add(ignored, g_strndup(item, strlen(item) - slash));
+	}
+	return ignored;
 }

@@ -10,3 +10,10 @@
  */
 char *collect_tree(const struct shadow_repo *repo, const char *path, char *const *copy_ignored,
 		   GPtrArray *ignored, GError **err);
+
+/*
+ * A new set of the files and folders of the copy that git ignores or that came from outside its
+ * tree, with no slash at their ends. It changes nothing, so the copy's commands may be running.
+ */
+GHashTable *collect_ignored(const struct shadow_repo *repo, const char *path,
+			    char *const *copy_ignored, const struct event *cancel, GError **err);

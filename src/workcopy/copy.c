@@ -406,6 +406,14 @@ const char *copy_layer_at(const struct copy *copy, const char *path)
 	return build_state_layer_at(copy->build_state, path);
 }
 
+GHashTable *copy_find_ignored(struct copy *copy, GError **err)
+{
+	if (!copy_folder(copy, err))
+		return NULL;
+	return collect_ignored(copy->pool->repo, copy->dir->path, copy->setup.copy_ignored,
+			       copy->order.cancel, err);
+}
+
 char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err)
 {
 	if (!copy->dir->made)

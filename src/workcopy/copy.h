@@ -69,5 +69,7 @@ bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *r
 char *copy_explain_failure(const struct copy *copy, const char *script,
 			   const struct exec_result *result);
 
+/* What is no part of the project among its files; see collect_ignored(). */
+GHashTable *copy_find_ignored(struct copy *copy, GError **err);
 /* Stores a writer's files as a tree; see collect_tree(). */
 char *copy_collect(struct copy *copy, GPtrArray *ignored, GError **err);
