@@ -82,5 +82,8 @@ folders: [RUSTUP_HOME, JAVA_HOME, GOROOT, PYENV_ROOT, RBENV_ROOT, NVM_DIR, ASDF_
 # XDG_DATA_HOME is not kept, since agents must find their own data at its usual place. Where it has
 # moved these, they are set.
 dataFolders: [MAMBA_ROOT_PREFIX, MISE_DATA_DIR, PNPM_HOME, UV_PYTHON_INSTALL_DIR]
+# Without the network, these have tools use what their caches hold. They would otherwise first ask
+# their registry for news, and fail. uv does so in every new copy of a project that it has installed.
+offlineVariables: { UV_OFFLINE: "1", CARGO_NET_OFFLINE: "true", npm_config_prefer_offline: "true" }
 networkVariables: [http_proxy, https_proxy, no_proxy, HTTP_PROXY, HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE,
                    NODE_EXTRA_CA_CERTS]

@@ -79,6 +79,16 @@ static char **with_direct_loopback(char **env)
 	return g_environ_setenv(env, "NO_PROXY", hosts, TRUE);
 }
 
+/* What the user passes by sandboxEnv holds. This function takes `env`. */
+static char **with_offline_variables(char **env)
+{
+	const cJSON *variable;
+
+	cJSON_ArrayForEach(variable, json_get(embedded_yaml("sandbox.yaml"), "offlineVariables"))
+		env = g_environ_setenv(env, variable->string, variable->valuestring, FALSE);
+	return env;
+}
+
 char **environment_common(const struct config *config)
 {
 	const cJSON *defaults = embedded_yaml("sandbox.yaml");
@@ -93,8 +103,8 @@ char **environment_common(const struct config *config)
 	return registries_add_variables(config, g_strv_builder_end(passed));
 }
 
-char **environment_of_command(char *const *common, const struct sandbox_spec *spec,
-			      bool has_launcher)
+char **environment_of_command(const struct config *config, char *const *common,
+			      const struct sandbox_spec *spec, bool has_launcher)
 {
 	const bool has_network = network_allows_any(spec->network);
 	g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
@@ -112,5 +122,7 @@ char **environment_of_command(char *const *common, const struct sandbox_spec *sp
 	}
 	if (has_network)
 		return with_direct_loopback(env);
+	if (config->sandbox)
+		return with_offline_variables(env);
 	return env;
 }

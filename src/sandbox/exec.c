@@ -113,27 +113,25 @@ static bool fail_not_started(const char *program, GString *output, GError **err)
 		    starter, text_or(said, "it said nothing"));
 }
 
-bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct exec_limits *limits,
-	      struct exec_result *result, GError **err)
+/* Leaves `result->output` NULL, and the starter's words in `complaint`, if it was not started. */
+static bool run_once(const struct sandbox_command *sandboxed, const struct exec_limits *limits,
+		     struct exec_result *result, GString *complaint, GError **err)
 {
-	g_auto(SandboxCommand) sandboxed = { 0 };
 	g_autoptr(GString) head = g_string_new(NULL);
 	g_autoptr(GString) tail = g_string_new(NULL);
 	struct captured_output output = { .head = head, .tail = tail };
 	const struct capture capture = { { capture_write }, limits->log, &output };
-	g_auto(GStrv) argv = with_start_mark(spec.argv);
-
-	spec.argv = text_list(argv);
-	sandbox_prepare(sandbox, &spec, &sandboxed);
 	const struct command command = {
-		.argv = text_list(sandboxed.argv),
-		.dir = sandboxed.dir,
-		.env = text_list(sandboxed.env),
+		.argv = text_list(sandboxed->argv),
+		.dir = sandboxed->dir,
+		.env = text_list(sandboxed->env),
 		.sink = &capture.sink,
 		.time_limit = limits->time_limit,
 		.cancel = limits->cancel,
-		.queued = sandboxed.queued,
+		.queued = sandboxed->queued,
 	};
+
+	result->output = NULL;
 	if (!process_run(&command, &result->exit, err))
 		return false;
 	if (limits->log) {
@@ -142,9 +140,28 @@ bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct ex
 			return fail_errno(err, "cannot write the log");
 	}
 	if (!output.started && result->exit.ending == ENDED_BY_ITSELF)
-		return fail_not_started(sandboxed.argv[0], head, err);
-	result->output = kept_text(&capture);
+		g_string_assign(complaint, head->str);
+	else
+		result->output = kept_text(&capture);
 	return true;
+}
+
+bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct exec_limits *limits,
+	      struct exec_result *result, GError **err)
+{
+	g_auto(SandboxCommand) sandboxed = { 0 };
+	g_autoptr(GString) complaint = g_string_new(NULL);
+	g_auto(GStrv) argv = with_start_mark(spec.argv);
+
+	spec.argv = text_list(argv);
+	sandbox_prepare(sandbox, &spec, &sandboxed);
+	do {
+		if (!run_once(&sandboxed, limits, result, complaint, err))
+			return false;
+		if (result->output)
+			return true;
+	} while (sandbox_renew(sandbox, &spec, &sandboxed));
+	return fail_not_started(sandboxed.argv[0], complaint, err);
 }
 
 void exec_result_clear(struct exec_result *result)

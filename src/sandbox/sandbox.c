@@ -10,6 +10,8 @@
 
 #include <pthread.h>
 
+#define MOST_RENEWALS 5
+
 /* Not every file system can be a layer, and fewer still can be the upper one. */
 enum layer_support {
 	LAYERS_NOT_TRIED,
@@ -70,7 +72,8 @@ bool sandbox_shows(struct sandbox *sandbox, const char *path, struct network_pol
 bool sandbox_passes(const struct sandbox *sandbox, const char *name, struct network_policy network)
 {
 	const struct sandbox_spec spec = { .network = network };
-	g_auto(GStrv) env = environment_of_command(sandbox->common_env, &spec, false);
+	g_auto(GStrv) env = environment_of_command(sandbox->workspace->config, sandbox->common_env,
+						   &spec, false);
 
 	return g_environ_getenv(env, name) != NULL;
 }
@@ -151,10 +154,22 @@ void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
 	g_strv_builder_addv(argv, (const char **)spec->argv);
 	*command = (struct sandbox_command){
 		.argv = g_strv_builder_end(argv),
-		.env = environment_of_command(sandbox->common_env, spec, has_launcher),
+		.env = environment_of_command(config, sandbox->common_env, spec, has_launcher),
 		.dir = config->sandbox ? "/" : spec->files,
 		.queued = has_launcher,
 	};
+}
+
+bool sandbox_renew(struct sandbox *sandbox, const struct sandbox_spec *spec,
+		   struct sandbox_command *command)
+{
+	if (command->renewals >= MOST_RENEWALS)
+		return false;
+
+	g_auto(SandboxCommand) failed = *command;
+	sandbox_prepare(sandbox, spec, command);
+	command->renewals = failed.renewals + 1;
+	return !g_strv_equal(text_list(failed.argv), text_list(command->argv));
 }
 
 void sandbox_command_clear(struct sandbox_command *command)
@@ -168,21 +183,23 @@ void sandbox_command_clear(struct sandbox_command *command)
 static bool try_to_start(struct sandbox *sandbox, const struct mount_list *mounts, GError **err)
 {
 	const char *const argv[] = { "/bin/sh", "-c", ":", NULL };
+	const struct sandbox_spec spec = { .argv = argv, .mounts = mounts };
 	g_auto(SandboxCommand) sandboxed = { 0 };
 	g_autoptr(GString) errors = g_string_new(NULL);
 	struct exit exit;
 
-	sandbox_prepare(sandbox, &(struct sandbox_spec){ .argv = argv, .mounts = mounts },
-			&sandboxed);
-	const struct command command = { .argv = text_list(sandboxed.argv),
-					 .dir = sandboxed.dir,
-					 .env = text_list(sandboxed.env),
-					 .errors = errors };
-	if (!process_run(&command, &exit, err))
-		return false;
-	if (exit.status != 0)
-		return fail(err, ERR_FAILED, "%s", g_strstrip(errors->str));
-	return true;
+	sandbox_prepare(sandbox, &spec, &sandboxed);
+	do {
+		const struct command command = { .argv = text_list(sandboxed.argv),
+						 .dir = sandboxed.dir,
+						 .env = text_list(sandboxed.env),
+						 .errors = g_string_truncate(errors, 0) };
+		if (!process_run(&command, &exit, err))
+			return false;
+		if (exit.status == 0)
+			return true;
+	} while (sandbox_renew(sandbox, &spec, &sandboxed));
+	return fail(err, ERR_FAILED, "%s", g_strstrip(errors->str));
 }
 
 static bool starts_with_mount(struct sandbox *sandbox, struct mount mount)

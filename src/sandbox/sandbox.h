@@ -49,9 +49,17 @@ struct sandbox_command {
 	char **argv, **env;
 	const char *dir;
 	bool queued;
+	int renewals; /* see sandbox_renew() */
 };
 
 void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
 		     struct sandbox_command *command);
+/*
+ * A path that is to be covered or mounted may go before bubblewrap reaches it, and then the sandbox
+ * does not start. After a start has failed, this prepares the command again. It returns whether
+ * that changed it, so that another try is worthwhile.
+ */
+bool sandbox_renew(struct sandbox *sandbox, const struct sandbox_spec *spec,
+		   struct sandbox_command *command);
 void sandbox_command_clear(struct sandbox_command *command);
 AUTOCLEAR(SandboxCommand, sandbox_command, sandbox_command_clear)

@@ -186,4 +186,32 @@ test_without_overlays_a_build_cache_starts_empty() {
 	is "$(ls "$T/cache/go-build")" entry
 }
 
+test_tools_are_told_when_there_is_no_network() {
+	project
+	passes 'test "$UV_OFFLINE $CARGO_NET_OFFLINE" = "1 true"'
+	passes 'test -z "$UV_OFFLINE$CARGO_NET_OFFLINE"' 'network: true'
+}
+
+# Each kind of start loses a path that it was about to mount: the trial, and then the command.
+test_a_path_may_go_while_the_sandbox_starts() {
+	project
+	touch go.mod
+	put ../cache/go-build/entry user
+	tool scripts/greet 'echo hello'
+	put scripts/.env hidden
+	put scripts/.ssh/id_ed25519 hidden
+	put scripts/.netrc hidden
+	PATH=$HOME/scripts:$PATH
+	task '' 'greet && ! grep -rs hidden ~/scripts'
+	wrap bwrap <<-EOF
+	case "\$*" in
+	*--overlay*go-build*greet*) [ -e ~/scripts/.ssh ] && rm -r ~/scripts/.ssh || rm -r $T/cache/go-build ;;
+	*) rm -f ~/scripts/.env ;;
+	esac
+	exec "\$real" "\$@"
+	EOF
+	exits 0 dshboard run "$plan"
+	test ! -e ~/scripts/.env && test ! -e ~/scripts/.ssh
+}
+
 run_tests "$@"
