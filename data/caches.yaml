@@ -22,3 +22,19 @@ projects:
                  $GRADLE_USER_HOME/wrapper, $GRADLE_USER_HOME/jdks] }
   - { files: [Makefile, GNUmakefile, Makefile.am, configure.ac, CMakeLists.txt, meson.build],
       writable: [$CCACHE_DIR, ~/.ccache] }
+
+# Where packages are installed outside a project. An install changes the time of such a folder, or
+# of one at most `levels` below it.
+installs:
+  - { path: $CARGO_HOME/registry/cache, levels: 1 }
+  - { path: $CARGO_HOME/git/checkouts, levels: 1 }
+  - { path: $GOMODCACHE/cache/download, levels: 8 }
+  - { path: $mavenRepository, levels: 8 }
+  - { path: $GRADLE_USER_HOME/caches/modules-2/files-2.1, levels: 3 }
+  - { path: $UV_CACHE_DIR/archive-* }
+  - { path: $VIRTUAL_ENV/lib/*/site-packages }
+  - { path: $CONDA_PREFIX/lib/*/site-packages }
+  - { path: $CONDA_PREFIX/conda-meta }
+  - { path: $MAMBA_ROOT_PREFIX/envs/*/conda-meta }
+  - { path: ~/.local/lib/*/site-packages }
+  - { path: /var/lib/dpkg/info }

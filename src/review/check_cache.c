@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "workcopy/file_times.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #define FOLDER "checked"
@@ -11,8 +13,8 @@
 #define FAILED 'f'
 
 /*
- * A tree does not tell what is installed on the machine, so entries expire. A failure does so
- * sooner, because a person often mends it by installing something.
+ * We do not notice all that changes on the machine, so entries expire. A failure does so sooner,
+ * because a person often mends it.
  */
 #define PASS_LIFE_SECONDS ((time_t)24 * 60 * 60)
 #define FAILURE_LIFE_SECONDS ((time_t)60 * 60)
@@ -22,7 +24,9 @@ static char *entry_path(const struct check_run *run)
 	static const char *const settings[] = { "sandbox", "sandboxRead", "sandboxEnv", "launcher",
 						"commandTimeoutMs" };
 	g_autoptr(cJSON) key = json_object("tree", run->tree, "path", g_getenv("PATH"), NULL);
+	g_autofree char *installs = g_strdup_printf("%" G_GUINT64_FORMAT, run->installs.signature);
 
+	json_set_string(key, "installs", installs);
 	json_set(key, "commands", json_from_texts(run->commands));
 	if (run->copy_setup)
 		copy_setup_add_to_json(run->copy_setup, key);
@@ -42,6 +46,16 @@ static bool is_older_than(const char *path, time_t seconds)
 	return stat(path, &status) != 0 || clock_now() / 1000 - status.st_mtime > seconds;
 }
 
+/* What is installed outside the checkout takes long to look at, and seldom spoils a pass. */
+static bool may_have_been_mended(const char *path)
+{
+	struct stat status;
+
+	if (is_older_than(path, FAILURE_LIFE_SECONDS) || stat(path, &status) != 0)
+		return true;
+	return installs_outside_since(time_modified(&status));
+}
+
 enum check_ending *check_cache_find(const struct check_run *run)
 {
 	const guint count = g_strv_length((char **)run->commands);
@@ -50,7 +64,9 @@ enum check_ending *check_cache_find(const struct check_run *run)
 
 	if (!letters || strlen(letters) != count)
 		return NULL;
-	if (is_older_than(path, strchr(letters, FAILED) ? FAILURE_LIFE_SECONDS : PASS_LIFE_SECONDS))
+	if (is_older_than(path, PASS_LIFE_SECONDS))
+		return NULL;
+	if (strchr(letters, FAILED) && may_have_been_mended(path))
 		return NULL;
 
 	enum check_ending *endings = g_new(enum check_ending, count);
@@ -80,4 +96,8 @@ void check_cache_store(const struct check_run *run, const enum check_ending *end
 		g_string_append_c(letters, endings[i] == CHECK_PASSED ? PASSED : FAILED);
 	remove_expired(run->workspace);
 	file_save(path, span_of_string(letters), FILE_CACHED, NULL);
+
+	/* The entry is as old as its run, so that an install during the run counts too. */
+	const struct timespec started = time_to_timespec(run->installs.time);
+	utimensat(AT_FDCWD, path, (struct timespec[]){ started, started }, 0);
 }

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "base/copy_setup.h"
-#include "board/workspace.h"
 #include "plan/check.h"
+#include "workcopy/installs.h"
 
 /* Commands that run one after another in one copy, without the network. */
 struct check_run {
@@ -14,6 +13,7 @@ struct check_run {
 	const struct copy_setup *copy_setup; /* or NULL */
 	const char *tree;
 	const char *const *commands;
+	struct installs_seen installs; /* from before the commands started */
 };
 
 /* Returns an ending for each command, which the caller frees, or NULL if they are not known. */

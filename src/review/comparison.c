@@ -1,6 +1,7 @@
 #include "review/comparison.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -114,9 +115,10 @@ void comparison_free(struct comparison *comparison)
 	g_free(comparison);
 }
 
-const char *comparison_tree(const struct comparison *comparison)
+bool comparison_matches(const struct comparison *comparison, const struct check_run *run)
 {
-	return comparison->tree;
+	return text_is(comparison->tree, run->tree) &&
+	       comparison->run.installs.signature == run->installs.signature;
 }
 
 static void wait_for_either(const struct event *one, const struct event *other, gint64 patience_ms)

@@ -19,7 +19,8 @@ struct comparison *comparison_start(struct copy_pool *pool, const struct check_r
 void comparison_free(struct comparison *comparison);
 AUTOPTR(Comparison, comparison, comparison_free)
 
-const char *comparison_tree(const struct comparison *comparison);
+/* Whether it is on the tree of `run`, with the same packages. */
+bool comparison_matches(const struct comparison *comparison, const struct check_run *run);
 /*
  * Returns an ending for each command, borrowed. They are all CHECK_NOT_RUN if it could not be run,
  * or was given up at `cancel` or after `patience_ms`.

@@ -33,6 +33,7 @@ struct verifier {
 	struct verify_order order;
 	struct check_group groups[GROUP_COUNT];
 	gint64 patience_ms;
+	struct installs_seen installs; /* at the latest verifier_start_before() */
 };
 
 bool verify_commands(struct copy *copy, const char *const *commands, const char *const *secrets,
@@ -95,7 +96,7 @@ static struct check_run run_on(const struct verifier *verifier, const struct che
 			       const char *tree)
 {
 	return (struct check_run){ verifier->order.pool->workspace, verifier->order.copy_setup,
-				   tree, text_list(group->commands) };
+				   tree, text_list(group->commands), verifier->installs };
 }
 
 static struct comparison *compare_on(const struct verifier *verifier,
@@ -108,14 +109,18 @@ static struct comparison *compare_on(const struct verifier *verifier,
 
 void verifier_start_before(struct verifier *verifier, const char *before)
 {
+	const struct verify_order *order = &verifier->order;
+
+	verifier->installs = installs_look(order->pool->workspace, order->copy_setup);
 	for (guint i = 0; i < GROUP_COUNT; i++) {
 		struct check_group *group = &verifier->groups[i];
 		if (!may_be_compared(group))
 			continue;
-		if (group->before && text_is(comparison_tree(group->before), before))
+		const struct check_run run = run_on(verifier, group, before);
+		if (group->before && comparison_matches(group->before, &run))
 			continue;
 		comparison_free(group->before);
-		group->before = compare_on(verifier, group, before);
+		group->before = comparison_start(order->pool, &run);
 	}
 }
 

@@ -27,6 +27,8 @@ libdsh_a_SOURCES += \
 	src/workcopy/ignored.h \
 	src/workcopy/ignored_paths.c \
 	src/workcopy/ignored_paths.h \
+	src/workcopy/installs.c \
+	src/workcopy/installs.h \
 	src/workcopy/lockfiles.c \
 	src/workcopy/lockfiles.h \
 	src/workcopy/pool.c \

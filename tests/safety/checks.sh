@@ -77,6 +77,23 @@ test_the_run_without_the_change_is_cached_by_tree() {
 	is "$(result '.checks[0].passedBefore')" true
 }
 
+# The check fails until the user installs something: in the checkout, on PATH, and in a cache.
+test_the_cache_notices_what_is_installed() {
+	project
+	echo node_modules >.gitignore
+	echo 'maxAwaitingReview: 6' | configure
+	mkdir -p node_modules "$T/bin" ~/.cargo/registry/cache/index
+	touch Cargo.toml node_modules/first
+	PATH=$T/bin:$PATH
+	for package in node_modules/package "$T/bin/program" ~/.cargo/registry/cache/index/crate; do
+		for before in false true; do
+			writes 'touch y' "verify: [\"test -e $package\"]"
+			is "$(result '.checks[0].passedBefore')" "$before"
+			install /dev/null "$package"
+		done
+	done
+}
+
 test_only_a_task_s_own_check_has_its_network_and_runs_once() {
 	project
 	host=$(readlink /proc/self/ns/net)
