@@ -1,6 +1,7 @@
 # Other programs as workers. dshboard-agents(7) explains it.
 
 # Each is an entry as under `agents` in the config, with the npm `package` that installs it.
+# `toolsMeta` is the `_meta` of a session that gets the board's tools.
 presets:
   dsh:
     package: "@deepseek-ai/dsh, with @deepseek-ai/dsh-acp"
@@ -29,7 +30,9 @@ presets:
   qwen:
     package: "@qwen-code/qwen-code"
     acp: [qwen, --acp]
+    # Unless it blocks, its first prompt may go out before it has the board's tools.
     env: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL, DASHSCOPE_API_KEY,
+          QWEN_CODE_LEGACY_MCP_BLOCKING=1,
           QWEN_USAGE_STATISTICS_ENABLED=0, QWEN_TELEMETRY_ENABLED=0]
     writable: [~/.qwen]
     omit: [debug, projects, tmp, todos]
@@ -56,6 +59,8 @@ presets:
           DISABLE_AUTOUPDATER=1]
     writable: [~/.claude, ~/.claude.json]
     omit: [debug, file-history, history.jsonl, projects, shell-snapshots, todos]
+    # Otherwise each call costs a request to its classifier. The board has its own gate.
+    toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
     network: true
 
 # Where the variable is set, a `writable` path is copied from the folder that it names.

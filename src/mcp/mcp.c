@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "workcopy/copy_git.h"
+#include "worker/agent/tool_server.h"
 
 #include <unistd.h>
 
@@ -42,5 +44,14 @@ bool mcp_run(const char *dir, const char *config, const cJSON *args, GError **er
 		options.dir = dir;
 	if (client_name)
 		return print_setup(client_name, &options, err);
+
+	const char *socket_path = g_getenv(TOOL_SERVER_VARIABLE);
+	if (!text_empty(socket_path))
+		return mcp_relay(socket_path, err);
+	/* A board that is made there would only end up in the task's diff. */
+	if (copy_git_encloses(dir))
+		return fail(err, ERR_FAILED,
+			    "this is a task's copy of the project, which has no board; a worker "
+			    "says what it has to say in its report");
 	return mcp_serve(&options, err);
 }

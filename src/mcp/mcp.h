@@ -13,5 +13,7 @@ struct mcp_options {
 bool mcp_run(const char *dir, const char *config, const cJSON *args, GError **err);
 
 bool mcp_serve(const struct mcp_options *options, GError **err);
+/* Passes standard input and output to the server at that socket, until the server closes it. */
+bool mcp_relay(const char *socket_path, GError **err);
 /* The configuration that has the client start a server with these options; the caller frees. */
 char *mcp_setup(enum mcp_client client, const struct mcp_options *options, GError **err);

@@ -1,6 +1,7 @@
 libdsh_a_SOURCES += \
 	src/mcp/mcp.c \
 	src/mcp/mcp.h \
+	src/mcp/relay.c \
 	src/mcp/server.c \
 	src/mcp/setup.c
 

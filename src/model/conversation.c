@@ -18,7 +18,7 @@ struct conversation {
 	struct sent_history history;
 };
 
-static const struct message *message_at(const struct conversation *conversation, guint index)
+const struct message *conversation_at(const struct conversation *conversation, guint index)
 {
 	return sent_original(&conversation->history, index);
 }
@@ -97,7 +97,7 @@ const struct message *conversation_last(const struct conversation *conversation)
 {
 	const guint length = conversation_length(conversation);
 
-	return length ? message_at(conversation, length - 1) : NULL;
+	return length ? conversation_at(conversation, length - 1) : NULL;
 }
 
 static void mask_text(const char *const *secrets, char **text)
@@ -159,7 +159,7 @@ bool conversation_shows_result(const struct conversation *conversation, const ch
 	g_autofree char *masked = mask_copy_for_model(conversation->secrets, part);
 
 	for (guint i = 0; i < conversation_length(conversation); i++) {
-		if (message_at(conversation, i)->role != MESSAGE_TOOL)
+		if (conversation_at(conversation, i)->role != MESSAGE_TOOL)
 			continue;
 		g_autoptr(Message) sent = sent_message(&conversation->history, i);
 		if (sent && sent->text && strstr(sent->text, masked))
@@ -186,7 +186,7 @@ const struct message_call *conversation_open_call(const struct conversation *con
 	guint answered = 0;
 
 	for (guint i = conversation_length(conversation); i > 0; i--) {
-		const struct message *message = message_at(conversation, i - 1);
+		const struct message *message = conversation_at(conversation, i - 1);
 		if (message->role != MESSAGE_TOOL)
 			return answered < message->calls->len ? message->calls->pdata[answered]
 							      : NULL;
@@ -199,7 +199,7 @@ const struct message_call *conversation_open_call(const struct conversation *con
 static guint finished_length(const struct conversation *conversation)
 {
 	for (guint length = conversation_length(conversation); length > 0; length--) {
-		const struct message *message = message_at(conversation, length - 1);
+		const struct message *message = conversation_at(conversation, length - 1);
 		if (message->role == MESSAGE_ASSISTANT && !message_has_calls(message))
 			return length;
 	}
@@ -218,7 +218,7 @@ bool conversation_fork(const char *from, const char *to, GError **err)
 
 	const guint length = finished_length(parent);
 	for (guint i = 0; i < length; i++)
-		if (!conversation_add(child, message_at(parent, i), err))
+		if (!conversation_add(child, conversation_at(parent, i), err))
 			return false;
 	return true;
 }

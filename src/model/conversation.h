@@ -22,6 +22,7 @@ AUTOPTR(Conversation, conversation, conversation_free)
 bool conversation_fork(const char *from, const char *to, GError **err);
 
 guint conversation_length(const struct conversation *conversation);
+const struct message *conversation_at(const struct conversation *conversation, guint index);
 /* NULL if the conversation is empty. */
 const struct message *conversation_last(const struct conversation *conversation);
 /* Stores a copy of the message. */

@@ -201,6 +201,12 @@ static void abandon(struct attempt *attempt)
 	attempt_free(attempt);
 }
 
+/* An approval is of a plan's tasks, and not of its planner or of an advisor. */
+static bool is_approved_by_person(const struct run *run, const struct job *job)
+{
+	return job->kind == JOB_TASK && run->approval && !run->approval->by_policy;
+}
+
 void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 		   const struct admit_request *request, const struct assignment *assignment)
 {
@@ -215,6 +221,8 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 		.work = { .workspace = scheduler->workspace,
 			  .hooks = &attempt_hooks,
 			  .spec = request->job->spec,
+			  .kind = request->job->kind,
+			  .approved_by_person = is_approved_by_person(run, request->job),
 			  .cancel = &attempt->cancel,
 			  .secrets = text_list(scheduler->catalog->secrets),
 			  .endpoint = endpoint,
@@ -228,7 +236,6 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 		.job = *request->job,
 		.source = job_snapshot_new(run, request->job),
 		.copy_setup = run->approval ? &run->approval->copy_setup : NULL,
-		.approved_by_person = run->approval && !run->approval->by_policy,
 		.made = run->made,
 		.epoch = epoch_of(scheduler),
 		.request = *request,

@@ -54,7 +54,7 @@ static enum copy_use copy_use_of(const struct worker_context *work)
  */
 static struct copy_setup choose_copy_setup(const struct attempt *attempt)
 {
-	const bool is_approved_task = attempt->job.kind == JOB_TASK && attempt->approved_by_person;
+	const bool is_approved_task = attempt->work.approved_by_person;
 	const struct copy_setup *approved = attempt->copy_setup;
 
 	if (attempt->job.kind == JOB_TASK && copy_use_of(&attempt->work) != COPY_TO_READ)

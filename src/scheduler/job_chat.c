@@ -9,6 +9,6 @@ void job_chat_run(struct attempt *attempt)
 
 	if (!attempt_converse(attempt, &answer))
 		return;
-	attempt->end->result.report = report_new(REPORT_DONE, answer.text);
+	attempt->end->result.report = report_new(REPORT_DONE, g_strchomp(answer.text));
 	attempt_end_as(attempt, STATE_PASSED, NULL);
 }

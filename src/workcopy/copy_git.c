@@ -1,11 +1,14 @@
 #include "workcopy/copy_git.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "workcopy/files.h"
 
 #include <fts.h>
 #include <stdio.h>
 
+/* A file in .git that tells a copy from a checkout. */
+#define COPY_MARK "dshboard-copy"
 #define HISTORY_IN_SANDBOX "/run/history"
 /* From PATH/files/.git/objects. */
 #define HISTORY_OUTSIDE_SANDBOX "../../../" COPY_PART_HISTORY
@@ -181,7 +184,8 @@ static bool finish(struct copy_git *git, const char *path, GError **err)
 bool copy_git_install(struct copy_git *git, const char *path, GError **err)
 {
 	wait_until_built(git);
-	return finish(git, path, err) && move(git->git_dir, path, COPY_PART_FILES "/.git", err);
+	return finish(git, path, err) && save(git, COPY_MARK, "", err) &&
+	       move(git->git_dir, path, COPY_PART_FILES "/.git", err);
 }
 
 void copy_git_free(struct copy_git *git)
@@ -196,6 +200,18 @@ void copy_git_free(struct copy_git *git)
 	g_free(git->git_dir);
 	g_free(git->history);
 	g_free(git);
+}
+
+bool copy_git_encloses(const char *dir)
+{
+	g_autofree char *folder = file_real_path(dir);
+
+	for (;; text_take(&folder, g_path_get_dirname(folder))) {
+		g_autofree char *git_dir = g_build_filename(folder, ".git", NULL);
+		g_autofree char *mark = g_build_filename(git_dir, COPY_MARK, NULL);
+		if (file_exists(git_dir) || text_is(folder, "/"))
+			return file_exists(mark);
+	}
 }
 
 void copy_git_add_mount(const char *path, struct mount_list *mounts)

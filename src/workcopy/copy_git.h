@@ -27,6 +27,9 @@ bool copy_git_install(struct copy_git *git, const char *path, GError **err);
 void copy_git_free(struct copy_git *git);
 AUTOPTR(CopyGit, copy_git, copy_git_free)
 
+/* Whether the repository that `dir` is in is that of a copy, as a worker's command would ask. */
+bool copy_git_encloses(const char *dir);
+
 /* Shows the sandbox, read-only, the history that the .git of the copy at `path` refers to. */
 void copy_git_add_mount(const char *path, struct mount_list *mounts);
 /* The bytes on disk under a folder of copies, without the history that they share. */

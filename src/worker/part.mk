@@ -1,3 +1,5 @@
+libdsh_a_SOURCES += src/base/rpc/local_socket.c src/base/rpc/local_socket.h
+libdsh_a_SOURCES += src/base/rpc/mcp_protocol.c src/base/rpc/mcp_protocol.h
 libdsh_a_SOURCES += \
 	src/worker/agent/acp.c \
 	src/worker/agent/acp_permission.c \
@@ -15,6 +17,10 @@ libdsh_a_SOURCES += \
 	src/worker/agent/session.c \
 	src/worker/agent/session.h \
 	src/worker/agent/stdio.c \
+	src/worker/agent/tool_server.c \
+	src/worker/agent/tool_server.h \
+	src/worker/agent/transcript.c \
+	src/worker/agent/transcript.h \
 	src/worker/agent/turn.h \
 	src/worker/answer.c \
 	src/worker/answer.h \
@@ -31,6 +37,8 @@ libdsh_a_SOURCES += \
 	src/worker/builtin/tools.h \
 	src/worker/catalog.c \
 	src/worker/catalog.h \
+	src/worker/toolbox.c \
+	src/worker/toolbox.h \
 	src/worker/unmask.c \
 	src/worker/unmask.h \
 	src/worker/worker.c \
@@ -38,6 +46,6 @@ libdsh_a_SOURCES += \
 
 dist_man_MANS += man/dshboard-safety.7
 
-EMBEDDED += data/agents.yaml
+EMBEDDED += data/agents.yaml data/prompts/agent-tools.txt
 
 dist_man_MANS += man/dshboard-agents.7

@@ -52,6 +52,8 @@ struct worker_context {
 	const struct workspace *workspace;
 	const struct worker_hooks *hooks;
 	const struct task_spec *spec;
+	enum job_kind kind;
+	bool approved_by_person; /* it is a task, of a plan that a person approved */
 	const struct event *cancel;
 	const char *const *secrets;
 	struct job_log *log;

@@ -153,11 +153,11 @@ test_a_reader_may_not_edit_and_still_reports() {
 
 test_stop_cancels_a_question() {
 	agent <<-'EOF'
-		on_prompt() { ask '"toolCallId":"1","kind":"execute","rawInput":{"command":["rm","x"]}'; }
+		on_prompt() { ask '"toolCallId":"1","kind":"other","rawInput":{"command":["rm","x"]}'; }
 	EOF
 	reader
 	background dshboard run --quiet
-	eventually asks 'execute rm x'
+	eventually asks 'other rm x'
 	dshboard stop T-1
 	eventually in_state t stopped
 	has "$(dshboard log T-1)" '"id":"a-1","result":{"outcome":{"outcome":"cancelled"}}'

@@ -3,4 +3,5 @@ EXTRA_DIST += tests/interop/acp.sh tests/interop/llama.sh tests/interop/slurm.sh
 SH_TESTS += \
 	tests/agents/acp.sh \
 	tests/agents/faults.sh \
+	tests/agents/roles.sh \
 	tests/agents/setting.sh

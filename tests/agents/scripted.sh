@@ -52,6 +52,12 @@ ask() {
 	granted=${granted%%\"*}
 }
 
+# use TOOL ARGUMENTS: calls one of the board's tools, and prints the response.
+use() {
+	put "\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"$1\",\"arguments\":$2}" |
+		/run/dshboard/dshboard mcp
+}
+
 on_initialize() {
 	result "{\"protocolVersion\":1,\"agentCapabilities\":$can}"
 }

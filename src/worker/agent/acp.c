@@ -19,8 +19,9 @@ struct acp {
 	struct agent *agent;
 	struct answer *answer;
 	char *session;
-	bool briefed; /* the session knows its task */
-	int nudges;   /* how often the agent was told to go on after a denial */
+	bool refuses_servers; /* the agent takes no MCP server from us */
+	bool briefed;	      /* the session knows its task */
+	int nudges;	      /* how often the agent was told to go on after a denial */
 
 	struct rpc_lines lines;	 /* of the agent's stdout */
 	int request_id;		 /* of our last request */
@@ -212,9 +213,15 @@ static bool call(struct acp *acp, const char *method, cJSON *params)
 	return !acp->halted;
 }
 
+/* 0 if the response is no error. */
+static gint64 error_code_of(const struct acp *acp)
+{
+	return json_int(json_get(acp->response, "error"), "code", 0);
+}
+
 static bool wants_login(const struct acp *acp)
 {
-	return json_int(json_get(acp->response, "error"), "code", 0) == RPC_LOGIN_REQUIRED;
+	return error_code_of(acp) == RPC_LOGIN_REQUIRED;
 }
 
 /* The error in the agent's response, without secrets. The caller frees. */
@@ -231,11 +238,9 @@ static char *describe_error(const struct acp *acp)
 	return text_cut(text->str, MAX_CAUSE);
 }
 
-/* As call(), but an error response also halts the turn. */
-static bool require(struct acp *acp, const char *method, cJSON *params)
+/* Halts the turn if the response to `method` is an error. */
+static bool check_response(struct acp *acp, const char *method)
 {
-	if (!call(acp, method, params))
-		return false;
 	if (!json_has(acp->response, "error"))
 		return true;
 
@@ -251,13 +256,38 @@ static bool require(struct acp *acp, const char *method, cJSON *params)
 	return false;
 }
 
+/* As call(), but an error response also halts the turn. */
+static bool require(struct acp *acp, const char *method, cJSON *params)
+{
+	return call(acp, method, params) && check_response(acp, method);
+}
+
 static cJSON *session_params(const struct acp *acp, const char *session)
 {
 	cJSON *params =
 		json_object("sessionId", session, "cwd", agent_launch_root(acp->work), NULL);
 
 	json_set(params, "mcpServers", cJSON_CreateArray());
+	if (acp->work->toolbox && !acp->refuses_servers) {
+		json_push(params, "mcpServers", tool_server_for_acp(acp->work));
+		json_set_copy(params, "_meta", json_get(acp->work->agent, "toolsMeta"));
+	}
 	return params;
+}
+
+/* As call(). An agent that refuses our MCP server can still reach the tools from its shell. */
+static bool call_to_open(struct acp *acp, const char *method, const char *session)
+{
+	if (!call(acp, method, session_params(acp, session)))
+		return false;
+	if (!acp->work->toolbox || acp->refuses_servers || error_code_of(acp) != RPC_INVALID_PARAMS)
+		return true;
+	acp->refuses_servers = true;
+	if (!call(acp, method, session_params(acp, session)))
+		return false;
+	/* If this fails too, the server was not the cause. */
+	acp->refuses_servers = !json_has(acp->response, "error");
+	return true;
 }
 
 /* No capability is offered: the agent works with its own tools, inside the sandbox. */
@@ -296,7 +326,7 @@ static bool resume_session(struct acp *acp)
 
 	if (!session || !method)
 		return false;
-	if (!call(acp, method, session_params(acp, session)) || json_has(acp->response, "error"))
+	if (!call_to_open(acp, method, session) || json_has(acp->response, "error"))
 		return false;
 	acp->session = g_strdup(session);
 	acp->briefed = true;
@@ -312,10 +342,10 @@ static bool open_session(struct acp *acp)
 		return true;
 	if (acp->halted)
 		return false;
-	if (acp->saved->state.heard != AGENT_SESSION_NEVER)
+	if (acp->saved->state.heard != AGENT_SESSION_NEVER && acp->work->brief)
 		log_print(acp->work->log, LOG_NOTICE,
 			  "its session cannot be resumed, so a new one gets the brief and notes");
-	if (!require(acp, "session/new", session_params(acp, NULL)))
+	if (!call_to_open(acp, "session/new", NULL) || !check_response(acp, "session/new"))
 		return false;
 	acp->saved->state.cost = 0;
 	acp->session = g_strdup(json_string(json_get(acp->response, "result"), "sessionId"));
@@ -324,10 +354,15 @@ static bool open_session(struct acp *acp)
 	return !acp->halted;
 }
 
-static cJSON *prompt_params(const struct acp *acp)
+static char *prompt_text(const struct acp *acp, GError **err)
 {
-	g_autofree char *text =
-		acp->briefed ? agent_session_news(acp->saved) : agent_session_whole(acp->saved);
+	if (acp->briefed)
+		return agent_session_news(acp->saved);
+	return agent_session_whole(acp->saved, err);
+}
+
+static cJSON *prompt_params(const struct acp *acp, const char *text)
+{
 	cJSON *params = json_object("sessionId", acp->session, NULL);
 
 	json_push(params, "prompt", json_object("type", "text", "text", text, NULL));
@@ -363,9 +398,12 @@ static bool conclude(struct acp *acp, const struct updates *updates, GError **er
 
 static bool prompt(struct acp *acp, GError **err)
 {
+	g_autofree char *text = prompt_text(acp, err);
 	g_auto(Updates) updates;
 
 	updates_init(&updates, acp->saved);
+	if (!text)
+		return false;
 	if (acp->work->hooks->allowance(acp->work) <= 0) {
 		halt_at_token_cap(acp);
 		return true;
@@ -375,7 +413,7 @@ static bool prompt(struct acp *acp, GError **err)
 	acp->denied = false;
 	acp->work->hooks->activity(acp->work, "working");
 	agent_limit_silence(acp->agent);
-	const bool answered = require(acp, "session/prompt", prompt_params(acp));
+	const bool answered = require(acp, "session/prompt", prompt_params(acp, text));
 	acp->updates = NULL;
 	updates_finish(&updates, json_get(acp->response, "result"));
 	if (!answered)
@@ -407,6 +445,7 @@ bool acp_turn(struct agent_session *saved, struct answer *answer, GError **err)
 {
 	g_autoptr(Agent) agent = agent_start(saved->work, NULL, err);
 	struct acp acp = { saved, saved->work, agent, answer };
+	const bool had_session = saved->state.session != NULL;
 	bool ok = agent != NULL;
 
 	if (agent) {
@@ -415,6 +454,8 @@ bool acp_turn(struct agent_session *saved, struct answer *answer, GError **err)
 			ok = prompt_until_answered(&acp, err);
 		end_agent(agent);
 	}
+	/* Chat goes on for days, in which its copy of the login may expire. */
+	const bool may_try_again = wants_login(&acp) && had_session && saved->work->toolbox;
 	/* An agent that never got going needs the user's present settings or login next time. */
 	if (wants_login(&acp) || !saved->state.session)
 		agent_session_reset_agent(saved);
@@ -422,5 +463,10 @@ bool acp_turn(struct agent_session *saved, struct answer *answer, GError **err)
 	g_free(acp.session);
 	if (!ok || !agent_session_save(saved, err))
 		return false;
+	if (may_try_again) {
+		log_print(saved->work->log, LOG_NOTICE, "its copy of your login is made anew");
+		answer_clear(answer);
+		return true;
+	}
 	return !acp.halted;
 }

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "plan/scope.h"
 #include "worker/agent/launch.h"
+#include "worker/agent/tool_server.h"
+#include "worker/toolbox.h"
 
 #define LONGEST_CALL 2000
 
@@ -62,6 +64,44 @@ char *permit_describe(const struct worker_context *work, const cJSON *call)
 	return text_cut(g_strstrip(line), LONGEST_CALL);
 }
 
+bool permit_is_for_toolbox(const struct worker_context *work, const cJSON *call)
+{
+	/* ACP has no field for a tool's name. These are the titles that agents give its calls. */
+	static const char *const titles[] = {
+		"^mcp__" TOOL_SERVER_NAME "__(\\w+)$",		 /* Claude Code */
+		"^Tool: " TOOL_SERVER_NAME "/(\\w+)$",		 /* Codex */
+		"^" TOOL_SERVER_NAME "_(\\w+)$",		 /* opencode */
+		"^(\\w+) \\(" TOOL_SERVER_NAME " MCP Server\\)", /* Gemini and qwen-code */
+	};
+
+	/* A model chooses the title of a command. */
+	if (!work->toolbox || !text_is(text_or(json_string(call, "kind"), "other"), "other"))
+		return false;
+	for (size_t i = 0; i < COUNT(titles); i++) {
+		g_autoptr(GRegex) regex = g_regex_new(titles[i], 0, 0, NULL);
+		g_autoptr(GMatchInfo) match = NULL;
+		if (!g_regex_match(regex, text_or(json_string(call, "title"), ""), 0, &match))
+			continue;
+		g_autofree char *name = g_match_info_fetch(match, 1);
+		return toolbox_has(work->toolbox, name);
+	}
+	return false;
+}
+
+/*
+ * A reader's copy is thrown away, so its commands have no effect unless they have the network. An
+ * agent shares its own network with its commands, which a person sees when approving a task.
+ */
+static bool may_run_commands(const struct worker_context *work)
+{
+	const bool has_network =
+		spec_has_network(work->spec) || json_bool(work->agent, "network", false);
+
+	if (!work->workspace->config->sandbox)
+		return false;
+	return work->spec->writes || work->approved_by_person || !has_network;
+}
+
 /* As with the built-in worker, a writer may edit within its scopes and run commands. */
 static enum plan_ruling consult_plan(const struct worker_context *work, const cJSON *call)
 {
@@ -85,11 +125,14 @@ static enum plan_ruling consult_plan(const struct worker_context *work, const cJ
 			return PLAN_DENIES;
 		allowed = in_scope;
 	} else if (text_is(kind, "execute")) {
-		allowed = spec->writes && work->workspace->config->sandbox;
+		allowed = may_run_commands(work);
 	} else if (text_is(kind, "fetch")) {
 		allowed = spec_has_network(spec);
 	}
-	return allowed ? PLAN_ALLOWS : PLAN_LEAVES_OPEN;
+	if (allowed)
+		return PLAN_ALLOWS;
+	/* A person is waiting for the answer of any job that is no task, and is not asked. */
+	return work->kind == JOB_TASK ? PLAN_LEAVES_OPEN : PLAN_DENIES;
 }
 
 static enum permit ask(struct agent_session *session, const char *what)
@@ -120,6 +163,11 @@ enum permit permit_decide(struct agent_session *session, const cJSON *call)
 	enum permit permit = PERMIT_DENIED;
 	const char *decider = "the plan";
 
+	/* The toolbox has its own gate, and logs the call. */
+	if (permit_is_for_toolbox(work, call))
+		return PERMIT_GIVEN;
+	if (work->kind != JOB_TASK)
+		decider = "dshboard";
 	if (*what)
 		ruling = consult_plan(work, call);
 	if (ruling == PLAN_ALLOWS) {

@@ -175,9 +175,13 @@ static void on_call(struct updates *u, const cJSON *update)
 	const bool failed = text_is(status, "failed");
 	const bool ended = failed || text_is(status, "completed");
 	const bool started = !text_is(status, "pending") && is_input_known(call->fields);
+	/* The toolbox logs its own calls. */
+	const bool is_ours = permit_is_for_toolbox(work, call->fields);
 
 	u->acted = true;
-	if (!call->logged && (started || ended)) {
+	if (is_ours)
+		u->kind = LOG_CALL;
+	if (!is_ours && !call->logged && (started || ended)) {
 		g_autofree char *line = permit_describe(work, call->fields);
 		log_print(work->log, LOG_CALL, "%s", line);
 		work->hooks->activity(work, line);
@@ -186,7 +190,7 @@ static void on_call(struct updates *u, const cJSON *update)
 	}
 	if (!ended)
 		return;
-	if (failed || !text_is(json_string(call->fields, "kind"), "read"))
+	if (failed || !(is_ours || text_is(json_string(call->fields, "kind"), "read")))
 		show_output(work, call->fields);
 	if (failed)
 		log_print(work->log, LOG_ERROR, "the call failed");

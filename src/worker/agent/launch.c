@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sandbox/mount_program.h"
 #include "worker/agent/home.h"
+#include "worker/agent/tool_server.h"
 
 #include <sys/random.h>
 
@@ -119,9 +120,8 @@ static char *variable_of(const char *item)
 	return g_strconcat(item, "=", g_getenv(item), NULL);
 }
 
-static char **environment(const struct worker_context *work)
+static void add_variables(const struct worker_context *work, GStrvBuilder *env)
 {
-	g_autoptr(GStrvBuilder) env = g_strv_builder_new();
 	const cJSON *item;
 
 	/* With the sandbox off nothing is mounted, so HOME must lead the agent to its copies. */
@@ -135,21 +135,22 @@ static char **environment(const struct worker_context *work)
 		if (pair)
 			g_strv_builder_add(env, pair);
 	}
-	return g_strv_builder_end(env);
 }
 
 bool agent_launch_prepare(const struct worker_context *work, const char *brief,
 			  struct sandbox_command *command, GError **err)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
 	g_autoptr(MountList) mounts = mount_list_new();
 	struct agent_launch launch = {
 		.work = work, .brief = brief, .argv = arguments, .mounts = mounts
 	};
 	const struct network_policy agent_network =
 		network_from_flag(json_bool(work->agent, "network", false));
+	/* The toolbox's socket cannot be reached from another machine. */
 	struct sandbox_spec spec = { .network = network_union(work->spec->network, agent_network),
-				     .use_launcher = true,
+				     .use_launcher = !work->toolbox,
 				     .mounts = mounts };
 
 	if (!copy_prepare(work->copy, &spec, err) || !agent_home_prepare(work, mounts, err))
@@ -159,9 +160,12 @@ bool agent_launch_prepare(const struct worker_context *work, const char *brief,
 	g_clear_pointer(&launch.program, g_free);
 	if (!added || !add_readable(&launch, err))
 		return false;
+	add_variables(work, variables);
+	if (work->toolbox)
+		tool_server_show(work, mounts, variables);
 
 	g_auto(GStrv) argv = g_strv_builder_end(arguments);
-	g_auto(GStrv) env = environment(work);
+	g_auto(GStrv) env = g_strv_builder_end(variables);
 	spec.argv = text_list(argv);
 	spec.env = text_list(env);
 	sandbox_prepare(work->pool->sandbox, &spec, command);

@@ -19,9 +19,15 @@
 struct agent *agent_start(struct worker_context *work, const char *brief, GError **err)
 {
 	g_auto(SandboxCommand) launch = { 0 };
+	g_autoptr(ToolServer) tools = NULL;
 	struct process process;
 
 	work->hooks->activity(work, "starting");
+	if (work->toolbox) {
+		tools = tool_server_new(work, err);
+		if (!tools)
+			return NULL;
+	}
 	if (!agent_launch_prepare(work, brief, &launch, err) ||
 	    !process_start(&process,
 			   &(struct command){ text_list(launch.argv), launch.dir,
@@ -36,6 +42,7 @@ struct agent *agent_start(struct worker_context *work, const char *brief, GError
 				 .name = work->agent->string,
 				 .output = g_string_new(NULL),
 				 .process = process,
+				 .tools = g_steal_pointer(&tools),
 				 .unsent = g_string_new(NULL),
 				 .errors = g_string_new(NULL),
 				 .queued = launch.queued };
@@ -55,6 +62,7 @@ void agent_free(struct agent *agent)
 	if (!agent)
 		return;
 	agent_end(agent);
+	tool_server_free(agent->tools);
 	g_string_free(agent->output, TRUE);
 	g_string_free(agent->unsent, TRUE);
 	g_string_free(agent->errors, TRUE);
@@ -171,7 +179,8 @@ enum agent_state agent_pump(struct agent *a)
 		AGENT_FD_ERRORS,
 		AGENT_FD_EXITED,
 		AGENT_FD_CANCEL,
-		AGENT_FD_COUNT
+		AGENT_FD_TOOLS,
+		AGENT_FD_COUNT = AGENT_FD_TOOLS + TOOL_SERVER_FDS
 	};
 	struct process *p = &a->process;
 	const int wait = time_left(a);
@@ -199,13 +208,18 @@ enum agent_state agent_pump(struct agent *a)
 		fds[AGENT_FD_EXITED].fd = -1;
 	if (a->timing != AGENT_GRACE)
 		fds[AGENT_FD_CANCEL].fd = event_fd(a->work->cancel);
+	/* An agent that is being ended has no more tools. */
+	tool_server_watch(a->timing == AGENT_GRACE ? NULL : a->tools, &fds[AGENT_FD_TOOLS]);
 	poll(fds, AGENT_FD_COUNT, wait);
 	if (fds[AGENT_FD_CANCEL].revents)
 		return AGENT_CANCELLED;
 	if (fds[AGENT_FD_IN].revents)
 		write_input(a);
+	/* What the agent wrote before it called a tool is logged first. */
 	if (fds[AGENT_FD_OUT].revents)
 		read_output(a);
+	else if (tool_server_serve(a->tools, &fds[AGENT_FD_TOOLS]))
+		restart_silence(a);
 	if (fds[AGENT_FD_ERRORS].revents)
 		read_errors(a);
 	/* Without the sandbox, a process that the agent started may hold the pipes for ever. */

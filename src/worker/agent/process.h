@@ -1,12 +1,13 @@
 /*
- * An agent's process: its pipes, its limits and its end. Its stderr goes to the log.
+ * An agent's process: its pipes, its limits and its end. Its stderr goes to the log, and its calls
+ * of the attempt's toolbox are served while it is pumped.
  *
  *	while (!finished(agent->output) && agent_pump(agent) == AGENT_GOES_ON)
  *		;
  */
 #pragma once
 
-#include "worker/worker.h"
+#include "worker/agent/tool_server.h"
 
 #define AGENT_MAX_TEXT ((size_t)32 << 20)   /* for one message, one answer, or unread input */
 #define AGENT_MAX_ERRORS ((gint64)64 << 20) /* an agent that prints more on stderr is ended */
@@ -28,6 +29,7 @@ struct agent {
 	bool stderr_is_activity; /* output on stderr also restarts the limit on silence */
 
 	struct process process;
+	struct tool_server *tools; /* NULL without a toolbox */
 	GString *unsent;
 	size_t sent;	 /* bytes at the start of `unsent` that are written already */
 	GString *errors; /* the end of its stderr */

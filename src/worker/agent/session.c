@@ -4,6 +4,8 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "worker/agent/home.h"
+#include "worker/agent/tool_server.h"
+#include "worker/agent/transcript.h"
 
 /* A new session is shown this many bytes from the end of the last answer. */
 #define RELAYED_ANSWER 16384
@@ -98,6 +100,12 @@ const char *agent_session_answer(const struct agent_session *session)
 	return session->state.answer;
 }
 
+/* The number of our messages that came before the agent's last answer. */
+static int answered_count(const struct agent_session *session)
+{
+	return CLAMP(session->state.answered, 0, agent_session_count(session));
+}
+
 /* Appends our messages from index `from` up to, but not including, index `to`. */
 static void append_said(GString *out, const struct agent_session *session, int from, int to,
 			const char *heading)
@@ -111,26 +119,54 @@ static void append_said(GString *out, const struct agent_session *session, int f
 	}
 }
 
-char *agent_session_whole(const struct agent_session *session)
+/* Chat and subagents have messages in place of a brief. */
+static bool keeps_transcript(const struct agent_session *session)
 {
-	const struct worker_context *work = session->work;
-	const char *answer = session->state.answer;
-	const int answered = MAX(session->state.answered, 0);
-	GString *out = g_string_new(work->system);
+	return session->work->kind == JOB_CHAT || session->work->kind == JOB_SUBAGENT;
+}
 
-	g_string_append_printf(out, "\n%s", text_or(work->brief, ""));
+static void append_earlier_work(GString *out, const struct agent_session *session)
+{
+	const char *answer = session->state.answer;
+
 	if (session->state.heard != AGENT_SESSION_NEVER)
 		g_string_append(out, "\n\n## SO FAR\nYou have worked on this task before, and the "
 				     "files may hold that work. Check them first.");
-	append_said(out, session, 0, answered, "SAID TO YOU EARLIER");
+	append_said(out, session, 0, answered_count(session), "SAID TO YOU EARLIER");
 	if (!text_empty(answer)) {
 		const size_t len = strlen(answer);
 		g_string_append_printf(
 			out, "\n\n## YOUR LAST ANSWER\n%s",
 			answer + text_prefix(answer, len, len - MIN(len, RELAYED_ANSWER)));
 	}
-	append_said(out, session, answered, agent_session_count(session), "SAID TO YOU NOW");
-	return g_string_free(g_string_append_c(out, '\n'), FALSE);
+}
+
+static bool append_transcript(GString *out, const struct agent_session *session, GError **err)
+{
+	g_autofree char *transcript = transcript_read(session->work, err);
+
+	if (!transcript)
+		return false;
+	if (*transcript)
+		g_string_append_printf(out, "\n\n## THE CONVERSATION SO FAR%s", transcript);
+	return true;
+}
+
+char *agent_session_whole(const struct agent_session *session, GError **err)
+{
+	g_autoptr(GString) out = g_string_new(session->work->system);
+
+	if (session->work->toolbox)
+		tool_server_explain(session->work, out);
+	g_string_append_printf(out, "\n%s", text_or(session->work->brief, ""));
+	if (!keeps_transcript(session))
+		append_earlier_work(out, session);
+	else if (!append_transcript(out, session, err))
+		return NULL;
+	append_said(out, session, answered_count(session), agent_session_count(session),
+		    "SAID TO YOU NOW");
+	g_string_append_c(out, '\n');
+	return text_steal(&out);
 }
 
 char *agent_session_news(const struct agent_session *session)
@@ -138,7 +174,9 @@ char *agent_session_news(const struct agent_session *session)
 	GString *out = g_string_new(NULL);
 
 	append_said(out, session, MAX(session->state.heard, 0), agent_session_count(session), NULL);
-	if (!out->len)
+	if (!out->len && session->work->kind != JOB_TASK)
+		g_string_append(out, "You were interrupted. Go on, and end with your answer.");
+	else if (!out->len)
 		g_string_append(out, "You were interrupted. Check the files, go on with the task, "
 				     "and end with the report.");
 	return g_string_free(out, FALSE);
@@ -153,6 +191,12 @@ bool agent_session_heard(struct agent_session *session, int count, GError **err)
 bool agent_session_answered(struct agent_session *session, int count, const char *text,
 			    GError **err)
 {
+	const int earlier = answered_count(session);
+	const char *const *said = (const char *const *)session->state.said->pdata;
+
+	if (keeps_transcript(session) && count > earlier &&
+	    !transcript_add(session->work, said + earlier, count - earlier, text, err))
+		return false;
 	session->state.answered = count;
 	text_take(&session->state.answer, mask_copy_for_model(session->work->secrets, text));
 	return agent_session_heard(session, count, err);

@@ -37,7 +37,7 @@ bool agent_session_gather(struct agent_session *session, const char *message, GE
 const char *agent_session_answer(const struct agent_session *session);
 
 /* The prompt for a new session, which knows nothing yet. The caller frees. */
-char *agent_session_whole(const struct agent_session *session);
+char *agent_session_whole(const struct agent_session *session, GError **err);
 /* The prompt for a session that has had the earlier prompts. The caller frees. */
 char *agent_session_news(const struct agent_session *session);
 /* The number of our messages so far, all of which the next prompt covers. */

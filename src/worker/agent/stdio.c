@@ -33,10 +33,12 @@ bool stdio_turn(struct agent_session *session, struct answer *answer, GError **e
 {
 	struct worker_context *work = session->work;
 	const int count = agent_session_count(session);
-	g_autofree char *prompt = agent_session_whole(session);
-	g_autoptr(Agent) agent = agent_start(work, prompt, err);
+	g_autofree char *prompt = agent_session_whole(session, err);
 	g_autoptr(GString) text = g_string_new(NULL);
 
+	if (!prompt)
+		return false;
+	g_autoptr(Agent) agent = agent_start(work, prompt, err);
 	if (!agent)
 		return false;
 	agent->closes_input = true;

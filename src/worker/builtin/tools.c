@@ -1,10 +1,10 @@
 #include "worker/builtin/tools.h"
 
 #include "base/json_schema.h"
-#include "base/mask.h"
 #include "base/text.h"
 #include "worker/builtin/command_tool.h"
 #include "worker/builtin/file_tools.h"
+#include "worker/toolbox.h"
 
 enum parameter_kind {
 	REQUIRED_TEXT,
@@ -137,34 +137,6 @@ GPtrArray *tools_definitions(const struct worker_context *work)
 	return list;
 }
 
-static void log_call(const struct tool_use *use, const char *verb, const char *subject)
-{
-	g_autofree char *safe = mask_copy_for_person(use->work->secrets, subject);
-	g_autofree char *cut = text_cut(safe, 200);
-	g_autofree char *line = g_strjoin(" ", verb, cut, NULL);
-
-	use->work->hooks->activity(use->work, line);
-	log_print(use->work->log, LOG_CALL, "%s", line);
-}
-
-/*
- * Only a file's content has its placeholders turned back. In a command, the shell would read the
- * value as syntax, and other users could see it among the arguments.
- */
-static bool check_no_placeholder(const struct tool_use *use, const char *tool, GError **err)
-{
-	g_autofree char *arguments = json_print(use->args);
-	const struct span found = mask_find_placeholder(span_of(arguments));
-
-	if (!found.start)
-		return true;
-	return fail(
-		err, ERR_FAILED,
-		"%.*s stands for a secret, so %s was not run. Only write_file and edit_file put "
-		"the value back",
-		(int)found.len, found.start, tool);
-}
-
 static bool check_required(const struct builtin_tool *tool, const cJSON *args, GError **err)
 {
 	for (const struct tool_parameter *parameter = tool->parameters; parameter->name;
@@ -185,55 +157,24 @@ static bool run_builtin_tool(const struct builtin_tool *tool, struct tool_use *u
 		return false;
 	if (tool->verb) {
 		const char *path = text_or(json_string(use->args, "path"), ".");
-		log_call(use, tool->verb, text_or(json_string(use->args, "pattern"), path));
+		tool_log_call(use->work, tool->verb,
+			      text_or(json_string(use->args, "pattern"), path));
 	} else {
 		use->work->hooks->activity(use->work, json_string(use->args, "command"));
 	}
-	if (!tool->unmasks && !check_no_placeholder(use, tool->name, err))
+	if (!tool->unmasks && !tool_check_no_placeholder(tool->name, use->args, err))
 		return false;
 	if (!file_tool_resolve_path(use, err))
 		return false;
 	return tool->run(use, err);
 }
 
-/* As "name: value, name: value". The caller frees. */
-static char *describe_arguments(const cJSON *args)
-{
-	const cJSON *arg;
-
-	if (!cJSON_IsObject(args))
-		return g_strdup("");
-
-	GString *words = g_string_new(NULL);
-	cJSON_ArrayForEach(arg, args) {
-		g_auto(GStrv) texts = json_texts(arg);
-		g_autofree char *value = g_strjoinv(" ", texts);
-		if (words->len)
-			g_string_append(words, ", ");
-		g_string_append_printf(words, "%s: %s", arg->string, value);
-	}
-	return g_string_free(words, FALSE);
-}
-
-static bool toolbox_has(const struct toolbox *toolbox, const char *name)
-{
-	for (guint i = 0; i < toolbox->tools->len; i++) {
-		const struct tool_definition *tool = toolbox->tools->pdata[i];
-		if (text_is(tool->name, name))
-			return true;
-	}
-	return false;
-}
-
 static bool run_toolbox_tool(const char *name, struct tool_use *use, GError **err)
 {
-	const struct toolbox *toolbox = use->work->toolbox;
-	g_autofree char *arguments = describe_arguments(use->args);
+	g_autofree char *text = toolbox_run(use->work, name, use->args, err);
 
-	log_call(use, name, arguments);
-	if (!check_no_placeholder(use, name, err))
+	if (!text)
 		return false;
-	g_autofree char *text = toolbox->call(toolbox, use->work, name, use->args);
 	g_string_assign(use->result, text);
 	return true;
 }
@@ -250,7 +191,7 @@ static bool run_tool(const char *name, struct tool_use *use, GError **err)
 			return run_builtin_tool(tool, use, err);
 		g_string_append_printf(offered, " %s", tool->name);
 	}
-	if (work->toolbox && toolbox_has(work->toolbox, name))
+	if (toolbox_has(work->toolbox, name))
 		return run_toolbox_tool(name, use, err);
 	return fail(err, ERR_USAGE, "you have no tool '%s'%s; you have:%s", name,
 		    work->spec->writes ? "" : " in this read-only task", offered->str);

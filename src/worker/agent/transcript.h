@@ -1,0 +1,16 @@
+/*
+ * The finished turns of Chat or a subagent, when an agent does it. They are stored as a model's
+ * conversation is. So a new session can be told all of them, and a fork works between any workers.
+ */
+#pragma once
+
+#include "worker/worker.h"
+
+/* A session is told this many bytes from the end. */
+#define TRANSCRIPT_MAX_BYTES 200000
+
+/* Adds a turn: the `count` messages that were said to the agent, and its answer. */
+bool transcript_add(const struct worker_context *work, const char *const *said, int count,
+		    const char *answer, GError **err);
+/* The turns as text for a prompt, which is empty if there are none. The caller frees. */
+char *transcript_read(const struct worker_context *work, GError **err);
