@@ -12,7 +12,7 @@ struct file_changes *git_parse_changes(const GString *raw)
 {
 	struct file_changes *changes = file_changes_new();
 
-	for (const char *item = NULL; git_next(raw, &item);) {
+	for (const char *item = NULL; git_next(raw, &item) && *item == ':';) {
 		g_auto(GStrv) words = g_strsplit(item + 1, " ", 5);
 		if (g_strv_length(words) < 5 || !git_next(raw, &item))
 			break;
@@ -148,17 +148,18 @@ static struct file_changes *count_changes(const struct shadow_repo *repo, const 
 					  GError **err)
 {
 	const struct git git = shadow_git(repo);
-	g_autoptr(FileChanges) changes = shadow_changes_uncounted(repo, from, to, err);
+	g_autoptr(GString) said = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
+					  "--raw", "--numstat", from, to, NULL);
 
-	if (!changes)
-		return NULL;
-	g_autoptr(GString) counts = git_run(&git, err, "diff-tree", "-r", "-z", "--no-renames",
-					    "--numstat", from, to, NULL);
-	if (!counts)
+	if (!shadow_git_succeeded(repo, said, (const char *[]){ from, to }, err))
 		return NULL;
 
+	/* The counts follow the two items of each change. */
+	g_autoptr(FileChanges) changes = git_parse_changes(said);
 	const char *item = NULL;
-	for (guint i = 0; i < changes->count && git_next(counts, &item); i++)
+	for (guint i = 0; i < 2 * changes->count; i++)
+		git_next(said, &item);
+	for (guint i = 0; i < changes->count && git_next(said, &item); i++)
 		take_count(&changes->items[i], item);
 	if (!count_text_with_nuls(repo, from, to, changes, text_with_nuls, err))
 		return NULL;

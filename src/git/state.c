@@ -318,6 +318,14 @@ const char *checkout_why_no_commit(const struct shadow_repo *repo,
 	return NULL;
 }
 
+static bool is_only_the_board(char *const *paths)
+{
+	for (; *paths; paths++)
+		if (!file_is_within(*paths, ".dsh"))
+			return false;
+	return true;
+}
+
 /* A file that is on disk and not in the tree, such as the board or a secret, was left out. */
 static bool affects_tree(const char *root, const char *path, GHashTable *in_tree)
 {
@@ -336,7 +344,7 @@ struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, con
 	if (!repo->top)
 		return found;
 	g_auto(GStrv) paths = list_uncommitted(repo);
-	if (!paths || !*paths)
+	if (!paths || is_only_the_board(paths))
 		return found;
 
 	const struct git git = shadow_git(repo);
