@@ -1,6 +1,8 @@
 /* Starts one of the three front ends: a command, the MCP server or the terminal interface. */
+#include "base/text.h"
 #include "cli/cli.h"
 #include "mcp/mcp.h"
+#include "sandbox/layer_mounter.h"
 #include "tui/tui.h"
 
 #include <fcntl.h>
@@ -41,6 +43,11 @@ int main(int argc, char **argv)
 
 	if (argc < 1)
 		return ERR_USAGE;
+	/* This comes first, since a command would inherit the signals that are ignored below. */
+	if (text_is(argv[1], LAYER_MOUNTER_OPTION)) {
+		layer_mounter_run(argv + 2, &error);
+		return cli_report(error);
+	}
 	hold_standard_streams();
 	/* Left to itself, glibc would keep freed copies of a large board, in each thread's heap. */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);

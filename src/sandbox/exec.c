@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
-#include "sandbox/bwrap.h"
 
 #include <errno.h>
 
@@ -102,9 +101,9 @@ static GString *kept_text(const struct capture *capture)
 	return text;
 }
 
-static bool fail_not_started(const char *program, GString *output, GError **err)
+static bool fail_not_started(const struct sandbox_command *command, GString *output, GError **err)
 {
-	const char *starter = text_is(program, BWRAP_PROGRAM) ? "the sandbox" : "the launcher";
+	const char *starter = command->queued ? "the launcher" : "the sandbox";
 	g_autofree char *said = text_clean(g_strstrip(output->str), TEXT_LINE);
 
 	return fail(err, ERR_WAITING,
@@ -161,7 +160,7 @@ bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct ex
 		if (result->output)
 			return true;
 	} while (sandbox_renew(sandbox, &spec, &sandboxed));
-	return fail_not_started(sandboxed.argv[0], complaint, err);
+	return fail_not_started(&sandboxed, complaint, err);
 }
 
 void exec_result_clear(struct exec_result *result)

@@ -63,3 +63,10 @@ bool layer_is_emptied(const char *lower, const char *upper)
 	g_auto(GStrv) original = file_list(lower);
 	return are_whiteouts(upper, original);
 }
+
+void layer_clear_work(const char *work)
+{
+	g_autofree char *kernels = g_build_filename(work, "work", NULL);
+
+	file_remove_tree(kernels);
+}

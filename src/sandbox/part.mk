@@ -17,6 +17,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/interactive.h \
 	src/sandbox/layer.c \
 	src/sandbox/layer.h \
+	src/sandbox/layer_mounter.c \
+	src/sandbox/layer_mounter.h \
 	src/sandbox/mount.c \
 	src/sandbox/mount.h \
 	src/sandbox/mount_program.c \

@@ -6,11 +6,14 @@
 #include "sandbox/caches.h"
 #include "sandbox/environment.h"
 #include "sandbox/host_view.h"
+#include "sandbox/layer.h"
+#include "sandbox/layer_mounter.h"
 #include "sandbox/registries.h"
 
 #include <pthread.h>
 
 #define MOST_RENEWALS 5
+#define LAYER_PLACE "mounts" /* in the state folder */
 
 /* Not every file system can be a layer, and fewer still can be the upper one. */
 enum layer_support {
@@ -25,6 +28,7 @@ struct sandbox {
 	const struct shadow_repo *repo;
 	struct host_view host;
 	char **common_env;
+	char *layer_place; /* as in layer_mounter.h; NULL if bubblewrap has to mount the layers */
 
 	/* The rest is found out when it is first needed. */
 	pthread_mutex_t lock;
@@ -104,8 +108,15 @@ static const struct mount_list *registry_mounts(struct sandbox *sandbox)
 	return sandbox->registries;
 }
 
+static void clear_work_folders(const struct mount_list *mounts)
+{
+	for (size_t i = 0; i < mount_list_count(mounts); i++)
+		if (mount_list_at(mounts, i)->kind == MOUNT_LAYERED_KEPT)
+			layer_clear_work(mount_list_at(mounts, i)->work);
+}
+
 static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_spec *spec,
-				  GStrvBuilder *argv)
+				  bool has_launcher, GStrvBuilder *argv)
 {
 	const bool may_build = spec->files && spec->files_mount != MOUNT_READ_ONLY;
 	g_autoptr(MountList) mounts = mount_list_new();
@@ -125,7 +136,15 @@ static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_
 	}
 	if (spec->mounts_in_files)
 		mount_list_add_all(mounts, spec->mounts_in_files);
-	bwrap_add_arguments(argv, mounts, spec->network, start_folder);
+	clear_work_folders(mounts);
+
+	/* A launcher may start the command on a machine that lacks this program. */
+	if (!sandbox->layer_place || has_launcher) {
+		bwrap_add_arguments(argv, mounts, spec->network, start_folder);
+		return;
+	}
+	g_autoptr(MountList) rest = layer_mounter_add_arguments(argv, sandbox->layer_place, mounts);
+	bwrap_add_arguments(argv, rest, spec->network, start_folder);
 }
 
 /* Returns false if no launcher is configured. */
@@ -150,7 +169,7 @@ void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
 	if (spec->use_launcher)
 		has_launcher = add_launcher(config, argv);
 	if (config->sandbox)
-		add_sandbox_arguments(sandbox, spec, argv);
+		add_sandbox_arguments(sandbox, spec, has_launcher, argv);
 	g_strv_builder_addv(argv, (const char **)spec->argv);
 	*command = (struct sandbox_command){
 		.argv = g_strv_builder_end(argv),
@@ -262,6 +281,24 @@ bool sandbox_keeps_layers(struct sandbox *sandbox)
 	return layer_support(sandbox) == LAYERS_KEPT;
 }
 
+/* Where this works, it is the only trial that is needed. */
+static bool starts_with_own_layers(struct sandbox *sandbox)
+{
+	const struct workspace *workspace = sandbox->workspace;
+	g_auto(GStrv) launcher = json_texts(json_get(workspace->config->tree, "launcher"));
+
+	if (*launcher)
+		return false;
+	sandbox->layer_place = workspace_path(workspace, LAYER_PLACE);
+	if (file_make_folder(sandbox->layer_place, 0700, NULL))
+		sandbox->layers = try_layers(sandbox);
+	if (sandbox->layers == LAYERS_KEPT || sandbox->layers == LAYERS_TEMPORARY)
+		return true;
+	sandbox->layers = LAYERS_NOT_TRIED;
+	g_clear_pointer(&sandbox->layer_place, g_free);
+	return false;
+}
+
 struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)
 {
 	struct sandbox *sandbox = g_new(struct sandbox, 1);
@@ -272,7 +309,9 @@ struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)
 				     .common_env = environment_common(repo->workspace->config) };
 	host_view_init(&sandbox->host, repo);
 	pthread_mutex_init(&sandbox->lock, NULL);
-	if (!repo->workspace->config->sandbox || try_to_start(sandbox, NULL, &error))
+	if (!repo->workspace->config->sandbox)
+		return sandbox;
+	if (starts_with_own_layers(sandbox) || try_to_start(sandbox, NULL, &error))
 		return sandbox;
 	sandbox_free(sandbox);
 	return fail_null(
@@ -290,6 +329,7 @@ void sandbox_free(struct sandbox *sandbox)
 	host_view_clear(&sandbox->host);
 	g_clear_pointer(&sandbox->registries, mount_list_free);
 	g_strfreev(sandbox->common_env);
+	g_free(sandbox->layer_place);
 	pthread_mutex_destroy(&sandbox->lock);
 	g_free(sandbox);
 }

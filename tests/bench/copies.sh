@@ -65,7 +65,7 @@ tasks() {
 }
 
 tasks '1,000 tasks, two lanes'
-# Both sides then pay for the script that refuses overlays, as bubblewrap before 0.11 does.
+# Both sides then pay for the script that refuses overlays.
 (
 	without_overlays
 	tasks 'the same, no overlays'

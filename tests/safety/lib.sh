@@ -58,10 +58,18 @@ wrap() {
 	PATH=$T/bin:$PATH
 }
 
-# As in bubblewrap before 0.11.
+# As where only bubblewrap may mount anything in a user namespace.
+without_own_overlays() {
+	wrap bwrap <<-'EOF'
+	case $* in *'/mounts/merged-'*) echo 'not permitted' >&2 && exit 1 ;; esac
+	exec "$real" "$@"
+	EOF
+}
+
+# As with an old kernel and a bubblewrap before 0.11.
 without_overlays() {
 	wrap bwrap <<-'EOF'
-	case " $* " in *' --overlay-src '*) echo 'bwrap: Unknown option --overlay-src' >&2 && exit 1 ;; esac
+	case " $* " in *' --overlay-src '* | *'/mounts/merged-'*) echo 'bwrap: no overlays' >&2 && exit 1 ;; esac
 	exec "$real" "$@"
 	EOF
 }

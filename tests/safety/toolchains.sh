@@ -205,7 +205,7 @@ test_a_path_may_go_while_the_sandbox_starts() {
 	task '' 'greet && ! grep -rs hidden ~/scripts'
 	wrap bwrap <<-EOF
 	case "\$*" in
-	*--overlay*go-build*greet*) [ -e ~/scripts/.ssh ] && rm -r ~/scripts/.ssh || rm -r $T/cache/go-build ;;
+	*go-build*greet*) [ -e ~/scripts/.ssh ] && rm -r ~/scripts/.ssh || rm -r $T/cache/go-build ;;
 	*) rm -f ~/scripts/.env ;;
 	esac
 	exec "\$real" "\$@"

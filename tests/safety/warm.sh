@@ -78,6 +78,21 @@ test_the_same_without_overlays() {
 	rebuilds_only_the_change
 }
 
+test_the_same_with_the_overlays_of_bubblewrap() {
+	make_project
+	without_own_overlays
+	rebuilds_only_the_change
+}
+
+# An overlay that is not volatile flushes the whole disk when its command ends.
+test_layers_flush_nothing_and_keep_what_commands_wrote() {
+	make_project
+	fill build
+	task 'verify: ["grep \"/build .*volatile\" /proc/self/mountinfo && echo 1 >build/many/1", "test -s build/many/1"]' true
+	exits 0 dshboard run "$plan"
+	test ! -s build/many/1
+}
+
 test_secrets_among_outputs_stay_hidden() {
 	make_project
 	fill build

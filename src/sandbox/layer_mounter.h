@@ -1,0 +1,22 @@
+/*
+ * Mounts a command's layers in a user namespace of our own, in which bubblewrap then starts.
+ * Bubblewrap's overlays flush the whole disk when their command ends, and each file as it is first
+ * written; ours are volatile and flush nothing. They also work with a bubblewrap that has none.
+ */
+#pragma once
+
+#include "sandbox/mount.h"
+
+/* The first argument with which this program becomes the mounter. */
+#define LAYER_MOUNTER_OPTION "--mount-layers"
+
+/*
+ * Adds all that goes before bubblewrap's command line, which is nothing if no mount is layered.
+ * `place` is an empty folder, which stays empty outside the namespace. Returns the mounts that
+ * bubblewrap is to make instead of `mounts`. The caller frees.
+ */
+struct mount_list *layer_mounter_add_arguments(GStrvBuilder *argv, const char *place,
+					       const struct mount_list *mounts);
+
+/* Takes the arguments after the option. It becomes bubblewrap, and returns only if it fails. */
+void layer_mounter_run(char **args, GError **err);
