@@ -1,10 +1,10 @@
 #include "base/http.h"
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/text.h"
 
 #define CURL_DISABLE_TYPECHECK
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -117,25 +117,6 @@ static size_t on_body(char *bytes, size_t size, size_t len, void *data)
 	return size * len;
 }
 
-/* `host` is as a URL has it, with brackets around an IPv6 address. */
-static bool is_loopback_host(const char *host)
-{
-	g_autofree char *name = g_strstrip(g_strdelimit(g_ascii_strdown(host, -1), "[]", ' '));
-	struct in_addr v4;
-	struct in6_addr v6;
-
-	if (g_str_has_suffix(name, "."))
-		name[strlen(name) - 1] = '\0';
-	/* The address of all zeros, which servers print when they start, leads here as well. */
-	if (inet_aton(name, &v4))
-		return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET || v4.s_addr == htonl(INADDR_ANY);
-	if (inet_pton(AF_INET6, name, &v6) != 1)
-		return text_is(name, "localhost") || g_str_has_suffix(name, ".localhost");
-	if (IN6_IS_ADDR_V4MAPPED(&v6))
-		return v6.s6_addr[12] == IN_LOOPBACKNET;
-	return IN6_IS_ADDR_LOOPBACK(&v6) || IN6_IS_ADDR_UNSPECIFIED(&v6);
-}
-
 /* libcurl reads the URL, so that the host that is judged is the one that it connects to. */
 static bool is_loopback(const char *url)
 {
@@ -143,7 +124,7 @@ static bool is_loopback(const char *url)
 	char *host = NULL;
 	const bool loopback = curl.url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
 			      curl.url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-			      is_loopback_host(host);
+			      host_is_loopback(host);
 
 	curl.free(host);
 	curl.url_cleanup(parsed);

@@ -14,6 +14,8 @@ libdsh_a_SOURCES += \
 	src/base/file.h \
 	src/base/foreground.c \
 	src/base/foreground.h \
+	src/base/host.c \
+	src/base/host.h \
 	src/base/http.c \
 	src/base/http.h \
 	src/base/identity.c \

@@ -48,7 +48,7 @@ static bool load_config(struct workspace *workspace, GError **err)
 {
 	g_autofree char *trust = workspace_path(workspace, TRUST_FILE);
 
-	config_free(workspace->config);
+	config_unref(workspace->config);
 	workspace->config = config_load(
 		&(struct config_sources){ workspace->root, workspace->extra_config, trust }, err);
 	if (!workspace->config)
@@ -118,7 +118,7 @@ void workspace_free(struct workspace *workspace)
 	if (workspace->state_absent)
 		workspace_record_owner(workspace);
 	store_free(workspace->store);
-	config_free(workspace->config);
+	config_unref(workspace->config);
 	g_free(workspace->board);
 	g_free(workspace->root);
 	g_free(workspace->state);

@@ -45,6 +45,9 @@ static void overlay(cJSON *tree, const cJSON *layer)
 
 static void add_layer(struct config *config, const cJSON *layer)
 {
+	if (json_has(layer, "concurrency"))
+		for (const char *const *key = keys_set_by_concurrency; *key; key++)
+			json_set(config->given, *key, NULL);
 	overlay(config->tree, layer);
 	overlay(config->given, layer);
 }
@@ -190,7 +193,34 @@ static void fill_struct(char *base, const struct option_row *row, const cJSON *t
 
 void config_apply_limits(struct limits *limits, const cJSON *settings)
 {
+	const gint64 concurrency = json_int(settings, "concurrency", 0);
+
+	if (concurrency) {
+		limits->preferred_workers = concurrency;
+		limits->max_concurrent_agents = concurrency;
+		limits->max_active_generations = concurrency;
+		limits->by_context = NULL;
+	}
 	fill_struct((char *)limits, limit_options, settings);
+	if (concurrency && !json_has(settings, "totalContextTokens")) {
+		const gint64 needed =
+			MIN(concurrency, G_MAXINT) * MIN(limits->hard_context, G_MAXINT);
+		limits->total_context = MAX(limits->total_context, needed);
+	}
+}
+
+/* A plan may have as many workers as may run at once, unless its own limit is configured. */
+static void widen_plans(struct config *config)
+{
+	gint64 most = json_int(config->given, "concurrency", 0);
+	const cJSON *entry;
+
+	cJSON_ArrayForEach(entry, json_get(config->given, "models"))
+		most = MAX(most, json_int(entry, "concurrency", 0));
+	if (!json_has(config->given, "maxWorkers"))
+		config->max_workers = MAX(config->max_workers, most);
+	if (!json_has(config->given, "maxTotalAgents"))
+		config->max_total_agents = MAX(config->max_total_agents, most);
 }
 
 static cJSON *default_of(const struct option_row *row)
@@ -224,6 +254,7 @@ struct config *config_load(const struct config_sources *sources, GError **err)
 	g_autoptr(Config) config = g_new0(struct config, 1);
 	g_autofree char *user_path = config_user_path("config.yaml");
 
+	config->references = 1;
 	config->warnings = g_ptr_array_new_with_free_func(g_free);
 	config->guarded = g_string_new(NULL);
 	config->given = cJSON_CreateObject();
@@ -247,18 +278,42 @@ struct config *config_load(const struct config_sources *sources, GError **err)
 	add_layer(config, extra);
 	fill_struct((char *)config, config_options, config->tree);
 	fill_struct((char *)&config->limits, limit_options, config->tree);
+	config_apply_limits(&config->limits, config->given);
+	widen_plans(config);
 	return g_steal_pointer(&config);
 }
 
-void config_free(struct config *config)
+struct config *config_ref(struct config *config)
 {
-	if (!config)
+	config->references++;
+	return config;
+}
+
+void config_unref(struct config *config)
+{
+	if (!config || atomic_fetch_sub(&config->references, 1) > 1)
 		return;
 	cJSON_Delete(config->tree);
 	cJSON_Delete(config->given);
 	g_ptr_array_unref(config->warnings);
 	g_string_free(config->guarded, TRUE);
 	g_free(config);
+}
+
+bool config_same(const struct config *a, const struct config *b)
+{
+	/* Printed trees are compared, since the order of `models` counts. */
+	g_autofree char *given_a = json_print(a->given);
+	g_autofree char *given_b = json_print(b->given);
+
+	if (!text_is(given_a, given_b) || !text_is(a->store_path, b->store_path) ||
+	    !g_string_equal(a->guarded, b->guarded) || a->trusted != b->trusted ||
+	    a->warnings->len != b->warnings->len)
+		return false;
+	for (guint i = 0; i < a->warnings->len; i++)
+		if (!text_is(a->warnings->pdata[i], b->warnings->pdata[i]))
+			return false;
+	return true;
 }
 
 bool config_append_user(const cJSON *settings, GError **err)

@@ -1,10 +1,13 @@
 /*
  * Configuration: built-in defaults, the user's file, the workspace's file, then --config.
- * A loaded config never changes, so any thread may read it. keys.c has keys and defaults.
+ * A loaded config never changes, so any thread may read it and hold a reference. keys.c has keys
+ * and defaults.
  */
 #pragma once
 
 #include "base/json.h"
+
+#include <stdatomic.h>
 
 /* In each of these, a later value guards less. */
 enum mode {
@@ -26,6 +29,7 @@ struct limits {
 	const cJSON *by_context; /* [{maxContextTokens, maxActiveGenerations}] */
 	gint64 hard_context, total_context;
 	gint64 context_budget, output_reserve, safety_reserve;
+	gint64 max_output; /* the longest answer that the model allows; 0 unless its server said */
 };
 
 struct config {
@@ -50,6 +54,7 @@ struct config {
 	/* What in the workspace needs `dshboard trust`, one "key: value" a line; "" if nothing. */
 	GString *guarded;
 	bool trusted; /* else those keys are not in effect */
+	atomic_int references;
 };
 
 static inline gint64 config_worker_cap(const struct config *config)
@@ -66,8 +71,11 @@ struct config_sources {
 /* The built-in layer, as `tree` has it; the caller frees. */
 cJSON *config_defaults(void);
 struct config *config_load(const struct config_sources *sources, GError **err);
-void config_free(struct config *config);
-AUTOPTR(Config, config, config_free)
+struct config *config_ref(struct config *config);
+void config_unref(struct config *config);
+AUTOPTR(Config, config, config_unref)
+/* Whether the two have the same settings in effect, and the same faults. */
+bool config_same(const struct config *a, const struct config *b);
 
 /* $XDG_CONFIG_HOME/dshboard/NAME; the caller frees. */
 char *config_user_path(const char *name);

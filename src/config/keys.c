@@ -10,7 +10,14 @@ static const struct option_row tier_options[] = {
 	{ 0 },
 };
 
+const char *const keys_set_by_concurrency[] = { "preferredWorkers", "maxConcurrentAgents",
+						"maxActiveGenerations", "concurrencyByContext",
+						NULL };
+
 const struct option_row limit_options[] = {
+	{ "concurrency", OPTION_INT, .minimum = 1,
+	  .help = "How many workers run at once. It takes the place of the next four keys, and "
+		  "raises totalContextTokens and maxWorkers to fit unless they are given" },
 	{ "preferredWorkers", OPTION_INT, LIMIT(preferred_workers), .minimum = 1,
 	  .default_value = "2",
 	  .help = "Workers that a plan starts with; each result admits one more" },
@@ -33,7 +40,7 @@ const struct option_row limit_options[] = {
 	  .help = "A task's budget, reserves included, where its plan names none" },
 	{ "outputReserveTokens", OPTION_INT, LIMIT(output_reserve), .minimum = 1,
 	  .default_value = "2048",
-	  .help = "The part of a budget kept for the answer, which is also its cap" },
+	  .help = "The part of a budget kept for the answer, which is also its first cap" },
 	{ "safetyReserveTokens", OPTION_INT, LIMIT(safety_reserve), .default_value = "1024",
 	  .help = "The part of a budget kept for error in the estimate" },
 	{ 0 },
@@ -48,9 +55,12 @@ static const struct option_row price_options[] = {
 	{ 0 },
 };
 
+const char *const preset_names[] = { "deepseek",   "anthropic", "openai",    "gemini",
+				     "openrouter", "azure",	"llama.cpp", "ollama",
+				     "lmstudio",   "vllm",	"generic",   NULL };
+
 static const struct option_row model_options[] = {
-	{ "preset", OPTION_CHOICE,
-	  CHOICES("deepseek", "openai", "openrouter", "llama.cpp", "ollama", "vllm", "generic"),
+	{ "preset", OPTION_CHOICE, .choices = preset_names,
 	  .help = "The kind of server; by default taken from the entry's name or its URL" },
 	{ "api", OPTION_CHOICE, CHOICES("chat", "responses", "messages"),
 	  .help = "The wire format: chat completions, OpenAI's Responses or Anthropic's Messages; "

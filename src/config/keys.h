@@ -41,3 +41,6 @@ struct option_row {
 
 /* Each ends with an empty row. */
 extern const struct option_row config_options[], limit_options[];
+
+/* These lists end with NULL. The presets are those of data/endpoints.yaml, in its order. */
+extern const char *const keys_set_by_concurrency[], *const preset_names[];

@@ -129,6 +129,23 @@ static cJSON *check_scalar(const struct settings_reader *reader, const struct op
 static cJSON *check_value(const struct settings_reader *reader, const struct option_row *row,
 			  const cJSON *value);
 
+/* A waiting task tells people to raise `concurrency`, so no key beside it may undo that. */
+static void drop_superseded(const struct settings_reader *reader, cJSON *group)
+{
+	if (!json_has(group, "concurrency"))
+		return;
+	for (const char *const *key = keys_set_by_concurrency; *key; key++) {
+		const cJSON *value = json_get(group, *key);
+		if (!value)
+			continue;
+		g_ptr_array_add(
+			reader->warnings,
+			g_strdup_printf("%s:%d: %s has no effect beside concurrency; remove it",
+					reader->file, yaml_line(value), *key));
+		json_set(group, *key, NULL);
+	}
+}
+
 static cJSON *check_group(const struct settings_reader *reader, const struct option_row *group,
 			  const cJSON *value)
 {
@@ -152,6 +169,7 @@ static cJSON *check_group(const struct settings_reader *reader, const struct opt
 		checked->valueint = yaml_line(item);
 		cJSON_AddItemToObject(out, row->name, checked);
 	}
+	drop_superseded(reader, out);
 	return g_steal_pointer(&out);
 }
 

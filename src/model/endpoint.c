@@ -1,6 +1,5 @@
 #include "model/endpoint.h"
 
-#include "base/embedded.h"
 #include "base/text.h"
 
 #define ANTHROPIC_VERSION "2026-10-21"
@@ -19,53 +18,11 @@ static const char *const api_routes[] = {
 	[API_MESSAGES] = "/messages",
 };
 
-static const cJSON *all_presets(void)
-{
-	return embedded_yaml("endpoints.yaml");
-}
-
 bool endpoint_preset_has_url(const char *name)
 {
-	return json_has(json_get(all_presets(), name), "baseUrl");
-}
+	const struct preset *preset = preset_find(name);
 
-/* Whether the URL has one of the preset's hosts or ports, followed by a slash or by nothing. */
-static bool url_points_to(const char *url, const cJSON *preset)
-{
-	const cJSON *part;
-
-	cJSON_ArrayForEach(part, json_get(preset, "urls")) {
-		const char *found = strstr(url, part->valuestring);
-		if (!found)
-			continue;
-		const char next = found[strlen(part->valuestring)];
-		if (next == '/' || next == '\0')
-			return true;
-	}
-	return false;
-}
-
-static const cJSON *preset_of(const char *name, const cJSON *entry)
-{
-	const cJSON *presets = all_presets(), *preset;
-	const char *url = text_or(json_string(entry, "baseUrl"), "");
-
-	if (json_has(entry, "preset") || json_has(presets, name))
-		return json_get(presets, text_or(json_string(entry, "preset"), name));
-	cJSON_ArrayForEach(preset, presets)
-		if (url_points_to(url, preset))
-			return preset;
-	return json_get(presets, "generic");
-}
-
-/* The path in the preset's own URL, which may be empty. */
-static const char *usual_path(const cJSON *preset)
-{
-	const char *url = json_string(preset, "baseUrl");
-
-	if (!url)
-		return "/v1";
-	return strchrnul(strstr(url, "://") + strlen("://"), '/');
+	return preset && preset->base_url;
 }
 
 /* The URL without its query, and without slashes at its end. The caller frees. */
@@ -87,20 +44,35 @@ static int api_ending(const char *url)
 	return -1;
 }
 
+/*
+ * Whether the entry's `body` was written for chat completions, whose members the other formats
+ * refuse. Only Responses has `reasoning`, and one who names a preset for Messages writes for that.
+ */
+static bool has_chat_body(const cJSON *entry, const struct preset *preset)
+{
+	const cJSON *body = json_get(entry, "body");
+
+	if (!body || !body->child || json_has(body, "reasoning"))
+		return false;
+	if (!text_is(preset->api, api_names[API_MESSAGES]))
+		return true;
+	return !json_has(entry, "preset") && json_has(entry, "baseUrl");
+}
+
 /* The entry's own `api` comes first, then the route in its URL, then the preset's `api`. */
-static enum endpoint_api api_of(const char *url, const cJSON *entry, const cJSON *preset)
+static enum endpoint_api api_of(const char *url, const cJSON *entry, const struct preset *preset)
 {
 	int api = text_index(json_string(entry, "api"), api_names);
 
 	if (api < 0)
 		api = api_ending(url);
-	if (api < 0)
-		api = text_index(json_string(preset, "api"), api_names);
+	if (api < 0 && !has_chat_body(entry, preset))
+		api = text_index(preset->api, api_names);
 	return api < 0 ? API_CHAT : (enum endpoint_api)api;
 }
 
 /* People give the server's root, its /v1, or the whole URL of the call. */
-static char *base_url_of(const char *url, enum endpoint_api api, const cJSON *preset)
+static char *base_url_of(const char *url, enum endpoint_api api, const struct preset *preset)
 {
 	const int ending = api_ending(url);
 	const size_t route_length = ending < 0 ? 0 : strlen(api_routes[ending]);
@@ -113,17 +85,8 @@ static char *base_url_of(const char *url, enum endpoint_api api, const cJSON *pr
 	if (api == API_MESSAGES && ending < 0 && !g_str_has_suffix(base, "/v1"))
 		return g_strconcat(base, "/v1", NULL);
 	if (!strchr(scheme_end + strlen("://"), '/'))
-		return g_strconcat(base, usual_path(preset), NULL);
+		return g_strconcat(base, preset->path, NULL);
 	return g_steal_pointer(&base);
-}
-
-static enum endpoint_probe probe_named(const char *name)
-{
-	if (!name)
-		return PROBE_NONE;
-	if (text_is(name, "ollama"))
-		return PROBE_OLLAMA;
-	return PROBE_PROPS;
 }
 
 static double read_price(const cJSON *prices, const char *name, double fallback)
@@ -146,38 +109,53 @@ static struct endpoint_prices read_prices(const cJSON *prices)
 	};
 }
 
+/* An entry may also give an empty text, as it does to say that there is no key. */
+static const char *given_or(const cJSON *entry, const char *name, const char *usual)
+{
+	if (json_has(entry, name))
+		return json_string(entry, name);
+	return usual;
+}
+
+static void set_limits(struct endpoint *endpoint, const struct config *config,
+		       const struct preset *preset, const cJSON *entry)
+{
+	endpoint->limits = config->limits;
+	if (!endpoint->local)
+		config_apply_limits(&endpoint->limits, preset_hosted_limits());
+	config_apply_limits(&endpoint->limits, preset->limits);
+	config_apply_limits(&endpoint->limits, config->given);
+	config_apply_limits(&endpoint->limits, entry);
+}
+
 void endpoint_init(struct endpoint *endpoint, const struct config *config, const char *name,
 		   const cJSON *entry)
 {
-	const cJSON *preset = preset_of(name, entry);
-	g_autoptr(cJSON) settings = cJSON_Duplicate(preset, true);
-
-	json_merge(settings, entry);
-
-	const char *given_url = text_or(json_string(settings, "baseUrl"), "");
+	const struct preset *preset = preset_of_entry(name, entry);
+	const char *given_url = text_or(given_or(entry, "baseUrl", preset->base_url), "");
 	g_autofree char *url = without_query(given_url);
 	const enum endpoint_api api = api_of(url, entry, preset);
+
 	*endpoint = (struct endpoint){
 		.name = g_strdup(name),
 		.api = api,
 		.base_url = base_url_of(url, api, preset),
 		.query = g_strchomp(g_strdup(strchrnul(given_url, '?'))),
-		.model = g_strdup(text_or(json_string(settings, "model"), "default")),
-		.key_variable = g_strdup(json_string(settings, "apiKeyEnv")),
-		.key_header = g_strdup(json_string(settings, "keyHeader")),
-		.cap_field = g_strdup(json_string(settings, "cap")),
-		.reasoning_field = g_strdup(json_string(settings, "reasoning")),
+		.model = g_strdup(text_or(given_or(entry, "model", preset->model), "default")),
+		.key_variable = g_strdup(given_or(entry, "apiKeyEnv", preset->key_variable)),
+		.cap_field = g_strdup(preset->cap_field),
+		.reasoning_field = g_strdup(preset->reasoning_field),
 		.body = cJSON_CreateObject(),
-		.probe = probe_named(json_string(settings, "probe")),
-		.prices = read_prices(json_get(settings, "price")),
-		.limits = config->limits,
+		.probe = preset->probe,
+		.local = preset_is_local(preset, url),
+		.prices = read_prices(json_get(entry, "price")),
 	};
-	if (text_is(endpoint->model, json_string(preset, "model")))
-		json_merge(endpoint->body, json_get(settings, "modelBody"));
-	json_merge(endpoint->body, json_get(settings, "body"));
-	config_apply_limits(&endpoint->limits, json_get(preset, "limits"));
-	config_apply_limits(&endpoint->limits, config->given);
-	config_apply_limits(&endpoint->limits, settings);
+	/* Another variable may hold a token of another kind, such as one of Microsoft Entra. */
+	if (text_is(endpoint->key_variable, preset->key_variable))
+		endpoint->key_header = g_strdup(preset->key_header);
+	json_merge(endpoint->body, preset_body(preset, api_names[api], endpoint->model));
+	json_merge(endpoint->body, json_get(entry, "body"));
+	set_limits(endpoint, config, preset, entry);
 }
 
 void endpoint_clear(struct endpoint *endpoint)

@@ -1,6 +1,7 @@
 /* A configured model, and the server that has it. */
 #pragma once
 
+#include "model/preset.h"
 #include "plan/admit.h"
 
 /* The wire format that a server speaks. */
@@ -10,20 +11,13 @@ enum endpoint_api {
 	API_MESSAGES,  /* Anthropic's Messages */
 };
 
-/* How a server is asked for its capacity. */
-enum endpoint_probe {
-	PROBE_NONE,
-	PROBE_PROPS, /* llama.cpp's /props */
-	PROBE_OLLAMA,
-};
-
 /* The prices of a million tokens. */
 struct endpoint_prices {
 	bool known;
 	double input, cached, cache_write, output;
 };
 
-/* It owns all of its members. data/endpoints.yaml explains those that come from a preset. */
+/* It owns all of its members. preset.h explains those that come from a preset. */
 struct endpoint {
 	char *name;
 	enum endpoint_api api;
@@ -36,6 +30,7 @@ struct endpoint {
 	char *reasoning_field; /* NULL if reasoning is not sent back */
 	cJSON *body; /* members to add to each request, which only the server understands */
 	enum endpoint_probe probe;
+	bool local; /* its limits start from those for one consumer GPU */
 	struct endpoint_prices prices;
 	struct limits limits;
 };

@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/model/omission.h \
 	src/model/outage.c \
 	src/model/outage.h \
+	src/model/preset.c \
+	src/model/preset.h \
 	src/model/probe.c \
 	src/model/probe.h \
 	src/model/reply_stream.c \

@@ -80,6 +80,8 @@ struct budget budget_of(const struct task_spec *spec, gint64 raised, const struc
 		budget.output = MIN(spec->output_reserve, total / share);
 	if (spec->safety_reserve >= 0)
 		budget.safety = MIN(spec->safety_reserve, total / share / share);
+	if (limits->max_output)
+		budget.output = MIN(budget.output, limits->max_output);
 	return budget;
 }
 
@@ -345,23 +347,41 @@ struct admit_request *admit(GPtrArray *requests, struct capacity *capacity, gint
 	return NULL;
 }
 
+static char *explain_lane(const struct admit_request *request, const struct lanes *lanes)
+{
+	if (lanes->server_streams && lanes->open->len >= lanes->server_streams)
+		return g_strdup_printf("waits for a lane on %s, whose server has only %d",
+				       lanes->name, (int)lanes->server_streams);
+	return g_strdup_printf("waits for a lane on %s, %u open and %d allowed; raise concurrency",
+			       lanes->name, lanes->open->len,
+			       (int)width_with(lanes, request->tier));
+}
+
+static char *explain_tokens(const struct admit_request *request, const struct lanes *lanes)
+{
+	const gint64 total = lanes->limits.total_context;
+	g_autofree char *cost = text_count(request->cost);
+	g_autofree char *left = text_count(MAX(total - lanes_tokens(lanes), 0));
+	const char *remedy = "raise concurrency, or totalContextTokens if you set that";
+
+	if (lanes->server_tokens == total)
+		remedy = "its server holds no more";
+	return g_strdup_printf("needs %s tokens, %s free on %s; %s", cost, left, lanes->name,
+			       remedy);
+}
+
 char *admit_explain(const struct admit_request *request, const struct capacity *capacity)
 {
 	if (request->capacity_wait == SHORT_BEHIND)
 		return g_strdup("waits behind a task that has waited longer");
 	if (request->endpoint < 0)
-		return g_strdup_printf("waits for a free worker, %d of %d busy",
+		return g_strdup_printf("waits for a free worker, %d of %d busy; raise concurrency",
 				       (int)capacity->slots_used, (int)capacity->slots);
 
 	const struct lanes *lanes = &capacity->endpoints[request->endpoint];
 	if (request->capacity_wait == SHORT_PAUSED)
 		return g_strdup_printf("waits out a rate limit on %s", lanes->name);
 	if (request->capacity_wait == SHORT_OF_LANE)
-		return g_strdup_printf(
-			"waits for a lane on %s, %u open and %d allowed at this size", lanes->name,
-			lanes->open->len, (int)width_with(lanes, request->tier));
-	g_autofree char *cost = text_count(request->cost);
-	g_autofree char *left =
-		text_count(MAX(lanes->limits.total_context - lanes_tokens(lanes), 0));
-	return g_strdup_printf("needs %s tokens, %s free on %s", cost, left, lanes->name);
+		return explain_lane(request, lanes);
+	return explain_tokens(request, lanes);
 }

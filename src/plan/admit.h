@@ -31,6 +31,7 @@ struct lanes {
 	struct limits limits;
 	GArray *open; /* of struct lane */
 	gint64 paused_until;
+	gint64 server_streams, server_tokens; /* what the server says it holds, or 0 */
 };
 
 gint64 lanes_tokens(const struct lanes *lanes);
@@ -73,5 +74,5 @@ struct admit_request {
  * and returns it. When it returns NULL, each has its `capacity_wait`.
  */
 struct admit_request *admit(GPtrArray *requests, struct capacity *capacity, gint64 now);
-/* "needs 49k tokens, 31k free on local"; the caller frees. */
+/* Why it waits, and which setting would help. The caller frees. */
 char *admit_explain(const struct admit_request *request, const struct capacity *capacity);

@@ -130,6 +130,19 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 	return WAIT_NONE;
 }
 
+static const char *key_for_more_workers(const struct schedule_context *context,
+					const struct run *run)
+{
+	const struct config *config = context->config;
+	const gint64 allowed = allowed_workers(context, run);
+
+	if (allowed == config->max_workers && json_has(config->given, "maxWorkers"))
+		return "maxWorkers";
+	if (allowed == config->max_total_agents && json_has(config->given, "maxTotalAgents"))
+		return "maxTotalAgents";
+	return "concurrency";
+}
+
 char *ready_explain(const struct schedule_context *context, const struct run *run,
 		    const struct job *job)
 {
@@ -158,9 +171,10 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 				       "one, or 'resume %s'",
 				       context->in_review, job->id);
 	case WAIT_RAMP:
-		return g_strdup_printf("waits for a free worker, %u of %d busy in this plan",
-				       run->counts[STATE_RUNNING],
-				       (int)allowed_workers(context, run));
+		return g_strdup_printf(
+			"waits for a free worker, %u of %d busy in this plan; raise %s",
+			run->counts[STATE_RUNNING], (int)allowed_workers(context, run),
+			key_for_more_workers(context, run));
 	case WAIT_WRITER:
 		return g_strdup_printf("waits for the writer %s to end",
 				       conflicting_writer(context, run, job)->id);

@@ -277,8 +277,9 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 	if (job->reason)
 		return g_strdup(job->reason);
 	if (overview->live && overview->live->workers >= overview->live->max_workers)
-		return g_strdup_printf("waits for a free worker, all %d are busy",
-				       (int)overview->live->max_workers);
+		return g_strdup_printf(
+			"waits for a free worker, all %d are busy; raise concurrency",
+			(int)overview->live->max_workers);
 	if (overview->attended)
 		return g_strdup("waits for its turn");
 	return g_strdup_printf("%sno scheduler is running; open the board or use 'dshboard run'",

@@ -7,6 +7,8 @@ tests_bin_kill_after_record_LDADD = libdsh.a $(CORE_LIBS)
 C_TESTS += tests/bin/admission tests/bin/reading tests/bin/records
 tests_bin_admission_SOURCES = tests/engine/admission.c tests/engine/simulation.c \
 	tests/engine/simulation.h
+C_TESTS += tests/bin/presets
+tests_bin_presets_SOURCES = tests/engine/presets.c
 tests_bin_reading_SOURCES = tests/engine/reading.c
 tests_bin_records_SOURCES = tests/engine/records.c
 

@@ -31,6 +31,7 @@ test_limits_as_the_server_counts_them() {
 	most_open '' 6 2
 	most_open "{$WIDE}" 6 2
 	most_open "{$WIDE}" 4 1 'contextBudget: 65536'
+	most_open 'concurrency: 7' 7 7 'contextBudget: 65536'
 	most_open "{$WIDE, maxActiveGenerations: 4, concurrencyByContext: []}" 8 4
 	most_open "{$WIDE, maxActiveGenerations: 6, concurrencyByContext: [], maxTotalAgents: 3}" 8 3
 	most_open "{$WIDE, maxActiveGenerations: 6, concurrencyByContext: [], totalContextTokens: 40000}" 6 3 'outputReserveTokens: 10000'

@@ -1,7 +1,6 @@
 /* Asks for a goal and has it planned. If there is no model yet, a short form sets one up. */
 #include "tui/views.h"
 
-#include "base/embedded.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/op_queue.h"
@@ -81,10 +80,11 @@ static void setup_close(struct app *app, struct view *view)
 /* What the chosen kind of server takes when the field is left empty. */
 static const char *usual_value(const struct setup_form *setup, int row)
 {
-	const cJSON *preset =
-		json_get(embedded_yaml("endpoints.yaml"), setup_arg(0)->choices[setup->kind]);
+	const struct preset *preset = preset_find(setup_arg(0)->choices[setup->kind]);
+	const char *const values[] = { preset->name, preset->base_url, preset->model,
+				       preset->key_variable };
 
-	return text_or(json_string(preset, setup_arg(row)->name), "none");
+	return text_or(values[row], "none");
 }
 
 static void setup_draw(struct app *app, struct view *view, struct rect rect)

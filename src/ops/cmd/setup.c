@@ -4,33 +4,27 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "config/keys.h"
 #include "git/git.h"
+#include "model/preset.h"
 
-static const char *const presets[] = { "deepseek", "openai", "openrouter", "llama.cpp",
-				       "ollama",   "vllm",   "generic",	   NULL };
-
-static const cJSON *find_preset(const char *name, GError **err)
+static const struct preset *find_preset(const char *name, GError **err)
 {
-	const int index = text_index(name, presets);
+	const int index = text_index(name, preset_names);
 
 	if (index >= 0)
-		return json_get(embedded_yaml("endpoints.yaml"), presets[index]);
+		return preset_find(preset_names[index]);
 
-	g_autofree char *names = text_join(presets, ", ");
+	g_autofree char *names = text_join(preset_names, ", ");
 	return fail_null(err, ERR_USAGE,
 			 "name the kind of server, as in 'dshboard setup llama.cpp': one of %s",
 			 names);
 }
 
-static bool needs_model_name(const cJSON *preset)
-{
-	return text_is(preset->string, "ollama") || text_is(preset->string, "vllm");
-}
-
 static bool setup(const struct session *session, const cJSON *args, struct reply *reply,
 		  GError **err)
 {
-	const cJSON *preset = find_preset(json_string(args, "preset"), err);
+	const struct preset *preset = find_preset(json_string(args, "preset"), err);
 	const char *url = json_string(args, "baseUrl");
 	const char *model = json_string(args, "model");
 	const char *key = json_string(args, "apiKeyEnv");
@@ -39,10 +33,10 @@ static bool setup(const struct session *session, const cJSON *args, struct reply
 	(void)session;
 	if (!preset)
 		return false;
-	if (text_empty(url) && !json_has(preset, "baseUrl"))
-		return fail(err, ERR_USAGE, "a generic server needs --url");
-	if (text_empty(model) && needs_model_name(preset))
-		return fail(err, ERR_USAGE, "%s needs the model's name in --model", preset->string);
+	if (text_empty(url) && !preset->base_url)
+		return fail(err, ERR_USAGE, "%s needs --url", preset->name);
+	if (text_empty(model) && preset->needs_model)
+		return fail(err, ERR_USAGE, "%s needs the model's name in --model", preset->name);
 	if (key && !g_regex_match_simple("^([A-Z_][A-Z0-9_]*)?$", key, 0, 0))
 		return fail(err, ERR_USAGE,
 			    "--key-env takes the name of a variable, such as MY_API_KEY, and never "
@@ -51,12 +45,12 @@ static bool setup(const struct session *session, const cJSON *args, struct reply
 	g_autoptr(cJSON) settings = cJSON_CreateObject();
 	cJSON *models = cJSON_CreateObject();
 	json_set(models, "main",
-		 json_object("preset", preset->string, "baseUrl", text_or(url, NULL), "model",
+		 json_object("preset", preset->name, "baseUrl", text_or(url, NULL), "model",
 			     text_or(model, NULL), "apiKeyEnv", text_or(key, NULL), NULL));
 	json_set(settings, "models", models);
 	if (!config_append_user(settings, err))
 		return false;
-	key = text_or(key, json_string(preset, "apiKeyEnv"));
+	key = text_or(key, preset->key_variable);
 	g_string_printf(reply->text, "saved in %s; 'dshboard doctor' tests it\n", path);
 	if (key && !g_getenv(key))
 		reply_notice(reply, "%s is not set; export your key in it and start dshboard again",
@@ -112,7 +106,7 @@ static bool demo(const struct session *session, const cJSON *args, struct reply 
 
 const struct op model_ops[] = {
 	{ "setup", NULL, "Connect a model, by adding it to your own config",
-	  ARGS({ "preset", ARG_TEXT, ARG_OPTIONAL, .value = "KIND", .choices = presets,
+	  ARGS({ "preset", ARG_TEXT, ARG_OPTIONAL, .value = "KIND", .choices = preset_names,
 		 .help = "The kind of server" },
 	       { "baseUrl", .flag = "url", .value = "URL",
 		 .help = "Where it is, if not at the usual place" },
