@@ -1,7 +1,8 @@
 # Other programs as workers. dshboard-agents(7) explains it.
 
 # Each is an entry as under `agents` in the config, with the npm `package` that installs it.
-# `toolsMeta` is the `_meta` of a session that gets the board's tools.
+# `toolsMeta` is the `_meta` of a session that gets the board's tools. What `noise` matches
+# on its stderr is not logged.
 presets:
   dsh:
     package: "@deepseek-ai/dsh, with @deepseek-ai/dsh-acp"
@@ -59,6 +60,7 @@ presets:
           DISABLE_AUTOUPDATER=1]
     writable: [~/.claude, ~/.claude.json]
     omit: [debug, file-history, history.jsonl, projects, shell-snapshots, todos]
+    noise: '^\[session/\w+\] sessionId=.*\n'
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
     network: true

@@ -74,7 +74,6 @@ struct attempt {
 	struct job job;
 	struct job_snapshot *source;
 	const struct copy_setup *copy_setup; /* NULL until its plan is approved */
-	bool approved_by_person;
 	struct copy_setup own_setup; /* that of its worker's copy, while it runs */
 	const struct journal_header *made;
 	guint epoch;

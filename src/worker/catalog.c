@@ -72,8 +72,10 @@ static void overlay_agent(cJSON *agents, const cJSON *entry)
 		json_set(agent, "command", NULL);
 	}
 	cJSON_ArrayForEach(key, entry) {
-		if (!cJSON_IsArray(key))
+		if (!cJSON_IsArray(key)) {
 			json_set_copy(agent, key->string, key);
+			continue;
+		}
 		cJSON_ArrayForEach(item, key)
 			json_push(agent, key->string, cJSON_Duplicate(item, true));
 	}

@@ -71,7 +71,7 @@ test_chat_has_the_tools_of_a_model() {
 			case $line in
 			*'SAID TO YOU NOW\n\nWhere'*) say 'In a.txt' ;;
 			*'Add a card'*)
-				ask '"toolCallId":"1","kind":"other","title":"mcp__dshboard__task_create"'
+				ask '"toolCallId":"1","kind":"other","title":"dshboard: task_create"'
 				use task_create '{"title":"From Chat"}' >&2
 				say "$granted"
 				;;
@@ -172,7 +172,7 @@ test_a_command_agent_chats_without_the_sandbox() {
 asking_agent() {
 	agent "${1:-}" <<-'EOF'
 		on_prompt() {
-			ask '"toolCallId":"1","kind":"execute","title":"mcp__dshboard__task_list"'
+			ask '"toolCallId":"1","kind":"execute","title":"dshboard: task_list"'
 			report "$granted"
 		}
 	EOF

@@ -68,7 +68,7 @@ bool permit_is_for_toolbox(const struct worker_context *work, const cJSON *call)
 {
 	/* ACP has no field for a tool's name. These are the titles that agents give its calls. */
 	static const char *const titles[] = {
-		"^mcp__" TOOL_SERVER_NAME "__(\\w+)$",		 /* Claude Code */
+		"^" TOOL_SERVER_NAME ": (\\w+)$",		 /* Claude Code */
 		"^Tool: " TOOL_SERVER_NAME "/(\\w+)$",		 /* Codex */
 		"^" TOOL_SERVER_NAME "_(\\w+)$",		 /* opencode */
 		"^(\\w+) \\(" TOOL_SERVER_NAME " MCP Server\\)", /* Gemini and qwen-code */
@@ -119,7 +119,7 @@ static enum plan_ruling consult_plan(const struct worker_context *work, const cJ
 			in_scope = false;
 	}
 	if (g_strv_contains(WORDS("read", "search", "think"), kind)) {
-		allowed = in_project;
+		allowed = in_project || may_run_commands(work);
 	} else if (g_strv_contains(WORDS("edit", "delete", "move"), kind)) {
 		if (!spec->writes)
 			return PLAN_DENIES;

@@ -146,12 +146,26 @@ void agent_log_stderr(struct agent *a, struct span text)
 		g_string_erase(a->errors, 0, (gssize)(a->errors->len - KEPT_ERRORS));
 }
 
+/* Some programs print timings at every start, which would bury their answers in Chat. */
+static void log_without_noise(struct agent *a, struct span text, const char *pattern)
+{
+	g_autoptr(GRegex) noise = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autofree char *whole = g_strndup(text.start, text.len);
+	g_autofree char *rest = g_regex_replace_literal(noise, whole, -1, 0, "", 0, NULL);
+
+	agent_log_stderr(a, span_of(text_or(rest, "")));
+}
+
 static void read_errors(struct agent *a)
 {
 	char block[65536];
 	const size_t len = process_read(&a->process.errors, block, sizeof(block));
+	const char *noise = json_string(a->work->agent, "noise");
 
-	agent_log_stderr(a, (struct span){ block, len });
+	if (noise)
+		log_without_noise(a, (struct span){ block, len }, noise);
+	else
+		agent_log_stderr(a, (struct span){ block, len });
 	if (a->stderr_is_activity)
 		restart_silence(a);
 }
