@@ -13,7 +13,7 @@ logins: [unauthorized, E401, "401 ", "status: 401", "got 401"]
 network:
   [network is unreachable, ENETUNREACH, temporary failure in name resolution, could not resolve host,
    couldn't resolve host, EAI_AGAIN, UnknownHostException, "dial tcp: lookup", failed to lookup address,
-   network connectivity is disabled, the network was disabled, "--offline was specified", using offline mode]
+   network connectivity is disabled, the network was disabled, "--offline was specified", offline mode (via]
 
 # A shell sets these itself.
 shellVariables: [_, PWD, OLDPWD, SHLVL, SHELL, IFS, PS1, PS2]

@@ -1,7 +1,7 @@
 """Makes tiny packages for npm, pip, Go, cargo and Maven in a folder, and serves it on loopback.
 
 Usage: package-sources.py FOLDER [--maven]. When it listens, its address is in FOLDER/url.
-Each package gives the word "hello"; those named "extra" give "extra".
+Each request is noted in FOLDER/requests. PACKAGES has the word that each package gives.
 """
 
 import functools
@@ -14,6 +14,21 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+
+PACKAGES = {"hello": {"1.0.0": "hello", "1.1.0": "howdy"}, "extra": {"1.0.0": "extra"}}
+
+# Like setuptools, this builds a project for Python, and has to be fetched to do so.
+BUILD_BACKEND = """
+import os, zipfile
+def build_editable(folder, *_, **__):
+    name, info = "app-1.0-py3-none-any.whl", "app-1.0.dist-info"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        wheel.writestr("app.pth", os.path.abspath("src"))
+        wheel.writestr(info + "/METADATA", "Metadata-Version: 2.1\\nName: app\\nVersion: 1.0\\n")
+        wheel.writestr(info + "/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
+        wheel.writestr(info + "/RECORD", "")
+    return name
+"""
 
 root = pathlib.Path(sys.argv[1])
 
@@ -41,49 +56,61 @@ def zipped(files):
     return packed.getvalue()
 
 
-def npm_package(url, word):
-    manifest = {"name": word, "version": "1.0.0"}
-    packed = tarball({"package/package.json": json.dumps(manifest),
-                      "package/index.js": f"module.exports = '{word}';"})
-    save(f"npm/{word}-1.0.0.tgz", packed)
-    manifest["dist"] = {"tarball": f"{url}/npm/{word}-1.0.0.tgz",
-                        "shasum": hashlib.sha1(packed).hexdigest()}
-    save(f"npm/{word}", json.dumps({"name": word, "dist-tags": {"latest": "1.0.0"},
-                                    "versions": {"1.0.0": manifest}}))
+def npm_package(url, name, words):
+    manifests = {}
+    for version, word in words.items():
+        manifest = {"name": name, "version": version}
+        packed = tarball({"package/package.json": json.dumps(manifest),
+                          "package/index.js": f"module.exports = '{word}';"})
+        save(f"npm/{name}-{version}.tgz", packed)
+        manifest["dist"] = {"tarball": f"{url}/npm/{name}-{version}.tgz",
+                            "shasum": hashlib.sha1(packed).hexdigest()}
+        manifests[version] = manifest
+    save(f"npm/{name}", json.dumps({"name": name, "dist-tags": {"latest": max(words)},
+                                    "versions": manifests}))
 
 
-def wheel(word):
-    info = f"{word}-1.0.dist-info"
+def wheel(name, version, code):
+    info = f"{name}-{version}.dist-info"
     files = {
-        f"{word}.py": f"import sys\nword = '{word}'\n"
-                      "def main():\n    print(word, open(sys.argv[1]).read().strip())\n",
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {word}\nVersion: 1.0\n",
+        f"{name}/__init__.py": code,
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        f"{info}/entry_points.txt": f"[console_scripts]\nsay-{word} = {word}:main\n",
+        f"{info}/entry_points.txt": f"[console_scripts]\nsay-{name} = {name}:main\n",
     }
-    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
-    save(f"pypi/{word}/{word}-1.0-py3-none-any.whl", zipped(files))
+    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+    save(f"pypi/{name}/{name}-{version}-py3-none-any.whl", zipped(files))
 
 
-def go_module():
-    name = "corp.example/hello"
-    manifest = f"module {name}\n"
-    save(f"go/{name}/@v/list", "v1.0.0\n")
-    save(f"go/{name}/@v/v1.0.0.info", '{"Version": "v1.0.0"}')
-    save(f"go/{name}/@v/v1.0.0.mod", manifest)
-    save(f"go/{name}/@v/v1.0.0.zip",
-         zipped({f"{name}@v1.0.0/go.mod": manifest,
-                 f"{name}@v1.0.0/hello.go": 'package hello\nconst Word = "hello"\n'}))
+def python_package(name, words):
+    for version, word in words.items():
+        wheel(name, version, f"import sys\nword = '{word}'\n"
+                             "def main():\n    print(word, open(sys.argv[1]).read().strip())\n")
 
 
-def crate(url):
-    packed = tarball({"hello-1.0.0/Cargo.toml": '[package]\nname = "hello"\nversion = "1.0.0"\n',
-                      "hello-1.0.0/src/lib.rs": 'pub const WORD: &str = "hello";\n'})
+def go_module(name, words):
+    module = f"corp.example/{name}"
+    manifest = f"module {module}\n"
+    save(f"go/{module}/@v/list", "".join(f"v{version}\n" for version in words))
+    for version, word in words.items():
+        save(f"go/{module}/@v/v{version}.info", json.dumps({"Version": f"v{version}"}))
+        save(f"go/{module}/@v/v{version}.mod", manifest)
+        save(f"go/{module}/@v/v{version}.zip",
+             zipped({f"{module}@v{version}/go.mod": manifest,
+                     f"{module}@v{version}/word.go": f'package {name}\nconst Word = "{word}"\n'}))
+
+
+def crate(url, name, words):
+    index = ""
+    for version, word in words.items():
+        packed = tarball({
+            f"{name}-{version}/Cargo.toml": f'[package]\nname = "{name}"\nversion = "{version}"\n',
+            f"{name}-{version}/src/lib.rs": f'pub const WORD: &str = "{word}";\n'})
+        save(f"cargo/files/{name}/{version}/download", packed)
+        index += json.dumps({"name": name, "vers": version, "deps": [], "features": {},
+                             "cksum": hashlib.sha256(packed).hexdigest()}) + "\n"
+    save(f"cargo/{name[:2]}/{name[2:4]}/{name}", index)
     save("cargo/config.json", json.dumps({"dl": f"{url}/cargo/files"}))
-    save("cargo/files/hello/1.0.0/download", packed)
-    save("cargo/he/ll/hello", json.dumps({"name": "hello", "vers": "1.0.0", "deps": [],
-                                          "features": {},
-                                          "cksum": hashlib.sha256(packed).hexdigest()}))
 
 
 def maven_artifact():
@@ -98,20 +125,29 @@ def maven_artifact():
         (root / "maven" / group.name).symlink_to(group)
 
 
-class QuietHandler(http.server.SimpleHTTPRequestHandler):
+class NotingHandler(http.server.SimpleHTTPRequestHandler):
+    def end_headers(self):
+        """As at PyPI, a package may be kept for good, but a list of versions gets old."""
+        if self.path.endswith(".whl"):
+            self.send_header("Cache-Control", "max-age=365000000, immutable, public")
+        super().end_headers()
+
     def log_message(self, *_):
-        pass
+        with open(root / "requests", "a") as requests:
+            print(self.path, file=requests)
 
 
 def main():
-    handler = functools.partial(QuietHandler, directory=root)
+    handler = functools.partial(NotingHandler, directory=root)
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
     url = f"http://127.0.0.1:{server.server_port}"
-    for word in "hello", "extra":
-        npm_package(url, word)
-        wheel(word)
-    go_module()
-    crate(url)
+    for name, words in PACKAGES.items():
+        npm_package(url, name, words)
+        python_package(name, words)
+        go_module(name, words)
+        crate(url, name, words)
+    wheel("backend", "1.0.0", BUILD_BACKEND)
+    save("requests", "")
     if "--maven" in sys.argv:
         maven_artifact()
     save("url", url)
