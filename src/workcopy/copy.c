@@ -10,7 +10,6 @@
 #include "workcopy/ignored.h"
 #include "workcopy/lockfiles.h"
 
-#define LOOK_MS 30000
 
 /* Copies with the same key hold the same files. Only a writable one has run the setup command. */
 static char *cache_key(const struct copy *copy)
@@ -373,18 +372,6 @@ bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 	if (!lock_and_prepare(copy, err))
 		return false;
 	return copy_run(copy, script, copy->order.network, where, result, err);
-}
-
-bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result, GError **err)
-{
-	const struct sandbox_spec spec = { .argv = argv,
-					   .files = copy_folder(copy, err),
-					   .files_mount = MOUNT_READ_ONLY };
-	const struct exec_limits limits = { .time_limit = LOOK_MS, .cancel = copy->order.cancel };
-
-	if (!spec.files)
-		return false;
-	return exec_run(copy->pool->sandbox, spec, &limits, result, err);
 }
 
 char *copy_explain_failure(const struct copy *copy, const char *script,

@@ -61,9 +61,6 @@ bool copy_check(struct copy *copy, const char *script, struct exec_result *resul
 const char *copy_doubt(const struct copy *copy);
 /* Returns the large ignored folder that holds `path`, or NULL. Only commands see its files. */
 const char *copy_layer_at(const struct copy *copy, const char *path);
-/* Runs one of our own commands, which only reads, without showing it. */
-bool copy_look(struct copy *copy, const char *const *argv, struct exec_result *result,
-	       GError **err);
 
 /* Names the boundary that made a command fail in this copy, as boundary_explain() does. */
 char *copy_explain_failure(const struct copy *copy, const char *script,

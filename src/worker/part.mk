@@ -28,15 +28,48 @@ libdsh_a_SOURCES += \
 	src/worker/builtin/ask_model.h \
 	src/worker/builtin/command_tool.c \
 	src/worker/builtin/command_tool.h \
-	src/worker/builtin/file_tools.c \
 	src/worker/builtin/file_tools.h \
+	src/worker/builtin/files/access.c \
+	src/worker/builtin/files/access.h \
+	src/worker/builtin/files/file_pattern.c \
+	src/worker/builtin/files/file_pattern.h \
+	src/worker/builtin/files/file_text.c \
+	src/worker/builtin/files/file_text.h \
+	src/worker/builtin/files/line_numbers.c \
+	src/worker/builtin/files/line_numbers.h \
+	src/worker/builtin/files/lines.c \
+	src/worker/builtin/files/lines.h \
+	src/worker/builtin/files/list.c \
+	src/worker/builtin/files/matcher.c \
+	src/worker/builtin/files/matcher.h \
+	src/worker/builtin/files/nearest.c \
+	src/worker/builtin/files/nearest.h \
+	src/worker/builtin/files/page.c \
+	src/worker/builtin/files/page.h \
+	src/worker/builtin/files/read.c \
+	src/worker/builtin/files/reindent.c \
+	src/worker/builtin/files/reindent.h \
+	src/worker/builtin/files/search.c \
+	src/worker/builtin/files/text_edit.c \
+	src/worker/builtin/files/text_edit.h \
+	src/worker/builtin/files/walk.c \
+	src/worker/builtin/files/walk.h \
+	src/worker/builtin/files/write.c \
+	src/worker/builtin/folder_notes.c \
+	src/worker/builtin/folder_notes.h \
 	src/worker/builtin/loop.c \
+	src/worker/builtin/repetition.c \
+	src/worker/builtin/repetition.h \
 	src/worker/builtin/saved_output.c \
 	src/worker/builtin/saved_output.h \
+	src/worker/builtin/text_calls.c \
+	src/worker/builtin/text_calls.h \
 	src/worker/builtin/tools.c \
 	src/worker/builtin/tools.h \
 	src/worker/catalog.c \
 	src/worker/catalog.h \
+	src/worker/project_notes.c \
+	src/worker/project_notes.h \
 	src/worker/toolbox.c \
 	src/worker/toolbox.h \
 	src/worker/unmask.c \

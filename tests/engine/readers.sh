@@ -28,9 +28,9 @@ test_what_a_reader_writes_is_its_own() {
 	background dshboard run >/dev/null 2>&1
 	eventually logged T-1 up
 	exits 0 dshboard subagent build
-	is "$(tool_results)" 'b |exit status 0 |exit status 0 made First |changed '
+	is "$(tool_results)" '1→b |exit status 0 |exit status 0 made First |1→changed '
 	exits 0 dshboard chat inspect
-	is "$(tool_results)" 'b |exit status 0 b '
+	is "$(tool_results)" '1→b |exit status 0 b '
 	is "$(fingerprint)" "$before"
 }
 

@@ -44,7 +44,7 @@ test_goal_to_commit() {
 	exits 4 dshboard run
 	is "$(of look .state) $(of edit .state) $(of reviewer .state)" 'passed review passed'
 	is "$(requests '.[2].body.messages | map(select(.role == "tool").content) | join("|")')" \
-		"$(printf 'one\ntwo\nthree\n|a.txt\nsrc/\nsrc/b.txt\n|a.txt:2:two')"
+		"$(printf '1→one\n2→two\n3→three\n|a.txt\nsrc/\nsrc/b.txt\n|a.txt:2:two')"
 	has "$(requests '.[3].body.messages[1].content')" 'It has three lines'
 	has "$(requests '.[-1].body.messages[1].content')" '+TWO'
 	has "$(dshboard log T-2)" ' M a.txt'

@@ -25,7 +25,7 @@ shown_a_mask() {
 	EOF
 	task "$writer"', prompt: "Go"'
 	dshboard run >/dev/null 2>&1 || :
-	mask=$(tool_results | sed -n 's/^password=//p' | head -n 1)
+	mask=$(tool_results | sed -n 's/^1→password=//p' | head -n 1)
 	has "$mask" '[secret:'
 }
 

@@ -30,7 +30,7 @@ shown_a_mask() {
 	echo "rules: [{ turn: 0, calls: [{ name: read_file, arguments: { path: app.conf } }] }, $finish]" | model
 	task "$writer"', prompt: "Go"'
 	dshboard run >/dev/null 2>&1 || :
-	mask=$(tool_results | sed -n 's/^token=//p')
+	mask=$(tool_results | sed -n 's/^1→token=//p')
 	has "$mask" '[secret:'
 }
 

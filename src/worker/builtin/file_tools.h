@@ -1,4 +1,4 @@
-/* The built-in worker's tools for files. They keep to the work copy and to the task's scopes. */
+/* The built-in worker's tools for files, in files/. They keep to the copy and the task's scopes. */
 #pragma once
 
 #include "worker/worker.h"
@@ -7,10 +7,11 @@
 struct tool_use {
 	struct worker_context *work;
 	const cJSON *args;
-	size_t limit;	 /* on the size of the result, in bytes */
-	char *path;	 /* the `path` argument, from the copy's root and without ".." */
-	GString *result; /* for the model */
-	char *summary;	 /* of the result, for the log; may be NULL */
+	size_t limit;	      /* on the size of the result, in bytes */
+	char *path;	      /* the `path` argument, from the copy's root and without ".." */
+	bool in_saved_output; /* `path` starts from the folder of saved_output.h instead */
+	GString *result;      /* for the model */
+	char *summary;	      /* of the result, for the log; may be NULL */
 };
 
 /* Sets `use->path`, which each of the tools below needs. */

@@ -2,6 +2,7 @@
 
 #include "base/json_schema.h"
 #include "base/text.h"
+#include "model/omission.h"
 #include "worker/builtin/command_tool.h"
 #include "worker/builtin/file_tools.h"
 #include "worker/toolbox.h"
@@ -47,10 +48,13 @@ struct builtin_tool {
 
 static const struct builtin_tool tools[] = {
 	{ .name = "read_file",
-	  .help = "Read a text file. offset is the first line, from 1; limit is a count of lines.",
+	  .help = "Read a text file, as numbered lines. The numbers are not in the file. offset is "
+		  "the first line; limit a count of lines; column is where to start in a very long "
+		  "line.",
 	  .parameters = { { "path", REQUIRED_TEXT },
 			  { "offset", OPTIONAL_NUMBER },
-			  { "limit", OPTIONAL_NUMBER } },
+			  { "limit", OPTIONAL_NUMBER },
+			  { "column", OPTIONAL_NUMBER } },
 	  .verb = "read",
 	  .run = file_tool_read },
 	{ .name = "list_files",
@@ -59,19 +63,26 @@ static const struct builtin_tool tools[] = {
 	  .verb = "list",
 	  .run = file_tool_list },
 	{ .name = "search",
-	  .help = "Find lines that match an extended regular expression.",
-	  .parameters = { { "pattern", REQUIRED_TEXT }, { "path", OPTIONAL_TEXT } },
+	  .help = "Find lines that match a Perl-style regular expression; (?i) ignores case. glob "
+		  "chooses files, as in *.{c,h} or !tests. context is a count of lines around each "
+		  "match. "
+		  "Ignored files are searched only when path names them.",
+	  .parameters = { { "pattern", REQUIRED_TEXT },
+			  { "path", OPTIONAL_TEXT },
+			  { "glob", OPTIONAL_TEXT },
+			  { "context", OPTIONAL_NUMBER } },
 	  .verb = "search",
 	  .run = file_tool_search },
 	{ .name = "write_file",
-	  .help = "Create or replace a file.",
+	  .help = "Create a file, or replace all of one.",
 	  .parameters = { { "path", REQUIRED_TEXT }, { "content", REQUIRED_TEXT } },
 	  .verb = "write",
 	  .users = FOR_WRITERS,
 	  .unmasks = true,
 	  .run = file_tool_write },
 	{ .name = "edit_file",
-	  .help = "Replace the one place in a file that is exactly old with new.",
+	  .help = "Replace old with new in a file. old must be there just once, so include enough "
+		  "lines, without their numbers.",
 	  .parameters = { { "path", REQUIRED_TEXT },
 			  { "old", REQUIRED_TEXT },
 			  { "new", REQUIRED_TEXT } },
@@ -137,6 +148,19 @@ GPtrArray *tools_definitions(const struct worker_context *work)
 	return list;
 }
 
+/* The tools that write files have their own check, since a file may hold such a note already. */
+static bool check_no_omission(const struct tool_use *use, const char *tool, GError **err)
+{
+	g_autofree char *arguments = json_print(use->args);
+
+	if (omission_count(span_of(arguments)) == 0)
+		return true;
+	return fail(err, ERR_FAILED,
+		    "this holds a note that stands for text that was left out, so %s was not run. "
+		    "Send the real text",
+		    tool);
+}
+
 static bool check_required(const struct builtin_tool *tool, const cJSON *args, GError **err)
 {
 	for (const struct tool_parameter *parameter = tool->parameters; parameter->name;
@@ -163,6 +187,8 @@ static bool run_builtin_tool(const struct builtin_tool *tool, struct tool_use *u
 		use->work->hooks->activity(use->work, json_string(use->args, "command"));
 	}
 	if (!tool->unmasks && !tool_check_no_placeholder(tool->name, use->args, err))
+		return false;
+	if (!tool->unmasks && !check_no_omission(use, tool->name, err))
 		return false;
 	if (!file_tool_resolve_path(use, err))
 		return false;
