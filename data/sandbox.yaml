@@ -85,5 +85,7 @@ dataFolders: [MAMBA_ROOT_PREFIX, MISE_DATA_DIR, PNPM_HOME, UV_PYTHON_INSTALL_DIR
 # Without the network, these have tools use what their caches hold. They would otherwise first ask
 # their registry for news, and fail. uv does so in every new copy of a project that it has installed.
 offlineVariables: { UV_OFFLINE: "1", CARGO_NET_OFFLINE: "true", npm_config_prefer_offline: "true" }
-networkVariables: [http_proxy, https_proxy, no_proxy, HTTP_PROXY, HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE,
-                   NODE_EXTRA_CA_CERTS]
+networkVariables: [http_proxy, https_proxy, no_proxy, HTTP_PROXY, HTTPS_PROXY, NO_PROXY]
+# These are kept with the network too, and the certificates that they name are mounted.
+certificateVariables: [SSL_CERT_FILE, SSL_CERT_DIR, CURL_CA_BUNDLE, REQUESTS_CA_BUNDLE, NODE_EXTRA_CA_CERTS,
+                       GIT_SSL_CAINFO]

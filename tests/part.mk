@@ -19,6 +19,7 @@ EXTRA_DIST += tests/lib.sh $(SH_TESTS)
 include tests/board/part.mk
 include tests/tui/part.mk
 include tests/engine/part.mk
+include tests/engine/strict/part.mk
 include tests/safety/part.mk
 include tests/mcp/part.mk
 include tests/agents/part.mk

@@ -131,6 +131,22 @@ static bool is_loopback(const char *url)
 	return loopback;
 }
 
+/* The curl program reads these variables, but its library does not. */
+static void set_trusted_certificates(CURL *easy)
+{
+	const char *file = text_or(g_getenv("CURL_CA_BUNDLE"), g_getenv("SSL_CERT_FILE"));
+	const char *folders = g_getenv("SSL_CERT_DIR");
+
+	if (!text_empty(file)) {
+		curl.easy_setopt(easy, CURLOPT_CAINFO, file);
+		curl.easy_setopt(easy, CURLOPT_PROXY_CAINFO, file);
+	}
+	if (!text_empty(folders)) {
+		curl.easy_setopt(easy, CURLOPT_CAPATH, folders);
+		curl.easy_setopt(easy, CURLOPT_PROXY_CAPATH, folders);
+	}
+}
+
 static void set_options(struct http_transfer *transfer, struct curl_slist *headers)
 {
 	const struct http_request *request = transfer->request;
@@ -139,6 +155,7 @@ static void set_options(struct http_transfer *transfer, struct curl_slist *heade
 	curl.easy_setopt(easy, CURLOPT_URL, request->url);
 	if (is_loopback(request->url))
 		curl.easy_setopt(easy, CURLOPT_PROXY, "");
+	set_trusted_certificates(easy);
 	curl.easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
 	curl.easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
 	curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -166,8 +183,14 @@ static bool check_result(const struct http_transfer *transfer, CURLcode result, 
 	if (transfer->response->body->len > HTTP_MAX_BODY)
 		return fail(err, ERR_FAILED, "%s: the answer is larger than %zu MiB",
 			    transfer->request->url, HTTP_MAX_BODY >> 20);
-	return fail(err, ERR_FAILED, "%s: %s", transfer->request->url,
-		    text_or(transfer->detail, curl.easy_strerror(result)));
+
+	const char *cause = text_or(transfer->detail, curl.easy_strerror(result));
+	if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
+		return fail(err, ERR_USAGE,
+			    "%s: %s; check the URL, and name the certificates to trust in "
+			    "SSL_CERT_FILE, SSL_CERT_DIR or CURL_CA_BUNDLE",
+			    transfer->request->url, cause);
+	return fail(err, ERR_FAILED, "%s: %s", transfer->request->url, cause);
 }
 
 static bool perform(CURLM *multi, struct http_transfer *transfer, GError **err)

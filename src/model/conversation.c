@@ -100,42 +100,13 @@ const struct message *conversation_last(const struct conversation *conversation)
 	return length ? conversation_at(conversation, length - 1) : NULL;
 }
 
-static void mask_text(const char *const *secrets, char **text)
-{
-	if (*text)
-		text_take(text, mask_copy_for_model(secrets, *text));
-}
-
-static void mask_json(const char *const *secrets, cJSON *value)
-{
-	for (cJSON *item = value->child; item; item = item->next)
-		mask_json(secrets, item);
-	if (cJSON_IsString(value))
-		mask_text(secrets, &value->valuestring);
-}
-
-static void mask_message(const char *const *secrets, struct message *message)
-{
-	mask_text(secrets, &message->text);
-	mask_text(secrets, &message->reasoning);
-	mask_text(secrets, &message->call_id);
-	for (guint i = 0; i < message->calls->len; i++) {
-		struct message_call *call = message->calls->pdata[i];
-		mask_text(secrets, &call->id);
-		mask_text(secrets, &call->name);
-		mask_text(secrets, &call->arguments);
-	}
-	if (message->replay)
-		mask_json(secrets, message->replay);
-}
-
 /* A turn with calls is synced, so that after a power cut its commands are known to have run. */
 bool conversation_add(struct conversation *conversation, const struct message *message,
 		      GError **err)
 {
 	g_autoptr(Message) copy = message_copy(message);
 
-	mask_message(conversation->secrets, copy);
+	message_mask(copy, conversation->secrets);
 	g_autofree char *line = stored_message_print(copy);
 	if (!file_append_line(conversation->fd, span_of(line),
 			      message_has_calls(copy) ? FILE_DURABLE : FILE_CACHED, err)) {
@@ -174,7 +145,7 @@ bool conversation_answer_call(struct conversation *conversation, const struct me
 	g_autoptr(Message) message = message_new(MESSAGE_TOOL, text);
 
 	message->call_id = g_strdup(call->id);
-	mask_text(conversation->secrets, &message->text);
+	message_mask(message, conversation->secrets);
 	if (mask_find_placeholder(span_of(message->text)).start &&
 	    !conversation_shows_result(conversation, PLACEHOLDER_NOTE))
 		text_take(&message->text, g_strconcat(message->text, PLACEHOLDER_NOTE, NULL));

@@ -1,5 +1,8 @@
 #include "model/message.h"
 
+#include "base/mask.h"
+#include "base/text.h"
+
 static void call_free(void *data)
 {
 	struct message_call *call = data;
@@ -27,6 +30,9 @@ struct message *message_copy(const struct message *message)
 	copy->reasoning = g_strdup(message->reasoning);
 	copy->call_id = g_strdup(message->call_id);
 	copy->replay = cJSON_Duplicate(message->replay, true);
+	copy->origin = message->origin;
+	copy->origin.maker = g_strdup(message->origin.maker);
+	copy->origin.reasoning_field = g_strdup(message->origin.reasoning_field);
 	for (guint i = 0; i < message->calls->len; i++) {
 		const struct message_call *call = message->calls->pdata[i];
 		message_add_call(copy, call->id, call->name, call->arguments);
@@ -43,6 +49,8 @@ void message_free(struct message *message)
 	g_ptr_array_unref(message->calls);
 	g_free(message->call_id);
 	cJSON_Delete(message->replay);
+	g_free(message->origin.maker);
+	g_free(message->origin.reasoning_field);
 	g_free(message);
 }
 
@@ -53,6 +61,39 @@ void message_add_call(struct message *message, const char *id, const char *name,
 
 	*call = (struct message_call){ g_strdup(id), g_strdup(name), g_strdup(arguments) };
 	g_ptr_array_add(message->calls, call);
+}
+
+static void mask_text(const char *const *secrets, char **text)
+{
+	if (*text)
+		text_take(text, mask_copy_for_model(secrets, *text));
+}
+
+static bool holds_secret(const char *const *secrets, const cJSON *value)
+{
+	if (cJSON_IsString(value)) {
+		g_autofree char *masked = mask_copy_for_model(secrets, value->valuestring);
+		return !text_is(masked, value->valuestring);
+	}
+	for (const cJSON *item = value->child; item; item = item->next)
+		if (holds_secret(secrets, item))
+			return true;
+	return false;
+}
+
+void message_mask(struct message *message, const char *const *secrets)
+{
+	mask_text(secrets, &message->text);
+	mask_text(secrets, &message->reasoning);
+	mask_text(secrets, &message->call_id);
+	for (guint i = 0; i < message->calls->len; i++) {
+		struct message_call *call = message->calls->pdata[i];
+		mask_text(secrets, &call->id);
+		mask_text(secrets, &call->name);
+		mask_text(secrets, &call->arguments);
+	}
+	if (message->replay && holds_secret(secrets, message->replay))
+		g_clear_pointer(&message->replay, cJSON_Delete);
 }
 
 static void free_listed_message(void *message)

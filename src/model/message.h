@@ -16,6 +16,16 @@ struct message_call {
 	char *arguments; /* as the model wrote them, so they may not be valid JSON */
 };
 
+/* What decides whether an answer's reasoning and `replay` may be sent back; see replay.h. */
+struct message_origin {
+	char *maker;		/* the wire format and the model, or NULL if they are not known */
+	char *reasoning_field;	/* of chat completions, in which the reasoning came; or NULL */
+	guint64 content_hash;	/* of its text and the ids of its calls, as they came */
+	guint64 history_hash;	/* of the messages that were sent before it, and of itself */
+	guint64 tools_hash;	/* of the tools that were offered */
+	bool follows_rejection; /* the server had rejected the reasoning of earlier messages */
+};
+
 /* A message owns all of its members. */
 struct message {
 	enum message_role role;
@@ -28,6 +38,7 @@ struct message {
 	 * file of that wire format knows what its members mean.
 	 */
 	cJSON *replay;
+	struct message_origin origin;
 };
 
 struct message *message_new(enum message_role role, const char *text);
@@ -37,6 +48,12 @@ AUTOPTR(Message, message, message_free)
 
 void message_add_call(struct message *message, const char *id, const char *name,
 		      const char *arguments);
+
+/*
+ * Puts placeholders in the place of secrets. A `replay` that holds a secret is dropped whole, since
+ * its signature would not fit the masked text.
+ */
+void message_mask(struct message *message, const char *const *secrets);
 
 static inline bool message_has_calls(const struct message *message)
 {

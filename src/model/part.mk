@@ -1,6 +1,5 @@
 libdsh_a_SOURCES += \
 	src/model/chat_completions.c \
-	src/model/chat_completions.h \
 	src/model/conversation.c \
 	src/model/conversation.h \
 	src/model/endpoint.c \
@@ -11,6 +10,7 @@ libdsh_a_SOURCES += \
 	src/model/exchange.h \
 	src/model/message.c \
 	src/model/message.h \
+	src/model/messages.c \
 	src/model/omission.c \
 	src/model/omission.h \
 	src/model/outage.c \
@@ -19,13 +19,21 @@ libdsh_a_SOURCES += \
 	src/model/preset.h \
 	src/model/probe.c \
 	src/model/probe.h \
+	src/model/replay.c \
+	src/model/replay.h \
+	src/model/reply_ending.c \
+	src/model/reply_ending.h \
+	src/model/reply_error.c \
+	src/model/reply_error.h \
 	src/model/reply_stream.c \
 	src/model/reply_stream.h \
 	src/model/request.c \
 	src/model/request.h \
+	src/model/responses.c \
 	src/model/sent_history.c \
 	src/model/sent_history.h \
 	src/model/sse.c \
 	src/model/sse.h \
 	src/model/stored_message.c \
-	src/model/stored_message.h
+	src/model/stored_message.h \
+	src/model/wire_format.h

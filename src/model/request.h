@@ -1,6 +1,6 @@
 /*
  * One request to a model and its reply, in no wire format. What goes over the wire is built and
- * read in the file of the format: chat_completions.c.
+ * read in the file of the format; see wire_format.h.
  */
 #pragma once
 
@@ -21,10 +21,11 @@ enum model_outcome {
 	MODEL_TRY_AGAIN, /* the cause may pass */
 	MODEL_DOWN,	 /* no connection, a broken or stalled one, or a server error */
 	MODEL_RATE_LIMITED,
-	MODEL_OVERFLOW,	 /* the request is too large for the server */
-	MODEL_POOL_FULL, /* the open requests are too large together */
-	MODEL_GARBLED,	 /* the server could not parse what its model said */
-	MODEL_WITHDRAWN, /* the listener said to stop */
+	MODEL_OVERFLOW,	   /* the request is too large for the server */
+	MODEL_UNEXPLAINED, /* refused for a cause that we cannot tell, which may be its size */
+	MODEL_POOL_FULL,   /* the open requests are too large together */
+	MODEL_GARBLED,	   /* the server could not parse what its model said */
+	MODEL_WITHDRAWN,   /* the listener said to stop */
 };
 
 /* Follows a reply as it arrives. Each function returns false to withdraw the request. */
@@ -50,13 +51,19 @@ struct model_reply {
 	char *cause;		 /* of a failure; it names the URL */
 	struct message *message; /* as much of the answer as came */
 	bool cut_off;		 /* the answer reached the output cap */
+	bool unfinished;	 /* the model paused without a call or a final answer */
 	bool accepted;		 /* the server began to answer, so the request costs tokens */
 	struct usage usage;	 /* the server's counts; 0 where it gave none */
 	gint64 retry_after;	 /* ms, or -1 */
 	gint64 context_size;	 /* what the server says it holds, or 0 */
+	gint64 output_limit;	 /* the largest cap that it takes, if it refused ours; or 0 */
+	char *rejection;	 /* the server's words if it rejected earlier reasoning, or NULL */
 };
 
-/* Blocks until the reply has ended, and fills in `reply` whatever the outcome. */
+/*
+ * Blocks until the reply has ended, and fills in `reply` whatever the outcome. If the server
+ * rejects the reasoning of earlier answers, the request is sent once more without it.
+ */
 void model_send(struct http *http, const struct model_request *request, struct model_reply *reply);
 void model_reply_clear(struct model_reply *reply);
 AUTOCLEAR(ModelReply, model_reply, model_reply_clear)

@@ -72,12 +72,3 @@ const char *sse_next(struct sse *sse)
 	}
 	return NULL;
 }
-
-bool sse_ends_with_unfinished(const struct sse *sse, const char *data)
-{
-	g_autofree char *unread_line = g_strconcat("data: ", data, NULL);
-	g_autofree char *read_line = g_strconcat(data, "\n", NULL);
-
-	return g_str_has_prefix(sse->pending->str + sse->at, unread_line) ||
-	       strcmp(sse->data->str, read_line) == 0;
-}

@@ -20,5 +20,3 @@ void sse_clear(struct sse *sse);
 bool sse_feed(struct sse *sse, struct span bytes);
 /* The data of the next whole event, valid until the next call; NULL when there is none yet. */
 const char *sse_next(struct sse *sse);
-/* Whether the last event has this data, and lacks only the line feeds that would end it. */
-bool sse_ends_with_unfinished(const struct sse *sse, const char *data);

@@ -11,8 +11,46 @@ static const char *const role_names[] = {
 };
 
 /* Any other member of a line belongs to the message's `replay`. */
-static const char *const own_members[] = { "role",	"tool_call_id", "content",
-					   "reasoning", "tool_calls",	NULL };
+static const char *const own_members[] = { "role",	 "tool_call_id", "content", "reasoning",
+					   "tool_calls", "origin",	 NULL };
+
+/* A JSON number cannot hold 64 bits. */
+static void write_hash(cJSON *stored, const char *name, guint64 hash)
+{
+	g_autofree char *digits = g_strdup_printf("%" G_GINT64_MODIFIER "x", hash);
+
+	json_set_string(stored, name, digits);
+}
+
+static guint64 read_hash(const cJSON *stored, const char *name)
+{
+	return g_ascii_strtoull(text_or(json_string(stored, name), "0"), NULL, 16);
+}
+
+static cJSON *write_origin(const struct message_origin *origin)
+{
+	cJSON *stored = json_object("maker", origin->maker, "reasoningField",
+				    origin->reasoning_field, NULL);
+
+	write_hash(stored, "content", origin->content_hash);
+	write_hash(stored, "history", origin->history_hash);
+	write_hash(stored, "tools", origin->tools_hash);
+	if (origin->follows_rejection)
+		json_set_bool(stored, "followsRejection", true);
+	return stored;
+}
+
+static struct message_origin read_origin(const cJSON *stored)
+{
+	return (struct message_origin){
+		.maker = g_strdup(json_string(stored, "maker")),
+		.reasoning_field = g_strdup(json_string(stored, "reasoningField")),
+		.content_hash = read_hash(stored, "content"),
+		.history_hash = read_hash(stored, "history"),
+		.tools_hash = read_hash(stored, "tools"),
+		.follows_rejection = json_bool(stored, "followsRejection", false),
+	};
+}
 
 char *stored_message_print(const struct message *message)
 {
@@ -21,6 +59,8 @@ char *stored_message_print(const struct message *message)
 			    "content", message->text, "reasoning", message->reasoning, NULL);
 
 	json_merge(stored, message->replay);
+	if (message->origin.maker)
+		json_set(stored, "origin", write_origin(&message->origin));
 	for (guint i = 0; i < message->calls->len; i++) {
 		const struct message_call *call = message->calls->pdata[i];
 		cJSON *item = json_object("id", call->id, "type", "function", NULL);
@@ -55,6 +95,7 @@ struct message *stored_message_parse(struct span line)
 		message_new((enum message_role)role, json_string(stored, "content"));
 	message->reasoning = g_strdup(json_string(stored, "reasoning"));
 	message->call_id = g_strdup(json_string(stored, "tool_call_id"));
+	message->origin = read_origin(json_get(stored, "origin"));
 	read_calls(message, json_get(stored, "tool_calls"));
 	for (const char *const *name = own_members; *name; name++)
 		json_set(stored, *name, NULL);

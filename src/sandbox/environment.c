@@ -110,8 +110,11 @@ char **environment_of_command(const struct config *config, char *const *common,
 	g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
 
 	g_strv_builder_addv(passed, (const char **)common);
-	if (has_network)
-		pass_variables(passed, json_get(embedded_yaml("sandbox.yaml"), "networkVariables"));
+	if (has_network) {
+		const cJSON *defaults = embedded_yaml("sandbox.yaml");
+		pass_variables(passed, json_get(defaults, "networkVariables"));
+		pass_variables(passed, json_get(defaults, "certificateVariables"));
+	}
 	if (has_launcher)
 		pass_launcher_variables(passed);
 

@@ -2,8 +2,8 @@
  * A scripted chat server on loopback: chat-server DIR [PORT [ADDRESS]]
  *
  * It writes its port to DIR/port and appends each request to DIR/requests as
- * {at, open, path, authorization, body}, where `open` counts the chat requests that are open with
- * it. DIR/script is YAML, read anew for each request:
+ * {at, open, path, authorization, head, body}, where `open` counts the chat requests that are open
+ *with it. DIR/script is YAML, read anew for each request:
  *
  *	get: { /props: {...} }	answers to other routes
  *	rules:			the first that matches answers
@@ -18,10 +18,14 @@
  * to wait for), `then` (more text), `report` (an object, sent as a result block), `plan`
  * (likewise), `calls` ([{name, arguments}]), and `finish` and `usage` (false for none), unless it
  * is `cut`.
+ *
+ * /v1/responses and /v1/messages take the same script, and so does a chat route whose script names
+ * a `provider`. These refuse what their makers refuse; see strict/strict.h.
  */
 #include "base/file.h"
 #include "base/text.h"
 #include "base/yamltree.h"
+#include "strict/strict.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>
@@ -199,7 +203,24 @@ static void put_whole(struct client *c, gint64 status, const char *header, const
 	put(c, all);
 }
 
-static void answer(struct client *c, const char *path, const cJSON *body, size_t size)
+/* Returns whether the request was refused. Each refusal is noted in DIR/refusals. */
+static bool refuse(struct client *c, const struct strict_format *format,
+		   const struct strict_request *request)
+{
+	const char *objection = format->objection(request);
+
+	if (!objection)
+		return false;
+
+	g_autoptr(cJSON) error = format->error(request, objection);
+	autofd int log = file_open_log("refusals", NULL);
+	file_append_line(log, span_of(objection), FILE_CACHED, NULL);
+	put_whole(c, 400, NULL, error);
+	return true;
+}
+
+static void answer(struct client *c, const char *request_head, const char *path, const cJSON *body,
+		   size_t size)
 {
 	g_autofree char *text = file_read_text("script", G_MAXINT, NULL);
 	g_autoptr(GError) error = NULL;
@@ -212,8 +233,16 @@ static void answer(struct client *c, const char *path, const cJSON *body, size_t
 		put_whole(c, route ? 200 : 404, NULL, route);
 		return;
 	}
+
+	const struct strict_request request = { request_head, body, script };
+	const struct strict_format *format = strict_format_at(path);
+	const bool is_strict = format != &strict_chat || json_has(script, "provider");
+	if (is_strict && refuse(c, format, &request))
+		return;
+
+	g_autoptr(cJSON) messages = format->as_chat(body);
 	cJSON_ArrayForEach(rule, json_get(script, "rules"))
-		if (matches(rule, json_get(body, "messages")))
+		if (matches(rule, messages))
 			break;
 	wait_for(c, json_string(rule, "wait"));
 	if (!rule || (json_has(rule, "status") && !json_has(rule, "raw"))) {
@@ -225,6 +254,12 @@ static void answer(struct client *c, const char *path, const cJSON *body, size_t
 		"HTTP/1.1 %d X\r\nConnection: close\r\nContent-Type: text/event-stream\r\n\r\n",
 		(int)json_int(rule, "status", 200));
 	put(c, head);
+	if (is_strict && !json_has(rule, "raw")) {
+		g_autofree char *events = strict_answer(format, &request, rule);
+		uncount(c);
+		put(c, events);
+		return;
+	}
 	if (!json_has(rule, "raw")) {
 		stream(c, rule, size);
 		return;
@@ -252,7 +287,8 @@ static bool read_more(int fd, GString *into)
 static void note(struct client *c, const char *head, const char *path, const cJSON *body)
 {
 	g_autofree char *key = header_in(head, "\nAuthorization:");
-	g_autoptr(cJSON) entry = json_object("path", path, "authorization", key, NULL);
+	g_autoptr(cJSON) entry =
+		json_object("path", path, "authorization", key, "head", head, NULL);
 	autofd int log = file_open_log(c->counted ? "requests" : "probes", NULL);
 
 	json_set_int(entry, "at", g_get_real_time());
@@ -281,9 +317,9 @@ static void *serve(void *data)
 
 	g_auto(GStrv) words = g_strsplit(head, " ", 3);
 	g_autoptr(cJSON) body = json_parse(span_of(request->str + start), NULL);
-	struct client c = { fd, text_is(words[1], "/v1/chat/completions") };
+	struct client c = { fd, strict_format_at(words[1]) != NULL };
 	note(&c, head, words[1], body);
-	answer(&c, words[1], body, request->len - start);
+	answer(&c, head, words[1], body, request->len - start);
 	uncount(&c);
 	return NULL;
 }

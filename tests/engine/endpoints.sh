@@ -134,7 +134,7 @@ test_presets() {
 		rules: [{ turn: 0, reasoning: Hmm, calls: [{ name: list_files }] }, $DONE]
 	EOF
 	is "$(sent deepseek)" 'max_tokens {"reasoning_content":"Hmm"}'
-	is "$(sent openai)" 'max_completion_tokens {}'
+	is "$(sent openai)" 'max_completion_tokens {"reasoning_content":"Hmm"}'
 	is "$(requests '.[0].body.reasoning_effort')" none
 	is "$(sent llama.cpp)" 'max_tokens {"reasoning_content":"Hmm"}'
 	for preset in ollama vllm openrouter; do

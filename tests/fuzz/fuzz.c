@@ -5,7 +5,9 @@
 #include "board/edit.h"
 #include "board/import/import.h"
 #include "board/query.h"
-#include "model/sse.h"
+#include "model/reply_ending.h"
+#include "model/reply_error.h"
+#include "model/stored_message.h"
 #include "plan/goal.h"
 #include "plan/answer_json.h"
 #include "plan/record_json.h"
@@ -30,6 +32,50 @@ static void events(struct span text)
 		     sse_next(&sse);)
 			;
 	sse_clear(&sse);
+}
+
+/* Whatever a server sends must be stored as a message that can be sent again. */
+static void read_reply(const struct wire_format *format, enum endpoint_api api, struct span text)
+{
+	char name[] = "m";
+	const struct endpoint endpoint = {
+		.name = name, .api = api, .base_url = name, .query = name, .model = name
+	};
+	g_autoptr(GPtrArray) messages = message_list_new();
+	const struct model_request request = { .endpoint = &endpoint,
+					       .messages = messages,
+					       .max_output = 9000,
+					       .silence_limit = G_MAXINT };
+	g_auto(ModelReply) reply = { 0 };
+	g_auto(ModelReply) refused = { 0 };
+	struct reply_stream stream;
+
+	reply_stream_init(&stream, format, &request, &reply);
+	reply_stream_feed(&stream, text);
+	reply_finish(&stream);
+	reply_stream_clear(&stream);
+	require((reply.outcome == MODEL_ANSWERED) == !reply.cause);
+	require(reply.usage.cached + reply.usage.cache_written <= reply.usage.prompt);
+
+	g_autofree char *line = stored_message_print(reply.message);
+	g_autoptr(cJSON) body = cJSON_CreateObject();
+	struct message *stored = stored_message_parse(span_of(line));
+	require(stored != NULL);
+	g_ptr_array_add(messages, stored);
+	format->write_messages(body, &endpoint, messages);
+
+	g_autofree char *sent = json_print(body);
+	g_autoptr(cJSON) received = json_parse(span_of(sent), NULL);
+	require(received != NULL);
+	reply_error_read(&(struct server_error){ .url = name, .status = 400, .body = text.start },
+			 &request, &refused);
+}
+
+static void replies(struct span text)
+{
+	read_reply(&chat_completions_format, API_CHAT, text);
+	read_reply(&responses_format, API_RESPONSES, text);
+	read_reply(&messages_format, API_MESSAGES, text);
 }
 
 static void reports(struct span text)
@@ -147,12 +193,14 @@ static void imports(struct span text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static void (*const parsers[])(struct span) = { events,	 reports,  plans,  searches,
-							escapes, journals, stores, imports };
+	static void (*const parsers[])(struct span) = { events,	  reports, plans,
+							searches, escapes, journals,
+							stores,	  imports, replies };
 	g_autofree char *text = g_malloc0(size + 1);
 
 	memcpy(text, data, size);
 	if (size)
-		parsers[*data % COUNT(parsers)]((struct span){ text + 1, size - 1 });
+		parsers[(uint8_t)(*data - '0') % COUNT(parsers)](
+			(struct span){ text + 1, size - 1 });
 	return 0;
 }

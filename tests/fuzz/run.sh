@@ -26,4 +26,11 @@ seed '5{"e":"approve","plan":{"tasks":[{"id":"a","run":"r"},{"id":"b","role":"te
 seed '6{"version":1,"nextId":3,"tasks":[{"id":"T-1","title":"a\\ud83d","status":"doing","dependsOn":[2],"tags":"a,b","createdAt":1700000000},{"id":2,"x":{}}]}'
 seed '7# Todo\n- [ ] a #t @s p:P1\n  notes\n  - [x] b <!-- dshboard T-1 o T-2 -->\n'
 seed '7[{"uuid":"u","description":"d","status":"pending","depends":["v"],"entry":"20270102T080000Z","annotations":[{"description":"n"}]}]' task
+seed '8data: {"choices":[{"delta":{"content":"a","refusal":"","reasoning":"r","reasoning_details":[{"type":"reasoning.text","text":"t","signature":"s"}],"tool_calls":[{"index":0,"id":"c","extra_content":{},"function":{"name":"f","arguments":"{}"}}]},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"prompt_tokens_details":{"cached_tokens":1}}}\n\ndata: [DONE]' chat
+seed '8data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking"}}\n\ndata: {"type":"content_block_delta","index":0,"delta":{"thinking":"t","signature":"s"}}\n
+data: {"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"c","name":"f","input":{}}}\n\ndata: {"type":"content_block_delta","index":1,"delta":{"partial_json":"{}"}}\n
+data: {"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"input_tokens":1,"cache_read_input_tokens":2}}\n\ndata: {"type":"message_stop"}\n\n' messages
+seed '8data: {"type":"response.output_item.done","item":{"type":"reasoning"}}\n\ndata: {"type":"response.output_item.done","item":{"type":"message","phase":"commentary","content":[{"text":"t"}]}}\n
+data: {"type":"response.output_item.done","item":{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}}\n\ndata: {"type":"response.completed","response":{"usage":{"input_tokens":1}}}\n\n' responses
+seed '8[{"error":{"code":400,"message":"max_tokens: 9000 > 4096","metadata":{"raw":"{}"}}}]' error
 G_SLICE=always-malloc tests/bin/fuzz -max_total_time="$2" -timeout=10 -max_len=4096 corpus

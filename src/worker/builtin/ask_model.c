@@ -8,6 +8,7 @@
 #define MAX_BACKOFF_MS 10000
 #define MAX_RATE_LIMITS 50
 #define MAX_OVERFLOWS 3
+#define MAX_UNEXPLAINED 2
 #define SHOWN_WAIT_MS 5000 /* a shorter wait for the model is not shown */
 
 /* Follows one request while its reply arrives. */
@@ -22,7 +23,7 @@ struct request_progress {
 
 /* The failed tries for one answer. */
 struct tries {
-	gint64 failures, rate_limits, overflows;
+	gint64 failures, rate_limits, overflows, unexplained;
 	struct outage outage;
 };
 
@@ -191,11 +192,17 @@ static void send_messages(struct request_progress *progress, const GPtrArray *me
 	work->hooks->activity(work, "waiting for the model");
 	work->hooks->spend(work, &progress->usage, false);
 	model_send(client->http, &request, reply);
+	if (reply->rejection)
+		log_print(work->log, LOG_NOTICE,
+			  "%s rejected its earlier reasoning, so that is left out: %s",
+			  work->endpoint->name, reply->rejection);
 }
 
-/* Whether the server refused as too large a request that should have fitted. */
+/* Whether the server refused as too large, or may have, a request that should have fitted. */
 static bool was_underestimated(const struct model_client *client, const struct model_reply *reply)
 {
+	if (reply->outcome == MODEL_UNEXPLAINED)
+		return true;
 	if (reply->outcome != MODEL_OVERFLOW)
 		return false;
 	return !reply->context_size || reply->context_size >= client->budget.total;
@@ -219,7 +226,9 @@ static bool try_once(struct model_client *client, const struct tries *tries,
 	const gint64 prompt =
 		(gint64)((double)(estimate + client->tool_tokens) * client->correction);
 	if (estimate > room) {
-		report_overflow(client, prompt + reserves, answer);
+		/* Where an overflow was only our guess, `answer` keeps the server's own words. */
+		if (!tries->unexplained)
+			report_overflow(client, prompt + reserves, answer);
 		return false;
 	}
 	if (!check_limits(client, prompt, answer))
@@ -309,6 +318,13 @@ static bool prepare_retry(struct model_client *client, struct tries *tries,
 		answer_set(answer, ANSWER_OVERFLOW, "%s", reply->cause);
 		tries->overflows++;
 		return tries->overflows <= MAX_OVERFLOWS;
+	}
+	if (reply->outcome == MODEL_UNEXPLAINED) {
+		log_print(work->log, LOG_NOTICE, "%s; it may be too long for the server",
+			  reply->cause);
+		answer_set(answer, ANSWER_FAILED, "%s", reply->cause);
+		tries->unexplained++;
+		return tries->unexplained <= MAX_UNEXPLAINED;
 	}
 	switch (outage_judge(&tries->outage, work->workspace, work->endpoint, reply)) {
 	case OUTAGE_GOES_ON:

@@ -35,7 +35,7 @@ struct builtin {
 	gint64 turns;
 	char *last_calls; /* the names and arguments of the last turn's calls */
 	int repeats;	  /* the turns in a row that made those calls */
-	bool last_was_garbled, last_was_cut_off;
+	bool last_was_garbled, last_was_cut_off, last_was_paused;
 };
 
 static void count_repeats(struct builtin *loop, const struct message *message)
@@ -194,6 +194,11 @@ static bool take_reply(struct builtin *loop, const struct model_reply *reply, st
 	}
 	if (!conversation_add(loop->conversation, reply->message, err))
 		return false;
+
+	/* A model that pauses twice in a row has no more to say. */
+	loop->last_was_paused = reply->unfinished && !loop->last_was_paused;
+	if (loop->last_was_paused)
+		return tell_model(loop, "Go on.", err);
 	return run_calls(loop, reply, err);
 }
 
