@@ -77,6 +77,10 @@ bool permit_is_for_toolbox(const struct worker_context *work, const cJSON *call)
 	/* A model chooses the title of a command. */
 	if (!work->toolbox || !text_is(text_or(json_string(call, "kind"), "other"), "other"))
 		return false;
+	/* Codex asks for permission in a call of its own. */
+	if (text_is(json_string(call, "title"), "Approve MCP tool call"))
+		return text_is(json_string(json_get(call, "rawInput"), "server_name"),
+			       TOOL_SERVER_NAME);
 	for (size_t i = 0; i < COUNT(titles); i++) {
 		g_autoptr(GRegex) regex = g_regex_new(titles[i], 0, 0, NULL);
 		g_autoptr(GMatchInfo) match = NULL;
