@@ -20,3 +20,7 @@ SH_TESTS += \
 	tests/engine/reports.sh \
 	tests/engine/run.sh \
 	tests/engine/scheduler.sh
+
+C_TESTS += tests/bin/editing tests/bin/turns
+tests_bin_editing_SOURCES = tests/engine/editing.c
+tests_bin_turns_SOURCES = tests/engine/turns.c
