@@ -21,7 +21,8 @@
 struct source {
 	char *format;
 	char *common_dir;    /* the git directory that all of its worktrees share */
-	char *commit, *tree; /* NULL before the branch's first commit */
+	const char *folder;  /* the workspace's path from the top, which is empty at the top */
+	char *commit, *tree; /* NULL before the branch's first commit; the tree is the folder's */
 	char *ref;	     /* HEAD's full name, which is "HEAD" if that is detached */
 	GString *shallow;    /* the commits at which a shallow clone's history ends */
 	GString *stamp;	     /* changes with all of the above, the tags and the configuration */
@@ -101,24 +102,30 @@ enum description_line {
 #define LAST_PIECES 3 /* HEAD's name, "--", and the nothing after the last line feed */
 
 /* Each copy asks this, so it is one process that reads no history. */
-static GString *describe_repository(const struct shadow_repo *repo, GError **err)
+static GString *describe_repository(const struct shadow_repo *repo, const char *folder,
+				    GError **err)
 {
-	GString *said = git_run(&(struct git){ repo->top }, NULL, "-c",
-				"core.warnAmbiguousRefs=false", "-c", "core.useReplaceRefs=false",
-				"rev-parse", "--show-object-format", "--path-format=absolute",
-				"--git-common-dir", "HEAD", "HEAD^{tree}", "--tags", "--symbolic",
-				"--tags", "--symbolic-full-name", "HEAD", "--", NULL);
+	g_autofree char *tree = g_strconcat("HEAD:", folder, NULL);
+	GString *said =
+		git_run(&(struct git){ repo->top }, NULL, "-c", "core.warnAmbiguousRefs=false",
+			"-c", "core.useReplaceRefs=false", "rev-parse", "--show-object-format",
+			"--path-format=absolute", "--git-common-dir", "HEAD", tree, "--tags",
+			"--symbolic", "--tags", "--symbolic-full-name", "HEAD", "--", NULL);
 
-	if (!said)
-		return describe_unborn(repo, err);
-	return said;
+	if (said)
+		return said;
+	/* Such a repository, perhaps that of the home folder, is not the project's. */
+	if (*folder)
+		return fail_null(err, ERR_FAILED, "HEAD of %s has no folder %s", repo->top, folder);
+	return describe_unborn(repo, err);
 }
 
 static bool source_read(struct source *source, const struct shadow_repo *repo, GError **err)
 {
 	struct stat st;
 
-	source->stamp = describe_repository(repo, err);
+	source->folder = checkout_folder(repo);
+	source->stamp = describe_repository(repo, source->folder, err);
 	if (!source->stamp)
 		return false;
 
@@ -135,6 +142,7 @@ static bool source_read(struct source *source, const struct shadow_repo *repo, G
 	}
 	source->shallow = load(source->common_dir, "shallow");
 	g_string_append(source->stamp, source->shallow->str);
+	g_string_append(source->stamp, source->folder);
 
 	g_autofree char *config = g_build_filename(source->common_dir, "config", NULL);
 	if (stat(config, &st) == 0)
@@ -167,8 +175,8 @@ static void add_setting(GString *config, const char *item)
 
 static bool save_filtered(const struct shadow_repo *repo, const char *dir, GError **err)
 {
-	g_autoptr(GString) paths = git_run(&(struct git){ repo->top }, err, "ls-files", "-z", "--",
-					   ":(exclude,attr:!filter)", NULL);
+	g_autoptr(GString) paths = git_run(&(struct git){ repo->workspace->root }, err, "ls-files",
+					   "-z", "--", ":(exclude,attr:!filter)", NULL);
 
 	return paths && save(dir, FILTERED, paths, err);
 }
@@ -190,6 +198,8 @@ static bool save_config(const struct shadow_repo *repo, const struct source *sou
 				       "[core]\n\trepositoryformatversion = 1\n"
 				       "[extensions]\n\tobjectformat = %s\n",
 				       source->format);
+	if (*source->folder)
+		g_string_append(config, "[log]\n\texcludeDecoration = refs/replace/\n");
 	g_string_append(config, "[core]\n");
 	for (const char *item = NULL; git_next(settings, &item);) {
 		if (g_str_has_prefix(item, "core."))
@@ -248,7 +258,7 @@ static bool start_update(const struct source *source, const char *dir, GError **
 	g_autofree char *temporary = g_build_filename(dir, "objects/pack", NULL);
 	g_autoptr(GString) origin = g_string_new(NULL);
 
-	g_string_printf(origin, "%s\n%s", source->format, source->shallow->str);
+	g_string_printf(origin, "%s\n%s%s", source->format, source->shallow->str, source->folder);
 	remove_part(dir, STAMP);
 	remove_part(dir, "shallow");
 	file_remove_tree(temporary);
@@ -266,7 +276,7 @@ static bool save_entries(const struct git *git, const struct source *source, GEr
 	if (!source->commit)
 		return true;
 
-	g_autoptr(GString) entries = git_run(git, err, "ls-tree", "-r", "-z", source->commit, NULL);
+	g_autoptr(GString) entries = git_run(git, err, "ls-tree", "-r", "-z", source->tree, NULL);
 	return entries && save(git->dir, ENTRIES, entries, err);
 }
 
@@ -281,7 +291,7 @@ static bool update(const struct shadow_repo *repo, const struct source *source, 
 	    !save_refs(repo, source, dir, tags, err))
 		return false;
 
-	const struct wanted_history wanted = { source->commit, tags->str,
+	const struct wanted_history wanted = { source->commit, tags->str, source->folder,
 					       is_partial_clone(source) };
 	return history_packs_update(&git, &wanted, err) && save_entries(&git, source, err) &&
 	       save(dir, STAMP, source->stamp, err);
@@ -293,6 +303,9 @@ static bool copy_git_files(const char *dir, const char *git_dir, GError **err)
 
 	for (size_t i = 0; i < COUNT(names); i++) {
 		g_autoptr(GString) content = load(dir, names[i]);
+		if (text_is(names[i], "packed-refs") &&
+		    !history_packs_add_replacements(dir, content, err))
+			return false;
 		if (content->len > 0 && !save(git_dir, names[i], content, err))
 			return false;
 	}
@@ -303,7 +316,7 @@ static bool copy_git_files(const char *dir, const char *git_dir, GError **err)
 
 bool history_is_available(const struct shadow_repo *repo)
 {
-	return text_is(repo->top, repo->workspace->root);
+	return repo->top != NULL;
 }
 
 bool history_share(const struct shadow_repo *repo, const struct history_target *target,

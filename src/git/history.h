@@ -22,7 +22,7 @@ struct history {
 void history_clear(struct history *history);
 AUTOCLEAR(History, history, history_clear)
 
-/* Only a workspace at a repository's top has one, since commits hold the files outside it too. */
+/* Whether the workspace is in a repository. Below its top, see history_folder.h. */
 bool history_is_available(const struct shadow_repo *repo);
 
 struct history_target {

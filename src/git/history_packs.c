@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/history_folder.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 /* A pack of the chain is named "chain-POSITION-COMMIT-HASH". The others are made at each update. */
 #define CHAIN_PREFIX "chain-"
 #define MAX_CHAIN 8
+/* Below the top, "chain-POSITION-COMMIT" and this name the list of a pack's replacements. */
+#define REPLACEMENTS ".replacements"
 /* The first pack ends this far back, so that it outlasts most rebases and changes of branch. */
 #define RECENT_COMMITS 50
 
@@ -71,6 +74,13 @@ static bool is_ancestor(const struct git *git, const char *older, const char *ne
 	       git_ok(git_run(git, NULL, "merge-base", "--is-ancestor", older, newer, NULL));
 }
 
+static bool pack_listed(struct git git, const GString *objects, const char *base, GError **err)
+{
+	git.input = span_of_string(objects);
+	return git_ok(git_run(&git, err, "pack-objects", "-q", "--window=0", "--delta-base-offset",
+			      base, NULL));
+}
+
 /*
  * This repository has no remotes, so git cannot fetch what a partial clone lacks. Only rev-list
  * passes over missing trees, and so it lists the objects of such a clone.
@@ -88,11 +98,7 @@ static bool write_pack(const struct git *git, const struct wanted_history *wante
 
 	g_autoptr(GString) objects = git_run(&packer, err, "rev-list", "--objects",
 					     "--missing=allow-any", "--stdin", NULL);
-	if (!objects)
-		return false;
-	packer.input = span_of_string(objects);
-	return git_ok(git_run(&packer, err, "pack-objects", "-q", "--window=0",
-			      "--delta-base-offset", base, NULL));
+	return objects && pack_listed(*git, objects, base, err);
 }
 
 static const char *newest_of(const GPtrArray *chain)
@@ -102,19 +108,37 @@ static const char *newest_of(const GPtrArray *chain)
 	return chain->pdata[chain->len - 1];
 }
 
+/* The list comes first, since a pack counts as soon as it has its index. */
+static bool write_pack_of_folder(const struct git *git, const char *name,
+				 const struct folder_history *history, GError **err)
+{
+	g_autofree char *base = g_build_filename(git->dir, HISTORY_PACKS, name, NULL);
+	g_autofree char *list = g_strconcat(base, REPLACEMENTS, NULL);
+
+	return file_save(list, span_of_string(history->replacements), FILE_DURABLE, err) &&
+	       pack_listed(*git, history->objects, base, err);
+}
+
 static bool extend_chain(const struct git *git, const struct wanted_history *wanted,
 			 GPtrArray *chain, const char *commit, GError **err)
 {
-	g_autoptr(GString) revisions = g_string_new(NULL);
+	const char *known = newest_of(chain);
 
-	if (text_is(newest_of(chain), commit))
+	if (text_is(known, commit))
 		return true;
-	g_string_append_printf(revisions, "%s\n", commit);
-	if (chain->len > 0)
-		g_string_append_printf(revisions, "^%s\n", newest_of(chain));
 	g_ptr_array_add(chain, g_strdup(commit));
 
 	g_autofree char *name = chain_name(chain, chain->len - 1);
+	if (*wanted->folder) {
+		g_auto(FolderHistory) history = { 0 };
+		return folder_history_make(&history, git, wanted->folder, commit, known, err) &&
+		       write_pack_of_folder(git, name, &history, err);
+	}
+
+	g_autoptr(GString) revisions = g_string_new(NULL);
+	g_string_append_printf(revisions, "%s\n", commit);
+	if (known)
+		g_string_append_printf(revisions, "^%s\n", known);
 	return write_pack(git, wanted, name, revisions->str, err);
 }
 
@@ -145,7 +169,7 @@ static bool pack_present_files(const struct git *git, const struct wanted_histor
 	if (!wanted->is_partial)
 		return true;
 
-	g_autofree char *revisions = g_strdup_printf("%s^{tree}\n", wanted->commit);
+	g_autofree char *revisions = g_strdup_printf("%s:%s\n", wanted->commit, wanted->folder);
 	return write_pack(git, wanted, "files", revisions, err);
 }
 
@@ -171,6 +195,23 @@ bool history_packs_update(const struct git *git, const struct wanted_history *wa
 	       pack_tags(git, wanted, err) && pack_present_files(git, wanted, err);
 }
 
+bool history_packs_add_replacements(const char *git_dir, GString *refs, GError **err)
+{
+	g_autofree char *packs = g_build_filename(git_dir, HISTORY_PACKS, NULL);
+	g_auto(GStrv) names = file_list(packs);
+
+	for (char **name = names; *name; name++) {
+		if (!g_str_has_suffix(*name, REPLACEMENTS))
+			continue;
+		g_autofree char *path = g_build_filename(packs, *name, NULL);
+		g_autoptr(GBytes) list = file_read(path, G_MAXSSIZE, err);
+		if (!list)
+			return false;
+		g_string_append(refs, span_of_bytes(list).start);
+	}
+	return true;
+}
+
 static bool link_or_copy(const char *from, const char *to, GError **err)
 {
 	if (link(from, to) == 0)
@@ -191,6 +232,8 @@ bool history_packs_link(const char *git_dir, const char *folder, GError **err)
 	if (!file_make_folder(folder, 0700, err))
 		return false;
 	for (char **name = names; *name; name++) {
+		if (g_str_has_suffix(*name, REPLACEMENTS))
+			continue;
 		g_autofree char *from = g_build_filename(packs, *name, NULL);
 		g_autofree char *to = g_build_filename(folder, *name, NULL);
 		if (!link_or_copy(from, to, err))

@@ -8,6 +8,8 @@ libdsh_a_SOURCES += \
 	src/git/git.h \
 	src/git/history.c \
 	src/git/history.h \
+	src/git/history_folder.c \
+	src/git/history_folder.h \
 	src/git/history_packs.c \
 	src/git/history_packs.h \
 	src/git/left_out.c \

@@ -123,12 +123,17 @@ const char *checkout_under_way(const struct shadow_repo *repo)
 	return under_way_by_ref(repo);
 }
 
+const char *checkout_folder(const struct shadow_repo *repo)
+{
+	const char *folder = repo->workspace->root + strlen(repo->top);
+
+	return *folder == '/' ? folder + 1 : folder;
+}
+
 const char *checkout_inner_path(const struct shadow_repo *repo, const char *path)
 {
-	const char *prefix = repo->workspace->root + strlen(repo->top);
+	const char *prefix = checkout_folder(repo);
 
-	if (*prefix == '/')
-		prefix++;
 	if (!*prefix)
 		return path;
 	if (!file_is_within(path, prefix) || text_is(path, prefix))

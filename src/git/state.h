@@ -39,6 +39,8 @@ bool checkout_check_tracked(const struct shadow_repo *repo, const struct file_ch
 /* What the user has not committed of `tree`, which was just made from the checkout. */
 struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, const char *tree);
 
+/* The workspace's path from the repository's top, which is empty at the top. */
+const char *checkout_folder(const struct shadow_repo *repo);
 /* A path from the repository's top as one from the workspace's root; NULL if it lies outside. */
 const char *checkout_inner_path(const struct shadow_repo *repo, const char *path);
 

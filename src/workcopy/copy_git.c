@@ -36,11 +36,9 @@ static bool save(const struct copy_git *git, const char *name, const char *text,
 /* Whoever asks for the log learns from this why there is no more. */
 static const char *single_commit_message(const struct shadow_repo *repo)
 {
-	if (!repo->top)
-		return "The workspace";
 	if (history_is_available(repo))
 		return "The workspace, without its history, which could not be read";
-	return "The workspace, without its history, which holds files outside this folder";
+	return "The workspace";
 }
 
 static bool pack_single_commit(const struct copy_git *git, const char *commit_line, GError **err)

@@ -67,9 +67,9 @@ static bool is_staged(struct index_comparison *comparison, const char *path)
 	if (comparison->staging == STAGE_EVERYTHING)
 		return true;
 	if (!comparison->staged_by_user) {
-		comparison->user_staged =
-			git_run(&(struct git){ comparison->repo->top }, NULL, "diff", "--cached",
-				"--name-only", "--no-renames", "-z", NULL);
+		comparison->user_staged = git_run(
+			&(struct git){ comparison->repo->workspace->root }, NULL, "diff",
+			"--cached", "--relative", "--name-only", "--no-renames", "-z", NULL);
 		comparison->staged_by_user = set_of(comparison->user_staged, "");
 	}
 	return g_hash_table_contains(comparison->staged_by_user, path);
@@ -84,8 +84,8 @@ static bool is_left_out(struct index_comparison *comparison, const char *entry)
 	    strstr(path, "/.dsh/"))
 		return true;
 	if (!comparison->not_checked_out) {
-		comparison->user_index = git_run(&(struct git){ comparison->repo->top }, NULL,
-						 "ls-files", "-t", "-z", NULL);
+		comparison->user_index = git_run(&(struct git){ comparison->repo->workspace->root },
+						 NULL, "ls-files", "-t", "-z", NULL);
 		comparison->not_checked_out = set_of(comparison->user_index, "S ");
 	}
 	return g_hash_table_contains(comparison->not_checked_out, path);

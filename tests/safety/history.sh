@@ -148,13 +148,34 @@ test_files_that_differ_without_a_change() {
 		touch a.txt; test -z "$(git status --short)"'
 }
 
-test_a_folder_of_a_repository_shows_nothing_outside_it() {
+test_a_folder_of_a_repository_has_its_history_and_nothing_outside_it() {
+	project
+	commit elsewhere
+	git mv src app && git commit -qm 'Make the folder'
+	git checkout -qb side && echo needle >app/a.txt && git add app && commit beside
+	git commit -qm 'Add a needle' && git checkout -q main && commit 'ünd more'
+	git merge -q --no-edit -X ours side && git tag -a -m One v1 && commit later
+	outside=$(git rev-list HEAD | sed 's/.*/&: &:a.txt/' | xargs git rev-parse | xargs)
+	cd app
+	mkdir .dsh && : >.dsh/config.yaml
+	for round in first second; do
+		echo "$round" >>a.txt
+		as_in_checkout 'git log --format="%H %P %an %ad %s %D" --decorate-refs=refs/tags; git describe --dirty
+			git log --oneline -Sneedle; git blame -s a.txt; git show --relative v1^2; git diff --relative
+			git status --short -- . ":!.dsh"'
+		git commit -qm "The $round edit" a.txt
+	done
+	passes "for id in $outside; do if git cat-file -e \$id; then exit 1; fi; done
+		! git cat-file --batch-all-objects --batch | grep -ax elsewhere"
+	writes 'echo more >>b.txt && git commit -qam Own' 'verify: ["git diff --cached --name-only | grep -x b.txt"]'
+}
+
+test_a_folder_that_no_commit_has_gets_no_history() {
 	project
 	outside=$(git rev-parse HEAD HEAD:a.txt | xargs)
-	cd src
-	mkdir .dsh && : >.dsh/config.yaml
+	mkdir -p new/.dsh && cd new && touch .dsh/config.yaml file
 	unreadable "$outside"
-	passes 'git log | grep "without its history"'
+	logged "$id" 'has no folder new'
 }
 
 test_a_damaged_history_is_named() {
