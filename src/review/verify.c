@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "review/comparison.h"
 #include "review/test_changes.h"
+#include "workcopy/lockfiles.h"
 
 /*
  * The old code may hang where the new does not. So a comparison is waited for this long, plus twice
@@ -124,6 +125,41 @@ void verifier_start_before(struct verifier *verifier, const char *before)
 	}
 }
 
+static struct copy *new_copy(const struct verify_order *order, const char *tree,
+			     struct network_policy network)
+{
+	return copy_new(order->pool, &(struct copy_order){
+					     .use = COPY_TO_CHECK,
+					     .tree = tree,
+					     .copy_setup = order->copy_setup,
+					     .log = order->log,
+					     .cancel = order->cancel,
+					     .network = network,
+					     .install_network = order->job->spec->network,
+				     });
+}
+
+static bool changes_a_lockfile(const struct file_changes *files)
+{
+	for (guint i = 0; files && i < files->count; i++)
+		if (lockfile_is_at(files->items[i].path))
+			return true;
+	return false;
+}
+
+void verifier_fetch_dependencies(const struct verifier *verifier, const struct result *result)
+{
+	const struct verify_order *order = &verifier->order;
+	const struct network_policy network = order->job->spec->network;
+	const bool copies_are_warm = order->copy_setup && order->copy_setup->warm;
+
+	if (!network_allows_any(network) || !copies_are_warm || !changes_a_lockfile(result->files))
+		return;
+
+	g_autoptr(Copy) copy = new_copy(order, result->tree, network);
+	copy_folder(copy, NULL);
+}
+
 static bool check_group(const struct verifier *verifier, const struct check_group *group,
 			const char *tree, struct checks *checks, GError **err)
 {
@@ -131,16 +167,8 @@ static bool check_group(const struct verifier *verifier, const struct check_grou
 
 	if (!group->count)
 		return true;
-	g_autoptr(Copy) copy =
-		copy_new(order->pool, &(struct copy_order){
-					      .use = COPY_TO_CHECK,
-					      .tree = tree,
-					      .copy_setup = order->copy_setup,
-					      .log = order->log,
-					      .cancel = order->cancel,
-					      .network = group->network,
-					      .install_network = order->job->spec->network,
-				      });
+
+	g_autoptr(Copy) copy = new_copy(order, tree, group->network);
 	return verify_commands(copy, text_list(group->commands), order->secrets, checks, err);
 }
 

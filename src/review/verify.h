@@ -38,6 +38,11 @@ void verifier_start_before(struct verifier *verifier, const char *before);
 struct checks *verifier_check(struct verifier *verifier, const struct checked_change *change,
 			      GError **err);
 /*
+ * For a result that has no checks: fetches what its lockfiles need for the tasks after it, as a
+ * check would have. It does so only if the job has the network. A failure is only logged.
+ */
+void verifier_fetch_dependencies(const struct verifier *verifier, const struct result *result);
+/*
  * Completes the checks of that change with how its new tests fare on the old code, and the old
  * tests on its code. Checks must not be recorded without this, since it may add a concern.
  */

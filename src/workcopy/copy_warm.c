@@ -39,6 +39,15 @@ static void doubt_dependencies(struct copy *copy, const char *lockfile)
 			       lockfile);
 }
 
+/* Without overlays, the kept caches stand in for the user's only where they are all that we have.
+ */
+static void note_kept_caches(struct copy *copy, const struct lockfile *lockfile)
+{
+	if (!*lockfile->folders)
+		copy->has_kept_caches = true;
+}
+
+/* The caches come too, since a command may install again, as `npm ci && npm test` does. */
 static bool restore_install(struct copy *copy, const struct lockfile *lockfile)
 {
 	g_autofree char *kept_files = files_part(lockfile->kept, COPY_PART_FILES);
@@ -50,9 +59,7 @@ static bool restore_install(struct copy *copy, const struct lockfile *lockfile)
 		if (is_folder && !build_state_add_folder(copy->build_state, kept_files, *folder))
 			return false;
 	}
-	if (*lockfile->folders)
-		return true;
-	copy->has_kept_caches = true;
+	note_kept_caches(copy, lockfile);
 	return lockfile_restore_caches(lockfile, copy->dir->path);
 }
 
@@ -93,6 +100,9 @@ static bool install(struct copy *copy, const struct survey *survey, const char *
 
 	log_print(copy->order.log, LOG_NOTICE, "the checkout's dependencies do not match %s",
 		  lockfile->path);
+	/* What an accepted task has fetched may not be in the user's own caches yet. */
+	if (lockfile_restore_checkouts_caches(lockfile, survey->workspace, copy->dir->path))
+		note_kept_caches(copy, lockfile);
 	for (char **folder = folders; lockfile->extends && *folder; folder++)
 		build_state_copy_folder(copy->build_state, survey->workspace->root, *folder);
 	if (!build_state_hide(copy->build_state, survey->hidden, err))

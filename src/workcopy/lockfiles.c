@@ -207,25 +207,37 @@ GArray *lockfiles_outdated(const struct survey *survey, const struct sources *so
 	return lockfiles;
 }
 
+bool lockfile_is_at(const char *path)
+{
+	const cJSON *rule;
+
+	cJSON_ArrayForEach(rule, rules())
+		if (has_name(path, json_string(rule, "file")))
+			return true;
+	return false;
+}
+
 const char *lockfiles_find_changed(const struct sources *sources)
 {
 	GHashTableIter iter;
-	const cJSON *rule;
 	void *path;
 
 	g_hash_table_iter_init(&iter, sources->changed);
 	while (g_hash_table_iter_next(&iter, &path, NULL))
-		cJSON_ArrayForEach(rule, rules())
-			if (has_name(path, json_string(rule, "file")))
-				return path;
+		if (lockfile_is_at(path))
+			return path;
 	return NULL;
 }
 
-/* Copies `from`/`path` to `to`/`path`, if it exists. */
+/*
+ * Copies `from`/`path` to `to`/`path`, if it exists. The caches of two installs may hold the same
+ * files, which Go makes read-only, so a file that is already there is left alone.
+ */
 static bool copy_below(const char *from, const char *to, const char *path)
 {
-	const char *const argv[] = { "cp", "-a", "--reflink=auto", "--parents", "-t", to, "--",
-				     path, NULL };
+	const char *const argv[] = { "cp",	  "-a", "--update", "--reflink=auto",
+				     "--parents", "-t", to,	    "--",
+				     path,	  NULL };
 	g_autofree char *source = g_build_filename(from, path, NULL);
 	g_autofree char *real_source = file_real_path(source);
 	g_autofree char *real_from = file_real_path(from);
@@ -268,12 +280,10 @@ static bool copy_install(const struct lockfile *lockfile, const char *path, cons
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *draft_files = files_part(draft, COPY_PART_FILES);
 
-	if (!*lockfile->folders)
-		return copy_below(path, draft, COPY_PART_CACHES "/upper");
 	for (char **folder = lockfile->folders; *folder; folder++)
 		if (!copy_below(files, draft_files, *folder))
 			return false;
-	return true;
+	return copy_below(path, draft, COPY_PART_CACHES "/upper");
 }
 
 /* It is put together beside the copy's files and then renamed, so that it is whole or absent. */
@@ -284,8 +294,7 @@ void lockfile_keep(const struct lockfile *lockfile, const char *path, const char
 
 	if (files_mark_made(draft, tree, NULL) && file_make_folder(folder, 0700, NULL) &&
 	    copy_install(lockfile, path, draft)) {
-		/* A later round replaces an earlier one. What has landed may be in use, and stays.
-		 */
+		/* A later round replaces an earlier one. What has landed may be in use. */
 		if (!lockfile->is_in_checkout)
 			file_remove_tree(lockfile->kept);
 		rename(draft, lockfile->kept);
@@ -297,6 +306,18 @@ void lockfile_keep(const struct lockfile *lockfile, const char *path, const char
 bool lockfile_restore_caches(const struct lockfile *lockfile, const char *path)
 {
 	return copy_below(lockfile->kept, path, COPY_PART_CACHES "/upper");
+}
+
+bool lockfile_restore_checkouts_caches(const struct lockfile *lockfile,
+				       const struct workspace *workspace, const char *path)
+{
+	g_autofree char *hash = hash_file(workspace->root, lockfile->path);
+
+	if (!hash)
+		return false;
+
+	g_autofree char *kept = state_path(workspace, KEPT, lockfile->path, hash);
+	return file_exists(kept) && copy_below(kept, path, COPY_PART_CACHES "/upper");
 }
 
 bool lockfiles_any_kept(const struct workspace *workspace)

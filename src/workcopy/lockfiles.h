@@ -23,6 +23,8 @@ struct lockfile {
  */
 GArray *lockfiles_outdated(const struct survey *survey, const struct sources *sources,
 			   const char *files);
+/* Whether the path has the name of a lockfile. */
+bool lockfile_is_at(const char *path);
 /* Returns a lockfile that differs from the checkout's, or NULL. */
 const char *lockfiles_find_changed(const struct sources *sources);
 
@@ -30,6 +32,9 @@ const char *lockfiles_find_changed(const struct sources *sources);
 void lockfile_keep(const struct lockfile *lockfile, const char *path, const char *tree);
 /* Adds the kept package caches to those of the copy at `path`. */
 bool lockfile_restore_caches(const struct lockfile *lockfile, const char *path);
+/* Adds those that are kept for the checkout's version of it. Returns false if there are none. */
+bool lockfile_restore_checkouts_caches(const struct lockfile *lockfile,
+				       const struct workspace *workspace, const char *path);
 bool lockfiles_any_kept(const struct workspace *workspace);
 
 /* Returns the command that installs what the checkout has not installed, or NULL. Free it. */

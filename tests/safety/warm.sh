@@ -270,6 +270,25 @@ test_a_changed_lockfile_is_installed_for_the_next_task_too() {
 	lacks "$(dshboard log "$id")" installing
 }
 
+# The last task changes the lockfile again without the network.
+test_what_was_fetched_stays_in_the_caches_of_later_tasks() {
+	npm_project
+	mkdir ~/.npm
+	cat >"$T/bin/npm" <<-'EOF'
+	#!/bin/sh -e
+	read -r package _ <package-lock.json
+	[ "$2" = --offline ] || touch ~/.npm/$package
+	test -e ~/.npm/$package
+	mkdir -p node_modules && cp package-lock.json node_modules/version
+	EOF
+	writes 'echo two >package-lock.json' 'network: true, verify: ["true"]'
+	exits 0 dshboard accept "$id"
+	checked 'echo more >>a.txt' "$in_step && npm ci --offline"
+	is "$(verdict)" true
+	checked 'echo two again >package-lock.json' "$in_step"
+	is "$(verdict) $(ls ~/.npm)" 'true '
+}
+
 test_nothing_is_fetched_without_the_network() {
 	npm_project
 	checked 'echo cached >package-lock.json' "$in_step"
