@@ -87,13 +87,17 @@ void inbox_draw_next(const struct app *app, struct rect line)
 	const struct inbox_item *item = item_at(app->overview, 0);
 	g_autofree char *key = keys_label(app, "inbox");
 	g_autofree char *why = NULL;
+	const char *verb = verbs[item->kind];
 
-	if (item->kind == INBOX_STUCK && item->job)
+	if (planner_question(item->job)) {
+		verb = "answer";
+		why = text_clean(planner_question(item->job), TEXT_LINE);
+	} else if (item->kind == INBOX_STUCK && item->job) {
 		why = job_describe(app, item->plan, item->job);
-	else if (item->kind == INBOX_STUCK)
+	} else if (item->kind == INBOX_STUCK) {
 		why = g_strdup("its journal cannot be used");
-	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verbs[item->kind],
-		    inbox_id(item));
+	}
+	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verb, inbox_id(item));
 	const char *title = item->job ? item->job->spec->title : item->plan->summary;
 	draw_format(&line, ROLE_TEXT, ": %s", text_or(why, title));
 }

@@ -43,12 +43,12 @@ const char *why_cannot_decide(const struct app *app, enum decision decision)
 	return g_intern_string(error->message);
 }
 
-/* A draft, and a planner that has finished, have nothing to show but their plan. */
+/* A draft, and a planner that has made a plan, have nothing to show but their plan. */
 static bool has_own_sheet(const struct job *job)
 {
 	if (!job || job->state == STATE_DRAFT)
 		return false;
-	return job->kind != JOB_PLANNER || job->state != STATE_PASSED;
+	return job->kind != JOB_PLANNER || job->state != STATE_PASSED || planner_answer(job);
 }
 
 void selection_open(struct app *app, const struct selection *selection)

@@ -281,3 +281,32 @@ char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *
 	unlink(index);
 	return dropped;
 }
+
+static char *add_blob(const struct git *git, const char *tree, const char *path, const char *blob,
+		      GError **err)
+{
+	if (!git_ok(git_run(git, err, "read-tree", tree, NULL)))
+		return NULL;
+	if (!git_ok(git_run(git, err, "update-index", "--add", "--replace", "--cacheinfo", "100644",
+			    blob, path, NULL)))
+		return NULL;
+	return git_line(git_run(git, err, "write-tree", NULL));
+}
+
+char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const char *path,
+		      struct span content, GError **err)
+{
+	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
+	struct git hasher = shadow_git(repo);
+
+	hasher.input = content;
+	g_autofree char *blob =
+		git_line(git_run(&hasher, err, "hash-object", "-w", "--stdin", NULL));
+	if (!blob)
+		return NULL;
+
+	char *added = add_blob(&(struct git){ repo->dir, repo->dir, repo->dir, index }, tree, path,
+			       blob, err);
+	unlink(index);
+	return added;
+}

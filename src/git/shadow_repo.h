@@ -82,3 +82,6 @@ char *shadow_patch_text(const struct shadow_repo *repo, const char *from, const 
 /* `tree`, with these paths and all below them as they are in `base`. */
 char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *tree,
 		  const char *const *paths, GError **err);
+/* `tree`, with one more plain file. */
+char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const char *path,
+		      struct span content, GError **err);

@@ -51,6 +51,8 @@ cJSON *status_json(const struct overview *overview, const struct plan_summary *p
 				  run->plan ? run->plan->rev : NULL, NULL);
 	cJSON *tasks = cJSON_CreateArray();
 
+	json_set_string(json, "question", run_question(run));
+	json_set_string(json, "answer", planner_answer(run_find(run, run->id)));
 	json_set_int(json, "tokens", usage_tokens(&run->usage));
 	json_set(json, "usage", status_usage_json(&run->usage));
 	json_set(json, "tasks", tasks);
@@ -145,6 +147,18 @@ static void append_head(GString *out, const struct plan_summary *plan)
 	g_string_append_c(out, '\n');
 }
 
+static void append_planner_words(GString *out, const struct run *run)
+{
+	const char *answer = planner_answer(run_find(run, run->id));
+
+	if (run_question(run)) {
+		append_item(out, 2, "question", run_question(run));
+		g_string_append_printf(out, "Answer with 'dshboard say %s TEXT'.\n", run->id);
+	} else if (answer) {
+		append_item(out, 2, "answer", answer);
+	}
+}
+
 void status_show_plan(const struct work_status *status, const struct session *session,
 		      struct reply *reply)
 {
@@ -159,6 +173,7 @@ void status_show_plan(const struct work_status *status, const struct session *se
 	for (guint i = 0; i < run->jobs->len; i++)
 		if (i < run->tasks || run_job(run, i)->state != STATE_PASSED)
 			append_job(reply->text, catalog, overview, plan, run_job(run, i));
+	append_planner_words(reply->text, run);
 	if (plan->problem)
 		g_string_append_printf(reply->text, "%s\n", plan->problem);
 	if (!awaits_approval(plan))

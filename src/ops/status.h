@@ -32,7 +32,7 @@ bool status_reply(const struct session *session, const char *plan, enum plan_set
 /* {id, key, title, role, state, attempts, reason, report, tokens, usage} */
 cJSON *status_job_json(const struct overview *overview, const struct plan_summary *plan,
 		       const struct job *job);
-/* {id, status, summary, tokens, usage, tasks, aides} */
+/* {id, status, summary, question, answer, tokens, usage, tasks, aides} */
 cJSON *status_json(const struct overview *overview, const struct plan_summary *plan);
 cJSON *status_usage_json(const struct usage *usage);
 

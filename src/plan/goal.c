@@ -56,6 +56,13 @@ bool goal_wants_plan(const struct config *config, const char *message)
 	return config->mode != MODE_OFF && goal_complexity(message) >= config->min_complexity;
 }
 
+bool goal_is_question(const char *goal)
+{
+	g_autofree char *folded = g_strstrip(text_fold(goal));
+
+	return g_str_has_suffix(folded, "?");
+}
+
 static cJSON *role_task(enum task_role role)
 {
 	const cJSON *entry =
@@ -155,4 +162,15 @@ struct plan *goal_model_plan(const cJSON *raw, const struct config *config, gint
 	if (needs_reviewer)
 		add_reviewer(json);
 	return plan_new(json, err);
+}
+
+struct planner_words planner_words_in(const cJSON *block)
+{
+	const char *question = json_string(block, "question");
+
+	if (cJSON_GetArraySize(json_get(block, "tasks")) > 0)
+		return (struct planner_words){ 0 };
+	if (!text_empty(question))
+		return (struct planner_words){ question, .is_question = true };
+	return (struct planner_words){ .text = text_or(json_string(block, "answer"), NULL) };
 }

@@ -8,6 +8,7 @@
 int goal_complexity(const char *goal);
 /* Whether a Chat message is planned unasked. */
 bool goal_wants_plan(const struct config *config, const char *message);
+bool goal_is_question(const char *goal);
 
 /* The read-only plan that is made without a model, of at most `max_workers` tasks. */
 cJSON *goal_fixed_plan(const char *goal, const struct config *config, gint64 max_workers);
@@ -17,3 +18,11 @@ cJSON *goal_fixed_plan(const char *goal, const struct config *config, gint64 max
  */
 struct plan *goal_model_plan(const cJSON *raw, const struct config *config, gint64 max_workers,
 			     GError **err);
+
+/* What a planner gave in place of a plan. */
+struct planner_words {
+	const char *text; /* borrowed; NULL if it gave none */
+	bool is_question; /* else it is an answer */
+};
+/* `block` is its block of JSON, or NULL. Tasks in it count before any words. */
+struct planner_words planner_words_in(const cJSON *block);

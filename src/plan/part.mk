@@ -7,10 +7,18 @@ libdsh_a_SOURCES += \
 	src/plan/arena.h \
 	src/plan/brief/brief.c \
 	src/plan/brief/brief.h \
+	src/plan/brief/planner.c \
+	src/plan/brief/planner.h \
+	src/plan/brief/review.c \
+	src/plan/brief/review.h \
+	src/plan/brief/writer.c \
+	src/plan/brief/writer.h \
 	src/plan/check.c \
 	src/plan/check.h \
 	src/plan/file_change.c \
 	src/plan/file_change.h \
+	src/plan/findings.c \
+	src/plan/findings.h \
 	src/plan/gate.c \
 	src/plan/gate.h \
 	src/plan/goal.c \

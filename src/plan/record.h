@@ -38,6 +38,7 @@ enum record_kind {
 struct journal_header {
 	gint64 version;
 	const char *created_at, *by; /* of the plan, if it was made here; else NULL */
+	bool from_chat;		     /* the plan was asked for in Chat */
 };
 
 /* What was approved together with a plan. */
@@ -104,7 +105,10 @@ struct record {
 			const char *base, *tree;
 		} base;
 		struct usage usage;
-		const char *text;
+		struct {
+			const char *text;
+			struct note_source source; /* of a note */
+		};
 		gint64 heard; /* how many notes the worker has stored */
 		struct finish finish;
 		const struct result *amended;

@@ -24,6 +24,7 @@ static void write_header(cJSON *json, const struct journal_header *header)
 {
 	json_set_string(json, "createdAt", header->created_at);
 	json_set_string(json, "by", header->by);
+	write_flag(json, "fromChat", header->from_chat);
 	json_set_int(json, "version", header->version);
 }
 
@@ -82,6 +83,15 @@ static void write_landing(cJSON *json, const struct landing *landing)
 	uncommitted_add_to_json(&landing->uncommitted, json);
 }
 
+static void write_note_source(cJSON *json, const struct note_source *source)
+{
+	json_set_string(json, "ownWords", source->own_words);
+	json_set_string(json, "reviewer", source->reviewer);
+	json_set_string(json, "plan", source->plan);
+	json_set_string(json, "outcome", source->outcome);
+	write_flag(json, "shown", source->is_shown);
+}
+
 static void write_members_of_kind(cJSON *json, const struct record *record)
 {
 	switch (record->kind) {
@@ -106,6 +116,9 @@ static void write_members_of_kind(cJSON *json, const struct record *record)
 		write_usage(json, &record->usage);
 		break;
 	case RECORD_SAY:
+		json_set_string(json, "text", record->text);
+		write_note_source(json, &record->source);
+		break;
 	case RECORD_QUESTION:
 		json_set_string(json, "text", record->text);
 		break;
@@ -164,7 +177,8 @@ static struct journal_header read_header(const cJSON *json, struct arena *arena)
 {
 	return (struct journal_header){ .version = json_int(json, "version", 0),
 					.created_at = read_text(json, "createdAt", arena),
-					.by = read_text(json, "by", arena) };
+					.by = read_text(json, "by", arena),
+					.from_chat = json_bool(json, "fromChat", false) };
 }
 
 static void free_terms(void *data)
@@ -288,6 +302,15 @@ static const struct landing *read_landing(const cJSON *json, struct arena *arena
 	return arena_copy(arena, &landing, sizeof(landing));
 }
 
+static struct note_source read_note_source(const cJSON *json, struct arena *arena)
+{
+	return (struct note_source){ .own_words = read_text(json, "ownWords", arena),
+				     .reviewer = read_text(json, "reviewer", arena),
+				     .plan = read_text(json, "plan", arena),
+				     .outcome = read_text(json, "outcome", arena),
+				     .is_shown = json_bool(json, "shown", false) };
+}
+
 static bool read_members_of_kind(struct record *record, const cJSON *json, struct arena *arena,
 				 GError **err)
 {
@@ -311,6 +334,9 @@ static bool read_members_of_kind(struct record *record, const cJSON *json, struc
 		record->usage = read_usage(json);
 		break;
 	case RECORD_SAY:
+		record->text = read_text(json, "text", arena);
+		record->source = read_note_source(json, arena);
+		break;
 	case RECORD_QUESTION:
 		record->text = read_text(json, "text", arena);
 		break;

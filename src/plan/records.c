@@ -70,6 +70,9 @@ static void on_approve(struct run *run, const struct record *record)
 			job->project_checks = text_list(run->approval->project_checks);
 		explain_review(run, job);
 	}
+	struct job *planner = run_find(run, run->id);
+	if (planner_question(planner))
+		run_set_state(run, planner, STATE_STOPPED, "the plan was approved as it stood");
 	run->discarded = false;
 	if (!record->approve.edit)
 		run->stopped_by_person = false;
@@ -133,6 +136,14 @@ static bool has_judged(const struct job *job)
 	return job->state != STATE_STOPPED;
 }
 
+static void redo_judge(struct run *run, struct job *judge)
+{
+	if (judge->state == STATE_RUNNING)
+		judge->stopping = judge->stale = true;
+	else
+		judge_again(run, judge);
+}
+
 /* Those who judged this job's work must judge it again, and so must those who judged them. */
 static void redo_judges(struct run *run, struct job *changed)
 {
@@ -146,10 +157,7 @@ static void redo_judges(struct run *run, struct job *changed)
 			struct job *judge = run_job(run, plan_index(dependents, i));
 			if (!has_judged(judge))
 				continue;
-			if (judge->state == STATE_RUNNING)
-				judge->stopping = judge->stale = true;
-			else
-				judge_again(run, judge);
+			redo_judge(run, judge);
 			g_ptr_array_add(queue, judge);
 		}
 	}
@@ -176,6 +184,7 @@ static void on_ask(struct run *run, const struct record *record)
 	spec.id = spec.key = job->id;
 	job->spec = arena_copy(run->arena, &spec, sizeof(spec));
 	job->priority = spec.priority;
+	job->old_notes = job->notes;
 	run->discarded = run->stopped_by_person = job->stopped_by_person = false;
 	run->epoch++;
 	start_over_without_notes(run, job);
@@ -235,23 +244,45 @@ static void requeue(struct run *run, struct job *job, const struct record *recor
 	redo_judges(run, job);
 }
 
+/* The reviewer looks again, also where it depends on the writer only through other tasks. */
+static void take_findings(struct run *run, struct job *writer, const struct record *record)
+{
+	struct job *reviewer = run_find(run, record->source.reviewer);
+
+	writer->mends_findings = true;
+	if (record->by_model)
+		writer->got_findings_unasked = true;
+	if (!reviewer || !has_judged(reviewer))
+		return;
+	redo_judge(run, reviewer);
+	redo_judges(run, reviewer);
+}
+
 static void on_say(struct run *run, struct job *job, const struct record *record)
 {
-	if (job->question) {
+	if (job->question && !record->source.plan) {
 		job->answer = record->text;
 		job->question = NULL;
 		return;
 	}
 
-	const struct note_list note = { text_or(record->text, ""), job->notes };
+	const struct note_list note = { .text = text_or(record->text, ""),
+					.source = record->source,
+					.by_model = record->by_model,
+					.results = job->results,
+					.earlier = job->notes };
 	job->notes = arena_copy(run->arena, &note, sizeof(note));
 	job->said++;
+	if (record->source.is_shown)
+		return;
 	if (!record->by_model)
 		job->told_by_person = true;
 	if (state_has_ended(job->state))
 		requeue(run, job, record);
 	else if (record->by_model)
 		mark_redone_by_model(run, job);
+	if (record->source.reviewer)
+		take_findings(run, job, record);
 }
 
 static void take_saved_work(struct job *job, const struct result *result)
@@ -342,6 +373,8 @@ static void on_dispatch(struct run *run, struct job *job, const struct record *r
 {
 	job->forced = record->force;
 	job->budget = 0;
+	if (!record->by_model)
+		job->got_findings_unasked = false;
 	if (!state_is_waiting_to_start(job->state) || job->resumes)
 		start_over_without_notes(run, job);
 	requeue(run, job, record);
@@ -358,6 +391,10 @@ static void on_pass(struct run *run, struct job *job, const struct record *recor
 {
 	job->by_hand = record->by_hand;
 	job->accepted = !record->by_hand;
+	if (job->accepted && job->result) {
+		const struct result_list entry = { job->result, job->accepted_results };
+		job->accepted_results = arena_copy(run->arena, &entry, sizeof(entry));
+	}
 	job->landed = job->landing;
 	job->landing = NULL;
 	job->base = job->tree = NULL;
@@ -373,6 +410,8 @@ static void on_unpass(struct run *run, struct job *job, const struct record *rec
 	job->landed = job->landing = NULL;
 	job->by_hand = false;
 	run->epoch++;
+	if (job->accepted && job->accepted_results)
+		job->accepted_results = job->accepted_results->earlier;
 	if (was_accepted) {
 		take_saved_work(job, job->result);
 		run_set_state(run, job, STATE_REVIEW, record->reason);

@@ -43,6 +43,26 @@ struct result result_borrow(const struct job *job)
 	return *job->result;
 }
 
+const char *planner_question(const struct job *job)
+{
+	if (!job || job->kind != JOB_PLANNER || job->state != STATE_BLOCKED || job->resumes)
+		return NULL;
+
+	const struct report *report = job_report(job);
+	if (!report || report->status != REPORT_BLOCKED)
+		return NULL;
+	return report->summary;
+}
+
+const char *planner_answer(const struct job *job)
+{
+	if (!job || job->kind != JOB_PLANNER || job->state != STATE_PASSED)
+		return NULL;
+	if (!job_report(job) || job->result->plan_rev)
+		return NULL;
+	return job_report(job)->summary;
+}
+
 char **job_project_commands(const struct job *job)
 {
 	g_autoptr(GStrvBuilder) commands = g_strv_builder_new();

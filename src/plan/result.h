@@ -19,7 +19,8 @@ struct result {
 	char *verified; /* the tree that the checks ran on */
 	struct uncommitted uncommitted;
 
-	char *plan_rev; /* of the plan that a planner saved */
+	char *plan_rev;	   /* of the plan that a planner saved */
+	bool answers_goal; /* a planner's answer stands in place of a plan */
 };
 void result_clear(struct result *result);
 AUTOCLEAR(Result, result, result_clear)
@@ -30,6 +31,11 @@ const char *job_result_tree(const struct job *job);
 gint64 job_result_time(const struct job *job);
 /* A copy of its last result that shares the parts, so it must not be cleared. It may be empty. */
 struct result result_borrow(const struct job *job);
+
+/* What a planner waits to be told, or NULL. `job` may be NULL or of any kind. */
+const char *planner_question(const struct job *job);
+/* What a planner last answered without giving a plan, or NULL. `job` is as above. */
+const char *planner_answer(const struct job *job);
 
 /* The project's checks that are not among the job's own. The caller frees. */
 char **job_project_commands(const struct job *job);

@@ -173,6 +173,7 @@ struct result result_from_json(const cJSON *object)
 		.verified = copy_string(object, "verified"),
 		.uncommitted = uncommitted_from_json(object),
 		.plan_rev = copy_string(object, "rev"),
+		.answers_goal = json_bool(object, "answersGoal", false),
 	};
 }
 
@@ -180,6 +181,8 @@ struct result result_from_json(const cJSON *object)
 void result_add_to_json(const struct result *result, cJSON *object)
 {
 	json_set_string(object, "rev", result->plan_rev);
+	if (result->answers_goal)
+		json_set_bool(object, "answersGoal", true);
 	json_set_string(object, "base", result->base);
 	json_set_string(object, "tree", result->tree);
 	if (result->files)

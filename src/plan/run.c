@@ -79,6 +79,8 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 		run->passed = 0;
 	if (state != STATE_PASSED)
 		job->accepted = false;
+	if (state == STATE_REVIEW || state == STATE_PASSED)
+		job->mends_findings = false;
 	job->state = state;
 	job->reason = arena_text(run->arena, reason);
 	job->ready_since = 0;
@@ -134,6 +136,21 @@ static bool lets_start(const struct run *run, const struct job *dependency, cons
 	return is_settled(run, dependency);
 }
 
+/* Findings may have gone to a writer that the reviewer depends on only through other tasks. */
+static const struct job *mending_ancestor(const struct run *run, const struct job *job)
+{
+	if (job->spec->role != AS_REVIEWER || !job->results)
+		return NULL;
+
+	g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
+	for (guint i = 0; i < ancestors->len; i++) {
+		const struct job *ancestor = ancestors->pdata[i];
+		if (ancestor->mends_findings)
+			return ancestor;
+	}
+	return NULL;
+}
+
 const struct job *run_blocker(const struct run *run, const struct job *job)
 {
 	const GArray *deps = job->spec->deps;
@@ -145,7 +162,7 @@ const struct job *run_blocker(const struct run *run, const struct job *job)
 		if (!lets_start(run, dependency, job))
 			return dependency;
 	}
-	return NULL;
+	return mending_ancestor(run, job);
 }
 
 enum direction {
@@ -219,13 +236,38 @@ bool run_finished(const struct run *run)
 	if (run->discarded)
 		return !run->counts[STATE_RUNNING];
 	if (!run->plan)
-		return run_is_chat(run);
+		return run_is_chat(run) || run_is_answered(run);
 	return run->counts[STATE_PASSED] == run->tasks;
 }
 
 bool run_is_chat(const struct run *run)
 {
 	return text_is(run->id, CHAT_ID);
+}
+
+bool run_is_being_planned(const struct run *run)
+{
+	const struct job *planner = run_find(run, run->id);
+
+	if (!planner || planner->kind != JOB_PLANNER || run->discarded)
+		return false;
+	return !state_has_ended(planner->state) || planner_question(planner);
+}
+
+const char *run_question(const struct run *run)
+{
+	if (run->discarded)
+		return NULL;
+	return planner_question(run_find(run, run->id));
+}
+
+bool run_is_answered(const struct run *run)
+{
+	if (run->plan)
+		return false;
+
+	const struct job *planner = run_find(run, run->id);
+	return planner_answer(planner) && planner->result->answers_goal;
 }
 
 bool run_has_project_checks(const struct run *run, const char *const *commands)

@@ -86,9 +86,22 @@ struct result_list {
 	const struct result_list *earlier;
 };
 
+/* Where a note comes from, unless it is just somebody's words. Each pointer may be NULL. */
+struct note_source {
+	const char
+		*own_words;   /* the part that the speaker wrote, if we added to it; may be empty */
+	const char *reviewer; /* whose findings it passes on */
+	const char *plan;     /* the journal of the plan of which it tells Chat */
+	const char *outcome;  /* names what it tells of `plan`, so that nothing is told twice */
+	bool is_shown;	      /* it is in the log already, and waits for the job's next turn */
+};
+
 /* Something that was said to a job, and what was said before it. */
 struct note_list {
 	const char *text;
+	struct note_source source;
+	bool by_model;
+	const struct result_list *results; /* that the job had when this was said */
 	const struct note_list *earlier;
 };
 
@@ -121,13 +134,18 @@ struct job {
 	bool told_by_person;   /* its conversation holds a person's note */
 	bool redone_by_model; /* a model redid or forced it, or work before it; a person lands it */
 
+	bool mends_findings; /* a reviewer's were passed to it, and it has no new result yet */
+	bool got_findings_unasked; /* a reviewer's went back to it without a person */
+
+	const struct result_list *accepted_results; /* those that are in the project now */
 	const struct result_list *results;
-	const struct result *result;   /* the last of them, or NULL */
-	const char *base, *tree;       /* its work so far is the difference between these */
-	bool unsaved;		       /* its copy may hold more than `tree` */
-	const struct landing *landing; /* one that was begun and not finished */
-	const struct landing *landed;  /* the one that brought its work in */
-	const struct note_list *notes; /* for its conversation; the newest first */
+	const struct result *result;	   /* the last of them, or NULL */
+	const char *base, *tree;	   /* its work so far is the difference between these */
+	bool unsaved;			   /* its copy may hold more than `tree` */
+	const struct landing *landing;	   /* one that was begun and not finished */
+	const struct landing *landed;	   /* the one that brought its work in */
+	const struct note_list *notes;	   /* of all its conversations; the newest first */
+	const struct note_list *old_notes; /* those from before a helper job was last asked for */
 	int said, heard;      /* how many notes there are, and how many its worker has stored */
 	const char *question; /* that its running worker waits to have answered */
 	const char *answer;   /* to its last question */
@@ -198,5 +216,11 @@ bool run_is_running(const struct run *run);
 /* Nothing in it can happen or needs anybody. */
 bool run_finished(const struct run *run);
 bool run_is_chat(const struct run *run);
+/* Whether its planner is at work, or waits for an answer. */
+bool run_is_being_planned(const struct run *run);
+/* What its planner waits to be told, or NULL. */
+const char *run_question(const struct run *run);
+/* Its planner answered the goal, so it has no plan. */
+bool run_is_answered(const struct run *run);
 /* Whether its approval, which it must have, holds exactly these checks for every writer. */
 bool run_has_project_checks(const struct run *run, const char *const *commands);

@@ -95,6 +95,13 @@ static void add_report(struct document *document, const char *heading, const str
 	add_report_list(section, "next", DOC_PLAIN, report_texts(report, REPORT_NEXT_STEPS));
 }
 
+static void add_words(struct document *document, const char *heading, const char *words)
+{
+	struct doc_section *section = document_add_section(document, heading);
+
+	doc_add_part(doc_add_line(section, DOC_MARKDOWN, NULL), DOC_PLAIN, "%s", words);
+}
+
 /* A command's report is how it ended, and the end of its output. */
 static void add_command_report(struct document *document, struct doc_section *top,
 			       const struct report *report)
@@ -368,6 +375,10 @@ static void write_document(struct document *document, const struct result_facts 
 	add_warnings(top, facts);
 	if (report && job->spec->run)
 		add_command_report(document, top, report);
+	else if (planner_question(job))
+		add_words(document, "The planner asks", planner_question(job));
+	else if (planner_answer(job))
+		add_words(document, "The planner answers", planner_answer(job));
 	else if (report)
 		add_report(document, job->kind == JOB_PLANNER ? "The model's answer" : "Report",
 			   report);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "run/chat/chat.h"
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"
 
@@ -79,6 +80,16 @@ static bool save_moves(struct plan_set *plan_set, const struct author *author, G
 	return cards_commit_moves(plan_set, &transaction, author, err);
 }
 
+/* A journal that has moved on meanwhile stays open, so that its cards still follow. */
+static void settle(const struct plan_set *plan_set, struct open_plan *open_plan)
+{
+	open_plan->cards_synced_at = open_plan->run->changes;
+	if (open_plan->journal->open)
+		main_chat_follow(plan_set, open_plan);
+	if (open_plan->cards_synced_at == open_plan->run->changes)
+		journal_settle(open_plan->journal);
+}
+
 bool cards_sync(struct plan_set *plan_set, const struct author *author, GError **err)
 {
 	const bool has_all_open_plans = plan_set->scope != PLAN_SET_NAMED;
@@ -94,8 +105,7 @@ bool cards_sync(struct plan_set *plan_set, const struct author *author, GError *
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (open_plan->cards_synced_at != open_plan->run->changes)
-			journal_settle(open_plan->journal);
-		open_plan->cards_synced_at = open_plan->run->changes;
+			settle(plan_set, open_plan);
 	}
 	if (scheduler_left_cards && !any_running(plan_set))
 		scheduler_lock_forget_cards(plan_set->workspace);
@@ -338,7 +348,7 @@ bool cards_follow(const struct workspace *workspace, const struct transaction *t
 	for (guint i = 0; plan_set && i < plan_set->open_plans->len; i++) {
 		if (!follow_plan(plan_set, plan_set_at(plan_set, i), transaction, editor, err))
 			return false;
-		journal_settle(plan_set_at(plan_set, i)->journal);
+		settle(plan_set, plan_set_at(plan_set, i));
 	}
 	return true;
 }

@@ -6,6 +6,11 @@
 #include "run/project_checks.h"
 #include "worker/catalog.h"
 
+#define TRY_AGAIN "Try again, then report."
+#define NO_ANSWER                                                                                  \
+	"The user gives no answer. Choose for yourself, and name the choice in the plan's "        \
+	"summary."
+
 static bool runs_commands(const struct plan *plan)
 {
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
@@ -151,47 +156,59 @@ struct open_plan *decide_made(struct plan_set *plan_set, const struct origin *or
 	struct open_plan *open_plan = plan_set_by_journal(plan_set, name);
 	const struct record record = { RECORD_MADE, .made = { .version = RUN_VERSION,
 							      .created_at = origin->created_at,
-							      .by = origin->by } };
+							      .by = origin->by,
+							      .from_chat = origin->from_chat } };
 
 	if (!journal_append(open_plan->journal, &record, FILE_CACHED, err))
 		return NULL;
 	return open_plan;
 }
 
-static bool say(struct open_plan *open_plan, const char *id, const char *text, enum actor actor,
-		GError **err)
+/* Says `text`, which is the request's note or holds it, to the job that the request names. */
+static bool say(struct open_plan *open_plan, const struct decision_request *request,
+		const char *text, GError **err)
 {
-	const struct record record = { RECORD_SAY, id, .by_model = actor == ACTOR_MODEL,
-				       .text = text };
+	struct record record = { RECORD_SAY, request->id, .by_model = request->actor == ACTOR_MODEL,
+				 .text = text };
 
+	if (!text_is(text, request->note))
+		record.source.own_words = text_or(request->note, "");
 	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
 }
 
-static bool ask_locked(struct open_plan *open_plan, const struct record *ask, const char *note,
-		       GError **err)
+static bool ask_locked(struct open_plan *open_plan, const struct record *record,
+		       const struct decision_request *saying, const char *text, GError **err)
 {
-	const struct job *job = run_find(open_plan->run, ask->job);
+	const struct job *job = run_find(open_plan->run, record->job);
 	const bool at_work = job && !state_has_ended(job->state);
 
-	if (!at_work && !journal_append(open_plan->journal, ask, FILE_DURABLE, err))
+	if (!at_work && !journal_append(open_plan->journal, record, FILE_DURABLE, err))
 		return false;
-	if (!note)
+	if (!text)
 		return true;
-	return say(open_plan, ask->job, note, ACTOR_PERSON, err);
+	return say(open_plan, saying, text, err);
+}
+
+/* As decide_ask(), for the job that `saying` names. `text` is as for say(), or NULL. */
+static bool ask(struct open_plan *open_plan, enum job_kind kind, cJSON *spec,
+		const struct decision_request *saying, const char *text, GError **err)
+{
+	g_autoptr(cJSON) owned = spec;
+	const struct record record = { RECORD_ASK, saying->id, .ask = { kind, owned } };
+
+	if (!journal_lock(open_plan->journal, err))
+		return false;
+
+	const bool asked = ask_locked(open_plan, &record, saying, text, err);
+	journal_unlock(open_plan->journal);
+	return asked;
 }
 
 bool decide_ask(struct open_plan *open_plan, const char *id, enum job_kind kind, cJSON *spec,
 		const char *note, GError **err)
 {
-	g_autoptr(cJSON) owned = spec;
-	const struct record ask = { RECORD_ASK, id, .ask = { kind, owned } };
-
-	if (!journal_lock(open_plan->journal, err))
-		return false;
-
-	const bool asked = ask_locked(open_plan, &ask, note, err);
-	journal_unlock(open_plan->journal);
-	return asked;
+	return ask(open_plan, kind, spec,
+		   &(struct decision_request){ ACTOR_PERSON, DECIDE_SAY, id, note }, note, err);
 }
 
 struct job *decide_find(const struct open_plan *open_plan, const char *id, GError **err)
@@ -255,51 +272,41 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 	return gate_allows(&asked, err);
 }
 
-/* The writers whose work a reviewer judged; where there are none, all that it depends on. */
-static GPtrArray *judged_ids(const struct run *run, const struct job *reviewer)
+bool decide_may_forward(const struct plan_set *plan_set, const struct open_plan *open_plan,
+			enum actor actor, const struct findings_note *note, GError **err)
 {
-	g_autoptr(GPtrArray) ancestors = run_ancestors(run, reviewer);
-	g_autoptr(GPtrArray) writers = g_ptr_array_new();
-	g_autoptr(GPtrArray) others = g_ptr_array_new();
-
-	for (guint i = 0; i < ancestors->len; i++) {
-		const struct job *job = ancestors->pdata[i];
-		if (!job->spec->run && !job->by_hand && !job->landing)
-			g_ptr_array_add(job->spec->writes ? writers : others, (char *)job->id);
-	}
-	return g_ptr_array_ref(writers->len ? writers : others);
+	return decide_allowed(plan_set, open_plan,
+			      &(struct decision_request){ actor, DECIDE_FORWARD, note->job }, err);
 }
 
-static char *describe_findings(const struct report *report, const char *note)
+bool decide_forward(struct open_plan *open_plan, const struct decision_request *request,
+		    const struct findings_note *note, GError **err)
 {
-	GString *text = g_string_new("The reviewer asks for changes: ");
+	const struct record record = {
+		RECORD_SAY, note->job, .by_model = request->actor == ACTOR_MODEL,
+		.text = note->text,
+		.source = { .own_words = text_or(request->note, ""), .reviewer = request->id }
+	};
 
-	g_string_append(text, text_or(report->summary, ""));
-	for (const char *const *finding = report_texts(report, REPORT_FINDINGS); *finding;
-	     finding++)
-		g_string_append_printf(text, "\n- %s", *finding);
-	g_string_append_printf(text, "\n%s", text_or(note, ""));
-	return g_strchomp(g_string_free(text, FALSE));
+	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
 }
 
 static bool forward_findings(const struct plan_set *plan_set, struct open_plan *open_plan,
 			     const struct job *reviewer, const struct decision_request *request,
 			     GError **err)
 {
-	g_autofree char *text = describe_findings(job_report(reviewer), request->note);
-	g_autoptr(GPtrArray) targets = judged_ids(open_plan->run, reviewer);
+	g_autoptr(GArray) notes =
+		findings_route(open_plan->run, reviewer, job_report(reviewer), request->note);
 
-	if (!targets->len)
-		return say(open_plan, reviewer->id, text_or(request->note, text), request->actor,
-			   err);
-	for (guint i = 0; i < targets->len; i++) {
-		const struct decision_request forward = { request->actor, DECIDE_FORWARD,
-							  targets->pdata[i] };
-		if (!decide_allowed(plan_set, open_plan, &forward, err))
+	if (!notes->len)
+		return say(open_plan, request, text_or(request->note, TRY_AGAIN), err);
+	for (guint i = 0; i < notes->len; i++)
+		if (!decide_may_forward(plan_set, open_plan, request->actor,
+					&g_array_index(notes, struct findings_note, i), err))
 			return false;
-	}
-	for (guint i = 0; i < targets->len; i++)
-		if (!say(open_plan, targets->pdata[i], text, request->actor, err))
+	for (guint i = 0; i < notes->len; i++)
+		if (!decide_forward(open_plan, request,
+				    &g_array_index(notes, struct findings_note, i), err))
 			return false;
 	return true;
 }
@@ -314,7 +321,7 @@ static bool reject(const struct plan_set *plan_set, struct open_plan *open_plan,
 
 	g_autofree char *text = g_strconcat(
 		"Your result was sent back. Mend this, then report again:\n", request->note, NULL);
-	return say(open_plan, job->id, job->spec->run ? request->note : text, request->actor, err);
+	return say(open_plan, request, job->spec->run ? request->note : text, err);
 }
 
 bool decide_allow(struct open_plan *open_plan, GError **err)
@@ -341,10 +348,13 @@ static bool resume(struct open_plan *open_plan, const struct job *job, GError **
 	const char *id = job->id;
 	const bool has_answered =
 		!job->resumes && !job->spec->run && job->state != STATE_QUEUED && job->result;
+	const struct decision_request request = { ACTOR_PERSON, DECIDE_RESUME, id };
 
+	if (planner_question(job))
+		return say(open_plan, &request, NO_ANSWER, err);
 	/* One that has answered needs a word to answer again. */
 	if (has_answered)
-		return say(open_plan, id, "Try again, then report.", ACTOR_PERSON, err);
+		return say(open_plan, &request, TRY_AGAIN, err);
 	return lift_cap_for(open_plan, job, err) &&
 	       journal_append(open_plan->journal, &(struct record){ RECORD_RESUME, id },
 			      FILE_DURABLE, err);
@@ -380,7 +390,7 @@ static bool decide_locked(const struct plan_set *plan_set, struct open_plan *ope
 		return false;
 	switch (request->decision) {
 	case DECIDE_SAY:
-		return say(open_plan, job->id, request->note, request->actor, err);
+		return say(open_plan, request, request->note, err);
 	case DECIDE_REJECT:
 		return reject(plan_set, open_plan, job, request, err);
 	case DECIDE_STOP:
@@ -420,6 +430,11 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (run->results || run->counts[STATE_RUNNING])
 		return fail(err, ERR_CONFLICT, "%s has started; edit its tasks, or plan a new goal",
 			    run->id);
+	if (!plan && planner && !run->discarded)
+		return decide_job(
+			plan_set, open_plan,
+			&(struct decision_request){ request->actor, DECIDE_SAY, run->id, note },
+			err);
 	if (plan && (!planner || !text_is(result_borrow(planner).plan_rev, plan->rev))) {
 		json_append(
 			g_string_append(text,
@@ -428,11 +443,10 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 		g_string_append(text, "\n\n");
 	}
 	g_string_append_printf(text, "Revise the plan, and give it again whole:\n%s", note);
+	const struct decision_request saying = { request->actor, DECIDE_SAY, run->id, note };
 	if (planner && !run->discarded)
-		return decide_job(plan_set, open_plan,
-				  &(struct decision_request){ request->actor, DECIDE_SAY, run->id,
-							      text->str },
-				  err);
+		return decide_find(open_plan, run->id, err) &&
+		       say(open_plan, &saying, text->str, err);
 
 	const char *prompt = note;
 	if (plan)
@@ -442,7 +456,7 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 		spec = cJSON_Duplicate(planner->spec->json, true);
 	else
 		spec = json_object("title", "Revise the plan", "prompt", prompt, NULL);
-	return decide_ask(open_plan, run->id, JOB_PLANNER, spec, text->str, err);
+	return ask(open_plan, JOB_PLANNER, spec, &saying, text->str, err);
 }
 
 static bool record_hold(struct open_plan *open_plan, bool held, GError **err)

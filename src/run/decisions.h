@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "plan/findings.h"
 #include "plan/gate.h"
 #include "plan/ready.h"
 #include "run/plan_set.h"
@@ -53,6 +54,12 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 /* Records one of the decisions from DECIDE_SAY to DECIDE_FORCE, if it is allowed. */
 bool decide_job(const struct plan_set *plan_set, struct open_plan *open_plan,
 		const struct decision_request *request, GError **err);
+/* Asks the gate whether a task may be given a reviewer's findings. */
+bool decide_may_forward(const struct plan_set *plan_set, const struct open_plan *open_plan,
+			enum actor actor, const struct findings_note *note, GError **err);
+/* Then gives them to it, under the same lock of the journal. `request` names the reviewer. */
+bool decide_forward(struct open_plan *open_plan, const struct decision_request *request,
+		    const struct findings_note *note, GError **err);
 /* DECIDE_STOP or DECIDE_RESUME for all that they apply to, or DECIDE_REJECT for a revision. */
 bool decide_plan(struct plan_set *plan_set, struct open_plan *open_plan,
 		 const struct decision_request *request, GError **err);

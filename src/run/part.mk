@@ -9,6 +9,10 @@ libdsh_a_SOURCES += \
 	src/run/card_sync.h \
 	src/run/chat/chat.c \
 	src/run/chat/chat.h \
+	src/run/chat/outcome.c \
+	src/run/chat/outcome.h \
+	src/run/chat/transcript.c \
+	src/run/chat/transcript.h \
 	src/run/check_proposal.c \
 	src/run/check_proposal.h \
 	src/run/damage.c \
@@ -29,10 +33,10 @@ libdsh_a_SOURCES += \
 	src/run/plan_cards.h \
 	src/run/plan_set.c \
 	src/run/plan_set.h \
-	src/run/project_checks.c \
-	src/run/project_checks.h \
 	src/run/preparation.c \
 	src/run/preparation.h \
+	src/run/project_checks.c \
+	src/run/project_checks.h \
 	src/run/prune.c \
 	src/run/prune.h \
 	src/run/recovery.c \

@@ -223,7 +223,8 @@ static void unload_ended(struct plan_set *plan_set)
 		if (plan_set->scope == PLAN_SET_WAITING && needs_person(plan_set, open_plan))
 			continue;
 		if (keep && open_plan->run->made &&
-		    (open_plan->rev || run_is_chat(open_plan->run))) {
+		    (open_plan->rev || run_is_chat(open_plan->run) ||
+		     run_is_answered(open_plan->run))) {
 			keep--;
 			continue;
 		}

@@ -6,6 +6,7 @@
 #include "review/accept.h"
 #include "run/preparation.h"
 #include "scheduler/brief_inputs.h"
+#include "scheduler/review_inputs.h"
 #include "worker/unmask.h"
 
 /* A writer that goes on takes its work along onto the checkout as it is now. */
@@ -99,7 +100,12 @@ static bool make_copy(struct attempt *attempt, GError **err)
 	attempt->base = brief_tree(attempt->source, work->pool->repo, snapshot, err);
 	if (!attempt->base)
 		return false;
-	attempt->tree = g_strdup(attempt->base);
+	attempt->tree = review_inputs_tree(attempt->source, work->pool->repo, attempt->base, err);
+	if (!attempt->tree)
+		return false;
+	/* What a reviewer that writes was given must not count as its own change. */
+	if (work->spec->writes)
+		text_take(&attempt->base, g_strdup(attempt->tree));
 	if (work->spec->writes && !carry_work(attempt, name, err))
 		return false;
 	if (work->spec->writes)
@@ -292,7 +298,7 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 			      error_code(error) == ERR_FAILED ? STATE_FAILED : STATE_BLOCKED,
 			      error->message);
 
-	if (attempt->work.log)
+	if (attempt->work.log && !attempt_send_findings_back(attempt))
 		log_end(attempt, end);
 	g_clear_pointer(&attempt->work.log, log_close);
 	g_clear_pointer(&attempt->base, g_free);

@@ -16,3 +16,10 @@ void attempt_end_as(struct attempt *attempt, enum state state, const char *reaso
 void attempt_pause(struct attempt *attempt, enum state state, const char *reason);
 /* Queues it again one tier up, or at the tier of `wanted`; false if it has had its one rise. */
 bool attempt_escalate(struct attempt *attempt, gint64 wanted);
+
+/*
+ * Passes a reviewer's findings to the writers, if they may go without a person, and tells whether
+ * any did. Call it before the attempt's end is recorded, so that the reviewer is queued again and
+ * never shows in the inbox.
+ */
+bool attempt_send_findings_back(const struct attempt *attempt);

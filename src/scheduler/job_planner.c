@@ -1,9 +1,10 @@
-/* The planner's rounds: from its answer to cards on the board. */
+/* The planner's rounds: from its last message to cards on the board, a question or an answer. */
 #include "scheduler/attempt_run.h"
 
 #include "base/text.h"
 #include "plan/answer_json.h"
 #include "plan/goal.h"
+#include "plan/thinking.h"
 #include "run/decisions.h"
 
 static struct plan *read_answer(const struct attempt *attempt, const char *answer, GError **err)
@@ -67,11 +68,51 @@ static bool save(struct attempt *attempt, const struct plan *draft, GError **ref
 	return true;
 }
 
+/* It holds no worker while it waits, and what is said to it next starts it again. */
+static void end_with_question(struct attempt *attempt, const char *question)
+{
+	attempt->end->result.report = report_new(REPORT_BLOCKED, question);
+	attempt_end_as(attempt, STATE_BLOCKED, "waits for your answer");
+}
+
+static void end_with_answer(struct attempt *attempt, const char *answer)
+{
+	g_autoptr(PlanSet) plan_set = plan_set_open(attempt->work.workspace, PLAN_SET_NAMED, NULL);
+
+	attempt->end->result.report = report_new(REPORT_DONE, answer);
+	/* An answer may also be to a note about a plan, and then that plan stays. */
+	attempt->end->result.answers_goal =
+		plan_set && !plan_set_by_journal(plan_set, attempt->journal)->rev;
+	attempt_end_as(attempt, STATE_PASSED, "answered");
+}
+
+/* Returns whether the message asks or answers instead of planning. If so, the attempt has ended. */
+static bool take_words(struct attempt *attempt, const char *message)
+{
+	g_autoptr(cJSON) block = answer_json(message, "orchestra-plan", "tasks", NULL);
+	const struct planner_words words = planner_words_in(block);
+	g_autofree char *prose = g_strstrip(thinking_removed(message));
+	const bool is_only_prose = !block && *prose && !strstr(prose, "<orchestra-plan>");
+
+	if (words.text && words.is_question)
+		end_with_question(attempt, words.text);
+	else if (words.text)
+		end_with_answer(attempt, words.text);
+	else if (is_only_prose && goal_is_question(attempt->job.spec->prompt))
+		end_with_answer(attempt, prose);
+	else
+		return false;
+	return true;
+}
+
 void job_planner_run(struct attempt *attempt)
 {
 	g_auto(Answer) answer = { 0 };
 
 	for (int tries = 1; attempt_converse(attempt, &answer); tries++) {
+		if (take_words(attempt, answer.text))
+			return;
+
 		g_autoptr(GError) refusal = NULL;
 		g_autoptr(GError) error = NULL;
 		g_autoptr(Plan) draft = read_answer(attempt, answer.text, &refusal);
@@ -81,10 +122,11 @@ void job_planner_run(struct attempt *attempt)
 		} else if (error) {
 			attempt_pause(attempt, STATE_FAILED, error->message);
 		} else if (tries == 1) {
-			attempt->message =
-				g_strdup_printf("The plan is refused:\n%s\nMend that, and "
-						"give the whole plan again.",
-						refusal->message);
+			attempt->message = g_strdup_printf(
+				"The plan is refused:\n%s\nMend that, and "
+				"give the whole plan again. If there is nothing to plan, give an "
+				"\"answer\" or a \"question\" in that block.",
+				refusal->message);
 			continue;
 		} else {
 			g_autofree char *reason =

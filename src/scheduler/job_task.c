@@ -52,7 +52,7 @@ static bool find_trees(const struct attempt *attempt, struct checked_trees *tree
 	g_auto(MergeResult) merge = { 0 };
 
 	if (!tree) {
-		trees->after = g_strdup(attempt->tree);
+		trees->after = g_strdup(attempt->base);
 		return true;
 	}
 	g_autofree char *now = shadow_snapshot(repo, err);

@@ -13,9 +13,16 @@ libdsh_a_SOURCES += \
 	src/scheduler/job_advisor.c \
 	src/scheduler/job_chat.c \
 	src/scheduler/job_planner.c \
+	src/scheduler/job_snapshot.c \
+	src/scheduler/job_snapshot.h \
 	src/scheduler/job_task.c \
+	src/scheduler/planner_inputs.c \
+	src/scheduler/planner_inputs.h \
 	src/scheduler/publisher.c \
+	src/scheduler/review_inputs.c \
+	src/scheduler/review_inputs.h \
 	src/scheduler/scheduler.c \
 	src/scheduler/scheduler.h \
+	src/scheduler/send_back.c \
 	src/scheduler/shared_pool.c \
 	src/scheduler/start_jobs.c

@@ -134,10 +134,7 @@ test_a_reviewer_sends_findings_to_the_writer_and_looks_again() {
 		- { id: after, run: grep better a.txt, dependsOn: r }
 	EOF
 	exits 4 dshboard run
-	is "$(of w .state) $(of r .reason)" 'review changes requested: Say better'
-	is "$(dshboard inbox --json | jq -c 'map([.id, .unblocks])')" '[["T-1",2],["T-2",1]]'
-	dshboard reject T-2
-	exits 4 dshboard run
+	is "$(dshboard inbox --json | jq -c 'map([.id, .unblocks])')" '[["T-1",2]]'
 	is "$(of w .state) $(of r .state) $(of r .attempts) $(of after .state)" 'review passed 2 queued'
 	dshboard accept T-1
 	dshboard run

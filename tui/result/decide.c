@@ -324,6 +324,8 @@ void result_draw_hint(const struct app *app, struct rect line)
 		return;
 	if (has_question(app))
 		draw_hint(app, line, "allow", "allow it once");
+	else if (planner_question(selection_of(app).job))
+		draw_hint(app, line, "say", "answer");
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
 	else if (in_review && sheet->patch_key)

@@ -171,7 +171,8 @@ static void add_state(struct richtext *doc, const struct app *app,
 	g_autofree char *spent = job_spending(app, job);
 
 	richtext_format(doc, job_role(job), "%s %s", job_mark(job),
-			job->question ? "asks you" : state_names[job->state]);
+			job->question || planner_question(job) ? "asks you"
+							       : state_names[job->state]);
 	richtext_format(doc, ROLE_FAINT, " %s %s %s round %d", glyph(GLYPH_DOT),
 			selection->plan->run->id, glyph(GLYPH_DOT), job->attempts);
 	if (*spent)

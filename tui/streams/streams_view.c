@@ -36,7 +36,9 @@ static bool deserves_pane(const struct app *app, const struct streams *streams,
 {
 	if (job->kind == JOB_CHAT || !job->attempts)
 		return false;
-	if (job->kind == JOB_PLANNER && job->state == STATE_PASSED && !run->counts[STATE_DRAFT])
+	const bool has_planned =
+		job->kind == JOB_PLANNER && job->state == STATE_PASSED && !planner_answer(job);
+	if (has_planned && !run->counts[STATE_DRAFT])
 		return false;
 	if (last_seen(job) <= streams->cleared)
 		return false;

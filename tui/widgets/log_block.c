@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/answer_json.h"
+#include "plan/goal.h"
 
 #define SUMMARY_LINES 4
 
@@ -129,6 +130,14 @@ static cJSON *parse_report_or_plan(const char *tag, bool plan)
 	return answer_json(tag, "orchestra-result", "status", NULL);
 }
 
+static void add_planner_words(struct richtext *doc, const struct planner_words *words)
+{
+	richtext_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_DIAMOND));
+	richtext_add(doc, ROLE_STRONG, words->is_question ? "asks:" : "answers:");
+	richtext_break(doc);
+	richtext_add_markdown(doc, ROLE_TEXT, words->text);
+}
+
 /*
  * Adds the summary of a report or plan, whose sheet shows the rest. It adds nothing for one that
  * cannot be parsed, so that the caller shows that as it was written.
@@ -145,10 +154,15 @@ static void add_report_or_plan(struct richtext *doc, const char *text, const cha
 	g_autofree char *before = g_strndup(text, (gsize)(tag - text));
 	const char *status = text_or(json_string(json, "status"), "no status");
 	const int tasks = cJSON_GetArraySize(json_get(json, "tasks"));
+	const struct planner_words words = planner_words_in(plan ? json : NULL);
 
-	if (!growing && !json_string(json, "summary"))
+	if (!growing && !json_string(json, "summary") && !words.text)
 		return;
 	richtext_add_markdown(doc, ROLE_TEXT, before);
+	if (words.text) {
+		add_planner_words(doc, &words);
+		return;
+	}
 
 	const int height = richtext_height(doc);
 	richtext_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_DIAMOND));

@@ -92,20 +92,49 @@ static bool see_answered(const struct session *session, struct plan_set *plan_se
 	return show_answer(&status, id, reply, err);
 }
 
-static bool plan_message(const struct session *session, struct plan_set *plan_set, const char *text,
-			 struct reply *reply, GError **err)
+static bool show_plan(const struct session *session, const char *id, struct reply *reply,
+		      GError **err)
+{
+	g_auto(WorkStatus) status = { 0 };
+
+	if (!status_read(&status, session, id, err))
+		return false;
+	status_show_plan(&status, session, reply);
+	if (!session->id && run_question(status.plan->run))
+		reply->status = ERR_WAITING;
+	return true;
+}
+
+static bool plan_message(const struct session *session, const char *text, struct reply *reply,
+			 GError **err)
 {
 	g_autoptr(cJSON) args = json_object("goal", text, NULL);
 	g_auto(Reply) planned = { 0 };
 
 	json_set_bool(args, "start", true);
+	json_set_bool(args, "chatMessage", true);
 	if (!op_call(op_find("plan"), session, args, &planned, err))
 		return false;
 
 	const char *id = json_string(planned.json, "id");
 	reply_notice(reply, "planned as %s", id);
-	return main_chat_planned(plan_set, text, id, err) &&
-	       status_reply(session, id, PLAN_SET_OPEN, reply, err);
+	return show_plan(session, id, reply, err);
+}
+
+static bool answer_planner(const struct session *session, struct plan_set *plan_set,
+			   struct open_plan *asking, const char *text, struct reply *reply,
+			   GError **err)
+{
+	const char *id = asking->run->id;
+	g_autofree char *notice = g_strconcat("said to the planner of ", id, NULL);
+
+	if (!main_chat_passed_on(plan_set, text, notice, err))
+		return false;
+	if (!decide_job(plan_set, asking,
+			&(struct decision_request){ session->actor, DECIDE_SAY, id, text }, err))
+		return false;
+	reply_notice(reply, "%s", notice);
+	return run_or_hand_over(session, id, reply, err) && show_plan(session, id, reply, err);
 }
 
 /* Only a scheduler can end an answer, or find that it was cut off. */
@@ -141,8 +170,12 @@ static bool chat(const struct session *session, const cJSON *args, struct reply 
 		reply->json = json_object("id", CHAT_ID, NULL);
 		return true;
 	}
+
+	struct open_plan *asking = main_chat_asking_plan(plan_set);
+	if (asking)
+		return answer_planner(session, plan_set, asking, text, reply, err);
 	if (goal_wants_plan(session->workspace->config, text))
-		return plan_message(session, plan_set, text, reply, err);
+		return plan_message(session, text, reply, err);
 	return check_model(session, JOB_CHAT, err) && main_chat_say(plan_set, text, err) &&
 	       see_answered(session, plan_set, CHAT_ID, reply, err);
 }

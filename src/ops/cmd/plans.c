@@ -12,6 +12,7 @@
 #include "plan/goal.h"
 #include "plan/answer_json.h"
 #include "run/card_sync.h"
+#include "run/chat/chat.h"
 #include "run/preparation.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
@@ -106,12 +107,16 @@ static bool has_main_model(const struct worker_catalog *catalog, GError **err)
 			      &(struct assignment){ 0 }, err);
 }
 
-static bool ask_planner(struct open_plan *open_plan, const struct origin *origin, const cJSON *args,
-			gint64 cap, GError **err)
+static bool ask_planner(struct plan_set *plan_set, struct open_plan *open_plan,
+			const struct origin *origin, const cJSON *args, gint64 cap, GError **err)
 {
 	g_autofree char *title = text_cut(origin->goal, 120);
 	cJSON *spec = json_object("title", title, "prompt", origin->goal, NULL);
 
+	if (origin->from_chat) {
+		g_autofree char *conversation = main_chat_transcript(plan_set);
+		json_set_string(spec, "conversation", conversation);
+	}
 	json_set_int(spec, "maxWorkers", cap);
 	json_set_copy(spec, "start", json_get(args, "start"));
 	json_set_copy(spec, "executeWrites", json_get(args, "executeWrites"));
@@ -131,7 +136,10 @@ static char *begin_plan(const struct session *session, const struct plan *draft,
 	if (!id)
 		return NULL;
 	g_autofree char *label = g_strconcat("plan ", id, NULL);
-	const struct origin origin = { id, now, json_string(args, "goal"), session_by(session) };
+	const bool is_chat_message = json_bool(args, "chatMessage", false);
+	const struct origin origin = { id, now, json_string(args, "goal"), session_by(session),
+				       .from_chat =
+					       is_chat_message || text_is(session->id, CHAT_ID) };
 
 	if (draft && !plans_save(workspace, transaction.board, &origin, draft, err))
 		return NULL;
@@ -143,7 +151,12 @@ static char *begin_plan(const struct session *session, const struct plan *draft,
 	struct open_plan *open_plan = decide_made(plan_set, &origin, err);
 	if (!open_plan)
 		return NULL;
-	if (!draft && !ask_planner(open_plan, &origin, args, cap, err))
+	if (!draft && !ask_planner(plan_set, open_plan, &origin, args, cap, err))
+		return NULL;
+
+	g_autofree char *notice = g_strconcat("planned as ", id, NULL);
+	if (is_chat_message &&
+	    !main_chat_passed_on(plan_set, text_or(origin.goal, ""), notice, err))
 		return NULL;
 	return g_steal_pointer(&id);
 }
@@ -211,7 +224,7 @@ static bool check_planner(const struct work_status *status, GError **err)
 {
 	const struct run *run = status->plan->run;
 
-	if (run->tasks || !run->jobs->len)
+	if (run->tasks || !run->jobs->len || run_question(run) || run_is_answered(run))
 		return true;
 	const struct job *planner = run_job(run, 0);
 	g_autofree char *reason = overview_reason(status->overview, status->plan, planner);
@@ -245,7 +258,16 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	status_show_plan(&status, session, reply);
 	if (waits && !check_planner(&status, err))
 		return false;
-	if (waits && session->actor == ACTOR_PERSON)
+
+	const struct run *run = status.plan->run;
+	/* There is no plan whose id would be of use. */
+	if (waits && run_is_answered(run)) {
+		g_string_printf(reply->text, "%s\n", planner_answer(run_find(run, id)));
+		return true;
+	}
+	if (waits && run_question(run))
+		reply->status = ERR_WAITING;
+	if (waits && (session->actor == ACTOR_PERSON || run_question(run)))
 		g_string_append(reply->notice, reply->text->str);
 	g_string_printf(reply->text, "%s\n", id);
 	return true;
@@ -370,7 +392,8 @@ static char **open_plan_ids(const struct workspace *workspace, GError **err)
 	if (!plan_set)
 		return NULL;
 	for (guint i = 0; i < plan_set->open_plans->len; i++)
-		if (plan_set_at(plan_set, i)->rev)
+		if (plan_set_at(plan_set, i)->rev ||
+		    run_is_being_planned(plan_set_at(plan_set, i)->run))
 			g_strv_builder_add(ids, plan_set_at(plan_set, i)->run->id);
 	return g_strv_builder_end(ids);
 }
@@ -415,13 +438,18 @@ static bool run_one(const struct session *session, const cJSON *args, struct rep
 		id = make_plan(session, request, reply, &planned, err);
 	} else {
 		g_auto(JobRef) ref = { 0 };
-		if (open_named_plan(&ref, session, args, err) &&
-		    start_plan(session, ref.job, CONSENT_USUAL, reply, err))
-			id = g_strdup(ref.job);
+		if (!open_named_plan(&ref, session, args, err) ||
+		    !start_plan(session, ref.job, CONSENT_USUAL, reply, err))
+			return false;
+		id = g_strdup(ref.job);
+		planned = !ref.open_plan->rev && run_is_being_planned(ref.open_plan->run);
 	}
 	if (!id || !run_or_hand_over(session, id, reply, err))
 		return false;
 	if (planned && !start_plan(session, id, CONSENT_USUAL, reply, err))
+		return false;
+	/* Only the planner of a new goal was told to start its plan. */
+	if (planned && json_get(args, "id") && !run_or_hand_over(session, id, reply, err))
 		return false;
 	g_auto(WorkStatus) status = { 0 };
 	if (!status_read(&status, session, id, err))
@@ -486,6 +514,7 @@ static bool inbox(const struct session *session, const cJSON *args, struct reply
 		g_autofree char *line = text_clean(text, TEXT_LINE);
 		cJSON *json = json_object("id", inbox_id(item), "kind", kinds[item->kind], "plan",
 					  item->plan->run->id, "text", text, NULL);
+		json_set_string(json, "question", planner_question(item->job));
 		json_set_int(json, "unblocks", item->unblocks);
 		cJSON_AddItemToArray(reply->json, json);
 		g_string_append_printf(reply->text, "%s\n", line);
@@ -509,6 +538,8 @@ const struct op plan_ops[] = {
 		 .help = "Fewer model tasks than configured" },
 	       { "plan", ARG_OBJECT, .help = "The plan itself" },
 	       { "start", ARG_FLAG, .help = "Start it if it needs no approval" },
+	       { "chatMessage", ARG_FLAG,
+		 .help = "The goal was said in Chat, where its outcome returns" },
 	       { "executeWrites", ARG_FLAG,
 		 .help = "Start it even if it writes, where allowWrites is set" }),
 	  .run = plan },

@@ -157,7 +157,16 @@ static void show_plan(struct use *use, const cJSON *plan)
 		if (text_is(json_string(helper, "id"), json_string(plan, "id")) &&
 		    !text_is(json_string(helper, "state"), state_names[STATE_PASSED]))
 			json_set(use->result, "planner", job_row(helper));
-	page_list(use->result, "tasks", tasks, job_row, &use->page);
+	if (json_has(plan, "question")) {
+		json_set_string(use->result, "next",
+				"Only the user can answer, in dshboard or with 'dshboard say'. "
+				"Pass the question on.");
+		page_text(use->result, "question", json_string(plan, "question"), &use->page);
+	} else if (json_has(plan, "answer") && !tasks->len) {
+		page_text(use->result, "answer", json_string(plan, "answer"), &use->page);
+	} else {
+		page_list(use->result, "tasks", tasks, job_row, &use->page);
+	}
 }
 
 /* While a job is at work, its report is that of an earlier round. */

@@ -1,7 +1,7 @@
 /* Words all that a worker is told. It does no I/O, and the caller frees the results. */
 #pragma once
 
-#include "plan/result.h"
+#include "plan/brief/review.h"
 
 struct brief_input {
 	const struct task_spec *spec;
@@ -9,11 +9,11 @@ struct brief_input {
 	const char *goal;		   /* the plan's */
 	const cJSON *user_rules;	   /* of which those of level 1 count */
 	const cJSON *board_rules;
-	const char *project_notes;    /* AGENTS.md */
-	GArray *dependencies;	      /* of struct job */
-	const char *changes;	      /* the diff that a reviewer is to judge */
-	const struct report *earlier; /* its own report before an escalation */
-	size_t compaction;	      /* bytes for all relayed reports */
+	const char *project_notes;	   /* AGENTS.md */
+	GArray *dependencies;		   /* of struct job */
+	const struct review_brief *review; /* for a reviewer or an advisor; else NULL */
+	const struct report *earlier;	   /* its own report before an escalation */
+	size_t compaction;		   /* bytes for all relayed reports */
 };
 
 /* `prompt` names a file in data/prompts; the level 1 rules follow it. */

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "config/secrets.h"
 #include "model/conversation.h"
+#include "run/chat/outcome.h"
+#include "run/chat/transcript.h"
 #include "run/decisions.h"
 
 static cJSON *chat_spec(void)
@@ -52,8 +54,15 @@ static bool is_running(const struct open_plan *open_plan, const char *id)
 	return job && job->state == STATE_RUNNING;
 }
 
+/* What appears in the conversation without a turn of its model. */
+struct announcement {
+	const char *said;   /* by the person; may be NULL */
+	const char *notice; /* ours */
+	const char *text;   /* by other models; may be NULL */
+};
+
 /* A log has one writer, so the journal must be locked and the main model not running. */
-static bool announce(const struct open_plan *open_plan, const char *said, const char *notice,
+static bool announce(const struct open_plan *open_plan, const struct announcement *announcement,
 		     GError **err)
 {
 	const struct workspace *workspace = open_plan->journal->workspace;
@@ -63,37 +72,117 @@ static bool announce(const struct open_plan *open_plan, const char *said, const 
 
 	if (!log)
 		return false;
-	if (said)
-		log_print(log, LOG_NOTE, "%s", said);
-	log_print(log, LOG_NOTICE, "%s", notice);
+	if (announcement->said)
+		log_print(log, LOG_NOTE, "%s", announcement->said);
+	log_print(log, LOG_NOTICE, "%s", announcement->notice);
+	if (announcement->text)
+		log_print(log, LOG_TEXT, "%s", announcement->text);
 	return true;
 }
 
-static bool tell_planned(struct open_plan *open_plan, const char *text, const char *plan,
-			 GError **err)
+/*
+ * A model that is answering hears the note at once, and its log then shows it. Otherwise the log
+ * gets the announcement, and the note waits for the next turn. The journal is locked.
+ */
+static bool tell(struct open_plan *open_plan, const char *note, struct note_source source,
+		 const struct announcement *announcement, GError **err)
 {
-	g_autofree char *notice = g_strdup_printf("planned as %s", plan);
-	g_autofree char *note = g_strdup_printf("%s\n(This is already %s.)", text, notice);
-
-	if (is_running(open_plan, CHAT_ID))
-		return journal_append(open_plan->journal,
-				      &(struct record){ RECORD_SAY, CHAT_ID, .text = note },
-				      FILE_DURABLE, err);
 	if (!run_find(open_plan->run, CHAT_ID) && !begin_stopped(open_plan, err))
 		return false;
-	return announce(open_plan, text, notice, err);
+	source.is_shown = !is_running(open_plan, CHAT_ID);
+	if (source.is_shown && !announce(open_plan, announcement, err))
+		return false;
+	return journal_append(
+		open_plan->journal,
+		&(struct record){ RECORD_SAY, CHAT_ID, .text = note, .source = source },
+		FILE_DURABLE, err);
 }
 
-bool main_chat_planned(struct plan_set *plan_set, const char *text, const char *plan, GError **err)
+bool main_chat_passed_on(struct plan_set *plan_set, const char *text, const char *notice,
+			 GError **err)
 {
 	struct open_plan *open_plan = plan_set_chat(plan_set);
+	g_autofree char *note = g_strdup_printf("%s\n(This is already %s.)", text, notice);
 
 	if (!journal_lock(open_plan->journal, err))
 		return false;
 
-	const bool told = tell_planned(open_plan, text, plan, err);
+	const bool told = tell(open_plan, note, (struct note_source){ 0 },
+			       &(struct announcement){ text, notice }, err);
 	journal_unlock(open_plan->journal);
+	journal_settle(open_plan->journal);
 	return told;
+}
+
+static bool has_heard_of(const struct job *chat, const struct run *run,
+			 const struct plan_outcome *outcome)
+{
+	if (!chat)
+		return false;
+	for (const struct note_list *note = chat->notes; note; note = note->earlier)
+		if (text_is(note->source.plan, run->name))
+			return text_is(note->source.outcome, outcome->name);
+	return false;
+}
+
+static void tell_outcome(struct open_plan *chat, const struct run *run,
+			 const struct plan_outcome *outcome)
+{
+	const struct note_source source = { .plan = run->name, .outcome = outcome->name };
+	g_autofree char *note = g_strdup_printf("(dshboard to the user) %s\n%s", outcome->headline,
+						text_or(outcome->body, ""));
+
+	if (has_heard_of(run_find(chat->run, CHAT_ID), run, outcome))
+		return;
+	tell(chat, g_strchomp(note), source,
+	     &(struct announcement){ .notice = outcome->headline, .text = outcome->body }, NULL);
+}
+
+void main_chat_follow(const struct plan_set *plan_set, const struct open_plan *open_plan)
+{
+	const struct run *run = open_plan->run;
+	g_auto(PlanOutcome) outcome = { 0 };
+
+	if (!run->made || !run->made->from_chat || !plan_outcome_find(run, &outcome))
+		return;
+
+	/* The caller may be going through its own set, so Chat is not added to that. */
+	g_autoptr(PlanSet) own_set = plan_set_new(plan_set->workspace, PLAN_SET_NAMED);
+	plan_set_update(own_set, plan_set->plans->board);
+	struct open_plan *chat = plan_set_chat(own_set);
+	if (!journal_lock(chat->journal, NULL))
+		return;
+	/* Another process may have told a later outcome while this one waited for the lock. */
+	const guint changes = run->changes;
+	journal_read(open_plan->journal);
+	if (run->changes != changes)
+		plan_outcome_clear(&outcome);
+	if (outcome.name || plan_outcome_find(run, &outcome))
+		tell_outcome(chat, run, &outcome);
+	journal_unlock(chat->journal);
+	journal_settle(chat->journal);
+}
+
+struct open_plan *main_chat_asking_plan(struct plan_set *plan_set)
+{
+	const struct job *chat = run_find(plan_set_chat(plan_set)->run, CHAT_ID);
+
+	if (!chat)
+		return NULL;
+	for (const struct note_list *note = chat->notes;
+	     note != chat->old_notes && note->source.plan; note = note->earlier) {
+		struct open_plan *open_plan = plan_set_by_journal(plan_set, note->source.plan);
+		if (run_question(open_plan->run))
+			return open_plan;
+	}
+	return NULL;
+}
+
+char *main_chat_transcript(struct plan_set *plan_set)
+{
+	const struct job *chat = run_find(plan_set_chat(plan_set)->run, CHAT_ID);
+
+	return chat ? transcript_of(chat) : NULL;
 }
 
 static bool forget_locked(struct open_plan *open_plan, GError **err)
@@ -102,7 +191,7 @@ static bool forget_locked(struct open_plan *open_plan, GError **err)
 		return fail(err, ERR_CONFLICT, "the main model is answering; stop it first");
 	if (!begin_stopped(open_plan, err))
 		return false;
-	return announce(open_plan, NULL, "new conversation", err);
+	return announce(open_plan, &(struct announcement){ .notice = "new conversation" }, err);
 }
 
 bool main_chat_forget(struct plan_set *plan_set, GError **err)

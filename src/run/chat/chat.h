@@ -10,8 +10,21 @@
 
 /* Says something to the main model, beginning the conversation if there is none. */
 bool main_chat_say(struct plan_set *plan_set, const char *text, GError **err);
-/* Shows in the conversation's log that `text` became the plan `plan`. */
-bool main_chat_planned(struct plan_set *plan_set, const char *text, const char *plan, GError **err);
+/*
+ * Tells the person and the main model that the person's `text` went to a planner. `notice` says
+ * how, such as "planned as P-1".
+ */
+bool main_chat_passed_on(struct plan_set *plan_set, const char *text, const char *notice,
+			 GError **err);
+/*
+ * Tells both what has become of a plan that came from Chat, unless they know. Call it with no
+ * journal locked, and before the plan's journal is closed. It may read that journal again.
+ */
+void main_chat_follow(const struct plan_set *plan_set, const struct open_plan *open_plan);
+/* The plan whose planner has asked a question since the person last spoke in Chat, or NULL. */
+struct open_plan *main_chat_asking_plan(struct plan_set *plan_set);
+/* The conversation so far, or NULL. The caller frees. */
+char *main_chat_transcript(struct plan_set *plan_set);
 /*
  * Has the next thing said begin a new conversation, in the same log. It is `stopped` until then,
  * and its subagents stay. Refused while the main model is running.
