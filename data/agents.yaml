@@ -60,7 +60,7 @@ presets:
           DISABLE_AUTOUPDATER=1]
     writable: [~/.claude, ~/.claude.json]
     omit: [debug, file-history, history.jsonl, projects, shell-snapshots, todos]
-    noise: '^\[session/\w+\] sessionId=.*\n'
+    noise: '^\[(session/\w+\] sessionId=|idle-compaction\] ).*\n'
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
     network: true

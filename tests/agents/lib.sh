@@ -39,9 +39,9 @@ reader() {
 	echo "{ summary: Plan, tasks: [{ id: t, title: Task, prompt: Make it loud${1:+, $1} }] }" | approved P-1
 }
 
-# sent METHOD [ID]: the parameters of each such message that T-1's agent got, one on a line.
+# sent METHOD: the parameters of each such message that T-1's agent got, one on a line.
 sent() {
-	dshboard log "${2:-T-1}" | sed -n 's/^got //p' | jq -c --arg m "$1" 'select(.method == $m).params'
+	dshboard log T-1 | sed -n 's/^got //p' | jq -c --arg m "$1" 'select(.method == $m).params'
 }
 
 # prompted N: the text of its Nth prompt.

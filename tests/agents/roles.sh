@@ -67,39 +67,43 @@ test_the_setup_command_is_only_for_tasks() {
 test_chat_has_the_tools_of_a_model() {
 	agent <<-'EOF'
 		can='{"sessionCapabilities":{"resume":{}}}'
+		opened() {
+			case $line in
+			*'"name":"dshboard","command":"/run/dshboard/dshboard","args":["mcp"]'*) session="$1 with tools" ;;
+			*) session="$1 without tools" ;;
+			esac
+			result '{"sessionId":"S"}'
+		}
+		on_new() { opened new; }
+		on_resume() { opened resumed; }
 		on_prompt() {
 			case $line in
-			*'SAID TO YOU NOW\n\nWhere'*) say 'In a.txt' ;;
+			*'SAID TO YOU NOW\n\nWhere'*) say "In a.txt, $session" ;;
 			*'Add a card'*)
 				ask '"toolCallId":"1","kind":"other","title":"dshboard: task_create"'
 				use task_create '{"title":"From Chat"}' >&2
-				say "$granted"
+				say "$granted, $session"
 				;;
 			*'Ask around'*)
-				use subagent '{"prompt":"Where is it","wait":30}' | grep -q 'In a.txt' && say Found
+				use subagent '{"prompt":"Where is it","wait":30}' |
+					grep -q 'In a.txt, new without tools' && say "Found, $session"
 				;;
 			*'Do it'*)
 				use task_orchestrate '{"objective":"x","executeWrites":true,"plan":{"summary":"x","tasks":[{"id":"t","title":"t","prompt":"p","readOnly":false,"writeScopes":["a.txt"],"acceptance":["x"]}]}}' >&2
-				use approve '{"id":"P-1"}' >&2
-				say "$(find "$HOME/.." "$PWD" -name tasks.json -o -name '*.jsonl' | wc -l) files"
+				use approve '{"id":"P-1"}' | grep -q "there is no tool 'approve'" &&
+					say "$(find "$HOME/.." "$PWD" -name tasks.json -o -name '*.jsonl' | wc -l) files"
 				;;
 			esac
 			finish end_turn
 		}
 	EOF
-	is "$(dshboard chat 'Add a card')" yes
+	is "$(dshboard chat 'Add a card')" 'yes, new with tools'
 	is "$(dshboard show T-1 --json | jq -r '"\(.title) \(.createdBy)"')" 'From Chat model'
 	logged chat 'task_create title: From Chat'
-	is "$(dshboard chat 'Ask around')" Found
+	# Each command is a process of its own, and the agent keeps its session.
+	is "$(dshboard chat 'Ask around')" 'Found, resumed with tools'
 	is "$(dshboard chat 'Do it')" '0 files'
-	logged chat "there is no tool 'approve'"
 	is "$(plan_status)" plan-only
-
-	# Each of these commands was a process of its own, and the agent kept its session.
-	is "$(sent session/new chat | jq -r '.mcpServers[0] | "\(.command) \(.args[0])"')" \
-		'/run/dshboard/dshboard mcp'
-	is "$(sent session/resume chat | jq -r '.mcpServers[0].name' | xargs)" 'dshboard dshboard'
-	is "$(sent session/new A-1 | jq -c .mcpServers)" '[]'
 	is "$(lodgings)" 1
 	dshboard chat --new
 	dshboard chat Hello >/dev/null
@@ -129,13 +133,13 @@ test_chat_renews_its_copy_of_the_login() {
 			[ ! -e ~/.login/expired ] || { error -32000 'Log in'; return; }
 			: >~/.login/expired
 			say "$(cat ~/.login/token)"
+			case $line in *'Said to you\nOne\n\n### You said\nfirst'*) say ', after One' ;; esac
 			finish end_turn
 		}
 	EOF
 	is "$(dshboard chat One)" first
 	echo second >~/.login/token
-	is "$(dshboard chat Two)" second
-	has "$(sent session/prompt chat | tail -n 1)" 'Said to you\nOne\n\n### You said\nfirst'
+	is "$(dshboard chat Two)" 'second, after One'
 }
 
 # The agent runs the very commands that its prompt gives.
@@ -193,6 +197,26 @@ test_commands_with_the_network_need_an_approval() {
 	is "$(of t .report.summary)" yes
 	has "$(dshboard subagent Look)" '"no"'
 	has "$(dshboard chat Look)" '"no"'
+}
+
+test_only_our_own_server_is_allowed() {
+	agent 'network: true' <<-'EOF'
+		on_prompt() {
+			for server in dshboard mail; do
+				for call in '"title":"Tool: '$server'/task_list"' \
+					'"title":"Approve MCP tool call","rawInput":{"server_name":"'$server'"}' \
+					'"title":"dshboard: task_list","_meta":{"toolName":"mcp__'$server'__task_list"}' \
+					'"title":"dshboard: task_list","_meta":{"gemini-cli":{"mcp":{"server_name":"'$server'"}}}'; do
+					number=$((${number:-0} + 1))
+					ask "\"toolCallId\":\"$number\",$call"
+					all="${all:-}$granted "
+				done
+			done
+			say "$all"
+			finish end_turn
+		}
+	EOF
+	is "$(dshboard chat Hello)" 'yes yes yes yes no no no no'
 }
 
 test_no_false_board() {

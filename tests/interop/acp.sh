@@ -71,6 +71,19 @@ through_to_acceptance() {
 	is "$(ls "$(state_folder)/agents")" ''
 }
 
+# chats TOOL ARGUMENTS: the agent is Chat, and adds a card by that call.
+chats() {
+	script <<-EOF
+		rules:
+		- { when: title generator, text: A title }
+		- { turn: 0, calls: [{ name: $1, arguments: $2 }] }
+		- text: Added.
+	EOF
+	dshboard chat Hello >/dev/null || :
+	dshboard log chat
+	has "$(dshboard list)" 'From Chat'
+}
+
 test_deepseek_harness() {
 	scripted dsh write file_path bash
 	export DEEPSEEK_API_KEY=dummy DEEPSEEK_BASE_URL="$url"
@@ -93,6 +106,7 @@ test_opencode() {
 		      npm_config_offline=true, "npm_config_registry=${url%v1}npm/"]
 	EOF
 	through_to_acceptance 0
+	chats dshboard_task_create '{ title: From Chat }'
 }
 
 test_qwen_code() {
@@ -106,6 +120,9 @@ test_qwen_code() {
 		>~/.qwen/settings.json
 	echo 'agents: { qwen: { env: [QWEN_CODE_DISABLE_PRECONNECT=1] } }' | configure
 	through_to_acceptance 0
+	# Its variables also give dshboard a model.
+	echo 'roles: { planner: qwen }' | configure
+	chats tool_call '{ name: mcp__dshboard__task_create, arguments: { title: From Chat } }'
 }
 
 run_tests "$@"

@@ -64,31 +64,46 @@ char *permit_describe(const struct worker_context *work, const cJSON *call)
 	return text_cut(g_strstrip(line), LONGEST_CALL);
 }
 
+/* Whether `text` matches, with a tool of the toolbox as the pattern's group. */
+static bool names_our_tool(const struct worker_context *work, const char *pattern, const char *text)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!text || !g_regex_match(regex, text, 0, &match))
+		return false;
+	g_autofree char *name = g_match_info_fetch(match, 1);
+	return toolbox_has(work->toolbox, name);
+}
+
+/* ACP has no field for a tool's name, so each agent has its own way to give it. */
 bool permit_is_for_toolbox(const struct worker_context *work, const cJSON *call)
 {
-	/* ACP has no field for a tool's name. These are the titles that agents give its calls. */
 	static const char *const titles[] = {
-		"^" TOOL_SERVER_NAME ": (\\w+)$",		 /* Claude Code */
-		"^Tool: " TOOL_SERVER_NAME "/(\\w+)$",		 /* Codex */
-		"^" TOOL_SERVER_NAME "_(\\w+)$",		 /* opencode */
-		"^(\\w+) \\(" TOOL_SERVER_NAME " MCP Server\\)", /* Gemini and qwen-code */
+		"^" TOOL_SERVER_NAME ": (\\w+)$",      /* Claude Code */
+		"^Tool: " TOOL_SERVER_NAME "/(\\w+)$", /* Codex */
+		"^" TOOL_SERVER_NAME "_(\\w+)$",       /* opencode */
 	};
+	const char *title = json_string(call, "title");
+	const cJSON *meta = json_get(call, "_meta");
+	const char *qwen_name = json_string(meta, "toolName");
+	const cJSON *gemini_call = json_get(json_get(meta, "gemini-cli"), "mcp");
 
 	/* A model chooses the title of a command. */
 	if (!work->toolbox || !text_is(text_or(json_string(call, "kind"), "other"), "other"))
 		return false;
+	/* With these two, a model can choose the title of any call. */
+	if (gemini_call)
+		return text_is(json_string(gemini_call, "server_name"), TOOL_SERVER_NAME);
+	if (qwen_name)
+		return names_our_tool(work, "^mcp__" TOOL_SERVER_NAME "__(\\w+)$", qwen_name);
 	/* Codex asks for permission in a call of its own. */
-	if (text_is(json_string(call, "title"), "Approve MCP tool call"))
+	if (text_is(title, "Approve MCP tool call"))
 		return text_is(json_string(json_get(call, "rawInput"), "server_name"),
 			       TOOL_SERVER_NAME);
-	for (size_t i = 0; i < COUNT(titles); i++) {
-		g_autoptr(GRegex) regex = g_regex_new(titles[i], 0, 0, NULL);
-		g_autoptr(GMatchInfo) match = NULL;
-		if (!g_regex_match(regex, text_or(json_string(call, "title"), ""), 0, &match))
-			continue;
-		g_autofree char *name = g_match_info_fetch(match, 1);
-		return toolbox_has(work->toolbox, name);
-	}
+	for (size_t i = 0; i < COUNT(titles); i++)
+		if (names_our_tool(work, titles[i], title))
+			return true;
 	return false;
 }
 

@@ -121,8 +121,8 @@ static void on_message(struct updates *u, const cJSON *update)
 
 static struct open_call *merge_call(struct updates *u, const cJSON *part)
 {
-	static const char *const fields[] = { "title",	 "kind",      "status",
-					      "content", "locations", "rawInput" };
+	static const char *const fields[] = { "title",	   "kind",     "status", "content",
+					      "locations", "rawInput", "_meta" };
 	const char *id = text_or(json_string(part, "toolCallId"), "");
 	struct open_call *call = g_hash_table_lookup(u->calls, id);
 

@@ -134,7 +134,8 @@ static void read_output(struct agent *a)
 
 void agent_log_stderr(struct agent *a, struct span text)
 {
-	const bool shown = a->error_bytes < AGENT_SHOWN_ERRORS;
+	/* In Chat, a program's warnings at each start would come between question and answer. */
+	const bool shown = a->error_bytes < AGENT_SHOWN_ERRORS && a->work->kind != JOB_CHAT;
 
 	a->error_bytes += (gint64)text.len;
 	if (shown)
@@ -146,7 +147,7 @@ void agent_log_stderr(struct agent *a, struct span text)
 		g_string_erase(a->errors, 0, (gssize)(a->errors->len - KEPT_ERRORS));
 }
 
-/* Some programs print timings at every start, which would bury their answers in Chat. */
+/* Some programs print timings at every start, which would fill a small pane. */
 static void log_without_noise(struct agent *a, struct span text, const char *pattern)
 {
 	g_autoptr(GRegex) noise = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
