@@ -25,6 +25,7 @@ EXTRA_DIST += \
 	tests/bench/interface.sh \
 	tests/bench/keys.sh \
 	tests/bench/lib.sh \
+	tests/bench/prompt.sh \
 	tests/bench/run.sh \
 	tests/bench/streams.sh \
 	tests/bench/tasks.awk \

@@ -1,6 +1,7 @@
 # Checks against other people's software. They download it, so 'make check' leaves them out.
 # Each script installs what it needs under interop/ in the build folder.
 EXTRA_DIST += tests/interop/lib.sh tests/interop/github.sh tests/interop/github.js
+EXTRA_DIST += tests/interop/formats.sh tests/interop/sdk-types.sh tests/interop/tool-model.py
 EXTRA_DIST += tests/interop/package-sources.py tests/interop/projects.sh
 
 .PHONY: interop

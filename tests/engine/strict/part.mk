@@ -5,7 +5,7 @@ tests_bin_chat_server_SOURCES += \
 	tests/engine/strict/strict.c \
 	tests/engine/strict/strict.h
 
-SH_TESTS += tests/engine/strict/formats.sh
+SH_TESTS += tests/engine/strict/certificates.sh tests/engine/strict/formats.sh
 
 C_TESTS += tests/bin/replies
 tests_bin_replies_SOURCES = tests/engine/strict/replies.c
