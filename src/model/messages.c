@@ -35,8 +35,9 @@ static cJSON *call_block(const struct message_call *call)
 	g_autoptr(cJSON) arguments = json_parse(span_of(call->arguments), NULL);
 	cJSON *block = json_object("type", "tool_use", "id", call->id, "name", call->name, NULL);
 
+	/* Our parser skips a byte order mark, which must not get into the request. */
 	json_set(block, "input",
-		 cJSON_CreateRaw(cJSON_IsObject(arguments) ? call->arguments : "{}"));
+		 cJSON_CreateRaw(cJSON_IsObject(arguments) ? strchr(call->arguments, '{') : "{}"));
 	return block;
 }
 

@@ -107,21 +107,32 @@ static bool is_overflow(const struct reading *error)
 
 static bool is_quota_spent(const struct reading *error)
 {
-	static const char *const phrases[] = { "insufficient_quota",
-					       "credit_balance_exhausted",
-					       "usage_limit_exceeded",
-					       "spend_limit_",
-					       "exceeded_current_quota",
-					       "credit balance is too low",
-					       NULL };
+	static const char *const phrases[] = {
+		"insufficient_quota",	  "credit_balance_exhausted",
+		"usage_limit_exceeded",	  "spend_limit_",
+		"exceeded_current_quota", "credit balance is too low",
+		"API usage limits",	  NULL
+	};
 
 	return error->status == 402 || mentions_any(error->body, phrases);
 }
 
 static bool is_unknown_model(const struct reading *error)
 {
-	return text_is(json_string(error->details, "code"), "model_not_found") ||
-	       text_is(json_string(error->details, "param"), "model");
+	static const char *const phrases[] = { "model_not_found",   "model not exist",
+					       "unknown model",	    "invalid model",
+					       "not a valid model", NULL };
+
+	return text_is(json_string(error->details, "param"), "model") ||
+	       mentions_any(error->body, phrases);
+}
+
+/* Gemini answers a wrong key with the status of a bad request. */
+static bool is_key_refused(const struct reading *error)
+{
+	if (is_bad_request(error))
+		return strcasestr(error->said, "API key") != NULL;
+	return error->status == 401 || error->status == 403;
 }
 
 static bool blames_reasoning(const struct reading *error)
@@ -190,7 +201,8 @@ static bool may_be_too_large(const struct reading *error)
 {
 	if (!is_bad_request(error) || !has_earlier_answers(error->request))
 		return false;
-	if (is_unknown_model(error) || blamed_setting(error) || blames_reasoning(error))
+	if (is_unknown_model(error) || is_key_refused(error) || blamed_setting(error) ||
+	    blames_reasoning(error))
 		return false;
 	/* The policies of a provider judge what a prompt says, and not its size. */
 	const char *code = json_string(error->details, "code");
@@ -236,7 +248,7 @@ static enum model_outcome classify(const struct reading *error, enum retry_hint 
 static char *advice_for(const struct reading *error)
 {
 	const struct endpoint *endpoint = error->request->endpoint;
-	const bool key_refused = error->status == 401 || error->status == 403;
+	const bool key_refused = is_key_refused(error);
 
 	if (is_quota_spent(error))
 		return g_strdup(

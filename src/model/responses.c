@@ -135,7 +135,9 @@ static void write_settings(cJSON *body, const struct model_request *request)
 	json_set_int(body, "max_output_tokens", MAX(request->max_output, LEAST_OUTPUT_TOKENS));
 	if (!json_has(body, "store"))
 		json_set_bool(body, "store", false);
-	if (!json_has(body, "include"))
+	/* Older servers send it only when asked, and GPT-4, which does not reason, refuses to be.
+	 */
+	if (!json_has(body, "include") && !g_str_has_prefix(request->endpoint->model, "gpt-4"))
 		json_push(body, "include", cJSON_CreateString("reasoning.encrypted_content"));
 	if (!json_has(body, "prompt_cache_key"))
 		json_set_string(body, "prompt_cache_key", cache_key);

@@ -1,8 +1,10 @@
-/* What servers send besides a usual answer: errors, and streams that end oddly. */
+/* Errors, streams that end oddly, and what goes back of earlier answers. */
 #include "base/text.h"
 #include "tests/harness.h"
 #include "model/reply_ending.h"
 #include "model/reply_error.h"
+#include "model/replay.h"
+#include "model/stored_message.h"
 
 #define OUTPUT_CAP 16384
 
@@ -86,6 +88,10 @@ static const struct {
 	  "gone; change temperature under 'body'" },
 	{ API_CHAT, 400, "{'error':{'message':'Use /v1/responses for reasoning'}}", MODEL_FAILED,
 	  "set 'api: responses'" },
+	{ API_CHAT, 400, "{'error':{'message':'Model Not Exist'}}", MODEL_FAILED,
+	  "Exist; check model of 'm'" },
+	{ API_CHAT, 400, "[{'error':{'message':'API key not valid'}}]", MODEL_FAILED,
+	  "valid; it needs a key" },
 	{ API_CHAT, 403, "[{'error':{'code':403,'message':'Denied'}}]", MODEL_FAILED,
 	  "403: Denied; it needs a key" },
 	{ API_CHAT, 502,
@@ -182,9 +188,100 @@ START_TEST(a_refused_cap_tells_the_limit)
 }
 END_TEST
 
+/* As the server does, this signs the first `count` messages as they were on the wire. */
+static char *signature_of(const cJSON *body, int count)
+{
+	g_autoptr(GString) before = g_string_new(NULL);
+
+	for (const cJSON *message = json_get(body, "messages")->child; count > 0;
+	     message = message->next, count--)
+		json_append(before, message);
+	return g_compute_checksum_for_string(G_CHECKSUM_MD5, before->str, -1);
+}
+
+/* Returns whether the model's last turn has its thinking. */
+static bool check_signatures(const cJSON *body)
+{
+	const cJSON *message;
+	const char *given = NULL;
+	int place = 0;
+
+	cJSON_ArrayForEach(message, json_get(body, "messages")) {
+		g_autofree char *signature = signature_of(body, place++);
+		if (!text_is(json_string(message, "role"), "assistant"))
+			continue;
+		given = json_string(json_get(message, "content")->child, "signature");
+		ck_assert(!given || text_is(given, signature));
+	}
+	return given != NULL;
+}
+
+/* Adds a signed call, which has been through the conversation's file, and its result. */
+static void add_turn(GPtrArray *messages, const struct model_request *sent, const cJSON *body)
+{
+	g_autofree char *signature =
+		signature_of(body, cJSON_GetArraySize(json_get(body, "messages")));
+	g_autoptr(Message) answer = message_new(MESSAGE_ASSISTANT, "");
+	struct message *result = message_new(MESSAGE_TOOL, signature);
+
+	message_add_call(answer, signature, "f", "{}");
+	answer->replay = cJSON_CreateObject();
+	json_push(answer->replay, "blocks",
+		  json_object("type", "thinking", "signature", signature, NULL));
+	replay_note_origin(answer, sent, REPLAY_WHAT_IS_VALID);
+	result->call_id = g_strdup(signature);
+
+	g_autofree char *line = stored_message_print(answer);
+	g_ptr_array_add(messages, stored_message_parse(span_of(line)));
+	g_ptr_array_add(messages, result);
+}
+
+/* Shortens a result or a call, or drops a turn. */
+static void edit_history(GPtrArray *messages, GRand *random)
+{
+	const guint turn = 1 + 2 * (guint)g_rand_int_range(random, 0, (gint32)messages->len / 2);
+	const struct message *answer = messages->pdata[turn];
+	struct message *result = messages->pdata[turn + 1];
+	struct message_call *call = answer->calls->pdata[0];
+	const int edit = g_rand_int_range(random, 0, 3);
+
+	if (edit == 0)
+		text_take(&result->text, g_strdup("Dropped"));
+	else if (edit == 1)
+		text_take(&call->arguments, g_strdup("{\"dropped\":1}"));
+	else
+		g_ptr_array_remove_range(messages, turn, 2);
+}
+
+START_TEST(thinking_goes_back_only_where_it_is_valid)
+{
+	char name[] = "m";
+	const struct endpoint endpoint = { .api = API_MESSAGES, .model = name };
+	g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+	g_autoptr(GPtrArray) messages = message_list_new();
+
+	g_ptr_array_add(messages, message_new(MESSAGE_USER, "Brief"));
+	for (int turn = 0; turn < 20; turn++) {
+		const bool edits = turn > 0 && g_rand_int_range(random, 0, 3) == 0;
+		if (edits)
+			edit_history(messages, random);
+
+		g_autoptr(GPtrArray) prepared =
+			replay_prepare(&endpoint, messages, NULL, REPLAY_WHAT_IS_VALID);
+		g_autoptr(cJSON) body = cJSON_CreateObject();
+		messages_format.write_messages(body, &endpoint, prepared);
+		ck_assert(check_signatures(body) || edits || turn == 0);
+		add_turn(messages,
+			 &(struct model_request){ .endpoint = &endpoint, .messages = prepared },
+			 body);
+	}
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_reply_has_its_outcome_and_words, 0, COUNT(cases));
 	tcase_add_test(tests, an_answer_at_the_cap_is_cut_off);
 	tcase_add_test(tests, a_refused_cap_tells_the_limit);
+	tcase_add_loop_test(tests, thinking_goes_back_only_where_it_is_valid, 0, 8);
 }
