@@ -31,7 +31,7 @@ test_faults_name_their_cause() {
 	try '{ reasoning: Hmm, finish: length }'
 	has "$said" 'raise outputReserveTokens'
 	try '{ calls: [{ name: list_files }] }'
-	has "$said" 'same tool call 5 times'
+	has "$said" 'same tool calls with the same results'
 }
 
 test_what_the_server_cannot_parse_waits_in_review() {

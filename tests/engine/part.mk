@@ -15,6 +15,7 @@ tests_bin_records_SOURCES = tests/engine/records.c
 EXTRA_DIST += tests/engine/lib.sh
 SH_TESTS += \
 	tests/engine/endpoints.sh \
+	tests/engine/file-tools.sh \
 	tests/engine/plans.sh \
 	tests/engine/readers.sh \
 	tests/engine/reports.sh \

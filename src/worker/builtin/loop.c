@@ -2,13 +2,17 @@
 #include "base/text.h"
 #include "plan/report.h"
 #include "worker/builtin/ask_model.h"
+#include "worker/builtin/folder_notes.h"
+#include "worker/builtin/repetition.h"
+#include "worker/builtin/text_calls.h"
 #include "worker/builtin/tools.h"
+#include "worker/project_notes.h"
 
-/* After this many turns in a row with the same calls, the model is warned or the loop is ended. */
-#define REPEATS_TO_WARN 3
-#define REPEATS_TO_END 5
+#define MOST_CORRECTIONS 2 /* in a row, of calls that came as text */
 
-#define CALL_REPEATED "\n[You keep making the same call. Do something else, or report.]"
+#define CALLS_REPEATED                                                                             \
+	"\n[You keep making the same calls, with the same results. Do something else, or report; " \
+	"otherwise you will be stopped.]"
 
 #define CALL_INTERRUPTED                                                                           \
 	"error: the run was interrupted at this call, so it may have taken effect wholly, partly " \
@@ -24,6 +28,7 @@
  */
 #define ANSWER_CUT_OFF "[This answer was cut off, and is left out.]"
 #define ANSWER_GARBLED "[The server could not parse this answer.]"
+#define ANSWER_TEXT_CALL "[This answer held a tool call as text, and is left out.]"
 
 struct builtin {
 	struct worker worker;
@@ -33,52 +38,44 @@ struct builtin {
 	GPtrArray *tools;
 	struct model_client client;
 	gint64 turns;
-	char *last_calls; /* the names and arguments of the last turn's calls */
-	int repeats;	  /* the turns in a row that made those calls */
+	GHashTable *folder_notes;
+	struct repetition repetition;
+	enum repetition_verdict verdict; /* on the last turn with calls */
+	int corrections;		 /* in a row */
 	bool last_was_garbled, last_was_cut_off, last_was_paused;
 };
 
-static void count_repeats(struct builtin *loop, const struct message *message)
+static char *run_call(struct builtin *loop, const struct model_reply *reply,
+		      const struct message_call *call, bool is_last, size_t limit)
 {
-	g_autoptr(GString) calls = g_string_new(NULL);
-
-	for (guint i = 0; i < message->calls->len; i++) {
-		const struct message_call *call = message->calls->pdata[i];
-		json_append_string(calls, call->name);
-		json_append_string(calls, call->arguments);
+	/* Some servers close the JSON of a call that was cut off, so it may look whole. */
+	if (reply->cut_off && is_last) {
+		log_print(loop->work->log, LOG_ERROR,
+			  "%s was cut off at the output cap, and is not run", call->name);
+		return g_strdup(CALL_CUT_OFF);
 	}
-	if (!text_is(calls->str, loop->last_calls))
-		loop->repeats = 0;
-	loop->repeats++;
-	text_take(&loop->last_calls, text_steal(&calls));
+	return tools_call(loop->work, call->name, call->arguments, limit);
 }
 
-static bool run_call(struct builtin *loop, const struct message_call *call, GError **err)
+static bool run_calls(struct builtin *loop, const struct model_reply *reply, const GPtrArray *calls,
+		      GError **err)
 {
 	const size_t limit = (size_t)CLAMP(loop->client.budget.total * 2 / 3, 2000, 50000);
-	g_autofree char *result = tools_call(loop->work, call->name, call->arguments, limit);
 
-	if (loop->repeats >= REPEATS_TO_WARN)
-		text_take(&result, g_strconcat(result, CALL_REPEATED, NULL));
-	return conversation_answer_call(loop->conversation, call, result, err);
-}
-
-static bool run_calls(struct builtin *loop, const struct model_reply *reply, GError **err)
-{
-	const GPtrArray *calls = reply->message->calls;
-
-	for (guint i = 0; i < calls->len; i++) {
+	for (guint i = 0; i < calls->len && !event_raised(loop->work->cancel); i++) {
 		const struct message_call *call = calls->pdata[i];
-		if (event_raised(loop->work->cancel))
-			return true;
-		/* Some servers close the JSON of a call that was cut off, so it may look whole. */
-		if (reply->cut_off && i == calls->len - 1) {
-			log_print(loop->work->log, LOG_ERROR,
-				  "%s was cut off at the output cap, and is not run", call->name);
-			return conversation_answer_call(loop->conversation, call, CALL_CUT_OFF,
-							err);
-		}
-		if (!run_call(loop, call, err))
+		const bool is_last = i == calls->len - 1;
+		g_autofree char *result = run_call(loop, reply, call, is_last, limit);
+		g_autofree char *notes = folder_notes_for_call(loop->work, loop->conversation, call,
+							       loop->folder_notes,
+							       MIN(limit / 2, PROJECT_NOTES_BYTES));
+
+		repetition_add(&loop->repetition, call, result);
+		loop->verdict = is_last ? repetition_end_turn(&loop->repetition) : REPETITION_NONE;
+		g_autofree char *whole =
+			g_strconcat(result, notes,
+				    loop->verdict == REPETITION_NONE ? "" : CALLS_REPEATED, NULL);
+		if (!conversation_answer_call(loop->conversation, call, whole, err))
 			return false;
 	}
 	return true;
@@ -99,6 +96,7 @@ static bool take_notes(struct builtin *loop, GError **err)
 		if (!tell_model(loop, note, err))
 			return false;
 		loop->work->hooks->heard(loop->work);
+		repetition_clear(&loop->repetition);
 	}
 }
 
@@ -173,6 +171,49 @@ static bool take_cut_off(struct builtin *loop, struct answer *answer, GError **e
 }
 
 /* Returns whether the loop goes on. */
+static bool correct_text_call(struct builtin *loop, struct answer *answer, GError **err)
+{
+	if (!conversation_say(loop->conversation, MESSAGE_ASSISTANT, ANSWER_TEXT_CALL, err))
+		return false;
+	if (!tell_model(
+		    loop,
+		    "Your tool call arrived as plain text, so nothing was run. Use the tool "
+		    "calling interface, and write nothing after the call. If that fails, write "
+		    "<tool_call>{\"name\": ..., \"arguments\": {...}}</tool_call>. To only quote "
+		    "a call, put it in backticks.",
+		    err))
+		return false;
+	if (++loop->corrections <= MOST_CORRECTIONS)
+		return true;
+	answer_set(answer, ANSWER_FAILED,
+		   "its tool calls keep arriving as text that cannot be read; turn on tool calling "
+		   "for this model in its server, or choose another model");
+	return false;
+}
+
+/* `message` is that of the reply, or what its text stands for. Returns whether the loop goes on. */
+static bool take_message(struct builtin *loop, const struct model_reply *reply,
+			 const struct message *message, struct answer *answer, GError **err)
+{
+	loop->corrections = 0;
+	if (!conversation_add(loop->conversation, message, err))
+		return false;
+
+	/* A model that pauses twice in a row has no more to say. */
+	loop->last_was_paused = reply->unfinished && !loop->last_was_paused;
+	if (loop->last_was_paused)
+		return tell_model(loop, "Go on.", err);
+	if (!run_calls(loop, reply, message->calls, err))
+		return false;
+	if (!message_has_calls(message) || loop->verdict != REPETITION_END)
+		return true;
+	answer_set(
+		answer, ANSWER_FAILED,
+		"it kept making the same tool calls with the same results, so the loop was ended");
+	return false;
+}
+
+/* Returns whether the loop goes on. */
 static bool take_reply(struct builtin *loop, const struct model_reply *reply, struct answer *answer,
 		       GError **err)
 {
@@ -182,24 +223,17 @@ static bool take_reply(struct builtin *loop, const struct model_reply *reply, st
 	if (reply->cut_off && !message_has_calls(reply->message))
 		return take_cut_off(loop, answer, err);
 	loop->last_was_cut_off = false;
-	if (message_has_calls(reply->message)) {
-		count_repeats(loop, reply->message);
-		if (loop->repeats >= REPEATS_TO_END) {
-			answer_set(answer, ANSWER_FAILED,
-				   "it made the same tool call %d times in a row, so the loop was "
-				   "ended",
-				   loop->repeats);
-			return false;
-		}
+	if (!message_has_calls(reply->message)) {
+		g_autoptr(Message) with_calls = NULL;
+		const enum text_calls_outcome outcome =
+			text_calls_read(text_or(reply->message->text, ""), loop->tools,
+					conversation_length(loop->conversation), &with_calls);
+		if (outcome == TEXT_CALLS_UNREADABLE)
+			return correct_text_call(loop, answer, err);
+		if (outcome == TEXT_CALLS_READ)
+			return take_message(loop, reply, with_calls, answer, err);
 	}
-	if (!conversation_add(loop->conversation, reply->message, err))
-		return false;
-
-	/* A model that pauses twice in a row has no more to say. */
-	loop->last_was_paused = reply->unfinished && !loop->last_was_paused;
-	if (loop->last_was_paused)
-		return tell_model(loop, "Go on.", err);
-	return run_calls(loop, reply, err);
+	return take_message(loop, reply, reply->message, answer, err);
 }
 
 /* Returns whether the loop goes on. If it does not, either `answer` or `err` is set. */
@@ -234,6 +268,7 @@ static void run_loop(struct builtin *loop, const char *message, struct answer *a
 {
 	if (!add_opening(loop, err) || !answer_interrupted_calls(loop, err))
 		return;
+	repetition_clear(&loop->repetition);
 	if (message && !tell_model(loop, message, err))
 		return;
 	while (take_turn(loop, answer, err))
@@ -256,7 +291,8 @@ static void builtin_free(struct worker *worker)
 	conversation_free(loop->conversation);
 	http_free(loop->http);
 	g_ptr_array_unref(loop->tools);
-	g_free(loop->last_calls);
+	g_hash_table_unref(loop->folder_notes);
+	repetition_clear(&loop->repetition);
 	g_free(loop);
 }
 
@@ -276,6 +312,8 @@ struct worker *builtin_new(struct worker_context *work, GError **err)
 				  .work = work,
 				  .conversation = g_steal_pointer(&conversation),
 				  .http = http,
+				  .folder_notes = g_hash_table_new_full(g_str_hash, g_str_equal,
+									g_free, g_free),
 				  .tools = tools_definitions(work) };
 	model_client_init(&loop->client, work, loop->conversation, http, loop->tools);
 	return &loop->worker;
