@@ -60,6 +60,42 @@ void report_add_text(struct report *report, enum report_list list, const char *t
 	report->lists[list][count + 1] = NULL;
 }
 
+bool report_describes_work(const struct report *report)
+{
+	if (!report || report->status == REPORT_UNREADABLE)
+		return false;
+	return report->status == REPORT_DONE || report->status == REPORT_COMPLETED ||
+	       *report_texts(report, REPORT_CHANGED_FILES);
+}
+
+static void add_earlier_list(struct report *report, const struct report *earlier,
+			     enum report_list list)
+{
+	g_auto(GStrv) own = g_steal_pointer(&report->lists[list]);
+
+	report->lists[list] = g_strdupv(earlier->lists[list]);
+	for (char **text = own; text && *text; text++)
+		if (!g_strv_contains(report_texts(earlier, list), *text))
+			report_add_text(report, list, *text);
+}
+
+void report_add_earlier(struct report *report, const struct report *earlier, size_t limit)
+{
+	if (!earlier || report->covers_all_rounds || !report_describes_work(report))
+		return;
+	add_earlier_list(report, earlier, REPORT_CHANGED_FILES);
+	add_earlier_list(report, earlier, REPORT_ARTIFACTS);
+
+	const char *before = text_or(earlier->summary, ""), *now = text_or(report->summary, "");
+	if (strstr(now, before))
+		return;
+	g_autofree char *cut = text_cut(before, limit);
+	if (g_str_has_suffix(before, now))
+		text_take(&report->summary, g_strdup(before));
+	else
+		text_take(&report->summary, g_strconcat(cut, "\n\nIn a later round: ", now, NULL));
+}
+
 /* Passes over the "1." or "1)" before a criterion. */
 static const char *after_numbering(const char *criterion)
 {

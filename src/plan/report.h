@@ -43,8 +43,9 @@ struct need {
 /* It owns all that it points to. The texts of claims and needs are never NULL. */
 struct report {
 	enum report_status status;
-	char *summary;			 /* may be NULL */
-	bool cut;			 /* it was shortened to fit a limit */
+	char *summary;		/* may be NULL */
+	bool cut;		/* it was shortened to fit a limit */
+	bool covers_all_rounds; /* the worker says so of a later round's; this is not stored */
 	char **lists[REPORT_LIST_COUNT]; /* NULL where empty; read them with report_texts() */
 	struct claim *claims;
 	struct need *needs;
@@ -58,6 +59,15 @@ AUTOPTR(Report, report, report_free)
 /* A NULL-terminated list. It is empty if `report` is NULL. */
 const char *const *report_texts(const struct report *report, enum report_list list);
 void report_add_text(struct report *report, enum report_list list, const char *text);
+
+/* Whether it tells of work that a later round builds on, and not only of why there is none. */
+bool report_describes_work(const struct report *report);
+/*
+ * Makes the report of a later round describe the whole work, unless it does so already: the summary
+ * and the lists of files of the `earlier` one, which may be NULL, come before its own. At most
+ * `limit` bytes of that summary are taken.
+ */
+void report_add_earlier(struct report *report, const struct report *earlier, size_t limit);
 
 /* What it says of the criterion at `place` among `criteria`, or NULL. `report` may be NULL. */
 const struct claim *report_claim(const struct report *report, const cJSON *criteria, int place);

@@ -240,5 +240,7 @@ struct report *report_read(const char *answer, size_t limit)
 	normalize(whole);
 
 	g_autoptr(cJSON) fitting = report_json_within(whole, limit);
-	return report_from_json(fitting);
+	struct report *report = report_from_json(fitting);
+	report->covers_all_rounds = json_bool(written, "coversAllRounds", false);
+	return report;
 }
