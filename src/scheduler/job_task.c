@@ -159,6 +159,8 @@ static bool take_turn(struct attempt *attempt, struct verifier *verifier, gint64
 	const bool is_checked = job_has_checks(&attempt->job) && claims_done(work->spec, report);
 	if (is_checked && !verify(attempt, verifier, retries_left, err))
 		return false;
+	if (!job_has_checks(&attempt->job) && claims_done(work->spec, report))
+		verifier_fetch_dependencies(verifier, &attempt->end->result);
 
 	const struct check *failed = check_to_mend(attempt, retries_left);
 	if (!failed) {
