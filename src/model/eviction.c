@@ -124,12 +124,12 @@ static gint64 tokens_of_old_turns(const struct eviction *eviction)
 	return tokens;
 }
 
-/* Half of the room, or where what stays is about that large, a quarter of the rest beside it. */
+/* A third of the room, or where what stays is about that large, a little more than that. */
 static gint64 choose_target(const struct eviction *eviction, gint64 room)
 {
 	const gint64 staying = eviction->tokens - tokens_of_old_turns(eviction);
 
-	return MIN(room, MAX(room / 2, staying + (room - staying) / 4));
+	return MIN(room, MAX(room / 3, staying + (room - staying) / 6));
 }
 
 static size_t sent_result_bytes(const struct eviction *eviction, const struct exchange *exchange)

@@ -118,7 +118,7 @@ static void mark_files_in_use(GArray *exchanges, const struct sent_history *hist
 	for (guint place = exchanges->len; place > 0; place--) {
 		path = exchange_at(exchanges, place - 1)->path;
 		if (path)
-			mark_in_use(exchanges, history, path, room / 4, &sum);
+			mark_in_use(exchanges, history, path, room / 6, &sum);
 	}
 }
 

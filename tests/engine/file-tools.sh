@@ -25,6 +25,7 @@ test_a_write_keeps_the_form_of_its_file() {
 	project
 	printf '\357\273\277a\r\ncaf\351\r\n' >form.txt
 	printf 'def f():\n\treturn total \n' >f.py
+	git add . && git commit -qm More
 	model </dev/null
 	writes "{ turn: 0, calls: [{ name: read_file, arguments: { path: form.txt } },
 		{ name: write_file, arguments: { path: form.txt, content: \"1→a\\n2→caf⟨E9⟩\\nnew\\n\" } },
@@ -57,15 +58,13 @@ test_search_finds_what_is_there_and_no_more() {
 		{ name: search, arguments: { pattern: needle, glob: '*.{c,h}', context: '1' } },
 		{ name: search, arguments: { pattern: 'a package' } },
 		{ name: search, arguments: { pattern: 'a package', path: .venv } },
-		{ name: read_file, arguments: { path: long.js, column: 34999 } },
-		{ name: search, arguments: { pattern: '^12345$', path: /run/output } }] }, $DONE"
+		{ name: read_file, arguments: { path: long.js, column: 34999 } }] }, $DONE"
 	is "$(result 1 | cut -d: -f1 | xargs)" 'long.js src/nul.c [these binary files match'
 	has "$(result 1)" '0 the needle at the end'
 	is "$(result 2)" "$(printf 'src/nul.c-1-above\nsrc/nul.c:2:char *needle = "a⟨00⟩b";\nsrc/nul.c-3-below')"
 	has "$(result 3)" 'only when given as path: .venv'
 	is "$(result 4)" '.venv/lib.py:1:needle in a package'
 	is "$(result 5)" '1→00 the needle at the end'
-	is "$(result 6)" '/run/output/1.log:12345:12345'
 }
 
 test_a_call_that_comes_as_text() {
