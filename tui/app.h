@@ -93,7 +93,7 @@ enum tone {
 };
 
 struct app {
-	struct workspace *workspace;
+	struct workspace *workspace; /* a view, whose configuration follows the overview's */
 	struct session session;
 	struct overview_thread *overview_thread;
 	struct scheduler *scheduler; /* NULL before the first frame, or if it could not start */
@@ -158,9 +158,10 @@ void app_after(struct app *app, struct view *view, guint ms, hook_fn *run);
 /* A NULL `run` stands for all of the view's. */
 void app_unhook(struct app *app, const struct view *view, hook_fn *run);
 
-/* views.c: starts again with the configuration as it is now, or says why not. Views close,
- * and the message stays. */
-void app_reload(struct app *app);
+/* reconfigure.c: makes the keys, colours, warnings and catalog from the configuration. */
+void app_configure(struct app *app);
+/* Does that again, and says so, if the overview has another configuration than `before` had. */
+void app_follow_config(struct app *app, const struct overview *before);
 
 /* frame.c */
 void frame_draw(struct app *app);

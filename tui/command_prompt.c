@@ -101,13 +101,6 @@ static void replied(struct app *app, const struct op_outcome *outcome)
 	if (outcome->error)
 		text_take(&app->cut, g_strdup(outcome->context->valuestring));
 	op_queue_show_reply(app, outcome);
-
-	g_autoptr(Workspace) now =
-		workspace_open(app->workspace->root, app->workspace->extra_config, NULL);
-	g_autofree char *key = keys_label(app, "reload");
-	if (now && !cJSON_Compare(now->config->tree, app->workspace->config->tree, true))
-		app_say(app, app->tone, "%s%sThe configuration has changed; %s takes it up.",
-			text_or(app->message, ""), app->message ? "\n" : "", key);
 }
 
 static bool refuse_name(const struct app *app, const char *word, GError **err)

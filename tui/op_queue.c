@@ -17,10 +17,11 @@ struct queued_op {
 	struct op_queue *op_queue;
 	const struct op *op;
 	struct op_request request;
-	char *guessed_id; /* the id that the preview gave to a new task */
-	bool shown;	  /* the preview changed something */
-	bool held;	  /* slow work that has no thread yet */
-	gint64 started;	  /* in ticks */
+	struct workspace workspace; /* a view that keeps its configuration */
+	char *guessed_id;	    /* the id that the preview gave to a new task */
+	bool shown;		    /* the preview changed something */
+	bool held;		    /* slow work that has no thread yet */
+	gint64 started;		    /* in ticks */
 	char *not_before; /* the time that its save stamps on the board is at least this */
 	pthread_t thread;
 	bool has_thread;
@@ -58,6 +59,8 @@ static struct queued_op *queued_op_new(const struct app *app, struct op_request 
 	*queued = (struct queued_op){ app->session, app->op_queue, op_find(request.op), request };
 	g_assert(queued->op);
 	event_init(&queued->cancel);
+	queued->workspace = workspace_view(app->workspace);
+	queued->session.workspace = &queued->workspace;
 	queued->session.cancel = &queued->cancel;
 	queued->session.progress = note_progress;
 	return queued;
@@ -69,6 +72,7 @@ static void queued_op_free(struct queued_op *queued)
 	cJSON_Delete(queued->request.context);
 	event_clear(&queued->cancel);
 	reply_clear(&queued->reply);
+	workspace_view_clear(&queued->workspace);
 	g_clear_error(&queued->error);
 	g_free(queued->guessed_id);
 	g_free(queued->not_before);

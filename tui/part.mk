@@ -39,6 +39,7 @@ libdsh_a_SOURCES += \
 	tui/plan/sheet_text.h \
 	tui/plan/task_form.c \
 	tui/plan/task_form.h \
+	tui/reconfigure.c \
 	tui/result/decide.c \
 	tui/result/edit.c \
 	tui/result/patch.c \

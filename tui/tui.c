@@ -111,10 +111,11 @@ static void on_overview(struct app *app, struct view *view)
 	(void)view;
 	if (!overview)
 		return;
-	if (app->overview && app->overview->problem && !overview->problem)
+	if (app->overview->problem && !overview->problem)
 		app_say(app, TONE_INFO, "the board's file is sound again");
 	g_autoptr(Overview) old = app->overview;
 	app->overview = overview;
+	app_follow_config(app, old);
 	op_queue_follow(app);
 	inbox_announce(app, old);
 }
@@ -122,21 +123,19 @@ static void on_overview(struct app *app, struct view *view)
 static void start(struct loop *loop)
 {
 	struct app *app = &loop->app;
-	const struct config *config = app->workspace->config;
 
 	app->targets = g_array_new(FALSE, FALSE, sizeof(struct mouse_target));
 	app->hooks = g_ptr_array_new();
 	app->warnings = g_ptr_array_new_with_free_func(g_free);
-	for (guint i = 0; i < config->warnings->len; i++)
-		g_ptr_array_add(app->warnings, g_strdup(config->warnings->pdata[i]));
-	theme_load(config, app->warnings);
-	app->bindings = bindings_new(config->keys, app->warnings);
-	app->catalog = catalog_new(config);
+	app->overview = overview_thread_take(app->overview_thread);
+	workspace_view_change(app->workspace, app->overview->config);
+	app_configure(app);
 	app->cards = card_list_new();
 	app->drafts = drafts_new(app->workspace);
 	app->op_queue = op_queue_new(app);
 	app_open_views(app);
-	on_overview(app, NULL);
+	op_queue_follow(app);
+	inbox_announce(app, NULL);
 
 	g_autoptr(GPtrArray) notices = app_notices(app);
 	if (notices->len)
@@ -161,7 +160,7 @@ static void start_scheduler(struct app *app)
 {
 	g_autoptr(GError) error = NULL;
 
-	app->scheduler = op_start_scheduler(app->workspace, NULL, &error);
+	app->scheduler = op_start_scheduler(app->session.workspace, NULL, &error);
 	if (error)
 		app_say(app, TONE_ERROR, "plans cannot run here: %s", error->message);
 	else
@@ -289,7 +288,8 @@ static bool run(const struct session *session, struct reload_state *reload, GErr
 		return false;
 	}
 
-	struct loop loop = { { session->workspace, *session, overview_thread,
+	struct workspace view = workspace_view(session->workspace);
+	struct loop loop = { { &view, *session, overview_thread,
 			       .message = g_steal_pointer(&reload->message),
 			       .tone = reload->tone } };
 	start(&loop);
@@ -308,6 +308,7 @@ static bool run(const struct session *session, struct reload_state *reload, GErr
 	finish(&loop, &failure);
 	end_scheduler(&loop, &failure);
 	term_release_signals();
+	workspace_view_clear(&view);
 	*reload = (struct reload_state){ loop.app.next, loop.app.message, loop.app.tone };
 	if (failure) {
 		g_propagate_error(err, failure);

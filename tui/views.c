@@ -126,14 +126,15 @@ static void quit(struct app *app)
 		quit_now(app, NULL);
 }
 
-void app_reload(struct app *app)
+/* Starts the interface again, as another board or a lapse of trust needs. Views close. */
+static void reload(struct app *app)
 {
 	const char *reason = why_not_idle(app);
 	g_autoptr(GError) error = NULL;
 
 	if (running_workers(app))
-		reason = "the configuration can be taken up once the workers have ended or are "
-			 "stopped";
+		reason = "changed settings apply by themselves, and another board once no worker "
+			 "runs";
 	if (reason) {
 		app_say(app, TONE_WARNING, "%s", reason);
 		return;
@@ -172,7 +173,8 @@ const struct keymap global_keys = {
 		  why_not_writable },
 		{ "redo", "Z", "Do again what was last undone", redo, .why_not = why_not_writable },
 		{ "command", ":", "Run an action or a command by name", command_prompt_open },
-		{ "reload", "C-r", "Read the configuration again", app_reload },
+		{ "reload", "C-r", "Open the workspace afresh, as after a change of storePath",
+		  reload },
 		{ "repaint", "C-l", "Paint the screen again", repaint },
 		{ "suspend", "C-z", "Stop, and return to the shell", suspend },
 		{ "quit", "q C-c", "Quit, once every change is saved", quit, "quit" },

@@ -15,12 +15,19 @@ struct watch_target {
 	int wd;
 	/* Whether the folder exists. If it does not, `wd` watches the nearest folder above it. */
 	bool present;
+	bool tells_edits, being_written;
 };
 
 struct watch {
 	int fd;
 	GArray *targets;
+	bool edited;
 };
+
+static struct watch_target *target_at(const struct watch *watch, guint i)
+{
+	return &g_array_index(watch->targets, struct watch_target, i);
+}
 
 static void target_clear(void *data)
 {
@@ -92,6 +99,36 @@ void watch_add(struct watch *watch, const char *folder, const char *name)
 	g_array_append_val(watch->targets, target);
 }
 
+void watch_add_edited(struct watch *watch, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+
+	for (guint i = 0; i < watch->targets->len; i++) {
+		const struct watch_target *target = target_at(watch, i);
+		if (text_is(target->folder, folder) && text_is(target->name, name))
+			return;
+	}
+	watch_add(watch, folder, name);
+	target_at(watch, watch->targets->len - 1)->tells_edits = true;
+}
+
+bool watch_take_edit(struct watch *watch)
+{
+	const bool edited = watch->edited;
+
+	watch->edited = false;
+	return edited;
+}
+
+bool watch_is_being_edited(const struct watch *watch)
+{
+	for (guint i = 0; i < watch->targets->len; i++)
+		if (target_at(watch, i)->being_written)
+			return true;
+	return false;
+}
+
 int watch_fd(const struct watch *watch)
 {
 	return watch->fd;
@@ -110,6 +147,30 @@ static bool concerns(const struct watch *watch, struct watch_target *target,
 	return was || target->present;
 }
 
+static void note_edit(struct watch *watch, struct watch_target *target,
+		      const struct inotify_event *event)
+{
+	watch->edited = true;
+	if (!(event->mask & IN_ATTRIB))
+		target->being_written = (event->mask & IN_MODIFY) != 0;
+}
+
+/* Returns whether the event concerned what is watched. */
+static bool take_event(struct watch *watch, const struct inotify_event *event)
+{
+	bool changed = false;
+
+	for (guint i = 0; i < watch->targets->len; i++) {
+		struct watch_target *target = target_at(watch, i);
+		if (!concerns(watch, target, event))
+			continue;
+		changed = true;
+		if (target->tells_edits)
+			note_edit(watch, target, event);
+	}
+	return changed;
+}
+
 bool watch_drain(struct watch *watch)
 {
 	_Alignas(struct inotify_event) char buffer[8192];
@@ -118,11 +179,8 @@ bool watch_drain(struct watch *watch)
 	for (ssize_t len; (len = read(watch->fd, buffer, sizeof(buffer))) > 0;) {
 		for (const char *p = buffer; p < buffer + len;) {
 			const struct inotify_event *event = (const struct inotify_event *)p;
-			for (guint i = 0; i < watch->targets->len; i++)
-				if (concerns(watch,
-					     &g_array_index(watch->targets, struct watch_target, i),
-					     event))
-					changed = true;
+			if (take_event(watch, event))
+				changed = true;
 			p += sizeof(*event) + event->len;
 		}
 	}

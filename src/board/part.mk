@@ -4,6 +4,8 @@ libdsh_a_SOURCES += \
 	src/board/cache.c \
 	src/board/cache.h \
 	src/board/change.c \
+	src/board/config_watch.c \
+	src/board/config_watch.h \
 	src/board/describe.c \
 	src/board/describe.h \
 	src/board/edit.c \

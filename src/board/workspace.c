@@ -44,13 +44,44 @@ struct state_owner workspace_as_owner(const struct workspace *workspace)
 				     workspace->board, identity_of(repository) };
 }
 
-static bool load_config(struct workspace *workspace, GError **err)
+struct workspace workspace_view(const struct workspace *workspace)
+{
+	config_ref(workspace->config);
+	return *workspace;
+}
+
+void workspace_view_change(struct workspace *view, struct config *config)
+{
+	g_autoptr(Config) before = view->config;
+
+	view->config = config_ref(config);
+}
+
+void workspace_view_clear(struct workspace *view)
+{
+	g_clear_pointer(&view->config, config_unref);
+}
+
+struct config *workspace_read_config(const struct workspace *workspace, GError **err)
 {
 	g_autofree char *trust = workspace_path(workspace, TRUST_FILE);
 
-	config_unref(workspace->config);
-	workspace->config = config_load(
+	return config_load(
 		&(struct config_sources){ workspace->root, workspace->extra_config, trust }, err);
+}
+
+char **workspace_config_paths(const struct workspace *workspace)
+{
+	g_autofree char *trust = workspace_path(workspace, TRUST_FILE);
+
+	return config_paths(
+		&(struct config_sources){ workspace->root, workspace->extra_config, trust });
+}
+
+static bool load_config(struct workspace *workspace, GError **err)
+{
+	config_unref(workspace->config);
+	workspace->config = workspace_read_config(workspace, err);
 	if (!workspace->config)
 		return false;
 	g_clear_pointer(&workspace->board, g_free);

@@ -19,11 +19,22 @@ struct workspace {
 /*
  * The nearest folder upward from `dir` with .dsh/tasks.json or .dsh/config.yaml, else the git
  * root, else `dir`. It writes nothing, unless the state folder must first be made the right one
- * (see state.h). To take up changed configuration, open it again.
+ * (see state.h). config_watch.h takes up changed configuration.
  */
 struct workspace *workspace_open(const char *dir, const char *extra_config, GError **err);
 void workspace_free(struct workspace *workspace);
 AUTOPTR(Workspace, workspace, workspace_free)
+
+/*
+ * A view is a workspace that may have another configuration. It holds a reference to that, and
+ * borrows all else from the opened workspace, which must outlive it.
+ */
+struct workspace workspace_view(const struct workspace *workspace);
+void workspace_view_change(struct workspace *view, struct config *config);
+void workspace_view_clear(struct workspace *view);
+/* The configuration as its files have it now, and the paths of those. The caller frees. */
+struct config *workspace_read_config(const struct workspace *workspace, GError **err);
+char **workspace_config_paths(const struct workspace *workspace);
 
 struct state_owner workspace_as_owner(const struct workspace *workspace);
 /* Records whose a new state folder is. workspace_free() does too, but a process may be killed. */

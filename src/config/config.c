@@ -13,6 +13,21 @@ char *config_user_path(const char *name)
 	return g_build_filename(g_get_user_config_dir(), PACKAGE_NAME, name, NULL);
 }
 
+static char *workspace_file(const struct config_sources *sources)
+{
+	return g_build_filename(sources->root, ".dsh", "config.yaml", NULL);
+}
+
+char **config_paths(const struct config_sources *sources)
+{
+	g_autofree char *users = config_user_path("config.yaml");
+	g_autofree char *workspaces = workspace_file(sources);
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+	g_strv_builder_add_many(paths, users, workspaces, sources->trust, sources->extra, NULL);
+	return g_strv_builder_end(paths);
+}
+
 static GBytes *read_optional(const char *path, GError **err)
 {
 	if (access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
@@ -149,7 +164,7 @@ static bool is_trusted(GString *guarded, const char *trust_path)
 static bool add_workspace(struct config *config, const struct config_sources *sources,
 			  const cJSON *extra, GError **err)
 {
-	g_autofree char *path = g_build_filename(sources->root, ".dsh", "config.yaml", NULL);
+	g_autofree char *path = workspace_file(sources);
 	g_autoptr(cJSON) layer = read_workspace_layer(config, sources->root, path, err);
 
 	if (!layer)

@@ -68,6 +68,8 @@ struct config_sources {
 	const char *trust; /* the file that holds `guarded` as it was last trusted */
 };
 
+/* The files that config_load() reads, whether they exist or not. Free with g_strfreev(). */
+char **config_paths(const struct config_sources *sources);
 /* The built-in layer, as `tree` has it; the caller frees. */
 cJSON *config_defaults(void);
 struct config *config_load(const struct config_sources *sources, GError **err);

@@ -6,6 +6,7 @@
 
 #include "base/rpc/mcp_protocol.h"
 #include "base/text.h"
+#include "board/config_watch.h"
 #include "plan/brief/brief.h"
 #include "plan/rules.h"
 #include "run/rule_store.h"
@@ -20,6 +21,8 @@ struct mcp_server {
 	const struct mcp_options *options;
 	struct rpc_stdio stdio;
 	struct workspace *workspace; /* stays open for the board's tools, to reuse its cache */
+	struct watch *watch;	     /* on its configuration; NULL if the system has none to give */
+	struct config_watch config_watch;
 	GHashTable *shown;
 	GPtrArray *waiters;
 	struct event no_wait; /* is always raised, so a call that it cancels does not wait */
@@ -68,19 +71,54 @@ static struct workspace *open_workspace(const struct mcp_server *server, GError 
 	return workspace_open(text_or(server->options->dir, "."), server->options->config, err);
 }
 
-static struct workspace *cached_workspace(struct mcp_server *server, GError **err)
+static void print_line(const char *text)
 {
-	if (server->workspace)
-		return server->workspace;
+	g_autofree char *line = text_clean(text, TEXT_LINE);
+
+	fprintf(stderr, "%s\n", line);
+}
+
+static void close_cached_workspace(struct mcp_server *server)
+{
+	config_watch_clear(&server->config_watch);
+	g_clear_pointer(&server->watch, watch_free);
+	g_clear_pointer(&server->workspace, workspace_free);
+}
+
+static void follow_config(struct mcp_server *server)
+{
+	watch_drain(server->watch);
+	if (!config_watch_update(&server->config_watch))
+		return;
+	if (server->config_watch.problem)
+		print_line(server->config_watch.problem);
+	else if (server->config_watch.store_moved)
+		close_cached_workspace(server);
+}
+
+static bool open_cached_workspace(struct mcp_server *server, GError **err)
+{
 	server->workspace = open_workspace(server, err);
 	if (!server->workspace)
-		return NULL;
+		return false;
 
 	const GPtrArray *warnings = server->workspace->config->warnings;
-	for (guint i = 0; i < warnings->len; i++) {
-		g_autofree char *line = text_clean(warnings->pdata[i], TEXT_LINE);
-		fprintf(stderr, "%s\n", line);
-	}
+	for (guint i = 0; i < warnings->len; i++)
+		print_line(warnings->pdata[i]);
+	server->watch = watch_new(NULL);
+	if (server->watch)
+		config_watch_init(&server->config_watch, server->workspace, server->watch);
+	return true;
+}
+
+static struct workspace *cached_workspace(struct mcp_server *server, GError **err)
+{
+	if (server->watch)
+		follow_config(server);
+	if (!server->workspace && !open_cached_workspace(server, err))
+		return NULL;
+	if (server->watch)
+		return &server->config_watch.workspace;
 	return server->workspace;
 }
 
@@ -219,7 +257,7 @@ bool mcp_serve(const struct mcp_options *options, GError **err)
 	serve_until_end(&server);
 	g_ptr_array_unref(server.waiters);
 	g_hash_table_unref(server.shown);
-	workspace_free(server.workspace);
+	close_cached_workspace(&server);
 	event_clear(&server.no_wait);
 	return rpc_stdio_close(&server.stdio, err);
 }

@@ -20,6 +20,7 @@ struct progress_report {
 	const char *only;			 /* a plan's id, or NULL for all plans */
 	struct overview_thread *overview_thread; /* NULL if nobody takes the progress */
 	GHashTable *seen;			 /* of struct seen_job, by id */
+	char *config_problem;			 /* as it was last reported */
 };
 
 static void report_job(const struct progress_report *report, const struct overview *overview,
@@ -50,7 +51,18 @@ static void report_job(const struct progress_report *report, const struct overvi
 	report->session->progress(report->session, clean);
 }
 
-static void report_changes(const struct progress_report *report)
+static void report_config(struct progress_report *report, const struct overview *overview)
+{
+	const char *problem = overview->config_problem;
+
+	if (text_is(problem, report->config_problem))
+		return;
+	text_take(&report->config_problem, g_strdup(problem));
+	report->session->progress(report->session,
+				  text_or(problem, "the configuration is sound again"));
+}
+
+static void report_changes(struct progress_report *report)
 {
 	if (!report->overview_thread)
 		return;
@@ -58,6 +70,7 @@ static void report_changes(const struct progress_report *report)
 	g_autoptr(Overview) overview = overview_thread_take(report->overview_thread);
 	if (!overview)
 		return;
+	report_config(report, overview);
 	for (guint i = 0; i < overview->plans->len; i++) {
 		const struct plan_summary *plan = overview->plans->pdata[i];
 		if (report->only && !text_is(report->only, plan->run->id))
@@ -67,8 +80,7 @@ static void report_changes(const struct progress_report *report)
 	}
 }
 
-static void report_until_idle(const struct progress_report *report,
-			      const struct scheduler *scheduler)
+static void report_until_idle(struct progress_report *report, const struct scheduler *scheduler)
 {
 	const struct event *idle = scheduler_idle(scheduler);
 	const struct event *cancel = report->session->cancel;
@@ -100,14 +112,14 @@ bool run_scheduler(const struct session *session, const char *plan, GError **err
 
 	if (session->progress)
 		overview_thread = overview_thread_new(session->workspace, NULL);
-	const struct progress_report report = { session, plan, overview_thread, seen };
+	struct progress_report report = { session, plan, overview_thread, seen };
 	report_changes(&report);
 
 	struct scheduler *scheduler = op_start_scheduler(session->workspace, plan, err);
-	if (!scheduler)
-		return false;
-	report_until_idle(&report, scheduler);
-	return finish_scheduler(session, scheduler, err);
+	if (scheduler)
+		report_until_idle(&report, scheduler);
+	g_free(report.config_problem);
+	return scheduler && finish_scheduler(session, scheduler, err);
 }
 
 bool ensure_scheduler(const struct session *session, struct reply *reply, GError **err)

@@ -181,6 +181,7 @@ struct overview *overview_new(struct plan_set *plan_set)
 
 	*overview =
 		(struct overview){ .board = board_ref(plan_set->plans->board),
+				   .config = config_ref(workspace->config),
 				   .plans = g_ptr_array_new_with_free_func(plan_summary_free),
 				   .inbox = g_array_new(FALSE, FALSE, sizeof(struct inbox_item)),
 				   .scheduled = scheduler_lock_is_held(workspace),
@@ -219,6 +220,8 @@ void overview_free(struct overview *overview)
 	g_ptr_array_unref(overview->plans);
 	live_figures_free(overview->live);
 	board_unref(overview->board);
+	config_unref(overview->config);
+	g_free(overview->config_problem);
 	g_free(overview->problem);
 	g_free(overview);
 }

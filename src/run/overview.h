@@ -42,6 +42,9 @@ struct inbox_item {
 struct overview {
 	const struct board *board; /* the last one that could be read; never NULL */
 	char *problem;		   /* why the board is read-only now, or NULL */
+	struct config *config;
+	char *config_problem; /* only the overview thread sets these two; see config_watch.h */
+	bool store_moved;
 
 	GPtrArray *plans;	   /* of struct plan_summary, by id */
 	GArray *inbox;		   /* of struct inbox_item; what unblocks most comes first */

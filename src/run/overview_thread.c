@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/event.h"
+#include "board/config_watch.h"
 #include "run/scheduler_lock.h"
 
 #include <poll.h>
@@ -10,6 +11,7 @@
 struct overview_thread {
 	struct plan_set *plan_set;
 	struct watch *watch;
+	struct config_watch config_watch;
 	pthread_t thread;
 	struct event stop, asked, ready;
 	_Atomic(struct overview *) next;
@@ -48,6 +50,8 @@ static void publish(struct overview_thread *overview_thread)
 
 	struct overview *overview = overview_new(overview_thread->plan_set);
 	overview->problem = g_strdup(error ? error->message : board_read_only(board));
+	overview->config_problem = g_strdup(overview_thread->config_watch.problem);
+	overview->store_moved = overview_thread->config_watch.store_moved;
 	overview_thread->scheduled = overview->scheduled;
 	overview_free(atomic_exchange(&overview_thread->next, overview));
 	event_raise(&overview_thread->ready);
@@ -56,9 +60,12 @@ static void publish(struct overview_thread *overview_thread)
 /* A scheduler that dies sends its last event before its lock is gone, so a timeout looks again. */
 static bool has_changed(struct overview_thread *overview_thread, bool woken)
 {
-	if (woken)
-		return watch_drain(overview_thread->watch);
-	return !scheduler_lock_is_held(overview_thread->plan_set->workspace);
+	if (!woken)
+		return !scheduler_lock_is_held(overview_thread->plan_set->workspace);
+
+	const bool changed = watch_drain(overview_thread->watch);
+	config_watch_update(&overview_thread->config_watch);
+	return changed;
 }
 
 static void *watch_and_publish(void *data)
@@ -95,6 +102,7 @@ static void release(struct overview_thread *overview_thread)
 	overview_free(overview_thread->next);
 	g_free(overview_thread->wanted);
 	plan_set_free(overview_thread->plan_set);
+	config_watch_clear(&overview_thread->config_watch);
 	watch_free(overview_thread->watch);
 	event_clear(&overview_thread->stop);
 	event_clear(&overview_thread->asked);
@@ -112,7 +120,9 @@ struct overview_thread *overview_thread_new(const struct workspace *workspace, G
 	watch_add(watch, scheduler, "live.json");
 
 	struct overview_thread *overview_thread = g_new0(struct overview_thread, 1);
-	overview_thread->plan_set = plan_set_new(workspace, PLAN_SET_WAITING);
+	config_watch_init(&overview_thread->config_watch, workspace, watch);
+	overview_thread->plan_set =
+		plan_set_new(&overview_thread->config_watch.workspace, PLAN_SET_WAITING);
 	overview_thread->watch = watch;
 	event_init(&overview_thread->stop);
 	event_init(&overview_thread->asked);

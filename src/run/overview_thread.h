@@ -1,6 +1,6 @@
 /*
- * Follows the workspace's files on a thread of its own, whoever writes them, and hands out
- * overviews that never change. While nothing changes it makes no system call.
+ * Follows the workspace's files and configuration on a thread of its own, whoever writes them, and
+ * hands out overviews that never change. While nothing changes it makes no system call.
  */
 #pragma once
 

@@ -56,6 +56,7 @@ static void attempt_free(struct attempt *attempt)
 	attempt->open_plan->pin_count--;
 	job_snapshot_free(attempt->source);
 	arena_unref(attempt->arena);
+	scheduler_config_unref(attempt->config);
 	event_clear(&attempt->cancel);
 	g_clear_error(&attempt->failure);
 	g_free(attempt->activity);
@@ -92,7 +93,9 @@ static void update_standing(struct attempt *attempt)
 
 	if (job)
 		attempt->standing.job = *job;
-	attempt->standing.allowance = ready_allowance(attempt->work.workspace->config, run);
+	/* The allowance is its plan's, so it follows the current configuration. */
+	attempt->standing.allowance =
+		ready_allowance(attempt->scheduler->config->workspace.config, run);
 	attempt->standing.offset = attempt->open_plan->journal->offset;
 	if (run->problem && !attempt->broken) {
 		attempt->broken = true;
@@ -123,6 +126,8 @@ void attempts_inform(struct scheduler *scheduler)
 	for (guint i = 0; i < ended->len; i++) {
 		struct attempt *attempt = ended->pdata[i];
 		pthread_join(attempt->thread, NULL);
+		if (attempt->config != scheduler->config)
+			scheduler_drop_old_endpoints(scheduler);
 		attempt_free(attempt);
 	}
 }
@@ -215,20 +220,21 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 	struct attempt *attempt = g_new(struct attempt, 1);
 
 	if (request->pool)
-		endpoint = catalog_endpoint(scheduler->catalog, request->endpoint);
+		endpoint = catalog_endpoint(scheduler->config->catalog, request->endpoint);
 
 	*attempt = (struct attempt){
-		.work = { .workspace = scheduler->workspace,
+		.work = { .workspace = &scheduler->config->workspace,
 			  .hooks = &attempt_hooks,
 			  .spec = request->job->spec,
 			  .kind = request->job->kind,
 			  .approved_by_person = is_approved_by_person(run, request->job),
 			  .cancel = &attempt->cancel,
-			  .secrets = text_list(scheduler->catalog->secrets),
+			  .secrets = text_list(scheduler->config->catalog->secrets),
 			  .endpoint = endpoint,
 			  .agent = assignment->agent,
 			  .budget = request->job->budget },
 		.scheduler = scheduler,
+		.config = scheduler_config_ref(scheduler->config),
 		.open_plan = open_plan,
 		.arena = arena_ref(run->arena),
 		.plan = run->id,

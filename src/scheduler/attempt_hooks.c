@@ -35,44 +35,58 @@ static struct attempt *lock_updated_attempt(struct worker_context *work)
 	return attempt;
 }
 
-static void lower_limit(gint64 *limit, gint64 to)
+/* With the mutex held. */
+static struct known_server *server_of(const struct attempt *attempt)
 {
-	if (to > 0)
-		*limit = MIN(*limit, to);
+	return &attempt->scheduler->servers[attempt->endpoint];
+}
+
+static void hook_lower_limits(struct worker_context *work, const struct server_capacity *said)
+{
+	const struct attempt *attempt = lock_attempt(work);
+
+	server_capacity_merge(&server_of(attempt)->capacity, said);
+	scheduler_limit_lanes(attempt->scheduler, attempt->endpoint);
+	unlock_attempt(attempt);
+}
+
+static bool is_probed(struct worker_context *work)
+{
+	const struct attempt *attempt = lock_attempt(work);
+	const bool probed = server_of(attempt)->probed;
+
+	unlock_attempt(attempt);
+	return probed;
+}
+
+/* Attempts that start together wait for the first one's answer. */
+static void probe_once(struct worker_context *work, struct http *http)
+{
+	struct attempt *attempt = (struct attempt *)work;
+
+	pthread_mutex_lock(&attempt->scheduler->probe_mutex);
+	if (!is_probed(work)) {
+		const struct server_capacity said =
+			probe_server(http, work->endpoint, work->cancel);
+		hook_lower_limits(work, &said);
+		lock_attempt(work);
+		server_of(attempt)->probed = !said.down && !event_raised(work->cancel);
+		unlock_attempt(attempt);
+	}
+	pthread_mutex_unlock(&attempt->scheduler->probe_mutex);
 }
 
 static struct limits hook_limits(struct worker_context *work, struct http *http)
 {
-	struct attempt *attempt = (struct attempt *)work;
-	struct scheduler *scheduler = attempt->scheduler;
+	if (http && !is_probed(work))
+		probe_once(work, http);
 
-	pthread_mutex_lock(&scheduler->probe_mutex);
-	const bool was_probed = scheduler->probed >> attempt->endpoint & 1;
-	struct server_capacity said = { 0 };
-	if (http && !was_probed)
-		said = probe_server(http, work->endpoint, work->cancel);
-	if (http && !said.down && !event_raised(work->cancel))
-		scheduler->probed |= 1ULL << attempt->endpoint;
-
-	struct limits *limits = &attempt_lanes(lock_attempt(work))->limits;
-	lower_limit(&limits->max_active_generations, said.streams);
-	lower_limit(&limits->hard_context, said.context);
-	lower_limit(&limits->total_context, said.streams * said.context);
-	const struct limits now = *limits;
-	attempt->budget = budget_of(work->spec, work->budget, limits).total;
+	struct attempt *attempt = lock_attempt(work);
+	const struct limits limits =
+		server_capacity_limit(&server_of(attempt)->capacity, work->endpoint->limits);
+	attempt->budget = budget_of(work->spec, work->budget, &limits).total;
 	unlock_attempt(attempt);
-	pthread_mutex_unlock(&scheduler->probe_mutex);
-	return now;
-}
-
-static void hook_lower_limits(struct worker_context *work, gint64 hard_context,
-			      gint64 total_context)
-{
-	const struct attempt *attempt = lock_attempt(work);
-
-	lower_limit(&attempt_lanes(attempt)->limits.hard_context, hard_context);
-	lower_limit(&attempt_lanes(attempt)->limits.total_context, total_context);
-	unlock_attempt(attempt);
+	return limits;
 }
 
 /* The lane that it was started with was sized by a guess; it stays if the real request fits. */

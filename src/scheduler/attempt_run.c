@@ -90,11 +90,11 @@ static bool make_copy(struct attempt *attempt, GError **err)
 {
 	struct worker_context *work = &attempt->work;
 	g_autofree char *name = job_copy_name(attempt->journal, &attempt->job);
-	g_autofree char *snapshot = scheduler_snapshot(attempt->scheduler, attempt->epoch, err);
+	g_autofree char *snapshot = attempt_snapshot(attempt, err);
 
 	if (!snapshot)
 		return false;
-	work->pool = scheduler_pool(attempt->scheduler, err);
+	work->pool = scheduler_pool(attempt->scheduler, attempt->config, err);
 	if (!work->pool)
 		return false;
 	attempt->base = brief_tree(attempt->source, work->pool->repo, snapshot, err);

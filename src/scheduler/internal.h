@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/watch.h"
+#include "board/config_watch.h"
 #include "plan/ready.h"
 #include "run/plan_set.h"
 #include "run/scheduler_lock.h"
@@ -15,13 +15,28 @@
 
 #include <pthread.h>
 
-struct scheduler {
-	const struct workspace *workspace;
+/* A configuration, and what is made from it. It lasts while it is current or an attempt has it. */
+struct scheduler_config {
+	int references;		    /* only the scheduling thread counts them */
+	struct workspace workspace; /* a view */
 	struct worker_catalog *catalog;
-	char *only; /* the one plan or helper job to run; NULL for all */
+	struct copy_pool *pool; /* under `copy_pool_mutex`; NULL until an attempt needs it */
+};
+
+/* What the server of an endpoint has said about itself. */
+struct known_server {
+	const struct endpoint *endpoint;
+	struct server_capacity capacity;
+	bool probed;
+};
+
+struct scheduler {
+	const struct workspace *workspace; /* for its paths; its configuration may be outdated */
+	char *only;			   /* the one plan or helper job to run; NULL for all */
 	const struct toolbox *toolbox;
 
 	/* The scheduling thread's own. */
+	struct config_watch config_watch;
 	struct plan_set *plan_set;
 	struct scheduler_lock lock;
 	GError *failure; /* the first since the last retry */
@@ -32,7 +47,10 @@ struct scheduler {
 	/* Under the mutex. */
 	pthread_mutex_t mutex;
 	pthread_cond_t granted, acted;
+	struct scheduler_config *config; /* only the scheduling thread changes it */
 	struct capacity capacity;
+	struct known_server *servers; /* one for each of `capacity.endpoints` */
+	gint64 preferred_workers;
 	GPtrArray *attempts;		       /* only the scheduling thread changes the array */
 	cJSON *waits;			       /* {ID: {reason}} from the last admission */
 	bool in_charge;			       /* a copy of `lock.held` */
@@ -41,10 +59,8 @@ struct scheduler {
 
 	/* Slow things that attempts share, each made by the first that needs it. */
 	pthread_mutex_t copy_pool_mutex, probe_mutex;
-	struct copy_pool *pool;
 	char *snapshot;
 	guint snapshot_epoch;
-	guint64 probed; /* a bit for each endpoint that has been probed */
 
 	struct watch *watch;
 	pthread_t thread, publisher;
@@ -64,7 +80,8 @@ struct standing {
 struct attempt {
 	struct worker_context work; /* first, so that a hook finds the attempt */
 	struct scheduler *scheduler;
-	struct open_plan *open_plan; /* only the scheduling thread may look into it */
+	struct scheduler_config *config; /* as it was at the start */
+	struct open_plan *open_plan;	 /* only the scheduling thread may look into it */
 	pthread_t thread;
 	struct event cancel;
 
@@ -74,7 +91,7 @@ struct attempt {
 	struct job job;
 	struct job_snapshot *source;
 	const struct copy_setup *copy_setup; /* NULL until its plan is approved */
-	struct copy_setup own_setup; /* that of its worker's copy, while it runs */
+	struct copy_setup own_setup;	     /* that of its worker's copy, while it runs */
 	const struct journal_header *made;
 	guint epoch;
 
@@ -90,7 +107,7 @@ struct attempt {
 	struct standing standing;
 	struct admit_request request;
 	bool wants_lane, has_lane, has_slot, reserved;
-	int endpoint;
+	int endpoint; /* its place in the capacity, which changes with the configuration */
 	struct usage spent, recorded; /* of the open request */
 	gint64 earlier_tokens;	      /* of its requests before that */
 	char *activity;
@@ -117,8 +134,20 @@ enum journal_outcome attempt_post(struct attempt *attempt, const struct record *
 struct lanes *attempt_lanes(const struct attempt *attempt);
 void attempt_release_lane(struct attempt *attempt);
 void attempt_release_slot(struct attempt *attempt);
+/* Sets an endpoint's lanes to its configured limits, as lowered by what its server has said. */
+void scheduler_limit_lanes(struct scheduler *scheduler, int index);
+/* Has those servers asked again that may be started with other sizes. */
+void scheduler_forget_servers(struct scheduler *scheduler);
 
 /* The following are for the scheduling thread, without the mutex. */
+
+struct scheduler_config *scheduler_config_ref(struct scheduler_config *config);
+void scheduler_config_unref(struct scheduler_config *config);
+/* Makes the configuration of `config_watch` the one that attempts start with. */
+void scheduler_follow_config(struct scheduler *scheduler);
+/* Before an ended attempt with an old configuration is freed, since lanes may point into that. */
+void scheduler_drop_old_endpoints(struct scheduler *scheduler);
+void scheduler_free_lanes(struct scheduler *scheduler);
 
 /* Records the start, and runs the job that `request` was granted for. */
 void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
@@ -137,8 +166,9 @@ gint64 scheduler_admit(struct scheduler *scheduler, gint64 now);
 bool scheduler_has_work(struct scheduler *scheduler, gint64 now);
 
 /* These may wait; call them without the mutex. */
-struct copy_pool *scheduler_pool(struct scheduler *scheduler, GError **err);
-char *scheduler_snapshot(struct scheduler *scheduler, guint epoch, GError **err);
+struct copy_pool *scheduler_pool(struct scheduler *scheduler, struct scheduler_config *config,
+				 GError **err);
+char *attempt_snapshot(const struct attempt *attempt, GError **err);
 
 /* What an attempt's "finish" record will hold. */
 struct attempt_end {

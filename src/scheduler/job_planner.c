@@ -16,7 +16,7 @@ static struct plan *read_answer(const struct attempt *attempt, const char *answe
 	if (!raw)
 		return NULL;
 	struct plan *plan = goal_model_plan(raw, config, cap, err);
-	if (plan && !catalog_check(attempt->scheduler->catalog, plan, err)) {
+	if (plan && !catalog_check(attempt->config->catalog, plan, err)) {
 		plan_unref(plan);
 		return NULL;
 	}

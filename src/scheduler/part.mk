@@ -8,6 +8,7 @@ libdsh_a_SOURCES += \
 	src/scheduler/attempt_turn.c \
 	src/scheduler/brief_inputs.c \
 	src/scheduler/brief_inputs.h \
+	src/scheduler/current_config.c \
 	src/scheduler/failure.c \
 	src/scheduler/internal.h \
 	src/scheduler/job_advisor.c \

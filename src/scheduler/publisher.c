@@ -56,12 +56,13 @@ static struct live_figures *figures_of(const struct scheduler *scheduler)
 	}
 	live->workers = scheduler->capacity.slots_used;
 	live->max_workers = scheduler->capacity.slots;
-	live->preferred_workers = catalog_limits(scheduler->catalog)->preferred_workers;
+	live->preferred_workers = scheduler->preferred_workers;
 	return live;
 }
 
 struct publisher {
 	struct scheduler *scheduler;
+	struct workspace *workspace; /* a view that follows the scheduler's configuration */
 	struct plan_set *plan_set;
 	char *published; /* the text of the live figures as last written, or NULL */
 	gint64 next_sync;
@@ -73,6 +74,7 @@ static void publish(struct publisher *publisher)
 	g_autoptr(LiveFigures) live = NULL;
 
 	pthread_mutex_lock(&scheduler->mutex);
+	workspace_view_change(publisher->workspace, scheduler->config->workspace.config);
 	if (scheduler->in_charge)
 		live = figures_of(scheduler);
 	pthread_mutex_unlock(&scheduler->mutex);
@@ -140,8 +142,9 @@ static void sync_cards(struct publisher *publisher, GError **err)
 void *publisher_run(void *data)
 {
 	struct scheduler *scheduler = data;
-	g_autoptr(PlanSet) plan_set = plan_set_new(scheduler->workspace, PLAN_SET_OPEN);
-	struct publisher publisher = { scheduler, plan_set };
+	struct workspace workspace = workspace_view(scheduler->workspace);
+	struct publisher publisher = { scheduler, &workspace,
+				       plan_set_new(&workspace, PLAN_SET_OPEN) };
 	struct pollfd fds[] = { { event_fd(&scheduler->news), POLLIN, 0 },
 				{ event_fd(&scheduler->closing), POLLIN, 0 } };
 	bool had_news = false, sync_is_due = false;
@@ -168,5 +171,7 @@ void *publisher_run(void *data)
 	if (error)
 		scheduler_fail(scheduler, NULL, error);
 	g_free(publisher.published);
+	plan_set_free(publisher.plan_set);
+	workspace_view_clear(&workspace);
 	return NULL;
 }

@@ -53,8 +53,8 @@ static void sweep_copies(struct scheduler *scheduler)
 	copy_pool_sweep(scheduler->workspace);
 	for (char **name = names; *name; name++)
 		if (is_writers_copy(*name) && !copy_is_needed(scheduler, *name) &&
-		    scheduler_pool(scheduler, NULL))
-			copy_pool_rescue(scheduler->pool, *name);
+		    scheduler_pool(scheduler, scheduler->config, NULL))
+			copy_pool_rescue(scheduler->config->pool, *name);
 }
 
 static bool detach(const struct workspace *workspace, const char **words, GError **err)
@@ -74,16 +74,13 @@ static void stand_down(struct scheduler *scheduler)
 
 	if (held)
 		sweep_copies(scheduler);
-	g_clear_pointer(&scheduler->pool, copy_pool_free);
+	g_clear_pointer(&scheduler->config->pool, copy_pool_free);
 	g_clear_pointer(&scheduler->snapshot, g_free);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 		plan_set_at(scheduler->plan_set, i)->recovered = false;
-	scheduler->probed = 0;
 
 	pthread_mutex_lock(&scheduler->mutex);
-	for (guint i = 0; i < scheduler->capacity.count; i++)
-		scheduler->capacity.endpoints[i].limits =
-			catalog_endpoint(scheduler->catalog, (int)i)->limits;
+	scheduler_forget_servers(scheduler);
 	scheduler->in_charge = false;
 	pthread_mutex_unlock(&scheduler->mutex);
 	scheduler_lock_release(&scheduler->lock, scheduler->workspace);
@@ -209,6 +206,19 @@ static void finish_landings(const struct workspace *workspace)
 	}
 }
 
+/*
+ * This comes after the journals are read, so that a job which was queued after an edit starts with
+ * that edit. The events that it takes from the watch call for another reading.
+ */
+static void notice_config(struct scheduler *scheduler)
+{
+	const bool files_changed = watch_drain(scheduler->watch);
+
+	if (config_watch_update(&scheduler->config_watch) || files_changed)
+		event_raise(&scheduler->wake);
+	scheduler_follow_config(scheduler);
+}
+
 static void note_acted(struct scheduler *scheduler)
 {
 	pthread_mutex_lock(&scheduler->mutex);
@@ -237,6 +247,7 @@ static void *schedule(void *data)
 		const struct board *board = read_board(scheduler);
 		plan_set_update(scheduler->plan_set, board);
 		board_unref(board);
+		notice_config(scheduler);
 		notice_loss(scheduler);
 		attempts_inform(scheduler);
 
@@ -256,22 +267,6 @@ static void *schedule(void *data)
 	}
 }
 
-static void set_up_capacity(struct scheduler *scheduler)
-{
-	scheduler->capacity = (struct capacity){
-		.slots = catalog_limits(scheduler->catalog)->max_concurrent_agents,
-		.aging_ms = scheduler->workspace->config->aging_ms,
-		.endpoints = g_new0(struct lanes, scheduler->catalog->endpoints->len),
-		.count = scheduler->catalog->endpoints->len
-	};
-	for (guint i = 0; i < scheduler->capacity.count; i++) {
-		const struct endpoint *endpoint = catalog_endpoint(scheduler->catalog, (int)i);
-		scheduler->capacity.endpoints[i] =
-			(struct lanes){ endpoint->name, endpoint->limits,
-					g_array_new(FALSE, FALSE, sizeof(struct lane)) };
-	}
-}
-
 static void scheduler_free(struct scheduler *scheduler)
 {
 	struct event *const events[] = {
@@ -281,15 +276,14 @@ static void scheduler_free(struct scheduler *scheduler)
 
 	for (size_t i = 0; i < COUNT(events); i++)
 		event_clear(events[i]);
-	for (guint i = 0; i < scheduler->capacity.count; i++)
-		g_array_unref(scheduler->capacity.endpoints[i].open);
-	g_free(scheduler->capacity.endpoints);
+	scheduler_free_lanes(scheduler);
 	g_ptr_array_unref(scheduler->attempts);
 	cJSON_Delete(scheduler->waits);
 	file_close(&scheduler->lock.fd);
 	watch_free(scheduler->watch);
 	plan_set_free(scheduler->plan_set);
-	catalog_free(scheduler->catalog);
+	scheduler_config_unref(scheduler->config);
+	config_watch_clear(&scheduler->config_watch);
 	g_clear_error(&scheduler->failure);
 	g_free(scheduler->unreported_error);
 	g_free(scheduler->only);
@@ -330,19 +324,19 @@ struct scheduler *scheduler_start(const struct workspace *workspace,
 
 	struct scheduler *scheduler = g_new(struct scheduler, 1);
 	*scheduler = (struct scheduler){ .workspace = workspace,
-					 .catalog = catalog_new(workspace->config),
 					 .only = g_strdup(options->only),
 					 .toolbox = options->toolbox,
 					 .mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .granted = PTHREAD_COND_INITIALIZER,
 					 .acted = PTHREAD_COND_INITIALIZER,
-					 .plan_set = plan_set_new(workspace, PLAN_SET_OPEN),
 					 .lock = { .fd = -1 },
 					 .attempts = g_ptr_array_new(),
 					 .copy_pool_mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .probe_mutex = PTHREAD_MUTEX_INITIALIZER,
 					 .watch = watch };
-	set_up_capacity(scheduler);
+	config_watch_init(&scheduler->config_watch, workspace, watch);
+	scheduler->plan_set = plan_set_new(&scheduler->config_watch.workspace, PLAN_SET_OPEN);
+	scheduler_follow_config(scheduler);
 	struct event *const events[] = {
 		&scheduler->wake,    &scheduler->news, &scheduler->stop,
 		&scheduler->closing, &scheduler->idle, &scheduler->trouble

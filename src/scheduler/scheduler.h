@@ -19,7 +19,7 @@ struct scheduler_options {
 
 struct scheduler;
 
-/* The workspace must outlive it. */
+/* The workspace must outlive it. It follows changes of the configuration by itself. */
 struct scheduler *scheduler_start(const struct workspace *workspace,
 				  const struct scheduler_options *options, GError **err);
 /*

@@ -12,9 +12,8 @@ struct candidate {
 
 static void context_of(struct scheduler *scheduler, struct schedule_context *context)
 {
-	schedule_context_init(context, scheduler->workspace->config,
-			      scheduler->plan_set->plans->board,
-			      catalog_limits(scheduler->catalog)->preferred_workers);
+	schedule_context_init(context, scheduler->config->workspace.config,
+			      scheduler->plan_set->plans->board, scheduler->preferred_workers);
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 		schedule_context_add(context, plan_set_at(scheduler->plan_set, i)->run);
 }
@@ -57,8 +56,8 @@ static bool is_cleaning_up(const struct scheduler *scheduler, const struct open_
 static bool assign(const struct scheduler *scheduler, const struct job *job,
 		   struct assignment *assignment, GError **err)
 {
-	return catalog_assign(scheduler->catalog, job->spec, job->kind, job->worker, assignment,
-			      err);
+	return catalog_assign(scheduler->config->catalog, job->spec, job->kind, job->worker,
+			      assignment, err);
 }
 
 /*
@@ -142,7 +141,7 @@ static void size_request(const struct scheduler *scheduler, struct candidate *ca
 
 	candidate->request.pool = candidate->assignment.pool;
 	candidate->request.tier = tier_of(budget.total);
-	candidate->request.cost = MIN(brief_estimate(scheduler->workspace->config, job) +
+	candidate->request.cost = MIN(brief_estimate(scheduler->config->workspace.config, job) +
 					      budget.output + budget.safety,
 				      budget.total);
 }

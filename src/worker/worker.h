@@ -26,8 +26,7 @@ struct worker_hooks {
 	/* The limits of its endpoint, as lowered by what the server says. With `http` it may ask.
 	 */
 	struct limits (*limits)(struct worker_context *work, struct http *http);
-	void (*lower_limits)(struct worker_context *work, gint64 hard_context,
-			     gint64 total_context);
+	void (*lower_limits)(struct worker_context *work, const struct server_capacity *said);
 	/* Waits for a lane. False when it was cancelled. */
 	bool (*take_lane)(struct worker_context *work, gint64 tier, gint64 cost);
 	/* With `pause`, no request goes to the endpoint for that many ms. */

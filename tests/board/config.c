@@ -226,7 +226,7 @@ START_TEST(the_defaults_need_no_checking)
 
 	ck_assert(cJSON_Compare(checked, defaults, true));
 	for (const struct option_row *row = limit_options; row->name; row++)
-		ck_assert_msg(json_has(defaults, row->name), "%s", row->name);
+		ck_assert_msg(!row->offset || json_has(defaults, row->name), "%s", row->name);
 	for (const struct option_row *row = config_options; row->name; row++)
 		ck_assert_msg(!row->default_value || json_has(defaults, row->name), "%s",
 			      row->name);

@@ -240,15 +240,13 @@ test_reload_takes_up_the_configuration() {
 	keys 4
 	saved 1 status 'done'
 	echo 'keys: {new: C-n}' | configure
-	keys : 'list nothing' Enter
-	shows 'The configuration has changed; C-r takes it up.'
-	keys C-r
 	shows 'C-n new'
+	keys C-r
 	keys u
 	saved 1 status todo
 	echo 'oops: [' | configure
-	keys C-r
-	shows '! '
+	shows 'last good'
+	shows 'C-n new'
 	quit_board
 }
 

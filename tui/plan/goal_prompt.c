@@ -164,7 +164,6 @@ static void saved(struct app *app, const struct op_outcome *outcome)
 		app_say(app, TONE_WARNING, "%s", outcome->reply->notice->str);
 	else
 		app_say(app, TONE_INFO, "the model is set up; %s has your goal ready", key);
-	app_reload(app);
 }
 
 static void save(struct app *app)

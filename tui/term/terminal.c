@@ -13,7 +13,8 @@
 
 #define PASTE_ON "\033[?2004h"
 #define MOUSE_ON "\033[?1002h\033[?1006h"
-#define MODES_OFF "\033[?1006l\033[?1002l\033[?2004l"
+#define MOUSE_OFF "\033[?1006l\033[?1002l"
+#define MODES_OFF MOUSE_OFF "\033[?2004l"
 #define TITLE_SAVE "\033[22;2t"
 #define TITLE_RESTORE "\033[23;2t"
 #define MAX_EDITED ((size_t)64 << 20)
@@ -157,6 +158,13 @@ bool term_open(const struct config *config, GError **err)
 	def_prog_mode();
 	take();
 	return true;
+}
+
+void term_capture_mouse(bool capture)
+{
+	if (capture != tty.mouse)
+		write_sequence(capture ? MOUSE_ON : MOUSE_OFF);
+	tty.mouse = capture;
 }
 
 void term_close(void)

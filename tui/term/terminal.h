@@ -5,6 +5,7 @@
 
 /* On failure the terminal is untouched. */
 bool term_open(const struct config *config, GError **err);
+void term_capture_mouse(bool capture);
 void term_close(void);
 /* Call this after term_close() and the last save. Until then a second signal cannot cut a save
  * short. */

@@ -291,7 +291,8 @@ static bool prepare_ordinary_retry(struct model_client *client, struct tries *tr
 		return false;
 	if (reply->outcome == MODEL_POOL_FULL) {
 		const struct limits limits = work->hooks->limits(work, client->http);
-		work->hooks->lower_limits(work, 0, limits.hard_context);
+		work->hooks->lower_limits(
+			work, &(struct server_capacity){ .total_context = limits.hard_context });
 	}
 
 	const gint64 wait = reply->retry_after >= 0 ? reply->retry_after : backoff(tries->failures);
@@ -314,7 +315,8 @@ static bool prepare_retry(struct model_client *client, struct tries *tries,
 		return check_limits(client, 0, answer);
 	if (reply->outcome == MODEL_OVERFLOW) {
 		log_print(work->log, LOG_NOTICE, "too long for the server; dropping old results");
-		work->hooks->lower_limits(work, reply->context_size, 0);
+		work->hooks->lower_limits(
+			work, &(struct server_capacity){ .context = reply->context_size });
 		answer_set(answer, ANSWER_OVERFLOW, "%s", reply->cause);
 		tries->overflows++;
 		return tries->overflows <= MAX_OVERFLOWS;
