@@ -282,12 +282,13 @@ static char *advice_for(const struct reading *error)
 void reply_error_read(const struct server_error *error, const struct model_request *request,
 		      struct model_reply *reply)
 {
-	g_autoptr(cJSON) parsed = json_parse_bounded(span_of(error->body), NULL);
+	const char *body = text_or(error->body, "");
+	g_autoptr(cJSON) parsed = json_parse_bounded(span_of(body), NULL);
 	const cJSON *details = details_in(parsed);
-	g_autofree char *said = words_of(details, error->body);
+	g_autofree char *said = words_of(details, body);
 	const struct reading reading = {
 		.request = request,
-		.body = error->body,
+		.body = body,
 		.details = details,
 		.said = said,
 		.status = error->status ? error->status
