@@ -145,6 +145,18 @@ const cJSON *updates_call(struct updates *updates, const cJSON *part)
 	return merge_call(updates, part)->fields;
 }
 
+/* Claude Code puts output in a code fence, but the log shows output as it is. The caller frees. */
+static char *without_fence(const char *text)
+{
+	const char *first_break = strchr(text, '\n');
+	const char *last_break = strrchr(text, '\n');
+
+	if (!g_str_has_prefix(text, "```") || first_break == last_break ||
+	    !text_is(last_break, "\n```"))
+		return g_strdup(text);
+	return g_strndup(first_break + 1, (size_t)(last_break - first_break - 1));
+}
+
 static void show_output(const struct worker_context *work, const cJSON *call)
 {
 	const cJSON *item;
@@ -153,7 +165,8 @@ static void show_output(const struct worker_context *work, const cJSON *call)
 		const char *text = json_string(json_get(item, "content"), "text");
 		if (text_empty(text))
 			continue;
-		g_autofree char *safe = mask_copy_for_person(work->secrets, text);
+		g_autofree char *bare = without_fence(text);
+		g_autofree char *safe = mask_copy_for_person(work->secrets, bare);
 		g_autofree char *cut = text_cut(safe, SHOWN_OUTPUT);
 		log_print(work->log, LOG_OUTPUT, "%s", g_strchomp(cut));
 	}
