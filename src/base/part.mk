@@ -26,8 +26,6 @@ libdsh_a_SOURCES += \
 	src/base/json_scan.h \
 	src/base/json_schema.c \
 	src/base/json_schema.h \
-	src/base/jsonrpc.c \
-	src/base/jsonrpc.h \
 	src/base/log.c \
 	src/base/log.h \
 	src/base/mask.c \
@@ -38,6 +36,12 @@ libdsh_a_SOURCES += \
 	src/base/simd.h \
 	src/base/terminal_filter.c \
 	src/base/terminal_filter.h \
+	src/base/rpc/jsonrpc.c \
+	src/base/rpc/jsonrpc.h \
+	src/base/rpc/local_socket.c \
+	src/base/rpc/local_socket.h \
+	src/base/rpc/mcp_protocol.c \
+	src/base/rpc/mcp_protocol.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/watch.c \

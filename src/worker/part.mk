@@ -1,5 +1,3 @@
-libdsh_a_SOURCES += src/base/rpc/local_socket.c src/base/rpc/local_socket.h
-libdsh_a_SOURCES += src/base/rpc/mcp_protocol.c src/base/rpc/mcp_protocol.h
 libdsh_a_SOURCES += \
 	src/worker/agent/acp.c \
 	src/worker/agent/acp_permission.c \
@@ -12,6 +10,8 @@ libdsh_a_SOURCES += \
 	src/worker/agent/home.h \
 	src/worker/agent/launch.c \
 	src/worker/agent/launch.h \
+	src/worker/agent/past_turns.c \
+	src/worker/agent/past_turns.h \
 	src/worker/agent/process.c \
 	src/worker/agent/process.h \
 	src/worker/agent/session.c \
@@ -19,8 +19,6 @@ libdsh_a_SOURCES += \
 	src/worker/agent/stdio.c \
 	src/worker/agent/tool_server.c \
 	src/worker/agent/tool_server.h \
-	src/worker/agent/transcript.c \
-	src/worker/agent/transcript.h \
 	src/worker/agent/turn.h \
 	src/worker/answer.c \
 	src/worker/answer.h \

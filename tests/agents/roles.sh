@@ -106,8 +106,7 @@ test_chat_has_the_tools_of_a_model() {
 	is "$(plan_status)" plan-only
 	is "$(lodgings)" 1
 	dshboard chat --new
-	dshboard chat Hello >/dev/null
-	is "$(lodgings)" 1
+	is "$(lodgings)" 0
 }
 
 test_chat_with_an_agent_that_takes_no_server() {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/jsonrpc.h"
+#include "base/rpc/jsonrpc.h"
 
 struct mcp_service;
 

@@ -203,6 +203,9 @@ bool main_chat_forget(struct plan_set *plan_set, GError **err)
 
 	const bool forgotten = forget_locked(open_plan, err);
 	journal_unlock(open_plan->journal);
+	/* This removes an agent's copy of the user's login. */
+	if (forgotten)
+		journal_settle(open_plan->journal);
 	return forgotten;
 }
 

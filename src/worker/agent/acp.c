@@ -1,6 +1,6 @@
 /* The client's side of the Agent Client Protocol, version 1. */
 #include "base/file.h"
-#include "base/jsonrpc.h"
+#include "base/rpc/jsonrpc.h"
 #include "base/mask.h"
 #include "base/text.h"
 #include "worker/agent/acp_permission.h"

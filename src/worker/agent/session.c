@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "worker/agent/home.h"
 #include "worker/agent/tool_server.h"
-#include "worker/agent/transcript.h"
+#include "worker/agent/past_turns.h"
 
 /* A new session is shown this many bytes from the end of the last answer. */
 #define RELAYED_ANSWER 16384
@@ -120,7 +120,7 @@ static void append_said(GString *out, const struct agent_session *session, int f
 }
 
 /* Chat and subagents have messages in place of a brief. */
-static bool keeps_transcript(const struct agent_session *session)
+static bool keeps_past_turns(const struct agent_session *session)
 {
 	return session->work->kind == JOB_CHAT || session->work->kind == JOB_SUBAGENT;
 }
@@ -141,14 +141,14 @@ static void append_earlier_work(GString *out, const struct agent_session *sessio
 	}
 }
 
-static bool append_transcript(GString *out, const struct agent_session *session, GError **err)
+static bool append_past_turns(GString *out, const struct agent_session *session, GError **err)
 {
-	g_autofree char *transcript = transcript_read(session->work, err);
+	g_autofree char *turns = past_turns_read(session->work, err);
 
-	if (!transcript)
+	if (!turns)
 		return false;
-	if (*transcript)
-		g_string_append_printf(out, "\n\n## THE CONVERSATION SO FAR%s", transcript);
+	if (*turns)
+		g_string_append_printf(out, "\n\n## THE CONVERSATION SO FAR%s", turns);
 	return true;
 }
 
@@ -159,9 +159,9 @@ char *agent_session_whole(const struct agent_session *session, GError **err)
 	if (session->work->toolbox)
 		tool_server_explain(session->work, out);
 	g_string_append_printf(out, "\n%s", text_or(session->work->brief, ""));
-	if (!keeps_transcript(session))
+	if (!keeps_past_turns(session))
 		append_earlier_work(out, session);
-	else if (!append_transcript(out, session, err))
+	else if (!append_past_turns(out, session, err))
 		return NULL;
 	append_said(out, session, answered_count(session), agent_session_count(session),
 		    "SAID TO YOU NOW");
@@ -194,8 +194,8 @@ bool agent_session_answered(struct agent_session *session, int count, const char
 	const int earlier = answered_count(session);
 	const char *const *said = (const char *const *)session->state.said->pdata;
 
-	if (keeps_transcript(session) && count > earlier &&
-	    !transcript_add(session->work, said + earlier, count - earlier, text, err))
+	if (keeps_past_turns(session) && count > earlier &&
+	    !past_turns_add(session->work, said + earlier, count - earlier, text, err))
 		return false;
 	session->state.answered = count;
 	text_take(&session->state.answer, mask_copy_for_model(session->work->secrets, text));

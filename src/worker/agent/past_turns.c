@@ -1,9 +1,9 @@
-#include "worker/agent/transcript.h"
+#include "worker/agent/past_turns.h"
 
 #include "base/text.h"
 #include "model/conversation.h"
 
-bool transcript_add(const struct worker_context *work, const char *const *said, int count,
+bool past_turns_add(const struct worker_context *work, const char *const *said, int count,
 		    const char *answer, GError **err)
 {
 	g_autoptr(Conversation) conversation =
@@ -20,7 +20,7 @@ bool transcript_add(const struct worker_context *work, const char *const *said, 
 	return conversation_say(conversation, MESSAGE_ASSISTANT, answer, err);
 }
 
-char *transcript_read(const struct worker_context *work, GError **err)
+char *past_turns_read(const struct worker_context *work, GError **err)
 {
 	g_autoptr(Conversation) conversation =
 		conversation_open(work->conversation_path, work->secrets, err);
@@ -35,9 +35,9 @@ char *transcript_read(const struct worker_context *work, GError **err)
 		else if (message->role == MESSAGE_ASSISTANT && !text_empty(message->text))
 			g_string_append_printf(text, "\n\n### You said\n%s", message->text);
 	}
-	if (text->len <= TRANSCRIPT_MAX_BYTES)
+	if (text->len <= PAST_TURNS_MAX_BYTES)
 		return text_steal(&text);
 
-	const size_t start = text_prefix(text->str, text->len, text->len - TRANSCRIPT_MAX_BYTES);
+	const size_t start = text_prefix(text->str, text->len, text->len - PAST_TURNS_MAX_BYTES);
 	return g_strconcat("\n[Its start is left out.]\n", text->str + start, NULL);
 }

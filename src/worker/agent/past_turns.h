@@ -7,10 +7,10 @@
 #include "worker/worker.h"
 
 /* A session is told this many bytes from the end. */
-#define TRANSCRIPT_MAX_BYTES 200000
+#define PAST_TURNS_MAX_BYTES 200000
 
 /* Adds a turn: the `count` messages that were said to the agent, and its answer. */
-bool transcript_add(const struct worker_context *work, const char *const *said, int count,
+bool past_turns_add(const struct worker_context *work, const char *const *said, int count,
 		    const char *answer, GError **err);
 /* The turns as text for a prompt, which is empty if there are none. The caller frees. */
-char *transcript_read(const struct worker_context *work, GError **err);
+char *past_turns_read(const struct worker_context *work, GError **err);

@@ -1,4 +1,4 @@
-#include "base/jsonrpc.h"
+#include "base/rpc/jsonrpc.h"
 
 #include "base/file.h"
 #include "base/text.h"
