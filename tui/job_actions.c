@@ -196,9 +196,17 @@ static const char *why_cannot_say(const struct app *app)
 
 static void said(struct app *app, const struct op_outcome *outcome)
 {
-	if (!outcome->error)
-		app_say(app, TONE_INFO, "said to %s", json_string(outcome->args, "id"));
+	const char *id = json_string(outcome->args, "id");
+	const bool is_on_its_sheet =
+		app_focus(app)->ops == &result_sheet_view && text_is(selection_of(app).id, id);
+
 	keep_refused_text(app, outcome);
+	if (outcome->error)
+		return;
+	/* What a planner gives next is a plan, which has another sheet. */
+	if (is_on_its_sheet && is_plan_id(id))
+		app_back(app);
+	app_say(app, TONE_INFO, "said to %s", id);
 }
 
 static bool say(struct app *app, const char *text, const cJSON *id)

@@ -167,6 +167,8 @@ static void accept_shown(struct app *app)
 
 static const char *why_not_rejectable(const struct app *app)
 {
+	if (planner_question(selection_of(app).job))
+		return "it asks a question, and has no result to send back";
 	return why_cannot_decide(app, DECIDE_REJECT);
 }
 

@@ -172,11 +172,14 @@ static void draw_rows(struct pane *pane)
 			      position.row);
 }
 
-/* A job that simply runs, and a chat that has answered, need no word about their state. */
+/* A job that simply runs, and a chat that has answered or not begun, need no word about their
+ * state. */
 static bool has_notable_state(const struct app *app, const struct job *job)
 {
 	if (job->state == STATE_RUNNING)
 		return job->question || job->stopping || overview_live(app->overview, job)->reason;
+	if (job->kind == JOB_CHAT && job->state == STATE_STOPPED && !job->attempts)
+		return false;
 	return job->kind != JOB_CHAT || job->state != STATE_PASSED;
 }
 
