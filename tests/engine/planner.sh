@@ -50,6 +50,21 @@ test_a_question_waits_in_the_inbox_and_planning_goes_on() {
 	is "$(plan_status)$(dshboard inbox)" completed
 }
 
+test_an_agent_asks_too() {
+	project
+	cat >planner.sh <<-'EOF'
+		case $(cat) in
+		*'Which database?'*SQLite*) echo '<orchestra-plan>{"tasks": [{"id": "a", "run": "true"}]}</orchestra-plan>' ;;
+		*) echo '<orchestra-plan>{"question": "Which database?"}</orchestra-plan>' ;;
+		esac
+	EOF
+	printf 'worker: it\nagents: { it: { command: [sh, planner.sh] } }\n' | configure
+	exits 4 dshboard plan Store the users
+	dshboard say P-1 SQLite
+	exits 4 dshboard run P-1
+	has "$(dshboard inbox)" 'P-1 waits for approval'
+}
+
 test_a_question_can_be_passed_over_or_dropped() {
 	project
 	asking_model
