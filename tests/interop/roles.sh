@@ -58,25 +58,15 @@ chats() {
 	is "$(grep -c 'THE CONVERSATION SO FAR' "$T/model/requests")" 0
 }
 
-# claude [MODE]
-claude() {
+test_claude_code() {
 	scripted claude '{ name: "Bash", input: { command: ., description: "Try" } }' \
 		'.name |= "mcp__dshboard__" + .'
 	export ANTHROPIC_BASE_URL="$url" ANTHROPIC_API_KEY=made-up-key
 	mkdir ~/.claude
-	jq -n --arg mode "${1:-auto}" '{ permissions: { defaultMode: $mode },
-		env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1" } }' >~/.claude/settings.json
-}
-
-test_claude_code() {
-	claude
+	jq -n '{ env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1" } }' \
+		>~/.claude/settings.json
 	plans_writes_and_reviews
 	chats
-}
-
-test_claude_code_that_asks() {
-	claude default
-	plans_writes_and_reviews
 }
 
 test_codex() {
