@@ -102,6 +102,15 @@ static void add_unseen_deletions(const struct shadow_repo *repo, struct landing_
 	}
 }
 
+static struct file_changes *duplicate_changes(const struct file_changes *changes)
+{
+	struct file_changes *duplicate = file_changes_new();
+
+	for (guint i = 0; i < changes->count; i++)
+		file_changes_add(duplicate, &changes->items[i]);
+	return duplicate;
+}
+
 bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
 		   struct landing_plan *plan, GError **err)
 {
@@ -118,7 +127,10 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 	plan->changes = shadow_changes_uncounted(repo, plan->from, plan->to, err);
 	if (!plan->changes)
 		return false;
-	plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
+	if (text_is(base, plan->from))
+		plan->accepted = duplicate_changes(plan->changes);
+	else
+		plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
 	if (!plan->accepted)
 		return false;
 	add_unseen_deletions(repo, plan);

@@ -6,8 +6,12 @@
 #include "git/left_out.h"
 
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
+
+/* This file in the shadow repository holds the index's stamp, and then the id of its tree. */
+#define LAST_TREE "snapshot-tree"
 
 struct snapshot {
 	int root;
@@ -179,6 +183,48 @@ static GString *sorted_list(GPtrArray *paths)
 	return list;
 }
 
+/* Git replaces an index whenever it changes it. */
+static char *stamp_of(const char *index)
+{
+	struct stat st;
+
+	if (stat(index, &st) != 0)
+		return NULL;
+	return g_strdup_printf("%ju %jd.%ld ", (uintmax_t)st.st_ino, (intmax_t)st.st_ctim.tv_sec,
+			       st.st_ctim.tv_nsec);
+}
+
+/* Returns NULL if the index has changed since its tree was noted. */
+static char *recall_tree(const struct git *git)
+{
+	g_autofree char *path = g_build_filename(git->dir, LAST_TREE, NULL);
+	g_autofree char *noted = file_read_text(path, 256, NULL);
+	g_autofree char *stamp = stamp_of(git->index);
+
+	if (!noted || !stamp || !g_str_has_prefix(noted, stamp))
+		return NULL;
+	return g_strdup(noted + strlen(stamp));
+}
+
+static void note_tree(const struct git *git, const char *tree)
+{
+	g_autofree char *path = g_build_filename(git->dir, LAST_TREE, NULL);
+	g_autofree char *stamp = stamp_of(git->index);
+
+	if (!stamp || !tree)
+		return;
+
+	g_autofree char *text = g_strconcat(stamp, tree, NULL);
+	file_save(path, span_of(text), FILE_CACHED, NULL);
+}
+
+static void forget_tree(const struct git *git)
+{
+	g_autofree char *path = g_build_filename(git->dir, LAST_TREE, NULL);
+
+	unlink(path);
+}
+
 static char *write_tree(const struct snapshot *snapshot, struct git git, const GString *known,
 			GError **err)
 {
@@ -188,11 +234,18 @@ static char *write_tree(const struct snapshot *snapshot, struct git git, const G
 	for (const char *path = NULL; git_next(known, &path);)
 		if (!g_hash_table_contains(snapshot->chosen, path))
 			git_add_item(gone, path);
+	char *tree = gone->len + to_read->len == 0 ? recall_tree(&git) : NULL;
+	if (tree)
+		return tree;
+
+	forget_tree(&git);
 	git_unlock_index(git.index);
 	if (!git_update_index(git, "--force-remove", gone, err) ||
 	    !git_update_index(git, "--add", to_read, err))
 		return NULL;
-	return git_line(git_run(&git, err, "write-tree", NULL));
+	tree = git_line(git_run(&git, err, "write-tree", NULL));
+	note_tree(&git, tree);
+	return tree;
 }
 
 /*
@@ -206,6 +259,7 @@ static char *write_first_tree(const struct shadow_repo *repo, const struct snaps
 	g_autofree char *draft = g_strconcat(index, ".new", NULL);
 	g_autoptr(GString) to_read = sorted_list(snapshot->to_read);
 
+	forget_tree(&git);
 	git_forget_index(draft);
 	git.index = draft;
 	git.alternates = repo->objects;

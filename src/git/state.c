@@ -8,6 +8,13 @@
 #define UNKNOWN_OPERATION "git cannot tell what it is doing"
 #define MAX_UNCOMMITTED 100 /* kept in a record */
 
+static char *branch_of(const char *ref)
+{
+	if (g_str_has_prefix(ref, BRANCH_PREFIX))
+		return g_strdup(ref + strlen(BRANCH_PREFIX));
+	return g_strdup(ref);
+}
+
 char *checkout_branch(const char *root)
 {
 	int detached = 0;
@@ -19,9 +26,7 @@ char *checkout_branch(const char *root)
 		return NULL;
 	if (detached)
 		return g_strdup(BRANCH_DETACHED);
-	if (g_str_has_prefix(ref, BRANCH_PREFIX))
-		return g_strdup(ref + strlen(BRANCH_PREFIX));
-	return g_steal_pointer(&ref);
+	return branch_of(ref);
 }
 
 char *checkout_commit_id(const char *root)
@@ -49,6 +54,17 @@ void git_head_read(struct git_head *head, const struct shadow_repo *repo)
 	*head = (struct git_head){ 0 };
 	if (!repo->top)
 		return;
+
+	/* A detached HEAD is its own full name. This fails before the branch's first commit. */
+	g_autoptr(GString) said =
+		git_run(&(struct git){ repo->top }, NULL, "-c", "core.warnAmbiguousRefs=false",
+			"rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--", NULL);
+	g_auto(GStrv) lines = text_split(said ? said->str : "", "\n");
+	if (g_strv_length(lines) == 3) {
+		head->commit = g_strdup(lines[0]);
+		head->branch = branch_of(lines[1]);
+		return;
+	}
 	head->branch = checkout_branch(repo->top);
 	head->commit = checkout_commit_id(repo->top);
 }
@@ -92,7 +108,7 @@ static const char *under_way_by_ref(const struct shadow_repo *repo)
 }
 
 /* These have no ref. Git keeps them as files in every kind of repository, and says where. */
-static const char *under_way_by_file(const struct shadow_repo *repo)
+static const char *under_way_by_file(const char *dir)
 {
 	static const struct git_operation operations[] = {
 		{ "rebase-apply/applying", "git am is under way" },
@@ -101,8 +117,6 @@ static const char *under_way_by_file(const struct shadow_repo *repo)
 		{ "sequencer", "a cherry-pick or revert is under way" },
 		{ "BISECT_LOG", "a bisection is under way" },
 	};
-	g_autofree char *dir = git_line(
-		git_run(&(struct git){ repo->top }, NULL, "rev-parse", "--absolute-git-dir", NULL));
 
 	if (!dir)
 		return UNKNOWN_OPERATION;
@@ -116,11 +130,12 @@ static const char *under_way_by_file(const struct shadow_repo *repo)
 
 const char *checkout_under_way(const struct shadow_repo *repo)
 {
-	const char *words = under_way_by_file(repo);
+	const char *const args[] = { "rev-parse", "--absolute-git-dir", NULL };
+	struct git_async *finding_dir = git_start(&(struct git){ repo->top }, args);
+	const char *by_ref = under_way_by_ref(repo);
+	g_autofree char *dir = git_line(git_finish(finding_dir, NULL));
 
-	if (words)
-		return words;
-	return under_way_by_ref(repo);
+	return text_or(under_way_by_file(dir), by_ref);
 }
 
 const char *checkout_folder(const struct shadow_repo *repo)

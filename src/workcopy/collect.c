@@ -54,11 +54,17 @@ static bool remove_git_folder(const char *files, const char *folder)
 	return !file_exists(path);
 }
 
-/* Git lists a repository that a worker made as one folder, so we remove its .git and list again. */
-static GString *list_new_files(const struct git *git, GHashTable *copied_in, GError **err)
+static const char *const list_others[] = { "ls-files", "-z", "--others", "--exclude-standard",
+					   NULL };
+
+/*
+ * This takes `others`, which is the output of `list_others`. Git lists a repository that a worker
+ * made as one folder, so we remove its .git and list again.
+ */
+static GString *list_new_files(const struct git *git, GString *others, GHashTable *copied_in,
+			       GError **err)
 {
-	g_autoptr(GString) listing =
-		git_run(git, err, "ls-files", "-z", "--others", "--exclude-standard", NULL);
+	g_autoptr(GString) listing = others;
 	g_autoptr(GString) new_files = g_string_new(NULL);
 	bool list_again = false;
 
@@ -73,7 +79,7 @@ static GString *list_new_files(const struct git *git, GHashTable *copied_in, GEr
 			list_again = true;
 	}
 	if (list_again)
-		return list_new_files(git, copied_in, err);
+		return list_new_files(git, git_runv(git, list_others, err), copied_in, err);
 	return g_steal_pointer(&new_files);
 }
 
@@ -127,12 +133,17 @@ static GString *without_ignored(const struct shadow_repo *repo, const GString *p
 	return kept;
 }
 
-static void note_ignored_by_copy(const struct git *git, GHashTable *copied_in, GPtrArray *ignored)
-{
-	g_autoptr(GString) listing =
-		git_run(git, NULL, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",
-			"--directory", "--no-empty-directory", NULL);
+static const char *const list_ignored[] = { "ls-files",
+					    "-z",
+					    "--others",
+					    "--ignored",
+					    "--exclude-standard",
+					    "--directory",
+					    "--no-empty-directory",
+					    NULL };
 
+static void note_ignored_by_copy(const GString *listing, GHashTable *copied_in, GPtrArray *ignored)
+{
 	if (!listing)
 		return;
 	for (const char *path = NULL; git_next(listing, &path);)
@@ -142,26 +153,35 @@ static void note_ignored_by_copy(const struct git *git, GHashTable *copied_in, G
 
 /*
  * `git add --update` would take a file that has become a repository for a submodule, and from then
- * on run git in it, under the worker's configuration.
+ * on run git in it, under the worker's configuration. This returns the output of `list_others`.
  */
-static bool update_known_files(const struct git *git, GError **err)
+static GString *update_known_files(const struct git *git, GError **err)
 {
 	autofd int root = file_open_folder(git->work_tree);
-	g_autoptr(GString) modified = git_run(git, err, "ls-files", "-z", "--modified", NULL);
+	g_autoptr(GString) listing = git_run(git, err, "ls-files", "-z", "-t", "--modified",
+					     "--others", "--exclude-standard", NULL);
 	g_autoptr(GString) changed = g_string_new(NULL);
 	g_autoptr(GString) gone = g_string_new(NULL);
+	g_autoptr(GString) others = g_string_new(NULL);
 
-	if (!modified)
-		return false;
-	for (const char *path = NULL; git_next(modified, &path);) {
-		if (shadow_can_hold(root, path))
+	if (!listing)
+		return NULL;
+	for (const char *item = NULL; git_next(listing, &item);) {
+		const char *path = item + strlen("? ");
+		if (*item == '?')
+			git_add_item(others, path);
+		else if (shadow_can_hold(root, path))
 			git_add_item(changed, path);
 		else
 			git_add_item(gone, path);
 	}
-	if (!git_update_index(*git, "--force-remove", gone, err))
-		return false;
-	return git_update_index(*git, "--add", changed, err);
+	if (!git_update_index(*git, "--force-remove", gone, err) ||
+	    !git_update_index(*git, "--add", changed, err))
+		return NULL;
+	/* Git does not list a repository that has taken the place of a file it still knows. */
+	if (gone->len > 0)
+		return git_runv(git, list_others, err);
+	return g_steal_pointer(&others);
 }
 
 char *collect_tree(const struct shadow_repo *repo, const char *path, char *const *copy_ignored,
@@ -174,10 +194,8 @@ char *collect_tree(const struct shadow_repo *repo, const char *path, char *const
 	git_unlock_index(index);
 	files_repair(path);
 	g_autoptr(GHashTable) copied_in = find_copied_in(&git, path, copy_ignored);
-	if (!update_known_files(&git, err))
-		return NULL;
-
-	g_autoptr(GString) new_files = list_new_files(&git, copied_in, err);
+	g_autoptr(GString) new_files =
+		list_new_files(&git, update_known_files(&git, err), copied_in, err);
 	if (!new_files)
 		return NULL;
 
@@ -185,8 +203,12 @@ char *collect_tree(const struct shadow_repo *repo, const char *path, char *const
 	g_autoptr(GString) added = without_ignored(repo, not_from_setup, ignored);
 	if (!git_update_index(git, "--add", added, err))
 		return NULL;
-	note_ignored_by_copy(&git, copied_in, ignored);
-	return git_line(git_run(&git, err, "write-tree", NULL));
+
+	struct git_async *listing = git_start(&git, list_ignored);
+	char *tree = git_line(git_run(&git, err, "write-tree", NULL));
+	g_autoptr(GString) ignored_by_copy = git_finish(listing, NULL);
+	note_ignored_by_copy(ignored_by_copy, copied_in, ignored);
+	return tree;
 }
 
 GHashTable *collect_ignored(const struct shadow_repo *repo, const char *path,

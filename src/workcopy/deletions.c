@@ -75,29 +75,41 @@ static void deletion_clear(void *deletion)
 	g_free(((struct deletion *)deletion)->path);
 }
 
+static bool add_committed(GArray *deletions, const char *root)
+{
+	g_autoptr(GString) reflog = git_run(&(struct git){ root }, NULL, "log", "--walk-reflogs",
+					    RECENT_MOVES, "--no-show-signature", "--date=unix",
+					    "--format=%H %gd", "HEAD", "--", NULL);
+
+	if (!reflog)
+		return false;
+	g_auto(GStrv) moves = text_split(reflog->str, "\n");
+	return *moves && add_moves(deletions, root, moves);
+}
+
 GArray *deletions_find(const struct shadow_repo *repo)
 {
+	const char *const list_uncommitted[] = { "diff-index",
+						 "-z",
+						 "--name-only",
+						 "--no-renames",
+						 "--relative",
+						 "--ignore-submodules",
+						 "--diff-filter=D",
+						 "HEAD",
+						 "--",
+						 NULL };
 	const char *root = repo->workspace->root;
-	const struct git git = { root };
 	g_autoptr(GArray) deletions = g_array_new(FALSE, FALSE, sizeof(struct deletion));
 
 	g_array_set_clear_func(deletions, deletion_clear);
 	if (!repo->top)
 		return NULL;
 
-	g_autoptr(GString) reflog =
-		git_run(&git, NULL, "log", "--walk-reflogs", RECENT_MOVES, "--no-show-signature",
-			"--date=unix", "--format=%H %gd", "HEAD", "--", NULL);
-	if (!reflog)
-		return NULL;
-	g_auto(GStrv) moves = text_split(reflog->str, "\n");
-	if (!*moves || !add_moves(deletions, root, moves))
-		return NULL;
-
-	g_autoptr(GString) uncommitted =
-		git_run(&git, NULL, "diff-index", "-z", "--name-only", "--no-renames", "--relative",
-			"--ignore-submodules", "--diff-filter=D", "HEAD", "--", NULL);
-	if (!uncommitted)
+	struct git_async *listing = git_start(&(struct git){ root }, list_uncommitted);
+	const bool has_reflog = add_committed(deletions, root);
+	g_autoptr(GString) uncommitted = git_finish(listing, NULL);
+	if (!has_reflog || !uncommitted)
 		return NULL;
 	for (const char *path = NULL; git_next(uncommitted, &path);)
 		add_if_gone(deletions, root, path, G_MAXINT64);
