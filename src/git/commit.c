@@ -286,10 +286,14 @@ static char *short_id(const struct draft *draft)
 
 char *commit_changes(const struct shadow_repo *repo, const struct commit_order *order, GError **err)
 {
+	/* A landing that a crash cut off may find its repository gone. */
+	if (!repo->top)
+		return fail_null(err, ERR_FAILED, "this is not a git repository");
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		g_auto(Draft) draft = { .repo = repo, .order = order };
 		git_head_read(&draft.head, repo);
-		if (!user_index_init(&draft.index, repo, err) || !build(&draft, err))
+		user_index_init(&draft.index, repo);
+		if (!build(&draft, err))
 			return NULL;
 
 		const enum publication publication = publish(&draft, err);

@@ -12,6 +12,8 @@ libdsh_a_SOURCES += \
 	src/git/history_folder.h \
 	src/git/history_packs.c \
 	src/git/history_packs.h \
+	src/git/keeping.c \
+	src/git/keeping.h \
 	src/git/left_out.c \
 	src/git/left_out.h \
 	src/git/shadow_repo.c \

@@ -47,19 +47,21 @@ static bool find_repository(struct shadow_repo *repo, GError **err)
 
 	if (!in_repository(root))
 		return true;
-	g_autoptr(GString) said =
-		git_run(&(struct git){ root }, err, "rev-parse", "--show-object-format",
-			"--show-toplevel", "--path-format=absolute", "--git-path", "objects", NULL);
+	g_autoptr(GString) said = git_run(
+		&(struct git){ root }, err, "rev-parse", "--show-object-format", "--show-toplevel",
+		"--path-format=absolute", "--git-path", "objects", "--git-dir", NULL);
 	if (!said)
 		return false;
-	g_auto(GStrv) lines = g_strsplit(said->str, "\n", 3);
-	if (g_strv_length(lines) < 3)
+	g_auto(GStrv) lines = g_strsplit(said->str, "\n", 4);
+	if (g_strv_length(lines) < 4)
 		return fail(err, ERR_FAILED, "%s is not in a git work tree", root);
 	/* A folder that the repository around it ignores is a plain folder. */
-	if (text_is(lines[1], root) || !is_ignored(root))
+	if (text_is(lines[1], root) || !is_ignored(root)) {
 		repo->top = g_strdup(lines[1]);
+		repo->git_dir = g_strndup(lines[3], strcspn(lines[3], "\n"));
+	}
 	if (text_is(lines[0], "sha1"))
-		repo->objects = g_strdup(g_strchomp(lines[2]));
+		repo->objects = g_strdup(lines[2]);
 	return true;
 }
 
@@ -98,6 +100,7 @@ void shadow_free(struct shadow_repo *repo)
 		return;
 	g_free(repo->dir);
 	g_free(repo->top);
+	g_free(repo->git_dir);
 	g_free(repo->objects);
 	g_free(repo);
 }

@@ -18,6 +18,7 @@ struct shadow_repo {
 	const struct workspace *workspace;
 	char *dir;
 	char *top;     /* of the user's repository, or NULL if the workspace is in none */
+	char *git_dir; /* that of the user's work tree, with `top` */
 	char *objects; /* that repository's, if they are of our format */
 };
 

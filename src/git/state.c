@@ -107,7 +107,7 @@ static const char *under_way_by_ref(const struct shadow_repo *repo)
 	return NULL;
 }
 
-/* These have no ref. Git keeps them as files in every kind of repository, and says where. */
+/* These have no ref. Git keeps them as files in every kind of repository. */
 static const char *under_way_by_file(const char *dir)
 {
 	static const struct git_operation operations[] = {
@@ -118,8 +118,6 @@ static const char *under_way_by_file(const char *dir)
 		{ "BISECT_LOG", "a bisection is under way" },
 	};
 
-	if (!dir)
-		return UNKNOWN_OPERATION;
 	for (size_t i = 0; i < COUNT(operations); i++) {
 		g_autofree char *path = g_build_filename(dir, operations[i].mark, NULL);
 		if (file_exists(path))
@@ -130,12 +128,11 @@ static const char *under_way_by_file(const char *dir)
 
 const char *checkout_under_way(const struct shadow_repo *repo)
 {
-	const char *const args[] = { "rev-parse", "--absolute-git-dir", NULL };
-	struct git_async *finding_dir = git_start(&(struct git){ repo->top }, args);
-	const char *by_ref = under_way_by_ref(repo);
-	g_autofree char *dir = git_line(git_finish(finding_dir, NULL));
+	const char *words = under_way_by_file(repo->git_dir);
 
-	return text_or(under_way_by_file(dir), by_ref);
+	if (words)
+		return words;
+	return under_way_by_ref(repo);
 }
 
 const char *checkout_folder(const struct shadow_repo *repo)

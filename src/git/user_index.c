@@ -26,19 +26,14 @@ static void remove_stale_lock(const struct user_index *index)
 		unlink(index->lock);
 }
 
-bool user_index_init(struct user_index *index, const struct shadow_repo *repo, GError **err)
+void user_index_init(struct user_index *index, const struct shadow_repo *repo)
 {
-	*index = (struct user_index){ 0 };
-	index->path = git_line(git_run(&(struct git){ repo->top }, err, "rev-parse",
-				       "--path-format=absolute", "--git-path", "index", NULL));
-	if (!index->path)
-		return false;
+	*index = (struct user_index){ .path = g_build_filename(repo->git_dir, "index", NULL) };
 	/* Several workspaces may share one repository. */
 	index->draft = g_strdup_printf("%s.dshboard-%016" G_GINT64_MODIFIER "x", index->path,
 				       text_hash(repo->dir, strlen(repo->dir)));
 	index->lock = g_strconcat(index->path, ".lock", NULL);
 	remove_stale_lock(index);
-	return true;
 }
 
 void user_index_clear(struct user_index *index)

@@ -20,7 +20,7 @@ struct user_index {
 };
 
 /* Also removes git's lock if a landing in this workspace was killed while it held it. */
-bool user_index_init(struct user_index *index, const struct shadow_repo *repo, GError **err);
+void user_index_init(struct user_index *index, const struct shadow_repo *repo);
 /* Unlocks it, and removes the draft. */
 void user_index_clear(struct user_index *index);
 
