@@ -101,11 +101,11 @@ static enum plan_status status_of_tasks(const struct overview *overview,
 	}
 	if (run->counts[STATE_RUNNING] || (startable && overview->attended))
 		return PLAN_RUNNING;
-	if (run->tasks && run->counts[STATE_PASSED] == run->tasks)
+	if ((run->tasks && run->counts[STATE_PASSED] == run->tasks) || run_is_answered(run))
 		return PLAN_COMPLETED;
 	if (run->counts[STATE_DRAFT])
 		return PLAN_ONLY;
-	if (startable || held || run->counts[STATE_REVIEW])
+	if (startable || held || run->counts[STATE_REVIEW] || run_question(run))
 		return PLAN_WAITING;
 
 	const struct job *planner = run_find(run, run->id);
@@ -126,7 +126,6 @@ static bool is_stuck(const struct overview *overview, const struct run *run, con
 static void fill_inbox(struct overview *overview, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
-	const struct job *planner = run_find(run, run->id);
 	const guint before = overview->inbox->len;
 	bool queued = false; /* queued tasks are stuck for one cause, so the first stands for all */
 
@@ -136,8 +135,7 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 	}
 	if (run->discarded || run_is_chat(run))
 		return;
-	const bool is_being_planned = planner && !state_has_ended(planner->state);
-	if (run->counts[STATE_DRAFT] && !is_being_planned)
+	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run))
 		g_array_append_vals(
 			overview->inbox,
 			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },
@@ -301,6 +299,8 @@ char *inbox_describe(const struct overview *overview, const struct inbox_item *i
 	if (!item->job)
 		return g_strdup_printf("%s waits for approval: %s", inbox_id(item),
 				       item->plan->summary);
+	if (planner_question(item->job))
+		return g_strdup_printf("%s asks: %s", inbox_id(item), planner_question(item->job));
 
 	g_autofree char *reason = overview_reason(overview, item->plan, item->job);
 	return g_strdup_printf("%s %s: %s", inbox_id(item), item->job->spec->title,

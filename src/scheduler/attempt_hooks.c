@@ -205,13 +205,13 @@ static void hook_spend(struct worker_context *work, const struct usage *usage, b
 }
 
 /* The list of notes starts with the newest. */
-static const char *oldest_unheard_note(const struct job *job)
+static const struct note_list *oldest_unheard_note(const struct job *job)
 {
 	const struct note_list *note = job->notes;
 
 	for (int back = job->said - job->heard; note && back > 1; back--)
 		note = note->earlier;
-	return note ? note->text : NULL;
+	return note;
 }
 
 static char *hook_next_note(struct worker_context *work)
@@ -220,11 +220,16 @@ static char *hook_next_note(struct worker_context *work)
 	const struct job *job = &attempt->standing.job;
 	const bool unheard = job->heard < job->said && !event_raised(&attempt->cancel);
 	char *text = NULL;
+	bool is_shown = false;
 
-	if (unheard)
-		text = g_strdup(oldest_unheard_note(job));
+	if (unheard) {
+		text = g_strdup(oldest_unheard_note(job)->text);
+		is_shown = oldest_unheard_note(job)->source.is_shown;
+	}
 	attempt->notes_read = job->heard + 1;
 	unlock_attempt(attempt);
+	if (text && !is_shown)
+		log_print(work->log, LOG_NOTE, "%s", text);
 	return text;
 }
 

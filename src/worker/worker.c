@@ -16,10 +16,8 @@ static void run_command(struct worker *worker, const char *message, struct answe
 	g_autoptr(GError) error = NULL;
 
 	(void)message;
-	for (char *note; (note = work->hooks->next_note(work)); g_free(note)) {
-		log_print(work->log, LOG_NOTE, "%s", note);
+	for (char *note; (note = work->hooks->next_note(work)); g_free(note))
 		work->hooks->heard(work);
-	}
 	work->hooks->activity(work, work->spec->run);
 	if (!copy_check(work->copy, work->spec->run, &outcome, &error)) {
 		answer_set(answer, error_code(error) == ERR_WAITING ? ANSWER_PAUSED : ANSWER_FAILED,

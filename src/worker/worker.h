@@ -35,7 +35,9 @@ struct worker_hooks {
 	gint64 (*allowance)(struct worker_context *work);
 	/* What the open request has cost so far, or with `final`, in the end. */
 	void (*spend)(struct worker_context *work, const struct usage *usage, bool final);
-	/* The next thing said to it, or NULL; the caller frees it. Call heard() once it is stored.
+	/*
+	 * The next thing said to it, or NULL; the caller frees it. It is in the log already. Call
+	 * heard() once it is stored.
 	 */
 	char *(*next_note)(struct worker_context *work);
 	void (*heard)(struct worker_context *work);

@@ -302,4 +302,22 @@ test_trust_asks() {
 	shows 'trusted in'
 }
 
+test_the_planner_asks_and_answers() {
+	project
+	model <<-'EOF'
+	rules:
+	- { last: SQLite, plan: { answer: It is **there** already. } }
+	- { plan: { question: 'Which database?' } }
+	EOF
+	open_plans
+	keys P 'Store the users' Enter
+	shows 'Press i to answer P-1: Which database?'
+	keys i
+	shows 'Press s to answer'
+	keys s SQLite Enter
+	hides 'The planner asks'
+	shows 'It is there already.'
+	shows 'P-1 completed'
+}
+
 run_tests "$@"

@@ -65,11 +65,16 @@ bool agent_session_save(const struct agent_session *session, GError **err)
 	return file_save(path, span_of(text), FILE_CACHED, err);
 }
 
+static bool store_said(struct agent_session *session, const char *text, GError **err)
+{
+	g_ptr_array_add(session->state.said, mask_copy_for_model(session->work->secrets, text));
+	return agent_session_save(session, err);
+}
+
 bool agent_session_say(struct agent_session *session, const char *text, GError **err)
 {
 	log_print(session->work->log, LOG_NOTE, "%s", text);
-	g_ptr_array_add(session->state.said, mask_copy_for_model(session->work->secrets, text));
-	return agent_session_save(session, err);
+	return store_said(session, text, err);
 }
 
 bool agent_session_gather(struct agent_session *session, const char *message, GError **err)
@@ -82,7 +87,7 @@ bool agent_session_gather(struct agent_session *session, const char *message, GE
 		g_autofree char *note = work->hooks->next_note(work);
 		if (!note)
 			return true;
-		if (!agent_session_say(session, note, err))
+		if (!store_said(session, note, err))
 			return false;
 		work->hooks->heard(work);
 	}

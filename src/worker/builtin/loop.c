@@ -93,7 +93,7 @@ static bool take_notes(struct builtin *loop, GError **err)
 		g_autofree char *note = loop->work->hooks->next_note(loop->work);
 		if (!note)
 			return true;
-		if (!tell_model(loop, note, err))
+		if (!conversation_say(loop->conversation, MESSAGE_USER, note, err))
 			return false;
 		loop->work->hooks->heard(loop->work);
 		repetition_clear(&loop->repetition);

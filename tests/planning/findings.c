@@ -49,7 +49,8 @@ START_TEST(a_finding_goes_to_the_writers_whose_files_it_names)
 	g_autoptr(Plan) plan = plan_new(json, NULL);
 	g_autoptr(Run) run = run_new("P-1", "P-1");
 	g_auto(Result) code = result_with((const char *[]){ "src/util.c", "main.c", NULL });
-	g_auto(Result) docs = result_with((const char *[]){ "docs/user guide.md", "docs/main.c", "README", NULL });
+	g_auto(Result) docs = result_with(
+		(const char *[]){ "docs/user guide.md", "docs/main.c", "README", NULL });
 	g_autoptr(Report) report = report_new(REPORT_CHANGES_REQUESTED, "Weak");
 	g_autoptr(GString) recipients = g_string_new(NULL);
 
@@ -60,12 +61,14 @@ START_TEST(a_finding_goes_to_the_writers_whose_files_it_names)
 
 	g_autoptr(GArray) notes = findings_route(run, run_find(run, "r"), report, cases[_i].note);
 	for (guint i = 0; i < notes->len; i++)
-		g_string_append_printf(recipients, " %s", g_array_index(notes, struct findings_note, i).job);
+		g_string_append_printf(recipients, " %s",
+				       g_array_index(notes, struct findings_note, i).job);
 	ck_assert_str_eq(g_strchug(recipients->str), cases[_i].recipients);
 }
 END_TEST
 
 void test_suite(TCase *tests)
 {
-	tcase_add_loop_test(tests, a_finding_goes_to_the_writers_whose_files_it_names, 0, COUNT(cases));
+	tcase_add_loop_test(tests, a_finding_goes_to_the_writers_whose_files_it_names, 0,
+			    COUNT(cases));
 }
