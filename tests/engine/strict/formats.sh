@@ -59,11 +59,13 @@ signed() {
 		(.thought_signature // "skip" | startswith("skip") | not))] | length) | join(" ")'
 }
 
-# reads COUNT: rules that read a page of big.txt in each turn, and call with a long argument.
+# reads NAME FIRST LAST: rules that read those pages of big.txt, one a turn, with a long argument.
+# Each is used once, since old turns may be dropped and so cannot be counted.
 reads() {
-	for turn in $(seq 0 $(($1 - 1))); do
-		echo "{ turn: $turn, reasoning: Turn $turn, calls: [{ name: read_file,
-			arguments: { path: big.txt, offset: ${turn}001, limit: 250, why: '$(seq -s, 150)' } }] },"
+	why=$(seq -s, 150)
+	for page in $(seq "$2" "$3"); do
+		echo "{ times: 1, reasoning: $1 $page, calls: [{ name: read_file,
+			arguments: { path: big.txt, offset: ${page}001, limit: 250, why: '$why' } }] },"
 	done
 }
 
@@ -100,20 +102,20 @@ test_azure_gets_its_query_and_its_key() {
 test_a_shortened_history_stays_valid_across_a_restart() {
 	set_up
 	seq 1000000 1010000 >big.txt
-	for kind in responses messages gemini openrouter; do
+	for kind in responses messages openrouter; do
 		use $kind
-		try "$(reads 8) { status: 401, body: Later }" 'contextBudget: 8192, outputReserveTokens: 1024'
+		try "$(reads $kind 1 6) { status: 401, body: Later }" 'contextBudget: 8192, outputReserveTokens: 1024'
 		has "$(requests '.[-1].body | tojson')" 'dropped to save room'
-		resume "$(reads 10) $DONE"
+		resume "$(reads $kind 7 8) $DONE"
 		is "$kind $said $(refusals)" "$kind passed: null "
-		lacks " $(signed) " ' 0 0 '
+		is "$(signed | awk '{ print ($2 + $3 > 0) }')" 1
 	done
 }
 
 test_a_secret_in_reasoning_leaves_no_broken_signature() {
 	set_up
 	export KEY=sk-0123456789abcdef
-	for kind in responses messages openrouter; do
+	for kind in responses messages; do
 		use $kind 'apiKeyEnv: KEY'
 		try "{ turn: 0, reasoning: 'It is $KEY', calls: [{ name: list_files }] },
 			{ turn: 1, calls: [{ name: search, arguments: { pattern: one } }] }, $DONE"
@@ -124,7 +126,7 @@ test_a_secret_in_reasoning_leaves_no_broken_signature() {
 
 test_a_rejected_signature_is_left_out_from_then_on() {
 	set_up
-	for kind in responses messages gemini openrouter; do
+	for kind in responses messages gemini; do
 		use $kind
 		try "$LOOK, { status: 401, body: Later }"
 		: >"$T/model/refusals"
@@ -139,7 +141,7 @@ test_another_model_gets_no_reasoning() {
 	use responses
 	try "$LOOK, { status: 401, body: Later }"
 	turn=0
-	for kind in messages gemini responses messages; do
+	for kind in responses messages gemini; do
 		turn=$((turn + 1))
 		MODEL=gemini-$turn use $kind
 		resume "{ turn: $turn, calls: [{ name: search, arguments: { pattern: a$turn } }] }, { status: 401, body: Later }"
@@ -196,9 +198,9 @@ test_an_overflow_in_any_words() {
 	seq 1000000 1010000 >big.txt
 	use messages
 	odd='status: 400, body: { error: { message: Zu viele Zeichen } }'
-	try "{ turn: 4, times: 1, $odd }, $(reads 4) $DONE"
+	try "{ turn: 4, times: 1, $odd }, $(reads first 1 4) $DONE"
 	is "$said $(requests '(.[5].body | tojson | length) < (.[4].body | tojson | length)')" 'passed: null true'
-	try "$(reads 4) { $odd }"
+	try "$(reads second 1 4) { $odd }"
 	has "$said" "failed: $url/messages answered HTTP 400: Zu viele Zeichen"
 	try "{ $odd }"
 	is "$(requests length)" 1

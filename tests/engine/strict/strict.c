@@ -6,6 +6,9 @@ const struct strict_format *strict_format_at(const char *path)
 							       &strict_messages };
 	g_autofree char *route = g_strndup(path, strcspn(path, "?"));
 
+	/* A whole URL is a request to a proxy. */
+	if (*path != '/')
+		return NULL;
 	for (size_t i = 0; i < COUNT(formats); i++)
 		if (g_str_has_suffix(route, formats[i]->route))
 			return formats[i];
