@@ -97,6 +97,7 @@ static void start_over(struct run *run, struct job *job)
 	if (job->attempts)
 		job->conversation++;
 	job->worker = job->base = job->tree = NULL;
+	job->work_report = NULL;
 	job->resumes = job->stopping = job->stale = job->by_hand = false;
 	job->edited_by_person = false;
 	if (!has_unheard_notes(job))
@@ -306,6 +307,8 @@ static void take_result(struct run *run, struct job *job, const struct result *r
 	const struct result_list entry = { result, earlier };
 	job->results = arena_copy(run->arena, &entry, sizeof(entry));
 	job->result = result;
+	if (report_describes_work(result->report))
+		job->work_report = result->report;
 }
 
 static void on_finish(struct run *run, struct job *job, const struct record *record)
@@ -394,6 +397,9 @@ static void on_pass(struct run *run, struct job *job, const struct record *recor
 	if (job->accepted && job->result) {
 		const struct result_list entry = { job->result, job->accepted_results };
 		job->accepted_results = arena_copy(run->arena, &entry, sizeof(entry));
+		/* A further round of a writer makes a change of its own. */
+		if (job->spec->writes)
+			job->work_report = NULL;
 	}
 	job->landed = job->landing;
 	job->landing = NULL;
@@ -414,6 +420,8 @@ static void on_unpass(struct run *run, struct job *job, const struct record *rec
 		job->accepted_results = job->accepted_results->earlier;
 	if (was_accepted) {
 		take_saved_work(job, job->result);
+		if (report_describes_work(job->result->report))
+			job->work_report = job->result->report;
 		run_set_state(run, job, STATE_REVIEW, record->reason);
 	} else if (job->attempts) {
 		run_set_state(run, job, STATE_STOPPED, record->reason);

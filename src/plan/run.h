@@ -140,6 +140,7 @@ struct job {
 	const struct result_list *accepted_results; /* those that are in the project now */
 	const struct result_list *results;
 	const struct result *result;	   /* the last of them, or NULL */
+	const struct report *work_report;  /* the last that describes the work it goes on with */
 	const char *base, *tree;	   /* its work so far is the difference between these */
 	bool unsaved;			   /* its copy may hold more than `tree` */
 	const struct landing *landing;	   /* one that was begun and not finished */

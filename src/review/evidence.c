@@ -91,6 +91,10 @@ static void add_report(struct document *document, const char *heading, const str
 	add_report_list(section, "blockers", DOC_WARNING, report_texts(report, REPORT_BLOCKERS));
 	add_report_list(section, "findings", DOC_WARNING, report_texts(report, REPORT_FINDINGS));
 	add_report_list(section, "evidence", DOC_PLAIN, report_texts(report, REPORT_EVIDENCE));
+	/* A worker's tests could be taken for the checks that we ran. */
+	if (*report_texts(report, REPORT_TESTS) || *report_texts(report, REPORT_NEXT_STEPS))
+		doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_FAINT,
+			     "In the worker's own words:");
 	add_report_list(section, "tests", DOC_PLAIN, report_texts(report, REPORT_TESTS));
 	add_report_list(section, "next", DOC_PLAIN, report_texts(report, REPORT_NEXT_STEPS));
 }
@@ -321,7 +325,7 @@ static void add_other_paths(struct doc_section *section, const struct result_fac
 	for (const char *const *path = report_texts(result->report, REPORT_ARTIFACTS); *path;
 	     path++) {
 		struct doc_line *line = add_path(section, NULL, *path);
-		doc_add_part(line, DOC_FAINT, " is an artifact");
+		doc_add_part(line, DOC_FAINT, " is an artifact, the worker says");
 		if (!facts_is_changed(facts, *path))
 			doc_add_part(line, DOC_FAINT, ", but not among its changes");
 	}

@@ -11,6 +11,11 @@ void job_chat_run(struct attempt *attempt);
 
 /* One conversation turn, with `message`. If the worker gives no answer, `end` says why. */
 bool attempt_converse(struct attempt *attempt, struct answer *answer);
+/*
+ * The same for a turn that must end in a report, which the caller frees. A worker that gives none
+ * is reminded once. NULL if it gives no answer.
+ */
+struct report *attempt_converse_for_report(struct attempt *attempt);
 void attempt_end_as(struct attempt *attempt, enum state state, const char *reason);
 /* Ends so that the next start goes on from here. */
 void attempt_pause(struct attempt *attempt, enum state state, const char *reason);

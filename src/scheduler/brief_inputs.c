@@ -9,11 +9,11 @@
 #include "run/rule_store.h"
 #include "scheduler/planner_inputs.h"
 #include "scheduler/review_inputs.h"
+#include "worker/project_notes.h"
 
 #define MOST_SECRETS_NAMED 20 /* to a model; the log names them all */
 
 #define FIXED_TOKENS 900 /* prompts, rules and tools */
-#define MAX_PROJECT_NOTES 8000
 
 char *brief_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
 		 const char *snapshot, GError **err)
@@ -42,16 +42,21 @@ void initial_messages_clear(struct initial_messages *initial)
 	*initial = (struct initial_messages){ 0 };
 }
 
+static char *root_notes(const struct shadow_repo *repo, const char *tree)
+{
+	g_auto(GStrv) secrets = secrets_known(repo->workspace->config);
+	autofd int checkout = file_open_folder(repo->workspace->root);
+	const struct notes_source source = { repo, tree, checkout, text_list(secrets) };
+
+	return project_notes_read(&source, ".", PROJECT_NOTES_BYTES);
+}
+
 static char *compose(const struct job_snapshot *source, const struct shadow_repo *repo,
 		     const char *tree, const cJSON *rules)
 {
 	const struct job *job = &source->job;
 	const struct workspace *workspace = repo->workspace;
-	g_autofree char *path = g_build_filename(workspace->root, "AGENTS.md", NULL);
-	g_autofree char *notes = NULL;
-
-	if (file_exists(path))
-		notes = shadow_read(repo, tree, "AGENTS.md", MAX_PROJECT_NOTES);
+	g_autofree char *notes = root_notes(repo, tree);
 
 	if (job->kind == JOB_PLANNER)
 		return planner_inputs_brief(workspace, job->spec, notes);

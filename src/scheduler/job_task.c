@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "git/state.h"
-#include "plan/report_json.h"
 #include "plan/verdict.h"
 #include "review/verify.h"
 #include "run/recovery.h"
@@ -138,21 +137,21 @@ static void note_doubt_of_command(struct attempt *attempt)
 	checks_add_concern(result->checks, CONCERN_DOUBT, copy_doubt(work->copy));
 }
 
-/* True if a failed check goes back to the worker. */
-static bool take_turn(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
-		      GError **err)
+/* True if a failed check goes back to the worker. `earlier` describes its work so far, if any. */
+static bool take_turn(struct attempt *attempt, struct verifier *verifier,
+		      const struct report *earlier, gint64 retries_left, GError **err)
 {
 	const struct worker_context *work = &attempt->work;
-	g_auto(Answer) answer = { 0 };
-	const bool answered = attempt_converse(attempt, &answer);
+	g_autoptr(Report) given = attempt_converse_for_report(attempt);
 
-	if ((work->spec->writes && !save_work(attempt, err)) || !answered)
+	if ((work->spec->writes && !save_work(attempt, err)) || !given)
 		return false;
-	struct report *report = g_steal_pointer(&answer.report);
-	if (!report)
-		report = report_read(answer.text,
-				     (size_t)work->workspace->config->max_handoff_chars);
-	attempt->end->result.report = report;
+	if (!work->spec->run && work->spec->role != AS_REVIEWER)
+		report_add_earlier(given, earlier,
+				   (size_t)work->workspace->config->max_handoff_chars / 2);
+	attempt->end->result.report = g_steal_pointer(&given);
+
+	const struct report *report = attempt->end->result.report;
 	if (report_wants_context(report) >= 0 && may_retry_unasked(&attempt->job) &&
 	    attempt_escalate(attempt, report_wants_context(report)))
 		return false;
@@ -191,13 +190,19 @@ void job_task_run(struct attempt *attempt)
 					    .cancel = work->cancel,
 					    .secrets = work->secrets };
 	g_autoptr(Verifier) verifier = verifier_new(&order);
+	const struct report *earlier = attempt->job.work_report;
+	g_autoptr(Report) sent_back = NULL;
 	g_autoptr(GError) error = NULL;
 
 	if (work->spec->writes)
 		verifier_start_before(verifier, attempt->base);
 	for (gint64 left = work->workspace->config->max_verify_retries;
-	     take_turn(attempt, verifier, left, &error); left--)
+	     take_turn(attempt, verifier, earlier, left, &error); left--) {
+		report_free(sent_back);
+		sent_back = g_steal_pointer(&attempt->end->result.report);
+		earlier = sent_back;
 		forget_answer(&attempt->end->result);
+	}
 	if (!error)
 		return;
 	forget_answer(&attempt->end->result);

@@ -3,6 +3,7 @@ libdsh_a_SOURCES += \
 	src/scheduler/attempt_capacity.c \
 	src/scheduler/attempt_hooks.c \
 	src/scheduler/attempt_record.c \
+	src/scheduler/attempt_report.c \
 	src/scheduler/attempt_run.c \
 	src/scheduler/attempt_run.h \
 	src/scheduler/attempt_turn.c \

@@ -98,4 +98,48 @@ test_the_notes_of_a_folder_come_once() {
 	is "$(result 1 | grep -c '^From') $(result 1 | tail -n 1)" '2 Use tabs. See @src/CLAUDE.md'
 }
 
+test_the_brief_has_claude_md_where_there_is_no_agents_md() {
+	project
+	echo 'Use tabs.' >style.md
+	ln -s style.md CLAUDE.md
+	echo 'tasks: [{ id: a, prompt: x }]' | plan
+	has "$(dshboard brief T-1)" "$(printf 'From CLAUDE.md:\nUse tabs.')"
+	echo 'Use spaces.' >AGENTS.md
+	has "$(dshboard brief T-1)" "$(printf 'From AGENTS.md:\nUse spaces.\n\n##')"
+}
+
+test_a_missing_report_gets_one_reminder() {
+	project
+	model </dev/null
+	try "{ last: no readable report, report: { status: done, summary: ok, tests: [make check], nextSteps: [Ship] } }, { text: All done }"
+	is "$said" 'passed: null'
+	has "$(dshboard result T-1 | tr -s ' \n' ' ')" "own words: tests make check next Ship"
+	try '{ turn: 0, text: My analysis }, { text: Sorry }'
+	is "$(requests length) $(dshboard result T-2 --json | jq .report.summary)" '2 "My analysis\n\nSorry"'
+}
+
+test_a_summary_covers_every_round() {
+	project
+	model <<-'EOF'
+	rules:
+	- { when: Go on from there, report: { status: done, summary: ok } }
+	- { last: Anew, report: { status: done, summary: All of it, coversAllRounds: true } }
+	- { last: Tidy, report: { status: done, summary: Removed the stray line break } }
+	- { turn: 0, calls: [{ name: edit_file, arguments: { path: a.txt, old: two, new: TWO } }] }
+	- { report: { status: done, summary: Made it loud, artifacts: [a.txt] } }
+	EOF
+	echo 'tasks: [{ id: a, prompt: x, readOnly: false, writeScopes: [a.txt], acceptance: [ok] },
+		{ id: b, prompt: Go on from there, dependsOn: [a] }]' | approved
+	exits 4 dshboard run
+	dshboard reject T-1 Tidy
+	exits 4 dshboard run
+	dshboard accept T-1
+	is "$(git log -1 --format=%b)" "$(printf 'Made it loud\n\nIn a later round: Removed the stray line break')"
+	has "$(dshboard brief T-2)" 'Made it loud\n\nIn a later round: Removed the stray line break","changedFiles":["a.txt"],"artifacts":["a.txt"]'
+	dshboard undo
+	dshboard reject T-1 Anew
+	exits 4 dshboard run
+	is "$(dshboard result T-1 --json | jq -r .report.summary)" 'All of it'
+}
+
 run_tests "$@"

@@ -243,7 +243,7 @@ test_the_brief_is_what_is_sent() {
 	is "$(requests '.[0].body.messages | map(.content) | tojson')" "$before"
 	is "$(requests '.[1].body.messages | map(.content) | tojson')" "$(dshboard brief T-2 --json | jq -c '[.system, .brief]')"
 	is "$(dshboard brief T-2 | sed -n 's/^## //p' | paste -sd,)" \
-		'RULES,PROJECT NOTES (AGENTS.md),GOAL,TASK,RELEVANT CONTEXT,CONSTRAINTS,KNOWN FACTS,FILES / CODE,DEPENDENCIES,EXPECTED OUTPUT,DO NOT'
+		'RULES,PROJECT NOTES,GOAL,TASK,RELEVANT CONTEXT,CONSTRAINTS,KNOWN FACTS,FILES / CODE,DEPENDENCIES,EXPECTED OUTPUT,DO NOT'
 	is "$(dshboard brief T-1 | sed '/^## TASK/q')" "$(dshboard brief T-2 | sed '/^## TASK/q')"
 	relayed=$(dshboard brief T-2 | sed -n 's/^- T-1 a: //p')
 	is "$(echo "$relayed" | jq -r .status)" 'done'

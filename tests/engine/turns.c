@@ -8,7 +8,8 @@
 #include "worker/builtin/repetition.h"
 #include "worker/builtin/text_calls.h"
 
-static const struct endpoint endpoint;
+static char model[] = "scripted";
+static const struct endpoint endpoint = { .model = model };
 
 static struct conversation *start_conversation(const char *name)
 {

@@ -6,7 +6,8 @@
 #include "plan/report_json.h"
 #include "plan/rules.h"
 
-#define SHORTEST_REPORT 96 /* bytes: below this a relayed report says nothing */
+#define MOST_RELAYED_FILES 1000 /* of one round; a brief has room for far fewer */
+#define SHORTEST_REPORT 96	/* bytes: below this a relayed report says nothing */
 
 static void write_rules(struct brief_writer *writer, const cJSON *rules, int level,
 			const struct task_spec *spec)
@@ -33,22 +34,43 @@ char *brief_system(const char *prompt, const cJSON *user_rules)
 	return g_string_free(out, FALSE);
 }
 
-/* We know which files changed, so our list is passed on in place of the worker's. */
+static void add_changed_files(struct report *report, const struct result *result)
+{
+	const guint count = result->files ? MIN(result->files->count, MOST_RELAYED_FILES) : 0;
+
+	for (guint i = 0; i < count; i++) {
+		const char *path = result->files->items[i].path;
+		if (!g_strv_contains(report_texts(report, REPORT_CHANGED_FILES), path))
+			report_add_text(report, REPORT_CHANGED_FILES, path);
+	}
+}
+
+/* Its last report, with those of its rounds that have landed before. */
+static struct report *whole_report(const struct job *job, size_t limit)
+{
+	if (job->by_hand || !job->result)
+		return report_new(REPORT_DONE, "A person marked it done.");
+
+	g_autoptr(cJSON) last = report_json(job->result->report);
+	struct report *report = last ? report_from_json(last) : report_new(REPORT_DONE, NULL);
+	const struct result_list *landed = job->spec->writes ? job->accepted_results : NULL;
+	for (const struct result_list *entry = landed; entry; entry = entry->earlier)
+		if (entry->result != job->result && report_describes_work(entry->result->report))
+			report_add_earlier(report, entry->result->report, limit / 2);
+
+	/* We know which files changed, so our list is passed on in place of the worker's. */
+	g_clear_pointer(&report->lists[REPORT_CHANGED_FILES], g_strfreev);
+	add_changed_files(report, job->result);
+	for (const struct result_list *entry = landed; entry; entry = entry->earlier)
+		add_changed_files(report, entry->result);
+	return report;
+}
+
 static char *relayed_report(const struct job *job, size_t limit)
 {
-	char by_hand[] = "A person marked it done.";
-	struct report report = { .status = REPORT_DONE, .summary = by_hand };
-	g_autoptr(GPtrArray) paths = g_ptr_array_new();
-	const struct result *result = job->by_hand ? NULL : job->result;
+	g_autoptr(Report) report = whole_report(job, limit);
+	g_autoptr(cJSON) json = report_json_within(report, limit);
 
-	if (result && result->report)
-		report = *result->report;
-	for (guint i = 0; result && result->files && i < result->files->count; i++)
-		g_ptr_array_add(paths, result->files->items[i].path);
-	g_ptr_array_add(paths, NULL);
-	report.lists[REPORT_CHANGED_FILES] = (char **)paths->pdata;
-
-	g_autoptr(cJSON) json = report_json_within(&report, limit);
 	return json_print(json);
 }
 
@@ -156,7 +178,7 @@ char *brief_text(const struct brief_input *input)
 
 	write_rules(&writer, input->user_rules, 1, spec);
 	write_rules(&writer, input->board_rules, 2, spec);
-	writer.heading = "PROJECT NOTES (AGENTS.md)";
+	writer.heading = "PROJECT NOTES";
 	brief_write_line(&writer, "", input->project_notes);
 	writer.heading = "GOAL";
 	brief_write_line(&writer, "", input->goal);

@@ -9,7 +9,7 @@ struct brief_input {
 	const char *goal;		   /* the plan's */
 	const cJSON *user_rules;	   /* of which those of level 1 count */
 	const cJSON *board_rules;
-	const char *project_notes;	   /* AGENTS.md */
+	const char *project_notes;	   /* AGENTS.md or CLAUDE.md */
 	GArray *dependencies;		   /* of struct job */
 	const struct review_brief *review; /* for a reviewer or an advisor; else NULL */
 	const struct report *earlier;	   /* its own report before an escalation */

@@ -64,7 +64,7 @@ static void write_limits(struct brief_writer *writer, const struct planner_brief
 
 char *planner_brief_text(const struct planner_brief *input)
 {
-	struct brief_writer writer = { g_string_new(NULL), "PROJECT NOTES (AGENTS.md)" };
+	struct brief_writer writer = { g_string_new(NULL), "PROJECT NOTES" };
 
 	brief_write_line(&writer, "", input->project_notes);
 	writer.heading = "WORKERS";
