@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "mcp/mcp.h"
 #include "sandbox/layer_mounter.h"
+#include "sandbox/shell/supervisor.h"
 #include "tui/tui.h"
 
 #include <fcntl.h>
@@ -48,6 +49,8 @@ int main(int argc, char **argv)
 		layer_mounter_run(argv + 2, &error);
 		return cli_report(error);
 	}
+	if (text_is(argv[1], SUPERVISOR_OPTION))
+		supervisor_run();
 	hold_standard_streams();
 	/* Left to itself, glibc would keep freed copies of a large board, in each thread's heap. */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);

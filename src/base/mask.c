@@ -181,22 +181,16 @@ size_t mask_partial_at_end(const char *const *secrets, struct span text)
 	return most;
 }
 
-size_t mask_partial_at_start(const char *const *secrets, struct span text)
-{
-	size_t most = 0;
-
-	for (; secrets && *secrets; secrets++) {
-		const struct span secret = span_of(*secrets);
-		for (size_t len = MIN(secret.len - 1, text.len); len > most; len--)
-			if (memcmp(text.start, span_end(secret) - len, len) == 0)
-				most = len;
-	}
-	return most;
-}
-
 void mask_for_model(const char *const *secrets, GString *text)
 {
 	replace(secrets, text, text->len, FOR_MODEL);
+}
+
+size_t mask_settled_for_model(const char *const *secrets, GString *text)
+{
+	const size_t unsettled = mask_partial_at_end(secrets, span_of_string(text));
+
+	return replace(secrets, text, text->len - unsettled, FOR_MODEL);
 }
 
 char *mask_copy_for_model(const char *const *secrets, const char *text)

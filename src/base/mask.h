@@ -22,13 +22,13 @@ char *mask_copy_for_person(const char *const *secrets, const char *text);
  * change, and returns the length that this start then has.
  */
 size_t mask_settled_for_person(const char *const *secrets, GString *text);
-/* How many bytes at the end of `text` may be the start of a secret, and at its start the end. */
+/* How many bytes at the end of `text` may be the start of a secret. */
 size_t mask_partial_at_end(const char *const *secrets, struct span text);
-size_t mask_partial_at_start(const char *const *secrets, struct span text);
 
 /* For a model. */
 void mask_for_model(const char *const *secrets, GString *text);
 char *mask_copy_for_model(const char *const *secrets, const char *text);
+size_t mask_settled_for_model(const char *const *secrets, GString *text);
 
 /*
  * The first placeholder in `text`; its `start` is NULL if there is none. Placeholders end in check

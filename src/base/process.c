@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,6 +66,19 @@ static bool open_pipe(int *ours, int *theirs, enum pipe_end our_end)
 	return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
 }
 
+static bool open_input(int *ours, int *theirs, const struct command *command)
+{
+	int ends[2];
+
+	if (!command->input_is_socket)
+		return open_pipe(ours, theirs, WRITE_END);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return false;
+	*ours = ends[0];
+	*theirs = ends[1];
+	return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
+}
+
 static void close_all(struct process *process)
 {
 	file_close(&process->in);
@@ -95,7 +109,7 @@ bool process_start(struct process *process, const struct command *command, GErro
 
 	*process =
 		(struct process){ .in = -1, .out = -1, .errors = -1, .exited = -1, .lifeline = -1 };
-	if (!open_pipe(&process->in, &in, WRITE_END) || !open_pipe(&process->out, &out, READ_END) ||
+	if (!open_input(&process->in, &in, command) || !open_pipe(&process->out, &out, READ_END) ||
 	    (!command->sink && !open_pipe(&process->errors, &errors, READ_END))) {
 		close_all(process);
 		return fail_errno(err, "cannot run %s", command->argv[0]);

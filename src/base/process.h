@@ -34,6 +34,8 @@ struct command {
 	 * cores among sessions first, and then process_give_way() holds only within one.
 	 */
 	bool in_session;
+	bool input_is_socket; /* its stdin is a socket that keeps messages apart, and goes both ways
+			       */
 };
 
 /* A script for `sh -c SCRIPT sh PROGRAM...` behind a launcher: it prints the mark first. */
@@ -64,7 +66,7 @@ struct process {
 	int lifeline; /* the guard's stdin */
 };
 
-/* Uses argv, dir, env and queued, and with a `sink` joins stderr to `out`. */
+/* Ignores `input`, `out`, `errors` and the limits. With a `sink` it joins stderr to `out`. */
 bool process_start(struct process *process, const struct command *command, GError **err);
 /* Reads what a pipe of the child holds now. It closes the pipe at its end or on an error. */
 size_t process_read(int *fd, char *block, size_t size);

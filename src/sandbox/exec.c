@@ -1,14 +1,12 @@
 #include "sandbox/exec.h"
 
-#include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "sandbox/output/capture.h"
 
 #include <errno.h>
 
-#define KEPT_AT_START (EXEC_KEPT_OUTPUT / 3)
-#define KEPT_AT_END (EXEC_KEPT_OUTPUT * 2 / 3)
-#define MAX_OUTPUT_WITHOUT_LOG (EXEC_KEPT_OUTPUT * 100)
+#define MAX_OUTPUT_WITHOUT_LOG 600000
 #define TAIL_BYTES 1500
 
 /*
@@ -17,52 +15,39 @@
  */
 #define STARTED "\036"
 
-struct captured_output {
-	GString *head, *tail;
-	gint64 total; /* bytes, with those that were not kept */
-	bool started;
-};
-
-struct capture {
+struct output_sink {
 	struct sink sink;
 	struct job_log *log;
-	struct captured_output *output;
+	struct capture *capture;
+	bool *started;
 };
 
 /* Returns false if the command must be ended. */
-static bool capture_keep(const struct capture *capture, struct span bytes)
+static bool keep_output(const struct output_sink *output, struct span bytes)
 {
-	struct captured_output *output = capture->output;
-	const size_t for_head = MIN(bytes.len, KEPT_AT_START - output->head->len);
-	const size_t for_tail = MIN(bytes.len - for_head, KEPT_AT_END);
-
-	output->total += (gint64)bytes.len;
-	g_string_append_len(output->head, bytes.start, (gssize)for_head);
-	g_string_append_len(output->tail, span_end(bytes) - for_tail, (gssize)for_tail);
-	if (output->tail->len > KEPT_AT_END)
-		g_string_erase(output->tail, 0, (gssize)(output->tail->len - KEPT_AT_END));
-	if (!capture->log)
-		return output->total <= MAX_OUTPUT_WITHOUT_LOG;
-	if (!log_write(capture->log, LOG_OUTPUT, bytes))
+	capture_add(output->capture, bytes);
+	if (!output->log)
+		return capture_size(output->capture) <= MAX_OUTPUT_WITHOUT_LOG;
+	if (!log_write(output->log, LOG_OUTPUT, bytes))
 		return false;
-	return output->total <= EXEC_MAX_OUTPUT;
+	return capture_size(output->capture) <= EXEC_MAX_OUTPUT;
 }
 
-static bool capture_write(const struct sink *sink, struct span bytes)
+static bool write_output(const struct sink *sink, struct span bytes)
 {
-	const struct capture *capture = (const struct capture *)sink;
+	const struct output_sink *output = (const struct output_sink *)sink;
 
-	if (capture->output->started)
-		return capture_keep(capture, bytes);
+	if (*output->started)
+		return keep_output(output, bytes);
 
 	const char *mark = memchr(bytes.start, *STARTED, bytes.len);
 	if (!mark)
-		return capture_keep(capture, bytes);
+		return keep_output(output, bytes);
 
 	const struct span before = { bytes.start, (size_t)(mark - bytes.start) };
 	const struct span after = { mark + 1, bytes.len - before.len - 1 };
-	capture->output->started = true;
-	return capture_keep(capture, before) && capture_keep(capture, after);
+	*output->started = true;
+	return keep_output(output, before) && keep_output(output, after);
 }
 
 static char **with_start_mark(const char *const *argv)
@@ -73,32 +58,6 @@ static char **with_start_mark(const char *const *argv)
 				NULL);
 	g_strv_builder_addv(builder, (const char **)argv);
 	return g_strv_builder_end(builder);
-}
-
-/* Half of a secret would not be recognised later, so the gap grows to take in any that it cuts. */
-static void mark_gap(const struct capture *capture)
-{
-	const char *const *secrets = capture->log ? log_secrets(capture->log) : NULL;
-	GString *head = capture->output->head, *tail = capture->output->tail;
-
-	g_string_truncate(head, head->len - mask_partial_at_end(secrets, span_of_string(head)));
-	g_string_erase(tail, 0, (gssize)mask_partial_at_start(secrets, span_of_string(tail)));
-	g_string_append_printf(head, "\n[%" G_GINT64_FORMAT " bytes left out]\n",
-			       capture->output->total - (gint64)(head->len + tail->len));
-}
-
-/* Joins the start and the end of the output as text that is safe to show. */
-static GString *kept_text(const struct capture *capture)
-{
-	GString *head = capture->output->head, *tail = capture->output->tail;
-	GString *text = g_string_new(NULL);
-
-	if (capture->output->total > EXEC_KEPT_OUTPUT)
-		mark_gap(capture);
-	g_string_append_len(head, tail->str, (gssize)tail->len);
-	g_autofree char *lines = text_with_line_feeds(head->str, head->len);
-	text_append_clean(text, lines, strlen(lines), TEXT_BLOCK);
-	return text;
 }
 
 static bool fail_not_started(const struct sandbox_command *command, GString *output, GError **err)
@@ -116,15 +75,15 @@ static bool fail_not_started(const struct sandbox_command *command, GString *out
 static bool run_once(const struct sandbox_command *sandboxed, const struct exec_limits *limits,
 		     struct exec_result *result, GString *complaint, GError **err)
 {
-	g_autoptr(GString) head = g_string_new(NULL);
-	g_autoptr(GString) tail = g_string_new(NULL);
-	struct captured_output output = { .head = head, .tail = tail };
-	const struct capture capture = { { capture_write }, limits->log, &output };
+	const char *const *secrets = limits->log ? log_secrets(limits->log) : NULL;
+	g_autoptr(Capture) capture = capture_new(secrets, EXEC_KEPT_OUTPUT, CAPTURE_NO_FILE);
+	bool started = false;
+	const struct output_sink output = { { write_output }, limits->log, capture, &started };
 	const struct command command = {
 		.argv = text_list(sandboxed->argv),
 		.dir = sandboxed->dir,
 		.env = text_list(sandboxed->env),
-		.sink = &capture.sink,
+		.sink = &output.sink,
 		.time_limit = limits->time_limit,
 		.cancel = limits->cancel,
 		.queued = sandboxed->queued,
@@ -138,10 +97,13 @@ static bool run_once(const struct sandbox_command *sandboxed, const struct exec_
 		if (errno != 0)
 			return fail_errno(err, "cannot write the log");
 	}
-	if (!output.started && result->exit.ending == ENDED_BY_ITSELF)
-		g_string_assign(complaint, head->str);
+	capture_end(capture);
+
+	g_autoptr(GString) text = capture_take(capture).text;
+	if (!started && result->exit.ending == ENDED_BY_ITSELF)
+		g_string_assign(complaint, text->str);
 	else
-		result->output = kept_text(&capture);
+		result->output = g_steal_pointer(&text);
 	return true;
 }
 
@@ -194,7 +156,7 @@ char *exec_masked_tail(struct exec_result *result, const char *const *secrets)
 	mask_for_model(secrets, result->output);
 
 	const GString *all = result->output;
-	const size_t excess = all->len - MIN(all->len, TAIL_BYTES);
+	const size_t excess = exec_passed(result) ? all->len - MIN(all->len, TAIL_BYTES) : 0;
 	const size_t start = text_prefix(all->str, all->len, excess);
 	return g_strchomp(g_strdup(all->str + start));
 }

@@ -5,11 +5,11 @@
 #include "sandbox/sandbox.h"
 
 #define EXEC_MAX_OUTPUT ((gint64)1 << 30) /* a command that prints more is ended */
-#define EXEC_KEPT_OUTPUT 6000		  /* the bytes of output that a result keeps */
+#define EXEC_KEPT_OUTPUT 4000		  /* the bytes of output that a result keeps */
 
 struct exec_result {
 	struct exit exit;
-	GString *output; /* its start and its end */
+	GString *output; /* as capture_take() gives it, with the secrets of the log masked */
 };
 
 struct exec_limits {
@@ -26,5 +26,8 @@ AUTOCLEAR(ExecResult, exec_result, exec_result_clear)
 bool exec_passed(const struct exec_result *result);
 /* Says how it ended, such as "exit status 2" or "stopped". The caller frees. */
 char *exec_describe(const struct exec_result *result);
-/* The end of its output, with placeholders for secrets. The caller frees. */
+/*
+ * What is worth storing of its output, with placeholders for secrets: the excerpt if it failed, and
+ * otherwise only the end. The caller frees.
+ */
 char *exec_masked_tail(struct exec_result *result, const char *const *secrets);

@@ -23,6 +23,14 @@ libdsh_a_SOURCES += \
 	src/sandbox/mount.h \
 	src/sandbox/mount_program.c \
 	src/sandbox/mount_program.h \
+	src/sandbox/output/capture.c \
+	src/sandbox/output/capture.h \
+	src/sandbox/output/excerpt.c \
+	src/sandbox/output/excerpt.h \
+	src/sandbox/output/line_kind.c \
+	src/sandbox/output/line_kind.h \
+	src/sandbox/output/notable_lines.c \
+	src/sandbox/output/notable_lines.h \
 	src/sandbox/places.c \
 	src/sandbox/places.h \
 	src/sandbox/registries.c \
@@ -31,6 +39,19 @@ libdsh_a_SOURCES += \
 	src/sandbox/sandbox.h \
 	src/sandbox/script.c \
 	src/sandbox/script.h \
+	src/sandbox/shell/descendants.c \
+	src/sandbox/shell/descendants.h \
+	src/sandbox/shell/own_program.c \
+	src/sandbox/shell/own_program.h \
+	src/sandbox/shell/protocol.h \
+	src/sandbox/shell/shell.c \
+	src/sandbox/shell/shell.h \
+	src/sandbox/shell/shell_command.c \
+	src/sandbox/shell/shell_command.h \
+	src/sandbox/shell/shell_state.c \
+	src/sandbox/shell/shell_state.h \
+	src/sandbox/shell/supervisor.c \
+	src/sandbox/shell/supervisor.h \
 	src/sandbox/toolchain.c \
 	src/sandbox/toolchain.h \
 	src/sandbox/visible.c \
@@ -39,4 +60,5 @@ libdsh_a_SOURCES += \
 EMBEDDED += \
 	data/boundaries.yaml \
 	data/caches.yaml \
+	data/failures.yaml \
 	data/registries.yaml

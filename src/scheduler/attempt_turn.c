@@ -3,6 +3,7 @@
 
 #include "base/mask.h"
 #include "run/recovery.h"
+#include "workcopy/copy_session.h"
 
 #define HIGHEST_TIER 98304 /* of tier_of() */
 
@@ -59,6 +60,8 @@ bool attempt_converse(struct attempt *attempt, struct answer *answer)
 
 	answer_clear(answer);
 	attempt->worker->converse(attempt->worker, message, answer);
+	/* No process of the worker may change its files while they are collected and checked. */
+	copy_session_stop(attempt->work.copy);
 	switch (answer->kind) {
 	case ANSWER_GIVEN:
 	case ANSWER_REPORTED:

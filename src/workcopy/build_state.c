@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <errno.h>
 
 #define PATHS_PER_COMMAND 500
 #define REMOVED_FOLDERS "removed-folders" /* in the state folder: a list of items */
@@ -447,19 +448,55 @@ static bool is_in_place(const struct build_state *state, const struct brought *l
 }
 
 /* A layer shows the checkout's folder as it is now, which may have gained a secret. */
-static bool hide_new_secrets(const struct build_state *state, const struct brought *layer,
-			     GError **err)
+static GPtrArray *paths_to_hide(const struct build_state *state, const struct brought *layer)
 {
 	const char *root = state->workspace->root;
 	g_autofree char *in_checkout = g_build_filename(root, layer->path, NULL);
 	struct ignored_path ignored = { layer->path, .is_folder = true };
 
-	if (state->secrets_are_hidden || !text_is(layer->lower, in_checkout))
-		return true;
+	if (!text_is(layer->lower, in_checkout))
+		return g_ptr_array_new();
 	ignored.role = ignored_role_of(root, &ignored);
+	return survey_hidden(state->workspace, &ignored);
+}
 
-	g_autoptr(GPtrArray) hidden = survey_hidden(state->workspace, &ignored);
+static bool hide_new_secrets(const struct build_state *state, const struct brought *layer,
+			     GError **err)
+{
+	if (state->secrets_are_hidden)
+		return true;
+
+	g_autoptr(GPtrArray) hidden = paths_to_hide(state, layer);
 	return build_state_hide(state, hidden, err);
+}
+
+/* Whatever the upper folder has at a path, or in the place of a folder above it, hides it. */
+static bool layer_shows_secret(const struct build_state *state, const struct brought *layer)
+{
+	g_autoptr(GPtrArray) hidden = paths_to_hide(state, layer);
+	g_autofree char *path = layer_part(state, layer->path, "upper");
+	autofd int upper = file_open_folder(path);
+
+	for (guint i = 0; i < hidden->len; i++) {
+		const char *rest = (const char *)hidden->pdata[i] + strlen(layer->path);
+		if (text_empty(rest))
+			continue;
+
+		autofd int cover = file_open_beneath(upper, rest + 1, O_PATH | O_NOFOLLOW, 0);
+		if (cover < 0 && errno == ENOENT)
+			return true;
+	}
+	return false;
+}
+
+bool build_state_shows_secret(const struct build_state *state)
+{
+	for (guint i = 0; i < state->brought->len; i++) {
+		const struct brought *layer = brought_at(state, i);
+		if (layer->lower && is_in_place(state, layer) && layer_shows_secret(state, layer))
+			return true;
+	}
+	return false;
 }
 
 bool build_state_add_mounts(struct build_state *state, struct mount_list *mounts, GError **err)
@@ -487,6 +524,20 @@ static void remember_removed(const struct workspace *workspace, const char *fold
 	file_save(file, span_of_string(items), FILE_CACHED, NULL);
 }
 
+/*
+ * This also takes the mount out of a sandbox that is running. Its processes may be putting a
+ * symlink in the way, so the folder is not reached by its path.
+ */
+static void remove_mount_point(const struct build_state *state, const char *path)
+{
+	g_autofree char *above = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+	autofd int files = file_open_folder(state->files);
+	autofd int parent = file_open_folder_beneath(files, above);
+
+	unlinkat(parent, name, AT_REMOVEDIR);
+}
+
 char *build_state_remove_emptied(struct build_state *state)
 {
 	for (guint i = 0; i < state->brought->len; i++) {
@@ -497,7 +548,7 @@ char *build_state_remove_emptied(struct build_state *state)
 		if (!layer_is_emptied(layer->lower, upper))
 			continue;
 		g_clear_pointer(&layer->lower, g_free);
-		remove_from_copy(state, layer->path);
+		remove_mount_point(state, layer->path);
 		remember_removed(state->workspace, layer->path);
 		save(state, NULL);
 		return g_strdup(layer->path);

@@ -41,6 +41,8 @@ bool build_state_held_still(const struct build_state *state);
 
 /* Adds the mounts for the next command. No other command may be running in the copy. */
 bool build_state_add_mounts(struct build_state *state, struct mount_list *mounts, GError **err);
+/* Whether the checkout has gained a secret that the mounts of that call do not hide. */
+bool build_state_shows_secret(const struct build_state *state);
 /* Returns the layered folder that holds `path`, or NULL. */
 const char *build_state_layer_at(const struct build_state *state, const char *path);
 /*

@@ -10,7 +10,6 @@
 #include "workcopy/ignored.h"
 #include "workcopy/lockfiles.h"
 
-
 /* Copies with the same key hold the same files. Only a writable one has run the setup command. */
 static char *cache_key(const struct copy *copy)
 {
@@ -130,6 +129,7 @@ void copy_free(struct copy *copy)
 {
 	if (!copy)
 		return;
+	shell_free(copy->shell);
 	if (copy->order.use == COPY_TO_WRITE)
 		copy_dir_free(copy->dir);
 	else if (copy->order.use == COPY_TO_CHECK && !is_untouched(copy->dir))
@@ -174,8 +174,7 @@ static bool fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err
 	return build_state_add_mounts(copy->build_state, copy->mounts, err);
 }
 
-/* A command cannot remove a layered folder, only empty it. We finish that, and tell the worker. */
-static void remove_emptied_folder(struct copy *copy, struct exec_result *result)
+void copy_remove_emptied_folder(struct copy *copy, GString *output)
 {
 	if (!copy->build_state)
 		return;
@@ -187,7 +186,7 @@ static void remove_emptied_folder(struct copy *copy, struct exec_result *result)
 		"%s was a mount, which a command cannot remove; it is gone now, so try again",
 		copy->emptied);
 	log_print(copy->order.log, LOG_NOTICE, "%s", notice);
-	g_string_append_printf(result->output, "\n[%s]\n", notice);
+	g_string_append_printf(output, "\n[%s]\n", notice);
 }
 
 bool copy_run(struct copy *copy, const char *script, struct network_policy network,
@@ -212,7 +211,7 @@ bool copy_run(struct copy *copy, const char *script, struct network_policy netwo
 	if (!exec_passed(result)) {
 		g_autofree char *ending = exec_describe(result);
 		log_print(copy->order.log, LOG_ERROR, "%s", ending);
-		remove_emptied_folder(copy, result);
+		copy_remove_emptied_folder(copy, result->output);
 	}
 	return true;
 }

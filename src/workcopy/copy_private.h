@@ -1,6 +1,7 @@
-/* What copy.c, copy_warm.c and copy_check.c share. */
+/* What the files that work on a struct copy share. */
 #pragma once
 
+#include "sandbox/shell/shell.h"
 #include "workcopy/build_state.h"
 #include "workcopy/copy.h"
 
@@ -25,6 +26,7 @@ struct copy {
 	struct copy_dir *dir;
 	struct mount_list *mounts; /* those of its latest command, or NULL */
 	bool setup_failed;
+	struct shell *shell; /* NULL until copy_session_start() */
 
 	struct build_state *build_state; /* NULL in a copy that is not warm */
 	enum outputs_wish wish;
@@ -38,6 +40,11 @@ struct copy {
 /* Runs a command in the files as they are, whether or not they are prepared. */
 bool copy_run(struct copy *copy, const char *script, struct network_policy network,
 	      enum run_place where, struct exec_result *result, GError **err);
+/*
+ * A command cannot remove a layered folder, only empty it. After a command has failed, this
+ * finishes that, and says so in the command's output.
+ */
+void copy_remove_emptied_folder(struct copy *copy, GString *output);
 /* Gives up the files of an unshared copy. The next command gets new ones. */
 void copy_start_afresh(struct copy *copy);
 

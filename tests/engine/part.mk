@@ -4,11 +4,12 @@ tests_bin_chat_server_LDADD = libdsh.a $(CORE_LIBS)
 tests_bin_kill_after_record_SOURCES = tests/engine/kill-after-record.c
 tests_bin_kill_after_record_LDADD = libdsh.a $(CORE_LIBS)
 
-C_TESTS += tests/bin/admission tests/bin/reading tests/bin/records
+C_TESTS += tests/bin/admission tests/bin/excerpts tests/bin/reading tests/bin/records
 tests_bin_admission_SOURCES = tests/engine/admission.c tests/engine/simulation.c \
 	tests/engine/simulation.h
 C_TESTS += tests/bin/presets
 tests_bin_presets_SOURCES = tests/engine/presets.c
+tests_bin_excerpts_SOURCES = tests/engine/excerpts.c
 tests_bin_reading_SOURCES = tests/engine/reading.c
 tests_bin_records_SOURCES = tests/engine/records.c
 
@@ -20,7 +21,8 @@ SH_TESTS += \
 	tests/engine/readers.sh \
 	tests/engine/reports.sh \
 	tests/engine/run.sh \
-	tests/engine/scheduler.sh
+	tests/engine/scheduler.sh \
+	tests/engine/session.sh
 
 C_TESTS += tests/bin/editing tests/bin/turns
 tests_bin_editing_SOURCES = tests/engine/editing.c

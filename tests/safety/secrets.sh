@@ -115,7 +115,7 @@ test_no_half_of_a_value_is_shown_where_text_is_cut() {
 	project
 	export APP_TOKEN="$token"
 	printf '%0215d%s\n' 0 "$token" >long
-	printf '%01980d%s%09000d%s%03980d' 0 "$token" 0 "$token" 0 >longer
+	printf '%01980d%s%090000d%s%03980d' 0 "$token" 0 "$token" 0 >longer
 	commit_all
 	model <<-EOF
 	rules:

@@ -16,3 +16,13 @@ char *saved_output_place(const struct worker_context *work);
  * Otherwise it returns NULL. The caller frees.
  */
 char *saved_output_name(const struct worker_context *work, const char *path);
+
+/*
+ * Opens an empty file for a command's output, or returns -1. The file is outside the folder until
+ * it is kept, so a command that reads all of the folder never reads its own output.
+ */
+int saved_output_begin(const struct worker_context *work, GError **err);
+/* Moves that file into the folder, and returns its path for the model. The caller frees. */
+char *saved_output_keep(const struct worker_context *work, GError **err);
+/* Removes that file, unless it was kept. */
+void saved_output_discard(const struct worker_context *work);

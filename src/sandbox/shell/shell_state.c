@@ -1,0 +1,85 @@
+#include "sandbox/shell/shell_state.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define MAX_STATE ((size_t)8 << 20) /* more than Linux passes on to a program */
+
+/* The state is the folder and the variables, each followed by a NUL. */
+#define PROLOGUE                                                                                   \
+	"dsh_state=$2\n"                                                                           \
+	"set --\n"                                                                                 \
+	"dsh_save() {\n"                                                                           \
+	"  set +euvx\n"                                                                            \
+	"  { command pwd; command printf '\\0'; command export -p; command printf '\\0'; } "       \
+	">|\"$dsh_state\"\n"                                                                       \
+	"}\n"                                                                                      \
+	"trap '{ dsh_save; } 2>/dev/null' EXIT\n"
+
+/* A command that was meant for another folder could do harm in this one. */
+#define FOLDER_IS_GONE                                                                             \
+	"cd -P .; echo \"The working folder is gone, so the command was not run.\"; exit 1"
+
+static void append_quoted(GString *script, const char *before, const char *text, const char *after)
+{
+	g_autofree char *quoted = g_shell_quote(text);
+
+	g_string_append_printf(script, "%s%s%s", before, quoted, after);
+}
+
+static bool has_shell_name(const char *pair)
+{
+	const size_t len = strspn(pair, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+
+	return len > 0 && pair[len] == '=' && !g_ascii_isdigit(*pair);
+}
+
+void shell_state_init(struct shell_state *state, char *const *env)
+{
+	GString *variables = g_string_new(NULL);
+
+	for (; *env; env++)
+		if (has_shell_name(*env))
+			append_quoted(variables, "export ", *env, "\n");
+	*state = (struct shell_state){ .variables = g_string_free(variables, FALSE) };
+}
+
+void shell_state_clear(struct shell_state *state)
+{
+	g_clear_pointer(&state->folder, g_free);
+	g_clear_pointer(&state->variables, g_free);
+}
+
+char *shell_state_script(const struct shell_state *state, const char *command)
+{
+	GString *script = g_string_new(PROLOGUE);
+
+	append_quoted(script, "dsh_command=", command, "\n");
+	if (state->folder) {
+		append_quoted(script, "cd ", state->folder, " 2>/dev/null || ");
+		append_quoted(script, "dsh_command=", FOLDER_IS_GONE, "\n");
+	}
+	append_quoted(script, "command eval ", state->variables, " 2>/dev/null\n:\n");
+	return g_string_free(script, FALSE);
+}
+
+void shell_state_update(struct shell_state *state, int file)
+{
+	g_autoptr(GBytes) bytes = file_read_fd(file, "the shell's state", MAX_STATE, NULL);
+
+	if (!bytes)
+		return;
+
+	const struct span saved = span_of_bytes(bytes);
+	const size_t folder_len = strlen(saved.start);
+	if (folder_len >= saved.len)
+		return;
+
+	const char *variables = saved.start + folder_len + 1;
+	if (variables + strlen(variables) + 1 != span_end(saved))
+		return;
+	text_take(&state->variables, g_strdup(variables));
+	/* The folder's name is followed by a line feed. */
+	if (*saved.start == '/')
+		text_take(&state->folder, g_strndup(saved.start, folder_len - 1));
+}

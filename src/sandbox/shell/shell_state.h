@@ -1,0 +1,29 @@
+/*
+ * What lasts from one command of a session to the next: the working folder and exported variables.
+ * Each command has a new shell, which takes these up and writes them down as it exits. So no
+ * command can leave a shell in a condition that would break the next.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * The shell runs this with two paths as its arguments: that of shell_state_script()'s text, and
+ * that of a file for the new state. The state is saved here too, since a command may replace the
+ * script's trap. It is one line, so that the shell's messages count the command's own lines.
+ */
+#define SHELL_STATE_RUNNER                                                                         \
+	". \"$1\"; eval \"$dsh_command\"; { dsh_status=$?; dsh_save; } 2>/dev/null; "              \
+	"exit \"$dsh_status\""
+
+struct shell_state {
+	char *folder;	 /* NULL for that in which the shell starts */
+	char *variables; /* as commands that export them */
+};
+
+void shell_state_init(struct shell_state *state, char *const *env);
+void shell_state_clear(struct shell_state *state);
+/* The caller frees. */
+char *shell_state_script(const struct shell_state *state, const char *command);
+/* Takes the state that a shell has written to `file`, unless it is missing or not whole. */
+void shell_state_update(struct shell_state *state, int file);
