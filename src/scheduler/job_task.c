@@ -2,13 +2,17 @@
 #include "scheduler/attempt_run.h"
 
 #include "base/text.h"
+#include "git/keeping.h"
 #include "git/state.h"
 #include "plan/verdict.h"
 #include "review/verify.h"
 #include "run/recovery.h"
 
-/* Work is saved to a ref whatever became of the round, since its copy is removed next. */
-static bool save_work(struct attempt *attempt, GError **err)
+/*
+ * Work is saved to a ref whatever became of the round, since its copy is removed next. That goes on
+ * beside the checks, so pass `keeping` to finish_saving() even if this fails.
+ */
+static bool start_saving(struct attempt *attempt, struct keeping **keeping, GError **err)
 {
 	const struct shadow_repo *repo = attempt->work.pool->repo;
 	struct result *result = &attempt->end->result;
@@ -22,13 +26,28 @@ static bool save_work(struct attempt *attempt, GError **err)
 	g_strfreev(result->ignored);
 	g_ptr_array_add(ignored, NULL);
 	result->ignored = g_strdupv((char **)ignored->pdata);
-	if (!tree || !shadow_keep(repo, name, attempt->base, tree, err))
+	if (!tree)
 		return false;
+	*keeping = keeping_start(repo, name, attempt->base, tree);
 	result->files = shadow_changes(repo, attempt->base, tree, err);
 	if (!result->files)
 		return false;
 	result->tree = g_steal_pointer(&tree);
 	return true;
+}
+
+/* Work without a ref is not handed in, so its copy stays. That error replaces any other. */
+static bool finish_saving(struct result *result, struct keeping *keeping, GError **err)
+{
+	GError *error = NULL;
+
+	if (!keeping || keeping_finish(keeping, &error))
+		return true;
+	g_clear_pointer(&result->tree, g_free);
+	g_clear_pointer(&result->files, file_changes_free);
+	g_clear_error(err);
+	g_propagate_error(err, error);
+	return false;
 }
 
 /* The trees of a result that is checked. */
@@ -137,34 +156,47 @@ static void note_doubt_of_command(struct attempt *attempt)
 	checks_add_concern(result->checks, CONCERN_DOUBT, copy_doubt(work->copy));
 }
 
+/* Checks the work if its report says that it is done. False if it is not to be judged. */
+static bool check_work(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
+		       GError **err)
+{
+	const struct report *report = attempt->end->result.report;
+
+	if (report_wants_context(report) >= 0 && may_retry_unasked(&attempt->job) &&
+	    attempt_escalate(attempt, report_wants_context(report)))
+		return false;
+	if (!claims_done(attempt->work.spec, report))
+		return true;
+	if (job_has_checks(&attempt->job))
+		return verify(attempt, verifier, retries_left, err);
+	verifier_fetch_dependencies(verifier, &attempt->end->result);
+	return true;
+}
+
 /* True if a failed check goes back to the worker. `earlier` describes its work so far, if any. */
 static bool take_turn(struct attempt *attempt, struct verifier *verifier,
 		      const struct report *earlier, gint64 retries_left, GError **err)
 {
 	const struct worker_context *work = &attempt->work;
+	struct result *result = &attempt->end->result;
 	g_autoptr(Report) given = attempt_converse_for_report(attempt);
+	struct keeping *keeping = NULL;
+	bool is_to_be_judged = false;
 
-	if ((work->spec->writes && !save_work(attempt, err)) || !given)
+	if ((!work->spec->writes || start_saving(attempt, &keeping, err)) && given) {
+		if (!work->spec->run && work->spec->role != AS_REVIEWER)
+			report_add_earlier(given, earlier,
+					   (size_t)work->workspace->config->max_handoff_chars / 2);
+		result->report = g_steal_pointer(&given);
+		is_to_be_judged = check_work(attempt, verifier, retries_left, err);
+	}
+	if (!finish_saving(result, keeping, err) || !is_to_be_judged)
 		return false;
-	if (!work->spec->run && work->spec->role != AS_REVIEWER)
-		report_add_earlier(given, earlier,
-				   (size_t)work->workspace->config->max_handoff_chars / 2);
-	attempt->end->result.report = g_steal_pointer(&given);
-
-	const struct report *report = attempt->end->result.report;
-	if (report_wants_context(report) >= 0 && may_retry_unasked(&attempt->job) &&
-	    attempt_escalate(attempt, report_wants_context(report)))
-		return false;
-	const bool is_checked = job_has_checks(&attempt->job) && claims_done(work->spec, report);
-	if (is_checked && !verify(attempt, verifier, retries_left, err))
-		return false;
-	if (!job_has_checks(&attempt->job) && claims_done(work->spec, report))
-		verifier_fetch_dependencies(verifier, &attempt->end->result);
 
 	const struct check *failed = check_to_mend(attempt, retries_left);
 	if (!failed) {
 		note_doubt_of_command(attempt);
-		judge(attempt, report);
+		judge(attempt, result->report);
 		return false;
 	}
 	attempt->message = g_strdup_printf("The check `%s` failed on your result in a new copy "
