@@ -144,78 +144,6 @@ void copy_free(struct copy *copy)
 	g_free(copy);
 }
 
-static bool fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err)
-{
-	mount_list_free(copy->mounts);
-	copy->mounts = mount_list_new();
-	copy_git_add_mount(copy->dir->path, copy->mounts);
-	spec->mounts_in_files = copy->mounts;
-	spec->files = copy->dir->files;
-	spec->fills_caches = network_allows_any(spec->network) || copy->setup.command != NULL;
-	spec->caches = NULL;
-	switch (copy->order.use) {
-	case COPY_TO_READ:
-		spec->files_mount = MOUNT_READ_ONLY;
-		break;
-	case COPY_TO_RUN:
-		spec->files_mount = MOUNT_LAYERED;
-		break;
-	case COPY_TO_CHECK:
-	case COPY_TO_WRITE:
-		spec->files_mount = MOUNT_WRITABLE;
-		spec->caches = copy->dir->caches;
-		break;
-	}
-	if (!copy->build_state)
-		return true;
-	/* What was installed for a lockfile may be among the copy's caches. */
-	if (copy->has_kept_caches)
-		spec->fills_caches = true;
-	return build_state_add_mounts(copy->build_state, copy->mounts, err);
-}
-
-void copy_remove_emptied_folder(struct copy *copy, GString *output)
-{
-	if (!copy->build_state)
-		return;
-	text_take(&copy->emptied, build_state_remove_emptied(copy->build_state));
-	if (!copy->emptied)
-		return;
-
-	g_autofree char *notice = g_strdup_printf(
-		"%s was a mount, which a command cannot remove; it is gone now, so try again",
-		copy->emptied);
-	log_print(copy->order.log, LOG_NOTICE, "%s", notice);
-	g_string_append_printf(output, "\n[%s]\n", notice);
-}
-
-bool copy_run(struct copy *copy, const char *script, struct network_policy network,
-	      enum run_place where, struct exec_result *result, GError **err)
-{
-	const char *const argv[] = { "/bin/sh", "-c", script, NULL };
-	struct sandbox_spec spec = { .argv = argv,
-				     .network = network,
-				     .use_launcher = where == RUN_BY_LAUNCHER };
-	const struct exec_limits limits = {
-		.log = copy->order.log,
-		.time_limit = copy->pool->workspace->config->command_timeout_ms,
-		.cancel = copy->order.cancel,
-	};
-
-	g_clear_pointer(&copy->emptied, g_free);
-	if (!fill_spec(copy, &spec, err))
-		return false;
-	log_print(copy->order.log, LOG_COMMAND, "%s", script);
-	if (!exec_run(copy->pool->sandbox, spec, &limits, result, err))
-		return false;
-	if (!exec_passed(result)) {
-		g_autofree char *ending = exec_describe(result);
-		log_print(copy->order.log, LOG_ERROR, "%s", ending);
-		copy_remove_emptied_folder(copy, result->output);
-	}
-	return true;
-}
-
 static struct copy_git *start_git(const struct copy *copy, const char *tree)
 {
 	g_autofree char *path = copy_pool_new_path(copy->pool);
@@ -362,7 +290,7 @@ bool copy_prepare(struct copy *copy, struct sandbox_spec *spec, GError **err)
 {
 	if (!lock_and_prepare(copy, err))
 		return false;
-	return fill_spec(copy, spec, err);
+	return copy_fill_spec(copy, spec, err);
 }
 
 bool copy_shell(struct copy *copy, const char *script, enum run_place where,

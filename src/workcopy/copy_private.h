@@ -37,6 +37,8 @@ struct copy {
 	GPtrArray *checks; /* the scripts that copy_check() was given so far */
 };
 
+/* Fills in the spec's files, caches and mounts. Set its network first. */
+bool copy_fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err);
 /* Runs a command in the files as they are, whether or not they are prepared. */
 bool copy_run(struct copy *copy, const char *script, struct network_policy network,
 	      enum run_place where, struct exec_result *result, GError **err);

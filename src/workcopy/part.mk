@@ -13,6 +13,7 @@ libdsh_a_SOURCES += \
 	src/workcopy/copy_index.c \
 	src/workcopy/copy_index.h \
 	src/workcopy/copy_private.h \
+	src/workcopy/copy_run.c \
 	src/workcopy/copy_session.c \
 	src/workcopy/copy_session.h \
 	src/workcopy/copy_warm.c \
