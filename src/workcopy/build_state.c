@@ -5,6 +5,7 @@
 #include "sandbox/exec.h"
 #include "sandbox/layer.h"
 #include "workcopy/files.h"
+#include "workcopy/kept_folders.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -23,6 +24,8 @@ struct brought {
 
 struct build_state {
 	const struct workspace *workspace;
+	const struct shadow_repo *repo;
+	char *const *kinds;	 /* those that are approved */
 	struct sandbox *sandbox; /* NULL if nothing may be layered */
 	char *path, *files;
 	GArray *brought;
@@ -91,11 +94,14 @@ static bool save(const struct build_state *state, GError **err)
 	return file_save(file, span_of_string(items), FILE_CACHED, err);
 }
 
-struct build_state *build_state_open(const struct copy_pool *pool, const char *path)
+struct build_state *build_state_open(const struct copy_pool *pool, const char *path,
+				     char *const *kinds)
 {
 	struct build_state *state = build_state_read(path);
 
 	state->workspace = pool->workspace;
+	state->repo = pool->repo;
+	state->kinds = kinds;
 	state->sandbox = pool->sandbox;
 	return state;
 }
@@ -228,6 +234,7 @@ static void remove_from_copy(const struct build_state *state, const char *path)
 	file_remove_tree(full);
 }
 
+/* It passes over the files that are there already, which only a kept folder has. */
 static bool run_cp(const struct build_state *state, const char *root, const GPtrArray *paths,
 		   guint first)
 {
@@ -235,8 +242,8 @@ static bool run_cp(const struct build_state *state, const char *root, const GPtr
 	g_autoptr(GString) errors = g_string_new(NULL);
 	struct exit exit;
 
-	g_strv_builder_add_many(builder, "cp", "-a", "--reflink=auto", "--parents", "-t",
-				state->files, "--", NULL);
+	g_strv_builder_add_many(builder, "cp", "-a", "--update", "--reflink=auto", "--parents",
+				"-t", state->files, "--", NULL);
 	for (guint i = first; i < MIN(paths->len, first + PATHS_PER_COMMAND); i++)
 		g_strv_builder_add(builder, paths->pdata[i]);
 
@@ -361,21 +368,35 @@ static bool is_wanted(const struct build_state *state, const struct ignored_path
 	return file_exists(parent);
 }
 
+/* A folder that a person opens is not used again, so nothing is kept of it. */
+static bool is_worth_keeping(const struct build_state *state, const struct surveyed_path *path)
+{
+	return path->is_large && state->sandbox;
+}
+
 /* `copied` holds struct surveyed_path. */
 static void copy_surveyed(struct build_state *state, const GPtrArray *copied)
 {
+	g_autofree char *store = files_part(state->path, COPY_PART_KEPT);
+	const struct kept_folders kept = { store, state->files, state->workspace->root };
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	const gint64 began = kept_folders_clock();
 
 	for (guint i = 0; i < copied->len; i++) {
 		const struct surveyed_path *path = copied->pdata[i];
 		g_ptr_array_add(paths, path->ignored->path);
+		if (is_worth_keeping(state, path))
+			kept_folders_restore(&kept, path->ignored->path);
 	}
 	if (!copy_paths(state, state->workspace->root, paths))
 		state->changed_while_copied = true;
 	for (guint i = 0; i < copied->len; i++) {
 		const struct surveyed_path *path = copied->pdata[i];
-		if (survey_signature(state->workspace, path->ignored) == path->signature)
+		if (survey_signature(state->workspace, path->ignored) == path->signature) {
+			if (is_worth_keeping(state, path))
+				kept_folders_note(&kept, path->ignored->path, began);
 			continue;
+		}
 		/* It may be half written, or have gained a secret. */
 		remove_from_copy(state, path->ignored->path);
 		if (path->ignored->role != IGNORED_CACHE)
@@ -457,7 +478,7 @@ static GPtrArray *paths_to_hide(const struct build_state *state, const struct br
 	if (!text_is(layer->lower, in_checkout))
 		return g_ptr_array_new();
 	ignored.role = ignored_role_of(root, &ignored);
-	return survey_hidden(state->workspace, &ignored);
+	return survey_hidden(state->repo, state->kinds, &ignored);
 }
 
 static bool hide_new_secrets(const struct build_state *state, const struct brought *layer,

@@ -11,8 +11,12 @@
 
 struct build_state;
 
-/* `path` is the copy's directory, as in files.h. This reads the list that it has, if any. */
-struct build_state *build_state_open(const struct copy_pool *pool, const char *path);
+/*
+ * `path` is the copy's directory, as in files.h. This reads the list that it has, if any. The
+ * approved `kinds` must outlive the state.
+ */
+struct build_state *build_state_open(const struct copy_pool *pool, const char *path,
+				     char *const *kinds);
 void build_state_free(struct build_state *state);
 /* Empties the list, for files that are made anew. */
 void build_state_forget(struct build_state *state);

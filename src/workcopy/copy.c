@@ -80,7 +80,7 @@ struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 		break;
 	}
 	if (is_warm)
-		copy->build_state = build_state_open(pool, copy->dir->path);
+		copy->build_state = build_state_open(pool, copy->dir->path, copy->setup.warm);
 	return copy;
 }
 
@@ -97,7 +97,7 @@ void copy_start_afresh(struct copy *copy)
 	forget_build_state(copy);
 	copy_dir_discard(copy->pool, copy->dir);
 	copy->dir = copy_dir_unshared(copy->pool);
-	copy->build_state = build_state_open(copy->pool, copy->dir->path);
+	copy->build_state = build_state_open(copy->pool, copy->dir->path, copy->setup.warm);
 }
 
 void copy_discard(struct copy *copy)
@@ -273,7 +273,7 @@ static void stop_sharing(struct copy *copy)
 	copy->dir = copy_dir_unshared(copy->pool);
 	copy->order.use = COPY_TO_CHECK;
 	if (gets_build_state(copy))
-		copy->build_state = build_state_open(copy->pool, copy->dir->path);
+		copy->build_state = build_state_open(copy->pool, copy->dir->path, copy->setup.warm);
 }
 
 static bool lock_and_prepare(struct copy *copy, GError **err)

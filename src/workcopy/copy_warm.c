@@ -4,7 +4,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "workcopy/files.h"
-#include "workcopy/hazards.h"
+#include "workcopy/hazards/generators.h"
+#include "workcopy/hazards/hazards.h"
 #include "workcopy/lockfiles.h"
 
 void copy_set_doubt(struct copy *copy, const char *format, ...)
@@ -144,6 +145,27 @@ static enum build_parts withhold_outputs(struct copy *copy, const char *reason)
 	return ONLY_DEPENDENCIES;
 }
 
+/* The other outputs stay, so a build that makes these files again redoes little else. */
+static void withhold_generated(struct copy *copy, struct survey *survey,
+			       const struct sources *sources)
+{
+	g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *reason =
+		generators_find_suspects(survey, sources, copy->dir->files, suspects);
+
+	if (!reason)
+		return;
+	/* A check with the network gets no second try. */
+	if (network_allows_any(copy->order.network)) {
+		copy_doubt_outputs(copy, reason);
+		return;
+	}
+	log_print(copy->order.log, LOG_NOTICE,
+		  "without some of the checkout's generated files, since %s", reason);
+	g_ptr_array_extend_and_steal(survey->hidden, g_steal_pointer(&suspects));
+	copy->outputs.withheld_because = g_steal_pointer(&reason);
+}
+
 static enum build_parts weigh_hazards(struct copy *copy, struct survey *survey,
 				      const struct sources *sources)
 {
@@ -151,8 +173,10 @@ static enum build_parts weigh_hazards(struct copy *copy, struct survey *survey,
 	const char *reason = text_or(hazards.of_change, hazards.of_checkout);
 
 	g_ptr_array_extend_and_steal(survey->hidden, g_steal_pointer(&hazards.orphans));
-	if (!reason)
+	if (!reason) {
+		withhold_generated(copy, survey, sources);
 		return WITH_OUTPUTS;
+	}
 	if (!survey->last_build)
 		return ONLY_DEPENDENCIES;
 	/* A check with the network gets no second try, and these outputs are likely to be needed.

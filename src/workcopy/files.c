@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "workcopy/file_times.h"
 #include "workcopy/fingerprint.h"
+#include "workcopy/kept_folders.h"
 #include "workcopy/setup_files.h"
 
 #include <fcntl.h>
@@ -205,8 +206,10 @@ static bool clean(const struct shadow_repo *repo, const char *path)
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
+	g_autofree char *store = files_part(path, COPY_PART_KEPT);
 	const struct git git = { files, repo->dir, files, index };
 
+	kept_folders_put_away(&(struct kept_folders){ store, files, repo->workspace->root });
 	repair(path, REMOVE_GIT_FOLDERS);
 	return git_ok(git_run(&git, NULL, "clean", "-ffdxq", NULL));
 }

@@ -14,6 +14,7 @@
 #define COPY_PART_HISTORY "history"	    /* hard links to the packs of git/history.h */
 #define COPY_PART_BUILD_STATE "build-state" /* see build_state.h */
 #define COPY_PART_LAYERS "layers"
+#define COPY_PART_KEPT "kept"	       /* see kept_folders.h */
 #define COPY_PART_TIMED "timed"	       /* was last touched just after we set the files' times */
 #define COPY_PART_MADE "made"	       /* holds the tree's id, once the files are whole */
 #define COPY_PART_PREPARED "furnished" /* exists once commands can run in it */

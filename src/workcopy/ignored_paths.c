@@ -89,7 +89,7 @@ static bool touches_ours(const char *root, char *const *ours, const char *path)
 	return strstr(full + strlen(root), "/.dsh/") || g_str_has_suffix(full, "/.dsh");
 }
 
-static GString *ask_git(const struct shadow_repo *repo)
+static GString *ask_git(const struct shadow_repo *repo, const char *const *args)
 {
 	const char *root = repo->workspace->root;
 	g_autofree char *no_index = g_build_filename(repo->dir, "no-index", NULL);
@@ -97,8 +97,13 @@ static GString *ask_git(const struct shadow_repo *repo)
 
 	if (!repo->top)
 		git = (struct git){ root, repo->dir, root, no_index };
-	return git_run(&git, NULL, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",
-		       "--directory", NULL);
+	return git_runv(&git, args, NULL);
+}
+
+GString *ignored_paths_list_others(const struct shadow_repo *repo)
+{
+	return ask_git(repo, (const char *[]){ "ls-files", "-z", "--cached", "--others",
+					       "--exclude-standard", NULL });
 }
 
 /*
@@ -145,7 +150,9 @@ static void add_item(GArray *paths, const char *root, char *const *ours, const c
 GArray *ignored_paths_list(const struct shadow_repo *repo)
 {
 	GArray *paths = g_array_new(FALSE, FALSE, sizeof(struct ignored_path));
-	g_autoptr(GString) listing = ask_git(repo);
+	g_autoptr(GString) listing =
+		ask_git(repo, (const char *[]){ "ls-files", "-z", "--others", "--ignored",
+						"--exclude-standard", "--directory", NULL });
 	const char *last_folder = NULL;
 
 	g_array_set_clear_func(paths, ignored_path_clear);

@@ -22,6 +22,9 @@ struct ignored_path {
  */
 GArray *ignored_paths_list(const struct shadow_repo *repo);
 
+/* Returns the files that git does not ignore, as a list of items, or NULL if it fails. */
+GString *ignored_paths_list_others(const struct shadow_repo *repo);
+
 /* Judges by its `path` and `is_folder`. `root` is the workspace. */
 enum ignored_role ignored_role_of(const char *root, const struct ignored_path *ignored);
 

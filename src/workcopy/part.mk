@@ -1,6 +1,4 @@
 libdsh_a_SOURCES += \
-	src/workcopy/build_files.c \
-	src/workcopy/build_files.h \
 	src/workcopy/build_state.c \
 	src/workcopy/build_state.h \
 	src/workcopy/collect.c \
@@ -17,21 +15,21 @@ libdsh_a_SOURCES += \
 	src/workcopy/copy_session.c \
 	src/workcopy/copy_session.h \
 	src/workcopy/copy_warm.c \
-	src/workcopy/deletions.c \
-	src/workcopy/deletions.h \
+	src/workcopy/data_in_outputs.c \
+	src/workcopy/data_in_outputs.h \
 	src/workcopy/file_times.h \
 	src/workcopy/files.c \
 	src/workcopy/files.h \
 	src/workcopy/fingerprint.c \
 	src/workcopy/fingerprint.h \
-	src/workcopy/hazards.c \
-	src/workcopy/hazards.h \
 	src/workcopy/ignored.c \
 	src/workcopy/ignored.h \
 	src/workcopy/ignored_paths.c \
 	src/workcopy/ignored_paths.h \
 	src/workcopy/installs.c \
 	src/workcopy/installs.h \
+	src/workcopy/kept_folders.c \
+	src/workcopy/kept_folders.h \
 	src/workcopy/lockfiles.c \
 	src/workcopy/lockfiles.h \
 	src/workcopy/pool.c \
@@ -45,4 +43,12 @@ libdsh_a_SOURCES += \
 	src/workcopy/sources.c \
 	src/workcopy/sources.h \
 	src/workcopy/survey.c \
-	src/workcopy/survey.h
+	src/workcopy/survey.h \
+	src/workcopy/hazards/build_files.c \
+	src/workcopy/hazards/build_files.h \
+	src/workcopy/hazards/deletions.c \
+	src/workcopy/hazards/deletions.h \
+	src/workcopy/hazards/generators.c \
+	src/workcopy/hazards/generators.h \
+	src/workcopy/hazards/hazards.c \
+	src/workcopy/hazards/hazards.h

@@ -3,11 +3,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/secrets.h"
-#include "workcopy/ignored_paths.h"
+#include "workcopy/data_in_outputs.h"
 
 #include <fts.h>
 
-#define SAMPLED_FILES 200 /* of a folder whose name says nothing */
+#define SAMPLED_FILES 200      /* of a folder whose name says nothing */
+#define SEARCHED_ENTRIES 20000 /* of a folder of outputs, for the data that is listed */
 
 enum judgement {
 	PROPOSED,
@@ -129,6 +130,34 @@ static void add_once(GStrvBuilder *list, GHashTable *seen, char *text)
 		g_strv_builder_add(list, text);
 }
 
+bool proposal_leaves_out_data_in(const char *root, const struct ignored_path *ignored)
+{
+	if (!ignored->is_folder || ignored->role != IGNORED_OUTPUT)
+		return false;
+	return judge_folder(root, ignored) == PROPOSED && judge_parents(ignored->path) == PROPOSED;
+}
+
+static void list_data_in(struct data_finder *finder, const char *root, const char *folder,
+			 GStrvBuilder *left_out, GHashTable *seen)
+{
+	g_autofree char *full = g_build_filename(root, folder, NULL);
+	FTS *walk = fts_open((char *[]){ full, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	int entries = 0;
+
+	if (!walk)
+		return;
+	for (FTSENT *entry; entries++ < SEARCHED_ENTRIES && (entry = fts_read(walk));) {
+		const struct found_data found = data_finder_judge(finder, folder, entry);
+		const enum judgement reason = found.is_private ? LEFT_AS_PRIVATE : LEFT_AS_DATA;
+		g_autofree char *kind = found.kind;
+		if (kind && g_utf8_validate(kind, -1, NULL))
+			add_once(left_out, seen, g_strdup_printf("%s (%s)", kind, reasons[reason]));
+		if (entry->fts_info == FTS_D && (kind || data_finder_passes_over(entry)))
+			fts_set(walk, entry, FTS_SKIP);
+	}
+	fts_close(walk);
+}
+
 struct proposal proposal_make(const struct shadow_repo *repo)
 {
 	const char *root = repo->workspace->root;
@@ -137,6 +166,7 @@ struct proposal proposal_make(const struct shadow_repo *repo)
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GStrvBuilder) kinds = g_strv_builder_new();
 	g_autoptr(GStrvBuilder) left_out = g_strv_builder_new();
+	g_autoptr(DataFinder) finder = data_finder_new(repo);
 
 	for (guint i = 0; i < paths->len; i++) {
 		const struct ignored_path *ignored = &g_array_index(paths, struct ignored_path, i);
@@ -149,6 +179,8 @@ struct proposal proposal_make(const struct shadow_repo *repo)
 		else
 			add_once(left_out, seen,
 				 g_strdup_printf("%s (%s)", ignored->kind, reasons[judgement]));
+		if (judgement == PROPOSED && ignored->is_folder && ignored->role == IGNORED_OUTPUT)
+			list_data_in(finder, root, ignored->path, left_out, seen);
 	}
 	return (struct proposal){ g_strv_builder_end(kinds), g_strv_builder_end(left_out) };
 }

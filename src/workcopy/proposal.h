@@ -1,7 +1,7 @@
 /* Proposes which of the paths that git ignores work copies get. A person approves the list. */
 #pragma once
 
-#include "git/shadow_repo.h"
+#include "workcopy/ignored_paths.h"
 
 /* It owns both lists. */
 struct proposal {
@@ -12,3 +12,9 @@ struct proposal {
 struct proposal proposal_make(const struct shadow_repo *repo);
 void proposal_clear(struct proposal *proposal);
 AUTOCLEAR(Proposal, proposal, proposal_clear)
+
+/*
+ * Whether it is a folder of outputs, whose data is left out. A person who approves a folder that
+ * is itself data, and so is never proposed, wants that data.
+ */
+bool proposal_leaves_out_data_in(const char *root, const struct ignored_path *ignored);

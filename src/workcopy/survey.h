@@ -16,12 +16,19 @@ struct compiled_file {
 	bool is_loose; /* it is not inside an ignored folder */
 };
 
+/* An output that code or a check may read, such as a generated module. */
+struct generated_file {
+	char *path;
+	bool is_loose;
+};
+
 struct survey {
 	const struct workspace *workspace;
 	GArray *ignored;     /* of struct ignored_path: all, approved or not */
 	GArray *paths;	     /* of struct surveyed_path: the approved ones that are no secrets */
-	GPtrArray *hidden;   /* what no copy may see inside those folders: secrets, sockets */
+	GPtrArray *hidden;   /* what no copy may see inside those folders: secrets, data, sockets */
 	GArray *compiled;    /* of struct compiled_file */
+	GArray *generated;   /* of struct generated_file; of a folder only some near its top */
 	gint64 last_build;   /* when the newest output was made, or 0 if there is none */
 	char *future_output; /* one whose time is later than when it was written, or NULL */
 	bool was_configured; /* the outputs include those of cmake, configure or the like */
@@ -43,4 +50,5 @@ static inline const struct surveyed_path *survey_path(const struct survey *surve
  */
 guint64 survey_signature(const struct workspace *workspace, const struct ignored_path *ignored);
 /* Returns what `hidden` would hold now for this one path. The caller unrefs. */
-GPtrArray *survey_hidden(const struct workspace *workspace, const struct ignored_path *ignored);
+GPtrArray *survey_hidden(const struct shadow_repo *repo, char *const *kinds,
+			 const struct ignored_path *ignored);

@@ -172,6 +172,58 @@ test_repositories_and_notes_among_outputs_stay_hidden() {
 		for hidden in notes customers.sqlite clone mirror.git worktree; do test ! -e build/$hidden; done'
 }
 
+test_data_among_outputs_is_listed_and_left_out() {
+	make_project
+	touch src/sample.csv
+	fill build
+	mkdir -p build/exports build/deep/er build/CMakeFiles
+	data='customers.csv plans.md exports/a.json deep/er/more.csv'
+	made='CMakeCache.txt CMakeFiles/x.csv deep/sample.csv deep/log.txt'
+	# shellcheck disable=SC2086
+	(cd build && touch $data $made)
+	draft
+	is "$(proposed '.leftOut | sort')" 'build/**/*.csv (data), build/**/*.md (private), build/exports/ (data)'
+	passes "cd build; ls $made; for file in $data; do test ! -e \$file; done"
+	draft
+	exits 0 dshboard approve "$plan" --warm build/ --warm 'build/**/*.csv'
+	passes 'test -e build/deep/er/more.csv; test ! -e build/plans.md'
+}
+
+test_a_leftover_generated_file_passes_nothing_unwarned() {
+	project
+	mkdir tools
+	printf '. tools/words.sh\necho "$word" >made.sh\n' >tools/emit.sh
+	echo word=true >tools/words.sh
+	printf 'check: made.sh\n\tsh -e main.sh && sh made.sh\nmade.sh:\n\tsh -e tools/emit.sh\n' >Makefile
+	echo true | tee main.sh >forgotten.sh
+	printf 'made.sh\nforgotten.sh\n' >.gitignore
+	git add . && git commit -qm Generator
+	make -s
+	for change in 'echo word=false >tools/words.sh' 'echo ". ./forgotten.sh" >main.sh' 'sed -i 3,4d Makefile'; do
+		checked "$change"
+		is "$(verdict)" false
+	done
+	checked 'echo exit 1 >tools/emit.sh' 'sh made.sh'
+	is "$(verdict)" 'true doubt'
+	has "$(dshboard result "$id")" 'may go into making made.sh'
+	exits 0 dshboard rm "$plan"
+	checked 'echo true >>main.sh' 'sh made.sh'
+	is "$(verdict)" true
+}
+
+test_without_overlays_a_folder_is_kept_but_nothing_that_a_worker_touched() {
+	make_project
+	without_overlays
+	fill build
+	(cd build && echo good | tee edited swapped removed renewed >untouched)
+	passes 'cd build; stat -c "kept %i %z" untouched; cp -p edited /tmp; printf bad! 1<>edited; touch -r /tmp/edited edited
+		ln -sf edited swapped; rm removed; echo bad >added; mv many few; chmod 0 few'
+	first=$(dshboard log "$id" | grep '^kept')
+	echo new! >"$T/renewed" && touch -r build/renewed "$T/renewed" && cp -p "$T/renewed" build
+	passes "cd build; test \"\$(stat -c 'kept %i %z' untouched)\" = '$first'
+		test \"\$(cat edited swapped removed renewed | xargs) \$(ls | wc -l)\" = 'good good good new! 6'; test -e many/210"
+}
+
 built_later() {
 	touch build/new.js && [ -n "$(find build/new.js -newercc .)" ]
 }

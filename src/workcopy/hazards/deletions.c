@@ -1,4 +1,4 @@
-#include "workcopy/deletions.h"
+#include "workcopy/hazards/deletions.h"
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "workcopy/build_files.h"
+#include "workcopy/hazards/build_files.h"
 
 #include "base/file.h"
 #include "base/text.h"

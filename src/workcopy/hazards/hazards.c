@@ -1,9 +1,9 @@
-#include "workcopy/hazards.h"
+#include "workcopy/hazards/hazards.h"
 
 #include "base/file.h"
 #include "base/text.h"
-#include "workcopy/build_files.h"
-#include "workcopy/deletions.h"
+#include "workcopy/hazards/build_files.h"
+#include "workcopy/hazards/deletions.h"
 #include "workcopy/file_times.h"
 
 #include <fcntl.h>
