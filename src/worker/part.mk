@@ -16,6 +16,8 @@ libdsh_a_SOURCES += \
 	src/worker/agent/process.h \
 	src/worker/agent/session.c \
 	src/worker/agent/session.h \
+	src/worker/agent/start.c \
+	src/worker/agent/start.h \
 	src/worker/agent/stdio.c \
 	src/worker/agent/tool_server.c \
 	src/worker/agent/tool_server.h \

@@ -119,4 +119,18 @@ test_a_missing_agent_waits() {
 	exits 0 dshboard run
 }
 
+test_a_hidden_path_may_go_while_the_agent_starts() {
+	agent </dev/null
+	program "$T/bin/bwrap" <<-EOF
+		#!/bin/sh
+		case "\$*" in *tools/it*) rm -f $T/bin/.env ;; esac
+		exec $(command -v bwrap) "\$@"
+	EOF
+	touch "$T/bin/.env"
+	PATH=$T/bin:$PATH
+	reader
+	exits 0 dshboard run P-1
+	test ! -e "$T/bin/.env"
+}
+
 run_tests "$@"

@@ -137,8 +137,8 @@ static void add_variables(const struct worker_context *work, GStrvBuilder *env)
 	}
 }
 
-bool agent_launch_prepare(const struct worker_context *work, const char *brief,
-			  struct sandbox_command *command, GError **err)
+bool agent_launch_start(const struct worker_context *work, const char *brief,
+			struct started_program *started, GError **err)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
 	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
@@ -168,6 +168,5 @@ bool agent_launch_prepare(const struct worker_context *work, const char *brief,
 	g_auto(GStrv) env = g_strv_builder_end(variables);
 	spec.argv = text_list(argv);
 	spec.env = text_list(env);
-	sandbox_prepare(work->pool->sandbox, &spec, command);
-	return true;
+	return start_in_sandbox(work->pool->sandbox, spec, work->cancel, started, err);
 }

@@ -18,9 +18,8 @@
 
 struct agent *agent_start(struct worker_context *work, const char *brief, GError **err)
 {
-	g_auto(SandboxCommand) launch = { 0 };
 	g_autoptr(ToolServer) tools = NULL;
-	struct process process;
+	struct started_program started;
 
 	work->hooks->activity(work, "starting");
 	if (work->toolbox) {
@@ -28,24 +27,20 @@ struct agent *agent_start(struct worker_context *work, const char *brief, GError
 		if (!tools)
 			return NULL;
 	}
-	if (!agent_launch_prepare(work, brief, &launch, err) ||
-	    !process_start(&process,
-			   &(struct command){ text_list(launch.argv), launch.dir,
-					      text_list(launch.env), .queued = launch.queued },
-			   err))
+	if (!agent_launch_start(work, brief, &started, err))
 		return NULL;
-	if (launch.queued)
+	if (started.queued)
 		work->hooks->activity(work, "in the launcher's queue");
 
 	struct agent *agent = g_new(struct agent, 1);
 	*agent = (struct agent){ .work = work,
 				 .name = work->agent->string,
 				 .output = g_string_new(NULL),
-				 .process = process,
+				 .process = started.process,
 				 .tools = g_steal_pointer(&tools),
 				 .unsent = g_string_new(NULL),
 				 .errors = g_string_new(NULL),
-				 .queued = launch.queued };
+				 .queued = started.queued };
 	return agent;
 }
 

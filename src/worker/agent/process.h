@@ -44,7 +44,7 @@ struct agent {
 	int status;
 };
 
-/* `brief` is as for agent_launch_prepare(). The agent has no time limit yet. */
+/* `brief` is as for agent_launch_start(). The agent has no time limit yet. */
 struct agent *agent_start(struct worker_context *work, const char *brief, GError **err);
 /* Ends the agent and all that it started, and returns its exit status. It may be called again. */
 int agent_end(struct agent *agent);
