@@ -136,6 +136,19 @@ test_the_smallest_limit_still_leaves_a_whole_reply() {
 	disconnect
 }
 
+test_the_planners_question_and_answer_come_back() {
+	project
+	model <<-'E'
+		rules: [{ when: How long, plan: { answer: Short. } }, { plan: { question: 'Where?' } }]
+	E
+	connect
+	call task_orchestrate '{"objective":"Store it","wait":50}'
+	is "$(result '[.status, .question]')" '["waiting","Where?"]'
+	call task_orchestrate '{"objective":"How long is it","wait":50}'
+	is "$(result '[.status, .answer]')" '["completed","Short."]'
+	disconnect
+}
+
 test_a_read_only_goal_is_planned_and_run() {
 	workers
 	connect
