@@ -278,6 +278,8 @@ static void on_say(struct run *run, struct job *job, const struct record *record
 		return;
 	if (!record->by_model)
 		job->told_by_person = true;
+	if (!record->by_model && !record->source.plan)
+		job->said_by_person = job->said;
 	if (state_has_ended(job->state))
 		requeue(run, job, record);
 	else if (record->by_model)

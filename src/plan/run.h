@@ -148,6 +148,7 @@ struct job {
 	const struct note_list *notes;	   /* of all its conversations; the newest first */
 	const struct note_list *old_notes; /* those from before a helper job was last asked for */
 	int said, heard;      /* how many notes there are, and how many its worker has stored */
+	int said_by_person;   /* `said`, as it was after a person's latest note */
 	const char *question; /* that its running worker waits to have answered */
 	const char *answer;   /* to its last question */
 	struct usage usage;

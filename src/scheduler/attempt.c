@@ -58,6 +58,7 @@ static void attempt_free(struct attempt *attempt)
 	arena_unref(attempt->arena);
 	scheduler_config_unref(attempt->config);
 	event_clear(&attempt->cancel);
+	event_clear(&attempt->person_spoke);
 	g_clear_error(&attempt->failure);
 	g_free(attempt->activity);
 	g_free(attempt->waiting);
@@ -85,6 +86,20 @@ void attempts_collect(struct scheduler *scheduler)
 	pthread_mutex_unlock(&scheduler->mutex);
 }
 
+/* A model's message waits for a command to end, since a model may not cut one short. */
+static void update_person_spoke(struct attempt *attempt)
+{
+	const struct job *job = &attempt->standing.job;
+	const bool is_unheard = job->heard < job->said_by_person;
+
+	if (is_unheard == event_raised(&attempt->person_spoke))
+		return;
+	if (is_unheard)
+		event_raise(&attempt->person_spoke);
+	else
+		event_lower(&attempt->person_spoke);
+}
+
 /* With the mutex held. */
 static void update_standing(struct attempt *attempt)
 {
@@ -93,6 +108,7 @@ static void update_standing(struct attempt *attempt)
 
 	if (job)
 		attempt->standing.job = *job;
+	update_person_spoke(attempt);
 	/* The allowance is its plan's, so it follows the current configuration. */
 	attempt->standing.allowance =
 		ready_allowance(attempt->scheduler->config->workspace.config, run);
@@ -229,6 +245,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 			  .kind = request->job->kind,
 			  .approved_by_person = is_approved_by_person(run, request->job),
 			  .cancel = &attempt->cancel,
+			  .person_spoke = &attempt->person_spoke,
 			  .secrets = text_list(scheduler->config->catalog->secrets),
 			  .endpoint = endpoint,
 			  .agent = assignment->agent,
@@ -251,6 +268,7 @@ void attempt_start(struct scheduler *scheduler, struct open_plan *open_plan,
 		.endpoint = request->endpoint,
 	};
 	event_init(&attempt->cancel);
+	event_init(&attempt->person_spoke);
 	open_plan->pin_count++;
 	if (!record_start(attempt)) {
 		abandon(attempt);

@@ -83,7 +83,7 @@ struct attempt {
 	struct scheduler_config *config; /* as it was at the start */
 	struct open_plan *open_plan;	 /* only the scheduling thread may look into it */
 	pthread_t thread;
-	struct event cancel;
+	struct event cancel, person_spoke;
 
 	/* As they were at the start; the arena keeps what they point to. */
 	struct arena *arena;

@@ -56,6 +56,7 @@ struct worker_context {
 	enum job_kind kind;
 	bool approved_by_person; /* it is a task, of a plan that a person approved */
 	const struct event *cancel;
+	const struct event *person_spoke; /* raised while a person's message waits to be heard */
 	const char *const *secrets;
 	struct job_log *log;
 	struct copy_pool *pool;

@@ -144,6 +144,25 @@ test_command_timeout_ms_is_the_most() {
 	has "$(told 3)" 'timeoutSeconds must be a number'
 }
 
+test_a_message_interrupts_a_command() {
+	project
+	model <<-'EOF'
+	rules:
+	- { turn: 0, calls: [{ name: run_command, arguments: { command: 'echo "so "far; sleep 999' } },
+	    { name: run_command, arguments: { command: touch second } }] }
+	- { last: Do otherwise, calls: [{ name: run_command, arguments: { command: touch third } }] }
+	- { report: { status: done, summary: Done } }
+	EOF
+	task "$writer, prompt: \"Go\""
+	background dshboard run "$plan" >/dev/null 2>&1
+	eventually logged "$id" 'so far'
+	dshboard say "$id" 'Do otherwise'
+	eventually in_state t review
+	is "$(told 1)" 'interrupted by a message from the person|so far'
+	has "$(told 2)" 'not run'
+	is "$(changes)" 'A third'
+}
+
 test_file_tools_and_commands_share_a_warm_copy() {
 	make_project
 	fill build

@@ -41,7 +41,8 @@ static bool read_order(const struct tool_use *use, struct shell_order *order, GE
 		return fail(err, ERR_USAGE, "background must be true or false");
 
 	*order = (struct shell_order){ .script = json_string(use->args, "command"),
-				       .in_background = cJSON_IsTrue(background) };
+				       .in_background = cJSON_IsTrue(background),
+				       .interrupt = use->work->person_spoke };
 	if (seconds && seconds->valuedouble > 0)
 		order->time_limit = (gint64)MIN(seconds->valuedouble * 1000,
 						(double)config->command_timeout_ms);
