@@ -64,7 +64,7 @@ second_round() {
 	exits 4 dshboard run
 	dshboard reject T-1 'Even louder'
 	exits 4 dshboard run
-	is "$(of t .report.summary) $(dshboard diff T-1 | grep -c '^+round')" 'Round 2 2'
+	is "$(of t .report.summary | xargs) $(dshboard diff T-1 | grep -c '^+round')" 'Round 1 In a later round: Round 2 2'
 }
 
 test_reject_resumes() {
