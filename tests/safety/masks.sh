@@ -52,7 +52,7 @@ test_no_placeholder_reaches_a_commit() {
 	exits 0 dshboard reject "$id" Again
 	exits 4 dshboard run
 	exits 0 dshboard accept "$id"
-	is "$(cat db.conf)|$(git log -1 --format=%b)" "pw=$DB_PASSWORD|Kept [secret]"
+	is "$(cat db.conf)|$(git log -1 --format=%b | xargs)" "pw=$DB_PASSWORD|Done In a later round: Kept [secret]"
 	task "$writer" "echo $bare >new.conf"
 	exits 1 dshboard run "$plan"
 	has "$(of t .reason "$plan")" 'wrote the mask of a secret into'
