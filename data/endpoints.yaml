@@ -16,6 +16,7 @@ presets:
     place: hosted
     hosts: [api.deepseek.com]
     baseUrl: https://api.deepseek.com
+    urlEnv: DEEPSEEK_BASE_URL
     model: deepseek-flash
     apiKeyEnv: DEEPSEEK_API_KEY
     reasoning: reasoning_content
@@ -25,6 +26,7 @@ presets:
     hosts: [api.anthropic.com]
     nameNeedsHost: true
     baseUrl: https://api.anthropic.com/v1
+    urlEnv: ANTHROPIC_BASE_URL
     api: messages
     model: claude-sonnet-5-6
     apiKeyEnv: ANTHROPIC_API_KEY
@@ -34,6 +36,8 @@ presets:
     place: hosted
     hosts: [api.openai.com]
     baseUrl: https://api.openai.com/v1
+    urlEnv: OPENAI_BASE_URL
+    api: responses
     model: gpt-6-luna
     apiKeyEnv: OPENAI_API_KEY
     cap: max_completion_tokens
@@ -66,7 +70,9 @@ presets:
     place: hosted
     hosts: ["*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"]
     nameNeedsHost: true
+    urlEnv: AZURE_OPENAI_ENDPOINT
     path: /openai/v1
+    api: responses
     needsModel: true
     apiKeyEnv: AZURE_OPENAI_API_KEY
     keyHeader: api-key
@@ -103,5 +109,5 @@ presets:
     reasoning: reasoning
     probe: list
   generic:
-    title: another server
+    title: a generic server
     probe: props

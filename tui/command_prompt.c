@@ -98,6 +98,10 @@ static void replied(struct app *app, const struct op_outcome *outcome)
 {
 	if (ask_agreement(app, outcome))
 		return;
+	if (json_has(outcome->reply->json, "choices") && !app_is_asking(app)) {
+		offers_open(app, outcome->reply->json);
+		return;
+	}
 	if (outcome->error)
 		text_take(&app->cut, g_strdup(outcome->context->valuestring));
 	op_queue_show_reply(app, outcome);

@@ -34,6 +34,8 @@ libdsh_a_SOURCES += \
 	tui/plan/graph_layout.h \
 	tui/plan/graph_view.c \
 	tui/plan/rules_view.c \
+	tui/plan/setup_form.c \
+	tui/plan/setup_form.h \
 	tui/plan/sheet.c \
 	tui/plan/sheet_text.c \
 	tui/plan/sheet_text.h \

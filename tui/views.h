@@ -5,7 +5,7 @@
 
 extern const struct view_ops board_view, list_view, graph_view, streams_view, rules_view, chat_view,
 	drawer_view, help_view, log_view, plan_sheet_view, task_form_view, result_sheet_view,
-	setup_view;
+	offers_view, setup_view;
 
 /* Opens the drawer on the selected task. It then follows the selection. */
 void drawer_open(struct app *app);
@@ -17,6 +17,8 @@ void command_prompt_open(struct app *app);
 
 /* Asks for a goal, and where there is no model yet offers to set one up. */
 void goal_prompt_open(struct app *app);
+/* Shows the `choices` in a reply of the operation `setup`. */
+void offers_open(struct app *app, const cJSON *reply);
 void log_view_open(struct app *app, const char *job);
 void result_sheet_open(struct app *app, const char *job);
 void plan_sheet_open(struct app *app, const char *plan);

@@ -150,12 +150,43 @@ static bool print_result(const struct sink *sink, struct span bytes)
 	return output_write(out);
 }
 
+static bool has_choices(const struct session *session, const struct reply *reply)
+{
+	return session->actor == ACTOR_PERSON && json_has(reply->json, "choices");
+}
+
+/* Puts a reply's `choices` to the person, and calls again with the `arguments` of the answer. */
+static bool call_with_choice(const struct op *op, const struct session *session,
+			     struct reply *reply, GError **err)
+{
+	const cJSON *choices = json_get(reply->json, "choices"), *choice;
+	int count = 0;
+
+	output_remark("%s", text_or(json_string(reply->json, "note"), ""));
+	g_string_truncate(reply->notice, 0);
+	cJSON_ArrayForEach(choice, choices) {
+		g_autofree char *label = text_clean(json_string(choice, "label"), TEXT_LINE);
+		output_remark("%3d  %s\n", ++count, label);
+	}
+
+	const int chosen = output_choose(json_string(reply->json, "question"), count);
+	if (chosen < 0)
+		return fail(err, ERR_FAILED, "nothing was changed");
+	g_autoptr(cJSON) args =
+		cJSON_Duplicate(json_get(cJSON_GetArrayItem(choices, chosen), "arguments"), true);
+	reply_clear(reply);
+	return op_call(op, session, args, reply, err);
+}
+
 /* A reply with a `question` is put to the person; a yes calls again with its `confirm`. */
 static bool call(const struct op *op, const struct session *session, cJSON *args,
 		 struct reply *reply, GError **err)
 {
 	if (!op_call(op, session, args, reply, err))
 		return false;
+	while (has_choices(session, reply))
+		if (!call_with_choice(op, session, reply, err))
+			return false;
 	if (session->actor != ACTOR_PERSON || !json_has(reply->json, "confirm") ||
 	    !json_string(reply->json, "question"))
 		return true;

@@ -59,13 +59,41 @@ void output_remark(const char *format, ...)
 	fputs(clean, stderr);
 }
 
-bool output_confirm(const char *question)
+/* The line that the person types, or NULL at the end of input. The caller frees. */
+static char *ask(const char *question, const char *hint)
 {
-	static const char *const yes[] = { "y", "yes", NULL };
 	char answer[256];
 
 	/* What was typed or pasted before the question is no answer to it. */
 	tcflush(STDIN_FILENO, TCIFLUSH);
-	output_remark("%s [y/N] ", question);
-	return fgets(answer, sizeof(answer), stdin) && text_index(g_strstrip(answer), yes) >= 0;
+	output_remark("%s [%s] ", question, hint);
+	if (!fgets(answer, sizeof(answer), stdin))
+		return NULL;
+	return g_strdup(g_strstrip(answer));
+}
+
+static bool is_yes(const char *answer)
+{
+	static const char *const yes[] = { "y", "yes", NULL };
+
+	return text_index(answer, yes) >= 0;
+}
+
+bool output_confirm(const char *question)
+{
+	g_autofree char *answer = ask(question, "y/N");
+
+	return is_yes(answer);
+}
+
+int output_choose(const char *question, int count)
+{
+	g_autofree char *answer = ask(question, "a number, or y for 1");
+	gint64 number;
+
+	if (is_yes(answer))
+		return 0;
+	if (!answer || !g_ascii_string_to_signed(answer, 10, 1, count, &number, NULL))
+		return -1;
+	return (int)number - 1;
 }

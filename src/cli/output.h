@@ -29,3 +29,5 @@ bool output_write(const GString *text);
 void output_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Asks on the terminal; anything but a yes is a no. */
 bool output_confirm(const char *question);
+/* Asks for one of `count` things that are numbered from 1. Returns its index from 0, or -1. */
+int output_choose(const char *question, int count);

@@ -128,8 +128,8 @@ static void set_limits(struct endpoint *endpoint, const struct config *config,
 	config_apply_limits(&endpoint->limits, entry);
 }
 
-void endpoint_init(struct endpoint *endpoint, const struct config *config, const char *name,
-		   const cJSON *entry)
+static void read_entry(struct endpoint *endpoint, const struct config *config, const char *name,
+		       const cJSON *entry)
 {
 	const struct preset *preset = preset_of_entry(name, entry);
 	const char *given_url = text_or(given_or(entry, "baseUrl", preset->base_url), "");
@@ -158,8 +158,33 @@ void endpoint_init(struct endpoint *endpoint, const struct config *config, const
 	set_limits(endpoint, config, preset, entry);
 }
 
+/* People also give OpenAI's preset to gateways and imitations, of which many have only chat. */
+static bool may_have_only_chat(const struct endpoint *endpoint, const struct preset *preset,
+			       const cJSON *entry)
+{
+	return endpoint->api == API_RESPONSES && !json_has(entry, "api") &&
+	       text_is(preset->api, api_names[API_RESPONSES]) &&
+	       !text_is(endpoint->base_url, preset->base_url);
+}
+
+void endpoint_init(struct endpoint *endpoint, const struct config *config, const char *name,
+		   const cJSON *entry)
+{
+	read_entry(endpoint, config, name, entry);
+	if (!may_have_only_chat(endpoint, preset_of_entry(name, entry), entry))
+		return;
+
+	g_autoptr(cJSON) chat_entry = json_object("api", api_names[API_CHAT], NULL);
+	json_merge(chat_entry, entry);
+	endpoint->as_chat = g_new(struct endpoint, 1);
+	read_entry(endpoint->as_chat, config, name, chat_entry);
+}
+
 void endpoint_clear(struct endpoint *endpoint)
 {
+	if (endpoint->as_chat)
+		endpoint_clear(endpoint->as_chat);
+	g_free(endpoint->as_chat);
 	g_free(endpoint->name);
 	g_free(endpoint->base_url);
 	g_free(endpoint->query);

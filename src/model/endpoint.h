@@ -33,6 +33,8 @@ struct endpoint {
 	bool local; /* its limits start from those for one consumer GPU */
 	struct endpoint_prices prices;
 	struct limits limits;
+	/* The same server in chat completions, if it may lack the route of `api`; else NULL. */
+	struct endpoint *as_chat;
 };
 
 /* Overlays a preset with `entry`, which is from `models` in the config and may be NULL. */

@@ -39,6 +39,7 @@ static struct preset read_preset(const cJSON *json)
 		.hosts = text_list(json_texts(json_get(json, "hosts"))),
 		.name_needs_host = json_bool(json, "nameNeedsHost", false),
 		.base_url = json_string(json, "baseUrl"),
+		.url_variable = json_string(json, "urlEnv"),
 		.path = read_path(json),
 		.api = json_string(json, "api"),
 		.model = json_string(json, "model"),

@@ -32,8 +32,9 @@ struct preset {
 	bool name_needs_host;
 
 	const char *base_url;
-	const char *path; /* that is added to the server's root; may be empty */
-	const char *api;  /* NULL for chat */
+	const char *url_variable; /* in which other tools take another URL; only `setup` reads it */
+	const char *path;	  /* that is added to the server's root; may be empty */
+	const char *api;	  /* NULL for chat */
 	const char *model;
 	bool needs_model; /* it has no usual model, and refuses a request that names none */
 	const char *key_variable;

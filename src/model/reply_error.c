@@ -304,6 +304,7 @@ void reply_error_read(const struct server_error *error, const struct model_reque
 		cause = g_strdup_printf("%s failed in mid-stream: %s%s", error->url, said, advice);
 	reply->cause = text_clean(cause, TEXT_LINE);
 	reply->outcome = classify(&reading, error->hint);
+	reply->not_found = reading.status == 404 || reading.status == 405;
 	reply->context_size = json_int(details, "n_ctx", 0);
 	if (reply->outcome == MODEL_FAILED || reply->outcome == MODEL_UNEXPLAINED) {
 		reply->output_limit = output_limit_in(&reading);

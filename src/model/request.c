@@ -78,7 +78,8 @@ static void send_prepared(struct http *http, const struct prepared_request *prep
 	replay_note_origin(reply->message, request, prepared->mode);
 }
 
-void model_send(struct http *http, const struct model_request *request, struct model_reply *reply)
+static void send_in_format(struct http *http, const struct model_request *request,
+			   struct model_reply *reply)
 {
 	g_auto(PreparedRequest) usual = prepare(request, REPLAY_WHAT_IS_VALID);
 
@@ -94,6 +95,18 @@ void model_send(struct http *http, const struct model_request *request, struct m
 	model_reply_clear(reply);
 	send_prepared(http, &plain, reply);
 	text_take(&reply->rejection, g_steal_pointer(&rejection));
+}
+
+void model_send(struct http *http, const struct model_request *request, struct model_reply *reply)
+{
+	send_in_format(http, request, reply);
+	if (!reply->not_found || !request->endpoint->as_chat)
+		return;
+
+	struct model_request in_chat = *request;
+	in_chat.endpoint = request->endpoint->as_chat;
+	model_reply_clear(reply);
+	send_in_format(http, &in_chat, reply);
 }
 
 void model_reply_clear(struct model_reply *reply)

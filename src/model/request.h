@@ -54,6 +54,7 @@ struct model_reply {
 	bool unfinished;	 /* the model paused without a call or a final answer */
 	bool accepted;		 /* the server began to answer, so the request costs tokens */
 	struct usage usage;	 /* the server's counts; 0 where it gave none */
+	bool not_found;		 /* the server lacks the route, or the model */
 	gint64 retry_after;	 /* ms, or -1 */
 	gint64 context_size;	 /* what the server says it holds, or 0 */
 	gint64 output_limit;	 /* the largest cap that it takes, if it refused ours; or 0 */
@@ -62,7 +63,8 @@ struct model_reply {
 
 /*
  * Blocks until the reply has ended, and fills in `reply` whatever the outcome. If the server
- * rejects the reasoning of earlier answers, the request is sent once more without it.
+ * rejects the reasoning of earlier answers, the request is sent once more without it. If the server
+ * lacks the route, it is sent to `endpoint->as_chat`, if there is one.
  */
 void model_send(struct http *http, const struct model_request *request, struct model_reply *reply);
 void model_reply_clear(struct model_reply *reply);

@@ -6,6 +6,8 @@ libdsh_a_SOURCES += \
 	src/ops/check_offer.c \
 	src/ops/check_offer.h \
 	src/ops/cmd/chat.c \
+	src/ops/cmd/connect.c \
+	src/ops/cmd/connect.h \
 	src/ops/cmd/import_export.c \
 	src/ops/cmd/job.c \
 	src/ops/cmd/plans.c \

@@ -35,8 +35,8 @@ static void add_from_environment(struct worker_catalog *catalog)
 	if (!text_empty(url) || (has_key && !text_empty(model))) {
 		g_autoptr(cJSON) entry = json_object(
 			"baseUrl", text_or(url, "https://api.openai.com/v1"), "model", model, NULL);
-		if (has_key)
-			json_set_string(entry, "apiKeyEnv", "OPENAI_API_KEY");
+		/* The URL's preset must not bring in a key that was exported for another tool. */
+		json_set_string(entry, "apiKeyEnv", has_key ? "OPENAI_API_KEY" : "");
 		add_endpoint(catalog, "env", entry);
 	} else if (!text_empty(g_getenv("DEEPSEEK_API_KEY"))) {
 		g_autoptr(cJSON) entry =

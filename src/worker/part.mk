@@ -60,6 +60,8 @@ libdsh_a_SOURCES += \
 	src/worker/builtin/loop.c \
 	src/worker/builtin/repetition.c \
 	src/worker/builtin/repetition.h \
+	src/worker/builtin/request_size.c \
+	src/worker/builtin/request_size.h \
 	src/worker/builtin/saved_output.c \
 	src/worker/builtin/saved_output.h \
 	src/worker/builtin/text_calls.c \

@@ -29,7 +29,7 @@ test_faults_name_their_cause() {
 	try '{ status: 429, body: { error: { code: insufficient_quota, message: No credit } } }'
 	is "$(requests length)" 1
 	try '{ reasoning: Hmm, finish: length }'
-	has "$said" 'raise outputReserveTokens'
+	has "$said" 'raise contextBudget'
 	try '{ calls: [{ name: list_files }] }'
 	has "$said" 'same tool calls with the same results'
 }
@@ -134,7 +134,7 @@ test_presets() {
 		rules: [{ turn: 0, reasoning: Hmm, calls: [{ name: list_files }] }, $DONE]
 	EOF
 	is "$(sent deepseek)" 'max_tokens {"reasoning_content":"Hmm"}'
-	is "$(sent openai)" 'max_completion_tokens {"reasoning_content":"Hmm"}'
+	is "$(sent 'openai, body: { seed: 1 }')" 'max_completion_tokens {"reasoning_content":"Hmm"}'
 	is "$(requests '.[0].body.reasoning_effort')" none
 	is "$(sent llama.cpp)" 'max_tokens {"reasoning_content":"Hmm"}'
 	for preset in ollama vllm openrouter; do

@@ -15,10 +15,12 @@ tests_bin_records_SOURCES = tests/engine/records.c
 
 EXTRA_DIST += tests/engine/lib.sh
 SH_TESTS += \
+	tests/engine/connect.sh \
 	tests/engine/endpoints.sh \
 	tests/engine/file-tools.sh \
 	tests/engine/plans.sh \
 	tests/engine/readers.sh \
+	tests/engine/reload.sh \
 	tests/engine/reports.sh \
 	tests/engine/run.sh \
 	tests/engine/scheduler.sh \

@@ -33,7 +33,8 @@ test_a_report_that_was_cut_off_never_passes() {
 	for finish in length MAX_TOKENS model_length; do
 		try "{ $REPORT, finish: $finish }"
 		has "$said" 'failed: its answer was cut off'
-		is "$(requests length)" 2
+		# The cap is raised twice before the model is told.
+		is "$(requests length)" 4
 	done
 	dshboard resume P-1
 	exits 1 dshboard run P-1
@@ -85,8 +86,8 @@ test_a_call_that_was_cut_off_is_not_run() {
 	set_up
 	try "{ turn: 0, finish: length, calls: [{ name: read_file, arguments: { path: src/b.txt } },
 		{ name: read_file, arguments: { path: a.txt } }] }, { $REPORT }"
-	is "$(requests '.[1].body.messages[3].content')" b
-	has "$(requests '.[1].body.messages[4].content')" 'was not run'
+	has "$(requests '.[-1].body.messages[3].content')" '→b'
+	has "$(requests '.[-1].body.messages[4].content')" 'was not run'
 }
 
 test_the_cap_counts_all_bytes() {

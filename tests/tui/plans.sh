@@ -196,37 +196,14 @@ test_setting_up_a_model() {
 	EOF
 	open_plans
 	keys P 'First goal' Enter
-	screen_is <<'END'
- dshboard   Board  List  Graph  Streams  Rules  Chat  › Set-up               ws
- ▸Todo 0 Doing 0 Blocked 0 Done 0 ┏ Connect a model ━━━━━━━━━━━━━━━━━━━━━━━━━━━┓
-                                  ┃▸Kind      ‹ deepseek ›                     ┃
-                                  ┃ URL       https://api.deepseek.com         ┃
-                                  ┃ Model     deepseek-flash                   ┃
-                                  ┃ Key in $  DEEPSEEK_API_KEY                 ┃
-                                  ┃                                            ┃
-                                  ┃ The kind of server.                        ┃
-                                  ┃                                            ┃
-   No tasks yet. Press N to add   ┃ Planning needs a model, and none is set    ┃
-               one.               ┃ up. This goes into your own configuration; ┃
-                                  ┃ the key itself is never saved.             ┃
-   To watch a plan run, with no   ┃                                            ┃
-    model or key: dshboard demo   ┃ Without one, f makes a fixed read-only     ┃
-                                  ┃ plan.                                      ┃
-                                  ┃                                            ┃
-                                  ┃                                            ┃
-                                  ┃                                            ┃
-                                  ┃                                            ┃
-                                  ┃                                            ┃
-                                  ┃                                            ┃
-                                  ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
-
- C-s save  ⏎ edit  ‹/› kind  f fixed plan  Esc close  P plan  Tab view  ? help
-END
-	keys h j Enter "$url" Enter j Enter scripted Enter C-s
-	shows 'the model is set up'
-	keys P
+	shows 'A local Ollama server'
+	keys q P
 	shows 'Goal: First goal'
 	keys Enter
+	shows 'A local Ollama server'
+	keys j j j j j j j j j j e
+	shows 'vllm'
+	keys j Enter "$url" Enter j Enter scripted Enter C-s
 	shows 'Press i to approve P-1: From the model'
 }
 

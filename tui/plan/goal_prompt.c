@@ -1,22 +1,22 @@
-/* Asks for a goal and has it planned. If there is no model yet, a short form sets one up. */
+/* Asks for a goal and has it planned. If there is no model yet, it offers those that are here. */
 #include "tui/views.h"
 
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/op_queue.h"
+#include "tui/plan/setup_form.h"
 #include "tui/widgets/widgets.h"
 #include "worker/catalog.h"
 
 #define GOAL_DRAFT "goal"
 
-/* The arguments of the operation `setup`, in their order. */
-static const char *const labels[] = { "Kind", "URL", "Model", "Key in $" };
-
-struct setup_form {
+/* The choices of the operation `setup`. */
+struct offers {
 	struct view view;
-	char *goal;
-	cJSON *args;
-	int row, kind;
+	char *goal;   /* to plan once a model is connected; may be NULL */
+	cJSON *reply; /* the last that had choices, or NULL */
+	int row;
+	bool saved; /* the choice is in the user's file, and the board has yet to take that up */
 };
 
 static void planned(struct app *app, const struct op_outcome *outcome)
@@ -38,9 +38,98 @@ static bool plan(struct app *app, cJSON *args)
 	return true;
 }
 
-static const struct arg *setup_arg(int row)
+static struct offers *offers_of(const struct app *app)
 {
-	return &op_find("setup")->args[row];
+	return (struct offers *)app_find(app, &offers_view);
+}
+
+static const cJSON *choices_of(const struct offers *offers)
+{
+	return json_get(offers->reply, "choices");
+}
+
+/* Takes `args`, and adds the goal to them. The goal stays in the view if it cannot be planned. */
+static void plan_kept_goal(struct app *app, struct offers *offers, cJSON *args)
+{
+	g_autofree char *goal = g_steal_pointer(&offers->goal);
+
+	json_set_string(args, "goal", goal);
+	if (!plan(app, args))
+		offers->goal = g_steal_pointer(&goal);
+}
+
+static void go_on_once_connected(struct app *app, struct view *view)
+{
+	struct offers *offers = (struct offers *)view;
+
+	if (!offers->saved || !catalog_has_planner(app->catalog))
+		return;
+	offers->saved = false;
+	if (offers->goal)
+		plan_kept_goal(app, offers, cJSON_CreateObject());
+	else
+		app_close(app, view);
+}
+
+/* Planning closes views, so it waits until all of them have been told of the change. */
+static void offers_changed(struct app *app, struct view *view)
+{
+	app_after(app, view, 0, go_on_once_connected);
+}
+
+static void show_choices(struct offers *offers, const cJSON *reply)
+{
+	cJSON_Delete(offers->reply);
+	offers->reply = cJSON_Duplicate(reply, true);
+	offers->row = 0;
+}
+
+static void call_setup(struct app *app, cJSON *arguments);
+
+static void setup_replied(struct app *app, const struct op_outcome *outcome)
+{
+	struct offers *offers = offers_of(app);
+	const struct reply *reply = outcome->reply;
+
+	if (!offers)
+		return;
+	if (outcome->error) {
+		/* The form takes what a choice lacks, such as the name of an Azure deployment. */
+		if (error_code(outcome->error) == ERR_USAGE && app_focus(app) == &offers->view)
+			setup_form_open(app, outcome->args, call_setup);
+		return;
+	}
+	/* A prompt of the form needs the form below it. */
+	if (!app_is_asking(app))
+		app_close(app, app_find(app, &setup_view));
+	if (json_has(reply->json, "choices")) {
+		show_choices(offers, reply->json);
+		return;
+	}
+	if (reply->notice->len)
+		app_say(app, TONE_WARNING, "%s", reply->notice->str);
+	else
+		app_say(app, TONE_INFO, "%s", reply->text->str);
+	offers->saved = true;
+	offers_changed(app, &offers->view);
+}
+
+/* Takes `arguments`, which may be NULL. */
+static void call_setup(struct app *app, cJSON *arguments)
+{
+	op_queue_start(app, (struct op_request){ "setup", arguments, .done = setup_replied });
+}
+
+static struct offers *push_offers(struct app *app)
+{
+	app_close(app, app_find(app, &setup_view));
+	app_close(app, app_find(app, &offers_view));
+	return (struct offers *)app_push(app, &offers_view);
+}
+
+void offers_open(struct app *app, const cJSON *reply)
+{
+	show_choices(push_offers(app), reply);
 }
 
 static bool take_goal(struct app *app, const char *goal, const cJSON *context)
@@ -49,10 +138,8 @@ static bool take_goal(struct app *app, const char *goal, const cJSON *context)
 	if (catalog_has_planner(app->catalog))
 		return plan(app, json_object("goal", goal, NULL));
 
-	app_close(app, app_find(app, &setup_view));
-	struct setup_form *setup = (struct setup_form *)app_push(app, &setup_view);
-	setup->goal = g_strdup(goal);
-	setup->args = json_object(setup_arg(0)->name, *setup_arg(0)->choices, NULL);
+	push_offers(app)->goal = g_strdup(goal);
+	call_setup(app, NULL);
 	return true;
 }
 
@@ -62,146 +149,111 @@ void goal_prompt_open(struct app *app)
 					     .draft = GOAL_DRAFT, .answered = take_goal });
 }
 
-static struct setup_form *setup_of(const struct app *app)
+static void offers_close(struct app *app, struct view *view)
 {
-	return (struct setup_form *)app_find(app, &setup_view);
+	struct offers *offers = (struct offers *)view;
+
+	if (offers->goal)
+		drafts_give_back(app, GOAL_DRAFT, offers->goal);
+	g_free(offers->goal);
+	cJSON_Delete(offers->reply);
 }
 
-static void setup_close(struct app *app, struct view *view)
+static void draw_choices(const struct offers *offers, struct rect *space, int height)
 {
-	struct setup_form *setup = (struct setup_form *)view;
+	const int first = MAX(offers->row + 1 - height, 0);
+	const cJSON *choice = cJSON_GetArrayItem(choices_of(offers), first);
 
-	if (setup->goal)
-		drafts_give_back(app, GOAL_DRAFT, setup->goal);
-	g_free(setup->goal);
-	cJSON_Delete(setup->args);
-}
-
-/* What the chosen kind of server takes when the field is left empty. */
-static const char *usual_value(const struct setup_form *setup, int row)
-{
-	const struct preset *preset = preset_find(setup_arg(0)->choices[setup->kind]);
-	const char *const values[] = { preset->name, preset->base_url, preset->model,
-				       preset->key_variable };
-
-	return text_or(values[row], "none");
-}
-
-static void setup_draw(struct app *app, struct view *view, struct rect rect)
-{
-	const struct setup_form *setup = (const struct setup_form *)view;
-	struct rect space = draw_panel(rect, BOX_HEAVY, "Connect a model");
-	g_autoptr(RichText) doc = richtext_new(space.w - 2);
-	g_autofree char *key = keys_label(app, "fixed-plan");
-
-	for (int row = MAX(setup->row + 1 - space.h, 0); row < (int)COUNT(labels); row++) {
-		const char *value = json_string(setup->args, setup_arg(row)->name);
-		struct rect line = rect_take_top(&space, 1);
-		draw_format(&line, row == setup->row ? ROLE_FOCUS : ROLE_FAINT, "%s%-10s",
-			    row == setup->row ? glyph(GLYPH_POINTER) : " ", labels[row]);
-		if (row)
-			draw_text(&line, value ? ROLE_TEXT : ROLE_FAINT,
-				  text_or(value, usual_value(setup, row)));
+	for (int row = first; choice && row < first + height; row++, choice = choice->next) {
+		struct rect line = rect_take_top(space, 1);
+		g_autofree char *label = text_clean(json_string(choice, "label"), TEXT_LINE);
+		if (row == offers->row)
+			draw_format(&line, ROLE_FOCUS, "%s%s", glyph(GLYPH_POINTER), label);
 		else
-			draw_format(&line, ROLE_STRONG, "%s %s %s", glyph(GLYPH_LEFT), value,
-				    glyph(GLYPH_RIGHT));
+			draw_format(&line, ROLE_TEXT, " %s", label);
 	}
-	richtext_format(doc, ROLE_TEXT, "\n%s.\n\n", setup_arg(setup->row)->help);
-	richtext_format(
-		doc, ROLE_FAINT,
-		"Planning needs a model, and none is set up. This goes into your own "
-		"configuration; the key itself is never saved.\n\nWithout one, %s makes a fixed "
-		"read-only plan.",
-		key);
+}
+
+static void offers_draw(struct app *app, struct view *view, struct rect rect)
+{
+	const struct offers *offers = (const struct offers *)view;
+	struct rect space = draw_panel(rect, app_box(app, view), "Connect a model");
+	struct rect heading = rect_take_top(&space, 1);
+	g_autoptr(RichText) doc = richtext_new(space.w - 2);
+
+	draw_format(&heading, ROLE_STRONG, " %s",
+		    text_or(json_string(offers->reply, "question"), ""));
+	draw_choices(offers, &space, space.h);
+	richtext_format(doc, ROLE_WARNING, "\n%s", text_or(json_string(offers->reply, "note"), ""));
+	richtext_format(doc, ROLE_FAINT,
+			"Your choice goes into your own configuration. No key is used before you "
+			"choose it, and none is saved.");
 	richtext_draw(doc, rect_inset(space, 1, 0), 0);
 }
 
 static void step_row(struct app *app, int step)
 {
-	setup_of(app)->row = CLAMP(setup_of(app)->row + step, 0, (int)COUNT(labels) - 1);
+	struct offers *offers = offers_of(app);
+	const int last = MAX(cJSON_GetArraySize(choices_of(offers)) - 1, 0);
+
+	offers->row = CLAMP(offers->row + step, 0, last);
 }
 
-static void step_kind(struct app *app, int step)
+static const cJSON *chosen_arguments(const struct app *app)
 {
-	struct setup_form *setup = setup_of(app);
-	const struct arg *arg = setup_arg(0);
-	const int count = (int)g_strv_length((char **)arg->choices);
+	const struct offers *offers = offers_of(app);
 
-	setup->kind = (setup->kind + step + count) % count;
-	json_set_string(setup->args, arg->name, arg->choices[setup->kind]);
+	return json_get(cJSON_GetArrayItem(choices_of(offers), offers->row), "arguments");
 }
 
-static bool take_value(struct app *app, const char *text, const cJSON *name)
+static const char *why_cannot_choose(const struct app *app)
 {
-	if (*text)
-		json_set_string(setup_of(app)->args, name->valuestring, text);
-	else
-		json_set(setup_of(app)->args, name->valuestring, NULL);
-	return true;
+	if (!chosen_arguments(app) || offers_of(app)->saved)
+		return "";
+	return why_not_idle(app);
 }
 
-static void change(struct app *app)
+static void choose(struct app *app)
 {
-	const struct setup_form *setup = setup_of(app);
-	const char *name = setup_arg(setup->row)->name;
-	g_autofree char *label = g_strconcat(labels[setup->row], ": ", NULL);
-
-	if (setup->row)
-		prompt_open(app, &(struct question){ label, json_string(setup->args, name),
-						     .context = cJSON_CreateString(name),
-						     .answered = take_value, .optional = true });
-	else
-		step_kind(app, 1);
+	call_setup(app, cJSON_Duplicate(chosen_arguments(app), true));
 }
 
-static void saved(struct app *app, const struct op_outcome *outcome)
+static void edit(struct app *app)
 {
-	g_autofree char *key = keys_label(app, "plan");
-
-	if (outcome->error || app->quitting)
-		return;
-	if (outcome->reply->notice->len)
-		app_say(app, TONE_WARNING, "%s", outcome->reply->notice->str);
-	else
-		app_say(app, TONE_INFO, "the model is set up; %s has your goal ready", key);
+	setup_form_open(app, chosen_arguments(app), call_setup);
 }
 
-static void save(struct app *app)
+static const char *why_no_goal(const struct app *app)
 {
-	op_queue_try(app, (struct op_request){ "setup", cJSON_Duplicate(setup_of(app)->args, true),
-					       .done = saved });
+	return offered_if(offers_of(app)->goal != NULL);
 }
 
 static void plan_without(struct app *app)
 {
-	g_autofree char *goal = g_steal_pointer(&setup_of(app)->goal);
-	cJSON *args = json_object("goal", goal, NULL);
+	cJSON *args = cJSON_CreateObject();
 
 	json_set_bool(args, "noModel", true);
-	if (!plan(app, args))
-		setup_of(app)->goal = g_steal_pointer(&goal);
+	plan_kept_goal(app, offers_of(app), args);
 }
 
-static const struct keymap setup_keys = {
+static const struct keymap offers_keys = {
 	"Connecting a model",
-	ACTIONS({ "save", "C-s", "Save the model in your own configuration", save, "save" },
-		{ "change", "Enter", "Edit the field", change, "edit" },
-		{ "left", "Left h", "Choose the kind before", .hint = "kind", .run_with = step_kind,
-		  -1 },
-		{ "right", "Right l", "Choose the next kind", .hint = "kind", .run_with = step_kind,
-		  1 },
-		{ "up", "Up k", "Go to the field above", .run_with = step_row, -1 },
-		{ "down", "Down j", "Go to the field below", .run_with = step_row, 1 },
+	ACTIONS({ "choose", "Enter y", "Connect this, and plan the goal", choose, "connect",
+		  why_cannot_choose },
+		{ "other-server", "e", "Give another address, model or key", edit, "other server" },
+		{ "up", "Up k", "Go to the choice above", .run_with = step_row, -1 },
+		{ "down", "Down j", "Go to the choice below", .run_with = step_row, 1 },
 		{ "fixed-plan", "f", "Make the fixed read-only plan instead", plan_without,
-		  "fixed plan" },
+		  "fixed plan", why_no_goal },
 		{ "back", "Esc q", "Close; the goal is kept", app_back, "close" }),
 };
 
-const struct view_ops setup_view = {
+const struct view_ops offers_view = {
 	.title = "Set-up",
-	.size = sizeof(struct setup_form),
-	.placement = PLACE_SIDE,
-	.keymaps = KEYMAPS(&setup_keys),
-	.draw = setup_draw,
-	.close = setup_close,
+	.size = sizeof(struct offers),
+	.placement = PLACE_FULL,
+	.keymaps = KEYMAPS(&offers_keys),
+	.draw = offers_draw,
+	.changed = offers_changed,
+	.close = offers_close,
 };

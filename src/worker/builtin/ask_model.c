@@ -3,12 +3,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/outage.h"
+#include "worker/builtin/request_size.h"
 
 #define FIRST_BACKOFF_MS 500
 #define MAX_BACKOFF_MS 10000
 #define MAX_RATE_LIMITS 50
 #define MAX_OVERFLOWS 3
 #define MAX_UNEXPLAINED 2
+#define CAP_GROWTH 4	   /* after an answer was cut off */
 #define SHOWN_WAIT_MS 5000 /* a shorter wait for the model is not shown */
 
 /* Follows one request while its reply arrives. */
@@ -24,6 +26,8 @@ struct request_progress {
 /* The failed tries for one answer. */
 struct tries {
 	gint64 failures, rate_limits, overflows, unexplained;
+	gint64 cap; /* of the last try */
+	enum answer_room answer_room;
 	struct outage outage;
 };
 
@@ -171,15 +175,15 @@ static void report_overflow(const struct model_client *client, gint64 needed, st
 		   endpoint->name, (int)client->budget.total, hint);
 }
 
-static void send_messages(struct request_progress *progress, const GPtrArray *messages,
+static void send_messages(struct request_progress *progress, const struct request_size *size,
 			  struct model_reply *reply)
 {
 	struct model_client *client = progress->client;
 	struct worker_context *work = client->work;
 	struct model_request request = { .endpoint = work->endpoint,
-					 .messages = messages,
+					 .messages = size->messages,
 					 .tools = client->tools,
-					 .max_output = client->budget.output,
+					 .max_output = size->cap,
 					 .silence_limit = work->workspace->config->stall_timeout_ms,
 					 .listener = &progress->listener,
 					 .cancel = work->cancel };
@@ -201,6 +205,8 @@ static void send_messages(struct request_progress *progress, const GPtrArray *me
 /* Whether the server refused as too large, or may have, a request that should have fitted. */
 static bool was_underestimated(const struct model_client *client, const struct model_reply *reply)
 {
+	if (reply->output_limit)
+		return false;
 	if (reply->outcome == MODEL_UNEXPLAINED)
 		return true;
 	if (reply->outcome != MODEL_OVERFLOW)
@@ -210,30 +216,21 @@ static bool was_underestimated(const struct model_client *client, const struct m
 
 /* Returns false, with the reason in `answer`, if no request could be made. */
 static bool try_once(struct model_client *client, const struct tries *tries,
-		     struct model_reply *reply, struct answer *answer)
+		     const struct request_size *size, struct model_reply *reply,
+		     struct answer *answer)
 {
 	struct worker_context *work = client->work;
-	const struct limits limits = work->hooks->limits(work, client->http);
-	gint64 estimate;
+	const gint64 cost = size->prompt + size->cap + client->budget.safety;
 
-	client->budget = budget_of(work->spec, work->budget, &limits);
-	const gint64 reserves = client->budget.output + client->budget.safety;
-	const gint64 room =
-		(gint64)((double)(client->budget.total - reserves) / client->correction) -
-		client->tool_tokens;
-	g_autoptr(GPtrArray) messages =
-		conversation_fit(client->conversation, work->endpoint, room, &estimate);
-	const gint64 prompt =
-		(gint64)((double)(estimate + client->tool_tokens) * client->correction);
-	if (estimate > room) {
+	if (size->estimate > size->room) {
 		/* Where an overflow was only our guess, `answer` keeps the server's own words. */
 		if (!tries->unexplained)
-			report_overflow(client, prompt + reserves, answer);
+			report_overflow(client, cost, answer);
 		return false;
 	}
-	if (!check_limits(client, prompt, answer))
+	if (!check_limits(client, size->prompt, answer))
 		return false;
-	if (!work->hooks->take_lane(work, tier_of(client->budget.total), prompt + reserves)) {
+	if (!work->hooks->take_lane(work, tier_of(client->budget.total), cost)) {
 		answer->kind = ANSWER_CANCELLED;
 		return false;
 	}
@@ -241,9 +238,10 @@ static bool try_once(struct model_client *client, const struct tries *tries,
 	const gint64 began = clock_ticks();
 	struct request_progress progress = { .listener = { on_text, on_keep_alive },
 					     .client = client,
-					     .usage = { .prompt = prompt, .estimated = true } };
-	send_messages(&progress, messages, reply);
-	record_spending(&progress, reply, estimate + client->tool_tokens);
+					     .usage = { .prompt = size->prompt,
+							.estimated = true } };
+	send_messages(&progress, size, reply);
+	record_spending(&progress, reply, size->estimate + client->tool_tokens);
 	work->hooks->give_lane(work, endpoint_pause(reply, tries));
 
 	/* The tries during an outage do not count against the job's time limit. */
@@ -251,7 +249,7 @@ static bool try_once(struct model_client *client, const struct tries *tries,
 	if (!in_outage)
 		client->busy_ms += clock_ticks() - began;
 	if (was_underestimated(client, reply))
-		client->correction *= MAX((double)room / (double)estimate, 1) * 1.3;
+		client->correction *= MAX((double)size->room / (double)size->estimate, 1) * 1.3;
 	return true;
 }
 
@@ -313,6 +311,13 @@ static bool prepare_retry(struct model_client *client, struct tries *tries,
 	if (reply->outcome == MODEL_WITHDRAWN || event_raised(work->cancel) ||
 	    has_used_its_time(client))
 		return check_limits(client, 0, answer);
+	if (reply->output_limit > 0 && reply->output_limit < tries->cap) {
+		log_print(work->log, LOG_NOTICE, "%s allows answers of %d tokens; asking again",
+			  work->endpoint->name, (int)reply->output_limit);
+		work->hooks->lower_limits(
+			work, &(struct server_capacity){ .output = reply->output_limit });
+		return true;
+	}
 	if (reply->outcome == MODEL_OVERFLOW) {
 		log_print(work->log, LOG_NOTICE, "too long for the server; dropping old results");
 		work->hooks->lower_limits(
@@ -345,17 +350,38 @@ static bool prepare_retry(struct model_client *client, struct tries *tries,
 	return prepare_ordinary_retry(client, tries, reply);
 }
 
+/* An answer that was cut off is asked for again only if it can have a quarter more room. */
+static bool is_worth_asking_again(const struct tries *tries, const struct request_size *size)
+{
+	return size->estimate <= size->room && size->cap >= tries->cap + MAX(tries->cap / 4, 1);
+}
+
 static bool try_until_answered(struct model_client *client, struct tries *tries,
 			       struct model_reply *reply, struct answer *answer)
 {
-	while (try_once(client, tries, reply, answer)) {
-		if (model_has_answered(reply))
+	for (;;) {
+		g_auto(RequestSize) size = request_size_of(client, tries->answer_room);
+		if (reply->cut_off && !is_worth_asking_again(tries, &size))
 			return true;
-		if (!prepare_retry(client, tries, reply, answer))
-			return false;
+		if (reply->cut_off)
+			log_print(client->work->log, LOG_NOTICE,
+				  "the answer reached its cap of %d tokens; asking again with %d",
+				  (int)tries->cap, (int)size.cap);
 		model_reply_clear(reply);
+		tries->cap = size.cap;
+		if (!try_once(client, tries, &size, reply, answer))
+			return false;
+		if (!model_has_answered(reply)) {
+			if (!prepare_retry(client, tries, reply, answer))
+				return false;
+			model_reply_clear(reply);
+		} else if (reply->cut_off) {
+			client->raised_cap = size.cap * CAP_GROWTH;
+			tries->answer_room = ANSWER_ROOM_WIDE;
+		} else {
+			return true;
+		}
 	}
-	return false;
 }
 
 bool ask_model(struct model_client *client, struct model_reply *reply, struct answer *answer)

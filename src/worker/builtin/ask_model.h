@@ -17,6 +17,7 @@ struct model_client {
 	gint64 tool_tokens;
 	double correction;    /* the server's count of tokens divided by our estimate */
 	struct budget budget; /* of the last request */
+	gint64 raised_cap;    /* wanted for answers since one was cut off; else 0 */
 	gint64 busy_ms;	      /* the time that counts against the job's time limit */
 	bool shows_wait;      /* the task's card says why it cannot go on */
 };
@@ -25,5 +26,8 @@ void model_client_init(struct model_client *client, struct worker_context *work,
 		       struct conversation *conversation, struct http *http,
 		       const GPtrArray *tools);
 
-/* Returns false, with the reason in `answer`, if the model gave no answer. */
+/*
+ * Returns false, with the reason in `answer`, if the model gave no answer. `reply` starts zeroed.
+ * It is cut off only if neither the budget nor the model allows a longer one.
+ */
 bool ask_model(struct model_client *client, struct model_reply *reply, struct answer *answer);

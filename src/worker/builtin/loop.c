@@ -165,8 +165,8 @@ static bool take_cut_off(struct builtin *loop, struct answer *answer, GError **e
 		return true;
 	}
 	answer_set(answer, ANSWER_FAILED,
-		   "its answer was cut off at the output cap twice in a row; raise "
-		   "outputReserveTokens");
+		   "its answer was cut off at the output cap twice in a row, and no higher cap is "
+		   "possible; raise contextBudget, or split the task");
 	return false;
 }
 
