@@ -322,7 +322,7 @@ test_a_changed_lockfile_is_installed_for_the_next_task_too() {
 	lacks "$(dshboard log "$id")" installing
 }
 
-# The last task changes the lockfile again without the network.
+# The first task has no checks, and the last changes the lockfile again without the network.
 test_what_was_fetched_stays_in_the_caches_of_later_tasks() {
 	npm_project
 	mkdir ~/.npm
@@ -333,7 +333,7 @@ test_what_was_fetched_stays_in_the_caches_of_later_tasks() {
 	test -e ~/.npm/$package
 	mkdir -p node_modules && cp package-lock.json node_modules/version
 	EOF
-	writes 'echo two >package-lock.json' 'network: true, verify: ["true"]'
+	writes 'echo two >package-lock.json' 'network: true'
 	exits 0 dshboard accept "$id"
 	checked 'echo more >>a.txt' "$in_step && npm ci --offline"
 	is "$(verdict)" true
