@@ -234,7 +234,7 @@ test_dispatch_stop_and_quit() {
 	hides 'R resume'
 	shows 'lanes 1/'
 	keys C-r
-	shows 'once the workers have ended'
+	shows 'changed settings apply by themselves'
 	keys q
 	shows 'Keep them going'
 	keys n q k
