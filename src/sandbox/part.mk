@@ -43,6 +43,7 @@ libdsh_a_SOURCES += \
 	src/sandbox/shell/descendants.h \
 	src/sandbox/shell/own_program.c \
 	src/sandbox/shell/own_program.h \
+	src/sandbox/shell/protocol.c \
 	src/sandbox/shell/protocol.h \
 	src/sandbox/shell/shell.c \
 	src/sandbox/shell/shell.h \

@@ -59,7 +59,7 @@ bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err);
 /* Says why the verdicts so far might not be those of a clean build, or returns NULL. */
 const char *copy_doubt(const struct copy *copy);
-/* Returns the large ignored folder that holds `path`, or NULL. Only commands see its files. */
+/* Returns the large ignored folder that holds `path`, or NULL. Only a sandbox shows its files. */
 const char *copy_layer_at(const struct copy *copy, const char *path);
 
 /* Names the boundary that made a command fail in this copy, as boundary_explain() does. */

@@ -61,6 +61,15 @@ const char *copy_session_folder(const struct copy *copy)
 	return folder;
 }
 
+int copy_session_open_folder(const struct copy *copy, const char *path, GError **err)
+{
+	const int fd = shell_open_folder(copy->shell, path);
+
+	if (fd < 0)
+		error_set_errno(err, "cannot open %s", path);
+	return fd;
+}
+
 void copy_session_stop(struct copy *copy)
 {
 	if (copy->shell)

@@ -19,5 +19,7 @@ bool copy_session_run(struct copy *copy, struct shell_order order, struct captur
 /* The session's working folder, from the copy's root if it is below it; NULL for the root itself.
  */
 const char *copy_session_folder(const struct copy *copy);
+/* As shell_open_folder(). */
+int copy_session_open_folder(const struct copy *copy, const char *path, GError **err);
 /* Returns once every process of the session is gone. Do this before the files are collected. */
 void copy_session_stop(struct copy *copy);

@@ -184,6 +184,37 @@ test_file_tools_and_commands_share_a_warm_copy() {
 	is "$(changes)" 'M a.txt, A new'
 }
 
+test_file_tools_reach_large_ignored_folders_and_tmp() {
+	make_project
+	fill build
+	echo planted >build/many/.env
+	echo outside >"$T/outside"
+	calls <<-EOF
+	{"name": "list_files", "arguments": {"path": "build/many"}}
+	echo made >build/made; echo logged >/tmp/log; ln -s $T/outside build/link; ln -s /etc /tmp/link
+	{"name": "edit_file", "arguments": {"path": "build/made", "old": "made", "new": "edited"}}
+	{"name": "search", "arguments": {"path": "build", "pattern": "edited|planted|outside"}}
+	{"name": "read_file", "arguments": {"path": "build/link"}}
+	{"name": "search", "arguments": {"path": "/tmp/log", "pattern": "log"}}
+	{"name": "write_file", "arguments": {"path": "/tmp/only-in-session/try.sh", "content": "cat build/made"}}
+	sh /tmp/only-in-session/try.sh
+	{"name": "read_file", "arguments": {"path": "/tmp/link/passwd"}}
+	{"name": "read_file", "arguments": {"path": "$T/outside"}}
+	EOF
+	works
+	has "$(told 1)" build/many/1
+	is "$(told 2)" 'exit status 0'
+	is "$(told 4)" 'build/made:1:edited'
+	has "$(told 5)" 'leads outside'
+	is "$(told 6)" '/tmp/log:1:logged'
+	is "$(told 8)" 'exit status 0|edited'
+	has "$(told 9)" 'leads outside'
+	has "$(told 10)" 'is outside the project'
+	test ! -e build/made
+	test ! -e /tmp/only-in-session
+	is "$(changes)" ''
+}
+
 test_a_secret_that_the_checkout_gains_stays_hidden() {
 	make_project
 	fill build

@@ -106,7 +106,7 @@ test_secrets_among_outputs_stay_hidden() {
 	passes 'test -e build/many/1; test ! -e build/many/2'
 }
 
-test_file_tools_say_what_only_commands_reach() {
+test_file_tools_read_installed_packages() {
 	make_project
 	mkdir node_modules && echo installed >node_modules/dep
 	model <<-'EOF'
@@ -116,7 +116,7 @@ test_file_tools_say_what_only_commands_reach() {
 	EOF
 	task "$writer, prompt: \"Read\""
 	exits 4 dshboard run "$plan"
-	has "$(requests '.[-1]')" 'only commands can reach'
+	has "$(requests '.[-1]')" '→installed'
 	is "$(cat "$(dshboard open "$id" 2>/dev/null)/node_modules/dep")" installed
 }
 

@@ -1,15 +1,16 @@
 /*
  * What dshboard and the supervisor of a shell session say to each other.
  *
- * The supervisor's standard input is a socket. It sends one byte there when it is ready. Each
- * message to it then holds the descriptors of one command, for which it forks a keeper. The keeper
- * reports on the command's own socket. Shutting a socket down ends all the processes behind it, so
- * they also end when dshboard dies. No command can write to a socket by way of /proc.
+ * The supervisor's standard input is a socket. When it is ready, it sends a descriptor of its root
+ * folder there. Each message to it then holds the descriptors of one command, for which it forks a
+ * keeper. The keeper reports on the command's own socket. Shutting a socket down ends all the
+ * processes behind it, so they also end when dshboard dies. No command can write to a socket by way
+ * of /proc.
  */
 #pragma once
 
 #include <stdbool.h>
-#include <sys/socket.h>
+#include <stddef.h>
 
 enum command_fd {
 	COMMAND_REPORTS, /* the command's own socket */
@@ -19,11 +20,9 @@ enum command_fd {
 	COMMAND_FDS,
 };
 
-/* Room for the descriptors in a message. */
-union command_rights {
-	char bytes[CMSG_SPACE(sizeof(int[COMMAND_FDS]))];
-	struct cmsghdr header;
-};
+/* These pass up to COMMAND_FDS descriptors in one message. Those received close on exec. */
+bool protocol_send_descriptors(int socket, const int *fds, size_t count);
+bool protocol_receive_descriptors(int socket, int *fds, size_t count);
 
 enum keeper_news {
 	KEEPER_STARTED,

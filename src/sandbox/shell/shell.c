@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/shell/own_program.h"
+#include "sandbox/shell/protocol.h"
 #include "sandbox/shell/shell_state.h"
 #include "sandbox/shell/supervisor.h"
 
@@ -17,6 +18,7 @@
 struct shell {
 	struct process supervisor;
 	bool is_started;
+	int root; /* the folder "/" as commands see it, while it is started */
 	struct shell_state state;
 	GPtrArray *commands; /* those that may have processes left */
 };
@@ -62,6 +64,8 @@ void shell_stop(struct shell *shell)
 {
 	if (!shell->is_started)
 		return;
+	/* This would keep the sandbox's mounts in use. */
+	file_close(&shell->root);
 	for (guint i = 0; i < shell->commands->len; i++)
 		shell_command_hang_up(shell->commands->pdata[i]);
 	shutdown(shell->supervisor.in, SHUT_WR);
@@ -74,13 +78,14 @@ void shell_stop(struct shell *shell)
 	shell->is_started = false;
 }
 
-static bool await_supervisor(struct process *supervisor, const struct event *cancel, GError **err)
+static bool await_supervisor(struct shell *shell, const struct event *cancel, GError **err)
 {
+	struct process *supervisor = &shell->supervisor;
 	char said[1024] = "";
 
 	if (!becomes_readable(supervisor->in, cancel, -1))
 		return fail(err, ERR_FAILED, "stopped");
-	if (read(supervisor->in, said, 1) == 1)
+	if (protocol_receive_descriptors(supervisor->in, &shell->root, 1))
 		return true;
 	process_read(&supervisor->out, said, sizeof(said) - 1);
 
@@ -103,7 +108,7 @@ static bool start_supervisor(struct shell *shell, const struct sandbox_command *
 
 	if (!process_start(&shell->supervisor, &command, err))
 		return false;
-	if (await_supervisor(&shell->supervisor, cancel, err))
+	if (await_supervisor(shell, cancel, err))
 		return true;
 	process_end(&shell->supervisor);
 	return false;
@@ -183,4 +188,9 @@ bool shell_run(struct shell *shell, const struct shell_order *order, struct capt
 const char *shell_folder(const struct shell *shell)
 {
 	return shell->state.folder;
+}
+
+int shell_open_folder(const struct shell *shell, const char *path)
+{
+	return file_open_folder_beneath(shell->root, g_path_skip_root(path));
 }

@@ -27,3 +27,8 @@ bool shell_run(struct shell *shell, const struct shell_order *order, struct capt
 	       struct shell_outcome *outcome, GError **err);
 /* The folder in which the next command starts, as commands see it; NULL before the first. */
 const char *shell_folder(const struct shell *shell);
+/*
+ * Opens a folder of a started session by its absolute path, following no symlink, or returns -1.
+ * All below it is as commands see it. Close it before the session is stopped.
+ */
+int shell_open_folder(const struct shell *shell, const char *path);

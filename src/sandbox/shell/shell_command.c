@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define PATIENCE_MS 10000 /* for a keeper to end its processes */
@@ -34,23 +35,6 @@ void shell_outcome_clear(struct shell_outcome *outcome)
 	*outcome = (struct shell_outcome){ 0 };
 }
 
-static bool send_descriptors(int socket, const int fds[COMMAND_FDS])
-{
-	union command_rights rights = { .bytes = { 0 } };
-	char byte = 0;
-	struct iovec data = { &byte, 1 };
-	const struct msghdr message = { .msg_iov = &data,
-					.msg_iovlen = 1,
-					.msg_control = &rights,
-					.msg_controllen = sizeof(rights) };
-
-	rights.header.cmsg_len = CMSG_LEN(sizeof(int[COMMAND_FDS]));
-	rights.header.cmsg_level = SOL_SOCKET;
-	rights.header.cmsg_type = SCM_RIGHTS;
-	memcpy(CMSG_DATA(&rights.header), fds, sizeof(int[COMMAND_FDS]));
-	return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
-}
-
 struct shell_command *shell_command_start(int socket, int script_file, int state_file,
 					  struct capture *capture, GError **err)
 {
@@ -69,7 +53,7 @@ struct shell_command *shell_command_start(int socket, int script_file, int state
 	*command = (struct shell_command){ .reports = reports[0],
 					   .output = output[0],
 					   .capture = capture };
-	if (opened && send_descriptors(socket, fds))
+	if (opened && protocol_send_descriptors(socket, fds, COMMAND_FDS))
 		return command;
 	error_set_errno(err, "cannot start the command");
 	shell_command_free(command);

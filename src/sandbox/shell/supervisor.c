@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -108,23 +109,12 @@ static _Noreturn void become_keeper(const char *shell, const int fds[COMMAND_FDS
 	_exit(0);
 }
 
-/* Returns false at the end of the session. */
-static bool receive_command(int fds[COMMAND_FDS])
+static void announce_start(void)
 {
-	union command_rights rights = { 0 };
-	char byte;
-	struct iovec data = { &byte, 1 };
-	struct msghdr message = { .msg_iov = &data,
-				  .msg_iovlen = 1,
-				  .msg_control = &rights,
-				  .msg_controllen = sizeof(rights) };
+	autofd int root = file_open_folder("/");
 
-	if (TEMP_FAILURE_RETRY(recvmsg(STDIN_FILENO, &message, MSG_CMSG_CLOEXEC)) <= 0)
-		return false;
-	if (rights.header.cmsg_len != CMSG_LEN(sizeof(int[COMMAND_FDS])))
-		return false;
-	memcpy(fds, CMSG_DATA(&rights.header), sizeof(int[COMMAND_FDS]));
-	return true;
+	if (!protocol_send_descriptors(STDIN_FILENO, &root, 1))
+		_exit(CANNOT_RUN);
 }
 
 void supervisor_run(void)
@@ -139,8 +129,8 @@ void supervisor_run(void)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	signal(SIGCHLD, SIG_IGN);
 	descendants_adopt();
-	send(STDIN_FILENO, "", 1, MSG_NOSIGNAL);
-	while (receive_command(fds)) {
+	announce_start();
+	while (protocol_receive_descriptors(STDIN_FILENO, fds, COMMAND_FDS)) {
 		if (fork() == 0)
 			become_keeper(bash ? bash : "/bin/sh", fds);
 		for (int i = 0; i < COMMAND_FDS; i++)

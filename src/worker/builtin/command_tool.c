@@ -11,10 +11,6 @@
 
 #define NOT_RUN "not run, since a message from the person has come; it follows"
 
-#define NEW_SESSION                                                                                \
-	"[This is a new shell session. Earlier servers and files in /tmp are gone; check the "     \
-	"working folder and variables.]\n"
-
 /* A person who has set commandTimeoutMs knows how long their commands take. */
 static gint64 default_time_limit(const struct config *config)
 {
@@ -51,9 +47,9 @@ static bool read_order(const struct tool_use *use, struct shell_order *order, GE
 	return true;
 }
 
-/* Sets `is_renewed` if this conversation has had another session, of which the model may know. */
-static bool start_session(const struct worker_context *work, bool *is_renewed, GError **err)
+bool command_tool_start_session(struct tool_use *use, GError **err)
 {
+	const struct worker_context *work = use->work;
 	g_autofree char *folder = saved_output_folder(work);
 	g_autofree char *place = saved_output_place(work);
 	g_autoptr(MountList) mounts = mount_list_new();
@@ -64,7 +60,7 @@ static bool start_session(const struct worker_context *work, bool *is_renewed, G
 	mount_list_add(mounts, (struct mount){ MOUNT_READ_ONLY, folder, place });
 
 	const enum session_start start = copy_session_start(work->copy, mounts, err);
-	*is_renewed = had_session && start == SESSION_STARTED;
+	use->renewed_session = had_session && start == SESSION_STARTED;
 	return start != SESSION_FAILED;
 }
 
@@ -169,7 +165,6 @@ bool command_tool_run(struct tool_use *use, GError **err)
 {
 	g_auto(ShellOutcome) outcome = { 0 };
 	struct shell_order order;
-	bool is_renewed = false;
 
 	if (!read_order(use, &order, err))
 		return false;
@@ -177,14 +172,12 @@ bool command_tool_run(struct tool_use *use, GError **err)
 		g_string_assign(use->result, NOT_RUN);
 		return true;
 	}
-	if (!start_session(use->work, &is_renewed, err))
+	if (!command_tool_start_session(use, err))
 		return false;
 
 	const bool has_run = run_in_session(use, &order, &outcome, err);
 	if (has_run) {
 		tell_ending(use, &order, &outcome);
-		if (is_renewed)
-			g_string_append(use->result, NEW_SESSION);
 		tell_of_folder(use);
 		tell_of_file(use, &outcome);
 		g_string_append(use->result, outcome.output.text->str);

@@ -37,7 +37,7 @@ char *folder_notes_for_call(struct worker_context *work, const struct conversati
 	g_autofree char *path = use.path;
 	GString *all = g_string_new(NULL);
 
-	if (!has_path || use.in_saved_output || text_is(path, "."))
+	if (!has_path || use.place != PLACE_COPY || text_is(path, "."))
 		return g_string_free(all, FALSE);
 
 	/* The path may be a folder itself. */

@@ -7,6 +7,10 @@
 #include "worker/builtin/file_tools.h"
 #include "worker/toolbox.h"
 
+#define NEW_SESSION                                                                                \
+	"\n[This is a new shell session. Earlier servers and files in /tmp are gone; check the "   \
+	"working folder and variables.]"
+
 enum parameter_kind {
 	REQUIRED_TEXT,
 	OPTIONAL_TEXT,
@@ -192,6 +196,8 @@ static bool run_builtin_tool(const struct builtin_tool *tool, struct tool_use *u
 		return false;
 	if (!file_tool_resolve_path(use, err))
 		return false;
+	if (file_tool_needs_session(use) && !command_tool_start_session(use, err))
+		return false;
 	return tool->run(use, err);
 }
 
@@ -240,6 +246,8 @@ char *tools_call(struct worker_context *work, const char *name, const char *argu
 	} else if (use.summary) {
 		log_print(work->log, LOG_OUTPUT, "  %s", use.summary);
 	}
+	if (use.renewed_session)
+		g_string_append(result, NEW_SESSION);
 	g_free(use.path);
 	g_free(use.summary);
 	return g_utf8_make_valid(result->str, (gssize)result->len);

@@ -4,6 +4,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "plan/scope.h"
+#include "workcopy/copy_session.h"
 #include "worker/builtin/saved_output.h"
 #include "worker/unmask.h"
 
@@ -12,35 +13,66 @@
 #include <unistd.h>
 
 #define MAX_FILE ((size_t)64 << 20)
+#define TMP "/tmp"
+
+static char *path_from(const char *folder, const char *full)
+{
+	if (text_is(full, folder))
+		return g_strdup(".");
+	return g_strdup(full + strlen(folder) + 1);
+}
+
+/* If the project is itself below /tmp, a path that starts like its own is more likely a mistake. */
+static bool is_in_tmp_of_session(const struct workspace *workspace, const char *full)
+{
+	if (!workspace->config->sandbox || !file_is_within(full, TMP))
+		return false;
+	if (text_is(full, TMP))
+		return true;
+
+	g_autofree char *top =
+		g_strndup(full, (size_t)(strchrnul(full + strlen(TMP "/"), '/') - full));
+	return !file_is_within(workspace->root, top);
+}
 
 bool file_tool_resolve_path(struct tool_use *use, GError **err)
 {
 	const char *given = text_or(json_string(use->args, "path"), ".");
-	const char *root = use->work->workspace->root;
-	g_autofree char *full = g_canonicalize_filename(given, root);
+	const struct workspace *workspace = use->work->workspace;
+	g_autofree char *full = g_canonicalize_filename(given, workspace->root);
 
 	use->path = saved_output_name(use->work, given);
-	use->in_saved_output = use->path != NULL;
-	if (use->in_saved_output)
+	if (use->path) {
+		use->place = PLACE_SAVED_OUTPUT;
 		return true;
-	if (!file_is_within(full, root))
-		return fail(err, ERR_FAILED, "%s is outside the project; use a path from its root",
-			    given);
-	use->path = g_strdup(text_is(full, root) ? "." : full + strlen(root) + 1);
-	if (!copy_folder(use->work->copy, err))
-		return false;
+	}
+	if (file_is_within(full, workspace->root)) {
+		use->path = path_from(workspace->root, full);
+		if (!copy_folder(use->work->copy, err))
+			return false;
+		use->place = copy_layer_at(use->work->copy, use->path) ? PLACE_LAYER : PLACE_COPY;
+		return true;
+	}
+	if (g_path_is_absolute(given) && is_in_tmp_of_session(workspace, full)) {
+		use->path = path_from(TMP, full);
+		use->place = PLACE_TMP;
+		return true;
+	}
+	return fail(err, ERR_FAILED, "%s is outside the project; use a path from its root", given);
+}
 
-	const char *layer = copy_layer_at(use->work->copy, use->path);
-	if (layer)
-		return fail(err, ERR_FAILED,
-			    "%s is in %s, which only commands can reach; use run_command",
-			    use->path, layer);
-	return true;
+bool file_tool_needs_session(const struct tool_use *use)
+{
+	return use->place == PLACE_LAYER || use->place == PLACE_TMP;
 }
 
 int access_open_root(const struct tool_use *use, GError **err)
 {
-	if (use->in_saved_output) {
+	if (use->place == PLACE_LAYER)
+		return copy_session_open_folder(use->work->copy, use->work->workspace->root, err);
+	if (use->place == PLACE_TMP)
+		return copy_session_open_folder(use->work->copy, TMP, err);
+	if (use->place == PLACE_SAVED_OUTPUT) {
 		g_autofree char *saved = saved_output_folder(use->work);
 		const int fd = file_open_folder(saved);
 		if (fd < 0)
@@ -79,21 +111,37 @@ int access_open(int root, const char *path, GError **err)
 
 char *access_shown_path(const struct tool_use *use, const char *path)
 {
-	if (!use->in_saved_output)
+	if (use->place == PLACE_TMP)
+		return g_canonicalize_filename(path, TMP);
+	if (use->place != PLACE_SAVED_OUTPUT)
 		return g_strdup(path);
 
 	g_autofree char *place = saved_output_place(use->work);
 	return g_canonicalize_filename(path, place);
 }
 
-static int open_plain_file(int root, const char *path, int flags, GError **err)
+static bool is_on_same_device(int root, const struct stat *file)
+{
+	struct stat st;
+
+	return fstat(root, &st) == 0 && st.st_dev == file->st_dev;
+}
+
+static int open_plain_file(const struct tool_use *use, int root, const char *path, int flags,
+			   GError **err)
 {
 	int fd = open_beneath(root, path, flags, err);
 	struct stat st;
 
-	if (fd >= 0 && (fstat(fd, &st) != 0 || !S_ISREG(st.st_mode))) {
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, &st) != 0 || !S_ISREG(st.st_mode)) {
 		error_set(err, ERR_FAILED, "%s is not a plain file; list_files shows folders",
 			  path);
+		file_close(&fd);
+	} else if (use->place == PLACE_TMP && !is_on_same_device(root, &st)) {
+		/* It is in a folder of the host, where we may have more rights than commands. */
+		error_set(err, ERR_FAILED, "only run_command reaches " TMP "/%s", path);
 		file_close(&fd);
 	}
 	return fd;
@@ -112,13 +160,13 @@ static GBytes *map_saved_output(int fd, const char *path, GError **err)
 bool access_read(const struct tool_use *use, int root, const char *path, struct file_text *file,
 		 GError **err)
 {
-	autofd int fd = open_plain_file(root, path, O_RDONLY, err);
+	autofd int fd = open_plain_file(use, root, path, O_RDONLY, err);
 
 	if (fd < 0)
 		return false;
 
-	GBytes *bytes = use->in_saved_output ? map_saved_output(fd, path, err)
-					     : file_read_fd(fd, path, MAX_FILE, err);
+	GBytes *bytes = use->place == PLACE_SAVED_OUTPUT ? map_saved_output(fd, path, err)
+							 : file_read_fd(fd, path, MAX_FILE, err);
 	if (!bytes)
 		return false;
 	file_text_init(file, bytes);
@@ -130,7 +178,7 @@ void access_mask(const struct tool_use *use, struct file_text *file)
 	const char *const *secrets = use->work->secrets;
 
 	/* Output is masked when it is saved. */
-	if (use->in_saved_output || !secrets || !*secrets)
+	if (use->place == PLACE_SAVED_OUTPUT || !secrets || !*secrets)
 		return;
 
 	GString *masked = g_string_new_len(file->text.start, (gssize)file->text.len);
@@ -145,7 +193,9 @@ bool access_check_scope(const struct tool_use *use, GError **err)
 	g_auto(GStrv) scopes = json_texts(use->work->spec->scopes);
 	g_autofree char *allowed = g_strjoinv(", ", scopes);
 
-	if (use->in_saved_output)
+	if (use->place == PLACE_TMP)
+		return true;
+	if (use->place == PLACE_SAVED_OUTPUT)
 		return fail(err, ERR_FAILED, "the saved output of commands cannot be changed");
 	if (!scope_covers(use->work->spec->scopes, use->path))
 		return fail(err, ERR_FAILED,
@@ -185,7 +235,7 @@ bool access_write(const struct tool_use *use, const struct file_text *before, st
 	if (root < 0)
 		return false;
 	make_parents(root, use->path);
-	autofd int fd = open_plain_file(root, use->path, O_WRONLY | O_CREAT | O_NOFOLLOW, err);
+	autofd int fd = open_plain_file(use, root, use->path, O_WRONLY | O_CREAT | O_NOFOLLOW, err);
 	if (fd < 0)
 		return false;
 	if (ftruncate(fd, 0) != 0 || !file_write_all(fd, span_of_string(bytes)))

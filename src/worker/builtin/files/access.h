@@ -7,7 +7,7 @@
 #include "worker/builtin/file_tools.h"
 #include "worker/builtin/files/file_text.h"
 
-/* Opens the folder that `use->path` starts from: that of the copy, or of the saved output. */
+/* Opens the folder that `use->path` starts from: see enum tool_place. */
 int access_open_root(const struct tool_use *use, GError **err);
 /* Opens a file or a folder for reading. */
 int access_open(int root, const char *path, GError **err);

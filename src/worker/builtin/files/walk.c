@@ -108,7 +108,7 @@ GArray *walk_folder(const struct tool_use *use, int root, int most_depth, GError
 		g_array_append_val(entries, itself);
 		return g_steal_pointer(&entries);
 	}
-	if (!use->in_saved_output) {
+	if (use->place == PLACE_COPY) {
 		ignored = copy_find_ignored(use->work->copy, err);
 		if (!ignored)
 			return NULL;

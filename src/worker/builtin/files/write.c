@@ -94,7 +94,8 @@ bool file_tool_write(struct tool_use *use, GError **err)
 	lines_restore_endings(content, before.text, lines_usual_ending(before.text));
 	if (!store(use, &before, span_of_string(content), err))
 		return false;
-	g_string_printf(use->result, "wrote %s (%zu bytes)", use->path, content->len);
+	g_autofree char *shown = access_shown_path(use, use->path);
+	g_string_printf(use->result, "wrote %s (%zu bytes)", shown, content->len);
 	tell_of_raw_bytes(use, before.text, span_of_string(content));
 	return true;
 }
@@ -168,7 +169,8 @@ static bool apply_edit(struct tool_use *use, struct file_text *file, struct span
 	g_autoptr(GString) changed = text_edit_apply(&edit, file->text);
 	if (!store(use, file, span_of_string(changed), err))
 		return false;
-	g_string_printf(use->result, "edited %s at line %d", use->path, line);
+	g_autofree char *shown = access_shown_path(use, use->path);
+	g_string_printf(use->result, "edited %s at line %d", shown, line);
 	if (edit.match == MATCH_LOOSE)
 		show_reindented(use, changed, line, edit.replacement);
 	tell_of_raw_bytes(use, file->text, span_of_string(changed));
