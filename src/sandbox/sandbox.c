@@ -13,7 +13,7 @@
 #include <pthread.h>
 
 #define MOST_RENEWALS 5
-#define LAYER_PLACE "mounts" /* in the state folder */
+#define LAYER_PLACE ".mounts" /* beside the state folders; it stays empty, so they share it */
 
 /* Not every file system can be a layer, and fewer still can be the upper one. */
 enum layer_support {
@@ -289,7 +289,9 @@ static bool starts_with_own_layers(struct sandbox *sandbox)
 
 	if (*launcher)
 		return false;
-	sandbox->layer_place = workspace_path(workspace, LAYER_PLACE);
+
+	g_autofree char *states = g_path_get_dirname(workspace->state);
+	sandbox->layer_place = g_build_filename(states, LAYER_PLACE, NULL);
 	if (file_make_folder(sandbox->layer_place, 0700, NULL))
 		sandbox->layers = try_layers(sandbox);
 	if (sandbox->layers == LAYERS_KEPT || sandbox->layers == LAYERS_TEMPORARY)

@@ -178,7 +178,6 @@ test_failed_plan_revision_and_discarding() {
 	shows 'I would rather write a poem.'
 	keys s 'Use JSON' Enter
 	eventually in_state a draft
-	keys q
 	shows 'Press i to approve P-1'
 	keys i
 	shows 'a approve'
