@@ -11,6 +11,13 @@ bool check_always_fails(const struct check *check)
 	return !check->passed && check->before == CHECK_FAILED;
 }
 
+bool check_is_failed_by_worker(const struct check *check)
+{
+	const bool is_excused = check->of_project && check_always_fails(check);
+
+	return !check->passed && !is_excused;
+}
+
 struct checks *checks_new(void)
 {
 	return g_new0(struct checks, 1);
@@ -65,12 +72,9 @@ const struct check *checks_failed(const struct checks *checks)
 
 const struct check *checks_failed_by_worker(const struct checks *checks)
 {
-	for (guint i = 0; checks && i < checks->count; i++) {
-		const struct check *check = &checks->items[i];
-		const bool is_excused = check->of_project && check_always_fails(check);
-		if (!check->passed && !is_excused)
-			return check;
-	}
+	for (guint i = 0; checks && i < checks->count; i++)
+		if (check_is_failed_by_worker(&checks->items[i]))
+			return &checks->items[i];
 	return NULL;
 }
 

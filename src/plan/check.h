@@ -26,6 +26,8 @@ struct check {
 
 /* Whether it fails both with and without the change. */
 bool check_always_fails(const struct check *check);
+/* Whether it failed, and is not one of the project's that was already failing. */
+bool check_is_failed_by_worker(const struct check *check);
 
 enum concern_cause {
 	CONCERN_DOUBT,	   /* a check might end differently in a clean build */

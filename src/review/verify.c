@@ -34,11 +34,13 @@ struct verifier {
 	struct verify_order order;
 	struct check_group groups[GROUP_COUNT];
 	gint64 patience_ms;
+	GPtrArray *whole_outputs;
 	struct installs_seen installs; /* at the latest verifier_start_before() */
 };
 
-bool verify_commands(struct copy *copy, const char *const *commands, const char *const *secrets,
-		     struct checks *into, GError **err)
+/* `whole_outputs` is NULL, or gets an entry for each check. */
+static bool run_commands(struct copy *copy, const char *const *commands, const char *const *secrets,
+			 struct checks *into, GPtrArray *whole_outputs, GError **err)
 {
 	for (; *commands; commands++) {
 		g_auto(ExecResult) outcome = { 0 };
@@ -54,10 +56,23 @@ bool verify_commands(struct copy *copy, const char *const *commands, const char 
 			check.boundary = copy_explain_failure(copy, *commands, &outcome);
 		check.output = exec_masked_tail(&outcome, secrets);
 		checks_add(into, check);
+		if (whole_outputs)
+			g_ptr_array_add(whole_outputs, g_steal_pointer(&outcome.whole_output));
 	}
 	if (copy_doubt(copy))
 		checks_add_concern(into, CONCERN_DOUBT, copy_doubt(copy));
 	return true;
+}
+
+bool verify_commands(struct copy *copy, const char *const *commands, const char *const *secrets,
+		     struct checks *into, GError **err)
+{
+	return run_commands(copy, commands, secrets, into, NULL, err);
+}
+
+static void free_output(void *bytes)
+{
+	g_bytes_unref(bytes);
 }
 
 struct verifier *verifier_new(const struct verify_order *order)
@@ -67,6 +82,7 @@ struct verifier *verifier_new(const struct verify_order *order)
 	struct check_group *project = &verifier->groups[GROUP_OF_PROJECT];
 
 	verifier->order = *order;
+	verifier->whole_outputs = g_ptr_array_new_with_free_func(free_output);
 	own->commands = json_texts(order->job->spec->verify);
 	own->count = g_strv_length(own->commands);
 	own->network = order->job->spec->network;
@@ -84,6 +100,7 @@ void verifier_free(struct verifier *verifier)
 		comparison_free(verifier->groups[i].before);
 		g_strfreev(verifier->groups[i].commands);
 	}
+	g_ptr_array_unref(verifier->whole_outputs);
 	g_free(verifier);
 }
 
@@ -134,6 +151,7 @@ static struct copy *new_copy(const struct verify_order *order, const char *tree,
 					     .copy_setup = order->copy_setup,
 					     .log = order->log,
 					     .cancel = order->cancel,
+					     .whole_output_folder = order->whole_output_folder,
 					     .network = network,
 					     .install_network = order->job->spec->network,
 				     });
@@ -169,7 +187,8 @@ static bool check_group(const struct verifier *verifier, const struct check_grou
 		return true;
 
 	g_autoptr(Copy) copy = new_copy(order, tree, group->network);
-	return verify_commands(copy, text_list(group->commands), order->secrets, checks, err);
+	return run_commands(copy, text_list(group->commands), order->secrets, checks,
+			    verifier->whole_outputs, err);
 }
 
 /* Once a result has landed, its tree is the next task's tree without the change. */
@@ -214,6 +233,7 @@ struct checks *verifier_check(struct verifier *verifier, const struct checked_ch
 	g_autoptr(Checks) checks = checks_new();
 	const gint64 start = clock_ticks();
 
+	g_ptr_array_set_size(verifier->whole_outputs, 0);
 	if (change->before)
 		verifier_start_before(verifier, change->before);
 	for (guint i = 0; i < GROUP_COUNT; i++)
@@ -235,6 +255,11 @@ struct checks *verifier_check(struct verifier *verifier, const struct checked_ch
 	if (!refuse_if_stopped(verifier, err))
 		return NULL;
 	return g_steal_pointer(&checks);
+}
+
+const GPtrArray *verifier_whole_outputs(const struct verifier *verifier)
+{
+	return verifier->whole_outputs;
 }
 
 static void add_test_endings(const struct verifier *verifier, const struct check_group *group,

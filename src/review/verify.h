@@ -16,6 +16,7 @@ struct verify_order {
 	struct job_log *log;
 	const struct event *cancel;
 	const char *const *secrets;
+	const char *whole_output_folder; /* as in struct exec_limits */
 };
 
 struct checked_change {
@@ -37,6 +38,8 @@ void verifier_start_before(struct verifier *verifier, const char *before);
 /* Runs the job's checks, with and without the change. NULL if one was not run, or was stopped. */
 struct checks *verifier_check(struct verifier *verifier, const struct checked_change *change,
 			      GError **err);
+/* The `whole_output` of each check that verifier_check() ran last; see struct exec_result. */
+const GPtrArray *verifier_whole_outputs(const struct verifier *verifier);
 /*
  * For a result that has no checks: fetches what its lockfiles need for the tasks after it, as a
  * check would have. It does so only if the job has the network. A failure is only logged.

@@ -1,10 +1,13 @@
 #include "sandbox/exec.h"
 
+#include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
 #include "sandbox/output/capture.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #define MAX_OUTPUT_WITHOUT_LOG 600000
 #define TAIL_BYTES 1500
@@ -71,12 +74,35 @@ static bool fail_not_started(const struct sandbox_command *command, GString *out
 		    starter, text_or(said, "it said nothing"));
 }
 
+static int open_unnamed_file(const char *folder)
+{
+	if (!folder)
+		return CAPTURE_NO_FILE;
+
+	g_autofree char *path = g_build_filename(folder, "output-XXXXXX", NULL);
+	const int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+	if (file < 0)
+		return CAPTURE_NO_FILE;
+	unlink(path);
+	return file;
+}
+
+static GBytes *map_file(int file)
+{
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, NULL);
+
+	if (!mapped)
+		return NULL;
+	return g_mapped_file_get_bytes(mapped);
+}
+
 /* Leaves `result->output` NULL, and the starter's words in `complaint`, if it was not started. */
 static bool run_once(const struct sandbox_command *sandboxed, const struct exec_limits *limits,
 		     struct exec_result *result, GString *complaint, GError **err)
 {
 	const char *const *secrets = limits->log ? log_secrets(limits->log) : NULL;
-	g_autoptr(Capture) capture = capture_new(secrets, EXEC_KEPT_OUTPUT, CAPTURE_NO_FILE);
+	const int file = open_unnamed_file(limits->whole_output_folder);
+	g_autoptr(Capture) capture = capture_new(secrets, EXEC_KEPT_OUTPUT, file);
 	bool started = false;
 	const struct output_sink output = { { write_output }, limits->log, capture, &started };
 	const struct command command = {
@@ -90,6 +116,7 @@ static bool run_once(const struct sandbox_command *sandboxed, const struct exec_
 	};
 
 	result->output = NULL;
+	result->whole_output = NULL;
 	if (!process_run(&command, &result->exit, err))
 		return false;
 	if (limits->log) {
@@ -99,11 +126,17 @@ static bool run_once(const struct sandbox_command *sandboxed, const struct exec_
 	}
 	capture_end(capture);
 
-	g_autoptr(GString) text = capture_take(capture).text;
-	if (!started && result->exit.ending == ENDED_BY_ITSELF)
+	const struct captured captured = capture_take(capture);
+	g_autoptr(GString) text = captured.text;
+	if (!started && result->exit.ending == ENDED_BY_ITSELF) {
 		g_string_assign(complaint, text->str);
-	else
-		result->output = g_steal_pointer(&text);
+		return true;
+	}
+	result->output = g_steal_pointer(&text);
+
+	const bool is_saved = file != CAPTURE_NO_FILE && !capture_failure(capture);
+	if (is_saved && !captured.is_whole && !exec_passed(result))
+		result->whole_output = map_file(file);
 	return true;
 }
 
@@ -129,6 +162,7 @@ void exec_result_clear(struct exec_result *result)
 {
 	if (result->output)
 		g_string_free(result->output, TRUE);
+	g_bytes_unref(result->whole_output);
 	*result = (struct exec_result){ 0 };
 }
 

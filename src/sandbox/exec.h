@@ -10,12 +10,16 @@
 struct exec_result {
 	struct exit exit;
 	GString *output; /* as capture_take() gives it, with the secrets of the log masked */
+	/* All that `output` is an excerpt of, if it failed and could be saved; otherwise NULL. */
+	GBytes *whole_output;
 };
 
 struct exec_limits {
 	struct job_log *log; /* takes all the output; without one, far less is allowed */
 	gint64 time_limit;   /* ms */
 	const struct event *cancel;
+	/* Where a file without a name holds `whole_output`; NULL if that is not wanted. */
+	const char *whole_output_folder;
 };
 
 /* If the sandbox or the launcher never started the command, this fails with ERR_WAITING. */

@@ -7,6 +7,7 @@
 #include "plan/verdict.h"
 #include "review/verify.h"
 #include "run/recovery.h"
+#include "worker/check_feedback.h"
 
 /*
  * Work is saved to a ref whatever became of the round, since its copy is removed next. That goes on
@@ -87,15 +88,15 @@ static bool may_retry_unasked(const struct job *job)
 	return !spec_has_network(job->spec) && !job->edited_by_person;
 }
 
-/* The failed check that goes back to the worker, or NULL. */
-static const struct check *check_to_mend(const struct attempt *attempt, gint64 retries_left)
+/* Whether failed checks go back to the worker. */
+static bool has_checks_to_mend(const struct attempt *attempt, gint64 retries_left)
 {
 	const struct task_spec *spec = attempt->work.spec;
 	const bool can_mend = spec->writes && !spec->run;
 
 	if (!retries_left || !can_mend || !may_retry_unasked(&attempt->job))
-		return NULL;
-	return checks_failed_by_worker(attempt->end->result.checks);
+		return false;
+	return checks_failed_by_worker(attempt->end->result.checks) != NULL;
 }
 
 static bool verify(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
@@ -118,7 +119,7 @@ static bool verify(struct attempt *attempt, struct verifier *verifier, gint64 re
 	if (!result->checks)
 		return false;
 	/* Nobody will see a result that goes back to its worker. */
-	if (check_to_mend(attempt, retries_left))
+	if (has_checks_to_mend(attempt, retries_left))
 		return true;
 	return verifier_compare_tests(verifier, &change, result->checks, err);
 }
@@ -193,15 +194,13 @@ static bool take_turn(struct attempt *attempt, struct verifier *verifier,
 	if (!finish_saving(result, keeping, err) || !is_to_be_judged)
 		return false;
 
-	const struct check *failed = check_to_mend(attempt, retries_left);
-	if (!failed) {
+	if (!has_checks_to_mend(attempt, retries_left)) {
 		note_doubt_of_command(attempt);
 		judge(attempt, result->report);
 		return false;
 	}
-	attempt->message = g_strdup_printf("The check `%s` failed on your result in a new copy "
-					   "(%s):\n%s\nMend the cause, then report again.",
-					   failed->command, failed->outcome, failed->output);
+	attempt->message = check_feedback_write(&attempt->work, result->checks,
+						verifier_whole_outputs(verifier));
 	return true;
 }
 
@@ -215,12 +214,14 @@ static void forget_answer(struct result *result)
 void job_task_run(struct attempt *attempt)
 {
 	const struct worker_context *work = &attempt->work;
+	g_autofree char *folder = g_path_get_dirname(work->conversation_path);
 	const struct verify_order order = { .pool = work->pool,
 					    .job = &attempt->job,
 					    .copy_setup = attempt->copy_setup,
 					    .log = work->log,
 					    .cancel = work->cancel,
-					    .secrets = work->secrets };
+					    .secrets = work->secrets,
+					    .whole_output_folder = folder };
 	g_autoptr(Verifier) verifier = verifier_new(&order);
 	const struct report *earlier = attempt->job.work_report;
 	g_autoptr(Report) sent_back = NULL;

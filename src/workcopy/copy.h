@@ -23,6 +23,7 @@ struct copy_order {
 	const struct copy_setup *copy_setup; /* or NULL */
 	struct job_log *log;		     /* takes what its commands print */
 	const struct event *cancel;
+	const char *whole_output_folder; /* as in struct exec_limits */
 	/* The task's policy. The setup command always has the network, whatever this says. */
 	struct network_policy network;
 	/* For a copy whose commands have less than the task: what may fetch its dependencies. */

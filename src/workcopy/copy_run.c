@@ -60,6 +60,7 @@ bool copy_run(struct copy *copy, const char *script, struct network_policy netwo
 		.log = copy->order.log,
 		.time_limit = copy->pool->workspace->config->command_timeout_ms,
 		.cancel = copy->order.cancel,
+		.whole_output_folder = copy->order.whole_output_folder,
 	};
 
 	g_clear_pointer(&copy->emptied, g_free);

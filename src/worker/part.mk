@@ -70,6 +70,8 @@ libdsh_a_SOURCES += \
 	src/worker/builtin/tools.h \
 	src/worker/catalog.c \
 	src/worker/catalog.h \
+	src/worker/check_feedback.c \
+	src/worker/check_feedback.h \
 	src/worker/project_notes.c \
 	src/worker/project_notes.h \
 	src/worker/toolbox.c \

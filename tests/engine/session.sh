@@ -262,4 +262,28 @@ rm: ' 'ok 500 - ' 'ok 700 - '; do has "$first" "$part"; done
 	is "$(changes)" 'A new'
 }
 
+test_every_failed_check_can_be_read_whole() {
+	project
+	export APP_TOKEN=q7Lm2Xv9Rt4Bn8Kd1Zs6
+	cat >tests.sh <<-'EOF'
+	echo q7Lm2Xv9''Rt4Bn8Kd1Zs6
+	seq 3000 | sed 's/^/FAIL case /'
+	exit 1
+	EOF
+	model <<-'EOF'
+	rules:
+	- { turn: 0, calls: [{ name: write_file, arguments: { path: new, content: x } }] }
+	- { turn: 2, calls: [{ name: search, arguments: { path: /run/output, pattern: 'case 2500|q7Lm|secret' } }] }
+	- { report: { status: done, summary: Done } }
+	EOF
+	echo 'maxVerifyRetries: 1' | configure
+	works 'contextBudget: 65536, verify: ["sh tests.sh", "true", "echo also ba$(echo d); exit 2"]'
+	message=$(requests '.[2].body.messages[-1].content')
+	for part in /run/output/1.log 'FAIL case 400' 'FAIL case 3000' 'also bad'; do has "$message" "$part"; done
+	lacks "$message" '`true`'
+	has "$(told 2)" '1.log:1:[secret:'
+	has "$(told 2)" '1.log:2501:FAIL case 2500'
+	lacks "$message $(told 2)" q7Lm2X
+}
+
 run_tests "$@"

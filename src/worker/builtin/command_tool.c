@@ -132,9 +132,7 @@ static void tell_of_file(struct tool_use *use, const struct shell_outcome *outco
 	else if (outcome->prints_more)
 		g_string_append_printf(use->result, "[Its further output goes to %s]\n", path);
 	else
-		g_string_append_printf(use->result,
-				       "[The whole output is in %s, for read_file and search]\n",
-				       path);
+		g_string_append_printf(use->result, SAVED_OUTPUT_NOTE, path);
 }
 
 /* The file tools take paths from the root, so a model easily forgets where the shell is. */

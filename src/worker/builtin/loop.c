@@ -60,7 +60,7 @@ static char *run_call(struct builtin *loop, const struct model_reply *reply,
 static bool run_calls(struct builtin *loop, const struct model_reply *reply, const GPtrArray *calls,
 		      GError **err)
 {
-	const size_t limit = (size_t)CLAMP(loop->client.budget.total * 2 / 3, 2000, 50000);
+	const size_t limit = tools_result_limit(loop->client.budget.total);
 
 	for (guint i = 0; i < calls->len && !event_raised(loop->work->cancel); i++) {
 		const struct message_call *call = calls->pdata[i];

@@ -57,6 +57,8 @@ char *saved_output_keep(const struct worker_context *work, GError **err)
 	g_autofree char *from = path_of_new_file(work);
 	g_autofree char *to = g_build_filename(folder, name, NULL);
 
+	if (!file_make_folder(folder, 0700, err))
+		return NULL;
 	if (rename(from, to) != 0) {
 		error_set_errno(err, "cannot keep the output");
 		return NULL;

@@ -1,11 +1,13 @@
 /*
- * The whole output of a conversation's long and background commands. Each is a numbered text file
- * beside the conversation, in which secrets are masked. The folder is no part of the copy, and
- * commands in the sandbox can only read it.
+ * The whole output of a conversation's long and background commands, and of its failed checks. Each
+ * is a numbered text file beside the conversation, in which secrets are masked. The folder is no
+ * part of the copy, and commands in the sandbox can only read it.
  */
 #pragma once
 
 #include "worker/worker.h"
+
+#define SAVED_OUTPUT_NOTE "[The whole output is in %s, for read_file and search]\n"
 
 /* The folder on this machine; it may not exist yet. The caller frees. */
 char *saved_output_folder(const struct worker_context *work);

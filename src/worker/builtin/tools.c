@@ -229,6 +229,11 @@ static bool run_tool(const char *name, struct tool_use *use, GError **err)
 		    work->spec->writes ? "" : " in this read-only task", offered->str);
 }
 
+size_t tools_result_limit(gint64 budget)
+{
+	return (size_t)CLAMP(budget * 2 / 3, 2000, 50000);
+}
+
 char *tools_call(struct worker_context *work, const char *name, const char *arguments, size_t limit)
 {
 	g_autoptr(GError) error = NULL;
