@@ -65,6 +65,20 @@ test_the_folder_variables_and_tmp_last() {
 	is "$(changes)" ''
 }
 
+test_plain_variables_and_functions_last() {
+	project
+	calls <<-'EOF'
+	sleep 999 >/dev/null 2>&1 & pid=$!; list=(a "b c"); lines=$'1\n2'; twice() { echo "$1$1"; }; IFS=:; readonly fixed=1
+	kill $pid; twice "${list[1]}"; echo "$lines$fixed"; printenv pid; unset lines; long=$(printf %200000s .); cd src
+	echo "${lines-unset} ${#long} $LINENO"; unset -f twice; exit() { :; }
+	twice x
+	EOF
+	works
+	is "$(told 2)" 'exit status 0|[The shell is in src]|b cb c|1|21'
+	is "$(told 3)" 'exit status 0|[The shell is in src]|unset 0 1'
+	has "$(told 4)" 'exit status 127'
+}
+
 test_without_bash() {
 	project
 	mkdir "$T/bin"

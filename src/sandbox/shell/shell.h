@@ -1,7 +1,8 @@
 /*
  * A shell session: one sandbox in which commands run one after another. Its /tmp, its network and
  * the processes that commands leave running last until shell_stop(). The working folder and the
- * exported variables last until shell_free(). The thread that starts it must use and stop it.
+ * exported variables, and in bash all variables and functions, last until shell_free(). The thread
+ * that starts it must use and stop it.
  */
 #pragma once
 

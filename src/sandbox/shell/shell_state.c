@@ -5,14 +5,35 @@
 
 #define MAX_STATE ((size_t)8 << 20) /* more than Linux passes on to a program */
 
+/* The shell keeps these up to date itself, or they are ours. */
+#define OWN_VARIABLES                                                                              \
+	"BASH*|DIRSTACK|EPOCH*|EUID|FUNCNAME|GROUPS|HISTCMD|IFS|LINENO|OPTIND|PIPESTATUS|PPID|"    \
+	"RANDOM|SECONDS|SHELLOPTS|SRANDOM|UID|_|dsh_*"
+
+/*
+ * Only bash can list its other variables and its functions. A very long value is left out, so that
+ * the state stays within MAX_STATE. Functions come last, since one may fail to parse.
+ */
+#define SAVE_FOR_BASH                                                                              \
+	"dsh_save_for_bash() {\n"                                                                  \
+	"  builtin compgen -v | while IFS= builtin read -r dsh_name; do\n"                         \
+	"    case $dsh_name in " OWN_VARIABLES ") continue ;; esac\n"                              \
+	"    dsh_value=${!dsh_name}\n"                                                             \
+	"    [ ${#dsh_value} -gt 100000 ] || builtin declare -p \"$dsh_name\"\n"                   \
+	"  done\n"                                                                                 \
+	"  builtin declare -f\n"                                                                   \
+	"}\n"
+
 /* The state is the folder and the variables, each followed by a NUL. */
 #define PROLOGUE                                                                                   \
 	"dsh_state=$2\n"                                                                           \
-	"set --\n"                                                                                 \
-	"dsh_save() {\n"                                                                           \
+	"set --\n" SAVE_FOR_BASH "dsh_save() {\n"                                                  \
 	"  set +euvx\n"                                                                            \
-	"  { command pwd; command printf '\\0'; command export -p; command printf '\\0'; } "       \
-	">|\"$dsh_state\"\n"                                                                       \
+	"  {\n"                                                                                    \
+	"    command pwd; command printf '\\0'; command export -p\n"                               \
+	"    [ -z \"$BASH_VERSION\" ] || dsh_save_for_bash\n"                                      \
+	"    command printf '\\0'\n"                                                               \
+	"  } >|\"$dsh_state\"\n"                                                                   \
 	"}\n"                                                                                      \
 	"trap '{ dsh_save; } 2>/dev/null' EXIT\n"
 

@@ -1,7 +1,8 @@
 /*
- * What lasts from one command of a session to the next: the working folder and exported variables.
- * Each command has a new shell, which takes these up and writes them down as it exits. So no
- * command can leave a shell in a condition that would break the next.
+ * What lasts from one command of a session to the next: the working folder, the exported variables,
+ * and in bash also the other variables and the functions. Each command has a new shell, which takes
+ * these up and writes them down as it exits. So no command's options, traps or redirections can
+ * break the next.
  */
 #pragma once
 
@@ -14,11 +15,11 @@
  */
 #define SHELL_STATE_RUNNER                                                                         \
 	". \"$1\"; eval \"$dsh_command\"; { dsh_status=$?; dsh_save; } 2>/dev/null; "              \
-	"exit \"$dsh_status\""
+	"command exit \"$dsh_status\""
 
 struct shell_state {
 	char *folder;	 /* NULL for that in which the shell starts */
-	char *variables; /* as commands that export them */
+	char *variables; /* as commands that set them, and the functions */
 };
 
 void shell_state_init(struct shell_state *state, char *const *env);

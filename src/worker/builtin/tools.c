@@ -47,7 +47,7 @@ struct builtin_tool {
 };
 
 #define SESSION_HELP                                                                               \
-	"The shell starts in the project's root; cd, exports, /tmp and servers last "              \
+	"The shell starts in the project's root; cd, variables, /tmp and servers last "            \
 	"between calls. timeoutSeconds is 120 by default. With background it returns at once."
 
 static const struct builtin_tool tools[] = {
