@@ -14,8 +14,8 @@
  * script's trap. It is one line, so that the shell's messages count the command's own lines.
  */
 #define SHELL_STATE_RUNNER                                                                         \
-	". \"$1\"; eval \"$dsh_command\"; { dsh_status=$?; dsh_save; } 2>/dev/null; "              \
-	"command exit \"$dsh_status\""
+	(". \"$1\"; eval \"$dsh_command\"; { dsh_status=$?; dsh_save; } 2>/dev/null; "             \
+	 "command exit \"$dsh_status\"")
 
 struct shell_state {
 	char *folder;	 /* NULL for that in which the shell starts */
