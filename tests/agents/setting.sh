@@ -100,9 +100,8 @@ copies_are_its_own() {
 	command_agent "command: [$T/tools/it], writable: [~/.it, ~/.it/sub, ~/.config/it, ~/.it.json, ~/.no.json], omit: [history]"
 	reader
 	exits 4 dshboard run
-	is "$(of t .report.summary | head -n 1)" 'settings moved login rc'
 	# It gave no report, so it ran again for the reminder, and found its own changes.
-	is "$(of t .report.summary | tail -n 1)" 'changed changed changed new rc'
+	is "$(of t .report.summary | grep . | paste -sd /)" 'settings moved login rc/changed changed changed new rc'
 	is "$({ cat ~/.it/rc "$XDG_CONFIG_HOME/it/rc" ~/.it.json && ls ~/.it; } | xargs)" 'settings moved login history rc'
 	dshboard rm P-1
 	is "$(lodgings)" 0
