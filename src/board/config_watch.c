@@ -61,7 +61,8 @@ static void read_again(struct config_watch *config_watch)
 			"%s; the last good configuration stays in effect", error->message);
 		return;
 	}
-	/* Without trust, the workspace's checks and models would be dropped in the midst of work. */
+	/* Without trust, the workspace's checks and models would be dropped in the midst of work.
+	 */
 	if (workspace->config->trusted && !config->trusted) {
 		config_watch->problem = g_strdup("the workspace's configuration needs 'dshboard "
 						 "trust'; until then the last good one stays");
@@ -77,7 +78,8 @@ void config_watch_init(struct config_watch *config_watch, const struct workspace
 {
 	const char *extra = opened->extra_config;
 
-	*config_watch = (struct config_watch){ .workspace = workspace_view(opened), .watch = watch };
+	*config_watch =
+		(struct config_watch){ .workspace = workspace_view(opened), .watch = watch };
 	/* A pipe that was given as --config would be empty when read again. */
 	if (extra && file_exists(extra) && !g_file_test(extra, G_FILE_TEST_IS_REGULAR))
 		return;

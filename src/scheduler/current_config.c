@@ -85,7 +85,8 @@ static void replace_lanes(struct scheduler *scheduler, const GPtrArray *endpoint
 
 	for (guint i = 0; i < endpoints->len; i++) {
 		for (guint old = 0; old < scheduler->capacity.count; old++) {
-			if (!is_same_endpoint(scheduler->servers[old].endpoint, endpoints->pdata[i]))
+			if (!is_same_endpoint(scheduler->servers[old].endpoint,
+					      endpoints->pdata[i]))
 				continue;
 			servers[i] = scheduler->servers[old];
 			lanes[i] = scheduler->capacity.endpoints[old];
@@ -110,8 +111,8 @@ static void renumber_attempts(struct scheduler *scheduler, GPtrArray *endpoints)
 		guint index = 0;
 		if (!attempt->work.endpoint)
 			continue;
-		g_ptr_array_find_with_equal_func(endpoints, attempt->work.endpoint, is_same_endpoint,
-						 &index);
+		g_ptr_array_find_with_equal_func(endpoints, attempt->work.endpoint,
+						 is_same_endpoint, &index);
 		attempt->endpoint = attempt->request.endpoint = (int)index;
 		attempt->request.pool = 1ULL << index;
 	}
@@ -159,7 +160,8 @@ void scheduler_forget_servers(struct scheduler *scheduler)
 {
 	for (guint i = 0; i < scheduler->capacity.count; i++) {
 		const struct endpoint *endpoint = scheduler->servers[i].endpoint;
-		/* A provider's model keeps its size, but one's own server may be started with another. */
+		/* A provider's model keeps its size, but one's own server may be started with
+		 * another. */
 		if (endpoint->local || endpoint->probe == PROBE_PROPS)
 			scheduler->servers[i] = (struct known_server){ .endpoint = endpoint };
 		scheduler_limit_lanes(scheduler, (int)i);
