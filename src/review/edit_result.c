@@ -8,6 +8,9 @@
 #include "workcopy/files.h"
 #include "workcopy/ignored.h"
 
+#define SHELL_SUFFIX "+shell-" /* follows the opened folder's name; an escaped id has no plus */
+#define SHELL_COPY "copy"
+
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err)
 {
 	struct job *job = decide_find(open_plan, id, err);
@@ -92,6 +95,88 @@ static char *collect_edits(const struct open_plan *open_plan, const struct shado
 	return g_steal_pointer(&tree);
 }
 
+/* The folder's index must be that of its files, as it is after collect_edits(). */
+static bool change_files(const struct shadow_repo *repo, const char *path, const char *tree,
+			 GError **err)
+{
+	g_autofree char *files = files_part(path, COPY_PART_FILES);
+	g_autofree char *index = files_part(path, COPY_PART_INDEX);
+	const struct git git = { files, repo->dir, files, index };
+
+	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
+}
+
+/* Makes the change from one tree to another in the opened folder, which it opens if need be. */
+static bool add_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
+		      const struct job *job, const char *from, const char *to,
+		      struct merge_result *merge, GError **err)
+{
+	g_autofree char *path = opened_path(open_plan, job);
+
+	if (!keep_edits(open_plan, repo, job, from, to, err))
+		return false;
+	if (!files_are_made(path) && !files_make(repo, path, job->tree, FILES_FRESH, err))
+		return false;
+
+	g_autofree char *origin = files_origin(path);
+	g_autofree char *present = collect_edits(open_plan, repo, job, origin, err);
+	if (!present || !shadow_merge(repo, from, present, to, merge, err))
+		return false;
+	return change_files(repo, path, merge->tree, err);
+}
+
+/* A shell's folder is removed only once its edits are in the opened one. */
+static bool take_from_shell(const struct open_plan *open_plan, const struct shadow_repo *repo,
+			    const struct job *job, const char *folder, bool *edited, GError **err)
+{
+	g_autofree char *copy = g_build_filename(folder, SHELL_COPY, NULL);
+	g_autofree char *from = files_origin(copy);
+	g_auto(MergeResult) merge = { 0 };
+
+	*edited = false;
+	if (from) {
+		g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
+		g_autofree char *to = collect_tree(
+			repo, copy, copy_setup_of(open_plan)->copy_ignored, ignored, err);
+		if (!to)
+			return false;
+		*edited = !text_is(from, to);
+		if (*edited && !add_edits(open_plan, repo, job, from, to, &merge, err))
+			return false;
+	}
+	files_discard(repo, copy);
+	file_remove_tree(folder);
+	if (!merge.conflicts)
+		return true;
+
+	g_autofree char *path = opened_path(open_plan, job);
+	return fail(err, ERR_CONFLICT,
+		    "%s/files was edited meanwhile; resolve the conflict markers in %s, "
+		    "and then run 'dshboard open %s --done'",
+		    path, merge.conflicts, job->id);
+}
+
+/* A shell whose process was killed has left its folder unlocked. */
+static bool take_from_dead_shells(const struct open_plan *open_plan, const struct shadow_repo *repo,
+				  const struct job *job, GError **err)
+{
+	g_autofree char *path = opened_path(open_plan, job);
+	g_autofree char *prefix = g_strconcat(path, SHELL_SUFFIX, NULL);
+	g_autofree char *parent = g_path_get_dirname(path);
+	g_auto(GStrv) names = file_list(parent);
+	bool edited;
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *folder = g_build_filename(parent, *name, NULL);
+		if (!g_str_has_prefix(folder, prefix))
+			continue;
+		autofd int lock = file_try_lock(folder);
+		if (lock >= 0 && !take_from_shell(open_plan, repo, job, folder, &edited, err))
+			return false;
+	}
+	return true;
+}
+
 /* Whoever makes, reads or removes an opened folder holds this lock. */
 static int lock_opened(const struct shadow_repo *repo, GError **err)
 {
@@ -100,6 +185,17 @@ static int lock_opened(const struct shadow_repo *repo, GError **err)
 	if (!file_make_folder(folder, 0700, err))
 		return -1;
 	return file_lock(folder, err);
+}
+
+/* Takes that lock, and gives the job's opened folder all the edits that are due to it. */
+static int lock_with_all_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
+			       const struct job *job, GError **err)
+{
+	int lock = lock_opened(repo, err);
+
+	if (lock >= 0 && !take_from_dead_shells(open_plan, repo, job, err))
+		file_close(&lock);
+	return lock;
 }
 
 static bool close_opened(const struct open_plan *open_plan, const struct shadow_repo *repo,
@@ -125,7 +221,7 @@ static bool close_opened(const struct open_plan *open_plan, const struct shadow_
 bool result_edit_close(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		       const struct job *job, GError **err)
 {
-	autofd int lock = lock_opened(repo, err);
+	autofd int lock = lock_with_all_edits(open_plan, repo, job, err);
 
 	if (lock < 0)
 		return false;
@@ -229,7 +325,7 @@ char *result_open_folder(struct open_plan *open_plan, const char *id, enum opene
 
 	if (!repo)
 		return NULL;
-	autofd int lock = lock_opened(repo, err);
+	autofd int lock = lock_with_all_edits(open_plan, repo, &job, err);
 	if (lock < 0)
 		return NULL;
 
@@ -252,7 +348,7 @@ char *result_with_edits(struct open_plan *open_plan, const char *id, struct job 
 
 	if (!repo)
 		return NULL;
-	autofd int lock = lock_opened(repo, err);
+	autofd int lock = lock_with_all_edits(open_plan, repo, job, err);
 	if (lock < 0)
 		return NULL;
 
@@ -265,42 +361,38 @@ char *result_with_edits(struct open_plan *open_plan, const char *id, struct job 
 	return g_strdup(job->tree);
 }
 
-/* The folder's index must be that of its files, as it is after collect_edits(). */
-static bool change_files(const struct shadow_repo *repo, const char *path, const char *tree,
-			 GError **err)
+bool result_begin_shell(const struct open_plan *open_plan, const struct shadow_repo *repo,
+			const struct job *job, struct shell_folder *shell, GError **err)
 {
-	g_autofree char *files = files_part(path, COPY_PART_FILES);
-	g_autofree char *index = files_part(path, COPY_PART_INDEX);
-	const struct git git = { files, repo->dir, files, index };
-
-	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
-}
-
-bool result_add_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
-		      const struct job *job, const char *from, const char *to, GError **err)
-{
-	g_autofree char *path = opened_path(open_plan, job);
-	g_auto(MergeResult) merge = { 0 };
-
-	if (!keep_edits(open_plan, repo, job, from, to, err))
-		return false;
+	g_autofree char *opened = opened_path(open_plan, job);
 	autofd int lock = lock_opened(repo, err);
+
 	if (lock < 0)
 		return false;
-	if (!files_are_made(path) && !files_make(repo, path, job->tree, FILES_FRESH, err))
-		return false;
+	shell->path = g_strconcat(opened, SHELL_SUFFIX "XXXXXX", NULL);
+	if (!g_mkdtemp(shell->path))
+		return fail_errno(err, "cannot make %s", shell->path);
+	shell->copy = g_build_filename(shell->path, SHELL_COPY, NULL);
+	shell->lock = file_lock(shell->path, err);
+	return shell->lock >= 0;
+}
 
-	g_autofree char *origin = files_origin(path);
-	g_autofree char *present = collect_edits(open_plan, repo, job, origin, err);
-	if (!present || !shadow_merge(repo, from, present, to, &merge, err) ||
-	    !change_files(repo, path, merge.tree, err))
+bool result_end_shell(const struct open_plan *open_plan, const struct shadow_repo *repo,
+		      const struct job *job, const struct shell_folder *shell, bool *edited,
+		      GError **err)
+{
+	autofd int lock = lock_opened(repo, err);
+
+	if (lock < 0)
 		return false;
-	if (merge.conflicts)
-		return fail(err, ERR_CONFLICT,
-			    "%s/files was edited meanwhile; resolve the conflict markers in %s, "
-			    "and then run 'dshboard open %s --done'",
-			    path, merge.conflicts, job->id);
-	return true;
+	return take_from_shell(open_plan, repo, job, shell->path, edited, err);
+}
+
+void shell_folder_clear(struct shell_folder *shell)
+{
+	g_free(shell->path);
+	g_free(shell->copy);
+	file_close(&shell->lock);
 }
 
 bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err)
@@ -310,7 +402,7 @@ bool result_take_edits(struct open_plan *open_plan, const char *id, GError **err
 
 	if (!repo)
 		return false;
-	autofd int lock = lock_opened(repo, err);
+	autofd int lock = lock_with_all_edits(open_plan, repo, &job, err);
 	if (lock < 0)
 		return false;
 

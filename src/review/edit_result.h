@@ -17,14 +17,29 @@ char *result_open_folder(struct open_plan *open_plan, const char *job, enum open
 			 GError **err);
 /* Returns the result's tree with the edits in that folder, if there is one, and copies the job. */
 char *result_with_edits(struct open_plan *open_plan, const char *id, struct job *job, GError **err);
-/* Makes the change from one tree to another in that folder, which it opens if need be. */
-bool result_add_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
-		      const struct job *job, const char *from, const char *to, GError **err);
 /* Makes what is in that folder the result, and removes the folder. */
 bool result_take_edits(struct open_plan *open_plan, const char *job, GError **err);
 /* Removes that folder, unless a person's edits are in it. */
 bool result_edit_close(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		       const struct job *job, GError **err);
+
+/*
+ * Where a shell has its copy. The edits in it go to the opened folder when the shell ends, or, if
+ * this process dies first, when that folder is next used. Start with `lock` as -1.
+ */
+struct shell_folder {
+	char *path;
+	char *copy; /* the directory for the copy */
+	int lock;
+};
+
+bool result_begin_shell(const struct open_plan *open_plan, const struct shadow_repo *repo,
+			const struct job *job, struct shell_folder *shell, GError **err);
+bool result_end_shell(const struct open_plan *open_plan, const struct shadow_repo *repo,
+		      const struct job *job, const struct shell_folder *shell, bool *edited,
+		      GError **err);
+void shell_folder_clear(struct shell_folder *shell);
+AUTOCLEAR(ShellFolder, shell_folder, shell_folder_clear)
 
 /* The job, if it is in review. */
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err);

@@ -28,24 +28,20 @@ static void greet(const struct workspace *workspace, const struct job *job)
 	file_write_all(STDOUT_FILENO, span_of(greeting));
 }
 
-/* Returns the copy's files as they are afterwards. */
-static char *run_in_copy(const struct copy_pool *pool, struct copy *copy, const struct job *job,
-			 struct exit *exit, GError **err)
+static bool run_in_copy(const struct copy_pool *pool, struct copy *copy, const struct job *job,
+			struct exit *exit, GError **err)
 {
 	struct sandbox_spec spec = { .network = job->spec->network };
-	g_autoptr(GPtrArray) ignored = g_ptr_array_new_with_free_func(g_free);
 	/* A shell expands its prompt, and an id comes from the board's file. */
 	g_autofree char *id =
 		g_strcanon(g_strdup(job->id), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
 	g_autofree char *prompt = g_strconcat(id, "> ", NULL);
 
 	if (!copy_prepare(copy, &spec, err))
-		return NULL;
+		return false;
 	if (isatty(STDIN_FILENO))
 		greet(pool->workspace, job);
-	if (!interactive_shell(pool->sandbox, spec, prompt, exit, err))
-		return NULL;
-	return copy_collect(copy, ignored, err);
+	return interactive_shell(pool->sandbox, spec, prompt, exit, err);
 }
 
 bool result_shell(struct open_plan *open_plan, const char *id, const struct event *cancel,
@@ -65,8 +61,12 @@ bool result_shell(struct open_plan *open_plan, const char *id, const struct even
 	g_autoptr(CopyPool) pool = copy_pool_open(workspace, NULL, err);
 	if (!pool)
 		return false;
+	g_auto(ShellFolder) folder = { .lock = -1 };
+	if (!result_begin_shell(open_plan, pool->repo, &job, &folder, err))
+		return false;
 
-	const struct copy_order order = { .use = COPY_TO_CHECK,
+	const struct copy_order order = { .use = COPY_TO_WRITE,
+					  .path = folder.copy,
 					  .tree = before,
 					  .copy_setup = &open_plan->run->approval->copy_setup,
 					  .log = log,
@@ -74,11 +74,7 @@ bool result_shell(struct open_plan *open_plan, const char *id, const struct even
 					  .network = job.spec->network,
 					  .staging = STAGE_AS_CHECKOUT };
 	g_autoptr(Copy) copy = copy_new(pool, &order);
-	g_autofree char *after = run_in_copy(pool, copy, &job, &outcome->exit, err);
-	if (!after)
+	if (!run_in_copy(pool, copy, &job, &outcome->exit, err))
 		return false;
-	outcome->edited = !text_is(after, before);
-	if (!outcome->edited)
-		return true;
-	return result_add_edits(open_plan, pool->repo, &job, before, after, err);
+	return result_end_shell(open_plan, pool->repo, &job, &folder, &outcome->edited, err);
 }

@@ -76,7 +76,10 @@ struct copy *copy_new(struct copy_pool *pool, const struct copy_order *order)
 		copy->dir = copy_dir_unshared(pool);
 		break;
 	case COPY_TO_WRITE:
-		copy->dir = copy_dir_of_writer(pool, order->name);
+		if (order->path)
+			copy->dir = copy_dir_at(order->path);
+		else
+			copy->dir = copy_dir_of_writer(pool, order->name);
 		break;
 	}
 	if (is_warm)

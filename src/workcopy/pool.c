@@ -195,14 +195,21 @@ char *copy_pool_new_path(const struct copy_pool *pool)
 	return g_strdup_printf("%s/%u", pool->cache->folder, ++pool->cache->last_number);
 }
 
-struct copy_dir *copy_dir_of_writer(const struct copy_pool *pool, const char *name)
+struct copy_dir *copy_dir_at(const char *path)
 {
-	struct copy_dir *dir = copy_dir_new(writer_path(pool->workspace, name), NULL);
+	struct copy_dir *dir = copy_dir_new(g_strdup(path), NULL);
 	g_autofree char *mark = files_part(dir->path, COPY_PART_PREPARED);
 
 	dir->made = files_are_made(dir->path);
 	dir->prepared = dir->made && file_exists(mark);
 	return dir;
+}
+
+struct copy_dir *copy_dir_of_writer(const struct copy_pool *pool, const char *name)
+{
+	g_autofree char *path = writer_path(pool->workspace, name);
+
+	return copy_dir_at(path);
 }
 
 struct copy_dir *copy_dir_unshared(const struct copy_pool *pool)

@@ -47,6 +47,8 @@ char *copy_pool_new_path(const struct copy_pool *pool);
 
 /* A writer's directory, which a process that died may have left. Freeing it keeps its files. */
 struct copy_dir *copy_dir_of_writer(const struct copy_pool *pool, const char *name);
+/* The same for a directory outside the pool. */
+struct copy_dir *copy_dir_at(const char *path);
 void copy_dir_free(struct copy_dir *dir);
 
 /* A temporary directory that is never shared. End with copy_dir_discard(). */

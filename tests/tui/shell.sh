@@ -83,6 +83,23 @@ test_edits_outlive_a_lost_terminal() {
 	is "$(changes)" 'M a.txt, A new.txt'
 }
 
+test_edits_outlive_a_killed_process() {
+	waiting_result
+	echo 'echo typed >new.txt; echo written; sleep 999' >"$T/script"
+	dshboard shell "$id" <"$T/script" >"$T/out" 2>&1 &
+	shell=$!
+	echo "$shell" >>"$T/pids"
+	eventually grep -qx written "$T/out"
+	test ! -e "$(dshboard open "$id")/new.txt"
+	kill -KILL "$shell"
+	wait "$shell" || :
+	exits 0 dshboard prune
+	exits 1 dshboard accept "$id"
+	has "$said" 'your edits'
+	exits 0 dshboard open "$id" --done
+	is "$(changes)$(ls "$(state_folder)/opened")" 'M a.txt, A new.txt'
+}
+
 test_the_key_on_the_sheet() {
 	waiting_result
 	open_term 120 40 'SHELL=/bin/sh dshboard'
