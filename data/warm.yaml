@@ -71,6 +71,8 @@ madeByConfigure: ["config*", "Makefile*", "*.mk", "*.mak", "*.m4", "*.cmake", "*
 # A change to one of these may break the making of any generated file beside the sources.
 generators: ["gen.*", "gen[-_]*", "*[-_]gen.*", "generate*", "*generator*", "*codegen*", "mk*.sh", "mk*.p[ly]"]
 neverGenerators: [.gitignore, .dockerignore, .gitattributes, "*.md", "*.rst", "README*", "NEWS*", "ChangeLog*"]
+# Once one of these is gone from the checkout, the outputs are still good if no other kind of file speaks of it.
+documents: ["*.md", "*.rst", "*.adoc", README, README.txt, NEWS, ChangeLog, TODO, LICENSE, LICENSE.txt, COPYING, AUTHORS]
 # Outputs that are named after their source. Programs count too.
 compiledFiles: ["*.o", "*.obj", "*.lo", "*.so", "*.class", "*.beam", "*.js", "*.[cm]js", "*.d.ts"]
 

@@ -92,6 +92,7 @@ static void forget_build_state(struct copy *copy)
 	g_clear_pointer(&copy->build_state, build_state_free);
 	g_clear_pointer(&copy->emptied, g_free);
 	g_free(copy->outputs.withheld_because);
+	g_clear_pointer(&copy->outputs.hidden, g_ptr_array_unref);
 	copy->outputs = (struct outputs_outcome){ 0 };
 }
 

@@ -108,6 +108,55 @@ static bool fall_back_to_outputs(struct copy *copy, struct exec_result *result, 
 	return settle(copy, result, err);
 }
 
+static bool has_failed(const struct exec_result *result)
+{
+	return result->exit.ending == ENDED_BY_ITSELF && !exec_passed(result);
+}
+
+/* A wildcard that matches nothing shows only the folder. */
+static bool speaks_of(const char *text, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *wildcard = g_strconcat(folder, "/*", NULL);
+
+	return strstr(text, name) || strstr(text, wildcard);
+}
+
+/* Returns a hidden output that the failed check names, or NULL. */
+static const char *find_missed_output(const struct copy *copy, const char *script,
+				      const struct exec_result *result)
+{
+	const GPtrArray *hidden = copy->outputs.hidden;
+
+	for (guint i = 0; hidden && i < hidden->len; i++)
+		if (speaks_of(script, hidden->pdata[i]) ||
+		    speaks_of(result->output->str, hidden->pdata[i]))
+			return hidden->pdata[i];
+	return NULL;
+}
+
+/*
+ * The build itself may have made a file that is hidden as data or as a secret. It does not make
+ * that again while its other outputs say that all is done. If a clean build fails too, it may have
+ * failed for lack of those, so the first verdict is the one to show.
+ */
+static bool try_clean_build(struct copy *copy, const char *missed, struct exec_result *result,
+			    GError **err)
+{
+	log_print(copy->order.log, LOG_NOTICE,
+		  "again without the checkout's old outputs, since %s is hidden among them",
+		  missed);
+	copy->wish = OUTPUTS_NOT_IN_PART;
+	if (!run_again(copy, result, err) || !settle(copy, result, err))
+		return false;
+	if (!has_failed(result))
+		return true;
+	log_print(copy->order.log, LOG_NOTICE, "again with them, since that did not help");
+	copy->wish = OUTPUTS_IF_SAFE;
+	return run_again(copy, result, err) && settle(copy, result, err);
+}
+
 bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err)
 {
 	if (!copy->build_state || copy->order.use != COPY_TO_CHECK)
@@ -127,9 +176,14 @@ bool copy_check(struct copy *copy, const char *script, struct exec_result *resul
 	if (!settle(copy, result, err))
 		return false;
 
-	const bool has_failed = result->exit.ending == ENDED_BY_ITSELF && !exec_passed(result);
-	if (has_failed && copy->outputs.withheld_because && needs_outputs(copy))
+	if (!has_failed(result))
+		return true;
+	if (copy->outputs.withheld_because && needs_outputs(copy))
 		return fall_back_to_outputs(copy, result, err);
+
+	const char *missed = find_missed_output(copy, script, result);
+	if (missed && copy->wish == OUTPUTS_IF_SAFE)
+		return try_clean_build(copy, missed, result, err);
 	return true;
 }
 

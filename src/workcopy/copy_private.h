@@ -10,6 +10,7 @@ enum outputs_wish {
 	OUTPUTS_ALWAYS,
 	OUTPUTS_IF_SAFE, /* unless they could hide a failure */
 	OUTPUTS_NEVER,
+	OUTPUTS_NOT_IN_PART, /* never, since a check missed one that is hidden */
 };
 
 /* What became of that wish. */
@@ -17,6 +18,7 @@ struct outputs_outcome {
 	char *withheld_because; /* a clause, or NULL if the copy has all that there is */
 	bool checkout_is_stale; /* the reason lies in the checkout, whatever the change is */
 	bool was_configured, has_generated_sources; /* as in struct survey */
+	GPtrArray *hidden; /* the data and secrets left out of the outputs that it has, or NULL */
 };
 
 struct copy {

@@ -213,6 +213,8 @@ static enum build_parts choose_parts(struct copy *copy, struct survey *survey,
 		return WITH_OUTPUTS;
 	case OUTPUTS_IF_SAFE:
 		return weigh_hazards(copy, survey, sources);
+	case OUTPUTS_NOT_IN_PART:
+		return withhold_outputs(copy, "some of them are hidden as data or secrets");
 	case OUTPUTS_NEVER:
 		break;
 	}
@@ -243,10 +245,17 @@ bool copy_warm_up(struct copy *copy, const char *tree, GError **err)
 	if (!match_lockfiles(copy, survey, on_disk, err))
 		return false;
 
+	/* Choosing the parts adds outputs that are hidden because they are stale. */
+	g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; i < survey->hidden->len; i++)
+		g_ptr_array_add(left_out, g_strdup(survey->hidden->pdata[i]));
+
 	const enum build_parts parts =
 		choose_parts(copy, survey, after_setup ? after_setup : on_disk);
 	if (!build_state_bring(copy->build_state, survey, parts, err))
 		return false;
+	if (parts == WITH_OUTPUTS && !copy->outputs.hidden)
+		copy->outputs.hidden = g_steal_pointer(&left_out);
 	if (survey->paths->len == 0)
 		return true;
 	return sources_set_times(on_disk, copy->dir->path, err);

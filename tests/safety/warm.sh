@@ -189,6 +189,35 @@ test_data_among_outputs_is_listed_and_left_out() {
 	passes 'test -e build/deep/er/more.csv; test ! -e build/plans.md'
 }
 
+test_a_hidden_file_that_the_build_makes_fails_no_check() {
+	project
+	printf 'check: build/stamp\n\tgrep good build/doc/help.md\nbuild/stamp: words\n' >Makefile
+	printf '\tmkdir -p build/doc; cp words build/doc/help.md; touch $@\n' >>Makefile
+	echo good >words
+	echo build/ >.gitignore
+	git add . && git commit -qm Build
+	make -s >/dev/null
+	echo mine >build/plans.md
+	checked 'echo more >>a.txt'
+	is "$(verdict) $(result '.checks[0].passedBefore')" 'true true'
+	checked 'echo more >>a.txt' 'cat build/plans.md'
+	is "$(verdict)" false
+}
+
+test_a_deleted_document_holds_up_no_later_task() {
+	make_project
+	echo words | tee OLD.md >USED.md
+	echo 'see USED.md' >>c.c
+	git add . && git commit -qm Documents
+	mkdir build && echo 'exit 0' | tee build/config.mk >build/configured
+	git rm -q OLD.md
+	checked 'echo more >>a.txt' 'sh build/configured'
+	is "$(verdict)" true
+	git rm -q USED.md
+	checked 'echo more >>a.txt' 'sh build/configured'
+	is "$(verdict)" 'true doubt'
+}
+
 test_a_leftover_generated_file_passes_nothing_unwarned() {
 	project
 	mkdir tools

@@ -110,14 +110,59 @@ static char *find_object_without_source(const struct survey *survey, GHashTable 
 	return NULL;
 }
 
-static char *find_deletion_since_build(const struct survey *survey, const GArray *deletions)
+/* A build may read a file by its name, by a wildcard for its extension, or with its folder. */
+static void add_ways_to_name(GString *lines, const char *path)
 {
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *top = g_strndup(path, strcspn(path, "/"));
+	const char *extension = strrchr(name, '.');
+
+	g_string_append_printf(lines, "%s\n%s\n", name, top);
+	if (extension)
+		g_string_append_printf(lines, "*%s\n", extension);
+}
+
+/* Whether a file of the checkout that could take part in a build holds any of these lines. */
+static bool is_named_by_a_source(const struct shadow_repo *repo, const GString *lines)
+{
+	const char *root = repo->workspace->root;
+	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
+	int status;
+	const struct git git = {
+		root, repo->dir, root, index, .input = span_of_string(lines), .status = &status
+	};
+	g_autoptr(GString) found =
+		git_run(&git, NULL, "grep", "-z", "-l", "-I", "-F", "-f", "-", NULL);
+
+	if (!found || status > 1)
+		return true;
+	for (const char *path = NULL; git_next(found, &path);)
+		if (!ignored_name_is("neverGenerators", path))
+			return true;
+	return false;
+}
+
+/*
+ * A build that has nothing to do writes nothing. So a deleted document that counted would go on
+ * counting until the next change of a source.
+ */
+static const char *find_deletion_since_build(const struct survey *survey,
+					     const struct sources *sources, const GArray *deletions)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	const char *document = NULL;
+
 	for (guint i = 0; i < deletions->len; i++) {
 		const struct deletion *deletion = &g_array_index(deletions, struct deletion, i);
-		if (deletion->latest > survey->last_build)
-			return g_strdup_printf("%s was deleted after the checkout was built",
-					       deletion->path);
+		if (deletion->latest <= survey->last_build)
+			continue;
+		if (!ignored_name_is("documents", deletion->path))
+			return deletion->path;
+		document = deletion->path;
+		add_ways_to_name(names, document);
 	}
+	if (document && is_named_by_a_source(sources->repo, names))
+		return document;
 	return NULL;
 }
 
@@ -156,11 +201,14 @@ static char *hazard_of_deletions(const struct survey *survey, const struct sourc
 {
 	g_autoptr(GArray) deletions = deletions_find(sources->repo);
 	g_autoptr(GHashTable) stems = source_stems(survey, sources);
-	char *reason;
+	char *reason = NULL;
 
 	if (deletions) {
+		const char *deleted = find_deletion_since_build(survey, sources, deletions);
 		add_orphans(orphans, survey, deletions, stems);
-		reason = find_deletion_since_build(survey, deletions);
+		if (deleted)
+			reason = g_strdup_printf("%s was deleted after the checkout was built",
+						 deleted);
 	} else {
 		reason = find_folder_changed_since_build(survey, sources);
 	}
