@@ -28,11 +28,13 @@ static int by_key(const void *a, const void *b)
 	return memcmp(a, b, sizeof(guint64));
 }
 
+/* After a loss of power, a file that was not flushed can have its times and yet be cut short. */
 static guint64 key_of(const char *path, const struct stat *own, const struct stat *original)
 {
-	const guint64 parts[] = { text_hash(path, strlen(path)), own->st_ino,
-				  (guint64)time_changed(own), original->st_ino,
-				  (guint64)time_changed(original) };
+	const guint64 parts[] = {
+		text_hash(path, strlen(path)), own->st_ino,	 (guint64)own->st_size,
+		(guint64)time_changed(own),    original->st_ino, (guint64)time_changed(original)
+	};
 
 	return text_hash((const char *)parts, sizeof(parts));
 }
