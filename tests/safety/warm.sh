@@ -93,6 +93,25 @@ test_layers_flush_nothing_and_keep_what_commands_wrote() {
 	test ! -s build/many/1
 }
 
+test_a_worker_has_its_layers_again_after_a_crash() {
+	make_project
+	fill build
+	model <<-'EOF'
+	rules:
+	  - { turn: 0, calls: [{ name: run_command, arguments: { command: 'echo own >build/own; echo "is "up; sleep 999' } }] }
+	  - { turn: 1, calls: [{ name: run_command, arguments: { command: 'cat build/own build/many/210 >seen' } }] }
+	  - { report: { status: done, summary: Read } }
+	EOF
+	echo old >build/many/210
+	task "$writer, prompt: \"Go\", verify: [\"test ! -e build/own\"]"
+	background dshboard run "$plan" >/dev/null 2>&1
+	eventually logged "$id" 'is up'
+	kill -KILL $!
+	wait $! || :
+	exits 4 dshboard run "$plan"
+	is "$(verdict) $(xargs <"$(dshboard open "$id" 2>/dev/null)/seen")" 'true own old'
+}
+
 test_secrets_among_outputs_stay_hidden() {
 	make_project
 	fill build
