@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/yamltree.h"
 #include "config/parse.h"
+#include "config/yaml_edit.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -331,28 +332,78 @@ bool config_same(const struct config *a, const struct config *b)
 	return true;
 }
 
-bool config_append_user(const cJSON *settings, GError **err)
+cJSON *config_read_user(GError **err)
+{
+	g_autofree char *path = config_user_path("config.yaml");
+	g_autoptr(GBytes) bytes = read_optional(path, err);
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+
+	if (!bytes)
+		return NULL;
+	return settings_parse(span_of_bytes(bytes), path, warnings, err);
+}
+
+/* Leaves NULL in `text` if it cannot be changed. */
+static void set_in_text(char **text, const char *key, const char *entry, const cJSON *value)
+{
+	if (*text)
+		text_take(text, yaml_edit_set(*text, (const char *[]){ key, entry, NULL }, value));
+}
+
+/* A group at the top level hides the same group in a plugin's block. */
+static bool loses_an_entry(const cJSON *before, const cJSON *after)
+{
+	const cJSON *group, *entry;
+
+	cJSON_ArrayForEach(group, before) {
+		if (!cJSON_IsObject(group))
+			continue;
+		cJSON_ArrayForEach(entry, group)
+			if (!json_get(json_get(after, group->string), entry->string))
+				return true;
+	}
+	return false;
+}
+
+/* The text with the settings in it, or NULL if that would do harm. The caller frees. */
+static char *with_settings(struct span old, const char *path, const cJSON *settings)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *text = g_strdup(old.start);
+
+	if (strlen(text) != old.len)
+		return NULL;
+	for (const cJSON *item = settings->child; item; item = item->next) {
+		if (!cJSON_IsObject(item)) {
+			set_in_text(&text, item->string, NULL, item);
+			continue;
+		}
+		for (const cJSON *entry = item->child; entry; entry = entry->next)
+			set_in_text(&text, item->string, entry->string, entry);
+	}
+	if (!text)
+		return NULL;
+	g_autoptr(cJSON) before = settings_parse(old, path, warnings, NULL);
+	g_autoptr(cJSON) after = settings_parse(span_of(text), path, warnings, NULL);
+	if (!after || loses_an_entry(before, after))
+		return NULL;
+	return g_steal_pointer(&text);
+}
+
+bool config_set_user(const cJSON *settings, GError **err)
 {
 	g_autofree char *named = config_user_path("config.yaml");
 	g_autofree char *path = file_real_path(named);
 	g_autoptr(GBytes) old = read_optional(path, err);
-	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GString) added = g_string_new(NULL);
 
 	if (!old)
 		return false;
-	for (const cJSON *item = settings->child; item; item = item->next) {
-		g_string_append_printf(added, "%s: ", item->string);
-		json_append_pretty(added, item, "\n  ");
-		g_string_append_c(added, '\n');
-	}
-	const char *before = span_of_bytes(old).start;
-	const bool line_is_ended = !*before || g_str_has_suffix(before, "\n");
-	g_autofree char *text = g_strconcat(before, line_is_ended ? "" : "\n", added->str, NULL);
-	g_autoptr(cJSON) checked = settings_parse(span_of(text), path, warnings, NULL);
-	if (!checked || strlen(before) != g_bytes_get_size(old))
-		return fail(err, ERR_CONFLICT,
-			    "cannot add to %s by itself; merge this in by hand:\n%s", path,
-			    added->str);
-	return file_save(path, span_of(text), FILE_DURABLE, err);
+	g_autofree char *text = with_settings(span_of_bytes(old), path, settings);
+	if (text)
+		return file_save(path, span_of(text), FILE_DURABLE, err);
+
+	g_autoptr(GString) wanted = g_string_new(NULL);
+	json_append_pretty(wanted, settings, "\n");
+	return fail(err, ERR_CONFLICT, "cannot add to %s by itself; merge this in by hand:\n%s",
+		    path, wanted->str);
 }

@@ -83,8 +83,10 @@ bool config_same(const struct config *a, const struct config *b);
 char *config_user_path(const char *name);
 /* Overwrites those limits that `settings`, a checked tree such as a model entry, names. */
 void config_apply_limits(struct limits *limits, const cJSON *settings);
+/* What the user's own file alone says. The caller frees. */
+cJSON *config_read_user(GError **err);
 /*
- * Appends top-level YAML to the user's file, keeping its comments. Refused if the file has one
- * of those keys already, or would no longer load.
+ * Puts settings in the user's file, keeping its comments. A group is merged by key, as between
+ * files. Refused if the file would no longer load.
  */
-bool config_append_user(const cJSON *settings, GError **err);
+bool config_set_user(const cJSON *settings, GError **err);

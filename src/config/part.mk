@@ -6,4 +6,6 @@ libdsh_a_SOURCES += \
 	src/config/parse.c \
 	src/config/parse.h \
 	src/config/secrets.c \
-	src/config/secrets.h
+	src/config/secrets.h \
+	src/config/yaml_edit.c \
+	src/config/yaml_edit.h

@@ -204,16 +204,35 @@ START_TEST(a_store_outside_needs_trust)
 }
 END_TEST
 
-START_TEST(appending_keeps_the_users_text)
-{
-	g_autoptr(cJSON) worker = json_object("worker", "a: b", NULL);
-	g_autoptr(GError) error = NULL;
+#define ENTRY(indent) indent "b:\n" indent "  model: \"x: y\"\n"
 
-	test_write(USER, "# mine\nbell: no");
-	assert_ok(config_append_user(worker, &error), error);
-	ck_assert(!config_append_user(worker, NULL));
+static const struct {
+	const char *before, *after; /* `after` is NULL where the file must stay as it is */
+} edits[] = {
+	{ "", "models:\n" ENTRY("  ") },
+	{ "# mine\nbell: no", "# mine\nbell: no\nmodels:\n" ENTRY("  ") },
+	{ "models:\nbell: no\n", "models:\n" ENTRY("  ") "bell: no\n" },
+	{ "models:\n    a:\n        model: é # 模型\n\n# next\nbell: no\n",
+	  "models:\n    a:\n        model: é # 模型\n" ENTRY("    ") "\n# next\nbell: no\n" },
+	{ "models:\n  b:\n    model: old\n# next\n", "models:\n" ENTRY("  ") "# next\n" },
+	{ "notify: |\n  ring\n", "notify: |\n  ring\nmodels:\n" ENTRY("  ") },
+	{ "{ models: {} }", "{ models: {b: {\"model\":\"x: y\"}} }" },
+	{ "models: { a: {}, }", "models: { a: {}, b: {\"model\":\"x: y\"}, }" },
+	{ "\xEF\xBB\xBFmodels:\r\n  a: {}\r\nbell: no\r\n",
+	  "\xEF\xBB\xBFmodels:\r\n  a: {}\r\n  b:\r\n    model: \"x: y\"\r\nbell: no\r\n" },
+	{ "models: &shared { a: {} }\nother: *shared\n", NULL },
+	{ "config: { models: { a: {} } }\n", NULL },
+	{ "models: [", NULL },
+};
+
+START_TEST(a_setting_keeps_the_users_text)
+{
+	g_autoptr(cJSON) settings = yaml_read(span_of("models: { b: { model: 'x: y' } }"), NULL);
+
+	test_write(USER, edits[_i].before);
+	ck_assert_int_eq(config_set_user(settings, NULL), edits[_i].after != NULL);
 	g_autofree char *text = test_read(USER);
-	ck_assert_str_eq(text, "# mine\nbell: no\nworker: \"a: b\"\n");
+	ck_assert_str_eq(text, text_or(edits[_i].after, edits[_i].before));
 }
 END_TEST
 
@@ -245,5 +264,5 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, trust_holds_until_a_guarded_key_changes);
 	tcase_add_test(tests, a_workspace_never_sets_the_users_keys);
 	tcase_add_loop_test(tests, a_store_outside_needs_trust, 0, 5);
-	tcase_add_test(tests, appending_keeps_the_users_text);
+	tcase_add_loop_test(tests, a_setting_keeps_the_users_text, 0, COUNT(edits));
 }

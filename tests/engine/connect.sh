@@ -57,6 +57,23 @@ test_the_server_lists_its_models() {
 	has "$(dshboard setup lmstudio --url "$url")" 'only is saved'
 }
 
+test_setup_changes_a_configuration_and_keeps_the_rest() {
+	project
+	own=$XDG_CONFIG_HOME/dshboard/config.yaml
+	mkdir -p "${own%/*}"
+	printf '\357\273\277# Mine\r\nworker: old # chosen\r\nmodels:\r\n  old: { baseUrl: "http://127.0.0.1:1" }\r\n' >"$own"
+	serve_routes ''
+	dshboard setup vllm --url "$url" --model mistyped
+	dshboard setup vllm --url "$url" --model right
+	try "$DONE"
+	is "$(requests '.[0].body.model')" right
+	dshboard setup lmstudio --url "$url" --model other
+	try "$DONE"
+	is "$(requests '.[0].body.model')" other
+	is "$(grep -c 'Mine\|chosen\|old:\|right\|mistyped' "$own")" 4
+	is "$(grep -vc "$(printf '\r')" "$own")" 0
+}
+
 test_limits_follow_the_model() {
 	project
 	serve_routes '/v1/models: { data: [{ id: v, max_model_len: 6000 },

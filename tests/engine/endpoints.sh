@@ -116,7 +116,8 @@ test_setup() {
 	dshboard setup vllm --url "$url" --model big
 	try "$DONE"
 	is "$said $(requests '.[0].body.model')" 'passed: null big'
-	exits 3 dshboard setup llama.cpp --url "$url"
+	exits 0 dshboard setup llama.cpp --url "$url"
+	has "$said" "it is the worker now, as 'main-2'"
 }
 
 # sent PRESET: the cap's name, and what goes back of an assistant's turn.

@@ -125,7 +125,7 @@ static bool save(const cJSON *settings, const char *name, struct reply *reply, G
 {
 	g_autofree char *path = config_user_path("config.yaml");
 
-	if (!config_append_user(settings, err))
+	if (!config_set_user(settings, err))
 		return false;
 	g_string_printf(reply->text, "%s is saved in %s; 'dshboard doctor' tests it\n", name, path);
 	return true;
@@ -212,16 +212,63 @@ static void offer_models(const cJSON *entry, char **names, struct reply *reply)
 	}
 }
 
+/* Whether the entry names the same server, and has nothing that `setup` did not ask for. */
+static bool is_replaced_by(const cJSON *old, const cJSON *entry)
+{
+	static const char *const asked[] = { "preset", "baseUrl", "model", "apiKeyEnv", NULL };
+
+	for (const cJSON *member = old->child; member; member = member->next)
+		if (text_index(member->string, asked) < 0)
+			return false;
+	return text_is(json_string(old, "preset"), json_string(entry, "preset")) &&
+	       text_is(text_or(json_string(old, "baseUrl"), ""),
+		       text_or(json_string(entry, "baseUrl"), ""));
+}
+
+/* The first of main, main-2 and so on that loses none of the user's `models`. The caller frees. */
+static char *name_for(const cJSON *models, const cJSON *entry)
+{
+	char *name = g_strdup(ENTRY_NAME);
+
+	for (int number = 2; json_has(models, name); number++) {
+		if (is_replaced_by(json_get(models, name), entry))
+			break;
+		text_take(&name, g_strdup_printf(ENTRY_NAME "-%d", number));
+	}
+	return name;
+}
+
+/* Beside other models, the new one is used only if it is named as the worker. */
+static cJSON *settings_for(const cJSON *entry, GError **err)
+{
+	g_autoptr(cJSON) own = config_read_user(err);
+
+	if (!own)
+		return NULL;
+
+	const cJSON *models = json_get(own, "models");
+	g_autofree char *name = name_for(models, entry);
+	const int others = cJSON_GetArraySize(models) - json_has(models, name);
+	cJSON *settings = cJSON_CreateObject();
+
+	json_set_copy(cJSON_AddObjectToObject(settings, "models"), name, entry);
+	if (others > 0)
+		json_set_string(settings, "worker", name);
+	return settings;
+}
+
 static bool save_model(const struct preset *preset, const cJSON *entry, struct reply *reply,
 		       GError **err)
 {
 	const char *key = text_or(json_string(entry, "apiKeyEnv"), preset->key_variable);
 	const char *model = text_or(json_string(entry, "model"), preset->model);
-	g_autoptr(cJSON) settings = cJSON_CreateObject();
+	g_autoptr(cJSON) settings = settings_for(entry, err);
 
-	json_set_copy(cJSON_AddObjectToObject(settings, "models"), ENTRY_NAME, entry);
-	if (!save(settings, text_or(model, "the server"), reply, err))
+	if (!settings || !save(settings, text_or(model, "the server"), reply, err))
 		return false;
+	if (json_has(settings, "worker"))
+		reply_notice(reply, "it is the worker now, as '%s'; your other models are kept",
+			     json_string(settings, "worker"));
 	if (key && !exported(key))
 		reply_notice(reply, "%s is not set; export your key in it and start dshboard again",
 			     key);
