@@ -113,7 +113,13 @@ static bool is_quota_spent(const struct reading *error)
 		"exceeded_current_quota", "credit balance is too low",
 		"API usage limits",	  NULL
 	};
+	/* Gemini and OpenRouter answer as for a rate limit when a day's quota is spent or is none.
+	 */
+	static const char *const lasting_limits[] = { "PerDayPer", "free-models-per-day",
+						      ", limit: 0", NULL };
 
+	if (error->status == 429 && mentions_any(error->body, lasting_limits))
+		return true;
 	return error->status == 402 || mentions_any(error->body, phrases);
 }
 
@@ -125,6 +131,15 @@ static bool is_unknown_model(const struct reading *error)
 
 	return text_is(json_string(error->details, "param"), "model") ||
 	       mentions_any(error->body, phrases);
+}
+
+/* The policies of a provider judge what a prompt says. */
+static bool is_against_policy(const struct reading *error)
+{
+	static const char *const codes[] = { "invalid_prompt", "content_filter",
+					     "content_policy_violation", NULL };
+
+	return text_index(json_string(error->details, "code"), codes) >= 0;
 }
 
 /* Gemini answers a wrong key with the status of a bad request. */
@@ -202,11 +217,7 @@ static bool may_be_too_large(const struct reading *error)
 	if (!is_bad_request(error) || !has_earlier_answers(error->request))
 		return false;
 	if (is_unknown_model(error) || is_key_refused(error) || blamed_setting(error) ||
-	    blames_reasoning(error))
-		return false;
-	/* The policies of a provider judge what a prompt says, and not its size. */
-	const char *code = json_string(error->details, "code");
-	if (text_is(code, "invalid_prompt") || text_is(code, "content_filter"))
+	    blames_reasoning(error) || is_against_policy(error))
 		return false;
 	return !output_limit_in(error);
 }
@@ -253,6 +264,8 @@ static char *advice_for(const struct reading *error)
 	if (is_quota_spent(error))
 		return g_strdup(
 			"; the account has no credit or quota left, so add some and resume");
+	if (is_against_policy(error))
+		return g_strdup("; reword the task, or give it to another model");
 	if (is_unknown_model(error))
 		return g_strdup_printf("; check model of '%s'", endpoint->name);
 	if (key_refused && endpoint->key_variable)
@@ -297,6 +310,8 @@ void reply_error_read(const struct server_error *error, const struct model_reque
 	g_autofree char *advice = advice_for(&reading);
 	g_autofree char *cause = NULL;
 
+	if (*advice && g_str_has_suffix(said, "."))
+		said[strlen(said) - 1] = '\0';
 	if (error->status)
 		cause = g_strdup_printf("%s answered HTTP %ld: %s%s", error->url, error->status,
 					said, advice);

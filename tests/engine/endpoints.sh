@@ -28,6 +28,10 @@ test_faults_name_their_cause() {
 	has "$said" 'empty answer'
 	try '{ status: 429, body: { error: { code: insufficient_quota, message: No credit } } }'
 	is "$(requests length)" 1
+	try '{ status: 429, body: [{ error: { message: Spent., details: [{ quotaId: RequestsPerDayPerProject }] } }] }'
+	has "$said" 'Spent; the account has no credit or quota left'
+	try '{ status: 400, body: { error: { code: content_filter, message: Filtered } } }'
+	has "$said" 'Filtered; reword the task'
 	try '{ reasoning: Hmm, finish: length }'
 	has "$said" 'raise contextBudget'
 	try '{ calls: [{ name: list_files }] }'
