@@ -194,6 +194,26 @@ bool conversation_fork(const char *from, const char *to, GError **err)
 	return true;
 }
 
+/* A file that takes no more lines is reported when the next message is stored. */
+static void store_forms(const struct conversation *conversation)
+{
+	g_autofree char *line = sent_forms_print(&conversation->history);
+
+	file_append_line(conversation->fd, span_of(line), FILE_CACHED, NULL);
+}
+
+GArray *conversation_copy_forms(const struct conversation *conversation)
+{
+	return g_array_copy(conversation->history.forms);
+}
+
+void conversation_restore_forms(struct conversation *conversation, GArray *forms)
+{
+	g_array_unref(conversation->history.forms);
+	conversation->history.forms = g_array_ref(forms);
+	store_forms(conversation);
+}
+
 GPtrArray *conversation_fit(struct conversation *conversation, const struct endpoint *endpoint,
 			    gint64 room, gint64 *tokens)
 {
@@ -215,8 +235,6 @@ GPtrArray *conversation_fit(struct conversation *conversation, const struct endp
 		history->forms = g_steal_pointer(&old_forms);
 		return messages;
 	}
-	/* A file that takes no more lines is reported when the answer is stored. */
-	g_autofree char *line = sent_forms_print(history);
-	file_append_line(conversation->fd, span_of(line), FILE_CACHED, NULL);
+	store_forms(conversation);
 	return messages;
 }

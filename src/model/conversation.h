@@ -45,3 +45,7 @@ bool conversation_shows_result(const struct conversation *conversation, const ch
  */
 GPtrArray *conversation_fit(struct conversation *conversation, const struct endpoint *endpoint,
 			    gint64 room, gint64 *tokens);
+
+/* How much is sent of each message. It can be restored as long as no message has been added. */
+GArray *conversation_copy_forms(const struct conversation *conversation);
+void conversation_restore_forms(struct conversation *conversation, GArray *forms);

@@ -3,7 +3,7 @@
 
 #include "model/message.h"
 
-/* A message only ever moves down this list. The numbers are stored. */
+/* Making room moves a message down this list. The numbers are stored. */
 enum sent_extent {
 	SENT_WHOLE = 0,
 	SENT_CUT = 1, /* a result, without its middle */

@@ -388,9 +388,13 @@ bool ask_model(struct model_client *client, struct model_reply *reply, struct an
 {
 	struct worker_context *work = client->work;
 	struct tries tries = { 0 };
+	g_autoptr(GArray) forms = conversation_copy_forms(client->conversation);
 	const bool answered = try_until_answered(client, &tries, reply, answer);
 
 	end_wait(client);
+	/* The history was shortened on a guess, and that did not help. */
+	if (!answered && tries.unexplained)
+		conversation_restore_forms(client->conversation, forms);
 	if (!answered)
 		return false;
 	outage_note_answer(work->workspace, work->endpoint);

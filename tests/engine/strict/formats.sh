@@ -202,6 +202,10 @@ test_an_overflow_in_any_words() {
 	is "$said $(requests '(.[5].body | tojson | length) < (.[4].body | tojson | length)')" 'passed: null true'
 	try "$(reads second 1 4) { $odd }"
 	has "$said" "failed: $url/messages answered HTTP 400: Zu viele Zeichen"
+	whole=$(requests '.[4].body.messages | tojson | length')
+	is "$(requests ".[5].body.messages | tojson | length < $whole")" true
+	resume "$DONE"
+	is "$said $(requests ".[0].body.messages | tojson | length >= $whole")" 'passed: null true'
 	try "{ $odd }"
 	is "$(requests length)" 1
 }
