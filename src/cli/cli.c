@@ -223,6 +223,7 @@ static int run_op(const struct invocation *invocation, const struct op *op, cJSO
 		.workspace = workspace,
 		.actor = isatty(STDIN_FILENO) ? ACTOR_PERSON : ACTOR_SCRIPT,
 		.progress = print_progress,
+		.warn = print_progress,
 	};
 	if (op_waits(op))
 		session.cancel = catch_signals();

@@ -21,6 +21,8 @@ struct session {
 	void (*progress)(const struct session *session, const char *line);
 	/* Takes a long result as it is made, in place of `reply.text`; may be NULL. */
 	const struct sink *output;
+	/* As `progress`, for a line that even a quiet command prints. */
+	void (*warn)(const struct session *session, const char *line);
 };
 
 enum arg_type {

@@ -1,6 +1,7 @@
 #include "ops/run_scheduler.h"
 
 #include "base/text.h"
+#include "board/config_watch.h"
 #include "ops/handlers.h"
 #include "run/overview_thread.h"
 #include "run/scheduler_lock.h"
@@ -20,6 +21,7 @@ struct progress_report {
 	const char *only;			 /* a plan's id, or NULL for all plans */
 	struct overview_thread *overview_thread; /* NULL if nobody takes the progress */
 	GHashTable *seen;			 /* of struct seen_job, by id */
+	struct config_watch config_watch;	 /* its `watch` is NULL if nobody takes warnings */
 	char *config_problem;			 /* as it was last reported */
 };
 
@@ -51,15 +53,19 @@ static void report_job(const struct progress_report *report, const struct overvi
 	report->session->progress(report->session, clean);
 }
 
-static void report_config(struct progress_report *report, const struct overview *overview)
+static void report_config(struct progress_report *report)
 {
-	const char *problem = overview->config_problem;
+	struct config_watch *config_watch = &report->config_watch;
 
-	if (text_is(problem, report->config_problem))
+	if (!config_watch->watch)
 		return;
-	text_take(&report->config_problem, g_strdup(problem));
-	report->session->progress(report->session,
-				  text_or(problem, "the configuration is sound again"));
+	watch_drain(config_watch->watch);
+	config_watch_update(config_watch);
+	if (text_is(config_watch->problem, report->config_problem))
+		return;
+	text_take(&report->config_problem, g_strdup(config_watch->problem));
+	report->session->warn(report->session,
+			      text_or(config_watch->problem, "the configuration is sound again"));
 }
 
 static void report_changes(struct progress_report *report)
@@ -70,7 +76,6 @@ static void report_changes(struct progress_report *report)
 	g_autoptr(Overview) overview = overview_thread_take(report->overview_thread);
 	if (!overview)
 		return;
-	report_config(report, overview);
 	for (guint i = 0; i < overview->plans->len; i++) {
 		const struct plan_summary *plan = overview->plans->pdata[i];
 		if (report->only && !text_is(report->only, plan->run->id))
@@ -86,12 +91,15 @@ static void report_until_idle(struct progress_report *report, const struct sched
 	const struct event *cancel = report->session->cancel;
 	const int changes =
 		report->overview_thread ? overview_thread_fd(report->overview_thread) : -1;
+	const struct watch *watch = report->config_watch.watch;
 	struct pollfd fds[] = { { event_fd(idle), POLLIN, 0 },
 				{ event_fd(cancel), POLLIN, 0 },
-				{ changes, POLLIN, 0 } };
+				{ changes, POLLIN, 0 },
+				{ watch ? watch_fd(watch) : -1, POLLIN, 0 } };
 
 	while (!event_raised(idle) && !event_raised(cancel)) {
 		poll(fds, COUNT(fds), -1);
+		report_config(report);
 		report_changes(report);
 	}
 }
@@ -109,15 +117,19 @@ bool run_scheduler(const struct session *session, const char *plan, GError **err
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(OverviewThread) overview_thread = NULL;
+	g_autoptr(Watch) watch = session->warn ? watch_new(NULL) : NULL;
 
 	if (session->progress)
 		overview_thread = overview_thread_new(session->workspace, NULL);
 	struct progress_report report = { session, plan, overview_thread, seen };
+	if (watch)
+		config_watch_init(&report.config_watch, session->workspace, watch);
 	report_changes(&report);
 
 	struct scheduler *scheduler = op_start_scheduler(session->workspace, plan, err);
 	if (scheduler)
 		report_until_idle(&report, scheduler);
+	config_watch_clear(&report.config_watch);
 	g_free(report.config_problem);
 	return scheduler && finish_scheduler(session, scheduler, err);
 }

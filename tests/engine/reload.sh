@@ -1,7 +1,7 @@
 #!/bin/sh
 # A configuration that changes while dshboard runs.
-# shellcheck source=tests/engine/lib.sh
-. "${DSH_SOURCE:-$PWD}/tests/engine/lib.sh"
+# shellcheck source=tests/mcp/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/mcp/lib.sh"
 
 # The task "Held" makes two requests, and the first waits for the gate.
 HELD='rules: [{ when: Held, turn: 0, gate: go, calls: [{ name: list_files }] },
@@ -25,7 +25,7 @@ start_held_plan() {
 	serve <"$T/rules"
 	use first "$1"
 	echo 'tasks: [{ id: a, prompt: Held, priority: P0 }, { id: b, prompt: Later }]' | approved
-	background dshboard run 2>"$T/said"
+	background dshboard run --quiet 2>"$T/said"
 	runner=$!
 	eventually requested 1
 }
@@ -58,6 +58,27 @@ test_a_broken_or_untrusted_change_is_reported_and_waits() {
 	release go
 	wait "$runner"
 	is "$(models_asked Later)" 'second:2048'
+}
+
+test_mcp_follows_the_configuration() {
+	project
+	echo 'rules: [{ text: Yes }]' >"$T/rules"
+	serve <"$T/rules"
+	use first ''
+	connect
+	call task_create '{"title": "Here"}'
+	use second 'concurrency: ['
+	call task_list
+	has "$line" Here
+	has "$(cat "$T/mcp.log")" 'the last good configuration stays'
+	refused subagent '{"prompt": "Asked"}' 'config.yaml: line'
+	use second ''
+	call subagent '{"prompt": "Asked", "wait": 60}'
+	is "$(models_asked Asked)" 'second:2048'
+	use second "storePath: '$T/other.json'"
+	call task_list
+	is "$(printf '%s' "$line" | grep -c Here)" 0
+	disconnect
 }
 
 run_tests "$@"
