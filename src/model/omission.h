@@ -1,6 +1,6 @@
 /*
- * The note that stands where we leave text out of what a model sees. Models copy what they were
- * shown, so the note has one form, by which we can refuse to take it for content.
+ * The notes that stand where we leave text out of what a model sees. Models copy what they were
+ * shown, so the notes have fixed forms, by which we can refuse to take them for content.
  */
 #pragma once
 
@@ -8,5 +8,7 @@
 
 /* `advice` says how to get the text. The caller frees. */
 char *omission_note(size_t bytes, const char *advice);
-/* How many such notes `text` holds. */
+/* Ends a part of a file that has every line that was asked for. The caller frees. */
+char *omission_range_note(int first, int last, int total);
+/* How many notes of either kind `text` holds. */
 guint omission_count(struct span text);

@@ -43,6 +43,18 @@ test_a_write_keeps_the_form_of_its_file() {
 	is "$(git show --format= --name-only | xargs)" 'f.py form.txt'
 }
 
+test_a_range_that_arrives_whole_is_not_called_cut() {
+	project
+	seq 100000 >big.txt
+	model </dev/null
+	writes "{ turn: 0, calls: [{ name: read_file, arguments: { path: big.txt, offset: 5, limit: 2 } },
+		{ name: read_file, arguments: { path: big.txt, limit: 90000 } },
+		{ name: write_file, arguments: { path: a.txt, content: '[dshboard shows lines 5-6 of 100000, as asked]' } }] }, $DONE"
+	is "$(result 0)" "$(printf '5→5\n6→6\n[dshboard shows lines 5-6 of 100000, as asked]')"
+	has "$(result 1)" 'dshboard left out'
+	has "$(result 2)" 'nothing was written'
+}
+
 test_search_finds_what_is_there_and_no_more() {
 	project
 	mkdir .venv

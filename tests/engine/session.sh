@@ -107,7 +107,7 @@ servers_last_until_the_end() {
 	works "verify: [\"! grep -qs ': $T/lef[t]' /proc/[0-9]*/cmdline\"]"
 	has "$(told 1)" 'Its further output goes to'
 	has "$(told 2)" 'started in the background'
-	has "$(told 3)" 'ended at its time limit of 0.2 s'
+	has "$(told 3)" 'ended at its time limit of 0.2 s (raise timeoutSeconds, up to 1800, or'
 	has "$(told 4)" 'exit status 0|got hello'
 	has "$(told 4)" "$T/left"
 	lacks "$(told 4)" "$T/slow"

@@ -66,13 +66,16 @@ bool command_tool_start_session(struct tool_use *use, GError **err)
 
 static char *describe_timeout(const struct tool_use *use, const struct shell_order *order)
 {
-	const bool can_be_longer =
-		order->time_limit < use->work->workspace->config->command_timeout_ms;
+	const gint64 longest = use->work->workspace->config->command_timeout_ms;
+	const double seconds = (double)order->time_limit / 1000;
 
-	return g_strdup_printf("ended at its time limit of %g s (%s)",
-			       (double)order->time_limit / 1000,
-			       can_be_longer ? "raise timeoutSeconds, or use background"
-					     : "commandTimeoutMs allows no more");
+	if (order->time_limit >= longest)
+		return g_strdup_printf(
+			"ended at its time limit of %g s (commandTimeoutMs allows no more)",
+			seconds);
+	return g_strdup_printf("ended at its time limit of %g s (raise timeoutSeconds, up to "
+			       "%.10g, or use background)",
+			       seconds, (double)longest / 1000);
 }
 
 /* The caller frees. */

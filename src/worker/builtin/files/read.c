@@ -19,6 +19,11 @@ static void append_position(GString *out, const struct page_range *range, const 
 	const int last = (int)(range->first_line + page->shown_lines - 1);
 	g_autofree char *advice = NULL;
 
+	if (page->shown_lines == range->most_lines && !page->next_byte && page->bytes_behind) {
+		g_autofree char *note = omission_range_note(first, last, (int)lines);
+		g_string_append(out, note);
+		return;
+	}
 	if (page->next_byte)
 		advice = g_strdup_printf("line %d of %d goes on; give offset %d and column %zu for "
 					 "more",
