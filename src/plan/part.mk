@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/plan/brief/writer.h \
 	src/plan/check.c \
 	src/plan/check.h \
+	src/plan/check_remarks.c \
+	src/plan/check_remarks.h \
 	src/plan/file_change.c \
 	src/plan/file_change.h \
 	src/plan/findings.c \

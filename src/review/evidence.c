@@ -1,6 +1,7 @@
 #include "review/evidence.h"
 
 #include "base/text.h"
+#include "plan/check_remarks.h"
 #include "plan/gate.h"
 
 /* The sheet has the same in its title and first lines, where it follows a running job. */
@@ -167,19 +168,21 @@ static void add_criteria(struct document *document, const struct result_facts *f
 	}
 }
 
+static const enum doc_style remark_styles[] = {
+	[REMARK_NEUTRAL] = DOC_FAINT,
+	[REMARK_GOOD] = DOC_SUCCESS,
+	[REMARK_DOUBTFUL] = DOC_WARNING,
+	[REMARK_BAD] = DOC_ERROR,
+};
+
 /* Says what a check proves, by how it ended without the change. */
 static void add_comparison(struct doc_line *line, const struct check *check)
 {
-	if (check->before == CHECK_NOT_RUN)
-		return;
-	if (check->passed && check->before == CHECK_FAILED)
-		doc_add_part(line, DOC_SUCCESS, "  fixed");
-	else if (check->passed)
-		doc_add_part(line, DOC_FAINT, "  passed before too");
-	else if (check->before == CHECK_FAILED)
-		doc_add_part(line, DOC_WARNING, ", was already failing");
-	else
-		doc_add_part(line, DOC_ERROR, ", broken by this change");
+	const struct check_remark remark = check_remark_before(check);
+	const char *separator = check->passed ? "  " : ", ";
+
+	if (remark.text)
+		doc_add_part(line, remark_styles[remark.tone], "%s%s", separator, remark.text);
 }
 
 static void add_remark(struct doc_section *section, enum doc_style style, const char *text)
@@ -190,19 +193,10 @@ static void add_remark(struct doc_section *section, enum doc_style style, const 
 	doc_add_part(line, style, "%s", text);
 }
 
-static void add_test_remarks(struct doc_section *section, const struct check *check)
+static void add_test_remark(struct doc_section *section, struct check_remark remark)
 {
-	if (check->new_tests == CHECK_FAILED && check->before == CHECK_FAILED)
-		add_remark(section, DOC_FAINT,
-			   "the new tests fail on the old code, where the check failed already");
-	else if (check->new_tests == CHECK_FAILED)
-		add_remark(section, DOC_SUCCESS, "the new tests fail on the old code");
-	else if (check->new_tests == CHECK_PASSED)
-		add_remark(section, DOC_WARNING, "the new tests pass on the old code too");
-	if (check->old_tests == CHECK_FAILED)
-		add_remark(section, DOC_ERROR, "the old tests fail on the new code");
-	else if (check->old_tests == CHECK_PASSED)
-		add_remark(section, DOC_FAINT, "the old tests still pass");
+	if (remark.text)
+		add_remark(section, remark_styles[remark.tone], remark.text);
 }
 
 static void add_check(struct doc_section *section, const struct result_facts *facts,
@@ -217,8 +211,8 @@ static void add_check(struct doc_section *section, const struct result_facts *fa
 	if (!check->passed)
 		doc_add_part(line, DOC_ERROR, "  %s", text_or(check->outcome, ""));
 	add_comparison(line, check);
-	if (!check_always_fails(check))
-		add_test_remarks(section, check);
+	add_test_remark(section, check_remark_new_tests(check));
+	add_test_remark(section, check_remark_old_tests(check));
 	if (check->boundary && !facts->for_model)
 		add_remark(section, DOC_WARNING, check->boundary);
 	if (check->passed || text_empty(check->output))

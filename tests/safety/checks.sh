@@ -135,11 +135,13 @@ test_new_tests_run_on_the_old_code() {
 	tested_project
 	lands 'echo "three() { echo 3; }" >>lib.sh; echo ". ./lib.sh; three" >tests/three.sh'
 	is "$(result '.checks[0] | "\(.passedBefore) \(.newTestsPassedBefore) \(.oldTestsPass)"')" 'true false null'
-	has "$(dshboard result "$id")" 'the new tests fail on the old code'
+	exits 0 dshboard result "$id"
+	has "$said" 'passed before too, without the new tests'
+	has "$said" 'the new tests fail on the old code'
 	lands 'echo "# more" >>lib.sh; echo true >>tests/two.sh'
 	exits 0 dshboard result "$id"
-	has "$said" 'the new tests pass on the old code too'
-	has "$said" 'the old tests still pass'
+	has "$said" 'this check also passes on the old code with the new tests put in'
+	has "$said" 'this check passes on the new code with the old tests put back'
 }
 
 test_weakened_tests_wait_for_a_person() {
