@@ -7,6 +7,7 @@ EMBEDDED += \
 	data/prompts/advisor.txt \
 	data/prompts/chat.txt \
 	data/prompts/planner.txt \
+	data/prompts/reader.txt \
 	data/prompts/subagent.txt \
 	data/prompts/report-format.txt \
 	data/prompts/review-format.txt \

@@ -141,3 +141,11 @@ char **check_proposal(const char *root)
 		g_strv_builder_add(commands, hook);
 	return g_strv_builder_end(commands);
 }
+
+char **check_proposal_of_tests(const char *root)
+{
+	g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
+
+	add_test_commands(commands, root);
+	return g_strv_builder_end(commands);
+}

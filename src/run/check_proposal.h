@@ -3,3 +3,5 @@
 
 /* The list may be empty. The caller frees. */
 char **check_proposal(const char *root);
+/* Only the commands that run its tests. */
+char **check_proposal_of_tests(const char *root);

@@ -145,6 +145,27 @@ cJSON *preparation_propose(const struct workspace *workspace)
 	return preparation;
 }
 
+static char **others(char **items, char **except)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	add_others(builder, items, except, NULL);
+	return g_strv_builder_end(builder);
+}
+
+struct copy_setup preparation_awaiting_approval(const struct workspace *workspace)
+{
+	g_autoptr(cJSON) proposal = preparation_propose(workspace);
+	g_auto(CopySetup) proposed = copy_setup_from_json(proposal);
+	g_auto(CopySetup) present = preparation_for_unapproved(workspace);
+
+	return (struct copy_setup){
+		.command = g_steal_pointer(&proposed.command),
+		.copy_ignored = others(proposed.copy_ignored, present.copy_ignored),
+		.warm = others(proposed.warm, present.warm),
+	};
+}
+
 void preparation_override(cJSON *preparation, const cJSON *choices)
 {
 	if (json_has(choices, "warm"))

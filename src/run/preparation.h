@@ -22,3 +22,5 @@ void preparation_override(cJSON *preparation, const cJSON *choices);
 struct copy_setup preparation_remembered(const struct workspace *workspace);
 /* Only the ignored paths that an approval remembered, and no setup command. */
 struct copy_setup preparation_for_unapproved(const struct workspace *workspace);
+/* What an approval of the proposal would add to that. Both lists are there, and may be empty. */
+struct copy_setup preparation_awaiting_approval(const struct workspace *workspace);

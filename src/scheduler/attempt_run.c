@@ -241,6 +241,7 @@ static void run_worker(struct attempt *attempt, GError **err)
 	if (!make_copy_and_probe(attempt, err))
 		return;
 	attempt->source->copy_ignored = attempt->own_setup.copy_ignored;
+	attempt->source->budget = attempt->budget;
 	/* A chat would repeat it at every turn. */
 	if (attempt->job.kind != JOB_CHAT || !attempt->job.attempts)
 		log_secret_files(attempt);

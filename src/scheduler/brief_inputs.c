@@ -6,12 +6,15 @@
 #include "git/left_out.h"
 #include "plan/admit.h"
 #include "plan/brief/brief.h"
+#include "run/check_proposal.h"
+#include "run/preparation.h"
 #include "run/rule_store.h"
 #include "scheduler/planner_inputs.h"
 #include "scheduler/review_inputs.h"
 #include "worker/project_notes.h"
 
 #define MOST_SECRETS_NAMED 20 /* to a model; the log names them all */
+#define MOST_LACKING_NAMED 40
 
 #define FIXED_TOKENS 900 /* prompts, rules and tools */
 
@@ -63,12 +66,15 @@ static char *compose(const struct job_snapshot *source, const struct shadow_repo
 	struct brief_input input = {
 		.spec = job->spec,
 		.project_checks = job->project_checks,
-		.user_rules = rules,
 		.board_rules = rules,
 		.project_notes = notes,
 		.dependencies = source->dependencies,
 		.compaction = (size_t)workspace->config->compaction_chars,
 	};
+	g_auto(GStrv) likely_checks = NULL;
+	if (job->spec->writes && !job_has_checks(job))
+		likely_checks = check_proposal_of_tests(workspace->root);
+	input.likely_checks = text_list(likely_checks);
 	if (source->plan) {
 		input.goal = text_or(source->plan->goal, source->plan->summary);
 		input.board_rules = json_get(source->plan->json, "boardRules");
@@ -77,7 +83,8 @@ static char *compose(const struct job_snapshot *source, const struct shadow_repo
 					     .judged = source->judged,
 					     .planner = source->planner,
 					     .diff = source->diff,
-					     .files = source->files };
+					     .files = source->files,
+					     .budget = source->budget };
 	if (source->judged)
 		input.review = &review;
 	if (job->budget)
@@ -85,22 +92,65 @@ static char *compose(const struct job_snapshot *source, const struct shadow_repo
 	return brief_text(&input);
 }
 
-/* It is the same for all tasks of a plan, so that a server's prompt cache hits. */
+static const char *prompt_name(const struct job *job)
+{
+	if (job->kind != JOB_TASK)
+		return job_kind_names[job->kind];
+	return job->spec->writes ? "worker" : "reader";
+}
+
+static void append_lacking_paths(GString *out, char **paths)
+{
+	const guint count = g_strv_length(paths);
+
+	if (count == 0)
+		return;
+	g_string_append(out, "\nThe project has these paths, which git ignores. Until a person "
+			     "approves them your copy lacks them, so builds and tests may fail "
+			     "here. Approved tasks will have them: ");
+	for (guint i = 0; i < MIN(count, MOST_LACKING_NAMED); i++) {
+		g_autofree char *path = text_clean(paths[i], TEXT_LINE);
+		g_string_append_printf(out, "%s%s", i > 0 ? ", " : "", path);
+	}
+	if (count > MOST_LACKING_NAMED)
+		g_string_append_printf(out, " and %u more", count - MOST_LACKING_NAMED);
+	g_string_append_c(out, '\n');
+}
+
+/* A reader that is not told would conclude that the project's dependencies are not installed. */
+static void append_what_a_reader_lacks(GString *out, const struct job_snapshot *source,
+				       const struct workspace *workspace)
+{
+	g_auto(CopySetup) lacking = preparation_awaiting_approval(workspace);
+	/* A task can have the configured paths and the command without a person's approval. */
+	const bool is_task = source->job.kind == JOB_TASK;
+
+	append_lacking_paths(out, lacking.warm);
+	if (!is_task || !source->copy_ignored)
+		append_lacking_paths(out, lacking.copy_ignored);
+	if (!is_task && lacking.command)
+		g_string_append(out, "\nA setup command, such as an install, runs in the copies "
+				     "of approved tasks. It has not run in yours.\n");
+}
+
+/* A plan's writers share one, and so do its readers, so that a server's prompt cache hits. */
 static char *system_prompt(const struct job_snapshot *source, const struct shadow_repo *repo,
 			   const char *tree, const cJSON *rules)
 {
-	const enum job_kind kind = source->job.kind;
-	g_autofree char *prompt =
-		brief_system(kind == JOB_TASK ? "worker" : job_kind_names[kind], rules);
+	g_autofree char *prompt = brief_system(prompt_name(&source->job), rules);
 	g_autofree char *left_out =
 		leftout_names(repo, tree, source->copy_ignored, MOST_SECRETS_NAMED);
+	GString *out = g_string_new(prompt);
 
-	if (!left_out)
-		return g_steal_pointer(&prompt);
-	return g_strdup_printf(
-		"%s\nThe project has these files, but they look like secrets and are "
-		"left out of your copy. Do not look for them or create them: %s\n",
-		prompt, left_out);
+	if (left_out)
+		g_string_append_printf(
+			out,
+			"\nThe project has these files, but they look like secrets and are "
+			"left out of your copy. Do not look for them or create them: %s\n",
+			left_out);
+	if (!source->job.spec->writes)
+		append_what_a_reader_lacks(out, source, repo->workspace);
+	return g_string_free(out, FALSE);
 }
 
 bool brief_initial_messages(struct job_snapshot *source, const struct shadow_repo *repo,

@@ -9,6 +9,7 @@ struct job_snapshot {
 	GArray *dependencies; /* of struct job */
 	GArray *pending;      /* of struct job: work that waits in review, and that it is to see */
 	char *const *copy_ignored; /* what its copy gets beside the tree, or NULL */
+	gint64 budget;		   /* in tokens; 0 for an agent, and until it starts */
 
 	/* These are NULL unless it is a reviewer or an advisor. */
 	GArray *judged;	     /* of struct job: all whose work it judges */

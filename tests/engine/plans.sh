@@ -215,7 +215,7 @@ test_rules() {
 	dshboard rules add --level 4 Reference
 	echo 'tasks: [{ id: a, prompt: x, rules: [R-7, R-9] }, { id: b, prompt: x, kbLevels: [3] }]' | plan
 	said=$(dshboard brief T-1)
-	is "$(echo "$said" | grep -c -e '^- Make nothing up' -e '^- Mine')" 4
+	is "$(echo "$said" | grep -c -e '^- Make nothing up' -e '^- Mine')" 2
 	has "$said" "$(printf 'RULES FOR THIS TASK\n- Chosen\n\n## RELEVANT CONTEXT\n- Reference')"
 	lacks "$said" Unchosen
 	lacks "$said" 'Stay inside'
@@ -248,6 +248,25 @@ test_the_brief_is_what_is_sent() {
 	relayed=$(dshboard brief T-2 | sed -n 's/^- T-1 a: //p')
 	is "$(echo "$relayed" | jq -r .status)" 'done'
 	[ "$(printf %s "$relayed" | wc -c)" -le 400 ] || die "not compacted: $relayed"
+}
+
+test_a_brief_says_only_what_applies() {
+	project
+	printf 'test:\n\ttrue\n' >Makefile
+	dshboard add 'Mend the sum' --notes 'Mend the sum. It is off by one.' --write src
+	exits 4 dshboard dispatch T-1
+	said=$(dshboard brief T-1)
+	is "$(echo "$said" | grep -c 'Mend the sum')" 1
+	has "$said" 'probably tested with: make test'
+	has "$said" 'mend the cause'
+	lacks "$said" 'each criterion'
+	has "$said" '"blockers": []}'
+	echo 'tasks: [{ id: a, prompt: x, acceptance: [Found] }, { id: b, prompt: x, writeScopes: [src], verify: ["true"] }]' | plan
+	said=$(dshboard brief T-2)
+	has "$said" '"blockers": [], "checks": [{"criterion"'
+	has "$said" 'Give one check for each criterion'
+	lacks "$said" 'mend the cause'
+	lacks "$said$(dshboard brief T-3)" 'probably tested'
 }
 
 test_a_comment_in_a_json_plan_is_named() {

@@ -36,6 +36,24 @@ test_the_planner_knows_the_workers_and_the_checks() {
 	has "$brief" '- make check'
 }
 
+test_the_planner_is_told_which_ignored_paths_it_lacks() {
+	project
+	printf 'node_modules\n.env\n' >>.gitignore
+	mkdir node_modules
+	touch node_modules/jest .env
+	model <<-'EOF'
+		rules: [{ plan: { answer: Fine. } }]
+	EOF
+	dshboard plan Tidy up
+	lacking=$(requests 'last.body.messages[0].content' | grep 'your copy lacks')
+	has "$lacking" 'Approved tasks will have them: node_modules'
+	lacks "$lacking" .env
+	echo 'tasks: [{ id: w, run: touch y, writeScopes: [y] }]' | plan
+	dshboard approve P-2
+	dshboard plan Tidy up again
+	lacks "$(requests 'last.body.messages[0].content')" 'your copy lacks'
+}
+
 test_a_question_waits_in_the_inbox_and_planning_goes_on() {
 	project
 	asking_model

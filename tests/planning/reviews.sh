@@ -100,4 +100,43 @@ test_a_long_diff_is_a_file_in_the_reviewers_copy() {
 	has "$(dshboard brief T-2)" .dshboard-review.diff
 }
 
+test_a_reviewer_is_told_what_each_check_showed() {
+	project
+	mkdir tests
+	echo true >tests/a.sh
+	git add . && git commit -qm Tests
+	model <<-'EOF'
+		rules: [{ report: { status: approved, summary: Good } }]
+	EOF
+	approved <<-'EOF'
+		tasks:
+		- { id: w, run: "touch y; echo test -f y >>tests/a.sh", writeScopes: [y, tests], verify: [sh tests/a.sh, "true"] }
+		- { id: r, prompt: x, role: reviewer, dependsOn: w }
+	EOF
+	exits 4 dshboard run
+	has "$(last_review)" "$(printf 'a.sh` passed; passed before too, without the new tests\n  the new tests fail on the old code')"
+	has "$(last_review | grep -A1 'true. passed')" 'either it does not run them, or they do not catch the fault'
+	lacks "$(last_review)" 'for each criterion'
+}
+
+test_a_reviewer_gets_whole_prompts_as_far_as_its_budget_goes() {
+	project
+	model <<-'EOF'
+		rules:
+		- { when: "role: reviewer", report: { status: approved, summary: Good } }
+		- { report: { status: done, summary: Written } }
+	EOF
+	approved <<-EOF
+		tasks:
+		- { id: w, prompt: $(seq -s ' ' -f 'word%g' 1000), writeScopes: [a.txt], acceptance: [It holds] }
+		- { id: r, prompt: x, role: reviewer, dependsOn: w }
+		- { id: small, prompt: x, role: reviewer, dependsOn: r, contextBudget: 8192 }
+	EOF
+	exits 4 dshboard run
+	has "$(dshboard brief T-2)" "$(printf 'word1000\n  Criterion: It holds')"
+	has "$(dshboard brief T-2)" 'Give one check for each criterion'
+	lacks "$(dshboard brief T-3)" word1000
+	has "$(dshboard brief T-3)" "$(printf 'did not fit; say so in your report]\n  Criterion: It holds')"
+}
+
 run_tests "$@"

@@ -9,6 +9,11 @@
 #define MOST_RELAYED_FILES 1000 /* of one round; a brief has room for far fewer */
 #define SHORTEST_REPORT 96	/* bytes: below this a relayed report says nothing */
 
+/* It takes the place of {checks} in the format of a report, where there are criteria. */
+#define CHECKS_MEMBER                                                                              \
+	", \"checks\": [{\"criterion\": \"its text\", \"pass\": true, \"evidence\": \"what you "   \
+	"saw\"}]"
+
 static void write_rules(struct brief_writer *writer, const cJSON *rules, int level,
 			const struct task_spec *spec)
 {
@@ -20,17 +25,13 @@ static void write_rules(struct brief_writer *writer, const cJSON *rules, int lev
 			brief_write_line(writer, "- ", json_string(rule, "text"));
 }
 
-void brief_append_first_rules(GString *out, const cJSON *user_rules)
-{
-	write_rules(&(struct brief_writer){ out, NULL }, user_rules, 1, NULL);
-}
-
 char *brief_system(const char *prompt, const cJSON *user_rules)
 {
 	g_autofree char *name = g_strdup_printf("prompts/%s.txt", prompt);
 	GString *out = g_string_new(embedded_text(name));
 
-	brief_append_first_rules(g_string_append(out, "\nRules that always hold:\n"), user_rules);
+	g_string_append(out, "\nRules that always hold:\n");
+	write_rules(&(struct brief_writer){ out, NULL }, user_rules, 1, NULL);
 	return g_string_free(out, FALSE);
 }
 
@@ -115,6 +116,20 @@ static void write_constraints(struct brief_writer *writer, const struct task_spe
 	brief_write_lines(writer, "- ", json_get(package, "constraints"));
 }
 
+static void write_report_format(struct brief_writer *writer, const struct brief_input *input)
+{
+	const bool is_reviewer = input->spec->role == AS_REVIEWER;
+	const char *file = is_reviewer ? "prompts/review-format.txt" : "prompts/report-format.txt";
+	const bool has_criteria = cJSON_GetArraySize(input->spec->criteria) > 0 ||
+				  (input->review && review_brief_has_criteria(input->review));
+	g_autoptr(GString) format = g_string_new(embedded_text(file));
+
+	g_string_replace(format, "{checks}", has_criteria ? CHECKS_MEMBER : "", 1);
+	brief_write_line(writer, "", format->str);
+	if (has_criteria)
+		brief_write_line(writer, "", "Give one check for each criterion.");
+}
+
 static void write_expectations(struct brief_writer *writer, const struct brief_input *input,
 			       const cJSON *package)
 {
@@ -135,23 +150,46 @@ static void write_expectations(struct brief_writer *writer, const struct brief_i
 	for (const char *const *check = input->project_checks; check && *check; check++)
 		brief_write_line(writer,
 				 "Your change must not break this check of the project: ", *check);
-	if (spec->role == AS_REVIEWER)
-		brief_write_line(writer, "", embedded_text("prompts/review-format.txt"));
-	else
-		brief_write_line(writer, "", embedded_text("prompts/report-format.txt"));
+	for (const char *const *check = input->likely_checks; check && *check; check++)
+		brief_write_line(writer, "The project is probably tested with: ", *check);
+	write_report_format(writer, input);
+}
+
+/* What the task is to do, or NULL if its title is all. */
+static const char *instructions_of(const struct task_spec *spec)
+{
+	return spec->prompt ? spec->prompt : json_string(spec->json, "notes");
+}
+
+static bool starts_with_words(const char *text, const char *words)
+{
+	if (!text || !words || !g_str_has_prefix(text, words))
+		return false;
+	return !g_ascii_isalnum(text[strlen(words)]);
+}
+
+/* The goal of a single card is its title, which is not worth saying twice. */
+static void write_goal(struct brief_writer *writer, const struct brief_input *input,
+		       const cJSON *package)
+{
+	const struct task_spec *spec = input->spec;
+	const char *own_goal = json_string(package, "goal");
+
+	if (!text_is(input->goal, spec->title) && !text_is(input->goal, instructions_of(spec)))
+		brief_write_line(writer, "", input->goal);
+	if (!text_is(own_goal, spec->prompt))
+		brief_write_line(writer, "This task's part: ", own_goal);
 }
 
 static void write_task(struct brief_writer *writer, const struct brief_input *input)
 {
 	const struct task_spec *spec = input->spec;
 
-	brief_write_line(writer, "", spec->title);
+	if (!starts_with_words(instructions_of(spec), spec->title))
+		brief_write_line(writer, "", spec->title);
 	if (spec->role != AS_NONE)
 		brief_write_line(writer, "Your role: ", task_role_names[spec->role]);
-	if (spec->prompt)
-		brief_write_line(writer, "", spec->prompt);
-	else
-		brief_write_line(writer, "", json_string(spec->json, "notes"));
+	brief_write_line(writer, "", instructions_of(spec));
 	writer->heading = "RULES FOR THIS TASK";
 	write_rules(writer, input->board_rules, 3, spec);
 }
@@ -173,17 +211,13 @@ char *brief_text(const struct brief_input *input)
 {
 	const struct task_spec *spec = input->spec;
 	const cJSON *package = json_get(spec->json, "taskPackage");
-	const char *own_goal = json_string(package, "goal");
 	struct brief_writer writer = { g_string_new(NULL), "RULES" };
 
-	write_rules(&writer, input->user_rules, 1, spec);
 	write_rules(&writer, input->board_rules, 2, spec);
 	writer.heading = "PROJECT NOTES";
 	brief_write_line(&writer, "", input->project_notes);
 	writer.heading = "GOAL";
-	brief_write_line(&writer, "", input->goal);
-	if (!text_is(own_goal, spec->prompt))
-		brief_write_line(&writer, "This task's part: ", own_goal);
+	write_goal(&writer, input, package);
 	writer.heading = "TASK";
 	write_task(&writer, input);
 	writer.heading = "RELEVANT CONTEXT";

@@ -6,8 +6,8 @@
 struct brief_input {
 	const struct task_spec *spec;
 	const char *const *project_checks; /* or NULL */
+	const char *const *likely_checks;  /* found in the project, but not run by us; or NULL */
 	const char *goal;		   /* the plan's */
-	const cJSON *user_rules;	   /* of which those of level 1 count */
 	const cJSON *board_rules;
 	const char *project_notes;	   /* AGENTS.md or CLAUDE.md */
 	GArray *dependencies;		   /* of struct job */
@@ -16,9 +16,7 @@ struct brief_input {
 	size_t compaction;		   /* bytes for all relayed reports */
 };
 
-/* `prompt` names a file in data/prompts; the level 1 rules follow it. */
+/* `prompt` names a file in data/prompts; the level 1 rules follow it, and are in no brief. */
 char *brief_system(const char *prompt, const cJSON *user_rules);
-/* The level 1 rules, a line each. */
-void brief_append_first_rules(GString *out, const cJSON *user_rules);
 /* What all tasks of a plan share comes first, so that a server's prompt cache hits. */
 char *brief_text(const struct brief_input *input);

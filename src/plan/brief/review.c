@@ -1,24 +1,47 @@
 #include "plan/brief/review.h"
 
 #include "base/text.h"
+#include "plan/check_remarks.h"
 
 /* These keep the brief within a local model's budget. All are bytes. */
 #define MAX_FILE_LIST 2000
-#define MAX_TASKS 3000
-#define MAX_PROMPT 600
-#define MAX_CHECKS 4000
+#define MAX_CHECKS 6000
 #define MAX_CHECK_OUTPUT 800
 #define MAX_NOTES 6000
 #define MAX_FINDINGS 6000
 
-/* Writes a section of at most `limit` bytes, after a sentence that says what it is. */
+#define SHORTEST_PROMPT 200 /* bytes: no prompt is cut to less */
+#define AGENT_BUDGET 98304  /* tokens: an agent is taken to hold what a hosted model does */
+
+/* Appends at most `limit` bytes of `text`. A cut falls between words, and a note tells of it. */
+static void append_within(GString *out, const char *text, size_t limit)
+{
+	const size_t length = strlen(text);
+
+	if (length <= limit) {
+		g_string_append(out, text);
+		return;
+	}
+
+	size_t kept = limit;
+	while (kept > limit / 2 && !g_ascii_isspace(text[kept]))
+		kept--;
+	if (!g_ascii_isspace(text[kept]))
+		kept = text_prefix(text, length, limit);
+	g_string_append_len(out, text, (gssize)kept);
+	g_string_append_printf(out, " [%zu more bytes did not fit; say so in your report]",
+			       length - kept);
+}
+
+/* Writes a section of about `limit` bytes at most, after a sentence that says what it is. */
 static void write_section(struct brief_writer *writer, const char *heading, const char *lead,
 			  const GString *body, size_t limit)
 {
-	g_autofree char *text = text_cut(body->str, limit);
+	g_autoptr(GString) text = g_string_new(NULL);
 
+	append_within(text, body->str, limit);
 	writer->heading = heading;
-	brief_write_line(writer, lead, text);
+	brief_write_line(writer, lead, text->str);
 }
 
 static const struct job *judged_at(const struct review_brief *review, guint i)
@@ -26,22 +49,44 @@ static const struct job *judged_at(const struct review_brief *review, guint i)
 	return &g_array_index(review->judged, struct job, i);
 }
 
-static void write_tasks(struct brief_writer *writer, const struct review_brief *review)
+static void list_tasks(GString *body, const struct review_brief *review, size_t prompt_limit)
 {
-	g_autoptr(GString) body = g_string_new(NULL);
-
+	g_string_truncate(body, 0);
 	for (guint i = 0; i < review->judged->len; i++) {
 		const struct task_spec *spec = judged_at(review, i)->spec;
 		const char *asked = text_or(spec->prompt, json_string(spec->json, "notes"));
-		g_autofree char *prompt =
-			text_cut(text_or(asked, text_or(spec->run, "")), MAX_PROMPT);
 		const cJSON *criterion;
 
-		g_string_append_printf(body, "- %s %s: %s\n", spec->id, spec->title, prompt);
+		g_string_append_printf(body, "- %s %s: ", spec->id, spec->title);
+		append_within(body, text_or(asked, text_or(spec->run, "")), prompt_limit);
+		g_string_append_c(body, '\n');
 		cJSON_ArrayForEach(criterion, spec->criteria)
 			g_string_append_printf(body, "  Criterion: %s\n", criterion->valuestring);
 	}
-	write_section(writer, "WHAT WAS ASKED FOR", "", body, MAX_TASKS);
+}
+
+/* Where the tasks do not fit, the longest prompts are cut first, so that the criteria stay. */
+static void write_tasks(struct brief_writer *writer, const struct review_brief *review)
+{
+	const gint64 budget = review->budget ? review->budget : AGENT_BUDGET;
+	/* At four bytes a token this is a sixth of the budget. The rest is for the change. */
+	const size_t room = (size_t)budget * 4 / 6;
+	g_autoptr(GString) body = g_string_new(NULL);
+	size_t prompt_limit = room;
+
+	do {
+		list_tasks(body, review, prompt_limit);
+		prompt_limit -= prompt_limit / 10;
+	} while (body->len > room && prompt_limit >= SHORTEST_PROMPT);
+	write_section(writer, "WHAT WAS ASKED FOR", "", body, room);
+}
+
+bool review_brief_has_criteria(const struct review_brief *review)
+{
+	for (guint i = 0; i < review->judged->len; i++)
+		if (cJSON_GetArraySize(judged_at(review, i)->spec->criteria) > 0)
+			return true;
+	return false;
 }
 
 static void write_file_list(struct brief_writer *writer, const struct file_changes *files)
@@ -80,13 +125,10 @@ static void write_change(struct brief_writer *writer, const struct review_brief 
 	write_file_list(writer, review->files);
 }
 
-static const char *comparison_of(const struct check *check)
+static void append_remark(GString *body, const char *separator, struct check_remark remark)
 {
-	if (check->before == CHECK_PASSED)
-		return "; it passes without the change";
-	if (check->before == CHECK_FAILED)
-		return "; it fails without the change";
-	return "";
+	if (remark.text)
+		g_string_append_printf(body, "%s%s", separator, remark.text);
 }
 
 static void append_output_end(GString *body, const char *output)
@@ -106,11 +148,9 @@ static void append_check(GString *body, const struct job *job, const struct chec
 		g_string_append(body, "passed");
 	else
 		g_string_append_printf(body, "FAILED (%s)", text_or(check->outcome, "no outcome"));
-	g_string_append(body, comparison_of(check));
-	if (check->new_tests == CHECK_PASSED)
-		g_string_append(body, "; the new tests pass on the old code too");
-	if (check->old_tests == CHECK_FAILED)
-		g_string_append(body, "; the old tests fail on the new code");
+	append_remark(body, "; ", check_remark_before(check));
+	append_remark(body, "\n  ", check_remark_new_tests(check));
+	append_remark(body, "\n  ", check_remark_old_tests(check));
 	g_string_append_c(body, '\n');
 	if (!check->passed && !text_empty(check->output))
 		append_output_end(body, check->output);
@@ -136,7 +176,9 @@ static void write_checks(struct brief_writer *writer, const struct review_brief 
 			g_string_append_printf(body, "- %s: %s\n", job->id,
 					       checks->concerns[place].text);
 	}
-	write_section(writer, "CHECKS", "dshboard ran these itself, on each task's last result:\n",
+	write_section(writer, "CHECKS",
+		      "dshboard ran these itself, on each task's last result. \"Before\" is before "
+		      "the change, and \"fixed\" means that the check failed then:\n",
 		      body, MAX_CHECKS);
 }
 

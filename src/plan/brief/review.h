@@ -13,6 +13,9 @@ struct review_brief {
 	const struct job *planner;	  /* or NULL */
 	const char *diff;		  /* of all that work, whole; may be NULL */
 	const struct file_changes *files; /* the same by file; may be NULL */
+	gint64 budget;			  /* the judge's, in tokens; 0 if it has none */
 };
 
 void review_brief_write(struct brief_writer *writer, const struct review_brief *review);
+/* Whether any task that is judged has criteria. */
+bool review_brief_has_criteria(const struct review_brief *review);
