@@ -53,6 +53,23 @@ background() {
 	echo $! >>"$T/pids"
 }
 
+# hold FILE: another process keeps it locked until let_go. The process that took the lock stays
+# alive, because in a container /proc/locks leaves out the locks of one that has ended.
+hold() {
+	background flock --no-fork "$1" sleep 999
+	holder=$!
+	eventually grep -q "^[0-9]*: FLOCK .* $holder " /proc/locks
+}
+
+let_go() {
+	kill "$holder"
+}
+
+# waits_for_lock PID
+waits_for_lock() {
+	grep -q -- "-> FLOCK .* $1 " /proc/locks
+}
+
 # configure: adds standard input to the user's configuration.
 configure() {
 	mkdir -p "$XDG_CONFIG_HOME/dshboard"

@@ -193,10 +193,6 @@ test_failed_output() {
 	is "$(ids)" 'T-1 T-2'
 }
 
-waits_for_lock() {
-	grep -q -- "-> FLOCK .* $1 " /proc/locks
-}
-
 has_ended() {
 	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
@@ -223,8 +219,7 @@ ended_by_signals() {
 
 test_signals() {
 	dshboard add One
-	exec 9<.dsh
-	flock 9
+	hold .dsh
 	ended_by_signals 1 dshboard add Two
 	ended_by_signals 2 dshboard sync unbind 1
 	is "$(ids)" T-1

@@ -8,18 +8,6 @@ journal() {
 	find "$(state_folder)/plans" -name "$1.*"
 }
 
-# hold FILE: another process keeps it locked until let_go.
-hold() {
-	rm -f "$T/held"
-	background sh -c "exec 9<'$1' && flock 9 && : >'$T/held' && exec sleep 999"
-	holder=$!
-	eventually test -e "$T/held"
-}
-
-let_go() {
-	kill "$holder"
-}
-
 test_a_locked_journal_stalls_no_other_plan() {
 	project
 	echo '{ maxConcurrentAgents: 3, preferredWorkers: 3 }' >"$T/limits"
@@ -278,7 +266,7 @@ test_a_lock_file_and_the_folder_both_keep_writers_out() {
 		hold "$held"
 		background dshboard add "After $held"
 		adder=$!
-		eventually grep -q -- "-> FLOCK .* $adder " /proc/locks
+		eventually waits_for_lock "$adder"
 		let_go
 		wait "$adder"
 	done
