@@ -92,11 +92,12 @@ void shell_state_update(struct shell_state *state, int file)
 		return;
 
 	const struct span saved = span_of_bytes(bytes);
-	const size_t folder_len = strlen(saved.start);
-	if (folder_len >= saved.len)
+	const char *folder_end = memchr(saved.start, '\0', saved.len);
+	if (!folder_end)
 		return;
 
-	const char *variables = saved.start + folder_len + 1;
+	const size_t folder_len = (size_t)(folder_end - saved.start);
+	const char *variables = folder_end + 1;
 	if (variables + strlen(variables) + 1 != span_end(saved))
 		return;
 	text_take(&state->variables, g_strdup(variables));
