@@ -162,7 +162,7 @@ test_odd_tool_calls() {
 	} | jq -Rs .)
 	try "{ turn: 0, raw: $raw }, $DONE"
 	is "$(requests '.[1].body.messages[2].tool_calls[1].function.arguments')" '{}'
-	is "$(requests '.[1].body.messages[3] | .tool_call_id + .content')" xb
+	is "$(requests '.[1].body.messages[3] | .tool_call_id + .content')" 'x1→b'
 	has "$(requests '.[1].body.messages[4].content')" 'not valid JSON'
 	has "$(requests '.[1].body.messages[5].content')" "no tool 'write_file' in this read-only task"
 }
