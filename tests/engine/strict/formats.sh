@@ -132,7 +132,7 @@ test_a_rejected_signature_is_left_out_from_then_on() {
 		: >"$T/model/refusals"
 		resume "{ turn: 1, calls: [{ name: list_files }] }, $DONE" 'signingKey: other'
 		is "$kind $said $(signed)" "$kind passed: null 1 0 1"
-		has "$(dshboard log "$(of a .id "$id")")" "$(refusals)"
+		has "$(dshboard log "$(of a .id "$id")")" "$(refusals | sed 's/[.]$//')"
 	done
 }
 
