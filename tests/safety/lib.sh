@@ -61,7 +61,7 @@ wrap() {
 # As where only bubblewrap may mount anything in a user namespace.
 without_own_overlays() {
 	wrap bwrap <<-'EOF'
-	case $* in *'/mounts/merged-'*) echo 'not permitted' >&2 && exit 1 ;; esac
+	case $* in *'/.mounts/merged-'*) echo 'not permitted' >&2 && exit 1 ;; esac
 	exec "$real" "$@"
 	EOF
 }
@@ -69,7 +69,7 @@ without_own_overlays() {
 # As with an old kernel and a bubblewrap before 0.11.
 without_overlays() {
 	wrap bwrap <<-'EOF'
-	case " $* " in *' --overlay-src '* | *'/mounts/merged-'*) echo 'bwrap: no overlays' >&2 && exit 1 ;; esac
+	case " $* " in *' --overlay-src '* | *'/.mounts/merged-'*) echo 'bwrap: no overlays' >&2 && exit 1 ;; esac
 	exec "$real" "$@"
 	EOF
 }
