@@ -43,6 +43,9 @@ libdsh_a_SOURCES += \
 	tui/plan/task_form.h \
 	tui/reconfigure.c \
 	tui/result/decide.c \
+	tui/result/diff_draw.c \
+	tui/result/diff_view.c \
+	tui/result/diff_view.h \
 	tui/result/edit.c \
 	tui/result/patch.c \
 	tui/result/patch.h \

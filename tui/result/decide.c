@@ -29,7 +29,7 @@ static void save_in_draft(struct app *app, const char *name, cJSON *value)
 	json_merge(draft, result_draft(app, sheet));
 	json_set(draft, name, value);
 	drafts_put(app, key, draft);
-	result_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->diff.view);
 }
 
 static cJSON *place_of(const struct patch *patch, guint row)
@@ -49,16 +49,17 @@ static bool same_place(const cJSON *a, const cJSON *b)
 	       text_is(json_string(a, "code"), json_string(b, "code"));
 }
 
-const cJSON *result_comment(const struct app *app, const struct result_sheet *sheet, guint row)
+const char *result_comment(const struct app *app, const struct diff_view *diff, guint row)
 {
+	const struct result_sheet *sheet = (const struct result_sheet *)diff;
 	const cJSON *comments = json_get(result_draft(app, sheet), "comments"), *comment;
 
 	if (!comments)
 		return NULL;
-	g_autoptr(cJSON) place = place_of(sheet->patch, row);
+	g_autoptr(cJSON) place = place_of(sheet->diff.patch, row);
 	cJSON_ArrayForEach(comment, comments)
 		if (same_place(comment, place))
-			return comment;
+			return json_string(comment, "text");
 	return NULL;
 }
 
@@ -79,7 +80,7 @@ const char *why_not_in_file(const struct app *app)
 
 	if (reason)
 		return reason;
-	if (!result_sheet_in_file(result_sheet_of(app)))
+	if (!diff_view_in_file(&result_sheet_of(app)->diff))
 		return "move into the diff first";
 	return NULL;
 }
@@ -93,8 +94,8 @@ static void look_again(struct app *app)
 {
 	struct result_sheet *sheet = result_sheet_of(app);
 
-	sheet->stale = sheet->in_diff = false;
-	sheet->cursor = 0;
+	sheet->stale = sheet->diff.in_diff = false;
+	sheet->diff.cursor = 0;
 	/* Asking for the result is what records that it has been shown. */
 	op_queue_start(app, (struct op_request){ "result", json_object("id", sheet->id, NULL),
 						 .quiet = true });
@@ -113,7 +114,7 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 	}
 	drafts_put(app, key, NULL);
 	/* The sheet stays while another view is open over it, because that view may need it. */
-	if (sheet && text_is(sheet->id, id) && app_focus(app) == &sheet->view)
+	if (sheet && text_is(sheet->id, id) && app_focus(app) == &sheet->diff.view)
 		app_back(app);
 	if (text_is(outcome->op, "reject"))
 		app_say(app, TONE_INFO, "sent %s back", id);
@@ -138,7 +139,7 @@ static const char *why_not_acceptable(const struct app *app)
 	reason = text_or(sheet->evidence->refusal, why_not_settled(app));
 	if (reason)
 		return reason;
-	if (sheet->patch_key && !sheet->patch)
+	if (diff_view_is_pending(&sheet->diff))
 		return "the diff is still being made";
 	return NULL;
 }
@@ -241,12 +242,11 @@ static bool comment(struct app *app, const char *text, const cJSON *place)
 static void ask_comment(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	const guint row = (guint)sheet->cursor;
+	const guint row = (guint)sheet->diff.cursor;
 
-	prompt_open(app, &(struct question){
-				 "Comment: ", json_string(result_comment(app, sheet, row), "text"),
-				 .context = place_of(sheet->patch, row), .answered = comment,
-				 .optional = true });
+	prompt_open(app, &(struct question){ "Comment: ", result_comment(app, &sheet->diff, row),
+					     .context = place_of(sheet->diff.patch, row),
+					     .answered = comment, .optional = true });
 }
 
 static bool reword(struct app *app, const char *text, const cJSON *context)
@@ -265,7 +265,7 @@ const char *why_not_landing(const struct app *app)
 
 	if (reason)
 		return reason;
-	if (!result_sheet_of(app)->patch_key)
+	if (!result_sheet_of(app)->diff.key)
 		return "it changes no files";
 	return NULL;
 }
@@ -330,7 +330,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 		draw_hint(app, line, "say", "answer");
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
-	else if (in_review && sheet->patch_key)
+	else if (in_review && sheet->diff.key)
 		draw_hint(app, line, "accept", "accept; your files are untouched so far");
 }
 

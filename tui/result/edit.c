@@ -39,7 +39,7 @@ static void amended(struct app *app, const struct op_outcome *outcome)
 	if (!sheet)
 		return;
 	sheet->amended = true;
-	result_sheet_refresh(app, &sheet->view);
+	result_sheet_refresh(app, &sheet->diff.view);
 }
 
 static void amend(struct app *app, const char *op, cJSON *args)
@@ -57,7 +57,7 @@ static void drop(struct app *app, const cJSON *args)
 static void ask_drop(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
+	g_autofree char *path = patch_path(sheet->diff.patch, (guint)sheet->diff.cursor);
 	g_autofree char *question = g_strdup_printf("Drop %s from the result?", path);
 	cJSON *args = json_object("id", sheet->id, NULL);
 
@@ -132,7 +132,7 @@ static cJSON *only_files(const struct app *app)
 static void open_editor(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	g_autofree char *path = patch_path(sheet->patch, (guint)sheet->cursor);
+	g_autofree char *path = patch_path(sheet->diff.patch, (guint)sheet->diff.cursor);
 
 	op_queue_start(app, (struct op_request){ "open", only_files(app),
 						 json_object("path", path, NULL), visit_folder });

@@ -1,16 +1,16 @@
 /*
  * The sheet of a job that needs a person: its evidence, then its diff, under one cursor.
- * sheet.c keeps it current and moves about in it, render.c lays out the evidence,
+ * sheet.c keeps it current, render.c lays out the evidence,
  * decide.c has the decisions, and edit.c a person's own changes to the result.
  */
 #pragma once
 
 #include "review/evidence.h"
-#include "tui/result/patch.h"
+#include "tui/result/diff_view.h"
 #include "tui/selection.h"
 
 struct result_sheet {
-	struct view view;
+	struct diff_view diff;
 	char *id;
 	const struct evidence *evidence; /* NULL while there is none */
 	guint changes;			 /* of the run, when that was asked for */
@@ -19,17 +19,7 @@ struct result_sheet {
 	bool amending; /* the person is changing it, so a change is no surprise */
 	bool amended;  /* their change has ended, and the next evidence will show it */
 
-	struct patch *patch;
-	char *patch_key; /* which diff it is, or is about to be */
 	bool last_round;
-
-	struct richtext *doc; /* NULL when it is to be laid out again */
-	bool in_diff;
-	int cursor;	    /* a line of the doc, or a row of the patch */
-	int first;	    /* the first position in the only box, or in the left one */
-	int first_on_right; /* the first row of a diff that has its own box */
-	int page;	    /* the height of a box */
-	int shift;	    /* cells of the diff that are out of sight on the left */
 };
 
 struct result_sheet *result_sheet_of(const struct app *app);
@@ -41,8 +31,6 @@ void result_sheet_render(struct richtext *doc, const struct app *app,
 
 extern const struct keymap result_keys, result_edit_keys;
 
-/* Whether the cursor is on a row of the diff. */
-bool result_sheet_in_file(const struct result_sheet *sheet);
 /* Whether the evidence has files outside the task's scopes. */
 bool result_sheet_has_outside(const struct result_sheet *sheet);
 
@@ -58,4 +46,4 @@ void result_draw_hint(const struct app *app, struct rect line);
 /* What the person has written and not sent: {comments: [{path, line, code, text}], message}. */
 const cJSON *result_draft(const struct app *app, const struct result_sheet *sheet);
 /* The comment on a row of the patch, or NULL. */
-const cJSON *result_comment(const struct app *app, const struct result_sheet *sheet, guint row);
+const char *result_comment(const struct app *app, const struct diff_view *diff, guint row);

@@ -159,8 +159,24 @@ static bool has_earlier_tree(const struct job *job)
 	return job->results->earlier && job->results->earlier->result->tree;
 }
 
-static bool diff(const struct session *session, const cJSON *args, struct reply *reply,
-		 GError **err)
+static bool is_tree_id(const char *text)
+{
+	return text && g_regex_match_simple("^[0-9a-f]{40,64}\\z", text, 0, 0);
+}
+
+static bool diff_of_trees(const struct session *session, const cJSON *args, struct reply *reply,
+			  GError **err)
+{
+	const char *from = json_string(args, "from"), *to = json_string(args, "to");
+
+	if (!is_tree_id(from) || !is_tree_id(to))
+		return fail(err, ERR_USAGE, "from and to must both be ids of trees");
+	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
+	return repo && save_patch(repo, from, to, reply, err);
+}
+
+static bool diff_of_result(const struct session *session, const cJSON *args, struct reply *reply,
+			   GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
 	const struct job *job = open_job(&ref, session, args, err);
@@ -191,6 +207,14 @@ static bool diff(const struct session *session, const cJSON *args, struct reply 
 		return false;
 	note_diff(session, ref.open_plan->run, job, args);
 	return true;
+}
+
+static bool diff(const struct session *session, const cJSON *args, struct reply *reply,
+		 GError **err)
+{
+	if (json_has(args, "from"))
+		return diff_of_trees(session, args, reply, err);
+	return diff_of_result(session, args, reply, err);
 }
 
 /* For a result that has landed although what comes after has failed. That is still a success. */
@@ -369,7 +393,9 @@ const struct op result_ops[] = {
 	  ARGS(ARG_ID("The task"),
 	       { "lastRound", ARG_FLAG, .flag = "last-round",
 		 .help = "Only since the round before" },
-	       { "toFile", ARG_FLAG, .help = "Give the path of a file that holds it" }),
+	       { "toFile", ARG_FLAG, .help = "Give the path of a file that holds it" },
+	       { "from", .help = "With toFile: a saved tree to compare, in place of the result" },
+	       { "to", .help = "The tree to compare that with" }),
 	  .run = diff },
 	{ "review", NULL, "Ask the main model for its advice on a result", ARGS(ARG_ID("The task")),
 	  .min_actor = ACTOR_SCRIPT, .run = review },

@@ -1,0 +1,238 @@
+#include "tui/result/diff_view.h"
+
+#include "base/text.h"
+#include "tui/op_queue.h"
+
+#define SIDE_BY_SIDE 140
+#define INDEX_SLICE 50000
+#define SHIFT_STEP 24
+
+static bool shows_diff(const struct view *view)
+{
+	for (const struct keymap *const *keymap = view->ops->keymaps; keymap && *keymap; keymap++)
+		if (*keymap == &diff_keys)
+			return true;
+	return false;
+}
+
+struct diff_view *diff_view_of(const struct app *app)
+{
+	for (guint i = app->stack->len; i > 0; i--)
+		if (shows_diff(app->stack->pdata[i - 1]))
+			return app->stack->pdata[i - 1];
+	return NULL;
+}
+
+static void index_more(struct app *app, struct view *view)
+{
+	struct patch *patch = ((struct diff_view *)view)->patch;
+
+	if (patch && patch_read(patch, INDEX_SLICE))
+		app_after(app, view, 0, index_more);
+}
+
+static void take_diff(struct app *app, struct diff_view *diff, const struct op_outcome *outcome)
+{
+	const char *path = json_string(outcome->reply->json, "path");
+	g_autoptr(GError) error = NULL;
+
+	if (outcome->error && diff->failed)
+		diff->failed(app, &diff->view);
+	if (outcome->error || !path)
+		return;
+	patch_free(diff->patch);
+	diff->patch = patch_open(path, &error);
+	if (error)
+		app_say(app, TONE_ERROR, "%s", error->message);
+	index_more(app, &diff->view);
+}
+
+/* The view that asked may have closed, or may want another diff by now. */
+static void got_diff(struct app *app, const struct op_outcome *outcome)
+{
+	for (guint i = 0; i < app->stack->len; i++) {
+		if (!shows_diff(app->stack->pdata[i]))
+			continue;
+		struct diff_view *diff = app->stack->pdata[i];
+		if (text_is(diff->key, outcome->context->valuestring))
+			take_diff(app, diff, outcome);
+	}
+}
+
+void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_source *source)
+{
+	g_autofree char *key = NULL;
+
+	if (source->to)
+		key = g_strdup_printf("%s %s %s %d", source->id, text_or(source->from, "-"),
+				      source->to, source->last_round);
+	if (text_is(key, diff->key))
+		return;
+	text_take(&diff->key, g_strdup(key));
+	g_clear_pointer(&diff->patch, patch_free);
+	diff->failed = source->failed;
+	if (!key)
+		return;
+
+	cJSON *args = json_object("id", source->id, NULL);
+	json_set_bool(args, "toFile", true);
+	json_set_bool(args, "lastRound", source->last_round);
+	if (source->from) {
+		json_set_string(args, "from", source->from);
+		json_set_string(args, "to", source->to);
+	}
+	op_queue_start(app, (struct op_request){ "diff", args, cJSON_CreateString(key), got_diff,
+						 .quiet = true });
+}
+
+void diff_view_clear(struct diff_view *diff)
+{
+	patch_free(diff->patch);
+	richtext_free(diff->doc);
+	g_free(diff->key);
+}
+
+bool diff_view_is_pending(const struct diff_view *diff)
+{
+	return diff->key && !diff->patch;
+}
+
+bool diff_view_is_split(const struct diff_view *diff, struct rect rect)
+{
+	return rect.w >= SIDE_BY_SIDE && diff->key;
+}
+
+int diff_view_rows(const struct diff_view *diff)
+{
+	if (!diff->patch)
+		return 0;
+	return (int)diff->patch->rows->len;
+}
+
+bool diff_view_in_file(const struct diff_view *diff)
+{
+	return diff->in_diff && diff->cursor < diff_view_rows(diff);
+}
+
+int diff_view_lines(const struct diff_view *diff)
+{
+	if (!diff->doc)
+		return 0;
+	return richtext_height(diff->doc);
+}
+
+int diff_view_position(const struct diff_view *diff)
+{
+	if (diff->in_diff)
+		return diff_view_lines(diff) + diff->cursor;
+	return diff->cursor;
+}
+
+void diff_view_go_to(struct diff_view *diff, int position)
+{
+	position = CLAMP(position, 0, MAX(diff_view_lines(diff) + diff_view_rows(diff) - 1, 0));
+	diff->in_diff = diff_view_rows(diff) && position >= diff_view_lines(diff);
+	diff->cursor = position;
+	if (diff->in_diff)
+		diff->cursor -= diff_view_lines(diff);
+}
+
+static void step_rows(struct app *app, int rows)
+{
+	struct diff_view *diff = diff_view_of(app);
+
+	diff_view_go_to(diff, diff_view_position(diff) + rows);
+}
+
+static void step_pages(struct app *app, int pages)
+{
+	struct diff_view *diff = diff_view_of(app);
+	const int rows = pages * MAX(diff->page - 1, 1);
+
+	if (diff->in_diff && diff_view_is_split(diff, diff->view.rect))
+		diff->first_on_right += rows;
+	else
+		diff->first += rows;
+	step_rows(app, rows);
+}
+
+static const char *why_not_diff(const struct app *app)
+{
+	const struct diff_view *diff = diff_view_of(app);
+
+	if (diff_view_rows(diff))
+		return NULL;
+	if (diff_view_is_pending(diff))
+		return "the diff is still being made";
+	return "there is no diff";
+}
+
+static void seek(struct app *app, enum patch_kind kind, int step)
+{
+	struct diff_view *diff = diff_view_of(app);
+	/* Above the diff, the search starts just before its first row. */
+	int row = step - 1;
+
+	if (diff->in_diff)
+		row = diff->cursor + step;
+	while (row >= 0 && row < diff_view_rows(diff) &&
+	       patch_at(diff->patch, (guint)row)->kind != kind)
+		row += step;
+	if (row == diff_view_rows(diff)) {
+		app_say(app, TONE_INFO, "this is the last");
+		return;
+	}
+	if (row < 0)
+		diff_view_go_to(diff, 0);
+	else
+		diff_view_go_to(diff, diff_view_lines(diff) + row);
+	if (diff->view.rect.w >= SIDE_BY_SIDE)
+		diff->first_on_right = row;
+	else
+		diff->first = diff_view_position(diff);
+}
+
+static void step_file(struct app *app, int step)
+{
+	seek(app, PATCH_FILE, step);
+}
+
+static void step_hunk(struct app *app, int step)
+{
+	seek(app, PATCH_HUNK, step);
+}
+
+static const char *why_not_diff_in_sight(const struct app *app)
+{
+	const struct diff_view *diff = diff_view_of(app);
+
+	if (!diff->in_diff && diff->view.rect.w < SIDE_BY_SIDE)
+		return "";
+	return why_not_diff(app);
+}
+
+static void shift(struct app *app, int step)
+{
+	diff_view_of(app)->shift = CLAMP(diff_view_of(app)->shift + step, 0, DIFF_MAX_SHOWN);
+}
+
+const struct keymap diff_keys = {
+	"Reading a diff",
+	ACTIONS({ "previous-file", "[", "Go to the file before", .hint = "file", why_not_diff,
+		  step_file, -1 },
+		{ "next-file", "]", "Go to the next file", .hint = "file", why_not_diff, step_file,
+		  1 },
+		{ "previous-hunk", "{", "Go to the hunk before", .why_not = why_not_diff, step_hunk,
+		  -1 },
+		{ "next-hunk", "}", "Go to the next hunk", .why_not = why_not_diff, step_hunk, 1 },
+		{ "up", "Up k", "Go up a line", .run_with = step_rows, -1 },
+		{ "down", "Down j", "Go down a line", .run_with = step_rows, 1 },
+		{ "left", "Left h", "Scroll the diff left", .hint = "sideways",
+		  why_not_diff_in_sight, shift, -SHIFT_STEP },
+		{ "right", "Right l", "Scroll the diff right", .hint = "sideways",
+		  why_not_diff_in_sight, shift, SHIFT_STEP },
+		{ "page-up", "PgUp C-b", "Go up a page", .run_with = step_pages, -1 },
+		{ "page-down", "PgDn C-f Space", "Go down a page", .run_with = step_pages, 1 },
+		{ "first", "Home g", "Go to the start", .run_with = step_rows, -G_MAXINT / 2 },
+		{ "last", "End G", "Go to the end", .run_with = step_rows, G_MAXINT / 2 }),
+};
