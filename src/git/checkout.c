@@ -111,6 +111,19 @@ static struct file_changes *duplicate_changes(const struct file_changes *changes
 	return duplicate;
 }
 
+bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan, GError **err)
+{
+	add_unseen_deletions(repo, plan);
+
+	g_autoptr(GHashTable) deleted = file_changes_paths_of(plan->changes, FILE_DELETED);
+	for (guint i = 0; i < plan->changes->count; i++) {
+		const struct file_change *change = &plan->changes->items[i];
+		if (change->kind == FILE_ADDED && !check_nothing_in_way(repo, change, deleted, err))
+			return false;
+	}
+	return checkout_check_tracked(repo, plan->changes, err);
+}
+
 bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
 		   struct landing_plan *plan, GError **err)
 {
@@ -124,24 +137,14 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 		return fail(err, ERR_CONFLICT, "it conflicts with the checkout in %s",
 			    merge.conflicts);
 	plan->to = g_steal_pointer(&merge.tree);
-	plan->changes = shadow_changes_uncounted(repo, plan->from, plan->to, err);
-	if (!plan->changes)
-		return false;
-	if (text_is(base, plan->from))
-		plan->accepted = duplicate_changes(plan->changes);
-	else
-		plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
+	plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
 	if (!plan->accepted)
 		return false;
-	add_unseen_deletions(repo, plan);
-
-	g_autoptr(GHashTable) deleted = file_changes_paths_of(plan->changes, FILE_DELETED);
-	for (guint i = 0; i < plan->changes->count; i++) {
-		const struct file_change *change = &plan->changes->items[i];
-		if (change->kind == FILE_ADDED && !check_nothing_in_way(repo, change, deleted, err))
-			return false;
-	}
-	return checkout_check_tracked(repo, plan->changes, err);
+	if (text_is(base, plan->from))
+		plan->changes = duplicate_changes(plan->accepted);
+	else
+		plan->changes = shadow_changes_uncounted(repo, plan->from, plan->to, err);
+	return plan->changes && checkout_fit_plan(repo, plan, err);
 }
 
 bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *changes)

@@ -21,6 +21,8 @@ AUTOCLEAR(LandingPlan, landing_plan, landing_plan_clear)
  */
 bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
 		   struct landing_plan *plan, GError **err);
+/* The last step of that, for a plan that is filled in: it deals with what no snapshot holds. */
+bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan, GError **err);
 /*
  * Replaces each file atomically, and fails at one that has changed since the plan. After a failure
  * or a kill, planning again gives what is left.

@@ -66,69 +66,13 @@ static char *write_tree(const struct draft *draft, GError **err)
 	return git_line(git_run(&git, err, "write-tree", "--missing-ok", NULL));
 }
 
-/* As shadow_changes(), in the user's repository. NULL stands for the time before any commit. */
-static struct file_changes *changes_between(const struct shadow_repo *repo, const char *from,
-					    const char *to, GError **err)
-{
-	const struct git git = { repo->top };
-	g_autofree char *empty = NULL;
-
-	if (!from || !to) {
-		empty = git_line(
-			git_run(&git, err, "hash-object", "-t", "tree", "/dev/null", NULL));
-		if (!empty)
-			return NULL;
-	}
-	g_autoptr(GString) said =
-		git_run(&git, err, "diff-tree", "-r", "-z", "--raw", "--no-renames",
-			"--ignore-submodules=none", text_or(from, empty), text_or(to, empty), NULL);
-	if (!said)
-		return NULL;
-	return git_parse_changes(said);
-}
-
-static bool changes_mode(const struct file_change *change)
-{
-	return change->mode != change->old_mode;
-}
-
-/* The content is not compared, because the project's filters may have changed it. */
-static bool is_same_kind(const struct file_change *made, const struct file_change *accepted)
-{
-	if (!accepted || made->kind != accepted->kind)
-		return false;
-	if (!changes_mode(made))
-		return true;
-	return changes_mode(accepted) && made->mode == accepted->mode;
-}
-
-/* Whatever the earlier checks have missed, no change gets into a commit unless it was accepted. */
-static bool check_only_accepted(const struct draft *draft, const struct file_changes *made,
-				GError **err)
-{
-	const struct file_changes *accepted = draft->order->changes;
-	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
-
-	for (guint i = 0; i < accepted->count; i++)
-		g_hash_table_insert(by_path, accepted->items[i].path, &accepted->items[i]);
-	for (guint i = 0; i < made->count; i++) {
-		const struct file_change *change = &made->items[i];
-		const char *inner = checkout_inner_path(draft->repo, change->path);
-		if (!inner || !is_same_kind(change, g_hash_table_lookup(by_path, inner)))
-			return fail(err, ERR_CONFLICT,
-				    "the commit would change %s in a way that was not accepted",
-				    change->path);
-	}
-	return true;
-}
-
 /* Sets `overtaken` to a path of ours that a commit has changed since the landing began, if any. */
 static bool find_overtaken(const struct draft *draft, char **overtaken, GError **err)
 {
 	if (text_is(draft->order->head, draft->head.commit))
 		return true;
 	g_autoptr(FileChanges) theirs =
-		changes_between(draft->repo, draft->order->head, draft->head.commit, err);
+		commit_object_changes(draft->repo, draft->order->head, draft->head.commit, err);
 	if (!theirs)
 		return false;
 
@@ -145,27 +89,16 @@ static bool find_overtaken(const struct draft *draft, char **overtaken, GError *
 
 static char *write_commit(const struct draft *draft, GError **err)
 {
-	struct git git = { draft->repo->top };
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_autofree char *signs =
-		git_line(git_run(&git, NULL, "config", "--type=bool", "commit.gpgSign", NULL));
+	const struct commit_order *order = draft->order;
+	g_autofree char *parent = g_strdup(draft->head.commit);
 
-	if (!git_ok(git_run(&git, NULL, "var", "GIT_AUTHOR_IDENT", NULL)))
-		g_strv_builder_add_many(builder, "-c", "user.name=dshboard", "-c",
-					"user.email=dshboard@localhost", NULL);
-	g_strv_builder_add_many(builder, "commit-tree", draft->tree, NULL);
-	if (draft->head.commit)
-		g_strv_builder_add_many(builder, "-p", draft->head.commit, NULL);
-	if (text_is(signs, "true"))
-		g_strv_builder_add(builder, "-S");
-	g_auto(GStrv) args = g_strv_builder_end(builder);
-
-	git.input = span_of(draft->order->message);
-	g_autoptr(GString) message = git_run(&git, err, "stripspace", NULL);
-	if (!message)
-		return NULL;
-	git.input = span_of_string(message);
-	return git_line(git_runv(&git, text_list(args), err));
+	if (order->earlier_count) {
+		text_take(&parent, commit_object_write_steps(draft->repo, parent, order->earlier,
+							     order->earlier_count, err));
+		if (!parent)
+			return NULL;
+	}
+	return commit_object_write(draft->repo, draft->tree, parent, order->message, err);
 }
 
 /* Makes the commit and the user's next index, and changes nothing that the user sees. */
@@ -191,7 +124,7 @@ static bool build(struct draft *draft, GError **err)
 		return fail(err, ERR_CONFLICT, "you have edited its files since");
 
 	g_autoptr(FileChanges) made =
-		changes_between(draft->repo, draft->head.commit, draft->tree, err);
+		commit_object_changes(draft->repo, draft->head.commit, draft->tree, err);
 	if (!made || !find_overtaken(draft, &overtaken, err))
 		return false;
 	/* The branch holds the changes already, as after a landing that was cut off. */
@@ -201,7 +134,7 @@ static bool build(struct draft *draft, GError **err)
 		return fail(err, ERR_CONFLICT, "git sees no change in its files");
 	if (overtaken)
 		return fail(err, ERR_CONFLICT, "another commit has just changed %s", overtaken);
-	if (!check_only_accepted(draft, made, err))
+	if (!commit_object_check_accepted(draft->repo, made, draft->order->changes, err))
 		return false;
 	draft->commit = write_commit(draft, err);
 	return draft->commit != NULL;

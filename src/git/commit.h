@@ -7,13 +7,17 @@
  */
 #pragma once
 
-#include "git/shadow_repo.h"
+#include "git/commit_object.h"
 
 struct commit_order {
 	const struct file_changes *changes;
 	const char *message;
 	const char *branch; /* that was checked out before the files were written; may be NULL */
 	const char *head;   /* its commit then; NULL if it had none */
+	/* Commits that come before it, each with a part of `changes`. The branch still moves once.
+	 */
+	const struct commit_step *earlier;
+	guint earlier_count;
 };
 
 /*

@@ -1,8 +1,14 @@
 libdsh_a_SOURCES += \
+	src/git/branch.c \
+	src/git/branch.h \
 	src/git/checkout.c \
 	src/git/checkout.h \
 	src/git/commit.c \
 	src/git/commit.h \
+	src/git/commit_object.c \
+	src/git/commit_object.h \
+	src/git/committed_tree.c \
+	src/git/committed_tree.h \
 	src/git/diff.c \
 	src/git/git.c \
 	src/git/git.h \

@@ -46,6 +46,7 @@ struct approval_terms {
 	bool by_policy;	    /* no person was asked */
 	const char *branch; /* that was checked out; NULL if there was none, or no task needs one */
 	const char *detached_at; /* the commit, if `branch` is a detached HEAD; else NULL */
+	const char *base_commit; /* what the plan's `base` named, or NULL */
 	struct copy_setup copy_setup;
 	char **project_checks; /* the commands for every writer's result, or NULL */
 };
@@ -62,20 +63,38 @@ struct finish {
 
 enum landing_target_kind {
 	LANDING_IN_CHECKOUT, /* the user's files, and a commit on the branch that is checked out */
+	LANDING_ON_BRANCH,   /* a commit on a branch that is not checked out */
 };
 
 /* Where an accepted result goes. review/accept.c has the steps for each kind. A zeroed one is the
  * checkout. */
 struct landing_target {
 	enum landing_target_kind kind;
+	const char *branch; /* this and the next are for LANDING_ON_BRANCH */
+	const char *start;  /* the commit that a new branch is cut from; see branch_target.h */
 };
 
-/* The writing of an accepted result, or of its reverse, to a target. */
+/* One of the results of a landing. */
+struct landing_part {
+	const char *job;
+	const char *tree;    /* of its result; NULL for a reader, and in an old journal */
+	const char *to;	     /* the target's tree with this result and those before it */
+	const char *message; /* of its own commit; NULL for a reader */
+};
+
+/*
+ * The writing of accepted results, or of their reverse, to a target. The record that begins it, and
+ * the one that ends it, each name one of its jobs and hold for all of them.
+ */
 struct landing {
 	struct landing_target target;
-	const char *from, *to;	   /* the target's tree before and after */
-	const char *branch, *head; /* where the checkout was, or NULL */
-	const char *message;	   /* of the commit */
+	const char *from, *to;		  /* the target's tree before and after */
+	const struct landing_part *parts; /* in order; there is at least one */
+	guint part_count;
+	bool squash;		   /* the parts make one commit */
+	const char *branch, *head; /* the target's branch, and its commit before; or NULL */
+	const char *commit;  /* where LANDING_ON_BRANCH moves it; NULL if it is then not there */
+	const char *message; /* of the last commit */
 	const char *why_no_commit; /* NULL if a commit is to be made */
 	bool by_policy;		   /* no person has looked at it */
 	bool undo;		   /* it is the reverse */

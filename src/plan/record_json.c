@@ -38,6 +38,7 @@ static void write_approve(cJSON *json, const struct record *record)
 		json_set(terms_json, "verify", json_from_texts(text_list(terms->project_checks)));
 	json_set_string(terms_json, "branch", terms->branch);
 	json_set_string(terms_json, "detachedAt", terms->detached_at);
+	json_set_string(terms_json, "baseCommit", terms->base_commit);
 	json_set_string(terms_json, "by", terms->by_policy ? "policy" : "person");
 	json_set(json, "terms", terms_json);
 	write_flag(json, "edit", record->approve.edit);
@@ -70,8 +71,25 @@ static void write_finish(cJSON *json, const struct finish *finish)
 	write_flag(json, "lands", finish->lands);
 }
 
+static cJSON *parts_json(const struct landing *landing)
+{
+	cJSON *parts = cJSON_CreateArray();
+
+	for (guint i = 0; i < landing->part_count; i++) {
+		const struct landing_part *part = &landing->parts[i];
+		cJSON_AddItemToArray(parts, json_object("job", part->job, "tree", part->tree, "to",
+							part->to, "message", part->message, NULL));
+	}
+	return parts;
+}
+
 static void write_landing(cJSON *json, const struct landing *landing)
 {
+	write_flag(json, "onBranch", landing->target.kind == LANDING_ON_BRANCH);
+	json_set_string(json, "start", landing->target.start);
+	json_set_string(json, "commit", landing->commit);
+	json_set(json, "parts", parts_json(landing));
+	write_flag(json, "squash", landing->squash);
 	json_set_string(json, "from", landing->from);
 	json_set_string(json, "to", landing->to);
 	json_set_string(json, "branch", landing->branch);
@@ -197,6 +215,7 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 	*terms = (struct approval_terms){ .by_policy = text_is(json_string(json, "by"), "policy"),
 					  .branch = read_text(json, "branch", arena),
 					  .detached_at = read_text(json, "detachedAt", arena),
+					  .base_commit = read_text(json, "baseCommit", arena),
 					  .copy_setup = copy_setup_from_json(json) };
 	if (json_has(json, "verify"))
 		terms->project_checks = json_texts(json_get(json, "verify"));
@@ -280,14 +299,47 @@ static struct finish read_finish(const cJSON *json, struct arena *arena)
 				.result = read_result(json, arena) };
 }
 
-/* No target is stored, because every landing so far goes to the checkout. */
+static struct landing_part read_part(const cJSON *json, struct arena *arena)
+{
+	return (struct landing_part){ .job = read_text(json, "job", arena),
+				      .tree = read_text(json, "tree", arena),
+				      .to = read_text(json, "to", arena),
+				      .message = read_text(json, "message", arena) };
+}
+
+/* A record without parts is of one result, and has that part's members itself. */
+static void read_parts(struct landing *landing, const cJSON *json, struct arena *arena)
+{
+	const cJSON *list = json_get(json, "parts");
+	const cJSON *item;
+	struct landing_part *parts = g_new(struct landing_part, cJSON_GetArraySize(list) + 1);
+
+	cJSON_ArrayForEach(item, list)
+		parts[landing->part_count++] = read_part(item, arena);
+	if (!landing->part_count)
+		parts[landing->part_count++] = read_part(json, arena);
+	arena_keep(arena, parts, g_free);
+	landing->parts = parts;
+}
+
+static struct landing_target read_target(const cJSON *json, struct arena *arena)
+{
+	if (!json_bool(json, "onBranch", false))
+		return (struct landing_target){ LANDING_IN_CHECKOUT };
+	return (struct landing_target){ .kind = LANDING_ON_BRANCH,
+					.branch = read_text(json, "branch", arena),
+					.start = read_text(json, "start", arena) };
+}
+
 static const struct landing *read_landing(const cJSON *json, struct arena *arena)
 {
 	if (!json_has(json, "to"))
 		return NULL;
 
-	const struct landing landing = {
-		.target = { LANDING_IN_CHECKOUT },
+	struct landing landing = {
+		.target = read_target(json, arena),
+		.squash = json_bool(json, "squash", false),
+		.commit = read_text(json, "commit", arena),
 		.from = read_text(json, "from", arena),
 		.to = read_text(json, "to", arena),
 		.branch = read_text(json, "branch", arena),
@@ -298,6 +350,7 @@ static const struct landing *read_landing(const cJSON *json, struct arena *arena
 		.undo = json_bool(json, "undo", false),
 		.uncommitted = uncommitted_from_json(json),
 	};
+	read_parts(&landing, json, arena);
 	arena_keep(arena, landing.uncommitted.paths, (GDestroyNotify)g_strfreev);
 	return arena_copy(arena, &landing, sizeof(landing));
 }

@@ -385,7 +385,24 @@ static void on_dispatch(struct run *run, struct job *job, const struct record *r
 	requeue(run, job, record);
 }
 
-static void on_landing(struct job *job, const struct record *record)
+typedef void record_effect(struct run *run, struct job *job, const struct record *record);
+
+/* Applies a record to each job of a landing. Without a landing, it is only for its own job. */
+static void apply_to_parts(struct run *run, const struct landing *landing,
+			   const struct record *record, record_effect *effect)
+{
+	if (!landing) {
+		effect(run, run_find(run, record->job), record);
+		return;
+	}
+	for (guint i = 0; i < landing->part_count; i++) {
+		struct job *job = run_find(run, landing->parts[i].job);
+		if (job)
+			effect(run, job, record);
+	}
+}
+
+static void on_landing(struct run *run G_GNUC_UNUSED, struct job *job, const struct record *record)
 {
 	job->landing = record->landing;
 	if (!record->landing)
@@ -397,7 +414,8 @@ static void on_pass(struct run *run, struct job *job, const struct record *recor
 	job->by_hand = record->by_hand;
 	job->accepted = !record->by_hand;
 	if (job->accepted && job->result) {
-		const struct result_list entry = { job->result, job->accepted_results };
+		const struct result_list entry = { job->result, job->accepted_results,
+						   job->landing };
 		job->accepted_results = arena_copy(run->arena, &entry, sizeof(entry));
 		/* A further round of a writer makes a change of its own. */
 		if (job->spec->writes)
@@ -415,6 +433,7 @@ static void on_unpass(struct run *run, struct job *job, const struct record *rec
 {
 	const bool was_accepted = !job->by_hand && job->result;
 
+	job->undone = job->landed;
 	job->landed = job->landing = NULL;
 	job->by_hand = false;
 	run->epoch++;
@@ -493,13 +512,14 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 		on_dispatch(run, job, record);
 		break;
 	case RECORD_LANDING:
-		on_landing(job, record);
+		apply_to_parts(run, record->landing ? record->landing : job->landing, record,
+			       on_landing);
 		break;
 	case RECORD_PASS:
-		on_pass(run, job, record);
+		apply_to_parts(run, job->landing, record, on_pass);
 		break;
 	case RECORD_UNPASS:
-		on_unpass(run, job, record);
+		apply_to_parts(run, job->landing, record, on_unpass);
 		break;
 	case RECORD_MADE:
 	case RECORD_APPROVE:

@@ -84,6 +84,7 @@ struct approval_terms;
 struct result_list {
 	const struct result *result;
 	const struct result_list *earlier;
+	const struct landing *landing; /* that brought an accepted result in, or NULL */
 };
 
 /* Where a note comes from, unless it is just somebody's words. Each pointer may be NULL. */
@@ -145,6 +146,7 @@ struct job {
 	bool unsaved;			   /* its copy may hold more than `tree` */
 	const struct landing *landing;	   /* one that was begun and not finished */
 	const struct landing *landed;	   /* the one that brought its work in */
+	const struct landing *undone;	   /* the one that was last undone */
 	const struct note_list *notes;	   /* of all its conversations; the newest first */
 	const struct note_list *old_notes; /* those from before a helper job was last asked for */
 	int said, heard;      /* how many notes there are, and how many its worker has stored */
