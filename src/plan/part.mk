@@ -55,3 +55,11 @@ libdsh_a_SOURCES += \
 	src/plan/thinking.h \
 	src/plan/verdict.c \
 	src/plan/verdict.h
+
+libdsh_a_SOURCES += \
+	src/plan/whole/check_job.c \
+	src/plan/whole/check_job.h \
+	src/plan/whole/known_checks.c \
+	src/plan/whole/known_checks.h \
+	src/plan/whole/waiting.c \
+	src/plan/whole/waiting.h

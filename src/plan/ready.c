@@ -262,7 +262,8 @@ GPtrArray *ready_jobs(const struct schedule_context *context, struct run *run, g
 
 struct admit_request ready_request(struct run *run, struct job *job, gint64 since)
 {
-	const bool main = job->kind != JOB_TASK && job->kind != JOB_SUBAGENT;
+	const bool main =
+		job->kind == JOB_PLANNER || job->kind == JOB_ADVISOR || job->kind == JOB_CHAT;
 
 	return (struct admit_request){ .run = run,
 				       .job = job,

@@ -32,8 +32,9 @@ enum record_kind {
 	RECORD_LANDING, /* landing; or NULL and a reason, when one is given up */
 	RECORD_PASS,	/* by_hand, and reason */
 	RECORD_UNPASS,	/* reason */
+	RECORD_CHECKED, /* checked: what the checks gave on a tree of several results */
 };
-#define RECORD_KIND_COUNT 21
+#define RECORD_KIND_COUNT 22
 
 struct journal_header {
 	gint64 version;
@@ -131,9 +132,10 @@ struct record {
 		gint64 heard; /* how many notes the worker has stored */
 		struct finish finish;
 		const struct result *amended;
-		bool force;	       /* it need not wait for its dependencies */
-		gint64 allowance_from; /* the token cap counts from this many */
-		bool held;	       /* a person stopped the whole plan; false lifts that */
+		const struct result *checked; /* it has only `checks` and `verified` */
+		bool force;		      /* it need not wait for its dependencies */
+		gint64 allowance_from;	      /* the token cap counts from this many */
+		bool held; /* a person stopped the whole plan; false lifts that */
 		const struct landing *landing;
 		bool by_hand;
 	};

@@ -11,6 +11,7 @@ static const char *const kind_names[RECORD_KIND_COUNT] = {
 	[RECORD_STOP] = "stop",	      [RECORD_RESUME] = "resume",   [RECORD_DISPATCH] = "dispatch",
 	[RECORD_ALLOW] = "allow",     [RECORD_HOLD] = "hold",	    [RECORD_DISCARD] = "discard",
 	[RECORD_LANDING] = "landing", [RECORD_PASS] = "pass",	    [RECORD_UNPASS] = "unpass",
+	[RECORD_CHECKED] = "checked",
 };
 
 /* Most flags are stored only when they are true. */
@@ -148,6 +149,9 @@ static void write_members_of_kind(cJSON *json, const struct record *record)
 		break;
 	case RECORD_AMEND:
 		result_add_to_json(record->amended, json);
+		break;
+	case RECORD_CHECKED:
+		result_add_to_json(record->checked, json);
 		break;
 	case RECORD_DISPATCH:
 		json_set_bool(json, "force", record->force);
@@ -401,6 +405,9 @@ static bool read_members_of_kind(struct record *record, const cJSON *json, struc
 		break;
 	case RECORD_AMEND:
 		record->amended = read_result(json, arena);
+		break;
+	case RECORD_CHECKED:
+		record->checked = read_result(json, arena);
 		break;
 	case RECORD_DISPATCH:
 		record->force = json_bool(json, "force", false);

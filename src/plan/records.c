@@ -2,6 +2,7 @@
 #include "plan/record.h"
 
 #include "base/text.h"
+#include "plan/whole/check_job.h"
 
 static void explain_review(struct run *run, struct job *job)
 {
@@ -527,6 +528,7 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 	case RECORD_ALLOW:
 	case RECORD_HOLD:
 	case RECORD_DISCARD:
+	case RECORD_CHECKED:
 		g_assert_not_reached();
 	}
 }
@@ -553,6 +555,9 @@ static bool apply_to_run(struct run *run, const struct record *record)
 	case RECORD_DISCARD:
 		on_discard(run, record);
 		return true;
+	case RECORD_CHECKED:
+		run->final_checks = record->checked;
+		return true;
 	default:
 		return false;
 	}
@@ -561,11 +566,13 @@ static bool apply_to_run(struct run *run, const struct record *record)
 void run_apply(struct run *run, const struct record *record)
 {
 	run->changes++;
-	if (run->problem || apply_to_run(run, record))
+	if (run->problem)
 		return;
-
-	/* The job may be gone, because a later approval can take a task out of the plan. */
-	struct job *job = run_find(run, record->job);
-	if (job)
-		apply_to_job(run, job, record);
+	if (!apply_to_run(run, record)) {
+		/* The job may be gone, because a later approval can take a task out of the plan. */
+		struct job *job = run_find(run, record->job);
+		if (job)
+			apply_to_job(run, job, record);
+	}
+	check_job_follow(run, record);
 }

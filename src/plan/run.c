@@ -5,7 +5,8 @@
 
 const char *const state_names[] = { "draft",  "queued",	 "running", "review", "blocked",
 				    "failed", "stopped", "passed",  NULL };
-const char *const job_kind_names[] = { "task", "planner", "advisor", "chat", "subagent", NULL };
+const char *const job_kind_names[] = { "task",	   "planner", "advisor", "chat",
+				       "subagent", "checks",  NULL };
 
 enum status state_column(enum state state)
 {

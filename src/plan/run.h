@@ -59,6 +59,7 @@ enum job_kind {
 	JOB_ADVISOR, /* its id is the task's, and ".advice" */
 	JOB_CHAT,
 	JOB_SUBAGENT,
+	JOB_CHECKS, /* runs the checks on the plan's final tree; see whole/check_job.h */
 };
 extern const char *const job_kind_names[]; /* NULL-terminated */
 
@@ -174,6 +175,9 @@ struct run {
 	bool discarded;
 	bool stopped_by_person; /* the whole plan was, and has not been resumed or approved since */
 	const char *problem;	/* why its records cannot be used, or NULL */
+
+	/* The checks that last ran on a tree of several of its results, or NULL. */
+	const struct result *final_checks;
 
 	GArray *jobs; /* the plan's tasks in their order, then the helper jobs */
 	guint tasks;

@@ -17,6 +17,8 @@ libdsh_a_SOURCES += \
 	src/review/facts.h \
 	src/review/file_parts.c \
 	src/review/file_parts.h \
+	src/review/final_checks.c \
+	src/review/final_checks.h \
 	src/review/landing.c \
 	src/review/landing.h \
 	src/review/order.c \
@@ -29,3 +31,7 @@ libdsh_a_SOURCES += \
 	src/review/undo.h \
 	src/review/verify.c \
 	src/review/verify.h
+
+libdsh_a_SOURCES += \
+	src/review/whole/final_tree.c \
+	src/review/whole/final_tree.h

@@ -292,7 +292,9 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 		journal_log_path(attempt->work.workspace, attempt->journal, attempt->job.id);
 	attempt->end = end;
 	attempt->work.log = log_open(path, attempt->work.secrets, &error);
-	if (attempt->work.log)
+	if (attempt->work.log && attempt->job.kind == JOB_CHECKS)
+		job_checks_run(attempt);
+	else if (attempt->work.log)
 		run_worker(attempt, &error);
 	if (error)
 		attempt_pause(attempt,

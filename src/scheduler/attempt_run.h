@@ -8,6 +8,8 @@ void job_task_run(struct attempt *attempt);
 void job_planner_run(struct attempt *attempt);
 void job_advisor_run(struct attempt *attempt);
 void job_chat_run(struct attempt *attempt);
+/* This one has neither a worker nor a copy of its own. */
+void job_checks_run(struct attempt *attempt);
 
 /* One conversation turn, with `message`. If the worker gives no answer, `end` says why. */
 bool attempt_converse(struct attempt *attempt, struct answer *answer);

@@ -14,6 +14,7 @@ libdsh_a_SOURCES += \
 	src/scheduler/internal.h \
 	src/scheduler/job_advisor.c \
 	src/scheduler/job_chat.c \
+	src/scheduler/job_checks.c \
 	src/scheduler/job_planner.c \
 	src/scheduler/job_snapshot.c \
 	src/scheduler/job_snapshot.h \

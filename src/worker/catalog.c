@@ -266,7 +266,7 @@ bool catalog_assign(const struct worker_catalog *catalog, const struct task_spec
 		    GError **err)
 {
 	*assignment = (struct assignment){ 0 };
-	if (spec->run)
+	if (spec->run || kind == JOB_CHECKS)
 		return true;
 
 	g_auto(GStrv) names = candidate_names(catalog, spec, kind, holder);

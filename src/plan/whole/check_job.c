@@ -1,0 +1,105 @@
+#include "plan/whole/check_job.h"
+
+#include "plan/whole/known_checks.h"
+#include "plan/whole/waiting.h"
+
+#define ID_SUFFIX ".checks"
+#define TITLE "Check the final tree"
+
+struct job *check_job_find(const struct run *run)
+{
+	for (guint i = run->tasks; i < run->jobs->len; i++)
+		if (run_job(run, i)->kind == JOB_CHECKS)
+			return run_job(run, i);
+	return NULL;
+}
+
+char *check_job_id(const struct run *run)
+{
+	return g_strconcat(run->id, ID_SUFFIX, NULL);
+}
+
+/* The checks of a single writer have run on its final tree already. */
+static bool is_wanted(const struct run *run)
+{
+	if (run->counts[STATE_REVIEW] < 2 || run->discarded || run->stopped_by_person)
+		return false;
+	if (!whole_is_at_rest(run))
+		return false;
+
+	g_autoptr(GPtrArray) results = whole_results(run);
+	g_autoptr(GPtrArray) writers = whole_writers(results);
+	if (writers->len < 2)
+		return false;
+	for (guint i = 0; i < writers->len; i++)
+		if (job_has_checks(writers->pdata[i]) &&
+		    job_may_be_checked_unasked(writers->pdata[i]))
+			return true;
+	return false;
+}
+
+static struct job *add_job(struct run *run)
+{
+	g_autofree char *id = check_job_id(run);
+	cJSON *json = json_object("title", TITLE, NULL);
+	struct task_spec spec;
+
+	arena_keep(run->arena, json, (GDestroyNotify)cJSON_Delete);
+	spec_read(&spec, json);
+	spec.id = spec.key = arena_text(run->arena, id);
+
+	const struct job job = { .id = spec.id,
+				 .spec = arena_copy(run->arena, &spec, sizeof(spec)),
+				 .kind = JOB_CHECKS,
+				 .priority = spec.priority,
+				 .conversation = 1 };
+	g_array_append_val(run->jobs, job);
+	return run_job(run, run->jobs->len - 1);
+}
+
+static void queue(struct run *run, struct job *job)
+{
+	if (!job)
+		job = add_job(run);
+	if (job->state == STATE_RUNNING)
+		job->stopping = job->stale = true;
+	else
+		run_set_state(run, job, STATE_QUEUED, NULL);
+}
+
+static void withdraw(struct run *run, struct job *job)
+{
+	if (job->state == STATE_RUNNING)
+		job->stopping = true;
+	else
+		g_array_remove_index(run->jobs, (guint)(job - run_job(run, 0)));
+}
+
+static bool ends_a_task(const struct run *run, const struct record *record)
+{
+	if (record->kind != RECORD_FINISH)
+		return false;
+
+	const struct job *job = run_find(run, record->job);
+	return job && job->kind == JOB_TASK;
+}
+
+/* After a person's edit, what the job found is about another tree, and nothing starts unasked. */
+static bool edits_a_result(const struct run *run, const struct record *record)
+{
+	if (record->kind != RECORD_AMEND)
+		return false;
+
+	const struct job *job = run_find(run, record->job);
+	return job && job->edited_by_person;
+}
+
+void check_job_follow(struct run *run, const struct record *record)
+{
+	struct job *job = check_job_find(run);
+
+	if (ends_a_task(run, record) && is_wanted(run))
+		queue(run, job);
+	else if (job && (edits_a_result(run, record) || !is_wanted(run)))
+		withdraw(run, job);
+}

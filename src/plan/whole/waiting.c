@@ -1,0 +1,144 @@
+#include "plan/whole/waiting.h"
+
+#include "base/text.h"
+#include "plan/result.h"
+
+#define REV_LENGTH 16
+
+static int by_depth(const void *left, const void *right)
+{
+	return (*(const struct job *const *)left)->spec->depth -
+	       (*(const struct job *const *)right)->spec->depth;
+}
+
+GPtrArray *whole_results(const struct run *run)
+{
+	GPtrArray *results = g_ptr_array_new();
+
+	for (guint i = 0; i < run->tasks; i++)
+		if (run_job(run, i)->state == STATE_REVIEW)
+			g_ptr_array_add(results, run_job(run, i));
+	g_ptr_array_sort(results, by_depth);
+	return results;
+}
+
+GPtrArray *whole_writers(const GPtrArray *results)
+{
+	GPtrArray *writers = g_ptr_array_new();
+
+	for (guint i = 0; i < results->len; i++) {
+		const struct job *job = results->pdata[i];
+		if (job->tree)
+			g_ptr_array_add(writers, results->pdata[i]);
+	}
+	return writers;
+}
+
+bool whole_is_waiting(const struct run *run)
+{
+	const struct job *planner = run_find(run, run->id);
+
+	if (planner && state_needs_person(planner->state))
+		return false;
+	return run->counts[STATE_REVIEW] > 0;
+}
+
+static bool is_unfinished(const struct run *run, const struct job *job)
+{
+	if (job->state == STATE_QUEUED)
+		return !run_blocker(run, job);
+	return job->state == STATE_RUNNING;
+}
+
+bool whole_is_at_rest(const struct run *run)
+{
+	if (run->counts[STATE_RUNNING])
+		return false;
+	for (guint i = 0; run->counts[STATE_QUEUED] && i < run->tasks; i++)
+		if (is_unfinished(run, run_job(run, i)))
+			return false;
+	return true;
+}
+
+bool whole_is_stacked(const struct run *run)
+{
+	g_autoptr(GPtrArray) results = whole_results(run);
+	g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < results->len; i++) {
+		g_autoptr(GPtrArray) dependents = run_dependents(run, results->pdata[i]);
+		for (guint j = 0; j < dependents->len; j++) {
+			const struct job *dependent = dependents->pdata[j];
+			if (dependent->state == STATE_REVIEW)
+				return true;
+			/* A task that has worked on two of the results ties them together. */
+			if (dependent->result && !g_hash_table_add(reached, dependents->pdata[j]))
+				return true;
+		}
+	}
+	return false;
+}
+
+char *whole_rev(const struct run *run)
+{
+	g_autoptr(GString) content = g_string_new(run->name);
+
+	for (guint i = 0; i < run->tasks; i++) {
+		const struct job *job = run_job(run, i);
+		g_autofree char *rev = result_rev(run, job, job->results);
+		if (rev)
+			g_string_append_printf(content, " %s %d", rev, job->state == STATE_REVIEW);
+	}
+
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content->str, -1);
+	return g_strndup(hash, REV_LENGTH);
+}
+
+/* A writer's checks are left to the final tree, where they run again. */
+static char *objection_to_reader(const struct job *job)
+{
+	const struct checks *checks = result_checks(job);
+	const struct report *report = job_report(job);
+	const bool approves = report && report->status == REPORT_APPROVED;
+
+	if (job_has_checks(job) && !checks)
+		return g_strdup_printf("the verify commands of %s have not run", job->id);
+	if (checks_failed(checks))
+		return g_strdup_printf("verify failed in %s: %s", job->id,
+				       checks_failed(checks)->command);
+	if (job->spec->role == AS_REVIEWER && !job->spec->run && !approves)
+		return g_strdup_printf("%s neither approved nor asked for changes", job->id);
+	return NULL;
+}
+
+static char *objection_to(const struct run *run, const struct job *job)
+{
+	const struct report *report = job_report(job);
+	const bool needs_person = state_needs_person(job->state);
+
+	if (is_unfinished(run, job))
+		return g_strdup_printf("%s has not finished", job->id);
+	if (needs_person && report && report->status == REPORT_CHANGES_REQUESTED)
+		return g_strdup_printf("%s asks for changes", job->id);
+	if (job->state == STATE_FAILED)
+		return g_strdup_printf("%s has failed", job->id);
+	if (job->state == STATE_BLOCKED)
+		return g_strdup_printf("%s is blocked", job->id);
+	if (job->state == STATE_STOPPED && spec_starts_early(job->spec))
+		return g_strdup_printf("%s was stopped, and so has not passed the work", job->id);
+	if (job->state == STATE_REVIEW && !job->tree)
+		return objection_to_reader(job);
+	return NULL;
+}
+
+char **whole_objections(const struct run *run)
+{
+	g_autoptr(GStrvBuilder) objections = g_strv_builder_new();
+
+	for (guint i = 0; i < run->tasks; i++) {
+		g_autofree char *objection = objection_to(run, run_job(run, i));
+		if (objection)
+			g_strv_builder_add(objections, objection);
+	}
+	return g_strv_builder_end(objections);
+}

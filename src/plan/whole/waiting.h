@@ -1,0 +1,28 @@
+/*
+ * The results of a plan that wait for a person, taken as one. There is no I/O here. The lists hold
+ * `const struct job *` that are borrowed from the run; the caller frees the lists and the texts.
+ */
+#pragma once
+
+#include "plan/run.h"
+
+/* The tasks in review, readers too, each after those that it depends on. */
+GPtrArray *whole_results(const struct run *run);
+/* Those of `results` that change files. */
+GPtrArray *whole_writers(const GPtrArray *results);
+
+/* Whether the plan's id stands for its waiting results now, and not for its planner. */
+bool whole_is_waiting(const struct run *run);
+/* Whether none of its tasks runs, or could start before a person decides something. */
+bool whole_is_at_rest(const struct run *run);
+/* Whether some task builds on, or judges, another waiting result than its own alone. */
+bool whole_is_stacked(const struct run *run);
+
+/* Names all of the plan's results. It changes when any of them does, or stops waiting. */
+char *whole_rev(const struct run *run);
+
+/*
+ * What speaks against accepting the plan, apart from the checks on its final tree: a sentence for
+ * each task that asks for changes, has failed or is not finished. Never NULL.
+ */
+char **whole_objections(const struct run *run);

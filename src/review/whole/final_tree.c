@@ -1,0 +1,33 @@
+#include "review/whole/final_tree.h"
+
+#include "base/text.h"
+
+bool final_tree_make(struct final_tree *tree, const struct shadow_repo *repo, const struct run *run,
+		     const GPtrArray *writers, GError **err)
+{
+	(void)run;
+	*tree = (struct final_tree){ .from = shadow_snapshot(repo, err) };
+	if (!tree->from)
+		return false;
+	tree->to = g_strdup(tree->from);
+	for (guint i = 0; i < writers->len; i++) {
+		const struct job *job = writers->pdata[i];
+		g_auto(MergeResult) merge = { 0 };
+		if (!shadow_merge(repo, job->base, tree->to, job->tree, &merge, err))
+			return false;
+		if (merge.conflicts && !tree->conflict)
+			tree->conflict = g_strdup_printf("the work of %s conflicts in %s; reject "
+							 "%s so that its worker merges",
+							 job->id, merge.conflicts, job->id);
+		text_take(&tree->to, g_steal_pointer(&merge.tree));
+	}
+	return true;
+}
+
+void final_tree_clear(struct final_tree *tree)
+{
+	g_free(tree->from);
+	g_free(tree->to);
+	g_free(tree->conflict);
+	*tree = (struct final_tree){ 0 };
+}
