@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(CORE_CFLAGS) $(CURL_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(CORE_CFLAGS) $(CURL_CFLAGS) $(SECCOMP_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wno-missing-field-initializers -fstack-protector-strong $(SANITIZER)
 AM_LDFLAGS = -Wl,--as-needed
@@ -9,6 +9,7 @@ noinst_LIBRARIES = libdsh.a
 dshboard_SOURCES = src/main.c
 dshboard_LDADD = libdsh.a $(CORE_LIBS) $(TUI_LIBS)
 libdsh_a_SOURCES =
+nodist_libdsh_a_SOURCES =
 
 # Each part lists its own files and tests by adding to these.
 EMBEDDED =

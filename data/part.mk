@@ -18,7 +18,7 @@ EMBEDDED += \
 	data/warm.yaml \
 	data/words.yaml
 
-nodist_libdsh_a_SOURCES = data/embedded.c
+nodist_libdsh_a_SOURCES += data/embedded.c
 EXTRA_DIST += data/embed.sh $(EMBEDDED)
 CLEANFILES += data/embedded.c
 

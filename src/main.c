@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "mcp/mcp.h"
 #include "sandbox/layer_mounter.h"
+#include "sandbox/limits/watcher.h"
 #include "sandbox/shell/supervisor.h"
 #include "tui/tui.h"
 
@@ -45,8 +46,10 @@ int main(int argc, char **argv)
 	if (argc < 1)
 		return ERR_USAGE;
 	/* This comes first, since a command would inherit the signals that are ignored below. */
-	if (text_is(argv[1], LAYER_MOUNTER_OPTION)) {
-		layer_mounter_run(argv + 2, &error);
+	if (text_is(argv[1], WATCHER_OPTION)) {
+		char **rest = watcher_start(argv + 2, &error);
+		if (rest)
+			layer_mounter_run(rest, &error);
 		return cli_report(error);
 	}
 	if (text_is(argv[1], SUPERVISOR_OPTION))

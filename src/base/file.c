@@ -439,13 +439,25 @@ enum walk {
 	WALK_REMOVE,
 };
 
-static gint64 walk(int parent, const char *name, enum walk purpose)
+/* A file with several names has a share of its size under each. */
+static gint64 size_if_changed_since(const struct stat *st, gint64 since)
+{
+	const gint64 size = st->st_blocks * S_BLKSIZE;
+
+	if (st->st_ctim.tv_sec * (gint64)1000 + st->st_ctim.tv_nsec / 1000000 < since)
+		return 0;
+	if (S_ISREG(st->st_mode) && st->st_nlink > 1)
+		return size / (gint64)st->st_nlink;
+	return size;
+}
+
+static gint64 walk(int parent, const char *name, enum walk purpose, gint64 since)
 {
 	struct stat st;
 
 	if (fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) != 0)
 		return 0;
-	gint64 size = st.st_blocks * 512;
+	gint64 size = size_if_changed_since(&st, since);
 	if (S_ISDIR(st.st_mode)) {
 		if (purpose == WALK_REMOVE && (st.st_mode & S_IRWXU) != S_IRWXU)
 			fchmodat(parent, name, S_IRWXU, 0);
@@ -454,7 +466,7 @@ static gint64 walk(int parent, const char *name, enum walk purpose)
 		DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 		for (const struct dirent *entry; dir && (entry = readdir(dir));)
 			if (!text_is(entry->d_name, ".") && !text_is(entry->d_name, ".."))
-				size += walk(fd, entry->d_name, purpose);
+				size += walk(fd, entry->d_name, purpose, since);
 		if (dir)
 			closedir(dir);
 	}
@@ -465,12 +477,17 @@ static gint64 walk(int parent, const char *name, enum walk purpose)
 
 void file_remove_tree(const char *path)
 {
-	walk(AT_FDCWD, path, WALK_REMOVE);
+	walk(AT_FDCWD, path, WALK_REMOVE, 0);
 }
 
 gint64 file_tree_size(const char *path)
 {
-	return walk(AT_FDCWD, path, WALK_MEASURE);
+	return file_tree_size_since(path, 0);
+}
+
+gint64 file_tree_size_since(const char *path, gint64 since)
+{
+	return walk(AT_FDCWD, path, WALK_MEASURE, since);
 }
 
 static int by_version(const void *a, const void *b)

@@ -106,6 +106,8 @@ void file_removal_finish(struct file_removal *removal);
 void file_remove_tree(const char *path);
 /* Bytes on disk under `path`. */
 gint64 file_tree_size(const char *path);
+/* The same for what has changed from `since` on, which is a time of clock_now(). */
+gint64 file_tree_size_since(const char *path, gint64 since);
 /* The sorted names in a folder; none when it cannot be read. Free with g_strfreev(). */
 char **file_list(const char *folder);
 bool file_exists(const char *path);

@@ -217,6 +217,13 @@ const struct option_row config_options[] = {
 	  .help = "Tasks wait this long for an endpoint that has answered before and is down" },
 	{ "commandTimeoutMs", OPTION_INT, GUARD_RAISING, AT(command_timeout_ms), .minimum = 1,
 	  .default_value = "1800000", .help = "The time limit of a command" },
+	{ "maxMemoryMb", OPTION_INT, GUARD_ALWAYS, AT(max_memory_mb), .minimum = 1,
+	  .help = "The memory of a task, with its files in /tmp; by default three quarters of the "
+		  "machine's" },
+	{ "maxProcesses", OPTION_INT, GUARD_RAISING, AT(max_processes), .minimum = 8,
+	  .default_value = "8192", .help = "The processes and threads of a task" },
+	{ "maxDiskMb", OPTION_INT, GUARD_ALWAYS, AT(max_disk_mb), .minimum = 1,
+	  .help = "What a task may write in a round; by default three quarters of the free space" },
 	{ "keepDays", OPTION_INT, GUARD_USER, AT(keep_days), .default_value = "30",
 	  .help = "Days that the logs and landed work of a plan are kept after it has ended" },
 	{ "minimumVramHeadroomGiB", OPTION_IGNORED,

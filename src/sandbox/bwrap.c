@@ -1,5 +1,15 @@
 #include "sandbox/bwrap.h"
 
+#include "base/json.h"
+
+pid_t bwrap_first_process(const char *status)
+{
+	g_autoptr(cJSON) first_line =
+		json_parse((struct span){ status, strcspn(status, "\n") }, NULL);
+
+	return (pid_t)json_int(first_line, "child-pid", 0);
+}
+
 static void add_mount(GStrvBuilder *argv, const struct mount *mount)
 {
 	const char *source = mount->source, *target = mount->target;
@@ -48,6 +58,8 @@ void bwrap_add_arguments(GStrvBuilder *argv, const struct mount_list *mounts,
 {
 	g_strv_builder_add_many(argv, BWRAP_PROGRAM, "--unshare-all", "--die-with-parent",
 				"--new-session", "--cap-drop", "ALL", NULL);
+	g_strv_builder_add_many(argv, "--seccomp", G_STRINGIFY(BWRAP_FILTER_FD), "--json-status-fd",
+				G_STRINGIFY(BWRAP_STATUS_FD), NULL);
 	if (network_allows_any(network))
 		g_strv_builder_add(argv, "--share-net");
 	for (size_t i = 0; i < mount_list_count(mounts); i++)

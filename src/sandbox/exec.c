@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "sandbox/limits/watcher.h"
 #include "sandbox/output/capture.h"
 
 #include <errno.h>
@@ -152,8 +153,10 @@ bool exec_run(struct sandbox *sandbox, struct sandbox_spec spec, const struct ex
 	do {
 		if (!run_once(&sandboxed, limits, result, complaint, err))
 			return false;
-		if (result->output)
+		if (result->output) {
+			result->passed_limit = watcher_take_report(spec.limit_report);
 			return true;
+		}
 	} while (sandbox_renew(sandbox, &spec, &sandboxed));
 	return fail_not_started(&sandboxed, complaint, err);
 }
@@ -163,6 +166,7 @@ void exec_result_clear(struct exec_result *result)
 	if (result->output)
 		g_string_free(result->output, TRUE);
 	g_bytes_unref(result->whole_output);
+	g_free(result->passed_limit);
 	*result = (struct exec_result){ 0 };
 }
 
@@ -173,6 +177,8 @@ bool exec_passed(const struct exec_result *result)
 
 char *exec_describe(const struct exec_result *result)
 {
+	if (result->passed_limit)
+		return g_strdup(result->passed_limit);
 	switch (result->exit.ending) {
 	case ENDED_CANCELLED:
 		return g_strdup("stopped");

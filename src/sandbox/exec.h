@@ -12,6 +12,7 @@ struct exec_result {
 	GString *output; /* as capture_take() gives it, with the secrets of the log masked */
 	/* All that `output` is an excerpt of, if it failed and could be saved; otherwise NULL. */
 	GBytes *whole_output;
+	char *passed_limit; /* as watcher_take_report() gives it */
 };
 
 struct exec_limits {

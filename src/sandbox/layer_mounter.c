@@ -30,23 +30,22 @@ struct mount_list *layer_mounter_add_arguments(GStrvBuilder *argv, const char *p
 	struct mount_list *rest = mount_list_new();
 	int layers = 0;
 
+	g_strv_builder_add(argv, text_or(place, ""));
 	for (size_t i = 0; i < mount_list_count(mounts); i++) {
 		const struct mount *mount = mount_list_at(mounts, i);
-		if (mount->kind != MOUNT_LAYERED && mount->kind != MOUNT_LAYERED_KEPT) {
+		const bool is_layer =
+			mount->kind == MOUNT_LAYERED || mount->kind == MOUNT_LAYERED_KEPT;
+		if (!is_layer || !place) {
 			mount_list_add(rest, *mount);
 			continue;
 		}
-		if (layers == 0)
-			g_strv_builder_add_many(argv, "/proc/self/exe", LAYER_MOUNTER_OPTION, place,
-						NULL);
 		g_strv_builder_add_many(argv, mount->source, text_or(mount->upper, ""),
 					text_or(mount->work, ""), NULL);
 
 		g_autofree char *merged = folder_of_layer(place, "merged", layers++);
 		mount_list_add(rest, (struct mount){ MOUNT_WRITABLE, merged, mount->target });
 	}
-	if (layers > 0)
-		g_strv_builder_add(argv, END_OF_LAYERS);
+	g_strv_builder_add(argv, END_OF_LAYERS);
 	return rest;
 }
 
@@ -123,10 +122,12 @@ void layer_mounter_run(char **args, GError **err)
 	while (args[end] && !text_is(args[end], END_OF_LAYERS))
 		end++;
 	if (end % LAYER_ARGUMENTS != 1 || !args[end] || !args[end + 1]) {
-		error_set(err, ERR_USAGE, LAYER_MOUNTER_OPTION " is only for dshboard's own use");
+		error_set(err, ERR_USAGE, "the list of layers is incomplete");
 		return;
 	}
-	if (!mount_all(args[0], args + 1, end / LAYER_ARGUMENTS, err))
+
+	const int layers = end / LAYER_ARGUMENTS;
+	if (layers > 0 && !mount_all(args[0], args + 1, layers, err))
 		return;
 
 	char **command = args + end + 1;

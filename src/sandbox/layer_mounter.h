@@ -7,16 +7,13 @@
 
 #include "sandbox/mount.h"
 
-/* The first argument with which this program becomes the mounter. */
-#define LAYER_MOUNTER_OPTION "--mount-layers"
-
 /*
- * Adds all that goes before bubblewrap's command line, which is nothing if no mount is layered.
- * `place` is an empty folder, which stays empty outside the namespace. Returns the mounts that
- * bubblewrap is to make instead of `mounts`. The caller frees.
+ * Adds the arguments that go before bubblewrap's command line. `place` is an empty folder, which
+ * stays empty outside the namespace, or NULL to leave the layers to bubblewrap. Returns the mounts
+ * that bubblewrap is to make instead of `mounts`. The caller frees.
  */
 struct mount_list *layer_mounter_add_arguments(GStrvBuilder *argv, const char *place,
 					       const struct mount_list *mounts);
 
-/* Takes the arguments after the option. It becomes bubblewrap, and returns only if it fails. */
+/* Takes those arguments and the rest. It becomes bubblewrap, and returns only if it fails. */
 void layer_mounter_run(char **args, GError **err);

@@ -19,6 +19,17 @@ libdsh_a_SOURCES += \
 	src/sandbox/layer.h \
 	src/sandbox/layer_mounter.c \
 	src/sandbox/layer_mounter.h \
+	src/sandbox/limits/cgroup.c \
+	src/sandbox/limits/cgroup.h \
+	src/sandbox/limits/filter.h \
+	src/sandbox/limits/kernel_file.c \
+	src/sandbox/limits/kernel_file.h \
+	src/sandbox/limits/order.c \
+	src/sandbox/limits/order.h \
+	src/sandbox/limits/usage.c \
+	src/sandbox/limits/usage.h \
+	src/sandbox/limits/watcher.c \
+	src/sandbox/limits/watcher.h \
 	src/sandbox/mount.c \
 	src/sandbox/mount.h \
 	src/sandbox/mount_program.c \
@@ -57,6 +68,15 @@ libdsh_a_SOURCES += \
 	src/sandbox/toolchain.h \
 	src/sandbox/visible.c \
 	src/sandbox/visible.h
+
+noinst_PROGRAMS = write-filter
+write_filter_SOURCES = src/sandbox/limits/write_filter.c
+write_filter_LDADD = $(SECCOMP_LIBS)
+nodist_libdsh_a_SOURCES += data/filter.c
+CLEANFILES += data/filter.c
+
+data/filter.c: write-filter$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) data && ./write-filter$(EXEEXT) >$@.new && mv $@.new $@
 
 EMBEDDED += \
 	data/boundaries.yaml \

@@ -8,6 +8,7 @@
 #include "sandbox/host_view.h"
 #include "sandbox/layer.h"
 #include "sandbox/layer_mounter.h"
+#include "sandbox/limits/watcher.h"
 #include "sandbox/registries.h"
 
 #include <pthread.h>
@@ -115,6 +116,22 @@ static void clear_work_folders(const struct mount_list *mounts)
 			layer_clear_work(mount_list_at(mounts, i)->work);
 }
 
+static void add_watcher(const struct config *config, const struct sandbox_spec *spec,
+			const struct mount_list *mounts, bool has_launcher, GStrvBuilder *argv)
+{
+	/* The short name holds when our file has been replaced, but a launcher needs the path. */
+	g_autofree char *self = has_launcher ? process_self() : g_strdup("/proc/self/exe");
+	g_auto(LimitOrder) order = { .memory_mb = config->max_memory_mb,
+				     .processes = config->max_processes,
+				     .disk_mb = config->max_disk_mb,
+				     .since = spec->writes_since,
+				     .report = spec->limit_report };
+
+	limit_order_find_folders(&order, mounts);
+	g_strv_builder_add_many(argv, self, WATCHER_OPTION, NULL);
+	limit_order_add_arguments(&order, argv);
+}
+
 static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_spec *spec,
 				  bool has_launcher, GStrvBuilder *argv)
 {
@@ -138,11 +155,8 @@ static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_
 		mount_list_add_all(mounts, spec->mounts_in_files);
 	clear_work_folders(mounts);
 
-	/* A launcher may start the command on a machine that lacks this program. */
-	if (!sandbox->layer_place || has_launcher) {
-		bwrap_add_arguments(argv, mounts, spec->network, start_folder);
-		return;
-	}
+	add_watcher(sandbox->workspace->config, spec, mounts, has_launcher, argv);
+
 	g_autoptr(MountList) rest = layer_mounter_add_arguments(argv, sandbox->layer_place, mounts);
 	bwrap_add_arguments(argv, rest, spec->network, start_folder);
 }

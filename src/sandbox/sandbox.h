@@ -42,6 +42,10 @@ struct sandbox_spec {
 	const char *const *env;		 /* more NAME=value; these never appear on a command line */
 	const struct mount_list *mounts; /* more mounts, or NULL */
 	const struct mount_list *mounts_in_files; /* these come after that of `files`; or NULL */
+
+	/* These are `since` and `report` of a struct limit_order. */
+	gint64 writes_since;
+	const char *limit_report;
 };
 
 /* What to start for a `struct sandbox_spec`. The members are those of `struct command`. */

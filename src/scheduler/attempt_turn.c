@@ -62,6 +62,7 @@ bool attempt_converse(struct attempt *attempt, struct answer *answer)
 	attempt->worker->converse(attempt->worker, message, answer);
 	/* No process of the worker may change its files while they are collected and checked. */
 	copy_session_stop(attempt->work.copy);
+	worker_fail_if_over_limit(&attempt->work, answer);
 	switch (answer->kind) {
 	case ANSWER_GIVEN:
 	case ANSWER_REPORTED:

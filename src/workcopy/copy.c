@@ -101,6 +101,7 @@ void copy_start_afresh(struct copy *copy)
 	forget_build_state(copy);
 	copy_dir_discard(copy->pool, copy->dir);
 	copy->dir = copy_dir_unshared(copy->pool);
+	copy->writes_since = 0;
 	copy->build_state = build_state_open(copy->pool, copy->dir->path, copy->setup.warm);
 }
 
@@ -134,6 +135,8 @@ void copy_free(struct copy *copy)
 	if (!copy)
 		return;
 	shell_free(copy->shell);
+	g_free(copy_take_passed_limit(copy));
+	g_free(copy->limit_report);
 	if (copy->order.use == COPY_TO_WRITE)
 		copy_dir_free(copy->dir);
 	else if (copy->order.use == COPY_TO_CHECK && !is_untouched(copy->dir))
@@ -203,6 +206,8 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 	copy->setup_failed = !exec_passed(&result);
 	if (result.exit.ending == ENDED_CANCELLED)
 		return fail(err, ERR_FAILED, "stopped");
+	if (result.passed_limit)
+		return fail(err, ERR_FAILED, "the setup command was %s", result.passed_limit);
 	return files_finish(repo, copy->dir->path, copy->order.tree, err);
 }
 

@@ -61,6 +61,11 @@ bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err);
 /* Says why the verdicts so far might not be those of a clean build, or returns NULL. */
 const char *copy_doubt(const struct copy *copy);
+/*
+ * If its shell session or its agent was ended for passing a limit since the last call, this gives
+ * the words of watcher_take_report(). Otherwise it gives NULL. The caller frees.
+ */
+char *copy_take_passed_limit(struct copy *copy);
 /* Returns the large ignored folder that holds `path`, or NULL. Only a sandbox shows its files. */
 const char *copy_layer_at(const struct copy *copy, const char *path);
 

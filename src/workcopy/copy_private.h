@@ -29,6 +29,8 @@ struct copy {
 	struct mount_list *mounts; /* those of its latest command, or NULL */
 	bool setup_failed;
 	struct shell *shell; /* NULL until copy_session_start() */
+	gint64 writes_since; /* when its files were ready for the first command; 0 before that */
+	char *limit_report;  /* as in struct sandbox_spec; NULL before the first command */
 
 	struct build_state *build_state; /* NULL in a copy that is not warm */
 	enum outputs_wish wish;

@@ -1,10 +1,12 @@
 /* Runs a command in a copy's files as they are, with the mounts that the copy needs. */
 #include "workcopy/copy_private.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "sandbox/limits/watcher.h"
 #include "workcopy/copy_git.h"
 
-bool copy_fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err)
+static bool fill_in_mounts(struct copy *copy, struct sandbox_spec *spec, GError **err)
 {
 	mount_list_free(copy->mounts);
 	copy->mounts = mount_list_new();
@@ -32,6 +34,27 @@ bool copy_fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err)
 	if (copy->has_kept_caches)
 		spec->fills_caches = true;
 	return build_state_add_mounts(copy->build_state, copy->mounts, err);
+}
+
+bool copy_fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err)
+{
+	if (!fill_in_mounts(copy, spec, err))
+		return false;
+	if (!copy->limit_report) {
+		g_autofree char *name = g_uuid_string_random();
+		copy->limit_report =
+			g_strdup_printf("%s/limit-%s", copy->pool->workspace->state, name);
+	}
+	if (copy->writes_since == 0)
+		copy->writes_since = clock_now();
+	spec->limit_report = copy->limit_report;
+	spec->writes_since = copy->writes_since;
+	return true;
+}
+
+char *copy_take_passed_limit(struct copy *copy)
+{
+	return watcher_take_report(copy->limit_report);
 }
 
 void copy_remove_emptied_folder(struct copy *copy, GString *output)

@@ -78,6 +78,18 @@ struct worker {
 	void (*free)(struct worker *worker);
 };
 
+/* Makes `answer` a failure, and returns true, if the worker's sandbox has passed a limit. */
+static inline bool worker_fail_if_over_limit(struct worker_context *work, struct answer *answer)
+{
+	g_autofree char *passed = copy_take_passed_limit(work->copy);
+
+	if (!passed)
+		return false;
+	answer_clear(answer);
+	answer_set(answer, ANSWER_FAILED, "it was %s", passed);
+	return true;
+}
+
 /* The kind of worker that `work`, which must outlive it, calls for. */
 struct worker *worker_new(struct worker_context *work, GError **err);
 struct worker *builtin_new(struct worker_context *work, GError **err);

@@ -52,7 +52,7 @@ tasks() {
 	many 1 'run: "true"'
 	strace -f -qq -s 4096 -e trace=execve -e status=successful -o "$T/trace" dshboard run >/dev/null 2>&1
 	sandbox=$(sed -n 's/.*execve("[^"]*bwrap", \[\(.*"true"\)\], .*/\1/p' "$T/trace" | tail -n 1 |
-		sed "s/\", \"/\" \"/g; s|$XDG_STATE_HOME/[^\"]*/files|$PWD|; s/\\$/\\\\\$/g")
+		sed "s/\", \"/\" \"/g; s/\"--seccomp\" .* \"21\" //; s|$XDG_STATE_HOME/[^\"]*/files|$PWD|; s/\\$/\\\\\$/g")
 	[ -n "$sandbox" ] || die 'no command line was traced'
 	seq 1000 >"$T/jobs"
 	for _ in 1 2 3; do

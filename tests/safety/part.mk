@@ -45,3 +45,8 @@ SH_TESTS += \
 
 SH_TESTS += tests/safety/history.sh
 SH_TESTS += tests/safety/boundaries.sh
+
+SH_TESTS += tests/safety/limits.sh
+check_PROGRAMS += tests/bin/try-calls
+tests_bin_try_calls_SOURCES = tests/safety/try-calls.c
+tests_bin_try_calls_LDADD =

@@ -245,7 +245,7 @@ static bool take_turn(struct builtin *loop, struct answer *answer, GError **err)
 		answer->kind = ANSWER_CANCELLED;
 		return false;
 	}
-	if (!take_notes(loop, err))
+	if (worker_fail_if_over_limit(loop->work, answer) || !take_notes(loop, err))
 		return false;
 
 	const struct message *last = conversation_last(loop->conversation);
