@@ -86,9 +86,9 @@ test_the_board_undoes_what_a_shell_did_beside_it() {
 
 # A session that began outside a namespace of processes has the id 0 inside it.
 test_a_containers_first_session_is_a_terminal_like_any_other() {
-	unshare -Urpf true 2>/dev/null || skip 'no user namespaces'
-	has "$(unshare -Urpf sh -c 'dshboard add One && setsid -w dshboard undo')" 'undid add T-1 (from another terminal)'
-	has "$(unshare -Urpf sh -c 'dshboard add Two && dshboard undo')" '(by you)'
+	unshare -Urpf --mount-proc true 2>/dev/null || skip 'no user namespaces'
+	has "$(unshare -Urpf --mount-proc sh -c 'dshboard add One && setsid -w dshboard undo')" 'undid add T-1 (from another terminal)'
+	has "$(unshare -Urpf --mount-proc sh -c 'dshboard add Two && dshboard undo')" '(by you)'
 }
 
 test_what_a_model_deleted_or_overwrote_comes_back() {
