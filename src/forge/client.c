@@ -10,6 +10,7 @@
 #define MAX_TRIES 3
 #define MAX_LOST_IN_A_ROW 3
 #define MAX_DETAIL 300
+#define MAX_REDIRECTS 3
 
 struct forge_client *forge_client_new(const struct forge_repository *repository,
 				      const struct observer *observer, GError **err)
@@ -17,16 +18,20 @@ struct forge_client *forge_client_new(const struct forge_repository *repository,
 	g_autofree char *token = g_strstrip(g_strdup(text_or(g_getenv(repository->token_env), "")));
 
 	if (!*token)
-		return fail_null(
-			err, ERR_FAILED,
-			"$%s is not set; put a %s token there that may write the issues of %s",
-			repository->token_env, repository->provider->title, repository->repo);
+		return fail_null(err, ERR_FAILED,
+				 "$%s is not set; put a %s token there that may write to %s",
+				 repository->token_env, repository->provider->title,
+				 repository->repo);
 	struct http *http = http_new(err);
 	if (!http)
 		return NULL;
 	struct forge_client *client = g_new(struct forge_client, 1);
-	*client = (struct forge_client){ repository, observer, http, g_steal_pointer(&token),
-					 repository->provider->issues_url(repository) };
+	*client = (struct forge_client){ repository,
+					 observer,
+					 http,
+					 g_steal_pointer(&token),
+					 repository->provider->issues_url(repository),
+					 .again = "sync again" };
 	return client;
 }
 
@@ -108,12 +113,12 @@ static char *meaning_of(const struct forge_client *client, const struct http_res
 		text_clean(text_or(http_header(response, "location"), "elsewhere"), TEXT_LINE);
 
 	if (limit_wait(response) >= 0)
-		return g_strdup_printf("the rate limit is reached; sync again in %s", wait);
+		return g_strdup_printf("the rate limit is reached; %s in %s", client->again, wait);
 	if (response->status / 100 == 3)
 		return g_strdup_printf(
 			"moved to %s; if the repository was renamed, change sync.repo", place);
 	if (response->status >= 500)
-		return g_strdup("the server failed; sync again later");
+		return g_strdup_printf("the server failed; %s later", client->again);
 	switch (response->status) {
 	case 401:
 		return g_strdup_printf("the token in $%s is invalid or expired",
@@ -132,7 +137,7 @@ static char *meaning_of(const struct forge_client *client, const struct http_res
 static bool check_status(struct forge_client *client, const struct http_request *request,
 			 const struct http_response *response, GError **err)
 {
-	if (response->status / 100 == 2)
+	if (response->status / 100 == 2 || response->status == 304)
 		return true;
 
 	g_autofree char *meaning = meaning_of(client, response);
@@ -168,7 +173,7 @@ static bool send_once(struct forge_client *client, struct http *http,
 		return true;
 	}
 	client->lost_in_a_row++;
-	g_prefix_error(&error, "the connection failed; sync again to finish: ");
+	g_prefix_error(&error, "the connection failed; %s to finish: ", client->again);
 	if (client->lost_in_a_row >= MAX_LOST_IN_A_ROW)
 		client->halted = g_strdup(error->message);
 	g_propagate_error(err, g_steal_pointer(&error));
@@ -179,6 +184,7 @@ struct api_call {
 	struct http *http;
 	const char *method, *url;
 	const cJSON *body;
+	const char *etag; /* makes it conditional, unless it is NULL or empty */
 };
 
 static bool send_within_rate_limit(struct forge_client *client, struct http *http,
@@ -201,18 +207,23 @@ static bool send_within_rate_limit(struct forge_client *client, struct http *htt
 	return false;
 }
 
-static cJSON *exchange(struct forge_client *client, const struct api_call *call,
-		       struct http_response *response, GError **err)
+static bool send_with_token(struct forge_client *client, const struct api_call *call,
+			    struct http_response *response, GError **err)
 {
 	const struct provider *provider = client->repository->provider;
 	g_autofree char *secret = g_strconcat("Authorization: Bearer ", client->token, NULL);
 	g_autofree char *body = NULL;
-	const char *headers[5] = { 0 };
+	g_autofree char *condition = NULL;
+	const char *headers[6] = { 0 };
 	size_t count = 0;
 
 	if (call->body) {
 		body = json_print(call->body);
 		headers[count++] = "Content-Type: application/json";
+	}
+	if (!text_empty(call->etag)) {
+		condition = g_strconcat("If-None-Match: ", call->etag, NULL);
+		headers[count++] = condition;
 	}
 	headers[count++] = secret;
 	headers[count++] = provider->headers[0];
@@ -222,11 +233,16 @@ static cJSON *exchange(struct forge_client *client, const struct api_call *call,
 
 	client->status = 0;
 	if (!forge_repository_owns_url(client->repository, call->url))
-		return fail_null(
-			err, ERR_FAILED,
-			"the server pointed to %s, which is not %s; the token was not sent",
-			call->url, client->repository->host);
-	if (!send_within_rate_limit(client, call->http, &request, response, err))
+		return fail(err, ERR_FAILED,
+			    "the server pointed to %s, which is not %s; the token was not sent",
+			    call->url, client->repository->host);
+	return send_within_rate_limit(client, call->http, &request, response, err);
+}
+
+static cJSON *exchange(struct forge_client *client, const struct api_call *call,
+		       struct http_response *response, GError **err)
+{
+	if (!send_with_token(client, call, response, err))
 		return NULL;
 	if (!response->body->len)
 		return cJSON_CreateNull();
@@ -243,6 +259,67 @@ cJSON *forge_client_call(struct forge_client *client, const char *method, const 
 
 	return exchange(client, &(struct api_call){ client->http, method, url, body }, &response,
 			err);
+}
+
+cJSON *forge_client_post_once(struct forge_client *client, const char *url, const cJSON *body,
+			      GError **err)
+{
+	g_auto(HttpResponse) response = { 0 };
+	/* libcurl sends a request again when a reused connection dies, so this gets a new one. */
+	g_autoptr(Http) fresh = http_new(err);
+
+	if (!fresh)
+		return NULL;
+	return exchange(client, &(struct api_call){ fresh, "POST", url, body }, &response, err);
+}
+
+/* Where a redirect leads, or NULL. A server that has TLS cannot send us to one without. */
+static char *redirect_of(const struct forge_client *client, const char *url,
+			 const struct http_response *response)
+{
+	const char *location = http_header(response, "location");
+
+	if (response->status / 100 != 3 || !location)
+		return NULL;
+	g_autofree char *target = g_uri_resolve_relative(url, location, G_URI_FLAGS_ENCODED, NULL);
+	const char *scheme = g_uri_peek_scheme(text_or(target, ""));
+	if (!text_is(scheme, "https") &&
+	    !text_is(scheme, g_uri_peek_scheme(client->repository->api)))
+		return NULL;
+	return g_steal_pointer(&target);
+}
+
+/* The address is signed and so is a secret itself, which is why no message has it. */
+static GString *download_without_token(const struct forge_client *client, const char *first,
+				       GError **err)
+{
+	g_autofree char *url = g_strdup(first);
+
+	for (int redirects = 0; url && redirects < MAX_REDIRECTS; redirects++) {
+		const struct http_request request = { .url = url,
+						      .cancel = client->observer->cancel };
+		g_auto(HttpResponse) response = { 0 };
+		if (!http_send(client->http, &request, &response, NULL))
+			break;
+		if (response.status / 100 == 2)
+			return g_string_new_len(response.body->str, (gssize)response.body->len);
+		text_take(&url, redirect_of(client, url, &response));
+	}
+	return fail_null(err, ERR_FAILED, "the server to which %s pointed did not deliver it",
+			 client->repository->host);
+}
+
+GString *forge_client_download(struct forge_client *client, const char *url, GError **err)
+{
+	g_auto(HttpResponse) response = { 0 };
+
+	if (send_with_token(client, &(struct api_call){ client->http, "GET", url }, &response, err))
+		return g_string_new_len(response.body->str, (gssize)response.body->len);
+	if (client->status / 100 != 3)
+		return NULL;
+	g_autofree char *target = redirect_of(client, url, &response);
+	g_clear_error(err);
+	return download_without_token(client, target, err);
 }
 
 char **forge_client_names(const cJSON *list, const char *name)
@@ -308,16 +385,9 @@ struct issue *forge_client_create(struct forge_client *client, const char *title
 {
 	const struct provider *provider = client->repository->provider;
 	g_autoptr(cJSON) fields = json_object("title", title, provider->body_name, body, NULL);
-	g_auto(HttpResponse) response = { 0 };
-	/* libcurl sends a request again when a reused connection dies, so this gets a new one. */
-	g_autoptr(Http) fresh = http_new(err);
 
-	if (!fresh)
-		return NULL;
 	json_set(fields, "labels", provider->labels(labels));
-	g_autoptr(cJSON) json =
-		exchange(client, &(struct api_call){ fresh, "POST", client->issues, fields },
-			 &response, err);
+	g_autoptr(cJSON) json = forge_client_post_once(client, client->issues, fields, err);
 	if (!json)
 		return NULL;
 	return read_issue(client, json, err);
@@ -346,6 +416,32 @@ static char *next_page(const struct http_response *response)
 	if (!g_regex_match(regex, text_or(http_header(response, "link"), ""), 0, &match))
 		return NULL;
 	return g_match_info_fetch(match, 1);
+}
+
+void forge_page_clear(struct forge_page *page)
+{
+	cJSON_Delete(page->json);
+	g_free(page->etag);
+	g_free(page->next);
+	*page = (struct forge_page){ 0 };
+}
+
+bool forge_client_fetch(struct forge_client *client, const char *url, const char *etag,
+			struct forge_page *page, GError **err)
+{
+	g_auto(HttpResponse) response = { 0 };
+	g_autoptr(cJSON) json =
+		exchange(client, &(struct api_call){ client->http, "GET", url, .etag = etag },
+			 &response, err);
+
+	if (!json)
+		return false;
+	if (response.status == 304)
+		return true;
+	page->json = g_steal_pointer(&json);
+	page->etag = text_clean(text_or(http_header(&response, "etag"), ""), TEXT_LINE);
+	page->next = next_page(&response);
+	return true;
 }
 
 char *forge_client_list_url(const struct forge_client *client, const char *query)

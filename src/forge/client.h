@@ -1,7 +1,8 @@
 /*
- * Requests to a repository's issues, one at a time. The token goes only to the API's origin, and no
- * redirect is followed. After a fault that every request would meet (a refused token, a long rate
- * limit, a dead network, cancelling), later calls fail with the same cause and send nothing.
+ * Requests to a repository's API, one at a time. The token goes only to the API's origin, and only
+ * a download follows a redirect. After a fault that every request would meet (a refused token, a
+ * long rate limit, a dead network, cancelling), later calls fail with the same cause and send
+ * nothing.
  */
 #pragma once
 
@@ -27,16 +28,37 @@ struct forge_client {
 	int requests;
 	int lost_in_a_row; /* requests that got no answer */
 	gint64 next_write; /* the earliest time for the next request that writes */
+	const char *again; /* in messages, how to repeat what failed: "sync again" */
 };
 
 /* Reads the token from the environment. */
 struct forge_client *forge_client_new(const struct forge_repository *repository,
 				      const struct observer *observer, GError **err);
 void forge_client_free(struct forge_client *client);
+AUTOPTR(ForgeClient, forge_client, forge_client_free)
 
 /* Sends a request that may safely arrive twice. An empty answer is returned as JSON's null. */
 cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
 			 const cJSON *body, GError **err);
+/* Sends a POST that must not arrive twice. After a failure it may have taken effect all the same.
+ */
+cJSON *forge_client_post_once(struct forge_client *client, const char *url, const cJSON *body,
+			      GError **err);
+/* The bytes at an address of the API. A redirect is followed without the token. */
+GString *forge_client_download(struct forge_client *client, const char *url, GError **err);
+
+/* The answer to a GET. It stays zeroed if a conditional request finds no change. */
+struct forge_page {
+	cJSON *json;
+	char *etag; /* may be empty */
+	char *next; /* the next page's address, or NULL */
+};
+void forge_page_clear(struct forge_page *page);
+AUTOCLEAR(ForgePage, forge_page, forge_page_clear)
+/* With an `etag` that is neither NULL nor empty, the request is conditional. */
+bool forge_client_fetch(struct forge_client *client, const char *url, const char *etag,
+			struct forge_page *page, GError **err);
+
 /* The address of an issue, followed by `rest`; the caller frees. */
 char *forge_client_issue_url(const struct forge_client *client, gint64 number, const char *rest);
 

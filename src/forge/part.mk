@@ -19,6 +19,16 @@ libdsh_a_SOURCES += \
 	src/forge/pending.c \
 	src/forge/pending.h \
 	src/forge/provider.h \
+	src/plan/pull/pull.c \
+	src/plan/pull/pull.h \
+	src/forge/pulls/api.c \
+	src/forge/pulls/api.h \
+	src/forge/pulls/github.c \
+	src/forge/pulls/gitlab.c \
+	src/forge/pulls/requests.c \
+	src/forge/pulls/requests.h \
+	src/forge/pulls/watch.c \
+	src/forge/pulls/watch.h \
 	src/forge/report.c \
 	src/forge/report.h \
 	src/forge/repository.c \

@@ -121,7 +121,7 @@ static int by_update(const void *a, const void *b)
 	return first < second ? -1 : 1;
 }
 
-static guint query_number(const struct mock_request *request, const char *name, int fallback)
+guint forge_query_number(const struct mock_request *request, const char *name, int fallback)
 {
 	const char *text = g_hash_table_lookup(request->query, name);
 
@@ -130,8 +130,8 @@ static guint query_number(const struct mock_request *request, const char *name, 
 	return (guint)g_ascii_strtoull(text, NULL, 10);
 }
 
-static void link_next(const struct mock_forge *forge, const struct mock_listing *listing,
-		      const struct mock_request *request, guint page, struct mock_answer *answer)
+void forge_link_next(const struct mock_forge *forge, const struct mock_listing *listing,
+		     const struct mock_request *request, guint page, struct mock_answer *answer)
 {
 	g_autoptr(GList) names = g_hash_table_get_keys(request->query);
 
@@ -160,8 +160,8 @@ static bool is_listed(const struct mock_forge *forge, const struct mock_listing 
 void forge_list(const struct mock_forge *forge, const struct mock_listing *listing,
 		const struct mock_request *request, struct mock_answer *answer)
 {
-	const guint size = MIN(query_number(request, "per_page", listing->default_size), 100);
-	const guint page = query_number(request, listing->page_name, 1);
+	const guint size = MIN(forge_query_number(request, "per_page", listing->default_size), 100);
+	const guint page = forge_query_number(request, listing->page_name, 1);
 	g_autoptr(GPtrArray) found = g_ptr_array_new();
 	cJSON *list = cJSON_CreateArray();
 
@@ -177,7 +177,7 @@ void forge_list(const struct mock_forge *forge, const struct mock_listing *listi
 		cJSON_AddItemToArray(list, listing->show(forge, found->pdata[index]));
 	}
 	if (page * size < found->len)
-		link_next(forge, listing, request, page, answer);
+		forge_link_next(forge, listing, request, page, answer);
 	answer_json(answer, 200, list);
 }
 

@@ -15,8 +15,10 @@ struct mock_issue {
 
 struct mock_forge {
 	char *origin;
-	GPtrArray *issues;
-	cJSON *settings; /* repo, skew (ms), guest, lag, oneAssignee, nextOrigin */
+	GPtrArray *issues, *pulls;
+	cJSON *jobs; /* of CI, the newest first */
+	/* repo, skew (ms), guest, lag, oneAssignee, nextOrigin, gitDir, pageSize, fineGrained */
+	cJSON *settings;
 	int commands_run;
 };
 
@@ -66,6 +68,9 @@ struct mock_listing {
 };
 void forge_list(const struct mock_forge *forge, const struct mock_listing *listing,
 		const struct mock_request *request, struct mock_answer *answer);
+void forge_link_next(const struct mock_forge *forge, const struct mock_listing *listing,
+		     const struct mock_request *request, guint page, struct mock_answer *answer);
+guint forge_query_number(const struct mock_request *request, const char *name, int fallback);
 
 /* What other people do: {"add": FIELDS, "count": N} or {"edit": FIELDS, "number": N}. */
 void forge_control(struct mock_forge *forge, const cJSON *order);

@@ -1,5 +1,5 @@
 /* GitHub's REST API for issues, with its quirks. */
-#include "tests/sync/forge.h"
+#include "tests/sync/pulls.h"
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -190,6 +190,8 @@ void github_serve(struct mock_forge *forge, const struct mock_request *request,
 		redirect(forge, BY_ID "/issues", answer);
 	else if (text_is(parts[0], "assignees") && parts[1] && forge_can_assign(parts[1]))
 		answer->status = 204;
+	else if (github_serve_pulls(forge, parts, request, answer))
+		return;
 	else if (!text_is(parts[0], "issues"))
 		answer_message(answer, 404, "Not Found");
 	else if (parts[1])

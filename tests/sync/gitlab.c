@@ -1,5 +1,5 @@
 /* GitLab's REST API for issues, with its quirks. */
-#include "tests/sync/forge.h"
+#include "tests/sync/pulls.h"
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -199,9 +199,9 @@ void gitlab_serve(struct mock_forge *forge, const struct mock_request *request,
 {
 	g_autofree char *project =
 		g_uri_escape_string(json_string(forge->settings, "repo"), NULL, FALSE);
-	g_autofree char *issues = g_strdup_printf(API "/projects/%s/issues", project);
-	const char *rest =
-		g_str_has_prefix(request->path, issues) ? request->path + strlen(issues) : "?";
+	g_autofree char *root = g_strdup_printf(API "/projects/%s/", project);
+	const bool here = g_str_has_prefix(request->path, root);
+	g_auto(GStrv) parts = g_strsplit(here ? request->path + strlen(root) : "-", "/", 0);
 
 	if (!text_is(g_hash_table_lookup(request->headers, "authorization"), "Bearer " FORGE_TOKEN))
 		answer_message(answer, 401, "401 Unauthorized");
@@ -211,10 +211,10 @@ void gitlab_serve(struct mock_forge *forge, const struct mock_request *request,
 		answer_message(answer, 415, "Unsupported Media Type");
 	else if (text_is(request->path, API "/users"))
 		serve_users(request, answer);
-	else if (*rest == '/')
-		serve_issue(forge, forge_find(forge, rest + 1), request, answer);
-	else if (!*rest)
+	else if (text_is(parts[0], "issues") && g_strv_length(parts) == 2)
+		serve_issue(forge, forge_find(forge, parts[1]), request, answer);
+	else if (text_is(parts[0], "issues") && !parts[1])
 		serve_issues(forge, request, answer);
-	else
+	else if (!gitlab_serve_pulls(forge, parts, request, answer))
 		answer_message(answer, 404, "404 Project Not Found");
 }

@@ -1,6 +1,7 @@
 check_PROGRAMS += tests/bin/issue-server
 tests_bin_issue_server_SOURCES = tests/sync/server.c tests/sync/forge.c tests/sync/forge.h \
-	tests/sync/github.c tests/sync/gitlab.c
+	tests/sync/github.c tests/sync/gitlab.c tests/sync/pulls.c tests/sync/pulls.h \
+	tests/sync/github_pulls.c tests/sync/gitlab_pulls.c
 
 C_TESTS += tests/bin/sync-converge
 tests_bin_sync_converge_SOURCES = tests/sync/converge.c

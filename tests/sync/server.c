@@ -2,8 +2,8 @@
  * issue-server github|gitlab   serves acme/shop on a loopback port, and prints its origin
  * issue-server ORIGIN ORDER    gives that server an order, and prints the answer
  *
- * An order is a JSON object. Beside what forge_control() takes, it may have:
- *   "show": true    answer with the issues, and with the requests since the last such answer
+ * An order is a JSON object. Beside what forge_control() and pulls_control() take, it may have:
+ *   "show": true    answer with the issues and pulls, and the requests since the last such answer
  *   "fault": {...}  replace the fault, which is null for none
  * A fault lets `skip` requests pass and then strikes `times` times (once by default), counting only
  * those whose "METHOD TARGET" has `match` in it. It does one of these:
@@ -11,7 +11,7 @@
  *   "status", "headers", "body"             answers so; after doing the work if `late` is set
  *   "run": COMMAND                          runs it while the client waits
  */
-#include "tests/sync/forge.h"
+#include "tests/sync/pulls.h"
 
 #include "base/file.h"
 #include "base/http.h"
@@ -96,6 +96,7 @@ static bool read_request(int fd, struct mock_request *request)
 static void obey(struct issue_server *server, const cJSON *order, struct mock_answer *answer)
 {
 	forge_control(&server->forge, order);
+	pulls_control(&server->forge, order);
 	if (json_has(order, "fault")) {
 		cJSON_Delete(server->fault);
 		server->fault = cJSON_Duplicate(json_get(order, "fault"), true);
@@ -105,6 +106,7 @@ static void obey(struct issue_server *server, const cJSON *order, struct mock_an
 		return;
 	cJSON *state = cJSON_CreateObject();
 	json_set(state, "issues", forge_dump(&server->forge));
+	json_set(state, "pulls", pulls_dump(&server->forge));
 	json_set(state, "requests", server->log);
 	json_set_int(state, "commandsRun", server->forge.commands_run);
 	server->log = cJSON_CreateArray();
@@ -120,6 +122,8 @@ static const cJSON *admit(struct issue_server *server, const struct mock_request
 
 	json_set_copy(entry, "body", request->body);
 	json_set_string(entry, "type", g_hash_table_lookup(request->headers, "content-type"));
+	json_set_bool(entry, "conditional",
+		      g_hash_table_contains(request->headers, "if-none-match"));
 	cJSON_AddItemToArray(server->log, entry);
 	if (!fault || !strstr(line, text_or(json_string(fault, "match"), "")))
 		return NULL;
@@ -135,6 +139,24 @@ static const cJSON *admit(struct issue_server *server, const struct mock_request
 	return fault;
 }
 
+static void serve_conditionally(struct issue_server *server, const struct mock_request *request,
+				struct mock_answer *answer)
+{
+	if (pulls_serve_log(&server->forge, request, answer))
+		return;
+	server->serve(&server->forge, request, answer);
+	if (answer->status != 200 || !text_is(request->method, "GET"))
+		return;
+
+	g_autofree char *etag = g_strdup_printf("W/\"%" G_GINT64_MODIFIER "x\"",
+						text_hash(answer->body->str, answer->body->len));
+	g_string_append_printf(answer->headers, "ETag: %s\r\n", etag);
+	if (text_is(g_hash_table_lookup(request->headers, "if-none-match"), etag)) {
+		answer->status = 304;
+		g_string_truncate(answer->body, 0);
+	}
+}
+
 static void respond(struct issue_server *server, const struct mock_request *request,
 		    const cJSON *fault, struct mock_answer *answer)
 {
@@ -148,7 +170,7 @@ static void respond(struct issue_server *server, const struct mock_request *requ
 			    NULL);
 	if (!text_is(json_string(fault, "drop"), "before") &&
 	    (!replaced || json_bool(fault, "late", false)))
-		server->serve(&server->forge, request, answer);
+		serve_conditionally(server, request, answer);
 	if (!replaced)
 		return;
 	answer->status = (int)json_int(fault, "status", 0);
@@ -248,6 +270,8 @@ int main(int argc, char **argv)
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	run(&(struct issue_server){
 		.forge = { .issues = g_ptr_array_new_with_free_func(mock_issue_free),
+			   .pulls = g_ptr_array_new(),
+			   .jobs = cJSON_CreateArray(),
 			   .settings = json_object("repo", "acme/shop", NULL) },
 		.serve = text_is(argv[1], "gitlab") ? gitlab_serve : github_serve,
 		.log = cJSON_CreateArray(),
