@@ -23,6 +23,11 @@ enum acceptance {
 	ACCEPT_CHECKS,
 };
 
+enum land {
+	LAND_CHECKOUT,
+	LAND_BRANCH,
+};
+
 /* What a model entry or its preset may set differently. */
 struct limits {
 	gint64 preferred_workers, max_concurrent_agents, max_active_generations;
@@ -39,6 +44,7 @@ struct config {
 
 	enum mode mode;
 	enum acceptance acceptance;
+	enum land land;
 	bool require_review, allow_writes, allow_parallel_writes, unattended, sandbox;
 	gint64 min_complexity, max_workers, max_total_agents, aging_ms;
 	struct limits limits;

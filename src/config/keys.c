@@ -163,6 +163,9 @@ const struct option_row config_options[] = {
 	  CHOICES("all", "writes", "checks"), .default_value = "writes",
 	  .help = "What waits for a person: all results, those of writers, or those of writers "
 		  "without passing verify commands" },
+	{ "land", OPTION_CHOICE, GUARD_NONE, AT(land), CHOICES("checkout", "branch"),
+	  .default_value = "checkout",
+	  .help = "Where accepted work goes: into the checkout, or onto a branch of its own" },
 	{ "allowWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_writes), .default_value = "false",
 	  .help = "Lets mode auto, and a model's executeWrites, start plans that write" },
 	{ "allowParallelWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_parallel_writes),

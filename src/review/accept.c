@@ -3,25 +3,24 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "forge/binding.h"
-#include "review/checkout_target.h"
 #include "review/edit_result.h"
 #include "review/landing.h"
+#include "review/target/branch_target.h"
+#include "review/target/checkout_target.h"
+#include "review/target/choice.h"
+#include "review/target/commit_hook.h"
+#include "review/target/messages.h"
+#include "review/target/recheck.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
 #include "run/project_checks.h"
 
+#define MAX_REVERIFY 3
 #define MAX_SUMMARY 1000 /* bytes of a report's summary in a commit's message */
 
-/* What differs between the kinds of landing target. checkout_target.h describes the three
- * functions. */
-static const struct target_steps {
-	bool (*land)(struct open_plan *open_plan, const struct acceptance_order *order,
-		     bool *conflicts, GError **err);
-	bool (*undo)(struct open_plan *open_plan, const char *id, GError **err);
-	bool (*resume)(struct open_plan *open_plan, const char *id);
-} targets[] = {
-	[LANDING_IN_CHECKOUT] = { checkout_target_land, checkout_target_undo,
-				  checkout_target_resume },
+static const struct target_steps *const targets[] = {
+	[LANDING_IN_CHECKOUT] = &checkout_target,
+	[LANDING_ON_BRANCH] = &branch_target,
 };
 
 /* A command's summary is only its exit status, and an unreadable one is a whole answer. */
@@ -67,26 +66,142 @@ static bool has_unapproved_checks(struct plan_set *plan_set, struct open_plan *o
 	return spec && spec->verify && !cJSON_Compare(spec->verify, job->spec->verify, true);
 }
 
-static bool accept_read_only(struct open_plan *open_plan, const struct acceptance_order *order,
-			     const struct job *job, GError **err)
+/* Readers change no files, so nothing lands. */
+static bool accept_readers(struct open_plan *open_plan, const struct acceptance_order *order,
+			   const GPtrArray *jobs, GError **err)
 {
-	const struct record record = { RECORD_PASS, job->id, .reason = "accepted" };
+	for (guint i = 0; i < jobs->len; i++)
+		if (!order_check_verified(order, jobs->pdata[i], err))
+			return false;
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		const struct record record = { RECORD_PASS, job->id, .reason = "accepted" };
+		if (!result_edit_append(open_plan, job, &record, err))
+			return false;
+	}
+	return true;
+}
 
-	if (!order_check_verified(order, job, err))
+/* A job among these whose landing was cut off, or NULL. */
+static const struct job *find_cut_off(const GPtrArray *jobs)
+{
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		if (job->landing)
+			return job;
+	}
+	return NULL;
+}
+
+/* A landing that was cut off ends where it was begun, whatever target the order has. */
+static bool resume_for(struct open_plan *open_plan, const struct shadow_repo *repo,
+		       const GPtrArray *jobs, const struct job *cut_off, GError **err)
+{
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		if (job->landing != cut_off->landing)
+			return fail(err, ERR_CONFLICT,
+				    "the landing of %s was cut off; 'accept %s' finishes it",
+				    cut_off->id, cut_off->id);
+	}
+	return targets[cut_off->landing->target.kind]->resume(open_plan, repo, cut_off->id, err);
+}
+
+enum landing_try {
+	LANDED,
+	REFUSED,
+	UNJUDGED,   /* it could land, but the hook has not seen its messages */
+	UNVERIFIED, /* `planned` is what would land, and the checks have not run on it */
+};
+
+static enum landing_try try_landing(struct open_plan *open_plan, const struct shadow_repo *repo,
+				    const struct acceptance_order *order, bool awaits_hook,
+				    struct planned_landing *planned, GError **err)
+{
+	const struct target_steps *target = targets[order->target.kind];
+	autofd int lock = shadow_lock(repo, err);
+
+	if (lock < 0)
+		return REFUSED;
+	journal_read(open_plan->journal);
+	if (!planned_init(planned, order, open_plan, err))
+		return REFUSED;
+
+	const struct job *cut_off = find_cut_off(planned->jobs);
+	if (cut_off)
+		return resume_for(open_plan, repo, planned->jobs, cut_off, err) ? LANDED : REFUSED;
+	for (guint i = 0; i < planned->writers->len; i++)
+		if (!result_edit_close(open_plan, repo, planned->writers->pdata[i], err))
+			return REFUSED;
+	if (!target->plan(open_plan, repo, order, planned, err) ||
+	    !target_check_dependencies(repo, open_plan->run, order, planned, err))
+		return REFUSED;
+	if (awaits_hook && planned->plan.changes->count)
+		return UNJUDGED;
+	if (!order->force && !recheck_is_done(open_plan->run, planned))
+		return UNVERIFIED;
+	if (!recheck_allows(open_plan->run, order, planned, err)) {
+		planned_blame_uncommitted(planned, repo, order, err);
+		return REFUSED;
+	}
+	return target->land(open_plan, repo, order, planned, err) ? LANDED : REFUSED;
+}
+
+/*
+ * The hook and the checks may take long, so they run without the lock, and the target may change
+ * meanwhile. `conflicts` is set if the cause of a failure is that a merge does.
+ */
+static bool land(struct open_plan *open_plan, struct worded_order *worded, bool *conflicts,
+		 GError **err)
+{
+	const struct acceptance_order *order = &worded->order;
+	g_autoptr(ShadowRepo) repo = shadow_open(open_plan->journal->workspace, err);
+
+	if (!repo)
 		return false;
-	return result_edit_append(open_plan, job, &record, err);
+	g_autofree char *hook = order->skip_hook ? NULL : commit_hook_find(repo);
+	for (int rechecks = 0; rechecks <= MAX_REVERIFY;) {
+		g_auto(PlannedLanding) planned = { 0 };
+		const enum landing_try outcome =
+			try_landing(open_plan, repo, order, hook != NULL, &planned, err);
+		*conflicts = planned.plan.conflicts;
+		switch (outcome) {
+		case LANDED:
+			return true;
+		case REFUSED:
+			return false;
+		case UNJUDGED:
+			if (!worded_order_judge(worded, repo, hook, err))
+				return false;
+			g_clear_pointer(&hook, g_free);
+			break;
+		case UNVERIFIED:
+			if (!recheck_run(open_plan, order, &planned, err))
+				return false;
+			rechecks++;
+			break;
+		}
+	}
+	return fail(err, ERR_CONFLICT, "the %s keeps changing while it is verified",
+		    order->target.branch ? "branch" : "checkout");
 }
 
 static bool accept_files(const struct plan_set *plan_set, struct open_plan *open_plan,
-			 const struct acceptance_order *order, const struct job *job, GError **err)
+			 const struct acceptance_order *order, const GPtrArray *jobs, GError **err)
 {
-	g_autofree char *usual_message = accept_message(plan_set->plans->board, job);
-	struct acceptance_order worded = *order;
+	const char *subject = order->count > 1 ? open_plan->run->id : order->results[0].job;
+	g_auto(WordedOrder) worded = worded_order_copy(order);
 	g_autoptr(GError) error = NULL;
 	bool conflicts = false;
 
-	worded.message = text_or(order->message, usual_message);
-	if (targets[order->target.kind].land(open_plan, &worded, &conflicts, &error))
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		if (!job->tree)
+			worded_order_set(&worded, i, NULL);
+		else if (text_empty(order->results[i].message))
+			worded_order_set(&worded, i, accept_message(plan_set->plans->board, job));
+	}
+	if (land(open_plan, &worded, &conflicts, &error))
 		return true;
 	if (accept_has_landed(error)) {
 		g_propagate_error(err, g_steal_pointer(&error));
@@ -96,36 +211,43 @@ static bool accept_files(const struct plan_set *plan_set, struct open_plan *open
 		return fail(err, error_code(error),
 			    "cannot accept %s: %s. Nothing was changed; rejecting it lets the "
 			    "worker merge",
-			    job->id, error->message);
-	return fail(err, error_code(error), "cannot accept %s: %s", job->id, error->message);
+			    subject, error->message);
+	return fail(err, error_code(error), "cannot accept %s: %s", subject, error->message);
 }
 
 bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct acceptance_order *order, GError **err)
 {
-	const struct job *found = order_find_job(order, open_plan, err);
+	g_autoptr(GPtrArray) jobs = order_find_jobs(order, open_plan, err);
+	bool has_files = false;
 
-	if (!found)
+	if (!jobs)
 		return false;
-
-	/* The job is copied, because reading the journal may move it. */
-	const struct job job = *found;
-	if (!gate_allows_changes(&job, err))
-		return false;
-	if (!order->force && has_unapproved_checks(plan_set, open_plan, &job))
-		return fail(err, ERR_WAITING,
-			    "the verify commands of %s have changed; 'dshboard approve %s' lets "
-			    "them run",
-			    job.id, open_plan->run->id);
-	if (!job.tree)
-		return accept_read_only(open_plan, order, &job, err);
-	return accept_files(plan_set, open_plan, order, &job, err);
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		if (!gate_allows_changes(job, err))
+			return false;
+		if (!order->force && has_unapproved_checks(plan_set, open_plan, job))
+			return fail(err, ERR_WAITING,
+				    "the verify commands of %s have changed; 'dshboard approve %s' "
+				    "lets "
+				    "them run",
+				    job->id, open_plan->run->id);
+		if (job->tree || job->landing)
+			has_files = true;
+	}
+	if (!has_files)
+		return accept_readers(open_plan, order, jobs, err);
+	return accept_files(plan_set, open_plan, order, jobs, err);
 }
 
 bool accept_note_step(struct plan_set *plan_set, const struct open_plan *open_plan, const char *job,
 		      const char *by, GError **err)
 {
-	g_autofree char *label = g_strconcat("accept ", job, NULL);
+	const struct landing *landed = run_find(open_plan->run, job)->landed;
+	const bool is_of_several = landed && landed->part_count > 1;
+	g_autofree char *label =
+		g_strconcat("accept ", is_of_several ? open_plan->run->id : job, NULL);
 	const struct author author = { .label = label,
 				       .by = by,
 				       .landing = job,
@@ -139,6 +261,42 @@ bool accept_has_landed(const GError *error)
 	return g_error_matches(error, landing_domain(), LANDING_UNRECORDED);
 }
 
+/* Results that landed together are undone together, so none of them may have gone on since. */
+static bool check_still_landed(const struct run *run, const struct landing *landed, GError **err)
+{
+	for (guint i = 0; i < landed->part_count; i++) {
+		const struct job *job = run_find(run, landed->parts[i].job);
+		if (!job || job->landed != landed || job->state != STATE_PASSED)
+			return fail(err, ERR_CONFLICT, "%s has changed meanwhile",
+				    landed->parts[i].job);
+	}
+	return true;
+}
+
+static bool undo_landing(struct open_plan *open_plan, const char *id, GError **err)
+{
+	const struct job seen = *run_find(open_plan->run, id);
+	const struct target_steps *target = targets[seen.landed->target.kind];
+	g_autoptr(ShadowRepo) repo = shadow_open(open_plan->journal->workspace, err);
+
+	if (!repo)
+		return false;
+	autofd int lock = shadow_lock(repo, err);
+	if (lock < 0)
+		return false;
+	journal_read(open_plan->journal);
+
+	const struct job job = *run_find(open_plan->run, id);
+	/* The reverse had been begun, and another process has finished it while we waited. */
+	if (job.landed != seen.landed && seen.landing)
+		return true;
+	if (!check_still_landed(open_plan->run, seen.landed, err))
+		return false;
+	if (job.landing)
+		return target->resume(open_plan, repo, id, err);
+	return target->undo(open_plan, repo, &job, err);
+}
+
 bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 {
 	const struct job *job = decide_find(open_plan, id, err);
@@ -148,7 +306,7 @@ bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 	if (job->state != STATE_PASSED)
 		return fail(err, ERR_CONFLICT, "%s is %s now", id, state_names[job->state]);
 	if (job->landed)
-		return targets[job->landed->target.kind].undo(open_plan, id, err);
+		return undo_landing(open_plan, id, err);
 
 	const struct record record = { RECORD_UNPASS, id, .reason = "its acceptance was undone" };
 	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
@@ -161,6 +319,24 @@ struct recovered {
 	const char *by;
 };
 
+/* False if finishing the job's landing fails, or another process has finished it. */
+static bool resume(struct open_plan *open_plan, const char *id)
+{
+	g_autoptr(ShadowRepo) repo = shadow_open(open_plan->journal->workspace, NULL);
+
+	if (!repo)
+		return false;
+	autofd int lock = shadow_lock(repo, NULL);
+	if (lock < 0)
+		return false;
+	journal_read(open_plan->journal);
+
+	const struct job *job = run_find(open_plan->run, id);
+	if (!job || !job->landing)
+		return false;
+	return targets[job->landing->target.kind]->resume(open_plan, repo, id, NULL);
+}
+
 static void recover_plan(struct open_plan *open_plan, GArray *accepted)
 {
 	for (guint place = 0; place < open_plan->run->tasks; place++) {
@@ -170,7 +346,7 @@ static void recover_plan(struct open_plan *open_plan, GArray *accepted)
 			continue;
 		const struct recovered recovered = { open_plan, job->id,
 						     landing->by_policy ? BY_CHECKS : BY_USER };
-		if (!targets[landing->target.kind].resume(open_plan, recovered.id))
+		if (!resume(open_plan, recovered.id))
 			continue;
 		/* A resumed undo adds no step to the history. */
 		if (run_find(open_plan->run, recovered.id)->state != STATE_PASSED)

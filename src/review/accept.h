@@ -1,26 +1,28 @@
 /*
  * Accepts results and lands them. A landing is journalled before a file is touched, so one
  * that was cut off is finished by the next accept or the next scheduler. These wait for git, and
- * for verify commands where the checkout has moved.
+ * for verify commands where the target has moved.
  */
 #pragma once
 
 #include "review/order.h"
 
-/* On success the job's reason says what was done. */
+/* On success the reason of each job says what was done. */
 bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct acceptance_order *order, GError **err);
-/* After accept_result(): moves the cards as cards_sync() does, and makes it a step of `by`. */
+/* After accept_result(): moves the cards as cards_sync() does, and makes it a step of `by`.
+ * `job` is any of the order's. */
 bool accept_note_step(struct plan_set *plan_set, const struct open_plan *open_plan, const char *job,
 		      const char *by, GError **err);
 /*
- * Whether an error of accept_result() or accept_undo() means that the checkout was changed as asked
+ * Whether an error of accept_result() or accept_undo() means that the target was changed as asked
  * and only the journal is behind. After any other error nothing has changed.
  */
 bool accept_has_landed(const GError *error);
 /*
- * Applies the reverse diff, and puts the result back in review; the job's reason says what was
- * done. ERR_CONFLICT if it conflicts, or if the acceptance was made on another branch.
+ * Applies the reverse diff, and puts the result, and those that landed with it, back in review; the
+ * job's reason says what was done. ERR_CONFLICT if it conflicts, or if the acceptance was made on
+ * another branch.
  */
 bool accept_undo(struct open_plan *open_plan, const char *job, GError **err);
 /* Finishes the landings on the plan set that were cut off. */

@@ -22,27 +22,22 @@ struct job *result_edit_find(const struct open_plan *open_plan, const char *id, 
 	return job;
 }
 
-static bool check_as_seen(const struct job *job, const struct job *seen, GError **err)
+bool result_edit_check_as_seen(const struct open_plan *open_plan, const struct job *seen,
+			       GError **err)
 {
+	const struct job *job = result_edit_find(open_plan, seen->id, err);
+
+	if (!job)
+		return false;
 	if (job->result != seen->result)
 		return fail(err, ERR_CONFLICT,
 			    "the result of %s has changed meanwhile; look at it again", job->id);
 	/* The landing would go on with the files that it began with. */
 	if (job->landing)
 		return fail(err, ERR_CONFLICT,
-			    "%s is being brought into the checkout; 'accept %s' finishes that",
-			    job->id, job->id);
+			    "%s is being brought into %s; 'accept %s' finishes that", job->id,
+			    text_or(job->landing->target.branch, "the checkout"), job->id);
 	return true;
-}
-
-static bool append_locked(struct open_plan *open_plan, const struct job *seen,
-			  const struct record *record, GError **err)
-{
-	const struct job *job = result_edit_find(open_plan, seen->id, err);
-
-	if (!job || !check_as_seen(job, seen, err))
-		return false;
-	return journal_append(open_plan->journal, record, FILE_DURABLE, err);
 }
 
 bool result_edit_append(struct open_plan *open_plan, const struct job *seen,
@@ -51,7 +46,8 @@ bool result_edit_append(struct open_plan *open_plan, const struct job *seen,
 	if (!journal_lock(open_plan->journal, err))
 		return false;
 
-	const bool appended = append_locked(open_plan, seen, record, err);
+	const bool appended = result_edit_check_as_seen(open_plan, seen, err) &&
+			      journal_append(open_plan->journal, record, FILE_DURABLE, err);
 	journal_unlock(open_plan->journal);
 	return appended;
 }

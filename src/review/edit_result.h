@@ -43,6 +43,9 @@ AUTOCLEAR(ShellFolder, shell_folder, shell_folder_clear)
 
 /* The job, if it is in review. */
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err);
-/* Appends the record if the job still waits with the result that was seen. */
+/* Whether the job still waits with the result that was seen. Hold the journal's lock. */
+bool result_edit_check_as_seen(const struct open_plan *open_plan, const struct job *seen,
+			       GError **err);
+/* Appends the record if it does. This takes the lock. */
 bool result_edit_append(struct open_plan *open_plan, const struct job *seen,
 			const struct record *record, GError **err);

@@ -3,16 +3,16 @@
 #include "base/text.h"
 #include "review/edit_result.h"
 
-const struct job *order_find_job(const struct acceptance_order *order,
-				 const struct open_plan *open_plan, GError **err)
+static const struct job *find_job(const struct ordered_result *wanted,
+				  const struct open_plan *open_plan, GError **err)
 {
-	const struct job *job = result_edit_find(open_plan, order->job, err);
+	const struct job *job = result_edit_find(open_plan, wanted->job, err);
 
 	if (!job)
 		return NULL;
 	g_autofree char *rev = result_rev(open_plan->run, job, job->results);
-	const bool other_rev = order->rev && !text_is(order->rev, rev);
-	const bool other_tree = order->tree && !text_is(order->tree, job->tree);
+	const bool other_rev = wanted->rev && !text_is(wanted->rev, rev);
+	const bool other_tree = wanted->tree && !text_is(wanted->tree, job->tree);
 	if (other_rev || other_tree)
 		return fail_null(
 			err, ERR_CONFLICT,
@@ -20,6 +20,38 @@ const struct job *order_find_job(const struct acceptance_order *order,
 			"with 'dshboard %s %s'",
 			job->id, job->tree ? "diff" : "result", job->id);
 	return job;
+}
+
+GPtrArray *order_find_jobs(const struct acceptance_order *order, const struct open_plan *open_plan,
+			   GError **err)
+{
+	g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(g_free);
+
+	for (guint i = 0; i < order->count; i++) {
+		const struct job *job = find_job(&order->results[i], open_plan, err);
+		if (!job)
+			return NULL;
+		g_ptr_array_add(jobs, g_memdup2(job, sizeof(*job)));
+	}
+	return g_steal_pointer(&jobs);
+}
+
+bool order_has(const struct acceptance_order *order, const char *job)
+{
+	for (guint i = 0; i < order->count; i++)
+		if (text_is(order->results[i].job, job))
+			return true;
+	return false;
+}
+
+bool order_check_concerns(const struct acceptance_order *order, const struct job *job, GError **err)
+{
+	const struct checks *checks = result_checks(job);
+
+	if (order->by_policy && checks && checks->concern_count > 0)
+		return fail(err, ERR_WAITING, "it needs a person, because %s",
+			    checks->concerns[0].text);
+	return true;
 }
 
 bool order_check_verified(const struct acceptance_order *order, const struct job *job, GError **err)
@@ -46,8 +78,5 @@ bool order_check_verified(const struct acceptance_order *order, const struct job
 			"verify failed on what would land (%s: %s); reject it, or accept it with "
 			"--force",
 			failed->command, failed->outcome);
-	if (order->by_policy && checks && checks->concern_count > 0)
-		return fail(err, ERR_WAITING, "it needs a person, because %s",
-			    checks->concerns[0].text);
-	return true;
+	return order_check_concerns(order, job, err);
 }

@@ -3,8 +3,6 @@ libdsh_a_SOURCES += \
 	src/review/accept.h \
 	src/review/check_cache.c \
 	src/review/check_cache.h \
-	src/review/checkout_target.c \
-	src/review/checkout_target.h \
 	src/review/comparison.c \
 	src/review/comparison.h \
 	src/review/document.c \
@@ -23,6 +21,22 @@ libdsh_a_SOURCES += \
 	src/review/landing.h \
 	src/review/order.c \
 	src/review/order.h \
+	src/review/start_tree.c \
+	src/review/start_tree.h \
+	src/review/target/branch_target.c \
+	src/review/target/branch_target.h \
+	src/review/target/checkout_target.c \
+	src/review/target/checkout_target.h \
+	src/review/target/choice.c \
+	src/review/target/choice.h \
+	src/review/target/commit_hook.c \
+	src/review/target/commit_hook.h \
+	src/review/target/messages.c \
+	src/review/target/messages.h \
+	src/review/target/planned.c \
+	src/review/target/planned.h \
+	src/review/target/recheck.c \
+	src/review/target/recheck.h \
 	src/review/test_changes.c \
 	src/review/test_changes.h \
 	src/review/shell.c \

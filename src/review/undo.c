@@ -83,15 +83,39 @@ static bool undo_acceptance(struct plan_set *plan_set, struct transaction *trans
 	return note_acceptance_reverted(plan_set, transaction, &undone, err);
 }
 
+/* Accepts again what was undone: the same results, with the same messages, to the same target. */
+static bool accept_again(struct plan_set *plan_set, struct open_plan *open_plan,
+			 const struct accepted *accepted, const struct event *cancel, GError **err)
+{
+	const struct landing *undone = run_find(open_plan->run, accepted->job)->undone;
+	const struct ordered_result alone = { accepted->job, accepted->message, accepted->tree };
+	/* The hook has judged the messages, and may have rewritten them. */
+	struct acceptance_order order = { &alone, 1, .skip_hook = true, .cancel = cancel };
+
+	if (!undone)
+		return accept_result(plan_set, open_plan, &order, err);
+
+	g_autofree struct ordered_result *results =
+		g_new(struct ordered_result, undone->part_count);
+	for (guint i = 0; i < undone->part_count; i++) {
+		const struct landing_part *part = &undone->parts[i];
+		results[i] = (struct ordered_result){ part->job, part->message, part->tree };
+		if (text_is(part->job, accepted->job))
+			results[i].tree = accepted->tree;
+	}
+	order.results = results;
+	order.count = undone->part_count;
+	order.target = undone->target;
+	if (undone->squash)
+		order.squash_message = undone->message;
+	return accept_result(plan_set, open_plan, &order, err);
+}
+
 static bool redo_acceptance(struct plan_set *plan_set, struct transaction *transaction,
 			    const struct step *step, const struct event *cancel,
 			    struct undo_outcome *outcome, GError **err)
 {
 	const struct accepted *accepted = &step->accepted;
-	const struct acceptance_order order = { .job = accepted->job,
-						.message = accepted->message,
-						.tree = accepted->tree,
-						.cancel = cancel };
 	struct open_plan *open_plan = find_accepted(plan_set, accepted, err);
 	g_autoptr(GError) error = NULL;
 
@@ -100,7 +124,7 @@ static bool redo_acceptance(struct plan_set *plan_set, struct transaction *trans
 	/* Verify commands may take long, and others must be able to save meanwhile. */
 	transaction_clear(transaction);
 	outcome->unchanged = run_find(open_plan->run, accepted->job)->state == STATE_PASSED;
-	if (!outcome->unchanged && !accept_result(plan_set, open_plan, &order, &error))
+	if (!outcome->unchanged && !accept_again(plan_set, open_plan, accepted, cancel, &error))
 		return pass_on_failure(error, outcome, err);
 	outcome->reverted = true;
 	outcome->detail = g_strdup(run_find(open_plan->run, accepted->job)->reason);

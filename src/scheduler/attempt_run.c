@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "git/left_out.h"
 #include "review/accept.h"
+#include "review/target/choice.h"
+#include "run/decisions.h"
 #include "run/preparation.h"
 #include "scheduler/brief_inputs.h"
 #include "scheduler/review_inputs.h"
@@ -310,6 +312,23 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 	copy_setup_clear(&attempt->own_setup);
 }
 
+static bool accept_by_policy(struct attempt *attempt, struct plan_set *plan_set,
+			     struct open_plan *open_plan, const char *tree, GError **err)
+{
+	const struct ordered_result result = { attempt->job.id, .tree = tree };
+	const struct job *job = decide_find(open_plan, result.job, err);
+	g_auto(ChosenTarget) chosen = { 0 };
+
+	if (!job || !target_choose(&chosen, plan_set->workspace, open_plan->run, job,
+				   &(struct target_wish){ 0 }, err))
+		return false;
+
+	const struct acceptance_order order = { &result, 1, .by_policy = true,
+						.cancel = &attempt->cancel,
+						.target = chosen.target };
+	return accept_result(plan_set, open_plan, &order, err);
+}
+
 static void land(struct attempt *attempt, const char *tree)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(attempt->work.workspace, PLAN_SET_NAMED, NULL);
@@ -318,11 +337,7 @@ static void land(struct attempt *attempt, const char *tree)
 	if (!plan_set)
 		return;
 	struct open_plan *open_plan = plan_set_by_journal(plan_set, attempt->journal);
-	if (accept_result(plan_set, open_plan,
-			  &(struct acceptance_order){ attempt->job.id, .tree = tree,
-						      .cancel = &attempt->cancel,
-						      .by_policy = true },
-			  &error))
+	if (accept_by_policy(attempt, plan_set, open_plan, tree, &error))
 		accept_note_step(plan_set, open_plan, attempt->job.id, BY_CHECKS, NULL);
 	else if (run_find(open_plan->run, attempt->job.id)->state == STATE_REVIEW)
 		attempt_record(attempt, &(struct record){ RECORD_WAIT, .reason = error->message });

@@ -48,7 +48,7 @@ test_the_users_work_is_neither_lost_nor_committed() {
 	echo mine >>a.txt
 	echo staged >>src/b.txt
 	git add src
-	for hook in pre-commit commit-msg post-commit reference-transaction post-index-change; do
+	for hook in pre-commit prepare-commit-msg post-commit reference-transaction post-index-change; do
 		printf '#!/bin/sh\ntouch %s/ran; exit 1\n' "$T" >".git/hooks/$hook"
 		chmod +x ".git/hooks/$hook"
 	done

@@ -273,7 +273,8 @@ static bool wait_for(const struct session *session, const cJSON *args, struct re
 static bool pass(const struct session *session, struct job_ref *ref, const struct job *job,
 		 const char *note, struct reply *reply, GError **err)
 {
-	const struct acceptance_order order = { ref->job, .cancel = session->cancel };
+	const struct ordered_result result = { ref->job };
+	const struct acceptance_order order = { &result, 1, .cancel = session->cancel };
 	const struct decision_request acceptance = { session->actor, DECIDE_ACCEPT, ref->job };
 	const struct decision_request advice = { session->actor, DECIDE_ADVISE, ref->job, note };
 

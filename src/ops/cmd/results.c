@@ -11,6 +11,7 @@
 #include "review/edit_result.h"
 #include "review/evidence.h"
 #include "review/shell.h"
+#include "review/target/choice.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -235,12 +236,23 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		return false;
 	const struct viewing viewing = viewing_of(session, ref.open_plan->run, ref.job);
 	g_autofree char *seen = shown_rev(&viewing);
-	const struct acceptance_order order = {
+	const struct ordered_result result = {
 		.job = ref.job,
 		.message = json_string(args, "message"),
-		.force = json_bool(args, "force", false),
-		.cancel = session->cancel,
 		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
+	};
+	const struct target_wish wish = target_wish_from_json(args);
+	const struct run *run = ref.open_plan->run;
+	g_auto(ChosenTarget) chosen = { 0 };
+	if (!target_choose(&chosen, session->workspace, run, run_find(run, ref.job), &wish, err))
+		return false;
+	const struct acceptance_order order = {
+		.results = &result,
+		.count = 1,
+		.force = json_bool(args, "force", false),
+		.skip_hook = json_bool(args, "skipHook", false),
+		.cancel = session->cancel,
+		.target = chosen.target,
 	};
 	g_autoptr(GError) error = NULL;
 	if (!accept_result(ref.plan_set, ref.open_plan, &order, &error)) {
@@ -399,10 +411,18 @@ const struct op result_ops[] = {
 	  .run = diff },
 	{ "review", NULL, "Ask the main model for its advice on a result", ARGS(ARG_ID("The task")),
 	  .min_actor = ACTOR_SCRIPT, .run = review },
-	{ "accept", NULL, "Accept a result, and bring its changes into the checkout",
+	{ "accept", NULL, "Accept a result, and commit it in the checkout or on a branch",
 	  ARGS(ARG_ID("The task"),
 	       { "message", ARG_LONG_TEXT, .flag = "message", .value = "TEXT", .letter = 'm',
 		 .help = "The commit's message" },
+	       { "branch", .flag = "branch", .value = "NAME",
+		 .help = "Commit to this branch, and leave the checkout alone" },
+	       { "base", .flag = "base", .value = "REF",
+		 .help = "Cut the branch from this commit" },
+	       { "checkout", ARG_FLAG, .flag = "checkout",
+		 .help = "Land in the checkout, whatever the default is" },
+	       { "skipHook", ARG_FLAG, .flag = "skip-hook",
+		 .help = "Do not run the commit-msg hook" },
 	       { "force", ARG_FLAG, .flag = "force", .help = "Although a verify command fails" },
 	       { "rev", .flag = "if-rev", .value = "REV",
 		 .help = "Only if this is still the rev that 'result --json' gives" }),
