@@ -1,6 +1,7 @@
 /* The keys that act on a job, whether it is shown as a card, a pane, a node or a sheet. */
 #include "tui/selection.h"
 
+#include "plan/stack/stack.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
 
@@ -138,7 +139,7 @@ static void dispatch(struct app *app)
 	g_autofree char *question = NULL;
 
 	if (job && job->state != STATE_DRAFT)
-		blocker = run_blocker(selection.plan->run, job);
+		blocker = stack_blocker(selection.plan->run, job);
 	if (blocker)
 		question = g_strdup_printf("%s waits on %s. Start it anyway?", selection.id,
 					   blocker->id);

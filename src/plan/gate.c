@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/network_waiter.h"
 #include "plan/result.h"
+#include "plan/stack/stack.h"
 
 bool job_asks_for_changes(const struct job *job)
 {
@@ -48,7 +49,7 @@ static bool refuse_while_running(const struct job *job, GError **err)
 
 static bool can_dispatch(const struct gate_request *request, GError **err)
 {
-	const struct job *blocker = run_blocker(request->run, request->job);
+	const struct job *blocker = stack_blocker(request->run, request->job);
 
 	if (!refuse_while_running(request->job, err))
 		return false;

@@ -51,6 +51,10 @@ libdsh_a_SOURCES += \
 	src/plan/scope.h \
 	src/plan/spec_parse.c \
 	src/plan/spec_parse.h \
+	src/plan/stack/restack.c \
+	src/plan/stack/restack.h \
+	src/plan/stack/stack.c \
+	src/plan/stack/stack.h \
 	src/plan/thinking.c \
 	src/plan/thinking.h \
 	src/plan/verdict.c \

@@ -67,6 +67,24 @@ const struct task_spec *plan_find(const struct plan *plan, const char *id)
 	return g_hash_table_lookup(plan->index, id);
 }
 
+bool plan_depends_on(const struct plan *plan, const struct task_spec *spec,
+		     const struct task_spec *other)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+	g_ptr_array_add(queue, (struct task_spec *)spec);
+	for (guint next = 0; next < queue->len; next++) {
+		const GArray *deps = ((const struct task_spec *)queue->pdata[next])->deps;
+		for (guint i = 0; i < deps->len; i++) {
+			struct task_spec *dependency = &plan->tasks[plan_index(deps, i)];
+			if (g_hash_table_add(seen, dependency))
+				g_ptr_array_add(queue, dependency);
+		}
+	}
+	return g_hash_table_contains(seen, other);
+}
+
 static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
 {
 	const cJSON *raw;
@@ -193,6 +211,53 @@ static void measure_paths(struct plan *plan, GString *causes)
 	}
 }
 
+static void join_stack(struct plan *plan, const GArray *places, const struct task_spec *stack,
+		       GPtrArray *queue)
+{
+	for (guint i = 0; i < places->len; i++) {
+		struct task_spec *spec = &plan->tasks[plan_index(places, i)];
+		if (!spec->stack)
+			g_ptr_array_add(queue, spec);
+		spec->stack = stack;
+	}
+}
+
+static void find_stacks(struct plan *plan)
+{
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+	for (struct task_spec *first = plan->tasks; first < plan->tasks + plan->count; first++) {
+		if (first->stack)
+			continue;
+		first->stack = first;
+		g_ptr_array_add(queue, first);
+		while (queue->len) {
+			const struct task_spec *spec =
+				g_ptr_array_steal_index(queue, queue->len - 1);
+			join_stack(plan, spec->deps, first, queue);
+			join_stack(plan, spec->dependents, first, queue);
+		}
+	}
+}
+
+/* Models also put the criteria of the whole plan under this key, as a list or as a sentence. */
+static void read_acceptance(struct plan *plan, const cJSON *raw, GString *causes)
+{
+	const char *word = json_string(raw, "acceptance");
+
+	if (text_empty(word) || strchr(word, ' '))
+		return;
+	plan->accept_all = text_is(word, "all");
+	if (plan->accept_all)
+		json_set_string(plan->json, "acceptance", word);
+	else
+		g_string_append_printf(
+			causes,
+			"the plan's acceptance can only be 'all', not '%s'; leave it "
+			"out to follow the config\n",
+			word);
+}
+
 static void read_head(struct plan *plan, const cJSON *raw)
 {
 	static const char *const texts[] = { "summary", "goal", "risk", "rev" };
@@ -234,9 +299,11 @@ struct plan *plan_new(const cJSON *raw, GError **err)
 			       .index = g_hash_table_new(g_str_hash, g_str_equal),
 			       .refs = 1 };
 	read_head(plan, raw);
+	read_acceptance(plan, raw, causes);
 	read_tasks(plan, list, causes);
 	link_tasks(plan, causes);
 	measure_paths(plan, causes);
+	find_stacks(plan);
 	plan->summary = text_or(json_string(plan->json, "summary"),
 				text_or(plan->goal, plan->tasks->title));
 	if (!causes->len)

@@ -34,6 +34,8 @@ struct task_spec {
 	GArray *deps, *dependents; /* of guint: the places of its dependencies and its dependents */
 	int depth;		   /* tasks on the longest path before it */
 	int path;		   /* tasks on the longest path from it, itself included */
+	/* It is the same for all tasks that dependencies join, whichever way those point. */
+	const struct task_spec *stack;
 };
 
 struct plan {
@@ -41,6 +43,7 @@ struct plan {
 	const char *summary, *goal;
 	const char *rev; /* of the content on the board that it was read from, or NULL */
 	bool confirm, parallel_writes;
+	bool accept_all; /* it says `acceptance: all` */
 	guint count;
 	struct task_spec *tasks;
 
@@ -60,6 +63,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
 
 const struct task_spec *plan_find(const struct plan *plan, const char *id);
 bool plan_has_writer(const struct plan *plan);
+/* Whether `spec` depends on `other`, directly or not. */
+bool plan_depends_on(const struct plan *plan, const struct task_spec *spec,
+		     const struct task_spec *other);
 /* Fills a spec, without a graph, from JSON that is in plain form. */
 void spec_read(struct task_spec *spec, const cJSON *json);
 /* Whether the task itself asks for the network, and so may act outside its copy. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/scope.h"
+#include "plan/stack/stack.h"
 
 void schedule_context_init(struct schedule_context *context, const struct config *config,
 			   const struct board *board, gint64 preferred_workers)
@@ -9,7 +10,7 @@ void schedule_context_init(struct schedule_context *context, const struct config
 	*context = (struct schedule_context){ config,
 					      board,
 					      preferred_workers,
-					      0,
+					      g_hash_table_new(NULL, NULL),
 					      g_ptr_array_new_with_free_func(g_free),
 					      g_ptr_array_new() };
 }
@@ -21,13 +22,32 @@ static struct writer writer_of(const struct schedule_context *context, const str
 						   run->plan->parallel_writes };
 }
 
+/* The results of one stack are accepted together, so they count as one. */
+static const struct task_spec *review_key(const struct run *run, const struct job *job)
+{
+	return stack_is_allowed(run) ? job->spec->stack : job->spec;
+}
+
+static void count_reviews(struct schedule_context *context, const struct run *run)
+{
+	guint left = run->counts[STATE_REVIEW];
+
+	for (guint i = run->passed; left && i < run->order->len; i++) {
+		const struct job *job = run_job(run, plan_index(run->order, i));
+		if (job->state != STATE_REVIEW)
+			continue;
+		left--;
+		g_hash_table_add(context->in_review, (struct task_spec *)review_key(run, job));
+	}
+}
+
 void schedule_context_add(struct schedule_context *context, const struct run *run)
 {
 	guint running = run->counts[STATE_RUNNING];
 
 	g_ptr_array_add(context->runs, (struct run *)run);
 	if (!run->discarded)
-		context->in_review += run->counts[STATE_REVIEW];
+		count_reviews(context, run);
 	for (guint i = run->passed; running && i < run->order->len; i++) {
 		const struct job *job = run_job(run, plan_index(run->order, i));
 		if (job->state != STATE_RUNNING)
@@ -42,8 +62,14 @@ void schedule_context_add(struct schedule_context *context, const struct run *ru
 
 void schedule_context_clear(struct schedule_context *context)
 {
+	g_clear_pointer(&context->in_review, g_hash_table_unref);
 	g_clear_pointer(&context->writers, g_ptr_array_unref);
 	g_clear_pointer(&context->runs, g_ptr_array_unref);
+}
+
+enum acceptance plan_acceptance(const struct config *config, const struct plan *plan)
+{
+	return plan->accept_all ? ACCEPT_ALL : config->acceptance;
 }
 
 gint64 ready_allowance(const struct config *config, const struct run *run)
@@ -63,14 +89,23 @@ static const struct task_spec *conflicting_writer(const struct schedule_context 
 	return NULL;
 }
 
+/* A reader may have passed on work that has yet to be accepted, and that other plans cannot see. */
+static bool has_passed_for_good(const struct run *run, const struct job *job)
+{
+	if (job->state != STATE_PASSED)
+		return false;
+	return job->spec->writes || job->by_hand || !stack_accept_first(run, job);
+}
+
 /* A card's status follows its journal, and may lag behind it. */
 static bool is_done(const struct schedule_context *context, const struct task *task)
 {
 	for (guint i = 0; task->plan && i < context->runs->len; i++) {
-		const struct job *job = run_find(context->runs->pdata[i], task->id);
+		const struct run *run = context->runs->pdata[i];
+		const struct job *job = run_find(run, task->id);
 		if (job && job->state != STATE_DRAFT &&
 		    text_is(job->spec->created_at, task->created_at))
-			return job->state == STATE_PASSED;
+			return has_passed_for_good(run, job);
 	}
 	return task->status == STATUS_DONE;
 }
@@ -97,13 +132,16 @@ static gint64 allowed_workers(const struct schedule_context *context, const stru
 }
 
 /* Whether the job would add to results that are already too many for a person to review. */
-static bool waits_for_reviews(const struct schedule_context *context, const struct job *job)
+static bool waits_for_reviews(const struct schedule_context *context, const struct run *run,
+			      const struct job *job)
 {
-	if (context->in_review < context->config->max_awaiting_review)
+	if (g_hash_table_size(context->in_review) < context->config->max_awaiting_review)
 		return false;
 	if (job->user_requested || job->attempts || spec_starts_early(job->spec))
 		return false;
-	return job->spec->writes || context->config->acceptance == ACCEPT_ALL;
+	if (g_hash_table_contains(context->in_review, review_key(run, job)))
+		return false;
+	return job->spec->writes || plan_acceptance(context->config, run->plan) == ACCEPT_ALL;
 }
 
 enum wait_reason ready_wait_reason(const struct schedule_context *context, const struct run *run,
@@ -115,13 +153,13 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 		return WAIT_NONE;
 	if (run->voided || job->state == STATE_DRAFT)
 		return WAIT_APPROVAL;
-	if (run_blocker(run, job))
+	if (stack_blocker(run, job))
 		return WAIT_DEPENDENCY;
 	if (unfinished_outside_task(context, job))
 		return WAIT_CARD;
 	if (!spec->run && ready_allowance(context->config, run) <= 0)
 		return WAIT_TOKENS;
-	if (waits_for_reviews(context, job))
+	if (waits_for_reviews(context, run, job))
 		return WAIT_REVIEWS;
 	if (run->counts[STATE_RUNNING] >= allowed_workers(context, run))
 		return WAIT_RAMP;
@@ -146,8 +184,6 @@ static const char *key_for_more_workers(const struct schedule_context *context,
 char *ready_explain(const struct schedule_context *context, const struct run *run,
 		    const struct job *job)
 {
-	const struct job *blocker;
-
 	switch (ready_wait_reason(context, run, job)) {
 	case WAIT_APPROVAL:
 		if (run->voided)
@@ -155,11 +191,7 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 					       run->id);
 		return g_strdup_printf("waits for %s to be approved", run->id);
 	case WAIT_DEPENDENCY:
-		blocker = run_blocker(run, job);
-		if (!state_has_ended(blocker->state) || blocker->state == STATE_PASSED)
-			return g_strdup_printf("waits on %s", blocker->id);
-		return g_strdup_printf("waits on %s (%s)", blocker->id,
-				       state_names[blocker->state]);
+		return stack_explain_wait(run, job);
 	case WAIT_CARD:
 		return g_strdup_printf("waits on %s", unfinished_outside_task(context, job)->id);
 	case WAIT_TOKENS:
@@ -169,7 +201,7 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 	case WAIT_REVIEWS:
 		return g_strdup_printf("%u results wait for review (maxAwaitingReview); decide "
 				       "one, or 'resume %s'",
-				       context->in_review, job->id);
+				       g_hash_table_size(context->in_review), job->id);
 	case WAIT_RAMP:
 		return g_strdup_printf(
 			"waits for a free worker, %u of %d busy in this plan; raise %s",

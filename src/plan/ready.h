@@ -15,8 +15,8 @@ struct schedule_context {
 	const struct config *config;
 	const struct board *board; /* for dependencies outside a plan; may be NULL */
 	gint64 preferred_workers;
-	guint in_review;
-	GPtrArray *writers; /* of struct writer, those running */
+	GHashTable *in_review; /* a key for each waiting result, or for each stack of them */
+	GPtrArray *writers;    /* of struct writer, those running */
 	GPtrArray *runs;
 };
 
@@ -46,6 +46,8 @@ void schedule_context_add(struct schedule_context *context, const struct run *ru
 void schedule_context_clear(struct schedule_context *context);
 AUTOCLEAR(ScheduleContext, schedule_context, schedule_context_clear)
 
+/* The setting as it holds for this plan, which can only make it stricter. */
+enum acceptance plan_acceptance(const struct config *config, const struct plan *plan);
 /* What is left under maxPlanTokens. */
 gint64 ready_allowance(const struct config *config, const struct run *run);
 enum wait_reason ready_wait_reason(const struct schedule_context *context, const struct run *run,

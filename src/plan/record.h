@@ -45,6 +45,7 @@ struct journal_header {
 /* What was approved together with a plan. */
 struct approval_terms {
 	bool by_policy;	    /* no person was asked */
+	bool stacks;	    /* false if it was given before tasks could start on unaccepted work */
 	const char *branch; /* that was checked out; NULL if there was none, or no task needs one */
 	const char *detached_at; /* the commit, if `branch` is a detached HEAD; else NULL */
 	const char *base_commit; /* what the plan's `base` named, or NULL */
@@ -57,6 +58,7 @@ struct finish {
 	enum state state;
 	bool resumes;		     /* the next start goes on from here */
 	bool at_token_cap;	     /* it paused at maxPlanTokens */
+	bool stack_conflicts;	     /* it could not start, because the results below it conflict */
 	bool lands;		     /* `acceptance: checks` brings it in next */
 	gint64 budget;		     /* to run again with, after an escalation; else 0 */
 	const struct result *result; /* may be empty, but not NULL */
@@ -123,6 +125,7 @@ struct record {
 		const char *worker; /* NULL for a command */
 		struct {
 			const char *base, *tree;
+			const char *const *conflicts; /* as in struct job */
 		} base;
 		struct usage usage;
 		struct {

@@ -41,6 +41,7 @@ static void write_approve(cJSON *json, const struct record *record)
 	json_set_string(terms_json, "detachedAt", terms->detached_at);
 	json_set_string(terms_json, "baseCommit", terms->base_commit);
 	json_set_string(terms_json, "by", terms->by_policy ? "policy" : "person");
+	write_flag(terms_json, "stacks", terms->stacks);
 	json_set(json, "terms", terms_json);
 	write_flag(json, "edit", record->approve.edit);
 	/* A plan may be large, so it is not copied. */
@@ -69,6 +70,7 @@ static void write_finish(cJSON *json, const struct finish *finish)
 		json_set_int(json, "budget", finish->budget);
 	write_flag(json, "resumes", finish->resumes);
 	write_flag(json, "atTokenCap", finish->at_token_cap);
+	write_flag(json, "stackConflicts", finish->stack_conflicts);
 	write_flag(json, "lands", finish->lands);
 }
 
@@ -130,6 +132,8 @@ static void write_members_of_kind(cJSON *json, const struct record *record)
 	case RECORD_BASE:
 		json_set_string(json, "base", record->base.base);
 		json_set_string(json, "tree", record->base.tree);
+		if (record->base.conflicts)
+			json_set(json, "conflicts", json_from_texts(record->base.conflicts));
 		break;
 	case RECORD_USAGE:
 		write_usage(json, &record->usage);
@@ -195,6 +199,17 @@ static const char *read_text(const cJSON *json, const char *name, struct arena *
 	return arena_text(arena, json_string(json, name));
 }
 
+/* NULL if the member is absent. */
+static const char *const *read_texts(const cJSON *json, const char *name, struct arena *arena)
+{
+	if (!json_has(json, name))
+		return NULL;
+
+	char **texts = json_texts(json_get(json, name));
+	arena_keep(arena, texts, (GDestroyNotify)g_strfreev);
+	return text_list(texts);
+}
+
 static struct journal_header read_header(const cJSON *json, struct arena *arena)
 {
 	return (struct journal_header){ .version = json_int(json, "version", 0),
@@ -217,6 +232,7 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 	struct approval_terms *terms = g_new(struct approval_terms, 1);
 
 	*terms = (struct approval_terms){ .by_policy = text_is(json_string(json, "by"), "policy"),
+					  .stacks = json_bool(json, "stacks", false),
 					  .branch = read_text(json, "branch", arena),
 					  .detached_at = read_text(json, "detachedAt", arena),
 					  .base_commit = read_text(json, "baseCommit", arena),
@@ -236,12 +252,10 @@ static bool read_approve(struct record *record, const cJSON *json, struct arena 
 		return false;
 	arena_keep(arena, plan, (GDestroyNotify)plan_unref);
 
-	char **done = json_texts(json_get(json, "done"));
-	arena_keep(arena, done, (GDestroyNotify)g_strfreev);
 	record->approve.plan = plan;
 	record->approve.terms = read_terms(json_get(json, "terms"), arena);
 	record->approve.edit = json_bool(json, "edit", false);
-	record->approve.done = text_list(done);
+	record->approve.done = read_texts(json, "done", arena);
 	return true;
 }
 
@@ -298,6 +312,7 @@ static struct finish read_finish(const cJSON *json, struct arena *arena)
 	return (struct finish){ .state = read_final_state(json),
 				.resumes = json_bool(json, "resumes", false),
 				.at_token_cap = json_bool(json, "atTokenCap", false),
+				.stack_conflicts = json_bool(json, "stackConflicts", false),
 				.lands = json_bool(json, "lands", false),
 				.budget = json_int(json, "budget", 0),
 				.result = read_result(json, arena) };
@@ -386,6 +401,7 @@ static bool read_members_of_kind(struct record *record, const cJSON *json, struc
 	case RECORD_BASE:
 		record->base.base = read_text(json, "base", arena);
 		record->base.tree = read_text(json, "tree", arena);
+		record->base.conflicts = read_texts(json, "conflicts", arena);
 		break;
 	case RECORD_USAGE:
 		record->usage = read_usage(json);

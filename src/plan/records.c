@@ -2,6 +2,8 @@
 #include "plan/record.h"
 
 #include "base/text.h"
+#include "plan/stack/restack.h"
+#include "plan/stack/stack.h"
 #include "plan/whole/check_job.h"
 
 static void explain_review(struct run *run, struct job *job)
@@ -60,33 +62,6 @@ static void on_made(struct run *run, const struct record *record)
 		run_set_problem(run, "its journal is from a newer dshboard; upgrade dshboard");
 }
 
-static void on_approve(struct run *run, const struct record *record)
-{
-	set_plan(run, record->approve.plan, STATE_QUEUED);
-	run->approval = record->approve.terms;
-	for (guint i = 0; i < run->tasks; i++) {
-		struct job *job = run_job(run, i);
-		job->project_checks = NULL;
-		if (job->spec->writes)
-			job->project_checks = text_list(run->approval->project_checks);
-		explain_review(run, job);
-	}
-	struct job *planner = run_find(run, run->id);
-	if (planner_question(planner))
-		run_set_state(run, planner, STATE_STOPPED, "the plan was approved as it stood");
-	run->discarded = false;
-	if (!record->approve.edit)
-		run->stopped_by_person = false;
-	run->epoch++;
-	for (const char *const *id = record->approve.done; id && *id; id++) {
-		struct job *job = run_find(run, *id);
-		if (job && job_is_unstarted(job)) {
-			job->by_hand = true;
-			run_set_state(run, job, STATE_PASSED, "already done");
-		}
-	}
-}
-
 static bool has_unheard_notes(const struct job *job)
 {
 	return job->heard < job->said;
@@ -99,6 +74,8 @@ static void start_over(struct run *run, struct job *job)
 		job->conversation++;
 	job->worker = job->base = job->tree = NULL;
 	job->work_report = NULL;
+	job->conflicts = NULL;
+	job->outdated = job->rechecks = false;
 	job->resumes = job->stopping = job->stale = job->by_hand = false;
 	job->edited_by_person = false;
 	if (!has_unheard_notes(job))
@@ -165,6 +142,67 @@ static void redo_judges(struct run *run, struct job *changed)
 	}
 }
 
+static void outdate(struct run *run, struct job *job)
+{
+	if (!spec_starts_early(job->spec))
+		restack_outdate(run, job);
+	else if (has_judged(job))
+		redo_judge(run, job);
+}
+
+/* The job's waiting result is gone, or is another one now. */
+static void outdate_above(struct run *run, const struct job *job)
+{
+	g_autoptr(GPtrArray) above = stack_above(run, job);
+
+	for (guint i = 0; i < above->len; i++)
+		outdate(run, above->pdata[i]);
+}
+
+static void outdate_with_dependents(struct run *run, struct job *job)
+{
+	outdate(run, job);
+	outdate_above(run, job);
+}
+
+/* A result can be outdated when it arrives, or when its acceptance is undone. */
+static void take_back_if_outdated(struct run *run, struct job *job)
+{
+	if (restack_take_back(run, job))
+		outdate_above(run, job);
+}
+
+static void on_approve(struct run *run, const struct record *record)
+{
+	g_autoptr(GPtrArray) detached = restack_find_detached(run, record->approve.plan);
+
+	set_plan(run, record->approve.plan, STATE_QUEUED);
+	run->approval = record->approve.terms;
+	for (guint i = 0; i < run->tasks; i++) {
+		struct job *job = run_job(run, i);
+		job->project_checks = NULL;
+		if (job->spec->writes)
+			job->project_checks = text_list(run->approval->project_checks);
+		explain_review(run, job);
+	}
+	struct job *planner = run_find(run, run->id);
+	if (planner_question(planner))
+		run_set_state(run, planner, STATE_STOPPED, "the plan was approved as it stood");
+	run->discarded = false;
+	if (!record->approve.edit)
+		run->stopped_by_person = false;
+	run->epoch++;
+	for (guint i = 0; i < detached->len; i++)
+		outdate_with_dependents(run, run_find(run, detached->pdata[i]));
+	for (const char *const *id = record->approve.done; id && *id; id++) {
+		struct job *job = run_find(run, *id);
+		if (job && job_is_unstarted(job)) {
+			job->by_hand = true;
+			run_set_state(run, job, STATE_PASSED, "already done");
+		}
+	}
+}
+
 static void on_ask(struct run *run, const struct record *record)
 {
 	struct job *job = run_find(run, record->job);
@@ -199,6 +237,10 @@ static void on_start(struct run *run, struct job *job, const struct record *reco
 	job->resumes = true;
 	job->at_token_cap = false;
 	job->started_at = record->at;
+	job->started_in = run->changes;
+	/* A writer keeps its old base until a record names another. */
+	if (!job->spec->writes)
+		restack_note_new_base(job);
 	job->worker = record->worker;
 	run_set_state(run, job, STATE_RUNNING, NULL);
 }
@@ -208,6 +250,9 @@ static void on_base(struct job *job, const struct record *record)
 	job->base = record->base.base;
 	job->tree = record->base.tree;
 	job->unsaved = true;
+	job->conflicts = record->base.conflicts;
+	job->rechecks = false;
+	restack_note_new_base(job);
 }
 
 static void add_usage(struct usage *sum, const struct usage *more)
@@ -277,6 +322,10 @@ static void on_say(struct run *run, struct job *job, const struct record *record
 	job->said++;
 	if (record->source.is_shown)
 		return;
+	/* Its worker has to answer, so that is a round, and not only a merge. */
+	if (job->rechecks && job->state != STATE_RUNNING)
+		job->resumes = false;
+	job->rechecks = false;
 	if (!record->by_model)
 		job->told_by_person = true;
 	if (!record->by_model && !record->source.plan)
@@ -314,17 +363,38 @@ static void take_result(struct run *run, struct job *job, const struct result *r
 		job->work_report = result->report;
 }
 
+/* Merging and checking a result is no round of its own, so the new result replaces the old. */
+static void take_rechecked_result(struct run *run, struct job *job, const struct result *result)
+{
+	take_result(run, job, result, job->results ? job->results->earlier : NULL);
+	job->rechecks = false;
+	restack_note_new_base(job);
+}
+
 static void on_finish(struct run *run, struct job *job, const struct record *record)
 {
 	const struct finish *finish = &record->finish;
-	const bool stopped = job->stopping;
+	const bool stopped = job->stopping && !job->stale;
+	/* A task that is no judge keeps its work when the results below it change. */
+	const bool keeps_work = job->kind == JOB_TASK && !spec_starts_early(job->spec);
 
-	take_result(run, job, finish->result, job->results);
+	if (job->rechecks && finish->result->report)
+		take_rechecked_result(run, job, finish->result);
+	else
+		take_result(run, job, finish->result, job->results);
+	if (finish->result->report)
+		job->passed_before_edit = false;
+	if (finish->state == STATE_REVIEW)
+		job->conflicts = NULL;
+	job->stack_conflicts = finish->stack_conflicts;
+	job->lands_in_turn = finish->lands;
 	job->resumes = finish->resumes;
 	job->at_token_cap = finish->at_token_cap;
 	job->stopping = false;
-	if (job->stale) {
+	if (job->stale && !keeps_work) {
 		judge_again(run, job);
+	} else if (job->stale && finish->resumes) {
+		run_set_state(run, job, STATE_QUEUED, NULL);
 	} else if (stopped) {
 		run_set_state(run, job, STATE_STOPPED, "stopped");
 	} else if (finish->budget) {
@@ -339,6 +409,7 @@ static void on_finish(struct run *run, struct job *job, const struct record *rec
 		run_set_state(run, job, finish->state, record->reason);
 		explain_review(run, job);
 	}
+	job->stale = false;
 }
 
 static void on_amend(struct run *run, struct job *job, const struct record *record)
@@ -346,11 +417,13 @@ static void on_amend(struct run *run, struct job *job, const struct record *reco
 	const bool same_work = text_is(job->tree, record->amended->tree);
 	const struct result_list *earlier = job->results ? job->results->earlier : NULL;
 
+	job->passed_before_edit = !same_work && stack_checks_pass(job);
 	take_result(run, job, record->amended, earlier);
 	explain_review(run, job);
 	if (same_work)
 		return;
 	job->edited_by_person = true;
+	job->lands_in_turn = false;
 	redo_judges(run, job);
 }
 
@@ -398,8 +471,10 @@ static void apply_to_parts(struct run *run, const struct landing *landing,
 	}
 	for (guint i = 0; i < landing->part_count; i++) {
 		struct job *job = run_find(run, landing->parts[i].job);
-		if (job)
-			effect(run, job, record);
+		if (!job)
+			continue;
+		effect(run, job, record);
+		take_back_if_outdated(run, job);
 	}
 }
 
@@ -425,9 +500,11 @@ static void on_pass(struct run *run, struct job *job, const struct record *recor
 	job->landed = job->landing;
 	job->landing = NULL;
 	job->base = job->tree = NULL;
-	job->resumes = false;
+	job->resumes = job->rechecks = job->lands_in_turn = false;
+	job->conflicts = NULL;
 	run->epoch++;
 	run_set_state(run, job, STATE_PASSED, record->reason);
+	restack_release_conflicts(run, job);
 }
 
 static void on_unpass(struct run *run, struct job *job, const struct record *record)
@@ -502,6 +579,7 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 		break;
 	case RECORD_WAIT:
 		job->reason = record->reason;
+		job->lands_in_turn = false;
 		break;
 	case RECORD_STOP:
 		on_stop(run, job, record);
@@ -531,6 +609,23 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 	case RECORD_CHECKED:
 		g_assert_not_reached();
 	}
+}
+
+/* Whatever a record does to a waiting result, what stands on that result follows. */
+static void apply_to_stack(struct run *run, struct job *job, const struct record *record)
+{
+	const char *before = stack_offered_tree(job);
+
+	apply_to_job(run, job, record);
+
+	const char *after = stack_offered_tree(job);
+	const bool has_changed = g_strcmp0(before, after) != 0;
+	if (has_changed && before && !job->accepted)
+		outdate_above(run, job);
+	/* What started on an accepted result still stands on it when the acceptance is undone. */
+	if (has_changed && after && record->kind != RECORD_UNPASS)
+		job->offered_in = run->changes;
+	take_back_if_outdated(run, job);
 }
 
 /* False if the record is about a job instead. */
@@ -572,7 +667,7 @@ void run_apply(struct run *run, const struct record *record)
 		/* The job may be gone, because a later approval can take a task out of the plan. */
 		struct job *job = run_find(run, record->job);
 		if (job)
-			apply_to_job(run, job, record);
+			apply_to_stack(run, job, record);
 	}
 	check_job_follow(run, record);
 }

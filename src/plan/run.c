@@ -113,59 +113,6 @@ void run_sort(struct run *run)
 	run->passed = 0;
 }
 
-/* A reviewer or tester that has passed is not settled until the work that it judged is accepted. */
-static bool is_settled(const struct run *run, const struct job *job)
-{
-	if (job->state != STATE_PASSED)
-		return false;
-	if (!spec_starts_early(job->spec) || job->by_hand || job->forced)
-		return true;
-	if (!run->counts[STATE_REVIEW])
-		return true;
-
-	g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
-	for (guint i = 0; i < ancestors->len; i++)
-		if (((const struct job *)ancestors->pdata[i])->state == STATE_REVIEW)
-			return false;
-	return true;
-}
-
-static bool lets_start(const struct run *run, const struct job *dependency, const struct job *job)
-{
-	if (spec_starts_early(job->spec))
-		return dependency->state == STATE_PASSED || dependency->state == STATE_REVIEW;
-	return is_settled(run, dependency);
-}
-
-/* Findings may have gone to a writer that the reviewer depends on only through other tasks. */
-static const struct job *mending_ancestor(const struct run *run, const struct job *job)
-{
-	if (job->spec->role != AS_REVIEWER || !job->results)
-		return NULL;
-
-	g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
-	for (guint i = 0; i < ancestors->len; i++) {
-		const struct job *ancestor = ancestors->pdata[i];
-		if (ancestor->mends_findings)
-			return ancestor;
-	}
-	return NULL;
-}
-
-const struct job *run_blocker(const struct run *run, const struct job *job)
-{
-	const GArray *deps = job->spec->deps;
-
-	if (job->forced || !deps)
-		return NULL;
-	for (guint i = 0; i < deps->len; i++) {
-		const struct job *dependency = run_job(run, plan_index(deps, i));
-		if (!lets_start(run, dependency, job))
-			return dependency;
-	}
-	return mending_ancestor(run, job);
-}
-
 enum direction {
 	UPSTREAM,
 	DOWNSTREAM,

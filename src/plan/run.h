@@ -139,6 +139,17 @@ struct job {
 	bool mends_findings; /* a reviewer's were passed to it, and it has no new result yet */
 	bool got_findings_unasked; /* a reviewer's went back to it without a person */
 
+	/* See stack/stack.h. The numbers are values of the run's `changes`. */
+	guint started_in;     /* its last attempt started */
+	guint offered_in;     /* its last result came to wait in review */
+	guint outdated_in;    /* a result that it stood on was last redone, edited or discarded */
+	bool outdated;	      /* its work has not been merged since that */
+	bool rechecks;	      /* its next start merges and checks its result, without its worker */
+	bool stack_conflicts; /* it could not start, because the results below it conflict */
+	bool passed_before_edit; /* its checks did, until a person's edit made them void */
+	bool lands_in_turn;	 /* `acceptance: checks` lands it once those below it have landed */
+	const char *const *conflicts; /* see scheduler/stack/conflicts.h; may be NULL */
+
 	const struct result_list *accepted_results; /* those that are in the project now */
 	const struct result_list *results;
 	const struct result *result;	   /* the last of them, or NULL */
@@ -171,7 +182,8 @@ struct run {
 	const struct journal_header *made;     /* its first record; NULL if it has none */
 	const struct plan *plan;	       /* as approved; NULL before that */
 	const struct approval_terms *approval; /* NULL while `plan` is */
-	bool voided; /* the board no longer holds what was approved; not from records */
+	bool voided;		 /* the board no longer holds what was approved; not from records */
+	bool config_accepts_all; /* the config says `acceptance: all`; not from records */
 	bool discarded;
 	bool stopped_by_person; /* the whole plan was, and has not been resumed or approved since */
 	const char *problem;	/* why its records cannot be used, or NULL */
@@ -212,8 +224,6 @@ static inline struct job *run_job(const struct run *run, guint place)
 }
 struct job *run_find(const struct run *run, const char *id);
 
-/* The first dependency that keeps it from starting, or NULL. */
-const struct job *run_blocker(const struct run *run, const struct job *job);
 /* All that it depends on, directly or not, dependencies before their dependents. */
 GPtrArray *run_ancestors(const struct run *run, const struct job *job);
 /* All that depends on it, directly or not, and how many those are. */

@@ -143,6 +143,7 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 	if (text_is(branch, BRANCH_DETACHED))
 		detached_at = checkout_commit_id(plan_set->workspace->root);
 	const struct approval_terms terms = { .by_policy = approval->by == APPROVED_BY_POLICY,
+					      .stacks = true,
 					      .branch = branch,
 					      .detached_at = detached_at,
 					      .copy_setup = setup,

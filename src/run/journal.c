@@ -233,6 +233,7 @@ void journal_read(struct journal *journal)
 {
 	autofd int fd = open_file(journal, O_RDONLY);
 
+	journal->run->config_accepts_all = journal->workspace->config->acceptance == ACCEPT_ALL;
 	if (fd >= 0) {
 		read_from(journal, fd);
 	} else if (errno == ENOENT && journal->file.st_size > 0) {

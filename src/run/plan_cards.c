@@ -308,8 +308,9 @@ static void set_or_clear(cJSON *fields, const char *name, const cJSON *value)
 static void put_entry(const struct workspace *workspace, struct board *board,
 		      const struct origin *origin, const cJSON *head)
 {
-	static const char *const kept[] = { "summary", "goal", "risk", "requiresConfirmation",
-					    "parallelWrites" };
+	static const char *const kept[] = { "summary",	      "goal",
+					    "risk",	      "requiresConfirmation",
+					    "parallelWrites", "acceptance" };
 	g_autofree char *store = store_real_path(workspace->store);
 	g_autoptr(cJSON) fields = json_object("createdAt", origin->created_at, NULL);
 

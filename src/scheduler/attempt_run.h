@@ -11,6 +11,12 @@ void job_chat_run(struct attempt *attempt);
 /* This one has neither a worker nor a copy of its own. */
 void job_checks_run(struct attempt *attempt);
 
+/*
+ * For a task that `rechecks`, once the attempt has its base: merges its result onto that and checks
+ * it. True if the worker is needed after all; otherwise `end` is filled in.
+ */
+bool job_task_recheck(struct attempt *attempt);
+
 /* One conversation turn, with `message`. If the worker gives no answer, `end` says why. */
 bool attempt_converse(struct attempt *attempt, struct answer *answer);
 /*

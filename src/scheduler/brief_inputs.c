@@ -11,6 +11,7 @@
 #include "run/rule_store.h"
 #include "scheduler/planner_inputs.h"
 #include "scheduler/review_inputs.h"
+#include "scheduler/stack/base.h"
 #include "worker/project_notes.h"
 
 #define MOST_SECRETS_NAMED 20 /* to a model; the log names them all */
@@ -21,21 +22,7 @@
 char *brief_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
 		 const char *snapshot, GError **err)
 {
-	g_autofree char *tree = g_strdup(snapshot);
-
-	for (guint i = 0; i < source->pending->len; i++) {
-		const struct job *job = &g_array_index(source->pending, struct job, i);
-		g_auto(MergeResult) merge = { 0 };
-		if (!shadow_merge(repo, job->base, tree, job->tree, &merge, err))
-			return NULL;
-		if (merge.conflicts)
-			return fail_null(err, ERR_CONFLICT,
-					 "the work of %s conflicts in %s; reject %s so that its "
-					 "worker merges",
-					 job->id, merge.conflicts, job->id);
-		text_take(&tree, g_steal_pointer(&merge.tree));
-	}
-	return g_steal_pointer(&tree);
+	return stack_base_tree(source, repo, snapshot, err);
 }
 
 void initial_messages_clear(struct initial_messages *initial)

@@ -1,4 +1,4 @@
-/* Gathers what a job is to be told, and the tree that it starts from. */
+/* Gathers what a job is to be told. */
 #pragma once
 
 #include "git/shadow_repo.h"

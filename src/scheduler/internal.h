@@ -98,6 +98,7 @@ struct attempt {
 	/* Its thread's own. */
 	struct worker *worker;
 	char *base, *tree; /* what its copy was made from; `tree` holds its earlier work, if any */
+	char **conflicts;  /* as in struct job, for `tree` */
 	char *message;	   /* what the worker is told at its next turn */
 	struct attempt_end *end; /* is being filled in */
 	bool metering;		 /* the open request has reported some usage */

@@ -1,9 +1,13 @@
 #include "scheduler/job_snapshot.h"
 
-static void add_pending(struct job_snapshot *source, const struct job *job)
+#include "plan/stack/stack.h"
+
+/* It takes `jobs`. */
+static void add_pending(struct job_snapshot *source, GPtrArray *jobs)
 {
-	if (job->state == STATE_REVIEW && job->tree)
-		g_array_append_vals(source->pending, job, 1);
+	for (guint i = 0; i < jobs->len; i++)
+		g_array_append_vals(source->pending, jobs->pdata[i], 1);
+	g_ptr_array_unref(jobs);
 }
 
 static void add_judged(struct job_snapshot *source, const struct run *run, const struct job *job,
@@ -42,11 +46,11 @@ struct job_snapshot *job_snapshot_new(const struct run *run, const struct job *j
 	}
 	if (subject) {
 		g_array_append_vals(source->dependencies, subject, 1);
-		add_pending(source, subject);
-	} else if (spec_starts_early(job->spec) && run->counts[STATE_REVIEW]) {
-		g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
-		for (guint i = 0; i < ancestors->len; i++)
-			add_pending(source, ancestors->pdata[i]);
+		add_pending(source, stack_below(run, subject));
+		if (stack_offered_tree(subject))
+			g_array_append_vals(source->pending, subject, 1);
+	} else {
+		add_pending(source, stack_for_start(run, job));
 	}
 	if (subject || (job->spec->role == AS_REVIEWER && !job->spec->run))
 		add_judged(source, run, job, subject);

@@ -4,9 +4,13 @@
 #include "base/text.h"
 #include "git/keeping.h"
 #include "git/state.h"
+#include "plan/report_json.h"
 #include "plan/verdict.h"
 #include "review/verify.h"
 #include "run/recovery.h"
+#include "scheduler/stack/base.h"
+#include "scheduler/stack/carry.h"
+#include "scheduler/stack/conflicts.h"
 #include "worker/check_feedback.h"
 
 /*
@@ -63,7 +67,10 @@ static void checked_trees_clear(struct checked_trees *trees)
 }
 AUTOCLEAR(CheckedTrees, checked_trees, checked_trees_clear)
 
-/* A writer's result is merged into the checkout of this moment, or is alone if that conflicts. */
+/*
+ * A writer's result is merged into the checkout of this moment, after the results that it stands
+ * on. If that conflicts, it is checked as its worker left it.
+ */
 static bool find_trees(const struct attempt *attempt, struct checked_trees *trees, GError **err)
 {
 	const struct shadow_repo *repo = attempt->work.pool->repo;
@@ -74,11 +81,16 @@ static bool find_trees(const struct attempt *attempt, struct checked_trees *tree
 		trees->after = g_strdup(attempt->base);
 		return true;
 	}
-	g_autofree char *now = shadow_snapshot(repo, err);
-	if (!now || !shadow_merge(repo, attempt->base, now, tree, &merge, err))
+	g_autofree char *snapshot = shadow_snapshot(repo, err);
+	if (!snapshot)
 		return false;
-	trees->before = g_strdup(merge.conflicts ? attempt->base : now);
-	trees->after = g_strdup(merge.conflicts ? tree : merge.tree);
+	g_autofree char *now = stack_base_tree(attempt->source, repo, snapshot, NULL);
+	if (now && !shadow_merge(repo, attempt->base, now, tree, &merge, err))
+		return false;
+
+	const bool merges = now && !merge.conflicts;
+	trees->before = g_strdup(merges ? now : attempt->base);
+	trees->after = g_strdup(merges ? merge.tree : tree);
 	return true;
 }
 
@@ -135,8 +147,10 @@ static bool claims_done(const struct task_spec *spec, const struct report *repor
 static void judge(struct attempt *attempt, const struct report *report)
 {
 	const struct worker_context *work = &attempt->work;
-	const struct verdict verdict = report_judge(work->spec, report, attempt->end->result.checks,
-						    work->workspace->config->acceptance);
+	const enum acceptance policy =
+		plan_acceptance(work->workspace->config, attempt->source->plan);
+	const struct verdict verdict =
+		report_judge(work->spec, report, attempt->end->result.checks, policy);
 	g_autofree char *reason = verdict.reason;
 
 	attempt_end_as(attempt, verdict.state, reason);
@@ -157,6 +171,24 @@ static void note_doubt_of_command(struct attempt *attempt)
 	checks_add_concern(result->checks, CONCERN_DOUBT, copy_doubt(work->copy));
 }
 
+/* Ends the attempt as failed if the result still holds a conflict with older work below it. */
+static bool refuse_unresolved(struct attempt *attempt)
+{
+	const struct result *result = &attempt->end->result;
+	const char *path =
+		conflicts_find_unresolved(attempt->work.pool->repo, text_list(attempt->conflicts),
+					  result->tree, result->files);
+
+	if (!path)
+		return false;
+	g_autofree char *reason = g_strdup_printf(
+		"its conflict in %s is not resolved; 'reject %s' with a note has it try again, and "
+		"'dispatch %s' starts it afresh",
+		path, attempt->job.id, attempt->job.id);
+	attempt_end_as(attempt, STATE_FAILED, reason);
+	return true;
+}
+
 /* Checks the work if its report says that it is done. False if it is not to be judged. */
 static bool check_work(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
 		       GError **err)
@@ -168,6 +200,8 @@ static bool check_work(struct attempt *attempt, struct verifier *verifier, gint6
 		return false;
 	if (!claims_done(attempt->work.spec, report))
 		return true;
+	if (refuse_unresolved(attempt))
+		return false;
 	if (job_has_checks(&attempt->job))
 		return verify(attempt, verifier, retries_left, err);
 	verifier_fetch_dependencies(verifier, &attempt->end->result);
@@ -211,18 +245,39 @@ static void forget_answer(struct result *result)
 	g_clear_pointer(&result->verified, g_free);
 }
 
+/* `folder` must outlive the verifier. */
+static struct verifier *verifier_for(const struct attempt *attempt, const char *folder)
+{
+	const struct worker_context *work = &attempt->work;
+
+	return verifier_new(&(struct verify_order){ .pool = work->pool,
+						    .job = &attempt->job,
+						    .copy_setup = attempt->copy_setup,
+						    .log = work->log,
+						    .cancel = work->cancel,
+						    .secrets = work->secrets,
+						    .whole_output_folder = folder });
+}
+
+static void end_by_error(struct attempt *attempt, const GError *error)
+{
+	const struct worker_context *work = &attempt->work;
+
+	if (event_raised(work->cancel) && spec_has_network(work->spec))
+		attempt_pause(attempt, STATE_BLOCKED, RECOVERY_CUT_OFF);
+	else if (event_raised(work->cancel))
+		attempt_pause(attempt, STATE_QUEUED, NULL);
+	else
+		attempt_pause(attempt,
+			      error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,
+			      error->message);
+}
+
 void job_task_run(struct attempt *attempt)
 {
 	const struct worker_context *work = &attempt->work;
 	g_autofree char *folder = g_path_get_dirname(work->conversation_path);
-	const struct verify_order order = { .pool = work->pool,
-					    .job = &attempt->job,
-					    .copy_setup = attempt->copy_setup,
-					    .log = work->log,
-					    .cancel = work->cancel,
-					    .secrets = work->secrets,
-					    .whole_output_folder = folder };
-	g_autoptr(Verifier) verifier = verifier_new(&order);
+	g_autoptr(Verifier) verifier = verifier_for(attempt, folder);
 	const struct report *earlier = attempt->job.work_report;
 	g_autoptr(Report) sent_back = NULL;
 	g_autoptr(GError) error = NULL;
@@ -239,12 +294,60 @@ void job_task_run(struct attempt *attempt)
 	if (!error)
 		return;
 	forget_answer(&attempt->end->result);
-	if (event_raised(work->cancel) && spec_has_network(work->spec))
-		attempt_pause(attempt, STATE_BLOCKED, RECOVERY_CUT_OFF);
-	else if (event_raised(work->cancel))
-		attempt_pause(attempt, STATE_QUEUED, NULL);
-	else
-		attempt_pause(attempt,
-			      error_code(error) == ERR_WAITING ? STATE_BLOCKED : STATE_FAILED,
-			      error->message);
+	end_by_error(attempt, error);
+}
+
+/* Running a command again would lose a person's edits of its result. */
+static bool worker_can_merge(struct attempt *attempt, const char *conflicts)
+{
+	if (!attempt->job.spec->run || !attempt->job.edited_by_person)
+		return true;
+
+	g_autofree char *reason = g_strdup_printf(
+		"its edited result conflicts in %s; 'dispatch %s' runs it again, without the edits",
+		conflicts, attempt->job.id);
+	attempt_pause(attempt, STATE_FAILED, reason);
+	return false;
+}
+
+/* True if the worker is needed. */
+static bool merge_and_check(struct attempt *attempt, GError **err)
+{
+	struct result *result = &attempt->end->result;
+	g_autofree char *folder = g_path_get_dirname(attempt->work.conversation_path);
+	g_autoptr(Verifier) verifier = verifier_for(attempt, folder);
+	g_autofree char *conflicts = NULL;
+
+	if (attempt->job.tree && !carry_result(attempt, &conflicts, err))
+		return false;
+	if (conflicts)
+		return worker_can_merge(attempt, conflicts);
+
+	g_autoptr(cJSON) report = report_json(job_report(&attempt->job));
+	result->report = report_from_json(report);
+	if (job_has_checks(&attempt->job) && !verify(attempt, verifier, 1, err))
+		return false;
+
+	const bool worker_may_mend = attempt->job.spec->writes && may_retry_unasked(&attempt->job);
+	if (!worker_may_mend || !checks_failed_by_worker(result->checks)) {
+		judge(attempt, result->report);
+		return false;
+	}
+	log_print(attempt->work.log, LOG_NOTICE, "its checks fail now, so its worker goes on");
+	attempt->message = check_feedback_write(&attempt->work, result->checks,
+						verifier_whole_outputs(verifier));
+	return true;
+}
+
+bool job_task_recheck(struct attempt *attempt)
+{
+	g_autoptr(GError) error = NULL;
+	const bool needs_worker = merge_and_check(attempt, &error);
+
+	/* The job's old result stays the one to go on from. */
+	if (needs_worker || error)
+		result_clear(&attempt->end->result);
+	if (error)
+		end_by_error(attempt, error);
+	return needs_worker;
 }

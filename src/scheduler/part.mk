@@ -28,4 +28,10 @@ libdsh_a_SOURCES += \
 	src/scheduler/scheduler.h \
 	src/scheduler/send_back.c \
 	src/scheduler/shared_pool.c \
+	src/scheduler/stack/base.c \
+	src/scheduler/stack/base.h \
+	src/scheduler/stack/carry.c \
+	src/scheduler/stack/carry.h \
+	src/scheduler/stack/conflicts.c \
+	src/scheduler/stack/conflicts.h \
 	src/scheduler/start_jobs.c

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/brief/review.h"
+#include "plan/stack/stack.h"
 
 #define MAX_DIFF ((size_t)60 << 20) /* bytes; a model's tools read no larger file */
 
@@ -26,8 +27,11 @@ static GPtrArray *results_in_tree(const struct job_snapshot *source)
 {
 	GPtrArray *results = g_ptr_array_new();
 
-	for (guint i = source->pending->len; i-- > 0;)
-		add_result(results, g_array_index(source->pending, struct job, i).result);
+	for (guint i = source->judged->len; i-- > 0;) {
+		const struct job *job = &g_array_index(source->judged, struct job, i);
+		if (stack_offered_tree(job))
+			add_result(results, job->result);
+	}
 
 	g_autoptr(GPtrArray) accepted = g_ptr_array_new();
 	for (guint i = 0; i < source->judged->len; i++) {

@@ -12,6 +12,7 @@
 #include "plan/answer_json.h"
 #include "plan/record_json.h"
 #include "plan/report_json.h"
+#include "plan/stack/stack.h"
 #include "plan/verdict.h"
 
 #include <stdint.h>
@@ -143,7 +144,7 @@ static void journals(struct span text)
 		counted += run->counts[state];
 	require(counted == run->tasks);
 	for (guint i = 0; i < run->jobs->len; i++)
-		run_blocker(run, run_job(run, i));
+		stack_blocker(run, run_job(run, i));
 	run_finished(run);
 }
 

@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "base/clock.h"
+#include "plan/stack/stack.h"
 #include "tui/keys.h"
 #include "tui/selection.h"
 #include "tui/streams/pane.h"
@@ -212,7 +213,7 @@ static char *describe_queue(const struct app *app, const struct streams *streams
 			if (job->state != STATE_QUEUED)
 				continue;
 			g_autofree char *why = job_describe(app, plan, job);
-			if (!text_is(why, before) || run_blocker(plan->run, job))
+			if (!text_is(why, before) || stack_blocker(plan->run, job))
 				g_string_append_printf(
 					text, "%s %s %s ",
 					named ? glyph(GLYPH_DOT) : "queued:", job->id, why);

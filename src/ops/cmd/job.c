@@ -9,6 +9,7 @@
 #include "run/overview_thread.h"
 #include "run/scheduler_lock.h"
 #include "scheduler/brief_inputs.h"
+#include "scheduler/stack/base.h"
 
 #include <poll.h>
 
@@ -169,7 +170,7 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 	g_autofree char *snapshot = shadow_snapshot(repo, err);
 	if (!snapshot)
 		return false;
-	g_autofree char *tree = brief_tree(source, repo, snapshot, err);
+	g_autofree char *tree = stack_base_tree(source, repo, snapshot, err);
 	g_autofree char *conversation_path =
 		journal_conversation_path(session->workspace, plan->run->name, job);
 	if (!tree || !brief_initial_messages(source, repo, tree, conversation_path, &initial, err))

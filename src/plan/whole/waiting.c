@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/result.h"
+#include "plan/stack/stack.h"
 
 #define REV_LENGTH 16
 
@@ -46,7 +47,7 @@ bool whole_is_waiting(const struct run *run)
 static bool is_unfinished(const struct run *run, const struct job *job)
 {
 	if (job->state == STATE_QUEUED)
-		return !run_blocker(run, job);
+		return !stack_blocker(run, job);
 	return job->state == STATE_RUNNING;
 }
 

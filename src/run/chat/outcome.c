@@ -1,6 +1,7 @@
 #include "run/chat/outcome.h"
 
 #include "base/text.h"
+#include "plan/stack/stack.h"
 
 #define MAX_SUMMARY 1500 /* bytes of one task's report */
 #define MAX_SUMMARIES 6000
@@ -48,7 +49,7 @@ static bool is_halted(const struct run *run)
 		return false;
 	for (guint i = 0; i < run->tasks; i++) {
 		const struct job *job = run_job(run, i);
-		if (job->state == STATE_QUEUED && !run_blocker(run, job))
+		if (job->state == STATE_QUEUED && !stack_blocker(run, job))
 			return false;
 	}
 	return true;

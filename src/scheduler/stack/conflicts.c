@@ -1,0 +1,54 @@
+#include "scheduler/stack/conflicts.h"
+
+#include "base/text.h"
+#include "scheduler/stack/base.h"
+
+#define MAX_SEARCHED ((size_t)16 << 20) /* bytes of a file */
+/* Our merges label each side with the id of a commit. */
+#define MARKER "^(<{7}|>{7}) [0-9a-f]{40}"
+
+char **conflicts_list(const struct shadow_repo *repo, const char *base,
+		      const struct merge_result *merge, const char *const *earlier, GError **err)
+{
+	g_autoptr(FileChanges) files = shadow_changes_uncounted(repo, base, merge->tree, err);
+	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+
+	if (!files)
+		return NULL;
+	if (earlier)
+		g_strv_builder_addv(list, (const char **)earlier);
+	for (guint i = 0; i < files->count; i++) {
+		const struct file_change *file = &files->items[i];
+		g_autofree char *item = g_strconcat(file->blob, " ", file->path, NULL);
+		if (merge_conflicts_in(merge, file->path))
+			g_strv_builder_add(list, item);
+	}
+	return g_strv_builder_end(list);
+}
+
+static bool has_markers(const struct shadow_repo *repo, const char *tree, const char *path)
+{
+	g_autofree char *text = shadow_read(repo, tree, path, MAX_SEARCHED);
+
+	return text && g_regex_match_simple(MARKER, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static bool is_unresolved(const struct shadow_repo *repo, const char *item, const char *tree,
+			  const struct file_change *file)
+{
+	const char *space = strchr(item, ' ');
+
+	if (!space || !text_is(space + 1, file->path))
+		return false;
+	return g_str_has_prefix(item, file->blob) || has_markers(repo, tree, file->path);
+}
+
+const char *conflicts_find_unresolved(const struct shadow_repo *repo, const char *const *list,
+				      const char *tree, const struct file_changes *files)
+{
+	for (; list && *list; list++)
+		for (guint i = 0; i < files->count; i++)
+			if (is_unresolved(repo, *list, tree, &files->items[i]))
+				return files->items[i].path;
+	return NULL;
+}
