@@ -121,8 +121,8 @@ test_filters_and_line_endings_apply_below_the_top() {
 	printf 'a\r\n' >src/run.bat
 	echo a >src/x.up
 	git add . && git commit -qm More
-	mkdir src/.dsh
-	cd src
+	mkdir src/.dsh && : >src/.dsh/config.yaml
+	cd src || die 'no folder'
 	writes 'printf "b\r\n" >>run.bat; echo b >>x.up' 'verify: ["grep -qx a x.up"]'
 	exits 0 dshboard accept "$id" --branch feature
 	is "$(git show feature:src/x.up feature:src/run.bat | paste -sd '|')" 'A|B|a|b'
@@ -219,8 +219,8 @@ test_the_hook_is_the_users_and_never_the_workers() {
 	EOF
 	# shellcheck disable=SC2088
 	git config core.hooksPath '~/hooks'
-	mkdir src/.dsh
-	cd src
+	mkdir src/.dsh && : >src/.dsh/config.yaml
+	cd src || die 'no folder'
 	writes 'echo y >y'
 	exits 0 dshboard accept "$id"
 	is "$(subjects main)" 'From the top|Husky|First'
