@@ -42,13 +42,19 @@ libdsh_a_SOURCES += \
 	tui/plan/task_form.c \
 	tui/plan/task_form.h \
 	tui/reconfigure.c \
+	tui/result/changed_words.c \
+	tui/result/changed_words.h \
 	tui/result/decide.c \
 	tui/result/diff_draw.c \
+	tui/result/diff_pager.c \
+	tui/result/diff_pager.h \
+	tui/result/diff_rows.c \
+	tui/result/diff_rows.h \
+	tui/result/diff_ticks.c \
+	tui/result/diff_ticks.h \
 	tui/result/diff_view.c \
 	tui/result/diff_view.h \
 	tui/result/edit.c \
-	tui/result/patch.c \
-	tui/result/patch.h \
 	tui/result/render.c \
 	tui/result/sheet.c \
 	tui/result/sheet.h \

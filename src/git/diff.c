@@ -174,6 +174,14 @@ struct file_changes *shadow_changes(const struct shadow_repo *repo, const char *
 	return count_changes(repo, from, to, text_with_nuls, err);
 }
 
+/* Renames with edits are sought only among a few hundred files, since each pair is compared. */
+static bool write_patch(const struct git *git, const char *text_option, const char *from,
+			const char *to, GError **err)
+{
+	return git_ok(git_run(git, err, "-c", "diff.renameLimit=300", "diff-tree", "-r", "-p", "-M",
+			      text_option, from, to, NULL));
+}
+
 /* Git takes all files as text or none, so those with NULs follow in a second patch. */
 bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *to,
 		  const struct sink *sink, GError **err)
@@ -187,17 +195,13 @@ bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *
 		return false;
 	git.sink = sink;
 	if (!*text_with_nuls)
-		return git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from, to,
-				      NULL));
+		return write_patch(&git, "--no-text", from, to, err);
 
 	g_autofree char *halfway = shadow_drop(repo, from, to, text_list(text_with_nuls), err);
 	if (!halfway)
 		return false;
-	if (!git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--no-renames", from, halfway,
-			    NULL)))
-		return false;
-	return git_ok(git_run(&git, err, "diff-tree", "-r", "-p", "--text", "--no-renames", halfway,
-			      to, NULL));
+	return write_patch(&git, "--no-text", from, halfway, err) &&
+	       write_patch(&git, "--text", halfway, to, err);
 }
 
 /* A sink that stops taking bytes once it has more than `limit`. */

@@ -10,6 +10,8 @@ libdsh_a_SOURCES += \
 	src/git/committed_tree.c \
 	src/git/committed_tree.h \
 	src/git/diff.c \
+	src/git/drop_hunk.c \
+	src/git/drop_hunk.h \
 	src/git/git.c \
 	src/git/git.h \
 	src/git/history.c \
@@ -22,6 +24,8 @@ libdsh_a_SOURCES += \
 	src/git/keeping.h \
 	src/git/left_out.c \
 	src/git/left_out.h \
+	src/git/patch.c \
+	src/git/patch.h \
 	src/git/shadow_repo.c \
 	src/git/shadow_repo.h \
 	src/git/snapshot.c \

@@ -285,19 +285,21 @@ char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *
 	return dropped;
 }
 
-static char *add_blob(const struct git *git, const char *tree, const char *path, const char *blob,
-		      GError **err)
+static char *add_blob(const struct git *git, const char *tree, const char *path, unsigned mode,
+		      const char *blob, GError **err)
 {
+	g_autofree char *octal = g_strdup_printf("%o", mode);
+
 	if (!git_ok(git_run(git, err, "read-tree", tree, NULL)))
 		return NULL;
-	if (!git_ok(git_run(git, err, "update-index", "--add", "--replace", "--cacheinfo", "100644",
+	if (!git_ok(git_run(git, err, "update-index", "--add", "--replace", "--cacheinfo", octal,
 			    blob, path, NULL)))
 		return NULL;
 	return git_line(git_run(git, err, "write-tree", NULL));
 }
 
-char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const char *path,
-		      struct span content, GError **err)
+char *shadow_put_file(const struct shadow_repo *repo, const char *tree, const char *path,
+		      unsigned mode, struct span content, GError **err)
 {
 	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
 	struct git hasher = shadow_git(repo);
@@ -309,7 +311,13 @@ char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const ch
 		return NULL;
 
 	char *added = add_blob(&(struct git){ repo->dir, repo->dir, repo->dir, index }, tree, path,
-			       blob, err);
+			       mode, blob, err);
 	unlink(index);
 	return added;
+}
+
+char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const char *path,
+		      struct span content, GError **err)
+{
+	return shadow_put_file(repo, tree, path, GIT_MODE_PLAIN, content, err);
 }

@@ -74,7 +74,7 @@ struct file_changes *shadow_changes_uncounted(const struct shadow_repo *repo, co
 					      const char *to, GError **err);
 /* Reads the output of `git diff-tree -r -z --raw --no-renames`. */
 struct file_changes *git_parse_changes(const GString *raw);
-/* The unified diff, into `sink`. */
+/* The unified diff, into `sink`. Unlike a list of changes, it shows a rename as one. */
 bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *to,
 		  const struct sink *sink, GError **err);
 /* Its first `limit` bytes. */
@@ -83,6 +83,9 @@ char *shadow_patch_text(const struct shadow_repo *repo, const char *from, const 
 /* `tree`, with these paths and all below them as they are in `base`. */
 char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *tree,
 		  const char *const *paths, GError **err);
+/* `tree`, with that file in place of whatever was at `path`. */
+char *shadow_put_file(const struct shadow_repo *repo, const char *tree, const char *path,
+		      unsigned mode, struct span content, GError **err);
 /* `tree`, with one more plain file. */
 char *shadow_add_file(const struct shadow_repo *repo, const char *tree, const char *path,
 		      struct span content, GError **err);

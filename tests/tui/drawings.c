@@ -2,8 +2,8 @@
 #include "tests/harness.h"
 
 #include "base/text.h"
+#include "git/patch.h"
 #include "tui/plan/graph_layout.h"
-#include "tui/result/patch.h"
 #include "tui/widgets/log_block.h"
 
 #include <glib/gstdio.h>
@@ -71,7 +71,7 @@ START_TEST(a_diff_is_numbered_whatever_its_lines_look_like)
 		guint number;
 		const char *path;
 	} wanted[] = {
-		{ PATCH_FILE, 0, "a b/c" },    { PATCH_HUNK, 0, "a b/c" },
+		{ PATCH_FILE, 0, "a b/c" },    { PATCH_HUNK, 1, "a b/c" },
 		{ PATCH_CONTEXT, 9, "a b/c" }, { PATCH_REMOVED, 8, "a b/c" },
 		{ PATCH_ADDED, 10, "a b/c" },  { PATCH_REMARK, 0, "a b/c" },
 		{ PATCH_FILE, 0, "é\"" },      { PATCH_REMARK, 0, "é\"" },

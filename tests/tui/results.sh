@@ -27,6 +27,8 @@ test_comments_advice_and_rounds() {
 	keys v
 	shows '✗ the advice is: It shouts'
 	keys ']' j j j j c 'Too much' Enter
+	shows '● Too much'
+	keys g
 	shows 'a.txt:2 Too much'
 	keys r Enter
 	shows 'sent T-1 back'
@@ -142,30 +144,30 @@ test_a_failed_check_is_forced_only_on_request() {
 ┃ branch    main                                                               ┃
 ┃ message   Break it                                                           ┃
 ┃                                                                              ┃
-┃ a.txt ────────────────────────────────────────────────────────────────────── ┃
-┃      @@ -1,3 +1 @@                                                           ┃
-┃    1 -one                                                                    ┃
-┃    2 -two                                                                    ┃
-┃    3 -three                                                                  ┃
-┃    1 +1                                                                      ┃
+┃ a.txt +1 -3 ──────────────────────────────────────────────────────────────── ┃
+┃ ··· hunk 1 of 1 ···························································· ┃
+┃   1 -one                                                                     ┃
+┃   2 -two                                                                     ┃
+┃   3 -three                                                                   ┃
+┃   1 +1                                                                       ┃
 ┃                                                                              ┃
 ┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━━━━━━━━━┛
 
- a accept  r send back  v advice  Esc close  [/] file  x discard  ? help
+ a accept  r send back  v advice  Esc close  [/] file  | pager  ? help
 END
 	resize 40 12
 	keys ']'
 	screen_is <<'END'
   Board  › Result     ! 1 needs you  ws
 ┏ T-1 Break it ━━━━━━━━━━━━━━━━━━━━━━━━┓
-┃                                      ┃
-┃▌a.txt ────────────────────────────── ┃
-┃      @@ -1,3 +1 @@                   ┃
-┃    1 -one                            ┃
-┃    2 -two                            ┃
-┃    3 -three                         │┃
-┃    1 +1                             │┃
-┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━ a.txt ┛
+
+▌a.txt +1 -3 ──────────────────────────
+ ··· hunk 1 of 1 ······················
+   1 -one
+   2 -two
+   3 -three                            │
+   1 +1                                │
+┗━━━━━ a.txt · 1 of 1 · f ticks it off ┛
 
  a accept  r send back  ? help
 END

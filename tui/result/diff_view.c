@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "tui/op_queue.h"
+#include "tui/result/changed_words.h"
+#include "tui/result/diff_pager.h"
 
 #define SIDE_BY_SIDE 140
 #define INDEX_SLICE 50000
@@ -25,10 +27,16 @@ struct diff_view *diff_view_of(const struct app *app)
 
 static void index_more(struct app *app, struct view *view)
 {
-	struct patch *patch = ((struct diff_view *)view)->patch;
+	struct diff_view *diff = (struct diff_view *)view;
 
-	if (patch && patch_read(patch, INDEX_SLICE))
+	if (!diff->patch)
+		return;
+	/* The lines that were changed together may go on in the next slice. */
+	g_hash_table_remove_all(diff->counterparts);
+	if (patch_read(diff->patch, INDEX_SLICE))
 		app_after(app, view, 0, index_more);
+	else
+		diff_ticks_load(app, &diff->ticks, diff->patch);
 }
 
 static void take_diff(struct app *app, struct diff_view *diff, const struct op_outcome *outcome)
@@ -59,6 +67,14 @@ static void got_diff(struct app *app, const struct op_outcome *outcome)
 	}
 }
 
+static void forget_diff(struct diff_view *diff)
+{
+	g_clear_pointer(&diff->key, g_free);
+	g_clear_pointer(&diff->patch, patch_free);
+	g_clear_pointer(&diff->counterparts, g_hash_table_unref);
+	diff_ticks_clear(&diff->ticks);
+}
+
 void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_source *source)
 {
 	g_autofree char *key = NULL;
@@ -68,11 +84,13 @@ void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_s
 				      source->to, source->last_round);
 	if (text_is(key, diff->key))
 		return;
-	text_take(&diff->key, g_strdup(key));
-	g_clear_pointer(&diff->patch, patch_free);
-	diff->failed = source->failed;
+	forget_diff(diff);
 	if (!key)
 		return;
+	diff->key = g_strdup(key);
+	diff->failed = source->failed;
+	diff->counterparts = g_hash_table_new(NULL, NULL);
+	diff_ticks_init(&diff->ticks, source->id);
 
 	cJSON *args = json_object("id", source->id, NULL);
 	json_set_bool(args, "toFile", true);
@@ -87,9 +105,8 @@ void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_s
 
 void diff_view_clear(struct diff_view *diff)
 {
-	patch_free(diff->patch);
+	forget_diff(diff);
 	richtext_free(diff->doc);
-	g_free(diff->key);
 }
 
 bool diff_view_is_pending(const struct diff_view *diff)
@@ -135,6 +152,15 @@ void diff_view_go_to(struct diff_view *diff, int position)
 	diff->cursor = position;
 	if (diff->in_diff)
 		diff->cursor -= diff_view_lines(diff);
+}
+
+void diff_view_show_row(struct diff_view *diff, int row)
+{
+	diff_view_go_to(diff, diff_view_lines(diff) + row);
+	if (diff_view_is_split(diff, diff->view.rect))
+		diff->first_on_right = row;
+	else
+		diff->first = diff_view_position(diff);
 }
 
 static void step_rows(struct app *app, int rows)
@@ -185,11 +211,7 @@ static void seek(struct app *app, enum patch_kind kind, int step)
 	if (row < 0)
 		diff_view_go_to(diff, 0);
 	else
-		diff_view_go_to(diff, diff_view_lines(diff) + row);
-	if (diff->view.rect.w >= SIDE_BY_SIDE)
-		diff->first_on_right = row;
-	else
-		diff->first = diff_view_position(diff);
+		diff_view_show_row(diff, row);
 }
 
 static void step_file(struct app *app, int step)
@@ -216,12 +238,59 @@ static void shift(struct app *app, int step)
 	diff_view_of(app)->shift = CLAMP(diff_view_of(app)->shift + step, 0, DIFF_MAX_SHOWN);
 }
 
+static const char *why_not_tickable(const struct app *app)
+{
+	const struct diff_view *diff = diff_view_of(app);
+
+	if (!diff_view_in_file(diff))
+		return text_or(why_not_diff(app), "move into the diff first");
+	if (!patch_is_indexed(diff->patch))
+		return "the diff is still being read";
+	return NULL;
+}
+
+static void go_to_unread(struct app *app, struct diff_view *diff, guint after)
+{
+	const guint count = diff->patch->files->len;
+
+	for (guint step = 1; step < count; step++) {
+		const guint file = (after + step) % count;
+		if (!diff_ticks_has(&diff->ticks, file)) {
+			diff_view_show_row(diff, (int)patch_file_at(diff->patch, file)->row);
+			return;
+		}
+	}
+	app_say(app, TONE_INFO, "you have read every file");
+}
+
+static void tick(struct app *app)
+{
+	struct diff_view *diff = diff_view_of(app);
+	const guint file = patch_at(diff->patch, (guint)diff->cursor)->file;
+
+	diff_ticks_toggle(app, &diff->ticks, diff->patch, file);
+	if (diff_ticks_has(&diff->ticks, file))
+		go_to_unread(app, diff, file);
+}
+
+static void open_pager(struct app *app)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!diff_pager_run(app->workspace, diff_view_of(app)->patch, &error))
+		app_say(app, TONE_ERROR, "%s", error->message);
+}
+
 const struct keymap diff_keys = {
 	"Reading a diff",
-	ACTIONS({ "previous-file", "[", "Go to the file before", .hint = "file", why_not_diff,
+	ACTIONS({ "tick", "f", "Tick this file off as read and go to the next, or untick it", tick,
+		  "read", why_not_tickable },
+		{ "previous-file", "[", "Go to the file before", .hint = "file", why_not_diff,
 		  step_file, -1 },
 		{ "next-file", "]", "Go to the next file", .hint = "file", why_not_diff, step_file,
 		  1 },
+		{ "pager", "|", "Open the diff in the pager that git uses", open_pager, "pager",
+		  why_not_diff },
 		{ "previous-hunk", "{", "Go to the hunk before", .why_not = why_not_diff, step_hunk,
 		  -1 },
 		{ "next-hunk", "}", "Go to the next hunk", .why_not = why_not_diff, step_hunk, 1 },

@@ -7,10 +7,7 @@
  */
 #pragma once
 
-#include "tui/app.h"
-#include "tui/result/patch.h"
-
-#define DIFF_MAX_SHOWN 65536 /* bytes of one line */
+#include "tui/result/diff_ticks.h"
 
 struct diff_source {
 	const char *id; /* of the task or plan that it belongs to */
@@ -33,12 +30,14 @@ struct diff_view {
 	char *key;	     /* which diff it is, or is about to be; NULL if there is none */
 	struct patch *patch; /* NULL until it has been made */
 	hook_fn *failed;
+	struct diff_ticks ticks;
+	GHashTable *counterparts; /* for counterpart_of() */
 
 	bool in_diff;
 	int cursor;	    /* a line of the doc, or a row of the patch */
 	int first;	    /* the first position in the only box, or in the left one */
 	int first_on_right; /* the first row of a diff that has its own box */
-	int page;	    /* the height of a box */
+	int page;	    /* the positions in sight */
 	int shift;	    /* cells of the diff that are out of sight on the left */
 };
 
@@ -60,12 +59,14 @@ int diff_view_lines(const struct diff_view *diff);
 int diff_view_rows(const struct diff_view *diff);
 int diff_view_position(const struct diff_view *diff);
 void diff_view_go_to(struct diff_view *diff, int position);
+/* Puts the cursor on a row of the patch, and that at the top of its box. */
+void diff_view_show_row(struct diff_view *diff, int row);
 /* Whether the doc and the diff each have a box when they are drawn in `rect`. */
 bool diff_view_is_split(const struct diff_view *diff, struct rect rect);
 
 /* diff_draw.c */
 /* The width that `doc` must have before the view is drawn in `rect`. */
 int diff_view_doc_width(const struct diff_view *diff, struct rect rect);
-/* Returns the free part of the bottom border, for a hint. */
+/* Returns the part of the bottom border in which the owner may draw a hint. */
 struct rect diff_view_draw(struct app *app, struct diff_view *diff, struct rect rect,
 			   const char *title);

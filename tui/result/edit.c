@@ -1,4 +1,4 @@
-/* A person's own changes to a result: widening its scopes, dropping a file and editing files. */
+/* A person's own changes to a result: widening its scopes, dropping parts and editing files. */
 #include "tui/result/sheet.h"
 
 #include "tui/plan/task_form.h"
@@ -54,14 +54,27 @@ static void drop(struct app *app, const cJSON *args)
 	amend(app, "drop", cJSON_Duplicate(args, true));
 }
 
+/* The arguments of `drop` for the file under the cursor, in the result that is shown. */
+static cJSON *drop_args(const struct result_sheet *sheet)
+{
+	g_autofree char *path = patch_path(sheet->diff.patch, (guint)sheet->diff.cursor);
+	cJSON *args = json_object("id", sheet->id, NULL);
+
+	json_push(args, "paths", cJSON_CreateString(path));
+	return args;
+}
+
 static void ask_drop(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *path = patch_path(sheet->diff.patch, (guint)sheet->diff.cursor);
+	g_autofree char *old_path = patch_old_path(sheet->diff.patch, (guint)sheet->diff.cursor);
 	g_autofree char *question = g_strdup_printf("Drop %s from the result?", path);
-	cJSON *args = json_object("id", sheet->id, NULL);
+	cJSON *args = drop_args(sheet);
 
-	json_push(args, "paths", cJSON_CreateString(path));
+	/* A renamed file gets its old name back. */
+	if (!text_is(old_path, path))
+		json_push(args, "paths", cJSON_CreateString(old_path));
 	confirm_open(app, question, drop, args);
 }
 

@@ -42,6 +42,10 @@ const struct role_row role_rows[ROLE_COUNT] = {
 			     "A model's reasoning" },
 	[ROLE_ADDED] = { "added", "green", "28", "bold", "Added lines" },
 	[ROLE_REMOVED] = { "removed", "red", NULL, "dim", "Removed lines" },
+	[ROLE_ADDED_WORDS] = { "added-words", "194 on 22", "22 on 157", "bold reverse",
+			       "The words that are new in an added line" },
+	[ROLE_REMOVED_WORDS] = { "removed-words", "224 on 88", "88 on 224", "reverse",
+				 "The words that are gone from a removed line" },
 };
 
 static const struct {
