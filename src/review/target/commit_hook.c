@@ -49,26 +49,29 @@ char *commit_hook_find(const struct shadow_repo *repo)
 	return g_steal_pointer(&hook);
 }
 
-/* A repository may have the home folder as its top, and the hook does not get to see that. */
-static const char *visible_top(const struct sandbox *sandbox, const struct shadow_repo *repo)
+static bool holds_home(const char *folder)
 {
-	if (sandbox_forbids(sandbox, repo->top))
-		return repo->workspace->root;
-	return repo->top;
+	g_autofree char *home = file_real_path(g_get_home_dir());
+
+	return file_is_within(home, folder);
 }
 
-static void show(struct mount_list *mounts, const struct sandbox *sandbox, const char *top,
-		 const char *path)
+/* A repository may have the home folder as its top, and the hook does not get to see that. */
+static const char *visible_top(const struct shadow_repo *repo)
 {
-	if (path && !file_is_within(path, top) && !sandbox_forbids(sandbox, path))
+	return holds_home(repo->top) ? repo->workspace->root : repo->top;
+}
+
+static void show(struct mount_list *mounts, const char *top, const char *path)
+{
+	if (path && !file_is_within(path, top) && !holds_home(path))
 		mount_list_add(mounts, (struct mount){ MOUNT_READ_ONLY, path, path });
 }
 
 /* What git's hooks expect to find around the workspace. */
-static struct mount_list *repository_mounts(const struct sandbox *sandbox,
-					    const struct shadow_repo *repo, const char *hook)
+static struct mount_list *repository_mounts(const struct shadow_repo *repo, const char *hook)
 {
-	const char *top = visible_top(sandbox, repo);
+	const char *top = visible_top(repo);
 	struct mount_list *mounts = mount_list_new();
 	g_autofree char *git_dir = common_git_dir(repo);
 	g_autofree char *folder = g_path_get_dirname(hook);
@@ -76,17 +79,16 @@ static struct mount_list *repository_mounts(const struct sandbox *sandbox,
 
 	if (!text_is(top, repo->workspace->root))
 		mount_list_add(mounts, (struct mount){ MOUNT_READ_ONLY, top, top });
-	show(mounts, sandbox, top, git_dir);
-	show(mounts, sandbox, top, folder);
-	show(mounts, sandbox, top, real_hook);
+	show(mounts, top, git_dir);
+	show(mounts, top, folder);
+	show(mounts, top, real_hook);
 	return mounts;
 }
 
 /* The secrets in the checkout stay hidden, and so do our own folders if they are inside it. */
-static struct mount_list *covering_mounts(const struct sandbox *sandbox,
-					  const struct shadow_repo *repo, const char *scratch)
+static struct mount_list *covering_mounts(const struct shadow_repo *repo, const char *scratch)
 {
-	const char *top = visible_top(sandbox, repo);
+	const char *top = visible_top(repo);
 	struct mount_list *mounts = mount_list_new();
 	g_autoptr(Hiding) hiding = hiding_new();
 	g_autofree char *states = g_path_get_dirname(repo->workspace->state);
@@ -135,8 +137,8 @@ static bool run_hook(struct sandbox *sandbox, const char *hook, const char *scra
 	const struct shadow_repo *repo = sandbox_repo(sandbox);
 	const struct workspace *workspace = repo->workspace;
 	g_autofree char *file = g_build_filename(scratch, MESSAGE_FILE, NULL);
-	g_autoptr(MountList) around = repository_mounts(sandbox, repo, hook);
-	g_autoptr(MountList) covering = covering_mounts(sandbox, repo, scratch);
+	g_autoptr(MountList) around = repository_mounts(repo, hook);
+	g_autoptr(MountList) covering = covering_mounts(repo, scratch);
 	g_auto(GStrv) env = identity_variables(repo);
 	const char *const argv[] = { "/bin/sh", "-c",	   "cd \"$1\" && exec \"$2\" \"$3\"",
 				     "sh",	repo->top, hook,
@@ -151,7 +153,7 @@ static bool run_hook(struct sandbox *sandbox, const char *hook, const char *scra
 					    .cancel = cancel };
 
 	/* A linter may write a cache beside itself. That goes to a layer which is thrown away. */
-	if (sandbox_has_layers(sandbox) && !sandbox_forbids(sandbox, workspace->root))
+	if (sandbox_has_layers(sandbox) && !file_is_within(workspace->state, workspace->root))
 		spec.files_mount = MOUNT_LAYERED;
 	return exec_run(sandbox, spec, &limits, result, err);
 }
