@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/check_remarks.h"
 #include "plan/gate.h"
+#include "plan/stack/stack.h"
 
 /* The sheet has the same in its title and first lines, where it follows a running job. */
 static void add_state(struct doc_section *section, const struct result_facts *facts)
@@ -12,10 +13,11 @@ static void add_state(struct doc_section *section, const struct result_facts *fa
 	struct doc_line *state = doc_add_line(section, DOC_SENTENCE, NULL);
 	struct doc_line *plan = doc_add_line(section, DOC_SENTENCE, NULL);
 	g_autofree char *tokens = text_count(usage_tokens(&job->usage));
+	g_autofree char *reason = stack_explain_review(facts->run, job);
 
 	doc_add_part(title, DOC_STRONG, "%s %s", job->id, job->spec->title);
 	doc_add_part(state, DOC_PLAIN, "%s, round %d: %s", state_names[job->state], job->attempts,
-		     text_or(job->reason, "done"));
+		     text_or(reason, "done"));
 	doc_add_part(plan, DOC_FAINT, "in %s", facts->run->id);
 	if (usage_tokens(&job->usage))
 		doc_add_part(plan, DOC_FAINT, ", tokens %s%s", job->usage.estimated ? "~" : "",

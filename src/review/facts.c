@@ -5,6 +5,7 @@
 #include "plan/record.h"
 #include "plan/result_json.h"
 #include "plan/scope.h"
+#include "plan/stack/stack.h"
 #include "review/accept.h"
 
 static const struct job *advisor_of(const struct run *run, const struct job *job)
@@ -36,6 +37,15 @@ static GPtrArray *reviewers_of(const struct run *run, const struct job *job)
 	add_direct_reviewers(reviewers, run, job);
 	for (guint i = 0; i < reviewers->len; i++)
 		add_direct_reviewers(reviewers, run, reviewers->pdata[i]);
+
+	/* A reviewer at the top of a stack has judged all of it. */
+	g_autoptr(GPtrArray) above = stack_above(run, job);
+	for (guint i = 0; i < above->len; i++) {
+		struct job *dependent = above->pdata[i];
+		if (spec_starts_early(dependent->spec) &&
+		    !g_ptr_array_find(reviewers, dependent, NULL))
+			g_ptr_array_add(reviewers, dependent);
+	}
 	return reviewers;
 }
 
@@ -178,6 +188,14 @@ static cJSON *opinion_json(const struct job *job)
 	return out;
 }
 
+static void add_stack(cJSON *out, const struct result_facts *facts)
+{
+	g_autoptr(GPtrArray) below = stack_below(facts->run, facts->job);
+
+	for (guint i = 0; i < below->len; i++)
+		json_push(out, "standsOn", cJSON_CreateString(((struct job *)below->pdata[i])->id));
+}
+
 static void add_notes(cJSON *out, const struct note_list *note)
 {
 	if (!note)
@@ -204,6 +222,7 @@ cJSON *facts_json(const struct result_facts *facts)
 	add_files(out, facts);
 	for (guint i = 0; i < facts->reviewers->len; i++)
 		json_push(out, "reviews", opinion_json(facts->reviewers->pdata[i]));
+	add_stack(out, facts);
 	add_notes(out, job->notes);
 	if (facts->advisor)
 		json_set(out, "advice", opinion_json(facts->advisor));

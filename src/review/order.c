@@ -1,6 +1,7 @@
 #include "review/order.h"
 
 #include "base/text.h"
+#include "plan/stack/stack.h"
 #include "review/edit_result.h"
 
 static const struct job *find_job(const struct ordered_result *wanted,
@@ -26,11 +27,14 @@ GPtrArray *order_find_jobs(const struct acceptance_order *order, const struct op
 			   GError **err)
 {
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(g_free);
+	/* The ids of the results that land before the one that is looked at. */
+	g_autofree const char **earlier = g_new0(const char *, order->count + 1);
 
 	for (guint i = 0; i < order->count; i++) {
 		const struct job *job = find_job(&order->results[i], open_plan, err);
-		if (!job)
+		if (!job || !stack_may_land(open_plan->run, job, earlier, err))
 			return NULL;
+		earlier[i] = job->id;
 		g_ptr_array_add(jobs, g_memdup2(job, sizeof(*job)));
 	}
 	return g_steal_pointer(&jobs);

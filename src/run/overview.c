@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/arena.h"
+#include "plan/stack/stack.h"
 #include "run/scheduler_lock.h"
 
 #define MAX_RANKED 200 /* of one plan's items, only so many are ranked by what they unblock */
@@ -259,12 +260,16 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 {
 	const char *live = overview_live(overview, job)->reason;
 
+	if (job->state == STATE_RUNNING && job->stale)
+		return g_strdup("stopping, since the work below it has changed");
 	if (job->state == STATE_RUNNING && job->stopping)
 		return g_strdup("stopping");
 	if (job->state == STATE_RUNNING)
 		return g_strdup(job->question ? job->question : live);
 	if (state_has_ended(job->state) && job->landing)
 		return g_strdup("being brought into the checkout");
+	if (job->state == STATE_REVIEW)
+		return stack_explain_review(plan->run, job);
 	if (state_has_ended(job->state))
 		return g_strdup(job->reason);
 	if (plan->problem)

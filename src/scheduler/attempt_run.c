@@ -9,36 +9,9 @@
 #include "run/preparation.h"
 #include "scheduler/brief_inputs.h"
 #include "scheduler/review_inputs.h"
+#include "scheduler/stack/base.h"
+#include "scheduler/stack/carry.h"
 #include "worker/unmask.h"
-
-/* A writer that goes on takes its work along onto the checkout as it is now. */
-static bool carry_work(struct attempt *attempt, const char *name, GError **err)
-{
-	const struct job *job = &attempt->job;
-	struct worker_context *work = &attempt->work;
-	g_auto(MergeResult) merge = { 0 };
-
-	if (job->spec->run && copy_survives(work->workspace, name))
-		copy_pool_rescue(work->pool, name);
-	if (job->spec->run || !job->base)
-		return true;
-	if (copy_survives(work->workspace, name)) {
-		text_take(&attempt->base, g_strdup(job->base));
-		text_take(&attempt->tree, g_strdup(job->tree));
-		return true;
-	}
-	if (!shadow_merge(work->pool->repo, job->base, attempt->base, job->tree, &merge, err))
-		return false;
-	text_take(&attempt->tree, g_steal_pointer(&merge.tree));
-	if (merge.conflicts)
-		attempt->message = g_strdup_printf(
-			"The project changed meanwhile. Resolve the conflict markers in: %s",
-			merge.conflicts);
-	else if (job->unsaved && job->resumes)
-		attempt->message = g_strdup("The run was interrupted, and your latest edits may be "
-					    "gone. Check the files.");
-	return true;
-}
 
 static enum copy_use copy_use_of(const struct worker_context *work)
 {
@@ -88,10 +61,9 @@ static struct copy *new_copy(const struct attempt *attempt, const char *name)
 	return copy_new(work->pool, &order);
 }
 
-static bool make_copy(struct attempt *attempt, GError **err)
+static bool find_base(struct attempt *attempt, GError **err)
 {
 	struct worker_context *work = &attempt->work;
-	g_autofree char *name = job_copy_name(attempt->journal, &attempt->job);
 	g_autofree char *snapshot = attempt_snapshot(attempt, err);
 
 	if (!snapshot)
@@ -99,8 +71,18 @@ static bool make_copy(struct attempt *attempt, GError **err)
 	work->pool = scheduler_pool(attempt->scheduler, attempt->config, err);
 	if (!work->pool)
 		return false;
-	attempt->base = brief_tree(attempt->source, work->pool->repo, snapshot, err);
-	if (!attempt->base)
+	attempt->base = stack_base_tree(attempt->source, work->pool->repo, snapshot, err);
+	if (!attempt->base && error_code(*err) == ERR_CONFLICT)
+		attempt->end->finish.stack_conflicts = true;
+	return attempt->base != NULL;
+}
+
+static bool make_copy(struct attempt *attempt, GError **err)
+{
+	struct worker_context *work = &attempt->work;
+	g_autofree char *name = job_copy_name(attempt->journal, &attempt->job);
+
+	if (!attempt->base && !find_base(attempt, err))
 		return false;
 	attempt->tree = review_inputs_tree(attempt->source, work->pool->repo, attempt->base, err);
 	if (!attempt->tree)
@@ -110,9 +92,6 @@ static bool make_copy(struct attempt *attempt, GError **err)
 		text_take(&attempt->base, g_strdup(attempt->tree));
 	if (work->spec->writes && !carry_work(attempt, name, err))
 		return false;
-	if (work->spec->writes)
-		attempt_record(attempt, &(struct record){ RECORD_BASE, .base = { attempt->base,
-										 attempt->tree } });
 
 	work->copy = new_copy(attempt, name);
 	return true;
@@ -125,7 +104,9 @@ static void log_start(const struct attempt *attempt)
 
 	if (attempt->job.kind == JOB_CHAT)
 		return;
-	if (attempt->job.resumes && work->spec->run)
+	if (attempt->job.outdated && attempt->job.resumes)
+		log_print(work->log, LOG_NOTICE, "the work that it stands on has changed");
+	else if (attempt->job.resumes && work->spec->run)
 		log_print(work->log, LOG_NOTICE, "starting again after an interruption");
 	else if (attempt->job.resumes)
 		log_print(work->log, LOG_NOTICE, "going on");
@@ -226,6 +207,15 @@ static void keep_masks_out(struct attempt *attempt, GError **err)
 	attempt_end_as(attempt, STATE_FAILED, reason);
 }
 
+/* No request is open while the checks run, so another job may as well have the lane. */
+static bool recheck_needs_worker(struct attempt *attempt, GError **err)
+{
+	pthread_mutex_lock(&attempt->scheduler->mutex);
+	attempt_release_lane(attempt);
+	pthread_mutex_unlock(&attempt->scheduler->mutex);
+	return find_base(attempt, err) && job_task_recheck(attempt);
+}
+
 static void run_worker(struct attempt *attempt, GError **err)
 {
 	static void (*const runners[])(struct attempt *) = {
@@ -240,6 +230,9 @@ static void run_worker(struct attempt *attempt, GError **err)
 
 	log_start(attempt);
 	attempt->own_setup = choose_copy_setup(attempt);
+	work->conversation_path = conversation_path;
+	if (attempt->job.rechecks && !recheck_needs_worker(attempt, err))
+		return;
 	if (!make_copy_and_probe(attempt, err))
 		return;
 	attempt->source->copy_ignored = attempt->own_setup.copy_ignored;
@@ -254,7 +247,6 @@ static void run_worker(struct attempt *attempt, GError **err)
 		if (!brief_keep_messages(&initial, conversation_path, err))
 			return;
 	}
-	work->conversation_path = conversation_path;
 	if (attempt->job.kind == JOB_CHAT)
 		work->toolbox = attempt->scheduler->toolbox;
 	work->system = initial.system;
@@ -308,6 +300,7 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 	g_clear_pointer(&attempt->work.log, log_close);
 	g_clear_pointer(&attempt->base, g_free);
 	g_clear_pointer(&attempt->tree, g_free);
+	g_clear_pointer(&attempt->conflicts, g_strfreev);
 	g_clear_pointer(&attempt->message, g_free);
 	copy_setup_clear(&attempt->own_setup);
 }

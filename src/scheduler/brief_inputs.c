@@ -11,19 +11,12 @@
 #include "run/rule_store.h"
 #include "scheduler/planner_inputs.h"
 #include "scheduler/review_inputs.h"
-#include "scheduler/stack/base.h"
 #include "worker/project_notes.h"
 
 #define MOST_SECRETS_NAMED 20 /* to a model; the log names them all */
 #define MOST_LACKING_NAMED 40
 
 #define FIXED_TOKENS 900 /* prompts, rules and tools */
-
-char *brief_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
-		 const char *snapshot, GError **err)
-{
-	return stack_base_tree(source, repo, snapshot, err);
-}
 
 void initial_messages_clear(struct initial_messages *initial)
 {

@@ -5,10 +5,6 @@
 #include "run/journal.h"
 #include "scheduler/job_snapshot.h"
 
-/* `snapshot` with the pending work merged in. */
-char *brief_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
-		 const char *snapshot, GError **err);
-
 struct initial_messages {
 	char *system, *brief;
 };

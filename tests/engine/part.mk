@@ -24,7 +24,8 @@ SH_TESTS += \
 	tests/engine/reports.sh \
 	tests/engine/run.sh \
 	tests/engine/scheduler.sh \
-	tests/engine/session.sh
+	tests/engine/session.sh \
+	tests/engine/stacks.sh
 
 C_TESTS += tests/bin/editing tests/bin/turns
 tests_bin_editing_SOURCES = tests/engine/editing.c

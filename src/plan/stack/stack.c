@@ -155,6 +155,20 @@ const struct job *stack_accept_first(const struct run *run, const struct job *jo
 	return below->len ? below->pdata[0] : NULL;
 }
 
+char *stack_explain_review(const struct run *run, const struct job *job)
+{
+	if (!stack_offered_tree(job))
+		return g_strdup(job->reason);
+
+	g_autoptr(GPtrArray) below = stack_below(run, job);
+	if (!below->len)
+		return g_strdup(job->reason);
+
+	const struct job *nearest = below->pdata[below->len - 1];
+	return g_strdup_printf("%s; it stands on %s, which goes first",
+			       text_or(job->reason, "in review"), nearest->id);
+}
+
 GPtrArray *stack_above(const struct run *run, const struct job *job)
 {
 	GPtrArray *above = g_ptr_array_new();
