@@ -4,6 +4,8 @@
 #include "mcp/mcp.h"
 #include "sandbox/layer_mounter.h"
 #include "sandbox/limits/watcher.h"
+#include "sandbox/network/gateway.h"
+#include "sandbox/network/tunnel.h"
 #include "sandbox/shell/supervisor.h"
 #include "tui/tui.h"
 
@@ -38,6 +40,15 @@ static int run_mcp_server(const struct invocation *invocation, const cJSON *opti
 	return 0;
 }
 
+/* Threads of the gateway may still run, so nothing is cleaned up. */
+static _Noreturn void run_step_and_exit(int (*step)(char **, GError **), char **args)
+{
+	GError *error = NULL;
+	const int status = step(args, &error);
+
+	_exit(status < 0 ? cli_report(error) : status);
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
@@ -52,6 +63,10 @@ int main(int argc, char **argv)
 			layer_mounter_run(rest, &error);
 		return cli_report(error);
 	}
+	if (text_is(argv[1], GATEWAY_OPTION))
+		run_step_and_exit(gateway_run, argv + 2);
+	if (text_is(argv[1], TUNNEL_OPTION))
+		run_step_and_exit(tunnel_run_launcher, argv + 2);
 	if (text_is(argv[1], SUPERVISOR_OPTION))
 		supervisor_run();
 	hold_standard_streams();

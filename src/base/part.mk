@@ -16,6 +16,8 @@ libdsh_a_SOURCES += \
 	src/base/foreground.h \
 	src/base/host.c \
 	src/base/host.h \
+	src/base/host_entry.c \
+	src/base/host_entry.h \
 	src/base/http.c \
 	src/base/http.h \
 	src/base/identity.c \
@@ -30,6 +32,7 @@ libdsh_a_SOURCES += \
 	src/base/log.h \
 	src/base/mask.c \
 	src/base/mask.h \
+	src/base/network.c \
 	src/base/network.h \
 	src/base/process.c \
 	src/base/process.h \

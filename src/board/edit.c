@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "board/fields.h"
 #include "board/query.h"
 
 #define ORDER_STEP 1000
@@ -167,6 +168,10 @@ static cJSON *check_priority(const cJSON *field, GError **err)
 
 static cJSON *check_field(const cJSON *field, GError **err)
 {
+	const struct task_field *row = field_find(field->string);
+
+	if (row && field_is_network(row) && !cJSON_IsNull(field))
+		return field_check_network(row, field, err);
 	if (text_is(field->string, "title") || text_is(field->string, "assignee"))
 		return check_line(field, err);
 	if (text_is(field->string, "notes"))

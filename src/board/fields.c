@@ -1,5 +1,6 @@
 #include "board/fields.h"
 
+#include "base/network.h"
 #include "base/text.h"
 #include "board/task.h"
 
@@ -52,8 +53,11 @@ const struct task_field task_fields[] = {
 		      .place = 18 } },
 	{ "outputReserveTokens", FIELD_NUMBER, "answer" },
 	{ "safetyReserveTokens", FIELD_NUMBER, "margin" },
-	{ "network", FIELD_FLAG, "network", STYLE_NETWORK, .unset = "none", .shown_apart = true,
+	{ "network", FIELD_HOSTS, "network", STYLE_NETWORK, .unset = "none", .shown_apart = true,
 	  .option = { "network", NULL, "Its commands have the host's network", .place = 17 } },
+	{ "services", FIELD_PORTS, "services", STYLE_NETWORK, .unset = "none", .shown_apart = true,
+	  .option = { "service", "PORT", "Ports of this machine that its commands reach",
+		      .place = 17 } },
 	{ "taskPackage", FIELD_OBJECT },
 	{ 0 },
 };
@@ -64,6 +68,18 @@ const struct task_field *field_find(const char *name)
 		if (text_is(field->name, name))
 			return field;
 	return NULL;
+}
+
+cJSON *field_check_network(const struct task_field *field, const cJSON *value, GError **err)
+{
+	if (field->kind == FIELD_HOSTS)
+		return network_check_hosts(value, err);
+	return network_check_services(value, err);
+}
+
+bool field_is_network(const struct task_field *field)
+{
+	return field->kind == FIELD_HOSTS || field->kind == FIELD_PORTS;
 }
 
 bool field_is_text(const struct task_field *field)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "base/json.h"
 
 enum field_kind {
 	FIELD_LINE,
@@ -14,6 +14,8 @@ enum field_kind {
 	FIELD_FLAG,
 	FIELD_NUMBER,
 	FIELD_OBJECT,
+	FIELD_HOSTS, /* true, false or a list of hosts; its option is a flag */
+	FIELD_PORTS,
 };
 
 /* What a value is, so that a front end can set it off. */
@@ -52,4 +54,7 @@ extern const struct task_field task_fields[];
 
 /* Returns the field of exactly this name, or NULL. */
 const struct task_field *field_find(const char *name);
+/* Checks a value of FIELD_HOSTS or FIELD_PORTS, and returns its plain form for the caller. */
+cJSON *field_check_network(const struct task_field *field, const cJSON *value, GError **err);
+bool field_is_network(const struct task_field *field);
 bool field_is_text(const struct task_field *field);

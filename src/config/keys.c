@@ -86,8 +86,11 @@ static const struct option_row agent_options[] = {
 	{ "omit", OPTION_TEXTS,
 	  .help = "Names, such as those of histories, left out of that copy" },
 	{ "readable", OPTION_TEXTS, .help = "More folders that it may read" },
-	{ "network", OPTION_BOOL,
-	  .help = "Whether it has the host's network; presets do, other agents do not" },
+	{ "network", OPTION_HOSTS,
+	  .help = "The hosts that it reaches besides its provider, or true for the host's whole "
+		  "network" },
+	{ "services", OPTION_PORTS,
+	  .help = "Ports of this machine that it reaches, such as a local model's" },
 	{ "patch", OPTION_TEXT,
 	  .help = "The text of the file that the argument {patch} stands for; in it, {package} is "
 		  "the folder that the program is installed in" },
@@ -177,12 +180,15 @@ const struct option_row config_options[] = {
 	{ "sandboxRead", OPTION_TEXTS, GUARD_ALWAYS,
 	  .help = "More folders, such as toolchains, that the sandbox may read" },
 	{ "sandboxEnv", OPTION_TEXTS, GUARD_ALWAYS, .help = "More variables kept in the sandbox" },
+	{ "services", OPTION_PORTS, GUARD_ALWAYS,
+	  .help = "Ports of this machine, such as [6379], that every task and its checks reach" },
 	{ "copyIgnored", OPTION_TEXTS, GUARD_ALWAYS,
 	  .help = "Ignored paths, such as node_modules, that work copies get" },
 	{ "setup", OPTION_TEXT, GUARD_ALWAYS,
 	  .help = "A command that prepares a work copy; it has the network" },
 	{ "verify", OPTION_TEXTS, GUARD_ALWAYS,
-	  .help = "Commands that check the result of every writer; they have no network" },
+	  .help = "Commands that check the result of every writer; they have no network but "
+		  "services" },
 
 	{ "maxWorkers", OPTION_INT, AT(max_workers), .minimum = 1, .default_value = "6",
 	  .help = "Model tasks in a model's plan, and tasks of one plan alive at once" },

@@ -9,7 +9,9 @@ enum option_type {
 	OPTION_NUMBER,
 	OPTION_TEXT,
 	OPTION_CHOICE,
-	OPTION_TEXTS,	/* one text or a list */
+	OPTION_TEXTS, /* one text or a list */
+	OPTION_HOSTS, /* true, false or a list of hosts */
+	OPTION_PORTS,
 	OPTION_ANY_MAP, /* checked by its user */
 	OPTION_GROUP,	/* of `members` */
 	OPTION_NAMED,	/* groups by name */

@@ -1,5 +1,6 @@
 #include "config/parse.h"
 
+#include "base/network.h"
 #include "base/text.h"
 #include "base/yamltree.h"
 
@@ -203,6 +204,19 @@ static cJSON *check_each(const struct settings_reader *reader, const struct opti
 	return g_steal_pointer(&out);
 }
 
+static cJSON *check_network(const struct settings_reader *reader, const struct option_row *row,
+			    const cJSON *value)
+{
+	g_autoptr(GError) error = NULL;
+	cJSON *checked = row->type == OPTION_HOSTS ? network_check_hosts(value, &error)
+						   : network_check_services(value, &error);
+
+	if (checked)
+		return checked;
+	return fail_null(reader->err, ERR_FAILED, "%s:%d: %s", reader->file, yaml_line(value),
+			 error->message);
+}
+
 static cJSON *check_value(const struct settings_reader *reader, const struct option_row *row,
 			  const cJSON *value)
 {
@@ -218,6 +232,9 @@ static cJSON *check_value(const struct settings_reader *reader, const struct opt
 	case OPTION_NAMED:
 	case OPTION_LIST:
 		return check_each(reader, row, value);
+	case OPTION_HOSTS:
+	case OPTION_PORTS:
+		return check_network(reader, row, value);
 	case OPTION_ANY_MAP:
 		if (!cJSON_IsObject(value))
 			return refuse_value(reader, row, value, "keys and values");

@@ -29,7 +29,7 @@ void spec_read(struct task_spec *spec, const cJSON *json)
 		.role = role < 0 ? AS_NONE : (enum task_role)role,
 		.priority = priority < 0 ? PRIORITY_P2 : (enum priority)priority,
 		.writes = !json_bool(json, "readOnly", true),
-		.network = network_from_flag(json_bool(json, "network", false)),
+		.network = network_of_task(json),
 		.budget = json_int(json, "contextBudget", -1),
 		.output_reserve = json_int(json, "outputReserveTokens", -1),
 		.safety_reserve = json_int(json, "safetyReserveTokens", -1),

@@ -64,6 +64,19 @@ static cJSON *plain_number(const struct spec_reader *reader, const struct task_f
 	return NULL;
 }
 
+static cJSON *plain_network(const struct spec_reader *reader, const struct task_field *field,
+			    const cJSON *value)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(cJSON) plain = field_check_network(field, value, &error);
+
+	if (!plain)
+		fault(reader, "%s", error->message);
+	if (cJSON_IsArray(plain) && !plain->child)
+		return NULL;
+	return g_steal_pointer(&plain);
+}
+
 /* Returns NULL for a value that is blank or faulty. */
 static cJSON *plain_value(const struct spec_reader *reader, const struct task_field *field,
 			  const cJSON *value)
@@ -71,6 +84,8 @@ static cJSON *plain_value(const struct spec_reader *reader, const struct task_fi
 	g_auto(GStrv) texts = json_texts(value);
 	g_autofree char *text = g_strjoinv("\n", texts);
 
+	if (field_is_network(field))
+		return plain_network(reader, field, value);
 	if (field->kind == FIELD_FLAG)
 		return plain_flag(reader, field, text);
 	if (field->kind == FIELD_NUMBER)

@@ -84,7 +84,8 @@ static bool check_job(struct checking *checking, const struct job *job, GError *
 		return true;
 	if (!check_list(checking, text_list(own), network, network, err))
 		return false;
-	return check_list(checking, job->project_checks, network_from_flag(false), network, err);
+	return check_list(checking, job->project_checks, network_only_services(network), network,
+			  err);
 }
 
 /* A record replaces the one before it, so it repeats what that knew of the same tree. */

@@ -88,6 +88,7 @@ struct verifier *verifier_new(const struct verify_order *order)
 	own->network = order->job->spec->network;
 	project->commands = job_project_commands(order->job);
 	project->count = g_strv_length(project->commands);
+	project->network = network_only_services(own->network);
 	project->first = own->count;
 	return verifier;
 }
@@ -171,7 +172,8 @@ void verifier_fetch_dependencies(const struct verifier *verifier, const struct r
 	const struct network_policy network = order->job->spec->network;
 	const bool copies_are_warm = order->copy_setup && order->copy_setup->warm;
 
-	if (!network_allows_any(network) || !copies_are_warm || !changes_a_lockfile(result->files))
+	if (!network_allows_downloads(network) || !copies_are_warm ||
+	    !changes_a_lockfile(result->files))
 		return;
 
 	g_autoptr(Copy) copy = new_copy(order, result->tree, network);

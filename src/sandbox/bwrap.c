@@ -2,12 +2,33 @@
 
 #include "base/json.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 pid_t bwrap_first_process(const char *status)
 {
 	g_autoptr(cJSON) first_line =
 		json_parse((struct span){ status, strcspn(status, "\n") }, NULL);
 
 	return (pid_t)json_int(first_line, "child-pid", 0);
+}
+
+/* It writes one object, in several pieces. */
+pid_t bwrap_read_first_process(int info)
+{
+	char text[1024] = "";
+	size_t length = 0;
+
+	while (!memchr(text, '}', length)) {
+		const ssize_t got =
+			TEMP_FAILURE_RETRY(read(info, text + length, sizeof(text) - length));
+		if (got <= 0)
+			return 0;
+		length += (size_t)got;
+	}
+
+	g_autoptr(cJSON) object = json_parse((struct span){ text, length }, NULL);
+	return (pid_t)json_int(object, "child-pid", 0);
 }
 
 static void add_mount(GStrvBuilder *argv, const struct mount *mount)
@@ -54,14 +75,17 @@ static void add_mount(GStrvBuilder *argv, const struct mount *mount)
 }
 
 void bwrap_add_arguments(GStrvBuilder *argv, const struct mount_list *mounts,
-			 struct network_policy network, const char *start_folder)
+			 enum bwrap_network network, const char *start_folder)
 {
 	g_strv_builder_add_many(argv, BWRAP_PROGRAM, "--unshare-all", "--die-with-parent",
 				"--new-session", "--cap-drop", "ALL", NULL);
 	g_strv_builder_add_many(argv, "--seccomp", G_STRINGIFY(BWRAP_FILTER_FD), "--json-status-fd",
 				G_STRINGIFY(BWRAP_STATUS_FD), NULL);
-	if (network_allows_any(network))
+	if (network == BWRAP_NETWORK_SHARED)
 		g_strv_builder_add(argv, "--share-net");
+	if (network == BWRAP_NETWORK_SERVED)
+		g_strv_builder_add_many(argv, "--info-fd", G_STRINGIFY(BWRAP_INFO_FD), "--block-fd",
+					G_STRINGIFY(BWRAP_BLOCK_FD), NULL);
 	for (size_t i = 0; i < mount_list_count(mounts); i++)
 		add_mount(argv, mount_list_at(mounts, i));
 	if (start_folder)

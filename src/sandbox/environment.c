@@ -106,7 +106,9 @@ char **environment_common(const struct config *config)
 char **environment_of_command(const struct config *config, char *const *common,
 			      const struct sandbox_spec *spec, bool has_launcher)
 {
-	const bool has_network = network_allows_any(spec->network);
+	/* An agent whose sandbox has no gateway must not get the login of the user's proxy. */
+	const bool has_network = network_reaches_hosts(spec->network) &&
+				 (network_allows_any(spec->network) || spec->scheduler_port);
 	g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
 
 	g_strv_builder_addv(passed, (const char **)common);
@@ -124,8 +126,8 @@ char **environment_of_command(const struct config *config, char *const *common,
 		env = g_environ_setenv(env, halves[0], text_or(halves[1], ""), TRUE);
 	}
 	if (has_network)
-		return with_direct_loopback(env);
-	if (config->sandbox)
+		env = with_direct_loopback(env);
+	if (config->sandbox && !network_allows_downloads(spec->network))
 		return with_offline_variables(env);
 	return env;
 }

@@ -106,6 +106,6 @@ void host_view_add_mounts(const struct host_view *view, struct network_policy ne
 	mount_list_add(mounts, (struct mount){ .kind = MOUNT_FOLDER, .target = "/tmp" });
 	mount_list_add(mounts, (struct mount){ .kind = MOUNT_FOLDER, .target = "/run" });
 	visible_add_mounts(view->always, mounts);
-	if (network_allows_any(network))
+	if (network_reaches_hosts(network))
 		visible_add_mounts(view->with_network, mounts);
 }

@@ -34,6 +34,32 @@ libdsh_a_SOURCES += \
 	src/sandbox/mount.h \
 	src/sandbox/mount_program.c \
 	src/sandbox/mount_program.h \
+	src/sandbox/network/address_rule.c \
+	src/sandbox/network/address_rule.h \
+	src/sandbox/network/allowed_hosts.c \
+	src/sandbox/network/allowed_hosts.h \
+	src/sandbox/network/dial.c \
+	src/sandbox/network/dial.h \
+	src/sandbox/network/gateway.c \
+	src/sandbox/network/gateway.h \
+	src/sandbox/network/gateway_command.c \
+	src/sandbox/network/gateway_command.h \
+	src/sandbox/network/gateway_order.c \
+	src/sandbox/network/gateway_order.h \
+	src/sandbox/network/listeners.c \
+	src/sandbox/network/listeners.h \
+	src/sandbox/network/proxy.c \
+	src/sandbox/network/proxy.h \
+	src/sandbox/network/proxy_request.c \
+	src/sandbox/network/proxy_request.h \
+	src/sandbox/network/relay.c \
+	src/sandbox/network/relay.h \
+	src/sandbox/network/step.c \
+	src/sandbox/network/step.h \
+	src/sandbox/network/tunnel.c \
+	src/sandbox/network/tunnel.h \
+	src/sandbox/network/tunnel_frame.c \
+	src/sandbox/network/tunnel_frame.h \
 	src/sandbox/output/capture.c \
 	src/sandbox/output/capture.h \
 	src/sandbox/output/excerpt.c \

@@ -9,6 +9,7 @@
 #include "sandbox/layer.h"
 #include "sandbox/layer_mounter.h"
 #include "sandbox/limits/watcher.h"
+#include "sandbox/network/gateway_command.h"
 #include "sandbox/registries.h"
 
 #include <pthread.h>
@@ -71,7 +72,8 @@ bool sandbox_shows(struct sandbox *sandbox, const char *path, struct network_pol
 		return true;
 	if (visible_hides(host->always, path))
 		return false;
-	return visible_has(network_allows_any(network) ? host->with_network : host->always, path);
+	return visible_has(network_reaches_hosts(network) ? host->with_network : host->always,
+			   path);
 }
 
 bool sandbox_passes(const struct sandbox *sandbox, const char *name, struct network_policy network)
@@ -132,8 +134,17 @@ static void add_watcher(const struct config *config, const struct sandbox_spec *
 	limit_order_add_arguments(&order, argv);
 }
 
+static enum bwrap_network bwrap_network_for(const struct gateway_need *need)
+{
+	if (need->network.access == NETWORK_HOST)
+		return BWRAP_NETWORK_SHARED;
+	if (gateway_enters_sandbox(need))
+		return BWRAP_NETWORK_SERVED;
+	return BWRAP_NETWORK_OWN;
+}
+
 static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_spec *spec,
-				  bool has_launcher, GStrvBuilder *argv)
+				  const struct gateway_need *need, GStrvBuilder *argv)
 {
 	const bool may_build = spec->files && spec->files_mount != MOUNT_READ_ONLY;
 	g_autoptr(MountList) mounts = mount_list_new();
@@ -155,22 +166,10 @@ static void add_sandbox_arguments(struct sandbox *sandbox, const struct sandbox_
 		mount_list_add_all(mounts, spec->mounts_in_files);
 	clear_work_folders(mounts);
 
-	add_watcher(sandbox->workspace->config, spec, mounts, has_launcher, argv);
+	add_watcher(sandbox->workspace->config, spec, mounts, need->has_launcher, argv);
 
 	g_autoptr(MountList) rest = layer_mounter_add_arguments(argv, sandbox->layer_place, mounts);
-	bwrap_add_arguments(argv, rest, spec->network, start_folder);
-}
-
-/* Returns false if no launcher is configured. */
-static bool add_launcher(const struct config *config, GStrvBuilder *argv)
-{
-	g_auto(GStrv) launcher = json_texts(json_get(config->tree, "launcher"));
-
-	if (!*launcher)
-		return false;
-	g_strv_builder_addv(argv, (const char **)launcher);
-	g_strv_builder_add_many(argv, "/bin/sh", "-c", PROCESS_MARK, "sh", NULL);
-	return true;
+	bwrap_add_arguments(argv, rest, bwrap_network_for(need), start_folder);
 }
 
 void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
@@ -178,16 +177,25 @@ void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
 {
 	const struct config *config = sandbox->workspace->config;
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-	bool has_launcher = false;
+	g_auto(GStrv) launcher = json_texts(json_get(config->tree, "launcher"));
+	const bool has_launcher = spec->use_launcher && *launcher;
+	const struct gateway_need need = { sandbox->workspace, spec->network, spec->scheduler_port,
+					   has_launcher };
 
-	if (spec->use_launcher)
-		has_launcher = add_launcher(config, argv);
+	if (has_launcher) {
+		gateway_add_before_launcher(&need, argv);
+		g_strv_builder_addv(argv, (const char **)launcher);
+		g_strv_builder_add_many(argv, "/bin/sh", "-c", PROCESS_MARK, "sh", NULL);
+	}
+	gateway_add_after_launcher(&need, argv);
 	if (config->sandbox)
-		add_sandbox_arguments(sandbox, spec, has_launcher, argv);
+		add_sandbox_arguments(sandbox, spec, &need, argv);
 	g_strv_builder_addv(argv, (const char **)spec->argv);
+
+	char **env = environment_of_command(config, sandbox->common_env, spec, has_launcher);
 	*command = (struct sandbox_command){
 		.argv = g_strv_builder_end(argv),
-		.env = environment_of_command(config, sandbox->common_env, spec, has_launcher),
+		.env = gateway_set_variables(&need, env),
 		.dir = config->sandbox ? "/" : spec->files,
 		.queued = has_launcher,
 	};

@@ -38,6 +38,9 @@ struct sandbox_spec {
 	const char *caches; /* the folder that keeps what it adds to package caches, or NULL */
 	bool fills_caches;  /* it, or a command before it, may download packages */
 	struct network_policy network;
+	/* A port of our own loopback that it reaches under the same number, wherever it runs; or 0.
+	 */
+	int scheduler_port;
 	bool use_launcher;		 /* if one is configured */
 	const char *const *env;		 /* more NAME=value; these never appear on a command line */
 	const struct mount_list *mounts; /* more mounts, or NULL */

@@ -172,12 +172,12 @@ static bool add_git_and_ignored(const struct copy *copy, struct copy_git *git, G
 }
 
 /*
- * The setup command has the network and runs the project's scripts. So unless the task has the
- * network too, it runs on the user's own files, and what workers wrote is put in afterwards.
+ * The setup command has the whole network and runs the project's scripts. So unless the task has
+ * all of it too, it runs on the user's own files, and what workers wrote is put in afterwards.
  */
 static char *tree_for_setup(const struct copy *copy, GError **err)
 {
-	if (network_allows_any(copy->order.network))
+	if (copy->order.network.access == NETWORK_HOST)
 		return g_strdup(copy->order.tree);
 	return shadow_snapshot(copy->pool->repo, err);
 }

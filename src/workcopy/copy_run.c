@@ -13,7 +13,7 @@ static bool fill_in_mounts(struct copy *copy, struct sandbox_spec *spec, GError 
 	copy_git_add_mount(copy->dir->path, copy->mounts);
 	spec->mounts_in_files = copy->mounts;
 	spec->files = copy->dir->files;
-	spec->fills_caches = network_allows_any(spec->network) || copy->setup.command != NULL;
+	spec->fills_caches = network_allows_downloads(spec->network) || copy->setup.command != NULL;
 	spec->caches = NULL;
 	switch (copy->order.use) {
 	case COPY_TO_READ:

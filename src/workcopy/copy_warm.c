@@ -28,7 +28,7 @@ static struct network_policy network_for_install(const struct copy *copy)
 
 static void doubt_dependencies(struct copy *copy, const char *lockfile)
 {
-	if (network_allows_any(network_for_install(copy)))
+	if (network_allows_downloads(network_for_install(copy)))
 		copy_set_doubt(copy,
 			       "the dependencies of %s could not be installed, so the checkout's "
 			       "were used; the log has the cause",
@@ -36,7 +36,7 @@ static void doubt_dependencies(struct copy *copy, const char *lockfile)
 	else
 		copy_set_doubt(copy,
 			       "the dependencies of %s are not installed, so the checkout's were "
-			       "used; give the task 'network: true' to have them fetched",
+			       "used; give the task 'network: [registries]' to have them fetched",
 			       lockfile);
 }
 
@@ -95,7 +95,8 @@ static bool install(struct copy *copy, const struct survey *survey, const char *
 		    const struct lockfile *lockfile, GError **err)
 {
 	const struct network_policy network = network_for_install(copy);
-	const char *command = network_allows_any(network) ? lockfile->install : lockfile->offline;
+	const char *command =
+		network_allows_downloads(network) ? lockfile->install : lockfile->offline;
 	g_auto(GStrv) folders = folders_to_install(copy, lockfile);
 	g_auto(ExecResult) result = { 0 };
 

@@ -45,7 +45,7 @@ static int count_rows(void)
 
 static bool is_list_of_words(const struct task_field *field)
 {
-	return field->kind == FIELD_LIST && field->style == STYLE_IDS;
+	return field_is_network(field) || (field->kind == FIELD_LIST && field->style == STYLE_IDS);
 }
 
 static bool is_list_of_lines(const struct task_field *field)
@@ -141,6 +141,8 @@ static char *text_of(const struct task_field *field, const cJSON *value)
 {
 	if (is_list_of_lines(field))
 		return task_form_join(value);
+	if (cJSON_IsFalse(value))
+		return g_strdup("");
 	g_auto(GStrv) items = json_texts(value);
 	return g_strjoinv(is_list_of_words(field) ? " " : "\n", items);
 }
@@ -158,7 +160,7 @@ static void add_field(struct richtext *doc, const struct task_field *field, cons
 		return;
 	if (is_list_of_lines(field)) {
 		add_value(doc, field->label, role_of(field), value);
-	} else if (field->style == STYLE_NETWORK) {
+	} else if (field->kind == FIELD_HOSTS && cJSON_IsTrue(value)) {
 		add_text(doc, field->label, role_of(field), "the host's whole network");
 	} else {
 		g_autofree char *text = text_of(field, value);
@@ -225,7 +227,7 @@ static bool save(struct app *app, const char *text, const cJSON *begun)
 	cJSON *args = cJSON_Duplicate(json_get(begun, "args"), true);
 	if (text_is(field->name, "writeScopes"))
 		json_set_bool(args, "readOnly", !value->child);
-	json_set(args, field->name, value);
+	json_set(args, field->kind == FIELD_HOSTS ? "hosts" : field->name, value);
 	return change(app, (struct op_request){ "edit", args, cJSON_CreateString(text),
 						keep_refused_text });
 }
@@ -245,7 +247,9 @@ static void edit(struct app *app, const struct task_field *field)
 	const bool is_one_line =
 		field->kind == FIELD_LINE || field->kind == FIELD_NUMBER || is_list_of_words(field);
 	const char *label_end = "";
-	if (is_one_line)
+	if (field->kind == FIELD_HOSTS)
+		label_end = " (hosts, or true for all): ";
+	else if (is_one_line)
 		label_end = ": ";
 	else if (is_list_of_lines(field))
 		label_end = ", one to a line";
@@ -362,7 +366,7 @@ static void form_draw(struct app *app, struct view *view, struct rect rect)
 		const struct task_field *field = field_at(row);
 		g_autoptr(RichText) doc = richtext_new(space.w - 2);
 		add_field(doc, field, json_get(fields, field->name));
-		if (field->style == STYLE_NETWORK && job)
+		if (field->kind == FIELD_HOSTS && job)
 			add_agent_network(doc, app->catalog, job->spec);
 		if (!richtext_height(doc))
 			add_text(doc, field->label, ROLE_FAINT, field->unset);

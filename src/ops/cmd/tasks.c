@@ -11,6 +11,12 @@
 
 #include <pthread.h>
 
+/* The flag --network takes no value, so this sets the same field to a list. */
+static const struct arg hosts_arg = {
+	"hosts", ARG_LIST, .flag = "host", .value = "HOST",
+	.help = "Hosts that its commands reach; 'registries' is the project's"
+};
+
 static GArray *field_arg_rows;
 
 static guint place_in_help(const struct task_field *field)
@@ -34,7 +40,8 @@ static void make_field_args(void)
 		[FIELD_LINE] = ARG_TEXT,       [FIELD_BLOCK] = ARG_TEXT,
 		[FIELD_PROSE] = ARG_LONG_TEXT, [FIELD_LIST] = ARG_LIST,
 		[FIELD_FLAG] = ARG_FLAG,       [FIELD_NUMBER] = ARG_NUMBER,
-		[FIELD_OBJECT] = ARG_OBJECT,
+		[FIELD_OBJECT] = ARG_OBJECT,   [FIELD_HOSTS] = ARG_FLAG,
+		[FIELD_PORTS] = ARG_LIST,
 	};
 	g_autoptr(GPtrArray) fields = g_ptr_array_new();
 
@@ -56,6 +63,8 @@ static void make_field_args(void)
 			.letter = field->option.letter,
 		};
 		g_array_append_val(field_arg_rows, arg);
+		if (field->kind == FIELD_HOSTS)
+			g_array_append_val(field_arg_rows, hosts_arg);
 	}
 }
 
@@ -97,6 +106,12 @@ static cJSON *list_after(const cJSON *old, const cJSON *given)
 	return list;
 }
 
+/* Hosts take the place of true or false. */
+static cJSON *hosts_after(const cJSON *old, const cJSON *given)
+{
+	return list_after(cJSON_IsArray(old) ? old : NULL, given);
+}
+
 /* An empty text or the number 0 takes an optional field away. */
 static bool removes_field(const cJSON *arg)
 {
@@ -122,7 +137,9 @@ static cJSON *fields_of(const cJSON *args, const cJSON *old)
 	for (const cJSON *arg = args->child; arg; arg = arg->next) {
 		if (g_strv_contains(others, arg->string))
 			continue;
-		if (cJSON_IsArray(arg))
+		if (text_is(arg->string, hosts_arg.name))
+			json_set(fields, "network", hosts_after(json_get(old, "network"), arg));
+		else if (cJSON_IsArray(arg))
 			json_set(fields, arg->string, list_after(json_get(old, arg->string), arg));
 		else if (removes_field(arg))
 			json_set(fields, arg->string, cJSON_CreateNull());

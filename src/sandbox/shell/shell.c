@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/network/gateway_order.h"
 #include "sandbox/shell/own_program.h"
 #include "sandbox/shell/protocol.h"
 #include "sandbox/shell/shell_state.h"
@@ -135,6 +136,7 @@ bool shell_start(struct shell *shell, struct sandbox *sandbox, struct sandbox_sp
 		}
 		g_clear_error(&error);
 	}
+	sandboxed.env = g_environ_unsetenv(sandboxed.env, GATEWAY_VARIABLE);
 	if (!shell->state.variables)
 		shell_state_init(&shell->state, sandboxed.env);
 	shell->is_started = true;
@@ -159,6 +161,21 @@ static void make_room(struct shell *shell, struct job_log *log)
 	g_ptr_array_remove_index(shell->commands, 0);
 }
 
+/* The gateway says what it has refused on the session's own output, which no command has. */
+static void pass_on_gateway_reports(struct shell *shell, struct job_log *log, GString *output)
+{
+	char said[32768];
+
+	if (!shell->is_started || shell->supervisor.out < 0)
+		return;
+
+	const ssize_t length = read(shell->supervisor.out, said, sizeof(said));
+	if (length <= 0)
+		return;
+	log_print(log, LOG_NOTICE, "%.*s", (int)length - 1, said);
+	g_string_append_printf(output, "\n[%.*s]\n", (int)length - 1, said);
+}
+
 bool shell_run(struct shell *shell, const struct shell_order *order, struct capture *capture,
 	       struct shell_outcome *outcome, GError **err)
 {
@@ -180,6 +197,7 @@ bool shell_run(struct shell *shell, const struct shell_order *order, struct capt
 	g_ptr_array_add(shell->commands, command);
 	if (!shell_command_wait(command, order, outcome))
 		shell_stop(shell);
+	pass_on_gateway_reports(shell, order->log, outcome->output.text);
 	if (outcome->ending == SHELL_EXITED)
 		shell_state_update(&shell->state, state_file);
 	return true;

@@ -146,10 +146,9 @@ bool agent_launch_start(const struct worker_context *work, const char *brief,
 	struct agent_launch launch = {
 		.work = work, .brief = brief, .argv = arguments, .mounts = mounts
 	};
-	const struct network_policy agent_network =
-		network_from_flag(json_bool(work->agent, "network", false));
 	/* The toolbox's socket cannot be reached from another machine. */
-	struct sandbox_spec spec = { .network = network_union(work->spec->network, agent_network),
+	struct sandbox_spec spec = { .network = network_of_task_and_agent(work->spec->json,
+									  work->agent),
 				     .use_launcher = !work->toolbox,
 				     .mounts = mounts };
 

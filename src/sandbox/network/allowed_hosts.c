@@ -1,0 +1,178 @@
+#include "sandbox/network/allowed_hosts.h"
+
+#include "base/file.h"
+#include "base/host_entry.h"
+#include "base/text.h"
+
+#define LARGEST_LIST (1 << 20)
+#define FOR_TASKS "tasks"
+
+/* A line is a host. In the first two lists, a space and whom "always" is for follow it. */
+#define ALWAYS "always"
+#define REFUSED ".refused"
+#define ALLOWED_ONCE ".allowed"
+#define DECLINED ".declined"
+
+static char **read_list(const char *folder, const char *name, const char *ending)
+{
+	g_autofree char *path = g_strconcat(folder, "/", name, ending, NULL);
+	g_autofree char *text = file_read_text(path, LARGEST_LIST, NULL);
+
+	return text_split(text_or(text, ""), "\n");
+}
+
+static bool is_about(const char *line, const char *host)
+{
+	return g_str_has_prefix(line, host) && strchr(" ", line[strlen(host)]);
+}
+
+static const char *line_about(char *const *lines, const char *host)
+{
+	for (; *lines; lines++)
+		if (is_about(*lines, host))
+			return *lines;
+	return NULL;
+}
+
+static int lock_lists(const char *folder, GError **err)
+{
+	if (!file_make_folder(folder, 0700, err))
+		return -1;
+	return file_lock(folder, err);
+}
+
+/* The file is replaced, so that a machine that has cached it sees the change when it opens it. */
+static bool save_list(const char *folder, const char *name, const char *ending, const char *text,
+		      GError **err)
+{
+	g_autofree char *path = g_strconcat(folder, "/", name, ending, NULL);
+
+	return file_save(path, span_of(text), FILE_CACHED, err);
+}
+
+static bool add_line(const char *folder, const char *name, const char *ending, const char *line,
+		     GError **err)
+{
+	autofd int lock = lock_lists(folder, err);
+
+	if (lock < 0)
+		return false;
+
+	g_auto(GStrv) lines = read_list(folder, name, ending);
+	if (g_strv_contains(text_list(lines), line))
+		return true;
+
+	g_autofree char *before = g_strjoinv("\n", lines);
+	g_autofree char *text = g_strconcat(before, *before ? "\n" : "", line, "\n", NULL);
+	return save_list(folder, name, ending, text, err);
+}
+
+static char *for_agent(const char *agent)
+{
+	g_autofree char *name = text_clean(text_or(agent, ""), TEXT_LINE);
+
+	return g_strchomp(g_strconcat("agent ", name, NULL));
+}
+
+char **allowed_hosts_of(const char *folder, struct network_policy policy)
+{
+	g_autoptr(GStrvBuilder) hosts = g_strv_builder_new();
+	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
+	g_autofree char *agent = for_agent(policy.agent);
+
+	for (char **line = always; *line; line++) {
+		g_auto(GStrv) parts = g_strsplit(*line, " ", 2);
+		if ((policy.task_lists_hosts && text_is(parts[1], FOR_TASKS)) ||
+		    (policy.agent && text_is(parts[1], agent)))
+			g_strv_builder_add(hosts, parts[0]);
+	}
+	if (policy.job) {
+		g_auto(GStrv) once = read_list(folder, policy.job, ALLOWED_ONCE);
+		g_strv_builder_addv(hosts, (const char **)once);
+	}
+	return g_strv_builder_end(hosts);
+}
+
+void allowed_hosts_note_refusal(const char *folder, struct network_policy policy, const char *host)
+{
+	if (!policy.job)
+		return;
+
+	g_auto(GStrv) refused = read_list(folder, policy.job, REFUSED);
+	if (g_strv_length(refused) >= MOST_REFUSED_HOSTS || line_about(refused, host))
+		return;
+
+	g_autofree char *agent = for_agent(policy.agent);
+	g_autofree char *line =
+		g_strconcat(host, " ", policy.task_lists_hosts ? FOR_TASKS : agent, NULL);
+	add_line(folder, policy.job, REFUSED, line, NULL);
+}
+
+char **allowed_hosts_refused_jobs(const char *folder)
+{
+	g_autoptr(GStrvBuilder) jobs = g_strv_builder_new();
+	g_auto(GStrv) names = file_list(folder);
+
+	for (char **name = names; *name; name++) {
+		if (!g_str_has_suffix(*name, REFUSED))
+			continue;
+		*strrchr(*name, '.') = '\0';
+		g_strv_builder_add(jobs, *name);
+	}
+	return g_strv_builder_end(jobs);
+}
+
+char **allowed_hosts_waiting(const char *folder, const char *job)
+{
+	g_autoptr(GStrvBuilder) hosts = g_strv_builder_new();
+	g_auto(GStrv) refused = read_list(folder, job, REFUSED);
+	g_auto(GStrv) once = read_list(folder, job, ALLOWED_ONCE);
+	g_auto(GStrv) declined = read_list(folder, job, DECLINED);
+	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
+
+	for (char **line = refused; *line; line++) {
+		g_autofree char *written = g_strndup(*line, strcspn(*line, " "));
+		g_autofree char *host = host_entry_normal(written);
+		if (!host || g_strv_contains(text_list(always), *line))
+			continue;
+		if (!line_about(once, host) && !line_about(declined, host))
+			g_strv_builder_add(hosts, host);
+	}
+	return g_strv_builder_end(hosts);
+}
+
+bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
+			  enum host_answer answer, GError **err)
+{
+	g_auto(GStrv) refused = read_list(folder, job, REFUSED);
+	const char *line = line_about(refused, host);
+
+	if (!line)
+		return fail(err, ERR_FAILED, "it was not refused %s", host);
+	if (answer == HOST_ALWAYS)
+		return add_line(folder, ALWAYS, "", line, err);
+	return add_line(folder, job, answer == HOST_ONCE ? ALLOWED_ONCE : DECLINED, host, err);
+}
+
+char **allowed_hosts_always(const char *folder)
+{
+	return read_list(folder, ALWAYS, "");
+}
+
+bool allowed_hosts_forget(const char *folder, const char *host, GError **err)
+{
+	autofd int lock = lock_lists(folder, err);
+
+	if (lock < 0)
+		return false;
+
+	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
+	g_autoptr(GString) kept = g_string_new(NULL);
+	if (!line_about(always, host))
+		return fail(err, ERR_FAILED, "%s is not among the hosts that are always allowed",
+			    host);
+	for (char **line = always; *line; line++)
+		if (!is_about(*line, host))
+			g_string_append_printf(kept, "%s\n", *line);
+	return save_list(folder, ALWAYS, "", kept->str, err);
+}

@@ -1,0 +1,42 @@
+/*
+ * The hosts that the proxy has refused, and those that a person has then allowed. Each list is a
+ * file of lines in one folder of the private state folder. A proxy on another machine shares them
+ * as it shares the work copies. Any thread or process may use this.
+ *
+ * A host is allowed once, which is for one job, or always. "Always" holds for the workspace's tasks
+ * that list hosts. If only a job's agent has hosts, it holds for that agent instead, so that no
+ * host that was meant for approved tasks reaches a planner.
+ */
+#pragma once
+
+#include "base/network.h"
+
+#define HOSTS_FOLDER "hosts"  /* in the state folder */
+#define MOST_REFUSED_HOSTS 50 /* that are kept for one job */
+
+/* Everything that returns a list here returns one to free with g_strfreev(). */
+
+/* What a person has allowed besides the policy's own hosts. */
+char **allowed_hosts_of(const char *folder, struct network_policy policy);
+/* Notes that a job was refused this host, unless that is noted already. */
+void allowed_hosts_note_refusal(const char *folder, struct network_policy policy, const char *host);
+
+/* The names of the jobs that were refused a host. */
+char **allowed_hosts_refused_jobs(const char *folder);
+/* The hosts that a job was refused, and about which nobody has decided since. */
+char **allowed_hosts_waiting(const char *folder, const char *job);
+
+enum host_answer {
+	HOST_ONCE,
+	HOST_ALWAYS,
+	HOST_NO, /* it stays refused, and this job does not ask again */
+};
+
+/* Fails unless the job was refused this host. */
+bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
+			  enum host_answer answer, GError **err);
+
+/* What is always allowed, each as "HOST tasks" or "HOST agent NAME". */
+char **allowed_hosts_always(const char *folder);
+/* Takes a host out of those. */
+bool allowed_hosts_forget(const char *folder, const char *host, GError **err);
