@@ -21,6 +21,7 @@ include tests/tui/part.mk
 include tests/engine/part.mk
 include tests/engine/strict/part.mk
 include tests/planning/part.mk
+include tests/parallel/part.mk
 include tests/safety/part.mk
 include tests/mcp/part.mk
 include tests/agents/part.mk

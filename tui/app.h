@@ -103,6 +103,7 @@ struct app {
 	struct op_queue *op_queue;
 	struct bindings *bindings;
 	struct drafts *drafts;
+	struct known_conflicts *conflicts;
 	struct log_watch *log_watch;
 	struct worker_catalog *catalog;
 

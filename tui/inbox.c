@@ -1,6 +1,7 @@
 /* Announces and opens the plans, results and questions that need a person. */
 #include "tui/views.h"
 
+#include "tui/conflicts.h"
 #include "tui/keys.h"
 #include "tui/selection.h"
 #include "tui/term/terminal.h"
@@ -96,6 +97,8 @@ void inbox_draw_next(const struct app *app, struct rect line)
 		why = job_describe(app, item->plan, item->job);
 	} else if (item->kind == INBOX_STUCK) {
 		why = g_strdup("its journal cannot be used");
+	} else if (item->kind == INBOX_RESULT) {
+		why = known_conflicts_describe(app, item->job);
 	}
 	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verb, inbox_id(item));
 	const char *title = item->job ? item->job->spec->title : item->plan->summary;

@@ -2,6 +2,8 @@
 #include "tui/selection.h"
 
 #include "plan/stack/stack.h"
+#include "tui/board/card_list.h"
+#include "tui/conflicts.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
 
@@ -54,6 +56,8 @@ static bool has_own_sheet(const struct job *job)
 
 void selection_open(struct app *app, const struct selection *selection)
 {
+	if (selection->job && selection->job->state == STATE_REVIEW)
+		known_conflicts_refresh(app);
 	if (has_own_sheet(selection->job))
 		result_sheet_open(app, selection->id);
 	else
@@ -108,18 +112,45 @@ static void watch(struct app *app)
 	log_view_open(app, selection_of(app).id);
 }
 
+/* Marks are drawn only on the board and in the list, so they count only there. */
+static bool acts_on_marks(const struct app *app)
+{
+	const struct view_ops *ops = app_focus(app)->ops;
+
+	return (ops == &board_view || ops == &list_view) && g_hash_table_size(app->cards->marks);
+}
+
 static const char *why_not_dispatchable(const struct app *app)
 {
+	if (acts_on_marks(app))
+		return why_not_writable(app);
 	if (!card_of(app))
 		return "only a task can be dispatched";
 	/* For a task that waits, the key offers to force it. */
 	return why_cannot_decide(app, DECIDE_FORCE);
 }
 
+/* The reply has a plan's status in place of each task that needs an approval. */
+static char **plans_to_approve(const cJSON *reply)
+{
+	g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+	const cJSON *first = cJSON_IsArray(reply) ? reply->child : reply;
+
+	for (const cJSON *status = first; status; status = status->next)
+		if (json_has(status, "tasks"))
+			g_strv_builder_add(ids, json_string(status, "id"));
+	return g_strv_builder_end(ids);
+}
+
 static void dispatched(struct app *app, const struct op_outcome *outcome)
 {
-	if (!outcome->error && outcome->reply->status == ERR_WAITING && !app_is_asking(app))
-		plan_sheet_open(app, json_string(outcome->reply->json, "id"));
+	g_auto(GStrv) plans = plans_to_approve(outcome->reply->json);
+	const bool needs_approval = !outcome->error && outcome->reply->status == ERR_WAITING;
+
+	if (!outcome->error && cJSON_IsArray(json_get(outcome->args, "id")))
+		g_hash_table_remove_all(app->cards->marks);
+	if (needs_approval && *plans && !app_is_asking(app))
+		plan_sheet_open_all(app, text_list(plans));
 	else
 		op_queue_show_reply(app, outcome);
 }
@@ -130,7 +161,33 @@ static void dispatch_now(struct app *app, const cJSON *args)
 					       .done = dispatched });
 }
 
-static void dispatch(struct app *app)
+static bool has_result(const struct job *job)
+{
+	return job && (job->state == STATE_REVIEW || job->state == STATE_PASSED);
+}
+
+static void dispatch_marked(struct app *app)
+{
+	g_autoptr(cJSON) args = cJSON_CreateObject();
+	const cJSON *id;
+	int with_result = 0;
+
+	json_set(args, "id", card_list_chosen(app));
+	cJSON_ArrayForEach(id, json_get(args, "id"))
+		if (has_result(selection_named(app, id->valuestring).job))
+			with_result++;
+	if (!with_result) {
+		dispatch_now(app, args);
+		return;
+	}
+
+	g_autofree char *question = g_strdup_printf(
+		"There is a result for %d of the marked tasks. Do all from the start?",
+		with_result);
+	confirm_open(app, question, dispatch_now, g_steal_pointer(&args));
+}
+
+static void dispatch_selected(struct app *app)
 {
 	const struct selection selection = selection_of(app);
 	const struct job *job = selection.job;
@@ -143,7 +200,7 @@ static void dispatch(struct app *app)
 	if (blocker)
 		question = g_strdup_printf("%s waits on %s. Start it anyway?", selection.id,
 					   blocker->id);
-	else if (job && (job->state == STATE_REVIEW || job->state == STATE_PASSED))
+	else if (has_result(job))
 		question = g_strdup_printf("%s has a result. Do it again from the start?",
 					   selection.id);
 	json_set_bool(args, "force", blocker != NULL);
@@ -151,6 +208,14 @@ static void dispatch(struct app *app)
 		confirm_open(app, question, dispatch_now, g_steal_pointer(&args));
 	else
 		dispatch_now(app, args);
+}
+
+static void dispatch(struct app *app)
+{
+	if (acts_on_marks(app))
+		dispatch_marked(app);
+	else
+		dispatch_selected(app);
 }
 
 static const char *why_not_stoppable(const struct app *app)
@@ -253,14 +318,17 @@ static void resume(struct app *app)
 
 const struct keymap job_keys = {
 	"Workers",
-	ACTIONS({ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
+	ACTIONS({ "merge", "M", "Have the worker resolve its result's conflict with the checkout",
+		  merge_selected, "merge", why_not_mergeable },
+		{ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
 		  why_cannot_say },
 		{ "resume", "R", "Go on with what was stopped, failed or paused", resume, "resume",
 		  why_not_resumable },
 		{ "stop", "x", "Discard the result that waits in review", stop, "discard",
 		  why_not_discardable },
 		{ "stop", "x", "Stop the worker", stop, "stop", why_not_stoppable },
-		{ "dispatch", "d", "Give the task to a worker, in a new conversation", dispatch,
+		{ "dispatch", "d",
+		  "Give the task, or each marked one, to a worker, in a new conversation", dispatch,
 		  "dispatch", why_not_dispatchable },
 		{ "watch", "w", "Show all that the worker said and did", watch, "log",
 		  why_not_started },

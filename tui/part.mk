@@ -16,6 +16,8 @@ libdsh_a_SOURCES += \
 	tui/board/list_view.c \
 	tui/board/sync_actions.c \
 	tui/command_prompt.c \
+	tui/conflicts.c \
+	tui/conflicts.h \
 	tui/drafts.c \
 	tui/drafts.h \
 	tui/frame.c \

@@ -1,6 +1,7 @@
 #include "tui/selection.h"
 
 #include "tui/board/card_list.h"
+#include "tui/conflicts.h"
 
 static const struct {
 	enum role role;
@@ -87,6 +88,10 @@ char *job_describe(const struct app *app, const struct plan_summary *plan, const
 		return describe_passed(job);
 	if (job->state == STATE_DRAFT && !plan->problem)
 		return g_strdup(plan->run->discarded ? "discarded" : "needs approval");
+
+	char *conflicts = known_conflicts_describe(app, job);
+	if (conflicts)
+		return conflicts;
 
 	g_autofree char *reason = overview_reason(app->overview, plan, job);
 	const char *activity = overview_live(app->overview, job)->activity;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "scheduler/scheduler.h"
 #include "tui/board/card_list.h"
+#include "tui/conflicts.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/op_queue.h"
@@ -118,6 +119,7 @@ static void on_overview(struct app *app, struct view *view)
 	app_follow_config(app, old);
 	op_queue_follow(app);
 	inbox_announce(app, old);
+	known_conflicts_follow(app);
 }
 
 static void start(struct loop *loop)
@@ -132,10 +134,12 @@ static void start(struct loop *loop)
 	app_configure(app);
 	app->cards = card_list_new();
 	app->drafts = drafts_new(app->workspace);
+	app->conflicts = known_conflicts_new();
 	app->op_queue = op_queue_new(app);
 	app_open_views(app);
 	op_queue_follow(app);
 	inbox_announce(app, NULL);
+	known_conflicts_follow(app);
 
 	g_autoptr(GPtrArray) notices = app_notices(app);
 	if (notices->len)
@@ -260,6 +264,7 @@ static void finish(struct loop *loop, GError **err)
 	bindings_free(app->bindings);
 	card_list_free(app->cards);
 	drafts_free(app->drafts);
+	known_conflicts_free(app->conflicts);
 	board_unref(app->board);
 	overview_free(app->overview);
 	g_string_free(loop->decoder.bytes, TRUE);

@@ -22,6 +22,8 @@ void offers_open(struct app *app, const cJSON *reply);
 void log_view_open(struct app *app, const char *job);
 void result_sheet_open(struct app *app, const char *job);
 void plan_sheet_open(struct app *app, const char *plan);
+/* One sheet for these plans, which one key approves together. */
+void plan_sheet_open_all(struct app *app, const char *const *plans);
 /* Call this after the person's own edit, so that the sheet does not report it as a change. */
 void plan_sheet_expect(struct app *app);
 

@@ -172,7 +172,9 @@ const struct option_row config_options[] = {
 	{ "allowWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_writes), .default_value = "false",
 	  .help = "Lets mode auto, and a model's executeWrites, start plans that write" },
 	{ "allowParallelWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_parallel_writes),
-	  .default_value = "false", .help = "Lets writers with disjoint scopes run at once" },
+	  .default_value = "true",
+	  .help = "Writers of different plans run at once, and those of one plan if their "
+		  "scopes are disjoint; false keeps one at a time" },
 	{ "unattended", OPTION_BOOL, GUARD_USER, AT(unattended), .default_value = "false",
 	  .help = "Lets approve, accept and trust work without a terminal" },
 	{ "sandbox", OPTION_BOOL, GUARD_USER, AT(sandbox), .default_value = "true",

@@ -5,10 +5,16 @@ libdsh_a_SOURCES += \
 	src/ops/await.h \
 	src/ops/check_offer.c \
 	src/ops/check_offer.h \
+	src/ops/cmd/approve.c \
+	src/ops/cmd/approve.h \
 	src/ops/cmd/chat.c \
 	src/ops/cmd/connect.c \
 	src/ops/cmd/connect.h \
+	src/ops/cmd/dispatch.c \
+	src/ops/cmd/dispatch.h \
 	src/ops/cmd/import_export.c \
+	src/ops/cmd/inbox.c \
+	src/ops/cmd/inbox.h \
 	src/ops/cmd/job.c \
 	src/ops/cmd/plans.c \
 	src/ops/cmd/results.c \

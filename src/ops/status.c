@@ -159,11 +159,9 @@ static void append_planner_words(GString *out, const struct run *run)
 	}
 }
 
-void status_show_plan(const struct work_status *status, const struct session *session,
-		      struct reply *reply)
+static void show_tasks(const struct overview *overview, const struct plan_summary *plan,
+		       const struct session *session, struct reply *reply)
 {
-	const struct overview *overview = status->overview;
-	const struct plan_summary *plan = status->plan;
 	const struct workspace *workspace = session->workspace;
 	const struct run *run = plan->run;
 	g_autoptr(WorkerCatalog) catalog = catalog_new(workspace->config);
@@ -179,14 +177,57 @@ void status_show_plan(const struct work_status *status, const struct session *se
 	if (!awaits_approval(plan))
 		return;
 
-	cJSON *preparation = decide_preparation(workspace, run->plan);
 	viewing_note(session, run, run->id, run->plan->rev);
-	json_set(reply->json, "preparation", preparation);
-	append_approval(reply->text, 2, approval_plan_lines(run->plan, preparation));
-	append_approval(reply->text, 2, check_offer_show(session, run, reply));
-	if (run->plan->parallel_writes)
+	append_approval(reply->text, 2, approval_plan_lines(run->plan));
+	if (json_has(run->plan->json, "parallelWrites"))
 		append_item(reply->text, 2, "writers",
-			    "in parallel, where their scopes are disjoint");
+			    run->plan->parallel_writes
+				    ? "in parallel, where their scopes are disjoint"
+				    : "one at a time");
+}
+
+/* Adds the terms that an approval covers beside the plan itself. */
+static void show_shared_terms(const struct run *run, const struct session *session,
+			      struct reply *reply)
+{
+	cJSON *preparation = decide_preparation(session->workspace, run->plan);
+
+	json_set(reply->json, "preparation", preparation);
+	append_approval(reply->text, 2, approval_preparation_lines(preparation));
+	append_approval(reply->text, 2, check_offer_show(session, run, reply));
+}
+
+void status_show_plan(const struct work_status *status, const struct session *session,
+		      struct reply *reply)
+{
+	show_tasks(status->overview, status->plan, session, reply);
+	if (awaits_approval(status->plan))
+		show_shared_terms(status->plan->run, session, reply);
+}
+
+void status_show_plans(const struct overview *overview, const GPtrArray *ids,
+		       const struct session *session, struct reply *reply, cJSON *list)
+{
+	const struct run *widest = NULL;
+	cJSON *widest_json = NULL;
+
+	for (guint i = 0; i < ids->len; i++) {
+		const struct plan_summary *plan = overview_plan(overview, ids->pdata[i]);
+		if (!plan)
+			continue;
+		show_tasks(overview, plan, session, reply);
+		if (awaits_approval(plan) &&
+		    (!widest || approval_asks_more(plan->run->plan, widest->plan))) {
+			widest = plan->run;
+			widest_json = reply->json;
+		}
+		cJSON_AddItemToArray(list, g_steal_pointer(&reply->json));
+	}
+	if (!widest)
+		return;
+	reply->json = widest_json;
+	show_shared_terms(widest, session, reply);
+	reply->json = NULL;
 }
 
 bool status_read(struct work_status *status, const struct session *session, const char *plan,

@@ -20,6 +20,9 @@ AUTOCLEAR(WorkStatus, work_status, status_clear)
 /* Replies with the plan and all its tasks, and with what an approval would cover. */
 void status_show_plan(const struct work_status *status, const struct session *session,
 		      struct reply *reply);
+/* The same for several plans, with the terms that they share once. Their JSON goes to `list`. */
+void status_show_plans(const struct overview *overview, const GPtrArray *ids,
+		       const struct session *session, struct reply *reply, cJSON *list);
 /* Replies with one line about the job or the plan. */
 void status_show_line(const struct work_status *status, struct reply *reply);
 /* 0 if the work has passed, ERR_FAILED if it has failed, and otherwise ERR_WAITING. */

@@ -27,6 +27,8 @@ libdsh_a_SOURCES += \
 	src/plan/goal.h \
 	src/plan/network_waiter.c \
 	src/plan/network_waiter.h \
+	src/plan/parallel/writers.c \
+	src/plan/parallel/writers.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
 	src/plan/ready.c \

@@ -274,8 +274,8 @@ static void read_head(struct plan *plan, const cJSON *raw)
 	plan->parallel_writes = json_bool(raw, "parallelWrites", false);
 	if (plan->confirm)
 		json_set_bool(plan->json, "requiresConfirmation", true);
-	if (plan->parallel_writes)
-		json_set_bool(plan->json, "parallelWrites", true);
+	if (cJSON_IsBool(json_get(raw, "parallelWrites")))
+		json_set_bool(plan->json, "parallelWrites", plan->parallel_writes);
 	json_set_copy(plan->json, "boardRules", json_get(raw, "boardRules"));
 }
 

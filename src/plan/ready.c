@@ -1,7 +1,8 @@
 #include "plan/ready.h"
 
 #include "base/text.h"
-#include "plan/scope.h"
+#include "plan/parallel/writers.h"
+#include "plan/record.h"
 #include "plan/stack/stack.h"
 
 void schedule_context_init(struct schedule_context *context, const struct config *config,
@@ -13,13 +14,6 @@ void schedule_context_init(struct schedule_context *context, const struct config
 					      g_hash_table_new(NULL, NULL),
 					      g_ptr_array_new_with_free_func(g_free),
 					      g_ptr_array_new() };
-}
-
-static struct writer writer_of(const struct schedule_context *context, const struct run *run,
-			       const struct job *job)
-{
-	return (struct writer){ job->spec, context->config->allow_parallel_writes ||
-						   run->plan->parallel_writes };
 }
 
 /* The results of one stack are accepted together, so they count as one. */
@@ -54,7 +48,7 @@ void schedule_context_add(struct schedule_context *context, const struct run *ru
 			continue;
 		running--;
 		if (job->spec->writes) {
-			const struct writer writer = writer_of(context, run, job);
+			const struct writer writer = { run->plan, job->spec };
 			g_ptr_array_add(context->writers, g_memdup2(&writer, sizeof(writer)));
 		}
 	}
@@ -82,8 +76,8 @@ static const struct task_spec *conflicting_writer(const struct schedule_context 
 {
 	for (guint i = 0; job->spec->writes && i < context->writers->len; i++) {
 		const struct writer *other = context->writers->pdata[i];
-		if (!other->parallel || !writer_of(context, run, job).parallel ||
-		    !scope_disjoint(other->spec->scopes, job->spec->scopes))
+		if (!writers_may_run_at_once(context->config, other,
+					     &(struct writer){ run->plan, job->spec }))
 			return other->spec;
 	}
 	return NULL;
@@ -144,6 +138,17 @@ static bool waits_for_reviews(const struct schedule_context *context, const stru
 	return job->spec->writes || plan_acceptance(context->config, run->plan) == ACCEPT_ALL;
 }
 
+/*
+ * Whether a person approved the job as a card of its own, which asks for it as `dispatch` does.
+ * The tasks of a plan that was written as one have keys.
+ */
+static bool is_dispatched_card(const struct run *run, const struct job *job)
+{
+	if (!run->approval || run->approval->by_policy)
+		return false;
+	return run->tasks == 1 && !json_has(job->spec->json, "key");
+}
+
 enum wait_reason ready_wait_reason(const struct schedule_context *context, const struct run *run,
 				   const struct job *job)
 {
@@ -159,7 +164,7 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 		return WAIT_CARD;
 	if (!spec->run && ready_allowance(context->config, run) <= 0)
 		return WAIT_TOKENS;
-	if (waits_for_reviews(context, run, job))
+	if (!is_dispatched_card(run, job) && waits_for_reviews(context, run, job))
 		return WAIT_REVIEWS;
 	if (run->counts[STATE_RUNNING] >= allowed_workers(context, run))
 		return WAIT_RAMP;

@@ -16,13 +16,8 @@ struct schedule_context {
 	const struct board *board; /* for dependencies outside a plan; may be NULL */
 	gint64 preferred_workers;
 	GHashTable *in_review; /* a key for each waiting result, or for each stack of them */
-	GPtrArray *writers;    /* of struct writer, those running */
+	GPtrArray *writers;    /* of struct writer in parallel/writers.h, those running */
 	GPtrArray *runs;
-};
-
-struct writer {
-	const struct task_spec *spec;
-	bool parallel;
 };
 
 enum wait_reason {

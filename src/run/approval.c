@@ -94,14 +94,21 @@ static void add_rules(GArray *lines, const struct plan *plan)
 	}
 }
 
-GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation)
+GArray *approval_plan_lines(const struct plan *plan)
 {
 	GArray *lines = lines_new();
-	const char *setup = json_string(preparation, "setup");
 
 	if (!text_is(plan->goal, plan->summary))
 		add_text(lines, "goal", STYLE_TEXT, plan->goal);
 	add_rules(lines, plan);
+	return lines;
+}
+
+GArray *approval_preparation_lines(const cJSON *preparation)
+{
+	GArray *lines = lines_new();
+	const char *setup = json_string(preparation, "setup");
+
 	add_value(lines, "copies", STYLE_PATHS, json_get(preparation, "copyIgnored"));
 	add_joined(lines, "copies", STYLE_PATHS, json_get(preparation, "warm"));
 	add_joined(lines, "left out", STYLE_TEXT, json_get(preparation, "leftOut"));
@@ -132,4 +139,19 @@ GArray *approval_proposed_check_lines(const char *plan_id, const char *const *co
 	add_items(lines, "proposed check", STYLE_COMMAND, commands);
 	add_text(lines, "to take it", STYLE_TEXT, how);
 	return lines;
+}
+
+bool approval_covers_copies(const struct plan *plan)
+{
+	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
+		if (spec->run || spec->verify || spec->writes)
+			return true;
+	return false;
+}
+
+bool approval_asks_more(const struct plan *plan, const struct plan *other)
+{
+	if (plan_has_writer(plan) && !plan_has_writer(other))
+		return true;
+	return approval_covers_copies(plan) && !approval_covers_copies(other);
 }

@@ -15,9 +15,19 @@ struct approval_line {
 
 /* Both return an array of struct approval_line, which the caller unrefs. */
 GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec);
-/* What holds for the whole plan. `preparation` is {setup?, copyIgnored?}. */
-GArray *approval_plan_lines(const struct plan *plan, const cJSON *preparation);
+/* What holds for the whole plan. */
+GArray *approval_plan_lines(const struct plan *plan);
+/* How copies are prepared. `preparation` is {setup?, copyIgnored?}. */
+GArray *approval_preparation_lines(const cJSON *preparation);
 /* The project's checks, which may be NULL. */
 GArray *approval_check_lines(const char *const *commands);
 /* Checks that a plain `approve` leaves out. */
 GArray *approval_proposed_check_lines(const char *plan_id, const char *const *commands);
+
+/* Whether an approval of the plan covers the preparation of copies. */
+bool approval_covers_copies(const struct plan *plan);
+/*
+ * Plans that are approved together share the preparation and the project's checks, which are shown
+ * once. This tells whether more of those apply to `plan` than to `other`.
+ */
+bool approval_asks_more(const struct plan *plan, const struct plan *other);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "git/checkout.h"
+#include "run/approval.h"
 #include "run/preparation.h"
 #include "run/project_checks.h"
 #include "worker/catalog.h"
@@ -11,17 +12,9 @@
 	"The user gives no answer. Choose for yourself, and name the choice in the plan's "        \
 	"summary."
 
-static bool runs_commands(const struct plan *plan)
-{
-	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++)
-		if (spec->run || spec->verify || spec->writes)
-			return true;
-	return false;
-}
-
 cJSON *decide_preparation(const struct workspace *workspace, const struct plan *plan)
 {
-	if (!runs_commands(plan))
+	if (!approval_covers_copies(plan))
 		return cJSON_CreateObject();
 	return preparation_propose(workspace);
 }
@@ -31,11 +24,11 @@ static bool choose_copy_setup(const struct workspace *workspace, const struct pl
 			      GError **err)
 {
 	/* Nothing is proposed for a plan without commands, so nothing new is remembered. */
-	const bool was_asked = runs_commands(plan) || approval->preparation;
+	const bool was_asked = approval_covers_copies(plan) || approval->preparation;
 
 	if (approval->by == APPROVED_BY_PERSON && was_asked)
 		return preparation_approve(workspace, approval->preparation, setup, err);
-	if (runs_commands(plan))
+	if (approval_covers_copies(plan))
 		*setup = preparation_remembered(workspace);
 	return true;
 }
@@ -137,7 +130,7 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 
 	g_auto(GStrv) checks = project_checks_agreed(plan_set->workspace);
 	g_autofree char *branch = NULL;
-	if (runs_commands(plan))
+	if (approval_covers_copies(plan))
 		branch = checkout_branch(plan_set->workspace->root);
 	g_autofree char *detached_at = NULL;
 	if (text_is(branch, BRANCH_DETACHED))

@@ -287,7 +287,9 @@ void plans_change_entry(struct board *board, const char *id, const cJSON *fields
 		cJSON_AddItemToArray(entries, entry);
 	}
 	cJSON_ArrayForEach(field, fields) {
-		if (cJSON_IsNull(field) || cJSON_IsFalse(field))
+		/* For this one flag, false differs from what holds without it. */
+		const bool keeps_false = text_is(field->string, "parallelWrites");
+		if (cJSON_IsNull(field) || (cJSON_IsFalse(field) && !keeps_false))
 			json_set(entry, field->string, NULL);
 		else
 			json_set_copy(entry, field->string, field);

@@ -4,6 +4,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "model/preset.h"
 #include "sandbox/mount_program.h"
 
 #define MAX_CAUSES_BYTES 2000
@@ -100,6 +101,10 @@ struct worker_catalog *catalog_new(const struct config *config)
 	*catalog =
 		(struct worker_catalog){ config, g_array_new(FALSE, FALSE, sizeof(struct endpoint)),
 					 cJSON_CreateObject(), secrets_known(config) };
+	/* An agent brings its own provider, so the limits for one GPU do not hold for it. */
+	catalog->agent_limits = config->limits;
+	config_apply_limits(&catalog->agent_limits, preset_hosted_limits());
+	config_apply_limits(&catalog->agent_limits, config->given);
 	add_agents(catalog);
 	cJSON_ArrayForEach(entry, json_get(config->tree, "models"))
 		add_endpoint(catalog, entry->string, entry);
@@ -298,6 +303,8 @@ bool catalog_has_planner(const struct worker_catalog *catalog)
 const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
 				       const struct assignment *assignment)
 {
+	if (assignment->agent)
+		return &catalog->agent_limits;
 	if (!assignment->pool)
 		return &catalog->config->limits;
 	return &catalog_endpoint(catalog, __builtin_ctzll(assignment->pool))->limits;

@@ -11,6 +11,7 @@ struct worker_catalog {
 	GArray *endpoints; /* of struct endpoint */
 	cJSON *agents;	   /* by name: the presets, overlaid with the entries of the config */
 	char **secrets;
+	struct limits agent_limits; /* for workers that are agents */
 };
 
 struct worker_catalog *catalog_new(const struct config *config);

@@ -152,13 +152,13 @@ test_only_what_was_seen_is_approved() {
 	saved T-2 writeScopes '**'
 	shows 'writes    **'
 	keys p
-	shows 'in parallel'
+	shows 'one at a time'
 	shows 'a approve'
 	keys S 'echo prepared' C-s
 	shows 'setup     echo prepared'
 	approve_shown
 	eventually in_state a review
-	is "$(jq -r '.plans[0].parallelWrites' .dsh/tasks.json)" true
+	is "$(jq -r '.plans[0].parallelWrites' .dsh/tasks.json)" false
 	has "$(cat "$(state_folder)/preparation.json")" 'echo prepared'
 }
 

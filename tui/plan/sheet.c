@@ -1,8 +1,10 @@
 /* The plan sheet shows all that a plan would do, beside its graph, for a person to edit and
- * approve. */
+ * approve. It may hold several plans, which are then approved together. */
 #include "tui/views.h"
 
 #include "tui/keys.h"
+#include "plan/parallel/writers.h"
+#include "run/approval.h"
 #include "run/preparation.h"
 #include "tui/plan/sheet_text.h"
 #include "tui/plan/task_form.h"
@@ -11,12 +13,13 @@
 
 struct plan_sheet {
 	struct scroller scroller;
-	char *id, *selected;
-	const struct plan *plan; /* as laid out in the doc */
+	char **ids; /* of its plans; at least one */
+	char *selected;
+	GPtrArray *plans; /* of struct plan, as laid out in the doc */
 	GArray *blocks;
 	char *layout; /* all else that the doc was made from */
 
-	char *seen;	      /* the rev that was drawn */
+	char *seen; /* the rev that was drawn; those of several plans are joined by commas */
 	GHashTable *expected; /* revs that the person's own edits lead to */
 	bool stale;	      /* someone else changed it since */
 
@@ -30,16 +33,83 @@ static struct plan_sheet *sheet_of(const struct app *app)
 	return (struct plan_sheet *)app_find(app, &plan_sheet_view);
 }
 
-static const struct plan_summary *plan_of(const struct app *app)
+static bool has_several(const struct plan_sheet *sheet)
 {
-	return overview_plan(app->overview, sheet_of(app)->id);
+	return sheet->ids[1] != NULL;
 }
 
-static const char *rev_of(const struct plan_summary *view)
+/* The plan that the keys for one plan act on: that of the selected task, or else the first. */
+static const char *selected_plan_id(const struct app *app)
 {
-	if (!view || !view->run->plan)
+	const struct plan_sheet *sheet = sheet_of(app);
+	const struct plan_summary *plan = selection_named(app, sheet->selected).plan;
+
+	if (plan && g_strv_contains(text_list(sheet->ids), plan->run->id))
+		return plan->run->id;
+	return sheet->ids[0];
+}
+
+static const struct plan_summary *plan_of(const struct app *app)
+{
+	return overview_plan(app->overview, selected_plan_id(app));
+}
+
+static bool has_tasks_to_show(const struct plan_summary *plan)
+{
+	return plan && plan->run->plan && plan->run->plan->rev;
+}
+
+/* The runs of those of its plans that have tasks to show. */
+static GPtrArray *runs_of(const struct app *app)
+{
+	GPtrArray *runs = g_ptr_array_new();
+
+	for (char **id = sheet_of(app)->ids; *id; id++) {
+		const struct plan_summary *plan = overview_plan(app->overview, *id);
+		if (has_tasks_to_show(plan))
+			g_ptr_array_add(runs, plan->run);
+	}
+	return runs;
+}
+
+static const struct run *run_at(const GPtrArray *runs, guint place)
+{
+	return runs->pdata[place];
+}
+
+/* The caller frees. NULL unless every plan has tasks to show. */
+static char *rev_of(const struct app *app)
+{
+	g_autoptr(GPtrArray) runs = runs_of(app);
+	g_autoptr(GString) rev = g_string_new(NULL);
+
+	if (runs->len != g_strv_length(sheet_of(app)->ids))
 		return NULL;
-	return view->run->plan->rev;
+	for (guint i = 0; i < runs->len; i++)
+		g_string_append_printf(rev, "%s%s", i ? "," : "", run_at(runs, i)->plan->rev);
+	return text_steal(&rev);
+}
+
+/* The id of the plan whose status has all the terms that the plans share. */
+static const char *widest_plan_id(const struct app *app)
+{
+	g_autoptr(GPtrArray) runs = runs_of(app);
+	const struct run *widest = run_at(runs, 0);
+
+	for (guint i = 1; i < runs->len; i++)
+		if (approval_asks_more(run_at(runs, i)->plan, widest->plan))
+			widest = run_at(runs, i);
+	return widest->id;
+}
+
+static bool awaits_approval(const struct app *app)
+{
+	g_autoptr(GPtrArray) runs = runs_of(app);
+
+	for (guint i = 0; sheet_of(app)->seen && i < runs->len; i++)
+		if (run_at(runs, i)->counts[STATE_DRAFT])
+			return true;
+	return false;
 }
 
 static void got_preparation(struct app *app, const struct op_outcome *outcome)
@@ -64,7 +134,7 @@ static void got_preparation(struct app *app, const struct op_outcome *outcome)
 static void sheet_changed(struct app *app, struct view *view)
 {
 	struct plan_sheet *sheet = (struct plan_sheet *)view;
-	const char *rev = rev_of(plan_of(app));
+	g_autofree char *rev = rev_of(app);
 
 	if (!rev || text_is(rev, sheet->asked))
 		return;
@@ -72,22 +142,28 @@ static void sheet_changed(struct app *app, struct view *view)
 		sheet->stale = true;
 	text_take(&sheet->asked, g_strdup(rev));
 	g_clear_pointer(&sheet->preparation, cJSON_Delete);
-	op_queue_start(app, (struct op_request){ "status", json_object("id", sheet->id, NULL),
-						 cJSON_CreateString(rev), got_preparation,
-						 .quiet = true });
+	op_queue_start(app, (struct op_request){
+				    "status", json_object("id", widest_plan_id(app), NULL),
+				    cJSON_CreateString(rev), got_preparation, .quiet = true });
 }
 
-void plan_sheet_open(struct app *app, const char *id)
+void plan_sheet_open_all(struct app *app, const char *const *ids)
 {
-	char *own = g_strdup(id);
+	char **own = g_strdupv((char **)ids);
 
 	app_close(app, app_find(app, &plan_sheet_view));
 	struct plan_sheet *sheet = (struct plan_sheet *)app_push(app, &plan_sheet_view);
-	sheet->id = own;
+	sheet->ids = own;
+	sheet->plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_unref);
 	sheet->blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
 	sheet->expected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	sheet->choices = cJSON_CreateObject();
 	sheet_changed(app, &sheet->scroller.view);
+}
+
+void plan_sheet_open(struct app *app, const char *id)
+{
+	plan_sheet_open_all(app, (const char *[]){ id, NULL });
 }
 
 void plan_sheet_expect(struct app *app)
@@ -97,9 +173,14 @@ void plan_sheet_expect(struct app *app)
 	if (!sheet)
 		return;
 	g_autoptr(BoardPlans) plans = plans_new(app->board);
-	char *rev = plans_rev(plans, sheet->id);
-	if (rev)
-		g_hash_table_add(sheet->expected, rev);
+	g_autoptr(GString) revs = g_string_new(NULL);
+	for (char **id = sheet->ids; *id; id++) {
+		g_autofree char *rev = plans_rev(plans, *id);
+		if (!rev)
+			return;
+		g_string_append_printf(revs, "%s%s", revs->len ? "," : "", rev);
+	}
+	g_hash_table_add(sheet->expected, text_steal(&revs));
 }
 
 static void sheet_close(struct app *app, struct view *view)
@@ -108,12 +189,12 @@ static void sheet_close(struct app *app, struct view *view)
 
 	(void)app;
 	richtext_free(sheet->scroller.doc);
-	g_clear_pointer(&sheet->plan, plan_unref);
+	g_ptr_array_unref(sheet->plans);
 	g_array_unref(sheet->blocks);
 	g_hash_table_unref(sheet->expected);
 	cJSON_Delete(sheet->preparation);
 	cJSON_Delete(sheet->choices);
-	g_free(sheet->id);
+	g_strfreev(sheet->ids);
 	g_free(sheet->selected);
 	g_free(sheet->layout);
 	g_free(sheet->seen);
@@ -123,47 +204,63 @@ static void sheet_close(struct app *app, struct view *view)
 /* The terms that are on the screen. */
 static cJSON *approval_of(const struct plan_sheet *sheet)
 {
-	cJSON *args = json_object("id", sheet->id, "rev", sheet->seen, NULL);
+	cJSON *args = json_object("rev", sheet->seen, NULL);
 
+	json_set(args, "id", json_from_texts(text_list(sheet->ids)));
 	json_merge(args, sheet->preparation);
 	preparation_override(args, sheet->choices);
 	return args;
 }
 
 /* Returns a text that changes whenever the sheet has to be laid out again. */
-static char *layout_key(const struct plan_summary *view, const cJSON *approval, int width)
+static char *layout_key(const struct app *app, const cJSON *approval, int width)
 {
-	g_autofree char *printed = json_print(approval);
+	GString *key = g_string_new(NULL);
 
-	if (!view)
-		return g_strdup_printf("%d %s", width, printed);
-	return g_strdup_printf("%d %u %s %s", width, view->run->changes, text_or(view->problem, ""),
-			       printed);
+	g_string_printf(key, "%d %d ", width, app->overview->config->allow_parallel_writes);
+	json_append(key, approval);
+	for (char **id = sheet_of(app)->ids; *id; id++) {
+		const struct plan_summary *plan = overview_plan(app->overview, *id);
+		if (plan)
+			g_string_append_printf(key, " %u %s", plan->run->changes,
+					       text_or(plan->problem, ""));
+	}
+	return g_string_free(key, FALSE);
 }
 
-static void lay_out(const struct app *app, struct plan_sheet *sheet,
-		    const struct plan_summary *view, int width)
+static void add_problems(struct richtext *doc, const struct app *app)
 {
-	text_take(&sheet->seen, g_strdup(rev_of(view)));
+	for (char **id = sheet_of(app)->ids; *id; id++) {
+		const struct plan_summary *plan = overview_plan(app->overview, *id);
+		if (plan && plan->problem)
+			richtext_format(doc, ROLE_ERROR, "%s\n\n", plan->problem);
+		if (!has_tasks_to_show(plan))
+			richtext_format(doc, ROLE_FAINT, "%s has no tasks to show.\n", *id);
+	}
+}
+
+static void lay_out(const struct app *app, struct plan_sheet *sheet, int width)
+{
+	text_take(&sheet->seen, rev_of(app));
 
 	g_autoptr(cJSON) approval = approval_of(sheet);
-	g_autofree char *layout = layout_key(view, approval, width);
+	g_autofree char *layout = layout_key(app, approval, width);
 	if (text_is(layout, sheet->layout))
 		return;
 	text_take(&sheet->layout, g_steal_pointer(&layout));
 	richtext_free(sheet->scroller.doc);
-	g_clear_pointer(&sheet->plan, plan_unref);
+	g_ptr_array_set_size(sheet->plans, 0);
 	g_array_set_size(sheet->blocks, 0);
 
 	struct richtext *doc = sheet->scroller.doc = richtext_new(width);
-	if (view && view->problem)
-		richtext_format(doc, ROLE_ERROR, "%s\n\n", view->problem);
-	if (!view || !sheet->seen) {
-		richtext_format(doc, ROLE_FAINT, "%s has no tasks to show.", sheet->id);
+	add_problems(doc, app);
+	if (!sheet->seen)
 		return;
-	}
-	sheet->plan = plan_ref(view->run->plan);
-	plan_text_add(doc, app->catalog, view->run, approval, sheet->blocks);
+
+	g_autoptr(GPtrArray) runs = runs_of(app);
+	for (guint i = 0; i < runs->len; i++)
+		g_ptr_array_add(sheet->plans, (struct plan *)plan_ref(run_at(runs, i)->plan));
+	plan_text_add(doc, app->catalog, runs, approval, sheet->blocks);
 }
 
 static const struct block *block_at(const struct plan_sheet *sheet, int place)
@@ -205,15 +302,26 @@ static bool is_being_revised(const struct plan_summary *view)
 	return planner && !state_has_ended(planner->state);
 }
 
+static char *title_of(const struct app *app)
+{
+	const struct plan_sheet *sheet = sheet_of(app);
+
+	if (has_several(sheet))
+		return g_strdup_printf("%u plans", g_strv_length(sheet->ids));
+	if (plan_of(app))
+		return plan_describe(plan_of(app));
+	return g_strdup(sheet->ids[0]);
+}
+
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct plan_sheet *sheet = (struct plan_sheet *)view;
 	const struct plan_summary *plan = plan_of(app);
-	g_autofree char *title = plan ? plan_describe(plan) : g_strdup(sheet->id);
+	g_autofree char *title = title_of(app);
 	g_autofree char *key = keys_label(app, sheet->stale ? "look-again" : "approve");
 	struct rect foot = { rect.x + 1, rect.y + rect.h - 1, rect.w - 2, 1 };
 
-	lay_out(app, sheet, plan, scroller_width(rect));
+	lay_out(app, sheet, scroller_width(rect));
 	scroller_draw(app, &sheet->scroller, rect, title);
 	if (sheet->blocks->len)
 		draw_selection(sheet, rect_inset(rect, 1, 1));
@@ -224,9 +332,10 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 			    key);
 	else if (plan && is_being_revised(plan))
 		draw_text(&foot, ROLE_ACTIVE, " The planner is revising it ");
-	else if (plan && plan->run->counts[STATE_DRAFT] && app_focus(app) == view)
+	else if (awaits_approval(app) && app_focus(app) == view)
 		draw_format(&foot, ROLE_ATTENTION,
-			    " Press %s to approve; nothing runs before that ", key);
+			    " Press %s to approve%s; nothing runs before that ", key,
+			    has_several(sheet) ? " all" : "");
 }
 
 static const char *sheet_subject(const struct view *view)
@@ -285,16 +394,9 @@ static const char *why_not_draft(const struct app *app)
 
 	if (!plan || !sheet_of(app)->seen)
 		return "there is no plan to show";
-	if (!plan->run->counts[STATE_DRAFT])
+	if (!awaits_approval(app))
 		return "it is approved already";
 	return why_not_writable(app);
-}
-
-static bool awaits_approval(const struct app *app)
-{
-	const struct plan_summary *plan = plan_of(app);
-
-	return plan && sheet_of(app)->seen && plan->run->counts[STATE_DRAFT];
 }
 
 static const char *why_not_approvable(const struct app *app)
@@ -311,16 +413,34 @@ static const char *why_not_approvable(const struct app *app)
 	return NULL;
 }
 
+/* A plan that was discarded or sent to the planner is not approved with the others. */
+static void leave_out(struct app *app, const char *plan)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autoptr(cJSON) choices = g_steal_pointer(&sheet_of(app)->choices);
+
+	for (char **id = sheet_of(app)->ids; *id; id++)
+		if (!text_is(*id, plan))
+			g_strv_builder_add(builder, *id);
+
+	g_auto(GStrv) others = g_strv_builder_end(builder);
+	plan_sheet_open_all(app, text_list(others));
+	json_merge(sheet_of(app)->choices, choices);
+}
+
 static void decided(struct app *app, const struct op_outcome *outcome)
 {
+	g_auto(GStrv) ids = json_texts(json_get(outcome->args, "id"));
 	const bool looking = app_focus(app)->ops == &plan_sheet_view &&
-			     text_is(sheet_of(app)->id, json_string(outcome->args, "id"));
+			     g_strv_contains(text_list(sheet_of(app)->ids), ids[0]);
 
 	if (outcome->context)
 		keep_refused_text(app, outcome);
 	if (outcome->error || !looking)
 		return;
-	if (text_is(outcome->op, "stop"))
+	if (has_several(sheet_of(app)) && !text_is(outcome->op, "approve"))
+		leave_out(app, ids[0]);
+	else if (text_is(outcome->op, "stop"))
 		app_back(app);
 	else
 		app_show_tab(app, &streams_view);
@@ -346,7 +466,7 @@ static void ask_revision(struct app *app)
 {
 	prompt_open(app, &(struct question){ "To the planner: ", .example = "what to change",
 					     .draft = "revise",
-					     .context = cJSON_CreateString(sheet_of(app)->id),
+					     .context = cJSON_CreateString(selected_plan_id(app)),
 					     .answered = revise });
 }
 
@@ -360,17 +480,26 @@ static void discard(struct app *app, const cJSON *args)
 
 static void ask_discard(struct app *app)
 {
-	const char *id = sheet_of(app)->id;
+	const char *id = selected_plan_id(app);
 	g_autofree char *question = g_strdup_printf(
 		"%s %s?", awaits_approval(app) ? "Discard the plan" : "Stop all of", id);
 
 	confirm_open(app, question, discard, json_object("id", id, NULL));
 }
 
+static const char *why_not_one_draft(const struct app *app)
+{
+	if (has_several(sheet_of(app)))
+		return "that is chosen on the sheet of one plan";
+	return why_not_draft(app);
+}
+
 static void toggle_parallel(struct app *app)
 {
 	struct plan_sheet *sheet = sheet_of(app);
-	const bool parallel = !json_bool(sheet->choices, "parallel", sheet->plan->parallel_writes);
+	const bool parallel =
+		!json_bool(sheet->choices, "parallel",
+			   writers_may_overlap(app->overview->config, plan_of(app)->run->plan));
 
 	json_set_bool(sheet->choices, "parallel", parallel);
 	app_say(app, TONE_INFO, "once approved, its writers run %s",
@@ -426,7 +555,7 @@ static const struct keymap sheet_keys = {
 		{ "up", "Up k", "Select the task above", .run_with = step_task, -1 },
 		{ "down", "Down j", "Select the task below", .run_with = step_task, 1 },
 		{ "parallel", "p", "Let writers with disjoint scopes run at once, or not",
-		  toggle_parallel, .why_not = why_not_draft },
+		  toggle_parallel, .why_not = why_not_one_draft },
 		{ "edit-checks", "V", "Edit the checks that run on every writer's result",
 		  ask_checks, .why_not = why_not_approvable },
 		{ "edit-setup", "S", "Edit the command that prepares a work copy", ask_setup,

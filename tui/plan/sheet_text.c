@@ -1,6 +1,7 @@
 #include "tui/plan/sheet_text.h"
 
 #include "base/text.h"
+#include "plan/parallel/writers.h"
 #include "run/approval.h"
 #include "tui/plan/graph_layout.h"
 #include "tui/plan/task_form.h"
@@ -15,40 +16,64 @@ static void add_tally(struct richtext *doc, guint count, const char *what)
 	richtext_format(doc, ROLE_WARNING, "%u %s%s", count, what, count == 1 ? "" : "s");
 }
 
-static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
-		     const struct plan *plan, const cJSON *approval)
-{
-	g_auto(GStrv) project_checks = json_texts(json_get(approval, "verify"));
-	guint writers = 0, commands = 0, networked = 0;
-	guint checks = g_strv_length(project_checks);
+/* What the tasks on a sheet add up to. */
+struct tally {
+	guint tasks, writers, commands, checks, networked;
+};
 
+static void count_plan(struct tally *tally, const struct worker_catalog *catalog,
+		       const struct plan *plan)
+{
 	for (const struct task_spec *spec = plan->tasks; spec < plan->tasks + plan->count; spec++) {
 		if (spec->writes)
-			writers++;
+			tally->writers++;
 		if (spec->run)
-			commands++;
+			tally->commands++;
 		if (catalog_has_network(catalog, spec))
-			networked++;
-		checks += (guint)cJSON_GetArraySize(spec->verify);
+			tally->networked++;
+		tally->checks += (guint)cJSON_GetArraySize(spec->verify);
 	}
-	richtext_format(doc, ROLE_STRONG, "%s\n", plan->summary);
-	richtext_format(doc, ROLE_TEXT, "%u task%s", plan->count, plan->count == 1 ? "" : "s");
-	if (!writers)
+	tally->tasks += plan->count;
+}
+
+static const struct plan *plan_at(const GPtrArray *runs, guint place)
+{
+	return ((const struct run *)runs->pdata[place])->plan;
+}
+
+static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
+		     const GPtrArray *runs, const cJSON *approval)
+{
+	const struct plan *only = runs->len == 1 ? plan_at(runs, 0) : NULL;
+	g_auto(GStrv) project_checks = json_texts(json_get(approval, "verify"));
+	struct tally tally = { .checks = g_strv_length(project_checks) };
+	bool parallel = catalog->config->allow_parallel_writes;
+
+	for (guint i = 0; i < runs->len; i++)
+		count_plan(&tally, catalog, plan_at(runs, i));
+	if (only) {
+		richtext_format(doc, ROLE_STRONG, "%s\n", only->summary);
+		parallel =
+			json_bool(approval, "parallel", writers_may_overlap(catalog->config, only));
+	}
+	richtext_format(doc, ROLE_TEXT, "%u task%s", tally.tasks, tally.tasks == 1 ? "" : "s");
+	if (!tally.writers)
 		richtext_format(doc, ROLE_FAINT, " %s read-only", glyph(GLYPH_DOT));
-	add_tally(doc, writers, "writer");
-	const bool parallel = json_bool(approval, "parallel", plan->parallel_writes);
-	if (writers > 1)
+	add_tally(doc, tally.writers, "writer");
+	if (tally.writers > 1)
 		richtext_add(doc, ROLE_WARNING, parallel ? ", in parallel" : ", one at a time");
-	add_tally(doc, commands, "command");
-	add_tally(doc, checks, "check");
-	if (networked)
+	add_tally(doc, tally.commands, "command");
+	add_tally(doc, tally.checks, "check");
+	if (tally.networked)
 		richtext_format(doc, ROLE_ERROR, " %s %u with the network", glyph(GLYPH_DOT),
-				networked);
-	if (json_has(plan->json, "risk"))
+				tally.networked);
+	if (only && json_has(only->json, "risk"))
 		richtext_format(doc, ROLE_FAINT, " %s %s risk", glyph(GLYPH_DOT),
-				json_string(plan->json, "risk"));
+				json_string(only->json, "risk"));
 	richtext_break(doc);
-	task_form_add_lines(doc, approval_plan_lines(plan, approval));
+	if (only)
+		task_form_add_lines(doc, approval_plan_lines(only));
+	task_form_add_lines(doc, approval_preparation_lines(approval));
 	task_form_add_lines(doc, approval_check_lines(text_list(project_checks)));
 	richtext_gap(doc);
 }
@@ -103,12 +128,11 @@ static void add_gap(struct richtext *doc, const struct graph_layout *layout,
 	g_string_truncate(doc->margin, 0);
 }
 
-void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
-		   const struct run *run, const cJSON *approval, GArray *blocks)
+static void add_tasks(struct richtext *doc, const struct worker_catalog *catalog,
+		      const struct run *run, GArray *blocks)
 {
 	g_autoptr(GraphLayout) layout = graph_layout_new(run->plan);
 
-	add_head(doc, catalog, run->plan, approval);
 	for (const struct graph_row *row = layout->rows; row < layout->rows + run->tasks; row++) {
 		if (row > layout->rows)
 			add_gap(doc, layout, row - 1);
@@ -117,5 +141,27 @@ void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
 		add_task(doc, catalog, layout, row, run_job(run, row->place));
 		block.end = richtext_height(doc);
 		g_array_append_val(blocks, block);
+	}
+}
+
+/* Among several plans each has its own lines, but a plan of one needs no title beside its task's.
+ */
+static void add_plan_head(struct richtext *doc, const struct run *run)
+{
+	g_string_truncate(doc->margin, 0);
+	richtext_gap(doc);
+	if (run->tasks > 1)
+		richtext_format(doc, ROLE_HEADING, "%s %s\n", run->id, run->plan->summary);
+	task_form_add_lines(doc, approval_plan_lines(run->plan));
+}
+
+void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
+		   const GPtrArray *runs, const cJSON *approval, GArray *blocks)
+{
+	add_head(doc, catalog, runs, approval);
+	for (guint i = 0; i < runs->len; i++) {
+		if (runs->len > 1)
+			add_plan_head(doc, runs->pdata[i]);
+		add_tasks(doc, catalog, runs->pdata[i], blocks);
 	}
 }

@@ -12,6 +12,9 @@ struct block {
 	int start, end;
 };
 
-/* `approval` has the arguments that would approve it. A block is appended for each task. */
+/*
+ * `runs` has one plan's run, or those of several that are approved together. `approval` has the
+ * arguments that would approve them. A block is appended for each task.
+ */
 void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
-		   const struct run *run, const cJSON *approval, GArray *blocks);
+		   const GPtrArray *runs, const cJSON *approval, GArray *blocks);

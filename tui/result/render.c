@@ -1,6 +1,7 @@
 /* Lays out the top of the result sheet: the job's state, its evidence and the person's comments. */
 #include "tui/result/sheet.h"
 
+#include "tui/conflicts.h"
 #include "tui/plan/task_form.h"
 
 #define MAX_LISTED 200 /* items of one list; the diff has all the files */
@@ -169,6 +170,7 @@ static void add_state(struct richtext *doc, const struct app *app,
 	const struct job *job = selection->job;
 	g_autofree char *reason = overview_reason(app->overview, selection->plan, job);
 	g_autofree char *spent = job_spending(app, job);
+	g_autofree char *conflicts = known_conflicts_describe(app, job);
 
 	richtext_format(doc, job_role(job), "%s %s", job_mark(job),
 			job->question || planner_question(job) ? "asks you"
@@ -180,6 +182,8 @@ static void add_state(struct richtext *doc, const struct app *app,
 	richtext_break(doc);
 	if (reason)
 		richtext_format(doc, ROLE_STRONG, "%s\n", reason);
+	if (conflicts)
+		richtext_format(doc, ROLE_WARNING, "It %s\n", conflicts);
 }
 
 void result_sheet_render(struct richtext *doc, const struct app *app,

@@ -1,9 +1,10 @@
 /* Operations on a task's worker. */
 #include "ops/job_ref.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "ops/cmd/dispatch.h"
+#include "ops/cmd/inbox.h"
 #include "ops/run_scheduler.h"
 #include "run/decisions.h"
 #include "run/overview_thread.h"
@@ -58,89 +59,6 @@ static bool resume(const struct session *session, const cJSON *args, struct repl
 		   GError **err)
 {
 	return decide(session, args, DECIDE_RESUME, reply, err);
-}
-
-static bool adopt_plain_card(const struct session *session, const char *id, GError **err)
-{
-	const struct workspace *workspace = session->workspace;
-	g_auto(Transaction) transaction = { 0 };
-
-	if (!store_begin(workspace->store, &transaction, err))
-		return false;
-	const struct task *card = board_require(transaction.board, id, err);
-	if (!card)
-		return false;
-	if (card->plan)
-		return true;
-	if (card->status == STATUS_DONE)
-		return fail(err, ERR_FAILED, "%s is done; move it back to To Do first", card->id);
-	g_autofree char *own = g_strdup(card->id);
-	g_autofree char *now = clock_format(clock_now());
-	g_autofree char *plan = plans_issue(workspace, transaction.board, err);
-	g_autofree char *label = g_strconcat("dispatch ", own, NULL);
-	const struct origin origin = { plan, now, NULL, session_by(session) };
-	if (!plan || !plans_adopt(workspace, transaction.board, &origin, own, err))
-		return false;
-
-	g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
-	plan_set_update(plan_set, transaction.board);
-	g_autoptr(Plan) checked = plans_read(plan_set->plans, plan, err);
-	if (!checked || !session_commit(session, &transaction, label, err))
-		return false;
-	return decide_made(plan_set, &origin, err) != NULL;
-}
-
-/* Dispatching may make a plan and start it before any job exists, so the gate is asked first. */
-static bool may_dispatch(const struct session *session, const char *id, enum decision decision,
-			 GError **err)
-{
-	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
-	const struct open_plan *open_plan = NULL;
-
-	if (!plan_set)
-		return false;
-	const struct task *card = board_require(plan_set->plans->board, id, err);
-	if (!card)
-		return false;
-	if (card->plan) {
-		open_plan = plan_set_find(plan_set, card->plan, err);
-		if (!open_plan)
-			return false;
-	}
-	return decide_allowed(plan_set, open_plan,
-			      &(struct decision_request){ session->actor, decision, card->id },
-			      err);
-}
-
-static bool dispatch(const struct session *session, const cJSON *args, struct reply *reply,
-		     GError **err)
-{
-	const char *id = json_string(args, "id");
-	g_auto(JobRef) ref = { 0 };
-	g_autoptr(GError) gate = NULL;
-	const enum decision decision =
-		json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH;
-
-	if (is_plan_id(id))
-		return fail(err, ERR_USAGE, "dispatch takes a task; 'run %s' runs a plan", id);
-	if (session->actor == ACTOR_MODEL && !may_dispatch(session, id, decision, err))
-		return false;
-	if (!adopt_plain_card(session, id, err) || !job_ref_open(&ref, session, id, err))
-		return false;
-	if (decide_approve(ref.plan_set, ref.open_plan, &(struct approval){ APPROVED_BY_POLICY },
-			   &gate))
-		return decide(session, args, decision, reply, err);
-	if (error_code(gate) != ERR_WAITING) {
-		g_propagate_error(err, g_steal_pointer(&gate));
-		return false;
-	}
-	reply_notice(reply, "%s", gate->message);
-	if (decision == DECIDE_FORCE)
-		reply_notice(reply,
-			     "an approval does not cover --force; dispatch %s again after it",
-			     ref.job);
-	reply->status = ERR_WAITING;
-	return status_reply(session, ref.open_plan->run->id, PLAN_SET_OPEN, reply, err);
 }
 
 static bool brief(const struct session *session, const cJSON *args, struct reply *reply,
@@ -308,10 +226,11 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 
 const struct op work_ops[] = {
 	{ "dispatch", NULL,
-	  "Give a task to a worker, in a new conversation; a plain card becomes a plan of one",
-	  ARGS(ARG_ID("The task"), { "force", ARG_FLAG, .flag = "force",
-				     .help = "Without waiting for its dependencies" }),
-	  .run = dispatch },
+	  "Give tasks to workers, in new conversations; each plain card becomes a plan of one",
+	  ARGS({ "id", ARG_LIST, ARG_REQUIRED, .value = "ID", .help = "The tasks" },
+	       { "force", ARG_FLAG, .flag = "force",
+		 .help = "Without waiting for its dependencies" }),
+	  .run = dispatch_cards },
 	{ "say", NULL, "Say something to a task's worker, which answers a need and goes on",
 	  ARGS(ARG_ID("The task, or a plan for its planner"),
 	       { "note", ARG_WORDS, ARG_REQUIRED, .value = "TEXT", .help = "What to say" }),
@@ -320,6 +239,8 @@ const struct op work_ops[] = {
 	  ARGS(ARG_TASK_OR_PLAN,
 	       { "note", ARG_WORDS, ARG_OPTIONAL, .value = "NOTE", .help = "What is wrong" }),
 	  .run = reject },
+	{ "merge", NULL, "Have a result's worker resolve its conflict with the checkout",
+	  ARGS(ARG_ID("The task")), .run = inbox_merge },
 	{ "stop", NULL, "Stop a task or a plan, or discard a result; the work is saved",
 	  ARGS(ARG_TASK_OR_PLAN), .run = stop, .frees_space = true },
 	{ "resume", NULL, "Go on with what was stopped, failed or paused at a limit",

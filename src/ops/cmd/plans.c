@@ -4,16 +4,15 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/yamltree.h"
-#include "ops/check_offer.h"
+#include "ops/cmd/approve.h"
+#include "ops/cmd/inbox.h"
 #include "ops/cmd/workspace.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
-#include "ops/viewing.h"
 #include "plan/goal.h"
 #include "plan/answer_json.h"
 #include "run/card_sync.h"
 #include "run/chat/chat.h"
-#include "run/preparation.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -273,28 +272,6 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	return true;
 }
 
-static bool allow_parallel(const struct session *session, struct job_ref *ref, const cJSON *args,
-			   const char *shown, GError **err)
-{
-	g_auto(Transaction) transaction = { 0 };
-	g_autoptr(cJSON) fields = cJSON_CreateObject();
-
-	if (!store_begin(session->workspace->store, &transaction, err))
-		return false;
-	g_autoptr(BoardPlans) before = plans_new(transaction.board);
-	g_autofree char *rev = plans_rev(before, ref->job);
-	if (!rev || !text_is(rev, shown ? shown : ref->open_plan->rev))
-		return fail(err, ERR_CONFLICT,
-			    "%s has changed since it was shown; 'status %s' shows it again",
-			    ref->job, ref->job);
-	json_set_bool(fields, "parallelWrites", json_bool(args, "parallel", false));
-	plans_change_entry(transaction.board, ref->job, fields);
-	if (!store_commit(&transaction, NULL, err))
-		return false;
-	plan_set_update(ref->plan_set, transaction.board);
-	return true;
-}
-
 static bool open_named_plan(struct job_ref *ref, const struct session *session, const cJSON *args,
 			    GError **err)
 {
@@ -303,67 +280,6 @@ static bool open_named_plan(struct job_ref *ref, const struct session *session, 
 	if (!is_plan_id(id))
 		return fail(err, ERR_USAGE, "'%s' is not a plan's id, such as P-1", id);
 	return job_ref_open(ref, session, id, err);
-}
-
-static void tell_list(struct reply *reply, const char *label, char **items)
-{
-	if (!items || !*items)
-		return;
-
-	g_autofree char *joined = g_strjoinv(", ", items);
-	g_autofree char *visible = text_visible(joined);
-	reply_notice(reply, "%s: %s", label, visible);
-}
-
-static void tell_preparation(const struct session *session, const struct copy_setup *setup,
-			     struct reply *reply)
-{
-	if (setup->warm) {
-		g_autoptr(cJSON) proposal = preparation_propose(session->workspace);
-		g_auto(GStrv) left_out = json_texts(json_get(proposal, "leftOut"));
-		tell_list(reply, "work copies get these ignored paths", setup->warm);
-		tell_list(reply, "left out of them", left_out);
-	}
-	if (setup->command)
-		reply_notice(reply, "work copies first run, with the network: %s", setup->command);
-}
-
-static bool approve(const struct session *session, const cJSON *args, struct reply *reply,
-		    GError **err)
-{
-	g_auto(JobRef) ref = { 0 };
-	g_autoptr(cJSON) preparation = cJSON_CreateObject();
-	const bool reshapes = json_get(args, "parallel");
-
-	json_set_copy(preparation, "setup", json_get(args, "setup"));
-	json_set_copy(preparation, "copyIgnored", json_get(args, "copyIgnored"));
-	json_set_copy(preparation, "warm", json_get(args, "warm"));
-	if (!open_named_plan(&ref, session, args, err))
-		return false;
-
-	g_auto(GStrv) checks = NULL;
-	if (!check_offer_choose(session, ref.open_plan->run, args, &checks, err))
-		return false;
-
-	/* Without a rev, the approval is of what this caller was last shown. */
-	const struct viewing viewing = viewing_of(session, ref.open_plan->run, ref.job);
-	g_autofree char *last_shown = shown_rev(&viewing);
-	const char *shown = text_or(json_string(args, "rev"), last_shown);
-	const struct approval approval = { APPROVED_BY_PERSON, .rev = reshapes ? NULL : shown,
-					   .project_checks = text_list(checks),
-					   .preparation = preparation->child ? preparation : NULL };
-	if (reshapes && !allow_parallel(session, &ref, args, shown, err))
-		return false;
-	if (!decide_approve(ref.plan_set, ref.open_plan, &approval, err))
-		return false;
-	viewing_note(session, ref.open_plan->run, ref.job, ref.open_plan->rev);
-	/* The run has no approval if its journal could not be read back; the status says why. */
-	const struct run *run = ref.open_plan->run;
-	if (run->approval)
-		tell_preparation(session, &run->approval->copy_setup, reply);
-	check_offer_tell(session, run, reply);
-	return ensure_scheduler(session, reply, err) &&
-	       status_reply(session, ref.job, PLAN_SET_OPEN, reply, err);
 }
 
 /* Starts only the plans that were made here. A plan that came with a clone has to be named. */
@@ -496,33 +412,6 @@ static bool show_status(const struct session *session, const cJSON *args, struct
 	return true;
 }
 
-static bool inbox(const struct session *session, const cJSON *args, struct reply *reply,
-		  GError **err)
-{
-	static const char *const kinds[] = { "plan", "result", "stuck" };
-	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_WAITING, err);
-	(void)args;
-	if (!plan_set)
-		return false;
-
-	g_autoptr(Overview) overview = overview_new(plan_set);
-	reply->json = cJSON_CreateArray();
-	for (guint i = 0; i < overview->inbox->len; i++) {
-		const struct inbox_item *item =
-			&g_array_index(overview->inbox, struct inbox_item, i);
-		g_autofree char *text = inbox_describe(overview, item);
-		g_autofree char *line = text_clean(text, TEXT_LINE);
-		cJSON *json = json_object("id", inbox_id(item), "kind", kinds[item->kind], "plan",
-					  item->plan->run->id, "text", text, NULL);
-		json_set_string(json, "question", planner_question(item->job));
-		json_set_int(json, "unblocks", item->unblocks);
-		cJSON_AddItemToArray(reply->json, json);
-		g_string_append_printf(reply->text, "%s\n", line);
-	}
-	workspace_offer_adoption(session->workspace, reply);
-	return true;
-}
-
 #define ARG_PLAN(place)                                                                            \
 	{                                                                                          \
 		"id", ARG_TEXT, (place), .value = "PLAN", .help = "The plan"                       \
@@ -543,12 +432,13 @@ const struct op plan_ops[] = {
 	       { "executeWrites", ARG_FLAG,
 		 .help = "Start it even if it writes, where allowWrites is set" }),
 	  .run = plan },
-	{ "approve", NULL, "Approve a plan as it stands",
-	  ARGS(ARG_PLAN(ARG_REQUIRED),
+	{ "approve", NULL, "Approve plans as they stand",
+	  ARGS({ "id", ARG_LIST, ARG_REQUIRED, .value = "PLAN", .help = "The plans" },
 	       { "rev", .flag = "if-rev", .value = "REV",
-		 .help = "Only if it is still at this rev" },
+		 .help = "Only if it is still at this rev; one for each plan, with commas "
+			 "between" },
 	       { "parallel", ARG_FLAG, .flag = "parallel",
-		 .help = "Let its writers with disjoint scopes run at once" },
+		 .help = "Its writers with disjoint scopes run at once, or with =false do not" },
 	       { "checks", ARG_FLAG, .flag = "checks",
 		 .help = "Take the proposed checks for every writer, from now on" },
 	       { "verify", ARG_LIST, .flag = "verify", .value = "CMD",
@@ -561,7 +451,7 @@ const struct op plan_ops[] = {
 	       { "copyIgnored", ARG_LIST, .flag = "copy-ignored", .value = "PATH",
 		 .help = "Ignored paths to copy whole, secrets included, in place of the "
 			 "proposal" }),
-	  .min_actor = ACTOR_PERSON, .run = approve },
+	  .min_actor = ACTOR_PERSON, .run = approve_plans },
 	{ "run", NULL, "Run a plan, or all, until nothing can move without a person",
 	  ARGS(ARG_PLAN(ARG_OPTIONAL),
 	       { "goal", .flag = "goal", .value = "GOAL", .help = "Plan this first" },
@@ -572,6 +462,9 @@ const struct op plan_ops[] = {
 	  .min_actor = ACTOR_SCRIPT, .run = run },
 	{ "status", NULL, "Show how a plan stands, or list all plans", ARGS(ARG_PLAN(ARG_OPTIONAL)),
 	  .run = show_status },
-	{ "inbox", NULL, "List what needs a person, by how much it unblocks", .run = inbox },
+	{ "inbox", NULL,
+	  "List what needs a person, by how much it unblocks, and which results conflict",
+	  ARGS({ "conflictsOnly", ARG_FLAG, .help = "Only the conflicts, by task" }),
+	  .run = inbox_list },
 	{ 0 },
 };

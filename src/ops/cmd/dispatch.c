@@ -1,0 +1,247 @@
+#include "ops/cmd/dispatch.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "ops/job_ref.h"
+#include "ops/run_scheduler.h"
+#include "run/card_sync.h"
+#include "run/decisions.h"
+
+/* One call of the operation. */
+struct dispatch {
+	const struct session *session;
+	const cJSON *args;
+	enum decision decision;
+	GPtrArray *cards;   /* their ids as the board spells them, each once */
+	GPtrArray *started; /* those that were queued */
+	GPtrArray *waiting; /* the ids of the plans that need an approval */
+};
+
+static void dispatch_clear(struct dispatch *dispatch)
+{
+	g_ptr_array_unref(dispatch->cards);
+	g_ptr_array_unref(dispatch->started);
+	g_ptr_array_unref(dispatch->waiting);
+}
+AUTOCLEAR(Dispatch, dispatch, dispatch_clear)
+
+static void add_once(GPtrArray *ids, const char *id)
+{
+	if (!g_ptr_array_find_with_equal_func(ids, id, g_str_equal, NULL))
+		g_ptr_array_add(ids, g_strdup(id));
+}
+
+static bool take_card(struct dispatch *dispatch, struct plan_set *plan_set, const char *id,
+		      GError **err)
+{
+	const struct open_plan *open_plan = NULL;
+
+	if (is_plan_id(id))
+		return fail(err, ERR_USAGE, "dispatch takes a task; 'run %s' runs a plan", id);
+	const struct task *card = board_require(plan_set->plans->board, id, err);
+	if (!card)
+		return false;
+	if (!card->plan && card->status == STATUS_DONE)
+		return fail(err, ERR_FAILED, "%s is done; move it back to To Do first", card->id);
+	if (card->plan) {
+		open_plan = plan_set_find(plan_set, card->plan, err);
+		if (!open_plan)
+			return false;
+	}
+	add_once(dispatch->cards, card->id);
+
+	/* A plan that was discarded or has changed is shown for another approval instead. */
+	const bool is_by_model = dispatch->session->actor == ACTOR_MODEL;
+	if (!is_by_model && open_plan && (open_plan->run->discarded || open_plan->run->voided))
+		return true;
+	const struct decision_request request = { dispatch->session->actor, dispatch->decision,
+						  card->id };
+	return decide_allowed(plan_set, open_plan, &request, err);
+}
+
+/* The gate is asked about every card before any is changed, so one refusal leaves all alone. */
+static bool take_cards(struct dispatch *dispatch, GError **err)
+{
+	const cJSON *ids = json_get(dispatch->args, "id"), *id;
+
+	if (!ids->child)
+		return fail(err, ERR_USAGE, "dispatch needs ID");
+	if (cJSON_GetArraySize(ids) > DISPATCH_MAX_CARDS)
+		return fail(err, ERR_USAGE, "dispatch takes at most %d tasks at once",
+			    DISPATCH_MAX_CARDS);
+
+	g_autoptr(PlanSet) plan_set =
+		plan_set_open(dispatch->session->workspace, PLAN_SET_NAMED, err);
+	if (!plan_set)
+		return false;
+	cJSON_ArrayForEach(id, ids)
+		if (!take_card(dispatch, plan_set, id->valuestring, err))
+			return false;
+	return true;
+}
+
+/* Makes the card a plan of one if it is in none, and then adds that plan's id to `made`. */
+static bool adopt_card(const struct dispatch *dispatch, struct board *board, const char *id,
+		       struct origin origin, GPtrArray *made, GError **err)
+{
+	const struct workspace *workspace = dispatch->session->workspace;
+	const struct task *card = board_require(board, id, err);
+
+	if (!card)
+		return false;
+	if (card->plan)
+		return true;
+	char *plan = plans_issue(workspace, board, err);
+	if (!plan)
+		return false;
+	g_ptr_array_add(made, plan);
+	origin.id = plan;
+	return plans_adopt(workspace, board, &origin, id, err);
+}
+
+static char *join_ids(const GPtrArray *ids)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < ids->len; i++)
+		g_string_append_printf(text, "%s%s", i ? " " : "", (const char *)ids->pdata[i]);
+	return g_string_free(text, FALSE);
+}
+
+/* All cards change in one step of the history, so one undo takes that back. */
+static bool adopt_plain_cards(const struct dispatch *dispatch, GError **err)
+{
+	const struct session *session = dispatch->session;
+	g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *now = clock_format(clock_now());
+	struct origin origin = { .created_at = now, .by = session_by(session) };
+	g_auto(Transaction) transaction = { 0 };
+
+	if (!store_begin(session->workspace->store, &transaction, err))
+		return false;
+	for (guint i = 0; i < dispatch->cards->len; i++)
+		if (!adopt_card(dispatch, transaction.board, dispatch->cards->pdata[i], origin,
+				made, err))
+			return false;
+	if (!made->len)
+		return true;
+
+	g_autoptr(PlanSet) plan_set = plan_set_new(session->workspace, PLAN_SET_NAMED);
+	plan_set_update(plan_set, transaction.board);
+	for (guint i = 0; i < made->len; i++) {
+		g_autoptr(Plan) checked = plans_read(plan_set->plans, made->pdata[i], err);
+		if (!checked)
+			return false;
+	}
+
+	g_autofree char *cards = join_ids(dispatch->cards);
+	g_autofree char *label = g_strconcat("dispatch ", cards, NULL);
+	if (!session_commit(session, &transaction, label, err))
+		return false;
+	for (guint i = 0; i < made->len; i++) {
+		origin.id = made->pdata[i];
+		if (!decide_made(plan_set, &origin, err))
+			return false;
+	}
+	return true;
+}
+
+/* Queues the card, or notes that its plan needs an approval. */
+static bool start_card(struct dispatch *dispatch, struct plan_set *plan_set, const char *id,
+		       struct reply *reply, GError **err)
+{
+	g_autofree char *job = NULL;
+	g_autoptr(GError) gate = NULL;
+	struct open_plan *open_plan = plan_set_find_job(plan_set, id, &job, err);
+
+	if (!open_plan)
+		return false;
+	if (decide_approve(plan_set, open_plan, &(struct approval){ APPROVED_BY_POLICY }, &gate)) {
+		const struct decision_request request = { dispatch->session->actor,
+							  dispatch->decision, job };
+		if (!decide_job(plan_set, open_plan, &request, err))
+			return false;
+		add_once(dispatch->started, job);
+		return true;
+	}
+	if (error_code(gate) != ERR_WAITING) {
+		g_propagate_error(err, g_steal_pointer(&gate));
+		return false;
+	}
+	add_once(dispatch->waiting, open_plan->run->id);
+	if (dispatch->cards->len == 1)
+		reply_notice(reply, "%s", gate->message);
+	if (dispatch->decision == DECIDE_FORCE)
+		reply_notice(reply,
+			     "an approval does not cover --force; dispatch %s again after it", job);
+	return true;
+}
+
+/* Others may have started by now, so one card's failure is only a remark among several. */
+static bool start_cards(struct dispatch *dispatch, struct plan_set *plan_set, struct reply *reply,
+			GError **err)
+{
+	if (dispatch->cards->len == 1)
+		return start_card(dispatch, plan_set, dispatch->cards->pdata[0], reply, err);
+	for (guint i = 0; i < dispatch->cards->len; i++) {
+		const char *id = dispatch->cards->pdata[i];
+		g_autoptr(GError) error = NULL;
+		if (start_card(dispatch, plan_set, id, reply, &error))
+			continue;
+		reply_notice(reply, "%s was not dispatched: %s", id, error->message);
+		reply->status = (int)error_code(error);
+	}
+	return true;
+}
+
+static void show_outcome(const struct dispatch *dispatch, struct plan_set *plan_set,
+			 struct reply *reply)
+{
+	g_autoptr(Overview) overview = overview_new(plan_set);
+	g_autoptr(cJSON) all = cJSON_CreateArray();
+
+	for (guint i = 0; i < dispatch->started->len; i++) {
+		const struct task *card = board_find(overview->board, dispatch->started->pdata[i]);
+		struct work_status status = { overview };
+		if (card)
+			status.job = overview_card_job(overview, card, &status.plan);
+		status_show_line(&status, reply);
+		cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
+	}
+	status_show_plans(overview, dispatch->waiting, dispatch->session, reply, all);
+	if (dispatch->cards->len == 1)
+		reply->json = cJSON_DetachItemFromArray(all, 0);
+	else
+		reply->json = g_steal_pointer(&all);
+}
+
+bool dispatch_cards(const struct session *session, const cJSON *args, struct reply *reply,
+		    GError **err)
+{
+	g_auto(Dispatch) dispatch = {
+		.session = session,
+		.args = args,
+		.decision = json_bool(args, "force", false) ? DECIDE_FORCE : DECIDE_DISPATCH,
+		.cards = g_ptr_array_new_with_free_func(g_free),
+		.started = g_ptr_array_new_with_free_func(g_free),
+		.waiting = g_ptr_array_new_with_free_func(g_free),
+	};
+
+	if (!take_cards(&dispatch, err) || !adopt_plain_cards(&dispatch, err))
+		return false;
+	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
+	if (!plan_set || !start_cards(&dispatch, plan_set, reply, err))
+		return false;
+	if (dispatch.started->len && !cards_sync(plan_set, NULL, err))
+		return false;
+	show_outcome(&dispatch, plan_set, reply);
+	if (dispatch.waiting->len && dispatch.cards->len > 1) {
+		g_autofree char *plans = join_ids(dispatch.waiting);
+		reply_notice(reply, "'dshboard approve %s' starts what is shown", plans);
+	}
+	if (dispatch.waiting->len && !reply->status)
+		reply->status = ERR_WAITING;
+	if (!dispatch.started->len)
+		return true;
+	return ensure_scheduler(session, reply, err);
+}

@@ -1,0 +1,119 @@
+#include "run/conflicts/trial_merges.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define MAX_FILE ((size_t)16 << 20)
+#define MAX_PATHS 300 /* bytes of one answer */
+
+struct trial_merges {
+	const struct shadow_repo *repo;
+	char *path;
+	GHashTable *saved, *asked; /* answers by their keys */
+	bool has_new_answer;
+};
+
+static GHashTable *answers_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+struct trial_merges *trial_merges_new(const struct shadow_repo *repo)
+{
+	struct trial_merges *trials = g_new(struct trial_merges, 1);
+
+	*trials = (struct trial_merges){ .repo = repo,
+					 .path = workspace_path(repo->workspace, "conflicts.json"),
+					 .saved = answers_new(),
+					 .asked = answers_new() };
+
+	/* A file that is missing or damaged only means that the merges are made again. */
+	g_autoptr(GBytes) bytes = file_read(trials->path, MAX_FILE, NULL);
+	g_autoptr(cJSON) json = bytes ? json_parse(span_of_bytes(bytes), NULL) : NULL;
+	const cJSON *answer;
+	cJSON_ArrayForEach(answer, json)
+		if (answer->string && cJSON_IsString(answer))
+			g_hash_table_insert(trials->saved, g_strdup(answer->string),
+					    g_strdup(answer->valuestring));
+	return trials;
+}
+
+static void save(const struct trial_merges *trials)
+{
+	g_autoptr(cJSON) json = cJSON_CreateObject();
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, trials->asked);
+	for (void *key, *answer; g_hash_table_iter_next(&iter, &key, &answer);)
+		cJSON_AddStringToObject(json, key, answer);
+
+	g_autofree char *text = json_print(json);
+	file_save(trials->path, span_of(text), FILE_CACHED, NULL);
+}
+
+void trial_merges_free(struct trial_merges *trials)
+{
+	if (trials->has_new_answer)
+		save(trials);
+	g_hash_table_unref(trials->saved);
+	g_hash_table_unref(trials->asked);
+	g_free(trials->path);
+	g_free(trials);
+}
+
+static char *key_of(const char *tree, const GPtrArray *jobs)
+{
+	g_autoptr(GString) trees = g_string_new(tree);
+
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		g_string_append_printf(trees, " %s %s", job->base, job->tree);
+	}
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, trees->str, -1);
+}
+
+static char *merge_in_order(const struct shadow_repo *repo, const char *start,
+			    const GPtrArray *jobs, GError **err)
+{
+	g_autofree char *tree = g_strdup(start);
+
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct job *job = jobs->pdata[i];
+		g_auto(MergeResult) merge = { 0 };
+		if (!shadow_merge(repo, job->base, tree, job->tree, &merge, err))
+			return NULL;
+		if (merge.conflicts && i + 1 == jobs->len)
+			return text_cut(merge.conflicts, MAX_PATHS);
+		if (merge.conflicts)
+			break;
+		text_take(&tree, g_steal_pointer(&merge.tree));
+	}
+	return g_strdup("");
+}
+
+bool trial_merge_is_known(const struct trial_merges *trials, const char *tree,
+			  const GPtrArray *jobs)
+{
+	g_autofree char *key = key_of(tree, jobs);
+
+	return g_hash_table_contains(trials->asked, key) ||
+	       g_hash_table_contains(trials->saved, key);
+}
+
+const char *trial_merge(struct trial_merges *trials, const char *tree, const GPtrArray *jobs,
+			GError **err)
+{
+	g_autofree char *key = key_of(tree, jobs);
+	char *answer = g_hash_table_lookup(trials->asked, key);
+
+	if (answer)
+		return answer;
+	answer = g_strdup(g_hash_table_lookup(trials->saved, key));
+	if (!answer) {
+		answer = merge_in_order(trials->repo, tree, jobs, err);
+		trials->has_new_answer = true;
+	}
+	if (answer)
+		g_hash_table_insert(trials->asked, g_steal_pointer(&key), answer);
+	return answer;
+}

@@ -1,0 +1,3 @@
+SH_TESTS += \
+	tests/parallel/board.sh \
+	tests/parallel/writers.sh

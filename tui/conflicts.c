@@ -1,0 +1,110 @@
+#include "tui/conflicts.h"
+
+#include "run/conflicts/conflicts.h"
+#include "tui/selection.h"
+
+struct known_conflicts {
+	cJSON *by_task; /* as in struct conflicts; NULL until the first answer */
+	char *results;	/* names the results that waited when it was last asked for */
+	bool is_asking, must_ask_again;
+};
+
+struct known_conflicts *known_conflicts_new(void)
+{
+	return g_new0(struct known_conflicts, 1);
+}
+
+void known_conflicts_free(struct known_conflicts *known)
+{
+	if (!known)
+		return;
+	cJSON_Delete(known->by_task);
+	g_free(known->results);
+	g_free(known);
+}
+
+static void got_conflicts(struct app *app, const struct op_outcome *outcome)
+{
+	struct known_conflicts *known = app->conflicts;
+
+	known->is_asking = false;
+	cJSON_Delete(known->by_task);
+	known->by_task = cJSON_Duplicate(json_get(outcome->reply->json, "conflicts"), true);
+	app_changed(app);
+	if (known->must_ask_again || json_bool(outcome->reply->json, "partial", false))
+		known_conflicts_refresh(app);
+}
+
+void known_conflicts_refresh(struct app *app)
+{
+	struct known_conflicts *known = app->conflicts;
+
+	known->must_ask_again = known->is_asking;
+	if (known->is_asking || app->quitting)
+		return;
+	if (text_empty(known->results)) {
+		g_clear_pointer(&known->by_task, cJSON_Delete);
+		return;
+	}
+
+	cJSON *args = cJSON_CreateObject();
+	json_set_bool(args, "conflictsOnly", true);
+	known->is_asking = true;
+	op_queue_start(app,
+		       (struct op_request){ "inbox", args, .done = got_conflicts, .quiet = true });
+}
+
+static char *name_results(const struct overview *overview)
+{
+	GString *names = g_string_new(NULL);
+
+	for (guint i = 0; i < overview->plans->len; i++) {
+		const struct run *run = ((struct plan_summary *)overview->plans->pdata[i])->run;
+		for (guint place = 0; run->counts[STATE_REVIEW] && place < run->tasks; place++) {
+			const struct job *job = run_job(run, place);
+			if (conflicts_may_involve(job))
+				g_string_append_printf(names, "%s %s\n", job->id, job->tree);
+		}
+	}
+	return g_string_free(names, FALSE);
+}
+
+void known_conflicts_follow(struct app *app)
+{
+	g_autofree char *results = name_results(app->overview);
+
+	if (text_is(results, app->conflicts->results))
+		return;
+	text_take(&app->conflicts->results, g_steal_pointer(&results));
+	known_conflicts_refresh(app);
+}
+
+static const cJSON *conflicts_of(const struct app *app, const struct job *job)
+{
+	if (!app->conflicts || !job || !conflicts_may_involve(job))
+		return NULL;
+	return json_get(app->conflicts->by_task, job->id);
+}
+
+char *known_conflicts_describe(const struct app *app, const struct job *job)
+{
+	g_autofree char *text = conflicts_describe(conflicts_of(app, job));
+
+	if (!text)
+		return NULL;
+	return text_clean(text, TEXT_LINE);
+}
+
+const char *why_not_mergeable(const struct app *app)
+{
+	if (!conflicts_of(app, selection_of(app).job))
+		return "it has no result with a conflict";
+	return why_cannot_decide(app, DECIDE_REJECT);
+}
+
+void merge_selected(struct app *app)
+{
+	op_queue_start(app,
+		       (struct op_request){ "merge", json_object("id", selection_of(app).id, NULL),
+					    .done = op_queue_show_reply });
+}

@@ -1,0 +1,18 @@
+/* The conflicts of waiting results as the interface last heard of them, and the key that merges. */
+#pragma once
+
+#include "tui/app.h"
+
+struct known_conflicts *known_conflicts_new(void);
+void known_conflicts_free(struct known_conflicts *known);
+
+/* Call when `app->overview` is new. It asks again if other results wait than before. */
+void known_conflicts_follow(struct app *app);
+/* Asks again in any case, since nothing tells the interface of edits in the checkout. */
+void known_conflicts_refresh(struct app *app);
+/* The job's conflicts in words, which the caller frees, or NULL if it has none. */
+char *known_conflicts_describe(const struct app *app, const struct job *job);
+
+/* The action that has the selected job's worker merge. */
+const char *why_not_mergeable(const struct app *app);
+void merge_selected(struct app *app);
