@@ -51,7 +51,10 @@ void inbox_open(struct app *app)
 	const struct inbox_item *item = item_at(app->overview, next);
 
 	app_show_tab(app, tab_views[app->tab]);
-	selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
+	if (item->kind == INBOX_STACK)
+		result_sheet_open(app, inbox_id(item));
+	else
+		selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
 }
 
 static bool has_new_item(const struct overview *now, const struct overview *before)
@@ -82,7 +85,10 @@ void inbox_announce(const struct app *app, const struct overview *before)
 void inbox_draw_next(const struct app *app, struct rect line)
 {
 	static const char *const verbs[] = {
-		[INBOX_PLAN] = "approve", [INBOX_RESULT] = "review", [INBOX_STUCK] = "help"
+		[INBOX_PLAN] = "approve",
+		[INBOX_RESULT] = "review",
+		[INBOX_STUCK] = "help",
+		[INBOX_STACK] = "review",
 	};
 
 	const struct inbox_item *item = item_at(app->overview, 0);

@@ -60,6 +60,7 @@ libdsh_a_SOURCES += \
 	tui/result/render.c \
 	tui/result/sheet.c \
 	tui/result/sheet.h \
+	tui/result/whole.c \
 	tui/selection.c \
 	tui/selection.h \
 	tui/streams/chat_view.c \

@@ -16,6 +16,10 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/inbox.c \
 	src/ops/cmd/inbox.h \
 	src/ops/cmd/job.c \
+	src/ops/cmd/named_results.c \
+	src/ops/cmd/named_results.h \
+	src/ops/cmd/plan_results.c \
+	src/ops/cmd/plan_results.h \
 	src/ops/cmd/plans.c \
 	src/ops/cmd/results.c \
 	src/ops/cmd/rules.c \

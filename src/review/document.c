@@ -28,6 +28,7 @@ static void section_free(void *data)
 
 	g_ptr_array_unref(section->lines);
 	g_free(section->heading);
+	g_free(section->task);
 	g_free(section->status.text);
 	g_free(section);
 }

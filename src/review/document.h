@@ -54,6 +54,7 @@ struct doc_section {
 	char *heading;		/* may be NULL */
 	struct doc_part status; /* a word after the heading; its text may be NULL */
 	GPtrArray *lines;
+	char *task; /* whose part of a plan's evidence it is, or NULL */
 };
 
 struct document {

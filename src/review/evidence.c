@@ -201,8 +201,7 @@ static void add_test_remark(struct doc_section *section, struct check_remark rem
 		add_remark(section, remark_styles[remark.tone], remark.text);
 }
 
-static void add_check(struct doc_section *section, const struct result_facts *facts,
-		      const struct check *check)
+void evidence_add_check(struct doc_section *section, const struct check *check, bool for_model)
 {
 	struct doc_line *line =
 		doc_add_line(section, check->passed ? DOC_PASSED : DOC_FAILED, NULL);
@@ -215,7 +214,7 @@ static void add_check(struct doc_section *section, const struct result_facts *fa
 	add_comparison(line, check);
 	add_test_remark(section, check_remark_new_tests(check));
 	add_test_remark(section, check_remark_old_tests(check));
-	if (check->boundary && !facts->for_model)
+	if (check->boundary && !for_model)
 		add_remark(section, DOC_WARNING, check->boundary);
 	if (check->passed || text_empty(check->output))
 		return;
@@ -249,7 +248,7 @@ static void add_checks(struct document *document, const struct result_facts *fac
 	struct doc_section *section = document_add_section(document, "Checks that dshboard ran");
 	if (checks) {
 		for (guint i = 0; i < checks->count; i++)
-			add_check(section, facts, &checks->items[i]);
+			evidence_add_check(section, &checks->items[i], facts->for_model);
 		add_uncommitted(section, &job->result->uncommitted);
 		return;
 	}
@@ -364,15 +363,12 @@ static void add_opinion(struct document *document, const char *heading, const st
 			     job->reason);
 }
 
-static void write_document(struct document *document, const struct result_facts *facts)
+void evidence_add_work(struct document *document, struct doc_section *top,
+		       const struct result_facts *facts)
 {
 	const struct job *job = facts->job;
 	const struct report *report = job_report(job);
-	struct doc_section *top = document_add_section(document, NULL);
 
-	add_state(top, facts);
-	add_concerns(top, job);
-	add_warnings(top, facts);
 	if (report && job->spec->run)
 		add_command_report(document, top, report);
 	else if (planner_question(job))
@@ -385,6 +381,16 @@ static void write_document(struct document *document, const struct result_facts 
 	add_criteria(document, facts);
 	add_checks(document, facts);
 	add_changes(document, facts);
+}
+
+static void write_document(struct document *document, const struct result_facts *facts)
+{
+	struct doc_section *top = document_add_section(document, NULL);
+
+	add_state(top, facts);
+	add_concerns(top, facts->job);
+	add_warnings(top, facts);
+	evidence_add_work(document, top, facts);
 	for (guint i = 0; i < facts->reviewers->len; i++) {
 		const struct job *reviewer = facts->reviewers->pdata[i];
 		g_autofree char *heading =
@@ -406,12 +412,19 @@ static char **outside_paths(const struct result_facts *facts)
 	return g_strv_builder_end(paths);
 }
 
-const struct evidence *evidence_new(const struct result_facts *facts)
+struct evidence *evidence_alloc(void)
 {
 	struct evidence *evidence = g_atomic_rc_box_new0(struct evidence);
-	g_autoptr(GError) refusal = NULL;
 
 	document_init(&evidence->document);
+	return evidence;
+}
+
+const struct evidence *evidence_new(const struct result_facts *facts)
+{
+	struct evidence *evidence = evidence_alloc();
+	g_autoptr(GError) refusal = NULL;
+
 	write_document(&evidence->document, facts);
 	evidence->rev = g_strdup(facts->rev);
 	evidence->tree = g_strdup(facts->job->result->tree);
@@ -440,6 +453,9 @@ static void evidence_clear(void *data)
 	g_free(evidence->message);
 	g_strfreev(evidence->outside);
 	g_free(evidence->refusal);
+	g_free(evidence->base);
+	g_free(evidence->objection);
+	g_clear_pointer(&evidence->writer_ids, g_hash_table_unref);
 }
 
 void evidence_unref(const struct evidence *evidence)

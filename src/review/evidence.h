@@ -14,9 +14,21 @@ struct evidence {
 	char **outside;	      /* the changed paths that its scopes do not cover; never NULL */
 	char *refusal;	      /* why the gate does not allow these changes, or NULL */
 	bool has_failed_check;
+
+	/* These are NULL unless it is the evidence of a whole plan; see whole/plan_evidence.h. */
+	char *base;		/* the tree that `tree` is compared with */
+	char *objection;	/* the first of whole_objections() */
+	GHashTable *writer_ids; /* as in struct plan_facts */
 };
 
 const struct evidence *evidence_new(const struct result_facts *facts);
 /* Both accept NULL. */
 const struct evidence *evidence_ref(const struct evidence *evidence);
 void evidence_unref(const struct evidence *evidence);
+
+/* The parts that a plan's evidence shares. This one has an empty document and nothing else. */
+struct evidence *evidence_alloc(void);
+/* Adds the report, criteria, checks and changes. `top` takes a command's outcome. */
+void evidence_add_work(struct document *document, struct doc_section *top,
+		       const struct result_facts *facts);
+void evidence_add_check(struct doc_section *section, const struct check *check, bool for_model);

@@ -73,7 +73,7 @@ static bool check_list(struct checking *checking, const char *const *commands,
 	return verify_commands(copy, commands, order->secrets, checking->checks, err);
 }
 
-static bool check_job(struct checking *checking, const struct job *job, GError **err)
+static bool check_writer(struct checking *checking, const struct job *job, GError **err)
 {
 	const struct network_policy network = job->spec->network;
 	g_auto(GStrv) own = json_texts(job->spec->verify);
@@ -96,14 +96,8 @@ static struct checks *copy_earlier_checks(const struct run *run, const char *tre
 
 	if (!earlier || !earlier->checks || !text_is(earlier->verified, tree))
 		return checks;
-	for (guint i = 0; i < earlier->checks->count; i++) {
-		const struct check *check = &earlier->checks->items[i];
-		checks_add(checks, (struct check){ .command = g_strdup(check->command),
-						   .outcome = g_strdup(check->outcome),
-						   .output = g_strdup(check->output),
-						   .passed = check->passed,
-						   .boundary = g_strdup(check->boundary) });
-	}
+	for (guint i = 0; i < earlier->checks->count; i++)
+		checks_add(checks, check_copy_verdict(&earlier->checks->items[i]));
 	for (guint i = 0; i < earlier->checks->concern_count; i++)
 		checks_add_concern(checks, earlier->checks->concerns[i].cause,
 				   earlier->checks->concerns[i].text);
@@ -118,7 +112,7 @@ bool final_checks_complete(struct open_plan *open_plan, const struct final_check
 	struct checking checking = { order, open_plan->run, checks };
 
 	for (guint i = 0; i < order->jobs->len; i++)
-		if (!check_job(&checking, order->jobs->pdata[i], err))
+		if (!check_writer(&checking, order->jobs->pdata[i], err))
 			return false;
 	if (checks->count == earlier_count)
 		return true;

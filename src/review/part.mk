@@ -48,4 +48,8 @@ libdsh_a_SOURCES += \
 
 libdsh_a_SOURCES += \
 	src/review/whole/final_tree.c \
-	src/review/whole/final_tree.h
+	src/review/whole/final_tree.h \
+	src/review/whole/plan_evidence.c \
+	src/review/whole/plan_evidence.h \
+	src/review/whole/plan_facts.c \
+	src/review/whole/plan_facts.h

@@ -4,6 +4,7 @@
 #include "plan/arena.h"
 #include "plan/stack/stack.h"
 #include "run/scheduler_lock.h"
+#include "run/stack_inbox.h"
 
 #define MAX_RANKED 200 /* of one plan's items, only so many are ranked by what they unblock */
 
@@ -141,9 +142,18 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 			overview->inbox,
 			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },
 			1);
+
+	const struct stack_inbox stack = stack_inbox_of(overview->config, plan);
+	if (stack.is_one_item)
+		g_array_append_vals(
+			overview->inbox,
+			&(struct inbox_item){ INBOX_STACK, plan, NULL, run->counts[STATE_QUEUED] },
+			1);
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
 		if (job->state != STATE_REVIEW && !is_stuck(overview, run, job))
+			continue;
+		if (stack_inbox_covers(&stack, job))
 			continue;
 		if (job->state == STATE_QUEUED && queued)
 			continue;
@@ -299,6 +309,8 @@ const char *inbox_id(const struct inbox_item *item)
 
 char *inbox_describe(const struct overview *overview, const struct inbox_item *item)
 {
+	if (item->kind == INBOX_STACK)
+		return stack_inbox_describe(item->plan);
 	if (!item->job && item->kind == INBOX_STUCK)
 		return g_strdup_printf("%s cannot go on: %s", inbox_id(item), item->plan->problem);
 	if (!item->job)

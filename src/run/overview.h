@@ -30,6 +30,7 @@ enum inbox_kind {
 	INBOX_PLAN,   /* to approve */
 	INBOX_RESULT, /* to accept or reject */
 	INBOX_STUCK,  /* blocked or failed: to answer, resume or stop; or a journal to mend */
+	INBOX_STACK,  /* all of a plan's results, to accept whole */
 };
 
 struct inbox_item {

@@ -51,6 +51,8 @@ libdsh_a_SOURCES += \
 	src/run/scheduler_lock.h \
 	src/run/shown.c \
 	src/run/shown.h \
+	src/run/stack_inbox.c \
+	src/run/stack_inbox.h \
 	src/run/space.c \
 	src/run/space.h
 

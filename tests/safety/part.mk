@@ -51,3 +51,4 @@ SH_TESTS += tests/safety/limits.sh
 check_PROGRAMS += tests/bin/try-calls
 tests_bin_try_calls_SOURCES = tests/safety/try-calls.c
 tests_bin_try_calls_LDADD =
+SH_TESTS += tests/safety/whole.sh

@@ -17,3 +17,4 @@ SH_TESTS += \
 	tests/tui/shell.sh \
 	tests/tui/terminal.sh
 EXTRA_DIST += tests/tui/lib.sh
+SH_TESTS += tests/tui/whole.sh

@@ -1,8 +1,10 @@
 /* The decisions on the result sheet, and the comments and message that go with them. */
 #include "tui/result/sheet.h"
 
+#include "plan/whole/waiting.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
+#include "tui/result/diff_ticks.h"
 #include "tui/widgets/widgets.h"
 
 #define MAX_QUOTED 200
@@ -63,9 +65,20 @@ const char *result_comment(const struct app *app, const struct diff_view *diff, 
 	return NULL;
 }
 
-const char *why_not_in_review(const struct app *app)
+static const char *why_not_accept_decided(const struct app *app)
 {
-	const char *reason = why_cannot_decide(app, DECIDE_ACCEPT);
+	const struct plan_summary *plan = selection_of(app).plan;
+
+	if (!result_sheet_of(app)->is_whole)
+		return why_cannot_decide(app, DECIDE_ACCEPT);
+	if (!plan || !whole_is_waiting(plan->run))
+		return "none of its results waits now";
+	return why_not_writable(app);
+}
+
+const char *why_not_waiting(const struct app *app)
+{
+	const char *reason = why_not_accept_decided(app);
 
 	if (reason)
 		return reason;
@@ -74,15 +87,27 @@ const char *why_not_in_review(const struct app *app)
 	return NULL;
 }
 
-const char *why_not_in_file(const struct app *app)
+const char *why_not_in_review(const struct app *app)
 {
-	const char *reason = why_not_in_review(app);
+	if (result_sheet_of(app)->is_whole)
+		return "that is done on the task's own sheet; open that first";
+	return why_not_waiting(app);
+}
+
+static const char *why_not_on_code(const struct app *app)
+{
+	const char *reason = why_not_waiting(app);
 
 	if (reason)
 		return reason;
 	if (!diff_view_in_file(&result_sheet_of(app)->diff))
 		return "move into the diff first";
 	return NULL;
+}
+
+const char *why_not_in_file(const struct app *app)
+{
+	return text_or(why_not_in_review(app), why_not_on_code(app));
 }
 
 static const char *why_not_stale(const struct app *app)
@@ -101,10 +126,22 @@ static void look_again(struct app *app)
 						 .quiet = true });
 }
 
+/* What is rejected on a plan's sheet is one of its tasks. */
+static const char *sheet_id_of(const struct app *app, const char *decided_id)
+{
+	const struct result_sheet *sheet = result_sheet_of(app);
+	const struct plan_summary *plan = selection_named(app, decided_id).plan;
+
+	if (sheet && sheet->is_whole && plan && text_is(plan->run->id, sheet->id))
+		return plan->run->id;
+	return decided_id;
+}
+
 static void decided(struct app *app, const struct op_outcome *outcome)
 {
 	const char *id = json_string(outcome->args, "id");
-	g_autofree char *key = draft_key(id);
+	const char *sheet_id = sheet_id_of(app, id);
+	g_autofree char *key = draft_key(sheet_id);
 	struct result_sheet *sheet = result_sheet_of(app);
 
 	if (outcome->error) {
@@ -113,8 +150,10 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 		return;
 	}
 	drafts_put(app, key, NULL);
+	if (text_is(outcome->op, "accept"))
+		diff_ticks_forget(app, id);
 	/* The sheet stays while another view is open over it, because that view may need it. */
-	if (sheet && text_is(sheet->id, id) && app_focus(app) == &sheet->diff.view)
+	if (sheet && text_is(sheet->id, sheet_id) && app_focus(app) == &sheet->diff.view)
 		app_back(app);
 	if (text_is(outcome->op, "reject"))
 		app_say(app, TONE_INFO, "sent %s back", id);
@@ -124,10 +163,10 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 }
 
 /* The gate has the rules. The sheet adds only that the person has seen what they accept. */
-static const char *why_not_acceptable(const struct app *app)
+const char *why_not_acceptable(const struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	const char *reason = why_not_in_review(app);
+	const char *reason = why_not_waiting(app);
 
 	if (reason)
 		return reason;
@@ -150,62 +189,123 @@ static void accept_now(struct app *app, const cJSON *args)
 		app, (struct op_request){ "accept", cJSON_Duplicate(args, true), .done = decided });
 }
 
-static void accept_shown(struct app *app)
+/* What the person must be asked before the result is accepted, or NULL. The caller frees. */
+static char *question_before_accepting(const struct result_sheet *sheet)
+{
+	const struct evidence *evidence = sheet->evidence;
+
+	if (evidence->objection && evidence->has_failed_check)
+		return g_strdup_printf("A check failed, and %s. Accept %s all the same?",
+				       evidence->objection, sheet->id);
+	if (evidence->objection)
+		return g_strdup_printf("%s. Accept %s all the same?", evidence->objection,
+				       sheet->id);
+	if (evidence->has_failed_check)
+		return g_strdup_printf("A check failed. Accept %s all the same?", sheet->id);
+	return NULL;
+}
+
+void result_accept_shown(struct app *app, cJSON *more_args)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	g_autoptr(cJSON) args = json_object("id", sheet->id, "rev", sheet->evidence->rev, "message",
-					    json_string(result_draft(app, sheet), "message"), NULL);
+	const char *message = json_string(result_draft(app, sheet), "message");
+	g_autoptr(cJSON) args = more_args;
+	g_autofree char *question = question_before_accepting(sheet);
 
-	if (!sheet->evidence->has_failed_check) {
+	json_set_string(args, "id", sheet->id);
+	json_set_string(args, "rev", sheet->evidence->rev);
+	/* A plan has one message, so a person who has reworded it wants one commit. */
+	if (sheet->is_whole && message)
+		json_set_bool(args, "squash", true);
+	json_set_string(args, "message", message);
+	json_set_bool(args, "force", sheet->evidence->has_failed_check);
+	json_set_bool(args, "overrule", sheet->evidence->objection != NULL);
+	if (question)
+		confirm_open(app, question, accept_now, g_steal_pointer(&args));
+	else
 		accept_now(app, args);
-		return;
-	}
-	g_autofree char *question =
-		g_strdup_printf("A check failed. Accept %s all the same?", sheet->id);
-	json_set_bool(args, "force", true);
-	confirm_open(app, question, accept_now, g_steal_pointer(&args));
+}
+
+static void accept_shown(struct app *app)
+{
+	result_accept_shown(app, cJSON_CreateObject());
 }
 
 static const char *why_not_rejectable(const struct app *app)
 {
+	if (result_sheet_of(app)->is_whole)
+		return why_not_waiting(app);
 	if (planner_question(selection_of(app).job))
 		return "it asks a question, and has no result to send back";
 	return why_cannot_decide(app, DECIDE_REJECT);
 }
 
-static bool reject(struct app *app, const char *text, const cJSON *context)
+static bool is_comment_for(const struct result_sheet *sheet, const cJSON *comment, const char *task)
+{
+	if (!sheet->is_whole)
+		return true;
+	return text_is(result_sheet_writer(sheet, json_string(comment, "path")), task);
+}
+
+/* `text`, and then the comments on the task's files. The caller frees. */
+static char *note_for(const struct app *app, const char *task, const char *text)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	g_autoptr(GString) note = g_string_new(text);
+	GString *note = g_string_new(text);
 	const cJSON *comment;
 
-	(void)context;
 	cJSON_ArrayForEach(comment, json_get(result_draft(app, sheet), "comments")) {
+		if (!is_comment_for(sheet, comment, task))
+			continue;
 		if (note->len)
 			g_string_append(note, "\n\n");
 		g_string_append_printf(note, "%s:%d\n> %s\n%s", json_string(comment, "path"),
 				       (int)json_int(comment, "line", 0),
 				       json_string(comment, "code"), json_string(comment, "text"));
 	}
+	return g_string_free(note, FALSE);
+}
 
-	struct op_request request = { "reject",
-				      json_object("id", sheet->id, "note", note->str, NULL),
-				      .done = decided };
-	if (*text)
-		request.context = cJSON_CreateString(text);
-	return op_queue_try(app, request);
+/* The context lists the tasks. */
+static bool reject(struct app *app, const char *text, const cJSON *tasks)
+{
+	const struct result_sheet *sheet = result_sheet_of(app);
+	const cJSON *task;
+
+	cJSON_ArrayForEach(task, tasks) {
+		g_autofree char *note = note_for(app, task->valuestring, text);
+		struct op_request request = {
+			"reject", json_object("id", task->valuestring, "note", note, NULL),
+			.done = decided
+		};
+		/* A plan's comments leave the draft as soon as one of its tasks has taken its own.
+		 */
+		if (sheet->is_whole && *note)
+			request.context = cJSON_CreateString(note);
+		else if (*text)
+			request.context = cJSON_CreateString(text);
+		if (!op_queue_try(app, request))
+			return false;
+	}
+	return true;
 }
 
 static void ask_reject(struct app *app)
 {
-	struct question question = { "Send back: ", .example = "what is wrong",
-				     .answered = reject };
+	const struct result_sheet *sheet = result_sheet_of(app);
+	g_auto(GStrv) tasks = result_sheet_tasks_to_reject(app, sheet);
+	g_autofree char *names = g_strjoinv(", ", tasks);
+	g_autofree char *label = g_strdup_printf("Send %s back: ", names);
+	struct question question = { sheet->is_whole ? label : "Send back: ",
+				     .example = "what is wrong", .answered = reject,
+				     .context = json_from_texts(text_list(tasks)) };
+	const struct job *first = selection_named(app, tasks[0]).job;
 
-	if (job_asks_for_changes(selection_of(app).job)) {
+	if (first && job_asks_for_changes(first)) {
 		question.label = "Send the findings to the writer: ";
 		question.example = "anything to add";
 		question.optional = true;
-	} else if (json_has(result_draft(app, result_sheet_of(app)), "comments")) {
+	} else if (json_has(result_draft(app, sheet), "comments")) {
 		question.example = "anything to add to your comments";
 		question.optional = true;
 	}
@@ -259,15 +359,20 @@ static bool reword(struct app *app, const char *text, const cJSON *context)
 	return true;
 }
 
-const char *why_not_landing(const struct app *app)
+static const char *why_not_commit(const struct app *app)
 {
-	const char *reason = why_not_in_review(app);
+	const char *reason = why_not_waiting(app);
 
 	if (reason)
 		return reason;
 	if (!result_sheet_of(app)->diff.key)
 		return "it changes no files";
 	return NULL;
+}
+
+const char *why_not_landing(const struct app *app)
+{
+	return text_or(why_not_in_review(app), why_not_commit(app));
 }
 
 static void ask_message(struct app *app)
@@ -320,7 +425,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
 	const bool is_writable = !app->overview->problem;
-	const bool in_review = selection_allows(app, DECIDE_ACCEPT);
+	const bool in_review = !why_not_accept_decided(app);
 
 	if (!is_writable)
 		return;
@@ -346,9 +451,9 @@ const struct keymap result_keys = {
 		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
 		  "send back", why_not_rejectable },
 		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",
-		  why_not_in_file },
+		  why_not_on_code },
 		{ "advice", "v", "Ask the main model for its advice", advise, "advice",
 		  why_not_in_review },
 		{ "message", "m", "Edit the commit's message", ask_message,
-		  .why_not = why_not_landing }),
+		  .why_not = why_not_commit }),
 };

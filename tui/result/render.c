@@ -2,6 +2,7 @@
 #include "tui/result/sheet.h"
 
 #include "tui/conflicts.h"
+#include "plan/whole/waiting.h"
 #include "tui/plan/task_form.h"
 
 #define MAX_LISTED 200 /* items of one list; the diff has all the files */
@@ -191,11 +192,16 @@ void result_sheet_render(struct richtext *doc, const struct app *app,
 {
 	const struct selection selection = selection_named(app, sheet->id);
 
-	if (!selection.job) {
+	if (sheet->is_whole && (!selection.plan || !whole_is_waiting(selection.plan->run))) {
+		richtext_format(doc, ROLE_WARNING, "No result of %s waits now.\n", sheet->id);
+		return;
+	}
+	if (!sheet->is_whole && !selection.job) {
 		richtext_format(doc, ROLE_WARNING, "%s is no longer in a plan.", sheet->id);
 		return;
 	}
-	add_state(doc, app, &selection);
+	if (!sheet->is_whole)
+		add_state(doc, app, &selection);
 	if (!sheet->evidence)
 		return;
 
@@ -205,4 +211,23 @@ void result_sheet_render(struct richtext *doc, const struct app *app,
 		add_section(doc, sections->pdata[i], json_string(draft, "message"));
 	add_comments(doc, json_get(draft, "comments"));
 	richtext_gap(doc);
+}
+
+/* A plan's doc starts with its sections, so laying those out again finds where each one ends. */
+const char *result_sheet_task_of_line(const struct app *app, const struct result_sheet *sheet,
+				      int line)
+{
+	const GPtrArray *sections = sheet->evidence->document.sections;
+	const char *reworded = json_string(result_draft(app, sheet), "message");
+	struct richtext *doc =
+		richtext_new(diff_view_doc_width(&sheet->diff, sheet->diff.view.rect));
+	const char *task = NULL;
+
+	for (guint i = 0; i < sections->len && richtext_height(doc) <= line; i++) {
+		const struct doc_section *section = sections->pdata[i];
+		add_section(doc, section, reworded);
+		task = section->task;
+	}
+	richtext_free(doc);
+	return task;
 }

@@ -1,5 +1,6 @@
 #include "tui/result/sheet.h"
 
+#include "plan/whole/waiting.h"
 #include "tui/keys.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
@@ -30,8 +31,10 @@ static void ask_diff(struct app *app, struct result_sheet *sheet)
 	struct diff_source source = { sheet->id, .last_round = sheet->last_round,
 				      .failed = diff_failed };
 
-	if (sheet->evidence)
+	if (sheet->evidence) {
+		source.from = sheet->evidence->base;
 		source.to = sheet->evidence->tree;
+	}
 	diff_view_show(app, &sheet->diff, &source);
 }
 
@@ -56,6 +59,19 @@ static void got_evidence(struct app *app, const struct op_outcome *outcome)
 	result_sheet_refresh(app, &sheet->diff.view);
 }
 
+static bool is_waiting_plan(const struct selection *selection)
+{
+	return selection->plan && is_plan_id(selection->id) &&
+	       whole_is_waiting(selection->plan->run);
+}
+
+static bool has_result(const struct result_sheet *sheet, const struct selection *selection)
+{
+	if (sheet->is_whole)
+		return is_waiting_plan(selection);
+	return selection->job && selection->job->result && !is_waiting_plan(selection);
+}
+
 void result_sheet_refresh(struct app *app, struct view *view)
 {
 	struct result_sheet *sheet = (struct result_sheet *)view;
@@ -63,7 +79,7 @@ void result_sheet_refresh(struct app *app, struct view *view)
 
 	g_clear_pointer(&sheet->diff.doc, richtext_free);
 	ask_diff(app, sheet);
-	if (sheet->asking || !selection.job || !selection.job->result)
+	if (sheet->asking || !has_result(sheet, &selection))
 		return;
 	if (selection.plan->run->changes == sheet->changes && !sheet->amended)
 		return;
@@ -83,7 +99,9 @@ void result_sheet_open(struct app *app, const char *id)
 
 	app_close(app, app_find(app, &result_sheet_view));
 	struct result_sheet *sheet = (struct result_sheet *)app_push(app, &result_sheet_view);
+	const struct selection selection = selection_named(app, own);
 	sheet->id = own;
+	sheet->is_whole = is_waiting_plan(&selection);
 	sheet->diff.note = result_comment;
 	result_sheet_refresh(app, &sheet->diff.view);
 }
@@ -116,13 +134,24 @@ static void draw_footer(const struct app *app, const struct result_sheet *sheet,
 		result_draw_hint(app, line);
 }
 
+static char *title_of(const struct app *app, const struct result_sheet *sheet)
+{
+	const struct selection selection = selection_named(app, sheet->id);
+	const char *title = "";
+
+	if (sheet->is_whole && selection.plan)
+		title = selection.plan->summary;
+	else if (selection.job)
+		title = selection.job->spec->title;
+	return g_strconcat(sheet->id, " ", title, NULL);
+}
+
 static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct result_sheet *sheet = (struct result_sheet *)view;
 	struct diff_view *diff = &sheet->diff;
-	const struct job *job = selection_named(app, sheet->id).job;
 	const int width = diff_view_doc_width(diff, rect);
-	g_autofree char *title = g_strconcat(sheet->id, " ", job ? job->spec->title : "", NULL);
+	g_autofree char *title = title_of(app, sheet);
 
 	if (!diff->doc || diff->doc->width != width) {
 		richtext_free(diff->doc);
@@ -134,6 +163,8 @@ static void sheet_draw(struct app *app, struct view *view, struct rect rect)
 
 static const char *why_not_tree(const struct app *app)
 {
+	if (result_sheet_of(app)->is_whole)
+		return "a plan has no rounds";
 	if (!result_sheet_of(app)->diff.key)
 		return "there is no diff";
 	return NULL;
@@ -157,7 +188,8 @@ static const struct keymap sheet_keys = {
 const struct view_ops result_sheet_view = {
 	.title = "Result",
 	.size = sizeof(struct result_sheet),
-	.keymaps = KEYMAPS(&result_keys, &result_edit_keys, &sheet_keys, &diff_keys, &job_keys),
+	.keymaps = KEYMAPS(&result_keys, &result_whole_keys, &result_edit_keys, &sheet_keys,
+			   &diff_keys, &job_keys),
 	.draw = sheet_draw,
 	.changed = result_sheet_refresh,
 	.close = sheet_close,

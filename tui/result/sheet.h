@@ -2,6 +2,7 @@
  * The sheet of a job that needs a person: its evidence, then its diff, under one cursor.
  * sheet.c keeps it current, render.c lays out the evidence,
  * decide.c has the decisions, and edit.c a person's own changes to the result.
+ * It also shows all waiting results of a plan as one; whole.c leads from there to a task's.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 struct result_sheet {
 	struct diff_view diff;
 	char *id;
+	bool is_whole; /* `id` is a plan's, and the sheet shows all of its waiting results */
 	const struct evidence *evidence; /* NULL while there is none */
 	guint changes;			 /* of the run, when that was asked for */
 	bool asking;
@@ -29,17 +31,34 @@ void result_sheet_refresh(struct app *app, struct view *view);
 void result_sheet_render(struct richtext *doc, const struct app *app,
 			 const struct result_sheet *sheet);
 
-extern const struct keymap result_keys, result_edit_keys;
+extern const struct keymap result_keys, result_edit_keys, result_whole_keys;
+
+/* The task whose part of a plan's evidence has that line of the doc, or NULL. */
+const char *result_sheet_task_of_line(const struct app *app, const struct result_sheet *sheet,
+				      int line);
+/* The last task of a whole plan that changes the file, or NULL. */
+const char *result_sheet_writer(const struct result_sheet *sheet, const char *path);
+/*
+ * Whom a rejection goes to; the caller frees. In a whole plan, those are the writers of the files
+ * with comments or, without comments, the task that the cursor is on.
+ */
+char **result_sheet_tasks_to_reject(const struct app *app, const struct result_sheet *sheet);
 
 /* Whether the evidence has files outside the task's scopes. */
 bool result_sheet_has_outside(const struct result_sheet *sheet);
 
 /* These say why an action of the sheet in focus is unavailable, or return NULL. */
+const char *why_not_waiting(const struct app *app);
+/* This and the next two refuse a whole plan, too. */
 const char *why_not_in_review(const struct app *app);
 const char *why_not_in_file(const struct app *app);
 const char *why_not_landing(const struct app *app);
 /* Only one change to the result runs at a time, and none until the last is on the screen. */
 const char *why_not_settled(const struct app *app);
+
+const char *why_not_acceptable(const struct app *app);
+/* Accepts what the sheet shows, after a question if need be. It takes `more_args` for `accept`. */
+void result_accept_shown(struct app *app, cJSON *more_args);
 
 /* For the sheet in focus: names the key that decides, if there is one. */
 void result_draw_hint(const struct app *app, struct rect line);

@@ -15,7 +15,7 @@
 static void add_item(const struct overview *overview, const struct inbox_item *item,
 		     const cJSON *conflicts, struct reply *reply)
 {
-	static const char *const kinds[] = { "plan", "result", "stuck" };
+	static const char *const kinds[] = { "plan", "result", "stuck", "result" };
 	g_autofree char *text = inbox_describe(overview, item);
 	g_autofree char *conflict = conflicts_describe(conflicts);
 

@@ -3,15 +3,19 @@
 
 #include "base/text.h"
 #include "git/shadow_repo.h"
+#include "ops/cmd/named_results.h"
+#include "ops/cmd/plan_results.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
 #include "ops/viewing.h"
 #include "plan/result.h"
+#include "plan/whole/waiting.h"
 #include "review/accept.h"
 #include "review/edit_result.h"
 #include "review/evidence.h"
 #include "review/shell.h"
 #include "review/target/choice.h"
+#include "review/whole/final_tree.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -45,8 +49,13 @@ static bool result(const struct session *session, const cJSON *args, struct repl
 {
 	g_auto(JobRef) ref = { 0 };
 	g_auto(ResultFacts) facts = { 0 };
-	const struct job *job = open_job(&ref, session, args, err);
 
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+		return false;
+	if (names_plan_results(&ref))
+		return plan_results_show(session, &ref, args, reply, err);
+
+	const struct job *job = decide_find(ref.open_plan, ref.job, err);
 	if (!job)
 		return false;
 	if (!job->result)
@@ -176,13 +185,45 @@ static bool diff_of_trees(const struct session *session, const cJSON *args, stru
 	return repo && save_patch(repo, from, to, reply, err);
 }
 
+static bool diff_of_plan(const struct session *session, const struct run *run, const cJSON *args,
+			 struct reply *reply, GError **err)
+{
+	g_autoptr(GPtrArray) results = whole_results(run);
+	g_autoptr(GPtrArray) writers = whole_writers(results);
+	g_auto(FinalTree) tree = { 0 };
+
+	if (json_bool(args, "lastRound", false))
+		return fail(err, ERR_USAGE, "a plan has no rounds; name one of its tasks");
+	if (!writers->len) {
+		reply_notice(reply, "no waiting result of %s changes files", run->id);
+		return true;
+	}
+
+	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
+	if (!repo || !final_tree_make(&tree, repo, run, writers, err))
+		return false;
+	if (tree.conflict)
+		reply_notice(reply, "%s", tree.conflict);
+	if (json_bool(args, "toFile", false))
+		return save_patch(repo, tree.from, tree.to, reply, err);
+	if (!print_patch(session, repo, tree.from, tree.to, reply, err))
+		return false;
+	plan_results_note_shown(session, run);
+	return true;
+}
+
 static bool diff_of_result(const struct session *session, const cJSON *args, struct reply *reply,
 			   GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
-	const struct job *job = open_job(&ref, session, args, err);
 	const bool last_round = json_bool(args, "lastRound", false);
 
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+		return false;
+	if (names_plan_results(&ref))
+		return diff_of_plan(session, ref.open_plan->run, args, reply, err);
+
+	const struct job *job = decide_find(ref.open_plan, ref.job, err);
 	if (!job)
 		return false;
 	if (!job->results || !job_result_tree(job)) {
@@ -227,28 +268,35 @@ static bool reply_landed(const struct job_ref *ref, const char *reason, struct r
 	return true;
 }
 
+/* Adds what became of each result to the reply, which has the plan's status. */
+static void reply_accepted_plan(const struct run *run, const struct named_results *named,
+				struct reply *reply)
+{
+	json_set_string(reply->json, "reason", run_find(run, named->last)->reason);
+	for (guint i = 0; i < named->results->len; i++) {
+		const char *id = g_array_index(named->results, struct ordered_result, i).job;
+		g_string_append_printf(reply->text, "  %s %s\n", id, run_find(run, id)->reason);
+	}
+}
+
 static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
+	g_auto(NamedResults) named = { 0 };
 
-	if (!open_for(DECIDE_ACCEPT, &ref, session, args, err))
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err) ||
+	    !named_results_read(&named, session, &ref, args, err))
 		return false;
-	const struct viewing viewing = viewing_of(session, ref.open_plan->run, ref.job);
-	g_autofree char *seen = shown_rev(&viewing);
-	const struct ordered_result result = {
-		.job = ref.job,
-		.message = json_string(args, "message"),
-		.rev = json_has(args, "rev") ? json_string(args, "rev") : seen,
-	};
 	const struct target_wish wish = target_wish_from_json(args);
 	const struct run *run = ref.open_plan->run;
 	g_auto(ChosenTarget) chosen = { 0 };
-	if (!target_choose(&chosen, session->workspace, run, run_find(run, ref.job), &wish, err))
+	if (!target_choose(&chosen, session->workspace, run, run_find(run, named.task), &wish, err))
 		return false;
 	const struct acceptance_order order = {
-		.results = &result,
-		.count = 1,
+		.results = &g_array_index(named.results, struct ordered_result, 0),
+		.count = named.results->len,
+		.squash_message = named.squash_message,
 		.force = json_bool(args, "force", false),
 		.skip_hook = json_bool(args, "skipHook", false),
 		.cancel = session->cancel,
@@ -261,13 +309,16 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
 	}
-	if (!accept_note_step(ref.plan_set, ref.open_plan, ref.job, session_by(session), &error) ||
+	if (!accept_note_step(ref.plan_set, ref.open_plan, named.last, session_by(session),
+			      &error) ||
 	    !job_ref_settle(&ref, NULL, reply, &error)) {
 		g_autofree char *reason = g_strdup_printf(
 			"%s. Its card could not be moved: %s",
-			run_find(ref.open_plan->run, ref.job)->reason, error->message);
+			run_find(ref.open_plan->run, named.last)->reason, error->message);
 		return reply_landed(&ref, reason, reply);
 	}
+	if (!named.task)
+		reply_accepted_plan(ref.open_plan->run, &named, reply);
 	if (!ref.open_plan->run->counts[STATE_QUEUED])
 		return true;
 	return ensure_scheduler(session, reply, err);
@@ -398,11 +449,11 @@ static bool shell(const struct session *session, const cJSON *args, struct reply
 const struct op result_ops[] = {
 	{ "result", NULL,
 	  "Show a result: each criterion with the worker's claim, our checks and the changed files",
-	  ARGS(ARG_ID("The task"),
+	  ARGS(ARG_ID("The task, or a plan for all of its waiting results"),
 	       { "unseen", ARG_FLAG, .help = "Nobody is looking, so it does not count as shown" }),
 	  .run = result },
 	{ "diff", NULL, "Show what a worker changed",
-	  ARGS(ARG_ID("The task"),
+	  ARGS(ARG_ID("The task, or a plan for all of its waiting results"),
 	       { "lastRound", ARG_FLAG, .flag = "last-round",
 		 .help = "Only since the round before" },
 	       { "toFile", ARG_FLAG, .help = "Give the path of a file that holds it" },
@@ -412,7 +463,10 @@ const struct op result_ops[] = {
 	{ "review", NULL, "Ask the main model for its advice on a result", ARGS(ARG_ID("The task")),
 	  .min_actor = ACTOR_SCRIPT, .run = review },
 	{ "accept", NULL, "Accept a result, and commit it in the checkout or on a branch",
-	  ARGS(ARG_ID("The task"),
+	  ARGS(ARG_ID("The task, or a plan for all of its waiting results"),
+	       { "squash", ARG_FLAG, .flag = "squash", .help = "For a plan: one commit in all" },
+	       { "overrule", ARG_FLAG,
+		 .help = "For a plan: although a task objects or is unfinished" },
 	       { "message", ARG_LONG_TEXT, .flag = "message", .value = "TEXT", .letter = 'm',
 		 .help = "The commit's message" },
 	       { "branch", .flag = "branch", .value = "NAME",
@@ -423,7 +477,8 @@ const struct op result_ops[] = {
 		 .help = "Land in the checkout, whatever the default is" },
 	       { "skipHook", ARG_FLAG, .flag = "skip-hook",
 		 .help = "Do not run the commit-msg hook" },
-	       { "force", ARG_FLAG, .flag = "force", .help = "Although a verify command fails" },
+	       { "force", ARG_FLAG, .flag = "force",
+		 .help = "Although a verify command fails, or a plan's task objects" },
 	       { "rev", .flag = "if-rev", .value = "REV",
 		 .help = "Only if this is still the rev that 'result --json' gives" }),
 	  .min_actor = ACTOR_PERSON, .run = accept },

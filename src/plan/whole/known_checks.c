@@ -100,6 +100,15 @@ const char *known_checks_doubt(const struct run *run, const char *tree)
 	return NULL;
 }
 
+struct check check_copy_verdict(const struct check *check)
+{
+	return (struct check){ .command = g_strdup(check->command),
+			       .outcome = g_strdup(check->outcome),
+			       .output = g_strdup(check->output),
+			       .passed = check->passed,
+			       .boundary = g_strdup(check->boundary) };
+}
+
 bool job_may_be_checked_unasked(const struct job *job)
 {
 	return !spec_has_network(job->spec) && !job->edited_by_person && !job->stopped_by_person;

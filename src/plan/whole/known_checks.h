@@ -20,5 +20,8 @@ const struct check *known_checks_failed(const struct run *run, const GPtrArray *
 /* Why the checks on `tree` might end differently in a clean build, or NULL. */
 const char *known_checks_doubt(const struct run *run, const char *tree);
 
+/* How the check ended, for checks_add(), without how it compared on other trees. */
+struct check check_copy_verdict(const struct check *check);
+
 /* Whether the job's checks may run again although no person has asked for that. */
 bool job_may_be_checked_unasked(const struct job *job);

@@ -70,14 +70,29 @@ bool whole_is_stacked(const struct run *run)
 		g_autoptr(GPtrArray) dependents = run_dependents(run, results->pdata[i]);
 		for (guint j = 0; j < dependents->len; j++) {
 			const struct job *dependent = dependents->pdata[j];
-			if (dependent->state == STATE_REVIEW)
+			if (dependent->spec->writes)
 				return true;
-			/* A task that has worked on two of the results ties them together. */
-			if (dependent->result && !g_hash_table_add(reached, dependents->pdata[j]))
+			/* A reader of two of the results ties them together. */
+			if (!g_hash_table_add(reached, dependents->pdata[j]))
 				return true;
 		}
 	}
 	return false;
+}
+
+bool whole_is_sound(const struct job *job)
+{
+	if (job->state != STATE_REVIEW || !job->spec->writes)
+		return false;
+
+	const struct checks *checks = result_checks(job);
+	const struct report *report = job_report(job);
+	g_autofree char *outside = result_outside(job);
+	if (outside || (report && report->status == REPORT_UNREADABLE))
+		return false;
+	if (!checks)
+		return !job_has_checks(job);
+	return !checks_failed(checks) && checks->concern_count == 0;
 }
 
 char *whole_rev(const struct run *run)

@@ -15,8 +15,10 @@ GPtrArray *whole_writers(const GPtrArray *results);
 bool whole_is_waiting(const struct run *run);
 /* Whether none of its tasks runs, or could start before a person decides something. */
 bool whole_is_at_rest(const struct run *run);
-/* Whether some task builds on, or judges, another waiting result than its own alone. */
+/* Whether a writer depends on a waiting result, or a reader on several. */
 bool whole_is_stacked(const struct run *run);
+/* Whether the job is a writer in review that has reported, kept to its scopes and passed. */
+bool whole_is_sound(const struct job *job);
 
 /* Names all of the plan's results. It changes when any of them does, or stops waiting. */
 char *whole_rev(const struct run *run);

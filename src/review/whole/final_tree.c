@@ -1,12 +1,17 @@
 #include "review/whole/final_tree.h"
 
 #include "base/text.h"
+#include "review/start_tree.h"
 
 bool final_tree_make(struct final_tree *tree, const struct shadow_repo *repo, const struct run *run,
 		     const GPtrArray *writers, GError **err)
 {
-	(void)run;
-	*tree = (struct final_tree){ .from = shadow_snapshot(repo, err) };
+	g_autofree char *snapshot = shadow_snapshot(repo, err);
+
+	*tree = (struct final_tree){ 0 };
+	if (!snapshot)
+		return false;
+	tree->from = start_tree(repo, run, NULL, snapshot, err);
 	if (!tree->from)
 		return false;
 	tree->to = g_strdup(tree->from);

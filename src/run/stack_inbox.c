@@ -1,0 +1,76 @@
+#include "run/stack_inbox.h"
+
+#include "base/text.h"
+#include "plan/whole/check_job.h"
+#include "plan/whole/waiting.h"
+
+static const struct job *failed_check_job(const struct run *run)
+{
+	const struct job *job = check_job_find(run);
+
+	if (job && job->state == STATE_FAILED)
+		return job;
+	return NULL;
+}
+
+static bool is_being_built(const struct plan_summary *plan)
+{
+	const struct job *checker = check_job_find(plan->run);
+
+	if (plan->status != PLAN_RUNNING)
+		return false;
+	return !whole_is_at_rest(plan->run) || (checker && !state_has_ended(checker->state));
+}
+
+static guint count_sound_results(const struct run *run)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < run->tasks; i++)
+		if (whole_is_sound(run_job(run, i)))
+			count++;
+	return count;
+}
+
+struct stack_inbox stack_inbox_of(const struct config *config, const struct plan_summary *plan)
+{
+	const struct run *run = plan->run;
+	struct stack_inbox stack = { 0 };
+
+	if (!whole_is_waiting(run))
+		return stack;
+	stack.is_one_item = failed_check_job(run) != NULL;
+	if (config->acceptance == ACCEPT_ALL || !whole_is_stacked(run))
+		return stack;
+	if (is_being_built(plan))
+		stack.covers_results = true;
+	else if (count_sound_results(run) > 1)
+		stack.covers_results = stack.is_one_item = true;
+	return stack;
+}
+
+bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job)
+{
+	if (job->kind == JOB_CHECKS)
+		return true;
+	if (!stack->covers_results || !whole_is_sound(job))
+		return false;
+	/* What depends on a task with the network waits for its acceptance, so that cannot wait. */
+	return stack->is_one_item || !spec_has_network(job->spec);
+}
+
+char *stack_inbox_describe(const struct plan_summary *plan)
+{
+	const struct run *run = plan->run;
+	const struct job *checker = failed_check_job(run);
+	g_auto(GStrv) objections = whole_objections(run);
+	const char *trouble = objections[0];
+
+	if (!trouble && checker)
+		trouble = checker->reason;
+	if (trouble)
+		return g_strdup_printf("%s %s: %u results wait, but %s", run->id, plan->summary,
+				       run->counts[STATE_REVIEW], trouble);
+	return g_strdup_printf("%s %s: %u results wait to be accepted", run->id, plan->summary,
+			       run->counts[STATE_REVIEW]);
+}

@@ -1,0 +1,15 @@
+/* How a plan's stack of results appears in the inbox: not while it is built, and then as one. */
+#pragma once
+
+#include "run/overview.h"
+
+struct stack_inbox {
+	bool is_one_item;    /* the plan has an item for all of its results */
+	bool covers_results; /* that item, now or when the work ends, stands for the sound ones */
+};
+
+struct stack_inbox stack_inbox_of(const struct config *config, const struct plan_summary *plan);
+/* Whether the job needs no item of its own. */
+bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job);
+/* The line of the plan's item. The caller frees. */
+char *stack_inbox_describe(const struct plan_summary *plan);

@@ -1,0 +1,184 @@
+#!/bin/sh
+# A plan's waiting results are shown, checked and accepted as one.
+# shellcheck source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+
+# stack [MORE]: runs three dependent writers, and the tasks in MORE.
+stack() {
+	approved <<-EOF
+	summary: Count to three
+	tasks:
+	- { id: a, title: Add one, run: echo 1 >one, writeScopes: [one], verify: [test -f one] }
+	- { id: b, title: Add two, run: cp one two, writeScopes: [two], dependsOn: [a], verify: [test -f two] }
+	- { id: c, title: Add three, run: cp two three, writeScopes: [three], dependsOn: [b], verify: [test -f three] }
+	${1:-}
+	EOF
+	exits 4 dshboard run
+}
+
+# Each of these two passes alone, and the first fails together with the second.
+clashing_writers() {
+	approved <<-EOF
+	summary: Clash
+	tasks:
+	- { id: a, title: Add one, run: echo 1 >one, writeScopes: [one], verify: [test ! -f two] ${1:-} }
+	- { id: b, title: Add two, run: echo 2 >two, writeScopes: [two], verify: [test -f two] }
+	EOF
+	exits 4 dshboard run
+}
+
+# reviewer STATUS
+reviewer() {
+	model <<-EOF
+	rules: [{ report: { status: $1, summary: I have read it, findings: [Count further] } }]
+	EOF
+}
+review='- { id: r, title: Review, prompt: Judge, role: reviewer, dependsOn: [c] }'
+
+whole() {
+	dshboard result P-1 --json | jq -r "$1"
+}
+
+verdicts() {
+	whole '[.checks[] | "\(.command): \(.pass)"] | join(", ")'
+}
+
+subjects() {
+	git log --format=%s "$@" | paste -sd '|'
+}
+
+inbox() {
+	dshboard inbox --json | jq -r 'map(.id) | join(" ")'
+}
+
+test_a_stack_is_shown_checked_and_landed_as_one() {
+	project
+	reviewer approved
+	stack "$review"
+	is "$(inbox)" P-1
+	is "$(verdicts)" 'test -f one: true, test -f two: true, test -f three: true'
+	# The last writer's check ran on this very tree.
+	logged P-1.checks 'test -f one'
+	lacks "$(dshboard log P-1.checks)" 'test -f three'
+	is "$(whole '[.files[] | "\(.path) \(.task)"] | join(", ")')" 'one T-1, three T-3, two T-2'
+	is "$(whole '.reviews[0].report.status')" approved
+	exits 0 dshboard result P-1
+	has "$said" '3 results wait to be accepted: 3 files +3 -0'
+	has "$said" 'T-4 Review: approved I have read it'
+	is "$(dshboard diff P-1 | grep -c '^+1$')" 3
+
+	exits 0 dshboard accept P-1
+	is "$(subjects)" 'Add three|Add two|Add one|First'
+	is "$(git show --format= --name-only HEAD~)" two
+	is "$(dirt)$(inbox)" ''
+	is "$(plan_status)" completed
+
+	exits 0 dshboard undo
+	is "$(ls)" "$(printf 'a.txt\nsrc')"
+	is "$(inbox)" P-1
+	exits 0 dshboard redo
+	is "$(cat one two three | paste -sd ' ') $(plan_status)" '1 1 1 completed'
+}
+
+test_squash_makes_one_commit_with_the_message_shown() {
+	project
+	stack
+	message=$(whole .message)
+	is "$message" "$(printf 'Count to three\n\n* Add one\n\n* Add two\n\n* Add three')"
+	exits 2 dshboard accept P-1 -m 'Only one'
+	has "$said" --squash
+	exits 0 dshboard accept P-1 --squash
+	is "$(git log -1 --format=%B)" "$message"
+	is "$(subjects)" 'Count to three|First'
+}
+
+test_the_rest_of_a_stack_lands_on_a_branch() {
+	project
+	stack
+	exits 0 dshboard accept T-1
+	before=$(fingerprint)
+	exits 0 dshboard accept P-1 --branch count
+	is "$(subjects count)" 'Add three|Add two|Add one|First'
+	is "$(fingerprint)" "$before"
+}
+
+test_a_failure_on_the_final_tree_is_found_unasked() {
+	project
+	echo 'concurrency: 1' | configure
+	clashing_writers
+	has "$(dshboard inbox)" 'verify failed on the final tree: test ! -f two'
+	is "$(verdicts)" 'test ! -f two: false, test -f two: true'
+	exits 1 dshboard accept P-1
+	has "$said" 'verify failed on the final tree'
+	is "$(subjects)$(dirt)" First
+	exits 0 dshboard accept P-1 --force
+	is "$(plan_status) $(inbox)" 'completed '
+}
+
+test_checks_with_the_network_wait_for_the_acceptance() {
+	project
+	clashing_writers ', network: true'
+	is "$(verdicts)" 'test -f two: true, test ! -f two: null'
+	exits 1 dshboard accept P-1
+	is "$(verdicts)" 'test ! -f two: false, test -f two: true'
+}
+
+test_checks_of_an_earlier_checkout_do_not_count() {
+	project
+	stack '- { id: d, title: Add four, run: echo >four, writeScopes: [four], dependsOn: [c], verify: [test ! -f mine] }'
+	is "$(whole '[.checks[].pass] | unique | tostring')" '[true]'
+	echo >mine
+	is "$(whole '[.checks[].pass] | unique | tostring')" '[null]'
+	exits 1 dshboard accept P-1
+	has "$said" 'test ! -f mine'
+	is "$(subjects)" First
+}
+
+test_nothing_lands_if_one_result_conflicts() {
+	project
+	stack
+	echo mine >three
+	has "$(whole .conflict)" 'T-3 conflicts in three'
+	before=$(fingerprint)
+	exits 3 dshboard accept P-1
+	is "$(fingerprint) $(of a .state)" "$before review"
+}
+
+test_a_request_for_changes_is_not_landed_by_accident() {
+	project
+	reviewer changes_requested
+	stack "$review"
+	has "$(dshboard result P-1)" 'Not ready: T-4 asks for changes.'
+	has "$(dshboard inbox)" '3 results wait, but T-4 asks for changes'
+	exits 1 dshboard accept P-1
+	has "$said" 'T-4 asks for changes'
+	is "$(subjects)" First
+	exits 0 dshboard accept P-1 --force
+	is "$(subjects -1)" 'Add three'
+}
+
+test_only_what_was_shown_is_accepted() {
+	project
+	stack
+	rev=$(whole .rev)
+	dshboard dispatch T-3 >/dev/null 2>&1 || :
+	exits 4 dshboard run
+	exits 3 dshboard accept P-1
+	has "$said" 'changed since they were shown'
+	dshboard diff P-1 >/dev/null
+	exits 3 dshboard accept P-1 --if-rev "$rev"
+	is "$(subjects)" First
+	exits 0 dshboard accept P-1
+}
+
+test_a_task_that_was_shown_alone_counts_too() {
+	project
+	stack
+	dshboard diff T-3 >/dev/null
+	dshboard dispatch T-3 >/dev/null 2>&1 || :
+	exits 4 dshboard run
+	exits 3 dshboard accept P-1
+	has "$said" 'T-3 has changed since it was shown'
+}
+
+run_tests "$@"
