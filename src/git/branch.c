@@ -7,6 +7,7 @@
 
 #define MAX_NAME 200 /* bytes; git keeps a branch as a file of its name */
 #define MAX_WHY 200  /* bytes of a reflog's entry */
+#define LOCK_PATIENCE "core.filesRefLockTimeout=1000" /* ms */
 /* This file in the shadow repository has a line "COMMIT BRANCH" for each move that we began. */
 #define MOVES "branch-moves"
 
@@ -131,7 +132,7 @@ static bool note_move(const struct shadow_repo *repo, const struct branch_move *
 }
 
 /* A lock that holds our commit was left by a git of ours, which was killed during this move. */
-static void remove_own_lock(const struct shadow_repo *repo, const char *ref, const char *commit)
+static bool remove_own_lock(const struct shadow_repo *repo, const char *ref, const char *commit)
 {
 	g_autofree char *name = g_strconcat(ref, ".lock", NULL);
 	g_autofree char *lock =
@@ -139,25 +140,41 @@ static void remove_own_lock(const struct shadow_repo *repo, const char *ref, con
 				 "--path-format=absolute", "--git-path", name, NULL));
 	g_autofree char *content = lock ? file_read_text(lock, 1024, NULL) : NULL;
 
-	if (content && g_str_has_prefix(content, commit))
-		unlink(lock);
+	return content && commit && g_str_has_prefix(content, commit) && unlink(lock) == 0;
 }
 
-bool branch_move(const struct shadow_repo *repo, const struct branch_move *move, GError **err)
+static bool update_ref(const struct shadow_repo *repo, const char *ref,
+		       const struct branch_move *move, GError **err)
 {
 	const struct git git = { repo->top };
-	g_autofree char *ref = ref_of(move->branch);
 	g_autofree char *why = g_strdup_printf(
 		"commit: %.*s", (int)MIN(strcspn(move->why, "\n"), MAX_WHY), move->why);
 
 	if (!move->to)
-		return git_ok(git_run(&git, err, "update-ref", "--no-deref", "-d", ref, move->from,
-				      NULL));
-	if (!note_move(repo, move, err))
+		return git_ok(git_run(&git, err, "-c", LOCK_PATIENCE, "update-ref", "--no-deref",
+				      "-d", ref, move->from, NULL));
+	return git_ok(git_run(&git, err, "-c", LOCK_PATIENCE, "update-ref", "--no-deref", "-m", why,
+			      ref, move->to, text_or(move->from, ""), NULL));
+}
+
+bool branch_move(const struct shadow_repo *repo, const struct branch_move *move, GError **err)
+{
+	g_autofree char *ref = ref_of(move->branch);
+	g_autoptr(GError) error = NULL;
+
+	if (move->to && !note_move(repo, move, err))
 		return false;
-	remove_own_lock(repo, ref, move->to);
-	return git_ok(git_run(&git, err, "update-ref", "--no-deref", "-m", why, ref, move->to,
-			      text_or(move->from, ""), NULL));
+	if (update_ref(repo, ref, move, &error))
+		return true;
+
+	/* The git of a command that was killed lives on, and may just have made the same move. */
+	g_autofree char *tip = branch_tip(repo, move->branch);
+	if (text_is(tip, move->to))
+		return true;
+	if (remove_own_lock(repo, ref, move->to))
+		return update_ref(repo, ref, move, err);
+	g_propagate_error(err, g_steal_pointer(&error));
+	return false;
 }
 
 bool branch_shares_commits(const struct shadow_repo *repo, const char *branch, const char *parent,

@@ -77,6 +77,36 @@ test_kills_while_working() {
 	rounds one_round "${KILLS:-1000}"
 }
 
+# Every second round lands on a branch that is there already.
+one_branch_round() {
+	id=$(echo "tasks: [{ id: w, run: 'echo $round >>c.txt', readOnly: false, writeScopes: ['*'], verify: [ls] }]" | dshboard plan --file -)
+	task=$(of w .id "$id") branch=work-$round
+	[ $((round % 2)) = 0 ] || git branch "$branch"
+	dshboard approve "$id" >/dev/null 2>&1
+	exits 4 dshboard run --quiet "$id"
+	was=$(git rev-parse -q --verify "$branch" || :)
+	git log --format=%s "${was:-main}" >"$T/expected"
+	reach passed accept "$task" --branch "$branch" --base main -m "Round $round"
+	is "$(git log --format=%s "$branch")" "$(echo "Round $round, judged" | cat - "$T/expected")"
+	is "$(git show "$branch:c.txt" | grep -cx "$round") $(fingerprint)" "1 $checkout"
+	# A kill between the landing and its line in the history leaves nothing to undo.
+	if find "$XDG_STATE_HOME" -name history.jsonl -exec tail -n 1 {} + | grep -q "\"accept $task\""; then
+		reach review undo
+		is "$(git rev-parse -q --verify "$branch" || :) $(fingerprint)" "$was $checkout"
+		dshboard stop "$task" >/dev/null
+	fi
+}
+
+test_kills_while_landing_on_branches() {
+	project
+	echo mine >>a.txt
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\nsed -i "1s/$/, judged/" "$1"\n' >.git/hooks/commit-msg
+	chmod +x .git/hooks/commit-msg
+	checkout=$(fingerprint)
+	rounds one_branch_round $((${KILLS:-1000} / 2))
+}
+
 # persist ARGS...: repeats the command, with ever more time, until it is not killed.
 persist() {
 	patience=15

@@ -163,6 +163,8 @@ test_repeating_a_command_that_was_killed_finishes_it() {
 	has "$said" 'feature has moved meanwhile'
 	kill_at update-ref before
 	exits 137 dshboard accept "$id" --branch other
+	# This is what git leaves if it is killed too.
+	jq -r 'select(.branch == "other").commit' "$(state_folder)"/plans/open/* >.git/refs/heads/other.lock
 	exits 0 dshboard run "$plan"
 	is "$(state) $(subjects other) $(subjects feature) $(fingerprint)" "passed Try|First First $before"
 }

@@ -156,4 +156,46 @@ test_each_commit_is_the_diff_that_was_shown() {
 	has "$(cat "$T/outcomes")" 'committed 1'
 }
 
+# The user's lines all say so, and no worker writes those words.
+users_lines() {
+	git grep -E '^(mine|staged)$' "$1" || [ $? = 1 ] || echo 'git grep failed'
+}
+
+land_on_branch_once() {
+	: >"$T/case"
+	random_checkout
+	random_work
+	writes "{ $work; } 2>/dev/null; true"
+	dshboard diff "$id" >"$T/shown"
+	random_edit
+	branch=work-$round before="$(fingerprint) $(cksum <.git/index)"
+	status=0
+	said=$(dshboard accept "$id" --branch "$branch" 2>&1) || status=$?
+	check 'the checkout' "$(fingerprint) $(cksum <.git/index)" "$before"
+	if [ "$status" = 0 ]; then
+		check 'the parent' "$(git rev-parse "$branch^")" "$(git rev-parse HEAD)"
+		check "the user's edits" "$(users_lines "$branch")" ''
+		# The diff does not apply if the user's edits are in its context.
+		if shown=$(shown_tree "$branch" 2>/dev/null) && [ "$shown" != "$(git rev-parse 'HEAD^{tree}')" ]; then
+			check 'the commit' "$(git rev-parse "$branch^{tree}")" "$shown"
+			echo compared >>"$T/outcomes"
+		fi
+		dshboard undo >/dev/null
+	else
+		check 'the refusal' "$status" 3
+	fi
+	check 'the branch' "$(git branch --list "$branch")" ''
+	dshboard stop "$id" >/dev/null
+}
+
+test_a_branch_gets_the_diff_that_was_shown_and_the_checkout_stays() {
+	first_seed=${DSH_SEED:-1}
+	seed=$first_seed
+	make_repository
+	for round in $(seq "${DSH_ROUNDS:-8}"); do
+		land_on_branch_once
+	done
+	grep -c compared "$T/outcomes"
+}
+
 run_tests "$@"
