@@ -26,6 +26,7 @@ enum acceptance {
 enum land {
 	LAND_CHECKOUT,
 	LAND_BRANCH,
+	LAND_PULL,
 };
 
 /* What a model entry or its preset may set differently. */

@@ -114,7 +114,8 @@ static const struct option_row role_options[] = {
 };
 
 static const struct option_row sync_options[] = {
-	{ "enabled", OPTION_BOOL, .default_value = "false", .help = "Allows syncing with issues" },
+	{ "enabled", OPTION_BOOL, .default_value = "false",
+	  .help = "Allows syncing with issues, and pull requests" },
 	{ "provider", OPTION_CHOICE, CHOICES("github", "gitlab"), .default_value = "github",
 	  .help = "The kind of service" },
 	{ "repo", OPTION_TEXT, .help = "owner/repo, or a GitLab project's path" },
@@ -123,6 +124,8 @@ static const struct option_row sync_options[] = {
 	  .help = "The variable that holds the token; by default GITHUB_TOKEN or GITLAB_TOKEN" },
 	{ "labelPrefix", OPTION_TEXT,
 	  .default_value = "dsh:", .help = "Starts the labels for status and priority" },
+	{ "followSeconds", OPTION_INT, .minimum = 1, .default_value = "60",
+	  .help = "How often an open board asks about its pull requests" },
 	{ 0 },
 };
 
@@ -166,9 +169,10 @@ const struct option_row config_options[] = {
 	  CHOICES("all", "writes", "checks"), .default_value = "writes",
 	  .help = "What waits for a person: all results, those of writers, or those of writers "
 		  "without passing verify commands" },
-	{ "land", OPTION_CHOICE, GUARD_NONE, AT(land), CHOICES("checkout", "branch"),
+	{ "land", OPTION_CHOICE, GUARD_NONE, AT(land), CHOICES("checkout", "branch", "pr"),
 	  .default_value = "checkout",
-	  .help = "Where accepted work goes: into the checkout, or onto a branch of its own" },
+	  .help = "Where accepted work goes: into the checkout, onto a branch of its own, or "
+		  "into a pull request" },
 	{ "allowWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_writes), .default_value = "false",
 	  .help = "Lets mode auto, and a model's executeWrites, start plans that write" },
 	{ "allowParallelWrites", OPTION_BOOL, GUARD_RAISING, AT(allow_parallel_writes),

@@ -19,8 +19,6 @@ libdsh_a_SOURCES += \
 	src/forge/pending.c \
 	src/forge/pending.h \
 	src/forge/provider.h \
-	src/plan/pull/pull.c \
-	src/plan/pull/pull.h \
 	src/forge/pulls/api.c \
 	src/forge/pulls/api.h \
 	src/forge/pulls/github.c \

@@ -24,6 +24,8 @@ libdsh_a_SOURCES += \
 	src/git/keeping.h \
 	src/git/left_out.c \
 	src/git/left_out.h \
+	src/git/origin.c \
+	src/git/origin.h \
 	src/git/patch.c \
 	src/git/patch.h \
 	src/git/shadow_repo.c \

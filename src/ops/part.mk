@@ -21,6 +21,8 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/plan_results.c \
 	src/ops/cmd/plan_results.h \
 	src/ops/cmd/plans.c \
+	src/ops/cmd/pulls.c \
+	src/ops/cmd/pulls.h \
 	src/ops/cmd/results.c \
 	src/ops/cmd/rules.c \
 	src/ops/cmd/setup.c \

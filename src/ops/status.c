@@ -1,6 +1,7 @@
 #include "ops/status.h"
 
 #include "base/text.h"
+#include "plan/pull/job_pull.h"
 #include "plan/report_json.h"
 #include "ops/check_offer.h"
 #include "ops/viewing.h"
@@ -40,6 +41,8 @@ cJSON *status_job_json(const struct overview *overview, const struct plan_summar
 	json_set(json, "report", report ? report_json(report) : cJSON_CreateNull());
 	json_set_int(json, "tokens", usage_tokens(&job->usage));
 	json_set(json, "usage", status_usage_json(&job->usage));
+	if (job_pull(job))
+		json_set(json, "pullRequest", pull_public_json(job_pull(job)));
 	return json;
 }
 
@@ -128,6 +131,8 @@ static void append_job(GString *out, const struct worker_catalog *catalog,
 	g_string_append_c(out, '\n');
 	if (job->state != STATE_DRAFT)
 		append_line(out, reason);
+	if (job_pull(job))
+		append_line(out, job_pull(job)->url);
 	/* An approval covers tasks that have run, too, since they may be run again. */
 	if (job->kind != JOB_TASK || !awaits_approval(plan))
 		return;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/network_waiter.h"
+#include "plan/pull/job_pull.h"
 #include "plan/result.h"
 #include "plan/stack/stack.h"
 
@@ -37,7 +38,8 @@ static bool is_about_card(enum decision decision)
 static bool starts_work(enum decision decision)
 {
 	return decision == DECIDE_SAY || decision == DECIDE_REJECT || decision == DECIDE_FORWARD ||
-	       decision == DECIDE_RESUME || decision == DECIDE_DISPATCH || decision == DECIDE_FORCE;
+	       decision == DECIDE_FEEDBACK || decision == DECIDE_RESUME ||
+	       decision == DECIDE_DISPATCH || decision == DECIDE_FORCE;
 }
 
 static bool refuse_while_running(const struct job *job, GError **err)
@@ -71,6 +73,9 @@ static bool can_move(const struct gate_request *request, GError **err)
 		return false;
 	if (request->decision == DECIDE_MARK_DONE || job->by_hand || job_is_unstarted(job))
 		return true;
+	if (job_awaits_merge(job))
+		return fail(err, ERR_CONFLICT, "the column of %s follows its pull request",
+			    job->id);
 	return fail(err, ERR_CONFLICT,
 		    "%s is %s, and its column follows that; 'dispatch %s' runs it again", job->id,
 		    state_names[job->state], job->id);
@@ -107,7 +112,13 @@ static bool fits_state(const struct gate_request *request, GError **err)
 			return fail(err, ERR_FAILED, "%s has passed, so there is nothing to stop",
 				    job->id);
 		return true;
+	case DECIDE_FEEDBACK:
+		if (!job_has_feedback(job))
+			return fail(err, ERR_FAILED, "%s has no new feedback", job->id);
+		return true;
 	case DECIDE_RESUME:
+		if (job_has_feedback(job))
+			return true;
 		if (job->state != STATE_QUEUED && !state_is_halted(job->state))
 			return refuse_in_state(job, "nothing to resume", err);
 		return true;
@@ -115,6 +126,9 @@ static bool fits_state(const struct gate_request *request, GError **err)
 	case DECIDE_FORCE:
 		return can_dispatch(request, err);
 	case DECIDE_ACCEPT:
+		if (job->state != STATE_REVIEW && !job_awaits_push(job))
+			return refuse_in_state(job, "no result that waits in review", err);
+		return true;
 	case DECIDE_ADVISE:
 	case DECIDE_EDIT_RESULT:
 		if (job->state != STATE_REVIEW)
@@ -196,7 +210,8 @@ static bool leaves_person_in_charge(const struct gate_request *request, GError *
 	if (job->by_hand)
 		return fail(err, ERR_WAITING,
 			    "a person marked %s done; only a person can start it again", job->id);
-	if (job->accepted)
+	/* Whoever accepted it as a pull request has asked for what comes back to be mended. */
+	if (job->accepted && request->decision != DECIDE_FEEDBACK)
 		return fail(err, ERR_WAITING,
 			    "the result of %s was accepted; only a person can have it redone",
 			    job->id);
@@ -261,6 +276,11 @@ static bool model_may(const struct gate_request *request, GError **err)
 		if (request->job->question)
 			return fail(err, ERR_WAITING, "%s waits for a person's answer",
 				    request->id);
+		return model_may_start(request, err);
+	case DECIDE_FEEDBACK:
+		if (job_unasked_rounds(request->job) >= MAX_UNASKED_ROUNDS)
+			return fail(err, ERR_WAITING, "%s has had %d rounds that nobody asked for",
+				    request->id, MAX_UNASKED_ROUNDS);
 		return model_may_start(request, err);
 	case DECIDE_REJECT:
 	case DECIDE_DISPATCH:

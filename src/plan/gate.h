@@ -12,8 +12,9 @@
 
 enum decision {
 	DECIDE_SAY,
-	DECIDE_REJECT,	/* for a reviewer that asks for changes, the note goes to its writers */
-	DECIDE_FORWARD, /* give those findings to one of the writers */
+	DECIDE_REJECT,	 /* for a reviewer that asks for changes, the note goes to its writers */
+	DECIDE_FORWARD,	 /* give those findings to one of the writers */
+	DECIDE_FEEDBACK, /* give a worker what came back from its pull request */
 	DECIDE_STOP,
 	DECIDE_RESUME,
 	DECIDE_DISPATCH,

@@ -31,6 +31,10 @@ libdsh_a_SOURCES += \
 	src/plan/parallel/writers.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
+	src/plan/pull/job_pull.c \
+	src/plan/pull/job_pull.h \
+	src/plan/pull/pull.c \
+	src/plan/pull/pull.h \
 	src/plan/ready.c \
 	src/plan/ready.h \
 	src/plan/record.h \

@@ -33,8 +33,9 @@ enum record_kind {
 	RECORD_PASS,	/* by_hand, and reason */
 	RECORD_UNPASS,	/* reason */
 	RECORD_CHECKED, /* checked: what the checks gave on a tree of several results */
+	RECORD_PULL,	/* pull: all that is known of a pull request */
 };
-#define RECORD_KIND_COUNT 22
+#define RECORD_KIND_COUNT 23
 
 struct journal_header {
 	gint64 version;
@@ -75,6 +76,7 @@ struct landing_target {
 	enum landing_target_kind kind;
 	const char *branch; /* this and the next are for LANDING_ON_BRANCH */
 	const char *start;  /* the commit that a new branch is cut from; see branch_target.h */
+	bool for_pull;	    /* a person accepted it to be pushed for the branch's pull request */
 };
 
 /* One of the results of a landing. */
@@ -140,6 +142,7 @@ struct record {
 		gint64 allowance_from;	      /* the token cap counts from this many */
 		bool held; /* a person stopped the whole plan; false lifts that */
 		const struct landing *landing;
+		const struct pull *pull;
 		bool by_hand;
 	};
 };

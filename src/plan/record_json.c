@@ -1,6 +1,7 @@
 #include "plan/record_json.h"
 
 #include "base/text.h"
+#include "plan/pull/pull.h"
 #include "plan/result_json.h"
 
 static const char *const kind_names[RECORD_KIND_COUNT] = {
@@ -11,7 +12,7 @@ static const char *const kind_names[RECORD_KIND_COUNT] = {
 	[RECORD_STOP] = "stop",	      [RECORD_RESUME] = "resume",   [RECORD_DISPATCH] = "dispatch",
 	[RECORD_ALLOW] = "allow",     [RECORD_HOLD] = "hold",	    [RECORD_DISCARD] = "discard",
 	[RECORD_LANDING] = "landing", [RECORD_PASS] = "pass",	    [RECORD_UNPASS] = "unpass",
-	[RECORD_CHECKED] = "checked",
+	[RECORD_CHECKED] = "checked", [RECORD_PULL] = "pull",
 };
 
 /* Most flags are stored only when they are true. */
@@ -90,6 +91,7 @@ static void write_landing(cJSON *json, const struct landing *landing)
 {
 	write_flag(json, "onBranch", landing->target.kind == LANDING_ON_BRANCH);
 	json_set_string(json, "start", landing->target.start);
+	write_flag(json, "forPull", landing->target.for_pull);
 	json_set_string(json, "commit", landing->commit);
 	json_set(json, "parts", parts_json(landing));
 	write_flag(json, "squash", landing->squash);
@@ -110,6 +112,7 @@ static void write_note_source(cJSON *json, const struct note_source *source)
 	json_set_string(json, "reviewer", source->reviewer);
 	json_set_string(json, "plan", source->plan);
 	json_set_string(json, "outcome", source->outcome);
+	json_set_string(json, "feedback", source->feedback);
 	write_flag(json, "shown", source->is_shown);
 }
 
@@ -153,6 +156,9 @@ static void write_members_of_kind(cJSON *json, const struct record *record)
 		break;
 	case RECORD_AMEND:
 		result_add_to_json(record->amended, json);
+		break;
+	case RECORD_PULL:
+		json_set(json, "pull", pull_json(record->pull));
 		break;
 	case RECORD_CHECKED:
 		result_add_to_json(record->checked, json);
@@ -346,6 +352,7 @@ static struct landing_target read_target(const cJSON *json, struct arena *arena)
 	if (!json_bool(json, "onBranch", false))
 		return (struct landing_target){ LANDING_IN_CHECKOUT };
 	return (struct landing_target){ .kind = LANDING_ON_BRANCH,
+					.for_pull = json_bool(json, "forPull", false),
 					.branch = read_text(json, "branch", arena),
 					.start = read_text(json, "start", arena) };
 }
@@ -374,12 +381,21 @@ static const struct landing *read_landing(const cJSON *json, struct arena *arena
 	return arena_copy(arena, &landing, sizeof(landing));
 }
 
+static const struct pull *read_pull(const cJSON *json, struct arena *arena)
+{
+	struct pull *pull = pull_of_json(json_get(json, "pull"));
+
+	arena_keep(arena, pull, (GDestroyNotify)pull_free);
+	return pull;
+}
+
 static struct note_source read_note_source(const cJSON *json, struct arena *arena)
 {
 	return (struct note_source){ .own_words = read_text(json, "ownWords", arena),
 				     .reviewer = read_text(json, "reviewer", arena),
 				     .plan = read_text(json, "plan", arena),
 				     .outcome = read_text(json, "outcome", arena),
+				     .feedback = read_text(json, "feedback", arena),
 				     .is_shown = json_bool(json, "shown", false) };
 }
 
@@ -421,6 +437,9 @@ static bool read_members_of_kind(struct record *record, const cJSON *json, struc
 		break;
 	case RECORD_AMEND:
 		record->amended = read_result(json, arena);
+		break;
+	case RECORD_PULL:
+		record->pull = read_pull(json, arena);
 		break;
 	case RECORD_CHECKED:
 		record->checked = read_result(json, arena);

@@ -2,6 +2,7 @@
 #include "plan/record.h"
 
 #include "base/text.h"
+#include "plan/pull/job_pull.h"
 #include "plan/stack/restack.h"
 #include "plan/stack/stack.h"
 #include "plan/whole/check_job.h"
@@ -607,6 +608,7 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 	case RECORD_HOLD:
 	case RECORD_DISCARD:
 	case RECORD_CHECKED:
+	case RECORD_PULL:
 		g_assert_not_reached();
 	}
 }
@@ -649,6 +651,9 @@ static bool apply_to_run(struct run *run, const struct record *record)
 		return true;
 	case RECORD_DISCARD:
 		on_discard(run, record);
+		return true;
+	case RECORD_PULL:
+		run_take_pull(run, record->pull);
 		return true;
 	case RECORD_CHECKED:
 		run->final_checks = record->checked;

@@ -80,6 +80,9 @@ struct result;
 struct landing;
 struct journal_header;
 struct approval_terms;
+/* And these in pull/. */
+struct pull;
+struct pull_list;
 
 /* A result, and those of the rounds before it. */
 struct result_list {
@@ -95,6 +98,7 @@ struct note_source {
 	const char *reviewer; /* whose findings it passes on */
 	const char *plan;     /* the journal of the plan of which it tells Chat */
 	const char *outcome;  /* names what it tells of `plan`, so that nothing is told twice */
+	const char *feedback; /* the keys of a pull request's feedback in it, with spaces between */
 	bool is_shown;	      /* it is in the log already, and waits for the job's next turn */
 };
 
@@ -159,6 +163,7 @@ struct job {
 	const struct landing *landing;	   /* one that was begun and not finished */
 	const struct landing *landed;	   /* the one that brought its work in */
 	const struct landing *undone;	   /* the one that was last undone */
+	const struct pull_list *pulls;	   /* see job_pull() */
 	const struct note_list *notes;	   /* of all its conversations; the newest first */
 	const struct note_list *old_notes; /* those from before a helper job was last asked for */
 	int said, heard;      /* how many notes there are, and how many its worker has stored */

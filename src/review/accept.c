@@ -3,6 +3,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "forge/binding.h"
+#include "plan/pull/job_pull.h"
 #include "review/edit_result.h"
 #include "review/landing.h"
 #include "review/target/branch_target.h"
@@ -215,6 +216,20 @@ static bool accept_files(const struct plan_set *plan_set, struct open_plan *open
 	return fail(err, error_code(error), "cannot accept %s: %s", subject, error->message);
 }
 
+/* Whatever is on the branch of a pull request is pushed sooner or later. */
+static bool check_person_accepts_pull(const struct open_plan *open_plan,
+				      const struct acceptance_order *order, GError **err)
+{
+	const char *branch = order->target.branch;
+
+	if (!order->by_policy || !branch)
+		return true;
+	if (open_plan->journal->workspace->config->land == LAND_PULL ||
+	    run_find_pull(open_plan->run, branch))
+		return fail(err, ERR_WAITING, "it is for a pull request, so it waits for a person");
+	return true;
+}
+
 bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct acceptance_order *order, GError **err)
 {
@@ -238,7 +253,8 @@ bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 	}
 	if (!has_files)
 		return accept_readers(open_plan, order, jobs, err);
-	return accept_files(plan_set, open_plan, order, jobs, err);
+	return check_person_accepts_pull(open_plan, order, err) &&
+	       accept_files(plan_set, open_plan, order, jobs, err);
 }
 
 bool accept_note_step(struct plan_set *plan_set, const struct open_plan *open_plan, const char *job,
@@ -297,6 +313,28 @@ static bool undo_landing(struct open_plan *open_plan, const char *id, GError **e
 	return target->undo(open_plan, repo, &job, err);
 }
 
+/* A push cannot be taken back without forcing, and its CI has run. */
+static bool check_not_pushed(const struct run *run, const struct job *job, GError **err)
+{
+	const struct landing *landed = job->landed;
+
+	if (!landed || !landed->target.for_pull)
+		return true;
+
+	const struct pull *pull = run_find_pull(run, landed->branch);
+	if (!pull || text_is(landed->from, landed->to))
+		return true;
+	if (pull_has_shared(pull, landed->commit))
+		return fail(err, ERR_CONFLICT,
+			    "it was pushed to origin's %s, which undo cannot take back; close its "
+			    "pull request, or have it changed with 'say %s'",
+			    landed->branch, job->id);
+	if (pull->pushing)
+		return fail(err, ERR_CONFLICT, "it may have been pushed; 'accept %s' finds out",
+			    job->id);
+	return true;
+}
+
 bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 {
 	const struct job *job = decide_find(open_plan, id, err);
@@ -305,6 +343,8 @@ bool accept_undo(struct open_plan *open_plan, const char *id, GError **err)
 		return false;
 	if (job->state != STATE_PASSED)
 		return fail(err, ERR_CONFLICT, "%s is %s now", id, state_names[job->state]);
+	if (!check_not_pushed(open_plan->run, job, err))
+		return false;
 	if (job->landed)
 		return undo_landing(open_plan, id, err);
 

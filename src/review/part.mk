@@ -21,6 +21,20 @@ libdsh_a_SOURCES += \
 	src/review/landing.h \
 	src/review/order.c \
 	src/review/order.h \
+	src/review/pulls/acceptance.c \
+	src/review/pulls/acceptance.h \
+	src/review/pulls/description.c \
+	src/review/pulls/description.h \
+	src/review/pulls/feedback.c \
+	src/review/pulls/feedback.h \
+	src/review/pulls/follow.c \
+	src/review/pulls/follow.h \
+	src/review/pulls/prepare.c \
+	src/review/pulls/prepare.h \
+	src/review/pulls/publish.c \
+	src/review/pulls/publish.h \
+	src/review/pulls/session.c \
+	src/review/pulls/session.h \
 	src/review/start_tree.c \
 	src/review/start_tree.h \
 	src/review/target/branch_target.c \
@@ -44,6 +58,8 @@ libdsh_a_SOURCES += \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \
+	src/scheduler/follower.c \
+	src/scheduler/follower.h \
 	src/review/verify.h
 
 libdsh_a_SOURCES += \

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "plan/pull/job_pull.h"
 #include "run/chat/chat.h"
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"
@@ -11,7 +12,7 @@ static bool is_in_wrong_column(const struct open_plan *open_plan, const struct j
 {
 	const struct task *card = board_find(board, job->id);
 
-	if (open_plan_card_job(open_plan, card) != job || card->status == state_column(job->state))
+	if (open_plan_card_job(open_plan, card) != job || card->status == job_column(job))
 		return false;
 	/* Until a task has started or been asked for, its card may stand in any column but Done. */
 	if (job_is_unstarted(job) && !job->user_requested)
@@ -43,7 +44,7 @@ static void move_cards(const struct plan_set *plan_set, struct board *board)
 
 	for (guint i = 0; i < jobs->len; i++) {
 		const struct job *job = jobs->pdata[i];
-		const char *status = status_names[state_column(job->state)];
+		const char *status = status_names[job_column(job)];
 		g_autoptr(cJSON) fields = json_object("status", status, NULL);
 		edit_change(board, job->id, fields, NULL);
 	}
@@ -193,7 +194,7 @@ static bool check_edit(struct plan_set *plan_set, const struct card_edit *edit, 
 	}
 	if (!removed && !changes_column(edit))
 		return true;
-	if (edit->job && edit->after && edit->after->status == state_column(edit->job->state))
+	if (edit->job && edit->after && edit->after->status == job_column(edit->job))
 		return true;
 
 	struct decision_request request = { actor, DECIDE_REMOVE, edit->before->id };
@@ -283,7 +284,7 @@ static bool record_move_locked(const struct card_edit *edit, GError **err)
 		return journal_append(journal, &(struct record){ RECORD_UNPASS, job->id },
 				      FILE_DURABLE, err);
 	}
-	if (job->state == STATE_PASSED || state_column(job->state) == STATUS_IN_PROGRESS)
+	if (job_column(job) == STATUS_DONE || state_column(job->state) == STATUS_IN_PROGRESS)
 		return true;
 
 	const struct record record = { RECORD_PASS, job->id, .reason = "marked done by hand",

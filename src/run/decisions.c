@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "git/checkout.h"
+#include "plan/pull/job_pull.h"
 #include "run/approval.h"
 #include "run/preparation.h"
 #include "run/project_checks.h"
@@ -337,6 +338,17 @@ static bool lift_cap_for(struct open_plan *open_plan, const struct job *job, GEr
 	return true;
 }
 
+static bool send_feedback(struct open_plan *open_plan, const struct job *job, enum actor actor,
+			  GError **err)
+{
+	g_auto(FeedbackNote) note = job_feedback_note(job);
+	const struct record record = { RECORD_SAY, job->id, .by_model = actor == ACTOR_MODEL,
+				       .text = note.text,
+				       .source = { .own_words = "", .feedback = note.keys } };
+
+	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
+}
+
 static bool resume(struct open_plan *open_plan, const struct job *job, GError **err)
 {
 	const char *id = job->id;
@@ -344,6 +356,8 @@ static bool resume(struct open_plan *open_plan, const struct job *job, GError **
 		!job->resumes && !job->spec->run && job->state != STATE_QUEUED && job->result;
 	const struct decision_request request = { ACTOR_PERSON, DECIDE_RESUME, id };
 
+	if (job_has_feedback(job))
+		return send_feedback(open_plan, job, ACTOR_PERSON, err);
 	if (planner_question(job))
 		return say(open_plan, &request, NO_ANSWER, err);
 	/* One that has answered needs a word to answer again. */
@@ -387,6 +401,8 @@ static bool decide_locked(const struct plan_set *plan_set, struct open_plan *ope
 		return say(open_plan, request, request->note, err);
 	case DECIDE_REJECT:
 		return reject(plan_set, open_plan, job, request, err);
+	case DECIDE_FEEDBACK:
+		return send_feedback(open_plan, job, request->actor, err);
 	case DECIDE_STOP:
 		return stop(open_plan, job, request->actor, err);
 	case DECIDE_RESUME:

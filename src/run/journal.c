@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "plan/pull/job_pull.h"
 #include "plan/record_json.h"
 #include "worker/agent/home.h"
 
@@ -437,7 +438,8 @@ static bool conversation_may_go_on(const struct journal *journal, const char *co
 		const struct job *job = run_job(journal->run, i);
 		const bool is_discarded = journal->run->discarded && job->state != STATE_RUNNING;
 		/* Chat is passed after each answer, and goes on with the next message. */
-		const bool is_over = job->state == STATE_PASSED && job->kind != JOB_CHAT;
+		const bool is_over = job->state == STATE_PASSED && job->kind != JOB_CHAT &&
+				     !job_awaits_merge(job);
 		if (!job->worker || is_over || is_discarded)
 			continue;
 		g_autofree char *conversation_path =
@@ -483,7 +485,8 @@ void journal_settle(struct journal *journal)
 		return;
 	if (fdatasync(fd) != 0)
 		return;
-	if (journal->run->problem || !run_finished(journal->run))
+	/* Only the pull requests of open journals are followed. */
+	if (journal->run->problem || !run_finished(journal->run) || run_awaits_merge(journal->run))
 		return;
 	if (!lock_to_settle(journal))
 		return;

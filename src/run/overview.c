@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/arena.h"
+#include "plan/pull/job_pull.h"
 #include "plan/stack/stack.h"
 #include "run/scheduler_lock.h"
 #include "run/stack_inbox.h"
@@ -103,6 +104,8 @@ static enum plan_status status_of_tasks(const struct overview *overview,
 	}
 	if (run->counts[STATE_RUNNING] || (startable && overview->attended))
 		return PLAN_RUNNING;
+	if (run->counts[STATE_PASSED] == run->tasks && run_awaits_merge(run))
+		return PLAN_WAITING;
 	if ((run->tasks && run->counts[STATE_PASSED] == run->tasks) || run_is_answered(run))
 		return PLAN_COMPLETED;
 	if (run->counts[STATE_DRAFT])
@@ -119,6 +122,8 @@ static enum plan_status status_of_tasks(const struct overview *overview,
 
 static bool is_stuck(const struct overview *overview, const struct run *run, const struct job *job)
 {
+	if (job->state == STATE_PASSED)
+		return job_pull_needs_person(job);
 	if (job->state != STATE_QUEUED)
 		return job->state == STATE_BLOCKED || job->state == STATE_FAILED || job->question;
 	return (job->reason && !overview->scheduled) ||
@@ -280,6 +285,8 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 		return g_strdup("being brought into the checkout");
 	if (job->state == STATE_REVIEW)
 		return stack_explain_review(plan->run, job);
+	if (job->state == STATE_PASSED && job_pull(job))
+		return job_pull_reason(job);
 	if (state_has_ended(job->state))
 		return g_strdup(job->reason);
 	if (plan->problem)

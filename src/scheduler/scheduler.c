@@ -9,6 +9,7 @@
 #include "run/prune.h"
 #include "run/recovery.h"
 #include "run/space.h"
+#include "scheduler/follower.h"
 
 #include <poll.h>
 
@@ -233,6 +234,7 @@ static void *schedule(void *data)
 	struct pollfd fds[] = { { watch_fd(scheduler->watch), POLLIN, 0 },
 				{ event_fd(&scheduler->wake), POLLIN, 0 } };
 	g_auto(GStrv) open = journal_open_names(scheduler->workspace);
+	struct follower *follower = NULL;
 
 	if (!scheduler->only)
 		scheduler_lock_attend(&scheduler->lock, scheduler->workspace);
@@ -259,8 +261,11 @@ static void *schedule(void *data)
 		if (scheduler->lock.waiting && woken)
 			wake_at = now + SCHEDULER_RECHECK_MS;
 		if (event_raised(&scheduler->stop) && !scheduler->attempts->len &&
-		    !scheduler->lock.held)
+		    !scheduler->lock.held) {
+			follower_stop(follower);
 			return NULL;
+		}
+		follower_attend(&follower, scheduler->workspace, scheduler->plan_set);
 		if (scheduler->plan_set->open_plans->len)
 			event_raise(&scheduler->news);
 		woken = poll(fds, COUNT(fds), wake_at ? clock_until(wake_at) : -1) != 0;

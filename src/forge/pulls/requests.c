@@ -47,7 +47,7 @@ static bool is_ours(const struct remote_pull *remote, const struct pull *pull)
 {
 	if (remote->from_fork || !text_is(remote->branch, pull->branch))
 		return false;
-	return remote->state == PULL_OPEN || text_is(remote->head, pull->pushed);
+	return remote->state == PULL_OPEN || (pull->pushed && text_is(remote->head, pull->pushed));
 }
 
 bool pulls_find(struct forge_client *client, struct pull *pull, GError **err)

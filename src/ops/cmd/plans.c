@@ -6,6 +6,7 @@
 #include "base/yamltree.h"
 #include "ops/cmd/approve.h"
 #include "ops/cmd/inbox.h"
+#include "ops/cmd/pulls.h"
 #include "ops/cmd/workspace.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
@@ -387,6 +388,7 @@ static bool run(const struct session *caller, const cJSON *args, struct reply *r
 		return fail(err, ERR_USAGE, "give a plan or a goal, not both");
 	if (json_bool(args, "quiet", false))
 		session.progress = NULL;
+	pulls_before_run(&session, reply);
 	if (names_plan && !run_one(&session, args, reply, err))
 		return false;
 	if (!names_plan && !run_all(&session, args, reply, err))

@@ -2,6 +2,7 @@
 #include "ops/status.h"
 
 #include "base/text.h"
+#include "forge/repository.h"
 #include "git/shadow_repo.h"
 #include "ops/cmd/named_results.h"
 #include "ops/cmd/plan_results.h"
@@ -13,6 +14,7 @@
 #include "review/accept.h"
 #include "review/edit_result.h"
 #include "review/evidence.h"
+#include "review/pulls/acceptance.h"
 #include "review/shell.h"
 #include "review/target/choice.h"
 #include "review/whole/final_tree.h"
@@ -279,21 +281,43 @@ static void reply_accepted_plan(const struct run *run, const struct named_result
 	}
 }
 
-static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
-		   GError **err)
+/* The step is noted before the push, so that an acceptance whose push fails can be undone. */
+static bool settle_acceptance(const struct session *session, struct job_ref *ref,
+			      const struct named_results *named, struct pull_acceptance *pull,
+			      struct reply *reply, GError **err)
 {
-	g_auto(JobRef) ref = { 0 };
-	g_auto(NamedResults) named = { 0 };
+	g_autoptr(GError) error = NULL;
+	const bool noted = accept_note_step(ref->plan_set, ref->open_plan, named->last,
+					    session_by(session), &error);
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err) ||
-	    !named_results_read(&named, session, &ref, args, err))
+	if (!pull_acceptance_publish(pull, err))
 		return false;
-	const struct target_wish wish = target_wish_from_json(args);
-	const struct run *run = ref.open_plan->run;
+	if (!noted || !job_ref_settle(ref, NULL, reply, &error)) {
+		g_autofree char *reason = g_strdup_printf(
+			"%s. Its card could not be moved: %s",
+			run_find(ref->open_plan->run, named->last)->reason, error->message);
+		return reply_landed(ref, reason, reply);
+	}
+	if (!named->task)
+		reply_accepted_plan(ref->open_plan->run, named, reply);
+	if (!ref->open_plan->run->counts[STATE_QUEUED])
+		return true;
+	return ensure_scheduler(session, reply, err);
+}
+
+static bool accept_named(const struct session *session, struct job_ref *ref, const cJSON *args,
+			 struct pull_acceptance *pull, struct reply *reply, GError **err)
+{
+	const struct run *run = ref->open_plan->run;
+	g_auto(NamedResults) named = { 0 };
 	g_auto(ChosenTarget) chosen = { 0 };
-	if (!target_choose(&chosen, session->workspace, run, run_find(run, named.task), &wish, err))
+	g_autoptr(GError) error = NULL;
+
+	if (!named_results_read(&named, session, ref, args, err) ||
+	    !target_choose(&chosen, session->workspace, run, run_find(run, named.task), &pull->wish,
+			   err))
 		return false;
-	const struct acceptance_order order = {
+	struct acceptance_order order = {
 		.results = &g_array_index(named.results, struct ordered_result, 0),
 		.count = named.results->len,
 		.squash_message = named.squash_message,
@@ -302,26 +326,50 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		.cancel = session->cancel,
 		.target = chosen.target,
 	};
-	g_autoptr(GError) error = NULL;
-	if (!accept_result(ref.plan_set, ref.open_plan, &order, &error)) {
-		if (accept_has_landed(error))
-			return reply_landed(&ref, error->message, reply);
-		g_propagate_error(err, g_steal_pointer(&error));
+	if (!pull_acceptance_prepare(pull, &order, err))
 		return false;
-	}
-	if (!accept_note_step(ref.plan_set, ref.open_plan, named.last, session_by(session),
-			      &error) ||
-	    !job_ref_settle(&ref, NULL, reply, &error)) {
-		g_autofree char *reason = g_strdup_printf(
-			"%s. Its card could not be moved: %s",
-			run_find(ref.open_plan->run, named.last)->reason, error->message);
-		return reply_landed(&ref, reason, reply);
-	}
-	if (!named.task)
-		reply_accepted_plan(ref.open_plan->run, &named, reply);
-	if (!ref.open_plan->run->counts[STATE_QUEUED])
-		return true;
-	return ensure_scheduler(session, reply, err);
+	if (accept_result(ref->plan_set, ref->open_plan, &order, &error))
+		return settle_acceptance(session, ref, &named, pull, reply, err);
+	if (accept_has_landed(error))
+		return reply_landed(ref, error->message, reply);
+	pull_acceptance_explain(pull, error);
+	g_propagate_error(err, g_steal_pointer(&error));
+	return false;
+}
+
+static bool enable_sync(const struct session *session, GError **err)
+{
+	g_autoptr(ForgeRepository) repository =
+		forge_repository_enable(session->workspace, NULL, err);
+
+	return repository != NULL;
+}
+
+static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
+{
+	g_auto(JobRef) ref = { 0 };
+	g_autoptr(GString) published = g_string_new(NULL);
+	bool finished = false;
+
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+		return false;
+	if (json_bool(args, "enable", false) && !enable_sync(session, err))
+		return false;
+	g_auto(PullAcceptance) pull = { .open_plan = ref.open_plan,
+					.task = is_plan_id(ref.job) ? NULL : ref.job,
+					.wish = target_wish_from_json(args),
+					.cancel = session->cancel,
+					.said = published,
+					.notice = reply->notice };
+	if (!pull_acceptance_finish_earlier(&pull, &finished, err))
+		return false;
+	if (finished && !job_ref_settle(&ref, NULL, reply, err))
+		return false;
+	if (!finished && !accept_named(session, &ref, args, &pull, reply, err))
+		return false;
+	g_string_append(reply->text, published->str);
+	return true;
 }
 
 static cJSON *advisor_spec(const struct job *job)
@@ -462,7 +510,8 @@ const struct op result_ops[] = {
 	  .run = diff },
 	{ "review", NULL, "Ask the main model for its advice on a result", ARGS(ARG_ID("The task")),
 	  .min_actor = ACTOR_SCRIPT, .run = review },
-	{ "accept", NULL, "Accept a result, and commit it in the checkout or on a branch",
+	{ "accept", NULL,
+	  "Accept a result, and commit it in the checkout, on a branch or for a pull request",
 	  ARGS(ARG_ID("The task, or a plan for all of its waiting results"),
 	       { "squash", ARG_FLAG, .flag = "squash", .help = "For a plan: one commit in all" },
 	       { "overrule", ARG_FLAG,
@@ -473,6 +522,12 @@ const struct op result_ops[] = {
 		 .help = "Commit to this branch, and leave the checkout alone" },
 	       { "base", .flag = "base", .value = "REF",
 		 .help = "Cut the branch from this commit" },
+	       { "pr", ARG_FLAG, .flag = "pr",
+		 .help = "Push a branch to origin, and open a pull request" },
+	       { "withUnpushed", ARG_FLAG, .flag = "with-unpushed",
+		 .help = "Your own unpushed commits go along" },
+	       { "enable", ARG_FLAG, .flag = "enable",
+		 .help = "If sync is off, turn it on for the repository in origin" },
 	       { "checkout", ARG_FLAG, .flag = "checkout",
 		 .help = "Land in the checkout, whatever the default is" },
 	       { "skipHook", ARG_FLAG, .flag = "skip-hook",

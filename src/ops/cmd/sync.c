@@ -6,6 +6,7 @@
 #include "forge/binding.h"
 #include "forge/provider.h"
 #include "forge/report.h"
+#include "ops/cmd/pulls.h"
 #include "run/card_sync.h"
 
 struct session_caller {
@@ -158,8 +159,11 @@ static bool step_import(struct sync *sync, const cJSON *args, GError **err)
 	return sync_import(sync, err);
 }
 
+/* A merge closes the task's issue, so the card must be done before the issue is read. */
 static bool all(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
 {
+	if (!json_bool(args, "dryRun", false))
+		pulls_sync(session, args, reply);
 	return run(step_all, session, args, reply, err);
 }
 
@@ -291,7 +295,7 @@ static const struct arg many_args[] = {
 static const char *const provider_names[] = { "github", "gitlab", NULL };
 
 const struct op sync_ops[] = {
-	{ "sync", NULL, "Reconcile every bound task with its issue",
+	{ "sync", NULL, "Reconcile every bound task with its issue, and follow the pull requests",
 	  ARGS({ .include = network_args },
 	       { "full", ARG_FLAG, .flag = "full",
 		 .help = "Read the whole list of issues, which also finds deleted ones" }),

@@ -6,6 +6,7 @@
 #include "board/edit.h"
 #include "board/fields.h"
 #include "board/query.h"
+#include "ops/cmd/pulls.h"
 #include "run/card_sync.h"
 #include "run/damage.h"
 
@@ -495,6 +496,7 @@ static bool show(const struct session *session, const cJSON *args, struct reply 
 		return false;
 	reply_add_task(reply, board, task);
 	describe_task(reply->text, board, task);
+	pulls_show(session, board, task, reply);
 	return true;
 }
 

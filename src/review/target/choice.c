@@ -11,7 +11,9 @@ struct target_wish target_wish_from_json(const cJSON *args)
 {
 	return (struct target_wish){ .checkout = json_bool(args, "checkout", false),
 				     .branch = json_string(args, "branch"),
-				     .base = json_string(args, "base") };
+				     .base = json_string(args, "base"),
+				     .pull = json_bool(args, "pr", false),
+				     .with_unpushed = json_bool(args, "withUnpushed", false) };
 }
 
 void chosen_target_clear(struct chosen_target *chosen)
@@ -71,9 +73,11 @@ bool target_choose(struct chosen_target *chosen, const struct workspace *workspa
 		   GError **err)
 {
 	*chosen = (struct chosen_target){ 0 };
-	if (wish->checkout && (wish->branch || wish->base))
-		return fail(err, ERR_USAGE, "--checkout goes with neither --branch nor --base");
-	if (wish->checkout)
+	if (wish->checkout && (wish->branch || wish->base || wish->pull))
+		return fail(err, ERR_USAGE,
+			    "--checkout goes with none of --branch, --base and --pr");
+	/* The branch and the base of a pull request depend on what origin has. */
+	if (wish->checkout || wish->pull)
 		return true;
 	if (wish->base) {
 		chosen->start = commit_resolve(workspace->root, wish->base, err);

@@ -3,11 +3,15 @@
 
 #include "review/target/planned.h"
 
+#define WITH_UNPUSHED "--with-unpushed"
+
 /* What a person said. A zeroed one leaves all to the defaults. */
 struct target_wish {
 	bool checkout;
 	const char *branch;
-	const char *base; /* a ref to cut the branch from; it asks for a branch */
+	const char *base;   /* a ref to cut the branch from; it asks for a branch */
+	bool pull;	    /* see pulls/acceptance.h */
+	bool with_unpushed; /* their own commits that origin lacks may be pushed with it */
 };
 /* From the arguments of `accept`, from which it borrows. */
 struct target_wish target_wish_from_json(const cJSON *args);

@@ -1,0 +1,210 @@
+#include "review/pulls/acceptance.h"
+
+#include "base/text.h"
+#include "review/accept.h"
+#include "review/pulls/publish.h"
+#include "review/start_tree.h"
+
+void pull_acceptance_clear(struct pull_acceptance *acceptance)
+{
+	g_clear_pointer(&acceptance->session, pull_session_free);
+	pull_target_clear(&acceptance->target);
+}
+
+static const char *subject_of(const struct pull_acceptance *acceptance)
+{
+	return text_or(acceptance->task, acceptance->open_plan->run->id);
+}
+
+/* Another process may have pushed while we waited for the lock, so the journal is read again. */
+static bool open_session(struct pull_acceptance *acceptance, GError **err)
+{
+	struct journal *journal = acceptance->open_plan->journal;
+
+	if (acceptance->session)
+		return true;
+	acceptance->session = pull_session_new(acceptance->cancel);
+	if (!pull_session_connect(acceptance->session, journal->workspace, err) ||
+	    !pull_session_lock(acceptance->session, journal->workspace, err))
+		return false;
+	journal_read(journal);
+	return true;
+}
+
+/* The first of the tasks in question for which the condition holds, or NULL. */
+static const struct job *find_task(const struct pull_acceptance *acceptance,
+				   bool (*condition)(const struct job *job))
+{
+	const struct run *run = acceptance->open_plan->run;
+
+	for (guint i = 0; i < run->tasks; i++) {
+		const struct job *job = run_job(run, i);
+		if ((!acceptance->task || text_is(job->id, acceptance->task)) && condition(job))
+			return job;
+	}
+	return NULL;
+}
+
+static bool explain_unfinished(const struct pull_acceptance *acceptance, const char *branch,
+			       const GError *cause, GError **err)
+{
+	const struct run *run = acceptance->open_plan->run;
+	const char *id = subject_of(acceptance);
+	const char *missing = "and pushed, but its pull request is not open";
+
+	if (pull_last_unpushed(acceptance->session->repo, run, run_find_pull(run, branch)))
+		missing = "here, but not pushed";
+	return fail(err, error_code(cause),
+		    "%s is accepted, and on the branch %s %s: %s. 'accept %s' finishes that", id,
+		    branch, missing, cause->message, id);
+}
+
+/* Only the landing on top of the branch can be taken back without a trace. */
+static bool may_take_back(const struct pull_acceptance *acceptance, const struct job *job)
+{
+	const struct landing *top = pull_last_unpushed(acceptance->session->repo,
+						       acceptance->open_plan->run, job_pull(job));
+
+	return top && job->landed == top;
+}
+
+static bool finish_one(struct pull_acceptance *acceptance, const char *id, GError **err)
+{
+	struct open_plan *open_plan = acceptance->open_plan;
+	const char *branch = job_pull(run_find(open_plan->run, id))->branch;
+	g_autoptr(GError) error = NULL;
+
+	if (pull_publish(acceptance->session, open_plan, branch, acceptance->said, &error))
+		return true;
+	if (error_code(error) != ERR_CONFLICT ||
+	    !may_take_back(acceptance, run_find(open_plan->run, id)))
+		return explain_unfinished(acceptance, branch, error, err);
+	g_string_append_printf(acceptance->notice, "%s, so %s lands afresh\n", error->message,
+			       subject_of(acceptance));
+	acceptance->wish.pull = true;
+	return accept_undo(open_plan, id, err);
+}
+
+static bool has_result_to_accept(const struct job *job)
+{
+	return job->state == STATE_REVIEW;
+}
+
+bool pull_acceptance_finish_earlier(struct pull_acceptance *acceptance, bool *finished,
+				    GError **err)
+{
+	const struct job *job;
+
+	*finished = false;
+	if (!find_task(acceptance, job_awaits_merge))
+		return true;
+	if (find_task(acceptance, job_awaits_push) && !open_session(acceptance, err))
+		return false;
+	while ((job = find_task(acceptance, job_awaits_push)))
+		if (!finish_one(acceptance, job->id, err))
+			return false;
+	*finished = !find_task(acceptance, has_result_to_accept);
+	return true;
+}
+
+static bool changes_files(const struct run *run, const struct acceptance_order *order)
+{
+	for (guint i = 0; i < order->count; i++)
+		if (run_find(run, order->results[i].job)->tree)
+			return true;
+	return false;
+}
+
+/* A branch that has a request takes no work without it, or the next push would bring that along. */
+static bool is_wanted(const struct pull_acceptance *acceptance, const struct landing_target *target)
+{
+	const struct open_plan *open_plan = acceptance->open_plan;
+	const struct target_wish *wish = &acceptance->wish;
+	const struct pull *known = run_find_pull(open_plan->run, target->branch);
+
+	if (wish->pull || (known && known->pushed))
+		return true;
+	return open_plan->journal->workspace->config->land == LAND_PULL && target->branch &&
+	       !wish->branch;
+}
+
+/* A landing that was cut off ends where it was begun, and nothing is prepared for it again. */
+static bool is_being_landed(const struct job *job)
+{
+	return job->landing != NULL;
+}
+
+static bool prepare_for_cut_off(struct pull_acceptance *acceptance, const struct landing *landing,
+				GError **err)
+{
+	if (!landing->target.for_pull)
+		return true;
+	if (!open_session(acceptance, err))
+		return false;
+	acceptance->target.pull =
+		pull_copy(run_find_pull(acceptance->open_plan->run, landing->branch));
+	return true;
+}
+
+bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptance_order *order,
+			     GError **err)
+{
+	const struct run *run = acceptance->open_plan->run;
+	const struct job *cut_off = find_task(acceptance, is_being_landed);
+	struct pull_target *target = &acceptance->target;
+
+	if (cut_off)
+		return prepare_for_cut_off(acceptance, cut_off->landing, err);
+	if (!is_wanted(acceptance, &order->target) || !changes_files(run, order))
+		return true;
+	if (!open_session(acceptance, err))
+		return false;
+
+	const struct job *job = run_find(run, acceptance->task);
+	const struct pull_order pull_order = { order, job, &acceptance->wish,
+					       start_branch(acceptance->session->repo, run, job) };
+	if (!pull_prepare(target, acceptance->session, acceptance->open_plan, &pull_order, err)) {
+		g_prefix_error(err, "cannot accept %s: ", subject_of(acceptance));
+		return false;
+	}
+	order->target = (struct landing_target){ LANDING_ON_BRANCH, target->pull->branch,
+						 target->start, .for_pull = true };
+	return true;
+}
+
+static char *describe_left_out(int count)
+{
+	if (count == 1)
+		return g_strdup("your unpushed commit");
+	return g_strdup_printf("your %d unpushed commits", count);
+}
+
+void pull_acceptance_explain(const struct pull_acceptance *acceptance, GError *error)
+{
+	if (!acceptance->target.left_out)
+		return;
+
+	g_autofree char *commits = describe_left_out(acceptance->target.left_out);
+	text_take(&error->message,
+		  g_strdup_printf("%s. It may need %s, which " WITH_UNPUSHED " pushes too",
+				  error->message, commits));
+}
+
+bool pull_acceptance_publish(struct pull_acceptance *acceptance, GError **err)
+{
+	const struct pull *pull = acceptance->target.pull;
+	g_autoptr(GError) error = NULL;
+
+	if (!pull)
+		return true;
+	if (!pull_publish(acceptance->session, acceptance->open_plan, pull->branch,
+			  acceptance->said, &error))
+		return explain_unfinished(acceptance, pull->branch, error, err);
+	if (!acceptance->said->len) {
+		g_string_append(acceptance->notice, "there is no commit, so nothing was pushed\n");
+	} else if (acceptance->target.left_out) {
+		g_autofree char *commits = describe_left_out(acceptance->target.left_out);
+		g_string_append_printf(acceptance->notice, "%s did not go along\n", commits);
+	}
+	return true;
+}

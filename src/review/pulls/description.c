@@ -1,0 +1,148 @@
+#include "review/pulls/description.h"
+
+#include "base/mask.h"
+#include "base/text.h"
+
+#define MAX_BODY 60000 /* bytes; GitHub takes 65,536 characters */
+#define MAX_BLOCK 8000 /* bytes */
+#define LINE_CELLS 96  /* a forge does not wrap the lines of a code block */
+
+/* The tasks whose accepted work is in the request. */
+static GPtrArray *jobs_of(const struct run *run, const struct pull *pull)
+{
+	GPtrArray *jobs = g_ptr_array_new();
+
+	for (char **id = pull->tasks; *id; id++) {
+		struct job *job = run_find(run, *id);
+		if (job && job_pull(job) && text_is(job_pull(job)->branch, pull->branch))
+			g_ptr_array_add(jobs, job);
+	}
+	return jobs;
+}
+
+char *pull_title(const struct run *run, const struct pull *pull)
+{
+	g_autoptr(GPtrArray) jobs = jobs_of(run, pull);
+	const char *title = text_or(run->plan->summary, run->id);
+
+	if (jobs->len == 1) {
+		const struct job *job = jobs->pdata[0];
+		title = job->spec->title;
+	}
+	return text_clean(title, TEXT_LINE);
+}
+
+/* Older releases of GitLab look for "/command" at the start of a line in a code block too. */
+static void append_wrapped(GString *out, const char *line)
+{
+	do {
+		size_t length = text_fit(line, LINE_CELLS);
+		const char *space = g_strrstr_len(line, (gssize)length, " ");
+		if (line[length] && space && space > line)
+			length = (size_t)(space - line) + 1;
+		else if (line[length])
+			length = strcspn(line + 1, " ") + 1;
+		g_string_append_printf(out, "%s%.*s\n", *line == '/' ? " " : "", (int)length, line);
+		line += length;
+	} while (*line);
+}
+
+/* A fence that is longer than any row of backticks in the text cannot be ended from inside. */
+static char *fence_for(const char *text)
+{
+	size_t longest = 2;
+
+	for (const char *p = strchr(text, '`'); p; p = strchr(p + strspn(p, "`"), '`'))
+		if (strspn(p, "`") > longest)
+			longest = strspn(p, "`");
+	return g_strnfill(longest + 1, '`');
+}
+
+static void append_block(GString *out, const char *heading, const char *text,
+			 const char *const *secrets)
+{
+	if (text_empty(text))
+		return;
+
+	g_autofree char *masked = mask_copy_for_person(secrets, text);
+	g_autofree char *redacted = placeholders_redacted(masked);
+	g_autofree char *clean = text_clean(g_strchomp(redacted), TEXT_BLOCK);
+	g_autofree char *cut = text_cut(clean, MAX_BLOCK);
+	g_autofree char *fence = fence_for(cut);
+	g_auto(GStrv) lines = g_strsplit(cut, "\n", 0);
+
+	g_string_append_printf(out, "**%s**\n\n%stext\n", heading, fence);
+	for (char **line = lines; *line; line++)
+		append_wrapped(out, *line);
+	g_string_append_printf(out, "%s\n\n", fence);
+}
+
+static char *describe_criteria(const struct job *job)
+{
+	GString *text = g_string_new(NULL);
+	const cJSON *criterion;
+
+	cJSON_ArrayForEach(criterion, job->spec->criteria)
+		g_string_append_printf(text, "- %s\n", text_or(criterion->valuestring, ""));
+	return g_string_free(text, FALSE);
+}
+
+/* A check counts only if it ran on the files that landed. Its output stays on this machine. */
+static char *describe_checks(const struct run *run, const struct job *job)
+{
+	const struct result_list *accepted = job->accepted_results;
+	const struct result *checked = accepted->result;
+	const char *landed = accepted->landing ? accepted->landing->to : NULL;
+
+	if (!job_has_checks(job))
+		return g_strdup("It has no checks.");
+	if (run->final_checks && text_is(run->final_checks->verified, landed))
+		checked = run->final_checks;
+	if (!checked->checks || !text_is(checked->verified, landed))
+		return g_strdup("Its checks did not run on this commit.");
+
+	GString *text = g_string_new(NULL);
+	for (guint i = 0; i < checked->checks->count; i++) {
+		const struct check *check = &checked->checks->items[i];
+		g_string_append_printf(
+			text, "%s: %s%s\n", check->passed ? "passed" : "FAILED", check->command,
+			check_always_fails(check) ? " (also without the change)" : "");
+	}
+	return g_string_free(text, FALSE);
+}
+
+static char *describe_task(const struct run *run, const struct job *job, const char *const *secrets)
+{
+	const struct task_spec *spec = job->spec;
+	const char *work =
+		text_or(spec->prompt, text_or(json_string(spec->json, "notes"), spec->run));
+	g_autofree char *task = g_strjoin("\n\n", spec->title, work, NULL);
+	g_autofree char *criteria = describe_criteria(job);
+	g_autofree char *checks = describe_checks(run, job);
+	GString *out = g_string_new(NULL);
+
+	append_block(out, "Task", task, secrets);
+	append_block(out, "Criteria", criteria, secrets);
+	append_block(out, "Checks that " PACKAGE_NAME " ran", checks, secrets);
+	return g_string_free(out, FALSE);
+}
+
+char *pull_body(const struct run *run, const struct pull *pull, const char *const *secrets)
+{
+	g_autoptr(GPtrArray) jobs = jobs_of(run, pull);
+	g_autofree char *title = pull_title(run, pull);
+	GString *body = g_string_new(NULL);
+
+	append_block(body, "Goal", text_or(run->plan->goal, text_or(run->plan->summary, title)),
+		     secrets);
+	for (guint i = 0; i < jobs->len; i++) {
+		g_autofree char *task = describe_task(run, jobs->pdata[i], secrets);
+		if (body->len + strlen(task) > MAX_BODY) {
+			g_string_append_printf(body, "There is no room for %u more tasks.\n",
+					       jobs->len - i);
+			break;
+		}
+		g_string_append(body, task);
+	}
+	return g_string_free(body, FALSE);
+}
