@@ -171,16 +171,29 @@ void reply_clear(struct reply *reply)
 	board_unref(reply->board);
 	g_ptr_array_unref(reply->tasks);
 	cJSON_Delete(reply->json);
+	cJSON_Delete(reply->task_extra);
 	evidence_unref(reply->evidence);
 	g_string_free(reply->text, TRUE);
 	g_string_free(reply->notice, TRUE);
 	*reply = (struct reply){ 0 };
 }
 
+/* `out` ends with an object that has members. */
+static void append_members(GString *out, const cJSON *more)
+{
+	if (!more || !more->child)
+		return;
+
+	g_autofree char *text = json_print(more);
+	out->str[out->len - 1] = ',';
+	g_string_append(out, text + strlen("{"));
+}
+
 void reply_append_json(GString *out, const struct reply *reply)
 {
 	if (reply->form == REPLY_TASK) {
 		task_append_json(out, reply->tasks->pdata[0]);
+		append_members(out, reply->task_extra);
 	} else if (reply->form == REPLY_TASKS) {
 		g_string_append_c(out, '[');
 		for (guint i = 0; i < reply->tasks->len; i++) {

@@ -66,6 +66,7 @@ struct reply {
 	const struct board *board; /* owns the tasks */
 	GPtrArray *tasks;
 	cJSON *json;
+	cJSON *task_extra; /* members that the JSON of a REPLY_TASK has besides its own, or NULL */
 	const struct evidence *evidence; /* of a result that is shown, or NULL */
 	GString *text;	 /* the result for a person; untrusted, so clean it to show it */
 	GString *notice; /* remarks that are not the result, a line each; untrusted too */

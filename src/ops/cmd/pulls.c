@@ -62,4 +62,6 @@ void pulls_show(const struct session *session, const struct board *board, const 
 	g_string_append_printf(reply->text, "\npull request: %s\n", reason);
 	if (pull->url)
 		g_string_append_printf(reply->text, "%s\n", pull->url);
+	reply->task_extra = cJSON_CreateObject();
+	json_set(reply->task_extra, "pullRequest", pull_public_json(pull));
 }
