@@ -76,3 +76,48 @@ files:
       keep: &ccache '^(cache_dir|base_dir|hash_dir|sloppiness|compiler_check|max_size) *=.*' }
   - { file: $CCACHE_DIR/ccache.conf, keep: *ccache, inCache: true }
   - { file: ~/.ccache/ccache.conf, keep: *ccache, inCache: true }
+
+# What "registries" stands for in a task's `network`. Where a project has one of the files in `when`,
+# `ask` prints URLs. It starts outside the project, and its arguments are the folders of those files.
+hosts:
+  - when: [package.json]
+    ask: |
+      for dir; do
+        grep -hE '^ *("?(@[^ =:]+:)?registry"?[ =]|npmRegistryServer:)' "$dir"/.npmrc "$dir"/.yarnrc*
+        grep -ohE '^  resolved "https?://[^/"]+' "$dir/yarn.lock" | sort -u
+      done
+      grep -hE '^ *@[^ =:]+:registry' "${NPM_CONFIG_USERCONFIG:-$HOME/.npmrc}"
+      npm config get registry --no-update-notifier
+  # Only pip's default index keeps its files on another host.
+  - when: [pyproject.toml, requirements.txt, setup.py, Pipfile]
+    ask: |
+      for dir; do
+        grep -hE '^(-i|--(extra-)?index-url)' "$dir"/requirements*.txt
+        grep -ohE '(registry|url) = "https?://[^/"]+' "$dir"/uv.lock "$dir"/poetry.lock | sort -u
+      done
+      echo "$UV_DEFAULT_INDEX $UV_INDEX $UV_INDEX_URL"
+      pip=$(python3 -m pip config list | grep 'index-url=')
+      echo "$pip"
+      echo "$pip" | grep -q '\.index-url=' || python3 -c 'from pip._internal.models.index import PyPI
+      print(PyPI.simple_url, "https://" + PyPI.file_storage_domain)'
+  - when: [go.mod]
+    ask: GOTOOLCHAIN=local go env GOPROXY
+  # Cargo keeps each index that it has used under its host, with the place of its downloads.
+  - when: [Cargo.toml]
+    ask: |
+      home=${CARGO_HOME:-$HOME/.cargo}
+      for dir in "$home" "$@"; do
+        grep -hE '^[^#]*(index|registry) *=' "$dir"/config.toml "$dir"/.cargo/config.toml
+      done
+      for index in "$home"/registry/index/*-*/config.json; do
+        grep -oE '"dl": *"[^"]+' "$index" || continue
+        name=${index%-*}
+        case $name in */github.com) ;; *) echo "https://${name##*/}" ;; esac
+      done
+  - when: [pom.xml, build.gradle, build.gradle.kts]
+    ask: |
+      for dir in "$HOME/.m2" "$@"; do
+        sed -nE '/<(mirror|repository|pluginRepository)>/,/<\/(mirror|repository|pluginRepository)>/p' \
+          "$dir"/settings.xml "$dir"/pom.xml | grep -oE '<url>[^<]+'
+        grep -hE '^[^/]*\b(url|maven)\b.*https?://' "$dir"/build.gradle* "$dir"/settings.gradle*
+      done

@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "tui/conflicts.h"
+#include "tui/host_question.h"
 #include "tui/keys.h"
 #include "tui/selection.h"
 #include "tui/term/terminal.h"
@@ -55,6 +56,8 @@ void inbox_open(struct app *app)
 		result_sheet_open(app, inbox_id(item));
 	else
 		selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
+	if (!why_no_refused_host(app))
+		host_question_open(app);
 }
 
 static bool has_new_item(const struct overview *now, const struct overview *before)
@@ -85,10 +88,8 @@ void inbox_announce(const struct app *app, const struct overview *before)
 void inbox_draw_next(const struct app *app, struct rect line)
 {
 	static const char *const verbs[] = {
-		[INBOX_PLAN] = "approve",
-		[INBOX_RESULT] = "review",
-		[INBOX_STUCK] = "help",
-		[INBOX_STACK] = "review",
+		[INBOX_PLAN] = "approve", [INBOX_RESULT] = "review", [INBOX_STUCK] = "help",
+		[INBOX_STACK] = "review", [INBOX_HOST] = "help",
 	};
 
 	const struct inbox_item *item = item_at(app->overview, 0);
@@ -99,6 +100,8 @@ void inbox_draw_next(const struct app *app, struct rect line)
 	if (planner_question(item->job)) {
 		verb = "answer";
 		why = text_clean(planner_question(item->job), TEXT_LINE);
+	} else if (item->hosts) {
+		why = g_strconcat("the sandbox refused it ", *item->hosts, NULL);
 	} else if (item->kind == INBOX_STUCK && item->job) {
 		why = job_describe(app, item->plan, item->job);
 	} else if (item->kind == INBOX_STUCK) {

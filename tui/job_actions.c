@@ -4,6 +4,7 @@
 #include "plan/stack/stack.h"
 #include "tui/board/card_list.h"
 #include "tui/conflicts.h"
+#include "tui/host_question.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
 
@@ -318,7 +319,9 @@ static void resume(struct app *app)
 
 const struct keymap job_keys = {
 	"Workers",
-	ACTIONS({ "merge", "M", "Have the worker resolve its result's conflict with the checkout",
+	ACTIONS({ "allow", "T", "Decide about the hosts that the sandbox refused it",
+		  host_question_open, "allow", why_no_refused_host },
+		{ "merge", "M", "Have the worker resolve its result's conflict with the checkout",
 		  merge_selected, "merge", why_not_mergeable },
 		{ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
 		  why_cannot_say },

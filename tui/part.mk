@@ -23,6 +23,8 @@ libdsh_a_SOURCES += \
 	tui/frame.c \
 	tui/header.c \
 	tui/help.c \
+	tui/host_question.c \
+	tui/host_question.h \
 	tui/inbox.c \
 	tui/job_actions.c \
 	tui/keys.c \

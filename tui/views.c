@@ -1,4 +1,5 @@
 /* The lists of views, and the keys that work in all of them. */
+#include "tui/host_question.h"
 #include "tui/views.h"
 
 #include "scheduler/scheduler.h"
@@ -12,13 +13,9 @@ const struct view_ops *const tab_views[] = { &board_view, &list_view, &graph_vie
 					     &rules_view, &chat_view, NULL };
 
 const struct view_ops *const pushed_views[] = {
-	&drawer_view,	 &plan_sheet_view,
-	&task_form_view, &result_sheet_view,
-	&log_view,	 &offers_view,
-	&setup_view,	 &help_view,
-	&pager_view,	 &prompt_view,
-	&compose_view,	 &confirm_view,
-	&leave_view,	 NULL,
+	&drawer_view,  &plan_sheet_view, &task_form_view,     &result_sheet_view, &log_view,
+	&offers_view,  &setup_view,	 &help_view,	      &pager_view,	  &prompt_view,
+	&compose_view, &confirm_view,	 &host_question_view, &leave_view,	  NULL,
 };
 
 static void step_tab(struct app *app, int step)

@@ -25,7 +25,7 @@ struct network_policy {
 	const char *job;
 	const char *agent;     /* the agent whose hosts are among `hosts` */
 	bool task_lists_hosts; /* some of `hosts` are the task's own */
-	const char *unneeded;  /* hosts about which nobody is asked when they are refused */
+	const char *unneeded;  /* hosts that are refused without a word to a person */
 };
 
 /* Reads `network` and `services`. Like the next ones, it passes over entries that are faulty. */
@@ -45,11 +45,6 @@ const char *network_job_name(const char *id, const char *created_at);
 /* Allows what either of them does. */
 struct network_policy network_union(struct network_policy a, struct network_policy b);
 struct network_policy network_only_services(struct network_policy policy);
-
-static inline struct network_policy network_from_flag(bool allowed)
-{
-	return (struct network_policy){ allowed ? NETWORK_HOST : NETWORK_NONE };
-}
 
 /* Whether a command may have an effect outside its sandbox. Services count. */
 static inline bool network_allows_any(struct network_policy policy)

@@ -12,6 +12,7 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/connect.h \
 	src/ops/cmd/dispatch.c \
 	src/ops/cmd/dispatch.h \
+	src/ops/cmd/hosts.c \
 	src/ops/cmd/import_export.c \
 	src/ops/cmd/inbox.c \
 	src/ops/cmd/inbox.h \

@@ -60,6 +60,22 @@ static void add_joined(GArray *lines, const char *label, enum field_style style,
 	add_text(lines, label, style, joined);
 }
 
+static void add_network(GArray *lines, struct network_policy network, const char *ending)
+{
+	const char *const labels[] = { "network", "services" };
+	char *const texts[] = { network_describe_hosts(network),
+				network_describe_services(network) };
+
+	for (size_t i = 0; i < COUNT(texts); i++) {
+		if (!texts[i])
+			continue;
+
+		g_autofree char *text = g_strconcat(texts[i], ending, NULL);
+		add_text(lines, labels[i], STYLE_NETWORK, text);
+		g_free(texts[i]);
+	}
+}
+
 GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec)
 {
 	GArray *lines = lines_new();
@@ -71,12 +87,9 @@ GArray *approval_task_lines(const struct worker_catalog *catalog, const struct t
 				  json_get(spec->json, field->name));
 	cJSON_ArrayForEach(part, json_get(spec->json, "taskPackage"))
 		add_value(lines, part->string, STYLE_TEXT, part);
-	/* An agent that has the network has it whatever the task asks. */
-	if (spec_has_network(spec))
-		add_text(lines, "network", STYLE_NETWORK, "the host's whole network");
-	else if (catalog_has_network(catalog, spec))
-		add_text(lines, "network", STYLE_NETWORK,
-			 "the host's whole network, through its agent");
+	add_network(lines, spec->network, "");
+	if (spec->network.access != NETWORK_HOST)
+		add_network(lines, catalog_agent_network(catalog, spec), ", through its agent");
 	return lines;
 }
 

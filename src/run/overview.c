@@ -4,6 +4,7 @@
 #include "plan/arena.h"
 #include "plan/pull/job_pull.h"
 #include "plan/stack/stack.h"
+#include "run/refused_hosts.h"
 #include "run/scheduler_lock.h"
 #include "run/stack_inbox.h"
 
@@ -173,6 +174,44 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 	}
 }
 
+static void inbox_item_clear(void *item)
+{
+	g_strfreev(((struct inbox_item *)item)->hosts);
+}
+
+/* A job has at most one item, so this adds one only if it has none. */
+static struct inbox_item *item_of_job(GArray *inbox, const struct plan_summary *plan,
+				      const struct job *job)
+{
+	guint i = 0;
+
+	while (i < inbox->len && g_array_index(inbox, struct inbox_item, i).job != job)
+		i++;
+	if (i == inbox->len)
+		g_array_append_vals(inbox, &(struct inbox_item){ INBOX_HOST, plan, job }, 1);
+	return &g_array_index(inbox, struct inbox_item, i);
+}
+
+static void add_refused_hosts(GArray *inbox, const struct plan_summary *plan,
+			      const struct refused_hosts *refused)
+{
+	const struct run *run = plan->run;
+
+	if (run->problem || run->discarded || run_is_chat(run))
+		return;
+	for (guint i = 0; i < run->jobs->len; i++) {
+		const struct job *job = run_job(run, i);
+		/* A planner that has passed has given way to its plan, which has the same id. */
+		if (job->state == STATE_STOPPED ||
+		    (job->state == STATE_PASSED && job->kind != JOB_TASK))
+			continue;
+
+		char **hosts = refused_hosts_of(refused, job);
+		if (hosts)
+			item_of_job(inbox, plan, job)->hosts = hosts;
+	}
+}
+
 static int by_urgency(const void *left, const void *right)
 {
 	const struct inbox_item *a = left, *b = right;
@@ -216,10 +255,14 @@ struct overview *overview_new(struct plan_set *plan_set)
 		schedule_context_add(&overview->context, plan->run);
 	}
 	g_ptr_array_sort(overview->plans, by_id);
+	g_array_set_clear_func(overview->inbox, inbox_item_clear);
+
+	g_auto(RefusedHosts) refused = refused_hosts_read(workspace);
 	for (guint i = 0; i < overview->plans->len; i++) {
 		struct plan_summary *plan = overview->plans->pdata[i];
 		plan->status = status_of_tasks(overview, plan);
 		fill_inbox(overview, plan);
+		add_refused_hosts(overview->inbox, plan, &refused);
 	}
 	g_array_sort(overview->inbox, by_urgency);
 	return overview;
@@ -314,7 +357,7 @@ const char *inbox_id(const struct inbox_item *item)
 	return item->job ? item->job->id : item->plan->run->id;
 }
 
-char *inbox_describe(const struct overview *overview, const struct inbox_item *item)
+static char *describe_item(const struct overview *overview, const struct inbox_item *item)
 {
 	if (item->kind == INBOX_STACK)
 		return stack_inbox_describe(item->plan);
@@ -329,4 +372,16 @@ char *inbox_describe(const struct overview *overview, const struct inbox_item *i
 	g_autofree char *reason = overview_reason(overview, item->plan, item->job);
 	return g_strdup_printf("%s %s: %s", inbox_id(item), item->job->spec->title,
 			       text_or(reason, state_names[item->job->state]));
+}
+
+char *inbox_describe(const struct overview *overview, const struct inbox_item *item)
+{
+	g_autofree char *text = describe_item(overview, item);
+
+	if (!item->hosts)
+		return g_steal_pointer(&text);
+
+	g_autofree char *hosts = g_strjoinv(", ", item->hosts);
+	return g_strdup_printf("%s; the sandbox refused it %s, which 'allow %s [--always]' allows",
+			       text, hosts, inbox_id(item));
 }

@@ -31,6 +31,7 @@ enum inbox_kind {
 	INBOX_RESULT, /* to accept or reject */
 	INBOX_STUCK,  /* blocked or failed: to answer, resume or stop; or a journal to mend */
 	INBOX_STACK,  /* all of a plan's results, to accept whole */
+	INBOX_HOST,   /* a job that needs nothing else was refused a host: to allow it or not */
 };
 
 struct inbox_item {
@@ -38,6 +39,7 @@ struct inbox_item {
 	const struct plan_summary *plan;
 	const struct job *job; /* NULL for a plan */
 	guint unblocks;	       /* tasks that wait for it */
+	char **hosts;	       /* that the job was refused and a person can allow; or NULL */
 };
 
 struct overview {

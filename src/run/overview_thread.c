@@ -4,6 +4,7 @@
 #include "base/event.h"
 #include "board/config_watch.h"
 #include "run/scheduler_lock.h"
+#include "sandbox/network/allowed_hosts.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -25,6 +26,7 @@ struct watch *workspace_watch(const struct workspace *workspace, GError **err)
 	g_autofree char *store = store_real_path(workspace->store);
 	g_autofree char *journals = workspace_path(workspace, "plans/open");
 	g_autofree char *scheduler = workspace_path(workspace, SCHEDULER_FOLDER);
+	g_autofree char *hosts = workspace_path(workspace, HOSTS_FOLDER);
 
 	if (!watch)
 		return NULL;
@@ -34,6 +36,7 @@ struct watch *workspace_watch(const struct workspace *workspace, GError **err)
 		watch_add(watch, folder, name);
 	}
 	watch_add(watch, journals, NULL);
+	watch_add(watch, hosts, NULL);
 	watch_add(watch, scheduler, "lock");
 	return watch;
 }

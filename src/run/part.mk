@@ -35,6 +35,8 @@ libdsh_a_SOURCES += \
 	src/run/overview_thread.h \
 	src/run/plan_cards.c \
 	src/run/plan_cards.h \
+	src/run/plan_network.c \
+	src/run/plan_network.h \
 	src/run/plan_set.c \
 	src/run/plan_set.h \
 	src/run/preparation.c \
@@ -45,6 +47,8 @@ libdsh_a_SOURCES += \
 	src/run/prune.h \
 	src/run/recovery.c \
 	src/run/recovery.h \
+	src/run/refused_hosts.c \
+	src/run/refused_hosts.h \
 	src/run/rule_store.c \
 	src/run/rule_store.h \
 	src/run/scheduler_lock.c \

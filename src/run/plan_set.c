@@ -1,6 +1,7 @@
 #include "run/plan_set.h"
 
 #include "base/text.h"
+#include "run/plan_network.h"
 
 #define KEPT_ENDED 12
 
@@ -386,8 +387,15 @@ const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan
 				 json_string(entry, "workspace"));
 	if (run->plan && text_is(run->plan->rev, open_plan->rev))
 		return run->plan;
+
+	const struct config *config = plan_set->workspace->config;
+	const char *services = network_read(config->tree).services;
+	if (!text_is(services, open_plan->services))
+		plan_unref(g_steal_pointer(&open_plan->current));
+	open_plan->services = services;
 	if (!open_plan->current && !open_plan->fault) {
-		open_plan->current = plans_read(plan_set->plans, run->id, &error);
+		struct plan *on_board = plans_read(plan_set->plans, run->id, &error);
+		open_plan->current = plan_with_services(on_board, config, &error);
 		if (!open_plan->current)
 			open_plan->fault = g_strdup(error->message);
 	}

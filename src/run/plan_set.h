@@ -14,8 +14,9 @@ struct open_plan {
 	char *rev;	 /* of its content on the board; NULL if the board does not hold it */
 	const struct plan *current; /* that content, once open_plan_current() has read it */
 	char *fault;		    /* or why it cannot be read */
-	int pin_count;		    /* it stays on the plan set while this is above 0 */
-	guint cards_synced_at;	    /* `run->changes` when its cards were last brought in line */
+	const char *services;  /* those of the configuration that `current` was given; interned */
+	int pin_count;	       /* it stays on the plan set while this is above 0 */
+	guint cards_synced_at; /* `run->changes` when its cards were last brought in line */
 
 	/* The scheduler's notes. */
 	guint epoch;	   /* `run->epoch` as last seen */

@@ -323,6 +323,7 @@ static char *explain_port(const struct diagnosis *diagnosis)
 	g_auto(GStrv) lines = complaints(diagnosis, "ports");
 	g_autofree char *said = g_strjoinv("\n", lines);
 	g_autoptr(GPtrArray) ports = g_ptr_array_new_with_free_func(g_free);
+	g_auto(GStrv) services = network_items(diagnosis->failed->network.services);
 
 	if (!*lines)
 		return NULL;
@@ -330,10 +331,13 @@ static char *explain_port(const struct diagnosis *diagnosis)
 	add_listening_ports(ports, "/proc/net/tcp6");
 	for (guint i = 0; i < ports->len; i++) {
 		const char *port = ports->pdata[i];
+		if (g_strv_contains(text_list(services), port))
+			continue;
 		if (names_port(said, port) || names_port(diagnosis->failed->script, port))
-			return g_strdup_printf("the sandbox cannot reach this machine's port %s; "
-					       "'network: true' on the task opens it",
-					       port);
+			return g_strdup_printf(
+				"the sandbox cannot reach this machine's port %s; "
+				"'services: [%s]' on the task or in the config opens it",
+				port, port);
 	}
 	return NULL;
 }
@@ -367,12 +371,19 @@ static char *explain_login(const struct diagnosis *diagnosis)
 
 static char *explain_network(const struct diagnosis *diagnosis)
 {
-	if (network_allows_any(diagnosis->failed->network))
-		return explain_login(diagnosis);
+	const struct network_policy network = diagnosis->failed->network;
+	char *login = network_allows_downloads(network) ? explain_login(diagnosis) : NULL;
+
+	if (login || network.access == NETWORK_HOST)
+		return login;
 
 	g_auto(GStrv) lines = complaints(diagnosis, "network");
+	if (*lines && network.hosts)
+		return g_strdup("the sandbox reaches its hosts only through $https_proxy; for a "
+				"program that takes no proxy, the task needs 'network: true'");
 	if (*lines)
-		return g_strdup("the sandbox has no network; 'network: true' on the task opens it");
+		return g_strdup("the sandbox has no network; 'network: [HOST]' or "
+				"'network: [registries]' on the task opens it");
 	return explain_port(diagnosis);
 }
 

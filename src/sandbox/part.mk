@@ -52,6 +52,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/network/proxy.h \
 	src/sandbox/network/proxy_request.c \
 	src/sandbox/network/proxy_request.h \
+	src/sandbox/network/registry_hosts.c \
+	src/sandbox/network/registry_hosts.h \
 	src/sandbox/network/relay.c \
 	src/sandbox/network/relay.h \
 	src/sandbox/network/step.c \

@@ -53,9 +53,9 @@ static struct copy *new_copy(const struct attempt *attempt, const char *name)
 				    .network = work->spec->network,
 				    .staging = STAGE_AS_CHECKOUT };
 
-	/* A model that only reads has no network, and runs nothing in the files that it shares. */
+	/* A model that only reads reaches no host, and runs nothing in the files that it shares. */
 	if (order.use == COPY_TO_READ)
-		order.network = network_from_flag(false);
+		order.network = network_only_services(order.network);
 	else
 		order.epoch = attempt->epoch;
 	return copy_new(work->pool, &order);

@@ -6,6 +6,7 @@
 #include "plan/goal.h"
 #include "plan/thinking.h"
 #include "run/decisions.h"
+#include "run/plan_network.h"
 
 static struct plan *read_answer(const struct attempt *attempt, const char *answer, GError **err)
 {
@@ -20,7 +21,7 @@ static struct plan *read_answer(const struct attempt *attempt, const char *answe
 		plan_unref(plan);
 		return NULL;
 	}
-	return plan;
+	return plan_with_registries(plan, attempt->work.workspace, err);
 }
 
 /* A plan that needs a person just stays on the board, so being refused here is no failure. */

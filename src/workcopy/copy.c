@@ -182,14 +182,28 @@ static char *tree_for_setup(const struct copy *copy, GError **err)
 	return shadow_snapshot(copy->pool->repo, err);
 }
 
-/* A setup command that fails is no error here. The commands that needed it will fail and say why.
+/*
+ * Runs the setup command, and then makes the files those of the copy's tree. A setup command that
+ * fails is no error here. The commands that needed it will fail and say why.
  */
+static bool run_setup(struct copy *copy, struct network_policy network, GError **err)
+{
+	g_auto(ExecResult) result = { 0 };
+
+	if (!copy_run(copy, copy->setup.command, network, RUN_HERE, &result, err))
+		return false;
+	copy->setup_failed = !exec_passed(&result);
+	if (result.exit.ending == ENDED_CANCELLED)
+		return fail(err, ERR_FAILED, "stopped");
+	if (result.passed_limit)
+		return fail(err, ERR_FAILED, "the setup command was %s", result.passed_limit);
+	return files_finish(copy->pool->repo, copy->dir->path, copy->order.tree, err);
+}
+
 static bool make_files_with_setup(struct copy *copy, GError **err)
 {
 	const struct shadow_repo *repo = copy->pool->repo;
-	const struct network_policy network = { NETWORK_HOST };
 	g_autofree char *tree = tree_for_setup(copy, err);
-	g_auto(ExecResult) result = { 0 };
 
 	if (!tree)
 		return false;
@@ -201,14 +215,12 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 		return false;
 	if (copy->build_state && !copy_warm_up(copy, tree, err))
 		return false;
-	if (!copy_run(copy, copy->setup.command, network, RUN_HERE, &result, err))
+	if (!run_setup(copy, (struct network_policy){ NETWORK_HOST }, err))
 		return false;
-	copy->setup_failed = !exec_passed(&result);
-	if (result.exit.ending == ENDED_CANCELLED)
-		return fail(err, ERR_FAILED, "stopped");
-	if (result.passed_limit)
-		return fail(err, ERR_FAILED, "the setup command was %s", result.passed_limit);
-	return files_finish(repo, copy->dir->path, copy->order.tree, err);
+	/* A worker may have added packages, which the task's own hosts can bring. */
+	if (network_allows_downloads(copy->order.network) && !text_is(tree, copy->order.tree))
+		return run_setup(copy, copy->order.network, err);
+	return true;
 }
 
 static bool make_warm_files(struct copy *copy, GError **err)

@@ -73,7 +73,7 @@ static void overlay_agent(cJSON *agents, const cJSON *entry)
 		json_set(agent, "command", NULL);
 	}
 	cJSON_ArrayForEach(key, entry) {
-		if (!cJSON_IsArray(key)) {
+		if (!cJSON_IsArray(key) || !cJSON_IsArray(json_get(agent, key->string))) {
 			json_set_copy(agent, key->string, key);
 			continue;
 		}
@@ -365,10 +365,11 @@ const char *catalog_other_agent(const struct worker_catalog *catalog, const stru
 	return NULL;
 }
 
-bool catalog_has_network(const struct worker_catalog *catalog, const struct task_spec *spec)
+struct network_policy catalog_agent_network(const struct worker_catalog *catalog,
+					    const struct task_spec *spec)
 {
 	struct assignment assignment;
 
 	catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, NULL);
-	return spec_has_network(spec) || json_bool(assignment.agent, "network", false);
+	return network_of_agent(assignment.agent);
 }

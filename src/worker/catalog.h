@@ -50,8 +50,9 @@ const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
 bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan, GError **err);
 /* An agent in the plan that is not the default worker, or NULL. */
 const char *catalog_other_agent(const struct worker_catalog *catalog, const struct plan *plan);
-/* Whether the task's worker has the host's network, because the task or its agent asks for it. */
-bool catalog_has_network(const struct worker_catalog *catalog, const struct task_spec *spec);
+/* What the task's worker reaches through its agent, whatever the task asks. */
+struct network_policy catalog_agent_network(const struct worker_catalog *catalog,
+					    const struct task_spec *spec);
 
 /* An agent's program and arguments. */
 const cJSON *catalog_agent_argv(const cJSON *agent);

@@ -25,12 +25,13 @@ EXTRA_DIST += \
 	tests/bench/interface.sh \
 	tests/bench/keys.sh \
 	tests/bench/lib.sh \
+	tests/bench/network.sh \
 	tests/bench/prompt.sh \
 	tests/bench/run.sh \
 	tests/bench/streams.sh \
 	tests/bench/tasks.awk \
 	tests/bench/warm.sh
 
-bench: dshboard tests/bin/chat-server $(BENCH_TOOLS)
+bench: dshboard tests/bin/chat-server tests/bin/net-peer $(BENCH_TOOLS)
 	@DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' SEED='$(SEED)' \
 		$(SHELL) $(srcdir)/tests/bench/run.sh $(BENCH)

@@ -53,8 +53,8 @@ test_a_port_and_the_network() {
 	port=$(cat "$T/model/port")
 	checks "bash -c ': >/dev/tcp/127.0.0.1/$port'" 'echo "curl: (6) Could not resolve host: a.invalid"; false'
 	exits 1 dshboard doctor --project
-	has "$said" "the sandbox cannot reach this machine's port $port; 'network: true'"
-	has "$said" "the sandbox has no network; 'network: true'"
+	has "$said" "the sandbox cannot reach this machine's port $port; 'services: [$port]'"
+	has "$said" "the sandbox has no network; 'network: [HOST]'"
 	has "$said" 'Connection refused'
 }
 

@@ -52,3 +52,11 @@ check_PROGRAMS += tests/bin/try-calls
 tests_bin_try_calls_SOURCES = tests/safety/try-calls.c
 tests_bin_try_calls_LDADD =
 SH_TESTS += tests/safety/whole.sh
+
+EXTRA_DIST += tests/safety/network_lib.sh
+SH_TESTS += tests/safety/allowing.sh tests/safety/network.sh
+C_TESTS += tests/bin/addresses
+tests_bin_addresses_SOURCES = tests/safety/addresses.c
+check_PROGRAMS += tests/bin/net-peer
+tests_bin_net_peer_SOURCES = tests/safety/net-peer.c
+tests_bin_net_peer_LDADD =

@@ -395,7 +395,7 @@ test_nothing_is_fetched_without_the_network() {
 	is "$(verdict)" true
 	checked 'echo two >package-lock.json' 'grep one node_modules/version'
 	is "$(verdict)" 'true doubt'
-	has "$(dshboard result "$id")" 'network: true'
+	has "$(dshboard result "$id")" 'network: [registries]'
 	exits 0 dshboard accept "$id"
 	checked 'echo more >>a.txt' true
 	is "$(verdict)" 'true doubt'

@@ -29,7 +29,8 @@ static void count_plan(struct tally *tally, const struct worker_catalog *catalog
 			tally->writers++;
 		if (spec->run)
 			tally->commands++;
-		if (catalog_has_network(catalog, spec))
+		if (spec_has_network(spec) ||
+		    network_allows_any(catalog_agent_network(catalog, spec)))
 			tally->networked++;
 		tally->checks += (guint)cJSON_GetArraySize(spec->verify);
 	}

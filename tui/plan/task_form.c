@@ -172,8 +172,13 @@ static void add_field(struct richtext *doc, const struct task_field *field, cons
 static void add_agent_network(struct richtext *doc, const struct worker_catalog *catalog,
 			      const struct task_spec *spec)
 {
-	if (!spec_has_network(spec) && catalog_has_network(catalog, spec))
-		add_text(doc, "network", ROLE_ERROR, "the host's whole network, through its agent");
+	g_autofree char *hosts = network_describe_hosts(catalog_agent_network(catalog, spec));
+
+	if (!hosts || spec->network.access == NETWORK_HOST)
+		return;
+
+	g_autofree char *text = g_strconcat(hosts, ", through its agent", NULL);
+	add_text(doc, "network", ROLE_ERROR, text);
 }
 
 void task_form_describe(struct richtext *doc, const struct worker_catalog *catalog,

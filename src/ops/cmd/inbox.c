@@ -15,7 +15,7 @@
 static void add_item(const struct overview *overview, const struct inbox_item *item,
 		     const cJSON *conflicts, struct reply *reply)
 {
-	static const char *const kinds[] = { "plan", "result", "stuck", "result" };
+	static const char *const kinds[] = { "plan", "result", "stuck", "result", "host" };
 	g_autofree char *text = inbox_describe(overview, item);
 	g_autofree char *conflict = conflicts_describe(conflicts);
 
@@ -29,6 +29,8 @@ static void add_item(const struct overview *overview, const struct inbox_item *i
 	cJSON *json = json_object("id", inbox_id(item), "kind", kinds[item->kind], "plan",
 				  item->plan->run->id, "text", text, NULL);
 	json_set_string(json, "question", planner_question(item->job));
+	if (item->hosts)
+		json_set(json, "hosts", json_from_texts(text_list(item->hosts)));
 	json_set_int(json, "unblocks", item->unblocks);
 	json_set_copy(json, "conflicts", conflicts);
 	cJSON_AddItemToArray(reply->json, json);

@@ -15,6 +15,7 @@
 #include "run/card_sync.h"
 #include "run/chat/chat.h"
 #include "run/decisions.h"
+#include "run/plan_network.h"
 #include "worker/catalog.h"
 
 #define MAX_PLAN_FILE ((size_t)64 << 20)
@@ -96,9 +97,13 @@ static struct plan *read_draft(const struct session *session, const cJSON *args,
 
 	if (!json)
 		return NULL;
+
+	struct plan *plan;
 	if (session->actor == ACTOR_MODEL)
-		return goal_model_plan(json, config, cap, err);
-	return plan_new(json, err);
+		plan = goal_model_plan(json, config, cap, err);
+	else
+		plan = plan_new(json, err);
+	return plan_with_registries(plan, session->workspace, err);
 }
 
 static bool has_main_model(const struct worker_catalog *catalog, GError **err)

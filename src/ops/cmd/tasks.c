@@ -9,6 +9,7 @@
 #include "ops/cmd/pulls.h"
 #include "run/card_sync.h"
 #include "run/damage.h"
+#include "sandbox/network/registry_hosts.h"
 
 #include <pthread.h>
 
@@ -231,9 +232,28 @@ static bool preview_add(struct board *board, const cJSON *args, GError **err)
 	return add_task(board, fields, err) != NULL;
 }
 
-static bool add(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
+/* Returns the arguments with the hosts that "registries" stands for. The caller frees. */
+static cJSON *with_registries(const struct session *session, const cJSON *args)
+{
+	g_autoptr(cJSON) tasks = cJSON_CreateArray();
+	cJSON *task = cJSON_CreateObject();
+	cJSON *changed = cJSON_Duplicate(args, true);
+
+	json_set_copy(task, "network", json_get(args, hosts_arg.name));
+	json_set_copy(task, "services", json_get(args, "services"));
+	cJSON_AddItemToArray(tasks, task);
+	if (registry_hosts_fill_in(session->workspace, tasks)) {
+		json_set_copy(changed, hosts_arg.name, json_get(task, "network"));
+		json_set_copy(changed, "services", json_get(task, "services"));
+	}
+	return changed;
+}
+
+static bool add(const struct session *session, const cJSON *given, struct reply *reply,
+		GError **err)
 {
 	g_auto(Transaction) transaction = { 0 };
+	g_autoptr(cJSON) args = with_registries(session, given);
 	g_autoptr(cJSON) fields = new_fields(args);
 
 	json_set_string(fields, "createdBy", session_by(session));
@@ -411,9 +431,11 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 	return true;
 }
 
-static bool edit(const struct session *session, const cJSON *args, struct reply *reply,
+static bool edit(const struct session *session, const cJSON *given, struct reply *reply,
 		 GError **err)
 {
+	g_autoptr(cJSON) args = with_registries(session, given);
+
 	return save("edit", session, args, reply, err);
 }
 

@@ -32,7 +32,7 @@ static bool check_agent(const struct checkup *checkup, const cJSON *agent)
 	if (catalog_find_agent(agent, &path, &error))
 		checkup_report(checkup, VERDICT_OK, "%s is %s, %s the network", agent->string,
 			       text_or(path, "a program of the project"),
-			       json_bool(agent, "network", false) ? "with" : "without");
+			       network_allows_any(network_read(agent)) ? "with" : "without");
 	else if (is_wanted(checkup->session->workspace->config->tree, agent->string))
 		checkup_report(checkup, VERDICT_WARNING, "%s: %s", agent->string, error->message);
 	else

@@ -113,6 +113,13 @@ static void write_constraints(struct brief_writer *writer, const struct task_spe
 		brief_write_line(writer, "- ", "This task is read-only. Change nothing.");
 	if (spec->writes && !spec_has_network(spec))
 		brief_write_line(writer, "- ", "Commands have no network.");
+	if (spec->writes && spec->network.access == NETWORK_LISTED) {
+		g_autofree char *hosts = network_describe_hosts(spec->network);
+		g_autofree char *services = network_describe_services(spec->network);
+		brief_write_line(writer, "- Hosts that commands reach, by the proxy that is set: ",
+				 text_or(hosts, "none"));
+		brief_write_line(writer, "- On localhost, commands reach ", services);
+	}
 	brief_write_lines(writer, "- ", json_get(package, "constraints"));
 }
 

@@ -6,12 +6,12 @@
 
 #define LARGEST_LIST (1 << 20)
 #define FOR_TASKS "tasks"
+#define FOR_NOBODY "nobody"
 
 /* A line is a host. In the first two lists, a space and whom "always" is for follow it. */
 #define ALWAYS "always"
 #define REFUSED ".refused"
 #define ALLOWED_ONCE ".allowed"
-#define DECLINED ".declined"
 
 static char **read_list(const char *folder, const char *name, const char *ending)
 {
@@ -127,7 +127,6 @@ char **allowed_hosts_waiting(const char *folder, const char *job)
 	g_autoptr(GStrvBuilder) hosts = g_strv_builder_new();
 	g_auto(GStrv) refused = read_list(folder, job, REFUSED);
 	g_auto(GStrv) once = read_list(folder, job, ALLOWED_ONCE);
-	g_auto(GStrv) declined = read_list(folder, job, DECLINED);
 	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
 
 	for (char **line = refused; *line; line++) {
@@ -135,7 +134,9 @@ char **allowed_hosts_waiting(const char *folder, const char *job)
 		g_autofree char *host = host_entry_normal(written);
 		if (!host || g_strv_contains(text_list(always), *line))
 			continue;
-		if (!line_about(once, host) && !line_about(declined, host))
+
+		g_autofree char *never = g_strconcat(host, " " FOR_NOBODY, NULL);
+		if (!line_about(once, host) && !g_strv_contains(text_list(always), never))
 			g_strv_builder_add(hosts, host);
 	}
 	return g_strv_builder_end(hosts);
@@ -151,10 +152,14 @@ bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
 		return fail(err, ERR_FAILED, "it was not refused %s", host);
 	if (answer == HOST_ALWAYS)
 		return add_line(folder, ALWAYS, "", line, err);
-	return add_line(folder, job, answer == HOST_ONCE ? ALLOWED_ONCE : DECLINED, host, err);
+	if (answer == HOST_ONCE)
+		return add_line(folder, job, ALLOWED_ONCE, host, err);
+
+	g_autofree char *never = g_strconcat(host, " " FOR_NOBODY, NULL);
+	return add_line(folder, ALWAYS, "", never, err);
 }
 
-char **allowed_hosts_always(const char *folder)
+char **allowed_hosts_lasting(const char *folder)
 {
 	return read_list(folder, ALWAYS, "");
 }
@@ -169,8 +174,8 @@ bool allowed_hosts_forget(const char *folder, const char *host, GError **err)
 	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
 	g_autoptr(GString) kept = g_string_new(NULL);
 	if (!line_about(always, host))
-		return fail(err, ERR_FAILED, "%s is not among the hosts that are always allowed",
-			    host);
+		return fail(err, ERR_FAILED,
+			    "%s is not among the hosts that are always or never allowed", host);
 	for (char **line = always; *line; line++)
 		if (!is_about(*line, host))
 			g_string_append_printf(kept, "%s\n", *line);

@@ -29,14 +29,14 @@ char **allowed_hosts_waiting(const char *folder, const char *job);
 enum host_answer {
 	HOST_ONCE,
 	HOST_ALWAYS,
-	HOST_NO, /* it stays refused, and this job does not ask again */
+	HOST_NEVER, /* it stays refused, and no job's refusal of it waits for a person again */
 };
 
 /* Fails unless the job was refused this host. */
 bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
 			  enum host_answer answer, GError **err);
 
-/* What is always allowed, each as "HOST tasks" or "HOST agent NAME". */
-char **allowed_hosts_always(const char *folder);
+/* The answers "always" and "never", each as "HOST tasks", "HOST agent NAME" or "HOST nobody". */
+char **allowed_hosts_lasting(const char *folder);
 /* Takes a host out of those. */
 bool allowed_hosts_forget(const char *folder, const char *host, GError **err);

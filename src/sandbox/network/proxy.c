@@ -137,7 +137,8 @@ static void refuse_unlisted(const struct gateway_order *order, const struct host
 
 	if (is_offered)
 		allowed_hosts_note_refusal(order->hosts_folder, order->network, host);
-	proxy_report("%s", reason);
+	if (!is_in(target, order->network.unneeded))
+		proxy_report("%s", reason);
 	refuse(client, 403, reason);
 }
 

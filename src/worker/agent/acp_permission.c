@@ -109,12 +109,13 @@ bool permit_is_for_toolbox(const struct worker_context *work, const cJSON *call)
 
 /*
  * A reader's copy is thrown away, so its commands have no effect unless they have the network. An
- * agent shares its own network with its commands, which a person sees when approving a task.
+ * agent shares its own network with its commands, which a person sees when approving a task. Its
+ * provider does not count, since that is told all that the agent reads anyway.
  */
 static bool may_run_commands(const struct worker_context *work)
 {
 	const bool has_network =
-		spec_has_network(work->spec) || json_bool(work->agent, "network", false);
+		spec_has_network(work->spec) || network_allows_any(network_read(work->agent));
 
 	if (!work->workspace->config->sandbox)
 		return false;

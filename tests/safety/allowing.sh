@@ -1,0 +1,157 @@
+#!/bin/sh
+# Who decides about hosts and services: the sheet, the inbox, and what a clone or a model cannot do.
+# shellcheck disable=SC2016 source=tests/safety/network_lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/network_lib.sh"
+
+# is_refused HOST: a task that needs it fails.
+is_refused() {
+	task 'network: ["a.test"]' "./connect $1:443 | grep hello"
+	exits 1 dshboard run "$plan"
+}
+
+inbox_hosts() {
+	dshboard inbox --json | jq -r '[.[].hosts // empty] | add // [] | join(" ")'
+}
+
+waits_are() {
+	[ "$(inbox_hosts)" = "$1" ]
+}
+
+test_a_host_is_allowed_once_or_always() {
+	network_project
+	is_refused b.test
+	has "$(dshboard inbox)" "the sandbox refused it b.test, which 'allow $id [--always]' allows"
+	exits 1 dshboard allow "$id" c.test
+	has "$said" 'it was not refused c.test'
+	is "$(dshboard allow "$id")" "b.test is allowed for $id; resume $id to try again"
+	is "$(inbox_hosts)" ''
+	dshboard resume "$id" >/dev/null 2>&1
+	exits 0 dshboard run "$plan"
+
+	is_refused b.test
+	dshboard allow "$id" B.test --always >/dev/null
+	passes './connect b.test:443 | grep hello' 'network: ["a.test"]'
+	passes 'test -z "$https_proxy"'
+	is "$(dshboard hosts)" 'b.test  for tasks'
+	is "$(dshboard hosts --forget b.test)" ''
+	is_refused b.test
+	dshboard allow "$id" --never >/dev/null
+	is_refused b.test
+	is "$(inbox_hosts)" ''
+}
+
+test_only_a_person_allows_and_never_this_machine() {
+	network_project
+	task 'network: ["a.test"]' "./connect 127.0.0.1:$port; ./connect b.test:443; ./connect c.test:443; false"
+	exits 1 dshboard run "$plan"
+	is "$(inbox_hosts)" 'b.test c.test'
+	exits 1 dshboard allow "$id" "127.0.0.1:$port"
+	exits 2 dshboard allow "$id"
+	has "$said" 'was refused b.test, c.test; name one of them'
+	rm "$XDG_CONFIG_HOME/dshboard/config.yaml"
+	exits 4 dshboard allow "$id" b.test
+	has "$said" "allow is a person's decision"
+}
+
+test_a_key_allows_a_host_for_a_task_that_is_running() {
+	network_project
+	task 'network: ["a.test"]' './connect c.test:443; until ./connect b.test:443 | grep hello; do sleep 0.05; done'
+	open_term 80 24 dshboard
+	eventually waits_are 'c.test b.test'
+	shows "$id: the sandbox refused it c.test"
+	# The interface may not have seen the second host yet, and then it asks about that apart.
+	keys i
+	shows "Let $id reach c.test?"
+	keys n
+	eventually waits_are b.test
+	eventually asks_about b.test
+	keys a
+	eventually in_state t passed "$plan"
+	is "$(dshboard hosts | xargs)" 'c.test for nobody b.test for tasks'
+}
+
+asks_about() {
+	on_screen "reach $1?" || { keys T && false; }
+}
+
+test_what_is_allowed_for_tasks_is_not_for_an_agent() {
+	network_project
+	is_refused b.test
+	dshboard allow "$id" --always >/dev/null
+	configure <<-'EOF'
+		worker: it
+		agents: { it: { command: [sh, -c, './connect b.test:443; ./connect p.test:443'], network: [p.test] } }
+	EOF
+	task 'prompt: "Go"'
+	dshboard run "$plan" >/dev/null 2>&1 || :
+	is "$(heads upstream | grep ^CONNECT | cut -d' ' -f2 | sort -u)" p.test:443
+	dshboard allow "$id" --always >/dev/null
+	has "$(dshboard hosts)" 'b.test  for agent it'
+}
+
+test_hosts_and_services_are_shown_and_need_approval() {
+	project
+	plan <<-'EOF'
+		{ tasks: [{ id: t, prompt: Look, network: [a.test, "*.b.test"], services: [6379, 5432] }] }
+	EOF
+	model </dev/null
+	exits 4 dshboard run P-1
+	sheet=$(dshboard status P-1 | tr -s ' ')
+	has "$sheet" 'network: a.test, *.b.test'
+	has "$sheet" 'services: ports 6379, 5432 of this machine'
+	echo '{ tasks: [{ id: t, prompt: Look }] }' | plan
+	echo 'services: [6379]' | configure
+	exits 4 dshboard run P-2
+	has "$said" 'it asks for the network'
+	has "$(dshboard status P-2 | tr -s ' ')" 'services: port 6379 of this machine'
+	is "$(requests length)" 0
+}
+
+test_configured_services_reach_tasks_and_checks_but_a_clone_grants_none() {
+	network_project
+	peer redis
+	mkdir .dsh
+	echo "services: [$port]" >.dsh/config.yaml
+	passes "./get $port && exit 1; true"
+	is "$(heads redis)" ''
+	rm .dsh/config.yaml
+	configure <<-EOF
+		services: [$port]
+		verify: ["./get $port | grep hello"]
+	EOF
+	writes "./get $port >a.txt"
+	has "$(dshboard result "$id")" "pass  ./get $port"
+	# A check that may have an effect is not run on the tree before the change as well.
+	is "$(heads redis | grep -c ^GET)" 2
+}
+
+test_the_setup_runs_a_workers_files_only_with_the_tasks_hosts() {
+	network_project
+	peer other
+	echo true >setup.sh
+	git add setup.sh
+	git commit -qm 'Add a setup'
+	echo 'setup: sh setup.sh' | configure
+	writes "echo './get $port; ./connect a.test:443' >setup.sh" 'network: ["a.test"], verify: ["true"]'
+	is "$(heads other)" ''
+	has "$(heads upstream)" 'CONNECT a.test:443'
+}
+
+test_registries_are_those_that_the_tools_name() {
+	project
+	echo '{ tasks: [{ id: t, run: "true", network: [registries] }] }' >"$T/plan"
+	plan <"$T/plan"
+	is "$(dshboard show T-1 --json | jq -c .network)" '["registries"]'
+	echo '{}' >src/package.json
+	printf '@a:registry=http://localhost:4873\n@b:registry=http://169.254.169.254/\n' >src/.npmrc
+	mkdir "$T/bin"
+	printf '#!/bin/sh\necho https://me:pw@npm.example.test/path/\n' >"$T/bin/npm"
+	chmod +x "$T/bin/npm"
+	PATH=$T/bin:$PATH
+	plan <"$T/plan"
+	dshboard add Task --host registries --host a.test >/dev/null
+	is "$(dshboard show T-2 --json | jq -c '[.network, .services]')" '[["npm.example.test"],[4873]]'
+	is "$(dshboard show T-3 --json | jq -c .network)" '["a.test","npm.example.test"]'
+}
+
+run_tests "$@"
