@@ -1,4 +1,5 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(CORE_CFLAGS) $(CURL_CFLAGS) $(SECCOMP_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(CORE_CFLAGS) $(CURL_CFLAGS) $(SECCOMP_CFLAGS) \
+	$(MICROHTTPD_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wno-missing-field-initializers -fstack-protector-strong $(SANITIZER)
 AM_LDFLAGS = -Wl,--as-needed

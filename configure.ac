@@ -12,6 +12,8 @@ PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.70 libcjson yaml-0.1])
 PKG_CHECK_MODULES([TUI], [ncursesw md4c])
 dnl Only libcurl's headers are used here: src/base/http.c loads the library on first use.
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
+dnl Likewise for src/base/rpc/http_server.c.
+PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.75])
 dnl Only the build uses libseccomp: see src/sandbox/limits/write_filter.c.
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([CHECK], [check], [],

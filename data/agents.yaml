@@ -18,7 +18,11 @@ presets:
     env: [DEEPSEEK_API_KEY, DEEPSEEK_BASE_URL, DSH_TELEMETRY_DISABLED=1]
     writable: [~/.dsh]
     omit: [sessions]
-    network: true
+    providers:
+      - url: https://api.deepseek.com
+        urlIn: [DEEPSEEK_BASE_URL, ~/.dsh/.env#DEEPSEEK_BASE_URL]
+        keyIn: [DEEPSEEK_API_KEY, ~/.dsh/.env#DEEPSEEK_API_KEY,
+                ~/.dsh/.credentials.yaml#DEEPSEEK_API_KEY]
   opencode:
     package: opencode-ai
     acp: [opencode, acp]
@@ -27,24 +31,88 @@ presets:
           OPENCODE_CONFIG_CONTENT, OPENCODE_DISABLE_AUTOUPDATE=1, "OPENCODE_SERVER_PASSWORD={random}"]
     writable: [~/.config/opencode, ~/.local/share/opencode, ~/.local/state/opencode]
     omit: [log, snapshot, storage, tool-output, worktree, opencode.db, opencode.db-shm, opencode.db-wal]
-    network: true
+    unneeded: [models.opencode.ai, models.dev]
+    providers:
+      - urlIn: [OPENCODE_CONFIG_CONTENT#provider.*.options.baseURL,
+                ~/.config/opencode/opencode.jsonc#provider.*.options.baseURL,
+                ~/.config/opencode/opencode.json#provider.*.options.baseURL,
+                ~/.config/opencode/config.json#provider.*.options.baseURL]
+        keyIn: [OPENCODE_CONFIG_CONTENT#provider.*.options.apiKey,
+                ~/.config/opencode/opencode.jsonc#provider.*.options.apiKey,
+                ~/.config/opencode/opencode.json#provider.*.options.apiKey,
+                ~/.config/opencode/config.json#provider.*.options.apiKey,
+                ~/.local/share/opencode/auth.json#*.key]
+        unless: [~/.local/share/opencode/auth.json#*.refresh]
+        named:
+          anthropic: { url: "https://api.anthropic.com/v1", urlIn: [ANTHROPIC_BASE_URL], keyIn: [ANTHROPIC_API_KEY] }
+          openai: { url: "https://api.openai.com/v1", urlIn: [OPENAI_BASE_URL], keyIn: [OPENAI_API_KEY] }
+          deepseek: { url: "https://api.deepseek.com", keyIn: [DEEPSEEK_API_KEY] }
+          openrouter: { url: "https://openrouter.ai/api/v1", keyIn: [OPENROUTER_API_KEY] }
+          google: { url: "https://generativelanguage.googleapis.com/v1beta" }
+          groq: { url: "https://api.groq.com/openai/v1" }
+          mistral: { url: "https://api.mistral.ai/v1" }
+          xai: { url: "https://api.x.ai/v1" }
+          opencode: { url: "https://opencode.ai/zen/v1", fallback: true }
+    logins:
+      - file: ~/.local/share/opencode/auth.json
+        tokens: [openai.access, openai.refresh, openai.expires]
+        expiry: openai.expires
+        hosts: [chatgpt.com, auth.openai.com]
+      - file: ~/.local/share/opencode/auth.json
+        tokens: [anthropic.access, anthropic.refresh, anthropic.expires]
+        expiry: anthropic.expires
+        hosts: [api.anthropic.com, console.anthropic.com, platform.claude.com]
+      - file: ~/.local/share/opencode/auth.json
+        tokens: [github-copilot.access, github-copilot.refresh, github-copilot.expires]
+        expiry: github-copilot.expires
+        hosts: ["*.githubcopilot.com"]
   qwen:
     package: "@qwen-code/qwen-code"
     acp: [qwen, --acp]
     # Unless it blocks, its first prompt may go out before it has the board's tools.
-    env: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL, DASHSCOPE_API_KEY,
+    env: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL,
           QWEN_CODE_LEGACY_MCP_BLOCKING=1,
           QWEN_USAGE_STATISTICS_ENABLED=0, QWEN_TELEMETRY_ENABLED=0]
     writable: [~/.qwen]
     omit: [debug, projects, tmp, todos]
-    network: true
+    providers:
+      - url: https://api.openai.com/v1
+        urlIn: [OPENAI_BASE_URL, ~/.qwen/.env#OPENAI_BASE_URL, ~/.qwen/settings.json#env.OPENAI_BASE_URL,
+                ~/.qwen/settings.json#security.auth.baseUrl]
+        keyIn: [OPENAI_API_KEY, ~/.qwen/.env#OPENAI_API_KEY, ~/.qwen/settings.json#env.OPENAI_API_KEY,
+                ~/.qwen/settings.json#security.auth.apiKey]
+      - urlIn: [~/.qwen/settings.json#modelProviders.openai.*.baseUrl]
+        keyVariableIn: [~/.qwen/settings.json#modelProviders.openai.*.envKey]
+        variablesIn: [~/.qwen/.env#*, ~/.qwen/settings.json#env.*]
+    logins:
+      - file: ~/.qwen/oauth_creds.json
+        tokens: [access_token, refresh_token, id_token, expiry_date]
+        expiry: expiry_date
+        hosts: [chat.qwen.ai, portal.qwen.ai]
   codex:
     package: "@zed-industries/codex-acp"
     acp: [codex-acp]
     env: [OPENAI_API_KEY, CODEX_API_KEY]
     writable: [~/.codex]
     omit: [archived_sessions, history.jsonl, log, sessions, shell_snapshots]
-    network: true
+    authenticate: [openai-api-key, codex-api-key, api-key]
+    providers:
+      - url: https://api.openai.com/v1
+        urlIn: [~/.codex/config.toml#openai_base_url, OPENAI_BASE_URL]
+        keyIn: &codexKeys [OPENAI_API_KEY, CODEX_API_KEY, ~/.codex/auth.json#OPENAI_API_KEY,
+                           ~/.codex/.env#OPENAI_API_KEY]
+        unless: [~/.codex/auth.json#tokens.refresh_token]
+      - urlIn: &codexUrl [~/.codex/config.toml#model_providers.*.base_url]
+        keyIn: [~/.codex/config.toml#model_providers.*.experimental_bearer_token]
+        keyVariableIn: [~/.codex/config.toml#model_providers.*.env_key]
+        variablesIn: [~/.codex/.env#*]
+        unless: &codexOwnLogin [~/.codex/config.toml#model_providers.*.requires_openai_auth]
+      - { urlIn: *codexUrl, keyIn: *codexKeys, onlyIf: *codexOwnLogin }
+    logins:
+      - file: ~/.codex/auth.json
+        tokens: [tokens.access_token, tokens.refresh_token, tokens.id_token, last_refresh]
+        expiry: tokens.access_token
+        hosts: [chatgpt.com, auth.openai.com]
   gemini:
     package: "@google/gemini-cli"
     acp: [gemini, --acp]
@@ -52,7 +120,22 @@ presets:
           GOOGLE_GENAI_USE_VERTEXAI]
     writable: [~/.gemini]
     omit: [history, tmp]
-    network: true
+    unneeded: [play.googleapis.com]
+    authenticate: [gemini-api-key]
+    providers:
+      - url: https://generativelanguage.googleapis.com
+        urlIn: [GOOGLE_GEMINI_BASE_URL, ~/.gemini/.env#GOOGLE_GEMINI_BASE_URL]
+        keyIn: [GEMINI_API_KEY, GOOGLE_API_KEY, ~/.gemini/.env#GEMINI_API_KEY, ~/.gemini/.env#GOOGLE_API_KEY]
+        unless: &vertex [GOOGLE_GENAI_USE_VERTEXAI, ~/.gemini/.env#GOOGLE_GENAI_USE_VERTEXAI]
+      - url: https://aiplatform.googleapis.com
+        urlIn: [GOOGLE_VERTEX_BASE_URL]
+        keyIn: [GOOGLE_API_KEY, ~/.gemini/.env#GOOGLE_API_KEY]
+        onlyIf: *vertex
+    logins:
+      - file: ~/.gemini/oauth_creds.json
+        tokens: [access_token, refresh_token, id_token, expiry_date]
+        expiry: expiry_date
+        hosts: [cloudcode-pa.googleapis.com, oauth2.googleapis.com]
   claude:
     package: "@agentclientprotocol/claude-agent-acp"
     acp: [claude-agent-acp]
@@ -63,7 +146,34 @@ presets:
     noise: '^\[(session/\w+\] sessionId=|idle-compaction\] ).*\n'
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
-    network: true
+    unneeded: [api.anthropic.com]
+    providers:
+      - url: https://api.anthropic.com
+        urlIn: [~/.claude/settings.json#env.ANTHROPIC_BASE_URL, ANTHROPIC_BASE_URL]
+        keyIn: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN,
+                ~/.claude/settings.json#env.ANTHROPIC_API_KEY,
+                ~/.claude/settings.json#env.ANTHROPIC_AUTH_TOKEN,
+                ~/.claude/settings.json#env.CLAUDE_CODE_OAUTH_TOKEN, ~/.claude.json#primaryApiKey]
+        unless: [~/.claude/settings.json#env.CLAUDE_CODE_USE_BEDROCK,
+                 ~/.claude/settings.json#env.CLAUDE_CODE_USE_VERTEX]
+        fallback: true
+    logins:
+      - file: ~/.claude/.credentials.json
+        tokens: [claudeAiOauth.accessToken, claudeAiOauth.refreshToken, claudeAiOauth.expiresAt]
+        expiry: claudeAiOauth.expiresAt
+        hosts: [api.anthropic.com, platform.claude.com, claude.ai, claude.com]
+        relayed: true
+
+# The requests that are relayed, after a provider's base URL. `usage` is the format of the reply.
+routes:
+  - { request: '^POST (/v1)?/messages$', usage: messages }
+  - { request: '^POST (/v1)?/responses(/compact)?$', usage: responses }
+  - { request: '^POST (/v1|/deployments/[\w.-]+)?/chat/completions$', usage: chat }
+  - request: '^POST (/v1\w*)?(/publishers/google)?/models/(?<model>[\w.-]+):(streamG|g)enerateContent$'
+    usage: gemini
+  - { request: '^POST (/v1)?/messages/count_tokens$' }
+  - { request: '^POST (/v1\w*)?(/publishers/google)?/models/[\w.-]+:countTokens$' }
+  - { request: '^GET (/v1\w*)?/models(/[\w.:@-]+)*$' }
 
 # Where the variable is set, a `writable` path is copied from the folder that it names.
 movedBy:

@@ -36,15 +36,17 @@ libdsh_a_SOURCES += \
 	src/base/network.h \
 	src/base/process.c \
 	src/base/process.h \
-	src/base/simd.h \
-	src/base/terminal_filter.c \
-	src/base/terminal_filter.h \
+	src/base/rpc/http_server.c \
+	src/base/rpc/http_server.h \
 	src/base/rpc/jsonrpc.c \
 	src/base/rpc/jsonrpc.h \
 	src/base/rpc/local_socket.c \
 	src/base/rpc/local_socket.h \
 	src/base/rpc/mcp_protocol.c \
 	src/base/rpc/mcp_protocol.h \
+	src/base/simd.h \
+	src/base/terminal_filter.c \
+	src/base/terminal_filter.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/watch.c \

@@ -71,6 +71,9 @@ static void add_layer(struct config *config, const cJSON *layer)
 /* Maps a value to a number that is greater the more the value allows. */
 static double magnitude(const struct option_row *row, const cJSON *value)
 {
+	/* A limit that has no default is absent until it is set. */
+	if (!value)
+		return G_MAXDOUBLE;
 	if (row->type == OPTION_CHOICE)
 		return text_index(value->valuestring, row->choices);
 	if (row->type == OPTION_BOOL)

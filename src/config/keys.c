@@ -75,6 +75,44 @@ static const struct option_row model_options[] = {
 	{ 0 },
 };
 
+static const struct option_row named_provider_options[] = {
+	{ "url", OPTION_TEXT, .help = "The usual base URL for this name" },
+	{ "urlIn", OPTION_TEXTS, .help = "More places for this name's base URL" },
+	{ "keyIn", OPTION_TEXTS, .help = "More places for this name's key" },
+	{ "fallback", OPTION_BOOL, .help = "As above, for this name" },
+	{ 0 },
+};
+
+static const struct option_row provider_options[] = {
+	{ "url", OPTION_TEXT, .help = "The base URL, unless a place in urlIn has one" },
+	{ "urlIn", OPTION_TEXTS, .help = "The places where the agent reads its base URL" },
+	{ "keyIn", OPTION_TEXTS, .help = "The places where it reads its key" },
+	{ "keyVariableIn", OPTION_TEXTS, .help = "The places that name a variable with the key" },
+	{ "variablesIn", OPTION_TEXTS,
+	  .help = "Places, with * for its name, where a file may set that variable" },
+	{ "onlyIf", OPTION_TEXTS, .help = "The row applies only if one of these places is set" },
+	{ "unless", OPTION_TEXTS, .help = "The row does not apply if one of these places is set" },
+	{ "fallback", OPTION_BOOL,
+	  .help = "It is relayed even without a key, if no earlier one is" },
+	{ "paths", OPTION_TEXTS,
+	  .help = "More paths to relay, such as /v1/embeddings; their tokens are not counted" },
+	{ "named", OPTION_NAMED, .members = named_provider_options,
+	  .help = "More about single names that the * of a place stands for" },
+	{ 0 },
+};
+
+static const struct option_row login_options[] = {
+	{ "file", OPTION_TEXT, .help = "A JSON file among the writable paths" },
+	{ "tokens", OPTION_TEXTS,
+	  .help = "The fields, such as tokens.refresh, whose changes reach your own file" },
+	{ "expiry", OPTION_TEXT, .help = "The field, a time or a JWT, that says when it expires" },
+	{ "hosts", OPTION_TEXTS,
+	  .help = "The hosts that the agent reaches while you are logged in" },
+	{ "relayed", OPTION_BOOL,
+	  .help = "Whether requests with this login go to a provider above" },
+	{ 0 },
+};
+
 static const struct option_row agent_options[] = {
 	{ "acp", OPTION_TEXTS, .help = "The program and arguments of an ACP agent" },
 	{ "command", OPTION_TEXTS,
@@ -91,6 +129,13 @@ static const struct option_row agent_options[] = {
 		  "network" },
 	{ "services", OPTION_PORTS,
 	  .help = "Ports of this machine that it reaches, such as a local model's" },
+	{ "providers", OPTION_LIST, .members = provider_options,
+	  .help = "The servers that its requests are relayed to, with keys that it never sees" },
+	{ "relay", OPTION_BOOL,
+	  .help = "With false, providers has no effect and it gets the real keys" },
+	{ "logins", OPTION_LIST, .members = login_options, .help = "Its login files" },
+	{ "authenticate", OPTION_TEXTS,
+	  .help = "The ACP methods to try if it wants a login and you have none" },
 	{ "patch", OPTION_TEXT,
 	  .help = "The text of the file that the argument {patch} stands for; in it, {package} is "
 		  "the folder that the program is installed in" },
@@ -212,6 +257,8 @@ const struct option_row config_options[] = {
 	  .help = "The size of a result that is handed to the main model" },
 	{ "maxPlanTokens", OPTION_INT, GUARD_RAISING, AT(max_plan_tokens), .minimum = 1,
 	  .default_value = "2000000", .help = "A plan pauses when it has spent this many tokens" },
+	{ "maxDailyTokens", OPTION_INT, GUARD_RAISING, .minimum = 1,
+	  .help = "All plans pause when the board has spent this many tokens in a day" },
 	{ "maxTurns", OPTION_INT, GUARD_RAISING, AT(max_turns), .minimum = 1, .default_value = "60",
 	  .help = "A worker pauses after this many requests" },
 	{ "maxAwaitingReview", OPTION_INT, GUARD_RAISING, AT(max_awaiting_review), .minimum = 1,

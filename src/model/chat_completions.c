@@ -143,7 +143,7 @@ static bool take_call(struct reply_stream *stream, const cJSON *delta)
 	return reply_stream_add_text(stream, LOG_CALL, call->text, arguments);
 }
 
-static void take_usage(struct usage *usage, const cJSON *counts)
+void chat_completions_take_usage(struct usage *usage, const cJSON *counts)
 {
 	if (!cJSON_IsObject(counts))
 		return;
@@ -187,8 +187,8 @@ static bool take_event(struct reply_stream *stream, const cJSON *chunk)
 
 	if (json_get(choice, "error"))
 		return reply_stream_take_error(stream, choice);
-	take_usage(&stream->reply->usage, json_get(choice, "usage"));
-	take_usage(&stream->reply->usage, json_get(chunk, "usage"));
+	chat_completions_take_usage(&stream->reply->usage, json_get(choice, "usage"));
+	chat_completions_take_usage(&stream->reply->usage, json_get(chunk, "usage"));
 	reply_stream_set_stop_reason(stream, json_string(choice, "finish_reason"));
 	if (!take_reasoning(stream, delta))
 		return false;

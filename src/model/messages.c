@@ -138,7 +138,7 @@ static void write_settings(cJSON *body, const struct model_request *request)
 /* Reading the answer. The parts of the stream are its blocks. */
 
 /* The counts are running totals, and input_tokens leaves out the tokens of the cache. */
-static void take_usage(struct usage *usage, const cJSON *counts)
+void messages_take_usage(struct usage *usage, const cJSON *counts)
 {
 	const gint64 uncached = json_int(counts, "input_tokens",
 					 usage->prompt - usage->cached - usage->cache_written);
@@ -191,7 +191,7 @@ static void take_ending(struct reply_stream *stream, const cJSON *event)
 	const cJSON *delta = json_get(event, "delta");
 	const char *explanation = json_string(json_get(delta, "stop_details"), "explanation");
 
-	take_usage(&stream->reply->usage, json_get(event, "usage"));
+	messages_take_usage(&stream->reply->usage, json_get(event, "usage"));
 	reply_stream_set_stop_reason(stream, json_string(delta, "stop_reason"));
 	if (text_is(stream->stop_reason, "refusal"))
 		g_string_assign(stream->refusal, text_or(explanation, stream->text->str));
@@ -204,7 +204,8 @@ static bool take_event(struct reply_stream *stream, const cJSON *event)
 	if (has_type(event, "content_block_start"))
 		return start_block(stream, event);
 	if (has_type(event, "message_start"))
-		take_usage(&stream->reply->usage, json_get(json_get(event, "message"), "usage"));
+		messages_take_usage(&stream->reply->usage,
+				    json_get(json_get(event, "message"), "usage"));
 	else if (has_type(event, "message_delta"))
 		take_ending(stream, event);
 	else if (has_type(event, "message_stop"))

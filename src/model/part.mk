@@ -36,4 +36,6 @@ libdsh_a_SOURCES += \
 	src/model/sse.h \
 	src/model/stored_message.c \
 	src/model/stored_message.h \
+	src/model/usage_reader.c \
+	src/model/usage_reader.h \
 	src/model/wire_format.h

@@ -145,7 +145,7 @@ static void write_settings(cJSON *body, const struct model_request *request)
 
 /* Reading the answer. Deltas are only shown; the answer is made of the items that are done. */
 
-static void take_usage(struct usage *usage, const cJSON *counts)
+void responses_take_usage(struct usage *usage, const cJSON *counts)
 {
 	const cJSON *details = json_get(counts, "input_tokens_details");
 	const cJSON *cost = json_get(counts, "cost");
@@ -162,7 +162,7 @@ static bool take_closing(struct reply_stream *stream, const cJSON *response)
 {
 	const cJSON *item;
 
-	take_usage(&stream->reply->usage, json_get(response, "usage"));
+	responses_take_usage(&stream->reply->usage, json_get(response, "usage"));
 	stream->done = true;
 	if (stream->items->child)
 		return true;
@@ -199,7 +199,7 @@ static bool take_event(struct reply_stream *stream, const cJSON *event)
 		return take_closing(stream, response);
 	}
 	if (has_type(event, "response.failed")) {
-		take_usage(&stream->reply->usage, json_get(response, "usage"));
+		responses_take_usage(&stream->reply->usage, json_get(response, "usage"));
 		return reply_stream_take_error(stream, event);
 	}
 	return true;

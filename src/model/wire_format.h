@@ -25,3 +25,8 @@ struct wire_format {
 };
 
 extern const struct wire_format chat_completions_format, responses_format, messages_format;
+
+/* These read a format's `usage` object. usage_reader.c also calls them, for agents' requests. */
+void chat_completions_take_usage(struct usage *usage, const cJSON *counts);
+void responses_take_usage(struct usage *usage, const cJSON *counts);
+void messages_take_usage(struct usage *usage, const cJSON *counts);

@@ -1,4 +1,4 @@
-/* The scheduler's side of a worker's hooks. They run on the attempt's thread. */
+/* The scheduler's side of a worker's hooks. They run on the attempt's thread, or its relay's. */
 #include "scheduler/internal.h"
 
 #include "base/clock.h"
@@ -279,6 +279,9 @@ const struct worker_hooks attempt_hooks = {
 	.lower_limits = hook_lower_limits,
 	.take_lane = hook_take_lane,
 	.give_lane = hook_give_lane,
+	.endpoint_at = agent_lanes_endpoint,
+	.take_agent_lane = agent_lanes_take,
+	.give_agent_lane = agent_lanes_give,
 	.allowance = hook_allowance,
 	.spend = hook_spend,
 	.next_note = hook_next_note,

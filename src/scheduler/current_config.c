@@ -6,13 +6,21 @@
 
 #include "base/text.h"
 
+static void endpoint_free(void *endpoint)
+{
+	endpoint_clear(endpoint);
+	g_free(endpoint);
+}
+
 static struct scheduler_config *scheduler_config_new(const struct workspace *workspace)
 {
 	struct scheduler_config *config = g_new(struct scheduler_config, 1);
 
 	*config = (struct scheduler_config){ .references = 1,
 					     .workspace = workspace_view(workspace),
-					     .catalog = catalog_new(workspace->config) };
+					     .catalog = catalog_new(workspace->config),
+					     .agent_endpoints = g_ptr_array_new_with_free_func(
+						     endpoint_free) };
 	return config;
 }
 
@@ -27,6 +35,7 @@ void scheduler_config_unref(struct scheduler_config *config)
 	if (!config || --config->references > 0)
 		return;
 	copy_pool_free(config->pool);
+	g_ptr_array_unref(config->agent_endpoints);
 	catalog_free(config->catalog);
 	workspace_view_clear(&config->workspace);
 	g_free(config);
@@ -40,22 +49,44 @@ static gboolean is_same_endpoint(const void *left, const void *right)
 	       text_is(a->model, b->model);
 }
 
+static void add_if_new(GPtrArray *endpoints, const struct endpoint *endpoint)
+{
+	if (!g_ptr_array_find_with_equal_func(endpoints, endpoint, is_same_endpoint, NULL))
+		g_ptr_array_add(endpoints, (struct endpoint *)endpoint);
+}
+
+/* An agent's requests may go to any endpoint of the configuration that it started with. */
+static void add_all_of(GPtrArray *endpoints, const struct scheduler_config *config)
+{
+	for (guint i = 0; i < config->catalog->endpoints->len; i++)
+		add_if_new(endpoints, catalog_endpoint(config->catalog, (int)i));
+	for (guint i = 0; i < config->agent_endpoints->len; i++)
+		add_if_new(endpoints, config->agent_endpoints->pdata[i]);
+}
+
 /* The catalog's endpoints in its order, and after them those that only running attempts have. */
 static GPtrArray *endpoints_in_use(const struct scheduler *scheduler,
-				   const struct worker_catalog *catalog)
+				   const struct scheduler_config *config)
 {
 	GPtrArray *endpoints = g_ptr_array_new();
 
-	for (guint i = 0; i < catalog->endpoints->len; i++)
-		g_ptr_array_add(endpoints, (struct endpoint *)catalog_endpoint(catalog, (int)i));
+	add_all_of(endpoints, config);
 	for (guint i = 0; i < scheduler->attempts->len; i++) {
 		const struct attempt *attempt = scheduler->attempts->pdata[i];
-		const struct endpoint *endpoint = attempt->work.endpoint;
-		if (endpoint &&
-		    !g_ptr_array_find_with_equal_func(endpoints, endpoint, is_same_endpoint, NULL))
-			g_ptr_array_add(endpoints, (struct endpoint *)endpoint);
+		if (attempt->work.endpoint)
+			add_if_new(endpoints, attempt->work.endpoint);
+		else if (attempt->work.agent)
+			add_all_of(endpoints, attempt->config);
 	}
 	return endpoints;
+}
+
+int scheduler_find_lanes(const struct scheduler *scheduler, const struct endpoint *endpoint)
+{
+	for (guint i = 0; i < scheduler->capacity.count; i++)
+		if (is_same_endpoint(scheduler->servers[i].endpoint, endpoint))
+			return (int)i;
+	return -1;
 }
 
 void scheduler_limit_lanes(struct scheduler *scheduler, int index)
@@ -118,18 +149,28 @@ static void renumber_attempts(struct scheduler *scheduler, GPtrArray *endpoints)
 	}
 }
 
-/* Makes `config` the current one. False if admission has no room for its endpoints yet. */
-static bool use_config(struct scheduler *scheduler, struct scheduler_config *config)
+bool scheduler_update_lanes(struct scheduler *scheduler, const struct scheduler_config *config)
 {
-	g_autoptr(GPtrArray) endpoints = endpoints_in_use(scheduler, config->catalog);
-	const struct limits *usual = catalog_limits(config->catalog);
-	struct scheduler_config *before = scheduler->config;
+	g_autoptr(GPtrArray) endpoints = endpoints_in_use(scheduler, config);
 
 	if (endpoints->len > ADMIT_MAX_ENDPOINTS)
 		return false;
-	pthread_mutex_lock(&scheduler->mutex);
 	replace_lanes(scheduler, endpoints);
 	renumber_attempts(scheduler, endpoints);
+	return true;
+}
+
+/* Makes `config` the current one. False if admission has no room for its endpoints yet. */
+static bool use_config(struct scheduler *scheduler, struct scheduler_config *config)
+{
+	const struct limits *usual = catalog_limits(config->catalog);
+	struct scheduler_config *before = scheduler->config;
+
+	pthread_mutex_lock(&scheduler->mutex);
+	if (!scheduler_update_lanes(scheduler, config)) {
+		pthread_mutex_unlock(&scheduler->mutex);
+		return false;
+	}
 	scheduler->capacity.slots = usual->max_concurrent_agents;
 	scheduler->capacity.aging_ms = config->workspace.config->aging_ms;
 	scheduler->preferred_workers = usual->preferred_workers;

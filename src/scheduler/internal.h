@@ -20,6 +20,9 @@ struct scheduler_config {
 	int references;		    /* only the scheduling thread counts them */
 	struct workspace workspace; /* a view */
 	struct worker_catalog *catalog;
+	/* Of struct endpoint, under the mutex: the servers that only agents have sent requests to.
+	 */
+	GPtrArray *agent_endpoints;
 	struct copy_pool *pool; /* under `copy_pool_mutex`; NULL until an attempt needs it */
 };
 
@@ -52,6 +55,7 @@ struct scheduler {
 	struct known_server *servers; /* one for each of `capacity.endpoints` */
 	gint64 preferred_workers;
 	GPtrArray *attempts;		       /* only the scheduling thread changes the array */
+	GList *agent_lanes;		       /* those that relayed requests wait for */
 	cJSON *waits;			       /* {ID: {reason}} from the last admission */
 	bool in_charge;			       /* a copy of `lock.held` */
 	guint64 readings_begun, readings_done; /* of the journals */
@@ -125,6 +129,11 @@ struct attempt {
 
 /* The scheduler's side of a worker's hooks. */
 extern const struct worker_hooks attempt_hooks;
+const struct endpoint *agent_lanes_endpoint(struct worker_context *work, const char *url,
+					    const char *model);
+struct agent_lane *agent_lanes_take(struct worker_context *work, const struct endpoint *endpoint,
+				    gint64 prompt, const struct event *cancel);
+void agent_lanes_give(struct worker_context *work, struct agent_lane *lane, gint64 pause);
 
 /* Without the mutex, and while no request is open: appends to its journal, for its job. */
 bool attempt_record(struct attempt *attempt, const struct record *record);
@@ -137,6 +146,14 @@ void attempt_release_lane(struct attempt *attempt);
 void attempt_release_slot(struct attempt *attempt);
 /* Sets an endpoint's lanes to its configured limits, as lowered by what its server has said. */
 void scheduler_limit_lanes(struct scheduler *scheduler, int index);
+/* The place of an endpoint's lanes in the capacity, or -1. */
+int scheduler_find_lanes(const struct scheduler *scheduler, const struct endpoint *endpoint);
+/* Makes lanes for the endpoints of `config` and of running attempts. False if they are too many. */
+bool scheduler_update_lanes(struct scheduler *scheduler, const struct scheduler_config *config);
+/* Adds the relayed requests that wait. */
+void agent_lanes_add_requests(const struct scheduler *scheduler, GPtrArray *requests);
+/* If `granted` is one of those, this lets it go on and returns true. */
+bool agent_lanes_grant(struct scheduler *scheduler, const struct admit_request *granted);
 /* Has those servers asked again that may be started with other sizes. */
 void scheduler_forget_servers(struct scheduler *scheduler);
 

@@ -19,6 +19,7 @@ libdsh_a_SOURCES += \
 	src/scheduler/job_snapshot.c \
 	src/scheduler/job_snapshot.h \
 	src/scheduler/job_task.c \
+	src/scheduler/lanes/agent_lanes.c \
 	src/scheduler/planner_inputs.c \
 	src/scheduler/planner_inputs.h \
 	src/scheduler/publisher.c \

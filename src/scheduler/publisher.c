@@ -22,7 +22,7 @@ static void add_attempt(struct live_figures *live, const struct scheduler *sched
 	job->paused = attempt->waiting != NULL;
 	if (attempt->waiting)
 		job->reason = g_strdup(attempt->waiting);
-	else if (attempt->wants_lane)
+	else if (attempt->wants_lane || attempt->work.agent)
 		job->reason = g_strdup(
 			json_string(json_get(scheduler->waits, attempt->job.id), "reason"));
 	job->context = attempt->context;
@@ -47,7 +47,7 @@ static struct live_figures *figures_of(const struct scheduler *scheduler)
 	}
 	for (guint i = 0; i < scheduler->capacity.count; i++) {
 		const struct lanes *endpoint = &scheduler->capacity.endpoints[i];
-		if (!in_use[i])
+		if (!in_use[i] && endpoint->open->len == 0)
 			continue;
 		live->lanes += endpoint->open->len;
 		live->max_lanes += tier_width(&endpoint->limits, 1);

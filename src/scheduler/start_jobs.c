@@ -236,6 +236,7 @@ static GPtrArray *requests_of(const struct scheduler *scheduler, GArray *candida
 		if (attempt->wants_lane)
 			g_ptr_array_add(requests, &attempt->request);
 	}
+	agent_lanes_add_requests(scheduler, requests);
 	for (guint i = 0; i < candidates->len; i++) {
 		struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
 		if (candidate->assignment.pool)
@@ -258,11 +259,12 @@ static bool admit_one(struct scheduler *scheduler, gint64 now)
 		waiter->has_lane = true;
 		pthread_cond_broadcast(&scheduler->granted);
 	}
+	const bool is_relayed = agent_lanes_grant(scheduler, granted);
 	if (!granted)
 		note_waits(scheduler, requests);
 	pthread_mutex_unlock(&scheduler->mutex);
 
-	if (granted && !waiter) {
+	if (granted && !waiter && !is_relayed) {
 		const struct candidate *candidate = (const struct candidate *)granted;
 		attempt_start(scheduler, candidate->open_plan, granted, &candidate->assignment);
 	}

@@ -14,6 +14,26 @@ libdsh_a_SOURCES += \
 	src/worker/agent/past_turns.h \
 	src/worker/agent/process.c \
 	src/worker/agent/process.h \
+	src/worker/agent/relay/check.c \
+	src/worker/agent/relay/check.h \
+	src/worker/agent/relay/credentials.c \
+	src/worker/agent/relay/credentials.h \
+	src/worker/agent/relay/forward.c \
+	src/worker/agent/relay/forward.h \
+	src/worker/agent/relay/login_text.c \
+	src/worker/agent/relay/login_text.h \
+	src/worker/agent/relay/logins.c \
+	src/worker/agent/relay/logins.h \
+	src/worker/agent/relay/meter.c \
+	src/worker/agent/relay/meter.h \
+	src/worker/agent/relay/providers.c \
+	src/worker/agent/relay/providers.h \
+	src/worker/agent/relay/relay.c \
+	src/worker/agent/relay/relay.h \
+	src/worker/agent/relay/settings.c \
+	src/worker/agent/relay/settings.h \
+	src/worker/agent/relay/settings_text.c \
+	src/worker/agent/relay/settings_text.h \
 	src/worker/agent/session.c \
 	src/worker/agent/session.h \
 	src/worker/agent/start.c \

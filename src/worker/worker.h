@@ -11,6 +11,7 @@
 #include "worker/answer.h"
 #include "worker/catalog.h"
 
+struct agent_lane;
 struct worker_context;
 
 /* Tools from above, for the main model. */
@@ -31,9 +32,21 @@ struct worker_hooks {
 	bool (*take_lane)(struct worker_context *work, gint64 tier, gint64 cost);
 	/* With `pause`, no request goes to the endpoint for that many ms. */
 	void (*give_lane)(struct worker_context *work, gint64 pause);
-	/* Tokens that the plan may still spend. */
+	/*
+	 * These three are for the requests that an agent sends through its relay, several at a
+	 * time, and any thread may call them. The first gives the endpoint whose lanes a request
+	 * to `url` takes; `model` may be NULL. The second returns NULL when it was cancelled.
+	 */
+	const struct endpoint *(*endpoint_at)(struct worker_context *work, const char *url,
+					      const char *model);
+	struct agent_lane *(*take_agent_lane)(struct worker_context *work,
+					      const struct endpoint *endpoint, gint64 prompt,
+					      const struct event *cancel);
+	void (*give_agent_lane)(struct worker_context *work, struct agent_lane *lane, gint64 pause);
+	/* Tokens that the plan may still spend. Any thread may ask. */
 	gint64 (*allowance)(struct worker_context *work);
-	/* What the open request has cost so far, or with `final`, in the end. */
+	/* What the open request has cost so far, or with `final`, in the end. One thread at a time
+	 * may say. */
 	void (*spend)(struct worker_context *work, const struct usage *usage, bool final);
 	/*
 	 * The next thing said to it, or NULL; the caller frees it. It is in the log already. Call

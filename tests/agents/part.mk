@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/agents/lib.sh tests/agents/scripted.sh
 EXTRA_DIST += tests/interop/acp.sh tests/interop/llama.sh tests/interop/slurm.sh
-EXTRA_DIST += tests/interop/agent-model.js tests/interop/roles.sh
+EXTRA_DIST += tests/interop/agent-model.js tests/interop/keys.sh tests/interop/roles.sh
 SH_TESTS += \
 	tests/agents/acp.sh \
 	tests/agents/faults.sh \

@@ -140,14 +140,14 @@ test_a_preset_and_its_overlay() {
 	EOF
 	PATH=$T/tools:$PATH
 	printf 'worker: opencode\nagents:\n  opencode:\n    env: ["NET=%s"]\n' "$(readlink /proc/self/ns/net)" | configure
-	has "$(dshboard doctor)" "opencode is $T/tools/opencode, with the network"
+	has "$(dshboard doctor)" "opencode is $T/tools/opencode"
 	reader
 	exits 0 dshboard run
-	is "$(of t .report.summary)" 'acp 1 64 shared'
-	printf '    acp: [opencode, other]\n    network: false\n' | configure
+	is "$(of t .report.summary)" 'acp 1 64 alone'
+	printf '    acp: [opencode, other]\n    network: true\n' | configure
 	dshboard dispatch T-1
 	exits 0 dshboard run
-	is "$(of t .report.summary)" 'other 1 64 alone'
+	is "$(of t .report.summary)" 'other 1 64 shared'
 }
 
 # queue: a launcher that holds each job until $T/go exists, and notes a SIGTERM in $T/withdrawn.

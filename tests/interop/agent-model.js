@@ -1,13 +1,24 @@
 // A scripted model for real agents, on loopback: node agent-model.js FOLDER.
-// It speaks Anthropic's Messages for Claude Code, and OpenAI's Responses for Codex.
+// It speaks Anthropic's Messages for Claude Code, OpenAI's Responses for Codex, Gemini's own
+// format for Gemini CLI, and chat completions for opencode.
 // FOLDER/script.json is a list of { when, call: { name, input }, text }. The rule whose `when`
 // comes last in what the model was told applies: first its call, if it has one, and then its text.
 // The port goes to FOLDER/port, and each request to a line of FOLDER/requests.
+// FOLDER/tokens gets a line with the tokens of each reply. If there is a FOLDER/key, a request
+// without that key is refused.
 const fs = require('fs');
 const http = require('http');
 
 const folder = process.argv[2];
 let calls = 0;
+
+// The counts differ from reply to reply, so that a sum shows one that is missed or counted twice.
+function spend() {
+	const [input, output] = [1000 + 7 * ++calls, 10 + calls];
+
+	fs.appendFileSync(`${folder}/tokens`, `${input + output}\n`);
+	return { input, output };
+}
 
 // `items` are the request's messages or input. Returns a rule's call, or its text.
 function choose(items, isResult) {
@@ -21,7 +32,7 @@ function choose(items, isResult) {
 		}
 		if (item.role !== 'user')
 			continue;
-		const said = JSON.stringify(item.content);
+		const said = JSON.stringify(item.content ?? item.parts);
 		const [rule] = rules.filter((each) => said.includes(each.when))
 			.sort((a, b) => said.lastIndexOf(b.when) - said.lastIndexOf(a.when));
 		if (rule)
@@ -36,8 +47,9 @@ function messages(body, send) {
 	// A request without tools is for a title, or for the classifier of commands.
 	const { call, text } = body.tools?.length ? choose(body.messages, hasResult) :
 		{ text: '<block>no</block>' };
-	const usage = { input_tokens: 100, output_tokens: 10 };
-	const message = { id: `msg_${++calls}`, type: 'message', role: 'assistant', model: body.model, usage };
+	const { input, output } = spend();
+	const usage = { input_tokens: input - 500, cache_read_input_tokens: 500, output_tokens: output };
+	const message = { id: `msg_${calls}`, type: 'message', role: 'assistant', model: body.model, usage };
 
 	if (!body.stream)
 		return { ...message, content: [{ type: 'text', text }], stop_reason: 'end_turn' };
@@ -58,7 +70,8 @@ function messages(body, send) {
 
 function responses(body, send) {
 	const { call, text } = choose(body.input, (item) => item.type === 'function_call_output');
-	const id = `item_${++calls}`;
+	const { input, output } = spend();
+	const id = `item_${calls}`;
 	let item = { type: 'message', id, role: 'assistant', content: [{ type: 'output_text', text }] };
 
 	if (call)
@@ -70,22 +83,80 @@ function responses(body, send) {
 		send('response.output_text.delta', { delta: text });
 	}
 	send('response.output_item.done', { item });
-	send('response.completed', { response: { id } });
+	send('response.completed', { response: { id,
+		usage: { input_tokens: input, output_tokens: output, total_tokens: input + output } } });
 }
 
-const formats = { '/v1/messages': messages, '/v1/responses': responses };
+function chat(body, send) {
+	const { call, text } = body.tools?.length ? choose(body.messages, (item) => item.role === 'tool') :
+		{ text: 'A title' };
+	const { input, output } = spend();
+	const delta = { role: 'assistant', content: text };
+
+	if (call)
+		delta.tool_calls = [{ index: 0, id: `call_${calls}`, type: 'function',
+			function: { name: call.name, arguments: JSON.stringify(call.input) } }];
+	send(undefined, { choices: [{ index: 0, delta }] });
+	send(undefined, { choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }] });
+	send(undefined, { choices: [], usage: { prompt_tokens: input, completion_tokens: output } });
+}
+
+function gemini(body, send) {
+	const hasResult = (item) => item.parts.some((part) => part.functionResponse);
+	// A request that is not streamed asks which model should answer.
+	const { call, text } = body.stream ? choose(body.contents, hasResult) :
+		{ text: '{"complexity_reasoning":"Easy","complexity_score":1,"reasoning":"Easy","model_choice":"flash"}' };
+	const { input, output } = spend();
+	const part = call ? { functionCall: { name: call.name, args: call.input } } : { text };
+	const reply = { candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
+		usageMetadata: { promptTokenCount: input, candidatesTokenCount: output - 3, thoughtsTokenCount: 3,
+			totalTokenCount: input + output } };
+
+	if (!body.stream)
+		return reply;
+	send(undefined, reply);
+}
+
+// Each refresh token works once, and only the newest access token is taken as the key.
+function refresh(body, response) {
+	const newest = fs.readFileSync(`${folder}/refresh-token`, 'utf8').trim();
+	const claims = Buffer.from(JSON.stringify({ exp: 4000000000, n: ++calls })).toString('base64url');
+	const tokens = { access_token: `e30.${claims}.x`, refresh_token: `${newest}+` };
+
+	fs.appendFileSync(`${folder}/refreshes`, `${body.refresh_token}\n`);
+	if (body.refresh_token !== newest)
+		return response.writeHead(401).end('{"error":{"code":"refresh_token_reused"}}');
+	fs.writeFileSync(`${folder}/refresh-token`, tokens.refresh_token);
+	fs.writeFileSync(`${folder}/key`, tokens.access_token);
+	response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(tokens));
+}
+
+function hasKey({ headers }) {
+	if (!fs.existsSync(`${folder}/key`))
+		return true;
+	const key = fs.readFileSync(`${folder}/key`, 'utf8').trim();
+	return [headers['x-api-key'], headers['x-goog-api-key'], headers.authorization?.slice('Bearer '.length)]
+		.includes(key);
+}
+
+const formats = { '/v1/messages': messages, '/v1/responses': responses, '/v1/chat/completions': chat };
 
 const server = http.createServer(async (request, response) => {
-	const format = formats[request.url.split('?')[0]];
+	const format = /generateContent/i.test(request.url) ? gemini : formats[request.url.split('?')[0]];
 	const text = Buffer.concat(await request.toArray()).toString();
 
+	if (request.url === '/oauth/token')
+		return refresh(JSON.parse(text), response);
 	if (!format || request.method !== 'POST')
 		return response.writeHead(404).end();
+	if (!hasKey(request))
+		return response.writeHead(401).end('{"error":{"message":"wrong key"}}');
 	const body = JSON.parse(text);
+	body.stream ||= request.url.includes(':stream');
 	fs.appendFileSync(`${folder}/requests`, `${JSON.stringify(body)}\n`);
 	response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json');
 	const whole = format(body, (type, data) =>
-		response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`));
+		response.write(`${type ? `event: ${type}\n` : ''}data: ${JSON.stringify({ type, ...data })}\n\n`));
 	response.end(whole && JSON.stringify(whole));
 });
 server.listen(0, '127.0.0.1', () => fs.writeFileSync(`${folder}/port`, `${server.address().port}`));

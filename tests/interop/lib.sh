@@ -71,3 +71,18 @@ isolate() {
 	export DSH_ISOLATED=1 DSH_BUILD DSH_SOURCE
 	exec bwrap --dev-bind / / --tmpfs /run --unshare-net --die-with-parent sh "$0" "$@"
 }
+
+# leave_root ARGS...: after isolate, runs the script again as a user who is not root, with a plain
+# PATH. Root's own folders may be closed to others, so that user gets copies of what it needs.
+leave_root() {
+	[ "$(id -u)" = 0 ] || return 0
+	shared=$(mktemp -d) || exit
+	trap 'rm -rf "$shared"' EXIT
+	cp "$DSH_BUILD/dshboard" "$shared" || exit
+	(cd "$DSH_SOURCE" && cp --parents tests/lib.sh tests/engine/lib.sh tests/interop/* "$shared") || exit
+	chmod -R a+rX "$shared"
+	set -- sh "$shared/tests/interop/${0##*/}" "$@"
+	cd "$shared" && env -i PATH=/usr/bin:/bin DSH_ISOLATED=1 DSH_BUILD="$shared" DSH_SOURCE="$shared" \
+		DSH_INTEROP_CACHE="$interop" setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+	exit
+}

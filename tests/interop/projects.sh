@@ -15,18 +15,7 @@ if [ -z "${DSH_ISOLATED:-}" ]; then
 	isolate "$@"
 fi
 
-# Root's own folders may be closed to others, so the other user gets copies of what it needs.
-if [ "$(id -u)" = 0 ]; then
-	shared=$(mktemp -d) || exit
-	trap 'rm -rf "$shared"' EXIT
-	cp "$DSH_BUILD/dshboard" "$shared" || exit
-	(cd "$DSH_SOURCE" && cp --parents tests/lib.sh tests/engine/lib.sh tests/interop/* "$shared") || exit
-	chmod -R a+rX "$shared"
-	set -- sh "$shared/tests/interop/projects.sh" "$@"
-	cd "$shared" && env -i PATH=/usr/bin:/bin DSH_ISOLATED=1 DSH_BUILD="$shared" DSH_SOURCE="$shared" \
-		DSH_INTEROP_CACHE="$interop" setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
-	exit
-fi
+leave_root "$@"
 [ -x "$tools/bin/python3" ] || die "this user cannot read $tools; set DSH_INTEROP_CACHE to another folder"
 
 # needs PACKAGE FILE: skips the test unless this file of Debian's package is there.

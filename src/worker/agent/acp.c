@@ -19,6 +19,7 @@ struct acp {
 	struct agent *agent;
 	struct answer *answer;
 	char *session;
+	cJSON *login_methods; /* that the agent offers, until we have tried them */
 	bool refuses_servers; /* the agent takes no MCP server from us */
 	bool briefed;	      /* the session knows its task */
 	int nudges;	      /* how often the agent was told to go on after a denial */
@@ -51,10 +52,9 @@ static void halt(struct acp *acp, enum answer_kind kind, const char *what)
 
 static void halt_at_token_cap(struct acp *acp)
 {
-	if (acp->halted)
-		return;
-	halt(acp, ANSWER_PAUSED, "has brought the plan to maxPlanTokens");
-	acp->answer->at_token_cap = true;
+	if (!acp->halted)
+		agent_pause_at_token_cap(acp->agent, acp->answer);
+	acp->halted = true;
 }
 
 static void on_request(struct acp *acp, const char *id, const cJSON *request)
@@ -79,6 +79,7 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 /* Records that the agent has begun on the prompt. Only then will a resumed session have it. */
 static bool record_heard(struct acp *acp, GError **err)
 {
+	logins_let_others_start(acp->agent->credentials->logins);
 	acp->briefed = true;
 	text_take(&acp->saved->state.session, g_strdup(acp->session));
 	return agent_session_heard(acp->saved, acp->covered, err);
@@ -203,6 +204,8 @@ static bool call(struct acp *acp, const char *method, cJSON *params)
 	if (acp->updates) {
 		if (state == AGENT_CANCELLED)
 			halt(acp, ANSWER_CANCELLED, "was stopped");
+		if (state == AGENT_AT_TOKEN_CAP)
+			halt_at_token_cap(acp);
 		if (acp->halted && awaits_response(acp))
 			cancel_prompt(acp);
 	}
@@ -275,10 +278,53 @@ static cJSON *session_params(const struct acp *acp, const char *session)
 	return params;
 }
 
+static bool offers_method(const cJSON *offered, const char *id)
+{
+	const cJSON *method;
+
+	cJSON_ArrayForEach(method, offered)
+		if (text_is(json_string(method, "id"), id))
+			return true;
+	return false;
+}
+
+/*
+ * Some agents use an exported key only when they are told to. Where the user has a login, they are
+ * not told, since the key would then be charged in its stead. Returns whether any method was tried.
+ */
+static bool authenticate(struct acp *acp)
+{
+	g_autoptr(cJSON) offered = g_steal_pointer(&acp->login_methods);
+	const cJSON *id;
+	bool tried = false;
+
+	if (acp->agent->credentials->logins)
+		return false;
+	cJSON_ArrayForEach(id, json_get(acp->work->agent, "authenticate")) {
+		if (!offers_method(offered, id->valuestring))
+			continue;
+		tried = true;
+		if (!call(acp, "authenticate", json_object("methodId", id->valuestring, NULL)) ||
+		    !json_has(acp->response, "error"))
+			break;
+	}
+	return tried;
+}
+
+/* As call(). */
+static bool call_with_login(struct acp *acp, const char *method, const char *session)
+{
+	if (!call(acp, method, session_params(acp, session)))
+		return false;
+	if (!wants_login(acp) || !authenticate(acp))
+		return true;
+	return !acp->halted && call(acp, method, session_params(acp, session));
+}
+
 /* As call(). An agent that refuses our MCP server can still reach the tools from its shell. */
 static bool call_to_open(struct acp *acp, const char *method, const char *session)
 {
-	if (!call(acp, method, session_params(acp, session)))
+	if (!call_with_login(acp, method, session))
 		return false;
 	if (!acp->work->toolbox || acp->refuses_servers || error_code_of(acp) != RPC_INVALID_PARAMS)
 		return true;
@@ -301,7 +347,10 @@ static bool initialize(struct acp *acp)
 		 json_object("name", "dshboard", "version", PACKAGE_VERSION, NULL));
 	if (!require(acp, "initialize", params))
 		return false;
-	if (json_int(json_get(acp->response, "result"), "protocolVersion", 0) != PROTOCOL)
+
+	const cJSON *result = json_get(acp->response, "result");
+	acp->login_methods = cJSON_Duplicate(json_get(result, "authMethods"), true);
+	if (json_int(result, "protocolVersion", 0) != PROTOCOL)
 		halt(acp, ANSWER_FAILED, "does not speak version 1 of ACP");
 	return !acp->halted;
 }
@@ -401,7 +450,7 @@ static bool prompt(struct acp *acp, GError **err)
 	g_autofree char *text = prompt_text(acp, err);
 	g_auto(Updates) updates;
 
-	updates_init(&updates, acp->saved);
+	updates_init(&updates, acp->saved, acp->agent->credentials->meter);
 	if (!text)
 		return false;
 	if (acp->work->hooks->allowance(acp->work) <= 0) {
@@ -441,25 +490,39 @@ static void end_agent(struct agent *agent)
 	agent_end(agent);
 }
 
+/* Of two agents that refresh a login at the same moment, one may be refused. */
+static bool lost_its_login_to_another(const struct acp *acp)
+{
+	return acp->halted && json_has(acp->response, "error") &&
+	       acp->answer->kind == ANSWER_FAILED &&
+	       logins_were_renewed_elsewhere(acp->agent->credentials->logins);
+}
+
 bool acp_turn(struct agent_session *saved, struct answer *answer, GError **err)
 {
 	g_autoptr(Agent) agent = agent_start(saved->work, NULL, err);
 	struct acp acp = { saved, saved->work, agent, answer };
 	const bool had_session = saved->state.session != NULL;
 	bool ok = agent != NULL;
+	bool may_try_again = false;
 
 	if (agent) {
 		acp.lines.buffer = agent->output;
 		if (open_session(&acp))
 			ok = prompt_until_answered(&acp, err);
 		end_agent(agent);
+		may_try_again = lost_its_login_to_another(&acp);
+		/* A refreshed login is taken from its home before that may be removed. */
+		g_clear_pointer(&agent, agent_free);
 	}
 	/* Chat goes on for days, in which its copy of the login may expire. */
-	const bool may_try_again = wants_login(&acp) && had_session && saved->work->toolbox;
+	if (wants_login(&acp) && had_session && saved->work->toolbox)
+		may_try_again = true;
 	/* An agent that never got going needs the user's present settings or login next time. */
 	if (wants_login(&acp) || !saved->state.session)
 		agent_session_reset_agent(saved);
 	cJSON_Delete(acp.response);
+	cJSON_Delete(acp.login_methods);
 	g_free(acp.session);
 	if (!ok || !agent_session_save(saved, err))
 		return false;

@@ -21,10 +21,11 @@ static void free_call(void *data)
 	g_free(call);
 }
 
-void updates_init(struct updates *updates, struct agent_session *session)
+void updates_init(struct updates *updates, struct agent_session *session, struct meter *meter)
 {
 	*updates = (struct updates){
 		.session = session,
+		.meter = meter,
 		.message = g_string_new(NULL),
 		.calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_call),
 	};
@@ -47,7 +48,6 @@ static gint64 count_of(const cJSON *usage, const char *name)
 /* Some agents leave cached tokens out of the input, so the prompt is derived from the total. */
 static void spend_tokens(const struct updates *u, const cJSON *counts)
 {
-	struct worker_context *work = u->session->work;
 	const gint64 input = count_of(counts, "inputTokens");
 	const gint64 total = count_of(counts, "totalTokens");
 	const gint64 cached = count_of(counts, "cachedReadTokens");
@@ -55,14 +55,12 @@ static void spend_tokens(const struct updates *u, const cJSON *counts)
 
 	usage.prompt = MAX(input, total - usage.output);
 	usage.cached = MIN(cached, usage.prompt);
-	if (usage_tokens(&usage))
-		work->hooks->spend(work, &usage, true);
+	meter_take_report(u->meter, &usage);
 }
 
 /* The amount is the session's running total, which a new process may count afresh. */
 static void on_usage(struct updates *u, const cJSON *update)
 {
-	struct worker_context *work = u->session->work;
 	const double total = cJSON_GetNumberValue(json_get(json_get(update, "cost"), "amount"));
 	const double known = u->session->state.cost;
 
@@ -73,7 +71,7 @@ static void on_usage(struct updates *u, const cJSON *update)
 		return;
 	if (total > known)
 		usage.cost = total - known;
-	work->hooks->spend(work, &usage, true);
+	meter_take_report(u->meter, &usage);
 	u->session->state.cost = total;
 }
 

@@ -1,10 +1,12 @@
 /* Turns what an ACP agent reports during one prompt into log text, activity and usage. */
 #pragma once
 
+#include "worker/agent/relay/meter.h"
 #include "worker/agent/session.h"
 
 struct updates {
 	struct agent_session *session;
+	struct meter *meter;
 	GString *message; /* the agent's last message */
 	bool acted;	  /* the agent has said or done something */
 
@@ -15,7 +17,7 @@ struct updates {
 	enum log_kind kind; /* of what was logged last */
 };
 
-void updates_init(struct updates *updates, struct agent_session *session);
+void updates_init(struct updates *updates, struct agent_session *session, struct meter *meter);
 void updates_clear(struct updates *updates);
 AUTOCLEAR(Updates, updates, updates_clear)
 

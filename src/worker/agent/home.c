@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -9,9 +10,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define MAX_SETTINGS_BYTES ((size_t)64 << 20)
+
 struct home_copying {
 	const struct worker_context *work;
-	const char *const *omitted;
+	const char *const *omitted, *const *secrets;
 	gint64 bytes;
 };
 
@@ -64,6 +67,45 @@ static char *source_of(const char *path)
 	return g_strdup(path);
 }
 
+/* The length stays the same, so that a binary file keeps its layout. */
+static void blank_secrets(const char *const *secrets, GString *text)
+{
+	for (; *secrets; secrets++) {
+		const size_t len = strlen(*secrets);
+		char *end = text->str + text->len;
+		for (char *at = text->str; (at = memmem(at, (size_t)(end - at), *secrets, len));
+		     at += len)
+			memset(at, 'x', len);
+	}
+}
+
+/* Keys also lie in backups of settings, and in logs. */
+static bool copy_without_secrets(const struct home_copying *copying, int in, int out)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	char block[65536];
+	ssize_t got;
+
+	while ((got = TEMP_FAILURE_RETRY(read(in, block, sizeof(block)))) > 0) {
+		g_string_append_len(text, block, got);
+		blank_secrets(copying->secrets, text);
+
+		const size_t whole =
+			text->len - mask_partial_at_end(copying->secrets, span_of_string(text));
+		if (!file_write_all(out, (struct span){ text->str, whole }))
+			return false;
+		g_string_erase(text, 0, (gssize)whole);
+	}
+	return got == 0 && file_write_all(out, span_of_string(text));
+}
+
+static bool copy_content(const struct home_copying *copying, int in, int out)
+{
+	if (*copying->secrets)
+		return copy_without_secrets(copying, in, out);
+	return file_copy_content(in, out);
+}
+
 static bool copy_file(struct home_copying *copying, const char *from, const char *to,
 		      const struct stat *st, GError **err)
 {
@@ -80,7 +122,7 @@ static bool copy_file(struct home_copying *copying, const char *from, const char
 
 	const mode_t mode = (st->st_mode & 0700) | 0600;
 	autofd int out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	if (out < 0 || !file_copy_content(in, out))
+	if (out < 0 || !copy_content(copying, in, out))
 		return fail_errno(err, "cannot copy %s", from);
 	return true;
 }
@@ -174,11 +216,12 @@ static bool is_inside_another(char *const *paths, char *const *path)
 	return false;
 }
 
-bool agent_home_prepare(const struct worker_context *work, struct mount_list *mounts, GError **err)
+bool agent_home_prepare(const struct worker_context *work, const char *const *secrets,
+			struct mount_list *mounts, GError **err)
 {
 	g_auto(GStrv) paths = json_texts(json_get(work->agent, "writable"));
 	g_auto(GStrv) omitted = json_texts(json_get(work->agent, "omit"));
-	struct home_copying copying = { work, text_list(omitted) };
+	struct home_copying copying = { work, text_list(omitted), secrets };
 
 	for (char **path = paths; *path; path++) {
 		g_autofree char *full = file_expand(*path, work->workspace->root);
@@ -200,5 +243,70 @@ bool agent_home_prepare(const struct worker_context *work, struct mount_list *mo
 		if (file_exists(copy))
 			mount_list_add(mounts, (struct mount){ MOUNT_WRITABLE, copy, *path });
 	}
+	return true;
+}
+
+char *agent_home_original(const char *path)
+{
+	g_autofree char *source = source_of(path);
+
+	return file_real_path(source);
+}
+
+/* Takes the descriptor, which may be -1. */
+static GString *read_settings(int taken)
+{
+	autofd int fd = taken;
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) != 0 || !S_ISREG(st.st_mode))
+		return NULL;
+	g_autoptr(GBytes) bytes = file_read_fd(fd, "settings", MAX_SETTINGS_BYTES, NULL);
+	if (!bytes)
+		return NULL;
+	return g_string_new(span_of_bytes(bytes).start);
+}
+
+GString *agent_home_read_original(const char *path)
+{
+	g_autofree char *source = source_of(path);
+
+	return read_settings(open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+/* The agent may have put links and pipes among its copies, so none is followed or waited for. */
+static int open_copy(const struct worker_context *work, const char *path, int flags)
+{
+	g_autofree char *root_path = copy_path(work, "/");
+	autofd int root = file_open_folder(root_path);
+
+	if (root < 0)
+		return -1;
+	return file_open_beneath(root, path + 1, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
+}
+
+GString *agent_home_read(const struct worker_context *work, const char *path)
+{
+	return read_settings(open_copy(work, path, O_RDONLY));
+}
+
+/* The file is written in place, because it may be a mount point in a sandbox that is running. */
+bool agent_home_write(const struct worker_context *work, const char *path, const GString *text,
+		      GError **err)
+{
+	g_autofree char *parent = g_path_get_dirname(path);
+	autofd int folder = open_copy(work, parent, O_RDONLY | O_DIRECTORY);
+
+	if (folder < 0)
+		return true;
+	if (!text && unlinkat(folder, strrchr(path, '/') + 1, 0) != 0)
+		return fail_errno(err, "cannot remove the agent's copy of %s", path);
+	if (!text)
+		return true;
+
+	autofd int fd = open_copy(work, path, O_WRONLY | O_CREAT);
+	if (fd < 0 || !file_write_all(fd, span_of_string(text)) ||
+	    ftruncate(fd, (off_t)text->len) != 0)
+		return fail_errno(err, "cannot write the agent's copy of %s", path);
 	return true;
 }

@@ -138,7 +138,8 @@ static void add_variables(const struct worker_context *work, GStrvBuilder *env)
 }
 
 bool agent_launch_start(const struct worker_context *work, const char *brief,
-			struct started_program *started, GError **err)
+			struct credentials *credentials, struct started_program *started,
+			GError **err)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
 	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
@@ -147,24 +148,26 @@ bool agent_launch_start(const struct worker_context *work, const char *brief,
 		.work = work, .brief = brief, .argv = arguments, .mounts = mounts
 	};
 	/* The toolbox's socket cannot be reached from another machine. */
-	struct sandbox_spec spec = { .network = network_of_task_and_agent(work->spec->json,
-									  work->agent),
+	struct sandbox_spec spec = { .network = credentials_network(work->spec->json, work->agent),
 				     .use_launcher = !work->toolbox,
 				     .mounts = mounts };
 
-	if (!copy_prepare(work->copy, &spec, err) || !agent_home_prepare(work, mounts, err))
+	if (!copy_prepare(work->copy, &spec, err) ||
+	    !agent_home_prepare(work, text_list(credentials->secrets), mounts, err))
 		return false;
 
 	const bool added = add_command(&launch, err);
 	g_clear_pointer(&launch.program, g_free);
-	if (!added || !add_readable(&launch, err))
+	if (!added || !add_readable(&launch, err) || !credentials_install(credentials, err))
 		return false;
+	if (credentials->relay)
+		spec.scheduler_port = relay_port(credentials->relay);
 	add_variables(work, variables);
 	if (work->toolbox)
 		tool_server_show(work, mounts, variables);
 
 	g_auto(GStrv) argv = g_strv_builder_end(arguments);
-	g_auto(GStrv) env = g_strv_builder_end(variables);
+	g_auto(GStrv) env = credentials_variables(credentials, g_strv_builder_end(variables));
 	spec.argv = text_list(argv);
 	spec.env = text_list(env);
 	return start_in_sandbox(work->pool->sandbox, spec, work->cancel, started, err);

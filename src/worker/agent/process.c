@@ -19,6 +19,7 @@
 struct agent *agent_start(struct worker_context *work, const char *brief, GError **err)
 {
 	g_autoptr(ToolServer) tools = NULL;
+	g_autoptr(Credentials) credentials = credentials_new(work);
 	struct started_program started;
 
 	work->hooks->activity(work, "starting");
@@ -27,7 +28,7 @@ struct agent *agent_start(struct worker_context *work, const char *brief, GError
 		if (!tools)
 			return NULL;
 	}
-	if (!agent_launch_start(work, brief, &started, err))
+	if (!agent_launch_start(work, brief, credentials, &started, err))
 		return NULL;
 	if (started.queued)
 		work->hooks->activity(work, "in the launcher's queue");
@@ -38,6 +39,7 @@ struct agent *agent_start(struct worker_context *work, const char *brief, GError
 				 .output = g_string_new(NULL),
 				 .process = started.process,
 				 .tools = g_steal_pointer(&tools),
+				 .credentials = g_steal_pointer(&credentials),
 				 .unsent = g_string_new(NULL),
 				 .errors = g_string_new(NULL),
 				 .queued = started.queued };
@@ -57,6 +59,7 @@ void agent_free(struct agent *agent)
 	if (!agent)
 		return;
 	agent_end(agent);
+	credentials_free(agent->credentials);
 	tool_server_free(agent->tools);
 	g_string_free(agent->output, TRUE);
 	g_string_free(agent->unsent, TRUE);
@@ -181,6 +184,15 @@ static int time_left(const struct agent *a)
 	return clock_until(a->since + a->limit);
 }
 
+/* True once, so that the agent can still be pumped while its turn is cancelled. */
+static bool has_just_reached_token_cap(struct agent *a)
+{
+	if (a->was_at_token_cap || !relay_is_at_token_cap(a->credentials->relay))
+		return false;
+	a->was_at_token_cap = true;
+	return true;
+}
+
 enum agent_state agent_pump(struct agent *a)
 {
 	enum {
@@ -189,13 +201,19 @@ enum agent_state agent_pump(struct agent *a)
 		AGENT_FD_ERRORS,
 		AGENT_FD_EXITED,
 		AGENT_FD_CANCEL,
+		AGENT_FD_RELAY,
 		AGENT_FD_TOOLS,
 		AGENT_FD_COUNT = AGENT_FD_TOOLS + TOOL_SERVER_FDS
 	};
 	struct process *p = &a->process;
+	struct relay *relay = a->credentials->relay;
+
+	/* An agent that waits for a lane or a reply has nothing to say. */
+	if (relay_has_open_requests(relay))
+		restart_silence(a);
+
 	const int wait = time_left(a);
 	const bool drained = p->out < 0 && p->errors < 0;
-
 	if (a->ended || (a->exited && (wait == 0 || drained)))
 		return AGENT_EXITED;
 	if (is_over_limit(a))
@@ -211,6 +229,7 @@ enum agent_state agent_pump(struct agent *a)
 		[AGENT_FD_ERRORS] = { p->errors, POLLIN, 0 },
 		[AGENT_FD_EXITED] = { p->exited, POLLIN, 0 },
 		[AGENT_FD_CANCEL] = { -1, POLLIN, 0 },
+		[AGENT_FD_RELAY] = { event_fd(relay_news(relay)), POLLIN, 0 },
 	};
 	if (!a->unsent->len)
 		fds[AGENT_FD_IN].fd = -1;
@@ -223,6 +242,13 @@ enum agent_state agent_pump(struct agent *a)
 	poll(fds, AGENT_FD_COUNT, wait);
 	if (fds[AGENT_FD_CANCEL].revents)
 		return AGENT_CANCELLED;
+	if (fds[AGENT_FD_RELAY].revents) {
+		relay_log_news(relay);
+		restart_silence(a);
+	}
+	/* This comes before its output, in which the agent takes the refusal for a failure. */
+	if (has_just_reached_token_cap(a))
+		return AGENT_AT_TOKEN_CAP;
 	if (fds[AGENT_FD_IN].revents)
 		write_input(a);
 	/* What the agent wrote before it called a tool is logged first. */
@@ -284,11 +310,21 @@ static char *describe(const struct agent *a, enum agent_state state)
 	return g_strdup_printf("ended with exit status %d before it had finished", a->status);
 }
 
+void agent_pause_at_token_cap(const struct agent *agent, struct answer *answer)
+{
+	answer_set(answer, ANSWER_PAUSED, "%s has brought the plan to maxPlanTokens", agent->name);
+	answer->at_token_cap = true;
+}
+
 void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer)
 {
 	agent_end(agent);
 	if (event_raised(agent->work->cancel)) {
 		answer->kind = ANSWER_CANCELLED;
+		return;
+	}
+	if (state == AGENT_AT_TOKEN_CAP) {
+		agent_pause_at_token_cap(agent, answer);
 		return;
 	}
 	g_autofree char *what = describe(agent, state);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "worker/agent/relay/credentials.h"
 #include "worker/agent/tool_server.h"
 
 #define AGENT_MAX_TEXT ((size_t)32 << 20)   /* for one message, one answer, or unread input */
@@ -18,7 +19,8 @@ enum agent_state {
 	AGENT_EXITED, /* and all that it wrote has been read */
 	AGENT_CANCELLED,
 	AGENT_TIMED_OUT,
-	AGENT_OVER_LIMIT, /* it printed too much, or left too much unread */
+	AGENT_OVER_LIMIT,   /* it printed too much, or left too much unread */
+	AGENT_AT_TOKEN_CAP, /* its relay may spend no more */
 };
 
 struct agent {
@@ -30,6 +32,7 @@ struct agent {
 
 	struct process process;
 	struct tool_server *tools; /* NULL without a toolbox */
+	struct credentials *credentials;
 	GString *unsent;
 	size_t sent;	 /* bytes at the start of `unsent` that are written already */
 	GString *errors; /* the end of its stderr */
@@ -40,7 +43,7 @@ struct agent {
 		AGENT_SILENCE,
 		AGENT_GRACE,
 	} timing;
-	bool queued, exited, ended;
+	bool queued, exited, ended, was_at_token_cap;
 	int status;
 };
 
@@ -63,5 +66,7 @@ void agent_limit_grace(struct agent *agent);
 
 /* Logs text as the agent's stderr, and keeps it as a possible cause of failure. */
 void agent_log_stderr(struct agent *agent, struct span text);
+/* Says in `answer` that the agent's plan may spend no more. */
+void agent_pause_at_token_cap(const struct agent *agent, struct answer *answer);
 /* Ends the agent, and says in `answer` why `state` is the end of its work. */
 void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer);

@@ -21,8 +21,10 @@ static enum agent_state log_output(struct agent *agent)
 		const enum agent_state state = agent_pump(agent);
 		if (state != AGENT_GOES_ON)
 			return state;
-		if (logged == 0 && output->len > 0)
+		if (logged == 0 && output->len > 0) {
 			agent->work->hooks->activity(agent->work, "writing");
+			logins_let_others_start(agent->credentials->logins);
+		}
 		log_write(agent->work->log, LOG_TEXT,
 			  (struct span){ output->str + logged, output->len - logged });
 		logged = output->len;
@@ -50,6 +52,8 @@ bool stdio_turn(struct agent_session *session, struct answer *answer, GError **e
 	const enum agent_state state = log_output(agent);
 	if (state != AGENT_EXITED || agent_end(agent) != 0 || agent->queued) {
 		agent_give_up(agent, state, answer);
+		/* A refreshed login is taken from its home before that is removed. */
+		g_clear_pointer(&agent, agent_free);
 		agent_session_reset_agent(session);
 		return false;
 	}

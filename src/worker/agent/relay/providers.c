@@ -1,0 +1,269 @@
+#include "worker/agent/relay/providers.h"
+
+#include "base/text.h"
+
+#include <sys/random.h>
+
+/* Local servers are given words such as "lm-studio" as keys, and these occur in other settings. */
+#define MIN_SECRET_LENGTH 16
+
+/* One row of `providers`, for one of the names that its "*" stands for. */
+struct provider_row {
+	const cJSON *common;
+	const cJSON *named; /* what `named` adds for this name, or NULL */
+	const char *name;
+};
+
+static char *token_new(void)
+{
+	guint64 noise[2];
+
+	if (getentropy(noise, sizeof(noise)) != 0)
+		g_error("no random numbers");
+	return g_strdup_printf(RELAY_TOKEN_PREFIX "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER
+						  "x",
+			       noise[0], noise[1]);
+}
+
+static void key_free(void *data)
+{
+	struct provider_key *key = data;
+
+	g_free(key->key);
+	g_free(key->token);
+	g_free(key);
+}
+
+static void provider_free(struct provider *provider)
+{
+	g_free(provider->url);
+	g_free(provider->token);
+	g_free(provider->name);
+	g_ptr_array_unref(provider->keys);
+	g_ptr_array_unref(provider->url_places);
+	g_free(provider);
+}
+AUTOPTR(Provider, provider, provider_free)
+
+/* The places that a row lists under `member`, as borrowed texts. The caller unrefs the array. */
+static GPtrArray *places_of(const struct provider_row *row, const char *member)
+{
+	GPtrArray *places = g_ptr_array_new();
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, json_get(row->common, member))
+		g_ptr_array_add(places, item->valuestring);
+	cJSON_ArrayForEach(item, json_get(row->named, member))
+		g_ptr_array_add(places, item->valuestring);
+	return places;
+}
+
+/* The value at the first of those places that has one, or NULL. The caller frees. */
+static char *first_value(const struct providers *providers, const struct provider_row *row,
+			 const char *member)
+{
+	g_autoptr(GPtrArray) places = places_of(row, member);
+	char *value = NULL;
+
+	for (guint i = 0; i < places->len && !value; i++)
+		value = agent_settings_get(providers->settings, places->pdata[i], row->name);
+	return value;
+}
+
+static bool is_switched_on(const struct providers *providers, const struct provider_row *row,
+			   const char *member)
+{
+	g_autofree char *value = first_value(providers, row, member);
+
+	return value && !text_is(value, "false") && !text_is(value, "0");
+}
+
+static bool applies(const struct providers *providers, const struct provider_row *row)
+{
+	if (json_has(row->common, "onlyIf") && !is_switched_on(providers, row, "onlyIf"))
+		return false;
+	return !is_switched_on(providers, row, "unless");
+}
+
+/* A key has one token, wherever it is found. */
+static struct provider_key *key_for(struct providers *providers, const char *value)
+{
+	for (guint i = 0; i < providers->keys->len; i++) {
+		struct provider_key *known = providers->keys->pdata[i];
+		if (text_is(known->key, value))
+			return known;
+	}
+
+	struct provider_key *key = g_new(struct provider_key, 1);
+	*key = (struct provider_key){ g_strdup(value), token_new() };
+	g_ptr_array_add(providers->keys, key);
+	return key;
+}
+
+static void take_key(struct providers *providers, struct provider *provider, const char *place,
+		     const char *name)
+{
+	g_autofree char *value = agent_settings_get(providers->settings, place, name);
+
+	if (!value)
+		return;
+	struct provider_key *key = key_for(providers, value);
+	agent_settings_put(providers->settings, place, name, key->token);
+	g_ptr_array_add(provider->keys, key);
+}
+
+static void take_keys(struct providers *providers, struct provider *provider,
+		      const struct provider_row *row)
+{
+	g_autoptr(GPtrArray) places = places_of(row, "keyIn");
+	g_autofree char *variable = first_value(providers, row, "keyVariableIn");
+
+	for (guint i = 0; i < places->len; i++)
+		take_key(providers, provider, places->pdata[i], row->name);
+	if (!variable || strpbrk(variable, "/#="))
+		return;
+	take_key(providers, provider, variable, NULL);
+
+	g_autoptr(GPtrArray) files = places_of(row, "variablesIn");
+	for (guint i = 0; i < files->len; i++)
+		take_key(providers, provider, files->pdata[i], variable);
+}
+
+static bool is_http_url(const char *url)
+{
+	return url &&
+	       g_regex_match_simple("^https?://[!-~]+$", url, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static const char *usual_url(const struct provider_row *row)
+{
+	return text_or(json_string(row->named, "url"), json_string(row->common, "url"));
+}
+
+static bool is_fallback(const struct provider_row *row)
+{
+	return json_bool(row->named, "fallback", json_bool(row->common, "fallback", false));
+}
+
+/* Keys are taken from the agent even where the row does not apply. */
+static void add_row(struct providers *providers, const struct provider_row *row)
+{
+	g_autoptr(Provider) provider = g_new(struct provider, 1);
+	g_autofree char *own_url = first_value(providers, row, "urlIn");
+
+	*provider = (struct provider){ .url = g_strdup(text_or(own_url, usual_url(row))),
+				       .token = token_new(),
+				       .keys = g_ptr_array_new(),
+				       .paths = json_get(row->common, "paths"),
+				       .name = g_strdup(row->name),
+				       .url_places = places_of(row, "urlIn") };
+	take_keys(providers, provider, row);
+
+	const bool is_last_resort = is_fallback(row) && providers->list->len == 0;
+	const bool is_set_up = own_url || provider->keys->len > 0 || is_last_resort;
+	if (!is_set_up || !applies(providers, row))
+		return;
+	if (is_http_url(provider->url))
+		g_ptr_array_add(providers->list, g_steal_pointer(&provider));
+	else
+		g_ptr_array_add(providers->notices,
+				g_strdup_printf("the provider '%s' cannot be used until the "
+						"agent's settings give its http or https base URL",
+						text_or(row->name, "of its key")));
+}
+
+static bool has_star(const cJSON *places)
+{
+	const cJSON *place;
+
+	cJSON_ArrayForEach(place, places)
+		if (strchr(place->valuestring, '*'))
+			return true;
+	return false;
+}
+
+/* The names in the user's settings come first, so that a fallback sees whether it is needed. */
+static void add_rows(struct providers *providers, const cJSON *common)
+{
+	static const char *const members[] = { "urlIn", "keyIn", "keyVariableIn" };
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	const cJSON *named = json_get(common, "named"), *item;
+	bool has_names = false;
+
+	for (size_t i = 0; i < COUNT(members); i++) {
+		if (has_star(json_get(common, members[i])))
+			has_names = true;
+		cJSON_ArrayForEach(item, json_get(common, members[i]))
+			agent_settings_list(providers->settings, item->valuestring, names);
+	}
+	cJSON_ArrayForEach(item, named)
+		if (!g_ptr_array_find_with_equal_func(names, item->string, g_str_equal, NULL))
+			g_ptr_array_add(names, g_strdup(item->string));
+	if (!has_names)
+		add_row(providers, &(struct provider_row){ .common = common });
+	for (guint i = 0; i < names->len; i++)
+		add_row(providers, &(struct provider_row){ common, json_get(named, names->pdata[i]),
+							   names->pdata[i] });
+}
+
+struct providers *providers_find(const cJSON *agent)
+{
+	struct providers *providers = g_new(struct providers, 1);
+	const cJSON *row;
+
+	*providers = (struct providers){
+		.settings = agent_settings_new(agent),
+		.list = g_ptr_array_new_with_free_func((GDestroyNotify)provider_free),
+		.keys = g_ptr_array_new_with_free_func(key_free),
+		.notices = g_ptr_array_new_with_free_func(g_free),
+	};
+	if (!json_bool(agent, "relay", true))
+		return providers;
+	cJSON_ArrayForEach(row, json_get(agent, "providers"))
+		add_rows(providers, row);
+	return providers;
+}
+
+void providers_free(struct providers *providers)
+{
+	if (!providers)
+		return;
+	agent_settings_free(providers->settings);
+	g_ptr_array_unref(providers->list);
+	g_ptr_array_unref(providers->keys);
+	g_ptr_array_unref(providers->notices);
+	g_free(providers);
+}
+
+void providers_redirect(struct providers *providers, int port)
+{
+	for (guint i = 0; i < providers->list->len; i++) {
+		const struct provider *provider = providers->list->pdata[i];
+		g_autofree char *url =
+			g_strdup_printf("http://127.0.0.1:%d/%s", port, provider->token);
+		for (guint j = 0; j < provider->url_places->len; j++)
+			agent_settings_put(providers->settings, provider->url_places->pdata[j],
+					   provider->name, url);
+	}
+}
+
+char **providers_secrets(const struct providers *providers)
+{
+	g_autoptr(GStrvBuilder) secrets = g_strv_builder_new();
+
+	for (guint i = 0; i < providers->keys->len; i++) {
+		const struct provider_key *key = providers->keys->pdata[i];
+		if (strlen(key->key) >= MIN_SECRET_LENGTH)
+			g_strv_builder_add(secrets, key->key);
+	}
+	return g_strv_builder_end(secrets);
+}
+
+void providers_hide_keys(const struct providers *providers, GString *text)
+{
+	for (guint i = 0; i < providers->keys->len; i++) {
+		const struct provider_key *key = providers->keys->pdata[i];
+		if (strlen(key->key) >= MIN_SECRET_LENGTH)
+			g_string_replace(text, key->key, key->token, 0);
+	}
+}
