@@ -59,6 +59,7 @@ libdsh_a_SOURCES += \
 	tui/result/diff_view.c \
 	tui/result/diff_view.h \
 	tui/result/edit.c \
+	tui/result/pull_keys.c \
 	tui/result/render.c \
 	tui/result/sheet.c \
 	tui/result/sheet.h \

@@ -1,5 +1,6 @@
 #include "tui/selection.h"
 
+#include "plan/pull/job_pull.h"
 #include "tui/board/card_list.h"
 #include "tui/conflicts.h"
 
@@ -52,10 +53,16 @@ struct selection selection_of(const struct app *app)
 	return selection_named(app, app->cards->selected);
 }
 
-/* A job that waits for an answer is running, but looks blocked. */
+/* A job that has passed is not done before its pull request is merged, and does not look so. */
 static enum state shown_state(const struct job *job)
 {
-	return job->question ? STATE_BLOCKED : job->state;
+	if (job->question || job_pull_needs_person(job))
+		return STATE_BLOCKED;
+	if (!job_awaits_merge(job))
+		return job->state;
+	if (job_pull(job)->ci == CI_FAILED || job_pull(job)->problem)
+		return STATE_FAILED;
+	return STATE_RUNNING;
 }
 
 enum role job_role(const struct job *job)
@@ -84,7 +91,7 @@ static char *describe_passed(const struct job *job)
 
 char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job)
 {
-	if (job->state == STATE_PASSED)
+	if (job->state == STATE_PASSED && !job_pull(job))
 		return describe_passed(job);
 	if (job->state == STATE_DRAFT && !plan->problem)
 		return g_strdup(plan->run->discarded ? "discarded" : "needs approval");

@@ -58,8 +58,6 @@ libdsh_a_SOURCES += \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \
-	src/scheduler/follower.c \
-	src/scheduler/follower.h \
 	src/review/verify.h
 
 libdsh_a_SOURCES += \

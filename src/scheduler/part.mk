@@ -11,6 +11,8 @@ libdsh_a_SOURCES += \
 	src/scheduler/brief_inputs.h \
 	src/scheduler/current_config.c \
 	src/scheduler/failure.c \
+	src/scheduler/follower.c \
+	src/scheduler/follower.h \
 	src/scheduler/internal.h \
 	src/scheduler/job_advisor.c \
 	src/scheduler/job_chat.c \

@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "board/query.h"
+#include "plan/pull/job_pull.h"
 #include "tui/board/card_list.h"
 #include "tui/board/issue_tag.h"
 #include "tui/selection.h"
@@ -38,12 +39,25 @@ static char *worker_line(const struct app *app, const struct task *task, enum ro
 	return g_strchomp(g_strdup_printf("%s %s %s", job_mark(job), what, spent));
 }
 
+/* The request of a task that is in a further round. Otherwise the worker's line is about it. */
+static char *pull_tag(const struct app *app, const struct task *task)
+{
+	const struct job *job = overview_card_job(app->overview, task, NULL);
+
+	if (!job || job->state == STATE_PASSED || !job_pull(job) || !job_pull(job)->number)
+		return NULL;
+	return pull_describe(job_pull(job));
+}
+
 static void add_details(struct richtext *doc, const struct app *app, const struct task *task)
 {
 	const struct task *awaited = open_dependency(app, task);
 	enum role role = ROLE_TEXT;
 	g_autofree char *issue = issue_tag(task, &role);
+	g_autofree char *pull = pull_tag(app, task);
 
+	if (pull)
+		richtext_format(doc, ROLE_WARNING, "%s ", pull);
 	if (issue)
 		richtext_format(doc, role, "%s ", issue);
 	if (awaited)
@@ -90,10 +104,13 @@ void card_draw_title(const struct app *app, const struct task *task, struct rect
 	enum role work_role = ROLE_TEXT, issue_role = ROLE_TEXT;
 	g_autofree char *work = worker_line(app, task, &work_role);
 	g_autofree char *issue = issue_tag(task, &issue_role);
+	g_autofree char *pull = pull_tag(app, task);
 
 	draw_text(&line, role_in(role, title_role(task)), task->title);
 	if (work && line.w > MIN_DETAIL)
 		draw_format(&line, role_in(role, work_role), "  %s", work);
+	if (pull && line.w > MIN_DETAIL)
+		draw_format(&line, role_in(role, ROLE_WARNING), "  %s", pull);
 	if (issue && line.w > MIN_DETAIL)
 		draw_format(&line, role_in(role, issue_role), "  %s", issue);
 	if (awaited && line.w > MIN_DETAIL)

@@ -137,6 +137,19 @@ static const char *sheet_id_of(const struct app *app, const char *decided_id)
 	return decided_id;
 }
 
+static void accept_now(struct app *app, const cJSON *args);
+
+static void say_accepted(struct app *app, const char *id, const struct reply *reply)
+{
+	const char *reason = text_or(json_string(reply->json, "reason"), "accepted");
+	g_auto(GStrv) notices = text_split(reply->notice->str, "\n");
+	g_autofree char *remarks = g_strjoinv("; ", notices);
+
+	app_say(app, TONE_INFO, "%s: %s%s%s", id,
+		text_or(json_string(reply->json, "published"), reason), *remarks ? "; " : "",
+		remarks);
+}
+
 static void decided(struct app *app, const struct op_outcome *outcome)
 {
 	const char *id = json_string(outcome->args, "id");
@@ -147,6 +160,8 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 	if (outcome->error) {
 		if (outcome->context)
 			keep_refused_text(app, outcome);
+		if (text_is(outcome->op, "accept"))
+			result_offer_remedy(app, outcome, accept_now);
 		return;
 	}
 	drafts_put(app, key, NULL);
@@ -158,8 +173,7 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 	if (text_is(outcome->op, "reject"))
 		app_say(app, TONE_INFO, "sent %s back", id);
 	else
-		app_say(app, TONE_INFO, "%s: %s", id,
-			text_or(json_string(outcome->reply->json, "reason"), "accepted"));
+		say_accepted(app, id, outcome->reply);
 }
 
 /* The gate has the rules. The sheet adds only that the person has seen what they accept. */
@@ -426,6 +440,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 	const struct result_sheet *sheet = result_sheet_of(app);
 	const bool is_writable = !app->overview->problem;
 	const bool in_review = !why_not_accept_decided(app);
+	g_autofree char *push = in_review ? result_pull_effect(app) : NULL;
 
 	if (!is_writable)
 		return;
@@ -435,6 +450,8 @@ void result_draw_hint(const struct app *app, struct rect line)
 		draw_hint(app, line, "say", "answer");
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
+	else if (push && sheet->diff.key)
+		draw_hint(app, line, "accept", push);
 	else if (in_review && sheet->diff.key)
 		draw_hint(app, line, "accept", "accept; your files are untouched so far");
 }

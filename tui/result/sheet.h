@@ -7,6 +7,7 @@
 #pragma once
 
 #include "review/evidence.h"
+#include "tui/op_queue.h"
 #include "tui/result/diff_view.h"
 #include "tui/selection.h"
 
@@ -31,7 +32,7 @@ void result_sheet_refresh(struct app *app, struct view *view);
 void result_sheet_render(struct richtext *doc, const struct app *app,
 			 const struct result_sheet *sheet);
 
-extern const struct keymap result_keys, result_edit_keys, result_whole_keys;
+extern const struct keymap result_keys, result_edit_keys, result_whole_keys, result_pull_keys;
 
 /* The task whose part of a plan's evidence has that line of the doc, or NULL. */
 const char *result_sheet_task_of_line(const struct app *app, const struct result_sheet *sheet,
@@ -59,6 +60,12 @@ const char *why_not_settled(const struct app *app);
 const char *why_not_acceptable(const struct app *app);
 /* Accepts what the sheet shows, after a question if need be. It takes `more_args` for `accept`. */
 void result_accept_shown(struct app *app, cJSON *more_args);
+
+/* What the key that accepts does, if that is a push; else NULL. The caller frees. */
+char *result_pull_effect(const struct app *app);
+/* After a refused `accept`: asks the person, if their yes would get past the refusal. */
+void result_offer_remedy(struct app *app, const struct op_outcome *outcome,
+			 void (*accept_again)(struct app *app, const cJSON *args));
 
 /* For the sheet in focus: names the key that decides, if there is one. */
 void result_draw_hint(const struct app *app, struct rect line);

@@ -2,6 +2,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "plan/whole/known_checks.h"
 
 #define MAX_BODY 60000 /* bytes; GitHub takes 65,536 characters */
 #define MAX_BLOCK 8000 /* bytes */
@@ -87,26 +88,26 @@ static char *describe_criteria(const struct job *job)
 	return g_string_free(text, FALSE);
 }
 
+static const char *outcome_of(const struct check *check)
+{
+	if (!check)
+		return "not run on this commit";
+	if (check_always_fails(check))
+		return "FAILED, also without the change";
+	return check->passed ? "passed" : "FAILED";
+}
+
 /* A check counts only if it ran on the files that landed. Its output stays on this machine. */
 static char *describe_checks(const struct run *run, const struct job *job)
 {
-	const struct result_list *accepted = job->accepted_results;
-	const struct result *checked = accepted->result;
-	const char *landed = accepted->landing ? accepted->landing->to : NULL;
+	const struct landing *landing = job->accepted_results->landing;
+	g_auto(GStrv) commands = job_check_commands(job);
+	GString *text = g_string_new(*commands ? NULL : "It has no checks.");
 
-	if (!job_has_checks(job))
-		return g_strdup("It has no checks.");
-	if (run->final_checks && text_is(run->final_checks->verified, landed))
-		checked = run->final_checks;
-	if (!checked->checks || !text_is(checked->verified, landed))
-		return g_strdup("Its checks did not run on this commit.");
-
-	GString *text = g_string_new(NULL);
-	for (guint i = 0; i < checked->checks->count; i++) {
-		const struct check *check = &checked->checks->items[i];
-		g_string_append_printf(
-			text, "%s: %s%s\n", check->passed ? "passed" : "FAILED", check->command,
-			check_always_fails(check) ? " (also without the change)" : "");
+	for (char **command = commands; *command; command++) {
+		const struct check *check =
+			landing ? known_check(run, landing->to, *command) : NULL;
+		g_string_append_printf(text, "%s: %s\n", outcome_of(check), *command);
 	}
 	return g_string_free(text, FALSE);
 }
