@@ -189,6 +189,34 @@ bool history_add(const char *state, const struct author *author, cJSON *changes,
 	return append_step(state, entry, changes, err);
 }
 
+static void set_dropped(cJSON *entry, const struct dropped *dropped)
+{
+	if (dropped->job)
+		json_set(entry, "dropped",
+			 json_object("job", dropped->job, "before", dropped->before, "after",
+				     dropped->after, NULL));
+}
+
+static struct dropped get_dropped(const cJSON *entry)
+{
+	const cJSON *dropped = json_get(entry, "dropped");
+
+	return (struct dropped){ json_string(dropped, "job"), json_string(dropped, "before"),
+				 json_string(dropped, "after") };
+}
+
+bool history_add_dropped(const char *state, const struct author *author,
+			 const struct dropped *dropped, GError **err)
+{
+	g_autoptr(cJSON) entry =
+		head_of(author->label, author->by, this_terminal(), &(struct accepted){ 0 });
+	g_autoptr(cJSON) no_changes = cJSON_CreateArray();
+
+	json_set_int(entry, "key", g_get_real_time());
+	set_dropped(entry, dropped);
+	return append_step(state, entry, no_changes, err);
+}
+
 /* The member by which a line names the step that it has dealt with. */
 static const char *const mark_names[] = { [HISTORY_UNDO] = "retired", [HISTORY_REDO] = "redoes" };
 
@@ -203,6 +231,7 @@ bool history_note_reverted(const char *state, const struct step *step, cJSON *ch
 		entry = head_of(step->label, BY_USER, this_terminal(), &step->accepted);
 		json_set_int(entry, "key", g_get_real_time());
 	}
+	set_dropped(entry, &step->dropped);
 	json_set_int(entry, mark_names[step->direction], step->key);
 	return append_step(state, entry, changes, err);
 }
@@ -297,6 +326,7 @@ static void step_read(struct step *step, struct span line, const cJSON *head)
 	step->by = json_string(entry, "by");
 	step->terminal = json_int(entry, "terminal", 0);
 	step->changes = json_get(entry, "changes");
+	step->dropped = get_dropped(entry);
 	step->accepted = (struct accepted){ .job = json_string(entry, "landing"),
 					    .attempt = (int)json_int(entry, "attempt", 0),
 					    .tree = json_string(entry, "tree"),

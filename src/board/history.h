@@ -36,6 +36,12 @@ struct accepted {
 	const char *tree, *message;
 };
 
+/* A step that took a part out of a result, and so changed its tree. */
+struct dropped {
+	const char *job; /* NULL for any other step */
+	const char *before, *after;
+};
+
 /* What an undo or a redo would revert. */
 struct step {
 	enum history_direction direction;
@@ -44,6 +50,7 @@ struct step {
 	gint64 terminal;
 	const cJSON *changes; /* NULL if its line is damaged */
 	struct accepted accepted;
+	struct dropped dropped;
 	gint64 key;
 	cJSON *entry; /* the parsed line, which owns the texts above */
 };
@@ -73,6 +80,9 @@ struct recorded_change history_decode_change(const cJSON *item);
 void history_replay(struct board *board, const cJSON *changes);
 /* Adds a step. It cuts `changes` down to what reverting needs, so they cannot be replayed later. */
 bool history_add(const char *state, const struct author *author, cJSON *changes, GError **err);
+/* Adds a step that changed a result and not the board. */
+bool history_add_dropped(const char *state, const struct author *author,
+			 const struct dropped *dropped, GError **err);
 /* Removes the step that was just added, for a change that could not be saved. */
 void history_drop_last(const char *state);
 

@@ -1,6 +1,7 @@
 #include "review/edit_result.h"
 
 #include "base/text.h"
+#include "git/drop_hunk.h"
 #include "run/decisions.h"
 #include "workcopy/build_state.h"
 #include "workcopy/collect.h"
@@ -259,21 +260,43 @@ static struct shadow_repo *open_waiting_work(const struct open_plan *open_plan, 
 	return shadow_open(open_plan->journal->workspace, err);
 }
 
-bool result_drop_files(struct open_plan *open_plan, const char *id, const char *const *paths,
-		       GError **err)
+static bool check_tree(const struct job *job, const char *expected, GError **err)
+{
+	if (expected && !text_is(job->tree, expected))
+		return fail(err, ERR_CONFLICT,
+			    "the result of %s has changed meanwhile; look at it again", job->id);
+	return true;
+}
+
+bool result_drop(struct open_plan *open_plan, const struct drop_order *order, GError **err)
 {
 	struct job job;
-	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, order->job, &job, err);
+	g_autofree char *tree = NULL;
 
-	if (!repo)
+	if (!repo || !check_tree(&job, order->tree, err))
 		return false;
-	g_autofree char *tree = shadow_drop(repo, job.base, job.tree, paths, err);
+	if (order->hunk)
+		tree = shadow_drop_hunk(repo, job.base, job.tree, *order->paths, order->hunk, err);
+	else
+		tree = shadow_drop(repo, job.base, job.tree, order->paths, err);
 	if (!tree)
 		return false;
 	if (text_is(tree, job.tree))
 		return fail(err, ERR_FAILED, "%s did not change %s; 'diff %s' shows what it did",
-			    id, *paths, id);
+			    job.id, *order->paths, job.id);
 	return replace_tree(open_plan, repo, &job, tree, err);
+}
+
+bool result_change_tree(struct open_plan *open_plan, const char *id, const char *from,
+			const char *to, GError **err)
+{
+	struct job job;
+	g_autoptr(ShadowRepo) repo = open_waiting_work(open_plan, id, &job, err);
+	g_autofree char *tree = g_strdup(to);
+
+	return repo && check_tree(&job, from, err) &&
+	       replace_tree(open_plan, repo, &job, tree, err);
 }
 
 static bool add_git(const struct shadow_repo *repo, const char *path, const char *tree,

@@ -4,9 +4,18 @@
 #include "git/shadow_repo.h"
 #include "run/plan_set.h"
 
-/* Takes files out of the result. */
-bool result_drop_files(struct open_plan *open_plan, const char *job, const char *const *paths,
-		       GError **err);
+struct drop_order {
+	const char *job;
+	const char *const *paths;
+	guint hunk;	  /* its number within the one path; 0 drops the whole files */
+	const char *tree; /* if given, the result must still have this one */
+};
+
+/* Takes files or a hunk out of the result. */
+bool result_drop(struct open_plan *open_plan, const struct drop_order *order, GError **err);
+/* Gives the result, which must have the tree `from`, another that it has had. */
+bool result_change_tree(struct open_plan *open_plan, const char *job, const char *from,
+			const char *to, GError **err);
 
 enum opened_parts {
 	OPEN_FILES,

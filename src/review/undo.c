@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "board/revert.h"
 #include "review/accept.h"
+#include "review/edit_result.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
 
@@ -36,9 +37,9 @@ static struct open_plan *find_accepted(struct plan_set *plan_set, const struct a
 	return open_plan;
 }
 
-/* The cards of an acceptance follow its journal, so its line in the history lists no changes. */
-static bool note_acceptance_reverted(struct plan_set *plan_set, struct transaction *transaction,
-				     const struct step *step, GError **err)
+/* A job's cards follow its journal, so such a line in the history lists no changes. */
+static bool note_job_step_reverted(struct plan_set *plan_set, struct transaction *transaction,
+				   const struct step *step, GError **err)
 {
 	g_autoptr(cJSON) none = cJSON_CreateArray();
 
@@ -80,7 +81,7 @@ static bool undo_acceptance(struct plan_set *plan_set, struct transaction *trans
 	undone.accepted = (struct accepted){
 		.job = job->id, .attempt = job->attempts, .tree = job->tree, .message = message
 	};
-	return note_acceptance_reverted(plan_set, transaction, &undone, err);
+	return note_job_step_reverted(plan_set, transaction, &undone, err);
 }
 
 /* Accepts again what was undone: the same results, with the same messages, to the same target. */
@@ -131,7 +132,36 @@ static bool redo_acceptance(struct plan_set *plan_set, struct transaction *trans
 	outcome->queued = open_plan->run->counts[STATE_QUEUED] > 0;
 	if (!store_begin(plan_set->workspace->store, transaction, err))
 		return false;
-	return note_acceptance_reverted(plan_set, transaction, step, err);
+	return note_job_step_reverted(plan_set, transaction, step, err);
+}
+
+/* The result gets back the tree that it had on the other side of the step. */
+static bool revert_drop(const struct workspace *workspace, struct transaction *transaction,
+			const struct step *step, struct undo_outcome *outcome, GError **err)
+{
+	const struct dropped *dropped = &step->dropped;
+	const bool is_undo = step->direction == HISTORY_UNDO;
+	const char *from = is_undo ? dropped->after : dropped->before;
+	const char *to = is_undo ? dropped->before : dropped->after;
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, err);
+	g_autofree char *id = NULL;
+
+	if (!plan_set)
+		return false;
+	if (!from || !to)
+		return fail(err, ERR_CONFLICT, "its line in the history names no trees");
+	struct open_plan *open_plan = plan_set_find_job(plan_set, dropped->job, &id, err);
+	if (!open_plan)
+		return false;
+	const struct job *job = result_edit_find(open_plan, id, err);
+	if (!job)
+		return false;
+
+	outcome->unchanged = text_is(job->tree, to);
+	if (!outcome->unchanged && !result_change_tree(open_plan, id, from, to, err))
+		return false;
+	outcome->reverted = true;
+	return note_job_step_reverted(plan_set, transaction, step, err);
 }
 
 static char *plan_of_row(const char *row)
@@ -230,6 +260,8 @@ bool undo_revert(const struct workspace *workspace, struct transaction *transact
 	if (!step->changes)
 		return fail(err, ERR_CONFLICT, "its line in %s/history.jsonl is damaged",
 			    transaction->history_dir);
+	if (step->dropped.job)
+		return revert_drop(workspace, transaction, step, outcome, err);
 	if (!step->accepted.job && !step->changes->child)
 		return fail(err, ERR_CONFLICT,
 			    "it holds on all your boards, so it must be changed back by hand");

@@ -20,6 +20,7 @@ EXTRA_DIST += \
 	tests/bench/board.sh \
 	tests/bench/commands.sh \
 	tests/bench/copies.sh \
+	tests/bench/diffs.sh \
 	tests/bench/engine.sh \
 	tests/bench/history.sh \
 	tests/bench/interface.sh \

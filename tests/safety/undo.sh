@@ -158,7 +158,8 @@ test_only_the_same_result_is_accepted_again() {
 	writes 'echo 1 >one; echo 2 >two'
 	dshboard accept "$id"
 	dshboard undo
-	dshboard drop "$id" two
+	rm "$(dshboard open "$id")/two"
+	dshboard open "$id" --done
 	exits 3 dshboard redo
 	has "$said" "'dshboard redo --skip' passes over it"
 	dshboard dispatch "$id"

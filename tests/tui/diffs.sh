@@ -12,11 +12,12 @@ changed() {
 	git commit -qm Lines
 	jq -n --arg run "$1" --arg check "${2:-true}" '{tasks: [{id: "a", title: "Change", $run,
 		verify: [$check], readOnly: false, writeScopes: ["*.txt"]}]}' | approved
+	no_model
 	exits 4 dshboard run
 }
 
 open_diff() {
-	open_board "$@"
+	open_term "${1:-80}" "${2:-24}" "${3:-dshboard}"
 	shows 'Press i to'
 	keys i
 	shows 'a accept'
@@ -44,6 +45,67 @@ test_words_hunks_and_long_lines_without_colour() {
 END
 	)"
 	has "$(term capture-pane -ep | grep word)" "$(printf '7mword\033')"
+}
+
+test_a_tick_lasts_as_long_as_its_change() {
+	changed "sed -i 's/ 2\$/ two/; s/ 29/ last/' a.txt b.txt"
+	open_diff 160 30
+	keys f
+	shows 'b.txt · 2 of 2 · 1 read'
+	keys f
+	shows 'you have read every file'
+	keys q
+	quit_board
+	dshboard drop T-1 a.txt --hunk 1 >/dev/null
+	open_diff
+	shows '▌a.txt +1 -1'
+	shows '✓ b.txt +2 -2'
+	keys ']' f
+	hides '✓ b.txt'
+}
+
+test_a_hunk_is_dropped_and_taken_back_by_key() {
+	changed "sed -i 's/ 2\$/ two/; s/ 29/ last/' a.txt"
+	open_diff
+	keys X
+	shows 'move into a hunk first'
+	keys '}' j X
+	shows 'dropped the hunk; u brings it back'
+	shows 'hunk 1 of 1'
+	hides 'line two'
+	keys u
+	shows 'line two'
+	shows 'a accept'
+	keys '}' X
+	shows 'hunk 1 of 1'
+	shows 'a accept'
+	keys a
+	shows 'T-1: accepted'
+	is "$(git show --format= | grep '^+this')" '+this is line two'
+}
+
+test_a_drop_is_checked_again_and_can_be_undone() {
+	changed "sed -i 's/ 2\$/ two/; s/ 29/ last/' a.txt; echo new >c.txt" 'grep -q last a.txt'
+	whole=$(dshboard diff T-1)
+	exits 2 dshboard drop T-1 a.txt --hunk 0
+	exits 2 dshboard drop T-1 a.txt c.txt --hunk 1
+	exits 1 dshboard drop T-1 a.txt --hunk 3
+	dshboard drop T-1 a.txt --hunk 2 >/dev/null
+	dshboard drop T-1 c.txt >/dev/null
+	has "$(dshboard accept T-1 2>&1)" 'grep -q last a.txt'
+	in_state a review
+
+	has "$(dshboard undo)" 'undid drop c.txt from T-1'
+	has "$(dshboard undo)" 'undid drop hunk 2 of a.txt from T-1'
+	is "$(dshboard diff T-1)" "$whole"
+	dshboard redo >/dev/null
+	is "$(dshboard diff T-1 | grep -c '^@@')" 2
+
+	# An undo never overwrites a later edit.
+	echo mine >"$(dshboard open T-1)/c.txt"
+	dshboard open T-1 --done >/dev/null
+	has "$(dshboard undo 2>&1)" 'has changed'
+	has "$(dshboard diff T-1)" '+mine'
 }
 
 test_the_pager_is_the_one_that_git_would_use() {

@@ -53,6 +53,17 @@ static char *code_of(const struct diff_view *diff, guint row, gsize limit)
 	return g_steal_pointer(&code);
 }
 
+/* The bytes of `code` for one line of the screen. It ends after a space if one is near the edge. */
+static size_t wrap_at(const char *code, int cells)
+{
+	const size_t fits = text_fit(code, cells);
+
+	for (size_t end = fits; code[fits] && end > fits * 3 / 4; end--)
+		if (code[end - 1] == ' ')
+			return end;
+	return fits;
+}
+
 static int code_height(const struct diff_view *diff, guint row, int width)
 {
 	const int cells = code_width(diff->patch, row, width);
@@ -62,7 +73,7 @@ static int code_height(const struct diff_view *diff, guint row, int width)
 	int height = 0;
 
 	do {
-		rest += text_fit(rest, cells);
+		rest += wrap_at(rest, cells);
 		height++;
 	} while (*rest && height < MAX_WRAPPED);
 	return height;
@@ -139,7 +150,7 @@ static void draw_code(const struct diff_view *diff, guint row, struct rect rect)
 
 	for (bool is_first = true; rect.h; is_first = false) {
 		struct rect line = rect_take_top(&rect, 1);
-		size_t end = at + text_fit(code + at, cells);
+		size_t end = at + wrap_at(code + at, cells);
 		const bool is_cut = !rect.h && code[end];
 		if (is_cut)
 			end = at + text_fit(code + at, cells - 1);

@@ -1,6 +1,7 @@
 /* A person's own changes to a result: widening its scopes, dropping parts and editing files. */
 #include "tui/result/sheet.h"
 
+#include "tui/keys.h"
 #include "tui/plan/task_form.h"
 #include "tui/term/terminal.h"
 #include "tui/widgets/widgets.h"
@@ -58,7 +59,7 @@ static void drop(struct app *app, const cJSON *args)
 static cJSON *drop_args(const struct result_sheet *sheet)
 {
 	g_autofree char *path = patch_path(sheet->diff.patch, (guint)sheet->diff.cursor);
-	cJSON *args = json_object("id", sheet->id, NULL);
+	cJSON *args = json_object("id", sheet->id, "tree", sheet->evidence->tree, NULL);
 
 	json_push(args, "paths", cJSON_CreateString(path));
 	return args;
@@ -76,6 +77,58 @@ static void ask_drop(struct app *app)
 	if (!text_is(old_path, path))
 		json_push(args, "paths", cJSON_CreateString(old_path));
 	confirm_open(app, question, drop, args);
+}
+
+static const char *why_not_in_hunk(const struct app *app)
+{
+	const struct result_sheet *sheet = result_sheet_of(app);
+	const char *reason = why_not_file_amendable(app);
+
+	if (reason)
+		return reason;
+	if (sheet->last_round)
+		return "these are the hunks of the last round; show the whole diff first";
+	if (!patch_hunk_number(sheet->diff.patch, (guint)sheet->diff.cursor))
+		return "move into a hunk first";
+	return NULL;
+}
+
+static void hunk_dropped(struct app *app, const struct op_outcome *outcome)
+{
+	g_autofree char *key = keys_label(app, "undo");
+
+	if (!outcome->error)
+		app_say(app, TONE_INFO, "dropped the hunk; %s brings it back", key);
+	amended(app, outcome);
+}
+
+static void drop_hunk(struct app *app)
+{
+	struct result_sheet *sheet = result_sheet_of(app);
+	struct diff_view *diff = &sheet->diff;
+	cJSON *args = drop_args(sheet);
+
+	json_set_int(args, "hunk", patch_hunk_number(diff->patch, (guint)diff->cursor));
+	/* What follows the hunk will be in the place of its heading. */
+	while (patch_at(diff->patch, (guint)diff->cursor)->kind != PATCH_HUNK)
+		diff->cursor--;
+	sheet->amending = true;
+	op_queue_start(app, (struct op_request){ "drop", args, .done = hunk_dropped });
+}
+
+static void history_stepped(struct app *app, const struct op_outcome *outcome)
+{
+	amended(app, outcome);
+	op_queue_show_reply(app, outcome);
+}
+
+/* As the global keys, but a drop that they take back is no surprise to the sheet. */
+static void step_history(struct app *app, int is_redo)
+{
+	const struct op_request request = { is_redo ? "redo" : "undo", .done = history_stepped };
+
+	if (op_queue_try(app, request))
+		result_sheet_of(app)->amending = true;
 }
 
 static void widen(struct app *app, const cJSON *args)
@@ -170,6 +223,12 @@ const struct keymap result_edit_keys = {
 		  ask_widen, "widen scopes", why_not_widenable },
 		{ "drop-file", "D", "Take this file out of the result", ask_drop, "drop file",
 		  why_not_file_amendable },
+		{ "drop-hunk", "X", "Take this hunk out of the result", drop_hunk, "drop hunk",
+		  why_not_in_hunk },
+		{ "undo", "u", "Take back the latest change, such as a drop",
+		  .why_not = why_not_in_review, step_history, false },
+		{ "redo", "Z", "Do again what was last undone", .why_not = why_not_in_review,
+		  step_history, true },
 		{ "edit-file", "e", "Edit this file of the result in $EDITOR", open_editor,
 		  .why_not = why_not_file_amendable },
 		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",

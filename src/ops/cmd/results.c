@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "forge/repository.h"
+#include "board/history.h"
 #include "git/shadow_repo.h"
 #include "ops/cmd/named_results.h"
 #include "ops/cmd/plan_results.h"
@@ -26,6 +27,7 @@
 #include <unistd.h>
 
 #define DIFF_KEPT_SECONDS 3600
+#define MAX_LABEL_PATHS 80
 
 static const struct job *open_job(struct job_ref *ref, const struct session *session,
 				  const cJSON *args, GError **err)
@@ -435,17 +437,53 @@ static bool settle_amendment(const struct session *session, struct job_ref *ref,
 	return job_ref_settle(ref, NULL, reply, err);
 }
 
+static char *label_of_drop(const struct drop_order *order)
+{
+	g_autofree char *paths = text_join(order->paths, ", ");
+	g_autofree char *shown = text_cut(paths, MAX_LABEL_PATHS);
+
+	if (order->hunk)
+		return g_strdup_printf("drop hunk %u of %s from %s", order->hunk, shown,
+				       order->job);
+	return g_strdup_printf("drop %s from %s", shown, order->job);
+}
+
+static bool note_drop(const struct session *session, const struct drop_order *order,
+		      const struct dropped *dropped, GError **err)
+{
+	g_autofree char *label = label_of_drop(order);
+	const struct author author = { .label = label, .by = session_by(session) };
+	g_auto(Transaction) transaction = { 0 };
+
+	return store_begin(session->workspace->store, &transaction, err) &&
+	       history_add_dropped(transaction.history_dir, &author, dropped, err);
+}
+
 static bool drop(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
 	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
+	const gint64 hunk = json_int(args, "hunk", 0);
+	g_autoptr(GError) error = NULL;
 
+	if (json_has(args, "hunk") && (hunk < 1 || hunk > G_MAXINT || g_strv_length(paths) != 1))
+		return fail(err, ERR_USAGE, "--hunk takes one path, whose hunks count from 1");
 	if (!open_for(DECIDE_EDIT_RESULT, &ref, session, args, err))
 		return false;
-	g_autofree char *before = current_rev(&ref);
-	return result_drop_files(ref.open_plan, ref.job, text_list(paths), err) &&
-	       settle_amendment(session, &ref, before, reply, err);
+
+	g_autofree char *rev = current_rev(&ref);
+	g_autofree char *before = g_strdup(
+		text_or(json_string(args, "tree"), run_find(ref.open_plan->run, ref.job)->tree));
+	const struct drop_order order = { ref.job, text_list(paths), (guint)hunk, before };
+	if (!result_drop(ref.open_plan, &order, err))
+		return false;
+
+	const struct dropped dropped = { ref.job, before,
+					 run_find(ref.open_plan->run, ref.job)->tree };
+	if (!note_drop(session, &order, &dropped, &error))
+		reply_notice(reply, "it is dropped, but cannot be undone: %s", error->message);
+	return settle_amendment(session, &ref, rev, reply, err);
 }
 
 static bool open_result(const struct session *session, const cJSON *args, struct reply *reply,
@@ -537,9 +575,13 @@ const struct op result_ops[] = {
 	       { "rev", .flag = "if-rev", .value = "REV",
 		 .help = "Only if this is still the rev that 'result --json' gives" }),
 	  .min_actor = ACTOR_PERSON, .run = accept },
-	{ "drop", NULL, "Take files out of a result",
-	  ARGS(ARG_ID("The task"), { "paths", ARG_LIST, ARG_REQUIRED, .value = "PATH",
-				     .help = "From the workspace's root" }),
+	{ "drop", NULL, "Take files, or one hunk, out of a result",
+	  ARGS(ARG_ID("The task"),
+	       { "paths", ARG_LIST, ARG_REQUIRED, .value = "PATH",
+		 .help = "From the workspace's root" },
+	       { "hunk", ARG_NUMBER, .flag = "hunk", .value = "N",
+		 .help = "Only that file's Nth hunk in 'diff'" },
+	       { "tree", .help = "Only if the result still has this tree" }),
 	  .min_actor = ACTOR_SCRIPT, .run = drop },
 	{ "open", NULL, "Print a folder that holds a result's files, to look at, build or edit",
 	  ARGS(ARG_ID("The task"),
