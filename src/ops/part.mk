@@ -3,6 +3,8 @@ libdsh_a_SOURCES += \
 	src/ops/argv.h \
 	src/ops/await.c \
 	src/ops/await.h \
+	src/ops/base_ref.c \
+	src/ops/base_ref.h \
 	src/ops/check_offer.c \
 	src/ops/check_offer.h \
 	src/ops/cmd/approve.c \

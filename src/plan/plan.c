@@ -258,6 +258,23 @@ static void read_acceptance(struct plan *plan, const cJSON *raw, GString *causes
 			word);
 }
 
+struct plan_base plan_base_read(const cJSON *json)
+{
+	struct plan_base base = { json_string(json, "base"), json_string(json, "baseCommit") };
+
+	/* A board may come from anywhere, and the commit becomes an argument of git. */
+	if (!base.ref || !base.commit ||
+	    !g_regex_match_simple("\\A([0-9a-f]{40}|[0-9a-f]{64})\\z", base.commit, 0, 0))
+		base.commit = NULL;
+	return base;
+}
+
+void plan_base_write(cJSON *json, struct plan_base base)
+{
+	json_set_string(json, "base", base.ref);
+	json_set_string(json, "baseCommit", base.commit);
+}
+
 static void read_head(struct plan *plan, const cJSON *raw)
 {
 	static const char *const texts[] = { "summary", "goal", "risk", "rev" };
@@ -268,6 +285,8 @@ static void read_head(struct plan *plan, const cJSON *raw)
 		g_autofree char *text = json_text(cJSON_GetObjectItem(raw, texts[i]));
 		json_set_string(plan->json, texts[i], text);
 	}
+	plan_base_write(plan->json, plan_base_read(raw));
+	plan->base = plan_base_read(plan->json);
 	plan->goal = json_string(plan->json, "goal");
 	plan->rev = json_string(plan->json, "rev");
 	plan->confirm = text_index(confirm, yes) >= 0;

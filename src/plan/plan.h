@@ -38,12 +38,23 @@ struct task_spec {
 	const struct task_spec *stack;
 };
 
+/* The commit that a plan's work starts from, in place of the checkout. Both are NULL without one.
+ */
+struct plan_base {
+	const char *ref;    /* as a person named it */
+	const char *commit; /* the whole id that this meant then */
+};
+/* From the members "base" and "baseCommit", which it borrows. Only a ref may be there yet. */
+struct plan_base plan_base_read(const cJSON *json);
+void plan_base_write(cJSON *json, struct plan_base base);
+
 struct plan {
 	cJSON *json; /* plan_new() of it gives the same plan */
 	const char *summary, *goal;
 	const char *rev; /* of the content on the board that it was read from, or NULL */
 	bool confirm, parallel_writes;
 	bool accept_all; /* it says `acceptance: all` */
+	struct plan_base base;
 	guint count;
 	struct task_spec *tasks;
 

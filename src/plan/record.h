@@ -49,7 +49,6 @@ struct approval_terms {
 	bool stacks;	    /* false if it was given before tasks could start on unaccepted work */
 	const char *branch; /* that was checked out; NULL if there was none, or no task needs one */
 	const char *detached_at; /* the commit, if `branch` is a detached HEAD; else NULL */
-	const char *base_commit; /* what the plan's `base` named, or NULL */
 	struct copy_setup copy_setup;
 	char **project_checks; /* the commands for every writer's result, or NULL */
 };

@@ -40,7 +40,6 @@ static void write_approve(cJSON *json, const struct record *record)
 		json_set(terms_json, "verify", json_from_texts(text_list(terms->project_checks)));
 	json_set_string(terms_json, "branch", terms->branch);
 	json_set_string(terms_json, "detachedAt", terms->detached_at);
-	json_set_string(terms_json, "baseCommit", terms->base_commit);
 	json_set_string(terms_json, "by", terms->by_policy ? "policy" : "person");
 	write_flag(terms_json, "stacks", terms->stacks);
 	json_set(json, "terms", terms_json);
@@ -241,7 +240,6 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 					  .stacks = json_bool(json, "stacks", false),
 					  .branch = read_text(json, "branch", arena),
 					  .detached_at = read_text(json, "detachedAt", arena),
-					  .base_commit = read_text(json, "baseCommit", arena),
 					  .copy_setup = copy_setup_from_json(json) };
 	if (json_has(json, "verify"))
 		terms->project_checks = json_texts(json_get(json, "verify"));

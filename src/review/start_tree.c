@@ -60,9 +60,20 @@ static bool any_on_branch(const GPtrArray *landings)
 	return false;
 }
 
-static const char *base_of(const struct run *run)
+struct start_point start_point_of(const struct run *run, const struct job *job)
 {
-	return run->approval ? run->approval->base_commit : NULL;
+	struct start_point point = { .landings = landings_below(run, job) };
+
+	if (run->plan)
+		point.base = run->plan->base.commit;
+	else if (job && job->kind == JOB_PLANNER)
+		point.base = plan_base_read(job->spec->json).commit;
+	return point;
+}
+
+void start_point_clear(struct start_point *point)
+{
+	g_clear_pointer(&point->landings, g_ptr_array_unref);
 }
 
 struct start {
@@ -87,15 +98,20 @@ static bool start_at(struct start *start, const struct shadow_repo *repo, char *
 }
 
 /* The branch of the newest landing that the plan's base, or else the checkout, does not have. */
-static bool find_start(struct start *start, const struct shadow_repo *repo, const struct run *run,
-		       const GPtrArray *landings, const char *snapshot, GError **err)
+static bool find_start(struct start *start, const struct shadow_repo *repo,
+		       const struct start_point *point, const char *snapshot, GError **err)
 {
 	autofd int lock = shadow_lock(repo, err);
 
 	if (lock < 0)
 		return false;
-	if (base_of(run)) {
-		if (!start_at(start, repo, g_strdup(base_of(run)), err))
+	if (point->base) {
+		if (!commit_is_in(repo, point->base, point->base))
+			return fail(err, ERR_WAITING,
+				    "its base, commit %.12s, is not in this repository; fetch it, "
+				    "and resume",
+				    point->base);
+		if (!start_at(start, repo, g_strdup(point->base), err))
 			return false;
 	} else {
 		start->commit = checkout_commit_id(repo->top);
@@ -103,8 +119,8 @@ static bool find_start(struct start *start, const struct shadow_repo *repo, cons
 		if (!start->tree)
 			return false;
 	}
-	for (guint left = landings->len; left > 0; left--) {
-		const struct landing *landed = landings->pdata[left - 1];
+	for (guint left = point->landings->len; left > 0; left--) {
+		const struct landing *landed = point->landings->pdata[left - 1];
 		if (!is_on_branch(landed) ||
 		    landing_is_in(repo, landed, start->commit, start->tree))
 			continue;
@@ -143,22 +159,22 @@ static bool add_landing(struct start *start, const struct shadow_repo *repo,
 		    landed->parts[0].job, landed->branch, merge.conflicts);
 }
 
-char *start_tree(const struct shadow_repo *repo, const struct run *run, const struct job *job,
-		 const char *snapshot, GError **err)
+char *start_point_tree(const struct start_point *point, const struct shadow_repo *repo,
+		       const char *snapshot, GError **err)
 {
-	g_autoptr(GPtrArray) landings = landings_below(run, job);
+	const GPtrArray *landings = point->landings;
 	g_auto(Start) start = { 0 };
 
-	if (!base_of(run) && !any_on_branch(landings))
+	if (!point->base && !any_on_branch(landings))
 		return g_strdup(snapshot);
 	if (!repo->top)
 		return fail_null(
 			err, ERR_WAITING,
 			"its work stands on a commit, and this is no longer a git repository");
-	if (!find_start(&start, repo, run, landings, snapshot, err))
+	if (!find_start(&start, repo, point, snapshot, err))
 		return NULL;
 
-	const bool is_checkout = !start.branch && !base_of(run);
+	const bool is_checkout = !start.branch && !point->base;
 	for (guint i = 0; i < landings->len; i++) {
 		const struct landing *landed = landings->pdata[i];
 		if (is_checkout && !is_on_branch(landed))
@@ -169,15 +185,23 @@ char *start_tree(const struct shadow_repo *repo, const struct run *run, const st
 	return g_steal_pointer(&start.tree);
 }
 
+char *start_tree(const struct shadow_repo *repo, const struct run *run, const struct job *job,
+		 const char *snapshot, GError **err)
+{
+	g_auto(StartPoint) point = start_point_of(run, job);
+
+	return start_point_tree(&point, repo, snapshot, err);
+}
+
 const char *start_branch(const struct shadow_repo *repo, const struct run *run,
 			 const struct job *job)
 {
-	g_autoptr(GPtrArray) landings = landings_below(run, job);
+	g_auto(StartPoint) point = start_point_of(run, job);
 	g_auto(Start) start = { 0 };
 
-	if (!repo->top || !any_on_branch(landings))
+	if (!repo->top || !any_on_branch(point.landings))
 		return NULL;
-	if (!find_start(&start, repo, run, landings, NULL, NULL))
+	if (!find_start(&start, repo, &point, NULL, NULL))
 		return NULL;
 	return start.branch;
 }

@@ -7,10 +7,23 @@
 #include "git/shadow_repo.h"
 #include "plan/record.h"
 
+/* What decides that. It borrows from the run's arena, so it may go to another thread. */
+struct start_point {
+	const char *base;    /* the commit of the plan's base, or NULL */
+	GPtrArray *landings; /* as landings_below() gives them */
+};
+/* In all of these, a NULL job stands for the whole plan. */
+struct start_point start_point_of(const struct run *run, const struct job *job);
+void start_point_clear(struct start_point *point);
+AUTOCLEAR(StartPoint, start_point, start_point_clear)
+
 /*
- * The tree that stands in for `snapshot` for this job, with all accepted work that it depends on.
- * A NULL job stands for the whole plan. It may take the shadow repository's lock. The caller frees.
+ * The tree that stands in for `snapshot`, with all accepted work that the job depends on. It may
+ * take the shadow repository's lock. The caller frees.
  */
+char *start_point_tree(const struct start_point *point, const struct shadow_repo *repo,
+		       const char *snapshot, GError **err);
+/* Both steps in one. */
 char *start_tree(const struct shadow_repo *repo, const struct run *run, const struct job *job,
 		 const char *snapshot, GError **err);
 /* The branch that this tree is the tip of, or NULL. It may take that lock too. */

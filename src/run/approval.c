@@ -113,6 +113,12 @@ GArray *approval_plan_lines(const struct plan *plan)
 
 	if (!text_is(plan->goal, plan->summary))
 		add_text(lines, "goal", STYLE_TEXT, plan->goal);
+	if (plan->base.commit) {
+		g_autofree char *base =
+			g_strdup_printf("%s at %.12s, without your uncommitted edits",
+					plan->base.ref, plan->base.commit);
+		add_text(lines, "base", STYLE_TEXT, base);
+	}
 	add_rules(lines, plan);
 	return lines;
 }

@@ -240,6 +240,15 @@ static bool check_rules(const struct plan *plan, const cJSON *rules, GError **er
 	return true;
 }
 
+static bool check_base(const struct plan *plan, GError **err)
+{
+	if (plan->base.ref && !plan->base.commit)
+		return fail(err, ERR_FAILED,
+			    "its base '%s' needs a baseCommit, the whole id of that commit",
+			    plan->base.ref);
+	return true;
+}
+
 struct plan *plans_read(struct board_plans *plans, const char *id, GError **err)
 {
 	g_autoptr(cJSON) raw = cJSON_Duplicate(plans_entry(plans, id), true);
@@ -257,7 +266,7 @@ struct plan *plans_read(struct board_plans *plans, const char *id, GError **err)
 	json_set_string(raw, "rev", rev);
 
 	struct plan *plan = plan_new(raw, err);
-	if (!plan || check_rules(plan, plans->rules, err))
+	if (!plan || (check_rules(plan, plans->rules, err) && check_base(plan, err)))
 		return plan;
 	plan_unref(plan);
 	return NULL;
@@ -323,6 +332,7 @@ static void put_entry(const struct workspace *workspace, struct board *board,
 		set_or_clear(fields, kept[i], json_get(head, kept[i]));
 	if (origin->goal)
 		json_set_string(fields, "goal", origin->goal);
+	plan_base_write(fields, origin->base);
 	plans_change_entry(board, origin->id, fields);
 }
 

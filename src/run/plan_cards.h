@@ -41,6 +41,7 @@ char *plans_issue(const struct workspace *workspace, const struct board *board, 
 struct origin {
 	const char *id, *created_at, *goal, *by;
 	bool from_chat;
+	struct plan_base base; /* without one, a plan that is on the board keeps its own */
 };
 /* Puts a draft on the board. If the plan is there already, cards with the same key stay. */
 bool plans_save(const struct workspace *workspace, struct board *board, const struct origin *origin,

@@ -56,7 +56,7 @@ static bool save(struct attempt *attempt, const struct plan *draft, GError **ref
 	if (attempt->made)
 		created_at = text_or(attempt->made->created_at, created_at);
 	const struct origin origin = { attempt->plan, created_at, attempt->job.spec->prompt,
-				       "model" };
+				       "model", .base = plan_base_read(attempt->job.spec->json) };
 	if (!plans_save(workspace, transaction.board, &origin, draft, refusal) ||
 	    !store_commit(&transaction, &(struct author){ .label = label, .by = BY_MODEL }, err))
 		return false;

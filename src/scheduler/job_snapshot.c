@@ -39,6 +39,7 @@ struct job_snapshot *job_snapshot_new(const struct run *run, const struct job *j
 	*source = (struct job_snapshot){ *job, run->plan,
 					 g_array_new(FALSE, FALSE, sizeof(struct job)),
 					 g_array_new(FALSE, FALSE, sizeof(struct job)) };
+	source->start = start_point_of(run, subject ? subject : job);
 	for (guint i = 0; job->spec->deps && !job->spec->run && i < job->spec->deps->len; i++) {
 		const struct job *other = run_job(run, plan_index(job->spec->deps, i));
 		if (other->state == STATE_PASSED || other->state == STATE_REVIEW)
@@ -63,6 +64,7 @@ void job_snapshot_free(struct job_snapshot *source)
 		return;
 	g_array_unref(source->dependencies);
 	g_array_unref(source->pending);
+	start_point_clear(&source->start);
 	g_clear_pointer(&source->judged, g_array_unref);
 	g_free(source->planner);
 	g_free(source->diff);

@@ -1,13 +1,14 @@
 /* What a job needs of its run, copied so that the slow part of its start can go on without it. */
 #pragma once
 
-#include "plan/result.h"
+#include "review/start_tree.h"
 
 struct job_snapshot {
 	struct job job;
 	const struct plan *plan;
 	GArray *dependencies; /* of struct job */
 	GArray *pending;      /* of struct job: work that waits in review, and that it is to see */
+	struct start_point start;
 	char *const *copy_ignored; /* what its copy gets beside the tree, or NULL */
 	gint64 budget;		   /* in tokens; 0 for an agent, and until it starts */
 

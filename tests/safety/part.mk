@@ -7,6 +7,7 @@ SH_TESTS += \
 	tests/safety/workspaces.sh
 
 SH_TESTS += \
+	tests/safety/bases.sh \
 	tests/safety/branches.sh \
 	tests/safety/checks.sh \
 	tests/safety/commits.sh \

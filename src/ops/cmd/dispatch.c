@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "ops/base_ref.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
 #include "run/card_sync.h"
@@ -12,6 +13,7 @@ struct dispatch {
 	const struct session *session;
 	const cJSON *args;
 	enum decision decision;
+	struct plan_base base;
 	GPtrArray *cards;   /* their ids as the board spells them, each once */
 	GPtrArray *started; /* those that were queued */
 	GPtrArray *waiting; /* the ids of the plans that need an approval */
@@ -31,6 +33,37 @@ static void add_once(GPtrArray *ids, const char *id)
 		g_ptr_array_add(ids, g_strdup(id));
 }
 
+static bool has_other_base(const struct dispatch *dispatch, struct board_plans *plans,
+			   const char *plan)
+{
+	return dispatch->base.commit &&
+	       !text_is(dispatch->base.commit, plan_base_read(plans_entry(plans, plan)).commit);
+}
+
+/* A base is a plan's, so a card can be given another only while it is alone, and has no work. */
+static bool check_base_fits(const struct dispatch *dispatch, struct plan_set *plan_set,
+			    const struct open_plan *open_plan, const char *card, GError **err)
+{
+	const char *plan = open_plan->run->id;
+	const struct job *job = run_find(open_plan->run, card);
+
+	if (!has_other_base(dispatch, plan_set->plans, plan))
+		return true;
+	if (dispatch->session->actor == ACTOR_MODEL)
+		return fail(err, ERR_WAITING, "%s is in %s, whose base only a person changes", card,
+			    plan);
+	if (plans_cards(plan_set->plans, plan)->len > 1)
+		return fail(
+			err, ERR_USAGE,
+			"%s is one of several tasks of %s, which share their base; 'plan --base' "
+			"gives a plan one",
+			card, plan);
+	if (job && (job->state == STATE_RUNNING || job->state == STATE_REVIEW))
+		return fail(err, ERR_CONFLICT, "%s has work on its present base; 'stop %s' first",
+			    card, card);
+	return true;
+}
+
 static bool take_card(struct dispatch *dispatch, struct plan_set *plan_set, const char *id,
 		      GError **err)
 {
@@ -45,7 +78,7 @@ static bool take_card(struct dispatch *dispatch, struct plan_set *plan_set, cons
 		return fail(err, ERR_FAILED, "%s is done; move it back to To Do first", card->id);
 	if (card->plan) {
 		open_plan = plan_set_find(plan_set, card->plan, err);
-		if (!open_plan)
+		if (!open_plan || !check_base_fits(dispatch, plan_set, open_plan, card->id, err))
 			return false;
 	}
 	add_once(dispatch->cards, card->id);
@@ -80,6 +113,17 @@ static bool take_cards(struct dispatch *dispatch, GError **err)
 	return true;
 }
 
+static void change_base(const struct dispatch *dispatch, struct board *board, const char *plan)
+{
+	g_autoptr(BoardPlans) plans = plans_new(board);
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+
+	if (!has_other_base(dispatch, plans, plan))
+		return;
+	plan_base_write(fields, dispatch->base);
+	plans_change_entry(board, plan, fields);
+}
+
 /* Makes the card a plan of one if it is in none, and then adds that plan's id to `made`. */
 static bool adopt_card(const struct dispatch *dispatch, struct board *board, const char *id,
 		       struct origin origin, GPtrArray *made, GError **err)
@@ -89,8 +133,10 @@ static bool adopt_card(const struct dispatch *dispatch, struct board *board, con
 
 	if (!card)
 		return false;
-	if (card->plan)
+	if (card->plan) {
+		change_base(dispatch, board, card->plan);
 		return true;
+	}
 	char *plan = plans_issue(workspace, board, err);
 	if (!plan)
 		return false;
@@ -114,7 +160,9 @@ static bool adopt_plain_cards(const struct dispatch *dispatch, GError **err)
 	const struct session *session = dispatch->session;
 	g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *now = clock_format(clock_now());
-	struct origin origin = { .created_at = now, .by = session_by(session) };
+	struct origin origin = { .created_at = now,
+				 .by = session_by(session),
+				 .base = dispatch->base };
 	g_auto(Transaction) transaction = { 0 };
 
 	if (!store_begin(session->workspace->store, &transaction, err))
@@ -123,7 +171,7 @@ static bool adopt_plain_cards(const struct dispatch *dispatch, GError **err)
 		if (!adopt_card(dispatch, transaction.board, dispatch->cards->pdata[i], origin,
 				made, err))
 			return false;
-	if (!made->len)
+	if (!board_changes(transaction.board)->len)
 		return true;
 
 	g_autoptr(PlanSet) plan_set = plan_set_new(session->workspace, PLAN_SET_NAMED);
@@ -226,7 +274,12 @@ bool dispatch_cards(const struct session *session, const cJSON *args, struct rep
 		.started = g_ptr_array_new_with_free_func(g_free),
 		.waiting = g_ptr_array_new_with_free_func(g_free),
 	};
+	g_autofree char *commit = NULL;
 
+	dispatch.base.ref = json_string(args, "base");
+	if (!base_ref_resolve(session, dispatch.base.ref, &commit, err))
+		return false;
+	dispatch.base.commit = commit;
 	if (!take_cards(&dispatch, err) || !adopt_plain_cards(&dispatch, err))
 		return false;
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);

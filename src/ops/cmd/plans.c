@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/yamltree.h"
+#include "ops/base_ref.h"
 #include "ops/cmd/approve.h"
 #include "ops/cmd/inbox.h"
 #include "ops/cmd/pulls.h"
@@ -123,6 +124,7 @@ static bool ask_planner(struct plan_set *plan_set, struct open_plan *open_plan,
 		json_set_string(spec, "conversation", conversation);
 	}
 	json_set_int(spec, "maxWorkers", cap);
+	plan_base_write(spec, origin->base);
 	json_set_copy(spec, "start", json_get(args, "start"));
 	json_set_copy(spec, "executeWrites", json_get(args, "executeWrites"));
 	return decide_ask(open_plan, origin->id, JOB_PLANNER, spec, NULL, err);
@@ -135,16 +137,26 @@ static char *begin_plan(const struct session *session, const struct plan *draft,
 	const struct workspace *workspace = session->workspace;
 	g_auto(Transaction) transaction = { 0 };
 	g_autofree char *now = clock_format(clock_now());
-	if (!store_begin(workspace->store, &transaction, err))
+	const char *base = json_string(args, "base");
+	g_autofree char *commit = NULL;
+
+	if (!base && draft)
+		base = draft->base.ref;
+	if (!base_ref_resolve(session, base, &commit, err) ||
+	    !store_begin(workspace->store, &transaction, err))
 		return NULL;
 	g_autofree char *id = plans_issue(workspace, transaction.board, err);
 	if (!id)
 		return NULL;
 	g_autofree char *label = g_strconcat("plan ", id, NULL);
 	const bool is_chat_message = json_bool(args, "chatMessage", false);
-	const struct origin origin = { id, now, json_string(args, "goal"), session_by(session),
+	const struct origin origin = { id,
+				       now,
+				       json_string(args, "goal"),
+				       session_by(session),
 				       .from_chat =
-					       is_chat_message || text_is(session->id, CHAT_ID) };
+					       is_chat_message || text_is(session->id, CHAT_ID),
+				       .base = { base, commit } };
 
 	if (draft && !plans_save(workspace, transaction.board, &origin, draft, err))
 		return NULL;
@@ -429,6 +441,8 @@ const struct op plan_ops[] = {
 	  ARGS({ "goal", ARG_WORDS, ARG_OPTIONAL, .value = "GOAL", .help = "What is to be done" },
 	       { "file", .flag = "file", .value = "FILE", .letter = 'f',
 		 .help = "A plan in JSON or YAML, or - for standard input" },
+	       { "base", .flag = "base", .value = "REF",
+		 .help = "Start from this commit, and not from the checkout" },
 	       { "noModel", ARG_FLAG, .flag = "no-model", .help = "Make the fixed read-only plan" },
 	       { "maxWorkers", ARG_NUMBER, .flag = "max-workers", .value = "N",
 		 .help = "Fewer model tasks than configured" },

@@ -108,8 +108,8 @@ static char *local_start(const struct preparation *p)
 	const char *branch = text_or(p->order->stands_on, terms->branch);
 	char *tip = NULL;
 
-	if (!p->order->stands_on && terms->base_commit)
-		return g_strdup(terms->base_commit);
+	if (!p->order->stands_on && p->run->plan->base.commit)
+		return g_strdup(p->run->plan->base.commit);
 	if (branch)
 		tip = branch_tip(repo, branch);
 	if (tip)

@@ -12,8 +12,8 @@ static char *usual_start(const struct shadow_repo *repo, const struct run *run)
 	const struct approval_terms *terms = run->approval;
 	char *tip = NULL;
 
-	if (terms->base_commit)
-		return g_strdup(terms->base_commit);
+	if (run->plan->base.commit)
+		return g_strdup(run->plan->base.commit);
 	if (terms->branch)
 		tip = branch_tip(repo, terms->branch);
 	if (tip)
@@ -26,7 +26,7 @@ static bool check_may_add(const struct shadow_repo *repo, const struct run *run,
 {
 	const char *branch = target->branch;
 	const enum branch_owner owner = branch_owner(repo, branch, tip);
-	const char *start = text_or(target->start, run->approval->base_commit);
+	const char *start = text_or(target->start, run->plan->base.commit);
 
 	if (owner == BRANCH_AS_LANDED || text_is(tip, start))
 		return true;

@@ -59,8 +59,10 @@ static void *refuse_conflict(const struct job_snapshot *source, guint place,
 char *stack_base_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
 		      const char *snapshot, GError **err)
 {
-	g_autofree char *tree = g_strdup(snapshot);
+	g_autofree char *tree = start_point_tree(&source->start, repo, snapshot, err);
 
+	if (!tree)
+		return NULL;
 	for (guint i = 0; i < source->pending->len; i++) {
 		const struct job *job = pending_at(source, i);
 		g_auto(MergeResult) merge = { 0 };

@@ -5,8 +5,9 @@
 #include "scheduler/job_snapshot.h"
 
 /*
- * Merges the snapshot's pending results into the tree `snapshot`. ERR_CONFLICT if one of them
- * conflicts; the message then says whose worker can merge.
+ * Merges the snapshot's pending results into the tree `snapshot`, or into what stands in for that;
+ * see review/start_tree.h. ERR_CONFLICT if one of them conflicts; the message then says whose
+ * worker can merge.
  */
 char *stack_base_tree(const struct job_snapshot *source, const struct shadow_repo *repo,
 		      const char *snapshot, GError **err);
