@@ -16,3 +16,4 @@ properties:
         writeScopes: { type: array, items: { type: string } }
         acceptance: { type: array, items: { type: string } }
         verify: { type: array, items: { type: string } }
+        network: { type: array, items: { type: string }, description: Hosts or "registries" }

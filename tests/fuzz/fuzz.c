@@ -14,6 +14,8 @@
 #include "plan/report_json.h"
 #include "plan/stack/stack.h"
 #include "plan/verdict.h"
+#include "sandbox/network/proxy_request.h"
+#include "sandbox/network/tunnel_frame.h"
 
 #include <stdint.h>
 
@@ -191,12 +193,44 @@ static void imports(struct span text)
 		require_saves(board);
 }
 
+/* What the proxy passes on must be one request, to the host that was checked. */
+static void proxy_requests(struct span text)
+{
+	const struct span head = { text.start, proxy_request_head_length(text) };
+	g_auto(ProxyRequest) request = { 0 };
+	g_auto(ProxyRequest) again = { 0 };
+
+	if (!proxy_request_parse(&request, head, NULL) || request.is_connect)
+		return;
+
+	g_autofree char *sent = proxy_request_forwarded_head(&request, "");
+	require(proxy_request_head_length(span_of(sent)) == strlen(sent));
+	require(proxy_request_parse(&again, span_of(sent), NULL));
+	require(text_is(again.target.host, request.target.host));
+	require(again.target.port == request.target.port);
+	require(again.body_length == request.body_length);
+}
+
+static void network_texts(struct span text)
+{
+	g_autofree char *entry = host_entry_normal(text.start);
+	struct frame frame = { 0 };
+
+	if (entry) {
+		g_autofree char *again = host_entry_normal(entry);
+		require(text_is(again, entry));
+	}
+	frame_parse(&frame, text);
+	g_bytes_unref(frame.data);
+	proxy_requests(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static void (*const parsers[])(struct span) = { events,	  reports, plans,
-							searches, escapes, journals,
-							stores,	  imports, replies };
+	static void (*const parsers[])(struct span) = { events,	 reports,      plans,  searches,
+							escapes, journals,     stores, imports,
+							replies, network_texts };
 	g_autofree char *text = g_malloc0(size + 1);
 
 	memcpy(text, data, size);

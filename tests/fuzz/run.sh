@@ -33,4 +33,8 @@ data: {"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"input
 seed '8data: {"type":"response.output_item.done","item":{"type":"reasoning"}}\n\ndata: {"type":"response.output_item.done","item":{"type":"message","phase":"commentary","content":[{"text":"t"}]}}\n
 data: {"type":"response.output_item.done","item":{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}}\n\ndata: {"type":"response.completed","response":{"usage":{"input_tokens":1}}}\n\n' responses
 seed '8[{"error":{"code":400,"message":"max_tokens: 9000 > 4096","metadata":{"raw":"{}"}}}]' error
+seed '9CONNECT a.test:443 HTTP/1.1\r\nHost: a.test\r\n\r\n' connect
+seed '9POST http://[::1]:8080/a?b HTTP/1.1\r\nContent-Length: 1\r\nConnection: x\r\n\r\nb' plain
+seed '9*.A.test.:8443' host
+seed '9@dshd7:aGk=' frame
 G_SLICE=always-malloc tests/bin/fuzz -max_total_time="$2" -timeout=10 -max_len=4096 corpus

@@ -4,6 +4,8 @@
 . "$DSH_SOURCE/tests/interop/lib.sh"
 # shellcheck source=tests/agents/lib.sh
 . "$DSH_SOURCE/tests/agents/lib.sh"
+# shellcheck source=tests/safety/network_lib.sh
+. "$DSH_SOURCE/tests/safety/network_lib.sh"
 
 PATH=$PATH:/usr/sbin
 for program in slurmctld slurmd srun munged; do
@@ -86,6 +88,61 @@ test_a_plan_runs() {
 	eventually jobs_are ''
 }
 
+test_hosts_and_services_hold_on_the_node() {
+	network_project
+	peer other
+	other=$port
+	peer redis
+	cluster
+	task "network: [\"a.test\"], services: [$port]" "set -ex; test \$SLURMD_NODENAME = one
+		./connect a.test:443 | grep hello; ./get $port | grep hello; ./get $other && exit 1; env
+		until ./connect b.test:443 | grep hello; do sleep 0.2; done"
+	background dshboard run --quiet
+	eventually logged "$id" 'the sandbox refused b.test'
+	has "$(dshboard inbox)" 'the sandbox refused it b.test'
+	dshboard allow "$id"
+	eventually in_state t passed
+	lacks "$(dshboard log "$id")" s3cret
+	is "$(heads other)" ''
+	eventually jobs_are ''
+}
+
+test_limits_hold_on_the_node() {
+	project
+	cluster
+	echo 'maxMemoryMb: 20' | configure
+	task '' 'dd if=/dev/zero bs=30M count=1 | sleep 999'
+	exits 1 dshboard run --quiet
+	has "$(of t .reason)" 'ended for using more than 20 MB of memory (maxMemoryMb)'
+	eventually jobs_are ''
+}
+
+# relayed_agent: the agent on standard input, with a scripted provider.
+relayed_agent() {
+	serve model <<-'EOF'
+		{"rules": [{"content": "Hello", "usage": {"prompt_tokens": 700, "completion_tokens": 7}}]}
+	EOF
+	export ITS_KEY=sk-stays-outside-0123456789
+	agent "providers: [{ url: '$url', urlIn: [ITS_URL], keyIn: [ITS_KEY] }]"
+}
+
+test_an_agent_on_the_node_is_metered_and_has_no_key() {
+	relayed_agent <<-'EOF'
+		on_prompt() {
+			curl -sS -H "Authorization: Bearer $ITS_KEY" "$ITS_URL/chat/completions" \
+				-d '{"model":"m","stream":true,"messages":[{"role":"user","content":"Hi"}]}' >&2
+			case $(env) in *sk-stays*) report 'has the key' ;; *) report "on $SLURMD_NODENAME" ;; esac
+		}
+	EOF
+	cluster
+	reader
+	exits 0 dshboard run --quiet
+	is "$(of t .report.summary)" 'on one'
+	has "$(dshboard log T-1)" '[DONE]'
+	is "$(of t .tokens)" 707
+	eventually jobs_are ''
+}
+
 test_time_in_the_queue_is_free() {
 	agent 'startTimeoutMs: 3000' </dev/null
 	cluster
@@ -106,7 +163,7 @@ test_time_in_the_queue_is_free() {
 
 # busy FIELDS: a run of two tasks with these fields, one running and one in the queue.
 busy() {
-	agent <<-EOF
+	relayed_agent <<-EOF
 		trap '' TERM
 		on_prompt() { setsid sleep $(marker); }
 	EOF

@@ -5,6 +5,7 @@
  *                    FOLDER/port and every head to FOLDER/heads. A path or host with "hang" gets no
  *                    answer, /bytes/N gets that many, and any other "hello" and the request's body.
  *   send PORT        sends standard input, and prints the answer
+ *   ask PORT         the same for a server that would take the end of the input for a hang-up
  *   crowd PORT N     opens N connections that say nothing, and prints the answer to one more
  *   first PORT [TO]  the median ms to the first byte of an answer, by CONNECT if TO is given
  *   speed PORT [TO]  the MB/s of a download
@@ -211,6 +212,11 @@ int main(int argc, char **argv)
 		serve(argv[2]);
 	if (strcmp(argv[1], "send") == 0)
 		send_input(argv[2]);
+	if (strcmp(argv[1], "ask") == 0) {
+		const int server = dial(argv[2]);
+		copy(STDIN_FILENO, server, __LONG_MAX__);
+		copy(server, STDOUT_FILENO, __LONG_MAX__);
+	}
 	if (strcmp(argv[1], "first") == 0)
 		time_first_byte(argv[2], argv[3]);
 	if (strcmp(argv[1], "speed") == 0)

@@ -42,6 +42,16 @@ test_only_a_listed_address_leads_to_this_machine() {
 	is "$(heads other)$(heads upstream)" ''
 }
 
+test_a_name_that_resolves_to_this_machine_is_refused() {
+	network_project
+	unset https_proxy
+	echo '127.0.0.1 inner.test' >"$T/hosts"
+	task "network: [\"inner.test:$port\"]" "./connect inner.test:$port"
+	exits 0 bwrap --dev-bind / / --ro-bind "$T/hosts" /etc/hosts dshboard run "$plan"
+	has "$(dshboard log "$id")" "403 the sandbox refused inner.test:$port: the name leads to this machine"
+	is "$(heads upstream)" ''
+}
+
 test_services_bring_just_their_ports() {
 	network_project
 	peer other
@@ -68,7 +78,7 @@ test_bad_requests_are_refused_and_the_proxy_goes_on() {
 test_a_proxy_that_is_down_is_named_without_its_login() {
 	network_project
 	kill $!
-	wait $! || :
+	wait $! 2>/dev/null || :
 	passes './connect a.test:443 | grep "^HTTP/1.1 502"' 'network: ["a.test"]'
 	has "$(dshboard log "$id")" 'cannot reach a.test: through your own proxy:'
 	lacks "$(dshboard log "$id")" s3cret
@@ -82,8 +92,8 @@ test_faulty_hosts_and_ports_are_named() {
 	has "$said" 'list its port under services'
 	exits 2 dshboard add Task --service 70000
 	has "$said" "services must list ports from 1 to 65535, and '70000' is none"
-	dshboard add Task --host A.test,b.test:443 --service 6379
-	dshboard edit T-1 --host c.test
+	exits 0 dshboard add Task --host A.test,b.test:443 --service 6379
+	exits 0 dshboard edit T-1 --host c.test
 	is "$(dshboard show T-1 --json | jq -c '[.network, .services]')" '[["a.test","b.test","c.test"],[6379]]'
 	echo '{ tasks: [{ id: t, run: x, network: ["*"] }] }' >plan.yaml
 	exits 1 dshboard plan --file plan.yaml
@@ -106,6 +116,32 @@ test_a_workers_shell_is_told_what_was_refused() {
 	has "$told" 'the sandbox refused b.test'
 	lacks "$told" DSHBOARD_GATEWAY
 	has "$(dshboard log "$id")" '-- dshboard: the sandbox refused b.test'
+}
+
+test_an_agent_behind_a_launcher_reaches_the_scheduler() {
+	network_project
+	unset http_proxy https_proxy
+	serve model <<-'EOF'
+		{"rules": [{"content": "Hello", "usage": {"prompt_tokens": 700, "completion_tokens": 7}}]}
+	EOF
+	cat >agent <<-'EOF'
+		cat >/dev/null
+		address=${ITS_URL#http://127.0.0.1:} body='{"model":"m","stream":true,"messages":[]}'
+		printf 'POST /%s/chat/completions HTTP/1.0\r\nAuthorization: Bearer %s\r\nContent-Length: %s\r\n\r\n%s' \
+			"${address#*/}" "$ITS_KEY" ${#body} "$body" | ./net-peer ask "${address%%/*}" >&2
+		echo '<orchestra-result>{"status": "done", "summary": "Done"}</orchestra-result>'
+	EOF
+	export ITS_KEY=sk-stays-outside-0123456789
+	configure <<-EOF
+		launcher: [env]
+		worker: it
+		agents: { it: { command: [sh, agent], providers: [{ url: '$url', urlIn: [ITS_URL], keyIn: [ITS_KEY] }] } }
+	EOF
+	for network in false true; do
+		task "prompt: \"Go\", network: $network"
+		dshboard run "$plan" >/dev/null 2>&1 || die "$(dshboard log "$id" | head)"
+		is "$(of t .tokens "$plan")" 707
+	done
 }
 
 run_tests "$@"

@@ -143,7 +143,9 @@ test_only_what_was_seen_is_approved() {
 	shows 'a number of tokens'
 	keys C-u 16384 Enter
 	saved T-1 contextBudget 16384
-	keys Enter C-u Enter j Enter
+	keys Enter C-u Enter j Enter a.test Enter
+	saved T-1 network a.test
+	keys Enter C-u true Enter
 	saved T-1 network true
 	is "$(field T-1 contextBudget)" ''
 	keys q j W

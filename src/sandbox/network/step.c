@@ -9,6 +9,14 @@
 
 #define FIRST_FREE_NUMBER 20
 
+static volatile pid_t started;
+
+/* Whoever ends us waits only for us, and the child needs time to withdraw a job or clean up. */
+static void pass_signal_on(int number)
+{
+	kill(started, number);
+}
+
 pid_t step_start(char **argv, const struct passed_descriptor *passed, size_t count, GError **err)
 {
 	posix_spawn_file_actions_t actions;
@@ -25,6 +33,8 @@ pid_t step_start(char **argv, const struct passed_descriptor *passed, size_t cou
 		error_set_errno(err, "cannot run %s", argv[0]);
 		return -1;
 	}
+	started = child;
+	signal(SIGTERM, pass_signal_on);
 	/* This comes after the start, since the child would inherit it. */
 	signal(SIGPIPE, SIG_IGN);
 	return child;

@@ -10,7 +10,10 @@ struct passed_descriptor {
 	int ours, theirs;
 };
 
-/* The child stays in our process group, and inherits our other streams. Returns -1 on failure. */
+/*
+ * The child stays in our process group, inherits our other streams, and gets our SIGTERM in our
+ * place. A process calls this once. Returns -1 on failure.
+ */
 pid_t step_start(char **argv, const struct passed_descriptor *passed, size_t count, GError **err);
 /* Returns its exit status, which is 128 + N after signal N. */
 int step_wait(pid_t child);

@@ -11,7 +11,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -328,14 +327,6 @@ void tunnel_run_on_node(int command_input, int command_output, int listener)
 	    command_input);
 }
 
-static volatile pid_t launcher;
-
-/* The launcher must live to withdraw its job, and whoever ends it waits only for us. */
-static void pass_signal_on(int number)
-{
-	kill(launcher, number);
-}
-
 int tunnel_run_launcher(char **args, GError **err)
 {
 	struct passed_descriptor streams[] = { { -1, STDIN_FILENO }, { -1, STDOUT_FILENO } };
@@ -348,10 +339,10 @@ int tunnel_run_launcher(char **args, GError **err)
 	if (!step_open_pipe(&streams[0].ours, &tunnel.link_out, err) ||
 	    !step_open_pipe(&tunnel.link_in, &streams[1].ours, err))
 		return -1;
-	launcher = step_start(args + 1, streams, COUNT(streams), err);
+
+	const pid_t launcher = step_start(args + 1, streams, COUNT(streams), err);
 	if (launcher < 0)
 		return -1;
-	signal(SIGTERM, pass_signal_on);
 	close(streams[0].ours);
 	close(streams[1].ours);
 	run(tunnel, STDIN_FILENO, STDOUT_FILENO);
