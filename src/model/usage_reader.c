@@ -139,7 +139,7 @@ static void take_event(struct usage_reader *reader, const cJSON *event)
 		return;
 	reader->format->take_usage(&reader->counts, parts.counts);
 	keep_in_range(&reader->counts);
-	reader->has_last_counts = parts.is_last && usage_tokens(&reader->counts) > 0;
+	reader->has_last_counts = parts.is_last && reader->counts.prompt > 0;
 }
 
 static void feed_events(struct usage_reader *reader, struct span bytes)

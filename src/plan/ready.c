@@ -162,7 +162,7 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 		return WAIT_DEPENDENCY;
 	if (unfinished_outside_task(context, job))
 		return WAIT_CARD;
-	if (!spec->run && ready_allowance(context->config, run) <= 0)
+	if (!spec->run && (context->at_daily_cap || ready_allowance(context->config, run) <= 0))
 		return WAIT_TOKENS;
 	if (!is_dispatched_card(run, job) && waits_for_reviews(context, run, job))
 		return WAIT_REVIEWS;
@@ -200,6 +200,10 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 	case WAIT_CARD:
 		return g_strdup_printf("waits on %s", unfinished_outside_task(context, job)->id);
 	case WAIT_TOKENS:
+		if (context->at_daily_cap)
+			return g_strdup_printf("maxDailyTokens is reached, so all plans wait until "
+					       "tomorrow; 'resume %s' allows as much again",
+					       run->id);
 		return g_strdup_printf(
 			"the plan has reached maxPlanTokens; 'resume %s' allows as much again",
 			run->id);

@@ -18,6 +18,7 @@ struct schedule_context {
 	GHashTable *in_review; /* a key for each waiting result, or for each stack of them */
 	GPtrArray *writers;    /* of struct writer in parallel/writers.h, those running */
 	GPtrArray *runs;
+	bool at_daily_cap; /* maxDailyTokens is reached; the caller sets this */
 };
 
 enum wait_reason {
@@ -25,7 +26,7 @@ enum wait_reason {
 	WAIT_APPROVAL,
 	WAIT_DEPENDENCY,
 	WAIT_CARD,
-	WAIT_TOKENS,
+	WAIT_TOKENS, /* at maxPlanTokens or maxDailyTokens */
 	WAIT_REVIEWS,
 	WAIT_RAMP,
 	WAIT_WRITER,

@@ -90,6 +90,13 @@ GArray *approval_task_lines(const struct worker_catalog *catalog, const struct t
 	add_network(lines, spec->network, "");
 	if (spec->network.access != NETWORK_HOST)
 		add_network(lines, catalog_agent_network(catalog, spec), ", through its agent");
+
+	const char *why_unmetered = catalog_why_unmetered(catalog, spec);
+	if (why_unmetered) {
+		g_autofree char *text = g_strdup_printf(
+			"not metered, since %s; only what the agent reports counts", why_unmetered);
+		add_text(lines, "tokens", STYLE_TEXT, text);
+	}
 	return lines;
 }
 

@@ -1,6 +1,7 @@
 #include "run/decisions.h"
 
 #include "base/text.h"
+#include "run/daily_tokens.h"
 #include "git/checkout.h"
 #include "plan/pull/job_pull.h"
 #include "run/approval.h"
@@ -327,15 +328,29 @@ bool decide_allow(struct open_plan *open_plan, GError **err)
 	return journal_append(open_plan->journal, &record, FILE_CACHED, err);
 }
 
+/* The record changes nothing in the plan, but has the scheduler look at all plans again. */
+static bool lift_daily_cap(struct open_plan *open_plan, GError **err)
+{
+	const struct workspace *workspace = open_plan->journal->workspace;
+	const struct record record = { RECORD_ALLOW,
+				       .allowance_from = open_plan->run->allowance_from };
+
+	if (!daily_tokens_reached(workspace, daily_tokens_cap(workspace->config)))
+		return true;
+	return daily_tokens_lift(workspace, err) &&
+	       journal_append(open_plan->journal, &record, FILE_CACHED, err);
+}
+
 /* Only a pause at the cap is lifted; what was merely stopped goes on under the same cap. */
 static bool lift_cap_for(struct open_plan *open_plan, const struct job *job, GError **err)
 {
 	const bool spent =
 		ready_allowance(open_plan->journal->workspace->config, open_plan->run) <= 0;
+	const bool is_at_plan_cap = job->at_token_cap || (spent && !job->spec->run);
 
-	if (job->at_token_cap || (spent && !job->spec->run))
-		return decide_allow(open_plan, err);
-	return true;
+	if (is_at_plan_cap && !decide_allow(open_plan, err))
+		return false;
+	return job->spec->run || lift_daily_cap(open_plan, err);
 }
 
 static bool send_feedback(struct open_plan *open_plan, const struct job *job, enum actor actor,

@@ -1,6 +1,7 @@
 #include "run/overview.h"
 
 #include "base/text.h"
+#include "run/daily_tokens.h"
 #include "plan/arena.h"
 #include "plan/pull/job_pull.h"
 #include "plan/stack/stack.h"
@@ -246,6 +247,8 @@ struct overview *overview_new(struct plan_set *plan_set)
 		preferred_workers = overview->live->preferred_workers;
 	schedule_context_init(&overview->context, workspace->config, overview->board,
 			      preferred_workers);
+	overview->context.at_daily_cap =
+		daily_tokens_reached(workspace, daily_tokens_cap(workspace->config));
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)

@@ -19,6 +19,8 @@ libdsh_a_SOURCES += \
 	src/run/conflicts/conflicts.h \
 	src/run/conflicts/trial_merges.c \
 	src/run/conflicts/trial_merges.h \
+	src/run/daily_tokens.c \
+	src/run/daily_tokens.h \
 	src/run/damage.c \
 	src/run/damage.h \
 	src/run/decisions.c \
@@ -55,9 +57,9 @@ libdsh_a_SOURCES += \
 	src/run/scheduler_lock.h \
 	src/run/shown.c \
 	src/run/shown.h \
-	src/run/stack_inbox.c \
-	src/run/stack_inbox.h \
 	src/run/space.c \
-	src/run/space.h
+	src/run/space.h \
+	src/run/stack_inbox.c \
+	src/run/stack_inbox.h
 
 dist_man_MANS += man/dshboard-plans.7

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "run/daily_tokens.h"
 
 #define METER_STEP 512 /* tokens between records in mid-stream, so that a crash forgets few */
 
@@ -146,7 +147,8 @@ static gint64 uncounted_tokens(const struct attempt *attempt)
 
 static gint64 hook_allowance(struct worker_context *work)
 {
-	const struct attempt *attempt = lock_attempt(work);
+	struct attempt *attempt = lock_attempt(work);
+	const gint64 daily_cap = daily_tokens_cap(attempt->scheduler->config->workspace.config);
 	gint64 left = attempt->standing.allowance;
 
 	for (guint i = 0; i < attempt->scheduler->attempts->len; i++) {
@@ -155,7 +157,10 @@ static gint64 hook_allowance(struct worker_context *work)
 			left -= uncounted_tokens(other);
 	}
 	unlock_attempt(attempt);
-	return left;
+	if (!daily_tokens_reached(work->workspace, daily_cap))
+		return left;
+	attempt->met_daily_cap = true;
+	return 0;
 }
 
 /*
@@ -187,6 +192,10 @@ static void hook_spend(struct worker_context *work, const struct usage *usage, b
 	attempt->spent = *usage;
 	const gint64 unrecorded = usage_tokens(usage) - usage_tokens(&attempt->recorded);
 	unlock_attempt(attempt);
+
+	/* A state folder that takes no writes is reported by the journal's record. */
+	if (final)
+		daily_tokens_add(work->workspace, usage_tokens(usage), NULL);
 
 	const bool due = final || !attempt->metering || unrecorded >= METER_STEP;
 	const bool recorded = due && record_usage(attempt, usage, final);

@@ -52,6 +52,21 @@ bool attempt_escalate(struct attempt *attempt, gint64 wanted)
 	return true;
 }
 
+/* A task waits in the queue, and goes on by itself. For any other job somebody is waiting now. */
+static void pause_at_daily_cap(struct attempt *attempt)
+{
+	g_autofree char *reason = g_strdup_printf(
+		"paused: maxDailyTokens is reached; 'resume %s' allows as much again",
+		attempt->job.id);
+
+	if (attempt->job.kind != JOB_TASK) {
+		attempt_pause(attempt, STATE_BLOCKED, reason);
+		return;
+	}
+	log_print(attempt->work.log, LOG_NOTICE, "paused: maxDailyTokens is reached");
+	attempt_pause(attempt, STATE_QUEUED, NULL);
+}
+
 bool attempt_converse(struct attempt *attempt, struct answer *answer)
 {
 	const struct job *job = &attempt->job;
@@ -63,6 +78,10 @@ bool attempt_converse(struct attempt *attempt, struct answer *answer)
 	/* No process of the worker may change its files while they are collected and checked. */
 	copy_session_stop(attempt->work.copy);
 	worker_fail_if_over_limit(&attempt->work, answer);
+	if (answer->kind == ANSWER_PAUSED && answer->at_token_cap && attempt->met_daily_cap) {
+		pause_at_daily_cap(attempt);
+		return false;
+	}
 	switch (answer->kind) {
 	case ANSWER_GIVEN:
 	case ANSWER_REPORTED:

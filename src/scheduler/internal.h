@@ -118,9 +118,10 @@ struct attempt {
 	char *activity;
 	char *waiting; /* why its worker cannot go on for now, or NULL */
 	gint64 context, budget;
-	bool broken;	  /* its journal takes no more records */
-	GError *failure;  /* why, until the scheduling thread has taken it */
-	bool finished;	  /* its slot is free from the next reading on */
+	bool broken;		   /* its journal takes no more records */
+	GError *failure;	   /* why, until the scheduling thread has taken it */
+	atomic_bool met_daily_cap; /* its worker was allowed no tokens because of maxDailyTokens */
+	bool finished;		   /* its slot is free from the next reading on */
 	guint64 ended_by; /* the first reading that holds all its records; 0 while it runs */
 };
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "review/accept.h"
+#include "run/daily_tokens.h"
 #include "run/card_sync.h"
 #include "run/overview_thread.h"
 #include "run/prune.h"
@@ -12,6 +13,8 @@
 #include "scheduler/follower.h"
 
 #include <poll.h>
+
+#define NEW_DAY_CHECK_MS 60000
 
 static void recover(struct scheduler *scheduler, struct open_plan *open_plan)
 {
@@ -123,6 +126,8 @@ static gint64 next_lock_try(const struct scheduler *scheduler, gint64 now, gint6
 /* Returns when to look again even if nothing happens, or 0. */
 static gint64 step(struct scheduler *scheduler, gint64 now)
 {
+	const gint64 daily_cap = daily_tokens_cap(scheduler->config->workspace.config);
+	const bool at_daily_cap = daily_tokens_reached(scheduler->workspace, daily_cap);
 	gint64 wake_at = 0;
 	bool wanted = !event_raised(&scheduler->stop) && scheduler_has_work(scheduler, now);
 
@@ -141,6 +146,9 @@ static gint64 step(struct scheduler *scheduler, gint64 now)
 		stand_down(scheduler);
 		event_raise(&scheduler->idle);
 	}
+	/* No file changes when the day does. */
+	if (at_daily_cap && !wake_at)
+		wake_at = now + NEW_DAY_CHECK_MS;
 	return next_lock_try(scheduler, now, wake_at);
 }
 

@@ -2,6 +2,7 @@
 #include "scheduler/internal.h"
 
 #include "base/text.h"
+#include "run/daily_tokens.h"
 #include "scheduler/brief_inputs.h"
 
 struct candidate {
@@ -14,6 +15,8 @@ static void context_of(struct scheduler *scheduler, struct schedule_context *con
 {
 	schedule_context_init(context, scheduler->config->workspace.config,
 			      scheduler->plan_set->plans->board, scheduler->preferred_workers);
+	context->at_daily_cap =
+		daily_tokens_reached(scheduler->workspace, daily_tokens_cap(context->config));
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 		schedule_context_add(context, plan_set_at(scheduler->plan_set, i)->run);
 }

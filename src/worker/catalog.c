@@ -6,6 +6,7 @@
 #include "config/secrets.h"
 #include "model/preset.h"
 #include "sandbox/mount_program.h"
+#include "worker/agent/relay/credentials.h"
 
 #define MAX_CAUSES_BYTES 2000
 
@@ -100,7 +101,8 @@ struct worker_catalog *catalog_new(const struct config *config)
 
 	*catalog =
 		(struct worker_catalog){ config, g_array_new(FALSE, FALSE, sizeof(struct endpoint)),
-					 cJSON_CreateObject(), secrets_known(config) };
+					 cJSON_CreateObject(), secrets_known(config),
+					 g_hash_table_new(g_str_hash, g_str_equal) };
 	/* An agent brings its own provider, so the limits for one GPU do not hold for it. */
 	catalog->agent_limits = config->limits;
 	config_apply_limits(&catalog->agent_limits, preset_hosted_limits());
@@ -125,6 +127,7 @@ void catalog_free(struct worker_catalog *catalog)
 	g_array_unref(catalog->endpoints);
 	cJSON_Delete(catalog->agents);
 	g_strfreev(catalog->secrets);
+	g_hash_table_unref(catalog->unmetered);
 	g_free(catalog);
 }
 
@@ -371,5 +374,21 @@ struct network_policy catalog_agent_network(const struct worker_catalog *catalog
 	struct assignment assignment;
 
 	catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, NULL);
-	return network_of_agent(assignment.agent);
+	return credentials_network(NULL, assignment.agent);
+}
+
+const char *catalog_why_unmetered(const struct worker_catalog *catalog,
+				  const struct task_spec *spec)
+{
+	struct assignment assignment;
+
+	catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, NULL);
+	if (!assignment.agent)
+		return NULL;
+
+	char *name = assignment.agent->string;
+	if (!g_hash_table_contains(catalog->unmetered, name))
+		g_hash_table_insert(catalog->unmetered, name,
+				    (char *)credentials_why_unmetered(assignment.agent));
+	return g_hash_table_lookup(catalog->unmetered, name);
 }

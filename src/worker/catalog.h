@@ -11,6 +11,7 @@ struct worker_catalog {
 	GArray *endpoints; /* of struct endpoint */
 	cJSON *agents;	   /* by name: the presets, overlaid with the entries of the config */
 	char **secrets;
+	GHashTable *unmetered; /* what catalog_why_unmetered() has found, by the agent's name */
 	struct limits agent_limits; /* for workers that are agents */
 };
 
@@ -50,6 +51,12 @@ const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
 bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan, GError **err);
 /* An agent in the plan that is not the default worker, or NULL. */
 const char *catalog_other_agent(const struct worker_catalog *catalog, const struct plan *plan);
+/*
+ * Why the relay does not count all tokens of the task's agent, or NULL. The user's settings are
+ * read once for each agent, and only one thread may ask.
+ */
+const char *catalog_why_unmetered(const struct worker_catalog *catalog,
+				  const struct task_spec *spec);
 /* What the task's worker reaches through its agent, whatever the task asks. */
 struct network_policy catalog_agent_network(const struct worker_catalog *catalog,
 					    const struct task_spec *spec);

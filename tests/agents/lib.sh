@@ -65,3 +65,32 @@ nothing_sleeps() {
 lodgings() {
 	find "$(state_folder)/agents" -mindepth 1 -maxdepth 1 | wc -l
 }
+
+key=real-key-0123456789abcdef
+
+# answers SCRIPT [NAME]: as serve, with the script as an argument.
+answers() {
+	serve "${2:-model}" <<-EOF
+		$1
+	EOF
+}
+
+# relayed_agent [MORE]: as agent, but its provider is the server at $url, with the key in MY_KEY. In
+# its functions, `post ROUTE [CURL ARGUMENTS]` prints the body of a reply, and `status` its status.
+relayed_agent() {
+	export MY_KEY=$key
+	{
+		cat <<-'EOF'
+			question='{"model":"scripted","stream":true,"max_tokens":9,"store":false,"messages":[{"role":"user","content":"Hi"}]}'
+			post() {
+				route=$1
+				shift
+				curl -s -H "Authorization: Bearer $MY_KEY" -d "$question" "$@" "$MY_URL$route"
+			}
+			status() {
+				post "$@" -o /dev/null -w '%{http_code} '
+			}
+		EOF
+		cat
+	} | agent "providers: [{ url: '$url', urlIn: MY_URL, keyIn: MY_KEY }]${1:+, $1}"
+}

@@ -4,5 +4,10 @@ EXTRA_DIST += tests/interop/agent-model.js tests/interop/keys.sh tests/interop/r
 SH_TESTS += \
 	tests/agents/acp.sh \
 	tests/agents/faults.sh \
+	tests/agents/keys.sh \
+	tests/agents/logins.sh \
+	tests/agents/metering.sh \
 	tests/agents/roles.sh \
 	tests/agents/setting.sh
+C_TESTS += tests/bin/relay
+tests_bin_relay_SOURCES = tests/agents/relay.c
