@@ -16,7 +16,15 @@ tasks:
     writeScopes: [mean.sh]
     run: sed -i 's/(\$# + 1)/$#/' mean.sh
     verify: [PACE=0.1 sh test.sh]
-  - id: confirm
-    title: Test the accepted fix
+  - id: guard
+    title: Refuse an empty list
     dependsOn: [fix]
+    readOnly: false
+    writeScopes: [mean.sh]
+    run: |-
+      sed -i '/^sum=0/i [ $# -gt 0 ] || { echo "usage: mean.sh NUMBER..." >&2; exit 2; }' mean.sh
+    verify: [sh mean.sh 2>&1 | grep usage]
+  - id: confirm
+    title: Test both changes
+    dependsOn: [guard]
     run: PACE=0.1 sh test.sh

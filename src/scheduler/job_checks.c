@@ -1,6 +1,7 @@
 /* The job that runs a plan's checks on its final tree. It has no worker. */
 #include "scheduler/attempt_run.h"
 
+#include "plan/whole/check_job.h"
 #include "plan/whole/known_checks.h"
 #include "plan/whole/waiting.h"
 #include "review/final_checks.h"
@@ -12,8 +13,7 @@ static void end_by_checks(struct attempt *attempt, const struct run *run, const 
 	const struct check *failed = known_checks_failed(run, results, tree);
 
 	if (failed) {
-		g_autofree char *reason =
-			g_strconcat("verify failed on the final tree: ", failed->command, NULL);
+		g_autofree char *reason = check_job_failure(failed);
 		attempt_end_as(attempt, STATE_FAILED, reason);
 	} else if (!final_checks_cover(run, results, tree)) {
 		attempt_end_as(attempt, STATE_STOPPED, "some checks run only when it is accepted");

@@ -12,12 +12,14 @@ test_demo() {
 	exits 4 dshboard run P-1
 	is "$(of fix .state)" review
 	exits 1 sh test.sh
-	has "$(dshboard diff T-3)" "sum / \$#))"
-	dshboard accept T-3
+	has "$(dshboard diff P-1)" "sum / \$#))"
+	dshboard accept P-1
+	exits 2 sh mean.sh
+	has "$said" usage
 	exits 0 sh test.sh
 	exits 0 dshboard run
 	is "$(plan_status)" completed
-	is "$(dshboard list --status 'done' | wc -l)" 4
+	is "$(dshboard list --status 'done' | wc -l)" 5
 }
 
 test_goal_to_commit() {

@@ -2,6 +2,8 @@
 # A plan's waiting results are shown, checked and accepted as one.
 # shellcheck source=tests/safety/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+# shellcheck source=tests/mcp/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/mcp/lib.sh"
 
 # stack [MORE]: runs three dependent writers, and the tasks in MORE.
 stack() {
@@ -131,6 +133,7 @@ test_checks_of_an_earlier_checkout_do_not_count() {
 	is "$(whole '[.checks[].pass] | unique | tostring')" '[null]'
 	exits 1 dshboard accept P-1
 	has "$said" 'test ! -f mine'
+	has "$(dshboard inbox)" 'but verify failed on the final tree: test ! -f mine'
 	is "$(subjects)" First
 }
 
@@ -179,6 +182,54 @@ test_a_task_that_was_shown_alone_counts_too() {
 	exits 4 dshboard run
 	exits 3 dshboard accept P-1
 	has "$said" 'T-3 has changed since it was shown'
+}
+
+test_a_model_sees_the_plan_and_cannot_accept_it() {
+	project
+	stack
+	connect
+	call orchestra_board '{"taskId": "P-1"}'
+	has "$line" 'test -f one'
+	refused orchestra_accept '{"taskId": "P-1", "pass": true}' P-1
+	disconnect
+	is "$(subjects) $(of a .state) $(of c .state)" 'First review review'
+}
+
+# Each writer adds a file, and has a check that fails if the file of one other writer is there.
+random_plan() {
+	awk -v seed="$1" 'BEGIN {
+		srand(seed)
+		print "summary: Random\ntasks:"
+		for (i = 1; i <= 4; i++) {
+			after = i > 1 && rand() < 0.6 ? ", dependsOn: [t" int(1 + rand() * (i - 1)) "]" : ""
+			printf "- { id: t%d, run: echo >f%d, writeScopes: [f%d], verify: [test ! -f f%d]%s }\n",
+				i, i, i, i + 1 + int(rand() * 6), after
+		}
+	}'
+}
+
+test_the_verdicts_shown_are_those_of_the_files_that_land() {
+	for seed in 1 2 3; do
+		mkdir "$T/$seed"
+		cd "$T/$seed" || exit
+		rm -f "$XDG_CONFIG_HOME/dshboard/config.yaml"
+		project
+		random_plan "$seed" | approved
+		exits 4 dshboard run
+		whole '.checks[] | "\(.pass) \(.command)"' >"$T/shown"
+		[ -s "$T/shown" ] || die "seed $seed has no checks"
+		if grep -q '^false' "$T/shown"; then
+			exits 1 dshboard accept P-1
+			exits 0 dshboard accept P-1 --force
+		else
+			exits 0 dshboard accept P-1
+		fi
+		while read -r shown command; do
+			actual=true
+			sh -c "$command" || actual=false
+			is "$seed $command: $shown" "$seed $command: $actual"
+		done <"$T/shown"
+	done
 }
 
 run_tests "$@"

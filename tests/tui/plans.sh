@@ -99,12 +99,14 @@ test_demo() {
 	keys i
 	approve_shown
 	shows 'T-2 Trace a run'
-	shows 'Press i to review T-3'
+	shows 'Press i to review P-1'
 	cd "$T"/dshboard-demo-*
 	exits 1 sh test.sh
 	keys i
-	shows '+echo $((sum / $#))'
+	shows '2 results wait to be accepted'
 	shows 'a accept'
+	keys ']'
+	shows 'echo $((sum / $#))'
 	keys a
 	shows 'P-1 completed'
 	shows 'accepted, 1/1 checks'

@@ -233,7 +233,7 @@ static bool show_result(struct use *use, const char *id, GError **err)
 	if (!use_op(use, op_find("result"), args, err))
 		return false;
 	COPY(use->result, use->reply.json, "id", "title", "plan", "state", "reason", "report",
-	     "criteria", "checks", "files", "reviews", "advice");
+	     "criteria", "checks", "files", "reviews", "advice", "objections", "conflict");
 	return true;
 }
 
@@ -247,13 +247,24 @@ static void page_newest_first(struct use *use, const char *name,
 	page_list(use->result, name, items, make_row, &use->page);
 }
 
+/* `status` is that of a task, or of a plan, whose waiting results are shown as one. */
+static bool has_result(const cJSON *status)
+{
+	const cJSON *task;
+
+	cJSON_ArrayForEach(task, json_get(status, "tasks"))
+		if (text_is(json_string(task, "state"), state_names[STATE_REVIEW]))
+			return true;
+	return json_has(status, "report");
+}
+
 static bool board(struct use *use, GError **err)
 {
 	const char *task = json_string(use->given, "taskId"), *named = json_string(use->args, "id");
 	if (task) {
 		if (!wait_for(use, task, err))
 			return false;
-		if (json_get(use->reply.json, "report"))
+		if (has_result(use->reply.json))
 			return show_result(use, task, err);
 		show_state(use);
 		return true;

@@ -94,6 +94,24 @@ static bool edits_a_result(const struct run *run, const struct record *record)
 	return job && job->edited_by_person;
 }
 
+char *check_job_failure(const struct check *failed)
+{
+	return g_strconcat("verify failed on the final tree: ", failed->command, NULL);
+}
+
+/* An acceptance has run checks itself, so a job that has ended now stands for those. */
+static void take_later_checks(struct run *run, struct job *job, const struct result *checked)
+{
+	const struct check *failed = checks_failed(checked->checks);
+
+	if (!failed) {
+		run_set_state(run, job, STATE_PASSED, NULL);
+		return;
+	}
+	g_autofree char *reason = check_job_failure(failed);
+	run_set_state(run, job, STATE_FAILED, reason);
+}
+
 void check_job_follow(struct run *run, const struct record *record)
 {
 	struct job *job = check_job_find(run);
@@ -102,4 +120,6 @@ void check_job_follow(struct run *run, const struct record *record)
 		queue(run, job);
 	else if (job && (edits_a_result(run, record) || !is_wanted(run)))
 		withdraw(run, job);
+	else if (job && record->kind == RECORD_CHECKED && state_has_ended(job->state))
+		take_later_checks(run, job, record->checked);
 }

@@ -11,5 +11,7 @@
 struct job *check_job_find(const struct run *run);
 /* The name of the job and of its log. The caller frees. */
 char *check_job_id(const struct run *run);
+/* The job's reason when this check has failed. The caller frees. */
+char *check_job_failure(const struct check *failed);
 /* Queues, stops or removes the job. Call it after each record is applied. */
 void check_job_follow(struct run *run, const struct record *record);
