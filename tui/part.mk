@@ -63,6 +63,7 @@ libdsh_a_SOURCES += \
 	tui/result/render.c \
 	tui/result/sheet.c \
 	tui/result/sheet.h \
+	tui/result/target_keys.c \
 	tui/result/whole.c \
 	tui/selection.c \
 	tui/selection.h \

@@ -65,6 +65,16 @@ static void add_warnings(struct doc_section *section, const struct result_facts 
 			     facts->approved_on, text_or(facts->branch, "none"));
 }
 
+void evidence_add_target(struct doc_section *section, const char *checked_out, const char *lands_on)
+{
+	if (lands_on)
+		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN,
+			     "%s; your checkout stays as it is", lands_on);
+	else if (checked_out)
+		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN, "%s",
+			     checked_out);
+}
+
 static void add_report_list(struct doc_section *section, const char *label, enum doc_style style,
 			    const char *const *texts)
 {
@@ -342,9 +352,7 @@ static void add_changes(struct document *document, const struct result_facts *fa
 	add_other_paths(section, facts);
 	if (!count || facts->job->state != STATE_REVIEW)
 		return;
-	if (facts->branch)
-		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN, "%s",
-			     facts->branch);
+	evidence_add_target(section, facts->branch, facts->lands_on);
 	if (facts->message)
 		doc_add_part(doc_add_line(section, DOC_MESSAGE, "message"), DOC_PLAIN, "%s",
 			     facts->message);
@@ -429,6 +437,7 @@ const struct evidence *evidence_new(const struct result_facts *facts)
 	evidence->rev = g_strdup(facts->rev);
 	evidence->tree = g_strdup(facts->job->result->tree);
 	evidence->message = g_strdup(facts->message);
+	evidence->lands_on = g_strdup(facts->lands_on);
 	evidence->outside = outside_paths(facts);
 	evidence->has_failed_check = checks_failed(result_checks(facts->job)) != NULL;
 	if (!gate_allows_changes(facts->job, &refusal))
@@ -451,6 +460,7 @@ static void evidence_clear(void *data)
 	g_free(evidence->rev);
 	g_free(evidence->tree);
 	g_free(evidence->message);
+	g_free(evidence->lands_on);
 	g_strfreev(evidence->outside);
 	g_free(evidence->refusal);
 	g_free(evidence->base);

@@ -11,6 +11,7 @@ struct evidence {
 	struct document document;
 	char *rev;
 	char *tree, *message; /* NULL for a result that changes no files */
+	char *lands_on;	      /* as in struct result_facts */
 	char **outside;	      /* the changed paths that its scopes do not cover; never NULL */
 	char *refusal;	      /* why the gate does not allow these changes, or NULL */
 	bool has_failed_check;
@@ -22,6 +23,9 @@ struct evidence {
 };
 
 const struct evidence *evidence_new(const struct result_facts *facts);
+/* Adds the line that says where a result lands. Either branch may be NULL. */
+void evidence_add_target(struct doc_section *section, const char *checked_out,
+			 const char *lands_on);
 /* Both accept NULL. */
 const struct evidence *evidence_ref(const struct evidence *evidence);
 void evidence_unref(const struct evidence *evidence);

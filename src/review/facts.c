@@ -7,6 +7,7 @@
 #include "plan/scope.h"
 #include "plan/stack/stack.h"
 #include "review/accept.h"
+#include "review/target/choice.h"
 
 static const struct job *advisor_of(const struct run *run, const struct job *job)
 {
@@ -80,7 +81,9 @@ void facts_init(struct result_facts *facts, const struct plan_set *plan_set, con
 		return;
 	facts->branch = checkout_branch(facts->root);
 	facts->message = accept_message(plan_set->plans->board, job);
-	if (run->approval && !text_is(run->approval->branch, facts->branch))
+	if (job->state == STATE_REVIEW)
+		facts->lands_on = target_default_branch(plan_set->workspace, run, job);
+	if (run->approval && !facts->lands_on && !text_is(run->approval->branch, facts->branch))
 		facts->approved_on = run->approval->branch;
 }
 
@@ -91,6 +94,7 @@ void facts_clear(struct result_facts *facts)
 	g_clear_pointer(&facts->changed, g_hash_table_unref);
 	g_clear_pointer(&facts->rev, g_free);
 	g_clear_pointer(&facts->branch, g_free);
+	g_clear_pointer(&facts->lands_on, g_free);
 	g_clear_pointer(&facts->message, g_free);
 }
 
@@ -228,6 +232,7 @@ cJSON *facts_json(const struct result_facts *facts)
 		json_set(out, "advice", opinion_json(facts->advisor));
 	json_set_string(out, "tree", job->result->tree);
 	json_set_string(out, "branch", facts->branch);
+	json_set_string(out, "landsOn", facts->lands_on);
 	json_set_string(out, "approvedOn", facts->approved_on);
 	json_set_string(out, "message", facts->message);
 	for (size_t i = 0; i < COUNT(lists); i++)

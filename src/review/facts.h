@@ -14,7 +14,8 @@ struct result_facts {
 	bool for_model; /* the caller sets this if a model will read them */
 
 	/* These are NULL for a result without a tree. */
-	char *branch;		 /* that is checked out; NULL if none is */
+	char *branch;	/* that is checked out; NULL if none is */
+	char *lands_on; /* the branch that a plain acceptance commits to instead, or NULL */
 	const char *approved_on; /* the branch at the approval, if that was another */
 	char *message;		 /* of the commit */
 
@@ -47,7 +48,7 @@ const struct report *finished_report(const struct job *job);
  *  tree?, files: [{path, status, mode, oldMode, added, removed, binary?, claimed, outside}],
  *  claimedOnly: [path], ignored: [path], artifacts: [{path, changed}],
  *  reviews: [{id, title, state, report?}]: of the reviewers and testers that depend on it,
- *  advice?: {state, reason?, report?}, branch?, approvedOn?: the branch then, if it differs,
- *  message?, notes: [what was said to it, oldest first]}
+ *  advice?: {state, reason?, report?}, branch?, landsOn?, approvedOn?: the branch then, if it
+ * differs, message?, notes: [what was said to it, oldest first]}
  */
 cJSON *facts_json(const struct result_facts *facts);

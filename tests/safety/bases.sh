@@ -54,6 +54,7 @@ test_a_dispatched_card_takes_a_base() {
 	exits 4 dshboard run P-1
 	exits 3 dshboard dispatch T-1 --base main
 	has "$said" "'stop T-1' first"
+	has "$(dshboard result T-1)" 'dsh/t-1-copy; your checkout stays as it is'
 	exits 0 dshboard accept T-1
 	is "$(files_of dsh/t-1-copy)" 'a.txt copy only-there'
 }

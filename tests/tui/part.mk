@@ -12,6 +12,7 @@ SH_TESTS += \
 	tests/tui/drawer.sh \
 	tests/tui/issues.sh \
 	tests/tui/plans.sh \
+	tests/tui/branches.sh \
 	tests/tui/results.sh \
 	tests/tui/views.sh \
 	tests/tui/shell.sh \

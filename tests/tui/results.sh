@@ -153,7 +153,7 @@ test_a_failed_check_is_forced_only_on_request() {
 ┃                                                                              ┃
 ┗ Press a to accept; your files are untouched so far ━━━━━━━━━━━━━━━━━━━━━━━━━━┛
 
- a accept  r send back  v advice  Esc close  [/] file  | pager  ? help
+ a accept  r send back  v advice  b to branch  p pull request  ? help
 END
 	resize 40 12
 	keys ']'

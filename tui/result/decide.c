@@ -2,6 +2,7 @@
 #include "tui/result/sheet.h"
 
 #include "plan/whole/waiting.h"
+#include "review/target/commit_hook.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/result/diff_ticks.h"
@@ -160,7 +161,11 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 	if (outcome->error) {
 		if (outcome->context)
 			keep_refused_text(app, outcome);
-		if (text_is(outcome->op, "accept"))
+		if (!text_is(outcome->op, "accept"))
+			return;
+		if (strstr(outcome->error->message, COMMIT_HOOK_REFUSED))
+			result_show_hook_refusal(app, outcome);
+		else
 			result_offer_remedy(app, outcome, accept_now);
 		return;
 	}
@@ -363,7 +368,7 @@ static void ask_comment(struct app *app)
 					     .answered = comment, .optional = true });
 }
 
-static bool reword(struct app *app, const char *text, const cJSON *context)
+bool result_reword(struct app *app, const char *text, const cJSON *context)
 {
 	(void)context;
 	if (*text)
@@ -389,15 +394,17 @@ const char *why_not_landing(const struct app *app)
 	return text_or(why_not_in_review(app), why_not_commit(app));
 }
 
-static void ask_message(struct app *app)
+const char *result_message(const struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
 
-	compose_open(app,
-		     &(struct question){ "The commit's message",
-					 text_or(json_string(result_draft(app, sheet), "message"),
-						 sheet->evidence->message),
-					 .answered = reword });
+	return text_or(json_string(result_draft(app, sheet), "message"), sheet->evidence->message);
+}
+
+static void ask_message(struct app *app)
+{
+	compose_open(app, &(struct question){ "The commit's message", result_message(app),
+					      .answered = result_reword });
 }
 
 static bool has_question(const struct app *app)
@@ -463,8 +470,9 @@ const struct keymap result_keys = {
 		{ "allow", "y", "Allow what the agent asks to do, this once", .hint = "allow",
 		  why_not_asked, answer_question, true },
 		{ "deny", "n", "Deny it", .hint = "deny", why_not_asked, answer_question, false },
-		{ "accept", "a", "Accept the result that is shown, and bring it into the checkout",
-		  accept_shown, "accept", why_not_acceptable },
+		{ "accept", "a",
+		  "Accept the result that is shown, and land it where the sheet says", accept_shown,
+		  "accept", why_not_acceptable },
 		{ "reject", "r", "Send it back with a note and your comments", ask_reject,
 		  "send back", why_not_rejectable },
 		{ "comment", "c", "Comment on this line of the diff", ask_comment, "comment",

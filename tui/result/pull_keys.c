@@ -5,17 +5,6 @@
 #include "review/target/choice.h"
 #include "tui/widgets/widgets.h"
 
-static const char *why_not_pull(const struct app *app)
-{
-	const char *reason = why_not_acceptable(app);
-
-	if (reason)
-		return reason;
-	if (!result_sheet_of(app)->diff.key)
-		return "it changes no files";
-	return NULL;
-}
-
 static void accept_as_pull(struct app *app)
 {
 	cJSON *args = cJSON_CreateObject();
@@ -80,5 +69,5 @@ void result_offer_remedy(struct app *app, const struct op_outcome *outcome,
 const struct keymap result_pull_keys = {
 	"Pull requests",
 	ACTIONS({ "accept-pr", "p", "Accept the result, push it and open a pull request",
-		  accept_as_pull, "pull request", why_not_pull }),
+		  accept_as_pull, "pull request", why_not_placeable }),
 };

@@ -32,7 +32,8 @@ void result_sheet_refresh(struct app *app, struct view *view);
 void result_sheet_render(struct richtext *doc, const struct app *app,
 			 const struct result_sheet *sheet);
 
-extern const struct keymap result_keys, result_edit_keys, result_whole_keys, result_pull_keys;
+extern const struct keymap result_keys, result_target_keys, result_edit_keys, result_whole_keys,
+	result_pull_keys;
 
 /* The task whose part of a plan's evidence has that line of the doc, or NULL. */
 const char *result_sheet_task_of_line(const struct app *app, const struct result_sheet *sheet,
@@ -58,6 +59,13 @@ const char *why_not_landing(const struct app *app);
 const char *why_not_settled(const struct app *app);
 
 const char *why_not_acceptable(const struct app *app);
+/* The same for a key that says where it lands, which needs a result with files. */
+const char *why_not_placeable(const struct app *app);
+/* For an acceptance that the commit-msg hook refused: shows its words, and offers to reword. */
+void result_show_hook_refusal(struct app *app, const struct op_outcome *outcome);
+/* The commit's message as it stands, and a change to it; an empty one restores the usual one. */
+const char *result_message(const struct app *app);
+bool result_reword(struct app *app, const char *text, const cJSON *context);
 /* Accepts what the sheet shows, after a question if need be. It takes `more_args` for `accept`. */
 void result_accept_shown(struct app *app, cJSON *more_args);
 

@@ -40,7 +40,7 @@ char *target_branch_name(const char *id, const char *title)
 	return g_string_free(name, FALSE);
 }
 
-static char *usual_name(const struct run *run, const struct job *job)
+char *target_usual_branch(const struct run *run, const struct job *job)
 {
 	if (job)
 		return target_branch_name(job->id, job->spec->title);
@@ -64,7 +64,7 @@ static bool find_default(char **branch, const struct workspace *workspace, const
 		wants_branch = true;
 	*branch = g_strdup(start_branch(repo, run, job));
 	if (!*branch && wants_branch)
-		*branch = usual_name(run, job);
+		*branch = target_usual_branch(run, job);
 	return true;
 }
 
@@ -91,6 +91,15 @@ bool target_choose(struct chosen_target *chosen, const struct workspace *workspa
 		chosen->target =
 			(struct landing_target){ LANDING_ON_BRANCH, chosen->branch, chosen->start };
 	return true;
+}
+
+char *target_default_branch(const struct workspace *workspace, const struct run *run,
+			    const struct job *job)
+{
+	char *branch = NULL;
+
+	find_default(&branch, workspace, run, job, false, NULL);
+	return branch;
 }
 
 bool target_check_dependencies(const struct shadow_repo *repo, const struct run *run,

@@ -33,6 +33,12 @@ bool target_choose(struct chosen_target *chosen, const struct workspace *workspa
 /* The usual name of a branch for a task or a plan, such as "dsh/t-3-fix-login". The caller frees.
  */
 char *target_branch_name(const char *id, const char *title);
+/* That name for the job, or with NULL for the plan. */
+char *target_usual_branch(const struct run *run, const struct job *job);
+/* The branch that target_choose() gives without a wish, or NULL for the checkout. The caller frees.
+ */
+char *target_default_branch(const struct workspace *workspace, const struct run *run,
+			    const struct job *job);
 
 /* Refuses to land work without accepted work that it stands on and that is only on a branch. */
 bool target_check_dependencies(const struct shadow_repo *repo, const struct run *run,

@@ -68,7 +68,8 @@ static void add_warnings(struct doc_section *top, const struct plan_facts *facts
 	for (guint i = 0; i < facts->checks->concern_count; i++)
 		doc_add_part(add_sentence(top), DOC_WARNING, "needs a person: %s",
 			     facts->checks->concerns[i].text);
-	if (facts->branch && approved_on && !text_is(approved_on, facts->branch))
+	if (facts->branch && !facts->lands_on && approved_on &&
+	    !text_is(approved_on, facts->branch))
 		doc_add_part(add_sentence(top), DOC_ERROR,
 			     "It was approved on %s, and the checkout is now on %s.", approved_on,
 			     facts->branch);
@@ -169,6 +170,7 @@ static void add_task_evidence(struct document *document, const struct plan_facts
 	own.for_model = facts->for_model;
 	/* The branch and the messages are given once, for the whole plan. */
 	g_clear_pointer(&own.branch, g_free);
+	g_clear_pointer(&own.lands_on, g_free);
 	g_clear_pointer(&own.message, g_free);
 	/* A command has no report, so its outcome needs a section to stand in. */
 	struct doc_section *outcome = NULL;
@@ -198,9 +200,7 @@ static void add_commits(struct document *document, const struct plan_facts *fact
 		return;
 
 	struct doc_section *section = document_add_section(document, "What lands");
-	if (facts->branch)
-		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN, "%s",
-			     facts->branch);
+	evidence_add_target(section, facts->branch, facts->lands_on);
 
 	struct doc_line *commits = doc_add_line(section, DOC_FIELD, "commits");
 	for (guint i = 0; i < facts->writers->len; i++) {
@@ -232,6 +232,7 @@ const struct evidence *plan_evidence_new(const struct plan_facts *facts)
 	evidence->base = g_strdup(facts->tree.from);
 	evidence->tree = g_strdup(facts->tree.to);
 	evidence->message = g_strdup(facts->squash_message);
+	evidence->lands_on = g_strdup(facts->lands_on);
 	evidence->outside = g_new0(char *, 1);
 	evidence->refusal = find_refusal(facts);
 	evidence->objection = g_strdup(facts->objections[0]);

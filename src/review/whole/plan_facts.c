@@ -6,6 +6,7 @@
 #include "plan/whole/known_checks.h"
 #include "plan/whole/waiting.h"
 #include "review/accept.h"
+#include "review/target/choice.h"
 #include "review/facts.h"
 
 #define MAX_SUBJECT 72 /* bytes of a commit's first line */
@@ -74,6 +75,7 @@ static bool find_final_tree(struct plan_facts *facts, GError **err)
 	if (facts->checks->count)
 		facts->uncommitted = checkout_find_uncommitted(repo, facts->tree.to);
 	facts->branch = checkout_branch(workspace->root);
+	facts->lands_on = target_default_branch(workspace, facts->run, NULL);
 	facts->squash_message =
 		plan_squash_message(facts->plan_set->plans->board, facts->run, facts->writers);
 	return true;
@@ -111,6 +113,7 @@ void plan_facts_clear(struct plan_facts *facts)
 	checks_free(facts->checks);
 	uncommitted_clear(&facts->uncommitted);
 	g_free(facts->branch);
+	g_free(facts->lands_on);
 	g_free(facts->squash_message);
 	*facts = (struct plan_facts){ 0 };
 }
@@ -179,11 +182,11 @@ cJSON *plan_facts_json(const struct plan_facts *facts)
 {
 	static const char *const lists[] = { "files", "reviews", "uncommitted", "needsPerson" };
 	const struct run *run = facts->run;
-	cJSON *out =
-		json_object("id", run->id, "title", run->plan->summary, "state",
-			    state_names[STATE_REVIEW], "rev", facts->rev, "conflict",
-			    facts->tree.conflict, "base", facts->tree.from, "tree", facts->tree.to,
-			    "branch", facts->branch, "message", facts->squash_message, NULL);
+	cJSON *out = json_object("id", run->id, "title", run->plan->summary, "state",
+				 state_names[STATE_REVIEW], "rev", facts->rev, "conflict",
+				 facts->tree.conflict, "base", facts->tree.from, "tree",
+				 facts->tree.to, "branch", facts->branch, "landsOn",
+				 facts->lands_on, "message", facts->squash_message, NULL);
 
 	json_set_int(out, "tokens", usage_tokens(&run->usage));
 	json_set(out, "objections", json_from_texts(text_list(facts->objections)));

@@ -22,6 +22,7 @@ struct plan_facts {
 	struct checks *checks;	/* those of them that have run on it */
 	struct uncommitted uncommitted;
 	char *branch;	      /* that is checked out; NULL if none is */
+	char *lands_on;	      /* as in struct result_facts */
 	char *squash_message; /* of the one commit that --squash makes */
 };
 
@@ -46,6 +47,6 @@ char *plan_squash_message(const struct board *board, const struct run *run,
  *  checks, needsPerson, uncommitted: as in facts.h, but on the final tree,
  *  results: [as in facts.h]: those that wait, in the order in which they land,
  *  reviews: [as in facts.h]: of the reviewers and testers, whatever their state,
- *  tasks: [{id, title, state, reason?}], branch?, message?: for --squash}
+ *  tasks: [{id, title, state, reason?}], branch?, landsOn?, message?: for --squash}
  */
 cJSON *plan_facts_json(const struct plan_facts *facts);
