@@ -55,6 +55,8 @@ libdsh_a_SOURCES += \
 	src/review/test_changes.h \
 	src/review/shell.c \
 	src/review/shell.h \
+	src/review/stack/by_checks.c \
+	src/review/stack/by_checks.h \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \

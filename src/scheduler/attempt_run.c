@@ -3,9 +3,7 @@
 
 #include "base/text.h"
 #include "git/left_out.h"
-#include "review/accept.h"
-#include "review/target/choice.h"
-#include "run/decisions.h"
+#include "review/stack/by_checks.h"
 #include "run/preparation.h"
 #include "scheduler/brief_inputs.h"
 #include "scheduler/review_inputs.h"
@@ -305,35 +303,13 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 	copy_setup_clear(&attempt->own_setup);
 }
 
-static bool accept_by_policy(struct attempt *attempt, struct plan_set *plan_set,
-			     struct open_plan *open_plan, const char *tree, GError **err)
-{
-	const struct ordered_result result = { attempt->job.id, .tree = tree };
-	const struct job *job = decide_find(open_plan, result.job, err);
-	g_auto(ChosenTarget) chosen = { 0 };
-
-	if (!job || !target_choose(&chosen, plan_set->workspace, open_plan->run, job,
-				   &(struct target_wish){ 0 }, err))
-		return false;
-
-	const struct acceptance_order order = { &result, 1, .by_policy = true,
-						.cancel = &attempt->cancel,
-						.target = chosen.target };
-	return accept_result(plan_set, open_plan, &order, err);
-}
-
-static void land(struct attempt *attempt, const char *tree)
+static void land(const struct attempt *attempt)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(attempt->work.workspace, PLAN_SET_NAMED, NULL);
-	g_autoptr(GError) error = NULL;
 
-	if (!plan_set)
-		return;
-	struct open_plan *open_plan = plan_set_by_journal(plan_set, attempt->journal);
-	if (accept_by_policy(attempt, plan_set, open_plan, tree, &error))
-		accept_note_step(plan_set, open_plan, attempt->job.id, BY_CHECKS, NULL);
-	else if (run_find(open_plan->run, attempt->job.id)->state == STATE_REVIEW)
-		attempt_record(attempt, &(struct record){ RECORD_WAIT, .reason = error->message });
+	if (plan_set)
+		accept_by_checks(plan_set, plan_set_by_journal(plan_set, attempt->journal),
+				 attempt->job.spec->id, &attempt->cancel, NULL);
 }
 
 void attempt_follow_up(struct attempt *attempt, const struct attempt_end *end)
@@ -342,5 +318,5 @@ void attempt_follow_up(struct attempt *attempt, const struct attempt_end *end)
 		copy_discard(attempt->work.copy);
 	g_clear_pointer(&attempt->work.copy, copy_free);
 	if (end && end->finish.lands)
-		land(attempt, end->result.tree);
+		land(attempt);
 }

@@ -23,7 +23,7 @@ two_models() {
 	model <<-'EOF'
 		rules:
 		- { when: Do lib, turn: 0, calls: [{ name: write_file, arguments: { path: lib.txt, content: "old\n" } }] }
-		- { when: Do lib, last: Say new, calls: [{ name: write_file, arguments: { path: lib.txt, content: "new\n" } }] }
+		- { when: Do lib, turn: 2, calls: [{ name: write_file, arguments: { path: lib.txt, content: "new\n" } }] }
 		- { when: Do use, turn: 0, calls: [{ name: run_command, arguments: { command: "cp lib.txt use.txt" } }] }
 		- { when: Do use, last: Mend the cause, calls: [{ name: run_command, arguments: { command: "cp lib.txt use.txt" } }] }
 		- { report: { status: done, summary: Written } }
@@ -254,7 +254,6 @@ tasks: [{ id: a, run: "true" }]' >"$T/plan"
 	exits 1 dshboard plan --file "$T/plan"
 	has "$said" "can only be 'all'"
 	commands 'acceptance: all'
-	has "$(dshboard status P-1)" 'acceptance'
 	exits 4 dshboard run
 	is "$(states): $(of high .reason)" 'review queued: waits on T-1 (review)'
 

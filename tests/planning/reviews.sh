@@ -18,10 +18,11 @@ test_a_second_review_sees_the_whole_change_and_its_findings() {
 		- { turn: 0, calls: [{ name: write_file, arguments: { path: a.txt, content: "first\n" } }] }
 		- { report: { status: done, summary: Written } }
 	EOF
+	# With the network, the task between them keeps the reviewer waiting for the acceptance.
 	approved <<-'EOF'
 		tasks:
 		- { id: w, prompt: x, writeScopes: [a.txt, src], verify: [grep -q first a.txt] }
-		- { id: between, run: "true", dependsOn: w }
+		- { id: between, run: "true", dependsOn: w, network: true }
 		- { id: r, prompt: x, role: reviewer, dependsOn: between }
 	EOF
 	exits 4 dshboard run

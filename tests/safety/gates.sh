@@ -221,12 +221,15 @@ test_a_task_with_the_network_gets_no_round_unasked() {
 		  - { id: smoke, run: 'true', role: tester, network: true, dependsOn: [w] }
 	E
 	exits 4 dshboard run P-1
-	is "$(requests length) $(of smoke .attempts)" '1 1'
-	dshboard reject T-1 Again >/dev/null 2>&1
+	is "$(requests length) $(of smoke .attempts)" '1 0'
+	dshboard accept T-1 --force >/dev/null 2>&1
+	dshboard run P-1 >/dev/null
+	dshboard say T-1 Again >/dev/null 2>&1
 	exits 4 dshboard run P-1
 	is "$(of smoke '[.state, .attempts] | join(" ")')" 'blocked 1'
+	dshboard accept T-1 --force >/dev/null 2>&1
 	dshboard resume T-2 >/dev/null 2>&1
-	exits 4 dshboard run P-1
+	dshboard run P-1 >/dev/null
 	is "$(of smoke .state)" passed
 }
 

@@ -17,6 +17,7 @@
 #include "review/evidence.h"
 #include "review/pulls/acceptance.h"
 #include "review/shell.h"
+#include "review/stack/by_checks.h"
 #include "review/target/choice.h"
 #include "review/whole/final_tree.h"
 #include "run/decisions.h"
@@ -283,6 +284,12 @@ static void reply_accepted_plan(const struct run *run, const struct named_result
 	}
 }
 
+/* A branch may be pushed, so nothing follows a person's acceptance onto one unseen. */
+static bool is_in_checkout(const struct job *job)
+{
+	return job->landed && job->landed->target.kind == LANDING_IN_CHECKOUT;
+}
+
 /* The step is noted before the push, so that an acceptance whose push fails can be undone. */
 static bool settle_acceptance(const struct session *session, struct job_ref *ref,
 			      const struct named_results *named, struct pull_acceptance *pull,
@@ -302,6 +309,9 @@ static bool settle_acceptance(const struct session *session, struct job_ref *ref
 	}
 	if (!named->task)
 		reply_accepted_plan(ref->open_plan->run, named, reply);
+	else if (is_in_checkout(run_find(ref->open_plan->run, named->task)))
+		accept_by_checks(ref->plan_set, ref->open_plan, named->task, session->cancel,
+				 reply->text);
 	if (!ref->open_plan->run->counts[STATE_QUEUED])
 		return true;
 	return ensure_scheduler(session, reply, err);
