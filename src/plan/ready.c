@@ -83,25 +83,49 @@ static const struct task_spec *conflicting_writer(const struct schedule_context 
 	return NULL;
 }
 
-/* A reader may have passed on work that has yet to be accepted, and that other plans cannot see. */
-static bool has_passed_for_good(const struct run *run, const struct job *job)
+/* The started job of a card, or NULL. It sets `run` to that job's. */
+static const struct job *job_of_card(const struct schedule_context *context,
+				     const struct task *card, const struct run **run)
 {
-	if (job->state != STATE_PASSED)
-		return false;
-	return job->spec->writes || job->by_hand || !stack_accept_first(run, job);
+	for (guint i = 0; card->plan && i < context->runs->len; i++) {
+		*run = context->runs->pdata[i];
+		const struct job *job = run_find(*run, card->id);
+		if (job && job->state != STATE_DRAFT &&
+		    text_is(job->spec->created_at, card->created_at))
+			return job;
+	}
+	return NULL;
+}
+
+/* A reader may have passed on work that has yet to be accepted, and that other plans cannot see. */
+static const struct job *waiting_below_reader(const struct run *run, const struct job *job)
+{
+	if (job->state != STATE_PASSED || job->spec->writes || job->by_hand)
+		return NULL;
+	return stack_accept_first(run, job);
 }
 
 /* A card's status follows its journal, and may lag behind it. */
 static bool is_done(const struct schedule_context *context, const struct task *task)
 {
-	for (guint i = 0; task->plan && i < context->runs->len; i++) {
-		const struct run *run = context->runs->pdata[i];
-		const struct job *job = run_find(run, task->id);
-		if (job && job->state != STATE_DRAFT &&
-		    text_is(job->spec->created_at, task->created_at))
-			return has_passed_for_good(run, job);
-	}
-	return task->status == STATUS_DONE;
+	const struct run *run = NULL;
+	const struct job *job = job_of_card(context, task, &run);
+
+	if (!job)
+		return task->status == STATUS_DONE;
+	return job->state == STATE_PASSED && !waiting_below_reader(run, job);
+}
+
+static char *explain_card(const struct schedule_context *context, const struct task *card)
+{
+	const struct run *run = NULL;
+	const struct job *job = job_of_card(context, card, &run);
+	const struct job *below = job ? waiting_below_reader(run, job) : NULL;
+
+	if (below)
+		return g_strdup_printf("waits on %s (review), on which %s stands", below->id,
+				       card->id);
+	return g_strdup_printf("waits on %s", card->id);
 }
 
 static const struct task *unfinished_outside_task(const struct schedule_context *context,
@@ -198,7 +222,7 @@ char *ready_explain(const struct schedule_context *context, const struct run *ru
 	case WAIT_DEPENDENCY:
 		return stack_explain_wait(run, job);
 	case WAIT_CARD:
-		return g_strdup_printf("waits on %s", unfinished_outside_task(context, job)->id);
+		return explain_card(context, unfinished_outside_task(context, job));
 	case WAIT_TOKENS:
 		if (context->at_daily_cap)
 			return g_strdup_printf("maxDailyTokens is reached, so all plans wait until "

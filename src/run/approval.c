@@ -126,6 +126,9 @@ GArray *approval_plan_lines(const struct plan *plan)
 					plan->base.ref, plan->base.commit);
 		add_text(lines, "base", STYLE_TEXT, base);
 	}
+	if (plan->accept_all)
+		add_text(lines, "acceptance", STYLE_TEXT,
+			 "all: every result waits for you, and so do the tasks after it");
 	add_rules(lines, plan);
 	return lines;
 }

@@ -243,6 +243,7 @@ test_the_network_and_other_plans_wait_for_acceptance() {
 	exits 4 dshboard run
 	is "$(states), $(states P-2)" 'review passed queued queued, queued'
 	is "$(of deploy .reason)" 'waits on T-1 (review); a task with the network needs it accepted'
+	is "$(of other .reason P-2)" 'waits on T-1 (review), on which T-2 stands'
 	dshboard accept T-1
 	dshboard run
 }
@@ -263,6 +264,9 @@ tasks: [{ id: a, run: "true" }]' >"$T/plan"
 	echo 'acceptance: all' | configure
 	exits 4 dshboard run
 	is "$(states P-2)" 'review queued'
+
+	echo '{ acceptance: all, tasks: [{ id: a, run: "true" }] }' | plan
+	has "$(dshboard status P-3)" 'every result waits for you'
 }
 
 test_passing_checks_land_a_result_once_those_below_it_have_landed() {
