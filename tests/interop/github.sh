@@ -1,8 +1,8 @@
 #!/bin/sh
-# Validates every kind of request that sync sends to GitHub against GitHub's OpenAPI description.
+# Validates every kind of request that we send to GitHub against GitHub's OpenAPI description.
 # shellcheck source=tests/interop/lib.sh
 . "$DSH_SOURCE/tests/interop/lib.sh"
-. "$DSH_SOURCE/tests/sync/forge.sh"
+. "$DSH_SOURCE/tests/sync/origin.sh"
 
 need_npm github @octokit/openapi@24.0.0 ajv@8 ajv-formats@3
 isolate "$@"
@@ -28,6 +28,29 @@ test_requests_fit_the_description() {
 		echo "$description: $said"
 		is "${said#*: }" "issues/add-labels issues/check-user-can-be-assigned issues/create \
 issues/get issues/list-for-repo issues/remove-label issues/update"
+	done
+}
+
+# The signed address of a log is no part of the API.
+test_requests_about_pull_requests_fit_the_description() {
+	serve github
+	cloned
+	worker
+	in_review 'prompt: Add it'
+	exits 0 dshboard accept T-1 --pr
+	happens 1 '"job":{"name":"unit","status":"failed","log":"bad sum"}'
+	happens 1 '"comment":{"by":"alice","text":"More","path":"a.txt","line":1}'
+	exits 0 dshboard sync
+	order '{"set":{"fineGrained":true}}'
+	exits 0 dshboard sync --full
+	server '.requests | map(select(.target | test("^/signed-log/|/issues\\?") | not))' >"$T/requests"
+	for description in api.github.com ghec ghes-3.19; do
+		exits 0 validate "$description" <"$T/requests"
+		echo "$description: $said"
+		is "${said#*: }" "actions/download-job-logs-for-workflow-run \
+actions/list-jobs-for-workflow-run actions/list-workflow-runs-for-repo checks/list-for-ref \
+issues/list-comments pulls/create pulls/get pulls/list pulls/list-review-comments \
+pulls/list-reviews repos/get-collaborator-permission-level repos/get-combined-status-for-ref"
 	done
 }
 

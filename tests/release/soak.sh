@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: [KILLS=1000] [SEED=N] soak.sh
-# Kills commands at random moments while they save, plan, run, land and sync, and checks that the
+# Kills commands at random moments while they save, plan, run, land, sync and push, and checks that the
 # board opens, that nothing which was acknowledged is lost, and that nothing is done twice.
 # shellcheck source=tests/engine/lib.sh
 . "${DSH_SOURCE:-$PWD}/tests/engine/lib.sh"
@@ -173,6 +173,86 @@ test_kills_while_syncing() {
 	# shellcheck source=tests/sync/forge.sh
 	. "$DSH_SOURCE/tests/sync/forge.sh"
 	both sync_rounds
+}
+
+# insist ARGS...: repeats the command, with ever more time, until it is not killed.
+insist() {
+	patience=20
+	until risk "$patience" "$@"; do
+		patience=$((patience * 5 / 4))
+	done
+}
+
+# The acceptance meets one of these, and names it. Repeating it must then finish the job.
+meet_fault() {
+	case $(nth "$round" refusal token answer branch none) in
+	refusal)
+		refuse_pushes
+		exits 1 dshboard accept "$task" --pr
+		has "$said" 'not on Sundays'
+		rm "$bare/hooks/pre-receive"
+		;;
+	token)
+		exits 1 env GITHUB_TOKEN=old GITLAB_TOKEN=old dshboard accept "$task" --pr
+		has "$said" 'invalid or expired'
+		;;
+	answer)
+		order '{"fault":{"match":"/","skip":2,"times":3,"drop":"after"}}'
+		exits 1 dshboard accept "$task" --pr
+		has "$said" 'the connection failed'
+		order '{"fault":null}'
+		;;
+	branch)
+		exits 3 dshboard accept "$task" --pr --branch main
+		has "$said" 'has a branch main already'
+		;;
+	esac
+}
+
+# A request is opened, fails its CI, gets somebody else's commit and a second round, and is merged.
+one_pull_round() {
+	id=$(echo "tasks: [{ id: w, prompt: x, readOnly: false, writeScopes: ['*'] }]" | dshboard plan --file -)
+	task=$(of w .id "$id")
+	exits 0 dshboard approve "$id"
+	exits 4 dshboard run "$id"
+	meet_fault
+	insist accept "$task" --pr
+	is "$(server '.pulls | length') $(request .number "$task")" "$round $round"
+	branch=$(request .branch "$task")
+
+	: >"$T/model/requests"
+	happens "$round" '"job":{"name":"unit","status":"failed","log":"bad sum"}'
+	happens "$round" '"comment":{"by":"alice","text":"Once more"}'
+	insist sync
+	exits 4 dshboard run "$id"
+	is "$(of w .attempts "$id") $(times_told 'bad sum') $(times_told 'Once more')" '2 1 1'
+
+	others_push "$branch" "theirs$round.txt"
+	happens "$round" '"state":"closed"'
+	exits 3 dshboard accept "$task"
+	has "$said" 'closed without being merged'
+	happens "$round" '"state":"open"'
+	insist accept "$task"
+	is "$(on_origin rev-list --count "main..$branch") $(on_origin reflog "$branch" | wc -l)" '3 3'
+
+	happens "$round" '"state":"merged"'
+	insist sync
+	is "$(task "$task" .status) $(server '.pulls | length') $(on_origin branch | wc -l)" "done $round $((round + 1))"
+	git pull -q --ff-only origin main
+	is "$(grep -c more a.txt) $(grep -c mended a.txt)" "$round $round"
+}
+
+pull_rounds() {
+	cloned
+	worker
+	on_origin config core.logAllRefUpdates true
+	rounds one_pull_round $((${KILLS:-1000} / 2))
+}
+
+test_kills_and_faults_with_pull_requests() {
+	# shellcheck source=tests/sync/origin.sh
+	. "$DSH_SOURCE/tests/sync/origin.sh"
+	both pull_rounds
 }
 
 run_tests "$@"

@@ -62,3 +62,17 @@ others_push() {
 request() {
 	task "${2:-1}" ".pullRequest | $1"
 }
+
+# told: all that was said to the worker, as of its last request.
+told() {
+	requests '.[-1].body.messages[] | select(.role == "user") | .content'
+}
+
+times_told() {
+	told | grep -cF -- "$1" || :
+}
+
+refuse_pushes() {
+	printf '#!/bin/sh\necho "not on Sundays"\nexit 1\n' >"$bare/hooks/pre-receive"
+	chmod +x "$bare/hooks/pre-receive"
+}

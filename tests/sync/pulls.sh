@@ -24,22 +24,8 @@ opened() {
 	exits 0 dshboard accept T-1 --pr
 }
 
-# told: all that was said to the worker, as of its last request.
-told() {
-	requests '.[-1].body.messages[] | select(.role == "user") | .content'
-}
-
-times_told() {
-	told | grep -cF -- "$1" || :
-}
-
 commits() {
 	on_origin rev-list --count "main..${1:-$BRANCH}"
-}
-
-refuse_pushes() {
-	printf '#!/bin/sh\necho "not on Sundays"\nexit 1\n' >"$bare/hooks/pre-receive"
-	chmod +x "$bare/hooks/pre-receive"
 }
 
 whole_loop() {
