@@ -44,4 +44,4 @@ libdsh_a_SOURCES += \
 	src/forge/task_sync.c \
 	src/forge/task_sync.h
 
-dist_man_MANS += man/dshboard-sync.7
+dist_man_MANS += man/dshboard-pulls.7 man/dshboard-sync.7

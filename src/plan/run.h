@@ -190,6 +190,7 @@ struct run {
 	bool voided;		 /* the board no longer holds what was approved; not from records */
 	bool config_accepts_all; /* the config says `acceptance: all`; not from records */
 	bool discarded;
+	bool has_pulls; /* some task has had a pull request, so that most runs need no search */
 	bool stopped_by_person; /* the whole plan was, and has not been resumed or approved since */
 	const char *problem;	/* why its records cannot be used, or NULL */
 

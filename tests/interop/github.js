@@ -7,6 +7,7 @@ const addFormats = require("ajv-formats");
 
 const api = require(`@octokit/openapi/generated/${process.argv[2]}.json`);
 const forBodies = addFormats(new Ajv({ strict: false }));
+forBodies.addFormat("repo.nwo", /^[^/]+\/[^/]+$/);
 const forParameters = addFormats(new Ajv({ strict: false, coerceTypes: true }));
 
 // Opens out references. OpenAPI allows `nullable` without `type`, and Ajv does not.

@@ -7,6 +7,7 @@ C_TESTS += tests/bin/sync-converge
 tests_bin_sync_converge_SOURCES = tests/sync/converge.c
 
 SH_TESTS += tests/sync/sync.sh tests/sync/faults.sh tests/sync/enable.sh tests/sync/plans.sh
+SH_TESTS += tests/sync/pulls.sh
 EXTRA_DIST += tests/sync/origin.sh tests/bench/pulls.sh
 EXTRA_DIST += tests/sync/forge.sh tests/bench/sync.sh
 

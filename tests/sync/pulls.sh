@@ -198,6 +198,7 @@ test_a_refused_push_is_finished_or_undone() {
 	exits 1 dshboard accept T-1 --pr
 	has "$said" 'not on Sundays'
 	has "$(dshboard inbox)" "accepted, but not pushed"
+	exits 3 dshboard accept T-1 --checkout
 	exits 0 dshboard undo
 	is "$(of w .state) $(git branch --list 'dsh/*')" 'review '
 	exits 1 dshboard accept T-1 --pr
@@ -362,7 +363,7 @@ test_an_open_board_opens_and_follows_a_request() {
 	shows 'to review T-1'
 	shows '#1 CI failed'
 	keys i
-	shows '+mended'
+	shows '4  more'
 	shows 'push to #1'
 	keys a
 	shows '#1 no CI yet'

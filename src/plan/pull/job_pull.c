@@ -4,6 +4,7 @@
 
 void run_take_pull(struct run *run, const struct pull *pull)
 {
+	run->has_pulls = true;
 	for (char **id = pull->tasks; *id; id++) {
 		struct job *job = run_find(run, *id);
 		if (!job)
@@ -32,11 +33,18 @@ const struct pull *run_find_pull(const struct run *run, const char *branch)
 	return NULL;
 }
 
+static bool changed_something(const struct landing *landing)
+{
+	if (landing->target.kind == LANDING_ON_BRANCH)
+		return landing->commit && !text_is(landing->commit, landing->head);
+	return !text_is(landing->from, landing->to);
+}
+
 /* A round that changed nothing has no commit, and leaves the task where it was. */
 static const struct landing *last_commit(const struct job *job)
 {
 	for (const struct result_list *entry = job->accepted_results; entry; entry = entry->earlier)
-		if (entry->landing && !text_is(entry->landing->from, entry->landing->to))
+		if (entry->landing && changed_something(entry->landing))
 			return entry->landing;
 	return NULL;
 }
@@ -65,7 +73,9 @@ GPtrArray *run_followed_pulls(const struct run *run)
 {
 	GPtrArray *pulls = g_ptr_array_new();
 
-	for (guint i = 0; i < run->tasks && !run->discarded && !run->problem; i++) {
+	if (!run->has_pulls || run->discarded || run->problem)
+		return pulls;
+	for (guint i = 0; i < run->tasks; i++) {
 		const struct pull *pull = job_pull(run_job(run, i));
 		if (pull && pull->number && pull->state != PULL_MERGED &&
 		    !g_ptr_array_find(pulls, pull, NULL))
@@ -91,7 +101,9 @@ bool job_awaits_merge(const struct job *job)
 
 bool run_awaits_merge(const struct run *run)
 {
-	for (guint i = 0; i < run->tasks && !run->discarded; i++)
+	if (!run->has_pulls || run->discarded)
+		return false;
+	for (guint i = 0; i < run->tasks; i++)
 		if (job_awaits_merge(run_job(run, i)))
 			return true;
 	return false;

@@ -155,7 +155,8 @@ struct pull *pull_of_json(const cJSON *json)
 	pull->pushed = g_strdup(json_string(json, "pushed"));
 	pull->state = (enum pull_state)read_choice(json, "state", state_names);
 	pull->number = json_int(json, "number", 0);
-	pull->label = g_strdup(json_string(json, "label"));
+	if (pull->number)
+		pull->label = read_required(json, "label");
 	pull->url = g_strdup(json_string(json, "url"));
 	pull->head = g_strdup(json_string(json, "head"));
 	pull->ci = (enum ci_state)read_choice(json, "ci", ci_names);

@@ -31,6 +31,11 @@ static bool open_session(struct pull_acceptance *acceptance, GError **err)
 	return true;
 }
 
+static bool is_in_question(const struct pull_acceptance *acceptance, const struct job *job)
+{
+	return !acceptance->task || text_is(job->id, acceptance->task);
+}
+
 /* The first of the tasks in question for which the condition holds, or NULL. */
 static const struct job *find_task(const struct pull_acceptance *acceptance,
 				   bool (*condition)(const struct job *job))
@@ -39,7 +44,7 @@ static const struct job *find_task(const struct pull_acceptance *acceptance,
 
 	for (guint i = 0; i < run->tasks; i++) {
 		const struct job *job = run_job(run, i);
-		if ((!acceptance->task || text_is(job->id, acceptance->task)) && condition(job))
+		if (is_in_question(acceptance, job) && condition(job))
 			return job;
 	}
 	return NULL;
@@ -79,6 +84,11 @@ static bool finish_one(struct pull_acceptance *acceptance, const char *id, GErro
 	if (error_code(error) != ERR_CONFLICT ||
 	    !may_take_back(acceptance, run_find(open_plan->run, id)))
 		return explain_unfinished(acceptance, branch, error, err);
+	if (acceptance->task && run_find(open_plan->run, id)->landed->part_count > 1)
+		return fail(err, ERR_CONFLICT,
+			    "%s, and %s was accepted with the rest of its plan; 'accept %s' lands "
+			    "them afresh",
+			    error->message, id, open_plan->run->id);
 	g_string_append_printf(acceptance->notice, "%s, so %s lands afresh\n", error->message,
 			       subject_of(acceptance));
 	acceptance->wish.pull = true;
@@ -90,19 +100,35 @@ static bool has_result_to_accept(const struct job *job)
 	return job->state == STATE_REVIEW;
 }
 
+static bool asks_for_other_target(const struct target_wish *wish, const struct pull *pull)
+{
+	return wish->checkout || (wish->branch && !text_is(wish->branch, pull->branch));
+}
+
 bool pull_acceptance_finish_earlier(struct pull_acceptance *acceptance, bool *finished,
 				    GError **err)
 {
-	const struct job *job;
+	const struct run *run = acceptance->open_plan->run;
+	const struct job *unfinished = find_task(acceptance, job_awaits_push);
+	const struct job *accepted = find_task(acceptance, job_awaits_merge);
 
 	*finished = false;
-	if (!find_task(acceptance, job_awaits_merge))
+	if (unfinished && asks_for_other_target(&acceptance->wish, job_pull(unfinished)))
+		return fail(
+			err, ERR_CONFLICT,
+			"%s is accepted for a pull request from %s; 'undo' takes that back, unless "
+			"it has been pushed",
+			unfinished->id, job_pull(unfinished)->branch);
+	if (!accepted || asks_for_other_target(&acceptance->wish, job_pull(accepted)))
 		return true;
-	if (find_task(acceptance, job_awaits_push) && !open_session(acceptance, err))
+	if (unfinished && !open_session(acceptance, err))
 		return false;
-	while ((job = find_task(acceptance, job_awaits_push)))
-		if (!finish_one(acceptance, job->id, err))
+	for (guint i = 0; unfinished && i < run->tasks; i++) {
+		const struct job *job = run_job(run, i);
+		if (is_in_question(acceptance, job) && job_awaits_push(job) &&
+		    !finish_one(acceptance, job->id, err))
 			return false;
+	}
 	*finished = !find_task(acceptance, has_result_to_accept);
 	return true;
 }

@@ -44,8 +44,8 @@ static char *counterpart(const struct preparation *p, const char *name)
 static char *choose_base(const struct preparation *p, GError **err)
 {
 	const char *wished = p->order->wish->base;
-	const char *name = text_or(
-		wished, text_or(json_string(p->run->plan->json, "base"), p->run->approval->branch));
+	const char *name =
+		text_or(wished, text_or(p->run->plan->base.ref, p->run->approval->branch));
 	char *base = counterpart(p, name);
 
 	if (base)

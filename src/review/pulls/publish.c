@@ -45,8 +45,11 @@ bool pull_adopt_tip(struct pull_session *session, struct pull *pull, const char 
 		!local || pull_has_shared(pull, local) || commit_is_in(repo, local, tip);
 
 	pull_add_shared(pull, tip);
-	if (text_is(tip, pull->pushing))
-		text_take(&pull->pushed, g_steal_pointer(&pull->pushing));
+	/* Our push has arrived unheard, or the user has made it by hand. */
+	if (text_is(tip, pull->pushing) || !pull->pushed) {
+		text_take(&pull->pushed, g_strdup(tip));
+		g_clear_pointer(&pull->pushing, g_free);
+	}
 	if (text_is(local, tip) || !loses_nothing)
 		return true;
 	return branch_check_unused(repo, pull->branch, err) && branch_move(repo, &move, err);
