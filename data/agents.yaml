@@ -2,7 +2,8 @@
 
 # Each is an entry as under `agents` in the config, with the npm `package` that installs it.
 # `toolsMeta` is the `_meta` of a session that gets the board's tools. What `noise` matches
-# on its stderr is not logged.
+# on its stderr is not logged. The log names the user's variables that match `ownVariables`, and
+# the project's `localSettings`, if it is not given them. `localNotes` goes into its prompt.
 presets:
   dsh:
     package: "@deepseek-ai/dsh, with @deepseek-ai/dsh-acp"
@@ -16,8 +17,9 @@ presets:
             name: "{package}/@deepseek-ai/dsh-acp/lib/index.js"
             config: { provider: deepseek-official, model: deepseek-v4-flash }
     env: [DEEPSEEK_API_KEY, DEEPSEEK_BASE_URL, DSH_TELEMETRY_DISABLED=1]
+    ownVariables: '^DEEPSEEK_'
     writable: [~/.dsh]
-    omit: [sessions]
+    omit: [/sessions]
     providers:
       - url: https://api.deepseek.com
         urlIn: [DEEPSEEK_BASE_URL, ~/.dsh/.env#DEEPSEEK_BASE_URL]
@@ -29,8 +31,10 @@ presets:
     # Without a password, its HTTP port on loopback is open to every user of the machine.
     env: [ANTHROPIC_API_KEY, DEEPSEEK_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY,
           OPENCODE_CONFIG_CONTENT, OPENCODE_DISABLE_AUTOUPDATE=1, "OPENCODE_SERVER_PASSWORD={random}"]
+    ownVariables: '^OPENCODE_'
     writable: [~/.config/opencode, ~/.local/share/opencode, ~/.local/state/opencode]
-    omit: [log, snapshot, storage, tool-output, worktree, opencode.db, opencode.db-shm, opencode.db-wal]
+    omit: [/log, /snapshot, /storage, /tool-output, /worktree,
+           /opencode.db, /opencode.db-shm, /opencode.db-wal]
     unneeded: [models.opencode.ai, models.dev]
     providers:
       - urlIn: [OPENCODE_CONFIG_CONTENT#provider.*.options.baseURL,
@@ -73,8 +77,10 @@ presets:
     env: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL,
           QWEN_CODE_LEGACY_MCP_BLOCKING=1,
           QWEN_USAGE_STATISTICS_ENABLED=0, QWEN_TELEMETRY_ENABLED=0]
+    ownVariables: '^QWEN_'
+    localSettings: [.qwen/settings.json, .qwen/.env]
     writable: [~/.qwen]
-    omit: [debug, projects, tmp, todos]
+    omit: [/debug, /projects, /tmp, /todos]
     providers:
       - url: https://api.openai.com/v1
         urlIn: [OPENAI_BASE_URL, ~/.qwen/.env#OPENAI_BASE_URL, ~/.qwen/settings.json#env.OPENAI_BASE_URL,
@@ -90,11 +96,17 @@ presets:
         expiry: expiry_date
         hosts: [chat.qwen.ai, portal.qwen.ai]
   codex:
-    package: "@zed-industries/codex-acp"
+    package: "@agentclientprotocol/codex-acp"
     acp: [codex-acp]
     env: [OPENAI_API_KEY, CODEX_API_KEY]
+    ownVariables: '^CODEX_'
+    localNotes: AGENTS.override.md
+    localSettings: [.codex/config.toml]
     writable: [~/.codex]
-    omit: [archived_sessions, history.jsonl, log, sessions, shell_snapshots]
+    # In agent mode, a model reviews each command that would leave its own sandbox.
+    replaceModes: { agent: workspace-write }
+    unneeded: [chatgpt.com]
+    omit: [/archived_sessions, /history.jsonl, /log, /sessions, /shell_snapshots]
     authenticate: [openai-api-key, codex-api-key, api-key]
     providers:
       - url: https://api.openai.com/v1
@@ -117,9 +129,13 @@ presets:
     package: "@google/gemini-cli"
     acp: [gemini, --acp]
     env: [GEMINI_API_KEY, GOOGLE_API_KEY, GOOGLE_CLOUD_PROJECT, GOOGLE_CLOUD_LOCATION,
-          GOOGLE_GENAI_USE_VERTEXAI]
+          GOOGLE_GENAI_USE_VERTEXAI, GEMINI_MODEL]
+    # It reads GEMINI.md only in a folder that it trusts, where it also runs the project's hooks.
+    envInSandbox: [GEMINI_CLI_TRUST_WORKSPACE=true]
+    ownVariables: '^GEMINI_'
+    localSettings: [.gemini/settings.json, .gemini/.env]
     writable: [~/.gemini]
-    omit: [history, tmp]
+    omit: [/history, /tmp]
     unneeded: [play.googleapis.com]
     authenticate: [gemini-api-key]
     providers:
@@ -140,9 +156,16 @@ presets:
     package: "@agentclientprotocol/claude-agent-acp"
     acp: [claude-agent-acp]
     env: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL, CLAUDE_CODE_OAUTH_TOKEN,
-          DISABLE_AUTOUPDATER=1]
+          ANTHROPIC_MODEL, ANTHROPIC_SMALL_FAST_MODEL, ANTHROPIC_DEFAULT_OPUS_MODEL,
+          ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, CLAUDE_CODE_SUBAGENT_MODEL,
+          CLAUDE_CODE_EFFORT_LEVEL, DISABLE_AUTOUPDATER=1]
+    ownVariables: '^(ANTHROPIC_|CLAUDE_CODE_|MAX_THINKING_TOKENS$)'
+    localNotes: CLAUDE.local.md
+    localSettings: [.claude/settings.local.json]
+    # In auto mode, each command costs a request to its classifier.
+    replaceModes: { auto: acceptEdits }
     writable: [~/.claude, ~/.claude.json]
-    omit: [debug, file-history, history.jsonl, projects, shell-snapshots, todos]
+    omit: [/debug, /file-history, /history.jsonl, /projects, /shell-snapshots, /todos]
     noise: '^\[(session/\w+\] sessionId=|idle-compaction\] ).*\n'
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }

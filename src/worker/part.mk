@@ -42,6 +42,8 @@ libdsh_a_SOURCES += \
 	src/worker/agent/tool_server.c \
 	src/worker/agent/tool_server.h \
 	src/worker/agent/turn.h \
+	src/worker/agent/user_setup.c \
+	src/worker/agent/user_setup.h \
 	src/worker/answer.c \
 	src/worker/answer.h \
 	src/worker/builtin/ask_model.c \

@@ -382,13 +382,30 @@ static bool resume_session(struct acp *acp)
 	return true;
 }
 
+/*
+ * Call this right after the session is opened, because it reads that response. In some modes an
+ * agent asks a model about each command, although we would allow them all. If it refuses the other
+ * mode, it works on in its own.
+ */
+static bool leave_costly_mode(struct acp *acp)
+{
+	const cJSON *modes = json_get(json_get(acp->response, "result"), "modes");
+	const char *other = json_string(json_get(acp->work->agent, "replaceModes"),
+					text_or(json_string(modes, "currentModeId"), ""));
+
+	if (!other || !permit_allows_commands(acp->work))
+		return true;
+	return call(acp, "session/set_mode",
+		    json_object("sessionId", acp->session, "modeId", other, NULL));
+}
+
 static bool open_session(struct acp *acp)
 {
 	agent_limit_start(acp->agent);
 	if (!initialize(acp))
 		return false;
 	if (resume_session(acp))
-		return true;
+		return leave_costly_mode(acp);
 	if (acp->halted)
 		return false;
 	if (acp->saved->state.heard != AGENT_SESSION_NEVER && acp->work->brief)
@@ -400,7 +417,7 @@ static bool open_session(struct acp *acp)
 	acp->session = g_strdup(json_string(json_get(acp->response, "result"), "sessionId"));
 	if (!acp->session)
 		halt(acp, ANSWER_FAILED, "opened a session without an id");
-	return !acp->halted;
+	return !acp->halted && leave_costly_mode(acp);
 }
 
 static char *prompt_text(const struct acp *acp, GError **err)

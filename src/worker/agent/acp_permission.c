@@ -112,7 +112,7 @@ bool permit_is_for_toolbox(const struct worker_context *work, const cJSON *call)
  * agent shares its own network with its commands, which a person sees when approving a task. Its
  * provider does not count, since that is told all that the agent reads anyway.
  */
-static bool may_run_commands(const struct worker_context *work)
+bool permit_allows_commands(const struct worker_context *work)
 {
 	const bool has_network =
 		spec_has_network(work->spec) || network_allows_any(network_read(work->agent));
@@ -130,22 +130,29 @@ static enum plan_ruling consult_plan(const struct worker_context *work, const cJ
 	g_autoptr(GPtrArray) paths = paths_of(work, call);
 	bool in_project = true;
 	bool in_scope = paths->len > 0;
+	bool only_outside = paths->len > 0;
 	bool allowed = false;
 
 	for (guint i = 0; i < paths->len; i++) {
 		if (g_path_is_absolute(paths->pdata[i]))
 			in_project = false;
+		else
+			only_outside = false;
 		if (!in_project || !scope_covers(spec->scopes, paths->pdata[i]))
 			in_scope = false;
 	}
 	if (g_strv_contains(WORDS("read", "search", "think"), kind)) {
-		allowed = in_project || may_run_commands(work);
+		allowed = in_project || permit_allows_commands(work);
 	} else if (g_strv_contains(WORDS("edit", "delete", "move"), kind)) {
+		/* A scratch file, as in /tmp, goes with the sandbox, and a command could write it.
+		 */
+		if (only_outside && permit_allows_commands(work))
+			return PLAN_ALLOWS;
 		if (!spec->writes)
 			return PLAN_DENIES;
 		allowed = in_scope;
-	} else if (text_is(kind, "execute")) {
-		allowed = may_run_commands(work);
+	} else if (g_strv_contains(WORDS("execute", "switch_mode"), kind)) {
+		allowed = permit_allows_commands(work);
 	} else if (text_is(kind, "fetch")) {
 		allowed = spec_has_network(spec);
 	}

@@ -178,6 +178,21 @@ static bool is_input_known(const cJSON *fields)
 	       cJSON_GetArraySize(json_get(fields, "locations")) > 0;
 }
 
+/*
+ * Claude Code leaves a call pending while it runs, so there its input is the only sign of a start.
+ * That may come a field at a time.
+ */
+static bool has_started(const cJSON *fields, const char *status)
+{
+	const cJSON *input = json_get(fields, "rawInput");
+
+	if (!text_is(status, "pending"))
+		return is_input_known(fields);
+	if (text_is(json_string(fields, "kind"), "execute"))
+		return json_has(input, "command");
+	return cJSON_GetArraySize(input) > 0;
+}
+
 static void on_call(struct updates *u, const cJSON *update)
 {
 	struct worker_context *work = u->session->work;
@@ -185,7 +200,7 @@ static void on_call(struct updates *u, const cJSON *update)
 	const char *status = text_or(json_string(call->fields, "status"), "pending");
 	const bool failed = text_is(status, "failed");
 	const bool ended = failed || text_is(status, "completed");
-	const bool started = !text_is(status, "pending") && is_input_known(call->fields);
+	const bool started = has_started(call->fields, status);
 	/* The toolbox logs its own calls. */
 	const bool is_ours = permit_is_for_toolbox(work, call->fields);
 

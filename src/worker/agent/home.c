@@ -10,12 +10,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define MAX_LINKED_BYTES ((gint64)100 << 20)
+#define MAX_NESTED_LINKS 3
 #define MAX_SETTINGS_BYTES ((size_t)64 << 20)
 
 struct home_copying {
 	const struct worker_context *work;
 	const char *const *omitted, *const *secrets;
 	gint64 bytes;
+	const char *top;    /* the `writable` path that is being copied */
+	int links;	    /* links to folders that have been followed to get here */
+	gint64 before_link; /* `bytes` as it was at the first of those */
 };
 
 char *agent_home_folder(const struct workspace *workspace)
@@ -116,6 +121,9 @@ static bool copy_file(struct home_copying *copying, const char *from, const char
 			    "need under 'omit'",
 			    from);
 
+	if (copying->links && copying->bytes - copying->before_link > MAX_LINKED_BYTES)
+		return fail(err, ERR_FAILED, "it holds over 100 MiB");
+
 	autofd int in = open(from, O_RDONLY | O_CLOEXEC);
 	if (in < 0)
 		return fail_errno(err, "cannot copy %s", from);
@@ -129,6 +137,18 @@ static bool copy_file(struct home_copying *copying, const char *from, const char
 
 static bool copy_any(struct home_copying *copying, const char *from, const char *to, GError **err);
 
+/* A name with a slash before it counts only at the top, so that a skill may be called "debug". */
+static bool is_omitted(const struct home_copying *copying, const char *folder, const char *name)
+{
+	g_autofree char *at_top = g_strconcat("/", name, NULL);
+
+	if (text_is(folder, copying->top) && g_strv_contains(copying->omitted, at_top))
+		return true;
+	if (copying->links && text_is(name, ".git"))
+		return true;
+	return g_strv_contains(copying->omitted, name);
+}
+
 static bool copy_children(struct home_copying *copying, const char *from, const char *to,
 			  GError **err)
 {
@@ -141,14 +161,45 @@ static bool copy_children(struct home_copying *copying, const char *from, const 
 		g_autofree char *target = g_build_filename(to, *name, NULL);
 		if (event_raised(copying->work->cancel))
 			return fail(err, ERR_FAILED, "stopped");
-		if (!g_strv_contains(copying->omitted, *name) &&
-		    !copy_any(copying, source, target, err))
+		if (!is_omitted(copying, from, *name) && !copy_any(copying, source, target, err))
 			return false;
 	}
 	return true;
 }
 
-/* Settings are often links into a repository of dotfiles, so a link to a file becomes that file. */
+static bool copy_linked_folder(struct home_copying *copying, const char *from, const char *to,
+			       GError **err)
+{
+	g_autofree char *target = file_real_path(from);
+	g_autofree char *folder = g_path_get_dirname(from);
+	struct home_copying inner = *copying;
+
+	if (sandbox_forbids(copying->work->pool->sandbox, target))
+		return fail(err, ERR_FAILED, "it leads to a private folder");
+	if (file_is_within(folder, target) || copying->links == MAX_NESTED_LINKS)
+		return fail(err, ERR_FAILED, "it leads in a circle, or through too many links");
+	if (!inner.links++)
+		inner.before_link = inner.bytes;
+	if (!copy_children(&inner, target, to, err))
+		return false;
+	copying->bytes = inner.bytes;
+	return true;
+}
+
+/* A link to a folder that cannot be copied stays a link, which leads nowhere in most sandboxes. */
+static bool follow_link(struct home_copying *copying, const char *from, const char *to)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (copy_linked_folder(copying, from, to, &error))
+		return true;
+	file_remove_tree(to);
+	log_print(copying->work->log, LOG_NOTICE, "%s is not given a copy of %s: %s",
+		  copying->work->agent->string, from, error->message);
+	return false;
+}
+
+/* Settings and skills are often links into a repository of dotfiles, so links are followed. */
 static bool copy_any(struct home_copying *copying, const char *from, const char *to, GError **err)
 {
 	g_autofree char *link = g_file_read_link(from, NULL);
@@ -157,6 +208,8 @@ static bool copy_any(struct home_copying *copying, const char *from, const char 
 
 	if (exists && S_ISREG(st.st_mode))
 		return copy_file(copying, from, to, &st, err);
+	if (link && exists && S_ISDIR(st.st_mode) && follow_link(copying, from, to))
+		return true;
 	if (link) {
 		if (symlink(link, to) != 0)
 			return fail_errno(err, "cannot copy %s", from);
@@ -197,6 +250,7 @@ static bool make_copy(struct home_copying *copying, const char *path, const char
 		return file_make_folder(copy, 0700, err);
 	}
 	file_remove_tree(draft);
+	copying->top = source;
 	if (!file_make_folder(parent, 0700, err) || !copy_any(copying, source, draft, err))
 		return false;
 	if (rename(draft, copy) != 0)

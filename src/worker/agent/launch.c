@@ -5,6 +5,7 @@
 #include "sandbox/mount_program.h"
 #include "worker/agent/home.h"
 #include "worker/agent/tool_server.h"
+#include "worker/agent/user_setup.h"
 
 #include <sys/random.h>
 
@@ -130,6 +131,9 @@ static void add_variables(const struct worker_context *work, GStrvBuilder *env)
 		g_autofree char *pair = g_strconcat("HOME=", home, NULL);
 		g_strv_builder_add(env, pair);
 	}
+	if (work->workspace->config->sandbox)
+		cJSON_ArrayForEach(item, json_get(work->agent, "envInSandbox"))
+			g_strv_builder_add(env, item->valuestring);
 	cJSON_ArrayForEach(item, json_get(work->agent, "env")) {
 		g_autofree char *pair = variable_of(item->valuestring);
 		if (pair)
@@ -170,5 +174,6 @@ bool agent_launch_start(const struct worker_context *work, const char *brief,
 	g_auto(GStrv) env = credentials_variables(credentials, g_strv_builder_end(variables));
 	spec.argv = text_list(argv);
 	spec.env = text_list(env);
+	user_setup_pass_on(work, &spec, mounts);
 	return start_in_sandbox(work->pool->sandbox, spec, work->cancel, started, err);
 }

@@ -6,6 +6,7 @@
 #include "worker/agent/home.h"
 #include "worker/agent/tool_server.h"
 #include "worker/agent/past_turns.h"
+#include "worker/agent/user_setup.h"
 
 /* A new session is shown this many bytes from the end of the last answer. */
 #define RELAYED_ANSWER 16384
@@ -161,6 +162,7 @@ char *agent_session_whole(const struct agent_session *session, GError **err)
 {
 	g_autoptr(GString) out = g_string_new(session->work->system);
 
+	user_setup_append_notes(out, session->work);
 	if (session->work->toolbox)
 		tool_server_explain(session->work, out);
 	g_string_append_printf(out, "\n%s", text_or(session->work->brief, ""));
