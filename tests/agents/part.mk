@@ -8,6 +8,7 @@ SH_TESTS += \
 	tests/agents/logins.sh \
 	tests/agents/metering.sh \
 	tests/agents/roles.sh \
-	tests/agents/setting.sh
+	tests/agents/setting.sh \
+	tests/agents/user-setup.sh
 C_TESTS += tests/bin/relay
 tests_bin_relay_SOURCES = tests/agents/relay.c

@@ -3,7 +3,7 @@
 EXTRA_DIST += tests/interop/lib.sh tests/interop/github.sh tests/interop/github.js
 EXTRA_DIST += tests/interop/formats.sh tests/interop/sdk-types.sh tests/interop/tool-model.py
 EXTRA_DIST += tests/interop/package-sources.py tests/interop/projects.sh
-EXTRA_DIST += tests/interop/proxies.sh
+EXTRA_DIST += tests/interop/proxies.sh tests/interop/user-setup.sh
 
 .PHONY: interop
 interop: all $(check_LIBRARIES) $(check_PROGRAMS)

@@ -273,7 +273,12 @@ START_TEST(an_unknown_background_may_be_black_or_white)
 		colored++;
 		ck_assert_int_ge(text, 16);
 		const double light = luminance(text) + 0.05;
-		ck_assert_msg(light / 0.05 >= 3 && 1.05 / light >= 3, "%s", role_rows[role].name);
+		/* A role with a dark background of its own is never seen on the terminal's. */
+		if (back >= 0)
+			ck_assert_double_ge(light / (luminance(back) + 0.05), 4.5);
+		else
+			ck_assert_msg(light / 0.05 >= 3 && 1.05 / light >= 3, "%s",
+				      role_rows[role].name);
 	}
 	ck_assert_int_gt(colored, ROLE_COUNT / 2);
 	close_screen();
