@@ -62,6 +62,18 @@ test_tasks_that_start_together_refresh_once() {
 	is "$(dshboard status P-1 --json | jq -r '.tasks[].report.summary' | sort | xargs)" 'first second second second'
 }
 
+test_one_file_may_hold_several_logins_that_are_due() {
+	mkdir ~/.it
+	echo '{ "a": "one", "b": "two" }' >~/.it/auth.json
+	agent 'writable: ~/.it, logins: [{ file: ~/.it/auth.json, tokens: a }, { file: ~/.it/auth.json, tokens: b }]' <<-'EOF'
+		on_prompt() { echo '{"a":"three","b":"four"}' >~/.it/auth.json && report Done; }
+	EOF
+	reader
+	background dshboard run --quiet
+	eventually in_state t passed
+	is "$(cat ~/.it/auth.json)" '{ "a": "three", "b": "four" }'
+}
+
 test_a_running_agent_gets_what_was_refreshed_elsewhere_and_tries_again() {
 	logged_in_agent 4000000000000 <<-'EOF'
 		on_prompt() {

@@ -28,6 +28,7 @@ EXTRA_DIST += \
 	tests/bench/lib.sh \
 	tests/bench/network.sh \
 	tests/bench/prompt.sh \
+	tests/bench/relay.sh \
 	tests/bench/run.sh \
 	tests/bench/streams.sh \
 	tests/bench/tasks.awk \

@@ -16,6 +16,8 @@
 #include "plan/verdict.h"
 #include "sandbox/network/proxy_request.h"
 #include "sandbox/network/tunnel_frame.h"
+#include "worker/agent/relay/check.h"
+#include "worker/agent/relay/login_text.h"
 
 #include <stdint.h>
 
@@ -225,12 +227,65 @@ static void network_texts(struct span text)
 	proxy_requests(text);
 }
 
+static void relayed_replies(struct span text)
+{
+	static const char *const formats[] = { "chat", "responses", "messages", "gemini" };
+
+	for (size_t i = 0; i < COUNT(formats); i++) {
+		g_auto(UsageReader) reader;
+		usage_reader_init(&reader, usage_format_find(formats[i]), 1);
+		usage_reader_feed(&reader, text);
+		usage_reader_end(&reader);
+
+		const struct usage usage = usage_reader_total(&reader);
+		require(usage.prompt > 0 && usage.output >= 0 && usage.cost >= 0);
+	}
+}
+
+/* The text is the target of a request, after a right token. It must not leave the base URL. */
+static void relayed_targets(struct span text)
+{
+	g_autoptr(cJSON) agent = json_parse(
+		span_of("{\"providers\":[{\"url\":\"https://a.test/v1\",\"fallback\":true}]}"),
+		NULL);
+	g_autoptr(Providers) providers = providers_find(agent);
+	const struct provider *provider = providers->list->pdata[0];
+	g_autofree char *method = g_strdup("POST");
+	g_autofree char *target = g_strconcat("/", provider->token, text.start, NULL);
+	g_autoptr(GHashTable) headers = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GString) body = g_string_new(text.start);
+	g_auto(CheckedRequest) checked;
+
+	relay_check(providers, false, &(struct http_exchange){ method, target, headers, body },
+		    &checked);
+	require(checked.refusal || (g_str_has_prefix(checked.url, "https://a.test/v1/") &&
+				    !strpbrk(checked.url, " \r\n#")));
+}
+
+/* The text is an agent's copy of a login. The user's own must stay JSON, and keep its hook. */
+static void relayed_texts(struct span text)
+{
+	g_autoptr(cJSON) login =
+		json_parse(span_of("{\"tokens\":[\"*.r\"],\"expiry\":\"*.r\"}"), NULL);
+	g_autoptr(GString) base = g_string_new("{\"t\":{\"r\":\"old\"},\"hook\":1}");
+	g_autoptr(GString) own = g_string_new(base->str);
+	g_autoptr(GString) copy = g_string_new(text.start);
+
+	login_text_is_due(login, copy, 0);
+	login_text_offer(login, base, copy, own);
+
+	g_autoptr(cJSON) json = json_parse(span_of_string(own), NULL);
+	require(cJSON_GetArraySize(json) == 2 && json_int(json, "hook", 0) == 1);
+	relayed_replies(text);
+	relayed_targets(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static void (*const parsers[])(struct span) = { events,	 reports,      plans,  searches,
-							escapes, journals,     stores, imports,
-							replies, network_texts };
+	static void (*const parsers[])(
+		struct span) = { events, reports, plans,   searches,	  escapes,	journals,
+				 stores, imports, replies, network_texts, relayed_texts };
 	g_autofree char *text = g_malloc0(size + 1);
 
 	memcpy(text, data, size);

@@ -9,7 +9,7 @@ cd fuzz
 	--with-sanitizer=address,undefined
 make -s -j"$(nproc)" tests/bin/fuzz
 
-# A seed starts with the digit that chooses its parser.
+# A seed starts with the digit, or the character after the digits, that chooses its parser.
 seed() {
 	printf '%b' "$1" >"corpus/seed-$(printf %.1s "$1")-${2:-a}"
 }
@@ -37,4 +37,8 @@ seed '9CONNECT a.test:443 HTTP/1.1\r\nHost: a.test\r\n\r\n' connect
 seed '9POST http://[::1]:8080/a?b HTTP/1.1\r\nContent-Length: 1\r\nConnection: x\r\n\r\nb' plain
 seed '9*.A.test.:8443' host
 seed '9@dshd7:aGk=' frame
+seed ':{"t":{"r":"e30.eyJleHAiOjF9.x"},"hook":[2]}' login
+seed ':[t] # c\nr = """a"""\nx.y = { z = [1] }\n' toml
+seed ':data: {"candidates":[{"content":{"text":"t"}}],"usageMetadata":{"promptTokenCount":1},"usage":{"input_tokens":1,"prompt_tokens":1}}\n\n' usage
+seed ':/v1beta/models/m:generateContent?alt=sse' target
 G_SLICE=always-malloc tests/bin/fuzz -max_total_time="$2" -timeout=10 -max_len=4096 corpus

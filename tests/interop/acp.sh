@@ -65,7 +65,8 @@ through_to_acceptance() {
 	is "$(fingerprint)" "$before"
 	is "$(find "$HOME" "$XDG_CONFIG_HOME" -type f -exec cksum {} +)" "$settings"
 	dshboard log T-1
-	echo "it reported $(of t .tokens) tokens"
+	[ "$(of t .tokens)" -gt 0 ] || die 'its tokens were not counted'
+	dshboard result T-1 >/dev/null
 	dshboard accept T-1
 	is "$(git show HEAD:src/loud.txt HEAD:src/more.txt | xargs) $(plan_status P-1)" 'LOUD more completed'
 	is "$(ls "$(state_folder)/agents")" ''

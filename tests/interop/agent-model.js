@@ -5,12 +5,13 @@
 // comes last in what the model was told applies: first its call, if it has one, and then its text.
 // The port goes to FOLDER/port, and each request to a line of FOLDER/requests.
 // FOLDER/tokens gets a line with the tokens of each reply. If there is a FOLDER/key, a request
-// without that key is refused.
+// without that key is refused. If there is a FOLDER/slow, each reply takes a while, and FOLDER/open
+// gets a line with the number of requests that are open.
 const fs = require('fs');
 const http = require('http');
 
 const folder = process.argv[2];
-let calls = 0;
+let calls = 0, open = 0;
 
 // The counts differ from reply to reply, so that a sum shows one that is missed or counted twice.
 function spend() {
@@ -154,6 +155,11 @@ const server = http.createServer(async (request, response) => {
 	const body = JSON.parse(text);
 	body.stream ||= request.url.includes(':stream');
 	fs.appendFileSync(`${folder}/requests`, `${JSON.stringify(body)}\n`);
+	if (fs.existsSync(`${folder}/slow`)) {
+		fs.appendFileSync(`${folder}/open`, `${++open}\n`);
+		await new Promise((resolve) => setTimeout(resolve, 1000));
+		open--;
+	}
 	response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json');
 	const whole = format(body, (type, data) =>
 		response.write(`${type ? `event: ${type}\n` : ''}data: ${JSON.stringify({ type, ...data })}\n\n`));

@@ -122,8 +122,7 @@ test_gemini_cli() {
 	works_without_the_key
 }
 
-test_opencode() {
-	scripted opencode '{ name: "bash", input: { command: ., description: "Try" } }'
+set_up_opencode() {
 	mkdir -p "$XDG_CONFIG_HOME/opencode" "$XDG_DATA_HOME/opencode"
 	cat >"$XDG_CONFIG_HOME/opencode/opencode.jsonc" <<-EOF
 		{ // A server of one's own.
@@ -134,7 +133,27 @@ test_opencode() {
 	jq -n --arg key "$key" '{ mock: { type: "api", key: $key } }' >"$XDG_DATA_HOME/opencode/auth.json"
 	# At its very first start it would install a package for plugins.
 	echo 'agents: { opencode: { env: [npm_config_offline=true] } }' | configure
+}
+
+test_opencode() {
+	scripted opencode '{ name: "bash", input: { command: ., description: "Try" } }'
+	set_up_opencode
 	works_without_the_key
+}
+
+test_claude_code_opencode_and_the_built_in_worker_share_one_lane() {
+	scripted claude null
+	: >"$T/model/slow"
+	set_up_opencode
+	export ANTHROPIC_API_KEY="$key" ANTHROPIC_BASE_URL="$url"
+	configure <<-EOF
+		models: { gpu: { baseUrl: "$url/v1", model: m, apiKeyEnv: ANTHROPIC_API_KEY, maxActiveGenerations: 1 } }
+	EOF
+	jq -n '{ summary: "Look", tasks: [("claude", "opencode", "gpu", "claude", "opencode") | { title: "Look", prompt: "Look", worker: . }] |
+		to_entries | map(.value + { id: "t\(.key)" }) }' | approved
+	dshboard run --quiet || die "$(dshboard status P-1)"
+	is "$(sort -u "$T/model/open")" 1
+	counts_equal_the_servers
 }
 
 # jwt CLAIMS

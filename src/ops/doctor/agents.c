@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "sandbox/mount_program.h"
-#include "worker/catalog.h"
+#include "worker/agent/relay/credentials.h"
 
 static bool is_listed(const cJSON *names, const char *name)
 {
@@ -23,6 +23,15 @@ static bool is_wanted(const cJSON *tree, const char *name)
 	       json_has(json_get(tree, "agents"), name);
 }
 
+static void report_metering(const struct checkup *checkup, const cJSON *agent)
+{
+	const char *why_unmetered = credentials_why_unmetered(agent);
+
+	if (why_unmetered)
+		checkup_report(checkup, VERDICT_OK, "%s is not metered, since %s", agent->string,
+			       why_unmetered);
+}
+
 /* Returns whether it reported anything. An agent that is missing and not configured is left out. */
 static bool check_agent(const struct checkup *checkup, const cJSON *agent)
 {
@@ -37,6 +46,8 @@ static bool check_agent(const struct checkup *checkup, const cJSON *agent)
 		checkup_report(checkup, VERDICT_WARNING, "%s: %s", agent->string, error->message);
 	else
 		return false;
+	if (!error)
+		report_metering(checkup, agent);
 	return true;
 }
 

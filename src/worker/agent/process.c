@@ -184,6 +184,16 @@ static int time_left(const struct agent *a)
 	return clock_until(a->since + a->limit);
 }
 
+static void take_relay_news(struct agent *a)
+{
+	relay_log_news(a->credentials->relay);
+	restart_silence(a);
+	/* An agent refreshes its login before it asks the model, or else does not use that login.
+	 */
+	if (relay_has_been_used(a->credentials->relay))
+		logins_let_others_start(a->credentials->logins);
+}
+
 /* True once, so that the agent can still be pumped while its turn is cancelled. */
 static bool has_just_reached_token_cap(struct agent *a)
 {
@@ -242,10 +252,8 @@ enum agent_state agent_pump(struct agent *a)
 	poll(fds, AGENT_FD_COUNT, wait);
 	if (fds[AGENT_FD_CANCEL].revents)
 		return AGENT_CANCELLED;
-	if (fds[AGENT_FD_RELAY].revents) {
-		relay_log_news(relay);
-		restart_silence(a);
-	}
+	if (fds[AGENT_FD_RELAY].revents)
+		take_relay_news(a);
 	/* This comes before its output, in which the agent takes the refusal for a failure. */
 	if (has_just_reached_token_cap(a))
 		return AGENT_AT_TOKEN_CAP;

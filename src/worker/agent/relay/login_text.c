@@ -85,6 +85,11 @@ static double expiry_of_token(const char *token)
 static double expiry_of(struct span value)
 {
 	g_autofree char *text = settings_text_value(value);
+
+	/* This is how opencode says that a token does not expire. */
+	if (text_is(text, "0"))
+		return G_MAXDOUBLE;
+
 	const double time = is_number(value) ? g_ascii_strtod(text, NULL) : expiry_of_token(text);
 
 	return time < LAST_TIME_IN_SECONDS ? time * 1000 : time;

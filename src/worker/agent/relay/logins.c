@@ -53,9 +53,10 @@ GPtrArray *logins_present(const cJSON *agent)
 static int open_lock(const struct shared_login *login, const char *purpose, GError **err)
 {
 	g_autofree char *original = agent_home_original(login->path);
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, original, -1);
+	g_autofree char *subject = g_strconcat(original, "#", purpose, NULL);
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, subject, -1);
 	g_autofree char *folder = xdg_state_folder();
-	g_autofree char *path = g_strdup_printf("%s/.logins/%.16s.%s", folder, hash, purpose);
+	g_autofree char *path = g_strdup_printf("%s/.logins/%.16s", folder, hash);
 
 	return file_open_log(path, err);
 }
@@ -143,7 +144,9 @@ static bool is_due(const struct shared_login *login)
 /* Agents that started together would all refresh with the same token, and only one can. */
 static void wait_for_turn(struct worker_context *work, struct shared_login *login)
 {
-	autofd int lock = open_lock(login, "start", NULL);
+	/* One file may hold several logins, and each has a lock of its own. */
+	g_autofree char *tokens = json_print(json_get(login->row, "tokens"));
+	autofd int lock = open_lock(login, tokens, NULL);
 
 	while (lock >= 0 && is_due(login)) {
 		if (file_lock_within(lock, 0)) {
@@ -187,6 +190,7 @@ struct shared_logins *logins_share(struct worker_context *work)
 	event_init(&logins->renewed_elsewhere);
 	for (guint i = 0; i < rows->len; i++)
 		add_login(logins, rows->pdata[i]);
+	work->hooks->activity(work, "starting");
 	logins->others_wait_until = clock_ticks() + MAX_FIRST_TURN_MS;
 	logins->has_thread = pthread_create(&logins->thread, NULL, follow, logins) == 0;
 	return logins;

@@ -17,7 +17,7 @@ struct relay {
 	struct relay_setup setup;
 	struct http_server *server;
 	struct event news;
-	atomic_bool at_token_cap;
+	atomic_bool at_token_cap, has_been_used;
 	atomic_int open_requests;
 
 	pthread_mutex_t mutex;
@@ -195,6 +195,8 @@ static void serve(struct http_handler *handler, struct http_exchange *exchange)
 
 	relay_check(relay->setup.providers, relay->setup.has_login, exchange, &checked);
 	relay->open_requests++;
+	if (checked.format && !atomic_exchange(&relay->has_been_used, true))
+		event_raise(&relay->news);
 	if (checked.refusal)
 		forward_refusal(exchange, checked.refusal, checked.reason);
 	else if (checked.format)
@@ -275,6 +277,11 @@ void relay_log_news(struct relay *relay)
 bool relay_is_at_token_cap(const struct relay *relay)
 {
 	return relay && relay->at_token_cap;
+}
+
+bool relay_has_been_used(const struct relay *relay)
+{
+	return relay && relay->has_been_used;
 }
 
 bool relay_has_open_requests(const struct relay *relay)

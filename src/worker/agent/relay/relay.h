@@ -25,10 +25,12 @@ int relay_port(const struct relay *relay);
 
 /* These take NULL for an agent that has no relay. */
 
-/* Raised when a request has been dealt with. */
+/* Raised when the first request for tokens comes, and when any has been dealt with. */
 const struct event *relay_news(const struct relay *relay);
 /* On the attempt's thread: logs what went wrong since the last call, and lowers that event. */
 void relay_log_news(struct relay *relay);
 /* Whether a request was refused or broken off because the plan may spend no more. */
 bool relay_is_at_token_cap(const struct relay *relay);
+/* Whether the agent has sent a request for tokens yet. */
+bool relay_has_been_used(const struct relay *relay);
 bool relay_has_open_requests(const struct relay *relay);
