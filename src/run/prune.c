@@ -5,6 +5,7 @@
 #include "git/shadow_repo.h"
 #include "run/answers.h"
 #include "run/journal.h"
+#include "run/refused_hosts.h"
 #include "run/scheduler_lock.h"
 #include "run/space.h"
 
@@ -153,6 +154,7 @@ static void prune_plan(const struct sweep *sweep, const char *name)
 	struct journal *journal = journal_new(sweep->workspace, name);
 	if (journal_lock(journal, NULL) && is_due(sweep, journal)) {
 		remove_all(conversations);
+		refused_hosts_remove(sweep->workspace, journal->run);
 		if (work)
 			prune_work(sweep, journal->run, work);
 		if (cut_logs(logs) || conversations)

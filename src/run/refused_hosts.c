@@ -32,6 +32,14 @@ char **refused_hosts_of(const struct refused_hosts *refused, const struct job *j
 	return g_steal_pointer(&hosts);
 }
 
+void refused_hosts_remove(const struct workspace *workspace, const struct run *run)
+{
+	g_autofree char *folder = workspace_path(workspace, HOSTS_FOLDER);
+
+	for (guint i = 0; i < run->jobs->len; i++)
+		allowed_hosts_remove_job(folder, name_of(run_job(run, i)));
+}
+
 bool refused_hosts_answer(const struct refused_hosts *refused, const struct job *job,
 			  const char *host, enum host_answer answer, GError **err)
 {

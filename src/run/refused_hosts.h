@@ -20,3 +20,6 @@ AUTOCLEAR(RefusedHosts, refused_hosts, refused_hosts_clear)
 char **refused_hosts_of(const struct refused_hosts *refused, const struct job *job);
 bool refused_hosts_answer(const struct refused_hosts *refused, const struct job *job,
 			  const char *host, enum host_answer answer, GError **err);
+
+/* Removes what is kept about the jobs of a plan that has ended. */
+void refused_hosts_remove(const struct workspace *workspace, const struct run *run);

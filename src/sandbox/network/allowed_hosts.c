@@ -4,6 +4,8 @@
 #include "base/host_entry.h"
 #include "base/text.h"
 
+#include <unistd.h>
+
 #define LARGEST_LIST (1 << 20)
 #define FOR_TASKS "tasks"
 #define FOR_NOBODY "nobody"
@@ -157,6 +159,15 @@ bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
 
 	g_autofree char *never = g_strconcat(host, " " FOR_NOBODY, NULL);
 	return add_line(folder, ALWAYS, "", never, err);
+}
+
+void allowed_hosts_remove_job(const char *folder, const char *job)
+{
+	g_autofree char *refused = g_strconcat(folder, "/", job, REFUSED, NULL);
+	g_autofree char *allowed = g_strconcat(folder, "/", job, ALLOWED_ONCE, NULL);
+
+	unlink(refused);
+	unlink(allowed);
 }
 
 char **allowed_hosts_lasting(const char *folder)

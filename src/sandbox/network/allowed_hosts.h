@@ -35,6 +35,8 @@ enum host_answer {
 /* Fails unless the job was refused this host. */
 bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
 			  enum host_answer answer, GError **err);
+/* Removes a job's refusals, and what it was allowed once. */
+void allowed_hosts_remove_job(const char *folder, const char *job);
 
 /* The answers "always" and "never", each as "HOST tasks", "HOST agent NAME" or "HOST nobody". */
 char **allowed_hosts_lasting(const char *folder);
