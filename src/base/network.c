@@ -112,15 +112,6 @@ struct network_policy network_of_agent(const cJSON *agent)
 	return policy;
 }
 
-struct network_policy network_of_task_and_agent(const cJSON *task, const cJSON *agent)
-{
-	struct network_policy policy =
-		network_union(network_of_task(task), network_of_agent(agent));
-
-	policy.job = network_job_name(json_string(task, "id"), json_string(task, "createdAt"));
-	return policy;
-}
-
 struct network_policy network_of_hosts(const cJSON *hosts)
 {
 	g_autofree char *list = sound_entries(hosts, host_entry_normal);

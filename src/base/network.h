@@ -33,13 +33,11 @@ struct network_policy network_read(const cJSON *object);
 /* The same for a task, and for an entry of `agents`, which may be NULL. */
 struct network_policy network_of_task(const cJSON *task);
 struct network_policy network_of_agent(const cJSON *agent);
-/* What the agent of a task reaches, which shares it with its commands. */
-struct network_policy network_of_task_and_agent(const cJSON *task, const cJSON *agent);
 /* The policy that reaches just the hosts of a list that is no `network` setting. */
 struct network_policy network_of_hosts(const cJSON *hosts);
 /* The policy that reaches just the server of this URL. It allows nothing if there is none. */
 struct network_policy network_of_url(const char *url);
-/* The `job` of a task's policy, which is interned. */
+/* The `job` of a policy, which is interned. */
 const char *network_job_name(const char *id, const char *created_at);
 
 /* Allows what either of them does. */

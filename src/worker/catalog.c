@@ -374,7 +374,7 @@ struct network_policy catalog_agent_network(const struct worker_catalog *catalog
 	struct assignment assignment;
 
 	catalog_assign(catalog, spec, JOB_TASK, NULL, &assignment, NULL);
-	return credentials_network(NULL, assignment.agent);
+	return credentials_network(assignment.agent);
 }
 
 const char *catalog_why_unmetered(const struct worker_catalog *catalog,

@@ -198,6 +198,13 @@ test_commands_with_the_network_need_an_approval() {
 	has "$(dshboard chat Look)" '"no"'
 }
 
+test_a_provider_alone_needs_no_approval_for_commands() {
+	export ITS_KEY=sk-never-used-0123456789
+	serve model </dev/null
+	asking_agent "providers: [{ url: '$url', urlIn: [ITS_URL], keyIn: [ITS_KEY] }]"
+	has "$(dshboard chat Look)" '"yes"'
+}
+
 test_only_our_own_server_is_allowed() {
 	agent 'network: true' <<-'EOF'
 		on_prompt() {

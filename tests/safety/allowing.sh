@@ -89,6 +89,20 @@ test_what_is_allowed_for_tasks_is_not_for_an_agent() {
 	has "$(dshboard hosts)" 'b.test  for agent it'
 }
 
+test_a_planner_and_chat_can_be_allowed_a_host() {
+	network_project
+	configure <<-'EOF'
+		worker: it
+		agents: { it: { command: [sh, -c, './connect b.test:443'], network: [p.test] } }
+	EOF
+	exits 1 dshboard plan 'Do it'
+	is "$(inbox_hosts)" b.test
+	has "$(dshboard chat Hi)" 403
+	exits 0 dshboard allow chat
+	has "$(dshboard chat Again)" hello
+	is "$(inbox_hosts)" b.test
+}
+
 test_hosts_and_services_are_shown_and_need_approval() {
 	project
 	plan <<-'EOF'

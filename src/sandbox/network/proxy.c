@@ -133,7 +133,7 @@ static void refuse_unlisted(const struct gateway_order *order, const struct host
 	const bool is_offered = is_offered_to_person(order, target);
 	g_autofree char *reason =
 		g_strdup_printf("the sandbox refused %s, which 'network' does not list%s", host,
-				is_offered ? "; a person can allow it" : "");
+				is_offered ? "; the user can allow it with 'dshboard allow'" : "");
 
 	if (is_offered)
 		allowed_hosts_note_refusal(order->hosts_folder, order->network, host);

@@ -141,6 +141,16 @@ static void add_variables(const struct worker_context *work, GStrvBuilder *env)
 	}
 }
 
+/* An agent shares its sandbox with its commands, so each reaches what the other does. */
+static struct network_policy network_of_job(const struct worker_context *work)
+{
+	struct network_policy network =
+		network_union(work->spec->network, credentials_network(work->agent));
+
+	network.job = network_job_name(work->spec->id, work->spec->created_at);
+	return network;
+}
+
 bool agent_launch_start(const struct worker_context *work, const char *brief,
 			struct credentials *credentials, struct started_program *started,
 			GError **err)
@@ -152,7 +162,7 @@ bool agent_launch_start(const struct worker_context *work, const char *brief,
 		.work = work, .brief = brief, .argv = arguments, .mounts = mounts
 	};
 	/* The toolbox's socket cannot be reached from another machine. */
-	struct sandbox_spec spec = { .network = credentials_network(work->spec->json, work->agent),
+	struct sandbox_spec spec = { .network = network_of_job(work),
 				     .use_launcher = !work->toolbox,
 				     .mounts = mounts };
 

@@ -105,10 +105,10 @@ char **credentials_variables(const struct credentials *credentials, char **given
 	return variables;
 }
 
-struct network_policy credentials_network(const cJSON *task, const cJSON *agent)
+struct network_policy credentials_network(const cJSON *agent)
 {
 	g_autoptr(GPtrArray) logins = logins_present(agent);
-	struct network_policy network = network_of_task_and_agent(task, agent);
+	struct network_policy network = network_of_agent(agent);
 
 	for (guint i = 0; i < logins->len; i++)
 		network = network_union(network,

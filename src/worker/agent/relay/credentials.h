@@ -29,7 +29,7 @@ char **credentials_variables(const struct credentials *credentials, char **given
 
 /* These read the user's settings, and need no attempt. */
 
-/* As network_of_task_and_agent(), with the hosts that the agent needs for the user's logins. */
-struct network_policy credentials_network(const cJSON *task, const cJSON *agent);
+/* As network_of_agent(), with the hosts that the agent needs for the user's logins. */
+struct network_policy credentials_network(const cJSON *agent);
 /* Why the agent's tokens are not, or not all, counted by the relay; or NULL. */
 const char *credentials_why_unmetered(const cJSON *agent);
