@@ -16,6 +16,8 @@ SH_TESTS += \
 
 C_TESTS += tests/bin/gates
 tests_bin_gates_SOURCES = tests/safety/gates.c
+C_TESTS += tests/bin/stacks
+tests_bin_stacks_SOURCES = tests/safety/stacks.c
 SH_TESTS += tests/safety/gates.sh
 
 SH_TESTS += tests/safety/undo.sh
