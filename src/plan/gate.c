@@ -251,6 +251,10 @@ static bool model_may_change(const struct gate_request *request, GError **err)
 
 	if (job && job->state == STATE_REVIEW)
 		return fail(err, ERR_WAITING, "%s has a result that waits for a person", job->id);
+	if (job && job->rechecks)
+		return fail(err, ERR_WAITING,
+			    "%s has a result that waits to be merged; only a person can change it",
+			    job->id);
 	if (job && is_pending_network_job(job) && !request->run->discarded)
 		return fail(err, ERR_WAITING,
 			    "%s was approved with the network; only a person can change it",

@@ -51,6 +51,20 @@ term kill-server
 row 'the same for a writer' "$(requests '.[0].body | tojson | utf8bytelength')"
 row 'approval to 1st request' "$(median <"$T/starts") ms"
 
+# Each check prints when it ends, and the server notes when the next task's first request arrives.
+echo "rules: [{ turn: 0, calls: [{ name: run_command, arguments: { command: 'echo x >>a.txt' } }] }, { $DONE }]" | script
+id=$(seq 10 | awk 'BEGIN { print "tasks:" } { printf "- { id: %d, prompt: x, writeScopes: [a.txt], verify: [date +%%s%%6N]%s }\n",
+	NR, (NR > 1 ? ", dependsOn: " NR - 1 : "") }' | dshboard plan --file -)
+: >"$T/model/requests"
+dshboard approve "$id" >/dev/null 2>&1
+exits 4 dshboard run --quiet "$id"
+for key in $(seq 9); do
+	checked=$(dshboard result "$(of "$key" .id "$id")" --json | jq -r '.checks[0].output')
+	requests "(map(select(.body.messages | length == 2))[$key].at - $checked) / 1000"
+done >"$T/stacked"
+row 'check to stacked request' "$(median <"$T/stacked") ms"
+dshboard accept "$id" >/dev/null
+
 echo "rules: [{ text: 'a few words ', repeat: 20000, gate: end, $DONE }]" | script
 echo '{ maxActiveGenerations: 6, maxConcurrentAgents: 6, preferredWorkers: 6, concurrencyByContext: [] }' >"$T/six-lanes"
 id=$(readers 6)

@@ -78,10 +78,10 @@ test_a_join_waits_for_all_and_review_cannot_be_skipped() {
 		tasks:
 		- { id: a, run: "true" }
 		- { id: b, run: echo new >>a.txt, readOnly: false, writeScopes: [a.txt] }
-		- { id: c, run: grep new a.txt, dependsOn: [a, b] }
+		- { id: c, run: grep new a.txt, dependsOn: [a, b], network: true }
 	EOF
 	exits 4 dshboard run
-	is "$(of c .reason) $(plan_status)" 'waits on T-2 (review) waiting'
+	has "$(plan_status): $(of c .reason)" 'waiting: waits on T-2 (review)'
 	exits 4 dshboard edit T-2 --status 'done'
 	exits 1 dshboard accept T-3
 	exits 4 dshboard dispatch T-3
@@ -135,7 +135,7 @@ test_a_reviewer_sends_findings_to_the_writer_and_looks_again() {
 	EOF
 	exits 4 dshboard run
 	is "$(dshboard inbox --json | jq -c 'map([.id, .unblocks])')" '[["T-1",2]]'
-	is "$(of w .state) $(of r .state) $(of r .attempts) $(of after .state)" 'review passed 2 queued'
+	is "$(of w .state) $(of r .state) $(of r .attempts) $(of after .state)" 'review passed 2 passed'
 	dshboard accept T-1
 	dshboard run
 }

@@ -75,7 +75,7 @@ test_a_pool_keeps_each_conversation_on_one_endpoint() {
 
 test_waiting_results_pause_new_writers() {
 	project
-	echo 'maxAwaitingReview: 2' | configure
+	printf 'maxAwaitingReview: 2\nallowParallelWrites: false\n' | configure
 	seq 4 | sed 's/.*/- { id: &, run: touch f&, readOnly: false, writeScopes: [f&] }/; 1i tasks:' | approved
 	exits 4 dshboard run
 	has "$(of 3 .reason)" maxAwaitingReview

@@ -188,6 +188,9 @@ test_an_edited_result_is_merged_only_when_resumed() {
 	exits 4 dshboard run
 	is "$(states)" 'review blocked queued'
 	has "$(of mid .reason)" "only on 'resume T-2'"
+	# A model could not remove the edited result while it was in review, and cannot now.
+	has "$(echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"task_delete","arguments":{"id":"T-2"}}}' |
+		dshboard mcp)" 'only a person can change it'
 	dshboard resume T-2
 	exits 4 dshboard run
 	is "$(states) $(changes T-2)" 'review review passed c'

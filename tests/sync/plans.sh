@@ -11,7 +11,7 @@ planned() {
 	approved <<-EOF
 		tasks:
 		- { id: write, run: $1, readOnly: false, writeScopes: [a.txt] }
-		- { id: after, run: grep new a.txt, dependsOn: write }
+		- { id: after, run: grep new a.txt, dependsOn: write, network: true }
 	EOF
 	dshboard sync push T-1
 	dshboard sync push T-2
