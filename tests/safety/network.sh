@@ -44,7 +44,7 @@ test_only_a_listed_address_leads_to_this_machine() {
 
 test_a_name_that_resolves_to_this_machine_is_refused() {
 	network_project
-	unset https_proxy
+	export no_proxy=other.test,.test
 	echo '127.0.0.1 inner.test' >"$T/hosts"
 	task "network: [\"inner.test:$port\"]" "./connect inner.test:$port"
 	exits 0 bwrap --dev-bind / / --ro-bind "$T/hosts" /etc/hosts dshboard run "$plan"
@@ -59,6 +59,8 @@ test_services_bring_just_their_ports() {
 	peer redis
 	passes "./get $port | grep hello; ./get $other && exit 1; [ -z \"\$https_proxy\$http_proxy\" ]" \
 		"services: [$port]"
+	# A port that needs privileges is served too; this only looks for the listener.
+	passes 'grep "0100007F:0050 " /proc/net/tcp' 'services: [80]'
 	is "$(heads other)" ''
 }
 
