@@ -59,15 +59,23 @@ bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job)
 	return stack->is_one_item || !spec_has_network(job->spec);
 }
 
+char *stack_inbox_trouble(const struct run *run)
+{
+	const struct job *checker = failed_check_job(run);
+	g_auto(GStrv) objections = whole_objections(run);
+
+	if (objections[0])
+		return g_strdup(objections[0]);
+	if (checker)
+		return text_clean(text_or(checker->reason, "its checks failed"), TEXT_LINE);
+	return NULL;
+}
+
 char *stack_inbox_describe(const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
-	const struct job *checker = failed_check_job(run);
-	g_auto(GStrv) objections = whole_objections(run);
-	const char *trouble = objections[0];
+	g_autofree char *trouble = stack_inbox_trouble(run);
 
-	if (!trouble && checker)
-		trouble = checker->reason;
 	if (trouble)
 		return g_strdup_printf("%s %s: %u results wait, but %s", run->id, plan->summary,
 				       run->counts[STATE_REVIEW], trouble);

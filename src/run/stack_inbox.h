@@ -11,5 +11,7 @@ struct stack_inbox {
 struct stack_inbox stack_inbox_of(const struct config *config, const struct plan_summary *plan);
 /* Whether the job needs no item of its own. */
 bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job);
+/* Why the stack is not simply ready, or NULL. The caller frees. */
+char *stack_inbox_trouble(const struct run *run);
 /* The line of the plan's item. The caller frees. */
 char *stack_inbox_describe(const struct plan_summary *plan);

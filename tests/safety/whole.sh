@@ -160,6 +160,17 @@ test_a_request_for_changes_is_not_landed_by_accident() {
 	is "$(subjects -1)" 'Add three'
 }
 
+test_a_review_that_a_discarded_result_holds_up_is_an_objection() {
+	project
+	reviewer approved
+	stack "$review"
+	exits 0 dshboard stop T-3
+	is "$(whole '.objections | join("; ")')" 'T-4 waits for T-3, which was stopped'
+	exits 1 dshboard accept P-1
+	exits 0 dshboard accept P-1 --force
+	is "$(subjects)" 'Add two|Add one|First'
+}
+
 test_only_what_was_shown_is_accepted() {
 	project
 	stack

@@ -459,6 +459,8 @@ void result_draw_hint(const struct app *app, struct rect line)
 		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
 	else if (push && sheet->diff.key)
 		draw_hint(app, line, "accept", push);
+	else if (in_review && sheet->is_whole && json_has(result_draft(app, sheet), "message"))
+		draw_hint(app, line, "accept", "accept all as one commit, with your message");
 	else if (in_review && sheet->diff.key)
 		draw_hint(app, line, "accept", "accept; your files are untouched so far");
 }

@@ -84,14 +84,16 @@ static bool ends_a_task(const struct run *run, const struct record *record)
 	return job && job->kind == JOB_TASK;
 }
 
-/* After a person's edit, what the job found is about another tree, and nothing starts unasked. */
-static bool edits_a_result(const struct run *run, const struct record *record)
+/* What the job found is then about another tree, and a person's change starts nothing unasked. */
+static bool edits_or_discards_a_result(const struct run *run, const struct record *record)
 {
-	if (record->kind != RECORD_AMEND)
-		return false;
-
 	const struct job *job = run_find(run, record->job);
-	return job && job->edited_by_person;
+
+	if (!job || job->kind != JOB_TASK)
+		return false;
+	if (record->kind == RECORD_AMEND)
+		return job->edited_by_person;
+	return record->kind == RECORD_STOP;
 }
 
 char *check_job_failure(const struct check *failed)
@@ -118,7 +120,7 @@ void check_job_follow(struct run *run, const struct record *record)
 
 	if (ends_a_task(run, record) && is_wanted(run))
 		queue(run, job);
-	else if (job && (edits_a_result(run, record) || !is_wanted(run)))
+	else if (job && (edits_or_discards_a_result(run, record) || !is_wanted(run)))
 		withdraw(run, job);
 	else if (job && record->kind == RECORD_CHECKED && state_has_ended(job->state))
 		take_later_checks(run, job, record->checked);

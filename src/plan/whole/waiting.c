@@ -127,6 +127,22 @@ static char *objection_to_reader(const struct job *job)
 	return NULL;
 }
 
+/* A task that a person has stopped is left out, which matters if another needed it. */
+static char *objection_to_stopped(const struct run *run, const struct job *job)
+{
+	g_autoptr(GPtrArray) dependents = run_dependents(run, job);
+
+	if (spec_starts_early(job->spec))
+		return g_strdup_printf("%s was stopped, and so has not passed the work", job->id);
+	for (guint i = 0; i < dependents->len; i++) {
+		const struct job *dependent = dependents->pdata[i];
+		if (dependent->state == STATE_QUEUED)
+			return g_strdup_printf("%s waits for %s, which was stopped", dependent->id,
+					       job->id);
+	}
+	return NULL;
+}
+
 static char *objection_to(const struct run *run, const struct job *job)
 {
 	const struct report *report = job_report(job);
@@ -140,8 +156,8 @@ static char *objection_to(const struct run *run, const struct job *job)
 		return g_strdup_printf("%s has failed", job->id);
 	if (job->state == STATE_BLOCKED)
 		return g_strdup_printf("%s is blocked", job->id);
-	if (job->state == STATE_STOPPED && spec_starts_early(job->spec))
-		return g_strdup_printf("%s was stopped, and so has not passed the work", job->id);
+	if (job->state == STATE_STOPPED)
+		return objection_to_stopped(run, job);
 	if (job->state == STATE_REVIEW && !job->tree)
 		return objection_to_reader(job);
 	return NULL;

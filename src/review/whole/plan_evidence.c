@@ -75,12 +75,24 @@ static void add_warnings(struct doc_section *top, const struct plan_facts *facts
 			     facts->branch);
 }
 
+static bool admits_unmet_criterion(const struct job *job)
+{
+	const struct report *report = job_report(job);
+
+	for (guint i = 0; job->state == STATE_REVIEW && report && i < report->claim_count; i++)
+		if (!report->claims[i].passed)
+			return true;
+	return false;
+}
+
 static enum doc_line_kind mark_of(const struct job *job)
 {
 	if (job->state == STATE_BLOCKED || job->state == STATE_FAILED)
 		return DOC_FAILED;
 	if (job->state == STATE_REVIEW && checks_failed(result_checks(job)))
 		return DOC_FAILED;
+	if (admits_unmet_criterion(job))
+		return DOC_UNKNOWN;
 	if (job->state == STATE_PASSED || whole_is_sound(job))
 		return DOC_PASSED;
 	return DOC_UNKNOWN;
@@ -95,6 +107,9 @@ static void add_standing(struct doc_line *line, const struct job *job)
 		add_size(line, job->result->files);
 		if (!whole_is_sound(job))
 			doc_add_part(line, DOC_WARNING, "  %s", reason);
+		else if (admits_unmet_criterion(job))
+			doc_add_part(line, DOC_WARNING,
+				     "  a criterion is not met, the worker says");
 	} else if (job->state == STATE_PASSED && job->landed) {
 		doc_add_part(line, DOC_FAINT, "accepted already");
 	} else if (job->state == STATE_PASSED && report && !job->by_hand) {
@@ -174,8 +189,10 @@ static void add_task_evidence(struct document *document, const struct plan_facts
 	g_clear_pointer(&own.message, g_free);
 	/* A command has no report, so its outcome needs a section to stand in. */
 	struct doc_section *outcome = NULL;
-	if (job->spec->run)
+	if (job->spec->run && job_report(job)) {
 		outcome = document_add_section(document, job->spec->title);
+		outcome->status.text = g_strdup(report_status_names[job_report(job)->status]);
+	}
 	evidence_add_work(document, outcome, &own);
 	name_sections(document, first, job);
 }
@@ -202,7 +219,7 @@ static void add_commits(struct document *document, const struct plan_facts *fact
 	struct doc_section *section = document_add_section(document, "What lands");
 	evidence_add_target(section, facts->branch, facts->lands_on);
 
-	struct doc_line *commits = doc_add_line(section, DOC_FIELD, "commits");
+	struct doc_line *commits = doc_add_line(section, DOC_FIELD, "commit");
 	for (guint i = 0; i < facts->writers->len; i++) {
 		const struct job *job = facts->writers->pdata[i];
 		doc_add_part(commits, DOC_PLAIN, "%s", job->spec->title);
