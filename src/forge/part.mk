@@ -21,6 +21,8 @@ libdsh_a_SOURCES += \
 	src/forge/provider.h \
 	src/forge/pulls/api.c \
 	src/forge/pulls/api.h \
+	src/forge/pulls/code_block.c \
+	src/forge/pulls/code_block.h \
 	src/forge/pulls/github.c \
 	src/forge/pulls/gitlab.c \
 	src/forge/pulls/requests.c \

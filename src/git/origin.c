@@ -27,11 +27,16 @@ static char **environment(void)
 	return g_environ_setenv(env, "SSH_ASKPASS_REQUIRE", "never", FALSE);
 }
 
-/* Git's words on one line, without its hints, which advise commands that do not fit here. */
+/*
+ * Git's words on one line. Left out are its hints, which advise commands that do not fit here, what
+ * our own message says already, and logins in addresses.
+ */
 static char *describe_failure(const GString *errors)
 {
-	g_autoptr(GRegex) unwanted = g_regex_new("^hint:.*$|(?<=://)[^/@\\s]+@",
-						 G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) unwanted = g_regex_new(
+		"^(hint:.*|To \\S+|error: failed to push some refs.*)$|\\b[0-9a-f]{40,} -> |"
+		"(?<=://)[^/@\\s]+@",
+		G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 	g_autofree char *kept = g_regex_replace_literal(unwanted, errors->str, -1, 0, "", 0, NULL);
 	g_autofree char *clean = text_clean(text_or(kept, "it said nothing"), TEXT_LINE);
 	g_auto(GStrv) words = text_split(clean, " ");

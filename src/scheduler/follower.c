@@ -7,7 +7,7 @@
 #define REFUSED_SLOWDOWN 15
 
 struct follower {
-	const struct workspace *workspace;
+	struct workspace workspace; /* a view, whose configuration only the thread changes */
 	pthread_t thread;
 	struct event stop;
 	struct event wanted; /* there are requests, or it is to stop */
@@ -17,18 +17,16 @@ struct follower {
 static gint64 poll_once(struct follower *follower)
 {
 	const struct follow_order order = { WATCH_LIGHTLY, .cancel = &follower->stop };
-	struct workspace now = workspace_view(follower->workspace);
-	struct config *config = workspace_read_config(follower->workspace, NULL);
+	struct config *config = workspace_read_config(&follower->workspace, NULL);
 	g_auto(FollowOutcome) outcome = { 0 };
 
 	if (config)
-		workspace_view_change(&now, config);
+		workspace_view_change(&follower->workspace, config);
 	config_unref(config);
 	/* The cause of a failure is recorded with the requests, where their cards show it. */
-	pulls_follow(&now, &order, &outcome, NULL);
+	pulls_follow(&follower->workspace, &order, &outcome, NULL);
 
-	const gint64 interval = pulls_follow_interval(now.config);
-	workspace_view_clear(&now);
+	const gint64 interval = pulls_follow_interval(follower->workspace.config);
 	if (!outcome.followed)
 		return 0;
 	return outcome.refused ? REFUSED_SLOWDOWN * interval : interval;
@@ -52,6 +50,7 @@ static void *follow(void *data)
 
 static void follower_free(struct follower *follower)
 {
+	workspace_view_clear(&follower->workspace);
 	event_clear(&follower->stop);
 	event_clear(&follower->wanted);
 	g_free(follower);
@@ -61,7 +60,7 @@ static struct follower *follower_start(const struct workspace *workspace)
 {
 	struct follower *follower = g_new0(struct follower, 1);
 
-	follower->workspace = workspace;
+	follower->workspace = workspace_view(workspace);
 	event_init(&follower->stop);
 	event_init(&follower->wanted);
 	if (pthread_create(&follower->thread, NULL, follow, follower) == 0)
@@ -80,15 +79,14 @@ static bool has_requests(const struct plan_set *plan_set)
 	return false;
 }
 
-void follower_attend(struct follower **follower, const struct workspace *workspace,
-		     const struct plan_set *plan_set)
+void follower_attend(struct follower **follower, const struct plan_set *plan_set)
 {
 	if (!has_requests(plan_set))
 		return;
 	if (*follower)
 		event_raise(&(*follower)->wanted);
 	else
-		*follower = follower_start(workspace);
+		*follower = follower_start(plan_set->workspace);
 }
 
 void follower_stop(struct follower *follower)

@@ -12,7 +12,6 @@ struct follower;
  * Call it whenever the plans have been read. It starts the thread, in `*follower`, once one of them
  * has a request. The workspace must outlive the follower.
  */
-void follower_attend(struct follower **follower, const struct workspace *workspace,
-		     const struct plan_set *plan_set);
+void follower_attend(struct follower **follower, const struct plan_set *plan_set);
 /* Interrupts a poll, and frees it. It may be NULL. */
 void follower_stop(struct follower *follower);

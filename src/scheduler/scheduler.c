@@ -273,7 +273,7 @@ static void *schedule(void *data)
 			follower_stop(follower);
 			return NULL;
 		}
-		follower_attend(&follower, scheduler->workspace, scheduler->plan_set);
+		follower_attend(&follower, scheduler->plan_set);
 		if (scheduler->plan_set->open_plans->len)
 			event_raise(&scheduler->news);
 		woken = poll(fds, COUNT(fds), wake_at ? clock_until(wake_at) : -1) != 0;

@@ -177,9 +177,9 @@ test_kills_while_syncing() {
 
 # insist ARGS...: repeats the command, with ever more time, until it is not killed.
 insist() {
-	patience=20
+	patience=40
 	until risk "$patience" "$@"; do
-		patience=$((patience * 5 / 4))
+		patience=$((patience * 3 / 2))
 	done
 }
 

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#define CHILD_IDS 1000000 /* added to the id of a pipeline, this gives that of its child */
+
 /* The verdict of the last comment that has one, or NULL. */
 static const char *last_verdict(const struct mock_pull *pull)
 {
@@ -102,12 +104,18 @@ static cJSON *pipelines_of(const struct mock_forge *forge, const char *branch)
 	return items;
 }
 
-static cJSON *jobs_of(const struct mock_forge *forge, const char *sha)
+enum pipeline {
+	PARENT,
+	CHILD,
+};
+
+static cJSON *jobs_of(const struct mock_forge *forge, enum pipeline pipeline, const char *sha)
 {
 	cJSON *items = cJSON_CreateArray();
 
 	for (const cJSON *job = forge->jobs->child; job; job = job->next) {
-		if (!text_is(sha, json_string(job, "sha")))
+		if (!text_is(sha, json_string(job, "sha")) ||
+		    json_has(job, "inChild") != (pipeline == CHILD))
 			continue;
 		cJSON *json = json_object("name", json_string(job, "name"), "status",
 					  status_of(job), NULL);
@@ -115,6 +123,30 @@ static cJSON *jobs_of(const struct mock_forge *forge, const char *sha)
 		cJSON_AddItemToArray(items, json);
 	}
 	return items;
+}
+
+/* Each job of the child pipeline stands for a bridge that has ended as it did. */
+static void serve_pipeline(const struct mock_forge *forge, char **parts,
+			   const struct mock_request *request, struct mock_answer *answer)
+{
+	const gint64 id = g_ascii_strtoll(parts[1], NULL, 10);
+	g_autofree char *parent_id = g_strdup_printf("%" G_GINT64_FORMAT, id - CHILD_IDS);
+	const char *sha = json_string(pulls_find_job(forge, parts[1]), "sha");
+	const char *sha_as_child = json_string(pulls_find_job(forge, parent_id), "sha");
+
+	if (sha_as_child && text_is(parts[2], "jobs")) {
+		answer_page(forge, request, jobs_of(forge, CHILD, sha_as_child), NULL, answer);
+	} else if (sha && text_is(parts[2], "jobs")) {
+		answer_page(forge, request, jobs_of(forge, PARENT, sha), NULL, answer);
+	} else if (sha && text_is(parts[2], "bridges")) {
+		cJSON *bridges = jobs_of(forge, CHILD, sha);
+		for (cJSON *bridge = bridges->child; bridge; bridge = bridge->next)
+			json_set_int(cJSON_AddObjectToObject(bridge, "downstream_pipeline"), "id",
+				     id + CHILD_IDS);
+		answer_page(forge, request, bridges, NULL, answer);
+	} else {
+		answer_message(answer, 404, "404 Not found");
+	}
 }
 
 /* Each comment is a discussion of its own. A verdict's is a note of the system if it approves. */
@@ -192,8 +224,8 @@ bool gitlab_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 		serve_pull(forge, pull, parts[2], request, answer);
 	else if (text_is(parts[0], "pipelines") && count == 1)
 		answer_page(forge, request, pipelines_of(forge, NULL), NULL, answer);
-	else if (job && text_is(parts[0], "pipelines") && text_is(parts[2], "jobs"))
-		answer_page(forge, request, jobs_of(forge, json_string(job, "sha")), NULL, answer);
+	else if (text_is(parts[0], "pipelines") && count == 3)
+		serve_pipeline(forge, parts, request, answer);
 	else if (job && text_is(parts[0], "jobs") && text_is(parts[2], "trace"))
 		answer_log(forge, job, answer);
 	else if (text_is(parts[0], "members") && count == 3)

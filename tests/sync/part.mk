@@ -3,6 +3,9 @@ tests_bin_issue_server_SOURCES = tests/sync/server.c tests/sync/forge.c tests/sy
 	tests/sync/github.c tests/sync/gitlab.c tests/sync/pulls.c tests/sync/pulls.h \
 	tests/sync/github_pulls.c tests/sync/gitlab_pulls.c
 
+C_TESTS += tests/bin/code-blocks
+tests_bin_code_blocks_SOURCES = tests/sync/code_blocks.c
+
 C_TESTS += tests/bin/sync-converge
 tests_bin_sync_converge_SOURCES = tests/sync/converge.c
 

@@ -37,7 +37,7 @@ bool pulls_serve_log(const struct mock_forge *forge, const struct mock_request *
 
 /*
  * What other people do to the request with the number `pull`:
- *   "job": {name, status: running|passed|failed, log, elsewhere}   on its present head
+ *   "job": {name, status: running|passed|failed, log, elsewhere, inChild}   on its present head
  *   "comment": {by, text, path, line, verdict: APPROVED|CHANGES_REQUESTED|...}
  *   "state": "open", "closed" or "merged"
  */

@@ -315,6 +315,17 @@ test_a_fine_grained_token_other_ci_and_long_lists() {
 	is "$(times_told 'bad style') $(times_told 'bad sum') $(times_told 'could not be read')" '1 1 1'
 }
 
+test_a_job_of_a_child_pipeline_and_a_log_that_comes_late() {
+	serve gitlab
+	opened
+	happens 1 '"job":{"name":"unit","status":"failed","inChild":true,"log":"bad sum"}'
+	order '{"fault":{"match":"/trace","status":502}}'
+	exits 1 dshboard sync
+	has "$said" 'cannot read !1: the server failed'
+	exits 4 dshboard run
+	is "$(times_told 'bad sum') $(request .problem)" '1 null'
+}
+
 quiet() {
 	opened
 	exits 0 dshboard sync

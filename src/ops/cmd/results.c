@@ -20,6 +20,7 @@
 #include "review/stack/by_checks.h"
 #include "review/target/choice.h"
 #include "review/whole/final_tree.h"
+#include "run/card_sync.h"
 #include "run/decisions.h"
 #include "worker/catalog.h"
 
@@ -349,6 +350,18 @@ static bool accept_named(const struct session *session, struct job_ref *ref, con
 	return false;
 }
 
+static bool finish_or_accept(const struct session *session, struct job_ref *ref, const cJSON *args,
+			     struct pull_acceptance *pull, struct reply *reply, GError **err)
+{
+	bool finished = false;
+
+	if (!pull_acceptance_finish_earlier(pull, &finished, err))
+		return false;
+	if (finished)
+		return job_ref_settle(ref, NULL, reply, err);
+	return accept_named(session, ref, args, pull, reply, err);
+}
+
 static bool enable_sync(const struct session *session, GError **err)
 {
 	g_autoptr(ForgeRepository) repository =
@@ -362,7 +375,6 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 {
 	g_auto(JobRef) ref = { 0 };
 	g_autoptr(GString) published = g_string_new(NULL);
-	bool finished = false;
 
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
@@ -374,13 +386,15 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 					.cancel = session->cancel,
 					.said = published,
 					.notice = reply->notice };
-	if (!pull_acceptance_finish_earlier(&pull, &finished, err))
+	if (!finish_or_accept(session, &ref, args, &pull, reply, err)) {
+		/* It may have found that a request has ended, which moves cards. */
+		if (pull.session)
+			cards_sync(ref.plan_set, NULL, NULL);
 		return false;
-	if (finished && !job_ref_settle(&ref, NULL, reply, err))
-		return false;
-	if (!finished && !accept_named(session, &ref, args, &pull, reply, err))
-		return false;
+	}
 	g_string_append(reply->text, published->str);
+	if (published->len)
+		json_set_string(reply->json, "published", g_strchomp(published->str));
 	return true;
 }
 

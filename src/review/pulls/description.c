@@ -2,11 +2,11 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "forge/pulls/code_block.h"
 #include "plan/whole/known_checks.h"
 
 #define MAX_BODY 60000 /* bytes; GitHub takes 65,536 characters */
 #define MAX_BLOCK 8000 /* bytes */
-#define LINE_CELLS 96  /* a forge does not wrap the lines of a code block */
 
 /* The tasks whose accepted work is in the request. */
 static GPtrArray *jobs_of(const struct run *run, const struct pull *pull)
@@ -33,32 +33,6 @@ char *pull_title(const struct run *run, const struct pull *pull)
 	return text_clean(title, TEXT_LINE);
 }
 
-/* Older releases of GitLab look for "/command" at the start of a line in a code block too. */
-static void append_wrapped(GString *out, const char *line)
-{
-	do {
-		size_t length = text_fit(line, LINE_CELLS);
-		const char *space = g_strrstr_len(line, (gssize)length, " ");
-		if (line[length] && space && space > line)
-			length = (size_t)(space - line) + 1;
-		else if (line[length])
-			length = strcspn(line + 1, " ") + 1;
-		g_string_append_printf(out, "%s%.*s\n", *line == '/' ? " " : "", (int)length, line);
-		line += length;
-	} while (*line);
-}
-
-/* A fence that is longer than any row of backticks in the text cannot be ended from inside. */
-static char *fence_for(const char *text)
-{
-	size_t longest = 2;
-
-	for (const char *p = strchr(text, '`'); p; p = strchr(p + strspn(p, "`"), '`'))
-		if (strspn(p, "`") > longest)
-			longest = strspn(p, "`");
-	return g_strnfill(longest + 1, '`');
-}
-
 static void append_block(GString *out, const char *heading, const char *text,
 			 const char *const *secrets)
 {
@@ -67,15 +41,11 @@ static void append_block(GString *out, const char *heading, const char *text,
 
 	g_autofree char *masked = mask_copy_for_person(secrets, text);
 	g_autofree char *redacted = placeholders_redacted(masked);
-	g_autofree char *clean = text_clean(g_strchomp(redacted), TEXT_BLOCK);
-	g_autofree char *cut = text_cut(clean, MAX_BLOCK);
-	g_autofree char *fence = fence_for(cut);
-	g_auto(GStrv) lines = g_strsplit(cut, "\n", 0);
+	g_autofree char *cut = text_cut(g_strchomp(redacted), MAX_BLOCK);
 
-	g_string_append_printf(out, "**%s**\n\n%stext\n", heading, fence);
-	for (char **line = lines; *line; line++)
-		append_wrapped(out, *line);
-	g_string_append_printf(out, "%s\n\n", fence);
+	g_string_append_printf(out, "**%s**\n\n", heading);
+	code_block_append(out, cut);
+	g_string_append_c(out, '\n');
 }
 
 static char *describe_criteria(const struct job *job)
