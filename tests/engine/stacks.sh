@@ -65,7 +65,7 @@ test_a_diamond_finishes_unattended_and_lands_in_order() {
 	has "$(of apart .reason)" maxAwaitingReview
 	is "$(fingerprint)" "$before"
 	is "$(changes T-1), $(changes T-2)" 'top, left'
-	has "$(of left .reason)" 'stands on T-4'
+	is "$(of left .reason)" 'on top of T-4: waits to be accepted'
 	exits 4 dshboard accept T-1 --force
 	has "$said" 'accept T-4 first'
 	for id in T-4 T-3 T-2 T-1; do
@@ -148,6 +148,20 @@ test_discarded_work_does_not_land_through_a_dependent() {
 	dshboard accept T-2
 	is "$(cat new.txt)" high
 	test ! -e extra.txt
+}
+
+test_a_command_runs_again_without_the_work_that_was_given_up() {
+	project
+	approved <<-'EOF'
+		tasks:
+		- { id: low, run: "echo low >>a.txt", writeScopes: [a.txt] }
+		- { id: copy, run: "tail -n 1 a.txt >last", writeScopes: [last], dependsOn: low }
+	EOF
+	exits 4 dshboard run
+	dshboard stop T-1
+	dshboard edit T-1 --status 'done'
+	exits 4 dshboard run
+	has "$(dshboard diff T-2)" +three
 }
 
 test_an_unresolved_conflict_with_old_work_is_not_handed_in() {

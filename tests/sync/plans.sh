@@ -9,9 +9,10 @@
 planned() {
 	project
 	approved <<-EOF
+		acceptance: all
 		tasks:
 		- { id: write, run: $1, readOnly: false, writeScopes: [a.txt] }
-		- { id: after, run: grep new a.txt, dependsOn: write, network: true }
+		- { id: after, run: grep new a.txt, dependsOn: write }
 	EOF
 	dshboard sync push T-1
 	dshboard sync push T-2
@@ -40,7 +41,8 @@ in_review() {
 	exits 4 dshboard run
 	is "$(of after .attempts)" 0
 	dshboard accept T-1
-	dshboard run
+	exits 4 dshboard run
+	dshboard accept T-2
 	dshboard sync
 	is "$(server '[.issues[].closed]') $(tail -n 1 a.txt)" '[true,true] new'
 }

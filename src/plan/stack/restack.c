@@ -71,15 +71,25 @@ bool restack_take_back(struct run *run, struct job *job)
 	return true;
 }
 
-void restack_release_conflicts(struct run *run, const struct job *accepted)
+/* What a command wrote may be made from the work that was given up, and a new run costs nothing. */
+static bool is_better_run_again(const struct job *job)
 {
-	if (!run->counts[STATE_BLOCKED])
+	return job->spec->run && job->state == STATE_QUEUED && !job->edited_by_person;
+}
+
+void restack_release_conflicts(struct run *run, const struct job *passed)
+{
+	if (!run->counts[STATE_BLOCKED] && !passed->by_hand)
 		return;
 
-	g_autoptr(GPtrArray) above = stack_above(run, accepted);
-	for (guint i = 0; i < above->len; i++)
-		if (is_blocked_by_conflict(above->pdata[i]))
-			queue_again(run, above->pdata[i]);
+	g_autoptr(GPtrArray) above = stack_above(run, passed);
+	for (guint i = 0; i < above->len; i++) {
+		struct job *job = above->pdata[i];
+		if (is_blocked_by_conflict(job))
+			queue_again(run, job);
+		if (passed->by_hand && is_better_run_again(job))
+			job->rechecks = false;
+	}
 }
 
 static bool has_dependency(const struct plan *plan, const struct task_spec *spec,

@@ -12,8 +12,11 @@ void restack_outdate(struct run *run, struct job *job);
 void restack_note_new_base(struct job *job);
 /* Takes back a result that is outdated, and tells whether the job had one. */
 bool restack_take_back(struct run *run, struct job *job);
-/* The tasks that could not start because this result was in conflict try again. */
-void restack_release_conflicts(struct run *run, const struct job *accepted);
+/*
+ * The job was accepted or marked done. The tasks that could not start because its result was in
+ * conflict try again, and commands that stood on a result which is now given up will run again.
+ */
+void restack_release_conflicts(struct run *run, const struct job *passed);
 /*
  * The ids of the tasks that stand on waiting work, and that no longer depend on all that they did
  * if the run's plan is replaced by `plan`. The ids are borrowed from that.

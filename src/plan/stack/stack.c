@@ -165,8 +165,7 @@ char *stack_explain_review(const struct run *run, const struct job *job)
 		return g_strdup(job->reason);
 
 	const struct job *nearest = below->pdata[below->len - 1];
-	return g_strdup_printf("%s; it stands on %s, which goes first",
-			       text_or(job->reason, "in review"), nearest->id);
+	return g_strdup_printf("on top of %s: %s", nearest->id, text_or(job->reason, "in review"));
 }
 
 GPtrArray *stack_above(const struct run *run, const struct job *job)

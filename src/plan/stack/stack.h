@@ -16,7 +16,7 @@ bool stack_is_allowed(const struct run *run);
 const struct job *stack_blocker(const struct run *run, const struct job *job);
 /* For a job that has a blocker: what it waits for, in words. The caller frees. */
 char *stack_explain_wait(const struct run *run, const struct job *job);
-/* Its reason, and for a result in review which other goes first. The caller frees. */
+/* Its reason, and for a result in review the one right below it. The caller frees. */
 char *stack_explain_review(const struct run *run, const struct job *job);
 /* Whether a result's checks let others build on it. A person's edit leaves that as it was. */
 bool stack_checks_pass(const struct job *job);
