@@ -121,7 +121,7 @@ test_a_server_that_hangs_or_only_keeps_alive_is_given_up() {
 	relayed_agent <<-'EOF'
 		on_prompt() {
 			first=$(status /chat/completions)
-			post /chat/completions >/dev/null || report "$first"
+			post /chat/completions -f >/dev/null || report "$first"
 		}
 	EOF
 	echo 'stallTimeoutMs: 300' | configure
@@ -156,6 +156,17 @@ test_hundreds_of_connections_are_bounded() {
 	reader
 	exits 0 dshboard run
 	is "$(of t .report.summary)" Served
+}
+
+test_the_relay_also_serves_without_the_sandbox() {
+	answers 'rules: [{ text: Hello }]'
+	relayed_agent <<-'EOF'
+		on_prompt() { report "$(status /chat/completions)$(env | grep -c real-key)"; }
+	EOF
+	echo 'sandbox: off' | configure
+	reader
+	exits 0 dshboard run
+	is "$(of t .report.summary)" '200 0'
 }
 
 test_relay_false_gives_the_real_key() {

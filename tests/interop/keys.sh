@@ -96,13 +96,30 @@ works_without_the_key() {
 	counts_equal_the_servers
 }
 
+claude_shell='{ name: "Bash", input: { command: ., description: "Try" } }'
+
 test_claude_code() {
-	scripted claude '{ name: "Bash", input: { command: ., description: "Try" } }'
+	scripted claude "$claude_shell"
 	export ANTHROPIC_API_KEY=$key
 	mkdir -p ~/.claude/backups
 	jq -n --arg url "$url" '{ env: { ANTHROPIC_BASE_URL: $url } }' >~/.claude/settings.json
 	jq -n --arg key "$key" '{ primaryApiKey: $key }' | tee ~/.claude/backups/old.json >~/.claude.json
 	works_without_the_key
+}
+
+test_claude_code_with_a_login_is_metered_and_pauses() {
+	scripted claude "$claude_shell"
+	export ANTHROPIC_BASE_URL="$url"
+	mkdir ~/.claude
+	jq -n --arg key "$key" '{ claudeAiOauth: { accessToken: $key, refreshToken: "made-up",
+		expiresAt: 4000000000000, scopes: ["user:inference"] } }' >~/.claude/.credentials.json
+	echo 'maxDailyTokens: 1000' | configure
+	echo '{ summary: Look, tasks: [{ id: t, title: Look, prompt: Look }] }' | approved
+	exits 4 dshboard run --quiet
+	has "$(of t .reason)" maxDailyTokens
+	sed -i /maxDailyTokens/d "$XDG_CONFIG_HOME/dshboard/config.yaml"
+	dshboard run --quiet || die "$(dshboard log T-1)"
+	counts_equal_the_servers
 }
 
 codex_shell='{ name: "exec_command", input: { cmd: ., sandbox_permissions: "require_escalated" } }'

@@ -185,7 +185,7 @@ static enum MHD_Result take_head(struct http_exchange *exchange, struct MHD_Conn
 static enum MHD_Result take_body(struct open_request *request, struct span bytes)
 {
 	GString *body = request->exchange.body;
-	const size_t of_all = request->server->body_bytes += bytes.len;
+	const size_t of_all = atomic_fetch_add(&request->server->body_bytes, bytes.len) + bytes.len;
 
 	g_string_append_len(body, bytes.start, (gssize)bytes.len);
 	if (body->len > HTTP_SERVER_MAX_BODY || of_all > HTTP_SERVER_MAX_BODIES)
