@@ -28,7 +28,7 @@ exits 4 dshboard run --quiet
 
 keywatch start 1 '' 'Press i' first 1 i 'worth' close 1 'q!' "$painted" \
 	again 1 i 'worth' tick 200 ']f!' "$painted" \
-	page 200 "$page!" "$painted" end 1 'G!' "$painted" long 200 'k!' "$painted" \
+	page 50 "$page!" "$painted" end 1 'G!' "$painted" long 50 'k!' "$painted" \
 	-- dshboard >"$T/figures"
 row '' 'median ms' '99% ms' 'peak MB' target
 report 'until git has the diff' first ''

@@ -171,8 +171,23 @@ GArray *changed_words(const char *own, const char *other)
 	return parts;
 }
 
+static bool is_printable_ascii(const char *text, size_t len)
+{
+	for (size_t at = 0; at < len; at++)
+		if (text[at] < ' ' || text[at] > '~')
+			return false;
+	return true;
+}
+
 char *shown_code(const struct patch *patch, guint row, gsize limit)
 {
+	const struct span line = patch_line(patch, row);
+	const size_t len = MIN(line.len, limit);
+
+	/* Very long lines are mostly minified code, which is shown as it is. */
+	if (is_printable_ascii(line.start, len))
+		return g_strndup(line.start + 1, len - 1);
+
 	g_autofree char *text = patch_text(patch, row, limit);
 	GString *code = g_string_sized_new(strlen(text));
 

@@ -111,7 +111,7 @@ void diff_view_clear(struct diff_view *diff)
 
 bool diff_view_is_pending(const struct diff_view *diff)
 {
-	return diff->key && !diff->patch;
+	return diff->key && (!diff->patch || diff->is_held);
 }
 
 bool diff_view_is_split(const struct diff_view *diff, struct rect rect)
@@ -121,7 +121,7 @@ bool diff_view_is_split(const struct diff_view *diff, struct rect rect)
 
 int diff_view_rows(const struct diff_view *diff)
 {
-	if (!diff->patch)
+	if (!diff->patch || diff->is_held)
 		return 0;
 	return (int)diff->patch->rows->len;
 }

@@ -27,6 +27,8 @@ struct diff_view {
 	/* Optional: a text to show beside a row of the patch, or NULL. */
 	const char *(*note)(const struct app *app, const struct diff_view *diff, guint row);
 
+	bool is_held; /* the owner is not ready, so the diff counts as still being made */
+
 	char *key;	     /* which diff it is, or is about to be; NULL if there is none */
 	struct patch *patch; /* NULL until it has been made */
 	hook_fn *failed;

@@ -1,6 +1,7 @@
 #include "tui/result/sheet.h"
 
 #include "plan/whole/waiting.h"
+#include "plan/result.h"
 #include "tui/keys.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
@@ -35,6 +36,14 @@ static void ask_diff(struct app *app, struct result_sheet *sheet)
 		source.from = sheet->evidence->base;
 		source.to = sheet->evidence->tree;
 	}
+	/* With the trees from the overview, the diff is made while the evidence is being read. */
+	const struct job *job = selection_named(app, sheet->id).job;
+	const struct result *known = job && !sheet->is_whole ? job->result : NULL;
+	if (known && !sheet->last_round && (!sheet->evidence || text_is(source.to, known->tree))) {
+		source.from = known->base;
+		source.to = known->tree;
+	}
+	sheet->diff.is_held = !sheet->evidence;
 	diff_view_show(app, &sheet->diff, &source);
 }
 
