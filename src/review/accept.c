@@ -148,12 +148,25 @@ static enum landing_try try_landing(struct open_plan *open_plan, const struct sh
 	return target->land(open_plan, repo, order, planned, err) ? LANDED : REFUSED;
 }
 
+static void advise_on_conflict(const struct run *run, const struct shadow_repo *repo,
+			       const struct acceptance_order *order,
+			       const struct planned_landing *planned, GError **err)
+{
+	g_autoptr(GError) conflict = g_steal_pointer(err);
+	const char *advice = "rejecting it lets the worker merge";
+
+	if (!target_conflict_is_for_worker(repo, run, order, planned))
+		advice = "its worker starts from other files, so accept it to a new branch, and "
+			 "merge that with git";
+	error_set(err, error_code(conflict), "%s. Nothing was changed; %s", conflict->message,
+		  advice);
+}
+
 /*
  * The hook and the checks may take long, so they run without the lock, and the target may change
- * meanwhile. `conflicts` is set if the cause of a failure is that a merge does.
+ * meanwhile.
  */
-static bool land(struct open_plan *open_plan, struct worded_order *worded, bool *conflicts,
-		 GError **err)
+static bool land(struct open_plan *open_plan, struct worded_order *worded, GError **err)
 {
 	const struct acceptance_order *order = &worded->order;
 	g_autoptr(ShadowRepo) repo = shadow_open(open_plan->journal->workspace, err);
@@ -165,11 +178,12 @@ static bool land(struct open_plan *open_plan, struct worded_order *worded, bool 
 		g_auto(PlannedLanding) planned = { 0 };
 		const enum landing_try outcome =
 			try_landing(open_plan, repo, order, hook != NULL, &planned, err);
-		*conflicts = planned.plan.conflicts;
 		switch (outcome) {
 		case LANDED:
 			return true;
 		case REFUSED:
+			if (planned.plan.conflicts)
+				advise_on_conflict(open_plan->run, repo, order, &planned, err);
 			return false;
 		case UNJUDGED:
 			if (!worded_order_judge(worded, repo, hook, err))
@@ -193,7 +207,6 @@ static bool accept_files(const struct plan_set *plan_set, struct open_plan *open
 	const char *subject = order->count > 1 ? open_plan->run->id : order->results[0].job;
 	g_auto(WordedOrder) worded = worded_order_copy(order);
 	g_autoptr(GError) error = NULL;
-	bool conflicts = false;
 
 	for (guint i = 0; i < jobs->len; i++) {
 		const struct job *job = jobs->pdata[i];
@@ -202,17 +215,12 @@ static bool accept_files(const struct plan_set *plan_set, struct open_plan *open
 		else if (text_empty(order->results[i].message))
 			worded_order_set(&worded, i, accept_message(plan_set->plans->board, job));
 	}
-	if (land(open_plan, &worded, &conflicts, &error))
+	if (land(open_plan, &worded, &error))
 		return true;
 	if (accept_has_landed(error)) {
 		g_propagate_error(err, g_steal_pointer(&error));
 		return false;
 	}
-	if (conflicts)
-		return fail(err, error_code(error),
-			    "cannot accept %s: %s. Nothing was changed; rejecting it lets the "
-			    "worker merge",
-			    subject, error->message);
 	return fail(err, error_code(error), "cannot accept %s: %s", subject, error->message);
 }
 

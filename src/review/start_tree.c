@@ -5,46 +5,45 @@
 #include "git/branch.h"
 #include "git/committed_tree.h"
 #include "git/state.h"
+#include "run/plan_set.h"
 
-static void add_landings(GPtrArray *landings, const struct job *job)
+static void add_job(struct start_point *point, const struct job *job)
 {
-	const int place = (int)landings->len;
+	const int place = (int)point->landings->len;
+	const cJSON *card;
 
 	/* The list has the newest first. */
 	for (const struct result_list *entry = job->accepted_results; entry; entry = entry->earlier)
-		if (entry->landing && !g_ptr_array_find(landings, entry->landing, NULL))
-			g_ptr_array_insert(landings, place, (void *)entry->landing);
+		if (entry->landing && !g_ptr_array_find(point->landings, entry->landing, NULL))
+			g_ptr_array_insert(point->landings, place, (void *)entry->landing);
+	cJSON_ArrayForEach(card, job->spec->waits_for)
+		g_ptr_array_add(point->awaited, card->valuestring);
 }
 
-GPtrArray *landings_below(const struct run *run, const struct job *job)
+struct start_point start_point_of(const struct run *run, const struct job *job)
 {
-	GPtrArray *landings = g_ptr_array_new();
+	struct start_point point = { .landings = g_ptr_array_new(), .awaited = g_ptr_array_new() };
 
-	if (!job) {
-		for (guint i = 0; i < run->tasks; i++)
-			add_landings(landings, run_job(run, i));
-		return landings;
-	}
-	if (job->kind != JOB_TASK)
-		return landings;
+	if (run->plan)
+		point.base = run->plan->base.commit;
+	else if (job && job->kind == JOB_PLANNER)
+		point.base = plan_base_read(job->spec->json).commit;
+	for (guint i = 0; !job && i < run->tasks; i++)
+		add_job(&point, run_job(run, i));
+	if (!job || job->kind != JOB_TASK)
+		return point;
 
 	g_autoptr(GPtrArray) ancestors = run_ancestors(run, job);
 	for (guint i = 0; i < ancestors->len; i++)
-		add_landings(landings, ancestors->pdata[i]);
-	add_landings(landings, job);
-	return landings;
+		add_job(&point, ancestors->pdata[i]);
+	add_job(&point, job);
+	return point;
 }
 
-bool landing_is_in(const struct shadow_repo *repo, const struct landing *landed, const char *commit,
-		   const char *tree)
+void start_point_clear(struct start_point *point)
 {
-	g_auto(MergeResult) merge = { 0 };
-
-	if (commit_is_in(repo, landed->commit, commit))
-		return true;
-	/* A merge that squashes or rebases leaves no trace in the history. */
-	return shadow_merge(repo, landed->from, tree, landed->to, &merge, NULL) &&
-	       text_is(merge.tree, tree);
+	g_clear_pointer(&point->landings, g_ptr_array_unref);
+	g_clear_pointer(&point->awaited, g_ptr_array_unref);
 }
 
 static bool is_on_branch(const struct landing *landed)
@@ -52,32 +51,98 @@ static bool is_on_branch(const struct landing *landed)
 	return landed->target.kind == LANDING_ON_BRANCH && !text_is(landed->from, landed->to);
 }
 
-static bool any_on_branch(const GPtrArray *landings)
+bool start_point_may_differ(const struct start_point *point)
 {
-	for (guint i = 0; i < landings->len; i++)
-		if (is_on_branch(landings->pdata[i]))
+	for (guint i = 0; i < point->landings->len; i++)
+		if (is_on_branch(point->landings->pdata[i]))
 			return true;
-	return false;
+	return point->base || point->awaited->len;
 }
 
-struct start_point start_point_of(const struct run *run, const struct job *job)
-{
-	struct start_point point = { .landings = landings_below(run, job) };
+/* The work that a job needs and that is on branches which still exist, oldest first. */
+struct branch_work {
+	GPtrArray *landings;
+	struct plan_set *other_plans; /* it keeps their landings alive; may be NULL */
+	GHashTable *visited;	      /* the cards of those */
+};
 
-	if (run->plan)
-		point.base = run->plan->base.commit;
-	else if (job && job->kind == JOB_PLANNER)
-		point.base = plan_base_read(job->spec->json).commit;
-	return point;
+static void branch_work_clear(struct branch_work *work)
+{
+	g_clear_pointer(&work->landings, g_ptr_array_unref);
+	g_clear_pointer(&work->other_plans, plan_set_free);
+	g_clear_pointer(&work->visited, g_hash_table_unref);
+}
+AUTOCLEAR(BranchWork, branch_work, branch_work_clear)
+
+/* A card that was done by hand, or whose plan is gone, has no landings. */
+static void add_branch_work(struct branch_work *work, const struct shadow_repo *repo,
+			    const struct start_point *point)
+{
+	for (guint i = 0; work->other_plans && i < point->awaited->len; i++) {
+		g_autofree char *id = NULL;
+		if (!g_hash_table_add(work->visited, point->awaited->pdata[i]))
+			continue;
+		const struct open_plan *other =
+			plan_set_find_job(work->other_plans, point->awaited->pdata[i], &id, NULL);
+		const struct job *job = other ? run_find(other->run, id) : NULL;
+		if (!job)
+			continue;
+		g_auto(StartPoint) below = start_point_of(other->run, job);
+		add_branch_work(work, repo, &below);
+	}
+	for (guint i = 0; i < point->landings->len; i++) {
+		const struct landing *landed = point->landings->pdata[i];
+		if (is_on_branch(landed) && checkout_has_branch(repo, landed->branch))
+			g_ptr_array_add(work->landings, (void *)landed);
+	}
 }
 
-void start_point_clear(struct start_point *point)
+static struct branch_work find_branch_work(const struct start_point *point,
+					   const struct shadow_repo *repo)
 {
-	g_clear_pointer(&point->landings, g_ptr_array_unref);
+	struct branch_work work = { .landings = g_ptr_array_new(),
+				    .visited = g_hash_table_new(g_str_hash, g_str_equal) };
+
+	if (point->awaited->len)
+		work.other_plans = plan_set_open(repo->workspace, PLAN_SET_NAMED, NULL);
+	add_branch_work(&work, repo, point);
+	return work;
+}
+
+/* Whether a commit with this tree has it. A merge that squashes leaves no trace in the history. */
+static bool is_taken_in(const struct shadow_repo *repo, const struct landing *landed,
+			const char *commit, const char *tree)
+{
+	g_auto(MergeResult) merge = { 0 };
+
+	if (commit_is_in(repo, landed->commit, commit))
+		return true;
+	return shadow_merge(repo, landed->from, tree, landed->to, &merge, NULL) &&
+	       text_is(merge.tree, tree);
+}
+
+bool start_point_check_place(const struct start_point *point, const struct shadow_repo *repo,
+			     const char *commit, const char *tree, GError **err)
+{
+	g_auto(BranchWork) work = find_branch_work(point, repo);
+
+	for (guint i = 0; i < work.landings->len; i++) {
+		const struct landing *landed = work.landings->pdata[i];
+		if (is_taken_in(repo, landed, commit, tree))
+			continue;
+		return fail(
+			err, ERR_CONFLICT,
+			"it stands on work of %s that was accepted to the branch %s, and is not "
+			"where this would land; merge that branch first, build on it with '--base "
+			"%s', or use --force",
+			landed->parts[0].job, landed->branch, landed->branch);
+	}
+	return true;
 }
 
 struct start {
-	const char *branch; /* NULL for the checkout, or the plan's base */
+	const struct landing
+		*on; /* it is the tip of this one's branch; else the checkout or the base */
 	char *commit, *tree;
 };
 
@@ -93,25 +158,25 @@ static bool start_at(struct start *start, const struct shadow_repo *repo, char *
 		     GError **err)
 {
 	text_take(&start->commit, commit);
+	if (!commit_is_in(repo, commit, commit))
+		return fail(err, ERR_WAITING,
+			    "it starts from commit %.12s, which this repository lacks; fetch it, "
+			    "and resume",
+			    text_or(commit, "none"));
 	text_take(&start->tree, committed_tree(repo, commit, err));
 	return start->tree != NULL;
 }
 
 /* The branch of the newest landing that the plan's base, or else the checkout, does not have. */
-static bool find_start(struct start *start, const struct shadow_repo *repo,
-		       const struct start_point *point, const char *snapshot, GError **err)
+static bool find_start(struct start *start, const struct shadow_repo *repo, const char *base,
+		       const struct branch_work *work, const char *snapshot, GError **err)
 {
 	autofd int lock = shadow_lock(repo, err);
 
 	if (lock < 0)
 		return false;
-	if (point->base) {
-		if (!commit_is_in(repo, point->base, point->base))
-			return fail(err, ERR_WAITING,
-				    "its base, commit %.12s, is not in this repository; fetch it, "
-				    "and resume",
-				    point->base);
-		if (!start_at(start, repo, g_strdup(point->base), err))
+	if (base) {
+		if (!start_at(start, repo, g_strdup(base), err))
 			return false;
 	} else {
 		start->commit = checkout_commit_id(repo->top);
@@ -119,23 +184,30 @@ static bool find_start(struct start *start, const struct shadow_repo *repo,
 		if (!start->tree)
 			return false;
 	}
-	for (guint left = point->landings->len; left > 0; left--) {
-		const struct landing *landed = point->landings->pdata[left - 1];
-		if (!is_on_branch(landed) ||
-		    landing_is_in(repo, landed, start->commit, start->tree))
+	for (guint left = work->landings->len; left > 0; left--) {
+		const struct landing *landed = work->landings->pdata[left - 1];
+		if (is_taken_in(repo, landed, start->commit, start->tree))
 			continue;
-		char *tip = branch_tip(repo, landed->branch);
-		if (!tip)
-			continue;
-		start->branch = landed->branch;
-		return start_at(start, repo, tip, err);
+		start->on = landed;
+		return start_at(start, repo, branch_tip(repo, landed->branch), err);
 	}
 	return true;
 }
 
-/* Work that went to another branch, or to the checkout, is merged in. */
-static bool add_landing(struct start *start, const struct shadow_repo *repo,
-			const struct landing *landed, GError **err)
+/* If this conflicts, the likely cause is that the start has it already, and has changed it since.
+ */
+static void add_work_from_checkout(struct start *start, const struct shadow_repo *repo,
+				   const struct landing *landed)
+{
+	g_auto(MergeResult) merge = { 0 };
+
+	if (shadow_merge(repo, landed->from, start->tree, landed->to, &merge, NULL) &&
+	    !merge.conflicts)
+		text_take(&start->tree, g_steal_pointer(&merge.tree));
+}
+
+static bool add_work_from_branch(struct start *start, const struct shadow_repo *repo,
+				 const struct landing *landed, GError **err)
 {
 	g_auto(MergeResult) merge = { 0 };
 
@@ -143,45 +215,39 @@ static bool add_landing(struct start *start, const struct shadow_repo *repo,
 		return true;
 	if (!shadow_merge(repo, landed->from, start->tree, landed->to, &merge, err))
 		return false;
-	if (!merge.conflicts) {
-		text_take(&start->tree, g_steal_pointer(&merge.tree));
-		return true;
-	}
-
-	/* Without a branch to ask, the likely cause is that it was taken in and changed later. */
-	g_autofree char *tip = is_on_branch(landed) ? branch_tip(repo, landed->branch) : NULL;
-	if (!tip)
-		return true;
-	return fail(err, ERR_WAITING,
-		    "it depends on %s, which was accepted to the branch %s, and that conflicts "
-		    "with the "
-		    "rest of what it depends on in %s; merge the branches, and resume it",
-		    landed->parts[0].job, landed->branch, merge.conflicts);
+	if (merge.conflicts)
+		return fail(
+			err, ERR_WAITING,
+			"it depends on %s, which was accepted to the branch %s, and that conflicts "
+			"with the rest of what it depends on in %s; merge the branches, and resume "
+			"it",
+			landed->parts[0].job, landed->branch, merge.conflicts);
+	text_take(&start->tree, g_steal_pointer(&merge.tree));
+	return true;
 }
 
 char *start_point_tree(const struct start_point *point, const struct shadow_repo *repo,
 		       const char *snapshot, GError **err)
 {
-	const GPtrArray *landings = point->landings;
+	g_auto(BranchWork) work = find_branch_work(point, repo);
 	g_auto(Start) start = { 0 };
 
-	if (!point->base && !any_on_branch(landings))
+	if (!point->base && !work.landings->len)
 		return g_strdup(snapshot);
 	if (!repo->top)
-		return fail_null(
-			err, ERR_WAITING,
-			"its work stands on a commit, and this is no longer a git repository");
-	if (!find_start(&start, repo, point, snapshot, err))
+		return fail_null(err, ERR_WAITING, "it has a base, and this is no git repository");
+	if (!find_start(&start, repo, point->base, &work, snapshot, err))
 		return NULL;
-
-	const bool is_checkout = !start.branch && !point->base;
-	for (guint i = 0; i < landings->len; i++) {
-		const struct landing *landed = landings->pdata[i];
-		if (is_checkout && !is_on_branch(landed))
-			continue;
-		if (!add_landing(&start, repo, landed, err))
-			return NULL;
+	if (!start.on && !point->base)
+		return g_strdup(snapshot);
+	for (guint i = 0; i < point->landings->len; i++) {
+		const struct landing *landed = point->landings->pdata[i];
+		if (landed->target.kind == LANDING_IN_CHECKOUT)
+			add_work_from_checkout(&start, repo, landed);
 	}
+	for (guint i = 0; i < work.landings->len; i++)
+		if (!add_work_from_branch(&start, repo, work.landings->pdata[i], err))
+			return NULL;
 	return g_steal_pointer(&start.tree);
 }
 
@@ -193,15 +259,33 @@ char *start_tree(const struct shadow_repo *repo, const struct run *run, const st
 	return start_point_tree(&point, repo, snapshot, err);
 }
 
+static bool starts_on_branch(struct start *start, const struct shadow_repo *repo,
+			     const struct start_point *point, const struct branch_work *work)
+{
+	return work->landings->len && find_start(start, repo, point->base, work, NULL, NULL) &&
+	       start->on;
+}
+
 const char *start_branch(const struct shadow_repo *repo, const struct run *run,
 			 const struct job *job)
 {
 	g_auto(StartPoint) point = start_point_of(run, job);
+	g_auto(BranchWork) work = find_branch_work(&point, repo);
 	g_auto(Start) start = { 0 };
 
-	if (!repo->top || !any_on_branch(point.landings))
+	if (!starts_on_branch(&start, repo, &point, &work) ||
+	    !g_ptr_array_find(point.landings, start.on, NULL))
 		return NULL;
-	if (!find_start(&start, repo, &point, NULL, NULL))
+	return start.on->branch;
+}
+
+char *start_branch_tip(const struct shadow_repo *repo, const struct run *run, const struct job *job)
+{
+	g_auto(StartPoint) point = start_point_of(run, job);
+	g_auto(BranchWork) work = find_branch_work(&point, repo);
+	g_auto(Start) start = { 0 };
+
+	if (!starts_on_branch(&start, repo, &point, &work))
 		return NULL;
-	return start.branch;
+	return g_steal_pointer(&start.commit);
 }

@@ -481,6 +481,8 @@ static bool revise(struct plan_set *plan_set, struct open_plan *open_plan,
 		spec = cJSON_Duplicate(planner->spec->json, true);
 	else
 		spec = json_object("title", "Revise the plan", "prompt", prompt, NULL);
+	if (plan)
+		plan_base_write(spec, plan->base);
 	return ask(open_plan, JOB_PLANNER, spec, &saying, text->str, err);
 }
 

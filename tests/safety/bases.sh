@@ -90,12 +90,37 @@ test_a_task_follows_its_dependency_to_a_branch() {
 	before=$(fingerprint)
 	exits 0 dshboard accept T-1 --branch feature
 	exits 4 dshboard run "$plan"
-	for target in --checkout --branch=other; do
-		exits 3 dshboard accept T-2 "$target"
-		has "$said" 'T-1 that was accepted to the branch feature'
-	done
+	exits 3 dshboard accept T-2 --checkout
+	has "$said" 'T-1 that was accepted to the branch feature'
+	exits 0 dshboard accept T-2 --branch other
+	is "$(git rev-parse other^)" "$(git rev-parse feature)"
+	dshboard undo
 	exits 0 dshboard accept T-2
 	is "$(files_of feature) $(fingerprint)" "a.txt one src/b.txt two $before"
+}
+
+test_a_card_gets_a_branch_on_top_of_that_of_a_card_in_another_plan() {
+	project
+	writes 'echo 1 >one'
+	dshboard add Two --run 'cp one two' --after T-1
+	exits 4 dshboard dispatch T-2
+	dshboard approve P-2
+	exits 0 dshboard accept T-1 --branch feature
+	exits 4 dshboard run P-2
+	exits 3 dshboard accept T-2 --checkout
+	exits 0 dshboard accept T-2
+	is "$(git rev-parse dsh/t-2-two^) $(git show dsh/t-2-two:two) $(dirt)" "$(git rev-parse feature) 1 "
+}
+
+test_a_conflict_that_no_further_round_would_meet_says_so() {
+	project_with_release
+	plan=$(echo "tasks: [{id: t, run: echo new >only-there, $writer}]" | dshboard plan --file - --base release)
+	dshboard approve "$plan"
+	exits 4 dshboard run "$plan"
+	lacks "$(dshboard inbox)" conflict
+	exits 3 dshboard accept T-1
+	has "$said" 'accept it to a new branch'
+	exits 0 dshboard accept T-1 --branch fix
 }
 
 test_a_branch_that_was_merged_is_not_followed() {

@@ -169,6 +169,30 @@ test_repeating_a_command_that_was_killed_finishes_it() {
 	is "$(state) $(subjects other) $(subjects feature) $(fingerprint)" "passed Try|First First $before"
 }
 
+test_several_results_land_in_one_move_also_after_a_kill() {
+	project
+	plan=$(dshboard plan --file - <<-EOF
+		tasks:
+		- { id: one, title: One, run: 'echo 1 >one; echo 1 >passing; rm a.txt', $writer }
+		- { id: two, title: Two, run: 'rm passing; git show HEAD:a.txt >a.txt', dependsOn: one, $writer }
+	EOF
+	)
+	dshboard approve "$plan"
+	exits 4 dshboard run "$plan"
+	for target in feature main; do
+		option=--branch=$target
+		[ "$target" != main ] || option=--checkout
+		kill_at update-ref before
+		exits 137 dshboard accept "$plan" "$option"
+		is "$(git rev-list --count --all)" 1
+		exits 0 dshboard accept "$plan" "$option"
+		is "$(subjects "$target") $(dirt)" 'Two|One|First '
+		is "$(git log -2 --format= --name-status "$target" | xargs)" 'A a.txt D passing D a.txt A one A passing'
+		exits 0 dshboard undo
+		is "$(of one .state "$plan") $(of two .state "$plan") $(branches)" 'review review main'
+	done
+}
+
 # hook FOLDER: makes standard input the commit-msg hook there.
 hook() {
 	mkdir -p "$1"

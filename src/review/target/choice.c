@@ -47,24 +47,31 @@ char *target_usual_branch(const struct run *run, const struct job *job)
 	return target_branch_name(run->id, run->plan ? run->plan->summary : NULL);
 }
 
-/* The branch for work of which a person has named none, or NULL for the checkout. */
-static bool find_default(char **branch, const struct workspace *workspace, const struct run *run,
-			 const struct job *job, bool wants_branch, GError **err)
+/* Fills in the branch and its start, as far as a person has left them open. */
+static bool fill_in(struct chosen_target *chosen, const struct workspace *workspace,
+		    const struct run *run, const struct job *job, GError **err)
 {
-	g_autoptr(GPtrArray) landings = landings_below(run, job);
+	g_auto(StartPoint) point = start_point_of(run, job);
+	const bool branch_is_usual = workspace->config->land != LAND_CHECKOUT;
 
 	/* Opening the repository costs a process, which the usual acceptance need not wait for. */
-	if (!wants_branch && workspace->config->land == LAND_CHECKOUT && !landings->len)
+	if (!chosen->start && !branch_is_usual && !start_point_may_differ(&point))
 		return true;
 	g_autoptr(ShadowRepo) repo = shadow_open(workspace, err);
 	if (!repo)
 		return false;
 	/* `land` may be set for all of a user's projects, and some of those have no branches. */
-	if (repo->top && workspace->config->land != LAND_CHECKOUT)
-		wants_branch = true;
-	*branch = g_strdup(start_branch(repo, run, job));
-	if (!*branch && wants_branch)
-		*branch = target_usual_branch(run, job);
+	if (!repo->top)
+		return true;
+
+	g_autofree char *stands_on = start_branch_tip(repo, run, job);
+	if (!chosen->branch && stands_on)
+		chosen->branch = g_strdup(start_branch(repo, run, job));
+	if (!chosen->branch && (stands_on || chosen->start || branch_is_usual))
+		chosen->branch = target_usual_branch(run, job);
+	/* For a branch that exists, a start would say that whatever it holds may be added to. */
+	if (stands_on && !chosen->start && !checkout_has_branch(repo, chosen->branch))
+		chosen->start = g_steal_pointer(&stands_on);
 	return true;
 }
 
@@ -85,7 +92,7 @@ bool target_choose(struct chosen_target *chosen, const struct workspace *workspa
 			return false;
 	}
 	chosen->branch = g_strdup(wish->branch);
-	if (!wish->branch && !find_default(&chosen->branch, workspace, run, job, wish->base, err))
+	if (!fill_in(chosen, workspace, run, job, err))
 		return false;
 	if (chosen->branch)
 		chosen->target =
@@ -96,10 +103,10 @@ bool target_choose(struct chosen_target *chosen, const struct workspace *workspa
 char *target_default_branch(const struct workspace *workspace, const struct run *run,
 			    const struct job *job)
 {
-	char *branch = NULL;
+	g_auto(ChosenTarget) chosen = { 0 };
 
-	find_default(&branch, workspace, run, job, false, NULL);
-	return branch;
+	fill_in(&chosen, workspace, run, job, NULL);
+	return g_steal_pointer(&chosen.branch);
 }
 
 bool target_check_dependencies(const struct shadow_repo *repo, const struct run *run,
@@ -109,21 +116,30 @@ bool target_check_dependencies(const struct shadow_repo *repo, const struct run 
 	if (order->force || !repo->top)
 		return true;
 	for (guint i = 0; i < planned->writers->len; i++) {
-		const struct job *job = planned->writers->pdata[i];
-		g_autoptr(GPtrArray) landings = landings_below(run, job);
-		for (guint j = 0; j < landings->len; j++) {
-			const struct landing *landed = landings->pdata[j];
-			if (landed->target.kind != LANDING_ON_BRANCH ||
-			    landing_is_in(repo, landed, planned->head.commit, planned->plan.from))
-				continue;
-			return fail(
-				err, ERR_CONFLICT,
-				"it stands on work of %s that was accepted to the branch %s, and "
-				"is "
-				"not where this would land; accept it with '--branch %s', merge "
-				"that branch first, or use --force",
-				landed->parts[0].job, landed->branch, landed->branch);
-		}
+		g_auto(StartPoint) point = start_point_of(run, planned->writers->pdata[i]);
+		if (!start_point_check_place(&point, repo, planned->head.commit, planned->plan.from,
+					     err))
+			return false;
 	}
 	return true;
+}
+
+bool target_conflict_is_for_worker(const struct shadow_repo *repo, const struct run *run,
+				   const struct acceptance_order *order,
+				   const struct planned_landing *planned)
+{
+	g_auto(StartPoint) point = start_point_of(run, planned->writers->pdata[0]);
+
+	if (order->target.kind == LANDING_IN_CHECKOUT && !start_point_may_differ(&point))
+		return true;
+	g_autofree char *snapshot = shadow_snapshot(repo, NULL);
+	g_autofree char *tree = snapshot ? start_point_tree(&point, repo, snapshot, NULL) : NULL;
+	for (guint i = 0; tree && i < planned->writers->len; i++) {
+		const struct job *job = planned->writers->pdata[i];
+		g_auto(MergeResult) merge = { 0 };
+		if (shadow_merge(repo, job->base, tree, job->tree, &merge, NULL) && merge.conflicts)
+			return true;
+		text_take(&tree, g_steal_pointer(&merge.tree));
+	}
+	return false;
 }

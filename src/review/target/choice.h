@@ -24,8 +24,9 @@ void chosen_target_clear(struct chosen_target *chosen);
 AUTOCLEAR(ChosenTarget, chosen_target, chosen_target_clear)
 
 /*
- * Without a wish, work that stands on a branch goes to that branch, and other work where `land`
- * says. A NULL job stands for the whole plan. Do not hold the shadow repository's lock.
+ * Without a wish, work that stands on a branch of its own plan goes to that branch, and other work
+ * where `land` says. A new branch is cut from the one that the work stands on, if there is one. A
+ * NULL job stands for the whole plan. Do not hold the shadow repository's lock.
  */
 bool target_choose(struct chosen_target *chosen, const struct workspace *workspace,
 		   const struct run *run, const struct job *job, const struct target_wish *wish,
@@ -44,3 +45,10 @@ char *target_default_branch(const struct workspace *workspace, const struct run 
 bool target_check_dependencies(const struct shadow_repo *repo, const struct run *run,
 			       const struct acceptance_order *order,
 			       const struct planned_landing *planned, GError **err);
+/*
+ * After a conflict with the target: whether a further round would meet it too. It would not if its
+ * copy is made from other files than the target's. Do not hold the shadow repository's lock.
+ */
+bool target_conflict_is_for_worker(const struct shadow_repo *repo, const struct run *run,
+				   const struct acceptance_order *order,
+				   const struct planned_landing *planned);

@@ -171,12 +171,23 @@ static const struct path_index *changes_since(struct search *search, const char 
 	return index;
 }
 
+/* Work from a plan's base or from one of its branches was never meant to fit the checkout. */
+static bool starts_elsewhere(const struct run *run)
+{
+	for (guint i = 0; i < run->tasks; i++) {
+		const struct landing *landed = job_last_landing(run_job(run, i));
+		if (landed && landed->target.kind == LANDING_ON_BRANCH)
+			return true;
+	}
+	return run->plan->base.commit != NULL;
+}
+
 static bool compare_with_checkout(struct search *search, const struct waiting_result *result,
 				  GError **err)
 {
 	const struct job *job = result->job;
 
-	if (text_is(job->base, search->checkout))
+	if (text_is(job->base, search->checkout) || starts_elsewhere(result->run))
 		return true;
 	const struct path_index *changed = changes_since(search, job->base, err);
 	if (!changed)
