@@ -171,8 +171,11 @@ static void note_doubt_of_command(struct attempt *attempt)
 	checks_add_concern(result->checks, CONCERN_DOUBT, copy_doubt(work->copy));
 }
 
-/* Ends the attempt as failed if the result still holds a conflict with older work below it. */
-static bool refuse_unresolved(struct attempt *attempt)
+/*
+ * Whether the result still holds a conflict with older work below it. It then sets the message for
+ * another turn, or ends the attempt as failed.
+ */
+static bool refuse_unresolved(struct attempt *attempt, gint64 retries_left)
 {
 	const struct result *result = &attempt->end->result;
 	const char *path =
@@ -181,6 +184,13 @@ static bool refuse_unresolved(struct attempt *attempt)
 
 	if (!path)
 		return false;
+	if (retries_left && may_retry_unasked(&attempt->job)) {
+		attempt->message = g_strdup_printf(
+			"A file still holds old work of a task before yours. Keep only your own "
+			"change, and resolve the conflict markers in: %s",
+			path);
+		return true;
+	}
 	g_autofree char *reason = g_strdup_printf(
 		"its conflict in %s is not resolved; 'reject %s' with a note has it try again, and "
 		"'dispatch %s' starts it afresh",
@@ -200,7 +210,7 @@ static bool check_work(struct attempt *attempt, struct verifier *verifier, gint6
 		return false;
 	if (!claims_done(attempt->work.spec, report))
 		return true;
-	if (refuse_unresolved(attempt))
+	if (refuse_unresolved(attempt, retries_left))
 		return false;
 	if (job_has_checks(&attempt->job))
 		return verify(attempt, verifier, retries_left, err);
@@ -208,7 +218,7 @@ static bool check_work(struct attempt *attempt, struct verifier *verifier, gint6
 	return true;
 }
 
-/* True if a failed check goes back to the worker. `earlier` describes its work so far, if any. */
+/* True if the result goes back to the worker. `earlier` describes its work so far, if any. */
 static bool take_turn(struct attempt *attempt, struct verifier *verifier,
 		      const struct report *earlier, gint64 retries_left, GError **err)
 {
@@ -225,8 +235,10 @@ static bool take_turn(struct attempt *attempt, struct verifier *verifier,
 		result->report = g_steal_pointer(&given);
 		is_to_be_judged = check_work(attempt, verifier, retries_left, err);
 	}
-	if (!finish_saving(result, keeping, err) || !is_to_be_judged)
+	if (!finish_saving(result, keeping, err))
 		return false;
+	if (!is_to_be_judged)
+		return attempt->message != NULL;
 
 	if (!has_checks_to_mend(attempt, retries_left)) {
 		note_doubt_of_command(attempt);

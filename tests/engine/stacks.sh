@@ -180,7 +180,7 @@ test_an_unresolved_conflict_with_old_work_is_not_handed_in() {
 	exits 4 dshboard run
 	dshboard drop T-1 new.txt
 	dshboard run >/dev/null 2>&1 || :
-	has "$(requests 'last.body.messages | last.content')" 'conflict markers in: new.txt'
+	is "$(requests 'last.body.messages | map(select(.content // "" | endswith("markers in: new.txt"))) | length')" 3
 	has "$(of high '.state + .reason')" 'failedits conflict in new.txt is not resolved'
 	dshboard reject T-2 Only yours
 	exits 4 dshboard run

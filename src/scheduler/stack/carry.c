@@ -46,7 +46,8 @@ static bool merge_work(struct attempt *attempt, GError **err)
 
 	if (!shadow_merge(repo, job->base, attempt->base, job->tree, &merge, err))
 		return false;
-	if (merge.conflicts && job->outdated) {
+	/* A task that is forced leaves the results that it stood on. */
+	if (merge.conflicts && (job->outdated || job->forced)) {
 		g_strfreev(attempt->conflicts);
 		attempt->conflicts =
 			conflicts_list(repo, attempt->base, &merge, job->conflicts, err);
