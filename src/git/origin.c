@@ -79,7 +79,7 @@ bool origin_list(const struct origin_link *link, struct origin_branches *branche
 {
 	g_autoptr(GString) out = run(link,
 				     (const char *[]){ "git", "ls-remote", "--symref", "origin",
-						       "HEAD", HEADS "*", NULL },
+						       "HEAD", "refs/heads/*", NULL },
 				     err);
 
 	origin_branches_clear(branches);

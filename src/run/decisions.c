@@ -504,7 +504,10 @@ static bool stop_all(struct open_plan *open_plan, GError **err)
 				    FILE_CACHED, err))
 			return false;
 	}
-	return run_finished(run) || record_hold(open_plan, true, err);
+	/* Feedback on a pull request would start a finished plan again. */
+	if (run_finished(run) && !run_awaits_merge(run))
+		return true;
+	return record_hold(open_plan, true, err);
 }
 
 static bool resume_all(struct open_plan *open_plan, GError **err)

@@ -176,11 +176,13 @@ bool github_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 	const bool is_pulls = text_is(parts[0], "pulls");
 
 	pulls_refresh(forge);
-	if (is_pulls && count == 1 && text_is(request->method, "POST"))
+	if (is_pulls && count == 1 && text_is(request->method, "POST")) {
 		create(forge, request->body, answer);
-	else if (!text_is(request->method, "GET"))
+		return true;
+	}
+	if (!text_is(request->method, "GET"))
 		return false;
-	else if (is_pulls && count == 1)
+	if (is_pulls && count == 1)
 		list_pulls(forge, request, answer);
 	else if (is_pulls && pull && count == 2)
 		answer_json(answer, 200, show(forge, pull));

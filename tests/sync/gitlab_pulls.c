@@ -214,11 +214,13 @@ bool gitlab_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 	const bool is_pulls = text_is(parts[0], "merge_requests");
 
 	pulls_refresh(forge);
-	if (is_pulls && count == 1 && text_is(request->method, "POST"))
+	if (is_pulls && count == 1 && text_is(request->method, "POST")) {
 		create(forge, request->body, answer);
-	else if (!text_is(request->method, "GET"))
+		return true;
+	}
+	if (!text_is(request->method, "GET"))
 		return false;
-	else if (is_pulls && count == 1)
+	if (is_pulls && count == 1)
 		list_pulls(forge, request, answer);
 	else if (is_pulls && pull)
 		serve_pull(forge, pull, parts[2], request, answer);

@@ -192,6 +192,32 @@ test_a_plan_is_one_request_and_a_comment_finds_its_writer() {
 	is "$(task 1 .status) $(task 2 .status) $(on_origin rev-list --count --no-merges main)" 'done done 4'
 }
 
+test_a_dependent_joins_the_request_or_gets_one_on_top() {
+	serve github
+	cloned
+	approved <<-'EOF'
+		tasks:
+		- { id: w, title: Add a line, run: echo more >>a.txt, readOnly: false, writeScopes: [a.txt] }
+		- { id: v, title: Joins, run: cp a.txt c.txt, readOnly: false, writeScopes: [c.txt], dependsOn: w }
+		- { id: u, title: On top, run: cp c.txt d.txt, readOnly: false, writeScopes: [d.txt], dependsOn: v }
+	EOF
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1 --pr
+	exits 0 dshboard accept T-2
+	has "$said" 'to #1'
+	exits 0 dshboard accept T-3 --pr --base "$BRANCH"
+	is "$(server '[.pulls[].base]') $(commits) $(commits dsh/t-3-on-top)" "[\"main\",\"$BRANCH\"] 2 3"
+}
+
+test_a_stopped_plan_gets_no_round_unasked() {
+	serve github
+	opened
+	exits 0 dshboard stop P-1
+	happens 1 '"comment":{"by":"alice","text":"More"}'
+	has "$(dshboard sync)" 'a person stopped P-1'
+	is "$(of w .state)" passed
+}
+
 test_a_refused_push_is_finished_or_undone() {
 	waiting
 	refuse_pushes

@@ -187,7 +187,7 @@ bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptan
 		return false;
 
 	const struct job *job = run_find(run, acceptance->task);
-	const struct pull_order pull_order = { order, job, &acceptance->wish,
+	const struct pull_order pull_order = { order, acceptance->task, &acceptance->wish,
 					       start_branch(acceptance->session->repo, run, job) };
 	if (!pull_prepare(target, acceptance->session, acceptance->open_plan, &pull_order, err)) {
 		g_prefix_error(err, "cannot accept %s: ", subject_of(acceptance));

@@ -72,7 +72,7 @@ static bool is_taken(const struct preparation *p, const char *branch)
 /* Two people's boards both have a T-1, so a usual name that is taken gets a number. */
 static char *free_name(const struct preparation *p)
 {
-	const struct job *job = p->order->job;
+	const struct job *job = run_find(p->run, p->order->task);
 	g_autofree char *usual = job ? target_branch_name(job->id, job->spec->title)
 				     : target_branch_name(p->run->id, p->run->plan->summary);
 	char *name = g_strdup(usual);

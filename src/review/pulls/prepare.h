@@ -14,7 +14,7 @@ AUTOCLEAR(PullTarget, pull_target, pull_target_clear)
 
 struct pull_order {
 	const struct acceptance_order *order;
-	const struct job *job; /* NULL for a whole plan */
+	const char *task; /* NULL for a whole plan */
 	const struct target_wish *wish;
 	const char *stands_on; /* the branch that holds earlier work which these results need, or
 				  NULL */
