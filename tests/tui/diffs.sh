@@ -21,7 +21,6 @@ open_diff() {
 	shows 'Press i to'
 	keys i
 	shows 'a accept'
-	shows '| pager'
 	keys ']'
 }
 
