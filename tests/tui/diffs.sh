@@ -44,6 +44,13 @@ test_words_hunks_and_long_lines_without_colour() {
 END
 	)"
 	has "$(term capture-pane -ep | grep word)" "$(printf '7mword\033')"
+	keys G l
+	resize 12 7
+	keys k k h
+	resize 150 7
+	keys k f
+	resize 80 24
+	shows '1 read'
 }
 
 test_a_tick_lasts_as_long_as_its_change() {

@@ -123,10 +123,10 @@ START_TEST(a_dropped_hunk_restores_its_bytes_and_no_others)
 
 	for (int left = sample.places; left > 0; left--) {
 		const int number = g_rand_int_range(rand, 1, left + 1);
-		int place = -1;
-		for (int i = 0; i < number; i++)
-			place = g_bit_nth_lsf(changed, place);
-		changed &= ~(1U << place);
+		int seen = 0;
+		for (guint bit = 1; seen < number; bit <<= 1)
+			if ((changed & bit) && ++seen == number)
+				changed &= ~bit;
 
 		g_autoptr(GString) content = content_of(&sample, changed);
 		char *wanted = tree_with(repo, empty, path, mode, span_of_string(content));
