@@ -213,7 +213,7 @@ const struct option_row config_options[] = {
 	{ "acceptance", OPTION_CHOICE, GUARD_RAISING, AT(acceptance),
 	  CHOICES("all", "writes", "checks"), .default_value = "writes",
 	  .help = "What waits for a person: all results, those of writers, or those of writers "
-		  "without passing verify commands" },
+		  "without passing verify commands. With all, the tasks after a result wait too" },
 	{ "land", OPTION_CHOICE, GUARD_NONE, AT(land), CHOICES("checkout", "branch", "pr"),
 	  .default_value = "checkout",
 	  .help = "Where accepted work goes: into the checkout, onto a branch of its own, or "
@@ -263,7 +263,8 @@ const struct option_row config_options[] = {
 	  .help = "A worker pauses after this many requests" },
 	{ "maxAwaitingReview", OPTION_INT, GUARD_RAISING, AT(max_awaiting_review), .minimum = 1,
 	  .default_value = "4",
-	  .help = "While this many results wait, no task starts that would add one" },
+	  .help = "While this many results wait, no task starts that would add one; a plan's stack "
+		  "counts as one" },
 	{ "maxRetries", OPTION_INT, GUARD_RAISING, AT(max_retries), .default_value = "5",
 	  .help = "Retries of a request that failed for a passing cause" },
 	{ "maxVerifyRetries", OPTION_INT, GUARD_RAISING, AT(max_verify_retries),

@@ -140,8 +140,8 @@ test_a_summary_covers_every_round() {
 	- { turn: 0, calls: [{ name: edit_file, arguments: { path: a.txt, old: two, new: TWO } }] }
 	- { report: { status: done, summary: Made it loud, artifacts: [a.txt] } }
 	EOF
-	echo 'tasks: [{ id: a, prompt: x, readOnly: false, writeScopes: [a.txt], acceptance: [ok] },
-		{ id: b, prompt: Go on from there, dependsOn: [a] }]' | approved
+	echo '{ acceptance: all, tasks: [{ id: a, prompt: x, readOnly: false, writeScopes: [a.txt], acceptance: [ok] },
+		{ id: b, prompt: Go on from there, dependsOn: [a] }] }' | approved
 	exits 4 dshboard run
 	dshboard reject T-1 Tidy
 	exits 4 dshboard run

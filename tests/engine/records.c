@@ -2,6 +2,7 @@
 #include "tests/harness.h"
 
 #include "base/text.h"
+#include "plan/pull/pull.h"
 #include "plan/record_json.h"
 
 #define SEEDS 3000
@@ -189,6 +190,16 @@ static const struct landing *random_landing(const struct maker *maker)
 	return arena_copy(maker->arena, &landing, sizeof(landing));
 }
 
+static const struct pull *random_pull(const struct maker *maker)
+{
+	struct pull *pull = pull_new();
+
+	arena_keep(maker->arena, pull, (GDestroyNotify)pull_free);
+	pull->pushed = g_strdup(optional_text(maker));
+	pull->pushing = g_strdup(optional_text(maker));
+	return pull;
+}
+
 static cJSON *random_task(const struct maker *maker)
 {
 	g_autofree char *prompt = g_strdup_printf("Do step %d", pick(maker, 1000));
@@ -198,12 +209,13 @@ static cJSON *random_task(const struct maker *maker)
 
 static void fill_approve(const struct maker *maker, struct record *record)
 {
-	const struct approval_terms terms = { flip(maker),
-					      optional_text(maker),
-					      optional_text(maker),
-					      { (char *)optional_text(maker),
-						optional_list(maker) },
-					      optional_list(maker) };
+	const struct approval_terms terms = { .by_policy = flip(maker),
+					      .stacks = flip(maker),
+					      .branch = optional_text(maker),
+					      .detached_at = optional_text(maker),
+					      .copy_setup = { (char *)optional_text(maker),
+							      optional_list(maker) },
+					      .project_checks = optional_list(maker) };
 	g_autoptr(cJSON) json = cJSON_CreateObject();
 
 	json_push(json, "tasks", random_task(maker));
@@ -242,6 +254,7 @@ static struct record random_record(const struct maker *maker, enum record_kind k
 	case RECORD_BASE:
 		record.base.base = optional_text(maker);
 		record.base.tree = optional_text(maker);
+		record.base.conflicts = text_list(optional_list(maker));
 		break;
 	case RECORD_USAGE:
 		record.usage = (struct usage){ any_number(maker),	    any_number(maker),
@@ -256,15 +269,22 @@ static struct record random_record(const struct maker *maker, enum record_kind k
 		record.heard = any_number(maker);
 		break;
 	case RECORD_FINISH:
-		record.finish = (struct finish){ endings[pick(maker, COUNT(endings))],
-						 flip(maker),
-						 flip(maker),
-						 flip(maker),
-						 32768L * pick(maker, 3),
-						 random_result(maker, record.at) };
+		record.finish = (struct finish){ .state = endings[pick(maker, COUNT(endings))],
+						 .resumes = flip(maker),
+						 .at_token_cap = flip(maker),
+						 .stack_conflicts = flip(maker),
+						 .lands = flip(maker),
+						 .budget = 32768L * pick(maker, 3),
+						 .result = random_result(maker, record.at) };
 		break;
 	case RECORD_AMEND:
 		record.amended = random_result(maker, record.at);
+		break;
+	case RECORD_CHECKED:
+		record.checked = random_result(maker, record.at);
+		break;
+	case RECORD_PULL:
+		record.pull = random_pull(maker);
 		break;
 	case RECORD_DISPATCH:
 		record.force = flip(maker);
@@ -409,16 +429,17 @@ static void compare_approvals(const struct record *sent, const struct record *ba
 {
 	REQUIRE(cJSON_Compare(sent->approve.plan->json, back->approve.plan->json, true));
 	SAME(approve.terms->by_policy);
+	SAME(approve.terms->stacks);
 	SAME_TEXT(approve.terms->branch);
 	SAME_LIST(approve.terms->project_checks);
 	SAME_TEXT(approve.terms->copy_setup.command);
 	SAME_LIST(approve.terms->copy_setup.copy_ignored);
 	SAME(approve.edit);
 	/* An empty list of cards means the same as none. */
-	if (sent->approve.done)
+	if (sent->approve.done && *sent->approve.done)
 		REQUIRE(same_list(sent->approve.done, back->approve.done));
 	else
-		REQUIRE(!*back->approve.done);
+		REQUIRE(!back->approve.done);
 }
 
 static void compare_records(const struct record *sent, const struct record *back)
@@ -447,6 +468,7 @@ static void compare_records(const struct record *sent, const struct record *back
 	case RECORD_BASE:
 		SAME_TEXT(base.base);
 		SAME_TEXT(base.tree);
+		REQUIRE(same_list(sent->base.conflicts, back->base.conflicts));
 		break;
 	case RECORD_USAGE:
 		SAME(usage.prompt);
@@ -468,6 +490,7 @@ static void compare_records(const struct record *sent, const struct record *back
 		SAME(finish.resumes);
 		SAME(finish.at_token_cap);
 		SAME(finish.lands);
+		SAME(finish.stack_conflicts);
 		SAME(finish.budget);
 		compare_results(sent->finish.result, back->finish.result);
 		break;
@@ -487,6 +510,13 @@ static void compare_records(const struct record *sent, const struct record *back
 		BOTH_OR_NEITHER(landing);
 		if (sent->landing)
 			compare_landings(sent->landing, back->landing);
+		break;
+	case RECORD_CHECKED:
+		compare_results(sent->checked, back->checked);
+		break;
+	case RECORD_PULL:
+		SAME_TEXT(pull->pushed);
+		SAME_TEXT(pull->pushing);
 		break;
 	case RECORD_PASS:
 		SAME(by_hand);
@@ -526,7 +556,7 @@ static const char *const stored[] = {
 	"{'e':'made','createdAt':'c','by':'user','version':1,'at':1}",
 	"{'e':'ask','job':'chat','duty':'chat','spec':{'title':'Chat'},'at':1}",
 	"{'e':'start','worker':'m','job':'T-1','at':1}",
-	"{'e':'base','base':'b','tree':'t','job':'T-1','at':1}",
+	"{'e':'base','base':'b','tree':'t','conflicts':['1 a'],'job':'T-1','at':1}",
 	("{'e':'usage','prompt':3,'cached':2,'output':1,'cost':0.5,'estimated':true,"
 	 "'job':'T-1','at':1}"),
 	"{'e':'say','job':'T-1','by':'model','text':'t','at':1}",
@@ -553,6 +583,7 @@ static const char *const stored[] = {
 	"{'e':'hold','held':false,'at':1}",
 	"{'e':'discard','at':1}",
 	("{'e':'landing','job':'T-1','from':'f','to':'t','branch':'b','head':'h','message':'m',"
+	 "'parts':[{'job':'T-1','to':'t','message':'m'}],"
 	 "'noCommit':'n','byPolicy':true,'undo':true,'at':1}"),
 	"{'e':'landing','job':'T-1','reason':'r','at':1}",
 	"{'e':'pass','job':'T-1','reason':'r','byHand':true,'at':1}",

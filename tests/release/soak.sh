@@ -77,6 +77,25 @@ test_kills_while_working() {
 	rounds one_round "${KILLS:-1000}"
 }
 
+# The lower result is redone, so the upper one has to be merged, fail its check and run again.
+stack_round() {
+	id=$(echo 'tasks: [{ id: low, run: "date +%s%N >low", writeScopes: [low] },
+		{ id: w, run: "cp low high", writeScopes: [high], dependsOn: low, verify: [cmp low high] }]' |
+		dshboard plan --file -)
+	dshboard approve "$id" >/dev/null 2>&1
+	reach review run "$id"
+	dshboard reject "$(of low .id "$id")" Again >/dev/null 2>&1
+	reach review run "$id"
+	reach passed accept "$id"
+	cmp low high
+	is "$(git status --short)" '?? .dsh/'
+}
+
+test_kills_in_a_stack() {
+	project
+	rounds stack_round $((${KILLS:-1000} / 4))
+}
+
 # Every second round lands on a branch that is there already.
 one_branch_round() {
 	id=$(echo "tasks: [{ id: w, run: 'echo $round >>c.txt', readOnly: false, writeScopes: ['*'], verify: [ls] }]" | dshboard plan --file -)
