@@ -1,11 +1,11 @@
 #include "tui/conflicts.h"
 
-#include "run/conflicts/conflicts.h"
+#include "review/conflicts/conflicts.h"
 #include "tui/selection.h"
 
 struct known_conflicts {
-	cJSON *by_task; /* as in struct conflicts; NULL until the first answer */
-	char *results;	/* names the results that waited when it was last asked for */
+	cJSON *by_id;  /* as in struct conflicts; NULL until the first answer */
+	char *results; /* names the results that waited when it was last asked for */
 	bool is_asking, must_ask_again;
 };
 
@@ -18,7 +18,7 @@ void known_conflicts_free(struct known_conflicts *known)
 {
 	if (!known)
 		return;
-	cJSON_Delete(known->by_task);
+	cJSON_Delete(known->by_id);
 	g_free(known->results);
 	g_free(known);
 }
@@ -28,8 +28,8 @@ static void got_conflicts(struct app *app, const struct op_outcome *outcome)
 	struct known_conflicts *known = app->conflicts;
 
 	known->is_asking = false;
-	cJSON_Delete(known->by_task);
-	known->by_task = cJSON_Duplicate(json_get(outcome->reply->json, "conflicts"), true);
+	cJSON_Delete(known->by_id);
+	known->by_id = cJSON_Duplicate(json_get(outcome->reply->json, "conflicts"), true);
 	app_changed(app);
 	if (known->must_ask_again || json_bool(outcome->reply->json, "partial", false))
 		known_conflicts_refresh(app);
@@ -43,7 +43,7 @@ void known_conflicts_refresh(struct app *app)
 	if (known->is_asking || app->quitting)
 		return;
 	if (text_empty(known->results)) {
-		g_clear_pointer(&known->by_task, cJSON_Delete);
+		g_clear_pointer(&known->by_id, cJSON_Delete);
 		return;
 	}
 
@@ -79,16 +79,22 @@ void known_conflicts_follow(struct app *app)
 	known_conflicts_refresh(app);
 }
 
-static const cJSON *conflicts_of(const struct app *app, const struct job *job)
+/* The answer may be older than the overview, in which the result may no longer wait. */
+static const cJSON *conflicts_of(const struct app *app, const struct run *run,
+				 const struct job *job)
 {
-	if (!app->conflicts || !job || !conflicts_may_involve(job))
+	if (!app->conflicts || !run)
 		return NULL;
-	return json_get(app->conflicts->by_task, job->id);
+	if (job && conflicts_may_involve(job))
+		return json_get(app->conflicts->by_id, job->id);
+	if (!job && run->counts[STATE_REVIEW])
+		return json_get(app->conflicts->by_id, run->id);
+	return NULL;
 }
 
-char *known_conflicts_describe(const struct app *app, const struct job *job)
+char *known_conflicts_describe(const struct app *app, const struct run *run, const struct job *job)
 {
-	g_autofree char *text = conflicts_describe(conflicts_of(app, job));
+	g_autofree char *text = conflicts_describe(conflicts_of(app, run, job));
 
 	if (!text)
 		return NULL;
@@ -97,14 +103,17 @@ char *known_conflicts_describe(const struct app *app, const struct job *job)
 
 const char *why_not_mergeable(const struct app *app)
 {
-	if (!conflicts_of(app, selection_of(app).job))
+	const struct selection selection = selection_of(app);
+	const struct job *task = is_plan_id(text_or(selection.id, "")) ? NULL : selection.job;
+
+	if (!selection.plan || !conflicts_of(app, selection.plan->run, task))
 		return "it has no result with a conflict";
-	return why_cannot_decide(app, DECIDE_REJECT);
+	return why_not_writable(app);
 }
 
 void merge_selected(struct app *app)
 {
-	op_queue_start(app,
-		       (struct op_request){ "merge", json_object("id", selection_of(app).id, NULL),
-					    .done = op_queue_show_reply });
+	op_queue_start(app, (struct op_request){ "resolve",
+						 json_object("id", selection_of(app).id, NULL),
+						 .done = op_queue_show_reply });
 }

@@ -10,8 +10,8 @@ void known_conflicts_free(struct known_conflicts *known);
 void known_conflicts_follow(struct app *app);
 /* Asks again in any case, since nothing tells the interface of edits in the checkout. */
 void known_conflicts_refresh(struct app *app);
-/* The job's conflicts in words, which the caller frees, or NULL if it has none. */
-char *known_conflicts_describe(const struct app *app, const struct job *job);
+/* The conflicts of the job, or without one of the run, in words; or NULL. The caller frees. */
+char *known_conflicts_describe(const struct app *app, const struct run *run, const struct job *job);
 
 /* The action that has the selected job's worker merge. */
 const char *why_not_mergeable(const struct app *app);

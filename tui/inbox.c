@@ -52,10 +52,12 @@ void inbox_open(struct app *app)
 	const struct inbox_item *item = item_at(app->overview, next);
 
 	app_show_tab(app, tab_views[app->tab]);
-	if (item->kind == INBOX_STACK)
+	if (item->kind == INBOX_STACK) {
+		known_conflicts_refresh(app);
 		result_sheet_open(app, inbox_id(item));
-	else
+	} else {
 		selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
+	}
 	if (!why_no_refused_host(app))
 		host_question_open(app);
 }
@@ -106,8 +108,8 @@ void inbox_draw_next(const struct app *app, struct rect line)
 		why = job_describe(app, item->plan, item->job);
 	} else if (item->kind == INBOX_STUCK) {
 		why = g_strdup("its journal cannot be used");
-	} else if (item->kind == INBOX_RESULT) {
-		why = known_conflicts_describe(app, item->job);
+	} else if (item->kind == INBOX_RESULT || item->kind == INBOX_STACK) {
+		why = known_conflicts_describe(app, item->plan->run, item->job);
 	}
 	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verb, inbox_id(item));
 	const char *title = item->job ? item->job->spec->title : item->plan->summary;

@@ -1,6 +1,7 @@
 /* The keys that act on a job, whether it is shown as a card, a pane, a node or a sheet. */
 #include "tui/selection.h"
 
+#include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
 #include "tui/board/card_list.h"
 #include "tui/conflicts.h"
@@ -110,7 +111,13 @@ static void watch(struct app *app)
 {
 	if (card_of(app))
 		overview_thread_include(app->overview_thread, card_of(app)->plan);
-	log_view_open(app, selection_of(app).id);
+	const struct selection selection = selection_of(app);
+
+	/* Each try has its own log, and Streams shows them side by side. */
+	if (selection.job && job_is_trying(selection.job))
+		app_show_tab(app, &streams_view);
+	else
+		log_view_open(app, selection.id);
 }
 
 /* Marks are drawn only on the board and in the list, so they count only there. */
@@ -321,7 +328,7 @@ const struct keymap job_keys = {
 	"Workers",
 	ACTIONS({ "allow", "T", "Decide about the hosts that the sandbox refused it",
 		  host_question_open, "allow", why_no_refused_host },
-		{ "merge", "M", "Have the worker resolve its result's conflict with the checkout",
+		{ "resolve", "M", "Have the worker resolve its result's conflict with the checkout",
 		  merge_selected, "merge", why_not_mergeable },
 		{ "say", "s", "Say something to the worker, or answer it", ask_say, "say",
 		  why_cannot_say },

@@ -64,6 +64,7 @@ libdsh_a_SOURCES += \
 	tui/result/sheet.c \
 	tui/result/sheet.h \
 	tui/result/target_keys.c \
+	tui/result/tries.c \
 	tui/result/whole.c \
 	tui/selection.c \
 	tui/selection.h \

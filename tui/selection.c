@@ -96,7 +96,7 @@ char *job_describe(const struct app *app, const struct plan_summary *plan, const
 	if (job->state == STATE_DRAFT && !plan->problem)
 		return g_strdup(plan->run->discarded ? "discarded" : "needs approval");
 
-	char *conflicts = known_conflicts_describe(app, job);
+	char *conflicts = known_conflicts_describe(app, plan->run, job);
 	if (conflicts)
 		return conflicts;
 

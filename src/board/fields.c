@@ -58,6 +58,9 @@ const struct task_field task_fields[] = {
 	{ "services", FIELD_PORTS, "services", STYLE_NETWORK, .unset = "none", .shown_apart = true,
 	  .option = { "service", "PORT", "Ports of this machine that its commands reach",
 		      .place = 17 } },
+	{ "tries", FIELD_NUMBER, "tries", .unset = "one",
+	  .option = { "tries", "N",
+		      "How many times it is done, for the best result to be taken" } },
 	{ "taskPackage", FIELD_OBJECT },
 	{ 0 },
 };

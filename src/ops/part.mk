@@ -10,6 +10,8 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/approve.c \
 	src/ops/cmd/approve.h \
 	src/ops/cmd/chat.c \
+	src/ops/cmd/choose.c \
+	src/ops/cmd/choose.h \
 	src/ops/cmd/connect.c \
 	src/ops/cmd/connect.h \
 	src/ops/cmd/dispatch.c \

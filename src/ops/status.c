@@ -1,6 +1,7 @@
 #include "ops/status.h"
 
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "plan/report_json.h"
 #include "ops/check_offer.h"
@@ -164,6 +165,13 @@ static void append_planner_words(GString *out, const struct run *run)
 	}
 }
 
+static bool is_listed(const struct run *run, const struct job *job)
+{
+	if (job_is_try(job))
+		return tries_is_own_work(run, job) && tries_task(run, job)->state != STATE_DRAFT;
+	return job->kind == JOB_TASK || job->state != STATE_PASSED;
+}
+
 static void show_tasks(const struct overview *overview, const struct plan_summary *plan,
 		       const struct session *session, struct reply *reply)
 {
@@ -174,7 +182,7 @@ static void show_tasks(const struct overview *overview, const struct plan_summar
 	reply->json = status_json(overview, plan);
 	append_head(reply->text, plan);
 	for (guint i = 0; i < run->jobs->len; i++)
-		if (i < run->tasks || run_job(run, i)->state != STATE_PASSED)
+		if (is_listed(run, run_job(run, i)))
 			append_job(reply->text, catalog, overview, plan, run_job(run, i));
 	append_planner_words(reply->text, run);
 	if (plan->problem)

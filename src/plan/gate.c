@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "plan/network_waiter.h"
+#include "plan/parallel/tries.h"
+#include "plan/parallel/try_gate.h"
 #include "plan/pull/job_pull.h"
 #include "plan/result.h"
 #include "plan/stack/stack.h"
@@ -99,7 +101,9 @@ static bool fits_state(const struct gate_request *request, GError **err)
 				    "%s is a command and cannot be spoken to; 'dispatch %s' runs "
 				    "it again",
 				    job->id, job->id);
-		return true;
+		return try_gate_allows_note(request->run, job, err);
+	case DECIDE_CHOOSE:
+		return fail(err, ERR_FAILED, "%s is not one of a task's tries", job->id);
 	case DECIDE_REJECT:
 		if (job->state != STATE_REVIEW && !state_is_halted(job->state))
 			return refuse_in_state(job, "nothing to send back", err);
@@ -291,6 +295,7 @@ static bool model_may(const struct gate_request *request, GError **err)
 	case DECIDE_FORCE:
 		return model_may_start(request, err);
 	case DECIDE_RESUME:
+	case DECIDE_CHOOSE:
 	case DECIDE_ACCEPT:
 	case DECIDE_EDIT_RESULT:
 		return fail(err, ERR_WAITING, "only a person can decide that about %s",
@@ -326,6 +331,8 @@ bool gate_allows(const struct gate_request *request, GError **err)
 		return fail(err, ERR_WAITING, "%s has not been started", request->id);
 	if (approved && !fits_run(request, err))
 		return false;
+	if (approved && job_is_try(request->job))
+		return try_gate_allows(request, err);
 	if (approved && !fits_state(request, err))
 		return false;
 	if (request->actor == ACTOR_MODEL)

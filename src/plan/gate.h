@@ -22,6 +22,7 @@ enum decision {
 	DECIDE_ACCEPT,
 	DECIDE_ADVISE,
 	DECIDE_EDIT_RESULT,
+	DECIDE_CHOOSE, /* make a try its task's result */
 	DECIDE_MARK_DONE,
 	DECIDE_MOVE, /* its card, to any other column than Done */
 	DECIDE_EDIT, /* change what an approval covers of its card */

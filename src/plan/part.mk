@@ -27,6 +27,12 @@ libdsh_a_SOURCES += \
 	src/plan/goal.h \
 	src/plan/network_waiter.c \
 	src/plan/network_waiter.h \
+	src/plan/parallel/ranking.c \
+	src/plan/parallel/ranking.h \
+	src/plan/parallel/tries.c \
+	src/plan/parallel/tries.h \
+	src/plan/parallel/try_gate.c \
+	src/plan/parallel/try_gate.h \
 	src/plan/parallel/writers.c \
 	src/plan/parallel/writers.h \
 	src/plan/plan.c \

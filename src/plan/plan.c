@@ -33,6 +33,7 @@ void spec_read(struct task_spec *spec, const cJSON *json)
 		.budget = json_int(json, "contextBudget", -1),
 		.output_reserve = json_int(json, "outputReserveTokens", -1),
 		.safety_reserve = json_int(json, "safetyReserveTokens", -1),
+		.tries = (int)CLAMP(json_int(json, "tries", 0), 0, PLAN_MAX_TRIES),
 		.path = 1,
 	};
 }
@@ -88,6 +89,7 @@ bool plan_depends_on(const struct plan *plan, const struct task_spec *spec,
 static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
 {
 	const cJSON *raw;
+	int tries = 0;
 
 	cJSON_ArrayForEach(raw, list) {
 		struct task_spec *spec = &plan->tasks[plan->count++];
@@ -98,7 +100,12 @@ static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
 		spec->dependents = g_array_new(FALSE, FALSE, sizeof(guint));
 		if (!g_hash_table_insert(plan->index, (char *)spec->id, spec))
 			g_string_append_printf(causes, "task '%s': duplicate id\n", spec->id);
+		if (spec->tries > 1)
+			tries += spec->tries;
 	}
+	if (tries > PLAN_MAX_ALL_TRIES)
+		g_string_append_printf(causes, "it has %d tries in all, and may have %d\n", tries,
+				       PLAN_MAX_ALL_TRIES);
 }
 
 /* A title stands for its task only if no other task has it. */

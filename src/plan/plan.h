@@ -5,6 +5,8 @@
 #include "board/task.h"
 
 #define PLAN_MAX_TASKS 10000
+#define PLAN_MAX_TRIES 16 /* of one task */
+#define PLAN_MAX_ALL_TRIES 1000
 
 enum task_role {
 	AS_RESEARCHER,
@@ -28,6 +30,7 @@ struct task_spec {
 	enum task_role role;
 	enum priority priority;
 	bool writes;
+	int tries; /* how many times it is done, for the best result to be taken; 0 if not given */
 	struct network_policy network;
 	gint64 budget, output_reserve, safety_reserve; /* -1 for the endpoint's own */
 

@@ -1,6 +1,7 @@
 #include "plan/ready.h"
 
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "plan/parallel/writers.h"
 #include "plan/record.h"
 #include "plan/stack/stack.h"
@@ -180,6 +181,8 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 
 	if (job->kind != JOB_TASK)
 		return WAIT_NONE;
+	/* A try waits for whatever its task would wait for. */
+	job = tries_task(run, job);
 	if (run->voided || job->state == STATE_DRAFT)
 		return WAIT_APPROVAL;
 	if (stack_blocker(run, job))
@@ -190,7 +193,8 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 		return WAIT_TOKENS;
 	if (!is_dispatched_card(run, job) && waits_for_reviews(context, run, job))
 		return WAIT_REVIEWS;
-	if (run->counts[STATE_RUNNING] >= allowed_workers(context, run))
+	if (job->state != STATE_RUNNING &&
+	    run->counts[STATE_RUNNING] >= allowed_workers(context, run))
 		return WAIT_RAMP;
 	if (conflicting_writer(context, run, job))
 		return WAIT_WRITER;
@@ -309,7 +313,7 @@ GPtrArray *ready_jobs(const struct schedule_context *context, struct run *run, g
 		end = MIN(run->passed + READY_WINDOW, end);
 	for (guint i = run->passed; i < end; i++) {
 		struct job *job = run_job(run, plan_index(run->order, i));
-		if (job->state != STATE_QUEUED)
+		if (job->state != STATE_QUEUED || job_is_trying(job))
 			continue;
 		struct ready_group *group = group_for(groups, job);
 		if (group->count < READY_WINDOW && is_ready(context, run, job, now)) {
@@ -354,6 +358,8 @@ const char *ready_gate(const struct config *config, const struct plan *plan, con
 			why = "it writes";
 		else if (!why && (spec->run || spec->verify))
 			why = "it runs commands";
+		else if (!why && spec->tries > 1)
+			why = "it does a task several times";
 	}
 	if (why && !writes_allowed)
 		return why;

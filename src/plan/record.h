@@ -34,8 +34,9 @@ enum record_kind {
 	RECORD_UNPASS,	/* reason */
 	RECORD_CHECKED, /* checked: what the checks gave on a tree of several results */
 	RECORD_PULL,	/* pull: all that is known of a pull request */
+	RECORD_CHOOSE,	/* the job is a try, which becomes its task's result */
 };
-#define RECORD_KIND_COUNT 23
+#define RECORD_KIND_COUNT 24
 
 struct journal_header {
 	gint64 version;

@@ -12,7 +12,7 @@ static const char *const kind_names[RECORD_KIND_COUNT] = {
 	[RECORD_STOP] = "stop",	      [RECORD_RESUME] = "resume",   [RECORD_DISPATCH] = "dispatch",
 	[RECORD_ALLOW] = "allow",     [RECORD_HOLD] = "hold",	    [RECORD_DISCARD] = "discard",
 	[RECORD_LANDING] = "landing", [RECORD_PASS] = "pass",	    [RECORD_UNPASS] = "unpass",
-	[RECORD_CHECKED] = "checked", [RECORD_PULL] = "pull",
+	[RECORD_CHECKED] = "checked", [RECORD_CHOOSE] = "choose",   [RECORD_PULL] = "pull",
 };
 
 /* Most flags are stored only when they are true. */
@@ -181,6 +181,7 @@ static void write_members_of_kind(cJSON *json, const struct record *record)
 	case RECORD_WAIT:
 	case RECORD_STOP:
 	case RECORD_RESUME:
+	case RECORD_CHOOSE:
 	case RECORD_DISCARD:
 	case RECORD_UNPASS:
 		break;
@@ -460,6 +461,7 @@ static bool read_members_of_kind(struct record *record, const cJSON *json, struc
 	case RECORD_WAIT:
 	case RECORD_STOP:
 	case RECORD_RESUME:
+	case RECORD_CHOOSE:
 	case RECORD_DISCARD:
 	case RECORD_UNPASS:
 		break;

@@ -2,6 +2,7 @@
 #include "plan/record.h"
 
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "plan/stack/restack.h"
 #include "plan/stack/stack.h"
@@ -73,7 +74,8 @@ static void start_over(struct run *run, struct job *job)
 {
 	if (job->attempts)
 		job->conversation++;
-	job->worker = job->base = job->tree = NULL;
+	job->worker = job->base = job->tree = job->files_id = NULL;
+	job->try_count = job->chosen_try = 0;
 	job->work_report = NULL;
 	job->conflicts = NULL;
 	job->outdated = job->rechecks = false;
@@ -145,6 +147,9 @@ static void redo_judges(struct run *run, struct job *changed)
 
 static void outdate(struct run *run, struct job *job)
 {
+	tries_outdate(run, job);
+	if (job_is_trying(job))
+		return;
 	if (!spec_starts_early(job->spec))
 		restack_outdate(run, job);
 	else if (has_judged(job))
@@ -202,6 +207,7 @@ static void on_approve(struct run *run, const struct record *record)
 			run_set_state(run, job, STATE_PASSED, "already done");
 		}
 	}
+	tries_follow_plan(run);
 }
 
 static void on_ask(struct run *run, const struct record *record)
@@ -354,7 +360,7 @@ static void take_result(struct run *run, struct job *job, const struct result *r
 		take_saved_work(job, result);
 	if (!result->report && !result->files)
 		return;
-	if (job->kind == JOB_TASK && !job->results)
+	if (job->kind == JOB_TASK && !job_is_try(job) && !job->results)
 		run->results++;
 
 	const struct result_list entry = { result, earlier };
@@ -549,6 +555,17 @@ static void on_discard(struct run *run, const struct record *record)
 	}
 }
 
+static void on_choose(struct run *run, const struct job *try)
+{
+	struct job *task = tries_task(run, try);
+
+	tries_choose(run, task, try->try_number);
+	/* A person has a hand in it now, so it does not land without them. */
+	task->lands_in_turn = false;
+	run->epoch++;
+	redo_judges(run, task);
+}
+
 static void apply_to_job(struct run *run, struct job *job, const struct record *record)
 {
 	switch (record->kind) {
@@ -588,6 +605,9 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 	case RECORD_RESUME:
 		on_resume(run, job, record);
 		break;
+	case RECORD_CHOOSE:
+		on_choose(run, job);
+		break;
 	case RECORD_DISPATCH:
 		on_dispatch(run, job, record);
 		break;
@@ -613,12 +633,49 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 	}
 }
 
-/* Whatever a record does to a waiting result, what stands on that result follows. */
-static void apply_to_stack(struct run *run, struct job *job, const struct record *record)
+static bool is_paused(const struct job *job)
 {
+	return job->state == STATE_STOPPED || (state_is_halted(job->state) && job->resumes);
+}
+
+/* What is decided about a task that is trying holds for each of its tries. */
+static void pass_on_to_tries(struct run *run, const struct job *task, const struct record *record)
+{
+	const bool goes_on = record->kind == RECORD_RESUME || record->kind == RECORD_UNPASS;
+
+	for (int number = 1; number <= task->try_count; number++) {
+		struct job *try = tries_find(run, task, number);
+		if (record->kind == RECORD_SAY)
+			on_say(run, try, record);
+		else if (record->kind == RECORD_STOP && !state_has_ended(try->state))
+			on_stop(run, try, record);
+		else if (goes_on && task->state == STATE_QUEUED && is_paused(try))
+			requeue(run, try, record);
+	}
+}
+
+static void apply_with_tries(struct run *run, struct job *task, struct job *job,
+			     const struct record *record)
+{
+	apply_to_job(run, job, record);
+	if (!task->try_count)
+		return;
+	if (record->kind == RECORD_USAGE && job != task)
+		add_usage(&task->usage, &record->usage);
+	if (job_is_trying(task) && job == task)
+		pass_on_to_tries(run, task, record);
+	else if (job_is_trying(task))
+		restack_take_back(run, job);
+	tries_settle(run, task);
+}
+
+/* Whatever a record does to a waiting result, what stands on that result follows. */
+static void apply_to_stack(struct run *run, struct job *named, const struct record *record)
+{
+	struct job *job = tries_task(run, named);
 	const char *before = stack_offered_tree(job);
 
-	apply_to_job(run, job, record);
+	apply_with_tries(run, job, named, record);
 
 	const char *after = stack_offered_tree(job);
 	const bool has_changed = g_strcmp0(before, after) != 0;
@@ -673,6 +730,8 @@ void run_apply(struct run *run, const struct record *record)
 		struct job *job = run_find(run, record->job);
 		if (job)
 			apply_to_stack(run, job, record);
+		if (job && record->kind == RECORD_DISPATCH)
+			tries_begin(run, job);
 	}
 	check_job_follow(run, record);
 }

@@ -148,7 +148,7 @@ char *result_rev(const struct run *run, const struct job *job, const struct resu
 		round++;
 
 	g_autofree char *content =
-		g_strdup_printf("%s %s %d %s %s", run->name, job->id, round,
+		g_strdup_printf("%s %s %d %s %s", run->name, job->spec->id, round,
 				text_or(entry->result->base, ""), text_or(entry->result->tree, ""));
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1);
 	return g_strndup(hash, REV_LENGTH);

@@ -72,7 +72,7 @@ struct job *run_find(const struct run *run, const char *id)
 
 void run_set_state(struct run *run, struct job *job, enum state state, const char *reason)
 {
-	if (job->kind == JOB_TASK) {
+	if (job->kind == JOB_TASK && !job->try_number) {
 		run->counts[job->state]--;
 		run->counts[state]++;
 	}

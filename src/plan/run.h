@@ -154,6 +154,12 @@ struct job {
 	bool lands_in_turn;	 /* `acceptance: checks` lands it once those below it have landed */
 	const char *const *conflicts; /* see scheduler/stack/conflicts.h; may be NULL */
 
+	/* See parallel/tries.h. */
+	int try_number;	      /* from 1, if it is one try of the task whose spec it has */
+	int try_count;	      /* of a task that has tries */
+	int chosen_try;	      /* the number of the one that it took over; 0 before that */
+	const char *files_id; /* that try's id, which its conversation, log and copy go on under */
+
 	const struct result_list *accepted_results; /* those that are in the project now */
 	const struct result_list *results;
 	const struct result *result;	   /* the last of them, or NULL */
@@ -176,6 +182,12 @@ struct job {
 	gint64 ready_since;
 	bool lane_starved; /* it has waited a full period, and then found a slot but no lane */
 };
+
+/* The id in the names of the job's conversation, log and copy. */
+static inline const char *job_files_id(const struct job *job)
+{
+	return job->files_id ? job->files_id : job->id;
+}
 
 static inline bool job_is_unstarted(const struct job *job)
 {

@@ -163,6 +163,23 @@ static void check_scopes(const struct spec_reader *reader, cJSON *task)
 	}
 }
 
+static void check_tries(const struct spec_reader *reader, const cJSON *task)
+{
+	struct task_spec spec;
+
+	spec_read(&spec, task);
+	if (json_int(task, "tries", 0) > PLAN_MAX_TRIES)
+		fault(reader, "tries may be at most %d", PLAN_MAX_TRIES);
+	if (spec.tries <= 1)
+		return;
+	if (spec_has_network(&spec))
+		fault(reader, "it has the network, so several tries could repeat an effect outside "
+			      "its copy; take away tries or network");
+	/* The best of several verdicts would be the most lenient one. */
+	if (spec.role == AS_REVIEWER || spec_starts_early(&spec))
+		fault(reader, "a reviewer or tester gives one verdict, so it cannot have tries");
+}
+
 static void fill_defaults(const struct spec_reader *reader, cJSON *task)
 {
 	if (!json_has(task, "prompt"))
@@ -215,5 +232,6 @@ cJSON *spec_parse(const cJSON *raw, guint place, GString *causes)
 	fill_defaults(&reader, task);
 	check_words(&reader, task);
 	check_scopes(&reader, task);
+	check_tries(&reader, task);
 	return task;
 }

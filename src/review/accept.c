@@ -36,7 +36,7 @@ static bool has_useful_summary(const struct job *job)
 
 char *accept_message(const struct board *board, const struct job *job)
 {
-	const struct task *card = board_find(board, job->id);
+	const struct task *card = board_find(board, job->spec->id);
 	g_auto(Binding) binding = { 0 };
 	g_autoptr(GString) message = g_string_new(job->spec->title);
 

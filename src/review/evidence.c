@@ -4,6 +4,7 @@
 #include "plan/check_remarks.h"
 #include "plan/gate.h"
 #include "plan/stack/stack.h"
+#include "review/tries/table.h"
 
 /* The sheet has the same in its title and first lines, where it follows a running job. */
 static void add_state(struct doc_section *section, const struct result_facts *facts)
@@ -398,6 +399,7 @@ static void write_document(struct document *document, const struct result_facts 
 	add_state(top, facts);
 	add_concerns(top, facts->job);
 	add_warnings(top, facts);
+	tries_table_add(document, facts->run, facts->job);
 	evidence_add_work(document, top, facts);
 	for (guint i = 0; i < facts->reviewers->len; i++) {
 		const struct job *reviewer = facts->reviewers->pdata[i];

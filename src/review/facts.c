@@ -8,6 +8,7 @@
 #include "plan/stack/stack.h"
 #include "review/accept.h"
 #include "review/target/choice.h"
+#include "review/tries/table.h"
 
 static const struct job *advisor_of(const struct run *run, const struct job *job)
 {
@@ -228,6 +229,7 @@ cJSON *facts_json(const struct result_facts *facts)
 		json_push(out, "reviews", opinion_json(facts->reviewers->pdata[i]));
 	add_stack(out, facts);
 	add_notes(out, job->notes);
+	tries_table_add_json(out, facts->run, job);
 	if (facts->advisor)
 		json_set(out, "advice", opinion_json(facts->advisor));
 	json_set_string(out, "tree", job->result->tree);

@@ -5,6 +5,10 @@ libdsh_a_SOURCES += \
 	src/review/check_cache.h \
 	src/review/comparison.c \
 	src/review/comparison.h \
+	src/review/conflicts/conflicts.c \
+	src/review/conflicts/conflicts.h \
+	src/review/conflicts/trial_merges.c \
+	src/review/conflicts/trial_merges.h \
 	src/review/document.c \
 	src/review/document.h \
 	src/review/edit_result.c \
@@ -57,6 +61,8 @@ libdsh_a_SOURCES += \
 	src/review/shell.h \
 	src/review/stack/by_checks.c \
 	src/review/stack/by_checks.h \
+	src/review/tries/table.c \
+	src/review/tries/table.h \
 	src/review/undo.c \
 	src/review/undo.h \
 	src/review/verify.c \

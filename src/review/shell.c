@@ -54,7 +54,8 @@ bool result_shell(struct open_plan *open_plan, const char *id, const struct even
 	if (!before)
 		return false;
 	g_auto(GStrv) secrets = secrets_known(workspace->config);
-	g_autofree char *log_path = journal_log_path(workspace, open_plan->run->name, job.id);
+	g_autofree char *log_path =
+		journal_log_path(workspace, open_plan->run->name, job_files_id(&job));
 	g_autoptr(JobLog) log = log_open(log_path, text_list(secrets), err);
 	if (!log)
 		return false;

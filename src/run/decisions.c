@@ -1,6 +1,7 @@
 #include "run/decisions.h"
 
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "run/daily_tokens.h"
 #include "git/checkout.h"
 #include "plan/pull/job_pull.h"
@@ -425,6 +426,10 @@ static bool decide_locked(const struct plan_set *plan_set, struct open_plan *ope
 	case DECIDE_DISPATCH:
 	case DECIDE_FORCE:
 		return dispatch(open_plan, job, request, err);
+	case DECIDE_CHOOSE:
+		return journal_append(open_plan->journal,
+				      &(struct record){ RECORD_CHOOSE, job->id }, FILE_DURABLE,
+				      err);
 	default:
 		g_error("decision %d has no record", request->decision);
 	}
@@ -519,6 +524,9 @@ static bool resume_all(struct open_plan *open_plan, GError **err)
 		const bool paused = job->state == STATE_STOPPED ||
 				    (state_is_halted(job->state) && job->resumes);
 		const char *id = job->id;
+		/* A try goes on with its task, unless it was stopped while the others work. */
+		if (job_is_try(job) && !tries_is_own_work(run, job))
+			continue;
 		if ((paused || job->state == STATE_QUEUED) && !lift_cap_for(open_plan, job, err))
 			return false;
 		if (paused &&

@@ -510,14 +510,15 @@ char *journal_log_path(const struct workspace *workspace, const char *name, cons
 char *journal_conversation_path(const struct workspace *workspace, const char *name,
 				const struct job *job)
 {
-	g_autofree char *safe = safe_name(job->id);
+	g_autofree char *safe = safe_name(job_files_id(job));
 
 	return workspace_path(workspace, "conversations/%s.%s.%d", name, safe, job->conversation);
 }
 
 char *job_copy_name(const char *journal, const struct job *job)
 {
-	g_autofree char *name = g_strdup_printf("%s.%s.%d", journal, job->id, job->conversation);
+	g_autofree char *name =
+		g_strdup_printf("%s.%s.%d", journal, job_files_id(job), job->conversation);
 
 	return g_strcanon(g_steal_pointer(&name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.",
 			  '_');

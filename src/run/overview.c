@@ -1,6 +1,7 @@
 #include "run/overview.h"
 
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "run/daily_tokens.h"
 #include "plan/arena.h"
 #include "plan/pull/job_pull.h"
@@ -161,6 +162,9 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 		if (job->state != STATE_REVIEW && !is_stuck(overview, run, job))
 			continue;
 		if (stack_inbox_covers(&stack, job))
+			continue;
+		/* A task stands for its tries, but each asks its own questions. */
+		if (job_is_try(job) && !job->question)
 			continue;
 		if (job->state == STATE_QUEUED && queued)
 			continue;
@@ -325,6 +329,11 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 		return g_strdup("stopping, since the work below it has changed");
 	if (job->state == STATE_RUNNING && job->stopping)
 		return g_strdup("stopping");
+	if (job->state == STATE_RUNNING && job_is_trying(job))
+		return tries_describe_progress(plan->run, job);
+	if (job->state == STATE_REVIEW && job_is_try(job))
+		return g_strdup_printf("one try of %s; %s", job->spec->id,
+				       text_or(job->reason, "done"));
 	if (job->state == STATE_RUNNING)
 		return g_strdup(job->question ? job->question : live);
 	if (state_has_ended(job->state) && job->landing)

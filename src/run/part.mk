@@ -15,10 +15,6 @@ libdsh_a_SOURCES += \
 	src/run/chat/transcript.h \
 	src/run/check_proposal.c \
 	src/run/check_proposal.h \
-	src/run/conflicts/conflicts.c \
-	src/run/conflicts/conflicts.h \
-	src/run/conflicts/trial_merges.c \
-	src/run/conflicts/trial_merges.h \
 	src/run/daily_tokens.c \
 	src/run/daily_tokens.h \
 	src/run/damage.c \

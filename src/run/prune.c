@@ -171,7 +171,7 @@ static bool keep_unsaved_of_run(const struct shadow_repo *repo, const struct run
 {
 	if (run->problem)
 		return fail(err, ERR_FAILED, "%s", run->problem);
-	for (guint place = 0; place < run->tasks; place++) {
+	for (guint place = 0; place < run->jobs->len; place++) {
 		const struct job *job = run_job(run, place);
 		if (!job->unsaved || !job->base)
 			continue;

@@ -1,5 +1,6 @@
 #include "run/recovery.h"
 
+#include "plan/parallel/tries.h"
 #include "run/card_sync.h"
 #include "run/scheduler_lock.h"
 
@@ -26,7 +27,7 @@ bool recovery_interrupt(struct open_plan *open_plan, GError **err)
 		if (open_plan->run->problem)
 			break;
 		const struct job *job = run_job(open_plan->run, place);
-		if (job->state == STATE_RUNNING &&
+		if (job->state == STATE_RUNNING && !job_is_trying(job) &&
 		    !record_interruption(open_plan->journal, job, err))
 			return false;
 	}

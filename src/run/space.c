@@ -140,7 +140,7 @@ static GArray *writer_copies(const struct workspace *workspace)
 
 static const struct job *job_of(const struct run *run, const char *copy)
 {
-	for (guint place = 0; place < run->tasks; place++) {
+	for (guint place = 0; place < run->jobs->len; place++) {
 		g_autofree char *name = job_copy_name(run->name, run_job(run, place));
 		if (text_is(name, copy))
 			return run_job(run, place);

@@ -280,8 +280,8 @@ static void log_end(const struct attempt *attempt, const struct attempt_end *end
 void attempt_run(struct attempt *attempt, struct attempt_end *end)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *path =
-		journal_log_path(attempt->work.workspace, attempt->journal, attempt->job.id);
+	g_autofree char *path = journal_log_path(attempt->work.workspace, attempt->journal,
+						 job_files_id(&attempt->job));
 	attempt->end = end;
 	attempt->work.log = log_open(path, attempt->work.secrets, &error);
 	if (attempt->work.log && attempt->job.kind == JOB_CHECKS)
@@ -317,6 +317,7 @@ void attempt_follow_up(struct attempt *attempt, const struct attempt_end *end)
 	if (attempt->work.copy && end && end->result.tree)
 		copy_discard(attempt->work.copy);
 	g_clear_pointer(&attempt->work.copy, copy_free);
-	if (end && end->finish.lands)
+	/* The last try to end decides which is the best, and that one may land. */
+	if (end && (end->finish.lands || attempt->job.try_number))
 		land(attempt);
 }

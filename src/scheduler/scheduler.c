@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "review/accept.h"
 #include "run/daily_tokens.h"
 #include "run/card_sync.h"
@@ -37,9 +38,9 @@ static bool copy_is_needed(const struct scheduler *scheduler, const char *copy)
 		const struct run *run = plan_set_at(scheduler->plan_set, i)->run;
 		if (run->discarded || !g_str_has_prefix(copy, run->name))
 			continue;
-		for (guint index = 0; index < run->tasks; index++) {
+		for (guint index = 0; index < run->jobs->len; index++) {
 			const struct job *job = run_job(run, index);
-			if (!job->base)
+			if (!job->base || !tries_is_own_work(run, job))
 				continue;
 			g_autofree char *name = job_copy_name(run->name, job);
 			if (text_is(name, copy))

@@ -56,11 +56,25 @@ static bool is_cleaning_up(const struct scheduler *scheduler, const struct open_
 	return false;
 }
 
+/* Leaves one endpoint in the pool: the tries of a task take them in turn. */
+static void spread_try(const struct job *try, struct assignment *assignment)
+{
+	guint64 pool = assignment->pool;
+
+	for (int turn = (try->try_number - 1) % __builtin_popcountll(pool); turn > 0; turn--)
+		pool &= pool - 1;
+	assignment->pool = 1ULL << __builtin_ctzll(pool);
+}
+
 static bool assign(const struct scheduler *scheduler, const struct job *job,
 		   struct assignment *assignment, GError **err)
 {
-	return catalog_assign(scheduler->config->catalog, job->spec, job->kind, job->worker,
-			      assignment, err);
+	if (!catalog_assign(scheduler->config->catalog, job->spec, job->kind, job->worker,
+			    assignment, err))
+		return false;
+	if (job->try_number && assignment->pool)
+		spread_try(job, assignment);
+	return true;
 }
 
 /*

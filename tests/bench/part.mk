@@ -19,6 +19,7 @@ tests_bin_ptywatch_LDADD = libdsh.a $(CORE_LIBS) -lutil
 EXTRA_DIST += \
 	tests/bench/board.sh \
 	tests/bench/commands.sh \
+	tests/bench/conflicts.sh \
 	tests/bench/copies.sh \
 	tests/bench/diffs.sh \
 	tests/bench/engine.sh \

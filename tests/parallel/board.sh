@@ -33,4 +33,69 @@ test_marked_cards_share_a_sheet_and_a_conflict_is_merged_by_key() {
 	is "$(cat a.txt)" both
 }
 
+test_the_sheet_compares_tries_and_accepts_the_one_shown() {
+	project
+	model <<-'EOF'
+	rules:
+	- { turn: 0, times: 1, calls: [{ name: run_command, arguments: { command: echo small >new } }] }
+	- { turn: 0, calls: [{ name: run_command, arguments: { command: "echo large >new; seq 2 >>new" } }] }
+	- report: { status: done, summary: Done }
+	EOF
+	dshboard add Alpha --tries 2 --verify 'test -s new' >/dev/null
+	open_plans 80 40
+	keys d
+	shows 'tries     2'
+	approve_shown
+	shows 'Press i to review T-1'
+	keys i
+	shows '(chosen): 1/1 checks, 1 file +1 -0'
+	shows '+small'
+	keys t
+	shows '+large'
+	keys t
+	shows '+small'
+	keys t
+	shows '+large'
+	shows 'a accept'
+	keys a
+	eventually in_state T-1 passed
+	is "$(head -n 1 new)" large
+}
+
+# Each model's reply is held until all five workers have asked.
+test_five_marked_cards_become_five_branches() {
+	project
+	echo 'land: branch' | configure
+	{
+		echo 'rules:'
+		for number in 1 2 3 4 5; do
+			dshboard add "Card $number" >/dev/null
+			echo "- { when: Card $number, turn: 0, wait: go, calls: [{ name: run_command, arguments: { command: echo $number >a.txt } }] }"
+		done
+		echo '- report: { status: done, summary: Done }'
+	} >"$T/script"
+	model 'preset: deepseek, apiKeyEnv: ""' <"$T/script"
+	echo mine >>src/b.txt
+	before=$(fingerprint)
+	open_plans
+	keys '*' d
+	shows '5 writers, in parallel'
+	approve_shown
+	eventually requested 5
+	is "$(requests 'map(.open) | max')" 5
+	release go
+	for left in 5 4 3 2 1; do
+		shows "$left need"
+		keys i
+		shows 'a accept'
+		keys a
+		hides 'a accept'
+	done
+	column 'in_progress' ''
+	branches=$(git for-each-ref --format='%(refname)' refs/heads | grep -v '/main$')
+	is "$(for branch in $branches; do git show "$branch:a.txt"; done | sort | xargs)" '1 2 3 4 5'
+	is "$(for branch in $branches; do git diff --name-only main "$branch"; done | sort -u)" a.txt
+	is "$(fingerprint)" "$before"
+}
+
 run_tests "$@"

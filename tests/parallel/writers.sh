@@ -116,12 +116,12 @@ test_conflicts_are_found_by_merging_once() {
 	echo mine >src/b.txt
 	has "$(conflicts)" 'T-6 checkout src/b.txt'
 	is "$(wc -l <"$T/merges")" 5
-	exits 4 dshboard merge T-2
-	has "$said" 'accept one, then merge the other'
-	exits 1 dshboard merge T-3
+	exits 4 dshboard resolve T-2
+	has "$said" 'accept one, then resolve the other'
+	exits 1 dshboard resolve T-3
 
 	# A command merges by running again on the checkout as it is now.
-	exits 0 dshboard merge T-6
+	exits 0 dshboard resolve T-6
 	exits 4 dshboard run P-6
 	lacks "$(conflicts)" T-6
 }

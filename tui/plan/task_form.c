@@ -225,8 +225,11 @@ static bool save(struct app *app, const char *text, const cJSON *begun)
 	cJSON *value = value_of(field, text);
 
 	if (!value) {
-		app_say(app, TONE_ERROR, "the %s is a number of tokens, such as 32768",
-			field->label);
+		if (text_is(field->name, "tries"))
+			app_say(app, TONE_ERROR, "tries is a number, such as 3");
+		else
+			app_say(app, TONE_ERROR, "the %s is a number of tokens, such as 32768",
+				field->label);
 		return false;
 	}
 	cJSON *args = cJSON_Duplicate(json_get(begun, "args"), true);

@@ -185,7 +185,8 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 const char *why_not_acceptable(const struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
-	const char *reason = why_not_waiting(app);
+	const char *reason =
+		result_sheet_shows_try(app) ? why_not_try_to_accept(app) : why_not_waiting(app);
 
 	if (reason)
 		return reason;

@@ -171,7 +171,6 @@ static void add_state(struct richtext *doc, const struct app *app,
 	const struct job *job = selection->job;
 	g_autofree char *reason = overview_reason(app->overview, selection->plan, job);
 	g_autofree char *spent = job_spending(app, job);
-	g_autofree char *conflicts = known_conflicts_describe(app, job);
 
 	richtext_format(doc, job_role(job), "%s %s", job_mark(job),
 			job->question || planner_question(job) ? "asks you"
@@ -183,8 +182,6 @@ static void add_state(struct richtext *doc, const struct app *app,
 	richtext_break(doc);
 	if (reason)
 		richtext_format(doc, ROLE_STRONG, "%s\n", reason);
-	if (conflicts)
-		richtext_format(doc, ROLE_WARNING, "It %s\n", conflicts);
 }
 
 void result_sheet_render(struct richtext *doc, const struct app *app,
@@ -202,6 +199,11 @@ void result_sheet_render(struct richtext *doc, const struct app *app,
 	}
 	if (!sheet->is_whole)
 		add_state(doc, app, &selection);
+
+	g_autofree char *conflicts = known_conflicts_describe(
+		app, selection.plan->run, sheet->is_whole ? NULL : selection.job);
+	if (conflicts)
+		richtext_format(doc, ROLE_WARNING, "It %s\n", conflicts);
 	if (!sheet->evidence)
 		return;
 

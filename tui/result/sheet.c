@@ -197,8 +197,9 @@ static const struct keymap sheet_keys = {
 const struct view_ops result_sheet_view = {
 	.title = "Result",
 	.size = sizeof(struct result_sheet),
-	.keymaps = KEYMAPS(&result_keys, &result_target_keys, &result_pull_keys, &result_whole_keys,
-			   &result_edit_keys, &sheet_keys, &diff_keys, &job_keys),
+	.keymaps =
+		KEYMAPS(&result_keys, &result_try_keys, &result_target_keys, &result_pull_keys,
+			&result_whole_keys, &result_edit_keys, &sheet_keys, &diff_keys, &job_keys),
 	.draw = sheet_draw,
 	.changed = result_sheet_refresh,
 	.close = sheet_close,

@@ -32,8 +32,8 @@ void result_sheet_refresh(struct app *app, struct view *view);
 void result_sheet_render(struct richtext *doc, const struct app *app,
 			 const struct result_sheet *sheet);
 
-extern const struct keymap result_keys, result_target_keys, result_edit_keys, result_whole_keys,
-	result_pull_keys;
+extern const struct keymap result_keys, result_try_keys, result_target_keys, result_edit_keys,
+	result_whole_keys, result_pull_keys;
 
 /* The task whose part of a plan's evidence has that line of the doc, or NULL. */
 const char *result_sheet_task_of_line(const struct app *app, const struct result_sheet *sheet,
@@ -46,12 +46,15 @@ const char *result_sheet_writer(const struct result_sheet *sheet, const char *pa
  */
 char **result_sheet_tasks_to_reject(const struct app *app, const struct result_sheet *sheet);
 
+/* Whether it shows one of a task's tries, and not the task. */
+bool result_sheet_shows_try(const struct app *app);
 /* Whether the evidence has files outside the task's scopes. */
 bool result_sheet_has_outside(const struct result_sheet *sheet);
 
 /* These say why an action of the sheet in focus is unavailable, or return NULL. */
 const char *why_not_waiting(const struct app *app);
 /* This and the next two refuse a whole plan, too. */
+const char *why_not_try_to_accept(const struct app *app);
 const char *why_not_in_review(const struct app *app);
 const char *why_not_in_file(const struct app *app);
 const char *why_not_landing(const struct app *app);

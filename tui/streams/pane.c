@@ -141,7 +141,9 @@ void pane_scroll(struct pane *pane, int rows)
 
 static void attach(struct app *app, struct pane *pane, const struct plan_summary *plan)
 {
-	g_autofree char *path = journal_log_path(app->workspace, plan->run->name, pane->id);
+	const struct job *job = run_find(plan->run, pane->id);
+	g_autofree char *path = journal_log_path(app->workspace, plan->run->name,
+						 job ? job_files_id(job) : pane->id);
 	const guint beat = log_watch_want(app, path);
 
 	if (text_is(path, pane->path) && beat == pane->beat)

@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "base/clock.h"
+#include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
 #include "tui/keys.h"
 #include "tui/selection.h"
@@ -35,7 +36,7 @@ static gint64 last_seen(const struct job *job)
 static bool deserves_pane(const struct app *app, const struct streams *streams,
 			  const struct run *run, const struct job *job)
 {
-	if (job->kind == JOB_CHAT || !job->attempts)
+	if (job->kind == JOB_CHAT || !job->attempts || !tries_is_own_work(run, job))
 		return false;
 	const bool has_planned =
 		job->kind == JOB_PLANNER && job->state == STATE_PASSED && !planner_answer(job);
@@ -210,7 +211,7 @@ static char *describe_queue(const struct app *app, const struct streams *streams
 		queued += plan->run->counts[STATE_QUEUED];
 		for (guint i = 0; i < plan->run->jobs->len && named < MAX_QUEUED; i++) {
 			const struct job *job = run_job(plan->run, i);
-			if (job->state != STATE_QUEUED)
+			if (job->state != STATE_QUEUED || job_is_trying(job))
 				continue;
 			g_autofree char *why = job_describe(app, plan, job);
 			if (!text_is(why, before) || stack_blocker(plan->run, job))

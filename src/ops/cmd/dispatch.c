@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "board/edit.h"
 #include "ops/base_ref.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
@@ -99,6 +100,9 @@ static bool take_cards(struct dispatch *dispatch, GError **err)
 
 	if (!ids->child)
 		return fail(err, ERR_USAGE, "dispatch needs ID");
+	if (json_int(dispatch->args, "tries", 1) < 1 ||
+	    json_int(dispatch->args, "tries", 1) > PLAN_MAX_TRIES)
+		return fail(err, ERR_USAGE, "tries must be from 1 to %d", PLAN_MAX_TRIES);
 	if (cJSON_GetArraySize(ids) > DISPATCH_MAX_CARDS)
 		return fail(err, ERR_USAGE, "dispatch takes at most %d tasks at once",
 			    DISPATCH_MAX_CARDS);
@@ -154,8 +158,57 @@ static char *join_ids(const GPtrArray *ids)
 	return g_string_free(text, FALSE);
 }
 
+/* The number is a field of the card, so that an approval covers it. */
+static bool set_tries(const struct dispatch *dispatch, struct board *board, GError **err)
+{
+	const gint64 tries = json_int(dispatch->args, "tries", 0);
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+
+	json_set(fields, "tries",
+		 tries > 1 ? cJSON_CreateNumber((double)tries) : cJSON_CreateNull());
+	for (guint i = 0; tries && i < dispatch->cards->len; i++)
+		if (!edit_change(board, dispatch->cards->pdata[i], fields, err))
+			return false;
+	return true;
+}
+
+/* A person who asks for tries of an approved task has seen the one thing that changes. */
+static enum cards_editor editor_of(const struct session *session)
+{
+	if (session->actor == ACTOR_MODEL)
+		return CARDS_BY_MODEL;
+	if (session->actor == ACTOR_PERSON || session->workspace->config->unattended)
+		return CARDS_ON_SHEET;
+	return CARDS_BY_USER;
+}
+
+static bool check_plans(const struct dispatch *dispatch, struct board_plans *plans, GError **err)
+{
+	for (guint i = 0; i < dispatch->cards->len; i++) {
+		const struct task *card = board_find(plans->board, dispatch->cards->pdata[i]);
+		g_autoptr(Plan) checked = plans_read(plans, card->plan, err);
+		if (!checked)
+			return false;
+	}
+	return true;
+}
+
+static bool save_cards(const struct dispatch *dispatch, struct transaction *transaction,
+		       GError **err)
+{
+	const struct session *session = dispatch->session;
+	g_autofree char *cards = join_ids(dispatch->cards);
+	g_autofree char *label = g_strconcat("dispatch ", cards, NULL);
+
+	if (!json_has(dispatch->args, "tries"))
+		return session_commit(session, transaction, label, err);
+	return cards_check(session->workspace, transaction->board, editor_of(session), err) &&
+	       session_commit(session, transaction, label, err) &&
+	       cards_follow(session->workspace, transaction, editor_of(session), err);
+}
+
 /* All cards change in one step of the history, so one undo takes that back. */
-static bool adopt_plain_cards(const struct dispatch *dispatch, GError **err)
+static bool change_cards(const struct dispatch *dispatch, GError **err)
 {
 	const struct session *session = dispatch->session;
 	g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
@@ -165,7 +218,8 @@ static bool adopt_plain_cards(const struct dispatch *dispatch, GError **err)
 				 .base = dispatch->base };
 	g_auto(Transaction) transaction = { 0 };
 
-	if (!store_begin(session->workspace->store, &transaction, err))
+	if (!store_begin(session->workspace->store, &transaction, err) ||
+	    !set_tries(dispatch, transaction.board, err))
 		return false;
 	for (guint i = 0; i < dispatch->cards->len; i++)
 		if (!adopt_card(dispatch, transaction.board, dispatch->cards->pdata[i], origin,
@@ -176,15 +230,8 @@ static bool adopt_plain_cards(const struct dispatch *dispatch, GError **err)
 
 	g_autoptr(PlanSet) plan_set = plan_set_new(session->workspace, PLAN_SET_NAMED);
 	plan_set_update(plan_set, transaction.board);
-	for (guint i = 0; i < made->len; i++) {
-		g_autoptr(Plan) checked = plans_read(plan_set->plans, made->pdata[i], err);
-		if (!checked)
-			return false;
-	}
-
-	g_autofree char *cards = join_ids(dispatch->cards);
-	g_autofree char *label = g_strconcat("dispatch ", cards, NULL);
-	if (!session_commit(session, &transaction, label, err))
+	if (!check_plans(dispatch, plan_set->plans, err) ||
+	    !save_cards(dispatch, &transaction, err))
 		return false;
 	for (guint i = 0; i < made->len; i++) {
 		origin.id = made->pdata[i];
@@ -280,7 +327,7 @@ bool dispatch_cards(const struct session *session, const cJSON *args, struct rep
 	if (!base_ref_resolve(session, dispatch.base.ref, &commit, err))
 		return false;
 	dispatch.base.commit = commit;
-	if (!take_cards(&dispatch, err) || !adopt_plain_cards(&dispatch, err))
+	if (!take_cards(&dispatch, err) || !change_cards(&dispatch, err))
 		return false;
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_NAMED, err);
 	if (!plan_set || !start_cards(&dispatch, plan_set, reply, err))

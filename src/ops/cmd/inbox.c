@@ -5,7 +5,7 @@
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
 #include "plan/result.h"
-#include "run/conflicts/conflicts.h"
+#include "review/conflicts/conflicts.h"
 #include "run/decisions.h"
 
 #define MERGE_NOTE                                                                                 \
@@ -22,7 +22,7 @@ static void add_item(const struct overview *overview, const struct inbox_item *i
 	if (conflict)
 		text_take(&text, g_strconcat(text, "; ", conflict, NULL));
 	if (conflicts_with_checkout(conflicts))
-		text_take(&text, g_strdup_printf("%s ('merge %s' has its worker merge)", text,
+		text_take(&text, g_strdup_printf("%s ('resolve %s' has its worker merge)", text,
 						 inbox_id(item)));
 
 	g_autofree char *line = text_clean(text, TEXT_LINE);
@@ -51,7 +51,7 @@ bool inbox_list(const struct session *session, const cJSON *args, struct reply *
 		reply_notice(reply, "cannot look for conflicts: %s", error->message);
 	if (json_bool(args, "conflictsOnly", false)) {
 		reply->json = cJSON_CreateObject();
-		json_set(reply->json, "conflicts", g_steal_pointer(&conflicts.by_task));
+		json_set(reply->json, "conflicts", g_steal_pointer(&conflicts.by_id));
 		json_set_bool(reply->json, "partial", conflicts.is_partial);
 		return true;
 	}
@@ -62,14 +62,16 @@ bool inbox_list(const struct session *session, const cJSON *args, struct reply *
 	for (guint i = 0; i < overview->inbox->len; i++) {
 		const struct inbox_item *item =
 			&g_array_index(overview->inbox, struct inbox_item, i);
-		add_item(overview, item, json_get(conflicts.by_task, inbox_id(item)), reply);
+		const cJSON *own = json_get(conflicts.by_id, inbox_id(item));
+		const bool is_result = item->kind == INBOX_RESULT || item->kind == INBOX_STACK;
+		add_item(overview, item, is_result ? own : NULL, reply);
 	}
 	workspace_offer_adoption(session->workspace, reply);
 	return true;
 }
 
-/* Returns the paths in which the job's result conflicts with the checkout. */
-static char *paths_to_merge(const struct session *session, const char *id, GError **err)
+/* Returns a copy of the task's or the plan's first conflict with the checkout. */
+static cJSON *conflict_to_merge(const struct session *session, const char *id, GError **err)
 {
 	g_autoptr(PlanSet) plan_set = plan_set_open(session->workspace, PLAN_SET_OPEN, err);
 	g_auto(Conflicts) conflicts = { 0 };
@@ -80,18 +82,19 @@ static char *paths_to_merge(const struct session *session, const char *id, GErro
 	if (!conflicts_find(&conflicts, session->workspace, overview, session->cancel, err))
 		return NULL;
 
-	const cJSON *list = json_get(conflicts.by_task, id);
+	const cJSON *list = json_get(conflicts.by_id, id);
 	if (conflicts_with_checkout(list))
-		return g_strdup(conflicts_with_checkout(list));
+		return cJSON_Duplicate(conflicts_with_checkout(list), true);
 	if (!list)
 		return fail_null(
 			err, ERR_FAILED,
 			"%s has no conflict with the checkout, so there is nothing to merge", id);
 	/* Work that was merged with another waiting result would bring that in unaccepted. */
 	const char *other = json_string(list->child, "with");
-	return fail_null(err, ERR_WAITING,
-			 "%s conflicts with %s, which waits too; accept one, then merge the other",
-			 id, other);
+	return fail_null(
+		err, ERR_WAITING,
+		"%s conflicts with %s, which waits too; accept one, then resolve the other", id,
+		other);
 }
 
 bool inbox_merge(const struct session *session, const cJSON *args, struct reply *reply,
@@ -101,18 +104,17 @@ bool inbox_merge(const struct session *session, const cJSON *args, struct reply 
 
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
+	g_autoptr(cJSON) conflict = conflict_to_merge(session, ref.job, err);
+	if (!conflict)
+		return false;
+	if (json_has(conflict, "task"))
+		text_take(&ref.job, g_strdup(json_string(conflict, "task")));
 	const struct job *job = decide_find(ref.open_plan, ref.job, err);
 	if (!job)
 		return false;
-	if (!conflicts_may_involve(job))
-		return fail(err, ERR_FAILED,
-			    "%s has no changes that wait, so there is nothing to merge", job->id);
-	g_autofree char *paths = paths_to_merge(session, job->id, err);
-	if (!paths)
-		return false;
 
 	/* A further round starts from the checkout as it is then. A command just runs again. */
-	g_autofree char *note = g_strdup_printf(MERGE_NOTE, paths);
+	g_autofree char *note = g_strdup_printf(MERGE_NOTE, json_string(conflict, "paths"));
 	const struct decision_request request = { session->actor,
 						  job->spec->run ? DECIDE_DISPATCH : DECIDE_REJECT,
 						  ref.job, note };

@@ -3,9 +3,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "ops/cmd/choose.h"
 #include "ops/cmd/dispatch.h"
 #include "ops/cmd/inbox.h"
 #include "ops/run_scheduler.h"
+#include "plan/parallel/tries.h"
 #include "run/decisions.h"
 #include "run/overview_thread.h"
 #include "run/scheduler_lock.h"
@@ -185,8 +187,14 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
-	g_autofree char *path =
-		journal_log_path(session->workspace, ref.open_plan->run->name, ref.job);
+	const struct job *job = run_find(ref.open_plan->run, ref.job);
+	if (job && job_is_trying(job)) {
+		reply_notice(reply, "each try has its own log, from %s.try1 to %s.try%d", job->id,
+			     job->id, job->try_count);
+		return true;
+	}
+	g_autofree char *path = journal_log_path(session->workspace, ref.open_plan->run->name,
+						 job ? job_files_id(job) : ref.job);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
 	g_autoptr(Watch) watch = NULL;
@@ -228,6 +236,8 @@ const struct op work_ops[] = {
 	{ "dispatch", NULL,
 	  "Give tasks to workers, in new conversations; each plain card becomes a plan of one",
 	  ARGS({ "id", ARG_LIST, ARG_REQUIRED, .value = "ID", .help = "The tasks" },
+	       { "tries", ARG_NUMBER, .flag = "tries", .value = "N",
+		 .help = "Do each this many times, and take the best result" },
 	       { "force", ARG_FLAG, .flag = "force",
 		 .help = "Without waiting for its dependencies" },
 	       { "base", .flag = "base", .value = "REF",
@@ -241,8 +251,12 @@ const struct op work_ops[] = {
 	  ARGS(ARG_TASK_OR_PLAN,
 	       { "note", ARG_WORDS, ARG_OPTIONAL, .value = "NOTE", .help = "What is wrong" }),
 	  .run = reject },
-	{ "merge", NULL, "Have a result's worker resolve its conflict with the checkout",
+	{ "resolve", NULL, "Have a result's worker resolve its conflict with the checkout",
 	  ARGS(ARG_ID("The task")), .run = inbox_merge },
+	{ "choose", NULL, "Make another of a task's tries its result",
+	  ARGS(ARG_ID("The task"),
+	       { "try", ARG_NUMBER, ARG_REQUIRED, .value = "N", .help = "The try's number" }),
+	  .min_actor = ACTOR_SCRIPT, .run = choose_op },
 	{ "stop", NULL, "Stop a task or a plan, or discard a result; the work is saved",
 	  ARGS(ARG_TASK_OR_PLAN), .run = stop, .frees_space = true },
 	{ "resume", NULL, "Go on with what was stopped, failed or paused at a limit",

@@ -5,6 +5,7 @@
 #include "forge/repository.h"
 #include "board/history.h"
 #include "git/shadow_repo.h"
+#include "ops/cmd/choose.h"
 #include "ops/cmd/named_results.h"
 #include "ops/cmd/plan_results.h"
 #include "ops/job_ref.h"
@@ -378,6 +379,8 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
+	if (!choose_named_try(session, &ref, args, DECIDE_ACCEPT, err))
+		return false;
 	if (json_bool(args, "enable", false) && !enable_sync(session, err))
 		return false;
 	g_auto(PullAcceptance) pull = { .open_plan = ref.open_plan,
@@ -592,6 +595,8 @@ const struct op result_ops[] = {
 		 .help = "If sync is off, turn it on for the repository in origin" },
 	       { "checkout", ARG_FLAG, .flag = "checkout",
 		 .help = "Land in the checkout, whatever the default is" },
+	       { "try", ARG_NUMBER, .flag = "try", .value = "N",
+		 .help = "This one of its tries, in place of the chosen one" },
 	       { "skipHook", ARG_FLAG, .flag = "skip-hook",
 		 .help = "Do not run the commit-msg hook" },
 	       { "force", ARG_FLAG, .flag = "force",

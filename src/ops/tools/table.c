@@ -403,7 +403,7 @@ const struct model_tool model_tools[] = {
 	  .run = board },
 	{ "orchestra_dispatch", "dispatch",
 	  "Give a task to a worker. One that writes needs the user's approval.", TOOL_ADDS,
-	  PARAMS({ "taskId", "id", "", true, .one = true }, { "force" },
+	  PARAMS({ "taskId", "id", "", true, .one = true }, { "force" }, { "tries", .help = "" },
 		 { "base", .help = "Branch to start from" }, WAIT),
 	  .run = run_and_show },
 	{ "orchestra_accept", "judge",

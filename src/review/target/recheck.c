@@ -28,7 +28,8 @@ static bool verify_again(struct open_plan *open_plan, const struct job *job,
 	const struct landing_plan *plan = &planned->plan;
 	const struct workspace *workspace = open_plan->journal->workspace;
 	g_auto(GStrv) secrets = secrets_known(workspace->config);
-	g_autofree char *path = journal_log_path(workspace, open_plan->run->name, job->id);
+	g_autofree char *path =
+		journal_log_path(workspace, open_plan->run->name, job_files_id(job));
 	g_autoptr(JobLog) log = log_open(path, text_list(secrets), err);
 
 	if (!log)

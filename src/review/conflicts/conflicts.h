@@ -13,8 +13,11 @@
 #define CONFLICTS_MAX_NEW_PAIRS 200
 
 struct conflicts {
-	/* For each task that has any, by its id: [{with: "checkout" or a task's id, paths}]. */
-	cJSON *by_task;
+	/*
+	 * For each task that has any: [{with: "checkout" or a task's id, paths}]. Its plan has them
+	 * too, each with `task`.
+	 */
+	cJSON *by_id;
 	bool is_partial; /* some pairs have not been compared yet */
 };
 
@@ -26,7 +29,7 @@ AUTOCLEAR(Conflicts, conflicts, conflicts_clear)
 
 /* Whether the job is a task whose changes wait to be accepted. */
 bool conflicts_may_involve(const struct job *job);
-/* These take one task's list. The first gives the paths of a conflict with the checkout or NULL. */
-const char *conflicts_with_checkout(const cJSON *list);
+/* These take one list. The first gives its first conflict with the checkout, or NULL. */
+const cJSON *conflicts_with_checkout(const cJSON *list);
 /* "conflicts with T-2 in a.txt", which the caller frees, or NULL for an empty list. */
 char *conflicts_describe(const cJSON *list);

@@ -1,21 +1,28 @@
-#include "run/conflicts/conflicts.h"
+#include "review/conflicts/conflicts.h"
 
 #include "base/text.h"
 #include "plan/stack/stack.h"
-#include "run/conflicts/trial_merges.h"
+#include "review/conflicts/trial_merges.h"
+#include "review/start_tree.h"
 
 #define MAX_DESCRIBED 4
 
 struct waiting_result {
 	const struct run *run;
 	const struct job *job;
+	char *ground; /* the checkout's tree, or what stands in for that; see start_tree.h */
 };
+
+static void waiting_result_clear(void *result)
+{
+	g_free(((struct waiting_result *)result)->ground);
+}
 
 struct search {
 	const struct shadow_repo *repo;
 	struct trial_merges *trials;
 	const char *checkout; /* its snapshot */
-	GHashTable *changed;  /* a path index of the checkout's changes, by the tree before them */
+	GHashTable *changed;  /* path indexes of the changes between two trees, by both ids */
 	int new_pairs;
 	struct conflicts *found;
 };
@@ -123,6 +130,7 @@ static GArray *waiting_results(const struct overview *overview)
 {
 	GArray *results = g_array_new(FALSE, FALSE, sizeof(struct waiting_result));
 
+	g_array_set_clear_func(results, waiting_result_clear);
 	for (guint i = 0; i < overview->plans->len; i++) {
 		const struct run *run = ((struct plan_summary *)overview->plans->pdata[i])->run;
 		if (run->discarded || run->problem || !run->counts[STATE_REVIEW])
@@ -148,38 +156,34 @@ static void add_stack(GPtrArray *jobs, const struct waiting_result *result)
 			g_ptr_array_add(jobs, stack->pdata[i]);
 }
 
-static void note(struct search *search, const struct job *job, const char *with, const char *paths)
+static void note(struct search *search, const struct waiting_result *result, const char *with,
+		 const char *paths)
 {
-	if (*paths)
-		json_push(search->found->by_task, job->id,
-			  json_object("with", with, "paths", paths, NULL));
+	cJSON *by_id = search->found->by_id;
+
+	if (!*paths)
+		return;
+	json_push(by_id, result->job->id, json_object("with", with, "paths", paths, NULL));
+	json_push(by_id, result->run->id,
+		  json_object("task", result->job->id, "with", with, "paths", paths, NULL));
 }
 
-static const struct path_index *changes_since(struct search *search, const char *base, GError **err)
+static const struct path_index *
+changes_since_base(struct search *search, const struct waiting_result *result, GError **err)
 {
-	struct path_index *index = g_hash_table_lookup(search->changed, base);
+	g_autofree char *key = g_strconcat(result->job->base, result->ground, NULL);
+	struct path_index *index = g_hash_table_lookup(search->changed, key);
 
 	if (index)
 		return index;
 	g_autoptr(FileChanges) changes =
-		shadow_changes_uncounted(search->repo, base, search->checkout, err);
+		shadow_changes_uncounted(search->repo, result->job->base, result->ground, err);
 	if (!changes)
 		return NULL;
 	index = path_index_new();
 	path_index_add(index, changes, NULL);
-	g_hash_table_insert(search->changed, (char *)base, index);
+	g_hash_table_insert(search->changed, g_steal_pointer(&key), index);
 	return index;
-}
-
-/* Work from a plan's base or from one of its branches was never meant to fit the checkout. */
-static bool starts_elsewhere(const struct run *run)
-{
-	for (guint i = 0; i < run->tasks; i++) {
-		const struct landing *landed = job_last_landing(run_job(run, i));
-		if (landed && landed->target.kind == LANDING_ON_BRANCH)
-			return true;
-	}
-	return run->plan->base.commit != NULL;
 }
 
 static bool compare_with_checkout(struct search *search, const struct waiting_result *result,
@@ -187,9 +191,9 @@ static bool compare_with_checkout(struct search *search, const struct waiting_re
 {
 	const struct job *job = result->job;
 
-	if (text_is(job->base, search->checkout) || starts_elsewhere(result->run))
+	if (!result->ground || text_is(job->base, result->ground))
 		return true;
-	const struct path_index *changed = changes_since(search, job->base, err);
+	const struct path_index *changed = changes_since_base(search, result, err);
 	if (!changed)
 		return false;
 	g_autoptr(GPtrArray) overlap = path_index_find(changed, job->result->files);
@@ -198,9 +202,9 @@ static bool compare_with_checkout(struct search *search, const struct waiting_re
 
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
 	add_stack(jobs, result);
-	const char *paths = trial_merge(search->trials, search->checkout, jobs, err);
+	const char *paths = trial_merge(search->trials, result->ground, jobs, err);
 	if (paths)
-		note(search, job, CONFLICTS_WITH_CHECKOUT, paths);
+		note(search, result, CONFLICTS_WITH_CHECKOUT, paths);
 	return paths != NULL;
 }
 
@@ -221,14 +225,17 @@ static bool compare_pair(struct search *search, const struct waiting_result *fir
 			 const struct waiting_result *second, GError **err)
 {
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-	const char *tree = search->checkout;
+	const char *tree = second->ground;
 
 	if (stands_on(first, second) || stands_on(second, first))
 		return true;
 	if (text_is(first->job->base, second->job->base)) {
 		tree = first->job->tree;
 		g_ptr_array_add(jobs, (struct job *)second->job);
-	} else if (conflicts_with_checkout(json_get(search->found->by_task, second->job->id))) {
+	} else if (!tree || !text_is(tree, first->ground)) {
+		/* They are meant for different branches. */
+		return true;
+	} else if (conflicts_with_checkout(json_get(search->found->by_id, second->job->id))) {
 		/* That conflict would pass for one with the other result. */
 		return true;
 	} else {
@@ -246,8 +253,8 @@ static bool compare_pair(struct search *search, const struct waiting_result *fir
 	const char *paths = trial_merge(search->trials, tree, jobs, err);
 	if (!paths)
 		return false;
-	note(search, first->job, second->job->id, paths);
-	note(search, second->job, first->job->id, paths);
+	note(search, first, second->job->id, paths);
+	note(search, second, first->job->id, paths);
 	return true;
 }
 
@@ -265,13 +272,15 @@ static bool compare_all(struct search *search, const GArray *results, const stru
 	g_autoptr(PathIndex) earlier = path_index_new();
 
 	for (guint i = 0; i < results->len; i++) {
-		const struct waiting_result *result =
-			&g_array_index(results, struct waiting_result, i);
+		struct waiting_result *result = &g_array_index(results, struct waiting_result, i);
 		const struct file_changes *files = result->job->result->files;
 		g_autoptr(GPtrArray) others = path_index_find(earlier, files);
 
 		if (event_raised(cancel))
 			return fail(err, ERR_FAILED, "interrupted");
+		/* Where that cannot be found, accepting the result says why. */
+		result->ground =
+			start_tree(search->repo, result->run, result->job, search->checkout, NULL);
 		if (!compare_with_checkout(search, result, err))
 			return false;
 		g_ptr_array_sort(others, by_place);
@@ -288,7 +297,7 @@ bool conflicts_find(struct conflicts *conflicts, const struct workspace *workspa
 {
 	g_autoptr(GArray) results = waiting_results(overview);
 
-	*conflicts = (struct conflicts){ .by_task = cJSON_CreateObject() };
+	*conflicts = (struct conflicts){ .by_id = cJSON_CreateObject() };
 	if (!results->len)
 		return true;
 	g_autoptr(ShadowRepo) repo = shadow_open(workspace, err);
@@ -299,7 +308,7 @@ bool conflicts_find(struct conflicts *conflicts, const struct workspace *workspa
 		return false;
 
 	g_autoptr(TrialMerges) trials = trial_merges_new(repo);
-	g_autoptr(GHashTable) changed = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+	g_autoptr(GHashTable) changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 							      (GDestroyNotify)path_index_free);
 	struct search search = { repo, trials, checkout, changed, .found = conflicts };
 	return compare_all(&search, results, cancel, err);
@@ -307,16 +316,16 @@ bool conflicts_find(struct conflicts *conflicts, const struct workspace *workspa
 
 void conflicts_clear(struct conflicts *conflicts)
 {
-	g_clear_pointer(&conflicts->by_task, cJSON_Delete);
+	g_clear_pointer(&conflicts->by_id, cJSON_Delete);
 }
 
-const char *conflicts_with_checkout(const cJSON *list)
+const cJSON *conflicts_with_checkout(const cJSON *list)
 {
 	const cJSON *conflict;
 
 	cJSON_ArrayForEach(conflict, list)
 		if (text_is(json_string(conflict, "with"), CONFLICTS_WITH_CHECKOUT))
-			return json_string(conflict, "paths");
+			return conflict;
 	return NULL;
 }
 
@@ -335,6 +344,8 @@ char *conflicts_describe(const cJSON *list)
 			with = "the checkout";
 		g_string_append_printf(text, "%s with %s in %s", i ? ";" : "", with,
 				       json_string(conflict, "paths"));
+		if (json_has(conflict, "task"))
+			g_string_append_printf(text, " (%s)", json_string(conflict, "task"));
 	}
 	if (count > MAX_DESCRIBED)
 		g_string_append_printf(text, "; and with %d more", count - MAX_DESCRIBED);

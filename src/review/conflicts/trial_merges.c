@@ -1,4 +1,4 @@
-#include "run/conflicts/trial_merges.h"
+#include "review/conflicts/trial_merges.h"
 
 #include "base/file.h"
 #include "base/text.h"
