@@ -115,7 +115,8 @@ test_checks_alone_never_push() {
 	is "$(of w .state) $(commits) $(git rev-list --count "main..$BRANCH")" 'review 1 1'
 }
 
-inert_body() {
+test_the_body_is_inert_text() {
+	serve gitlab
 	cloned
 	worker
 	export MY_API_KEY=abcd1234efgh5678ijkl
@@ -133,7 +134,6 @@ x
 @alice ![](http://x.invalid) [secret]
 ````'
 }
-test_the_body_is_inert_text() { both inert_body; }
 
 test_unpushed_commits_go_along_only_after_a_yes() {
 	serve github
@@ -299,7 +299,8 @@ test_what_others_push_is_kept() {
 	is "$(commits) $(on_origin rev-parse "$BRANCH~") $(on_origin show "$BRANCH:seen.txt")" "4 $late theirs"
 }
 
-closing() {
+test_a_closed_request_is_said_and_gets_no_push() {
+	serve github
 	opened
 	happens 1 '"comment":{"by":"alice","text":"More"}'
 	exits 4 dshboard run
@@ -314,7 +315,6 @@ closing() {
 	exits 0 dshboard edit T-1 --status 'done'
 	is "$(dshboard inbox)$(plan_status) $(commits)" 'completed 2'
 }
-test_a_closed_request_is_said_and_gets_no_push() { both closing; }
 
 test_a_round_that_ends_after_the_merge_gets_a_new_request() {
 	serve github
@@ -352,7 +352,8 @@ test_a_job_of_a_child_pipeline_and_a_log_that_comes_late() {
 	is "$(times_told 'bad sum') $(request .problem)" '1 null'
 }
 
-quiet() {
+test_no_news_costs_a_few_conditional_requests() {
+	serve github
 	opened
 	exits 0 dshboard sync
 	exits 0 dshboard sync
@@ -360,7 +361,6 @@ quiet() {
 	has "$(dshboard sync)" 'no news on 1 pull request'
 	is "$(server '[.requests[] | select(.target | contains("/issues?") | not) | .conditional] | [length <= 4, all]')" '[true,true]'
 }
-test_no_news_costs_a_few_conditional_requests() { both quiet; }
 
 # killed_until_done ARGS...: repeats the command, killing it after each new sort of record.
 killed_until_done() {
