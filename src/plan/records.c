@@ -511,7 +511,7 @@ static void on_pass(struct run *run, struct job *job, const struct record *recor
 	job->conflicts = NULL;
 	run->epoch++;
 	run_set_state(run, job, STATE_PASSED, record->reason);
-	restack_release_conflicts(run, job);
+	restack_follow_pass(run, job);
 }
 
 static void on_unpass(struct run *run, struct job *job, const struct record *record)

@@ -461,7 +461,12 @@ static bool settle_amendment(const struct session *session, struct job_ref *ref,
 	g_autofree char *after = current_rev(ref);
 
 	shown_follow(&viewing, before, after);
-	return job_ref_settle(ref, NULL, reply, err);
+	if (!job_ref_settle(ref, NULL, reply, err))
+		return false;
+	/* What stands on the result is queued to be merged and checked again. */
+	if (text_is(before, after) || !ref->open_plan->run->counts[STATE_QUEUED])
+		return true;
+	return ensure_scheduler(session, reply, err);
 }
 
 static char *label_of_drop(const struct drop_order *order)

@@ -77,7 +77,7 @@ static bool is_better_run_again(const struct job *job)
 	return job->spec->run && job->state == STATE_QUEUED && !job->edited_by_person;
 }
 
-void restack_release_conflicts(struct run *run, const struct job *passed)
+void restack_follow_pass(struct run *run, const struct job *passed)
 {
 	if (!run->counts[STATE_BLOCKED] && !passed->by_hand)
 		return;

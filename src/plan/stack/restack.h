@@ -16,7 +16,7 @@ bool restack_take_back(struct run *run, struct job *job);
  * The job was accepted or marked done. The tasks that could not start because its result was in
  * conflict try again, and commands that stood on a result which is now given up will run again.
  */
-void restack_release_conflicts(struct run *run, const struct job *passed);
+void restack_follow_pass(struct run *run, const struct job *passed);
 /*
  * The ids of the tasks that stand on waiting work, and that no longer depend on all that they did
  * if the run's plan is replaced by `plan`. The ids are borrowed from that.
