@@ -96,24 +96,152 @@ static bool is_committed_as(const struct shadow_repo *repo, const char *parent, 
 	return text_is(committed, blob);
 }
 
-/* Copies the new content of a file into the user's repository, as `git add` would store it. */
-static char *store_content(const struct shadow_repo *repo, const char *parent, const char *path,
-			   const struct file_change *change, GError **err)
-{
-	const struct git shadow = shadow_git(repo);
-	g_autoptr(GString) content = git_run(&shadow, err, "cat-file", "blob", change->blob, NULL);
+/* A file that the commit adds or changes. */
+struct new_file {
+	const struct file_change *change;
+	char *path;	     /* from the repository's top */
+	struct span content; /* borrowed */
+	bool has_filter;     /* an attribute converts more than its line endings */
+	char *blob;	     /* in the user's repository, once it is stored */
+};
 
-	if (!content)
+static void new_file_clear(void *data)
+{
+	struct new_file *file = data;
+
+	g_free(file->path);
+	g_free(file->blob);
+}
+
+static struct new_file *file_at(const GArray *files, guint place)
+{
+	return &g_array_index(files, struct new_file, place);
+}
+
+/* Returns the text that the files' contents point into. */
+static GString *read_contents(const struct shadow_repo *repo, const GArray *files, GError **err)
+{
+	struct git git = shadow_git(repo);
+	g_autoptr(GString) wanted = g_string_new(NULL);
+
+	for (guint i = 0; i < files->len; i++)
+		g_string_append_printf(wanted, "%s\n", file_at(files, i)->change->blob);
+	git.input = span_of_string(wanted);
+	g_autoptr(GString) said = git_run(&git, err, "cat-file", "--batch=%(objectsize)", NULL);
+	if (!said)
 		return NULL;
-	const struct git git = { repo->top, .input = span_of_string(content) };
-	/* `git add` leaves the line endings of a file that was committed with CRLF; this would not.
-	 */
-	const bool keeps_line_endings = memchr(content->str, '\r', content->len) &&
-					is_committed_as(repo, parent, path, change->old_blob);
-	g_autofree char *conversion = g_strconcat("--path=", path, NULL);
-	if (change->mode == GIT_MODE_SYMLINK || keeps_line_endings)
-		text_take(&conversion, g_strdup("--no-filters"));
-	return git_line(git_run(&git, err, "hash-object", "-w", conversion, "--stdin", NULL));
+
+	char *at = said->str;
+	for (guint i = 0; i < files->len; i++) {
+		const size_t size = g_ascii_strtoull(at, &at, 10);
+		if (*at != '\n')
+			return fail_null(err, ERR_FAILED, "the saved content of %s is missing",
+					 file_at(files, i)->path);
+		file_at(files, i)->content = (struct span){ at + 1, size };
+		at += size + 2;
+	}
+	return g_steal_pointer(&said);
+}
+
+static bool find_filters(const struct shadow_repo *repo, const GArray *files, GError **err)
+{
+	/* For each file, git gives a path, a name and a value for each of three attributes. */
+	enum {
+		ITEMS_OF_ATTRIBUTE = 3,
+		ITEMS_OF_FILE = 9
+	};
+	g_autoptr(GString) paths = g_string_new(NULL);
+	guint place = 0;
+
+	for (guint i = 0; i < files->len; i++)
+		git_add_item(paths, file_at(files, i)->path);
+	g_autoptr(GString) said = git_run(
+		&(struct git){ repo->top, .input = span_of_string(paths) }, err, "check-attr", "-z",
+		"--stdin", "filter", "ident", "working-tree-encoding", NULL);
+	if (!said)
+		return false;
+	for (const char *item = NULL; git_next(said, &item); place++) {
+		const bool is_value = place % ITEMS_OF_ATTRIBUTE == ITEMS_OF_ATTRIBUTE - 1;
+		if (is_value && !text_is(item, "unspecified") && place / ITEMS_OF_FILE < files->len)
+			file_at(files, place / ITEMS_OF_FILE)->has_filter = true;
+	}
+	return true;
+}
+
+/* Whether `git add` might store other bytes than the file has. */
+static bool needs_conversion(const struct shadow_repo *repo, const char *parent,
+			     const struct new_file *file)
+{
+	if (file->change->mode == GIT_MODE_SYMLINK)
+		return false;
+	if (file->has_filter)
+		return true;
+	if (!memchr(file->content.start, '\r', file->content.len))
+		return false;
+	/* `git add` leaves the line endings of a file that was committed with CRLF. */
+	return file->change->kind == FILE_ADDED ||
+	       !is_committed_as(repo, parent, file->path, file->change->old_blob);
+}
+
+static bool store_converted(const struct shadow_repo *repo, struct new_file *file, GError **err)
+{
+	g_autofree char *as_path = g_strconcat("--path=", file->path, NULL);
+
+	file->blob = git_line(git_run(&(struct git){ repo->top, .input = file->content }, err,
+				      "hash-object", "-w", as_path, "--stdin", NULL));
+	return file->blob != NULL;
+}
+
+/* One git stores all the files that have no blob yet. It reads them from the folder `scratch`. */
+static bool store_the_rest(const struct shadow_repo *repo, const GArray *files, const char *scratch,
+			   GError **err)
+{
+	g_autoptr(GString) paths = g_string_new(NULL);
+
+	for (guint i = 0; i < files->len; i++) {
+		if (file_at(files, i)->blob)
+			continue;
+		g_autofree char *path = g_strdup_printf("%s/%u", scratch, i);
+		if (!file_save(path, file_at(files, i)->content, FILE_CACHED, err))
+			return false;
+		g_string_append_printf(paths, "%s\n", path);
+	}
+	g_autoptr(GString) said =
+		git_run(&(struct git){ repo->top, .input = span_of_string(paths) }, err,
+			"hash-object", "-w", "--no-filters", "--stdin-paths", NULL);
+	if (!said)
+		return false;
+
+	g_auto(GStrv) blobs = text_split(said->str, "\n");
+	char **blob = blobs;
+	for (guint i = 0; i < files->len; i++) {
+		if (file_at(files, i)->blob)
+			continue;
+		if (!*blob)
+			return fail(err, ERR_FAILED, "git has not stored %s",
+				    file_at(files, i)->path);
+		file_at(files, i)->blob = g_strdup(*blob++);
+	}
+	return true;
+}
+
+/* Copies the files' contents into the user's repository, as `git add` would store them. */
+static bool store_files(const struct shadow_repo *repo, const char *parent, const GArray *files,
+			GError **err)
+{
+	g_autofree char *scratch = g_build_filename(repo->dir, "scratch", NULL);
+	g_autoptr(GString) contents = read_contents(repo, files, err);
+
+	if (!contents || !find_filters(repo, files, err))
+		return false;
+	for (guint i = 0; i < files->len; i++)
+		if (needs_conversion(repo, parent, file_at(files, i)) &&
+		    !store_converted(repo, file_at(files, i), err))
+			return false;
+
+	const bool stored = store_the_rest(repo, files, scratch, err);
+	file_remove_tree(scratch);
+	return stored;
 }
 
 static bool stage(const struct shadow_repo *repo, struct git git, const char *parent,
@@ -121,22 +249,27 @@ static bool stage(const struct shadow_repo *repo, struct git git, const char *pa
 {
 	g_autoptr(GString) gone = g_string_new(NULL);
 	g_autoptr(GString) entries = g_string_new(NULL);
+	g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct new_file));
 
+	g_array_set_clear_func(files, new_file_clear);
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
 		g_autofree char *path = g_build_filename(checkout_folder(repo), change->path, NULL);
-		if (change->kind == FILE_DELETED) {
+		if (change->kind == FILE_DELETED)
 			git_add_item(gone, path);
-			continue;
-		}
-		g_autofree char *blob = store_content(repo, parent, path, change, err);
-		if (!blob)
-			return false;
-		g_autofree char *entry = g_strdup_printf("%o %s\t%s", change->mode, blob, path);
+		else
+			g_array_append_vals(
+				files, &(struct new_file){ change, g_steal_pointer(&path) }, 1);
+	}
+	if (!store_files(repo, parent, files, err) ||
+	    !git_update_index(git, "--force-remove", gone, err))
+		return false;
+	for (guint i = 0; i < files->len; i++) {
+		const struct new_file *file = file_at(files, i);
+		g_autofree char *entry =
+			g_strdup_printf("%o %s\t%s", file->change->mode, file->blob, file->path);
 		git_add_item(entries, entry);
 	}
-	if (!git_update_index(git, "--force-remove", gone, err))
-		return false;
 	git.input = span_of_string(entries);
 	return git_ok(git_run(&git, err, "update-index", "-z", "--index-info", NULL));
 }

@@ -316,4 +316,17 @@ test_a_plan_reaches_an_open_board() {
 	disconnect
 }
 
+test_a_model_may_name_a_branch_as_a_base_but_no_stash() {
+	project
+	git branch release
+	echo private >>a.txt
+	git stash -q
+	dshboard add Card
+	connect
+	refused orchestra_dispatch '{"taskId":"T-1","base":"stash"}' 'a branch or a tag'
+	call task_orchestrate '{"objective":"Look","planOnly":true,"base":"release","plan":{"tasks":[{"id":"a","run":"ls"}]}}'
+	has "$(dshboard status P-1)" "release at $(git rev-parse --short=12 release)"
+	disconnect
+}
+
 run_tests "$@"
