@@ -292,6 +292,8 @@ void scan_pick(struct scan *scan, struct key_cache *cache, struct span *values)
 		    !read_and_cache_key(scan, cache->names, cached))
 			return;
 		const struct span value = quick_value(scan);
+		if (cached->name >= 0 && values[cached->name].start)
+			cache->was_repeated = true;
 		if (cached->name >= 0 && (cached->exact || !values[cached->name].start))
 			values[cached->name] = value;
 		/* The members of a very large object share the last entry. */

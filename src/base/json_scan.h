@@ -88,6 +88,7 @@ struct key_cache {
 		int name;	  /* the position of its key in `names`, or -1 */
 		bool exact;	  /* whether the letter case matches too */
 	} keys[32];
+	bool was_repeated; /* an object had one of the names twice; the caller resets it */
 };
 /*
  * Reads an object, and puts the member `cache->names[i]` in `values[i]`. A key in another letter

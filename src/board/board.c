@@ -212,9 +212,14 @@ const char *board_read_only(const struct board *board)
 	return board->read_only;
 }
 
+struct span board_header(const struct board *board)
+{
+	return span_of_string(board->header);
+}
+
 struct span board_member_text(const struct board *board, const char *name)
 {
-	return span_get(span_of_string(board->header), name);
+	return span_get(board_header(board), name);
 }
 
 cJSON *board_member(const struct board *board, const char *name)

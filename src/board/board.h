@@ -47,6 +47,7 @@ struct row_summary {
 	double order;
 	enum status status;
 	enum priority priority;
+	bool has_former_ids;
 };
 /* Returns NULL for a row that is removed or set aside. */
 const struct row_summary *board_row_summary(const struct board *board, size_t row);
@@ -78,6 +79,8 @@ const char *const *board_notices(const struct board *board);
 /* Why this version must not save it, or NULL. */
 const char *board_read_only(const struct board *board);
 
+/* The text of the file with an empty list of tasks. */
+struct span board_header(const struct board *board);
 /* A top-level member other than `tasks`, as JSON text or as a tree that the caller frees. */
 struct span board_member_text(const struct board *board, const char *name);
 cJSON *board_member(const struct board *board, const char *name);

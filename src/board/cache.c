@@ -1,6 +1,7 @@
 #include "board/cache.h"
 
 #include "base/file.h"
+#include "board/merge/conflict_text.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -57,6 +58,11 @@ static const struct board *load_board(const struct cache *cache, int fd, GError 
 	if (!text)
 		return NULL;
 	struct board *board = board_parse(text, &error);
+	if (!board && conflict_is_in(span_of_bytes(text)))
+		return fail_null(err, ERR_FAILED,
+				 "%s has an unresolved merge conflict. Nothing is saved until "
+				 "'dshboard merge' resolves it",
+				 cache->path);
 	if (!board)
 		return fail_null(err, ERR_FAILED,
 				 "%s is damaged at %s. Nothing is saved until you mend it; "

@@ -44,8 +44,7 @@ static bool names_another_store(const struct workspace *workspace, const struct 
 {
 	g_autofree char *board = NULL;
 
-	if (config->store_path)
-		board = file_expand(config->store_path, workspace->root);
+	workspace_find_board(workspace, config, &board, NULL);
 	return !text_is(board, workspace->board);
 }
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/fields.h"
+#include "board/merge/joined_rows.h"
 #include "board/query.h"
 
 #define ORDER_STEP 1000
@@ -384,6 +385,22 @@ const struct task *edit_adopt(struct board *board, size_t row)
 }
 
 /* Spaces a column's orders evenly, with a gap before `index`. Returns the gap's order. */
+void edit_separate(struct board *board, size_t row)
+{
+	const struct span text = board_text_at(board, row);
+	const guint count = board_row_summary(board, row) ? joined_row_count(text) : 0;
+
+	for (guint part = 0; count > 1 && part < count; part++) {
+		g_autoptr(GString) own = joined_row_part(text, part, board_indent(board, 3));
+		const bool is_last = part == count - 1;
+		g_autofree char *id =
+			is_last ? g_strdup(board_id_at(board, row)) : edit_next_id(board, 0);
+		g_autoptr(cJSON) fields = json_object("id", id, NULL);
+		board_put_row(board, id, span_of_string(own));
+		edit_store(board, id, fields);
+	}
+}
+
 static double renumber(struct board *board, const GPtrArray *column, guint index)
 {
 	for (guint i = 0; i < column->len; i++) {

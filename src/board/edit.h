@@ -25,6 +25,9 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err);
  * Gives a new id to a row that is set aside. Returns NULL for any other row, or for a non-object.
  */
 const struct task *edit_adopt(struct board *board, size_t row);
+/* Gives a row of its own to each task that shares this one (see merge/joined_rows.h), but the last.
+ */
+void edit_separate(struct board *board, size_t row);
 /* Puts a task in a column, before the task `before` or, if that is NULL, at the end. */
 bool edit_place(struct board *board, const char *id, enum status status, const char *before,
 		GError **err);

@@ -9,7 +9,7 @@
 #define CHANGES_MEMBER ",\"changes\":"
 #define SESSION_OUTSIDE_CONTAINER (-1)
 
-static char *history_path(const char *state)
+char *history_path(const char *state)
 {
 	return g_build_filename(state, "history.jsonl", NULL);
 }
@@ -186,6 +186,8 @@ bool history_add(const char *state, const struct author *author, cJSON *changes,
 	g_autoptr(cJSON) entry = head_of(author->label, author->by, this_terminal(), &accepted);
 
 	json_set_int(entry, "key", g_get_real_time());
+	if (author->moves_archive)
+		json_set_bool(entry, "archive", true);
 	return append_step(state, entry, changes, err);
 }
 
@@ -233,6 +235,8 @@ bool history_note_reverted(const char *state, const struct step *step, cJSON *ch
 	}
 	set_dropped(entry, &step->dropped);
 	json_set_int(entry, mark_names[step->direction], step->key);
+	if (step->moves_archive)
+		json_set_bool(entry, "archive", true);
 	return append_step(state, entry, changes, err);
 }
 
@@ -325,6 +329,7 @@ static void step_read(struct step *step, struct span line, const cJSON *head)
 	step->label = text_or(json_string(entry, "label"), "a change");
 	step->by = json_string(entry, "by");
 	step->terminal = json_int(entry, "terminal", 0);
+	step->moves_archive = json_bool(entry, "archive", false);
 	step->changes = json_get(entry, "changes");
 	step->dropped = get_dropped(entry);
 	step->accepted = (struct accepted){ .job = json_string(entry, "landing"),

@@ -21,6 +21,8 @@ struct author {
 	const char *by;	     /* one of the three above */
 	const char *landing; /* the task whose result this accepted, or NULL */
 	int attempt;	     /* the attempt that gave that result */
+	bool moves_archive;  /* the rows that it removes or adds go to the archive, or come from it
+			      */
 };
 
 enum history_direction {
@@ -51,6 +53,7 @@ struct step {
 	const cJSON *changes; /* NULL if its line is damaged */
 	struct accepted accepted;
 	struct dropped dropped;
+	bool moves_archive; /* as in struct author */
 	gint64 key;
 	cJSON *entry; /* the parsed line, which owns the texts above */
 };
@@ -72,6 +75,9 @@ struct recorded_change {
 	gint64 index;
 	const char *follows; /* the id of the row before it, or NULL */
 };
+
+/* The file of the history. The caller frees. */
+char *history_path(const char *state);
 
 /* Encodes board_changes() as the list that the history stores. The caller frees it. */
 cJSON *history_describe(const struct board *board);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "board/merge/joined_rows.h"
 
 #define MAX_NOTICES 100
 
@@ -13,11 +14,12 @@ enum {
 	PICK_PRIORITY,
 	PICK_ORDER,
 	PICK_PLAN,
+	PICK_FORMER_IDS,
 	PICK_COUNT
 };
-static const char *const picked_names[] = { "title",	 "notes", "tags",   "assignee",
-					    "dependsOn", "id",	  "status", "priority",
-					    "order",	 "plan",  NULL };
+static const char *const picked_names[] = { "title",	 "notes", "tags",     "assignee",
+					    "dependsOn", "id",	  "status",   "priority",
+					    "order",	 "plan",  FORMER_IDS, NULL };
 
 struct board_parser {
 	struct board *board;
@@ -126,6 +128,7 @@ static void summarize_row(struct board_parser *p, struct row *row,
 				      board->priority_spelling);
 	summary->order = span_number(picked[PICK_ORDER]);
 	summary->plan = read_plan(p, picked[PICK_PLAN]);
+	summary->has_former_ids = picked[PICK_FORMER_IDS].start != NULL;
 	for (int field = 0; field < ROW_FIELD_COUNT; field++)
 		row->outline.starts[field] =
 			picked[field].start ? (guint)(picked[field].start - row->text.start) : 0;
@@ -142,6 +145,20 @@ void rows_skim(struct board *board, struct row *row)
 	summarize_row(&p, row, picked);
 }
 
+static void note_hidden_tasks(struct board_parser *p, struct span row)
+{
+	const guint count = joined_row_count(row);
+
+	for (guint part = 0; part + 1 < count; part++) {
+		g_autoptr(GString) hidden = joined_row_part(row, part, "");
+		const struct span title = span_get(span_of_string(hidden), "title");
+		add_notice(p, row.start,
+			   "the task %.*s shares its row with another and " BOARD_SET_ASIDE
+			   "; 'dshboard doctor --renumber' gives it its own",
+			   (int)text_prefix(title.start, title.len, 80), title.start);
+	}
+}
+
 static void read_row(struct board_parser *p, const char *gap)
 {
 	struct board *board = p->board;
@@ -150,6 +167,7 @@ static void read_row(struct board_parser *p, const char *gap)
 	struct span picked[PICK_COUNT] = { 0 };
 
 	p->scan.non_ascii = 0;
+	p->keys.was_repeated = false;
 	if (object)
 		scan_pick(&p->scan, &p->keys, picked);
 	else
@@ -171,6 +189,8 @@ static void read_row(struct board_parser *p, const char *gap)
 		g_hash_table_insert(board->index, (char *)id,
 				    GSIZE_TO_POINTER(board->rows->len + 1));
 	}
+	if (p->keys.was_repeated)
+		note_hidden_tasks(p, row.text);
 	g_array_append_val(board->rows, row);
 }
 

@@ -1,4 +1,6 @@
 libdsh_a_SOURCES += \
+	src/board/archive.c \
+	src/board/archive.h \
 	src/board/board.c \
 	src/board/board.h \
 	src/board/cache.c \
@@ -20,8 +22,32 @@ libdsh_a_SOURCES += \
 	src/board/import/import.c \
 	src/board/import/import.h \
 	src/board/import/taskwarrior.c \
+	src/board/issued.c \
+	src/board/issued.h \
 	src/board/journal_name.c \
 	src/board/journal_name.h \
+	src/board/merge/conflict_text.c \
+	src/board/merge/conflict_text.h \
+	src/board/merge/files.c \
+	src/board/merge/files.h \
+	src/board/merge/history_ids.c \
+	src/board/merge/history_ids.h \
+	src/board/merge/items.c \
+	src/board/merge/items.h \
+	src/board/merge/joined_rows.c \
+	src/board/merge/joined_rows.h \
+	src/board/merge/joining.c \
+	src/board/merge/joining.h \
+	src/board/merge/matching.c \
+	src/board/merge/matching.h \
+	src/board/merge/members.c \
+	src/board/merge/members.h \
+	src/board/merge/merge.c \
+	src/board/merge/merge.h \
+	src/board/merge/references.c \
+	src/board/merge/references.h \
+	src/board/merge/renumbering.c \
+	src/board/merge/renumbering.h \
 	src/board/parse.c \
 	src/board/predecessor.c \
 	src/board/predecessor.h \
@@ -39,4 +65,6 @@ libdsh_a_SOURCES += \
 	src/board/task.c \
 	src/board/task.h \
 	src/board/workspace.c \
-	src/board/workspace.h
+	src/board/workspace.h \
+	src/board/worktree.c \
+	src/board/worktree.h

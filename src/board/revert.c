@@ -69,14 +69,15 @@ static bool has_members_of(struct span row, struct span other)
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
 		g_autofree char *name = g_strndup(key.start, key.len);
-		if (!text_is(name, "updatedAt") &&
+		if (!text_is(name, "updatedAt") && !text_is(name, FORMER_IDS) &&
 		    !same_json(span_get(row, name), span_get(other, name)))
 			return false;
 	}
 	return true;
 }
 
-/* An undo changes updatedAt and may reorder members, so both are ignored here. */
+/* An undo changes updatedAt and may reorder members, and a merge adds former ids. None of that
+ * counts. */
 static bool same_row(struct span a, struct span b)
 {
 	return span_same(a, b) || (has_members_of(a, b) && has_members_of(b, a));
@@ -112,6 +113,9 @@ static bool revert_row(struct board *board, const struct revert_versions *v, GEr
 	}
 	if (v->before.start && v->after.start && !v->now.start)
 		return fail(err, ERR_CONFLICT, "%s has been removed since", v->name);
+	if (v->now.start &&
+	    !same_json(span_get(v->now, "createdAt"), span_get(v->after, "createdAt")))
+		return fail(err, ERR_CONFLICT, "%s is another task now", v->name);
 	if (!v->before.start && v->now.start && !same_row(v->now, v->after))
 		return fail(err, ERR_CONFLICT, "%s has been changed since", v->name);
 	if (!v->before.start || !v->after.start) {
@@ -144,7 +148,14 @@ static const cJSON *find_same_id(const cJSON *list, const cJSON *item)
 
 static bool same_item(const cJSON *a, const cJSON *b)
 {
-	return a == b || cJSON_Compare(a, b, true);
+	g_autoptr(cJSON) x = cJSON_Duplicate(a, true);
+	g_autoptr(cJSON) y = cJSON_Duplicate(b, true);
+
+	if (!a || !b)
+		return a == b;
+	json_set(x, FORMER_IDS, NULL);
+	json_set(y, FORMER_IDS, NULL);
+	return cJSON_Compare(x, y, true);
 }
 
 /* Members such as `plans` are lists of objects with ids, and revert item by item. */

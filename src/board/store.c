@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "board/issued.h"
+#include "board/merge/conflict_text.h"
+#include "board/merge/history_ids.h"
 #include "board/state.h"
 
 #include <errno.h>
@@ -15,13 +18,16 @@
 struct store {
 	char *path, *state;
 	struct cache *cache;
+	struct issued *issued;
 };
 
-struct store *store_new(const char *path, const char *state)
+struct store *store_new(const char *path, const char *root, const char *state)
 {
 	struct store *store = g_new(struct store, 1);
 
-	*store = (struct store){ .path = g_strdup(path), .state = g_strdup(state) };
+	*store = (struct store){ .path = g_strdup(path),
+				 .state = g_strdup(state),
+				 .issued = issued_new(root, state) };
 	store->cache = cache_new(store->path);
 	return store;
 }
@@ -31,6 +37,7 @@ void store_free(struct store *store)
 	if (!store)
 		return;
 	cache_free(store->cache);
+	issued_free(store->issued);
 	g_free(store->path);
 	g_free(store->state);
 	g_free(store);
@@ -73,35 +80,23 @@ const struct board *store_read(struct store *store, GError **err)
 	return cache_read(store->cache, err);
 }
 
-static char *issued_path(const struct store *store, char letter)
-{
-	return g_strdup_printf("%s/issued-%c", store->state, letter);
-}
-
 gint64 store_issued(const struct store *store, char letter)
 {
-	g_autofree char *path = issued_path(store, letter);
-	g_autoptr(GBytes) text = file_read(path, 64, NULL);
-
-	if (!text)
-		return 0;
-	return g_ascii_strtoll(span_of_bytes(text).start, NULL, 10);
+	return issued_last(store->issued, letter);
 }
 
-/* Numbers only grow, so writing over the old one needs no truncation and cannot be torn. */
 bool store_note_issued(const struct store *store, char letter, gint64 number, GError **err)
 {
-	g_autofree char *path = issued_path(store, letter);
-	g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT "\n", number);
+	return issued_note(store->issued, letter, number, err);
+}
 
-	if (number <= store_issued(store, letter))
-		return true;
-	if (!file_make_folder(store->state, 0700, err))
+bool store_is_in_conflict(const struct store *store)
+{
+	g_autoptr(GBytes) text = NULL;
+
+	if (!store->path || !read_text(store->path, &text, NULL) || !text)
 		return false;
-	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (fd < 0 || !file_write_all(fd, span_of(text)))
-		return fail_errno(err, "cannot write %s", path);
-	return true;
+	return conflict_is_in(span_of_bytes(text));
 }
 
 static bool ensure_folder(const char *folder, GError **err)
@@ -115,10 +110,14 @@ static bool ensure_folder(const char *folder, GError **err)
 	return true;
 }
 
-static bool lock(struct store *store, struct transaction *t, GError **err)
+bool store_lock(struct store *store, struct transaction *t, GError **err)
 {
 	*t = (struct transaction){
-		.store = store, .path = store_real_path(store), .lock = -1, .folder_lock = -1
+		.store = store,
+		.path = store_real_path(store),
+		.lock = -1,
+		.folder_lock = -1,
+		.worktrees_lock = -1,
 	};
 	if (!check_trust(store, err))
 		return false;
@@ -129,17 +128,33 @@ static bool lock(struct store *store, struct transaction *t, GError **err)
 	t->lock = file_lock_public(folder, &t->folder_lock, err);
 	if (t->lock < 0)
 		return false;
+	t->worktrees_lock = issued_lock(store->issued);
 
 	g_autofree char *old_backup = g_build_filename(t->history_dir, OLD_BACKUP, NULL);
 	file_removal_start(&t->old_backup, old_backup);
 	return true;
 }
 
+/* This comes before any new step, which would name tasks by their present ids. */
+static bool follow_renumberings(const struct transaction *t, GError **err)
+{
+	g_autofree char *followed = g_build_filename(t->history_dir, "renumbered", NULL);
+	g_autoptr(Renumberings) renumberings = renumberings_find_new(t->board, followed);
+
+	if (!renumberings)
+		return true;
+
+	g_autoptr(Board) last_saved = store_last_good(t->store, NULL);
+	if (last_saved && !history_follow_ids(t->history_dir, renumberings, last_saved, err))
+		return false;
+	return renumberings_note_followed(renumberings, err);
+}
+
 bool store_begin(struct store *store, struct transaction *t, GError **err)
 {
 	bool exists;
 
-	if (!lock(store, t, err))
+	if (!store_lock(store, t, err))
 		return false;
 	g_autoptr(Board) board = cache_reread(store->cache, t->path, &exists, err);
 	if (!board)
@@ -151,7 +166,7 @@ bool store_begin(struct store *store, struct transaction *t, GError **err)
 		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
 			    board_read_only(t->board));
 	board_raise_last_number(t->board, store_issued(store, 'T'));
-	return true;
+	return follow_renumberings(t, err);
 }
 
 void transaction_clear(struct transaction *t)
@@ -159,6 +174,7 @@ void transaction_clear(struct transaction *t)
 	if (!t->store)
 		return;
 	file_removal_finish(&t->old_backup);
+	file_close(&t->worktrees_lock);
 	file_close(&t->lock);
 	file_close(&t->folder_lock);
 	board_unref(t->board);
@@ -263,13 +279,27 @@ static bool write_and_keep_previous(struct transaction *t, const char *changes, 
 	return true;
 }
 
-static void update_header(struct board *board)
+/*
+ * Two branches conflict wherever both write the header differently. So it changes only when it
+ * must, and holds nothing that only this clone knows.
+ */
+static void update_header(struct board *board, const struct board *before)
 {
+	const GPtrArray *changes = board_changes(board);
+	gint64 last = board_last_number(before ? before : board);
+
+	for (guint i = 0; i < changes->len; i++) {
+		const struct change *change = changes->pdata[i];
+		last = MAX(last, id_number(span_of(change->id), 'T'));
+	}
+
+	g_autoptr(cJSON) next = cJSON_CreateNumber((double)last + 1);
+	board_put_member(board, "nextId", next);
+	if (before)
+		return;
+
 	g_autofree char *now = clock_format(clock_now());
 	g_autoptr(cJSON) time = cJSON_CreateString(now);
-	g_autoptr(cJSON) next = cJSON_CreateNumber((double)board_last_number(board) + 1);
-
-	board_put_member(board, "nextId", next);
 	board_put_member(board, "updatedAt", time);
 }
 
@@ -284,7 +314,7 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	/* The step is written first, so that a crash cannot leave a change that undo would miss. */
 	const bool recorded = author && history_add(t->history_dir, author, changes, &unrecorded);
 
-	update_header(t->board);
+	update_header(t->board, t->before);
 	/* This comes before the write, because another thread may see the new file at once. */
 	cache_expect(t->store->cache, t->board);
 	if (!store_note_issued(t->store, 'T', board_last_number(t->board), err) ||
@@ -342,15 +372,20 @@ char *store_restore(struct store *store, GError **err)
 	g_auto(Transaction) t = { 0 };
 	g_autoptr(GBytes) text = NULL;
 
-	if (!lock(store, &t, err) || !read_text(t.path, &text, err))
+	if (!store_lock(store, &t, err) || !read_text(t.path, &text, err))
 		return NULL;
 	if (text && is_board(text))
 		return fail_null(err, ERR_FAILED, "%s is not damaged", store->path);
+	if (store_is_in_conflict(store))
+		return fail_null(err, ERR_FAILED,
+				 "%s has a merge conflict, and the last good copy lacks the other "
+				 "side; run 'dshboard merge'",
+				 store->path);
 	t.board = store_last_good(store, err);
 	if (!t.board)
 		return NULL;
 	board_raise_last_number(t.board, store_issued(store, 'T'));
-	update_header(t.board);
+	update_header(t.board, NULL);
 	g_autofree char *kept = g_strdup("");
 	if (text) {
 		text_take(&kept,

@@ -25,12 +25,14 @@ struct transaction {
 	char *path;		    /* with symlinks resolved */
 	char *history_dir;	    /* the folder with this file's history and last good copy */
 	int lock, folder_lock;	    /* see file_lock_public() */
+	int worktrees_lock;	    /* see issued_lock() */
 	/* Removes the backup that the last save replaced. */
 	struct file_removal old_backup;
 };
 
-/* `state` is the workspace's private folder. A NULL `path` is a store that awaits trust. */
-struct store *store_new(const char *path, const char *state);
+/* `root` is the workspace, and `state` its private folder. A NULL `path` is a store that awaits
+ * trust. */
+struct store *store_new(const char *path, const char *root, const char *state);
 void store_free(struct store *store);
 /* Where the file really is, or NULL; the caller frees. */
 char *store_real_path(const struct store *store);
@@ -41,6 +43,10 @@ char *store_real_path(const struct store *store);
  */
 const struct board *store_read(struct store *store, GError **err);
 
+/* Takes only the locks, for a caller that replaces a file which may not be a board now. */
+bool store_lock(struct store *store, struct transaction *t, GError **err);
+/* Whether the file holds the markers of a merge conflict. */
+bool store_is_in_conflict(const struct store *store);
 bool store_begin(struct store *store, struct transaction *t, GError **err);
 /* Without an author the change cannot be undone. A board with no changes is not written. */
 bool store_commit(struct transaction *t, const struct author *author, GError **err);
@@ -55,8 +61,6 @@ struct board *store_last_good(struct store *store, GError **err);
  */
 char *store_restore(struct store *store, GError **err);
 
-/*
- * These read and raise the greatest number that was issued here for ids that start with `letter`.
- */
+/* See issued.h. */
 gint64 store_issued(const struct store *store, char letter);
 bool store_note_issued(const struct store *store, char letter, gint64 number, GError **err);

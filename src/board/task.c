@@ -146,14 +146,15 @@ enum task_member {
 	MEMBER_REMOTE,
 	MEMBER_DEPENDS_ON,
 	MEMBER_PLAN,
+	MEMBER_FORMER_IDS,
 	MEMBER_REV,
 	MEMBER_COUNT
 };
 
 static const char *const member_names[MEMBER_COUNT] = {
-	"id",	     "title",  "status",    "priority",	 "tags",   "assignee",
-	"notes",     "order",  "createdAt", "updatedAt", "doneAt", "createdBy",
-	"sessionId", "remote", "dependsOn", "plan",	 "rev",
+	"id",	     "title",  "status",    "priority",	 "tags",     "assignee",
+	"notes",     "order",  "createdAt", "updatedAt", "doneAt",   "createdBy",
+	"sessionId", "remote", "dependsOn", "plan",	 FORMER_IDS, "rev",
 };
 
 /* Rows mostly have our key order, so the search starts after the last hit. */
@@ -285,6 +286,7 @@ struct task *task_read(struct span row, const char *id)
 		.notes = read_text(values[MEMBER_NOTES], ""),
 		.tags = task_read_list(values[MEMBER_TAGS]),
 		.depends_on = task_read_dependencies(values[MEMBER_DEPENDS_ON]),
+		.former_ids = task_read_list(values[MEMBER_FORMER_IDS]),
 		.assignee = task_read_name(values[MEMBER_ASSIGNEE]),
 		.created_at = read_time(values[MEMBER_CREATED_AT]),
 		.updated_at = read_time(values[MEMBER_UPDATED_AT]),
@@ -328,6 +330,7 @@ void task_unref(const struct task *shared)
 		g_free(texts[i]);
 	g_strfreev(task->tags);
 	g_strfreev(task->depends_on);
+	g_strfreev(task->former_ids);
 	g_free(task);
 }
 
@@ -383,6 +386,8 @@ void task_append_json(GString *out, const struct task *task)
 		append_list(append_key(out, MEMBER_DEPENDS_ON), task->depends_on);
 	if (task->plan)
 		json_append_string(append_key(out, MEMBER_PLAN), task->plan);
+	if (*task->former_ids)
+		append_list(append_key(out, MEMBER_FORMER_IDS), task->former_ids);
 	if (task->extra)
 		g_string_append_len(g_string_append_c(out, ','), task->extra + 1,
 				    (gssize)strlen(task->extra) - 2);

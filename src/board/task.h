@@ -37,9 +37,13 @@ int priority_of_json(struct span value);
 bool status_parse(const char *word, enum status *status, GError **err);
 bool priority_parse(const char *word, enum priority *priority, GError **err);
 
+/* The member of a task, plan or rule with the ids that merges took from it, the first one first. */
+#define FORMER_IDS "formerIds"
+#define FIRST_RULE_NUMBER 7 /* after the built-in rules */
+
 struct task {
-	char *id, *title, *notes;  /* never NULL */
-	char **tags, **depends_on; /* never NULL */
+	char *id, *title, *notes;		 /* never NULL */
+	char **tags, **depends_on, **former_ids; /* never NULL */
 	char *assignee, *created_at, *updated_at, *done_at, *created_by, *session_id;
 	char *plan; /* the id of its plan, or NULL */
 	enum status status;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "board/worktree.h"
 
 #define TRUST_FILE "trusted"
 
@@ -78,16 +79,48 @@ char **workspace_config_paths(const struct workspace *workspace)
 		&(struct config_sources){ workspace->root, workspace->extra_config, trust });
 }
 
+/* Trust was asked about this worktree's own path, so the main one's must not lead elsewhere. */
+static bool move_to_main_worktree(const char *root, char **board, GError **err)
+{
+	g_auto(Worktree) worktree = { 0 };
+
+	if (!file_is_within(*board, root) || !worktree_find(&worktree, root))
+		return true;
+	if (!worktree.main_root)
+		return fail(err, ERR_FAILED,
+			    "'worktrees: shared' needs a main worktree, and this clone is bare; "
+			    "give an absolute storePath instead");
+	if (text_is(worktree.main_root, root))
+		return true;
+	text_take(board, g_strconcat(worktree.main_root, *board + strlen(root), NULL));
+
+	g_autofree char *real = file_real_path(*board);
+	if (!file_is_within(real, worktree.main_root) || file_is_within(real, worktree.git_dir))
+		return fail(err, ERR_FAILED,
+			    "%s leads to %s, so it is not shared; give that as storePath instead",
+			    *board, real);
+	return true;
+}
+
+bool workspace_find_board(const struct workspace *workspace, const struct config *config,
+			  char **board, GError **err)
+{
+	g_clear_pointer(board, g_free);
+	if (!config->store_path)
+		return true;
+	*board = file_expand(config->store_path, workspace->root);
+	if (config->worktrees == WORKTREES_SHARED)
+		return move_to_main_worktree(workspace->root, board, err);
+	return true;
+}
+
 static bool load_config(struct workspace *workspace, GError **err)
 {
 	config_unref(workspace->config);
 	workspace->config = workspace_read_config(workspace, err);
 	if (!workspace->config)
 		return false;
-	g_clear_pointer(&workspace->board, g_free);
-	if (workspace->config->store_path)
-		workspace->board = file_expand(workspace->config->store_path, workspace->root);
-	return true;
+	return workspace_find_board(workspace, workspace->config, &workspace->board, err);
 }
 
 /* Trust is in the state folder, so the configuration is read again once that is the right one. */
@@ -116,7 +149,7 @@ struct workspace *workspace_open(const char *dir, const char *extra_config, GErr
 	workspace->identity = identity_of(workspace->root);
 	if (!load_config(workspace, err) || !find_state(workspace, err))
 		return NULL;
-	workspace->store = store_new(workspace->board, workspace->state);
+	workspace->store = store_new(workspace->board, workspace->root, workspace->state);
 	return g_steal_pointer(&workspace);
 }
 

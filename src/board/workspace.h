@@ -36,6 +36,10 @@ void workspace_view_clear(struct workspace *view);
 struct config *workspace_read_config(const struct workspace *workspace, GError **err);
 char **workspace_config_paths(const struct workspace *workspace);
 
+/* Replaces `board` by the path that this configuration gives it, which is NULL without trust. */
+bool workspace_find_board(const struct workspace *workspace, const struct config *config,
+			  char **board, GError **err);
+
 struct state_owner workspace_as_owner(const struct workspace *workspace);
 /* Records whose a new state folder is. workspace_free() does too, but a process may be killed. */
 void workspace_record_owner(const struct workspace *workspace);

@@ -29,6 +29,11 @@ enum land {
 	LAND_PULL,
 };
 
+enum worktrees {
+	WORKTREES_SEPARATE,
+	WORKTREES_SHARED,
+};
+
 /* What a model entry or its preset may set differently. */
 struct limits {
 	gint64 preferred_workers, max_concurrent_agents, max_active_generations;
@@ -40,6 +45,7 @@ struct limits {
 
 struct config {
 	const char *store_path; /* NULL while it leads outside the workspace and is not trusted */
+	enum worktrees worktrees;
 	bool mouse, bell;
 	const cJSON *keys, *colors;
 

@@ -177,6 +177,9 @@ static const struct option_row sync_options[] = {
 const struct option_row config_options[] = {
 	{ "storePath", OPTION_TEXT, AT(store_path), .default_value = ".dsh/tasks.json",
 	  .help = "The board's file; an absolute path lets workspaces share one board" },
+	{ "worktrees", OPTION_CHOICE, AT(worktrees), CHOICES("separate", "shared"),
+	  .default_value = "separate",
+	  .help = "With shared, all worktrees of a clone use the board of the main one" },
 	{ "mouse", OPTION_BOOL, AT(mouse), .default_value = "true",
 	  .help = "Whether the interface captures the mouse" },
 	{ "theme", OPTION_CHOICE, CHOICES("auto", "dark", "light", "mono"), .default_value = "auto",

@@ -80,8 +80,8 @@ cJSON *binding_json(const struct binding *binding, const struct task *task)
 
 char *binding_key(const struct task *task)
 {
-	g_autofree char *identity =
-		g_strjoin("\n", task->id, text_or(task->created_at, task->title), NULL);
+	g_autofree char *identity = g_strjoin("\n", text_or(*task->former_ids, task->id),
+					      text_or(task->created_at, task->title), NULL);
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
 
 	return g_strndup(hash, 20);

@@ -33,5 +33,7 @@ libdsh_a_SOURCES += \
 	src/git/snapshot.c \
 	src/git/state.c \
 	src/git/state.h \
+	src/git/unmerged.c \
+	src/git/unmerged.h \
 	src/git/user_index.c \
 	src/git/user_index.h

@@ -187,7 +187,8 @@ static const char *const *take_flag(const struct argv_parser *parser, const char
 
 bool op_waits(const struct op *op)
 {
-	const struct op *const quick[] = { task_ops, exchange_ops, workspace_ops };
+	const struct op *const quick[] = { task_ops, archive_ops, merge_ops, exchange_ops,
+					   workspace_ops };
 
 	for (size_t i = 0; i < COUNT(quick); i++)
 		for (const struct op *row = quick[i]; row->name; row++)

@@ -10,8 +10,9 @@
 	}
 
 /* Each ends with an empty row. */
-extern const struct op task_ops[], undo_ops[], exchange_ops[], plan_ops[], work_ops[], host_ops[],
-	result_ops[], chat_ops[], model_ops[], rule_ops[], sync_ops[], workspace_ops[];
+extern const struct op task_ops[], undo_ops[], archive_ops[], merge_ops[], exchange_ops[],
+	plan_ops[], work_ops[], host_ops[], result_ops[], chat_ops[], model_ops[], rule_ops[],
+	sync_ops[], workspace_ops[];
 
 /* The arguments as their types want them; it refuses unknown and missing ones. */
 cJSON *op_check_args(const struct op *op, const cJSON *given, GError **err);

@@ -12,9 +12,10 @@ static GPtrArray *all_ops;
 
 static void gather_ops(void)
 {
-	const struct op *const groups[] = { task_ops,  undo_ops, exchange_ops, plan_ops,
-					    work_ops,  host_ops, result_ops,   chat_ops,
-					    model_ops, rule_ops, sync_ops,     workspace_ops };
+	const struct op *const groups[] = { task_ops,	  undo_ops,	archive_ops, merge_ops,
+					    exchange_ops, plan_ops,	work_ops,    host_ops,
+					    result_ops,	  chat_ops,	model_ops,   rule_ops,
+					    sync_ops,	  workspace_ops };
 
 	all_ops = g_ptr_array_new();
 	for (size_t i = 0; i < COUNT(groups); i++)

@@ -9,6 +9,7 @@ libdsh_a_SOURCES += \
 	src/ops/check_offer.h \
 	src/ops/cmd/approve.c \
 	src/ops/cmd/approve.h \
+	src/ops/cmd/archive.c \
 	src/ops/cmd/chat.c \
 	src/ops/cmd/choose.c \
 	src/ops/cmd/choose.h \
@@ -21,6 +22,7 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/inbox.c \
 	src/ops/cmd/inbox.h \
 	src/ops/cmd/job.c \
+	src/ops/cmd/merge.c \
 	src/ops/cmd/named_results.c \
 	src/ops/cmd/named_results.h \
 	src/ops/cmd/plan_results.c \

@@ -1,6 +1,7 @@
 #include "review/undo.h"
 
 #include "base/text.h"
+#include "board/archive.h"
 #include "board/revert.h"
 #include "review/accept.h"
 #include "review/edit_result.h"
@@ -226,6 +227,16 @@ static char *describe_returned_plan(const struct workspace *workspace, const str
 	return NULL;
 }
 
+static bool commit_with_archive(struct transaction *transaction, const struct step *step,
+				GError **err)
+{
+	if (!step->moves_archive)
+		return store_commit(transaction, NULL, err);
+	return archive_add_removed(transaction->path, transaction->board, err) &&
+	       store_commit(transaction, NULL, err) &&
+	       archive_drop_returned(transaction->path, transaction->board, err);
+}
+
 static bool revert_board(const struct workspace *workspace, struct transaction *transaction,
 			 const struct step *step, struct undo_outcome *outcome, GError **err)
 {
@@ -243,7 +254,7 @@ static bool revert_board(const struct workspace *workspace, struct transaction *
 		changes = revert_describe(step->changes);
 	else
 		changes = history_describe(transaction->board);
-	if (!store_commit(transaction, NULL, err))
+	if (!commit_with_archive(transaction, step, err))
 		return false;
 	outcome->reverted = true;
 	outcome->detail = describe_returned_plan(workspace, transaction->board);

@@ -414,6 +414,44 @@ static void append_record(GString *lines, struct record record)
 }
 
 /* The file is replaced and not removed, since a scheduler ends all work if a journal vanishes. */
+static bool replace_by_discarded(const char *path, GError **err)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+
+	append_record(lines, (struct record){ RECORD_MADE, .made = { RUN_VERSION } });
+	append_record(lines, (struct record){ RECORD_DISCARD });
+	return file_save(path, span_of_string(lines), FILE_DURABLE, err);
+}
+
+bool journal_rewrite(const struct journal *journal, const char *name,
+		     const struct record_editor *editor, GError **err)
+{
+	g_autofree char *old = current_path(journal);
+	g_autofree char *new = workspace_path(journal->workspace, "plans/open/%s" SUFFIX, name);
+	g_autofree char *closed = journal_closed_path(journal->workspace, name);
+	g_autoptr(GBytes) content = file_read(old, G_MAXINT, err);
+	g_autoptr(GString) edited = g_string_new(NULL);
+
+	if (!content)
+		return false;
+
+	g_auto(GStrv) lines = text_split(span_of_bytes(content).start, "\n");
+	for (int i = 0; i < journal->lines && lines[i]; i++) {
+		g_autoptr(cJSON) record = json_parse(span_of(lines[i]), err);
+		if (!record)
+			return false;
+		editor->edit(editor, record);
+		json_append(edited, record);
+		g_string_append_c(edited, '\n');
+	}
+	if (text_is(name, journal->run->name))
+		return file_save(old, span_of_string(edited), FILE_DURABLE, err);
+	if (!file_save(new, span_of_string(edited), FILE_DURABLE, err))
+		return false;
+	unlink(closed);
+	return replace_by_discarded(old, err);
+}
+
 char *journal_discard_unusable(const struct journal *journal, GError **err)
 {
 	g_autofree char *path = current_path(journal);
@@ -421,13 +459,10 @@ char *journal_discard_unusable(const struct journal *journal, GError **err)
 		workspace_path(journal->workspace, "plans/damaged/%s.%" G_GINT64_FORMAT SUFFIX,
 			       journal->run->name, clock_now());
 	g_autoptr(GBytes) content = file_read(path, G_MAXINT, err);
-	g_autoptr(GString) lines = g_string_new(NULL);
 
 	if (!content || !file_save(kept, span_of_bytes(content), FILE_DURABLE, err))
 		return NULL;
-	append_record(lines, (struct record){ RECORD_MADE, .made = { RUN_VERSION } });
-	append_record(lines, (struct record){ RECORD_DISCARD });
-	if (!file_save(path, span_of_string(lines), FILE_DURABLE, err))
+	if (!replace_by_discarded(path, err))
 		return NULL;
 	return g_steal_pointer(&kept);
 }

@@ -66,6 +66,15 @@ enum journal_outcome journal_post(const struct workspace *workspace, const char 
  * discarded plan in its place, and returns the path of a copy of the old one; the caller frees.
  */
 char *journal_discard_unusable(const struct journal *journal, GError **err);
+struct record_editor {
+	void (*edit)(const struct record_editor *editor, cJSON *record);
+};
+/*
+ * Writes a journal that the caller has locked anew, as `name`, with each stored record edited.
+ * Under its old name, if that is another, it leaves a discarded plan. Free it afterwards.
+ */
+bool journal_rewrite(const struct journal *journal, const char *name,
+		     const struct record_editor *editor, GError **err);
 /* The size of an open journal's file, or -1. */
 off_t journal_size(const struct workspace *workspace, const char *name);
 /*

@@ -21,6 +21,8 @@ libdsh_a_SOURCES += \
 	src/run/damage.h \
 	src/run/decisions.c \
 	src/run/decisions.h \
+	src/run/follow_ids.c \
+	src/run/follow_ids.h \
 	src/run/import_orchestra.c \
 	src/run/import_orchestra.h \
 	src/run/journal.c \

@@ -325,7 +325,8 @@ static void put_entry(const struct workspace *workspace, struct board *board,
 	g_autofree char *store = store_real_path(workspace->store);
 	g_autoptr(cJSON) fields = json_object("createdAt", origin->created_at, NULL);
 
-	if (!file_is_within(store, workspace->root))
+	if (!file_is_within(store, workspace->root) ||
+	    workspace->config->worktrees == WORKTREES_SHARED)
 		json_set_string(fields, "workspace", workspace->root);
 
 	for (size_t i = 0; i < COUNT(kept); i++)

@@ -1,6 +1,7 @@
 #include "run/plan_set.h"
 
 #include "base/text.h"
+#include "run/follow_ids.h"
 #include "run/plan_network.h"
 
 #define KEPT_ENDED 12
@@ -238,6 +239,8 @@ void plan_set_update(struct plan_set *plan_set, const struct board *board)
 	const bool board_changed = !plan_set->plans || plan_set->plans->board != board;
 	g_auto(GStrv) names = NULL;
 
+	if (board_changed || plan_set->ids_are_behind)
+		plan_set->ids_are_behind = !follow_ids(plan_set->workspace);
 	if (plan_set->scope != PLAN_SET_NAMED)
 		names = journal_open_names(plan_set->workspace);
 	if (board_changed) {

@@ -37,7 +37,8 @@ struct plan_set {
 	struct board_plans *plans; /* of the board as last given */
 	GPtrArray *open_plans;
 	GHashTable *by_name;
-	bool lost_journal; /* one that it was following has been deleted */
+	bool lost_journal;   /* one that it was following has been deleted */
+	bool ids_are_behind; /* follow_ids() had to leave a plan for later */
 };
 
 struct plan_set *plan_set_new(const struct workspace *workspace, enum plan_set_scope scope);

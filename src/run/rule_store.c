@@ -6,7 +6,6 @@
 
 #define USER_FILE "rules.json"
 #define MAX_RULE 65536
-#define FIRST_NUMBER 7 /* after the built-in ones */
 
 static cJSON *read_user(GError **err)
 {
@@ -88,7 +87,7 @@ static char *new_id(const struct workspace *workspace, const cJSON *list, int le
 	gint64 last = store_issued(workspace->store, letter);
 	const cJSON *rule;
 
-	last = MAX(last, level == 1 ? 0 : FIRST_NUMBER - 1);
+	last = MAX(last, level == 1 ? 0 : FIRST_RULE_NUMBER - 1);
 	cJSON_ArrayForEach(rule, list)
 		last = MAX(last, id_number(span_of(json_string(rule, "id")), letter));
 	if (!store_note_issued(workspace->store, letter, last + 1, err))

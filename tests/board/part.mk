@@ -18,3 +18,6 @@ EXTRA_DIST += \
 	tests/board/samples/checklist.md \
 	tests/board/samples/store.json \
 	tests/board/samples/taskwarrior.json
+
+EXTRA_DIST += tests/board/git-lib.sh
+SH_TESTS += tests/board/merging.sh

@@ -92,7 +92,7 @@ test_a_change_touches_only_its_lines() {
 		$layout "$T/plain" | tee "$T/before" >$store
 		dshboard edit 2 --priority P0
 		is "$(diff "$T/before" $store | sed -n 's/^[<>][^"]*"\([a-zA-Z]*\)".*/\1/p; t; /^[<>]/p' |
-			sort | xargs)" 'priority priority updatedAt updatedAt updatedAt updatedAt'
+			sort | xargs)" 'priority priority updatedAt updatedAt'
 		dshboard add d
 		dshboard rm 1
 		is "$(cat $store)" "$(jq . $store | $layout)"

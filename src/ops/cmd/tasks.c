@@ -2,6 +2,7 @@
 #include "ops/handlers.h"
 
 #include "base/text.h"
+#include "board/archive.h"
 #include "board/describe.h"
 #include "board/edit.h"
 #include "board/fields.h"
@@ -481,6 +482,15 @@ static bool read_query(struct query *query, const cJSON *given, GError **err)
 	return true;
 }
 
+static bool read_archive(struct reply *reply, const struct session *session, GError **err)
+{
+	g_autofree char *path = store_real_path(session->workspace->store);
+	g_autoptr(Board) board = reply->board;
+
+	reply->board = archive_read(path, board, err);
+	return reply->board != NULL;
+}
+
 static bool list(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
@@ -493,6 +503,8 @@ static bool list(const struct session *session, const cJSON *args, struct reply 
 		return fail(err, ERR_USAGE, "cannot sort by '%s'; use one of %s", order, valid);
 	}
 	if (!read_query(&query, args, err) || !reply_read_board(reply, session, err))
+		return false;
+	if (json_bool(args, "archived", false) && !read_archive(reply, session, err))
 		return false;
 	g_autoptr(GArray) rows = query_rows(&query, reply->board);
 	if (sort != SORT_BOARD)
@@ -558,6 +570,8 @@ const struct op task_ops[] = {
 		 .help = "Assigned to one of these" },
 	       { "plan", .flag = "plan", .value = "PLAN", .help = "In this plan" },
 	       { "ready", ARG_FLAG, .flag = "ready", .help = "To do, with every dependency done" },
+	       { "archived", ARG_FLAG, .flag = "archived",
+		 .help = "In the archive, not on the board" },
 	       { "sort", .flag = "sort", .value = "KEY", .choices = sort_names,
 		 .help = "The order" }),
 	  .run = list },

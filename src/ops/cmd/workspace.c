@@ -64,10 +64,18 @@ static bool renumber(const struct session *session, struct reply *reply, GError 
 
 	if (!store_begin(session->workspace->store, &transaction, err))
 		return false;
+
+	const size_t rows = board_rows(transaction.board);
+	const gint64 last_number = board_last_number(transaction.board);
+	for (size_t row = 0; row < rows; row++) {
+		edit_adopt(transaction.board, row);
+		edit_separate(transaction.board, row);
+	}
 	for (size_t row = 0; row < board_rows(transaction.board); row++) {
-		const struct task *task = edit_adopt(transaction.board, row);
-		if (task)
-			g_string_append_printf(done, "'%s' is now %s\n", task->title, task->id);
+		const char *id = board_id_at(transaction.board, row);
+		if (id_number(span_of(id), 'T') > last_number)
+			g_string_append_printf(done, "'%s' is now %s\n",
+					       board_at(transaction.board, row)->title, id);
 	}
 	if (!session_commit(session, &transaction, "renumber", err))
 		return false;

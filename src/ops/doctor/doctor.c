@@ -75,7 +75,7 @@ static void check_store(const struct checkup *checkup)
 
 	if (!checkup->board) {
 		checkup_report(checkup, VERDICT_PROBLEM, "%s", checkup->damage->message);
-		if (path)
+		if (path && !store_is_in_conflict(checkup->session->workspace->store))
 			offer_copy(checkup, VERDICT_PROBLEM);
 	} else if (board_read_only(checkup->board)) {
 		checkup_report(checkup, VERDICT_PROBLEM, "%s is read-only: %s", path,

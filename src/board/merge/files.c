@@ -1,0 +1,88 @@
+#include "board/merge/files.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "board/merge/conflict_text.h"
+#include "board/merge/joining.h"
+
+static const char *const version_names[] = { "the common version", "our version", "their version" };
+
+/* Where two branches have several common ancestors, git merges those, and may leave markers. */
+static struct board *parse_conflict(GBytes *text, GError **err)
+{
+	static const gint64 none_issued[LIST_COUNT];
+	g_autoptr(GBytes) ours = conflict_side(span_of_bytes(text), VERSION_OURS);
+	g_autoptr(GBytes) theirs = conflict_side(span_of_bytes(text), VERSION_THEIRS);
+	g_auto(MergedBoard) merged = { 0 };
+
+	if (!merge_board_texts((GBytes *[]){ NULL, ours, theirs }, none_issued, &merged, err))
+		return NULL;
+
+	g_autoptr(GBytes) whole = g_string_free_to_bytes(g_steal_pointer(&merged.text));
+	return board_parse(whole, err);
+}
+
+static struct board *parse_version(GBytes *text, GError **err)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!text || g_bytes_get_size(text) == 0)
+		return board_new();
+
+	g_autoptr(NewBoard) board = board_parse(text, &error);
+	if (!board && conflict_is_in(span_of_bytes(text)))
+		return parse_conflict(text, err);
+	if (!board)
+		return fail_null(err, ERR_FAILED, "it is damaged at %s", error->message);
+	if (board_read_only(board))
+		return fail_null(err, ERR_FAILED, "%s", board_read_only(board));
+	return g_steal_pointer(&board);
+}
+
+bool merge_board_texts(GBytes *const texts[VERSION_COUNT], const gint64 issued[LIST_COUNT],
+		       struct merged_board *merged, GError **err)
+{
+	struct merge_order order = { 0 };
+	bool parsed = true;
+
+	memcpy(order.issued, issued, sizeof(order.issued));
+	for (int version = 0; parsed && version < VERSION_COUNT; version++) {
+		order.boards[version] = parse_version(texts[version], err);
+		parsed = order.boards[version] != NULL;
+		if (!parsed)
+			g_prefix_error(err,
+				       "cannot merge %s of the board: ", version_names[version]);
+	}
+	if (parsed)
+		board_merge(&order, merged);
+	for (int version = 0; version < VERSION_COUNT; version++)
+		board_unref(order.boards[version]);
+	return parsed;
+}
+
+/* A line that is no task is left in, for its reader to name, unless it is a marker of git's. */
+static GPtrArray *archive_lines(GBytes *text)
+{
+	g_autofree char **split = text_split(text ? span_of_bytes(text).start : "", "\n");
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+	for (char **line = split; *line; line++) {
+		if (strspn(*line, "<|=>") >= strlen("======="))
+			g_free(*line);
+		else
+			g_ptr_array_add(lines, *line);
+	}
+	return lines;
+}
+
+void merge_archive_texts(GBytes *const texts[VERSION_COUNT], struct merged_board *merged)
+{
+	g_autoptr(GPtrArray) base = archive_lines(texts[VERSION_BASE]);
+	g_autoptr(GPtrArray) ours = archive_lines(texts[VERSION_OURS]);
+	g_autoptr(GPtrArray) theirs = archive_lines(texts[VERSION_THEIRS]);
+	g_autoptr(GPtrArray) lines = join_sets((const GPtrArray *[]){ base, ours, theirs });
+
+	*merged = (struct merged_board){ g_string_new(NULL), g_string_new(NULL) };
+	for (guint i = 0; i < lines->len; i++)
+		g_string_append_c(g_string_append(merged->text, lines->pdata[i]), '\n');
+}

@@ -1,0 +1,12 @@
+/* Joins two changes to one list or text. The result is the same whichever side is ours. */
+#pragma once
+
+#include "board/merge/matching.h"
+
+/* The texts that neither side removed, and then those that either added. It borrows them. */
+GPtrArray *join_sets(const GPtrArray *const sets[VERSION_COUNT]);
+
+/* These take three JSON values, and return NULL if those cannot be joined. The caller frees. */
+cJSON *join_lists(const struct span values[VERSION_COUNT]);
+/* Each side may have changed lines that the other did not, and added text at the end. */
+cJSON *join_texts(const struct span values[VERSION_COUNT]);

@@ -1,0 +1,172 @@
+#include "board/merge/members.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "board/merge/joining.h"
+
+/* These only say where and when, so nobody misses the value that loses. */
+static const char *const bookkeeping[] = { "order", "updatedAt", "doneAt", NULL };
+/* The order of these lists means nothing, or is that of their items' text. */
+static const char *const joined_lists[] = { "tags", "dependsOn", "rules", "comments", NULL };
+
+static void lost_value_clear(void *data)
+{
+	struct lost_value *lost = data;
+
+	g_free(lost->member);
+	g_free(lost->text);
+}
+
+GArray *lost_values_new(void)
+{
+	GArray *lost = g_array_new(FALSE, FALSE, sizeof(struct lost_value));
+
+	g_array_set_clear_func(lost, lost_value_clear);
+	return lost;
+}
+
+/* A member that is absent, null or an empty list counts as the same. */
+static char *compact(struct span value)
+{
+	GString *text = g_string_new(NULL);
+
+	if (value.start)
+		span_append_compact(text, value);
+	if (text->len == 0 || text_is(text->str, "[]"))
+		g_string_assign(text, "null");
+	return g_string_free(text, FALSE);
+}
+
+static bool same_value(struct span a, struct span b)
+{
+	if (span_same(a, b))
+		return true;
+
+	g_autofree char *x = compact(a);
+	g_autofree char *y = compact(b);
+	return text_is(x, y);
+}
+
+/* The names that any of the objects has, each once, without the skipped ones. */
+static GPtrArray *list_names(const struct span *objects, size_t count, const char *const *skipped)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+	for (size_t i = 0; i < count; i++) {
+		struct scan scan = scan_of(objects[i]);
+		struct span key;
+		for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
+			g_autofree char *name = g_strndup(key.start, key.len);
+			if (!g_strv_contains(skipped, name) &&
+			    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+				g_ptr_array_add(names, g_steal_pointer(&name));
+		}
+	}
+	return names;
+}
+
+bool members_are_same(struct span a, struct span b, const char *const *skipped)
+{
+	g_autoptr(GPtrArray) names = list_names((struct span[]){ a, b }, 2, skipped);
+
+	for (guint i = 0; i < names->len; i++)
+		if (!same_value(span_get(a, names->pdata[i]), span_get(b, names->pdata[i])))
+			return false;
+	return true;
+}
+
+static int compare_values(struct span a, struct span b)
+{
+	g_autofree char *x = compact(a);
+	g_autofree char *y = compact(b);
+
+	return strcmp(x, y);
+}
+
+/* The values break a tie, so that both clones choose the same. */
+static enum version find_winner(const struct object_merge *merge, const struct span *values)
+{
+	int order = compare_values(span_get(merge->in[VERSION_OURS], "updatedAt"),
+				   span_get(merge->in[VERSION_THEIRS], "updatedAt"));
+
+	if (order == 0)
+		order = compare_values(values[VERSION_OURS], values[VERSION_THEIRS]);
+	return order > 0 ? VERSION_OURS : VERSION_THEIRS;
+}
+
+static void note_lost(GArray *lost, const char *name, struct span value)
+{
+	struct lost_value entry = { g_strdup(name), json_span_text(value) };
+
+	if (!entry.text)
+		entry.text = compact(value);
+	g_array_append_val(lost, entry);
+}
+
+static void settle_conflict(GString *object, const struct object_merge *merge, const char *name,
+			    const struct span *values, GArray *lost)
+{
+	g_autoptr(cJSON) joined = NULL;
+
+	if (g_strv_contains(joined_lists, name))
+		joined = join_lists(values);
+	else if (text_is(name, "notes"))
+		joined = join_texts(values);
+	if (joined) {
+		g_autoptr(GString) text = g_string_new(NULL);
+		json_append_pretty(text, joined, merge->indent);
+		span_set(object, name, span_of_string(text), merge->indent);
+		return;
+	}
+
+	const enum version winner = find_winner(merge, values);
+	const enum version loser = winner == VERSION_OURS ? VERSION_THEIRS : VERSION_OURS;
+	span_set(object, name, values[winner], merge->indent);
+	if (!g_strv_contains(bookkeeping, name))
+		note_lost(lost, name, values[loser]);
+}
+
+static struct span member_of_version(const struct object_merge *merge, enum version version,
+				     const char *name)
+{
+	if (!merge->in[version].start)
+		return span_of(NULL);
+	return span_get(merge->in[version], name);
+}
+
+/* The time at which a task was done belongs to the side whose status it has. */
+static void match_done_time(GString *object, const struct object_merge *merge)
+{
+	const struct span ours = merge->in[VERSION_OURS], theirs = merge->in[VERSION_THEIRS];
+	const struct span status = span_get(span_of_string(object), "status");
+
+	if (same_value(span_get(ours, "status"), span_get(theirs, "status")))
+		return;
+
+	const struct span side = same_value(status, span_get(ours, "status")) ? ours : theirs;
+	span_set(object, "doneAt", span_get(side, "doneAt"), merge->indent);
+}
+
+GString *members_merge(const struct object_merge *merge, GArray *lost)
+{
+	const struct span ours = merge->in[VERSION_OURS];
+	GString *object = g_string_new_len(ours.start, (gssize)ours.len);
+	g_autoptr(GPtrArray) names = list_names(&merge->in[VERSION_OURS], 2, merge->skipped);
+
+	for (guint i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		struct span values[VERSION_COUNT];
+		for (int version = 0; version < VERSION_COUNT; version++)
+			values[version] = member_of_version(merge, version, name);
+
+		if (same_value(values[VERSION_THEIRS], values[VERSION_OURS]) ||
+		    same_value(values[VERSION_THEIRS], values[VERSION_BASE]))
+			continue;
+		if (same_value(values[VERSION_OURS], values[VERSION_BASE]))
+			span_set(object, name, values[VERSION_THEIRS], merge->indent);
+		else
+			settle_conflict(object, merge, name, values, lost);
+	}
+	match_done_time(object, merge);
+	return object;
+}

@@ -1,0 +1,15 @@
+/* The members by which a task names other tasks, its plan and its rules. */
+#pragma once
+
+#include "board/merge/matching.h"
+
+/* Says what an id is to become. It returns the id itself to leave it, and NULL to remove it. */
+struct id_translator {
+	const char *(*translate)(const struct id_translator *translator, enum list_kind kind,
+				 const char *id);
+};
+
+/* Rewrites only the members that change. `indent` is the line break and spaces before a member. */
+void references_translate(GString *row, const struct id_translator *translator, const char *indent);
+/* Sets a member of a row as a save would write it. NULL or an empty list removes it. */
+void row_set_member(GString *row, const char *name, const cJSON *value, const char *indent);

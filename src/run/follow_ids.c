@@ -1,0 +1,260 @@
+#include "run/follow_ids.h"
+
+#include "base/text.h"
+#include "board/merge/renumbering.h"
+#include "run/journal.h"
+#include "run/plan_cards.h"
+#include "run/scheduler_lock.h"
+
+#include <stdio.h>
+
+#define FOLLOWED_FILE "plans/renumbered"
+#define PATIENCE_MS 200
+
+/* The names of their entries start with that of a journal, and may go on with a job's id. */
+static const char *const folders_by_journal[] = {
+	"streams", "conversations", "agents", "copies", "opened", "git/refs/work",
+};
+
+struct follower {
+	const struct workspace *workspace;
+	const struct renumberings *renumberings;
+	struct board_plans *plans;
+};
+
+/* One journal, and what it is to become. */
+struct journal_move {
+	struct journal *journal;
+	const char *plan, *name; /* the new ones */
+	GHashTable *ids; /* old ids to new ones, and the approval's old rev to its new one */
+};
+
+/* Whether a card of the plan is that task, or depends on it, or has that rule. */
+static bool plan_names(const struct follower *follower, const char *plan, const char *id)
+{
+	const GPtrArray *cards = plans_cards(follower->plans, plan);
+
+	for (guint i = 0; i < cards->len; i++) {
+		const struct task *card = cards->pdata[i];
+		if (text_is(card->id, id) || g_strv_contains(text_list(card->depends_on), id))
+			return true;
+	}
+	return *id == 'R';
+}
+
+static void find_ids(const struct follower *follower, struct journal_move *move)
+{
+	const struct run *run = move->journal->run;
+
+	if (!text_is(run->id, move->plan))
+		g_hash_table_insert(move->ids, g_strdup(run->id), g_strdup(move->plan));
+	for (size_t i = 0; i < renumberings_count(follower->renumberings); i++) {
+		const struct renumbering *one = renumberings_at(follower->renumberings, i);
+		if (*one->from == 'P')
+			continue;
+
+		const struct job *job = run_find(run, one->from);
+		const bool is_own = job && text_is(job->spec->created_at, one->created_at);
+		if (is_own || (!job && plan_names(follower, move->plan, one->to)))
+			g_hash_table_insert(move->ids, g_strdup(one->from), g_strdup(one->to));
+	}
+}
+
+/* An id stands alone, or before the suffix of a helper job. In other text it is somebody's word. */
+static void replace_ids(cJSON *value, GHashTable *ids)
+{
+	for (cJSON *child = value->child; child; child = child->next)
+		replace_ids(child, ids);
+	if (!cJSON_IsString(value))
+		return;
+
+	const char *text = value->valuestring;
+	g_autofree char *stem = g_strndup(text, strcspn(text, "."));
+	const char *now = g_hash_table_lookup(ids, stem);
+	g_autofree char *replaced = NULL;
+	if (text_is(value->string, "reason"))
+		replaced = ids_replace_in_text(ids, text);
+	else if (now && !strchr(text, ' '))
+		replaced = g_strconcat(now, text + strlen(stem), NULL);
+	if (replaced)
+		cJSON_SetValuestring(value, replaced);
+}
+
+/* What an approval covers. The caller frees. */
+static cJSON *content_of(const struct plan *plan)
+{
+	cJSON *content = cJSON_Duplicate(plan->json, true);
+	const cJSON *tasks = json_get(content, "tasks");
+
+	json_set(content, "rev", NULL);
+	json_set(content, FORMER_IDS, NULL);
+	for (cJSON *task = tasks->child; task; task = task->next)
+		json_set(task, "priority", NULL);
+	return content;
+}
+
+/* The approval goes on only if nothing but ids has changed. */
+static void carry_approval(const struct follower *follower, struct journal_move *move)
+{
+	const struct plan *approved = move->journal->run->plan;
+	struct plan *current = plans_read(follower->plans, move->plan, NULL);
+
+	if (approved && current) {
+		g_autoptr(cJSON) before = content_of(approved);
+		g_autoptr(cJSON) now = content_of(current);
+		replace_ids(before, move->ids);
+		if (cJSON_Compare(before, now, true))
+			g_hash_table_insert(move->ids, g_strdup(approved->rev),
+					    g_strdup(current->rev));
+	}
+	plan_unref(current);
+}
+
+/* Git's refs have an underscore for the dot in a journal's name. */
+static char *new_entry_name(const struct journal_move *move, const char *entry)
+{
+	const char *old = move->journal->run->name;
+	const size_t dot = strcspn(old, "."), len = strlen(old);
+
+	if (strlen(entry) <= len || strncmp(entry, old, dot) != 0 ||
+	    strncmp(entry + dot + 1, old + dot + 1, len - dot - 1) != 0)
+		return NULL;
+
+	g_autofree char *rest = ids_replace_in_text(move->ids, entry + len);
+	char *name = g_strconcat(move->name, rest, NULL);
+	name[strcspn(name, ".")] = entry[dot];
+	return name;
+}
+
+/* The greatest ids go first, since a task may take the id that a later one gives up. */
+static void move_files(const struct workspace *workspace, const struct journal_move *move)
+{
+	for (size_t i = 0; i < COUNT(folders_by_journal); i++) {
+		g_autofree char *folder = workspace_path(workspace, "%s", folders_by_journal[i]);
+		g_auto(GStrv) entries = file_list(folder);
+		for (guint place = g_strv_length(entries); place-- > 0;) {
+			g_autofree char *name = new_entry_name(move, entries[place]);
+			if (!name)
+				continue;
+
+			g_autofree char *from = g_build_filename(folder, entries[place], NULL);
+			g_autofree char *to = g_build_filename(folder, name, NULL);
+			if (!file_exists(to))
+				rename(from, to);
+		}
+	}
+}
+
+struct id_editor {
+	struct record_editor editor;
+	GHashTable *ids;
+};
+
+static void translate_record(const struct record_editor *editor, cJSON *record)
+{
+	replace_ids(record, ((const struct id_editor *)editor)->ids);
+}
+
+/* This is what a journal that has moved leaves behind, and what one that was never begun reads as.
+ */
+static bool holds_nothing(const struct run *run)
+{
+	return !run->problem && !run->plan && run->jobs->len == 0;
+}
+
+static bool is_taken(const struct workspace *workspace, const char *name)
+{
+	struct journal *journal = journal_new(workspace, name);
+	const bool taken = !holds_nothing(journal->run);
+
+	journal_free(journal);
+	return taken;
+}
+
+/* Returns false if it must be tried again. */
+static bool move_locked(const struct follower *follower, struct journal_move *move)
+{
+	const struct run *run = move->journal->run;
+	const bool keeps_name = text_is(run->name, move->name);
+	g_autofree char *rev = plans_rev(follower->plans, move->plan);
+
+	if (move->journal->outdated)
+		return false;
+	if (run->problem || holds_nothing(run))
+		return true;
+	if (keeps_name && run->plan && text_is(run->plan->rev, rev))
+		return true;
+	if (!keeps_name && is_taken(follower->workspace, move->name))
+		return true;
+	find_ids(follower, move);
+	if (g_hash_table_size(move->ids) == 0)
+		return true;
+	if (run_is_running(run) && scheduler_lock_is_held(follower->workspace))
+		return false;
+	carry_approval(follower, move);
+	move_files(follower->workspace, move);
+
+	const struct id_editor editor = { { translate_record }, move->ids };
+	return journal_rewrite(move->journal, move->name, &editor.editor, NULL);
+}
+
+static bool move_journal(const struct follower *follower, const char *from, const char *plan,
+			 const char *name)
+{
+	if (!journal_exists(follower->workspace, from))
+		return true;
+
+	g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct journal_move move = { journal_new(follower->workspace, from), plan, name, ids };
+	const bool done = journal_lock_within(move.journal, PATIENCE_MS, NULL) == JOURNAL_DONE &&
+			  move_locked(follower, &move);
+	journal_free(move.journal);
+	return done;
+}
+
+static bool follow_plan(const struct follower *follower, const char *plan)
+{
+	g_autofree char *name = plans_journal_name(plans_entry(follower->plans, plan));
+	bool done = true, is_concerned = false;
+
+	if (!name)
+		return true;
+	for (size_t i = 0; i < renumberings_count(follower->renumberings); i++) {
+		const struct renumbering *one = renumberings_at(follower->renumberings, i);
+		if (plan_names(follower, plan, one->to))
+			is_concerned = true;
+		if (!text_is(one->to, plan))
+			continue;
+
+		g_autofree char *former = state_journal_name(one->from, one->created_at);
+		if (!move_journal(follower, former, plan, name))
+			done = false;
+	}
+	if (is_concerned && !move_journal(follower, name, plan, name))
+		return false;
+	return done;
+}
+
+/* It reads the board itself, because a caller's older board would move the journals back. */
+bool follow_ids(const struct workspace *workspace)
+{
+	g_autoptr(Board) board = store_read(workspace->store, NULL);
+	g_autofree char *followed = workspace_path(workspace, FOLLOWED_FILE);
+	g_autofree char *journals = g_path_get_dirname(followed);
+
+	if (!board || !file_exists(journals))
+		return true;
+
+	g_autoptr(Renumberings) renumberings = renumberings_find_new(board, followed);
+	if (!renumberings)
+		return true;
+
+	g_autoptr(BoardPlans) plans = plans_new(board);
+	g_autoptr(GPtrArray) ids = plans_ids(plans);
+	const struct follower follower = { workspace, renumberings, plans };
+	bool done = true;
+	for (guint i = 0; i < ids->len; i++)
+		if (!follow_plan(&follower, ids->pdata[i]))
+			done = false;
+	return done && renumberings_note_followed(renumberings, NULL);
+}

@@ -1,0 +1,10 @@
+/* Lets journals, and the files that are named after them, follow ids that a merge has changed. */
+#pragma once
+
+#include "board/workspace.h"
+
+/*
+ * Any process may call this, and it does nothing unless the board has new renumberings. A plan is
+ * left as it is while one of its jobs runs; the result is then false, and it must be called again.
+ */
+bool follow_ids(const struct workspace *workspace);

@@ -1,0 +1,305 @@
+#!/bin/sh
+# The board through git: merges, rebases, renumbering, worktrees and the archive.
+# shellcheck disable=SC2016 source=tests/board/git-lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/board/git-lib.sh"
+
+test_edits_to_different_tasks_merge_with_plain_git() {
+	clones a b
+	at a add Gone
+	git reset -q --hard HEAD~
+	at a edit T-1 --status 'done' --tag new
+	at b edit T-2 --title Second
+	at b add Four
+	git pull -q --no-rebase "$T/a" main
+	is "$(board '.[] | "\(.title) \(.status)"')" 'One done|Second todo|Three todo|Four todo'
+	is "$(dshboard merge)$(git status --short)" 'the board has no conflict'
+}
+
+test_one_task_merges_field_by_field() {
+	clones a b
+	at a edit T-1 --notes "$(printf '%s\n' '[ ] x' '[ ] y')"
+	cd "$T/b" && pull --rebase a
+	at a edit T-1 --title Earlier --tag a --status 'done' --notes "$(printf '%s\n' '[x] x' '[ ] y' 'from a')"
+	at a rm T-2 T-3
+	at b edit T-1 --title Later --tag b -p P0 --notes "$(printf '%s\n' '[ ] x' '[x] y' 'from b')"
+	at b edit T-2 --tag needed
+	exits 1 git pull -q --no-rebase "$T/a" main
+	exits 1 dshboard list
+	has "$said" "'dshboard merge' resolves it"
+	exits 1 dshboard doctor --restore
+	exits 0 dshboard merge
+	has "$said" 'both sides changed the title of T-1; the later change replaced: Earlier'
+	has "$said" "one side removed T-2 'Two' and the other changed it, so it stays"
+	git commit -q --no-edit
+	is "$(board '.[0] | .title, .status, .priority, (.tags | join(",")), .notes, .doneAt != null')" \
+		'Later|done|P0|a,b|[x] x|[x] y|from a|from b|true'
+	has "$(board '.[0].comments[0].text')" Earlier
+	is "$(board '.[].id')" 'T-1|T-2'
+}
+
+# Both clones make a T-4 and a P-1, and let T-1 or T-2 depend on their own T-4.
+diverge() {
+	clones a b
+	for side in a:T-1 b:T-2; do
+		clone=${side%:*}
+		echo "{summary: plan-$clone, tasks: [{id: t, title: task-$clone, run: 'echo $clone >a.txt',
+			readOnly: false, writeScopes: [a.txt]}]}" >"$T/plan"
+		at "$clone" plan --file "$T/plan"
+		at "$clone" edit "${side#*:}" --after T-4
+	done
+}
+
+wires() {
+	jq -r '(.tasks | INDEX(.id)) as $tasks | (.plans | INDEX(.id)) as $plans | .tasks[] |
+		select(.plan or .dependsOn) | "\(.id) \(.title) \($plans[.plan // ""].summary //
+		$tasks[.dependsOn[0]].title)"' .dsh/tasks.json | paste -sd '|'
+}
+
+kept_apart='T-1 One task-a|T-2 Two task-b|T-4 task-a plan-a|T-5 task-b plan-b'
+
+test_the_older_keeps_its_id_whoever_merges() {
+	diverge
+	git clone -q "$T/b" "$T/b-before"
+	pull --no-rebase a
+	has "$(cat "$T/said")" "both sides made a T-4, so 'task-b' is now T-5"
+	is "$(wires)" "$kept_apart"
+	is "$(board '.[4].formerIds[]')" T-4
+	cd "$T/a"
+	dshboard init >/dev/null
+	git pull -q --no-rebase "$T/b-before" main >/dev/null
+	cmp .dsh/tasks.json "$T/b/.dsh/tasks.json"
+}
+
+test_later_commits_of_a_rebase_follow_the_new_ids() {
+	diverge
+	at b edit T-4 -p P0
+	pull --rebase a
+	is "$(wires)" "$kept_apart"
+	is "$(board '.[] | select(.priority == "P0").title')" task-b
+}
+
+test_a_waiting_result_and_the_history_follow() {
+	diverge
+	dshboard approve P-1 >/dev/null 2>&1
+	exits 4 dshboard run
+	at b edit T-4 --tag mine
+	git branch before
+	# The other clone merges, so this one only learns of it from the board.
+	cd "$T/a" && pull --no-rebase b
+	cd "$T/b" && pull --no-rebase a
+	is "$(dshboard inbox --json | jq -r '[.. | .id? // empty] | map(select(startswith("T"))) | unique[]')" T-5
+	has "$(dshboard log T-5)" 'echo b'
+	git checkout -q before
+	has "$(dshboard diff T-4)" +b
+	git checkout -q main
+	has "$(dshboard undo)" 'undid edit T-5'
+	is "$(board '.[].tags[]')" ''
+	exits 4 dshboard accept T-4
+	exits 0 dshboard accept T-5
+	is "$(git show HEAD:a.txt)" b
+	exits 0 dshboard undo
+	has "$(git show HEAD:a.txt)" one
+	has "$(dshboard doctor 2>&1 | grep journals)" 'none is damaged'
+}
+
+test_a_running_task_finishes_before_it_is_renumbered() {
+	clones a b
+	at a add Older
+	cd "$T/b"
+	echo '{"rules": [{"gate": "go", "report": {"status": "done", "summary": "Read"}}]}' | model
+	echo '{summary: Plan, tasks: [{id: t, title: Reads, prompt: Read}, {id: u, run: "true", dependsOn: [t]}]}' | approved P-1
+	background dshboard run --quiet >/dev/null 2>&1
+	eventually requested 1
+	commit
+	pull --no-rebase a
+	release go
+	wait $! || :
+	exits 0 dshboard run
+	is "$(board '.[3:][] | "\(.id) \(.title) \(.status)"')" 'T-4 Older todo|T-5 u done|T-6 Reads done'
+	is "$(requests length)" 1
+}
+
+test_rules_keep_their_tasks() {
+	clones a b
+	for side in a:T-1 b:T-2; do
+		at "${side%:*}" rules add --level 3 "Rule of ${side%:*}"
+		at "${side%:*}" edit "${side#*:}" --rule R-7
+	done
+	pull --rebase a
+	is "$(jq -r '(.rules | INDEX(.id)) as $rules | .tasks[:2][] | $rules[.rules[0]].text' .dsh/tasks.json | xargs)" \
+		'Rule of a Rule of b'
+}
+
+test_halves_that_were_both_kept_hide_nothing() {
+	clones a b
+	at a add 'From a'
+	at b add 'From b'
+	exits 1 git pull -q --no-rebase "$T/a" main
+	commit 'Commit the markers'
+	cp .dsh/tasks.json "$T/marked"
+	sed -i '/^[<=>]\{7\}/d' .dsh/tasks.json
+	exits 0 dshboard list
+	has "$said" 'the task "From b" shares its row with another'
+	has "$(dshboard doctor 2>&1)" 'shares its row'
+	dshboard doctor --renumber >/dev/null 2>&1 || :
+	is "$(board '.[3:][].title')" 'From a|From b'
+	cp "$T/marked" .dsh/tasks.json
+	exits 0 dshboard merge
+	is "$(board '.[3:][].title')" 'From a|From b'
+}
+
+test_a_damaged_side_changes_nothing() {
+	clones a b
+	at b edit T-1 --title B
+	cd "$T/a" && echo '{"tasks": [' >.dsh/tasks.json && commit
+	cd "$T/b"
+	exits 1 git pull -q --no-rebase "$T/a" main
+	exits 1 dshboard merge
+	has "$said" 'cannot merge their version of the board: it is damaged at line 2'
+	has "$(git status --short)" 'UU .dsh/tasks.json'
+}
+
+test_the_driver_serves_a_workspace_in_a_subfolder() {
+	project
+	mkdir -p 'sub 100%/.dsh'
+	cd 'sub 100%'
+	: >.dsh/config.yaml
+	dshboard init >/dev/null
+	has "$(dshboard init)" already
+	git checkout -qb other && dshboard add Other >/dev/null && git add .dsh/tasks.json && git commit -qm Other
+	git checkout -q main && dshboard add Main >/dev/null && commit
+	git merge -q --no-edit other >/dev/null
+	is "$(board '.[].title')" 'Other|Main'
+}
+
+test_worktrees_never_issue_the_same_id() {
+	clones a
+	cd "$T/a"
+	dshboard add 'Before any worktree' >/dev/null
+	git worktree add -q "$T/linked"
+	for place in a linked; do
+		for _ in 1 2 3 4 5; do dshboard -C "$T/$place" add Task; done >"$T/ids-$place" &
+	done
+	wait
+	is "$(sort -uV "$T"/ids-* | xargs)" 'T-5 T-6 T-7 T-8 T-9 T-10 T-11 T-12 T-13 T-14'
+	echo 'worktrees: shared' | configure
+	dshboard -C "$T/linked" add Shared >/dev/null
+	is "$(board '.[-1] | .id, .title')" 'T-15|Shared'
+}
+
+archived() {
+	dshboard list --archived --sort id --json | jq -r '.[].title' | paste -sd '|'
+}
+
+test_the_archive_is_undone_and_restored() {
+	clones
+	dshboard edit T-1 T-2 --status 'done' >/dev/null
+	dshboard edit T-3 --after T-1 >/dev/null
+	commit
+	is "$(dshboard archive --done)" 'archived 2 tasks'
+	is "$(board '.[] | .title, .dependsOn') / $(archived)" 'Three|null / One|Two'
+	is "$(dshboard list --archived two --json | jq -r '.[].id')" T-2
+	dshboard undo >/dev/null
+	is "$(board '.[] | .title, .dependsOn[]?') / $(archived) / $(ls .dsh)" 'One|Two|Three|T-1 /  / tasks.json'
+	dshboard redo >/dev/null
+	is "$(dshboard archive --restore 2) / $(archived)" 'restored T-2 Two / One'
+	dshboard undo >/dev/null
+	is "$(archived) $(dshboard add Four)" 'One|Two T-4'
+	exits 1 dshboard archive --restore T-3
+	exits 2 dshboard archive
+	printf '\357\273\277%s\r\n\r\n' "$(cat .dsh/tasks.archive.jsonl)" >"$T/saved"
+	cp "$T/saved" .dsh/tasks.archive.jsonl
+	is "$(archived)" 'One|Two'
+	echo '{"id": ' >>.dsh/tasks.archive.jsonl
+	exits 1 dshboard list --archived
+	has "$said" 'damaged at line 4'
+}
+
+test_a_plan_is_archived_only_whole() {
+	project
+	echo '{summary: Plan, tasks: [{id: t, run: "true"}, {id: u, run: "false"}]}' | approved P-1
+	dshboard run >/dev/null 2>&1 || :
+	is "$(dshboard archive --done)" 'nothing to archive'
+	dshboard edit T-2 --status 'done' >/dev/null
+	dshboard archive --done >/dev/null
+	is "$(archived) $(jq .plans .dsh/tasks.json)" 't|u null'
+	has "$(cat .dsh/tasks.archive.jsonl)" '"summary":"Plan"'
+}
+
+# moves SEED: lines of clone, move, and two numbers to choose by.
+moves() {
+	awk -v seed="$1" -v count="${MOVES:-45}" 'BEGIN {
+		srand(seed)
+		kinds = split("add add plan tag tag after after rm archive merge merge rebase rebase", kind)
+		for (i = 1; i <= count; i++)
+			print substr("abc", int(rand() * 3) + 1, 1), kind[int(rand() * kinds) + 1], int(rand() * 999), int(rand() * 999)
+	}'
+}
+
+# choose NUMBER: sets $id and $title to those of a task that is in no plan.
+choose() {
+	chosen=$(jq -r --argjson n "$1" '[.tasks[] | select(.plan == null)] | select(length > 0) |
+		.[$n % length] | "\(.id) \(.title)"' .dsh/tasks.json)
+	id=${chosen% *} title=${chosen#* }
+	[ -n "$chosen" ]
+}
+
+# Each task has a title of its own. $T/facts gets what was done, by those titles.
+play() {
+	cd "$T/$1"
+	turn=$((turn + 1))
+	other=$(echo abc | tr -d "$1" | cut -c $(($3 % 2 + 1)))
+	case $2 in
+	add) at "$1" add "t$turn" && echo "made t$turn" ;;
+	plan)
+		echo "{summary: t$turn, tasks: [{id: t, title: t$turn, run: 'true'}]}" >"$T/plan"
+		at "$1" plan --file "$T/plan" && echo "made t$turn"
+		;;
+	tag) ! choose "$3" || { at "$1" edit "$id" --tag "g$turn" && echo "tag $title g$turn"; } ;;
+	after)
+		choose "$3" || return 0
+		first=$id first_title=$title
+		choose "$4"
+		! dshboard edit "$id" --after "$first" >/dev/null 2>&1 || { commit && echo "after $title $first_title"; }
+		;;
+	rm | archive) ! choose "$3" || { at "$1" "$2" "$id" && echo "$2 $title"; } ;;
+	merge) pull --no-rebase "$other" ;;
+	rebase) pull --rebase "$other" ;;
+	esac >>"$T/facts"
+}
+
+# Prints each way in which the board and the archive differ from $T/facts.
+judge() {
+	dshboard list --archived --json >"$T/archived"
+	jq -r --rawfile facts "$T/facts" --slurpfile archived "$T/archived" '
+		($facts | split("\n") | map(split(" "))) as $facts | (.tasks | INDEX(.title)) as $on |
+		(.tasks | INDEX(.id)) as $ids | (.plans // [] | INDEX(.id)) as $plans |
+		def did($kind; $title): any($facts[]; .[0] == $kind and .[1] == $title);
+		def left($title): did("rm"; $title) or did("archive"; $title);
+		(select((.tasks | length) != ($on | length) or ($on | length) != ($ids | length)) | "a task is there twice"),
+		(.tasks[] | . as $task |
+			(select(.plan and $plans[.plan].summary != .title) | "\(.title) is in another plan"),
+			(.dependsOn[]? | ["after", $task.title, $ids[.].title] | select(IN($facts[]) | not) | "crossed: \(.)"),
+			(select(left(.title) and (did("tag"; .title) or did("after"; .title) | not)) | "\(.title) is back")),
+		($facts[] | . as [$kind, $title, $value] |
+			select($kind == "made" and $on[$title] == null and (left($title) | not) or
+				$kind == "archive" and ($title | IN($on[].title, $archived[0][].title) | not) and (did("rm"; $title) | not) or
+				$kind == "tag" and (left($title) | not) and ($value | IN($on[$title].tags[]) | not) or
+				$kind == "after" and (left($title) or left($value) | not) and
+					($on[$value].id | IN($on[$title].dependsOn[]?) | not)) | "lost: \(.)")' .dsh/tasks.json
+}
+
+test_three_clones_converge() {
+	seed=${SEED:-1} turn=0
+	clones a b c
+	printf 'made %s\n' One Two Three >"$T/facts"
+	for clone in a b c; do dshboard -C "$T/$clone" init >/dev/null; done
+	moves "$seed" >"$T/moves"
+	while read -r clone move first second; do play "$clone" "$move" "$first" "$second"; done <"$T/moves"
+	for pair in a:b a:c b:a c:a; do cd "$T/${pair%:*}" && pull --no-rebase "${pair#*:}"; done
+	cmp "$T/a/.dsh/tasks.json" "$T/b/.dsh/tasks.json" && cmp "$T/a/.dsh/tasks.json" .dsh/tasks.json
+	is "$(judge)" ''
+	has "$(cat "$T/said")" 'is now T-'
+}
+
+run_tests "$@"
