@@ -1,6 +1,7 @@
 /* Announces and opens the plans, results and questions that need a person. */
 #include "tui/views.h"
 
+#include "run/stack_inbox.h"
 #include "tui/conflicts.h"
 #include "tui/host_question.h"
 #include "tui/keys.h"
@@ -111,6 +112,8 @@ void inbox_draw_next(const struct app *app, struct rect line)
 	} else if (item->kind == INBOX_RESULT || item->kind == INBOX_STACK) {
 		why = known_conflicts_describe(app, item->plan->run, item->job);
 	}
+	if (!why && item->kind == INBOX_STACK)
+		why = stack_inbox_trouble(item->plan->run);
 	draw_format(&line, ROLE_ATTENTION, "Press %s to %s %s", key, verb, inbox_id(item));
 	const char *title = item->job ? item->job->spec->title : item->plan->summary;
 	draw_format(&line, ROLE_TEXT, ": %s", text_or(why, title));

@@ -151,7 +151,7 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },
 			1);
 
-	const struct stack_inbox stack = stack_inbox_of(overview->config, plan);
+	const struct stack_inbox stack = stack_inbox_of(plan);
 	if (stack.is_one_item)
 		g_array_append_vals(
 			overview->inbox,

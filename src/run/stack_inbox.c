@@ -1,6 +1,7 @@
 #include "run/stack_inbox.h"
 
 #include "base/text.h"
+#include "plan/stack/stack.h"
 #include "plan/whole/check_job.h"
 #include "plan/whole/waiting.h"
 
@@ -32,7 +33,7 @@ static guint count_sound_results(const struct run *run)
 	return count;
 }
 
-struct stack_inbox stack_inbox_of(const struct config *config, const struct plan_summary *plan)
+struct stack_inbox stack_inbox_of(const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
 	struct stack_inbox stack = { 0 };
@@ -40,7 +41,7 @@ struct stack_inbox stack_inbox_of(const struct config *config, const struct plan
 	if (!whole_is_waiting(run))
 		return stack;
 	stack.is_one_item = failed_check_job(run) != NULL;
-	if (config->acceptance == ACCEPT_ALL || !whole_is_stacked(run))
+	if (!stack_is_allowed(run) || !whole_is_stacked(run))
 		return stack;
 	if (is_being_built(plan))
 		stack.covers_results = true;

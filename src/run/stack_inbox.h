@@ -8,7 +8,7 @@ struct stack_inbox {
 	bool covers_results; /* that item, now or when the work ends, stands for the sound ones */
 };
 
-struct stack_inbox stack_inbox_of(const struct config *config, const struct plan_summary *plan);
+struct stack_inbox stack_inbox_of(const struct plan_summary *plan);
 /* Whether the job needs no item of its own. */
 bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job);
 /* Why the stack is not simply ready, or NULL. The caller frees. */

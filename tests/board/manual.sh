@@ -47,6 +47,7 @@ furnish() {
 		    tasks:
 		    - { id: look, prompt: Look }
 		    - { id: change, prompt: Change it, dependsOn: look, writeScopes: [a.txt], acceptance: [Done] }
+		- { when: "Your role: reviewer", report: { status: approved, summary: ok } }
 		- { when: Change it, turn: 0, calls: [{ name: write_file, arguments: { path: a.txt, content: new } }] }
 		- { report: { status: done, summary: ok } }
 	EOF

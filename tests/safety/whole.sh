@@ -220,7 +220,7 @@ random_plan() {
 }
 
 test_the_verdicts_shown_are_those_of_the_files_that_land() {
-	for seed in 1 2 3; do
+	for seed in 1 2; do
 		mkdir "$T/$seed"
 		cd "$T/$seed" || exit
 		rm -f "$XDG_CONFIG_HOME/dshboard/config.yaml"

@@ -279,11 +279,15 @@ static bool reply_landed(const struct job_ref *ref, const char *reason, struct r
 static void reply_accepted_plan(const struct run *run, const struct named_results *named,
 				struct reply *reply)
 {
-	json_set_string(reply->json, "reason", run_find(run, named->last)->reason);
+	const char *reason = run_find(run, named->last)->reason;
+
+	json_set_string(reply->json, "reason", reason);
 	for (guint i = 0; i < named->results->len; i++) {
 		const char *id = g_array_index(named->results, struct ordered_result, i).job;
-		g_string_append_printf(reply->text, "  %s %s\n", id, run_find(run, id)->reason);
+		json_push(reply->json, "accepted", cJSON_CreateString(id));
+		g_string_append_printf(reply->text, "%s%s", i > 0 ? ", " : "", id);
 	}
+	g_string_append_printf(reply->text, " %s\n", reason);
 }
 
 /* A branch may be pushed, so nothing follows a person's acceptance onto one unseen. */

@@ -1,5 +1,6 @@
 #include "plan/whole/check_job.h"
 
+#include "plan/stack/stack.h"
 #include "plan/whole/known_checks.h"
 #include "plan/whole/waiting.h"
 
@@ -24,7 +25,7 @@ static bool is_wanted(const struct run *run)
 {
 	if (run->counts[STATE_REVIEW] < 2 || run->discarded || run->stopped_by_person)
 		return false;
-	if (!whole_is_at_rest(run))
+	if (!stack_is_allowed(run) || !whole_is_at_rest(run))
 		return false;
 
 	g_autoptr(GPtrArray) results = whole_results(run);
