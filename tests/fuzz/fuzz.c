@@ -4,6 +4,7 @@
 #include "base/yamltree.h"
 #include "board/edit.h"
 #include "board/import/import.h"
+#include "board/merge/files.h"
 #include "board/query.h"
 #include "model/reply_ending.h"
 #include "model/reply_error.h"
@@ -166,12 +167,32 @@ static void require_saves(const struct board *board)
 	require(again != NULL);
 }
 
+/* Form feeds part the three versions. A merge must give a board that opens. */
+static void merges(struct span text)
+{
+	static const gint64 issued[LIST_COUNT];
+	g_auto(GStrv) parts = g_strsplit(text.start, "\f", VERSION_COUNT);
+	GBytes *versions[VERSION_COUNT] = { 0 };
+	g_auto(MergedBoard) merged = { 0 };
+
+	for (int i = 0; parts[i]; i++)
+		versions[i] = g_bytes_new_static(parts[i], strlen(parts[i]));
+	if (merge_board_texts(versions, issued, &merged, NULL)) {
+		g_autoptr(GBytes) saved = g_bytes_new_static(merged.text->str, merged.text->len);
+		g_autoptr(Board) again = board_parse(saved, NULL);
+		require(again != NULL);
+	}
+	for (int i = 0; i < VERSION_COUNT; i++)
+		g_bytes_unref(versions[i]);
+}
+
 static void stores(struct span text)
 {
 	g_autoptr(GBytes) bytes = g_bytes_new_static(text.start, text.len);
 	g_autoptr(NewBoard) board = board_parse(bytes, NULL);
 	g_autoptr(cJSON) fields = json_object("title", "x", "status", "done", NULL);
 
+	merges(text);
 	if (!board)
 		return;
 	edit_change(board, "T-1", fields, NULL);
