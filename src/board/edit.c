@@ -504,19 +504,67 @@ static bool take_term(cJSON *fields, const char *word)
 	return true;
 }
 
-cJSON *edit_quick_entry(const char *line)
+/* Whether the word is a colour such as "#ff8800", or a package such as "@types/node". */
+static bool is_code(const char *word)
 {
-	g_auto(GStrv) words = text_split(line, " \t\r\n");
+	if (word[0] == '@')
+		return strchr(word, '/') != NULL;
+
+	const size_t digits = strspn(word + 1, "0123456789abcdefABCDEF");
+	const bool is_hex = !word[1 + digits] && strpbrk(word, G_CSET_DIGITS);
+	return word[0] == '#' && is_hex && (digits == 6 || digits == 8);
+}
+
+static bool is_term(const char *word)
+{
+	g_autoptr(cJSON) unused = cJSON_CreateObject();
+
+	return !is_code(word) && take_term(unused, word);
+}
+
+/* Returns the position of the first word after the title's own. */
+static guint end_of_title(char **words)
+{
+	/* No title ends in one of these, so the word after it belongs to it: "Talk to @ann". */
+	static const char *const unfinished[] = { "to",	  "with", "and", "or",	 "of",	  "for",
+						  "from", "by",	  "the", "into", "about", NULL };
+	guint end = g_strv_length(words);
+
+	while (end > 0 && is_term(words[end - 1]))
+		end--;
+	if (end > 0 && words[end] && text_index(words[end - 1], unfinished) >= 0)
+		end++;
+	return end;
+}
+
+/* Tags and names count only from the position `first` on. */
+static cJSON *read_entry(char **words, guint first)
+{
 	g_autoptr(GString) title = g_string_new(NULL);
 	cJSON *fields = cJSON_CreateObject();
 
-	for (char **word = words; *word; word++) {
-		if (take_term(fields, *word))
+	for (guint i = 0; words[i]; i++) {
+		const bool is_in_sentence = i < first && strchr("#@", words[i][0]);
+		if (!is_in_sentence && take_term(fields, words[i]))
 			continue;
 		if (title->len)
 			g_string_append_c(title, ' ');
-		g_string_append(title, *word);
+		g_string_append(title, words[i]);
 	}
 	json_set_string(fields, "title", title->str);
 	return fields;
+}
+
+cJSON *edit_quick_entry(const char *line)
+{
+	g_auto(GStrv) words = text_split(line, " \t\r\n");
+
+	return read_entry(words, end_of_title(words));
+}
+
+cJSON *edit_escaped_entry(const char *line)
+{
+	g_auto(GStrv) words = text_split(line, " \t\r\n");
+
+	return read_entry(words, 0);
 }

@@ -276,12 +276,33 @@ END_TEST
 
 START_TEST(quick_entry)
 {
-	g_autoptr(cJSON) fields = edit_quick_entry("Fix #42  in C# #api @sam @al p:P1 p:x a@b");
+	g_autoptr(cJSON) fields = edit_quick_entry("Fix #42  in C# p:x a@b #api @sam @al p:P1");
 	g_autofree char *text = json_print(fields);
 
 	ck_assert_str_eq(g_strdelimit(text, "\"", '\''),
 			 "{'tags':['api'],'assignee':'sam','priority':'P1',"
-			 "'title':'Fix #42 in C# @al p:x a@b'}");
+			 "'title':'Fix #42 in C# p:x a@b @al'}");
+}
+END_TEST
+
+START_TEST(quick_entry_keeps_the_words_of_a_sentence)
+{
+	static const char *const titles[] = {
+		"Upgrade @types/node @babel/core", "Replace @Autowired with injection",
+		"Accent colour #ff8800",	   "#include guards are missing",
+		"Ask @ann and @bob about pricing", "Talk to @ann",
+	};
+
+	for (size_t i = 0; i < COUNT(titles); i++) {
+		g_autofree char *line = g_strconcat(titles[i], " #e2e @sam", NULL);
+		g_autoptr(cJSON) plain = edit_quick_entry(titles[i]);
+		g_autoptr(cJSON) tagged = edit_quick_entry(line);
+		ck_assert_str_eq(json_string(plain, "title"), titles[i]);
+		ck_assert_int_eq(cJSON_GetArraySize(plain), 1);
+		ck_assert_str_eq(json_string(tagged, "title"), titles[i]);
+		ck_assert_str_eq(json_string(tagged, "assignee"), "sam");
+		ck_assert_int_eq(cJSON_GetArraySize(json_get(tagged, "tags")), 1);
+	}
 }
 END_TEST
 
@@ -298,4 +319,5 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, damage_anywhere_is_found);
 	tcase_add_test(tests, a_word_is_found_at_any_place);
 	tcase_add_test(tests, quick_entry);
+	tcase_add_test(tests, quick_entry_keeps_the_words_of_a_sentence);
 }

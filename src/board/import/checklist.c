@@ -217,11 +217,12 @@ static enum status item_status(const struct checklist_item *item)
 	return (enum status)item->status;
 }
 
-static cJSON *fields_of(const struct checklist_reader *r, int index, const char *line)
+static cJSON *fields_of(const struct checklist_reader *r, int index, const char *line,
+			bool exported)
 {
 	const struct checklist_item *item = item_at(r, index);
 	g_autofree char *notes = notes_of(r, index);
-	cJSON *fields = edit_quick_entry(line), *tag;
+	cJSON *fields = exported ? edit_escaped_entry(line) : edit_quick_entry(line), *tag;
 
 	unescape(cJSON_GetObjectItem(fields, "title"), false);
 	unescape(cJSON_GetObjectItem(fields, "assignee"), true);
@@ -286,7 +287,7 @@ static bool add_task(struct import *import, struct checklist_reader *r, int inde
 	g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
 	g_auto(GStrv) mark = take_mark(line);
 	const bool exported = g_strv_length(mark) >= 2;
-	g_autoptr(cJSON) fields = fields_of(r, index, g_strstrip(line));
+	g_autoptr(cJSON) fields = fields_of(r, index, g_strstrip(line), exported);
 	g_autofree char *name = g_strdup_printf("#%d", index);
 
 	if (exported)
