@@ -67,8 +67,6 @@ static bool take_plans(struct named_plans *named, const struct session *session,
 	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
 	g_auto(GStrv) revs = text_split(text_or(json_string(args, "rev"), ""), ",");
 
-	if (!*ids)
-		return fail(err, ERR_USAGE, "approve needs PLAN");
 	if (*revs && g_strv_length(revs) != g_strv_length(ids))
 		return fail(err, ERR_USAGE,
 			    "--if-rev takes a rev for each plan, with commas between");
@@ -78,6 +76,8 @@ static bool take_plans(struct named_plans *named, const struct session *session,
 	for (guint i = 0; ids[i]; i++)
 		if (!take_plan(named, session, ids[i], *revs ? revs[i] : NULL, err))
 			return false;
+	if (!named->widest)
+		return fail(err, ERR_USAGE, "approve needs PLAN");
 	return true;
 }
 

@@ -233,7 +233,7 @@ static bool show_result(struct use *use, const char *id, GError **err)
 	if (!use_op(use, op_find("result"), args, err))
 		return false;
 	COPY(use->result, use->reply.json, "id", "title", "plan", "state", "reason", "report",
-	     "criteria", "checks", "files", "reviews", "advice", "objections", "conflict");
+	     "criteria", "checks", "files", "reviews", "tries", "advice", "objections", "conflict");
 	return true;
 }
 

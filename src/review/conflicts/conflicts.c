@@ -217,6 +217,16 @@ static bool stands_on(const struct waiting_result *upper, const struct waiting_r
 	return g_ptr_array_find(below, lower->job, NULL);
 }
 
+static bool can_land_in_turn(const struct search *search, const struct waiting_result *first,
+			     const struct waiting_result *second)
+{
+	/* With different grounds, they are meant for different branches. */
+	if (!second->ground || !text_is(first->ground, second->ground))
+		return false;
+	/* A conflict with the checkout would pass for one with the other result. */
+	return !conflicts_with_checkout(json_get(search->found->by_id, second->job->id));
+}
+
 /*
  * Results with one base are merged with each other, which holds whatever becomes of the checkout.
  * Others are merged into the checkout in turn, as two acceptances would do it.
@@ -232,11 +242,7 @@ static bool compare_pair(struct search *search, const struct waiting_result *fir
 	if (text_is(first->job->base, second->job->base)) {
 		tree = first->job->tree;
 		g_ptr_array_add(jobs, (struct job *)second->job);
-	} else if (!tree || !text_is(tree, first->ground)) {
-		/* They are meant for different branches. */
-		return true;
-	} else if (conflicts_with_checkout(json_get(search->found->by_id, second->job->id))) {
-		/* That conflict would pass for one with the other result. */
+	} else if (!can_land_in_turn(search, first, second)) {
 		return true;
 	} else {
 		add_stack(jobs, first);
