@@ -1,6 +1,7 @@
 #include "tui/conflicts.h"
 
 #include "review/conflicts/conflicts.h"
+#include "tui/keys.h"
 #include "tui/selection.h"
 
 struct known_conflicts {
@@ -99,6 +100,19 @@ char *known_conflicts_describe(const struct app *app, const struct run *run, con
 	if (!text)
 		return NULL;
 	return text_clean(text, TEXT_LINE);
+}
+
+char *known_conflicts_advise(const struct app *app, const struct run *run, const struct job *job)
+{
+	g_autofree char *text = known_conflicts_describe(app, run, job);
+	g_autofree char *key = keys_label(app, "resolve");
+
+	if (!text)
+		return NULL;
+	if (conflicts_with_checkout(conflicts_of(app, run, job)))
+		return g_strdup_printf("It %s. Press %s to have its worker merge.", text, key);
+	return g_strdup_printf("It %s. Once one is in the checkout, %s has the other merged.", text,
+			       key);
 }
 
 const char *why_not_mergeable(const struct app *app)

@@ -12,6 +12,8 @@ void known_conflicts_follow(struct app *app);
 void known_conflicts_refresh(struct app *app);
 /* The conflicts of the job, or without one of the run, in words; or NULL. The caller frees. */
 char *known_conflicts_describe(const struct app *app, const struct run *run, const struct job *job);
+/* The same as sentences, with what to do about it. */
+char *known_conflicts_advise(const struct app *app, const struct run *run, const struct job *job);
 
 /* The action that has the selected job's worker merge. */
 const char *why_not_mergeable(const struct app *app);

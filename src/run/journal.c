@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "plan/record_json.h"
 #include "worker/agent/home.h"
@@ -472,9 +473,11 @@ static bool conversation_may_go_on(const struct journal *journal, const char *co
 	for (guint i = 0; i < journal->run->jobs->len; i++) {
 		const struct job *job = run_job(journal->run, i);
 		const bool is_discarded = journal->run->discarded && job->state != STATE_RUNNING;
+		/* A try may be chosen for as long as its task goes on. */
+		const struct job *task = tries_task(journal->run, job);
 		/* Chat is passed after each answer, and goes on with the next message. */
-		const bool is_over = job->state == STATE_PASSED && job->kind != JOB_CHAT &&
-				     !job_awaits_merge(job);
+		const bool is_over = task->state == STATE_PASSED && task->kind != JOB_CHAT &&
+				     !job_awaits_merge(task);
 		if (!job->worker || is_over || is_discarded)
 			continue;
 		g_autofree char *conversation_path =

@@ -172,8 +172,8 @@ static void note_doubt_of_command(struct attempt *attempt)
 }
 
 /*
- * Whether the result still holds a conflict with older work below it. It then sets the message for
- * another turn, or ends the attempt as failed.
+ * Whether the result still holds a conflict with the checkout, or with older work below it. It then
+ * sets the message for another turn, or ends the attempt as failed.
  */
 static bool refuse_unresolved(struct attempt *attempt, gint64 retries_left)
 {
@@ -186,8 +186,8 @@ static bool refuse_unresolved(struct attempt *attempt, gint64 retries_left)
 		return false;
 	if (retries_left && may_retry_unasked(&attempt->job)) {
 		attempt->message = g_strdup_printf(
-			"A file still holds old work of a task before yours. Keep only your own "
-			"change, and resolve the conflict markers in: %s",
+			"A conflict is still there. Keep no old work of a task before yours, "
+			"and resolve the conflict markers in: %s",
 			path);
 		return true;
 	}

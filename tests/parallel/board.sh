@@ -3,11 +3,12 @@
 # shellcheck source=tests/tui/lib.sh
 . "${DSH_SOURCE:-.}/tests/tui/lib.sh"
 
+# The worker leaves the markers at first, and is told so.
 test_marked_cards_share_a_sheet_and_a_conflict_is_merged_by_key() {
 	project
 	model <<-'EOF'
 	rules:
-	- { last: Resolve the conflicts, calls: [{ name: run_command, arguments: { command: "grep -q '^<<<<' a.txt && echo both >a.txt" } }] }
+	- { last: A conflict is still there, calls: [{ name: run_command, arguments: { command: "grep -q '^<<<<' a.txt && echo both >a.txt" } }] }
 	- { when: Alpha, turn: 0, calls: [{ name: run_command, arguments: { command: echo alpha >a.txt } }] }
 	- { when: Beta, turn: 0, calls: [{ name: run_command, arguments: { command: echo beta >a.txt } }] }
 	- report: { status: done, summary: Done }
@@ -25,7 +26,7 @@ test_marked_cards_share_a_sheet_and_a_conflict_is_merged_by_key() {
 	shows 'conflicts with the checkout'
 	keys i
 	shows 'It conflicts with the checkout in a.txt'
-	shows 'M merge'
+	shows 'Press M to have its worker merge'
 	keys M
 	shows 'round 2'
 	eventually in_state T-2 review P-2

@@ -200,10 +200,10 @@ void result_sheet_render(struct richtext *doc, const struct app *app,
 	if (!sheet->is_whole)
 		add_state(doc, app, &selection);
 
-	g_autofree char *conflicts = known_conflicts_describe(
-		app, selection.plan->run, sheet->is_whole ? NULL : selection.job);
+	g_autofree char *conflicts = known_conflicts_advise(app, selection.plan->run,
+							    sheet->is_whole ? NULL : selection.job);
 	if (conflicts)
-		richtext_format(doc, ROLE_WARNING, "It %s\n", conflicts);
+		richtext_format(doc, ROLE_WARNING, "%s\n", conflicts);
 	if (!sheet->evidence)
 		return;
 

@@ -46,11 +46,14 @@ static bool merge_work(struct attempt *attempt, GError **err)
 
 	if (!shadow_merge(repo, job->base, attempt->base, job->tree, &merge, err))
 		return false;
-	/* A task that is forced leaves the results that it stood on. */
-	if (merge.conflicts && (job->outdated || job->forced)) {
+	if (merge.conflicts) {
+		enum conflict_source source = CONFLICT_WITH_CHECKOUT;
+		/* A task that is forced leaves the results that it stood on. */
+		if (job->outdated || job->forced)
+			source = CONFLICT_WITH_OLD_WORK;
 		g_strfreev(attempt->conflicts);
 		attempt->conflicts =
-			conflicts_list(repo, attempt->base, &merge, job->conflicts, err);
+			conflicts_list(repo, attempt->base, &merge, source, job->conflicts, err);
 		if (!attempt->conflicts)
 			return false;
 	}

@@ -8,7 +8,8 @@
 #define MARKER "^(<{7}|>{7}) [0-9a-f]{40}"
 
 char **conflicts_list(const struct shadow_repo *repo, const char *base,
-		      const struct merge_result *merge, const char *const *earlier, GError **err)
+		      const struct merge_result *merge, enum conflict_source source,
+		      const char *const *earlier, GError **err)
 {
 	g_autoptr(FileChanges) files = shadow_changes_uncounted(repo, base, merge->tree, err);
 	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
@@ -19,7 +20,8 @@ char **conflicts_list(const struct shadow_repo *repo, const char *base,
 		g_strv_builder_addv(list, (const char **)earlier);
 	for (guint i = 0; i < files->count; i++) {
 		const struct file_change *file = &files->items[i];
-		g_autofree char *item = g_strconcat(file->blob, " ", file->path, NULL);
+		const char *blob = source == CONFLICT_WITH_OLD_WORK ? file->blob : "-";
+		g_autofree char *item = g_strconcat(blob, " ", file->path, NULL);
 		if (merge_conflicts_in(merge, file->path))
 			g_strv_builder_add(list, item);
 	}
