@@ -201,7 +201,7 @@ static void keep_masks_out(struct attempt *attempt, GError **err)
 	g_autofree char *reason = g_strdup_printf(
 		"it wrote the mask of a secret into %s, so that change is not in its result; "
 		"'reject %s' with a note has it try again",
-		names, attempt->job.id);
+		names, attempt->job.spec->id);
 	attempt_end_as(attempt, STATE_FAILED, reason);
 }
 

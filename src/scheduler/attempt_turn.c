@@ -57,7 +57,7 @@ static void pause_at_daily_cap(struct attempt *attempt)
 {
 	g_autofree char *reason = g_strdup_printf(
 		"paused: maxDailyTokens is reached; 'resume %s' allows as much again",
-		attempt->job.id);
+		attempt->job.spec->id);
 
 	if (attempt->job.kind != JOB_TASK) {
 		attempt_pause(attempt, STATE_BLOCKED, reason);
@@ -98,7 +98,7 @@ bool attempt_converse(struct attempt *attempt, struct answer *answer)
 	default:
 		if (answer->kind == ANSWER_PAUSED)
 			reason = g_strdup_printf("paused: %s; 'resume %s' goes on", answer->text,
-						 job->id);
+						 job->spec->id);
 		else
 			reason = g_strconcat("NEED_MORE_CONTEXT: ", answer->text, NULL);
 		if (answer->kind == ANSWER_OVERFLOW && attempt_escalate(attempt, 0))

@@ -194,7 +194,7 @@ static bool refuse_unresolved(struct attempt *attempt, gint64 retries_left)
 	g_autofree char *reason = g_strdup_printf(
 		"its conflict in %s is not resolved; 'reject %s' with a note has it try again, and "
 		"'dispatch %s' starts it afresh",
-		path, attempt->job.id, attempt->job.id);
+		path, attempt->job.spec->id, attempt->job.spec->id);
 	attempt_end_as(attempt, STATE_FAILED, reason);
 	return true;
 }

@@ -104,6 +104,17 @@ test_a_kill_or_a_stop_loses_no_try() {
 	is "$(wc -l <"$T/long/requests")" 2
 }
 
+test_tries_share_the_token_cap_and_go_on_with_their_task() {
+	three_workers
+	echo 'maxPlanTokens: 100' >"$T/cap.yaml"
+	tried_card
+	exits 4 dshboard --config "$T/cap.yaml" run
+	has "$(of T-1 .reason)" "'resume T-1' goes on"
+	exits 0 dshboard resume T-1
+	exits 4 dshboard run
+	is "$(ranking)" '3 short 1 chosen, 2 long 1, 1 wrong 0'
+}
+
 test_a_dependent_follows_the_chosen_try() {
 	three_workers
 	approved <<-'EOF'

@@ -27,7 +27,7 @@ static void queue_again(struct run *run, struct job *job)
 	g_autofree char *reason = g_strdup_printf(
 		"the work that it stands on has changed; %s, so it is merged and checked again "
 		"only on 'resume %s'",
-		why, job->id);
+		why, job->spec->id);
 	run_set_state(run, job, STATE_BLOCKED, reason);
 }
 
