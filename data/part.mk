@@ -1,4 +1,5 @@
 EMBEDDED += \
+	data/bwrap.apparmor \
 	data/checks.yaml \
 	data/demo/plan.yaml \
 	data/demo/project/mean.sh \

@@ -1,9 +1,29 @@
 #include "sandbox/bwrap.h"
 
-#include "base/json.h"
+#include "base/embedded.h"
+#include "sandbox/limits/kernel_file.h"
+
+#define APPARMOR_PROFILE "/etc/apparmor.d/bwrap"
 
 #include <errno.h>
 #include <unistd.h>
+
+char *bwrap_remedy(void)
+{
+	g_autofree char *restricted =
+		kernel_file_read("/proc/sys/kernel", "apparmor_restrict_unprivileged_userns");
+	g_autofree char *program = g_find_program_in_path(BWRAP_PROGRAM);
+	g_autofree char *profile = g_strchomp(g_strdup(embedded_text("bwrap.apparmor")));
+
+	if (*restricted != '1' || !program)
+		return g_strdup("Install bubblewrap and allow unprivileged user namespaces; "
+				"dshboard-safety(7) has the steps");
+	return g_strdup_printf(
+		"AppArmor keeps user namespaces from bubblewrap. To allow them, for "
+		"every program that uses it, run: echo '%s' | sudo tee " APPARMOR_PROFILE
+		" && sudo apparmor_parser -r " APPARMOR_PROFILE,
+		profile);
+}
 
 pid_t bwrap_first_process(const char *status)
 {

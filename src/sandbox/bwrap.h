@@ -26,6 +26,9 @@ pid_t bwrap_first_process(const char *status);
 /* The same from the other end of BWRAP_INFO_FD, for which it waits. */
 pid_t bwrap_read_first_process(int info);
 
+/* What a person can do when bubblewrap does not start on this machine. The caller frees. */
+char *bwrap_remedy(void);
+
 /* Adds all that goes before the command to run. `start_folder`, in the sandbox, may be NULL. */
 void bwrap_add_arguments(GStrvBuilder *argv, const struct mount_list *mounts,
 			 enum bwrap_network network, const char *start_folder);

@@ -338,11 +338,10 @@ struct sandbox *sandbox_new(const struct shadow_repo *repo, GError **err)
 	if (starts_with_own_layers(sandbox) || try_to_start(sandbox, NULL, &error))
 		return sandbox;
 	sandbox_free(sandbox);
-	return fail_null(
-		err, ERR_WAITING,
-		"the sandbox cannot start (%s). Install bubblewrap and allow unprivileged user "
-		"namespaces; dshboard-safety(7) has the steps",
-		error->message);
+
+	g_autofree char *remedy = bwrap_remedy();
+	return fail_null(err, ERR_WAITING, "the sandbox cannot start (%s). %s", error->message,
+			 remedy);
 }
 
 void sandbox_free(struct sandbox *sandbox)

@@ -51,4 +51,33 @@ sudo'
 	lacks "$said" sudo
 }
 
+# as_on_ubuntu COMMAND: prints a command line that runs it where the kernel has Ubuntu's setting.
+as_on_ubuntu() {
+	mkdir -p "$T/kernel"
+	echo 1 >"$T/kernel/apparmor_restrict_unprivileged_userns"
+	echo "unshare -Urm sh -c 'mount --bind $T/kernel /proc/sys/kernel && $1'"
+}
+
+# shellcheck disable=SC2016
+test_the_apparmor_profile_is_offered() {
+	unshare -Urm true 2>/dev/null || return 0
+	machine 1000
+	ln -s "$(command -v head)" bin/
+	fake bwrap '[ "$1" != --version ] || exec echo bubblewrap; echo "bwrap: setting up uid map: Permission denied" >&2; exit 1'
+	fake sudo "echo \"\$*\" >>$T/as-root"
+	line=$(as_on_ubuntu "env -u CC PATH=$PWD/bin $DSH_SOURCE/bootstrap run")
+	exits 1 setsid -w sh -c "$line"
+	has "$said" '{ userns, }'
+	test ! -e "$T/as-root"
+	open_term 100 24 "$line"
+	shows '[y/N]'
+	keys y Enter
+	shows '[exit 1]'
+	is "$(cat "$T/as-root")" "cp $DSH_SOURCE/data/bwrap.apparmor /etc/apparmor.d/bwrap
+apparmor_parser -r /etc/apparmor.d/bwrap"
+	mkdir refusing && mv bin/bwrap refusing/
+	has "$(sh -c "$(as_on_ubuntu "PATH=$PWD/refusing:$PATH dshboard doctor")" 2>&1 || :)" \
+		"{ userns, }' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r"
+}
+
 run_tests "$@"

@@ -132,7 +132,7 @@ as_list_of_pages() {
 check_example() {
 	case $(head -n 1 "$example") in
 	'./bootstrap '* | 'autoreconf '*) ;; # the build that runs this test
-	'dshboard mcp '*'|'* | 'Name  '* | 'abi <'*) ;; # a synopsis, a table, AppArmor's file
+	'dshboard mcp '*'|'* | 'Name  '*) ;; # a synopsis, a table
 	'dshboard.1 '*) as_list_of_pages ;;
 	'cat >plan.yaml'*) as_first_plan ;;
 	*' completion '*) as_completion ;;
