@@ -214,6 +214,7 @@ fill_up() {
 
 task_fills_the_disk() {
 	project
+	echo 'maxDiskMb: 1000' | configure
 	task "$writer" 'cat /dev/urandom >huge'
 	dshboard run >/dev/null 2>&1 || :
 	[ "$(free_kilobytes)" -lt 2048 ] || die "$(free_kilobytes) KB are free"
