@@ -64,14 +64,17 @@ static void put_commands(void)
 {
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 
-	for (const struct op *const *op = commands_all(); *op; op++) {
-		g_autofree char *synopsis = help_synopsis(*op);
-		if (!(*op)->help)
-			continue;
-		put_entry(synopsis, (*op)->help);
-		puts(".RS");
-		put_args(*op, owners);
-		puts(".RE");
+	for (const struct command_group *group = command_groups; group->title; group++) {
+		g_autoptr(GPtrArray) ops = commands_of_group(group);
+		put_text(".SS ", group->title, "");
+		for (guint i = 0; i < ops->len; i++) {
+			const struct op *op = ops->pdata[i];
+			g_autofree char *synopsis = help_synopsis(op);
+			put_entry(synopsis, op->help);
+			puts(".RS");
+			put_args(op, owners);
+			puts(".RE");
+		}
 	}
 }
 

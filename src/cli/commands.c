@@ -68,3 +68,49 @@ bool commands_is_below(const struct op *op, const char *name)
 {
 	return op->help && g_str_has_prefix(op->name, name) && op->name[strlen(name)] == ' ';
 }
+
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+const struct command_group command_groups[] = {
+	{ "To begin with", NAMES("add", "list", "show", "edit", "plan", "dispatch", "approve",
+				 "run", "inbox", "result", "accept", "undo") },
+	{ "Keeping the board", NAMES("start", "done", "ls", "comment", "move", "rm", "archive",
+				     "redo", "import", "export") },
+	{ "While work runs",
+	  NAMES("status", "log", "brief", "say", "stop", "resume", "wait", "allow", "hosts") },
+	{ "Judging a result", NAMES("diff", "reject", "drop", "resolve", "choose", "review",
+				    "judge", "open", "shell") },
+	{ "Talking to models", NAMES("chat", "subagent", "agents", "rules", "mcp") },
+	{ "With a team", NAMES("init", "merge", "sync") },
+	{ "Setting up and mending", NAMES("demo", "setup", "doctor", "trust", "adopt", "prune") },
+	{ 0 },
+};
+
+static bool goes_by(const struct op *op, const char *name)
+{
+	return (op->help && text_is(op->name, name)) || commands_is_below(op, name);
+}
+
+static bool has_group(const struct op *op)
+{
+	for (const struct command_group *group = command_groups; group->title; group++)
+		for (const char *const *name = group->names; *name; name++)
+			if (goes_by(op, *name))
+				return true;
+	return false;
+}
+
+GPtrArray *commands_of_group(const struct command_group *group)
+{
+	const bool is_last = !group[1].title;
+	GPtrArray *ops = g_ptr_array_new();
+
+	for (const char *const *name = group->names; *name; name++)
+		for (const struct op *const *op = commands_all(); *op; op++)
+			if (goes_by(*op, *name))
+				g_ptr_array_add(ops, (struct op *)*op);
+	for (const struct op *const *op = commands_all(); is_last && *op; op++)
+		if ((*op)->help && !has_group(*op))
+			g_ptr_array_add(ops, (struct op *)*op);
+	return ops;
+}

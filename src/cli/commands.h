@@ -18,6 +18,17 @@ extern const struct op global_op;
 
 /* The operations, mcp, and then the command line's own commands; NULL-terminated. */
 const struct op *const *commands_all(void);
+
+/* The commands of one thing that a person does, for `--help` and the manual. */
+struct command_group {
+	const char *title;
+	const char *const *names; /* a name stands for its subcommands too */
+};
+/* Ends with an empty row. */
+extern const struct command_group command_groups[];
+/* Its listed commands, as struct op. The last group also gets those that no group names. */
+GPtrArray *commands_of_group(const struct command_group *group);
+
 /* NULL for an operation. */
 const struct cli_command *commands_builtin(const struct op *op);
 /* Whether `op` is a listed subcommand of `name`, as "sync push" is of "sync". */

@@ -103,17 +103,32 @@ static void append_args(GString *out, const struct op *op)
 	}
 }
 
-/* Lists the commands below `parent`, or all of them. */
-static void append_commands(GString *out, const char *parent)
+static void append_command(GString *out, const struct op *op)
+{
+	g_autofree char *synopsis = help_synopsis(op);
+
+	append_row(out, synopsis, op->help);
+}
+
+static void append_subcommands(GString *out, const char *parent)
 {
 	const char *heading = "\nCommands:\n";
 
 	for (const struct op *const *op = commands_all(); *op; op++) {
-		if (!(*op)->help || (parent && !commands_is_below(*op, parent)))
+		if (!commands_is_below(*op, parent))
 			continue;
-		g_autofree char *synopsis = help_synopsis(*op);
-		append_row(g_string_append(out, heading), synopsis, (*op)->help);
+		append_command(g_string_append(out, heading), *op);
 		heading = "";
+	}
+}
+
+static void append_groups(GString *out)
+{
+	for (const struct command_group *group = command_groups; group->title; group++) {
+		g_autoptr(GPtrArray) ops = commands_of_group(group);
+		g_string_append_printf(out, "\n%s:\n", group->title);
+		for (guint i = 0; i < ops->len; i++)
+			append_command(out, ops->pdata[i]);
 	}
 }
 
@@ -122,7 +137,7 @@ static void append_overview(GString *out)
 	g_string_append(out, "Usage: " PACKAGE_NAME " [OPTION...] [COMMAND]\n\n"
 			     "A task board that people and coding agents share.\n"
 			     "With no command, it opens the board.\n");
-	append_commands(out, NULL);
+	append_groups(out);
 	append_args(g_string_append(out, "\nOptions:\n"), &global_op);
 	g_string_append(out, "\nExit status: 0 done, 1 failed, 2 usage, 3 conflict, "
 			     "4 waiting for a person.\n"
@@ -145,7 +160,7 @@ bool help_append(GString *out, const char *const *words, GError **err)
 	append_wrapped(out, text_or(op->help, ""), 0);
 	append_args(g_string_append_c(out, '\n'), op);
 	append_args(out, &global_op);
-	append_commands(out, op->name);
+	append_subcommands(out, op->name);
 	return true;
 }
 

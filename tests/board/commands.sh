@@ -177,6 +177,9 @@ test_limits() {
 test_help_everywhere() {
 	has "$(dshboard --version)" 'dshboard 0.'
 	is "$(dshboard help)" "$(dshboard -h)"
+	is "$(dshboard help | sed -n '/^To begin with:/,/^$/p' | grep -c '^  [a-z]')" 12
+	is "$(dshboard help | sed -n 's/^  \([a-z][a-z]*\).*/\1/p' | sort -u)" \
+		"$(dshboard completion candidates -- dshboard '' | cut -f 1 | sort -u)"
 	for name in $(dshboard completion candidates -- dshboard '' | cut -f1); do
 		has "$(dshboard "$name" --help)" "Usage: dshboard $name"
 	done
