@@ -84,7 +84,7 @@ START_TEST(later_layers_win)
 	ck_assert_int_eq(w->config->limits.hard_context, 98304);
 	ck_assert_str_eq(sync,
 			 "{\"enabled\":false,\"provider\":\"gitlab\",\"labelPrefix\":\"dsh:\","
-			 "\"repo\":\"a/b\"}");
+			 "\"followSeconds\":60,\"repo\":\"a/b\"}");
 	ck_assert_uint_eq(w->config->warnings->len, 0);
 }
 END_TEST

@@ -13,12 +13,22 @@ fuzz:
 soak: dshboard tests/bin/chat-server tests/bin/issue-server
 	DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' $(SHELL) $(srcdir)/tests/release/soak.sh
 
+RELEASE = 9e34e2a
+EXTRA_DIST += tests/release/upgrade.sh
+release/dshboard:
+	$(MKDIR_P) release && git -C $(srcdir) archive $(RELEASE) | tar -C release -x
+	cd release && autoreconf -i && ./configure -q && $(MAKE) dshboard
+
+upgrade: dshboard release/dshboard tests/bin/chat-server tests/bin/issue-server
+	DSH_BUILD='$(abs_builddir)' DSH_SOURCE='$(abs_srcdir)' DSH_RELEASE='$(abs_builddir)/release' \
+		$(SHELL) $(srcdir)/tests/release/upgrade.sh
+
 deb: all
 	@command -v dpkg-shlibdeps >/dev/null || { echo 'make deb: install dpkg-dev first' >&2; exit 1; }
 	rm -rf deb
 	umask 022 && $(MAKE) install prefix=/usr DESTDIR='$(abs_builddir)/deb/root'
 	$(SHELL) $(srcdir)/tests/release/deb.sh $(VERSION)
 
-.PHONY: fuzz soak deb
+.PHONY: fuzz soak upgrade deb
 dist_man_MANS += man/dshboard-internals.7
 dist_man_MANS += man/dshboard-figures.7
