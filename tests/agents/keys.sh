@@ -112,6 +112,24 @@ test_a_redirect_is_not_followed_and_an_error_loses_the_key() {
 	logged T-1 'redirect, which is not followed'
 }
 
+# The second reply has the key across each two of its pieces, and ends with the start of one.
+test_a_reply_that_is_no_error_loses_the_key_too() {
+	serve <<-EOF
+		rules:
+		- { times: 1, text: 'You sent $key' }
+		- { raw: '${key#real-key} real-key', repeat: 3, pace: 20000 }
+	EOF
+	relayed_agent <<-'EOF'
+		on_prompt() {
+			first=$(post /chat/completions | grep -c "You sent $MY_KEY")
+			report "$first $(post /chat/completions | sed "s/$MY_KEY/TOKEN/g")"
+		}
+	EOF
+	reader
+	exits 0 dshboard run
+	is "$(of t .report.summary)" "1 ${key#real-key} TOKEN TOKEN real-key"
+}
+
 test_a_server_that_hangs_or_only_keeps_alive_is_given_up() {
 	serve <<-'EOF'
 		rules:

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/host.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 struct reply_transfer {
@@ -9,7 +10,9 @@ struct reply_transfer {
 	const struct forwarding *forwarding;
 	struct http_response response;
 	size_t size;
-	bool has_begun; /* the agent has the head */
+	const char *const *keys;
+	GString *unsent; /* the end of the body so far, while it may be the start of a key */
+	bool has_begun;	 /* the agent has the head */
 	bool is_broken_off;
 };
 
@@ -46,6 +49,23 @@ static void begin_reply(struct reply_transfer *transfer)
 	transfer->has_begun = true;
 }
 
+/* A gateway or a test server may repeat the request's headers in a reply that is no error. */
+static bool send_without_keys(struct reply_transfer *transfer, struct span bytes)
+{
+	const struct forwarding *forwarding = transfer->forwarding;
+	GString *unsent = transfer->unsent;
+
+	g_string_append_len(unsent, bytes.start, (gssize)bytes.len);
+	providers_hide_keys(forwarding->providers, unsent);
+
+	const size_t ready =
+		unsent->len - mask_partial_at_end(transfer->keys, span_of_string(unsent));
+	const bool is_sent =
+		http_exchange_write(forwarding->exchange, (struct span){ unsent->str, ready });
+	g_string_erase(unsent, 0, (gssize)ready);
+	return is_sent;
+}
+
 static bool on_body(const struct sink *sink, struct span bytes)
 {
 	struct reply_transfer *transfer = (struct reply_transfer *)sink;
@@ -54,7 +74,7 @@ static bool on_body(const struct sink *sink, struct span bytes)
 	if (!transfer->has_begun)
 		begin_reply(transfer);
 	transfer->size += bytes.len;
-	if (!http_exchange_write(transfer->forwarding->exchange, bytes))
+	if (!send_without_keys(transfer, bytes))
 		transfer->is_broken_off = true;
 	if (watcher && !watcher->write(watcher, bytes))
 		transfer->is_broken_off = true;
@@ -105,7 +125,12 @@ static void send_whole_reply(struct reply_transfer *transfer)
 
 bool forward(struct http *http, struct forwarding *forwarding, GError **err)
 {
-	struct reply_transfer transfer = { .sink = { on_body }, .forwarding = forwarding };
+	g_auto(GStrv) keys = providers_secrets(forwarding->providers);
+	g_autoptr(GString) unsent = g_string_new(NULL);
+	struct reply_transfer transfer = { .sink = { on_body },
+					   .forwarding = forwarding,
+					   .keys = text_list(keys),
+					   .unsent = unsent };
 	g_autoptr(GError) error = NULL;
 
 	if (!send_request(http, &transfer, &error)) {
@@ -121,6 +146,8 @@ bool forward(struct http *http, struct forwarding *forwarding, GError **err)
 		send_whole_reply(&transfer);
 	else if (error || transfer.is_broken_off)
 		http_exchange_break_off(forwarding->exchange);
+	else
+		http_exchange_write(forwarding->exchange, span_of_string(unsent));
 	http_response_clear(&transfer.response);
 	if (!error)
 		return true;

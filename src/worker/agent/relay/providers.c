@@ -259,11 +259,26 @@ char **providers_secrets(const struct providers *providers)
 	return g_strv_builder_end(secrets);
 }
 
+/* A reply may hold null bytes, at which g_string_replace() would stop. */
+static void hide_key(const struct provider_key *key, GString *text)
+{
+	const size_t length = strlen(key->key);
+	size_t at = 0;
+
+	for (const char *found;
+	     (found = memmem(text->str + at, text->len - at, key->key, length));) {
+		at = (size_t)(found - text->str);
+		g_string_erase(text, (gssize)at, (gssize)length);
+		g_string_insert(text, (gssize)at, key->token);
+		at += strlen(key->token);
+	}
+}
+
 void providers_hide_keys(const struct providers *providers, GString *text)
 {
 	for (guint i = 0; i < providers->keys->len; i++) {
 		const struct provider_key *key = providers->keys->pdata[i];
 		if (strlen(key->key) >= MIN_SECRET_LENGTH)
-			g_string_replace(text, key->key, key->token, 0);
+			hide_key(key, text);
 	}
 }
