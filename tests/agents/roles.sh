@@ -39,6 +39,29 @@ test_from_goal_to_advice() {
 	is "$(fingerprint)" "$before"
 }
 
+test_plan_timeout_pauses_a_command_agent() {
+	echo "sleep $(marker)" | command_agent
+	echo 'planTimeoutMs: 200' | configure
+	exits 4 dshboard plan 'Be loud'
+	has "$(dshboard inbox)" "paused: it has taken 0.2 s (planTimeoutMs); 'resume P-1' goes on"
+	eventually nothing_sleeps
+}
+
+test_plan_timeout_cancels_an_acp_turn_and_spares_tasks() {
+	agent <<-'EOF'
+		on_prompt() {
+			case $line in *'You are the planner'*) return ;; esac
+			sleep 0.4
+			report Done
+		}
+	EOF
+	echo 'planTimeoutMs: 200' | configure
+	reader
+	exits 0 dshboard run
+	exits 4 dshboard plan 'Be loud'
+	has "$(dshboard inbox)" 'it has taken 0.2 s (planTimeoutMs)'
+}
+
 test_a_model_plans_unless_the_role_names_the_agent() {
 	echo 'echo from the agent' | command_agent
 	echo 'rules: [{ text: from the model }]' >"$T/rules"

@@ -206,6 +206,10 @@ static bool call(struct acp *acp, const char *method, cJSON *params)
 			halt(acp, ANSWER_CANCELLED, "was stopped");
 		if (state == AGENT_AT_TOKEN_CAP)
 			halt_at_token_cap(acp);
+		if (state == AGENT_OUT_OF_TIME) {
+			agent_pause_out_of_time(acp->agent, acp->answer);
+			acp->halted = true;
+		}
 		if (acp->halted && awaits_response(acp))
 			cancel_prompt(acp);
 	}

@@ -12,6 +12,7 @@
 
 #define START_MS 120000
 #define SILENCE_MS 3600000
+#define PLANNING_MS 1800000
 #define GRACE_MS 1500
 #define KEPT_ERRORS 65536
 #define QUOTED_ERRORS 400
@@ -42,6 +43,7 @@ struct agent *agent_start(struct worker_context *work, const char *brief, GError
 				 .credentials = g_steal_pointer(&credentials),
 				 .unsent = g_string_new(NULL),
 				 .errors = g_string_new(NULL),
+				 .started_at = clock_ticks(),
 				 .queued = started.queued };
 	return agent;
 }
@@ -122,7 +124,7 @@ static void read_output(struct agent *a)
 
 	if (a->queued && process_take_mark(block, &len)) {
 		a->queued = false;
-		a->since = clock_ticks();
+		a->since = a->started_at = clock_ticks();
 		a->work->hooks->activity(a->work, "starting");
 	}
 	a->out_bytes += (gint64)len;
@@ -184,6 +186,31 @@ static int time_left(const struct agent *a)
 	return clock_until(a->since + a->limit);
 }
 
+/* The key's default suits a model, whose commands do not count, and is too short for an agent. */
+static gint64 planning_limit(const struct agent *a)
+{
+	if (json_has(a->work->workspace->config->tree, "planTimeoutMs"))
+		return a->work->time_limit;
+	return PLANNING_MS;
+}
+
+/* The milliseconds for which the agent may still plan or advise, or -1 if it has no limit now. */
+static int planning_time_left(const struct agent *a)
+{
+	if (!a->work->time_limit || a->queued || a->timing == AGENT_GRACE)
+		return -1;
+	return clock_until(a->started_at + planning_limit(a) +
+			   relay_time_in_queue(a->credentials->relay));
+}
+
+/* Either may be -1, for no limit. */
+static int shorter_wait(int first, int second)
+{
+	if (first < 0 || second < 0)
+		return MAX(first, second);
+	return MIN(first, second);
+}
+
 static void take_relay_news(struct agent *a)
 {
 	relay_log_news(a->credentials->relay);
@@ -223,6 +250,7 @@ enum agent_state agent_pump(struct agent *a)
 		restart_silence(a);
 
 	const int wait = time_left(a);
+	const int planning_left = planning_time_left(a);
 	const bool drained = p->out < 0 && p->errors < 0;
 	if (a->ended || (a->exited && (wait == 0 || drained)))
 		return AGENT_EXITED;
@@ -230,6 +258,8 @@ enum agent_state agent_pump(struct agent *a)
 		return AGENT_OVER_LIMIT;
 	if (wait == 0)
 		return AGENT_TIMED_OUT;
+	if (planning_left == 0)
+		return AGENT_OUT_OF_TIME;
 	if (a->closes_input && !a->unsent->len)
 		file_close(&p->in);
 
@@ -249,7 +279,7 @@ enum agent_state agent_pump(struct agent *a)
 		fds[AGENT_FD_CANCEL].fd = event_fd(a->work->cancel);
 	/* An agent that is being ended has no more tools. */
 	tool_server_watch(a->timing == AGENT_GRACE ? NULL : a->tools, &fds[AGENT_FD_TOOLS]);
-	poll(fds, AGENT_FD_COUNT, wait);
+	poll(fds, AGENT_FD_COUNT, shorter_wait(wait, planning_left));
 	if (fds[AGENT_FD_CANCEL].revents)
 		return AGENT_CANCELLED;
 	if (fds[AGENT_FD_RELAY].revents)
@@ -324,6 +354,12 @@ void agent_pause_at_token_cap(const struct agent *agent, struct answer *answer)
 	answer->at_token_cap = true;
 }
 
+void agent_pause_out_of_time(const struct agent *agent, struct answer *answer)
+{
+	answer_set(answer, ANSWER_PAUSED, "%s has taken %g s (planTimeoutMs)", agent->name,
+		   (double)planning_limit(agent) / 1000);
+}
+
 void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer)
 {
 	agent_end(agent);
@@ -333,6 +369,10 @@ void agent_give_up(struct agent *agent, enum agent_state state, struct answer *a
 	}
 	if (state == AGENT_AT_TOKEN_CAP) {
 		agent_pause_at_token_cap(agent, answer);
+		return;
+	}
+	if (state == AGENT_OUT_OF_TIME) {
+		agent_pause_out_of_time(agent, answer);
 		return;
 	}
 	g_autofree char *what = describe(agent, state);

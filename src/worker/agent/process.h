@@ -21,6 +21,7 @@ enum agent_state {
 	AGENT_TIMED_OUT,
 	AGENT_OVER_LIMIT,   /* it printed too much, or left too much unread */
 	AGENT_AT_TOKEN_CAP, /* its relay may spend no more */
+	AGENT_OUT_OF_TIME,  /* it has planned or advised for too long */
 };
 
 struct agent {
@@ -38,6 +39,7 @@ struct agent {
 	GString *errors; /* the end of its stderr */
 	gint64 out_bytes, error_bytes;
 	gint64 limit, since; /* it times out `limit` ms after `since` */
+	gint64 started_at;   /* or when it left the launcher's queue */
 	enum {
 		AGENT_DEADLINE,
 		AGENT_SILENCE,
@@ -68,5 +70,7 @@ void agent_limit_grace(struct agent *agent);
 void agent_log_stderr(struct agent *agent, struct span text);
 /* Says in `answer` that the agent's plan may spend no more. */
 void agent_pause_at_token_cap(const struct agent *agent, struct answer *answer);
+/* Says in `answer` that the agent has used its time for planning or advice. */
+void agent_pause_out_of_time(const struct agent *agent, struct answer *answer);
 /* Ends the agent, and says in `answer` why `state` is the end of its work. */
 void agent_give_up(struct agent *agent, enum agent_state state, struct answer *answer);

@@ -24,6 +24,9 @@ struct relay {
 	GPtrArray *idle_clients; /* of struct http, whose connections are still open */
 	GPtrArray *notices;	 /* each different one once */
 	guint logged;		 /* how many of those */
+	int queued_requests;	 /* that wait for a lane */
+	gint64 queued_since;	 /* in ticks, while any does */
+	gint64 queued_ms;	 /* before that */
 };
 
 /* A request whose tokens are counted. */
@@ -154,6 +157,26 @@ static gint64 estimate_prompt(const struct http_exchange *exchange, const struct
 	return MIN((gint64)exchange->body->len / BYTES_PER_TOKEN, endpoint->limits.hard_context);
 }
 
+static struct agent_lane *wait_for_lane(struct relay *relay, struct http_exchange *exchange,
+					const struct endpoint *endpoint, gint64 prompt)
+{
+	struct worker_context *work = relay->setup.work;
+
+	pthread_mutex_lock(&relay->mutex);
+	if (relay->queued_requests++ == 0)
+		relay->queued_since = clock_ticks();
+	pthread_mutex_unlock(&relay->mutex);
+
+	struct agent_lane *lane =
+		work->hooks->take_agent_lane(work, endpoint, prompt, &exchange->abandoned);
+
+	pthread_mutex_lock(&relay->mutex);
+	if (--relay->queued_requests == 0)
+		relay->queued_ms += clock_ticks() - relay->queued_since;
+	pthread_mutex_unlock(&relay->mutex);
+	return lane;
+}
+
 static void serve_metered(struct relay *relay, struct http_exchange *exchange,
 			  const struct checked_request *checked)
 {
@@ -162,8 +185,7 @@ static void serve_metered(struct relay *relay, struct http_exchange *exchange,
 		work->hooks->endpoint_at(work, checked->provider->url, checked->model);
 	const gint64 prompt = estimate_prompt(exchange, endpoint);
 	struct metered_request request = { .sink = { on_reply }, .relay = relay };
-	struct agent_lane *lane =
-		work->hooks->take_agent_lane(work, endpoint, prompt, &exchange->abandoned);
+	struct agent_lane *lane = wait_for_lane(relay, exchange, endpoint, prompt);
 	gint64 pause = 0;
 
 	if (!lane)
@@ -287,4 +309,16 @@ bool relay_has_been_used(const struct relay *relay)
 bool relay_has_open_requests(const struct relay *relay)
 {
 	return relay && relay->open_requests > 0;
+}
+
+gint64 relay_time_in_queue(struct relay *relay)
+{
+	if (!relay)
+		return 0;
+	pthread_mutex_lock(&relay->mutex);
+	gint64 ms = relay->queued_ms;
+	if (relay->queued_requests > 0)
+		ms += clock_ticks() - relay->queued_since;
+	pthread_mutex_unlock(&relay->mutex);
+	return ms;
 }

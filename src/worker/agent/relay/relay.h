@@ -34,3 +34,5 @@ bool relay_is_at_token_cap(const struct relay *relay);
 /* Whether the agent has sent a request for tokens yet. */
 bool relay_has_been_used(const struct relay *relay);
 bool relay_has_open_requests(const struct relay *relay);
+/* The milliseconds during which a request has waited for a lane. */
+gint64 relay_time_in_queue(struct relay *relay);
