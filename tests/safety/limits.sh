@@ -32,6 +32,13 @@ test_memory_that_forks_share_counts_once() {
 		for _ in $(seq 20); do { sleep 0.5; :; } & done; wait'
 }
 
+test_a_row_of_nines_is_no_limit() {
+	project
+	printf '%s: 9999999999999\n' maxMemoryMb maxDiskMb maxProcesses | configure
+	# It lives long enough to be measured.
+	passes 'sleep 0.3'
+}
+
 test_processes_are_limited() {
 	project
 	echo 'maxProcesses: 20' | configure

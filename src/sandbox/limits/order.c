@@ -4,6 +4,9 @@
 
 /* Every folder's path is absolute, so none can be taken for this. */
 #define END_OF_LIST "--"
+/* People write a row of nines for "no limit", and that must not overflow when it becomes bytes. */
+#define MOST_MB ((gint64)1 << 40)
+#define MOST_PROCESSES ((gint64)1 << 22) /* the kernel refuses a higher pids.max */
 
 enum order_argument {
 	ORDER_MEMORY,
@@ -60,9 +63,9 @@ static void add_list(GStrvBuilder *argv, const GPtrArray *list)
 
 void limit_order_add_arguments(const struct limit_order *order, GStrvBuilder *argv)
 {
-	add_number(argv, order->memory_mb);
-	add_number(argv, order->processes);
-	add_number(argv, order->disk_mb);
+	add_number(argv, MIN(order->memory_mb, MOST_MB));
+	add_number(argv, MIN(order->processes, MOST_PROCESSES));
+	add_number(argv, MIN(order->disk_mb, MOST_MB));
 	add_number(argv, order->since);
 	g_strv_builder_add(argv, text_or(order->report, ""));
 	add_list(argv, order->memory_folders);
