@@ -199,6 +199,19 @@ static cJSON *refuse_entry(const char *rule, const char *entry, GError **err)
 	return fail_null(err, ERR_USAGE, "%s, and '%s' is none", rule, shown);
 }
 
+/* The URL is not quoted, since it may hold a login. */
+static cJSON *refuse_url(const char *url, GError **err)
+{
+	const struct network_policy server = network_of_url(url);
+
+	if (server.services)
+		return fail_null(err, ERR_USAGE,
+				 "network lists a URL of this machine; write 'services: [%s]'",
+				 server.services);
+	return fail_null(err, ERR_USAGE, "network lists hosts and not URLs; write %s",
+			 text_or(server.hosts, "a name such as example.test"));
+}
+
 cJSON *network_check_hosts(const cJSON *value, GError **err)
 {
 	static const char *const flags[] = { "false", "true", "no", "yes", "off", "on", NULL };
@@ -208,10 +221,15 @@ cJSON *network_check_hosts(const cJSON *value, GError **err)
 
 	if (count == 1 && text_index(*entries, flags) >= 0)
 		return cJSON_CreateBool(text_index(*entries, flags) % 2);
+	if (count == 1 && g_ascii_strcasecmp(*entries, "none") == 0)
+		return cJSON_CreateFalse();
 	if (count > NETWORK_MAX_HOSTS)
 		return fail_null(err, ERR_USAGE, "network lists %u hosts, and the limit is %d",
 				 count, NETWORK_MAX_HOSTS);
 	for (char **entry = entries; *entry; entry++) {
+		if (strstr(*entry, "://"))
+			return refuse_url(*entry, err);
+
 		g_autofree char *normal = host_entry_normal(*entry);
 		if (!normal || text_index(normal, flags) >= 0)
 			return refuse_entry("network must be true or false, or list hosts such as "

@@ -38,6 +38,16 @@ static cJSON *refuse(const struct yaml_reader *r, const char *cause)
 	return fail_null(r->err, ERR_FAILED, "line %d: %s", line(r), cause);
 }
 
+/* Advice for the faults that people make most. */
+static const char *hint_for(const yaml_parser_t *p)
+{
+	if (p->buffer.pointer && *p->buffer.pointer == '\t')
+		return " (indent with spaces, not tabs)";
+	if (text_is(p->context, "while scanning an alias"))
+		return " (put quotes around a value that starts with *)";
+	return "";
+}
+
 static bool advance(struct yaml_reader *r)
 {
 	const yaml_parser_t *p = &r->parser;
@@ -48,10 +58,8 @@ static bool advance(struct yaml_reader *r)
 	if (p->error == YAML_READER_ERROR)
 		return fail(r->err, ERR_FAILED, "byte %zu: %s; save the file as UTF-8 text",
 			    p->problem_offset, p->problem);
-	const bool at_tab = p->buffer.pointer && *p->buffer.pointer == '\t';
 	return fail(r->err, ERR_FAILED, "line %zu, column %zu: %s%s", p->problem_mark.line + 1,
-		    p->problem_mark.column + 1, text_or(p->problem, "cannot be read"),
-		    at_tab ? " (indent with spaces, not tabs)" : "");
+		    p->problem_mark.column + 1, text_or(p->problem, "cannot be read"), hint_for(p));
 }
 
 static cJSON *plain_scalar(const char *text)

@@ -86,10 +86,22 @@ test_a_proxy_that_is_down_is_named_without_its_login() {
 	lacks "$(dshboard log "$id")" s3cret
 }
 
+test_none_is_no_host() {
+	project
+	passes 'test -z "$https_proxy"' 'network: "none"'
+}
+
 test_faulty_hosts_and_ports_are_named() {
 	project
-	exits 2 dshboard add Task --host https://a.test/
-	has "$said" "'https://a.test/' is none"
+	exits 2 dshboard add Task --host 'a.test b.test'
+	has "$said" "'a.test b.test' is none"
+	exits 2 dshboard add Task --host http://me:s3cret@A.test/npm/
+	is "${said##*; }" 'write a.test:80'
+	lacks "$said" s3cret
+	exits 2 dshboard add Task --host http://localhost:4873
+	has "$said" "write 'services: [4873]'"
+	echo 'tasks: [{ id: t, prompt: Go, network: [*.a.test] }]' >"$T/star.yaml"
+	has "$(dshboard plan --file "$T/star.yaml" 2>&1)" 'put quotes around a value that starts with *'
 	exits 2 dshboard add Task --host localhost:6379
 	has "$said" 'list its port under services'
 	exits 2 dshboard add Task --service 70000
