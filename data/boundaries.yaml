@@ -14,6 +14,11 @@ network:
   [network is unreachable, ENETUNREACH, temporary failure in name resolution, could not resolve host,
    couldn't resolve host, EAI_AGAIN, UnknownHostException, "dial tcp: lookup", failed to lookup address,
    network connectivity is disabled, the network was disabled, "--offline was specified", offline mode (via]
+# A line with one of these must also name one of `filteredCalls`.
+systemCalls:
+  [function not implemented, ENOSYS, os error 38, errno 38, errno=38, not support, "n't support",
+   unsupported, not available, kernel support]
+filteredCalls: [io_uring, perf_event, userfaultfd, keyctl, add_key, request_key, bpf]
 
 # A shell sets these itself.
 shellVariables: [_, PWD, OLDPWD, SHLVL, SHELL, IFS, PS1, PS2]

@@ -387,6 +387,23 @@ static char *explain_network(const struct diagnosis *diagnosis)
 	return explain_port(diagnosis);
 }
 
+/* System calls */
+
+static char *explain_system_call(const struct diagnosis *diagnosis)
+{
+	g_auto(GStrv) lines = complaints(diagnosis, "systemCalls");
+	g_autofree char *said = g_strjoinv("\n", lines);
+	const cJSON *call;
+
+	cJSON_ArrayForEach(call, table("filteredCalls"))
+		if (text_find_ascii(said, strlen(said), call->valuestring))
+			return g_strdup_printf(
+				"the sandbox refuses the system calls for %s; skip "
+				"what needs them, since only 'sandbox: off' allows them",
+				call->valuestring);
+	return NULL;
+}
+
 /* What the command itself says comes before what its script only suggests. */
 static char *explain(struct diagnosis *diagnosis)
 {
@@ -396,6 +413,8 @@ static char *explain(struct diagnosis *diagnosis)
 		explanation = explain_variable(diagnosis, NAMED_IN_OUTPUT);
 	if (!explanation)
 		explanation = explain_network(diagnosis);
+	if (!explanation)
+		explanation = explain_system_call(diagnosis);
 	if (!explanation && text_empty(diagnosis->failed->output))
 		explanation = explain_variable(diagnosis, USED_BY_SCRIPT);
 	return explanation;

@@ -47,6 +47,16 @@ ok'
 	is "$(fingerprint)$(copies)" "$before"
 }
 
+test_a_system_call_that_the_filter_refuses() {
+	project
+	checks 'echo "io_uring_queue_init: Function not implemented"; false' \
+		'echo "No CONFIG_PERF_EVENTS=y kernel support configured?"; false' \
+		'echo "frobnicate: Function not implemented"; echo "io_uring: ok"; false'
+	is "$(boundaries | cut -d';' -f1)" 'the sandbox refuses the system calls for io_uring
+the sandbox refuses the system calls for perf_event
+none'
+}
+
 test_a_port_and_the_network() {
 	project
 	serve </dev/null
