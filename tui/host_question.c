@@ -29,14 +29,19 @@ const char *why_no_refused_host(const struct app *app)
 	return NULL;
 }
 
-void host_question_open(struct app *app)
+void host_question_ask(struct app *app, const char *job_id, char *const *refused_hosts)
 {
-	char *id = g_strdup(selection_of(app).id);
-	char **hosts = g_strdupv((char **)refused_hosts_of_selection(app));
+	char *id = g_strdup(job_id);
+	char **hosts = g_strdupv((char **)refused_hosts);
 	struct host_question *question = (struct host_question *)app_push(app, &host_question_view);
 
 	question->id = id;
 	question->hosts = hosts;
+}
+
+void host_question_open(struct app *app)
+{
+	host_question_ask(app, selection_of(app).id, refused_hosts_of_selection(app));
 }
 
 static void close_question(struct app *app, struct view *view)

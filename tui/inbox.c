@@ -53,6 +53,11 @@ void inbox_open(struct app *app)
 	const struct inbox_item *item = item_at(app->overview, next);
 
 	app_show_tab(app, tab_views[app->tab]);
+	/* Chat and subagents have no sheet. */
+	if (item->kind == INBOX_HOST && run_is_chat(item->plan->run)) {
+		host_question_ask(app, inbox_id(item), item->hosts);
+		return;
+	}
 	if (item->kind == INBOX_STACK) {
 		known_conflicts_refresh(app);
 		result_sheet_open(app, inbox_id(item));

@@ -140,6 +140,8 @@ static void append_job(GString *out, const struct worker_catalog *catalog,
 	if (job->spec->role != AS_NONE)
 		append_item(out, DETAIL_INDENT, "role", task_role_names[job->spec->role]);
 	append_approval(out, DETAIL_INDENT, approval_task_lines(catalog, job->spec));
+	append_approval(out, DETAIL_INDENT,
+			approval_allowed_host_lines(catalog, job->spec, overview->host_answers));
 }
 
 static void append_head(GString *out, const struct plan_summary *plan)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/rules.h"
+#include "sandbox/network/allowed_hosts.h"
 #include "worker/catalog.h"
 
 static void line_clear(void *line)
@@ -97,6 +98,23 @@ GArray *approval_task_lines(const struct worker_catalog *catalog, const struct t
 			"not metered, since %s; only what the agent reports counts", why_unmetered);
 		add_text(lines, "tokens", STYLE_TEXT, text);
 	}
+	return lines;
+}
+
+GArray *approval_allowed_host_lines(const struct worker_catalog *catalog,
+				    const struct task_spec *spec, char *const *host_answers)
+{
+	const struct network_policy network =
+		network_union(spec->network, catalog_agent_network(catalog, spec));
+	g_auto(GStrv) hosts = allowed_hosts_always(host_answers, network);
+	GArray *lines = lines_new();
+
+	if (!*hosts || network.access == NETWORK_HOST)
+		return lines;
+
+	g_autofree char *list = g_strjoinv(", ", hosts);
+	g_autofree char *text = g_strconcat(list, ", which you always allow", NULL);
+	add_text(lines, "network", STYLE_NETWORK, text);
 	return lines;
 }
 

@@ -13,8 +13,11 @@ struct approval_line {
 	char **items;
 };
 
-/* Both return an array of struct approval_line, which the caller unrefs. */
+/* All return an array of struct approval_line, which the caller unrefs. */
 GArray *approval_task_lines(const struct worker_catalog *catalog, const struct task_spec *spec);
+/* The further hosts that a task reaches, by the overview's `host_answers`. */
+GArray *approval_allowed_host_lines(const struct worker_catalog *catalog,
+				    const struct task_spec *spec, char *const *host_answers);
 /* What holds for the whole plan. */
 GArray *approval_plan_lines(const struct plan *plan);
 /* How copies are prepared. `preparation` is {setup?, copyIgnored?}. */

@@ -202,19 +202,28 @@ static void add_refused_hosts(GArray *inbox, const struct plan_summary *plan,
 {
 	const struct run *run = plan->run;
 
-	if (run->problem || run->discarded || run_is_chat(run))
+	if (run->problem || run->discarded)
 		return;
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
 		/* A planner that has passed has given way to its plan, which has the same id. */
-		if (job->state == STATE_STOPPED ||
-		    (job->state == STATE_PASSED && job->kind != JOB_TASK))
+		const bool is_over =
+			job->state == STATE_PASSED && job->kind != JOB_TASK && !run_is_chat(run);
+		if (job->state == STATE_STOPPED || is_over)
 			continue;
 
 		char **hosts = refused_hosts_of(refused, job);
 		if (hosts)
 			item_of_job(inbox, plan, job)->hosts = hosts;
 	}
+}
+
+/* Chat's journal is closed between its turns, but a host that it was refused still waits. */
+static void include_chat(struct plan_set *plan_set)
+{
+	g_autofree char *journal = state_journal_name(CHAT_ID, "");
+
+	plan_set_include(plan_set, journal);
 }
 
 static int by_urgency(const void *left, const void *right)
@@ -253,6 +262,11 @@ struct overview *overview_new(struct plan_set *plan_set)
 			      preferred_workers);
 	overview->context.at_daily_cap =
 		daily_tokens_reached(workspace, daily_tokens_cap(workspace->config));
+
+	g_auto(RefusedHosts) refused = refused_hosts_read(workspace);
+	overview->host_answers = allowed_hosts_lasting(refused.folder);
+	if (*refused.jobs && plan_set->scope == PLAN_SET_WAITING)
+		include_chat(plan_set);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (!open_plan->run->made && !open_plan->rev && !open_plan->run->problem)
@@ -264,7 +278,6 @@ struct overview *overview_new(struct plan_set *plan_set)
 	g_ptr_array_sort(overview->plans, by_id);
 	g_array_set_clear_func(overview->inbox, inbox_item_clear);
 
-	g_auto(RefusedHosts) refused = refused_hosts_read(workspace);
 	for (guint i = 0; i < overview->plans->len; i++) {
 		struct plan_summary *plan = overview->plans->pdata[i];
 		plan->status = status_of_tasks(overview, plan);
@@ -281,6 +294,7 @@ void overview_free(struct overview *overview)
 		return;
 	schedule_context_clear(&overview->context);
 	g_array_unref(overview->inbox);
+	g_strfreev(overview->host_answers);
 	g_ptr_array_unref(overview->plans);
 	live_figures_free(overview->live);
 	board_unref(overview->board);

@@ -51,6 +51,7 @@ struct overview {
 
 	GPtrArray *plans;	   /* of struct plan_summary, by id */
 	GArray *inbox;		   /* of struct inbox_item; what unblocks most comes first */
+	char **host_answers;	   /* as allowed_hosts_lasting() gives them */
 	bool scheduled;		   /* some process runs the scheduler */
 	bool attended;		   /* or stands by to */
 	struct live_figures *live; /* at most a tenth of a second old; NULL without a scheduler */

@@ -98,9 +98,55 @@ test_a_planner_and_chat_can_be_allowed_a_host() {
 	exits 1 dshboard plan 'Do it'
 	is "$(inbox_hosts)" b.test
 	has "$(dshboard chat Hi)" 403
+	is "$(inbox_hosts)" 'b.test b.test'
 	exits 0 dshboard allow chat
 	has "$(dshboard chat Again)" hello
 	is "$(inbox_hosts)" b.test
+}
+
+test_a_key_allows_what_a_subagent_was_refused() {
+	network_project
+	configure <<-'EOF'
+		worker: it
+		agents: { it: { command: [sh, -c, './connect b.test:443'], network: [p.test] } }
+	EOF
+	has "$(dshboard subagent Look)" 403
+	has "$(dshboard inbox)" "the sandbox refused it b.test, which 'allow A-1"
+	open_term 80 24 dshboard
+	shows 'A-1: the sandbox refused it b.test'
+	keys i
+	shows 'Let A-1 reach b.test?'
+	keys a
+	eventually waits_are ''
+	has "$(dshboard chat Hi)" hello
+}
+
+test_the_sheet_shows_the_hosts_that_are_always_allowed() {
+	network_project
+	is_refused b.test
+	dshboard allow "$id" --always >/dev/null
+	dshboard rm "$plan" >/dev/null 2>&1
+	closed=$(echo '{ tasks: [{ id: t, title: T, run: "true" }] }' | dshboard plan --file -)
+	lacks "$(dshboard status "$closed")" b.test
+	dshboard rm "$closed" >/dev/null 2>&1
+	open=$(echo '{ tasks: [{ id: t, title: T, run: "true", network: [a.test] }] }' | dshboard plan --file -)
+	has "$(dshboard status "$open")" 'network: b.test, which you always allow'
+	open_term 80 24 dshboard
+	shows "approve $open"
+	keys i
+	shows 'b.test, which you always allow'
+}
+
+test_never_takes_back_an_earlier_yes() {
+	network_project
+	is_refused b.test
+	dshboard allow "$id" >/dev/null
+	dshboard allow "$id" b.test --always >/dev/null
+	dshboard allow "$id" b.test --never >/dev/null
+	is "$(dshboard hosts)" 'b.test  for nobody'
+	dshboard resume "$id" >/dev/null 2>&1
+	exits 1 dshboard run "$plan"
+	is "$(heads upstream)" ''
 }
 
 test_hosts_and_services_are_shown_and_need_approval() {

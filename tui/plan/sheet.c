@@ -219,6 +219,8 @@ static char *layout_key(const struct app *app, const cJSON *approval, int width)
 
 	g_string_printf(key, "%d %d ", width, app->overview->config->allow_parallel_writes);
 	json_append(key, approval);
+	for (char **answer = app->overview->host_answers; *answer; answer++)
+		g_string_append_printf(key, " %s", *answer);
 	for (char **id = sheet_of(app)->ids; *id; id++) {
 		const struct plan_summary *plan = overview_plan(app->overview, *id);
 		if (plan)
@@ -260,7 +262,7 @@ static void lay_out(const struct app *app, struct plan_sheet *sheet, int width)
 	g_autoptr(GPtrArray) runs = runs_of(app);
 	for (guint i = 0; i < runs->len; i++)
 		g_ptr_array_add(sheet->plans, (struct plan *)plan_ref(run_at(runs, i)->plan));
-	plan_text_add(doc, app->catalog, runs, approval, sheet->blocks);
+	plan_text_add(doc, app, runs, approval, sheet->blocks);
 }
 
 static const struct block *block_at(const struct plan_sheet *sheet, int place)

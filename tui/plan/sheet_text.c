@@ -92,9 +92,8 @@ static void add_graph_part(struct richtext *doc, const struct graph_layout *layo
 		richtext_add_verbatim(doc, ROLE_BORDER, text);
 }
 
-static void add_task(struct richtext *doc, const struct worker_catalog *catalog,
-		     const struct graph_layout *layout, const struct graph_row *row,
-		     const struct job *job)
+static void add_task(struct richtext *doc, const struct app *app, const struct graph_layout *layout,
+		     const struct graph_row *row, const struct job *job)
 {
 	add_graph_part(doc, layout, row, GRAPH_BEFORE);
 	richtext_add_verbatim(doc, job_role(job), job_mark(job));
@@ -114,7 +113,9 @@ static void add_task(struct richtext *doc, const struct worker_catalog *catalog,
 		open.cells[row->column] |= GRAPH_DOWN;
 		add_graph_part(doc, layout, &open, GRAPH_BELOW);
 	}
-	task_form_describe(doc, catalog, job->spec);
+	task_form_describe(doc, app->catalog, job->spec);
+	task_form_add_lines(doc, approval_allowed_host_lines(app->catalog, job->spec,
+							     app->overview->host_answers));
 }
 
 /* The line between a task and the next. */
@@ -129,8 +130,8 @@ static void add_gap(struct richtext *doc, const struct graph_layout *layout,
 	g_string_truncate(doc->margin, 0);
 }
 
-static void add_tasks(struct richtext *doc, const struct worker_catalog *catalog,
-		      const struct run *run, GArray *blocks)
+static void add_tasks(struct richtext *doc, const struct app *app, const struct run *run,
+		      GArray *blocks)
 {
 	g_autoptr(GraphLayout) layout = graph_layout_new(run->plan);
 
@@ -139,7 +140,7 @@ static void add_tasks(struct richtext *doc, const struct worker_catalog *catalog
 			add_gap(doc, layout, row - 1);
 
 		struct block block = { run->plan->tasks[row->place].id, richtext_height(doc) };
-		add_task(doc, catalog, layout, row, run_job(run, row->place));
+		add_task(doc, app, layout, row, run_job(run, row->place));
 		block.end = richtext_height(doc);
 		g_array_append_val(blocks, block);
 	}
@@ -156,13 +157,13 @@ static void add_plan_head(struct richtext *doc, const struct run *run)
 	task_form_add_lines(doc, approval_plan_lines(run->plan));
 }
 
-void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
-		   const GPtrArray *runs, const cJSON *approval, GArray *blocks)
+void plan_text_add(struct richtext *doc, const struct app *app, const GPtrArray *runs,
+		   const cJSON *approval, GArray *blocks)
 {
-	add_head(doc, catalog, runs, approval);
+	add_head(doc, app->catalog, runs, approval);
 	for (guint i = 0; i < runs->len; i++) {
 		if (runs->len > 1)
 			add_plan_head(doc, runs->pdata[i]);
-		add_tasks(doc, catalog, runs->pdata[i], blocks);
+		add_tasks(doc, app, runs->pdata[i], blocks);
 	}
 }

@@ -4,7 +4,7 @@
 #include "plan/run.h"
 #include "tui/widgets/richtext.h"
 
-struct worker_catalog;
+struct app;
 
 /* The lines of one task. */
 struct block {
@@ -16,5 +16,5 @@ struct block {
  * `runs` has one plan's run, or those of several that are approved together. `approval` has the
  * arguments that would approve them. A block is appended for each task.
  */
-void plan_text_add(struct richtext *doc, const struct worker_catalog *catalog,
-		   const GPtrArray *runs, const cJSON *approval, GArray *blocks);
+void plan_text_add(struct richtext *doc, const struct app *app, const GPtrArray *runs,
+		   const cJSON *approval, GArray *blocks);

@@ -69,6 +69,24 @@ static bool add_line(const char *folder, const char *name, const char *ending, c
 	return save_list(folder, name, ending, text, err);
 }
 
+static bool remove_lines_about(const char *folder, const char *name, const char *ending,
+			       const char *host, GError **err)
+{
+	autofd int lock = lock_lists(folder, err);
+
+	if (lock < 0)
+		return false;
+
+	g_auto(GStrv) lines = read_list(folder, name, ending);
+	g_autoptr(GString) kept = g_string_new(NULL);
+	if (!line_about(lines, host))
+		return true;
+	for (char **line = lines; *line; line++)
+		if (!is_about(*line, host))
+			g_string_append_printf(kept, "%s\n", *line);
+	return save_list(folder, name, ending, kept->str, err);
+}
+
 static char *for_agent(const char *agent)
 {
 	g_autofree char *name = text_clean(text_or(agent, ""), TEXT_LINE);
@@ -76,18 +94,27 @@ static char *for_agent(const char *agent)
 	return g_strchomp(g_strconcat("agent ", name, NULL));
 }
 
-char **allowed_hosts_of(const char *folder, struct network_policy policy)
+char **allowed_hosts_always(char *const *lasting, struct network_policy policy)
 {
 	g_autoptr(GStrvBuilder) hosts = g_strv_builder_new();
-	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
 	g_autofree char *agent = for_agent(policy.agent);
 
-	for (char **line = always; *line; line++) {
+	for (char *const *line = lasting; *line; line++) {
 		g_auto(GStrv) parts = g_strsplit(*line, " ", 2);
 		if ((policy.task_lists_hosts && text_is(parts[1], FOR_TASKS)) ||
 		    (policy.agent && text_is(parts[1], agent)))
 			g_strv_builder_add(hosts, parts[0]);
 	}
+	return g_strv_builder_end(hosts);
+}
+
+char **allowed_hosts_of(const char *folder, struct network_policy policy)
+{
+	g_autoptr(GStrvBuilder) hosts = g_strv_builder_new();
+	g_auto(GStrv) lasting = allowed_hosts_lasting(folder);
+	g_auto(GStrv) always = allowed_hosts_always(lasting, policy);
+
+	g_strv_builder_addv(hosts, (const char **)always);
 	if (policy.job) {
 		g_auto(GStrv) once = read_list(folder, policy.job, ALLOWED_ONCE);
 		g_strv_builder_addv(hosts, (const char **)once);
@@ -158,7 +185,10 @@ bool allowed_hosts_answer(const char *folder, const char *job, const char *host,
 		return add_line(folder, job, ALLOWED_ONCE, host, err);
 
 	g_autofree char *never = g_strconcat(host, " " FOR_NOBODY, NULL);
-	return add_line(folder, ALWAYS, "", never, err);
+	/* The person is told that it stays refused, so no earlier answer may still allow it. */
+	return remove_lines_about(folder, job, ALLOWED_ONCE, host, err) &&
+	       remove_lines_about(folder, ALWAYS, "", host, err) &&
+	       add_line(folder, ALWAYS, "", never, err);
 }
 
 void allowed_hosts_remove_job(const char *folder, const char *job)
@@ -177,18 +207,10 @@ char **allowed_hosts_lasting(const char *folder)
 
 bool allowed_hosts_forget(const char *folder, const char *host, GError **err)
 {
-	autofd int lock = lock_lists(folder, err);
+	g_auto(GStrv) lasting = allowed_hosts_lasting(folder);
 
-	if (lock < 0)
-		return false;
-
-	g_auto(GStrv) always = read_list(folder, ALWAYS, "");
-	g_autoptr(GString) kept = g_string_new(NULL);
-	if (!line_about(always, host))
+	if (!line_about(lasting, host))
 		return fail(err, ERR_FAILED,
 			    "%s is not among the hosts that are always or never allowed", host);
-	for (char **line = always; *line; line++)
-		if (!is_about(*line, host))
-			g_string_append_printf(kept, "%s\n", *line);
-	return save_list(folder, ALWAYS, "", kept->str, err);
+	return remove_lines_about(folder, ALWAYS, "", host, err);
 }

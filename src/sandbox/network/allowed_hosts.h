@@ -40,5 +40,7 @@ void allowed_hosts_remove_job(const char *folder, const char *job);
 
 /* The answers "always" and "never", each as "HOST tasks", "HOST agent NAME" or "HOST nobody". */
 char **allowed_hosts_lasting(const char *folder);
+/* The hosts among those answers that a job with this policy may reach. */
+char **allowed_hosts_always(char *const *lasting, struct network_policy policy);
 /* Takes a host out of those. */
 bool allowed_hosts_forget(const char *folder, const char *host, GError **err);
