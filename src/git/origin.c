@@ -176,12 +176,14 @@ char *origin_upstream(const struct shadow_repo *repo, const char *branch)
 	return g_strdup(merge + strlen(HEADS));
 }
 
-int origin_count_ahead(const struct shadow_repo *repo, const char *commit, const char *other)
+char **origin_subjects_ahead(const struct shadow_repo *repo, const char *commit, const char *other)
 {
-	g_autofree char *count = git_line(git_run(&(struct git){ repo->top }, NULL, "rev-list",
-						  "--count", commit, "--not", other, NULL));
+	g_autoptr(GString) out =
+		git_run(&(struct git){ repo->top }, NULL, "log", "-z", "--no-show-signature",
+			"--format=%s", commit, "--not", other, NULL);
+	g_autoptr(GStrvBuilder) subjects = g_strv_builder_new();
 
-	if (!count)
-		return -1;
-	return (int)g_ascii_strtoll(count, NULL, 10);
+	for (const char *subject = NULL; out && git_next(out, &subject);)
+		g_strv_builder_add(subjects, subject);
+	return g_strv_builder_end(subjects);
 }

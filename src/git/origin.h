@@ -31,5 +31,5 @@ bool origin_push(const struct origin_link *link, const char *commit, const char 
 
 /* The branch of origin that a local one follows, or NULL. The caller frees. */
 char *origin_upstream(const struct shadow_repo *repo, const char *branch);
-/* How many commits `commit` has that `other` lacks; -1 if git cannot tell. */
-int origin_count_ahead(const struct shadow_repo *repo, const char *commit, const char *other);
+/* The subjects of the commits that `commit` has and `other` lacks, the newest first. Never NULL. */
+char **origin_subjects_ahead(const struct shadow_repo *repo, const char *commit, const char *other);

@@ -108,6 +108,13 @@ static bool resume_for(struct open_plan *open_plan, const struct shadow_repo *re
 	return targets[cut_off->landing->target.kind]->resume(open_plan, repo, cut_off->id, err);
 }
 
+static void add_advice(const struct acceptance_order *order, GError **err)
+{
+	if (order->advice && err && *err)
+		text_take(&(*err)->message,
+			  g_strdup_printf("%s. %s", (*err)->message, order->advice));
+}
+
 enum landing_try {
 	LANDED,
 	REFUSED,
@@ -143,6 +150,7 @@ static enum landing_try try_landing(struct open_plan *open_plan, const struct sh
 		return UNVERIFIED;
 	if (!recheck_allows(open_plan->run, order, planned, err)) {
 		planned_blame_uncommitted(planned, repo, order, err);
+		add_advice(order, err);
 		return REFUSED;
 	}
 	return target->land(open_plan, repo, order, planned, err) ? LANDED : REFUSED;
@@ -154,12 +162,16 @@ static void advise_on_conflict(const struct run *run, const struct shadow_repo *
 {
 	g_autoptr(GError) conflict = g_steal_pointer(err);
 	const char *advice = "rejecting it lets the worker merge";
+	const bool is_for_worker = target_conflict_is_for_worker(repo, run, order, planned);
 
-	if (!target_conflict_is_for_worker(repo, run, order, planned))
+	if (!is_for_worker && order->target.for_pull)
+		advice = "once you have pulled, rejecting it lets the worker merge";
+	else if (!is_for_worker)
 		advice = "its worker starts from other files, so accept it to a new branch, and "
 			 "merge that with git";
 	error_set(err, error_code(conflict), "%s. Nothing was changed; %s", conflict->message,
 		  advice);
+	add_advice(order, err);
 }
 
 /*

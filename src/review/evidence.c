@@ -66,14 +66,31 @@ static void add_warnings(struct doc_section *section, const struct result_facts 
 			     facts->approved_on, text_or(facts->branch, "none"));
 }
 
-void evidence_add_target(struct doc_section *section, const char *checked_out, const char *lands_on)
+static void add_push(struct doc_section *section, const struct push_outlook *push)
+{
+	struct doc_line *line = doc_add_line(section, DOC_FIELD, "push");
+
+	if (push->kind == PUSH_ONLY_IF_ASKED)
+		doc_add_part(line, DOC_PLAIN, "it stands on %s, and joins that as a pull request",
+			     request_name(push->request));
+	else if (push->request)
+		doc_add_part(line, DOC_WARNING, "accepting pushes it to %s",
+			     request_name(push->request));
+	else
+		doc_add_part(line, DOC_WARNING, "accepting pushes it, and opens a pull request");
+}
+
+void evidence_add_target(struct doc_section *section, const char *checked_out, const char *lands_on,
+			 const struct push_outlook *push)
 {
 	if (lands_on)
 		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN,
 			     "%s; your checkout stays as it is", lands_on);
-	else if (checked_out)
+	else if (checked_out && push->kind == PUSH_NOT)
 		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN, "%s",
 			     checked_out);
+	if (push->kind != PUSH_NOT)
+		add_push(section, push);
 }
 
 static void add_report_list(struct doc_section *section, const char *label, enum doc_style style,
@@ -353,7 +370,7 @@ static void add_changes(struct document *document, const struct result_facts *fa
 	add_other_paths(section, facts);
 	if (!count || facts->job->state != STATE_REVIEW)
 		return;
-	evidence_add_target(section, facts->branch, facts->lands_on);
+	evidence_add_target(section, facts->branch, facts->lands_on, &facts->push);
 	if (facts->message)
 		doc_add_part(doc_add_line(section, DOC_MESSAGE, "message"), DOC_PLAIN, "%s",
 			     facts->message);

@@ -24,8 +24,8 @@ struct evidence {
 
 const struct evidence *evidence_new(const struct result_facts *facts);
 /* Adds the line that says where a result lands. Either branch may be NULL. */
-void evidence_add_target(struct doc_section *section, const char *checked_out,
-			 const char *lands_on);
+void evidence_add_target(struct doc_section *section, const char *checked_out, const char *lands_on,
+			 const struct push_outlook *push);
 /* Both accept NULL. */
 const struct evidence *evidence_ref(const struct evidence *evidence);
 void evidence_unref(const struct evidence *evidence);

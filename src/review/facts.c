@@ -82,8 +82,11 @@ void facts_init(struct result_facts *facts, const struct plan_set *plan_set, con
 		return;
 	facts->branch = checkout_branch(facts->root);
 	facts->message = accept_message(plan_set->plans->board, job);
-	if (job->state == STATE_REVIEW)
+	if (job->state == STATE_REVIEW) {
 		facts->lands_on = target_default_branch(plan_set->workspace, run, job);
+		facts->push =
+			push_outlook_of(plan_set->workspace->config, run, job, facts->lands_on);
+	}
 	if (run->approval && !facts->lands_on && !text_is(run->approval->branch, facts->branch))
 		facts->approved_on = run->approval->branch;
 }

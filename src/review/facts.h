@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/result.h"
+#include "review/pulls/outlook.h"
 #include "run/plan_set.h"
 
 /* It borrows from the run, so it must not outlive the next reading of the journal. */
@@ -16,6 +17,7 @@ struct result_facts {
 	/* These are NULL for a result without a tree. */
 	char *branch;	/* that is checked out; NULL if none is */
 	char *lands_on; /* the branch that a plain acceptance commits to instead, or NULL */
+	struct push_outlook push;
 	const char *approved_on; /* the branch at the approval, if that was another */
 	char *message;		 /* of the commit */
 

@@ -21,6 +21,7 @@ struct acceptance_order {
 	bool by_policy; /* `acceptance: checks` lands it, and no person has looked */
 	const struct event *cancel;
 	struct landing_target target; /* see target/choice.h */
+	const char *advice;	      /* a sentence for a conflict or a failed check; may be NULL */
 };
 
 /*

@@ -5,6 +5,7 @@
 #include "git/branch.h"
 #include "git/committed_tree.h"
 #include "git/state.h"
+#include "plan/pull/job_pull.h"
 #include "run/plan_set.h"
 
 static void add_job(struct start_point *point, const struct job *job)
@@ -20,7 +21,7 @@ static void add_job(struct start_point *point, const struct job *job)
 		g_ptr_array_add(point->awaited, card->valuestring);
 }
 
-struct start_point start_point_of(const struct run *run, const struct job *job)
+static struct start_point find_needs(const struct run *run, const struct job *job)
 {
 	struct start_point point = { .landings = g_ptr_array_new(), .awaited = g_ptr_array_new() };
 
@@ -40,8 +41,23 @@ struct start_point start_point_of(const struct run *run, const struct job *job)
 	return point;
 }
 
+struct start_point start_point_of(const struct run *run, const struct job *job)
+{
+	struct start_point point = find_needs(run, job);
+
+	point.requests = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; run->has_pulls && i < point.landings->len; i++) {
+		struct landing *landed = point.landings->pdata[i];
+		const struct pull *pull = run_find_pull(run, landed->branch);
+		if (pull && pull_has_shared(pull, landed->commit))
+			g_hash_table_insert(point.requests, landed, (struct pull *)pull);
+	}
+	return point;
+}
+
 void start_point_clear(struct start_point *point)
 {
+	g_clear_pointer(&point->requests, g_hash_table_unref);
 	g_clear_pointer(&point->landings, g_ptr_array_unref);
 	g_clear_pointer(&point->awaited, g_ptr_array_unref);
 }
@@ -62,6 +78,7 @@ bool start_point_may_differ(const struct start_point *point)
 /* The work that a job needs and that is on branches which still exist, oldest first. */
 struct branch_work {
 	GPtrArray *landings;
+	GHashTable *requests;	      /* as in struct start_point */
 	struct plan_set *other_plans; /* it keeps their landings alive; may be NULL */
 	GHashTable *visited;	      /* the cards of those */
 };
@@ -69,6 +86,7 @@ struct branch_work {
 static void branch_work_clear(struct branch_work *work)
 {
 	g_clear_pointer(&work->landings, g_ptr_array_unref);
+	g_clear_pointer(&work->requests, g_hash_table_unref);
 	g_clear_pointer(&work->other_plans, plan_set_free);
 	g_clear_pointer(&work->visited, g_hash_table_unref);
 }
@@ -92,8 +110,13 @@ static void add_branch_work(struct branch_work *work, const struct shadow_repo *
 	}
 	for (guint i = 0; i < point->landings->len; i++) {
 		const struct landing *landed = point->landings->pdata[i];
-		if (is_on_branch(landed) && checkout_has_branch(repo, landed->branch))
-			g_ptr_array_add(work->landings, (void *)landed);
+		struct pull *pull = g_hash_table_lookup(point->requests, landed);
+		const bool is_open = pull && pull->state == PULL_OPEN;
+		if (!is_on_branch(landed) ||
+		    (!is_open && !checkout_has_branch(repo, landed->branch)))
+			continue;
+		g_ptr_array_add(work->landings, (void *)landed);
+		g_hash_table_insert(work->requests, (void *)landed, pull);
 	}
 }
 
@@ -101,6 +124,7 @@ static struct branch_work find_branch_work(const struct start_point *point,
 					   const struct shadow_repo *repo)
 {
 	struct branch_work work = { .landings = g_ptr_array_new(),
+				    .requests = g_hash_table_new(NULL, NULL),
 				    .visited = g_hash_table_new(g_str_hash, g_str_equal) };
 
 	if (point->awaited->len)
@@ -109,13 +133,46 @@ static struct branch_work find_branch_work(const struct start_point *point,
 	return work;
 }
 
+/* The commit with which a forge merged the landing's request, or NULL. */
+static const char *merge_of(const struct branch_work *work, const struct landing *landed)
+{
+	const struct pull *pull = g_hash_table_lookup(work->requests, landed);
+
+	return pull ? pull->merged_as : NULL;
+}
+
+static bool is_in_history(const struct shadow_repo *repo, const struct branch_work *work,
+			  const struct landing *landed, const char *commit)
+{
+	return commit_is_in(repo, landed->commit, commit) ||
+	       commit_is_in(repo, merge_of(work, landed), commit);
+}
+
+/* The newest commit that we have of those that hold the landing. The caller frees. */
+static char *newest_with(const struct shadow_repo *repo, const struct branch_work *work,
+			 const struct landing *landed)
+{
+	const struct pull *pull = g_hash_table_lookup(work->requests, landed);
+	const char *merge = merge_of(work, landed);
+
+	if (commit_is_in(repo, merge, merge))
+		return g_strdup(merge);
+
+	char *tip = branch_tip(repo, landed->branch);
+	if (tip || !pull)
+		return tip;
+	if (commit_is_in(repo, pull->head, pull->head))
+		return g_strdup(pull->head);
+	return g_strdup(pull->pushed);
+}
+
 /* Whether a commit with this tree has it. A merge that squashes leaves no trace in the history. */
-static bool is_taken_in(const struct shadow_repo *repo, const struct landing *landed,
-			const char *commit, const char *tree)
+static bool is_taken_in(const struct shadow_repo *repo, const struct branch_work *work,
+			const struct landing *landed, const char *commit, const char *tree)
 {
 	g_auto(MergeResult) merge = { 0 };
 
-	if (commit_is_in(repo, landed->commit, commit))
+	if (is_in_history(repo, work, landed, commit))
 		return true;
 	return shadow_merge(repo, landed->from, tree, landed->to, &merge, NULL) &&
 	       text_is(merge.tree, tree);
@@ -128,8 +185,14 @@ bool start_point_check_place(const struct start_point *point, const struct shado
 
 	for (guint i = 0; i < work.landings->len; i++) {
 		const struct landing *landed = work.landings->pdata[i];
-		if (is_taken_in(repo, landed, commit, tree))
+		if (is_taken_in(repo, &work, landed, commit, tree))
 			continue;
+		if (merge_of(&work, landed))
+			return fail(
+				err, ERR_CONFLICT,
+				"it stands on work of %s that was merged on the forge, and is not "
+				"where this would land; pull first, or use --force",
+				landed->parts[0].job);
 		return fail(
 			err, ERR_CONFLICT,
 			"it stands on work of %s that was accepted to the branch %s, and is not "
@@ -186,10 +249,10 @@ static bool find_start(struct start *start, const struct shadow_repo *repo, cons
 	}
 	for (guint left = work->landings->len; left > 0; left--) {
 		const struct landing *landed = work->landings->pdata[left - 1];
-		if (is_taken_in(repo, landed, start->commit, start->tree))
+		if (is_taken_in(repo, work, landed, start->commit, start->tree))
 			continue;
 		start->on = landed;
-		return start_at(start, repo, branch_tip(repo, landed->branch), err);
+		return start_at(start, repo, newest_with(repo, work, landed), err);
 	}
 	return true;
 }
@@ -207,11 +270,12 @@ static void add_work_from_checkout(struct start *start, const struct shadow_repo
 }
 
 static bool add_work_from_branch(struct start *start, const struct shadow_repo *repo,
-				 const struct landing *landed, GError **err)
+				 const struct branch_work *work, const struct landing *landed,
+				 GError **err)
 {
 	g_auto(MergeResult) merge = { 0 };
 
-	if (commit_is_in(repo, landed->commit, start->commit))
+	if (is_in_history(repo, work, landed, start->commit))
 		return true;
 	if (!shadow_merge(repo, landed->from, start->tree, landed->to, &merge, err))
 		return false;
@@ -246,7 +310,7 @@ char *start_point_tree(const struct start_point *point, const struct shadow_repo
 			add_work_from_checkout(&start, repo, landed);
 	}
 	for (guint i = 0; i < work.landings->len; i++)
-		if (!add_work_from_branch(&start, repo, work.landings->pdata[i], err))
+		if (!add_work_from_branch(&start, repo, &work, work.landings->pdata[i], err))
 			return NULL;
 	return g_steal_pointer(&start.tree);
 }
@@ -275,6 +339,11 @@ const char *start_branch(const struct shadow_repo *repo, const struct run *run,
 
 	if (!starts_on_branch(&start, repo, &point, &work) ||
 	    !g_ptr_array_find(point.landings, start.on, NULL))
+		return NULL;
+
+	/* Work that is added to the branch of a merged request would reach nobody. */
+	const struct pull *pull = g_hash_table_lookup(work.requests, start.on);
+	if (pull && pull->state == PULL_MERGED)
 		return NULL;
 	return start.on->branch;
 }

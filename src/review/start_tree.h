@@ -1,7 +1,8 @@
 /*
  * What a job's work stands on. That is the checkout, unless its plan has a base, or its earlier
  * rounds or its dependencies were accepted to a branch that the checkout has not taken in. A branch
- * that the user has deleted counts as taken in.
+ * that the user has deleted counts as taken in, unless its pull request is open. Until the checkout
+ * has the merge of a request, that commit stands in for the request's branch.
  *
  * A NULL job stands for the whole plan. Do not hold the shadow repository's lock, unless a function
  * says that you may.
@@ -13,9 +14,10 @@
 
 /* What decides that. It borrows from the run's arena, so it may go to another thread. */
 struct start_point {
-	const char *base;    /* the commit of the plan's base, or NULL */
-	GPtrArray *landings; /* of the job and all that it depends on in its plan, oldest first */
-	GPtrArray *awaited;  /* the ids of the cards outside the plan that those depend on */
+	const char *base;     /* the commit of the plan's base, or NULL */
+	GPtrArray *landings;  /* of the job and all that it depends on in its plan, oldest first */
+	GPtrArray *awaited;   /* the ids of the cards outside the plan that those depend on */
+	GHashTable *requests; /* the pull request of each landing that was pushed to one */
 };
 struct start_point start_point_of(const struct run *run, const struct job *job);
 void start_point_clear(struct start_point *point);

@@ -25,6 +25,7 @@ static cJSON *show(const struct mock_forge *forge, const struct mock_pull *pull)
 	json_set_int(json, "number", pull->number);
 	json_set(json, "head", side(pull->branch, pull->head));
 	json_set(json, "base", side(pull->base, NULL));
+	json_set_string(json, "merge_commit_sha", pull->merged_as);
 	json_set(json, "mergeable", cJSON_CreateNull());
 	if (text_is(pull->state, "merged"))
 		json_set_string(json, "merged_at", seconds);

@@ -30,6 +30,7 @@ static cJSON *show(const struct mock_forge *forge, const struct mock_pull *pull)
 				  is_held ? "requested_changes" : "mergeable", NULL);
 
 	json_set_int(json, "iid", pull->number);
+	json_set_string(json, "merge_commit_sha", pull->merged_as);
 	json_set_int(json, "source_project_id", MOCK_REPOSITORY_ID);
 	json_set_int(json, "target_project_id", MOCK_REPOSITORY_ID);
 	return json;

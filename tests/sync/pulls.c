@@ -207,17 +207,20 @@ static void run_job(struct mock_forge *forge, const struct mock_pull *pull, cons
 	json_set_string(job, "updated", time);
 }
 
-static void merge(const struct mock_forge *forge, const struct mock_pull *pull)
+static void merge(const struct mock_forge *forge, struct mock_pull *pull, const cJSON *order)
 {
 	const struct git git = git_of(forge);
 	g_autofree char *base = g_strconcat("refs/heads/", pull->base, NULL);
 	g_autofree char *tree =
 		git_line(git_run(&git, NULL, "merge-tree", "--write-tree", base, pull->head, NULL));
-	g_autofree char *commit = git_line(git_run(
-		&git, NULL, "-c", "user.name=Forge", "-c", "user.email=forge@example.invalid",
-		"commit-tree", "-m", "Merge", "-p", base, "-p", pull->head, tree, NULL));
+	/* Git drops a parent that is named twice. */
+	const char *second = json_bool(order, "squash", false) ? base : pull->head;
 
-	if (!commit || !git_ok(git_run(&git, NULL, "update-ref", base, commit, NULL)))
+	pull->merged_as = git_line(git_run(&git, NULL, "-c", "user.name=Forge", "-c",
+					   "user.email=forge@example.invalid", "commit-tree", "-m",
+					   "Merge", "-p", base, "-p", second, tree, NULL));
+	if (!pull->merged_as ||
+	    !git_ok(git_run(&git, NULL, "update-ref", base, pull->merged_as, NULL)))
 		g_error("cannot merge %s", pull->branch);
 }
 
@@ -242,7 +245,7 @@ void pulls_control(struct mock_forge *forge, const cJSON *order)
 	if (json_has(order, "state"))
 		pull->state = g_intern_string(json_string(order, "state"));
 	if (text_is(json_string(order, "state"), "merged"))
-		merge(forge, pull);
+		merge(forge, pull, order);
 	pull->updated = next_time();
 }
 

@@ -9,6 +9,7 @@
 struct mock_pull {
 	gint64 number, updated;
 	char *title, *body, *branch, *base, *head;
+	char *merged_as;
 	const char *state; /* "open", "closed" or "merged" */
 	cJSON *comments;   /* each as it was ordered, with an id */
 };
@@ -39,7 +40,7 @@ bool pulls_serve_log(const struct mock_forge *forge, const struct mock_request *
  * What other people do to the request with the number `pull`:
  *   "job": {name, status: running|passed|failed, log, elsewhere, inChild}   on its present head
  *   "comment": {by, text, path, line, verdict: APPROVED|CHANGES_REQUESTED|...}
- *   "state": "open", "closed" or "merged"
+ *   "state": "open", "closed" or "merged"; "squash": true makes that a commit with one parent
  */
 void pulls_control(struct mock_forge *forge, const cJSON *order);
 cJSON *pulls_dump(const struct mock_forge *forge);

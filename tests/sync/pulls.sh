@@ -149,11 +149,15 @@ test_unpushed_commits_go_along_only_after_a_yes() {
 	EOF
 	exits 4 dshboard run
 	exits 0 dshboard accept T-1 --pr
-	has "$said" 'your unpushed commit did not go along'
+	has "$said" 'your unpushed commit ("Private") did not go along'
 	is "$(on_origin log --format=%s "$BRANCH" | xargs)" 'Add a line Add theirs.txt First'
 	exits 3 dshboard accept T-2 --pr
-	has "$said" 'It may need your unpushed commit, which --with-unpushed pushes too'
+	has "$said" 'conflicts with the base of its pull request'
+	has "$said" 'It may need your unpushed commit ("Private"), which --with-unpushed pushes too'
+	exits 3 dshboard accept T-2 --pr --if-rev stale
+	lacks "$said" unpushed
 	exits 0 dshboard accept T-2 --pr --with-unpushed
+	has "$said" '("Private") went along'
 	is "$(on_origin log --format=%s dsh/t-2-needs-it | xargs)" 'Needs it Private First'
 }
 
@@ -164,7 +168,7 @@ test_commits_made_by_hand_on_the_branch_need_a_yes_too() {
 	happens 1 '"comment":{"by":"alice","text":"More"}'
 	exits 4 dshboard run
 	exits 4 dshboard accept T-1
-	has "$said" 'has commits that are not on origin'
+	has "$said" 'has your unpushed commit ("Mine")'
 	exits 0 dshboard accept T-1 --with-unpushed
 	is "$(commits)" 3
 }
@@ -203,10 +207,54 @@ test_a_dependent_joins_the_request_or_gets_one_on_top() {
 	EOF
 	exits 4 dshboard run
 	exits 0 dshboard accept T-1 --pr
-	exits 0 dshboard accept T-2
+	has "$(dshboard result T-2)" 'it stands on #1'
+	exits 4 dshboard accept T-2
+	has "$said" 'would join the pull request #1'
+	exits 4 dshboard accept T-2 --branch "$BRANCH"
+	exits 0 dshboard accept T-2 --pr
 	has "$said" 'to #1'
 	exits 0 dshboard accept T-3 --pr --base "$BRANCH"
 	is "$(server '[.pulls[].base]') $(commits) $(commits dsh/t-3-on-top)" "[\"main\",\"$BRANCH\"] 2 3"
+}
+
+test_what_waited_for_a_squash_merge_has_its_work_and_is_not_pushed() {
+	serve github
+	cloned
+	approved <<-'EOF'
+		tasks:
+		- { id: w, title: Add a line, run: echo more >>a.txt, readOnly: false, writeScopes: [a.txt] }
+		- { id: v, title: Rewords, run: sed -i s/more/most/ a.txt, readOnly: false, writeScopes: [a.txt], dependsOn: w }
+		- { id: u, title: Left over, run: cp a.txt c.txt, readOnly: false, writeScopes: [c.txt], dependsOn: v }
+	EOF
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1 --pr
+	exits 0 dshboard accept T-2 --pr
+	dshboard add Later --after T-2 --write d.txt --run 'cat a.txt theirs.txt >d.txt' >/dev/null
+	exits 4 dshboard dispatch T-4
+	exits 0 dshboard approve P-2
+	others_push "$BRANCH" theirs.txt
+	happens 1 '"state":"merged","squash":true'
+	exits 4 dshboard run
+	has "$(dshboard diff T-4)" '+most
++theirs'
+	exits 0 dshboard accept T-3
+	is "$(server '.pulls | length') $(git log -2 --format=%s dsh/t-3-left-over | xargs)" '1 Left over Merge'
+	exits 3 dshboard accept T-4 --checkout
+	has "$said" 'pull first'
+	git pull -q origin main
+	exits 0 dshboard accept T-4
+	is "$(git log -1 --format=%s)" Later
+}
+
+test_a_round_works_on_its_request_although_the_branch_was_deleted_here() {
+	serve github
+	opened
+	git branch -qD "$BRANCH"
+	happens 1 '"comment":{"by":"alice","text":"More"}'
+	exits 4 dshboard run
+	has "$(dshboard result T-1)" 'accepting pushes it to #1'
+	exits 0 dshboard accept T-1
+	is "$(on_origin show "$BRANCH:a.txt" | tail -n 2 | xargs) $(git log --format=%s)" 'more mended First'
 }
 
 test_a_stopped_plan_gets_no_round_unasked() {

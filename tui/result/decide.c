@@ -448,7 +448,8 @@ void result_draw_hint(const struct app *app, struct rect line)
 	const struct result_sheet *sheet = result_sheet_of(app);
 	const bool is_writable = !app->overview->problem;
 	const bool in_review = !why_not_accept_decided(app);
-	g_autofree char *push = in_review ? result_pull_effect(app) : NULL;
+	const char *push_action = NULL;
+	g_autofree char *push = in_review ? result_pull_effect(app, &push_action) : NULL;
 
 	if (!is_writable)
 		return;
@@ -459,7 +460,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
 	else if (push && sheet->diff.key)
-		draw_hint(app, line, "accept", push);
+		draw_hint(app, line, push_action, push);
 	else if (in_review && sheet->is_whole && json_has(result_draft(app, sheet), "message"))
 		draw_hint(app, line, "accept", "accept all as one commit, with your message");
 	else if (in_review && sheet->diff.key)

@@ -1,7 +1,7 @@
 /* Accepting a result as a pull request, and the questions that only its refusal raises. */
 #include "tui/result/sheet.h"
 
-#include "plan/pull/job_pull.h"
+#include "review/pulls/outlook.h"
 #include "review/target/choice.h"
 #include "tui/widgets/widgets.h"
 
@@ -13,34 +13,27 @@ static void accept_as_pull(struct app *app)
 	result_accept_shown(app, args);
 }
 
-/* The open request of the task, or of what it depends on; for a plan, of any of its tasks. */
-static const struct pull *open_request_below(const struct run *run, const struct job *job)
+char *result_pull_effect(const struct app *app, const char **action)
 {
-	for (guint i = run->tasks; i-- > 0;) {
-		const struct job *other = run_job(run, i);
-		const struct pull *pull = job_pull(other);
-		if (!pull || pull->state != PULL_OPEN)
-			continue;
-		if (!job || other == job || plan_depends_on(run->plan, job->spec, other->spec))
-			return pull;
-	}
-	return NULL;
-}
-
-char *result_pull_effect(const struct app *app)
-{
+	const struct result_sheet *sheet = result_sheet_of(app);
 	const struct selection selection = selection_of(app);
-	const struct job *job = result_sheet_of(app)->is_whole ? NULL : selection.job;
+	const struct job *job = sheet->is_whole ? NULL : selection.job;
 
+	*action = "accept";
 	if (job && job_awaits_push(job))
 		return g_strdup("finish pushing it and opening its pull request");
+	if (!sheet->evidence)
+		return NULL;
 
-	const struct pull *pull = open_request_below(selection.plan->run, job);
-	if (pull)
-		return g_strdup_printf("accept, and push to %s", pull->label);
-	if (app->workspace->config->land == LAND_PULL)
-		return g_strdup("accept, push, and open a pull request");
-	return NULL;
+	const struct push_outlook push = push_outlook_of(
+		app->workspace->config, selection.plan->run, job, sheet->evidence->lands_on);
+	if (push.kind == PUSH_NOT)
+		return NULL;
+	if (push.kind == PUSH_ONLY_IF_ASKED)
+		*action = "accept-pr";
+	if (push.request)
+		return g_strdup_printf("accept, and push to %s", request_name(push.request));
+	return g_strdup("accept, push, and open a pull request");
 }
 
 void result_offer_remedy(struct app *app, const struct op_outcome *outcome,
@@ -54,6 +47,7 @@ void result_offer_remedy(struct app *app, const struct op_outcome *outcome,
 		  "Enable sync, which pull requests need, for this workspace?" },
 		{ WITH_UNPUSHED " pushes", "withUnpushed",
 		  "Push your unpushed commits along with it?" },
+		{ PR_PUSHES_THERE, "pr", "Push it to that pull request?" },
 	};
 
 	for (size_t i = 0; i < COUNT(remedies) && !app_is_asking(app); i++) {

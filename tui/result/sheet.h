@@ -72,8 +72,9 @@ bool result_reword(struct app *app, const char *text, const cJSON *context);
 /* Accepts what the sheet shows, after a question if need be. It takes `more_args` for `accept`. */
 void result_accept_shown(struct app *app, cJSON *more_args);
 
-/* What the key that accepts does, if that is a push; else NULL. The caller frees. */
-char *result_pull_effect(const struct app *app);
+/* If the way to accept it is a push: the action, and what that does; else NULL. The caller frees.
+ */
+char *result_pull_effect(const struct app *app, const char **action);
 /* After a refused `accept`: asks the person, if their yes would get past the refusal. */
 void result_offer_remedy(struct app *app, const struct op_outcome *outcome,
 			 void (*accept_again)(struct app *app, const cJSON *args));

@@ -9,7 +9,8 @@ struct remote_pull {
 	gint64 number;
 	enum pull_state state;
 	const char *url, *branch, *head;
-	const char *updated; /* changes with a push, a comment or a review, but not with CI */
+	const char *merged_as; /* it means nothing until the request is merged */
+	const char *updated;   /* changes with a push, a comment or a review, but not with CI */
 	bool conflicts;
 	bool changes_requested; /* where the request itself says so */
 	bool from_fork;

@@ -26,6 +26,7 @@ static struct remote_pull read_pull(const cJSON *json)
 		.url = json_string(json, "html_url"),
 		.branch = json_string(json_get(json, "head"), "ref"),
 		.head = json_string(json_get(json, "head"), "sha"),
+		.merged_as = json_string(json, "merge_commit_sha"),
 		.updated = json_string(json, "updated_at"),
 		.conflicts = !json_bool(json, "mergeable", true),
 		.from_fork = repository_id(json, "head") != repository_id(json, "base"),

@@ -33,6 +33,9 @@ static struct remote_pull read_pull(const cJSON *json)
 			     json_int(json, "target_project_id", 0),
 	};
 
+	/* A fast-forward makes no commit of its own. */
+	pull.merged_as = text_or(json_string(json, "merge_commit_sha"),
+				 text_or(json_string(json, "squash_commit_sha"), pull.head));
 	if (text_is(json_string(json, "state"), "merged"))
 		pull.state = PULL_MERGED;
 	else if (text_is(json_string(json, "state"), "closed"))

@@ -39,6 +39,8 @@ static bool take_remote(const struct forge_client *client, const struct remote_p
 						remote->number));
 	text_take(&pull->url, text_clean(text_or(remote->url, ""), TEXT_LINE));
 	text_take(&pull->head, g_strdup(remote->head));
+	if (remote->state == PULL_MERGED && is_commit_id(remote->merged_as))
+		text_take(&pull->merged_as, g_strdup(remote->merged_as));
 	return true;
 }
 

@@ -350,7 +350,6 @@ static bool accept_named(const struct session *session, struct job_ref *ref, con
 		return settle_acceptance(session, ref, &named, pull, reply, err);
 	if (accept_has_landed(error))
 		return reply_landed(ref, error->message, reply);
-	pull_acceptance_explain(pull, error);
 	g_propagate_error(err, g_steal_pointer(&error));
 	return false;
 }

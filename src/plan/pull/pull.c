@@ -48,6 +48,7 @@ void pull_free(struct pull *pull)
 	g_free(pull->label);
 	g_free(pull->url);
 	g_free(pull->head);
+	g_free(pull->merged_as);
 	g_array_unref(pull->feedback);
 	g_free(pull->problem);
 	g_free(pull);
@@ -117,6 +118,7 @@ cJSON *pull_json(const struct pull *pull)
 	json_set_string(json, "pushing", pull->pushing);
 	json_set(json, "shared", json_from_texts(text_list(pull->shared)));
 	json_set_string(json, "label", pull->label);
+	json_set_string(json, "mergedAs", pull->merged_as);
 	for (guint i = 0; i < pull->feedback->len; i++) {
 		const struct feedback *item = pull_feedback_at(pull, i);
 		json_push(json, "feedback",
@@ -159,6 +161,7 @@ struct pull *pull_of_json(const cJSON *json)
 		pull->label = read_required(json, "label");
 	pull->url = g_strdup(json_string(json, "url"));
 	pull->head = g_strdup(json_string(json, "head"));
+	pull->merged_as = g_strdup(json_string(json, "mergedAs"));
 	pull->ci = (enum ci_state)read_choice(json, "ci", ci_names);
 	pull->review = (enum pull_review)read_choice(json, "review", review_names);
 	pull->conflicts = json_bool(json, "conflicts", false);

@@ -50,6 +50,7 @@ struct pull {
 	gint64 number;	  /* 0 while it is unopened, and the next three are NULL then */
 	char *label;	  /* "#7", or "!7" on GitLab */
 	char *url, *head; /* `head` is the last commit of its branch */
+	char *merged_as;  /* the commit of its base that first had its work, or NULL */
 	enum ci_state ci;
 	enum pull_review review;
 	bool conflicts;	  /* with its base */

@@ -163,9 +163,12 @@ static void note(struct search *search, const struct waiting_result *result, con
 
 	if (!*paths)
 		return;
-	json_push(by_id, result->job->id, json_object("with", with, "paths", paths, NULL));
-	json_push(by_id, result->run->id,
-		  json_object("task", result->job->id, "with", with, "paths", paths, NULL));
+	cJSON *conflict = json_object("with", with, "paths", paths, NULL);
+	if (text_is(with, CONFLICTS_WITH_CHECKOUT) && !text_is(result->ground, search->checkout))
+		json_set_bool(conflict, "onBranch", true);
+	json_push(by_id, result->job->id, cJSON_Duplicate(conflict, true));
+	json_set_string(conflict, "task", result->job->id);
+	json_push(by_id, result->run->id, conflict);
 }
 
 static const struct path_index *
@@ -346,7 +349,9 @@ char *conflicts_describe(const cJSON *list)
 	for (int i = 0; i < MIN(count, MAX_DESCRIBED); i++) {
 		const cJSON *conflict = cJSON_GetArrayItem(list, i);
 		const char *with = json_string(conflict, "with");
-		if (text_is(with, CONFLICTS_WITH_CHECKOUT))
+		if (json_has(conflict, "onBranch"))
+			with = "its branch";
+		else if (text_is(with, CONFLICTS_WITH_CHECKOUT))
 			with = "the checkout";
 		g_string_append_printf(text, "%s with %s in %s", i ? ";" : "", with,
 				       json_string(conflict, "paths"));

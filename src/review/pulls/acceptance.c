@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "review/accept.h"
+#include "review/pulls/outlook.h"
 #include "review/pulls/publish.h"
 #include "review/start_tree.h"
 
@@ -9,6 +10,7 @@ void pull_acceptance_clear(struct pull_acceptance *acceptance)
 {
 	g_clear_pointer(&acceptance->session, pull_session_free);
 	pull_target_clear(&acceptance->target);
+	g_clear_pointer(&acceptance->advice, g_free);
 }
 
 static const char *subject_of(const struct pull_acceptance *acceptance)
@@ -141,17 +143,37 @@ static bool changes_files(const struct run *run, const struct acceptance_order *
 	return false;
 }
 
-/* A branch that has a request takes no work without it, or the next push would bring that along. */
 static bool is_wanted(const struct pull_acceptance *acceptance, const struct landing_target *target)
 {
-	const struct open_plan *open_plan = acceptance->open_plan;
+	const struct config *config = acceptance->open_plan->journal->workspace->config;
+	const struct run *run = acceptance->open_plan->run;
 	const struct target_wish *wish = &acceptance->wish;
-	const struct pull *known = run_find_pull(open_plan->run, target->branch);
 
-	if (wish->pull || (known && known->pushed))
+	if (wish->pull)
 		return true;
-	return open_plan->journal->workspace->config->land == LAND_PULL && target->branch &&
-	       !wish->branch;
+	if (wish->checkout || wish->branch || (wish->base && config->land != LAND_PULL))
+		return false;
+
+	const struct job *job = run_find(run, acceptance->task);
+	return push_outlook_of(config, run, job, target->branch).kind == PUSH_BY_DEFAULT;
+}
+
+/* A branch that has a request takes no work without it, or the next push would bring that along. */
+static bool check_no_request(const struct pull_acceptance *acceptance, const char *branch,
+			     GError **err)
+{
+	const struct pull *pull = pushed_request(acceptance->open_plan->run, branch);
+
+	if (!pull)
+		return true;
+	if (pull->state == PULL_MERGED)
+		return fail(err, ERR_CONFLICT,
+			    "%s of the branch %s has been merged; name another branch", pull->label,
+			    branch);
+	return fail(err, ERR_WAITING,
+		    "%s would join the pull request %s; " PR_PUSHES_THERE
+		    ", and --branch with another name pushes nothing",
+		    subject_of(acceptance), request_name(pull));
 }
 
 /* A landing that was cut off ends where it was begun, and nothing is prepared for it again. */
@@ -181,8 +203,10 @@ bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptan
 
 	if (cut_off)
 		return prepare_for_cut_off(acceptance, cut_off->landing, err);
-	if (!is_wanted(acceptance, &order->target) || !changes_files(run, order))
+	if (!changes_files(run, order))
 		return true;
+	if (!is_wanted(acceptance, &order->target))
+		return check_no_request(acceptance, order->target.branch, err);
 	if (!open_session(acceptance, err))
 		return false;
 
@@ -195,25 +219,10 @@ bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptan
 	}
 	order->target = (struct landing_target){ LANDING_ON_BRANCH, target->pull->branch,
 						 target->start, .for_pull = true };
+	if (target->unpushed && !acceptance->wish.with_unpushed)
+		order->advice = acceptance->advice = g_strdup_printf(
+			"It may need %s, which " WITH_UNPUSHED " pushes too", target->unpushed);
 	return true;
-}
-
-static char *describe_left_out(int count)
-{
-	if (count == 1)
-		return g_strdup("your unpushed commit");
-	return g_strdup_printf("your %d unpushed commits", count);
-}
-
-void pull_acceptance_explain(const struct pull_acceptance *acceptance, GError *error)
-{
-	if (!acceptance->target.left_out)
-		return;
-
-	g_autofree char *commits = describe_left_out(acceptance->target.left_out);
-	text_take(&error->message,
-		  g_strdup_printf("%s. It may need %s, which " WITH_UNPUSHED " pushes too",
-				  error->message, commits));
 }
 
 bool pull_acceptance_publish(struct pull_acceptance *acceptance, GError **err)
@@ -226,11 +235,11 @@ bool pull_acceptance_publish(struct pull_acceptance *acceptance, GError **err)
 	if (!pull_publish(acceptance->session, acceptance->open_plan, pull->branch,
 			  acceptance->said, &error))
 		return explain_unfinished(acceptance, pull->branch, error, err);
-	if (!acceptance->said->len) {
+	if (!acceptance->said->len)
 		g_string_append(acceptance->notice, "there is no commit, so nothing was pushed\n");
-	} else if (acceptance->target.left_out) {
-		g_autofree char *commits = describe_left_out(acceptance->target.left_out);
-		g_string_append_printf(acceptance->notice, "%s did not go along\n", commits);
-	}
+	else if (acceptance->target.unpushed)
+		g_string_append_printf(acceptance->notice, "%s %s along\n",
+				       acceptance->target.unpushed,
+				       acceptance->wish.with_unpushed ? "went" : "did not go");
 	return true;
 }

@@ -4,7 +4,7 @@
  *
  *	pull_acceptance_finish_earlier(), which may leave nothing to accept
  *	pull_acceptance_prepare(), which may change the order's target
- *	accept_result(), and pull_acceptance_explain() if that fails
+ *	accept_result()
  *	pull_acceptance_publish()
  *
  * Each does nothing unless a request is concerned. Only a person's `accept` comes here, and nothing
@@ -25,6 +25,7 @@ struct pull_acceptance {
 	/* These start zeroed. */
 	struct pull_session *session;
 	struct pull_target target;
+	char *advice; /* the order borrows it */
 };
 void pull_acceptance_clear(struct pull_acceptance *acceptance);
 AUTOCLEAR(PullAcceptance, pull_acceptance, pull_acceptance_clear)
@@ -39,6 +40,4 @@ bool pull_acceptance_finish_earlier(struct pull_acceptance *acceptance, bool *fi
 /* The order's target is the one that target_choose() gave. */
 bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptance_order *order,
 			     GError **err);
-/* Adds to the error that the user's unpushed commits were left out, if they may be its cause. */
-void pull_acceptance_explain(const struct pull_acceptance *acceptance, GError *error);
 bool pull_acceptance_publish(struct pull_acceptance *acceptance, GError **err);

@@ -50,9 +50,14 @@ static void record_problem(const struct followed *followed, const struct shadow_
 	pull_record(followed->open_plan, pull, NULL);
 }
 
-/* A further round starts on the local branch, so that gets what others have pushed. */
+/*
+ * A further round starts on the local branch, so that gets what others have pushed. Work that
+ * waited for the merge starts from that, or else from the branch if this fetch fails.
+ */
 static void take_in_commits(struct pull_session *session, struct pull *pull)
 {
+	if (pull->merged_as)
+		origin_fetch(&session->origin, pull->base, pull->merged_as, NULL);
 	if (pull->state != PULL_OPEN || !pull->head || pull_has_shared(pull, pull->head))
 		return;
 	/* If this fails, the round's result is merged with those commits when it is accepted. */

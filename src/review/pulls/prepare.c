@@ -5,6 +5,9 @@
 #include "git/state.h"
 #include "review/pulls/publish.h"
 
+#define MAX_NAMED_COMMITS 3
+#define MAX_SUBJECT 50 /* bytes */
+
 struct preparation {
 	struct pull_session *session;
 	const struct run *run;
@@ -16,6 +19,7 @@ void pull_target_clear(struct pull_target *target)
 {
 	pull_free(target->pull);
 	g_free(target->start);
+	g_free(target->unpushed);
 	*target = (struct pull_target){ 0 };
 }
 
@@ -92,12 +96,38 @@ static bool check_new_name(const struct preparation *p, const char *branch, GErr
 	return true;
 }
 
-static bool refuse_unpushed(const char *branch, GError **err)
+/* The commits of `local` that `known` lacks, in words, or NULL if there are none. */
+static char *describe_unpushed(const struct shadow_repo *repo, const char *local, const char *known)
 {
-	return fail(err, ERR_WAITING,
-		    "the branch %s has commits that are not on origin; " WITH_UNPUSHED
-		    " pushes them too",
-		    branch);
+	g_auto(GStrv) subjects = origin_subjects_ahead(repo, local, known);
+	const guint count = g_strv_length(subjects);
+
+	if (!count)
+		return NULL;
+
+	GString *text = g_string_new("your unpushed commit (");
+	if (count > 1)
+		g_string_printf(text, "your %u unpushed commits (", count);
+	for (guint i = 0; i < MIN(count, MAX_NAMED_COMMITS); i++) {
+		g_autofree char *clean = text_clean(subjects[i], TEXT_LINE);
+		g_autofree char *subject = text_cut(clean, MAX_SUBJECT);
+		g_string_append_printf(text, "%s\"%s\"", i ? ", " : "", subject);
+	}
+	if (count > MAX_NAMED_COMMITS)
+		g_string_append_printf(text, " and %u more", count - MAX_NAMED_COMMITS);
+	g_string_append_c(text, ')');
+	return g_string_free(text, FALSE);
+}
+
+/* For a branch whose tip, which is the target's start, is not in `known`. */
+static bool allow_unpushed(struct pull_target *target, const struct preparation *p,
+			   const char *known, GError **err)
+{
+	target->unpushed = describe_unpushed(p->session->repo, target->start, known);
+	if (p->order->wish->with_unpushed)
+		return true;
+	return fail(err, ERR_WAITING, "the branch %s has %s, which " WITH_UNPUSHED " pushes too",
+		    target->pull->branch, text_or(target->unpushed, "commits that origin lacks"));
 }
 
 /* The local commit on which the work was done, or NULL. */
@@ -122,24 +152,22 @@ static bool find_new_start(struct pull_target *target, const struct preparation 
 	const struct shadow_repo *repo = p->session->repo;
 	const struct pull *pull = target->pull;
 	const char *base_tip = origin_tip(&p->origin, pull->base);
-	const bool with_unpushed = p->order->wish->with_unpushed;
 
 	if (!origin_fetch(&p->session->origin, pull->base, base_tip, err))
 		return false;
 	target->start = branch_tip(repo, pull->branch);
-	if (target->start && !with_unpushed && !commit_is_in(repo, target->start, base_tip))
-		return refuse_unpushed(pull->branch, err);
+	if (target->start && !commit_is_in(repo, target->start, base_tip))
+		return allow_unpushed(target, p, base_tip, err);
 	if (target->start)
 		return true;
 
 	g_autofree char *local = local_start(p);
-	const int ahead = local ? origin_count_ahead(repo, local, base_tip) : 0;
-	if (ahead > 0 && with_unpushed) {
+	if (local)
+		target->unpushed = describe_unpushed(repo, local, base_tip);
+	if (target->unpushed && p->order->wish->with_unpushed)
 		target->start = g_steal_pointer(&local);
-		return true;
-	}
-	target->start = g_strdup(base_tip);
-	target->left_out = MAX(ahead, 0);
+	else
+		target->start = g_strdup(base_tip);
 	return true;
 }
 
@@ -195,9 +223,9 @@ static bool continue_request(struct pull_target *target, const struct preparatio
 					 (accepted && text_is(target->start, accepted->commit));
 	if (!target->start)
 		return fail(err, ERR_CONFLICT, "the branch %s has been deleted", pull->branch);
-	if (!holds_only_accepted && !p->order->wish->with_unpushed)
-		return refuse_unpushed(pull->branch, err);
-	return true;
+	if (holds_only_accepted)
+		return true;
+	return allow_unpushed(target, p, text_or(tip, origin_tip(&p->origin, pull->base)), err);
 }
 
 /* An intention whose landing failed, or was undone, binds nobody. */

@@ -7,7 +7,8 @@
 struct pull_target {
 	struct pull *pull; /* as it is recorded */
 	char *start;	   /* the commit that the results land on */
-	int left_out;	   /* the user's unpushed commits that do not go along */
+	/* Names the user's commits that origin lacks, which go along only if wished; or NULL. */
+	char *unpushed;
 };
 void pull_target_clear(struct pull_target *target);
 AUTOCLEAR(PullTarget, pull_target, pull_target_clear)

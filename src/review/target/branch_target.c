@@ -65,6 +65,8 @@ static bool plan_landing(struct open_plan *open_plan, const struct shadow_repo *
 		head->commit = usual_start(repo, open_plan->run);
 
 	g_autofree char *place = g_strconcat("the branch ", target->branch, NULL);
+	if (planned->makes_branch && target->for_pull)
+		text_take(&place, g_strdup("the base of its pull request"));
 	planned->plan.from = committed_tree(repo, head->commit, err);
 	if (!planned->plan.from)
 		return false;

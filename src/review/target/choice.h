@@ -4,6 +4,7 @@
 #include "review/target/planned.h"
 
 #define WITH_UNPUSHED "--with-unpushed"
+#define PR_PUSHES_THERE "--pr pushes it there"
 
 /* What a person said. A zeroed one leaves all to the defaults. */
 struct target_wish {

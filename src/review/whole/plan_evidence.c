@@ -187,6 +187,7 @@ static void add_task_evidence(struct document *document, const struct plan_facts
 	g_clear_pointer(&own.branch, g_free);
 	g_clear_pointer(&own.lands_on, g_free);
 	g_clear_pointer(&own.message, g_free);
+	own.push.kind = PUSH_NOT;
 	/* A command has no report, so its outcome needs a section to stand in. */
 	struct doc_section *outcome = NULL;
 	if (job->spec->run && job_report(job)) {
@@ -217,7 +218,7 @@ static void add_commits(struct document *document, const struct plan_facts *fact
 		return;
 
 	struct doc_section *section = document_add_section(document, "What lands");
-	evidence_add_target(section, facts->branch, facts->lands_on);
+	evidence_add_target(section, facts->branch, facts->lands_on, &facts->push);
 
 	struct doc_line *commits = doc_add_line(section, DOC_FIELD, "commit");
 	for (guint i = 0; i < facts->writers->len; i++) {

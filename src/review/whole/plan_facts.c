@@ -76,6 +76,7 @@ static bool find_final_tree(struct plan_facts *facts, GError **err)
 		facts->uncommitted = checkout_find_uncommitted(repo, facts->tree.to);
 	facts->branch = checkout_branch(workspace->root);
 	facts->lands_on = target_default_branch(workspace, facts->run, NULL);
+	facts->push = push_outlook_of(workspace->config, facts->run, NULL, facts->lands_on);
 	facts->squash_message =
 		plan_squash_message(facts->plan_set->plans->board, facts->run, facts->writers);
 	return true;

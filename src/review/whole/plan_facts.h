@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/check.h"
+#include "review/pulls/outlook.h"
 #include "review/whole/final_tree.h"
 #include "run/plan_set.h"
 
@@ -21,8 +22,9 @@ struct plan_facts {
 	char **commands;	/* of the checks on the final tree */
 	struct checks *checks;	/* those of them that have run on it */
 	struct uncommitted uncommitted;
-	char *branch;	      /* that is checked out; NULL if none is */
-	char *lands_on;	      /* as in struct result_facts */
+	char *branch;	/* that is checked out; NULL if none is */
+	char *lands_on; /* as in struct result_facts */
+	struct push_outlook push;
 	char *squash_message; /* of the one commit that --squash makes */
 };
 
