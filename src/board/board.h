@@ -43,14 +43,20 @@ const struct task *board_at(const struct board *board, size_t row);
 /* A summary of a row, which is known without parsing it. Use it to choose the rows to parse. */
 struct row_summary {
 	const char *id;
-	const char *plan; /* or NULL */
+	const char *plan;   /* or NULL */
+	const char *parent; /* or NULL */
 	double order;
+	int due, defer; /* as in details/day.h */
 	enum status status;
 	enum priority priority;
 	bool has_former_ids;
 };
 /* Returns NULL for a row that is removed or set aside. */
 const struct row_summary *board_row_summary(const struct board *board, size_t row);
+/* Takes an id in its normal spelling. Returns NULL if there is no such task. */
+const struct row_summary *board_find_summary(const struct board *board, const char *id);
+/* A number that grows with a row's doneAt, or 0 if it has none. */
+gint64 board_done_rank(const struct board *board, size_t row);
 /* The ids that a row depends on, or NULL if it names none. Free with g_strfreev(). */
 char **board_dependencies(const struct board *board, size_t row);
 /* The tags of a row, never NULL. Free with g_strfreev(). */

@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "board/details/day.h"
+#include "board/details/subtasks.h"
+#include "board/details/timeline.h"
 
 #define LABEL_WIDTH 12
 
@@ -39,6 +42,19 @@ static void add_time(GString *out, const char *label, const char *text, const ch
 	add_field(out, label, value);
 }
 
+static void add_day(GString *out, const char *label, const struct task *task, const char *text,
+		    int day)
+{
+	if (day == NO_DAY || task->status == STATUS_DONE) {
+		add_field(out, label, text);
+		return;
+	}
+
+	g_autofree char *distance = day_format_distance(day, day_today());
+	g_autofree char *value = g_strdup_printf("%s (%s)", text, distance);
+	add_field(out, label, value);
+}
+
 static void add_related_task(GString *out, const char **label, const char *id,
 			     const struct task *task)
 {
@@ -66,6 +82,27 @@ static void add_related_tasks(GString *out, const struct board *board, const str
 		if (deps && g_strv_contains(text_list(deps), task->id))
 			add_related_task(out, &before, board_id_at(board, row),
 					 board_at(board, row));
+	}
+}
+
+static void add_parent_and_subtasks(GString *out, const struct board *board,
+				    const struct task *task)
+{
+	const char *label = "parent";
+	g_autoptr(GArray) rows = subtasks_rows(board, task->id);
+
+	if (task->parent)
+		add_related_task(out, &label, task->parent, board_find(board, task->parent));
+	if (rows->len == 0)
+		return;
+
+	const struct progress progress = subtasks_progress(board, task->id);
+	g_autofree char *counts = g_strdup_printf("%u of %u done", progress.done, progress.total);
+	add_field(out, "subtasks", counts);
+	label = "";
+	for (guint i = 0; i < rows->len; i++) {
+		const struct task *subtask = board_at(board, g_array_index(rows, guint, i));
+		add_related_task(out, &label, subtask->id, subtask);
 	}
 }
 
@@ -112,7 +149,10 @@ void describe_task(GString *out, const struct board *board, const struct task *t
 	add_field(out, "priority", priority_names[task->priority]);
 	add_field(out, "tags", tags);
 	add_field(out, "assignee", task->assignee);
+	add_day(out, "due", task, task->due, task->due_day);
+	add_day(out, "defer", task, task->defer, task->defer_day);
 	add_field(out, "plan", task->plan);
+	add_parent_and_subtasks(out, board, task);
 	add_related_tasks(out, board, task);
 	add_extras(out, task);
 	add_field(out, "issue", text_or(url, task->remote));
@@ -122,4 +162,26 @@ void describe_task(GString *out, const struct board *board, const struct task *t
 	add_field(out, "rev", task->rev);
 	if (*task->notes)
 		g_string_append_printf(out, "\n%s\n", task->notes);
+}
+
+/* A comment is set off by a bar, so that none of its lines can pass for an entry. */
+static void add_entry(GString *out, const struct timeline_entry *entry)
+{
+	g_autofree char *time = entry->at ? local_time(entry->at) : NULL;
+	const bool is_comment = entry->kind == TIMELINE_COMMENT;
+	g_autofree char *head =
+		g_strdup_printf("%-16s  %s: %s", text_or(time, ""), text_or(entry->by, "someone"),
+				is_comment ? "commented" : entry->text);
+	g_auto(GStrv) lines = g_strsplit(is_comment ? entry->text : "", "\n", -1);
+
+	text_append_clean(g_string_append(out, "  "), head, strlen(head), TEXT_LINE);
+	g_string_append_c(out, '\n');
+	for (char **line = lines; *line; line++)
+		g_string_append_printf(out, "    |%s%s\n", **line ? " " : "", *line);
+}
+
+void describe_timeline(GString *out, const GArray *timeline)
+{
+	for (guint i = 0; i < timeline->len; i++)
+		add_entry(out, &g_array_index(timeline, struct timeline_entry, i));
 }

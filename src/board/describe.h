@@ -8,3 +8,5 @@
  * caller must clean the text before it goes to a terminal.
  */
 void describe_task(GString *out, const struct board *board, const struct task *task);
+/* Does the same for the entries of details/timeline.h. */
+void describe_timeline(GString *out, const GArray *timeline);

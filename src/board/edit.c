@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "board/details/comments.h"
+#include "board/details/day.h"
+#include "board/details/subtasks.h"
 #include "board/fields.h"
 #include "board/merge/joined_rows.h"
 #include "board/query.h"
@@ -167,6 +170,43 @@ static cJSON *check_priority(const cJSON *field, GError **err)
 	return cJSON_CreateString(priority_names[priority]);
 }
 
+static bool means_none(const cJSON *field, const char *text)
+{
+	return cJSON_IsNull(field) || text_is(text, "") || (text && text_same_folded(text, "none"));
+}
+
+static cJSON *check_day(const cJSON *field, GError **err)
+{
+	g_autofree char *text = json_text(field);
+
+	if (means_none(field, text))
+		return cJSON_CreateNull();
+	if (!text)
+		return fail_null(err, ERR_USAGE, "%s must be text", field->string);
+
+	const int day = day_parse(g_strstrip(text), err);
+	if (day == NO_DAY) {
+		g_prefix_error(err, "%s: ", field->string);
+		return NULL;
+	}
+
+	g_autofree char *date = day_format(day);
+	return cJSON_CreateString(date);
+}
+
+static cJSON *check_parent(const cJSON *field, GError **err)
+{
+	g_autofree char *text = json_text(field);
+
+	if (means_none(field, text))
+		return cJSON_CreateNull();
+	if (!text)
+		return fail_null(err, ERR_USAGE, "parent must be the id of a task");
+
+	g_autofree char *id = id_normal(g_strstrip(text), 'T');
+	return cJSON_CreateString(id);
+}
+
 static cJSON *check_field(const cJSON *field, GError **err)
 {
 	const struct task_field *row = field_find(field->string);
@@ -181,6 +221,10 @@ static cJSON *check_field(const cJSON *field, GError **err)
 		return check_status(field, err);
 	if (text_is(field->string, "priority"))
 		return check_priority(field, err);
+	if (text_is(field->string, "due") || text_is(field->string, "defer"))
+		return check_day(field, err);
+	if (text_is(field->string, "parent"))
+		return check_parent(field, err);
 	return cJSON_Duplicate(field, true);
 }
 
@@ -208,11 +252,16 @@ static bool same_value(const cJSON *field, const cJSON *object)
 	return cJSON_Compare(field, other, true);
 }
 
-static bool check_dependencies(const struct board *board, const cJSON *checked,
-			       const struct task *old, GError **err)
+static bool check_references(const struct board *board, const cJSON *checked,
+			     const struct task *old, GError **err)
 {
+	const char *parent = json_string(checked, "parent");
+	const bool keeps_parent = old && text_is(old->parent, parent);
 	const cJSON *id;
 
+	if (parent && !keeps_parent && !board_find(board, parent))
+		return fail(err, ERR_USAGE, "cannot be a subtask of %s: there is no such task",
+			    parent);
 	cJSON_ArrayForEach(id, json_get(checked, "dependsOn")) {
 		if (board_find(board, id->valuestring))
 			continue;
@@ -296,7 +345,7 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 	g_autoptr(cJSON) row = json_parse(span_of(blank_row), NULL);
 	g_autofree char *id = edit_next_id(board, 0);
 
-	if (!checked || !check_dependencies(board, checked, NULL, err))
+	if (!checked || !check_references(board, checked, NULL, err))
 		return NULL;
 	if (!json_has(checked, "title"))
 		return fail_null(err, ERR_USAGE, "a task needs a title");
@@ -323,7 +372,7 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 	g_autofree char *own_id = g_strdup(task->id);
 	g_autoptr(cJSON) old = task_json(task);
 	g_autoptr(cJSON) checked = check_fields(fields, old, err);
-	if (!checked || !check_dependencies(board, checked, task, err))
+	if (!checked || !check_references(board, checked, task, err))
 		return NULL;
 	for (cJSON *field = checked->child, *next; field; field = next) {
 		next = field->next;
@@ -337,7 +386,27 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 	edit_store(board, own_id, checked);
 	if (json_has(checked, "dependsOn") && !edit_check_cycle(board, own_id, err))
 		return NULL;
+	if (json_has(checked, "parent") && subtasks_is_own_ancestor(board, own_id))
+		return fail_null(err, ERR_FAILED, "that would make %s a subtask of itself", own_id);
 	return board_find(board, own_id);
+}
+
+const struct task *edit_comment(struct board *board, const char *id, const char *by,
+				const char *text, GError **err)
+{
+	const struct task *task = board_require(board, id, err);
+	g_autofree char *trimmed = g_strchomp(g_strdup(text));
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+
+	if (!task)
+		return NULL;
+	if (!*trimmed)
+		return fail_null(err, ERR_USAGE, "a comment needs some text");
+	if (strlen(trimmed) > EDIT_MAX_NOTES)
+		return fail_null(err, ERR_USAGE, "the comment is larger than %d MiB",
+				 EDIT_MAX_NOTES >> 20);
+	json_set(fields, "comments", comments_with_new(task, by, trimmed));
+	return edit_change(board, id, fields, err);
 }
 
 bool edit_remove(struct board *board, const char *const *ids, GError **err)
@@ -365,6 +434,13 @@ bool edit_remove(struct board *board, const char *const *ids, GError **err)
 			json_push(fields, dependencies_field.remove,
 				  cJSON_CreateString(*dependency));
 		}
+
+		const struct row_summary *summary = board_row_summary(board, row);
+		if (summary && summary->parent && g_hash_table_contains(gone, summary->parent)) {
+			if (!fields)
+				fields = cJSON_CreateObject();
+			json_set(fields, "parent", cJSON_CreateNull());
+		}
 		if (fields && !edit_change(board, id, fields, err))
 			return false;
 	}
@@ -384,7 +460,6 @@ const struct task *edit_adopt(struct board *board, size_t row)
 	return board_at(board, row);
 }
 
-/* Spaces a column's orders evenly, with a gap before `index`. Returns the gap's order. */
 void edit_separate(struct board *board, size_t row)
 {
 	const struct span text = board_text_at(board, row);
@@ -401,6 +476,7 @@ void edit_separate(struct board *board, size_t row)
 	}
 }
 
+/* Spaces a column's orders evenly, with a gap before `index`. Returns the gap's order. */
 static double renumber(struct board *board, const GPtrArray *column, guint index)
 {
 	for (guint i = 0; i < column->len; i++) {
@@ -415,8 +491,8 @@ static double renumber(struct board *board, const GPtrArray *column, guint index
 
 static double order_before(struct board *board, const struct task *moved, const struct task *next)
 {
-	g_autoptr(GPtrArray) column =
-		query_run(&(struct query){ .statuses = 1U << next->status }, board);
+	g_autoptr(GPtrArray) column = query_run(
+		&(struct query){ .statuses = 1U << next->status, .as_stored = true }, board);
 	guint index = 0;
 
 	g_ptr_array_remove(column, (struct task *)moved);
@@ -490,6 +566,18 @@ bool edit_check_rev(const struct task *task, const char *rev, const cJSON *field
 	return true;
 }
 
+/* Takes a word such as "due:friday" for the field `name`. With no day in it, it is just a word. */
+static bool take_day(cJSON *fields, const char *name, const char *word)
+{
+	const size_t len = strlen(name);
+
+	if (g_ascii_strncasecmp(word, name, len) != 0 || word[len] != ':' ||
+	    day_of_words(word + len + 1, day_today()) == NO_DAY)
+		return false;
+	json_set_string(fields, name, word + len + 1);
+	return true;
+}
+
 /* "#42" stays in the title, where it usually names an issue. */
 static bool take_term(cJSON *fields, const char *word)
 {
@@ -500,7 +588,7 @@ static bool take_term(cJSON *fields, const char *word)
 	else if (g_ascii_strncasecmp(word, "p:", 2) == 0 && priority_of(span_of(word + 2)) >= 0)
 		json_set_string(fields, "priority", word + 2);
 	else
-		return false;
+		return take_day(fields, "due", word) || take_day(fields, "defer", word);
 	return true;
 }
 

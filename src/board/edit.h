@@ -1,7 +1,8 @@
 /*
  * Checked changes to tasks. `fields` is an object with the store's own key names. Title, status,
- * priority, tags, assignee, notes and dependsOn are checked; any other member is stored as it is,
- * and null removes it. A failure may leave the board half changed, so do not save it then.
+ * priority, tags, assignee, notes, dependsOn, due, defer and parent are checked; any other member
+ * is stored as it is, and null removes it. A failure may leave the board half changed, so do not
+ * save it then.
  */
 #pragma once
 
@@ -17,9 +18,12 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 /* Also takes removeTags and removeDependsOn. */
 const struct task *edit_change(struct board *board, const char *id, const cJSON *fields,
 			       GError **err);
+const struct task *edit_comment(struct board *board, const char *id, const char *by,
+				const char *text, GError **err);
 /* Stores fields without checking them, and without counting as an update of the task. */
 void edit_store(struct board *board, const char *id, const cJSON *fields);
-/* Also takes the ids out of other tasks' dependencies. */
+/* Also takes the ids out of other tasks' dependencies, and leaves their subtasks without a parent.
+ */
 bool edit_remove(struct board *board, const char *const *ids, GError **err);
 /*
  * Gives a new id to a row that is set aside. Returns NULL for any other row, or for a non-object.

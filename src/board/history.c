@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* This ends the head of a line. It cannot occur in a JSON string, where quotes are escaped. */
@@ -399,6 +400,72 @@ GHashTable *history_landings(const char *state, GError **err)
 			g_hash_table_add(tasks, g_strdup(json_string(head, "landing")));
 	}
 	return tasks;
+}
+
+static void row_step_clear(void *data)
+{
+	struct row_step *step = data;
+
+	task_unref(step->before);
+	task_unref(step->after);
+	g_free(step->by);
+}
+
+static const struct task *recorded_task(struct span item, const char *member, const char *id)
+{
+	g_autofree char *row = json_span_text(span_get(item, member));
+	struct scan scan = scan_of(span_of(text_or(row, "")));
+	const bool is_object = scan_peek(&scan) == '{';
+	const struct span value = scan_value(&scan);
+
+	if (!is_object || scan.problem)
+		return NULL;
+	return task_read(value, id);
+}
+
+/* A line may have thousands of changes, so only its head and the one at `change` are parsed. */
+static void add_row_step(GArray *steps, struct span line, const char *change, const char *id)
+{
+	struct scan scan = scan_of((struct span){ change, (size_t)(span_end(line) - change) });
+	const struct span item = scan_value(&scan);
+	g_autoptr(cJSON) head = parse_head(line);
+
+	if (scan.problem || !head)
+		return;
+
+	const struct row_step step = {
+		.before = recorded_task(item, "before", id),
+		.after = recorded_task(item, "after", id),
+		.by = g_strdup(json_string(head, "by")),
+		.time = json_int(head, "key", 0) / 1000,
+		.is_undo = json_has(head, mark_names[HISTORY_UNDO]),
+		.moves_archive = json_bool(head, "archive", false),
+	};
+	g_array_append_val(steps, step);
+}
+
+/* The file is read and not mapped, because without the lock it may be cut short meanwhile. */
+GArray *history_of_row(const char *state, const char *id)
+{
+	GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct row_step));
+	g_autofree char *path = history_path(state);
+	g_autoptr(GString) opening = g_string_new("{\"id\":");
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t room = 0;
+
+	g_array_set_clear_func(steps, row_step_clear);
+	if (!file)
+		return steps;
+	json_append_string(opening, id);
+	for (ssize_t len; (len = getline(&line, &room, file)) > 0;) {
+		const char *change = strstr(line, opening->str);
+		if (change)
+			add_row_step(steps, (struct span){ line, (size_t)len }, change, id);
+	}
+	free(line);
+	fclose(file);
+	return steps;
 }
 
 enum step_owner step_owner(const struct step *step)

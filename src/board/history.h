@@ -105,6 +105,16 @@ bool history_skip(const char *state, const struct step *step, GError **err);
 /* The set of tasks whose acceptance is a step, undone or not. */
 GHashTable *history_landings(const char *state, GError **err);
 
+/* What one step did to one row. */
+struct row_step {
+	const struct task *before, *after; /* NULL where there was or is none */
+	char *by;
+	gint64 time; /* in ms; 0 if it is not recorded, as for an undo */
+	bool is_undo, moves_archive;
+};
+/* Returns the struct row_step of a task, the oldest first. This alone needs no lock. */
+GArray *history_of_row(const char *state, const char *id);
+
 /* Whose change it is, as seen from this process. */
 enum step_owner step_owner(const struct step *step);
 void step_clear(struct step *step);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "board/details/day.h"
 #include "board/merge/joined_rows.h"
 
 #define MAX_NOTICES 100
@@ -14,12 +15,16 @@ enum {
 	PICK_PRIORITY,
 	PICK_ORDER,
 	PICK_PLAN,
+	PICK_PARENT,
+	PICK_DUE,
+	PICK_DEFER,
 	PICK_FORMER_IDS,
 	PICK_COUNT
 };
-static const char *const picked_names[] = { "title",	 "notes", "tags",     "assignee",
-					    "dependsOn", "id",	  "status",   "priority",
-					    "order",	 "plan",  FORMER_IDS, NULL };
+static const char *const picked_names[] = { "title",	 "notes",  "tags",     "assignee",
+					    "dependsOn", "doneAt", "id",       "status",
+					    "priority",	 "order",  "plan",     "parent",
+					    "due",	 "defer",  FORMER_IDS, NULL };
 
 struct board_parser {
 	struct board *board;
@@ -113,6 +118,30 @@ static const char *read_plan(struct board_parser *p, struct span value)
 	return p->plan;
 }
 
+static const char *read_parent(struct board_parser *p, struct span value)
+{
+	if (!value.start)
+		return NULL;
+
+	g_autofree char *id = task_read_id(value);
+	return id ? g_string_chunk_insert(p->board->ids, id) : NULL;
+}
+
+static int read_day(struct board_parser *p, const char *id, const char *name, struct span value)
+{
+	const bool is_given = value.start && *value.start != 'n' && span_unquoted(value).len > 0;
+
+	if (!is_given)
+		return NO_DAY;
+
+	const int day = day_of_json(value);
+	if (day == NO_DAY && p->counted)
+		add_notice(p, value.start,
+			   "%s has %.*s as its %s, which is ignored; write a date like 2027-03-05",
+			   id, (int)text_prefix(value.start, value.len, 40), value.start, name);
+	return day;
+}
+
 /* Fills in the summary and the outline of the row that the scan has just passed. */
 static void summarize_row(struct board_parser *p, struct row *row,
 			  const struct span picked[PICK_COUNT])
@@ -128,6 +157,9 @@ static void summarize_row(struct board_parser *p, struct row *row,
 				      board->priority_spelling);
 	summary->order = span_number(picked[PICK_ORDER]);
 	summary->plan = read_plan(p, picked[PICK_PLAN]);
+	summary->parent = read_parent(p, picked[PICK_PARENT]);
+	summary->due = read_day(p, summary->id, "due", picked[PICK_DUE]);
+	summary->defer = read_day(p, summary->id, "defer", picked[PICK_DEFER]);
 	summary->has_former_ids = picked[PICK_FORMER_IDS].start != NULL;
 	for (int field = 0; field < ROW_FIELD_COUNT; field++)
 		row->outline.starts[field] =

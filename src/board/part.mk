@@ -10,6 +10,14 @@ libdsh_a_SOURCES += \
 	src/board/config_watch.h \
 	src/board/describe.c \
 	src/board/describe.h \
+	src/board/details/comments.c \
+	src/board/details/comments.h \
+	src/board/details/day.c \
+	src/board/details/day.h \
+	src/board/details/subtasks.c \
+	src/board/details/subtasks.h \
+	src/board/details/timeline.c \
+	src/board/details/timeline.h \
 	src/board/edit.c \
 	src/board/edit.h \
 	src/board/fields.c \
@@ -57,6 +65,8 @@ libdsh_a_SOURCES += \
 	src/board/revert.h \
 	src/board/row_summary.c \
 	src/board/rows.h \
+	src/board/search.c \
+	src/board/search.h \
 	src/board/serialize.c \
 	src/board/state.c \
 	src/board/state.h \

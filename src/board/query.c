@@ -1,17 +1,21 @@
 #include "board/query.h"
 
 #include "base/text.h"
+#include "board/details/day.h"
 
-const char *const sort_names[] = {
-	"board", "id", "priority", "title", "assignee", "updated", NULL
-};
+const char *const sort_names[] = { "board",    "id",	  "priority", "title",
+				   "assignee", "updated", "due",      NULL };
 
 void query_clear(struct query *query)
 {
 	g_clear_pointer(&query->words, g_ptr_array_unref);
 	g_clear_pointer(&query->tags, g_ptr_array_unref);
 	g_clear_pointer(&query->assignees, g_ptr_array_unref);
+	g_clear_pointer(&query->required, g_ptr_array_unref);
+	g_clear_pointer(&query->excluded, g_ptr_array_unref);
 	g_free(query->plan);
+	g_free(query->parent);
+	g_free(query->id);
 	*query = (struct query){ 0 };
 }
 
@@ -22,6 +26,11 @@ static void add_folded(GPtrArray **list, const char *text)
 	if (!*list)
 		*list = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(*list, text_fold(text));
+}
+
+void query_add_word(struct query *query, const char *word)
+{
+	add_folded(&query->words, word);
 }
 
 void query_add_tag(struct query *query, const char *tag)
@@ -38,67 +47,54 @@ void query_add_assignee(struct query *query, const char *name)
 	add_folded(&query->assignees, name);
 }
 
-/* Returns what follows `prefix` in `word`, or NULL if the word does not start with it. */
-static const char *after_prefix(const char *word, const char *prefix)
+void query_add_unassigned(struct query *query)
 {
-	const size_t len = strlen(prefix);
-
-	if (g_ascii_strncasecmp(word, prefix, len) != 0)
-		return NULL;
-	return word + len;
+	if (!query->assignees)
+		query->assignees = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(query->assignees, g_strdup(""));
 }
 
-static void add_term(struct query *query, const char *word)
+static void part_free(void *part)
 {
-	const char *plan = after_prefix(word, "plan:");
-	const int priority = priority_of(span_of(after_prefix(word, "p:")));
-	const int status = status_of(span_of(after_prefix(word, "s:")));
-
-	if (*word == '#' && !id_number(span_of(word), 'T'))
-		query_add_tag(query, word);
-	else if (*word == '@')
-		query_add_assignee(query, word);
-	else if (priority >= 0)
-		query->priorities |= 1U << priority;
-	else if (status >= 0)
-		query->statuses |= 1U << status;
-	else if (!text_empty(plan))
-		text_take(&query->plan, id_normal(plan, 'P'));
-	else
-		add_folded(&query->words, word);
+	query_clear(part);
+	g_free(part);
 }
 
-/* Adds the phrase after an opening quote, and returns the text after its closing quote. */
-static const char *add_phrase(struct query *query, const char *text)
+static struct query *add_part(GPtrArray **parts)
 {
-	const char *end = strchrnul(text, '"');
-	g_autofree char *phrase = g_strndup(text, (size_t)(end - text));
+	struct query *part = g_new0(struct query, 1);
 
-	add_folded(&query->words, phrase);
-	return *end ? end + 1 : end;
+	if (!*parts)
+		*parts = g_ptr_array_new_with_free_func(part_free);
+	g_ptr_array_add(*parts, part);
+	return part;
 }
 
-void query_add_text(struct query *query, const char *text)
+struct query *query_require(struct query *query)
 {
-	static const char spaces[] = " \t\r\n";
+	return add_part(&query->required);
+}
 
-	for (text += strspn(text, spaces); *text; text += strspn(text, spaces)) {
-		if (*text == '"') {
-			text = add_phrase(query, text + 1);
-			continue;
-		}
-		const size_t len = strcspn(text, spaces);
-		g_autofree char *word = g_strndup(text, len);
-		add_term(query, word);
-		text += len;
+struct query *query_exclude(struct query *query)
+{
+	return add_part(&query->excluded);
+}
+
+const char *query_named_id(const struct query *query)
+{
+	for (guint i = 0; query->required && i < query->required->len; i++) {
+		const struct query *part = query->required->pdata[i];
+		if (part->id)
+			return part->id;
 	}
+	return NULL;
 }
 
 static bool name_matches(const struct query *query, const char *name, const char *wanted)
 {
 	g_autofree char *folded = text_fold(name);
 
-	if (query->prefixes)
+	if (query->prefixes && *wanted)
 		return g_str_has_prefix(folded, wanted);
 	return text_is(folded, wanted);
 }
@@ -125,14 +121,16 @@ static bool has_assignee(const struct query *query, const struct board *board, s
 		return true;
 
 	g_autofree char *assignee = board_assignee(board, row);
-	for (guint i = 0; assignee && i < query->assignees->len; i++)
-		if (name_matches(query, assignee, query->assignees->pdata[i]))
+	for (guint i = 0; i < query->assignees->len; i++)
+		if (name_matches(query, text_or(assignee, ""), query->assignees->pdata[i]))
 			return true;
 	return false;
 }
 
 static bool has_words(const struct query *query, const struct board *board, size_t row)
 {
+	if (query->id && text_is(query->id, board_id_at(board, row)))
+		return true;
 	for (guint i = 0; query->words && i < query->words->len; i++)
 		if (!board_row_contains(board, row, query->words->pdata[i]) &&
 		    g_ascii_strcasecmp(board_id_at(board, row), query->words->pdata[i]) != 0)
@@ -193,9 +191,36 @@ static bool allows(unsigned bits, unsigned value)
 	return !bits || (bits & (1U << value));
 }
 
-static bool is_ready(const struct board *board, size_t row, enum status status)
+static bool is_ready(const struct board *board, size_t row, const struct row_summary *summary)
 {
-	return status == STATUS_TODO && !query_waits_on(board, board_at(board, row));
+	if (summary->status != STATUS_TODO)
+		return false;
+	if (summary->defer != NO_DAY && summary->defer > day_today())
+		return false;
+
+	g_auto(GStrv) ids = board_dependencies(board, row);
+	for (char **id = ids; id && *id; id++) {
+		const struct row_summary *dependency = board_find_summary(board, *id);
+		if (dependency && dependency->status != STATUS_DONE)
+			return false;
+	}
+	return true;
+}
+
+static bool is_within(struct day_range range, int day)
+{
+	return range.last == NO_DAY || (day >= range.first && day <= range.last);
+}
+
+static bool matches_parts(const struct query *query, const struct board *board, size_t row)
+{
+	for (guint i = 0; query->required && i < query->required->len; i++)
+		if (!query_matches(query->required->pdata[i], board, row))
+			return false;
+	for (guint i = 0; query->excluded && i < query->excluded->len; i++)
+		if (query_matches(query->excluded->pdata[i], board, row))
+			return false;
+	return true;
 }
 
 bool query_matches(const struct query *query, const struct board *board, size_t row)
@@ -209,10 +234,14 @@ bool query_matches(const struct query *query, const struct board *board, size_t 
 		return false;
 	if (query->plan && !text_is(query->plan, summary->plan))
 		return false;
-	if (query->ready && !is_ready(board, row, summary->status))
+	if (query->parent && !text_is(query->parent, summary->parent))
+		return false;
+	if (!is_within(query->due, summary->due) || !is_within(query->defer, summary->defer))
+		return false;
+	if (query->ready && !is_ready(board, row, summary))
 		return false;
 	return has_words(query, board, row) && has_assignee(query, board, row) &&
-	       has_tags(query, board, row);
+	       has_tags(query, board, row) && matches_parts(query, board, row);
 }
 
 GArray *query_rows(const struct query *query, const struct board *board)
@@ -222,7 +251,7 @@ GArray *query_rows(const struct query *query, const struct board *board)
 	for (guint row = 0; row < board_rows(board); row++)
 		if (query_matches(query, board, row))
 			g_array_append_val(rows, row);
-	query_sort(board, rows, SORT_BOARD);
+	query_sort(board, rows, query->as_stored ? SORT_STORED : SORT_BOARD);
 	return rows;
 }
 
@@ -257,11 +286,11 @@ static int compare_tasks(const struct task *a, const struct task *b, enum sort s
 	return g_ascii_strcasecmp(a->assignee, b->assignee);
 }
 
-/*
- * An entry holds a copy of the row's summary, so that sorting stays within the processor's cache.
+/* An entry holds all that most orders compare, so that sorting stays within the processor's cache.
  */
 struct sort_entry {
-	struct row_summary summary;
+	gint64 rank;  /* the lower one comes first */
+	double order; /* decides between equal ranks */
 	guint row;
 };
 
@@ -270,25 +299,42 @@ struct sort_context {
 	enum sort sort;
 };
 
+static struct sort_entry entry_of(const struct board *board, guint row, enum sort sort)
+{
+	const struct row_summary *summary = board_row_summary(board, row);
+
+	if (sort == SORT_PRIORITY)
+		return (struct sort_entry){ summary->priority, .row = row };
+	if (sort == SORT_DUE)
+		return (struct sort_entry){ summary->due == NO_DAY ? G_MAXINT : summary->due,
+					    .row = row };
+	if (sort == SORT_BOARD && summary->status == STATUS_DONE)
+		return (struct sort_entry){ G_MAXINT64 - board_done_rank(board, row),
+					    summary->order, row };
+	if (sort == SORT_BOARD || sort == SORT_STORED)
+		return (struct sort_entry){ summary->status, summary->order, row };
+	return (struct sort_entry){ .row = row };
+}
+
 static int compare(const void *left, const void *right, void *data)
 {
 	const struct sort_context *by = data;
 	const struct sort_entry *a = left, *b = right;
 
 	switch (by->sort) {
-	case SORT_BOARD:
-		if (a->summary.status != b->summary.status)
-			return (int)a->summary.status - (int)b->summary.status;
-		if (a->summary.order < b->summary.order)
-			return -1;
-		return a->summary.order > b->summary.order ? 1 : 0;
 	case SORT_ID:
-		return strverscmp(a->summary.id, b->summary.id);
-	case SORT_PRIORITY:
-		return (int)a->summary.priority - (int)b->summary.priority;
-	default:
+		return strverscmp(board_id_at(by->board, a->row), board_id_at(by->board, b->row));
+	case SORT_TITLE:
+	case SORT_ASSIGNEE:
+	case SORT_UPDATED:
 		return compare_tasks(board_at(by->board, a->row), board_at(by->board, b->row),
 				     by->sort);
+	default:
+		if (a->rank != b->rank)
+			return a->rank < b->rank ? -1 : 1;
+		if (a->order < b->order)
+			return -1;
+		return a->order > b->order ? 1 : 0;
 	}
 }
 
@@ -298,9 +344,9 @@ void query_sort(const struct board *board, GArray *rows, enum sort sort)
 		g_array_sized_new(FALSE, FALSE, sizeof(struct sort_entry), rows->len);
 
 	for (guint i = 0; i < rows->len; i++) {
-		const guint row = g_array_index(rows, guint, i);
-		g_array_append_vals(entries,
-				    &(struct sort_entry){ *board_row_summary(board, row), row }, 1);
+		const struct sort_entry entry =
+			entry_of(board, g_array_index(rows, guint, i), sort);
+		g_array_append_val(entries, entry);
 	}
 	g_array_sort_with_data(entries, compare, &(struct sort_context){ board, sort });
 	for (guint i = 0; i < rows->len; i++)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "board/details/subtasks.h"
 #include "board/edit.h"
 #include "board/history.h"
 #include "board/query.h"
@@ -188,6 +189,12 @@ static bool changes_dependencies(const struct recorded_change *change)
 			  span_get(change->after, "dependsOn"));
 }
 
+static bool makes_parent_cycle(const struct board *board, const struct recorded_change *change)
+{
+	return !same_json(span_get(change->before, "parent"), span_get(change->after, "parent")) &&
+	       subtasks_is_own_ancestor(board, change->id);
+}
+
 static bool check_graph(const struct board *board, const cJSON *changes, GError **err)
 {
 	g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -203,8 +210,16 @@ static bool check_graph(const struct board *board, const cJSON *changes, GError 
 		else if (cyclic && changes_dependencies(&change) &&
 			 !edit_check_cycle(board, change.id, NULL))
 			return fail(err, ERR_CONFLICT, "%s would now be in a cycle", change.id);
+		else if (makes_parent_cycle(board, &change))
+			return fail(err, ERR_CONFLICT, "%s would now be a subtask of itself",
+				    change.id);
 	}
 	for (size_t row = 0; g_hash_table_size(removed) && row < board_rows(board); row++) {
+		const struct row_summary *summary = board_row_summary(board, row);
+		if (summary && summary->parent && g_hash_table_contains(removed, summary->parent))
+			return fail(err, ERR_CONFLICT, "%s is now a subtask of %s", summary->id,
+				    summary->parent);
+
 		g_auto(GStrv) deps = board_dependencies(board, row);
 		for (char **id = deps; id && *id; id++)
 			if (g_hash_table_contains(removed, *id))

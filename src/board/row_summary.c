@@ -1,6 +1,7 @@
 /* Reads single fields of a row. Parsing the row into a task would cost ten times as much. */
 #include "board/rows.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 const struct row_summary *board_row_summary(const struct board *board, size_t row)
@@ -10,6 +11,15 @@ const struct row_summary *board_row_summary(const struct board *board, size_t ro
 	if (!own->summary.id || !own->text.start)
 		return NULL;
 	return &own->summary;
+}
+
+const struct row_summary *board_find_summary(const struct board *board, const char *id)
+{
+	const gssize row = board_position(board, id);
+
+	if (row < 0)
+		return NULL;
+	return board_row_summary(board, (size_t)row);
 }
 
 /* A search calls this for three fields of every row, so it is inline. */
@@ -22,6 +32,34 @@ static inline struct span value_of(const struct board *board, size_t row, enum r
 		return span_of(NULL);
 	struct scan scan = scan_of((struct span){ own->text.start + start, own->text.len - start });
 	return scan_value(&scan);
+}
+
+/* Our spelling of a time sorts as its digits do, and reading those is quicker than parsing it. */
+static gint64 digits_of(struct span time)
+{
+	gint64 number = 0;
+
+	for (const char *p = time.start; p < span_end(time); p++)
+		if (*p >= '0' && *p <= '9')
+			number = number * 10 + (*p - '0');
+	return number;
+}
+
+gint64 board_done_rank(const struct board *board, size_t row)
+{
+	const struct span value = value_of(board, row, ROW_DONE_AT);
+	const struct span time = span_unquoted(value);
+	const bool is_normal = time.len == strlen("2027-01-02T08:00:00.000Z") &&
+			       time.start[4] == '-' && time.start[7] == '-' &&
+			       time.start[10] == 'T' && time.start[13] == ':' &&
+			       time.start[16] == ':' && time.start[23] == 'Z';
+
+	if (is_normal)
+		return digits_of(time);
+
+	g_autofree char *text = task_read_name(value);
+	g_autofree char *normal = text ? clock_normal(text) : NULL;
+	return digits_of(span_of(normal));
 }
 
 char **board_dependencies(const struct board *board, size_t row)

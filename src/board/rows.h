@@ -12,6 +12,7 @@ enum row_field {
 	ROW_TAGS,
 	ROW_ASSIGNEE,
 	ROW_DEPENDS_ON,
+	ROW_DONE_AT,
 	ROW_FIELD_COUNT
 };
 

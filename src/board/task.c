@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "board/details/day.h"
 
 const char *const status_names[] = { "todo", "in_progress", "blocked", "done", NULL };
 const char *const status_titles[] = { "To Do", "In Progress", "Blocked", "Done", NULL };
@@ -146,15 +147,20 @@ enum task_member {
 	MEMBER_REMOTE,
 	MEMBER_DEPENDS_ON,
 	MEMBER_PLAN,
+	MEMBER_PARENT,
+	MEMBER_DUE,
+	MEMBER_DEFER,
+	MEMBER_COMMENTS,
 	MEMBER_FORMER_IDS,
 	MEMBER_REV,
 	MEMBER_COUNT
 };
 
 static const char *const member_names[MEMBER_COUNT] = {
-	"id",	     "title",  "status",    "priority",	 "tags",     "assignee",
-	"notes",     "order",  "createdAt", "updatedAt", "doneAt",   "createdBy",
-	"sessionId", "remote", "dependsOn", "plan",	 FORMER_IDS, "rev",
+	"id",	     "title",	 "status",    "priority",  "tags",   "assignee",
+	"notes",     "order",	 "createdAt", "updatedAt", "doneAt", "createdBy",
+	"sessionId", "remote",	 "dependsOn", "plan",	   "parent", "due",
+	"defer",     "comments", FORMER_IDS,  "rev",
 };
 
 /* Rows mostly have our key order, so the search starts after the last hit. */
@@ -208,6 +214,13 @@ char *task_read_name(struct span value)
 	return text;
 }
 
+char *task_read_id(struct span value)
+{
+	g_autofree char *name = task_read_name(value);
+
+	return name ? id_normal(name, 'T') : NULL;
+}
+
 char **task_read_list(struct span value)
 {
 	if (!value.start)
@@ -253,6 +266,24 @@ static char *read_time(struct span value)
 	return g_steal_pointer(&text);
 }
 
+static char *read_day(struct span value, int day)
+{
+	if (day == NO_DAY)
+		return task_read_name(value);
+	return day_format(day);
+}
+
+/* Returns NULL for a value that is absent or null. */
+static char *read_json(struct span value)
+{
+	if (!value.start || *value.start == 'n')
+		return NULL;
+
+	GString *text = g_string_new(NULL);
+	span_append_compact(text, value);
+	return g_string_free(text, FALSE);
+}
+
 static char *read_text(struct span value, const char *fallback)
 {
 	char *text = task_read_name(value);
@@ -278,6 +309,7 @@ struct task *task_read(struct span row, const char *id)
 	char *extra = split_row(row, values);
 	const int status = status_of_json(values[MEMBER_STATUS]);
 	const int priority = priority_of_json(values[MEMBER_PRIORITY]);
+	const int due = day_of_json(values[MEMBER_DUE]), defer = day_of_json(values[MEMBER_DEFER]);
 	struct task *task = g_new(struct task, 1);
 
 	*task = (struct task){
@@ -294,18 +326,20 @@ struct task *task_read(struct span row, const char *id)
 		.created_by = task_read_name(values[MEMBER_CREATED_BY]),
 		.session_id = task_read_name(values[MEMBER_SESSION_ID]),
 		.plan = task_read_name(values[MEMBER_PLAN]),
+		.parent = task_read_id(values[MEMBER_PARENT]),
+		.due = read_day(values[MEMBER_DUE], due),
+		.defer = read_day(values[MEMBER_DEFER], defer),
+		.due_day = due,
+		.defer_day = defer,
 		.status = status < 0 ? STATUS_TODO : (enum status)status,
 		.priority = priority < 0 ? PRIORITY_P2 : (enum priority)priority,
 		.order = span_number(values[MEMBER_ORDER]),
+		.comments = read_json(values[MEMBER_COMMENTS]),
+		.remote = read_json(values[MEMBER_REMOTE]),
 		.extra = extra,
 		.rev = rev_of(row),
 		.refs = 1,
 	};
-	if (values[MEMBER_REMOTE].start && *values[MEMBER_REMOTE].start != 'n') {
-		GString *remote = g_string_new(NULL);
-		span_append_compact(remote, values[MEMBER_REMOTE]);
-		task->remote = g_string_free(remote, FALSE);
-	}
 	return task;
 }
 
@@ -325,7 +359,8 @@ void task_unref(const struct task *shared)
 	char *const texts[] = { task->id,	  task->title,	    task->notes,   task->assignee,
 				task->created_at, task->updated_at, task->done_at, task->created_by,
 				task->session_id, task->plan,	    task->remote,  task->extra,
-				task->rev,	  task->folded };
+				task->rev,	  task->folded,	    task->parent,  task->due,
+				task->defer,	  task->comments };
 	for (size_t i = 0; i < COUNT(texts); i++)
 		g_free(texts[i]);
 	g_strfreev(task->tags);
@@ -386,6 +421,14 @@ void task_append_json(GString *out, const struct task *task)
 		append_list(append_key(out, MEMBER_DEPENDS_ON), task->depends_on);
 	if (task->plan)
 		json_append_string(append_key(out, MEMBER_PLAN), task->plan);
+	if (task->parent)
+		json_append_string(append_key(out, MEMBER_PARENT), task->parent);
+	if (task->due)
+		json_append_string(append_key(out, MEMBER_DUE), task->due);
+	if (task->defer)
+		json_append_string(append_key(out, MEMBER_DEFER), task->defer);
+	if (task->comments)
+		g_string_append(append_key(out, MEMBER_COMMENTS), task->comments);
 	if (*task->former_ids)
 		append_list(append_key(out, MEMBER_FORMER_IDS), task->former_ids);
 	if (task->extra)

@@ -45,12 +45,16 @@ struct task {
 	char *id, *title, *notes;		 /* never NULL */
 	char **tags, **depends_on, **former_ids; /* never NULL */
 	char *assignee, *created_at, *updated_at, *done_at, *created_by, *session_id;
-	char *plan; /* the id of its plan, or NULL */
+	char *plan;		/* the id of its plan, or NULL */
+	char *parent;		/* the id of the task that it is a subtask of, or NULL */
+	char *due, *defer;	/* "2027-03-05", any other text that is no date, or NULL */
+	int due_day, defer_day; /* the same as in details/day.h */
 	enum status status;
 	enum priority priority;
 	double order;
-	char *remote; /* JSON, or NULL */
-	char *extra;  /* a JSON object of all other members, plan fields among them, or NULL */
+	char *comments; /* JSON for details/comments.h, or NULL */
+	char *remote;	/* JSON, or NULL */
+	char *extra;	/* a JSON object of all other members, plan fields among them, or NULL */
 	char *rev;
 
 	atomic_int refs;
@@ -60,10 +64,11 @@ struct task {
 /* `row` is a checked JSON object. A member that is missing or invalid gets a default. */
 struct task *task_read(struct span row, const char *id);
 /*
- * These read one value as task_read() does: a name or NULL, a list, and a list of ids. The caller
- * frees the result.
+ * These read one value as task_read() does: a name or NULL, an id or NULL, a list, and a list of
+ * ids. The caller frees the result.
  */
 char *task_read_name(struct span value);
+char *task_read_id(struct span value);
 char **task_read_list(struct span value);
 char **task_read_dependencies(struct span value);
 const struct task *task_ref(const struct task *task);

@@ -74,7 +74,7 @@ bool commands_is_below(const struct op *op, const char *name)
 const struct command_group command_groups[] = {
 	{ "To begin with", NAMES("add", "list", "show", "edit", "plan", "dispatch", "approve",
 				 "run", "inbox", "result", "accept", "undo") },
-	{ "Keeping the board", NAMES("start", "done", "ls", "comment", "move", "rm", "archive",
+	{ "Keeping the board", NAMES("start", "done", "comment", "history", "move", "rm", "archive",
 				     "redo", "import", "export") },
 	{ "While work runs",
 	  NAMES("status", "log", "brief", "say", "stop", "resume", "wait", "allow", "hosts") },

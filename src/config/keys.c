@@ -188,6 +188,8 @@ const struct option_row config_options[] = {
 	  .help = "Colours by role, as in dshboard-keys(7)" },
 	{ "keys", OPTION_ANY_MAP, GUARD_ALWAYS, AT(keys),
 	  .help = "Keys by action, as in dshboard-keys(7)" },
+	{ "filters", OPTION_ANY_MAP,
+	  .help = "Searches by name, for list --filter NAME and filter:NAME" },
 	{ "bell", OPTION_BOOL, AT(bell), .default_value = "true",
 	  .help = "Ring the bell when something needs a person" },
 	{ "notify", OPTION_TEXT, GUARD_ALWAYS,

@@ -35,5 +35,7 @@ libdsh_a_SOURCES += \
 	src/git/state.h \
 	src/git/unmerged.c \
 	src/git/unmerged.h \
+	src/git/user.c \
+	src/git/user.h \
 	src/git/user_index.c \
 	src/git/user_index.h

@@ -18,18 +18,10 @@ struct argv_parser {
 static const struct {
 	const char *word, *ours;
 } foreign_commands[] = {
-	{ "new", "add TITLE" },
-	{ "create", "add TITLE" },
-	{ "search", "list TEXT" },
-	{ "find", "list TEXT" },
-	{ "done", "edit ID --status done" },
-	{ "close", "edit ID --status done" },
-	{ "start", "edit ID --status in_progress" },
-	{ "modify", "edit ID" },
-	{ "update", "edit ID" },
-	{ "delete", "rm ID" },
+	{ "new", "add TITLE" },	 { "create", "add TITLE" }, { "search", "list TEXT" },
+	{ "find", "list TEXT" }, { "close", "done ID" },    { "annotate", "comment ID TEXT" },
+	{ "modify", "edit ID" }, { "update", "edit ID" },   { "delete", "rm ID" },
 	{ "remove", "rm ID" },
-	{ "init", "add TITLE" },
 };
 
 static const char *likely_command(const char *word, const char *const *names)
@@ -45,15 +37,16 @@ const struct op *op_find_words(const struct op *const *ops, const char *const *w
 {
 	g_autofree char *two_words = g_strjoin(" ", words[0], words[1], NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const char *word = text_is(words[0], "ls") ? "list" : words[0];
 	const struct op *found = NULL;
 
 	for (; *ops; ops++) {
 		g_ptr_array_add(names, (char *)(*ops)->name);
-		if (text_is((*ops)->name, two_words) || (!found && text_is((*ops)->name, words[0])))
+		if (text_is((*ops)->name, two_words) || (!found && text_is((*ops)->name, word)))
 			found = *ops;
 	}
 	if (found) {
-		*used = text_is(found->name, words[0]) ? 1 : 2;
+		*used = text_is(found->name, word) ? 1 : 2;
 		return found;
 	}
 	g_ptr_array_add(names, NULL);
@@ -202,6 +195,19 @@ static bool looks_like_flag(const char *word)
 	return word[0] == '-' && (word[1] == '-' || g_ascii_isalpha(word[1]));
 }
 
+/* In a search, -spam and -s:done exclude something, while -sdone and -s=done are flags. */
+static bool is_search_term(const struct argv_parser *parser, const char *word)
+{
+	const struct arg *first = parser->args->len ? parser->args->pdata[0] : NULL;
+
+	if (!first || !first->is_search || word[1] == '-' || !word[2] || word[2] == '=')
+		return false;
+
+	const struct span value = { word + 2, strcspn(word + 2, ",") };
+	const bool is_choice = status_of(value) >= 0 || priority_of(value) >= 0;
+	return !is_choice || !op_find_flag(parser->op, word);
+}
+
 cJSON *op_parse_words(const struct op *op, const char *const *words, enum op_input input,
 		      GError **err)
 {
@@ -214,7 +220,7 @@ cJSON *op_parse_words(const struct op *op, const char *const *words, enum op_inp
 		const char *word = *words;
 		if (takes_flags && text_is(word, "--")) {
 			takes_flags = false;
-		} else if (takes_flags && looks_like_flag(word)) {
+		} else if (takes_flags && looks_like_flag(word) && !is_search_term(&parser, word)) {
 			words = take_flag(&parser, words);
 			if (!words)
 				return NULL;

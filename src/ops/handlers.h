@@ -28,4 +28,6 @@ const struct board *reply_read_board(struct reply *reply, const struct session *
 				     GError **err);
 /* Adds a task of `board` to the result. */
 void reply_add_task(struct reply *reply, const struct board *board, const struct task *task);
+/* Gives the JSON of a task in the result one more member. It takes `value`. */
+void reply_set_extra(struct reply *reply, const struct task *task, const char *name, cJSON *value);
 void reply_notice(struct reply *reply, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -172,17 +172,20 @@ void reply_clear(struct reply *reply)
 	board_unref(reply->board);
 	g_ptr_array_unref(reply->tasks);
 	cJSON_Delete(reply->json);
-	cJSON_Delete(reply->task_extra);
+	board_unref(reply->archive);
+	cJSON_Delete(reply->task_extras);
 	evidence_unref(reply->evidence);
 	g_string_free(reply->text, TRUE);
 	g_string_free(reply->notice, TRUE);
 	*reply = (struct reply){ 0 };
 }
 
-/* `out` ends with an object that has members. */
-static void append_members(GString *out, const cJSON *more)
+static void append_task(GString *out, const struct reply *reply, const struct task *task)
 {
-	if (!more || !more->child)
+	const cJSON *more = json_get(reply->task_extras, task->id);
+
+	task_append_json(out, task);
+	if (!more)
 		return;
 
 	g_autofree char *text = json_print(more);
@@ -193,14 +196,13 @@ static void append_members(GString *out, const cJSON *more)
 void reply_append_json(GString *out, const struct reply *reply)
 {
 	if (reply->form == REPLY_TASK) {
-		task_append_json(out, reply->tasks->pdata[0]);
-		append_members(out, reply->task_extra);
+		append_task(out, reply, reply->tasks->pdata[0]);
 	} else if (reply->form == REPLY_TASKS) {
 		g_string_append_c(out, '[');
 		for (guint i = 0; i < reply->tasks->len; i++) {
 			if (i > 0)
 				g_string_append_c(out, ',');
-			task_append_json(out, reply->tasks->pdata[i]);
+			append_task(out, reply, reply->tasks->pdata[i]);
 		}
 		g_string_append_c(out, ']');
 	} else if (reply->json) {
@@ -247,6 +249,17 @@ void reply_add_task(struct reply *reply, const struct board *board, const struct
 		reply->board = board_ref(board);
 	g_ptr_array_add(reply->tasks, (struct task *)task);
 	reply->form = reply->tasks->len == 1 ? REPLY_TASK : REPLY_TASKS;
+}
+
+void reply_set_extra(struct reply *reply, const struct task *task, const char *name, cJSON *value)
+{
+	if (!reply->task_extras)
+		reply->task_extras = cJSON_CreateObject();
+
+	cJSON *members = cJSON_GetObjectItemCaseSensitive(reply->task_extras, task->id);
+	if (!members)
+		members = cJSON_AddObjectToObject(reply->task_extras, task->id);
+	json_set(members, name, value);
 }
 
 void reply_notice(struct reply *reply, const char *format, ...)

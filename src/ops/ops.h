@@ -23,6 +23,8 @@ struct session {
 	const struct sink *output;
 	/* As `progress`, for a line that even a quiet command prints. */
 	void (*warn)(const struct session *session, const char *line);
+	const char *conversation; /* tells a model's conversation from others; else NULL */
+	bool prints_to_terminal; /* a person reads the text of the result, so it may be shortened */
 };
 
 enum arg_type {
@@ -48,6 +50,7 @@ struct arg {
 	const char *flag, *value;   /* as in "--flag VALUE" */
 	const char *const *choices; /* for help and completion; the handler checks */
 	const char *help;
+	bool is_search;			      /* a word such as -bug is part of it, and no flag */
 	char letter;			      /* a short flag */
 	const struct arg *include;	      /* this row stands for all of those */
 	const struct arg *(*make_rows)(void); /* this row stands for all that it returns */
@@ -63,10 +66,12 @@ struct evidence;
 
 struct reply {
 	enum reply_form form;
-	const struct board *board; /* owns the tasks */
+	const struct board *board;   /* owns the tasks */
+	const struct board *archive; /* owns those that are archived, if `board` does not */
 	GPtrArray *tasks;
+	guint left_out; /* older done tasks, which only a terminal's list leaves out */
 	cJSON *json;
-	cJSON *task_extra; /* members that the JSON of a REPLY_TASK has besides its own, or NULL */
+	cJSON *task_extras; /* by id, the members that a task's JSON has besides its own; or NULL */
 	const struct evidence *evidence; /* of a result that is shown, or NULL */
 	GString *text;	 /* the result for a person; untrusted, so clean it to show it */
 	GString *notice; /* remarks that are not the result, a line each; untrusted too */

@@ -17,6 +17,8 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/connect.h \
 	src/ops/cmd/dispatch.c \
 	src/ops/cmd/dispatch.h \
+	src/ops/cmd/find_tasks.c \
+	src/ops/cmd/find_tasks.h \
 	src/ops/cmd/hosts.c \
 	src/ops/cmd/import_export.c \
 	src/ops/cmd/inbox.c \

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "board/edit.h"
-#include "board/query.h"
+#include "board/search.h"
 
 static struct board *board_of(const char *rows)
 {
@@ -62,7 +62,8 @@ START_TEST(finds)
 
 	for (size_t i = 0; i < COUNT(searches); i++) {
 		g_auto(Query) query = { 0 };
-		query_add_text(&query, searches[i][0]);
+		ck_assert(search_read(&query, &(struct search_context){ board }, searches[i][0],
+				      NULL));
 		g_autoptr(GPtrArray) found = query_run(&query, board);
 		assert_ids(found, searches[i][1]);
 	}

@@ -5,7 +5,7 @@
 #include "board/edit.h"
 #include "board/import/import.h"
 #include "board/merge/files.h"
-#include "board/query.h"
+#include "board/search.h"
 #include "model/reply_ending.h"
 #include "model/reply_error.h"
 #include "model/stored_message.h"
@@ -112,6 +112,14 @@ static void plans(struct span text)
 	plan_unref(goal_model_plan(block, &(struct config){ .require_review = true }, 6, NULL));
 }
 
+static const char *const *my_names(const char *root)
+{
+	static const char *const names[] = { "sam", NULL };
+
+	(void)root;
+	return names;
+}
+
 static void searches(struct span text)
 {
 	g_auto(Query) query = { 0 };
@@ -119,7 +127,8 @@ static void searches(struct span text)
 	g_autoptr(cJSON) fields = edit_quick_entry(text.start);
 
 	edit_add(board, fields, NULL);
-	query_add_text(&query, text.start);
+	search_read(&query, &(struct search_context){ board, .my_names = my_names }, text.start,
+		    NULL);
 	g_ptr_array_unref(query_run(&query, board));
 	goal_complexity(text.start);
 }

@@ -6,13 +6,6 @@
 #include "board/edit.h"
 #include "run/card_sync.h"
 
-static char *parent_of(const struct board *board, size_t row)
-{
-	g_autofree char *parent = task_read_name(span_get(board_text_at(board, row), "parent"));
-
-	return parent ? id_normal(parent, 'T') : NULL;
-}
-
 /* The ids of the plans and parents that a task which is not done belongs to, or is. */
 static GHashTable *find_unfinished_groups(const struct board *board)
 {
@@ -23,10 +16,9 @@ static GHashTable *find_unfinished_groups(const struct board *board)
 		if (!summary || summary->status == STATUS_DONE)
 			continue;
 
-		char *parent = parent_of(board, row);
 		g_hash_table_add(groups, g_strdup(summary->id));
-		if (parent)
-			g_hash_table_add(groups, parent);
+		if (summary->parent)
+			g_hash_table_add(groups, g_strdup(summary->parent));
 		if (summary->plan)
 			g_hash_table_add(groups, g_strdup(summary->plan));
 	}
@@ -51,9 +43,7 @@ static char **find_finished(const struct board *board)
 				g_strv_builder_add(ids, summary->plan);
 			continue;
 		}
-
-		g_autofree char *parent = parent_of(board, row);
-		if (!parent || !g_hash_table_contains(unfinished, parent))
+		if (!summary->parent || !g_hash_table_contains(unfinished, summary->parent))
 			g_strv_builder_add(ids, summary->id);
 	}
 	return g_strv_builder_end(ids);

@@ -4,6 +4,7 @@
 #include "ops/run_scheduler.h"
 #include "plan/pull/job_pull.h"
 #include "review/pulls/follow.h"
+#include "ops/handlers.h"
 #include "run/plan_set.h"
 
 void pulls_sync(const struct session *session, const cJSON *args, struct reply *reply)
@@ -62,6 +63,5 @@ void pulls_show(const struct session *session, const struct board *board, const 
 	g_string_append_printf(reply->text, "\npull request: %s\n", reason);
 	if (pull->url)
 		g_string_append_printf(reply->text, "%s\n", pull->url);
-	reply->task_extra = cJSON_CreateObject();
-	json_set(reply->task_extra, "pullRequest", pull_public_json(pull));
+	reply_set_extra(reply, card, "pullRequest", pull_public_json(pull));
 }

@@ -2,12 +2,11 @@
 #include "ops/handlers.h"
 
 #include "base/text.h"
-#include "board/archive.h"
-#include "board/describe.h"
+#include "board/details/subtasks.h"
 #include "board/edit.h"
 #include "board/fields.h"
-#include "board/query.h"
-#include "ops/cmd/pulls.h"
+#include "git/user.h"
+#include "ops/cmd/find_tasks.h"
 #include "run/card_sync.h"
 #include "run/damage.h"
 #include "sandbox/network/registry_hosts.h"
@@ -131,9 +130,8 @@ static bool removes_field(const cJSON *arg)
  */
 static cJSON *fields_of(const cJSON *args, const cJSON *old)
 {
-	static const char *const others[] = {
-		"id", "rev", "base", "set", "quick", "approve", NULL
-	};
+	static const char *const others[] = { "id",	 "rev",	    "base",	 "set", "quick",
+					      "approve", "comment", "commentBy", NULL };
 
 	cJSON *fields = cJSON_CreateObject();
 
@@ -169,6 +167,9 @@ static cJSON *new_fields(const cJSON *args)
 		return g_steal_pointer(&given);
 	cJSON *fields = edit_quick_entry(json_string(args, "title"));
 	g_auto(GStrv) tags = json_texts(json_get(given, "tags"));
+	/* Quick entry gives a name without its "@". */
+	if (text_is(json_string(fields, "assignee"), "me"))
+		json_set_string(fields, "assignee", "@me");
 	for (char **tag = tags; *tag; tag++)
 		json_push(fields, "tags", cJSON_CreateString(*tag));
 	json_set(given, "title", NULL);
@@ -250,6 +251,13 @@ static cJSON *with_registries(const struct session *session, const cJSON *args)
 	return changed;
 }
 
+/* A model is not the user, so it must name whom it means. */
+static void assign_to_user(const struct session *session, cJSON *fields)
+{
+	if (session->actor != ACTOR_MODEL && text_is(json_string(fields, "assignee"), "@me"))
+		json_set_string(fields, "assignee", user_name(session->workspace->root));
+}
+
 static bool add(const struct session *session, const cJSON *given, struct reply *reply,
 		GError **err)
 {
@@ -258,6 +266,8 @@ static bool add(const struct session *session, const cJSON *given, struct reply 
 	g_autoptr(cJSON) fields = new_fields(args);
 
 	json_set_string(fields, "createdBy", session_by(session));
+	json_set_string(fields, "sessionId", session->conversation);
+	assign_to_user(session, fields);
 	if (!begin(session, &transaction, reply, err))
 		return false;
 	const struct task *task = add_task(transaction.board, fields, err);
@@ -296,6 +306,7 @@ static bool check_no_status(const struct board *board, char **ids, GError **err)
 static bool preview_edit(struct board *board, const cJSON *args, GError **err)
 {
 	g_auto(GStrv) ids = ids_of(args);
+	const char *comment = json_string(args, "comment"), *by = json_string(args, "commentBy");
 
 	for (char **id = ids; *id; id++) {
 		const struct task *task = board_require(board, *id, err);
@@ -305,13 +316,15 @@ static bool preview_edit(struct board *board, const cJSON *args, GError **err)
 		if (!json_bool(args, "set", false))
 			old = task_json(task);
 		g_autoptr(cJSON) fields = fields_of(args, old);
-		if (!fields->child)
+		if (!fields->child && !comment)
 			return fail(err, ERR_USAGE,
 				    "nothing to change; name a field, such as --status");
 		if (!edit_check_rev(task, json_string(args, "rev"), fields, json_get(args, "base"),
 				    err))
 			return false;
 		if (!edit_change(board, *id, fields, err))
+			return false;
+		if (comment && !edit_comment(board, *id, by, comment, err))
 			return false;
 	}
 	return true;
@@ -371,12 +384,27 @@ static void reply_removed(struct reply *reply, const struct board *before, const
 	g_string_append_printf(reply->text, "removed %s %s\n", task->id, task->title);
 }
 
-static void reply_changed(struct reply *reply, const struct board *board, const char *id)
+static void note_open_subtasks(struct reply *reply, const struct board *board,
+			       const struct task *task)
 {
+	const struct progress progress = subtasks_progress(board, task->id);
+
+	if (progress.done < progress.total)
+		reply_notice(reply, "%s is done, but only %u of its %u subtasks are", task->id,
+			     progress.done, progress.total);
+}
+
+static void reply_changed(struct reply *reply, const struct transaction *transaction,
+			  const char *id)
+{
+	const struct board *board = transaction->board;
 	const struct task *task = board_find(board, id);
 
 	if (!task)
 		return;
+	if (task->status == STATUS_DONE &&
+	    board_find(transaction->before, id)->status != STATUS_DONE)
+		note_open_subtasks(reply, board, task);
 	reply_add_task(reply, board, task);
 	g_string_append_printf(reply->text, "%s %s %s\n", task->id, status_names[task->status],
 			       task->title);
@@ -427,7 +455,7 @@ static bool save(const char *name, const struct session *session, const cJSON *a
 		if (removes)
 			reply_removed(reply, transaction.before, *id);
 		else
-			reply_changed(reply, transaction.board, *id);
+			reply_changed(reply, &transaction, *id);
 	}
 	return true;
 }
@@ -437,6 +465,13 @@ static bool edit(const struct session *session, const cJSON *given, struct reply
 {
 	g_autoptr(cJSON) args = with_registries(session, given);
 
+	assign_to_user(session, args);
+	/* No operation takes this argument, so nobody can sign with another's name. */
+	if (json_has(args, "comment"))
+		json_set_string(args, "commentBy",
+				session->actor == ACTOR_MODEL
+					? BY_MODEL
+					: user_name(session->workspace->root));
 	return save("edit", session, args, reply, err);
 }
 
@@ -452,86 +487,37 @@ static bool remove_tasks(const struct session *session, const cJSON *args, struc
 	return save("rm", session, args, reply, err);
 }
 
-static bool read_query(struct query *query, const cJSON *given, GError **err)
+/* The arguments with which `edit` sets one thing on the tasks that `args` names. */
+static cJSON *as_edit(const cJSON *args, const char *name, const char *value)
 {
-	g_autoptr(cJSON) args = cJSON_Duplicate(given, true);
-	const cJSON *item;
-	enum status status;
-	enum priority priority;
+	cJSON *edit_args = json_object(name, value, NULL);
 
-	split_commas(args, "status");
-	split_commas(args, "priority");
-	cJSON_ArrayForEach(item, json_get(args, "status")) {
-		if (!status_parse(item->valuestring, &status, err))
-			return false;
-		query->statuses |= 1U << status;
-	}
-	cJSON_ArrayForEach(item, json_get(args, "priority")) {
-		if (!priority_parse(item->valuestring, &priority, err))
-			return false;
-		query->priorities |= 1U << priority;
-	}
-	cJSON_ArrayForEach(item, json_get(args, "tags"))
-		query_add_tag(query, item->valuestring);
-	cJSON_ArrayForEach(item, json_get(args, "assignee"))
-		query_add_assignee(query, item->valuestring);
-	if (json_string(args, "plan"))
-		query->plan = id_normal(json_string(args, "plan"), 'P');
-	query->ready = json_bool(args, "ready", false);
-	query_add_text(query, text_or(json_string(args, "text"), ""));
-	return true;
+	json_set_copy(edit_args, "id", json_get(args, "id"));
+	return edit_args;
 }
 
-static bool read_archive(struct reply *reply, const struct session *session, GError **err)
+static bool comment(const struct session *session, const cJSON *args, struct reply *reply,
+		    GError **err)
 {
-	g_autofree char *path = store_real_path(session->workspace->store);
-	g_autoptr(Board) board = reply->board;
+	g_autoptr(cJSON) edit_args = as_edit(args, "comment", json_string(args, "text"));
 
-	reply->board = archive_read(path, board, err);
-	return reply->board != NULL;
+	return edit(session, edit_args, reply, err);
 }
 
-static bool list(const struct session *session, const cJSON *args, struct reply *reply,
-		 GError **err)
+static bool finish(const struct session *session, const cJSON *args, struct reply *reply,
+		   GError **err)
 {
-	g_auto(Query) query = { 0 };
-	const char *order = text_or(json_string(args, "sort"), sort_names[SORT_BOARD]);
-	const int sort = text_index(order, sort_names);
+	g_autoptr(cJSON) edit_args = as_edit(args, "status", status_names[STATUS_DONE]);
 
-	if (sort < 0) {
-		g_autofree char *valid = text_join(sort_names, ", ");
-		return fail(err, ERR_USAGE, "cannot sort by '%s'; use one of %s", order, valid);
-	}
-	if (!read_query(&query, args, err) || !reply_read_board(reply, session, err))
-		return false;
-	if (json_bool(args, "archived", false) && !read_archive(reply, session, err))
-		return false;
-	g_autoptr(GArray) rows = query_rows(&query, reply->board);
-	if (sort != SORT_BOARD)
-		query_sort(reply->board, rows, (enum sort)sort);
-	g_ptr_array_unref(reply->tasks);
-	reply->tasks = query_tasks(reply->board, rows);
-	reply->form = REPLY_TASKS;
-	return true;
+	return edit(session, edit_args, reply, err);
 }
 
-static bool show(const struct session *session, const cJSON *args, struct reply *reply,
-		 GError **err)
+static bool start(const struct session *session, const cJSON *args, struct reply *reply,
+		  GError **err)
 {
-	const struct board *board = reply_read_board(reply, session, err);
-	const char *id = json_string(args, "id");
+	g_autoptr(cJSON) edit_args = as_edit(args, "status", status_names[STATUS_IN_PROGRESS]);
 
-	if (!board)
-		return false;
-	if (is_plan_id(id) && !board_find(board, id))
-		return fail(err, ERR_USAGE, "%s is a plan's id; 'status %s' shows a plan", id, id);
-	const struct task *task = board_require(board, id, err);
-	if (!task)
-		return false;
-	reply_add_task(reply, board, task);
-	describe_task(reply->text, board, task);
-	pulls_show(session, board, task, reply);
-	return true;
+	return edit(session, edit_args, reply, err);
 }
 
 #define ARG_IDS(text)                                                                              \
@@ -553,13 +539,16 @@ const struct op task_ops[] = {
 	  ARGS({ "title", ARG_WORDS, ARG_REQUIRED, .value = "TITLE", .help = "One line" },
 	       { .make_rows = field_args },
 	       { "quick", ARG_FLAG, .flag = "quick", .letter = 'q',
-		 .help = "Take #tag, @name and p:P1 out of the title" },
+		 .help = "Take #tag, @name, p:P1 and due:DAY out of the title" },
 	       { "plan", .flag = "plan", .value = "PLAN", .help = "The plan that it joins" },
 	       ARG_APPROVE),
 	  .run = add, .preview = preview_add },
 	{ "list", "task_list", "List tasks, by column and in their order",
 	  ARGS({ "text", ARG_WORDS, ARG_OPTIONAL, .value = "TEXT",
-		 .help = "Words in the title, notes or tags; #tag, @name, p:P1, plan:P-1" },
+		 .help = "Words, #tag, @me, p:P1, is:overdue, due:friday; -TERM excludes",
+		 .is_search = true },
+	       { "filter", ARG_LIST, .flag = "filter", .value = "NAME", .letter = 'f',
+		 .help = "A search that the config has under filters" },
 	       { "status", ARG_LIST, .flag = "status", .value = "STATUS", .choices = status_names,
 		 .letter = 's', .help = "In one of these columns" },
 	       { "priority", ARG_LIST, .flag = "priority", .value = "PRIORITY",
@@ -569,13 +558,20 @@ const struct op task_ops[] = {
 	       { "assignee", ARG_LIST, .flag = "assignee", .value = "NAME",
 		 .help = "Assigned to one of these" },
 	       { "plan", .flag = "plan", .value = "PLAN", .help = "In this plan" },
-	       { "ready", ARG_FLAG, .flag = "ready", .help = "To do, with every dependency done" },
+	       { "parent", .flag = "parent", .value = "ID", .help = "Subtasks of this task" },
+	       { "ready", ARG_FLAG, .flag = "ready",
+		 .help = "To do, not deferred, with every dependency done" },
+	       { "all", ARG_FLAG, .flag = "all", .letter = 'a',
+		 .help = "On a terminal, the older done tasks too" },
 	       { "archived", ARG_FLAG, .flag = "archived",
 		 .help = "In the archive, not on the board" },
 	       { "sort", .flag = "sort", .value = "KEY", .choices = sort_names,
 		 .help = "The order" }),
-	  .run = list },
-	{ "show", "task_get", "Show a task whole", ARGS(ARG_ID("The task")), .run = show },
+	  .run = tasks_list },
+	{ "show", "task_get", "Show tasks whole, archived ones too", ARGS(ARG_IDS("The tasks")),
+	  .run = tasks_show },
+	{ "history", NULL, "Show a task's comments and changes", ARGS(ARG_ID("The task")),
+	  .run = tasks_history },
 	{ "edit", "task_update", "Change tasks; a flag adds to a list, or with '' clears it",
 	  ARGS(ARG_IDS("The tasks"),
 	       { "title", .flag = "title", .value = "TITLE", .help = "One line" },
@@ -584,12 +580,20 @@ const struct op task_ops[] = {
 		 .help = "Tags to take off" },
 	       { "removeDependsOn", ARG_LIST, .flag = "not-after", .value = "ID",
 		 .help = "Dependencies to take off" },
+	       { "comment", ARG_LONG_TEXT, .flag = "comment", .value = "TEXT",
+		 .help = "A comment to add" },
 	       { "set", ARG_FLAG, .flag = "set", .help = "Lists are replaced, not added to" },
 	       ARG_REV,
 	       { "base", ARG_OBJECT,
 		 .help = "The changed fields as they were at rev, for merging" },
 	       ARG_APPROVE),
 	  .run = edit, .preview = preview_edit },
+	{ "start", NULL, "Put tasks in progress", ARGS(ARG_IDS("The tasks")), .run = start },
+	{ "done", NULL, "Mark tasks as done", ARGS(ARG_IDS("The tasks")), .run = finish },
+	{ "comment", NULL, "Add a comment to a task, under git's user name",
+	  ARGS(ARG_ID("The task"),
+	       { "text", ARG_WORDS, ARG_REQUIRED, .value = "TEXT", .help = "Markdown" }),
+	  .run = comment },
 	{ "move", NULL, "Put tasks at the end of a column, or before another task",
 	  ARGS(ARG_IDS("The tasks"),
 	       { "status", .flag = "status", .value = "STATUS", .choices = status_names,

@@ -377,7 +377,7 @@ const struct model_tool model_tools[] = {
 		 OWN("limit", ARG_NUMBER, "By default " G_STRINGIFY(TASKS_A_PAGE)), OFFSET),
 	  .run = task_list },
 	{ "task_get", NULL, "Read a task whole. Long notes are paged.", TOOL_READS,
-	  PARAMS({ "id", .help = "", .required = true }, OFFSET), .run = task_get },
+	  PARAMS({ "id", .help = "", .required = true, .one = true }, OFFSET), .run = task_get },
 	{ "task_create", NULL, "Add a task to the board.", TOOL_ADDS,
 	  PARAMS({ "title", .required = true }, { .include = field_params }), .run = task_create },
 	{ "task_update", NULL,
