@@ -187,6 +187,14 @@ test_the_relay_also_serves_without_the_sandbox() {
 	is "$(of t .report.summary)" '200 0'
 }
 
+test_a_base_url_without_a_scheme_is_named_as_the_cause() {
+	url=127.0.0.1:1/v1
+	relayed_agent </dev/null
+	reader
+	exits 0 dshboard run
+	logged T-1 'its provider cannot be used, since its base URL does not start with http://'
+}
+
 test_relay_false_gives_the_real_key() {
 	answers 'rules: [{ text: Hello }]'
 	relayed_agent 'relay: false, env: MY_KEY' <<-'EOF'

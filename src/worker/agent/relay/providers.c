@@ -145,6 +145,21 @@ static bool is_fallback(const struct provider_row *row)
 	return json_bool(row->named, "fallback", json_bool(row->common, "fallback", false));
 }
 
+/* The URL is not quoted, since it may hold a login. */
+static char *describe_missing_url(const struct provider *provider)
+{
+	g_autofree char *which = g_strdup("its provider");
+
+	if (provider->name)
+		text_take(&which, g_strdup_printf("the provider '%s'", provider->name));
+	if (provider->url)
+		return g_strdup_printf("%s cannot be used, since its base URL does not start with "
+				       "http:// or https://, or holds a space",
+				       which);
+	return g_strdup_printf("%s cannot be used until the agent's settings give its base URL",
+			       which);
+}
+
 /* Keys are taken from the agent even where the row does not apply. */
 static void add_row(struct providers *providers, const struct provider_row *row)
 {
@@ -166,10 +181,7 @@ static void add_row(struct providers *providers, const struct provider_row *row)
 	if (is_http_url(provider->url))
 		g_ptr_array_add(providers->list, g_steal_pointer(&provider));
 	else
-		g_ptr_array_add(providers->notices,
-				g_strdup_printf("the provider '%s' cannot be used until the "
-						"agent's settings give its http or https base URL",
-						text_or(row->name, "of its key")));
+		g_ptr_array_add(providers->notices, describe_missing_url(provider));
 }
 
 static bool has_star(const cJSON *places)
