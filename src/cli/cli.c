@@ -23,6 +23,9 @@ static bool awaits_value(const char *const *words, const char *word)
 	return op && op_flag_awaiting_value(op, word);
 }
 
+/* Errors are reported from places that know nothing of the command line. */
+static bool reports_json;
+
 static void set_global(struct invocation *invocation, const char *name, const char *value)
 {
 	if (text_is(name, "dir"))
@@ -35,6 +38,7 @@ static void set_global(struct invocation *invocation, const char *name, const ch
 		invocation->help = true;
 	else if (text_is(name, "version"))
 		invocation->version = true;
+	reports_json = invocation->json;
 }
 
 /* Takes the global flag at `word`, with its value. Returns the last word that it used, or NULL. */
@@ -88,9 +92,24 @@ bool cli_parse(struct invocation *invocation, char **argv, GError **err)
 	return true;
 }
 
+static void report_json(const GError *error)
+{
+	g_autoptr(cJSON) report = json_object("error", error->message, NULL);
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	json_set_int(report, "status", error_code(error));
+	json_append(line, report);
+	text_escape_hidden(line);
+	output_remark("%s\n", line->str);
+}
+
+/* Standard output stays empty, so that no script can take an error for a result. */
 int cli_report(const GError *error)
 {
-	output_remark(PACKAGE_NAME ": %s\n", error->message);
+	if (reports_json)
+		report_json(error);
+	else
+		output_remark(PACKAGE_NAME ": %s\n", error->message);
 	return (int)error_code(error);
 }
 
@@ -224,6 +243,7 @@ static int run_op(const struct invocation *invocation, const struct op *op, cJSO
 		.actor = isatty(STDIN_FILENO) ? ACTOR_PERSON : ACTOR_SCRIPT,
 		.progress = print_progress,
 		.warn = print_progress,
+		.prints_to_terminal = output_screen().terminal && !invocation->json,
 	};
 	if (op_waits(op))
 		session.cancel = catch_signals();

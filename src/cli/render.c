@@ -1,6 +1,8 @@
 #include "cli/render.h"
 
 #include "base/text.h"
+#include "board/details/day.h"
+#include "board/details/subtasks.h"
 #include "board/query.h"
 #include "cli/output.h"
 
@@ -13,6 +15,8 @@ enum table_column {
 	TABLE_STATUS,
 	TABLE_PRIORITY,
 	TABLE_TITLE,
+	TABLE_DUE,
+	TABLE_SUBTASKS,
 	TABLE_WAITS,
 	TABLE_ASSIGNEE,
 	TABLE_TAGS,
@@ -24,7 +28,8 @@ struct table_cell {
 	enum output_style style;
 };
 
-static const char *const headings[TABLE_COLUMNS] = { "ID",    "STATUS",	  "PRI", "TITLE",
+static const char *const headings[TABLE_COLUMNS] = { "ID",    "STATUS",	  "PRI",
+						     "TITLE", "DUE",	  "SUBTASKS",
 						     "WAITS", "ASSIGNEE", "TAGS" };
 static const enum output_style status_styles[] = { OUTPUT_PLAIN, OUTPUT_BUSY, OUTPUT_BAD,
 						   OUTPUT_GOOD };
@@ -36,18 +41,43 @@ static struct table_cell cell_of(const char *text, enum output_style style)
 	return (struct table_cell){ text_clean(text_or(text, ""), TEXT_LINE), style };
 }
 
-/* The id of a task that this one waits for, or NULL. */
-static const char *awaited_id(const struct board *board, const struct task *task)
+/* The day or the id of a task that this one waits for, or NULL. */
+static const char *awaited_text(const struct board *board, const struct task *task)
 {
 	if (task->status == STATUS_DONE)
 		return NULL;
+	if (task->defer_day > day_today())
+		return task->defer;
 	const struct task *awaited = query_waits_on(board, task);
 	if (!awaited)
 		return NULL;
 	return awaited->id;
 }
 
-static void fill_row(struct table_cell *row, const struct board *board, const struct task *task)
+static struct table_cell due_cell(const struct task *task)
+{
+	if (task->status == STATUS_DONE || task->due_day == NO_DAY)
+		return cell_of(NULL, OUTPUT_PLAIN);
+	if (task->due_day == day_today())
+		return cell_of("today", OUTPUT_BUSY);
+	if (task->due_day > day_today())
+		return cell_of(task->due, OUTPUT_PLAIN);
+
+	g_autofree char *late = g_strdup_printf("%dd late", day_today() - task->due_day);
+	return cell_of(late, OUTPUT_BAD);
+}
+
+static struct table_cell progress_cell(const struct progress *progress)
+{
+	if (!progress)
+		return cell_of(NULL, OUTPUT_PLAIN);
+
+	g_autofree char *counts = g_strdup_printf("%u/%u", progress->done, progress->total);
+	return cell_of(counts, OUTPUT_PLAIN);
+}
+
+static void fill_row(struct table_cell *row, const struct board *board, const struct task *task,
+		     GHashTable *progress)
 {
 	const bool done = task->status == STATUS_DONE;
 	g_autofree char *tags = g_strjoinv(", ", task->tags);
@@ -57,14 +87,16 @@ static void fill_row(struct table_cell *row, const struct board *board, const st
 	row[TABLE_PRIORITY] =
 		cell_of(priority_names[task->priority], priority_styles[task->priority]);
 	row[TABLE_TITLE] = cell_of(task->title, done ? OUTPUT_QUIET : OUTPUT_PLAIN);
-	row[TABLE_WAITS] = cell_of(awaited_id(board, task), OUTPUT_BUSY);
+	row[TABLE_DUE] = due_cell(task);
+	row[TABLE_SUBTASKS] = progress_cell(g_hash_table_lookup(progress, task->id));
+	row[TABLE_WAITS] = cell_of(awaited_text(board, task), OUTPUT_BUSY);
 	row[TABLE_ASSIGNEE] = cell_of(task->assignee, OUTPUT_PLAIN);
 	row[TABLE_TAGS] = cell_of(tags, OUTPUT_QUIET);
 }
 
 static bool is_optional(enum table_column column)
 {
-	return column == TABLE_WAITS || column == TABLE_ASSIGNEE || column == TABLE_TAGS;
+	return column > TABLE_TITLE;
 }
 
 /* Narrows the widths of the columns' contents to fit `room`. A width of 0 leaves a column out. */
@@ -113,12 +145,14 @@ static void append_table(GString *out, const struct reply *reply)
 {
 	const size_t count = ((size_t)reply->tasks->len + 1) * TABLE_COLUMNS;
 	g_autofree struct table_cell *cells = g_new0(struct table_cell, count);
+	g_autoptr(GHashTable) progress = subtasks_all_progress(reply->board);
 	int widths[TABLE_COLUMNS] = { 0 };
 
 	for (int c = 0; c < TABLE_COLUMNS; c++)
 		cells[c] = cell_of(headings[c], OUTPUT_STRONG);
 	for (size_t i = 0; i < reply->tasks->len; i++)
-		fill_row(cells + (i + 1) * TABLE_COLUMNS, reply->board, reply->tasks->pdata[i]);
+		fill_row(cells + (i + 1) * TABLE_COLUMNS, reply->board, reply->tasks->pdata[i],
+			 progress);
 	for (size_t i = TABLE_COLUMNS; i < count; i++)
 		widths[i % TABLE_COLUMNS] =
 			MAX(widths[i % TABLE_COLUMNS], text_width(cells[i].text));
@@ -127,6 +161,14 @@ static void append_table(GString *out, const struct reply *reply)
 		append_row(out, cells + i, widths);
 	for (size_t i = 0; i < count; i++)
 		g_free(cells[i].text);
+	if (reply->left_out == 0)
+		return;
+
+	g_autofree char *note =
+		g_strdup_printf("%u older done %s left out; --all lists every task.",
+				reply->left_out, reply->left_out == 1 ? "task is" : "tasks are");
+	output_paint(out, OUTPUT_QUIET, note);
+	g_string_append_c(out, '\n');
 }
 
 static void append_lines(GString *out, const GPtrArray *tasks)

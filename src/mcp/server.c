@@ -24,6 +24,7 @@ struct mcp_server {
 	struct watch *watch;	     /* on its configuration; NULL if the system has none to give */
 	struct config_watch config_watch;
 	GHashTable *shown;
+	char *conversation; /* a client starts a server for each of its conversations */
 	GPtrArray *waiters;
 	struct event no_wait; /* is always raised, so a call that it cancels does not wait */
 };
@@ -127,7 +128,8 @@ static char *run_tool(const struct mcp_request *request, const struct event *can
 {
 	struct mcp_server *server = server_of(request);
 	const char *name = json_string(request->params, "name");
-	struct session session = { NULL, ACTOR_MODEL, .cancel = cancel };
+	struct session session = { NULL, ACTOR_MODEL, .cancel = cancel,
+				   .conversation = server->conversation };
 	g_autoptr(Workspace) fresh = NULL;
 
 	if (tool_find(name, TOOLS_BOARD)) {
@@ -250,6 +252,7 @@ bool mcp_serve(const struct mcp_options *options, GError **err)
 	if (isatty(STDIN_FILENO))
 		fputs("This is for an agent to start; 'dshboard mcp --setup CLIENT' says how.\n",
 		      stderr);
+	server.conversation = g_strdup_printf("mcp-%08x%08x", g_random_int(), g_random_int());
 	server.shown = tool_shown_new();
 	server.waiters = g_ptr_array_new_with_free_func(waiter_end);
 	event_init(&server.no_wait);
@@ -257,6 +260,7 @@ bool mcp_serve(const struct mcp_options *options, GError **err)
 	serve_until_end(&server);
 	g_ptr_array_unref(server.waiters);
 	g_hash_table_unref(server.shown);
+	g_free(server.conversation);
 	close_cached_workspace(&server);
 	event_clear(&server.no_wait);
 	return rpc_stdio_close(&server.stdio, err);

@@ -478,7 +478,14 @@ static bool edit(const struct session *session, const cJSON *given, struct reply
 static bool move(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	return save("move", session, args, reply, err);
+	if (!save("move", session, args, reply, err))
+		return false;
+
+	const struct task *moved = reply->tasks->pdata[0];
+	if (json_has(args, "before") && moved->status == STATUS_DONE)
+		reply_notice(reply,
+			     "Done shows the newest first, so --before changes nothing there");
+	return true;
 }
 
 static bool remove_tasks(const struct session *session, const cJSON *args, struct reply *reply,

@@ -119,7 +119,9 @@ static cJSON *definition_of(const struct model_tool *tool)
 	cJSON *properties = cJSON_AddObjectToObject(schema, "properties");
 
 	for (guint i = 0; i < params->len; i++) {
-		const struct arg arg = arg_of(op, params->pdata[i]);
+		struct arg arg = arg_of(op, params->pdata[i]);
+		if (tool->without_param_help)
+			arg.help = NULL;
 		json_set(properties, arg.name, schema_of(&arg, params->pdata[i]));
 		if (arg.place == ARG_REQUIRED)
 			json_push(schema, "required", cJSON_CreateString(arg.name));

@@ -39,9 +39,11 @@ static bool save_shown(const char *path, GHashTable *shown, GError **err)
 static char *call(const struct toolbox *toolbox, const struct worker_context *work,
 		  const char *name, const cJSON *arguments)
 {
+	const guint64 hash = text_hash(work->conversation_path, strlen(work->conversation_path));
+	g_autofree char *conversation = g_strdup_printf("chat-%016" G_GINT64_MODIFIER "x", hash);
 	/* A session with an id starts no scheduler. It relies on the one that runs this call. */
 	const struct session session = { (struct workspace *)work->workspace, ACTOR_MODEL, CHAT_ID,
-					 .cancel = work->cancel };
+					 .cancel = work->cancel, .conversation = conversation };
 	g_autofree char *path = g_strconcat(work->conversation_path, ".shown", NULL);
 	g_autoptr(GHashTable) shown = read_shown(path);
 	g_autoptr(GError) error = NULL;

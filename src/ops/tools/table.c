@@ -37,7 +37,8 @@ static cJSON *task_row(const void *item)
 	cJSON *row =
 		json_object("id", task->id, "title", task->title, "status",
 			    status_names[task->status], "priority", priority_names[task->priority],
-			    "assignee", task->assignee, "plan", task->plan, "rev", task->rev, NULL);
+			    "assignee", task->assignee, "plan", task->plan, "parent", task->parent,
+			    "due", task->due, "defer", task->defer, "rev", task->rev, NULL);
 
 	if (*task->tags)
 		json_set(row, "tags", json_from_texts(text_list(task->tags)));
@@ -60,6 +61,24 @@ static bool task_list(struct use *use, GError **err)
 	return true;
 }
 
+/* Where not all comments fit, the latest matter most. */
+static void drop_early_comments(cJSON *task, size_t room)
+{
+	cJSON *comments = cJSON_GetObjectItemCaseSensitive(task, "comments");
+	g_autofree char *all = comments ? json_print(comments) : NULL;
+	gint64 dropped = 0;
+
+	if (!cJSON_IsArray(comments))
+		return;
+	for (size_t size = strlen(all); size > room && comments->child->next; dropped++) {
+		g_autoptr(cJSON) first = cJSON_DetachItemViaPointer(comments, comments->child);
+		g_autofree char *text = json_print(first);
+		size -= strlen(text) + strlen(",");
+	}
+	if (dropped > 0)
+		json_set_int(task, "earlierComments", dropped);
+}
+
 static bool task_get(struct use *use, GError **err)
 {
 	if (!use_op(use, use->op, use->args, err))
@@ -73,6 +92,8 @@ static bool task_get(struct use *use, GError **err)
 		    !text_is(field->string, "order"))
 			cJSON_AddItemToObject(use->result, field->string,
 					      cJSON_Duplicate(field, true));
+	COPY(use->result, json_get(use->reply.task_extras, task->id), "progress", "archived");
+	drop_early_comments(use->result, use->page.room / 3);
 	page_text(use->result, "notes", task->notes, &use->page);
 	json_set_string(use->result, "rev", task->rev);
 	note_shown(use, task);
@@ -339,7 +360,7 @@ static bool list_agents(struct use *use, GError **err)
 			(name), (type), .help = (text)                                             \
 		}                                                                                  \
 	}
-#define WAIT OWN("wait", ARG_NUMBER, "Seconds to wait, up to " G_STRINGIFY(TOOL_WAIT_SECONDS))
+#define WAIT OWN("wait", ARG_NUMBER, "Seconds, up to " G_STRINGIFY(TOOL_WAIT_SECONDS))
 #define OFFSET OWN("offset", ARG_NUMBER, "A reply's nextOffset")
 
 static const struct param field_params[] = {
@@ -348,6 +369,9 @@ static const struct param field_params[] = {
 	{ "priority" },
 	{ "tags", .help = "" },
 	{ "assignee", .help = "", .empty = NULL_CLEARS },
+	{ "due", .empty = NULL_CLEARS },
+	{ "defer", .help = "Not ready before", .empty = NULL_CLEARS },
+	{ "parent", .help = "Makes it a subtask", .empty = NULL_CLEARS },
 	{ "dependsOn" },
 	{ "writeScopes" },
 	{ "verify" },
@@ -372,8 +396,9 @@ static const struct param subagent_params[] = {
 const struct model_tool model_tools[] = {
 	{ "task_list", NULL, "List the tasks of the board that you share with the user.",
 	  TOOL_READS,
-	  PARAMS({ "text", .help = "Words to find" }, { "status", .help = "" }, { "priority" },
-		 { "tags" }, { "assignee" }, { "plan" }, { "ready" },
+	  PARAMS({ "text", .help = "Words, is:overdue, due:friday, parent:ID, -TERM" },
+		 { "status", .help = "" }, { "priority", .help = "" }, { "tags" },
+		 { "assignee", .help = "" }, { "plan", .help = "" }, { "ready" },
 		 OWN("limit", ARG_NUMBER, "By default " G_STRINGIFY(TASKS_A_PAGE)), OFFSET),
 	  .run = task_list },
 	{ "task_get", NULL, "Read a task whole. Long notes are paged.", TOOL_READS,
@@ -381,10 +406,12 @@ const struct model_tool model_tools[] = {
 	{ "task_create", NULL, "Add a task to the board.", TOOL_ADDS,
 	  PARAMS({ "title", .required = true }, { .include = field_params }), .run = task_create },
 	{ "task_update", NULL,
-	  "Replace the given fields of a task, lists too. Refused if it changed since you saw it.",
+	  "Add a comment to a task, or replace the given fields, lists too; see task_create. "
+	  "Refused if it changed since you saw it.",
 	  TOOL_REPLACES,
-	  PARAMS({ .include = change_params }, { "title" }, { .include = field_params }),
-	  .run = task_update },
+	  PARAMS({ .include = change_params }, { "comment" }, { "title" },
+		 { .include = field_params }),
+	  .run = task_update, .without_param_help = true },
 	{ "task_delete", NULL, "Remove a task.", TOOL_REPLACES,
 	  PARAMS({ .include = change_params }), .run = task_delete },
 	{ "task_orchestrate", "plan",

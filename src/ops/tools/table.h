@@ -50,6 +50,7 @@ struct model_tool {
 	enum tool_effect effect;
 	const struct param *params;
 	bool (*run)(struct use *use, GError **err); /* fills `result` */
+	bool without_param_help; /* another tool explains the same ones, and tokens are scarce */
 };
 
 extern const struct model_tool model_tools[]; /* ends with an empty row */
