@@ -122,7 +122,8 @@ static const struct option_row agent_options[] = {
 	{ "writable", OPTION_TEXTS,
 	  .help = "Folders and files of its settings and login; each task gets a copy" },
 	{ "omit", OPTION_TEXTS,
-	  .help = "Names, such as those of histories, left out of that copy" },
+	  .help = "Names, such as those of histories, left out of that copy; /name only at its "
+		  "top" },
 	{ "readable", OPTION_TEXTS, .help = "More folders that it may read" },
 	{ "network", OPTION_HOSTS,
 	  .help = "The hosts that it reaches besides its provider, or true for the host's whole "
@@ -263,7 +264,7 @@ const struct option_row config_options[] = {
 	{ "maxPlanTokens", OPTION_INT, GUARD_RAISING, AT(max_plan_tokens), .minimum = 1,
 	  .default_value = "2000000", .help = "A plan pauses when it has spent this many tokens" },
 	{ "maxDailyTokens", OPTION_INT, GUARD_RAISING, .minimum = 1,
-	  .help = "All plans pause when the board has spent this many tokens in a day" },
+	  .help = "A workspace's plans all pause when they have spent this many tokens in a day" },
 	{ "maxTurns", OPTION_INT, GUARD_RAISING, AT(max_turns), .minimum = 1, .default_value = "60",
 	  .help = "A worker pauses after this many requests" },
 	{ "maxAwaitingReview", OPTION_INT, GUARD_RAISING, AT(max_awaiting_review), .minimum = 1,
@@ -276,7 +277,9 @@ const struct option_row config_options[] = {
 	  .default_value = "2",
 	  .help = "Times that a failed verify command goes back to the worker" },
 	{ "planTimeoutMs", OPTION_INT, GUARD_RAISING, AT(plan_timeout_ms), .minimum = 1,
-	  .default_value = "240000", .help = "Planning or advice pauses after this long" },
+	  .default_value = "240000",
+	  .help = "Planning or advice pauses after this long; an agent has half an hour unless "
+		  "this is set" },
 	{ "stallTimeoutMs", OPTION_INT, AT(stall_timeout_ms), .minimum = 1,
 	  .default_value = "300000",
 	  .help = "An endpoint that is silent for this long is given up and tried again" },
