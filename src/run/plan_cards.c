@@ -365,9 +365,8 @@ static void clear_extra_fields(cJSON *fields, const struct task *card)
 static cJSON *card_of(const struct task_spec *spec, const struct origin *origin,
 		      const struct task *old)
 {
-	static const char *const not_copied[] = { "id",	      "key",	  "createdAt", "dependsOn",
-						  "waitsFor", "notes",	  "due",       "defer",
-						  "parent",   "comments", NULL };
+	static const char *const not_copied[] = { "id",	      "key",   "createdAt", "dependsOn",
+						  "waitsFor", "notes", NULL };
 	g_autofree char *notes = notes_of(spec);
 	cJSON *fields =
 		json_object("notes", notes, "createdBy", origin->by, "plan", origin->id, NULL);

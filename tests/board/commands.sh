@@ -134,7 +134,7 @@ test_usage_errors() {
 		has "$said" "$message"
 	done <<-'END'
 		lsit|did you mean 'list'
-		done 1|did you mean 'edit ID --status done'
+		close 1|did you mean 'done ID'
 		move 1 done|write --status done
 		show P-1|'status P-1' shows a plan
 		add|add needs TITLE
@@ -144,7 +144,7 @@ test_usage_errors() {
 		add x --notes|--notes needs TEXT
 		add x --budget lots|a whole number
 		list --sort size|board, id, priority
-		show 1 2|show takes no '2'
+		history 1 2|history takes no '2'
 		edit 1|nothing to change
 		export --format xml|json, markdown
 		completion csh|bash, zsh or fish

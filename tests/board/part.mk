@@ -21,3 +21,7 @@ EXTRA_DIST += \
 
 EXTRA_DIST += tests/board/git-lib.sh
 SH_TESTS += tests/board/merging.sh
+
+C_TESTS += tests/bin/days
+tests_bin_days_SOURCES = tests/board/days.c
+SH_TESTS += tests/board/everyday.sh

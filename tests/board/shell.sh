@@ -65,7 +65,7 @@ candidates() {
 
 test_candidates() {
 	sample
-	is "$(candidates und)/$(candidates show '')/$(candidates show 1 '')" 'undo/T-1 T-2/'
+	is "$(candidates und)/$(candidates show '')/$(candidates history 1 '')" 'undo/T-1 T-2/'
 	is "$(candidates edit 1 --unt)/$(candidates edit 1 --untag '')" '--untag/api db'
 	is "$(candidates --json list -s b)/$(candidates add x --after t-2)" 'blocked/T-2'
 	is "$(candidates import '')/$(candidates -C '')/$(candidates help imp)" ':files/:files/import'
