@@ -78,6 +78,11 @@ test_subtasks() {
 		dshboard undo
 		is "$(ids parent:1)" 'T-2 T-3'
 	done
+	rows '{"id": 1, "title": "a", "parent": 2}' '{"id": 2, "title": "b", "parent": 1}' '{"id": 3, "title": "c", "parent": 9}'
+	dshboard edit 3 --tag still-editable
+	found=$(dshboard doctor || true)
+	has "$found" 'T-1 is a subtask of itself'
+	has "$found" 'T-3 is a subtask of T-9, which is gone'
 }
 
 test_comments_and_history() {

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "board/details/subtasks.h"
 #include "board/edit.h"
 #include "board/query.h"
 #include "run/adoption.h"
@@ -89,6 +90,25 @@ static void check_store(const struct checkup *checkup)
 	}
 }
 
+/* No command makes either fault, but an editor can, and a merge can make a cycle. */
+static void check_parents(const struct checkup *checkup)
+{
+	for (size_t row = 0; row < board_rows(checkup->board); row++) {
+		const struct row_summary *task = board_row_summary(checkup->board, row);
+		if (!task || !task->parent)
+			continue;
+		if (!board_find_summary(checkup->board, task->parent))
+			checkup_report(
+				checkup, VERDICT_WARNING,
+				"%s is a subtask of %s, which is gone; see 'edit --parent none'",
+				task->id, task->parent);
+		else if (subtasks_is_own_ancestor(checkup->board, task->id))
+			checkup_report(checkup, VERDICT_WARNING,
+				       "%s is a subtask of itself; see 'edit --parent none'",
+				       task->id);
+	}
+}
+
 static void check_tasks(const struct checkup *checkup)
 {
 	if (!checkup->board)
@@ -104,6 +124,7 @@ static void check_tasks(const struct checkup *checkup)
 					"%s depends on %s, which is gone; see 'edit --not-after'",
 					board_id_at(checkup->board, row), *id);
 	}
+	check_parents(checkup);
 
 	const struct task *looped = query_cycle(checkup->board, 0);
 	if (looped)
