@@ -129,7 +129,7 @@ test_a_workers_shell_is_told_what_was_refused() {
 	has "$told" hello
 	has "$told" 'the sandbox refused b.test'
 	lacks "$told" DSHBOARD_GATEWAY
-	has "$(dshboard log "$id")" '-- dshboard: the sandbox refused b.test'
+	has "$(dshboard log "$id")" 'dshboard: the sandbox refused b.test'
 }
 
 test_an_agent_behind_a_launcher_reaches_the_scheduler() {

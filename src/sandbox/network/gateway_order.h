@@ -8,6 +8,8 @@
 #include "sandbox/network/dial.h"
 
 #define GATEWAY_VARIABLE "DSHBOARD_GATEWAY"
+/* Starts each line in which the gateway says on stderr what it has refused. */
+#define GATEWAY_REPORT "dshboard: "
 
 /* Its strings are borrowed or interned. */
 struct gateway_order {

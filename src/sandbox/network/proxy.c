@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/network/gateway_order.h"
 #include "sandbox/network/address_rule.h"
 #include "sandbox/network/allowed_hosts.h"
 #include "sandbox/network/proxy_request.h"
@@ -27,7 +28,7 @@ void proxy_report(const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, args);
 	va_end(args);
 
-	g_autofree char *line = g_strdup_printf("dshboard: %s\n", message);
+	g_autofree char *line = g_strdup_printf(GATEWAY_REPORT "%s\n", message);
 	pthread_mutex_lock(&lock);
 	if (!reported)
 		reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -161,19 +161,24 @@ static void make_room(struct shell *shell, struct job_log *log)
 	g_ptr_array_remove_index(shell->commands, 0);
 }
 
-/* The gateway says what it has refused on the session's own output, which no command has. */
+/*
+ * The gateway says what it has refused on the session's own output. A command can reach that pipe
+ * through /proc, so these lines are logged as output, and never as a notice of ours.
+ */
 static void pass_on_gateway_reports(struct shell *shell, struct job_log *log, GString *output)
 {
-	char said[32768];
+	char said[32768] = "";
 
-	if (!shell->is_started || shell->supervisor.out < 0)
+	if (!shell->is_started || read(shell->supervisor.out, said, sizeof(said) - 1) <= 0)
 		return;
 
-	const ssize_t length = read(shell->supervisor.out, said, sizeof(said));
-	if (length <= 0)
-		return;
-	log_print(log, LOG_NOTICE, "%.*s", (int)length - 1, said);
-	g_string_append_printf(output, "\n[%.*s]\n", (int)length - 1, said);
+	g_auto(GStrv) lines = text_split(said, "\n");
+	for (char **line = lines; *line; line++) {
+		if (!g_str_has_prefix(*line, GATEWAY_REPORT))
+			continue;
+		log_print(log, LOG_OUTPUT, "%s", *line);
+		g_string_append_printf(output, "\n[%s]\n", *line);
+	}
 }
 
 bool shell_run(struct shell *shell, const struct shell_order *order, struct capture *capture,
