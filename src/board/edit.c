@@ -8,6 +8,7 @@
 #include "board/details/subtasks.h"
 #include "board/fields.h"
 #include "board/merge/joined_rows.h"
+#include "board/merge/references.h"
 #include "board/query.h"
 
 #define ORDER_STEP 1000
@@ -67,6 +68,7 @@ void edit_store(struct board *board, const char *id, const cJSON *fields)
 		}
 		span_set(row, field->string, text, board_indent(board, 3));
 	}
+	row_keep_remote_last(row, old, board_indent(board, 3));
 	board_put_row(board, id, span_of_string(row));
 }
 
@@ -358,6 +360,8 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 	json_set(row, "order", cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
 	json_merge(row, checked);
 	json_set_string(row, "id", id);
+	/* See row_keep_remote_last(). */
+	json_set(row, "remote", cJSON_DetachItemFromObjectCaseSensitive(row, "remote"));
 	put_new_row(board, id, row);
 	return board_find(board, id);
 }

@@ -56,6 +56,8 @@ libdsh_a_SOURCES += \
 	src/board/merge/references.h \
 	src/board/merge/renumbering.c \
 	src/board/merge/renumbering.h \
+	src/board/merge/warnings.c \
+	src/board/merge/warnings.h \
 	src/board/parse.c \
 	src/board/predecessor.c \
 	src/board/predecessor.h \

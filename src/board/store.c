@@ -135,8 +135,27 @@ bool store_lock(struct store *store, struct transaction *t, GError **err)
 	return true;
 }
 
+static bool read_for_change(struct transaction *t, GError **err)
+{
+	struct store *store = t->store;
+	bool exists;
+	g_autoptr(Board) board = cache_reread(store->cache, t->path, &exists, err);
+
+	if (!board)
+		return false;
+	board_unref(t->board);
+	board_unref(t->before);
+	t->board = board_fork(board);
+	t->before = exists ? board_ref(board) : NULL;
+	if (board_read_only(t->board))
+		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
+			    board_read_only(t->board));
+	board_raise_last_number(t->board, store_issued(store, 'T'));
+	return true;
+}
+
 /* This comes before any new step, which would name tasks by their present ids. */
-static bool follow_renumberings(const struct transaction *t, GError **err)
+static bool follow_renumberings(struct transaction *t, GError **err)
 {
 	g_autofree char *followed = g_build_filename(t->history_dir, "renumbered", NULL);
 	g_autoptr(Renumberings) renumberings = renumberings_find_new(t->board, followed);
@@ -145,28 +164,22 @@ static bool follow_renumberings(const struct transaction *t, GError **err)
 		return true;
 
 	g_autoptr(Board) last_saved = store_last_good(t->store, NULL);
-	if (last_saved && !history_follow_ids(t->history_dir, renumberings, last_saved, err))
+	if (!last_saved)
+		return renumberings_note_followed(renumberings, err);
+
+	/* These changes are saved by themselves, so that no undo takes them back. */
+	saved_rows_follow_ids(t->board, renumberings, last_saved);
+	if (!history_follow_ids(t->history_dir, renumberings, last_saved, err) ||
+	    !renumberings_note_followed(renumberings, err))
 		return false;
-	return renumberings_note_followed(renumberings, err);
+	if (board_changes(t->board)->len == 0)
+		return true;
+	return store_commit(t, NULL, err) && read_for_change(t, err);
 }
 
 bool store_begin(struct store *store, struct transaction *t, GError **err)
 {
-	bool exists;
-
-	if (!store_lock(store, t, err))
-		return false;
-	g_autoptr(Board) board = cache_reread(store->cache, t->path, &exists, err);
-	if (!board)
-		return false;
-	t->board = board_fork(board);
-	if (exists)
-		t->before = board_ref(board);
-	if (board_read_only(t->board))
-		return fail(err, ERR_FAILED, "%s is read-only: %s", store->path,
-			    board_read_only(t->board));
-	board_raise_last_number(t->board, store_issued(store, 'T'));
-	return follow_renumberings(t, err);
+	return store_lock(store, t, err) && read_for_change(t, err) && follow_renumberings(t, err);
 }
 
 void transaction_clear(struct transaction *t)

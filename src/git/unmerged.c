@@ -127,6 +127,14 @@ static bool add_attributes_line(const struct git *git, const char *line, bool *c
 	return file_make_folder(folder, 0777, err) && g_file_set_contents(path, text, -1, err);
 }
 
+static bool configure_driver(const struct git *git, const char *name, const char *setting,
+			     const char *value, GError **err)
+{
+	g_autofree char *key = g_strdup_printf("merge.%s.%s", name, setting);
+
+	return git_ok(git_run(git, err, "config", "--local", key, value, NULL));
+}
+
 /* Each file has a driver of its own, since a clone may hold several workspaces. */
 static bool install_driver(const struct git *git, const struct driver *driver, bool *changed,
 			   GError **err)
@@ -142,9 +150,13 @@ static bool install_driver(const struct git *git, const struct driver *driver, b
 	g_string_append_printf(command, "merge %s\"$PWD\"/%%O \"$PWD\"/%%A \"$PWD\"/%%B",
 			       driver->options);
 
-	g_autofree char *key = g_strdup_printf("merge.%s.driver", name);
+	/* Git merges several common ancestors first, and remarks about that would be untrue. */
+	g_autofree char *quiet_name = g_strconcat(name, "-quiet", NULL);
+	g_autofree char *quiet_command = g_strconcat(command->str, " >/dev/null", NULL);
 	g_autofree char *line = attributes_line(driver, name);
-	return git_ok(git_run(git, err, "config", "--local", key, command->str, NULL)) &&
+	return configure_driver(git, quiet_name, "driver", quiet_command, err) &&
+	       configure_driver(git, name, "driver", command->str, err) &&
+	       configure_driver(git, name, "recursive", quiet_name, err) &&
 	       add_attributes_line(git, line, changed, err);
 }
 

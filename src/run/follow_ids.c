@@ -5,6 +5,7 @@
 #include "run/journal.h"
 #include "run/plan_cards.h"
 #include "run/scheduler_lock.h"
+#include "sandbox/network/allowed_hosts.h"
 
 #include <stdio.h>
 
@@ -14,6 +15,11 @@
 /* The names of their entries start with that of a journal, and may go on with a job's id. */
 static const char *const folders_by_journal[] = {
 	"streams", "conversations", "agents", "copies", "opened", "git/refs/work",
+};
+
+/* People name branches and files after tasks, and those keep their names. */
+static const char *const members_without_ids[] = {
+	"base", "branch", "files", "path", "ref", "title", "writeScopes", NULL,
 };
 
 struct follower {
@@ -63,6 +69,8 @@ static void find_ids(const struct follower *follower, struct journal_move *move)
 /* An id stands alone, or before the suffix of a helper job. In other text it is somebody's word. */
 static void replace_ids(cJSON *value, GHashTable *ids)
 {
+	if (value->string && g_strv_contains(members_without_ids, value->string))
+		return;
 	for (cJSON *child = value->child; child; child = child->next)
 		replace_ids(child, ids);
 	if (!cJSON_IsString(value))
@@ -72,7 +80,8 @@ static void replace_ids(cJSON *value, GHashTable *ids)
 	g_autofree char *stem = g_strndup(text, strcspn(text, "."));
 	const char *now = g_hash_table_lookup(ids, stem);
 	g_autofree char *replaced = NULL;
-	if (text_is(value->string, "reason"))
+	const bool names_branch = strstr(text, "committed to ") != NULL;
+	if (text_is(value->string, "reason") && !names_branch)
 		replaced = ids_replace_in_text(ids, text);
 	else if (now && !strchr(text, ' '))
 		replaced = g_strconcat(now, text + strlen(stem), NULL);
@@ -116,7 +125,7 @@ static char *new_entry_name(const struct journal_move *move, const char *entry)
 	const char *old = move->journal->run->name;
 	const size_t dot = strcspn(old, "."), len = strlen(old);
 
-	if (strlen(entry) <= len || strncmp(entry, old, dot) != 0 ||
+	if (strlen(entry) < len || strncmp(entry, old, dot) != 0 ||
 	    strncmp(entry + dot + 1, old + dot + 1, len - dot - 1) != 0)
 		return NULL;
 
@@ -124,6 +133,15 @@ static char *new_entry_name(const struct journal_move *move, const char *entry)
 	char *name = g_strconcat(move->name, rest, NULL);
 	name[strcspn(name, ".")] = entry[dot];
 	return name;
+}
+
+static void rename_entry(const char *folder, const char *old, const char *name)
+{
+	g_autofree char *from = g_build_filename(folder, old, NULL);
+	g_autofree char *to = g_build_filename(folder, name, NULL);
+
+	if (!file_exists(to))
+		rename(from, to);
 }
 
 /* The greatest ids go first, since a task may take the id that a later one gives up. */
@@ -134,13 +152,29 @@ static void move_files(const struct workspace *workspace, const struct journal_m
 		g_auto(GStrv) entries = file_list(folder);
 		for (guint place = g_strv_length(entries); place-- > 0;) {
 			g_autofree char *name = new_entry_name(move, entries[place]);
-			if (!name)
+			if (name)
+				rename_entry(folder, entries[place], name);
+		}
+	}
+}
+
+static void move_hosts(const struct workspace *workspace, const struct journal_move *move)
+{
+	g_autofree char *folder = workspace_path(workspace, HOSTS_FOLDER);
+	g_auto(GStrv) entries = file_list(folder);
+	const struct run *run = move->journal->run;
+
+	for (guint place = 0; *entries && place < run->jobs->len; place++) {
+		const struct task_spec *spec = run_job(run, place)->spec;
+		g_autofree char *id = ids_replace_in_text(move->ids, spec->id);
+		const char *old = network_job_name(spec->id, spec->created_at);
+		for (char **entry = entries; *entry; entry++) {
+			if (!g_str_has_prefix(*entry, old))
 				continue;
 
-			g_autofree char *from = g_build_filename(folder, entries[place], NULL);
-			g_autofree char *to = g_build_filename(folder, name, NULL);
-			if (!file_exists(to))
-				rename(from, to);
+			g_autofree char *name = g_strconcat(network_job_name(id, spec->created_at),
+							    *entry + strlen(old), NULL);
+			rename_entry(folder, *entry, name);
 		}
 	}
 }
@@ -155,8 +189,7 @@ static void translate_record(const struct record_editor *editor, cJSON *record)
 	replace_ids(record, ((const struct id_editor *)editor)->ids);
 }
 
-/* This is what a journal that has moved leaves behind, and what one that was never begun reads as.
- */
+/* A journal that has moved leaves such a run behind, and one that was never begun reads as one. */
 static bool holds_nothing(const struct run *run)
 {
 	return !run->problem && !run->plan && run->jobs->len == 0;
@@ -193,6 +226,7 @@ static bool move_locked(const struct follower *follower, struct journal_move *mo
 		return false;
 	carry_approval(follower, move);
 	move_files(follower->workspace, move);
+	move_hosts(follower->workspace, move);
 
 	const struct id_editor editor = { { translate_record }, move->ids };
 	return journal_rewrite(move->journal, move->name, &editor.editor, NULL);
@@ -257,4 +291,25 @@ bool follow_ids(const struct workspace *workspace)
 		if (!follow_plan(&follower, ids->pdata[i]))
 			done = false;
 	return done && renumberings_note_followed(renumberings, NULL);
+}
+
+char *follow_plan_id(const struct workspace *workspace, const struct board *earlier, const char *id)
+{
+	g_autoptr(Board) board = store_read(workspace->store, NULL);
+
+	if (!board || !earlier)
+		return g_strdup(id);
+
+	g_autoptr(BoardPlans) before = plans_new(earlier);
+	const char *created_at = json_string(plans_entry(before, id), "createdAt");
+	if (!created_at || board_holds(board, id, created_at))
+		return g_strdup(id);
+
+	g_autoptr(BoardPlans) plans = plans_new(board);
+	g_autoptr(GPtrArray) ids = plans_ids(plans);
+	for (guint i = 0; i < ids->len; i++)
+		if (text_is(json_string(plans_entry(plans, ids->pdata[i]), "createdAt"),
+			    created_at))
+			return g_strdup(ids->pdata[i]);
+	return g_strdup(id);
 }

@@ -8,3 +8,6 @@
  * left as it is while one of its jobs runs; the result is then false, and it must be called again.
  */
 bool follow_ids(const struct workspace *workspace);
+/* The id that the plan `id` of the `earlier` board has now. The caller frees. */
+char *follow_plan_id(const struct workspace *workspace, const struct board *earlier,
+		     const char *id);

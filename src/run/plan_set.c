@@ -388,6 +388,12 @@ const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan
 		return fail_null(err, ERR_FAILED,
 				 "%s belongs to the workspace %s, and only runs there", run->id,
 				 json_string(entry, "workspace"));
+	/* An approval would begin a second journal, and the first could then not take its place. */
+	if (plan_set->ids_are_behind && !run->plan && json_has(entry, FORMER_IDS))
+		return fail_null(err, ERR_WAITING,
+				 "%s got its id in a merge, and goes on once the jobs that run "
+				 "under former ids have ended",
+				 run->id);
 	if (run->plan && text_is(run->plan->rev, open_plan->rev))
 		return run->plan;
 

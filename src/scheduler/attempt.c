@@ -113,7 +113,13 @@ static void update_standing(struct attempt *attempt)
 	attempt->standing.allowance =
 		ready_allowance(attempt->scheduler->config->workspace.config, run);
 	attempt->standing.offset = attempt->open_plan->journal->offset;
-	if (run->problem && !attempt->broken) {
+	/*
+	 * After a merge has changed its ids, a journal is rewritten as soon as the last round is
+	 * recorded, which can be before we have read that record.
+	 */
+	const struct journal *journal = attempt->open_plan->journal;
+	const bool has_moved_on = run->voided && journal->outdated && !journal->deleted;
+	if (run->problem && !has_moved_on && !attempt->broken) {
 		attempt->broken = true;
 		error_set(&attempt->failure, ERR_FAILED, "cannot go on with %s: %s", run->id,
 			  run->problem);

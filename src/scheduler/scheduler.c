@@ -237,6 +237,17 @@ static void note_acted(struct scheduler *scheduler)
 	pthread_mutex_unlock(&scheduler->mutex);
 }
 
+/* A journal that was rewritten while an attempt used it may hold work, now that it is free. */
+static bool must_read_again(const struct scheduler *scheduler)
+{
+	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++) {
+		const struct open_plan *open_plan = plan_set_at(scheduler->plan_set, i);
+		if (open_plan->journal->outdated && !open_plan->pin_count)
+			return true;
+	}
+	return false;
+}
+
 static void *schedule(void *data)
 {
 	struct scheduler *scheduler = data;
@@ -261,6 +272,8 @@ static void *schedule(void *data)
 		notice_config(scheduler);
 		notice_loss(scheduler);
 		attempts_inform(scheduler);
+		if (must_read_again(scheduler))
+			continue;
 
 		const gint64 now = clock_ticks();
 		gint64 wake_at = step(scheduler, now);

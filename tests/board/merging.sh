@@ -8,6 +8,7 @@ test_edits_to_different_tasks_merge_with_plain_git() {
 	at a add Gone
 	git reset -q --hard HEAD~
 	at a edit T-1 --status 'done' --tag new
+	at a comment T-3 'On the last row'
 	at b edit T-2 --title Second
 	at b add Four
 	git pull -q --no-rebase "$T/a" main
@@ -113,10 +114,130 @@ test_a_running_task_finishes_before_it_is_renumbered() {
 	commit
 	pull --no-rebase a
 	release go
-	wait $! || :
-	exits 0 dshboard run
+	wait $!
 	is "$(board '.[3:][] | "\(.id) \(.title) \(.status)"')" 'T-4 Older todo|T-5 u done|T-6 Reads done'
 	is "$(requests length)" 1
+}
+
+test_a_run_goes_on_under_its_new_id() {
+	diverge
+	echo '{"rules": [{"gate": "go", "report": {"status": "done", "summary": "Read"}}]}' | model
+	at a plan --file "$T/plan"
+	cd "$T/b"
+	echo '{summary: Mine, tasks: [{id: t, prompt: Read}, {id: u, run: "true", dependsOn: [t]}]}' | approved P-2
+	background dshboard run P-2 >"$T/out" 2>&1
+	eventually requested 1
+	commit
+	pull --no-rebase a
+	exits 4 dshboard approve P-4
+	has "$said" 'P-4 got its id in a merge'
+	release go
+	wait $! || die "$(cat "$T/out")"
+	has "$(cat "$T/out")" 'P-4 completed (2/2) Mine'
+}
+
+test_a_branch_and_a_file_that_are_named_after_a_task_keep_their_names() {
+	clones a b
+	at a add Older
+	cd "$T/b"
+	echo '{summary: Plan, tasks: [{id: t, run: "echo x >T-4.md", readOnly: false, writeScopes: [T-4.md]}]}' | approved
+	exits 4 dshboard run
+	exits 0 dshboard accept T-4 --branch T-4.fix
+	commit
+	pull --no-rebase a
+	lacks "$(dshboard result T-5 --json)" T-5.
+	exits 0 dshboard undo
+	is "$(of t .state)" review
+}
+
+test_prune_keeps_a_renumbered_result() {
+	diverge
+	dshboard approve P-1 >/dev/null 2>&1
+	exits 4 dshboard run
+	commit
+	pull --no-rebase a
+	echo 'keepDays: 0' | configure
+	lacks "$(dshboard prune 2>&1)" 'removed its saved work'
+	has "$(git --git-dir "$(echo "$XDG_STATE_HOME"/dshboard/b-*/git)" for-each-ref)" refs/work/P-2_
+}
+
+test_a_dependency_that_plain_git_left_under_an_old_id_is_mended() {
+	clones a b
+	at a add Older
+	at b add Mine
+	cd "$T/a" && pull --no-rebase b
+	at b edit T-1 --after T-4
+	at b edit T-3 --after T-4
+	git pull -q --no-rebase "$T/a" main
+	has "$(dshboard merge)" 'T-1 named a task by its former id'
+	dshboard undo >/dev/null
+	is "$(board '.[] | select(.dependsOn) | .id, .dependsOn[]')" 'T-1|T-5'
+}
+
+test_a_merge_names_what_neither_side_meant() {
+	clones a b
+	echo '- [ ] Listed' >"$T/list.md"
+	at a import "$T/list.md"
+	at a rm T-3
+	at a edit T-1 --after T-2 --parent T-2
+	at b add Mine
+	at b import "$T/list.md"
+	at b edit T-2 --parent T-1 --after T-1 --after T-3 --notes "$(printf 'See\nT-4')"
+	pull --no-rebase a
+	said=$(cat "$T/said")
+	has "$said" "one side removed T-3, so T-2 no longer has it in 'dependsOn'"
+	has "$said" 'is in a cycle of dependencies'
+	has "$said" 'T-1 is among its own subtasks'
+	has "$said" 'check the notes of T-2 for an id that has changed'
+	has "$said" 'both sides imported the same task, as T-5 and T-4'
+}
+
+# joined BASE OURS THEIRS: merges these as members of one task, and prints its notes and comments.
+joined() {
+	for version in 1 2 3; do
+		printf '{"tasks": [{"id": "T-1", "title": "Task", %s}]}' "$1" >"$T/$version"
+		shift
+	done
+	dshboard merge "$T/1" "$T/2" "$T/3" >/dev/null
+	jq -r '.tasks[0] | .notes, (.comments | length)' "$T/2" | xargs
+}
+
+test_notes_join_around_added_and_removed_lines() {
+	base='"notes": "a\nb\nc\nd"'
+	is "$(joined "$base" '"notes": "top\na\nb\nd"' '"notes": "a\nB\nc\nD\nend"')" 'top a B D end 0'
+	is "$(joined "$base" '"notes": "a\nx\nb\nc\nd"' '"notes": "a\nx\nb\nc"')" 'a x b c 0'
+	is "$(joined "$base" '"notes": "a\nc\nd"' '"notes": "a\nB\nc\nd"')" 'a c d 1'
+}
+
+test_two_syncs_of_one_issue_leave_no_comment() {
+	set -- '"remote": {"url": "u", "synced": 1}' '"remote": {"url": "u", "synced": 2}'
+	is "$(joined "$@" '"remote": {"url": "u", "synced": 3}')" 'null 0'
+	is "$(joined "$@" '"remote": {"url": "other"}')" 'null 1'
+}
+
+test_crossed_merges_announce_no_id_that_is_not_given() {
+	clones a b
+	at a add Older
+	at b add Younger
+	git clone -q "$T/b" "$T/b-before"
+	pull --no-rebase a
+	at b edit T-4 --tag b
+	cd "$T/a" && pull --no-rebase b-before
+	at a edit T-4 --tag a
+	dshboard init >/dev/null
+	exits 0 git pull -q --no-rebase "$T/b" main
+	lacks "$said" 'is now'
+	is "$(board '.[3:][] | .id, .title, .tags[]')" 'T-4|Older|a|b|T-5|Younger'
+}
+
+test_an_emptied_archive_merges() {
+	clones a b
+	at a archive T-1
+	cd "$T/b" && pull --rebase a
+	at a archive --restore T-1
+	at b archive T-3
+	pull --no-rebase a
+	is "$(jq -r .id .dsh/tasks.archive.jsonl) $(board '.[].id')" 'T-3 T-1|T-2'
 }
 
 test_rules_keep_their_tasks() {

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/history.h"
+#include "board/merge/members.h"
 #include "board/merge/references.h"
 
 struct table_translator {
@@ -90,20 +91,52 @@ static void append_line(GString *out, const char *line, const struct table_trans
 	json_append(out, step);
 }
 
-bool history_follow_ids(const char *state, const struct renumberings *renumberings,
-			const struct board *last_saved, GError **err)
+static GHashTable *find_new_ids(const struct renumberings *renumberings,
+				const struct board *last_saved)
 {
-	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-	const struct table_translator table = { { translate_by_table },
-						ids,
-						board_indent(last_saved, 3) };
-	g_autofree char *path = history_path(state);
+	GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (size_t i = 0; i < renumberings_count(renumberings); i++) {
 		const struct renumbering *one = renumberings_at(renumberings, i);
 		if (board_holds(last_saved, one->from, one->created_at))
 			g_hash_table_insert(ids, (char *)one->from, (char *)one->to);
 	}
+	return ids;
+}
+
+void saved_rows_follow_ids(struct board *board, const struct renumberings *renumberings,
+			   const struct board *last_saved)
+{
+	static const char *const none[] = { NULL };
+	g_autoptr(GHashTable) ids = find_new_ids(renumberings, last_saved);
+	const struct table_translator table = { { translate_by_table },
+						ids,
+						board_indent(board, 3) };
+
+	for (size_t row = 0; g_hash_table_size(ids) > 0 && row < board_rows(board); row++) {
+		if (!board_row_summary(board, row))
+			continue;
+
+		g_autofree char *id = g_strdup(board_id_at(board, row));
+		const struct span now = board_text_at(board, row);
+		const struct span saved = board_row_text(last_saved, id);
+		g_autoptr(GString) followed = g_string_new_len(now.start, (gssize)now.len);
+		references_translate(followed, &table.translator, table.indent);
+		if (!span_same(span_of_string(followed), now) && saved.start &&
+		    members_are_same(saved, now, none))
+			board_put_row(board, id, span_of_string(followed));
+	}
+}
+
+bool history_follow_ids(const char *state, const struct renumberings *renumberings,
+			const struct board *last_saved, GError **err)
+{
+	g_autoptr(GHashTable) ids = find_new_ids(renumberings, last_saved);
+	const struct table_translator table = { { translate_by_table },
+						ids,
+						board_indent(last_saved, 3) };
+	g_autofree char *path = history_path(state);
+
 	if (g_hash_table_size(ids) == 0 || !file_exists(path))
 		return true;
 

@@ -200,6 +200,7 @@ static void finish_match(struct item_merge *merge, struct match *match, enum lis
 	if (!match->id)
 		return;
 	write_ids(merge, match);
+	row_keep_remote_last(match->merged, match_item(match)->text, merge->indent);
 
 	g_autofree char *label = cut_to_line(match_item(match)->label);
 	if (match->lost_id) {

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+/* Comparing two texts takes time and memory for each pair of their lines. */
+#define MOST_JOINED_LINES 3000
+
 static GHashTable *set_of(const GPtrArray *texts)
 {
 	GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
@@ -79,42 +82,94 @@ static char **lines_of(struct span value)
 	return g_strsplit(text_or(text, ""), "\n", -1);
 }
 
-/* NULL if both sides changed it, and differently. */
-static const char *choose_line(const char *base, const char *ours, const char *theirs)
+/*
+ * Returns a table with a row for each line of `base` and a column for each of `side`, and one more
+ * of both. A cell says how many lines the two texts have in common from there on.
+ */
+static guint *count_common_lines(char **base, char **side)
 {
-	if (text_is(ours, base))
-		return theirs;
-	if (text_is(theirs, base) || text_is(theirs, ours))
-		return ours;
-	return NULL;
+	const guint rows = g_strv_length(base) + 1, columns = g_strv_length(side) + 1;
+	guint *common = g_new0(guint, rows * columns);
+
+	for (guint row = rows - 1; row-- > 0;) {
+		for (guint column = columns - 1; column-- > 0;) {
+			guint *cell = &common[row * columns + column];
+			if (text_is(base[row], side[column]))
+				*cell = cell[columns + 1] + 1;
+			else
+				*cell = MAX(cell[columns], cell[1]);
+		}
+	}
+	return common;
 }
 
-static void append_endings(GPtrArray *lines, char **ours, char **theirs)
-{
-	g_autofree char *our_text = g_strjoinv("\n", ours);
-	g_autofree char *their_text = g_strjoinv("\n", theirs);
-	const int order = strcmp(our_text, their_text);
-	char **const endings[] = { order < 0 ? ours : theirs, order < 0 ? theirs : ours };
+/* What one side did at a line of the base, or at its end. */
+struct line_edit {
+	char **inserted; /* the first of the side's lines that are new before it */
+	guint inserted_count;
+	const char *line; /* what it has become, or NULL if it is removed */
+};
 
-	for (size_t i = 0; i < (order == 0 ? 1 : COUNT(endings)); i++)
-		for (char **line = endings[i]; *line; line++)
-			g_ptr_array_add(lines, *line);
+/* Returns an edit for each line of `base`, and one for its end. The caller frees. */
+static struct line_edit *find_edits(char **base, char **side)
+{
+	const guint count = g_strv_length(base), columns = g_strv_length(side) + 1;
+	g_autofree guint *common = count_common_lines(base, side);
+	struct line_edit *edits = g_new0(struct line_edit, count + 1);
+
+	for (guint row = 0, column = 0; base[row] || side[column];) {
+		const guint *cell = &common[row * columns + column];
+		const bool both_go_on = base[row] && side[column];
+		/* Two different lines are paired if that costs no line that the texts share. */
+		if (both_go_on &&
+		    (text_is(base[row], side[column]) || cell[columns + 1] == *cell)) {
+			edits[row++].line = side[column++];
+		} else if (base[row] && cell[columns] == *cell) {
+			row++;
+		} else {
+			if (edits[row].inserted_count++ == 0)
+				edits[row].inserted = &side[column];
+			column++;
+		}
+	}
+	return edits;
 }
 
-/* After a line was inserted, the base's lines stand further down and cannot be paired by place. */
-static bool keeps_lines_in_place(char **side, char **base)
+/* NULL if it inserted nothing. */
+static char *inserted_text(const struct line_edit *edit)
 {
-	const guint count = g_strv_length(base);
-	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
+	if (edit->inserted_count == 0)
+		return NULL;
 
-	if (g_strv_length(side) < count)
+	GString *text = g_string_new(edit->inserted[0]);
+	for (guint i = 1; i < edit->inserted_count; i++)
+		g_string_append(g_string_append_c(text, '\n'), edit->inserted[i]);
+	return g_string_free(text, FALSE);
+}
+
+static void append_line(GString *text, const char *line)
+{
+	if (line)
+		g_string_append_c(g_string_append(text, line), '\n');
+}
+
+/* Returns false if both sides changed the line, and differently. */
+static bool append_edits(GString *text, const char *base, const struct line_edit *ours,
+			 const struct line_edit *theirs)
+{
+	g_autofree char *our_lines = inserted_text(ours);
+	g_autofree char *their_lines = inserted_text(theirs);
+	const int order = g_strcmp0(our_lines, their_lines);
+
+	append_line(text, order < 0 ? our_lines : their_lines);
+	if (order != 0)
+		append_line(text, order < 0 ? their_lines : our_lines);
+	if (g_strcmp0(ours->line, base) == 0)
+		append_line(text, theirs->line);
+	else if (g_strcmp0(theirs->line, base) == 0 || g_strcmp0(theirs->line, ours->line) == 0)
+		append_line(text, ours->line);
+	else
 		return false;
-	for (char **line = side; *line; line++)
-		g_hash_table_add(present, *line);
-	for (guint i = 0; i < count; i++)
-		if (*base[i] && !text_is(side[i], base[i]) &&
-		    g_hash_table_contains(present, base[i]))
-			return false;
 	return true;
 }
 
@@ -123,20 +178,18 @@ cJSON *join_texts(const struct span values[VERSION_COUNT])
 	g_auto(GStrv) base = lines_of(values[VERSION_BASE]);
 	g_auto(GStrv) ours = lines_of(values[VERSION_OURS]);
 	g_auto(GStrv) theirs = lines_of(values[VERSION_THEIRS]);
-	g_autoptr(GPtrArray) lines = g_ptr_array_new();
 	const guint count = g_strv_length(base);
 
-	if (!keeps_lines_in_place(ours, base) || !keeps_lines_in_place(theirs, base))
+	if (MAX(count, MAX(g_strv_length(ours), g_strv_length(theirs))) > MOST_JOINED_LINES)
 		return NULL;
-	for (guint i = 0; i < count; i++) {
-		const char *line = choose_line(base[i], ours[i], theirs[i]);
-		if (!line)
-			return NULL;
-		g_ptr_array_add(lines, (char *)line);
-	}
-	append_endings(lines, ours + count, theirs + count);
-	g_ptr_array_add(lines, NULL);
 
-	g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
-	return cJSON_CreateString(text);
+	g_autofree struct line_edit *our_edits = find_edits(base, ours);
+	g_autofree struct line_edit *their_edits = find_edits(base, theirs);
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (guint i = 0; i <= count; i++)
+		if (!append_edits(text, base[i], &our_edits[i], &their_edits[i]))
+			return NULL;
+	if (text->len > 0)
+		g_string_truncate(text, text->len - 1);
+	return cJSON_CreateString(text->str);
 }

@@ -8,5 +8,5 @@ GPtrArray *join_sets(const GPtrArray *const sets[VERSION_COUNT]);
 
 /* These take three JSON values, and return NULL if those cannot be joined. The caller frees. */
 cJSON *join_lists(const struct span values[VERSION_COUNT]);
-/* Each side may have changed lines that the other did not, and added text at the end. */
+/* Each side may have added lines anywhere, and changed or removed those that the other did not. */
 cJSON *join_texts(const struct span values[VERSION_COUNT]);

@@ -103,6 +103,15 @@ static void note_lost(GArray *lost, const char *name, struct span value)
 	g_array_append_val(lost, entry);
 }
 
+/* Two clones that sync a task with one issue each write down what they saw there. */
+static bool is_same_issue(const char *name, const struct span *values)
+{
+	const struct span ours = span_get(values[VERSION_OURS], "url");
+
+	return text_is(name, "remote") && ours.start &&
+	       same_value(ours, span_get(values[VERSION_THEIRS], "url"));
+}
+
 static void settle_conflict(GString *object, const struct object_merge *merge, const char *name,
 			    const struct span *values, GArray *lost)
 {
@@ -122,7 +131,7 @@ static void settle_conflict(GString *object, const struct object_merge *merge, c
 	const enum version winner = find_winner(merge, values);
 	const enum version loser = winner == VERSION_OURS ? VERSION_THEIRS : VERSION_OURS;
 	span_set(object, name, values[winner], merge->indent);
-	if (!g_strv_contains(bookkeeping, name))
+	if (!g_strv_contains(bookkeeping, name) && !is_same_issue(name, values))
 		note_lost(lost, name, values[loser]);
 }
 

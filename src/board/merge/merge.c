@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "board/merge/items.h"
 #include "board/merge/members.h"
+#include "board/merge/warnings.h"
 
 /* A row of ours, in the order of our file. */
 struct our_row {
@@ -206,6 +207,37 @@ static GString *write_board(const struct merger *merger, GString *remarks)
 	return g_string_append(text, span_end(tasks));
 }
 
+static bool side_sets(const struct merger *merger, enum version side, const char *member)
+{
+	const GPtrArray *items = merger->items.lists[LIST_TASKS].items[side];
+
+	for (guint i = 0; i < items->len; i++) {
+		const struct list_item *item = items->pdata[i];
+		const struct list_item *base = item->match->in[VERSION_BASE];
+		const struct span now = span_get(item->text, member);
+		if (now.start && (!base || !span_same(now, span_get(base->text, member))))
+			return true;
+	}
+	return false;
+}
+
+static bool both_sides_set(const struct merger *merger, const char *member)
+{
+	return side_sets(merger, VERSION_OURS, member) && side_sets(merger, VERSION_THEIRS, member);
+}
+
+/* This parses the whole board again, so it is left out where no cycle can be new. */
+static void look_for_cycles(const struct merger *merger, const struct merged_board *merged)
+{
+	if (!both_sides_set(merger, "dependsOn") && !both_sides_set(merger, "parent"))
+		return;
+
+	g_autoptr(GBytes) text = g_bytes_new_static(merged->text->str, merged->text->len);
+	g_autoptr(Board) board = board_parse(text, NULL);
+	if (board)
+		warnings_add_cycles(&merger->items, board);
+}
+
 void board_merge(const struct merge_order *order, struct merged_board *merged)
 {
 	struct merger merger = { order };
@@ -222,8 +254,10 @@ void board_merge(const struct merge_order *order, struct merged_board *merged)
 	}
 	add_tasks(&merger);
 	items_merge(&merger.items);
+	warnings_add(&merger.items);
 	merged->renumbered = merger.items.renumbered;
 	merged->text = write_board(&merger, merged->remarks);
+	look_for_cycles(&merger, merged);
 	for (int kind = 0; kind < LIST_COUNT; kind++) {
 		matching_clear(&merger.items.lists[kind]);
 		g_array_unref(merger.our_rows[kind]);

@@ -26,6 +26,24 @@ void row_set_member(GString *row, const char *name, const cJSON *value, const ch
 	span_set(row, name, span_of_string(text), indent);
 }
 
+static bool ends_with_remote(struct span row)
+{
+	const struct span remote = span_get(row, "remote");
+
+	return remote.start && span_end(remote)[strspn(span_end(remote), " \t\r\n")] == '}';
+}
+
+void row_keep_remote_last(GString *row, struct span old, const char *indent)
+{
+	if (!ends_with_remote(old) || ends_with_remote(span_of_string(row)))
+		return;
+
+	const struct span remote = span_get(span_of_string(row), "remote");
+	g_autofree char *value = g_strndup(remote.start, remote.len);
+	span_set(row, "remote", span_of(NULL), indent);
+	span_set(row, "remote", span_of(value), indent);
+}
+
 static void translate_member(GString *row, const struct reference *reference,
 			     const struct id_translator *translator, const char *indent)
 {
@@ -53,4 +71,28 @@ void references_translate(GString *row, const struct id_translator *translator, 
 {
 	for (size_t i = 0; i < COUNT(references); i++)
 		translate_member(row, &references[i], translator, indent);
+}
+
+static void named_id_clear(void *data)
+{
+	g_free(((struct named_id *)data)->id);
+}
+
+GArray *references_list(struct span row)
+{
+	GArray *named = g_array_new(FALSE, FALSE, sizeof(struct named_id));
+
+	g_array_set_clear_func(named, named_id_clear);
+	for (size_t i = 0; i < COUNT(references); i++) {
+		const struct reference *reference = &references[i];
+		g_auto(GStrv) ids = task_read_list(span_get(row, reference->member));
+		for (char **given = ids; *given; given++) {
+			const struct named_id one = {
+				reference->member, reference->kind,
+				id_normal(*given, list_forms[reference->kind].letter)
+			};
+			g_array_append_val(named, one);
+		}
+	}
+	return named;
 }

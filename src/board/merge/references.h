@@ -9,7 +9,20 @@ struct id_translator {
 				 const char *id);
 };
 
+/* One id that a row names. */
+struct named_id {
+	const char *member;
+	enum list_kind kind;
+	char *id;
+};
+/* An array of struct named_id. */
+GArray *references_list(struct span row);
 /* Rewrites only the members that change. `indent` is the line break and spaces before a member. */
 void references_translate(GString *row, const struct id_translator *translator, const char *indent);
 /* Sets a member of a row as a save would write it. NULL or an empty list removes it. */
 void row_set_member(GString *row, const char *name, const cJSON *value, const char *indent);
+/*
+ * Git sees a conflict between changes to neighbouring lines. While a row's last line stays as it
+ * is, a new member does not conflict with a task that is added or removed after it.
+ */
+void row_keep_remote_last(GString *row, struct span old, const char *indent);

@@ -82,8 +82,11 @@ static bool keep_present_file(const struct workspace *workspace, const char *pat
 	g_autofree char *kept =
 		workspace_path(workspace, "before-merge/%s", strrchr(path, '/') + 1);
 
-	if (!present || g_bytes_equal(present, file->versions[VERSION_OURS]))
+	if (!present)
 		return true;
+	for (int side = VERSION_OURS; side < VERSION_COUNT; side++)
+		if (file->versions[side] && g_bytes_equal(present, file->versions[side]))
+			return true;
 	if (!conflict_is_in(span_of_bytes(present)))
 		reply_notice(reply, "%s was edited after the conflict; that version is kept as %s",
 			     path, kept);
@@ -118,7 +121,9 @@ static bool resolve_file(const struct workspace *workspace, enum merged_file whi
 		take_sides_from_markers(&file, present);
 	if (!file.versions[VERSION_OURS] && !file.versions[VERSION_THEIRS])
 		return true;
-	if (!file.versions[VERSION_OURS] || !file.versions[VERSION_THEIRS])
+	/* An archive is deleted when its last task returns, so there that is an ordinary change. */
+	if (which == MERGED_BOARD &&
+	    (!file.versions[VERSION_OURS] || !file.versions[VERSION_THEIRS]))
 		return fail(
 			err, ERR_CONFLICT,
 			"one side deleted %s; keep it with 'git add', or delete it with 'git rm'",
@@ -150,6 +155,24 @@ static bool resolve_conflicts(const struct workspace *workspace, struct reply *r
 	       resolve_file(workspace, MERGED_ARCHIVE, archive, reply, err);
 }
 
+/* Beginning a change mends the references that plain git has left under former ids. */
+static void mend_references(const struct workspace *workspace, struct reply *reply)
+{
+	g_autoptr(Board) before = store_read(workspace->store, NULL);
+	g_auto(Transaction) transaction = { 0 };
+
+	if (!before || !store_begin(workspace->store, &transaction, NULL))
+		return;
+	for (size_t row = 0; row < board_rows(before); row++) {
+		const char *id = board_id_at(before, row);
+		if (id &&
+		    !span_same(board_text_at(before, row), board_row_text(transaction.board, id)))
+			g_string_append_printf(
+				reply->text,
+				"%s named a task by its former id; commit the correction\n", id);
+	}
+}
+
 static bool has_board_folder(const struct workspace *workspace)
 {
 	if (!workspace->board)
@@ -171,10 +194,13 @@ static bool merge(const struct session *session, const cJSON *args, struct reply
 		return merge_as_driver(workspace, args, reply, err);
 	if (has_board_folder(workspace) && !resolve_conflicts(workspace, reply, err))
 		return false;
-	if (json_bool(reply->json, "merged", false))
+	if (json_bool(reply->json, "merged", false)) {
 		follow_ids(workspace);
-	else
-		g_string_append(reply->text, "the board has no conflict\n");
+		return true;
+	}
+	g_string_append(reply->text, "the board has no conflict\n");
+	if (has_board_folder(workspace))
+		mend_references(workspace, reply);
 	return true;
 }
 

@@ -13,6 +13,7 @@
 #include "ops/run_scheduler.h"
 #include "plan/goal.h"
 #include "plan/answer_json.h"
+#include "run/follow_ids.h"
 #include "run/card_sync.h"
 #include "run/chat/chat.h"
 #include "run/decisions.h"
@@ -340,12 +341,14 @@ static bool run_all(const struct session *session, const cJSON *args, struct rep
 
 	/* The ids are taken first, because a plan that finishes is no longer open afterwards. */
 	g_auto(GStrv) ids = open_plan_ids(session->workspace, err);
+	g_autoptr(Board) before = store_read(session->workspace->store, NULL);
 	if (!ids || !run_or_hand_over(session, NULL, reply, err))
 		return false;
 	g_autoptr(cJSON) all = cJSON_CreateArray();
 	for (char **id = ids; *id; id++) {
 		g_auto(WorkStatus) status = { 0 };
-		if (!status_read(&status, session, *id, NULL))
+		g_autofree char *now = follow_plan_id(session->workspace, before, *id);
+		if (!status_read(&status, session, now, NULL))
 			continue;
 		status_show_plan(&status, session, reply);
 		cJSON_AddItemToArray(all, g_steal_pointer(&reply->json));
@@ -358,6 +361,23 @@ static bool run_all(const struct session *session, const cJSON *args, struct rep
 		reply_notice(reply, "there is nothing to run; 'dshboard plan GOAL' makes a plan");
 	reply->json = g_steal_pointer(&all);
 	return true;
+}
+
+/* A merge may give the plan another id meanwhile, and `id` then becomes that. */
+static bool run_under_any_id(const struct session *session, char **id, struct reply *reply,
+			     GError **err)
+{
+	for (;;) {
+		g_autoptr(Board) before = store_read(session->workspace->store, NULL);
+		if (!run_or_hand_over(session, *id, reply, err))
+			return false;
+
+		g_autofree char *now = follow_plan_id(session->workspace, before, *id);
+		if (text_is(now, *id))
+			return true;
+		reply_notice(reply, "%s is now %s", *id, now);
+		text_take(id, g_steal_pointer(&now));
+	}
 }
 
 static bool run_one(const struct session *session, const cJSON *args, struct reply *reply,
@@ -378,12 +398,12 @@ static bool run_one(const struct session *session, const cJSON *args, struct rep
 		id = g_strdup(ref.job);
 		planned = !ref.open_plan->rev && run_is_being_planned(ref.open_plan->run);
 	}
-	if (!id || !run_or_hand_over(session, id, reply, err))
+	if (!id || !run_under_any_id(session, &id, reply, err))
 		return false;
 	if (planned && !start_plan(session, id, CONSENT_USUAL, reply, err))
 		return false;
 	/* Only the planner of a new goal was told to start its plan. */
-	if (planned && json_get(args, "id") && !run_or_hand_over(session, id, reply, err))
+	if (planned && json_get(args, "id") && !run_under_any_id(session, &id, reply, err))
 		return false;
 	g_auto(WorkStatus) status = { 0 };
 	if (!status_read(&status, session, id, err))
