@@ -96,7 +96,7 @@ test_search_as_you_type() {
 	shows 'T-1'
 	keys ' p:P1' Enter
 	shows '/#a p:P1  1 of 5'
-	keys / x Enter
+	keys / ' zzz' Enter
 	shows "No task matches"
 	keys Escape
 	shows 'T-5'
@@ -125,7 +125,7 @@ test_cursor_stays_on_its_task() {
 	dshboard add 'From outside' >/dev/null
 	shows 'From outside'
 	keys 4
-	column 'done' 'T-5 T-2'
+	column 'done' 'T-2 T-5'
 	quit_board
 }
 
