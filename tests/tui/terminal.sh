@@ -63,7 +63,7 @@ test_suspend_and_resume() {
 	keys fg Enter
 	shows 'Map auth code'
 	keys 4
-	column 'done' 'T-5 T-1'
+	column 'done' 'T-1 T-5'
 	is "$(modes)" 110
 }
 
