@@ -78,8 +78,8 @@ static GString *run(const struct origin_link *link, const char *const *argv, GEr
 bool origin_list(const struct origin_link *link, struct origin_branches *branches, GError **err)
 {
 	g_autoptr(GString) out = run(link,
-				     (const char *[]){ "git", "ls-remote", "--symref", "origin",
-						       "HEAD", "refs/heads/*", NULL },
+				     (const char *[]){ "git", "ls-remote", "--symref", "--",
+						       link->remote, "HEAD", "refs/heads/*", NULL },
 				     err);
 
 	origin_branches_clear(branches);
@@ -124,17 +124,10 @@ bool origin_fetch(const struct origin_link *link, const char *branch, const char
 		  GError **err)
 {
 	g_autofree char *ref = g_strconcat(HEADS, branch, NULL);
-	const char *const argv[] = { "git",
-				     "fetch",
-				     "--quiet",
-				     "--refmap=",
-				     "--no-tags",
-				     "--no-write-fetch-head",
-				     "--no-prune",
-				     "--no-auto-gc",
-				     "--no-recurse-submodules",
-				     "origin",
-				     ref,
+	const char *const argv[] = { "git",	   "fetch",	   "--quiet",
+				     "--refmap=",  "--no-tags",	   "--no-write-fetch-head",
+				     "--no-prune", "--no-auto-gc", "--no-recurse-submodules",
+				     "--",	   link->remote,   ref,
 				     NULL };
 
 	if (has_whole(link->repo, commit))
@@ -142,8 +135,8 @@ bool origin_fetch(const struct origin_link *link, const char *branch, const char
 	if (!git_ok(run(link, argv, err)))
 		return false;
 	if (!has_whole(link->repo, commit))
-		return fail(err, ERR_CONFLICT, "origin's %s has just been rewritten; try again",
-			    branch);
+		return fail(err, ERR_CONFLICT, "%s's %s has just been rewritten; try again",
+			    link->remote, branch);
 	return true;
 }
 
@@ -152,8 +145,8 @@ bool origin_push(const struct origin_link *link, const char *commit, const char 
 {
 	g_autofree char *refspec = g_strconcat(commit, ":" HEADS, branch, NULL);
 	const char *const argv[] = {
-		"git",	  "push",  "--quiet", "--no-follow-tags", "--no-recurse-submodules",
-		"origin", refspec, NULL
+		"git",	      "push",  "--quiet", "--no-follow-tags", "--no-recurse-submodules",
+		link->remote, refspec, NULL
 	};
 
 	return git_ok(run(link, argv, err));
@@ -166,12 +159,12 @@ static char *branch_setting(const struct shadow_repo *repo, const char *branch, 
 	return git_line(git_run(&(struct git){ repo->top }, NULL, "config", "--get", key, NULL));
 }
 
-char *origin_upstream(const struct shadow_repo *repo, const char *branch)
+char *origin_upstream(const struct origin_link *link, const char *branch)
 {
-	g_autofree char *remote = branch_setting(repo, branch, "remote");
-	g_autofree char *merge = branch_setting(repo, branch, "merge");
+	g_autofree char *remote = branch_setting(link->repo, branch, "remote");
+	g_autofree char *merge = branch_setting(link->repo, branch, "merge");
 
-	if (!text_is(remote, "origin") || !merge || !g_str_has_prefix(merge, HEADS))
+	if (!text_is(remote, link->remote) || !merge || !g_str_has_prefix(merge, HEADS))
 		return NULL;
 	return g_strdup(merge + strlen(HEADS));
 }

@@ -7,8 +7,11 @@
 
 #include "git/shadow_repo.h"
 
+#define ORIGIN "origin"
+
 struct origin_link {
 	const struct shadow_repo *repo; /* its `top` is not NULL */
+	const char *remote; /* ORIGIN; where that is a fork, the original is read this way too */
 	const struct event *cancel;
 };
 
@@ -30,6 +33,6 @@ bool origin_push(const struct origin_link *link, const char *commit, const char 
 		 GError **err);
 
 /* The branch of origin that a local one follows, or NULL. The caller frees. */
-char *origin_upstream(const struct shadow_repo *repo, const char *branch);
+char *origin_upstream(const struct origin_link *link, const char *branch);
 /* The subjects of the commits that `commit` has and `other` lacks, the newest first. Never NULL. */
 char **origin_subjects_ahead(const struct shadow_repo *repo, const char *commit, const char *other);

@@ -71,7 +71,8 @@ static void add_push(struct doc_section *section, const struct push_outlook *pus
 	struct doc_line *line = doc_add_line(section, DOC_FIELD, "push");
 
 	if (push->kind == PUSH_ONLY_IF_ASKED)
-		doc_add_part(line, DOC_PLAIN, "it stands on %s, and joins that as a pull request",
+		doc_add_part(line, DOC_PLAIN,
+			     "it stands on %s, and is pushed there only if you ask",
 			     request_name(push->request));
 	else if (push->request)
 		doc_add_part(line, DOC_WARNING, "accepting pushes it to %s",
@@ -83,7 +84,10 @@ static void add_push(struct doc_section *section, const struct push_outlook *pus
 void evidence_add_target(struct doc_section *section, const char *checked_out, const char *lands_on,
 			 const struct push_outlook *push)
 {
-	if (lands_on)
+	/* The name of a new request's branch depends on what origin has. */
+	const bool opens_request = push->kind == PUSH_BY_DEFAULT && !push->request;
+
+	if (lands_on && !opens_request)
 		doc_add_part(doc_add_line(section, DOC_FIELD, "branch"), DOC_PLAIN,
 			     "%s; your checkout stays as it is", lands_on);
 	else if (checked_out && push->kind == PUSH_NOT)

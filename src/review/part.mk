@@ -33,6 +33,8 @@ libdsh_a_SOURCES += \
 	src/review/pulls/feedback.h \
 	src/review/pulls/follow.c \
 	src/review/pulls/follow.h \
+	src/review/pulls/fork.c \
+	src/review/pulls/fork.h \
 	src/review/pulls/outlook.c \
 	src/review/pulls/outlook.h \
 	src/review/pulls/prepare.c \

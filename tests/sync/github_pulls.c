@@ -5,11 +5,26 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-static cJSON *side(const char *ref, const char *sha)
+static bool has_fork(const struct mock_forge *forge)
+{
+	return json_has(forge->settings, "forkDir");
+}
+
+/* The branch in "owner:branch", or NULL if that is not the owner of the requests' branches. */
+static const char *branch_in(const struct mock_forge *forge, const char *head)
+{
+	const char *owner = has_fork(forge) ? "me:" : "acme:";
+
+	if (!head || !g_str_has_prefix(head, owner))
+		return NULL;
+	return head + strlen(owner);
+}
+
+static cJSON *side(const char *ref, const char *sha, gint64 repository)
 {
 	cJSON *json = json_object("ref", ref, "sha", sha, NULL);
 
-	json_set_int(cJSON_AddObjectToObject(json, "repo"), "id", MOCK_REPOSITORY_ID);
+	json_set_int(cJSON_AddObjectToObject(json, "repo"), "id", repository);
 	return json;
 }
 
@@ -23,8 +38,9 @@ static cJSON *show(const struct mock_forge *forge, const struct mock_pull *pull)
 				  "state", text_is(pull->state, "open") ? "open" : "closed", NULL);
 
 	json_set_int(json, "number", pull->number);
-	json_set(json, "head", side(pull->branch, pull->head));
-	json_set(json, "base", side(pull->base, NULL));
+	json_set(json, "head",
+		 side(pull->branch, pull->head, MOCK_REPOSITORY_ID + has_fork(forge)));
+	json_set(json, "base", side(pull->base, NULL, MOCK_REPOSITORY_ID));
 	json_set_string(json, "merge_commit_sha", pull->merged_as);
 	json_set(json, "mergeable", cJSON_CreateNull());
 	if (text_is(pull->state, "merged"))
@@ -36,8 +52,7 @@ static cJSON *show(const struct mock_forge *forge, const struct mock_pull *pull)
 static void list_pulls(const struct mock_forge *forge, const struct mock_request *request,
 		       struct mock_answer *answer)
 {
-	const char *head = text_or(g_hash_table_lookup(request->query, "head"), "");
-	const char *branch = g_str_has_prefix(head, "acme:") ? head + strlen("acme:") : NULL;
+	const char *branch = branch_in(forge, g_hash_table_lookup(request->query, "head"));
 	const bool all = text_is(g_hash_table_lookup(request->query, "state"), "all");
 	g_autoptr(GPtrArray) pulls = pulls_listed(forge, branch);
 	cJSON *items = cJSON_CreateArray();
@@ -52,7 +67,9 @@ static void list_pulls(const struct mock_forge *forge, const struct mock_request
 
 static void create(struct mock_forge *forge, const cJSON *fields, struct mock_answer *answer)
 {
-	const char *branch = json_string(fields, "head"), *base = json_string(fields, "base");
+	const char *head = json_string(fields, "head");
+	const char *branch = has_fork(forge) ? branch_in(forge, head) : head;
+	const char *base = json_string(fields, "base");
 	const char *title = text_or(json_string(fields, "title"), "");
 	const char *body = text_or(json_string(fields, "body"), "");
 	const char *refusal = pulls_refusal(forge, branch, base);
@@ -84,6 +101,7 @@ static cJSON *comments_in(const struct mock_pull *pull, const char *parent, cons
 					  json_string(comment, "path"), "state",
 					  json_string(comment, "verdict"), NULL);
 		json_set_copy(json, "id", json_get(comment, "id"));
+		json_set_copy(json, "author_association", json_get(comment, "as"));
 		json_set_copy(json, "line", json_get(comment, "line"));
 		json_set(json, "user", json_object("login", json_string(comment, "by"), NULL));
 		cJSON_AddItemToArray(items, json);
@@ -193,6 +211,9 @@ bool github_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 		serve_commit(forge, parts, request, answer);
 	else if (text_is(parts[0], "actions") && count > 1)
 		serve_actions(forge, parts, request, answer);
+	else if (text_is(parts[0], "collaborators") && has_fork(forge))
+		answer_message(answer, 403,
+			       "Must have push access to view collaborator permission");
 	else if (text_is(parts[0], "collaborators") && count == 3)
 		serve_permission(parts[1], answer);
 	else

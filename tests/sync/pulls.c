@@ -29,30 +29,31 @@ static struct git git_of(const struct mock_forge *forge)
 	return (struct git){ .dir = json_string(forge->settings, "gitDir") };
 }
 
-/* The commit of each branch, by name. */
-static cJSON *read_branches(const struct mock_forge *forge)
+/* The repository that has the branches of requests. */
+static struct git git_of_heads(const struct mock_forge *forge)
 {
-	const struct git git = git_of(forge);
-	g_autoptr(GString) out =
-		git_run(&git, NULL, "for-each-ref", "--format=%(refname:strip=2) %(objectname)",
-			"refs/heads", NULL);
-	g_auto(GStrv) words = text_split(out ? out->str : "", " \n");
-	cJSON *branches = cJSON_CreateObject();
+	return (struct git){ .dir = text_or(json_string(forge->settings, "forkDir"),
+					    git_of(forge).dir) };
+}
 
-	for (char **word = words; *word; word += 2)
-		json_set_string(branches, word[0], word[1]);
-	return branches;
+/* The branch's commit, or NULL. Starting git at every request would double the cost of a test. */
+static char *read_branch(const struct mock_forge *forge, const char *branch)
+{
+	const struct git git = git_of_heads(forge);
+	g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
+	g_autofree char *path = g_build_filename(git.dir, ref, NULL);
+	char *loose = NULL;
+
+	if (g_file_get_contents(path, &loose, NULL, NULL))
+		return g_strchomp(loose);
+	return git_line(git_run(&git, NULL, "show-ref", "--hash", "--verify", ref, NULL));
 }
 
 void pulls_refresh(struct mock_forge *forge)
 {
-	if (!forge->pulls->len)
-		return;
-
-	g_autoptr(cJSON) branches = read_branches(forge);
 	for (guint i = 0; i < forge->pulls->len; i++) {
 		struct mock_pull *pull = forge->pulls->pdata[i];
-		const char *head = json_string(branches, pull->branch);
+		g_autofree char *head = read_branch(forge, pull->branch);
 		if (!text_is(pull->state, "open") || text_is(head, pull->head))
 			continue;
 		if (head)
@@ -95,12 +96,15 @@ GPtrArray *pulls_listed(const struct mock_forge *forge, const char *branch)
 
 const char *pulls_refusal(const struct mock_forge *forge, const char *branch, const char *base)
 {
-	g_autoptr(cJSON) branches = read_branches(forge);
-	g_autoptr(GPtrArray) same = pulls_listed(forge, branch);
+	if (!branch || !base)
+		return "A branch is missing";
 
-	if (!branch || !base || !json_has(branches, branch) || !json_has(branches, base))
+	g_autofree char *head = read_branch(forge, branch);
+	g_autofree char *base_tip = read_branch(forge, base);
+	g_autoptr(GPtrArray) same = pulls_listed(forge, branch);
+	if (!head || !base_tip)
 		return "There is no such branch";
-	if (text_is(json_string(branches, branch), json_string(branches, base)))
+	if (text_is(head, base_tip))
 		return "No commits between the branches";
 	for (guint i = 0; i < same->len; i++)
 		if (text_is(((const struct mock_pull *)same->pdata[i])->state, "open"))
@@ -211,6 +215,8 @@ static void merge(const struct mock_forge *forge, struct mock_pull *pull, const 
 {
 	const struct git git = git_of(forge);
 	g_autofree char *base = g_strconcat("refs/heads/", pull->base, NULL);
+	const bool fetched =
+		git_ok(git_run(&git, NULL, "fetch", git_of_heads(forge).dir, pull->branch, NULL));
 	g_autofree char *tree =
 		git_line(git_run(&git, NULL, "merge-tree", "--write-tree", base, pull->head, NULL));
 	/* Git drops a parent that is named twice. */
@@ -219,7 +225,7 @@ static void merge(const struct mock_forge *forge, struct mock_pull *pull, const 
 	pull->merged_as = git_line(git_run(&git, NULL, "-c", "user.name=Forge", "-c",
 					   "user.email=forge@example.invalid", "commit-tree", "-m",
 					   "Merge", "-p", base, "-p", second, tree, NULL));
-	if (!pull->merged_as ||
+	if (!fetched || !pull->merged_as ||
 	    !git_ok(git_run(&git, NULL, "update-ref", base, pull->merged_as, NULL)))
 		g_error("cannot merge %s", pull->branch);
 }

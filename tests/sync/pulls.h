@@ -1,4 +1,5 @@
 /* The pull requests of a repository, as issue-server keeps them. The setting `gitDir` is its git.
+ * With `forkDir`, GitHub's requests come from the fork me/shop, whose owner may not write here.
  */
 #pragma once
 
@@ -39,8 +40,9 @@ bool pulls_serve_log(const struct mock_forge *forge, const struct mock_request *
 /*
  * What other people do to the request with the number `pull`:
  *   "job": {name, status: running|passed|failed, log, elsewhere, inChild}   on its present head
- *   "comment": {by, text, path, line, verdict: APPROVED|CHANGES_REQUESTED|...}
- *   "state": "open", "closed" or "merged"; "squash": true makes that a commit with one parent
+ *   "comment": {by, as: OWNER|MEMBER|..., text, path, line, verdict:
+ * APPROVED|CHANGES_REQUESTED|...} "state": "open", "closed" or "merged"; "squash": true makes that
+ * a commit with one parent
  */
 void pulls_control(struct mock_forge *forge, const cJSON *order);
 cJSON *pulls_dump(const struct mock_forge *forge);

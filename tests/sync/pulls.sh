@@ -91,15 +91,6 @@ test_feedback_goes_twice_unasked_and_then_waits() {
 	is "$(of w .state) $(times_told 'Remark 3') $(times_told 'Remark 1')" 'review 1 1'
 }
 
-test_a_task_with_the_network_gets_no_round_unasked() {
-	serve gitlab
-	opened 'network: true'
-	happens 1 '"job":{"name":"unit","status":"failed"}'
-	exits 0 dshboard sync
-	has "$said" 'T-1 has the network'
-	is "$(of w .state) $(of w .attempts)" 'passed 1'
-}
-
 test_checks_alone_never_push() {
 	serve github
 	cloned
@@ -115,13 +106,13 @@ test_checks_alone_never_push() {
 	is "$(of w .state) $(commits) $(git rev-list --count "main..$BRANCH")" 'review 1 1'
 }
 
-test_the_body_is_inert_text() {
+test_the_body_is_inert_and_a_task_with_the_network_gets_no_round_unasked() {
 	serve gitlab
 	cloned
 	worker
 	export MY_API_KEY=abcd1234efgh5678ijkl
 	# shellcheck disable=SC2016
-	in_review 'prompt: "x\n```\n/close\n@alice ![](http://x.invalid) abcd1234efgh5678ijkl"'
+	in_review 'prompt: "x\n```\n/close\n@alice ![](http://x.invalid) abcd1234efgh5678ijkl", network: true'
 	exits 0 dshboard accept T-1 --pr
 	is "$(server .commandsRun)" 0
 	# shellcheck disable=SC2016
@@ -133,6 +124,10 @@ x
  /close
 @alice ![](http://x.invalid) [secret]
 ````'
+	happens 1 '"job":{"name":"unit","status":"failed"}'
+	exits 0 dshboard sync
+	has "$said" 'T-1 has the network'
+	is "$(of w .state) $(of w .attempts)" 'passed 1'
 }
 
 test_unpushed_commits_go_along_only_after_a_yes() {
@@ -159,18 +154,6 @@ test_unpushed_commits_go_along_only_after_a_yes() {
 	exits 0 dshboard accept T-2 --pr --with-unpushed
 	has "$said" '("Private") went along'
 	is "$(on_origin log --format=%s dsh/t-2-needs-it | xargs)" 'Needs it Private First'
-}
-
-test_commits_made_by_hand_on_the_branch_need_a_yes_too() {
-	serve github
-	opened
-	git update-ref "refs/heads/$BRANCH" "$(git commit-tree -p "$BRANCH" -m Mine "$BRANCH^{tree}")"
-	happens 1 '"comment":{"by":"alice","text":"More"}'
-	exits 4 dshboard run
-	exits 4 dshboard accept T-1
-	has "$said" 'has your unpushed commit ("Mine")'
-	exits 0 dshboard accept T-1 --with-unpushed
-	is "$(commits)" 3
 }
 
 test_a_plan_is_one_request_and_a_comment_finds_its_writer() {
@@ -246,7 +229,7 @@ test_what_waited_for_a_squash_merge_has_its_work_and_is_not_pushed() {
 	is "$(git log -1 --format=%s)" Later
 }
 
-test_a_round_works_on_its_request_although_the_branch_was_deleted_here() {
+test_the_branch_is_deleted_here_or_gets_commits_by_hand() {
 	serve github
 	opened
 	git branch -qD "$BRANCH"
@@ -255,15 +238,41 @@ test_a_round_works_on_its_request_although_the_branch_was_deleted_here() {
 	has "$(dshboard result T-1)" 'accepting pushes it to #1'
 	exits 0 dshboard accept T-1
 	is "$(on_origin show "$BRANCH:a.txt" | tail -n 2 | xargs) $(git log --format=%s)" 'more mended First'
+
+	exits 0 dshboard say T-1 'Your work is in pull request 1, and needs more'
+	exits 4 dshboard run
+	git update-ref "refs/heads/$BRANCH" "$(git commit-tree -p "$BRANCH" -m Mine "$BRANCH^{tree}")"
+	has "$(dshboard result T-1)" 'round 3'
+	exits 4 dshboard accept T-1
+	has "$said" 'has your unpushed commit ("Mine")'
+	exits 0 dshboard accept T-1 --with-unpushed
+	is "$(commits)" 4
 }
 
-test_a_stopped_plan_gets_no_round_unasked() {
+test_a_request_from_a_fork_is_cut_from_the_original() {
 	serve github
-	opened
-	exits 0 dshboard stop P-1
-	happens 1 '"comment":{"by":"alice","text":"More"}'
-	has "$(dshboard sync)" 'a person stopped P-1'
-	is "$(of w .state)" passed
+	cloned
+	worker
+	git clone -q --bare . "$T/fork.git"
+	git config "url.$T/fork.git.insteadOf" git@127.0.0.1:Me/shop.git
+	git config "url.$bare.insteadOf" git@127.0.0.1:acme/shop.git
+	git remote set-url origin git@127.0.0.1:Me/shop.git
+	order "{\"set\":{\"forkDir\":\"$T/fork.git\"}}"
+	others_push main theirs.txt
+	in_review 'prompt: Add it'
+	exits 1 dshboard accept T-1 --pr
+	has "$said" 'origin is me/shop, and no remote is acme/shop'
+	git remote add upstream git@127.0.0.1:acme/shop.git
+	exits 0 dshboard accept T-1 --pr
+	happens 1 '"comment":{"by":"alice","as":"OWNER","text":"Say it twice"}'
+	happens 1 '"comment":{"by":"carol","as":"MEMBER","text":"I may only read"}'
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1
+	is "$(times_told 'it twice') $(times_told 'only read') $(on_origin branch --list 'dsh/*')" '1 0 '
+	is "$(git -C "$T/fork.git" log --format=%s "main..$BRANCH" | xargs)" 'Add a line Add a line Add theirs.txt'
+	happens 1 '"state":"merged"'
+	exits 0 dshboard sync
+	is "$(task 1 .status) $(git cat-file -t "$(on_origin rev-parse main)")" 'done commit'
 }
 
 test_a_refused_push_is_finished_or_undone() {
@@ -352,6 +361,9 @@ test_a_closed_request_is_said_and_gets_no_push() {
 	opened
 	happens 1 '"comment":{"by":"alice","text":"More"}'
 	exits 4 dshboard run
+	git update-ref "refs/heads/$BRANCH" "$(git commit-tree -p "$BRANCH" -m Emptied "$(git mktree </dev/null)")"
+	has "$(dshboard inbox)" 'conflicts with its branch in a.txt'
+	git update-ref "refs/heads/$BRANCH" "$BRANCH~"
 	happens 1 '"state":"closed"'
 	exits 3 dshboard accept T-1
 	has "$said" "${sigil}1 was closed without being merged"
@@ -370,6 +382,8 @@ test_a_round_that_ends_after_the_merge_gets_a_new_request() {
 	happens 1 '"comment":{"by":"alice","text":"More"}'
 	exits 4 dshboard run
 	happens 1 '"state":"merged"'
+	exits 3 dshboard accept T-1 --if-rev stale
+	has "$(dshboard result T-1)" 'accepting pushes it, and opens a pull request'
 	exits 0 dshboard accept T-1
 	is "$(request .number) $(commits "$BRANCH-2") $(on_origin show "$BRANCH-2:a.txt" | tail -n 2 | xargs)" '2 1 more mended'
 }
@@ -400,7 +414,7 @@ test_a_job_of_a_child_pipeline_and_a_log_that_comes_late() {
 	is "$(times_told 'bad sum') $(request .problem)" '1 null'
 }
 
-test_no_news_costs_a_few_conditional_requests() {
+test_no_news_costs_little_and_a_stopped_plan_gets_no_round() {
 	serve github
 	opened
 	exits 0 dshboard sync
@@ -408,6 +422,10 @@ test_no_news_costs_a_few_conditional_requests() {
 	server . >/dev/null
 	has "$(dshboard sync)" 'no news on 1 pull request'
 	is "$(server '[.requests[] | select(.target | contains("/issues?") | not) | .conditional] | [length <= 4, all]')" '[true,true]'
+	exits 0 dshboard stop P-1
+	happens 1 '"comment":{"by":"alice","text":"More"}'
+	has "$(dshboard sync)" 'a person stopped P-1'
+	is "$(of w .state)" passed
 }
 
 # killed_until_done ARGS...: repeats the command, killing it after each new sort of record.

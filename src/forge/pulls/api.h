@@ -34,6 +34,7 @@ struct pull_comment {
 	char *user;		  /* what may_write() takes */
 	char *path;		  /* of the file that it is about, or NULL */
 	gint64 line;		  /* in that file, or 0 */
+	bool by_owner;		  /* of the repository, where the forge says so */
 	enum pull_review verdict; /* PULL_UNREVIEWED takes back its author's earlier one */
 };
 
@@ -54,8 +55,8 @@ struct pull_api {
 	const char *runs_member; /* of that answer, or NULL if it is the list itself */
 	const char *head_name, *base_name; /* of the members that open a request */
 
-	/* The query that lists all requests of a branch; the caller frees. */
-	char *(*branch_query)(const struct forge_repository *repository, const char *branch);
+	/* The query that lists all requests of a branch of `repo`; the caller frees. */
+	char *(*branch_query)(const char *repo, const char *branch);
 	struct remote_pull (*read)(const cJSON *json);
 	struct remote_run (*read_run)(const cJSON *json);
 	bool (*read_ci)(struct forge_client *client, const struct remote_pull *pull,

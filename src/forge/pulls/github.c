@@ -5,12 +5,11 @@
 
 #define PER_PAGE "per_page=" G_STRINGIFY(FORGE_PAGE_SIZE)
 
-static char *branch_query(const struct forge_repository *repository, const char *branch)
+static char *branch_query(const char *repo, const char *branch)
 {
 	g_autofree char *escaped = g_uri_escape_string(branch, NULL, FALSE);
 
-	return g_strdup_printf("state=all&head=%.*s:%s", (int)strcspn(repository->repo, "/"),
-			       repository->repo, escaped);
+	return g_strdup_printf("state=all&head=%.*s:%s", (int)strcspn(repo, "/"), repo, escaped);
 }
 
 static gint64 repository_id(const cJSON *json, const char *side)
@@ -194,6 +193,7 @@ static void add_comment(struct pull_news *news, const char *kind, const cJSON *j
 		.text = g_strdup(text_or(json_string(json, "body"), "")),
 		.path = g_strdup(json_string(json, "path")),
 		.line = json_int(json, "line", json_int(json, "original_line", 0)),
+		.by_owner = text_is(json_string(json, "author_association"), "OWNER"),
 		.verdict = verdict_of(json),
 	};
 	pull_news_add_comment(news, comment);

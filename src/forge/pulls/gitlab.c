@@ -8,11 +8,11 @@
 #define REQUEST_REFS "refs/merge-requests/"
 #define DEVELOPER_LEVEL 30 /* the least that may push */
 
-static char *branch_query(const struct forge_repository *repository, const char *branch)
+static char *branch_query(const char *repo, const char *branch)
 {
 	g_autofree char *escaped = g_uri_escape_string(branch, NULL, FALSE);
 
-	(void)repository;
+	(void)repo;
 	return g_strconcat("state=all&source_branch=", escaped, NULL);
 }
 

@@ -47,7 +47,7 @@ static bool take_remote(const struct forge_client *client, const struct remote_p
 /* An ended request of another commit only had a branch of the same name. */
 static bool is_ours(const struct remote_pull *remote, const struct pull *pull)
 {
-	if (remote->from_fork || !text_is(remote->branch, pull->branch))
+	if (remote->from_fork != (pull->fork != NULL) || !text_is(remote->branch, pull->branch))
 		return false;
 	return remote->state == PULL_OPEN || (pull->pushed && text_is(remote->head, pull->pushed));
 }
@@ -55,7 +55,8 @@ static bool is_ours(const struct remote_pull *remote, const struct pull *pull)
 bool pulls_find(struct forge_client *client, struct pull *pull, GError **err)
 {
 	const struct pull_api *api = pull_api_of(client);
-	g_autofree char *query = api->branch_query(client->repository, pull->branch);
+	g_autofree char *query =
+		api->branch_query(text_or(pull->fork, client->repository->repo), pull->branch);
 	g_autofree char *url = pull_api_url(client, "%s?%s", api->pulls, query);
 	g_autoptr(cJSON) found = pull_api_list(client, url, NULL, NULL, err);
 
@@ -69,6 +70,14 @@ bool pulls_find(struct forge_client *client, struct pull *pull, GError **err)
 	return true;
 }
 
+/* The caller frees. */
+static char *head_of(const struct pull *pull)
+{
+	if (!pull->fork)
+		return g_strdup(pull->branch);
+	return g_strdup_printf("%.*s:%s", (int)strcspn(pull->fork, "/"), pull->fork, pull->branch);
+}
+
 static bool create(struct forge_client *client, struct pull *pull, const char *title,
 		   const char *body, GError **err)
 {
@@ -76,9 +85,10 @@ static bool create(struct forge_client *client, struct pull *pull, const char *t
 	const struct pull_api *api = pull_api_of(client);
 	g_autofree char *url = pull_api_url(client, "%s", api->pulls);
 	g_autofree char *fitting = text_cut(title, provider->max_title);
+	g_autofree char *head = head_of(pull);
 	g_autoptr(cJSON) fields =
-		json_object("title", fitting, provider->body_name, body, api->head_name,
-			    pull->branch, api->base_name, pull->base, NULL);
+		json_object("title", fitting, provider->body_name, body, api->head_name, head,
+			    api->base_name, pull->base, NULL);
 	g_autoptr(cJSON) json = forge_client_post_once(client, url, fields, err);
 
 	if (!json)
@@ -126,32 +136,39 @@ bool pulls_read_state(struct forge_client *client, struct pull *pull, GError **e
 	return json != NULL;
 }
 
-/* `access` has the answers so far, by user. A forge does not find those who are no members. */
-static bool ask_write_access(struct forge_client *client, const char *user, cJSON *access,
-			     GError **err)
+/*
+ * `access` has the answers so far, by user. A forge does not find those who are no members. GitHub
+ * answers only those who may write themselves, so from a fork only the owner is known to.
+ */
+static bool ask_write_access(struct forge_client *client, const struct pull *pull,
+			     const struct pull_comment *comment, cJSON *access, GError **err)
 {
 	bool may = false;
 
-	if (json_has(access, user))
+	if (json_has(access, comment->user))
 		return true;
-	if (!pull_api_of(client)->may_write(client, user, &may, err)) {
-		if (client->status != 404)
+	if (!pull_api_of(client)->may_write(client, comment->user, &may, err)) {
+		const bool is_withheld = pull->fork && client->status == 403 && !client->halted;
+		if (client->status != 404 && !is_withheld)
 			return false;
 		g_clear_error(err);
+		may = is_withheld && comment->by_owner;
 	}
-	json_set_bool(access, user, may);
+	json_set_bool(access, comment->user, may);
 	return true;
 }
 
-static bool drop_comments_of_outsiders(struct forge_client *client, GArray *comments, GError **err)
+static bool drop_comments_of_outsiders(struct forge_client *client, const struct pull *pull,
+				       GArray *comments, GError **err)
 {
 	g_autoptr(cJSON) access = cJSON_CreateObject();
 
 	for (guint i = comments->len; i-- > 0;) {
-		const char *user = g_array_index(comments, struct pull_comment, i).user;
-		if (!ask_write_access(client, user, access, err))
+		const struct pull_comment *comment =
+			&g_array_index(comments, struct pull_comment, i);
+		if (!ask_write_access(client, pull, comment, access, err))
 			return false;
-		if (!json_bool(access, user, false))
+		if (!json_bool(access, comment->user, false))
 			g_array_remove_index(comments, i);
 	}
 	return true;
@@ -201,7 +218,7 @@ bool pulls_read(struct forge_client *client, struct pull *pull, struct pull_news
 	if (remote.head && !api->read_ci(client, &remote, news, err))
 		return false;
 	if (!api->read_comments(client, &remote, news, err) ||
-	    !drop_comments_of_outsiders(client, news->comments, err))
+	    !drop_comments_of_outsiders(client, pull, news->comments, err))
 		return false;
 	pull->ci = news->ci;
 	pull->review = sum_of_reviews(&remote, news);

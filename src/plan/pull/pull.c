@@ -39,6 +39,7 @@ void pull_free(struct pull *pull)
 	if (!pull)
 		return;
 	g_free(pull->repository);
+	g_free(pull->fork);
 	g_free(pull->branch);
 	g_free(pull->base);
 	g_strfreev(pull->tasks);
@@ -113,6 +114,7 @@ cJSON *pull_json(const struct pull *pull)
 	cJSON *json = pull_public_json(pull);
 
 	json_set_string(json, "repository", pull->repository);
+	json_set_string(json, "fork", pull->fork);
 	json_set(json, "tasks", json_from_texts(text_list(pull->tasks)));
 	json_set_string(json, "pushed", pull->pushed);
 	json_set_string(json, "pushing", pull->pushing);
@@ -147,6 +149,7 @@ struct pull *pull_of_json(const cJSON *json)
 	const cJSON *item;
 
 	pull->repository = read_required(json, "repository");
+	pull->fork = g_strdup(json_string(json, "fork"));
 	pull->branch = read_required(json, "branch");
 	pull->base = read_required(json, "base");
 	cJSON_ArrayForEach(item, json_get(json, "tasks"))

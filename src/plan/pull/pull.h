@@ -39,8 +39,9 @@ struct feedback {
 
 /* It owns what it points to. */
 struct pull {
-	char *repository;    /* "host/owner/name" */
-	char *branch, *base; /* on origin */
+	char *repository; /* "host/owner/name" */
+	char *fork;	  /* "owner/name" of origin, if that is a fork of the repository; or NULL */
+	char *branch, *base; /* on origin, and in the repository */
 	char **tasks;	     /* whose work it holds */
 	char *pushed;	     /* the last commit that we pushed, or NULL */
 	char *pushing; /* a commit whose push was begun and is not known to have ended, or NULL */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "review/accept.h"
+#include "review/pulls/fork.h"
 #include "review/pulls/outlook.h"
 #include "review/pulls/publish.h"
 #include "review/start_tree.h"
@@ -27,6 +28,7 @@ static bool open_session(struct pull_acceptance *acceptance, GError **err)
 		return true;
 	acceptance->session = pull_session_new(acceptance->cancel);
 	if (!pull_session_connect(acceptance->session, journal->workspace, err) ||
+	    !pull_session_find_fork(acceptance->session, err) ||
 	    !pull_session_lock(acceptance->session, journal->workspace, err))
 		return false;
 	journal_read(journal);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/branch.h"
 #include "review/pulls/feedback.h"
+#include "review/pulls/fork.h"
 #include "review/pulls/publish.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
@@ -56,8 +57,8 @@ static void record_problem(const struct followed *followed, const struct shadow_
  */
 static void take_in_commits(struct pull_session *session, struct pull *pull)
 {
-	if (pull->merged_as)
-		origin_fetch(&session->origin, pull->base, pull->merged_as, NULL);
+	if (pull->merged_as && pull_session_find_fork(session, NULL))
+		origin_fetch(&session->upstream, pull->base, pull->merged_as, NULL);
 	if (pull->state != PULL_OPEN || !pull->head || pull_has_shared(pull, pull->head))
 		return;
 	/* If this fails, the round's result is merged with those commits when it is accepted. */

@@ -35,6 +35,8 @@ struct push_outlook push_outlook_of(const struct config *config, const struct ru
 {
 	struct push_outlook outlook = { PUSH_NOT, pushed_request(run, branch) };
 
+	if (outlook.request && outlook.request->state == PULL_MERGED)
+		outlook.request = NULL;
 	if (all_have_requests(run, job) || (config->land == LAND_PULL && branch))
 		outlook.kind = PUSH_BY_DEFAULT;
 	else if (outlook.request)

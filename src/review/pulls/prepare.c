@@ -13,6 +13,7 @@ struct preparation {
 	const struct run *run;
 	const struct pull_order *order;
 	struct origin_branches origin;
+	struct origin_branches bases; /* origin's again, unless that is a fork */
 };
 
 void pull_target_clear(struct pull_target *target)
@@ -34,11 +35,12 @@ static char *counterpart(const struct preparation *p, const char *name)
 	if (!name)
 		return NULL;
 
-	const char *plain = without_prefix(without_prefix(name, "refs/remotes/"), "origin/");
-	if (origin_tip(&p->origin, plain))
+	g_autofree char *prefix = g_strconcat(p->session->upstream.remote, "/", NULL);
+	const char *plain = without_prefix(without_prefix(name, "refs/remotes/"), prefix);
+	if (origin_tip(&p->bases, plain))
 		return g_strdup(plain);
-	g_autofree char *upstream = origin_upstream(p->session->repo, name);
-	if (origin_tip(&p->origin, upstream))
+	g_autofree char *upstream = origin_upstream(&p->session->upstream, name);
+	if (origin_tip(&p->bases, upstream))
 		return g_steal_pointer(&upstream);
 	return NULL;
 }
@@ -56,13 +58,13 @@ static char *choose_base(const struct preparation *p, GError **err)
 		return base;
 	if (wished)
 		return fail_null(err, ERR_USAGE,
-				 "a pull request goes into a branch of origin, which has no '%s'",
-				 wished);
-	if (!origin_tip(&p->origin, p->origin.main))
-		return fail_null(
-			err, ERR_FAILED,
-			"origin has no default branch; push one, or name another with --base");
-	return g_strdup(p->origin.main);
+				 "a pull request goes into a branch of %s, which has no '%s'",
+				 p->session->upstream.remote, wished);
+	if (!origin_tip(&p->bases, p->bases.main))
+		return fail_null(err, ERR_FAILED,
+				 "%s has no default branch; push one, or name another with --base",
+				 p->session->upstream.remote);
+	return g_strdup(p->bases.main);
 }
 
 static bool is_taken(const struct preparation *p, const char *branch)
@@ -151,9 +153,9 @@ static bool find_new_start(struct pull_target *target, const struct preparation 
 {
 	const struct shadow_repo *repo = p->session->repo;
 	const struct pull *pull = target->pull;
-	const char *base_tip = origin_tip(&p->origin, pull->base);
+	const char *base_tip = origin_tip(&p->bases, pull->base);
 
-	if (!origin_fetch(&p->session->origin, pull->base, base_tip, err))
+	if (!origin_fetch(&p->session->upstream, pull->base, base_tip, err))
 		return false;
 	target->start = branch_tip(repo, pull->branch);
 	if (target->start && !commit_is_in(repo, target->start, base_tip))
@@ -181,6 +183,7 @@ static bool begin_request(struct pull_target *target, const struct preparation *
 
 	struct pull *pull = target->pull = pull_new();
 	pull->repository = pulls_repository_name(p->session->client);
+	pull->fork = g_strdup(p->session->fork);
 	pull->branch = branch ? g_strdup(branch) : free_name(p);
 	pull->base = choose_base(p, err);
 	if (!pull->base)
@@ -225,7 +228,7 @@ static bool continue_request(struct pull_target *target, const struct preparatio
 		return fail(err, ERR_CONFLICT, "the branch %s has been deleted", pull->branch);
 	if (holds_only_accepted)
 		return true;
-	return allow_unpushed(target, p, text_or(tip, origin_tip(&p->origin, pull->base)), err);
+	return allow_unpushed(target, p, text_or(tip, origin_tip(&p->bases, pull->base)), err);
 }
 
 /* An intention whose landing failed, or was undone, binds nobody. */
@@ -285,10 +288,16 @@ bool pull_prepare(struct pull_target *target, struct pull_session *session,
 		  struct open_plan *open_plan, const struct pull_order *order, GError **err)
 {
 	g_auto(OriginBranches) origin = { 0 };
+	g_auto(OriginBranches) upstream = { 0 };
 
 	if (!origin_list(&session->origin, &origin, err))
 		return false;
-	const struct preparation preparation = { session, open_plan->run, order, origin };
+	struct preparation preparation = { session, open_plan->run, order, origin, origin };
+	if (session->fork) {
+		if (!origin_list(&session->upstream, &upstream, err))
+			return false;
+		preparation.bases = upstream;
+	}
 	if (!choose(target, &preparation, open_plan, err))
 		return false;
 

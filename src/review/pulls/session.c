@@ -18,7 +18,8 @@ struct pull_session *pull_session_new(const struct event *cancel)
 	struct pull_session *session = g_new(struct pull_session, 1);
 
 	*session = (struct pull_session){ .observer = { ignore_progress, cancel },
-					  .origin = { .cancel = cancel },
+					  .origin = { .remote = ORIGIN, .cancel = cancel },
+					  .upstream = { .remote = ORIGIN, .cancel = cancel },
 					  .lock = -1 };
 	return session;
 }
@@ -61,7 +62,7 @@ bool pull_session_connect(struct pull_session *session, const struct workspace *
 	if (!session->repo->top)
 		return fail(err, ERR_FAILED,
 			    "this is not a git repository, so it has no pull requests");
-	session->origin.repo = session->repo;
+	session->origin.repo = session->upstream.repo = session->repo;
 	session->repository = forge_repository_open(workspace, err);
 	if (!session->repository)
 		return false;
@@ -79,6 +80,8 @@ void pull_session_free(struct pull_session *session)
 	forge_client_free(session->client);
 	forge_repository_free(session->repository);
 	shadow_free(session->repo);
+	g_free(session->fork);
+	g_free(session->upstream_name);
 	file_close(&session->lock);
 	g_free(session);
 }

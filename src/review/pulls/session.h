@@ -16,6 +16,10 @@ struct pull_session {
 	struct forge_client *client;
 	struct shadow_repo *repo;
 	struct origin_link origin;
+	struct origin_link
+		upstream; /* has the bases of requests; it is origin unless that is a fork */
+	char *fork;	  /* "owner/name" of origin if it is one; see fork.h */
+	char *upstream_name;
 	int lock;
 };
 
