@@ -141,11 +141,22 @@ static const char *merge_of(const struct branch_work *work, const struct landing
 	return pull ? pull->merged_as : NULL;
 }
 
+/* Whoever rebases a request's branch on the forge replaces our commits with their own. */
+static bool has_rewritten(const struct shadow_repo *repo, const struct branch_work *work,
+			  const struct landing *landed, const char *commit)
+{
+	const struct pull *pull = g_hash_table_lookup(work->requests, landed);
+
+	return pull && commit_is_in(repo, pull->head, commit) &&
+	       !commit_is_in(repo, pull->head, landed->commit);
+}
+
 static bool is_in_history(const struct shadow_repo *repo, const struct branch_work *work,
 			  const struct landing *landed, const char *commit)
 {
 	return commit_is_in(repo, landed->commit, commit) ||
-	       commit_is_in(repo, merge_of(work, landed), commit);
+	       commit_is_in(repo, merge_of(work, landed), commit) ||
+	       has_rewritten(repo, work, landed, commit);
 }
 
 /* The newest commit that we have of those that hold the landing. The caller frees. */

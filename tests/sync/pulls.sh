@@ -242,7 +242,11 @@ test_the_branch_is_deleted_here_or_gets_commits_by_hand() {
 	exits 0 dshboard say T-1 'Your work is in pull request 1, and needs more'
 	exits 4 dshboard run
 	git update-ref "refs/heads/$BRANCH" "$(git commit-tree -p "$BRANCH" -m Mine "$BRANCH^{tree}")"
-	has "$(dshboard result T-1)" 'round 3'
+	git switch -q "$BRANCH"
+	has "$(dshboard result T-1)" 'accepting pushes it to #1'
+	exits 3 dshboard accept T-1 --with-unpushed
+	has "$said" 'is checked out here'
+	git switch -q main
 	exits 4 dshboard accept T-1
 	has "$said" 'has your unpushed commit ("Mine")'
 	exits 0 dshboard accept T-1 --with-unpushed
@@ -354,6 +358,26 @@ test_what_others_push_is_kept() {
 	has "$said" "somebody else has moved origin's $BRANCH"
 	exits 0 dshboard accept T-1
 	is "$(commits) $(on_origin rev-parse "$BRANCH~") $(on_origin show "$BRANCH:seen.txt")" "4 $late theirs"
+}
+
+test_what_others_rewrite_or_remove_does_not_come_back() {
+	serve github
+	opened
+	others_push "$BRANCH" theirs.txt
+	sed -i s/more/most/ "$T/theirs/a.txt"
+	git -C "$T/theirs" reset -q --soft HEAD~2
+	git -C "$T/theirs" -c user.name=Other -c user.email=other@example.invalid commit -qam Rewritten
+	git -C "$T/theirs" push -qf
+	others_push "$BRANCH" leak.txt
+	happens 1 '"comment":{"by":"alice","text":"More"}'
+	exits 4 dshboard run
+	refuse_pushes
+	exits 1 dshboard accept T-1
+	rm "$bare/hooks/pre-receive"
+	on_origin update-ref "refs/heads/$BRANCH" "$BRANCH~"
+	exits 0 dshboard accept T-1
+	has "$said" 'somebody has removed commits'
+	is "$(on_origin log --format=%s "$BRANCH" | xargs)" 'Add a line Rewritten First'
 }
 
 test_a_closed_request_is_said_and_gets_no_push() {

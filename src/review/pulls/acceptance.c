@@ -196,6 +196,18 @@ static bool prepare_for_cut_off(struct pull_acceptance *acceptance, const struct
 	return true;
 }
 
+/* The branch that holds the earlier work which the results need, or NULL. */
+static const char *branch_below(const struct pull_acceptance *acceptance)
+{
+	const struct config *config = acceptance->open_plan->journal->workspace->config;
+	const struct run *run = acceptance->open_plan->run;
+	const struct job *job = run_find(run, acceptance->task);
+	const char *branch = start_branch(acceptance->session->repo, run, job);
+	const struct pull *request = push_outlook_of(config, run, job, branch).request;
+
+	return request ? request->branch : branch;
+}
+
 bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptance_order *order,
 			     GError **err)
 {
@@ -212,9 +224,8 @@ bool pull_acceptance_prepare(struct pull_acceptance *acceptance, struct acceptan
 	if (!open_session(acceptance, err))
 		return false;
 
-	const struct job *job = run_find(run, acceptance->task);
 	const struct pull_order pull_order = { order, acceptance->task, &acceptance->wish,
-					       start_branch(acceptance->session->repo, run, job) };
+					       branch_below(acceptance) };
 	if (!pull_prepare(target, acceptance->session, acceptance->open_plan, &pull_order, err)) {
 		g_prefix_error(err, "cannot accept %s: ", subject_of(acceptance));
 		return false;

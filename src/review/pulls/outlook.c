@@ -17,27 +17,36 @@ const char *request_name(const struct pull *pull)
 	return text_or(pull->label, pull->branch);
 }
 
-static bool all_have_requests(const struct run *run, const struct job *job)
+/* The request of the task, or of a plan's last waiting writer if each of them has one; or NULL. */
+static const struct pull *own_request(const struct run *run, const struct job *job)
 {
+	const struct pull *pull = NULL;
+
 	if (job)
-		return job_pull(job) != NULL;
+		return job_pull(job);
 
 	g_autoptr(GPtrArray) results = whole_results(run);
 	g_autoptr(GPtrArray) writers = whole_writers(results);
-	for (guint i = 0; i < writers->len; i++)
-		if (!job_pull(writers->pdata[i]))
-			return false;
-	return writers->len > 0;
+	for (guint i = 0; i < writers->len; i++) {
+		pull = job_pull(writers->pdata[i]);
+		if (!pull)
+			return NULL;
+	}
+	return pull;
 }
 
 struct push_outlook push_outlook_of(const struct config *config, const struct run *run,
 				    const struct job *job, const char *branch)
 {
+	const struct pull *own = own_request(run, job);
 	struct push_outlook outlook = { PUSH_NOT, pushed_request(run, branch) };
 
+	/* A round belongs to its request even if the checkout has taken that branch in. */
+	if (own && !outlook.request)
+		outlook.request = own;
 	if (outlook.request && outlook.request->state == PULL_MERGED)
 		outlook.request = NULL;
-	if (all_have_requests(run, job) || (config->land == LAND_PULL && branch))
+	if (own || (config->land == LAND_PULL && branch))
 		outlook.kind = PUSH_BY_DEFAULT;
 	else if (outlook.request)
 		outlook.kind = PUSH_ONLY_IF_ASKED;

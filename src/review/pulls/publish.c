@@ -127,6 +127,32 @@ static bool check_still_open(struct pull_session *session, struct pull *pull, GE
 		    pull->state == PULL_MERGED ? "merged" : "closed");
 }
 
+/* The last commit from origin's branch that `commit` stands on, or NULL. */
+static const char *last_shared_below(const struct pull_session *session, const struct pull *pull,
+				     const char *commit)
+{
+	for (guint left = g_strv_length(pull->shared); left > 0; left--)
+		if (commit_is_in(session->repo, pull->shared[left - 1], commit))
+			return pull->shared[left - 1];
+	return NULL;
+}
+
+/* Git would take a push that brings back commits which somebody has removed from the branch. */
+static bool check_not_rewound(struct pull_session *session, const struct pull *pull,
+			      const char *commit, GError **err)
+{
+	const char *below = last_shared_below(session, pull, commit);
+
+	if (!below || !pull->number)
+		return true;
+
+	const enum origin_standing standing = compare(session, pull->branch, below, err);
+	if (standing == ORIGIN_IS_BEHIND)
+		return fail(err, ERR_CONFLICT, "somebody has removed commits from origin's %s",
+			    pull->branch);
+	return standing != ORIGIN_UNREACHED;
+}
+
 static bool push_once(struct pull_session *session, struct open_plan *open_plan, struct pull *pull,
 		      const char *commit, GError **err)
 {
@@ -143,6 +169,8 @@ static bool push_once(struct pull_session *session, struct open_plan *open_plan,
 	/* Its branch may have been deleted after a merge that holds the commit. */
 	if (pull->number && text_is(pull->head, commit))
 		return true;
+	if (!check_not_rewound(session, pull, commit, err))
+		return false;
 	pull->pushing = g_strdup(commit);
 	return pull_record(open_plan, pull, err) && push(session, pull, commit, err);
 }
