@@ -12,9 +12,9 @@
 #include "review/target/commit_hook.h"
 #include "review/target/messages.h"
 #include "review/target/recheck.h"
-#include "run/card_sync.h"
 #include "run/decisions.h"
 #include "run/project_checks.h"
+#include "run/steps/accept_step.h"
 
 #define MAX_REVERIFY 3
 #define MAX_SUMMARY 1000 /* bytes of a report's summary in a commit's message */
@@ -164,7 +164,9 @@ static void advise_on_conflict(const struct run *run, const struct shadow_repo *
 	const char *advice = "rejecting it lets the worker merge";
 	const bool is_for_worker = target_conflict_is_for_worker(repo, run, order, planned);
 
-	if (!is_for_worker && order->target.for_pull)
+	if (is_for_worker && order->target.kind == LANDING_IN_CHECKOUT)
+		advice = "'resolve' has its worker merge";
+	else if (!is_for_worker && order->target.for_pull)
 		advice = "once you have pulled, rejecting it lets the worker merge";
 	else if (!is_for_worker)
 		advice = "its worker starts from other files, so accept it to a new branch, and "
@@ -275,21 +277,6 @@ bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		return accept_readers(open_plan, order, jobs, err);
 	return check_person_accepts_pull(open_plan, order, err) &&
 	       accept_files(plan_set, open_plan, order, jobs, err);
-}
-
-bool accept_note_step(struct plan_set *plan_set, const struct open_plan *open_plan, const char *job,
-		      const char *by, GError **err)
-{
-	const struct landing *landed = run_find(open_plan->run, job)->landed;
-	const bool is_of_several = landed && landed->part_count > 1;
-	g_autofree char *label =
-		g_strconcat("accept ", is_of_several ? open_plan->run->id : job, NULL);
-	const struct author author = { .label = label,
-				       .by = by,
-				       .landing = job,
-				       .attempt = run_find(open_plan->run, job)->attempts };
-
-	return cards_sync(plan_set, &author, err);
 }
 
 bool accept_has_landed(const GError *error)
@@ -425,8 +412,8 @@ void accept_recover(struct plan_set *plan_set)
 	/* Noting a step changes the set of open plans, so it waits until that loop is done. */
 	for (guint i = 0; i < accepted->len; i++) {
 		const struct recovered *recovered = &g_array_index(accepted, struct recovered, i);
-		accept_note_step(plan_set, recovered->open_plan, recovered->id, recovered->by,
-				 NULL);
+		accept_step_write(plan_set, recovered->open_plan, recovered->id, recovered->by,
+				  NULL);
 		recovered->open_plan->pin_count--;
 	}
 }

@@ -10,10 +10,6 @@
 /* On success the reason of each job says what was done. */
 bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct acceptance_order *order, GError **err);
-/* After accept_result(): moves the cards as cards_sync() does, and makes it a step of `by`.
- * `job` is any of the order's. */
-bool accept_note_step(struct plan_set *plan_set, const struct open_plan *open_plan, const char *job,
-		      const char *by, GError **err);
 /*
  * Whether an error of accept_result() or accept_undo() means that the target was changed as asked
  * and only the journal is behind. After any other error nothing has changed.

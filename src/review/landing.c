@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "review/edit_result.h"
+#include "run/steps/accept_step.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,6 +84,8 @@ bool landing_end(struct open_plan *open_plan, const char *id, const char *reason
 				       .reason = reason };
 	g_autoptr(GError) error = NULL;
 
+	if (!landing->undo)
+		accept_step_promise(open_plan, landing);
 	if (journal_append(open_plan->journal, &record, FILE_DURABLE, &error))
 		return true;
 	g_set_error(err, landing_domain(), LANDING_UNRECORDED,

@@ -7,6 +7,7 @@
 #include "review/edit_result.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
+#include "run/steps/accept_step.h"
 
 void undo_outcome_clear(struct undo_outcome *outcome)
 {
@@ -131,9 +132,11 @@ static bool redo_acceptance(struct plan_set *plan_set, struct transaction *trans
 	outcome->reverted = true;
 	outcome->detail = g_strdup(run_find(open_plan->run, accepted->job)->reason);
 	outcome->queued = open_plan->run->counts[STATE_QUEUED] > 0;
-	if (!store_begin(plan_set->workspace->store, transaction, err))
-		return false;
-	return note_job_step_reverted(plan_set, transaction, step, err);
+
+	const bool is_noted = store_begin(plan_set->workspace->store, transaction, err) &&
+			      note_job_step_reverted(plan_set, transaction, step, err);
+	accept_step_withdraw(open_plan, accepted->job);
+	return is_noted;
 }
 
 /* The result gets back the tree that it had on the other side of the step. */
@@ -162,6 +165,7 @@ static bool revert_drop(const struct workspace *workspace, struct transaction *t
 	if (!outcome->unchanged && !result_change_tree(open_plan, id, from, to, err))
 		return false;
 	outcome->reverted = true;
+	outcome->queued = open_plan->run->counts[STATE_QUEUED] > 0;
 	return note_job_step_reverted(plan_set, transaction, step, err);
 }
 

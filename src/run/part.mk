@@ -58,6 +58,8 @@ libdsh_a_SOURCES += \
 	src/run/space.c \
 	src/run/space.h \
 	src/run/stack_inbox.c \
+	src/run/steps/accept_step.c \
+	src/run/steps/accept_step.h \
 	src/run/stack_inbox.h
 
 dist_man_MANS += man/dshboard-plans.7

@@ -3,6 +3,7 @@
 #include "plan/parallel/tries.h"
 #include "run/card_sync.h"
 #include "run/scheduler_lock.h"
+#include "run/steps/accept_step.h"
 
 /* A command with the network may have acted outside its copy, so a person decides what is next. */
 static bool record_interruption(struct journal *journal, const struct job *job, GError **err)
@@ -38,6 +39,7 @@ void recovery_catch_up(const struct workspace *workspace)
 {
 	struct scheduler_lock lock = { .fd = -1 };
 
+	accept_step_recover(workspace);
 	if (!scheduler_lock_left_cards(workspace))
 		return;
 	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_OPEN, NULL);

@@ -10,6 +10,7 @@
 bool recovery_interrupt(struct open_plan *open_plan, GError **err);
 /*
  * If a scheduler has gone without bringing the cards in line, does that and the above, so that
- * nothing is shown or treated as running. Otherwise it costs one system call.
+ * nothing is shown or treated as running. It also adds the step of an acceptance whose process
+ * died before that. Otherwise it costs a few system calls.
  */
 void recovery_catch_up(const struct workspace *w);

@@ -8,6 +8,7 @@
 #include "run/chat/chat.h"
 #include "run/decisions.h"
 #include "run/scheduler_lock.h"
+#include "run/steps/accept_step.h"
 #include "scheduler/scheduler.h"
 #include "worker/catalog.h"
 
@@ -287,7 +288,7 @@ static bool pass(const struct session *session, struct job_ref *ref, const struc
 	}
 	if (!accept_result(ref->plan_set, ref->open_plan, &order, err))
 		return false;
-	if (!accept_note_step(ref->plan_set, ref->open_plan, ref->job, session_by(session), err))
+	if (!accept_step_write(ref->plan_set, ref->open_plan, ref->job, session_by(session), err))
 		return false;
 	if (ref->open_plan->run->counts[STATE_QUEUED])
 		return ensure_scheduler(session, reply, err);

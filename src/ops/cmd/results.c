@@ -11,6 +11,7 @@
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
 #include "ops/viewing.h"
+#include "plan/parallel/tries.h"
 #include "plan/result.h"
 #include "plan/whole/waiting.h"
 #include "review/accept.h"
@@ -23,6 +24,7 @@
 #include "review/whole/final_tree.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
+#include "run/steps/accept_step.h"
 #include "worker/catalog.h"
 
 #include <fcntl.h>
@@ -107,12 +109,11 @@ static void remove_old_patches(const char *folder)
 	}
 }
 
-/* Trees never change, so a diff that was written once stays right. */
-static bool save_patch(const struct shadow_repo *repo, const char *from, const char *to,
+/* Trees never change, so a diff that was written once stays right, and needs no git again. */
+static bool save_patch(const struct workspace *workspace, const char *from, const char *to,
 		       struct reply *reply, GError **err)
 {
-	g_autofree char *path =
-		workspace_path(repo->workspace, "diffs/%.16s-%.16s.patch", from, to);
+	g_autofree char *path = workspace_path(workspace, "diffs/%.16s-%.16s.patch", from, to);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *temp = g_strconcat(path, ".XXXXXX", NULL);
 
@@ -120,6 +121,9 @@ static bool save_patch(const struct shadow_repo *repo, const char *from, const c
 	/* A patch that is used again is touched, so that it counts as recent. */
 	if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
 		return true;
+	g_autoptr(ShadowRepo) repo = shadow_open(workspace, err);
+	if (!repo)
+		return false;
 	remove_old_patches(folder);
 	if (!file_make_folder(folder, 0700, NULL))
 		return fail_errno(err, "cannot write %s", temp);
@@ -188,8 +192,7 @@ static bool diff_of_trees(const struct session *session, const cJSON *args, stru
 
 	if (!is_tree_id(from) || !is_tree_id(to))
 		return fail(err, ERR_USAGE, "from and to must both be ids of trees");
-	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
-	return repo && save_patch(repo, from, to, reply, err);
+	return save_patch(session->workspace, from, to, reply, err);
 }
 
 static bool diff_of_plan(const struct session *session, const struct run *run, const cJSON *args,
@@ -212,7 +215,7 @@ static bool diff_of_plan(const struct session *session, const struct run *run, c
 	if (tree.conflict)
 		reply_notice(reply, "%s", tree.conflict);
 	if (json_bool(args, "toFile", false))
-		return save_patch(repo, tree.from, tree.to, reply, err);
+		return save_patch(session->workspace, tree.from, tree.to, reply, err);
 	if (!print_patch(session, repo, tree.from, tree.to, reply, err))
 		return false;
 	plan_results_note_shown(session, run);
@@ -251,7 +254,7 @@ static bool diff_of_result(const struct session *session, const cJSON *args, str
 		return false;
 	const char *from = text_or(earlier.tree, job->result->base);
 	if (json_bool(args, "toFile", false))
-		return save_patch(repo, from, job->result->tree, reply, err);
+		return save_patch(session->workspace, from, job->result->tree, reply, err);
 	if (!print_patch(session, repo, from, job->result->tree, reply, err))
 		return false;
 	note_diff(session, ref.open_plan->run, job, args);
@@ -302,8 +305,8 @@ static bool settle_acceptance(const struct session *session, struct job_ref *ref
 			      struct reply *reply, GError **err)
 {
 	g_autoptr(GError) error = NULL;
-	const bool noted = accept_note_step(ref->plan_set, ref->open_plan, named->last,
-					    session_by(session), &error);
+	const bool noted = accept_step_write(ref->plan_set, ref->open_plan, named->last,
+					     session_by(session), &error);
 
 	if (!pull_acceptance_publish(pull, err))
 		return false;
@@ -374,6 +377,16 @@ static bool enable_sync(const struct session *session, GError **err)
 	return repository != NULL;
 }
 
+/* The number of the try that is the task's result, or 0. */
+static int chosen_try_of(const struct job_ref *ref)
+{
+	const struct job *job = run_find(ref->open_plan->run, ref->job);
+
+	if (!job)
+		return 0;
+	return tries_task(ref->open_plan->run, job)->chosen_try;
+}
+
 static bool accept(const struct session *session, const cJSON *args, struct reply *reply,
 		   GError **err)
 {
@@ -382,6 +395,7 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
+	const int try_before = chosen_try_of(&ref);
 	if (!choose_named_try(session, &ref, args, DECIDE_ACCEPT, err))
 		return false;
 	if (json_bool(args, "enable", false) && !enable_sync(session, err))
@@ -396,6 +410,10 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 		/* It may have found that a request has ended, which moves cards. */
 		if (pull.session)
 			cards_sync(ref.plan_set, NULL, NULL);
+		if (chosen_try_of(&ref) != try_before)
+			g_prefix_error(err,
+				       "try %d is now the result of %s, but: ", chosen_try_of(&ref),
+				       ref.job);
 		return false;
 	}
 	g_string_append(reply->text, published->str);

@@ -5,6 +5,7 @@
 #include "plan/stack/stack.h"
 #include "review/accept.h"
 #include "review/target/choice.h"
+#include "run/steps/accept_step.h"
 
 static bool has_its_turn(const struct config *config, const struct run *run, const struct job *job)
 {
@@ -54,7 +55,7 @@ static void try_one(struct plan_set *plan_set, struct open_plan *open_plan, cons
 	g_autoptr(GError) error = NULL;
 
 	if (accept_one(plan_set, open_plan, id, cancel, &error)) {
-		accept_note_step(plan_set, open_plan, id, BY_CHECKS, NULL);
+		accept_step_write(plan_set, open_plan, id, BY_CHECKS, NULL);
 		return;
 	}
 	if (!journal_lock(open_plan->journal, NULL))
