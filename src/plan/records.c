@@ -7,6 +7,7 @@
 #include "plan/stack/restack.h"
 #include "plan/stack/stack.h"
 #include "plan/whole/check_job.h"
+#include "plan/whole/waiting.h"
 
 static void explain_review(struct run *run, struct job *job)
 {
@@ -494,6 +495,10 @@ static void on_landing(struct run *run G_GNUC_UNUSED, struct job *job, const str
 
 static void on_pass(struct run *run, struct job *job, const struct record *record)
 {
+	const char *reason = record->reason;
+
+	if (job_is_objecting_reader(job) && !record->by_hand)
+		reason = "overruled: it asked for changes, and the plan was accepted all the same";
 	job->by_hand = record->by_hand;
 	job->accepted = !record->by_hand;
 	if (job->accepted && job->result) {
@@ -510,13 +515,14 @@ static void on_pass(struct run *run, struct job *job, const struct record *recor
 	job->resumes = job->rechecks = job->lands_in_turn = false;
 	job->conflicts = NULL;
 	run->epoch++;
-	run_set_state(run, job, STATE_PASSED, record->reason);
+	run_set_state(run, job, STATE_PASSED, reason);
 	restack_follow_pass(run, job);
 }
 
 static void on_unpass(struct run *run, struct job *job, const struct record *record)
 {
 	const bool was_accepted = !job->by_hand && job->result;
+	const struct report *report = job_report(job);
 
 	job->undone = job->landed;
 	job->landed = job->landing = NULL;
@@ -524,7 +530,10 @@ static void on_unpass(struct run *run, struct job *job, const struct record *rec
 	run->epoch++;
 	if (job->accepted && job->accepted_results)
 		job->accepted_results = job->accepted_results->earlier;
-	if (was_accepted) {
+	if (was_accepted && report && report->status == REPORT_CHANGES_REQUESTED) {
+		run_set_state(run, job, STATE_BLOCKED,
+			      "changes requested; the acceptance that overruled it was undone");
+	} else if (was_accepted) {
 		take_saved_work(job, job->result);
 		if (report_describes_work(job->result->report))
 			job->work_report = job->result->report;

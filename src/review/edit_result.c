@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "git/drop_hunk.h"
+#include "plan/whole/waiting.h"
 #include "run/decisions.h"
 #include "workcopy/build_state.h"
 #include "workcopy/collect.h"
@@ -23,10 +24,20 @@ struct job *result_edit_find(const struct open_plan *open_plan, const char *id, 
 	return job;
 }
 
+const struct job *result_find_to_pass(const struct open_plan *open_plan, const char *id,
+				      GError **err)
+{
+	const struct job *job = run_find(open_plan->run, id);
+
+	if (job && job_is_objecting_reader(job))
+		return job;
+	return result_edit_find(open_plan, id, err);
+}
+
 bool result_edit_check_as_seen(const struct open_plan *open_plan, const struct job *seen,
 			       GError **err)
 {
-	const struct job *job = result_edit_find(open_plan, seen->id, err);
+	const struct job *job = result_find_to_pass(open_plan, seen->id, err);
 
 	if (!job)
 		return false;

@@ -52,6 +52,9 @@ AUTOCLEAR(ShellFolder, shell_folder, shell_folder_clear)
 
 /* The job, if it is in review. */
 struct job *result_edit_find(const struct open_plan *open_plan, const char *id, GError **err);
+/* The same, but also a reader that asks for changes, which accepting its plan overrules. */
+const struct job *result_find_to_pass(const struct open_plan *open_plan, const char *id,
+				      GError **err);
 /* Whether the job still waits with the result that was seen. Hold the journal's lock. */
 bool result_edit_check_as_seen(const struct open_plan *open_plan, const struct job *seen,
 			       GError **err);

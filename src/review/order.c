@@ -7,7 +7,7 @@
 static const struct job *find_job(const struct ordered_result *wanted,
 				  const struct open_plan *open_plan, GError **err)
 {
-	const struct job *job = result_edit_find(open_plan, wanted->job, err);
+	const struct job *job = result_find_to_pass(open_plan, wanted->job, err);
 
 	if (!job)
 		return NULL;

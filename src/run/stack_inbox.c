@@ -28,9 +28,16 @@ static guint count_sound_results(const struct run *run)
 	guint count = 0;
 
 	for (guint i = 0; i < run->tasks; i++)
-		if (whole_is_sound(run_job(run, i)))
+		if (whole_needs_no_own_look(run_job(run, i)))
 			count++;
 	return count;
+}
+
+static bool has_objection(const struct run *run)
+{
+	g_auto(GStrv) objections = whole_objections(run);
+
+	return objections[0] != NULL;
 }
 
 struct stack_inbox stack_inbox_of(const struct plan_summary *plan)
@@ -41,7 +48,10 @@ struct stack_inbox stack_inbox_of(const struct plan_summary *plan)
 	if (!whole_is_waiting(run))
 		return stack;
 	stack.is_one_item = failed_check_job(run) != NULL;
-	if (!stack_is_allowed(run) || !whole_is_stacked(run))
+	if (!stack_is_allowed(run))
+		return stack;
+	/* Results that nothing ties together are listed singly until the whole plan is ready. */
+	if (!whole_is_stacked(run) && has_objection(run))
 		return stack;
 	if (is_being_built(plan))
 		stack.covers_results = true;
@@ -54,7 +64,7 @@ bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job)
 {
 	if (job->kind == JOB_CHECKS)
 		return true;
-	if (!stack->covers_results || !whole_is_sound(job))
+	if (!stack->covers_results || !whole_needs_no_own_look(job))
 		return false;
 	/* What depends on a task with the network waits for its acceptance, so that cannot wait. */
 	return stack->is_one_item || !spec_has_network(job->spec);

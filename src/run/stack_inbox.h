@@ -1,4 +1,4 @@
-/* How a plan's stack of results appears in the inbox: not while it is built, and then as one. */
+/* How a plan's results appear in the inbox: a stack not while it is built, and then all as one. */
 #pragma once
 
 #include "run/overview.h"

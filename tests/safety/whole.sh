@@ -158,6 +158,50 @@ test_a_request_for_changes_is_not_landed_by_accident() {
 	is "$(subjects)" First
 	exits 0 dshboard accept P-1 --force
 	is "$(subjects -1)" 'Add three'
+	is "$(plan_status) $(inbox)" 'completed '
+	has "$(of r .reason)" overruled
+
+	exits 0 dshboard undo
+	is "$(of r .state) $(whole '.objections | join("; ")')" 'blocked T-4 asks for changes'
+	exits 0 dshboard redo
+	is "$(cat three) $(plan_status)" '1 completed'
+}
+
+test_a_finished_plan_is_one_item_even_if_nothing_ties_its_results() {
+	project
+	approved <<-EOF
+	tasks:
+	- { id: a, run: touch one extra, writeScopes: [one, extra], verify: [test -f one] }
+	- { id: b, run: touch two, writeScopes: [two] }
+	EOF
+	exits 4 dshboard run
+	is "$(inbox)" P-1
+	# An edit takes the checks away until the acceptance, which is no reason to ask twice.
+	exits 0 dshboard drop T-1 extra
+	is "$(inbox)" P-1
+	exits 0 dshboard accept T-1
+	is "$(inbox)" T-2
+}
+
+test_an_acceptance_that_was_killed_at_its_end_can_be_undone() {
+	project
+	stack
+	# The first run is killed as the landing begins, and the second as it is recorded as done.
+	for _ in landing pass; do
+		kill-after-record "$T/seen" dshboard accept P-1 >/dev/null
+	done
+	has "$(cat "$T/seen")" 'pass T-'
+	is "$(subjects -1)" 'Add three'
+	exits 0 dshboard add Later
+	exits 0 dshboard undo
+	has "$said" 'undid add'
+	exits 0 dshboard undo
+	has "$said" 'undid accept P-1'
+	is "$(inbox) $(git diff --name-only HEAD~4)" 'P-1 '
+	exits 0 dshboard redo
+	exits 0 dshboard undo
+	dshboard undo >"$T/earlier" 2>&1 || :
+	lacks "$(cat "$T/earlier")" 'accept P-1'
 }
 
 test_a_review_that_a_discarded_result_holds_up_is_an_objection() {

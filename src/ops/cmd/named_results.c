@@ -127,6 +127,12 @@ static bool read_plan(struct named_results *named, const struct session *session
 		if (job->tree || !writers->len)
 			named->last = job->id;
 	}
+	/* There are any only if the person has overruled them. */
+	g_autoptr(GPtrArray) objectors = whole_objecting_readers(run, writers);
+	for (guint i = 0; i < objectors->len; i++) {
+		const struct job *job = objectors->pdata[i];
+		add_result(named, job->id, NULL, result_rev(run, job, job->results));
+	}
 	return true;
 }
 

@@ -1,6 +1,7 @@
 #include "plan/whole/waiting.h"
 
 #include "base/text.h"
+#include "plan/gate.h"
 #include "plan/result.h"
 #include "plan/stack/stack.h"
 
@@ -33,6 +34,33 @@ GPtrArray *whole_writers(const GPtrArray *results)
 			g_ptr_array_add(writers, results->pdata[i]);
 	}
 	return writers;
+}
+
+bool job_is_objecting_reader(const struct job *job)
+{
+	return job_asks_for_changes(job) && !job->spec->writes;
+}
+
+static bool depends_on_any(const struct run *run, const struct job *job, const GPtrArray *others)
+{
+	for (guint i = 0; i < others->len; i++) {
+		const struct job *other = others->pdata[i];
+		if (plan_depends_on(run->plan, job->spec, other->spec))
+			return true;
+	}
+	return false;
+}
+
+GPtrArray *whole_objecting_readers(const struct run *run, const GPtrArray *writers)
+{
+	GPtrArray *readers = g_ptr_array_new();
+
+	for (guint i = 0; i < run->tasks; i++) {
+		struct job *job = run_job(run, i);
+		if (job_is_objecting_reader(job) && depends_on_any(run, job, writers))
+			g_ptr_array_add(readers, job);
+	}
+	return readers;
 }
 
 bool whole_is_waiting(const struct run *run)
@@ -80,7 +108,7 @@ bool whole_is_stacked(const struct run *run)
 	return false;
 }
 
-bool whole_is_sound(const struct job *job)
+bool whole_needs_no_own_look(const struct job *job)
 {
 	if (job->state != STATE_REVIEW || !job->spec->writes)
 		return false;
@@ -91,8 +119,13 @@ bool whole_is_sound(const struct job *job)
 	if (outside || (report && report->status == REPORT_UNREADABLE))
 		return false;
 	if (!checks)
-		return !job_has_checks(job);
+		return stack_checks_pass(job);
 	return !checks_failed(checks) && checks->concern_count == 0;
+}
+
+bool whole_is_sound(const struct job *job)
+{
+	return whole_needs_no_own_look(job) && (result_checks(job) || !job_has_checks(job));
 }
 
 char *whole_rev(const struct run *run)

@@ -11,6 +11,11 @@ GPtrArray *whole_results(const struct run *run);
 /* Those of `results` that change files. */
 GPtrArray *whole_writers(const GPtrArray *results);
 
+/* Whether the job changes no files, and is blocked because it asks for changes. */
+bool job_is_objecting_reader(const struct job *job);
+/* Those that object to the work of one of `writers`. Accepting that all the same passes them. */
+GPtrArray *whole_objecting_readers(const struct run *run, const GPtrArray *writers);
+
 /* Whether the plan's id stands for its waiting results now, and not for its planner. */
 bool whole_is_waiting(const struct run *run);
 /* Whether none of its tasks runs, or could start before a person decides something. */
@@ -19,6 +24,8 @@ bool whole_is_at_rest(const struct run *run);
 bool whole_is_stacked(const struct run *run);
 /* Whether the job is a writer in review that has reported, kept to its scopes and passed. */
 bool whole_is_sound(const struct job *job);
+/* The same, or that it was so until a person edited it. Accepting it runs its checks again. */
+bool whole_needs_no_own_look(const struct job *job);
 
 /* Names all of the plan's results. It changes when any of them does, or stops waiting. */
 char *whole_rev(const struct run *run);
