@@ -375,7 +375,7 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 	if (overview->attended)
 		return g_strdup("waits for its turn");
 	return g_strdup_printf("%sno scheduler is running; open the board or use 'dshboard run'",
-			       job->resumes ? "interrupted, and " : "");
+			       job->resumes && !job->outdated ? "interrupted, and " : "");
 }
 
 const char *inbox_id(const struct inbox_item *item)

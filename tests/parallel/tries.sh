@@ -133,6 +133,27 @@ test_a_dependent_follows_the_chosen_try() {
 	is "$(result '.checks[0].output' | xargs)" 6
 }
 
+test_a_refused_acceptance_of_a_try_says_what_it_chose() {
+	project
+	approved <<-'EOF'
+	tasks:
+	- { id: a, run: touch one, writeScopes: [one] }
+	- { id: b, run: od -N16 /dev/urandom >two, writeScopes: [two], dependsOn: [a], tries: 2 }
+	- { id: c, run: touch three, writeScopes: [three], dependsOn: [b] }
+	EOF
+	exits 4 dshboard run
+	exits 4 dshboard accept T-2 --try 2
+	has "$said" 'accept T-1 first'
+	is "$(of c .state)" review
+
+	exits 0 dshboard accept T-1
+	echo mine >two
+	exits 3 dshboard accept T-2 --try 2
+	has "$said" 'try 2 is now the result of T-2, but: cannot accept T-2'
+	is "$(of c .state)" queued
+	lacks "$(dshboard status P-1)" interrupted
+}
+
 test_passing_checks_land_only_the_best_try() {
 	three_workers
 	echo 'acceptance: checks' >"$T/checks.yaml"

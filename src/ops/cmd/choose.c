@@ -4,6 +4,7 @@
 #include "ops/run_scheduler.h"
 #include "ops/viewing.h"
 #include "plan/parallel/tries.h"
+#include "plan/stack/stack.h"
 #include "review/edit_result.h"
 #include "run/decisions.h"
 
@@ -95,6 +96,10 @@ bool choose_named_try(const struct session *session, struct job_ref *ref, const 
 	if (decision == DECIDE_ACCEPT && try->state != STATE_REVIEW)
 		return fail(err, ERR_FAILED, "%s is %s, so it has no result to accept", try->id,
 			    state_names[try->state]);
+	/* Choosing takes all that stands on the task out of review, so it is not done in vain. */
+	if (decision == DECIDE_ACCEPT && task->state == STATE_REVIEW &&
+	    !stack_may_land(run, task, NULL, err))
+		return false;
 	return switch_to(session, ref, try->id, err);
 }
 
