@@ -4,6 +4,8 @@
 #include "base/text.h"
 
 #define SAMPLE_BYTES (1 << 20)
+#define MAX_HELD_PATCH (32 << 20) /* bytes; a longer patch is not kept in memory */
+#define BINARY_LINE "\nBinary files "
 /* With this setting git compares every file by its lines, whatever bytes it holds. */
 #define ALL_AS_TEXT "diff.default.binary=false"
 
@@ -183,8 +185,8 @@ static bool write_patch(const struct git *git, const char *text_option, const ch
 }
 
 /* Git takes all files as text or none, so those with NULs follow in a second patch. */
-bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *to,
-		  const struct sink *sink, GError **err)
+static bool write_patch_with_nuls(const struct shadow_repo *repo, const char *from, const char *to,
+				  const struct sink *sink, GError **err)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_autoptr(FileChanges) changes = count_changes(repo, from, to, builder, err);
@@ -217,6 +219,23 @@ static bool append_until_limit(const struct sink *sink, struct span bytes)
 
 	g_string_append_len(limited->text, bytes.start, (gssize)bytes.len);
 	return limited->text->len <= limited->limit;
+}
+
+/* Looking for text with NULs compares every file once more, and most patches have no binary one. */
+bool shadow_patch(const struct shadow_repo *repo, const char *from, const char *to,
+		  const struct sink *sink, GError **err)
+{
+	g_autoptr(GString) patch = g_string_new(NULL);
+	const struct limited_sink held = { { append_until_limit }, patch, MAX_HELD_PATCH };
+	struct git git = shadow_git(repo);
+
+	git.sink = &held.sink;
+	if (!write_patch(&git, "--no-text", from, to, NULL) || patch->len > MAX_HELD_PATCH ||
+	    memmem(patch->str, patch->len, BINARY_LINE, strlen(BINARY_LINE)))
+		return write_patch_with_nuls(repo, from, to, sink, err);
+	/* A sink that refuses bytes has had enough, as it has when git writes to it. */
+	sink->write(sink, span_of_string(patch));
+	return true;
 }
 
 char *shadow_patch_text(const struct shadow_repo *repo, const char *from, const char *to,

@@ -30,8 +30,18 @@ keywatch start 1 '' 'Press i' first 1 i 'worth' close 1 'q!' "$painted" \
 	again 1 i 'worth' tick 200 ']f!' "$painted" \
 	page 50 "$page!" "$painted" end 1 'G!' "$painted" long 50 'k!' "$painted" \
 	-- dshboard >"$T/figures"
+
+# A person takes a moment before the first key, in which the board makes the diff.
+rm -r "$(state_folder)/diffs"
+open_term 160 45 dshboard
+eventually sh -c "ls '$(state_folder)'/diffs/*.patch" >/dev/null 2>&1
+keys q
+shows '[exit 0]'
+keywatch start 1 '' 'Press i' ahead 1 i 'worth' -- dshboard >>"$T/figures"
+
 row '' 'median ms' '99% ms' 'peak MB' target
 report 'until git has the diff' first ''
+report 'open it, made ahead' ahead '16 ms'
 report 'open the sheet again' again '16 ms'
 report 'tick a file' tick '16 ms'
 report 'a page down' page '16 ms'
