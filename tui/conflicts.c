@@ -115,13 +115,27 @@ char *known_conflicts_advise(const struct app *app, const struct run *run, const
 			       key);
 }
 
-const char *why_not_mergeable(const struct app *app)
+static const cJSON *selected_conflicts(const struct app *app)
 {
 	const struct selection selection = selection_of(app);
 	const struct job *task = is_plan_id(text_or(selection.id, "")) ? NULL : selection.job;
 
-	if (!selection.plan || !conflicts_of(app, selection.plan->run, task))
+	if (!selection.plan)
+		return NULL;
+	return conflicts_of(app, selection.plan->run, task);
+}
+
+const char *why_not_mergeable(const struct app *app)
+{
+	if (!selected_conflicts(app))
 		return "it has no result with a conflict";
+	return why_not_writable(app);
+}
+
+const char *why_not_mergeable_now(const struct app *app)
+{
+	if (!conflicts_with_checkout(selected_conflicts(app)))
+		return "it has no result that conflicts with the checkout";
 	return why_not_writable(app);
 }
 

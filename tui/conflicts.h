@@ -17,4 +17,6 @@ char *known_conflicts_advise(const struct app *app, const struct run *run, const
 
 /* The action that has the selected job's worker merge. */
 const char *why_not_mergeable(const struct app *app);
+/* The same where only the checkout counts, since no worker can merge with a waiting result. */
+const char *why_not_mergeable_now(const struct app *app);
 void merge_selected(struct app *app);

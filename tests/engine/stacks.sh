@@ -220,9 +220,9 @@ test_a_conflict_between_dependencies_is_reported() {
 	EOF
 	exits 4 dshboard run
 	is "$(of both .state)" blocked
-	has "$(of both .reason)" 'T-2 conflicts in a.txt with that of T-1; accept T-1, and then reject T-2'
+	has "$(of both .reason)" "T-2 conflicts in a.txt with that of T-1; accept T-1, and then 'resolve T-2'"
 	dshboard accept T-1
-	dshboard reject T-2 Merge
+	dshboard resolve T-2
 	exits 4 dshboard run
 	is "$(states)" 'passed review review'
 	has "$(dshboard diff T-3 | paste -sd ' ')" '+a +b'

@@ -27,6 +27,8 @@ test_marked_cards_share_a_sheet_and_a_conflict_is_merged_by_key() {
 	keys i
 	shows 'It conflicts with the checkout in a.txt'
 	shows 'Press M to have its worker merge'
+	shows 'M merge  a accept'
+	hides 'Press a to accept'
 	keys M
 	shows 'round 2'
 	eventually in_state T-2 review P-2

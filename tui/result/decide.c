@@ -3,6 +3,7 @@
 
 #include "plan/whole/waiting.h"
 #include "review/target/commit_hook.h"
+#include "tui/conflicts.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/result/diff_ticks.h"
@@ -443,6 +444,11 @@ static void draw_hint(const struct app *app, struct rect line, const char *actio
 	draw_format(&line, ROLE_ATTENTION, " Press %s to %s ", key, effect);
 }
 
+static bool lands_on_branch(const struct result_sheet *sheet)
+{
+	return sheet->evidence && sheet->evidence->lands_on;
+}
+
 void result_draw_hint(const struct app *app, struct rect line)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
@@ -459,6 +465,8 @@ void result_draw_hint(const struct app *app, struct rect line)
 		draw_hint(app, line, "say", "answer");
 	else if (in_review && result_sheet_has_outside(sheet))
 		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
+	else if (in_review && !why_not_mergeable_now(app) && !lands_on_branch(sheet))
+		draw_hint(app, line, "resolve", "have its worker merge");
 	else if (push && sheet->diff.key)
 		draw_hint(app, line, push_action, push);
 	else if (in_review && sheet->is_whole && json_has(result_draft(app, sheet), "message"))
@@ -474,6 +482,8 @@ const struct keymap result_keys = {
 		{ "allow", "y", "Allow what the agent asks to do, this once", .hint = "allow",
 		  why_not_asked, answer_question, true },
 		{ "deny", "n", "Deny it", .hint = "deny", why_not_asked, answer_question, false },
+		{ "resolve", "M", "Have the worker resolve its result's conflict with the checkout",
+		  merge_selected, "merge", why_not_mergeable_now },
 		{ "accept", "a",
 		  "Accept the result that is shown, and land it where the sheet says", accept_shown,
 		  "accept", why_not_acceptable },

@@ -21,8 +21,8 @@ bool final_tree_make(struct final_tree *tree, const struct shadow_repo *repo, co
 		if (!shadow_merge(repo, job->base, tree->to, job->tree, &merge, err))
 			return false;
 		if (merge.conflicts && !tree->conflict)
-			tree->conflict = g_strdup_printf("the work of %s conflicts in %s; reject "
-							 "%s so that its worker merges",
+			tree->conflict = g_strdup_printf("the work of %s conflicts in %s; "
+							 "'resolve %s' has its worker merge",
 							 job->id, merge.conflicts, job->id);
 		text_take(&tree->to, g_steal_pointer(&merge.tree));
 	}

@@ -49,10 +49,10 @@ static void *refuse_conflict(const struct job_snapshot *source, guint place,
 	if (other)
 		return fail_null(err, ERR_CONFLICT,
 				 "the work of %s conflicts in %s with that of %s; accept %s, and "
-				 "then reject %s so that its worker merges",
+				 "then 'resolve %s' has its worker merge",
 				 id, merge->conflicts, other->id, other->id, id);
 	return fail_null(err, ERR_CONFLICT,
-			 "the work of %s conflicts in %s; reject %s so that its worker merges", id,
+			 "the work of %s conflicts in %s; 'resolve %s' has its worker merge", id,
 			 merge->conflicts, id);
 }
 
