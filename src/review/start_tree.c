@@ -341,6 +341,14 @@ static bool starts_on_branch(struct start *start, const struct shadow_repo *repo
 	       start->on;
 }
 
+bool start_point_is_checkout(const struct start_point *point, const struct shadow_repo *repo)
+{
+	g_auto(BranchWork) work = find_branch_work(point, repo);
+	g_auto(Start) start = { 0 };
+
+	return !point->base && !starts_on_branch(&start, repo, point, &work);
+}
+
 const char *start_branch(const struct shadow_repo *repo, const struct run *run,
 			 const struct job *job)
 {

@@ -25,6 +25,8 @@ AUTOCLEAR(StartPoint, start_point, start_point_clear)
 
 /* False if it is sure to be the checkout. There is no I/O. */
 bool start_point_may_differ(const struct start_point *point);
+/* Whether it is the checkout now, so that the user's uncommitted edits are part of it. */
+bool start_point_is_checkout(const struct start_point *point, const struct shadow_repo *repo);
 /* The tree that stands in for `snapshot`, with all accepted work that is needed. The caller frees.
  */
 char *start_point_tree(const struct start_point *point, const struct shadow_repo *repo,

@@ -122,7 +122,8 @@ static bool verify(struct attempt *attempt, struct verifier *verifier, gint64 re
 		return false;
 	work->hooks->activity(work, "verifying");
 	uncommitted_clear(&result->uncommitted);
-	result->uncommitted = checkout_find_uncommitted(work->pool->repo, trees.after);
+	if (start_point_is_checkout(&attempt->source->start, work->pool->repo))
+		result->uncommitted = checkout_find_uncommitted(work->pool->repo, trees.after);
 	log_print(work->log, LOG_NOTICE, "verifying in a new copy");
 
 	const struct checked_change change = { trees.before, trees.after, result->files };

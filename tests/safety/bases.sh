@@ -33,6 +33,7 @@ test_copies_and_the_branch_start_at_the_base() {
 	before=$(fingerprint)
 	dshboard approve "$plan"
 	exits 4 dshboard run "$plan"
+	lacks "$(dshboard result T-1)$(dshboard result "$plan")" uncommitted
 	exits 0 dshboard accept T-1 --branch fix
 	is "$(git show fix:seen)" 'a.txt only-there one two three'
 	is "$(git rev-parse fix^) $(fingerprint)" "$commit $before"

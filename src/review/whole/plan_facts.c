@@ -6,6 +6,7 @@
 #include "plan/whole/known_checks.h"
 #include "plan/whole/waiting.h"
 #include "review/accept.h"
+#include "review/start_tree.h"
 #include "review/target/choice.h"
 #include "review/facts.h"
 
@@ -72,7 +73,8 @@ static bool find_final_tree(struct plan_facts *facts, GError **err)
 		return false;
 	find_writers_of_files(facts);
 	gather_checks(facts);
-	if (facts->checks->count)
+	g_auto(StartPoint) point = start_point_of(facts->run, NULL);
+	if (facts->checks->count && start_point_is_checkout(&point, repo))
 		facts->uncommitted = checkout_find_uncommitted(repo, facts->tree.to);
 	facts->branch = checkout_branch(workspace->root);
 	facts->lands_on = target_default_branch(workspace, facts->run, NULL);
