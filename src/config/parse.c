@@ -256,6 +256,42 @@ static const cJSON *plugin_block(const cJSON *node)
 	return json_get(node, json_has(node, "insert") ? "insert" : "config");
 }
 
+/* Whether the entry is that of a plugin whose work dshboard does. */
+static bool names_our_plugin(const cJSON *entry)
+{
+	const char *name =
+		text_or(json_string(entry, "name"), text_or(json_string(entry, "id"), ""));
+
+	if (g_str_has_prefix(name, "@deepseek-ai/"))
+		return false;
+	return strstr(name, "board") || strstr(name, "orchestra");
+}
+
+static bool has_mostly_our_keys(const cJSON *block)
+{
+	int ours = 0;
+
+	for (const cJSON *item = block->child; item; item = item->next)
+		if (settings_option(item->string))
+			ours++;
+	return 2 * ours > cJSON_GetArraySize(block);
+}
+
+/*
+ * Another plugin's settings are not ours to read or warn about, even where a key has the name of
+ * one of ours. A user may rename an entry, though, so its keys may still show that it is ours.
+ */
+static bool gather_other_plugin(const struct settings_reader *reader, const cJSON *block,
+				cJSON *all)
+{
+	g_autoptr(GPtrArray) unshown = g_ptr_array_new_with_free_func(g_free);
+	const struct settings_reader quiet = { reader->file, unshown, reader->err };
+
+	if (!has_mostly_our_keys(block))
+		return true;
+	return gather(&quiet, block, all);
+}
+
 /* The other keys of a plugin's entry belong to DeepSeek Harness, so only its block is read. */
 static bool gather_entries(const struct settings_reader *reader, const cJSON *list, cJSON *all)
 {
@@ -263,8 +299,13 @@ static bool gather_entries(const struct settings_reader *reader, const cJSON *li
 		const cJSON *block = plugin_block(item);
 		if (json_bool(item, "disabled", false) || (!block && json_has(item, "id")))
 			continue;
-		if (!gather(reader, block ? block : item, all))
+		const bool is_named = json_has(item, "id") || json_has(item, "name");
+		if (is_named && cJSON_IsObject(block) && !names_our_plugin(item)) {
+			if (!gather_other_plugin(reader, block, all))
+				return false;
+		} else if (!gather(reader, block ? block : item, all)) {
 			return false;
+		}
 	}
 	return true;
 }

@@ -131,6 +131,11 @@ static const char *const blocks[] = {
 	 "    - { id: b, name: b }\n"
 	 "    - { id: c, disabled: true, config: { maxWorkers: 9 } }\n"
 	 "- id: d\n  group: true\n  config:\n    - { id: e, config: { minComplexityScore: 7 } }\n"),
+	("- insert:\n"
+	 "    - { id: a, name: dsh-task-orchestrator, config: { maxWorkers: 3 } }\n"
+	 "    - { id: b, name: dsh-task-board, config: { minComplexityScore: 7 } }\n"
+	 "    - { id: c, name: '@deepseek-ai/dsh-mcp', config: { command: x, args: [y] } }\n"
+	 "- { id: pool, config: { maxWorkers: !!js ctx.cores, port: 1, host: a } }\n"),
 };
 
 START_TEST(a_plugins_block_works_as_it_is)
@@ -141,6 +146,16 @@ START_TEST(a_plugins_block_works_as_it_is)
 	ck_assert_int_eq(w->config->max_workers, 3);
 	ck_assert_int_eq(w->config->min_complexity, 7);
 	ck_assert_uint_eq(w->config->warnings->len, 0);
+}
+END_TEST
+
+START_TEST(a_misspelt_key_of_our_plugin_gets_a_warning)
+{
+	test_write(OWN, "- { id: task-orchestrator, config: { maxWorker: 3 } }\n");
+	g_autoptr(Workspace) w = open_with(NULL);
+
+	ck_assert_uint_eq(w->config->warnings->len, 1);
+	ck_assert_ptr_nonnull(strstr(w->config->warnings->pdata[0], "did you mean 'maxWorkers'"));
 }
 END_TEST
 
@@ -260,6 +275,7 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, later_layers_win);
 	tcase_add_test(tests, an_unknown_key_is_a_warning);
 	tcase_add_loop_test(tests, a_bad_value_is_an_error, 0, COUNT(bad_values));
+	tcase_add_test(tests, a_misspelt_key_of_our_plugin_gets_a_warning);
 	tcase_add_loop_test(tests, a_plugins_block_works_as_it_is, 0, COUNT(blocks));
 	tcase_add_test(tests, trust_holds_until_a_guarded_key_changes);
 	tcase_add_test(tests, a_workspace_never_sets_the_users_keys);
