@@ -235,3 +235,66 @@ cJSON *spec_parse(const cJSON *raw, guint place, GString *causes)
 	check_tries(&reader, task);
 	return task;
 }
+
+static void warn_unknown(GString *warnings, const char *key, const char *const *known)
+{
+	const char *nearest = text_nearest(key, known);
+	g_autofree char *shown = text_clean(key, TEXT_LINE);
+
+	g_string_append_printf(warnings, "unknown key '%s' has no effect", shown);
+	if (nearest)
+		g_string_append_printf(warnings, "; did you mean '%s'?", nearest);
+	g_string_append_c(warnings, '\n');
+}
+
+static void warn_in_tasks(const cJSON *list, GString *warnings)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) known = g_ptr_array_new();
+	const cJSON *raw;
+	guint place = 0;
+
+	for (const struct task_field *field = task_fields; field->name; field++)
+		if (!field->outside_plans)
+			g_ptr_array_add(known, (char *)field->name);
+	g_ptr_array_add(known, NULL);
+	cJSON_ArrayForEach(raw, list) {
+		place++;
+		if (!cJSON_IsObject(raw))
+			continue;
+		for (const cJSON *value = raw->child; value; value = value->next) {
+			if (field_named(value->string) || !g_hash_table_add(seen, value->string))
+				continue;
+			g_autofree char *name = name_of(raw, place);
+			g_autofree char *shown = text_clean(name, TEXT_LINE);
+			g_string_append_printf(warnings, "task '%s': ", shown);
+			warn_unknown(warnings, value->string, (const char *const *)known->pdata);
+		}
+	}
+}
+
+void spec_warn_unknown_keys(const cJSON *raw_plan, GString *warnings)
+{
+	/* These are the keys that plan_new() reads. */
+	static const char *const known[] = { "tasks",
+					     "summary",
+					     "goal",
+					     "risk",
+					     "rev",
+					     "base",
+					     "baseCommit",
+					     "requiresConfirmation",
+					     "parallelWrites",
+					     "acceptance",
+					     "boardRules",
+					     NULL };
+
+	if (!cJSON_IsObject(raw_plan)) {
+		warn_in_tasks(raw_plan, warnings);
+		return;
+	}
+	for (const cJSON *value = raw_plan->child; value; value = value->next)
+		if (text_index(value->string, known) < 0)
+			warn_unknown(warnings, value->string, known);
+	warn_in_tasks(cJSON_GetObjectItem(raw_plan, "tasks"), warnings);
+}

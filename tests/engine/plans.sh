@@ -11,6 +11,15 @@ refused() {
 	is "$(dshboard list --json)" '[]'
 }
 
+test_an_unknown_key_gets_a_warning() {
+	project
+	echo '{ sumary: s, tasks: [{id: a, run: x, workdir: b, read_only: true}, {id: b, run: x, workdir: c}] }' >"$T/plan"
+	exits 0 dshboard plan --file "$T/plan"
+	has "$said" "unknown key 'sumary' has no effect; did you mean 'summary'?"
+	has "$said" "task 'a': unknown key 'workdir' has no effect"
+	is "$(echo "$said" | grep -c 'unknown key')" 2
+}
+
 test_faulty_plans_are_refused_whole() {
 	project
 	refused 'tasks: [{id: 1, run: x}, {id: "1", run: y}]' "task '1': duplicate id"

@@ -12,6 +12,7 @@
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
 #include "plan/goal.h"
+#include "plan/spec_parse.h"
 #include "plan/answer_json.h"
 #include "run/follow_ids.h"
 #include "run/card_sync.h"
@@ -91,14 +92,25 @@ static cJSON *draft_json(const struct config *config, const cJSON *args, gint64 
 	return goal_fixed_plan(json_string(args, "goal"), config, cap);
 }
 
+static void warn_of_unknown_keys(struct reply *reply, const cJSON *json)
+{
+	g_autoptr(GString) warnings = g_string_new(NULL);
+
+	spec_warn_unknown_keys(json, warnings);
+	g_auto(GStrv) lines = text_split(warnings->str, "\n");
+	for (char **line = lines; *line; line++)
+		reply_notice(reply, "%s", *line);
+}
+
 static struct plan *read_draft(const struct session *session, const cJSON *args, gint64 cap,
-			       GError **err)
+			       struct reply *reply, GError **err)
 {
 	const struct config *config = session->workspace->config;
 	g_autoptr(cJSON) json = draft_json(config, args, cap, err);
 
 	if (!json)
 		return NULL;
+	warn_of_unknown_keys(reply, json);
 
 	struct plan *plan;
 	if (session->actor == ACTOR_MODEL)
@@ -222,7 +234,7 @@ static char *make_plan(const struct session *session, const cJSON *args, struct 
 		reply_notice(reply, "no model is set up, so this is the fixed read-only plan; see "
 				    "'dshboard setup'");
 	if (!*planned)
-		draft = read_draft(session, args, cap, err);
+		draft = read_draft(session, args, cap, reply, err);
 	if (!*planned && (!draft || !catalog_check(catalog, draft, err))) {
 		g_prefix_error(err,
 			       "%s is refused: ", text_or(json_string(args, "file"), "the plan"));
