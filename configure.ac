@@ -14,6 +14,8 @@ dnl Only libcurl's headers are used here: src/base/http.c loads the library on f
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
 dnl Likewise for src/base/rpc/http_server.c.
 PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.75])
+dnl Likewise for src/board/import/csv_rows.c.
+AC_CHECK_HEADER([csv.h], [], [AC_MSG_ERROR([libcsv is missing (on Debian: libcsv-dev)])])
 dnl Only the build uses libseccomp: see src/sandbox/limits/write_filter.c.
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([CHECK], [check], [],

@@ -5,6 +5,7 @@ EMBEDDED += \
 	data/demo/project/mean.sh \
 	data/demo/project/test.sh \
 	data/endpoints.yaml \
+	data/imports.yaml \
 	data/prompts/advisor.txt \
 	data/prompts/chat.txt \
 	data/prompts/planner.txt \

@@ -24,12 +24,31 @@ libdsh_a_SOURCES += \
 	src/board/fields.h \
 	src/board/history.c \
 	src/board/history.h \
+	src/board/import/backlog.c \
 	src/board/import/checklist.c \
+	src/board/import/csv_rows.c \
+	src/board/import/csv_rows.h \
 	src/board/import/export.c \
 	src/board/import/export.h \
+	src/board/import/formats.h \
 	src/board/import/import.c \
 	src/board/import/import.h \
+	src/board/import/issues.c \
+	src/board/import/json_items.c \
+	src/board/import/json_items.h \
+	src/board/import/mapping.c \
+	src/board/import/mapping.h \
+	src/board/import/markdown_items.c \
+	src/board/import/markdown_items.h \
+	src/board/import/own.c \
+	src/board/import/record.c \
+	src/board/import/record.h \
+	src/board/import/sheet.c \
+	src/board/import/spec_kit.c \
+	src/board/import/task_master.c \
 	src/board/import/taskwarrior.c \
+	src/board/import/written_date.c \
+	src/board/import/written_date.h \
 	src/board/issued.c \
 	src/board/issued.h \
 	src/board/journal_name.c \

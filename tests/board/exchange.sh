@@ -4,6 +4,8 @@
 . "$DSH_SOURCE/tests/lib.sh"
 
 samples=$DSH_SOURCE/tests/board/samples
+TZ=UTC0
+export TZ
 
 # rows FILTER: a line for each task, by id.
 rows() {
@@ -25,7 +27,7 @@ test_taskwarrior() {
 ["Release","todo","P2",[],["T-2","T-4"],null]
 ["Back up","done","P3",[],null,"2027-01-02T09:58:58.000Z"]'
 	is "$(rows '[.notes, .createdAt, .updatedAt]' | sed -n 2p)" \
-		'["- due: 2027-01-03T00:00:00.000Z\n- 2027-01-02: Only with \"remember me\"","2027-01-02T07:58:58.000Z","2027-01-02T08:58:58.000Z"]'
+		'["- 2027-01-02: Only with \"remember me\"","2027-01-02T07:58:58.000Z","2027-01-02T08:58:58.000Z"]'
 	dshboard edit 2 --title Renamed
 	is "$(dshboard import "$samples/taskwarrior.json" --json)" '{"imported":[],"known":3}'
 	dshboard undo

@@ -10,13 +10,21 @@ tests_bin_flag_SOURCES = tests/board/flag.c
 SH_TESTS += \
 	tests/board/bootstrap.sh \
 	tests/board/commands.sh \
+	tests/board/elsewhere.sh \
 	tests/board/exchange.sh \
 	tests/board/shell.sh \
 	tests/board/store.sh
 
 EXTRA_DIST += \
+	tests/board/samples/backlog.md \
+	tests/board/samples/beads.jsonl \
 	tests/board/samples/checklist.md \
+	tests/board/samples/github.json \
+	tests/board/samples/jira.csv \
+	tests/board/samples/linear.csv \
+	tests/board/samples/spec-kit.md \
 	tests/board/samples/store.json \
+	tests/board/samples/task-master.json \
 	tests/board/samples/taskwarrior.json
 
 EXTRA_DIST += tests/board/git-lib.sh

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/yamltree.h"
 #include "board/edit.h"
-#include "board/import/import.h"
+#include "board/import/formats.h"
 #include "board/merge/files.h"
 #include "board/search.h"
 #include "model/reply_ending.h"
@@ -212,16 +212,30 @@ static void stores(struct span text)
 
 static void imports(struct span text)
 {
+	static const struct reader {
+		bool (*recognise)(struct span text);
+		bool (*read)(struct import *import, struct span text, GError **err);
+	} readers[] = {
+		{ import_is_taskwarrior, import_taskwarrior },
+		{ import_is_beads, import_beads },
+		{ import_is_github, import_github },
+		{ import_is_task_master, import_task_master },
+		{ import_is_own, import_own },
+		{ import_is_backlog, import_backlog },
+		{ import_is_csv, import_csv },
+		{ import_is_spec_kit, import_spec_kit },
+		{ NULL, import_markdown },
+	};
+	const struct reader *format = readers;
 	g_autoptr(NewBoard) board = board_new();
 	g_auto(Import) import = { 0 };
 
 	if (!g_utf8_validate_len(text.start, text.len, NULL) || strchr(text.start, '\r'))
 		return;
 	import_init(&import, board);
-	if ((import_is_taskwarrior(text) ? import_taskwarrior
-	     : import_is_own(text)	 ? import_own
-					 : import_markdown)(&import, text, NULL) &&
-	    import_finish(&import, NULL))
+	while (format->recognise && !format->recognise(text))
+		format++;
+	if (format->read(&import, text, NULL) && import_finish(&import, NULL))
 		require_saves(board);
 }
 

@@ -1,8 +1,11 @@
 #include "board/import/export.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "board/import/import.h"
 #include "board/query.h"
+
+const char *const export_marked_fields[] = { "due", "defer", "parent", "comments", NULL };
 
 void export_json(GString *out, const struct board *board)
 {
@@ -30,17 +33,25 @@ void export_json(GString *out, const struct board *board)
 	text_escape_hidden(out);
 }
 
-/* Escapes what would be read as HTML, a link, or a tag, name or priority of the task. */
+/* Whether quick entry would take a word that starts so for a field. */
+static bool names_field(const char *word, const char *colon)
+{
+	const struct span name = { word, (size_t)(colon - word) };
+
+	return span_names(name, "p") || span_names(name, "due") || span_names(name, "defer");
+}
+
+/* Escapes what would be read as HTML, a link, or a field of the task. */
 static void append_escaped(GString *out, const char *text, const char *space)
 {
 	g_autofree char *line = text_clean(text, TEXT_LINE);
+	const char *word = line;
 
 	for (const char *p = line; *p; p++) {
-		const bool starts_word = p == line || p[-1] == ' ';
-		const bool follows_lone_p = p > line && g_ascii_tolower(p[-1]) == 'p' &&
-					    (p == line + 1 || p[-2] == ' ');
+		if (p > line && p[-1] == ' ')
+			word = p;
 		const bool marks_term =
-			(starts_word && strchr("#@", *p)) || (follows_lone_p && *p == ':');
+			(p == word && strchr("#@", *p)) || (*p == ':' && names_field(word, p));
 		if (strchr("\\<[", *p) || marks_term)
 			g_string_append_c(out, '\\');
 		if (*p == ' ')
@@ -53,11 +64,21 @@ static void append_escaped(GString *out, const char *text, const char *space)
 static void append_mark(GString *out, const struct task *task)
 {
 	g_autofree char *origin = import_origin(task);
+	g_autoptr(GString) row = g_string_new(NULL);
 
 	g_string_append_uri_escaped(g_string_append(out, " " EXPORT_MARK), task->id, NULL, FALSE);
 	g_string_append_uri_escaped(g_string_append_c(out, ' '), origin, ":", FALSE);
 	for (char **id = task->depends_on; *id; id++)
 		g_string_append_uri_escaped(g_string_append_c(out, ' '), *id, NULL, FALSE);
+	task_append_json(row, task);
+	for (const char *const *field = export_marked_fields; *field; field++) {
+		const struct span value = span_get(span_of_string(row), *field);
+		if (!value.start)
+			continue;
+		g_autofree char *json = g_strndup(value.start, value.len);
+		g_string_append_printf(out, " %s=", *field);
+		g_string_append_uri_escaped(out, json, "\":,[]{}", FALSE);
+	}
 	g_string_append(out, " -->\n");
 }
 

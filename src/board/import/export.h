@@ -12,3 +12,6 @@
 void export_json(GString *out, const struct board *board);
 /* A heading for each column, and a checklist item for each task. */
 void export_markdown(GString *out, const struct board *board);
+
+/* The fields that the comment after an item holds, as "due=JSON". The list ends with NULL. */
+extern const char *const export_marked_fields[];

@@ -5,7 +5,32 @@
 #include "board/query.h"
 
 #define ORIGIN_KEY "importedFrom"
-#define MAX_MEMBERS 1000
+#define MAX_NAMES_SHOWN 12
+
+/* What a new task refers to. These are names, which import_finish() resolves. */
+struct import_links {
+	GPtrArray *dependencies; /* or NULL */
+	char *parent;
+};
+
+/* The origin of a task, and the name of one that depends on it. */
+struct import_block {
+	char *origin, *dependent;
+};
+
+static const struct {
+	const char *verb, *what;
+} count_texts[COUNT_KINDS] = {
+	[COUNT_DELETED] = { "left out", "deleted tasks" },
+	[COUNT_UNTITLED] = { "left out", "items without a title" },
+	[COUNT_REPEATED] = { "left out", "tasks that repeat an id" },
+	[COUNT_NOT_TASKS] = { "left out", "entries that are no tasks" },
+	[COUNT_LINKS] = { "left out", "links that are neither a dependency nor the parent" },
+	[COUNT_UNMAPPED] = { "left out", "values that a task has no field for" },
+	[COUNT_IN_NOTES] = { "put in the notes", "values that do not fit their field" },
+	[COUNT_UNKNOWN_STATUS] = { "put in To Do",
+				   "tasks with an unknown status, which is now a tag" },
+};
 
 static char *derive_origin(const struct task *task)
 {
@@ -35,6 +60,22 @@ size_t import_line(struct span text, const char *at)
 	return line;
 }
 
+static void links_clear(void *data)
+{
+	struct import_links *links = data;
+
+	g_clear_pointer(&links->dependencies, g_ptr_array_unref);
+	g_clear_pointer(&links->parent, g_free);
+}
+
+static void block_clear(void *data)
+{
+	struct import_block *block = data;
+
+	g_free(block->origin);
+	g_free(block->dependent);
+}
+
 void import_init(struct import *import, struct board *board)
 {
 	*import = (struct import){
@@ -43,8 +84,11 @@ void import_init(struct import *import, struct board *board)
 		.notices = g_string_new(NULL),
 		.origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-		.later = cJSON_CreateObject(),
+		.links = g_array_new(FALSE, TRUE, sizeof(struct import_links)),
+		.blocks = g_array_new(FALSE, FALSE, sizeof(struct import_block)),
 	};
+	g_array_set_clear_func(import->links, links_clear);
+	g_array_set_clear_func(import->blocks, block_clear);
 	for (size_t row = 0; row < board_rows(board); row++) {
 		const struct task *task = board_at(board, row);
 		if (task)
@@ -60,7 +104,11 @@ void import_clear(struct import *import)
 	g_string_free(import->notices, TRUE);
 	g_hash_table_unref(import->origins);
 	g_hash_table_unref(import->names);
-	cJSON_Delete(import->later);
+	g_clear_pointer(&import->earlier_names, g_hash_table_unref);
+	g_array_unref(import->links);
+	g_array_unref(import->blocks);
+	for (int kind = 0; kind < COUNT_KINDS; kind++)
+		g_clear_pointer(&import->counts[kind].names, g_ptr_array_unref);
 	*import = (struct import){ 0 };
 }
 
@@ -78,217 +126,239 @@ bool import_check_count(size_t tasks, GError **err)
 	return true;
 }
 
+void import_count(struct import *import, enum import_count_kind kind, const char *name)
+{
+	struct import_count *count = &import->counts[kind];
+
+	count->total++;
+	if (!name)
+		return;
+	if (!count->names)
+		count->names = g_ptr_array_new_with_free_func(g_free);
+	/* One name more than is shown says that there are others. */
+	if (count->names->len <= MAX_NAMES_SHOWN &&
+	    !g_ptr_array_find_with_equal_func(count->names, name, g_str_equal, NULL))
+		g_ptr_array_add(count->names, g_strdup(name));
+}
+
+static void report_count(struct import *import, enum import_count_kind kind)
+{
+	const struct import_count *count = &import->counts[kind];
+	const guint names = count->names ? count->names->len : 0;
+
+	if (!count->total)
+		return;
+	g_string_append_printf(import->notices, "%s %zu: %s", count_texts[kind].verb, count->total,
+			       count_texts[kind].what);
+	for (guint i = 0; i < MIN(names, MAX_NAMES_SHOWN); i++) {
+		g_autofree char *line = text_clean(count->names->pdata[i], TEXT_LINE);
+		g_autofree char *name = text_cut(line, 60);
+		g_string_append_printf(import->notices, "%s%s", i ? ", " : " (", name);
+	}
+	if (names > MAX_NAMES_SHOWN)
+		g_string_append(import->notices, " and others");
+	g_string_append(import->notices, names ? ")\n" : "\n");
+}
+
+/* Returns NULL for a task that the board had before, since an import changes none of those. */
+static struct import_links *links_of(struct import *import, const char *id)
+{
+	const gssize row = id ? board_position(import->board, id) : -1;
+
+	if (row < (gssize)import->first_row)
+		return NULL;
+	const guint index = (guint)((size_t)row - import->first_row);
+	if (index >= import->links->len)
+		g_array_set_size(import->links, index + 1);
+	return &g_array_index(import->links, struct import_links, index);
+}
+
+static void add_dependency(struct import_links *links, const char *name)
+{
+	if (!links->dependencies)
+		links->dependencies = g_ptr_array_new_full(1, g_free);
+	g_ptr_array_add(links->dependencies, g_strdup(name));
+}
+
+static bool add_new(struct import *import, const char *origin, cJSON *fields, GError **err)
+{
+	g_auto(GStrv) dependencies = json_texts(json_get(fields, "dependsOn"));
+	g_autofree char *parent = json_text(json_get(fields, "parent"));
+
+	json_set(fields, "dependsOn", NULL);
+	json_set(fields, "parent", NULL);
+	json_set_string(fields, ORIGIN_KEY, origin);
+	const struct task *task = edit_add(import->board, fields, err);
+	if (!task)
+		return false;
+
+	struct import_links *links = links_of(import, task->id);
+	links->parent = g_steal_pointer(&parent);
+	for (char **name = dependencies; *name; name++)
+		add_dependency(links, *name);
+	g_hash_table_insert(import->origins, g_strdup(origin), g_strdup(task->id));
+	return true;
+}
+
 bool import_add(struct import *import, const char *origin, const char *name, cJSON *fields,
 		GError **err)
 {
-	const char *id = g_hash_table_lookup(import->origins, origin);
-
-	if (id) {
+	if (g_hash_table_contains(import->origins, origin))
 		import->known++;
-	} else {
-		g_autoptr(cJSON) deps =
-			cJSON_DetachItemFromObjectCaseSensitive(fields, "dependsOn");
-		json_set_string(fields, ORIGIN_KEY, origin);
-		const struct task *task = edit_add(import->board, fields, err);
-		if (!task)
-			return false;
-		id = task->id;
-		if (deps && (!cJSON_IsArray(deps) || deps->child))
-			json_set(cJSON_AddObjectToObject(import->later, id), "dependsOn",
-				 g_steal_pointer(&deps));
-		g_hash_table_insert(import->origins, g_strdup(origin), g_strdup(id));
-	}
+	else if (!add_new(import, origin, fields, err))
+		return false;
 	if (name)
 		import_alias(import, origin, name);
 	return true;
 }
 
-void import_alias(struct import *import, const char *origin, const char *name)
+/* A name that two tasks have means neither, so that no link goes to the wrong one. */
+static void add_name(GHashTable *names, const char *name, const char *id)
 {
-	g_hash_table_insert(import->names, g_strdup(name),
-			    g_strdup(g_hash_table_lookup(import->origins, origin)));
+	if (g_hash_table_contains(names, name) && !text_is(g_hash_table_lookup(names, name), id))
+		id = NULL;
+	g_hash_table_insert(names, g_strdup(name), g_strdup(id));
 }
 
-/* Replaces the names in dependsOn with ids. Returns how many of the names belong to no task. */
-static size_t resolve_dependencies(const struct import *import, cJSON *later)
+void import_alias(struct import *import, const char *origin, const char *name)
 {
-	g_auto(GStrv) names = json_texts(json_get(later, "dependsOn"));
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	add_name(import->names, name, g_hash_table_lookup(import->origins, origin));
+}
+
+void import_recall_names(struct import *import, const char *prefix)
+{
+	GHashTableIter iter;
+	void *origin, *id;
+
+	import->earlier_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_hash_table_iter_init(&iter, import->origins);
+	while (g_hash_table_iter_next(&iter, &origin, &id)) {
+		g_autofree char *name = g_strndup(origin, strcspn(origin, IMPORT_ORIGIN_MARK));
+		if (g_str_has_prefix(name, prefix))
+			add_name(import->earlier_names, name, id);
+	}
+}
+
+void import_blocks(struct import *import, const char *origin, const char *name)
+{
+	const struct import_block block = { g_strdup(origin), g_strdup(name) };
+
+	g_array_append_val(import->blocks, block);
+}
+
+/* Returns the id on the board for a name, or NULL. It may be a task that an earlier file brought.
+ */
+static const char *resolve(const struct import *import, const char *name)
+{
+	if (g_hash_table_contains(import->names, name))
+		return g_hash_table_lookup(import->names, name);
+	if (import->earlier_names && g_hash_table_contains(import->earlier_names, name))
+		return g_hash_table_lookup(import->earlier_names, name);
+	return g_hash_table_lookup(import->origins, name);
+}
+
+/* Returns how many of the names belong to no task. */
+static size_t reverse_blocks(struct import *import)
+{
 	size_t unknown = 0;
 
-	json_set(later, "dependsOn", NULL);
-	for (char **name = names; *name; name++) {
-		char *id = g_hash_table_lookup(import->names, *name);
-		/* A file may name a task that an earlier file brought. */
-		if (!id)
-			id = g_hash_table_lookup(import->origins, *name);
-		if (!id)
+	for (guint i = 0; i < import->blocks->len; i++) {
+		const struct import_block *block =
+			&g_array_index(import->blocks, struct import_block, i);
+		const char *id = resolve(import, block->dependent);
+		struct import_links *links = links_of(import, id);
+		if (links)
+			add_dependency(links, block->origin);
+		else if (!id)
 			unknown++;
-		else if (g_hash_table_add(seen, id))
-			json_push(later, "dependsOn", cJSON_CreateString(id));
 	}
 	return unknown;
 }
 
-bool import_finish(struct import *import, GError **err)
+/* Puts the ids for the names in dependsOn. Returns how many of the names belong to no task. */
+static size_t resolve_dependencies(const struct import *import, const GPtrArray *names,
+				   cJSON *fields)
 {
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	size_t unknown = 0;
 
-	for (cJSON *later = import->later->child; later; later = later->next) {
-		unknown += resolve_dependencies(import, later);
-		edit_store(import->board, later->string, later);
+	for (guint i = 0; i < names->len; i++) {
+		const char *id = resolve(import, names->pdata[i]);
+		if (!id)
+			unknown++;
+		else if (g_hash_table_add(seen, (char *)id))
+			json_push(fields, "dependsOn", cJSON_CreateString(id));
 	}
-	import_left_out(import, unknown, "dependencies on tasks that are not imported");
+	return unknown;
+}
 
-	const struct task *looped = query_cycle(import->board, import->first_row);
+static void store_links(struct import *import)
+{
+	size_t unknown = reverse_blocks(import), orphans = 0;
+
+	for (guint i = 0; i < import->links->len; i++) {
+		const struct import_links *links =
+			&g_array_index(import->links, struct import_links, i);
+		g_autoptr(cJSON) fields = cJSON_CreateObject();
+		if (links->dependencies)
+			unknown += resolve_dependencies(import, links->dependencies, fields);
+		if (links->parent)
+			json_set_string(fields, "parent", resolve(import, links->parent));
+		if (links->parent && !json_has(fields, "parent"))
+			orphans++;
+		if (!fields->child)
+			continue;
+		g_autofree char *id = g_strdup(board_id_at(import->board, import->first_row + i));
+		edit_store(import->board, id, fields);
+	}
+	import_left_out(import, unknown,
+			"dependencies on tasks that are not imported, or that share their id");
+	import_left_out(import, orphans,
+			"links to parents that are not imported, or that share their id");
+}
+
+/* Returns the index in `links` of a new task's parent, or -1 if that is no new task. */
+static gssize parent_index(const struct import *import, gssize index)
+{
+	const char *name = g_array_index(import->links, struct import_links, index).parent;
+	const char *id = name ? resolve(import, name) : NULL;
+	const gssize row = id ? board_position(import->board, id) : -1;
+	const gssize parent = row - (gssize)import->first_row;
+
+	if (parent < 0 || parent >= (gssize)import->links->len)
+		return -1;
+	return parent;
+}
+
+/* Each task is passed once: a walk ends at a task that an earlier walk has passed. */
+static const struct task *find_own_ancestor(const struct import *import)
+{
+	g_autofree guint *walk_of = g_new0(guint, import->links->len);
+
+	for (guint walk = 1; walk <= import->links->len; walk++) {
+		gssize index = walk - 1;
+		for (; index >= 0 && !walk_of[index]; index = parent_index(import, index))
+			walk_of[index] = walk;
+		if (index >= 0 && walk_of[index] == walk)
+			return board_at(import->board, import->first_row + (size_t)index);
+	}
+	return NULL;
+}
+
+bool import_finish(struct import *import, GError **err)
+{
+	for (enum import_count_kind kind = 0; kind < COUNT_KINDS; kind++)
+		report_count(import, kind);
+
+	const struct task *looped = find_own_ancestor(import);
+	if (looped)
+		return fail(err, ERR_FAILED,
+			    "'%s' is a subtask of itself; take its parent away first",
+			    looped->title);
+	store_links(import);
+	looped = query_cycle(import->board, import->first_row);
 	if (looped)
 		return fail(err, ERR_FAILED, "'%s' is in a cycle of dependencies; break it first",
 			    looped->title);
 	return true;
-}
-
-/* Members that we do not know are carried as text, so that large integers stay exact. */
-static void add_extras(cJSON *fields, const struct task *task)
-{
-	struct scan scan = scan_of(span_of(text_or(task->extra, "{}")));
-	struct span key;
-
-	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
-		const struct span value = scan_value(&scan);
-		g_autofree char *name = json_span_text((struct span){ key.start - 1, key.len + 2 });
-		g_autofree char *raw = g_strndup(value.start, value.len);
-		json_set(fields, name, cJSON_CreateRaw(raw));
-	}
-	if (task->remote)
-		json_set(fields, "remote", cJSON_CreateRaw(task->remote));
-}
-
-static bool add_own(struct import *import, const struct task *task, GError **err)
-{
-	/* These members only have a meaning on the board that the task comes from. */
-	static const char *const local[] = { "id", "order", "rev", "plan", "key", "sessionId" };
-	g_autoptr(cJSON) fields = task_json(task);
-	g_autofree char *origin = import_origin(task);
-
-	if (!fields)
-		return fail(err, ERR_FAILED, "a number has too many digits");
-	if (cJSON_GetArraySize(fields) > MAX_MEMBERS)
-		return fail(err, ERR_FAILED, "a task has more than %d members", MAX_MEMBERS);
-	add_extras(fields, task);
-	for (size_t i = 0; i < COUNT(local); i++)
-		while (cJSON_HasObjectItem(fields, local[i]))
-			cJSON_DeleteItemFromObject(fields, local[i]);
-	if (!task->created_at)
-		json_set(fields, "createdAt", NULL);
-	return import_add(import, origin, task->id, fields, err);
-}
-
-static size_t count_items(struct span list)
-{
-	if (!list.start)
-		return 0;
-
-	struct scan scan = scan_of(list);
-	size_t count = 0;
-
-	for (scan_enter(&scan, '['); scan_item(&scan); scan_value(&scan))
-		count++;
-	return count;
-}
-
-/*
- * Returns the text in the shape of a store. Besides a whole store, it may be a list of tasks, as
- * `list --json` prints it, or a single task.
- */
-static char *wrap_as_store(struct span text, struct span value)
-{
-	if (*value.start == '[')
-		return g_strconcat("{\"tasks\":", text.start, "}", NULL);
-	if (span_get(value, "title").start)
-		return g_strconcat("{\"tasks\":[", text.start, "]}", NULL);
-	return g_strdup(text.start);
-}
-
-static struct board *parse_own(struct span text, GError **err)
-{
-	struct scan scan = scan_of(text);
-	const struct span value = scan_value(&scan);
-
-	if (!scan_finish(&scan, text, err))
-		return NULL;
-	const struct span tasks = *value.start == '[' ? value : span_get(value, "tasks");
-	if (!import_check_count(count_items(tasks), err))
-		return NULL;
-	char *wrapped = wrap_as_store(text, value);
-	g_autoptr(GBytes) bytes = g_bytes_new_take(wrapped, strlen(wrapped));
-	return board_parse(bytes, err);
-}
-
-static size_t count_member(const struct board *board, const char *name)
-{
-	return count_items(board_member_text(board, name));
-}
-
-/* A task needs no id of its own to be imported, since it gets a new one. */
-static void adopt_rows(struct import *import, struct board *from)
-{
-	size_t others = 0;
-
-	for (size_t row = 0; row < board_rows(from); row++) {
-		const struct span text = board_text_at(from, row);
-		if (*text.start == '{' && span_get(text, "title").start)
-			edit_adopt(from, row);
-		if (!board_id_at(from, row))
-			others++;
-	}
-	import_left_out(import, others, "rows with neither an id nor a title");
-	for (const char *const *notice = board_notices(from); *notice; notice++)
-		if (!strstr(*notice, BOARD_SET_ASIDE))
-			g_string_append_printf(import->notices, "%s\n", *notice);
-}
-
-static int compare_order(const void *left, const void *right)
-{
-	const struct task *a = *(const struct task *const *)left;
-	const struct task *b = *(const struct task *const *)right;
-
-	if (a->order < b->order)
-		return -1;
-	return a->order > b->order ? 1 : 0;
-}
-
-bool import_own(struct import *import, struct span text, GError **err)
-{
-	g_autoptr(NewBoard) from = parse_own(text, err);
-
-	if (!from)
-		return false;
-	if (board_read_only(from))
-		return fail(err, ERR_FAILED, "%s", board_read_only(from));
-	adopt_rows(import, from);
-	import_left_out(import, count_member(from, "plans"),
-			"plans, whose tasks become plain cards");
-	import_left_out(import, count_member(from, "rules"), "rules, which 'rules add' adds");
-
-	g_autoptr(GPtrArray) tasks = query_run(&(struct query){ 0 }, from);
-	g_ptr_array_sort(tasks, compare_order);
-	for (guint i = 0; i < tasks->len; i++) {
-		const struct task *task = tasks->pdata[i];
-		if (!add_own(import, task, err)) {
-			g_prefix_error(err, "%s: ", task->id);
-			return false;
-		}
-	}
-	return true;
-}
-
-bool import_is_own(struct span text)
-{
-	struct scan scan = scan_of(text);
-
-	if (scan_peek(&scan) == '[' && scan_enter(&scan, '[') && scan_peek(&scan) == ']')
-		return scan.at[1 + strspn(scan.at + 1, " \t\n")] == '\0';
-	/* Text that starts with a comment counts too, so that the error says that JSON has none. */
-	return scan_peek(&scan) == '{' || g_str_has_prefix(scan.at, "//") ||
-	       g_str_has_prefix(scan.at, "/*");
 }

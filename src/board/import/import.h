@@ -1,24 +1,50 @@
 /*
  * Imports tasks from files. The reader of a format gives each task to import_add(), and
- * import_finish() then resolves their dependencies. A task keeps its origin in `importedFrom`, so
+ * import_finish() then resolves their links. A task keeps its origin in `importedFrom`, so
  * that it is imported only once.
  */
 #pragma once
 
 #include "board/board.h"
+#include "board/import/written_date.h"
 
 #define IMPORT_MAX_SIZE ((size_t)256 << 20)
 #define IMPORT_MAX_TASKS 1000000
 
+/* In an origin, this ends the task's name if that alone does not identify it. */
+#define IMPORT_ORIGIN_MARK "#"
+
+/* What could not be imported as it is. */
+enum import_count_kind {
+	COUNT_DELETED,
+	COUNT_UNTITLED,
+	COUNT_REPEATED,
+	COUNT_NOT_TASKS,
+	COUNT_LINKS,
+	COUNT_UNMAPPED,
+	COUNT_IN_NOTES,
+	COUNT_UNKNOWN_STATUS,
+};
+#define COUNT_KINDS (COUNT_UNKNOWN_STATUS + 1)
+
+struct import_count {
+	size_t total;
+	GPtrArray *names; /* the first few, or NULL */
+};
+
 struct import {
 	struct board *board;
-	size_t first_row; /* the rows from here on are the imported ones */
-	size_t known;	  /* tasks that the board already had */
-	GString *notices; /* one on each line */
+	size_t first_row;	    /* the rows from here on are the imported ones */
+	size_t known;		    /* tasks that the board already had */
+	GString *notices;	    /* one on each line */
+	enum date_order date_order; /* as the person or the file settled it */
 
-	GHashTable *origins; /* origin -> id on the board */
-	GHashTable *names;   /* name in the file -> id on the board */
-	cJSON *later;	     /* by id, the fields that import_finish() stores */
+	GHashTable *origins;	   /* origin -> id on the board */
+	GHashTable *names;	   /* name in the file -> id on the board */
+	GHashTable *earlier_names; /* the same for earlier files, or NULL */
+	GArray *links;		   /* for each imported row, what import_finish() stores */
+	GArray *blocks;		   /* from import_blocks() */
+	struct import_count counts[COUNT_KINDS];
 };
 
 void import_init(struct import *import, struct board *board);
@@ -27,7 +53,7 @@ AUTOCLEAR(Import, import, import_clear)
 
 /*
  * `origin` identifies the task for good, and `name` within this file. `fields` are as for
- * edit_add(), but dependsOn holds such names. It changes `fields`.
+ * edit_add(), but dependsOn and parent hold such names, or origins. It changes `fields`.
  */
 bool import_add(struct import *import, const char *origin, const char *name, cJSON *fields,
 		GError **err);
@@ -35,22 +61,19 @@ bool import_add(struct import *import, const char *origin, const char *name, cJS
 bool import_check_count(size_t tasks, GError **err);
 /* Gives another name to a task that import_add() has seen. */
 void import_alias(struct import *import, const char *origin, const char *name);
-/* Refuses a cycle. */
+/* Makes the task with that name depend on the one with that origin. */
+void import_blocks(struct import *import, const char *origin, const char *name);
+/* Lets links use the names of earlier imports whose origins have this prefix. Call it once. */
+void import_recall_names(struct import *import, const char *prefix);
+/* Refuses a cycle of dependencies or of parents. */
 bool import_finish(struct import *import, GError **err);
 /* Says that `count` things, if any, were left out; `what` says which and why. */
 void import_left_out(struct import *import, size_t count, const char *what);
+/* Counts one thing for import_finish() to report. `name` says which key or word, and may be NULL.
+ */
+void import_count(struct import *import, enum import_count_kind kind, const char *name);
 
 /* The origin that an export gives a task; the caller frees. */
 char *import_origin(const struct task *task);
 /* The line, from 1, of a place in a text. */
 size_t import_line(struct span text, const char *at);
-
-/*
- * The readers of the formats. `text` is valid UTF-8 with LF line ends. The import_is_ functions
- * only recognise a format and do not check the text.
- */
-bool import_is_own(struct span text);
-bool import_own(struct import *import, struct span text, GError **err);
-bool import_is_taskwarrior(struct span text);
-bool import_taskwarrior(struct import *import, struct span text, GError **err);
-bool import_markdown(struct import *import, struct span text, GError **err);

@@ -1,8 +1,10 @@
 /* Imports what Taskwarrior's `task export` prints: one list, or one object on each line. */
-#include "board/import/import.h"
+#include "board/import/formats.h"
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "board/import/json_items.h"
+#include "board/import/record.h"
 
 bool import_is_taskwarrior(struct span text)
 {
@@ -21,24 +23,6 @@ bool import_is_taskwarrior(struct span text)
 	return found;
 }
 
-/* Hooks and other programs write these keys in any case. */
-static const cJSON *member(const cJSON *object, const char *name)
-{
-	if (!cJSON_IsObject(object))
-		return NULL;
-	const cJSON *value = cJSON_GetObjectItem(object, name);
-	return cJSON_IsNull(value) ? NULL : value;
-}
-
-static char *text_of(const cJSON *object, const char *name)
-{
-	char *text = json_text(member(object, name));
-
-	if (text && !*g_strstrip(text))
-		g_clear_pointer(&text, g_free);
-	return text;
-}
-
 /* Reads a time such as 20270102T080000Z, or in seconds. Returns NULL for anything else. */
 static char *time_of(const cJSON *value)
 {
@@ -47,6 +31,25 @@ static char *time_of(const cJSON *value)
 	if (!text)
 		return NULL;
 	return clock_normal(g_strstrip(text));
+}
+
+/* Taskwarrior exports UTC, so a day that is due in Berlin starts at 23:00 on the day before. */
+static GDateTime *local_time_of(const cJSON *value)
+{
+	g_autofree char *text = time_of(value);
+	gint64 time;
+
+	if (!text || !clock_parse(text, &time))
+		return NULL;
+	return g_date_time_new_from_unix_local(time / 1000);
+}
+
+static void set_day(cJSON *fields, const char *name, const cJSON *value)
+{
+	g_autoptr(GDateTime) time = local_time_of(value);
+	g_autofree char *day = time ? written_date_day(time) : NULL;
+
+	json_set_string(fields, name, day);
 }
 
 static void set_time(cJSON *fields, const char *name, const cJSON *value, GString *notes)
@@ -67,7 +70,8 @@ static char **list_of(const cJSON *value)
 	return json_texts(value);
 }
 
-/* What a task has no field for, such as a due date or a user's attribute, goes to its notes. */
+/* What a task has no field for, such as the hour when it is due or a user's attribute, goes to its
+ * notes. */
 static void note_others(GString *notes, const cJSON *task)
 {
 	static const char *const handled[] = { "id",	  "uuid",	 "description", "status",
@@ -76,13 +80,17 @@ static void note_others(GString *notes, const cJSON *task)
 					       "urgency", "annotations", "mask",	"imask",
 					       "parent",  "rtype",	 NULL };
 	static const char *const dates[] = { "due", "wait", "scheduled", "until", NULL };
+	static const char *const days[] = { "due", "wait", NULL };
 
 	for (const cJSON *item = task->child; item; item = item->next) {
 		if (text_index(item->string, handled) >= 0)
 			continue;
-		g_autofree char *time = NULL;
+		g_autoptr(GDateTime) date = NULL;
 		if (text_index(item->string, dates) >= 0)
-			time = time_of(item);
+			date = local_time_of(item);
+		if (date && written_date_is_midnight(date) && text_index(item->string, days) >= 0)
+			continue;
+		g_autofree char *time = date ? g_date_time_format(date, "%F %R") : NULL;
 		g_auto(GStrv) texts = json_texts(item);
 		g_autofree char *value = g_strjoinv(", ", texts);
 		if (*value)
@@ -94,7 +102,7 @@ static void note_others(GString *notes, const cJSON *task)
 static char *annotation_text(const cJSON *annotation)
 {
 	if (cJSON_IsObject(annotation))
-		return text_of(annotation, "description");
+		return record_text(annotation, "description");
 	return json_text(annotation);
 }
 
@@ -103,10 +111,11 @@ static void note_annotations(GString *notes, const cJSON *list)
 	const cJSON *item;
 
 	cJSON_ArrayForEach(item, list) {
-		g_autofree char *time = time_of(member(item, "entry"));
+		g_autoptr(GDateTime) entry = local_time_of(record_member(item, "entry"));
+		g_autofree char *time = entry ? written_date_day(entry) : NULL;
 		g_autofree char *text = annotation_text(item);
 		if (text && time)
-			g_string_append_printf(notes, "- %.10s: %s\n", time, text);
+			g_string_append_printf(notes, "- %s: %s\n", time, text);
 		else if (text)
 			g_string_append_printf(notes, "- %s\n", text);
 	}
@@ -121,9 +130,9 @@ static char *origin_of(const char *identity)
 
 static void set_lists(cJSON *fields, const cJSON *task)
 {
-	g_autofree char *project = text_of(task, "project");
-	g_auto(GStrv) tags = list_of(member(task, "tags"));
-	g_auto(GStrv) depends = list_of(member(task, "depends"));
+	g_autofree char *project = record_text(task, "project");
+	g_auto(GStrv) tags = list_of(record_member(task, "tags"));
+	g_auto(GStrv) depends = list_of(record_member(task, "depends"));
 
 	if (project)
 		json_push(fields, "tags", cJSON_CreateString(project));
@@ -142,14 +151,14 @@ static const char *status_name(const cJSON *task, const char *status)
 
 	if (status && text_index(status, open) < 0)
 		return status;
-	g_autofree char *start = text_of(task, "start");
+	g_autofree char *start = record_text(task, "start");
 	return status_names[start ? STATUS_IN_PROGRESS : STATUS_TODO];
 }
 
 static cJSON *fields_of(const cJSON *task, const char *title, const char *status)
 {
 	g_autoptr(GString) notes = g_string_new(NULL);
-	g_autofree char *priority = text_of(task, "priority");
+	g_autofree char *priority = record_text(task, "priority");
 	cJSON *fields = json_object("title", title, "status", status_name(task, status), NULL);
 
 	/* Users may define priorities of their own. */
@@ -158,12 +167,14 @@ static cJSON *fields_of(const cJSON *task, const char *title, const char *status
 	else if (priority)
 		g_string_append_printf(notes, "- priority: %s\n", priority);
 	set_lists(fields, task);
-	set_time(fields, "createdAt", member(task, "entry"), notes);
-	set_time(fields, "updatedAt", member(task, "modified"), notes);
+	set_time(fields, "createdAt", record_member(task, "entry"), notes);
+	set_time(fields, "updatedAt", record_member(task, "modified"), notes);
 	if (status_of(span_of(status)) == STATUS_DONE)
-		set_time(fields, "doneAt", member(task, "end"), notes);
+		set_time(fields, "doneAt", record_member(task, "end"), notes);
+	set_day(fields, "due", record_member(task, "due"));
+	set_day(fields, "defer", record_member(task, "wait"));
 	note_others(notes, task);
-	note_annotations(notes, member(task, "annotations"));
+	note_annotations(notes, record_member(task, "annotations"));
 	json_set_string(fields, "notes", g_strchomp(notes->str));
 	return fields;
 }
@@ -175,9 +186,9 @@ static bool add_task(struct import *import, struct span text, size_t *skipped, G
 
 	if (!task)
 		return false;
-	g_autofree char *title = text_of(task, "description");
-	g_autofree char *status = text_of(task, "status");
-	g_autofree char *uuid = text_of(task, "uuid");
+	g_autofree char *title = record_text(task, "description");
+	g_autofree char *status = record_text(task, "status");
+	g_autofree char *uuid = record_text(task, "uuid");
 	if (text_index(status, unwanted) >= 0) {
 		++*skipped;
 		return true;
@@ -195,40 +206,19 @@ static bool add_task(struct import *import, struct span text, size_t *skipped, G
 	return import_add(import, origin, NULL, fields, err);
 }
 
-/* Old versions of Taskwarrior put commas between the objects even without a list around them. */
-static bool next_task(struct scan *scan, bool listed)
-{
-	if (listed)
-		return scan_item(scan);
-	if (scan_peek(scan) == ',')
-		scan->at++;
-	return scan_peek(scan) != '\0';
-}
-
-static size_t count_tasks(struct scan scan, bool listed)
-{
-	size_t count = 0;
-
-	for (; next_task(&scan, listed); scan_value(&scan))
-		count++;
-	return count;
-}
-
 bool import_taskwarrior(struct import *import, struct span text, GError **err)
 {
-	struct scan scan = scan_of(text);
-	const bool listed = scan_peek(&scan) == '[' && scan_enter(&scan, '[');
+	struct json_items items = json_items_of(text);
 	size_t skipped = 0;
 
-	if (!import_check_count(count_tasks(scan, listed), err))
+	if (!import_check_count(json_items_count(text), err))
 		return false;
-	while (next_task(&scan, listed)) {
-		const struct span task = scan_value(&scan);
-		if (task.start && !add_task(import, task, &skipped, err)) {
-			g_prefix_error(err, "line %zu: ", import_line(text, task.start));
+	while (json_items_next(&items)) {
+		if (!add_task(import, items.item, &skipped, err)) {
+			g_prefix_error(err, "line %zu: ", import_line(text, items.item.start));
 			return false;
 		}
 	}
 	import_left_out(import, skipped, "deleted tasks and templates of recurring ones");
-	return scan_finish(&scan, text, err);
+	return json_items_finish(&items, err);
 }

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/import/export.h"
-#include "board/import/import.h"
+#include "board/import/formats.h"
 #include "run/card_sync.h"
 #include "run/import_orchestra.h"
 
@@ -15,14 +15,26 @@ static const struct import_format {
 	/* In place of `read`, for a format that holds plans and rules too. */
 	bool (*read_all)(const struct workspace *workspace, struct transaction *transaction,
 			 struct import *import, struct span text, GError **err);
+	/* Refuses a text that was recognised, but would be misread. */
+	bool (*check)(struct span text, GError **err);
 } import_formats[] = {
 	{ import_is_taskwarrior, import_taskwarrior },
 	{ orchestra_recognise, .read_all = orchestra_import },
-	{ import_is_own, import_own },
+	{ import_is_beads, import_beads },
+	{ import_is_github, import_github },
+	{ import_is_task_master, import_task_master },
+	{ import_is_own, import_own, .check = import_check_own },
+	{ import_is_backlog, import_backlog },
+	{ import_is_csv, import_csv },
+	{ import_is_spec_kit, import_spec_kit },
 	{ NULL, import_markdown },
 };
-static const char *const import_names[] = { "taskwarrior", "orchestra", "json", "markdown", NULL };
+static const char *const import_names[] = { "taskwarrior", "orchestra", "beads",   "github",
+					    "task-master", "json",	"backlog", "csv",
+					    "spec-kit",	   "markdown",	NULL };
 _Static_assert(COUNT(import_names) == COUNT(import_formats) + 1, "a name for each format");
+
+static const char *const date_orders[] = { "dmy", "mdy", NULL };
 
 static void (*const export_formats[])(GString *out, const struct board *board) = {
 	export_json,
@@ -40,13 +52,55 @@ static int find_format(const char *name, const char *const *names, GError **err)
 	return index;
 }
 
-static int recognise(struct span text)
+static int recognise(const char *path, struct span text)
 {
+	g_autofree char *lower = g_ascii_strdown(path, -1);
 	int index = 0;
 
+	/* By its name, so that the error for a sheet that we cannot read speaks of its columns. */
+	if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
+		return text_index("csv", import_names);
 	while (import_formats[index].recognise && !import_formats[index].recognise(text))
 		index++;
 	return index;
+}
+
+static bool read_date_order(const char *word, enum date_order *order, GError **err)
+{
+	const int index = text_index(word, date_orders);
+
+	*order = ORDER_UNKNOWN;
+	if (!word)
+		return true;
+	if (index < 0)
+		return fail(err, ERR_USAGE, "unknown order of dates '%s'; use dmy or mdy", word);
+	*order = index == 0 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+	return true;
+}
+
+/* What is to be imported. */
+struct import_source {
+	const char *path;
+	const char *content; /* NULL for a folder */
+	int format;	     /* -1 if none was named */
+};
+
+static bool read_source(const struct workspace *workspace, struct transaction *transaction,
+			struct import *import, const struct import_source *source, GError **err)
+{
+	if (!source->content)
+		return import_backlog_folder(import, source->path, err);
+
+	const struct span text = span_of(source->content);
+	const bool is_named = source->format >= 0;
+	const struct import_format *how =
+		&import_formats[is_named ? source->format : recognise(source->path, text)];
+
+	if (!is_named && how->check && !how->check(text, err))
+		return false;
+	if (how->read)
+		return how->read(import, text, err);
+	return how->read_all(workspace, transaction, import, text, err);
 }
 
 static void report(struct reply *reply, const struct import *import, const char *name)
@@ -75,33 +129,34 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 	const char *name = text_is(path, "-") ? "standard input" : path;
 	g_auto(Transaction) transaction = { 0 };
 	g_auto(Import) import = { 0 };
+	g_autofree char *content = NULL;
+	enum date_order date_order;
 
 	if (text_is(path, "-") && session->id)
 		return fail(err, ERR_USAGE, "name a file to import");
-	g_autofree char *content = file_read_text(path, IMPORT_MAX_SIZE, err);
-	if (!content)
+	const int format = named ? find_format(named, import_names, err) : -1;
+	if ((named && format < 0) || !read_date_order(json_string(args, "dates"), &date_order, err))
 		return false;
-	const struct span text = span_of(content);
-	int format;
-	if (named)
-		format = find_format(named, import_names, err);
-	else
-		format = recognise(text);
-	if (format < 0 || !store_begin(session->workspace->store, &transaction, err))
+	if (text_is(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
+		content = file_read_text(path, IMPORT_MAX_SIZE, err);
+		if (!content)
+			return false;
+	}
+	if (!store_begin(session->workspace->store, &transaction, err))
 		return false;
 	import_init(&import, transaction.board);
+	import.date_order = date_order;
 
 	g_autoptr(GError) error = NULL;
-	const struct import_format *how = &import_formats[format];
-	bool was_read;
-	if (how->read)
-		was_read = how->read(&import, text, &error);
-	else
-		was_read = how->read_all(session->workspace, &transaction, &import, text, &error);
-	if (!was_read || !import_finish(&import, &error))
+	const struct import_source source = { path, content, format };
+	if (!read_source(session->workspace, &transaction, &import, &source, &error) ||
+	    !import_finish(&import, &error))
 		return fail(err, ERR_FAILED, "nothing was imported from %s: %s", name,
 			    error->message);
 	report(reply, &import, name);
+	/* Saving takes memory too. */
+	import_clear(&import);
+	g_clear_pointer(&content, g_free);
 	g_autofree char *label = g_strconcat("import ", name, NULL);
 	return cards_check(session->workspace, transaction.board, CARDS_BY_USER, err) &&
 	       session_commit(session, &transaction, label, err);
@@ -127,9 +182,11 @@ static bool run_export(const struct session *session, const cJSON *args, struct 
 const struct op exchange_ops[] = {
 	{ "import", NULL, "Add the tasks of a file, except those it added before",
 	  ARGS({ "file", ARG_TEXT, ARG_REQUIRED, .value = "FILE",
-		 .help = "The file, or - for standard input" },
+		 .help = "The file, a folder of Backlog.md, or - for standard input" },
 	       { "format", .flag = "format", .value = "FORMAT", .choices = import_names,
-		 .help = "What it holds, if that is not to be recognised" }),
+		 .help = "What it holds, if that is not to be recognised" },
+	       { "dates", .flag = "dates", .value = "ORDER", .choices = date_orders,
+		 .help = "Whether 03/04/2027 has its day or its month first" }),
 	  .min_actor = ACTOR_SCRIPT, .run = run_import },
 	{ "export", NULL, "Print the board as JSON or as a Markdown checklist",
 	  ARGS({ "format", .flag = "format", .value = "FORMAT", .choices = export_names,

@@ -546,7 +546,7 @@ const struct op task_ops[] = {
 	  ARGS({ "title", ARG_WORDS, ARG_REQUIRED, .value = "TITLE", .help = "One line" },
 	       { .make_rows = field_args },
 	       { "quick", ARG_FLAG, .flag = "quick", .letter = 'q',
-		 .help = "Take #tag, @name, p:P1 and due:DAY out of the title" },
+		 .help = "Take #tag, @name, p:P1 and due:DAY off the title's end" },
 	       { "plan", .flag = "plan", .value = "PLAN", .help = "The plan that it joins" },
 	       ARG_APPROVE),
 	  .run = add, .preview = preview_add },
