@@ -2,12 +2,11 @@
 
 #include "base/clock.h"
 #include "base/host.h"
+#include "base/library.h"
 #include "base/text.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
-#include <dlfcn.h>
-#include <pthread.h>
 
 #define DEFAULT_SILENCE_MS 60000
 #define MAX_HEAD ((size_t)1 << 20)
@@ -25,8 +24,17 @@
 static struct {
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 	CURL_CALLS(DECLARE)
-	char *problem;
 } curl;
+
+#define FIND(name) { "curl_" #name, (void **)&curl.name },
+static const struct library_function curl_functions[] = { CURL_CALLS(FIND){ 0 } };
+
+static void set_up_curl(void)
+{
+	curl.global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static struct library libcurl = { "libcurl.so.4", "libcurl4", curl_functions, set_up_curl };
 
 struct http {
 	CURLM *multi;
@@ -43,25 +51,11 @@ struct http_transfer {
 	char detail[CURL_ERROR_SIZE];
 };
 
-static void load_libcurl(void)
-{
-	void *library = dlopen("libcurl.so.4", RTLD_LAZY);
-
-#define FIND(name) &&(*(void **)&curl.name = dlsym(library, "curl_" #name))
-	if (library CURL_CALLS(FIND))
-		curl.global_init(CURL_GLOBAL_DEFAULT);
-	else
-		curl.problem = g_strdup(dlerror());
-}
-
 struct http *http_new(GError **err)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	if (!library_load(&libcurl, err))
+		return NULL;
 
-	pthread_once(&once, load_libcurl);
-	if (curl.problem)
-		return fail_null(err, ERR_FAILED, "cannot load libcurl (%s); install libcurl4",
-				 curl.problem);
 	struct http *http = g_new(struct http, 1);
 	*http = (struct http){ curl.multi_init(), curl.easy_init() };
 	return http;

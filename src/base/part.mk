@@ -28,6 +28,8 @@ libdsh_a_SOURCES += \
 	src/base/json_scan.h \
 	src/base/json_schema.c \
 	src/base/json_schema.h \
+	src/base/library.c \
+	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
 	src/base/mask.c \

@@ -1,7 +1,7 @@
 #include "sandbox/bwrap.h"
 
 #include "base/embedded.h"
-#include "sandbox/limits/kernel_file.h"
+#include "sandbox/kernel_file.h"
 
 #define APPARMOR_PROFILE "/etc/apparmor.d/bwrap"
 

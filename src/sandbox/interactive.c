@@ -53,7 +53,7 @@ static bool run_script(const struct sandbox_command *sandboxed, struct exit *exi
 }
 
 /* Carries bytes between the person's terminal and the shell's. */
-struct relay {
+struct terminal_link {
 	int master;  /* our side of the shell's terminal */
 	int signals; /* a signalfd */
 	pid_t child;
@@ -70,66 +70,66 @@ static void pass_size(int master)
 }
 
 /* Returns how many bytes it passed on, or -1 if either terminal is gone. */
-static ssize_t pass_output(struct relay *relay)
+static ssize_t pass_output(struct terminal_link *link)
 {
 	char block[BLOCK_BYTES];
-	const ssize_t got = read(relay->master, block, sizeof(block));
+	const ssize_t got = read(link->master, block, sizeof(block));
 
 	if (got < 0 && errno == EAGAIN)
 		return 0;
-	if (got <= 0 || !show(&relay->filter, (struct span){ block, (size_t)got }))
+	if (got <= 0 || !show(&link->filter, (struct span){ block, (size_t)got }))
 		return -1;
 	return got;
 }
 
-static bool read_keys(struct relay *relay)
+static bool read_keys(struct terminal_link *link)
 {
 	char block[BLOCK_BYTES];
 	const ssize_t got = read(STDIN_FILENO, block, sizeof(block));
 
 	if (got > 0)
-		g_string_append_len(relay->typed, block, got);
+		g_string_append_len(link->typed, block, got);
 	return got > 0;
 }
 
-static void write_keys(struct relay *relay)
+static void write_keys(struct terminal_link *link)
 {
-	const ssize_t put = write(relay->master, relay->typed->str, relay->typed->len);
+	const ssize_t put = write(link->master, link->typed->str, link->typed->len);
 
 	if (put > 0)
-		g_string_erase(relay->typed, 0, put);
+		g_string_erase(link->typed, 0, put);
 }
 
 /* Returns false for a signal that ends the shell. */
-static bool take_signal(const struct relay *relay)
+static bool take_signal(const struct terminal_link *link)
 {
 	struct signalfd_siginfo info;
 
-	if (read(relay->signals, &info, sizeof(info)) != sizeof(info) || info.ssi_signo != SIGWINCH)
+	if (read(link->signals, &info, sizeof(info)) != sizeof(info) || info.ssi_signo != SIGWINCH)
 		return false;
-	pass_size(relay->master);
+	pass_size(link->master);
 	return true;
 }
 
 /* The shell's terminal hangs up when the last process in the sandbox has ended. */
-static enum ending relay_until_end(struct relay *relay)
+static enum ending pass_bytes_until_end(struct terminal_link *link)
 {
 	for (;;) {
 		struct pollfd keys_and_shell[] = { { STDIN_FILENO, POLLIN },
-						   { relay->master, POLLIN },
-						   { relay->signals, POLLIN } };
-		if (relay->typed->len > 0)
+						   { link->master, POLLIN },
+						   { link->signals, POLLIN } };
+		if (link->typed->len > 0)
 			keys_and_shell[1].events |= POLLOUT;
 		if (TEMP_FAILURE_RETRY(poll(keys_and_shell, COUNT(keys_and_shell), -1)) < 0)
 			return ENDED_CANCELLED;
-		if (keys_and_shell[2].revents && !take_signal(relay))
+		if (keys_and_shell[2].revents && !take_signal(link))
 			return ENDED_CANCELLED;
-		if (keys_and_shell[1].revents && pass_output(relay) < 0)
+		if (keys_and_shell[1].revents && pass_output(link) < 0)
 			return ENDED_BY_ITSELF;
-		if (keys_and_shell[0].revents && !read_keys(relay))
+		if (keys_and_shell[0].revents && !read_keys(link))
 			return ENDED_CANCELLED;
-		if (relay->typed->len > 0)
-			write_keys(relay);
+		if (link->typed->len > 0)
+			write_keys(link);
 	}
 }
 
@@ -145,27 +145,27 @@ static void prepare_child(void *unused)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static bool start_child(struct relay *relay, const struct sandbox_command *sandboxed,
+static bool start_child(struct terminal_link *link, const struct sandbox_command *sandboxed,
 			const struct termios *modes, GError **err)
 {
-	if (relay->master < 0 || relay->signals < 0 || unlockpt(relay->master) != 0)
+	if (link->master < 0 || link->signals < 0 || unlockpt(link->master) != 0)
 		return fail_errno(err, "cannot make a terminal for the shell");
 
-	autofd int slave = ioctl(relay->master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	autofd int slave = ioctl(link->master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 	if (slave < 0 || tcsetattr(slave, TCSANOW, modes) != 0)
 		return fail_errno(err, "cannot make a terminal for the shell");
-	pass_size(relay->master);
+	pass_size(link->master);
 	return g_spawn_async_with_fds(sandboxed->dir, sandboxed->argv, sandboxed->env,
 				      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-				      prepare_child, NULL, &relay->child, slave, slave, slave, err);
+				      prepare_child, NULL, &link->child, slave, slave, slave, err);
 }
 
-static int end_child(const struct relay *relay)
+static int end_child(const struct terminal_link *link)
 {
 	int status = 0;
 
-	kill(-relay->child, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(relay->child, &status, 0));
+	kill(-link->child, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(link->child, &status, 0));
 	if (WIFSIGNALED(status))
 		return 128 + WTERMSIG(status);
 	return WEXITSTATUS(status);
@@ -176,19 +176,19 @@ static bool relay_shell(const struct sandbox_command *sandboxed, int signals, st
 {
 	autofd int master = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	g_autoptr(GString) typed = g_string_new(NULL);
-	struct relay relay = { .master = master, .signals = signals, .typed = typed };
+	struct terminal_link link = { .master = master, .signals = signals, .typed = typed };
 	struct termios before;
 
 	if (tcgetattr(STDIN_FILENO, &before) != 0)
 		return fail_errno(err, "cannot use the terminal");
-	if (!start_child(&relay, sandboxed, &before, err))
+	if (!start_child(&link, sandboxed, &before, err))
 		return false;
 
 	struct termios raw = before;
 	cfmakeraw(&raw);
 	tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
-	exit->ending = relay_until_end(&relay);
-	exit->status = end_child(&relay);
+	exit->ending = pass_bytes_until_end(&link);
+	exit->status = end_child(&link);
 	file_write_all(STDOUT_FILENO, span_of(TERMINAL_FILTER_RESET));
 	/* Keys that were typed ahead were meant for the sandbox, so they are dropped. */
 	tcsetattr(STDIN_FILENO, TCSAFLUSH, &before);

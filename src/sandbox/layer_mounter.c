@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/kernel_file.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -49,12 +50,10 @@ struct mount_list *layer_mounter_add_arguments(GStrvBuilder *argv, const char *p
 	return rest;
 }
 
-static bool write_setting(const char *path, const char *text, GError **err)
+static bool write_setting(const char *name, const char *text, GError **err)
 {
-	autofd int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	if (fd < 0 || !file_write_all(fd, span_of(text)))
-		return fail_errno(err, "cannot write %s", path);
+	if (!kernel_file_write("/proc/self", name, text))
+		return fail_errno(err, "cannot write /proc/self/%s", name);
 	return true;
 }
 
@@ -66,9 +65,8 @@ static bool enter_namespace(GError **err)
 
 	if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
 		return fail_errno(err, "cannot make a user namespace");
-	return write_setting("/proc/self/setgroups", "deny", err) &&
-	       write_setting("/proc/self/uid_map", user, err) &&
-	       write_setting("/proc/self/gid_map", group, err);
+	return write_setting("setgroups", "deny", err) && write_setting("uid_map", user, err) &&
+	       write_setting("gid_map", group, err);
 }
 
 /* Opens the folder `given`, or if that is empty a new one in the place. */

@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/host_view.h \
 	src/sandbox/interactive.c \
 	src/sandbox/interactive.h \
+	src/sandbox/kernel_file.c \
+	src/sandbox/kernel_file.h \
 	src/sandbox/layer.c \
 	src/sandbox/layer.h \
 	src/sandbox/layer_mounter.c \
@@ -22,8 +24,6 @@ libdsh_a_SOURCES += \
 	src/sandbox/limits/cgroup.c \
 	src/sandbox/limits/cgroup.h \
 	src/sandbox/limits/filter.h \
-	src/sandbox/limits/kernel_file.c \
-	src/sandbox/limits/kernel_file.h \
 	src/sandbox/limits/order.c \
 	src/sandbox/limits/order.h \
 	src/sandbox/limits/usage.c \
@@ -54,8 +54,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/network/proxy_request.h \
 	src/sandbox/network/registry_hosts.c \
 	src/sandbox/network/registry_hosts.h \
-	src/sandbox/network/relay.c \
-	src/sandbox/network/relay.h \
+	src/sandbox/network/socket_copy.c \
+	src/sandbox/network/socket_copy.h \
 	src/sandbox/network/step.c \
 	src/sandbox/network/step.h \
 	src/sandbox/network/tunnel.c \
@@ -82,7 +82,6 @@ libdsh_a_SOURCES += \
 	src/sandbox/shell/descendants.h \
 	src/sandbox/shell/own_program.c \
 	src/sandbox/shell/own_program.h \
-	src/sandbox/shell/protocol.c \
 	src/sandbox/shell/protocol.h \
 	src/sandbox/shell/shell.c \
 	src/sandbox/shell/shell.h \

@@ -1,9 +1,9 @@
 #include "base/rpc/http_server.h"
 
 #include "base/file.h"
+#include "base/library.h"
 
 #include <arpa/inet.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <poll.h>
@@ -23,8 +23,11 @@
 static struct {
 #define DECLARE(name) __typeof__(MHD_##name) *(name);
 	MHD_CALLS(DECLARE)
-	char *problem;
 } mhd;
+
+#define FIND(name) { "MHD_" #name, (void **)&mhd.name },
+static const struct library_function mhd_functions[] = { MHD_CALLS(FIND){ 0 } };
+static struct library libmicrohttpd = { "libmicrohttpd.so.12", "libmicrohttpd12", mhd_functions };
 
 struct http_server {
 	struct http_handler *handler;
@@ -49,15 +52,6 @@ struct open_request {
 	atomic_uint status;
 	atomic_bool broken_off;
 };
-
-static void load_library(void)
-{
-	void *library = dlopen("libmicrohttpd.so.12", RTLD_LAZY);
-
-#define FIND(name) &&(*(void **)&mhd.name = dlsym(library, "MHD_" #name))
-	if (!(library MHD_CALLS(FIND)))
-		mhd.problem = g_strdup(dlerror());
-}
 
 /* Waits for what the handler writes. Returns 0 at its end, and -1 if the client has gone. */
 static ssize_t read_answer(const struct open_request *request, char *into, size_t size)
@@ -300,13 +294,8 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int listener)
 
 struct http_server *http_server_start(struct http_handler *handler, GError **err)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load_library);
-	if (mhd.problem)
-		return fail_null(err, ERR_FAILED,
-				 "cannot load libmicrohttpd (%s); install libmicrohttpd12",
-				 mhd.problem);
+	if (!library_load(&libmicrohttpd, err))
+		return NULL;
 
 	g_autofree struct http_server *server = g_new0(struct http_server, 1);
 	const int listener = listen_on_loopback(&server->port, err);

@@ -1,16 +1,21 @@
 #include "board/import/csv_rows.h"
 
+#include "base/library.h"
+
 #include <csv.h>
-#include <dlfcn.h>
+
+#define CSV_CALLS(X) X(init) X(set_delim) X(parse) X(fini) X(free)
+
+static struct {
+#define DECLARE(name) __typeof__(csv_##name) *(name);
+	CSV_CALLS(DECLARE)
+} csv;
+
+#define FIND(name) { "csv_" #name, (void **)&csv.name },
+static const struct library_function csv_functions[] = { CSV_CALLS(FIND){ 0 } };
+static struct library libcsv = { "libcsv.so.3", "libcsv3", csv_functions };
 
 struct csv_rows {
-	void *library;
-	__typeof__(csv_init) *init;
-	__typeof__(csv_set_delim) *set_delim;
-	__typeof__(csv_parse) *parse;
-	__typeof__(csv_fini) *fini;
-	__typeof__(csv_free) *release;
-
 	struct csv_parser parser;
 	const char *at, *end;
 	size_t lines_read, row_line;
@@ -18,30 +23,15 @@ struct csv_rows {
 	bool has_text, is_row_complete, has_failed;
 };
 
-/* Loading the library when the program starts would slow every other command. */
-static bool load(struct csv_rows *rows, GError **err)
-{
-	rows->library = dlopen("libcsv.so.3", RTLD_LAZY);
-	if (!rows->library)
-		return fail(err, ERR_FAILED, "reading CSV needs libcsv (on Debian: libcsv3): %s",
-			    dlerror());
-	*(void **)&rows->init = dlsym(rows->library, "csv_init");
-	*(void **)&rows->set_delim = dlsym(rows->library, "csv_set_delim");
-	*(void **)&rows->parse = dlsym(rows->library, "csv_parse");
-	*(void **)&rows->fini = dlsym(rows->library, "csv_fini");
-	*(void **)&rows->release = dlsym(rows->library, "csv_free");
-	return true;
-}
-
 struct csv_rows *csv_rows_new(struct span text, char separator, GError **err)
 {
 	g_autofree struct csv_rows *rows = g_new0(struct csv_rows, 1);
 
-	if (!load(rows, err))
+	if (!library_load(&libcsv, err))
 		return NULL;
 	/* Without strictness, a quote that is never closed would swallow the rows after it. */
-	rows->init(&rows->parser, CSV_STRICT | CSV_STRICT_FINI);
-	rows->set_delim(&rows->parser, (unsigned char)separator);
+	csv.init(&rows->parser, CSV_STRICT | CSV_STRICT_FINI);
+	csv.set_delim(&rows->parser, (unsigned char)separator);
 	/* libcsv grows a cell by this many bytes at a time. */
 	rows->parser.blk_size = 1 << 16;
 	rows->at = text.start;
@@ -52,8 +42,7 @@ struct csv_rows *csv_rows_new(struct span text, char separator, GError **err)
 
 void csv_rows_free(struct csv_rows *rows)
 {
-	rows->release(&rows->parser);
-	dlclose(rows->library);
+	csv.free(&rows->parser);
 	g_ptr_array_unref(rows->cells);
 	g_free(rows);
 }
@@ -87,14 +76,14 @@ static void read_row(struct csv_rows *rows)
 	while (!rows->is_row_complete && rows->at < rows->end) {
 		const char *newline = memchr(rows->at, '\n', (size_t)(rows->end - rows->at));
 		const size_t len = (size_t)((newline ? newline + 1 : rows->end) - rows->at);
-		if (rows->parse(&rows->parser, rows->at, len, take_cell, end_row, rows) != len) {
+		if (csv.parse(&rows->parser, rows->at, len, take_cell, end_row, rows) != len) {
 			rows->has_failed = true;
 			return;
 		}
 		rows->at += len;
 		rows->lines_read++;
 	}
-	if (!rows->is_row_complete && rows->fini(&rows->parser, take_cell, end_row, rows) != 0)
+	if (!rows->is_row_complete && csv.fini(&rows->parser, take_cell, end_row, rows) != 0)
 		rows->has_failed = true;
 }
 

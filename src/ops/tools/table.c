@@ -65,11 +65,12 @@ static bool task_list(struct use *use, GError **err)
 static void drop_early_comments(cJSON *task, size_t room)
 {
 	cJSON *comments = cJSON_GetObjectItemCaseSensitive(task, "comments");
-	g_autofree char *all = comments ? json_print(comments) : NULL;
 	gint64 dropped = 0;
 
 	if (!cJSON_IsArray(comments))
 		return;
+
+	g_autofree char *all = json_print(comments);
 	for (size_t size = strlen(all); size > room && comments->child->next; dropped++) {
 		g_autoptr(cJSON) first = cJSON_DetachItemViaPointer(comments, comments->child);
 		g_autofree char *text = json_print(first);

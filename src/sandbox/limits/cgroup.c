@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/limits/kernel_file.h"
+#include "sandbox/kernel_file.h"
 
 #include <signal.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "sandbox/limits/usage.h"
 
 #include "base/file.h"
-#include "sandbox/limits/kernel_file.h"
+#include "sandbox/kernel_file.h"
 
 #include <sys/statvfs.h>
 

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/bwrap.h"
+#include "sandbox/kernel_file.h"
 #include "sandbox/limits/cgroup.h"
 #include "sandbox/limits/filter.h"
-#include "sandbox/limits/kernel_file.h"
 #include "sandbox/limits/usage.h"
 
 #include <signal.h>

@@ -1,15 +1,14 @@
 #include "sandbox/network/dial.h"
 
 #include "base/host.h"
+#include "base/library.h"
 #include "base/text.h"
 #include "sandbox/network/address_rule.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <pthread.h>
 
 #define PROXY_SECONDS 30   /* for the user's proxy to connect and answer */
 #define ADDRESS_SECONDS 10 /* for each address of a name */
@@ -27,31 +26,15 @@
 static struct {
 #define DECLARE(name) __typeof__(g_##name) *(name);
 	GIO_CALLS(DECLARE)
-	char *problem;
 } gio;
 
-static void load_gio(void)
-{
-	void *library = dlopen("libgio-2.0.so.0", RTLD_LAZY);
-
-#define FIND(name) &&(*(void **)&gio.name = dlsym(library, "g_" #name))
-	if (!(library GIO_CALLS(FIND)))
-		gio.problem = g_strdup(dlerror());
-}
-
-static bool has_gio(GError **err)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load_gio);
-	if (gio.problem)
-		return fail(err, ERR_FAILED, "cannot load GLib's GIO (%s)", gio.problem);
-	return true;
-}
+#define FIND(name) { "g_" #name, (void **)&gio.name },
+static const struct library_function gio_functions[] = { GIO_CALLS(FIND){ 0 } };
+static struct library libgio = { "libgio-2.0.so.0", "libglib2.0-0", gio_functions };
 
 void dial_prepare(void)
 {
-	if (has_gio(NULL))
+	if (library_load(&libgio, NULL))
 		gio.object_unref(gio.socket_client_new());
 }
 
@@ -223,7 +206,7 @@ int dial_host(const struct host_entry *target, const struct user_proxies *proxie
 	const char *given = purpose == DIAL_TUNNEL ? proxies->https : proxies->http;
 	const bool is_loopback = host_is_loopback(target->host);
 
-	if (!has_gio(err))
+	if (!library_load(&libgio, err))
 		return -1;
 	if (!target->is_address &&
 	    (is_loopback || g_ascii_strcasecmp(target->host, g_get_host_name()) == 0)) {
@@ -244,7 +227,7 @@ int dial_loopback(int port, GError **err)
 {
 	char ipv4[] = "127.0.0.1", ipv6[] = "::1";
 
-	if (!has_gio(err))
+	if (!library_load(&libgio, err))
 		return -1;
 
 	/* A server that was told "localhost" may listen on either. */

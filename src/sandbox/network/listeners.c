@@ -1,7 +1,7 @@
 #include "sandbox/network/listeners.h"
 
 #include "base/file.h"
-#include "sandbox/shell/protocol.h"
+#include "base/rpc/local_socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,11 +66,11 @@ static int send_listeners(int network, const GArray *ports, int channel)
 		return errno;
 	for (guint i = 0; i < ports->len; i++) {
 		const int ipv4 = listen_on_loopback(AF_INET, g_array_index(ports, int, i));
-		if (ipv4 < 0 || !protocol_send_descriptors(channel, &ipv4, 1))
+		if (ipv4 < 0 || !local_socket_send_fds(channel, &ipv4, 1))
 			return errno;
 
 		const int ipv6 = listen_on_loopback(AF_INET6, g_array_index(ports, int, i));
-		if (ipv6 >= 0 && !protocol_send_descriptors(channel, &ipv6, 1))
+		if (ipv6 >= 0 && !local_socket_send_fds(channel, &ipv6, 1))
 			return errno;
 	}
 	return 0;
@@ -102,7 +102,7 @@ bool listeners_open_in(pid_t pid, const GArray *ports, GArray *listeners, GError
 	close(ends[1]);
 	if (child < 0)
 		return fail_errno(err, "cannot reach the sandbox's network");
-	for (int fd; protocol_receive_descriptors(channel, &fd, 1);)
+	for (int fd; local_socket_receive_fds(channel, &fd, 1);)
 		g_array_append_vals(listeners, &(struct listener){ fd, port_of(fd) }, 1);
 	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	if (status == 0)

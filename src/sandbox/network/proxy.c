@@ -7,7 +7,7 @@
 #include "sandbox/network/address_rule.h"
 #include "sandbox/network/allowed_hosts.h"
 #include "sandbox/network/proxy_request.h"
-#include "sandbox/network/relay.h"
+#include "sandbox/network/socket_copy.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -171,7 +171,7 @@ static void pass_on(const struct gateway_order *order, const struct proxy_reques
 	}
 	if (request->is_connect) {
 		if (file_write_all(client, span_of(CONNECTED)))
-			relay_run(client, server, early, RELAY_NO_LIMIT);
+			socket_copy_both_ways(client, server, early, SOCKET_COPY_NO_LIMIT);
 		return;
 	}
 
@@ -179,7 +179,8 @@ static void pass_on(const struct gateway_order *order, const struct proxy_reques
 	g_autoptr(GString) first = g_string_new(head);
 	const gint64 early_body = MIN((gint64)early.len, request->body_length);
 	g_string_append_len(first, early.start, early_body);
-	relay_run(client, server, span_of_string(first), request->body_length - early_body);
+	socket_copy_both_ways(client, server, span_of_string(first),
+			      request->body_length - early_body);
 }
 
 void proxy_serve(const struct gateway_order *order, int client)
@@ -210,5 +211,5 @@ void proxy_serve_service(int port, int client)
 		proxy_report("the sandbox cannot reach this machine's port %d: %s", port,
 			     error->message);
 	else
-		relay_run(client, server, span_of(""), RELAY_NO_LIMIT);
+		socket_copy_both_ways(client, server, span_of(""), SOCKET_COPY_NO_LIMIT);
 }

@@ -9,8 +9,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/rpc/local_socket.h"
 
 enum command_fd {
 	COMMAND_REPORTS, /* the command's own socket */
@@ -20,9 +19,7 @@ enum command_fd {
 	COMMAND_FDS,
 };
 
-/* These pass up to COMMAND_FDS descriptors in one message. Those received close on exec. */
-bool protocol_send_descriptors(int socket, const int *fds, size_t count);
-bool protocol_receive_descriptors(int socket, int *fds, size_t count);
+_Static_assert(COMMAND_FDS <= LOCAL_SOCKET_MAX_FDS, "one message holds them all");
 
 enum keeper_news {
 	KEEPER_STARTED,

@@ -86,7 +86,7 @@ static bool await_supervisor(struct shell *shell, const struct event *cancel, GE
 
 	if (!becomes_readable(supervisor->in, cancel, -1))
 		return fail(err, ERR_FAILED, "stopped");
-	if (protocol_receive_descriptors(supervisor->in, &shell->root, 1))
+	if (local_socket_receive_fds(supervisor->in, &shell->root, 1))
 		return true;
 	process_read(&supervisor->out, said, sizeof(said) - 1);
 

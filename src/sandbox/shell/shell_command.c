@@ -53,7 +53,7 @@ struct shell_command *shell_command_start(int socket, int script_file, int state
 	*command = (struct shell_command){ .reports = reports[0],
 					   .output = output[0],
 					   .capture = capture };
-	if (opened && protocol_send_descriptors(socket, fds, COMMAND_FDS))
+	if (opened && local_socket_send_fds(socket, fds, COMMAND_FDS))
 		return command;
 	error_set_errno(err, "cannot start the command");
 	shell_command_free(command);

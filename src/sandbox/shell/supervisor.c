@@ -113,7 +113,7 @@ static void announce_start(void)
 {
 	autofd int root = file_open_folder("/");
 
-	if (!protocol_send_descriptors(STDIN_FILENO, &root, 1))
+	if (!local_socket_send_fds(STDIN_FILENO, &root, 1))
 		_exit(CANNOT_RUN);
 }
 
@@ -130,7 +130,7 @@ void supervisor_run(void)
 	signal(SIGCHLD, SIG_IGN);
 	descendants_adopt();
 	announce_start();
-	while (protocol_receive_descriptors(STDIN_FILENO, fds, COMMAND_FDS)) {
+	while (local_socket_receive_fds(STDIN_FILENO, fds, COMMAND_FDS)) {
 		if (fork() == 0)
 			become_keeper(bash ? bash : "/bin/sh", fds);
 		for (int i = 0; i < COMMAND_FDS; i++)

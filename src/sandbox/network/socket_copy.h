@@ -3,10 +3,10 @@
 
 #include "base/json_scan.h"
 
-#define RELAY_NO_LIMIT G_MAXINT64
+#define SOCKET_COPY_NO_LIMIT G_MAXINT64
 
 /*
  * Returns when both directions have ended, or one has failed. The server is first sent `first`,
  * and then at most `upload_limit` bytes from the client. It closes neither socket.
  */
-void relay_run(int client, int server, struct span first, gint64 upload_limit);
+void socket_copy_both_ways(int client, int server, struct span first, gint64 upload_limit);

@@ -1,4 +1,4 @@
-#include "sandbox/network/relay.h"
+#include "sandbox/network/socket_copy.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -75,12 +75,12 @@ static bool advance(struct direction *direction)
 	return direction->unsent.len == 0 || send_unsent(direction);
 }
 
-void relay_run(int client, int server, struct span first, gint64 upload_limit)
+void socket_copy_both_ways(int client, int server, struct span first, gint64 upload_limit)
 {
 	g_autofree char *buffers = g_malloc(2 * BUFFER_BYTES);
 	struct direction up = { client, server, buffers, first, upload_limit };
 	struct direction down = { server, client, buffers + BUFFER_BYTES,
-				  .allowance = RELAY_NO_LIMIT };
+				  .allowance = SOCKET_COPY_NO_LIMIT };
 
 	/* The two ends have already decided how to batch their writes. */
 	setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));

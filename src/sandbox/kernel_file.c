@@ -1,4 +1,4 @@
-#include "sandbox/limits/kernel_file.h"
+#include "sandbox/kernel_file.h"
 
 #include "base/file.h"
 
