@@ -44,9 +44,13 @@ libdsh_a_SOURCES += \
 	src/plan/ready.c \
 	src/plan/ready.h \
 	src/plan/record.h \
-	src/plan/record_json.c \
-	src/plan/record_json.h \
-	src/plan/records.c \
+	src/plan/records/apply.c \
+	src/plan/records/json.c \
+	src/plan/records/json.h \
+	src/plan/records/redo.c \
+	src/plan/records/redo.h \
+	src/plan/records/results.c \
+	src/plan/records/results.h \
 	src/plan/report.c \
 	src/plan/report.h \
 	src/plan/report_json.c \
@@ -61,6 +65,8 @@ libdsh_a_SOURCES += \
 	src/plan/run.h \
 	src/plan/scope.c \
 	src/plan/scope.h \
+	src/plan/spec.c \
+	src/plan/spec.h \
 	src/plan/spec_parse.c \
 	src/plan/spec_parse.h \
 	src/plan/stack/restack.c \

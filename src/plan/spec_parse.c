@@ -70,8 +70,10 @@ static cJSON *plain_network(const struct spec_reader *reader, const struct task_
 	g_autoptr(GError) error = NULL;
 	g_autoptr(cJSON) plain = field_check_network(field, value, &error);
 
-	if (!plain)
+	if (!plain) {
 		fault(reader, "%s", error->message);
+		return NULL;
+	}
 	if (cJSON_IsArray(plain) && !plain->child)
 		return NULL;
 	return g_steal_pointer(&plain);

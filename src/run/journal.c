@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
-#include "plan/record_json.h"
+#include "plan/records/json.h"
 #include "worker/agent/home.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "plan/pull/pull.h"
-#include "plan/record_json.h"
+#include "plan/records/json.h"
 
 #define SEEDS 3000
 

@@ -1,7 +1,7 @@
 #include "tests/engine/simulation.h"
 
 #include "base/text.h"
-#include "plan/record_json.h"
+#include "plan/records/json.h"
 #include "plan/scope.h"
 
 #define MAX_TASKS 64

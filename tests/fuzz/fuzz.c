@@ -11,7 +11,7 @@
 #include "model/stored_message.h"
 #include "plan/goal.h"
 #include "plan/answer_json.h"
-#include "plan/record_json.h"
+#include "plan/records/json.h"
 #include "plan/report_json.h"
 #include "plan/stack/stack.h"
 #include "plan/verdict.h"

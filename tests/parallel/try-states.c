@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/gate.h"
 #include "plan/parallel/tries.h"
-#include "plan/record_json.h"
+#include "plan/records/json.h"
 #include "plan/stack/stack.h"
 
 #define SEEDS 10

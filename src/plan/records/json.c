@@ -1,4 +1,4 @@
-#include "plan/record_json.h"
+#include "plan/records/json.h"
 
 #include "base/text.h"
 #include "plan/pull/pull.h"
