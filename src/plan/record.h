@@ -1,6 +1,6 @@
 /*
- * A record is one line of a journal: one thing that happened to a run. record_json.c reads and
- * writes records, and records.c applies them.
+ * A record is one line of a journal: one thing that happened to a run. records/json.c reads and
+ * writes records, and records/apply.c applies them.
  *
  * A record owns nothing. Whoever writes one fills it in on the stack, with borrowed pointers.
  */

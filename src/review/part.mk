@@ -23,6 +23,8 @@ libdsh_a_SOURCES += \
 	src/review/final_checks.h \
 	src/review/landing.c \
 	src/review/landing.h \
+	src/review/merge_results.c \
+	src/review/merge_results.h \
 	src/review/order.c \
 	src/review/order.h \
 	src/review/pulls/acceptance.c \
@@ -43,6 +45,10 @@ libdsh_a_SOURCES += \
 	src/review/pulls/publish.h \
 	src/review/pulls/session.c \
 	src/review/pulls/session.h \
+	src/review/shell.c \
+	src/review/shell.h \
+	src/review/stack/by_checks.c \
+	src/review/stack/by_checks.h \
 	src/review/start_tree.c \
 	src/review/start_tree.h \
 	src/review/target/branch_target.c \
@@ -61,10 +67,6 @@ libdsh_a_SOURCES += \
 	src/review/target/recheck.h \
 	src/review/test_changes.c \
 	src/review/test_changes.h \
-	src/review/shell.c \
-	src/review/shell.h \
-	src/review/stack/by_checks.c \
-	src/review/stack/by_checks.h \
 	src/review/tries/table.c \
 	src/review/tries/table.h \
 	src/review/undo.c \

@@ -33,7 +33,7 @@ bool tries_is_own_work(const struct run *run, const struct job *job);
 /* "1 of 3 tries have ended", for a task that is trying. The caller frees. */
 char *tries_describe_progress(const struct run *run, const struct job *task);
 
-/* Only records.c calls the rest. The first two may move the run's jobs. */
+/* Only plan/records calls the rest. The first two may move the run's jobs. */
 
 /* Gives a task its tries if it is about to start a new conversation. */
 void tries_begin(struct run *run, struct job *task);

@@ -1,6 +1,6 @@
 /*
  * What becomes of a task when a waiting result that it stands on is redone, edited or discarded.
- * Its work is kept, and it is queued to be merged and checked again. Only records.c calls these.
+ * Its work is kept, and it is queued to be merged and checked again. Only plan/records calls these.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "review/merge_results.h"
 
 #define MAX_FILE ((size_t)16 << 20)
 #define MAX_PATHS 300 /* bytes of one answer */
@@ -72,22 +73,17 @@ static char *key_of(const char *tree, const GPtrArray *jobs)
 	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, trees->str, -1);
 }
 
-static char *merge_in_order(const struct shadow_repo *repo, const char *start,
-			    const GPtrArray *jobs, GError **err)
+/* The paths in which the last job conflicts; "" if it does not, or if an earlier one does. */
+static char *conflicts_of_last(const struct shadow_repo *repo, const char *start,
+			       const GPtrArray *jobs, GError **err)
 {
-	g_autofree char *tree = g_strdup(start);
+	g_auto(MergeResult) merge = { 0 };
+	const int clean = merge_results(repo, start, jobs, &merge, err);
 
-	for (guint i = 0; i < jobs->len; i++) {
-		const struct job *job = jobs->pdata[i];
-		g_auto(MergeResult) merge = { 0 };
-		if (!shadow_merge(repo, job->base, tree, job->tree, &merge, err))
-			return NULL;
-		if (merge.conflicts && i + 1 == jobs->len)
-			return text_cut(merge.conflicts, MAX_PATHS);
-		if (merge.conflicts)
-			break;
-		text_take(&tree, g_steal_pointer(&merge.tree));
-	}
+	if (clean < 0)
+		return NULL;
+	if (clean == (int)jobs->len - 1)
+		return text_cut(merge.conflicts, MAX_PATHS);
 	return g_strdup("");
 }
 
@@ -110,7 +106,7 @@ const char *trial_merge(struct trial_merges *trials, const char *tree, const GPt
 		return answer;
 	answer = g_strdup(g_hash_table_lookup(trials->saved, key));
 	if (!answer) {
-		answer = merge_in_order(trials->repo, tree, jobs, err);
+		answer = conflicts_of_last(trials->repo, tree, jobs, err);
 		trials->has_new_answer = true;
 	}
 	if (answer)

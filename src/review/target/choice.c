@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "git/branch.h"
+#include "review/merge_results.h"
 #include "review/start_tree.h"
 
 #define BRANCH_FOLDER "dsh/"
@@ -134,12 +135,8 @@ bool target_conflict_is_for_worker(const struct shadow_repo *repo, const struct 
 		return true;
 	g_autofree char *snapshot = shadow_snapshot(repo, NULL);
 	g_autofree char *tree = snapshot ? start_point_tree(&point, repo, snapshot, NULL) : NULL;
-	for (guint i = 0; tree && i < planned->writers->len; i++) {
-		const struct job *job = planned->writers->pdata[i];
-		g_auto(MergeResult) merge = { 0 };
-		if (shadow_merge(repo, job->base, tree, job->tree, &merge, NULL) && merge.conflicts)
-			return true;
-		text_take(&tree, g_steal_pointer(&merge.tree));
-	}
-	return false;
+	g_auto(MergeResult) merge = { 0 };
+	if (!tree || merge_results(repo, tree, planned->writers, &merge, NULL) < 0)
+		return false;
+	return merge.conflicts != NULL;
 }

@@ -1,6 +1,7 @@
 #include "scheduler/stack/base.h"
 
 #include "base/text.h"
+#include "review/merge_results.h"
 
 bool merge_conflicts_in(const struct merge_result *merge, const char *path)
 {
@@ -60,17 +61,18 @@ char *stack_base_tree(const struct job_snapshot *source, const struct shadow_rep
 		      const char *snapshot, GError **err)
 {
 	g_autofree char *tree = start_point_tree(&source->start, repo, snapshot, err);
+	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+	g_auto(MergeResult) merge = { 0 };
 
 	if (!tree)
 		return NULL;
-	for (guint i = 0; i < source->pending->len; i++) {
-		const struct job *job = pending_at(source, i);
-		g_auto(MergeResult) merge = { 0 };
-		if (!shadow_merge(repo, job->base, tree, job->tree, &merge, err))
-			return NULL;
-		if (merge.conflicts)
-			return refuse_conflict(source, i, &merge, err);
-		text_take(&tree, g_steal_pointer(&merge.tree));
-	}
-	return g_steal_pointer(&tree);
+	for (guint i = 0; i < source->pending->len; i++)
+		g_ptr_array_add(jobs, (struct job *)pending_at(source, i));
+
+	const int clean = merge_results(repo, tree, jobs, &merge, err);
+	if (clean < 0)
+		return NULL;
+	if (merge.conflicts)
+		return refuse_conflict(source, (guint)clean, &merge, err);
+	return g_steal_pointer(&merge.tree);
 }
