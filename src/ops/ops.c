@@ -4,7 +4,7 @@
 #include "ops/status.h"
 #include "review/evidence.h"
 #include "run/recovery.h"
-#include "run/space.h"
+#include "run/upkeep/space.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,4 @@
 libdsh_a_SOURCES += \
-	src/run/adoption.c \
-	src/run/adoption.h \
-	src/run/answers.c \
-	src/run/answers.h \
 	src/run/approval.c \
 	src/run/approval.h \
 	src/run/card_sync.c \
@@ -17,8 +13,6 @@ libdsh_a_SOURCES += \
 	src/run/check_proposal.h \
 	src/run/daily_tokens.c \
 	src/run/daily_tokens.h \
-	src/run/damage.c \
-	src/run/damage.h \
 	src/run/decisions.c \
 	src/run/decisions.h \
 	src/run/follow_ids.c \
@@ -43,8 +37,6 @@ libdsh_a_SOURCES += \
 	src/run/preparation.h \
 	src/run/project_checks.c \
 	src/run/project_checks.h \
-	src/run/prune.c \
-	src/run/prune.h \
 	src/run/recovery.c \
 	src/run/recovery.h \
 	src/run/refused_hosts.c \
@@ -55,11 +47,19 @@ libdsh_a_SOURCES += \
 	src/run/scheduler_lock.h \
 	src/run/shown.c \
 	src/run/shown.h \
-	src/run/space.c \
-	src/run/space.h \
 	src/run/stack_inbox.c \
+	src/run/stack_inbox.h \
 	src/run/steps/accept_step.c \
 	src/run/steps/accept_step.h \
-	src/run/stack_inbox.h
+	src/run/upkeep/adoption.c \
+	src/run/upkeep/adoption.h \
+	src/run/upkeep/answers.c \
+	src/run/upkeep/answers.h \
+	src/run/upkeep/damage.c \
+	src/run/upkeep/damage.h \
+	src/run/upkeep/prune.c \
+	src/run/upkeep/prune.h \
+	src/run/upkeep/space.c \
+	src/run/upkeep/space.h
 
 dist_man_MANS += man/dshboard-plans.7

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "run/damage.h"
+#include "run/upkeep/damage.h"
 #include "run/journal.h"
 #include "run/plan_cards.h"
 

@@ -8,9 +8,9 @@
 #include "run/daily_tokens.h"
 #include "run/card_sync.h"
 #include "run/overview_thread.h"
-#include "run/prune.h"
 #include "run/recovery.h"
-#include "run/space.h"
+#include "run/upkeep/prune.h"
+#include "run/upkeep/space.h"
 #include "scheduler/follower.h"
 
 #include <poll.h>

@@ -8,7 +8,7 @@
 #include "git/user.h"
 #include "ops/cmd/find_tasks.h"
 #include "run/card_sync.h"
-#include "run/damage.h"
+#include "run/upkeep/damage.h"
 #include "sandbox/network/registry_hosts.h"
 
 #include <pthread.h>

@@ -5,8 +5,8 @@
 #include "board/edit.h"
 #include "ops/doctor/doctor.h"
 #include "ops/handlers.h"
-#include "run/adoption.h"
-#include "run/prune.h"
+#include "run/upkeep/adoption.h"
+#include "run/upkeep/prune.h"
 
 /* The code ties a yes to the very settings that were shown, whatever the file says by then. */
 static bool trust(const struct session *session, const cJSON *args, struct reply *reply,

@@ -1,4 +1,4 @@
-#include "run/space.h"
+#include "run/upkeep/space.h"
 
 #include "base/text.h"
 #include "run/plan_set.h"

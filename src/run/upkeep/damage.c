@@ -1,4 +1,4 @@
-#include "run/damage.h"
+#include "run/upkeep/damage.h"
 
 #include "run/journal.h"
 #include "run/plan_cards.h"

@@ -1,4 +1,4 @@
-#include "run/answers.h"
+#include "run/upkeep/answers.h"
 
 #include "base/file.h"
 #include "base/log.h"

@@ -1,4 +1,4 @@
-#include "run/adoption.h"
+#include "run/upkeep/adoption.h"
 
 #include "base/text.h"
 #include "run/plan_set.h"

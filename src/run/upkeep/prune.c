@@ -1,13 +1,13 @@
-#include "run/prune.h"
+#include "run/upkeep/prune.h"
 
 #include "base/text.h"
 #include "board/history.h"
 #include "git/shadow_repo.h"
-#include "run/answers.h"
 #include "run/journal.h"
 #include "run/refused_hosts.h"
 #include "run/scheduler_lock.h"
-#include "run/space.h"
+#include "run/upkeep/answers.h"
+#include "run/upkeep/space.h"
 
 #define DAY (24 * 60 * 60)
 #define PERIOD_DAYS 7
