@@ -30,11 +30,12 @@ static bool base_names(const struct item_merge *merge, const struct match *task,
 }
 
 /* Whoever removes a task knows of the references that it had then, but not of later ones. */
-static void warn_of_dropped_references(const struct item_merge *merge, const struct match *task,
+static void warn_of_dropped_references(const struct item_merge *merge, const struct list_item *row,
 				       enum version side)
 {
+	const struct match *task = row->match;
 	const bool is_on_both_sides = task->in[VERSION_OURS] && task->in[VERSION_THEIRS];
-	g_autoptr(GArray) all = references_list(task->in[side]->text);
+	g_autoptr(GArray) all = references_list(row->text);
 
 	for (guint i = 0; i < all->len; i++) {
 		const struct named_id *named = &g_array_index(all, struct named_id, i);
@@ -65,14 +66,14 @@ static GHashTable *find_changed_ids(const struct item_merge *merge, enum version
 }
 
 /* What people wrote is never rewritten, since "T-4" may mean anything there. */
-static void warn_of_mentions(const struct item_merge *merge, const struct match *task,
-			     enum version side, GHashTable *changed_ids)
+static void warn_of_mentions(const struct item_merge *merge, const struct list_item *row,
+			     GHashTable *changed_ids)
 {
 	static const char *const written[] = { "title", "notes", "comments" };
-	const struct list_item *base = task->in[VERSION_BASE];
+	const struct list_item *base = row->match->in[VERSION_BASE];
 
 	for (size_t i = 0; g_hash_table_size(changed_ids) > 0 && i < COUNT(written); i++) {
-		const struct span value = span_get(task->in[side]->text, written[i]);
+		const struct span value = span_get(row->text, written[i]);
 		if (!value.start || (base && span_same(value, span_get(base->text, written[i]))))
 			continue;
 
@@ -82,7 +83,7 @@ static void warn_of_mentions(const struct item_merge *merge, const struct match 
 		if (!text_is(replaced, text))
 			g_string_append_printf(merge->remarks,
 					       "check the %s of %s for an id that has changed\n",
-					       written[i], task->id);
+					       written[i], row->match->id);
 	}
 }
 
@@ -123,12 +124,11 @@ void warnings_add(const struct item_merge *merge)
 		const GPtrArray *tasks = merge->lists[LIST_TASKS].items[side];
 		g_autoptr(GHashTable) changed_ids = find_changed_ids(merge, side);
 		for (guint i = 0; i < tasks->len; i++) {
-			const struct match *task =
-				((const struct list_item *)tasks->pdata[i])->match;
-			if (!task->id)
+			const struct list_item *row = tasks->pdata[i];
+			if (!row->match->id)
 				continue;
-			warn_of_dropped_references(merge, task, side);
-			warn_of_mentions(merge, task, side, changed_ids);
+			warn_of_dropped_references(merge, row, side);
+			warn_of_mentions(merge, row, changed_ids);
 		}
 	}
 	warn_of_same_origins(merge);
