@@ -32,12 +32,17 @@ static char *find_top(const char *root, struct stat *git)
 	}
 }
 
-static char *find_common_dir(const char *top, const struct stat *git)
+static char *find_own_dir(const char *top, const struct stat *git)
 {
 	if (S_ISDIR(git->st_mode))
 		return g_build_filename(top, ".git", NULL);
+	return read_pointer(top, ".git", "gitdir: ");
+}
 
-	g_autofree char *own = read_pointer(top, ".git", "gitdir: ");
+static char *find_common_dir(const char *top, const struct stat *git)
+{
+	g_autofree char *own = find_own_dir(top, git);
+
 	if (!own)
 		return NULL;
 
@@ -75,4 +80,18 @@ void worktree_clear(struct worktree *worktree)
 	g_free(worktree->subfolder);
 	g_free(worktree->main_root);
 	*worktree = (struct worktree){ 0 };
+}
+
+bool worktree_is_rebasing(const char *path)
+{
+	struct stat git;
+	g_autofree char *top = find_top(path, &git);
+	g_autofree char *own = top ? find_own_dir(top, &git) : NULL;
+
+	if (!own)
+		return false;
+
+	g_autofree char *merging = g_build_filename(own, "rebase-merge", NULL);
+	g_autofree char *applying = g_build_filename(own, "rebase-apply", NULL);
+	return file_exists(merging) || file_exists(applying);
 }

@@ -17,3 +17,6 @@ struct worktree {
 bool worktree_find(struct worktree *worktree, const char *root);
 void worktree_clear(struct worktree *worktree);
 AUTOCLEAR(Worktree, worktree, worktree_clear)
+
+/* Whether a rebase is under way in the worktree that holds this real path. */
+bool worktree_is_rebasing(const char *path);

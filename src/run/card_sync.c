@@ -1,3 +1,4 @@
+#include "board/worktree.h"
 #include "run/card_sync.h"
 
 #include "base/text.h"
@@ -91,6 +92,21 @@ static void settle(const struct plan_set *plan_set, struct open_plan *open_plan)
 		journal_settle(open_plan->journal);
 }
 
+/*
+ * A rebase shows the board as earlier commits had it, and cannot go on once that file is changed.
+ * The journals stay open meanwhile, so their cards follow afterwards.
+ */
+static bool must_wait_for_rebase(const struct plan_set *plan_set)
+{
+	g_autoptr(GPtrArray) misplaced = misplaced_jobs(plan_set, plan_set->plans->board);
+
+	if (misplaced->len == 0)
+		return false;
+
+	g_autofree char *path = store_real_path(plan_set->workspace->store);
+	return worktree_is_rebasing(path);
+}
+
 bool cards_sync(struct plan_set *plan_set, const struct author *author, GError **err)
 {
 	const bool has_all_open_plans = plan_set->scope != PLAN_SET_NAMED;
@@ -101,6 +117,8 @@ bool cards_sync(struct plan_set *plan_set, const struct author *author, GError *
 	if (!board)
 		return false;
 	plan_set_update(plan_set, board);
+	if (!author && must_wait_for_rebase(plan_set))
+		return true;
 	if (!save_moves(plan_set, author, err))
 		return false;
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {

@@ -150,6 +150,18 @@ test_a_branch_and_a_file_that_are_named_after_a_task_keep_their_names() {
 	is "$(of t .state)" review
 }
 
+test_cards_do_not_move_during_a_rebase() {
+	diverge
+	dshboard approve P-1 >/dev/null 2>&1
+	exits 4 dshboard run
+	commit
+	exits 1 git pull -q --rebase "$T/a" main
+	dshboard merge >/dev/null 2>&1
+	exits 4 dshboard run P-2
+	exits 0 git rebase --continue
+	is "$(board '.[4] | .id, .status')" 'T-5|in_progress'
+}
+
 test_prune_keeps_a_renumbered_result() {
 	diverge
 	dshboard approve P-1 >/dev/null 2>&1
@@ -378,7 +390,8 @@ play() {
 		;;
 	tag) ! choose "$3" || { at "$1" edit "$id" --tag "g$turn" && echo "tag $title g$turn"; } ;;
 	after)
-		choose "$3" || return 0
+		# The newest task is the likeliest to get another id.
+		choose -1 || return 0
 		first=$id first_title=$title
 		choose "$4"
 		! dshboard edit "$id" --after "$first" >/dev/null 2>&1 || { commit && echo "after $title $first_title"; }
@@ -387,6 +400,8 @@ play() {
 	merge) pull --no-rebase "$other" ;;
 	rebase) pull --rebase "$other" ;;
 	esac >>"$T/facts"
+	# A later change could correct a crossed dependency, so this cannot wait for the end.
+	case $2 in merge | rebase) lacks "$(judge)" crossed ;; esac
 }
 
 # Prints each way in which the board and the archive differ from $T/facts.
@@ -405,7 +420,7 @@ judge() {
 		($facts[] | . as [$kind, $title, $value] |
 			select($kind == "made" and $on[$title] == null and (left($title) | not) or
 				$kind == "archive" and ($title | IN($on[].title, $archived[0][].title) | not) and (did("rm"; $title) | not) or
-				$kind == "tag" and (left($title) | not) and ($value | IN($on[$title].tags[]) | not) or
+				$kind == "tag" and (left($title) | not) and ($value | IN($on[$title].tags[]?) | not) or
 				$kind == "after" and (left($title) or left($value) | not) and
 					($on[$value].id | IN($on[$title].dependsOn[]?) | not)) | "lost: \(.)")' .dsh/tasks.json
 }
