@@ -108,6 +108,9 @@ static gint64 time_after(const struct revert_versions *v)
 static bool revert_row(struct board *board, const struct revert_versions *v, GError **err)
 {
 	if (!v->after.start && v->now.start) {
+		if (v->before.start &&
+		    !same_json(span_get(v->now, "createdAt"), span_get(v->before, "createdAt")))
+			return fail(err, ERR_CONFLICT, "%s is another task now", v->name);
 		if (v->before.start && !same_row(v->now, v->before))
 			return fail(err, ERR_CONFLICT, "%s is on the board again", v->name);
 		return true;
