@@ -9,8 +9,6 @@
 #include <stdio.h>
 
 #define TICK_MS 500
-/* The saved board may never arrive, as when someone puts an older file in its place. */
-#define CATCH_UP_MS 2000
 
 struct queued_op {
 	struct session session; /* first, so that progress finds its operation */
@@ -22,7 +20,6 @@ struct queued_op {
 	bool shown;		    /* the preview changed something */
 	bool held;		    /* slow work that has no thread yet */
 	gint64 started;		    /* in ticks */
-	char *not_before; /* the time that its save stamps on the board is at least this */
 	pthread_t thread;
 	bool has_thread;
 	struct event cancel;
@@ -38,7 +35,7 @@ struct op_queue {
 	GQueue slow;
 	struct event wake;
 	bool ahead;	     /* app->board is a fork */
-	char *awaited;	     /* a board stamped with this time has all our changes */
+	gint64 saved_at;     /* an overview that was read after this time has all our changes */
 	GHashTable *renamed; /* a wrong guess -> the real id, or "" if the task was not added */
 };
 
@@ -75,7 +72,6 @@ static void queued_op_free(struct queued_op *queued)
 	workspace_view_clear(&queued->workspace);
 	g_clear_error(&queued->error);
 	g_free(queued->guessed_id);
-	g_free(queued->not_before);
 	g_free(queued->new_progress);
 	g_free(queued->progress);
 	g_free(queued);
@@ -106,7 +102,6 @@ static void tick(struct app *app, struct view *view)
 static void launch(struct app *app, struct queued_op *queued)
 {
 	queued->started = clock_ticks();
-	queued->not_before = clock_format(clock_now());
 
 	const int failure = pthread_create(&queued->thread, NULL, run_op, queued);
 	queued->has_thread = failure == 0;
@@ -153,23 +148,14 @@ static void show_board(struct app *app, const struct board *board)
 	card_list_refresh(app);
 }
 
-static void catch_up(struct app *app, struct view *view)
+static void catch_up(struct app *app)
 {
 	struct op_queue *op_queue = app->op_queue;
 
-	app_unhook(app, view, catch_up);
 	op_queue->ahead = false;
-	g_clear_pointer(&op_queue->awaited, g_free);
 	card_list_rename(app, op_queue->renamed);
 	g_hash_table_remove_all(op_queue->renamed);
 	show_board(app, board_ref(app->overview->board));
-}
-
-static char *stamp_of(const struct board *board)
-{
-	if (!board)
-		return NULL;
-	return json_span_text(board_member_text(board, "updatedAt"));
 }
 
 /* Whether the overview's board can replace the fork without a change seeming to be undone. */
@@ -183,14 +169,13 @@ static bool overview_has_caught_up(const struct app *app)
 		return false;
 	if (app->overview->problem)
 		return true;
-	g_autofree char *stamp = stamp_of(app->overview->board);
-	return g_strcmp0(stamp, op_queue->awaited) >= 0;
+	return app->overview->read_at >= op_queue->saved_at;
 }
 
 void op_queue_follow(struct app *app)
 {
 	if (overview_has_caught_up(app))
-		catch_up(app, NULL);
+		catch_up(app);
 	else
 		app_changed(app);
 }
@@ -204,16 +189,17 @@ static const char *added_id(const struct queued_op *queued)
 	return task->id;
 }
 
-static void note_saved(struct op_queue *op_queue, const struct queued_op *queued)
+static void note_saved(struct app *app, const struct queued_op *queued)
 {
+	struct op_queue *op_queue = app->op_queue;
+
 	if (queued->guessed_id && !text_is(added_id(queued), queued->guessed_id))
 		g_hash_table_insert(op_queue->renamed, g_strdup(queued->guessed_id),
 				    g_strdup(added_id(queued)));
 	if (!queued->shown || queued->error)
 		return;
-	text_take(&op_queue->awaited, stamp_of(queued->reply.board));
-	if (g_strcmp0(op_queue->awaited, queued->not_before) < 0)
-		text_take(&op_queue->awaited, g_strdup(queued->not_before));
+	op_queue->saved_at = g_get_monotonic_time();
+	overview_thread_renew(app->overview_thread);
 }
 
 static void release_held(struct app *app)
@@ -232,13 +218,11 @@ static void end_op(struct app *app, GQueue *queue, struct queued_op *queued, GEr
 		pthread_join(queued->thread, NULL);
 	g_queue_remove(queue, queued);
 	if (queue == &app->op_queue->changes) {
-		note_saved(app->op_queue, queued);
+		note_saved(app, queued);
 		if (queue->length)
 			launch_renamed(app, g_queue_peek_head(queue));
 		else
 			release_held(app);
-		if (!queue->length && app->op_queue->ahead)
-			app_after(app, NULL, CATCH_UP_MS, catch_up);
 	}
 	if (queued->error)
 		app_say(app, TONE_ERROR, "%s", queued->error->message);
@@ -311,7 +295,6 @@ bool op_queue_finish(struct app *app, GError **err)
 	app_unhook(app, NULL, NULL);
 	event_clear(&op_queue->wake);
 	g_hash_table_unref(op_queue->renamed);
-	g_free(op_queue->awaited);
 	g_clear_pointer(&app->op_queue, g_free);
 	if (first)
 		g_propagate_error(err, first);
@@ -347,7 +330,6 @@ bool op_queue_change(struct app *app, struct op_request request, GError **err)
 		queued_op_free(queued);
 		return false;
 	}
-	app_unhook(app, NULL, catch_up);
 	g_queue_push_tail(&app->op_queue->changes, queued);
 	if (app->op_queue->changes.length == 1)
 		launch_renamed(app, queued);

@@ -45,6 +45,7 @@ struct inbox_item {
 struct overview {
 	const struct board *board; /* the last one that could be read; never NULL */
 	char *problem;		   /* why the board is read-only now, or NULL */
+	gint64 read_at; /* g_get_monotonic_time() before the overview thread read that board */
 	struct config *config;
 	char *config_problem; /* only the overview thread sets these two; see config_watch.h */
 	bool store_moved;

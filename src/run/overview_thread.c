@@ -44,6 +44,7 @@ struct watch *workspace_watch(const struct workspace *workspace, GError **err)
 static void publish(struct overview_thread *overview_thread)
 {
 	g_autoptr(GError) error = NULL;
+	const gint64 read_at = g_get_monotonic_time();
 	g_autoptr(Board) board = plan_set_read_board(overview_thread->plan_set, &error);
 	g_autofree char *wanted = atomic_exchange(&overview_thread->wanted, NULL);
 
@@ -53,6 +54,7 @@ static void publish(struct overview_thread *overview_thread)
 
 	struct overview *overview = overview_new(overview_thread->plan_set);
 	overview->problem = g_strdup(error ? error->message : board_read_only(board));
+	overview->read_at = read_at;
 	overview->config_problem = g_strdup(overview_thread->config_watch.problem);
 	overview->store_moved = overview_thread->config_watch.store_moved;
 	overview_thread->scheduled = overview->scheduled;
@@ -159,6 +161,11 @@ struct overview *overview_thread_take(struct overview_thread *overview_thread)
 {
 	event_lower(&overview_thread->ready);
 	return atomic_exchange(&overview_thread->next, NULL);
+}
+
+void overview_thread_renew(struct overview_thread *overview_thread)
+{
+	event_raise(&overview_thread->asked);
 }
 
 void overview_thread_include(struct overview_thread *overview_thread, const char *plan)

@@ -18,6 +18,8 @@ AUTOPTR(OverviewThread, overview_thread, overview_thread_free)
 int overview_thread_fd(const struct overview_thread *overview_thread);
 /* The newest overview, which the caller frees, or NULL if nothing changed since the last. */
 struct overview *overview_thread_take(struct overview_thread *overview_thread);
+/* Asks for a new overview, even if nothing has changed. */
+void overview_thread_renew(struct overview_thread *overview_thread);
 /* Keeps a plan in the overviews even when it ended long ago. */
 void overview_thread_include(struct overview_thread *overview_thread, const char *plan);
 
