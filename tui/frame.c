@@ -65,6 +65,21 @@ static void draw_message(const struct app *app, struct rect *body)
 		     app->message);
 }
 
+static void draw_problem(const struct app *app, struct rect *body)
+{
+	const char *problem = app->overview->problem;
+	g_autofree char *offer = NULL;
+
+	if (!problem)
+		return;
+	if (app->cards->in_conflict) {
+		g_autofree char *key = keys_label(app, "merge-board");
+		offer = g_strdup_printf(
+			"the board has a git conflict. Press %s to merge both sides.", key);
+	}
+	draw_wrapped(body, rect_take_top, ROLE_ERROR, "Read-only: ", text_or(offer, problem));
+}
+
 static bool offers_inbox(const struct app *app)
 {
 	return !app->stack->len && !app_is_asking(app) && !inbox_is_empty(app);
@@ -219,9 +234,7 @@ static void draw_all(struct app *app, struct rect body)
 	const struct rect line = rect_inset(rect_take_bottom(&body, shows_status ? 1 : 0), 1, 0);
 
 	header_draw(app, rect_inset(rect_take_top(&body, 1), 1, 0));
-	if (app->overview->problem)
-		draw_wrapped(&body, rect_take_top, ROLE_ERROR,
-			     "Read-only: ", app->overview->problem);
+	draw_problem(app, &body);
 	if (app->message)
 		draw_message(app, &body);
 	draw_body(app, body);

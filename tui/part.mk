@@ -3,18 +3,31 @@ libdsh_a_SOURCES += \
 	tui/app.h \
 	tui/board/board_view.c \
 	tui/board/card_actions.c \
+	tui/board/card_details.c \
+	tui/board/card_details.h \
 	tui/board/card_draw.c \
+	tui/board/card_draw.h \
 	tui/board/card_list.c \
 	tui/board/card_list.h \
+	tui/board/completion.c \
+	tui/board/completion.h \
 	tui/board/drawer.c \
 	tui/board/drawer.h \
+	tui/board/drawer_body.c \
 	tui/board/drawer_draw.c \
+	tui/board/drawer_suggest.c \
 	tui/board/form.c \
 	tui/board/form.h \
 	tui/board/issue_tag.c \
 	tui/board/issue_tag.h \
 	tui/board/list_view.c \
+	tui/board/new_card.c \
+	tui/board/preview.c \
+	tui/board/preview.h \
+	tui/board/search_prompt.c \
 	tui/board/sync_actions.c \
+	tui/board/task_text.c \
+	tui/board/task_text.h \
 	tui/command_prompt.c \
 	tui/conflicts.c \
 	tui/conflicts.h \
@@ -31,6 +44,8 @@ libdsh_a_SOURCES += \
 	tui/keys.h \
 	tui/op_queue.c \
 	tui/op_queue.h \
+	tui/plan/card_graph.c \
+	tui/plan/card_graph.h \
 	tui/plan/goal_prompt.c \
 	tui/plan/graph.h \
 	tui/plan/graph_draw.c \

@@ -3,6 +3,7 @@
 #include "tui/views.h"
 
 #include "scheduler/scheduler.h"
+#include "tui/board/card_list.h"
 #include "tui/op_queue.h"
 #include "tui/term/terminal.h"
 #include "tui/widgets/widgets.h"
@@ -33,6 +34,18 @@ static void undo(struct app *app)
 static void redo(struct app *app)
 {
 	op_queue_try(app, (struct op_request){ "redo", .done = op_queue_show_reply });
+}
+
+static const char *why_not_in_conflict(const struct app *app)
+{
+	if (!app->cards->in_conflict)
+		return "the board's file has no git conflict";
+	return why_not_idle(app);
+}
+
+static void merge_board(struct app *app)
+{
+	op_queue_start(app, (struct op_request){ "merge", .done = op_queue_show_reply });
 }
 
 static const char *why_no_notices(const struct app *app)
@@ -161,6 +174,8 @@ const struct keymap global_keys = {
 	"Everywhere",
 	ACTIONS({ "cancel", "C-c", "Cancel the slow operations that are running", op_queue_cancel,
 		  "cancel", why_not_busy },
+		{ "merge-board", "M", "Resolve git's conflict in the board's file", merge_board,
+		  "merge", why_not_in_conflict },
 		{ "notices", "!", "Show what is wrong in the configuration or the board's file",
 		  show_notices, "notices", why_no_notices },
 		{ "inbox", "i", "Open the next plan, result or question that needs you", inbox_open,

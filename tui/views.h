@@ -38,10 +38,3 @@ const char *why_not_needed(const struct app *app);
 void inbox_announce(const struct app *app, const struct overview *before);
 /* Names the first item, of which there must be one, and its key. */
 void inbox_draw_next(const struct app *app, struct rect line);
-
-/* tui/board/card_draw.c: what a card says, for any view. */
-/* The inside of its box; the caller frees. */
-struct richtext *card_doc(const struct app *app, const struct task *task, int width);
-/* Its title and details in one line, all in `role` unless that is ROLE_TEXT. */
-void card_draw_title(const struct app *app, const struct task *task, struct rect line,
-		     enum role role);

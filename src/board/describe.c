@@ -8,19 +8,13 @@
 
 #define LABEL_WIDTH 12
 
-/* Later lines of a value stay in its column, so that none can pass for another field. */
-static void add_field(GString *out, const char *label, const char *value)
+static void add_field(GArray *facts, const char *label, const char *value)
 {
-	g_auto(GStrv) lines = g_strsplit(text_or(value, ""), "\n", -1);
-
-	for (char **line = lines; *line; line++) {
-		g_string_append_printf(out, "  %-*s %s\n", LABEL_WIDTH, label, *line);
-		label = "";
-	}
+	if (!text_empty(value))
+		g_array_append_vals(facts, &(struct fact){ g_strdup(label), g_strdup(value) }, 1);
 }
 
-/* Returns a stored time in the local zone. Text that is not a time is returned as it is. */
-static char *local_time(const char *text)
+char *describe_time(const char *text)
 {
 	gint64 time;
 
@@ -32,30 +26,30 @@ static char *local_time(const char *text)
 	return g_date_time_format(date, "%F %R");
 }
 
-static void add_time(GString *out, const char *label, const char *text, const char *by)
+static void add_time(GArray *facts, const char *label, const char *text, const char *by)
 {
 	if (!text)
 		return;
-	g_autofree char *value = local_time(text);
+	g_autofree char *value = describe_time(text);
 	if (value && by)
 		text_take(&value, g_strconcat(value, " by ", by, NULL));
-	add_field(out, label, value);
+	add_field(facts, label, value);
 }
 
-static void add_day(GString *out, const char *label, const struct task *task, const char *text,
+static void add_day(GArray *facts, const char *label, const struct task *task, const char *text,
 		    int day)
 {
 	if (day == NO_DAY || task->status == STATUS_DONE) {
-		add_field(out, label, text);
+		add_field(facts, label, text);
 		return;
 	}
 
 	g_autofree char *distance = day_format_distance(day, day_today());
 	g_autofree char *value = g_strdup_printf("%s (%s)", text, distance);
-	add_field(out, label, value);
+	add_field(facts, label, value);
 }
 
-static void add_related_task(GString *out, const char **label, const char *id,
+static void add_related_task(GArray *facts, const char **label, const char *id,
 			     const struct task *task)
 {
 	g_autofree char *value = NULL;
@@ -67,42 +61,42 @@ static void add_related_task(GString *out, const char **label, const char *id,
 		value = g_strconcat(id, " (not on this board)", NULL);
 	}
 
-	add_field(out, *label, value);
+	add_field(facts, *label, value);
 	*label = "";
 }
 
-static void add_related_tasks(GString *out, const struct board *board, const struct task *task)
+static void add_related_tasks(GArray *facts, const struct board *board, const struct task *task)
 {
 	const char *after = "after", *before = "needed by";
 
 	for (char **id = task->depends_on; *id; id++)
-		add_related_task(out, &after, *id, board_find(board, *id));
+		add_related_task(facts, &after, *id, board_find(board, *id));
 	for (size_t row = 0; row < board_rows(board); row++) {
 		g_auto(GStrv) deps = board_dependencies(board, row);
 		if (deps && g_strv_contains(text_list(deps), task->id))
-			add_related_task(out, &before, board_id_at(board, row),
+			add_related_task(facts, &before, board_id_at(board, row),
 					 board_at(board, row));
 	}
 }
 
-static void add_parent_and_subtasks(GString *out, const struct board *board,
+static void add_parent_and_subtasks(GArray *facts, const struct board *board,
 				    const struct task *task)
 {
 	const char *label = "parent";
 	g_autoptr(GArray) rows = subtasks_rows(board, task->id);
 
 	if (task->parent)
-		add_related_task(out, &label, task->parent, board_find(board, task->parent));
+		add_related_task(facts, &label, task->parent, board_find(board, task->parent));
 	if (rows->len == 0)
 		return;
 
 	const struct progress progress = subtasks_progress(board, task->id);
 	g_autofree char *counts = g_strdup_printf("%u of %u done", progress.done, progress.total);
-	add_field(out, "subtasks", counts);
+	add_field(facts, "subtasks", counts);
 	label = "";
 	for (guint i = 0; i < rows->len; i++) {
 		const struct task *subtask = board_at(board, g_array_index(rows, guint, i));
-		add_related_task(out, &label, subtask->id, subtask);
+		add_related_task(facts, &label, subtask->id, subtask);
 	}
 }
 
@@ -125,7 +119,7 @@ static char *issue_url(const struct task *task)
 	return json_span_text(span_get(span_of(task->remote), "url"));
 }
 
-static void add_extras(GString *out, const struct task *task)
+static void add_extras(GArray *facts, const struct task *task)
 {
 	struct scan scan = scan_of(span_of(text_or(task->extra, "{}")));
 	struct span key;
@@ -134,32 +128,61 @@ static void add_extras(GString *out, const struct task *task)
 		const struct span raw = scan_value(&scan);
 		g_autofree char *label = g_strndup(key.start, key.len);
 		g_autofree char *lines = lines_of(raw);
-		add_field(out, label, lines);
+		add_field(facts, label, lines);
 	}
+}
+
+static void clear_fact(void *data)
+{
+	struct fact *fact = data;
+
+	g_free(fact->label);
+	g_free(fact->value);
+}
+
+GArray *describe_facts(const struct board *board, const struct task *task)
+{
+	GArray *facts = g_array_new(FALSE, FALSE, sizeof(struct fact));
+	g_autofree char *tags = g_strjoinv(", ", task->tags);
+	g_autofree char *url = issue_url(task);
+
+	g_array_set_clear_func(facts, clear_fact);
+	add_field(facts, "status", status_names[task->status]);
+	add_field(facts, "priority", priority_names[task->priority]);
+	add_field(facts, "tags", tags);
+	add_field(facts, "assignee", task->assignee);
+	add_day(facts, "due", task, task->due, task->due_day);
+	add_day(facts, "defer", task, task->defer, task->defer_day);
+	add_field(facts, "plan", task->plan);
+	add_parent_and_subtasks(facts, board, task);
+	add_related_tasks(facts, board, task);
+	add_extras(facts, task);
+	add_field(facts, "issue", text_or(url, task->remote));
+	add_time(facts, "created", task->created_at, task->created_by);
+	add_time(facts, "updated", task->updated_at, NULL);
+	add_time(facts, "done", task->done_at, NULL);
+	add_field(facts, "rev", task->rev);
+	return facts;
+}
+
+/* Later lines of a value stay in its column, so that none can pass for another field. */
+static void append_fact(GString *out, const struct fact *fact)
+{
+	g_auto(GStrv) lines = g_strsplit(fact->value, "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		g_string_append_printf(out, "  %-*s %s\n", LABEL_WIDTH,
+				       line == lines ? fact->label : "", *line);
 }
 
 void describe_task(GString *out, const struct board *board, const struct task *task)
 {
 	g_autofree char *title = text_clean(task->title, TEXT_LINE);
-	g_autofree char *tags = g_strjoinv(", ", task->tags);
-	g_autofree char *url = issue_url(task);
+	g_autoptr(GArray) facts = describe_facts(board, task);
 
 	g_string_append_printf(out, "%s %s\n", task->id, title);
-	add_field(out, "status", status_names[task->status]);
-	add_field(out, "priority", priority_names[task->priority]);
-	add_field(out, "tags", tags);
-	add_field(out, "assignee", task->assignee);
-	add_day(out, "due", task, task->due, task->due_day);
-	add_day(out, "defer", task, task->defer, task->defer_day);
-	add_field(out, "plan", task->plan);
-	add_parent_and_subtasks(out, board, task);
-	add_related_tasks(out, board, task);
-	add_extras(out, task);
-	add_field(out, "issue", text_or(url, task->remote));
-	add_time(out, "created", task->created_at, task->created_by);
-	add_time(out, "updated", task->updated_at, NULL);
-	add_time(out, "done", task->done_at, NULL);
-	add_field(out, "rev", task->rev);
+	for (guint i = 0; i < facts->len; i++)
+		append_fact(out, &g_array_index(facts, struct fact, i));
 	if (*task->notes)
 		g_string_append_printf(out, "\n%s\n", task->notes);
 }
@@ -167,7 +190,7 @@ void describe_task(GString *out, const struct board *board, const struct task *t
 /* A comment is set off by a bar, so that none of its lines can pass for an entry. */
 static void add_entry(GString *out, const struct timeline_entry *entry)
 {
-	g_autofree char *time = entry->at ? local_time(entry->at) : NULL;
+	g_autofree char *time = entry->at ? describe_time(entry->at) : NULL;
 	const bool is_comment = entry->kind == TIMELINE_COMMENT;
 	g_autofree char *head =
 		g_strdup_printf("%-16s  %s: %s", text_or(time, ""), text_or(entry->by, "someone"),

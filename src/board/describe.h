@@ -10,3 +10,13 @@
 void describe_task(GString *out, const struct board *board, const struct task *task);
 /* Does the same for the entries of details/timeline.h. */
 void describe_timeline(GString *out, const GArray *timeline);
+
+/* A line of describe_task() between the title and the notes. */
+struct fact {
+	char *label; /* empty where it goes on with the fact before */
+	char *value;
+};
+/* Returns an array of struct fact, which the caller frees. */
+GArray *describe_facts(const struct board *board, const struct task *task);
+/* Returns a stored time in the local zone, and other text as it is. The caller frees. */
+char *describe_time(const char *text);

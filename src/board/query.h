@@ -28,8 +28,6 @@ struct query {
 void query_clear(struct query *query);
 AUTOCLEAR(Query, query, query_clear)
 
-/* As search_read() without a context. */
-void query_add_text(struct query *query, const char *text);
 void query_add_word(struct query *query, const char *word);
 void query_add_tag(struct query *query, const char *tag);
 void query_add_assignee(struct query *query, const char *name);

@@ -22,7 +22,7 @@ void search_add_assignee(struct query *query, const struct search_context *conte
 		return;
 	}
 	query_add_assignee(query, name);
-	if (g_ascii_strcasecmp(name, "@me") != 0 || !context->my_names)
+	if (g_ascii_strcasecmp(name, "@me") != 0)
 		return;
 	for (const char *const *mine = context->my_names(context->root); *mine; mine++)
 		query_add_assignee(query, *mine);
@@ -190,7 +190,7 @@ static bool board_has_word(const struct board *board, const char *word)
 static bool read_unknown_term(const struct search_reader *reader, struct query *query,
 			      const char *word, GError **err)
 {
-	if (reader->context->board && !board_has_word(reader->context->board, word))
+	if (!board_has_word(reader->context->board, word))
 		return fail(err, ERR_USAGE,
 			    "unknown term '%s', and no task has that text; the terms are #TAG, "
 			    "@NAME, s:, p:, is:, due:, parent:, plan: and filter:",
@@ -292,11 +292,6 @@ bool search_read(struct query *query, const struct search_context *context, cons
 		 GError **err)
 {
 	return read_text(&(struct search_reader){ context }, query, text, err);
-}
-
-void query_add_text(struct query *query, const char *text)
-{
-	search_read(query, &(struct search_context){ 0 }, text, NULL);
 }
 
 bool search_add_filter(struct query *query, const struct search_context *context, const char *name,

@@ -43,26 +43,26 @@ test_reorder_and_marks() {
 test_mouse() {
 	seed
 	open_board
-	mouse 0 5 4
-	mouse 32 25 4
+	mouse 0 5 3
+	mouse 32 30 3
 	shows 'drop T-1 before T-4'
-	mouse 0 25 4 m
+	mouse 0 30 3 m
 	column in_progress 'T-1 T-4'
-	mouse 0 5 4
-	mouse 32 5 8
+	mouse 0 5 3
+	mouse 32 5 5
 	shows 'drop T-2 after T-3'
-	mouse 0 5 8 m
+	mouse 0 5 5 m
 	column todo 'T-3 T-2'
-	mouse 0 5 4
-	mouse 0 45 15 m
+	mouse 0 5 3
+	mouse 0 50 15 m
 	column blocked T-3
-	click 65 4
-	click 65 4
+	click 65 3
+	click 65 3
 	shows '┏ T-5'
 	keys Escape
 	hides '┏ T-5'
 	click 3 24
-	shows 'New task:'
+	shows 'New task in Done:'
 	keys Escape
 	shows ' help'
 	quit_board
@@ -73,11 +73,11 @@ test_scrolling() {
 	jq -n '{tasks: [range(1; 301) | {id: "T-\(.)", title: "n\(.).", order: .}]}' >.dsh/tasks.json
 	open_board
 	keys G
-	shows '┃T-300 n300.'
+	shows '▸T-300 n300.'
 	mouse 64 5 5
 	hides 'n300.'
 	keys k
-	shows '┃T-299 n299.'
+	shows '▸T-299 n299.'
 	# In one read, so the page is turned before the list was ever drawn.
 	keys Tab g NPage
 	shows '▸ T-21 '
@@ -119,9 +119,9 @@ test_cursor_stays_on_its_task() {
 	seed
 	open_board
 	keys j
-	shows '┃T-2'
+	shows '▸T-2'
 	dshboard edit 2 --status blocked --title 'Moved away' >/dev/null
-	shows '┃T-2 P0 Moved away'
+	shows '▸T-2 P0 Moved away'
 	dshboard add 'From outside' >/dev/null
 	shows 'From outside'
 	keys 4
@@ -149,11 +149,11 @@ test_a_new_card_is_not_confused_with_one_that_took_its_id() {
 	seed
 	open_board
 	lock_board
-	keys N Mine Enter 4
+	keys N Mine Enter L L L
 	shows 'Done 2'
 	write_board '.tasks += [{id: "T-6", title: "Theirs"}]'
 	unlock_board
-	shows '┃T-7 Mine'
+	shows '▸T-7 Mine'
 	saved 7 status 'done'
 	is "$(field 6 status)" todo
 	quit_board
@@ -189,9 +189,9 @@ test_command_prompt() {
 	keys : blocked Enter
 	column blocked T-1
 	keys : 'edit --title "Issue #4" --tag #x' Enter
-	saved 1 tags api,x
-	is "$(field 1 title)" 'Issue #4'
-	shows 'P1 Issue #4'
+	saved 2 tags x
+	is "$(field 2 title)" 'Issue #4'
+	shows 'P0 Issue #4'
 	keys : 'list --status todo' Enter
 	shows 'T-3    todo        P2 Écrire la doc'
 	keys / TODO Enter n
@@ -219,6 +219,8 @@ test_keys_and_colours_are_configurable() {
 	open_board 120 24
 	shows 'C-n new'
 	shows '! 4 notices'
+	keys j
+	shows '▸T-2'
 	has "$(term capture-pane -ep)" '38;5;208m#api'
 	keys !
 	shows "line 3: keys: unknown action 'serch'; did you mean 'search'?"

@@ -13,7 +13,7 @@ test_every_field() {
 	open_board
 	keys j Enter Enter Left Left BSpace BSpace C-a
 	type_text '新 '
-	keys Tab Right Down Left Down Enter kim Tab Enter 'a b, c' Tab Enter 3 Tab Enter one Enter two C-s
+	keys Tab Right Down Left Down Enter kim Tab Enter 'a b, c' Tab Tab Tab Tab Enter 3 Tab Enter one Enter two C-s
 	saved 2 notes "$(printf 'one\ntwo')"
 	is "$(for name in title status priority assignee tags dependsOn; do field 2 $name; done | xargs)" \
 		'新 修复登录날짜 in_progress P3 kim a,b,c T-3'
@@ -120,15 +120,15 @@ test_long_notes_scroll_and_edit() {
 	keys Enter BTab
 	shows 'line 1.'
 	keys NPage
-	shows 'line 19.'
+	shows 'line 15.'
 	hides 'line 1.'
 	keys Enter
 	shows 'line 50000.'
 	keys PPage Up C-a C-k changed
-	shows 'line 49991.'
+	shows 'line 49993.'
 	keys C-s q
 	quit_board
-	is "$(field 1 notes | grep -n changed)" 49989:changed
+	is "$(field 1 notes | grep -n changed)" 49990:changed
 }
 
 test_paste_is_text_and_never_keys() {

@@ -16,6 +16,7 @@ SH_TESTS += \
 	tests/tui/results.sh \
 	tests/tui/views.sh \
 	tests/tui/shell.sh \
+	tests/tui/triage.sh \
 	tests/tui/terminal.sh
 EXTRA_DIST += tests/tui/lib.sh
 SH_TESTS += tests/tui/whole.sh

@@ -99,7 +99,7 @@ test_no_colour_and_no_mouse() {
 	echo 'mouse: false' | configure
 	open_board 80 24 'NO_COLOR=1 dshboard'
 	is "$(term capture-pane -ep | grep -c '[[;]3[0-8][;m]')" 0
-	shows '┃T-1'
+	shows '▸T-1'
 	is "$(modes)" 100
 }
 

@@ -1,17 +1,30 @@
 /* The board view: cards in four columns. Only the cards on the screen are laid out. */
 #include "tui/views.h"
 
+#include "tui/board/card_draw.h"
 #include "tui/board/card_list.h"
+#include "tui/board/preview.h"
 #include "tui/selection.h"
 
-#define MIN_COLUMN 19 /* with the gap after it */
-#define MIN_BOXED 12  /* in a column with fewer rows, each card is one line */
+#define MIN_COLUMN 19  /* with the gap after it */
+#define MIN_SPLIT 56   /* a narrower board shows one column at a time */
+#define MIN_HEIGHT 12  /* in a column with fewer rows, each card is one line */
+#define TALL_HEIGHT 36 /* from this many rows on, a compact card may have a third line */
+#define MAX_COLUMN 64  /* a column takes no more than this from the empty ones */
+
+enum density {
+	DENSITY_COMPACT,
+	DENSITY_ROOMY,
+	DENSITY_LINES,
+	DENSITY_COUNT,
+};
 
 struct board_view {
 	struct view view;
 	int tops[STATUS_COUNT];	   /* the first card shown of each column */
 	int visible[STATUS_COUNT]; /* how many cards of each column were drawn */
 	int leftmost;
+	enum density density;
 	struct rect pointer; /* where the mouse is during a drag */
 };
 
@@ -20,7 +33,7 @@ struct board_column {
 	struct board_view *board;
 	enum status status;
 	struct rect rect;
-	bool boxed;
+	enum density density;
 };
 
 static struct board_view *board_of(const struct app *app)
@@ -79,12 +92,18 @@ static void drop(struct app *app, const struct mouse_target *target, const struc
 
 	if (!dragged || !text_is(dragged->id, app->dragged) || under == dragged)
 		return;
+	if (why_not_reorderable(app, status))
+		under = NULL;
+	if (why_not_reorderable(app, status) && dragged->status == status) {
+		app_say(app, TONE_WARNING, "%s", why_not_reorderable(app, status));
+		return;
+	}
 	const bool after =
 		under && under->status == dragged->status && under->order > dragged->order;
 	if (input->kind == INPUT_RELEASE && after)
 		card_list_move(app, status, card_list_after(app, under));
 	else if (input->kind == INPUT_RELEASE)
-		card_list_move(app, status, target->id);
+		card_list_move(app, status, under ? under->id : NULL);
 	else if (under)
 		app->drop_label = g_strdup_printf("drop %s %s %s", dragged->id,
 						  after ? "after" : "before", under->id);
@@ -132,18 +151,34 @@ static int padding(const struct board_column *column)
 	return column->rect.w >= 26 ? 1 : 0;
 }
 
+/* Returns NULL where a card is drawn as one line. */
 static struct richtext *richtext_at(const struct board_column *column, int row)
 {
-	return card_doc(column->app, card_list_at(column->app->cards, column->status, row),
-			column->rect.w - 2 - 2 * padding(column));
+	const struct task *task = card_list_at(column->app->cards, column->status, row);
+
+	if (column->density == DENSITY_LINES)
+		return NULL;
+	if (column->density == DENSITY_ROOMY)
+		return card_roomy(column->app, task, column->rect.w - 2 - 2 * padding(column));
+
+	const bool has_room = column->rect.h >= TALL_HEIGHT && column->status != STATUS_DONE;
+	return card_compact(column->app, task, column->rect.w - 1, has_room ? 3 : 2);
+}
+
+static int height_of(const struct board_column *column, const struct richtext *doc)
+{
+	if (!doc)
+		return 1;
+	if (column->density == DENSITY_ROOMY)
+		return richtext_height(doc) + 2;
+	return richtext_height(doc);
 }
 
 static int height_at(const struct board_column *column, int row)
 {
-	if (!column->boxed)
-		return 1;
 	g_autoptr(RichText) doc = richtext_at(column, row);
-	return richtext_height(doc) + 2;
+
+	return height_of(column, doc);
 }
 
 /* The smallest top from which the card at `row` is still whole on the screen. */
@@ -175,29 +210,37 @@ static int choose_top(const struct board_column *column)
 	return top;
 }
 
-static void draw_line(const struct board_column *column, const struct task *task, struct rect line)
+/* Draws a card that has no box, from `doc` or, if that is NULL, as one line. */
+static void draw_unboxed(const struct board_column *column, const struct task *task,
+			 const struct richtext *doc, struct rect rect)
 {
-	const struct card_list *cards = column->app->cards;
-	const bool selected = text_is(task->id, cards->selected);
+	const struct app *app = column->app;
+	const bool selected = text_is(task->id, app->cards->selected);
 	enum role role = ROLE_TEXT;
 	const char *mark = " ";
 
-	if (selected)
+	if (selected && app_box(app, &column->board->view) == BOX_HEAVY)
 		role = ROLE_SELECTED;
-	else if (is_drop_target(column, line))
+	else if (selected)
+		role = ROLE_FOCUS;
+	else if (is_drop_target(column, rect))
 		role = ROLE_MARKED;
-	if (g_hash_table_contains(cards->marks, task->id))
+	if (g_hash_table_contains(app->cards->marks, task->id))
 		mark = glyph(GLYPH_MARK);
 	else if (selected)
 		mark = glyph(GLYPH_POINTER);
 
-	draw_fill(line, role, " ");
-	draw_text(&line, role_in(role, ROLE_MARKED), mark);
-	draw_format(&line, role_in(role, ROLE_ID), "%s ", task->id);
+	draw_fill(rect, role, " ");
+	draw_text(&rect, role_in(role, ROLE_MARKED), mark);
+	if (doc) {
+		richtext_draw_in(doc, rect, role);
+		return;
+	}
+	draw_format(&rect, role_in(role, ROLE_ID), "%s ", task->id);
 	if (task->priority != PRIORITY_P2)
-		draw_format(&line, role_in(role, role_of_priority(task->priority)), "%s ",
+		draw_format(&rect, role_in(role, role_of_priority(task->priority)), "%s ",
 			    priority_names[task->priority]);
-	card_draw_title(column->app, task, line, role);
+	card_draw_title(app, task, rect, role);
 }
 
 static enum role border_role(const struct board_column *column, const struct task *task,
@@ -217,26 +260,22 @@ static enum role border_role(const struct board_column *column, const struct tas
 static bool draw_card(const struct board_column *column, int row, struct rect *space)
 {
 	struct app *app = column->app;
-	const struct task *task = card_list_at(app->cards, column->status, row);
-	g_autoptr(RichText) doc = NULL;
-	int height = 1;
+	const bool boxed = column->density == DENSITY_ROOMY;
 
-	if (column->boxed) {
-		doc = richtext_at(column, row);
-		height = richtext_height(doc) + 2;
-	}
-
-	if (space->h < MIN(height, 3))
+	if (space->h < (boxed ? 3 : 1))
 		return false;
-	const struct rect rect = rect_take_top(space, height);
-	if (doc) {
+
+	const struct task *task = card_list_at(app->cards, column->status, row);
+	g_autoptr(RichText) doc = richtext_at(column, row);
+	const struct rect rect = rect_take_top(space, height_of(column, doc));
+	if (boxed) {
 		const bool selected = text_is(task->id, app->cards->selected);
 		const struct rect inside = draw_box(rect, selected ? BOX_HEAVY : BOX_LIGHT,
 						    border_role(column, task, rect), NULL);
 		richtext_limit(doc, inside.h);
 		richtext_draw(doc, rect_inset(inside, padding(column), 0), 0);
 	} else {
-		draw_line(column, task, rect);
+		draw_unboxed(column, task, doc, rect);
 	}
 	frame_add_target(app, (struct mouse_target){ rect, column_mouse, &column->board->view,
 						     task->id, (int)column->status });
@@ -274,14 +313,17 @@ static void draw_title(struct app *app, struct view *view, enum status status, s
 						     .index = (int)status });
 }
 
-static void draw_overflow(const struct board_column *column, struct rect line)
+static void draw_overflow_and_sort(const struct board_column *column, struct rect line)
 {
+	const enum sort sort = column->app->cards->orders[column->status].sort;
 	const int above = column->board->tops[column->status];
 	const int below = card_list_count(column->app->cards, column->status) - above -
 			  column->board->visible[column->status];
 
 	draw_format(&line, ROLE_FAINT, " %s%s", glyph(above ? GLYPH_UP : GLYPH_NONE),
 		    glyph(below ? GLYPH_DOWN : GLYPH_NONE));
+	if (sort != SORT_BOARD)
+		draw_format(&line, ROLE_FAINT, " %s", sort_names[sort]);
 }
 
 /* Where two columns fit, a line above them names the columns that are out of sight. */
@@ -328,43 +370,124 @@ static void draw_all_titles(struct app *app, struct board_view *board, struct re
 	}
 }
 
-static int columns_that_fit(int width)
+/* An empty column is as wide as its title, its count and the gaps around them. */
+static int least_width(const struct card_list *cards, enum status status)
 {
-	if (width > STATUS_COUNT * MIN_COLUMN)
+	if (card_list_count(cards, status))
+		return MIN_COLUMN;
+	return draw_width(status_titles[status]) + 4;
+}
+
+static int columns_that_fit(const struct card_list *cards, int width)
+{
+	int needed = 0;
+
+	for (enum status status = STATUS_TODO; status < STATUS_COUNT; status++)
+		needed += least_width(cards, status);
+	if (width >= MAX(needed, MIN_SPLIT))
 		return STATUS_COUNT;
-	return width >= 56 ? 2 : 1;
+	return width >= MIN_SPLIT ? 2 : 1;
+}
+
+/* Returns the part of `room` for the column `first`, where those before `end` share the rest. */
+static int column_width(const struct card_list *cards, int first, int end, int room)
+{
+	const int even = room / (end - first);
+	int filled = 0, left_over = room;
+
+	for (int status = first; status < end; status++) {
+		if (card_list_count(cards, (enum status)status))
+			filled++;
+		else
+			left_over -= least_width(cards, (enum status)status);
+	}
+	if (!filled || filled == end - first)
+		return even;
+
+	const int share = MIN(left_over / filled, MAX(even, MAX_COLUMN));
+	if (card_list_count(cards, (enum status)first))
+		return share;
+	return least_width(cards, (enum status)first) +
+	       (left_over - share * filled) / (end - first - filled);
+}
+
+static void draw_column(struct board_column *column, bool titled, bool last)
+{
+	struct rect gap = rect_take_right(&column->rect, last ? 0 : 1);
+	struct rect line = rect_take_top(&column->rect, titled ? 1 : 0);
+
+	if (column->rect.h < MIN_HEIGHT)
+		column->density = DENSITY_LINES;
+	if (column->density != DENSITY_ROOMY && column->app->cards->shown->len)
+		draw_fill(gap, ROLE_BORDER, glyph(GLYPH_BAR));
+	draw_cards(column);
+	rect_take_left(&line, 1);
+	if (titled)
+		draw_title(column->app, &column->board->view, column->status, &line,
+			   role_of_status(column->status), status_titles[column->status]);
+	draw_overflow_and_sort(column, line);
 }
 
 static void board_draw(struct app *app, struct view *view, struct rect rect)
 {
 	struct board_view *board = (struct board_view *)view;
-	const int shown = columns_that_fit(rect.w);
-	const int title_height = shown > 1 ? 1 : 0;
-	const int current = (int)app->cards->column;
 
+	preview_draw(app, view, &rect);
+
+	const int shown = columns_that_fit(app->cards, rect.w);
+	const int current = (int)app->cards->column;
 	board->leftmost = CLAMP(board->leftmost, current - shown + 1, current);
 	board->leftmost = CLAMP(board->leftmost, 0, STATUS_COUNT - shown);
-	rect_take_left(&rect, 1);
 	if (shown == 1)
 		draw_all_titles(app, board, rect_take_top(&rect, 1));
 	else if (shown < STATUS_COUNT)
-		draw_hidden_titles(app, board, rect_take_top(&rect, 1), shown);
+		draw_hidden_titles(app, board, rect_inset(rect_take_top(&rect, 1), 1, 0), shown);
 
+	const int end = board->leftmost + shown;
 	struct rect rest = rect;
-	for (int i = 0; i < shown; i++) {
-		struct board_column column = { app, board, (enum status)(board->leftmost + i),
-					       rect_take_left(&rest, rest.w / (shown - i)) };
-		rect_take_right(&column.rect, 1);
-		struct rect line = rect_take_top(&column.rect, title_height);
-		column.boxed = column.rect.h >= MIN_BOXED;
-		draw_cards(&column);
-		if (line.h)
-			draw_title(app, view, column.status, &line, role_of_status(column.status),
-				   status_titles[column.status]);
-		draw_overflow(&column, line);
+	for (int status = board->leftmost; status < end; status++) {
+		const int width = column_width(app->cards, status, end, rest.w);
+		struct board_column column = { app, board, (enum status)status,
+					       rect_take_left(&rest, width), board->density };
+		draw_column(&column, shown > 1, status == end - 1);
 	}
-	rect_take_top(&rect, title_height);
+	rect_take_top(&rect, shown > 1 ? 1 : 0);
 	card_list_draw_empty(app, rect);
+}
+
+static void next_density(struct app *app)
+{
+	static const char *const names[] = { "compact", "roomy", "one line each" };
+	struct board_view *board = board_of(app);
+
+	board->density = (board->density + 1) % DENSITY_COUNT;
+	app_say(app, TONE_INFO, "cards are %s", names[board->density]);
+}
+
+/* The cursor goes to the top, which is what a person sorts a column to see. */
+static void sort_column(struct app *app, struct column_order order)
+{
+	const enum status column = app->cards->column;
+
+	card_list_sort(app, column, order);
+	select_row(app, column, 0);
+	app_say(app, TONE_INFO, "%s is sorted by %s%s", status_titles[column],
+		sort_names[order.sort], order.reversed ? ", reversed" : "");
+}
+
+static void next_sort(struct app *app)
+{
+	const enum sort sort = app->cards->orders[app->cards->column].sort;
+
+	sort_column(app, (struct column_order){ sort_names[sort + 1] ? sort + 1 : SORT_BOARD });
+}
+
+static void reverse(struct app *app)
+{
+	struct column_order order = app->cards->orders[app->cards->column];
+
+	order.reversed = !order.reversed;
+	sort_column(app, order);
 }
 
 static const struct keymap board_keys = {
@@ -379,12 +502,17 @@ static const struct keymap board_keys = {
 		{ "page-down", "PgDn C-f", "Go down a page", .run_with = step_pages, 1 },
 		{ "first", "Home g", "Select the column's first card", .run_with = step_rows,
 		  -G_MAXINT / 2 },
-		{ "last", "End G", "Select its last card", .run_with = step_rows, G_MAXINT / 2 }),
+		{ "last", "End G", "Select its last card", .run_with = step_rows, G_MAXINT / 2 },
+		{ "sort", "o", "Sort the column by the next key", next_sort,
+		  .why_not = why_not_selected },
+		{ "reverse", "O", "Reverse the column's order", reverse,
+		  .why_not = why_not_selected },
+		{ "density", "z", "Draw cards compact, roomy or as one line", next_density }),
 };
 
 const struct view_ops board_view = {
 	.title = "Board",
 	.size = sizeof(struct board_view),
-	.keymaps = KEYMAPS(&board_keys, &card_keys, &job_keys, &sync_keys),
+	.keymaps = KEYMAPS(&board_keys, &card_keys, &preview_keys, &job_keys, &sync_keys),
 	.draw = board_draw,
 };

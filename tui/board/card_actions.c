@@ -1,15 +1,13 @@
 /* What can be done to cards, wherever they are shown. */
 #include "tui/board/card_list.h"
 
-#include "board/edit.h"
+#include "tui/board/completion.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/op_queue.h"
 #include "tui/selection.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
-
-#define NEW_DRAFT "new"
 
 static const char *why_not_changeable(const struct app *app)
 {
@@ -77,6 +75,14 @@ static void set_status(struct app *app, int status)
 		app_say(app, TONE_INFO, "already in %s", status_titles[status]);
 }
 
+/* The cursor stays for the next card, except under the drawer, which is about this one. */
+static void send_to(struct app *app, int status)
+{
+	app->cards->stays_in_column = !app->stack->len;
+	set_status(app, status);
+	app->cards->stays_in_column = false;
+}
+
 static const char *why_not_movable(const struct app *app)
 {
 	return text_or(why_not_writable(app), why_not_selected(app));
@@ -88,6 +94,22 @@ static void shift_sideways(struct app *app, int step)
 
 	if (status >= 0 && status < STATUS_COUNT)
 		set_status(app, status);
+}
+
+const char *why_not_reorderable(const struct app *app, enum status column)
+{
+	const struct column_order *order = &app->cards->orders[column];
+
+	if (column == STATUS_DONE)
+		return "Done is in the order in which its tasks were finished";
+	if (order->sort != SORT_BOARD || order->reversed)
+		return "the column is sorted; cards move within it only in board order";
+	return NULL;
+}
+
+static const char *why_not_shiftable(const struct app *app)
+{
+	return text_or(why_not_movable(app), why_not_reorderable(app, app->cards->column));
 }
 
 static bool moves_along(const struct card_list *cards, int row)
@@ -136,37 +158,29 @@ static void remove_chosen(struct app *app)
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", name, key);
 }
 
-static void added(struct app *app, const struct op_outcome *outcome)
+static void archived(struct app *app, const struct op_outcome *outcome)
 {
-	if (outcome->error) {
-		drafts_give_back(app, NEW_DRAFT, json_string(outcome->args, "title"));
-		app_say(app, TONE_ERROR, "%s; your text is kept for the next new task",
-			outcome->error->message);
-	} else if (!app->message) {
-		app_say(app, TONE_INFO, "added %s", outcome->reply->text->str);
-	}
+	g_autofree char *key = keys_label(app, "undo");
+
+	if (outcome->error || !outcome->reply->tasks->len)
+		op_queue_show_reply(app, outcome);
+	else
+		app_say(app, TONE_INFO, "%s; %s undoes it", g_strchomp(outcome->reply->text->str),
+			key);
 }
 
-static bool add(struct app *app, const char *text, const cJSON *context)
+static void archive_chosen(struct app *app)
 {
-	g_autofree char *id = edit_next_id(app->board, 0);
-	cJSON *args = json_object("title", text, NULL);
-
-	(void)context;
-	json_set_bool(args, "quick", true);
-	if (!op_queue_try(app, (struct op_request){ "add", args, .done = added }))
-		return false;
-	if (!card_list_select(app, id)) {
-		card_list_filter(app, "");
-		card_list_select(app, id);
-	}
-	return true;
+	op_queue_try(app, (struct op_request){ "archive", args_for(card_list_chosen(app)),
+					       .done = archived });
 }
 
-static void ask_new(struct app *app)
+static void archive_done(struct app *app)
 {
-	prompt_open(app, &(struct question){ "New task: ", .example = "Fix login #api @sam p:P1",
-					     .draft = NEW_DRAFT, .answered = add });
+	cJSON *args = cJSON_CreateObject();
+
+	json_set_bool(args, "done", true);
+	op_queue_try(app, (struct op_request){ "archive", args, .done = archived });
 }
 
 static void edited(struct app *app, const struct op_outcome *outcome)
@@ -214,9 +228,11 @@ static void ask_about_chosen(struct app *app, const char *verb, struct question 
 
 static void ask_tag(struct app *app)
 {
-	ask_about_chosen(
-		app, "Tag",
-		(struct question){ .example = "api -old", .draft = "tag", .answered = tag });
+	ask_about_chosen(app, "Tag",
+			 (struct question){ .example = "api -old",
+					    .draft = "tag",
+					    .answered = tag,
+					    .last_words = complete_tag_change });
 }
 
 static void ask_assignee(struct app *app)
@@ -224,14 +240,37 @@ static void ask_assignee(struct app *app)
 	ask_about_chosen(app, "Assign",
 			 (struct question){ .example = "a name, or - for nobody",
 					    .draft = "assign",
-					    .answered = assign });
+					    .answered = assign,
+					    .last_words = complete_assignee });
 }
 
-static void ask_search(struct app *app)
+static void commented(struct app *app, const struct op_outcome *outcome)
 {
-	prompt_open(app,
-		    &(struct question){ "/", app->cards->filter, "words #tag @name p:P1 s:done",
-					.typed = card_list_filter });
+	if (outcome->error)
+		drafts_give_back(app, "comment", json_string(outcome->args, "text"));
+	else if (!app->message)
+		app_say(app, TONE_INFO, "commented on %s", json_string(outcome->args, "id"));
+}
+
+static bool comment(struct app *app, const char *text, const cJSON *id)
+{
+	cJSON *args = json_object("id", id->valuestring, "text", text, NULL);
+
+	return op_queue_try(app, (struct op_request){ "comment", args, .done = commented });
+}
+
+void card_ask_comment(struct app *app, int shape)
+{
+	g_autofree char *label = g_strdup_printf("Comment on %s%s", app->cards->selected,
+						 shape == TEXT_LINE ? ": " : "");
+	const struct question question = { label, .draft = "comment",
+					   .context = cJSON_CreateString(app->cards->selected),
+					   .answered = comment };
+
+	if (shape == TEXT_LINE)
+		prompt_open(app, &question);
+	else
+		compose_open(app, &question);
 }
 
 static void mark(struct app *app)
@@ -265,15 +304,16 @@ static void clear(struct app *app)
 		card_list_filter(app, "");
 }
 
-#define MOVE_TO(status) .hint = "move", why_not_changeable, set_status, status
+#define MOVE_TO(status) .hint = "move", why_not_changeable, send_to, status
 
 const struct keymap card_keys = {
 	"Cards",
 	ACTIONS({ "clear", "Esc", "Clear the marks, or else the search", clear, "clear",
 		  why_not_narrowed },
-		{ "new", "N n", "Add a task; #tag, @name and p:P1 set those fields", ask_new, "new",
-		  why_not_writable },
-		{ "search", "/", "Search titles, notes and tags as you type", ask_search,
+		{ "new", "N n",
+		  "Add a task to this column and search; #tag, @name and p:P1 set fields",
+		  new_card_ask, "new", why_not_writable },
+		{ "search", "/", "Search titles, notes and tags as you type", search_prompt_open,
 		  "search" },
 		{ "todo", "1", "Move to To Do", MOVE_TO(STATUS_TODO) },
 		{ "in-progress", "2", "Move to In Progress", MOVE_TO(STATUS_IN_PROGRESS) },
@@ -282,13 +322,13 @@ const struct keymap card_keys = {
 		  MOVE_TO(STATUS_DONE) },
 		{ "open", "Enter", "Open the task in the drawer", drawer_open, "edit",
 		  why_not_selected },
-		{ "move-left", "S-Left H", "Move to the column on the left",
+		{ "move-left", "S-Left H", "Carry it to the column on the left",
 		  .why_not = why_not_movable, shift_sideways, -1 },
-		{ "move-right", "S-Right L", "Move to the column on the right",
+		{ "move-right", "S-Right L", "Carry it to the column on the right",
 		  .why_not = why_not_movable, shift_sideways, 1 },
-		{ "move-up", "S-Up K", "Move up in its column", .why_not = why_not_movable,
+		{ "move-up", "S-Up K", "Move up in its column", .why_not = why_not_shiftable,
 		  shift_along, -1 },
-		{ "move-down", "S-Down J", "Move down in its column", .why_not = why_not_movable,
+		{ "move-down", "S-Down J", "Move down in its column", .why_not = why_not_shiftable,
 		  shift_along, 1 },
 		{ "mark", "Space m", "Mark or unmark; changes then apply to all marked cards", mark,
 		  .why_not = why_not_selected },
@@ -301,8 +341,16 @@ const struct keymap card_keys = {
 		{ "tag", "t #", "Add tags, or with -tag take them off", ask_tag,
 		  .why_not = why_not_changeable },
 		{ "assign", "@", "Set the assignee", ask_assignee, .why_not = why_not_changeable },
+		{ "comment", "c", "Add a comment of one line", .why_not = why_not_movable,
+		  card_ask_comment, TEXT_LINE },
+		{ "long-comment", "C", "Add a comment of several lines", .why_not = why_not_movable,
+		  card_ask_comment, TEXT_BLOCK },
 		{ "edit-notes", "e", "Edit the notes in $EDITOR", drawer_edit_notes,
 		  .why_not = why_not_movable },
+		{ "archive", "A", "Move to the archive; undo brings it back", archive_chosen,
+		  .why_not = why_not_changeable },
+		{ "archive-done", "E", "Empty Done into the archive", archive_done,
+		  .why_not = why_not_writable },
 		{ "delete", "D Delete", "Delete; undo brings it back", remove_chosen,
 		  .why_not = why_not_changeable }),
 };

@@ -1,120 +1,193 @@
-/* Draws a task as a card on the board, or as one line. */
-#include "tui/views.h"
+#include "tui/board/card_draw.h"
 
-#include "board/query.h"
-#include "plan/pull/job_pull.h"
+#include "tui/board/card_details.h"
 #include "tui/board/card_list.h"
-#include "tui/board/issue_tag.h"
-#include "tui/selection.h"
 
-#define TITLE_LINES 3
+#define ROOMY_TITLE_LINES 3
 #define DETAIL_LINES 2
-#define MAX_TAGS 20  /* more cannot show */
-#define MIN_DETAIL 4 /* cells */
+#define MIN_DETAIL 4	  /* cells */
+#define MIN_LINE_TITLE 20 /* the cells that a title keeps in a line, however much else there is */
+#define MIN_HANGING 26	  /* from this width on, later lines of a card start under its title */
 
-static const struct task *open_dependency(const struct app *app, const struct task *task)
+static const struct card_detail *detail_at(const GArray *details, guint index)
 {
-	/* A task that has a job shows the job's reason for waiting instead. */
-	if (task->status == STATUS_DONE || overview_card_job(app->overview, task, NULL))
-		return NULL;
-	return query_waits_on(app->board, task);
+	return &g_array_index(details, struct card_detail, index);
+}
+
+static const char *shortest_text(const struct card_detail *detail)
+{
+	return text_or(detail->brief, detail->text);
+}
+
+/* The least cells for the pressing details from `first` on, each with a space before it. */
+static int pressing_width(const GArray *details, guint first)
+{
+	int width = 0;
+
+	for (guint i = first; i < details->len; i++)
+		if (detail_at(details, i)->pressing)
+			width += 1 + draw_width(shortest_text(detail_at(details, i)));
+	return width;
+}
+
+/* Returns the text of a detail that fits in `room` with the pressing ones after it, if one does. */
+static const char *text_for_room(const GArray *details, guint index, int room)
+{
+	const struct card_detail *detail = detail_at(details, index);
+	const int own_room = room - pressing_width(details, index + 1);
+
+	if (1 + draw_width(detail->text) <= own_room)
+		return detail->text;
+	if (detail->pressing && 1 + draw_width(shortest_text(detail)) <= room)
+		return shortest_text(detail);
+	return NULL;
+}
+
+static int whole_width(const GArray *details)
+{
+	int width = 0;
+
+	for (guint i = 0; i < details->len; i++)
+		width += 1 + draw_width(detail_at(details, i)->text);
+	return width;
 }
 
 static enum role title_role(const struct task *task)
 {
-	return task->status == STATUS_DONE ? ROLE_FAINT : ROLE_TEXT;
+	return card_is_quiet(task) ? ROLE_FAINT : ROLE_TEXT;
 }
 
-/* What its worker is doing, or NULL if it has none. */
-static char *worker_line(const struct app *app, const struct task *task, enum role *role)
+static void add_heading(struct richtext *doc, const struct task *task, enum role role, int lines)
 {
-	const struct plan_summary *plan;
-	const struct job *job = overview_card_job(app->overview, task, &plan);
+	g_autofree char *title = text_cut(task->title, (size_t)(doc->width * lines) * 8);
+	enum role priority_role = role_of_priority(task->priority);
 
-	if (!job)
-		return NULL;
-	g_autofree char *what = job_describe(app, plan, job);
-	g_autofree char *spent = job_spending(app, job);
-	*role = job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job);
-	return g_strchomp(g_strdup_printf("%s %s %s", job_mark(job), what, spent));
+	if (card_is_quiet(task))
+		priority_role = ROLE_FAINT;
+	richtext_format(doc, ROLE_ID, "%s ", task->id);
+	if (task->priority != PRIORITY_P2)
+		richtext_format(doc, priority_role, "%s ", priority_names[task->priority]);
+	richtext_add(doc, role, g_strdelimit(title, "\n", ' '));
 }
 
-/* The request of a task that is in a further round. Otherwise the worker's line is about it. */
-static char *pull_tag(const struct app *app, const struct task *task)
+static void add_lines(struct richtext *doc, enum role role, const char *text, int lines)
 {
-	const struct job *job = overview_card_job(app->overview, task, NULL);
+	const int used = richtext_height(doc);
 
-	if (!job || job->state == STATE_PASSED || !job_pull(job) || !job_pull(job)->number)
-		return NULL;
-	return pull_describe(job_pull(job));
+	if (text)
+		richtext_add(doc, role, text);
+	richtext_limit(doc, used + lines);
 }
 
-static void add_details(struct richtext *doc, const struct app *app, const struct task *task)
-{
-	const struct task *awaited = open_dependency(app, task);
-	enum role role = ROLE_TEXT;
-	g_autofree char *issue = issue_tag(task, &role);
-	g_autofree char *pull = pull_tag(app, task);
-
-	if (pull)
-		richtext_format(doc, ROLE_WARNING, "%s ", pull);
-	if (issue)
-		richtext_format(doc, role, "%s ", issue);
-	if (awaited)
-		richtext_format(doc, ROLE_WARNING, "waits on %s ", awaited->id);
-	if (task->assignee)
-		richtext_format(doc, ROLE_ASSIGNEE, "@%s ", task->assignee);
-	for (size_t i = 0; task->tags[i] && i < MAX_TAGS; i++)
-		richtext_format(doc, ROLE_TAG, "#%s ", task->tags[i]);
-}
-
-struct richtext *card_doc(const struct app *app, const struct task *task, int width)
+struct richtext *card_roomy(const struct app *app, const struct task *task, int width)
 {
 	struct richtext *doc = richtext_new(width);
-	g_autofree char *title = text_cut(task->title, (size_t)doc->width * TITLE_LINES * 8);
+	const bool selected = text_is(task->id, app->cards->selected);
+	g_autoptr(GArray) details = card_details(app, task);
+	enum role work_role = ROLE_TEXT;
+	g_autofree char *work = card_work(app, task, &work_role);
 
 	if (g_hash_table_contains(app->cards->marks, task->id))
 		richtext_format(doc, ROLE_MARKED, "%s ", glyph(GLYPH_MARK));
-	richtext_format(doc, ROLE_ID, "%s ", task->id);
-	if (task->priority != PRIORITY_P2)
-		richtext_format(doc, role_of_priority(task->priority), "%s ",
-				priority_names[task->priority]);
-	const bool selected = text_is(task->id, app->cards->selected);
-	richtext_add(doc, selected ? ROLE_STRONG : title_role(task),
-		     g_strdelimit(title, "\n", ' '));
-	richtext_limit(doc, TITLE_LINES);
-
-	enum role role = ROLE_TEXT;
-	g_autofree char *work = worker_line(app, task, &role);
-	const int titled = richtext_height(doc);
-	if (work)
-		richtext_add(doc, role, work);
-	richtext_limit(doc, titled + DETAIL_LINES);
+	add_heading(doc, task, selected ? ROLE_STRONG : title_role(task), ROOMY_TITLE_LINES);
+	richtext_limit(doc, ROOMY_TITLE_LINES);
+	add_lines(doc, work_role, work, DETAIL_LINES);
 
 	const int used = richtext_height(doc);
-	add_details(doc, app, task);
+	for (guint i = 0; i < details->len; i++)
+		richtext_format(doc, detail_at(details, i)->role, "%s ",
+				detail_at(details, i)->text);
 	richtext_limit(doc, used + DETAIL_LINES);
+	return doc;
+}
+
+/* Adds the details that fit on the open line, or on a new one if none is open. */
+static void add_fitting_details(struct richtext *doc, const GArray *details)
+{
+	for (guint i = 0; i < details->len; i++) {
+		/* On a new line the margin takes the place of the space before the first detail. */
+		const int used = doc->open ? doc->column : text_width(doc->margin->str) - 1;
+		const char *text = text_for_room(details, i, doc->width - used);
+		const int height = richtext_height(doc) + (doc->open ? 0 : 1);
+		if (!text && !detail_at(details, i)->pressing)
+			continue;
+		if (!text && doc->open)
+			return;
+
+		g_autofree char *line =
+			text_clean(text_or(text, detail_at(details, i)->text), TEXT_LINE);
+		richtext_format(doc, detail_at(details, i)->role, " %s", line);
+		richtext_shorten(doc, height, 0);
+	}
+}
+
+/* The worker's line comes first, and the details only where there is a line to spare. */
+static void add_work(struct richtext *doc, const struct app *app, const struct task *task,
+		     const GArray *details, int lines)
+{
+	const bool active = card_is_active(app, task);
+	enum role role = ROLE_TEXT;
+	g_autofree char *work = card_work(app, task, &role);
+
+	richtext_shorten(doc, active ? lines : lines - 1, 0);
+	richtext_break(doc);
+
+	const int most = active ? richtext_height(doc) + DETAIL_LINES : lines;
+	if (card_is_quiet(task) && !active)
+		role = ROLE_FAINT;
+	richtext_add(doc, role, work);
+	richtext_shorten(doc, most, 0);
+	if (richtext_height(doc) < lines || (active && pressing_width(details, 0)))
+		richtext_break(doc);
+	add_fitting_details(doc, details);
+}
+
+struct richtext *card_compact(const struct app *app, const struct task *task, int width, int lines)
+{
+	struct richtext *doc = richtext_new(width);
+	g_autoptr(GArray) details = card_details(app, task);
+
+	/* Only later lines are indented, so that the ids show where each card starts. */
+	richtext_open(doc);
+	g_string_printf(doc->margin, "%*s", width >= MIN_HANGING ? draw_width(task->id) + 1 : 1,
+			"");
+	add_heading(doc, task, title_role(task), lines);
+	if (overview_card_job(app->overview, task, NULL)) {
+		add_work(doc, app, task, details, lines);
+		return doc;
+	}
+	if (richtext_height(doc) >= lines)
+		richtext_shorten(doc, lines, pressing_width(details, 0));
+	else if (doc->column + whole_width(details) > doc->width)
+		richtext_break(doc);
+	add_fitting_details(doc, details);
 	return doc;
 }
 
 void card_draw_title(const struct app *app, const struct task *task, struct rect line,
 		     enum role role)
 {
-	const struct task *awaited = open_dependency(app, task);
-	enum role work_role = ROLE_TEXT, issue_role = ROLE_TEXT;
-	g_autofree char *work = worker_line(app, task, &work_role);
-	g_autofree char *issue = issue_tag(task, &issue_role);
-	g_autofree char *pull = pull_tag(app, task);
+	g_autoptr(GArray) details = card_details(app, task);
+	enum role work_role = ROLE_TEXT;
+	g_autofree char *work = card_work(app, task, &work_role);
+	int kept = pressing_width(details, 0);
 
-	draw_text(&line, role_in(role, title_role(task)), task->title);
+	if (work && card_is_active(app, task))
+		kept += 1 + draw_width(work);
+	if (kept)
+		kept++;
+
+	const int title_room = MAX(line.w - kept, MIN(line.w / 2, MIN_LINE_TITLE));
+	struct rect title = rect_take_left(&line, MIN(draw_width(task->title), title_room));
+	draw_text(&title, role_in(role, title_role(task)), task->title);
+	rect_take_left(&line, 1);
 	if (work && line.w > MIN_DETAIL)
-		draw_format(&line, role_in(role, work_role), "  %s", work);
-	if (pull && line.w > MIN_DETAIL)
-		draw_format(&line, role_in(role, ROLE_WARNING), "  %s", pull);
-	if (issue && line.w > MIN_DETAIL)
-		draw_format(&line, role_in(role, issue_role), "  %s", issue);
-	if (awaited && line.w > MIN_DETAIL)
-		draw_format(&line, role_in(role, ROLE_WARNING), "  waits on %s", awaited->id);
-	for (char **tag = task->tags; *tag && line.w > MIN_DETAIL; tag++)
-		draw_format(&line, role_in(role, ROLE_TAG), " #%s", *tag);
+		draw_format(&line, role_in(role, work_role), " %s", work);
+	for (guint i = 0; i < details->len && line.w > MIN_DETAIL; i++) {
+		const struct card_detail *detail = detail_at(details, i);
+		/* The list has a column for the assignee, and a line has little room for one. */
+		if (!detail->is_assignee)
+			draw_format(&line, role_in(role, detail->role), " %s",
+				    text_or(text_for_room(details, i, line.w), detail->text));
+	}
 }

@@ -1,6 +1,8 @@
 #include "tui/board/card_list.h"
 
-#include "board/query.h"
+#include "board/details/subtasks.h"
+#include "board/store.h"
+#include "ops/cmd/find_tasks.h"
 #include "tui/keys.h"
 
 struct card_list *card_list_new(void)
@@ -9,6 +11,7 @@ struct card_list *card_list_new(void)
 
 	*cards = (struct card_list){
 		.all = g_array_new(FALSE, FALSE, sizeof(guint)),
+		.sorted = g_array_new(FALSE, FALSE, sizeof(guint)),
 		.shown = g_array_new(FALSE, FALSE, sizeof(guint)),
 		.filter = g_strdup(""),
 		.marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -19,8 +22,10 @@ struct card_list *card_list_new(void)
 void card_list_free(struct card_list *cards)
 {
 	g_array_unref(cards->all);
+	g_array_unref(cards->sorted);
 	g_array_unref(cards->shown);
 	g_hash_table_unref(cards->marks);
+	g_clear_pointer(&cards->progress, g_hash_table_unref);
 	g_free(cards->filter);
 	g_free(cards->selected);
 	g_free(cards);
@@ -61,6 +66,14 @@ bool card_list_select(struct app *app, const char *id)
 	return true;
 }
 
+void card_list_reveal(struct app *app, const char *id)
+{
+	if (card_list_select(app, id))
+		return;
+	card_list_filter(app, "");
+	card_list_select(app, id);
+}
+
 const struct task *card_list_selected(const struct app *app)
 {
 	const struct card_list *cards = app->cards;
@@ -77,16 +90,24 @@ const char *why_not_selected(const struct app *app)
 	return NULL;
 }
 
-static void apply_filter(struct card_list *cards, const struct board *board)
+bool card_list_read_search(const struct app *app, const char *text, struct query *query,
+			   GError **err)
 {
-	g_auto(Query) query = { .prefixes = true };
+	const struct search_context context = tasks_search_context(app->workspace, app->board);
 
-	query_add_text(&query, cards->filter);
+	query->prefixes = true;
+	return search_read(query, &context, text, err);
+}
+
+static void apply_filter(struct card_list *cards, const struct query *query)
+{
+	const struct board *board = cards->board;
+
 	g_array_set_size(cards->shown, 0);
 	memset(cards->starts, 0, sizeof(cards->starts));
-	for (guint i = 0; i < cards->all->len; i++) {
-		const guint row = card_list_row(cards->all, i);
-		if (!query_matches(&query, board, row))
+	for (guint i = 0; i < cards->sorted->len; i++) {
+		const guint row = card_list_row(cards->sorted, i);
+		if (!query_matches(query, board, row))
 			continue;
 		g_array_append_val(cards->shown, row);
 		cards->starts[board_row_summary(board, row)->status + 1]++;
@@ -95,13 +116,25 @@ static void apply_filter(struct card_list *cards, const struct board *board)
 		cards->starts[i] += cards->starts[i - 1];
 }
 
+static bool selection_stays_behind(const struct card_list *cards)
+{
+	if (!cards->stays_in_column || !card_list_count(cards, cards->column))
+		return false;
+
+	const struct task *selected = board_find(cards->board, cards->selected);
+	return selected && selected->status != cards->column;
+}
+
 /* Applies the filter. If the selected card is gone, the one at `row` of its column is selected. */
 static void update(struct app *app, int row)
 {
 	struct card_list *cards = app->cards;
+	g_auto(Query) query = { 0 };
 
-	apply_filter(cards, app->board);
-	cards->selection_lost = !card_list_select(app, cards->selected);
+	card_list_read_search(app, cards->filter, &query, NULL);
+	apply_filter(cards, &query);
+	cards->selection_lost =
+		selection_stays_behind(cards) || !card_list_select(app, cards->selected);
 	if (!cards->shown->len) {
 		g_clear_pointer(&cards->selected, g_free);
 	} else if (cards->selection_lost) {
@@ -120,6 +153,40 @@ static gboolean is_gone(void *id, void *value, void *board)
 	return !board_find(board, id);
 }
 
+static void append_column(struct card_list *cards, const GArray *rows, struct column_order order)
+{
+	for (guint i = 0; i < rows->len; i++) {
+		const guint row = card_list_row(rows, order.reversed ? rows->len - 1 - i : i);
+		g_array_append_val(cards->sorted, row);
+	}
+}
+
+static void sort_columns(struct card_list *cards)
+{
+	guint next = 0;
+
+	g_array_set_size(cards->sorted, 0);
+	for (enum status status = STATUS_TODO; status < STATUS_COUNT; status++) {
+		g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint));
+		for (; next < cards->all->len; next++) {
+			const guint row = card_list_row(cards->all, next);
+			if (board_row_summary(cards->board, row)->status != status)
+				break;
+			g_array_append_val(rows, row);
+		}
+		if (cards->orders[status].sort != SORT_BOARD)
+			query_sort(cards->board, rows, cards->orders[status].sort);
+		append_column(cards, rows, cards->orders[status]);
+	}
+}
+
+void card_list_sort(struct app *app, enum status column, struct column_order order)
+{
+	app->cards->orders[column] = order;
+	sort_columns(app->cards);
+	update(app, 0);
+}
+
 void card_list_refresh(struct app *app)
 {
 	struct card_list *cards = app->cards;
@@ -127,14 +194,24 @@ void card_list_refresh(struct app *app)
 	g_array_unref(cards->all);
 	cards->board = app->board;
 	cards->all = query_rows(&(struct query){ 0 }, app->board);
+	cards->in_conflict = app->overview->problem && store_is_in_conflict(app->workspace->store);
+	g_clear_pointer(&cards->progress, g_hash_table_unref);
+	cards->progress = subtasks_all_progress(app->board);
+	sort_columns(cards);
 	g_hash_table_foreach_remove(cards->marks, is_gone, (void *)app->board);
 	update(app, (int)(cards->cursor - cards->starts[cards->column]));
 }
 
 void card_list_filter(struct app *app, const char *text)
 {
+	g_auto(Query) query = { 0 };
+
 	text_take(&app->cards->filter, g_strstrip(g_strdup(text)));
 	update(app, 0);
+	/* A task that is searched for by its id comes before those that only mention it. */
+	card_list_read_search(app, text, &query, NULL);
+	if (query_named_id(&query))
+		card_list_select(app, query_named_id(&query));
 }
 
 void card_list_rename(struct app *app, GHashTable *renamed)

@@ -37,12 +37,21 @@ static void end_edit(struct drawer *drawer)
 {
 	g_clear_pointer(&drawer->view.field, field_free);
 	g_clear_pointer(&drawer->edit, form_edit_free);
+	g_clear_pointer(&drawer->suggestions, g_ptr_array_unref);
 	task_unref(g_steal_pointer(&drawer->edited_task));
 }
 
 /* The drawer closes when its task disappears, so that the next key cannot edit another task. */
 static void drawer_changed(struct app *app, struct view *view)
 {
+	struct drawer *drawer = (struct drawer *)view;
+
+	/* The details name other tasks, so any change to the board can outdate them. */
+	if (drawer->board != app->board) {
+		board_unref(drawer->board);
+		drawer->board = board_ref(app->board);
+		drawer->is_current = false;
+	}
 	if (!view->field && app->cards->selection_lost)
 		app_close(app, view);
 }
@@ -65,6 +74,7 @@ static void autosave(struct app *app, struct view *view)
 
 static void drawer_typed(struct app *app, struct view *view)
 {
+	drawer_suggest(app, (struct drawer *)view);
 	app_after(app, view, 1000, autosave);
 }
 
@@ -74,8 +84,8 @@ static void drawer_close(struct app *app, struct view *view)
 
 	autosave(app, view);
 	end_edit(drawer);
-	richtext_free(drawer->notes);
-	g_free(drawer->notes_key);
+	drawer_clear_body(drawer);
+	board_unref(drawer->board);
 }
 
 static void leave(struct app *app)
@@ -100,6 +110,9 @@ static void save_typed(struct app *app)
 	struct drawer *drawer = drawer_of(app);
 	g_autoptr(GError) error = NULL;
 
+	/* Only a suggestion that the person moved to replaces what they typed. */
+	if (drawer->suggestion > 0 && drawer_can_complete(drawer))
+		drawer_complete(drawer);
 	/* After a conflict the field closes, so that both versions can be seen. */
 	if (!form_save(app, typed_edit(drawer), &error) && error_code(error) != ERR_CONFLICT)
 		return;
@@ -213,14 +226,12 @@ static void step_field(struct app *app, int step)
 	drawer->row = (drawer->row + step + FORM_ROWS) % FORM_ROWS;
 }
 
-/* Moves to the field above or below. In the last field it scrolls the notes instead. */
+/* Moves to the field above or below. In the last field it moves through the notes instead. */
 static void step_row(struct app *app, int step)
 {
 	struct drawer *drawer = drawer_of(app);
 
-	if (drawer->row == FORM_ROW_NOTES && drawer->first + step >= 0)
-		drawer->first += step;
-	else
+	if (drawer->row != FORM_ROW_NOTES || !drawer_step_body(drawer, step))
 		drawer->row = CLAMP(drawer->row + step, 0, FORM_ROWS - 1);
 }
 
@@ -238,12 +249,49 @@ static void save_and_step(struct app *app, int step)
 		step_field(app, step);
 }
 
+static const char *why_cannot_tick(const struct app *app)
+{
+	if (!drawer_checkbox(drawer_of(app)))
+		return "";
+	return why_not_writable(app);
+}
+
+static void tick(struct app *app)
+{
+	drawer_tick(app, drawer_checkbox(drawer_of(app)));
+}
+
+static const char *why_cannot_complete(const struct app *app)
+{
+	return offered_if(drawer_can_complete(drawer_of(app)));
+}
+
+static void complete(struct app *app)
+{
+	drawer_complete(drawer_of(app));
+}
+
+static const char *why_no_suggestions(const struct app *app)
+{
+	return offered_if(drawer_of(app)->suggestions != NULL);
+}
+
+static void step_suggestion(struct app *app, int step)
+{
+	struct drawer *drawer = drawer_of(app);
+	const int count = (int)drawer->suggestions->len;
+
+	drawer->suggestion = (drawer->suggestion + step + count) % count;
+}
+
 static const struct keymap drawer_keys = {
 	"Drawer",
 	ACTIONS({ "save", "C-s", "Save the field's draft", save_draft, "save draft",
 		  why_cannot_use_draft },
 		{ "discard", "X", "Discard the field's draft", discard_draft, "discard",
 		  why_cannot_use_draft },
+		{ "tick", "Space", "Tick or clear the checkbox in the notes", tick, "tick",
+		  why_cannot_tick },
 		{ "change", "Enter", "Edit the field", change, "edit", why_not_writable },
 		{ "back", "Esc q", "Close the drawer", app_back, "close" },
 		{ "left", "Left h", "Choose the previous status or priority", .hint = "choose",
@@ -252,19 +300,27 @@ static const struct keymap drawer_keys = {
 		  step_choice, 1 },
 		{ "up", "Up k", "Go to the field above", .hint = "field", .run_with = step_row,
 		  -1 },
-		{ "down", "Down j", "Go to the field below, then scroll the notes", .hint = "field",
-		  .run_with = step_row, 1 },
+		{ "down", "Down j", "Go to the field below, then through the notes",
+		  .hint = "field", .run_with = step_row, 1 },
 		{ "next-field", "Tab", "Go round the fields", .run_with = step_field, 1 },
 		{ "previous-field", "S-Tab", "Go round them backward", .run_with = step_field, -1 },
 		{ "page-up", "PgUp C-b", "Scroll the notes up", .run_with = step_pages, -1 },
 		{ "page-down", "PgDn C-f", "Scroll the notes down", .run_with = step_pages, 1 },
 		{ "edit-notes", "e", "Edit the notes in $EDITOR", drawer_edit_notes, "$EDITOR",
-		  why_not_writable }),
+		  why_not_writable },
+		{ "comment", "c", "Add a comment of one line", .hint = "comment", why_not_writable,
+		  card_ask_comment, TEXT_LINE }),
 };
 
 static const struct keymap drawer_typing_keys = {
 	"Editing a field",
-	ACTIONS({ "submit", "Enter", "Save a field of one line", save_typed, "save",
+	ACTIONS({ "complete", "Tab", "Take the suggested tag, name or task", complete, "complete",
+		  why_cannot_complete },
+		{ "previous-suggestion", "Up C-p", "Go to the suggestion above",
+		  .why_not = why_no_suggestions, step_suggestion, -1 },
+		{ "next-suggestion", "Down C-n", "Go to the suggestion below",
+		  .why_not = why_no_suggestions, step_suggestion, 1 },
+		{ "submit", "Enter", "Save a field of one line", save_typed, "save",
 		  why_cannot_submit },
 		{ "new-line", "Enter", "Start a line in the notes", new_line,
 		  .why_not = why_cannot_start_line },

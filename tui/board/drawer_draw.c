@@ -1,15 +1,17 @@
 /* Draws the drawer: a task's fields, with their drafts, and its notes. */
 #include "tui/board/drawer.h"
 
+#include "board/details/day.h"
+#include "tui/board/card_details.h"
 #include "tui/board/card_list.h"
 #include "tui/board/form.h"
 #include "tui/board/issue_tag.h"
+#include "tui/board/task_text.h"
 #include "tui/keys.h"
-#include "tui/selection.h"
 #include "tui/widgets/widgets.h"
 
 #define LABEL_WIDTH 13
-#define VALUE_LINES 4
+#define BODY_LINES 6 /* that a roomy drawer keeps for the notes */
 
 static const struct task *shown_task(const struct app *app, const struct drawer *drawer)
 {
@@ -32,41 +34,67 @@ static bool row_mouse(struct app *app, const struct mouse_target *target, const 
 	return true;
 }
 
-static void add_dependencies(struct richtext *doc, const struct app *app, const struct task *task)
+static void add_task_line(struct richtext *doc, const struct board *board, const char *id,
+			  enum role if_open)
 {
-	for (char **id = task->depends_on; *id; id++) {
-		const struct task *other = board_find(app->board, *id);
-		const int height = richtext_height(doc);
-		if (!other) {
-			richtext_format(doc, ROLE_SUCCESS, "%s ", *id);
-			richtext_add(doc, ROLE_FAINT, "is not on the board");
-		} else if (other->status == STATUS_DONE) {
-			richtext_format(doc, ROLE_SUCCESS, "%s%s ", *id, glyph(GLYPH_CHECK));
-			richtext_add(doc, ROLE_FAINT, other->title);
-		} else {
-			richtext_format(doc, ROLE_WARNING, "%s ", *id);
-			richtext_add(doc, ROLE_FAINT, other->title);
-		}
-		richtext_limit(doc, height + 1);
+	const struct task *other = board_find(board, id);
+	const int height = richtext_height(doc) + !doc->open;
+
+	if (!other) {
+		richtext_format(doc, ROLE_SUCCESS, "%s ", id);
+		richtext_add(doc, ROLE_FAINT, "is not on the board");
+	} else if (other->status == STATUS_DONE) {
+		richtext_format(doc, ROLE_SUCCESS, "%s%s ", id, glyph(GLYPH_CHECK));
+		richtext_add(doc, ROLE_FAINT, other->title);
+	} else {
+		richtext_format(doc, if_open, "%s ", id);
+		richtext_add(doc, ROLE_FAINT, other->title);
 	}
+	richtext_shorten(doc, height, 0);
+	richtext_break(doc);
+}
+
+static void add_day(struct richtext *doc, enum role role, const char *text, int day)
+{
+	richtext_add(doc, role, text);
+	if (day == NO_DAY)
+		return;
+
+	g_autofree char *distance = day_format_distance(day, day_today());
+	richtext_format(doc, role_in(role, ROLE_FAINT), " (%s)", distance);
 }
 
 static void add_saved(struct richtext *doc, const struct app *app, const struct task *task, int row)
 {
 	g_autofree char *text = form_text(task, row);
 
-	if (!*text)
+	if (!*text) {
 		richtext_add(doc, ROLE_FAINT, "none");
-	else if (row == FORM_ROW_DEPENDS)
-		add_dependencies(doc, app, task);
-	else if (row == FORM_ROW_NOTES)
-		richtext_add_markdown(doc, ROLE_TEXT, text);
-	else if (row == FORM_ROW_STATUS)
+		return;
+	}
+	switch (row) {
+	case FORM_ROW_STATUS:
 		richtext_add(doc, role_of_status(task->status), text);
-	else if (row == FORM_ROW_PRIORITY)
+		break;
+	case FORM_ROW_PRIORITY:
 		richtext_add(doc, role_of_priority(task->priority), text);
-	else
+		break;
+	case FORM_ROW_DUE:
+		add_day(doc, card_due_role(task), text, task->due_day);
+		break;
+	case FORM_ROW_DEFER:
+		add_day(doc, ROLE_TEXT, text, task->defer_day);
+		break;
+	case FORM_ROW_PARENT:
+		add_task_line(doc, app->board, task->parent, ROLE_TEXT);
+		break;
+	case FORM_ROW_DEPENDS:
+		for (char **id = task->depends_on; *id; id++)
+			add_task_line(doc, app->board, *id, ROLE_WARNING);
+		break;
+	default:
 		richtext_add(doc, form_rows[row].role, text);
+	}
 }
 
 static struct richtext *value_doc(const struct app *app, const struct task *task, int row,
@@ -75,11 +103,7 @@ static struct richtext *value_doc(const struct app *app, const struct task *task
 	const struct form_draft draft = form_draft(app, task, row);
 	struct richtext *doc = richtext_new(width);
 
-	if (draft.text && row == FORM_ROW_NOTES) {
-		richtext_add(doc, ROLE_WARNING, "Draft, not saved:\n");
-		richtext_add_markdown(doc, ROLE_TEXT, draft.text);
-		richtext_gap(doc);
-	} else if (draft.text) {
+	if (draft.text) {
 		richtext_add(doc, ROLE_WARNING, "draft: ");
 		richtext_format(doc, ROLE_TEXT, "%s\n", draft.text);
 	}
@@ -121,29 +145,14 @@ static void draw_value(struct app *app, struct drawer *drawer, int row, struct r
 	draw_label(app, drawer, row, rect);
 	rect_take_left(&rect, LABEL_WIDTH);
 	rect_take_right(&rect, 1);
-	if (field)
-		field_draw(field, rect);
-	else
+	if (!field) {
 		richtext_draw(doc, rect, 0);
-}
-
-static void lay_out_notes(const struct app *app, struct drawer *drawer, int width)
-{
-	const struct task *task = shown_task(app, drawer);
-	const struct form_draft draft = form_draft(app, task, FORM_ROW_NOTES);
-	const char *text = text_or(draft.text, "");
-	g_autofree char *id = g_strconcat(task->id, " ", NULL);
-	g_autofree char *key =
-		g_strdup_printf("%s%s %d %d %d %" G_GUINT64_FORMAT, id, task->rev, width,
-				draft.text != NULL, draft.conflict, text_hash(text, strlen(text)));
-
-	if (text_is(key, drawer->notes_key))
 		return;
-	if (!g_str_has_prefix(text_or(drawer->notes_key, ""), id))
-		drawer->first = 0;
-	richtext_free(drawer->notes);
-	drawer->notes = value_doc(app, task, FORM_ROW_NOTES, width);
-	text_take(&drawer->notes_key, g_steal_pointer(&key));
+	}
+	field_draw(field, rect);
+	if (!field->text->len && form_rows[row].example)
+		draw_text(&rect, ROLE_FAINT, form_rows[row].example);
+	drawer_draw_suggestions(app, drawer, space, LABEL_WIDTH);
 }
 
 static void draw_notes(struct app *app, struct drawer *drawer, struct rect rect)
@@ -156,36 +165,20 @@ static void draw_notes(struct app *app, struct drawer *drawer, struct rect rect)
 		field_draw(drawer->view.field, rect);
 		return;
 	}
-	lay_out_notes(app, drawer, rect.w);
-	richtext_draw_scrolled(drawer->notes, rect, &drawer->first);
+	drawer_draw_body(app, drawer, shown_task(app, drawer), rect);
 }
 
-static void draw_origin(const struct task *task, struct rect line)
+/* What changes from moment to moment stays in sight, at the bottom. */
+static void draw_work(const struct app *app, const struct task *task, struct rect *space)
 {
+	g_autoptr(RichText) doc = richtext_new(space->w - 2);
 	enum role role = ROLE_TEXT;
 	g_autofree char *issue = issue_tag(task, &role);
 
+	task_text_add_work(doc, app, task);
 	if (issue)
-		draw_format(&line, role, " %s %s", issue, glyph(GLYPH_DOT));
-	draw_format(&line, ROLE_FAINT, " added %.10s by %s", text_or(task->created_at, "?"),
-		    text_or(task->created_by, "user"));
-	if (task->plan)
-		draw_format(&line, ROLE_FAINT, " %s plan %s", glyph(GLYPH_DOT), task->plan);
-}
-
-static void draw_work(const struct app *app, const struct task *task, struct rect *space)
-{
-	const struct selection selection = selection_named(app, task->id);
-
-	if (!selection.job)
-		return;
-	g_autofree char *what = job_describe(app, selection.plan, selection.job);
-	g_autofree char *spent = job_spending(app, selection.job);
-	g_autoptr(RichText) doc = richtext_new(space->w - 2);
-	richtext_format(doc, job_role(selection.job), "%s %s", job_mark(selection.job), what);
-	if (*spent)
-		richtext_format(doc, ROLE_FAINT, " %s tokens %s", glyph(GLYPH_DOT), spent);
-	richtext_limit(doc, 2);
+		richtext_add(doc, role, issue);
+	richtext_limit(doc, FORM_VALUE_LINES);
 	richtext_draw(doc, rect_inset(rect_take_bottom(space, richtext_height(doc)), 1, 0), 0);
 }
 
@@ -203,10 +196,10 @@ static int first_row(const struct drawer *drawer, int height, bool roomy)
 static int value_lines(const struct drawer *drawer, int row, int height, bool roomy)
 {
 	if (row == drawer->row)
-		return MIN(height, VALUE_LINES);
+		return MIN(height, FORM_VALUE_LINES);
 	if (!roomy)
 		return 1;
-	return CLAMP(height - 2 * FORM_ROWS + 4 + row, 1, VALUE_LINES);
+	return CLAMP(height - BODY_LINES - (FORM_ROW_NOTES - row), 1, FORM_VALUE_LINES);
 }
 
 void drawer_draw(struct app *app, struct view *view, struct rect rect)
@@ -214,15 +207,13 @@ void drawer_draw(struct app *app, struct view *view, struct rect rect)
 	struct drawer *drawer = (struct drawer *)view;
 	const struct task *task = shown_task(app, drawer);
 	struct rect space = draw_panel(rect, app_box(app, view), task->id);
-	const bool roomy = space.h >= 2 * FORM_ROWS;
+	const bool roomy = space.h >= FORM_ROWS + BODY_LINES;
 
-	if (roomy) {
-		draw_origin(task, rect_take_bottom(&space, 1));
+	if (roomy)
 		draw_work(app, task, &space);
-	}
 	for (int row = first_row(drawer, space.h, roomy); row < FORM_ROW_NOTES; row++)
 		draw_value(app, drawer, row, &space, value_lines(drawer, row, space.h, roomy));
-	if (roomy)
+	if (space.h > 2 * BODY_LINES)
 		rect_take_top(&space, 1);
 	draw_notes(app, drawer, space);
 	if (view->field)

@@ -1,15 +1,25 @@
 #include "tui/board/form.h"
 
+#include "tui/board/completion.h"
 #include "tui/drafts.h"
 #include "tui/op_queue.h"
+
+#define DAY_EXAMPLE "friday, +3d or 2027-03-05"
+#define TASK_EXAMPLE "an id, or a word of its title"
 
 const struct form_row form_rows[FORM_ROWS] = {
 	[FORM_ROW_TITLE] = { "title", "Title", FORM_LINE, ROLE_STRONG },
 	[FORM_ROW_STATUS] = { "status", "Status", FORM_CHOICE, ROLE_TEXT },
 	[FORM_ROW_PRIORITY] = { "priority", "Priority", FORM_CHOICE, ROLE_TEXT },
-	[FORM_ROW_ASSIGNEE] = { "assignee", "Assignee", FORM_LINE, ROLE_ASSIGNEE },
-	[FORM_ROW_TAGS] = { "tags", "Tags", FORM_LIST, ROLE_TAG },
-	[FORM_ROW_DEPENDS] = { "dependsOn", "Depends on", FORM_LIST, ROLE_TEXT },
+	[FORM_ROW_ASSIGNEE] = { "assignee", "Assignee", FORM_LINE, ROLE_ASSIGNEE,
+				complete_assignee },
+	[FORM_ROW_TAGS] = { "tags", "Tags", FORM_LIST, ROLE_TAG, complete_tag },
+	[FORM_ROW_DUE] = { "due", "Due", FORM_LINE, ROLE_TEXT, .example = DAY_EXAMPLE },
+	[FORM_ROW_DEFER] = { "defer", "Defer", FORM_LINE, ROLE_TEXT, .example = DAY_EXAMPLE },
+	[FORM_ROW_PARENT] = { "parent", "Parent", FORM_LINE, ROLE_TEXT, complete_task,
+			      TASK_EXAMPLE },
+	[FORM_ROW_DEPENDS] = { "dependsOn", "Depends on", FORM_LIST, ROLE_TEXT, complete_task,
+			       TASK_EXAMPLE },
 	[FORM_ROW_NOTES] = { "notes", "Notes", FORM_NOTES, ROLE_TEXT },
 };
 
@@ -26,6 +36,12 @@ char *form_text(const struct task *task, int row)
 		return g_strdup(text_or(task->assignee, ""));
 	case FORM_ROW_TAGS:
 		return g_strjoinv(", ", task->tags);
+	case FORM_ROW_DUE:
+		return g_strdup(text_or(task->due, ""));
+	case FORM_ROW_DEFER:
+		return g_strdup(text_or(task->defer, ""));
+	case FORM_ROW_PARENT:
+		return g_strdup(text_or(task->parent, ""));
 	case FORM_ROW_DEPENDS:
 		return g_strjoinv(", ", task->depends_on);
 	default:
@@ -36,6 +52,11 @@ char *form_text(const struct task *task, int row)
 enum text_shape form_shape(int row)
 {
 	return row == FORM_ROW_NOTES ? TEXT_BLOCK : TEXT_LINE;
+}
+
+bool form_names_tasks(int row)
+{
+	return row == FORM_ROW_DEPENDS || row == FORM_ROW_PARENT;
 }
 
 static char *draft_key(const char *id, const char *name)

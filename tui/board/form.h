@@ -6,6 +6,8 @@
 
 #include "tui/app.h"
 
+#define FORM_VALUE_LINES 4 /* the most that the drawer gives to a field */
+
 enum form_kind {
 	FORM_LINE,
 	FORM_CHOICE,
@@ -18,6 +20,8 @@ struct form_row {
 	const char *label;
 	enum form_kind kind;
 	enum role role; /* of its value; a status or priority has a role of its own */
+	GPtrArray *(*complete)(const struct app *app, const char *word); /* see completion.h */
+	const char *example; /* shown while its field is open and empty */
 };
 
 enum {
@@ -26,6 +30,9 @@ enum {
 	FORM_ROW_PRIORITY,
 	FORM_ROW_ASSIGNEE,
 	FORM_ROW_TAGS,
+	FORM_ROW_DUE,
+	FORM_ROW_DEFER,
+	FORM_ROW_PARENT,
 	FORM_ROW_DEPENDS,
 	FORM_ROW_NOTES,
 	FORM_ROWS,
@@ -54,6 +61,7 @@ struct form_draft {
 /* Returns the saved value of a field as text; the caller frees it. */
 char *form_text(const struct task *task, int row);
 enum text_shape form_shape(int row);
+bool form_names_tasks(int row);
 struct form_draft form_draft(const struct app *app, const struct task *task, int row);
 
 /*

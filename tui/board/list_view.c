@@ -2,7 +2,9 @@
 #include "tui/views.h"
 
 #include "board/query.h"
+#include "tui/board/card_draw.h"
 #include "tui/board/card_list.h"
+#include "tui/board/preview.h"
 #include "tui/selection.h"
 #include "tui/widgets/widgets.h"
 
@@ -12,7 +14,7 @@ struct list_view {
 	bool reversed;
 	GArray *rows; /* the board's rows, sorted; NULL until they are needed again */
 	int cursor, top;
-	int id_width;
+	int width, id_width;
 };
 
 enum list_cell {
@@ -165,7 +167,7 @@ static void split_line(const struct list_view *list, struct rect line, struct re
 	int widths[CELL_COUNT] = { 0 };
 
 	for (size_t i = 0; i < CELL_COUNT; i++)
-		if (list->view.rect.w >= headings[i].min_list_width)
+		if (list->width >= headings[i].min_list_width)
 			widths[i] = headings[i].width;
 	widths[CELL_ID] = list->id_width + 1;
 	widths[CELL_STATUS] = MAX(widths[CELL_STATUS], 2);
@@ -233,6 +235,8 @@ static void list_draw(struct app *app, struct view *view, struct rect rect)
 	struct list_view *list = (struct list_view *)view;
 	const int count = update_rows(app, list);
 
+	preview_draw(app, view, &rect);
+	list->width = rect.w;
 	draw_headings(app, list, rect_take_top(&rect, 1));
 	if (card_list_draw_empty(app, rect))
 		return;
@@ -261,7 +265,7 @@ static const struct keymap list_keys = {
 const struct view_ops list_view = {
 	.title = "List",
 	.size = sizeof(struct list_view),
-	.keymaps = KEYMAPS(&list_keys, &card_keys, &job_keys, &sync_keys),
+	.keymaps = KEYMAPS(&list_keys, &card_keys, &preview_keys, &job_keys, &sync_keys),
 	.draw = list_draw,
 	.changed = list_changed,
 	.close = list_close,

@@ -1,27 +1,37 @@
-/* One plan's tasks by dependency. graph_view.c chooses the plan, and adds, removes and wires tasks.
+/*
+ * Tasks by dependency, a page at a time: the plain cards, or one plan. graph_view.c chooses the
+ * page, and adds, removes and wires tasks.
  */
 #pragma once
 
 #include "tui/app.h"
-#include "tui/plan/graph_layout.h"
+#include "tui/plan/card_graph.h"
+
+/* The name of the page of plain cards. Any other page has its plan's id. */
+#define GRAPH_CARDS "cards"
 
 struct graph {
 	struct view view;
-	char *chosen; /* the plan to stay on, or NULL for the most pressing */
+	char *chosen; /* the page to stay on, or NULL for the most pressing */
 	bool picked;  /* the person went to it, so it stays while they are in another view too */
 	char *selected;
-	char *source;		 /* the task that a new edge starts from, or NULL */
-	const struct plan *plan; /* as laid out */
+	char *source; /* the task that a new edge starts from, or NULL */
+	/* At most one of these two is set, and `layout` is of that one. */
+	const struct plan *plan;
+	struct card_graph *cards;
 	struct graph_layout *layout;
 	int row, first, page;
 };
 
-/* Those that have tasks; the caller frees the list. */
-GPtrArray *graph_plans(const struct app *app);
-/* The chosen one, else the newest that is not over, else the newest, else NULL. */
+/* The names of the pages, borrowed from the overview; the caller frees the list. */
+GPtrArray *graph_pages(const struct app *app);
+/* The chosen page, else the newest plan that is not over, else the cards, else the newest plan. */
+const char *graph_page(const struct app *app);
+/* The plan of that page, or NULL. */
 const struct plan_summary *graph_shown(const struct app *app);
-/* Brings the layout and the selection into step with that. */
-void graph_changed(struct app *app, struct view *view);
+/* Brings the layout and the selection into step with that page. */
+void graph_lay_out(struct app *app, struct graph *graph);
+const char *graph_id_at(const struct graph *graph, int row);
 void graph_select(struct graph *graph, int row);
 
 /* graph_draw.c */

@@ -10,7 +10,7 @@ struct graph_line {
 };
 
 struct layout_builder {
-	const struct plan *plan;
+	const struct graph_node *nodes;
 	struct graph_layout *layout;
 	guint *row_of; /* for each task, its row plus one, or 0 until it has one */
 	guint count;
@@ -19,7 +19,7 @@ struct layout_builder {
 
 static void place_task(struct layout_builder *builder, guint place)
 {
-	const GArray *deps = builder->plan->tasks[place].deps;
+	const GArray *deps = builder->nodes[place].deps;
 
 	if (builder->row_of[place])
 		return;
@@ -36,7 +36,7 @@ static int compare_rows(const void *left, const void *right)
 
 static GArray *ends_of(const struct layout_builder *builder, guint place)
 {
-	const GArray *dependents = builder->plan->tasks[place].dependents;
+	const GArray *dependents = builder->nodes[place].dependents;
 	GArray *ends = g_array_new(FALSE, FALSE, sizeof(guint));
 
 	for (guint i = 0; i < dependents->len; i++)
@@ -137,15 +137,16 @@ static void start_line(struct layout_builder *builder, struct graph_row *row)
 	}
 }
 
-struct graph_layout *graph_layout_new(const struct plan *plan)
+struct graph_layout *graph_layout_of(const struct graph_node *nodes, guint count)
 {
-	g_autofree guint *row_of = g_new0(guint, plan->count);
-	struct layout_builder builder = { plan, g_new0(struct graph_layout, 1), row_of };
+	g_autofree guint *row_of = g_new0(guint, count);
+	struct layout_builder builder = { nodes, g_new0(struct graph_layout, 1), row_of };
 
-	builder.layout->rows = g_new0(struct graph_row, plan->count);
-	for (guint place = 0; place < plan->count; place++)
+	builder.layout->count = (int)count;
+	builder.layout->rows = g_new0(struct graph_row, count);
+	for (guint place = 0; place < count; place++)
 		place_task(&builder, place);
-	for (guint at = 0; at < plan->count; at++) {
+	for (guint at = 0; at < count; at++) {
 		struct graph_row *row = &builder.layout->rows[at];
 		const guint64 joined = extend_lines(&builder, at);
 		row->column = choose_column(&builder, row);
@@ -154,6 +155,16 @@ struct graph_layout *graph_layout_new(const struct plan *plan)
 		builder.layout->columns = MAX(builder.layout->columns, row->column + 1);
 	}
 	return builder.layout;
+}
+
+struct graph_layout *graph_layout_new(const struct plan *plan)
+{
+	g_autofree struct graph_node *nodes = g_new(struct graph_node, plan->count);
+
+	for (guint place = 0; place < plan->count; place++)
+		nodes[place] = (struct graph_node){ plan->tasks[place].deps,
+						    plan->tasks[place].dependents };
+	return graph_layout_of(nodes, plan->count);
 }
 
 void graph_layout_free(struct graph_layout *layout)

@@ -1,5 +1,5 @@
 /*
- * Lays out a plan's graph as `git log --graph` does. Each task has a row below all of its
+ * Lays out a graph of tasks as `git log --graph` does. Each task has a row below all of its
  * dependencies. A line runs down from a task and branches into the tasks that depend on it. This
  * does no I/O.
  */
@@ -19,7 +19,7 @@ enum graph_side {
 };
 
 struct graph_row {
-	guint place; /* the task's index in the plan */
+	guint place; /* the task's index in the plan, or among the nodes */
 	int column;  /* of the task's own mark */
 	/* The task's line joins another that has the same ends. That takes a row of its own. */
 	bool joins;
@@ -27,11 +27,18 @@ struct graph_row {
 };
 
 struct graph_layout {
-	struct graph_row *rows; /* as many as the plan has tasks */
+	struct graph_row *rows;
+	int count;
 	int columns;
 	bool partial; /* some edges are left out */
 };
 
+/* A task's edges, as the places of other tasks. The edges must form no cycle. */
+struct graph_node {
+	GArray *deps, *dependents;
+};
+
+struct graph_layout *graph_layout_of(const struct graph_node *nodes, guint count);
 struct graph_layout *graph_layout_new(const struct plan *plan);
 void graph_layout_free(struct graph_layout *layout);
 AUTOPTR(GraphLayout, graph_layout, graph_layout_free)

@@ -1,6 +1,7 @@
 #include "tui/plan/graph.h"
 
 #include "run/chat/chat.h"
+#include "tui/board/card_list.h"
 #include "tui/keys.h"
 #include "tui/plan/task_form.h"
 #include "tui/selection.h"
@@ -12,76 +13,122 @@ static struct graph *graph_of(const struct app *app)
 	return (struct graph *)app_find(app, &graph_view);
 }
 
-GPtrArray *graph_plans(const struct app *app)
+GPtrArray *graph_pages(const struct app *app)
 {
-	GPtrArray *plans = g_ptr_array_new();
+	GPtrArray *pages = g_ptr_array_new();
 
+	if (card_graph_has_cards(app->board))
+		g_ptr_array_add(pages, (char *)GRAPH_CARDS);
 	for (guint i = 0; i < app->overview->plans->len; i++) {
-		struct plan_summary *plan = app->overview->plans->pdata[i];
+		const struct plan_summary *plan = app->overview->plans->pdata[i];
 		if (plan->run->plan)
-			g_ptr_array_add(plans, plan);
+			g_ptr_array_add(pages, (char *)plan->run->id);
 	}
-	return plans;
+	return pages;
+}
+
+/* Returns NULL for the page of cards. */
+static const struct plan_summary *plan_of_page(const struct app *app, const char *page)
+{
+	for (guint i = 0; i < app->overview->plans->len; i++) {
+		const struct plan_summary *plan = app->overview->plans->pdata[i];
+		if (plan->run->plan && text_is(plan->run->id, page))
+			return plan;
+	}
+	return NULL;
 }
 
 static bool is_over(const struct plan_summary *plan)
 {
-	return plan->status == PLAN_COMPLETED || plan->run->discarded;
+	return plan && (plan->status == PLAN_COMPLETED || plan->run->discarded);
+}
+
+const char *graph_page(const struct app *app)
+{
+	g_autoptr(GPtrArray) pages = graph_pages(app);
+	const char *last = NULL, *last_open = NULL;
+
+	for (guint i = 0; i < pages->len; i++) {
+		last = pages->pdata[i];
+		if (text_is(last, graph_of(app)->chosen))
+			return last;
+		if (!is_over(plan_of_page(app, last)))
+			last_open = last;
+	}
+	return text_or(last_open, last);
 }
 
 const struct plan_summary *graph_shown(const struct app *app)
 {
-	g_autoptr(GPtrArray) plans = graph_plans(app);
-	const struct plan_summary *best = NULL;
-
-	for (guint i = 0; i < plans->len; i++) {
-		const struct plan_summary *plan = plans->pdata[i];
-		if (text_is(plan->run->id, graph_of(app)->chosen))
-			return plan;
-		if (!best || is_over(best) || !is_over(plan))
-			best = plan;
-	}
-	return best;
+	return plan_of_page(app, graph_page(app));
 }
 
-static const char *id_at(const struct graph *graph, int row)
+const char *graph_id_at(const struct graph *graph, int row)
 {
-	return graph->plan->tasks[graph->layout->rows[row].place].id;
+	const guint place = graph->layout->rows[row].place;
+
+	if (graph->cards)
+		return board_id_at(graph->cards->board, plan_index(graph->cards->rows, place));
+	return graph->plan->tasks[place].id;
 }
 
 void graph_select(struct graph *graph, int row)
 {
-	graph->row = CLAMP(row, 0, (int)graph->plan->count - 1);
-	text_take(&graph->selected, g_strdup(id_at(graph, graph->row)));
+	graph->row = CLAMP(row, 0, graph->layout->count - 1);
+	text_take(&graph->selected, g_strdup(graph_id_at(graph, graph->row)));
 }
 
-void graph_changed(struct app *app, struct view *view)
+static void clear_layout(struct graph *graph)
 {
-	struct graph *graph = (struct graph *)view;
-	const struct plan_summary *shown = graph_shown(app);
+	g_clear_pointer(&graph->plan, plan_unref);
+	g_clear_pointer(&graph->cards, card_graph_free);
+	g_clear_pointer(&graph->layout, graph_layout_free);
+}
 
-	/* While the view is shown, it stays on its plan, so that a key never acts on another. */
-	if (app->tabs->pdata[app->tab] == view && shown)
-		text_take(&graph->chosen, g_strdup(shown->run->id));
-	else if (!graph->picked || !shown || is_over(shown))
-		g_clear_pointer(&graph->chosen, g_free);
-	if (!graph->chosen)
-		graph->picked = false;
-	shown = graph_shown(app);
+void graph_lay_out(struct app *app, struct graph *graph)
+{
+	const char *page = graph_page(app);
+	const struct plan_summary *shown = plan_of_page(app, page);
+
+	/* While the view is shown, it stays on its page, so that a key never acts on another. */
+	text_take(&graph->chosen, g_strdup(page));
 	if (shown && shown->run->plan == graph->plan)
 		return;
-	g_clear_pointer(&graph->plan, plan_unref);
-	g_clear_pointer(&graph->layout, graph_layout_free);
-	if (!shown) {
+	if (page && !shown && graph->cards && graph->cards->board == app->board)
+		return;
+	clear_layout(graph);
+	if (!page) {
 		g_clear_pointer(&graph->selected, g_free);
 		return;
 	}
-	graph->plan = plan_ref(shown->run->plan);
-	graph->layout = graph_layout_new(graph->plan);
-	for (int row = 0; row < (int)graph->plan->count; row++)
-		if (text_is(id_at(graph, row), graph->selected))
+	if (shown) {
+		graph->plan = plan_ref(shown->run->plan);
+		graph->layout = graph_layout_new(graph->plan);
+	} else {
+		graph->cards = card_graph_new(app->board, app->cards->all);
+		graph->layout =
+			graph_layout_of(&g_array_index(graph->cards->nodes, struct graph_node, 0),
+					graph->cards->nodes->len);
+	}
+	for (int row = 0; row < graph->layout->count; row++)
+		if (text_is(graph_id_at(graph, row), graph->selected))
 			graph->row = row;
 	graph_select(graph, graph->row);
+}
+
+/* A layout of all the cards takes time, so none is made while another view is shown. */
+static void graph_changed(struct app *app, struct view *view)
+{
+	struct graph *graph = (struct graph *)view;
+
+	if (app->tabs->pdata[app->tab] == view) {
+		graph_lay_out(app, graph);
+		return;
+	}
+	if (graph->picked && !is_over(graph_shown(app)))
+		return;
+	g_clear_pointer(&graph->chosen, g_free);
+	graph->picked = false;
 }
 
 static void graph_close(struct app *app, struct view *view)
@@ -89,8 +136,7 @@ static void graph_close(struct app *app, struct view *view)
 	struct graph *graph = (struct graph *)view;
 
 	(void)app;
-	g_clear_pointer(&graph->plan, plan_unref);
-	graph_layout_free(graph->layout);
+	clear_layout(graph);
 	g_free(graph->chosen);
 	g_free(graph->selected);
 	g_free(graph->source);
@@ -103,9 +149,44 @@ static const char *graph_subject(const struct view *view)
 
 static const char *why_not_plan(const struct app *app)
 {
+	if (graph_of(app)->cards)
+		return "these cards are in no plan";
 	if (!graph_of(app)->plan)
 		return "there is no plan yet";
 	return NULL;
+}
+
+static const char *why_not_node(const struct app *app)
+{
+	if (!graph_of(app)->layout)
+		return "there is no task to draw";
+	return NULL;
+}
+
+static const char *why_not_changeable(const struct app *app)
+{
+	if (graph_of(app)->cards)
+		return why_not_writable(app);
+	return why_not_plan_task(app);
+}
+
+static const char *why_not_card(const struct app *app)
+{
+	return offered_if(graph_of(app)->cards != NULL);
+}
+
+static void open_card(struct app *app)
+{
+	card_list_reveal(app, graph_of(app)->selected);
+	drawer_open(app);
+}
+
+/* Only a plan's page shows what an approval would cover. Takes `args`. */
+static bool change(struct app *app, const char *op, cJSON *args)
+{
+	if (graph_of(app)->cards)
+		return op_queue_try(app, (struct op_request){ op, args });
+	return task_form_change(app, op, args);
 }
 
 static void step_rows(struct app *app, int rows)
@@ -120,9 +201,9 @@ static void step_pages(struct app *app, int pages)
 
 static const char *why_not_several(const struct app *app)
 {
-	g_autoptr(GPtrArray) plans = graph_plans(app);
+	g_autoptr(GPtrArray) pages = graph_pages(app);
 
-	if (plans->len < 2)
+	if (pages->len < 2)
 		return "there is no other plan";
 	return NULL;
 }
@@ -130,17 +211,16 @@ static const char *why_not_several(const struct app *app)
 static void step_plan(struct app *app, int step)
 {
 	struct graph *graph = graph_of(app);
-	g_autoptr(GPtrArray) plans = graph_plans(app);
+	g_autoptr(GPtrArray) pages = graph_pages(app);
 	guint place = 0;
 
-	g_ptr_array_find(plans, graph_shown(app), &place);
-	const struct plan_summary *next =
-		plans->pdata[(guint)((int)(place + plans->len) + step) % plans->len];
-	text_take(&graph->chosen, g_strdup(next->run->id));
+	g_ptr_array_find_with_equal_func(pages, graph_page(app), g_str_equal, &place);
+	text_take(&graph->chosen,
+		  g_strdup(pages->pdata[(guint)((int)(place + pages->len) + step) % pages->len]));
 	g_clear_pointer(&graph->source, g_free);
 	graph->picked = true;
 	graph->row = 0;
-	graph_changed(app, &graph->view);
+	graph_lay_out(app, graph);
 }
 
 static bool add(struct app *app, const char *title, const cJSON *context)
@@ -148,7 +228,7 @@ static bool add(struct app *app, const char *title, const cJSON *context)
 	cJSON *args = cJSON_Duplicate(context, true);
 
 	json_set_string(args, "title", title);
-	return task_form_change(app, "add", args);
+	return change(app, "add", args);
 }
 
 enum placing {
@@ -159,17 +239,23 @@ enum placing {
 static void ask_new(struct app *app, int placing)
 {
 	const char *selected = graph_of(app)->selected;
-	cJSON *context = json_object("plan", graph_shown(app)->run->id, NULL);
+	const struct plan_summary *plan = graph_shown(app);
+	cJSON *context = cJSON_CreateObject();
 	g_autofree char *label = NULL;
 
+	if (plan)
+		json_set_string(context, "plan", plan->run->id);
+	else
+		json_set_bool(context, "quick", true);
 	if (placing == ADD_AFTER) {
 		label = g_strdup_printf("New task after %s: ", selected);
 		json_push(context, "dependsOn", cJSON_CreateString(selected));
-	} else {
-		label = g_strdup_printf("New task in %s: ", json_string(context, "plan"));
+	} else if (plan) {
+		label = g_strdup_printf("New task in %s: ", plan->run->id);
 	}
 	prompt_open(app,
-		    &(struct question){ label, .example = "what a read-only worker is to do",
+		    &(struct question){ text_or(label, "New task: "),
+					.example = plan ? "what a read-only worker is to do" : NULL,
 					.draft = "node", .context = context, .answered = add });
 }
 
@@ -180,7 +266,7 @@ static void remove_node(struct app *app)
 	cJSON *args = cJSON_CreateObject();
 
 	json_push(args, "id", cJSON_CreateString(id));
-	if (task_form_change(app, "rm", args))
+	if (change(app, "rm", args))
 		app_say(app, TONE_INFO, "deleted %s; %s undoes it", id, key);
 }
 
@@ -197,7 +283,7 @@ static void toggle_edge(struct app *app)
 	const bool has_edge = g_strv_contains(text_list(card->depends_on), source);
 	cJSON *args = json_object("id", card->id, NULL);
 	json_push(args, has_edge ? "removeDependsOn" : "dependsOn", cJSON_CreateString(source));
-	if (task_form_change(app, "edit", args))
+	if (change(app, "edit", args))
 		app_say(app, TONE_INFO, "%s %s waits for %s", graph->selected,
 			has_edge ? "no longer" : "now", source);
 }
@@ -221,29 +307,31 @@ static const struct keymap graph_keys = {
 	"Graph",
 	ACTIONS({ "clear", "Esc", "Leave the edge undrawn", cancel_edge, "cancel",
 		  why_no_edge_started },
-		{ "new", "N n", "Add a task to the plan", .hint = "new", why_not_plan_task, ask_new,
-		  ADD_ALONE },
+		{ "new", "N n", "Add a task to the plan or the cards", .hint = "new",
+		  why_not_changeable, ask_new, ADD_ALONE },
 		{ "new-after", "A", "Add a task that waits for this one",
-		  .why_not = why_not_plan_task, ask_new, ADD_AFTER },
+		  .why_not = why_not_changeable, ask_new, ADD_AFTER },
 		{ "wire", "Space", "Start an edge here; then on another task, add or remove it",
-		  toggle_edge, "wire", why_not_plan_task },
+		  toggle_edge, "wire", why_not_changeable },
 		{ "delete", "D Delete", "Delete the task; undo brings it back", remove_node,
-		  .why_not = why_not_plan_task },
+		  .why_not = why_not_changeable },
+		{ "open", "Enter", "Open a plain card in the drawer", open_card, "edit",
+		  why_not_card },
 		{ "plan-sheet", "a", "Open the plan's sheet", open_sheet, "sheet", why_not_plan },
-		{ "left", "Left h", "Show the plan before", .hint = "plan", why_not_several,
-		  step_plan, -1 },
+		{ "left", "Left h", "Show the plan before, or the plain cards", .hint = "plan",
+		  why_not_several, step_plan, -1 },
 		{ "right", "Right l", "Show the next plan", .hint = "plan", why_not_several,
 		  step_plan, 1 },
-		{ "up", "Up k", "Select the task above", .why_not = why_not_plan, step_rows, -1 },
-		{ "down", "Down j", "Select the task below", .why_not = why_not_plan, step_rows,
+		{ "up", "Up k", "Select the task above", .why_not = why_not_node, step_rows, -1 },
+		{ "down", "Down j", "Select the task below", .why_not = why_not_node, step_rows,
 		  1 },
-		{ "page-up", "PgUp C-b", "Go up a page", .why_not = why_not_plan, step_pages, -1 },
-		{ "page-down", "PgDn C-f", "Go down a page", .why_not = why_not_plan, step_pages,
+		{ "page-up", "PgUp C-b", "Go up a page", .why_not = why_not_node, step_pages, -1 },
+		{ "page-down", "PgDn C-f", "Go down a page", .why_not = why_not_node, step_pages,
 		  1 },
-		{ "first", "Home g", "Select the first task", .why_not = why_not_plan, step_rows,
-		  -PLAN_MAX_TASKS },
-		{ "last", "End G", "Select the last task", .why_not = why_not_plan, step_rows,
-		  PLAN_MAX_TASKS }),
+		{ "first", "Home g", "Select the first task", .why_not = why_not_node, step_rows,
+		  -G_MAXINT / 2 },
+		{ "last", "End G", "Select the last task", .why_not = why_not_node, step_rows,
+		  G_MAXINT / 2 }),
 };
 
 const struct view_ops graph_view = {

@@ -21,6 +21,7 @@ const struct role_row role_rows[ROLE_COUNT] = {
 	[ROLE_ID] = { "id", "244", "242", "", "Task ids" },
 	[ROLE_TAG] = { "tag", "cyan", "30", "", "Tags" },
 	[ROLE_ASSIGNEE] = { "assignee", "magenta", "90", "", "Assignees" },
+	[ROLE_DUE] = { "due", "bright-blue", "26", "", "Due dates that are not close" },
 	[ROLE_TODO] = { "todo", "bold", NULL, "bold", "To Do" },
 	[ROLE_IN_PROGRESS] = { "in-progress", "bold yellow", "bold 130", "bold", "In Progress" },
 	[ROLE_BLOCKED] = { "blocked", "bold red", NULL, "bold", "Blocked" },

@@ -17,6 +17,7 @@ enum role {
 	ROLE_ID,
 	ROLE_TAG,
 	ROLE_ASSIGNEE,
+	ROLE_DUE,
 	ROLE_TODO, /* the roles of the statuses */
 	ROLE_IN_PROGRESS,
 	ROLE_BLOCKED,

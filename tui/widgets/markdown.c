@@ -20,6 +20,7 @@ struct markdown_renderer {
 	int lists;
 	/* The current item, quote or table row has no content yet. */
 	bool at_start;
+	GArray *checkboxes; /* or NULL */
 };
 
 static struct markdown_level *top(const struct markdown_renderer *r)
@@ -60,6 +61,11 @@ static void start_item(struct markdown_renderer *r, struct markdown_level *list,
 
 	richtext_break(r->doc);
 	richtext_add_verbatim(r->doc, ticked ? ROLE_SUCCESS : ROLE_FAINT, bullet);
+	if (item->is_task && r->checkboxes) {
+		const struct checkbox checkbox = { richtext_height(r->doc) - 1,
+						   item->task_mark_offset };
+		g_array_append_val(r->checkboxes, checkbox);
+	}
 	g_string_append_printf(r->doc->margin, "%*s", text_width(bullet), "");
 	r->at_start = true;
 }
@@ -214,7 +220,7 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *start, MD_SIZE size, void *
 	return 0;
 }
 
-void richtext_add_markdown(struct richtext *doc, enum role role, const char *markdown)
+static void render(struct richtext *doc, enum role role, const char *markdown, GArray *checkboxes)
 {
 	static const MD_PARSER parser = { .flags = MD_DIALECT_GITHUB | MD_FLAG_NOHTML,
 					  .enter_block = enter_block,
@@ -224,8 +230,19 @@ void richtext_add_markdown(struct richtext *doc, enum role role, const char *mar
 					  .text = add_text };
 	g_autofree char *clean = text_clean(markdown, TEXT_BLOCK);
 	g_autoptr(GArray) levels = g_array_new(FALSE, TRUE, sizeof(struct markdown_level));
-	struct markdown_renderer r = { doc, role, g_array_set_size(levels, 1), .at_start = true };
+	struct markdown_renderer r = { doc, role, g_array_set_size(levels, 1), .at_start = true,
+				       .checkboxes = checkboxes };
 
 	md_parse(clean, (MD_SIZE)strlen(clean), &parser, &r);
 	richtext_break(doc);
+}
+
+void richtext_add_markdown(struct richtext *doc, enum role role, const char *markdown)
+{
+	render(doc, role, markdown, NULL);
+}
+
+void richtext_add_checklist(struct richtext *doc, const char *markdown, GArray *checkboxes)
+{
+	render(doc, ROLE_TEXT, markdown, checkboxes);
 }

@@ -73,44 +73,66 @@ static void leave(struct app *app)
 		question.typed(app, "");
 }
 
-static const char *why_cannot_complete(const struct app *app)
-{
-	return prompt_of(app)->question.words ? NULL : "";
-}
-
-static void complete(struct app *app)
-{
-	const struct prompt *prompt = prompt_of(app);
-	g_autoptr(GPtrArray) words = prompt->question.words(app);
-	g_autoptr(GString) choices = g_string_new(NULL);
-	g_autofree char *common = NULL;
-
-	for (guint i = 0; i < words->len; i++) {
-		const char *word = words->pdata[i];
-		size_t same = 0;
-		if (!g_str_has_prefix(word, prompt->view.field->text->str))
-			continue;
-		if (!common)
-			common = g_strdup(word);
-		while (common[same] && common[same] == word[same])
-			same++;
-		common[same] = '\0';
-		if (choices->len)
-			g_string_append(choices, ", ");
-		g_string_append(choices, word);
-	}
-	if (common)
-		field_set(prompt->view.field, common);
-	if (!text_is(common, choices->str))
-		app_say(app, TONE_INFO, "%s", text_or(choices->str, "nothing starts like that"));
-}
-
 static void prompt_typed(struct app *app, struct view *view)
 {
 	const struct prompt *prompt = (struct prompt *)view;
 
 	if (prompt->question.typed)
 		prompt->question.typed(app, view->field->text->str);
+}
+
+static const char *why_cannot_complete(const struct app *app)
+{
+	const struct question *question = &prompt_of(app)->question;
+
+	return offered_if(question->words || question->last_words);
+}
+
+/* The caller frees the list of the words that could replace `typed`. */
+static GPtrArray *choices_for(const struct app *app, const struct question *question,
+			      const char *typed)
+{
+	if (question->last_words)
+		return question->last_words(app, typed);
+
+	GPtrArray *words = question->words(app);
+	for (guint i = words->len; i-- > 0;)
+		if (!g_str_has_prefix(words->pdata[i], typed))
+			g_ptr_array_remove_index(words, i);
+	return words;
+}
+
+static void complete(struct app *app)
+{
+	struct prompt *prompt = prompt_of(app);
+	const char *line = prompt->view.field->text->str, *typed = line;
+
+	if (prompt->question.last_words && strrchr(line, ' '))
+		typed = strrchr(line, ' ') + 1;
+
+	g_autoptr(GPtrArray) choices = choices_for(app, &prompt->question, typed);
+	if (!choices->len) {
+		app_say(app, TONE_INFO, "nothing starts like that");
+		return;
+	}
+
+	const char *first = choices->pdata[0];
+	g_autoptr(GString) list = g_string_new(first);
+	size_t same = strlen(first);
+	for (guint i = 1; i < choices->len; i++) {
+		while (strncmp(first, choices->pdata[i], same) != 0)
+			same--;
+		g_string_append_printf(list, ", %s", (const char *)choices->pdata[i]);
+	}
+	same = text_whole(first, same);
+	if (same >= strlen(typed)) {
+		g_autofree char *completed =
+			g_strdup_printf("%.*s%.*s", (int)(typed - line), line, (int)same, first);
+		field_set(prompt->view.field, completed);
+		prompt_typed(app, &prompt->view);
+	}
+	if (choices->len > 1)
+		app_say(app, TONE_INFO, "%s", list->str);
 }
 
 static bool field_mouse(struct app *app, const struct mouse_target *target,

@@ -64,7 +64,7 @@ static void append(struct richtext *doc, enum role role, const char *clean, size
 	doc->column += text_width(doc->text->str + doc->text->len - len);
 }
 
-static void open_line(struct richtext *doc)
+void richtext_open(struct richtext *doc)
 {
 	if (doc->open)
 		return;
@@ -84,7 +84,7 @@ void richtext_break(struct richtext *doc)
 
 static void end_line(struct richtext *doc)
 {
-	open_line(doc);
+	richtext_open(doc);
 	richtext_break(doc);
 }
 
@@ -111,7 +111,7 @@ static size_t fitting_length(const struct richtext *doc, const char *clean)
 static void add_wrapping(struct richtext *doc, enum role role, const char *clean)
 {
 	while (*clean) {
-		open_line(doc);
+		richtext_open(doc);
 		size_t len = fitting_length(doc, clean);
 		if (!len && doc->column == doc->indent)
 			len = (size_t)(g_utf8_next_char(clean) - clean);
@@ -179,7 +179,7 @@ void richtext_add_verbatim(struct richtext *doc, enum role role, const char *tex
 		const size_t len = strcspn(p, "\t\n");
 		const char after = p[len];
 		p[len] = '\0';
-		open_line(doc);
+		richtext_open(doc);
 		add_wrapping(doc, role, p);
 		if (after == '\n')
 			richtext_break(doc);
@@ -208,6 +208,48 @@ void richtext_limit(struct richtext *doc, int height)
 	richtext_break(doc);
 }
 
+/* Appends as much of `clean` as ends by the cell `end`. Returns whether that was all of it. */
+static bool append_up_to(struct richtext *doc, enum role role, const char *clean, int end)
+{
+	const size_t len = text_fit(clean, MAX(end - doc->column, 0));
+
+	if (len)
+		append(doc, role, clean, len);
+	return !clean[len];
+}
+
+void richtext_shorten(struct richtext *doc, int height, int spare)
+{
+	const bool too_high = richtext_height(doc) > height;
+
+	if (!too_high && (richtext_height(doc) < height || doc->column + spare <= doc->width))
+		return;
+
+	/* The last line that stays is written again, from its own runs and the next line's. */
+	const guint first = start_of(doc, height - 1), next_line = start_of(doc, height);
+	const guint end = start_of(doc, height + 1);
+	g_autoptr(GArray) runs = g_array_copy(doc->runs);
+	g_autofree char *text = g_memdup2(doc->text->str, doc->text->len + 1);
+	const int last_cell = MAX(doc->width - spare - 1, doc->indent + 1);
+	enum role role = ROLE_TEXT;
+	bool fits = true;
+
+	g_string_truncate(doc->text, run_at(doc, first)->offset - 1);
+	g_array_set_size(doc->runs, first);
+	g_array_set_size(doc->starts, (guint)height);
+	doc->column = 0;
+	for (guint i = first; i < end && fits; i++) {
+		const struct richtext_run *run = &g_array_index(runs, struct richtext_run, i);
+		if (i == next_line && !doc->margin->len)
+			append_up_to(doc, role, " ", last_cell);
+		role = run->role;
+		fits = append_up_to(doc, role, text + run->offset, last_cell);
+	}
+	append(doc, role, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
+	doc->open = true;
+	doc->spaced = false;
+}
+
 char *richtext_line(const struct richtext *doc, int line)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -217,14 +259,24 @@ char *richtext_line(const struct richtext *doc, int line)
 	return text_steal(&text);
 }
 
-void richtext_draw(const struct richtext *doc, struct rect rect, int first)
+static void draw_lines(const struct richtext *doc, struct rect rect, int first, enum role role)
 {
 	for (int line = first; line < richtext_height(doc) && rect.h; line++) {
 		struct rect row = rect_take_top(&rect, 1);
 		for (guint i = start_of(doc, line); i < start_of(doc, line + 1); i++)
-			draw_text(&row, run_at(doc, i)->role,
+			draw_text(&row, role_in(role, run_at(doc, i)->role),
 				  doc->text->str + run_at(doc, i)->offset);
 	}
+}
+
+void richtext_draw(const struct richtext *doc, struct rect rect, int first)
+{
+	draw_lines(doc, rect, first, ROLE_TEXT);
+}
+
+void richtext_draw_in(const struct richtext *doc, struct rect rect, enum role role)
+{
+	draw_lines(doc, rect, 0, role);
 }
 
 void richtext_draw_scrolled(const struct richtext *doc, struct rect rect, int *first)

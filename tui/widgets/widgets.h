@@ -19,7 +19,9 @@ struct question {
 	bool (*answered)(struct app *app, const char *text, const cJSON *context);
 	void (*typed)(struct app *app, const char *text);
 	GPtrArray *(*words)(const struct app *app); /* borrowed texts that Tab completes to */
-	bool optional;				    /* an empty line is an answer too */
+	/* Instead of `words`: the texts that can take the place of the last word, which it gets. */
+	GPtrArray *(*last_words)(const struct app *app, const char *word);
+	bool optional; /* an empty line is an answer too */
 };
 void prompt_open(struct app *app, const struct question *question);
 /* The same for several lines, in a box. `answered` runs while it is open, and only on a change. */
