@@ -73,7 +73,7 @@ test_the_apparmor_profile_is_offered() {
 	shows '[y/N]'
 	keys y Enter
 	shows '[exit 1]'
-	is "$(cat "$T/as-root")" "cp $DSH_SOURCE/data/bwrap.apparmor /etc/apparmor.d/bwrap
+	is "$(cat "$T/as-root")" "cp $(cd "$DSH_SOURCE" && pwd)/data/bwrap.apparmor /etc/apparmor.d/bwrap
 apparmor_parser -r /etc/apparmor.d/bwrap"
 	mkdir refusing && mv bin/bwrap refusing/
 	has "$(sh -c "$(as_on_ubuntu "PATH=$PWD/refusing:$PATH dshboard doctor")" 2>&1 || :)" \
