@@ -10,6 +10,7 @@
 void result_clear(struct result *result)
 {
 	report_free(result->report);
+	g_free(result->boundary);
 	g_free(result->base);
 	g_free(result->tree);
 	file_changes_free(result->files);

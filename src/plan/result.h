@@ -10,6 +10,8 @@
 struct result {
 	gint64 at; /* when it was recorded */
 	struct report *report;
+	/* The boundary that made its `run` command fail, or NULL. No model may see it. */
+	char *boundary;
 
 	char *base, *tree;	    /* a writer's work is the difference between these */
 	struct file_changes *files; /* that difference */

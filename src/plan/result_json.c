@@ -165,6 +165,7 @@ struct result result_from_json(const cJSON *object)
 	return (struct result){
 		.at = json_int(object, "at", 0),
 		.report = report_from_json(json_get(object, "report")),
+		.boundary = copy_string(object, "boundary"),
 		.base = copy_string(object, "base"),
 		.tree = copy_string(object, "tree"),
 		.files = file_changes_from_json(json_get(object, "files")),
@@ -190,6 +191,7 @@ void result_add_to_json(const struct result *result, cJSON *object)
 	if (result->ignored)
 		json_set(object, "ignored", json_from_texts(text_list(result->ignored)));
 	json_set(object, "report", report_json(result->report));
+	json_set_string(object, "boundary", result->boundary);
 	uncommitted_add_to_json(&result->uncommitted, object);
 	if (result->checks)
 		checks_add_to_json(result->checks, WITH_BOUNDARIES, object);

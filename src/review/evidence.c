@@ -143,14 +143,18 @@ static void add_words(struct document *document, const char *heading, const char
 
 /* A command's report is how it ended, and the end of its output. */
 static void add_command_report(struct document *document, struct doc_section *top,
-			       const struct report *report)
+			       const struct result_facts *facts)
 {
+	const struct report *report = job_report(facts->job);
+	const char *boundary = facts->job->result->boundary;
 	g_autofree char *output = text_join(report_texts(report, REPORT_EVIDENCE), "\n");
 	struct doc_line *outcome = doc_add_line(top, DOC_SENTENCE, NULL);
 
 	outcome->medium = DOC_ONLY_IN_TEXT;
 	doc_add_part(outcome, DOC_PLAIN, "Its command (%s): %s",
 		     report_status_names[report->status], text_or(report->summary, ""));
+	if (boundary && !facts->for_model)
+		doc_add_part(doc_add_line(top, DOC_SENTENCE, NULL), DOC_WARNING, "%s", boundary);
 	if (text_empty(output))
 		return;
 	struct doc_section *section = document_add_section(document, "The end of its output");
@@ -400,7 +404,7 @@ void evidence_add_work(struct document *document, struct doc_section *top,
 	const struct report *report = job_report(job);
 
 	if (report && job->spec->run)
-		add_command_report(document, top, report);
+		add_command_report(document, top, facts);
 	else if (planner_question(job))
 		add_words(document, "The planner asks", planner_question(job));
 	else if (planner_answer(job))

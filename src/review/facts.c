@@ -225,6 +225,8 @@ cJSON *facts_json(const struct result_facts *facts)
 	json_set_int(out, "round", job->attempts);
 	json_set_int(out, "tokens", usage_tokens(&job->usage));
 	json_set(out, "report", report_json(job_report(job)));
+	if (!facts->for_model)
+		json_set_string(out, "boundary", job->result->boundary);
 	add_criteria(out, facts);
 	add_checks(out, facts);
 	add_files(out, facts);

@@ -13,6 +13,7 @@ static struct report *converse_once(struct attempt *attempt, struct answer *answ
 {
 	if (!attempt_converse(attempt, answer))
 		return NULL;
+	text_take(&attempt->end->result.boundary, g_steal_pointer(&answer->boundary));
 	if (answer->report)
 		return g_steal_pointer(&answer->report);
 	return report_read(answer->text,

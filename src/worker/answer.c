@@ -15,6 +15,7 @@ void answer_set(struct answer *answer, enum answer_kind kind, const char *format
 void answer_clear(struct answer *answer)
 {
 	g_free(answer->text);
+	g_free(answer->boundary);
 	report_free(answer->report);
 	*answer = (struct answer){ 0 };
 }

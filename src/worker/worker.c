@@ -28,6 +28,8 @@ static void run_command(struct worker *worker, const char *message, struct answe
 	g_autofree char *tail = exec_masked_tail(&outcome, work->secrets);
 	answer->kind = outcome.exit.ending == ENDED_CANCELLED ? ANSWER_CANCELLED : ANSWER_REPORTED;
 	answer->report = report_new(exec_passed(&outcome) ? REPORT_DONE : REPORT_FAILED, how);
+	if (!exec_passed(&outcome))
+		answer->boundary = copy_explain_failure(work->copy, work->spec->run, &outcome);
 	if (*tail)
 		report_add_text(answer->report, REPORT_EVIDENCE, tail);
 }
