@@ -111,15 +111,14 @@ const struct checks *result_checks(const struct job *job)
 	return checks;
 }
 
-char *result_outside(const struct job *job)
+char *changes_outside(const struct task_spec *spec, const struct file_changes *files)
 {
-	if (!job->result || !job->result->files)
+	if (!files)
 		return NULL;
 
-	const struct file_changes *files = job->result->files;
 	g_autoptr(GString) paths = g_string_new(NULL);
 	for (guint i = 0; i < files->count && paths->len <= MAX_LISTED; i++) {
-		if (scope_covers(job->spec->scopes, files->items[i].path))
+		if (scope_covers(spec->scopes, files->items[i].path))
 			continue;
 		if (paths->len)
 			g_string_append(paths, ", ");
@@ -128,6 +127,13 @@ char *result_outside(const struct job *job)
 	if (!paths->len)
 		return NULL;
 	return text_cut(paths->str, MAX_LISTED);
+}
+
+char *result_outside(const struct job *job)
+{
+	if (!job->result)
+		return NULL;
+	return changes_outside(job->spec, job->result->files);
 }
 
 char *result_reason(const struct job *job)

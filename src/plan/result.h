@@ -56,6 +56,8 @@ bool job_has_checks(const struct job *job);
 const struct checks *result_checks(const struct job *job);
 /* The changed paths that its scopes do not cover, joined, or NULL. The caller frees. */
 char *result_outside(const struct job *job);
+/* The same for changes that are not yet a result. `files` may be NULL. */
+char *changes_outside(const struct task_spec *spec, const struct file_changes *files);
 /* Why it is in review, in words. The caller frees. */
 char *result_reason(const struct job *job);
 

@@ -42,6 +42,7 @@ const struct report *finished_report(const struct job *job);
 
 /*
  * {id, title, plan, state, reason?, rev, round, tokens, report,
+ *  boundary?: the one that made its `run` command fail,
  *  criteria: [{text, claim?: {pass, evidence}, advice?: {pass, evidence}}],
  *  checks: [{command, pass?, outcome?, output?, project?, boundary?, passedBefore?,
  *            newTestsPassedBefore?, oldTestsPass?}]: without `pass` it has not run on this tree,

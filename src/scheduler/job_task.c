@@ -200,6 +200,29 @@ static bool refuse_unresolved(struct attempt *attempt, gint64 retries_left)
 	return true;
 }
 
+/*
+ * Whether the worker is asked about files outside its scopes, which would hold up the plan until a
+ * person came. It is asked only in the first turn, since it may have a reason to keep them.
+ */
+static bool ask_about_outside(struct attempt *attempt, gint64 retries_left)
+{
+	const struct task_spec *spec = attempt->work.spec;
+	const bool is_first_turn =
+		retries_left == attempt->work.workspace->config->max_verify_retries;
+
+	if (!retries_left || !is_first_turn || spec->run || !may_retry_unasked(&attempt->job))
+		return false;
+	g_autofree char *outside = changes_outside(spec, attempt->end->result.files);
+	if (!outside)
+		return false;
+	attempt->message = g_strdup_printf(
+		"You changed files outside your scopes: %s. Remove or restore them, and report "
+		"again. If the task cannot be done without them, keep them and say why; a person "
+		"then decides.",
+		outside);
+	return true;
+}
+
 /* Checks the work if its report says that it is done. False if it is not to be judged. */
 static bool check_work(struct attempt *attempt, struct verifier *verifier, gint64 retries_left,
 		       GError **err)
@@ -211,7 +234,7 @@ static bool check_work(struct attempt *attempt, struct verifier *verifier, gint6
 		return false;
 	if (!claims_done(attempt->work.spec, report))
 		return true;
-	if (refuse_unresolved(attempt, retries_left))
+	if (refuse_unresolved(attempt, retries_left) || ask_about_outside(attempt, retries_left))
 		return false;
 	if (job_has_checks(&attempt->job))
 		return verify(attempt, verifier, retries_left, err);

@@ -118,12 +118,12 @@ test_a_result_names_the_boundary_to_the_person_alone() {
 test_a_command_task_names_the_boundary_to_the_person_alone() {
 	project
 	touch .env
-	task 'title: Read it' 'cat .env'
+	task 'readOnly: true' 'cat .env'
 	dshboard run >/dev/null 2>&1 || :
 	has "$(result .boundary)" 'copies leave out .env as a secret'
 	has "$(dshboard result "$id")" 'add it to copyIgnored'
 	told=$(jq -nc --arg id "$id" '{jsonrpc: "2.0", id: 1, method: "tools/call",
-		params: {name: "task_result", arguments: {id: $id}}}' | dshboard mcp)
+		params: {name: "orchestra_board", arguments: {taskId: $id}}}' | dshboard mcp)
 	has "$told" 'No such file'
 	lacks "$told" copyIgnored
 }

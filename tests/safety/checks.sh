@@ -105,6 +105,25 @@ test_only_a_task_s_own_check_has_its_network_and_runs_once() {
 	has "$(result '.needsPerson[0].text')" 'the old ones could not be run'
 }
 
+test_a_worker_is_asked_once_about_files_outside_its_scopes() {
+	project
+	model <<-'EOF'
+	rules:
+	- { turn: 0, calls: [{ name: run_command, arguments: { command: touch y a.out } }] }
+	- { when: Tidy, last: 'outside your scopes: a.out', calls: [{ name: run_command, arguments: { command: rm a.out } }] }
+	- report: { status: done, summary: Done }
+	EOF
+	approved <<-'EOF'
+	tasks:
+	- { id: tidy, prompt: Tidy, writeScopes: [y] }
+	- { id: next, run: test -e y, dependsOn: [tidy] }
+	- { id: keeps, prompt: Insist, writeScopes: [y] }
+	EOF
+	exits 4 dshboard run
+	is "$(of tidy .state) $(of next .state) $(requests length)" 'review passed 7'
+	is "$(of keeps .reason)" 'changed files outside its scopes: a.out'
+}
+
 test_a_project_check_that_was_already_failing_is_not_sent_back() {
 	project
 	printf 'verify: [test -f never, test -f a.txt]\nacceptance: checks\nmaxVerifyRetries: 1\n' | configure
