@@ -97,13 +97,16 @@ test_demo() {
 	shows 'Press i to approve P-1'
 	is "$(term display -p '#{pane_title}' | cut -c1-3)" '(1)'
 	keys i
+	shows '2 writers, in a stack'
 	approve_shown
 	shows 'T-2 Trace a run'
+	shows 'on top of T-3'
 	shows 'Press i to review P-1'
 	cd "$T"/dshboard-demo-*
 	exits 1 sh test.sh
 	keys i
 	shows '2 results wait to be accepted'
+	shows 'sh test.sh · failed before T-3'
 	shows 'a accept'
 	keys ']'
 	shows 'echo $((sum / $#))'

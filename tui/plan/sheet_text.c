@@ -42,6 +42,39 @@ static const struct plan *plan_at(const GPtrArray *runs, guint place)
 	return ((const struct run *)runs->pdata[place])->plan;
 }
 
+static int compare_depth(const void *a, const void *b)
+{
+	const struct task_spec *const *first = a, *const *second = b;
+
+	return (*first)->depth - (*second)->depth;
+}
+
+/* Whether each writer depends on the one before it, so that no two can run at once. */
+static bool writers_form_a_chain(const struct plan *plan)
+{
+	g_autoptr(GPtrArray) by_depth = g_ptr_array_new();
+	g_autofree guint *writers_on_path = g_new0(guint, plan->count);
+	guint writers = 0, most = 0;
+
+	for (guint i = 0; i < plan->count; i++)
+		g_ptr_array_add(by_depth, &plan->tasks[i]);
+	g_ptr_array_sort(by_depth, compare_depth);
+	for (guint i = 0; i < by_depth->len; i++) {
+		const struct task_spec *spec = by_depth->pdata[i];
+		guint count = 0;
+
+		for (guint dep = 0; dep < spec->deps->len; dep++)
+			count = MAX(count, writers_on_path[plan_index(spec->deps, dep)]);
+		if (spec->writes) {
+			count++;
+			writers++;
+		}
+		writers_on_path[spec - plan->tasks] = count;
+		most = MAX(most, count);
+	}
+	return most == writers;
+}
+
 static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
 		     const GPtrArray *runs, const cJSON *approval)
 {
@@ -61,7 +94,9 @@ static void add_head(struct richtext *doc, const struct worker_catalog *catalog,
 	if (!tally.writers)
 		richtext_format(doc, ROLE_FAINT, " %s read-only", glyph(GLYPH_DOT));
 	add_tally(doc, tally.writers, "writer");
-	if (tally.writers > 1)
+	if (tally.writers > 1 && only && writers_form_a_chain(only))
+		richtext_add(doc, ROLE_WARNING, ", in a stack");
+	else if (tally.writers > 1)
 		richtext_add(doc, ROLE_WARNING, parallel ? ", in parallel" : ", one at a time");
 	add_tally(doc, tally.commands, "command");
 	add_tally(doc, tally.checks, "check");

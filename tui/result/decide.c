@@ -444,6 +444,15 @@ static void draw_hint(const struct app *app, struct rect line, const char *actio
 	draw_format(&line, ROLE_ATTENTION, " Press %s to %s ", key, effect);
 }
 
+static void draw_outside_hint(const struct app *app, struct rect line)
+{
+	g_autofree char *drop = keys_label(app, "drop-file");
+	g_autofree char *effect =
+		g_strdup_printf("widen its scopes, or %s on a file to drop it", drop);
+
+	draw_hint(app, line, "widen", effect);
+}
+
 static bool lands_on_branch(const struct result_sheet *sheet)
 {
 	return sheet->evidence && sheet->evidence->lands_on;
@@ -464,7 +473,7 @@ void result_draw_hint(const struct app *app, struct rect line)
 	else if (planner_question(selection_of(app).job))
 		draw_hint(app, line, "say", "answer");
 	else if (in_review && result_sheet_has_outside(sheet))
-		draw_hint(app, line, "widen", "widen its scopes, or drop those files");
+		draw_outside_hint(app, line);
 	else if (in_review && !why_not_mergeable_now(app) && !lands_on_branch(sheet))
 		draw_hint(app, line, "resolve", "have its worker merge");
 	else if (push && sheet->diff.key)

@@ -24,8 +24,15 @@ static void add_mark(struct richtext *doc, enum role role, const char *mark)
 
 static void add_parts(struct richtext *doc, const struct doc_line *line)
 {
-	for (guint i = 0; i < line->parts->len; i++)
-		richtext_add(doc, roles[doc_part_at(line, i)->style], doc_part_at(line, i)->text);
+	for (guint i = 0; i < line->parts->len; i++) {
+		const struct doc_part *part = doc_part_at(line, i);
+		const bool follows_command = i > 0 && doc_part_at(line, 0)->style == DOC_COMMAND;
+
+		/* Wrapping joins the two spaces, and the remark would read as an argument. */
+		if (follows_command && g_str_has_prefix(part->text, "  "))
+			richtext_format(doc, ROLE_FAINT, " %s", glyph(GLYPH_DOT));
+		richtext_add(doc, roles[part->style], part->text);
+	}
 }
 
 static void add_item(struct richtext *doc, const struct doc_line *line, enum role role,

@@ -140,6 +140,36 @@ static const char *why_unchecked(const struct run *run)
 	return "has not run on these files; accepting runs it first";
 }
 
+/* The last waiting writer without whose change the command failed, and with it passed; or NULL. */
+static const struct job *find_fixer(const struct plan_facts *facts, const char *command)
+{
+	const struct job *fixer = NULL;
+
+	for (guint writer = 0; writer < facts->writers->len; writer++) {
+		const struct job *job = facts->writers->pdata[writer];
+		const struct checks *checks = result_checks(job);
+		for (guint i = 0; checks && i < checks->count; i++) {
+			const struct check *check = &checks->items[i];
+			if (check->passed && check->before == CHECK_FAILED &&
+			    text_is(check->command, command))
+				fixer = job;
+		}
+	}
+	return fixer;
+}
+
+static void add_final_check(struct doc_section *section, const struct plan_facts *facts,
+			    const struct check *check)
+{
+	const struct job *fixer = find_fixer(facts, check->command);
+	const guint place = section->lines->len;
+
+	evidence_add_check(section, check, facts->for_model);
+	if (check->passed && fixer)
+		doc_add_part(section->lines->pdata[place], DOC_SUCCESS, "  failed before %s",
+			     fixer->id);
+}
+
 static void add_final_checks(struct document *document, const struct plan_facts *facts)
 {
 	if (!*facts->commands || facts->tree.conflict)
@@ -150,7 +180,7 @@ static void add_final_checks(struct document *document, const struct plan_facts 
 	for (char **command = facts->commands; *command; command++) {
 		const struct check *check = plan_facts_check(facts, *command);
 		if (check) {
-			evidence_add_check(section, check, facts->for_model);
+			add_final_check(section, facts, check);
 			continue;
 		}
 		struct doc_line *line = doc_add_line(section, DOC_UNKNOWN, NULL);
