@@ -16,7 +16,7 @@ struct answer {
 	enum answer_kind kind;
 	char *text;
 	struct report *report;
-	char *boundary; /* the one that made a command fail, or NULL */
+	char *boundary;	   /* the one that made a command fail, or NULL */
 	bool at_token_cap; /* the limit at which it paused is maxPlanTokens */
 };
 
