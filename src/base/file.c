@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -290,20 +291,84 @@ static off_t end_of_last_line(int fd, off_t end)
 	return end;
 }
 
-bool file_append_line(int fd, struct span line, enum durability durability, GError **err)
+/* Removes what a crash left of a line. Returns the size of the log after that, or -1. */
+static off_t begin_append(int fd, GError **err)
 {
 	const off_t size = lseek(fd, 0, SEEK_END), end = end_of_last_line(fd, size);
-	const struct span parts[] = { line, span_of("\n") };
 
-	if (end < 0 || (end < size && ftruncate(fd, end) != 0))
-		return fail_errno(err, "cannot append");
-	if (write_parts(fd, parts, COUNT(parts)) &&
-	    (durability == FILE_CACHED || fdatasync(fd) == 0))
-		return true;
+	if (end >= 0 && (end == size || ftruncate(fd, end) == 0))
+		return end;
+	error_set_errno(err, "cannot append");
+	return -1;
+}
+
+static bool fail_append(int fd, off_t end, GError **err)
+{
 	error_set_errno(err, "cannot append");
 	if (ftruncate(fd, end) != 0)
 		g_prefix_error(err, "a part of a record may remain: ");
 	return false;
+}
+
+bool file_append_line(int fd, struct span line, enum durability durability, GError **err)
+{
+	const off_t end = begin_append(fd, err);
+	const struct span parts[] = { line, span_of("\n") };
+
+	if (end < 0)
+		return false;
+	if (write_parts(fd, parts, COUNT(parts)) &&
+	    (durability == FILE_CACHED || fdatasync(fd) == 0))
+		return true;
+	return fail_append(fd, end, err);
+}
+
+/* Adds the value to `pending`, which is written out and emptied whenever it is large. */
+static bool write_json(int fd, GString *pending, const cJSON *value)
+{
+	const bool is_object = cJSON_IsObject(value);
+
+	if (pending->len > 1 << 16) {
+		if (!file_write_all(fd, span_of_string(pending)))
+			return false;
+		g_string_truncate(pending, 0);
+	}
+	if (!value->child) {
+		json_append(pending, value);
+		return true;
+	}
+	g_string_append_c(pending, is_object ? '{' : '[');
+	for (const cJSON *item = value->child; item; item = item->next) {
+		if (is_object) {
+			json_append_string(pending, item->string);
+			g_string_append_c(pending, ':');
+		}
+		if (!write_json(fd, pending, item))
+			return false;
+		if (item->next)
+			g_string_append_c(pending, ',');
+	}
+	g_string_append_c(pending, is_object ? '}' : ']');
+	return true;
+}
+
+bool file_write_json(int fd, const cJSON *value)
+{
+	g_autoptr(GString) pending = g_string_new(NULL);
+
+	if (!write_json(fd, pending, value))
+		return false;
+	g_string_append_c(pending, '\n');
+	return file_write_all(fd, span_of_string(pending));
+}
+
+bool file_append_json(int fd, const cJSON *value, GError **err)
+{
+	const off_t end = begin_append(fd, err);
+
+	if (end < 0)
+		return false;
+	return file_write_json(fd, value) || fail_append(fd, end, err);
 }
 
 bool file_lock_within(int fd, int patience_ms)

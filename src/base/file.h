@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+struct cJSON;
+
 enum durability {
 	FILE_CACHED,  /* survives the death of this process */
 	FILE_DURABLE, /* survives the loss of power */
@@ -70,6 +72,10 @@ int file_open_log(const char *path, GError **err);
  * removed first, and a failed write is taken back.
  */
 bool file_append_line(int fd, struct span line, enum durability durability, GError **err);
+/* Does the same, without a sync, for a value that may be too large to be printed in memory. */
+bool file_append_json(int fd, const struct cJSON *value, GError **err);
+/* Writes the value and a line feed, a piece at a time. */
+bool file_write_json(int fd, const struct cJSON *value);
 
 #define FILE_WAIT_FOR_EVER (-1)
 /* Takes the kernel's lock on an open file. After `patience_ms` it fails with EWOULDBLOCK. */

@@ -11,10 +11,11 @@ static void change_free(void *data)
 {
 	struct change *change = data;
 
+	if (change->member)
+		g_free(change->after);
 	g_free(change->id);
 	g_free(change->member);
 	g_free(change->before);
-	g_free(change->after);
 	g_free(change);
 }
 

@@ -6,10 +6,11 @@
 
 /*
  * Records a change to the row `id` or, if that is NULL, to `member`. Several changes to one of them
- * count as one, which keeps the earliest `before`.
+ * count as one, which keeps the earliest `before`. The change takes a member's `after`, and borrows
+ * a row's from the board.
  */
 static void record_change(struct board *board, const char *id, const char *member,
-			  struct span before, struct span after)
+			  struct span before, char *after)
 {
 	struct change *change = g_hash_table_lookup(board->changed, id ? id : member);
 
@@ -23,7 +24,9 @@ static void record_change(struct board *board, const char *id, const char *membe
 		g_ptr_array_add(board->changes, change);
 		g_hash_table_insert(board->changed, id ? change->id : change->member, change);
 	}
-	text_take(&change->after, g_strndup(after.start, after.len));
+	if (member)
+		g_free(change->after);
+	change->after = after;
 }
 
 void board_put_row(struct board *board, const char *id, struct span text)
@@ -37,7 +40,7 @@ void board_put_row(struct board *board, const char *id, struct span text)
 
 	struct row *row = row_find(board, id);
 	char *copy = g_strndup(text.start, text.len);
-	record_change(board, row->summary.id, NULL, row->text, text);
+	record_change(board, row->summary.id, NULL, row->text, copy);
 	if (copy)
 		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
 	board->patches += text.len;
@@ -47,6 +50,11 @@ void board_put_row(struct board *board, const char *id, struct span text)
 	if (copy)
 		rows_skim(board, row);
 	board_raise_last_number(board, id_number(span_of(row->summary.id), 'T'));
+}
+
+void board_forget_task(struct board *board, size_t row)
+{
+	task_unref(atomic_exchange(&row_at(board, row)->task, NULL));
 }
 
 void board_save_before(struct board *board, const char *id, size_t row)
@@ -68,7 +76,7 @@ void board_put_member_text(struct board *board, const char *name, struct span te
 
 	if (span_same(before, text))
 		return;
-	record_change(board, NULL, name, before, text);
+	record_change(board, NULL, name, before, g_strndup(text.start, text.len));
 	span_set(board->header, name, text, board_indent(board, 1));
 }
 

@@ -33,7 +33,27 @@ static void note_removed_positions(const struct board *board, GHashTable *remova
 	}
 }
 
-cJSON *history_describe(const struct board *board)
+static void share_text(cJSON *item, const char *name, const char *text)
+{
+	if (text)
+		cJSON_AddItemToObjectCS(item, name, cJSON_CreateStringReference(text));
+}
+
+static cJSON *describe_change(const struct change *change)
+{
+	/* A member's text is copied, because the next change of that member frees it. */
+	if (change->member)
+		return json_object("member", change->member, "before", change->before, "after",
+				   change->after, NULL);
+
+	cJSON *item = cJSON_CreateObject();
+	share_text(item, "id", change->id);
+	share_text(item, "before", change->before);
+	share_text(item, "after", change->after);
+	return item;
+}
+
+cJSON *history_describe_sharing(const struct board *board)
 {
 	const GPtrArray *changes = board_changes(board);
 	g_autoptr(GHashTable) removals = g_hash_table_new(g_str_hash, g_str_equal);
@@ -41,14 +61,20 @@ cJSON *history_describe(const struct board *board)
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *c = changes->pdata[i];
-		cJSON *item = json_object("id", c->id, "member", c->member, "before", c->before,
-					  "after", c->after, NULL);
+		cJSON *item = describe_change(c);
 		cJSON_AddItemToArray(list, item);
 		if (c->id && c->before && !c->after)
 			g_hash_table_insert(removals, c->id, item);
 	}
 	note_removed_positions(board, removals);
 	return list;
+}
+
+cJSON *history_describe(const struct board *board)
+{
+	g_autoptr(cJSON) shared = history_describe_sharing(board);
+
+	return cJSON_Duplicate(shared, true);
 }
 
 struct recorded_change history_decode_change(const cJSON *item)
@@ -135,10 +161,9 @@ static bool drop_older_half(const char *path, GError **err)
 static bool append(const char *state, const cJSON *entry, GError **err)
 {
 	g_autofree char *path = history_path(state);
-	g_autofree char *line = json_print(entry);
 	autofd int fd = file_open_log(path, err);
 
-	if (fd < 0 || !file_append_line(fd, span_of(line), FILE_CACHED, err))
+	if (fd < 0 || !file_append_json(fd, entry, err))
 		return false;
 	if (lseek(fd, 0, SEEK_END) > HISTORY_MAX_SIZE)
 		return drop_older_half(path, err);

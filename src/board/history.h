@@ -81,6 +81,8 @@ char *history_path(const char *state);
 
 /* Encodes board_changes() as the list that the history stores. The caller frees it. */
 cJSON *history_describe(const struct board *board);
+/* The same, but it shares the texts of rows with the board, which must outlive it. */
+cJSON *history_describe_sharing(const struct board *board);
 struct recorded_change history_decode_change(const cJSON *item);
 /* Applies such a list of changes to a board. */
 void history_replay(struct board *board, const cJSON *changes);

@@ -248,11 +248,12 @@ static bool save(const struct transaction *t, GError **err)
  * Writes in place, because creating a file can cost more than the whole save. A reader ignores a
  * file that was only partly written.
  */
-static bool overwrite(const char *path, struct span content)
+static bool overwrite(const char *path, const cJSON *content)
 {
 	autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
-	return fd >= 0 && file_write_all(fd, content) && ftruncate(fd, (off_t)content.len) == 0;
+	return fd >= 0 && file_write_json(fd, content) &&
+	       ftruncate(fd, lseek(fd, 0, SEEK_CUR)) == 0;
 }
 
 /* Keeps the present file as `path`, by a hard link where the file system allows one. */
@@ -268,7 +269,7 @@ static bool back_up(const struct transaction *t, const char *path, GError **err)
  * the new file would not do, because an editor that writes in place would damage both. The older
  * copy is only renamed here. The next transaction removes it while it reads the board.
  */
-static bool write_and_keep_previous(struct transaction *t, const char *changes, GError **err)
+static bool write_and_keep_previous(struct transaction *t, const cJSON *changes, GError **err)
 {
 	g_autofree char *new_backup = g_build_filename(t->history_dir, "previous.new", NULL);
 	g_autofree char *previous = g_build_filename(t->history_dir, "previous.json", NULL);
@@ -287,7 +288,7 @@ static bool write_and_keep_previous(struct transaction *t, const char *changes, 
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
 	file_removal_finish(&t->old_backup);
 	rename(previous, old_backup);
-	if ((t->before && rename(new_backup, previous) != 0) || !overwrite(redo, span_of(changes)))
+	if ((t->before && rename(new_backup, previous) != 0) || !overwrite(redo, changes))
 		unlink(redo);
 	return true;
 }
@@ -316,16 +317,22 @@ static void update_header(struct board *board, const struct board *before)
 	board_put_member(board, "updatedAt", time);
 }
 
+static bool record_step(const struct transaction *t, const struct author *author, GError **err)
+{
+	g_autoptr(cJSON) changes = history_describe_sharing(t->board);
+
+	return history_add(t->history_dir, author, changes, err);
+}
+
 bool store_commit(struct transaction *t, const struct author *author, GError **err)
 {
 	if (!board_changes(t->board)->len && !(author && author->landing))
 		return true;
 
-	g_autoptr(cJSON) changes = history_describe(t->board);
-	g_autofree char *to_replay = json_print(changes);
 	g_autoptr(GError) unrecorded = NULL;
 	/* The step is written first, so that a crash cannot leave a change that undo would miss. */
-	const bool recorded = author && history_add(t->history_dir, author, changes, &unrecorded);
+	const bool recorded = author && record_step(t, author, &unrecorded);
+	g_autoptr(cJSON) to_replay = history_describe_sharing(t->board);
 
 	update_header(t->board, t->before);
 	/* This comes before the write, because another thread may see the new file at once. */
