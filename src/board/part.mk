@@ -36,6 +36,8 @@ libdsh_a_SOURCES += \
 	src/board/import/issues.c \
 	src/board/import/json_items.c \
 	src/board/import/json_items.h \
+	src/board/import/links.c \
+	src/board/import/links.h \
 	src/board/import/mapping.c \
 	src/board/import/mapping.h \
 	src/board/import/markdown_items.c \

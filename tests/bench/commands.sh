@@ -43,11 +43,13 @@ imports() {
 	command task export >"$T/taskwarrior"
 	jq '{boards: [{id: "b", nodes: [.tasks[] | {id, title, type: "task", goal: .prompt}],
 		edges: [.tasks[] | {kind: "depends", from: .dependsOn[]?, to: .id}]}]}' "../graph-$size" >"$T/orchestra"
-	for format in orchestra json markdown taskwarrior; do
+	jq -r '["ID", "Title", "Status", "Created"], (.tasks[] | [.id, .title, .status, .createdAt]) | @csv' "$T/json" >"$T/csv"
+	jq -c '.tasks[] | {id, title, status, created_at: .createdAt, labels: .tags}' "$T/json" >"$T/beads"
+	for format in orchestra json markdown csv beads taskwarrior; do
 		empty=$(mktemp -d "$T/empty.XXXXXX")
 		mkdir "$empty/.git"
 		ours "import $format" -C "$empty" import "$T/$format"
-		case $format in json | markdown) is "$(dshboard -C "$empty" list | wc -l)" "$(dshboard list | wc -l)" ;; esac
+		case $format in json | markdown | csv | beads) is "$(dshboard -C "$empty" list | wc -l)" "$(dshboard list | wc -l)" ;; esac
 	done
 	name=import
 	TASKDATA=$empty peer import "$T/taskwarrior"

@@ -179,6 +179,19 @@ test_an_unknown_status_is_named() {
 	is "$(rows .tags)" '[with legal]'
 }
 
+test_a_cycle_in_finished_work_is_broken() {
+	printf 'ID,Title,Status,Depends on\n1,A,✅ Done,2\n2,B,Won\342\200\231t do,1\n3,C,Open,"1, 2"\n' >a.csv
+	exits 0 dshboard import a.csv
+	has "$said" 'left out 1: dependencies that close a cycle'
+	is "$(rows '[.status, .dependsOn]' | xargs)" '[done,[T-2]] [done,null] [todo,[T-1,T-2]]'
+}
+
+test_an_archived_task_is_not_imported_again() {
+	dshboard import "$samples/jira.csv"
+	dshboard archive --done
+	is "$(dshboard import "$samples/jira.csv" --json)" '{"imported":[],"known":3}'
+}
+
 test_the_order_of_dates_is_never_guessed() {
 	refused a.csv 'Title,Due\nA,13/04/2027\nB,04/13/2027\n' 'line 3: the date 04/13/2027 has its month first'
 	refused a.csv 'Title,Due\nA,05/05/2027\nB,03/04/2027\n' 'line 3: the date 03/04/2027 could have'

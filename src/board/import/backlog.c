@@ -141,8 +141,13 @@ static void read_body(cJSON *record, const char *body)
 {
 	g_auto(GStrv) lines = g_strsplit(body, "\n", -1);
 	g_autoptr(GString) notes = g_string_new(NULL);
-	char **line = skip_empty(lines);
 
+	/* Spaces at the end of a line mean nothing on the lines that we look for. */
+	for (char **each = lines; *each; each++)
+		if (strchr("#<-", **each) || !(*each)[strspn(*each, " \t")])
+			g_strchomp(*each);
+
+	char **line = skip_empty(lines);
 	if (text_is(*line, "## Description"))
 		line++;
 	while (*line) {

@@ -39,15 +39,16 @@ struct import {
 	GString *notices;	    /* one on each line */
 	enum date_order date_order; /* as the person or the file settled it */
 
-	GHashTable *origins;	   /* origin -> id on the board */
+	GHashTable *origins;	   /* origin -> id on the board, or NULL if it is archived */
 	GHashTable *names;	   /* name in the file -> id on the board */
 	GHashTable *earlier_names; /* the same for earlier files, or NULL */
-	GArray *links;		   /* for each imported row, what import_finish() stores */
-	GArray *blocks;		   /* from import_blocks() */
+	struct links *links;
 	struct import_count counts[COUNT_KINDS];
 };
 
 void import_init(struct import *import, struct board *board);
+/* Keeps the tasks that were archived from being imported again. */
+bool import_know_archive(struct import *import, const char *board_path, GError **err);
 void import_clear(struct import *import);
 AUTOCLEAR(Import, import, import_clear)
 

@@ -44,14 +44,19 @@ bool mapping_lists(const cJSON *list, const char *word)
 	return false;
 }
 
-/* Returns the word without letter case, spaces and punctuation. A lone "#" is a word too. */
+/* Returns the word without letter case, spaces, punctuation and emoji. "#" names a column. */
 static char *plain_word(const char *word)
 {
 	char *plain = text_fold(word), *to = plain;
 
-	for (const char *from = plain; *from; from++)
-		if (*from == '#' || (!g_ascii_ispunct(*from) && !g_ascii_isspace(*from)))
-			*to++ = *from;
+	for (const char *from = plain; *from;) {
+		const gunichar c = g_utf8_get_char(from);
+		const char *next = g_utf8_next_char(from);
+		const bool counts = c == '#' || (!g_unichar_ispunct(c) && !g_unichar_isspace(c));
+		while (counts && from < next)
+			*to++ = *from++;
+		from = next;
+	}
 	*to = '\0';
 	return plain;
 }

@@ -189,7 +189,7 @@ static bool set_time(struct draft *draft, enum meaning meaning, const char *fiel
 	g_autofree char *text = trimmed_text(value);
 	g_autoptr(GDateTime) time = NULL;
 
-	if (!text)
+	if (!value || !text)
 		return true;
 	if (!read_time(draft, text, &time, err))
 		return false;
@@ -390,6 +390,9 @@ static void set_status(struct draft *draft, const char *name, struct mapped_word
 
 static void set_priority(struct draft *draft)
 {
+	if (!draft->chosen[MEANS_PRIORITY].value)
+		return;
+
 	g_autofree char *name = chosen_text(draft, MEANS_PRIORITY);
 	const int priority = mapping_word(&draft->reader->mapping, name).priority;
 

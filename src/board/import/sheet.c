@@ -186,7 +186,8 @@ static bool add_row(struct record_reader *reader, const struct header *header,
 	if (text_is(title, header->names[header->title]) &&
 	    text_is(cells->pdata[0], header->names[0]))
 		return true;
-	if (!*title) {
+	/* A row of dashes, or the end of a code fence, is no title. */
+	if (!title[strspn(title, "`-=_ ")]) {
 		import_count(reader->import, COUNT_UNTITLED, NULL);
 		return true;
 	}

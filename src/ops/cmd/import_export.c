@@ -89,7 +89,8 @@ static bool read_source(const struct workspace *workspace, struct transaction *t
 			struct import *import, const struct import_source *source, GError **err)
 {
 	if (!source->content)
-		return import_backlog_folder(import, source->path, err);
+		return import_know_archive(import, transaction->path, err) &&
+		       import_backlog_folder(import, source->path, err);
 
 	const struct span text = span_of(source->content);
 	const bool is_named = source->format >= 0;
@@ -99,7 +100,8 @@ static bool read_source(const struct workspace *workspace, struct transaction *t
 	if (!is_named && how->check && !how->check(text, err))
 		return false;
 	if (how->read)
-		return how->read(import, text, err);
+		return import_know_archive(import, transaction->path, err) &&
+		       how->read(import, text, err);
 	return how->read_all(workspace, transaction, import, text, err);
 }
 
