@@ -34,7 +34,7 @@ formats:
       none: [state, createdAt]
     links:
       dependencies: [blocks, waits-for]
-      parent: [parent-child]
+      parent: [parent-child, parent_child]
     keys:
       id: [id]
       title: [title]
@@ -154,6 +154,8 @@ formats:
 # In a list of JSON tasks that is taken for our own, such a key would be kept but not understood.
 foreign_keys: [state, closed, done, completed, checked, is_completed, dependencies, depends_on,
   blocked_by, blockedBy, subtasks]
+# The same holds for these in a task without a title.
+foreign_titles: [name, content, summary, subject, text, fields]
 
 # The forms of dates and times, as strptime(3) takes them. Any ISO 8601 time is read as well.
 dates:

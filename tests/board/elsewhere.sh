@@ -212,6 +212,8 @@ test_what_we_do_not_know_is_refused() {
 	refused a.csv 'Title,Status\n"One\nline",Done\n"Two,Done\nThree,Done\n' 'line 4: a quote'
 	refused a.csv 'ID,Title,Parent\n1,A,2\n2,B,1\n' 'subtask of itself'
 	refused a.csv 'ID,Title,Blocks\n1,A,2\n2,B,1\n' 'cycle of dependencies'
+	refused a.json '{"name": "shop", "description": "A shop"}' 'no "tasks" list'
+	refused a.json '[{"id": "7", "content": "A", "description": "B"}]' "the key 'content'"
 	refused a.json '[{"iid": 1, "title": "A", "state": "closed"}]' "the key 'state' would have no effect"
 	exits 0 dshboard import a.json --format json
 }

@@ -25,6 +25,11 @@ seed '5{"e":"approve","plan":{"tasks":[{"id":"a","run":"r"},{"id":"b","role":"te
 {"e":"pass","job":"a"}\n{"e":"unpass","job":"a"}\n{"e":"dispatch","job":"b"}\n{"e":"stop","job":"b"}\n{"e":"resume","job":"b"}\n{"e":"discard"}\n'
 seed '6{"version":1,"nextId":3,"tasks":[{"id":"T-1","title":"a\\ud83d","status":"doing","dependsOn":[2],"tags":"a,b","createdAt":1700000000},{"id":2,"x":{}}]}'
 seed '6{"tasks":[{"id":1,"notes":"a\\nb"}],"rules":[{"id":"R-7"}]}\f{"tasks":[{"id":1,"title":"a","notes":"c\\nb","tags":["t"]},{"id":2,"title":"a","plan":"P-1"}],"plans":[{"id":"P-1","summary":"a"}]}\f{"tasks":[{"id":1,"title":"b","notes":"a\\nd","dependsOn":[2],"comments":[1]},{"id":2,"formerIds":["T-9"],"title":"b","title":"c"}],"plans":[{"id":"P-1"}]}' merge
+seed '7ID,Title,Due,Parent,Blocks,Comment\n1,"a ""b"" c",13/04/27 9:00 PM,,2,1/Dec/26;x;y\n2,b,,1\n'
+seed '7---\nid: task-1\ntitle: a\nstatus: Done\n---\n## Comments\n<!-- COMMENTS:BEGIN -->\n---\nb\n---\n'
+seed '7## Phase 1\n- [ ] T001 [P] a\n- [x] T002 b (depends on T001)\n'
+seed '7{"a":{"tasks":[{"id":1,"title":"a","subtasks":[{"id":1,"title":"b","dependencies":[1]}]}]}}'
+seed '7{"id":"a","title":"a","issue_type":"bug","dependencies":[{"depends_on_id":"b"}]}'
 seed '7# Todo\n- [ ] a #t @s p:P1\n  notes\n  - [x] b <!-- dshboard T-1 o T-2 -->\n'
 seed '7[{"uuid":"u","description":"d","status":"pending","depends":["v"],"entry":"20270102T080000Z","annotations":[{"description":"n"}]}]' task
 seed '8data: {"choices":[{"delta":{"content":"a","refusal":"","reasoning":"r","reasoning_details":[{"type":"reasoning.text","text":"t","signature":"s"}],"tool_calls":[{"index":0,"id":"c","extra_content":{},"function":{"name":"f","arguments":"{}"}}]},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"prompt_tokens_details":{"cached_tokens":1}}}\n\ndata: [DONE]' chat

@@ -154,14 +154,11 @@ static bool is_unset(struct span value)
 	return span_names(value, "null") || span_names(value, "[]") || span_names(value, "false");
 }
 
-static bool check_task(struct span task, GError **err)
+static bool check_lacks_keys(struct span task, const cJSON *keys, GError **err)
 {
-	/* Every task that we wrote has this member, and may have any others. */
-	if (*task.start != '{' || span_get(task, "createdBy").start)
-		return true;
-
 	const cJSON *key;
-	cJSON_ArrayForEach(key, mapping_table("foreign_keys")) {
+
+	cJSON_ArrayForEach(key, keys) {
 		const struct span value = span_get(task, key->valuestring);
 		if (value.start && !is_unset(value))
 			return fail(
@@ -171,6 +168,18 @@ static bool check_task(struct span task, GError **err)
 				key->valuestring);
 	}
 	return true;
+}
+
+static bool check_task(struct span task, GError **err)
+{
+	/* Every task that we wrote has this member, and may have any others. */
+	if (*task.start != '{' || span_get(task, "createdBy").start)
+		return true;
+
+	const bool has_only_id = span_get(task, "id").start && !span_get(task, "title").start;
+	if (has_only_id && !check_lacks_keys(task, mapping_table("foreign_titles"), err))
+		return false;
+	return check_lacks_keys(task, mapping_table("foreign_keys"), err);
 }
 
 bool import_check_own(struct span text, GError **err)

@@ -10,17 +10,23 @@ bool import_is_taskwarrior(struct span text)
 {
 	struct scan scan = scan_of(text);
 	struct span key;
-	bool found = false;
+	bool has_description = false, has_uuid = false, has_other_title = false;
 
 	if (scan_peek(&scan) == '[')
 		scan_enter(&scan, '[');
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
 		if (span_names(key, "title") || span_names(key, "tasks"))
 			return false;
-		if (span_names(key, "uuid") || span_names(key, "description"))
-			found = true;
+		if (span_names(key, "uuid"))
+			has_uuid = true;
+		if (span_names(key, "description"))
+			has_description = true;
+		if (span_names(key, "name") || span_names(key, "content") ||
+		    span_names(key, "summary"))
+			has_other_title = true;
 	}
-	return found;
+	/* Much other JSON has a description too, such as a package.json. */
+	return has_uuid || (has_description && !has_other_title);
 }
 
 /* Reads a time such as 20270102T080000Z, or in seconds. Returns NULL for anything else. */
