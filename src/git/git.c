@@ -16,12 +16,20 @@ static void add_variable(GStrvBuilder *env, const char *name, const char *value)
 	g_strv_builder_add(env, pair);
 }
 
+/* Git starts sooner without one, and our own repository holds bytes and not text. */
+static bool is_locale(const char *pair)
+{
+	return g_str_has_prefix(pair, "LC_") || g_str_has_prefix(pair, "LANG");
+}
+
 /*
  * We may have been started by a git hook, whose variables name another repository. Only the user's
  * configuration and identity are passed on, and only to git in their own repository.
  */
 static bool is_passed_on(const struct git *git, const char *pair)
 {
+	if (git->dir && is_locale(pair))
+		return false;
 	if (!g_str_has_prefix(pair, "GIT_"))
 		return true;
 	if (git->dir)

@@ -24,8 +24,9 @@ struct source {
 	const char *folder;  /* the workspace's path from the top, which is empty at the top */
 	char *commit, *tree; /* NULL before the branch's first commit; the tree is the folder's */
 	char *ref;	     /* HEAD's full name, which is "HEAD" if that is detached */
-	GString *shallow;    /* the commits at which a shallow clone's history ends */
-	GString *stamp;	     /* changes with all of the above, the tags and the configuration */
+	bool has_tags;
+	GString *shallow; /* the commits at which a shallow clone's history ends */
+	GString *stamp;	  /* changes with all of the above, the tags and the configuration */
 };
 
 static void source_clear(struct source *source)
@@ -136,6 +137,7 @@ static bool source_read(struct source *source, const struct shadow_repo *repo, G
 	source->format = g_strdup(lines[LINE_FORMAT]);
 	source->common_dir = g_strdup(lines[LINE_COMMON_DIR]);
 	source->ref = g_strdup(lines[count - LAST_PIECES]);
+	source->has_tags = count > FIRST_LINES + LAST_PIECES;
 	if (*lines[LINE_COMMIT]) {
 		source->commit = g_strdup(lines[LINE_COMMIT]);
 		source->tree = g_strdup(lines[LINE_TREE]);
@@ -216,7 +218,7 @@ static bool save_config(const struct shadow_repo *repo, const struct source *sou
 /* Returns a line "TYPE ID NAME" for each tag in HEAD's history. */
 static GString *list_tags(const struct shadow_repo *repo, const struct source *source, GError **err)
 {
-	if (!source->commit)
+	if (!source->commit || !source->has_tags)
 		return g_string_new(NULL);
 	return git_run(&(struct git){ repo->top }, err, "-c", "core.useReplaceRefs=false",
 		       "for-each-ref", "--format=%(objecttype) %(objectname) %(refname)",

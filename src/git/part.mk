@@ -20,6 +20,8 @@ libdsh_a_SOURCES += \
 	src/git/history_folder.h \
 	src/git/history_packs.c \
 	src/git/history_packs.h \
+	src/git/index_paths.c \
+	src/git/index_paths.h \
 	src/git/keeping.c \
 	src/git/keeping.h \
 	src/git/left_out.c \

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/index_paths.h"
 #include "git/left_out.h"
 
 #include <fcntl.h>
@@ -152,7 +153,7 @@ static GString *read_last_snapshot(struct snapshot *snapshot, const struct git *
 
 	struct git_async *comparing =
 		git_start(git, (const char *[]){ "diff-files", "-z", "--name-only", NULL });
-	g_autoptr(GString) known = git_run(git, err, "ls-files", "-z", NULL);
+	g_autoptr(GString) known = index_paths_list(git, err);
 	if (!known) {
 		git_abandon(comparing);
 		return NULL;

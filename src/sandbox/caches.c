@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "git/index_paths.h"
 #include "sandbox/places.h"
 
 struct tool_cache {
@@ -26,7 +27,7 @@ static GString *list_snapshot(const struct shadow_repo *repo)
 	struct git git = shadow_git(repo);
 
 	git.index = index;
-	return git_run(&git, NULL, "ls-files", "-z", NULL);
+	return index_paths_list(&git, NULL);
 }
 
 /* Returns the set of the files' own names, which point into `paths`. */

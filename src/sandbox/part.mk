@@ -93,6 +93,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/shell/supervisor.h \
 	src/sandbox/toolchain.c \
 	src/sandbox/toolchain.h \
+	src/sandbox/trial_note.c \
+	src/sandbox/trial_note.h \
 	src/sandbox/visible.c \
 	src/sandbox/visible.h
 

@@ -11,6 +11,7 @@
 #include "sandbox/limits/watcher.h"
 #include "sandbox/network/gateway_command.h"
 #include "sandbox/registries.h"
+#include "sandbox/trial_note.h"
 
 #include <pthread.h>
 
@@ -204,6 +205,7 @@ void sandbox_prepare(struct sandbox *sandbox, const struct sandbox_spec *spec,
 bool sandbox_renew(struct sandbox *sandbox, const struct sandbox_spec *spec,
 		   struct sandbox_command *command)
 {
+	trial_note_remove(sandbox->workspace);
 	if (command->renewals >= MOST_RENEWALS)
 		return false;
 
@@ -303,6 +305,17 @@ bool sandbox_keeps_layers(struct sandbox *sandbox)
 	return layer_support(sandbox) == LAYERS_KEPT;
 }
 
+static enum layer_support recall_or_try_layers(struct sandbox *sandbox)
+{
+	if (trial_note_holds(sandbox->workspace))
+		return LAYERS_KEPT;
+
+	const enum layer_support support = try_layers(sandbox);
+	if (support == LAYERS_KEPT)
+		trial_note_write(sandbox->workspace);
+	return support;
+}
+
 /* Where this works, it is the only trial that is needed. */
 static bool starts_with_own_layers(struct sandbox *sandbox)
 {
@@ -315,7 +328,7 @@ static bool starts_with_own_layers(struct sandbox *sandbox)
 	g_autofree char *states = g_path_get_dirname(workspace->state);
 	sandbox->layer_place = g_build_filename(states, LAYER_PLACE, NULL);
 	if (file_make_folder(sandbox->layer_place, 0700, NULL))
-		sandbox->layers = try_layers(sandbox);
+		sandbox->layers = recall_or_try_layers(sandbox);
 	if (sandbox->layers == LAYERS_KEPT || sandbox->layers == LAYERS_TEMPORARY)
 		return true;
 	sandbox->layers = LAYERS_NOT_TRIED;

@@ -230,13 +230,13 @@ bool copy_warm_up(struct copy *copy, const char *tree, GError **err)
 {
 	const struct shadow_repo *repo = copy->pool->repo;
 	g_autoptr(Survey) survey = survey_new(repo, copy->setup.warm);
-	g_autoptr(Sources) on_disk = sources_compare(repo, tree, err);
+	g_autoptr(Sources) on_disk = sources_compare(repo, tree, copy->dir->path, err);
 	g_autoptr(Sources) after_setup = NULL;
 
 	if (!on_disk)
 		return false;
 	if (!text_is(tree, copy->order.tree)) {
-		after_setup = sources_compare(repo, copy->order.tree, err);
+		after_setup = sources_compare(repo, copy->order.tree, NULL, err);
 		if (!after_setup)
 			return false;
 		const char *lockfile = lockfiles_find_changed(after_setup);

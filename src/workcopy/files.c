@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/index_paths.h"
 #include "workcopy/file_times.h"
 #include "workcopy/fingerprint.h"
 #include "workcopy/kept_folders.h"
 #include "workcopy/setup_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
@@ -39,11 +41,6 @@ bool files_mark_made(const char *path, const char *tree, GError **err)
 
 	return file_save(mark, span_of(tree), FILE_CACHED, err);
 }
-
-enum git_folders {
-	KEEP_GIT_FOLDERS,
-	REMOVE_GIT_FOLDERS,
-};
 
 static void grant_owner(const FTSENT *entry, mode_t needed)
 {
@@ -88,7 +85,21 @@ static void undo_backdating(const FTSENT *entry, gint64 timed)
 		utimensat(AT_FDCWD, entry->fts_path, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-static void repair(const char *path, enum git_folders git_folders)
+static void repair_entry(const FTSENT *entry, gint64 timed)
+{
+	if (entry->fts_info == FTS_DEFAULT) {
+		file_remove_tree(entry->fts_path);
+	} else if (entry->fts_info == FTS_D) {
+		grant_owner(entry, S_IRWXU);
+	} else if (entry->fts_info == FTS_F) {
+		grant_owner(entry, S_IRUSR);
+		undo_backdating(entry, timed);
+	} else if (entry->fts_info == FTS_SL) {
+		undo_backdating(entry, timed);
+	}
+}
+
+void files_repair(const char *path)
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	const gint64 timed = timed_at(path);
@@ -96,28 +107,9 @@ static void repair(const char *path, enum git_folders git_folders)
 
 	if (!walk)
 		return;
-	for (FTSENT *entry; (entry = fts_read(walk));) {
-		const bool is_special_file = entry->fts_info == FTS_DEFAULT;
-		const bool is_unwanted_git =
-			git_folders == REMOVE_GIT_FOLDERS && text_is(entry->fts_name, ".git");
-		if (is_special_file || is_unwanted_git) {
-			file_remove_tree(entry->fts_path);
-			fts_set(walk, entry, FTS_SKIP);
-		} else if (entry->fts_info == FTS_D) {
-			grant_owner(entry, S_IRWXU);
-		} else if (entry->fts_info == FTS_F) {
-			grant_owner(entry, S_IRUSR);
-			undo_backdating(entry, timed);
-		} else if (entry->fts_info == FTS_SL) {
-			undo_backdating(entry, timed);
-		}
-	}
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		repair_entry(entry, timed);
 	fts_close(walk);
-}
-
-void files_repair(const char *path)
-{
-	repair(path, KEEP_GIT_FOLDERS);
 }
 
 static char *spare_path(const struct workspace *workspace, int number)
@@ -201,17 +193,79 @@ bool files_make(const struct shadow_repo *repo, const char *path, const char *tr
 	return files_mark_made(path, tree, err);
 }
 
-/* Leaves only the files that the index names. `git clean` removes no .git, so we do that first. */
+/* Returns the set of the `paths`, and of their folders with a slash at the end. */
+static GHashTable *files_and_folders(const GString *paths)
+{
+	GHashTable *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (const char *path = NULL; git_next(paths, &path);) {
+		g_hash_table_add(set, g_strdup(path));
+		for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+			g_hash_table_add(set, g_strndup(path, (size_t)(slash + 1 - path)));
+	}
+	return set;
+}
+
+static bool is_known(const FTSENT *entry, const char *files, GHashTable *known)
+{
+	if (entry->fts_level == FTS_ROOTLEVEL)
+		return entry->fts_info == FTS_D;
+
+	const char *path = entry->fts_path + strlen(files) + 1;
+	if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
+		return g_hash_table_contains(known, path);
+
+	g_autofree char *folder = g_strconcat(path, "/", NULL);
+	return entry->fts_info == FTS_D && g_hash_table_contains(known, folder);
+}
+
+static bool is_gone(const char *path)
+{
+	struct stat st;
+
+	return lstat(path, &st) != 0 && errno == ENOENT;
+}
+
+/* Repairs what is known too. False if anything else may be left. */
+static bool remove_unknown(char *files, GHashTable *known, gint64 timed)
+{
+	FTS *walk = fts_open((char *[]){ files, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	bool is_clean = true;
+
+	if (!walk)
+		return false;
+	for (FTSENT *entry; is_clean && (entry = fts_read(walk));) {
+		if (entry->fts_info == FTS_DP)
+			continue;
+		if (is_known(entry, files, known)) {
+			repair_entry(entry, timed);
+			continue;
+		}
+		file_remove_tree(entry->fts_path);
+		fts_set(walk, entry, FTS_SKIP);
+		is_clean = is_gone(entry->fts_path);
+	}
+	/* At the end of a walk that met no error, fts_read() clears errno. */
+	is_clean = is_clean && errno == 0;
+	fts_close(walk);
+	return is_clean;
+}
+
+/* Leaves only the files that the index names. */
 static bool clean(const struct shadow_repo *repo, const char *path)
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
 	g_autofree char *store = files_part(path, COPY_PART_KEPT);
 	const struct git git = { files, repo->dir, files, index };
+	g_autoptr(GString) paths = index_paths_list(&git, NULL);
 
+	if (!paths)
+		return false;
 	kept_folders_put_away(&(struct kept_folders){ store, files, repo->workspace->root });
-	repair(path, REMOVE_GIT_FOLDERS);
-	return git_ok(git_run(&git, NULL, "clean", "-ffdxq", NULL));
+
+	g_autoptr(GHashTable) known = files_and_folders(paths);
+	return remove_unknown(files, known, timed_at(path));
 }
 
 void files_discard(const struct shadow_repo *repo, const char *path)

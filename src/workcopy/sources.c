@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/index_paths.h"
 #include "workcopy/file_times.h"
 #include "workcopy/files.h"
 
@@ -25,28 +26,38 @@ static void add_change(struct sources *sources, const char *header, const char *
 	g_hash_table_add(sources->changed, g_strdup(path));
 }
 
+static GString *list_paths(const struct shadow_repo *repo, const char *tree, const char *copy_path,
+			   GError **err)
+{
+	struct git git = shadow_git(repo);
+
+	if (!copy_path)
+		return git_run(&git, err, "ls-tree", "-rz", "--name-only", tree, NULL);
+
+	g_autofree char *index = files_part(copy_path, COPY_PART_INDEX);
+	git.index = index;
+	return index_paths_list(&git, err);
+}
+
 /* Git takes any file that was touched since the last snapshot for changed, which is safe. */
-struct sources *sources_compare(const struct shadow_repo *repo, const char *tree, GError **err)
+struct sources *sources_compare(const struct shadow_repo *repo, const char *tree,
+				const char *copy_path, GError **err)
 {
 	const char *root = repo->workspace->root;
 	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
 	const struct git git = { root, repo->dir, root, index };
-	const char *const list_tree[] = { "ls-tree", "-rz", "--name-only", tree, NULL };
 	g_autoptr(Sources) sources = g_new0(struct sources, 1);
 
 	sources->repo = repo;
 	sources->tree = tree;
 	sources->changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	sources->paths = list_paths(repo, tree, copy_path, err);
+	if (!sources->paths)
+		return NULL;
 
-	struct git_async *listing = git_start(&git, list_tree);
 	g_autoptr(GString) diff =
 		git_run(&git, err, "diff-index", "-z", "--raw", "--no-renames", tree, "--", NULL);
-	if (!diff) {
-		git_abandon(listing);
-		return NULL;
-	}
-	sources->paths = git_finish(listing, err);
-	if (!sources->paths)
+	if (!diff)
 		return NULL;
 	for (const char *item = NULL; git_next(diff, &item);) {
 		const char *header = item;

@@ -12,7 +12,9 @@ struct sources {
 	char *changed_link;  /* a path that differs and is a symlink on either side, or NULL */
 };
 
-struct sources *sources_compare(const struct shadow_repo *repo, const char *tree, GError **err);
+/* `copy_path` is that of a copy which has just been given the tree's files, or NULL. */
+struct sources *sources_compare(const struct shadow_repo *repo, const char *tree,
+				const char *copy_path, GError **err);
 void sources_free(struct sources *sources);
 AUTOPTR(Sources, sources, sources_free)
 

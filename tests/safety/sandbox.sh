@@ -177,6 +177,54 @@ test_package_caches_are_read_and_never_changed() {
 	done
 }
 
+test_sandbox_is_tried_again_only_after_a_failure() {
+	project
+	wrap bwrap <<-EOF
+	echo >>$T/starts
+	[ "\$1" = --version ] || [ ! -e $T/refuse ] || exit 1
+	exec "\$real" "\$@"
+	EOF
+	passes true
+	# Only a sandbox that can keep layers is remembered.
+	[ -e "$(state_folder)/sandbox-trial" ] || return 0
+	rm "$T/starts"
+	passes true
+	is "$(wc -l <"$T/starts")" 1
+
+	: >"$T/refuse"
+	task '' 'echo ran'
+	dshboard run "$plan" >/dev/null 2>&1 || :
+	is "$(state)" blocked
+	has "$(of t .reason "$plan")" 'dshboard doctor'
+	task '' 'echo ran'
+	dshboard run "$plan" >/dev/null 2>&1 || :
+	has "$(of t .reason "$plan")" 'the sandbox cannot start'
+
+	rm "$T/refuse"
+	passes true
+	: >"$T/refuse"
+	has "$(dshboard doctor)" 'no task can run'
+}
+
+# Each command leaves things in its copy, which the next task gets as a spare.
+test_a_spare_copy_holds_only_the_tree() {
+	project
+	listing='find . -path ./.git -prune -o -printf "%y%p " | xargs -n 1 | sort | xargs'
+	writes "$listing"
+	expected=$(dshboard log "$id" | grep -o 'd\. .*')
+	has "$expected" f./a.txt
+	for litter in 'mkdir -p x/y src/.git empty; echo >x/y/z; echo >src/new; chmod 0 x/y src' \
+		'rm a.txt; mkdir a.txt; echo >a.txt/inner; mkfifo pipe' 'rm -r src; ln -s /usr src'; do
+		task "$writer, verify: [\"$litter\"]" "$litter"
+		dshboard run "$plan" >/dev/null 2>&1 || :
+		dshboard stop "$id" >/dev/null
+		test -e "$(state_folder)/copies/spare-0"
+		writes "$listing"
+		is "$(dshboard log "$id" | grep -o 'd\. .*')" "$expected"
+		dshboard stop "$id" >/dev/null
+	done
+}
+
 test_sandbox_that_cannot_start() {
 	project
 	has "$(dshboard doctor)" 'starts a sandbox'

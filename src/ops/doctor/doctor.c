@@ -10,6 +10,7 @@
 #include "run/upkeep/adoption.h"
 #include "sandbox/bwrap.h"
 #include "sandbox/sandbox.h"
+#include "sandbox/trial_note.h"
 #include "workcopy/copy_git.h"
 
 #include <stdio.h>
@@ -189,6 +190,9 @@ static void check_git(const struct checkup *checkup)
 static void try_sandbox(const struct checkup *checkup, const char *version)
 {
 	g_autoptr(GError) error = NULL;
+
+	trial_note_remove(checkup->session->workspace);
+
 	struct sandbox *sandbox = sandbox_new(
 		&(struct shadow_repo){ .workspace = checkup->session->workspace }, &error);
 
