@@ -65,12 +65,18 @@ static void add_related_task(GArray *facts, const char **label, const char *id,
 	*label = "";
 }
 
-static void add_related_tasks(GArray *facts, const struct board *board, const struct task *task)
+static void add_dependencies(GArray *facts, const struct board *board, const struct task *task)
 {
-	const char *after = "after", *before = "needed by";
+	const char *after = "after";
 
 	for (char **id = task->depends_on; *id; id++)
 		add_related_task(facts, &after, *id, board_find(board, *id));
+}
+
+static void add_dependents(GArray *facts, const struct board *board, const struct task *task)
+{
+	const char *before = "needed by";
+
 	for (size_t row = 0; row < board_rows(board); row++) {
 		g_auto(GStrv) deps = board_dependencies(board, row);
 		if (deps && g_strv_contains(text_list(deps), task->id))
@@ -140,7 +146,7 @@ static void clear_fact(void *data)
 	g_free(fact->value);
 }
 
-GArray *describe_facts(const struct board *board, const struct task *task)
+GArray *describe_facts(const struct board *board, const struct task *task, enum fact_scope scope)
 {
 	GArray *facts = g_array_new(FALSE, FALSE, sizeof(struct fact));
 	g_autofree char *tags = g_strjoinv(", ", task->tags);
@@ -155,7 +161,9 @@ GArray *describe_facts(const struct board *board, const struct task *task)
 	add_day(facts, "defer", task, task->defer, task->defer_day);
 	add_field(facts, "plan", task->plan);
 	add_parent_and_subtasks(facts, board, task);
-	add_related_tasks(facts, board, task);
+	add_dependencies(facts, board, task);
+	if (scope == FACTS_ALL)
+		add_dependents(facts, board, task);
 	add_extras(facts, task);
 	add_field(facts, "issue", text_or(url, task->remote));
 	add_time(facts, "created", task->created_at, task->created_by);
@@ -178,7 +186,7 @@ static void append_fact(GString *out, const struct fact *fact)
 void describe_task(GString *out, const struct board *board, const struct task *task)
 {
 	g_autofree char *title = text_clean(task->title, TEXT_LINE);
-	g_autoptr(GArray) facts = describe_facts(board, task);
+	g_autoptr(GArray) facts = describe_facts(board, task, FACTS_ALL);
 
 	g_string_append_printf(out, "%s %s\n", task->id, title);
 	for (guint i = 0; i < facts->len; i++)

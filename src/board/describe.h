@@ -16,7 +16,11 @@ struct fact {
 	char *label; /* empty where it goes on with the fact before */
 	char *value;
 };
+enum fact_scope {
+	FACTS_ALL,
+	FACTS_QUICK, /* without the tasks that need it, since finding them reads every row */
+};
 /* Returns an array of struct fact, which the caller frees. */
-GArray *describe_facts(const struct board *board, const struct task *task);
+GArray *describe_facts(const struct board *board, const struct task *task, enum fact_scope scope);
 /* Returns a stored time in the local zone, and other text as it is. The caller frees. */
 char *describe_time(const char *text);

@@ -86,7 +86,7 @@ test_a_hung_up_terminal_loses_nothing() {
 	shows 'Half a thought'
 	term new-session -d -s spare \; kill-session -t 0
 	eventually has_ended "$(cat "$T/pid")"
-	is "$(dshboard list --status todo | cut -f4 | grep -c Saved)" 1
+	is "$(dshboard list | cut -f4 | grep -c Saved)" 1
 	release go
 	open_term 80 24 dshboard
 	eventually in_state a passed

@@ -2,9 +2,12 @@
 #include "tests/harness.h"
 
 #include "base/text.h"
+#include "board/query.h"
 #include "git/patch.h"
+#include "tui/plan/card_graph.h"
 #include "tui/plan/graph_layout.h"
 #include "tui/widgets/log_block.h"
+#include "tui/widgets/richtext.h"
 
 #include <glib/gstdio.h>
 
@@ -170,10 +173,78 @@ START_TEST(a_long_block_is_short_and_an_endless_one_is_bounded)
 }
 END_TEST
 
+/* Its dependencies point anywhere: to the card itself, twice to one, in cycles and off the board.
+ */
+static struct board *random_board(GRand *rand, int count)
+{
+	GString *text = g_string_new("{\"version\": 1, \"tasks\": [");
+
+	for (int i = 1; i <= count; i++) {
+		g_string_append_printf(
+			text, "%s{\"id\": \"T-%d\", \"status\": \"%s\", \"dependsOn\": [",
+			i > 1 ? "," : "", i, status_names[g_rand_int_range(rand, 0, STATUS_COUNT)]);
+		for (int left = g_rand_int_range(rand, 0, 4); left > 0; left--)
+			g_string_append_printf(text, "\"T-%d\"%s",
+					       g_rand_int_range(rand, 1, count + 2),
+					       left > 1 ? "," : "");
+		g_string_append(text, "]}");
+	}
+
+	g_autoptr(GBytes) bytes = g_string_free_to_bytes(g_string_append(text, "]}"));
+	return board_parse(bytes, NULL);
+}
+
+START_TEST(every_open_card_is_in_the_graph_once_and_below_what_it_waits_for)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed((guint32)_i);
+	const int count = g_rand_int_range(rand, 1, MOST_TASKS + 1);
+	g_autoptr(NewBoard) board = random_board(rand, count);
+	g_autoptr(GArray) order = query_rows(&(struct query){ 0 }, board);
+	struct card_graph *graph = card_graph_new(board, order);
+	int times[MOST_TASKS] = { 0 };
+
+	for (guint place = 0; place < graph->rows->len; place++) {
+		const GArray *deps = g_array_index(graph->nodes, struct graph_node, place).deps;
+		const guint row = plan_index(graph->rows, place);
+		times[row]++;
+		for (guint i = 0; i < deps->len; i++) {
+			const guint earlier = plan_index(graph->rows, plan_index(deps, i));
+			ck_assert_uint_lt(plan_index(deps, i), place);
+			ck_assert(g_strv_contains(text_list(board_at(board, row)->depends_on),
+						  board_id_at(board, earlier)));
+		}
+	}
+	for (int row = 0; row < count; row++) {
+		const bool is_open = board_at(board, (size_t)row)->status != STATUS_DONE;
+		ck_assert(times[row] == 1 || (times[row] == 0 && !is_open));
+	}
+	card_graph_free(graph);
+}
+END_TEST
+
+START_TEST(a_shortened_line_goes_on_as_far_as_it_can)
+{
+	static const char *const expected[] = { "one two thr~", "one two~" };
+	g_autoptr(RichText) doc = richtext_new(12);
+
+	richtext_open(doc);
+	g_string_assign(doc->margin, "    ");
+	richtext_add(doc, ROLE_TEXT, "one two three four");
+	richtext_shorten(doc, 1, 4 * _i);
+
+	g_autofree char *line = richtext_line(doc, 0);
+	ck_assert_int_eq(richtext_height(doc), 1);
+	ck_assert_str_eq(line, expected[_i]);
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
 	tcase_add_loop_test(tests, what_a_model_says_is_made_readable, 0, COUNT(sayings));
 	tcase_add_test(tests, a_long_block_is_short_and_an_endless_one_is_bounded);
 	tcase_add_loop_test(tests, the_lines_lead_to_exactly_the_dependencies, 0, 60);
+	tcase_add_loop_test(tests, every_open_card_is_in_the_graph_once_and_below_what_it_waits_for,
+			    0, 40);
+	tcase_add_loop_test(tests, a_shortened_line_goes_on_as_far_as_it_can, 0, 2);
 	tcase_add_test(tests, a_diff_is_numbered_whatever_its_lines_look_like);
 }

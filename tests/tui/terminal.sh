@@ -109,7 +109,7 @@ random_input() {
 		srand(seed)
 		n = split("\r \r \r \t \033[Z \033[A \033[B \033[B \033[C \033[D \033\033 \033\033 \023 " \
 			"\025 \031 \037 \177 \033[5~ \033[6~ N N / ? ! 1 2 3 4 H J K L m * + - t @ D u u X " \
-			"o G g n 修 T-1 \033[200~a\nb\033[201~" more, keys, "[ ]")
+			"o O z c A G g n 修 T-1 \033[200~a\nb\033[201~" more, keys, "[ ]")
 		split("0 0 32 64 65", buttons, " ")
 		for (i = 0; i < 500; i++)
 			if (rand() < 0.8)

@@ -30,18 +30,28 @@ test_ten_cards_a_column_and_other_densities() {
 	shows '▸T-45 '
 }
 
+test_empty_columns_give_up_their_width() {
+	seed
+	write_board '.tasks[].status = "todo"'
+	open_board
+	shows 'T-1 P1 Rate limit the public API'
+	shows '│ In Progress 0│ Blocked 0│ Done 0'
+}
+
 test_a_wide_screen_previews_the_selected_card() {
 	seed
 	dshboard comment 4 'Needs a **token**' >/dev/null
 	open_board 160 30
 	shows '[✓] count calls'
 	keys l
-	shows 'needed by   T-1 Rate limit'
+	shows 'assignee    sam'
 	shows 'Needs a token'
 	keys v
-	hides 'needed by'
+	hides 'Needs a token'
 	keys v Tab
-	shows 'needed by'
+	shows 'Needs a token'
+	keys Enter
+	shows 'needed by   T-1 Rate limit'
 }
 
 test_a_column_sorts_without_changing_the_board() {

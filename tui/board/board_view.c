@@ -389,26 +389,37 @@ static int columns_that_fit(const struct card_list *cards, int width)
 	return width >= MIN_SPLIT ? 2 : 1;
 }
 
-/* Returns the part of `room` for the column `first`, where those before `end` share the rest. */
-static int column_width(const struct card_list *cards, int first, int end, int room)
+/* Shares `room` among the columns from `first` up to `end`, and sets their `widths`. */
+static void share_width(const struct card_list *cards, int first, int end, int room, int *widths)
 {
-	const int even = room / (end - first);
-	int filled = 0, left_over = room;
+	const int most = MAX(room / (end - first), MAX_COLUMN);
+	int filled = 0, empty = 0;
 
 	for (int status = first; status < end; status++) {
-		if (card_list_count(cards, (enum status)status))
+		widths[status] = 0;
+		if (card_list_count(cards, (enum status)status)) {
 			filled++;
-		else
-			left_over -= least_width(cards, (enum status)status);
+			continue;
+		}
+		empty++;
+		widths[status] = least_width(cards, (enum status)status);
+		room -= widths[status];
 	}
-	if (!filled || filled == end - first)
-		return even;
-
-	const int share = MIN(left_over / filled, MAX(even, MAX_COLUMN));
-	if (card_list_count(cards, (enum status)first))
-		return share;
-	return least_width(cards, (enum status)first) +
-	       (left_over - share * filled) / (end - first - filled);
+	for (int status = first; status < end; status++) {
+		if (!card_list_count(cards, (enum status)status))
+			continue;
+		widths[status] = empty ? MIN(room / filled, most) : room / filled;
+		room -= widths[status];
+		filled--;
+	}
+	/* The empty columns keep what the others cannot use. */
+	for (int status = first; status < end; status++) {
+		if (card_list_count(cards, (enum status)status))
+			continue;
+		widths[status] += room / empty;
+		room -= room / empty;
+		empty--;
+	}
 }
 
 static void draw_column(struct board_column *column, bool titled, bool last)
@@ -445,10 +456,12 @@ static void board_draw(struct app *app, struct view *view, struct rect rect)
 
 	const int end = board->leftmost + shown;
 	struct rect rest = rect;
+	int widths[STATUS_COUNT];
+	share_width(app->cards, board->leftmost, end, rest.w, widths);
 	for (int status = board->leftmost; status < end; status++) {
-		const int width = column_width(app->cards, status, end, rest.w);
 		struct board_column column = { app, board, (enum status)status,
-					       rect_take_left(&rest, width), board->density };
+					       rect_take_left(&rest, widths[status]),
+					       board->density };
 		draw_column(&column, shown > 1, status == end - 1);
 	}
 	rect_take_top(&rect, shown > 1 ? 1 : 0);

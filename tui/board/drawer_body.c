@@ -1,6 +1,7 @@
 /* The part of the drawer that scrolls: notes with their checkboxes, comments, details, history. */
 #include "tui/board/drawer.h"
 
+#include "board/describe.h"
 #include "tui/board/card_list.h"
 #include "tui/board/task_text.h"
 #include "tui/op_queue.h"
@@ -61,10 +62,11 @@ static void add_details(struct richtext *doc, const struct board *board, const s
 	static const char *const shown_above[] = { "after", "status",	"priority",
 						   "tags",  "assignee", "due",
 						   "defer", "parent",	NULL };
+	g_autoptr(GArray) facts = describe_facts(board, task, FACTS_ALL);
 	const bool has_many = g_strv_length(task->depends_on) > FORM_VALUE_LINES;
 
 	task_text_add_heading(doc, "Details");
-	task_text_add_facts(doc, board, task, has_many ? shown_above + 1 : shown_above);
+	task_text_add_facts(doc, task, facts, has_many ? shown_above + 1 : shown_above);
 }
 
 static void lay_out(const struct app *app, struct drawer *drawer, const struct task *task,

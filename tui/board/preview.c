@@ -1,5 +1,6 @@
 #include "tui/board/preview.h"
 
+#include "board/describe.h"
 #include "tui/board/card_list.h"
 #include "tui/board/task_text.h"
 #include "tui/keys.h"
@@ -12,12 +13,13 @@ static struct richtext *lay_out(const struct app *app, const struct task *task, 
 {
 	static const char *const left_out[] = { "rev", NULL };
 	struct richtext *doc = richtext_new(rect.w);
+	g_autoptr(GArray) facts = describe_facts(app->board, task, FACTS_QUICK);
 	g_autofree char *notes = text_cut(task->notes, (size_t)(rect.w * rect.h) * BYTES_PER_CELL);
 
 	richtext_add(doc, ROLE_STRONG, task->title);
 	richtext_gap(doc);
 	task_text_add_work(doc, app, task);
-	task_text_add_facts(doc, app->board, task, left_out);
+	task_text_add_facts(doc, task, facts, left_out);
 	if (*notes) {
 		task_text_add_heading(doc, "Notes");
 		richtext_add_markdown(doc, ROLE_TEXT, notes);

@@ -61,10 +61,9 @@ static void add_fact(struct richtext *doc, const char *label, enum role role, co
 	g_string_truncate(doc->margin, 0);
 }
 
-void task_text_add_facts(struct richtext *doc, const struct board *board, const struct task *task,
+void task_text_add_facts(struct richtext *doc, const struct task *task, const GArray *facts,
 			 const char *const *left_out)
 {
-	g_autoptr(GArray) facts = describe_facts(board, task);
 	const char *label = "";
 
 	for (guint i = 0; i < facts->len; i++) {

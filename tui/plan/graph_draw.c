@@ -159,6 +159,9 @@ static GPtrArray *wired_rules(const struct drawing *drawing, int at)
 		const struct task *task = board_find(drawing->app->board, graph_id_at(graph, at));
 		fields = card = json_parse(span_of(text_or(task->extra, "{}")), NULL);
 	}
+	/* Few tasks choose rules, and a board may have hundreds to try. */
+	if (!json_has(fields, "rules") && !json_has(fields, "kbLevels"))
+		return wired;
 	cJSON_ArrayForEach(rule, drawing->rules)
 		if (json_int(rule, "level", 0) > 2 && rule_applies(rule, fields))
 			g_ptr_array_add(wired, (cJSON *)rule);

@@ -240,10 +240,14 @@ void richtext_shorten(struct richtext *doc, int height, int spare)
 	doc->column = 0;
 	for (guint i = first; i < end && fits; i++) {
 		const struct richtext_run *run = &g_array_index(runs, struct richtext_run, i);
-		if (i == next_line && !doc->margin->len)
+		const char *piece = text + run->offset;
+		/* One space takes the place of the line break and the next line's indent. */
+		if (i == next_line) {
 			append_up_to(doc, role, " ", last_cell);
+			piece += strspn(piece, " ");
+		}
 		role = run->role;
-		fits = append_up_to(doc, role, text + run->offset, last_cell);
+		fits = append_up_to(doc, role, piece, last_cell);
 	}
 	append(doc, role, glyph(GLYPH_ELLIPSIS), strlen(glyph(GLYPH_ELLIPSIS)));
 	doc->open = true;
