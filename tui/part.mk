@@ -9,6 +9,8 @@ libdsh_a_SOURCES += \
 	tui/board/card_draw.h \
 	tui/board/card_list.c \
 	tui/board/card_list.h \
+	tui/board/columns.c \
+	tui/board/columns.h \
 	tui/board/completion.c \
 	tui/board/completion.h \
 	tui/board/drawer.c \

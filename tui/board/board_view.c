@@ -3,14 +3,12 @@
 
 #include "tui/board/card_draw.h"
 #include "tui/board/card_list.h"
+#include "tui/board/columns.h"
 #include "tui/board/preview.h"
 #include "tui/selection.h"
 
-#define MIN_COLUMN 19  /* with the gap after it */
-#define MIN_SPLIT 56   /* a narrower board shows one column at a time */
 #define MIN_HEIGHT 12  /* in a column with fewer rows, each card is one line */
 #define TALL_HEIGHT 36 /* from this many rows on, a compact card may have a third line */
-#define MAX_COLUMN 64  /* a column takes no more than this from the empty ones */
 
 enum density {
 	DENSITY_COMPACT,
@@ -370,58 +368,6 @@ static void draw_all_titles(struct app *app, struct board_view *board, struct re
 	}
 }
 
-/* An empty column is as wide as its title, its count and the gaps around them. */
-static int least_width(const struct card_list *cards, enum status status)
-{
-	if (card_list_count(cards, status))
-		return MIN_COLUMN;
-	return draw_width(status_titles[status]) + 4;
-}
-
-static int columns_that_fit(const struct card_list *cards, int width)
-{
-	int needed = 0;
-
-	for (enum status status = STATUS_TODO; status < STATUS_COUNT; status++)
-		needed += least_width(cards, status);
-	if (width >= MAX(needed, MIN_SPLIT))
-		return STATUS_COUNT;
-	return width >= MIN_SPLIT ? 2 : 1;
-}
-
-/* Shares `room` among the columns from `first` up to `end`, and sets their `widths`. */
-static void share_width(const struct card_list *cards, int first, int end, int room, int *widths)
-{
-	const int most = MAX(room / (end - first), MAX_COLUMN);
-	int filled = 0, empty = 0;
-
-	for (int status = first; status < end; status++) {
-		widths[status] = 0;
-		if (card_list_count(cards, (enum status)status)) {
-			filled++;
-			continue;
-		}
-		empty++;
-		widths[status] = least_width(cards, (enum status)status);
-		room -= widths[status];
-	}
-	for (int status = first; status < end; status++) {
-		if (!card_list_count(cards, (enum status)status))
-			continue;
-		widths[status] = empty ? MIN(room / filled, most) : room / filled;
-		room -= widths[status];
-		filled--;
-	}
-	/* The empty columns keep what the others cannot use. */
-	for (int status = first; status < end; status++) {
-		if (card_list_count(cards, (enum status)status))
-			continue;
-		widths[status] += room / empty;
-		room -= room / empty;
-		empty--;
-	}
-}
-
 static void draw_column(struct board_column *column, bool titled, bool last)
 {
 	struct rect gap = rect_take_right(&column->rect, last ? 0 : 1);
@@ -457,7 +403,7 @@ static void board_draw(struct app *app, struct view *view, struct rect rect)
 	const int end = board->leftmost + shown;
 	struct rect rest = rect;
 	int widths[STATUS_COUNT];
-	share_width(app->cards, board->leftmost, end, rest.w, widths);
+	columns_share_width(app->cards, board->leftmost, end, rest.w, widths);
 	for (int status = board->leftmost; status < end; status++) {
 		struct board_column column = { app, board, (enum status)status,
 					       rect_take_left(&rest, widths[status]),
