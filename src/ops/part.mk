@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/ops/cmd/choose.h \
 	src/ops/cmd/connect.c \
 	src/ops/cmd/connect.h \
+	src/ops/cmd/diff.c \
+	src/ops/cmd/diff.h \
 	src/ops/cmd/dispatch.c \
 	src/ops/cmd/dispatch.h \
 	src/ops/cmd/find_tasks.c \
@@ -56,6 +58,8 @@ libdsh_a_SOURCES += \
 	src/ops/run_scheduler.h \
 	src/ops/status.c \
 	src/ops/status.h \
+	src/ops/task_args.c \
+	src/ops/task_args.h \
 	src/ops/tools/call.c \
 	src/ops/tools/call.h \
 	src/ops/tools/chat_adapter.c \

@@ -7,176 +7,10 @@
 #include "board/fields.h"
 #include "git/user.h"
 #include "ops/cmd/find_tasks.h"
+#include "ops/task_args.h"
 #include "run/card_sync.h"
 #include "run/upkeep/damage.h"
 #include "sandbox/network/registry_hosts.h"
-
-#include <pthread.h>
-
-/* The flag --network takes no value, so this sets the same field to a list. */
-static const struct arg hosts_arg = {
-	"hosts", ARG_LIST, .flag = "host", .value = "HOST",
-	.help = "Hosts that its commands reach; 'registries' is the project's"
-};
-
-static GArray *field_arg_rows;
-
-static guint place_in_help(const struct task_field *field)
-{
-	return field->option.place ? (guint)field->option.place : G_MAXUINT;
-}
-
-static int compare_places(const void *first, const void *second)
-{
-	const guint first_place = place_in_help(*(const struct task_field *const *)first);
-	const guint second_place = place_in_help(*(const struct task_field *const *)second);
-
-	if (first_place == second_place)
-		return 0;
-	return first_place < second_place ? -1 : 1;
-}
-
-static void make_field_args(void)
-{
-	static const enum arg_type types[] = {
-		[FIELD_LINE] = ARG_TEXT,       [FIELD_BLOCK] = ARG_TEXT,
-		[FIELD_PROSE] = ARG_LONG_TEXT, [FIELD_LIST] = ARG_LIST,
-		[FIELD_FLAG] = ARG_FLAG,       [FIELD_NUMBER] = ARG_NUMBER,
-		[FIELD_OBJECT] = ARG_OBJECT,   [FIELD_HOSTS] = ARG_FLAG,
-		[FIELD_PORTS] = ARG_LIST,
-	};
-	g_autoptr(GPtrArray) fields = g_ptr_array_new();
-
-	for (const struct task_field *field = task_fields; field->name; field++)
-		if (field->option.flag)
-			g_ptr_array_add(fields, (struct task_field *)field);
-	g_ptr_array_sort(fields, compare_places);
-
-	field_arg_rows = g_array_sized_new(TRUE, TRUE, sizeof(struct arg), fields->len);
-	for (guint i = 0; i < fields->len; i++) {
-		const struct task_field *field = fields->pdata[i];
-		const struct arg arg = {
-			.name = field->name,
-			.type = types[field->kind],
-			.flag = field->option.flag,
-			.value = field->option.value,
-			.choices = field->option.choices,
-			.help = field->option.help,
-			.letter = field->option.letter,
-		};
-		g_array_append_val(field_arg_rows, arg);
-		if (field->kind == FIELD_HOSTS)
-			g_array_append_val(field_arg_rows, hosts_arg);
-	}
-}
-
-/* Returns an argument for each field of a task that has a flag, and then an empty row. */
-static const struct arg *field_args(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, make_field_args);
-	return &g_array_index(field_arg_rows, struct arg, 0);
-}
-
-static void split_commas(cJSON *fields, const char *name)
-{
-	g_auto(GStrv) texts = json_texts(json_get(fields, name));
-	g_autofree char *joined = g_strjoinv(",", texts);
-	g_auto(GStrv) pieces = text_split(joined, ",");
-
-	if (json_get(fields, name))
-		json_set(fields, name, json_from_texts(text_list(pieces)));
-}
-
-/* An empty item clears what came before it. */
-static cJSON *list_after(const cJSON *old, const cJSON *given)
-{
-	g_auto(GStrv) kept = json_texts(old);
-	cJSON *list = json_from_texts(text_list(kept));
-
-	for (const cJSON *item = given->child; item; item = item->next) {
-		if (text_empty(item->valuestring)) {
-			cJSON_Delete(list);
-			list = cJSON_CreateArray();
-			g_strfreev(kept);
-			kept = json_texts(NULL);
-		} else if (!g_strv_contains(text_list(kept), item->valuestring)) {
-			cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
-		}
-	}
-	return list;
-}
-
-/* Hosts take the place of true or false. */
-static cJSON *hosts_after(const cJSON *old, const cJSON *given)
-{
-	return list_after(cJSON_IsArray(old) ? old : NULL, given);
-}
-
-/* An empty text or the number 0 takes an optional field away. */
-static bool removes_field(const cJSON *arg)
-{
-	const struct task_field *field = field_find(arg->string);
-
-	if (!field || field->always_stored)
-		return false;
-	if (field->kind == FIELD_NUMBER)
-		return cJSON_IsNumber(arg) && arg->valueint == 0;
-	return field_is_text(field) && text_empty(arg->valuestring);
-}
-
-/* Returns the arguments that are fields of the task. Lists add to those of `old`, if that is given.
- */
-static cJSON *fields_of(const cJSON *args, const cJSON *old)
-{
-	static const char *const others[] = { "id",	 "rev",	    "base",	 "set", "quick",
-					      "approve", "comment", "commentBy", NULL };
-
-	cJSON *fields = cJSON_CreateObject();
-
-	for (const cJSON *arg = args->child; arg; arg = arg->next) {
-		if (g_strv_contains(others, arg->string))
-			continue;
-		if (text_is(arg->string, hosts_arg.name))
-			json_set(fields, "network", hosts_after(json_get(old, "network"), arg));
-		else if (cJSON_IsArray(arg))
-			json_set(fields, arg->string, list_after(json_get(old, arg->string), arg));
-		else if (removes_field(arg))
-			json_set(fields, arg->string, cJSON_CreateNull());
-		else
-			json_set_copy(fields, arg->string, arg);
-	}
-	split_commas(fields, "dependsOn");
-	split_commas(fields, "removeDependsOn");
-	if (cJSON_GetArraySize(json_get(fields, "writeScopes")) && !json_has(fields, "readOnly"))
-		json_set_bool(fields, "readOnly", false);
-	return fields;
-}
-
-static cJSON *new_fields(const cJSON *args)
-{
-	g_autoptr(cJSON) given = fields_of(args, NULL);
-	g_autofree char *plan = NULL;
-
-	if (json_string(args, "plan"))
-		plan = id_normal(json_string(args, "plan"), 'P');
-	json_set(given, "plan", NULL);
-	json_set_string(given, "plan", plan);
-	if (!json_bool(args, "quick", false))
-		return g_steal_pointer(&given);
-	cJSON *fields = edit_quick_entry(json_string(args, "title"));
-	g_auto(GStrv) tags = json_texts(json_get(given, "tags"));
-	/* Quick entry gives a name without its "@". */
-	if (text_is(json_string(fields, "assignee"), "me"))
-		json_set_string(fields, "assignee", "@me");
-	for (char **tag = tags; *tag; tag++)
-		json_push(fields, "tags", cJSON_CreateString(*tag));
-	json_set(given, "title", NULL);
-	json_set(given, "tags", NULL);
-	json_merge(fields, given);
-	return fields;
-}
 
 /* Rows that are set aside are named when the board is changed, as when it is read. */
 static bool begin(const struct session *session, struct transaction *transaction,
@@ -229,7 +63,7 @@ static const struct task *add_task(struct board *board, const cJSON *fields, GEr
 
 static bool preview_add(struct board *board, const cJSON *args, GError **err)
 {
-	g_autoptr(cJSON) fields = new_fields(args);
+	g_autoptr(cJSON) fields = task_args_new_fields(args);
 
 	return add_task(board, fields, err) != NULL;
 }
@@ -241,11 +75,11 @@ static cJSON *with_registries(const struct session *session, const cJSON *args)
 	cJSON *task = cJSON_CreateObject();
 	cJSON *changed = cJSON_Duplicate(args, true);
 
-	json_set_copy(task, "network", json_get(args, hosts_arg.name));
+	json_set_copy(task, "network", json_get(args, TASK_ARG_HOSTS));
 	json_set_copy(task, "services", json_get(args, "services"));
 	cJSON_AddItemToArray(tasks, task);
 	if (registry_hosts_fill_in(session->workspace, tasks)) {
-		json_set_copy(changed, hosts_arg.name, json_get(task, "network"));
+		json_set_copy(changed, TASK_ARG_HOSTS, json_get(task, "network"));
 		json_set_copy(changed, "services", json_get(task, "services"));
 	}
 	return changed;
@@ -263,7 +97,7 @@ static bool add(const struct session *session, const cJSON *given, struct reply 
 {
 	g_auto(Transaction) transaction = { 0 };
 	g_autoptr(cJSON) args = with_registries(session, given);
-	g_autoptr(cJSON) fields = new_fields(args);
+	g_autoptr(cJSON) fields = task_args_new_fields(args);
 
 	json_set_string(fields, "createdBy", session_by(session));
 	json_set_string(fields, "sessionId", session->conversation);
@@ -315,7 +149,7 @@ static bool preview_edit(struct board *board, const cJSON *args, GError **err)
 		g_autoptr(cJSON) old = NULL;
 		if (!json_bool(args, "set", false))
 			old = task_json(task);
-		g_autoptr(cJSON) fields = fields_of(args, old);
+		g_autoptr(cJSON) fields = task_args_fields(args, old);
 		if (!fields->child && !comment)
 			return fail(err, ERR_USAGE,
 				    "nothing to change; name a field, such as --status");
@@ -544,7 +378,7 @@ static bool start(const struct session *session, const cJSON *args, struct reply
 const struct op task_ops[] = {
 	{ "add", "task_create", "Add a task and print its id",
 	  ARGS({ "title", ARG_WORDS, ARG_REQUIRED, .value = "TITLE", .help = "One line" },
-	       { .make_rows = field_args },
+	       { .make_rows = task_args_rows },
 	       { "quick", ARG_FLAG, .flag = "quick", .letter = 'q',
 		 .help = "Take #tag, @name, p:P1 and due:DAY off the title's end" },
 	       { "plan", .flag = "plan", .value = "PLAN", .help = "The plan that it joins" },
@@ -582,7 +416,7 @@ const struct op task_ops[] = {
 	{ "edit", "task_update", "Change tasks; a flag adds to a list, or with '' clears it",
 	  ARGS(ARG_IDS("The tasks"),
 	       { "title", .flag = "title", .value = "TITLE", .help = "One line" },
-	       { .make_rows = field_args },
+	       { .make_rows = task_args_rows },
 	       { "removeTags", ARG_LIST, .flag = "untag", .value = "TAG",
 		 .help = "Tags to take off" },
 	       { "removeDependsOn", ARG_LIST, .flag = "not-after", .value = "ID",
