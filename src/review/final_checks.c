@@ -1,9 +1,9 @@
 #include "review/final_checks.h"
 
 #include "base/text.h"
-#include "config/secrets.h"
 #include "plan/whole/check_job.h"
 #include "plan/whole/known_checks.h"
+#include "review/job_resources.h"
 #include "review/verify.h"
 
 bool final_checks_cover(const struct run *run, const GPtrArray *jobs, const char *tree)
@@ -134,24 +134,18 @@ static bool any_has_doubt(const GPtrArray *jobs)
 bool final_checks_run(struct open_plan *open_plan, const GPtrArray *jobs, const char *tree,
 		      const struct event *cancel, GError **err)
 {
-	const struct workspace *workspace = open_plan->journal->workspace;
 	const bool doubt_was_shown =
 		any_has_doubt(jobs) || known_checks_doubt(open_plan->run, tree) != NULL;
-	g_auto(GStrv) secrets = secrets_known(workspace->config);
 	g_autofree char *id = check_job_id(open_plan->run);
-	g_autofree char *path = journal_log_path(workspace, open_plan->run->name, id);
-	g_autoptr(JobLog) log = log_open(path, text_list(secrets), err);
+	g_auto(JobResources) resources = { 0 };
 
-	if (!log)
+	if (!job_resources_open(&resources, open_plan, id, err))
 		return false;
-	g_autoptr(CopyPool) pool = copy_pool_open(workspace, NULL, err);
-	if (!pool)
-		return false;
-	log_print(log, LOG_NOTICE, "verifying the tree that would land");
+	log_print(resources.log, LOG_NOTICE, "verifying the tree that would land");
 
-	const struct final_checks_order order = {
-		jobs, tree, pool, log, cancel, text_list(secrets)
-	};
+	const struct final_checks_order order = { jobs,		  tree,
+						  resources.pool, resources.log,
+						  cancel,	  text_list(resources.secrets) };
 	if (!final_checks_complete(open_plan, &order, err))
 		return false;
 

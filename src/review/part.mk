@@ -21,6 +21,8 @@ libdsh_a_SOURCES += \
 	src/review/file_parts.h \
 	src/review/final_checks.c \
 	src/review/final_checks.h \
+	src/review/job_resources.c \
+	src/review/job_resources.h \
 	src/review/landing.c \
 	src/review/landing.h \
 	src/review/merge_results.c \

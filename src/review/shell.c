@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "config/secrets.h"
 #include "review/edit_result.h"
+#include "review/job_resources.h"
 #include "sandbox/interactive.h"
 #include "workcopy/copy.h"
 
@@ -47,35 +47,29 @@ static bool run_in_copy(const struct copy_pool *pool, struct copy *copy, const s
 bool result_shell(struct open_plan *open_plan, const char *id, const struct event *cancel,
 		  struct shell_outcome *outcome, GError **err)
 {
-	const struct workspace *workspace = open_plan->journal->workspace;
 	struct job job;
 	g_autofree char *before = result_with_edits(open_plan, id, &job, err);
 
 	if (!before)
 		return false;
-	g_auto(GStrv) secrets = secrets_known(workspace->config);
-	g_autofree char *log_path =
-		journal_log_path(workspace, open_plan->run->name, job_files_id(&job));
-	g_autoptr(JobLog) log = log_open(log_path, text_list(secrets), err);
-	if (!log)
-		return false;
-	g_autoptr(CopyPool) pool = copy_pool_open(workspace, NULL, err);
-	if (!pool)
+	g_auto(JobResources) resources = { 0 };
+	if (!job_resources_open(&resources, open_plan, job_files_id(&job), err))
 		return false;
 	g_auto(ShellFolder) folder = { .lock = -1 };
-	if (!result_begin_shell(open_plan, pool->repo, &job, &folder, err))
+	if (!result_begin_shell(open_plan, resources.pool->repo, &job, &folder, err))
 		return false;
 
 	const struct copy_order order = { .use = COPY_TO_WRITE,
 					  .path = folder.copy,
 					  .tree = before,
 					  .copy_setup = &open_plan->run->approval->copy_setup,
-					  .log = log,
+					  .log = resources.log,
 					  .cancel = cancel,
 					  .network = job.spec->network,
 					  .staging = STAGE_AS_CHECKOUT };
-	g_autoptr(Copy) copy = copy_new(pool, &order);
-	if (!run_in_copy(pool, copy, &job, &outcome->exit, err))
+	g_autoptr(Copy) copy = copy_new(resources.pool, &order);
+	if (!run_in_copy(resources.pool, copy, &job, &outcome->exit, err))
 		return false;
-	return result_end_shell(open_plan, pool->repo, &job, &folder, &outcome->edited, err);
+	return result_end_shell(open_plan, resources.pool->repo, &job, &folder, &outcome->edited,
+				err);
 }

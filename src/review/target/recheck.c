@@ -2,9 +2,9 @@
 
 #include "base/mask.h"
 #include "base/text.h"
-#include "config/secrets.h"
 #include "review/edit_result.h"
 #include "review/final_checks.h"
+#include "review/job_resources.h"
 #include "review/verify.h"
 
 /* A person has decided on what they were shown, so they must first see a concern that is new. */
@@ -26,30 +26,24 @@ static bool verify_again(struct open_plan *open_plan, const struct job *job,
 			 const struct acceptance_order *order, GError **err)
 {
 	const struct landing_plan *plan = &planned->plan;
-	const struct workspace *workspace = open_plan->journal->workspace;
-	g_auto(GStrv) secrets = secrets_known(workspace->config);
-	g_autofree char *path =
-		journal_log_path(workspace, open_plan->run->name, job_files_id(job));
-	g_autoptr(JobLog) log = log_open(path, text_list(secrets), err);
+	g_auto(JobResources) resources = { 0 };
 
-	if (!log)
+	if (!job_resources_open(&resources, open_plan, job_files_id(job), err))
 		return false;
-	g_autoptr(CopyPool) pool = copy_pool_open(workspace, NULL, err);
-	if (!pool)
-		return false;
-	log_print(log, LOG_NOTICE, "its files or checks changed, so it is verified again");
+	log_print(resources.log, LOG_NOTICE,
+		  "its files or checks changed, so it is verified again");
 
-	const struct verify_order checking = { .pool = pool,
+	const struct verify_order checking = { .pool = resources.pool,
 					       .job = job,
 					       .copy_setup = &open_plan->run->approval->copy_setup,
-					       .log = log,
+					       .log = resources.log,
 					       .cancel = order->cancel,
-					       .secrets = text_list(secrets) };
+					       .secrets = text_list(resources.secrets) };
 	const struct checked_change change = { plan->from, plan->to, plan->changes };
 	g_autoptr(Verifier) verifier = verifier_new(&checking);
 	g_auto(Uncommitted) uncommitted = { 0 };
 	if (order->target.kind == LANDING_IN_CHECKOUT)
-		uncommitted = checkout_find_uncommitted(pool->repo, plan->to);
+		uncommitted = checkout_find_uncommitted(resources.pool->repo, plan->to);
 	g_autoptr(Checks) checks = verifier_check(verifier, &change, err);
 	if (!checks || !verifier_compare_tests(verifier, &change, checks, err))
 		return false;
