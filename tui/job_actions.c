@@ -33,11 +33,6 @@ static bool ask_gate(const struct app *app, enum decision decision, GError **err
 	return gate_allows(&request, err);
 }
 
-bool selection_allows(const struct app *app, enum decision decision)
-{
-	return ask_gate(app, decision, NULL);
-}
-
 const char *why_cannot_decide(const struct app *app, enum decision decision)
 {
 	g_autoptr(GError) error = NULL;

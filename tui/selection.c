@@ -107,7 +107,7 @@ char *job_describe(const struct app *app, const struct plan_summary *plan, const
 		' ');
 }
 
-char *usage_describe(const struct usage *usage)
+static char *usage_describe(const struct usage *usage)
 {
 	g_autofree char *tokens = text_count(usage_tokens(usage));
 	g_autoptr(GString) text = g_string_new(NULL);

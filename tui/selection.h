@@ -21,14 +21,11 @@ const char *job_mark(const struct job *job);
 char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job);
 /* "9.1k" or "~41k cost 0.0213", with what a running job has spent so far; "" for nothing. */
 char *job_spending(const struct app *app, const struct job *job);
-char *usage_describe(const struct usage *usage);
 /* "P-1 running · 2/4 passed · 41k tokens" */
 char *plan_describe(const struct plan_summary *plan);
 
 /* job_actions.c */
 extern const struct keymap job_keys;
-/* Whether the gate allows a decision about the focused view's selection. */
-bool selection_allows(const struct app *app, enum decision decision);
 /* Why the gate refuses that for the focused view's selection, or NULL. */
 const char *why_cannot_decide(const struct app *app, enum decision decision);
 /* Opens the sheet of a plan, or of a job. */

@@ -5,7 +5,8 @@
 #include "cli/help.h"
 #include "ops/tools/call.h"
 
-const struct arg global_args[] = {
+/* Ends with an empty row. */
+static const struct arg global_args[] = {
 	{ "dir", .flag = "directory", .letter = 'C', .value = "DIR",
 	  .help = "Look for the workspace from DIR" },
 	{ "config", .flag = "config", .value = "FILE", .help = "Read FILE after the other config" },

@@ -11,8 +11,6 @@ struct cli_command {
 		    GError **err);
 };
 
-/* Ends with an empty row. */
-extern const struct arg global_args[];
 /* The global flags as the arguments of a command, for op_find_flag(). */
 extern const struct op global_op;
 

@@ -151,8 +151,8 @@ char *shadow_read(const struct shadow_repo *repo, const char *tree, const char *
 	return text_cut(g_strstrip(clean), limit);
 }
 
-char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
-		    GError **err)
+static char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
+			   GError **err)
 {
 	const struct git git = shadow_git(repo);
 	GString *said;

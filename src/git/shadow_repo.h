@@ -47,8 +47,6 @@ bool shadow_can_hold(int root, const char *path);
 
 /* The start of a file in a tree, following symlinks inside it; NULL if there is none. */
 char *shadow_read(const struct shadow_repo *repo, const char *tree, const char *path, size_t limit);
-char *shadow_commit(const struct shadow_repo *repo, const char *tree, const char *parent,
-		    GError **err);
 /* Saves work under refs/work/NAME. */
 bool shadow_keep(const struct shadow_repo *repo, const char *name, const char *base,
 		 const char *tree, GError **err);

@@ -12,7 +12,7 @@
 
 #define DETAIL_INDENT 17 /* under a task's title */
 
-cJSON *status_usage_json(const struct usage *usage)
+static cJSON *status_usage_json(const struct usage *usage)
 {
 	cJSON *json = cJSON_CreateObject();
 
@@ -47,7 +47,8 @@ cJSON *status_job_json(const struct overview *overview, const struct plan_summar
 	return json;
 }
 
-cJSON *status_json(const struct overview *overview, const struct plan_summary *plan)
+/* {id, status, summary, question, answer, tokens, usage, tasks, aides} */
+static cJSON *status_json(const struct overview *overview, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
 	cJSON *json = json_object("id", run->id, "status", plan_status_names[plan->status],

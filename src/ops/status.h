@@ -35,9 +35,6 @@ bool status_reply(const struct session *session, const char *plan, enum plan_set
 /* {id, key, title, role, state, attempts, reason, report, tokens, usage} */
 cJSON *status_job_json(const struct overview *overview, const struct plan_summary *plan,
 		       const struct job *job);
-/* {id, status, summary, question, answer, tokens, usage, tasks, aides} */
-cJSON *status_json(const struct overview *overview, const struct plan_summary *plan);
-cJSON *status_usage_json(const struct usage *usage);
 
 /* After a commit: whoever changed a plan need not look at it again before approving it. */
 void status_follow_own_change(const struct session *session, const struct transaction *transaction);

@@ -37,11 +37,6 @@ gint64 job_result_time(const struct job *job)
 	return job->result ? job->result->at : 0;
 }
 
-const struct landing *job_last_landing(const struct job *job)
-{
-	return job->accepted_results ? job->accepted_results->landing : NULL;
-}
-
 struct result result_borrow(const struct job *job)
 {
 	if (!job->result)

@@ -31,8 +31,6 @@ AUTOCLEAR(Result, result, result_clear)
 const struct report *job_report(const struct job *job);
 const char *job_result_tree(const struct job *job);
 gint64 job_result_time(const struct job *job);
-/* The landing of its last accepted result that has not been undone, or NULL. */
-const struct landing *job_last_landing(const struct job *job);
 /* A copy of its last result that shares the parts, so it must not be cleared. It may be empty. */
 struct result result_borrow(const struct job *job);
 

@@ -40,14 +40,6 @@ GPtrArray *order_find_jobs(const struct acceptance_order *order, const struct op
 	return g_steal_pointer(&jobs);
 }
 
-bool order_has(const struct acceptance_order *order, const char *job)
-{
-	for (guint i = 0; i < order->count; i++)
-		if (text_is(order->results[i].job, job))
-			return true;
-	return false;
-}
-
 bool order_check_concerns(const struct acceptance_order *order, const struct job *job, GError **err)
 {
 	const struct checks *checks = result_checks(job);

@@ -30,8 +30,6 @@ struct acceptance_order {
  */
 GPtrArray *order_find_jobs(const struct acceptance_order *order, const struct open_plan *open_plan,
 			   GError **err);
-/* Whether the job's result is among those of the order. */
-bool order_has(const struct acceptance_order *order, const char *job);
 /* Only a person may accept a result whose checks have a concern. */
 bool order_check_concerns(const struct acceptance_order *order, const struct job *job,
 			  GError **err);

@@ -45,7 +45,7 @@ static bool run_in_copy(const struct copy_pool *pool, struct copy *copy, const s
 }
 
 bool result_shell(struct open_plan *open_plan, const char *id, const struct event *cancel,
-		  struct shell_outcome *outcome, GError **err)
+		  struct result_shell_outcome *outcome, GError **err)
 {
 	struct job job;
 	g_autofree char *before = result_with_edits(open_plan, id, &job, err);

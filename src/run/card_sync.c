@@ -52,8 +52,8 @@ static void move_cards(const struct plan_set *plan_set, struct board *board)
 }
 
 /* The journals are read again under the store's lock, so no older state overwrites a newer. */
-bool cards_commit_moves(struct plan_set *plan_set, struct transaction *transaction,
-			const struct author *author, GError **err)
+static bool cards_commit_moves(struct plan_set *plan_set, struct transaction *transaction,
+			       const struct author *author, GError **err)
 {
 	for (guint i = 0; i < plan_set->open_plans->len; i++)
 		journal_read(plan_set_at(plan_set, i)->journal);

@@ -17,9 +17,6 @@ bool cards_follow(const struct workspace *workspace, const struct transaction *t
 		  enum cards_editor editor, GError **err);
 /* Removes the plans among `ids`, and returns the other ids with those of the plans' cards. */
 char **cards_take_plans(struct board *board, const char *const *ids, GError **err);
-/* Moves the cards of the plan set's plans to their jobs' columns, and commits the transaction. */
-bool cards_commit_moves(struct plan_set *plan_set, struct transaction *transaction,
-			const struct author *author, GError **err);
 
 /*
  * Moves the cards of the plan set's plans to their jobs' columns in one save, then syncs the

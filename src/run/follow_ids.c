@@ -22,7 +22,7 @@ static const char *const members_without_ids[] = {
 	"base", "branch", "files", "path", "ref", "title", "writeScopes", NULL,
 };
 
-struct follower {
+struct id_changes {
 	const struct workspace *workspace;
 	const struct renumberings *renumberings;
 	struct board_plans *plans;
@@ -36,9 +36,9 @@ struct journal_move {
 };
 
 /* Whether a card of the plan is that task, or depends on it, or has that rule. */
-static bool plan_names(const struct follower *follower, const char *plan, const char *id)
+static bool plan_names(const struct id_changes *changes, const char *plan, const char *id)
 {
-	const GPtrArray *cards = plans_cards(follower->plans, plan);
+	const GPtrArray *cards = plans_cards(changes->plans, plan);
 
 	for (guint i = 0; i < cards->len; i++) {
 		const struct task *card = cards->pdata[i];
@@ -48,20 +48,20 @@ static bool plan_names(const struct follower *follower, const char *plan, const 
 	return *id == 'R';
 }
 
-static void find_ids(const struct follower *follower, struct journal_move *move)
+static void find_ids(const struct id_changes *changes, struct journal_move *move)
 {
 	const struct run *run = move->journal->run;
 
 	if (!text_is(run->id, move->plan))
 		g_hash_table_insert(move->ids, g_strdup(run->id), g_strdup(move->plan));
-	for (size_t i = 0; i < renumberings_count(follower->renumberings); i++) {
-		const struct renumbering *one = renumberings_at(follower->renumberings, i);
+	for (size_t i = 0; i < renumberings_count(changes->renumberings); i++) {
+		const struct renumbering *one = renumberings_at(changes->renumberings, i);
 		if (*one->from == 'P')
 			continue;
 
 		const struct job *job = run_find(run, one->from);
 		const bool is_own = job && text_is(job->spec->created_at, one->created_at);
-		if (is_own || (!job && plan_names(follower, move->plan, one->to)))
+		if (is_own || (!job && plan_names(changes, move->plan, one->to)))
 			g_hash_table_insert(move->ids, g_strdup(one->from), g_strdup(one->to));
 	}
 }
@@ -103,10 +103,10 @@ static cJSON *content_of(const struct plan *plan)
 }
 
 /* The approval goes on only if nothing but ids has changed. */
-static void carry_approval(const struct follower *follower, struct journal_move *move)
+static void carry_approval(const struct id_changes *changes, struct journal_move *move)
 {
 	const struct plan *approved = move->journal->run->plan;
-	struct plan *current = plans_read(follower->plans, move->plan, NULL);
+	struct plan *current = plans_read(changes->plans, move->plan, NULL);
 
 	if (approved && current) {
 		g_autoptr(cJSON) before = content_of(approved);
@@ -205,11 +205,11 @@ static bool is_taken(const struct workspace *workspace, const char *name)
 }
 
 /* Returns false if it must be tried again. */
-static bool move_locked(const struct follower *follower, struct journal_move *move)
+static bool move_locked(const struct id_changes *changes, struct journal_move *move)
 {
 	const struct run *run = move->journal->run;
 	const bool keeps_name = text_is(run->name, move->name);
-	g_autofree char *rev = plans_rev(follower->plans, move->plan);
+	g_autofree char *rev = plans_rev(changes->plans, move->plan);
 
 	if (move->journal->outdated)
 		return false;
@@ -217,54 +217,54 @@ static bool move_locked(const struct follower *follower, struct journal_move *mo
 		return true;
 	if (keeps_name && run->plan && text_is(run->plan->rev, rev))
 		return true;
-	if (!keeps_name && is_taken(follower->workspace, move->name))
+	if (!keeps_name && is_taken(changes->workspace, move->name))
 		return true;
-	find_ids(follower, move);
+	find_ids(changes, move);
 	if (g_hash_table_size(move->ids) == 0)
 		return true;
-	if (run_is_running(run) && scheduler_lock_is_held(follower->workspace))
+	if (run_is_running(run) && scheduler_lock_is_held(changes->workspace))
 		return false;
-	carry_approval(follower, move);
-	move_files(follower->workspace, move);
-	move_hosts(follower->workspace, move);
+	carry_approval(changes, move);
+	move_files(changes->workspace, move);
+	move_hosts(changes->workspace, move);
 
 	const struct id_editor editor = { { translate_record }, move->ids };
 	return journal_rewrite(move->journal, move->name, &editor.editor, NULL);
 }
 
-static bool move_journal(const struct follower *follower, const char *from, const char *plan,
+static bool move_journal(const struct id_changes *changes, const char *from, const char *plan,
 			 const char *name)
 {
-	if (!journal_exists(follower->workspace, from))
+	if (!journal_exists(changes->workspace, from))
 		return true;
 
 	g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	struct journal_move move = { journal_new(follower->workspace, from), plan, name, ids };
+	struct journal_move move = { journal_new(changes->workspace, from), plan, name, ids };
 	const bool done = journal_lock_within(move.journal, PATIENCE_MS, NULL) == JOURNAL_DONE &&
-			  move_locked(follower, &move);
+			  move_locked(changes, &move);
 	journal_free(move.journal);
 	return done;
 }
 
-static bool follow_plan(const struct follower *follower, const char *plan)
+static bool follow_plan(const struct id_changes *changes, const char *plan)
 {
-	g_autofree char *name = plans_journal_name(plans_entry(follower->plans, plan));
+	g_autofree char *name = plans_journal_name(plans_entry(changes->plans, plan));
 	bool done = true, is_concerned = false;
 
 	if (!name)
 		return true;
-	for (size_t i = 0; i < renumberings_count(follower->renumberings); i++) {
-		const struct renumbering *one = renumberings_at(follower->renumberings, i);
-		if (plan_names(follower, plan, one->to))
+	for (size_t i = 0; i < renumberings_count(changes->renumberings); i++) {
+		const struct renumbering *one = renumberings_at(changes->renumberings, i);
+		if (plan_names(changes, plan, one->to))
 			is_concerned = true;
 		if (!text_is(one->to, plan))
 			continue;
 
 		g_autofree char *former = state_journal_name(one->from, one->created_at);
-		if (!move_journal(follower, former, plan, name))
+		if (!move_journal(changes, former, plan, name))
 			done = false;
 	}
-	if (is_concerned && !move_journal(follower, name, plan, name))
+	if (is_concerned && !move_journal(changes, name, plan, name))
 		return false;
 	return done;
 }
@@ -285,10 +285,10 @@ bool follow_ids(const struct workspace *workspace)
 
 	g_autoptr(BoardPlans) plans = plans_new(board);
 	g_autoptr(GPtrArray) ids = plans_ids(plans);
-	const struct follower follower = { workspace, renumberings, plans };
+	const struct id_changes changes = { workspace, renumberings, plans };
 	bool done = true;
 	for (guint i = 0; i < ids->len; i++)
-		if (!follow_plan(&follower, ids->pdata[i]))
+		if (!follow_plan(&changes, ids->pdata[i]))
 			done = false;
 	return done && renumberings_note_followed(renumberings, NULL);
 }

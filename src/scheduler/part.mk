@@ -11,8 +11,6 @@ libdsh_a_SOURCES += \
 	src/scheduler/brief_inputs.h \
 	src/scheduler/current_config.c \
 	src/scheduler/failure.c \
-	src/scheduler/follower.c \
-	src/scheduler/follower.h \
 	src/scheduler/internal.h \
 	src/scheduler/job_advisor.c \
 	src/scheduler/job_chat.c \
@@ -25,6 +23,8 @@ libdsh_a_SOURCES += \
 	src/scheduler/planner_inputs.c \
 	src/scheduler/planner_inputs.h \
 	src/scheduler/publisher.c \
+	src/scheduler/pull_poller.c \
+	src/scheduler/pull_poller.h \
 	src/scheduler/review_inputs.c \
 	src/scheduler/review_inputs.h \
 	src/scheduler/scheduler.c \

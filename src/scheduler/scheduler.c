@@ -11,7 +11,7 @@
 #include "run/recovery.h"
 #include "run/upkeep/prune.h"
 #include "run/upkeep/space.h"
-#include "scheduler/follower.h"
+#include "scheduler/pull_poller.h"
 
 #include <poll.h>
 
@@ -254,7 +254,7 @@ static void *schedule(void *data)
 	struct pollfd fds[] = { { watch_fd(scheduler->watch), POLLIN, 0 },
 				{ event_fd(&scheduler->wake), POLLIN, 0 } };
 	g_auto(GStrv) open = journal_open_names(scheduler->workspace);
-	struct follower *follower = NULL;
+	struct pull_poller *pull_poller = NULL;
 
 	if (!scheduler->only)
 		scheduler_lock_attend(&scheduler->lock, scheduler->workspace);
@@ -284,10 +284,10 @@ static void *schedule(void *data)
 			wake_at = now + SCHEDULER_RECHECK_MS;
 		if (event_raised(&scheduler->stop) && !scheduler->attempts->len &&
 		    !scheduler->lock.held) {
-			follower_stop(follower);
+			pull_poller_stop(pull_poller);
 			return NULL;
 		}
-		follower_attend(&follower, scheduler->plan_set);
+		pull_poller_attend(&pull_poller, scheduler->plan_set);
 		if (scheduler->plan_set->open_plans->len)
 			event_raise(&scheduler->news);
 		woken = poll(fds, COUNT(fds), wake_at ? clock_until(wake_at) : -1) != 0;

@@ -303,8 +303,9 @@ bool catalog_has_planner(const struct worker_catalog *catalog)
 	return catalog->endpoints->len > 0 || catalog_main_agent(catalog) != NULL;
 }
 
-const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
-				       const struct assignment *assignment)
+/* The limits under which an assignment is sized: those of its first endpoint. */
+static const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
+					      const struct assignment *assignment)
 {
 	if (assignment->agent)
 		return &catalog->agent_limits;

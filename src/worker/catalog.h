@@ -44,9 +44,6 @@ const cJSON *catalog_main_agent(const struct worker_catalog *catalog);
 bool catalog_has_planner(const struct worker_catalog *catalog);
 /* The limits of the default worker's endpoint; those that are not per endpoint come from here. */
 const struct limits *catalog_limits(const struct worker_catalog *catalog);
-/* The limits under which an assignment is sized: those of its first endpoint. */
-const struct limits *catalog_limits_of(const struct worker_catalog *catalog,
-				       const struct assignment *assignment);
 /* Refuses unknown workers and budgets that could never be admitted, a line for each. */
 bool catalog_check(const struct worker_catalog *catalog, const struct plan *plan, GError **err);
 /* An agent in the plan that is not the default worker, or NULL. */

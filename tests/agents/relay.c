@@ -184,7 +184,7 @@ START_TEST(a_key_goes_only_to_its_own_provider)
 			"b.test\",\"keyIn\":[\"B\"]}]}"),
 		NULL);
 	g_autoptr(Providers) providers = providers_find(agent);
-	const struct provider *first = providers->list->pdata[0];
+	const struct model_provider *first = providers->list->pdata[0];
 	g_autofree char *method = g_strdup("POST");
 	g_autofree char *target = g_strconcat("/", first->token, "/messages?beta=true", NULL);
 	g_autoptr(GHashTable) headers =

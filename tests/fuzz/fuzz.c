@@ -293,7 +293,7 @@ static void relayed_targets(struct span text)
 		span_of("{\"providers\":[{\"url\":\"https://a.test/v1\",\"fallback\":true}]}"),
 		NULL);
 	g_autoptr(Providers) providers = providers_find(agent);
-	const struct provider *provider = providers->list->pdata[0];
+	const struct model_provider *provider = providers->list->pdata[0];
 	g_autofree char *method = g_strdup("POST");
 	g_autofree char *target = g_strconcat("/", provider->token, text.start, NULL);
 	g_autoptr(GHashTable) headers = g_hash_table_new(g_str_hash, g_str_equal);

@@ -201,7 +201,7 @@ char *shown_code(const struct patch *patch, guint row, gsize limit)
 }
 
 /* Removed lines, and the added lines that follow them. */
-struct replacement {
+struct replaced_lines {
 	guint first_removed, removed;
 	guint first_added, added;
 };
@@ -212,9 +212,9 @@ static bool is_kind(const struct patch *patch, guint row, enum patch_kind kind)
 }
 
 /* The remark that the old file has no final line feed may stand between the two. */
-static struct replacement replacement_at(const struct patch *patch, guint row)
+static struct replaced_lines replacement_at(const struct patch *patch, guint row)
 {
-	struct replacement found = { 0 };
+	struct replaced_lines found = { 0 };
 
 	if (is_kind(patch, row, PATCH_ADDED)) {
 		while (is_kind(patch, row - 1, PATCH_ADDED))
@@ -258,7 +258,8 @@ static int most_alike(const struct patch *patch, guint row, guint first, guint e
 }
 
 /* Pairs keep their order, so each removed line looks only past the last added one that is taken. */
-static void pair_by_likeness(const struct patch *patch, GHashTable *known, struct replacement lines)
+static void pair_by_likeness(const struct patch *patch, GHashTable *known,
+			     struct replaced_lines lines)
 {
 	const guint removed_end = lines.first_removed + lines.removed;
 	const guint end = lines.first_added + lines.added;
@@ -280,7 +281,7 @@ static void pair_by_likeness(const struct patch *patch, GHashTable *known, struc
 	}
 }
 
-static int counterpart_by_place(struct replacement lines, guint row)
+static int counterpart_by_place(struct replaced_lines lines, guint row)
 {
 	if (lines.removed != lines.added)
 		return -1;
@@ -294,7 +295,7 @@ int counterpart_of(const struct patch *patch, GHashTable *known, guint row)
 	if (!is_kind(patch, row, PATCH_REMOVED) && !is_kind(patch, row, PATCH_ADDED))
 		return -1;
 	if (!g_hash_table_contains(known, GUINT_TO_POINTER(row))) {
-		const struct replacement lines = replacement_at(patch, row);
+		const struct replaced_lines lines = replacement_at(patch, row);
 		const bool is_long = MAX(lines.removed, lines.added) > MAX_SEARCHED;
 		if (is_long || (lines.removed == 1 && lines.added == 1))
 			remember(known, row, counterpart_by_place(lines, row));

@@ -14,7 +14,7 @@
 #define MAX_LIST_WIDTH 44
 
 /* A box that shows the positions from `from` up to `to`. */
-struct pane {
+struct diff_pane {
 	struct rect space;
 	int from, to;
 	int *first; /* counted from `from` */
@@ -22,7 +22,7 @@ struct pane {
 };
 
 /* The cursor has the first column and the scroll bar the last. */
-static int height_at(const struct diff_view *diff, const struct pane *pane, int position)
+static int height_at(const struct diff_view *diff, const struct diff_pane *pane, int position)
 {
 	const int lines = diff_view_lines(diff);
 
@@ -32,7 +32,8 @@ static int height_at(const struct diff_view *diff, const struct pane *pane, int 
 }
 
 /* The lowest value of `first` at which all of that position is still in the pane. */
-static int first_that_shows(const struct diff_view *diff, const struct pane *pane, int position)
+static int first_that_shows(const struct diff_view *diff, const struct diff_pane *pane,
+			    int position)
 {
 	int room = pane->space.h - height_at(diff, pane, position);
 
@@ -44,7 +45,7 @@ static int first_that_shows(const struct diff_view *diff, const struct pane *pan
 	return position - pane->from;
 }
 
-static void settle_scrolling(const struct diff_view *diff, const struct pane *pane)
+static void settle_scrolling(const struct diff_view *diff, const struct diff_pane *pane)
 {
 	const int position = diff_view_position(diff);
 	int first = MAX(*pane->first, 0);
@@ -91,7 +92,7 @@ static void draw_position(const struct app *app, const struct diff_view *diff, i
 		draw_text(&rect, ROLE_FOCUS, glyph(GLYPH_GUTTER));
 }
 
-static void draw_pane(struct app *app, struct diff_view *diff, const struct pane *pane)
+static void draw_pane(struct app *app, struct diff_view *diff, const struct diff_pane *pane)
 {
 	struct rect space = pane->space;
 
@@ -213,10 +214,11 @@ static struct rect draw_split(struct app *app, struct diff_view *diff, struct re
 						diff->patch ? "Diff" : "Making the diff");
 	struct rect foot = foot_of(diff->in_diff ? rect : left);
 
-	draw_pane(app, diff,
-		  &(struct pane){ on_right, lines, all, &diff->first_on_right, diff->in_diff });
+	draw_pane(
+		app, diff,
+		&(struct diff_pane){ on_right, lines, all, &diff->first_on_right, diff->in_diff });
 	if (!diff->in_diff)
-		draw_pane(app, diff, &(struct pane){ on_left, 0, lines, &diff->first, true });
+		draw_pane(app, diff, &(struct diff_pane){ on_left, 0, lines, &diff->first, true });
 	if (diff_view_in_file(diff)) {
 		draw_file_list(app, diff, on_left);
 		draw_place(app, diff, foot);
@@ -238,7 +240,7 @@ static struct rect draw_single(struct app *app, struct diff_view *diff, struct r
 	}
 	if (diff->in_diff && !diff_view_in_file(diff))
 		return foot;
-	draw_pane(app, diff, &(struct pane){ space, 0, all, &diff->first, true });
+	draw_pane(app, diff, &(struct diff_pane){ space, 0, all, &diff->first, true });
 	if (diff->in_diff)
 		draw_place(app, diff, foot);
 	else if (all > lines && diff->first + space.h <= lines + HEADING_ROWS)

@@ -17,7 +17,8 @@ static bool shows_diff(const struct view *view)
 	return false;
 }
 
-struct diff_view *diff_view_of(const struct app *app)
+/* The topmost open view that shows a diff, or NULL. */
+static struct diff_view *diff_view_of(const struct app *app)
 {
 	for (guint i = app->stack->len; i > 0; i--)
 		if (shows_diff(app->stack->pdata[i - 1]))

@@ -48,8 +48,6 @@ extern const struct keymap diff_keys;
 /* Asks for the diff, unless it is the one that is shown already. The source is copied. */
 void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_source *source);
 void diff_view_clear(struct diff_view *diff);
-/* The topmost open view that shows a diff, or NULL. */
-struct diff_view *diff_view_of(const struct app *app);
 
 /* Whether a diff has been asked for and is not on the screen yet. */
 bool diff_view_is_pending(const struct diff_view *diff);

@@ -364,7 +364,7 @@ static bool shell(const struct session *session, const cJSON *args, struct reply
 		  GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
-	struct shell_outcome outcome = { 0 };
+	struct result_shell_outcome outcome = { 0 };
 
 	/* An interface has the terminal itself, so it runs this as a command of its own. */
 	if (session->id)

@@ -238,8 +238,8 @@ static char *run(const struct model_tool *tool, const struct session *session, G
 		return NULL;
 	g_autoptr(cJSON) args = to_op_args(params, given);
 	g_autoptr(cJSON) result = cJSON_CreateObject();
-	const struct page page = { room_of(session), json_int(given, "offset", 0),
-				   json_int(given, "limit", 0) };
+	const struct reply_page page = { room_of(session), json_int(given, "offset", 0),
+					 json_int(given, "limit", 0) };
 	struct use use = { session, op_of(tool), shown, given, args, page, .result = result };
 	const bool ok = tool->run(&use, err);
 	reply_clear(&use.reply);

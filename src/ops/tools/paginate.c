@@ -47,14 +47,14 @@ void page_fit(cJSON *reply, size_t room)
 }
 
 /* What is paged gets at least half of the room. */
-static size_t room_left(cJSON *reply, const struct page *page)
+static size_t room_left(cJSON *reply, const struct reply_page *page)
 {
 	page_fit(reply, page->room / 2);
 	return page->room - MIN(size_of(reply) + FRAME, page->room);
 }
 
 guint page_list(cJSON *reply, const char *name, const GPtrArray *items,
-		cJSON *(*brief)(const void *item), const struct page *page)
+		cJSON *(*brief)(const void *item), const struct reply_page *page)
 {
 	const guint first = (guint)MIN(page->offset, items->len);
 	size_t left = room_left(reply, page);
@@ -78,7 +78,7 @@ guint page_list(cJSON *reply, const char *name, const GPtrArray *items,
 	return count;
 }
 
-void page_text(cJSON *reply, const char *name, const char *text, const struct page *page)
+void page_text(cJSON *reply, const char *name, const char *text, const struct reply_page *page)
 {
 	const size_t len = strlen(text), from = text_prefix(text, len, (size_t)page->offset);
 	const size_t left = MAX(room_left(reply, page), SHORTEST_CUT);

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 
-struct page {
+struct reply_page {
 	size_t room; /* bytes for the whole reply */
 	gint64 offset;
 	gint64 limit; /* of items; 0 for as many as fit */
@@ -16,6 +16,6 @@ void page_fit(cJSON *reply, size_t room);
  * more follow. Returns how many it added.
  */
 guint page_list(cJSON *reply, const char *name, const GPtrArray *items,
-		cJSON *(*brief)(const void *item), const struct page *page);
+		cJSON *(*brief)(const void *item), const struct reply_page *page);
 /* Adds the text `name` from the page's offset in bytes, and `nextOffset` if more follows. */
-void page_text(cJSON *reply, const char *name, const char *text, const struct page *page);
+void page_text(cJSON *reply, const char *name, const char *text, const struct reply_page *page);

@@ -38,7 +38,7 @@ struct use {
 	GHashTable *shown;
 	const cJSON *given; /* checked, under the tool's names */
 	cJSON *args;	    /* for the operation */
-	struct page page;
+	struct reply_page page;
 	struct reply reply; /* of the last operation */
 	cJSON *result;
 };

@@ -18,7 +18,7 @@ static void waiting_result_clear(void *result)
 	g_free(((struct waiting_result *)result)->ground);
 }
 
-struct search {
+struct conflict_search {
 	const struct shadow_repo *repo;
 	struct trial_merges *trials;
 	const char *checkout; /* its snapshot */
@@ -156,8 +156,8 @@ static void add_stack(GPtrArray *jobs, const struct waiting_result *result)
 			g_ptr_array_add(jobs, stack->pdata[i]);
 }
 
-static void note(struct search *search, const struct waiting_result *result, const char *with,
-		 const char *paths)
+static void note(struct conflict_search *search, const struct waiting_result *result,
+		 const char *with, const char *paths)
 {
 	cJSON *by_id = search->found->by_id;
 
@@ -171,8 +171,9 @@ static void note(struct search *search, const struct waiting_result *result, con
 	json_push(by_id, result->run->id, conflict);
 }
 
-static const struct path_index *
-changes_since_base(struct search *search, const struct waiting_result *result, GError **err)
+static const struct path_index *changes_since_base(struct conflict_search *search,
+						   const struct waiting_result *result,
+						   GError **err)
 {
 	g_autofree char *key = g_strconcat(result->job->base, result->ground, NULL);
 	struct path_index *index = g_hash_table_lookup(search->changed, key);
@@ -189,8 +190,8 @@ changes_since_base(struct search *search, const struct waiting_result *result, G
 	return index;
 }
 
-static bool compare_with_checkout(struct search *search, const struct waiting_result *result,
-				  GError **err)
+static bool compare_with_checkout(struct conflict_search *search,
+				  const struct waiting_result *result, GError **err)
 {
 	const struct job *job = result->job;
 
@@ -220,7 +221,8 @@ static bool stands_on(const struct waiting_result *upper, const struct waiting_r
 	return g_ptr_array_find(below, lower->job, NULL);
 }
 
-static bool can_land_in_turn(const struct search *search, const struct waiting_result *first,
+static bool can_land_in_turn(const struct conflict_search *search,
+			     const struct waiting_result *first,
 			     const struct waiting_result *second)
 {
 	/* With different grounds, they are meant for different branches. */
@@ -234,7 +236,7 @@ static bool can_land_in_turn(const struct search *search, const struct waiting_r
  * Results with one base are merged with each other, which holds whatever becomes of the checkout.
  * Others are merged into the checkout in turn, as two acceptances would do it.
  */
-static bool compare_pair(struct search *search, const struct waiting_result *first,
+static bool compare_pair(struct conflict_search *search, const struct waiting_result *first,
 			 const struct waiting_result *second, GError **err)
 {
 	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
@@ -275,8 +277,8 @@ static int by_place(const void *left, const void *right)
 	return (int)(a - b);
 }
 
-static bool compare_all(struct search *search, const GArray *results, const struct event *cancel,
-			GError **err)
+static bool compare_all(struct conflict_search *search, const GArray *results,
+			const struct event *cancel, GError **err)
 {
 	g_autoptr(PathIndex) earlier = path_index_new();
 
@@ -319,7 +321,7 @@ bool conflicts_find(struct conflicts *conflicts, const struct workspace *workspa
 	g_autoptr(TrialMerges) trials = trial_merges_new(repo);
 	g_autoptr(GHashTable) changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 							      (GDestroyNotify)path_index_free);
-	struct search search = { repo, trials, checkout, changed, .found = conflicts };
+	struct conflict_search search = { repo, trials, checkout, changed, .found = conflicts };
 	return compare_all(&search, results, cancel, err);
 }
 

@@ -7,7 +7,7 @@
 
 #define MAX_SUMMARY 160 /* bytes */
 
-struct row {
+struct try_row {
 	const struct job *try;
 	const struct job *current; /* the task, if this is the chosen try */
 	struct try_score score;
@@ -17,7 +17,7 @@ struct row {
 
 static void row_clear(void *row)
 {
-	g_free(((struct row *)row)->summary);
+	g_free(((struct try_row *)row)->summary);
 }
 
 static char *summary_of(const struct job *job)
@@ -36,18 +36,18 @@ static GArray *rows_of(const struct run *run, const struct job *job)
 {
 	const struct job *task = tries_task(run, job);
 	g_autoptr(GArray) order = tries_ranked(run, task);
-	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct try_row));
 
 	g_array_set_clear_func(rows, row_clear);
 	for (guint i = 0; i < order->len; i++) {
 		const int number = g_array_index(order, int, i);
 		const struct job *current = tries_current(run, task, number);
 		const struct file_changes *files = result_borrow(current).files;
-		const struct row row = { .try = tries_find(run, task, number),
-					 .current = current,
-					 .score = ranking_score(current),
-					 .files = files ? files->count : 0,
-					 .summary = summary_of(current) };
+		const struct try_row row = { .try = tries_find(run, task, number),
+					     .current = current,
+					     .score = ranking_score(current),
+					     .files = files ? files->count : 0,
+					     .summary = summary_of(current) };
 		g_array_append_val(rows, row);
 	}
 	return rows;
@@ -61,7 +61,7 @@ static enum doc_line_kind verdict_of(const struct try_score *score)
 	return score->checks ? DOC_PASSED : DOC_UNKNOWN;
 }
 
-static void add_faults(struct doc_line *line, const struct row *row)
+static void add_faults(struct doc_line *line, const struct try_row *row)
 {
 	const struct try_score *score = &row->score;
 
@@ -77,7 +77,7 @@ static void add_faults(struct doc_line *line, const struct row *row)
 		doc_add_part(line, DOC_WARNING, ", unmet criteria: %d", score->unmet_criteria);
 }
 
-static void add_row(struct doc_section *section, const struct row *row)
+static void add_row(struct doc_section *section, const struct try_row *row)
 {
 	const struct try_score *score = &row->score;
 	struct doc_line *line = doc_add_line(section, verdict_of(score), NULL);
@@ -117,7 +117,7 @@ void tries_table_add(struct document *document, const struct run *run, const str
 
 	struct doc_section *section = document_add_section(document, "Tries, the best first");
 	for (guint i = 0; i < rows->len; i++)
-		add_row(section, &g_array_index(rows, struct row, i));
+		add_row(section, &g_array_index(rows, struct try_row, i));
 	if (tries_task(run, job)->state == STATE_PASSED)
 		return;
 
@@ -132,7 +132,7 @@ void tries_table_add_json(cJSON *out, const struct run *run, const struct job *j
 	g_autoptr(GArray) rows = rows_of(run, job);
 
 	for (guint i = 0; i < rows->len; i++) {
-		const struct row *row = &g_array_index(rows, struct row, i);
+		const struct try_row *row = &g_array_index(rows, struct try_row, i);
 		cJSON *json = json_object(
 			"id", row->try->id, "state", state_names[row->current->state], "worker",
 			row->current->worker, "summary", text_or(row->summary, NULL), NULL);

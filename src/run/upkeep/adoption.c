@@ -39,7 +39,8 @@ static GPtrArray *missing_journals(const struct workspace *workspace)
 	return names;
 }
 
-char *adoption_find_by_plans(const struct workspace *workspace)
+/* The stray state folder with a journal for a plan that is on the board and has none here. */
+static char *adoption_find_by_plans(const struct workspace *workspace)
 {
 	g_autoptr(GPtrArray) missing = missing_journals(workspace);
 

@@ -6,9 +6,7 @@
 
 #include "board/workspace.h"
 
-/* The stray state folder with a journal for a plan that is on the board and has none here. */
-char *adoption_find_by_plans(const struct workspace *workspace);
-/* The state that was last set aside at this path. Both return NULL or what the caller frees. */
+/* The state that was last set aside at this path. It may be NULL. The caller frees. */
 char *adoption_find_by_path(const struct workspace *workspace);
 
 /* A notice that names `adopt` if the board's plans have their journals elsewhere, or else NULL. */

@@ -10,7 +10,7 @@
 #define BUFFER_BYTES ((size_t)128 << 10)
 #define HALF_CLOSED_MS 300000 /* of silence, once one side has finished sending */
 
-struct direction {
+struct byte_stream {
 	int from, to;
 	char *buffer;
 	struct span unsent;
@@ -23,35 +23,35 @@ static bool would_block(void)
 	return errno == EAGAIN || errno == EINTR;
 }
 
-static bool wants_to_read(const struct direction *direction)
+static bool wants_to_read(const struct byte_stream *stream)
 {
-	return !direction->has_ended && direction->unsent.len == 0;
+	return !stream->has_ended && stream->unsent.len == 0;
 }
 
 /* These two return false if the connection has failed. */
-static bool receive(struct direction *direction)
+static bool receive(struct byte_stream *stream)
 {
-	const ssize_t got = recv(direction->from, direction->buffer, BUFFER_BYTES, MSG_DONTWAIT);
+	const ssize_t got = recv(stream->from, stream->buffer, BUFFER_BYTES, MSG_DONTWAIT);
 
 	if (got < 0)
 		return would_block();
 	if (got == 0) {
-		direction->has_ended = true;
-		shutdown(direction->to, SHUT_WR);
+		stream->has_ended = true;
+		shutdown(stream->to, SHUT_WR);
 	}
 
 	/* What is beyond the allowance is dropped. */
-	const gint64 kept = MIN(got, direction->allowance);
-	direction->allowance -= kept;
-	direction->unsent = (struct span){ direction->buffer, (size_t)kept };
+	const gint64 kept = MIN(got, stream->allowance);
+	stream->allowance -= kept;
+	stream->unsent = (struct span){ stream->buffer, (size_t)kept };
 	return true;
 }
 
-static bool send_unsent(struct direction *direction)
+static bool send_unsent(struct byte_stream *stream)
 {
-	struct span *unsent = &direction->unsent;
+	struct span *unsent = &stream->unsent;
 	const ssize_t put =
-		send(direction->to, unsent->start, unsent->len, MSG_DONTWAIT | MSG_NOSIGNAL);
+		send(stream->to, unsent->start, unsent->len, MSG_DONTWAIT | MSG_NOSIGNAL);
 
 	if (put < 0)
 		return would_block();
@@ -59,28 +59,28 @@ static bool send_unsent(struct direction *direction)
 	return true;
 }
 
-static struct pollfd awaited(const struct direction *direction)
+static struct pollfd awaited(const struct byte_stream *stream)
 {
-	if (direction->unsent.len > 0)
-		return (struct pollfd){ direction->to, POLLOUT, 0 };
-	if (direction->has_ended)
+	if (stream->unsent.len > 0)
+		return (struct pollfd){ stream->to, POLLOUT, 0 };
+	if (stream->has_ended)
 		return (struct pollfd){ -1, 0, 0 };
-	return (struct pollfd){ direction->from, POLLIN, 0 };
+	return (struct pollfd){ stream->from, POLLIN, 0 };
 }
 
-static bool advance(struct direction *direction)
+static bool advance(struct byte_stream *stream)
 {
-	if (wants_to_read(direction) && !receive(direction))
+	if (wants_to_read(stream) && !receive(stream))
 		return false;
-	return direction->unsent.len == 0 || send_unsent(direction);
+	return stream->unsent.len == 0 || send_unsent(stream);
 }
 
 void socket_copy_both_ways(int client, int server, struct span first, gint64 upload_limit)
 {
 	g_autofree char *buffers = g_malloc(2 * BUFFER_BYTES);
-	struct direction up = { client, server, buffers, first, upload_limit };
-	struct direction down = { server, client, buffers + BUFFER_BYTES,
-				  .allowance = SOCKET_COPY_NO_LIMIT };
+	struct byte_stream up = { client, server, buffers, first, upload_limit };
+	struct byte_stream down = { server, client, buffers + BUFFER_BYTES,
+				    .allowance = SOCKET_COPY_NO_LIMIT };
 
 	/* The two ends have already decided how to batch their writes. */
 	setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));

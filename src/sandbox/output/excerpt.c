@@ -114,7 +114,7 @@ void excerpt_add(struct excerpt *excerpt, struct span text)
 }
 
 /* The lines that will be shown. */
-struct selection {
+struct line_selection {
 	GTree *lines;	 /* their texts, by number */
 	gint64 room;	 /* bytes that are still free */
 	gint64 jump_len; /* of the longest JUMP */
@@ -128,12 +128,12 @@ static int by_number(const void *a, const void *b, void *unused)
 	return (first > second) - (first < second);
 }
 
-static bool is_selected(const struct selection *selection, gint64 number)
+static bool is_selected(const struct line_selection *selection, gint64 number)
 {
 	return g_tree_lookup(selection->lines, &number) != NULL;
 }
 
-static gint64 cost_of(const struct selection *selection, const struct numbered_line *line)
+static gint64 cost_of(const struct line_selection *selection, const struct numbered_line *line)
 {
 	gint64 cost = (gint64)strlen(line->text) + 1;
 
@@ -144,7 +144,7 @@ static gint64 cost_of(const struct selection *selection, const struct numbered_l
 	return cost;
 }
 
-static void select_lines(struct selection *selection, const GArray *lines, gint64 allowed)
+static void select_lines(struct line_selection *selection, const GArray *lines, gint64 allowed)
 {
 	for (guint i = 0; i < lines->len; i++) {
 		const struct numbered_line *line = &g_array_index(lines, struct numbered_line, i);
@@ -161,7 +161,7 @@ static void select_lines(struct selection *selection, const GArray *lines, gint6
 	}
 }
 
-static void select_shares(struct excerpt *excerpt, struct selection *selection)
+static void select_shares(struct excerpt *excerpt, struct line_selection *selection)
 {
 	const bool has_failures = notable_lines_of(excerpt->notable, LINES_OF_FAILURES)->len > 0 ||
 				  notable_lines_of(excerpt->notable, LINES_OF_ERRORS)->len > 0;
@@ -174,7 +174,7 @@ static void select_shares(struct excerpt *excerpt, struct selection *selection)
 	}
 }
 
-static void append_selection(GString *text, const struct selection *selection)
+static void append_selection(GString *text, const struct line_selection *selection)
 {
 	gint64 previous = 0;
 
@@ -204,8 +204,8 @@ GString *excerpt_finish(struct excerpt *excerpt)
 
 	g_autofree char *longest_jump = g_strdup_printf(JUMP, excerpt->lines);
 	g_autoptr(GTree) lines = g_tree_new_full(by_number, NULL, g_free, g_free);
-	struct selection selection = { lines, (gint64)(excerpt->limit - text->len),
-				       (gint64)strlen(longest_jump) };
+	struct line_selection selection = { lines, (gint64)(excerpt->limit - text->len),
+					    (gint64)strlen(longest_jump) };
 	select_shares(excerpt, &selection);
 	append_selection(text, &selection);
 	return text;

@@ -47,10 +47,11 @@ static bool is_token(const char *given, const char *token)
 	return difference == 0;
 }
 
-static const struct provider *provider_of(const struct providers *providers, const char *token)
+static const struct model_provider *provider_of(const struct providers *providers,
+						const char *token)
 {
 	for (guint i = 0; i < providers->list->len; i++) {
-		const struct provider *provider = providers->list->pdata[i];
+		const struct model_provider *provider = providers->list->pdata[i];
 		if (is_token(token, provider->token))
 			return provider;
 	}
@@ -58,7 +59,7 @@ static const struct provider *provider_of(const struct providers *providers, con
 }
 
 /* NULL if the token stands for none of this provider's keys. */
-static const char *key_of(const struct provider *provider, const char *token)
+static const char *key_of(const struct model_provider *provider, const char *token)
 {
 	for (guint i = 0; i < provider->keys->len; i++) {
 		const struct provider_key *key = provider->keys->pdata[i];
@@ -117,7 +118,8 @@ bool relay_passes_header(const char *name)
  * The header with the real key, or NULL if it holds no token. The key goes in no other header,
  * because a server may quote those in its answer.
  */
-static char *header_with_key(const struct provider *provider, const char *name, const char *value)
+static char *header_with_key(const struct model_provider *provider, const char *name,
+			     const char *value)
 {
 	static const char *const key_headers[] = { "authorization", "x-api-key", "x-goog-api-key",
 						   "api-key", NULL };

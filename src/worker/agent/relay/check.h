@@ -9,7 +9,7 @@ struct checked_request {
 	long refusal; /* the HTTP status with which it is refused, or 0 */
 	char *reason; /* of a refusal */
 
-	const struct provider *provider;
+	const struct model_provider *provider;
 	const struct usage_format *format; /* NULL for a request that costs no tokens */
 	char *url;
 	char **headers; /* "Name: value", with the real key */

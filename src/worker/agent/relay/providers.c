@@ -34,7 +34,7 @@ static void key_free(void *data)
 	g_free(key);
 }
 
-static void provider_free(struct provider *provider)
+static void provider_free(struct model_provider *provider)
 {
 	g_free(provider->url);
 	g_free(provider->token);
@@ -43,7 +43,7 @@ static void provider_free(struct provider *provider)
 	g_ptr_array_unref(provider->url_places);
 	g_free(provider);
 }
-AUTOPTR(Provider, provider, provider_free)
+AUTOPTR(ModelProvider, model_provider, provider_free)
 
 /* The places that a row lists under `member`, as borrowed texts. The caller unrefs the array. */
 static GPtrArray *places_of(const struct provider_row *row, const char *member)
@@ -100,8 +100,8 @@ static struct provider_key *key_for(struct providers *providers, const char *val
 	return key;
 }
 
-static void take_key(struct providers *providers, struct provider *provider, const char *place,
-		     const char *name)
+static void take_key(struct providers *providers, struct model_provider *provider,
+		     const char *place, const char *name)
 {
 	g_autofree char *value = agent_settings_get(providers->settings, place, name);
 
@@ -112,7 +112,7 @@ static void take_key(struct providers *providers, struct provider *provider, con
 	g_ptr_array_add(provider->keys, key);
 }
 
-static void take_keys(struct providers *providers, struct provider *provider,
+static void take_keys(struct providers *providers, struct model_provider *provider,
 		      const struct provider_row *row)
 {
 	g_autoptr(GPtrArray) places = places_of(row, "keyIn");
@@ -146,7 +146,7 @@ static bool is_fallback(const struct provider_row *row)
 }
 
 /* The URL is not quoted, since it may hold a login. */
-static char *describe_missing_url(const struct provider *provider)
+static char *describe_missing_url(const struct model_provider *provider)
 {
 	g_autofree char *which = g_strdup("its provider");
 
@@ -163,15 +163,15 @@ static char *describe_missing_url(const struct provider *provider)
 /* Keys are taken from the agent even where the row does not apply. */
 static void add_row(struct providers *providers, const struct provider_row *row)
 {
-	g_autoptr(Provider) provider = g_new(struct provider, 1);
+	g_autoptr(ModelProvider) provider = g_new(struct model_provider, 1);
 	g_autofree char *own_url = first_value(providers, row, "urlIn");
 
-	*provider = (struct provider){ .url = g_strdup(text_or(own_url, usual_url(row))),
-				       .token = token_new(),
-				       .keys = g_ptr_array_new(),
-				       .paths = json_get(row->common, "paths"),
-				       .name = g_strdup(row->name),
-				       .url_places = places_of(row, "urlIn") };
+	*provider = (struct model_provider){ .url = g_strdup(text_or(own_url, usual_url(row))),
+					     .token = token_new(),
+					     .keys = g_ptr_array_new(),
+					     .paths = json_get(row->common, "paths"),
+					     .name = g_strdup(row->name),
+					     .url_places = places_of(row, "urlIn") };
 	take_keys(providers, provider, row);
 
 	const bool is_last_resort = is_fallback(row) && providers->list->len == 0;
@@ -250,7 +250,7 @@ void providers_free(struct providers *providers)
 void providers_redirect(struct providers *providers, int port)
 {
 	for (guint i = 0; i < providers->list->len; i++) {
-		const struct provider *provider = providers->list->pdata[i];
+		const struct model_provider *provider = providers->list->pdata[i];
 		g_autofree char *url =
 			g_strdup_printf("http://127.0.0.1:%d/%s", port, provider->token);
 		for (guint j = 0; j < provider->url_places->len; j++)

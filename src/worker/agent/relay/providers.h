@@ -14,7 +14,7 @@ struct provider_key {
 	char *token; /* that the agent gets in its stead */
 };
 
-struct provider {
+struct model_provider {
 	char *url;	       /* the real base URL */
 	char *token;	       /* the path of the base URL that the agent gets */
 	GPtrArray *keys;       /* of struct provider_key, borrowed: those that go to this server */
@@ -25,7 +25,7 @@ struct provider {
 
 struct providers {
 	struct agent_settings *settings; /* with each key replaced by its token */
-	GPtrArray *list;		 /* of struct provider */
+	GPtrArray *list;		 /* of struct model_provider */
 	GPtrArray *keys;		 /* of struct provider_key, also those without a provider */
 	GPtrArray *notices;		 /* for the log, about keys that cannot be used */
 };
