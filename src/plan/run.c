@@ -148,11 +148,16 @@ static int by_depth(const void *left, const void *right)
 	       (*(const struct job *const *)right)->spec->depth;
 }
 
+void jobs_sort_by_depth(GPtrArray *jobs)
+{
+	g_ptr_array_sort(jobs, by_depth);
+}
+
 GPtrArray *run_ancestors(const struct run *run, const struct job *job)
 {
 	GPtrArray *found = reach(run, job, UPSTREAM);
 
-	g_ptr_array_sort(found, by_depth);
+	jobs_sort_by_depth(found);
 	return found;
 }
 

@@ -246,6 +246,8 @@ struct job *run_find(const struct run *run, const char *id);
 GPtrArray *run_ancestors(const struct run *run, const struct job *job);
 /* All that depends on it, directly or not, and how many those are. */
 GPtrArray *run_dependents(const struct run *run, const struct job *job);
+/* Puts each task in a list of `struct job *` after those that it depends on. */
+void jobs_sort_by_depth(GPtrArray *jobs);
 guint run_count_dependents(const struct run *run, const struct job *job);
 /* Whether any task or helper job is running. */
 bool run_is_running(const struct run *run);

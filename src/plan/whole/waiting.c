@@ -7,12 +7,6 @@
 
 #define REV_LENGTH 16
 
-static int by_depth(const void *left, const void *right)
-{
-	return (*(const struct job *const *)left)->spec->depth -
-	       (*(const struct job *const *)right)->spec->depth;
-}
-
 GPtrArray *whole_results(const struct run *run)
 {
 	GPtrArray *results = g_ptr_array_new();
@@ -20,7 +14,7 @@ GPtrArray *whole_results(const struct run *run)
 	for (guint i = 0; i < run->tasks; i++)
 		if (run_job(run, i)->state == STATE_REVIEW)
 			g_ptr_array_add(results, run_job(run, i));
-	g_ptr_array_sort(results, by_depth);
+	jobs_sort_by_depth(results);
 	return results;
 }
 
