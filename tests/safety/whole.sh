@@ -183,6 +183,16 @@ test_a_finished_plan_is_one_item_even_if_nothing_ties_its_results() {
 	is "$(inbox)" T-2
 }
 
+test_a_marker_that_another_process_locks_holds_no_acceptance_up() {
+	project
+	stack
+	mkdir "$(state_folder)/promised-steps"
+	hold "$(state_folder)/promised-steps/T-1"
+	exits 0 timeout 60 dshboard accept P-1
+	exits 0 dshboard undo
+	has "$said" 'undid accept P-1'
+}
+
 test_an_acceptance_that_was_killed_at_its_end_can_be_undone() {
 	project
 	stack

@@ -7,6 +7,8 @@
 
 /* It holds an empty file for each promised step, named after the first job of the landing. */
 #define MARKERS "promised-steps"
+/* A board that failed to record an earlier landing may keep its marker locked for days. */
+#define LOCK_PATIENCE_MS 500
 
 /* The descriptors that lock this process's markers, by path. */
 static GHashTable *own_markers;
@@ -41,7 +43,7 @@ void accept_step_promise(const struct open_plan *open_plan, const struct landing
 	if (!file_make_folder(folder, 0700, NULL))
 		return;
 	int fd = file_open_log(path, NULL);
-	if (fd < 0 || !file_lock_within(fd, FILE_WAIT_FOR_EVER)) {
+	if (fd < 0 || !file_lock_within(fd, LOCK_PATIENCE_MS)) {
 		file_close(&fd);
 		return;
 	}
