@@ -44,11 +44,3 @@ bool edit_check_rev(const struct task *task, const char *rev, const cJSON *field
 		    const cJSON *base, GError **err);
 /* Refuses a cycle through the task, with its path. */
 bool edit_check_cycle(const struct board *board, const char *id, GError **err);
-
-/*
- * The fields that a line such as "Fix login #api @sam p:P1" stands for. Tags and the name count
- * only at the end, so that "Replace @Autowired in services" keeps all its words.
- */
-cJSON *edit_quick_entry(const char *line);
-/* The same for a line of an export, whose title is escaped, so that every tag and name counts. */
-cJSON *edit_escaped_entry(const char *line);

@@ -84,6 +84,8 @@ libdsh_a_SOURCES += \
 	src/board/predecessor.h \
 	src/board/query.c \
 	src/board/query.h \
+	src/board/quick_entry.c \
+	src/board/quick_entry.h \
 	src/board/revert.c \
 	src/board/revert.h \
 	src/board/row_summary.c \

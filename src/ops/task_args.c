@@ -1,8 +1,8 @@
 #include "ops/task_args.h"
 
 #include "base/text.h"
-#include "board/edit.h"
 #include "board/fields.h"
+#include "board/quick_entry.h"
 
 #include <pthread.h>
 
@@ -155,7 +155,7 @@ cJSON *task_args_new_fields(const cJSON *args)
 	json_set_string(given, "plan", plan);
 	if (!json_bool(args, "quick", false))
 		return g_steal_pointer(&given);
-	cJSON *fields = edit_quick_entry(json_string(args, "title"));
+	cJSON *fields = quick_entry_read(json_string(args, "title"));
 	g_auto(GStrv) tags = json_texts(json_get(given, "tags"));
 	/* Quick entry gives a name without its "@". */
 	if (text_is(json_string(fields, "assignee"), "me"))

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "board/quick_entry.h"
 #include "board/search.h"
 
 static struct board *board_of(const char *rows)
@@ -277,7 +278,7 @@ END_TEST
 
 START_TEST(quick_entry)
 {
-	g_autoptr(cJSON) fields = edit_quick_entry("Fix #42  in C# p:x a@b #api @sam @al p:P1");
+	g_autoptr(cJSON) fields = quick_entry_read("Fix #42  in C# p:x a@b #api @sam @al p:P1");
 	g_autofree char *text = json_print(fields);
 
 	ck_assert_str_eq(g_strdelimit(text, "\"", '\''),
@@ -296,8 +297,8 @@ START_TEST(quick_entry_keeps_the_words_of_a_sentence)
 
 	for (size_t i = 0; i < COUNT(titles); i++) {
 		g_autofree char *line = g_strconcat(titles[i], " #e2e @sam", NULL);
-		g_autoptr(cJSON) plain = edit_quick_entry(titles[i]);
-		g_autoptr(cJSON) tagged = edit_quick_entry(line);
+		g_autoptr(cJSON) plain = quick_entry_read(titles[i]);
+		g_autoptr(cJSON) tagged = quick_entry_read(line);
 		ck_assert_str_eq(json_string(plain, "title"), titles[i]);
 		ck_assert_int_eq(cJSON_GetArraySize(plain), 1);
 		ck_assert_str_eq(json_string(tagged, "title"), titles[i]);

@@ -5,6 +5,7 @@
 #include "board/edit.h"
 #include "board/import/formats.h"
 #include "board/merge/files.h"
+#include "board/quick_entry.h"
 #include "board/search.h"
 #include "model/reply_ending.h"
 #include "model/reply_error.h"
@@ -124,7 +125,7 @@ static void searches(struct span text)
 {
 	g_auto(Query) query = { 0 };
 	g_autoptr(NewBoard) board = board_new();
-	g_autoptr(cJSON) fields = edit_quick_entry(text.start);
+	g_autoptr(cJSON) fields = quick_entry_read(text.start);
 
 	edit_add(board, fields, NULL);
 	search_read(&query, &(struct search_context){ board, .my_names = my_names }, text.start,

@@ -2,6 +2,7 @@
 #include "tui/board/card_list.h"
 
 #include "board/edit.h"
+#include "board/quick_entry.h"
 #include "ops/cmd/find_tasks.h"
 #include "tui/board/completion.h"
 #include "tui/drafts.h"
@@ -25,7 +26,7 @@ static void added(struct app *app, const struct op_outcome *outcome)
 static bool add(struct app *app, const char *text, const cJSON *inherited)
 {
 	g_autofree char *id = edit_next_id(app->board, 0);
-	g_autoptr(cJSON) typed = edit_quick_entry(text);
+	g_autoptr(cJSON) typed = quick_entry_read(text);
 	cJSON *args = json_object("title", text, NULL);
 
 	/* What is typed wins over what the search gives, except that the tags of both count. */

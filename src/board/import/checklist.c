@@ -5,6 +5,7 @@
 #include "board/edit.h"
 #include "board/import/export.h"
 #include "board/import/markdown_items.h"
+#include "board/quick_entry.h"
 
 struct checklist_reader {
 	struct import *import;
@@ -63,7 +64,7 @@ static cJSON *fields_of(const struct checklist_reader *r, int index, const char 
 {
 	const struct markdown_item *item = markdown_item_at(&r->list, index);
 	g_autofree char *notes = markdown_item_notes(&r->list, index);
-	cJSON *fields = exported ? edit_escaped_entry(line) : edit_quick_entry(line), *tag;
+	cJSON *fields = exported ? quick_entry_read_escaped(line) : quick_entry_read(line), *tag;
 
 	unescape(cJSON_GetObjectItem(fields, "title"), false);
 	unescape(cJSON_GetObjectItem(fields, "assignee"), true);
