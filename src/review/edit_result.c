@@ -103,17 +103,6 @@ static char *collect_edits(const struct open_plan *open_plan, const struct shado
 	return g_steal_pointer(&tree);
 }
 
-/* The folder's index must be that of its files, as it is after collect_edits(). */
-static bool change_files(const struct shadow_repo *repo, const char *path, const char *tree,
-			 GError **err)
-{
-	g_autofree char *files = files_part(path, COPY_PART_FILES);
-	g_autofree char *index = files_part(path, COPY_PART_INDEX);
-	const struct git git = { files, repo->dir, files, index };
-
-	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
-}
-
 /* Makes the change from one tree to another in the opened folder, which it opens if need be. */
 static bool add_edits(const struct open_plan *open_plan, const struct shadow_repo *repo,
 		      const struct job *job, const char *from, const char *to,
@@ -130,7 +119,7 @@ static bool add_edits(const struct open_plan *open_plan, const struct shadow_rep
 	g_autofree char *present = collect_edits(open_plan, repo, job, origin, err);
 	if (!present || !shadow_merge(repo, from, present, to, merge, err))
 		return false;
-	return change_files(repo, path, merge->tree, err);
+	return files_check_out(repo, path, merge->tree, err);
 }
 
 /* A shell's folder is removed only once its edits are in the opened one. */

@@ -138,8 +138,8 @@ static bool keep_as_spare(const struct workspace *workspace, const char *path)
 }
 
 /* Git writes only the files that differ from the index, and uses all cores when they are many. */
-static bool check_out(const struct shadow_repo *repo, const char *path, const char *tree,
-		      GError **err)
+bool files_check_out(const struct shadow_repo *repo, const char *path, const char *tree,
+		     GError **err)
 {
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 	g_autofree char *index = files_part(path, COPY_PART_INDEX);
@@ -156,13 +156,13 @@ static bool start_fresh(const struct shadow_repo *repo, const char *path, const 
 	file_remove_tree(path);
 	if (!file_make_folder(files, 0700, err))
 		return false;
-	return check_out(repo, path, tree, err);
+	return files_check_out(repo, path, tree, err);
 }
 
 bool files_start(const struct shadow_repo *repo, const char *path, const char *tree, GError **err)
 {
 	file_remove_tree(path);
-	if (take_spare(repo->workspace, path) && check_out(repo, path, tree, NULL))
+	if (take_spare(repo->workspace, path) && files_check_out(repo, path, tree, NULL))
 		return true;
 	return start_fresh(repo, path, tree, err);
 }
@@ -174,7 +174,7 @@ bool files_finish(const struct shadow_repo *repo, const char *path, const char *
 	const struct git git = { files, repo->dir, files, index };
 
 	files_repair(path);
-	if (!check_out(repo, path, tree, err) || !setup_list_files(&git, path, err))
+	if (!files_check_out(repo, path, tree, err) || !setup_list_files(&git, path, err))
 		return false;
 	return files_mark_made(path, tree, err);
 }

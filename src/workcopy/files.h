@@ -53,3 +53,6 @@ void files_repair(const char *path);
 /* Keeps the files as a spare if there is room for one, and removes the rest. */
 void files_discard(const struct shadow_repo *repo, const char *path);
 void files_remove_spares(const struct workspace *workspace);
+/* Has git change the files of the copy at `path` to those of `tree`, going by its index. */
+bool files_check_out(const struct shadow_repo *repo, const char *path, const char *tree,
+		     GError **err);
