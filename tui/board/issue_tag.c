@@ -9,9 +9,12 @@ char *issue_tag(const struct task *task, enum role *role)
 	if (!binding_read(&binding, task))
 		return NULL;
 	const enum binding_step step = binding_step(&binding, task);
-	*role = step == BINDING_IN_STEP ? ROLE_FAINT
-		: step == BINDING_AHEAD ? ROLE_WARNING
-					: ROLE_ERROR;
+	if (step == BINDING_IN_STEP)
+		*role = ROLE_FAINT;
+	else if (step == BINDING_AHEAD)
+		*role = ROLE_WARNING;
+	else
+		*role = ROLE_ERROR;
 	return g_strdup_printf("#%" G_GINT64_FORMAT " %s", binding.number,
 			       binding_step_names[step]);
 }
