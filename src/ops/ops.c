@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "ops/status.h"
 #include "review/evidence.h"
-#include "run/recovery.h"
+#include "run/upkeep/recovery.h"
 #include "run/upkeep/space.h"
 
 #include <pthread.h>

@@ -37,8 +37,6 @@ libdsh_a_SOURCES += \
 	src/run/preparation.h \
 	src/run/project_checks.c \
 	src/run/project_checks.h \
-	src/run/recovery.c \
-	src/run/recovery.h \
 	src/run/refused_hosts.c \
 	src/run/refused_hosts.h \
 	src/run/rule_store.c \
@@ -59,6 +57,8 @@ libdsh_a_SOURCES += \
 	src/run/upkeep/damage.h \
 	src/run/upkeep/prune.c \
 	src/run/upkeep/prune.h \
+	src/run/upkeep/recovery.c \
+	src/run/upkeep/recovery.h \
 	src/run/upkeep/space.c \
 	src/run/upkeep/space.h
 

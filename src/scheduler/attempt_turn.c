@@ -2,7 +2,7 @@
 #include "scheduler/attempt_run.h"
 
 #include "base/mask.h"
-#include "run/recovery.h"
+#include "run/upkeep/recovery.h"
 #include "workcopy/copy_session.h"
 
 #define HIGHEST_TIER 98304 /* of tier_of() */

@@ -7,7 +7,7 @@
 #include "plan/report_json.h"
 #include "plan/verdict.h"
 #include "review/verify.h"
-#include "run/recovery.h"
+#include "run/upkeep/recovery.h"
 #include "scheduler/stack/base.h"
 #include "scheduler/stack/carry.h"
 #include "scheduler/stack/conflicts.h"

@@ -8,8 +8,8 @@
 #include "run/daily_tokens.h"
 #include "run/card_sync.h"
 #include "run/overview_thread.h"
-#include "run/recovery.h"
 #include "run/upkeep/prune.h"
+#include "run/upkeep/recovery.h"
 #include "run/upkeep/space.h"
 #include "scheduler/pull_poller.h"
 

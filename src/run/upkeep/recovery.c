@@ -1,4 +1,4 @@
-#include "run/recovery.h"
+#include "run/upkeep/recovery.h"
 
 #include "plan/parallel/tries.h"
 #include "run/card_sync.h"
