@@ -1,3 +1,8 @@
+/*
+ * A rate limit pauses the whole endpoint, and uses up none of the job's retries. A request that is
+ * refused for an unknown cause may be too long, so it is tried with less of its history, which is
+ * restored if that does not help. An answer that was cut off is asked for again with a higher cap.
+ */
 #include "worker/builtin/ask_model.h"
 
 #include "base/clock.h"
