@@ -290,7 +290,7 @@ static const struct keymap drawer_keys = {
 		  why_cannot_use_draft },
 		{ "discard", "X", "Discard the field's draft", discard_draft, "discard",
 		  why_cannot_use_draft },
-		{ "tick", "Space", "Tick or clear the checkbox in the notes", tick, "tick",
+		{ "checkbox", "Space", "Tick or clear the checkbox in the notes", tick, "tick",
 		  why_cannot_tick },
 		{ "change", "Enter", "Edit the field", change, "edit", why_not_writable },
 		{ "back", "Esc q", "Close the drawer", app_back, "close" },
@@ -308,8 +308,8 @@ static const struct keymap drawer_keys = {
 		{ "page-down", "PgDn C-f", "Scroll the notes down", .run_with = step_pages, 1 },
 		{ "edit-notes", "e", "Edit the notes in $EDITOR", drawer_edit_notes, "$EDITOR",
 		  why_not_writable },
-		{ "comment", "c", "Add a comment of one line", .hint = "comment", why_not_writable,
-		  card_ask_comment, TEXT_LINE }),
+		{ "comment-task", "c", "Add a comment of one line", .hint = "comment",
+		  why_not_writable, card_ask_comment, TEXT_LINE }),
 };
 
 static const struct keymap drawer_typing_keys = {
