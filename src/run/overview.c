@@ -133,6 +133,23 @@ static bool is_stuck(const struct overview *overview, const struct run *run, con
 	       ready_wait_reason(&overview->context, run, job) == WAIT_TOKENS;
 }
 
+/* A plan that another clone runs arrives here unapproved, and approving it would repeat the work.
+ */
+static bool is_under_way_elsewhere(const struct board *board, const struct run *run)
+{
+	if (run->made)
+		return false;
+	for (guint i = 0; i < run->jobs->len; i++) {
+		const struct job *job = run_job(run, i);
+		if (job->state != STATE_DRAFT)
+			continue;
+		const struct row_summary *card = board_find_summary(board, job->id);
+		if (card && card->status == STATUS_IN_PROGRESS)
+			return true;
+	}
+	return false;
+}
+
 static void fill_inbox(struct overview *overview, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
@@ -145,7 +162,8 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 	}
 	if (run->discarded || run_is_chat(run))
 		return;
-	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run))
+	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run) &&
+	    !is_under_way_elsewhere(overview->board, run))
 		g_array_append_vals(
 			overview->inbox,
 			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },

@@ -22,6 +22,23 @@ test_demo() {
 	is "$(dshboard list --status 'done' | wc -l)" 5
 }
 
+test_another_clone_is_not_asked_to_approve_work_in_progress() {
+	project
+	echo "tasks: [{ id: w, run: echo x >x, writeScopes: ['**'] }]" | approved
+	exits 4 dshboard run
+	echo "tasks: [{ id: later, prompt: Do it, writeScopes: ['**'] }]" | plan
+	has "$(dshboard brief T-2)" 'You may change any file'
+	git add .dsh
+	git commit -qm Board
+	git clone -q . "$T/other"
+	cd "$T/other" || exit
+	is "$(dshboard inbox | cut -d: -f1)" 'P-2 waits for approval'
+	dshboard start "$(dshboard add Begun)"
+	dshboard dispatch T-3
+	has "$(dshboard inbox)" 'P-3 waits for approval'
+	exits 0 dshboard approve P-1
+}
+
 test_goal_to_commit() {
 	project
 	model <<-'EOF'

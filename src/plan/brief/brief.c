@@ -107,7 +107,9 @@ static void write_constraints(struct brief_writer *writer, const struct task_spe
 	g_autofree char *joined = g_strjoinv(", ", scopes);
 
 	brief_write_line(writer, "- Boundary: ", json_string(spec->json, "boundary"));
-	if (spec->writes)
+	if (spec->writes && text_is(joined, "**"))
+		brief_write_line(writer, "- ", "You may change any file of the project.");
+	else if (spec->writes)
 		brief_write_line(writer, "- You may change only: ", joined);
 	else
 		brief_write_line(writer, "- ", "This task is read-only. Change nothing.");
