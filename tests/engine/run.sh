@@ -34,7 +34,7 @@ test_another_clone_is_not_asked_to_approve_work_in_progress() {
 	cd "$T/other" || exit
 	is "$(dshboard inbox | cut -d: -f1)" 'P-2 waits for approval'
 	dshboard start "$(dshboard add Begun)"
-	dshboard dispatch T-3
+	exits 4 dshboard dispatch T-3
 	has "$(dshboard inbox)" 'P-3 waits for approval'
 	exits 0 dshboard approve P-1
 }
