@@ -136,7 +136,7 @@ test_a_failed_check_is_forced_only_on_request() {
 ┃ verify failed: echo no two; grep -q two a.txt                                ┃
 ┃                                                                              ┃
 ┃ Checks that dshboard ran                                                     ┃
-┃ ✗ echo no two; grep -q two a.txt exit status 1, broken by this change        ┃
+┃ ✗ echo no two; grep -q two a.txt · exit status 1, broken by this change      ┃
 ┃   no two                                                                     ┃
 ┃                                                                              ┃
 ┃ Changes                                                                      ┃
