@@ -184,6 +184,33 @@ static bool write_parts(int fd, const struct span *parts, size_t nparts)
 	return file_write_all(fd, span_of_string(small));
 }
 
+bool file_read_all(int fd, char *block, size_t size)
+{
+	while (size > 0) {
+		const ssize_t got = TEMP_FAILURE_RETRY(read(fd, block, size));
+		if (got == 0)
+			errno = EIO;
+		if (got <= 0)
+			return false;
+		block += got;
+		size -= (size_t)got;
+	}
+	return true;
+}
+
+static bool write_stream(int fd, struct file_stream stream)
+{
+	char block[65536];
+
+	for (size_t left = stream.length, len; left > 0; left -= len) {
+		len = MIN(left, sizeof(block));
+		if (!file_read_all(stream.fd, block, len) ||
+		    !file_write_all(fd, (struct span){ block, len }))
+			return false;
+	}
+	return true;
+}
+
 /* Only root can give a file away. For other users the new file is theirs, as with any editor. */
 static bool keep_owner(int fd, const struct stat *old)
 {
@@ -208,7 +235,7 @@ static bool write_beside(const struct replacement *how)
 		return false;
 	if (keeps_attributes && (!keep_owner(fd, &old) || fchmod(fd, mode) != 0))
 		return false;
-	if (!write_parts(fd, how->parts, how->nparts))
+	if (!write_parts(fd, how->parts, how->nparts) || !write_stream(fd, how->rest))
 		return false;
 	return how->durability == FILE_CACHED || fsync(fd) == 0;
 }

@@ -47,6 +47,14 @@ bool file_write_all(int fd, struct span bytes);
 /* Copies the rest of one open file into another. On failure errno has the cause. */
 bool file_copy_content(int from, int to);
 
+/* The next `length` bytes that can be read from `fd`. */
+struct file_stream {
+	int fd;
+	size_t length;
+};
+/* Fills `block` with the next `size` bytes. If there are fewer, it fails with EIO. */
+bool file_read_all(int fd, char *block, size_t size);
+
 /*
  * Writes `parts` to `temp`, which no one else may be using, and renames it to `path`. A failure
  * leaves `path` as it was. A `mode` of 0 keeps the old file's, or follows the umask.
@@ -57,6 +65,7 @@ struct replacement {
 	size_t nparts;
 	mode_t mode;
 	enum durability durability;
+	struct file_stream rest; /* follows the parts, for a content that is too large to hold */
 };
 bool file_replace(const struct replacement *how, GError **err);
 /* The two steps of file_replace(), for a caller that checks something just before the rename. */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/blob_reader.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -39,15 +40,39 @@ static bool will_be_gone(const char *root, const char *path, GHashTable *deleted
 	return true;
 }
 
-static bool has_blob_id(struct span content, const char *blob)
+static GChecksum *begin_blob_id(size_t size)
 {
-	g_autofree char *header = g_strdup_printf("blob %zu", content.len);
-	g_autoptr(GChecksum) id = g_checksum_new(G_CHECKSUM_SHA1);
+	g_autofree char *header = g_strdup_printf("blob %zu", size);
+	GChecksum *id = g_checksum_new(G_CHECKSUM_SHA1);
 
 	/* Git hashes the NUL after the header too. */
 	g_checksum_update(id, (const guchar *)header, (gssize)strlen(header) + 1);
-	g_checksum_update(id, (const guchar *)content.start, (gssize)content.len);
+	return id;
+}
+
+static bool text_has_blob_id(const char *text, const char *blob)
+{
+	g_autoptr(GChecksum) id = begin_blob_id(strlen(text));
+
+	g_checksum_update(id, (const guchar *)text, (gssize)strlen(text));
 	return text_is(g_checksum_get_string(id), blob);
+}
+
+/* A file that grows or shrinks while it is read has no blob's id. */
+static bool file_has_blob_id(const char *path, const char *blob)
+{
+	autofd int fd = -1;
+	struct stat st;
+	guchar block[65536];
+	ssize_t got;
+
+	if (!file_open_plain(path, &fd, &st, NULL) || fd < 0)
+		return false;
+
+	g_autoptr(GChecksum) id = begin_blob_id((size_t)st.st_size);
+	while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0)
+		g_checksum_update(id, block, got);
+	return got == 0 && text_is(g_checksum_get_string(id), blob);
 }
 
 static bool holds_blob(const char *root, const char *path, const char *blob)
@@ -56,12 +81,8 @@ static bool holds_blob(const char *root, const char *path, const char *blob)
 	g_autofree char *link_target = g_file_read_link(full, NULL);
 
 	if (link_target)
-		return has_blob_id(span_of(link_target), blob);
-	if (!g_file_test(full, G_FILE_TEST_IS_REGULAR))
-		return false;
-
-	g_autoptr(GBytes) bytes = file_read(full, G_MAXSSIZE, NULL);
-	return bytes && has_blob_id(span_of_bytes(bytes), blob);
+		return text_has_blob_id(link_target, blob);
+	return g_file_test(full, G_FILE_TEST_IS_REGULAR) && file_has_blob_id(full, blob);
 }
 
 /* Ignored files and those named like secrets are in no snapshot, so no merge protects them. */
@@ -218,46 +239,43 @@ static bool stage(const struct file_change *change, const struct replacement *ho
 	if (change->mode != GIT_MODE_SYMLINK)
 		return file_stage(how, err);
 
-	g_autofree char *target = g_strndup(how->parts->start, how->parts->len);
+	g_autofree char *target = g_malloc0(how->rest.length + 1);
 	unlink(how->temp);
-	if (symlink(target, how->temp) != 0)
+	if (!file_read_all(how->rest.fd, target, how->rest.length) ||
+	    symlink(target, how->temp) != 0)
 		return fail_errno(err, "cannot write %s", how->path);
 	return true;
 }
 
+static bool check_read_whole(struct blob_reader *blobs, const struct file_change *change,
+			     GError **err)
+{
+	if (!blob_reader_end(blobs))
+		return fail(err, ERR_FAILED, "the saved content of %s is damaged", change->path);
+	return true;
+}
+
 /* The check comes after the slow write, so that hardly any time is left for a save to slip in. */
-static bool write_file(const char *root, const struct file_change *change, struct span content,
-		       GError **err)
+static bool write_file(const char *root, const struct file_change *change,
+		       struct blob_reader *blobs, GError **err)
 {
 	g_autofree char *path = g_build_filename(root, change->path, NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *temp = g_build_filename(folder, SHADOW_LANDING_TEMP, NULL);
-	const mode_t permissions = permissions_for(path, change);
-	const struct replacement how = { path, temp, &content, 1, permissions, FILE_DURABLE };
+	struct replacement how = { path, temp, .mode = permissions_for(path, change),
+				   .durability = FILE_DURABLE };
 
+	if (!blob_reader_begin(blobs, change->blob, &how.rest))
+		return fail(err, ERR_FAILED, "the saved content of %s is missing", change->path);
 	if (!file_make_folder(folder, 0777, err) || !stage(change, &how, err))
 		return false;
-	if (!check_as_planned(root, change, err)) {
+	if (!check_read_whole(blobs, change, err) || !check_as_planned(root, change, err)) {
 		unlink(temp);
 		return false;
 	}
 	if (is_folder(path))
 		file_remove_tree(path); /* it holds only empty folders by now */
 	return file_install(&how, err);
-}
-
-/* For each change that is no deletion: the size of its new content, and that content, each with a
- * line feed. */
-static GString *read_new_contents(const struct shadow_repo *repo,
-				  const struct file_changes *changes, GError **err)
-{
-	g_autoptr(GString) wanted = g_string_new(NULL);
-
-	for (guint i = 0; i < changes->count; i++)
-		if (changes->items[i].kind != FILE_DELETED)
-			g_string_append_printf(wanted, "%s\n", changes->items[i].blob);
-	return git_run(&(struct git){ repo->dir, repo->dir, .input = span_of_string(wanted) }, err,
-		       "cat-file", "--batch=%(objectsize)", NULL);
 }
 
 static bool delete_files(const char *root, const struct file_changes *changes, GError **err)
@@ -273,21 +291,12 @@ static bool delete_files(const char *root, const struct file_changes *changes, G
 }
 
 static bool write_files(const char *root, const struct file_changes *changes,
-			const GString *contents, GError **err)
+			struct blob_reader *blobs, GError **err)
 {
-	char *at = contents->str;
-
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind == FILE_DELETED)
-			continue;
-		const size_t size = g_ascii_strtoull(at, &at, 10);
-		if (*at != '\n')
-			return fail(err, ERR_FAILED, "the saved content of %s is missing",
-				    change->path);
-		if (!write_file(root, change, (struct span){ at + 1, size }, err))
+		if (change->kind != FILE_DELETED && !write_file(root, change, blobs, err))
 			return false;
-		at += size + 2;
 	}
 	return true;
 }
@@ -296,9 +305,9 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 		    GError **err)
 {
 	const char *root = repo->workspace->root;
-	g_autoptr(GString) contents = read_new_contents(repo, changes, err);
+	g_autoptr(BlobReader) blobs = blob_reader_new(repo, err);
 
-	if (!contents)
+	if (!blobs)
 		return false;
 	/* All are checked before any is touched, and each again at its turn. */
 	for (guint i = 0; i < changes->count; i++) {
@@ -306,7 +315,7 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 		if (change->kind != FILE_ADDED && !check_as_planned(root, change, err))
 			return false;
 	}
-	return delete_files(root, changes, err) && write_files(root, changes, contents, err);
+	return delete_files(root, changes, err) && write_files(root, changes, blobs, err);
 }
 
 void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to)

@@ -80,17 +80,38 @@ static const char *subcommand_of(const char *const *args)
 	return *args;
 }
 
-GString *git_runv(const struct git *git, const char *const *args, GError **err)
+static char **command_line(const char *const *args)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GString) errors = g_string_new(NULL);
-	struct exit exit;
 
 	g_strv_builder_add_many(builder, "git", "-c", "core.hooksPath=/dev/null", "-c",
 				"core.fsmonitor=", NULL);
+	/* Git reads a larger file in pieces. But a diff would then take any such file for binary.
+	 */
+	if (!text_is(subcommand_of(args), "diff-tree"))
+		g_strv_builder_add_many(builder, "-c", "core.bigFileThreshold=32m", NULL);
 	g_strv_builder_addv(builder, (const char **)args);
-	g_auto(GStrv) argv = g_strv_builder_end(builder);
+	return g_strv_builder_end(builder);
+}
+
+bool git_open(const struct git *git, const char *const *args, struct process *process, GError **err)
+{
+	g_auto(GStrv) argv = command_line(args);
+	g_auto(GStrv) env = environment(git);
+	const struct command command = { .argv = text_list(argv),
+					 .dir = git->cwd,
+					 .env = text_list(env),
+					 .in_session = git->dir != NULL };
+
+	return process_start(process, &command, err);
+}
+
+GString *git_runv(const struct git *git, const char *const *args, GError **err)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GString) errors = g_string_new(NULL);
+	struct exit exit;
+	g_auto(GStrv) argv = command_line(args);
 	g_auto(GStrv) env = environment(git);
 	const struct command command = { .argv = text_list(argv),
 					 .dir = git->cwd,
@@ -174,8 +195,9 @@ bool git_update_index(struct git git, const char *how, const GString *paths, GEr
 	if (paths->len == 0)
 		return true;
 	git.input = span_of_string(paths);
-	return git_ok(git_run(&git, err, "update-index", "--remove", "--replace", how, "-z",
-			      "--stdin", NULL));
+	/* A large file goes straight into a pack, and is compressed as quickly as a small one. */
+	return git_ok(git_run(&git, err, "-c", "pack.compression=1", "update-index", "--remove",
+			      "--replace", how, "-z", "--stdin", NULL));
 }
 
 bool git_copy_index(const char *from, const char *to, GError **err)

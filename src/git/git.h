@@ -21,6 +21,10 @@ struct git {
 GString *git_run(const struct git *git, GError **err, ...) G_GNUC_NULL_TERMINATED;
 GString *git_runv(const struct git *git, const char *const *args, GError **err);
 
+/* Starts git as a child to talk to, as process_start() does. */
+bool git_open(const struct git *git, const char *const *args, struct process *process,
+	      GError **err);
+
 /* Runs git on a thread. What `git` points to must stay valid until one of the next two is called.
  */
 struct git_async *git_start(const struct git *git, const char *const *args);

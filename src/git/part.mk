@@ -1,4 +1,6 @@
 libdsh_a_SOURCES += \
+	src/git/blob_reader.c \
+	src/git/blob_reader.h \
 	src/git/branch.c \
 	src/git/branch.h \
 	src/git/checkout.c \

@@ -27,6 +27,7 @@ EXTRA_DIST += \
 	tests/bench/interface.sh \
 	tests/bench/keys.sh \
 	tests/bench/lib.sh \
+	tests/bench/memory.sh \
 	tests/bench/merge.sh \
 	tests/bench/network.sh \
 	tests/bench/prompt.sh \

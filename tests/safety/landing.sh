@@ -69,7 +69,7 @@ test_the_users_work_is_neither_lost_nor_committed() {
 test_a_file_that_is_saved_during_the_landing() {
 	project
 	wrap git <<-EOF
-	[ "\$6" != "--batch=%(objectsize)" ] || [ ! -e $T/save ] || { echo mine >>"\$(cat $T/save)" && rm $T/save; }
+	case \$* in *'--batch=%(objectsize)') [ ! -e $T/save ] || { echo mine >>"\$(cat $T/save)" && rm $T/save; } ;; esac
 	exec "\$real" "\$@"
 	EOF
 	writes 'sed -i s/one/ONE/ a.txt; rm src/b.txt; echo new >z'
