@@ -82,6 +82,10 @@ int main(int argc, char **argv)
 	if (!has_command)
 		return run_interface(invocation.dir, invocation.config);
 
+	/* With one heap, what a thread has freed serves the others. No key waits for its lock here.
+	 */
+	mallopt(M_ARENA_MAX, 1);
+
 	struct next_frontend next = { 0 };
 	const int status = cli_run(&invocation, &next);
 	g_autofree char *board = next.board;

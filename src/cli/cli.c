@@ -244,6 +244,7 @@ static int run_op(const struct invocation *invocation, const struct op *op, cJSO
 		.progress = print_progress,
 		.warn = print_progress,
 		.prints_to_terminal = output_screen().terminal && !invocation->json,
+		.prints_only_text = !invocation->json,
 	};
 	if (op_waits(op))
 		session.cancel = catch_signals();

@@ -25,6 +25,7 @@ struct session {
 	void (*warn)(const struct session *session, const char *line);
 	const char *conversation; /* tells a model's conversation from others; else NULL */
 	bool prints_to_terminal; /* a person reads the text of the result, so it may be shortened */
+	bool prints_only_text;	 /* so the JSON of the result may leave out a long list */
 };
 
 enum arg_type {

@@ -47,19 +47,27 @@ cJSON *status_job_json(const struct overview *overview, const struct plan_summar
 	return json;
 }
 
-/* {id, status, summary, question, answer, tokens, usage, tasks, aides} */
-static cJSON *status_json(const struct overview *overview, const struct plan_summary *plan)
+static cJSON *json_without_jobs(const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
 	cJSON *json = json_object("id", run->id, "status", plan_status_names[plan->status],
 				  "summary", plan->summary, "problem", plan->problem, "rev",
 				  run->plan ? run->plan->rev : NULL, NULL);
-	cJSON *tasks = cJSON_CreateArray();
 
 	json_set_string(json, "question", run_question(run));
 	json_set_string(json, "answer", planner_answer(run_find(run, run->id)));
 	json_set_int(json, "tokens", usage_tokens(&run->usage));
 	json_set(json, "usage", status_usage_json(&run->usage));
+	return json;
+}
+
+/* {id, status, summary, question, answer, tokens, usage, tasks, aides} */
+static cJSON *status_json(const struct overview *overview, const struct plan_summary *plan)
+{
+	const struct run *run = plan->run;
+	cJSON *json = json_without_jobs(plan);
+	cJSON *tasks = cJSON_CreateArray();
+
 	json_set(json, "tasks", tasks);
 	for (guint i = 0; i < run->jobs->len; i++) {
 		if (i < run->tasks)
@@ -182,7 +190,10 @@ static void show_tasks(const struct overview *overview, const struct plan_summar
 	const struct run *run = plan->run;
 	g_autoptr(WorkerCatalog) catalog = catalog_new(workspace->config);
 
-	reply->json = status_json(overview, plan);
+	if (session->prints_only_text)
+		reply->json = json_without_jobs(plan);
+	else
+		reply->json = status_json(overview, plan);
 	append_head(reply->text, plan);
 	for (guint i = 0; i < run->jobs->len; i++)
 		if (is_listed(run, run_job(run, i)))

@@ -35,6 +35,8 @@ libdsh_a_SOURCES += \
 	src/plan/parallel/try_gate.h \
 	src/plan/parallel/writers.c \
 	src/plan/parallel/writers.h \
+	src/plan/live_plans.c \
+	src/plan/live_plans.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
 	src/plan/pull/job_pull.c \

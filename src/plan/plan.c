@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/text.h"
+#include "plan/live_plans.h"
 #include "plan/spec_parse.h"
 
 #define MAX_CAUSES 2000 /* bytes */
@@ -302,6 +303,7 @@ void plan_unref(const struct plan *shared)
 
 	if (!plan || atomic_fetch_sub(&plan->refs, 1) > 1)
 		return;
+	live_plans_remove(plan);
 	for (guint i = 0; i < plan->count; i++) {
 		g_array_unref(plan->tasks[i].deps);
 		g_array_unref(plan->tasks[i].dependents);

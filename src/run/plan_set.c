@@ -1,6 +1,7 @@
 #include "run/plan_set.h"
 
 #include "base/text.h"
+#include "plan/live_plans.h"
 #include "run/follow_ids.h"
 #include "run/plan_network.h"
 
@@ -405,6 +406,7 @@ const struct plan *open_plan_current(struct plan_set *plan_set, struct open_plan
 	if (!open_plan->current && !open_plan->fault) {
 		struct plan *on_board = plans_read(plan_set->plans, run->id, &error);
 		open_plan->current = plan_with_services(on_board, config, &error);
+		live_plans_add(open_plan->current);
 		if (!open_plan->current)
 			open_plan->fault = g_strdup(error->message);
 	}

@@ -26,7 +26,8 @@ if [ "$FILE_MB" != 0 ]; then
 	[ ! -e large ] || die 'the file is still there'
 fi
 
-rm -rf .dsh "$XDG_STATE_HOME"
+enter plan
+git init -q
 seq "$TASKS" | awk -v seed="$SEED" 'BEGIN { srand(seed); print "tasks:" }
 	{ printf "- { id: %d, run: \"true\"%s }\n", NR, (NR > 4 ? ", dependsOn: " 1 + int(rand() * (NR - 1)) : "") }' >"$T/plan"
 peak "plan $TASKS tasks" plan --file "$T/plan"

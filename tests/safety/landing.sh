@@ -338,7 +338,7 @@ test_a_killed_landing_is_finished_at_the_next_start() {
 	read -r when step 2>/dev/null <$T/step || exec "\$real" "\$@"
 	case " \$* " in *" \$step "*) ;; *) exec "\$real" "\$@" ;; esac
 	rm $T/step
-	[ "\$when" = before ] || "\$real" "\$@"
+	[ "\$when" != after ] || "\$real" "\$@"
 	kill -9 \$PPID
 	EOF
 	writes 'echo new | tee new1 >new2; echo four >>a.txt; rm src/b.txt'
@@ -346,11 +346,11 @@ test_a_killed_landing_is_finished_at_the_next_start() {
 	is "$(state) $(dirt)" 'review '
 	commits=1
 	blobs='--batch=%(objectsize)'
-	for step in "before $blobs" "after $blobs" 'before read-tree' 'after var' 'before update-ref' 'after update-ref'; do
+	for step in "before $blobs" "halfway $blobs" 'before read-tree' 'after var' 'before update-ref' 'after update-ref'; do
 		# shellcheck disable=SC2086
 		killed_at $step dshboard accept "$id"
 		# As if it had died between two files, and in the middle of one.
-		[ "$step" != "after $blobs" ] || { rm src/b.txt && echo new >new1 && echo ne >.dshboard-landing; }
+		[ "$step" != "halfway $blobs" ] || { rm src/b.txt && echo new >new1 && echo ne >.dshboard-landing; }
 		exits 0 dshboard run
 		is "$(state) $(cat new1 new2 a.txt | xargs) $(dirt)" 'passed new new one two three four '
 		is "$(git rev-list --count HEAD)" $((commits += 1))

@@ -1,6 +1,7 @@
 #include "plan/records/json.h"
 
 #include "base/text.h"
+#include "plan/live_plans.h"
 #include "plan/pull/pull.h"
 #include "plan/result_json.h"
 
@@ -248,14 +249,35 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 	return terms;
 }
 
+static bool is_same_text(const cJSON *one, const cJSON *other)
+{
+	g_autofree char *text = json_print(one);
+	g_autofree char *other_text = json_print(other);
+
+	return text_is(text, other_text);
+}
+
+/* Plans of one rev may still differ, as in the services that the configuration gave them. */
+static const struct plan *share_or_read_plan(const cJSON *json, GError **err)
+{
+	g_autoptr(Plan) live = live_plans_find(json_string(json, "rev"));
+
+	if (live && is_same_text(live->json, json))
+		return g_steal_pointer(&live);
+
+	const struct plan *plan = plan_new(json, err);
+	live_plans_add(plan);
+	return plan;
+}
+
 static bool read_approve(struct record *record, const cJSON *json, struct arena *arena,
 			 GError **err)
 {
-	struct plan *plan = plan_new(json_get(json, "plan"), err);
+	const struct plan *plan = share_or_read_plan(json_get(json, "plan"), err);
 
 	if (!plan)
 		return false;
-	arena_keep(arena, plan, (GDestroyNotify)plan_unref);
+	arena_keep(arena, (struct plan *)plan, (GDestroyNotify)plan_unref);
 
 	record->approve.plan = plan;
 	record->approve.terms = read_terms(json_get(json, "terms"), arena);
