@@ -34,7 +34,8 @@ whole_loop() {
 	is "$(git status --short) $(git log --format=%s)" '?? .dsh/ First'
 	is "$(on_origin show "$BRANCH:a.txt" | tail -n 1) $(commits)" 'more 1'
 	is "$(server '.pulls[] | [.title, .branch, .base]')" "[\"Add a line\",\"$BRANCH\",\"main\"]"
-	for part in 'Add it' '- It has more' 'passed: grep more a.txt'; do
+	for part in 'Add it' '- It has more' 'passed: grep more a.txt' \
+		"ran on commit $(on_origin rev-parse --short=12 "$BRANCH")"; do
 		has "$(server '.pulls[0].body')" "$part"
 	done
 	is "$(task 1 .status) $(plan_status) $(request '[.number, .state, .ci]')" 'in_progress waiting [1,"open","none"]'
@@ -170,6 +171,7 @@ test_a_plan_is_one_request_and_a_comment_finds_its_writer() {
 	exits 0 dshboard accept P-1 --pr
 	is "$(server '[.pulls[].title]') $(commits dsh/p-1-two-steps) $(request .number 2)" '["Two steps"] 2 1'
 	has "$(server '.pulls[0].body')" 'passed: grep more a.txt'
+	has "$(server '.pulls[0].body')" "ran on commit $(on_origin rev-parse --short=12 dsh/p-1-two-steps)"
 	happens 1 '"comment":{"by":"alice","text":"More","path":"a.txt","line":1}'
 	exits 4 dshboard run
 	is "$(of w .state) $(of v .state)" 'review passed'

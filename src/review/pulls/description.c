@@ -82,6 +82,16 @@ static char *describe_checks(const struct run *run, const struct job *job)
 	return g_string_free(text, FALSE);
 }
 
+/* Later rounds leave the body as it is, so its checks must not seem to be about those. */
+static char *checks_heading(const struct job *job)
+{
+	const struct landing *landing = job->accepted_results->landing;
+
+	if (!landing || !landing->commit)
+		return g_strdup("Checks that " PACKAGE_NAME " ran");
+	return g_strdup_printf("Checks that " PACKAGE_NAME " ran on commit %.12s", landing->commit);
+}
+
 static char *describe_task(const struct run *run, const struct job *job, const char *const *secrets)
 {
 	const struct task_spec *spec = job->spec;
@@ -90,11 +100,12 @@ static char *describe_task(const struct run *run, const struct job *job, const c
 	g_autofree char *task = g_strjoin("\n\n", spec->title, work, NULL);
 	g_autofree char *criteria = describe_criteria(job);
 	g_autofree char *checks = describe_checks(run, job);
+	g_autofree char *heading = checks_heading(job);
 	GString *out = g_string_new(NULL);
 
 	append_block(out, "Task", task, secrets);
 	append_block(out, "Criteria", criteria, secrets);
-	append_block(out, "Checks that " PACKAGE_NAME " ran", checks, secrets);
+	append_block(out, heading, checks, secrets);
 	return g_string_free(out, FALSE);
 }
 
