@@ -21,6 +21,9 @@ void error_set_errno(GError **err, const char *format, ...)
 	const int cause = errno;
 	va_list args;
 
+	/* Wording the cause loads the system's character sets, which a command may never need. */
+	if (!err)
+		return;
 	va_start(args, format);
 	g_autofree char *what = g_strdup_vprintf(format, args);
 	va_end(args);

@@ -589,11 +589,15 @@ static int by_version(const void *a, const void *b)
 
 char **file_list(const char *folder)
 {
-	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	/* For a missing folder, g_dir_open() would load the system's character sets. */
+	DIR *dir = opendir(folder);
 	GPtrArray *names = g_ptr_array_new();
 
-	for (const char *name; dir && (name = g_dir_read_name(dir));)
-		g_ptr_array_add(names, g_strdup(name));
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (!text_is(entry->d_name, ".") && !text_is(entry->d_name, ".."))
+			g_ptr_array_add(names, g_strdup(entry->d_name));
+	if (dir)
+		closedir(dir);
 	g_ptr_array_sort(names, by_version);
 	g_ptr_array_add(names, NULL);
 	return (char **)g_ptr_array_free(names, FALSE);

@@ -319,6 +319,8 @@ static bool may_change_a_plan(const struct board *board)
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
+		if (text_is(change->member, "nextId"))
+			continue;
 		if (change->member ||
 		    span_get(span_of(text_or(change->before, change->after)), "plan").start)
 			return true;

@@ -272,11 +272,14 @@ static bool follow_plan(const struct id_changes *changes, const char *plan)
 /* It reads the board itself, because a caller's older board would move the journals back. */
 bool follow_ids(const struct workspace *workspace)
 {
-	g_autoptr(Board) board = store_read(workspace->store, NULL);
 	g_autofree char *followed = workspace_path(workspace, FOLLOWED_FILE);
 	g_autofree char *journals = g_path_get_dirname(followed);
 
-	if (!board || !file_exists(journals))
+	if (!file_exists(journals))
+		return true;
+
+	g_autoptr(Board) board = store_read(workspace->store, NULL);
+	if (!board)
 		return true;
 
 	g_autoptr(Renumberings) renumberings = renumberings_find_new(board, followed);

@@ -5,6 +5,8 @@
 #include "board/merge/conflict_text.h"
 #include "board/merge/joining.h"
 
+#include <pthread.h>
+
 static const char *const version_names[] = { "the common version", "our version", "their version" };
 
 /* Where two branches have several common ancestors, git merges those, and may leave markers. */
@@ -39,20 +41,54 @@ static struct board *parse_version(GBytes *text, GError **err)
 	return g_steal_pointer(&board);
 }
 
+/* Parsing is most of a merge's work, so each version has a thread for it. */
+struct parsing {
+	GBytes *text;
+	pthread_t thread;
+	struct board *board;
+	GError *error;
+};
+
+static void *parse_on_thread(void *data)
+{
+	struct parsing *parsing = data;
+
+	parsing->board = parse_version(parsing->text, &parsing->error);
+	return NULL;
+}
+
+/* Fills in all of `boards` even if it fails, with NULL for a version that cannot be parsed. */
+static bool parse_versions(GBytes *const texts[VERSION_COUNT],
+			   const struct board *boards[VERSION_COUNT], GError **err)
+{
+	struct parsing parsings[VERSION_COUNT];
+	bool parsed = true;
+
+	for (int version = 0; version < VERSION_COUNT; version++) {
+		struct parsing *parsing = &parsings[version];
+		*parsing = (struct parsing){ texts[version] };
+		if (pthread_create(&parsing->thread, NULL, parse_on_thread, parsing) != 0)
+			g_error("out of threads");
+	}
+	for (int version = 0; version < VERSION_COUNT; version++) {
+		pthread_join(parsings[version].thread, NULL);
+		boards[version] = parsings[version].board;
+
+		g_autoptr(GError) error = parsings[version].error;
+		if (parsed && error)
+			parsed = fail(err, error_code(error), "cannot merge %s of the board: %s",
+				      version_names[version], error->message);
+	}
+	return parsed;
+}
+
 bool merge_board_texts(GBytes *const texts[VERSION_COUNT], const gint64 issued[LIST_COUNT],
 		       struct merged_board *merged, GError **err)
 {
 	struct merge_order order = { 0 };
-	bool parsed = true;
+	const bool parsed = parse_versions(texts, order.boards, err);
 
 	memcpy(order.issued, issued, sizeof(order.issued));
-	for (int version = 0; parsed && version < VERSION_COUNT; version++) {
-		order.boards[version] = parse_version(texts[version], err);
-		parsed = order.boards[version] != NULL;
-		if (!parsed)
-			g_prefix_error(err,
-				       "cannot merge %s of the board: ", version_names[version]);
-	}
 	if (parsed)
 		board_merge(&order, merged);
 	for (int version = 0; version < VERSION_COUNT; version++)
