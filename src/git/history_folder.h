@@ -1,7 +1,8 @@
 /*
  * The history of a workspace below its repository's top. Each commit gets a replacement, as in
  * git-replace(1), whose tree is only the workspace's folder. Git then shows the true ids, dates and
- * messages, and no name or content from outside the folder is needed.
+ * messages, and no name or content from outside the folder is needed. Since those objects are
+ * missing, `git fsck` and `git clone` fail in such a copy.
  */
 #pragma once
 

@@ -1,4 +1,8 @@
-/* Lets journals, and the files that are named after them, follow ids that a merge has changed. */
+/*
+ * Lets journals, and the files that are named after them, follow ids that a merge has changed.
+ * Each clone does so when it next reads the board. A plan that is running follows once its jobs
+ * have ended. An approval holds if nothing but ids has changed.
+ */
 #pragma once
 
 #include "board/workspace.h"

@@ -2,6 +2,7 @@
  * Mounts a command's layers in a user namespace of our own, in which bubblewrap then starts.
  * Bubblewrap's overlays flush the whole disk when their command ends, and each file as it is first
  * written; ours are volatile and flush nothing. They also work with a bubblewrap that has none.
+ * Ours need Linux 5.11, and bubblewrap has its own from version 0.11.
  */
 #pragma once
 

@@ -1,4 +1,9 @@
-/* Finds damage in closed journals, which nothing else reads, and lets damaged plans be removed. */
+/*
+ * Finds damage in closed journals, which nothing else reads, and lets damaged plans be removed.
+ * A line that is no record, an unknown record and a higher version are damage. So are a record
+ * about a task before any approval, and an emptied journal of a plan that has logs. The journal of
+ * a removed plan is kept in plans/damaged.
+ */
 #pragma once
 
 #include "board/workspace.h"

@@ -1,6 +1,10 @@
 /*
  * Finds where the checkout's old outputs could hide a failure that a clean build would show. Build
  * tools notice a file that is newer, but not one that is gone, nor a change in their own rules.
+ *
+ * So a check runs without old outputs if the change deletes or renames a file, or alters a symlink
+ * or a build file. The same holds if the user did so after their last build, or if an output has a
+ * time in the future.
  */
 #pragma once
 

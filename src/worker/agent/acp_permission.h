@@ -1,4 +1,8 @@
-/* Answers an ACP agent's requests for permission, from the approved plan or by asking a person. */
+/*
+ * Answers an ACP agent's requests for permission, from the approved plan or by asking a person.
+ * Where commands may run, so may a change of mode and an edit outside the project. A request that
+ * does not say what it is for is denied.
+ */
 #pragma once
 
 #include "worker/agent/session.h"

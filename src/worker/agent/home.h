@@ -2,6 +2,9 @@
  * An agent's home: a folder for one conversation, which holds its copies of the `writable` paths
  * and so its sessions. The user's own files are never written from here. A home may hold a
  * login, so it is removed as soon as the conversation cannot go on.
+ *
+ * Without the sandbox, the agent is only given this folder as HOME. That protects just the paths
+ * that it finds by that variable.
  */
 #pragma once
 
