@@ -10,8 +10,10 @@ libdsh_a_SOURCES += \
 	src/base/error.h \
 	src/base/event.c \
 	src/base/event.h \
-	src/base/file.c \
 	src/base/file.h \
+	src/base/file/content.c \
+	src/base/file/lock.c \
+	src/base/file/paths.c \
 	src/base/foreground.c \
 	src/base/foreground.h \
 	src/base/host.c \
