@@ -1,4 +1,4 @@
-dist_man_MANS += man/dshboard.1 man/dshboard-config.5 man/dshboard-files.5
+dist_man_MANS += man/dshboard.1 man/dshboard-config.5 man/dshboard-files.5 man/dshboard-tutorial.7
 
 # The lists between a page's "BEGIN name" and "END" comments come from the program's tables.
 check_PROGRAMS += tests/bin/reference

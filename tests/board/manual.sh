@@ -22,9 +22,12 @@ test_the_pages_format_cleanly() {
 }
 
 # extract PAGE...: writes each block that is set off from the text to $T/examples/PAGE-LINE.
+# A block after the comment "screen" shows the interface, and goes to $T/screens instead.
 extract() {
-	mkdir -p "$T/examples"
-	awk -v folder="$T/examples" '
+	mkdir -p "$T/examples" "$T/screens"
+	awk -v top="$T" '
+		FNR == 1 || /^\.(EE|fi)/ { folder = top "/examples" }
+		/^\.\\" screen$/ { folder = top "/screens" }
 		FNR == 1 { page = FILENAME; sub(/.*\//, "", page) }
 		page == "README" { if (!sub(/^    /, "")) { file = ""; next } }
 		page != "README" {
@@ -167,6 +170,13 @@ test_the_examples_work() {
 test_wrong_examples_show() {
 	printf '.EX\n%s\n.EE\n' 'dshboard add \-\-nothing && true' 'maxTurn: 1' 'prose' 'dshboard list' >page.1
 	is "$(check_examples page.1 2>/dev/null | xargs)" 'page.1-2 page.1-5 page.1-8'
+}
+
+# A screen is indented by 2 columns, and must not wrap in a terminal of 80.
+test_the_screens_fit() {
+	extract "$DSH_SOURCE"/man/*.[1-8]
+	has "$(cat "$T"/screens/*)" 'Checks on the final tree'
+	is "$(cat "$T"/screens/* | jq -Rr 'select(length > 78)')" ''
 }
 
 run_tests "$@"
