@@ -305,10 +305,20 @@ bool sandbox_keeps_layers(struct sandbox *sandbox)
 	return layer_support(sandbox) == LAYERS_KEPT;
 }
 
+/* As in a trial, this is done while the snapshot is made, and before anyone asks what is hidden. */
+static void find_hidden_paths(const struct sandbox *sandbox)
+{
+	g_autoptr(MountList) mounts = mount_list_new();
+
+	visible_add_mounts(sandbox->host.always, mounts);
+}
+
 static enum layer_support recall_or_try_layers(struct sandbox *sandbox)
 {
-	if (trial_note_holds(sandbox->workspace))
+	if (trial_note_holds(sandbox->workspace)) {
+		find_hidden_paths(sandbox);
 		return LAYERS_KEPT;
+	}
 
 	const enum layer_support support = try_layers(sandbox);
 	if (support == LAYERS_KEPT)
