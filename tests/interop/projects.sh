@@ -434,7 +434,7 @@ changes_dependencies() {
 
 	# Without the network, nothing is fetched for the same change, and a person is asked.
 	task "touch other && echo $(dshboard diff "$fetched" | base64 -w 0) | base64 -d | git apply" true
-	result_has '.checks[0].pass and (.needsPerson[0].text | contains("network: true"))'
+	result_has '.checks[0].pass and (.needsPerson[0].text | contains("network: [registries]"))'
 	users_files_are_untouched
 
 	# The next task has no network either, and the checkout has not installed anything.
