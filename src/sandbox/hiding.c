@@ -161,6 +161,9 @@ static void search_folder(struct hiding_search *search, const char *path)
 			continue;
 		if (S_ISREG(st.st_mode) && is_secret(search, folder, *name, &st))
 			hide(search->hiding, g_build_filename(path, *name, NULL));
+		/* A read-only mount does not keep a command from connecting to a socket. */
+		if (S_ISSOCK(st.st_mode))
+			hide(search->hiding, g_build_filename(path, *name, NULL));
 		if (!S_ISDIR(st.st_mode))
 			continue;
 		/* The history of a folder of scripts may hold what is hidden beside it. */

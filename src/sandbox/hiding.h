@@ -1,6 +1,6 @@
 /*
- * Finds the secrets in the folders that the sandbox shows for the sake of a tool, and gives the
- * mounts that make them unreadable. Any thread may call hiding_add_mounts().
+ * Finds the secrets and sockets in the folders that the sandbox shows for the sake of a tool, and
+ * gives the mounts that make them unreadable. Any thread may call hiding_add_mounts().
  */
 #pragma once
 

@@ -89,6 +89,17 @@ test_a_link_shows_no_secret_and_nothing_private() {
 	passes 'plain; built; test -z "$(grep -Rs hidden ~ ~/../config)"'
 }
 
+test_a_socket_among_tools_is_hidden_unless_it_is_named() {
+	project
+	tool tools/plain 'echo plain'
+	mkdir "$HOME/tools/run"
+	(cd "$HOME/tools/run" && perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); bind(S, pack_sockaddr_un("agent")) or die')
+	PATH=$HOME/tools:$PATH
+	passes 'plain; test -d ~/tools/run; test ! -S ~/tools/run/agent'
+	echo 'sandboxRead: [~/tools/run]' | configure
+	passes 'test -S ~/tools/run/agent'
+}
+
 test_a_folder_on_path_may_be_a_link_and_many_links_cost_few_mounts() {
 	project
 	mkdir -p "$HOME/dotfiles/links"
