@@ -78,6 +78,7 @@ compiledFiles: ["*.o", "*.obj", "*.lo", "*.so", "*.class", "*.beam", "*.js", "*.
 
 # --- Lockfiles. `install` has the network, and `offline` does the same from the caches alone.
 # Both start from nothing, or with `extends` from a copy of the checkout's `folder`.
+# Such an install removes nothing, so `package` finds the names in the file, to tell when one goes.
 # `install` is proposed as the setup where none of the paths in `installed` exists.
 lockfiles:
   - { file: package-lock.json, folder: node_modules, installed: [node_modules],
@@ -89,12 +90,15 @@ lockfiles:
   - { file: composer.lock, folder: vendor, installed: [vendor],
       install: composer install, offline: COMPOSER_DISABLE_NETWORK=1 composer install }
   - { file: uv.lock, folder: .venv, extends: true, installed: [.venv],
+      package: &tomlPackage '^name = "([\w.-]+)"',
       install: uv sync --frozen --inexact, offline: uv sync --frozen --inexact --offline }
-  - { file: poetry.lock, folder: .venv, extends: true, install: poetry install, offline: poetry install }
+  - { file: poetry.lock, folder: .venv, extends: true, package: *tomlPackage,
+      install: poetry install, offline: poetry install }
   - { file: requirements.txt, folder: .venv, extends: true,
+      package: &requirement '^([A-Za-z0-9][\w.-]*)',
       install: .venv/bin/python -m pip install -r requirements.txt,
       offline: .venv/bin/python -m pip install --no-index -r requirements.txt }
-  - { file: requirements.txt, folder: venv, extends: true,
+  - { file: requirements.txt, folder: venv, extends: true, package: *requirement,
       install: venv/bin/python -m pip install -r requirements.txt,
       offline: venv/bin/python -m pip install --no-index -r requirements.txt }
   - { file: Cargo.lock, installed: [target, $CARGO_TARGET_DIR],

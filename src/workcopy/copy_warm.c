@@ -132,6 +132,11 @@ static bool match_lockfiles(struct copy *copy, const struct survey *survey,
 
 	for (guint i = 0; i < outdated->len; i++) {
 		const struct lockfile *lockfile = &g_array_index(outdated, struct lockfile, i);
+		if (lockfile->dropped)
+			copy_set_doubt(copy,
+				       "%s no longer names %s, but the checks can still use it; "
+				       "they may fail in a new environment",
+				       lockfile->path, lockfile->dropped);
 		if (lockfile->is_kept && restore_install(copy, lockfile))
 			continue;
 		if (!install(copy, survey, sources->tree, lockfile, err))

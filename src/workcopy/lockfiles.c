@@ -25,18 +25,59 @@ static bool has_name(const char *path, const char *name)
 }
 
 /* Returns NULL if there is no plain file. */
-static char *hash_file(const char *root, const char *path)
+static GBytes *read_plain_file(const char *root, const char *path)
 {
 	g_autofree char *full = g_build_filename(root, path, NULL);
 	struct stat st;
 
 	if (lstat(full, &st) != 0 || !S_ISREG(st.st_mode))
 		return NULL;
+	return file_read(full, G_MAXSSIZE, NULL);
+}
 
-	g_autoptr(GBytes) content = file_read(full, G_MAXSSIZE, NULL);
+/* Returns NULL if there is no plain file. */
+static char *hash_file(const char *root, const char *path)
+{
+	g_autoptr(GBytes) content = read_plain_file(root, path);
+
 	if (!content)
 		return NULL;
 	return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
+}
+
+/* Python takes names for equal whatever their letter case, and whichever of "-_." they have. */
+static GPtrArray *package_names(const GRegex *pattern, const char *root, const char *path)
+{
+	g_autoptr(GBytes) content = read_plain_file(root, path);
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!content || g_bytes_get_size(content) == 0)
+		return names;
+
+	const struct span text = span_of_bytes(content);
+	g_regex_match_full(pattern, text.start, (gssize)text.len, 0, 0, &match, NULL);
+	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autofree char *name = g_match_info_fetch(match, 1);
+		g_ptr_array_add(names, g_strdelimit(g_ascii_strdown(name, -1), "_.", '-'));
+	}
+	return names;
+}
+
+/* Returns a package that the lockfile names in the checkout and not in `files`, or NULL. */
+static char *find_dropped(const cJSON *rule, const char *root, const char *files, const char *path)
+{
+	if (!json_has(rule, "package"))
+		return NULL;
+
+	g_autoptr(GRegex) pattern =
+		g_regex_new(json_string(rule, "package"), G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GPtrArray) before = package_names(pattern, root, path);
+	g_autoptr(GPtrArray) after = package_names(pattern, files, path);
+	for (guint i = 0; i < before->len; i++)
+		if (!g_ptr_array_find_with_equal_func(after, before->pdata[i], g_str_equal, NULL))
+			return g_strdup(before->pdata[i]);
+	return NULL;
 }
 
 static char *state_path(const struct workspace *workspace, const char *folder, const char *path,
@@ -172,6 +213,7 @@ static void add_if_outdated(GArray *lockfiles, const struct survey *survey, cons
 		.offline = command_beside(path, json_string(rule, "offline")),
 		.folders = g_strdupv(installed.all),
 		.extends = extends,
+		.dropped = find_dropped(rule, workspace->root, files, path),
 		.kept = g_steal_pointer(&kept),
 		.is_in_checkout = is_in_checkout,
 		.is_kept = is_kept,
@@ -187,6 +229,7 @@ static void lockfile_clear(void *data)
 	g_free(lockfile->install);
 	g_free(lockfile->offline);
 	g_strfreev(lockfile->folders);
+	g_free(lockfile->dropped);
 	g_free(lockfile->kept);
 }
 

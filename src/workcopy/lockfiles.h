@@ -12,9 +12,10 @@ struct lockfile {
 	char *install, *offline; /* shell commands, with and without the network */
 	char **folders;		 /* those that it is installed into; none if it only fills caches */
 	bool extends;		 /* an install adds to a copy of the checkout's folders */
-	char *kept;		 /* the folder that has, or is to have, `files` and `caches` */
-	bool is_in_checkout;	 /* with the same content */
-	bool is_kept; /* `kept` was made from this tree, or for a lockfile that has landed */
+	char *dropped;	     /* a package that it no longer names, but an install leaves; or NULL */
+	char *kept;	     /* the folder that has, or is to have, `files` and `caches` */
+	bool is_in_checkout; /* with the same content */
+	bool is_kept;	     /* `kept` was made from this tree, or for a lockfile that has landed */
 };
 
 /*

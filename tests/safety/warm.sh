@@ -404,4 +404,21 @@ test_nothing_is_fetched_without_the_network() {
 	is "$(verdict)" true
 }
 
+# pip only adds to an environment, so the check cannot show that the code still needs the package.
+test_a_python_package_that_is_no_longer_required_is_a_doubt() {
+	make_project
+	mkdir -p .venv/bin
+	printf '#!/bin/sh\n' >.venv/bin/python
+	chmod +x .venv/bin/python
+	touch .venv/pyvenv.cfg
+	echo '*' >.venv/.gitignore
+	printf '# pinned\nMy_Lib==1\nother>=2\n' >requirements.txt
+	git add . && git commit -qm Requirements
+	checked '{ echo other==3; echo my-lib==2; echo new; } >requirements.txt' true
+	is "$(verdict)" true
+	checked 'echo My_Lib==1 >requirements.txt' true
+	is "$(verdict)" 'true doubt'
+	has "$(result '.needsPerson[0].text')" 'requirements.txt no longer names other'
+}
+
 run_tests "$@"
