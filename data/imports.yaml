@@ -14,6 +14,8 @@ statuses:
 # Such a status or resolution also becomes a tag, since no column says the same.
 tagged: [cancelled, canceled, duplicate, rejected, won't do, won't fix, not planned, abandoned,
   deferred, draft, pinned]
+# What people put in a column such as Done.
+ticks: [✓, ✔, ✔️, ☑, ☑️, ✅, "1", "y"]
 # A record with such a status is not a task any more.
 deleted: [tombstone, deleted]
 priorities:
@@ -60,10 +62,10 @@ formats:
   github:
     recognise:
       all: [title]
-      any: [number, stateReason, closedAt]
-      none: [status]
+      any: [number, stateReason, closedAt, body, assignees]
+      none: [status, notes, createdBy]
     keys:
-      id: [url, number]
+      id: [url, number, numberAndTitle]
       title: [title]
       status: [state]
       resolution: [stateReason]
@@ -130,7 +132,7 @@ formats:
       id: [Issue key, Key, ID, Task ID, Issue id, Number, "No", "#"]
       title: [Title, Summary, Task name, Task, Subject, To do, Item, Name, Titel, Aufgabe,
         Zusammenfassung, Titre, Tâche, Título, Tarea, 标题, 任务]
-      status: [Status, State, Statut, Estado, 状态]
+      status: [Status, State, Section/Column, Statut, Estado, 状态]
       category: [Status Category]
       resolution: [Resolution]
       priority: [Priority, Prio, Priorität, Priorité, Prioridad, 优先级]
@@ -141,19 +143,24 @@ formats:
       section: [Acceptance criteria, Custom field (Acceptance Criteria), Environment]
       created: [Created, Created at, Created on, Created date, Date created]
       updated: [Updated, Updated at, Last updated, Modified, Last modified]
-      finished: [Completed, Completed at, Completed on, Resolved, Done, Closed, Closed at, Canceled]
+      finished: [Completed, Completed at, Completed on, Resolved, Done, Closed, Closed at, Canceled,
+        Complete, Finished, Date completed, Completed date]
       due: [Due date, Due, Due on, Due by, Deadline, Fällig, Échéance, 截止日期]
       defer: [Defer, Defer until, Deferred until]
       parent: [Parent, Parent issue, Parent id, Parent key, Parent task, Custom field (Epic Link),
         Epic Link]
-      dependencies: [Inward issue link (Blocks), Blocked by, Depends on, Dependencies]
-      blocks: [Outward issue link (Blocks), Blocks, Blocking]
+      dependencies: [Inward issue link (Blocks), Blocked by, Depends on, Dependencies,
+        Blocked By (Dependencies)]
+      blocks: [Outward issue link (Blocks), Blocks, Blocking, Blocking (Dependencies)]
       comments: [Comment, Comments]
       ignored: [Parent summary, Project ID, Project Milestone ID, UUID, Assignee Id]
 
 # In a list of JSON tasks that is taken for our own, such a key would be kept but not understood.
 foreign_keys: [state, closed, done, completed, checked, is_completed, dependencies, depends_on,
   blocked_by, blockedBy, subtasks]
+# The same holds for these in a task with a title.
+foreign_details: [description, body, labels, assignees, due_date, dueDate, deadline, parent_id,
+  parentId]
 # The same holds for these in a task without a title.
 foreign_titles: [name, content, summary, subject, text, fields]
 

@@ -77,6 +77,23 @@ test_github() {
 	is "$(rows .status | tail -n 1)" 'done'
 }
 
+test_github_with_few_fields() {
+	echo '[{"title": "A", "body": "Text", "labels": [{"name": "bug"}]}]' | dshboard import -
+	is "$(rows '[.notes, .tags]')" '[Text,[bug]]'
+	jq -n '{number: 1, title: "B"} as $first | ($first + {url: "https://example.com/1"}) as $link |
+		[$first, {number: 2, title: "C", parent: $link,
+			blockedBy: {nodes: [$link, $link + {title: "In another repository"}]}}]' >linked
+	imports_once linked
+	is "$(rows '[.parent, .dependsOn]' | tail -n 1)" '[T-2,[T-2]]'
+	has "$notices" 'left out 1: dependencies'
+}
+
+test_other_signs_that_work_is_finished() {
+	printf '%s\n' Task,Complete,Status,Resolution A,✓,, B,TRUE,, C,,Verified,Fixed D,,Verified,Unresolved >a.csv
+	dshboard import a.csv
+	is "$(rows .status | xargs)" 'done done done todo'
+}
+
 test_task_master() {
 	imports_once "$samples/task-master.json"
 	is "$(rows "$outline")" '[Set up,done,P1,[],null,null]
@@ -214,6 +231,8 @@ test_what_we_do_not_know_is_refused() {
 	refused a.csv 'ID,Title,Blocks\n1,A,2\n2,B,1\n' 'cycle of dependencies'
 	refused a.json '{"name": "shop", "description": "A shop"}' 'no "tasks" list'
 	refused a.json '[{"id": "7", "content": "A", "description": "B"}]' "the key 'content'"
+	refused a.json '[{"title": "A", "due_date": "2027-03-05"}]' "the key 'due_date'"
+	refused a.json '[{"id": 1, "description": "A", "done": true}]' "the key 'done'"
 	refused a.json '[{"iid": 1, "title": "A", "state": "closed"}]' "the key 'state' would have no effect"
 	exits 0 dshboard import a.json --format json
 }

@@ -104,10 +104,37 @@ bool import_is_github(struct span text)
 	return span_same(state, span_of("\"OPEN\"")) || span_same(state, span_of("\"CLOSED\""));
 }
 
+/* Issues of two repositories may have the same number, but hardly the same title too. */
+static void name_by_number_and_title(cJSON *issue)
+{
+	g_autofree char *number = record_text(issue, "number");
+	g_autofree char *title = record_text(issue, "title");
+
+	if (!number || !title)
+		return;
+	g_autofree char *name = g_strjoin(" ", number, title, NULL);
+	json_set_string(issue, "numberAndTitle", name);
+}
+
+/* A link always has the other issue's URL, even in a list whose issues are without theirs. */
+static void link_without_urls(cJSON *record)
+{
+	static const char *const lists[] = { "blockedBy", "blocking" };
+	cJSON *linked;
+
+	name_by_number_and_title(record);
+	name_by_number_and_title(cJSON_GetObjectItem(record, "parent"));
+	for (size_t i = 0; i < COUNT(lists); i++)
+		cJSON_ArrayForEach(linked, record_member(record_member(record, lists[i]), "nodes"))
+			name_by_number_and_title(linked);
+}
+
 static bool prepare_issue(struct record_reader *reader, cJSON *record)
 {
 	/* A number without the URL does not say which repository it belongs to. */
 	reader->has_global_ids = record_member(record, "url") != NULL;
+	if (!reader->has_global_ids)
+		link_without_urls(record);
 	return true;
 }
 

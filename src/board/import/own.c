@@ -151,7 +151,8 @@ bool import_is_own(struct span text)
 
 static bool is_unset(struct span value)
 {
-	return span_names(value, "null") || span_names(value, "[]") || span_names(value, "false");
+	return span_names(value, "null") || span_names(value, "[]") || span_names(value, "false") ||
+	       span_names(value, "\"\"");
 }
 
 static bool check_lacks_keys(struct span task, const cJSON *keys, GError **err)
@@ -179,7 +180,10 @@ static bool check_task(struct span task, GError **err)
 	const bool has_only_id = span_get(task, "id").start && !span_get(task, "title").start;
 	if (has_only_id && !check_lacks_keys(task, mapping_table("foreign_titles"), err))
 		return false;
-	return check_lacks_keys(task, mapping_table("foreign_keys"), err);
+	if (!check_lacks_keys(task, mapping_table("foreign_keys"), err))
+		return false;
+	return !span_get(task, "title").start ||
+	       check_lacks_keys(task, mapping_table("foreign_details"), err);
 }
 
 bool import_check_own(struct span text, GError **err)

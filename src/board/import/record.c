@@ -81,7 +81,7 @@ char *record_name(const struct record_reader *reader, const char *id)
 /* A person, label or milestone may be an object. These members name it, the best one first. */
 static const char *const naming_members[] = { "login", "name", "title", NULL };
 /* These members say which task an object refers to. */
-static const char *const referring_members[] = { "url", "number", "id", NULL };
+static const char *const referring_members[] = { "numberAndTitle", "url", "number", "id", NULL };
 
 static char *text_or_member(const cJSON *value, const char *const *members)
 {
@@ -219,7 +219,7 @@ static bool take_finished(struct draft *draft, const cJSON *value, GError **err)
 		return true;
 	}
 	const int status = mapping_word(&draft->reader->mapping, text).status;
-	if (status == STATUS_DONE || text_is(text, "1"))
+	if (status == STATUS_DONE || mapping_lists(mapping_table("ticks"), text))
 		draft->is_finished = true;
 	else if (status != STATUS_TODO && !text_is(text, "0"))
 		remark(draft, value, text);
@@ -292,6 +292,8 @@ static void take_name(struct draft *draft, const cJSON *value, enum meaning mean
 		g_autofree char *lower = g_utf8_strdown(name, -1);
 		if (says_something)
 			add_tag(draft, lower);
+		if (meaning == MEANS_RESOLUTION && word.status == STATUS_DONE)
+			draft->is_finished = true;
 	}
 }
 

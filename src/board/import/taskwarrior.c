@@ -10,7 +10,7 @@ bool import_is_taskwarrior(struct span text)
 {
 	struct scan scan = scan_of(text);
 	struct span key;
-	bool has_description = false, has_uuid = false, has_other_title = false;
+	bool has_description = false, has_uuid = false, has_foreign_key = false;
 
 	if (scan_peek(&scan) == '[')
 		scan_enter(&scan, '[');
@@ -21,12 +21,13 @@ bool import_is_taskwarrior(struct span text)
 			has_uuid = true;
 		if (span_names(key, "description"))
 			has_description = true;
-		if (span_names(key, "name") || span_names(key, "content") ||
-		    span_names(key, "summary"))
-			has_other_title = true;
+		g_autofree char *name = g_strndup(key.start, key.len);
+		if (mapping_lists(mapping_table("foreign_titles"), name) ||
+		    mapping_lists(mapping_table("foreign_keys"), name))
+			has_foreign_key = true;
 	}
 	/* Much other JSON has a description too, such as a package.json. */
-	return has_uuid || (has_description && !has_other_title);
+	return has_uuid || (has_description && !has_foreign_key);
 }
 
 /* Reads a time such as 20270102T080000Z, or in seconds. Returns NULL for anything else. */
