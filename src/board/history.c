@@ -254,6 +254,7 @@ bool history_note_reverted(const char *state, const struct step *step, cJSON *ch
 
 	if (step->direction == HISTORY_UNDO) {
 		entry = head_of(step->label, step->by, step->terminal, &step->accepted);
+		json_set_int(entry, "undoneAt", g_get_real_time());
 	} else {
 		/* What is redone is a new step, by whoever redid it. */
 		entry = head_of(step->label, BY_USER, this_terminal(), &step->accepted);
@@ -462,7 +463,7 @@ static void add_row_step(GArray *steps, struct span line, const char *change, co
 		.before = recorded_task(item, "before", id),
 		.after = recorded_task(item, "after", id),
 		.by = g_strdup(json_string(head, "by")),
-		.time = json_int(head, "key", 0) / 1000,
+		.time = json_int(head, "undoneAt", json_int(head, "key", 0)) / 1000,
 		.is_undo = json_has(head, mark_names[HISTORY_UNDO]),
 		.moves_archive = json_bool(head, "archive", false),
 	};

@@ -111,7 +111,7 @@ GHashTable *history_landings(const char *state, GError **err);
 struct row_step {
 	const struct task *before, *after; /* NULL where there was or is none */
 	char *by;
-	gint64 time; /* in ms; 0 if it is not recorded, as for an undo */
+	gint64 time; /* in ms; 0 if it is not recorded */
 	bool is_undo, moves_archive;
 };
 /* Returns the struct row_step of a task, the oldest first. This alone needs no lock. */

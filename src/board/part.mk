@@ -14,6 +14,8 @@ libdsh_a_SOURCES += \
 	src/board/details/comments.h \
 	src/board/details/day.c \
 	src/board/details/day.h \
+	src/board/details/spaced_names.c \
+	src/board/details/spaced_names.h \
 	src/board/details/subtasks.c \
 	src/board/details/subtasks.h \
 	src/board/details/timeline.c \

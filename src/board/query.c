@@ -232,9 +232,9 @@ bool query_matches(const struct query *query, const struct board *board, size_t 
 	if (!allows(query->statuses, summary->status) ||
 	    !allows(query->priorities, summary->priority))
 		return false;
-	if (query->plan && !text_is(query->plan, summary->plan))
+	if (query->plan && !text_is(query->plan, text_or(summary->plan, "")))
 		return false;
-	if (query->parent && !text_is(query->parent, summary->parent))
+	if (query->parent && !text_is(query->parent, text_or(summary->parent, "")))
 		return false;
 	if (!is_within(query->due, summary->due) || !is_within(query->defer, summary->defer))
 		return false;

@@ -15,7 +15,7 @@ struct query {
 	unsigned statuses, priorities; /* bits by enum value; 0 for any */
 	GPtrArray *words, *tags;       /* folded; all must match */
 	GPtrArray *assignees;	       /* folded; one must match, and "" stands for nobody */
-	char *plan, *parent;
+	char *plan, *parent;	       /* "" stands for none */
 	char *id; /* a word is the id of this task, which has that word whatever its text says */
 	struct day_range due, defer;
 	/* Of struct query. A task must match all of the first, and none of the second. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "board/details/day.h"
+#include "board/details/spaced_names.h"
 #include "board/task.h"
 
 /* Takes a word such as "due:friday" for the field `name`. With no day in it, it is just a word. */
@@ -19,10 +20,12 @@ static bool take_day(cJSON *fields, const char *name, const char *word)
 /* "#42" stays in the title, where it usually names an issue. */
 static bool take_term(cJSON *fields, const char *word)
 {
+	g_autofree char *name = spaced_name_unquote(word + 1);
+
 	if (word[0] == '#' && word[1] && word[1 + strspn(word + 1, "0123456789")])
-		json_push(fields, "tags", cJSON_CreateString(word + 1));
+		json_push(fields, "tags", cJSON_CreateString(name));
 	else if (word[0] == '@' && word[1] && !json_has(fields, "assignee"))
-		json_set_string(fields, "assignee", word + 1);
+		json_set_string(fields, "assignee", name);
 	else if (g_ascii_strncasecmp(word, "p:", 2) == 0 && priority_of(span_of(word + 2)) >= 0)
 		json_set_string(fields, "priority", word + 2);
 	else
@@ -83,7 +86,7 @@ static cJSON *read_entry(char **words, guint first)
 
 cJSON *quick_entry_read(const char *line)
 {
-	g_auto(GStrv) words = text_split(line, " \t\r\n");
+	g_auto(GStrv) words = spaced_names_split(line, " \t\r\n");
 
 	return read_entry(words, end_of_title(words));
 }

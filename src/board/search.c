@@ -55,20 +55,35 @@ static bool read_priority(const struct term *term, GError **err)
 	return true;
 }
 
+bool search_set_plan(struct query *query, const char *id, GError **err)
+{
+	if (g_ascii_strcasecmp(id, "none") == 0)
+		id = "";
+	else if (!id_number(span_of(id), 'P'))
+		return fail(err, ERR_USAGE, "name a plan, such as P-1, or none");
+	text_take(&query->plan, id_normal(id, 'P'));
+	return true;
+}
+
+bool search_set_parent(struct query *query, const struct search_context *context, const char *id,
+		       GError **err)
+{
+	if (g_ascii_strcasecmp(id, "none") == 0)
+		id = "";
+	else if (!id_number(span_of(id), 'T') && !board_find(context->board, id))
+		return fail(err, ERR_USAGE, "name a task, such as T-1, or none");
+	text_take(&query->parent, id_normal(id, 'T'));
+	return true;
+}
+
 static bool read_plan(const struct term *term, GError **err)
 {
-	if (!*term->value)
-		return fail(err, ERR_USAGE, "name a plan, as in plan:P-1");
-	text_take(&term->query->plan, id_normal(term->value, 'P'));
-	return true;
+	return search_set_plan(term->query, term->value, err);
 }
 
 static bool read_parent(const struct term *term, GError **err)
 {
-	if (!*term->value)
-		return fail(err, ERR_USAGE, "name a task, as in parent:T-1");
-	text_take(&term->query->parent, id_normal(term->value, 'T'));
-	return true;
+	return search_set_parent(term->query, term->reader->context, term->value, err);
 }
 
 static bool read_state(const struct term *term, GError **err)
@@ -234,14 +249,22 @@ static bool read_word(struct search_reader *reader, struct query *query, const c
 	return true;
 }
 
-/* Reads the word or the quoted phrase at `text`, and moves past it. */
+/* Reads the word at `text`, or the phrase, tag or name in quotes, and moves past it. */
 static bool read_term(struct search_reader *reader, struct query *query, const char **text,
 		      GError **err)
 {
-	if (**text == '"') {
-		const char *start = *text + 1, *end = strchrnul(start, '"');
-		g_autofree char *phrase = g_strndup(start, (size_t)(end - start));
-		query_add_word(query, phrase);
+	const char first = **text;
+	const char *opening = first == '#' || first == '@' ? *text + 1 : *text;
+
+	if (*opening == '"') {
+		const char *start = opening + 1, *end = strchrnul(start, '"');
+		g_autofree char *quoted = g_strndup(start, (size_t)(end - start));
+		if (first == '#')
+			query_add_tag(query, quoted);
+		else if (first == '@')
+			query_add_assignee(query, quoted);
+		else
+			query_add_word(query, quoted);
 		*text = *end ? end + 1 : end;
 		return true;
 	}

@@ -21,6 +21,10 @@ bool search_read(struct query *query, const struct search_context *context, cons
 /* Adds the saved search of that name. */
 bool search_add_filter(struct query *query, const struct search_context *context, const char *name,
 		       GError **err);
+/* These take an id or "none", and refuse any other word. */
+bool search_set_plan(struct query *query, const char *id, GError **err);
+bool search_set_parent(struct query *query, const struct search_context *context, const char *id,
+		       GError **err);
 /* As query_add_assignee(), but "@me" and "@none" have their meaning. */
 void search_add_assignee(struct query *query, const struct search_context *context,
 			 const char *name);

@@ -153,6 +153,49 @@ test_searches() {
 	has "$said" 'has no option -x'
 }
 
+test_names_with_spaces_are_typed_in_quotes() {
+	dshboard add -q 'One #"help wanted" @"Ann Lee"'
+	dshboard add -q 'Ask @"Ann Lee" if "help wanted" fits @ann'
+	is "$(field 1 '[.title, .tags, .assignee]')" '["One",["help wanted"],"Ann Lee"]'
+	is "$(field 2 .title)" 'Ask @"Ann Lee" if "help wanted" fits'
+	is "$(ids '@"ann lee"')/$(ids '#"help wanted"')/$(ids '-#"help wanted"')" T-1/T-1/T-2
+}
+
+test_a_search_for_a_parent_or_plan_takes_an_id_or_none() {
+	dshboard add Epic
+	dshboard add Part --parent 1
+	is "$(ids parent:none)/$(ids -parent:none)/$(ids --parent none)/$(ids plan:none)" 'T-1/T-2/T-1/T-1 T-2'
+	for term in parent:epic plan:login --parent=epic --plan=login; do
+		exits 2 dshboard list $term
+		has "$said" 'or none'
+	done
+}
+
+test_restored_tasks_keep_the_links_that_are_sure() {
+	dshboard add Epic
+	dshboard add First --parent 1
+	dshboard add Second --parent 1 --after 2
+	dshboard archive 1 2 3
+	dshboard archive --restore 3 2 1
+	is "$(field 3 '[.parent, .dependsOn]')" '["T-1",["T-2"]]'
+	dshboard archive 2 3
+	exits 0 dshboard archive --restore 3
+	has "$said" 'T-3 no longer depends on T-2'
+	is "$(field 3 '[.parent, .dependsOn]')" '["T-1",null]'
+	# In a merge, the parent loses its id to an older task.
+	dshboard archive 3
+	rows '{"id": "T-1", "title": "Older"}' '{"id": "T-9", "title": "Epic", "formerIds": ["T-1"]}'
+	exits 0 dshboard archive --restore 3
+	is "$(field 3 .parent)" null
+}
+
+test_an_undo_has_its_own_time_in_the_history() {
+	rows '{"id": "T-1", "title": "Old", "updatedAt": "2020-01-01T00:00:00.000Z"}'
+	dshboard archive 1
+	dshboard undo
+	is "$(dshboard history 1 | sed 's/.*: //' | xargs)" 'archived restored (undo)'
+}
+
 test_saved_filters() {
 	dshboard add One --tag bug
 	dshboard add Two --tag bug --status 'done'

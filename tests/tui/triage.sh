@@ -81,6 +81,19 @@ test_the_cursor_stays_and_new_cards_take_column_and_search() {
 	is "$(field 6 status) $(field 6 priority)" 'blocked P0'
 }
 
+test_names_with_spaces_are_completed_in_quotes() {
+	seed
+	dshboard edit 1 --assignee 'Zoe Lee' --tag 'help wanted' >/dev/null
+	open_board
+	keys / @Zo Tab Enter
+	shows '/@"Zoe Lee"  1 of 5'
+	keys N 'Next #hel' Tab Enter
+	saved 6 tags 'help wanted'
+	is "$(field 6 title) $(field 6 assignee)" 'Next Zoe Lee'
+	keys t -hel Tab Enter
+	saved 6 tags ''
+}
+
 test_searching() {
 	seed
 	dshboard edit 1 --notes 'See T-4' >/dev/null

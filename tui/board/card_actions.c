@@ -1,6 +1,7 @@
 /* What can be done to cards, wherever they are shown. */
 #include "tui/board/card_list.h"
 
+#include "board/details/spaced_names.h"
 #include "tui/board/completion.h"
 #include "tui/drafts.h"
 #include "tui/keys.h"
@@ -199,12 +200,15 @@ static bool edit_from_prompt(struct app *app, cJSON *args, const char *draft, co
 
 static bool tag(struct app *app, const char *text, const cJSON *ids)
 {
-	g_auto(GStrv) words = text_split(text, " ,");
+	g_auto(GStrv) words = spaced_names_split(text, " ,");
 	cJSON *args = args_for(cJSON_Duplicate(ids, true));
 
-	for (char **word = words; *word; word++)
-		json_push(args, **word == '-' ? "removeTags" : "tags",
-			  cJSON_CreateString(*word + (**word == '-')));
+	for (char **word = words; *word; word++) {
+		const bool is_removed = **word == '-';
+		const char *typed = is_removed ? *word + 1 : *word;
+		g_autofree char *name = spaced_name_unquote(typed + strspn(typed, "#"));
+		json_push(args, is_removed ? "removeTags" : "tags", cJSON_CreateString(name));
+	}
 	return edit_from_prompt(app, args, "tag", text);
 }
 

@@ -1,5 +1,6 @@
 #include "tui/board/completion.h"
 
+#include "board/details/spaced_names.h"
 #include "ops/cmd/find_tasks.h"
 #include "tui/board/card_list.h"
 
@@ -77,11 +78,23 @@ static GPtrArray *with_prefix(GPtrArray *texts, const char *word, size_t len)
 	return texts;
 }
 
+/* Completes the tag or name that follows the first `signs` bytes of `word`. */
+static GPtrArray *complete_after_signs(const struct app *app, const char *word, size_t signs,
+				       GPtrArray *(*complete)(const struct app *app,
+							      const char *word))
+{
+	GPtrArray *names = complete(app, word + signs + strspn(word + signs, "\""));
+
+	for (guint i = 0; i < names->len; i++) {
+		g_autofree char *name = names->pdata[i];
+		names->pdata[i] = spaced_name_quote(name);
+	}
+	return with_prefix(names, word, signs);
+}
+
 GPtrArray *complete_tag_change(const struct app *app, const char *word)
 {
-	const size_t signs = strspn(word, "-#");
-
-	return with_prefix(complete_tag(app, word + signs), word, signs);
+	return complete_after_signs(app, word, strspn(word, "-#"), complete_tag);
 }
 
 /* A saved filter is also found by its name alone, and is all that an empty word stands for. */
@@ -112,9 +125,9 @@ GPtrArray *complete_term(const struct app *app, const char *word)
 	const size_t sign = *word == '-' ? 1 : 0;
 
 	if (word[sign] == '#')
-		return with_prefix(complete_tag(app, word + sign + 1), word, sign + 1);
+		return complete_after_signs(app, word, sign + 1, complete_tag);
 	if (word[sign] == '@')
-		return with_prefix(complete_assignee(app, word + sign + 1), word, sign + 1);
+		return complete_after_signs(app, word, sign + 1, complete_assignee);
 	return with_prefix(complete_keyword(app, word + sign), word, sign);
 }
 

@@ -1,6 +1,7 @@
 /* Asks for a new card. It goes to the column that the cursor is in, and passes the search. */
 #include "tui/board/card_list.h"
 
+#include "board/details/spaced_names.h"
 #include "board/edit.h"
 #include "board/quick_entry.h"
 #include "ops/cmd/find_tasks.h"
@@ -60,18 +61,20 @@ static void inherit_term(cJSON *fields, GString *label, const char *term, const 
 	const char *const none[] = { NULL };
 	const char *const assignees[] = { like ? like->assignee : NULL, NULL };
 	const char *value = strchr(term, ':') ? strchr(term, ':') + 1 : "";
+	g_autofree char *after_sign = spaced_name_unquote(term + 1);
 
 	if (*term == '#' && term[1] && !id_number(span_of(term), 'T')) {
-		const char *tag = whole_name(term + 1, like ? text_list(like->tags) : none);
+		const char *tag = whole_name(after_sign, like ? text_list(like->tags) : none);
 		json_push(fields, "tags", cJSON_CreateString(tag));
 		g_string_append_printf(label, " #%s", tag);
 	} else if (*term == '@' && term[1] && !json_has(fields, "assignee") &&
 		   g_ascii_strcasecmp(term, "@none") != 0) {
 		const bool is_me = g_ascii_strcasecmp(term, "@me") == 0;
-		const char *name = is_me ? "me" : whole_name(term + 1, assignees);
+		const char *name = is_me ? "me" : whole_name(after_sign, assignees);
 		json_set_string(fields, "assignee", is_me ? "@me" : name);
 		g_string_append_printf(label, " @%s", name);
-	} else if (g_ascii_strncasecmp(term, "parent:", strlen("parent:")) == 0 && *value) {
+	} else if (g_ascii_strncasecmp(term, "parent:", strlen("parent:")) == 0 && *value &&
+		   g_ascii_strcasecmp(value, "none") != 0) {
 		g_autofree char *parent = id_normal(value, 'T');
 		json_set_string(fields, "parent", parent);
 		g_string_append_printf(label, " under %s", parent);
@@ -89,7 +92,7 @@ static void inherit_term(cJSON *fields, GString *label, const char *term, const 
 static char **terms_of_search(const struct app *app)
 {
 	const struct search_context context = tasks_search_context(app->workspace, app->board);
-	g_auto(GStrv) typed = text_split(app->cards->filter, " ");
+	g_auto(GStrv) typed = spaced_names_split(app->cards->filter, " ");
 
 	for (char **term = typed; *term; term++) {
 		if (!g_str_has_prefix(*term, "filter:"))
@@ -100,7 +103,7 @@ static char **terms_of_search(const struct app *app)
 	}
 
 	g_autofree char *whole = g_strjoinv(" ", typed);
-	return text_split(whole, " ");
+	return spaced_names_split(whole, " ");
 }
 
 static GPtrArray *complete_name(const struct app *app, const char *word)

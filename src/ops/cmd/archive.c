@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "board/archive.h"
+#include "board/details/subtasks.h"
 #include "board/edit.h"
 #include "run/card_sync.h"
 
@@ -100,7 +101,7 @@ static bool move_to_archive(const struct session *session, const cJSON *args,
 	       cards_follow(session->workspace, transaction, CARDS_BY_USER, err);
 }
 
-/* The tasks that it named may have other ids by now, so it comes back without those names. */
+/* It comes back without references; restore_links() adds those that are sure. */
 static const struct task *restore_task(struct board *board, const struct board *archived,
 				       const struct task *task)
 {
@@ -122,29 +123,98 @@ static const struct task *restore_task(struct board *board, const struct board *
 	return board_find(board, id);
 }
 
+/* Adds the ids that have named two tasks. The archive calls the second of those "T-4.2". */
+static void add_reused_ids(GHashTable *reused, const struct board *board)
+{
+	for (size_t row = 0; row < board_rows(board); row++) {
+		const struct row_summary *summary = board_row_summary(board, row);
+		if (!summary)
+			continue;
+		if (strchr(summary->id, '.'))
+			g_hash_table_add(reused, g_strndup(summary->id, strcspn(summary->id, ".")));
+		if (!summary->has_former_ids)
+			continue;
+		g_hash_table_add(reused, g_strdup(summary->id));
+		for (char **id = board_at(board, row)->former_ids; *id; id++)
+			g_hash_table_add(reused, g_strdup(*id));
+	}
+}
+
+struct restoring {
+	struct board *board;
+	const struct board *archived;
+	GHashTable *reused_ids;
+	GHashTable *restored; /* maps each task of the archive that came back to its id */
+};
+
+/* A merge does not renumber the references of archived tasks, so an id may mean another task. */
+static bool is_same_task_on_board(const struct restoring *restoring, const char *id)
+{
+	const struct task *archived = board_find(restoring->archived, id);
+
+	if (!board_find(restoring->board, id) || g_hash_table_contains(restoring->reused_ids, id))
+		return false;
+	return !archived || text_is(g_hash_table_lookup(restoring->restored, archived), id);
+}
+
+/* `task` is the archive's. */
+static bool restore_links(const struct restoring *restoring, const struct task *task,
+			  struct reply *reply, GError **err)
+{
+	const char *id = g_hash_table_lookup(restoring->restored, task);
+	g_autoptr(cJSON) fields = cJSON_CreateObject();
+
+	for (char **other = task->depends_on; *other; other++) {
+		if (is_same_task_on_board(restoring, *other))
+			json_push(fields, "dependsOn", cJSON_CreateString(*other));
+		else
+			reply_notice(reply, "%s no longer depends on %s", id, *other);
+	}
+	if (task->parent && is_same_task_on_board(restoring, task->parent))
+		json_set_string(fields, "parent", task->parent);
+	else if (task->parent)
+		reply_notice(reply, "%s is no longer a subtask of %s", id, task->parent);
+	edit_store(restoring->board, id, fields);
+	if (subtasks_is_own_ancestor(restoring->board, id))
+		return fail(err, ERR_FAILED, "%s would be a subtask of itself; restore it alone",
+			    id);
+	return edit_check_cycle(restoring->board, id, err);
+}
+
 static bool restore(const struct session *session, const cJSON *args,
 		    struct transaction *transaction, struct reply *reply, GError **err)
 {
 	g_autoptr(NewBoard) archived = archive_read(transaction->path, transaction->board, err);
 	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
+	g_autoptr(GHashTable) reused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) restored = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	const struct restoring restoring = { transaction->board, archived, reused, restored };
 
 	if (!archived)
 		return false;
 	if (!*ids)
 		return fail(err, ERR_USAGE, "archive --restore needs ID");
+	add_reused_ids(reused, archived);
+	add_reused_ids(reused, transaction->board);
 	for (char **id = ids; *id; id++) {
 		const struct task *task = board_find(archived, *id);
-		if (!task)
+		if (!task || g_hash_table_contains(restored, task))
 			return fail(err, ERR_FAILED,
 				    "there is no task %s in the archive; see 'list --archived'",
 				    *id);
 
 		const struct task *back = restore_task(transaction->board, archived, task);
+		g_hash_table_insert(restored, (struct task *)task, g_strdup(back->id));
+	}
+	for (char **id = ids; *id; id++) {
+		const struct task *task = board_find(archived, *id);
+		if (!restore_links(&restoring, task, reply, err))
+			return false;
+
+		const struct task *back =
+			board_find(transaction->board, g_hash_table_lookup(restored, task));
 		reply_add_task(reply, transaction->board, back);
 		g_string_append_printf(reply->text, "restored %s %s\n", back->id, back->title);
-		board_put_row(archived,
-			      board_id_at(archived, (size_t)board_position(archived, task->id)),
-			      span_of(NULL));
 	}
 
 	g_autofree char *label = label_of(reply, "restore");

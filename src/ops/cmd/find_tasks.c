@@ -55,6 +55,7 @@ static bool read_columns(struct query *query, const cJSON *args, GError **err)
 static bool read_query(struct query *query, const struct search_context *context, const cJSON *args,
 		       GError **err)
 {
+	const char *plan = json_string(args, "plan"), *parent = json_string(args, "parent");
 	const cJSON *item;
 
 	cJSON_ArrayForEach(item, json_get(args, "tags"))
@@ -64,10 +65,10 @@ static bool read_query(struct query *query, const struct search_context *context
 	cJSON_ArrayForEach(item, json_get(args, "filter"))
 		if (!search_add_filter(query, context, item->valuestring, err))
 			return false;
-	if (json_string(args, "plan"))
-		query->plan = id_normal(json_string(args, "plan"), 'P');
-	if (json_string(args, "parent"))
-		query->parent = id_normal(json_string(args, "parent"), 'T');
+	if (!text_empty(plan) && !search_set_plan(query, plan, err))
+		return false;
+	if (!text_empty(parent) && !search_set_parent(query, context, parent, err))
+		return false;
 	query->ready = json_bool(args, "ready", false);
 	return read_columns(query, args, err) &&
 	       search_read(query, context, text_or(json_string(args, "text"), ""), err);
