@@ -7,6 +7,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#define LARGE_FILE_MIB 32
+#define LARGE_FILES_IN_PIECES "core.bigFileThreshold=" G_STRINGIFY(LARGE_FILE_MIB) "m"
+
 static void add_variable(GStrvBuilder *env, const char *name, const char *value)
 {
 	if (!value)
@@ -80,16 +83,20 @@ static const char *subcommand_of(const char *const *args)
 	return *args;
 }
 
+/* A diff would take any such file for binary, and git_update_index() sees to those itself. */
+static bool may_read_large_files_in_pieces(const char *subcommand)
+{
+	return !text_is(subcommand, "diff-tree") && !text_is(subcommand, "update-index");
+}
+
 static char **command_line(const char *const *args)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
 	g_strv_builder_add_many(builder, "git", "-c", "core.hooksPath=/dev/null", "-c",
 				"core.fsmonitor=", NULL);
-	/* Git reads a larger file in pieces. But a diff would then take any such file for binary.
-	 */
-	if (!text_is(subcommand_of(args), "diff-tree"))
-		g_strv_builder_add_many(builder, "-c", "core.bigFileThreshold=32m", NULL);
+	if (may_read_large_files_in_pieces(subcommand_of(args)))
+		g_strv_builder_add_many(builder, "-c", LARGE_FILES_IN_PIECES, NULL);
 	g_strv_builder_addv(builder, (const char **)args);
 	return g_strv_builder_end(builder);
 }
@@ -190,14 +197,42 @@ void git_abandon(struct git_async *async)
 	git_ok(git_finish(async, NULL));
 }
 
-bool git_update_index(struct git git, const char *how, const GString *paths, GError **err)
+static bool is_large_file(const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	struct stat st;
+
+	return lstat(path, &st) == 0 && st.st_size > (off_t)LARGE_FILE_MIB << 20;
+}
+
+static bool update_small_files(struct git git, const char *how, const GString *paths, GError **err)
 {
 	if (paths->len == 0)
 		return true;
 	git.input = span_of_string(paths);
-	/* A large file goes straight into a pack, and is compressed as quickly as a small one. */
-	return git_ok(git_run(&git, err, "-c", "pack.compression=1", "update-index", "--remove",
-			      "--replace", how, "-z", "--stdin", NULL));
+	return git_ok(git_run(&git, err, "update-index", "--remove", "--replace", how, "-z",
+			      "--stdin", NULL));
+}
+
+/* They go straight into a pack, which git 2.39 loses if it syncs other objects in a batch. */
+static bool update_large_files(struct git git, const char *how, const GString *paths, GError **err)
+{
+	if (paths->len == 0)
+		return true;
+	git.input = span_of_string(paths);
+	return git_ok(git_run(&git, err, "-c", LARGE_FILES_IN_PIECES, "-c",
+			      "core.fsyncMethod=fsync", "-c", "pack.compression=1", "update-index",
+			      "--remove", "--replace", how, "-z", "--stdin", NULL));
+}
+
+bool git_update_index(struct git git, const char *how, const GString *paths, GError **err)
+{
+	g_autoptr(GString) small = g_string_new(NULL);
+	g_autoptr(GString) large = g_string_new(NULL);
+
+	for (const char *path = NULL; git_next(paths, &path);)
+		git_add_item(is_large_file(git.cwd, path) ? large : small, path);
+	return update_small_files(git, how, small, err) && update_large_files(git, how, large, err);
 }
 
 bool git_copy_index(const char *from, const char *to, GError **err)

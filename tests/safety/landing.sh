@@ -365,4 +365,30 @@ test_a_killed_landing_is_finished_at_the_next_start() {
 	is "$(state) $(git diff --stat "$(git rev-list --max-parents=0 HEAD)")$(dirt)" 'review '
 }
 
+# Git stores a file of over 32 MiB in another way, and no part of ours holds it whole.
+test_a_large_file_among_small_ones() {
+	project
+	make='{ seq 1000; head -c 33M /dev/zero; seq 1000; }'
+	writes "$make >large; : >empty; ln -s large link; echo last >z"
+	dshboard accept "$id"
+	sh -c "$make" | cmp - large
+	is "$(git rev-parse HEAD:large)" "$(git hash-object large)"
+	is "$(cat empty z) $(readlink link) $(dirt)" 'last large '
+	# A first snapshot stores its files in another way again.
+	rm -r "$(state_folder)/git"
+	echo more | tee -a a.txt z >>large
+	passes 'tail -n 1 large | grep more'
+}
+
+test_damaged_saved_content_does_not_land() {
+	project
+	writes 'echo four >>a.txt; seq 50000 >z'
+	blob=$(seq 50000 | git hash-object --stdin | sed 's,..,&/,')
+	chmod u+w "$(state_folder)/git/objects/$blob"
+	truncate -s -3000 "$(state_folder)/git/objects/$blob"
+	before=$(fingerprint)
+	exits 1 dshboard accept "$id"
+	is "$(fingerprint) $(state) $(dirt)" "$before review "
+}
+
 run_tests "$@"
