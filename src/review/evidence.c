@@ -274,13 +274,27 @@ static void add_uncommitted(struct doc_section *section, const struct uncommitte
 	doc_add_part(screen, DOC_WARNING, "Checked with your uncommitted %s", paths);
 }
 
+/* Without this, a worker's own "done" would read like a result that was checked. */
+static void add_lack_of_checks(struct document *document, const struct job *job)
+{
+	const struct file_changes *files = job->result->files;
+
+	if (job->spec->run || !files || !files->count)
+		return;
+	struct doc_section *section = document_add_section(document, "No check ran");
+	doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_WARNING,
+		     "Neither the task nor the project has a 'verify' command.");
+}
+
 static void add_checks(struct document *document, const struct result_facts *facts)
 {
 	const struct job *job = facts->job;
 	const struct checks *checks = result_checks(job);
 
-	if (!job_has_checks(job))
+	if (!job_has_checks(job)) {
+		add_lack_of_checks(document, job);
 		return;
+	}
 	struct doc_section *section = document_add_section(document, "Checks that dshboard ran");
 	if (checks) {
 		for (guint i = 0; i < checks->count; i++)

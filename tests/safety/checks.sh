@@ -122,6 +122,8 @@ test_a_worker_is_asked_once_about_files_outside_its_scopes() {
 	exits 4 dshboard run
 	is "$(of tidy .state) $(of next .state) $(requests length)" 'review passed 7'
 	is "$(of keeps .reason)" 'changed files outside its scopes: a.out'
+	has "$(dshboard result T-1)" 'No check ran'
+	lacks "$(dshboard result T-2)" 'No check ran'
 }
 
 test_a_project_check_that_was_already_failing_is_not_sent_back() {
