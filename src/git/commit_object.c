@@ -2,7 +2,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/blob_reader.h"
 #include "git/state.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 struct file_changes *commit_object_changes(const struct shadow_repo *repo, const char *from,
 					   const char *to, GError **err)
@@ -99,10 +103,10 @@ static bool is_committed_as(const struct shadow_repo *repo, const char *parent, 
 /* A file that the commit adds or changes. */
 struct new_file {
 	const struct file_change *change;
-	char *path;	     /* from the repository's top */
-	struct span content; /* borrowed */
-	bool has_filter;     /* an attribute converts more than its line endings */
-	char *blob;	     /* in the user's repository, once it is stored */
+	char *path;	 /* from the repository's top */
+	char *content;	 /* the path of a scratch file that holds it */
+	bool has_filter; /* an attribute converts more than its line endings */
+	char *blob;	 /* in the user's repository, once it is stored */
 };
 
 static void new_file_clear(void *data)
@@ -110,6 +114,7 @@ static void new_file_clear(void *data)
 	struct new_file *file = data;
 
 	g_free(file->path);
+	g_free(file->content);
 	g_free(file->blob);
 }
 
@@ -118,29 +123,33 @@ static struct new_file *file_at(const GArray *files, guint place)
 	return &g_array_index(files, struct new_file, place);
 }
 
-/* Returns the text that the files' contents point into. */
-static GString *read_contents(const struct shadow_repo *repo, const GArray *files, GError **err)
+static bool write_content(struct blob_reader *blobs, const struct new_file *file, GError **err)
 {
-	struct git git = shadow_git(repo);
-	g_autoptr(GString) wanted = g_string_new(NULL);
+	g_autofree char *temp = g_strconcat(file->content, ".tmp", NULL);
+	struct replacement how = { file->content, temp, .mode = 0600, .durability = FILE_CACHED };
 
-	for (guint i = 0; i < files->len; i++)
-		g_string_append_printf(wanted, "%s\n", file_at(files, i)->change->blob);
-	git.input = span_of_string(wanted);
-	g_autoptr(GString) said = git_run(&git, err, "cat-file", "--batch=%(objectsize)", NULL);
-	if (!said)
-		return NULL;
+	if (!blob_reader_begin(blobs, file->change->blob, &how.rest))
+		return fail(err, ERR_FAILED, "the saved content of %s is missing", file->path);
+	if (!file_replace(&how, err))
+		return false;
+	if (!blob_reader_end(blobs))
+		return fail(err, ERR_FAILED, "the saved content of %s is damaged", file->path);
+	return true;
+}
 
-	char *at = said->str;
+static bool write_contents(const struct shadow_repo *repo, const GArray *files, const char *scratch,
+			   GError **err)
+{
+	g_autoptr(BlobReader) blobs = blob_reader_new(repo, err);
+
+	if (!blobs || !file_make_folder(scratch, 0700, err))
+		return false;
 	for (guint i = 0; i < files->len; i++) {
-		const size_t size = g_ascii_strtoull(at, &at, 10);
-		if (*at != '\n')
-			return fail_null(err, ERR_FAILED, "the saved content of %s is missing",
-					 file_at(files, i)->path);
-		file_at(files, i)->content = (struct span){ at + 1, size };
-		at += size + 2;
+		file_at(files, i)->content = g_strdup_printf("%s/%u", scratch, i);
+		if (!write_content(blobs, file_at(files, i), err))
+			return false;
 	}
-	return g_steal_pointer(&said);
+	return true;
 }
 
 static bool find_filters(const struct shadow_repo *repo, const GArray *files, GError **err)
@@ -168,6 +177,21 @@ static bool find_filters(const struct shadow_repo *repo, const GArray *files, GE
 	return true;
 }
 
+/* A file that cannot be read may have one. */
+static bool may_have_carriage_return(const char *path)
+{
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char block[65536];
+	ssize_t got;
+
+	if (fd < 0)
+		return true;
+	while ((got = read(fd, block, sizeof(block))) > 0)
+		if (memchr(block, '\r', (size_t)got))
+			return true;
+	return got < 0;
+}
+
 /* Whether `git add` might store other bytes than the file has. */
 static bool needs_conversion(const struct shadow_repo *repo, const char *parent,
 			     const struct new_file *file)
@@ -176,7 +200,7 @@ static bool needs_conversion(const struct shadow_repo *repo, const char *parent,
 		return false;
 	if (file->has_filter)
 		return true;
-	if (!memchr(file->content.start, '\r', file->content.len))
+	if (!may_have_carriage_return(file->content))
 		return false;
 	/* `git add` leaves the line endings of a file that was committed with CRLF. */
 	return file->change->kind == FILE_ADDED ||
@@ -187,25 +211,19 @@ static bool store_converted(const struct shadow_repo *repo, struct new_file *fil
 {
 	g_autofree char *as_path = g_strconcat("--path=", file->path, NULL);
 
-	file->blob = git_line(git_run(&(struct git){ repo->top, .input = file->content }, err,
-				      "hash-object", "-w", as_path, "--stdin", NULL));
+	file->blob = git_line(git_run(&(struct git){ repo->top }, err, "hash-object", "-w", as_path,
+				      file->content, NULL));
 	return file->blob != NULL;
 }
 
-/* One git stores all the files that have no blob yet. It reads them from the folder `scratch`. */
-static bool store_the_rest(const struct shadow_repo *repo, const GArray *files, const char *scratch,
-			   GError **err)
+/* One git stores all the files that have no blob yet. */
+static bool store_the_rest(const struct shadow_repo *repo, const GArray *files, GError **err)
 {
 	g_autoptr(GString) paths = g_string_new(NULL);
 
-	for (guint i = 0; i < files->len; i++) {
-		if (file_at(files, i)->blob)
-			continue;
-		g_autofree char *path = g_strdup_printf("%s/%u", scratch, i);
-		if (!file_save(path, file_at(files, i)->content, FILE_CACHED, err))
-			return false;
-		g_string_append_printf(paths, "%s\n", path);
-	}
+	for (guint i = 0; i < files->len; i++)
+		if (!file_at(files, i)->blob)
+			g_string_append_printf(paths, "%s\n", file_at(files, i)->content);
 	g_autoptr(GString) said =
 		git_run(&(struct git){ repo->top, .input = span_of_string(paths) }, err,
 			"hash-object", "-w", "--no-filters", "--stdin-paths", NULL);
@@ -225,21 +243,26 @@ static bool store_the_rest(const struct shadow_repo *repo, const GArray *files, 
 	return true;
 }
 
-/* Copies the files' contents into the user's repository, as `git add` would store them. */
-static bool store_files(const struct shadow_repo *repo, const char *parent, const GArray *files,
-			GError **err)
+static bool store_contents(const struct shadow_repo *repo, const char *parent, const GArray *files,
+			   GError **err)
 {
-	g_autofree char *scratch = g_build_filename(repo->dir, "scratch", NULL);
-	g_autoptr(GString) contents = read_contents(repo, files, err);
-
-	if (!contents || !find_filters(repo, files, err))
+	if (!find_filters(repo, files, err))
 		return false;
 	for (guint i = 0; i < files->len; i++)
 		if (needs_conversion(repo, parent, file_at(files, i)) &&
 		    !store_converted(repo, file_at(files, i), err))
 			return false;
+	return store_the_rest(repo, files, err);
+}
 
-	const bool stored = store_the_rest(repo, files, scratch, err);
+/* Copies the files' contents into the user's repository, as `git add` would store them. */
+static bool store_files(const struct shadow_repo *repo, const char *parent, const GArray *files,
+			GError **err)
+{
+	g_autofree char *scratch = g_build_filename(repo->dir, "scratch", NULL);
+	const bool stored = write_contents(repo, files, scratch, err) &&
+			    store_contents(repo, parent, files, err);
+
 	file_remove_tree(scratch);
 	return stored;
 }
