@@ -35,23 +35,47 @@ static void put_entry(const char *label, const char *help)
 	put_text("", help, ".");
 }
 
-/* An argument that an earlier command has too is only named. */
-static void put_args(const struct op *op, GHashTable *owners)
+/* Its value ends in dots if the option may be repeated. */
+static void put_option(const struct arg *arg)
 {
-	g_autoptr(GPtrArray) args = op_args(op);
+	g_autofree char *name = help_label(arg);
+	g_autofree char *label = g_strconcat(name, arg->type == ARG_LIST ? "..." : "", NULL);
+	struct arg single = *arg;
+
+	if (single.type == ARG_LIST)
+		single.type = ARG_TEXT;
+	g_autofree char *meaning = help_meaning(&single);
+	put_entry(label, meaning);
+}
+
+/* The other arguments are in the command's synopsis, and `help` describes them. */
+static GPtrArray *options_of(const struct op *op)
+{
+	GPtrArray *args = op_args(op);
+
+	for (guint i = args->len; i-- > 0;) {
+		const struct arg *arg = args->pdata[i];
+		if (!arg->flag)
+			g_ptr_array_remove_index(args, i);
+	}
+	return args;
+}
+
+/* An option that an earlier command has too is only named. */
+static void put_options_of(const struct op *op, GHashTable *owners)
+{
+	g_autoptr(GPtrArray) options = options_of(op);
 	g_autoptr(GString) shared = g_string_new(NULL);
 	const char *owner = NULL;
 
-	for (guint i = 0; i < args->len; i++) {
-		const struct arg *arg = args->pdata[i];
-		g_autofree char *label = help_label(arg);
-		g_autofree char *meaning = help_meaning(arg);
-		const char *earlier = arg->flag ? g_hash_table_lookup(owners, arg) : NULL;
+	for (guint i = 0; i < options->len; i++) {
+		const struct arg *arg = options->pdata[i];
+		const char *earlier = g_hash_table_lookup(owners, arg);
 		if (earlier && (!owner || owner == earlier)) {
 			g_string_append_printf(shared, "%s--%s", owner ? ", " : "", arg->flag);
 			owner = earlier;
-		} else if (label) {
-			put_entry(label, meaning);
+		} else {
+			put_option(arg);
 			g_hash_table_insert(owners, (struct arg *)arg, (char *)op->name);
 		}
 	}
@@ -70,9 +94,12 @@ static void put_commands(void)
 		for (guint i = 0; i < ops->len; i++) {
 			const struct op *op = ops->pdata[i];
 			g_autofree char *synopsis = help_synopsis(op);
+			g_autoptr(GPtrArray) options = options_of(op);
 			put_entry(synopsis, op->help);
+			if (!options->len)
+				continue;
 			puts(".RS");
-			put_args(op, owners);
+			put_options_of(op, owners);
 			puts(".RE");
 		}
 	}
@@ -82,7 +109,7 @@ static void put_options(void)
 {
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 
-	put_args(&global_op, owners);
+	put_options_of(&global_op, owners);
 }
 
 static void put_keys(const struct option_row *row, const cJSON *defaults)

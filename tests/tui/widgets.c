@@ -285,29 +285,110 @@ START_TEST(an_unknown_background_may_be_black_or_white)
 }
 END_TEST
 
-static void add_entry(GString *out, const char *name, const char *value, const char *help)
+/* The manual lists these once, and again only for a view that gives them other keys. */
+static const struct action common_actions[] = {
+	{ .name = "up", .keys = "Up k" },	   { .name = "down", .keys = "Down j" },
+	{ .name = "page-up", .keys = "PgUp C-b" }, { .name = "page-down", .keys = "PgDn C-f" },
+	{ .name = "first", .keys = "Home g" },	   { .name = "last", .keys = "End G" },
+	{ .name = "back", .keys = "Esc q" },	   { 0 },
+};
+
+/* The manual describes each action of these keymaps. Of the others it gives names and keys. */
+static const char *const described_keymaps[] = { "Everywhere",
+						 "Board",
+						 "Cards",
+						 "Workers",
+						 "Issues",
+						 "Graph",
+						 "A task of a plan",
+						 "Plan sheet",
+						 "Result sheet",
+						 "A task's tries",
+						 "Where it lands",
+						 "Pull requests",
+						 "A plan's results",
+						 "Changing a result",
+						 "Reading a result",
+						 "Reading a diff",
+						 NULL };
+
+static bool is_common(const struct action *action)
+{
+	for (const struct action *common = common_actions; common->name; common++)
+		if (text_is(common->name, action->name) && text_is(common->keys, action->keys))
+			return true;
+	return false;
+}
+
+/* Appends "name (keys)", or only the name if `keys` is NULL. */
+static void add_name(GString *out, const char *name, const char *keys)
 {
 	g_autoptr(GString) head = g_string_new(NULL);
 
-	g_string_printf(head, "\\fB%s\\fR%s%s", name, *value ? ": " : "", value);
+	g_string_printf(head, "\\fB%s\\fR", name);
+	if (keys)
+		g_string_append_printf(head, " (%s)", keys);
 	g_string_replace(head, "-", "\\-", 0);
-	g_string_append_printf(out, ".TP\n%s\n%s.\n", head->str, help);
+	g_string_append(out, head->str);
+}
+
+static void add_to_list(GString *list, const struct action *action)
+{
+	if (list->len)
+		g_string_append(list, ",\n");
+	add_name(list, action->name, action->keys);
+}
+
+static void add_described_keymap(GString *out, const struct keymap *keymap)
+{
+	g_string_append_printf(out, ".SS %s\n", keymap->title);
+	for (const struct action *action = keymap->actions; action->name; action++) {
+		if (is_common(action))
+			continue;
+		add_name(g_string_append(out, ".TP\n"), action->name, action->keys);
+		g_string_append_printf(out, "\n%s.\n", action->help);
+	}
+}
+
+/* A keymap that has only common actions is left out. */
+static void add_brief_keymap(GString *out, const struct keymap *keymap)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (const struct action *action = keymap->actions; action->name; action++)
+		if (!is_common(action))
+			add_to_list(names, action);
+	if (names->len)
+		g_string_append_printf(out, ".TP\n%s\n%s.\n", keymap->title, names->str);
 }
 
 static char *reference(void)
 {
 	g_autoptr(GPtrArray) keymaps = keymaps_all();
+	g_autoptr(GString) common = g_string_new(NULL);
+	g_autoptr(GString) brief = g_string_new(NULL);
 	GString *out = g_string_new(MANUAL_MARK ".SH ACTIONS\n");
+	guint described = 0;
 
+	for (const struct action *action = common_actions; action->name; action++)
+		add_to_list(common, action);
+	g_string_append_printf(out, ".SS In most views\n%s.\n", common->str);
 	for (guint i = 0; i < keymaps->len; i++) {
 		const struct keymap *keymap = keymaps->pdata[i];
-		g_string_append_printf(out, ".SS %s\n", keymap->title);
-		for (const struct action *action = keymap->actions; action->name; action++)
-			add_entry(out, action->name, action->keys, action->help);
+		if (g_strv_contains(described_keymaps, keymap->title)) {
+			add_described_keymap(out, keymap);
+			described++;
+		} else {
+			add_brief_keymap(brief, keymap);
+		}
 	}
-	g_string_append(out, ".SH COLOUR ROLES\nEach is given with its look in the dark theme.\n");
-	for (size_t i = 0; i < ROLE_COUNT; i++)
-		add_entry(out, role_rows[i].name, role_rows[i].dark, role_rows[i].help);
+	ck_assert_uint_eq(described, COUNT(described_keymaps) - 1);
+	g_string_append_printf(out, ".SS Other actions\n%s", brief->str);
+	g_string_append(out, ".SH COLOUR ROLES\n");
+	for (size_t i = 0; i < ROLE_COUNT; i++) {
+		add_name(g_string_append(out, ".TP\n"), role_rows[i].name, NULL);
+		g_string_append_printf(out, "\n%s.\n", role_rows[i].help);
+	}
 	return g_string_free(g_string_append(out, ".SH SEE ALSO\n"), FALSE);
 }
 
