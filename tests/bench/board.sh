@@ -33,12 +33,32 @@ beside_smaller() {
 	row "$1" "$2" "$3" "$(ratio "$3" "$2")"
 }
 
+# beside_rewrite NAME ARGS...: beside reading a copy of the file and durably rewriting it unparsed.
+beside_rewrite() {
+	name=$1
+	shift
+	make_tasks "$size"
+	mkdir -p copy
+	cp .dsh/tasks.json copy
+	sync -f .
+	times=$(stopwatch 31 dshboard "$@" :: rewrite copy/tasks.json)
+	# shellcheck disable=SC2086
+	set -- $times
+	row "$name" "$size" "$1" "$2" "$(ratio "$1" "$2")" 2.0x
+}
+
 make_tasks 1000
 is "$(dshboard list needle | wc -l) $(task /needle/ count) $(task count)" '10 10 1000'
 
 row 'median ms' tasks dshboard "task $(task --version)" faster
 for size in 100 1000 10000; do
 	each beside_peer
+done
+echo
+row 'median ms' tasks dshboard rewrite slower 'at most'
+for size in 1000 10000; do
+	beside_rewrite add add One more task
+	beside_rewrite edit edit '{}' --status 'done'
 done
 echo
 row 'median ms' 10000 100000 growth
