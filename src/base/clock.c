@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <string.h>
+#include <time.h>
 
 gint64 clock_now(void)
 {
@@ -19,15 +20,28 @@ int clock_until(gint64 deadline)
 	return (int)CLAMP(left, 0, G_MAXINT);
 }
 
+static void write_digits(char *start, int count, int number)
+{
+	for (; count > 0; count--, number /= 10)
+		start[count - 1] = (char)('0' + number % 10);
+}
+
+/* An import formats several times for each task, and printf() would be a tenth of its work. */
 char *clock_format(gint64 time)
 {
-	g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(CLAMP(time / 1000, 0, 1LL << 37));
-	int year, month, day;
+	const time_t seconds = CLAMP(time / 1000, 0, 1LL << 37);
+	char *text = g_strdup("YYYY-MM-DDThh:mm:ss.sssZ");
+	struct tm date;
 
-	g_date_time_get_ymd(date, &year, &month, &day);
-	return g_strdup_printf("%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", year, month, day,
-			       g_date_time_get_hour(date), g_date_time_get_minute(date),
-			       g_date_time_get_second(date), (int)(MAX(time, 0) % 1000));
+	gmtime_r(&seconds, &date);
+	write_digits(text, 4, date.tm_year + 1900);
+	write_digits(text + 5, 2, date.tm_mon + 1);
+	write_digits(text + 8, 2, date.tm_mday);
+	write_digits(text + 11, 2, date.tm_hour);
+	write_digits(text + 14, 2, date.tm_min);
+	write_digits(text + 17, 2, date.tm_sec);
+	write_digits(text + 20, 3, (int)(MAX(time, 0) % 1000));
+	return text;
 }
 
 bool clock_parse(const char *text, gint64 *time)

@@ -85,49 +85,64 @@ char *json_span_text(struct span value)
 	return g_steal_pointer(&string->valuestring);
 }
 
-static void append_escape(GString *out, char c)
-{
-	static const char plain[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-	const char *known = strchr(plain, c);
+#define MAX_ESCAPE 6 /* bytes, as in \u001b */
+#define STRING_SLICE 512
 
-	if (known)
-		g_string_append_c(g_string_append_c(out, '\\'), letters[known - plain]);
-	else
-		g_string_append_printf(out, "\\u%04x", c);
+/* Returns the letter that stands for a character after a backslash, or 0 if there is none. */
+static char escape_letter(char c)
+{
+	static const char letters[128] = { ['"'] = '"',	 ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
+					   ['\n'] = 'n', ['\r'] = 'r',	['\t'] = 't' };
+
+	if (c & 0x80)
+		return 0;
+	return letters[(int)c];
 }
 
-/* DEL and the C1 controls are escaped too, since JSON is often printed on a terminal. */
-static const char *append_special(GString *out, const char *p)
+/*
+ * Writes the character at `*from` and moves past it. Returns the end of what it wrote. DEL and the
+ * C1 controls are escaped too, since JSON is often printed on a terminal.
+ */
+static char *write_special(char *to, const char **from)
 {
-	if (!(*p & 0x80)) {
-		append_escape(out, *p);
-		return p + 1;
+	const char *p = (*from)++;
+
+	if (escape_letter(*p)) {
+		to[0] = '\\';
+		to[1] = escape_letter(*p);
+		return to + 2;
 	}
+
 	const gunichar c = g_utf8_get_char_validated(p, -1);
-	if (c >= (gunichar)-2) {
-		g_string_append_unichar(out, 0xfffd);
-		return p + 1;
-	}
+	if (c >= (gunichar)-2)
+		return to + g_unichar_to_utf8(0xfffd, to);
+	*from = g_utf8_next_char(p);
 	if (c < 0xa0)
-		g_string_append_printf(out, "\\u%04x", c);
-	else
-		g_string_append_len(out, p, g_utf8_next_char(p) - p);
-	return g_utf8_next_char(p);
+		return to + g_snprintf(to, MAX_ESCAPE + 1, "\\u%04x", c);
+	return mempcpy(to, p, (size_t)(*from - p));
 }
 
+/* The text goes through a buffer, because a call to GString for each escape would cost more. */
 void json_append_string(GString *out, const char *text)
 {
+	char buffer[STRING_SLICE * MAX_ESCAPE + 1];
+
 	if (!text) {
 		g_string_append(out, "null");
 		return;
 	}
 	g_string_append_c(out, '"');
 	for (const char *end = text + strlen(text); text < end;) {
-		const char *p = block_skip_plain(text, end, 0x7f);
-		g_string_append_len(out, text, p - text);
-		if (p == end)
-			break;
-		text = append_special(out, p);
+		const char *slice_end = text + MIN(end - text, STRING_SLICE);
+		char *to = buffer;
+		while (text < slice_end) {
+			const char *special = block_skip_plain(text, slice_end, 0x7f);
+			to = mempcpy(to, text, (size_t)(special - text));
+			text = special;
+			if (text < slice_end)
+				to = write_special(to, &text);
+		}
+		g_string_append_len(out, buffer, to - buffer);
 	}
 	g_string_append_c(out, '"');
 }

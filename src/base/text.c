@@ -191,8 +191,10 @@ size_t text_whole(const char *text, size_t len)
 
 char *text_with_line_feeds(const char *text, size_t len)
 {
-	char *plain = g_malloc(len + 1), *to = plain;
+	if (len > 0 && !memchr(text, '\r', len) && !memchr(text, '\0', len))
+		return g_strndup(text, len);
 
+	char *plain = g_malloc(len + 1), *to = plain;
 	for (size_t i = 0; i < len; i++) {
 		const bool ends_crlf = text[i] == '\n' && i > 0 && text[i - 1] == '\r';
 		if (text[i] == '\r')

@@ -14,11 +14,29 @@
 #define ORDER_STEP 1000
 #define MAX_PATH_SHOWN 500 /* bytes of a cycle's path */
 
-/* A new row starts with the keys of dsh-task-board, in its order. They are never removed. */
-static const char blank_row[] =
-	"{\"id\":null,\"title\":null,\"status\":\"todo\",\"priority\":\"P2\",\"tags\":[],"
-	"\"assignee\":null,\"notes\":\"\",\"order\":0,\"createdAt\":null,\"updatedAt\":null,"
-	"\"doneAt\":null,\"createdBy\":\"user\",\"sessionId\":null,\"remote\":null}";
+/*
+ * A new row has the keys of dsh-task-board, in its order, and ours before the last of them: see
+ * row_keep_remote_last(). These keys are never removed.
+ */
+static const struct standard_key {
+	const char *name, *blank; /* `blank` is the JSON of a value that is not given */
+} standard_keys[] = {
+	{ "id", "null" },	 { "title", "null" },  { "status", "null" },
+	{ "priority", "null" },	 { "tags", "[]" },     { "assignee", "null" },
+	{ "notes", "\"\"" },	 { "order", "0" },     { "createdAt", "null" },
+	{ "updatedAt", "null" }, { "doneAt", "null" }, { "createdBy", "\"user\"" },
+	{ "sessionId", "null" }, { "remote", "null" },
+};
+#define REMOTE_KEY (COUNT(standard_keys) - 1)
+
+/* Returns the place of a name in `standard_keys`, or -1. */
+static int standard_place(const char *name)
+{
+	for (int i = 0; i < (int)COUNT(standard_keys); i++)
+		if (strcmp(standard_keys[i].name, name) == 0)
+			return i;
+	return -1;
+}
 
 static bool is_null_or_empty(const cJSON *field)
 {
@@ -28,7 +46,7 @@ static bool is_null_or_empty(const cJSON *field)
 /* Our own keys are in the file only while they have a value. */
 static bool is_unused(const cJSON *field)
 {
-	return is_null_or_empty(field) && !span_get(span_of(blank_row), field->string).start;
+	return is_null_or_empty(field) && standard_place(field->string) < 0;
 }
 
 /* Returns how the file spells this status or priority, or no span for any other field. */
@@ -211,10 +229,6 @@ static cJSON *check_parent(const cJSON *field, GError **err)
 
 static cJSON *check_field(const cJSON *field, GError **err)
 {
-	const struct task_field *row = field_find(field->string);
-
-	if (row && field_is_network(row) && !cJSON_IsNull(field))
-		return field_check_network(row, field, err);
 	if (text_is(field->string, "title") || text_is(field->string, "assignee"))
 		return check_line(field, err);
 	if (text_is(field->string, "notes"))
@@ -227,6 +241,10 @@ static cJSON *check_field(const cJSON *field, GError **err)
 		return check_day(field, err);
 	if (text_is(field->string, "parent"))
 		return check_parent(field, err);
+
+	const struct task_field *row = field_find(field->string);
+	if (row && field_is_network(row) && !cJSON_IsNull(field))
+		return field_check_network(row, field, err);
 	return cJSON_Duplicate(field, true);
 }
 
@@ -305,17 +323,24 @@ bool edit_check_cycle(const struct board *board, const char *id, GError **err)
 		    text_is(step, id) ? "" : "... -> ", path->str);
 }
 
+static void set_to_now(cJSON *checked, const char *name, gint64 now)
+{
+	g_autofree char *text = clock_format(now);
+
+	json_set_string(checked, name, text);
+}
+
 /* Sets updatedAt and doneAt, unless they are given, as they are by an import. */
-static void add_times(cJSON *checked, const char *now)
+static void add_times(cJSON *checked, gint64 now)
 {
 	const char *status = json_string(checked, "status");
 
 	if (!json_get(checked, "updatedAt"))
-		json_set_string(checked, "updatedAt", now);
+		set_to_now(checked, "updatedAt", now);
 	if (!status || json_has(checked, "doneAt"))
 		return;
 	if (text_is(status, status_names[STATUS_DONE]))
-		json_set_string(checked, "doneAt", now);
+		set_to_now(checked, "doneAt", now);
 	else
 		json_set(checked, "doneAt", cJSON_CreateNull());
 }
@@ -325,27 +350,54 @@ char *edit_next_id(const struct board *board, gint64 skip)
 	return g_strdup_printf("T-%" G_GINT64_FORMAT, board_last_number(board) + 1 + skip);
 }
 
+static void append_key(GString *row, const struct board *board, const char *name)
+{
+	g_string_append_c(row, row->len ? ',' : '{');
+	g_string_append(row, board_indent(board, 3));
+	json_append_string(row, name);
+	g_string_append(row, ": ");
+}
+
+static void append_standard(GString *row, const struct board *board, const struct standard_key *key,
+			    const cJSON *given)
+{
+	append_key(row, board, key->name);
+	if (given)
+		append_value(row, board, given);
+	else
+		g_string_append(row, key->blank);
+}
+
 static void put_new_row(struct board *board, const char *id, const cJSON *fields)
 {
-	g_autoptr(GString) row = g_string_new(NULL);
+	g_autoptr(GString) row = g_string_sized_new(1000);
+	g_autoptr(GPtrArray) ours = g_ptr_array_new();
+	const cJSON *standard[COUNT(standard_keys)] = { 0 };
 
-	for (const cJSON *field = fields->child; field; field = field->next) {
-		if (is_unused(field))
-			continue;
-		g_string_append(g_string_append_c(row, row->len ? ',' : '{'),
-				board_indent(board, 3));
-		json_append_string(row, field->string);
-		append_value(g_string_append(row, ": "), board, field);
+	for (cJSON *field = fields->child; field; field = field->next) {
+		const int place = standard_place(field->string);
+		if (place >= 0)
+			standard[place] = field;
+		else if (!is_null_or_empty(field))
+			g_ptr_array_add(ours, field);
 	}
+	for (size_t i = 0; i < REMOTE_KEY; i++)
+		append_standard(row, board, &standard_keys[i], standard[i]);
+	for (guint i = 0; i < ours->len; i++) {
+		const cJSON *field = ours->pdata[i];
+		append_key(row, board, field->string);
+		append_value(row, board, field);
+	}
+	append_standard(row, board, &standard_keys[REMOTE_KEY], standard[REMOTE_KEY]);
 	g_string_append_c(g_string_append(row, board_indent(board, 2)), '}');
 	board_put_row(board, id, span_of_string(row));
 }
 
-const struct task *edit_add(struct board *board, const cJSON *fields, GError **err)
+char *edit_add_row(struct board *board, const cJSON *fields, GError **err)
 {
 	g_autoptr(cJSON) checked = check_fields(fields, NULL, err);
-	g_autoptr(cJSON) row = json_parse(span_of(blank_row), NULL);
 	g_autofree char *id = edit_next_id(board, 0);
+	const gint64 now = clock_now();
 
 	if (!checked || !check_references(board, checked, NULL, err))
 		return NULL;
@@ -354,15 +406,26 @@ const struct task *edit_add(struct board *board, const cJSON *fields, GError **e
 	if (!id_number(span_of(id), 'T'))
 		return fail_null(err, ERR_FAILED,
 				 "task numbers end before %s; give the last task a lower one", id);
-	g_autofree char *now = clock_format(clock_now());
 	add_times(checked, now);
-	json_set_string(row, "createdAt", now);
-	json_set(row, "order", cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
-	json_merge(row, checked);
-	json_set_string(row, "id", id);
-	/* See row_keep_remote_last(). */
-	json_set(row, "remote", cJSON_DetachItemFromObjectCaseSensitive(row, "remote"));
-	put_new_row(board, id, row);
+	/* These two are values, not blanks, so that they are spelled as the file spells them. */
+	if (!json_has(checked, "status"))
+		json_set_string(checked, "status", status_names[STATUS_TODO]);
+	if (!json_has(checked, "priority"))
+		json_set_string(checked, "priority", priority_names[PRIORITY_P2]);
+	if (!json_has(checked, "createdAt"))
+		set_to_now(checked, "createdAt", now);
+	if (!json_has(checked, "order"))
+		json_set(checked, "order",
+			 cJSON_CreateNumber(board_last_order(board) + ORDER_STEP));
+	json_set_string(checked, "id", id);
+	put_new_row(board, id, checked);
+	return g_steal_pointer(&id);
+}
+
+const struct task *edit_add(struct board *board, const cJSON *fields, GError **err)
+{
+	g_autofree char *id = edit_add_row(board, fields, err);
+
 	return board_find(board, id);
 }
 
@@ -385,8 +448,7 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 	}
 	if (!checked->child)
 		return task;
-	g_autofree char *now = clock_format(clock_now());
-	add_times(checked, now);
+	add_times(checked, clock_now());
 	edit_store(board, own_id, checked);
 	if (json_has(checked, "dependsOn") && !edit_check_cycle(board, own_id, err))
 		return NULL;

@@ -158,6 +158,10 @@ static GArray *edits_of(const struct workspace *workspace, const struct board *b
 		const struct change *change = changes->pdata[i];
 		if (!change->id)
 			continue;
+		/* This spares reading again each of the many rows that an import adds. */
+		const struct row_summary *now = board_find_summary(board, change->id);
+		if (!change->before && now && !now->plan)
+			continue;
 		const char *row = text_or(change->before, change->after);
 		g_autofree char *plan = json_span_text(span_get(span_of(row), "plan"));
 		if (!plan)

@@ -154,13 +154,11 @@ static bool add_new(struct import *import, const char *origin, cJSON *fields, GE
 	json_set(fields, "dependsOn", NULL);
 	json_set(fields, "parent", NULL);
 	json_set_string(fields, ORIGIN_KEY, origin);
-	const struct task *task = edit_add(import->board, fields, err);
-	if (!task)
+	char *id = edit_add_row(import->board, fields, err);
+	if (!id)
 		return false;
-	links_add(import->links, task->id, dependencies, parent);
-	g_hash_table_insert(import->origins, g_strdup(origin), g_strdup(task->id));
-	/* A parsed task takes more memory than its row, and nothing here reads it again. */
-	board_forget_task(import->board, board_rows(import->board) - 1);
+	links_add(import->links, id, dependencies, parent);
+	g_hash_table_insert(import->origins, g_strdup(origin), id);
 	return true;
 }
 

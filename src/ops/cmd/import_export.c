@@ -151,14 +151,15 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 
 	g_autoptr(GError) error = NULL;
 	const struct import_source source = { path, content, format };
-	if (!read_source(session->workspace, &transaction, &import, &source, &error) ||
-	    !import_finish(&import, &error))
+	const bool is_read =
+		read_source(session->workspace, &transaction, &import, &source, &error);
+	/* Linking and saving take memory too, so each step frees what the next does not need. */
+	g_clear_pointer(&content, g_free);
+	if (!is_read || !import_finish(&import, &error))
 		return fail(err, ERR_FAILED, "nothing was imported from %s: %s", name,
 			    error->message);
 	report(reply, &import, name);
-	/* Saving takes memory too. */
 	import_clear(&import);
-	g_clear_pointer(&content, g_free);
 	g_autofree char *label = g_strconcat("import ", name, NULL);
 	return cards_check(session->workspace, transaction.board, CARDS_BY_USER, err) &&
 	       session_commit(session, &transaction, label, err);
