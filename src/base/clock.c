@@ -58,9 +58,10 @@ bool clock_parse(const char *text, gint64 *time)
 
 char *clock_normal(const char *text)
 {
+	const bool is_number = !text[strspn(text, "+0123456789")];
 	gint64 time;
 
-	if (g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL)) {
+	if (is_number && g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL)) {
 		const bool in_seconds = time < 100000000000;
 		return clock_format(in_seconds ? time * 1000 : time);
 	}

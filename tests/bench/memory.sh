@@ -26,7 +26,7 @@ if [ "$FILE_MB" != 0 ]; then
 	[ ! -e large ] || die 'the file is still there'
 fi
 
-enter plan
+enter many
 git init -q
 seq "$TASKS" | awk -v seed="$SEED" 'BEGIN { srand(seed); print "tasks:" }
 	{ printf "- { id: %d, run: \"true\"%s }\n", NR, (NR > 4 ? ", dependsOn: " 1 + int(rand() * (NR - 1)) : "") }' >"$T/plan"

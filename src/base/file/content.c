@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/simd.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -92,6 +93,17 @@ GBytes *file_read(const char *path, size_t limit, GError **err)
 	return file_read_fd(fd, path, limit, err);
 }
 
+/* GLib checks UTF-8 a byte at a time, so the ASCII that a text starts with is passed first. */
+static bool is_utf8(struct span text, const char **bad)
+{
+	const char *p = text.start, *end = span_end(text);
+
+	while (end - p >= (ptrdiff_t)sizeof(byte_block) &&
+	       block_first(block_at(p) <= 0) == sizeof(byte_block))
+		p += sizeof(byte_block);
+	return g_utf8_validate_len(p, (size_t)(end - p), bad);
+}
+
 char *file_read_text(const char *path, size_t limit, GError **err)
 {
 	g_autoptr(GBytes) bytes = file_read(path, limit, err);
@@ -100,7 +112,7 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 	if (!bytes)
 		return NULL;
 	const struct span all = span_of_bytes(bytes);
-	if (!g_utf8_validate_len(all.start, all.len, &bad))
+	if (!is_utf8(all, &bad))
 		return fail_null(err, ERR_FAILED, "%s: byte %td is %s; save the file as UTF-8 text",
 				 path, bad - all.start, *bad ? "not UTF-8" : "a NUL");
 	const char *start = scan_of(all).at;

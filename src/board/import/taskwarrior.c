@@ -48,7 +48,11 @@ static GDateTime *local_time_of(const cJSON *value)
 
 	if (!text || !clock_parse(text, &time))
 		return NULL;
-	return g_date_time_new_from_unix_local(time / 1000);
+
+	g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time / 1000);
+	if (!utc)
+		return NULL;
+	return written_date_local(utc);
 }
 
 static void set_day(cJSON *fields, const char *name, const cJSON *value)

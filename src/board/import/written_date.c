@@ -6,6 +6,7 @@
 
 #include <locale.h>
 #include <time.h>
+#include <pthread.h>
 
 #define TM_FIRST_YEAR 1900
 
@@ -108,9 +109,25 @@ bool written_date_is_midnight(GDateTime *time)
 	       g_date_time_get_second(time) == 0;
 }
 
+static GTimeZone *local_zone;
+
+static void find_local_zone(void)
+{
+	local_zone = g_time_zone_new_local();
+}
+
+/* GLib would look the zone up in the file system for every date. */
+GDateTime *written_date_local(GDateTime *time)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_local_zone);
+	return g_date_time_to_timezone(time, local_zone);
+}
+
 char *written_date_day(GDateTime *time)
 {
-	g_autoptr(GDateTime) local = g_date_time_to_local(time);
+	g_autoptr(GDateTime) local = written_date_local(time);
 
 	if (!local || written_date_is_midnight(time))
 		return g_date_time_format(time, "%F");

@@ -20,6 +20,8 @@ enum date_order written_date_order(const char *text);
 /* Whether the text is another date in each order. */
 bool written_date_is_ambiguous(const char *text);
 
+/* The same moment in this machine's zone, or NULL if that is out of range. */
+GDateTime *written_date_local(GDateTime *time);
 bool written_date_is_midnight(GDateTime *time);
 /*
  * The calendar day, as "2027-03-05"; the caller frees. Tools write a day as its midnight in some
