@@ -58,12 +58,10 @@ void inbox_open(struct app *app)
 		host_question_ask(app, inbox_id(item), item->hosts);
 		return;
 	}
-	if (item->kind == INBOX_STACK) {
-		known_conflicts_refresh(app);
+	if (item->kind == INBOX_STACK)
 		result_sheet_open(app, inbox_id(item));
-	} else {
+	else
 		selection_open(app, &(struct selection){ inbox_id(item), item->plan, item->job });
-	}
 	if (!why_no_refused_host(app))
 		host_question_open(app);
 }

@@ -53,8 +53,6 @@ static bool has_own_sheet(const struct job *job)
 
 void selection_open(struct app *app, const struct selection *selection)
 {
-	if (selection->job && selection->job->state == STATE_REVIEW)
-		known_conflicts_refresh(app);
 	if (has_own_sheet(selection->job))
 		result_sheet_open(app, selection->id);
 	else

@@ -2,6 +2,7 @@
 
 #include "plan/whole/waiting.h"
 #include "plan/result.h"
+#include "tui/conflicts.h"
 #include "tui/keys.h"
 #include "tui/views.h"
 #include "tui/widgets/widgets.h"
@@ -63,6 +64,9 @@ static void got_evidence(struct app *app, const struct op_outcome *outcome)
 		sheet->amending = false;
 	if (outcome->error)
 		return;
+	/* The search for conflicts starts only now, so that it does not slow the opening. */
+	if (!sheet->evidence)
+		known_conflicts_refresh(app);
 	evidence_unref(sheet->evidence);
 	sheet->evidence = evidence_ref(now);
 	result_sheet_refresh(app, &sheet->diff.view);
@@ -97,6 +101,7 @@ void result_sheet_refresh(struct app *app, struct view *view)
 	/* A sheet that was left open follows its result whether or not anyone is looking. */
 	cJSON *args = json_object("id", sheet->id, NULL);
 	json_set_bool(args, "unseen", sheet->evidence != NULL);
+	json_set_bool(args, "evidenceOnly", true);
 	op_queue_start(app, (struct op_request){ "result", args, cJSON_CreateBool(sheet->amended),
 						 got_evidence, .quiet = true });
 	sheet->amended = false;

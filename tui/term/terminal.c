@@ -156,6 +156,13 @@ bool term_open(const struct config *config, GError **err)
 	nonl();
 	typeahead(-1);
 	def_prog_mode();
+	/*
+	 * Until it has come back from endwin() once, ncurses makes a system call for each move of
+	 * the cursor, and a frame has hundreds. With colours started, coming back would reset the
+	 * terminal's palette.
+	 */
+	endwin();
+	doupdate();
 	take();
 	return true;
 }

@@ -45,9 +45,11 @@ bool plan_results_show(const struct session *session, const struct job_ref *ref,
 	if (!plan_facts_init(&facts, ref->plan_set, ref->open_plan->run, err))
 		return false;
 	facts.for_model = session->actor == ACTOR_MODEL;
-	reply->json = plan_facts_json(&facts);
 	reply->evidence = plan_evidence_new(&facts);
-	document_append_text(reply->text, &reply->evidence->document);
+	if (!json_bool(args, "evidenceOnly", false)) {
+		reply->json = plan_facts_json(&facts);
+		document_append_text(reply->text, &reply->evidence->document);
+	}
 	if (!json_bool(args, "unseen", false))
 		plan_results_note_shown(session, facts.run);
 	return true;

@@ -60,9 +60,11 @@ static bool result(const struct session *session, const cJSON *args, struct repl
 			    state_names[job->state]);
 	facts_init(&facts, ref.plan_set, ref.open_plan->run, job);
 	facts.for_model = session->actor == ACTOR_MODEL;
-	reply->json = facts_json(&facts);
 	reply->evidence = evidence_new(&facts);
-	document_append_text(reply->text, &reply->evidence->document);
+	if (!json_bool(args, "evidenceOnly", false)) {
+		reply->json = facts_json(&facts);
+		document_append_text(reply->text, &reply->evidence->document);
+	}
 	if (!json_bool(args, "unseen", false))
 		viewing_note(session, ref.open_plan->run, job->id, facts.rev);
 	return true;
@@ -388,7 +390,8 @@ const struct op result_ops[] = {
 	{ "result", NULL,
 	  "Show a result: each criterion with the worker's claim, our checks and the changed files",
 	  ARGS(ARG_ID("The task, or a plan for all of its waiting results"),
-	       { "unseen", ARG_FLAG, .help = "Nobody is looking, so it does not count as shown" }),
+	       { "unseen", ARG_FLAG, .help = "Nobody is looking, so it does not count as shown" },
+	       { "evidenceOnly", ARG_FLAG, .help = "For a sheet, which needs no text or JSON" }),
 	  .run = result },
 	{ "diff", NULL, "Show what a worker changed",
 	  ARGS(ARG_ID("The task, or a plan for all of its waiting results"),
