@@ -191,6 +191,7 @@ static void try_sandbox(const struct checkup *checkup, const char *version)
 {
 	g_autoptr(GError) error = NULL;
 
+	/* Doctor always tries, and leaves no file behind. */
 	trial_note_remove(checkup->session->workspace);
 
 	struct sandbox *sandbox = sandbox_new(
@@ -204,6 +205,7 @@ static void try_sandbox(const struct checkup *checkup, const char *version)
 	else
 		checkup_report(checkup, VERDICT_WARNING, "no task can run: %s", error->message);
 	sandbox_free(sandbox);
+	trial_note_remove(checkup->session->workspace);
 }
 
 static void check_bwrap(const struct checkup *checkup)
