@@ -264,11 +264,11 @@ static char *write_first_tree(const struct shadow_repo *repo, const struct snaps
 	git_forget_index(draft);
 	git.index = draft;
 	git.alternates = repo->objects;
-	git.input = span_of_string(to_read);
-	if (!git_ok(git_run(&git, err, "update-index", "--force-write-index", "--remove", "--add",
-			    "-z", "--stdin", NULL)))
+	if (to_read->len == 0 &&
+	    !git_ok(git_run(&git, err, "update-index", "--force-write-index", NULL)))
 		return NULL;
-	git.input = (struct span){ 0 };
+	if (!git_update_index(git, "--add", to_read, err))
+		return NULL;
 	g_autofree char *tree = git_line(git_run(&git, err, "write-tree", NULL));
 	if (!tree)
 		return NULL;
