@@ -57,6 +57,7 @@ void board_unref(const struct board *shared)
 	for (guint i = 0; i < board->rows->len; i++)
 		task_unref(row_at(board, i)->task);
 	g_ptr_array_unref(board->texts);
+	g_bytes_unref(board->block);
 	g_string_free(board->header, TRUE);
 	g_array_unref(board->rows);
 	g_hash_table_unref(board->added);
@@ -87,7 +88,8 @@ struct board *board_fork(const struct board *board)
 	struct board *fork = rows_new_board(board->rows->len);
 
 	for (guint i = 0; i < board->texts->len; i++)
-		g_ptr_array_add(fork->texts, g_bytes_ref(board->texts->pdata[i]));
+		if (board->texts->pdata[i])
+			g_ptr_array_add(fork->texts, g_bytes_ref(board->texts->pdata[i]));
 	for (guint i = 0; i + 1 < board->notices->len; i++)
 		g_ptr_array_insert(fork->notices, (int)i, g_strdup(board->notices->pdata[i]));
 	g_array_set_size(fork->rows, board->rows->len);

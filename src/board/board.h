@@ -97,6 +97,8 @@ cJSON *board_member(const struct board *board, const char *name);
 void board_put_row(struct board *board, const char *id, struct span text);
 /* Frees the task that was parsed from a row. It is parsed again when it is next used. */
 void board_forget_task(struct board *board, size_t row);
+/* Frees the text that the row's last change replaced, of which no span may be in use. */
+void board_forget_earlier_text(struct board *board, size_t row);
 /* Makes the newly added row `id` be saved before the row that now has the index `row`. */
 void board_save_before(struct board *board, const char *id, size_t row);
 /* Makes a row that is set aside the task `id`, which must be new. board_put_row() must follow. */

@@ -4,6 +4,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#define MANY_CHANGES 100
+#define TEXT_BLOCK (64 << 10)
+
 /*
  * Records a change to the row `id` or, if that is NULL, to `member`. Several changes to one of them
  * count as one, which keeps the earliest `before`. The change takes a member's `after`, and borrows
@@ -29,6 +32,28 @@ static void record_change(struct board *board, const char *id, const char *membe
 	change->after = after;
 }
 
+/*
+ * Returns a copy of the text with a NUL after it. The rows of a large change share blocks, which
+ * are freed with their last row: a gap that one freed row leaves is too small for a longer one.
+ */
+static GBytes *copy_text(struct board *board, struct span text)
+{
+	if (board->changes->len < MANY_CHANGES || text.len >= TEXT_BLOCK / 16)
+		return g_bytes_new_take(g_strndup(text.start, text.len), text.len);
+	if (!board->block || board->block_used + text.len >= TEXT_BLOCK) {
+		g_bytes_unref(board->block);
+		board->block = g_bytes_new_take(g_malloc(TEXT_BLOCK), TEXT_BLOCK);
+		board->block_used = 0;
+	}
+
+	const size_t offset = board->block_used;
+	char *copy = (char *)g_bytes_get_data(board->block, NULL) + offset;
+	memcpy(copy, text.start, text.len);
+	copy[text.len] = '\0';
+	board->block_used += text.len + 1;
+	return g_bytes_new_from_bytes(board->block, offset, text.len);
+}
+
 void board_put_row(struct board *board, const char *id, struct span text)
 {
 	if (span_same(board_row_text(board, id), text))
@@ -39,10 +64,16 @@ void board_put_row(struct board *board, const char *id, struct span text)
 	}
 
 	struct row *row = row_find(board, id);
-	char *copy = g_strndup(text.start, text.len);
+	char *copy = NULL;
+	row->earlier_place = row->text_place;
+	row->text_place = 0;
+	if (text.start) {
+		GBytes *bytes = copy_text(board, text);
+		copy = (char *)g_bytes_get_data(bytes, NULL);
+		row->text_place = board->texts->len;
+		g_ptr_array_add(board->texts, bytes);
+	}
 	record_change(board, row->summary.id, NULL, row->text, copy);
-	if (copy)
-		g_ptr_array_add(board->texts, g_bytes_new_take(copy, text.len));
 	board->patches += text.len;
 	row->text = span_of(copy);
 	row->gap = NULL;
@@ -55,6 +86,14 @@ void board_put_row(struct board *board, const char *id, struct span text)
 void board_forget_task(struct board *board, size_t row)
 {
 	task_unref(atomic_exchange(&row_at(board, row)->task, NULL));
+}
+
+void board_forget_earlier_text(struct board *board, size_t row)
+{
+	const guint place = row_at(board, row)->earlier_place;
+
+	if (place)
+		g_bytes_unref(g_steal_pointer(&board->texts->pdata[place]));
 }
 
 void board_save_before(struct board *board, const char *id, size_t row)

@@ -24,6 +24,8 @@ struct row {
 	_Atomic(const struct task *) task;
 	/* The row is saved before the row with index `before - 1`. With 0 it stays where it is. */
 	guint before;
+	/* The places in `texts` of the last two texts that this board, not a fork, put; or 0. */
+	guint text_place, earlier_place;
 	struct row_outline {
 		/* The offset of each field's value in `text`, or 0 if the row lacks the field. */
 		guint starts[ROW_FIELD_COUNT];
@@ -34,9 +36,11 @@ struct row {
 
 struct board {
 	atomic_int refs;
-	GPtrArray *texts; /* the GBytes that rows point into, which forks share */
+	GPtrArray *texts; /* the GBytes that rows point into, which forks share; some may be NULL */
 	/* Roughly how many bytes were added to `texts` since the file was parsed. */
 	size_t patches;
+	GBytes *block; /* where the rows of a large change go next, or NULL */
+	size_t block_used;
 	GString *header; /* the file with an empty list of tasks */
 	GArray *rows;
 	GStringChunk *ids; /* the ids of tasks and plans; owned by one of `texts` */

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Peak memory for a very large file and a very large plan. It is that of the largest process,
-# which may be git. The target is 50 MB for each row.
+# which may be git. The target is 150 MB for an import, and 50 MB for each other row.
 # shellcheck source=tests/safety/lib.sh
 . "$DSH_SOURCE/tests/safety/lib.sh"
 # shellcheck source=tests/bench/lib.sh
@@ -34,3 +34,14 @@ peak "plan $TASKS tasks" plan --file "$T/plan"
 peak 'approve them' approve P-1
 peak 'run them' run --quiet P-1
 peak 'their status' status P-1
+
+# Each task waits for the next one, so no link can be written before all tasks are read.
+for links in 0 1; do
+	enter "import-$links"
+	git init -q
+	seq $((TASKS * 10)) | awk -v links=$links '{
+		printf "{\"uuid\":\"%036d\",\"description\":\"Task %d\",\"depends\":[%s]}\n",
+			NR, NR, (links ? sprintf("\"%036d\"", NR + 1) : "") }' >"$T/exported"
+	peak "import, $links links each" import "$T/exported"
+	is "$(dshboard list | wc -l)" $((TASKS * 10))
+done

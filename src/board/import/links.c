@@ -229,6 +229,7 @@ static void store_task(struct links *links, guint index)
 	}
 	json_set_string(fields, "parent", task->parent);
 	edit_store(links->board, board_id_at(links->board, links->first_row + index), fields);
+	board_forget_earlier_text(links->board, links->first_row + index);
 }
 
 bool links_store(struct links *links, const struct link_resolver *resolver,
