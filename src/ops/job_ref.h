@@ -7,9 +7,15 @@ struct job_ref {
 	struct plan_set *plan_set;
 	struct open_plan *open_plan;
 	char *job; /* the plan's id, if a plan was named */
+	bool is_former_id;
 };
 
 bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err);
+/*
+ * A plan that runs keeps its journal under the ids from before a merge. If the reference is to such
+ * a plan or one of its tasks, this points it at that journal and the former id.
+ */
+void job_ref_use_former_id(struct job_ref *ref);
 void job_ref_clear(struct job_ref *ref);
 AUTOCLEAR(JobRef, job_ref, job_ref_clear)
 

@@ -261,7 +261,7 @@ bool decide_allowed(const struct plan_set *plan_set, const struct open_plan *ope
 	if (open_plan) {
 		const struct task *card = board_find(asked.board, request->id);
 		asked.run = open_plan->run;
-		if (card)
+		if (card && !request->is_former_id)
 			asked.job = open_plan_card_job(open_plan, card);
 		else
 			asked.job = run_find(open_plan->run, request->id);

@@ -44,7 +44,8 @@ struct decision_request {
 	enum actor actor;
 	enum decision decision;
 	const char *id;
-	const char *note; /* may be NULL */
+	const char *note;  /* may be NULL */
+	bool is_former_id; /* `id` is from before a merge, so a card that has it is another task */
 };
 
 /* Asks gate_allows() about a task or a helper job. `open_plan` is NULL for a task that is in no

@@ -136,6 +136,41 @@ test_a_run_goes_on_under_its_new_id() {
 	has "$(cat "$T/out")" 'P-4 completed (2/2) Mine'
 }
 
+# stop_after_merge MEMBER ARGS...: the other clone runs that command and so takes our ids. Our
+# running task is then stopped by that member of its card.
+stop_after_merge() {
+	member=$1
+	shift
+	clones a b
+	at a "$@"
+	cd "$T/b"
+	echo '{"rules": [{"gate": "go", "report": {"status": "done", "summary": "Read"}}]}' | model
+	echo '{summary: Plan, tasks: [{id: t, title: Reads, prompt: Read}, {id: u, run: "true", dependsOn: [t]}]}' | approved P-1
+	background dshboard run P-1 --quiet >/dev/null 2>&1
+	eventually requested 1
+	commit
+	pull --no-rebase a
+	card=$(board '.[] | select(.title == "Reads") | tojson')
+	lacks "$(echo "$card" | jq -r .id)" T-4
+	exits 0 dshboard stop "$(echo "$card" | jq -r ".$member")"
+	wait $! || true
+	is "$(dshboard status "$(echo "$card" | jq -r .plan)" --json | jq -r '.tasks[] | select(.key == "t") | .state')" stopped
+}
+
+test_a_running_task_stops_by_its_new_id() {
+	stop_after_merge id add Older
+}
+
+test_a_task_of_a_renumbered_plan_stops_by_its_new_id() {
+	echo '{summary: Theirs, tasks: [{id: x, run: "true"}]}' >"$T/theirs"
+	stop_after_merge id plan --file "$T/theirs"
+}
+
+test_a_running_plan_stops_by_its_new_id() {
+	echo '{summary: Theirs, tasks: [{id: x, run: "true"}]}' >"$T/theirs"
+	stop_after_merge plan plan --file "$T/theirs"
+}
+
 test_a_branch_and_a_file_that_are_named_after_a_task_keep_their_names() {
 	clones a b
 	at a add Older

@@ -140,7 +140,8 @@ test_discarded_work_does_not_land_through_a_dependent() {
 	project
 	commands
 	exits 4 dshboard run
-	dshboard stop T-1
+	exits 0 dshboard stop T-1
+	has "$said" 'leave review, and their work is kept: T-2'
 	exits 1 dshboard accept T-2 --force
 	has "$(of high .reason)" 'waits on T-1 (stopped)'
 	dshboard edit T-1 --status 'done'

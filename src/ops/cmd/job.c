@@ -8,6 +8,7 @@
 #include "ops/cmd/inbox.h"
 #include "ops/run_scheduler.h"
 #include "plan/parallel/tries.h"
+#include "plan/stack/stack.h"
 #include "run/decisions.h"
 #include "run/overview_thread.h"
 #include "run/scheduler_lock.h"
@@ -18,26 +19,25 @@
 
 #define OUTPUT_BLOCK 65536
 
+static bool record_decision(const struct session *session, const struct job_ref *ref,
+			    enum decision decision, const char *note, GError **err)
+{
+	const struct decision_request request = { session->actor, decision, ref->job, note,
+						  .is_former_id = ref->is_former_id };
+
+	if (is_plan_id(ref->job) && decision != DECIDE_SAY)
+		return decide_plan(ref->plan_set, ref->open_plan, &request, err);
+	return decide_job(ref->plan_set, ref->open_plan, &request, err);
+}
+
 static bool decide(const struct session *session, const cJSON *args, enum decision decision,
 		   struct reply *reply, GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
-		return false;
-
-	const struct decision_request request = { session->actor, decision, ref.job,
-						  json_string(args, "note") };
-	const bool whole = is_plan_id(ref.job) && decision != DECIDE_SAY;
-	if (whole && !decide_plan(ref.plan_set, ref.open_plan, &request, err))
-		return false;
-	if (!whole && !decide_job(ref.plan_set, ref.open_plan, &request, err))
-		return false;
-	if (!job_ref_settle(&ref, NULL, reply, err))
-		return false;
-	if (decision == DECIDE_STOP)
-		return true;
-	return ensure_scheduler(session, reply, err);
+	return job_ref_open(&ref, session, json_string(args, "id"), err) &&
+	       record_decision(session, &ref, decision, json_string(args, "note"), err) &&
+	       job_ref_settle(&ref, NULL, reply, err) && ensure_scheduler(session, reply, err);
 }
 
 static bool reject(const struct session *session, const cJSON *args, struct reply *reply,
@@ -51,10 +51,49 @@ static bool say(const struct session *session, const cJSON *args, struct reply *
 	return decide(session, args, DECIDE_SAY, reply, err);
 }
 
+/* The ids of the results in review that stand on the job's, as text. The caller frees. */
+static char *list_results_above(const struct run *run, const char *id)
+{
+	const struct job *job = run_find(run, id);
+	g_autoptr(GString) ids = g_string_new(NULL);
+
+	if (!job || job->state != STATE_REVIEW)
+		return NULL;
+
+	g_autoptr(GPtrArray) above = stack_above(run, job);
+	for (guint i = 0; i < above->len; i++) {
+		const struct job *dependent = above->pdata[i];
+		if (dependent->state == STATE_REVIEW)
+			g_string_append_printf(ids, "%s%s", ids->len ? ", " : "", dependent->id);
+	}
+	return text_steal(&ids);
+}
+
 static bool stop(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
-	return decide(session, args, DECIDE_STOP, reply, err);
+	g_auto(JobRef) ref = { 0 };
+
+	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+		return false;
+
+	g_autofree char *id = g_strdup(ref.job);
+	job_ref_use_former_id(&ref);
+	g_autofree char *above = list_results_above(ref.open_plan->run, ref.job);
+	if (!record_decision(session, &ref, DECIDE_STOP, NULL, err))
+		return false;
+	if (!text_empty(above))
+		reply_notice(
+			reply,
+			"the results that stand on %s leave review, and their work is kept: %s", id,
+			above);
+	if (!ref.is_former_id)
+		return job_ref_settle(&ref, NULL, reply, err);
+
+	/* Its journal may move at any moment now, so no status is read from it. */
+	reply->json = json_object("id", id, NULL);
+	g_string_printf(reply->text, "%s was told to stop\n", id);
+	return true;
 }
 
 static bool resume(const struct session *session, const cJSON *args, struct reply *reply,
