@@ -70,6 +70,9 @@ test_subtasks() {
 	has "$said" 'a subtask of itself'
 	exits 1 dshboard edit 1 --parent 1
 	exits 2 dshboard add Lost --parent 9
+	exits 1 dshboard list parent:99
+	has "$said" T-99
+	exits 0 dshboard list parent:4
 	exits 0 dshboard 'done' 1
 	has "$said" 'only 1 of its 2 subtasks'
 	for verb in rm archive; do
@@ -138,6 +141,10 @@ test_searches() {
 	dshboard add -q 'Use std::vector at https://example.com/a @me'
 	dshboard add -q 'Run npm:build --force #bug @ann p:P0'
 	dshboard add Spam filter
+	exits 0 dshboard list -tbug
+	has "$said" 'for the tag, use -t bug'
+	exits 0 dshboard list -test
+	lacks "$said" 'for the tag'
 	is "$(field 2 .assignee)" 'Sam Lee'
 	is "$(ids -#bug)/$(ids -spam -p:P0)/$(ids -@none -@ann)" 'T-2 T-4/T-1 T-2/T-1 T-2'
 	is "$(ids @me)/$(ids @none)/$(ids @none @ann)/$(ids --assignee @me -t bug)" 'T-1 T-2/T-4/T-3 T-4/T-1'

@@ -47,6 +47,8 @@ test_tasks_are_made_changed_and_removed() {
 	call task_create '{"title":"First","tags":["a","b"],"notes":"Text","assignee":"sam","priority":"P1"}'
 	is "$(result '[.id, .rev]')" "$(card T-1 '[.id, .rev]')"
 	is "$(card T-1 .createdBy)" model
+	refused task_create '{"title":"Mine","assignee":"@me"}' 'only a person can assign to @me'
+	refused task_update '{"id":1,"assignee":"@me"}' 'only a person can assign to @me'
 	call task_update '{"id":1,"tags":["c"],"status":"doing","notes":null,"rev":"","title":""}'
 	is "$(card T-1 '[.tags, .status, .notes, .title]')" '[["c"],"in_progress","Text","First"]'
 	call task_update '{"id":"T-1","tags":[],"assignee":null,"notes":""}'

@@ -123,6 +123,25 @@ static void leave_out_old_done(GArray *rows, struct reply *reply)
 	g_array_set_size(rows, end);
 }
 
+/* "-tbug" excludes a word, as "-test" does. If there is a tag "bug", the flag was likely meant. */
+static void notice_joined_tags(const char *search, struct reply *reply)
+{
+	g_auto(GStrv) words = text_split(search, " ");
+
+	for (char **word = words; *word; word++) {
+		if (!g_str_has_prefix(*word, "-t") || !(*word)[2])
+			continue;
+
+		g_auto(Query) tagged = { 0 };
+		query_add_tag(&tagged, *word + 2);
+
+		g_autoptr(GArray) rows = query_rows(&tagged, reply->board);
+		if (rows->len)
+			reply_notice(reply, "%s excludes the word '%s'; for the tag, use -t %s",
+				     *word, *word + 1, *word + 2);
+	}
+}
+
 bool tasks_list(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
 {
 	g_auto(Query) query = { 0 };
@@ -148,6 +167,11 @@ bool tasks_list(const struct session *session, const cJSON *args, struct reply *
 		return false;
 
 	g_autoptr(GArray) rows = query_rows(&query, reply->board);
+	notice_joined_tags(text_or(json_string(args, "text"), ""), reply);
+	/* The parent of archived tasks need not be in the archive. */
+	const bool needs_parent = !text_empty(query.parent) && !json_bool(args, "archived", false);
+	if (rows->len == 0 && needs_parent && !board_require(reply->board, query.parent, err))
+		return false;
 	if (session->prints_to_terminal && asks_for_overview(args))
 		leave_out_old_done(rows, reply);
 	if (sort == SORT_BOARD)

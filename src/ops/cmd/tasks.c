@@ -86,10 +86,15 @@ static cJSON *with_registries(const struct session *session, const cJSON *args)
 }
 
 /* A model is not the user, so it must name whom it means. */
-static void assign_to_user(const struct session *session, cJSON *fields)
+static bool assign_to_user(const struct session *session, cJSON *fields, GError **err)
 {
-	if (session->actor != ACTOR_MODEL && text_is(json_string(fields, "assignee"), "@me"))
-		json_set_string(fields, "assignee", user_name(session->workspace->root));
+	if (!text_is(json_string(fields, "assignee"), "@me"))
+		return true;
+	if (session->actor == ACTOR_MODEL)
+		return fail(err, ERR_USAGE,
+			    "only a person can assign to @me; give the assignee's name");
+	json_set_string(fields, "assignee", user_name(session->workspace->root));
+	return true;
 }
 
 static bool add(const struct session *session, const cJSON *given, struct reply *reply,
@@ -101,8 +106,7 @@ static bool add(const struct session *session, const cJSON *given, struct reply 
 
 	json_set_string(fields, "createdBy", session_by(session));
 	json_set_string(fields, "sessionId", session->conversation);
-	assign_to_user(session, fields);
-	if (!begin(session, &transaction, reply, err))
+	if (!assign_to_user(session, fields, err) || !begin(session, &transaction, reply, err))
 		return false;
 	const struct task *task = add_task(transaction.board, fields, err);
 	if (!task)
@@ -299,7 +303,8 @@ static bool edit(const struct session *session, const cJSON *given, struct reply
 {
 	g_autoptr(cJSON) args = with_registries(session, given);
 
-	assign_to_user(session, args);
+	if (!assign_to_user(session, args, err))
+		return false;
 	/* No operation takes this argument, so nobody can sign with another's name. */
 	if (json_has(args, "comment"))
 		json_set_string(args, "commentBy",
