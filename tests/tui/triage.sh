@@ -216,4 +216,24 @@ END
 	shows 'T-4   Add /login'
 }
 
+test_the_graph_follows_the_search() {
+	seed
+	open_board
+	keys / Rate Enter
+	go_to Graph
+	shows 'Cards in no plan'
+	shows 'Rate limit'
+	hides 'la doc'
+	keys BTab BTab
+	keys / zzz Enter
+	go_to Graph
+	shows 'No card to draw'
+	keys D Space j Enter
+	keys BTab BTab
+	keys Escape
+	hides zzz
+	go_to Graph
+	shows 'la doc'
+}
+
 run_tests "$@"

@@ -157,6 +157,8 @@ struct card_graph *card_graph_new(const struct board *board, const GArray *order
 		const guint row = plan_index(order, i);
 		if (!cards[row].place && is_open_and_plain(board, row))
 			give_place(&builder, row);
+	}
+	for (size_t row = 0; row < board_rows(board); row++) {
 		g_clear_pointer(&cards[row].deps, g_array_unref);
 		g_clear_pointer(&cards[row].dependents, g_array_unref);
 	}

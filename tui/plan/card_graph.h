@@ -13,7 +13,7 @@ struct card_graph {
 	GArray *nodes;		   /* of struct graph_node, by place */
 };
 
-/* `order` has the board's rows as guint, in the order in which unrelated cards are to come. */
+/* `order` has the rows to draw as guint, in the order in which unrelated cards are to come. */
 struct card_graph *card_graph_new(const struct board *board, const GArray *order);
 void card_graph_free(struct card_graph *graph);
 /* Whether the graph of this board would have a card. */

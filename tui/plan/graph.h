@@ -19,6 +19,7 @@ struct graph {
 	/* At most one of these two is set, and `layout` is of that one. */
 	const struct plan *plan;
 	struct card_graph *cards;
+	char *filter; /* the search that `cards` was made with */
 	struct graph_layout *layout;
 	int row, first, page;
 };

@@ -3,6 +3,7 @@
 
 #include "plan/rules.h"
 #include "tui/board/card_draw.h"
+#include "tui/board/card_list.h"
 #include "tui/keys.h"
 #include "tui/plan/task_form.h"
 #include "tui/selection.h"
@@ -286,6 +287,8 @@ static void draw_head(const struct app *app, const struct graph *graph,
 	draw_text(&line, ROLE_STRONG, text_or(state, "Cards in no plan"));
 	if (graph->layout->partial)
 		draw_text(&line, ROLE_WARNING, "  too wide to draw every edge");
+	if (plan && *app->cards->filter)
+		draw_text(&line, ROLE_WARNING, "  whole, despite the search");
 	if (plan)
 		draw_format(&line, plan->problem ? ROLE_ERROR : ROLE_TEXT, "  %s",
 			    text_or(plan->problem, plan->summary));
@@ -297,6 +300,12 @@ void graph_draw(struct app *app, struct view *view, struct rect rect)
 
 	graph_lay_out(app, graph);
 	const struct plan_summary *plan = graph_shown(app);
+	if (!graph->layout && graph_page(app)) {
+		richtext_draw_notice(rect, "No card to draw.",
+				     "No unfinished card outside a plan matches '%s'.",
+				     app->cards->filter);
+		return;
+	}
 	if (!graph->layout) {
 		g_autofree char *key = keys_label(app, "plan");
 		richtext_draw_notice(rect, "No plans yet.", "Press %s to plan a goal.", key);

@@ -85,6 +85,22 @@ static void clear_layout(struct graph *graph)
 	g_clear_pointer(&graph->layout, graph_layout_free);
 }
 
+/* Leaves no layout if the search leaves no card. */
+static void lay_out_cards(const struct app *app, struct graph *graph)
+{
+	const struct card_list *list = app->cards;
+
+	text_take(&graph->filter, g_strdup(list->filter));
+	graph->cards = card_graph_new(app->board, *list->filter ? list->shown : list->all);
+
+	const GArray *nodes = graph->cards->nodes;
+	if (nodes->len)
+		graph->layout =
+			graph_layout_of(&g_array_index(nodes, struct graph_node, 0), nodes->len);
+	else
+		clear_layout(graph);
+}
+
 void graph_lay_out(struct app *app, struct graph *graph)
 {
 	const char *page = graph_page(app);
@@ -94,21 +110,19 @@ void graph_lay_out(struct app *app, struct graph *graph)
 	text_take(&graph->chosen, g_strdup(page));
 	if (shown && shown->run->plan == graph->plan)
 		return;
-	if (page && !shown && graph->cards && graph->cards->board == app->board)
+	if (page && !shown && graph->cards && graph->cards->board == app->board &&
+	    text_is(graph->filter, app->cards->filter))
 		return;
 	clear_layout(graph);
-	if (!page) {
-		g_clear_pointer(&graph->selected, g_free);
-		return;
-	}
 	if (shown) {
 		graph->plan = plan_ref(shown->run->plan);
 		graph->layout = graph_layout_new(graph->plan);
-	} else {
-		graph->cards = card_graph_new(app->board, app->cards->all);
-		graph->layout =
-			graph_layout_of(&g_array_index(graph->cards->nodes, struct graph_node, 0),
-					graph->cards->nodes->len);
+	} else if (page) {
+		lay_out_cards(app, graph);
+	}
+	if (!graph->layout) {
+		g_clear_pointer(&graph->selected, g_free);
+		return;
 	}
 	for (int row = 0; row < graph->layout->count; row++)
 		if (text_is(graph_id_at(graph, row), graph->selected))
@@ -138,6 +152,7 @@ static void graph_close(struct app *app, struct view *view)
 	(void)app;
 	clear_layout(graph);
 	g_free(graph->chosen);
+	g_free(graph->filter);
 	g_free(graph->selected);
 	g_free(graph->source);
 }
