@@ -150,6 +150,9 @@ test_spec_kit() {
 	has "$notices" 'left out 1: items without an id'
 	as_windows_saves "$samples/spec-kit.md" >windows
 	same_from windows
+	printf '## Phase\302\2407: Last (Priority:\302\240P0)\n- [ ] T001 Spaced\n' >spaced.md
+	dshboard import spaced.md
+	is "$(dshboard list Spaced --json | jq -c '.[0] | [.priority, .tags]')" '["P0",["phase-7"]]'
 }
 
 test_jira() {

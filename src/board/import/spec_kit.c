@@ -166,7 +166,7 @@ bool import_spec_kit(struct import *import, struct span text, GError **err)
 				"(?:\\.[0-9]+)?)\\**:?\\** +((?:\\[(?:P|US[0-9]+)\\] *)*)(.+)"),
 		.dependencies = pattern("\\(?depends on:? *(" ID "(?:(?:[-–,& ]|and)+" ID ")*)"),
 		.id = pattern("([-–]?) *(" ID ")"),
-		.phase = pattern("\\bPhase\\s+([0-9.]*[0-9])(?:.*Priority:\\s*(P[0-9]+))?"),
+		.phase = pattern("\\bPhase\\h+([0-9.]*[0-9])(?:.*Priority\\h*:\\h*(P[0-9]+))?"),
 		.names = g_ptr_array_new_with_free_func(g_free),
 	};
 
