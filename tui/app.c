@@ -133,6 +133,7 @@ void app_say(struct app *app, enum tone tone, const char *format, ...)
 	text_take(&app->message, g_strchomp(g_strdup_vprintf(format, args)));
 	va_end(args);
 	app->tone = tone;
+	app->message_task = NULL;
 }
 
 GPtrArray *app_notices(const struct app *app)

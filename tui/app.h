@@ -111,8 +111,9 @@ struct app {
 	guint tab;
 	GArray *targets;
 	GPtrArray *hooks;
-	GPtrArray *warnings; /* about the configuration */
-	char *message;	     /* until the next key */
+	GPtrArray *warnings;	  /* about the configuration */
+	char *message;		  /* until the next key */
+	const char *message_task; /* interned; the message also ends with that task's round */
 	enum tone tone;
 	char *cut;		    /* the text last cut from a field */
 	char *dragged, *drop_label; /* the id of a card under the mouse, and where it would land */

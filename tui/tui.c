@@ -106,6 +106,23 @@ static void on_signal(struct app *app, struct view *view)
 		end_by((struct loop *)app, number);
 }
 
+/* Whether the task that the message is about has ended a round since the overview `before`. */
+static bool message_is_stale(const struct app *app, const struct overview *before)
+{
+	const struct task *task =
+		app->message_task ? board_find(app->board, app->message_task) : NULL;
+	const struct plan_summary *plan;
+
+	if (!task)
+		return false;
+
+	const struct job *earlier = overview_card_job(before, task, &plan);
+	const struct job *job = overview_card_job(app->overview, task, &plan);
+	if (!earlier || !job || job->state == STATE_QUEUED || job->state == STATE_RUNNING)
+		return false;
+	return earlier->state == STATE_RUNNING || job->attempts > earlier->attempts;
+}
+
 static void on_overview(struct app *app, struct view *view)
 {
 	struct overview *overview = overview_thread_take(app->overview_thread);
@@ -117,6 +134,8 @@ static void on_overview(struct app *app, struct view *view)
 		app_say(app, TONE_INFO, "the board's file is sound again");
 	g_autoptr(Overview) old = app->overview;
 	app->overview = overview;
+	if (message_is_stale(app, old))
+		g_clear_pointer(&app->message, g_free);
 	app_follow_config(app, old);
 	op_queue_follow(app);
 	inbox_announce(app, old);

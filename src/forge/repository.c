@@ -219,6 +219,17 @@ static bool is_on(const struct config *config)
 	return json_bool(settings, "enabled", false) && json_has(settings, "repo");
 }
 
+#define ENABLE_ADVICE "; add --enable or run 'dshboard sync enable'"
+
+char *forge_offer_without_advice(const char *message)
+{
+	const char *advice = strstr(message, ENABLE_ADVICE);
+
+	if (!advice)
+		return g_strdup(message);
+	return g_strndup(message, (gsize)(advice - message));
+}
+
 struct forge_repository *forge_repository_open(const struct workspace *workspace, GError **err)
 {
 	g_autoptr(Workspace) w = workspace_open(workspace->root, workspace->extra_config, err);
@@ -230,11 +241,10 @@ struct forge_repository *forge_repository_open(const struct workspace *workspace
 	g_autoptr(ForgeRepository) offer = propose(w, NULL, err);
 	if (!offer)
 		return NULL;
-	return fail_null(
-		err, ERR_WAITING,
-		"sync is off. To sync this workspace with %s on %s, sending $%s to %s, add "
-		"--enable or run 'dshboard sync enable'",
-		offer->repo, offer->provider->title, offer->token_env, offer->api);
+	return fail_null(err, ERR_WAITING,
+			 "sync is off. It would sync this workspace with %s on %s, sending $%s to "
+			 "%s" ENABLE_ADVICE,
+			 offer->repo, offer->provider->title, offer->token_env, offer->api);
 }
 
 /* The file's text, if the file exists, with `line` as a last line. The caller frees. */

@@ -16,6 +16,8 @@ struct forge_repository {
  * ERR_WAITING, and the message is the offer that forge_repository_enable() accepts.
  */
 struct forge_repository *forge_repository_open(const struct workspace *workspace, GError **err);
+/* That offer for somebody who answers a question, and types no command. The caller frees. */
+char *forge_offer_without_advice(const char *message);
 /*
  * Turns sync on in the workspace's own file, and trusts that one key. `choices` may hold a
  * `provider` and a `repo`; the rest comes from the configuration and then from `origin`.

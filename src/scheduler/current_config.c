@@ -95,6 +95,9 @@ void scheduler_limit_lanes(struct scheduler *scheduler, int index)
 	struct lanes *lanes = &scheduler->capacity.endpoints[index];
 
 	lanes->name = server->endpoint->name;
+	/* The name that the model from OPENAI_* gets would tell a person nothing. */
+	if (text_is(lanes->name, "env"))
+		lanes->name = text_or(server->endpoint->model, "the model");
 	lanes->limits = server_capacity_limit(&server->capacity, server->endpoint->limits);
 	lanes->server_streams = server->capacity.streams;
 	lanes->server_tokens = server->capacity.total_context;

@@ -112,6 +112,23 @@ test_the_environment_is_enough() {
 	has "$(dshboard doctor)" 'env answers'
 }
 
+test_a_card_names_the_model_of_the_environment() {
+	project
+	echo 'rules: [{ gate: go, report: { status: done, summary: Read } }]' >"$T/rules"
+	serve <"$T/rules"
+	export OPENAI_BASE_URL="$url" OPENAI_MODEL=mine
+	echo 'maxActiveGenerations: 1' | configure
+	echo '{ tasks: [{ id: a, prompt: Read }, { id: b, prompt: Read }] }' | approved
+	background dshboard run P-1 --quiet
+	eventually waits_on mine
+	release go
+	wait $! || true
+}
+
+waits_on() {
+	of b .reason | grep -q " on $1"
+}
+
 test_setup() {
 	project
 	echo "rules: [$DONE]" >"$T/rules"

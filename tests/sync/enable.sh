@@ -15,7 +15,7 @@ test_the_first_push_offers_to_enable() {
 	clone git@example.test:acme/shop.git
 	printf '# mine\nbell: false' >.dsh/config.yaml
 	exits 4 dshboard sync push 1
-	has "$said" "with acme/shop on GitHub, sending \$GITHUB_TOKEN to $origin, add --enable"
+	has "$said" "with acme/shop on GitHub, sending \$GITHUB_TOKEN to $origin; add --enable"
 	exits 2 dshboard sync push 1 --enable --dry-run
 	is "$(server .requests)" '[]'
 	exits 0 dshboard sync push 1 --enable

@@ -15,6 +15,7 @@ test_enable_push_pull_and_bind() {
 	keys Enter '>'
 	shows 'Enable sync'
 	shows "to $origin"
+	hides 'add --enable'
 	keys n
 	hides 'Enable sync'
 	is "$(server .requests)" '[]'

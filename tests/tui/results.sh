@@ -38,6 +38,7 @@ test_comments_advice_and_rounds() {
 	hides 'Press i to review'
 	release again
 	shows 'Press i to review'
+	hides 'sent T-1 back'
 	keys i
 	shows '+ONE'
 	hides 'Too much'

@@ -1,6 +1,7 @@
 /* Syncing cards with their issues, in the background. */
 #include "tui/board/card_list.h"
 
+#include "forge/repository.h"
 #include "tui/op_queue.h"
 #include "tui/widgets/widgets.h"
 
@@ -33,7 +34,8 @@ static void synced(struct app *app, const struct op_outcome *outcome)
 	}
 	cJSON *context = json_object("op", outcome->op, NULL);
 	json_set_copy(context, "args", outcome->args);
-	app_say(app, TONE_INFO, "%s", outcome->error->message);
+	g_autofree char *offer = forge_offer_without_advice(outcome->error->message);
+	app_say(app, TONE_INFO, "%s", offer);
 	confirm_open(app, "Enable sync for this workspace?", enable_and_repeat, context);
 }
 

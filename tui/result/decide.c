@@ -176,10 +176,12 @@ static void decided(struct app *app, const struct op_outcome *outcome)
 	/* The sheet stays while another view is open over it, because that view may need it. */
 	if (sheet && text_is(sheet->id, sheet_id) && app_focus(app) == &sheet->diff.view)
 		app_back(app);
-	if (text_is(outcome->op, "reject"))
+	if (text_is(outcome->op, "reject")) {
 		app_say(app, TONE_INFO, "sent %s back", id);
-	else
+		app->message_task = g_intern_string(id);
+	} else {
 		say_accepted(app, id, outcome->reply);
+	}
 }
 
 /* The gate has the rules. The sheet adds only that the person has seen what they accept. */

@@ -1,6 +1,7 @@
 /* Accepting a result as a pull request, and the questions that only its refusal raises. */
 #include "tui/result/sheet.h"
 
+#include "forge/repository.h"
 #include "review/pulls/outlook.h"
 #include "review/target/choice.h"
 #include "tui/widgets/widgets.h"
@@ -56,6 +57,11 @@ void result_offer_remedy(struct app *app, const struct op_outcome *outcome,
 			continue;
 		cJSON *args = cJSON_Duplicate(outcome->args, true);
 		json_set_bool(args, remedies[i].arg, true);
+		if (text_is(remedies[i].arg, "enable")) {
+			g_autofree char *offer =
+				forge_offer_without_advice(outcome->error->message);
+			app_say(app, TONE_INFO, "%s", offer);
+		}
 		confirm_open(app, remedies[i].question, accept_again, args);
 	}
 }
