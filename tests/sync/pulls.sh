@@ -482,7 +482,7 @@ test_an_open_board_opens_and_follows_a_request() {
 	cloned
 	worker
 	in_review 'prompt: Add it'
-	open_term 80 24 dshboard
+	open_term 80 30 dshboard
 	shows 'to review T-1'
 	keys i
 	shows '+more'
