@@ -92,8 +92,10 @@ void board_forget_earlier_text(struct board *board, size_t row)
 {
 	const guint place = row_at(board, row)->earlier_place;
 
-	if (place)
-		g_bytes_unref(g_steal_pointer(&board->texts->pdata[place]));
+	if (!place)
+		return;
+	board->put_keys = (struct key_cache){ 0 };
+	g_bytes_unref(g_steal_pointer(&board->texts->pdata[place]));
 }
 
 void board_save_before(struct board *board, const char *id, size_t row)

@@ -19,21 +19,34 @@
  * row_keep_remote_last(). These keys are never removed.
  */
 static const struct standard_key {
-	const char *name, *blank; /* `blank` is the JSON of a value that is not given */
+	const char *name;
+	const char *lead;  /* the name as a row has it, up to the value */
+	const char *blank; /* the JSON of a value that is not given */
 } standard_keys[] = {
-	{ "id", "null" },	 { "title", "null" },  { "status", "null" },
-	{ "priority", "null" },	 { "tags", "[]" },     { "assignee", "null" },
-	{ "notes", "\"\"" },	 { "order", "0" },     { "createdAt", "null" },
-	{ "updatedAt", "null" }, { "doneAt", "null" }, { "createdBy", "\"user\"" },
-	{ "sessionId", "null" }, { "remote", "null" },
+#define KEY(name, blank)                                                                           \
+	{                                                                                          \
+		name, "\"" name "\": ", blank                                                      \
+	}
+	KEY("id", "null"),	  KEY("title", "null"),	 KEY("status", "null"),
+	KEY("priority", "null"),  KEY("tags", "[]"),	 KEY("assignee", "null"),
+	KEY("notes", "\"\""),	  KEY("order", "0"),	 KEY("createdAt", "null"),
+	KEY("updatedAt", "null"), KEY("doneAt", "null"), KEY("createdBy", "\"user\""),
+	KEY("sessionId", "null"), KEY("remote", "null"),
+#undef KEY
 };
 #define REMOTE_KEY (COUNT(standard_keys) - 1)
+
+/* An import compares each key with dozens of names, and most differ in their first letter. */
+static inline bool is_name(const char *key, const char *name)
+{
+	return *key == *name && strcmp(key, name) == 0;
+}
 
 /* Returns the place of a name in `standard_keys`, or -1. */
 static int standard_place(const char *name)
 {
 	for (int i = 0; i < (int)COUNT(standard_keys); i++)
-		if (strcmp(standard_keys[i].name, name) == 0)
+		if (is_name(name, standard_keys[i].name))
 			return i;
 	return -1;
 }
@@ -54,9 +67,9 @@ static struct span file_spelling(const struct board *board, const cJSON *field)
 {
 	const struct span word = span_of(cJSON_GetStringValue(field));
 
-	if (text_is(field->string, "status") && status_of(word) >= 0)
+	if (is_name(field->string, "status") && status_of(word) >= 0)
 		return board_status_spelling(board, (enum status)status_of(word));
-	if (text_is(field->string, "priority") && priority_of(word) >= 0)
+	if (is_name(field->string, "priority") && priority_of(word) >= 0)
 		return board_priority_spelling(board, (enum priority)priority_of(word));
 	return span_of(NULL);
 }
@@ -94,7 +107,7 @@ static cJSON *check_line(const cJSON *field, GError **err)
 {
 	g_autofree char *text = json_text(field);
 	g_autofree char *line = g_strstrip(g_strdelimit(g_strdup(text_or(text, "")), "\r\n", ' '));
-	const bool title = text_is(field->string, "title");
+	const bool title = is_name(field->string, "title");
 
 	if (!text && !cJSON_IsNull(field))
 		return fail_null(err, ERR_USAGE, "%s must be text", field->string);
@@ -229,18 +242,22 @@ static cJSON *check_parent(const cJSON *field, GError **err)
 
 static cJSON *check_field(const cJSON *field, GError **err)
 {
-	if (text_is(field->string, "title") || text_is(field->string, "assignee"))
+	if (is_name(field->string, "title") || is_name(field->string, "assignee"))
 		return check_line(field, err);
-	if (text_is(field->string, "notes"))
+	if (is_name(field->string, "notes"))
 		return check_notes(field, err);
-	if (text_is(field->string, "status"))
+	if (is_name(field->string, "status"))
 		return check_status(field, err);
-	if (text_is(field->string, "priority"))
+	if (is_name(field->string, "priority"))
 		return check_priority(field, err);
-	if (text_is(field->string, "due") || text_is(field->string, "defer"))
+	if (is_name(field->string, "due") || is_name(field->string, "defer"))
 		return check_day(field, err);
-	if (text_is(field->string, "parent"))
+	if (is_name(field->string, "parent"))
 		return check_parent(field, err);
+
+	/* The standard keys, such as the times, are in every row and name no hosts or ports. */
+	if (standard_place(field->string) >= 0)
+		return cJSON_Duplicate(field, true);
 
 	const struct task_field *row = field_find(field->string);
 	if (row && field_is_network(row) && !cJSON_IsNull(field))
@@ -350,18 +367,17 @@ char *edit_next_id(const struct board *board, gint64 skip)
 	return g_strdup_printf("T-%" G_GINT64_FORMAT, board_last_number(board) + 1 + skip);
 }
 
-static void append_key(GString *row, const struct board *board, const char *name)
+static void start_member(GString *row, const struct board *board)
 {
 	g_string_append_c(row, row->len ? ',' : '{');
 	g_string_append(row, board_indent(board, 3));
-	json_append_string(row, name);
-	g_string_append(row, ": ");
 }
 
 static void append_standard(GString *row, const struct board *board, const struct standard_key *key,
 			    const cJSON *given)
 {
-	append_key(row, board, key->name);
+	start_member(row, board);
+	g_string_append(row, key->lead);
 	if (given)
 		append_value(row, board, given);
 	else
@@ -385,8 +401,9 @@ static void put_new_row(struct board *board, const char *id, const cJSON *fields
 		append_standard(row, board, &standard_keys[i], standard[i]);
 	for (guint i = 0; i < ours->len; i++) {
 		const cJSON *field = ours->pdata[i];
-		append_key(row, board, field->string);
-		append_value(row, board, field);
+		start_member(row, board);
+		json_append_string(row, field->string);
+		append_value(g_string_append(row, ": "), board, field);
 	}
 	append_standard(row, board, &standard_keys[REMOTE_KEY], standard[REMOTE_KEY]);
 	g_string_append_c(g_string_append(row, board_indent(board, 2)), '}');

@@ -170,10 +170,11 @@ static void summarize_row(struct board_parser *p, struct row *row,
 
 void rows_skim(struct board *board, struct row *row)
 {
-	struct board_parser p = { board, scan_of(row->text), .keys = { picked_names } };
+	struct board_parser p = { board, scan_of(row->text) };
 	struct span picked[PICK_COUNT] = { 0 };
 
-	scan_pick(&p.scan, &p.keys, picked);
+	board->put_keys.names = picked_names;
+	scan_pick(&p.scan, &board->put_keys, picked);
 	summarize_row(&p, row, picked);
 }
 

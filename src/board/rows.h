@@ -41,7 +41,8 @@ struct board {
 	size_t patches;
 	GBytes *block; /* where the rows of a large change go next, or NULL */
 	size_t block_used;
-	GString *header; /* the file with an empty list of tasks */
+	struct key_cache put_keys; /* for rows_skim(); it points into `texts` */
+	GString *header;	   /* the file with an empty list of tasks */
 	GArray *rows;
 	GStringChunk *ids; /* the ids of tasks and plans; owned by one of `texts` */
 	/*
