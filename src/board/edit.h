@@ -8,6 +8,7 @@
 
 #include "board/board.h"
 
+#define EDIT_ORDER_STEP 1000 /* between the orders of two tasks that follow each other */
 #define EDIT_MAX_TITLE 4096
 #define EDIT_MAX_NOTES (4 << 20)
 

@@ -82,6 +82,7 @@ libdsh_a_SOURCES += \
 	src/board/merge/warnings.c \
 	src/board/merge/warnings.h \
 	src/board/parse.c \
+	src/board/place.c \
 	src/board/predecessor.c \
 	src/board/predecessor.h \
 	src/board/query.c \
