@@ -24,8 +24,8 @@ libdsh_a_SOURCES += \
 	src/board/edit.h \
 	src/board/fields.c \
 	src/board/fields.h \
-	src/board/history.c \
-	src/board/history.h \
+	src/board/undo/history.c \
+	src/board/undo/history.h \
 	src/board/import/backlog.c \
 	src/board/import/checklist.c \
 	src/board/import/csv_rows.c \
@@ -89,8 +89,8 @@ libdsh_a_SOURCES += \
 	src/board/query.h \
 	src/board/quick_entry.c \
 	src/board/quick_entry.h \
-	src/board/revert.c \
-	src/board/revert.h \
+	src/board/undo/revert.c \
+	src/board/undo/revert.h \
 	src/board/row_summary.c \
 	src/board/rows.h \
 	src/board/search.c \

@@ -14,7 +14,7 @@
 
 #include "base/file.h"
 #include "board/cache.h"
-#include "board/history.h"
+#include "board/undo/history.h"
 
 struct store;
 

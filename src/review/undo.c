@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "board/archive.h"
-#include "board/revert.h"
+#include "board/undo/revert.h"
 #include "review/accept.h"
 #include "review/edit_result.h"
 #include "run/card_sync.h"

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "board/details/comments.h"
-#include "board/history.h"
+#include "board/undo/history.h"
 
 #define MAX_VALUE_SHOWN 60 /* bytes */
 

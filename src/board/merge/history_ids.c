@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "board/history.h"
+#include "board/undo/history.h"
 #include "board/merge/members.h"
 #include "board/merge/references.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "forge/repository.h"
-#include "board/history.h"
+#include "board/undo/history.h"
 #include "git/shadow_repo.h"
 #include "ops/cmd/choose.h"
 #include "ops/cmd/diff.h"

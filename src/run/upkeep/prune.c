@@ -1,7 +1,7 @@
 #include "run/upkeep/prune.h"
 
 #include "base/text.h"
-#include "board/history.h"
+#include "board/undo/history.h"
 #include "git/shadow_repo.h"
 #include "run/journal.h"
 #include "run/refused_hosts.h"

@@ -1,11 +1,11 @@
-#include "board/revert.h"
+#include "board/undo/revert.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "board/details/subtasks.h"
 #include "board/edit.h"
-#include "board/history.h"
+#include "board/undo/history.h"
 #include "board/query.h"
 
 /* A restored row goes after the row that it followed or, if that is gone, to its old index. */

@@ -1,4 +1,4 @@
-#include "board/history.h"
+#include "board/undo/history.h"
 
 #include "base/file.h"
 #include "base/text.h"
