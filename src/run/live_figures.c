@@ -129,7 +129,8 @@ void live_figures_write(const struct workspace *workspace, const struct live_fig
 	g_autofree char *path = workspace_path(workspace, SCHEDULER_LIVE_FILE);
 	char *text = encode(live);
 
-	if (!text_is(text, *written))
+	/* The file goes when the lock is given up, even if the same scheduler takes it again. */
+	if (!text_is(text, *written) || !file_exists(path))
 		file_save(path, span_of(text), FILE_CACHED, NULL);
 	text_take(written, text);
 }
