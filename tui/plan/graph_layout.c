@@ -159,7 +159,7 @@ struct graph_layout *graph_layout_of(const struct graph_node *nodes, guint count
 
 struct graph_layout *graph_layout_new(const struct plan *plan)
 {
-	g_autofree struct graph_node *nodes = g_new(struct graph_node, plan->count);
+	g_autofree struct graph_node *nodes = g_new0(struct graph_node, plan->count);
 
 	for (guint place = 0; place < plan->count; place++)
 		nodes[place] = (struct graph_node){ plan->tasks[place].deps,
