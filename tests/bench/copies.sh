@@ -46,13 +46,13 @@ git config gc.auto 0
 echo one >a.txt
 row '' 'dshboard ms' 'peer ms' ratio target
 
-# tasks NAME: the peer gets the very command line of a task, with the workspace for its copy.
+# tasks NAME: the peer gets the command line of a task, with the workspace for its copy and overlay.
 tasks() {
 	afresh
 	many 1 'run: "true"'
 	strace -f -qq -s 4096 -e trace=execve -e status=successful -o "$T/trace" dshboard run >/dev/null 2>&1
 	sandbox=$(sed -n 's/.*execve("[^"]*bwrap", \[\(.*"true"\)\], .*/\1/p' "$T/trace" | tail -n 1 |
-		sed "s/\", \"/\" \"/g; s/\"--seccomp\" .* \"21\" //; s|$XDG_STATE_HOME/[^\"]*/files|$PWD|; s/\\$/\\\\\$/g")
+		sed "s/\", \"/\" \"/g; s/\"--seccomp\" .* \"21\" //; s,$XDG_STATE_HOME/[^\"]*/\(files\|merged-0\),$PWD,; s/\\$/\\\\\$/g")
 	[ -n "$sandbox" ] || die 'no command line was traced'
 	seq 1000 >"$T/jobs"
 	for _ in 1 2 3; do

@@ -70,7 +70,7 @@ echo '{ maxActiveGenerations: 6, maxConcurrentAgents: 6, preferredWorkers: 6, co
 id=$(readers 6)
 background dshboard --config "$T/six-lanes" run --quiet "$id"
 all_streamed() {
-	[ "$(dshboard status "$id" --json | jq '[.tasks[].usage.output > 59000] | all')" = true ]
+	[ "$(find "$(state_folder)/streams" -name "$id.*" -size +235000c | wc -l)" = 6 ]
 }
 eventually all_streamed
 row 'six streams, peak memory' "$(awk '/VmHWM/ { printf "%.1f MB", $2 / 1024 }' "/proc/$!/status")"
