@@ -44,6 +44,8 @@ plan_tools() {
 	is "$(result .state)" review
 	tool orchestra_board "{\"taskId\":\"$id\"}" task
 	tool orchestra_accept "{\"taskId\":\"$id\",\"pass\":true}"
+	# A model's verdict is only advice, and results that wait would hold up the next run.
+	dshboard stop "$id" >/dev/null
 }
 
 subagent_tools() {
