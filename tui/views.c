@@ -156,6 +156,8 @@ static void reload(struct app *app)
 	app->quitting = !error;
 	if (error)
 		app_say(app, TONE_ERROR, "%s", error->message);
+	else
+		app_say(app, TONE_INFO, "opened the workspace afresh");
 }
 
 static void suspend(struct app *app)

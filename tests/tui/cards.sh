@@ -244,6 +244,7 @@ test_reload_takes_up_the_configuration() {
 	echo 'keys: {new: C-n}' | configure
 	shows 'C-n new'
 	keys C-r
+	shows 'opened the workspace afresh'
 	keys u
 	saved 1 status todo
 	echo 'oops: [' | configure
