@@ -116,7 +116,8 @@ compare 'later copies' later worktree 0.5x
 # Sixteen writers get fresh copies at once, on an open board beside a model that streams.
 # The key ! is answered in the frame that shows what the key before it did.
 # A pane is drawn every 50 ms at most, and a faster stream would fill it with lines that look alike.
-rm -rf .dsh
+# The worktrees above share their plan numbers in .git, and this plan must be P-1.
+rm -rf .dsh .git/dshboard
 export XDG_STATE_HOME="$T/state-keys" TERM=xterm-256color
 model <<-'EOF'
 	rules: [{ text: "word ", repeat: 100000, pace: 25000, report: { status: done, summary: Said } }]
