@@ -14,6 +14,8 @@ libdsh_a_SOURCES += \
 	src/base/file/content.c \
 	src/base/file/lock.c \
 	src/base/file/paths.c \
+	src/base/file/shared.c \
+	src/base/file/shared.h \
 	src/base/foreground.c \
 	src/base/foreground.h \
 	src/base/host.c \

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/blob_reader.h"
+#include "git/checkout/one_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -40,49 +41,11 @@ static bool will_be_gone(const char *root, const char *path, GHashTable *deleted
 	return true;
 }
 
-static GChecksum *begin_blob_id(size_t size)
-{
-	g_autofree char *header = g_strdup_printf("blob %zu", size);
-	GChecksum *id = g_checksum_new(G_CHECKSUM_SHA1);
-
-	/* Git hashes the NUL after the header too. */
-	g_checksum_update(id, (const guchar *)header, (gssize)strlen(header) + 1);
-	return id;
-}
-
-static bool text_has_blob_id(const char *text, const char *blob)
-{
-	g_autoptr(GChecksum) id = begin_blob_id(strlen(text));
-
-	g_checksum_update(id, (const guchar *)text, (gssize)strlen(text));
-	return text_is(g_checksum_get_string(id), blob);
-}
-
-/* A file that grows or shrinks while it is read has no blob's id. */
-static bool file_has_blob_id(const char *path, const char *blob)
-{
-	autofd int fd = -1;
-	struct stat st;
-	guchar block[65536];
-	ssize_t got;
-
-	if (!file_open_plain(path, &fd, &st, NULL) || fd < 0)
-		return false;
-
-	g_autoptr(GChecksum) id = begin_blob_id((size_t)st.st_size);
-	while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0)
-		g_checksum_update(id, block, got);
-	return got == 0 && text_is(g_checksum_get_string(id), blob);
-}
-
 static bool holds_blob(const char *root, const char *path, const char *blob)
 {
 	g_autofree char *full = g_build_filename(root, path, NULL);
-	g_autofree char *link_target = g_file_read_link(full, NULL);
 
-	if (link_target)
-		return text_has_blob_id(link_target, blob);
-	return g_file_test(full, G_FILE_TEST_IS_REGULAR) && file_has_blob_id(full, blob);
+	return checkout_file_holds(full, blob);
 }
 
 /* Ignored files and those named like secrets are in no snapshot, so no merge protects them. */
@@ -179,32 +142,13 @@ bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *c
 	return true;
 }
 
-static bool is_as_planned(const char *root, const struct file_change *change)
-{
-	if (change->kind != FILE_ADDED)
-		return holds_blob(root, change->path, change->old_blob);
-
-	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
-	return will_be_gone(root, change->path, none) ||
-	       holds_blob(root, change->path, change->blob);
-}
-
-/* The user may save a file at any time after the snapshot that the merge was made from. */
-static bool check_as_planned(const char *root, const struct file_change *change, GError **err)
-{
-	if (!is_as_planned(root, change))
-		return fail(err, ERR_FAILED, "%s has just changed in the checkout; try again",
-			    change->path);
-	return true;
-}
-
 /* The folders that it leaves empty are removed too. */
-static bool delete_file(const char *root, const char *path, GError **err)
+static bool delete_file(const char *root, const struct file_change *change, GError **err)
 {
-	g_autofree char *full = g_build_filename(root, path, NULL);
+	g_autofree char *full = g_build_filename(root, change->path, NULL);
 
-	if (unlink(full) != 0 && errno != ENOENT)
-		return fail_errno(err, "cannot remove %s", full);
+	if (!checkout_file_delete(root, change, err))
+		return false;
 	for (;;) {
 		g_autofree char *folder = g_path_get_dirname(full);
 		if (text_is(folder, root) || rmdir(folder) != 0) {
@@ -255,7 +199,6 @@ static bool check_read_whole(struct blob_reader *blobs, const struct file_change
 	return true;
 }
 
-/* The check comes after the slow write, so that hardly any time is left for a save to slip in. */
 static bool write_file(const char *root, const struct file_change *change,
 		       struct blob_reader *blobs, GError **err)
 {
@@ -269,22 +212,22 @@ static bool write_file(const char *root, const struct file_change *change,
 		return fail(err, ERR_FAILED, "the saved content of %s is missing", change->path);
 	if (!file_make_folder(folder, 0777, err) || !stage(change, &how, err))
 		return false;
-	if (!check_read_whole(blobs, change, err) || !check_as_planned(root, change, err)) {
+	if (!check_read_whole(blobs, change, err)) {
 		unlink(temp);
 		return false;
 	}
-	if (is_folder(path))
-		file_remove_tree(path); /* it holds only empty folders by now */
-	return file_install(&how, err);
+	if (!checkout_file_install(root, change, temp, err))
+		return false;
+	if (!file_sync_parent(path))
+		return fail_errno(err, "cannot sync %s", folder);
+	return true;
 }
 
 static bool delete_files(const char *root, const struct file_changes *changes, GError **err)
 {
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind != FILE_DELETED)
-			continue;
-		if (!check_as_planned(root, change, err) || !delete_file(root, change->path, err))
+		if (change->kind == FILE_DELETED && !delete_file(root, change, err))
 			return false;
 	}
 	return true;
@@ -312,7 +255,7 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 	/* All are checked before any is touched, and each again at its turn. */
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind != FILE_ADDED && !check_as_planned(root, change, err))
+		if (change->kind != FILE_ADDED && !checkout_file_check(root, change, err))
 			return false;
 	}
 	return delete_files(root, changes, err) && write_files(root, changes, blobs, err);
@@ -327,7 +270,8 @@ void checkout_take_back(const struct shadow_repo *repo, const char *from, const 
 		return;
 	for (guint i = 0; i < reverse->count; i++) {
 		const struct file_change *change = &reverse->items[i];
-		if (change->kind != FILE_ADDED && is_as_planned(repo->workspace->root, change))
+		if (change->kind != FILE_ADDED &&
+		    checkout_file_check(repo->workspace->root, change, NULL))
 			file_changes_add(ours, change);
 	}
 
@@ -338,4 +282,17 @@ void checkout_take_back(const struct shadow_repo *repo, const char *from, const 
 			file_changes_add(ours, change);
 	}
 	checkout_apply(repo, ours, NULL);
+}
+
+bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,
+		      GError **err)
+{
+	g_autoptr(FileChanges) changes = shadow_changes_uncounted(repo, from, to, err);
+
+	if (!changes)
+		return false;
+	for (guint i = 0; i < changes->count; i++)
+		if (!checkout_file_recover(repo->workspace->root, &changes->items[i], err))
+			return false;
+	return true;
 }

@@ -24,12 +24,15 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 /* The last step of that, for a plan that is filled in: it deals with what no snapshot holds. */
 bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan, GError **err);
 /*
- * Replaces each file atomically, and fails at one that has changed since the plan. After a failure
- * or a kill, planning again gives what is left.
+ * Replaces each file atomically, and fails at one that has changed since the plan or is open for
+ * writing. After a failure or a kill, planning again gives what is left.
  */
 bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *changes,
 		    GError **err);
-/* After such a failure, puts back each file that is as in `to`, and leaves any other. */
+/* Call this after a kill, before planning again; see checkout_file_recover(). */
+bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,
+		      GError **err);
+/* After a failure to apply, puts back each file that is as in `to`, and leaves any other. */
 void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to);
 /* Whether each file that the changes add or modify has its new content in the checkout. */
 bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *changes);

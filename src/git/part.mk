@@ -5,6 +5,8 @@ libdsh_a_SOURCES += \
 	src/git/branch.h \
 	src/git/checkout.c \
 	src/git/checkout.h \
+	src/git/checkout/one_file.c \
+	src/git/checkout/one_file.h \
 	src/git/commit.c \
 	src/git/commit.h \
 	src/git/commit_object.c \

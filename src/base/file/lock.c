@@ -2,11 +2,13 @@
 #include "base/file.h"
 
 #include "base/clock.h"
+#include "base/file/shared.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -38,6 +40,21 @@ static bool is_on_network(int fd)
 	const unsigned type = (unsigned)fs.f_type;
 	return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC ||
 	       type == V9FS_MAGIC;
+}
+
+/* The kernel refuses a read lease on such a file. */
+bool file_is_open_for_writing(const char *path)
+{
+	autofd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+
+	/* A writer that comes meanwhile raises a signal here, so it must be one that is ignored. */
+	if (fd < 0 || fcntl(fd, F_SETSIG, SIGURG) != 0)
+		return false;
+	if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+		return errno == EAGAIN && !is_on_network(fd);
+	/* A child that another thread has just forked would keep the lease beyond the close. */
+	fcntl(fd, F_SETLEASE, F_UNLCK);
+	return false;
 }
 
 bool file_system_keeps_inodes(const char *path)

@@ -269,7 +269,8 @@ static bool resume(struct open_plan *open_plan, const struct shadow_repo *repo, 
 	autofd int reserve = landing_reserve(repo->workspace, err);
 	if (reserve < 0)
 		return false;
-	if (checkout_plan(repo, landing->from, landing->to, &rest, &error))
+	if (checkout_recover(repo, landing->from, landing->to, &error) &&
+	    checkout_plan(repo, landing->from, landing->to, &rest, &error))
 		return carry_out(open_plan, repo, id, &rest, &reserve, err);
 	file_close(&reserve);
 	g_prefix_error(&error,

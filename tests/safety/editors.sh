@@ -1,0 +1,38 @@
+#!/bin/sh
+# A landing loses nothing that a person writes. saves.c tries each moment of one file's landing.
+# shellcheck disable=SC2119 source=tests/safety/lib.sh
+. "${DSH_SOURCE:-$PWD}/tests/safety/lib.sh"
+
+test_a_file_that_is_open_for_writing_is_not_replaced() {
+	project
+	writes 'sed -i s/one/ONE/ a.txt; rm src/b.txt'
+	for file in a.txt src/b.txt; do
+		exec 7>>"$file"
+		exits 1 dshboard accept "$id"
+		has "$said" "a program has $file open for writing"
+		echo mine >&7
+		exec 7>&-
+		is "$(tail -n 1 "$file") $(dirt)" "mine  M $file"
+		git checkout -q .
+	done
+	dshboard accept "$id" 7<a.txt
+}
+
+test_a_save_that_a_killed_landing_had_set_aside() {
+	project
+	writes 'sed -i s/one/ONE/ a.txt'
+	wrap git <<-EOF
+	case \$* in *'--batch=%(objectsize)') ! rm $T/kill 2>/dev/null || kill -9 \$PPID ;; esac
+	exec "\$real" "\$@"
+	EOF
+	: >"$T/kill"
+	exits 137 dshboard accept "$id"
+	# As if it had died just after the exchange of names.
+	aside=.$(printf a.txt | sha1sum | cut -c -16).dshboard-landing
+	printf '%s\n' one two three mine >"$aside"
+	printf '%s\n' ONE two three >a.txt
+	exits 0 dshboard run
+	is "$(state) $(xargs <a.txt) $(dirt)" 'passed ONE two three mine  M a.txt'
+}
+
+run_tests "$@"
