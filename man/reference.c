@@ -84,6 +84,39 @@ static void put_options_of(const struct op *op, GHashTable *owners)
 		put_entry(shared->str, same);
 }
 
+/* Describes the command and each of its options. */
+static void put_command_in_full(const struct op *op, GHashTable *owners)
+{
+	g_autofree char *synopsis = help_synopsis(op);
+
+	put_entry(synopsis, op->help);
+	puts(".RS");
+	put_options_of(op, owners);
+	puts(".RE");
+}
+
+/* Describes the command, and only names its options. */
+static void put_command_briefly(const struct op *op)
+{
+	g_autofree char *synopsis = help_synopsis(op);
+	g_autoptr(GPtrArray) options = options_of(op);
+	g_autoptr(GString) label = g_string_new(synopsis);
+
+	for (guint i = 0; i < options->len; i++) {
+		const struct arg *arg = options->pdata[i];
+		if (arg->type == ARG_FLAG)
+			g_string_append_printf(label, " [--%s]", arg->flag);
+		else if (arg->type == ARG_LIST)
+			g_string_append_printf(label, " [--%s %s...]", arg->flag, arg->value);
+		else
+			g_string_append_printf(label, " [--%s %s]", arg->flag, arg->value);
+	}
+	put_entry(label->str, op->help);
+}
+
+/* The manual describes the options of these commands. For the others it points to `help`. */
+static const char *const commands_in_full[] = { "add", "list", "edit", "accept", NULL };
+
 static void put_commands(void)
 {
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
@@ -93,14 +126,10 @@ static void put_commands(void)
 		put_text(".SS ", group->title, "");
 		for (guint i = 0; i < ops->len; i++) {
 			const struct op *op = ops->pdata[i];
-			g_autofree char *synopsis = help_synopsis(op);
-			g_autoptr(GPtrArray) options = options_of(op);
-			put_entry(synopsis, op->help);
-			if (!options->len)
-				continue;
-			puts(".RS");
-			put_options_of(op, owners);
-			puts(".RE");
+			if (g_strv_contains(commands_in_full, op->name))
+				put_command_in_full(op, owners);
+			else
+				put_command_briefly(op);
 		}
 	}
 }
@@ -112,11 +141,10 @@ static void put_options(void)
 	put_options_of(&global_op, owners);
 }
 
+/* Neighbouring keys with the same help share one entry. */
 static void put_keys(const struct option_row *row, const cJSON *defaults)
 {
-	static const char *const guards[] = { [GUARD_RAISING] = "Loosening it needs trust.",
-					      [GUARD_ALWAYS] = "Needs trust.",
-					      [GUARD_USER] = "Not from a workspace." };
+	g_autoptr(GString) shared = g_string_new(NULL);
 
 	for (; row->name; row++) {
 		const cJSON *value = json_get(defaults, row->name);
@@ -124,7 +152,12 @@ static void put_keys(const struct option_row *row, const cJSON *defaults)
 		g_autofree char *list = cJSON_IsArray(value) ? json_print(value) : NULL;
 		g_autofree char *choices = row->choices ? text_join(row->choices, ", ") : NULL;
 		g_autofree char *label = g_strjoin(": ", row->name, plain, NULL);
-		put_entry(label, row->help);
+		if (text_is(row->help, row[1].help)) {
+			g_string_append_printf(shared, "%s, ", label);
+			continue;
+		}
+		put_entry(g_string_append(shared, label)->str, row->help);
+		g_string_truncate(shared, 0);
 		if (choices)
 			put_text("One of ", choices, ".");
 		if (list) {
@@ -132,8 +165,6 @@ static void put_keys(const struct option_row *row, const cJSON *defaults)
 			g_string_replace(spaced, ",", ", ", 0);
 			put_text("By default ", spaced->str, ".");
 		}
-		if (guards[row->guard])
-			puts(guards[row->guard]);
 		if (row->members) {
 			puts(".RS");
 			put_keys(row->members, value);
@@ -156,14 +187,34 @@ static void put_limits(void)
 	put_keys(limit_options, defaults);
 }
 
+static void put_guarded_keys(const char *title, enum option_guard guard)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (const struct option_row *row = config_options; row->name; row++) {
+		if (row->guard != guard)
+			continue;
+		if (names->len)
+			g_string_append(names, ", ");
+		g_string_append(names, row->name);
+	}
+	put_entry(title, names->str);
+}
+
+static void put_guards(void)
+{
+	put_guarded_keys("Keys that need trust", GUARD_ALWAYS);
+	put_guarded_keys("Keys that need trust to allow more than your own file does",
+			 GUARD_RAISING);
+	put_guarded_keys("Keys that only your own file may set", GUARD_USER);
+}
+
 static const struct {
 	const char *name;
 	void (*put)(void);
 } lists[] = {
-	{ "commands", put_commands },
-	{ "options", put_options },
-	{ "config", put_config },
-	{ "limits", put_limits },
+	{ "commands", put_commands }, { "options", put_options }, { "config", put_config },
+	{ "limits", put_limits },     { "guards", put_guards },
 };
 
 /* A list that another program makes is left as it is. */

@@ -29,7 +29,7 @@ const struct option_row limit_options[] = {
 	{ "concurrencyByContext", OPTION_LIST, LIMIT(by_context), .members = tier_options,
 	  .default_value = "[{\"maxContextTokens\": 49152, \"maxActiveGenerations\": 2},"
 			   "{\"maxContextTokens\": 98304, \"maxActiveGenerations\": 1}]",
-	  .help = "Fewer streams for larger tiers; above the last row, one" },
+	  .help = "Larger tiers get fewer streams, and those above the last row get one" },
 	{ "hardContextTokens", OPTION_INT, LIMIT(hard_context), .minimum = 1,
 	  .default_value = "98304", .help = "The most that one request may cost" },
 	{ "totalContextTokens", OPTION_INT, LIMIT(total_context), .minimum = 1,
@@ -47,11 +47,11 @@ const struct option_row limit_options[] = {
 };
 
 static const struct option_row price_options[] = {
-	{ "input", OPTION_NUMBER, .help = "Per million prompt tokens" },
-	{ "cached", OPTION_NUMBER, .help = "Per million cached prompt tokens; else as input" },
+	{ "input", OPTION_NUMBER, .help = "For the prompt" },
+	{ "cached", OPTION_NUMBER, .help = "For a cached prompt; by default as input" },
 	{ "cacheWrite", OPTION_NUMBER,
-	  .help = "Per million tokens written to the cache; else 1.25 times input" },
-	{ "output", OPTION_NUMBER, .help = "Per million output tokens" },
+	  .help = "For writing to the cache; by default 1.25 times input" },
+	{ "output", OPTION_NUMBER, .help = "For the answer" },
 	{ 0 },
 };
 
@@ -70,16 +70,19 @@ static const struct option_row model_options[] = {
 		  "query" },
 	{ "model", OPTION_TEXT, .help = "The model's name on that server" },
 	{ "apiKeyEnv", OPTION_TEXT, .help = "The environment variable that holds the key" },
-	{ "price", OPTION_GROUP, .members = price_options, .help = "Shows money beside tokens" },
+	{ "price", OPTION_GROUP, .members = price_options,
+	  .help = "The prices of a million tokens, for showing costs" },
 	{ "body", OPTION_ANY_MAP, .help = "More fields for each request, such as temperature" },
 	{ 0 },
 };
 
+#define NAMED_PROVIDER_HELP "As above, for this name; its places are added to the row's"
+
 static const struct option_row named_provider_options[] = {
-	{ "url", OPTION_TEXT, .help = "The usual base URL for this name" },
-	{ "urlIn", OPTION_TEXTS, .help = "More places for this name's base URL" },
-	{ "keyIn", OPTION_TEXTS, .help = "More places for this name's key" },
-	{ "fallback", OPTION_BOOL, .help = "As above, for this name" },
+	{ "url", OPTION_TEXT, .help = NAMED_PROVIDER_HELP },
+	{ "urlIn", OPTION_TEXTS, .help = NAMED_PROVIDER_HELP },
+	{ "keyIn", OPTION_TEXTS, .help = NAMED_PROVIDER_HELP },
+	{ "fallback", OPTION_BOOL, .help = NAMED_PROVIDER_HELP },
 	{ 0 },
 };
 
@@ -143,19 +146,21 @@ static const struct option_row agent_options[] = {
 	{ "startTimeoutMs", OPTION_INT, .minimum = 1,
 	  .help = "The time that an ACP agent has to open its session; by default 120000" },
 	{ "silenceTimeoutMs", OPTION_INT, .minimum = 1,
-	  .help = "It is ended when it has been silent for this long; by default 3600000" },
+	  .help = "An agent that is silent this long is ended; by default 3600000" },
 	{ 0 },
 };
 
+#define ROLE_HELP "The worker for the tasks that have this role"
+
 static const struct option_row role_options[] = {
 	{ "planner", OPTION_TEXTS, .help = "The main model: it plans, advises and chats" },
-	{ "researcher", OPTION_TEXTS, .help = "The worker for researchers" },
-	{ "architect", OPTION_TEXTS, .help = "The worker for architects" },
-	{ "backend", OPTION_TEXTS, .help = "The worker for back-end tasks" },
-	{ "frontend", OPTION_TEXTS, .help = "The worker for front-end tasks" },
-	{ "tester", OPTION_TEXTS, .help = "The worker for testers" },
-	{ "documentation", OPTION_TEXTS, .help = "The worker for documentation" },
-	{ "reviewer", OPTION_TEXTS, .help = "The worker for reviewers" },
+	{ "researcher", OPTION_TEXTS, .help = ROLE_HELP },
+	{ "architect", OPTION_TEXTS, .help = ROLE_HELP },
+	{ "backend", OPTION_TEXTS, .help = ROLE_HELP },
+	{ "frontend", OPTION_TEXTS, .help = ROLE_HELP },
+	{ "tester", OPTION_TEXTS, .help = ROLE_HELP },
+	{ "documentation", OPTION_TEXTS, .help = ROLE_HELP },
+	{ "reviewer", OPTION_TEXTS, .help = ROLE_HELP },
 	{ 0 },
 };
 
@@ -174,6 +179,11 @@ static const struct option_row sync_options[] = {
 	  .help = "How often an open board asks about its pull requests" },
 	{ 0 },
 };
+
+#define MAX_WORKERS_HELP                                                                           \
+	"The most model tasks in a model's plan, and the most tasks of one plan under way at "     \
+	"once; the smaller value applies"
+#define IGNORED_HELP "These keys of the plugins are accepted, and have no effect"
 
 const struct option_row config_options[] = {
 	{ "storePath", OPTION_TEXT, AT(store_path), .default_value = ".dsh/tasks.json",
@@ -204,7 +214,7 @@ const struct option_row config_options[] = {
 	{ "worker", OPTION_TEXTS, GUARD_ALWAYS,
 	  .help = "The default model or agent; a list of models is a pool" },
 	{ "roles", OPTION_GROUP, GUARD_ALWAYS, .members = role_options,
-	  .help = "Another worker for a role" },
+	  .help = "Workers that replace the default one" },
 	{ "launcher", OPTION_TEXTS, GUARD_ALWAYS,
 	  .help = "A command, such as [srun, -n1], through which agents and command tasks start" },
 
@@ -248,16 +258,16 @@ const struct option_row config_options[] = {
 		  "services" },
 
 	{ "maxWorkers", OPTION_INT, AT(max_workers), .minimum = 1, .default_value = "6",
-	  .help = "Model tasks in a model's plan, and tasks of one plan alive at once" },
+	  .help = MAX_WORKERS_HELP },
 	{ "maxTotalAgents", OPTION_INT, AT(max_total_agents), .minimum = 1, .default_value = "6",
-	  .help = "As maxWorkers; the smaller applies" },
+	  .help = MAX_WORKERS_HELP },
 	{ "priorityAgingMs", OPTION_INT, AT(aging_ms), .minimum = 1, .default_value = "30000",
-	  .help = "A waiting task rises one priority each period" },
+	  .help = "A queued task rises by one priority each time this passes" },
 	{ "contextCompactionChars", OPTION_INT, AT(compaction_chars), .minimum = 128,
 	  .default_value = "4096", .help = "The size of all dependencies' reports in a brief" },
 	{ "maxHandoffChars", OPTION_INT, AT(max_handoff_chars), .minimum = 128,
 	  .default_value = "16384",
-	  .help = "A model's plan above this is refused, and its report is cut" },
+	  .help = "A model's plan may have this size, and its report is cut to it" },
 	{ "maxResultChars", OPTION_INT, AT(max_result_chars), .minimum = 128,
 	  .default_value = "16384",
 	  .help = "The size of a result that is handed to the main model" },
@@ -272,10 +282,9 @@ const struct option_row config_options[] = {
 	  .help = "While this many results wait, no task starts that would add one; a plan's stack "
 		  "counts as one" },
 	{ "maxRetries", OPTION_INT, GUARD_RAISING, AT(max_retries), .default_value = "5",
-	  .help = "Retries of a request that failed for a passing cause" },
+	  .help = "How often a failed request is tried again" },
 	{ "maxVerifyRetries", OPTION_INT, GUARD_RAISING, AT(max_verify_retries),
-	  .default_value = "2",
-	  .help = "Times that a failed verify command goes back to the worker" },
+	  .default_value = "2", .help = "How often a failed check goes back to the worker" },
 	{ "planTimeoutMs", OPTION_INT, GUARD_RAISING, AT(plan_timeout_ms), .minimum = 1,
 	  .default_value = "240000",
 	  .help = "Planning or advice pauses after this long; an agent has half an hour unless "
@@ -297,12 +306,9 @@ const struct option_row config_options[] = {
 	  .help = "What a task may write in a round; by default three quarters of the free space" },
 	{ "keepDays", OPTION_INT, GUARD_USER, AT(keep_days), .default_value = "30",
 	  .help = "Days that the logs and landed work of a plan are kept after it has ended" },
-	{ "minimumVramHeadroomGiB", OPTION_IGNORED,
-	  .help = "No effect: memory is bounded by totalContextTokens" },
-	{ "subagentProvider", OPTION_IGNORED,
-	  .help = "No effect: worker and roles choose workers" },
-	{ "parentOrchestratorOnly", OPTION_IGNORED,
-	  .help = "No effect: workers never get the board's tools" },
+	{ "minimumVramHeadroomGiB", OPTION_IGNORED, .help = IGNORED_HELP },
+	{ "subagentProvider", OPTION_IGNORED, .help = IGNORED_HELP },
+	{ "parentOrchestratorOnly", OPTION_IGNORED, .help = IGNORED_HELP },
 
 	{ "sync", OPTION_GROUP, GUARD_ALWAYS, .members = sync_options,
 	  .help = "GitHub or GitLab issues" },

@@ -32,8 +32,7 @@ extract() {
 		page == "README" { if (!sub(/^    /, "")) { file = ""; next } }
 		page != "README" {
 			if (/^\.(EX|nf|EE|fi)/) { inside = /^\.(EX|nf)/; file = ""; next }
-			if (sub(/^\.[BI][BIR]? /, "")) gsub(/"/, ""); else if (/^\./) next
-			if (!inside) next
+			if (!inside || /^\./) next
 			gsub(/\\-/, "-"); gsub(/\\\(aq/, "\047"); gsub(/\\\(dq/, "\""); gsub(/\\\(ti/, "~")
 		}
 		{ if (!file) file = folder "/" page "-" FNR; print >file }' "$@"
@@ -135,7 +134,6 @@ as_list_of_pages() {
 check_example() {
 	case $(head -n 1 "$example") in
 	'./bootstrap '* | 'autoreconf '*) ;; # the build that runs this test
-	'dshboard mcp '*'|'* | 'Name  '*) ;; # a synopsis, a table
 	'dshboard.1 '*) as_list_of_pages ;;
 	'cat >plan.yaml'*) as_first_plan ;;
 	*' completion '*) as_completion ;;

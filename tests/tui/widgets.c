@@ -294,101 +294,115 @@ static const struct action common_actions[] = {
 };
 
 /* The manual describes each action of these keymaps. Of the others it gives names and keys. */
-static const char *const described_keymaps[] = { "Everywhere",
-						 "Board",
-						 "Cards",
-						 "Workers",
-						 "Issues",
-						 "Graph",
-						 "A task of a plan",
-						 "Plan sheet",
-						 "Result sheet",
-						 "A task's tries",
-						 "Where it lands",
-						 "Pull requests",
-						 "A plan's results",
-						 "Changing a result",
-						 "Reading a result",
-						 "Reading a diff",
+static const char *const described_keymaps[] = { "Everywhere", "Cards",	       "Workers",
+						 "Plan sheet", "Result sheet", "Changing a result",
 						 NULL };
 
-static bool is_common(const struct action *action)
+/* `listed` holds the actions that the manual has so far. */
+static bool is_listed(const GPtrArray *listed, const struct action *action)
 {
-	for (const struct action *common = common_actions; common->name; common++)
-		if (text_is(common->name, action->name) && text_is(common->keys, action->keys))
+	for (guint i = 0; i < listed->len; i++) {
+		const struct action *earlier = listed->pdata[i];
+		if (text_is(earlier->name, action->name) && text_is(earlier->keys, action->keys))
 			return true;
+	}
 	return false;
 }
 
-/* Appends "name (keys)", or only the name if `keys` is NULL. */
-static void add_name(GString *out, const char *name, const char *keys)
+/* Appends "name (keys)". */
+static void add_name(GString *out, const struct action *action)
 {
 	g_autoptr(GString) head = g_string_new(NULL);
 
-	g_string_printf(head, "\\fB%s\\fR", name);
-	if (keys)
-		g_string_append_printf(head, " (%s)", keys);
+	g_string_printf(head, "\\fB%s\\fR (%s)", action->name, action->keys);
 	g_string_replace(head, "-", "\\-", 0);
 	g_string_append(out, head->str);
 }
 
-static void add_to_list(GString *list, const struct action *action)
+/* Whether the manual has said what the action does. The common actions need no description. */
+static bool is_described(const GPtrArray *listed, const struct action *action)
 {
-	if (list->len)
-		g_string_append(list, ",\n");
-	add_name(list, action->name, action->keys);
+	for (guint i = 0; i < listed->len; i++) {
+		const struct action *earlier = listed->pdata[i];
+		const bool is_common = !earlier->help;
+		if (text_is(earlier->name, action->name) &&
+		    (is_common || text_is(earlier->help, action->help)))
+			return true;
+	}
+	return false;
 }
 
-static void add_described_keymap(GString *out, const struct keymap *keymap)
+static void add_described_keymap(GString *out, const struct keymap *keymap, GPtrArray *listed)
 {
 	g_string_append_printf(out, ".SS %s\n", keymap->title);
 	for (const struct action *action = keymap->actions; action->name; action++) {
-		if (is_common(action))
+		if (is_listed(listed, action) && is_described(listed, action))
 			continue;
-		add_name(g_string_append(out, ".TP\n"), action->name, action->keys);
+		add_name(g_string_append(out, ".TP\n"), action);
 		g_string_append_printf(out, "\n%s.\n", action->help);
+		g_ptr_array_add(listed, (struct action *)action);
 	}
 }
 
-/* A keymap that has only common actions is left out. */
-static void add_brief_keymap(GString *out, const struct keymap *keymap)
+/* A keymap that has no new action is left out. */
+static void add_brief_keymap(GString *out, const struct keymap *keymap, GPtrArray *listed)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (const struct action *action = keymap->actions; action->name; action++)
-		if (!is_common(action))
-			add_to_list(names, action);
+	for (const struct action *action = keymap->actions; action->name; action++) {
+		if (is_listed(listed, action))
+			continue;
+		if (names->len)
+			g_string_append(names, ",\n");
+		add_name(names, action);
+		g_ptr_array_add(listed, (struct action *)action);
+	}
 	if (names->len)
 		g_string_append_printf(out, ".TP\n%s\n%s.\n", keymap->title, names->str);
 }
 
-static char *reference(void)
+static void add_actions(GString *out)
 {
 	g_autoptr(GPtrArray) keymaps = keymaps_all();
-	g_autoptr(GString) common = g_string_new(NULL);
-	g_autoptr(GString) brief = g_string_new(NULL);
-	GString *out = g_string_new(MANUAL_MARK ".SH ACTIONS\n");
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
 	guint described = 0;
 
-	for (const struct action *action = common_actions; action->name; action++)
-		add_to_list(common, action);
-	g_string_append_printf(out, ".SS In most views\n%s.\n", common->str);
+	add_brief_keymap(out, &(struct keymap){ "In most views", common_actions }, listed);
 	for (guint i = 0; i < keymaps->len; i++) {
 		const struct keymap *keymap = keymaps->pdata[i];
 		if (g_strv_contains(described_keymaps, keymap->title)) {
-			add_described_keymap(out, keymap);
+			add_described_keymap(out, keymap, listed);
 			described++;
-		} else {
-			add_brief_keymap(brief, keymap);
 		}
 	}
 	ck_assert_uint_eq(described, COUNT(described_keymaps) - 1);
-	g_string_append_printf(out, ".SS Other actions\n%s", brief->str);
-	g_string_append(out, ".SH COLOUR ROLES\n");
-	for (size_t i = 0; i < ROLE_COUNT; i++) {
-		add_name(g_string_append(out, ".TP\n"), role_rows[i].name, NULL);
-		g_string_append_printf(out, "\n%s.\n", role_rows[i].help);
+	g_string_append(out, ".SS Other actions\n");
+	for (guint i = 0; i < keymaps->len; i++)
+		add_brief_keymap(out, keymaps->pdata[i], listed);
+}
+
+/* A role has no help if its name says what it colours. */
+static void add_roles(GString *out)
+{
+	g_autoptr(GString) others = g_string_new(NULL);
+
+	g_string_append(out, ".SH COLOUR ROLES\n.TS\nlb l.\n");
+	for (const struct role_row *row = role_rows; row < role_rows + ROLE_COUNT; row++) {
+		if (row->help)
+			g_string_append_printf(out, "%s\t%s\n", row->name, row->help);
+		else
+			g_string_append_printf(others, "%s\\fB%s\\fR", others->len ? ",\n" : "",
+					       row->name);
 	}
+	g_string_append_printf(out, ".TE\n.PP\nThe other roles are\n%s.\n", others->str);
+}
+
+static char *reference(void)
+{
+	GString *out = g_string_new(MANUAL_MARK);
+
+	add_actions(out);
+	add_roles(out);
 	return g_string_free(g_string_append(out, ".SH SEE ALSO\n"), FALSE);
 }
 
