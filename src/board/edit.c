@@ -299,7 +299,7 @@ static bool check_references(const struct board *board, const cJSON *checked,
 		return fail(err, ERR_USAGE, "cannot be a subtask of %s: there is no such task",
 			    parent);
 	cJSON_ArrayForEach(id, json_get(checked, "dependsOn")) {
-		if (board_find(board, id->valuestring))
+		if (board_find_summary(board, id->valuestring))
 			continue;
 		/* A task may keep a dependency that has left the board. */
 		if (old && g_strv_contains(text_list(old->depends_on), id->valuestring))

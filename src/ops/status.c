@@ -79,6 +79,14 @@ static cJSON *status_json(const struct overview *overview, const struct plan_sum
 	return json;
 }
 
+static cJSON *json_for_session(const struct overview *overview, const struct plan_summary *plan,
+			       const struct session *session)
+{
+	if (session->prints_only_text)
+		return json_without_jobs(plan);
+	return status_json(overview, plan);
+}
+
 static void append_spending(GString *out, const struct usage *usage)
 {
 	g_autofree char *all = text_count(usage_tokens(usage));
@@ -190,10 +198,7 @@ static void show_tasks(const struct overview *overview, const struct plan_summar
 	const struct run *run = plan->run;
 	g_autoptr(WorkerCatalog) catalog = catalog_new(workspace->config);
 
-	if (session->prints_only_text)
-		reply->json = json_without_jobs(plan);
-	else
-		reply->json = status_json(overview, plan);
+	reply->json = json_for_session(overview, plan, session);
 	append_head(reply->text, plan);
 	for (guint i = 0; i < run->jobs->len; i++)
 		if (is_listed(run, run_job(run, i)))
@@ -294,7 +299,7 @@ static bool list_plans(const struct session *session, enum plan_set_scope scope,
 		const struct plan_summary *plan = overview->plans->pdata[i];
 		if (run_is_chat(plan->run))
 			continue;
-		cJSON_AddItemToArray(reply->json, status_json(overview, plan));
+		cJSON_AddItemToArray(reply->json, json_for_session(overview, plan, session));
 		append_head(reply->text, plan);
 	}
 	return true;

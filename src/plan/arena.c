@@ -68,6 +68,52 @@ const void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 	return copy;
 }
 
+struct tree_size {
+	size_t values, text_bytes;
+};
+
+static void measure_tree(const cJSON *json, struct tree_size *size)
+{
+	size->values++;
+	if (json->valuestring)
+		size->text_bytes += strlen(json->valuestring) + 1;
+	for (const cJSON *item = json->child; item; item = item->next)
+		measure_tree(item, size);
+}
+
+/* Where the next value and the next text go in a block. */
+struct free_space {
+	cJSON *value;
+	char *text;
+};
+
+static cJSON *copy_tree(struct arena *arena, const cJSON *json, struct free_space *space)
+{
+	cJSON *copy = space->value++;
+
+	*copy = (cJSON){ .type = json->type,
+			 .valueint = json->valueint,
+			 .valuedouble = json->valuedouble,
+			 .string = (char *)arena_text(arena, json->string) };
+	if (json->valuestring) {
+		copy->valuestring = space->text;
+		space->text = stpcpy(space->text, json->valuestring) + 1;
+	}
+	for (const cJSON *item = json->child; item; item = item->next)
+		cJSON_AddItemToArray(copy, copy_tree(arena, item, space));
+	return copy;
+}
+
+cJSON *arena_json(struct arena *arena, const cJSON *json)
+{
+	struct tree_size size = { 0 };
+
+	measure_tree(json, &size);
+	cJSON *block = g_malloc(size.values * sizeof(cJSON) + size.text_bytes);
+	arena_keep(arena, block, g_free);
+	return copy_tree(arena, json, &(struct free_space){ block, (char *)(block + size.values) });
+}
+
 void arena_keep(struct arena *arena, void *object, GDestroyNotify release)
 {
 	const struct kept_object kept = { object, release };

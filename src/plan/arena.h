@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/json.h"
 
 struct arena;
 
@@ -21,3 +21,8 @@ const char *arena_text(struct arena *arena, const char *text);
 const void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 /* Takes `object`, which may be NULL, and calls `release` on it when the arena goes. */
 void arena_keep(struct arena *arena, void *object, GDestroyNotify release);
+/*
+ * A copy of the tree in one block, which takes half the memory of a usual tree. It must not be
+ * given to a function that changes or deletes values.
+ */
+cJSON *arena_json(struct arena *arena, const cJSON *json);

@@ -37,23 +37,13 @@ bool plan_depends_on(const struct plan *plan, const struct task_spec *spec,
 	return g_hash_table_contains(seen, other);
 }
 
-static void read_tasks(struct plan *plan, const cJSON *list, GString *causes)
+static void check_all_tries(const struct plan *plan, GString *causes)
 {
-	const cJSON *raw;
 	int tries = 0;
 
-	cJSON_ArrayForEach(raw, list) {
-		struct task_spec *spec = &plan->tasks[plan->count++];
-		cJSON *task = spec_parse(raw, plan->count, causes);
-		json_push(plan->json, "tasks", task);
-		spec_read(spec, task);
-		spec->deps = g_array_new(FALSE, FALSE, sizeof(guint));
-		spec->dependents = g_array_new(FALSE, FALSE, sizeof(guint));
-		if (!g_hash_table_insert(plan->index, (char *)spec->id, spec))
-			g_string_append_printf(causes, "task '%s': duplicate id\n", spec->id);
-		if (spec->tries > 1)
-			tries += spec->tries;
-	}
+	for (guint i = 0; i < plan->count; i++)
+		if (plan->tasks[i].tries > 1)
+			tries += plan->tasks[i].tries;
 	if (tries > PLAN_MAX_ALL_TRIES)
 		g_string_append_printf(causes, "it has %d tries in all, and may have %d\n", tries,
 				       PLAN_MAX_ALL_TRIES);
@@ -256,28 +246,49 @@ static void read_head(struct plan *plan, const cJSON *raw)
 	json_set_copy(plan->json, "boardRules", json_get(raw, "boardRules"));
 }
 
-struct plan *plan_new(const cJSON *raw, GError **err)
+bool plan_begin(struct plan_builder *builder, const cJSON *head, guint count, GError **err)
 {
-	const cJSON *list = raw;
-	g_autoptr(GString) causes = g_string_new(NULL);
-
-	if (!cJSON_IsArray(raw))
-		list = cJSON_GetObjectItem(raw, "tasks");
-	const int count = cJSON_GetArraySize(list);
-	if (!cJSON_IsArray(list) || !count)
-		return fail_null(err, ERR_FAILED, "a plan needs \"tasks\", a list of at least one");
+	if (!count)
+		return fail(err, ERR_FAILED, "a plan needs \"tasks\", a list of at least one");
 	if (count > PLAN_MAX_TASKS)
-		return fail_null(err, ERR_FAILED, "the plan has %d tasks, and the limit is %d",
-				 count, PLAN_MAX_TASKS);
+		return fail(err, ERR_FAILED, "the plan has %u tasks, and the limit is %d", count,
+			    PLAN_MAX_TASKS);
 
 	struct plan *plan = g_new(struct plan, 1);
 	*plan = (struct plan){ .json = cJSON_CreateObject(),
-			       .tasks = g_new0(struct task_spec, (size_t)count),
+			       .tasks = g_new0(struct task_spec, count),
+			       .arena = arena_new(),
 			       .index = g_hash_table_new(g_str_hash, g_str_equal),
 			       .refs = 1 };
-	read_head(plan, raw);
-	read_acceptance(plan, raw, causes);
-	read_tasks(plan, list, causes);
+	*builder =
+		(struct plan_builder){ plan, cJSON_CreateArrayReference(NULL), g_string_new(NULL) };
+	read_head(plan, head);
+	read_acceptance(plan, head, builder->causes);
+	json_set(plan->json, "tasks", builder->tasks);
+	return true;
+}
+
+void plan_add(struct plan_builder *builder, const cJSON *raw)
+{
+	struct plan *plan = builder->plan;
+	struct task_spec *spec = &plan->tasks[plan->count++];
+	g_autoptr(cJSON) plain = spec_parse(raw, plan->count, builder->causes);
+	cJSON *task = arena_json(plan->arena, plain);
+
+	cJSON_AddItemToArray(builder->tasks, task);
+	spec_read(spec, task);
+	spec->deps = g_array_new(FALSE, FALSE, sizeof(guint));
+	spec->dependents = g_array_new(FALSE, FALSE, sizeof(guint));
+	if (!g_hash_table_insert(plan->index, (char *)spec->id, spec))
+		g_string_append_printf(builder->causes, "task '%s': duplicate id\n", spec->id);
+}
+
+struct plan *plan_end(struct plan_builder *builder, GError **err)
+{
+	struct plan *plan = builder->plan;
+	g_autoptr(GString) causes = builder->causes;
+
+	check_all_tries(plan, causes);
 	link_tasks(plan, causes);
 	measure_paths(plan, causes);
 	find_stacks(plan);
@@ -288,6 +299,20 @@ struct plan *plan_new(const cJSON *raw, GError **err)
 	plan_unref(plan);
 	g_autofree char *shown = text_cut(g_strchomp(causes->str), MAX_CAUSES);
 	return fail_null(err, ERR_FAILED, "%s", shown);
+}
+
+struct plan *plan_new(const cJSON *raw, GError **err)
+{
+	const cJSON *list = cJSON_IsArray(raw) ? raw : cJSON_GetObjectItem(raw, "tasks");
+	const int count = cJSON_IsArray(list) ? cJSON_GetArraySize(list) : 0;
+	struct plan_builder builder;
+	const cJSON *task;
+
+	if (!plan_begin(&builder, raw, (guint)count, err))
+		return NULL;
+	cJSON_ArrayForEach(task, list)
+		plan_add(&builder, task);
+	return plan_end(&builder, err);
 }
 
 const struct plan *plan_ref(const struct plan *plan)
@@ -310,6 +335,7 @@ void plan_unref(const struct plan *shared)
 	}
 	g_hash_table_unref(plan->index);
 	cJSON_Delete(plan->json);
+	arena_unref(plan->arena);
 	g_free(plan->tasks);
 	g_free(plan);
 }

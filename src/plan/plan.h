@@ -1,6 +1,7 @@
 /* A checked plan and its graph. It never changes, and is reference-counted. */
 #pragma once
 
+#include "plan/arena.h"
 #include "plan/spec.h"
 
 #define PLAN_MAX_TASKS 10000
@@ -26,6 +27,7 @@ struct plan {
 	guint count;
 	struct task_spec *tasks;
 
+	struct arena *arena; /* holds the tasks of `json`, which only refers to them */
 	GHashTable *index;
 	atomic_int refs;
 };
@@ -35,6 +37,20 @@ struct plan {
  * names its task.
  */
 struct plan *plan_new(const cJSON *raw, GError **err);
+
+/*
+ * Does the same one task at a time, so that a large plan is never a tree twice. plan_begin() reads
+ * all of `head` but its tasks. If it succeeds, call plan_add() `count` times, and then plan_end().
+ */
+struct plan_builder {
+	struct plan *plan;
+	cJSON *tasks;
+	GString *causes;
+};
+bool plan_begin(struct plan_builder *builder, const cJSON *head, guint count, GError **err);
+void plan_add(struct plan_builder *builder, const cJSON *raw);
+struct plan *plan_end(struct plan_builder *builder, GError **err);
+
 const struct plan *plan_ref(const struct plan *plan);
 void plan_unref(const struct plan *plan);
 typedef const struct plan Plan;

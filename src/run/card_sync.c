@@ -11,14 +11,14 @@
 static bool is_in_wrong_column(const struct open_plan *open_plan, const struct job *job,
 			       const struct board *board)
 {
-	const struct task *card = board_find(board, job->id);
+	const struct row_summary *card = board_find_summary(board, job->id);
 
-	if (open_plan_card_job(open_plan, card) != job || card->status == job_column(job))
+	if (!card || card->status == job_column(job))
 		return false;
 	/* Until a task has started or been asked for, its card may stand in any column but Done. */
-	if (job_is_unstarted(job) && !job->user_requested)
-		return card->status == STATUS_DONE;
-	return true;
+	if (job_is_unstarted(job) && !job->user_requested && card->status != STATUS_DONE)
+		return false;
+	return open_plan_card_job(open_plan, board_find(board, job->id)) == job;
 }
 
 /* The jobs whose cards are not in the column of their state. */
@@ -48,6 +48,8 @@ static void move_cards(const struct plan_set *plan_set, struct board *board)
 		const char *status = status_names[job_column(job)];
 		g_autoptr(cJSON) fields = json_object("status", status, NULL);
 		edit_change(board, job->id, fields, NULL);
+		/* Otherwise every card of a large plan would stay decoded once it has moved. */
+		board_forget_task(board, (size_t)board_position(board, job->id));
 	}
 }
 
@@ -341,7 +343,7 @@ static bool follow_plan(struct plan_set *plan_set, struct open_plan *open_plan,
 			GError **err)
 {
 	const bool left_board =
-		!open_plan->rev || !plans_cards(plan_set->plans, open_plan->run->id)->len;
+		!open_plan->rev || !plans_card_ids(plan_set->plans, open_plan->run->id)->len;
 
 	if (left_board) {
 		const struct record discard = { RECORD_DISCARD,
@@ -389,9 +391,9 @@ char **cards_take_plans(struct board *board, const char *const *ids, GError **er
 		g_autoptr(BoardPlans) plans = plans_new(board);
 		if (!plans_entry(plans, id))
 			return fail_null(err, ERR_FAILED, "there is no plan %s on this board", id);
-		const GPtrArray *own = plans_cards(plans, id);
+		const GPtrArray *own = plans_card_ids(plans, id);
 		for (guint i = 0; i < own->len; i++)
-			g_strv_builder_add(cards, ((const struct task *)own->pdata[i])->id);
+			g_strv_builder_add(cards, own->pdata[i]);
 		plans_change_entry(board, id, NULL);
 	}
 	return g_strv_builder_end(cards);

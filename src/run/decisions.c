@@ -73,7 +73,8 @@ static bool record_approval(const struct plan_set *plan_set, struct open_plan *o
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
 	for (guint i = 0; i < plan->count; i++)
-		if (board_find(plan_set->plans->board, plan->tasks[i].id)->status == STATUS_DONE)
+		if (board_find_summary(plan_set->plans->board, plan->tasks[i].id)->status ==
+		    STATUS_DONE)
 			g_strv_builder_add(builder, plan->tasks[i].id);
 
 	g_auto(GStrv) done = g_strv_builder_end(builder);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "board/merge/renumbering.h"
 #include "run/journal.h"
+#include "plan/rules.h"
 #include "run/plan_cards.h"
 #include "run/scheduler_lock.h"
 #include "sandbox/network/allowed_hosts.h"
@@ -38,10 +39,10 @@ struct journal_move {
 /* Whether a card of the plan is that task, or depends on it, or has that rule. */
 static bool plan_names(const struct id_changes *changes, const char *plan, const char *id)
 {
-	const GPtrArray *cards = plans_cards(changes->plans, plan);
+	const GPtrArray *ids = plans_card_ids(changes->plans, plan);
 
-	for (guint i = 0; i < cards->len; i++) {
-		const struct task *card = cards->pdata[i];
+	for (guint i = 0; i < ids->len; i++) {
+		const struct task *card = board_find(changes->plans->board, ids->pdata[i]);
 		if (text_is(card->id, id) || g_strv_contains(text_list(card->depends_on), id))
 			return true;
 	}
@@ -296,16 +297,21 @@ bool follow_ids(const struct workspace *workspace)
 	return done && renumberings_note_followed(renumberings, NULL);
 }
 
-char *follow_plan_id(const struct workspace *workspace, const struct board *earlier, const char *id)
+cJSON *follow_plan_entries(const struct workspace *workspace)
 {
 	g_autoptr(Board) board = store_read(workspace->store, NULL);
 
-	if (!board || !earlier)
-		return g_strdup(id);
+	if (!board)
+		return NULL;
+	return board_member(board, "plans");
+}
 
-	g_autoptr(BoardPlans) before = plans_new(earlier);
-	const char *created_at = json_string(plans_entry(before, id), "createdAt");
-	if (!created_at || board_holds(board, id, created_at))
+char *follow_plan_id(const struct workspace *workspace, const cJSON *earlier, const char *id)
+{
+	g_autoptr(Board) board = store_read(workspace->store, NULL);
+	const char *created_at = json_string(rules_find(earlier, id), "createdAt");
+
+	if (!board || !created_at || board_holds(board, id, created_at))
 		return g_strdup(id);
 
 	g_autoptr(BoardPlans) plans = plans_new(board);

@@ -12,6 +12,7 @@
  * left as it is while one of its jobs runs; the result is then false, and it must be called again.
  */
 bool follow_ids(const struct workspace *workspace);
-/* The id that the plan `id` of the `earlier` board has now. The caller frees. */
-char *follow_plan_id(const struct workspace *workspace, const struct board *earlier,
-		     const char *id);
+/* The board's list of plans, or NULL. A long run keeps this, and so need not keep the board. */
+cJSON *follow_plan_entries(const struct workspace *workspace);
+/* The id that the plan `id` of such an `earlier` list has now. The caller frees. */
+char *follow_plan_id(const struct workspace *workspace, const cJSON *earlier, const char *id);

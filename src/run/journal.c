@@ -145,14 +145,14 @@ static bool lacks_approval(const struct run *run, const cJSON *record)
 
 static void apply_line(struct journal *journal, struct span line)
 {
-	g_autoptr(cJSON) record = json_parse(line, NULL);
+	g_auto(StoredRecord) record = stored_record_parse(line);
 
 	journal->lines++;
-	if (json_string(record, "e"))
-		run_apply_json(journal->run, record);
+	if (json_string(record.json, "e"))
+		run_apply_stored(journal->run, &record);
 	else
 		note_damage(journal, journal->lines);
-	if (lacks_approval(journal->run, record))
+	if (lacks_approval(journal->run, record.json))
 		note_missing_approval(journal);
 }
 

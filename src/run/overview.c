@@ -40,7 +40,7 @@ static void show_done_cards(struct run *run, const struct board *board)
 {
 	for (guint i = 0; i < run->tasks; i++) {
 		struct job *job = run_job(run, i);
-		const struct task *card = board_find(board, job->id);
+		const struct row_summary *card = board_find_summary(board, job->id);
 		if (job->state == STATE_DRAFT && card && card->status == STATUS_DONE)
 			run_set_state(run, job, STATE_PASSED, NULL);
 	}

@@ -22,7 +22,8 @@ struct plan_entry {
 
 struct plan_rows {
 	size_t first, end; /* its cards are among these rows */
-	GPtrArray *cards;  /* once they have been read */
+	GPtrArray *ids;	   /* of its cards, once they have been listed */
+	char *rev;	   /* once it is known */
 };
 
 static void entry_free(void *data)
@@ -33,8 +34,11 @@ static void entry_free(void *data)
 
 static void plan_rows_free(void *data)
 {
-	g_clear_pointer(&((struct plan_rows *)data)->cards, g_ptr_array_unref);
-	g_free(data);
+	struct plan_rows *group = data;
+
+	g_clear_pointer(&group->ids, g_ptr_array_unref);
+	g_free(group->rev);
+	g_free(group);
 }
 
 struct board_plans *plans_new(const struct board *board)
@@ -127,7 +131,7 @@ static struct plan_rows *plan_rows_of(const struct board_plans *plans, const cha
 	return group;
 }
 
-const GPtrArray *plans_cards(struct board_plans *plans, const char *id)
+static struct plan_rows *group_of(struct board_plans *plans, const char *id)
 {
 	const struct board *board = plans->board;
 
@@ -139,17 +143,41 @@ const GPtrArray *plans_cards(struct board_plans *plans, const char *id)
 				plan_rows_of(plans, plan_at(board, row), row)->end = row + 1;
 	}
 	struct plan_rows *group = plan_rows_of(plans, id, 0);
-	if (!group->cards) {
-		group->cards = g_ptr_array_new();
+	if (!group->ids) {
+		group->ids = g_ptr_array_new();
 		for (size_t row = group->first; row < group->end; row++)
 			if (text_is(plan_at(board, row), id))
-				g_ptr_array_add(group->cards, (struct task *)board_at(board, row));
+				g_ptr_array_add(group->ids, (char *)board_id_at(board, row));
 	}
-	return group->cards;
+	return group;
+}
+
+const GPtrArray *plans_card_ids(struct board_plans *plans, const char *id)
+{
+	return group_of(plans, id)->ids;
+}
+
+typedef const struct task Card;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Card, task_unref)
+
+/* Unlike board_find(), this does not leave each card of a large plan decoded on the board. */
+static const struct task *read_card(const struct board *board, const char *id)
+{
+	return task_read(board_row_text(board, id), id);
+}
+
+static cJSON *extra_fields(const struct task *card)
+{
+	return json_parse(span_of(text_or(card->extra, "{}")), NULL);
+}
+
+static bool contains(struct span text, const char *part)
+{
+	return memmem(text.start, text.len, part, strlen(part)) != NULL;
 }
 
 /* Only the rules that reach one of its briefs are part of a plan. */
-static cJSON *rules_of(struct board_plans *plans, const GPtrArray *cards)
+static cJSON *rules_of(struct board_plans *plans, const GPtrArray *ids)
 {
 	cJSON *used = cJSON_CreateArray();
 	g_autoptr(cJSON) choosers = cJSON_CreateArray();
@@ -157,10 +185,12 @@ static cJSON *rules_of(struct board_plans *plans, const GPtrArray *cards)
 
 	if (!plans->rules)
 		plans->rules = rule_store_of_board(plans->board);
-	for (guint i = 0; i < cards->len; i++) {
-		const char *extra = text_or(((const struct task *)cards->pdata[i])->extra, "");
-		if (strstr(extra, "\"rules\"") || strstr(extra, "\"kbLevels\""))
-			cJSON_AddItemToArray(choosers, json_parse(span_of(extra), NULL));
+	for (guint i = 0; i < ids->len; i++) {
+		const struct span row = board_row_text(plans->board, ids->pdata[i]);
+		if (!contains(row, "\"rules\"") && !contains(row, "\"kbLevels\""))
+			continue;
+		g_autoptr(Card) card = read_card(plans->board, ids->pdata[i]);
+		cJSON_AddItemToArray(choosers, extra_fields(card));
 	}
 	cJSON_ArrayForEach(rule, plans->rules) {
 		const gint64 level = json_int(rule, "level", 0);
@@ -174,10 +204,42 @@ static cJSON *rules_of(struct board_plans *plans, const GPtrArray *cards)
 	return used;
 }
 
-static void digest(GChecksum *sum, const char *text)
+static void append_part(GString *content, const char *text)
 {
-	text = text_or(text, "");
-	g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
+	g_string_append(content, text_or(text, ""));
+	g_string_append_c(content, '\0');
+}
+
+/* What an approval covers of a card. */
+static GString *card_content(const struct board *board, const char *id)
+{
+	g_autoptr(Card) card = read_card(board, id);
+	const char *const parts[] = { card->id, card->created_at, card->title, card->notes,
+				      card->extra };
+	GString *content = g_string_new(NULL);
+
+	for (size_t part = 0; part < COUNT(parts); part++)
+		append_part(content, parts[part]);
+	for (char **dependency = card->depends_on; *dependency; dependency++)
+		append_part(content, *dependency);
+	append_part(content, "");
+	return content;
+}
+
+static char *hash_plan(struct board_plans *plans, const cJSON *entry, const GPtrArray *ids)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_autoptr(cJSON) rules = rules_of(plans, ids);
+	g_autoptr(GString) head = g_string_new(NULL);
+
+	json_append(head, entry);
+	json_append(head, rules);
+	g_checksum_update(sum, (const guchar *)head->str, (gssize)head->len + 1);
+	for (guint i = 0; i < ids->len; i++) {
+		g_autoptr(GString) content = card_content(plans->board, ids->pdata[i]);
+		g_checksum_update(sum, (const guchar *)content->str, (gssize)content->len);
+	}
+	return g_strndup(g_checksum_get_string(sum), 24);
 }
 
 char *plans_rev(struct board_plans *plans, const char *id)
@@ -186,29 +248,67 @@ char *plans_rev(struct board_plans *plans, const char *id)
 
 	if (!entry)
 		return NULL;
-	const GPtrArray *cards = plans_cards(plans, id);
-	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-	g_autoptr(cJSON) rules = rules_of(plans, cards);
-	g_autoptr(GString) head = g_string_new(NULL);
-	json_append(head, entry);
-	json_append(head, rules);
-	digest(sum, head->str);
-	for (guint i = 0; i < cards->len; i++) {
-		const struct task *card = cards->pdata[i];
-		const char *const parts[] = { card->id, card->created_at, card->title, card->notes,
-					      card->extra };
-		for (size_t part = 0; part < COUNT(parts); part++)
-			digest(sum, parts[part]);
-		for (char **dependency = card->depends_on; *dependency; dependency++)
-			digest(sum, *dependency);
-		digest(sum, "");
-	}
-	return g_strndup(g_checksum_get_string(sum), 24);
+
+	struct plan_rows *group = group_of(plans, id);
+	if (!group->rev)
+		group->rev = hash_plan(plans, entry, group->ids);
+	return g_strdup(group->rev);
 }
 
-static cJSON *task_of(const struct board *board, const struct task *card)
+static bool is_same_card(const struct board *board, const struct board *older, const char *id)
 {
-	cJSON *task = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+	if (span_same(board_row_text(board, id), board_row_text(older, id)))
+		return true;
+
+	g_autoptr(GString) now = card_content(board, id);
+	g_autoptr(GString) before = card_content(older, id);
+	return g_string_equal(now, before);
+}
+
+static bool is_same_plan(struct board_plans *plans, struct board_plans *older, const char *id)
+{
+	const struct plan_entry *entry = g_hash_table_lookup(entries_of(plans), id);
+	const struct plan_entry *old_entry = g_hash_table_lookup(entries_of(older), id);
+	const GPtrArray *ids = plans_card_ids(plans, id), *old_ids = plans_card_ids(older, id);
+
+	if (!entry || !span_same(entry->text, old_entry->text) || ids->len != old_ids->len)
+		return false;
+	for (guint i = 0; i < ids->len; i++)
+		if (!text_is(ids->pdata[i], old_ids->pdata[i]) ||
+		    !is_same_card(plans->board, older->board, ids->pdata[i]))
+			return false;
+	return true;
+}
+
+void plans_inherit_revs(struct board_plans *plans, struct board_plans *older)
+{
+	GHashTableIter iter;
+
+	/* A transaction's board may have been changed after its revs were taken. */
+	if (!older || !older->groups || board_changes(older->board)->len > 0)
+		return;
+	if (!span_same(board_member_text(plans->board, "rules"),
+		       board_member_text(older->board, "rules")))
+		return;
+	g_hash_table_iter_init(&iter, older->groups);
+	for (void *id, *value; g_hash_table_iter_next(&iter, &id, &value);) {
+		const struct plan_rows *old = value;
+		if (old->rev && is_same_plan(plans, older, id))
+			text_take(&group_of(plans, id)->rev, g_strdup(old->rev));
+	}
+}
+
+static bool is_in_plan(const struct board *board, const char *id, const char *plan)
+{
+	const struct row_summary *card = board_find_summary(board, id);
+
+	return card && text_is(card->plan, plan);
+}
+
+static cJSON *task_of(const struct board *board, const char *card_id)
+{
+	g_autoptr(Card) card = read_card(board, card_id);
+	cJSON *task = extra_fields(card);
 
 	json_set_string(task, "id", card->id);
 	json_set_string(task, "title", card->title);
@@ -220,8 +320,7 @@ static cJSON *task_of(const struct board *board, const struct task *card)
 		json_set_string(task, "notes", card->notes);
 	json_set(task, "waitsFor", NULL);
 	for (char **id = card->depends_on; *id; id++) {
-		const struct task *other = board_find(board, *id);
-		const bool in_same_plan = other && text_is(other->plan, card->plan);
+		const bool in_same_plan = is_in_plan(board, *id, card->plan);
 		json_push(task, in_same_plan ? "dependsOn" : "waitsFor", cJSON_CreateString(*id));
 	}
 	return task;
@@ -251,21 +350,25 @@ static bool check_base(const struct plan *plan, GError **err)
 
 struct plan *plans_read(struct board_plans *plans, const char *id, GError **err)
 {
-	g_autoptr(cJSON) raw = cJSON_Duplicate(plans_entry(plans, id), true);
+	g_autoptr(cJSON) head = cJSON_Duplicate(plans_entry(plans, id), true);
 	g_autofree char *rev = plans_rev(plans, id);
-	const GPtrArray *cards = plans_cards(plans, id);
+	const GPtrArray *ids = plans_card_ids(plans, id);
+	struct plan_builder builder;
 
-	if (!raw)
+	if (!head)
 		return fail_null(err, ERR_FAILED, "there is no plan %s on this board", id);
-	if (!cards->len)
+	if (!ids->len)
 		return fail_null(err, ERR_FAILED, "%s has no tasks left", id);
-	json_set(raw, "tasks", NULL);
-	for (guint i = 0; i < cards->len; i++)
-		json_push(raw, "tasks", task_of(plans->board, cards->pdata[i]));
-	json_set(raw, "boardRules", rules_of(plans, cards));
-	json_set_string(raw, "rev", rev);
+	json_set(head, "boardRules", rules_of(plans, ids));
+	json_set_string(head, "rev", rev);
+	if (!plan_begin(&builder, head, ids->len, err))
+		return NULL;
+	for (guint i = 0; i < ids->len; i++) {
+		g_autoptr(cJSON) task = task_of(plans->board, ids->pdata[i]);
+		plan_add(&builder, task);
+	}
 
-	struct plan *plan = plan_new(raw, err);
+	struct plan *plan = plan_end(&builder, err);
 	if (!plan || (check_rules(plan, plans->rules, err) && check_base(plan, err)))
 		return plan;
 	plan_unref(plan);
@@ -355,7 +458,7 @@ static char *notes_of(const struct task_spec *spec)
 
 static void clear_extra_fields(cJSON *fields, const struct task *card)
 {
-	g_autoptr(cJSON) extra = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+	g_autoptr(cJSON) extra = extra_fields(card);
 	const cJSON *field;
 
 	cJSON_ArrayForEach(field, extra)
@@ -405,31 +508,49 @@ static bool match_cards(struct board *board, const char *id, const struct plan *
 	return edit_remove(board, text_list(gone), err);
 }
 
+/* The ids of the cards that a task depends on, or NULL while one of them has no card yet. */
+static cJSON *dependency_ids(const struct task_spec *spec, char *const *ids)
+{
+	g_autoptr(cJSON) list = cJSON_CreateArray();
+
+	for (guint i = 0; i < spec->deps->len; i++) {
+		const char *id = ids[plan_index(spec->deps, i)];
+		if (!id)
+			return NULL;
+		cJSON_AddItemToArray(list, cJSON_CreateString(id));
+	}
+	return g_steal_pointer(&list);
+}
+
 static bool put_cards(struct board *board, const struct origin *origin, const struct plan *draft,
 		      char **ids, GError **err)
 {
+	g_autofree bool *is_linked = g_new0(bool, draft->count);
+
 	for (guint i = 0; i < draft->count; i++) {
-		g_autoptr(cJSON) fields =
-			card_of(&draft->tasks[i], origin, board_find(board, ids[i]));
-		const struct task *card;
-		if (ids[i])
-			card = edit_change(board, ids[i], fields, err);
-		else
-			card = edit_add(board, fields, err);
-		if (!card) {
-			g_prefix_error(err, "task '%s': ", draft->tasks[i].id);
+		const struct task_spec *spec = &draft->tasks[i];
+		g_autoptr(cJSON) fields = card_of(spec, origin, board_find(board, ids[i]));
+		bool is_saved;
+		if (ids[i]) {
+			is_saved = edit_change(board, ids[i], fields, err) != NULL;
+		} else {
+			/* Most tasks follow their dependencies, so their rows are written once. */
+			json_set(fields, "dependsOn", dependency_ids(spec, ids));
+			is_linked[i] = json_has(fields, "dependsOn");
+			ids[i] = edit_add_row(board, fields, err);
+			is_saved = ids[i] != NULL;
+		}
+		if (!is_saved) {
+			g_prefix_error(err, "task '%s': ", spec->id);
 			return false;
 		}
-		text_take(&ids[i], g_strdup(card->id));
 	}
 	for (guint i = 0; i < draft->count; i++) {
-		const GArray *deps = draft->tasks[i].deps;
+		if (is_linked[i] || !draft->tasks[i].deps->len)
+			continue;
 		g_autoptr(cJSON) fields = cJSON_CreateObject();
-		for (guint j = 0; j < deps->len; j++)
-			json_push(fields, "dependsOn",
-				  cJSON_CreateString(ids[plan_index(deps, j)]));
-		if (deps->len)
-			edit_store(board, ids[i], fields);
+		json_set(fields, "dependsOn", dependency_ids(&draft->tasks[i], ids));
+		edit_store(board, ids[i], fields);
 	}
 	return true;
 }
@@ -455,7 +576,7 @@ bool plans_adopt(const struct workspace *workspace, struct board *board,
 		 const struct origin *origin, const char *id, GError **err)
 {
 	const struct task *card = board_find(board, id);
-	g_autoptr(cJSON) own = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+	g_autoptr(cJSON) own = extra_fields(card);
 	g_autoptr(cJSON) head = json_object("summary", card->title, NULL);
 	g_autoptr(cJSON) fields = json_object("plan", origin->id, NULL);
 

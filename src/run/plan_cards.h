@@ -26,13 +26,15 @@ GPtrArray *plans_unfinished(struct board_plans *plans);
 const cJSON *plans_entry(struct board_plans *plans, const char *id);
 /* The name of the journal for a plan's entry on the board, or NULL; the caller frees. */
 char *plans_journal_name(const cJSON *entry);
-/* In file order; never NULL. */
-const GPtrArray *plans_cards(struct board_plans *plans, const char *id);
+/* The ids of its cards, in file order; never NULL. */
+const GPtrArray *plans_card_ids(struct board_plans *plans, const char *id);
 /*
  * A hash of all that an approval covers: everything but status, priority, tags, assignee and
  * order. NULL if the plan is not on the board. The caller frees.
  */
 char *plans_rev(struct board_plans *plans, const char *id);
+/* Takes over the revs of the plans that are unchanged, which is faster than hashing them. */
+void plans_inherit_revs(struct board_plans *plans, struct board_plans *older);
 struct plan *plans_read(struct board_plans *plans, const char *id, GError **err);
 
 /* Takes a new plan id. The caller frees. */

@@ -95,7 +95,8 @@ static void follow_priorities(const struct plan_set *plan_set, const struct open
 
 	for (guint i = 0; open_plan->rev && i < open_plan->run->tasks; i++) {
 		struct job *job = run_job(open_plan->run, i);
-		const struct task *card = board_find(plan_set->plans->board, job->id);
+		const struct row_summary *card =
+			board_find_summary(plan_set->plans->board, job->id);
 		if (card && card->priority != job->priority) {
 			job->priority = card->priority;
 			changed = true;
@@ -153,12 +154,13 @@ static bool is_for_other_workspace(const struct plan_set *plan_set, const cJSON 
 
 static bool awaits_start(struct plan_set *plan_set, const cJSON *entry)
 {
-	const GPtrArray *cards = plans_cards(plan_set->plans, json_string(entry, "id"));
+	const GPtrArray *ids = plans_card_ids(plan_set->plans, json_string(entry, "id"));
 
 	if (is_for_other_workspace(plan_set, entry))
 		return false;
-	for (guint i = 0; i < cards->len; i++)
-		if (((const struct task *)cards->pdata[i])->status != STATUS_DONE)
+	for (guint i = 0; i < ids->len; i++)
+		if (board_find_summary(plan_set->plans->board, ids->pdata[i])->status !=
+		    STATUS_DONE)
 			return true;
 	return false;
 }
@@ -245,8 +247,9 @@ void plan_set_update(struct plan_set *plan_set, const struct board *board)
 	if (plan_set->scope != PLAN_SET_NAMED)
 		names = journal_open_names(plan_set->workspace);
 	if (board_changed) {
-		plans_free(plan_set->plans);
+		g_autoptr(BoardPlans) older = plan_set->plans;
 		plan_set->plans = plans_new(board);
+		plans_inherit_revs(plan_set->plans, older);
 	}
 	read_journals(plan_set);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {

@@ -529,10 +529,10 @@ static void compare_records(const struct record *sent, const struct record *back
 /* The JSON is freed before it returns, so the record must not point into it. */
 static struct record decode(const char *line, struct arena *arena)
 {
-	g_autoptr(cJSON) json = json_parse(span_of(line), NULL);
+	g_auto(StoredRecord) stored = stored_record_parse(span_of(line));
 	struct record record;
 
-	REQUIRE(record_from_json(&record, json, arena, NULL));
+	REQUIRE(record_from_stored(&record, &stored, arena, NULL));
 	return record;
 }
 

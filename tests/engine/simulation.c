@@ -116,7 +116,10 @@ static void make_plan(struct world *w)
 	for (int place = 0; place < w->scenario->tasks; place++)
 		json_push(plan, "tasks", random_task(w, place));
 	json_set(record, "plan", plan);
-	run_apply_json(w->run, record);
+
+	g_autofree char *line = json_print(record);
+	g_auto(StoredRecord) stored = stored_record_parse(span_of(line));
+	run_apply_stored(w->run, &stored);
 }
 
 static void require(struct world *w, bool holds, const char *rule)

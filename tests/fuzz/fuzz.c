@@ -151,9 +151,9 @@ static void journals(struct span text)
 	guint counted = 0;
 
 	for (char **line = lines; *line; line++) {
-		g_autoptr(cJSON) record = json_parse(span_of(*line), NULL);
-		if (record)
-			run_apply_json(run, record);
+		g_auto(StoredRecord) record = stored_record_parse(span_of(*line));
+		if (record.json)
+			run_apply_stored(run, &record);
 	}
 	for (int state = 0; state < STATE_COUNT; state++)
 		counted += run->counts[state];

@@ -20,7 +20,10 @@ static const char approval[] =
 /* Takes `json`. */
 static void apply(struct run *run, cJSON *json)
 {
-	run_apply_json(run, json);
+	g_autofree char *line = json_print(json);
+	g_auto(StoredRecord) stored = stored_record_parse(span_of(line));
+
+	run_apply_stored(run, &stored);
 	cJSON_Delete(json);
 	ck_assert_pstr_eq(run->problem, NULL);
 }

@@ -53,7 +53,7 @@ static bool check_base_fits(const struct dispatch *dispatch, struct plan_set *pl
 	if (dispatch->session->actor == ACTOR_MODEL)
 		return fail(err, ERR_WAITING, "%s is in %s, whose base only a person changes", card,
 			    plan);
-	if (plans_cards(plan_set->plans, plan)->len > 1)
+	if (plans_card_ids(plan_set->plans, plan)->len > 1)
 		return fail(
 			err, ERR_USAGE,
 			"%s is one of several tasks of %s, which share their base; 'plan --base' "

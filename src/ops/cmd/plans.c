@@ -353,7 +353,7 @@ static bool run_all(const struct session *session, const cJSON *args, struct rep
 
 	/* The ids are taken first, because a plan that finishes is no longer open afterwards. */
 	g_auto(GStrv) ids = open_plan_ids(session->workspace, err);
-	g_autoptr(Board) before = store_read(session->workspace->store, NULL);
+	g_autoptr(cJSON) before = follow_plan_entries(session->workspace);
 	if (!ids || !run_or_hand_over(session, NULL, reply, err))
 		return false;
 	g_autoptr(cJSON) all = cJSON_CreateArray();
@@ -380,7 +380,7 @@ static bool run_under_any_id(const struct session *session, char **id, struct re
 			     GError **err)
 {
 	for (;;) {
-		g_autoptr(Board) before = store_read(session->workspace->store, NULL);
+		g_autoptr(cJSON) before = follow_plan_entries(session->workspace);
 		if (!run_or_hand_over(session, *id, reply, err))
 			return false;
 

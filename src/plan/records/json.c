@@ -1,8 +1,8 @@
 #include "plan/records/json.h"
 
 #include "base/text.h"
-#include "plan/live_plans.h"
 #include "plan/pull/pull.h"
+#include "plan/records/stored_plan.h"
 #include "plan/result_json.h"
 
 static const char *const kind_names[RECORD_KIND_COUNT] = {
@@ -249,31 +249,11 @@ static const struct approval_terms *read_terms(const cJSON *json, struct arena *
 	return terms;
 }
 
-static bool is_same_text(const cJSON *one, const cJSON *other)
+static bool read_approve(struct record *record, const struct stored_record *stored,
+			 struct arena *arena, GError **err)
 {
-	g_autofree char *text = json_print(one);
-	g_autofree char *other_text = json_print(other);
-
-	return text_is(text, other_text);
-}
-
-/* Plans of one rev may still differ, as in the services that the configuration gave them. */
-static const struct plan *share_or_read_plan(const cJSON *json, GError **err)
-{
-	g_autoptr(Plan) live = live_plans_find(json_string(json, "rev"));
-
-	if (live && is_same_text(live->json, json))
-		return g_steal_pointer(&live);
-
-	const struct plan *plan = plan_new(json, err);
-	live_plans_add(plan);
-	return plan;
-}
-
-static bool read_approve(struct record *record, const cJSON *json, struct arena *arena,
-			 GError **err)
-{
-	const struct plan *plan = share_or_read_plan(json_get(json, "plan"), err);
+	const cJSON *json = stored->json;
+	const struct plan *plan = stored_plan_read(stored->plan, err);
 
 	if (!plan)
 		return false;
@@ -420,15 +400,17 @@ static struct note_source read_note_source(const cJSON *json, struct arena *aren
 				     .is_shown = json_bool(json, "shown", false) };
 }
 
-static bool read_members_of_kind(struct record *record, const cJSON *json, struct arena *arena,
-				 GError **err)
+static bool read_members_of_kind(struct record *record, const struct stored_record *stored,
+				 struct arena *arena, GError **err)
 {
+	const cJSON *json = stored->json;
+
 	switch (record->kind) {
 	case RECORD_MADE:
 		record->made = read_header(json, arena);
 		break;
 	case RECORD_APPROVE:
-		return read_approve(record, json, arena, err);
+		return read_approve(record, stored, arena, err);
 	case RECORD_ASK:
 		read_ask(record, json, arena);
 		break;
@@ -499,8 +481,23 @@ static int find_kind(const char *name)
 	return -1;
 }
 
-bool record_from_json(struct record *record, const cJSON *json, struct arena *arena, GError **err)
+struct stored_record stored_record_parse(struct span line)
 {
+	struct stored_record stored;
+
+	stored.json = stored_parse_without(line, "plan", &stored.plan);
+	return stored;
+}
+
+void stored_record_clear(struct stored_record *stored)
+{
+	g_clear_pointer(&stored->json, cJSON_Delete);
+}
+
+bool record_from_stored(struct record *record, const struct stored_record *stored,
+			struct arena *arena, GError **err)
+{
+	const cJSON *json = stored->json;
 	const int kind = find_kind(json_string(json, "e"));
 
 	if (kind < 0) {
@@ -516,15 +513,15 @@ bool record_from_json(struct record *record, const cJSON *json, struct arena *ar
 		.by_model = kind != RECORD_MADE && text_is(json_string(json, "by"), "model"),
 		.reason = read_text(json, "reason", arena),
 	};
-	return read_members_of_kind(record, json, arena, err);
+	return read_members_of_kind(record, stored, arena, err);
 }
 
-void run_apply_json(struct run *run, const cJSON *json)
+void run_apply_stored(struct run *run, const struct stored_record *stored)
 {
 	g_autoptr(GError) error = NULL;
 	struct record record;
 
-	if (record_from_json(&record, json, run->arena, &error)) {
+	if (record_from_stored(&record, stored, run->arena, &error)) {
 		run_apply(run, &record);
 		return;
 	}

@@ -72,7 +72,7 @@ static char *journal_of_removed(const struct transaction *transaction, const cha
 	g_autofree char *plan = card ? g_strdup(card->plan) : id_normal(id, 'P');
 	g_autoptr(BoardPlans) before = plans_new(transaction->before);
 	g_autoptr(BoardPlans) after = plans_new(transaction->board);
-	if (plans_cards(after, plan)->len > 0)
+	if (plans_card_ids(after, plan)->len > 0)
 		return NULL;
 	return plans_journal_name(plans_entry(before, plan));
 }

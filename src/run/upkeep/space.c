@@ -154,7 +154,7 @@ static bool was_removed(const struct plan_set *plan_set, const struct open_plan 
 {
 	if (open_plan->run->discarded)
 		return true;
-	return open_plan->rev && !board_find(plan_set->plans->board, job->id);
+	return open_plan->rev && !board_find_summary(plan_set->plans->board, job->id);
 }
 
 /* Returns whether the work in it was saved. */
