@@ -3,8 +3,9 @@ tests_bin_fuzz_SOURCES = tests/fuzz/fuzz.c
 tests_bin_fuzz_LDADD = libdsh.a $(CORE_LIBS) $(TUI_LIBS)
 tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
 EXTRA_DIST += tests/fuzz/run.sh tests/release/deb.sh tests/release/soak.sh tests/release/stored
+EXTRA_DIST += tests/release/store.sh
 
-SH_TESTS += tests/release/lasting.sh tests/release/limits.sh
+SH_TESTS += tests/release/formats.sh tests/release/lasting.sh tests/release/limits.sh
 
 FUZZ_SECONDS = 120
 fuzz:

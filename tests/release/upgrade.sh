@@ -55,6 +55,24 @@ test_the_history_is_undone() {
 	is "$(released add Three)" T-4
 }
 
+# A colleague may still run the release on a committed board.
+test_the_release_keeps_our_members() {
+	project
+	mkdir .dsh
+	cp "$DSH_SOURCE"/tests/release/stored/0.2.0/tasks.json .dsh
+	untouched='del(.tasks[] | .priority, .updatedAt) | .tasks, .plans'
+	before=$(jq -Sc "$untouched" .dsh/tasks.json)
+	for id in $(released list | cut -f1); do
+		exits 0 released edit "$id" --priority P0
+	done
+	exits 0 released rm T-3
+	exits 0 released undo
+	is "$(jq -Sc "$untouched" .dsh/tasks.json)" "$before"
+
+	# It must not take a list of hosts for the whole network.
+	has "$(released approve P-5 2>&1)" 'network must be true or false'
+}
+
 test_a_bound_issue_stays_bound() {
 	. "$DSH_SOURCE/tests/sync/forge.sh"
 	serve github
