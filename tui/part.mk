@@ -66,8 +66,6 @@ libdsh_a_SOURCES += \
 	tui/result/changed_words.c \
 	tui/result/changed_words.h \
 	tui/result/decide.c \
-	tui/result/diff_ahead.c \
-	tui/result/diff_ahead.h \
 	tui/result/diff_draw.c \
 	tui/result/diff_pager.c \
 	tui/result/diff_pager.h \

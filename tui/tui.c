@@ -10,7 +10,6 @@
 #include "tui/drafts.h"
 #include "tui/keys.h"
 #include "tui/op_queue.h"
-#include "tui/result/diff_ahead.h"
 #include "tui/streams/pane.h"
 #include "tui/term/terminal.h"
 #include "tui/views.h"
@@ -139,7 +138,6 @@ static void on_overview(struct app *app, struct view *view)
 	app_follow_config(app, old);
 	op_queue_follow(app);
 	inbox_announce(app, old);
-	diff_ahead_follow(app, old);
 	known_conflicts_follow(app);
 }
 
@@ -160,7 +158,6 @@ static void start(struct loop *loop)
 	app_open_views(app);
 	op_queue_follow(app);
 	inbox_announce(app, NULL);
-	diff_ahead_follow(app, NULL);
 	known_conflicts_follow(app);
 
 	g_autoptr(GPtrArray) notices = app_notices(app);

@@ -86,15 +86,6 @@ static void add_unseen_deletions(const struct shadow_repo *repo, struct landing_
 	}
 }
 
-static struct file_changes *duplicate_changes(const struct file_changes *changes)
-{
-	struct file_changes *duplicate = file_changes_new();
-
-	for (guint i = 0; i < changes->count; i++)
-		file_changes_add(duplicate, &changes->items[i]);
-	return duplicate;
-}
-
 bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan, GError **err)
 {
 	add_unseen_deletions(repo, plan);
@@ -125,7 +116,7 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 	if (!plan->accepted)
 		return false;
 	if (text_is(base, plan->from))
-		plan->changes = duplicate_changes(plan->accepted);
+		plan->changes = file_changes_duplicate(plan->accepted);
 	else
 		plan->changes = shadow_changes_uncounted(repo, plan->from, plan->to, err);
 	return plan->changes && checkout_fit_plan(repo, plan, err);

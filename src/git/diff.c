@@ -1,5 +1,5 @@
 /* What differs between two trees of the shadow repository, as a list of changes and as a patch. */
-#include "git/shadow_repo.h"
+#include "git/diff.h"
 
 #include "base/text.h"
 
@@ -115,6 +115,19 @@ static void take_count(struct file_change *change, const char *item)
 	change->removed = (int)g_ascii_strtoll(rest, NULL, 10);
 }
 
+/* The counts follow the two items of each change. */
+struct file_changes *git_parse_counted_changes(const GString *said)
+{
+	struct file_changes *changes = git_parse_changes(said);
+	const char *item = NULL;
+
+	for (guint i = 0; i < 2 * changes->count; i++)
+		git_next(said, &item);
+	for (guint i = 0; i < changes->count && git_next(said, &item); i++)
+		take_count(&changes->items[i], item);
+	return changes;
+}
+
 /* Counts each change that git calls binary and we do not, and adds its path to `paths`. */
 static bool count_text_with_nuls(const struct shadow_repo *repo, const char *from, const char *to,
 				 struct file_changes *changes, GStrvBuilder *paths, GError **err)
@@ -156,13 +169,7 @@ static struct file_changes *count_changes(const struct shadow_repo *repo, const 
 	if (!shadow_git_succeeded(repo, said, (const char *[]){ from, to }, err))
 		return NULL;
 
-	/* The counts follow the two items of each change. */
-	g_autoptr(FileChanges) changes = git_parse_changes(said);
-	const char *item = NULL;
-	for (guint i = 0; i < 2 * changes->count; i++)
-		git_next(said, &item);
-	for (guint i = 0; i < changes->count && git_next(said, &item); i++)
-		take_count(&changes->items[i], item);
+	g_autoptr(FileChanges) changes = git_parse_counted_changes(said);
 	if (!count_text_with_nuls(repo, from, to, changes, text_with_nuls, err))
 		return NULL;
 	return g_steal_pointer(&changes);

@@ -14,6 +14,7 @@ libdsh_a_SOURCES += \
 	src/git/committed_tree.c \
 	src/git/committed_tree.h \
 	src/git/diff.c \
+	src/git/diff.h \
 	src/git/drop_hunk.c \
 	src/git/drop_hunk.h \
 	src/git/git.c \

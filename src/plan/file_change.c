@@ -32,6 +32,15 @@ void file_changes_add(struct file_changes *changes, const struct file_change *ch
 	changes->items[changes->count++] = copy;
 }
 
+struct file_changes *file_changes_duplicate(const struct file_changes *changes)
+{
+	struct file_changes *duplicate = file_changes_new();
+
+	for (guint i = 0; i < changes->count; i++)
+		file_changes_add(duplicate, &changes->items[i]);
+	return duplicate;
+}
+
 GHashTable *file_changes_paths(const struct file_changes *changes)
 {
 	GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);

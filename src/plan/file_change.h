@@ -34,6 +34,7 @@ struct file_changes {
 };
 
 struct file_changes *file_changes_new(void);
+struct file_changes *file_changes_duplicate(const struct file_changes *changes);
 void file_changes_free(struct file_changes *changes);
 AUTOPTR(FileChanges, file_changes, file_changes_free)
 

@@ -4,6 +4,7 @@
 #include "git/drop_hunk.h"
 #include "plan/whole/waiting.h"
 #include "run/decisions.h"
+#include "run/diffs/kept.h"
 #include "workcopy/build_state.h"
 #include "workcopy/collect.h"
 #include "workcopy/copy_git.h"
@@ -236,6 +237,9 @@ static bool replace_tree(struct open_plan *open_plan, const struct shadow_repo *
 	g_autoptr(FileChanges) files = shadow_changes(repo, job->base, tree, err);
 	if (!files)
 		return false;
+
+	const struct kept_diff diff = { repo->workspace, open_plan->run->name, job->base, tree };
+	g_free(kept_diff_make(&diff, NULL));
 
 	struct result amended = result_borrow(job);
 	amended.tree = tree;

@@ -79,6 +79,8 @@ libdsh_a_SOURCES += \
 libdsh_a_SOURCES += \
 	src/review/whole/final_tree.c \
 	src/review/whole/final_tree.h \
+	src/review/whole/keep_diffs.c \
+	src/review/whole/keep_diffs.h \
 	src/review/whole/plan_evidence.c \
 	src/review/whole/plan_evidence.h \
 	src/review/whole/plan_facts.c \

@@ -15,6 +15,8 @@ libdsh_a_SOURCES += \
 	src/run/daily_tokens.h \
 	src/run/decisions.c \
 	src/run/decisions.h \
+	src/run/diffs/kept.c \
+	src/run/diffs/kept.h \
 	src/run/follow_ids.c \
 	src/run/follow_ids.h \
 	src/run/import_orchestra.c \

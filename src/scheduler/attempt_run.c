@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/left_out.h"
 #include "review/stack/by_checks.h"
+#include "review/whole/keep_diffs.h"
 #include "run/preparation.h"
 #include "scheduler/brief_inputs.h"
 #include "scheduler/review_inputs.h"
@@ -303,21 +304,27 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 	copy_setup_clear(&attempt->own_setup);
 }
 
-static void land(const struct attempt *attempt)
-{
-	g_autoptr(PlanSet) plan_set = plan_set_open(attempt->work.workspace, PLAN_SET_NAMED, NULL);
-
-	if (plan_set)
-		accept_by_checks(plan_set, plan_set_by_journal(plan_set, attempt->journal),
-				 attempt->job.spec->id, &attempt->cancel, NULL);
-}
-
 void attempt_follow_up(struct attempt *attempt, const struct attempt_end *end)
 {
+	const struct workspace *workspace = attempt->work.workspace;
+
 	if (attempt->work.copy && end && end->result.tree)
 		copy_discard(attempt->work.copy);
 	g_clear_pointer(&attempt->work.copy, copy_free);
+	if (!end)
+		return;
+
 	/* The last try to end decides which is the best, and that one may land. */
-	if (end && (end->finish.lands || attempt->job.try_number))
-		land(attempt);
+	const bool may_land = end->finish.lands || attempt->job.try_number;
+	if (!may_land && !end->result.tree)
+		return;
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, NULL);
+	if (!plan_set)
+		return;
+	if (may_land)
+		accept_by_checks(plan_set, plan_set_by_journal(plan_set, attempt->journal),
+				 attempt->job.spec->id, &attempt->cancel, NULL);
+	if (end->result.tree && !event_raised(&attempt->cancel))
+		keep_diffs_after(workspace, plan_set_by_journal(plan_set, attempt->journal)->run,
+				 attempt->job.id);
 }

@@ -1,5 +1,6 @@
 #!/bin/sh
 # The sheet of a result of 1,000 files, one of which has 200 changed lines of 50 kB, at 160x45.
+# Then that of a plan whose three writers change those files, with git diff as the peer of both.
 # shellcheck source=tests/bench/lib.sh
 . "$DSH_SOURCE/tests/bench/lib.sh"
 # shellcheck source=tests/engine/lib.sh
@@ -18,7 +19,7 @@ report() {
 
 project 2>/dev/null
 model </dev/null
-seq -f 'the value of this line is %g' 49950 | split -l 50 - src/f
+seq -f 'the value of this line is %g' 49950 | split -d -a 3 -l 50 - src/f
 seq 2000000 | xargs -n 10000 | cut -c -50000 >src/long
 git add .
 git commit -qm Many
@@ -26,23 +27,46 @@ jq -n '{tasks: [{title: "Change all", writeScopes: ["src"],
 	run: "sed -i \"1~10s/value/worth/\" src/f*; sed -i \"s/7 /8 /g\" src/long"}]}' | approved
 exits 4 dshboard run --quiet
 
-keywatch start 1 '' 'Press i' first 1 i 'worth' close 1 'q!' "$painted" \
-	again 1 i 'worth' tick 200 ']f!' "$painted" \
+# opening NAME PREPARE: the first key in each of nine new boards.
+opening() {
+	for _ in 1 2 3 4 5 6 7 8 9; do
+		"$2"
+		keywatch start 1 '' 'Press i' "$1" 1 i 'worth' -- dshboard | grep "^$1 "
+	done | sort -n -k 2 | awk '{ ms[NR] = $2 } END { print $1, ms[5], ms[9], $4 }' >>"$T/figures"
+}
+
+forget_diffs() {
+	rm -rf "$(state_folder)/diffs"
+}
+
+edit_another_file() {
+	echo more >>notes
+}
+
+keywatch start 1 '' 'Press i' open 1 i 'worth' tick 200 ']f!' "$painted" \
 	page 50 "$page!" "$painted" end 1 'G!' "$painted" long 50 'k!' "$painted" \
 	-- dshboard >"$T/figures"
+opening result true
+opening missing forget_diffs
+dshboard rm P-1 >/dev/null
 
-# A person takes a moment before the first key, in which the board makes the diff.
-rm -r "$(state_folder)/diffs"
-open_term 160 45 dshboard
-eventually sh -c "ls '$(state_folder)'/diffs/*.patch" >/dev/null 2>&1
-keys q
-shows '[exit 0]'
-keywatch start 1 '' 'Press i' ahead 1 i 'worth' -- dshboard >>"$T/figures"
+# The second writer stands on the first, and the third beside them.
+jq -n '{tasks: [["a", "0-2"], ["b", "3-5"], ["c", "6-9"]] | map({id: .[0], title: "Change some",
+	run: "sed -i \"1~10s/value/worth/\" src/f[\(.[1])]*", writeScopes: ["src"]})} |
+	.tasks[1].dependsOn = ["a"]' | approved
+exits 4 dshboard run --quiet
+opening plan true
+opening edited edit_another_file
 
-row '' 'median ms' '99% ms' 'peak MB' target
-report 'until git has the diff' first ''
-report 'open it, made ahead' ahead '16 ms'
-report 'open the sheet again' again '16 ms'
+sed -i '1~10s/value/worth/' src/f*
+sed -i 's/7 /8 /g' src/long
+
+row '' 'median ms' 'worst ms' 'peak MB' target
+report "a result's sheet" result '16 ms'
+report '  its diff was not kept' missing ''
+report "a plan's sheet" plan '16 ms'
+report '  after another edit' edited ''
+row '  git diff' "$(stopwatch 5 git diff)"
 report 'tick a file' tick '16 ms'
 report 'a page down' page '16 ms'
 report 'among long lines' long '16 ms'

@@ -18,6 +18,7 @@ SH_TESTS += \
 	tests/engine/connect.sh \
 	tests/engine/endpoints.sh \
 	tests/engine/file-tools.sh \
+	tests/engine/kept-diffs.sh \
 	tests/engine/plans.sh \
 	tests/engine/readers.sh \
 	tests/engine/reload.sh \

@@ -129,19 +129,4 @@ test_the_pager_is_the_one_that_git_would_use() {
 	has "$(cat "$T/paged")" "$(printf '\033[32m+a\\u001b]0;title\\u0007b\033[m')"
 }
 
-has_patch() {
-	ls "$(state_folder)"/diffs/*.patch >/dev/null 2>&1
-}
-
-test_a_large_diff_is_made_before_its_sheet_is_opened() {
-	project
-	approved <<-'EOF'
-	tasks: [{ title: Many, run: "seq 30 | split -l 1 - src/f", writeScopes: [src] }]
-	EOF
-	exits 4 dshboard run
-	open_board
-	eventually has_patch
-	is "$(cat "$(state_folder)"/diffs/*.patch | grep -c '^new file')" 30
-}
-
 run_tests "$@"

@@ -87,7 +87,7 @@ static GString *safe_text(const struct patch *patch, bool coloured)
 
 bool diff_pager_run(const struct workspace *workspace, struct patch *patch, GError **err)
 {
-	g_autofree char *path = workspace_path(workspace, "diffs/pager-%d", (int)getpid());
+	g_autofree char *path = workspace_path(workspace, "shown/pager-%d", (int)getpid());
 	const char *argv[] = { "/bin/sh", "-c", pager_script, "sh", workspace->root, path, NULL };
 
 	patch_read(patch, G_MAXUINT);

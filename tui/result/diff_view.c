@@ -1,9 +1,11 @@
 #include "tui/result/diff_view.h"
 
 #include "base/text.h"
+#include "run/diffs/kept.h"
 #include "tui/op_queue.h"
 #include "tui/result/changed_words.h"
 #include "tui/result/diff_pager.h"
+#include "tui/selection.h"
 
 #define SIDE_BY_SIDE 140
 #define INDEX_SLICE 50000
@@ -40,20 +42,25 @@ static void index_more(struct app *app, struct view *view)
 		diff_ticks_load(app, &diff->ticks, diff->patch);
 }
 
-static void take_diff(struct app *app, struct diff_view *diff, const struct op_outcome *outcome)
+static void open_patch(struct app *app, struct diff_view *diff, const char *path)
 {
-	const char *path = json_string(outcome->reply->json, "path");
 	g_autoptr(GError) error = NULL;
 
-	if (outcome->error && diff->failed)
-		diff->failed(app, &diff->view);
-	if (outcome->error || !path)
-		return;
 	patch_free(diff->patch);
 	diff->patch = patch_open(path, &error);
 	if (error)
 		app_say(app, TONE_ERROR, "%s", error->message);
 	index_more(app, &diff->view);
+}
+
+static void take_diff(struct app *app, struct diff_view *diff, const struct op_outcome *outcome)
+{
+	const char *path = json_string(outcome->reply->json, "path");
+
+	if (outcome->error && diff->failed)
+		diff->failed(app, &diff->view);
+	if (!outcome->error && path)
+		open_patch(app, diff, path);
 }
 
 /* The view that asked may have closed, or may want another diff by now. */
@@ -76,6 +83,16 @@ static void forget_diff(struct diff_view *diff)
 	diff_ticks_clear(&diff->ticks);
 }
 
+static char *find_kept(const struct app *app, const struct diff_source *source)
+{
+	const struct plan_summary *plan = selection_named(app, source->id).plan;
+
+	if (!plan || !source->from || source->last_round)
+		return NULL;
+	return kept_diff_find(
+		&(struct kept_diff){ app->workspace, plan->run->name, source->from, source->to });
+}
+
 void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_source *source)
 {
 	g_autofree char *key = NULL;
@@ -92,6 +109,12 @@ void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_s
 	diff->failed = source->failed;
 	diff->counterparts = g_hash_table_new(NULL, NULL);
 	diff_ticks_init(&diff->ticks, source->id);
+
+	g_autofree char *kept = find_kept(app, source);
+	if (kept) {
+		open_patch(app, diff, kept);
+		return;
+	}
 
 	cJSON *args = json_object("id", source->id, NULL);
 	json_set_bool(args, "toFile", true);

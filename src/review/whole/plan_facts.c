@@ -9,6 +9,7 @@
 #include "review/start_tree.h"
 #include "review/target/choice.h"
 #include "review/facts.h"
+#include "run/diffs/kept.h"
 
 #define MAX_SUBJECT 72 /* bytes of a commit's first line */
 
@@ -61,6 +62,20 @@ static void gather_checks(struct plan_facts *facts)
 		checks_add_concern(facts->checks, CONCERN_DOUBT, doubt);
 }
 
+/* The lines of a plan's only writer were counted when it ended. */
+static struct file_changes *find_files(const struct plan_facts *facts,
+				       const struct shadow_repo *repo, GError **err)
+{
+	const struct kept_diff diff = { repo->workspace, facts->run->name, facts->tree.from,
+					facts->tree.to };
+	const struct job *writer = facts->writers->pdata[0];
+	const struct result *result = writer->result;
+
+	if (result->files && text_is(result->base, diff.from) && text_is(result->tree, diff.to))
+		return file_changes_duplicate(result->files);
+	return kept_diff_changes(&diff, repo, err);
+}
+
 static bool find_final_tree(struct plan_facts *facts, GError **err)
 {
 	const struct workspace *workspace = facts->plan_set->workspace;
@@ -68,7 +83,7 @@ static bool find_final_tree(struct plan_facts *facts, GError **err)
 
 	if (!repo || !final_tree_make(&facts->tree, repo, facts->run, facts->writers, err))
 		return false;
-	facts->files = shadow_changes(repo, facts->tree.from, facts->tree.to, err);
+	facts->files = find_files(facts, repo, err);
 	if (!facts->files)
 		return false;
 	find_writers_of_files(facts);

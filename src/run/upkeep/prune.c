@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "board/undo/history.h"
 #include "git/shadow_repo.h"
+#include "run/diffs/kept.h"
 #include "run/journal.h"
 #include "run/refused_hosts.h"
 #include "run/scheduler_lock.h"
@@ -223,6 +224,7 @@ static bool compact(const struct sweep *sweep, GError **err)
 	for (char **name = open; *name; name++)
 		if (!keep_unsaved(repo, *name, err))
 			return false;
+	kept_merges_forget(workspace);
 	if (sweep->disk_full && sweep->pruning == PRUNE_ALL)
 		return drop_unnamed_objects(repo, err);
 	/* Repacking needs space. */
@@ -244,6 +246,7 @@ bool prune(const struct workspace *workspace, enum pruning pruning, GString *tol
 {
 	const bool disk_full = space_make_room(workspace);
 
+	kept_diffs_prune(workspace);
 	if (pruning == PRUNE_ALL)
 		space_drop_caches(workspace);
 	if (disk_full)
