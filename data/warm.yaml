@@ -76,6 +76,27 @@ documents: ["*.md", "*.rst", "*.adoc", README, README.txt, NEWS, ChangeLog, TODO
 # Outputs that are named after their source. Programs count too.
 compiledFiles: ["*.o", "*.obj", "*.lo", "*.so", "*.class", "*.beam", "*.js", "*.[cm]js", "*.d.ts"]
 
+# --- When a check could run a program that was built from the old code.
+
+# These lists hold extensions. A file with none that can be run is a "(binary)" or a "(script)".
+# Without `anywhere`, an output counts only if a check names it, if it lies beside a source of its
+# own name, or if it is in one of the `programFolders` and the source is below that folder's parent.
+programs:
+  - { name: native, anywhere: true, outputs: [(binary), so, a, node, wasm, exe, dll],
+      sources: [c, h, cc, cpp, cxx, hh, hpp, s, S, y, l, go, rs, zig, pyx, cu, cs, fs, hs, ml, swift, nim, d, f90] }
+  - { name: web, outputs: [(script), js, cjs, mjs, css, html, tsbuildinfo],
+      sources: [js, cjs, mjs, jsx, ts, cts, mts, tsx, vue, svelte, coffee, elm, css, scss, less, html] }
+  - { name: java, outputs: [class, jar, war], sources: [java, kt, scala, groovy, clj] }
+  - { name: erlang, outputs: [(script), beam], sources: [erl, ex] }
+  - { name: python, outputs: [(script), py, pyz, whl], sources: [py] }
+  - { name: script, outputs: [(script), sh, rb, php, phar, lua, pl, pm], sources: [sh, bash, rb, php, lua, pl, pm] }
+programFolders: [dist, "dist[-_]*", build, "build[-_.]*", "*[-_]build", out, output, .output, target, bin, lib, es, esm,
+                 cjs, pkg, public, static, bundle, release, .next]
+# What is ignored in these was downloaded, and is not built from the project.
+downloadFolders: ["third?party", thirdparty, 3rdparty, "extern*", prebuilt, sdk, "toolchain*", .tools, .cache]
+# A build runs these, and may be unable to make them again.
+toolsOfBuild: [configure, config.status, libtool, ltmain.sh]
+
 # --- Lockfiles. `install` has the network, and `offline` does the same from the caches alone.
 # Both start from nothing, or with `extends` from a copy of the checkout's `folder`.
 # Such an install removes nothing, so `package` finds the names in the file, to tell when one goes.

@@ -1,71 +1,13 @@
 #include "review/test_changes.h"
 
-#include "base/embedded.h"
 #include "base/text.h"
-#include "plan/scope.h"
 #include "review/file_parts.h"
-
-/* checks.yaml explains these. */
-enum file_role {
-	FILE_IS_TEST,
-	FILE_IS_SCRIPT,
-	FILE_IS_SETTINGS,
-	FILE_IS_MIXED,
-	FILE_IS_CODE,
-};
-static const char *const role_names[] = { "test", "script", "settings", "mixed", NULL };
-
-struct file_rule {
-	enum file_role role;
-	cJSON *scopes;
-	const char *part; /* or NULL */
-};
-
-static GArray *read_rules(void)
-{
-	GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct file_rule));
-	const cJSON *row, *path;
-
-	cJSON_ArrayForEach(row, json_get(embedded_yaml("checks.yaml"), "files")) {
-		const int role = text_index(json_string(row, "role"), role_names);
-		g_assert(role >= 0);
-
-		const struct file_rule rule = { (enum file_role)role, cJSON_CreateArray(),
-						json_string(row, "part") };
-		cJSON_ArrayForEach(path, json_get(row, "paths")) {
-			g_autofree char *scope = g_strconcat("**/", path->valuestring, NULL);
-			cJSON_AddItemToArray(rule.scopes, cJSON_CreateString(scope));
-		}
-		g_array_append_val(rules, rule);
-	}
-	return rules;
-}
-
-static GArray *file_rules;
-
-static void load_rules(void)
-{
-	file_rules = read_rules();
-}
-
-static const struct file_rule *rule_for(const char *path)
-{
-	static const struct file_rule code = { FILE_IS_CODE };
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load_rules);
-	for (guint i = 0; i < file_rules->len; i++) {
-		const struct file_rule *rule = &g_array_index(file_rules, struct file_rule, i);
-		if (scope_covers(rule->scopes, path))
-			return rule;
-	}
-	return &code;
-}
+#include "workcopy/hazards/file_roles.h"
 
 bool test_changes_possible(const struct file_changes *changes)
 {
 	for (guint i = 0; i < changes->count; i++)
-		if (rule_for(changes->items[i].path)->role != FILE_IS_CODE)
+		if (file_rule_for(changes->items[i].path)->role != FILE_IS_CODE)
 			return true;
 	return false;
 }
@@ -156,7 +98,7 @@ static bool add_mixed(struct recipes *recipes, const struct shadow_repo *repo,
 static bool add_change(struct recipes *recipes, const struct shadow_repo *repo,
 		       const struct file_change *change, const char *const *commands, GError **err)
 {
-	const struct file_rule *rule = rule_for(change->path);
+	const struct file_rule *rule = file_rule_for(change->path);
 	g_auto(SplitChange) split = { 0 };
 
 	if (rule->role == FILE_IS_TEST) {

@@ -42,6 +42,7 @@ struct verifier {
 static bool run_commands(struct copy *copy, const char *const *commands, const char *const *secrets,
 			 struct checks *into, GPtrArray *whole_outputs, GError **err)
 {
+	copy_begin_checks(copy, commands);
 	for (; *commands; commands++) {
 		g_auto(ExecResult) outcome = { 0 };
 		if (!copy_check(copy, *commands, &outcome, err))
@@ -59,6 +60,8 @@ static bool run_commands(struct copy *copy, const char *const *commands, const c
 		if (whole_outputs)
 			g_ptr_array_add(whole_outputs, g_steal_pointer(&outcome.whole_output));
 	}
+	if (!copy_end_checks(copy, err))
+		return false;
 	if (copy_doubt(copy))
 		checks_add_concern(into, CONCERN_DOUBT, copy_doubt(copy));
 	return true;

@@ -302,6 +302,18 @@ const char *build_state_layer_at(const struct build_state *state, const char *pa
 	return layer ? layer->path : NULL;
 }
 
+char *build_state_locate(const struct build_state *state, const char *path)
+{
+	const struct brought *layer = find_layer(state, path);
+	const char *rest = path + strlen(layer->path);
+	g_autofree char *upper = layer_part(state, layer->path, "upper");
+	g_autofree char *written = g_strconcat(upper, rest, NULL);
+
+	if (file_exists(written))
+		return g_steal_pointer(&written);
+	return g_strconcat(layer->lower, rest, NULL);
+}
+
 static bool was_brought(const struct build_state *state, const char *path)
 {
 	for (guint i = 0; i < state->brought->len; i++)

@@ -49,6 +49,8 @@ bool build_state_add_mounts(struct build_state *state, struct mount_list *mounts
 bool build_state_shows_secret(const struct build_state *state);
 /* Returns the layered folder that holds `path`, or NULL. */
 const char *build_state_layer_at(const struct build_state *state, const char *path);
+/* Returns where the file is that commands see at such a path. The caller frees. */
+char *build_state_locate(const struct build_state *state, const char *path);
 /*
  * A command can empty a layered folder, but not remove it. This removes such a folder for it, and
  * returns its path, which the caller frees, or NULL. Later copies get a plain copy of that folder.

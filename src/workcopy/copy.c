@@ -93,6 +93,8 @@ static void forget_build_state(struct copy *copy)
 	g_clear_pointer(&copy->emptied, g_free);
 	g_free(copy->outputs.withheld_because);
 	g_clear_pointer(&copy->outputs.hidden, g_ptr_array_unref);
+	g_clear_pointer(&copy->outputs.changed, g_hash_table_unref);
+	g_clear_pointer(&copy->program_use, program_use_free);
 	copy->outputs = (struct outputs_outcome){ 0 };
 }
 
@@ -102,7 +104,8 @@ void copy_start_afresh(struct copy *copy)
 	copy_dir_discard(copy->pool, copy->dir);
 	copy->dir = copy_dir_unshared(copy->pool);
 	copy->writes_since = 0;
-	copy->build_state = build_state_open(copy->pool, copy->dir->path, copy->setup.warm);
+	if (gets_build_state(copy))
+		copy->build_state = build_state_open(copy->pool, copy->dir->path, copy->setup.warm);
 }
 
 void copy_discard(struct copy *copy)
@@ -147,6 +150,7 @@ void copy_free(struct copy *copy)
 	forget_build_state(copy);
 	copy_setup_clear(&copy->setup);
 	g_ptr_array_unref(copy->checks);
+	g_strfreev(copy->announced);
 	g_free(copy->doubt);
 	g_free(copy);
 }
@@ -297,7 +301,7 @@ static void stop_sharing(struct copy *copy)
 		copy->build_state = build_state_open(copy->pool, copy->dir->path, copy->setup.warm);
 }
 
-static bool lock_and_prepare(struct copy *copy, GError **err)
+bool copy_make_ready(struct copy *copy, GError **err)
 {
 	if (copy->order.use == COPY_TO_READ)
 		stop_sharing(copy);
@@ -309,7 +313,7 @@ static bool lock_and_prepare(struct copy *copy, GError **err)
 
 bool copy_prepare(struct copy *copy, struct sandbox_spec *spec, GError **err)
 {
-	if (!lock_and_prepare(copy, err))
+	if (!copy_make_ready(copy, err))
 		return false;
 	return copy_fill_spec(copy, spec, err);
 }
@@ -317,7 +321,7 @@ bool copy_prepare(struct copy *copy, struct sandbox_spec *spec, GError **err)
 bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 		struct exec_result *result, GError **err)
 {
-	if (!lock_and_prepare(copy, err))
+	if (!copy_make_ready(copy, err))
 		return false;
 	return copy_run(copy, script, copy->order.network, where, result, err);
 }

@@ -59,6 +59,13 @@ bool copy_shell(struct copy *copy, const char *script, enum run_place where,
  * and may start afresh and repeat all checks so far. So run nothing but checks in that copy.
  */
 bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err);
+/*
+ * Put these around the calls of copy_check() whose passes are to count as evidence. They raise a
+ * doubt if the checks need a program that was built before the change, and do not rebuild it. To
+ * find that out, the second may run them again in another copy. It fails if that was stopped.
+ */
+void copy_begin_checks(struct copy *copy, const char *const *scripts);
+bool copy_end_checks(struct copy *copy, GError **err);
 /* Says why the verdicts so far might not be those of a clean build, or returns NULL. */
 const char *copy_doubt(const struct copy *copy);
 /*

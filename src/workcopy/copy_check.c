@@ -10,6 +10,18 @@ static bool was_stopped(const struct exec_result *result)
 	return result->exit.ending == ENDED_CANCELLED;
 }
 
+static bool run_one(struct copy *copy, const char *script, struct exec_result *result, GError **err)
+{
+	if (copy->announced && !copy->program_use) {
+		if (!copy_make_ready(copy, err))
+			return false;
+		copy->program_use = program_use_start(copy, copy->announced, copy->hiding, err);
+		if (!copy->program_use)
+			return false;
+	}
+	return copy_shell(copy, script, RUN_BY_LAUNCHER, result, err);
+}
+
 /* The earlier checks run too, since the last may need what they made. `result` is the last's. */
 static bool run_all(struct copy *copy, const GPtrArray *scripts, struct exec_result *result,
 		    GError **err)
@@ -17,7 +29,7 @@ static bool run_all(struct copy *copy, const GPtrArray *scripts, struct exec_res
 	for (guint i = 0; i < scripts->len; i++) {
 		exec_result_clear(result);
 		*result = (struct exec_result){ 0 };
-		if (!copy_shell(copy, scripts->pdata[i], RUN_BY_LAUNCHER, result, err))
+		if (!run_one(copy, scripts->pdata[i], result, err))
 			return false;
 		if (was_stopped(result))
 			break;
@@ -157,16 +169,22 @@ static bool try_clean_build(struct copy *copy, const char *missed, struct exec_r
 	return run_again(copy, result, err) && settle(copy, result, err);
 }
 
-bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err)
+/* What these checks did without when they last passed, they may need now. */
+static bool run_with_programs_if_missed(struct copy *copy, struct exec_result *result, GError **err)
 {
-	if (!copy->build_state || copy->order.use != COPY_TO_CHECK)
-		return copy_shell(copy, script, RUN_BY_LAUNCHER, result, err);
-	if (copy->checks->len == 0)
-		copy->wish = OUTPUTS_IF_SAFE;
-	g_ptr_array_add(copy->checks, g_strdup(script));
-	if (!copy_shell(copy, script, RUN_BY_LAUNCHER, result, err))
-		return false;
+	if (!has_failed(result) || copy->hiding != HIDE_UNUSED_PROGRAMS)
+		return true;
+	if (!program_use_withholds(copy->program_use) || network_allows_any(copy->order.network))
+		return true;
+	log_print(copy->order.log, LOG_NOTICE, "again, with the old programs");
+	copy->hiding = HIDE_NO_PROGRAMS;
+	return run_again(copy, result, err);
+}
 
+/* The check has run once in a warm copy. */
+static bool confirm_verdict(struct copy *copy, const char *script, struct exec_result *result,
+			    GError **err)
+{
 	/* A command with the network may have had an effect outside, so it is never repeated. */
 	if (network_allows_any(copy->order.network)) {
 		if (!build_state_held_still(copy->build_state))
@@ -184,6 +202,87 @@ bool copy_check(struct copy *copy, const char *script, struct exec_result *resul
 	const char *missed = find_missed_output(copy, script, result);
 	if (missed && copy->wish == OUTPUTS_IF_SAFE)
 		return try_clean_build(copy, missed, result, err);
+	return true;
+}
+
+bool copy_check(struct copy *copy, const char *script, struct exec_result *result, GError **err)
+{
+	if (copy->order.use != COPY_TO_CHECK)
+		return copy_shell(copy, script, RUN_BY_LAUNCHER, result, err);
+	if (copy->checks->len == 0)
+		copy->wish = OUTPUTS_IF_SAFE;
+	g_ptr_array_add(copy->checks, g_strdup(script));
+	if (!run_one(copy, script, result, err) || !run_with_programs_if_missed(copy, result, err))
+		return false;
+	if (copy->build_state && !confirm_verdict(copy, script, result, err))
+		return false;
+	if (!exec_passed(result))
+		copy->has_failed_check = true;
+	return true;
+}
+
+void copy_begin_checks(struct copy *copy, const char *const *scripts)
+{
+	const bool has_ignored =
+		copy->build_state || copy->setup.command || copy->setup.copy_ignored;
+
+	if (copy->order.use == COPY_TO_CHECK && has_ignored)
+		copy->announced = g_strdupv((char **)scripts);
+}
+
+/* Sets `failed` to the first of the checks that fails without the old programs, if one does. */
+static bool try_without_programs(const struct copy *copy, const char **failed, GError **err)
+{
+	struct copy_order order = copy->order;
+
+	log_print(order.log, LOG_NOTICE, "again, to see whether the checks ran on the old code");
+	order.copy_setup = &copy->setup;
+
+	g_autoptr(Copy) trial = copy_new(copy->pool, &order);
+	trial->wish = copy->wish;
+	trial->hiding = HIDE_ALL_PROGRAMS;
+	trial->announced = g_strdupv(copy->announced);
+	for (char **script = copy->announced; *script; script++) {
+		g_auto(ExecResult) result = { 0 };
+		if (!run_one(trial, *script, &result, err))
+			return false;
+		if (was_stopped(&result))
+			return fail(err, ERR_FAILED, "stopped while verifying");
+		if (!exec_passed(&result)) {
+			*failed = *script;
+			return true;
+		}
+	}
+	program_use_judge(trial->program_use);
+	return true;
+}
+
+bool copy_end_checks(struct copy *copy, GError **err)
+{
+	const char *failed = NULL;
+
+	if (!copy->program_use || copy->has_failed_check || copy->doubt)
+		return true;
+
+	const struct old_program *old = program_use_judge(copy->program_use);
+	if (!old)
+		return true;
+	if (network_allows_any(copy->order.network)) {
+		copy_set_doubt(
+			copy,
+			"the checks may have passed on the old code: they did not rebuild %s "
+			"after the change to %s",
+			old->path, old->source);
+		return true;
+	}
+	if (!try_without_programs(copy, &failed, err))
+		return false;
+	if (failed)
+		copy_set_doubt(
+			copy,
+			"a pass is no evidence here: '%s' needs old outputs such as %s, and "
+			"does not rebuild them after the change to %s; put the build in the check",
+			failed, old->path, old->source);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #include "sandbox/shell/shell.h"
 #include "workcopy/build_state.h"
 #include "workcopy/copy.h"
+#include "workcopy/programs/program_use.h"
 
 /* Whether a copy is to get the checkout's old outputs. It gets the dependencies in any case. */
 enum outputs_wish {
@@ -18,7 +19,8 @@ struct outputs_outcome {
 	char *withheld_because; /* a clause, or NULL if the copy has all that there is */
 	bool checkout_is_stale; /* the reason lies in the checkout, whatever the change is */
 	bool was_configured, has_generated_sources; /* as in struct survey */
-	GPtrArray *hidden; /* the data and secrets left out of the outputs that it has, or NULL */
+	GPtrArray *hidden;   /* the data and secrets left out of the outputs that it has, or NULL */
+	GHashTable *changed; /* as in struct sources, or NULL */
 };
 
 struct copy {
@@ -39,8 +41,14 @@ struct copy {
 	char *doubt;
 	char *emptied;	   /* a layered folder that the last command failed to remove, or NULL */
 	GPtrArray *checks; /* the scripts that copy_check() was given so far */
+	bool has_failed_check;
+	char **announced; /* by copy_begin_checks(), or NULL if the copy can have no old programs */
+	enum program_hiding hiding;
+	struct program_use *program_use; /* NULL before the first of them runs in these files */
 };
 
+/* Makes its files and prepares them for commands, unless that has been done. */
+bool copy_make_ready(struct copy *copy, GError **err);
 /* Fills in the spec's files, caches and mounts. Set its network first. */
 bool copy_fill_spec(struct copy *copy, struct sandbox_spec *spec, GError **err);
 /* Runs a command in the files as they are, whether or not they are prepared. */

@@ -248,6 +248,10 @@ bool copy_warm_up(struct copy *copy, const char *tree, GError **err)
 		if (lockfile)
 			doubt_dependencies(copy, lockfile);
 	}
+
+	const struct sources *to_check = after_setup ? after_setup : on_disk;
+	if (!copy->outputs.changed)
+		copy->outputs.changed = g_hash_table_ref(to_check->changed);
 	if (!match_lockfiles(copy, survey, on_disk, err))
 		return false;
 
@@ -256,8 +260,7 @@ bool copy_warm_up(struct copy *copy, const char *tree, GError **err)
 	for (guint i = 0; i < survey->hidden->len; i++)
 		g_ptr_array_add(left_out, g_strdup(survey->hidden->pdata[i]));
 
-	const enum build_parts parts =
-		choose_parts(copy, survey, after_setup ? after_setup : on_disk);
+	const enum build_parts parts = choose_parts(copy, survey, to_check);
 	if (!build_state_bring(copy->build_state, survey, parts, err))
 		return false;
 	if (parts == WITH_OUTPUTS && !copy->outputs.hidden)

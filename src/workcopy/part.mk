@@ -48,7 +48,13 @@ libdsh_a_SOURCES += \
 	src/workcopy/hazards/build_files.h \
 	src/workcopy/hazards/deletions.c \
 	src/workcopy/hazards/deletions.h \
+	src/workcopy/hazards/file_roles.c \
+	src/workcopy/hazards/file_roles.h \
 	src/workcopy/hazards/generators.c \
 	src/workcopy/hazards/generators.h \
 	src/workcopy/hazards/hazards.c \
-	src/workcopy/hazards/hazards.h
+	src/workcopy/hazards/hazards.h \
+	src/workcopy/programs/old_programs.c \
+	src/workcopy/programs/old_programs.h \
+	src/workcopy/programs/program_use.c \
+	src/workcopy/programs/program_use.h

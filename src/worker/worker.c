@@ -19,7 +19,11 @@ static void run_command(struct worker *worker, const char *message, struct answe
 	for (char *note; (note = work->hooks->next_note(work)); g_free(note))
 		work->hooks->heard(work);
 	work->hooks->activity(work, work->spec->run);
-	if (!copy_check(work->copy, work->spec->run, &outcome, &error)) {
+	/* A command with the network may publish the outputs, so it must get all of them. */
+	if (!spec_has_network(work->spec))
+		copy_begin_checks(work->copy, (const char *[]){ work->spec->run, NULL });
+	if (!copy_check(work->copy, work->spec->run, &outcome, &error) ||
+	    !copy_end_checks(work->copy, &error)) {
 		answer_set(answer, error_code(error) == ERR_WAITING ? ANSWER_PAUSED : ANSWER_FAILED,
 			   "%s", error->message);
 		return;

@@ -47,6 +47,7 @@ SH_TESTS += \
 
 EXTRA_DIST += tests/safety/warm_lib.sh
 SH_TESTS += \
+	tests/safety/old-programs.sh \
 	tests/safety/random-builds.sh \
 	tests/safety/warm.sh
 

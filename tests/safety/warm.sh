@@ -255,7 +255,7 @@ test_a_leftover_generated_file_passes_nothing_unwarned() {
 	is "$(verdict)" 'true doubt'
 	has "$(dshboard result "$id")" 'may go into making made.sh'
 	exits 0 dshboard rm "$plan"
-	checked 'echo true >>main.sh' 'sh made.sh'
+	checked 'echo true >>main.sh' 'sh main.sh && test -s made.*'
 	is "$(verdict)" true
 }
 
