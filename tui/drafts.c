@@ -1,10 +1,9 @@
 #include "tui/drafts.h"
 
 #include "base/file.h"
+#include "base/state_file.h"
 
 #include <unistd.h>
-
-#define MAX_DRAFT_FILE ((size_t)256 << 20)
 
 struct drafts {
 	char *folder;
@@ -20,10 +19,7 @@ struct drafts *drafts_new(const struct workspace *workspace)
 	g_auto(GStrv) names = file_list(drafts->folder);
 	for (char **name = names; *name; name++) {
 		g_autofree char *path = g_build_filename(drafts->folder, *name, NULL);
-		g_autoptr(GBytes) text = file_read(path, MAX_DRAFT_FILE, NULL);
-		if (!text)
-			continue;
-		g_autoptr(cJSON) draft = json_parse(span_of_bytes(text), NULL);
+		g_autoptr(cJSON) draft = state_file_read_json(path);
 		if (json_string(draft, "key") && json_string(draft, "text"))
 			json_set_copy(drafts->by_key, json_string(draft, "key"), draft);
 	}
@@ -51,8 +47,7 @@ void drafts_put(struct app *app, const char *key, cJSON *draft)
 
 	if (draft) {
 		json_set_string(draft, "key", key);
-		g_autofree char *text = json_print(draft);
-		if (!file_save(path, span_of(text), FILE_CACHED, &error))
+		if (!state_file_save_json(path, draft, FILE_CACHED, &error))
 			app_say(app, TONE_ERROR, "the draft lasts only until you quit: %s",
 				error->message);
 	} else if (drafts_get(app, key)) {

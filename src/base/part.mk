@@ -51,10 +51,16 @@ libdsh_a_SOURCES += \
 	src/base/rpc/mcp_protocol.c \
 	src/base/rpc/mcp_protocol.h \
 	src/base/simd.h \
+	src/base/state_file.c \
+	src/base/state_file.h \
 	src/base/terminal_filter.c \
 	src/base/terminal_filter.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/text_array.c \
+	src/base/text_array.h \
+	src/base/text_search.c \
+	src/base/text_search.h \
 	src/base/watch.c \
 	src/base/watch.h \
 	src/base/xdg.c \

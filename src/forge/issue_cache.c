@@ -1,5 +1,6 @@
 #include "forge/issue_cache.h"
 
+#include "base/state_file.h"
 #include "base/text.h"
 #include "forge/provider.h"
 #include "forge/state_files.h"
@@ -125,7 +126,7 @@ bool issue_cache_is_behind(const struct issue_cache *cache)
 
 static void load(struct issue_cache *cache)
 {
-	g_autoptr(cJSON) json = sync_state_read(cache->path);
+	g_autoptr(cJSON) json = state_file_read_json(cache->path);
 	const cJSON *issues = json_get(json, "issues");
 	const cJSON *item;
 
@@ -175,7 +176,7 @@ bool issue_cache_save(const struct issue_cache *cache, GError **err)
 		json_set_bool(stored, "doubted", entry->doubted);
 		json_push(json, "issues", stored);
 	}
-	return sync_state_write(cache->path, json, FILE_CACHED, err);
+	return state_file_save_json(cache->path, json, FILE_CACHED, err);
 }
 
 void issue_cache_free(struct issue_cache *cache)

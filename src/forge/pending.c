@@ -1,5 +1,6 @@
 #include "forge/pending.h"
 
+#include "base/state_file.h"
 #include "base/text.h"
 #include "forge/state_files.h"
 
@@ -43,7 +44,7 @@ bool pending_read(const struct pending_writes *pending, const char *key, struct 
 		return false;
 
 	g_autofree char *path = sync_state_path(pending->workspace, FOLDER, key);
-	g_autoptr(cJSON) json = sync_state_read(path);
+	g_autoptr(cJSON) json = state_file_read_json(path);
 
 	if (!text_is(json_string(json, "site"), pending->issues_url))
 		return false;
@@ -65,7 +66,7 @@ bool pending_save(struct pending_writes *pending, const char *key,
 	json_set_int(json, "after", entry->after);
 	json_set(json, "sent", synced_fields_json(&entry->sent.marks));
 	g_hash_table_add(pending->keys, g_strdup(key));
-	return sync_state_write(path, json, FILE_DURABLE, err);
+	return state_file_save_json(path, json, FILE_DURABLE, err);
 }
 
 bool pending_drop(const struct workspace *workspace, const char *key)

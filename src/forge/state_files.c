@@ -15,22 +15,6 @@ char *sync_state_path(const struct workspace *workspace, const char *prefix, con
 	return g_strdup_printf("%s/%s%s", folder, prefix, name);
 }
 
-cJSON *sync_state_read(const char *path)
-{
-	g_autoptr(GBytes) bytes = file_read(path, STORE_MAX_SIZE, NULL);
-
-	if (!bytes)
-		return NULL;
-	return json_parse(span_of_bytes(bytes), NULL);
-}
-
-bool sync_state_write(const char *path, const cJSON *json, enum durability durability, GError **err)
-{
-	g_autofree char *text = json_print(json);
-
-	return file_save(path, span_of(text), durability, err);
-}
-
 static bool wait_for_lock(int fd, const char *path, const struct observer *observer, GError **err)
 {
 	bool announced = false;

@@ -9,10 +9,6 @@
 
 /* The path of the file whose name is `prefix` followed by `name`. The caller frees. */
 char *sync_state_path(const struct workspace *workspace, const char *prefix, const char *name);
-/* NULL if the file is missing or damaged. */
-cJSON *sync_state_read(const char *path);
-bool sync_state_write(const char *path, const cJSON *json, enum durability durability,
-		      GError **err);
 
 /* Waits until no other sync of this board runs. Returns the lock's descriptor, or -1. */
 int sync_state_lock(const struct workspace *workspace, const struct observer *observer,

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "config/secrets.h"
 #include "plan/scope.h"
@@ -148,13 +149,8 @@ static bool add_ignored(const struct untracked *untracked, const char *repositor
 static GString *read_list(const struct shadow_repo *repo, const char *name)
 {
 	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
-	g_autoptr(GBytes) bytes = file_read(path, G_MAXINT, NULL);
 
-	if (!bytes)
-		return g_string_new(NULL);
-
-	const struct span items = span_of_bytes(bytes);
-	return g_string_new_len(items.start, (gssize)items.len);
+	return state_file_read(path);
 }
 
 static bool save_list(const struct shadow_repo *repo, const char *name, const GString *list,

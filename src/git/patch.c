@@ -1,6 +1,7 @@
 #include "git/patch.h"
 
 #include "base/text.h"
+#include "base/text_search.h"
 
 #define HEADING "diff --git "
 #define RENAME_FROM "rename from "
@@ -45,11 +46,6 @@ static struct span line_at(const struct patch *patch, gsize offset, gsize limit)
 	const char *end = memchr(start, '\n', left);
 
 	return (struct span){ start, end ? (gsize)(end - start) : left };
-}
-
-static bool begins(struct span line, const char *start)
-{
-	return line.len >= strlen(start) && memcmp(line.start, start, strlen(start)) == 0;
 }
 
 /* Git writes "-START,COUNT". It omits a count of 1, and an empty range starts at the line above. */
@@ -105,13 +101,13 @@ static void take_code(struct patch *patch, char sign, struct patch_file *file,
 
 static bool says_nothing_new(struct span line)
 {
-	return begins(line, "index ") || begins(line, "--- ") || begins(line, "+++ ") ||
-	       begins(line, "similarity index ");
+	return span_has_prefix(line, "index ") || span_has_prefix(line, "--- ") ||
+	       span_has_prefix(line, "+++ ") || span_has_prefix(line, "similarity index ");
 }
 
 static void take_line(struct patch *patch, struct span line)
 {
-	const bool is_heading = begins(line, HEADING);
+	const bool is_heading = span_has_prefix(line, HEADING);
 
 	if (is_heading) {
 		const struct patch_file next = { .row = patch->rows->len };
@@ -127,13 +123,13 @@ static void take_line(struct patch *patch, struct span line)
 		row.kind = PATCH_FILE;
 	} else if (patch->in_hunk && strchr(" +-", *line.start)) {
 		take_code(patch, *line.start, file, &row);
-	} else if (begins(line, "@@ -")) {
+	} else if (span_has_prefix(line, "@@ -")) {
 		row.kind = PATCH_HUNK;
 		row.number = ++file->hunks;
 		begin_hunk(patch, line);
-	} else if (begins(line, RENAME_FROM)) {
+	} else if (span_has_prefix(line, RENAME_FROM)) {
 		file->rename_from = patch->read;
-	} else if (begins(line, RENAME_TO)) {
+	} else if (span_has_prefix(line, RENAME_TO)) {
 		file->rename_to = patch->read;
 		return;
 	} else if (says_nothing_new(line)) {

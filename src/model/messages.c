@@ -1,5 +1,6 @@
 /* The wire format of Anthropic's Messages. */
 #include "base/text.h"
+#include "base/text_search.h"
 #include "model/reply_stream.h"
 
 /*
@@ -11,12 +12,6 @@
 static bool has_type(const cJSON *object, const char *type)
 {
 	return text_is(json_string(object, "type"), type);
-}
-
-/* The server refuses a text block that is only white space. */
-static bool is_blank(const char *text)
-{
-	return !text || !text[strspn(text, " \t\r\n")];
 }
 
 /* Building the request. */
@@ -67,7 +62,8 @@ static void add_answer(cJSON *list, const struct message *message)
 	const cJSON *blocks = json_get(message->replay, BLOCKS), *block;
 	guint calls = 0;
 
-	if (!blocks && !is_blank(message->text))
+	/* The server refuses a text block that is only white space. */
+	if (!blocks && !text_is_blank(message->text))
 		add_block(list, "assistant", text_block(message->text));
 	cJSON_ArrayForEach(block, blocks) {
 		if (!has_type(block, "tool_use"))
@@ -101,12 +97,13 @@ static void write_messages(cJSON *body, const struct endpoint *endpoint, const G
 		const struct message *message = messages->pdata[i];
 		switch (message->role) {
 		case MESSAGE_SYSTEM:
-			if (!is_blank(message->text))
+			if (!text_is_blank(message->text))
 				add_system_prompt(body, endpoint, message->text);
 			break;
 		case MESSAGE_USER:
 			add_block(list, "user",
-				  text_block(is_blank(message->text) ? "[empty]" : message->text));
+				  text_block(text_is_blank(message->text) ? "[empty]"
+									  : message->text));
 			break;
 		case MESSAGE_ASSISTANT:
 			add_answer(list, message);
@@ -233,7 +230,7 @@ static cJSON *whole_block(const struct reply_part *block)
 				   block->signature->str, NULL);
 	if (!has_type(block->given, "text"))
 		return cJSON_Duplicate(block->given, true);
-	if (is_blank(block->text->str))
+	if (text_is_blank(block->text->str))
 		return NULL;
 	return json_object("type", "text", "text", block->text->str, NULL);
 }

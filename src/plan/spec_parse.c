@@ -1,6 +1,7 @@
 #include "plan/spec_parse.h"
 
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/fields.h"
 #include "plan/plan.h"
 #include "plan/scope.h"
@@ -26,7 +27,7 @@ static void fault(const struct spec_reader *reader, const char *format, ...)
 static cJSON *plain_text(const struct spec_reader *reader, const struct task_field *field,
 			 const cJSON *value, const char *text)
 {
-	if (!text[strspn(text, " \t\r\n")])
+	if (text_is_blank(text))
 		return NULL;
 	if (cJSON_IsObject(value)) {
 		fault(reader, "%s must be %s", field->name,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/edit.h"
 #include "plan/rules.h"
 #include "run/plan_cards.h"
@@ -45,11 +46,6 @@ bool orchestra_recognise(struct span text)
 	return false;
 }
 
-static bool is_blank(const char *text)
-{
-	return !text || !text[strspn(text, " \t\r\n")];
-}
-
 static char *id_of(const cJSON *object, const char *name)
 {
 	return json_text(json_get(object, name));
@@ -72,9 +68,9 @@ static char *wording_of(const cJSON *entry)
 {
 	const char *title = json_string(entry, "title"), *text = json_string(entry, "text");
 
-	if (is_blank(text))
+	if (text_is_blank(text))
 		return NULL;
-	if (is_blank(title))
+	if (text_is_blank(title))
 		return g_strstrip(g_strdup(text));
 	return g_strstrip(g_strdup_printf("%s: %s", title, text));
 }
@@ -168,7 +164,7 @@ static void add_once(cJSON *task, const char *list, const char *id)
 
 static const char *first_not_blank(const char *text, const char *fallback)
 {
-	return is_blank(text) ? fallback : text;
+	return text_is_blank(text) ? fallback : text;
 }
 
 static cJSON *task_of(const struct orchestra_reader *reader, const cJSON *node, const char *id)
@@ -178,7 +174,7 @@ static cJSON *task_of(const struct orchestra_reader *reader, const cJSON *node, 
 	const char *title = json_string(node, "title"), *goal = json_string(node, "goal");
 	g_autofree char *line =
 		text_clean(first_not_blank(title, first_not_blank(goal, id)), TEXT_LINE);
-	g_autofree char *cut = text_cut(line, is_blank(title) ? 120 : EDIT_MAX_TITLE);
+	g_autofree char *cut = text_cut(line, text_is_blank(title) ? 120 : EDIT_MAX_TITLE);
 	g_auto(GStrv) entries = json_texts(json_get(node, "kbIds"));
 	cJSON *task =
 		json_object("id", id, "title", cut, "prompt", first_not_blank(goal, cut), NULL);
@@ -295,7 +291,7 @@ static bool finish_card(struct board *board, const char *id, const cJSON *node, 
 					     "\n\nResult in dsh-orchestra: ", result, NULL);
 	g_autoptr(cJSON) fields = json_object(ORIGIN, from, NULL);
 
-	if (!is_blank(result))
+	if (!text_is_blank(result))
 		json_set_string(fields, "notes", notes);
 	if (text_is(json_string(node, "status"), "passed"))
 		json_set_string(fields, "status", status_names[STATUS_DONE]);

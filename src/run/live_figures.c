@@ -1,10 +1,9 @@
 #include "run/live_figures.h"
 
 #include "base/file.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "run/scheduler_lock.h"
-
-#define MAX_FILE_SIZE ((size_t)16 << 20)
 
 static void job_figures_free(void *data)
 {
@@ -78,12 +77,9 @@ static cJSON *encode_job(const struct job_figures *job)
 struct live_figures *live_figures_read(const struct workspace *workspace)
 {
 	g_autofree char *path = workspace_path(workspace, SCHEDULER_LIVE_FILE);
-	g_autoptr(GBytes) text = file_read(path, MAX_FILE_SIZE, NULL);
+	g_autoptr(cJSON) json = state_file_read_json(path);
 	const cJSON *job;
 
-	if (!text)
-		return NULL;
-	g_autoptr(cJSON) json = json_parse(span_of_bytes(text), NULL);
 	if (!json)
 		return NULL;
 

@@ -1,11 +1,11 @@
 #include "run/project_checks.h"
 
 #include "base/file.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "run/check_proposal.h"
 
 #define REMEMBERED_FILE "verify.json"
-#define MAX_REMEMBERED (1 << 20) /* bytes */
 
 char **project_checks_configured(const struct config *config)
 {
@@ -18,11 +18,8 @@ char **project_checks_configured(const struct config *config)
 static char **read_remembered(const struct workspace *workspace)
 {
 	g_autofree char *path = workspace_path(workspace, REMEMBERED_FILE);
-	g_autoptr(GBytes) text = file_read(path, MAX_REMEMBERED, NULL);
+	g_autoptr(cJSON) list = state_file_read_json(path);
 
-	if (!text)
-		return NULL;
-	g_autoptr(cJSON) list = json_parse(span_of_bytes(text), NULL);
 	return cJSON_IsArray(list) ? json_texts(list) : NULL;
 }
 
@@ -62,6 +59,5 @@ bool project_checks_remember(const struct workspace *workspace, const char *cons
 
 	g_autofree char *path = workspace_path(workspace, REMEMBERED_FILE);
 	g_autoptr(cJSON) list = json_from_texts(commands);
-	g_autofree char *text = json_print(list);
-	return file_save(path, span_of(text), FILE_CACHED, err);
+	return state_file_save_json(path, list, FILE_CACHED, err);
 }

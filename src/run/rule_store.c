@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_search.h"
 #include "plan/rules.h"
 
 #define USER_FILE "rules.json"
@@ -63,8 +64,7 @@ static bool check_change(const cJSON *old, const struct rule_change *change, int
 		return fail(err, ERR_FAILED, "there is no rule %s; 'rules' lists them", change->id);
 	if (level < 1 || level > RULE_LEVELS)
 		return fail(err, ERR_USAGE, "a rule's level is 1, 2, 3 or 4");
-	if (change->text &&
-	    (!change->text[strspn(change->text, " \t\r\n")] || strlen(change->text) > MAX_RULE))
+	if (change->text && (text_is_blank(change->text) || strlen(change->text) > MAX_RULE))
 		return fail(err, ERR_USAGE, "a rule needs a text of at most %d bytes", MAX_RULE);
 	if (is_level_one && json_bool(old, "builtIn", false) &&
 	    (change->use == RULE_REMOVE || level != 1))

@@ -1,6 +1,7 @@
 #include "scheduler/brief_inputs.h"
 
 #include "base/mask.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "config/secrets.h"
 #include "git/left_out.h"
@@ -138,8 +139,7 @@ bool brief_initial_messages(struct job_snapshot *source, const struct shadow_rep
 			    struct initial_messages *initial, GError **err)
 {
 	g_autofree char *path = g_strconcat(conversation_path, ".opening", NULL);
-	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
-	g_autoptr(cJSON) kept = text ? json_parse(span_of_bytes(text), NULL) : NULL;
+	g_autoptr(cJSON) kept = state_file_read_json(path);
 	const enum job_kind kind = source->job.kind;
 
 	if (kept) {
@@ -168,9 +168,8 @@ bool brief_keep_messages(const struct initial_messages *initial, const char *con
 	g_autofree char *path = g_strconcat(conversation_path, ".opening", NULL);
 	g_autoptr(cJSON) both =
 		json_object("system", initial->system, "brief", initial->brief, NULL);
-	g_autofree char *text = json_print(both);
 
-	return file_exists(path) || file_save(path, span_of(text), FILE_CACHED, err);
+	return file_exists(path) || state_file_save_json(path, both, FILE_CACHED, err);
 }
 
 gint64 brief_estimate(const struct config *config, const struct job *job)

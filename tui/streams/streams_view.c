@@ -2,6 +2,7 @@
 #include "tui/views.h"
 
 #include "base/clock.h"
+#include "base/text_array.h"
 #include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
 #include "tui/keys.h"
@@ -88,11 +89,6 @@ static guint focus_place(const struct streams *streams)
 	return place;
 }
 
-static int by_id(const void *left, const void *right)
-{
-	return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Panes keep their places. A new pane replaces one that closes, and a pane that is being read stays
  * open. */
 static void streams_changed(struct app *app, struct view *view)
@@ -112,7 +108,7 @@ static void streams_changed(struct app *app, struct view *view)
 		else if (i != focus || (pane_follows(pane) && !streams->zoomed))
 			g_ptr_array_add(gone, pane);
 	}
-	g_ptr_array_sort(ids, by_id);
+	text_array_sort(ids);
 	for (guint i = 0; i < MAX(ids->len, gone->len); i++) {
 		place = streams->panes->len;
 		if (i < gone->len && g_ptr_array_find(streams->panes, gone->pdata[i], &place)) {

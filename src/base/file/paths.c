@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_array.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -89,11 +90,6 @@ gint64 file_tree_size_since(const char *path, gint64 since)
 	return walk(AT_FDCWD, path, WALK_MEASURE, since);
 }
 
-static int by_version(const void *a, const void *b)
-{
-	return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 char **file_list(const char *folder)
 {
 	/* For a missing folder, g_dir_open() would load the system's character sets. */
@@ -105,7 +101,7 @@ char **file_list(const char *folder)
 			g_ptr_array_add(names, g_strdup(entry->d_name));
 	if (dir)
 		closedir(dir);
-	g_ptr_array_sort(names, by_version);
+	text_array_sort(names);
 	g_ptr_array_add(names, NULL);
 	return (char **)g_ptr_array_free(names, FALSE);
 }

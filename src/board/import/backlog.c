@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_array.h"
 #include "base/yamltree.h"
 #include "board/import/record.h"
 
@@ -199,11 +200,6 @@ bool import_backlog(struct import *import, struct span text, GError **err)
 	return add_task(&reader, text.start, err);
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-	return strverscmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* Adds the Markdown files of a folder that need not exist. */
 static bool list_files(GPtrArray *paths, const char *top, const char *below, GError **err)
 {
@@ -250,7 +246,7 @@ bool import_backlog_folder(struct import *import, const char *folder, GError **e
 
 	if (!list_tasks(import, paths, folder, err) || !import_check_count(paths->len, err))
 		return false;
-	g_ptr_array_sort(paths, compare_paths);
+	text_array_sort(paths);
 	begin(&reader, import);
 	for (guint i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i];

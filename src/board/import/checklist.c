@@ -2,6 +2,7 @@
 #include "board/import/formats.h"
 
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/edit.h"
 #include "board/import/export.h"
 #include "board/import/markdown_items.h"
@@ -154,7 +155,7 @@ static bool add_task(struct checklist_reader *r, int index, GError **err)
 	if (parent)
 		json_set_string(fields, "parent", parent);
 	if (!import_add(r->import, origin, exported ? mark[0] : NULL, fields, err)) {
-		g_prefix_error(err, "line %zu: ", import_line(r->list.text, item->mark));
+		g_prefix_error(err, "line %zu: ", span_line_number(r->list.text, item->mark));
 		return false;
 	}
 	if (parent)

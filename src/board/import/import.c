@@ -40,16 +40,6 @@ char *import_origin(const struct task *task)
 	return derive_origin(task);
 }
 
-size_t import_line(struct span text, const char *at)
-{
-	size_t line = 1;
-
-	for (const char *p = text.start; p < at; p++)
-		if (*p == '\n')
-			line++;
-	return line;
-}
-
 void import_init(struct import *import, struct board *board)
 {
 	*import = (struct import){

@@ -76,5 +76,3 @@ void import_count(struct import *import, enum import_count_kind kind, const char
 
 /* The origin that an export gives a task; the caller frees. */
 char *import_origin(const struct task *task);
-/* The line, from 1, of a place in a text. */
-size_t import_line(struct span text, const char *at);

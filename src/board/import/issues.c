@@ -2,6 +2,7 @@
 #include "board/import/formats.h"
 
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/import/json_items.h"
 #include "board/import/record.h"
 
@@ -29,7 +30,7 @@ static bool add_items(struct record_reader *reader, struct span text, prepare_fn
 		return false;
 	while (json_items_next(&items)) {
 		if (!add_item(reader, items.item, prepare, err)) {
-			g_prefix_error(err, "line %zu: ", import_line(text, items.item.start));
+			g_prefix_error(err, "line %zu: ", span_line_number(text, items.item.start));
 			return false;
 		}
 	}

@@ -5,6 +5,7 @@
 #include "board/import/formats.h"
 
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/import/export.h"
 #include "board/import/markdown_items.h"
 
@@ -174,8 +175,9 @@ bool import_spec_kit(struct import *import, struct span text, GError **err)
 		return false;
 	for (int i = 0; i < (int)reader.list.items->len; i++) {
 		if (!add_item(&reader, i, err)) {
-			g_prefix_error(err, "line %zu: ",
-				       import_line(text, markdown_item_at(&reader.list, i)->mark));
+			g_prefix_error(
+				err, "line %zu: ",
+				span_line_number(text, markdown_item_at(&reader.list, i)->mark));
 			return false;
 		}
 	}

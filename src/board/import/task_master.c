@@ -5,6 +5,7 @@
 #include "board/import/formats.h"
 
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/import/json_items.h"
 #include "board/import/record.h"
 
@@ -140,8 +141,8 @@ static bool add_list(const struct task_list *list, struct span tasks, GError **e
 	while (json_items_next(&items)) {
 		g_autoptr(cJSON) record = json_parse_bounded(items.item, err);
 		if (!record || !add_task(list, record, NULL, NULL, err)) {
-			g_prefix_error(err,
-				       "line %zu: ", import_line(list->text, items.item.start));
+			g_prefix_error(
+				err, "line %zu: ", span_line_number(list->text, items.item.start));
 			return false;
 		}
 	}

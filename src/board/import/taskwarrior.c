@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_search.h"
 #include "board/import/json_items.h"
 #include "board/import/record.h"
 
@@ -226,7 +227,7 @@ bool import_taskwarrior(struct import *import, struct span text, GError **err)
 		return false;
 	while (json_items_next(&items)) {
 		if (!add_task(import, items.item, &skipped, err)) {
-			g_prefix_error(err, "line %zu: ", import_line(text, items.item.start));
+			g_prefix_error(err, "line %zu: ", span_line_number(text, items.item.start));
 			return false;
 		}
 	}

@@ -1,6 +1,7 @@
 #include "forge/pulls/watch.h"
 
 #include "base/clock.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "forge/pulls/requests.h"
 #include "forge/state_files.h"
@@ -51,7 +52,7 @@ struct pull_watch *pull_watch_open(const struct workspace *workspace)
 {
 	struct pull_watch *watch = g_new(struct pull_watch, 1);
 	char *path = workspace_path(workspace, "pulls/watch.json");
-	g_autoptr(cJSON) json = sync_state_read(path);
+	g_autoptr(cJSON) json = state_file_read_json(path);
 
 	*watch = (struct pull_watch){
 		.path = path,
@@ -84,7 +85,7 @@ bool pull_watch_save(const struct pull_watch *watch, GError **err)
 		json_set_copy(entry, "ciEtags", watched->ci_etags);
 		json_set(requests, watched->pull->label, entry);
 	}
-	return sync_state_write(watch->path, json, FILE_CACHED, err);
+	return state_file_save_json(watch->path, json, FILE_CACHED, err);
 }
 
 void pull_watch_free(struct pull_watch *watch)

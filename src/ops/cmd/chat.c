@@ -1,5 +1,6 @@
 /* The main conversation, its subagents, and what else a model does with work under way. */
 #include "base/text.h"
+#include "base/text_search.h"
 #include "ops/await.h"
 #include "ops/job_ref.h"
 #include "ops/run_scheduler.h"
@@ -20,7 +21,7 @@
 
 static bool check_message(const char *text, GError **err)
 {
-	if (!text || !text[strspn(text, " \t\r\n")])
+	if (text_is_blank(text))
 		return fail(err, ERR_USAGE, "there is nothing to say; give a text");
 	if (strlen(text) > MAX_MESSAGE)
 		return fail(err, ERR_USAGE, "a message may have %d bytes; name a file instead",

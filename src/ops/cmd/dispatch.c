@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_array.h"
 #include "board/edit.h"
 #include "ops/base_ref.h"
 #include "ops/job_ref.h"
@@ -27,12 +28,6 @@ static void dispatch_clear(struct dispatch *dispatch)
 	g_ptr_array_unref(dispatch->waiting);
 }
 AUTOCLEAR(Dispatch, dispatch, dispatch_clear)
-
-static void add_once(GPtrArray *ids, const char *id)
-{
-	if (!g_ptr_array_find_with_equal_func(ids, id, g_str_equal, NULL))
-		g_ptr_array_add(ids, g_strdup(id));
-}
 
 static bool has_other_base(const struct dispatch *dispatch, struct board_plans *plans,
 			   const char *plan)
@@ -82,7 +77,7 @@ static bool take_card(struct dispatch *dispatch, struct plan_set *plan_set, cons
 		if (!open_plan || !check_base_fits(dispatch, plan_set, open_plan, card->id, err))
 			return false;
 	}
-	add_once(dispatch->cards, card->id);
+	text_array_add_once(dispatch->cards, card->id);
 
 	/* A plan that was discarded or has changed is shown for another approval instead. */
 	const bool is_by_model = dispatch->session->actor == ACTOR_MODEL;
@@ -256,14 +251,14 @@ static bool start_card(struct dispatch *dispatch, struct plan_set *plan_set, con
 							  dispatch->decision, job };
 		if (!decide_job(plan_set, open_plan, &request, err))
 			return false;
-		add_once(dispatch->started, job);
+		text_array_add_once(dispatch->started, job);
 		return true;
 	}
 	if (error_code(gate) != ERR_WAITING) {
 		g_propagate_error(err, g_steal_pointer(&gate));
 		return false;
 	}
-	add_once(dispatch->waiting, open_plan->run->id);
+	text_array_add_once(dispatch->waiting, open_plan->run->id);
 	if (dispatch->cards->len == 1)
 		reply_notice(reply, "%s", gate->message);
 	if (dispatch->decision == DECIDE_FORCE)

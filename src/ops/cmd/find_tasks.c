@@ -184,7 +184,7 @@ bool tasks_list(const struct session *session, const cJSON *args, struct reply *
 	return true;
 }
 
-GArray *tasks_timeline(const struct workspace *workspace, const struct task *task)
+static GArray *tasks_timeline(const struct workspace *workspace, const struct task *task)
 {
 	g_autofree char *path = store_real_path(workspace->store);
 	g_autofree char *history_dir = state_board_folder(workspace->state, path);

@@ -14,5 +14,3 @@ bool tasks_history(const struct session *session, const cJSON *args, struct repl
 /* It borrows from both. */
 struct search_context tasks_search_context(const struct workspace *workspace,
 					   const struct board *board);
-/* See board/details/timeline.h. It reads the whole undo history, so do not call it to draw. */
-GArray *tasks_timeline(const struct workspace *workspace, const struct task *task);

@@ -1,5 +1,6 @@
 /* Offers the tools of call.h to the model in Chat, and starts a scheduler that has them. */
 #include "base/file.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "model/message.h"
 #include "ops/tools/call.h"
@@ -12,11 +13,8 @@
 static GHashTable *read_shown(const char *path)
 {
 	GHashTable *shown = tool_shown_new();
-	g_autoptr(GBytes) text = file_read(path, G_MAXINT, NULL);
+	g_autoptr(cJSON) revs = state_file_read_json(path);
 
-	if (!text)
-		return shown;
-	g_autoptr(cJSON) revs = json_parse(span_of_bytes(text), NULL);
 	if (!cJSON_IsObject(revs))
 		return shown;
 	for (const cJSON *rev = revs->child; rev; rev = rev->next)
@@ -32,8 +30,7 @@ static bool save_shown(const char *path, GHashTable *shown, GError **err)
 
 	for (g_hash_table_iter_init(&each, shown); g_hash_table_iter_next(&each, &id, &rev);)
 		cJSON_AddStringToObject(revs, id, rev);
-	g_autofree char *text = json_print(revs);
-	return file_save(path, span_of(text), FILE_CACHED, err);
+	return state_file_save_json(path, revs, FILE_CACHED, err);
 }
 
 static char *call(const struct toolbox *toolbox, const struct worker_context *work,

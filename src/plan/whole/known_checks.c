@@ -1,12 +1,12 @@
 #include "plan/whole/known_checks.h"
 
 #include "base/text.h"
+#include "base/text_array.h"
 
 static void add_new_commands(GPtrArray *commands, const char *const *more)
 {
 	for (; more && *more; more++)
-		if (!g_ptr_array_find_with_equal_func(commands, *more, g_str_equal, NULL))
-			g_ptr_array_add(commands, g_strdup(*more));
+		text_array_add_once(commands, *more);
 }
 
 char **known_checks_commands(const GPtrArray *jobs)

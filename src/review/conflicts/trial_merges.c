@@ -1,10 +1,10 @@
 #include "review/conflicts/trial_merges.h"
 
 #include "base/file.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "review/merge_results.h"
 
-#define MAX_FILE ((size_t)16 << 20)
 #define MAX_PATHS 300 /* bytes of one answer */
 
 struct trial_merges {
@@ -29,8 +29,7 @@ struct trial_merges *trial_merges_new(const struct shadow_repo *repo)
 					 .asked = answers_new() };
 
 	/* A file that is missing or damaged only means that the merges are made again. */
-	g_autoptr(GBytes) bytes = file_read(trials->path, MAX_FILE, NULL);
-	g_autoptr(cJSON) json = bytes ? json_parse(span_of_bytes(bytes), NULL) : NULL;
+	g_autoptr(cJSON) json = state_file_read_json(trials->path);
 	const cJSON *answer;
 	cJSON_ArrayForEach(answer, json)
 		if (answer->string && cJSON_IsString(answer))
@@ -48,8 +47,7 @@ static void save(const struct trial_merges *trials)
 	for (void *key, *answer; g_hash_table_iter_next(&iter, &key, &answer);)
 		cJSON_AddStringToObject(json, key, answer);
 
-	g_autofree char *text = json_print(json);
-	file_save(trials->path, span_of(text), FILE_CACHED, NULL);
+	state_file_save_json(trials->path, json, FILE_CACHED, NULL);
 }
 
 void trial_merges_free(struct trial_merges *trials)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/mask.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "worker/agent/home.h"
 #include "worker/agent/tool_server.h"
@@ -61,9 +62,8 @@ bool agent_session_save(const struct agent_session *session, GError **err)
 {
 	g_autofree char *path = path_of(session->work);
 	g_autoptr(cJSON) json = state_json(&session->state);
-	g_autofree char *text = json_print(json);
 
-	return file_save(path, span_of(text), FILE_CACHED, err);
+	return state_file_save_json(path, json, FILE_CACHED, err);
 }
 
 static bool store_said(struct agent_session *session, const char *text, GError **err)

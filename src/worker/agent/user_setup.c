@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "base/text_array.h"
 #include "sandbox/mount_program.h"
 #include "worker/agent/home.h"
 
@@ -61,12 +62,6 @@ void user_setup_append_notes(GString *prompt, const struct worker_context *work)
 			       g_strchomp(masked));
 }
 
-static void add_name(GPtrArray *names, const char *name)
-{
-	if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-		g_ptr_array_add(names, g_strdup(name));
-}
-
 /* `key` is the setting that would give it what is named. */
 static void log_names(const struct worker_context *work, const GPtrArray *names, const char *what,
 		      const char *key)
@@ -113,7 +108,7 @@ static GPtrArray *missing_variables(const struct worker_context *work,
 			continue;
 		if (!has_variable(spec->env, *name) && !has_variable(text_list(listed), *name) &&
 		    !sandbox_passes(work->pool->sandbox, *name, spec->network))
-			add_name(missing, *name);
+			text_array_add_once(missing, *name);
 	}
 	return missing;
 }
@@ -125,7 +120,7 @@ static GPtrArray *missing_local_settings(const struct worker_context *work)
 
 	cJSON_ArrayForEach(path, json_get(work->agent, "localSettings"))
 		if (is_only_in_workspace(work, path->valuestring))
-			add_name(missing, path->valuestring);
+			text_array_add_once(missing, path->valuestring);
 	return missing;
 }
 
@@ -185,7 +180,7 @@ static GPtrArray *hidden_files_in(const char *text, const struct worker_context 
 		g_autofree char *path = g_canonicalize_filename(named->pdata[i], g_get_home_dir());
 		if (is_script_or_notes(path) && !is_visible(work, spec, path) &&
 		    !sandbox_forbids(work->pool->sandbox, path))
-			add_name(hidden, path);
+			text_array_add_once(hidden, path);
 	}
 	return hidden;
 }

@@ -1,6 +1,7 @@
 #include "worker/builtin/files/file_text.h"
 
 #include "base/file.h"
+#include "base/text_search.h"
 
 #define RAW_OPEN "⟨"
 #define RAW_CLOSE "⟩"
@@ -17,18 +18,13 @@ static const struct {
 	[ENCODING_UTF16_BE] = { "\xfe\xff", "UTF-16BE" },
 };
 
-static bool starts_with(struct span text, const char *start)
-{
-	return text.len >= strlen(start) && memcmp(text.start, start, strlen(start)) == 0;
-}
-
 /* Leaves the file as it is unless it is whole in that encoding. */
 static void try_encoding(struct file_text *file, enum file_encoding encoding)
 {
 	const size_t bom = strlen(encodings[encoding].bom);
 	gsize length;
 
-	if (!starts_with(file->text, encodings[encoding].bom))
+	if (!span_has_prefix(file->text, encodings[encoding].bom))
 		return;
 
 	struct span text = { file->text.start + bom, file->text.len - bom };
@@ -66,8 +62,8 @@ GString *file_text_encode(const struct file_text *file, struct span text, GError
 	gsize length;
 
 	/* A model that saw the BOM in a command's output may have written it too. */
-	if (file->encoding != ENCODING_PLAIN && starts_with(text, utf8_bom) &&
-	    !starts_with(file->text, utf8_bom))
+	if (file->encoding != ENCODING_PLAIN && span_has_prefix(text, utf8_bom) &&
+	    !span_has_prefix(file->text, utf8_bom))
 		text = (struct span){ text.start + strlen(utf8_bom), text.len - strlen(utf8_bom) };
 	if (charset) {
 		converted = g_convert(text.start, (gssize)text.len, charset, "UTF-8", NULL, &length,

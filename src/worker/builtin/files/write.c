@@ -1,6 +1,7 @@
 /* The tools write_file and edit_file. */
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_search.h"
 #include "model/omission.h"
 #include "worker/builtin/files/access.h"
 #include "worker/builtin/files/line_numbers.h"
@@ -100,16 +101,6 @@ bool file_tool_write(struct tool_use *use, GError **err)
 	return true;
 }
 
-static int line_number_at(struct span text, const char *place)
-{
-	int number = 1;
-
-	for (const char *at = text.start; at < place; at++)
-		if (*at == '\n')
-			number++;
-	return number;
-}
-
 /* Appends some lines of a masked text, and a few around them. */
 static void append_excerpt(GString *out, struct span text, gint64 first, gint64 count)
 {
@@ -160,12 +151,12 @@ static bool apply_edit(struct tool_use *use, struct file_text *file, struct span
 	if (edit.match == MATCH_NONE)
 		return fail_with_nearest(use, file, old, err);
 
-	const int line = line_number_at(file->text, edit.place.start);
+	const int line = (int)span_line_number(file->text, edit.place.start);
 	if (edit.match == MATCH_SEVERAL)
 		return fail(err, ERR_FAILED,
 			    "`old` is in %s more than once, first at lines %d and %d; include more "
 			    "of the text around it",
-			    use->path, line, line_number_at(file->text, edit.other_place));
+			    use->path, line, (int)span_line_number(file->text, edit.other_place));
 	g_autoptr(GString) changed = text_edit_apply(&edit, file->text);
 	if (!store(use, file, span_of_string(changed), err))
 		return false;
