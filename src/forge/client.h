@@ -59,22 +59,8 @@ AUTOCLEAR(ForgePage, forge_page, forge_page_clear)
 bool forge_client_fetch(struct forge_client *client, const char *url, const char *etag,
 			struct forge_page *page, GError **err);
 
-/* The address of an issue, followed by `rest`; the caller frees. */
-char *forge_client_issue_url(const struct forge_client *client, gint64 number, const char *rest);
-
-struct issue *forge_client_get(struct forge_client *client, gint64 number, GError **err);
 /* Whether the last call failed because its subject is deleted, moved or hidden. */
 bool forge_client_found_nothing(const struct forge_client *client);
-/* After a failure the issue may exist all the same. */
-struct issue *forge_client_create(struct forge_client *client, const char *title, const char *body,
-				  char **labels, GError **err);
-/* Sends `fields` to the issue's own address, and replaces *issue with the answer. */
-bool forge_client_change(struct forge_client *client, const char *method, struct issue **issue,
-			 const cJSON *fields, GError **err);
-/* Reads the page at *url, and replaces that with the next one's address or NULL. */
-GPtrArray *forge_client_page(struct forge_client *client, char **url, GError **err);
-/* The address of a list's first page; the caller frees. */
-char *forge_client_list_url(const struct forge_client *client, const char *query);
 
 /* For providers: the member `name` of each item, or the item itself if it is a text. */
 char **forge_client_names(const cJSON *list, const char *name);

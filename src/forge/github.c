@@ -2,6 +2,7 @@
 #include "forge/provider.h"
 
 #include "base/text.h"
+#include "forge/issue_api.h"
 
 #define MAX_LABEL 50
 
@@ -30,7 +31,7 @@ static cJSON *label_list(char **names)
 
 static bool add_labels(struct forge_client *client, struct issue *issue, char **names, GError **err)
 {
-	g_autofree char *url = forge_client_issue_url(client, issue->number, "/labels");
+	g_autofree char *url = issue_api_url(client, issue->number, "/labels");
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
 
 	json_set(fields, "labels", label_list(names));
@@ -46,7 +47,7 @@ static bool remove_label(struct forge_client *client, struct issue *issue, char 
 {
 	g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
 	g_autofree char *rest = g_strconcat("/labels/", escaped, NULL);
-	g_autofree char *url = forge_client_issue_url(client, issue->number, rest);
+	g_autofree char *url = issue_api_url(client, issue->number, rest);
 	g_autoptr(cJSON) labels = forge_client_call(client, "DELETE", url, NULL, err);
 
 	if (!labels && client->status != 404)
@@ -69,7 +70,7 @@ static bool change_fields(struct forge_client *client, struct issue **issue,
 
 	if (!fields->child)
 		return true;
-	return forge_client_change(client, "PATCH", issue, fields, err);
+	return issue_api_change(client, "PATCH", issue, fields, err);
 }
 
 /*
@@ -133,7 +134,7 @@ static bool assign(struct forge_client *client, struct issue **issue, const char
 	if (*login)
 		names_add(&names, login);
 	json_set(fields, "assignees", json_from_texts(text_list(names)));
-	return forge_client_change(client, "PATCH", issue, fields, err);
+	return issue_api_change(client, "PATCH", issue, fields, err);
 }
 
 const struct provider github_provider = {

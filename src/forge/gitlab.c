@@ -2,6 +2,7 @@
 #include "forge/provider.h"
 
 #include "base/text.h"
+#include "forge/issue_api.h"
 
 #define MAX_LABEL 255
 
@@ -46,7 +47,7 @@ static bool update(struct forge_client *client, struct issue **issue,
 		json_set(fields, "remove_labels", label_list(patch->remove_labels));
 	if (!fields->child)
 		return true;
-	return forge_client_change(client, "PUT", issue, fields, err);
+	return issue_api_change(client, "PUT", issue, fields, err);
 }
 
 static gint64 find_user(struct forge_client *client, const char *login, GError **err)
@@ -97,12 +98,12 @@ static bool assign(struct forge_client *client, struct issue **issue, const char
 	g_autoptr(cJSON) before = assignee_fields(*issue, "", 0);
 	g_autoptr(cJSON) fields = assignee_fields(*issue, former, id);
 
-	if (!forge_client_change(client, "PUT", issue, fields, err))
+	if (!issue_api_change(client, "PUT", issue, fields, err))
 		return false;
 	if (!adding || names_have((*issue)->assignees, login))
 		return true;
 	const bool former_removed = replacing && !names_have((*issue)->assignees, former);
-	if (former_removed && !forge_client_change(client, "PUT", issue, before, err))
+	if (former_removed && !issue_api_change(client, "PUT", issue, before, err))
 		return false;
 	return fail(err, ERR_FAILED,
 		    "'%s' cannot be assigned: the user or the token lacks access to %s, or its "

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "board/edit.h"
+#include "forge/issue_api.h"
 #include "forge/provider.h"
 
 static GPtrArray *list_open(struct sync *sync, GError **err)
@@ -10,10 +11,10 @@ static GPtrArray *list_open(struct sync *sync, GError **err)
 	const struct observer *observer = &sync->caller->observer;
 	g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)issue_free);
 	g_autofree char *url =
-		forge_client_list_url(sync->client, sync->repository->provider->open_query);
+		issue_api_list_url(sync->client, sync->repository->provider->open_query);
 
 	while (url) {
-		GPtrArray *page = forge_client_page(sync->client, &url, err);
+		GPtrArray *page = issue_api_page(sync->client, &url, err);
 		if (!page)
 			return NULL;
 		g_ptr_array_extend_and_steal(issues, page);

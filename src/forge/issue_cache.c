@@ -2,6 +2,7 @@
 
 #include "base/state_file.h"
 #include "base/text.h"
+#include "forge/issue_api.h"
 #include "forge/provider.h"
 #include "forge/state_files.h"
 
@@ -249,8 +250,7 @@ bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err)
 {
 	struct forge_client *client = cache->client;
 	const gint64 until = known_until(cache, reach);
-	g_autofree char *url =
-		forge_client_list_url(client, client->repository->provider->all_query);
+	g_autofree char *url = issue_api_list_url(client, client->repository->provider->all_query);
 	gint64 newest = MAX(cache->newest, 0);
 	gint64 oldest = REACH_RECENT;
 	int overlap = 0;
@@ -258,7 +258,7 @@ bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err)
 
 	clear_listed(cache);
 	while (url && overlap < OVERLAP) {
-		g_autoptr(GPtrArray) page = forge_client_page(client, &url, err);
+		g_autoptr(GPtrArray) page = issue_api_page(client, &url, err);
 		if (!page)
 			return false;
 		for (guint i = 0; i < page->len; i++) {

@@ -12,6 +12,8 @@ libdsh_a_SOURCES += \
 	src/forge/import.c \
 	src/forge/issue.c \
 	src/forge/issue.h \
+	src/forge/issue_api.c \
+	src/forge/issue_api.h \
 	src/forge/issue_cache.c \
 	src/forge/issue_cache.h \
 	src/forge/merge.c \

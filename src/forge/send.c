@@ -1,6 +1,7 @@
 #include "forge/send.h"
 
 #include "base/text.h"
+#include "forge/issue_api.h"
 #include "forge/provider.h"
 
 #define TEXT_BITS (SYNCED_BIT(SYNCED_TITLE) | SYNCED_BIT(SYNCED_NOTES))
@@ -94,8 +95,8 @@ bool send_new_issue(struct task_sync *ts, GError **err)
 		return true;
 	if (!send_save_pending(ts, &fields, err))
 		return false;
-	ts->issue = forge_client_create(ts->sync->client, patch.title, patch.body, patch.add_labels,
-					err);
+	ts->issue =
+		issue_api_create(ts->sync->client, patch.title, patch.body, patch.add_labels, err);
 	ts->pending.sent.confirmed = TEXT_BITS;
 	return ts->issue != NULL;
 }

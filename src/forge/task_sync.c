@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "board/edit.h"
 #include "forge/conflicts.h"
+#include "forge/issue_api.h"
 #include "forge/send.h"
 
 /* The server's clock may differ from ours by this much. */
@@ -69,7 +70,7 @@ static bool fetch_issue(struct task_sync *ts, gint64 number, GError **err)
 	const char *cause = "that is a pull request";
 
 	ts->outcome->number = number;
-	ts->issue = forge_client_get(ts->sync->client, number, &error);
+	ts->issue = issue_api_get(ts->sync->client, number, &error);
 	if (is_usable(ts->issue))
 		return true;
 	if (error && !forge_client_found_nothing(ts->sync->client))
@@ -219,7 +220,7 @@ bool task_sync_with_issue(struct task_sync *ts, gint64 number, GError **err)
 static bool try_number(struct task_sync *ts, gint64 number, bool *exists, GError **err)
 {
 	struct forge_client *client = ts->sync->client;
-	g_autoptr(Issue) issue = forge_client_get(client, number, err);
+	g_autoptr(Issue) issue = issue_api_get(client, number, err);
 
 	*exists = issue != NULL;
 	if (!issue && !forge_client_found_nothing(client))
