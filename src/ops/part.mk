@@ -52,8 +52,12 @@ libdsh_a_SOURCES += \
 	src/ops/handlers.h \
 	src/ops/job_ref.c \
 	src/ops/job_ref.h \
+	src/ops/new_plan.c \
+	src/ops/new_plan.h \
 	src/ops/ops.c \
 	src/ops/ops.h \
+	src/ops/plan_text.c \
+	src/ops/plan_text.h \
 	src/ops/run_scheduler.c \
 	src/ops/run_scheduler.h \
 	src/ops/status.c \
