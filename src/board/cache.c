@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "board/merge/conflict_text.h"
+#include "board/merge/link_times.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -68,6 +69,7 @@ static const struct board *load_board(const struct cache *cache, int fd, GError 
 				 "%s is damaged at %s. Nothing is saved until you mend it; "
 				 "'dshboard doctor' offers the last good copy",
 				 cache->path, error->message);
+	link_times_follow(board);
 	board_inherit(board, cache->board);
 	return board;
 }

@@ -8,6 +8,7 @@
 #include "board/details/subtasks.h"
 #include "board/fields.h"
 #include "board/merge/joined_rows.h"
+#include "board/merge/link_times.h"
 #include "board/merge/references.h"
 #include "board/query.h"
 
@@ -465,7 +466,14 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 	if (!checked->child)
 		return task;
 	add_times(checked, clock_now());
+
+	const struct span text = board_row_text(board, own_id);
+	g_autofree char *old_row = NULL;
+	if (references_are_among(checked))
+		old_row = g_strndup(text.start, text.len);
 	edit_store(board, own_id, checked);
+	if (old_row)
+		link_times_record(board, own_id, span_of(old_row));
 	if (json_has(checked, "dependsOn") && !edit_check_cycle(board, own_id, err))
 		return NULL;
 	if (json_has(checked, "parent") && subtasks_is_own_ancestor(board, own_id))

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "board/details/day.h"
 #include "board/merge/joined_rows.h"
+#include "board/merge/references.h"
 
 #define MAX_NOTICES 100
 
@@ -19,12 +20,13 @@ enum {
 	PICK_DUE,
 	PICK_DEFER,
 	PICK_FORMER_IDS,
+	PICK_LINK_TIMES,
 	PICK_COUNT
 };
-static const char *const picked_names[] = { "title",	 "notes",  "tags",     "assignee",
-					    "dependsOn", "doneAt", "id",       "status",
-					    "priority",	 "order",  "plan",     "parent",
-					    "due",	 "defer",  FORMER_IDS, NULL };
+static const char *const picked_names[] = { "title",	"notes",  "tags",   "assignee", "dependsOn",
+					    "doneAt",	"id",	  "status", "priority", "order",
+					    "plan",	"parent", "due",    "defer",	FORMER_IDS,
+					    LINK_TIMES, NULL };
 
 struct board_parser {
 	struct board *board;
@@ -164,6 +166,8 @@ static void summarize_row(struct board_parser *p, struct row *row,
 	for (int field = 0; field < ROW_FIELD_COUNT; field++)
 		row->outline.starts[field] =
 			picked[field].start ? (guint)(picked[field].start - row->text.start) : 0;
+	row->outline.has_link_times = picked[PICK_LINK_TIMES].start != NULL;
+	board->has_link_times |= row->outline.has_link_times;
 	row->outline.literal = !p->scan.non_ascii && !p->scan.problem;
 	board->last_order = MAX(board->last_order, summary->order);
 }

@@ -59,6 +59,8 @@ libdsh_a_SOURCES += \
 	src/board/journal_name.h \
 	src/board/merge/conflict_text.c \
 	src/board/merge/conflict_text.h \
+	src/board/merge/copies.c \
+	src/board/merge/copies.h \
 	src/board/merge/files.c \
 	src/board/merge/files.h \
 	src/board/merge/history_ids.c \
@@ -69,6 +71,8 @@ libdsh_a_SOURCES += \
 	src/board/merge/joined_rows.h \
 	src/board/merge/joining.c \
 	src/board/merge/joining.h \
+	src/board/merge/link_times.c \
+	src/board/merge/link_times.h \
 	src/board/merge/matching.c \
 	src/board/merge/matching.h \
 	src/board/merge/members.c \

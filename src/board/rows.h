@@ -31,6 +31,7 @@ struct row {
 		guint starts[ROW_FIELD_COUNT];
 		/* The text is ASCII and has only the escapes that JSON demands. */
 		bool literal;
+		bool has_link_times; /* see merge/link_times.h */
 	} outline;
 };
 
@@ -51,6 +52,7 @@ struct board {
 	GHashTable *index, *added;
 	GPtrArray *notices;
 	char *read_only;
+	bool has_link_times; /* a row of the parsed text has them */
 	gint64 last_number;
 	double last_order;
 	struct span status_spelling[STATUS_COUNT], priority_spelling[PRIORITY_COUNT];

@@ -164,17 +164,9 @@ static bool follow_renumberings(struct transaction *t, GError **err)
 		return true;
 
 	g_autoptr(Board) last_saved = store_last_good(t->store, NULL);
-	if (!last_saved)
-		return renumberings_note_followed(renumberings, err);
-
-	/* These changes are saved by themselves, so that no undo takes them back. */
-	saved_rows_follow_ids(t->board, renumberings, last_saved);
-	if (!history_follow_ids(t->history_dir, renumberings, last_saved, err) ||
-	    !renumberings_note_followed(renumberings, err))
+	if (last_saved && !history_follow_ids(t->history_dir, renumberings, last_saved, err))
 		return false;
-	if (board_changes(t->board)->len == 0)
-		return true;
-	return store_commit(t, NULL, err) && read_for_change(t, err);
+	return renumberings_note_followed(renumberings, err);
 }
 
 bool store_begin(struct store *store, struct transaction *t, GError **err)
@@ -294,6 +286,19 @@ static bool write_and_keep_previous(struct transaction *t, const cJSON *changes,
 }
 
 /*
+ * A branch that adds a task and removes it again would differ from its start only in nextId. Plain
+ * git would then take the task from any other branch with a copy of the commit that added it. With
+ * the next line changed too, git stops there, as it does when two branches add tasks.
+ */
+static void note_removal_of_newest(struct board *board, const struct change *change)
+{
+	const struct span created = span_get(span_of(change->before), "createdAt");
+
+	if (created.start)
+		board_put_member_text(board, "updatedAt", created);
+}
+
+/*
  * Two branches conflict wherever both write the header differently. So it changes only when it
  * must, and holds nothing that only this clone knows.
  */
@@ -301,10 +306,14 @@ static void update_header(struct board *board, const struct board *before)
 {
 	const GPtrArray *changes = board_changes(board);
 	gint64 last = board_last_number(before ? before : board);
+	const gint64 newest = last;
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
-		last = MAX(last, id_number(span_of(change->id), 'T'));
+		const gint64 number = id_number(span_of(change->id), 'T');
+		last = MAX(last, number);
+		if (change->id && number == newest && change->before && !change->after)
+			note_removal_of_newest(board, change);
 	}
 
 	g_autoptr(cJSON) next = cJSON_CreateNumber((double)last + 1);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "board/details/day.h"
+#include "board/merge/references.h"
 
 const char *const status_names[] = { "todo", "in_progress", "blocked", "done", NULL };
 const char *const status_titles[] = { "To Do", "In Progress", "Blocked", "Done", NULL };
@@ -152,6 +153,7 @@ enum task_member {
 	MEMBER_DEFER,
 	MEMBER_COMMENTS,
 	MEMBER_FORMER_IDS,
+	MEMBER_LINK_TIMES, /* only the file has it */
 	MEMBER_REV,
 	MEMBER_COUNT
 };
@@ -160,7 +162,7 @@ static const char *const member_names[MEMBER_COUNT] = {
 	"id",	     "title",	 "status",    "priority",  "tags",   "assignee",
 	"notes",     "order",	 "createdAt", "updatedAt", "doneAt", "createdBy",
 	"sessionId", "remote",	 "dependsOn", "plan",	   "parent", "due",
-	"defer",     "comments", FORMER_IDS,  "rev",
+	"defer",     "comments", FORMER_IDS,  LINK_TIMES,  "rev",
 };
 
 /* Rows mostly have our key order, so the search starts after the last hit. */

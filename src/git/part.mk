@@ -1,6 +1,8 @@
 libdsh_a_SOURCES += \
 	src/git/blob_reader.c \
 	src/git/blob_reader.h \
+	src/git/board/merge_history.c \
+	src/git/board/merge_history.h \
 	src/git/branch.c \
 	src/git/branch.h \
 	src/git/checkout.c \

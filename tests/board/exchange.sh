@@ -139,6 +139,17 @@ test_a_bad_file_imports_nothing() {
 	cmp .dsh/tasks.json "$T/before"
 }
 
+test_utf16_with_a_byte_order_mark() {
+	for order in LE BE; do
+		printf '\357\273\277Title\tTags\r\nCafé %s\t標\r\n' $order | iconv -f UTF-8 -t UTF-16$order >sheet.txt
+		exits 0 dshboard import sheet.txt
+	done
+	is "$(rows '[.title, .tags[]]' | paste -sd ' ')" '["Café LE","標"] ["Café BE","標"]'
+	printf x >>sheet.txt
+	exits 1 dshboard import sheet.txt
+	has "$said" 'damaged UTF-16'
+}
+
 test_an_item_may_follow_quoted_notes() {
 	for title in One Two Three; do
 		dshboard add $title --notes "About $title" >/dev/null

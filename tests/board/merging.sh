@@ -208,17 +208,106 @@ test_prune_keeps_a_renumbered_result() {
 	has "$(git --git-dir "$(echo "$XDG_STATE_HOME"/dshboard/b-*/git)" for-each-ref)" refs/work/P-2_
 }
 
-test_a_dependency_that_plain_git_left_under_an_old_id_is_mended() {
+# The other clone has already given our T-4, Mine, the id T-5.
+renumbered_elsewhere() {
 	clones a b
 	at a add Older
 	at b add Mine
 	cd "$T/a" && pull --no-rebase b
-	at b edit T-1 --after T-4
+}
+
+test_no_reader_sees_a_dependency_that_plain_git_left_under_an_old_id() {
+	renumbered_elsewhere
+	at b edit T-1 --after T-4 --parent T-4
 	at b edit T-3 --after T-4
 	git pull -q --no-rebase "$T/a" main
+	git clone -q . "$T/c"
+	for clone in c b; do
+		cd "$T/$clone"
+		is "$(board '.[] | select(.dependsOn) | .id, .dependsOn[], .parent // empty')" 'T-1|T-5|T-5|T-3|T-5'
+	done
+	lacks "$(dshboard show T-1 --json; dshboard show T-1)" linkTimes
 	has "$(dshboard merge)" 'T-1 named a task by its former id'
+	is "$(jq -c '[.tasks[].dependsOn[]?]' .dsh/tasks.json)" '["T-5","T-5"]'
 	dshboard undo >/dev/null
 	is "$(board '.[] | select(.dependsOn) | .id, .dependsOn[]')" 'T-1|T-5'
+	at b edit T-1 --after T-4
+	is "$(board '.[0].dependsOn | sort[]')" 'T-4|T-5'
+}
+
+test_a_dependency_under_the_old_id_of_a_removed_task_names_no_other() {
+	renumbered_elsewhere
+	at a rm T-5
+	at b edit T-1 --after T-4
+	git pull -q --no-rebase "$T/a" main
+	is "$(board '.[] | .title, .dependsOn[]?')" 'One|Two|Three|Older'
+}
+
+test_a_task_added_beside_a_renumbering_gets_an_id_of_its_own() {
+	renumbered_elsewhere
+	at b add Later --after T-4
+	pull --no-rebase a
+	is "$(board '.[3:][] | .id, .title, .dependsOn[]?')" 'T-4|Older|T-5|Mine|T-6|Later|T-5'
+}
+
+# Both clones get the task Copied, and an edit of it, from copies of two commits.
+copied() {
+	clones a b
+	at a add Copied
+	at a edit T-4 --tag both
+	at b edit T-1 --tag b
+	git fetch -q "$T/a" main
+	git cherry-pick FETCH_HEAD~ FETCH_HEAD >/dev/null
+}
+
+test_a_removed_task_does_not_come_back_from_a_copied_commit() {
+	copied
+	at a edit T-4 --title Renamed
+	at a rm T-4
+	for setup in : 'dshboard init'; do
+		for way in a:b:--no-rebase b:a:--no-rebase b:a:--rebase; do
+			cd "$T" && rm -rf c && git clone -q "$T/${way%%:*}" "$T/c" && cd "$T/c"
+			$setup >/dev/null
+			way=${way#*:}
+			# Git would skip a commit whose patch is the same.
+			if [ "${way#*:}" = --rebase ]; then
+				git fetch -q "$T/a" main
+				git rebase -q --reapply-cherry-picks FETCH_HEAD >/dev/null 2>&1 ||
+					until dshboard merge >/dev/null 2>&1 && git rebase --continue >/dev/null 2>&1; do
+						[ -n "$(git ls-files --unmerged)" ] || die 'the rebase is stuck'
+					done
+			else
+				pull --no-rebase "${way%:*}"
+			fi
+			is "$setup $way $(board '.[] | .title, .tags[]')" "$setup $way One|b|Two|Three"
+		done
+	done
+	has "$(cat "$T/said")" "both sides had 'Copied' from copies of one commit"
+}
+
+test_a_copied_task_that_was_changed_or_restored_stays() {
+	copied
+	git clone -q . "$T/c"
+	at a rm T-4
+	at b edit T-4 --tag needed
+	pull --no-rebase a
+	is "$(board '.[3].tags[]')" 'both|needed'
+	at c rm T-4
+	at c undo
+	pull --no-rebase a
+	is "$(board '.[3].title')" Copied
+}
+
+test_removing_two_neighbours_ends_with_the_next_step() {
+	clones a b
+	at a rm T-1
+	at b rm T-2
+	exits 1 git pull -q --rebase "$T/a" main
+	exits 1 dshboard list
+	has "$said" "'dshboard merge' resolves it"
+	has "$(dshboard merge)" "go on with 'git rebase --continue'"
+	exits 0 git rebase --continue
+	is "$(board '.[].id')" T-3
 }
 
 test_a_merge_names_what_neither_side_meant() {
@@ -441,6 +530,8 @@ play() {
 
 # Prints each way in which the board and the archive differ from $T/facts.
 judge() {
+	dshboard merge >/dev/null
+	git diff --quiet || commit 'Correct references'
 	dshboard list --archived --json >"$T/archived"
 	jq -r --rawfile facts "$T/facts" --slurpfile archived "$T/archived" '
 		($facts | split("\n") | map(split(" "))) as $facts | (.tasks | INDEX(.title)) as $on |
@@ -464,7 +555,7 @@ test_three_clones_converge() {
 	seed=${SEED:-1} turn=0
 	clones a b c
 	printf 'made %s\n' One Two Three >"$T/facts"
-	for clone in a b c; do dshboard -C "$T/$clone" init >/dev/null; done
+	for clone in ${WITH_INIT-a b}; do dshboard -C "$T/$clone" init >/dev/null; done
 	moves "$seed" >"$T/moves"
 	while read -r clone move first second; do play "$clone" "$move" "$first" "$second"; done <"$T/moves"
 	for pair in a:b a:c b:a c:a; do cd "$T/${pair%:*}" && pull --no-rebase "${pair#*:}"; done

@@ -187,7 +187,7 @@ static void merges(struct span text)
 
 	for (int i = 0; parts[i]; i++)
 		versions[i] = g_bytes_new_static(parts[i], strlen(parts[i]));
-	if (merge_board_texts(versions, issued, &merged, NULL)) {
+	if (merge_board_texts(versions, issued, NULL, &merged, NULL)) {
 		g_autoptr(GBytes) saved = g_bytes_new_static(merged.text->str, merged.text->len);
 		g_autoptr(Board) again = board_parse(saved, NULL);
 		require(again != NULL);

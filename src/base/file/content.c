@@ -104,12 +104,30 @@ static bool is_utf8(struct span text, const char **bad)
 	return g_utf8_validate_len(p, (size_t)(end - p), bad);
 }
 
+/* Spreadsheets and PowerShell save UTF-16, with a byte order mark. Other text stays as it is. */
+static bool convert_utf16(GBytes **bytes, const char *path, GError **err)
+{
+	const struct span all = span_of_bytes(*bytes);
+	gsize len;
+
+	if (!g_str_has_prefix(all.start, "\xff\xfe") && !g_str_has_prefix(all.start, "\xfe\xff"))
+		return true;
+
+	char *text = g_convert(all.start, (gssize)all.len, "UTF-8", "UTF-16", NULL, &len, NULL);
+	if (!text)
+		return fail(err, ERR_FAILED, "%s is damaged UTF-16; save the file as UTF-8 text",
+			    path);
+	g_bytes_unref(*bytes);
+	*bytes = g_bytes_new_take(text, len);
+	return true;
+}
+
 char *file_read_text(const char *path, size_t limit, GError **err)
 {
 	g_autoptr(GBytes) bytes = file_read(path, limit, err);
 	const char *bad;
 
-	if (!bytes)
+	if (!bytes || !convert_utf16(&bytes, path, err))
 		return NULL;
 	const struct span all = span_of_bytes(bytes);
 	if (!is_utf8(all, &bad))

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "board/merge/conflict_text.h"
 #include "board/merge/joining.h"
+#include "board/merge/link_times.h"
 
 #include <pthread.h>
 
@@ -17,7 +18,7 @@ static struct board *parse_conflict(GBytes *text, GError **err)
 	g_autoptr(GBytes) theirs = conflict_side(span_of_bytes(text), VERSION_THEIRS);
 	g_auto(MergedBoard) merged = { 0 };
 
-	if (!merge_board_texts((GBytes *[]){ NULL, ours, theirs }, none_issued, &merged, err))
+	if (!merge_board_texts((GBytes *[]){ NULL, ours, theirs }, none_issued, NULL, &merged, err))
 		return NULL;
 
 	g_autoptr(GBytes) whole = g_string_free_to_bytes(g_steal_pointer(&merged.text));
@@ -38,6 +39,7 @@ static struct board *parse_version(GBytes *text, GError **err)
 		return fail_null(err, ERR_FAILED, "it is damaged at %s", error->message);
 	if (board_read_only(board))
 		return fail_null(err, ERR_FAILED, "%s", board_read_only(board));
+	link_times_follow(board);
 	return g_steal_pointer(&board);
 }
 
@@ -83,9 +85,10 @@ static bool parse_versions(GBytes *const texts[VERSION_COUNT],
 }
 
 bool merge_board_texts(GBytes *const texts[VERSION_COUNT], const gint64 issued[LIST_COUNT],
-		       struct merged_board *merged, GError **err)
+		       const struct board_history *history, struct merged_board *merged,
+		       GError **err)
 {
-	struct merge_order order = { 0 };
+	struct merge_order order = { .history = history };
 	const bool parsed = parse_versions(texts, order.boards, err);
 
 	memcpy(order.issued, issued, sizeof(order.issued));

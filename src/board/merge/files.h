@@ -3,7 +3,9 @@
 
 #include "board/merge/merge.h"
 
-/* `issued` is as in struct merge_order. It fails if a side is no board that we may write. */
+/* `issued` and `history` are as in struct merge_order. It fails if a side is no board that we may
+ * write. */
 bool merge_board_texts(GBytes *const texts[VERSION_COUNT], const gint64 issued[LIST_COUNT],
-		       struct merged_board *merged, GError **err);
+		       const struct board_history *history, struct merged_board *merged,
+		       GError **err);
 void merge_archive_texts(GBytes *const texts[VERSION_COUNT], struct merged_board *merged);

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/undo/history.h"
-#include "board/merge/members.h"
 #include "board/merge/references.h"
 
 struct table_translator {
@@ -102,30 +101,6 @@ static GHashTable *find_new_ids(const struct renumberings *renumberings,
 			g_hash_table_insert(ids, (char *)one->from, (char *)one->to);
 	}
 	return ids;
-}
-
-void saved_rows_follow_ids(struct board *board, const struct renumberings *renumberings,
-			   const struct board *last_saved)
-{
-	static const char *const none[] = { NULL };
-	g_autoptr(GHashTable) ids = find_new_ids(renumberings, last_saved);
-	const struct table_translator table = { { translate_by_table },
-						ids,
-						board_indent(board, 3) };
-
-	for (size_t row = 0; g_hash_table_size(ids) > 0 && row < board_rows(board); row++) {
-		if (!board_row_summary(board, row))
-			continue;
-
-		g_autofree char *id = g_strdup(board_id_at(board, row));
-		const struct span now = board_text_at(board, row);
-		const struct span saved = board_row_text(last_saved, id);
-		g_autoptr(GString) followed = g_string_new_len(now.start, (gssize)now.len);
-		references_translate(followed, &table.translator, table.indent);
-		if (!span_same(span_of_string(followed), now) && saved.start &&
-		    members_are_same(saved, now, none))
-			board_put_row(board, id, span_of_string(followed));
-	}
 }
 
 bool history_follow_ids(const char *state, const struct renumberings *renumberings,

@@ -9,9 +9,3 @@
  */
 bool history_follow_ids(const char *state, const struct renumberings *renumberings,
 			const struct board *last_saved, GError **err);
-/*
- * Plain git merges a row that names an old id without a conflict. If that row is still as in
- * `last_saved`, it means what the id meant there, so this gives it the new id.
- */
-void saved_rows_follow_ids(struct board *board, const struct renumberings *renumberings,
-			   const struct board *last_saved);

@@ -78,12 +78,11 @@ static GString *translate(const struct item_merge *merge, const struct match *ma
 static bool was_changed(const struct item_merge *merge, const struct match *match,
 			enum version side)
 {
-	static const char *const no_changes[] = { "id", FORMER_IDS, "updatedAt", "order", NULL };
 	const struct id_translator to_key = { translate_to_key };
 	g_autoptr(GString) before = translate(merge, match, VERSION_BASE, to_key);
 	g_autoptr(GString) after = translate(merge, match, side, to_key);
 
-	return !members_are_same(span_of_string(before), span_of_string(after), no_changes);
+	return !items_are_same(span_of_string(before), span_of_string(after));
 }
 
 static bool was_removed_by_one_side(const struct match *match)
@@ -164,11 +163,7 @@ static GString *merge_versions(const struct item_merge *merge, const struct matc
 	return text;
 }
 
-/*
- * Every edit of a task rewrites its time. With another time here, plain git cannot apply an edit
- * that was made under the old id to the task that has that id now.
- */
-static void advance_time(GString *row, const char *indent)
+void item_advance_time(GString *row, const char *indent)
 {
 	g_autofree char *text = json_span_text(span_get(span_of_string(row), "updatedAt"));
 	gint64 time;
@@ -190,8 +185,12 @@ static void write_ids(const struct item_merge *merge, const struct match *match)
 		return;
 	row_set_member(match->merged, "id", id, merge->indent);
 	row_set_member(match->merged, FORMER_IDS, former, merge->indent);
+	/*
+	 * Every edit of a task rewrites its time. With another time here, plain git cannot apply an
+	 * edit that was made under the old id to the task that has that id now.
+	 */
 	if (match->lost_id)
-		advance_time(match->merged, merge->indent);
+		item_advance_time(match->merged, merge->indent);
 }
 
 static void finish_match(struct item_merge *merge, struct match *match, enum list_kind kind)
@@ -215,6 +214,24 @@ static void finish_match(struct item_merge *merge, struct match *match, enum lis
 			match->id, label);
 }
 
+static void drop_removed_copies(struct item_merge *merge, enum list_kind kind)
+{
+	const GPtrArray *matches = merge->lists[kind].matches;
+
+	for (guint i = 0; i < matches->len; i++) {
+		struct match *match = matches->pdata[i];
+		if (!match->removed_as_copy)
+			continue;
+
+		g_autofree char *label = cut_to_line(match_item(match)->label);
+		match->stays = false;
+		g_string_append_printf(merge->remarks,
+				       "both sides had '%s' from copies of one commit, and one "
+				       "removed it, so it stays removed\n",
+				       label);
+	}
+}
+
 /* Tasks name plans and rules, so each step is done for all lists before the next begins. */
 void items_merge(struct item_merge *merge)
 {
@@ -226,6 +243,11 @@ void items_merge(struct item_merge *merge)
 			struct match *match = matches->pdata[i];
 			match->stays = stays(merge, match);
 		}
+	}
+	if (merge->history)
+		copies_find_removed(merge->lists, merge->boards, merge->history);
+	for (int kind = 0; kind < LIST_COUNT; kind++) {
+		drop_removed_copies(merge, kind);
 		matching_assign_ids(&merge->lists[kind]);
 	}
 	for (int kind = 0; kind < LIST_COUNT; kind++) {

@@ -8,6 +8,14 @@ const struct list_form list_forms[LIST_COUNT] = {
 	[LIST_RULES] = { "rules", 'R', "text", FIRST_RULE_NUMBER },
 };
 
+enum list_kind list_kind_of(const char *id)
+{
+	for (int kind = 0; kind < LIST_COUNT; kind++)
+		if (*id == list_forms[kind].letter)
+			return kind;
+	return LIST_TASKS;
+}
+
 static void item_free(void *data)
 {
 	struct list_item *item = data;

@@ -28,6 +28,8 @@ struct list_form {
 	gint64 first_number; /* lower ids are built in, and mean the same everywhere */
 };
 extern const struct list_form list_forms[LIST_COUNT];
+/* The list to which an id belongs, by its letter. */
+enum list_kind list_kind_of(const char *id);
 
 /* One item as one version has it. */
 struct list_item {
@@ -43,9 +45,10 @@ struct match {
 	char *key;
 	const struct list_item *in[VERSION_COUNT]; /* NULL where a version lacks it */
 	bool stays;
-	char *id;	     /* after matching_assign_ids(), if it stays */
-	const char *lost_id; /* the id that it had to give up there, or NULL */
-	GString *merged;     /* its text, once that is made */
+	bool removed_as_copy; /* see copies.h */
+	char *id;	      /* after matching_assign_ids(), if it stays */
+	const char *lost_id;  /* the id that it had to give up there, or NULL */
+	GString *merged;      /* its text, once that is made */
 };
 
 struct matching {

@@ -3,11 +3,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/merge/joining.h"
+#include "board/merge/references.h"
 
 /* These only say where and when, so nobody misses the value that loses. */
 static const char *const bookkeeping[] = { "order", "updatedAt", "doneAt", NULL };
 /* The order of these lists means nothing, or is that of their items' text. */
-static const char *const joined_lists[] = { "tags", "dependsOn", "rules", "comments", NULL };
+static const char *const joined_lists[] = { "tags",	"dependsOn", "rules",
+					    "comments", LINK_TIMES,  NULL };
 
 static void lost_value_clear(void *data)
 {
@@ -65,8 +67,10 @@ static GPtrArray *list_names(const struct span *objects, size_t count, const cha
 	return names;
 }
 
-bool members_are_same(struct span a, struct span b, const char *const *skipped)
+bool items_are_same(struct span a, struct span b)
 {
+	static const char *const skipped[] = { "id",	    FORMER_IDS, LINK_TIMES,
+					       "updatedAt", "order",	NULL };
 	g_autoptr(GPtrArray) names = list_names((struct span[]){ a, b }, 2, skipped);
 
 	for (guint i = 0; i < names->len; i++)

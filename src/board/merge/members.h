@@ -23,5 +23,5 @@ GString *members_merge(const struct object_merge *merge, GArray *lost);
 /* An array of struct lost_value. */
 GArray *lost_values_new(void);
 
-/* Whether two objects differ in no member but the `skipped` ones. */
-bool members_are_same(struct span a, struct span b, const char *const *skipped);
+/* Whether two versions of a task, plan or rule differ in nothing but id, place and time. */
+bool items_are_same(struct span a, struct span b);

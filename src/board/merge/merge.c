@@ -192,6 +192,12 @@ static GString *merge_header(const struct merger *merger, GString *remarks)
 	GString *header = members_merge(&merge, lost);
 	items_remark_lost(remarks, "the board", lost);
 	span_set(header, "nextId", span_of(next), merge.indent);
+	/*
+	 * A clone that adds a task meanwhile may issue the new id too, and arrive at the same
+	 * nextId. Plain git stops there only if a line beside that one differs.
+	 */
+	if (merger->items.renumbered)
+		item_advance_time(header, merge.indent);
 	put_list(header, merger, LIST_PLANS);
 	put_list(header, merger, LIST_RULES);
 	return header;
@@ -244,6 +250,8 @@ void board_merge(const struct merge_order *order, struct merged_board *merged)
 
 	*merged = (struct merged_board){ .remarks = g_string_new(NULL) };
 	merger.items.remarks = merged->remarks;
+	merger.items.boards = order->boards;
+	merger.items.history = order->history;
 	merger.items.indent = board_indent(order->boards[VERSION_OURS], 3);
 	for (int kind = 0; kind < LIST_COUNT; kind++) {
 		matching_init(&merger.items.lists[kind], kind);

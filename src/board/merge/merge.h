@@ -1,15 +1,15 @@
 /*
- * Merges two boards that come from a common one. There is no I/O here. Rows that are the same in
- * all three are never parsed.
+ * Merges two boards that come from a common one. Only its history does I/O. Rows that are the same
+ * in all three are never parsed.
  */
 #pragma once
 
-#include "board/board.h"
-#include "board/merge/matching.h"
+#include "board/merge/copies.h"
 
 struct merge_order {
 	const struct board *boards[VERSION_COUNT];
-	gint64 issued[LIST_COUNT]; /* new ids also exceed these */
+	gint64 issued[LIST_COUNT];	     /* new ids also exceed these */
+	const struct board_history *history; /* or NULL */
 };
 
 struct merged_board {

@@ -14,6 +14,14 @@ static const struct reference {
 	{ "rules", LIST_RULES, true },
 };
 
+bool references_are_among(const cJSON *fields)
+{
+	for (size_t i = 0; i < COUNT(references); i++)
+		if (cJSON_GetObjectItemCaseSensitive(fields, references[i].member))
+			return true;
+	return false;
+}
+
 void row_set_member(GString *row, const char *name, const cJSON *value, const char *indent)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -67,8 +75,29 @@ static void translate_member(GString *row, const struct reference *reference,
 		row_set_member(row, reference->member, translated->child, indent);
 }
 
+static void translate_link_times(GString *row, const struct id_translator *translator,
+				 const char *indent)
+{
+	g_auto(GStrv) entries = task_read_list(span_get(span_of_string(row), LINK_TIMES));
+	g_autoptr(cJSON) translated = cJSON_CreateArray();
+	bool changed = false;
+
+	for (char **entry = entries; *entry; entry++) {
+		g_autofree char *id = g_strndup(*entry, strcspn(*entry, " "));
+		const char *now = translator->translate(translator, list_kind_of(id), id);
+		g_autofree char *text = g_strconcat(text_or(now, ""), *entry + strlen(id), NULL);
+		if (now)
+			cJSON_AddItemToArray(translated, cJSON_CreateString(text));
+		if (!text_is(now, id))
+			changed = true;
+	}
+	if (changed)
+		row_set_member(row, LINK_TIMES, translated, indent);
+}
+
 void references_translate(GString *row, const struct id_translator *translator, const char *indent)
 {
+	translate_link_times(row, translator, indent);
 	for (size_t i = 0; i < COUNT(references); i++)
 		translate_member(row, &references[i], translator, indent);
 }

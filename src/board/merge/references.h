@@ -3,6 +3,9 @@
 
 #include "board/merge/matching.h"
 
+/* The member of a row with a text "ID TIME" for some of its references; see link_times.h. */
+#define LINK_TIMES "linkTimes"
+
 /* Says what an id is to become. It returns the id itself to leave it, and NULL to remove it. */
 struct id_translator {
 	const char *(*translate)(const struct id_translator *translator, enum list_kind kind,
@@ -17,6 +20,8 @@ struct named_id {
 };
 /* An array of struct named_id. */
 GArray *references_list(struct span row);
+/* Whether an object with the fields of an edit has one of those members. */
+bool references_are_among(const cJSON *fields);
 /* Rewrites only the members that change. `indent` is the line break and spaces before a member. */
 void references_translate(GString *row, const struct id_translator *translator, const char *indent);
 /* Sets a member of a row as a save would write it. NULL or an empty list removes it. */

@@ -46,27 +46,71 @@ static struct scan scan_list(const struct board *board, enum list_kind kind)
 
 static struct span find_item(const struct board *board, const char *id)
 {
-	for (int kind = LIST_PLANS; kind < LIST_COUNT; kind++) {
-		if (*id != list_forms[kind].letter)
-			continue;
-		for (struct scan scan = scan_list(board, kind); scan_item(&scan);) {
-			const struct span item = scan_value(&scan);
-			if (span_same(span_unquoted(span_get(item, "id")), span_of(id)))
-				return item;
-		}
+	const enum list_kind kind = list_kind_of(id);
+
+	if (kind == LIST_TASKS)
+		return board_row_text(board, id);
+	for (struct scan scan = scan_list(board, kind); scan_item(&scan);) {
+		const struct span item = scan_value(&scan);
+		if (span_same(span_unquoted(span_get(item, "id")), span_of(id)))
+			return item;
 	}
 	return board_row_text(board, id);
 }
 
-bool board_holds(const struct board *board, const char *id, const char *created_at)
+char *board_created_at(const struct board *board, const char *id)
 {
 	const struct span item = find_item(board, id);
 
 	if (!item.start)
+		return NULL;
+
+	char *time = json_span_text(span_get(item, "createdAt"));
+	return time ? time : g_strdup("");
+}
+
+bool board_holds(const struct board *board, const char *id, const char *created_at)
+{
+	g_autofree char *time = board_created_at(board, id);
+
+	return time && text_is(time, created_at);
+}
+
+static bool was_renumbered_from(struct span item, const char *id, const char *created_at)
+{
+	if (!span_same(span_unquoted(span_get(item, "createdAt")), span_of(created_at)))
 		return false;
 
-	g_autofree char *time = json_span_text(span_get(item, "createdAt"));
-	return text_is(text_or(time, ""), created_at);
+	g_auto(GStrv) former = task_read_list(span_get(item, FORMER_IDS));
+	return g_strv_contains(text_list(former), id);
+}
+
+static struct span find_renumbered_task(const struct board *board, const char *id,
+					const char *created_at)
+{
+	for (size_t row = 0; row < board_rows(board); row++) {
+		const struct row_summary *summary = board_row_summary(board, row);
+		if (summary && summary->has_former_ids &&
+		    was_renumbered_from(board_text_at(board, row), id, created_at))
+			return board_text_at(board, row);
+	}
+	return span_of(NULL);
+}
+
+struct span board_find_created(const struct board *board, const char *id, const char *created_at)
+{
+	const enum list_kind kind = list_kind_of(id);
+
+	if (board_holds(board, id, created_at))
+		return find_item(board, id);
+	if (kind == LIST_TASKS)
+		return find_renumbered_task(board, id, created_at);
+	for (struct scan scan = scan_list(board, kind); scan_item(&scan);) {
+		const struct span item = scan_value(&scan);
+		if (was_renumbered_from(item, id, created_at))
+			return item;
+	}
+	return span_of(NULL);
 }
 
 static bool add_line(struct renumberings *all, struct renumbering one)

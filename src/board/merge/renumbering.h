@@ -27,5 +27,9 @@ bool renumberings_note_followed(const struct renumberings *renumberings, GError 
 
 /* Whether the board holds the item that was created then under that id. */
 bool board_holds(const struct board *board, const char *id, const char *created_at);
+/* The text of the item that was created then, and has or had that id; or no span. */
+struct span board_find_created(const struct board *board, const char *id, const char *created_at);
+/* When the item with that id was created: "" if it does not say, or NULL. The caller frees. */
+char *board_created_at(const struct board *board, const char *id);
 /* Replaces each id in a text that is a key of `ids`. The caller frees. */
 char *ids_replace_in_text(GHashTable *ids, const char *text);

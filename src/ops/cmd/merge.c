@@ -5,6 +5,8 @@
 #include "board/archive.h"
 #include "board/merge/conflict_text.h"
 #include "board/merge/files.h"
+#include "board/worktree.h"
+#include "git/board/merge_history.h"
 #include "git/unmerged.h"
 #include "run/follow_ids.h"
 
@@ -14,9 +16,11 @@ enum merged_file {
 };
 
 static bool merge_texts(const struct workspace *workspace, enum merged_file which,
-			GBytes *const texts[VERSION_COUNT], struct merged_board *merged,
-			GError **err)
+			enum merge_stage stage, GBytes *const texts[VERSION_COUNT],
+			struct merged_board *merged, GError **err)
 {
+	g_autofree char *path = store_real_path(workspace->store);
+	g_auto(MergeHistory) commits = { 0 };
 	gint64 issued[LIST_COUNT];
 
 	if (which == MERGED_ARCHIVE) {
@@ -25,7 +29,9 @@ static bool merge_texts(const struct workspace *workspace, enum merged_file whic
 	}
 	for (int kind = 0; kind < LIST_COUNT; kind++)
 		issued[kind] = store_issued(workspace->store, list_forms[kind].letter);
-	return merge_board_texts(texts, issued, merged, err);
+
+	const bool has_commits = path && merge_history_open(&commits, path, stage, texts);
+	return merge_board_texts(texts, issued, has_commits ? &commits.history : NULL, merged, err);
 }
 
 static bool write_merged(const char *path, const struct merged_board *merged,
@@ -61,7 +67,7 @@ static bool merge_as_driver(const struct workspace *workspace, const cJSON *args
 		if (!file.versions[version])
 			return false;
 	}
-	return merge_texts(workspace, which, file.versions, &merged, err) &&
+	return merge_texts(workspace, which, MERGE_IN_DRIVER, file.versions, &merged, err) &&
 	       write_merged(paths[VERSION_OURS], &merged, FILE_CACHED, reply, err);
 }
 
@@ -128,7 +134,7 @@ static bool resolve_file(const struct workspace *workspace, enum merged_file whi
 			err, ERR_CONFLICT,
 			"one side deleted %s; keep it with 'git add', or delete it with 'git rm'",
 			path);
-	if (!merge_texts(workspace, which, file.versions, &merged, err) ||
+	if (!merge_texts(workspace, which, MERGE_STOPPED, file.versions, &merged, err) ||
 	    !keep_present_file(workspace, path, &file, present, reply, err))
 		return false;
 	if (merged.renumbered && file.is_unmerged && !unmerged_is_in_merge(path) &&
@@ -151,26 +157,35 @@ static bool resolve_conflicts(const struct workspace *workspace, struct reply *r
 		return false;
 
 	g_autofree char *archive = archive_path(transaction.path);
-	return resolve_file(workspace, MERGED_BOARD, transaction.path, reply, err) &&
-	       resolve_file(workspace, MERGED_ARCHIVE, archive, reply, err);
+	if (!resolve_file(workspace, MERGED_BOARD, transaction.path, reply, err) ||
+	    !resolve_file(workspace, MERGED_ARCHIVE, archive, reply, err))
+		return false;
+	if (json_bool(reply->json, "merged", false))
+		g_string_append(reply->text, worktree_is_rebasing(transaction.path)
+						     ? "go on with 'git rebase --continue'\n"
+						     : "commit it to finish the merge\n");
+	return true;
 }
 
-/* Beginning a change mends the references that plain git has left under former ids. */
-static void mend_references(const struct workspace *workspace, struct reply *reply)
+/* Reading the board corrects them only in memory, and other programs read the file. */
+static bool save_corrected_references(const struct workspace *workspace, struct reply *reply,
+				      GError **err)
 {
-	g_autoptr(Board) before = store_read(workspace->store, NULL);
 	g_auto(Transaction) transaction = { 0 };
 
-	if (!before || !store_begin(workspace->store, &transaction, NULL))
-		return;
-	for (size_t row = 0; row < board_rows(before); row++) {
-		const char *id = board_id_at(before, row);
-		if (id &&
-		    !span_same(board_text_at(before, row), board_row_text(transaction.board, id)))
-			g_string_append_printf(
-				reply->text,
-				"%s named a task by its former id; commit the correction\n", id);
+	if (!store_begin(workspace->store, &transaction, NULL) || !transaction.before)
+		return true;
+
+	const GPtrArray *corrections = board_changes(transaction.before);
+	for (guint i = 0; i < corrections->len; i++) {
+		const struct change *change = corrections->pdata[i];
+		board_put_row(transaction.board, change->id, span_of(change->before));
+		board_put_row(transaction.board, change->id, span_of(change->after));
+		g_string_append_printf(reply->text,
+				       "%s named a task by its former id; commit the correction\n",
+				       change->id);
 	}
+	return store_commit(&transaction, NULL, err);
 }
 
 static bool has_board_folder(const struct workspace *workspace)
@@ -199,9 +214,7 @@ static bool merge(const struct session *session, const cJSON *args, struct reply
 		return true;
 	}
 	g_string_append(reply->text, "the board has no conflict\n");
-	if (has_board_folder(workspace))
-		mend_references(workspace, reply);
-	return true;
+	return !has_board_folder(workspace) || save_corrected_references(workspace, reply, err);
 }
 
 static bool init(const struct session *session, const cJSON *args, struct reply *reply,
