@@ -292,6 +292,7 @@ struct config *config_load(const struct config_sources *sources, GError **err)
 	if (!extra)
 		return NULL;
 	add_layer(config, user);
+	config->user_daily_tokens = json_int(user, "maxDailyTokens", 0);
 	if (!add_workspace(config, sources, extra, err))
 		return NULL;
 	add_layer(config, extra);
@@ -327,7 +328,7 @@ bool config_same(const struct config *a, const struct config *b)
 
 	if (!text_is(given_a, given_b) || !text_is(a->store_path, b->store_path) ||
 	    !g_string_equal(a->guarded, b->guarded) || a->trusted != b->trusted ||
-	    a->warnings->len != b->warnings->len)
+	    a->user_daily_tokens != b->user_daily_tokens || a->warnings->len != b->warnings->len)
 		return false;
 	for (guint i = 0; i < a->warnings->len; i++)
 		if (!text_is(a->warnings->pdata[i], b->warnings->pdata[i]))

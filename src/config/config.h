@@ -59,6 +59,7 @@ struct config {
 	gint64 keep_days;
 	gint64 max_plan_tokens, max_turns, max_awaiting_review, max_retries, max_verify_retries;
 	gint64 plan_timeout_ms, stall_timeout_ms, outage_timeout_ms, command_timeout_ms;
+	gint64 user_daily_tokens; /* maxDailyTokens in the user's own file, or 0 */
 	gint64 max_memory_mb, max_processes, max_disk_mb; /* 0 where the machine decides */
 
 	/* Every key by its own name, checked and of its own type; "one or a list" is a list. */

@@ -143,6 +143,8 @@ static gint64 width_with(const struct lanes *lanes, gint64 tier)
 static enum capacity_wait endpoint_wait(const struct lanes *lanes,
 					const struct admit_request *request, gint64 now)
 {
+	if (lanes->is_down && request->needs_slot)
+		return SHORT_DOWN;
 	if (now < lanes->paused_until)
 		return SHORT_PAUSED;
 	if (lanes->open->len >= width_with(lanes, request->tier))
@@ -339,7 +341,7 @@ struct admit_request *admit(GPtrArray *requests, struct capacity *capacity, gint
 		request->capacity_wait = find_lane(request, capacity, reserved.endpoints, now);
 		if (request->capacity_wait == SHORT_OF_NOTHING)
 			return grant(request, capacity);
-		if (request->capacity_wait == SHORT_PAUSED)
+		if (request->capacity_wait == SHORT_PAUSED || request->capacity_wait == SHORT_DOWN)
 			continue;
 		if (request->main || has_aged(request, capacity, now))
 			reserve(&reserved, request, capacity);
@@ -381,6 +383,8 @@ char *admit_explain(const struct admit_request *request, const struct capacity *
 	const struct lanes *lanes = &capacity->endpoints[request->endpoint];
 	if (request->capacity_wait == SHORT_PAUSED)
 		return g_strdup_printf("waits out a rate limit on %s", lanes->name);
+	if (request->capacity_wait == SHORT_DOWN)
+		return g_strdup_printf("waits for %s, which is down", lanes->name);
 	if (request->capacity_wait == SHORT_OF_LANE)
 		return explain_lane(request, lanes);
 	return explain_tokens(request, lanes);

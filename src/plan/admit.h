@@ -31,6 +31,7 @@ struct lanes {
 	struct limits limits;
 	GArray *open; /* of struct lane */
 	gint64 paused_until;
+	bool is_down; /* a job waits for it to come back, so no task starts on it */
 	gint64 server_streams, server_tokens; /* what the server says it holds, or 0 */
 };
 
@@ -49,6 +50,7 @@ enum capacity_wait {
 	SHORT_OF_LANE,
 	SHORT_OF_TOKENS,
 	SHORT_PAUSED,
+	SHORT_DOWN,
 	SHORT_BEHIND, /* it would fit, but an older waiter is owed the room */
 };
 

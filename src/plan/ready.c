@@ -14,6 +14,7 @@ void schedule_context_init(struct schedule_context *context, const struct config
 					      preferred_workers,
 					      g_hash_table_new(NULL, NULL),
 					      g_ptr_array_new_with_free_func(g_free),
+					      g_ptr_array_new(),
 					      g_ptr_array_new() };
 }
 
@@ -60,6 +61,7 @@ void schedule_context_clear(struct schedule_context *context)
 	g_clear_pointer(&context->in_review, g_hash_table_unref);
 	g_clear_pointer(&context->writers, g_ptr_array_unref);
 	g_clear_pointer(&context->runs, g_ptr_array_unref);
+	g_clear_pointer(&context->paused, g_ptr_array_unref);
 }
 
 enum acceptance plan_acceptance(const struct config *config, const struct plan *plan)
@@ -150,6 +152,16 @@ static gint64 allowed_workers(const struct schedule_context *context, const stru
 	return MIN(context->preferred_workers + run->results, config_worker_cap(context->config));
 }
 
+static gint64 busy_workers(const struct schedule_context *context, const struct run *run)
+{
+	gint64 busy = run->counts[STATE_RUNNING];
+
+	for (guint i = 0; i < context->paused->len; i++)
+		if (context->paused->pdata[i] == run)
+			busy--;
+	return busy;
+}
+
 /* Whether the job would add to results that are already too many for a person to review. */
 static bool waits_for_reviews(const struct schedule_context *context, const struct run *run,
 			      const struct job *job)
@@ -194,7 +206,7 @@ enum wait_reason ready_wait_reason(const struct schedule_context *context, const
 	if (!is_dispatched_card(run, job) && waits_for_reviews(context, run, job))
 		return WAIT_REVIEWS;
 	if (job->state != STATE_RUNNING &&
-	    run->counts[STATE_RUNNING] >= allowed_workers(context, run))
+	    busy_workers(context, run) >= allowed_workers(context, run))
 		return WAIT_RAMP;
 	if (conflicting_writer(context, run, job))
 		return WAIT_WRITER;

@@ -18,6 +18,7 @@ struct schedule_context {
 	GHashTable *in_review; /* a key for each waiting result, or for each stack of them */
 	GPtrArray *writers;    /* of struct writer in parallel/writers.h, those running */
 	GPtrArray *runs;
+	GPtrArray *paused; /* the run of each job whose endpoint is down; the caller adds these */
 	bool at_daily_cap; /* maxDailyTokens is reached; the caller sets this */
 };
 

@@ -34,9 +34,8 @@ static gint64 read_sum(int fd, const char *today)
 	return CLAMP(sum, 0, MAX_TOKENS);
 }
 
-static bool change_sum(const struct workspace *workspace, gint64 change, GError **err)
+static bool change_sum(const char *path, gint64 change, GError **err)
 {
-	g_autofree char *path = workspace_path(workspace, FILE_NAME);
 	autofd int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	char today[DATE_SIZE];
 
@@ -52,30 +51,69 @@ static bool change_sum(const struct workspace *workspace, gint64 change, GError 
 	return true;
 }
 
-bool daily_tokens_add(const struct workspace *workspace, gint64 tokens, GError **err)
-{
-	return tokens <= 0 || change_sum(workspace, MIN(tokens, MAX_TOKENS), err);
-}
-
-bool daily_tokens_lift(const struct workspace *workspace, GError **err)
-{
-	return change_sum(workspace, -MAX_TOKENS, err);
-}
-
-gint64 daily_tokens_cap(const struct config *config)
-{
-	return json_int(config->tree, "maxDailyTokens", 0);
-}
-
-bool daily_tokens_reached(const struct workspace *workspace, gint64 cap)
+static bool sum_has_reached(const char *path, gint64 cap)
 {
 	char today[DATE_SIZE];
 
 	if (cap == 0)
 		return false;
 
-	g_autofree char *path = workspace_path(workspace, FILE_NAME);
 	autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
 	format_today(today);
 	return fd >= 0 && read_sum(fd, today) >= cap;
+}
+
+/* It lies beside the state folders. */
+static char *path_for_user(const struct workspace *workspace)
+{
+	g_autofree char *states = g_path_get_dirname(workspace->state);
+
+	return g_build_filename(states, "." FILE_NAME, NULL);
+}
+
+bool daily_tokens_add(const struct workspace *workspace, gint64 tokens, GError **err)
+{
+	g_autofree char *own = workspace_path(workspace, FILE_NAME);
+	g_autofree char *shared = path_for_user(workspace);
+	const gint64 change = MIN(tokens, MAX_TOKENS);
+
+	if (tokens <= 0)
+		return true;
+	return change_sum(own, change, err) && change_sum(shared, change, err);
+}
+
+static bool lift_sum(const char *path, gint64 cap, GError **err)
+{
+	return !sum_has_reached(path, cap) || change_sum(path, -MAX_TOKENS, err);
+}
+
+bool daily_tokens_lift(const struct workspace *workspace, GError **err)
+{
+	const struct daily_cap cap = daily_tokens_cap(workspace->config);
+	g_autofree char *own = workspace_path(workspace, FILE_NAME);
+	g_autofree char *shared = path_for_user(workspace);
+
+	return lift_sum(own, cap.of_workspace, err) && lift_sum(shared, cap.of_user, err);
+}
+
+struct daily_cap daily_tokens_cap(const struct config *config)
+{
+	const gint64 in_effect = json_int(config->tree, "maxDailyTokens", 0);
+
+	if (in_effect == config->user_daily_tokens)
+		return (struct daily_cap){ .of_user = in_effect };
+	/* Only the user can have raised it, by `trust` or --config. */
+	if (in_effect > config->user_daily_tokens)
+		return (struct daily_cap){ .of_workspace = in_effect };
+	return (struct daily_cap){ in_effect, config->user_daily_tokens };
+}
+
+bool daily_tokens_reached(const struct workspace *workspace, struct daily_cap cap)
+{
+	if (cap.of_workspace == 0 && cap.of_user == 0)
+		return false;
+
+	g_autofree char *own = workspace_path(workspace, FILE_NAME);
+	g_autofree char *shared = path_for_user(workspace);
+	return sum_has_reached(own, cap.of_workspace) || sum_has_reached(shared, cap.of_user);
 }

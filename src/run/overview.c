@@ -379,6 +379,10 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 	if (plan->problem)
 		return g_strdup(plan->problem);
 
+	/* Only the scheduler knows which of the plan's running jobs have lent their slots. */
+	if (live && ready_wait_reason(&overview->context, plan->run, job) == WAIT_RAMP)
+		return g_strdup(live);
+
 	char *held = ready_explain(&overview->context, plan->run, job);
 	if (held)
 		return held;

@@ -16,7 +16,18 @@ void attempt_release_lane(struct attempt *attempt)
 
 void attempt_release_slot(struct attempt *attempt)
 {
+	attempt_set_endpoint_down(attempt, false);
 	if (attempt->has_slot)
 		attempt->scheduler->capacity.slots_used--;
 	attempt->has_slot = false;
+}
+
+void attempt_set_endpoint_down(struct attempt *attempt, bool is_down)
+{
+	if (attempt->endpoint_is_down == is_down)
+		return;
+	attempt->endpoint_is_down = is_down;
+	if (attempt->has_slot)
+		attempt->scheduler->capacity.slots_used += is_down ? -1 : 1;
+	event_raise(&attempt->scheduler->wake);
 }

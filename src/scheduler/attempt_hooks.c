@@ -148,7 +148,8 @@ static gint64 uncounted_tokens(const struct attempt *attempt)
 static gint64 hook_allowance(struct worker_context *work)
 {
 	struct attempt *attempt = lock_attempt(work);
-	const gint64 daily_cap = daily_tokens_cap(attempt->scheduler->config->workspace.config);
+	const struct daily_cap daily_cap =
+		daily_tokens_cap(attempt->scheduler->config->workspace.config);
 	gint64 left = attempt->standing.allowance;
 
 	for (guint i = 0; i < attempt->scheduler->attempts->len; i++) {
@@ -279,8 +280,19 @@ static void hook_waiting(struct worker_context *work, const char *reason)
 	struct attempt *attempt = lock_attempt(work);
 
 	text_take(&attempt->waiting, g_strdup(reason));
+	if (!reason)
+		attempt_set_endpoint_down(attempt, false);
 	event_raise(&attempt->scheduler->news);
 	unlock_attempt(attempt);
+}
+
+static void hook_waiting_for_endpoint(struct worker_context *work, const char *reason)
+{
+	struct attempt *attempt = lock_attempt(work);
+
+	attempt_set_endpoint_down(attempt, true);
+	unlock_attempt(attempt);
+	hook_waiting(work, reason);
 }
 
 const struct worker_hooks attempt_hooks = {
@@ -298,4 +310,5 @@ const struct worker_hooks attempt_hooks = {
 	.ask = hook_ask,
 	.activity = hook_activity,
 	.waiting = hook_waiting,
+	.waiting_for_endpoint = hook_waiting_for_endpoint,
 };

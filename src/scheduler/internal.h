@@ -116,7 +116,8 @@ struct attempt {
 	struct usage spent, recorded; /* of the open request */
 	gint64 earlier_tokens;	      /* of its requests before that */
 	char *activity;
-	char *waiting; /* why its worker cannot go on for now, or NULL */
+	char *waiting;	       /* why its worker cannot go on for now, or NULL */
+	bool endpoint_is_down; /* and it waits for that, so its slot is lent to other work */
 	gint64 context, budget;
 	bool broken;		   /* its journal takes no more records */
 	GError *failure;	   /* why, until the scheduling thread has taken it */
@@ -145,6 +146,8 @@ enum journal_outcome attempt_post(struct attempt *attempt, const struct record *
 struct lanes *attempt_lanes(const struct attempt *attempt);
 void attempt_release_lane(struct attempt *attempt);
 void attempt_release_slot(struct attempt *attempt);
+/* It takes its slot back without waiting, since its endpoint's lanes still limit its requests. */
+void attempt_set_endpoint_down(struct attempt *attempt, bool is_down);
 /* Sets an endpoint's lanes to its configured limits, as lowered by what its server has said. */
 void scheduler_limit_lanes(struct scheduler *scheduler, int index);
 /* The place of an endpoint's lanes in the capacity, or -1. */

@@ -127,7 +127,7 @@ static gint64 next_lock_try(const struct scheduler *scheduler, gint64 now, gint6
 /* Returns when to look again even if nothing happens, or 0. */
 static gint64 step(struct scheduler *scheduler, gint64 now)
 {
-	const gint64 daily_cap = daily_tokens_cap(scheduler->config->workspace.config);
+	const struct daily_cap daily_cap = daily_tokens_cap(scheduler->config->workspace.config);
 	const bool at_daily_cap = daily_tokens_reached(scheduler->workspace, daily_cap);
 	gint64 wake_at = 0;
 	bool wanted = !event_raised(&scheduler->stop) && scheduler_has_work(scheduler, now);

@@ -11,6 +11,23 @@ struct candidate {
 	struct assignment assignment;
 };
 
+/* Tells the endpoints' lanes and the context which jobs wait for an endpoint that is down. */
+static void note_outages(struct scheduler *scheduler, struct schedule_context *context)
+{
+	pthread_mutex_lock(&scheduler->mutex);
+	for (guint i = 0; i < scheduler->capacity.count; i++)
+		scheduler->capacity.endpoints[i].is_down = false;
+	for (guint i = 0; i < scheduler->attempts->len; i++) {
+		const struct attempt *attempt = scheduler->attempts->pdata[i];
+		if (!attempt->endpoint_is_down)
+			continue;
+		attempt_lanes(attempt)->is_down = true;
+		if (attempt->job.kind == JOB_TASK)
+			g_ptr_array_add(context->paused, attempt->open_plan->run);
+	}
+	pthread_mutex_unlock(&scheduler->mutex);
+}
+
 static void context_of(struct scheduler *scheduler, struct schedule_context *context)
 {
 	schedule_context_init(context, scheduler->config->workspace.config,
@@ -19,6 +36,7 @@ static void context_of(struct scheduler *scheduler, struct schedule_context *con
 		daily_tokens_reached(scheduler->workspace, daily_tokens_cap(context->config));
 	for (guint i = 0; i < scheduler->plan_set->open_plans->len; i++)
 		schedule_context_add(context, plan_set_at(scheduler->plan_set, i)->run);
+	note_outages(scheduler, context);
 }
 
 static bool in_scope(const struct scheduler *scheduler, const struct run *run)

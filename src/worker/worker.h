@@ -60,6 +60,8 @@ struct worker_hooks {
 	void (*activity)(struct worker_context *work, const char *text);
 	/* Says why it cannot go on for now, on its card and in `status`. NULL ends that. */
 	void (*waiting)(struct worker_context *work, const char *reason);
+	/* The same while its endpoint is down. Other work may have its slot until the wait ends. */
+	void (*waiting_for_endpoint)(struct worker_context *work, const char *reason);
 };
 
 struct worker_context {

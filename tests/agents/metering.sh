@@ -123,6 +123,19 @@ test_max_daily_tokens_pauses_all_plans_until_a_person_lifts_it() {
 	is "$(plan_status P-1) $(plan_status P-2)" 'completed completed'
 }
 
+test_the_users_max_daily_tokens_counts_all_their_workspaces() {
+	reach_the_daily_cap
+	mkdir "$T/second" && cd "$T/second" || exit
+	echo '{ summary: Other, tasks: [{ id: u, title: U, prompt: Go, worker: m }] }' | approved
+	exits 4 dshboard run
+	shows_reason 'maxDailyTokens is reached' P-1
+	echo 'maxDailyTokens: 2000' >.dsh/config.yaml
+	exits 4 dshboard run
+	is "$(chats)" 3
+	dshboard resume P-1
+	exits 0 dshboard run
+}
+
 test_max_daily_tokens_counts_anew_on_the_next_day() {
 	export TZ=WEST+12
 	reach_the_daily_cap

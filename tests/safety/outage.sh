@@ -81,6 +81,24 @@ test_a_stall() {
 	passes_at_its_first_attempt
 }
 
+test_other_work_has_its_slot_meanwhile() {
+	answered_before
+	echo 'concurrency: 1' | configure
+	echo 'tasks: [{ id: first, prompt: x }, { id: second, prompt: y }, { id: command, run: "true", priority: low }]' | approved P-3
+	dshboard stop P-2
+	go_down
+	background dshboard run P-3 >"$T/out" 2>&1
+	running=$!
+	eventually in_state command passed P-3
+	eventually second_waits
+	come_back
+	wait "$running"
+}
+
+second_waits() {
+	[ "$(of second '"\(.state): \(.reason)"' P-3)" = 'queued: waits for m, which is down' ]
+}
+
 test_stopping_meanwhile() {
 	answered_before
 	go_down

@@ -274,7 +274,8 @@ static void wait_during_outage(struct model_client *client, struct outage *outag
 		log_print(work->log, LOG_NOTICE, "%s", reason);
 	}
 	outage->tries++;
-	show_wait(client, reason);
+	client->shows_wait = true;
+	work->hooks->waiting_for_endpoint(work, reason);
 	event_wait(work->cancel, MIN(wait, outage_time_left(outage, config)));
 }
 
