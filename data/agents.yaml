@@ -4,6 +4,15 @@
 # `toolsMeta` is the `_meta` of a session that gets the board's tools. What `noise` matches
 # on its stderr is not logged. The log names the user's variables that match `ownVariables`, and
 # the project's `localSettings`, if it is not given them. `localNotes` goes into its prompt.
+#
+# A login with `oauth` is withheld from the agent, and goes to the providers with `takesLogin`. It
+# is refreshed at `url`, or the URL in `urlIn`, followed by `path`. `fields` says where its file
+# keeps each member of the reply, and `now` the time of the refresh. The agent's copy gets
+# `standIns`, requests get `headers` from the file, and the agent's own lock is `lockFolder`.
+# Of a login with `writeBack: false`, nothing reaches the user's file.
+#
+# A provider with `forAccount` serves the account's settings. The agent's URL for it keeps the real
+# one's path, and its many other requests to it are refused without a word.
 presets:
   dsh:
     package: "@deepseek-ai/dsh, with @deepseek-ai/dsh-acp"
@@ -105,26 +114,45 @@ presets:
     writable: [~/.codex]
     # In agent mode, a model reviews each command that would leave its own sandbox.
     replaceModes: { agent: workspace-write }
-    unneeded: [chatgpt.com]
-    omit: [/archived_sessions, /history.jsonl, /log, /sessions, /shell_snapshots]
+    unneeded: [chatgpt.com, auth.openai.com]
+    omit: [/archived_sessions, /history.jsonl, /log, /sessions, /shell_snapshots,
+           /auth.json.dshboard]
     authenticate: [openai-api-key, codex-api-key, api-key]
     providers:
       - url: https://api.openai.com/v1
-        urlIn: [~/.codex/config.toml#openai_base_url, OPENAI_BASE_URL]
+        urlIn: &codexOwnUrl [~/.codex/config.toml#openai_base_url, OPENAI_BASE_URL]
         keyIn: &codexKeys [OPENAI_API_KEY, CODEX_API_KEY, ~/.codex/auth.json#OPENAI_API_KEY,
                            ~/.codex/.env#OPENAI_API_KEY]
-        unless: [~/.codex/auth.json#tokens.refresh_token]
+        unless: &codexLogin [~/.codex/auth.json#tokens.refresh_token]
+      - url: https://chatgpt.com/backend-api/codex
+        urlIn: *codexOwnUrl
+        takesLogin: true
+        onlyIf: *codexLogin
+      - url: https://chatgpt.com/backend-api
+        urlIn: [~/.codex/config.toml#chatgpt_base_url]
+        takesLogin: true
+        forAccount: true
+        onlyIf: *codexLogin
       - urlIn: &codexUrl [~/.codex/config.toml#model_providers.*.base_url]
         keyIn: [~/.codex/config.toml#model_providers.*.experimental_bearer_token]
         keyVariableIn: [~/.codex/config.toml#model_providers.*.env_key]
         variablesIn: [~/.codex/.env#*]
         unless: &codexOwnLogin [~/.codex/config.toml#model_providers.*.requires_openai_auth]
-      - { urlIn: *codexUrl, keyIn: *codexKeys, onlyIf: *codexOwnLogin }
+      - { urlIn: *codexUrl, keyIn: *codexKeys, takesLogin: true, onlyIf: *codexOwnLogin }
     logins:
       - file: ~/.codex/auth.json
         tokens: [tokens.access_token, tokens.refresh_token, tokens.id_token, last_refresh]
         expiry: tokens.access_token
         hosts: [chatgpt.com, auth.openai.com]
+        oauth:
+          url: https://auth.openai.com/oauth/token
+          urlIn: [CODEX_REFRESH_TOKEN_URL_OVERRIDE]
+          clientId: app_EMoamEEZ73f0CkXaXp7hrann
+          fields: { access_token: tokens.access_token, refresh_token: tokens.refresh_token,
+                    id_token: tokens.id_token, now: last_refresh }
+          # If it knows the account, it asks for that account's server and goes there directly.
+          standIns: { last_refresh: "2100-01-01T00:00:00Z", tokens.account_id: null }
+          headers: { chatgpt-account-id: tokens.account_id }
   gemini:
     package: "@google/gemini-cli"
     acp: [gemini, --acp]
@@ -152,6 +180,8 @@ presets:
         tokens: [access_token, refresh_token, id_token, expiry_date]
         expiry: expiry_date
         hosts: [cloudcode-pa.googleapis.com, oauth2.googleapis.com]
+        # Its refresh token stays the same, so the user's own file never goes out of date.
+        writeBack: false
   claude:
     package: "@agentclientprotocol/claude-agent-acp"
     acp: [claude-agent-acp]
@@ -165,27 +195,47 @@ presets:
     # In auto mode, each command costs a request to its classifier.
     replaceModes: { auto: acceptEdits }
     writable: [~/.claude, ~/.claude.json]
-    omit: [/debug, /file-history, /history.jsonl, /projects, /shell-snapshots, /todos]
+    omit: [/debug, /file-history, /history.jsonl, /projects, /shell-snapshots, /todos,
+           /.credentials.json.dshboard]
     noise: '^\[(session/\w+\] sessionId=|idle-compaction\] ).*\n'
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
-    unneeded: [api.anthropic.com]
+    unneeded: [api.anthropic.com, platform.claude.com]
     providers:
       - url: https://api.anthropic.com
-        urlIn: [~/.claude/settings.json#env.ANTHROPIC_BASE_URL, ANTHROPIC_BASE_URL]
-        keyIn: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN,
+        urlIn: &claudeUrl [~/.claude/settings.json#env.ANTHROPIC_BASE_URL, ANTHROPIC_BASE_URL]
+        keyIn: &claudeKeys
+               [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN,
                 ~/.claude/settings.json#env.ANTHROPIC_API_KEY,
                 ~/.claude/settings.json#env.ANTHROPIC_AUTH_TOKEN,
                 ~/.claude/settings.json#env.CLAUDE_CODE_OAUTH_TOKEN, ~/.claude.json#primaryApiKey]
         unless: [~/.claude/settings.json#env.CLAUDE_CODE_USE_BEDROCK,
-                 ~/.claude/settings.json#env.CLAUDE_CODE_USE_VERTEX]
+                 ~/.claude/settings.json#env.CLAUDE_CODE_USE_VERTEX,
+                 ~/.claude/settings.json#apiKeyHelper]
+        takesLogin: true
+        fallback: true
+      # The key that a helper prints comes before the login.
+      - url: https://api.anthropic.com
+        urlIn: *claudeUrl
+        keyIn: *claudeKeys
+        onlyIf: [~/.claude/settings.json#apiKeyHelper]
         fallback: true
     logins:
       - file: ~/.claude/.credentials.json
         tokens: [claudeAiOauth.accessToken, claudeAiOauth.refreshToken, claudeAiOauth.expiresAt]
         expiry: claudeAiOauth.expiresAt
         hosts: [api.anthropic.com, platform.claude.com, claude.ai, claude.com]
-        relayed: true
+        oauth:
+          url: https://platform.claude.com
+          urlIn: [CLAUDE_CODE_CUSTOM_OAUTH_URL]
+          path: /v1/oauth/token
+          clientId: 9d1c250a-e61b-44d9-88ed-5944d1962f5e
+          fields: { access_token: claudeAiOauth.accessToken,
+                    refresh_token: claudeAiOauth.refreshToken, expires_in: claudeAiOauth.expiresAt,
+                    refresh_token_expires_in: claudeAiOauth.refreshTokenExpiresAt }
+          # It would erase its copy of the login if a refresh with a stand-in were refused.
+          standIns: { claudeAiOauth.refreshToken: null, claudeAiOauth.expiresAt: 4102444800000 }
+          lockFolder: ~/.claude/.oauth_refresh.lock
 
 # The requests that are relayed, after a provider's base URL. `usage` is the format of the reply.
 routes:
@@ -197,6 +247,9 @@ routes:
   - { request: '^POST (/v1)?/messages/count_tokens$' }
   - { request: '^POST (/v1\w*)?(/publishers/google)?/models/[\w.-]+:countTokens$' }
   - { request: '^GET (/v1\w*)?/models(/[\w.:@-]+)*$' }
+  # Codex's search, and the rules that a ChatGPT workspace has for it.
+  - { request: '^POST (/v1)?/alpha/search$', needsNetwork: true }
+  - { request: '^GET (/backend-api/wham|/api/codex)/config/(bundle|requirements)$' }
 
 # Where the variable is set, a `writable` path is copied from the folder that it names.
 movedBy:

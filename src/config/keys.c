@@ -99,6 +99,7 @@ static const struct option_row provider_options[] = {
 	  .help = "It is relayed even without a key, if no earlier one is" },
 	{ "paths", OPTION_TEXTS,
 	  .help = "More paths to relay, such as /v1/embeddings; their tokens are not counted" },
+	{ "members", OPTION_TEXTS, .help = "More members of a request to pass on unchecked" },
 	{ "named", OPTION_NAMED, .members = named_provider_options,
 	  .help = "More about single names that the * of a place stands for" },
 	{ 0 },

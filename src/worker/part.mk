@@ -20,20 +20,30 @@ libdsh_a_SOURCES += \
 	src/worker/agent/relay/credentials.h \
 	src/worker/agent/relay/forward.c \
 	src/worker/agent/relay/forward.h \
+	src/worker/agent/relay/login_file.c \
+	src/worker/agent/relay/login_file.h \
 	src/worker/agent/relay/login_text.c \
 	src/worker/agent/relay/login_text.h \
 	src/worker/agent/relay/logins.c \
 	src/worker/agent/relay/logins.h \
 	src/worker/agent/relay/meter.c \
 	src/worker/agent/relay/meter.h \
+	src/worker/agent/relay/oauth.c \
+	src/worker/agent/relay/oauth.h \
 	src/worker/agent/relay/providers.c \
 	src/worker/agent/relay/providers.h \
 	src/worker/agent/relay/relay.c \
 	src/worker/agent/relay/relay.h \
+	src/worker/agent/relay/request_filter.c \
+	src/worker/agent/relay/request_filter.h \
+	src/worker/agent/relay/request_names.c \
+	src/worker/agent/relay/request_names.h \
 	src/worker/agent/relay/settings.c \
 	src/worker/agent/relay/settings.h \
 	src/worker/agent/relay/settings_text.c \
 	src/worker/agent/relay/settings_text.h \
+	src/worker/agent/relay/zstd.c \
+	src/worker/agent/relay/zstd.h \
 	src/worker/agent/session.c \
 	src/worker/agent/session.h \
 	src/worker/agent/start.c \

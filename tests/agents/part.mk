@@ -7,8 +7,12 @@ SH_TESTS += \
 	tests/agents/keys.sh \
 	tests/agents/logins.sh \
 	tests/agents/metering.sh \
+	tests/agents/provider-tools.sh \
 	tests/agents/roles.sh \
 	tests/agents/setting.sh \
-	tests/agents/user-setup.sh
+	tests/agents/user-setup.sh \
+	tests/agents/withheld-logins.sh
 C_TESTS += tests/bin/relay
 tests_bin_relay_SOURCES = tests/agents/relay.c
+C_TESTS += tests/bin/request-filter
+tests_bin_request_filter_SOURCES = tests/agents/request-filter.c

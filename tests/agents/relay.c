@@ -195,10 +195,10 @@ START_TEST(a_key_goes_only_to_its_own_provider)
 
 	g_hash_table_insert(headers, g_strdup("x-api-key"),
 			    ((struct provider_key *)providers->keys->pdata[0])->token);
-	relay_check(providers, false, &exchange, &own);
+	relay_check(providers, (struct relay_rules){ 0 }, &exchange, &own);
 	g_hash_table_insert(headers, g_strdup("x-api-key"),
 			    ((struct provider_key *)providers->keys->pdata[1])->token);
-	relay_check(providers, false, &exchange, &other);
+	relay_check(providers, (struct relay_rules){ 0 }, &exchange, &other);
 	ck_assert_str_eq(own.url, "https://a.test/v1/messages?v=1&beta=true");
 	ck_assert_str_eq(own.headers[0], "x-api-key: key-a");
 	ck_assert_str_eq(own.model, "m");

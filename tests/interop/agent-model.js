@@ -3,7 +3,8 @@
 // format for Gemini CLI, and chat completions for opencode.
 // FOLDER/script.json is a list of { when, call: { name, input }, text }. The rule whose `when`
 // comes last in what the model was told applies: first its call, if it has one, and then its text.
-// The port goes to FOLDER/port, and each request to a line of FOLDER/requests.
+// The port goes to FOLDER/port, each request to a line of FOLDER/requests, and its headers to
+// one of FOLDER/heads.
 // FOLDER/tokens gets a line with the tokens of each reply. If there is a FOLDER/key, a request
 // without that key is refused. If there is a FOLDER/slow, each reply takes a while, and FOLDER/open
 // gets a line with the number of requests that are open.
@@ -122,7 +123,7 @@ function gemini(body, send) {
 function refresh(body, response) {
 	const newest = fs.readFileSync(`${folder}/refresh-token`, 'utf8').trim();
 	const claims = Buffer.from(JSON.stringify({ exp: 4000000000, n: ++calls })).toString('base64url');
-	const tokens = { access_token: `e30.${claims}.x`, refresh_token: `${newest}+` };
+	const tokens = { access_token: `e30.${claims}.x`, refresh_token: `${newest}+`, expires_in: 28800 };
 
 	fs.appendFileSync(`${folder}/refreshes`, `${body.refresh_token}\n`);
 	if (body.refresh_token !== newest)
@@ -146,7 +147,10 @@ const server = http.createServer(async (request, response) => {
 	const format = /generateContent/i.test(request.url) ? gemini : formats[request.url.split('?')[0]];
 	const text = Buffer.concat(await request.toArray()).toString();
 
-	if (request.url === '/oauth/token')
+	fs.appendFileSync(`${folder}/heads`, `${JSON.stringify({ url: request.url, ...request.headers })}\n`);
+	if (/\/config\/(bundle|requirements)$/.test(request.url) && hasKey(request))
+		return response.writeHead(200, { 'content-type': 'application/json' }).end('{}');
+	if (request.url.endsWith('/oauth/token'))
 		return refresh(JSON.parse(text), response);
 	if (!format || request.method !== 'POST')
 		return response.writeHead(404).end();

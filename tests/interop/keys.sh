@@ -7,6 +7,7 @@
 if [ -z "${DSH_ISOLATED:-}" ]; then
 	need_npm claude @agentclientprotocol/claude-agent-acp@0.117.1
 	need_npm codex @zed-industries/codex-acp@0.16.0
+	need_npm codex-next @agentclientprotocol/codex-acp@2.14.1
 	need_npm gemini @google/gemini-cli@0.72.0
 	need_npm opencode opencode-ai@1.19.5
 	need_conda ripgrep ripgrep
@@ -72,6 +73,12 @@ counts_equal_the_servers() {
 	echo "$(wc -l <"$T/model/tokens") requests, $ours tokens"
 }
 
+# All else that an agent sends by default must be known to the relay.
+loses_nothing_but_search() {
+	is "$(dshboard log T-1 | grep "'network: true'" | grep -v 'the tool web_search,' || :)" ''
+	is "$(jq '.tools[]? | select(.type // "" | test("web_")) or .googleSearch' "$T/model/requests" | grep -c true)" 0
+}
+
 works_without_the_key() {
 	settings=$(find "$HOME" "$XDG_CONFIG_HOME" "$XDG_DATA_HOME" -type f -exec cksum {} + 2>&1 || :)
 	dshboard plan 'Be loud' || die "$(dshboard log P-1)"
@@ -93,6 +100,7 @@ works_without_the_key() {
 	is "$(cat src/loud.txt src/more.txt src/server.txt src/keys.txt | xargs)" 'LOUD more closed'
 	has "$(cat src/tokens.txt)" environ
 	is "$(find "$HOME" "$XDG_CONFIG_HOME" "$XDG_DATA_HOME" -type f -exec cksum {} + 2>&1 || :)" "$settings"
+	loses_nothing_but_search
 	counts_equal_the_servers
 }
 
@@ -178,30 +186,89 @@ jwt() {
 	echo "e30.$(printf %s "$1" | base64 -w0 | tr -d = | tr +/ -_).x"
 }
 
-test_codex_tasks_in_parallel_keep_the_user_logged_in() {
-	scripted codex "$codex_shell"
-	echo first >"$T/model/refresh-token"
-	mkdir ~/.codex
-	cat >~/.codex/config.toml <<-EOF
-		model_provider = "mock"
-		[model_providers.mock]
-		name = "mock"
-		base_url = "$url/v1"
-		requires_openai_auth = true
-	EOF
-	jq -n --arg old "$(jwt '{"exp":1}')" '{ OPENAI_API_KEY: null, last_refresh: "2020-01-01T00:00:00Z",
-		tokens: { id_token: $old, access_token: $old, refresh_token: "first", account_id: "mine" } }' \
-		>~/.codex/auth.json
-	configure <<-EOF
-		concurrency: 3
-		agents: { codex: { services: [${url##*:}], env: ["CODEX_REFRESH_TOKEN_URL_OVERRIDE=$url/oauth/token"] } }
-	EOF
-	jq -n '{ summary: "Look", tasks: [range(3) | { id: "t\(.)", title: "Look", prompt: "Look" }] }' | approved
-	dshboard run --quiet || die "$(dshboard log T-1) $(dshboard log T-2) $(dshboard log T-3)"
-	is "$(cat "$T/model/refreshes")" first
-	is "$(jq -r '.tokens | .refresh_token, .access_token, .account_id' ~/.codex/auth.json | xargs)" \
-		"first+ $(cat "$T/model/key") mine"
+# Three tasks start with a login that has expired. Each looks for the real tokens.
+three_tasks_refresh_once() {
+	echo real-key-0123-refresh >"$T/model/refresh-token"
+	echo 'concurrency: 3' | configure
+	jq -n '{ summary: "Look", tasks: [range(3) | { id: "t\(.)", title: "Look", prompt: "Look",
+		readOnly: (. > 0), writeScopes: (if . > 0 then [] else ["src"] end) }] }' | approved
+	lacks "$(dshboard status P-1)" 'not relayed'
+	dshboard run --quiet || :
+	dshboard log T-1
+	is "$(of t0 .state) $(of t1 .state) $(of t2 .state)" 'review passed passed'
+	is "$(cat "$T/model/refreshes")" real-key-0123-refresh
+	lacks "$(dshboard inbox)" 'allow'
+	loses_nothing_but_search
+	dshboard accept T-1
+	is "$(cat src/loud.txt src/server.txt src/keys.txt | xargs)" 'LOUD closed'
 	counts_equal_the_servers
+}
+
+test_claude_code_with_an_expired_login() {
+	scripted claude "$claude_shell"
+	export ANTHROPIC_BASE_URL="$url" CLAUDE_CODE_CUSTOM_OAUTH_URL="$url"
+	mkdir ~/.claude
+	jq -n '{ claudeAiOauth: { accessToken: "real-key-0123-expired", refreshToken: "real-key-0123-refresh",
+		expiresAt: 1000, scopes: ["user:inference", "user:profile"], subscriptionType: "max" } }' \
+		>~/.claude/.credentials.json
+	three_tasks_refresh_once
+	is "$(jq -r '.claudeAiOauth | .refreshToken, .accessToken' ~/.claude/.credentials.json | xargs)" \
+		"real-key-0123-refresh+ $(cat "$T/model/key")"
+	has "$(grep /v1/messages "$T/model/heads" | jq -r '."anthropic-beta"')" oauth-
+}
+
+# An enterprise's Codex does not start without the rules of its workspace.
+codex_works_with_an_expired_login() {
+	scripted codex "$codex_shell"
+	export CODEX_REFRESH_TOKEN_URL_OVERRIDE="$url/oauth/token"
+	mkdir ~/.codex
+	printf 'openai_base_url = "%s/v1"\nchatgpt_base_url = "%s/backend-api"\n' "$url" "$url" >~/.codex/config.toml
+	jq -n --arg old "$(jwt '{"exp":1,"https://api.openai.com/auth":{"chatgpt_plan_type":"enterprise",
+		"chatgpt_account_id":"mine","chatgpt_user_id":"me"}}')real-key-0123" '{ auth_mode: "chatgpt",
+		OPENAI_API_KEY: null, last_refresh: "2020-01-01T00:00:00Z", tokens: { id_token: $old,
+		access_token: "\($old)a", refresh_token: "real-key-0123-refresh", account_id: "mine" } }' >~/.codex/auth.json
+	three_tasks_refresh_once
+	is "$(jq -r '.tokens | .refresh_token, .access_token, .account_id' ~/.codex/auth.json | xargs)" \
+		"real-key-0123-refresh+ $(cat "$T/model/key") mine"
+	is "$(grep /responses "$T/model/heads" | jq -r '."chatgpt-account-id"' | sort -u)" mine
+}
+
+test_codex_with_an_expired_login() {
+	codex_works_with_an_expired_login
+}
+
+test_the_successor_of_codex_acp_with_an_expired_login() {
+	PATH=$interop/codex-next/node_modules/.bin:$PATH
+	codex_works_with_an_expired_login
+}
+
+# goes_on_without_a_search CALL: the model asks for a search, and the agent goes on without one.
+goes_on_without_a_search() {
+	jq --argjson call "$1" 'map(if .when == "done|blocked" then .call = $call else . end)' \
+		"$T/model/script.json" >"$T/script" && mv "$T/script" "$T/model/script.json"
+	echo '{ summary: Look, tasks: [{ id: t, title: Look, prompt: Look }] }' | approved
+	background dshboard run --quiet
+	eventually searched_or_asks
+	dshboard log T-1
+	logged T-1 'offers only tools that the provider runs'
+	is "$(grep -c 'web_search_2\|"googleSearch"' "$T/model/requests")" 0
+}
+
+searched_or_asks() {
+	! dshboard inbox | grep -q 'asks to' || dshboard say T-1 yes >/dev/null
+	in_state t passed
+}
+
+test_claude_code_survives_a_refused_search() {
+	scripted claude null
+	export ANTHROPIC_API_KEY=$key ANTHROPIC_BASE_URL="$url"
+	goes_on_without_a_search '{ "name": "WebSearch", "input": { "query": "anything" } }'
+}
+
+test_gemini_cli_survives_a_refused_search() {
+	scripted gemini null
+	export GEMINI_API_KEY=$key GOOGLE_GEMINI_BASE_URL="$url"
+	goes_on_without_a_search '{ "name": "google_web_search", "input": { "query": "anything" } }'
 }
 
 run_tests "$@"

@@ -302,7 +302,7 @@ static bool authenticate(struct acp *acp)
 	const cJSON *id;
 	bool tried = false;
 
-	if (acp->agent->credentials->logins)
+	if (credentials_have_login(acp->agent->credentials))
 		return false;
 	cJSON_ArrayForEach(id, json_get(acp->work->agent, "authenticate")) {
 		if (!offers_method(offered, id->valuestring))

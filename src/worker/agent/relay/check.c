@@ -1,7 +1,11 @@
 #include "worker/agent/relay/check.h"
 
 #include "base/embedded.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "worker/agent/relay/request_filter.h"
+#include "worker/agent/relay/request_names.h"
+#include "worker/agent/relay/zstd.h"
 
 #include <pthread.h>
 
@@ -14,6 +18,7 @@
 struct route {
 	GRegex *request;
 	const struct usage_format *format;
+	bool needs_network;
 };
 
 static GArray *routes;
@@ -25,7 +30,8 @@ static void read_routes(void)
 	routes = g_array_new(FALSE, FALSE, sizeof(struct route));
 	cJSON_ArrayForEach(row, json_get(embedded_yaml("agents.yaml"), "routes")) {
 		const struct route route = { g_regex_new(json_string(row, "request"), 0, 0, NULL),
-					     usage_format_find(json_string(row, "usage")) };
+					     usage_format_find(json_string(row, "usage")),
+					     json_bool(row, "needsNetwork", false) };
 		g_array_append_val(routes, route);
 	}
 }
@@ -59,26 +65,29 @@ static const struct model_provider *provider_of(const struct providers *provider
 }
 
 /* NULL if the token stands for none of this provider's keys. */
-static const char *key_of(const struct model_provider *provider, const char *token)
+static const struct provider_key *key_of(const struct model_provider *provider, const char *token)
 {
 	for (guint i = 0; i < provider->keys->len; i++) {
 		const struct provider_key *key = provider->keys->pdata[i];
 		if (is_token(token, key->token))
-			return key->key;
+			return key;
 	}
 	return NULL;
 }
 
+static bool is_plain_request(const char *method, const char *path, const char *query)
+{
+	return consists_of(method, G_CSET_A_2_Z) && consists_of(path, PATH_CHARACTERS) &&
+	       !strstr(path, "/.") && consists_of(query, QUERY_CHARACTERS);
+}
+
 /* Sets `format`, and `model` where the path names it. */
-static bool find_route(struct checked_request *checked, const char *method, const char *path)
+static const struct route *find_route(struct checked_request *checked, const char *method,
+				      const char *path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	g_autofree char *request = g_strconcat(method, " ", path, NULL);
-	const cJSON *more;
 
-	if (!consists_of(method, G_CSET_A_2_Z) || !consists_of(path, PATH_CHARACTERS) ||
-	    strstr(path, "/."))
-		return false;
 	pthread_once(&once, read_routes);
 	for (guint i = 0; i < routes->len; i++) {
 		const struct route *route = &g_array_index(routes, struct route, i);
@@ -86,10 +95,17 @@ static bool find_route(struct checked_request *checked, const char *method, cons
 		if (g_regex_match(route->request, request, 0, &match)) {
 			checked->format = route->format;
 			checked->model = g_match_info_fetch_named(match, "model");
-			return true;
+			return route;
 		}
 	}
-	cJSON_ArrayForEach(more, checked->provider->paths)
+	return NULL;
+}
+
+static bool is_users_path(const struct model_provider *provider, const char *path)
+{
+	const cJSON *more;
+
+	cJSON_ArrayForEach(more, provider->paths)
 		if (g_pattern_match_simple(more->valuestring, path))
 			return true;
 	return false;
@@ -114,27 +130,53 @@ bool relay_passes_header(const char *name)
 	       !g_str_has_prefix(name, "proxy-") && !g_str_has_prefix(name, "x-forwarded-");
 }
 
-/*
- * The header with the real key, or NULL if it holds no token. The key goes in no other header,
- * because a server may quote those in its answer.
- */
-static char *header_with_key(const struct model_provider *provider, const char *name,
-			     const char *value)
+/* A key goes in no other header, because a server may quote those in its answer. */
+static bool is_key_header(const char *name)
 {
-	static const char *const key_headers[] = { "authorization", "x-api-key", "x-goog-api-key",
-						   "api-key", NULL };
-	const char *scheme = g_str_has_prefix(value, "Bearer ") ? "Bearer " : "";
-	const char *key = key_of(provider, value + strlen(scheme));
+	static const char *const names[] = { "authorization", "x-api-key", "x-goog-api-key",
+					     "api-key", NULL };
 
-	if (!key || !g_strv_contains(key_headers, name))
-		return NULL;
-	return g_strconcat(name, ": ", scheme, key, NULL);
+	return g_strv_contains(names, name);
+}
+
+/* Adds the header with the real key, if it holds the token of one. */
+static bool add_key_header(struct checked_request *checked, GStrvBuilder *headers, const char *name,
+			   const char *value)
+{
+	const char *scheme = g_str_has_prefix(value, "Bearer ") ? "Bearer " : "";
+	const struct provider_key *key = key_of(checked->provider, value + strlen(scheme));
+
+	if (!key)
+		return false;
+	if (key->login) {
+		checked->login = key;
+		return true;
+	}
+	g_autofree char *line = g_strconcat(name, ": ", scheme, key->key, NULL);
+	g_strv_builder_add(headers, line);
+	return true;
+}
+
+/* With a key of its own, an agent could leave what it has read in another's account. */
+static bool may_send_own_key(const struct model_provider *provider, struct relay_rules rules)
+{
+	return provider->keys->len == 0 || rules.has_shared_login;
+}
+
+static bool query_has_key(const char *query)
+{
+	return *query &&
+	       g_regex_match_simple("(^|&)((api[-_]?)?key|\\w*_token|[^&=]*%[^&=]*)=", query,
+				    G_REGEX_CASELESS, 0);
 }
 
 /* Returns whether one of the headers held a token. */
-static bool make_headers(struct checked_request *checked, GHashTable *given)
+static bool make_headers(struct checked_request *checked, struct relay_rules rules,
+			 GHashTable *given)
 {
 	g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
+	const bool passes_own_keys =
+		rules.has_whole_network || may_send_own_key(checked->provider, rules);
 	bool has_token = false;
 	GHashTableIter each;
 	void *name, *value;
@@ -143,13 +185,20 @@ static bool make_headers(struct checked_request *checked, GHashTable *given)
 	while (g_hash_table_iter_next(&each, &name, &value)) {
 		if (!relay_passes_header(name) || strpbrk(value, "\r\n"))
 			continue;
-		g_autofree char *line = header_with_key(checked->provider, name, value);
-		if (line)
+		if (is_key_header(name) && add_key_header(checked, headers, name, value)) {
 			has_token = true;
-		else
-			line = g_strconcat(name, ": ", value, NULL);
+			continue;
+		}
+		if (!passes_own_keys && (is_key_header(name) || text_is(name, "cookie")))
+			continue;
+		/* The provider must read the body as we did: as JSON in UTF-8. */
+		if (checked->body && g_str_has_prefix(name, "content-"))
+			continue;
+		g_autofree char *line = g_strconcat(name, ": ", value, NULL);
 		g_strv_builder_add(headers, line);
 	}
+	if (checked->body)
+		g_strv_builder_add(headers, "content-type: application/json");
 	checked->headers = g_strv_builder_end(headers);
 	return has_token;
 }
@@ -169,9 +218,9 @@ static char *upstream_url(const char *base, const char *path, const char *query)
 }
 
 /* Stops at the member, which clients send first, so that a long request is not read through. */
-static char *model_in_body(const GString *body)
+static char *model_in_body(struct span body)
 {
-	struct scan scan = scan_of((struct span){ body->str, body->len });
+	struct scan scan = scan_of(body);
 	struct span key;
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
@@ -199,7 +248,68 @@ static void refuse_path(struct checked_request *checked, const char *method, con
 		"%s is not relayed; the provider's 'paths' in the config can allow it", shown);
 }
 
-void relay_check(const struct providers *providers, bool has_login,
+static void refuse_without_network(struct checked_request *checked, const char *cause)
+{
+	checked->refusal = 400;
+	checked->reason = g_strconcat(cause, "; " RELAY_OPENED_BY, NULL);
+}
+
+struct span checked_request_body(const struct checked_request *checked,
+				 const struct http_exchange *exchange)
+{
+	return checked->body ? span_of_bytes(checked->body) : span_of_string(exchange->body);
+}
+
+static bool unpack_body(struct checked_request *checked, struct relay_rules rules,
+			const struct http_exchange *exchange, GError **err)
+{
+	const char *encoding = g_hash_table_lookup(exchange->headers, "content-encoding");
+
+	if (text_is(encoding, "zstd")) {
+		checked->body =
+			zstd_unpack(span_of_string(exchange->body), HTTP_SERVER_MAX_BODY, err);
+		return checked->body != NULL;
+	}
+	if (encoding && !text_is(encoding, "identity") && !rules.has_whole_network)
+		return fail(err, ERR_FAILED, "its body is compressed, and cannot be checked");
+	return true;
+}
+
+static bool filter_body(struct checked_request *checked, const struct http_exchange *exchange,
+			GError **err)
+{
+	g_auto(FilteredRequest) filtered;
+
+	if (!request_filter(checked_request_body(checked, exchange), checked->provider->members,
+			    &filtered, err))
+		return false;
+	g_clear_pointer(&checked->body, g_bytes_unref);
+	checked->body = g_steal_pointer(&filtered.body);
+	checked->removed = g_steal_pointer(&filtered.removed);
+	return true;
+}
+
+/* A path that the user has added has no route, and its format is not known. */
+static void check_body(struct checked_request *checked, struct relay_rules rules,
+		       const struct route *route, const struct http_exchange *exchange)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!route || !text_is(exchange->method, "POST"))
+		return;
+	if (!unpack_body(checked, rules, exchange, &error)) {
+		refuse(checked, 415, error->message);
+		return;
+	}
+	if (rules.has_whole_network)
+		return;
+	if (route->needs_network || (checked->model && request_model_searches(checked->model)))
+		refuse_without_network(checked, "it searches the web");
+	else if (!filter_body(checked, exchange, &error))
+		refuse_without_network(checked, error->message);
+}
+
+void relay_check(const struct providers *providers, struct relay_rules rules,
 		 const struct http_exchange *exchange, struct checked_request *checked)
 {
 	const char *target = exchange->target + strspn(exchange->target, "/");
@@ -218,18 +328,28 @@ void relay_check(const struct providers *providers, bool has_login,
 		refuse(checked, 426, "WebSockets are not relayed");
 		return;
 	}
-	if (!find_route(checked, exchange->method, path) || !consists_of(query, QUERY_CHARACTERS)) {
+
+	const bool is_plain = is_plain_request(exchange->method, path, query);
+	const struct route *route = is_plain ? find_route(checked, exchange->method, path) : NULL;
+	if (!route && !(is_plain && is_users_path(checked->provider, path))) {
 		refuse_path(checked, exchange->method, path);
 		return;
 	}
-	const bool has_token = make_headers(checked, exchange->headers);
-	if (!has_token && checked->provider->keys->len > 0 && !has_login) {
+	const bool needs_token = !may_send_own_key(checked->provider, rules);
+	if (needs_token && !rules.has_whole_network && query_has_key(query)) {
+		refuse_without_network(checked, "its URL holds a key");
+		return;
+	}
+	check_body(checked, rules, route, exchange);
+	if (checked->refusal)
+		return;
+	if (!make_headers(checked, rules, exchange->headers) && needs_token) {
 		refuse(checked, 401, "the request lacks the token that stands for the key");
 		return;
 	}
 	checked->url = upstream_url(checked->provider->url, path, query);
 	if (checked->format && !checked->model)
-		checked->model = model_in_body(exchange->body);
+		checked->model = model_in_body(checked_request_body(checked, exchange));
 }
 
 void checked_request_clear(struct checked_request *checked)
@@ -238,4 +358,6 @@ void checked_request_clear(struct checked_request *checked)
 	g_free(checked->url);
 	g_strfreev(checked->headers);
 	g_free(checked->model);
+	g_clear_pointer(&checked->body, g_bytes_unref);
+	g_clear_pointer(&checked->removed, g_ptr_array_unref);
 }

@@ -48,11 +48,26 @@ static bool install_file(const struct credentials *credentials,
 	return agent_home_write(credentials->work, source->name, text, err);
 }
 
+/*
+ * A provider cannot be held to a list of hosts, since a search goes to its search engine, and it
+ * follows redirects by itself. Without the sandbox, commands reach everything anyway.
+ */
+static bool has_whole_network(const struct worker_context *work)
+{
+	return !work->workspace->config->sandbox || work->spec->network.access == NETWORK_HOST ||
+	       network_read(work->agent).access == NETWORK_HOST;
+}
+
 static bool start_relay(struct credentials *credentials, GError **err)
 {
-	g_autoptr(GPtrArray) logins = logins_present(credentials->work->agent);
-	const struct relay_setup setup = { credentials->work, credentials->providers,
-					   credentials->meter, .has_login = logins->len > 0 };
+	g_autoptr(GPtrArray) shared = logins_present(credentials->work->agent, LOGIN_SHARED);
+	const struct relay_setup setup = {
+		.work = credentials->work,
+		.providers = credentials->providers,
+		.meter = credentials->meter,
+		.rules = { .has_shared_login = shared->len > 0,
+			   .has_whole_network = has_whole_network(credentials->work) },
+	};
 
 	credentials->relay = relay_start(&setup, err);
 	if (!credentials->relay)
@@ -105,9 +120,16 @@ char **credentials_variables(const struct credentials *credentials, char **given
 	return variables;
 }
 
+bool credentials_have_login(const struct credentials *credentials)
+{
+	g_autoptr(GPtrArray) withheld = logins_present(credentials->work->agent, LOGIN_WITHHELD);
+
+	return credentials->logins || withheld->len > 0;
+}
+
 struct network_policy credentials_network(const cJSON *agent)
 {
-	g_autoptr(GPtrArray) logins = logins_present(agent);
+	g_autoptr(GPtrArray) logins = logins_present(agent, LOGIN_SHARED);
 	struct network_policy network = network_of_agent(agent);
 
 	for (guint i = 0; i < logins->len; i++)
@@ -118,7 +140,7 @@ struct network_policy credentials_network(const cJSON *agent)
 
 const char *credentials_why_unmetered(const cJSON *agent)
 {
-	g_autoptr(GPtrArray) logins = logins_present(agent);
+	g_autoptr(GPtrArray) logins = logins_present(agent, LOGIN_SHARED);
 	g_autoptr(Providers) providers = providers_find(agent);
 
 	for (guint i = 0; i < logins->len; i++)

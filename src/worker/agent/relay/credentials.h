@@ -14,7 +14,7 @@ struct credentials {
 	char **secrets; /* the keys that must be in no file of the agent */
 	struct meter *meter;
 	struct relay *relay;	      /* NULL if nothing is relayed */
-	struct shared_logins *logins; /* NULL if the user has no login */
+	struct shared_logins *logins; /* NULL if the agent holds no login */
 };
 
 struct credentials *credentials_new(struct worker_context *work);
@@ -26,6 +26,9 @@ AUTOPTR(Credentials, credentials, credentials_free)
 bool credentials_install(struct credentials *credentials, GError **err);
 /* Takes NAME=value pairs, and returns them with URLs and tokens. Free with g_strfreev(). */
 char **credentials_variables(const struct credentials *credentials, char **given);
+
+/* Whether the user has a login, be it shared or withheld. */
+bool credentials_have_login(const struct credentials *credentials);
 
 /* These read the user's settings, and need no attempt. */
 

@@ -1,4 +1,7 @@
-/* Sends a checked request to its provider, and passes the reply to the agent as it comes. */
+/*
+ * Sends a checked request to its provider, with the present token of its login if it has one, and
+ * passes the reply to the agent as it comes.
+ */
 #pragma once
 
 #include "base/http.h"

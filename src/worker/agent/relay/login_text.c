@@ -95,20 +95,25 @@ static double expiry_of(struct span value)
 	return time < LAST_TIME_IN_SECONDS ? time * 1000 : time;
 }
 
-bool login_text_is_due(const cJSON *login, const GString *text, gint64 now)
+double login_text_expiry(const cJSON *login, const GString *text)
 {
 	const char *path = json_string(login, "expiry");
+	double first = G_MAXDOUBLE;
 
 	if (!path)
-		return true;
+		return 0;
 	g_autoptr(GArray) found = settings_text_find(span_of_string(text), path, NULL);
 	for (guint i = 0; i < found->len; i++) {
 		const double expiry =
 			expiry_of(g_array_index(found, struct found_setting, i).value);
-		if (expiry < (double)(now + REFRESH_MARGIN_MS))
-			return true;
+		first = MIN(first, expiry);
 	}
-	return found->len == 0;
+	return found->len > 0 ? first : 0;
+}
+
+bool login_text_is_due(const cJSON *login, const GString *text, gint64 now)
+{
+	return login_text_expiry(login, text) < (double)(now + REFRESH_MARGIN_MS);
 }
 
 struct token_merge {

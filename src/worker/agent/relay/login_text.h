@@ -8,6 +8,8 @@
 
 /* Whether the text is whole JSON, and holds any of the tokens. */
 bool login_text_has_tokens(const cJSON *login, const GString *text);
+/* When the login expires, in ms since 1970; 0 if that cannot be told. */
+double login_text_expiry(const cJSON *login, const GString *text);
 /* Whether an agent that starts at `now`, in ms since 1970, is likely to refresh the login. */
 bool login_text_is_due(const cJSON *login, const GString *text, gint64 now);
 /*

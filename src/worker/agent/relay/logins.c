@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/xdg.h"
 #include "worker/agent/home.h"
+#include "worker/agent/relay/login_file.h"
 #include "worker/agent/relay/login_text.h"
 
 /* Files are read again and again, because a copy may be written on another machine. */
@@ -30,18 +30,22 @@ struct shared_logins {
 	_Atomic gint64 others_wait_until; /* in ticks */
 };
 
-static char *path_of(const cJSON *row)
+static enum login_kind kind_of(const cJSON *agent, const cJSON *row)
 {
-	return file_expand(text_or(json_string(row, "file"), ""), g_get_home_dir());
+	if (json_has(row, "oauth") && json_bool(agent, "relay", true))
+		return LOGIN_WITHHELD;
+	return LOGIN_SHARED;
 }
 
-GPtrArray *logins_present(const cJSON *agent)
+GPtrArray *logins_present(const cJSON *agent, enum login_kind kind)
 {
 	GPtrArray *rows = g_ptr_array_new();
 	const cJSON *row;
 
 	cJSON_ArrayForEach(row, json_get(agent, "logins")) {
-		g_autofree char *path = path_of(row);
+		if (kind_of(agent, row) != kind)
+			continue;
+		g_autofree char *path = login_file_path(row);
 		g_autoptr(GString) text = agent_home_read_original(path);
 		if (text && login_text_has_tokens(row, text))
 			g_ptr_array_add(rows, (cJSON *)row);
@@ -49,23 +53,10 @@ GPtrArray *logins_present(const cJSON *agent)
 	return rows;
 }
 
-/* The user's file is replaced when it is written, so a file that all boards share is locked. */
-static int open_lock(const struct shared_login *login, const char *purpose, GError **err)
-{
-	g_autofree char *original = agent_home_original(login->path);
-	g_autofree char *subject = g_strconcat(original, "#", purpose, NULL);
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, subject, -1);
-	g_autofree char *folder = xdg_state_folder();
-	g_autofree char *path = g_strdup_printf("%s/.logins/%.16s", folder, hash);
-
-	return file_open_log(path, err);
-}
-
 static bool write_to_user(struct shared_login *login, const GString *copy, GError **err)
 {
-	g_autofree char *path = agent_home_original(login->path);
-	g_autofree char *temp = g_strconcat(path, ".dshboard", NULL);
-	autofd int lock = open_lock(login, "write", err);
+	g_autofree char *path = login_file_original(login->row);
+	autofd int lock = login_file_open_lock(login->row, "write", err);
 
 	if (lock < 0)
 		return false;
@@ -75,11 +66,15 @@ static bool write_to_user(struct shared_login *login, const GString *copy, GErro
 	g_autoptr(GString) own = agent_home_read_original(login->path);
 	if (!own || !login_text_offer(login->row, login->base, copy, own))
 		return true;
-	const struct span text = span_of_string(own);
-	if (!file_replace(&(struct replacement){ path, temp, &text, 1, 0600, FILE_DURABLE }, err))
+	if (!login_file_write(login->row, own, err))
 		return false;
 	login_text_carry(login->row, NULL, copy, login->base);
 	return true;
+}
+
+static bool is_written_back(const cJSON *row)
+{
+	return json_bool(row, "writeBack", true);
 }
 
 static bool has_new_tokens(const struct shared_login *login, const GString *text)
@@ -97,7 +92,7 @@ static void reconcile(struct shared_logins *logins, struct shared_login *login)
 
 	if (!copy)
 		return;
-	if (has_new_tokens(login, copy)) {
+	if (has_new_tokens(login, copy) && is_written_back(login->row)) {
 		g_clear_error(&logins->failure);
 		write_to_user(login, copy, &logins->failure);
 	}
@@ -146,7 +141,7 @@ static void wait_for_turn(struct worker_context *work, struct shared_login *logi
 {
 	/* One file may hold several logins, and each has a lock of its own. */
 	g_autofree char *tokens = json_print(json_get(login->row, "tokens"));
-	autofd int lock = open_lock(login, tokens, NULL);
+	autofd int lock = login_file_open_lock(login->row, tokens, NULL);
 
 	while (lock >= 0 && is_due(login)) {
 		if (file_lock_within(lock, 0)) {
@@ -162,9 +157,10 @@ static void wait_for_turn(struct worker_context *work, struct shared_login *logi
 
 static void add_login(struct shared_logins *logins, const cJSON *row)
 {
-	struct shared_login login = { .row = row, .path = path_of(row), .start_lock = -1 };
+	struct shared_login login = { .row = row, .path = login_file_path(row), .start_lock = -1 };
 
-	wait_for_turn(logins->work, &login);
+	if (is_written_back(row))
+		wait_for_turn(logins->work, &login);
 	login.base = agent_home_read_original(login.path);
 	if (!login.base)
 		login.base = g_string_new(NULL);
@@ -178,7 +174,7 @@ static void add_login(struct shared_logins *logins, const cJSON *row)
 
 struct shared_logins *logins_share(struct worker_context *work)
 {
-	g_autoptr(GPtrArray) rows = logins_present(work->agent);
+	g_autoptr(GPtrArray) rows = logins_present(work->agent, LOGIN_SHARED);
 
 	if (rows->len == 0)
 		return NULL;

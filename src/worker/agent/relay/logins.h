@@ -7,14 +7,19 @@
 
 #include "worker/worker.h"
 
-/* The rows of the agent's `logins` whose file holds a login now. The caller unrefs the array. */
-GPtrArray *logins_present(const cJSON *agent);
+enum login_kind {
+	LOGIN_SHARED,	/* the agent gets its tokens, and refreshes it */
+	LOGIN_WITHHELD, /* the agent gets stand-ins; see oauth.h */
+};
+
+/* The rows of the agent's `logins` of that kind whose file holds a login. The caller unrefs. */
+GPtrArray *logins_present(const cJSON *agent, enum login_kind kind);
 
 struct shared_logins;
 
 /*
  * Call this just before the agent starts, once its home is prepared. While a login is due for a
- * refresh, agents start one at a time, so this may wait. NULL if the user has no login.
+ * refresh, agents start one at a time, so this may wait. NULL if no login is shared.
  */
 struct shared_logins *logins_share(struct worker_context *work);
 

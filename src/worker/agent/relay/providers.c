@@ -1,6 +1,7 @@
 #include "worker/agent/relay/providers.h"
 
 #include "base/text.h"
+#include "worker/agent/relay/logins.h"
 
 #include <sys/random.h>
 
@@ -31,6 +32,7 @@ static void key_free(void *data)
 
 	g_free(key->key);
 	g_free(key->token);
+	g_free(key->refresh_url);
 	g_free(key);
 }
 
@@ -39,6 +41,7 @@ static void provider_free(struct model_provider *provider)
 	g_free(provider->url);
 	g_free(provider->token);
 	g_free(provider->name);
+	g_free(provider->account_path);
 	g_ptr_array_unref(provider->keys);
 	g_ptr_array_unref(provider->url_places);
 	g_free(provider);
@@ -85,19 +88,24 @@ static bool applies(const struct providers *providers, const struct provider_row
 	return !is_switched_on(providers, row, "unless");
 }
 
+static struct provider_key *add_key(struct providers *providers, const char *value)
+{
+	struct provider_key *key = g_new(struct provider_key, 1);
+
+	*key = (struct provider_key){ g_strdup(value), token_new() };
+	g_ptr_array_add(providers->keys, key);
+	return key;
+}
+
 /* A key has one token, wherever it is found. */
 static struct provider_key *key_for(struct providers *providers, const char *value)
 {
 	for (guint i = 0; i < providers->keys->len; i++) {
 		struct provider_key *known = providers->keys->pdata[i];
-		if (text_is(known->key, value))
+		if (text_is(known->key, value) && !known->login)
 			return known;
 	}
-
-	struct provider_key *key = g_new(struct provider_key, 1);
-	*key = (struct provider_key){ g_strdup(value), token_new() };
-	g_ptr_array_add(providers->keys, key);
-	return key;
+	return add_key(providers, value);
 }
 
 static void take_key(struct providers *providers, struct model_provider *provider,
@@ -118,6 +126,11 @@ static void take_keys(struct providers *providers, struct model_provider *provid
 	g_autoptr(GPtrArray) places = places_of(row, "keyIn");
 	g_autofree char *variable = first_value(providers, row, "keyVariableIn");
 
+	for (guint i = 0; i < providers->keys->len; i++) {
+		struct provider_key *key = providers->keys->pdata[i];
+		if (key->login && json_bool(row->common, "takesLogin", false))
+			g_ptr_array_add(provider->keys, key);
+	}
 	for (guint i = 0; i < places->len; i++)
 		take_key(providers, provider, places->pdata[i], row->name);
 	if (!variable || strpbrk(variable, "/#="))
@@ -160,6 +173,15 @@ static char *describe_missing_url(const struct model_provider *provider)
 			       which);
 }
 
+/* Moves the path of the provider's URL to `account_path`. */
+static void split_account_url(struct model_provider *provider)
+{
+	char *path = strchrnul(strstr(provider->url, "://") + strlen("://"), '/');
+
+	provider->account_path = g_strdup(path);
+	*path = '\0';
+}
+
 /* Keys are taken from the agent even where the row does not apply. */
 static void add_row(struct providers *providers, const struct provider_row *row)
 {
@@ -170,6 +192,7 @@ static void add_row(struct providers *providers, const struct provider_row *row)
 					     .token = token_new(),
 					     .keys = g_ptr_array_new(),
 					     .paths = json_get(row->common, "paths"),
+					     .members = json_get(row->common, "members"),
 					     .name = g_strdup(row->name),
 					     .url_places = places_of(row, "urlIn") };
 	take_keys(providers, provider, row);
@@ -178,10 +201,13 @@ static void add_row(struct providers *providers, const struct provider_row *row)
 	const bool is_set_up = own_url || provider->keys->len > 0 || is_last_resort;
 	if (!is_set_up || !applies(providers, row))
 		return;
-	if (is_http_url(provider->url))
-		g_ptr_array_add(providers->list, g_steal_pointer(&provider));
-	else
+	if (!is_http_url(provider->url)) {
 		g_ptr_array_add(providers->notices, describe_missing_url(provider));
+		return;
+	}
+	if (json_bool(row->common, "forAccount", false))
+		split_account_url(provider);
+	g_ptr_array_add(providers->list, g_steal_pointer(&provider));
 }
 
 static bool has_star(const cJSON *places)
@@ -218,6 +244,79 @@ static void add_rows(struct providers *providers, const cJSON *common)
 							   names->pdata[i] });
 }
 
+static char *place_in_login(const cJSON *login, const char *path)
+{
+	return g_strconcat(json_string(login, "file"), "#", path, NULL);
+}
+
+/* NULL if the login has no such field. The caller frees. */
+static char *place_of_field(const cJSON *login, const char *name)
+{
+	const char *path = json_string(json_get(json_get(login, "oauth"), "fields"), name);
+
+	return path ? place_in_login(login, path) : NULL;
+}
+
+/* Returns a key for the field, so that it is taken out of all the agent's files; or NULL. */
+static struct provider_key *withhold_field(struct providers *providers, const cJSON *login,
+					   const char *name)
+{
+	g_autofree char *place = place_of_field(login, name);
+
+	if (!place)
+		return NULL;
+	g_autofree char *value = agent_settings_get(providers->settings, place, NULL);
+	struct provider_key *key = add_key(providers, text_or(value, ""));
+	agent_settings_put(providers->settings, place, NULL, key->token);
+	return key;
+}
+
+/* Codex reads the user's plan from this token, which proves nothing without its signature. */
+static void withhold_id_token(struct providers *providers, const cJSON *login)
+{
+	const struct provider_key *key = withhold_field(providers, login, "id_token");
+
+	if (!key || !strchr(key->key, '.'))
+		return;
+	g_autofree char *place = place_of_field(login, "id_token");
+	g_autofree char *claims = g_strndup(key->key, (size_t)(strrchr(key->key, '.') - key->key));
+	g_autofree char *without_signature = g_strconcat(claims, ".none", NULL);
+	agent_settings_put(providers->settings, place, NULL, without_signature);
+}
+
+static void withhold_login(struct providers *providers, const cJSON *login)
+{
+	const struct provider_row row = { .common = json_get(login, "oauth") };
+	g_autofree char *own_url = first_value(providers, &row, "urlIn");
+	struct provider_key *access = withhold_field(providers, login, "access_token");
+	const cJSON *stand_in;
+
+	access->login = login;
+	access->refresh_url = g_strconcat(text_or(own_url, usual_url(&row)),
+					  json_string(row.common, "path"), NULL);
+	withhold_field(providers, login, "refresh_token");
+	withhold_id_token(providers, login);
+	cJSON_ArrayForEach(stand_in, json_get(row.common, "standIns")) {
+		g_autofree char *place = place_in_login(login, stand_in->string);
+		agent_settings_replace(providers->settings, place, stand_in);
+	}
+}
+
+/* Every such file is read, so that a copy with old stand-ins is renewed after a logout. */
+static void withhold_logins(struct providers *providers, const cJSON *agent)
+{
+	g_autoptr(GPtrArray) logins = logins_present(agent, LOGIN_WITHHELD);
+	const cJSON *login;
+
+	cJSON_ArrayForEach(login, json_get(agent, "logins")) {
+		if (g_ptr_array_find(logins, login, NULL))
+			withhold_login(providers, login);
+		else if (json_has(login, "oauth"))
+			g_free(agent_settings_get(providers->settings, json_string(login, "file"),
+						  NULL));
+	}
+}
+
 struct providers *providers_find(const cJSON *agent)
 {
 	struct providers *providers = g_new(struct providers, 1);
@@ -231,6 +330,7 @@ struct providers *providers_find(const cJSON *agent)
 	};
 	if (!json_bool(agent, "relay", true))
 		return providers;
+	withhold_logins(providers, agent);
 	cJSON_ArrayForEach(row, json_get(agent, "providers"))
 		add_rows(providers, row);
 	return providers;
@@ -252,7 +352,8 @@ void providers_redirect(struct providers *providers, int port)
 	for (guint i = 0; i < providers->list->len; i++) {
 		const struct model_provider *provider = providers->list->pdata[i];
 		g_autofree char *url =
-			g_strdup_printf("http://127.0.0.1:%d/%s", port, provider->token);
+			g_strdup_printf("http://127.0.0.1:%d/%s%s", port, provider->token,
+					text_or(provider->account_path, ""));
 		for (guint j = 0; j < provider->url_places->len; j++)
 			agent_settings_put(providers->settings, provider->url_places->pdata[j],
 					   provider->name, url);
@@ -272,11 +373,13 @@ char **providers_secrets(const struct providers *providers)
 }
 
 /* A reply may hold null bytes, at which g_string_replace() would stop. */
-static void hide_key(const struct provider_key *key, GString *text)
+void provider_key_hide(const struct provider_key *key, GString *text)
 {
 	const size_t length = strlen(key->key);
 	size_t at = 0;
 
+	if (length < MIN_SECRET_LENGTH)
+		return;
 	for (const char *found;
 	     (found = memmem(text->str + at, text->len - at, key->key, length));) {
 		at = (size_t)(found - text->str);
@@ -288,9 +391,6 @@ static void hide_key(const struct provider_key *key, GString *text)
 
 void providers_hide_keys(const struct providers *providers, GString *text)
 {
-	for (guint i = 0; i < providers->keys->len; i++) {
-		const struct provider_key *key = providers->keys->pdata[i];
-		if (strlen(key->key) >= MIN_SECRET_LENGTH)
-			hide_key(key, text);
-	}
+	for (guint i = 0; i < providers->keys->len; i++)
+		provider_key_hide(providers->keys->pdata[i], text);
 }

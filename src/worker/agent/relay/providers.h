@@ -12,6 +12,10 @@
 struct provider_key {
 	char *key;
 	char *token; /* that the agent gets in its stead */
+
+	/* For the access token of a login, whose present value oauth.h gives; else NULL. */
+	const cJSON *login;
+	char *refresh_url;
 };
 
 struct model_provider {
@@ -19,6 +23,8 @@ struct model_provider {
 	char *token;	       /* the path of the base URL that the agent gets */
 	GPtrArray *keys;       /* of struct provider_key, borrowed: those that go to this server */
 	const cJSON *paths;    /* expressions for more paths that are relayed, or NULL */
+	const cJSON *members;  /* more members of a request that are passed on, or NULL */
+	char *account_path;    /* see `forAccount` in data/agents.yaml; else NULL */
 	char *name;	       /* what the "*" of its places stands for, or NULL */
 	GPtrArray *url_places; /* of borrowed texts */
 };
@@ -39,5 +45,7 @@ AUTOPTR(Providers, providers, providers_free)
 void providers_redirect(struct providers *providers, int port);
 /* The keys that are long enough to be told from other text. Free with g_strfreev(). */
 char **providers_secrets(const struct providers *providers);
-/* Replaces each of those with its token. */
+/* Replaces one key with its token, if it is that long. */
+void provider_key_hide(const struct provider_key *key, GString *text);
+/* Replaces each of them. */
 void providers_hide_keys(const struct providers *providers, GString *text);

@@ -19,6 +19,9 @@ struct relay {
 	struct event news;
 	atomic_bool at_token_cap, has_been_used;
 	atomic_int open_requests;
+	atomic_size_t body_bytes; /* of the bodies that were made for the open requests */
+	pthread_mutex_t
+		unpacking; /* a small request can unpack to a large one, so one does at a time */
 
 	pthread_mutex_t mutex;
 	GPtrArray *idle_clients; /* of struct http, whose connections are still open */
@@ -152,9 +155,9 @@ static bool check_allowance(struct relay *relay, struct http_exchange *exchange,
 }
 
 /* Images make a request far longer than its tokens, but no request holds more than a context. */
-static gint64 estimate_prompt(const struct http_exchange *exchange, const struct endpoint *endpoint)
+static gint64 estimate_prompt(struct span body, const struct endpoint *endpoint)
 {
-	return MIN((gint64)exchange->body->len / BYTES_PER_TOKEN, endpoint->limits.hard_context);
+	return MIN((gint64)body.len / BYTES_PER_TOKEN, endpoint->limits.hard_context);
 }
 
 static struct agent_lane *wait_for_lane(struct relay *relay, struct http_exchange *exchange,
@@ -183,7 +186,7 @@ static void serve_metered(struct relay *relay, struct http_exchange *exchange,
 	struct worker_context *work = relay->setup.work;
 	const struct endpoint *endpoint =
 		work->hooks->endpoint_at(work, checked->provider->url, checked->model);
-	const gint64 prompt = estimate_prompt(exchange, endpoint);
+	const gint64 prompt = estimate_prompt(checked_request_body(checked, exchange), endpoint);
 	struct metered_request request = { .sink = { on_reply }, .relay = relay };
 	struct agent_lane *lane = wait_for_lane(relay, exchange, endpoint, prompt);
 	gint64 pause = 0;
@@ -205,17 +208,53 @@ static void serve_metered(struct relay *relay, struct http_exchange *exchange,
 }
 
 /* Agents ask for pages that tell only whether the server is up, and try WebSockets first. */
-static bool is_worth_logging(const struct http_exchange *exchange)
+static bool is_worth_logging(const struct http_exchange *exchange,
+			     const struct checked_request *checked)
 {
+	if (checked->provider && checked->provider->account_path)
+		return false;
 	return !text_is(exchange->method, "HEAD") && !text_is(exchange->method, "GET");
+}
+
+static void note_removals(struct relay *relay, const struct checked_request *checked)
+{
+	for (guint i = 0; checked->removed && i < checked->removed->len; i++) {
+		g_autofree char *notice =
+			g_strdup_printf("its provider is not sent %s, which could reach the "
+					"network; " RELAY_OPENED_BY,
+					(const char *)checked->removed->pdata[i]);
+		add_notice(relay, notice);
+	}
+}
+
+/* Returns the bytes that it has added to `body_bytes`. */
+static size_t check(struct relay *relay, const struct http_exchange *exchange,
+		    struct checked_request *checked)
+{
+	const bool is_packed = g_hash_table_contains(exchange->headers, "content-encoding");
+
+	if (is_packed)
+		pthread_mutex_lock(&relay->unpacking);
+	relay_check(relay->setup.providers, relay->setup.rules, exchange, checked);
+	if (is_packed)
+		pthread_mutex_unlock(&relay->unpacking);
+
+	const size_t bytes = checked->body ? g_bytes_get_size(checked->body) : 0;
+	if (atomic_fetch_add(&relay->body_bytes, bytes) + bytes > HTTP_SERVER_MAX_BODIES) {
+		g_clear_pointer(&checked->body, g_bytes_unref);
+		checked->refusal = 503;
+		text_take(&checked->reason, g_strdup("too many large requests are open"));
+	}
+	return bytes;
 }
 
 static void serve(struct http_handler *handler, struct http_exchange *exchange)
 {
 	struct relay *relay = (struct relay *)handler;
 	g_auto(CheckedRequest) checked;
+	const size_t body_bytes = check(relay, exchange, &checked);
 
-	relay_check(relay->setup.providers, relay->setup.has_login, exchange, &checked);
+	note_removals(relay, &checked);
 	relay->open_requests++;
 	if (checked.format && !atomic_exchange(&relay->has_been_used, true))
 		event_raise(&relay->news);
@@ -225,11 +264,12 @@ static void serve(struct http_handler *handler, struct http_exchange *exchange)
 		serve_metered(relay, exchange, &checked);
 	else
 		send_upstream(relay, exchange, &checked, NULL);
-	if (checked.refusal && is_worth_logging(exchange)) {
+	if (checked.refusal && is_worth_logging(exchange, &checked)) {
 		g_autofree char *notice =
 			g_strconcat("a request was refused: ", checked.reason, NULL);
 		add_notice(relay, notice);
 	}
+	relay->body_bytes -= body_bytes;
 	relay->open_requests--;
 	event_raise(&relay->news);
 }
@@ -242,6 +282,7 @@ struct relay *relay_start(const struct relay_setup *setup, GError **err)
 		.handler = { serve },
 		.setup = *setup,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
+		.unpacking = PTHREAD_MUTEX_INITIALIZER,
 		.idle_clients = g_ptr_array_new_with_free_func((GDestroyNotify)http_free),
 		.notices = g_ptr_array_new_with_free_func(g_free),
 	};

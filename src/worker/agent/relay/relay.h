@@ -5,14 +5,14 @@
  */
 #pragma once
 
+#include "worker/agent/relay/check.h"
 #include "worker/agent/relay/meter.h"
-#include "worker/agent/relay/providers.h"
 
 struct relay_setup {
 	struct worker_context *work;
 	const struct providers *providers;
 	struct meter *meter;
-	bool has_login; /* as for relay_check() */
+	struct relay_rules rules;
 };
 
 struct relay;

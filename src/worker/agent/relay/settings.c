@@ -185,3 +185,14 @@ void agent_settings_put(struct agent_settings *settings, const char *place, cons
 		g_string_free(source->changed, TRUE);
 	source->changed = g_steal_pointer(&text);
 }
+
+void agent_settings_replace(struct agent_settings *settings, const char *place, const cJSON *value)
+{
+	struct settings_source *source = source_of(settings, place);
+	g_autofree char *written = json_print(value);
+
+	if (!source->changed && source->original)
+		source->changed = g_string_new(source->original->str);
+	if (source->changed)
+		settings_text_replace(source->changed, path_of(place), NULL, span_of(written));
+}

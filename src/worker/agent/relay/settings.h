@@ -25,6 +25,8 @@ char *agent_settings_get(struct agent_settings *settings, const char *place, con
 /* A place that is absent is made, unless it is in a file and not at the top of a TOML file. */
 void agent_settings_put(struct agent_settings *settings, const char *place, const char *name,
 			const char *value);
+/* Writes JSON in the place of a value of a file, if that has one there. */
+void agent_settings_replace(struct agent_settings *settings, const char *place, const cJSON *value);
 
 /* A variable or a file that has been read. */
 struct settings_source {
