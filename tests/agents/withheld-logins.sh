@@ -33,7 +33,7 @@ logged_in() {
 }
 
 refreshes() {
-	cat "$T/tokens/probes" 2>/dev/null | jq -r '.body.refresh_token' | xargs
+	[ ! -e "$T/tokens/probes" ] || jq -r .body.refresh_token "$T/tokens/probes" | xargs
 }
 
 sent_tokens() {

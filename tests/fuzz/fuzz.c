@@ -20,6 +20,7 @@
 #include "sandbox/network/tunnel_frame.h"
 #include "worker/agent/relay/check.h"
 #include "worker/agent/relay/login_text.h"
+#include "worker/agent/relay/request_filter.h"
 
 #include <stdint.h>
 
@@ -301,10 +302,21 @@ static void relayed_targets(struct span text)
 	g_autoptr(GString) body = g_string_new(text.start);
 	g_auto(CheckedRequest) checked;
 
-	relay_check(providers, false, &(struct http_exchange){ method, target, headers, body },
-		    &checked);
+	relay_check(providers, (struct relay_rules){ 0 },
+		    &(struct http_exchange){ method, target, headers, body }, &checked);
 	require(checked.refusal || (g_str_has_prefix(checked.url, "https://a.test/v1/") &&
 				    !strpbrk(checked.url, " \r\n#")));
+}
+
+/* The text is the body of a request. What is passed on must have nothing more to take out. */
+static void relayed_bodies(struct span text)
+{
+	g_auto(FilteredRequest) once = { 0 }, twice = { 0 };
+
+	if (!request_filter(text, NULL, &once, NULL))
+		return;
+	require(request_filter(span_of_bytes(once.body), NULL, &twice, NULL));
+	require(g_bytes_equal(once.body, twice.body));
 }
 
 /* The text is an agent's copy of a login. The user's own must stay JSON, and keep its hook. */
@@ -323,6 +335,7 @@ static void relayed_texts(struct span text)
 	require(cJSON_GetArraySize(json) == 2 && json_int(json, "hook", 0) == 1);
 	relayed_replies(text);
 	relayed_targets(text);
+	relayed_bodies(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -19,7 +19,7 @@ Maintainer: The dshboard maintainers <dshboard@localhost>
 Installed-Size: $(du -sk deb/root/usr | cut -f1)
 Section: devel
 Priority: optional
-Depends: $libraries, libcsv3, libcurl4, libmicrohttpd12, libzstd1, git (>= 1:2.38), bubblewrap
+Depends: $libraries, libcsv3, libcurl4, libmd4c0, libmicrohttpd12, libzstd1, git (>= 1:2.38), bubblewrap
 Recommends: ca-certificates
 Description: terminal task board that people and coding agents share
  A goal becomes a plan, a person approves it, isolated workers run it, and
