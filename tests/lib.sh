@@ -53,6 +53,11 @@ background() {
 	echo $! >>"$T/pids"
 }
 
+# has_ended PID: it is gone, or only waits to be reaped.
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 # hold FILE: another process keeps it locked until let_go. The process that took the lock stays
 # alive, because in a container /proc/locks leaves out the locks of one that has ended.
 hold() {

@@ -32,9 +32,9 @@ test_write_and_accept() {
 	for line in '~ Hmm' '> write a.txt' 'Wrote it' '[x] Shout' '"id":12345678901234567890,"error"'; do
 		has "$(dshboard log T-1)" "$line"
 	done
-	is "$(fingerprint) $(lodgings)" "$before 1"
+	is "$(fingerprint) $(agent_homes)" "$before 1"
 	dshboard accept T-1
-	is "$(git show HEAD:a.txt) $(lodgings)" 'LOUD 0'
+	is "$(git show HEAD:a.txt) $(agent_homes)" 'LOUD 0'
 }
 
 test_only_its_last_message_is_evidence() {
@@ -74,10 +74,10 @@ test_reject_resumes() {
 	lacks "$(prompted 2)" 'Make it loud'
 	dshboard dispatch T-1
 	exits 4 dshboard run
-	is "$(of t .report.summary) $(lodgings)" 'Round 1 1'
+	is "$(of t .report.summary) $(agent_homes)" 'Round 1 1'
 	lacks "$(prompted 3)" 'Even louder'
 	dshboard rm P-1
-	is "$(lodgings)" 0
+	is "$(agent_homes)" 0
 }
 
 test_reject_loads() {

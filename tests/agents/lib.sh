@@ -62,7 +62,7 @@ nothing_sleeps() {
 	! sleeping
 }
 
-lodgings() {
+agent_homes() {
 	find "$(state_folder)/agents" -mindepth 1 -maxdepth 1 | wc -l
 }
 

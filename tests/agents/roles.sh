@@ -127,9 +127,9 @@ test_chat_has_the_tools_of_a_model() {
 	is "$(dshboard chat 'Ask around')" 'Found, resumed with tools'
 	is "$(dshboard chat 'Do it')" '0 files'
 	is "$(plan_status)" plan-only
-	is "$(lodgings)" 1
+	is "$(agent_homes)" 1
 	dshboard chat --new
-	is "$(lodgings)" 0
+	is "$(agent_homes)" 0
 }
 
 test_chat_with_an_agent_that_takes_no_server() {

@@ -104,7 +104,7 @@ copies_are_its_own() {
 	is "$(of t .report.summary | grep . | paste -sd /)" 'settings moved login rc/changed changed changed new rc'
 	is "$({ cat ~/.it/rc "$XDG_CONFIG_HOME/it/rc" ~/.it.json && ls ~/.it; } | xargs)" 'settings moved login history rc'
 	dshboard rm P-1
-	is "$(lodgings)" 0
+	is "$(agent_homes)" 0
 }
 
 test_writable_folders_are_copies() {

@@ -196,10 +196,6 @@ test_failed_output() {
 	is "$(ids)" 'T-1 T-2'
 }
 
-has_ended() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 took_its_signal() {
 	grep -q '^ShdPnd:.0*$' "/proc/$1/status"
 }

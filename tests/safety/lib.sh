@@ -81,9 +81,9 @@ copies() {
 
 # saved PATH: that file, in every piece of saved work that has it.
 saved() {
-	vault=$(state_folder)/git
-	git --git-dir="$vault" for-each-ref --format='%(refname)' refs/work | while read -r ref; do
-		git --git-dir="$vault" show "$ref:$1" 2>/dev/null || :
+	shadow=$(state_folder)/git
+	git --git-dir="$shadow" for-each-ref --format='%(refname)' refs/work | while read -r ref; do
+		git --git-dir="$shadow" show "$ref:$1" 2>/dev/null || :
 	done | sort -u
 }
 

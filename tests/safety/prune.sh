@@ -8,7 +8,7 @@ age() {
 	find "$(state_folder)" ! -name pruned -exec touch -h -d '40 days ago' {} +
 }
 
-vault() {
+shadow_git() {
 	git --git-dir="$(state_folder)/git" "$@"
 }
 
@@ -38,7 +38,7 @@ test_only_spent_things_go_unasked() {
 	is "$(plans_with_logs) / $(saved f)" 'P-1 P-2 P-3 P-4 P-5 P-6 / forgotten'
 
 	passing=$(echo passing | git hash-object --stdin)
-	vault cat-file -e "$passing"
+	shadow_git cat-file -e "$passing"
 	age
 	exits 0 dshboard prune
 	has "$said" 'P-1: removed its saved work'
@@ -46,8 +46,8 @@ test_only_spent_things_go_unasked() {
 	has "$said" 'P-5: kept its saved work, which is there for undo'
 	is "$(plans_with_logs) $(saved d) $(plan_status P-1)" 'P-3 discarded completed'
 	has "$(dshboard log T-1 2>&1)" 'after keepDays'
-	exits 1 vault cat-file -e "$passing"
-	vault fsck --no-dangling
+	exits 1 shadow_git cat-file -e "$passing"
+	shadow_git fsck --no-dangling
 	dshboard undo --skip # the making of the last plan
 	dshboard undo
 	test ! -e l
@@ -77,7 +77,7 @@ test_force_takes_the_rest_and_says_so() {
 	age
 	exits 0 dshboard prune --force
 	has "$said" 'P-1: removed its saved work, which never landed'
-	is "$(vault for-each-ref)" ''
+	is "$(shadow_git for-each-ref)" ''
 	exits 3 dshboard diff T-2
 	has "$said" 'has been pruned'
 	dshboard undo --skip # the making of the last plan

@@ -109,10 +109,6 @@ test_drafts_outlast_the_terminal() {
 	quit_board
 }
 
-has_ended() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 test_long_notes_scroll_and_edit() {
 	seed
 	seq 50000 | sed 's/.*/- line &./' | dshboard edit 1 --notes - >/dev/null

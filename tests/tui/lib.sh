@@ -40,10 +40,6 @@ board_process() {
 	grep -ls "^PPid:.$1\$" /proc/[0-9]*/status | cut -d/ -f3
 }
 
-has_ended() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 term_size_is() {
 	[ "$(stty size <"$(term display -p '#{pane_tty}')")" = "$2 $1" ]
 }
