@@ -68,7 +68,7 @@ static void give_answer(struct app *app, int answer)
 	op_queue_try(app, (struct op_request){ "allow", args, .done = op_queue_show_reply });
 }
 
-/* It is the end of a name that says whose it is, and that is what a narrow screen would cut. */
+/* The end of a host's name tells who owns it, and a narrow screen would cut off that end. */
 static const char *why_not_allowable(const struct app *app)
 {
 	if (!((const struct host_question *)app_focus(app))->is_shown_whole)

@@ -1,6 +1,6 @@
 /*
  * Lets a program return the shell's prompt and still go on, with its threads, connections and
- * children. A shell waits for the process that it started, so that process only stands in: it
+ * children. A shell waits for the process that it started, so that process only waits too: it
  * passes signals to a child, which is the program, and stops, continues and ends when that does.
  * Call both functions on the main thread.
  */

@@ -138,7 +138,7 @@ static bool readable(int fd, int ms)
 	return fd >= 0 && TEMP_FAILURE_RETRY(poll(&wait, 1, ms)) > 0;
 }
 
-/* The group's id cannot be reused while its leader is not reaped, so no stranger is signalled. */
+/* The group's id is not reused before its leader is reaped, so no other group is signalled. */
 int process_end(struct process *process)
 {
 	const bool running = !readable(process->exited, 0);

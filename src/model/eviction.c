@@ -184,7 +184,7 @@ void eviction_make_room(struct sent_history *history, const struct endpoint *end
 	else
 		drop_turns(&eviction, NEED_IN_USE, room);
 
-	/* What the model works with goes only as far as it must. */
+	/* Messages that are still in use are left out only until the rest fits. */
 	omit_exchanges(&eviction, NEED_IN_USE, room);
 	drop_turns(&eviction, NEED_UNSEEN, room);
 	while (eviction.tokens > room && shorten_last_turn(&eviction))

@@ -5,6 +5,6 @@
 
 /*
  * The last <tag>{...}</tag> block; without any such tag, the last bare or fenced object that has
- * `key`. What stands in the model's thinking does not count. The error says why there is none.
+ * `key`. Text in the model's thinking is ignored. The error says why there is none.
  */
 cJSON *answer_json(const char *answer, const char *tag, const char *key, GError **err);

@@ -11,8 +11,8 @@ struct findings_note {
 
 /*
  * A struct findings_note for each task that the report or the note concerns. A finding goes to
- * the writers whose files it names, or else to all. Where the reviewer judged no writer, the tasks
- * that it judged stand in for them. `note` may be NULL.
+ * the writers whose files it names, or else to all. Where the reviewer judged no writer, they go to
+ * the tasks that it judged. `note` may be NULL.
  */
 GArray *findings_route(const struct run *run, const struct job *reviewer,
 		       const struct report *report, const char *note);

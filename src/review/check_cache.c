@@ -46,7 +46,7 @@ static bool is_older_than(const char *path, time_t seconds)
 	return stat(path, &status) != 0 || clock_now() / 1000 - status.st_mtime > seconds;
 }
 
-/* What is installed outside the checkout takes long to look at, and seldom spoils a pass. */
+/* Only failures are compared with outside installs: that is slow, and seldom affects a pass. */
 static bool may_have_been_mended(const char *path)
 {
 	struct stat status;

@@ -15,7 +15,7 @@ static bool is_in_wrong_column(const struct open_plan *open_plan, const struct j
 
 	if (!card || card->status == job_column(job))
 		return false;
-	/* Until a task has started or been asked for, its card may stand in any column but Done. */
+	/* Until a task has started or been asked for, its card may be in any column but Done. */
 	if (job_is_unstarted(job) && !job->user_requested && card->status != STATUS_DONE)
 		return false;
 	return open_plan_card_job(open_plan, board_find(board, job->id)) == job;

@@ -1,6 +1,7 @@
 #include "workcopy/build_state.h"
 
 #include "base/file.h"
+#include "base/state_file.h"
 #include "base/text.h"
 #include "sandbox/exec.h"
 #include "sandbox/layer.h"
@@ -46,23 +47,11 @@ static void brought_clear(void *data)
 	g_free(brought->lower);
 }
 
-/* Returns an empty list if there is no such file. */
-static GString *read_items(const char *file)
-{
-	g_autoptr(GBytes) bytes = file_read(file, G_MAXSSIZE, NULL);
-
-	if (!bytes)
-		return g_string_new(NULL);
-
-	const struct span content = span_of_bytes(bytes);
-	return g_string_new_len(content.start, (gssize)content.len);
-}
-
 static struct build_state *build_state_read(const char *path)
 {
 	struct build_state *state = g_new0(struct build_state, 1);
 	g_autofree char *file = files_part(path, COPY_PART_BUILD_STATE);
-	g_autoptr(GString) items = read_items(file);
+	g_autoptr(GString) items = state_file_read(file);
 
 	state->path = g_strdup(path);
 	state->files = files_part(path, COPY_PART_FILES);
@@ -179,7 +168,7 @@ static bool can_be_mounted(const struct build_state *state, const char *folder, 
 static bool is_removed_by_commands(const struct workspace *workspace, const char *folder)
 {
 	g_autofree char *file = workspace_path(workspace, REMOVED_FOLDERS);
-	g_autoptr(GString) items = read_items(file);
+	g_autoptr(GString) items = state_file_read(file);
 
 	for (const char *item = NULL; git_next(items, &item);)
 		if (text_is(item, folder))
@@ -551,7 +540,7 @@ bool build_state_add_mounts(struct build_state *state, struct mount_list *mounts
 static void remember_removed(const struct workspace *workspace, const char *folder)
 {
 	g_autofree char *file = workspace_path(workspace, REMOVED_FOLDERS);
-	g_autoptr(GString) items = read_items(file);
+	g_autoptr(GString) items = state_file_read(file);
 
 	git_add_item(items, folder);
 	file_save(file, span_of_string(items), FILE_CACHED, NULL);

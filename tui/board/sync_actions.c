@@ -15,7 +15,7 @@ static void enable_and_repeat(struct app *app, const cJSON *context)
 	start(app, json_string(context, "op"), args);
 }
 
-/* It ends at any moment, so what went well does not take the screen. */
+/* A sync may end while the user does something else, so a success only shows a message. */
 static void show_done(struct app *app, const struct reply *reply)
 {
 	app_say(app, TONE_INFO, "%s%s", reply->notice->str, reply->text->str);

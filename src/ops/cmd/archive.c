@@ -101,7 +101,7 @@ static bool move_to_archive(const struct session *session, const cJSON *args,
 	       cards_follow(session->workspace, transaction, CARDS_BY_USER, err);
 }
 
-/* It comes back without references; restore_links() adds those that are sure. */
+/* The task comes back without references; restore_links() adds those that are still valid. */
 static const struct task *restore_task(struct board *board, const struct board *archived,
 				       const struct task *task)
 {

@@ -208,7 +208,7 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 					.said = published,
 					.notice = reply->notice };
 	if (!finish_or_accept(session, &ref, args, &pull, reply, err)) {
-		/* It may have found that a request has ended, which moves cards. */
+		/* The attempt may have found a pull request ended, which moves cards. */
 		if (pull.session)
 			cards_sync(ref.plan_set, NULL, NULL);
 		if (chosen_try_of(&ref) != try_before)

@@ -30,7 +30,7 @@ static bool commit_as(const struct session *session, enum cards_editor editor,
 	       cards_follow(session->workspace, transaction, editor, err);
 }
 
-/* Whoever can edit an issue gets no more say over a plan than a model has. */
+/* Others can edit an issue, so its changes to a plan are limited as a model's are. */
 static bool commit_incoming(const struct sync_caller *caller, struct transaction *transaction,
 			    const char *label, GError **err)
 {

@@ -17,7 +17,7 @@ enum try_ending {
 	TRY_UNFINISHED,
 };
 
-/* What a try is ranked by, the weightiest first. */
+/* What a try is ranked by, the most important first. */
 struct try_score {
 	enum try_ending ending;
 	bool leaves_scopes;

@@ -218,7 +218,7 @@ static void add_task_evidence(struct document *document, const struct plan_facts
 	g_clear_pointer(&own.lands_on, g_free);
 	g_clear_pointer(&own.message, g_free);
 	own.push.kind = PUSH_NOT;
-	/* A command has no report, so its outcome needs a section to stand in. */
+	/* A command has no report, so its outcome needs a section of its own. */
 	struct doc_section *outcome = NULL;
 	if (job->spec->run && job_report(job)) {
 		outcome = document_add_section(document, job->spec->title);

@@ -17,7 +17,7 @@ void capture_free(struct capture *capture);
 AUTOPTR(Capture, capture, capture_free)
 
 void capture_add(struct capture *capture, struct span bytes);
-/* Call this when no more comes. It lets go of what could have been the start of a secret. */
+/* Call this when no more comes. It writes what was held back as the possible start of a secret. */
 void capture_end(struct capture *capture);
 /* Adds a line of our own. */
 void capture_remark(struct capture *capture, const char *line);
