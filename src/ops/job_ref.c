@@ -75,6 +75,15 @@ void job_ref_clear(struct job_ref *ref)
 	*ref = (struct job_ref){ 0 };
 }
 
+char *job_ref_result_rev(const struct job_ref *ref, const char *id)
+{
+	const struct job *job = run_find(ref->open_plan->run, id);
+
+	if (!job)
+		return NULL;
+	return result_rev(ref->open_plan->run, job, job->results);
+}
+
 bool job_ref_status(struct job_ref *ref, const struct author *author, struct work_status *status,
 		    GError **err)
 {

@@ -19,6 +19,9 @@ void job_ref_use_former_id(struct job_ref *ref);
 void job_ref_clear(struct job_ref *ref);
 AUTOCLEAR(JobRef, job_ref, job_ref_clear)
 
+/* The rev of the last result of a job in the same plan, or NULL. The caller frees. */
+char *job_ref_result_rev(const struct job_ref *ref, const char *id);
+
 /* Brings the cards up to date with the journal, and then reads how the job or plan stands. */
 bool job_ref_status(struct job_ref *ref, const struct author *author, struct work_status *status,
 		    GError **err);

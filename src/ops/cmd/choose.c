@@ -35,28 +35,19 @@ static bool close_opened_result(const struct open_plan *open_plan, const struct 
 	return repo && result_edit_close(open_plan, repo, task, err);
 }
 
-static char *rev_of(const struct job_ref *ref, const char *id)
-{
-	const struct job *job = run_find(ref->open_plan->run, id);
-
-	if (!job)
-		return NULL;
-	return result_rev(ref->open_plan->run, job, job->results);
-}
-
 /* Whoever had seen the task's result has seen its tries compared, and need not look again. */
 static bool switch_to(const struct session *session, struct job_ref *ref, const char *try,
 		      GError **err)
 {
 	const struct viewing viewing = viewing_of(session, ref->open_plan->run, ref->job);
-	g_autofree char *before = rev_of(ref, ref->job);
+	g_autofree char *before = job_ref_result_rev(ref, ref->job);
 
 	if (!close_opened_result(ref->open_plan, run_find(ref->open_plan->run, ref->job), err) ||
 	    !decide_job(ref->plan_set, ref->open_plan,
 			&(struct decision_request){ session->actor, DECIDE_CHOOSE, try }, err))
 		return false;
 
-	g_autofree char *after = rev_of(ref, ref->job);
+	g_autofree char *after = job_ref_result_rev(ref, ref->job);
 	shown_follow(&viewing, before, after);
 	return true;
 }
@@ -85,7 +76,7 @@ bool choose_named_try(const struct session *session, struct job_ref *ref, const 
 	/* A try that has changed since it was shown must not even be chosen. */
 	const struct viewing viewing = viewing_of(session, run, try->id);
 	g_autofree char *seen = shown_rev(&viewing);
-	g_autofree char *rev = rev_of(ref, try->id);
+	g_autofree char *rev = job_ref_result_rev(ref, try->id);
 	const char *wanted = text_or(json_string(args, "rev"), seen);
 	if (decision == DECIDE_ACCEPT && wanted && !text_is(wanted, rev))
 		return fail(err, ERR_CONFLICT,

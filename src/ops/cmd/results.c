@@ -266,21 +266,12 @@ static bool review(const struct session *session, const cJSON *args, struct repl
 	return result(session, showing, reply, err);
 }
 
-static char *current_rev(const struct job_ref *ref)
-{
-	const struct job *job = run_find(ref->open_plan->run, ref->job);
-
-	if (!job)
-		return NULL;
-	return result_rev(ref->open_plan->run, job, job->results);
-}
-
 /* Whoever had seen the result `before` their own change need not look again. */
 static bool settle_amendment(const struct session *session, struct job_ref *ref, const char *before,
 			     struct reply *reply, GError **err)
 {
 	const struct viewing viewing = viewing_of(session, ref->open_plan->run, ref->job);
-	g_autofree char *after = current_rev(ref);
+	g_autofree char *after = job_ref_result_rev(ref, ref->job);
 
 	shown_follow(&viewing, before, after);
 	if (!job_ref_settle(ref, NULL, reply, err))
@@ -326,7 +317,7 @@ static bool drop(const struct session *session, const cJSON *args, struct reply 
 	if (!open_for(DECIDE_EDIT_RESULT, &ref, session, args, err))
 		return false;
 
-	g_autofree char *rev = current_rev(&ref);
+	g_autofree char *rev = job_ref_result_rev(&ref, ref.job);
 	g_autofree char *before = g_strdup(
 		text_or(json_string(args, "tree"), run_find(ref.open_plan->run, ref.job)->tree));
 	const struct drop_order order = { ref.job, text_list(paths), (guint)hunk, before };
@@ -347,7 +338,7 @@ static bool open_result(const struct session *session, const cJSON *args, struct
 
 	if (!open_for(DECIDE_EDIT_RESULT, &ref, session, args, err))
 		return false;
-	g_autofree char *before = current_rev(&ref);
+	g_autofree char *before = job_ref_result_rev(&ref, ref.job);
 	if (json_bool(args, "done", false))
 		return result_take_edits(ref.open_plan, ref.job, err) &&
 		       settle_amendment(session, &ref, before, reply, err);
