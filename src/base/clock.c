@@ -47,9 +47,12 @@ char *clock_format(gint64 time)
 bool clock_parse(const char *text, gint64 *time)
 {
 	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-	g_autofree char *full = g_strconcat(text, strpbrk(text, "Tt ") ? "" : "T00:00:00", NULL);
-	g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(full, utc);
+	g_autofree char *midnight = NULL;
 
+	if (!strpbrk(text, "Tt "))
+		text = midnight = g_strconcat(text, "T00:00:00", NULL);
+
+	g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(text, utc);
 	if (!date)
 		return false;
 	*time = g_date_time_to_unix(date) * 1000 + (g_date_time_get_microsecond(date) + 500) / 1000;

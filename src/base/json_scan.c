@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 
+#include <float.h>
+
 /* Keeps the first problem of a scan. It returns false, for the caller to pass on. */
 static bool set_problem(struct scan *s, const char *problem)
 {
@@ -257,7 +259,7 @@ static inline struct span quick_value(struct scan *s)
 static inline bool skip_cached_key(struct scan *s, struct span text)
 {
 	if (!text.len || (size_t)(s->end - s->at) < text.len ||
-	    memcmp(s->at, text.start, text.len) != 0)
+	    !block_same_bytes(s->at, text.start, text.len))
 		return false;
 	s->at += text.len;
 	s->first = false;
@@ -341,15 +343,16 @@ bool scan_finish(struct scan *scan, struct span text, GError **err)
 double span_number(struct span value)
 {
 	const struct span digits = span_unquoted(value);
-	double number = 0;
+	gint64 whole = 0;
+	size_t at = 0;
 
-	for (const char *p = digits.start; p && p < span_end(digits); p++) {
-		if (*p < '0' || *p > '9') {
-			number = g_ascii_strtod(digits.start, NULL);
-			break;
-		}
-		number = number * 10 + (*p - '0');
-	}
+	/* Most numbers are short and whole, and those need no call. */
+	for (; at < MIN(digits.len, DBL_DIG) && digits.start[at] >= '0' && digits.start[at] <= '9'; at++)
+		whole = whole * 10 + (digits.start[at] - '0');
+	if (at == digits.len)
+		return (double)whole;
+
+	const double number = g_ascii_strtod(digits.start, NULL);
 	return ABS(number) <= G_MAXDOUBLE ? number : 0;
 }
 

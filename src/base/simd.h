@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 /* A comparison sets all bits of each byte for which it holds. Bytes above ASCII are negative. */
@@ -29,6 +30,16 @@ static inline size_t block_first(byte_block hits)
 	if (halves[1])
 		return 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(halves[1])) / 8;
 	return sizeof(hits);
+}
+
+/* Says what memcmp() would. For 8 to 32 bytes it compares both ends, which spares the call. */
+static inline bool block_same_bytes(const char *a, const char *b, size_t len)
+{
+	if (len < 8 || len > 32)
+		return memcmp(a, b, len) == 0;
+	if (len < 16)
+		return memcmp(a, b, 8) == 0 && memcmp(a + len - 8, b + len - 8, 8) == 0;
+	return memcmp(a, b, 16) == 0 && memcmp(a + len - 16, b + len - 16, 16) == 0;
 }
 
 /* Skips the ASCII characters that need no escape in a JSON string. It also stops at `also`. */

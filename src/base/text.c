@@ -344,8 +344,9 @@ const char *text_nearest(const char *word, const char *const *names)
 
 int text_index(const char *word, const char *const *names)
 {
+	/* Most names differ from the word in their first letter, which spares the call. */
 	for (int i = 0; word && names[i]; i++)
-		if (g_ascii_strcasecmp(word, names[i]) == 0)
+		if ((*word | 0x20) == (*names[i] | 0x20) && g_ascii_strcasecmp(word, names[i]) == 0)
 			return i;
 	return -1;
 }

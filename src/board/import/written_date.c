@@ -125,13 +125,22 @@ GDateTime *written_date_local(GDateTime *time)
 	return g_date_time_to_timezone(time, local_zone);
 }
 
+/* g_date_time_format() would look up the locale and its character set for every date. */
+static char *format_day(GDateTime *time)
+{
+	int year, month, day;
+
+	g_date_time_get_ymd(time, &year, &month, &day);
+	return g_strdup_printf("%04d-%02d-%02d", year, month, day);
+}
+
 char *written_date_day(GDateTime *time)
 {
 	g_autoptr(GDateTime) local = written_date_local(time);
 
 	if (!local || written_date_is_midnight(time))
-		return g_date_time_format(time, "%F");
-	return g_date_time_format(local, "%F");
+		return format_day(time);
+	return format_day(local);
 }
 
 char *written_date_time(GDateTime *time)

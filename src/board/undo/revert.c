@@ -192,6 +192,18 @@ static bool changes_dependencies(const struct recorded_change *change)
 			  span_get(change->after, "dependsOn"));
 }
 
+/* Only a dependency that comes back can close a cycle. */
+static bool restores_dependencies(const cJSON *changes)
+{
+	for (const cJSON *c = changes->child; c; c = c->next) {
+		const struct recorded_change change = history_decode_change(c);
+		if (change.id && span_get(change.before, "dependsOn").start &&
+		    changes_dependencies(&change))
+			return true;
+	}
+	return false;
+}
+
 static bool makes_parent_cycle(const struct board *board, const struct recorded_change *change)
 {
 	return !same_json(span_get(change->before, "parent"), span_get(change->after, "parent")) &&
@@ -202,7 +214,7 @@ static bool check_graph(const struct board *board, const cJSON *changes, GError 
 {
 	g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
 	/* One walk finds whether there is any cycle. Only then is each row examined. */
-	const bool cyclic = query_cycle(board, 0) != NULL;
+	const bool cyclic = restores_dependencies(changes) && query_cycle(board, 0) != NULL;
 
 	for (const cJSON *c = changes->child; c; c = c->next) {
 		const struct recorded_change change = history_decode_change(c);
