@@ -9,11 +9,13 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.70 libcjson yaml-0.1])
-PKG_CHECK_MODULES([TUI], [ncursesw md4c])
+PKG_CHECK_MODULES([TUI], [ncursesw])
 dnl Only libcurl's headers are used here: src/base/http.c loads the library on first use.
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
 dnl Likewise for src/base/rpc/http_server.c.
 PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.75])
+dnl Likewise for src/base/markdown.c.
+PKG_CHECK_MODULES([MD4C], [md4c])
 dnl Likewise for src/board/import/csv_rows.c.
 AC_CHECK_HEADER([csv.h], [], [AC_MSG_ERROR([libcsv is missing (on Debian: libcsv-dev)])])
 dnl Only the build uses libseccomp: see src/sandbox/limits/write_filter.c.
@@ -27,7 +29,7 @@ AC_ARG_ENABLE([static-curses],
 	[AS_HELP_STRING([--disable-static-curses], [link curses as a shared library])])
 AS_IF([test "$enable_static_curses" != no],
 	[AC_CHECK_LIB([:libncursesw.a], [initscr],
-		[TUI_LIBS="-l:libncursesw.a -l:libtinfo.a $($PKG_CONFIG --libs md4c)"], [],
+		[TUI_LIBS="-l:libncursesw.a -l:libtinfo.a"], [],
 		[-l:libtinfo.a])])
 
 AC_ARG_WITH([sanitizer],

@@ -59,16 +59,24 @@ bool clock_parse(const char *text, gint64 *time)
 	return true;
 }
 
-char *clock_normal(const char *text)
+bool clock_parse_date_or_number(const char *text, gint64 *time)
 {
 	const bool is_number = !text[strspn(text, "+0123456789")];
+
+	if (!is_number || !g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, time, NULL))
+		return clock_parse(text, time);
+
+	const bool in_seconds = *time < 100000000000;
+	if (in_seconds)
+		*time *= 1000;
+	return true;
+}
+
+char *clock_normal(const char *text)
+{
 	gint64 time;
 
-	if (is_number && g_ascii_string_to_signed(text, 10, 100000000, G_MAXINT64, &time, NULL)) {
-		const bool in_seconds = time < 100000000000;
-		return clock_format(in_seconds ? time * 1000 : time);
-	}
-	if (!clock_parse(text, &time))
+	if (!clock_parse_date_or_number(text, &time))
 		return NULL;
 	return clock_format(time);
 }

@@ -14,7 +14,9 @@ int clock_until(gint64 deadline);
 char *clock_format(gint64 time);
 /* Any ISO 8601 date and time, or date; UTC where no zone is given. */
 bool clock_parse(const char *text, gint64 *time);
-/* Converts such a date, or seconds or ms since 1970, to our spelling. Other text gives NULL. */
+/* The same, or a number of seconds or ms since 1970. */
+bool clock_parse_date_or_number(const char *text, gint64 *time);
+/* Converts such a date or number to our spelling. Other text gives NULL. */
 char *clock_normal(const char *text);
 /* "0:42", "1:02:03"; the caller frees. */
 char *clock_format_age(gint64 age);

@@ -347,7 +347,8 @@ double span_number(struct span value)
 	size_t at = 0;
 
 	/* Most numbers are short and whole, and those need no call. */
-	for (; at < MIN(digits.len, DBL_DIG) && digits.start[at] >= '0' && digits.start[at] <= '9'; at++)
+	for (; at < MIN(digits.len, DBL_DIG) && digits.start[at] >= '0' && digits.start[at] <= '9';
+	     at++)
 		whole = whole * 10 + (digits.start[at] - '0');
 	if (at == digits.len)
 		return (double)whole;

@@ -36,6 +36,8 @@ libdsh_a_SOURCES += \
 	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
+	src/base/markdown.c \
+	src/base/markdown.h \
 	src/base/mask.c \
 	src/base/mask.h \
 	src/base/network.c \

@@ -12,6 +12,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* What one command left unwritten would otherwise be charged to the next one that syncs. */
+static void write_out_earlier_changes(void)
+{
+	const int folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder < 0 || syncfs(folder) != 0) {
+		perror("stopwatch: cannot sync this folder's file system");
+		exit(1);
+	}
+	close(folder);
+}
+
 static double time_one(char **words, size_t run)
 {
 	g_autoptr(GPtrArray) argv = g_ptr_array_new();
@@ -27,6 +39,7 @@ static double time_one(char **words, size_t run)
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+	write_out_earlier_changes();
 
 	const double start = now_ms();
 	if (program && !posix_spawn(&pid, program, &actions, NULL, (char **)argv->pdata, environ))

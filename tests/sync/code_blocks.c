@@ -1,9 +1,8 @@
 /* Whatever a task says, a Markdown parser finds nothing in its block but code, and all of that. */
 #include "tests/harness.h"
 
+#include "base/markdown.h"
 #include "forge/pulls/code_block.h"
-
-#include <md4c.h>
 
 #define SEED 15
 #define TEXTS 500
@@ -86,7 +85,7 @@ START_TEST(any_text_is_one_block_of_code)
 		code_block_append(body, text->str);
 		g_string_append(body, "after\n");
 		append_without_spaces(expected, text->str, text->len);
-		ck_assert_int_eq(md_parse(body->str, (MD_SIZE)body->len, &parser, &parsed), 0);
+		ck_assert(markdown_parse(span_of(body->str), &parser, &parsed, NULL));
 		ck_assert_int_eq(parsed.blocks, 2);
 		ck_assert_str_eq(code->str, expected->str);
 		ck_assert_str_eq(prose->str, "after");

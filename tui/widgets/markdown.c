@@ -1,9 +1,8 @@
 /* Lays out Markdown in a doc. md4c parses it and calls back for each block, span and text. */
 #include "tui/widgets/richtext.h"
 
+#include "base/markdown.h"
 #include "base/text.h"
-
-#include <md4c.h>
 
 /* An open block or span. */
 struct markdown_level {
@@ -232,8 +231,10 @@ static void render(struct richtext *doc, enum role role, const char *markdown, G
 	g_autoptr(GArray) levels = g_array_new(FALSE, TRUE, sizeof(struct markdown_level));
 	struct markdown_renderer r = { doc, role, g_array_set_size(levels, 1), .at_start = true,
 				       .checkboxes = checkboxes };
+	g_autoptr(GError) error = NULL;
 
-	md_parse(clean, (MD_SIZE)strlen(clean), &parser, &r);
+	if (!markdown_parse(span_of(clean), &parser, &r, &error))
+		richtext_add(doc, ROLE_ERROR, error->message);
 	richtext_break(doc);
 }
 

@@ -26,7 +26,7 @@ static bool add_items(struct record_reader *reader, struct span text, prepare_fn
 {
 	struct json_items items = json_items_of(text);
 
-	if (!import_check_count(json_items_count(text), err))
+	if (!json_items_check_count(text, err))
 		return false;
 	while (json_items_next(&items)) {
 		if (!add_item(reader, items.item, prepare, err)) {

@@ -1,5 +1,7 @@
 #include "board/import/json_items.h"
 
+#include "board/import/import.h"
+
 struct json_items json_items_of(struct span text)
 {
 	struct json_items items = { text, scan_of(text) };
@@ -39,4 +41,16 @@ size_t json_items_count(struct span text)
 	while (json_items_next(&items))
 		count++;
 	return count;
+}
+
+bool json_items_check_count(struct span text, GError **err)
+{
+	size_t braces = 0;
+
+	/* Each task opens a brace, and counting those is far quicker than reading the items. */
+	for (const char *p = text.start; (p = memchr(p, '{', (size_t)(span_end(text) - p))); p++)
+		braces++;
+	if (braces <= IMPORT_MAX_TASKS)
+		return true;
+	return import_check_count(json_items_count(text), err);
 }

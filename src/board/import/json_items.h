@@ -16,3 +16,5 @@ struct json_items json_items_of(struct span text);
 bool json_items_next(struct json_items *items);
 bool json_items_finish(struct json_items *items, GError **err);
 size_t json_items_count(struct span text);
+/* Refuses a text with more tasks than one import takes. */
+bool json_items_check_count(struct span text, GError **err);

@@ -1,9 +1,8 @@
 #include "board/import/markdown_items.h"
 
+#include "base/markdown.h"
 #include "base/text.h"
 #include "board/import/import.h"
-
-#include <md4c.h>
 
 struct item_finder {
 	struct markdown_items *list;
@@ -117,12 +116,14 @@ bool markdown_items_read(struct markdown_items *list, struct span text, GError *
 	*list = (struct markdown_items){ text,
 					 g_array_new(FALSE, FALSE, sizeof(struct markdown_item)),
 					 g_string_chunk_new(1024) };
-	const int status = md_parse(text.start, (MD_SIZE)text.len, &parser, &finder);
+	g_autoptr(GError) error = NULL;
+	const bool is_parsed = markdown_parse(text, &parser, &finder, &error);
+	/* Too many items stop the parser too, and then that is the cause to name. */
 	if (!import_check_count(list->items->len, err))
 		return false;
-	if (status != 0)
-		return fail(err, ERR_FAILED, "there is too little memory to read it; split it");
-	return true;
+	if (!is_parsed)
+		g_propagate_error(err, g_steal_pointer(&error));
+	return is_parsed;
 }
 
 void markdown_items_clear(struct markdown_items *list)

@@ -136,7 +136,7 @@ static bool add_list(const struct task_list *list, struct span tasks, GError **e
 {
 	struct json_items items = json_items_of(tasks);
 
-	if (!import_check_count(json_items_count(tasks), err))
+	if (!json_items_check_count(tasks, err))
 		return false;
 	while (json_items_next(&items)) {
 		g_autoptr(cJSON) record = json_parse_bounded(items.item, err);

@@ -7,14 +7,27 @@
 #include "board/import/json_items.h"
 #include "board/import/record.h"
 
+/* Much other JSON has a description too, such as a package.json. */
+static bool has_foreign_key(struct scan scan)
+{
+	struct span key;
+
+	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
+		g_autofree char *name = g_strndup(key.start, key.len);
+		if (mapping_lists(mapping_table("foreign_titles"), name) ||
+		    mapping_lists(mapping_table("foreign_keys"), name))
+			return true;
+	}
+	return false;
+}
+
 bool import_is_taskwarrior(struct span text)
 {
-	struct scan scan = scan_of(text);
+	const struct scan first = json_items_of(text).scan;
+	struct scan scan = first;
 	struct span key;
-	bool has_description = false, has_uuid = false, has_foreign_key = false;
+	bool has_description = false, has_uuid = false;
 
-	if (scan_peek(&scan) == '[')
-		scan_enter(&scan, '[');
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
 		if (span_names(key, "title") || span_names(key, "tasks"))
 			return false;
@@ -22,13 +35,8 @@ bool import_is_taskwarrior(struct span text)
 			has_uuid = true;
 		if (span_names(key, "description"))
 			has_description = true;
-		g_autofree char *name = g_strndup(key.start, key.len);
-		if (mapping_lists(mapping_table("foreign_titles"), name) ||
-		    mapping_lists(mapping_table("foreign_keys"), name))
-			has_foreign_key = true;
 	}
-	/* Much other JSON has a description too, such as a package.json. */
-	return has_uuid || (has_description && !has_foreign_key);
+	return has_uuid || (has_description && !has_foreign_key(first));
 }
 
 /* Reads a time such as 20270102T080000Z, or in seconds. Returns NULL for anything else. */
@@ -44,10 +52,10 @@ static char *time_of(const cJSON *value)
 /* Taskwarrior exports UTC, so a day that is due in Berlin starts at 23:00 on the day before. */
 static GDateTime *local_time_of(const cJSON *value)
 {
-	g_autofree char *text = time_of(value);
+	g_autofree char *text = json_text(value);
 	gint64 time;
 
-	if (!text || !clock_parse(text, &time))
+	if (!text || !clock_parse_date_or_number(g_strstrip(text), &time))
 		return NULL;
 
 	g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time / 1000);
@@ -67,10 +75,14 @@ static void set_day(cJSON *fields, const char *name, const cJSON *value)
 static void set_time(cJSON *fields, const char *name, const cJSON *value, GString *notes)
 {
 	g_autofree char *time = time_of(value);
-	g_autofree char *text = json_text(value);
 
-	json_set_string(fields, name, time);
-	if (!time && !text_empty(text))
+	if (time) {
+		json_set_string(fields, name, time);
+		return;
+	}
+
+	g_autofree char *text = json_text(value);
+	if (!text_empty(text))
 		g_string_append_printf(notes, "- %s: %s\n", value->string, text);
 }
 
@@ -126,10 +138,12 @@ static void note_annotations(GString *notes, const cJSON *list)
 		g_autoptr(GDateTime) entry = local_time_of(record_member(item, "entry"));
 		g_autofree char *time = entry ? written_date_day(entry) : NULL;
 		g_autofree char *text = annotation_text(item);
-		if (text && time)
-			g_string_append_printf(notes, "- %s: %s\n", time, text);
-		else if (text)
-			g_string_append_printf(notes, "- %s\n", text);
+		if (!text)
+			continue;
+		g_string_append(notes, "- ");
+		if (time)
+			g_string_append(g_string_append(notes, time), ": ");
+		g_string_append_c(g_string_append(notes, text), '\n');
 	}
 }
 
@@ -223,7 +237,7 @@ bool import_taskwarrior(struct import *import, struct span text, GError **err)
 	struct json_items items = json_items_of(text);
 	size_t skipped = 0;
 
-	if (!import_check_count(json_items_count(text), err))
+	if (!json_items_check_count(text, err))
 		return false;
 	while (json_items_next(&items)) {
 		if (!add_task(import, items.item, &skipped, err)) {
