@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define OLD_BACKUP "previous.old"
+#define MANY_CHANGES 100
 
 struct store {
 	char *path, *state;
@@ -248,6 +249,13 @@ static bool overwrite(const char *path, const cJSON *content)
 	       ftruncate(fd, lseek(fd, 0, SEEK_CUR)) == 0;
 }
 
+/* A change holds its row twice and escaped, so many of them cost more than the whole board. */
+static bool is_mostly_changed(const struct board *board)
+{
+	return board_changes(board)->len > MANY_CHANGES &&
+	       board_changes(board)->len > board_rows(board) / 2;
+}
+
 /* Keeps the present file as `path`, by a hard link where the file system allows one. */
 static bool back_up(const struct transaction *t, const char *path, GError **err)
 {
@@ -257,9 +265,10 @@ static bool back_up(const struct transaction *t, const char *path, GError **err)
 }
 
 /*
- * The last good copy is the file that this save replaces, plus the changes made to it. A link to
- * the new file would not do, because an editor that writes in place would damage both. The older
- * copy is only renamed here. The next transaction removes it while it reads the board.
+ * The last good copy is the file that this save replaces, plus `changes`. If `changes` is NULL, it
+ * is a copy of the new file. A link to the new file would not do, because an editor that writes in
+ * place would damage both. The older copy is only renamed here. The next transaction removes it
+ * while it reads the board.
  */
 static bool write_and_keep_previous(struct transaction *t, const cJSON *changes, GError **err)
 {
@@ -267,11 +276,14 @@ static bool write_and_keep_previous(struct transaction *t, const cJSON *changes,
 	g_autofree char *previous = g_build_filename(t->history_dir, "previous.json", NULL);
 	g_autofree char *redo = g_build_filename(t->history_dir, "previous.changes", NULL);
 	g_autofree char *old_backup = g_build_filename(t->history_dir, OLD_BACKUP, NULL);
+	const bool has_backup = t->before || !changes;
 
 	unlink(new_backup);
 	if (!file_make_folder(t->history_dir, 0700, err))
 		return false;
-	if (t->before && !back_up(t, new_backup, err))
+	if (!changes && !write_board(t->board, new_backup, 0600, FILE_CACHED, err))
+		return false;
+	if (changes && t->before && !back_up(t, new_backup, err))
 		return false;
 	if (!save(t, err)) {
 		unlink(new_backup);
@@ -279,8 +291,11 @@ static bool write_and_keep_previous(struct transaction *t, const cJSON *changes,
 	}
 	/* The change is saved, so from here a failure only makes the copy older or missing. */
 	file_removal_finish(&t->old_backup);
+	if (!changes)
+		unlink(redo);
 	rename(previous, old_backup);
-	if ((t->before && rename(new_backup, previous) != 0) || !overwrite(redo, changes))
+	if ((has_backup && rename(new_backup, previous) != 0) ||
+	    (changes && !overwrite(redo, changes)))
 		unlink(redo);
 	return true;
 }
@@ -341,8 +356,10 @@ bool store_commit(struct transaction *t, const struct author *author, GError **e
 	g_autoptr(GError) unrecorded = NULL;
 	/* The step is written first, so that a crash cannot leave a change that undo would miss. */
 	const bool recorded = author && record_step(t, author, &unrecorded);
-	g_autoptr(cJSON) to_replay = history_describe_sharing(t->board);
+	g_autoptr(cJSON) to_replay = NULL;
 
+	if (!is_mostly_changed(t->board))
+		to_replay = history_describe_sharing(t->board);
 	update_header(t->board, t->before);
 	/* This comes before the write, because another thread may see the new file at once. */
 	cache_expect(t->store->cache, t->board);

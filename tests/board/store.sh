@@ -161,6 +161,21 @@ test_a_damaged_file_is_never_overwritten() {
 	is "$(titles)" 'One Two Three'
 }
 
+test_the_last_good_copy_has_a_change_of_most_tasks() {
+	dshboard add One
+	dshboard edit 1 --title Older
+	seq 300 | sed 's/^/- [ ] Item /' >items.md
+	dshboard import items.md
+	for change in "edit $(seq 301) --title Newer" 'add Last' "rm $(seq 2 300)"; do
+		# shellcheck disable=SC2086
+		dshboard $change >/dev/null
+		before=$(titles)
+		echo damage >>$store
+		dshboard doctor --restore
+		is "$(titles)" "$before"
+	done
+}
+
 test_files_that_are_no_board() {
 	for text in '' '[]' '{"name": "package"}' '{"tasks": {}}' '{"tasks": [], "tasks": []}'; do
 		printf %s "$text" | write_store
