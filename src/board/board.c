@@ -19,7 +19,7 @@ static void change_free(void *data)
 	g_free(change);
 }
 
-struct board *rows_new_board(size_t rows)
+struct board *rows_new_board(void)
 {
 	struct board *board = g_new(struct board, 1);
 
@@ -27,7 +27,7 @@ struct board *rows_new_board(size_t rows)
 		.refs = 1,
 		.texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
 		.header = g_string_new(NULL),
-		.rows = g_array_sized_new(FALSE, FALSE, sizeof(struct row), (guint)rows + 1),
+		.blocks = row_blocks_new(),
 		.ids = g_string_chunk_new(ID_CHUNK),
 		.added = g_hash_table_new(g_str_hash, g_str_equal),
 		.notices = g_ptr_array_new_with_free_func(g_free),
@@ -54,12 +54,10 @@ void board_unref(const struct board *shared)
 
 	if (!board || atomic_fetch_sub(&board->refs, 1) > 1)
 		return;
-	for (guint i = 0; i < board->rows->len; i++)
-		task_unref(row_at(board, i)->task);
+	g_ptr_array_unref(board->blocks);
 	g_ptr_array_unref(board->texts);
 	g_bytes_unref(board->block);
 	g_string_free(board->header, TRUE);
-	g_array_unref(board->rows);
 	g_hash_table_unref(board->added);
 	g_hash_table_unref(board->index);
 	g_ptr_array_unref(board->notices);
@@ -85,25 +83,14 @@ static void add_to_table(void *key, void *value, void *table)
 
 struct board *board_fork(const struct board *board)
 {
-	struct board *fork = rows_new_board(board->rows->len);
+	struct board *fork = rows_new_board();
 
 	for (guint i = 0; i < board->texts->len; i++)
 		if (board->texts->pdata[i])
 			g_ptr_array_add(fork->texts, g_bytes_ref(board->texts->pdata[i]));
 	for (guint i = 0; i + 1 < board->notices->len; i++)
 		g_ptr_array_insert(fork->notices, (int)i, g_strdup(board->notices->pdata[i]));
-	g_array_set_size(fork->rows, board->rows->len);
-	for (guint i = 0; i < board->rows->len; i++) {
-		const struct row *row = row_at(board, i);
-		*row_at(fork, i) = (struct row){
-			.text = row->text,
-			.summary = row->summary,
-			.gap = row->gap,
-			.task = task_ref(row->task),
-			.before = row->before,
-			.outline = row->outline,
-		};
-	}
+	rows_share(fork, board);
 	fork->index = g_hash_table_ref(board->index);
 	g_hash_table_foreach(board->added, add_to_table, fork->added);
 	g_string_assign(fork->header, board->header->str);
@@ -121,7 +108,7 @@ struct board *board_as_saved(const struct board *board)
 {
 	if (*board_notices(board) || board->patches > MAX_PATCHES)
 		return NULL;
-	for (guint i = 0; i < board->rows->len; i++)
+	for (guint i = 0; i < board->row_count; i++)
 		if (!row_at(board, i)->text.start || row_at(board, i)->before)
 			return NULL;
 	return board_fork(board);
@@ -129,7 +116,7 @@ struct board *board_as_saved(const struct board *board)
 
 void board_inherit(struct board *board, const struct board *older)
 {
-	for (guint i = 0; older && i < older->rows->len; i++) {
+	for (guint i = 0; older && i < older->row_count; i++) {
 		const struct row *old = row_at(older, i);
 		const struct task *task = old->task;
 		if (!task)
@@ -142,7 +129,7 @@ void board_inherit(struct board *board, const struct board *older)
 
 size_t board_rows(const struct board *board)
 {
-	return board->rows->len;
+	return board->row_count;
 }
 
 /* Parses the row on first use. If two threads do so at once, the first task is kept. */

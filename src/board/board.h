@@ -19,7 +19,7 @@ struct board;
 /* Takes a reference to `text`, which must be followed by a NUL. The error gives line and column. */
 struct board *board_parse(GBytes *text, GError **err);
 struct board *board_new(void);
-/* Makes a copy that may be changed. It shares text and tasks, so it is cheap. */
+/* Makes a copy that may be changed. It shares rows, text and tasks, so it is cheap. */
 struct board *board_fork(const struct board *board);
 /*
  * Makes a fork that equals what board_parse() would make of board_serialize(), so that a saved
@@ -51,7 +51,7 @@ struct row_summary {
 	enum priority priority;
 	bool has_former_ids;
 };
-/* Returns NULL for a row that is removed or set aside. */
+/* Returns NULL for a row that is removed or set aside. Any change to the board ends its life. */
 const struct row_summary *board_row_summary(const struct board *board, size_t row);
 /* Takes an id in its normal spelling. Returns NULL if there is no such task. */
 const struct row_summary *board_find_summary(const struct board *board, const char *id);

@@ -7,29 +7,37 @@
 #define MANY_CHANGES 100
 #define TEXT_BLOCK (64 << 10)
 
+/* What `board->changes` holds. */
+struct own_change {
+	struct change change;
+	/* The places in `texts` of the last two texts that were put in the row, or 0. */
+	guint text_place, earlier_place;
+};
+
 /*
  * Records a change to the row `id` or, if that is NULL, to `member`. Several changes to one of them
  * count as one, which keeps the earliest `before`. The change takes a member's `after`, and borrows
  * a row's from the board.
  */
-static void record_change(struct board *board, const char *id, const char *member,
-			  struct span before, char *after)
+static struct own_change *record_change(struct board *board, const char *id, const char *member,
+					struct span before, char *after)
 {
-	struct change *change = g_hash_table_lookup(board->changed, id ? id : member);
+	struct own_change *own = g_hash_table_lookup(board->changed, text_or(id, member));
 
-	if (!change) {
-		change = g_new(struct change, 1);
-		*change = (struct change){
+	if (!own) {
+		own = g_new0(struct own_change, 1);
+		own->change = (struct change){
 			.id = g_strdup(id),
 			.member = g_strdup(member),
 			.before = g_strndup(before.start, before.len),
 		};
-		g_ptr_array_add(board->changes, change);
-		g_hash_table_insert(board->changed, id ? change->id : change->member, change);
+		g_ptr_array_add(board->changes, own);
+		g_hash_table_insert(board->changed, id ? own->change.id : own->change.member, own);
 	}
 	if (member)
-		g_free(change->after);
-	change->after = after;
+		g_free(own->change.after);
+	own->change.after = after;
+	return own;
 }
 
 /*
@@ -58,22 +66,27 @@ void board_put_row(struct board *board, const char *id, struct span text)
 {
 	if (span_same(board_row_text(board, id), text))
 		return;
-	if (!row_find(board, id)) {
-		g_array_append_vals(board->rows, &(struct row){ 0 }, 1);
-		board_adopt_row(board, board->rows->len - 1, id);
+
+	gssize position = board_position(board, id);
+	if (position < 0) {
+		position = (gssize)board->row_count;
+		rows_append(board);
+		board_adopt_row(board, (size_t)position, id);
 	}
 
-	struct row *row = row_find(board, id);
+	struct row *row = row_to_change(board, (size_t)position);
 	char *copy = NULL;
-	row->earlier_place = row->text_place;
-	row->text_place = 0;
+	guint place = 0;
 	if (text.start) {
 		GBytes *bytes = copy_text(board, text);
 		copy = (char *)g_bytes_get_data(bytes, NULL);
-		row->text_place = board->texts->len;
+		place = board->texts->len;
 		g_ptr_array_add(board->texts, bytes);
 	}
-	record_change(board, row->summary.id, NULL, row->text, copy);
+
+	struct own_change *change = record_change(board, row->summary.id, NULL, row->text, copy);
+	change->earlier_place = change->text_place;
+	change->text_place = place;
 	board->patches += text.len;
 	row->text = span_of(copy);
 	row->gap = NULL;
@@ -85,29 +98,30 @@ void board_put_row(struct board *board, const char *id, struct span text)
 
 void board_forget_task(struct board *board, size_t row)
 {
-	task_unref(atomic_exchange(&row_at(board, row)->task, NULL));
+	task_unref(atomic_exchange(&row_to_change(board, row)->task, NULL));
 }
 
 void board_forget_earlier_text(struct board *board, size_t row)
 {
-	const guint place = row_at(board, row)->earlier_place;
+	const struct own_change *change =
+		g_hash_table_lookup(board->changed, board_id_at(board, row));
 
-	if (!place)
+	if (!change || !change->earlier_place)
 		return;
 	board->put_keys = (struct key_cache){ 0 };
-	g_bytes_unref(g_steal_pointer(&board->texts->pdata[place]));
+	g_bytes_unref(g_steal_pointer(&board->texts->pdata[change->earlier_place]));
 }
 
 void board_save_before(struct board *board, const char *id, size_t row)
 {
-	row_find(board, id)->before = (guint)row + 1;
+	row_to_change(board, (size_t)board_position(board, id))->before = (guint)row + 1;
 }
 
 void board_adopt_row(struct board *board, size_t row, const char *id)
 {
 	char *own = g_string_chunk_insert(board->ids, id);
 
-	row_at(board, row)->summary.id = own;
+	row_to_change(board, row)->summary.id = own;
 	g_hash_table_insert(board->added, own, GSIZE_TO_POINTER(row + 1));
 }
 

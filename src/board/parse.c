@@ -196,6 +196,12 @@ static void note_hidden_tasks(struct board_parser *p, struct span row)
 	}
 }
 
+/* Rows are mostly in the order of their numbers, and the highest so far needs no look-up. */
+static bool is_repeated(const struct board *board, const char *id, gint64 highest_before)
+{
+	return board->last_number == highest_before && g_hash_table_contains(board->index, id);
+}
+
 static void read_row(struct board_parser *p, const char *gap)
 {
 	struct board *board = p->board;
@@ -210,25 +216,27 @@ static void read_row(struct board_parser *p, const char *gap)
 	else
 		scan_value(&p->scan);
 
-	struct row row = { .text = { start, (size_t)(p->scan.at - start) }, .gap = gap };
+	struct row *row = rows_append(board);
+	row->text = (struct span){ start, (size_t)(p->scan.at - start) };
+	row->gap = gap;
+
+	const gint64 last_number = board->last_number;
 	const char *id = read_id(board, picked[PICK_ID]);
 	if (!id) {
 		add_notice(p, start,
 			   "a row without an id " BOARD_SET_ASIDE "; it stays in the file");
-	} else if (g_hash_table_contains(board->index, id)) {
+	} else if (is_repeated(board, id, last_number)) {
 		add_notice(p, start,
 			   "a second %s " BOARD_SET_ASIDE
 			   "; 'dshboard doctor --renumber' gives it an id",
 			   id);
 	} else {
-		row.summary.id = id;
-		summarize_row(p, &row, picked);
-		g_hash_table_insert(board->index, (char *)id,
-				    GSIZE_TO_POINTER(board->rows->len + 1));
+		row->summary.id = id;
+		summarize_row(p, row, picked);
+		g_hash_table_insert(board->index, (char *)id, GSIZE_TO_POINTER(board->row_count));
 	}
 	if (p->keys.was_repeated)
-		note_hidden_tasks(p, row.text);
-	g_array_append_val(board->rows, row);
+		note_hidden_tasks(p, row->text);
 }
 
 /* Reads the list of tasks, and returns the text between its brackets. */
@@ -261,9 +269,9 @@ static void read_layout(struct board *board, struct span rows)
 	g_stpcpy(layout->indents[0], line_break);
 	for (size_t depth = 1; depth < COUNT(layout->indents); depth++)
 		g_stpcpy(g_stpcpy(layout->indents[depth], layout->indents[depth - 1]), unit);
-	if (!board->rows->len)
+	if (!board->row_count)
 		return;
-	const char *last = span_end(row_at(board, board->rows->len - 1)->text);
+	const char *last = span_end(row_at(board, board->row_count - 1)->text);
 	layout->lead =
 		(struct span){ rows.start, (size_t)(row_at(board, 0)->text.start - rows.start) };
 	layout->tail = (struct span){ last, (size_t)(span_end(rows) - last) };
@@ -284,7 +292,7 @@ static void read_header(struct board *board)
 struct board *board_parse(GBytes *text, GError **err)
 {
 	const struct span all = span_of_bytes(text);
-	g_autoptr(NewBoard) board = rows_new_board(all.len / 400);
+	g_autoptr(NewBoard) board = rows_new_board();
 	struct board_parser p = { board, scan_of(all), all.start, 1, { picked_names } };
 	struct span key, rows = { 0 };
 

@@ -96,6 +96,7 @@ libdsh_a_SOURCES += \
 	src/board/undo/revert.c \
 	src/board/undo/revert.h \
 	src/board/row_summary.c \
+	src/board/rows.c \
 	src/board/rows.h \
 	src/board/search.c \
 	src/board/search.h \

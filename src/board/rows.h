@@ -4,6 +4,7 @@
 #include "board/board.h"
 
 #define MAX_INDENT 8
+#define ROWS_IN_BLOCK 64
 
 /* The members that can be read without parsing the rest of their row. */
 enum row_field {
@@ -24,8 +25,6 @@ struct row {
 	_Atomic(const struct task *) task;
 	/* The row is saved before the row with index `before - 1`. With 0 it stays where it is. */
 	guint before;
-	/* The places in `texts` of the last two texts that this board, not a fork, put; or 0. */
-	guint text_place, earlier_place;
 	struct row_outline {
 		/* The offset of each field's value in `text`, or 0 if the row lacks the field. */
 		guint starts[ROW_FIELD_COUNT];
@@ -33,6 +32,12 @@ struct row {
 		bool literal;
 		bool has_link_times; /* see merge/link_times.h */
 	} outline;
+};
+
+struct row_block {
+	atomic_int refs;
+	guint count;
+	struct row rows[ROWS_IN_BLOCK];
 };
 
 struct board {
@@ -44,7 +49,8 @@ struct board {
 	size_t block_used;
 	struct key_cache put_keys; /* for rows_skim(); it points into `texts` */
 	GString *header;	   /* the file with an empty list of tasks */
-	GArray *rows;
+	GPtrArray *blocks;	   /* of struct row_block; all but the last are full */
+	size_t row_count;
 	GStringChunk *ids; /* the ids of tasks and plans; owned by one of `texts` */
 	/*
 	 * Both map an id to its row's index plus 1. Forks share `index`, which has the parsed rows.
@@ -65,9 +71,12 @@ struct board {
 	GHashTable *changed; /* id or member -> its change */
 };
 
+/* Other boards may share the row, so only its `task` may be set. See row_to_change(). */
 static inline struct row *row_at(const struct board *board, size_t row)
 {
-	return &g_array_index(board->rows, struct row, row);
+	struct row_block *block = board->blocks->pdata[row / ROWS_IN_BLOCK];
+
+	return &block->rows[row % ROWS_IN_BLOCK];
 }
 
 /* Returns the row with exactly this id, even if it is removed, or NULL. */
@@ -80,7 +89,14 @@ static inline struct row *row_find(const struct board *board, const char *id)
 	return row_at(board, (size_t)index);
 }
 
-/* Makes a board without a header or an index, with room for that many rows. */
-struct board *rows_new_board(size_t rows);
+/* Makes a board without a header or an index. */
+struct board *rows_new_board(void);
+GPtrArray *row_blocks_new(void);
+/* Gives a board without rows those of another. */
+void rows_share(struct board *fork, const struct board *board);
+/* Returns the row as this board's own. Pointers to rows that were taken before may be invalid. */
+struct row *row_to_change(struct board *board, size_t row);
+/* Adds a zeroed row, of which the same holds. */
+struct row *rows_append(struct board *board);
 /* Reads a row's summary and outline again after its text has changed. */
 void rows_skim(struct board *board, struct row *row);

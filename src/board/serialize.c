@@ -37,11 +37,11 @@ static void add_rows(GArray *parts, const struct board *board)
 	g_autoptr(GPtrArray) moved = g_ptr_array_new();
 	guint next = 0;
 
-	for (guint i = 0; i < board->rows->len; i++)
+	for (guint i = 0; i < board->row_count; i++)
 		if (row_at(board, i)->before)
 			g_ptr_array_add(moved, row_at(board, i));
 	g_ptr_array_sort(moved, compare_before);
-	for (guint i = 0; i < board->rows->len; i++) {
+	for (guint i = 0; i < board->row_count; i++) {
 		while (next < moved->len && ((struct row *)moved->pdata[next])->before <= i + 1)
 			add_row(parts, board, moved->pdata[next++]);
 		if (!row_at(board, i)->before)

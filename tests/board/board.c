@@ -180,6 +180,51 @@ START_TEST(a_fork_leaves_its_origin_alone)
 }
 END_TEST
 
+/* Forks share rows in blocks, so the boards grow past several of those. */
+START_TEST(no_change_reaches_another_fork)
+{
+	enum {
+		BOARDS = 4,
+		MOST_TASKS = 200
+	};
+	g_autoptr(GRand) rand = g_rand_new_with_seed(11);
+	struct board *boards[BOARDS];
+	int orders[BOARDS][MOST_TASKS] = { 0 };
+
+	for (int i = 0; i < BOARDS; i++)
+		boards[i] = board_new();
+	for (int step = 1; step <= 3000; step++) {
+		const int own = g_rand_int_range(rand, 0, BOARDS);
+		const int other = g_rand_int_range(rand, 0, BOARDS);
+		const int rows = (int)board_rows(boards[own]);
+		int row = rows;
+		if (rows == MOST_TASKS || g_rand_boolean(rand))
+			row = g_rand_int_range(rand, 0, MAX(rows, 1));
+
+		g_autofree char *id = g_strdup_printf("T-%d", row + 1);
+		g_autofree char *text = g_strdup_printf("{\"id\":\"%s\",\"order\":%d}", id, step);
+		board_put_row(boards[own], id, span_of(text));
+		orders[own][row] = step;
+		if (step % 10)
+			continue;
+
+		struct board *fork = board_fork(boards[own]);
+		board_unref(boards[other]);
+		boards[other] = fork;
+		for (row = 0; row < MOST_TASKS; row++)
+			orders[other][row] = orders[own][row];
+		for (int i = 0; i < BOARDS; i++)
+			for (size_t at = 0; at < board_rows(boards[i]); at++)
+				if ((int)board_at(boards[i], at)->order != orders[i][at])
+					ck_abort_msg("row %zu differs at step %d", at, step);
+	}
+	for (int i = 0; i < BOARDS; i++) {
+		ck_assert_uint_eq(board_rows(boards[i]), MOST_TASKS);
+		board_unref(boards[i]);
+	}
+}
+END_TEST
+
 static char *random_row(GRand *rand, int id)
 {
 	static const char *const keys[] = { "title",  "Title",	"notes",     "tags",
@@ -317,6 +362,7 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, both_searches_for_cycles_agree);
 	tcase_add_test(tests, a_stale_edit_merges_unless_it_meets_the_same_field);
 	tcase_add_test(tests, a_fork_leaves_its_origin_alone);
+	tcase_add_test(tests, no_change_reaches_another_fork);
 	tcase_add_test(tests, what_is_known_of_an_unread_row_is_true);
 	tcase_add_test(tests, damage_anywhere_is_found);
 	tcase_add_test(tests, a_word_is_found_at_any_place);
