@@ -81,7 +81,9 @@ test_scopes_editor_and_shell() {
 	shows '+edited'
 	shows 'a accept'
 	shows '▌a.txt'
-	keys o
+	keys O
+	shows 'has all your rights?'
+	keys y
 	shows 'files of the result'
 	keys 'echo shell >c.txt; exit' Enter
 	shows '+shell'

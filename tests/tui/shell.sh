@@ -107,7 +107,7 @@ test_the_key_on_the_sheet() {
 	keys i
 	shows '+worker'
 	shows 'a accept'
-	keys O
+	keys o
 	shows 'T-1>'
 	keys 'cat deps/lib >>a.txt; exit' Enter
 	shows '+needed'

@@ -204,11 +204,17 @@ static void open_editor(struct app *app)
 						 json_object("path", path, NULL), visit_folder });
 }
 
-static void open_shell(struct app *app)
+static void open_shell(struct app *app, const cJSON *args)
 {
-	cJSON *args = json_object("id", result_sheet_of(app)->id, NULL);
+	op_queue_start(app, (struct op_request){ "open", cJSON_Duplicate(args, true),
+						 .done = visit_folder });
+}
 
-	op_queue_start(app, (struct op_request){ "open", args, .done = visit_folder });
+/* A shell's prompt alone may run files of the folder that it starts in. */
+static void ask_open_shell(struct app *app)
+{
+	confirm_open(app, "Open a shell in which the worker's code has all your rights?",
+		     open_shell, json_object("id", result_sheet_of(app)->id, NULL));
 }
 
 static void open_sandbox_shell(struct app *app)
@@ -231,9 +237,9 @@ const struct keymap result_edit_keys = {
 		  step_history, true },
 		{ "edit-file", "e", "Edit this file of the result in $EDITOR", open_editor,
 		  .why_not = why_not_file_amendable },
-		{ "shell", "o", "Open $SHELL on the result's files; what you change there stays",
-		  open_shell, .why_not = why_not_amendable },
-		{ "sandbox-shell", "O",
+		{ "sandbox-shell", "o",
 		  "Try the result in a sandboxed shell; what you change stays", open_sandbox_shell,
-		  .why_not = why_not_amendable }),
+		  .why_not = why_not_amendable },
+		{ "shell", "O", "Open $SHELL on the result's files, outside the sandbox",
+		  ask_open_shell, .why_not = why_not_amendable }),
 };
