@@ -8,8 +8,13 @@ logins:
   - { find: '(://[^\s"''<>?]*)\?[^\s"''<>,]*', put: '\1' }
   # conda's /t/TOKEN/
   - { find: '(://[^/\s"''<>]*)/t/[\w-]+', put: '\1' }
+  # A part of the path after one that says what it is, as MyGet's /auth/KEY/
+  - { find: '(://[^\s"''<>,]*?/(?i:auth|tokens?|(api[_-]?)?key|secret)/)[\w.~=%-]+', put: '\1no-token' }
+  # The first part of the path at services that take a token there, whatever it looks like
+  - find: '(://(?:[\w-]+\.fury|dl\.cloudsmith)\.io/)(?!(?:public|basic)/)[\w-]+(?=/[\w-])'
+    put: '\1no-token'
   # A part of the path that is random letters and digits, as Cloudsmith and Gemfury have it
-  - find: '(://|\G(?!\A))([^\s"''<>,]*?/)((?=[\w-]*[a-z])(?=[\w-]*[A-Z])((?=[\w-]*\d)|(?=([a-z]*[A-Z]){5}))[\w-]{16,}|[0-9a-f]{32,})(?![\w.-])'
+  - find: '(://|\G(?!\A))([^\s"''<>,]*?/)((?=[\w-]*[a-z])(?=[\w-]*[A-Z])((?=[\w-]*\d)|(?=([a-z]*[A-Z]){5}))[\w-]{16,}|[0-9a-f]{32,}|(?=([a-z]*\d+[a-z]){2})[a-z0-9]{16,})(?![\w.-])'
     put: '\1\2no-token'
 
 variables:

@@ -118,6 +118,11 @@ test_registries_keep_their_addresses_and_lose_their_logins() {
 	project
 	put .npmrc 'registry=https://me:hidden@npm.example/all/
 @corp:registry=https://npm.example/Zhidden0aB3dE5gH7jK/corp/ ; hidden
+@a:registry=https://npm.example/feed/auth/hidden/npm/
+@b:registry=https://npm.fury.io/hidden/corp/
+@c:registry=https://npm.example/hidden4k7q9z2m5xw/
+@d:registry=https://npm.fury.io/corp/
+@e:registry=https://npm.example/python311packages/
 //npm.example/:_authToken=hidden
   _auth=hidden'
 	put ../config/pip/pip.conf '[global]
@@ -150,7 +155,7 @@ credentials { username "me"; password "hidden" } } } }'
 	said=$(dshboard log "$id")
 	lacks "$said" hidden
 	for kept in registry=https://npm.example/all/ @corp:registry=https://npm.example/no-token/corp/ \
-		'= https://pip.example/simple' ' https://more.example/simple' '"https://uv.example/simple"' \
+		fury.io/corp/ /python311packages/ '= https://pip.example/simple' ' https://more.example/simple' '"https://uv.example/simple"' \
 		'[registries.corp]' sparse+https://cargo.example/ =https://go.example,https://next.example \
 		'<id>corp</id><url>https://maven.example/all</url>' https://gradle.example/all \
 		'"https://init.example/all"' PIP_INDEX_URL=https://variable.example/simple; do
