@@ -8,9 +8,9 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
-/* These keep the start of a command quick. Shallow folders are searched first. */
-#define MOST_FOLDERS 200    /* searched below each root */
-#define MOST_FILES_READ 500 /* below each root; the others are judged by their names */
+/* These bound the time for a huge folder on PATH. Shallow folders are searched first. */
+#define MOST_FOLDERS 10000   /* searched below each root */
+#define MOST_FILES_READ 2000 /* below each root; the others are judged by their names */
 #define LARGEST_FILE_READ 16384
 #define LARGEST_SETTINGS (1 << 20)
 
@@ -27,6 +27,7 @@ struct searched_path {
 struct hiding {
 	GArray *roots;	    /* of struct hiding_root */
 	GPtrArray *allowed; /* paths */
+	guint most_folders;
 	pthread_mutex_t lock;
 	GArray *searched;  /* of struct searched_path; empty before the first search */
 	GPtrArray *hidden; /* paths; that of a folder ends in a slash */
@@ -56,6 +57,7 @@ struct hiding *hiding_new(void)
 
 	*hiding = (struct hiding){ .roots = g_array_new(FALSE, FALSE, sizeof(struct hiding_root)),
 				   .allowed = g_ptr_array_new_with_free_func(g_free),
+				   .most_folders = MOST_FOLDERS,
 				   .searched =
 					   g_array_new(FALSE, FALSE, sizeof(struct searched_path)),
 				   .hidden = g_ptr_array_new_with_free_func(g_free) };
@@ -87,6 +89,11 @@ void hiding_add_path(struct hiding *hiding, const char *path, enum hiding_reach 
 void hiding_allow(struct hiding *hiding, const char *path)
 {
 	g_ptr_array_add(hiding->allowed, g_strdup(path));
+}
+
+void hiding_limit_folders(struct hiding *hiding, guint most)
+{
+	hiding->most_folders = most;
 }
 
 /* Returns zero for a folder that is not there. */
@@ -219,7 +226,7 @@ static void search_root(struct hiding *hiding, const struct hiding_root *root)
 		return;
 	}
 	g_ptr_array_add(folders, g_strdup(root->path));
-	for (guint i = 0; i < MIN(folders->len, MOST_FOLDERS); i++)
+	for (guint i = 0; i < MIN(folders->len, hiding->most_folders); i++)
 		search_folder(&search, folders->pdata[i]);
 }
 
@@ -256,6 +263,11 @@ void hiding_add_mounts(struct hiding *hiding, struct mount_list *mounts)
 		mount_list_add(mounts, mount);
 	}
 	pthread_mutex_unlock(&hiding->lock);
+}
+
+bool hiding_allows(const struct hiding *hiding, const char *path)
+{
+	return is_within_any(path, hiding->allowed);
 }
 
 bool hiding_hides(struct hiding *hiding, const char *path)

@@ -26,6 +26,9 @@ enum hiding_reach {
 void hiding_add_path(struct hiding *hiding, const char *path, enum hiding_reach reach);
 /* Nothing at or below `path` is hidden. */
 void hiding_allow(struct hiding *hiding, const char *path);
+bool hiding_allows(const struct hiding *hiding, const char *path);
+/* Searches fewer folders below each path than it otherwise would. */
+void hiding_limit_folders(struct hiding *hiding, guint most);
 
 /* Call this after adding the folders' own mounts. It searches again if a folder has changed. */
 void hiding_add_mounts(struct hiding *hiding, struct mount_list *mounts);

@@ -91,6 +91,8 @@ libdsh_a_SOURCES += \
 	src/sandbox/shell/shell_state.h \
 	src/sandbox/shell/supervisor.c \
 	src/sandbox/shell/supervisor.h \
+	src/sandbox/sockets.c \
+	src/sandbox/sockets.h \
 	src/sandbox/toolchain.c \
 	src/sandbox/toolchain.h \
 	src/sandbox/trial_note.c \

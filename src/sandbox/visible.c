@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/sockets.h"
 
 struct visible {
 	const struct visible *base; /* or NULL */
@@ -211,6 +212,28 @@ void visible_add_link(struct visible *visible, const char *path, const char *tar
 		mount_list_add(visible->links, (struct mount){ MOUNT_SYMLINK, target, path });
 }
 
+/* The base, which is asked by itself, has its own shown paths and its own exceptions. */
+static bool shows_unasked(const struct visible *visible, const char *path)
+{
+	if (!visible_holder(visible, path) || is_in_private(visible, path))
+		return false;
+	if (visible->base && visible_holder(visible->base, path))
+		return false;
+	return !hiding_allows(visible->hiding, path) && !hiding_hides(visible->hiding, path);
+}
+
+static void hide_bound_sockets(const struct visible *visible, struct mount_list *mounts)
+{
+	g_auto(GStrv) sockets = sockets_bound();
+	struct stat st;
+
+	for (char **path = sockets; *path; path++) {
+		g_autofree char *real = file_real_path(*path);
+		if (shows_unasked(visible, real) && lstat(real, &st) == 0 && S_ISSOCK(st.st_mode))
+			mount_list_add(mounts, (struct mount){ MOUNT_HIDDEN_FILE, NULL, real });
+	}
+}
+
 void visible_add_mounts(const struct visible *visible, struct mount_list *mounts)
 {
 	mount_list_add_all(mounts, visible->mounts);
@@ -220,4 +243,5 @@ void visible_add_mounts(const struct visible *visible, struct mount_list *mounts
 			mount_list_add(mounts, *link);
 	}
 	hiding_add_mounts(visible->hiding, mounts);
+	hide_bound_sockets(visible, mounts);
 }

@@ -100,6 +100,29 @@ test_a_socket_among_tools_is_hidden_unless_it_is_named() {
 	passes 'test -S ~/tools/run/agent'
 }
 
+test_a_secret_is_hidden_however_many_folders_come_first() {
+	project
+	tool tools/plain 'echo plain'
+	(cd "$HOME/tools" && seq 300 | xargs mkdir)
+	put tools/300/deep/.env hidden
+	PATH=$HOME/tools:$PATH
+	passes 'plain; cd ~/tools; if grep hidden 300/deep/.env; then exit 1; fi'
+}
+
+test_a_running_servers_socket_is_hidden_where_nothing_is_searched() {
+	project
+	tool env/bin/plain 'echo plain'
+	put env/conda-meta/history created
+	mkdir -p "$HOME/env/var/run"
+	background perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0);
+		bind(S, pack_sockaddr_un($ARGV[0])) or die; listen(S, 1); sleep' "$HOME/env/var/run/db"
+	eventually test -S "$HOME/env/var/run/db"
+	PATH=$HOME/env/bin:$PATH
+	passes 'plain; test -d ~/env/var/run; test ! -S ~/env/var/run/db'
+	echo 'sandboxRead: [~/env/var/run]' | configure
+	passes 'test -S ~/env/var/run/db'
+}
+
 test_a_folder_on_path_may_be_a_link_and_many_links_cost_few_mounts() {
 	project
 	mkdir -p "$HOME/dotfiles/links"

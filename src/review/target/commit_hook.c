@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define MOST_FOLDERS_SEARCHED 200
 #define MESSAGE_FILE "COMMIT_EDITMSG"
 #define MAX_MESSAGE (1 << 20) /* bytes */
 
@@ -96,6 +97,8 @@ static struct mount_list *covering_mounts(const struct shadow_repo *repo, const 
 	g_autofree char *git_dir = g_build_filename(top, ".git", NULL);
 	const char *const ours[] = { states, config };
 
+	/* The hook is the user's own, so a landing need not wait for a search of all files. */
+	hiding_limit_folders(hiding, MOST_FOLDERS_SEARCHED);
 	hiding_add_path(hiding, top, HIDE_BELOW);
 	hiding_allow(hiding, git_dir);
 	hiding_add_mounts(hiding, mounts);
