@@ -97,10 +97,13 @@ downloadFolders: ["third?party", thirdparty, 3rdparty, "extern*", prebuilt, sdk,
 # A build runs these, and may be unable to make them again.
 toolsOfBuild: [configure, config.status, libtool, ltmain.sh]
 
-# --- Lockfiles. `install` has the network, and `offline` does the same from the caches alone.
+# --- Lockfiles. `install` has the network, and `offline` does the same from the caches alone,
+# if that takes another command.
 # Both start from nothing, or with `extends` from a copy of the checkout's `folder`.
 # Such an install removes nothing, so `package` finds the names in the file, to tell when one goes.
 # `install` is proposed as the setup where none of the paths in `installed` exists.
+# A row with `part` is of a manifest, in which only that counts. It stands in for a lockfile where no
+# file of `lockedBy` or `unless` is beside or above it.
 lockfiles:
   - { file: package-lock.json, folder: node_modules, installed: [node_modules],
       install: npm ci, offline: npm ci --offline }
@@ -114,7 +117,7 @@ lockfiles:
       package: &tomlPackage '^name = "([\w.-]+)"',
       install: uv sync --frozen --inexact, offline: uv sync --frozen --inexact --offline }
   - { file: poetry.lock, folder: .venv, extends: true, package: *tomlPackage,
-      install: poetry install, offline: poetry install }
+      install: poetry install }
   - { file: requirements.txt, folder: .venv, extends: true,
       package: &requirement '^([A-Za-z0-9][\w.-]*)',
       install: .venv/bin/python -m pip install -r requirements.txt,
@@ -122,6 +125,18 @@ lockfiles:
   - { file: requirements.txt, folder: venv, extends: true, package: *requirement,
       install: venv/bin/python -m pip install -r requirements.txt,
       offline: venv/bin/python -m pip install --no-index -r requirements.txt }
+  - { file: package.json, folder: node_modules, extends: true,
+      lockedBy: [package-lock.json, npm-shrinkwrap.json, pnpm-lock.yaml, yarn.lock, bun.lock, bun.lockb],
+      unless: [pnpm-workspace.yaml],
+      part: '"(d|devD|optionalD)ependencies"\s*:\s*\{[^}]*\}',
+      install: npm install --no-package-lock --no-audit, offline: npm install --no-package-lock --no-audit --offline }
+  - { file: pyproject.toml, folder: .venv, extends: true,
+      lockedBy: [uv.lock, poetry.lock, pdm.lock], unless: [Pipfile.lock, requirements.txt],
+      part: '^dependencies\s*=\s*\[(?:#[^\n]*|[^\]"'']|"[^"]*"|''[^'']*'')*+\]',
+      package: '(?|"([\w.-]+)[^"]*"|''([\w.-]+)[^'']*'')',
+      install: ".venv/bin/python -c 'import subprocess, sys, tomllib;
+        names = tomllib.load(open(\"pyproject.toml\", \"rb\")).get(\"project\", {}).get(\"dependencies\");
+        names and subprocess.check_call([sys.executable, \"-m\", \"pip\", \"install\", \"--retries=1\", \"--\", *names])'" }
   - { file: Cargo.lock, installed: [target, $CARGO_TARGET_DIR],
       install: cargo fetch --locked, offline: cargo metadata --locked --offline --format-version 1 --filter-platform "$(rustc -vV | sed -n 's/^host. //p')" >/dev/null }
   - { file: go.sum, installed: [$GOMODCACHE, $GOPATH/pkg/mod, $HOME/go/pkg/mod],

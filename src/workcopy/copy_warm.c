@@ -129,7 +129,15 @@ static bool match_lockfiles(struct copy *copy, const struct survey *survey,
 			    const struct sources *sources, GError **err)
 {
 	g_autoptr(GArray) outdated = lockfiles_outdated(survey, sources, copy->dir->files);
+	const char *manifest = NULL;
+	g_autofree char *stale =
+		lockfiles_find_stale(sources, survey->workspace->root, copy->dir->files, &manifest);
 
+	if (stale)
+		copy_set_doubt(copy,
+			       "the dependencies in %s have changed but %s has not, so the checks "
+			       "had the old ones; have the lockfile updated",
+			       manifest, stale);
 	for (guint i = 0; i < outdated->len; i++) {
 		const struct lockfile *lockfile = &g_array_index(outdated, struct lockfile, i);
 		if (lockfile->dropped)

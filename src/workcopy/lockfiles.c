@@ -35,31 +35,65 @@ static GBytes *read_plain_file(const char *root, const char *path)
 	return file_read(full, G_MAXSSIZE, NULL);
 }
 
-/* Returns NULL if there is no plain file. */
-static char *hash_file(const char *root, const char *path)
+/* Returns the text of the group `group` in each match of the regular expression. */
+static GPtrArray *find_all(const char *expression, int group, GBytes *content)
+{
+	g_autoptr(GRegex) pattern =
+		g_regex_new(expression, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!content || g_bytes_get_size(content) == 0)
+		return found;
+
+	const struct span text = span_of_bytes(content);
+	g_regex_match_full(pattern, text.start, (gssize)text.len, 0, 0, &match, NULL);
+	for (; g_match_info_matches(match); g_match_info_next(match, NULL))
+		g_ptr_array_add(found, g_match_info_fetch(match, group));
+	return found;
+}
+
+/* Returns what the file says of dependencies, or NULL if there is no plain file. */
+static GBytes *read_dependencies(const cJSON *rule, const char *root, const char *path)
 {
 	g_autoptr(GBytes) content = read_plain_file(root, path);
+
+	if (!content || !json_has(rule, "part"))
+		return g_steal_pointer(&content);
+
+	g_autoptr(GPtrArray) parts = find_all(json_string(rule, "part"), 0, content);
+	GString *text = g_string_new(NULL);
+	/* A manifest that was only formatted again has the same dependencies. */
+	for (guint i = 0; i < parts->len; i++)
+		for (const char *byte = parts->pdata[i]; *byte; byte++)
+			if (!g_ascii_isspace(*byte))
+				g_string_append_c(text, *byte);
+	return g_string_free_to_bytes(text);
+}
+
+/* Returns NULL if there is no plain file. */
+static char *hash_file(const cJSON *rule, const char *root, const char *path)
+{
+	g_autoptr(GBytes) content = read_dependencies(rule, root, path);
 
 	if (!content)
 		return NULL;
 	return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
 }
 
-/* Python takes names for equal whatever their letter case, and whichever of "-_." they have. */
-static GPtrArray *package_names(const GRegex *pattern, const char *root, const char *path)
+char *python_package_key(const char *name)
 {
-	g_autoptr(GBytes) content = read_plain_file(root, path);
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GMatchInfo) match = NULL;
+	return g_strdelimit(g_ascii_strdown(name, -1), "_.", '-');
+}
 
-	if (!content || g_bytes_get_size(content) == 0)
-		return names;
+static GPtrArray *package_names(const cJSON *rule, const char *root, const char *path)
+{
+	g_autoptr(GBytes) content = read_dependencies(rule, root, path);
+	GPtrArray *names = find_all(json_string(rule, "package"), 1, content);
 
-	const struct span text = span_of_bytes(content);
-	g_regex_match_full(pattern, text.start, (gssize)text.len, 0, 0, &match, NULL);
-	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-		g_autofree char *name = g_match_info_fetch(match, 1);
-		g_ptr_array_add(names, g_strdelimit(g_ascii_strdown(name, -1), "_.", '-'));
+	for (guint i = 0; i < names->len; i++) {
+		g_autofree char *name = names->pdata[i];
+		names->pdata[i] = python_package_key(name);
 	}
 	return names;
 }
@@ -70,10 +104,8 @@ static char *find_dropped(const cJSON *rule, const char *root, const char *files
 	if (!json_has(rule, "package"))
 		return NULL;
 
-	g_autoptr(GRegex) pattern =
-		g_regex_new(json_string(rule, "package"), G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-	g_autoptr(GPtrArray) before = package_names(pattern, root, path);
-	g_autoptr(GPtrArray) after = package_names(pattern, files, path);
+	g_autoptr(GPtrArray) before = package_names(rule, root, path);
+	g_autoptr(GPtrArray) after = package_names(rule, files, path);
 	for (guint i = 0; i < before->len; i++)
 		if (!g_ptr_array_find_with_equal_func(after, before->pdata[i], g_str_equal, NULL))
 			return g_strdup(before->pdata[i]);
@@ -188,8 +220,8 @@ static void add_if_outdated(GArray *lockfiles, const struct survey *survey, cons
 	const struct workspace *workspace = survey->workspace;
 	const bool extends = json_bool(rule, "extends", false);
 	g_auto(Installed) installed = find_installed(survey, rule, path);
-	g_autofree char *hash = hash_file(files, path);
-	g_autofree char *in_checkout = hash_file(workspace->root, path);
+	g_autofree char *hash = hash_file(rule, files, path);
+	g_autofree char *in_checkout = hash_file(rule, workspace->root, path);
 	bool outdated = !text_is(hash, in_checkout);
 
 	if (!hash)
@@ -207,14 +239,16 @@ static void add_if_outdated(GArray *lockfiles, const struct survey *survey, cons
 	if (!outdated && (installed.exists || !is_kept))
 		return;
 
+	const char *offline = text_or(json_string(rule, "offline"), json_string(rule, "install"));
 	const struct lockfile lockfile = {
 		.path = g_strdup(path),
 		.install = command_beside(path, json_string(rule, "install")),
-		.offline = command_beside(path, json_string(rule, "offline")),
+		.offline = command_beside(path, offline),
 		.folders = g_strdupv(installed.all),
 		.extends = extends,
 		.dropped = find_dropped(rule, workspace->root, files, path),
 		.kept = g_steal_pointer(&kept),
+		.hash_in_checkout = g_steal_pointer(&in_checkout),
 		.is_in_checkout = is_in_checkout,
 		.is_kept = is_kept,
 	};
@@ -231,6 +265,37 @@ static void lockfile_clear(void *data)
 	g_strfreev(lockfile->folders);
 	g_free(lockfile->dropped);
 	g_free(lockfile->kept);
+	g_free(lockfile->hash_in_checkout);
+}
+
+/* Returns the path of the nearest file with one of `names`, beside `path` or above it, or NULL. */
+static char *find_nearest(const cJSON *names, const char *files, const char *path)
+{
+	g_autofree char *folder = g_strdup(path);
+	const cJSON *name;
+
+	while (!text_is(folder, ".")) {
+		text_take(&folder, g_path_get_dirname(folder));
+		cJSON_ArrayForEach(name, names) {
+			g_autofree char *full =
+				g_build_filename(files, folder, name->valuestring, NULL);
+			if (!file_exists(full))
+				continue;
+			if (text_is(folder, "."))
+				return g_strdup(name->valuestring);
+			return g_build_filename(folder, name->valuestring, NULL);
+		}
+	}
+	return NULL;
+}
+
+/* A manifest is installed from only where no other file says what to install. */
+static bool is_overruled(const cJSON *rule, const char *files, const char *path)
+{
+	g_autofree char *lockfile = find_nearest(json_get(rule, "lockedBy"), files, path);
+	g_autofree char *other = find_nearest(json_get(rule, "unless"), files, path);
+
+	return lockfile || other;
 }
 
 GArray *lockfiles_outdated(const struct survey *survey, const struct sources *sources,
@@ -243,21 +308,26 @@ GArray *lockfiles_outdated(const struct survey *survey, const struct sources *so
 	cJSON_ArrayForEach(rule, rules()) {
 		const char *name = json_string(rule, "file");
 		for (const char *path = NULL; git_next(sources->paths, &path);)
-			if (has_name(path, name))
+			if (has_name(path, name) && !is_overruled(rule, files, path))
 				add_if_outdated(lockfiles, survey, rule, path, files,
 						sources->tree);
 	}
 	return lockfiles;
 }
 
-bool lockfile_is_at(const char *path)
+static const cJSON *rule_for(const char *path)
 {
 	const cJSON *rule;
 
 	cJSON_ArrayForEach(rule, rules())
 		if (has_name(path, json_string(rule, "file")))
-			return true;
-	return false;
+			return rule;
+	return NULL;
+}
+
+bool lockfile_is_at(const char *path)
+{
+	return rule_for(path) != NULL;
 }
 
 const char *lockfiles_find_changed(const struct sources *sources)
@@ -267,8 +337,54 @@ const char *lockfiles_find_changed(const struct sources *sources)
 
 	g_hash_table_iter_init(&iter, sources->changed);
 	while (g_hash_table_iter_next(&iter, &path, NULL))
-		if (lockfile_is_at(path))
+		if (lockfile_is_at(path) && !json_has(rule_for(path), "part"))
 			return path;
+	return NULL;
+}
+
+/* A lockfile further up names the folders of its members. Any other manifest may be an example. */
+static bool is_locked_by(const char *files, const char *manifest, const char *lockfile)
+{
+	g_autofree char *top = g_path_get_dirname(lockfile);
+	g_autofree char *folder = g_path_get_dirname(manifest);
+
+	if (text_is(top, folder))
+		return true;
+
+	const char *member = text_is(top, ".") ? folder : folder + strlen(top) + 1;
+	g_autofree char *expression = g_regex_escape_string(member, -1);
+	g_autoptr(GBytes) content = read_plain_file(files, lockfile);
+	g_autoptr(GPtrArray) mentions = find_all(expression, 0, content);
+	return mentions->len > 0;
+}
+
+static bool changes_dependencies(const cJSON *rule, const char *root, const char *files,
+				 const char *path)
+{
+	g_autofree char *before = hash_file(rule, root, path);
+	g_autofree char *after = hash_file(rule, files, path);
+
+	return before && after && !text_is(before, after);
+}
+
+char *lockfiles_find_stale(const struct sources *sources, const char *root, const char *files,
+			   const char **manifest)
+{
+	GHashTableIter iter;
+	void *path;
+
+	g_hash_table_iter_init(&iter, sources->changed);
+	while (g_hash_table_iter_next(&iter, &path, NULL)) {
+		const cJSON *rule = rule_for(path);
+		if (!json_has(rule, "lockedBy") || !changes_dependencies(rule, root, files, path))
+			continue;
+		g_autofree char *lockfile = find_nearest(json_get(rule, "lockedBy"), files, path);
+		if (!lockfile || g_hash_table_contains(sources->changed, lockfile) ||
+		    !is_locked_by(files, path, lockfile))
+			continue;
+		*manifest = path;
+		return g_steal_pointer(&lockfile);
+	}
 	return NULL;
 }
 
@@ -354,7 +470,7 @@ bool lockfile_restore_caches(const struct lockfile *lockfile, const char *path)
 bool lockfile_restore_checkouts_caches(const struct lockfile *lockfile,
 				       const struct workspace *workspace, const char *path)
 {
-	g_autofree char *hash = hash_file(workspace->root, lockfile->path);
+	const char *hash = lockfile->hash_in_checkout;
 
 	if (!hash)
 		return false;

@@ -370,6 +370,39 @@ test_a_changed_lockfile_is_installed_for_the_next_task_too() {
 	lacks "$(dshboard log "$id")" installing
 }
 
+test_a_manifest_stands_in_for_a_missing_lockfile() {
+	npm_project
+	git rm -q package-lock.json
+	printf '#!/bin/sh\necho "ins""talling"; cp package.json node_modules/version\n' >"$T/bin/npm"
+	echo '{ "version": "1", "dependencies": {} }' | tee node_modules/version >package.json
+	git add . && git commit -qm Manifest
+	checked 'sed -i s/1/2/ package.json' true
+	lacks "$(dshboard log "$id")" installing
+	writes 'sed -i "s/{}/{ \"left\": \"*\" }/" package.json' 'network: true, verify: ["grep left node_modules/version"]'
+	exits 0 dshboard accept "$id"
+	checked 'echo more >>a.txt' 'grep left node_modules/version'
+	is "$(verdict) $(grep -c left node_modules/version)" 'true 0'
+	lacks "$(dshboard log "$id")" installing
+}
+
+test_a_dependency_that_the_lockfile_lacks_is_a_doubt() {
+	npm_project
+	mkdir member example
+	echo '{ "dependencies": {} }' | tee package.json member/package.json >example/package.json
+	echo member >package-lock.json
+	npm ci >/dev/null
+	git add . && git commit -qm Manifests
+	add='sed -i "s/{}/{ \"left\": \"*\" }/"'
+	checked "$add example/package.json; sed -i 's/{}/{ }/' package.json" true
+	is "$(verdict)" true
+	checked "$add package.json; echo cached >package-lock.json" true
+	is "$(verdict)" true
+	for manifest in package.json member/package.json; do
+		checked "$add $manifest" true
+		has "$(result '.needsPerson[0].text')" "in $manifest have changed but package-lock.json has not"
+	done
+}
+
 # The first task has no checks, and the last changes the lockfile again without the network.
 test_what_was_fetched_stays_in_the_caches_of_later_tasks() {
 	npm_project
