@@ -64,3 +64,28 @@ files:
   - role: mixed
     paths: ['*.rs']
     part: '^#\[cfg\(test\)\]\s*(pub )?mod \w+ \{\r?\n((?!\})[^\n]*\n)*+\}'
+
+# The source code declares these tests, so it would not compile without a new one.
+declaredTests: ['**/src/**/*.rs']
+
+# A result may import a package that is installed, but that none of the `requirements` files names.
+python:
+  sources: ['*.py']
+  requirements: ['*requirements*.txt', '*requirements*.in', '*pyproject.toml', '*setup.py', '*setup.cfg', '*Pipfile*',
+                 '*uv.lock', '*poetry.lock', '*pdm.lock', '*environment*.y*ml', '*tox.ini']
+  # For each module among its arguments, it prints the packages that have it, and then those that need one of them.
+  findProviders: |-
+    # Finds the packages behind the modules that this change is the first to import.
+    for python in .venv/bin/python venv/bin/python python3; do [ ! -x $python ] || break; done
+    $python - "$@" <<'EOF'
+    import sys; sys.path = [path for path in sys.path if path]
+    import importlib.metadata as metadata, re
+    key = lambda text: re.sub("[_.]", "-", re.match(r"[\w.-]*", text or "")[0]).lower()
+    needs = {key(one.name): {key(need) for need in one.requires or [] if "extra ==" not in need} for one in metadata.distributions()}
+    providers = metadata.packages_distributions()
+    for module in sorted(set(sys.argv[1:]) & set(providers) - sys.stdlib_module_names):
+        names = [key(name) for name in providers[module]]
+        for name in names:
+            names += [other for other in needs if name in needs[other] and other not in names]
+        print("provided by", *names)
+    EOF

@@ -47,6 +47,8 @@ libdsh_a_SOURCES += \
 	src/review/pulls/publish.h \
 	src/review/pulls/session.c \
 	src/review/pulls/session.h \
+	src/review/python_imports.c \
+	src/review/python_imports.h \
 	src/review/shell.c \
 	src/review/shell.h \
 	src/review/stack/by_checks.c \

@@ -1,6 +1,8 @@
 #include "review/test_changes.h"
 
+#include "base/embedded.h"
 #include "base/text.h"
+#include "plan/scope.h"
 #include "review/file_parts.h"
 #include "workcopy/hazards/file_roles.h"
 
@@ -12,8 +14,11 @@ bool test_changes_possible(const struct file_changes *changes)
 	return false;
 }
 
-static bool is_named(const char *path, const char *const *commands)
+/* Whether the checks could not even start without this new file. */
+static bool is_needed(const char *path, const char *const *commands)
 {
+	if (scope_covers(json_get(embedded_yaml("checks.yaml"), "declaredTests"), path))
+		return true;
 	for (; *commands; commands++)
 		if (strstr(*commands, path))
 			return true;
@@ -58,7 +63,7 @@ static void add_test(struct recipes *recipes, const struct file_change *change,
 		recipes->new_tests.is_wanted = true;
 	if (change->kind != FILE_ADDED)
 		recipes->old_tests.is_wanted = true;
-	if (change->kind != FILE_ADDED || !is_named(change->path, commands))
+	if (change->kind != FILE_ADDED || !is_needed(change->path, commands))
 		g_ptr_array_add(recipes->old_tests.taken_back, change->path);
 }
 
@@ -138,6 +143,17 @@ static bool make_tree(char **tree, const struct shadow_repo *repo, const char *b
 	return *tree != NULL;
 }
 
+static bool has_tests(const struct shadow_repo *repo, const char *tree)
+{
+	const struct git git = shadow_git(repo);
+	g_autoptr(GString) paths = git_run(&git, NULL, "ls-tree", "-rz", "--name-only", tree, NULL);
+
+	for (const char *path = NULL; paths && git_next(paths, &path);)
+		if (file_rule_for(path)->role == FILE_IS_TEST)
+			return true;
+	return false;
+}
+
 bool test_changes_find(struct test_changes *found, const struct shadow_repo *repo,
 		       const char *before, const char *after, const char *const *commands,
 		       GError **err)
@@ -155,6 +171,11 @@ bool test_changes_find(struct test_changes *found, const struct shadow_repo *rep
 		return false;
 	if (recipes.loses_tests)
 		return true;
+	/* A new test file can switch others off, as by `.only` or by ending the test program. */
+	if (!recipes.old_tests.is_wanted && recipes.old_tests.taken_back->len > 0) {
+		found->only_adds_tests = has_tests(repo, before);
+		recipes.old_tests.is_wanted = found->only_adds_tests;
+	}
 	return make_tree(&found->old_tests_on_new_code, repo, before, after, &recipes.old_tests,
 			 err);
 }

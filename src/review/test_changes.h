@@ -6,7 +6,8 @@
 /* Two trees to run the checks on. Each is NULL unless the result does what its comment says. */
 struct test_changes {
 	char *new_tests_on_old_code; /* it adds to tests */
-	char *old_tests_on_new_code; /* it changes or removes tests or scripts */
+	char *old_tests_on_new_code; /* it changes tests or scripts, or adds to old tests */
+	bool only_adds_tests;	     /* so that tree just lacks the new tests */
 	bool loses_tests; /* it removes source code with its tests, so the old ones cannot be run */
 };
 

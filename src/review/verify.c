@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "review/comparison.h"
+#include "review/python_imports.h"
 #include "review/test_changes.h"
 #include "workcopy/lockfiles.h"
 
@@ -183,17 +184,37 @@ void verifier_fetch_dependencies(const struct verifier *verifier, const struct r
 	copy_folder(copy, NULL);
 }
 
+static void add_concern_about_imports(const struct verifier *verifier, struct copy *copy,
+				      const struct checked_change *change, struct checks *checks)
+{
+	g_autofree char *package = python_find_unrequired(copy, verifier->order.pool->repo, change);
+
+	if (!package)
+		return;
+
+	g_autofree char *text = g_strdup_printf(
+		"it imports the Python package %s, which is installed here but is not among the "
+		"project's requirements; it may fail in a new environment",
+		package);
+	checks_add_concern(checks, CONCERN_DOUBT, text);
+}
+
 static bool check_group(const struct verifier *verifier, const struct check_group *group,
-			const char *tree, struct checks *checks, GError **err)
+			const struct checked_change *change, struct checks *checks, GError **err)
 {
 	const struct verify_order *order = &verifier->order;
 
 	if (!group->count)
 		return true;
 
-	g_autoptr(Copy) copy = new_copy(order, tree, group->network);
-	return run_commands(copy, text_list(group->commands), order->secrets, checks,
-			    verifier->whole_outputs, err);
+	g_autoptr(Copy) copy = new_copy(order, change->after, group->network);
+	if (!run_commands(copy, text_list(group->commands), order->secrets, checks,
+			  verifier->whole_outputs, err))
+		return false;
+	/* Both groups have the same packages, so the first that has checks is enough. */
+	if (group->first == 0)
+		add_concern_about_imports(verifier, copy, change, checks);
+	return true;
 }
 
 /* Once a result has landed, its tree is the next task's tree without the change. */
@@ -242,7 +263,7 @@ struct checks *verifier_check(struct verifier *verifier, const struct checked_ch
 	if (change->before)
 		verifier_start_before(verifier, change->before);
 	for (guint i = 0; i < GROUP_COUNT; i++)
-		if (!check_group(verifier, &verifier->groups[i], change->after, checks, err))
+		if (!check_group(verifier, &verifier->groups[i], change, checks, err))
 			return NULL;
 	for (guint i = verifier->groups[GROUP_OF_PROJECT].first; i < checks->count; i++)
 		checks->items[i].of_project = true;
@@ -310,6 +331,26 @@ static void add_concern_about_old_tests(struct checks *checks)
 			"it changes tests or their scripts, and the old ones could not be run");
 }
 
+/*
+ * A check may fail without the new tests only because it is meant to run them. That is ruled out
+ * if it passed before, or if the new tests alone make it pass on the old code. Any other ending is
+ * not recorded, because no old test was changed.
+ */
+static void add_concern_about_hidden_failure(struct checks *checks)
+{
+	for (guint i = 0; i < checks->count; i++) {
+		struct check *check = &checks->items[i];
+		const bool can_do_without =
+			check->before == CHECK_PASSED || check->new_tests == CHECK_PASSED;
+		if (check->passed && check->old_tests == CHECK_FAILED && can_do_without)
+			checks_add_concern(checks, CONCERN_OLD_TESTS,
+					   "the old tests fail unless its new tests are there, so "
+					   "those may switch them off");
+		else
+			check->old_tests = CHECK_NOT_RUN;
+	}
+}
+
 bool verifier_compare_tests(struct verifier *verifier, const struct checked_change *change,
 			    struct checks *checks, GError **err)
 {
@@ -327,7 +368,9 @@ bool verifier_compare_tests(struct verifier *verifier, const struct checked_chan
 	for (guint i = 0; i < GROUP_COUNT; i++)
 		if (may_be_compared(&verifier->groups[i]))
 			add_test_endings(verifier, &verifier->groups[i], &tests, checks);
-	if (tests.old_tests_on_new_code || tests.loses_tests)
+	if (tests.only_adds_tests)
+		add_concern_about_hidden_failure(checks);
+	else if (tests.old_tests_on_new_code || tests.loses_tests)
 		add_concern_about_old_tests(checks);
 	return refuse_if_stopped(verifier, err);
 }

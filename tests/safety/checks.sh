@@ -178,6 +178,45 @@ test_weakened_tests_wait_for_a_person() {
 	exits 0 dshboard accept "$id"
 }
 
+# This runner, like many, loads all tests into one process.
+test_a_new_test_that_switches_the_others_off() {
+	tested_project
+	# shellcheck disable=SC2016
+	echo 'set -e; for t in tests/*.sh; do . "./$t"; done' >run-tests.sh
+	silence='echo exit 0 >tests/a.sh'
+	writes "echo 'two() { echo 5; }' >lib.sh; $silence"
+	is "$(result '"\(.checks[0].pass) \(.checks[0].oldTestsPass) \(.needsPerson[0].cause)"')" 'true false oldTests'
+
+	echo 'two() { echo 5; }' >lib.sh
+	writes "echo '# Mended' >>lib.sh; $silence"
+	has "$(result '.needsPerson[0].text')" 'may switch them off'
+	echo 'two() { echo 2; }' >lib.sh
+	lands 'echo "new() { :; }" >>lib.sh; echo ". ./lib.sh; new" >tests/new.sh' 'verify: ["sh tests/new.*"]'
+}
+
+test_an_import_that_no_requirement_brings_is_a_doubt() {
+	python3 -c 'import sys; sys.stdlib_module_names' || skip 'no Python 3.10'
+	project
+	# Each of these packages has one module, and Web needs Inner.
+	for package in Web Inner Py_Stray; do
+		mkdir -p "site/$package-1.dist-info"
+		echo "Name: $package" >"site/$package-1.dist-info/METADATA"
+		echo "$package" | tr '[:upper:]' '[:lower:]' >"site/$package-1.dist-info/top_level.txt"
+	done
+	echo 'Requires-Dist: inner>=1' >>site/Web-1.dist-info/METADATA
+	mkdir -p venv/bin
+	printf '#!/bin/sh\nPYTHONPATH=site exec %s "$@"\n' "$(python3 -c 'import sys; print(sys.executable)')" >venv/bin/python
+	chmod +x venv/bin/python
+	echo web==1 >requirements.txt
+	echo 'verify: "true"' | configure
+	writes 'echo import json >app.py; echo from inner.x import y >>app.py'
+	is "$(result .needsPerson)" '[]'
+	writes 'echo import py_stray >app.py'
+	has "$(result '.needsPerson[0].text')" 'imports the Python package py-stray'
+	writes 'echo import py_stray >app.py; echo Py.Stray >>requirements.txt'
+	is "$(result .needsPerson)" '[]'
+}
+
 test_tests_inside_a_source_file_are_told_from_its_code() {
 	project
 	printf 'const N = 2;\n#[cfg(test)]\nmod tests {\n    assert N = 2;\n}\n' >src/lib.rs

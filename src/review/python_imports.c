@@ -1,0 +1,133 @@
+#include "review/python_imports.h"
+
+#include "base/embedded.h"
+#include "base/text.h"
+#include "workcopy/lockfiles.h"
+
+#define IMPORT "^[[:space:]]*(import|from)[[:space:]]+[A-Za-z_][A-Za-z0-9_]*"
+#define PACKAGE_WORD "[A-Za-z0-9][A-Za-z0-9_.-]*"
+#define PROVIDERS "provided by " /* starts each line of the command `findProviders` */
+
+static const cJSON *settings(void)
+{
+	return json_get(embedded_yaml("checks.yaml"), "python");
+}
+
+static bool changes_python(const struct file_changes *files)
+{
+	for (guint i = 0; files && i < files->count; i++)
+		if (g_str_has_suffix(files->items[i].path, ".py"))
+			return true;
+	return false;
+}
+
+/* Returns the set of the last words of all matches in those files, as `key_of` spells them. */
+static GHashTable *find_words(const struct shadow_repo *repo, const char *tree,
+			      const char *expression, const cJSON *globs,
+			      char *(*key_of)(const char *word))
+{
+	GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) paths = json_texts(globs);
+	struct git git = shadow_git(repo);
+	int status;
+
+	git.status = &status;
+	g_strv_builder_add_many(builder, "--no-literal-pathspecs", "grep", "-IhoE", "-e",
+				expression, tree, "--", NULL);
+	g_strv_builder_addv(builder, (const char **)paths);
+	g_auto(GStrv) args = g_strv_builder_end(builder);
+	g_autoptr(GString) found = git_runv(&git, text_list(args), NULL);
+	if (!found)
+		return words;
+
+	g_auto(GStrv) lines = text_split(g_strdelimit(found->str, "\t", ' '), "\n");
+	for (char **line = lines; *line; line++) {
+		const char *space = strrchr(*line, ' ');
+		if (**line)
+			g_hash_table_add(words, key_of(space ? space + 1 : *line));
+	}
+	return words;
+}
+
+static GHashTable *find_imports(const struct shadow_repo *repo, const char *tree)
+{
+	return find_words(repo, tree, IMPORT, json_get(settings(), "sources"), g_strdup);
+}
+
+/* An installed package may have a module of the same name, such as `tests`. */
+static void remove_own_modules(GHashTable *modules, const struct shadow_repo *repo,
+			       const char *tree)
+{
+	const struct git git = shadow_git(repo);
+	g_autoptr(GString) paths = git_run(&git, NULL, "ls-tree", "-rz", "--name-only", tree, NULL);
+
+	for (const char *path = NULL; paths && git_next(paths, &path);) {
+		if (!g_str_has_suffix(path, ".py"))
+			continue;
+		g_autofree char *module = g_strndup(path, strlen(path) - strlen(".py"));
+		g_auto(GStrv) names = text_split(module, "/");
+		for (char **name = names; *name; name++)
+			g_hash_table_remove(modules, *name);
+	}
+}
+
+/* Returns their names with spaces between, or NULL if there are none. */
+static char *find_new_modules(const struct shadow_repo *repo, const struct checked_change *change)
+{
+	g_autoptr(GHashTable) before = find_imports(repo, change->before);
+	g_autoptr(GHashTable) modules = find_imports(repo, change->after);
+	GHashTableIter iter;
+	void *module;
+
+	g_hash_table_iter_init(&iter, before);
+	while (g_hash_table_iter_next(&iter, &module, NULL))
+		g_hash_table_remove(modules, module);
+	if (g_hash_table_size(modules) > 0)
+		remove_own_modules(modules, repo, change->after);
+	if (g_hash_table_size(modules) == 0)
+		return NULL;
+
+	g_autofree char **names = (char **)g_hash_table_get_keys_as_array(modules, NULL);
+	return g_strjoinv(" ", names);
+}
+
+static bool is_any_required(char *const *packages, GHashTable *required)
+{
+	for (; *packages; packages++)
+		if (g_hash_table_contains(required, *packages))
+			return true;
+	return false;
+}
+
+char *python_find_unrequired(struct copy *copy, const struct shadow_repo *repo,
+			     const struct checked_change *change)
+{
+	if (!changes_python(change->files))
+		return NULL;
+	g_autofree char *modules = find_new_modules(repo, change);
+	if (!modules)
+		return NULL;
+	g_autoptr(GHashTable) required =
+		find_words(repo, change->after, PACKAGE_WORD, json_get(settings(), "requirements"),
+			   python_package_key);
+	/* A project without requirements says nothing about where it is meant to run. */
+	if (g_hash_table_size(required) == 0)
+		return NULL;
+
+	g_autofree char *script =
+		g_strdup_printf("set -- %s\n%s", modules, json_string(settings(), "findProviders"));
+	g_auto(ExecResult) result = { 0 };
+	if (!copy_shell(copy, script, RUN_BY_LAUNCHER, &result, NULL) || !exec_passed(&result))
+		return NULL;
+
+	g_auto(GStrv) lines = text_split(result.output->str, "\n");
+	for (char **line = lines; *line; line++) {
+		if (!g_str_has_prefix(*line, PROVIDERS))
+			continue;
+		g_auto(GStrv) packages = text_split(*line + strlen(PROVIDERS), " ");
+		if (*packages && !is_any_required(packages, required))
+			return text_clean(packages[0], TEXT_LINE);
+	}
+	return NULL;
+}
