@@ -25,10 +25,16 @@ static void note_shown(const struct session *session, const struct run *run, cha
 	viewing_note(session, run, PROPOSAL_ID, rev);
 }
 
-static bool was_shown(const struct session *session, const struct run *run, char **commands)
+static char *shown_proposal_rev(const struct session *session, const struct run *run)
 {
 	const struct viewing viewing = viewing_of(session, run, PROPOSAL_ID);
-	g_autofree char *shown = shown_rev(&viewing);
+
+	return shown_rev(&viewing);
+}
+
+static bool was_shown(const struct session *session, const struct run *run, char **commands)
+{
+	g_autofree char *shown = shown_proposal_rev(session, run);
 	g_autofree char *rev = proposal_rev(commands);
 
 	return text_is(shown, rev);
@@ -82,6 +88,18 @@ static bool take_proposal(const struct session *session, const struct run *run, 
 	return true;
 }
 
+/* A person's approval is of all that was shown with the plan, and so of a proposal too. */
+static bool approves_proposal(const struct session *session, const struct run *run)
+{
+	g_autofree char *shown = shown_proposal_rev(session, run);
+
+	if (!shown || !viewing_is_by_person(session))
+		return false;
+
+	g_auto(ProjectChecks) checks = project_checks_find(session->workspace);
+	return checks.source == CHECKS_PROPOSED && *checks.commands;
+}
+
 /* An empty command stands for none, as in `edit --verify ''`. */
 static char **named_commands(const cJSON *list)
 {
@@ -102,6 +120,8 @@ bool check_offer_choose(const struct session *session, const struct run *run, co
 	if (takes_proposal && json_has(args, "verify"))
 		return fail(err, ERR_USAGE, "give --checks or --verify, not both");
 	if (takes_proposal)
+		return take_proposal(session, run, chosen, err);
+	if (!json_has(args, "verify") && approves_proposal(session, run))
 		return take_proposal(session, run, chosen, err);
 	if (!json_has(args, "verify"))
 		return true;

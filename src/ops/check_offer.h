@@ -1,6 +1,6 @@
 /*
  * Shows the project's checks with a plan that writes, and takes a person's choice of them. A
- * proposal runs only when it is asked for, since a check that fails keeps results from landing.
+ * script has to ask for a proposal, since a check that fails keeps results from landing.
  */
 #pragma once
 

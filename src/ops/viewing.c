@@ -7,6 +7,11 @@ struct viewing viewing_of(const struct session *session, const struct run *run, 
 	return (struct viewing){ session->workspace, viewer, run->name, id };
 }
 
+bool viewing_is_by_person(const struct session *session)
+{
+	return session->actor == ACTOR_PERSON && session->prints_to_terminal;
+}
+
 void viewing_note(const struct session *session, const struct run *run, const char *id,
 		  const char *rev)
 {

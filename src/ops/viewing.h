@@ -7,6 +7,8 @@
 
 /* `id` is that of a task in `run`, or the run's own. The result borrows from the arguments. */
 struct viewing viewing_of(const struct session *session, const struct run *run, const char *id);
+/* Whether a person has typed the command and reads its answer. A script may do neither. */
+bool viewing_is_by_person(const struct session *session);
 /* Notes that the session was shown `rev`, unless it is a model's. */
 void viewing_note(const struct session *session, const struct run *run, const char *id,
 		  const char *rev);

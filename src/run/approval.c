@@ -180,11 +180,13 @@ GArray *approval_check_lines(const char *const *commands)
 GArray *approval_proposed_check_lines(const char *plan_id, const char *const *commands)
 {
 	GArray *lines = lines_new();
-	g_autofree char *how = g_strdup_printf(
-		"'approve %s --checks' has every writer's result checked so, from now on", plan_id);
+	g_autofree char *how = g_strdup_printf("'approve %s' takes it for every writer from now "
+					       "on, and --verify '' declines it; a "
+					       "script needs --checks",
+					       plan_id);
 
 	add_items(lines, "proposed check", STYLE_COMMAND, commands);
-	add_text(lines, "to take it", STYLE_TEXT, how);
+	add_text(lines, "your choice", STYLE_TEXT, how);
 	return lines;
 }
 

@@ -239,6 +239,19 @@ test_a_concern_that_accept_finds_is_shown_first() {
 	exits 0 dshboard accept "$id"
 }
 
+test_a_person_is_told_of_a_concern_that_they_have_not_seen() {
+	tested_project
+	for target in T-1 P-2; do
+		writes "echo 'two() { echo 5; }' >lib.sh; echo true >tests/two.sh"
+		exits 3 as_person "dshboard accept $target"
+		has "$said" "$id needs a person's look, because it changes tests"
+		exits 0 as_person "dshboard accept $target"
+		exits 0 dshboard undo
+	done
+	writes "echo 'two() { echo 5; }' >lib.sh; echo true >tests/two.sh"
+	exits 0 dshboard accept "$id"
+}
+
 test_only_the_part_of_a_manifest_that_runs_tests_counts() {
 	project
 	echo '{"version": "1", "scripts": {"test": "a {"}}' >package.json
@@ -273,7 +286,23 @@ test_a_workspace_s_checks_need_trust_and_approval() {
 	is "$(result '.checks | length')" 0
 }
 
-test_a_proposal_runs_only_when_it_is_taken() {
+test_a_person_s_approval_takes_the_proposal_that_was_shown() {
+	project
+	printf 'test:\n\ttest -f y\n' >Makefile
+	draft_writer
+	exits 0 as_person 'dshboard status P-1 && dshboard approve P-1 >/dev/null'
+	lacks "$said" 'result is checked with'
+	draft_writer
+	printf 'check:\n\ttest -f y\n' >Makefile
+	exits 3 as_person 'dshboard approve P-2'
+	has "$said" 'make check'
+	exits 0 as_person 'dshboard approve P-2'
+	exits 4 dshboard run P-2
+	id='T-2'
+	is "$(result '.checks[0] | "\(.command) \(.pass)"')" 'make check true'
+}
+
+test_a_script_s_proposal_runs_only_when_it_is_taken() {
 	project
 	printf 'test:\n\ttest -f y\n' >Makefile
 	draft_writer

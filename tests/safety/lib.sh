@@ -46,6 +46,11 @@ dirt() {
 	git status --short -- . ':!.dsh' | paste -sd '|'
 }
 
+# as_person COMMAND: runs it in a terminal.
+as_person() {
+	command script -qec "$1" /dev/null
+}
+
 unattended() {
 	echo 'unattended: true' | configure
 }

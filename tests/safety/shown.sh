@@ -8,11 +8,6 @@ another_round() {
 	exits 4 dshboard run "$plan"
 }
 
-# as_person COMMAND: runs it in a terminal.
-as_person() {
-	command script -qec "$1" /dev/null
-}
-
 test_an_unseen_round_is_not_accepted() {
 	project
 	for look in diff result; do

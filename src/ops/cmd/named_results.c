@@ -31,6 +31,49 @@ static char *rev_shown(const struct session *session, const struct run *run, con
 	return shown_rev(&viewing);
 }
 
+/*
+ * A result that needs a person is not accepted until they have looked at it or were told why.
+ * This adds the reason to `unseen`, and notes that they were told.
+ */
+static void tell_unseen_concern(const struct session *session, const struct run *run,
+				const struct job *job, GString *unseen)
+{
+	const struct checks *checks = result_checks(job);
+	g_autofree char *shown = rev_shown(session, run, job->id);
+
+	if (shown || job->state != STATE_REVIEW || !checks || checks_failed(checks))
+		return;
+	if (checks->concern_count == 0)
+		return;
+
+	g_autofree char *rev = result_rev(run, job, job->results);
+	for (guint i = 0; i < checks->concern_count; i++)
+		g_string_append_printf(unseen, "%s needs a person's look, because %s. ", job->id,
+				       checks->concerns[i].text);
+	viewing_note(session, run, job->id, rev);
+}
+
+static bool check_concerns_were_seen(const struct named_results *named,
+				     const struct session *session, const struct job_ref *ref,
+				     const cJSON *args, GError **err)
+{
+	const struct run *run = ref->open_plan->run;
+	g_autoptr(GString) unseen = g_string_new(NULL);
+
+	if (!viewing_is_by_person(session) || json_has(args, "rev") ||
+	    json_bool(args, "force", false))
+		return true;
+	for (guint i = 0; i < named->results->len; i++) {
+		const char *id = g_array_index(named->results, struct ordered_result, i).job;
+		tell_unseen_concern(session, run, run_find(run, id), unseen);
+	}
+	if (unseen->len == 0)
+		return true;
+	return fail(err, ERR_CONFLICT,
+		    "%s'dshboard result %s' shows more, and the same command again accepts it",
+		    unseen->str, ref->job);
+}
+
 static bool read_task(struct named_results *named, const struct session *session,
 		      const struct job_ref *ref, const cJSON *args, GError **err)
 {
@@ -146,10 +189,12 @@ bool named_results_read(struct named_results *named, const struct session *sessi
 		.revs = g_ptr_array_new_with_free_func(g_free),
 	};
 	if (names_plan_results(ref))
-		return read_plan(named, session, ref, args, err);
+		return read_plan(named, session, ref, args, err) &&
+		       check_concerns_were_seen(named, session, ref, args, err);
 	if (text_is(ref->job, run->id) && !run->problem)
 		return fail(err, ERR_FAILED, "%s has no result that waits in review", run->id);
-	return read_task(named, session, ref, args, err);
+	return read_task(named, session, ref, args, err) &&
+	       check_concerns_were_seen(named, session, ref, args, err);
 }
 
 void named_results_clear(struct named_results *named)

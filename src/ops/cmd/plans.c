@@ -255,7 +255,7 @@ const struct op plan_ops[] = {
 	       { "parallel", ARG_FLAG, .flag = "parallel",
 		 .help = "Its writers with disjoint scopes run at once, or with =false do not" },
 	       { "checks", ARG_FLAG, .flag = "checks",
-		 .help = "Take the proposed checks for every writer, from now on" },
+		 .help = "Take the proposed checks for every writer, also in a script" },
 	       { "verify", ARG_LIST, .flag = "verify", .value = "CMD",
 		 .help = "Checks for every writer, in place of the proposal" },
 	       { "setup", .flag = "setup", .value = "CMD",
