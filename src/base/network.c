@@ -42,6 +42,14 @@ static struct network_policy policy_of_lists(const char *hosts, const char *serv
 	return policy;
 }
 
+static struct network_policy policy_of_own_hosts(const char *hosts)
+{
+	struct network_policy policy = policy_of_lists(hosts, NULL);
+
+	policy.own_hosts = policy.hosts;
+	return policy;
+}
+
 static char *port_normal(const char *text)
 {
 	int port;
@@ -107,6 +115,7 @@ struct network_policy network_of_agent(const cJSON *agent)
 
 	if (!agent)
 		return policy;
+	policy.own_hosts = policy.hosts;
 	policy.agent = g_intern_string(text_or(agent->string, "unnamed"));
 	policy.unneeded = network_of_hosts(json_get(agent, "unneeded")).hosts;
 	return policy;
@@ -116,7 +125,7 @@ struct network_policy network_of_hosts(const cJSON *hosts)
 {
 	g_autofree char *list = sound_entries(hosts, host_entry_normal);
 
-	return policy_of_lists(list, NULL);
+	return policy_of_own_hosts(list);
 }
 
 struct network_policy network_of_url(const char *url)
@@ -135,7 +144,7 @@ struct network_policy network_of_url(const char *url)
 	g_autofree char *entry = host_entry_normal(written);
 	if (!entry || *entry == '*')
 		return (struct network_policy){ 0 };
-	return policy_of_lists(entry, NULL);
+	return policy_of_own_hosts(entry);
 }
 
 struct network_policy network_union(struct network_policy a, struct network_policy b)
@@ -145,6 +154,7 @@ struct network_policy network_union(struct network_policy a, struct network_poli
 		.hosts = join_lists(a.hosts, b.hosts),
 		.services = join_lists(a.services, b.services),
 		.has_setting = a.has_setting || b.has_setting,
+		.own_hosts = join_lists(a.own_hosts, b.own_hosts),
 		.job = text_or(a.job, b.job),
 		.agent = text_or(a.agent, b.agent),
 		.task_lists_hosts = a.task_lists_hosts || b.task_lists_hosts,

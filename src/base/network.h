@@ -20,6 +20,8 @@ struct network_policy {
 	const char *hosts;    /* in the form of host_entry_normal(), with spaces between them */
 	const char *services; /* ports of the host's loopback, likewise */
 	bool has_setting;     /* a `network` setting lists some of `hosts`, perhaps for packages */
+	/* Those of `hosts` that the user's own settings name. These may be in a private network. */
+	const char *own_hosts;
 
 	/* These choose the hosts that a person has allowed besides; see allowed_hosts.h. */
 	const char *job;

@@ -40,6 +40,40 @@ START_TEST(a_name_leads_only_to_other_machines)
 }
 END_TEST
 
+static bool suits(const char *address_text, const char *name_text, const char *listed)
+{
+	g_auto(HostEntry) address = { 0 };
+	g_auto(HostEntry) name = { 0 };
+
+	ck_assert(host_entry_parse(&address, address_text, HTTPS_PORT));
+	ck_assert(host_entry_parse(&name, name_text, HTTPS_PORT));
+	return address_suits_name(&address, &name, (const char *[]){ listed, NULL });
+}
+
+START_TEST(a_name_leads_into_a_private_network_only_if_the_user_expects_it)
+{
+	ck_assert(suits("203.0.113.1", "a.test", NULL));
+	ck_assert(!suits("10.9.8.7", "a.test", NULL));
+	ck_assert(!suits("[::ffff:192.168.1.1]", "a.test", NULL));
+	ck_assert(!suits("[fd00::1]", "a.test", "b.test"));
+	ck_assert(!suits("10.9.8.7:8443", "a.test:8443", "10.9.8.7"));
+	ck_assert(suits("10.9.8.7", "a.test", "10.9.8.7"));
+	ck_assert(suits("10.9.8.7", "a.test", "a.test"));
+	ck_assert(suits("10.9.8.7", "wiki.lan", NULL));
+}
+END_TEST
+
+START_TEST(only_the_users_own_settings_give_hosts_that_may_be_private)
+{
+	g_autoptr(cJSON) entry = json_parse(span_of("{\"network\": [\"a.test\"]}"), NULL);
+	const struct network_policy task = network_of_task(entry);
+
+	ck_assert_pstr_eq(network_union(task, network_of_url("https://b.test")).own_hosts,
+			  "b.test");
+	ck_assert_pstr_eq(network_of_agent(entry).own_hosts, "a.test");
+}
+END_TEST
+
 START_TEST(an_entry_has_one_spelling)
 {
 	static const char *const cases[][2] = {
@@ -127,6 +161,8 @@ END_TEST
 void test_suite(TCase *tests)
 {
 	tcase_add_test(tests, a_name_leads_only_to_other_machines);
+	tcase_add_test(tests, a_name_leads_into_a_private_network_only_if_the_user_expects_it);
+	tcase_add_test(tests, only_the_users_own_settings_give_hosts_that_may_be_private);
 	tcase_add_test(tests, an_entry_has_one_spelling);
 	tcase_add_test(tests, a_url_gives_a_host_or_a_service);
 	tcase_add_test(tests, a_request_whose_target_or_end_is_unclear_is_refused);

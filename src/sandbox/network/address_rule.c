@@ -1,5 +1,7 @@
 #include "sandbox/network/address_rule.h"
 
+#include "base/host.h"
+
 #include <arpa/inet.h>
 #include <string.h>
 
@@ -122,4 +124,13 @@ const char *address_kind_name(enum address_kind kind)
 	};
 
 	return names[kind];
+}
+
+bool address_suits_name(const struct host_entry *address, const struct host_entry *name,
+			const char *const *private_hosts)
+{
+	if (!host_is_private(address->host) || host_is_private(name->host))
+		return true;
+	return host_entry_is_listed(name, private_hosts) ||
+	       host_entry_is_listed(address, private_hosts);
 }

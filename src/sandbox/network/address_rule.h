@@ -1,7 +1,7 @@
 /* Decides to which addresses a listed name may lead. No I/O. */
 #pragma once
 
-#include "base/error.h"
+#include "base/host_entry.h"
 
 #include <netinet/in.h>
 
@@ -22,3 +22,10 @@ enum address_kind address_classify(const struct in6_addr *address, const struct 
 				   size_t own_count);
 /* Such as "this machine". */
 const char *address_kind_name(enum address_kind kind);
+
+/*
+ * Whoever owns a name decides where it leads. So it may lead into a private network only if it
+ * looks private, as "wiki.lan" does, or if `private_hosts` lists the name or the address.
+ */
+bool address_suits_name(const struct host_entry *address, const struct host_entry *name,
+			const char *const *private_hosts);

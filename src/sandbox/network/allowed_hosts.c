@@ -14,6 +14,7 @@
 #define ALWAYS "always"
 #define REFUSED ".refused"
 #define ALLOWED_ONCE ".allowed"
+#define REGISTRIES "registries"
 
 static char **read_list(const char *folder, const char *name, const char *ending)
 {
@@ -135,6 +136,19 @@ void allowed_hosts_note_refusal(const char *folder, struct network_policy policy
 	g_autofree char *line =
 		g_strconcat(host, " ", policy.task_lists_hosts ? FOR_TASKS : agent, NULL);
 	add_line(folder, policy.job, REFUSED, line, NULL);
+}
+
+char **allowed_hosts_registries(const char *folder)
+{
+	return read_list(folder, REGISTRIES, "");
+}
+
+void allowed_hosts_note_registries(const char *folder, const char *hosts)
+{
+	g_autofree char *lines = g_strdelimit(g_strdup(hosts), " ", '\n');
+
+	if (file_make_folder(folder, 0700, NULL))
+		save_list(folder, REGISTRIES, "", lines, NULL);
 }
 
 char **allowed_hosts_refused_jobs(const char *folder)

@@ -21,6 +21,10 @@ char **allowed_hosts_of(const char *folder, struct network_policy policy);
 /* Notes that a job was refused this host, unless that is noted already. */
 void allowed_hosts_note_refusal(const char *folder, struct network_policy policy, const char *host);
 
+/* The project's registries, as they were last found. They may be in a private network. */
+char **allowed_hosts_registries(const char *folder);
+void allowed_hosts_note_registries(const char *folder, const char *hosts);
+
 /* The names of the jobs that were refused a host. */
 char **allowed_hosts_refused_jobs(const char *folder);
 /* The hosts that a job was refused, and about which nobody has decided since. */

@@ -101,9 +101,27 @@ static bool may_lead_to(const struct addrinfo *found, GError **err)
 	return true;
 }
 
-/* The name is looked up once, so the address that is dialled is the one that was checked. */
-static int dial_directly(const struct host_entry *target, GError **err)
+static bool check_private(const struct dial_request *request, const struct addrinfo *found,
+			  struct dial_outcome *outcome, GError **err)
 {
+	char text[NI_MAXHOST];
+	const struct host_entry address = { text, request->target->port, .is_address = true };
+
+	if (getnameinfo(found->ai_addr, found->ai_addrlen, text, sizeof(text), NULL, 0,
+			NI_NUMERICHOST) != 0)
+		return fail(err, ERR_FAILED, "its address is of an unknown kind");
+	if (address_suits_name(&address, request->target, request->private_hosts))
+		return true;
+	text_take(&outcome->private_address, host_entry_format(&address));
+	return fail(err, ERR_CONFLICT, "the name leads to %s in your private network",
+		    outcome->private_address);
+}
+
+/* The name is looked up once, so the address that is dialled is the one that was checked. */
+static int dial_directly(const struct dial_request *request, struct dial_outcome *outcome,
+			 GError **err)
+{
+	const struct host_entry *target = request->target;
 	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM,
 					.ai_flags = target->is_address ? AI_NUMERICHOST : 0 };
 	g_autofree char *port = g_strdup_printf("%d", target->port);
@@ -120,6 +138,8 @@ static int dial_directly(const struct host_entry *target, GError **err)
 	     found = found->ai_next, tries++) {
 		g_clear_error(&error);
 		if (!target->is_address && !may_lead_to(found, &error))
+			continue;
+		if (!target->is_address && !check_private(request, found, outcome, &error))
 			continue;
 
 		GSocketAddress *address =
@@ -200,9 +220,11 @@ static int dial_through(GUri *proxy, const struct host_entry *target, enum dial_
 	return fd;
 }
 
-int dial_host(const struct host_entry *target, const struct user_proxies *proxies,
-	      enum dial_purpose purpose, char **proxy_headers, GError **err)
+int dial_host(const struct dial_request *request, struct dial_outcome *outcome, GError **err)
 {
+	const struct host_entry *target = request->target;
+	const struct user_proxies *proxies = request->proxies;
+	const enum dial_purpose purpose = request->purpose;
 	const char *given = purpose == DIAL_TUNNEL ? proxies->https : proxies->http;
 	const bool is_loopback = host_is_loopback(target->host);
 
@@ -214,27 +236,33 @@ int dial_host(const struct host_entry *target, const struct user_proxies *proxie
 		return -1;
 	}
 	if (text_empty(given) || is_loopback || is_exception(target, proxies->exceptions))
-		return dial_directly(target, err);
+		return dial_directly(request, outcome, err);
 
 	g_autoptr(GUri) proxy = parse_proxy(given, err);
-	const int fd = proxy ? dial_through(proxy, target, purpose, proxy_headers, err) : -1;
+	const int fd =
+		proxy ? dial_through(proxy, target, purpose, &outcome->proxy_headers, err) : -1;
 	if (fd < 0)
 		g_prefix_error(err, "through your own proxy: ");
 	return fd;
 }
 
+static int dial_address(const char *address, int port, GError **err)
+{
+	const struct host_entry target = { (char *)address, port, .is_address = true };
+
+	return dial_directly(&(struct dial_request){ &target }, &(struct dial_outcome){ 0 }, err);
+}
+
 int dial_loopback(int port, GError **err)
 {
-	char ipv4[] = "127.0.0.1", ipv6[] = "::1";
-
 	if (!library_load(&libgio, err))
 		return -1;
 
 	/* A server that was told "localhost" may listen on either. */
 	g_autoptr(GError) error = NULL;
-	int fd = dial_directly(&(struct host_entry){ ipv4, port, .is_address = true }, &error);
+	int fd = dial_address("127.0.0.1", port, &error);
 	if (fd < 0)
-		fd = dial_directly(&(struct host_entry){ ipv6, port, .is_address = true }, NULL);
+		fd = dial_address("::1", port, NULL);
 	if (fd < 0)
 		g_propagate_error(err, g_steal_pointer(&error));
 	return fd;

@@ -19,11 +19,19 @@ enum dial_purpose {
 /* Loads the library, so that the first connection need not wait for it. */
 void dial_prepare(void);
 
-/*
- * A name that leads only where address_rule.h forbids fails with ERR_CONFLICT. For plain HTTP the
- * connection may be to a proxy: then `*proxy_headers` is set to the lines that it needs, which the
- * caller frees.
- */
-int dial_host(const struct host_entry *target, const struct user_proxies *proxies,
-	      enum dial_purpose purpose, char **proxy_headers, GError **err);
+struct dial_request {
+	const struct host_entry *target;
+	const struct user_proxies *proxies;
+	enum dial_purpose purpose;
+	const char *const *private_hosts; /* for address_suits_name(); unused for an address */
+};
+
+/* The caller frees these. Each stays NULL unless it applies. */
+struct dial_outcome {
+	char *proxy_headers;   /* the lines that the user's proxy needs, if plain HTTP goes to it */
+	char *private_address; /* an entry for one that the name led to, and that was refused */
+};
+
+/* A name that leads only where it must not, as in address_rule.h, fails with ERR_CONFLICT. */
+int dial_host(const struct dial_request *request, struct dial_outcome *outcome, GError **err);
 int dial_loopback(int port, GError **err);

@@ -6,11 +6,11 @@ char *gateway_order_encode(const struct gateway_order *order)
 {
 	const struct network_policy *network = &order->network;
 	g_autoptr(cJSON) json = json_object(
-		"hosts", network->hosts, "services", network->services, "job", network->job,
-		"agent", network->agent, "unneeded", network->unneeded, "httpsProxy",
-		order->proxies.https, "httpProxy", order->proxies.http, "noProxy",
-		order->proxies.exceptions, "hostsFolder", order->hosts_folder, "schedulerNetwork",
-		order->scheduler_network, NULL);
+		"hosts", network->hosts, "ownHosts", network->own_hosts, "services",
+		network->services, "job", network->job, "agent", network->agent, "unneeded",
+		network->unneeded, "httpsProxy", order->proxies.https, "httpProxy",
+		order->proxies.http, "noProxy", order->proxies.exceptions, "hostsFolder",
+		order->hosts_folder, "schedulerNetwork", order->scheduler_network, NULL);
 
 	json_set_bool(json, "taskListsHosts", network->task_lists_hosts);
 	json_set_int(json, "proxyPort", order->proxy_port);
@@ -36,6 +36,7 @@ bool gateway_order_decode(struct gateway_order *order, const char *text, GError 
 	*order = (struct gateway_order){
 		.network = { .hosts = interned(json, "hosts"),
 			     .services = interned(json, "services"),
+			     .own_hosts = interned(json, "ownHosts"),
 			     .job = interned(json, "job"),
 			     .agent = interned(json, "agent"),
 			     .task_lists_hosts = json_bool(json, "taskListsHosts", false),

@@ -16,6 +16,7 @@
 #define HEAD_MS 30000	/* for the whole head of a request */
 #define LINGER_MS 1000	/* for a refused client to finish sending */
 #define MOST_REPORTS 60 /* they must fit in a pipe that is read only after the command */
+#define HOW_TO_ALLOW "; the user can allow it with 'dshboard allow'"
 #define CONNECTED "HTTP/1.1 200 Connection established\r\n\r\n"
 
 void proxy_report(const char *format, ...)
@@ -134,7 +135,7 @@ static void refuse_unlisted(const struct gateway_order *order, const struct host
 	const bool is_offered = is_offered_to_person(order, target);
 	g_autofree char *reason =
 		g_strdup_printf("the sandbox refused %s, which 'network' does not list%s", host,
-				is_offered ? "; the user can allow it with 'dshboard allow'" : "");
+				is_offered ? HOW_TO_ALLOW : "");
 
 	if (is_offered)
 		allowed_hosts_note_refusal(order->hosts_folder, order->network, host);
@@ -143,16 +144,46 @@ static void refuse_unlisted(const struct gateway_order *order, const struct host
 	refuse(client, 403, reason);
 }
 
-static void refuse_unreachable(const struct host_entry *target, const GError *error, int client)
+/* A person is asked about the private address itself, so that they see where the name leads. */
+static void refuse_unreachable(const struct gateway_order *order, const struct host_entry *target,
+			       const char *private_address, const GError *error, int client)
 {
 	g_autofree char *host = host_entry_format(target);
 	const bool is_forbidden = error_code(error) == ERR_CONFLICT;
-	g_autofree char *reason =
-		g_strdup_printf("the sandbox %s %s: %s", is_forbidden ? "refused" : "cannot reach",
-				host, error->message);
+	const bool is_offered = is_forbidden && private_address && order->network.job;
+	g_autofree char *reason = g_strdup_printf("the sandbox %s %s: %s%s",
+						  is_forbidden ? "refused" : "cannot reach", host,
+						  error->message, is_offered ? HOW_TO_ALLOW : "");
 
+	if (is_offered)
+		allowed_hosts_note_refusal(order->hosts_folder, order->network, private_address);
 	proxy_report("%s", reason);
 	refuse(client, is_forbidden ? 403 : 502, reason);
+}
+
+static void add_addresses(GStrvBuilder *builder, char *const *hosts)
+{
+	for (; *hosts; hosts++) {
+		g_auto(HostEntry) entry = { 0 };
+		if (host_entry_parse(&entry, *hosts, HTTPS_PORT) && entry.is_address)
+			g_strv_builder_add(builder, *hosts);
+	}
+}
+
+/* A name that a plan lists is not among these, since the person saw only the name. */
+static char **private_hosts(const struct gateway_order *order)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) own = network_items(order->network.own_hosts);
+	g_auto(GStrv) registries = allowed_hosts_registries(order->hosts_folder);
+	g_auto(GStrv) listed = network_items(order->network.hosts);
+	g_auto(GStrv) allowed = allowed_hosts_of(order->hosts_folder, order->network);
+
+	g_strv_builder_addv(builder, (const char **)own);
+	g_strv_builder_addv(builder, (const char **)registries);
+	add_addresses(builder, listed);
+	add_addresses(builder, allowed);
+	return g_strv_builder_end(builder);
 }
 
 /* `early` is what the client has sent after the head. */
@@ -160,13 +191,17 @@ static void pass_on(const struct gateway_order *order, const struct proxy_reques
 		    struct span early, int client)
 {
 	const enum dial_purpose purpose = request->is_connect ? DIAL_TUNNEL : DIAL_PLAIN_HTTP;
+	g_auto(GStrv) private = private_hosts(order);
+	const struct dial_request dial = { &request->target, &order->proxies, purpose,
+					   text_list(private) };
+	struct dial_outcome outcome = { 0 };
 	g_autoptr(GError) error = NULL;
-	g_autofree char *proxy_headers = NULL;
-	autofd int server =
-		dial_host(&request->target, &order->proxies, purpose, &proxy_headers, &error);
+	autofd int server = dial_host(&dial, &outcome, &error);
+	g_autofree char *proxy_headers = outcome.proxy_headers;
+	g_autofree char *private_address = outcome.private_address;
 
 	if (server < 0) {
-		refuse_unreachable(&request->target, error, client);
+		refuse_unreachable(order, &request->target, private_address, error, client);
 		return;
 	}
 	if (request->is_connect) {

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "sandbox/network/address_rule.h"
+#include "sandbox/network/allowed_hosts.h"
 
 #define ASK_MS 10000
 #define MOST_FOUND 30
@@ -87,7 +88,7 @@ static struct network_policy servers_in(const GString *answers)
 	return found;
 }
 
-static struct network_policy find_registries(const struct workspace *workspace)
+struct network_policy registry_hosts_find(const struct workspace *workspace)
 {
 	g_autoptr(GString) answers = g_string_new(NULL);
 	const cJSON *tool;
@@ -97,7 +98,12 @@ static struct network_policy find_registries(const struct workspace *workspace)
 		if (*folders)
 			ask(json_string(tool, "ask"), folders, answers);
 	}
-	return servers_in(answers);
+
+	const struct network_policy found = servers_in(answers);
+	g_autofree char *folder = workspace_path(workspace, HOSTS_FOLDER);
+	if (found.hosts)
+		allowed_hosts_note_registries(folder, found.hosts);
+	return found;
 }
 
 static bool asks_for_registries(const cJSON *task)
@@ -134,7 +140,7 @@ bool registry_hosts_fill_in(const struct workspace *workspace, cJSON *tasks)
 		if (!asks_for_registries(task))
 			continue;
 		if (!was_asked)
-			found = find_registries(workspace);
+			found = registry_hosts_find(workspace);
 		was_asked = true;
 		if (found.hosts)
 			add_missing(task, "network", found.hosts, REGISTRIES_WORD);

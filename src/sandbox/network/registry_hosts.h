@@ -10,6 +10,9 @@
 /* In a list of hosts, this word stands for them. */
 #define REGISTRIES_WORD "registries"
 
+/* The policy that reaches them. */
+struct network_policy registry_hosts_find(const struct workspace *workspace);
+
 /*
  * Replaces that word in the `network` of each task in a list. A registry on this machine becomes
  * one of the task's `services`. If none is found the word stays: it allows nothing, but the task
