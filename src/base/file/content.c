@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
+#define WRITE_OUT_STEP ((size_t)512 << 10)
 
 void file_close(int *fd)
 {
@@ -185,8 +186,23 @@ bool file_sync_parent(const char *path)
 	return fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
 }
 
+/* Bytes that will be synced go to the disk while the next ones are still being copied. */
+static bool write_large(int fd, struct span bytes, enum durability durability)
+{
+	while (durability == FILE_DURABLE && bytes.len > WRITE_OUT_STEP) {
+		if (!file_write_all(fd, (struct span){ bytes.start, WRITE_OUT_STEP }))
+			return false;
+		bytes = (struct span){ bytes.start + WRITE_OUT_STEP, bytes.len - WRITE_OUT_STEP };
+
+		/* The last page is left out, since writing to it again would wait for the disk. */
+		const off_t whole_pages = lseek(fd, 0, SEEK_CUR) / getpagesize() * getpagesize();
+		sync_file_range(fd, 0, whole_pages, SYNC_FILE_RANGE_WRITE);
+	}
+	return file_write_all(fd, bytes);
+}
+
 /* Small parts are gathered, so that many changed rows do not cost a system call each. */
-static bool write_parts(int fd, const struct span *parts, size_t nparts)
+static bool write_parts(int fd, const struct span *parts, size_t nparts, enum durability durability)
 {
 	const size_t gather = 1 << 16;
 	g_autoptr(GString) small = g_string_new(NULL);
@@ -199,7 +215,7 @@ static bool write_parts(int fd, const struct span *parts, size_t nparts)
 		}
 		if (parts[i].len <= gather)
 			g_string_append_len(small, parts[i].start, (gssize)parts[i].len);
-		else if (!file_write_all(fd, parts[i]))
+		else if (!write_large(fd, parts[i], durability))
 			return false;
 	}
 	return file_write_all(fd, span_of_string(small));
@@ -256,7 +272,8 @@ static bool write_beside(const struct replacement *how)
 		return false;
 	if (keeps_attributes && (!keep_owner(fd, &old) || fchmod(fd, mode) != 0))
 		return false;
-	if (!write_parts(fd, how->parts, how->nparts) || !write_stream(fd, how->rest))
+	if (!write_parts(fd, how->parts, how->nparts, how->durability) ||
+	    !write_stream(fd, how->rest))
 		return false;
 	return how->durability == FILE_CACHED || fsync(fd) == 0;
 }
@@ -365,7 +382,7 @@ bool file_append_line(int fd, struct span line, enum durability durability, GErr
 
 	if (end < 0)
 		return false;
-	if (write_parts(fd, parts, COUNT(parts)) &&
+	if (write_parts(fd, parts, COUNT(parts), durability) &&
 	    (durability == FILE_CACHED || fdatasync(fd) == 0))
 		return true;
 	return fail_append(fd, end, err);
