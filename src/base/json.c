@@ -319,6 +319,14 @@ void json_merge(cJSON *object, const cJSON *from)
 		json_set_copy(object, item->string, item);
 }
 
+cJSON *json_without_repeats(const cJSON *object)
+{
+	cJSON *copy = cJSON_CreateObject();
+
+	json_merge(copy, object);
+	return copy;
+}
+
 void json_push(cJSON *object, const char *name, cJSON *item)
 {
 	if (!cJSON_IsArray(json_get(object, name)))

@@ -49,6 +49,8 @@ void json_set_bool(cJSON *object, const char *name, bool value);
 void json_set_copy(cJSON *object, const char *name, const cJSON *value);
 /* Copies every member of `from` into `object`. */
 void json_merge(cJSON *object, const cJSON *from);
+/* A copy of the object, in which a name that was repeated has only its last value. */
+cJSON *json_without_repeats(const cJSON *object);
 /* Appends `item`, which it takes, to the list `name`, which it makes if need be. */
 void json_push(cJSON *object, const char *name, cJSON *item);
 

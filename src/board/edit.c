@@ -124,15 +124,17 @@ static cJSON *check_line(const cJSON *field, GError **err)
 	return cJSON_CreateString(name);
 }
 
-static cJSON *check_notes(const cJSON *field, GError **err)
+static cJSON *check_notes(cJSON *field, GError **err)
 {
-	g_autofree char *text = json_text(field);
-
-	if (!text && !cJSON_IsNull(field))
-		return fail_null(err, ERR_USAGE, "notes must be text");
-	if (text && strlen(text) > EDIT_MAX_NOTES)
+	if (cJSON_IsString(field) && strlen(field->valuestring) > EDIT_MAX_NOTES)
 		return fail_null(err, ERR_USAGE, "the notes are larger than %d MiB",
 				 EDIT_MAX_NOTES >> 20);
+	if (cJSON_IsString(field))
+		return field;
+
+	g_autofree char *text = json_text(field);
+	if (!text && !cJSON_IsNull(field))
+		return fail_null(err, ERR_USAGE, "notes must be text");
 	return cJSON_CreateString(text_or(text, ""));
 }
 
@@ -167,20 +169,23 @@ static void add_names(cJSON *list, GHashTable *seen, const cJSON *given,
 	}
 }
 
-static void check_names(cJSON *checked, const cJSON *fields, const cJSON *old,
-			const struct list_field *kind)
+static void check_names(cJSON *fields, const cJSON *old, const struct list_field *kind)
 {
-	if (!json_has(fields, kind->field) && !json_has(fields, kind->remove))
+	const bool is_given = json_has(fields, kind->field);
+	const bool removes = json_has(fields, kind->remove);
+
+	if (!is_given && !removes)
 		return;
 
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(cJSON) removed = cJSON_CreateArray();
 	cJSON *list = cJSON_CreateArray();
-	const cJSON *source = json_has(fields, kind->field) ? fields : old;
-	add_names(removed, seen, json_get(fields, kind->remove), kind);
-	add_names(list, seen, json_get(source, kind->field), kind);
-	json_set(checked, kind->field, list);
-	json_set(checked, kind->remove, NULL);
+	if (removes) {
+		g_autoptr(cJSON) removed = cJSON_CreateArray();
+		add_names(removed, seen, json_get(fields, kind->remove), kind);
+		json_set(fields, kind->remove, NULL);
+	}
+	add_names(list, seen, json_get(is_given ? fields : old, kind->field), kind);
+	json_set(fields, kind->field, list);
 }
 
 static cJSON *check_status(const cJSON *field, GError **err)
@@ -240,7 +245,8 @@ static cJSON *check_parent(const cJSON *field, GError **err)
 	return cJSON_CreateString(id);
 }
 
-static cJSON *check_field(const cJSON *field, GError **err)
+/* Returns the field itself if it is stored as it is, or else a new value to take its place. */
+static cJSON *check_field(cJSON *field, GError **err)
 {
 	if (is_name(field->string, "title") || is_name(field->string, "assignee"))
 		return check_line(field, err);
@@ -257,27 +263,29 @@ static cJSON *check_field(const cJSON *field, GError **err)
 
 	/* The standard keys, such as the times, are in every row and name no hosts or ports. */
 	if (standard_place(field->string) >= 0)
-		return cJSON_Duplicate(field, true);
+		return field;
 
 	const struct task_field *row = field_find(field->string);
 	if (row && field_is_network(row) && !cJSON_IsNull(field))
 		return field_check_network(row, field, err);
-	return cJSON_Duplicate(field, true);
+	return field;
 }
 
-static cJSON *check_fields(const cJSON *fields, const cJSON *old, GError **err)
+/* Gives each field the form in which it is stored. */
+static bool check_fields(cJSON *fields, const cJSON *old, GError **err)
 {
-	g_autoptr(cJSON) checked = cJSON_CreateObject();
-
-	for (const cJSON *field = fields->child; field; field = field->next) {
+	for (cJSON *field = fields->child; field; field = field->next) {
 		cJSON *value = check_field(field, err);
 		if (!value)
-			return NULL;
-		json_set(checked, field->string, value);
+			return false;
+		if (value == field)
+			continue;
+		json_set(fields, field->string, value);
+		field = value;
 	}
-	check_names(checked, fields, old, &tags_field);
-	check_names(checked, fields, old, &dependencies_field);
-	return g_steal_pointer(&checked);
+	check_names(fields, old, &tags_field);
+	check_names(fields, old, &dependencies_field);
+	return true;
 }
 
 static bool same_value(const cJSON *field, const cJSON *object)
@@ -410,38 +418,38 @@ static void put_new_row(struct board *board, const char *id, const cJSON *fields
 	board_put_row(board, id, span_of_string(row));
 }
 
-char *edit_add_row(struct board *board, const cJSON *fields, GError **err)
+char *edit_add_row(struct board *board, cJSON *fields, GError **err)
 {
-	g_autoptr(cJSON) checked = check_fields(fields, NULL, err);
 	g_autofree char *id = edit_next_id(board, 0);
 	const gint64 now = clock_now();
 
-	if (!checked || !check_references(board, checked, NULL, err))
+	if (!check_fields(fields, NULL, err) || !check_references(board, fields, NULL, err))
 		return NULL;
-	if (!json_has(checked, "title"))
+	if (!json_has(fields, "title"))
 		return fail_null(err, ERR_USAGE, "a task needs a title");
 	if (!id_number(span_of(id), 'T'))
 		return fail_null(err, ERR_FAILED,
 				 "task numbers end before %s; give the last task a lower one", id);
-	add_times(checked, now);
+	add_times(fields, now);
 	/* These two are values, not blanks, so that they are spelled as the file spells them. */
-	if (!json_has(checked, "status"))
-		json_set_string(checked, "status", status_names[STATUS_TODO]);
-	if (!json_has(checked, "priority"))
-		json_set_string(checked, "priority", priority_names[PRIORITY_P2]);
-	if (!json_has(checked, "createdAt"))
-		set_to_now(checked, "createdAt", now);
-	if (!json_has(checked, "order"))
-		json_set(checked, "order",
+	if (!json_has(fields, "status"))
+		json_set_string(fields, "status", status_names[STATUS_TODO]);
+	if (!json_has(fields, "priority"))
+		json_set_string(fields, "priority", priority_names[PRIORITY_P2]);
+	if (!json_has(fields, "createdAt"))
+		set_to_now(fields, "createdAt", now);
+	if (!json_has(fields, "order"))
+		json_set(fields, "order",
 			 cJSON_CreateNumber(board_last_order(board) + EDIT_ORDER_STEP));
-	json_set_string(checked, "id", id);
-	put_new_row(board, id, checked);
+	json_set_string(fields, "id", id);
+	put_new_row(board, id, fields);
 	return g_steal_pointer(&id);
 }
 
 const struct task *edit_add(struct board *board, const cJSON *fields, GError **err)
 {
-	g_autofree char *id = edit_add_row(board, fields, err);
+	g_autoptr(cJSON) own = json_without_repeats(fields);
+	g_autofree char *id = edit_add_row(board, own, err);
 
 	return board_find(board, id);
 }
@@ -455,8 +463,8 @@ const struct task *edit_change(struct board *board, const char *id, const cJSON 
 		return NULL;
 	g_autofree char *own_id = g_strdup(task->id);
 	g_autoptr(cJSON) old = task_json(task);
-	g_autoptr(cJSON) checked = check_fields(fields, old, err);
-	if (!checked || !check_references(board, checked, task, err))
+	g_autoptr(cJSON) checked = json_without_repeats(fields);
+	if (!check_fields(checked, old, err) || !check_references(board, checked, task, err))
 		return NULL;
 	for (cJSON *field = checked->child, *next; field; field = next) {
 		next = field->next;

@@ -16,8 +16,11 @@
 char *edit_next_id(const struct board *board, gint64 skip);
 
 const struct task *edit_add(struct board *board, const cJSON *fields, GError **err);
-/* The same without parsing the new row, for adding many. Returns its id, which the caller frees. */
-char *edit_add_row(struct board *board, const cJSON *fields, GError **err);
+/*
+ * The same for adding many: it parses no row, and changes `fields`, in which no name may be
+ * repeated. Returns the new id, which the caller frees.
+ */
+char *edit_add_row(struct board *board, cJSON *fields, GError **err);
 /* Also takes removeTags and removeDependsOn. */
 const struct task *edit_change(struct board *board, const char *id, const cJSON *fields,
 			       GError **err);

@@ -29,13 +29,15 @@ static bool add_own(struct import *import, const struct task *task, GError **err
 {
 	/* These members only have a meaning on the board that the task comes from. */
 	static const char *const local[] = { "id", "order", "rev", "plan", "key", "sessionId" };
-	g_autoptr(cJSON) fields = task_json(task);
+	g_autoptr(cJSON) members = task_json(task);
 	g_autofree char *origin = import_origin(task);
 
-	if (!fields)
+	if (!members)
 		return fail(err, ERR_FAILED, "a number has too many digits");
-	if (cJSON_GetArraySize(fields) > MAX_MEMBERS)
+	if (cJSON_GetArraySize(members) > MAX_MEMBERS)
 		return fail(err, ERR_FAILED, "a task has more than %d members", MAX_MEMBERS);
+
+	g_autoptr(cJSON) fields = json_without_repeats(members);
 	add_extras(fields, task);
 	for (size_t i = 0; i < COUNT(local); i++)
 		while (cJSON_HasObjectItem(fields, local[i]))
