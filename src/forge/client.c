@@ -134,38 +134,55 @@ static char *meaning_of(const struct forge_client *client, const struct http_res
 	}
 }
 
-static bool check_status(struct forge_client *client, const struct http_request *request,
+struct api_call {
+	struct http *http;
+	const char *method, *url;
+	const cJSON *body;
+	const char *etag; /* makes it conditional, unless it is NULL or empty */
+	bool is_query;	  /* it is a POST that writes nothing */
+};
+
+static bool check_status(struct forge_client *client, const struct api_call *call,
 			 const struct http_response *response, GError **err)
 {
+	client->status = response->status;
 	if (response->status / 100 == 2 || response->status == 304)
 		return true;
 
 	g_autofree char *meaning = meaning_of(client, response);
 	g_autofree char *detail = detail_of(client, response);
-	g_autofree char *message = g_strdup_printf(
-		"%s (%s %.*s: %ld%s%s)", meaning, request->method, (int)strcspn(request->url, "?"),
-		request->url, response->status, *detail ? " " : "", detail);
+	g_autofree char *message = g_strdup_printf("%s (%s %.*s: %ld%s%s)", meaning, call->method,
+						   (int)strcspn(call->url, "?"), call->url,
+						   response->status, *detail ? " " : "", detail);
 	if (response->status == 401 || limit_wait(response) >= 0)
 		client->halted = g_strdup(message);
 	return fail(err, ERR_FAILED, "%s", message);
 }
 
-static bool send_once(struct forge_client *client, struct http *http,
-		      const struct http_request *request, struct http_response *response,
-		      GError **err)
+static void wait_until_next_write(const struct forge_client *client)
 {
-	const bool paced = !text_is(request->method, "GET") && !client->repository->loopback;
 	const gint64 pause = client->next_write - clock_ticks();
+
+	if (pause > 0 && !client->halted)
+		event_wait(client->observer->cancel, pause);
+}
+
+static bool send_paced(struct forge_client *client, const struct api_call *call,
+		       const struct http_request *request, struct http_response *response,
+		       GError **err)
+{
+	const bool writes = !text_is(call->method, "GET") && !call->is_query;
+	const bool paced = writes && !client->repository->loopback;
 	g_autoptr(GError) error = NULL;
 
-	if (paced && pause > 0 && !client->halted)
-		event_wait(request->cancel, pause);
+	if (paced)
+		wait_until_next_write(client);
 	if (event_raised(request->cancel))
 		text_take(&client->halted, g_strdup("cancelled"));
 	if (client->halted)
 		return fail(err, ERR_FAILED, "%s", client->halted);
 	client->requests++;
-	const bool answered = http_send(http, request, response, &error);
+	const bool answered = http_send(call->http, request, response, &error);
 	if (paced)
 		client->next_write = clock_ticks() + WRITE_GAP_MS;
 	if (answered) {
@@ -180,35 +197,8 @@ static bool send_once(struct forge_client *client, struct http *http,
 	return false;
 }
 
-struct api_call {
-	struct http *http;
-	const char *method, *url;
-	const cJSON *body;
-	const char *etag; /* makes it conditional, unless it is NULL or empty */
-};
-
-static bool send_within_rate_limit(struct forge_client *client, struct http *http,
-				   const struct http_request *request,
-				   struct http_response *response, GError **err)
-{
-	for (int tries = 1; send_once(client, http, request, response, err); tries++) {
-		const gint64 wait = limit_wait(response);
-		if (wait < 0 || wait > MAX_LIMIT_WAIT_MS || tries == MAX_TRIES) {
-			client->status = response->status;
-			return check_status(client, request, response, err);
-		}
-		g_autofree char *line = g_strdup_printf("waiting %d s for the rate limit",
-							(int)(wait + 999) / 1000);
-		client->observer->progress(client->observer, line);
-		if (wait > 0)
-			event_wait(request->cancel, wait);
-		http_response_clear(response);
-	}
-	return false;
-}
-
-static bool send_with_token(struct forge_client *client, const struct api_call *call,
-			    struct http_response *response, GError **err)
+static bool send_once(struct forge_client *client, const struct api_call *call,
+		      struct http_response *response, GError **err)
 {
 	const struct provider *provider = client->repository->provider;
 	g_autofree char *secret = g_strconcat("Authorization: Bearer ", client->token, NULL);
@@ -236,7 +226,43 @@ static bool send_with_token(struct forge_client *client, const struct api_call *
 		return fail(err, ERR_FAILED,
 			    "the server pointed to %s, which is not %s; the token was not sent",
 			    call->url, client->repository->host);
-	return send_within_rate_limit(client, call->http, &request, response, err);
+	return send_paced(client, call, &request, response, err);
+}
+
+/* Waits for a short rate limit to end, and returns whether the request is to be sent again. */
+static bool wait_for_limit(const struct forge_client *client, struct http_response *response,
+			   int tries)
+{
+	const gint64 wait = limit_wait(response);
+
+	if (wait < 0 || wait > MAX_LIMIT_WAIT_MS || tries == MAX_TRIES)
+		return false;
+	g_autofree char *line =
+		g_strdup_printf("waiting %d s for the rate limit", (int)(wait + 999) / 1000);
+	client->observer->progress(client->observer, line);
+	if (wait > 0)
+		event_wait(client->observer->cancel, wait);
+	http_response_clear(response);
+	return true;
+}
+
+static bool send_with_token(struct forge_client *client, const struct api_call *call,
+			    struct http_response *response, GError **err)
+{
+	for (int tries = 1; send_once(client, call, response, err); tries++)
+		if (!wait_for_limit(client, response, tries))
+			return check_status(client, call, response, err);
+	return false;
+}
+
+static cJSON *parse_answer(const char *url, const struct http_response *response, GError **err)
+{
+	if (!response->body->len)
+		return cJSON_CreateNull();
+	cJSON *json = json_parse_bounded(span_of(response->body->str), err);
+	if (!json)
+		g_prefix_error(err, "%s did not answer in JSON; check sync.baseUrl: ", url);
+	return json;
 }
 
 static cJSON *exchange(struct forge_client *client, const struct api_call *call,
@@ -244,12 +270,7 @@ static cJSON *exchange(struct forge_client *client, const struct api_call *call,
 {
 	if (!send_with_token(client, call, response, err))
 		return NULL;
-	if (!response->body->len)
-		return cJSON_CreateNull();
-	cJSON *json = json_parse_bounded(span_of(response->body->str), err);
-	if (!json)
-		g_prefix_error(err, "%s did not answer in JSON; check sync.baseUrl: ", call->url);
-	return json;
+	return parse_answer(call->url, response, err);
 }
 
 cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
@@ -271,6 +292,69 @@ cJSON *forge_client_post_once(struct forge_client *client, const char *url, cons
 	if (!fresh)
 		return NULL;
 	return exchange(client, &(struct api_call){ fresh, "POST", url, body }, &response, err);
+}
+
+cJSON *forge_client_replace(struct forge_client *client, const struct forge_replacement *change,
+			    GError **err)
+{
+	g_auto(HttpResponse) response = { 0 };
+
+	for (int tries = 1;; tries++) {
+		wait_until_next_write(client);
+		g_autoptr(cJSON) present = forge_client_call(client, "GET", change->url, NULL, err);
+		if (!present)
+			return NULL;
+		g_autoptr(cJSON) fields = change->fields_for(change, present, err);
+		if (!fields)
+			return NULL;
+		if (!fields->child)
+			return g_steal_pointer(&present);
+
+		const struct api_call call = { client->http, change->method, change->url, fields };
+		if (!send_once(client, &call, &response, err))
+			return NULL;
+		if (wait_for_limit(client, &response, tries))
+			continue;
+		if (!check_status(client, &call, &response, err))
+			return NULL;
+		return parse_answer(change->url, &response, err);
+	}
+}
+
+/* Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql. */
+static char *graphql_url(const struct forge_repository *repository)
+{
+	size_t length = strlen(repository->api);
+
+	if (g_str_has_suffix(repository->api, "/api/v3"))
+		length -= strlen("/v3");
+	return g_strdup_printf("%.*s/graphql", (int)length, repository->api);
+}
+
+cJSON *forge_client_query(struct forge_client *client, gint64 number, const char *fields,
+			  GError **err)
+{
+	g_auto(GStrv) names = g_strsplit(client->repository->repo, "/", 2);
+	g_autofree char *url = graphql_url(client->repository);
+	g_autofree char *query =
+		g_strdup_printf("query($owner: String!, $name: String!, $number: Int!) "
+				"{ repository(owner: $owner, name: $name) { %s } }",
+				fields);
+	g_autoptr(cJSON) body = json_object("query", query, NULL);
+	cJSON *variables = json_object("owner", names[0], "name", names[1], NULL);
+	g_auto(HttpResponse) response = { 0 };
+
+	json_set_int(variables, "number", number);
+	json_set(body, "variables", variables);
+	const struct api_call call = { client->http, "POST", url, body, .is_query = true };
+	g_autoptr(cJSON) answer = exchange(client, &call, &response, err);
+	if (!answer)
+		return NULL;
+	const cJSON *repository = json_get(json_get(answer, "data"), "repository");
+	if (repository)
+		return cJSON_Duplicate(repository, true);
+	g_autofree char *detail = detail_of(client, &response);
+	return fail_null(err, ERR_FAILED, "%s refused a query: %s", url, detail);
 }
 
 /* Where a redirect leads, or NULL. A server that has TLS cannot send us to one without. */

@@ -44,6 +44,23 @@ cJSON *forge_client_call(struct forge_client *client, const char *method, const 
  */
 cJSON *forge_client_post_once(struct forge_client *client, const char *url, const cJSON *body,
 			      GError **err);
+
+/* A write that replaces values which somebody else may be editing. */
+struct forge_replacement {
+	const char *method, *url;
+	/* The fields to send, given what the address holds now. An empty object sends nothing. */
+	cJSON *(*fields_for)(const struct forge_replacement *change, const cJSON *present,
+			     GError **err);
+};
+/*
+ * Neither service has conditional writes, so this reads the address after every wait, just before
+ * it writes. It returns what the address holds afterwards.
+ */
+cJSON *forge_client_replace(struct forge_client *client, const struct forge_replacement *change,
+			    GError **err);
+/* Asks GitHub's GraphQL API for fields of the repository. They must use the variable $number. */
+cJSON *forge_client_query(struct forge_client *client, gint64 number, const char *fields,
+			  GError **err);
 /* The bytes at an address of the API. A redirect is followed without the token. */
 GString *forge_client_download(struct forge_client *client, const char *url, GError **err);
 

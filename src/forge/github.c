@@ -137,6 +137,32 @@ static bool assign(struct forge_client *client, struct issue **issue, const char
 	return issue_api_change(client, "PATCH", issue, fields, err);
 }
 
+/* The edits have the newest first, and each `diff` is the whole body after its edit. */
+static void read_replaced(struct forge_client *client, const struct issue *issue,
+			  struct issue *earlier)
+{
+	g_autoptr(cJSON) repository = forge_client_query(
+		client, issue->number,
+		"issue(number: $number) { userContentEdits(first: 2) { nodes { diff deletedAt } } "
+		"timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) "
+		"{ nodes { ... on RenamedTitleEvent { previousTitle currentTitle } } } }",
+		NULL);
+	const cJSON *history = json_get(repository, "issue");
+	const cJSON *edits = json_get(json_get(history, "userContentEdits"), "nodes");
+	const cJSON *renames = json_get(json_get(history, "timelineItems"), "nodes");
+	const cJSON *last_rename = cJSON_GetArrayItem(renames, 0);
+	const cJSON *last_edit = cJSON_GetArrayItem(edits, 0);
+	const cJSON *edit_before = cJSON_GetArrayItem(edits, 1);
+	const char *title = json_string(last_rename, "previousTitle");
+	const char *body = json_string(edit_before, "diff");
+
+	if (title && text_is(json_string(last_rename, "currentTitle"), issue->title))
+		text_take(&earlier->title, g_strdup(title));
+	if (body && !json_string(edit_before, "deletedAt") &&
+	    text_is(json_string(last_edit, "diff"), issue->body))
+		text_take(&earlier->body, g_strdup(body));
+}
+
 const struct provider github_provider = {
 	.name = "github",
 	.title = "GitHub",
@@ -145,6 +171,7 @@ const struct provider github_provider = {
 	.repo_pattern = "^[A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+\\z",
 	.headers = { "Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28" },
 	.body_name = "body",
+	.assignees_name = "assignees",
 	.all_query = "state=all&sort=updated&direction=desc",
 	.open_query = "state=open&sort=created&direction=asc",
 	.max_title = 256,
@@ -157,4 +184,5 @@ const struct provider github_provider = {
 	.labels = label_list,
 	.update = update,
 	.assign = assign,
+	.read_replaced = read_replaced,
 };

@@ -120,6 +120,7 @@ const struct provider gitlab_provider = {
 	.required_path = "/api/v4",
 	.headers = { "Accept: application/json" },
 	.body_name = "description",
+	.assignees_name = "assignee_ids",
 	.all_query = "state=all&order_by=updated_at&sort=desc",
 	.open_query = "state=opened&issue_type=issue&order_by=created_at&sort=asc",
 	.max_title = 255,

@@ -53,19 +53,72 @@ struct issue *issue_api_create(struct forge_client *client, const char *title, c
 	return read_issue(client, json, err);
 }
 
-bool issue_api_change(struct forge_client *client, const char *method, struct issue **issue,
-		      const cJSON *fields, GError **err)
+static bool take_answer(const struct forge_client *client, struct issue **issue, const cJSON *json,
+			GError **err)
 {
-	g_autofree char *url = issue_api_url(client, (*issue)->number, "");
-	g_autoptr(cJSON) json = forge_client_call(client, method, url, fields, err);
-	if (!json)
-		return false;
 	struct issue *changed = read_issue(client, json, err);
+
 	if (!changed)
 		return false;
 	issue_free(*issue);
 	*issue = changed;
 	return true;
+}
+
+struct issue_change {
+	struct forge_replacement replacement;
+	const struct forge_client *client;
+	struct issue **issue;
+	const cJSON *fields;
+	bool sets_title, sets_body, sets_assignees;
+};
+
+static bool would_replace_edit(const struct issue_change *change, const struct issue *seen)
+{
+	const struct issue *now = *change->issue;
+
+	if (change->sets_title && !text_is(seen->title, now->title))
+		return true;
+	if (change->sets_body && !text_is(seen->body, now->body))
+		return true;
+	return change->sets_assignees &&
+	       !g_strv_equal(text_list(seen->assignees), text_list(now->assignees));
+}
+
+static cJSON *fields_unless_edited(const struct forge_replacement *replacement,
+				   const cJSON *present, GError **err)
+{
+	const struct issue_change *change = (const struct issue_change *)replacement;
+	g_autoptr(Issue) seen = issue_copy(*change->issue);
+
+	if (!take_answer(change->client, change->issue, present, err))
+		return NULL;
+	if (would_replace_edit(change, seen))
+		return fail_null(err, ERR_CONFLICT, "somebody is editing the issue; sync again");
+	return cJSON_Duplicate(change->fields, true);
+}
+
+bool issue_api_change(struct forge_client *client, const char *method, struct issue **issue,
+		      const cJSON *fields, GError **err)
+{
+	const struct provider *provider = client->repository->provider;
+	g_autofree char *url = issue_api_url(client, (*issue)->number, "");
+	const struct issue_change change = {
+		.replacement = { method, url, fields_unless_edited },
+		.client = client,
+		.issue = issue,
+		.fields = fields,
+		.sets_title = json_has(fields, "title"),
+		.sets_body = json_has(fields, provider->body_name),
+		.sets_assignees = json_has(fields, provider->assignees_name),
+	};
+	g_autoptr(cJSON) json = NULL;
+
+	if (change.sets_title || change.sets_body || change.sets_assignees)
+		json = forge_client_replace(client, &change.replacement, err);
+	else
+		json = forge_client_call(client, method, url, fields, err);
+	return json && take_answer(client, issue, json, err);
 }
 
 char *issue_api_list_url(const struct forge_client *client, const char *query)

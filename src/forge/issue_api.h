@@ -10,7 +10,10 @@ struct issue *issue_api_get(struct forge_client *client, gint64 number, GError *
 /* After a failure the issue may exist all the same. */
 struct issue *issue_api_create(struct forge_client *client, const char *title, const char *body,
 			       char **labels, GError **err);
-/* Sends `fields` to the issue's own address, and replaces *issue with the answer. */
+/*
+ * Sends `fields` to the issue's own address, and replaces *issue with the answer. If that would
+ * replace an edit that *issue lacks, it only brings *issue up to date, and fails with ERR_CONFLICT.
+ */
 bool issue_api_change(struct forge_client *client, const char *method, struct issue **issue,
 		      const cJSON *fields, GError **err);
 /* Reads the page at *url, and replaces that with the next one's address or NULL. */

@@ -19,12 +19,12 @@ struct issue_patch {
 struct provider {
 	const char *name, *title;
 	const char *public_api, *token_env, *repo_pattern;
-	const char *required_path; /* every API address ends in this; or NULL */
-	const char *headers[3];	   /* at most two */
-	const char *body_name;
-	const char *all_query;	/* lists every issue, the last updated first */
-	const char *open_query; /* lists the open issues, the oldest first */
-	size_t max_title;	/* characters */
+	const char *required_path;		/* every API address ends in this; or NULL */
+	const char *headers[3];			/* at most two */
+	const char *body_name, *assignees_name; /* members of a request */
+	const char *all_query;			/* lists every issue, the last updated first */
+	const char *open_query;			/* lists the open issues, the oldest first */
+	size_t max_title;			/* characters */
 	size_t max_body_chars, max_body_bytes;
 	bool runs_commands; /* it runs lines of a body such as "/close" */
 	const char *label_rule;
@@ -41,6 +41,12 @@ struct provider {
 	/* Puts `login` in the place of `former`; either may be "". Other assignees stay. */
 	bool (*assign)(struct forge_client *client, struct issue **issue, const char *login,
 		       const char *former, GError **err);
+	/*
+	 * Gives `earlier` the title and the body that those of `issue` replaced, as far as the
+	 * service tells. NULL if it never does.
+	 */
+	void (*read_replaced)(struct forge_client *client, const struct issue *issue,
+			      struct issue *earlier);
 };
 
 extern const struct provider github_provider, gitlab_provider;

@@ -55,6 +55,15 @@ static const char *winner(const struct sync_outcome *outcome, enum synced_field 
 	return "task";
 }
 
+static const char *describe_conflict(const struct sync_outcome *outcome, enum synced_field field)
+{
+	if (outcome->overwritten & SYNCED_BIT(field))
+		return "the issue was edited just as the task was sent";
+	if (outcome->overruled & SYNCED_BIT(field))
+		return "the issue is newer and wins";
+	return "the task is newer and wins";
+}
+
 /* The address is set once the issue is merged. In a dry run, a new issue has no address. */
 static bool took_place(const struct sync_outcome *outcome)
 {
@@ -72,6 +81,11 @@ static void describe_action(GString *line, const struct sync_outcome *outcome, b
 		g_string_append_printf(line, "%s %s", verb, title);
 	else
 		g_string_append_printf(line, "%s %s", verb, outcome->url);
+	if (outcome->duplicate)
+		g_string_append_printf(line,
+				       ", which another clone has just made; closed the duplicate "
+				       "#%" G_GINT64_FORMAT,
+				       outcome->duplicate);
 }
 
 static void describe_changes(GString *text, const struct sync_outcome *outcome, const char *name,
@@ -111,10 +125,9 @@ static void describe(const struct sync_outcome *outcome, bool dry_run, GString *
 		g_autofree char *value = sync_quote(outcome->conflicts.lost[field]);
 		g_string_append_printf(
 			text,
-			"%s: conflict in %s: the %s is newer and wins; 'dshboard sync "
-			"restore %s %s' brings back %s\n",
-			name, synced_field_names[field], winner(outcome, field), outcome->id,
-			synced_field_names[field], value);
+			"%s: conflict in %s: %s; 'dshboard sync restore %s %s' brings back %s\n",
+			name, synced_field_names[field], describe_conflict(outcome, field),
+			outcome->id, synced_field_names[field], value);
 	}
 	for (guint i = 0; i < outcome->problems->len; i++)
 		g_string_append_printf(problems, "%s: %s\n", name,

@@ -1,6 +1,7 @@
 #include "forge/send.h"
 
 #include "base/text.h"
+#include "forge/conflicts.h"
 #include "forge/issue_api.h"
 #include "forge/provider.h"
 
@@ -176,8 +177,50 @@ static bool send_assignee(struct task_sync *ts, GError **err)
 	return true;
 }
 
+static void read_fields(struct synced_fields *fields, const struct task_sync *ts,
+			const struct issue *issue)
+{
+	const struct merge *merge = &ts->merge;
+
+	issue_read(fields, ts->sync->repository, issue,
+		   &(struct issue_hints){ &merge->base, &merge->result, &merge->result });
+}
+
+/* An edit can arrive while our write is on its way. It is kept like the loser of a conflict. */
+static bool keep_overwritten(struct task_sync *ts, const struct issue *seen, GError **err)
+{
+	const struct provider *provider = ts->sync->repository->provider;
+	g_autoptr(Issue) replaced = issue_copy(seen);
+	g_auto(SyncedFields) theirs = { 0 };
+	g_auto(ConflictValues) values = { 0 };
+	unsigned written = ts->pending.sent.confirmed;
+
+	if (text_is(seen->title, ts->issue->title))
+		written &= ~SYNCED_BIT(SYNCED_TITLE);
+	if (text_is(seen->body, ts->issue->body))
+		written &= ~SYNCED_BIT(SYNCED_NOTES);
+	if (!written || !provider->read_replaced)
+		return true;
+	provider->read_replaced(ts->sync->client, ts->issue, replaced);
+	read_fields(&theirs, ts, replaced);
+
+	const unsigned lost = written & synced_fields_differences(&theirs, &ts->merge.remote) &
+			      synced_fields_differences(&theirs, &ts->merge.result);
+	for (enum synced_field field = 0; field < SYNCED_VALUE_COUNT; field++) {
+		if (!(lost & SYNCED_BIT(field)))
+			continue;
+		values.lost[field] = g_strdup(theirs.value[field]);
+		text_take(&ts->outcome->conflicts.lost[field], g_strdup(theirs.value[field]));
+	}
+	ts->outcome->overwritten |= lost;
+	ts->outcome->overruled &= ~lost;
+	return conflicts_add(ts->sync->caller->workspace, ts->key, &values, err);
+}
+
 static bool send_patch(struct task_sync *ts, const struct issue_patch *patch, GError **err)
 {
+	g_autoptr(Issue) seen = issue_copy(ts->issue);
+
 	if (!send_save_pending(ts, &ts->merge.result, err))
 		return false;
 	if (!ts->sync->repository->provider->update(ts->sync->client, &ts->issue, patch, err))
@@ -187,6 +230,8 @@ static bool send_patch(struct task_sync *ts, const struct issue_patch *patch, GE
 	if (patch->body)
 		ts->pending.sent.confirmed |= SYNCED_BIT(SYNCED_NOTES);
 	check_kept(ts, patch);
+	if (!keep_overwritten(ts, seen, err))
+		return false;
 	if (ts->merge.outgoing & SYNCED_BIT(SYNCED_ASSIGNEE))
 		return send_assignee(ts, err);
 	return true;
@@ -198,8 +243,7 @@ static unsigned missing_fields(const struct task_sync *ts)
 	const struct merge *merge = &ts->merge;
 	g_auto(SyncedFields) now = { 0 };
 
-	issue_read(&now, ts->sync->repository, ts->issue,
-		   &(struct issue_hints){ &merge->base, &merge->result, &merge->result });
+	read_fields(&now, ts, ts->issue);
 	unsigned bits =
 		synced_fields_differences(&now, &merge->result) & ~ts->pending.sent.confirmed;
 	if (!*merge->result.value[SYNCED_ASSIGNEE] &&
@@ -208,18 +252,27 @@ static unsigned missing_fields(const struct task_sync *ts)
 	return bits;
 }
 
-bool send_changes(struct task_sync *ts)
+bool send_changes(struct task_sync *ts, GError **err)
 {
 	g_auto(IssuePatch) patch = { 0 };
-	g_autoptr(GError) error = NULL;
 
 	make_patch(ts, &patch);
 	if (ts->sync->caller->dry_run) {
 		ts->outcome->sent = ts->merge.outgoing;
 		return true;
 	}
-	if (!send_patch(ts, &patch, &error))
-		sync_outcome_problem(ts->outcome, "%s", error->message);
-	ts->outcome->sent = ts->merge.outgoing & ~missing_fields(ts);
-	return !error;
+	const bool sent = send_patch(ts, &patch, err);
+	ts->outcome->sent |= ts->merge.outgoing & ~missing_fields(ts);
+	return sent;
+}
+
+bool send_duplicate_of(struct task_sync *ts, gint64 first, GError **err)
+{
+	g_autofree char *body = g_strdup_printf("Duplicate of #%" G_GINT64_FORMAT, first);
+	char *none[] = { NULL };
+	const struct issue_patch patch = {
+		.body = body, .state = ISSUE_CLOSE, .add_labels = none, .remove_labels = none
+	};
+
+	return ts->sync->repository->provider->update(ts->sync->client, &ts->issue, &patch, err);
 }

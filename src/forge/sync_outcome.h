@@ -12,13 +12,15 @@ enum sync_action {
 
 struct sync_outcome {
 	char *id, *title;
-	gint64 number; /* 0 without an issue */
+	gint64 number;	  /* 0 without an issue */
+	gint64 duplicate; /* the issue that we made and closed again, or 0 */
 	char *url;
 	enum sync_action action;
 	/* These are bits of fields. */
 	unsigned sent, received;
-	unsigned unsent;    /* the changes that the issue still lacks */
-	unsigned overruled; /* the conflicts that the issue won */
+	unsigned unsent;      /* the changes that the issue still lacks */
+	unsigned overruled;   /* the conflicts that the issue won */
+	unsigned overwritten; /* the conflicts with an edit that came while we wrote */
 	struct conflict_values conflicts;
 	GPtrArray *problems;
 };

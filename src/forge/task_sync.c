@@ -11,6 +11,9 @@
 #define CLOCK_SLACK_MS (24LL * 3600 * 1000)
 /* Deleted issues and discussions leave gaps in the numbers. */
 #define MAX_GAP 3
+/* An issue that another clone made at the same moment is at most this far below ours. */
+#define MAX_DUPLICATE_DISTANCE 20
+#define MAX_SENDS 3
 
 void task_sync_init(struct task_sync *ts, struct sync *sync, const struct task *task,
 		    enum sync_mode mode)
@@ -175,15 +178,22 @@ static bool merge_into_task(struct task_sync *ts, GError **err)
 
 static bool send_and_merge_again(struct task_sync *ts, GError **err)
 {
-	const bool sent = send_changes(ts);
+	for (int sends = 1;; sends++) {
+		g_autoptr(GError) error = NULL;
+		const bool sent = send_changes(ts, &error);
+		const bool again = !sent && error_code(error) == ERR_CONFLICT && sends < MAX_SENDS;
 
-	if (ts->sync->caller->dry_run)
-		return true;
-	if (!merge_into_task(ts, err))
-		return false;
-	if (sent)
-		pending_drop(ts->sync->caller->workspace, ts->key);
-	return true;
+		if (ts->sync->caller->dry_run)
+			return true;
+		if (!sent && !again)
+			sync_outcome_problem(ts->outcome, "%s", error->message);
+		if (!merge_into_task(ts, err))
+			return false;
+		if (sent)
+			pending_drop(ts->sync->caller->workspace, ts->key);
+		if (!again)
+			return true;
+	}
 }
 
 static bool finish_without_sending(struct task_sync *ts, GError **err)
@@ -229,6 +239,9 @@ static bool try_number(struct task_sync *ts, gint64 number, bool *exists, GError
 	if (!is_usable(issue))
 		return true;
 	g_autofree char *anchor = issue_anchor(issue);
+	/* Another clone may be making the issues of the tasks that come next. */
+	if (anchor)
+		issue_cache_put(ts->sync->cache, issue);
 	if (text_is(anchor, ts->key))
 		ts->issue = g_steal_pointer(&issue);
 	return true;
@@ -291,6 +304,40 @@ static bool find_own_issue(struct task_sync *ts, GError **err)
 	return find_listed(ts, 0, err);
 }
 
+/*
+ * Another clone may have made an issue for the task since we read the list. Both clones keep the
+ * one with the lower number, so whoever made the other closes it.
+ */
+static bool keep_first_issue(struct task_sync *ts, GError **err)
+{
+	g_autoptr(Issue) made = g_steal_pointer(&ts->issue);
+	gint64 number = MAX(ts->pending.after + 1, made->number - MAX_DUPLICATE_DISTANCE);
+	bool exists;
+
+	for (; !ts->issue && number < made->number; number++)
+		if (!try_number(ts, number, &exists, err))
+			return false;
+
+	g_autoptr(Issue) first = g_steal_pointer(&ts->issue);
+	ts->issue = g_steal_pointer(&made);
+	if (!first)
+		return true;
+
+	g_autoptr(GError) error = NULL;
+	if (send_duplicate_of(ts, first->number, &error))
+		ts->outcome->duplicate = ts->issue->number;
+	else
+		sync_outcome_problem(ts->outcome,
+				     "close its duplicate #%" G_GINT64_FORMAT " by hand: %s",
+				     ts->issue->number, error->message);
+	issue_cache_put(ts->sync->cache, ts->issue);
+	issue_free(ts->issue);
+	ts->issue = g_steal_pointer(&first);
+	ts->outcome->action = SYNC_BOUND;
+	ts->has_pending = false;
+	return true;
+}
+
 bool task_sync_publish(struct task_sync *ts, GError **err)
 {
 	if (!find_own_issue(ts, err))
@@ -304,5 +351,5 @@ bool task_sync_publish(struct task_sync *ts, GError **err)
 		return false;
 	if (!ts->issue)
 		return true;
-	return reconcile(ts, err);
+	return keep_first_issue(ts, err) && reconcile(ts, err);
 }

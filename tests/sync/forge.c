@@ -42,6 +42,8 @@ void mock_issue_free(void *data)
 
 	g_free(issue->title);
 	g_free(issue->body);
+	g_free(issue->former_title);
+	g_free(issue->former_body);
 	g_ptr_array_unref(issue->labels);
 	g_ptr_array_unref(issue->assignees);
 	g_free(issue);
@@ -181,12 +183,23 @@ void forge_list(const struct mock_forge *forge, const struct mock_listing *listi
 	answer_json(answer, 200, list);
 }
 
+static void set_text(char **text, char **former, const char *value)
+{
+	if (!value || text_is(value, *text))
+		return;
+	text_take(former, *text);
+	*text = g_strdup(value);
+}
+
+void forge_set_texts(struct mock_issue *issue, const cJSON *fields)
+{
+	set_text(&issue->title, &issue->former_title, json_string(fields, "title"));
+	set_text(&issue->body, &issue->former_body, json_string(fields, "body"));
+}
+
 static void edit(const struct mock_forge *forge, struct mock_issue *issue, const cJSON *fields)
 {
-	if (json_has(fields, "title"))
-		text_take(&issue->title, g_strdup(json_string(fields, "title")));
-	if (json_has(fields, "body"))
-		text_take(&issue->body, g_strdup(json_string(fields, "body")));
+	forge_set_texts(issue, fields);
 	set_replace(issue->labels, json_get(fields, "labels"));
 	set_replace(issue->assignees, json_get(fields, "assignees"));
 	if (json_has(fields, "label"))

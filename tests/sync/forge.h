@@ -7,7 +7,8 @@
 
 struct mock_issue {
 	gint64 number, updated;
-	char *title, *body; /* the body may be NULL */
+	char *title, *body;		  /* the body may be NULL */
+	char *former_title, *former_body; /* before their last edits, or NULL */
 	GPtrArray *labels, *assignees;
 	bool closed, pull_request, deleted, moved;
 	bool unlisted; /* lists leave it out while the setting `lag` is on */
@@ -17,7 +18,8 @@ struct mock_forge {
 	char *origin;
 	GPtrArray *issues, *pulls;
 	cJSON *jobs; /* of CI, the newest first */
-	/* repo, skew (ms), guest, lag, oneAssignee, nextOrigin, gitDir, pageSize, fineGrained */
+	/* repo, skew (ms), guest, lag, oneAssignee, nextOrigin, gitDir, pageSize, fineGrained,
+	 * personal */
 	cJSON *settings;
 	int commands_run;
 };
@@ -45,6 +47,8 @@ bool forge_can_assign(const char *login);
 
 struct mock_issue *forge_add(struct mock_forge *forge);
 struct mock_issue *forge_find(const struct mock_forge *forge, const char *number);
+/* Takes the `title` and the `body` that `fields` has. */
+void forge_set_texts(struct mock_issue *issue, const cJSON *fields);
 void forge_touch(const struct mock_forge *forge, struct mock_issue *issue);
 bool forge_flag(const struct mock_forge *forge, const char *name);
 void mock_issue_free(void *data);

@@ -27,6 +27,10 @@ both() {
 	done
 }
 
+edit_method() {
+	if [ "$provider" = github ]; then echo PATCH; else echo PUT; fi
+}
+
 # order JSON: see server.c.
 order() {
 	issue-server "$origin" "$1"

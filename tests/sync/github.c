@@ -70,10 +70,7 @@ static bool validate(const struct mock_forge *forge, const cJSON *body, struct m
 static void write_fields(const struct mock_forge *forge, struct mock_issue *issue,
 			 const cJSON *body)
 {
-	if (json_has(body, "title"))
-		text_take(&issue->title, g_strdup(json_string(body, "title")));
-	if (json_has(body, "body"))
-		text_take(&issue->body, g_strdup(json_string(body, "body")));
+	forge_set_texts(issue, body);
 	if (!forge_flag(forge, "guest")) {
 		set_replace(issue->labels, json_get(body, "labels"));
 		set_replace(issue->assignees, json_get(body, "assignees"));
@@ -169,6 +166,35 @@ static void serve_issue(const struct mock_forge *forge, char **parts,
 	}
 }
 
+static cJSON *history_of(const struct mock_issue *issue)
+{
+	cJSON *json = cJSON_CreateObject();
+	cJSON *edits = cJSON_AddObjectToObject(json, "userContentEdits");
+
+	json_push(edits, "nodes", json_object("diff", issue->body, NULL));
+	json_push(edits, "nodes", json_object("diff", issue->former_body, NULL));
+	json_push(cJSON_AddObjectToObject(json, "timelineItems"), "nodes",
+		  json_object("previousTitle", issue->former_title, "currentTitle", issue->title,
+			      NULL));
+	return json;
+}
+
+/* It knows only the two queries that the product makes. */
+static void serve_graphql(const struct mock_forge *forge, const cJSON *body,
+			  struct mock_answer *answer)
+{
+	g_autofree char *number = json_text(json_get(json_get(body, "variables"), "number"));
+	cJSON *json = cJSON_CreateObject();
+	cJSON *repository =
+		cJSON_AddObjectToObject(cJSON_AddObjectToObject(json, "data"), "repository");
+
+	if (strstr(json_string(body, "query"), "userContentEdits"))
+		json_set(repository, "issue", history_of(forge_find(forge, number)));
+	else
+		github_add_reviews(forge, number, repository);
+	answer_json(answer, 200, json);
+}
+
 void github_serve(struct mock_forge *forge, const struct mock_request *request,
 		  struct mock_answer *answer)
 {
@@ -186,6 +212,8 @@ void github_serve(struct mock_forge *forge, const struct mock_request *request,
 		answer_message(answer, 401, "Bad credentials");
 	else if (!text_is(version, "2022-11-28") || (request->text->len && !request->body))
 		answer_message(answer, 400, "Bad request");
+	else if (text_is(request->path, "/graphql"))
+		serve_graphql(forge, request->body, answer);
 	else if (!here && g_str_has_prefix(request->path, "/repos/acme/shop/"))
 		redirect(forge, BY_ID "/issues", answer);
 	else if (text_is(parts[0], "assignees") && parts[1] && forge_can_assign(parts[1]))

@@ -38,6 +38,7 @@ static cJSON *show(const struct mock_forge *forge, const struct mock_pull *pull)
 				  "state", text_is(pull->state, "open") ? "open" : "closed", NULL);
 
 	json_set_int(json, "number", pull->number);
+	json_set_string(json, "body", pull->body);
 	json_set(json, "head",
 		 side(pull->branch, pull->head, MOCK_REPOSITORY_ID + has_fork(forge)));
 	json_set(json, "base", side(pull->base, NULL, MOCK_REPOSITORY_ID));
@@ -187,11 +188,39 @@ static void serve_permission(const char *login, struct mock_answer *answer)
 			json_object("permission", pulls_may_write(login) ? "write" : "read", NULL));
 }
 
+/* A comment on a line is part of a review. */
+static cJSON *reviews_of(const struct mock_pull *pull)
+{
+	cJSON *json = cJSON_CreateObject();
+	cJSON *reviews = cJSON_AddObjectToObject(json, "reviews");
+
+	for (const cJSON *comment = pull->comments->child; comment; comment = comment->next) {
+		const char *login = json_string(comment, "by");
+		if (!g_str_has_prefix(list_of_comment(comment), "pulls/"))
+			continue;
+		cJSON *review = cJSON_CreateObject();
+		json_set(review, "author", json_object("login", login, NULL));
+		json_set_bool(review, "authorCanPushToRepository", pulls_may_write(login));
+		json_push(reviews, "nodes", review);
+	}
+	return json;
+}
+
+void github_add_reviews(const struct mock_forge *forge, const char *number, cJSON *repository)
+{
+	cJSON *all = cJSON_AddObjectToObject(repository, "pullRequests");
+
+	json_set_bool(repository, "isInOrganization", !forge_flag(forge, "personal"));
+	json_set(repository, "pullRequest", reviews_of(pulls_find_number(forge, number)));
+	for (guint i = 0; i < forge->pulls->len; i++)
+		json_push(all, "nodes", reviews_of(forge->pulls->pdata[i]));
+}
+
 bool github_serve_pulls(struct mock_forge *forge, char **parts, const struct mock_request *request,
 			struct mock_answer *answer)
 {
 	const guint count = g_strv_length(parts);
-	const struct mock_pull *pull = count > 1 ? pulls_find_number(forge, parts[1]) : NULL;
+	struct mock_pull *pull = count > 1 ? pulls_find_number(forge, parts[1]) : NULL;
 	const bool is_pulls = text_is(parts[0], "pulls");
 
 	pulls_refresh(forge);
@@ -199,7 +228,9 @@ bool github_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 		create(forge, request->body, answer);
 		return true;
 	}
-	if (!text_is(request->method, "GET"))
+	if (is_pulls && pull && count == 2 && text_is(request->method, "PATCH"))
+		pulls_set_body(pull, json_string(request->body, "body"));
+	else if (!text_is(request->method, "GET"))
 		return false;
 	if (is_pulls && count == 1)
 		list_pulls(forge, request, answer);

@@ -30,6 +30,7 @@ static cJSON *show(const struct mock_forge *forge, const struct mock_pull *pull)
 				  is_held ? "requested_changes" : "mergeable", NULL);
 
 	json_set_int(json, "iid", pull->number);
+	json_set_string(json, "description", pull->body);
 	json_set_string(json, "merge_commit_sha", pull->merged_as);
 	json_set_int(json, "source_project_id", MOCK_REPOSITORY_ID);
 	json_set_int(json, "target_project_id", MOCK_REPOSITORY_ID);
@@ -210,7 +211,7 @@ bool gitlab_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 			struct mock_answer *answer)
 {
 	const guint count = g_strv_length(parts);
-	const struct mock_pull *pull = count > 1 ? pulls_find_number(forge, parts[1]) : NULL;
+	struct mock_pull *pull = count > 1 ? pulls_find_number(forge, parts[1]) : NULL;
 	const cJSON *job = count == 3 ? pulls_find_job(forge, parts[1]) : NULL;
 	const bool is_pulls = text_is(parts[0], "merge_requests");
 
@@ -219,7 +220,9 @@ bool gitlab_serve_pulls(struct mock_forge *forge, char **parts, const struct moc
 		create(forge, request->body, answer);
 		return true;
 	}
-	if (!text_is(request->method, "GET"))
+	if (is_pulls && pull && count == 2 && text_is(request->method, "PUT"))
+		pulls_set_body(pull, json_string(request->body, "description"));
+	else if (!text_is(request->method, "GET"))
 		return false;
 	if (is_pulls && count == 1)
 		list_pulls(forge, request, answer);

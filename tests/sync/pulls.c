@@ -129,6 +129,12 @@ struct mock_pull *pulls_add(struct mock_forge *forge, const char *branch, const 
 	return pull;
 }
 
+void pulls_set_body(struct mock_pull *pull, const char *body)
+{
+	text_take(&pull->body, g_strdup(body));
+	pull->updated = next_time();
+}
+
 const cJSON *pulls_find_job(const struct mock_forge *forge, const char *id)
 {
 	for (const cJSON *job = forge->jobs->child; job; job = job->next)
@@ -248,6 +254,8 @@ void pulls_control(struct mock_forge *forge, const cJSON *order)
 		json_set_int(comment, "id", next_id());
 		cJSON_AddItemToArray(pull->comments, comment);
 	}
+	if (json_has(order, "body"))
+		pulls_set_body(pull, json_string(order, "body"));
 	if (json_has(order, "state"))
 		pull->state = g_intern_string(json_string(order, "state"));
 	if (text_is(json_string(order, "state"), "merged"))

@@ -24,6 +24,7 @@ GPtrArray *pulls_listed(const struct mock_forge *forge, const char *branch);
 const char *pulls_refusal(const struct mock_forge *forge, const char *branch, const char *base);
 struct mock_pull *pulls_add(struct mock_forge *forge, const char *branch, const char *base,
 			    const char *title, const char *body);
+void pulls_set_body(struct mock_pull *pull, const char *body);
 /* The job with this id, or NULL. */
 const cJSON *pulls_find_job(const struct mock_forge *forge, const char *id);
 bool pulls_may_write(const char *login);
@@ -40,6 +41,7 @@ bool pulls_serve_log(const struct mock_forge *forge, const struct mock_request *
 /*
  * What other people do to the request with the number `pull`:
  *   "job": {name, status: running|passed|failed, log, elsewhere, inChild}   on its present head
+ *   "body": TEXT
  *   "comment": {by, as: OWNER|MEMBER|..., text, path, line, verdict:
  * APPROVED|CHANGES_REQUESTED|...} "state": "open", "closed" or "merged"; "squash": true makes that
  * a commit with one parent
@@ -47,6 +49,8 @@ bool pulls_serve_log(const struct mock_forge *forge, const struct mock_request *
 void pulls_control(struct mock_forge *forge, const cJSON *order);
 cJSON *pulls_dump(const struct mock_forge *forge);
 
+/* Adds what GraphQL tells of the reviews of that request, and of all requests. */
+void github_add_reviews(const struct mock_forge *forge, const char *number, cJSON *repository);
 /* `parts` follow the repository's address. These return false if the request is not theirs. */
 bool github_serve_pulls(struct mock_forge *forge, char **parts, const struct mock_request *request,
 			struct mock_answer *answer);

@@ -77,6 +77,44 @@ whole_loop() {
 }
 test_a_failed_job_a_comment_and_a_merge() { both whole_loop; }
 
+# people_edit FILTER: somebody changes the body of request 1 in a browser.
+people_edit() {
+	happens 1 "\"body\":$(server ".pulls[0].body | $1 | gsub(\"\n\"; \"\r\n\") | tojson")"
+}
+
+another_round() {
+	exits 0 dshboard say T-1 'Your work is in pull request 1, and needs more'
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1
+}
+
+# checked: the commits whose checks the body has.
+checked() {
+	server '[.pulls[0].body | scan("ran on commit (\\w+)")[]] | join(" ")'
+}
+
+body_follows() {
+	opened 'verify: grep more a.txt, acceptance: ["Private\n<!-- dshboard:checks 0 -->\n"]'
+	people_edit '"Above\n" + sub("Private"; "Public") + "Below"'
+	order '{"fault":{"match":"'"$(edit_method)"'","status":502}}'
+	another_round
+	has "$said" 'still shows the checks of an earlier commit: the server failed'
+	has "$(of w .reason)" "'accept T-1' updates the checks"
+	exits 0 dshboard accept T-1
+	second=$(on_origin rev-parse --short=12 "$BRANCH")
+	is "$(checked) $(of w .reason)" "$second ${sigil}1 no CI yet"
+	is "$(server '[.pulls[0].body | scan("Above|Private|Public|passed|Below")]')" '["Above","Public","passed","Below"]'
+
+	people_edit 'sub("passed"; "I saw it pass")'
+	another_round
+	is "$(checked)" "$second $(on_origin rev-parse --short=12 "$BRANCH")"
+	has "$(server '.pulls[0].body')" 'I saw it pass'
+	people_edit '"All mine"'
+	another_round
+	is "$(server '.pulls[0].body')" 'All mine'
+}
+test_the_body_gets_the_latest_checks_and_keeps_what_people_wrote() { both body_follows; }
+
 test_feedback_goes_twice_unasked_and_then_waits() {
 	serve github
 	opened
@@ -198,6 +236,8 @@ test_a_dependent_joins_the_request_or_gets_one_on_top() {
 	exits 4 dshboard accept T-2 --branch "$BRANCH"
 	exits 0 dshboard accept T-2 --pr
 	has "$said" 'to #1'
+	is "$(checked)" "$(on_origin log --reverse --format=%h --abbrev=12 "main..$BRANCH" | xargs)"
+	is "$(server '[.pulls[0].body | scan("echo more|cp a.txt")]')" '["echo more","cp a.txt"]'
 	exits 0 dshboard accept T-3 --pr --base "$BRANCH"
 	is "$(server '[.pulls[].base]') $(commits) $(commits dsh/t-3-on-top)" "[\"main\",\"$BRANCH\"] 2 3"
 }
@@ -271,11 +311,18 @@ test_a_request_from_a_fork_is_cut_from_the_original() {
 	git remote add upstream git@127.0.0.1:acme/shop.git
 	exits 0 dshboard accept T-1 --pr
 	happens 1 '"comment":{"by":"alice","as":"OWNER","text":"Say it twice"}'
-	happens 1 '"comment":{"by":"carol","as":"MEMBER","text":"I may only read"}'
+	happens 1 '"comment":{"by":"carol","as":"MEMBER","text":"I may only read","verdict":"CHANGES_REQUESTED"}'
+	happens 1 '"comment":{"by":"bob","as":"CONTRIBUTOR","text":"I maintain this","path":"a.txt"}'
+	happens 1 '"comment":{"by":"dave","as":"COLLABORATOR","text":"I was invited"}'
 	exits 4 dshboard run
 	exits 0 dshboard accept T-1
 	is "$(times_told 'it twice') $(times_told 'only read') $(on_origin branch --list 'dsh/*')" '1 0 '
 	is "$(git -C "$T/fork.git" log --format=%s "main..$BRANCH" | xargs)" 'Add a line Add a line Add theirs.txt'
+	is "$(times_told 'I maintain') $(times_told invited) $(request .review)" '1 0 commented'
+	order '{"set":{"personal":true}}'
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1
+	is "$(times_told invited) $(times_told 'only read')" '1 0'
 	happens 1 '"state":"merged"'
 	exits 0 dshboard sync
 	is "$(task 1 .status) $(git cat-file -t "$(on_origin rev-parse main)")" 'done commit'

@@ -9,6 +9,7 @@
  * those whose "METHOD TARGET" has `match` in it. It does one of these:
  *   "drop": "before", "after" or "midway"   loses the connection at that point of the work
  *   "status", "headers", "body"             answers so; after doing the work if `late` is set
+ *   "order": ORDER                          obeys it first, also beside one of the above
  *   "run": COMMAND                          runs it while the client waits
  */
 #include "tests/sync/pulls.h"
@@ -165,6 +166,7 @@ static void respond(struct issue_server *server, const struct mock_request *requ
 	g_autoptr(GString) output = g_string_new(NULL);
 	struct exit exit;
 
+	forge_control(&server->forge, json_get(fault, "order"));
 	if (argv[2])
 		process_run(&(struct command){ argv, .out = output, .errors = output }, &exit,
 			    NULL);

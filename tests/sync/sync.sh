@@ -126,7 +126,7 @@ importing() {
 
 	change 10 '{"title":"Changed"}'
 	dshboard edit 50 --title Mine >/dev/null
-	is "$(dshboard sync --json 2>/dev/null | jq -c '[.inStep, .requests < 7]')" '[119,true]'
+	is "$(dshboard sync --json 2>/dev/null | jq -c '[.inStep, .requests < 8]')" '[119,true]'
 	has "$(issue 53 .labels)" '#odd'
 	rm -r "$XDG_STATE_HOME"
 	is "$(dshboard sync --json 2>/dev/null | jq -c '[.inStep, .requests < 5]')" '[121,true]'
@@ -194,6 +194,51 @@ meanwhile() {
 	is "$(task 1 .remote)" null
 }
 test_an_edit_during_a_request_is_kept() { both meanwhile; }
+
+edited_before_the_write() {
+	pushed Task --notes old --assignee alice
+	dshboard edit 1 --title Mine --notes mine --assignee carol >/dev/null
+	order '{"set":{"skew":600000},"fault":{"match":"GET","skip":2,
+		"order":{"number":1,"edit":{"body":"theirs"}}}}'
+	exits 0 dshboard sync
+	has "$said" 'conflict in notes: the issue is newer'
+	is "$(task 1 .notes) $(issue 1 '[.title, .body[:6], .assignees]')" 'theirs ["Mine","theirs",["carol"]]'
+
+	dshboard edit 1 --assignee alice >/dev/null
+	order '{"fault":{"match":"'"$(edit_method)"'","status":429,"headers":"Retry-After: 0\r\n",
+		"order":{"number":1,"edit":{"assignees":["carol","bob"]}}}}'
+	exits 0 dshboard sync
+	is "$(issue 1 .assignees)" '["bob","alice"]'
+}
+test_an_edit_between_the_read_and_the_write_is_kept() { both edited_before_the_write; }
+
+test_an_edit_that_the_write_replaces_can_be_restored() {
+	serve github
+	pushed Task --notes old
+	dshboard edit 1 --title Mine --notes mine >/dev/null
+	order '{"fault":{"match":"PATCH","order":{"number":1,"edit":{"title":"Theirs","body":"theirs"}}}}'
+	exits 0 dshboard sync
+	has "$said" 'conflict in notes: the issue was edited just as the task was sent'
+	exits 0 dshboard sync restore 1
+	exits 0 dshboard sync
+	is "$said $(issue 1 '[.title, .body[:6]]')" 'T-1 #1: sent title, notes ["Theirs","theirs"]'
+}
+
+# Lists lag here, so the second clone does not see the first one's issues.
+two_clones() {
+	dshboard add One >/dev/null
+	dshboard add Two -s 'done' >/dev/null
+	cp -R . "$T/$provider-clone"
+	order '{"set":{"lag":true},"add":{"title":"Of no task"}}'
+	exits 0 dshboard sync push 2 1
+	cd "$T/$provider-clone" || exit
+	dshboard edit 1 --notes more >/dev/null
+	exits 0 dshboard sync push 1 2
+	has "$said" 'closed the duplicate #4'
+	is "$(task 1 .remote.number) $(task 2 .remote.number)" '3 2'
+	is "$(server '[.issues[2:][] | .closed, (.body | split("\n")[0])]')" '[false,"more",true,"Duplicate of #3"]'
+}
+test_two_clones_keep_one_issue_for_a_task() { both two_clones; }
 
 test_pushes_at_once_make_one_issue() {
 	serve github

@@ -31,11 +31,11 @@ struct failed_job {
 /* A comment, or a review, by anybody. */
 struct pull_comment {
 	char *key, *author, *text;
-	char *user;		  /* what may_write() takes */
-	char *path;		  /* of the file that it is about, or NULL */
-	gint64 line;		  /* in that file, or 0 */
-	bool by_owner;		  /* of the repository, where the forge says so */
-	enum pull_review verdict; /* PULL_UNREVIEWED takes back its author's earlier one */
+	char *user;			/* what may_write() takes */
+	char *path;			/* of the file that it is about, or NULL */
+	gint64 line;			/* in that file, or 0 */
+	bool by_owner, by_collaborator; /* of the repository, where the forge says so */
+	enum pull_review verdict;	/* PULL_UNREVIEWED takes back its author's earlier one */
 };
 
 /* What one reading of a request finds. The providers add to it with the functions below. */
@@ -54,6 +54,7 @@ struct pull_api {
 	const char *runs;	 /* after the repository's address: the latest CI runs */
 	const char *runs_member; /* of that answer, or NULL if it is the list itself */
 	const char *head_name, *base_name; /* of the members that open a request */
+	const char *edit_method;
 
 	/* The query that lists all requests of a branch of `repo`; the caller frees. */
 	char *(*branch_query)(const char *repo, const char *branch);
@@ -64,6 +65,12 @@ struct pull_api {
 	bool (*read_comments)(struct forge_client *client, const struct remote_pull *pull,
 			      struct pull_news *news, GError **err);
 	bool (*may_write)(struct forge_client *client, const char *user, bool *may, GError **err);
+	/*
+	 * Adds the users whom the forge shows to have write access when a fork's owner asks, as
+	 * true members of `access`. NULL where forks are refused.
+	 */
+	bool (*find_writers)(struct forge_client *client, gint64 number, const GArray *comments,
+			     cJSON *access, GError **err);
 };
 
 extern const struct pull_api github_pull_api, gitlab_pull_api;

@@ -4,7 +4,15 @@
 
 #define LINE_CELLS 96 /* a forge does not wrap the lines of a code block */
 
-/* Older releases of GitLab look for "/command" at the start of a line in a code block too. */
+/*
+ * Older releases of GitLab look for "/command" at the start of a line in a code block too. We look
+ * there for the comments that mark our part of a body.
+ */
+static bool needs_indent(const char *line)
+{
+	return *line == '/' || g_str_has_prefix(line, "<!-- " PACKAGE_NAME ":");
+}
+
 static void append_wrapped(GString *out, const char *line)
 {
 	do {
@@ -14,7 +22,8 @@ static void append_wrapped(GString *out, const char *line)
 			length = (size_t)(space - line) + 1;
 		else if (line[length])
 			length = strcspn(line + 1, " ") + 1;
-		g_string_append_printf(out, "%s%.*s\n", *line == '/' ? " " : "", (int)length, line);
+		g_string_append_printf(out, "%s%.*s\n", needs_indent(line) ? " " : "", (int)length,
+				       line);
 		line += length;
 	} while (*line);
 }

@@ -182,6 +182,7 @@ static enum pull_review verdict_of(const cJSON *comment)
 static void add_comment(struct pull_news *news, const char *kind, const cJSON *json)
 {
 	const char *login = json_string(json_get(json, "user"), "login");
+	const char *association = json_string(json, "author_association");
 
 	/* A pending review is its author's draft. */
 	if (!login || text_is(json_string(json, "state"), "PENDING"))
@@ -193,7 +194,8 @@ static void add_comment(struct pull_news *news, const char *kind, const cJSON *j
 		.text = g_strdup(text_or(json_string(json, "body"), "")),
 		.path = g_strdup(json_string(json, "path")),
 		.line = json_int(json, "line", json_int(json, "original_line", 0)),
-		.by_owner = text_is(json_string(json, "author_association"), "OWNER"),
+		.by_owner = text_is(association, "OWNER"),
+		.by_collaborator = text_is(association, "COLLABORATOR"),
 		.verdict = verdict_of(json),
 	};
 	pull_news_add_comment(news, comment);
@@ -235,6 +237,53 @@ static bool may_write(struct forge_client *client, const char *user, bool *may, 
 	return json != NULL;
 }
 
+/* An app has the same login here as some user may have, so only users are named. */
+#define REVIEWS(count)                                                                             \
+	"reviews(last: " #count ") "                                                               \
+	"{ nodes { authorCanPushToRepository author { ... on User { login } } } }"
+
+static void add_reviewers_who_may_push(const cJSON *request, cJSON *access)
+{
+	const cJSON *review;
+
+	cJSON_ArrayForEach(review, json_get(json_get(request, "reviews"), "nodes")) {
+		const char *login = json_string(json_get(review, "author"), "login");
+		if (login && json_bool(review, "authorCanPushToRepository", false))
+			json_set_bool(access, login, true);
+	}
+}
+
+/*
+ * Each review says whether its author may push, and a comment on a line is part of a review. An
+ * organization's members and collaborators may have read access only, but a person's may all write.
+ */
+static bool find_writers(struct forge_client *client, gint64 number, const GArray *comments,
+			 cJSON *access, GError **err)
+{
+	static const char fields[] = "isInOrganization pullRequest(number: $number) { " REVIEWS(
+		100) " } "
+		     "pullRequests(first: 50, orderBy: { field: UPDATED_AT, direction: DESC }) "
+		     "{ nodes { " REVIEWS(20) " } }";
+	g_autoptr(cJSON) repository = forge_client_query(client, number, fields, err);
+	const bool is_personal = !json_bool(repository, "isInOrganization", true);
+	const cJSON *other;
+
+	/* A token that may not ask this must not keep the request from being read. */
+	if (!repository && (client->halted || client->status == 0 || client->status >= 500))
+		return false;
+	g_clear_error(err);
+	add_reviewers_who_may_push(json_get(repository, "pullRequest"), access);
+	cJSON_ArrayForEach(other, json_get(json_get(repository, "pullRequests"), "nodes"))
+		add_reviewers_who_may_push(other, access);
+	for (guint i = 0; i < comments->len; i++) {
+		const struct pull_comment *comment =
+			&g_array_index(comments, struct pull_comment, i);
+		if (comment->by_owner || (is_personal && comment->by_collaborator))
+			json_set_bool(access, comment->user, true);
+	}
+	return true;
+}
+
 const struct pull_api github_pull_api = {
 	.sigil = "#",
 	.pulls = "/pulls",
@@ -243,10 +292,12 @@ const struct pull_api github_pull_api = {
 	.runs_member = "workflow_runs",
 	.head_name = "head",
 	.base_name = "base",
+	.edit_method = "PATCH",
 	.branch_query = branch_query,
 	.read = read_pull,
 	.read_run = read_run,
 	.read_ci = read_ci,
 	.read_comments = read_comments,
 	.may_write = may_write,
+	.find_writers = find_writers,
 };

@@ -213,6 +213,7 @@ const struct pull_api gitlab_pull_api = {
 	.runs = "/pipelines?order_by=updated_at&sort=desc&" PER_PAGE,
 	.head_name = "source_branch",
 	.base_name = "target_branch",
+	.edit_method = "PUT",
 	.branch_query = branch_query,
 	.read = read_pull,
 	.read_run = read_run,

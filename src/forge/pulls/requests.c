@@ -111,13 +111,50 @@ bool pulls_open(struct forge_client *client, struct pull *pull, const char *titl
 	return true;
 }
 
+static char *url_of(const struct forge_client *client, const struct pull *pull)
+{
+	return pull_api_url(client, "%s/%" G_GINT64_FORMAT, pull_api_of(client)->pulls,
+			    pull->number);
+}
+
+struct body_change {
+	struct forge_replacement replacement;
+	const char *member;
+	const struct body_editor *editor;
+};
+
+static cJSON *edited_body(const struct forge_replacement *replacement, const cJSON *present,
+			  GError **err)
+{
+	const struct body_change *change = (const struct body_change *)replacement;
+	const char *text = text_or(json_string(present, change->member), "");
+	g_autofree char *body = text_with_line_feeds(text, strlen(text));
+	g_autofree char *edited = change->editor->edit(change->editor, body);
+
+	(void)err;
+	if (text_is(edited, body))
+		return cJSON_CreateObject();
+	return json_object(change->member, edited, NULL);
+}
+
+bool pulls_edit_body(struct forge_client *client, const struct pull *pull,
+		     const struct body_editor *editor, GError **err)
+{
+	g_autofree char *url = url_of(client, pull);
+	const struct body_change change = { { pull_api_of(client)->edit_method, url, edited_body },
+					    client->repository->provider->body_name,
+					    editor };
+	g_autoptr(cJSON) answer = forge_client_replace(client, &change.replacement, err);
+
+	return answer != NULL;
+}
+
 /* `remote` borrows from the result. */
 static cJSON *get(struct forge_client *client, struct pull *pull, struct remote_pull *remote,
 		  GError **err)
 {
 	const struct pull_api *api = pull_api_of(client);
-	g_autofree char *url =
-		pull_api_url(client, "%s/%" G_GINT64_FORMAT, api->pulls, pull->number);
+	g_autofree char *url = url_of(client, pull);
 	g_autoptr(cJSON) json = forge_client_call(client, "GET", url, NULL, err);
 
 	if (!json)
@@ -136,41 +173,42 @@ bool pulls_read_state(struct forge_client *client, struct pull *pull, GError **e
 	return json != NULL;
 }
 
-/*
- * `access` has the answers so far, by user. A forge does not find those who are no members. GitHub
- * answers only those who may write themselves, so from a fork only the owner is known to.
- */
-static bool ask_write_access(struct forge_client *client, const struct pull *pull,
-			     const struct pull_comment *comment, cJSON *access, GError **err)
+/* Adds a member to `access` for each author. A forge does not find those who are no members. */
+static bool ask_write_access(struct forge_client *client, const GArray *comments, cJSON *access,
+			     GError **err)
 {
-	bool may = false;
-
-	if (json_has(access, comment->user))
-		return true;
-	if (!pull_api_of(client)->may_write(client, comment->user, &may, err)) {
-		const bool is_withheld = pull->fork && client->status == 403 && !client->halted;
-		if (client->status != 404 && !is_withheld)
+	for (guint i = 0; i < comments->len; i++) {
+		const char *user = g_array_index(comments, struct pull_comment, i).user;
+		bool may = false;
+		if (json_has(access, user))
+			continue;
+		if (!pull_api_of(client)->may_write(client, user, &may, err) &&
+		    client->status != 404)
 			return false;
 		g_clear_error(err);
-		may = is_withheld && comment->by_owner;
+		json_set_bool(access, user, may);
 	}
-	json_set_bool(access, comment->user, may);
 	return true;
 }
 
 static bool drop_comments_of_outsiders(struct forge_client *client, const struct pull *pull,
 				       GArray *comments, GError **err)
 {
+	const struct pull_api *api = pull_api_of(client);
 	g_autoptr(cJSON) access = cJSON_CreateObject();
 
-	for (guint i = comments->len; i-- > 0;) {
-		const struct pull_comment *comment =
-			&g_array_index(comments, struct pull_comment, i);
-		if (!ask_write_access(client, pull, comment, access, err))
+	if (!ask_write_access(client, comments, access, err)) {
+		/* GitHub answers that question only for those who may write themselves. */
+		const bool is_withheld = pull->fork && client->status == 403 && !client->halted;
+		if (!is_withheld || !api->find_writers)
 			return false;
-		if (!json_bool(access, comment->user, false))
-			g_array_remove_index(comments, i);
+		g_clear_error(err);
+		if (!api->find_writers(client, pull->number, comments, access, err))
+			return false;
 	}
+	for (guint i = comments->len; i-- > 0;)
+		if (!json_bool(access, g_array_index(comments, struct pull_comment, i).user, false))
+			g_array_remove_index(comments, i);
 	return true;
 }
 

@@ -18,6 +18,15 @@ bool pulls_find(struct forge_client *client, struct pull *pull, GError **err);
  */
 bool pulls_open(struct forge_client *client, struct pull *pull, const char *title, const char *body,
 		GError **err);
+
+struct body_editor {
+	/* Returns the body that is to replace this one, which has line feeds. The caller frees. */
+	char *(*edit)(const struct body_editor *editor, const char *body);
+};
+/* Edits the body as it is at that moment. Nothing is written if the editor changes nothing. */
+bool pulls_edit_body(struct forge_client *client, const struct pull *pull,
+		     const struct body_editor *editor, GError **err);
+
 /* Reads the state and the head of a request that has a number. */
 bool pulls_read_state(struct forge_client *client, struct pull *pull, GError **err);
 /*

@@ -231,5 +231,8 @@ char *job_pull_reason(const struct job *job)
 				       standing, job->id);
 	if (pull->problem)
 		return g_strdup_printf("%s, when last read; now %s", standing, pull->problem);
+	if (pull->stale_body && pull->state == PULL_OPEN)
+		return g_strdup_printf("%s; 'accept %s' updates the checks in its body", standing,
+				       job->id);
 	return g_steal_pointer(&standing);
 }

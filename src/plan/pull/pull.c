@@ -121,6 +121,7 @@ cJSON *pull_json(const struct pull *pull)
 	json_set(json, "shared", json_from_texts(text_list(pull->shared)));
 	json_set_string(json, "label", pull->label);
 	json_set_string(json, "mergedAs", pull->merged_as);
+	json_set_bool(json, "staleBody", pull->stale_body);
 	for (guint i = 0; i < pull->feedback->len; i++) {
 		const struct feedback *item = pull_feedback_at(pull, i);
 		json_push(json, "feedback",
@@ -168,6 +169,7 @@ struct pull *pull_of_json(const cJSON *json)
 	pull->ci = (enum ci_state)read_choice(json, "ci", ci_names);
 	pull->review = (enum pull_review)read_choice(json, "review", review_names);
 	pull->conflicts = json_bool(json, "conflicts", false);
+	pull->stale_body = json_bool(json, "staleBody", false);
 	pull->problem = g_strdup(json_string(json, "problem"));
 	cJSON_ArrayForEach(item, json_get(json, "feedback"))
 		pull_add_feedback(pull, text_or(json_string(item, "key"), ""),

@@ -55,6 +55,7 @@ struct pull {
 	enum ci_state ci;
 	enum pull_review review;
 	bool conflicts;	  /* with its base */
+	bool stale_body;  /* its body has not been updated since our last push */
 	GArray *feedback; /* of struct feedback: what had not been sent when it was last read */
 	char *problem;	  /* why it could not be pushed, opened or read the last time, or NULL */
 };

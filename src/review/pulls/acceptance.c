@@ -109,6 +109,11 @@ static bool asks_for_other_target(const struct target_wish *wish, const struct p
 	return wish->checkout || (wish->branch && !text_is(wish->branch, pull->branch));
 }
 
+static bool has_steps_left(const struct job *job)
+{
+	return job_awaits_push(job) || (job_awaits_merge(job) && job_pull(job)->stale_body);
+}
+
 bool pull_acceptance_finish_earlier(struct pull_acceptance *acceptance, bool *finished,
 				    GError **err)
 {
@@ -125,11 +130,11 @@ bool pull_acceptance_finish_earlier(struct pull_acceptance *acceptance, bool *fi
 			unfinished->id, job_pull(unfinished)->branch);
 	if (!accepted || asks_for_other_target(&acceptance->wish, job_pull(accepted)))
 		return true;
-	if (unfinished && !open_session(acceptance, err))
+	if (find_task(acceptance, has_steps_left) && !open_session(acceptance, err))
 		return false;
-	for (guint i = 0; unfinished && i < run->tasks; i++) {
+	for (guint i = 0; i < run->tasks; i++) {
 		const struct job *job = run_job(run, i);
-		if (is_in_question(acceptance, job) && job_awaits_push(job) &&
+		if (is_in_question(acceptance, job) && has_steps_left(job) &&
 		    !finish_one(acceptance, job->id, err))
 			return false;
 	}

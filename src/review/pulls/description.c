@@ -8,6 +8,10 @@
 #define MAX_BODY 60000 /* bytes; GitHub takes 65,536 characters */
 #define MAX_BLOCK 8000 /* bytes */
 
+/* The first mark also has the hash of what follows it, and the ids of the tasks described above. */
+#define CHECKS_START "<!-- " PACKAGE_NAME ":checks "
+#define CHECKS_END "<!-- " PACKAGE_NAME ":end -->"
+
 /* The tasks whose accepted work is in the request. */
 static GPtrArray *jobs_of(const struct run *run, const struct pull *pull)
 {
@@ -68,7 +72,7 @@ static const char *outcome_of(const struct check *check)
 }
 
 /* A check counts only if it ran on the files that landed. Its output stays on this machine. */
-static char *describe_checks(const struct run *run, const struct job *job)
+static char *list_checks(const struct run *run, const struct job *job)
 {
 	const struct landing *landing = job->accepted_results->landing;
 	g_auto(GStrv) commands = job_check_commands(job);
@@ -82,7 +86,7 @@ static char *describe_checks(const struct run *run, const struct job *job)
 	return g_string_free(text, FALSE);
 }
 
-/* Later rounds leave the body as it is, so its checks must not seem to be about those. */
+/* Others may push to the branch, so the checks must not seem to be about its last commit. */
 static char *checks_heading(const struct job *job)
 {
 	const struct landing *landing = job->accepted_results->landing;
@@ -92,39 +96,104 @@ static char *checks_heading(const struct job *job)
 	return g_strdup_printf("Checks that " PACKAGE_NAME " ran on commit %.12s", landing->commit);
 }
 
-static char *describe_task(const struct run *run, const struct job *job, const char *const *secrets)
+static char *describe_checks(const struct pull_description *about, const struct job *job)
+{
+	g_autofree char *heading = checks_heading(job);
+	g_autofree char *checks = list_checks(about->run, job);
+	g_autofree char *named = g_strjoin("\n\n", job->spec->title, checks, NULL);
+	const bool is_only_task = g_strv_length(about->pull->tasks) == 1;
+	GString *out = g_string_new(NULL);
+
+	append_block(out, heading, is_only_task ? checks : named, about->secrets);
+	return g_string_free(out, FALSE);
+}
+
+static char *describe_task(const struct job *job, const char *const *secrets)
 {
 	const struct task_spec *spec = job->spec;
 	const char *work =
 		text_or(spec->prompt, text_or(json_string(spec->json, "notes"), spec->run));
 	g_autofree char *task = g_strjoin("\n\n", spec->title, work, NULL);
 	g_autofree char *criteria = describe_criteria(job);
-	g_autofree char *checks = describe_checks(run, job);
-	g_autofree char *heading = checks_heading(job);
 	GString *out = g_string_new(NULL);
 
 	append_block(out, "Task", task, secrets);
 	append_block(out, "Criteria", criteria, secrets);
-	append_block(out, heading, checks, secrets);
 	return g_string_free(out, FALSE);
 }
 
-char *pull_body(const struct run *run, const struct pull *pull, const char *const *secrets)
+static char *hash_of(const char *text)
 {
-	g_autoptr(GPtrArray) jobs = jobs_of(run, pull);
-	g_autofree char *title = pull_title(run, pull);
-	GString *body = g_string_new(NULL);
+	return g_strdup_printf("%" G_GINT64_MODIFIER "x", text_hash(text, strlen(text)));
+}
 
-	append_block(body, "Goal", text_or(run->plan->goal, text_or(run->plan->summary, title)),
-		     secrets);
+/*
+ * Returns `above`, the tasks that `described` does not name, everybody's checks, and `below`. Each
+ * id in `described` has a space on both sides.
+ */
+static char *compose(const struct pull_description *about, const char *above, const char *described,
+		     const char *below)
+{
+	g_autoptr(GPtrArray) jobs = jobs_of(about->run, about->pull);
+	g_autoptr(GString) ids = g_string_new(described);
+	g_autoptr(GString) all_checks = g_string_new(NULL);
+	GString *body = g_string_new(above);
+
 	for (guint i = 0; i < jobs->len; i++) {
-		g_autofree char *task = describe_task(run, jobs->pdata[i], secrets);
-		if (body->len + strlen(task) > MAX_BODY) {
-			g_string_append_printf(body, "There is no room for %u more tasks.\n",
+		const struct job *job = jobs->pdata[i];
+		g_autofree char *id = g_uri_escape_string(job->id, NULL, FALSE);
+		g_autofree char *spaced = g_strconcat(" ", id, " ", NULL);
+		const bool is_new = !strstr(ids->str, spaced);
+		g_autofree char *task = is_new ? describe_task(job, about->secrets) : g_strdup("");
+		g_autofree char *checks = describe_checks(about, job);
+		const size_t used = body->len + ids->len + all_checks->len + strlen(below);
+		if (used + strlen(task) + strlen(checks) > MAX_BODY) {
+			g_string_append_printf(all_checks,
+					       "There is no room for %u more tasks.\n\n",
 					       jobs->len - i);
 			break;
 		}
 		g_string_append(body, task);
+		g_string_append(all_checks, checks);
+		if (is_new)
+			g_string_append_printf(ids, "%s ", id);
 	}
+
+	g_autofree char *hash = hash_of(all_checks->str);
+	g_string_append_printf(body, CHECKS_START "%s%s-->\n%s" CHECKS_END "%s", hash, ids->str,
+			       all_checks->str, below);
 	return g_string_free(body, FALSE);
+}
+
+char *pull_body(const struct pull_description *about)
+{
+	const struct plan *plan = about->run->plan;
+	g_autofree char *title = pull_title(about->run, about->pull);
+	g_autoptr(GString) goal = g_string_new(NULL);
+
+	append_block(goal, "Goal", text_or(plan->goal, text_or(plan->summary, title)),
+		     about->secrets);
+	return compose(about, goal->str, " ", "\n");
+}
+
+char *pull_body_updated(const struct pull_description *about, const char *body)
+{
+	g_autoptr(GRegex) regex =
+		g_regex_new("^" CHECKS_START "([0-9a-f]+)( [^>\n]*)-->\n(.*?)^" CHECKS_END,
+			    G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	int start, end;
+
+	if (!g_regex_match(regex, body, 0, &match))
+		return g_strdup(body);
+	g_match_info_fetch_pos(match, 0, &start, &end);
+
+	g_autofree char *written_hash = g_match_info_fetch(match, 1);
+	g_autofree char *described = g_match_info_fetch(match, 2);
+	g_autofree char *old_checks = g_match_info_fetch(match, 3);
+	g_autofree char *present_hash = hash_of(old_checks);
+	g_autoptr(GString) above = g_string_new_len(body, start);
+	if (!text_is(present_hash, written_hash))
+		g_string_append_printf(above, "%s\n", old_checks);
+	return compose(about, above->str, described, body + end);
 }

@@ -112,6 +112,7 @@ static void note_pushed(const struct run *run, struct pull *pull, const char *co
 	g_clear_pointer(&pull->problem, g_free);
 	g_array_set_size(pull->feedback, 0);
 	pull->ci = CI_NONE;
+	pull->stale_body = pull->number != 0;
 }
 
 /* A push to the branch of a request that has ended would reach nobody. */
@@ -181,9 +182,37 @@ static bool open_request(struct pull_session *session, const struct run *run, st
 	g_auto(GStrv) secrets = secrets_known(session->repo->workspace->config);
 	g_autofree char *title = pull_title(run, pull);
 	g_autofree char *masked_title = mask_copy_for_person(text_list(secrets), title);
-	g_autofree char *body = pull_body(run, pull, text_list(secrets));
+	g_autofree char *body =
+		pull_body(&(struct pull_description){ run, pull, text_list(secrets) });
 
 	return pulls_open(session->client, pull, masked_title, body, err);
+}
+
+struct body_update {
+	struct body_editor editor;
+	struct pull_description about;
+};
+
+static char *edit_body(const struct body_editor *editor, const char *body)
+{
+	return pull_body_updated(&((const struct body_update *)editor)->about, body);
+}
+
+/* The work is pushed by now, so a failure here must not hold up its CI and its reviews. */
+static void update_body(struct pull_session *session, const struct run *run, struct pull *pull,
+			GString *said)
+{
+	g_auto(GStrv) secrets = secrets_known(session->repo->workspace->config);
+	const struct body_update update = { { edit_body }, { run, pull, text_list(secrets) } };
+	g_autoptr(GError) error = NULL;
+
+	if (pulls_edit_body(session->client, pull, &update.editor, &error))
+		pull->stale_body = false;
+	else
+		g_string_append_printf(said,
+				       "%s still shows the checks of an earlier commit: %s; "
+				       "repeat 'accept' to update it\n",
+				       pull->label, error->message);
 }
 
 static bool take_steps(struct pull_session *session, struct open_plan *open_plan, struct pull *pull,
@@ -203,6 +232,8 @@ static bool take_steps(struct pull_session *session, struct open_plan *open_plan
 	if (landing && pull->number)
 		g_string_append_printf(said, "pushed %.7s to %s: %s\n", landing->commit,
 				       pull->label, pull->url);
+	if (pull->stale_body)
+		update_body(session, open_plan->run, pull, said);
 	if (pull->number || !pull->pushed)
 		return true;
 	if (!open_request(session, open_plan->run, pull, err))
