@@ -113,6 +113,16 @@ static const struct task_field *field_named(const char *given)
 	return NULL;
 }
 
+/* For a word that is near `key`. It tells "verfy" from another word, such as "version". */
+static bool is_slip_for(const char *word, const char *key)
+{
+	const int len = (int)strlen(word), key_len = (int)strlen(key);
+
+	if (g_ascii_strncasecmp(word, key, 4) == 0)
+		return true;
+	return ABS(len - key_len) <= 1 && word[0] == key[0] && word[len - 1] == key[key_len - 1];
+}
+
 /* Most unknown keys do no harm, but a misspelt one of these would drop a dependency or a check. */
 static void check_misspelling(const struct spec_reader *reader, const char *given)
 {
@@ -126,7 +136,7 @@ static void check_misspelling(const struct spec_reader *reader, const char *give
 		near = "dependsOn";
 	if (!near)
 		return;
-	if (text_is(near, "dependsOn") || g_ascii_strncasecmp(given, near, 4) == 0)
+	if (text_is(near, "dependsOn") || is_slip_for(given, near))
 		fault(reader, "unknown key '%s'; did you mean '%s'?", given, near);
 }
 

@@ -25,6 +25,7 @@ test_faulty_plans_are_refused_whole() {
 	refused 'tasks: [{id: 1, run: x}, {id: "1", run: y}]' "task '1': duplicate id"
 	refused 'tasks: [{id: a, run: x, dependsOn: [b]}]' "task 'a': it depends on unknown id 'b'"
 	refused 'tasks: [{id: c, run: x, dependsOn: a}, {id: a, run: x, dependsOn: b}, {id: b, run: x, dependsOn: a}]' 'cycle: a -> b -> a'
+	refused 'tasks: [{id: a, run: x, verfy: [y]}]' "did you mean 'verify'?"
 	refused 'tasks: [{id: a, prompt: x, readOnly: false}]' 'no writeScopes'
 	refused 'tasks: [{id: a, prompt: x, readOnly: false, writeScopes: [src/../../x]}]' 'outside the workspace'
 	refused 'tasks: [{id: a, prompt: x, readOnly: false, writeScopes: [.git/hooks]}]' 'no task may write'
