@@ -57,6 +57,9 @@ buildFiles: [Makefile, "Makefile.*", GNUmakefile, "*.mk", "*.mak", "*.make", con
              go.mod, go.work, package.json, "tsconfig*.json", "*.config.*js", "*.config.ts", .babelrc, pyproject.toml,
              setup.py, setup.cfg, pom.xml, "*.gradle", "*.gradle.kts", gradle.properties, "*.csproj", "*.cabal",
              mix.exs, dune, dune-project]
+# A build without `dependencyFiles` knows which objects need these only from lists that are kept by hand.
+headers: ["*.h", "*.hh", "*.hpp", "*.hxx", "*.inc", "*.inl", "*.def"]
+dependencyFiles: ["*.d", "*.Po", "*.Plo", "*.dep"]
 # What these include, or read with $(shell) or $(file), is a build file too.
 makefiles: [Makefile, GNUmakefile, "*.mk", "*.mak"]
 # A wildcard for these in a makefile only lists the sources, as in $(shell find . -name '*.c').

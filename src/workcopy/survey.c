@@ -80,6 +80,8 @@ static void note_output(struct survey *survey, const FTSENT *entry, const char *
 		survey->future_output = g_strdup(path);
 	if (entry->fts_level <= 2 && ignored_name_is("configuredMarks", path))
 		survey->was_configured = true;
+	if (!survey->has_dependency_files)
+		survey->has_dependency_files = ignored_name_is("dependencyFiles", path);
 	if (!survey->has_generated_sources)
 		survey->has_generated_sources = ignored_name_is("generatedSources", path);
 	if (may_be_generated_input(survey, entry)) {

@@ -32,6 +32,7 @@ struct survey {
 	gint64 last_build;   /* when the newest output was made, or 0 if there is none */
 	char *future_output; /* one whose time is later than when it was written, or NULL */
 	bool was_configured; /* the outputs include those of cmake, configure or the like */
+	bool has_dependency_files;  /* a compiler has listed the headers of each object */
 	bool has_generated_sources; /* they include files that a build may read but not make */
 };
 

@@ -164,6 +164,26 @@ test_old_outputs_hide_no_failure() {
 	is "$(verdict)" false
 }
 
+test_a_header_that_the_makefile_forgets_hides_no_failure() {
+	make_project
+	sed -i 's/^%.o: %.c all.h/%.o: %.c/; s/cat - $^/cat - $< all.h/' Makefile
+	git commit -qam 'Forget the header'
+	make -s >/dev/null
+	checked 'echo bad >all.h; echo >>a.txt' 'make b.o'
+	is "$(verdict)" false
+	checked 'touch new.h'
+	lacks "$(dshboard log "$id")" 'dependency files'
+	echo bad >all.h
+	checked 'echo >>a.txt' 'make b.o'
+	is "$(verdict)" false
+
+	echo fine >all.h
+	echo '*.d' >>.gitignore
+	touch a.d
+	checked 'echo better >all.h' true
+	lacks "$(dshboard log "$id")" 'dependency files'
+}
+
 test_what_a_makefile_reads_is_a_build_file() {
 	project
 	printf 'include $(D)flags.inc\nt: a.txt\n\techo $(F) >t\ncheck: t\n\ttest "$$(cat t)" = good\n' >Makefile

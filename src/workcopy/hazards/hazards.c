@@ -29,6 +29,36 @@ static const struct compiled_file *compiled_at(const struct survey *survey, guin
 	return &g_array_index(survey->compiled, struct compiled_file, index);
 }
 
+/* Whether the build has objects that it may fail to make again after a change to a header. */
+static bool may_miss_headers(const struct survey *survey)
+{
+	if (survey->was_configured || survey->has_dependency_files)
+		return false;
+	for (guint i = 0; i < survey->compiled->len; i++)
+		if (g_str_has_suffix(compiled_at(survey, i)->path, ".o"))
+			return true;
+	return false;
+}
+
+/* No old object has read a header that the checkout lacks. */
+static char *find_changed_header(const struct survey *survey, const struct sources *sources)
+{
+	GHashTableIter iter;
+	void *path;
+
+	if (!may_miss_headers(survey))
+		return NULL;
+	g_hash_table_iter_init(&iter, sources->changed);
+	while (g_hash_table_iter_next(&iter, &path, NULL)) {
+		g_autofree char *full = g_build_filename(survey->workspace->root, path, NULL);
+		if (ignored_name_is("headers", path) && file_exists(full))
+			return g_strdup_printf("the change alters %s, and the build has no "
+					       "dependency files",
+					       (const char *)path);
+	}
+	return NULL;
+}
+
 static bool is_loose_object(const struct compiled_file *file)
 {
 	return file->is_loose && g_str_has_suffix(file->path, ".o");
@@ -53,6 +83,7 @@ static char *find_newer_build_file(const struct survey *survey, const struct sou
 				   const struct build_files *build_files)
 {
 	autofd int root = file_open_folder(survey->workspace->root);
+	const bool headers_count = may_miss_headers(survey);
 	struct stat st;
 
 	for (const char *path = NULL; git_next(sources->paths, &path);) {
@@ -63,7 +94,8 @@ static char *find_newer_build_file(const struct survey *survey, const struct sou
 			built_at = oldest_object_beside(survey, path);
 		if (time_changed(&st) <= built_at)
 			continue;
-		if (S_ISLNK(st.st_mode) || build_files_have(build_files, path))
+		const bool is_header = headers_count && ignored_name_is("headers", path);
+		if (is_header || S_ISLNK(st.st_mode) || build_files_have(build_files, path))
 			return g_strdup_printf("%s has changed since the checkout was built", path);
 	}
 	return NULL;
@@ -226,6 +258,8 @@ struct hazards hazards_find(const struct survey *survey, const struct sources *s
 
 	if (!survey->last_build)
 		return hazards;
+	if (!hazards.of_change)
+		hazards.of_change = find_changed_header(survey, sources);
 	hazards.of_checkout = hazard_of_deletions(survey, sources, hazards.orphans);
 	if (!hazards.of_checkout)
 		hazards.of_checkout = find_newer_build_file(survey, sources, build_files);
