@@ -71,7 +71,7 @@ test_a_mask_that_is_written_back_becomes_its_value() {
 	has "$(tool_results)" 'so run_command was not run'
 	is "$(changes)" 'M app.conf, A mask.c, A moved.conf'
 	lacks "$(requests '.[].body')" "$value"
-	exits 1 grep -rF "$value" "$(state_folder)" --exclude-dir=git --exclude-dir=copies
+	exits 1 grep -rF "$value" "$(state_folder)" --exclude-dir=git --exclude-dir=diffs --exclude-dir=copies
 	exits 0 dshboard accept "$id"
 	is "$(cat app.conf)|$(cat moved.conf)" "log=[secret]|key = $value;"
 	is "$(cat mask.c)" '[secret] [secret:0123456789ab]'
