@@ -1,5 +1,6 @@
 // node mcp-sdk.mjs: lists and calls every tool with the official SDK's client, and prints their names.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
 
 const require = createRequire(`${process.env.PACKAGES}/`);
@@ -30,7 +31,9 @@ assert.equal((await call("task_delete", { id })).deleted, id);
 const plan = await call("task_orchestrate", { objective: "Look around", planOnly: true, wait: 30 });
 const taskId = plan.tasks[0].id;
 assert.equal((await call("orchestra_dispatch", { taskId, wait: 30 })).state, "review");
-assert.equal((await call("orchestra_accept", { taskId, pass: true })).state, "passed");
+assert.equal((await call("orchestra_accept", { taskId, pass: true })).state, "review");
+// A model's pass is only advice, so a person has to accept the result.
+execFileSync("dshboard", ["accept", taskId]);
 assert.equal((await call("orchestra_board", { boardId: plan.id })).status, "completed");
 
 const agent_id = (await call("subagent", { prompt: "Question", wait: 30 })).id;
