@@ -142,6 +142,29 @@ test_max_daily_tokens_counts_anew_on_the_next_day() {
 	exits 0 env TZ=EAST-12 dshboard run
 }
 
+gives_no_reason() {
+	[ "$(of t '.reason // ""')" = '' ]
+}
+
+test_a_failing_provider_is_shown_until_it_answers() {
+	answers 'rules: [{ times: 1, status: 529, body: Busy }, { text: Hello }]'
+	mkdir "$T/gate"
+	relayed_agent "readable: [$T/gate]" <<-EOF
+		on_prompt() {
+			post /chat/completions >/dev/null
+			until [ -e $T/gate/open ]; do sleep 0.02; done
+			post /chat/completions >/dev/null
+		}
+	EOF
+	reader
+	background dshboard run --quiet
+	eventually logged T-1 'its provider answered with HTTP 529'
+	eventually shows_reason 'HTTP 529' P-1
+	: >"$T/gate/open"
+	eventually gives_no_reason
+	in_state t running
+}
+
 test_agents_and_the_built_in_worker_share_lanes() {
 	answers 'rules: [{ text: Hello, gate: go, report: { status: done, summary: Fine } }]'
 	relayed_agent <<-'EOF'

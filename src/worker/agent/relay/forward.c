@@ -228,6 +228,7 @@ bool forward(struct http *http, struct forwarding *forwarding, GError **err)
 		send_with_login(http, &transfer, &error);
 	else
 		send_to_provider(http, &transfer, &error);
+	forwarding->status = transfer.response.status;
 	if (transfer.response.status == 429)
 		forwarding->retry_after = http_retry_after(&transfer.response);
 	if (!transfer.has_begun && error)

@@ -17,6 +17,7 @@ struct forwarding {
 	/* Sees a successful reply after the agent has it; false breaks it off. It may be NULL. */
 	const struct sink *watcher;
 
+	long status;	    /* is set to that of the provider's answer, or 0 */
 	gint64 retry_after; /* is set to the ms that a rate limit asks for */
 };
 

@@ -17,7 +17,7 @@ struct relay {
 	struct relay_setup setup;
 	struct http_server *server;
 	struct event news;
-	atomic_bool at_token_cap, has_been_used;
+	atomic_bool at_token_cap, has_been_used, shows_failure;
 	atomic_int open_requests;
 	atomic_size_t body_bytes; /* of the bodies that were made for the open requests */
 	pthread_mutex_t
@@ -70,6 +70,23 @@ static void give_client(struct relay *relay, struct http *http)
 	pthread_mutex_unlock(&relay->mutex);
 }
 
+/* An agent tries again for minutes without a word, and would seem to be at work. */
+static void show_failure(struct relay *relay, const char *cause)
+{
+	struct worker_context *work = relay->setup.work;
+
+	relay->shows_failure = true;
+	work->hooks->waiting(work, cause);
+}
+
+static void hide_failure(struct relay *relay)
+{
+	struct worker_context *work = relay->setup.work;
+
+	if (atomic_exchange(&relay->shows_failure, false))
+		work->hooks->waiting(work, NULL);
+}
+
 /* Returns how many ms all requests to the server must wait. `watcher` may be NULL. */
 static gint64 send_upstream(struct relay *relay, struct http_exchange *exchange,
 			    const struct checked_request *checked, const struct sink *watcher)
@@ -90,8 +107,13 @@ static gint64 send_upstream(struct relay *relay, struct http_exchange *exchange,
 	} else {
 		forward_refusal(exchange, 502, error->message);
 	}
-	if (error && !event_raised(&exchange->abandoned))
+	if (!error && (forwarding.status >= 500 || forwarding.status == 429))
+		fail(&error, ERR_FAILED, "its provider answered with HTTP %ld", forwarding.status);
+	if (error && !event_raised(&exchange->abandoned)) {
 		add_notice(relay, error->message);
+		if (checked->format)
+			show_failure(relay, error->message);
+	}
 	return CLAMP(forwarding.retry_after, 0, MAX_PAUSE_MS);
 }
 
@@ -125,6 +147,7 @@ static bool on_reply(const struct sink *sink, struct span bytes)
 	struct worker_context *work = request->relay->setup.work;
 
 	request->has_reply = true;
+	hide_failure(request->relay);
 	usage_reader_feed(&request->reader, bytes);
 
 	const struct usage usage = usage_so_far(request);
@@ -299,6 +322,7 @@ void relay_stop(struct relay *relay)
 	if (!relay)
 		return;
 	http_server_stop(relay->server);
+	hide_failure(relay);
 	relay_log_news(relay);
 	g_ptr_array_unref(relay->idle_clients);
 	g_ptr_array_unref(relay->notices);
