@@ -197,7 +197,8 @@ presets:
     writable: [~/.claude, ~/.claude.json]
     omit: [/debug, /file-history, /history.jsonl, /projects, /shell-snapshots, /todos,
            /.credentials.json.dshboard]
-    noise: '^\[(session/\w+\] sessionId=|idle-compaction\] ).*\n'
+    # It prints timings at its start, events that it does not know, and stack traces at a stop.
+    noise: '^(\[session/\w+\] sessionId=|\[idle-compaction\] |Unexpected case: \{|    at |Session .*: Query closed before |Error handling notification \{.*session/cancel).*\n'
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
     unneeded: [api.anthropic.com, platform.claude.com]

@@ -119,7 +119,7 @@ test_permissions() {
 				'"toolCallId":"3","kind":"read","locations":[{"path":"a.txt"}]' '"toolCallId":"4"' \
 				'"toolCallId":"5","kind":"edit","content":[{"type":"diff","path":"src/../c.txt"}]' \
 				'"toolCallId":"6","kind":"delete","locations":[{"path":"a.txt"},{"path":"/else"}]' \
-				'"toolCallId":"7","kind":"fetch","title":"Fetch a page"'; do
+				'"toolCallId":"7","kind":"other","title":"Fetch a page"'; do
 				ask "$call"
 				all="${all:-}$granted "
 			done
@@ -136,6 +136,51 @@ test_permissions() {
 	dshboard say T-1 'Use the cache'
 	eventually in_state t review
 	is "$(of t .report.summary | xargs)" 'yes yes yes no yes no no'
+}
+
+# fetching_agent [MORE]: it asks to fetch, fails at that, and reports the answer that it got.
+fetching_agent() {
+	agent "$@" <<-'EOF'
+		on_prompt() {
+			ask '"toolCallId":"1","kind":"fetch","title":"Fetch a page"'
+			update tool_call_update '"toolCallId":"1","status":"failed"'
+			report "$granted"
+		}
+	EOF
+}
+
+test_nobody_is_asked_for_a_fetch_that_the_sandbox_holds() {
+	fetching_agent
+	reader
+	background dshboard run --quiet
+	eventually in_state t passed
+	is "$(of t .report.summary)" yes
+	logged T-1 "perhaps for lack of the network; 'network: true'"
+}
+
+test_a_person_is_asked_for_a_fetch_that_could_bypass_the_relay() {
+	mkdir ~/.it
+	echo '{ "refresh": "first" }' >~/.it/auth.json
+	fetching_agent 'writable: ~/.it, logins: [{ file: ~/.it/auth.json, tokens: [refresh], hosts: login.example.test }]'
+	reader
+	background dshboard run --quiet
+	eventually asks 'Fetch a page'
+}
+
+test_an_allowed_command_takes_one_line_of_the_log() {
+	agent <<-'EOF'
+		on_prompt() {
+			update tool_call '"toolCallId":"1","kind":"execute","rawInput":{"command":"make","description":"Build"},"title":"make","content":[{"content":{"text":"Build"}}]'
+			ask '"toolCallId":"1"'
+			update tool_call_update '"toolCallId":"1","status":"completed"'
+			ask '"toolCallId":"2","kind":"execute","title":"make check"'
+			report Done
+		}
+	EOF
+	reader
+	exits 0 dshboard run
+	is "$(dshboard log T-1 | grep -v '^got ' | grep 'make\|Build')" '> make
+> make check'
 }
 
 test_a_reader_may_not_edit_and_still_reports() {

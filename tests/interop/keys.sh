@@ -248,15 +248,10 @@ goes_on_without_a_search() {
 		"$T/model/script.json" >"$T/script" && mv "$T/script" "$T/model/script.json"
 	echo '{ summary: Look, tasks: [{ id: t, title: Look, prompt: Look }] }' | approved
 	background dshboard run --quiet
-	eventually searched_or_asks
+	eventually in_state t passed
 	dshboard log T-1
 	logged T-1 'offers only tools that the provider runs'
 	is "$(grep -c 'web_search_2\|"googleSearch"' "$T/model/requests")" 0
-}
-
-searched_or_asks() {
-	! dshboard inbox | grep -q 'asks to' || dshboard say T-1 yes >/dev/null
-	in_state t passed
 }
 
 test_claude_code_survives_a_refused_search() {

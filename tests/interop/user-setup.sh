@@ -94,7 +94,7 @@ test_claude_code_asks_no_classifier() {
 	scripted claude claude '{ name: "Bash", input: { command: ., description: "Try" } }'
 	export ANTHROPIC_API_KEY=made-up-key ANTHROPIC_BASE_URL="$url"
 	reads_unasked
-	logged T-1 'allowed by the plan: python3'
+	logged T-1 '> python3'
 	is "$(grep -c '<block>' "$T/model/requests")" 0
 }
 

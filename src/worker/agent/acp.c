@@ -69,6 +69,8 @@ static void on_request(struct acp *acp, const char *id, const cJSON *request)
 	if (acp->updates && !acp->halted && !event_raised(acp->work->cancel)) {
 		const cJSON *tool_call = updates_call(acp->updates, json_get(params, "toolCall"));
 		permit = permit_decide(acp->saved, tool_call);
+		if (permit == PERMIT_GIVEN)
+			updates_log_call(acp->updates, json_get(params, "toolCall"));
 		if (permit == PERMIT_DENIED)
 			acp->denied = true;
 		agent_limit_silence(acp->agent);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/scope.h"
 #include "worker/agent/launch.h"
+#include "worker/agent/relay/logins.h"
 #include "worker/agent/tool_server.h"
 #include "worker/toolbox.h"
 
@@ -122,6 +123,18 @@ bool permit_allows_commands(const struct worker_context *work)
 	return work->spec->writes || work->approved_by_person || !has_network;
 }
 
+/*
+ * The sandbox and the relay hold a fetch to what a command may reach, so a person's yes would add
+ * nothing. Only with a shared login can the provider fetch without the relay's knowledge.
+ */
+static bool allows_fetching(const struct worker_context *work)
+{
+	if (spec_has_network(work->spec))
+		return true;
+	return work->kind == JOB_TASK && permit_allows_commands(work) &&
+	       !logins_exist(work->agent, LOGIN_SHARED);
+}
+
 /* As with the built-in worker, a writer may edit within its scopes and run commands. */
 static enum plan_ruling consult_plan(const struct worker_context *work, const cJSON *call)
 {
@@ -154,7 +167,7 @@ static enum plan_ruling consult_plan(const struct worker_context *work, const cJ
 	} else if (g_strv_contains(WORDS("execute", "switch_mode"), kind)) {
 		allowed = permit_allows_commands(work);
 	} else if (text_is(kind, "fetch")) {
-		allowed = spec_has_network(spec);
+		allowed = allows_fetching(work);
 	}
 	if (allowed)
 		return PLAN_ALLOWS;
@@ -197,9 +210,10 @@ enum permit permit_decide(struct agent_session *session, const cJSON *call)
 		decider = "dshboard";
 	if (*what)
 		ruling = consult_plan(work, call);
-	if (ruling == PLAN_ALLOWS) {
-		permit = PERMIT_GIVEN;
-	} else if (ruling == PLAN_LEAVES_OPEN) {
+	/* The log has the call itself, and a notice would only repeat it. */
+	if (ruling == PLAN_ALLOWS)
+		return PERMIT_GIVEN;
+	if (ruling == PLAN_LEAVES_OPEN) {
 		permit = ask(session, what);
 		decider = "a person";
 	}

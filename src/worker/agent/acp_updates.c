@@ -3,6 +3,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "worker/agent/acp_permission.h"
+#include "worker/agent/relay/credentials.h"
 
 #define MAX_OPEN_CALLS 1000
 #define SHOWN_OUTPUT 4000
@@ -157,11 +158,13 @@ static char *without_fence(const char *text)
 
 static void show_output(const struct worker_context *work, const cJSON *call)
 {
+	/* Claude Code gives a command's description as its content, until there is output. */
+	const char *description = json_string(json_get(call, "rawInput"), "description");
 	const cJSON *item;
 
 	cJSON_ArrayForEach(item, json_get(call, "content")) {
 		const char *text = json_string(json_get(item, "content"), "text");
-		if (text_empty(text))
+		if (text_empty(text) || text_is(text, description))
 			continue;
 		g_autofree char *bare = without_fence(text);
 		g_autofree char *safe = mask_copy_for_person(work->secrets, bare);
@@ -193,6 +196,36 @@ static bool has_started(const cJSON *fields, const char *status)
 	return cJSON_GetArraySize(input) > 0;
 }
 
+/* The toolbox logs its own calls. */
+static void log_call(struct updates *u, struct open_call *call)
+{
+	struct worker_context *work = u->session->work;
+
+	if (call->logged || permit_is_for_toolbox(work, call->fields))
+		return;
+
+	g_autofree char *line = permit_describe(work, call->fields);
+	log_print(work->log, LOG_CALL, "%s", line);
+	work->hooks->activity(work, line);
+	call->logged = true;
+	u->kind = LOG_CALL;
+}
+
+void updates_log_call(struct updates *updates, const cJSON *part)
+{
+	log_call(updates, merge_call(updates, part));
+}
+
+/* The agent's own words for a failed fetch do not name our setting. */
+static void log_failed_call(const struct worker_context *work, const cJSON *call)
+{
+	if (text_is(json_string(call, "kind"), "fetch") && !credentials_have_whole_network(work))
+		log_print(work->log, LOG_ERROR,
+			  "the call failed, perhaps for lack of the network; " RELAY_OPENED_BY);
+	else
+		log_print(work->log, LOG_ERROR, "the call failed");
+}
+
 static void on_call(struct updates *u, const cJSON *update)
 {
 	struct worker_context *work = u->session->work;
@@ -201,25 +234,19 @@ static void on_call(struct updates *u, const cJSON *update)
 	const bool failed = text_is(status, "failed");
 	const bool ended = failed || text_is(status, "completed");
 	const bool started = has_started(call->fields, status);
-	/* The toolbox logs its own calls. */
 	const bool is_ours = permit_is_for_toolbox(work, call->fields);
 
 	u->acted = true;
 	if (is_ours)
 		u->kind = LOG_CALL;
-	if (!is_ours && !call->logged && (started || ended)) {
-		g_autofree char *line = permit_describe(work, call->fields);
-		log_print(work->log, LOG_CALL, "%s", line);
-		work->hooks->activity(work, line);
-		call->logged = true;
-		u->kind = LOG_CALL;
-	}
+	if (started || ended)
+		log_call(u, call);
 	if (!ended)
 		return;
 	if (failed || !(is_ours || text_is(json_string(call->fields, "kind"), "read")))
 		show_output(work, call->fields);
 	if (failed)
-		log_print(work->log, LOG_ERROR, "the call failed");
+		log_failed_call(work, call->fields);
 	g_hash_table_remove(u->calls, text_or(json_string(update, "toolCallId"), ""));
 }
 

@@ -25,5 +25,7 @@ AUTOCLEAR(Updates, updates, updates_clear)
 void updates_take(struct updates *updates, const cJSON *update);
 /* Merges in a tool call or a part of one, and returns the whole. */
 const cJSON *updates_call(struct updates *updates, const cJSON *part);
+/* Logs the call that `part` belongs to, unless the log has it already. */
+void updates_log_call(struct updates *updates, const cJSON *part);
 /* Takes the result of the prompt. */
 void updates_finish(struct updates *updates, const cJSON *result);

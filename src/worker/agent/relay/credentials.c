@@ -52,7 +52,7 @@ static bool install_file(const struct credentials *credentials,
  * A provider cannot be held to a list of hosts, since a search goes to its search engine, and it
  * follows redirects by itself. Without the sandbox, commands reach everything anyway.
  */
-static bool has_whole_network(const struct worker_context *work)
+bool credentials_have_whole_network(const struct worker_context *work)
 {
 	return !work->workspace->config->sandbox || work->spec->network.access == NETWORK_HOST ||
 	       network_read(work->agent).access == NETWORK_HOST;
@@ -60,13 +60,12 @@ static bool has_whole_network(const struct worker_context *work)
 
 static bool start_relay(struct credentials *credentials, GError **err)
 {
-	g_autoptr(GPtrArray) shared = logins_present(credentials->work->agent, LOGIN_SHARED);
 	const struct relay_setup setup = {
 		.work = credentials->work,
 		.providers = credentials->providers,
 		.meter = credentials->meter,
-		.rules = { .has_shared_login = shared->len > 0,
-			   .has_whole_network = has_whole_network(credentials->work) },
+		.rules = { .has_shared_login = logins_exist(credentials->work->agent, LOGIN_SHARED),
+			   .has_whole_network = credentials_have_whole_network(credentials->work) },
 	};
 
 	credentials->relay = relay_start(&setup, err);
@@ -122,9 +121,7 @@ char **credentials_variables(const struct credentials *credentials, char **given
 
 bool credentials_have_login(const struct credentials *credentials)
 {
-	g_autoptr(GPtrArray) withheld = logins_present(credentials->work->agent, LOGIN_WITHHELD);
-
-	return credentials->logins || withheld->len > 0;
+	return credentials->logins || logins_exist(credentials->work->agent, LOGIN_WITHHELD);
 }
 
 struct network_policy credentials_network(const cJSON *agent)

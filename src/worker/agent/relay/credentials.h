@@ -32,6 +32,8 @@ bool credentials_have_login(const struct credentials *credentials);
 
 /* These read the user's settings, and need no attempt. */
 
+/* Whether the agent, and its provider for it, may reach every host. */
+bool credentials_have_whole_network(const struct worker_context *work);
 /* As network_of_agent(), with the hosts that the agent needs for the user's logins. */
 struct network_policy credentials_network(const cJSON *agent);
 /* Why the agent's tokens are not, or not all, counted by the relay; or NULL. */

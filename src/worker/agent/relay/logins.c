@@ -53,6 +53,13 @@ GPtrArray *logins_present(const cJSON *agent, enum login_kind kind)
 	return rows;
 }
 
+bool logins_exist(const cJSON *agent, enum login_kind kind)
+{
+	g_autoptr(GPtrArray) rows = logins_present(agent, kind);
+
+	return rows->len > 0;
+}
+
 static bool write_to_user(struct shared_login *login, const GString *copy, GError **err)
 {
 	g_autofree char *path = login_file_original(login->row);

@@ -14,6 +14,7 @@ enum login_kind {
 
 /* The rows of the agent's `logins` of that kind whose file holds a login. The caller unrefs. */
 GPtrArray *logins_present(const cJSON *agent, enum login_kind kind);
+bool logins_exist(const cJSON *agent, enum login_kind kind);
 
 struct shared_logins;
 
