@@ -119,12 +119,27 @@ static char *usage_describe(const struct usage *usage)
 	return text_steal(&text);
 }
 
-char *job_spending(const struct app *app, const struct job *job)
+static struct usage usage_so_far(const struct app *app, const struct job *job)
 {
 	struct usage usage = job->usage;
 
 	if (job->state == STATE_RUNNING)
 		usage.output += overview_live(app->overview, job)->spent;
+	return usage;
+}
+
+char *job_spending(const struct app *app, const struct job *job)
+{
+	const struct usage usage = usage_so_far(app, job);
+
+	return usage_describe(&usage);
+}
+
+char *job_tokens(const struct app *app, const struct job *job)
+{
+	struct usage usage = usage_so_far(app, job);
+
+	usage.cost = 0;
 	return usage_describe(&usage);
 }
 

@@ -245,9 +245,9 @@ test_another_branch_and_ignored_files_are_pointed_out() {
 test_an_agent_is_answered_by_key() {
 	agent <<-'EOF'
 		on_prompt() {
-			ask '"toolCallId":"1","kind":"fetch","title":"Fetch the first"'
+			ask '"toolCallId":"1","kind":"other","title":"Fetch the first"'
 			first=$granted
-			ask '"toolCallId":"2","kind":"fetch","title":"Fetch the second"'
+			ask '"toolCallId":"2","kind":"other","title":"Fetch the second"'
 			report "$first then $granted"
 		}
 	EOF
@@ -262,6 +262,22 @@ test_an_agent_is_answered_by_key() {
 	keys i n
 	eventually in_state t passed
 	is "$(of t .report.summary)" 'yes then no'
+}
+
+test_the_cost_is_on_the_sheet_and_not_on_the_card() {
+	agent <<-'EOF'
+		on_prompt() {
+			echo LOUD >a.txt
+			update usage_update '"cost":{"amount":0.25,"currency":"USD"}'
+			report Done '"usage":{"inputTokens":150,"outputTokens":10}'
+		}
+	EOF
+	writer
+	open_plans 120 24
+	shows 'waits to be accepted 160'
+	off_screen '160 cost'
+	keys i
+	shows 'tokens 160 cost 0.2500'
 }
 
 run_tests "$@"

@@ -44,7 +44,7 @@ char *card_work(const struct app *app, const struct task *task, enum role *role)
 	if (!job)
 		return NULL;
 	g_autofree char *what = job_describe(app, plan, job);
-	g_autofree char *spent = job_spending(app, job);
+	g_autofree char *spent = job_tokens(app, job);
 	*role = job->state == STATE_DRAFT ? ROLE_WARNING : job_role(job);
 	return g_strchomp(g_strdup_printf("%s %s %s", job_mark(job), what, spent));
 }

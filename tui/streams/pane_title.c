@@ -18,7 +18,7 @@ static char *tokens_of(const struct app *app, const struct job *job)
 	const struct job_figures *live = overview_live(app->overview, job);
 
 	if (job->state != STATE_RUNNING || !live->budget)
-		return job_spending(app, job);
+		return job_tokens(app, job);
 	g_autofree char *context = text_count(live->context);
 	g_autofree char *budget = text_count(live->budget);
 	return g_strconcat(context, "/", budget, NULL);
