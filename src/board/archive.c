@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "board/cache.h"
+#include "board/merge/link_times.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,6 +52,14 @@ static void add_line(GString *lines, struct span item)
 	g_string_append_c(lines, '\n');
 }
 
+static void add_removed_task(GString *lines, const struct board *before, const char *text)
+{
+	g_autoptr(GString) row = g_string_new(text);
+
+	link_times_record_all(before, row);
+	add_line(lines, span_of_string(row));
+}
+
 static void add_removed_plans(GString *lines, const struct change *change)
 {
 	g_autoptr(GHashTable) staying =
@@ -89,16 +98,16 @@ static bool append_lines(const char *path, GString *lines, GError **err)
 	return false;
 }
 
-bool archive_add_removed(const char *board_path, const struct board *board, GError **err)
+bool archive_add_removed(const struct transaction *t, GError **err)
 {
-	const GPtrArray *changes = board_changes(board);
-	g_autofree char *path = archive_path(board_path);
+	const GPtrArray *changes = board_changes(t->board);
+	g_autofree char *path = archive_path(t->path);
 	g_autoptr(GString) lines = g_string_new(NULL);
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
 		if (change->id && change->before && !change->after)
-			add_line(lines, span_of(change->before));
+			add_removed_task(lines, t->before, change->before);
 		if (text_is(change->member, "plans"))
 			add_removed_plans(lines, change);
 	}

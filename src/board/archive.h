@@ -8,13 +8,13 @@
  */
 #pragma once
 
-#include "board/board.h"
+#include "board/store.h"
 
 /* The caller frees. */
 char *archive_path(const char *board_path);
 
-/* Adds the rows and plans that the board's changes have removed. */
-bool archive_add_removed(const char *board_path, const struct board *board, GError **err);
+/* Adds the rows and plans that the transaction has removed. */
+bool archive_add_removed(const struct transaction *t, GError **err);
 /* Removes the lines of all that is on the board. */
 bool archive_drop_returned(const char *board_path, const struct board *board, GError **err);
 /*

@@ -236,8 +236,7 @@ static bool commit_with_archive(struct transaction *transaction, const struct st
 {
 	if (!step->moves_archive)
 		return store_commit(transaction, NULL, err);
-	return archive_add_removed(transaction->path, transaction->board, err) &&
-	       store_commit(transaction, NULL, err) &&
+	return archive_add_removed(transaction, err) && store_commit(transaction, NULL, err) &&
 	       archive_drop_returned(transaction->path, transaction->board, err);
 }
 

@@ -243,6 +243,27 @@ test_a_dependency_under_the_old_id_of_a_removed_task_names_no_other() {
 	is "$(board '.[] | .title, .dependsOn[]?')" 'One|Two|Three|Older'
 }
 
+test_a_restored_task_finds_its_renumbered_parent_and_dependency() {
+	clones a b
+	at a add Older
+	at b add Mine
+	at b add Part --parent T-4 --after T-4
+	at b archive T-5
+	pull --no-rebase a
+	exits 0 dshboard archive --restore T-5
+	is "$(board '.[3:][] | .title, .parent // empty, .dependsOn[]?')" 'Older|Part|T-6|T-6|Mine'
+}
+
+test_a_changed_creation_time_drops_no_reference_in_silence() {
+	clones a
+	at a edit T-1 --after T-2
+	sed -i '/createdAt/s/Z"/+00:00"/' .dsh/tasks.json
+	is "$(board '.[0].dependsOn[]')" T-2
+	sed -i '/createdAt/s/: "..../: "2001/' .dsh/tasks.json
+	exits 0 dshboard list
+	has "$said" 'T-1 loses a reference'
+}
+
 test_a_task_added_beside_a_renumbering_gets_an_id_of_its_own() {
 	renumbered_elsewhere
 	at b add Later --after T-4

@@ -5,6 +5,8 @@
 #include "board/archive.h"
 #include "board/details/subtasks.h"
 #include "board/edit.h"
+#include "board/merge/link_times.h"
+#include "board/merge/references.h"
 #include "run/card_sync.h"
 
 /* The ids of the plans and parents that a task which is not done belongs to, or is. */
@@ -96,8 +98,7 @@ static bool move_to_archive(const struct session *session, const cJSON *args,
 	const struct author author = { label, session_by(session), .moves_archive = true };
 	g_autofree char *done = label_of(reply, "archived");
 	g_string_append_printf(reply->text, "%s\n", done);
-	return archive_add_removed(transaction->path, transaction->board, err) &&
-	       store_commit(transaction, &author, err) &&
+	return archive_add_removed(transaction, err) && store_commit(transaction, &author, err) &&
 	       cards_follow(session->workspace, transaction, CARDS_BY_USER, err);
 }
 
@@ -105,15 +106,17 @@ static bool move_to_archive(const struct session *session, const cJSON *args,
 static const struct task *restore_task(struct board *board, const struct board *archived,
 				       const struct task *task)
 {
-	static const char *const references[] = { "dependsOn", "parent", "plan" };
+	static const char *const references[] = { "dependsOn", "parent", "plan", LINK_TIMES };
 	g_autofree char *own = g_strndup(task->id, strcspn(task->id, "."));
 	g_autofree char *id = board_find(board, own) ? edit_next_id(board, 0) : g_strdup(own);
 	g_autoptr(cJSON) fields = json_object("id", id, NULL);
 
 	for (size_t i = 0; i < COUNT(references); i++)
 		json_set(fields, references[i], cJSON_CreateNull());
-	if (!text_is(id, own) && !*task->former_ids)
+	if (!text_is(id, own)) {
+		json_set(fields, FORMER_IDS, json_from_texts(text_list(task->former_ids)));
 		json_push(fields, FORMER_IDS, cJSON_CreateString(own));
+	}
 
 	g_autoptr(cJSON) row = json_parse(board_row_text(archived, task->id), NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -123,58 +126,36 @@ static const struct task *restore_task(struct board *board, const struct board *
 	return board_find(board, id);
 }
 
-/* Adds the ids that have named two tasks. The archive calls the second of those "T-4.2". */
-static void add_reused_ids(GHashTable *reused, const struct board *board)
-{
-	for (size_t row = 0; row < board_rows(board); row++) {
-		const struct row_summary *summary = board_row_summary(board, row);
-		if (!summary)
-			continue;
-		if (strchr(summary->id, '.'))
-			g_hash_table_add(reused, g_strndup(summary->id, strcspn(summary->id, ".")));
-		if (!summary->has_former_ids)
-			continue;
-		g_hash_table_add(reused, g_strdup(summary->id));
-		for (char **id = board_at(board, row)->former_ids; *id; id++)
-			g_hash_table_add(reused, g_strdup(*id));
-	}
-}
-
 struct restoring {
 	struct board *board;
 	const struct board *archived;
-	GHashTable *reused_ids;
 	GHashTable *restored; /* maps each task of the archive that came back to its id */
 };
-
-/* A merge does not renumber the references of archived tasks, so an id may mean another task. */
-static bool is_same_task_on_board(const struct restoring *restoring, const char *id)
-{
-	const struct task *archived = board_find(restoring->archived, id);
-
-	if (!board_find(restoring->board, id) || g_hash_table_contains(restoring->reused_ids, id))
-		return false;
-	return !archived || text_is(g_hash_table_lookup(restoring->restored, archived), id);
-}
 
 /* `task` is the archive's. */
 static bool restore_links(const struct restoring *restoring, const struct task *task,
 			  struct reply *reply, GError **err)
 {
 	const char *id = g_hash_table_lookup(restoring->restored, task);
+	const struct span row = board_row_text(restoring->archived, task->id);
 	g_autoptr(cJSON) fields = cJSON_CreateObject();
+	g_autofree char *parent = NULL;
 
 	for (char **other = task->depends_on; *other; other++) {
-		if (is_same_task_on_board(restoring, *other))
-			json_push(fields, "dependsOn", cJSON_CreateString(*other));
+		g_autofree char *target = link_times_find_target(restoring->board, row, *other);
+		if (target)
+			json_push(fields, "dependsOn", cJSON_CreateString(target));
 		else
 			reply_notice(reply, "%s no longer depends on %s", id, *other);
 	}
-	if (task->parent && is_same_task_on_board(restoring, task->parent))
-		json_set_string(fields, "parent", task->parent);
+	if (task->parent)
+		parent = link_times_find_target(restoring->board, row, task->parent);
+	if (parent)
+		json_set_string(fields, "parent", parent);
 	else if (task->parent)
 		reply_notice(reply, "%s is no longer a subtask of %s", id, task->parent);
 	edit_store(restoring->board, id, fields);
+	link_times_record(restoring->board, id, span_of("{}"));
 	if (subtasks_is_own_ancestor(restoring->board, id))
 		return fail(err, ERR_FAILED, "%s would be a subtask of itself; restore it alone",
 			    id);
@@ -186,16 +167,13 @@ static bool restore(const struct session *session, const cJSON *args,
 {
 	g_autoptr(NewBoard) archived = archive_read(transaction->path, transaction->board, err);
 	g_auto(GStrv) ids = json_texts(json_get(args, "id"));
-	g_autoptr(GHashTable) reused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) restored = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	const struct restoring restoring = { transaction->board, archived, reused, restored };
+	const struct restoring restoring = { transaction->board, archived, restored };
 
 	if (!archived)
 		return false;
 	if (!*ids)
 		return fail(err, ERR_USAGE, "archive --restore needs ID");
-	add_reused_ids(reused, archived);
-	add_reused_ids(reused, transaction->board);
 	for (char **id = ids; *id; id++) {
 		const struct task *task = board_find(archived, *id);
 		if (!task || g_hash_table_contains(restored, task))
