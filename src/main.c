@@ -72,6 +72,8 @@ int main(int argc, char **argv)
 	hold_standard_streams();
 	/* Left to itself, glibc would keep freed copies of a large board, in each thread's heap. */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
+	/* With one heap, what a thread has freed serves the others. */
+	mallopt(M_ARENA_MAX, 1);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (!cli_parse(&invocation, argv, &error))
@@ -81,10 +83,6 @@ int main(int argc, char **argv)
 		invocation.words[0] || invocation.help || invocation.version || invocation.json;
 	if (!has_command)
 		return run_interface(invocation.dir, invocation.config);
-
-	/* With one heap, what a thread has freed serves the others. No key waits for its lock here.
-	 */
-	mallopt(M_ARENA_MAX, 1);
 
 	struct next_frontend next = { 0 };
 	const int status = cli_run(&invocation, &next);

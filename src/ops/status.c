@@ -61,6 +61,21 @@ static cJSON *json_without_jobs(const struct plan_summary *plan)
 	return json;
 }
 
+/* As a tree, the entries of a large plan would take more memory than the plan itself. */
+static cJSON *printed_task(const struct overview *overview, const struct plan_summary *plan,
+			   const struct job *job)
+{
+	g_autoptr(cJSON) json = status_job_json(overview, plan, job);
+	g_autofree char *text = json_print(json);
+
+	return cJSON_CreateRaw(text);
+}
+
+cJSON *status_parse_task(const cJSON *entry)
+{
+	return json_parse(span_of(entry->valuestring), NULL);
+}
+
 /* {id, status, summary, question, answer, tokens, usage, tasks, aides} */
 static cJSON *status_json(const struct overview *overview, const struct plan_summary *plan)
 {
@@ -71,8 +86,7 @@ static cJSON *status_json(const struct overview *overview, const struct plan_sum
 	json_set(json, "tasks", tasks);
 	for (guint i = 0; i < run->jobs->len; i++) {
 		if (i < run->tasks)
-			cJSON_AddItemToArray(tasks,
-					     status_job_json(overview, plan, run_job(run, i)));
+			cJSON_AddItemToArray(tasks, printed_task(overview, plan, run_job(run, i)));
 		else
 			json_push(json, "aides", status_job_json(overview, plan, run_job(run, i)));
 	}

@@ -35,6 +35,8 @@ bool status_reply(const struct session *session, const char *plan, enum plan_set
 /* {id, key, title, role, state, attempts, reason, report, tokens, usage} */
 cJSON *status_job_json(const struct overview *overview, const struct plan_summary *plan,
 		       const struct job *job);
+/* The entries of "tasks" in a plan's JSON are printed already. This gives one as a tree. */
+cJSON *status_parse_task(const cJSON *entry);
 
 /* After a commit: whoever changed a plan need not look at it again before approving it. */
 void status_follow_own_change(const struct session *session, const struct transaction *transaction);

@@ -53,6 +53,8 @@ libdsh_a_SOURCES += \
 	src/plan/records/redo.h \
 	src/plan/records/results.c \
 	src/plan/records/results.h \
+	src/plan/records/shared_results.c \
+	src/plan/records/shared_results.h \
 	src/plan/records/stored_plan.c \
 	src/plan/records/stored_plan.h \
 	src/plan/report.c \

@@ -160,6 +160,13 @@ static cJSON *job_row(const void *job)
 	return row;
 }
 
+static cJSON *planned_task_row(const void *entry)
+{
+	g_autoptr(cJSON) job = status_parse_task(entry);
+
+	return job_row(job);
+}
+
 static cJSON *plan_row(const void *plan)
 {
 	cJSON *row = cJSON_CreateObject();
@@ -187,7 +194,7 @@ static void show_plan(struct use *use, const cJSON *plan)
 	} else if (json_has(plan, "answer") && !tasks->len) {
 		page_text(use->result, "answer", json_string(plan, "answer"), &use->page);
 	} else {
-		page_list(use->result, "tasks", tasks, job_row, &use->page);
+		page_list(use->result, "tasks", tasks, planned_task_row, &use->page);
 	}
 }
 
@@ -272,11 +279,13 @@ static void page_newest_first(struct use *use, const char *name,
 /* `status` is that of a task, or of a plan, whose waiting results are shown as one. */
 static bool has_result(const cJSON *status)
 {
-	const cJSON *task;
+	const cJSON *entry;
 
-	cJSON_ArrayForEach(task, json_get(status, "tasks"))
+	cJSON_ArrayForEach(entry, json_get(status, "tasks")) {
+		g_autoptr(cJSON) task = status_parse_task(entry);
 		if (text_is(json_string(task, "state"), state_names[STATE_REVIEW]))
 			return true;
+	}
 	return json_has(status, "report");
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/pull/pull.h"
+#include "plan/records/shared_results.h"
 #include "plan/records/stored_plan.h"
 #include "plan/result_json.h"
 
@@ -289,21 +290,6 @@ static struct usage read_usage(const cJSON *json)
 			       .estimated = json_bool(json, "estimated", false) };
 }
 
-static void free_result(void *result)
-{
-	result_clear(result);
-	g_free(result);
-}
-
-static const struct result *read_result(const cJSON *json, struct arena *arena)
-{
-	struct result *result = g_new(struct result, 1);
-
-	*result = result_from_json(json);
-	arena_keep(arena, result, free_result);
-	return result;
-}
-
 /* A state that no attempt can end in counts as a failure. */
 static enum state read_final_state(const cJSON *json)
 {
@@ -314,15 +300,17 @@ static enum state read_final_state(const cJSON *json)
 	return (enum state)state;
 }
 
-static struct finish read_finish(const cJSON *json, struct arena *arena)
+static struct finish read_finish(const struct stored_record *stored, struct arena *arena)
 {
+	const cJSON *json = stored->json;
+
 	return (struct finish){ .state = read_final_state(json),
 				.resumes = json_bool(json, "resumes", false),
 				.at_token_cap = json_bool(json, "atTokenCap", false),
 				.stack_conflicts = json_bool(json, "stackConflicts", false),
 				.lands = json_bool(json, "lands", false),
 				.budget = json_int(json, "budget", 0),
-				.result = read_result(json, arena) };
+				.result = shared_result_read(stored, arena) };
 }
 
 static struct landing_part read_part(const cJSON *json, struct arena *arena)
@@ -436,16 +424,16 @@ static bool read_members_of_kind(struct record *record, const struct stored_reco
 		record->heard = json_int(json, "count", 0);
 		break;
 	case RECORD_FINISH:
-		record->finish = read_finish(json, arena);
+		record->finish = read_finish(stored, arena);
 		break;
 	case RECORD_AMEND:
-		record->amended = read_result(json, arena);
+		record->amended = shared_result_read(stored, arena);
 		break;
 	case RECORD_PULL:
 		record->pull = read_pull(json, arena);
 		break;
 	case RECORD_CHECKED:
-		record->checked = read_result(json, arena);
+		record->checked = shared_result_read(stored, arena);
 		break;
 	case RECORD_DISPATCH:
 		record->force = json_bool(json, "force", false);
@@ -483,7 +471,7 @@ static int find_kind(const char *name)
 
 struct stored_record stored_record_parse(struct span line)
 {
-	struct stored_record stored;
+	struct stored_record stored = { .line = line };
 
 	stored.json = stored_parse_without(line, "plan", &stored.plan);
 	return stored;

@@ -8,6 +8,7 @@ cJSON *record_json(const struct record *record);
 
 /* A line of a journal, which it borrows. */
 struct stored_record {
+	struct span line;
 	cJSON *json;	  /* NULL if the line is not JSON */
 	struct span plan; /* of an approval; it is not in `json` */
 };
