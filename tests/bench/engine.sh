@@ -82,8 +82,7 @@ row 'command tasks in a plan' 100 1,000 10,000
 set --
 for count in 100 1000 10000; do
 	rm -rf .dsh "$XDG_STATE_HOME"
-	seq "$count" | awk -v seed="$SEED" 'BEGIN { srand(seed); print "tasks:" }
-		{ printf "- { id: %d, run: \"true\"%s }\n", NR, (NR > 4 ? ", dependsOn: " 1 + int(rand() * (NR - 1)) : "") }' >"$T/plan"
+	awk -v count="$count" -v seed="$SEED" -f "$DSH_SOURCE/tests/bench/plan.awk" >"$T/plan"
 	began=$(date +%s%6N)
 	approved <"$T/plan"
 	dshboard run --quiet

@@ -3,6 +3,8 @@
 # which may be git. The target is 150 MB for an import, and 50 MB for each other row.
 # shellcheck source=tests/safety/lib.sh
 . "$DSH_SOURCE/tests/safety/lib.sh"
+# shellcheck source=tests/tui/lib.sh
+. "$DSH_SOURCE/tests/tui/lib.sh"
 # shellcheck source=tests/bench/lib.sh
 . "$DSH_SOURCE/tests/bench/lib.sh"
 need /usr/bin/time time
@@ -26,14 +28,29 @@ if [ "$FILE_MB" != 0 ]; then
 	[ ! -e large ] || die 'the file is still there'
 fi
 
-enter many
+awk -v count="$TASKS" -v seed="$SEED" -f "$DSH_SOURCE/tests/bench/plan.awk" >"$T/plan"
+enter commands
 git init -q
-seq "$TASKS" | awk -v seed="$SEED" 'BEGIN { srand(seed); print "tasks:" }
-	{ printf "- { id: %d, run: \"true\"%s }\n", NR, (NR > 4 ? ", dependsOn: " 1 + int(rand() * (NR - 1)) : "") }' >"$T/plan"
 peak "plan $TASKS tasks" plan --file "$T/plan"
 peak 'approve them' approve P-1
-peak 'run them' run --quiet P-1
-peak 'their status' status P-1
+peak 'their status before' status P-1
+peak 'run them' run P-1
+peak 'their status after' status P-1
+
+all_are_done() {
+	[ -n "$(ls "$(state_folder)/plans/closed" 2>/dev/null)" ]
+}
+
+enter board
+git init -q
+open_term 120 40 'exec dshboard'
+shows 'To Do'
+board=$(board_process "$(term display -p '#{pane_pid}')")
+approved <"$T/plan"
+DSH_PATIENCE=1800 eventually all_are_done
+shows "Done $TASKS"
+row 'run them in a board' "$(awk '/VmHWM/ { print int($2 / 1024) }' "/proc/$board/status")"
+term kill-server
 
 # Each task waits for the next one, so no link can be written before all tasks are read.
 for links in 0 1; do

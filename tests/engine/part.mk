@@ -31,3 +31,4 @@ SH_TESTS += \
 C_TESTS += tests/bin/editing tests/bin/turns
 tests_bin_editing_SOURCES = tests/engine/editing.c
 tests_bin_turns_SOURCES = tests/engine/turns.c
+EXTRA_DIST += tests/bench/plan.awk
