@@ -35,6 +35,7 @@ restore_with() {
 	mkdir -p "$sync"
 	cp "$T"/stored/tasks.* .dsh
 	cp -R "$T/stored/state/." "$state"
+	cp "$T/stored/user-daily-tokens" "$state/../.daily-tokens"
 	cp -R "$T/stored/undo/." "$undo"
 	cp -R "$T/stored/sync/." "$sync"
 }
@@ -91,10 +92,23 @@ test_the_board_and_its_archive() {
 	is "$(dshboard add New) $(echo 'tasks: [{ id: a, run: "true" }]' | dshboard plan --file - --json | jq -r .id)" 'T-19 P-8'
 }
 
+test_a_reference_follows_the_time_of_its_target() {
+	restore
+	sed -i 's/"id": "T-3"/"id": "T-30"/; /"formerIds"/{n;s/"T-2"/"T-3"/}' .dsh/tasks.json
+	is "$(show T-2 .dependsOn)" '["T-30"]'
+}
+
+test_kept_diffs() {
+	restore
+	sed -i 's/^+b$/+kept/' "$state"/diffs/P-2.*/*.patch
+	has "$(dshboard diff T-8)" '+kept'
+}
+
 test_the_history() {
 	restore
 	has "$(dshboard history T-2)" 'Our title'
-	has "$(dshboard redo) $(show T-18 .title)" 'redid add T-18 (by you) Undone'
+	has "$(dshboard redo)" 'redid add T-18'
+	is "$(show T-18 .title)" Undone
 	dshboard undo >/dev/null
 	has "$(dshboard undo)" 'undid archive T-17'
 	is "$(show T-17 .notes) $(dshboard list --archived)" 'Kept for later '
@@ -150,7 +164,7 @@ test_caps_on_tokens() {
 
 	# It is about noon in this zone, so the day does not change during the test.
 	export TZ="UTC$(($(date -u +%-H) - 12))"
-	sed -i "s/^[^ ]*/$(date +%F)/" "$state/daily-tokens"
+	sed -i "s/^[^ ]*/$(date +%F)/" "$state/daily-tokens" "$state/../.daily-tokens"
 	exits 0 dshboard resume P-4
 	printf 'maxDailyTokens: 10000\nmaxPlanTokens: 3000\n' | configure
 	exits 4 dshboard run P-4

@@ -47,7 +47,7 @@ start_servers() {
 	EOF
 }
 
-# T-1 to T-4. Both clones issue T-2, so the merge gives ours the id T-3.
+# T-1 to T-4. Both clones issue T-2, so the merge gives ours the id T-3. Theirs depends on it.
 make_cards() {
 	dshboard add Release --due 2031-03-05 --assignee sam
 	git add .dsh
@@ -64,6 +64,7 @@ make_cards() {
 	git commit -qm 'Merge the boards'
 	git push -q origin main
 	dshboard comment T-1 'Not on a Friday'
+	dshboard edit T-2 --after T-3
 	echo '- [ ] Imported' >list.md
 	dshboard import list.md
 	rm list.md
@@ -190,14 +191,16 @@ make_archive() {
 	dshboard undo
 }
 
-# Caches, locks and copies are left out, since the program makes them again. Folders lose the hash
-# of a path from their names, and texts get placeholders for what differs between runs.
+# Caches, locks and copies are left out, since the program makes them again. Kept diffs stay, because
+# they are shown unchecked. Folders lose the hash of a path from their names, and texts get
+# placeholders for what differs between runs.
 copy_to() {
 	state=$(echo "$XDG_STATE_HOME"/dshboard/ws-*)
 	mkdir "$1"
 	cp .dsh/tasks.json .dsh/tasks.archive.jsonl "$1"
 	server '.issues[] | {title, body}' >"$1/issues.jsonl"
 	cp -R "$state" "$1/state"
+	cp "$XDG_STATE_HOME/dshboard/.daily-tokens" "$1/user-daily-tokens"
 	cp -R "$XDG_STATE_HOME"/dshboard/sync/* "$1/sync"
 	(
 		cd "$1" || exit
@@ -206,7 +209,7 @@ copy_to() {
 		cd state || exit
 		rm -rf git copies history before-merge engine pulls registries checked endpoints owner \
 			pruned sandbox-trial harmless-files plans/checked ./*.log streams/P-[13457].* \
-			conversations/P-4.* conversations/*.try1.*
+			diffs/P-[137].* conversations/P-4.* conversations/*.try1.*
 	)
 	find "$1" -type f -exec sed -i "s|${origin#http://}|@FORGE@|g" {} +
 	git fast-export --branches >"$1/checkout.export"
