@@ -53,7 +53,7 @@ dshboard rm P-1 >/dev/null
 # The second writer stands on the first, and the third beside them.
 jq -n '{tasks: [["a", "0-2"], ["b", "3-5"], ["c", "6-9"]] | map({id: .[0], title: "Change some",
 	run: "sed -i \"1~10s/value/worth/\" src/f[\(.[1])]*", writeScopes: ["src"]})} |
-	.tasks[1].dependsOn = ["a"]' | approved
+	.tasks[1].dependsOn = ["a"]' | approved P-2
 exits 4 dshboard run --quiet
 opening plan true
 opening edited edit_another_file
