@@ -16,6 +16,8 @@ libdsh_a_SOURCES += \
 	src/base/file/paths.c \
 	src/base/file/shared.c \
 	src/base/file/shared.h \
+	src/base/file/sync.c \
+	src/base/file/sync.h \
 	src/base/foreground.c \
 	src/base/foreground.h \
 	src/base/host.c \

@@ -1,9 +1,11 @@
 #include "git/checkout.h"
 
 #include "base/file.h"
+#include "base/file/sync.h"
 #include "base/text.h"
 #include "git/blob_reader.h"
 #include "git/checkout/one_file.h"
+#include "git/checkout/staging.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -133,103 +135,46 @@ bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *c
 	return true;
 }
 
-/* The folders that it leaves empty are removed too. */
-static bool delete_file(const char *root, const struct file_change *change, GError **err)
+/* Each folder above a changed file is synced, since one of its entries may be a new folder. */
+static bool sync_folders(const char *root, const struct file_changes *changes, GError **err)
 {
-	g_autofree char *full = g_build_filename(root, change->path, NULL);
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
 
-	if (!checkout_file_delete(root, change, err))
-		return false;
-	for (;;) {
-		g_autofree char *folder = g_path_get_dirname(full);
-		if (text_is(folder, root) || rmdir(folder) != 0) {
-			if (!file_sync_parent(full))
-				return fail_errno(err, "cannot sync %s", folder);
-			return true;
+	for (guint i = 0; i < changes->count; i++) {
+		g_autofree char *inner = g_path_get_dirname(changes->items[i].path);
+		/* The last is ".", which is its own parent. */
+		while (g_hash_table_add(seen, g_strdup(inner))) {
+			g_autofree char *folder = g_build_filename(root, inner, NULL);
+			if (is_folder(folder))
+				g_ptr_array_add(folders, g_steal_pointer(&folder));
+			text_take(&inner, g_path_get_dirname(inner));
 		}
-		text_take(&full, g_steal_pointer(&folder));
 	}
-}
-
-/* A file keeps its permissions, but for whether it can be run. 0 keeps them whole. */
-static mode_t permissions_for(const char *path, const struct file_change *change)
-{
-	const bool executable = change->mode == GIT_MODE_EXECUTABLE;
-	struct stat st;
-
-	if (change->kind == FILE_MODIFIED && change->mode == change->old_mode)
-		return 0;
-	if (lstat(path, &st) != 0 || !S_ISREG(st.st_mode))
-		return executable ? 0777 : 0666;
-	if (!executable)
-		return st.st_mode & 0666;
-
-	/* Whoever may read it may now run it. */
-	const mode_t may_run = (st.st_mode & 0444) >> 2;
-	return (st.st_mode & 0777) | may_run;
-}
-
-static bool stage(const struct file_change *change, const struct replacement *how, GError **err)
-{
-	if (change->mode != GIT_MODE_SYMLINK)
-		return file_stage(how, err);
-
-	g_autofree char *target = g_malloc0(how->rest.length + 1);
-	unlink(how->temp);
-	if (!file_read_all(how->rest.fd, target, how->rest.length) ||
-	    symlink(target, how->temp) != 0)
-		return fail_errno(err, "cannot write %s", how->path);
-	return true;
-}
-
-static bool check_read_whole(struct blob_reader *blobs, const struct file_change *change,
-			     GError **err)
-{
-	if (!blob_reader_end(blobs))
-		return fail(err, ERR_FAILED, "the saved content of %s is damaged", change->path);
-	return true;
-}
-
-static bool write_file(const char *root, const struct file_change *change,
-		       struct blob_reader *blobs, GError **err)
-{
-	g_autofree char *path = g_build_filename(root, change->path, NULL);
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *temp = g_build_filename(folder, SHADOW_LANDING_TEMP, NULL);
-	struct replacement how = { path, temp, .mode = permissions_for(path, change),
-				   .durability = FILE_DURABLE };
-
-	if (!blob_reader_begin(blobs, change->blob, &how.rest))
-		return fail(err, ERR_FAILED, "the saved content of %s is missing", change->path);
-	if (!file_make_folder(folder, 0777, err) || !stage(change, &how, err))
-		return false;
-	if (!check_read_whole(blobs, change, err)) {
-		unlink(temp);
-		return false;
-	}
-	if (!checkout_file_install(root, change, temp, err))
-		return false;
-	if (!file_sync_parent(path))
-		return fail_errno(err, "cannot sync %s", folder);
-	return true;
+	return file_sync_all(folders, err);
 }
 
 static bool delete_files(const char *root, const struct file_changes *changes, GError **err)
 {
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind == FILE_DELETED && !delete_file(root, change, err))
+		if (change->kind != FILE_DELETED)
+			continue;
+		if (!checkout_file_delete(root, change, err))
 			return false;
+		checkout_file_remove_folders(root, change);
 	}
 	return true;
 }
 
-static bool write_files(const char *root, const struct file_changes *changes,
-			struct blob_reader *blobs, GError **err)
+static bool install_files(const char *root, const struct file_changes *changes, GError **err)
 {
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind != FILE_DELETED && !write_file(root, change, blobs, err))
+		if (change->kind == FILE_DELETED)
+			continue;
+		g_autofree char *staged = staging_path(root, change);
+		if (!checkout_file_install(root, change, staged, err))
 			return false;
 	}
 	return true;
@@ -249,7 +194,13 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 		if (change->kind != FILE_ADDED && !checkout_file_check(root, change, err))
 			return false;
 	}
-	return delete_files(root, changes, err) && write_files(root, changes, blobs, err);
+	if (!delete_files(root, changes, err))
+		return false;
+	if (!staging_write(root, changes, blobs, err) || !install_files(root, changes, err)) {
+		staging_discard(root, changes);
+		return false;
+	}
+	return sync_folders(root, changes, err);
 }
 
 void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to)
@@ -278,12 +229,15 @@ void checkout_take_back(const struct shadow_repo *repo, const char *from, const 
 bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,
 		      GError **err)
 {
+	const char *root = repo->workspace->root;
 	g_autoptr(FileChanges) changes = shadow_changes_uncounted(repo, from, to, err);
 
 	if (!changes)
 		return false;
+	staging_discard(root, changes);
 	for (guint i = 0; i < changes->count; i++)
-		if (!checkout_file_recover(repo->workspace->root, &changes->items[i], err))
+		if (!checkout_file_recover(root, &changes->items[i], err))
 			return false;
-	return true;
+	/* The files that took their places before the kill are in no later plan. */
+	return sync_folders(root, changes, err);
 }

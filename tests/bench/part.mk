@@ -29,6 +29,7 @@ EXTRA_DIST += \
 	tests/bench/history.sh \
 	tests/bench/interface.sh \
 	tests/bench/keys.sh \
+	tests/bench/landing.sh \
 	tests/bench/lib.sh \
 	tests/bench/memory.sh \
 	tests/bench/merge.sh \

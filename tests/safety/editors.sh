@@ -35,4 +35,17 @@ test_a_save_that_a_killed_landing_had_set_aside() {
 	is "$(state) $(xargs <a.txt) $(dirt)" 'passed ONE two three mine  M a.txt'
 }
 
+test_a_file_that_appears_during_a_landing_leaves_nothing_staged() {
+	project
+	writes 'echo ONE >a.txt; echo theirs >b; mkdir -p c/d; echo new >c/d/e'
+	wrap git <<-'EOF'
+	case $* in *'--batch=%(objectsize)') echo mine >"$workspace/b" ;; esac
+	exec "$real" "$@"
+	EOF
+	exits 1 env workspace="$PWD" dshboard accept "$id"
+	has "$said" 'b has just changed'
+	is "$(state) $(cat b) $(dirt)" 'review mine ?? b'
+	exits 1 test -e c
+}
+
 run_tests "$@"

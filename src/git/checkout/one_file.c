@@ -202,6 +202,15 @@ bool checkout_file_delete(const char *root, const struct file_change *change, GE
 	return true;
 }
 
+void checkout_file_remove_folders(const char *root, const struct file_change *change)
+{
+	g_autofree char *path = g_build_filename(root, change->path, NULL);
+
+	do
+		text_take(&path, g_path_get_dirname(path));
+	while (!text_is(path, root) && rmdir(path) == 0);
+}
+
 /* For a file system that cannot exchange names, such as NFS. The file is missing for a moment. */
 static bool replace_in_two_steps(const struct places *places, const char *staged, GError **err)
 {

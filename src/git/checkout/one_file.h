@@ -20,6 +20,8 @@ bool checkout_file_check(const char *root, const struct file_change *change, GEr
 bool checkout_file_install(const char *root, const struct file_change *change, const char *staged,
 			   GError **err);
 bool checkout_file_delete(const char *root, const struct file_change *change, GError **err);
+/* Removes the folders above the file, as far as they are empty. */
+void checkout_file_remove_folders(const char *root, const struct file_change *change);
 /*
  * Deals with a file that a kill has left aside. What a person saved goes back in its place. If
  * they have saved there again, both versions are kept, and this fails with the other's name.
