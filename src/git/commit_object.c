@@ -65,11 +65,19 @@ char *commit_object_write(const struct shadow_repo *repo, const char *tree, cons
 			  const char *message, GError **err)
 {
 	struct git git = { repo->top };
+	struct git_async *asking_signing = git_start(
+		&git, (const char *[]){ "config", "--type=bool", "commit.gpgSign", NULL });
+	struct git_async *asking_author =
+		git_start(&git, (const char *[]){ "var", "GIT_AUTHOR_IDENT", NULL });
+	g_autoptr(GString) tidied = git_run(&(struct git){ repo->top, .input = span_of(message) },
+					    err, "stripspace", NULL);
+	g_autofree char *signs = git_line(git_finish(asking_signing, NULL));
+	const bool has_author = git_ok(git_finish(asking_author, NULL));
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_autofree char *signs =
-		git_line(git_run(&git, NULL, "config", "--type=bool", "commit.gpgSign", NULL));
 
-	if (!git_ok(git_run(&git, NULL, "var", "GIT_AUTHOR_IDENT", NULL)))
+	if (!tidied)
+		return NULL;
+	if (!has_author)
 		g_strv_builder_add_many(builder, "-c", "user.name=dshboard", "-c",
 					"user.email=dshboard@localhost", NULL);
 	g_strv_builder_add_many(builder, "commit-tree", tree, NULL);
@@ -79,10 +87,6 @@ char *commit_object_write(const struct shadow_repo *repo, const char *tree, cons
 		g_strv_builder_add(builder, "-S");
 	g_auto(GStrv) args = g_strv_builder_end(builder);
 
-	git.input = span_of(message);
-	g_autoptr(GString) tidied = git_run(&git, err, "stripspace", NULL);
-	if (!tidied)
-		return NULL;
 	git.input = span_of_string(tidied);
 	return git_line(git_runv(&git, text_list(args), err));
 }

@@ -15,8 +15,41 @@ static char *branch_of(const char *ref)
 	return g_strdup(ref);
 }
 
+/* The ref that a symbolic ref's file names, or NULL if it is no such file. */
+static char *read_symbolic_ref(const char *root, const char *name)
+{
+	g_autofree char *path = g_build_filename(root, ".git", name, NULL);
+	g_autofree char *text = file_read_text(path, PATH_MAX, NULL);
+
+	if (!text || !g_str_has_prefix(text, "ref: "))
+		return NULL;
+	return g_strdup(g_strchomp(text) + strlen("ref: "));
+}
+
+/*
+ * Every sheet shows the branch, and starting git would take a good part of its time. NULL unless
+ * the repository is of the usual kind: one with reftables has a dummy in HEAD.
+ */
+static char *read_plain_branch(const char *root)
+{
+	g_autofree char *ref = read_symbolic_ref(root, "HEAD");
+
+	if (!ref || !g_str_has_prefix(ref, BRANCH_PREFIX) || text_is(ref, BRANCH_PREFIX ".invalid"))
+		return NULL;
+
+	g_autofree char *alias_of = read_symbolic_ref(root, ref);
+	if (alias_of)
+		return NULL;
+	return branch_of(ref);
+}
+
 char *checkout_branch(const char *root)
 {
+	char *plain = read_plain_branch(root);
+
+	if (plain)
+		return plain;
+
 	int detached = 0;
 	/* With --short, the name would change when a tag of the same name is made. */
 	g_autofree char *ref = git_line(git_run(&(struct git){ root, .status = &detached }, NULL,

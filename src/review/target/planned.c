@@ -91,7 +91,12 @@ bool planned_merge(struct planned_landing *planned, const struct shadow_repo *re
 	plan->changes = shadow_changes_uncounted(repo, plan->from, plan->to, err);
 	if (!plan->changes)
 		return false;
-	plan->accepted = find_accepted(planned->writers, repo, err);
+
+	const struct job *first = planned->writers->pdata[0];
+	if (planned->writers->len == 1 && text_is(first->base, plan->from))
+		plan->accepted = file_changes_duplicate(plan->changes);
+	else
+		plan->accepted = find_accepted(planned->writers, repo, err);
 	return plan->accepted != NULL;
 }
 
