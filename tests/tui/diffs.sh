@@ -129,4 +129,26 @@ test_the_pager_is_the_one_that_git_would_use() {
 	has "$(cat "$T/paged")" "$(printf '\033[32m+a\\u001b]0;title\\u0007b\033[m')"
 }
 
+test_a_plan_is_drawn_before_the_checkout_is_read_and_then_follows_it() {
+	project
+	approved <<-'EOF'
+		tasks:
+		- { id: a, run: "echo four >>a.txt", writeScopes: [a.txt] }
+		- { id: b, run: "echo sea >c.txt", writeScopes: [c.txt] }
+	EOF
+	no_model
+	exits 4 dshboard run
+	echo sea >c.txt
+	hold "$(state_folder)/git"
+	open_term 160 40 dshboard
+	shows 'Press i to review P-1'
+	keys i
+	shows 'Not yet compared with your checkout'
+	shows '+sea'
+	let_go
+	hides 'Not yet compared'
+	hides '+sea'
+	shows '+four'
+}
+
 run_tests "$@"

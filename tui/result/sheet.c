@@ -64,9 +64,14 @@ static void got_evidence(struct app *app, const struct op_outcome *outcome)
 		sheet->amending = false;
 	if (outcome->error)
 		return;
+
+	const bool was_opening = !sheet->evidence || sheet->is_provisional;
+	sheet->is_provisional = json_bool(outcome->args, "asLastSeen", false);
 	/* The search for conflicts starts only now, so that it does not slow the opening. */
-	if (!sheet->evidence)
+	if (was_opening && !sheet->is_provisional)
 		known_conflicts_refresh(app);
+	if (sheet->is_provisional)
+		sheet->changes = 0;
 	evidence_unref(sheet->evidence);
 	sheet->evidence = evidence_ref(now);
 	result_sheet_refresh(app, &sheet->diff.view);
@@ -102,6 +107,8 @@ void result_sheet_refresh(struct app *app, struct view *view)
 	cJSON *args = json_object("id", sheet->id, NULL);
 	json_set_bool(args, "unseen", sheet->evidence != NULL);
 	json_set_bool(args, "evidenceOnly", true);
+	/* Reading the checkout takes as long as `git status`, so a plan's sheet is drawn first. */
+	json_set_bool(args, "asLastSeen", sheet->is_whole && !sheet->evidence);
 	op_queue_start(app, (struct op_request){ "result", args, cJSON_CreateBool(sheet->amended),
 						 got_evidence, .quiet = true });
 	sheet->amended = false;
@@ -142,6 +149,8 @@ static void draw_footer(const struct app *app, const struct result_sheet *sheet,
 	if (sheet->stale)
 		draw_format(&line, ROLE_ERROR, " It changed while shown: %s to look at it afresh ",
 			    key);
+	else if (sheet->is_provisional)
+		draw_text(&line, ROLE_FAINT, " Not yet compared with your checkout ");
 	else if (sheet->last_round)
 		draw_text(&line, ROLE_ATTENTION, " Only what changed since the last round ");
 	else if (app_focus(app) == &sheet->diff.view && !diff_view_in_file(&sheet->diff))

@@ -16,11 +16,12 @@ struct result_sheet {
 	char *id;
 	bool is_whole; /* `id` is a plan's, and the sheet shows all of its waiting results */
 	const struct evidence *evidence; /* NULL while there is none */
-	guint changes;			 /* of the run, when that was asked for */
+	guint changes;			 /* of the run, when that was asked for; 0 to ask again */
 	bool asking;
-	bool stale;    /* someone else changed the result while it was shown */
-	bool amending; /* the person is changing it, so a change is no surprise */
-	bool amended;  /* their change has ended, and the next evidence will show it */
+	bool is_provisional; /* the evidence is about the checkout as it was last seen */
+	bool stale;	     /* someone else changed the result while it was shown */
+	bool amending;	     /* the person is changing it, so a change is no surprise */
+	bool amended;	     /* their change has ended, and the next evidence will show it */
 
 	bool last_round;
 };

@@ -41,8 +41,11 @@ bool plan_results_show(const struct session *session, const struct job_ref *ref,
 		       struct reply *reply, GError **err)
 {
 	g_auto(PlanFacts) facts = { 0 };
+	enum checkout_age age = CHECKOUT_AS_IT_IS;
 
-	if (!plan_facts_init(&facts, ref->plan_set, ref->open_plan->run, err))
+	if (json_bool(args, "asLastSeen", false))
+		age = CHECKOUT_AS_LAST_SEEN;
+	if (!plan_facts_init(&facts, ref->plan_set, ref->open_plan->run, age, err))
 		return false;
 	facts.for_model = session->actor == ACTOR_MODEL;
 	reply->evidence = plan_evidence_new(&facts);

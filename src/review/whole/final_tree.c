@@ -4,9 +4,9 @@
 #include "review/start_tree.h"
 #include "run/diffs/kept.h"
 
-static char *merge_key(const char *from, const GPtrArray *writers)
+static char *merge_key(const GPtrArray *writers)
 {
-	g_autoptr(GString) trees = g_string_new(from);
+	g_autoptr(GString) trees = g_string_new(NULL);
 
 	for (guint i = 0; i < writers->len; i++) {
 		const struct job *job = writers->pdata[i];
@@ -33,6 +33,18 @@ static bool merge_writers(struct final_tree *tree, const struct shadow_repo *rep
 	return true;
 }
 
+static void keep_merge(const struct final_tree *tree, const struct workspace *workspace,
+		       const struct run *run, const GPtrArray *writers)
+{
+	g_autofree char *key = merge_key(writers);
+
+	if (tree->conflict)
+		kept_merge_forget(workspace, run->name);
+	else
+		kept_merge_save(&(struct kept_diff){ workspace, run->name, tree->from, tree->to },
+				key);
+}
+
 bool final_tree_make(struct final_tree *tree, const struct shadow_repo *repo, const struct run *run,
 		     const GPtrArray *writers, GError **err)
 {
@@ -45,14 +57,33 @@ bool final_tree_make(struct final_tree *tree, const struct shadow_repo *repo, co
 	if (!tree->from)
 		return false;
 
-	g_autofree char *key = merge_key(tree->from, writers);
-	tree->to = kept_merge_find(repo->workspace, run->name, key);
-	if (tree->to)
+	g_auto(FinalTree) last = { 0 };
+	if (final_tree_recall(&last, repo->workspace, run, writers) &&
+	    text_is(last.from, tree->from)) {
+		tree->to = g_steal_pointer(&last.to);
 		return true;
+	}
 	if (!merge_writers(tree, repo, writers, err))
 		return false;
-	if (!tree->conflict)
-		kept_merge_save(repo->workspace, run->name, key, tree->to);
+	keep_merge(tree, repo->workspace, run, writers);
+	return true;
+}
+
+bool final_tree_recall(struct final_tree *tree, const struct workspace *workspace,
+		       const struct run *run, const GPtrArray *writers)
+{
+	g_autofree char *key = merge_key(writers);
+
+	*tree = (struct final_tree){ 0 };
+	if (kept_merge_find(workspace, run->name, key, &tree->from, &tree->to))
+		return true;
+	if (writers->len != 1)
+		return false;
+
+	/* The result of a plan's only writer needs no merge with what it started from. */
+	const struct job *writer = writers->pdata[0];
+	tree->from = g_strdup(writer->base);
+	tree->to = g_strdup(writer->tree);
 	return true;
 }
 

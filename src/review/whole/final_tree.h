@@ -13,5 +13,8 @@ struct final_tree {
 /* Merges the `const struct job *` of `writers` in their order. It takes a snapshot. */
 bool final_tree_make(struct final_tree *tree, const struct shadow_repo *repo, const struct run *run,
 		     const GPtrArray *writers, GError **err);
+/* What these writers last made, whatever the checkout holds by now. False if that is not known. */
+bool final_tree_recall(struct final_tree *tree, const struct workspace *workspace,
+		       const struct run *run, const GPtrArray *writers);
 void final_tree_clear(struct final_tree *tree);
 AUTOCLEAR(FinalTree, final_tree, final_tree_clear)

@@ -76,12 +76,18 @@ static struct file_changes *find_files(const struct plan_facts *facts,
 	return kept_diff_changes(&diff, repo, err);
 }
 
-static bool find_final_tree(struct plan_facts *facts, GError **err)
+static bool find_final_tree(struct plan_facts *facts, enum checkout_age age, GError **err)
 {
 	const struct workspace *workspace = facts->plan_set->workspace;
 	g_autoptr(ShadowRepo) repo = shadow_open(workspace, err);
 
-	if (!repo || !final_tree_make(&facts->tree, repo, facts->run, facts->writers, err))
+	if (!repo)
+		return false;
+
+	const bool is_recalled =
+		age == CHECKOUT_AS_LAST_SEEN &&
+		final_tree_recall(&facts->tree, workspace, facts->run, facts->writers);
+	if (!is_recalled && !final_tree_make(&facts->tree, repo, facts->run, facts->writers, err))
 		return false;
 	facts->files = find_files(facts, repo, err);
 	if (!facts->files)
@@ -89,7 +95,7 @@ static bool find_final_tree(struct plan_facts *facts, GError **err)
 	find_writers_of_files(facts);
 	gather_checks(facts);
 	g_auto(StartPoint) point = start_point_of(facts->run, NULL);
-	if (facts->checks->count && start_point_is_checkout(&point, repo))
+	if (!is_recalled && facts->checks->count && start_point_is_checkout(&point, repo))
 		facts->uncommitted = checkout_find_uncommitted(repo, facts->tree.to);
 	facts->branch = checkout_branch(workspace->root);
 	facts->lands_on = target_default_branch(workspace, facts->run, NULL);
@@ -100,7 +106,7 @@ static bool find_final_tree(struct plan_facts *facts, GError **err)
 }
 
 bool plan_facts_init(struct plan_facts *facts, const struct plan_set *plan_set,
-		     const struct run *run, GError **err)
+		     const struct run *run, enum checkout_age age, GError **err)
 {
 	*facts = (struct plan_facts){
 		.plan_set = plan_set,
@@ -115,7 +121,7 @@ bool plan_facts_init(struct plan_facts *facts, const struct plan_set *plan_set,
 	facts->commands = known_checks_commands(facts->writers);
 	if (!facts->writers->len)
 		return true;
-	return find_final_tree(facts, err);
+	return find_final_tree(facts, age, err);
 }
 
 void plan_facts_clear(struct plan_facts *facts)

@@ -28,9 +28,14 @@ struct plan_facts {
 	char *squash_message; /* of the one commit that --squash makes */
 };
 
+enum checkout_age {
+	CHECKOUT_AS_IT_IS,
+	CHECKOUT_AS_LAST_SEEN, /* quick in a project of any size, but without `uncommitted` */
+};
+
 /* The plan must have a waiting result. Clear the facts also if this fails. */
 bool plan_facts_init(struct plan_facts *facts, const struct plan_set *plan_set,
-		     const struct run *run, GError **err);
+		     const struct run *run, enum checkout_age age, GError **err);
 void plan_facts_clear(struct plan_facts *facts);
 AUTOCLEAR(PlanFacts, plan_facts, plan_facts_clear)
 

@@ -3,7 +3,7 @@
  *	FROM-TO		the checksum of the list of changes between these trees
  *	SUM.patch	the patch for that list
  *	SUM.changes	the list with its counts of lines
- *	merge		the key and the tree of the last merge
+ *	merge		the key and the two trees of the last merge
  * Editing an unrelated file in the checkout changes both trees of a plan's diff but not the list,
  * so the slow parts are not made again.
  */
@@ -228,23 +228,36 @@ static char *path_of_merge(const struct workspace *workspace, const char *journa
 	return workspace_path(workspace, KEPT_DIFFS_FOLDER "/%s/merge", journal);
 }
 
-void kept_merge_save(const struct workspace *workspace, const char *journal, const char *key,
-		     const char *tree)
+void kept_merge_save(const struct kept_diff *merge, const char *key)
 {
-	g_autofree char *path = path_of_merge(workspace, journal);
-	g_autofree char *note = g_strconcat(key, tree, NULL);
+	g_autofree char *path = path_of_merge(merge->workspace, merge->journal);
+	g_autofree char *note = g_strconcat(key, merge->from, merge->to, NULL);
 
 	file_save(path, span_of(note), FILE_CACHED, NULL);
 }
 
-char *kept_merge_find(const struct workspace *workspace, const char *journal, const char *key)
+bool kept_merge_find(const struct workspace *workspace, const char *journal, const char *key,
+		     char **from, char **to)
 {
 	g_autofree char *path = path_of_merge(workspace, journal);
 	g_autofree char *note = file_read_text(path, MAX_NOTE, NULL);
 
-	if (!note || !g_str_has_prefix(note, key) || strlen(note) != strlen(key) + TREE_LENGTH)
-		return NULL;
-	return g_strdup(note + strlen(key));
+	if (!note || !g_str_has_prefix(note, key))
+		return false;
+
+	const char *trees = note + strlen(key);
+	if (strlen(trees) != (size_t)2 * TREE_LENGTH)
+		return false;
+	*from = g_strndup(trees, TREE_LENGTH);
+	*to = g_strdup(trees + TREE_LENGTH);
+	return true;
+}
+
+void kept_merge_forget(const struct workspace *workspace, const char *journal)
+{
+	g_autofree char *path = path_of_merge(workspace, journal);
+
+	unlink(path);
 }
 
 void kept_merges_forget(const struct workspace *workspace)
@@ -252,10 +265,8 @@ void kept_merges_forget(const struct workspace *workspace)
 	g_autofree char *folder = workspace_path(workspace, KEPT_DIFFS_FOLDER);
 	g_auto(GStrv) names = file_list(folder);
 
-	for (char **name = names; *name; name++) {
-		g_autofree char *path = path_of_merge(workspace, *name);
-		unlink(path);
-	}
+	for (char **name = names; *name; name++)
+		kept_merge_forget(workspace, *name);
 }
 
 void kept_diffs_prune(const struct workspace *workspace)

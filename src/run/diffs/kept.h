@@ -23,11 +23,12 @@ bool kept_diff_print(const struct kept_diff *diff, const struct sink *sink, GErr
 struct file_changes *kept_diff_changes(const struct kept_diff *diff, const struct shadow_repo *repo,
 				       GError **err);
 
-/* A plan's last clean merge of its results. `key` names all that went into it. */
-void kept_merge_save(const struct workspace *workspace, const char *journal, const char *key,
-		     const char *tree);
-/* Returns its tree, or NULL if it had another key. */
-char *kept_merge_find(const struct workspace *workspace, const char *journal, const char *key);
+/* A plan's last clean merge: `from` with the results that `key` names made `to`. */
+void kept_merge_save(const struct kept_diff *merge, const char *key);
+/* Gives its trees, which the caller frees. False if there is none, or it had another key. */
+bool kept_merge_find(const struct workspace *workspace, const char *journal, const char *key,
+		     char **from, char **to);
+void kept_merge_forget(const struct workspace *workspace, const char *journal);
 /* No ref holds those trees, so call this before the shadow repository is compacted. */
 void kept_merges_forget(const struct workspace *workspace);
 
