@@ -29,5 +29,6 @@ for size in 100 1000 10000; do
 	compare 'key to paint, ms' key
 	row 'move a card, ms' "$size" "$(figure move "$T/ours")"
 	row 'type a search, ms' "$size" "$(figure search "$T/ours")"
+	row '  its worst letter' "$size" "$(figure worst-search "$T/ours")"
 	row 'wake-ups in an idle 2 s' "$size" "$(figure idle "$T/ours")" "$(figure idle "$T/theirs")"
 done

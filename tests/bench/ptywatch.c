@@ -2,8 +2,8 @@
  * Usage: ptywatch TEXT [NAME=KEYS]... -- COMMAND...
  * Starts a full-screen program several times on a pseudo-terminal, and prints lines of a name and
  * a figure: `frame`, the median ms until TEXT is drawn; `memory`, its resident MB then; `idle`, how
- * often its threads ran in two seconds; and for each NAME the median ms from a key to output.
- * A thread that does not run makes no system call.
+ * often its threads ran in two seconds; and for each NAME the median ms from a key to output,
+ * with the longest as `worst-NAME`. A thread that does not run makes no system call.
  */
 #include "base/file.h"
 #include "base/text.h"
@@ -125,6 +125,7 @@ static void time_keys(const struct child *child, const char *name, const char *k
 		times[i] = now_ms() - pressed;
 	}
 	printf("%s %.2f\n", name, median(times, strlen(keys)));
+	printf("worst-%s %.2f\n", name, times[MAX(strlen(keys), 1) - 1]);
 }
 
 int main(int argc, char **argv)
