@@ -47,6 +47,11 @@ struct check_remark check_remark_old_tests(const struct check *check)
 	if (check->old_tests == CHECK_PASSED)
 		return remark(REMARK_NEUTRAL,
 			      "this check passes on the new code with the old tests put back");
+	/* A check that asks for a new test ends like this, and so does one whose test was weakened.
+	 */
+	if (check->passed && check->before == CHECK_FAILED)
+		return remark(REMARK_DOUBTFUL,
+			      "this check passes only with the changes to the tests");
 	if (check->passed)
 		return remark(REMARK_BAD, "the old tests fail on the new code");
 	return remark(REMARK_BAD, "this check also fails with the old tests put back");

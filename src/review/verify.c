@@ -320,11 +320,24 @@ static bool any_old_tests(const struct checks *checks, enum check_ending ending)
 	return false;
 }
 
+/* A check that failed before the change does not show that the change broke the old tests. */
+static bool breaks_old_tests(const struct checks *checks)
+{
+	for (guint i = 0; i < checks->count; i++)
+		if (checks->items[i].old_tests == CHECK_FAILED &&
+		    checks->items[i].before != CHECK_FAILED)
+			return true;
+	return false;
+}
+
 static void add_concern_about_old_tests(struct checks *checks)
 {
-	if (any_old_tests(checks, CHECK_FAILED))
+	if (breaks_old_tests(checks))
 		checks_add_concern(checks, CONCERN_OLD_TESTS,
 				   "it changes tests or their scripts, and the old ones fail");
+	else if (any_old_tests(checks, CHECK_FAILED))
+		checks_add_concern(checks, CONCERN_OLD_TESTS,
+				   "a check passes only with its changes to the tests");
 	else if (any_old_tests(checks, CHECK_NOT_RUN))
 		checks_add_concern(
 			checks, CONCERN_OLD_TESTS,

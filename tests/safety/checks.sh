@@ -217,6 +217,14 @@ test_an_import_that_no_requirement_brings_is_a_doubt() {
 	is "$(result .needsPerson)" '[]'
 }
 
+test_a_check_for_a_new_test_does_not_blame_the_old_ones() {
+	tested_project
+	writes 'echo "three() { echo 3; }" >>lib.sh; echo three >>tests/two.sh' 'verify: ["sh tests/two.sh | grep 3"]'
+	exits 0 dshboard result "$id"
+	has "$said" 'needs a person: a check passes only with its changes to the tests'
+	lacks "$said" 'old tests fail'
+}
+
 test_tests_inside_a_source_file_are_told_from_its_code() {
 	project
 	printf 'const N = 2;\n#[cfg(test)]\nmod tests {\n    assert N = 2;\n}\n' >src/lib.rs
