@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/check_remarks.h"
 #include "plan/gate.h"
+#include "plan/pull/job_pull.h"
 #include "plan/stack/stack.h"
 #include "review/tries/table.h"
 
@@ -36,7 +37,7 @@ static const char *verdict_of(const struct job *job)
 	return state_names[job->state];
 }
 
-static void add_concerns(struct doc_section *section, const struct job *job)
+void evidence_add_concerns(struct doc_section *section, const struct job *job)
 {
 	const struct checks *checks = result_checks(job);
 
@@ -351,7 +352,9 @@ static void add_file(struct doc_section *section, const struct result_facts *fac
 		doc_add_part(line, DOC_ERROR, "  OUTSIDE ITS SCOPES");
 		line->foldable = false;
 	}
-	if (!facts_is_claimed(facts, change->path))
+	/* A report need not list files, and then it leaves none out. */
+	const bool lists_files = *report_texts(facts->job->result->report, REPORT_CHANGED_FILES);
+	if (lists_files && !facts_is_claimed(facts, change->path))
 		doc_add_part(line, DOC_WARNING, "  not in its report");
 }
 
@@ -411,6 +414,18 @@ static void add_opinion(struct document *document, const char *heading, const st
 			     job->reason);
 }
 
+/* A round that feedback started cannot be judged without that feedback. */
+static void add_feedback(struct document *document, const struct result_facts *facts)
+{
+	g_autofree char *feedback = job_answered_feedback(facts->job);
+
+	if (!feedback || facts->for_model)
+		return;
+	struct doc_section *section =
+		document_add_section(document, "The feedback that it answers");
+	doc_add_part(doc_add_line(section, DOC_SENTENCE, NULL), DOC_PLAIN, "%s", feedback);
+}
+
 void evidence_add_work(struct document *document, struct doc_section *top,
 		       const struct result_facts *facts)
 {
@@ -428,6 +443,7 @@ void evidence_add_work(struct document *document, struct doc_section *top,
 			   report);
 	add_criteria(document, facts);
 	add_checks(document, facts);
+	add_feedback(document, facts);
 	add_changes(document, facts);
 }
 
@@ -436,7 +452,7 @@ static void write_document(struct document *document, const struct result_facts 
 	struct doc_section *top = document_add_section(document, NULL);
 
 	add_state(top, facts);
-	add_concerns(top, facts->job);
+	evidence_add_concerns(top, facts->job);
 	add_warnings(top, facts);
 	tries_table_add(document, facts->run, facts->job);
 	evidence_add_work(document, top, facts);

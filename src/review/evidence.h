@@ -35,4 +35,6 @@ struct evidence *evidence_alloc(void);
 /* Adds the report, criteria, checks and changes. `top` takes a command's outcome. */
 void evidence_add_work(struct document *document, struct doc_section *top,
 		       const struct result_facts *facts);
+/* Adds the reasons why the result needs a person, except one that is the job's own reason. */
+void evidence_add_concerns(struct doc_section *section, const struct job *job);
 void evidence_add_check(struct doc_section *section, const struct check *check, bool for_model);

@@ -1,6 +1,7 @@
 #include "run/stack_inbox.h"
 
 #include "base/text.h"
+#include "plan/result.h"
 #include "plan/stack/stack.h"
 #include "plan/whole/check_job.h"
 #include "plan/whole/waiting.h"
@@ -23,7 +24,7 @@ static bool is_being_built(const struct plan_summary *plan)
 	return !whole_is_at_rest(plan->run) || (checker && !state_has_ended(checker->state));
 }
 
-static guint count_sound_results(const struct run *run)
+static guint count_covered_results(const struct run *run)
 {
 	guint count = 0;
 
@@ -55,7 +56,7 @@ struct stack_inbox stack_inbox_of(const struct plan_summary *plan)
 		return stack;
 	if (is_being_built(plan))
 		stack.covers_results = true;
-	else if (count_sound_results(run) > 1)
+	else if (count_covered_results(run) > 1)
 		stack.covers_results = stack.is_one_item = true;
 	return stack;
 }
@@ -70,6 +71,21 @@ bool stack_inbox_covers(const struct stack_inbox *stack, const struct job *job)
 	return stack->is_one_item || !spec_has_network(job->spec);
 }
 
+static char *describe_first_concern(const struct run *run)
+{
+	g_autoptr(GPtrArray) results = whole_results(run);
+
+	for (guint i = 0; i < results->len; i++) {
+		const struct job *job = results->pdata[i];
+		const struct checks *checks = result_checks(job);
+		if (!checks || !checks->concern_count)
+			continue;
+		g_autofree char *text = text_clean(checks->concerns[0].text, TEXT_LINE);
+		return g_strdup_printf("%s needs a person: %s", job->id, text);
+	}
+	return NULL;
+}
+
 char *stack_inbox_trouble(const struct run *run)
 {
 	const struct job *checker = failed_check_job(run);
@@ -79,7 +95,7 @@ char *stack_inbox_trouble(const struct run *run)
 		return g_strdup(objections[0]);
 	if (checker)
 		return text_clean(text_or(checker->reason, "its checks failed"), TEXT_LINE);
-	return NULL;
+	return describe_first_concern(run);
 }
 
 char *stack_inbox_describe(const struct plan_summary *plan)

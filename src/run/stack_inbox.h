@@ -5,7 +5,8 @@
 
 struct stack_inbox {
 	bool is_one_item;    /* the plan has an item for all of its results */
-	bool covers_results; /* that item, now or when the work ends, stands for the sound ones */
+	bool covers_results; /* that item, now or when the work ends, stands for those that passed
+			      */
 };
 
 struct stack_inbox stack_inbox_of(const struct plan_summary *plan);

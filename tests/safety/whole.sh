@@ -147,6 +147,28 @@ test_nothing_lands_if_one_result_conflicts() {
 	is "$(fingerprint) $(of a .state)" "$before review"
 }
 
+test_a_concern_does_not_split_a_stack() {
+	project
+	mkdir tests
+	echo 'grep -q one a.txt' >tests/a.sh
+	echo one >a.txt
+	git add .
+	git commit -qm Test
+	approved <<-'EOF'
+	summary: Change what is tested
+	tasks:
+	- { id: a, title: Change, run: 'sed -i s/one/two/ a.txt tests/a.sh', writeScopes: ['**'], verify: [sh tests/a.sh] }
+	- { id: b, title: Copy, run: cp a.txt two, writeScopes: [two], dependsOn: [a] }
+	EOF
+	exits 4 dshboard run
+	is "$(inbox)" P-1
+	has "$(dshboard inbox)" '2 results wait, but T-1 needs a person: it changes tests'
+	# The reason that an undone acceptance leaves must not hide the concern.
+	exits 0 dshboard accept P-1
+	exits 0 dshboard undo
+	has "$(dshboard result P-1)" 'needs a person: it changes tests'
+}
+
 test_a_request_for_changes_is_not_landed_by_accident() {
 	project
 	reviewer changes_requested

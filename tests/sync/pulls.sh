@@ -38,6 +38,7 @@ whole_loop() {
 		"ran on commit $(on_origin rev-parse --short=12 "$BRANCH")"; do
 		has "$(server '.pulls[0].body')" "$part"
 	done
+	lacks "$(server '.pulls[0].body')" '**Goal**'
 	is "$(task 1 .status) $(plan_status) $(request '[.number, .state, .ci]')" 'in_progress waiting [1,"open","none"]'
 
 	happens 1 '"job":{"name":"unit","status":"running"}'
@@ -60,6 +61,9 @@ whole_loop() {
 	exits 4 dshboard run
 	has "$(told)" 'alice comments on a.txt, line 4:
 > Say it twice'
+	exits 0 dshboard result T-1
+	has "$said" '> Say it twice'
+	lacks "$said" 'expected 4 lines'
 	is "$(times_told 'the token') $(times_told 'only read') $(times_told 'Not yet')" '0 0 1'
 	exits 0 dshboard accept T-1
 
@@ -193,6 +197,35 @@ test_unpushed_commits_go_along_only_after_a_yes() {
 	exits 0 dshboard accept T-2 --pr --with-unpushed
 	has "$said" '("Private") went along'
 	is "$(on_origin log --format=%s dsh/t-2-needs-it | xargs)" 'Needs it Private First'
+}
+
+test_a_reviewer_is_told_the_feedback() {
+	serve github
+	cloned
+	worker
+	script <<-'EOF'
+		rules:
+		- { when: 'Your role: reviewer', report: { status: approved, summary: ok } }
+		- { turn: 0, calls: [{ name: run_command, arguments: { command: 'echo more >>a.txt' } }] }
+		- last: Your work is in pull request
+		  calls: [{ name: run_command, arguments: { command: 'echo mended >>a.txt' } }]
+		- { report: { status: done, summary: ok } }
+	EOF
+	approved <<-'EOF'
+		tasks:
+		- { id: w, prompt: Add it, writeScopes: [a.txt] }
+		- { id: r, prompt: Judge, role: reviewer, dependsOn: w }
+	EOF
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1 --pr
+	happens 1 '"comment":{"by":"alice","text":"Say it \u001b[2Jtwice"}'
+	exits 4 dshboard run
+	has "$(told)" 'FEEDBACK ON THE PULL REQUEST'
+	has "$(told)" '> Say it '
+	exits 0 dshboard result P-1
+	has "$said" '> Say it twice'
+	# Its report lists no files, so none is missing from the list.
+	lacks "$said" 'not in its report'
 }
 
 test_a_plan_is_one_request_and_a_comment_finds_its_writer() {

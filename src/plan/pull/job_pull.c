@@ -198,6 +198,31 @@ void feedback_note_clear(struct feedback_note *note)
 	*note = (struct feedback_note){ 0 };
 }
 
+static bool follows_last_acceptance(const struct job *job, const struct note_list *note)
+{
+	if (!job->accepted_results)
+		return true;
+	for (const struct result_list *entry = note->results; entry; entry = entry->earlier)
+		if (entry->result == job->accepted_results->result)
+			return true;
+	return false;
+}
+
+char *job_answered_feedback(const struct job *job)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (const struct note_list *note = job->notes; note; note = note->earlier) {
+		if (!note->source.feedback || !follows_last_acceptance(job, note))
+			continue;
+		/* The first paragraph holds only our instructions to the worker. */
+		g_string_prepend(text, text_or(strstr(note->text, "\n\n"), ""));
+	}
+	if (!text->len)
+		return NULL;
+	return g_strchug(text_steal(&text));
+}
+
 bool job_pull_needs_person(const struct job *job)
 {
 	if (!job_awaits_merge(job))

@@ -50,6 +50,9 @@ struct feedback_note job_feedback_note(const struct job *job);
 void feedback_note_clear(struct feedback_note *note);
 AUTOCLEAR(FeedbackNote, feedback_note, feedback_note_clear)
 
+/* The feedback that its worker got since its work was last accepted, or NULL. The caller frees. */
+char *job_answered_feedback(const struct job *job);
+
 /* It has passed, and nothing more happens to its request until a person acts here. */
 bool job_pull_needs_person(const struct job *job);
 /* How its request stands and what to do, for a job that has one. The caller frees. */

@@ -107,19 +107,22 @@ bool whole_needs_no_own_look(const struct job *job)
 	if (job->state != STATE_REVIEW || !job->spec->writes)
 		return false;
 
-	const struct checks *checks = result_checks(job);
 	const struct report *report = job_report(job);
 	g_autofree char *outside = result_outside(job);
 	if (outside || (report && report->status == REPORT_UNREADABLE))
 		return false;
-	if (!checks)
-		return stack_checks_pass(job);
-	return !checks_failed(checks) && checks->concern_count == 0;
+	return stack_checks_pass(job);
 }
 
 bool whole_is_sound(const struct job *job)
 {
-	return whole_needs_no_own_look(job) && (result_checks(job) || !job_has_checks(job));
+	if (!whole_needs_no_own_look(job))
+		return false;
+
+	const struct checks *checks = result_checks(job);
+	if (!checks)
+		return !job_has_checks(job);
+	return checks->concern_count == 0;
 }
 
 char *whole_rev(const struct run *run)

@@ -22,9 +22,14 @@ bool whole_is_waiting(const struct run *run);
 bool whole_is_at_rest(const struct run *run);
 /* Whether a writer depends on a waiting result, or a reader on several. */
 bool whole_is_stacked(const struct run *run);
-/* Whether the job is a writer in review that has reported, kept to its scopes and passed. */
+/* Whether the job is a writer in review that has reported, kept to its scopes and passed, with no
+ * concern. */
 bool whole_is_sound(const struct job *job);
-/* The same, or that it was so until a person edited it. Accepting it runs its checks again. */
+/*
+ * Whether the plan's sheet is enough to decide on it. Besides a sound result, that holds for one
+ * with concerns, which that sheet names, and for one that a person edited, which accepting checks
+ * again.
+ */
 bool whole_needs_no_own_look(const struct job *job);
 
 /* Names all of the plan's results. It changes when any of them does, or stops waiting. */

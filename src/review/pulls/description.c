@@ -169,11 +169,13 @@ char *pull_body(const struct pull_description *about)
 {
 	const struct plan *plan = about->run->plan;
 	g_autofree char *title = pull_title(about->run, about->pull);
-	g_autoptr(GString) goal = g_string_new(NULL);
+	const char *goal = text_or(plan->goal, text_or(plan->summary, title));
+	g_autoptr(GString) lead = g_string_new(NULL);
 
-	append_block(goal, "Goal", text_or(plan->goal, text_or(plan->summary, title)),
-		     about->secrets);
-	return compose(about, goal->str, " ", "\n");
+	/* A dispatched card has no goal but its title, which the request shows already. */
+	if (!text_is(goal, title))
+		append_block(lead, "Goal", goal, about->secrets);
+	return compose(about, lead->str, " ", "\n");
 }
 
 char *pull_body_updated(const struct pull_description *about, const char *body)

@@ -119,7 +119,7 @@ static void add_standing(struct doc_line *line, const struct job *job)
 	}
 }
 
-/* Each task has a section of one line, so that the sheet knows whose line the cursor is on. */
+/* Each task has a section of its own, so that the sheet knows whose line the cursor is on. */
 static void add_task_line(struct document *document, const struct job *job)
 {
 	struct doc_section *section = document_add_section(document, NULL);
@@ -129,6 +129,8 @@ static void add_task_line(struct document *document, const struct job *job)
 	section->task = g_strdup(job->id);
 	doc_add_part(line, DOC_PLAIN, "%s %s: ", job->id, title);
 	add_standing(line, job);
+	if (job->state == STATE_REVIEW)
+		evidence_add_concerns(section, job);
 }
 
 static const char *why_unchecked(const struct run *run)
