@@ -89,12 +89,21 @@ static char *describe_passed(const struct job *job)
 			       checks->count);
 }
 
+static const char *describe_draft(const struct app *app, const struct run *run)
+{
+	if (run->discarded)
+		return "discarded";
+	if (overview_runs_elsewhere(app->overview, run))
+		return "started in another clone";
+	return "needs approval";
+}
+
 char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job)
 {
 	if (job->state == STATE_PASSED && !job_pull(job))
 		return describe_passed(job);
 	if (job->state == STATE_DRAFT && !plan->problem)
-		return g_strdup(plan->run->discarded ? "discarded" : "needs approval");
+		return g_strdup(describe_draft(app, plan->run));
 
 	char *conflicts = known_conflicts_describe(app, plan->run, job);
 	if (conflicts)

@@ -133,9 +133,7 @@ static bool is_stuck(const struct overview *overview, const struct run *run, con
 	       ready_wait_reason(&overview->context, run, job) == WAIT_TOKENS;
 }
 
-/* A plan that another clone runs arrives here unapproved, and approving it would repeat the work.
- */
-static bool is_under_way_elsewhere(const struct board *board, const struct run *run)
+bool overview_runs_elsewhere(const struct overview *overview, const struct run *run)
 {
 	if (run->made)
 		return false;
@@ -143,7 +141,7 @@ static bool is_under_way_elsewhere(const struct board *board, const struct run *
 		const struct job *job = run_job(run, i);
 		if (job->state != STATE_DRAFT)
 			continue;
-		const struct row_summary *card = board_find_summary(board, job->id);
+		const struct row_summary *card = board_find_summary(overview->board, job->id);
 		if (card && card->status == STATUS_IN_PROGRESS)
 			return true;
 	}
@@ -163,7 +161,7 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 	if (run->discarded || run_is_chat(run))
 		return;
 	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run) &&
-	    !is_under_way_elsewhere(overview->board, run))
+	    !overview_runs_elsewhere(overview, run))
 		g_array_append_vals(
 			overview->inbox,
 			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },

@@ -73,6 +73,8 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 /* Whether it will start without anybody doing anything, given a scheduler. */
 bool overview_will_start(const struct overview *overview, const struct run *run,
 			 const struct job *job);
+/* A plan that another clone runs arrives unapproved, and approving it would repeat the work. */
+bool overview_runs_elsewhere(const struct overview *overview, const struct run *run);
 /* The job's live figures, which are all zero if it has none. */
 const struct job_figures *overview_live(const struct overview *overview, const struct job *job);
 

@@ -218,7 +218,7 @@ test_one_stream() {
 ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛╰ passed ──────────────────────────────╯
  queued: T-3 waits on T-1
 
- ‹/› pane  ⏎ zoom  ↑/↓ scroll  / find  x stop  w log  P plan  Tab view  ? help
+ Esc board  ‹/› pane  ⏎ zoom  ↑/↓ scroll  / find  x stop  w log  P plan  ? help
 END
 	resize 40 12
 	screen_is <<'END'
@@ -233,7 +233,7 @@ END
 ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
  queued: T-3 waits on T-1   pane 1 of 2
 
- ‹/› pane  ⏎ zoom  ↑/↓ scroll  ? help
+ Esc board  ‹/› pane  ⏎ zoom  ? help
 END
 	keys / 1234 Enter
 	shows 1235
@@ -249,9 +249,33 @@ END
 	shows "'absent' is not above"
 	keys G
 	shows '末尾'
+	keys Escape
+	shows 'N new'
 	keys q s
 	shows '[exit 0]'
 	is "$(of a .state)" queued
+}
+
+test_another_clone_does_not_ask_for_approval() {
+	project
+	approved <<-'EOF'
+	tasks:
+	- { id: a, title: Look, run: 'true' }
+	- { id: b, title: Write, run: echo x >x, writeScopes: [x] }
+	EOF
+	exits 4 dshboard run
+	open_board 120 24 'LC_ALL=C dshboard'
+	# An x would read as a failure.
+	shows 'v passed'
+	quit_board
+	git add .dsh
+	git commit -qm Board
+	git clone -q . "$T/other"
+	cd "$T/other" || exit
+	open_term 120 24 dshboard
+	shows 'started in another clone'
+	hides 'needs approval'
+	quit_board
 }
 
 test_rules() {

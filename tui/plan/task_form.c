@@ -108,8 +108,10 @@ void task_form_add_items(struct richtext *doc, const char *label, enum role role
 	richtext_add_verbatim(doc, ROLE_FAINT, padded);
 	g_string_append_printf(doc->margin, "%*s", LABEL_WIDTH, "");
 	for (char **item = items; *item; item++) {
-		if (items[1])
-			richtext_format(doc, ROLE_FAINT, "%s ", glyph(GLYPH_BULLET));
+		if (items[1]) {
+			richtext_add_verbatim(doc, ROLE_FAINT, glyph(GLYPH_BULLET));
+			richtext_add_verbatim(doc, ROLE_FAINT, " ");
+		}
 		/* In a command every space may count. */
 		if (role == ROLE_CODE)
 			richtext_add_verbatim(doc, role, g_strchomp(*item));

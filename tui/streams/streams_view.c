@@ -283,9 +283,15 @@ static void clear(struct app *app)
 	streams_changed(app, &streams->log_base.view);
 }
 
+static void show_board(struct app *app)
+{
+	app_show_tab(app, &board_view);
+}
+
 static const struct keymap streams_keys = {
 	"Streams",
 	ACTIONS({ "back", "Esc", "Show all the panes again", zoom, "all panes", why_not_zoomed },
+		{ "back", "Esc", "Go to the board", show_board, "board" },
 		{ "left", "Left h", "Go to the pane before", .hint = "pane", why_not_several,
 		  step_pane, -1 },
 		{ "right", "Right l", "Go to the next pane", .hint = "pane", why_not_several,

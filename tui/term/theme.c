@@ -52,7 +52,7 @@ static const struct {
 	const char *ascii, *unicode;
 } glyphs[] = {
 	[GLYPH_ELLIPSIS] = { "~", "…" },  [GLYPH_POINTER] = { ">", "▸" },
-	[GLYPH_MARK] = { "*", "●" },	  [GLYPH_CHECK] = { "x", "✓" },
+	[GLYPH_MARK] = { "*", "●" },	  [GLYPH_CHECK] = { "v", "✓" },
 	[GLYPH_BULLET] = { "*", "•" },	  [GLYPH_DOT] = { "-", "·" },
 	[GLYPH_UP] = { "^", "↑" },	  [GLYPH_DOWN] = { "v", "↓" },
 	[GLYPH_LEFT] = { "<", "‹" },	  [GLYPH_RIGHT] = { ">", "›" },
