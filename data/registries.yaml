@@ -90,6 +90,8 @@ hosts:
       for dir; do
         grep -hE '^ *("?(@[^ =:]+:)?registry"?[ =]|npmRegistryServer:)' "$dir"/.npmrc "$dir"/.yarnrc*
         grep -ohE '^  resolved "https?://[^/"]+' "$dir/yarn.lock" | sort -u
+        # npm takes its default registry in a lockfile to mean the configured one.
+        grep -ohE '"resolved": "https?://[^/"]+' "$dir/package-lock.json" | sort -u | grep -v '/registry.npmjs.org$'
       done
       grep -hE '^ *@[^ =:]+:registry' "${NPM_CONFIG_USERCONFIG:-$HOME/.npmrc}"
       npm config get registry --no-update-notifier
@@ -108,6 +110,7 @@ hosts:
   - when: [go.mod]
     ask: GOTOOLCHAIN=local go env GOPROXY
   # Cargo keeps each index that it has used under its host, with the place of its downloads.
+  # Before its first download, only the lockfile shows that crates.io is used.
   - when: [Cargo.toml]
     ask: |
       home=${CARGO_HOME:-$HOME/.cargo}
@@ -119,6 +122,16 @@ hosts:
         name=${index%-*}
         case $name in */github.com) ;; *) echo "https://${name##*/}" ;; esac
       done
+      grep -qs 'replace-with' "$home"/config.toml && exit
+      for dir; do
+        grep -qs 'replace-with' "$dir"/.cargo/config.toml && continue
+        grep -qs 'crates.io-index' "$dir/Cargo.lock" && echo https://index.crates.io https://static.crates.io
+      done
+  # GitHub's API sends a download on to another host.
+  - when: [composer.lock]
+    ask: |
+      for dir; do grep -A 2 '"dist": {' "$dir/composer.lock"; done | grep -oE 'https?://[^/"]+' | sort -u |
+        sed 's|^https://api.github.com$|& https://codeload.github.com|'
   - when: [pom.xml, build.gradle, build.gradle.kts]
     ask: |
       for dir in "$HOME/.m2" "$@"; do

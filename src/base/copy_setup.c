@@ -4,7 +4,8 @@
 
 struct copy_setup copy_setup_from_json(const cJSON *object)
 {
-	struct copy_setup setup = { .command = g_strdup(json_string(object, "setup")) };
+	struct copy_setup setup = { .command = g_strdup(json_string(object, "setup")),
+				    .is_proposed = json_bool(object, "setupIsProposed", false) };
 
 	if (json_has(object, "copyIgnored"))
 		setup.copy_ignored = json_texts(json_get(object, "copyIgnored"));
@@ -17,10 +18,19 @@ void copy_setup_add_to_json(const struct copy_setup *setup, cJSON *object)
 {
 	if (setup->command)
 		json_set_string(object, "setup", setup->command);
+	if (setup->command && setup->is_proposed)
+		json_set_bool(object, "setupIsProposed", true);
 	if (setup->copy_ignored)
 		json_set(object, "copyIgnored", json_from_texts(text_list(setup->copy_ignored)));
 	if (setup->warm)
 		json_set(object, "warm", json_from_texts(text_list(setup->warm)));
+}
+
+const char *copy_setup_reach(const struct copy_setup *setup)
+{
+	if (setup->is_proposed)
+		return "the project's registries";
+	return "your whole network";
 }
 
 struct copy_setup copy_setup_duplicate(const struct copy_setup *setup)
@@ -28,6 +38,7 @@ struct copy_setup copy_setup_duplicate(const struct copy_setup *setup)
 	if (!setup)
 		return (struct copy_setup){ 0 };
 	return (struct copy_setup){ .command = g_strdup(setup->command),
+				    .is_proposed = setup->is_proposed,
 				    .copy_ignored = g_strdupv(setup->copy_ignored),
 				    .warm = g_strdupv(setup->warm) };
 }

@@ -6,6 +6,7 @@
 /* A zeroed one asks for nothing. It owns its members. */
 struct copy_setup {
 	char *command;	     /* the shell command that installs dependencies, or NULL */
+	bool is_proposed;    /* we chose that command, so it reaches less than a person's own */
 	char **copy_ignored; /* ignored paths to copy from the workspace, or NULL */
 	/*
 	 * The approved kinds of ignored paths, such as "*.o", which make a copy warm. This is NULL,
@@ -14,10 +15,13 @@ struct copy_setup {
 	char **warm;
 };
 
-/* Reads {setup?, copyIgnored?, warm?}. Other members are passed over, and `object` may be NULL. */
+/* Reads {setup?, setupIsProposed?, copyIgnored?, warm?} from `object`, which may be NULL. */
 struct copy_setup copy_setup_from_json(const cJSON *object);
 /* Sets those members in `object`, each only if it is not NULL. */
 void copy_setup_add_to_json(const struct copy_setup *setup, cJSON *object);
+
+/* What its command reaches, in words that follow "with". */
+const char *copy_setup_reach(const struct copy_setup *setup);
 
 /* `setup` may be NULL, which gives a zeroed one. */
 struct copy_setup copy_setup_duplicate(const struct copy_setup *setup);

@@ -1,5 +1,6 @@
 #include "run/approval.h"
 
+#include "base/copy_setup.h"
 #include "base/text.h"
 #include "plan/rules.h"
 #include "sandbox/network/allowed_hosts.h"
@@ -154,15 +155,16 @@ GArray *approval_plan_lines(const struct plan *plan)
 GArray *approval_preparation_lines(const cJSON *preparation)
 {
 	GArray *lines = lines_new();
-	const char *setup = json_string(preparation, "setup");
+	g_auto(CopySetup) setup = copy_setup_from_json(preparation);
+	g_autofree char *reach =
+		g_strconcat("the setup runs first, with ", copy_setup_reach(&setup), NULL);
 
 	add_value(lines, "copies", STYLE_PATHS, json_get(preparation, "copyIgnored"));
 	add_joined(lines, "copies", STYLE_PATHS, json_get(preparation, "warm"));
 	add_joined(lines, "left out", STYLE_TEXT, json_get(preparation, "leftOut"));
-	add_text(lines, "setup", STYLE_COMMAND, setup);
-	if (!text_empty(setup))
-		add_text(lines, "network", STYLE_NETWORK,
-			 "the setup runs first in each work copy, with the network");
+	add_text(lines, "setup", STYLE_COMMAND, setup.command);
+	if (!text_empty(setup.command))
+		add_text(lines, "network", STYLE_NETWORK, reach);
 	return lines;
 }
 

@@ -134,8 +134,10 @@ cJSON *preparation_propose(const struct workspace *workspace)
 	if (!is_explicit) {
 		g_strfreev(setup.warm);
 		setup.warm = propose_kinds(workspace, &remembered, builder);
-		if (!remembered.exists || remembered.setup_was_proposed)
+		if (!remembered.exists || remembered.setup_was_proposed) {
 			text_take(&setup.command, lockfiles_propose_setup(workspace->root));
+			setup.is_proposed = true;
+		}
 	}
 	copy_setup_add_to_json(&setup, preparation);
 
@@ -168,6 +170,10 @@ struct copy_setup preparation_awaiting_approval(const struct workspace *workspac
 
 void preparation_override(cJSON *preparation, const cJSON *choices)
 {
+	const char *chosen = json_string(choices, "setup");
+
+	if (chosen && !text_is(chosen, json_string(preparation, "setup")))
+		json_set(preparation, "setupIsProposed", NULL);
 	if (json_has(choices, "warm"))
 		json_set(preparation, "copyIgnored", NULL);
 	json_merge(preparation, choices);

@@ -1,6 +1,6 @@
 /*
  * How work copies are prepared: by the configuration, else as a person approved before, else by a
- * proposal. As JSON a preparation is {setup?, copyIgnored?, warm?}, as in base/copy_setup.h.
+ * proposal. As JSON a preparation is that of base/copy_setup.h.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/boundary.h"
+#include "sandbox/network/registry_hosts.h"
 #include "workcopy/collect.h"
 #include "workcopy/copy_git.h"
 #include "workcopy/files.h"
@@ -176,8 +177,8 @@ static bool add_git_and_ignored(const struct copy *copy, struct copy_git *git, G
 }
 
 /*
- * The setup command has the whole network and runs the project's scripts. So unless the task has
- * all of it too, it runs on the user's own files, and what workers wrote is put in afterwards.
+ * The setup command reaches more than the task, and runs the project's scripts. So unless the task
+ * has the whole network, it runs on the user's own files, and what workers wrote is put in later.
  */
 static char *tree_for_setup(const struct copy *copy, GError **err)
 {
@@ -204,6 +205,14 @@ static bool run_setup(struct copy *copy, struct network_policy network, GError *
 	return files_finish(copy->pool->repo, copy->dir->path, copy->order.tree, err);
 }
 
+/* A command that a person wrote may need anything that they reach. Ours only fetch packages. */
+static struct network_policy network_for_setup(const struct copy *copy)
+{
+	if (!copy->setup.is_proposed)
+		return (struct network_policy){ NETWORK_HOST };
+	return network_union(copy->order.network, registry_hosts_find(copy->pool->workspace));
+}
+
 static bool make_files_with_setup(struct copy *copy, GError **err)
 {
 	const struct shadow_repo *repo = copy->pool->repo;
@@ -219,8 +228,15 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 		return false;
 	if (copy->build_state && !copy_warm_up(copy, tree, err))
 		return false;
-	if (!run_setup(copy, (struct network_policy){ NETWORK_HOST }, err))
+
+	const struct network_policy network = network_for_setup(copy);
+	if (!run_setup(copy, network, err))
 		return false;
+	if (copy->setup_failed && network.access != NETWORK_HOST)
+		log_print(copy->order.log, LOG_NOTICE,
+			  "that ran with %s; to give it your whole network in later plans, put it "
+			  "in the configuration as 'setup'",
+			  copy_setup_reach(&copy->setup));
 	/* A worker may have added packages, which the task's own hosts can bring. */
 	if (network_allows_downloads(copy->order.network) && !text_is(tree, copy->order.tree))
 		return run_setup(copy, copy->order.network, err);

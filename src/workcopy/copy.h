@@ -25,7 +25,7 @@ struct copy_order {
 	struct job_log *log;		     /* takes what its commands print */
 	const struct event *cancel;
 	const char *whole_output_folder; /* as in struct exec_limits */
-	/* The task's policy. The setup command always has the network, whatever this says. */
+	/* The task's policy. The setup command has at least the registries besides. */
 	struct network_policy network;
 	/* For a copy whose commands have less than the task: what may fetch its dependencies. */
 	struct network_policy install_network;

@@ -197,6 +197,33 @@ test_the_setup_runs_a_workers_files_only_with_the_tasks_hosts() {
 	has "$(heads upstream)" 'CONNECT a.test:443'
 }
 
+test_a_proposed_setup_reaches_only_the_registries() {
+	network_project
+	peer other
+	other=$port
+	peer registry
+	mkdir "$T/bin"
+	cat >"$T/bin/npm" <<-EOF
+		#!/bin/sh
+		[ "\$1" = ci ] || exec echo http://localhost:$port/
+		./get $port; ./get $other; ./connect a.test:443; ./connect locked.test:443
+		./connect 127.0.0.1:$other; exit 1
+	EOF
+	chmod +x "$T/bin/npm"
+	PATH=$T/bin:$PATH
+	echo '{}' >package.json
+	echo '{"resolved": "https://locked.test/a.tgz"}' >package-lock.json
+	task '' true
+	has "$said" "with the project's registries: npm ci"
+	exits 0 dshboard run "$plan"
+	has "$(heads registry)" GET
+	is "$(heads other)$(heads upstream | grep ^CONNECT | cut -d ' ' -f 2)" locked.test:443
+	logged "$id" "as 'setup'"
+	echo "setup: ./get $other" | configure
+	passes true
+	has "$(heads other)" GET
+}
+
 test_registries_are_those_that_the_tools_name() {
 	project
 	echo '{ tasks: [{ id: t, run: "true", network: [registries] }] }' >"$T/plan"
@@ -212,6 +239,13 @@ test_registries_are_those_that_the_tools_name() {
 	dshboard add Task --host registries --host a.test >/dev/null
 	is "$(dshboard show T-2 --json | jq -c '[.network, .services]')" '[["npm.example.test"],[4873]]'
 	is "$(dshboard show T-3 --json | jq -c .network)" '["a.test","npm.example.test"]'
+	rm src/package.json
+	unset CARGO_HOME
+	: >Cargo.toml
+	echo 'source = "registry+https://github.com/rust-lang/crates.io-index"' >Cargo.lock
+	printf '"dist": {\n"type": "zip",\n"url": "https://php.test/a"\n},\n"url": "https://b.test"\n' >composer.lock
+	dshboard add Task --host registries >/dev/null
+	is "$(dshboard show T-4 --json | jq -c .network)" '["index.crates.io","static.crates.io","php.test"]'
 }
 
 run_tests "$@"

@@ -269,6 +269,19 @@ test_the_network_of_an_agent_is_shown() {
 	hides 'network   none'
 }
 
+test_a_proposed_setup_is_approved_with_the_reach_that_was_shown() {
+	project
+	: >composer.lock
+	echo '{ tasks: [{ id: a, run: "true" }] }' | plan
+	open_plans 100 30
+	keys i
+	shows "the setup runs first, with the project's registries"
+	mkdir vendor
+	approve_shown
+	eventually test -s "$(state_folder)/preparation.json"
+	is "$(jq -c '[.setup, .setupIsProposed]' "$(state_folder)/preparation.json")" '["composer install",true]'
+}
+
 test_trust_asks() {
 	mkdir .dsh
 	echo 'setup: make prepare' >.dsh/config.yaml

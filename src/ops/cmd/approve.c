@@ -142,7 +142,8 @@ static void tell_preparation(const struct session *session, const struct copy_se
 		tell_list(reply, "left out of them", left_out);
 	}
 	if (setup->command)
-		reply_notice(reply, "work copies first run, with the network: %s", setup->command);
+		reply_notice(reply, "work copies first run, with %s: %s", copy_setup_reach(setup),
+			     setup->command);
 }
 
 static bool show_approved(const struct session *session, const struct named_plans *named,
@@ -183,6 +184,7 @@ bool approve_plans(const struct session *session, const cJSON *args, struct repl
 	    !check_offer_choose(session, named.widest->run, args, &checks, err))
 		return false;
 	json_set_copy(preparation, "setup", json_get(args, "setup"));
+	json_set_copy(preparation, "setupIsProposed", json_get(args, "setupIsProposed"));
 	json_set_copy(preparation, "copyIgnored", json_get(args, "copyIgnored"));
 	json_set_copy(preparation, "warm", json_get(args, "warm"));
 

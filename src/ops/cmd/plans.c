@@ -260,6 +260,7 @@ const struct op plan_ops[] = {
 		 .help = "Checks for every writer, in place of the proposal" },
 	       { "setup", .flag = "setup", .value = "CMD",
 		 .help = "What prepares a work copy, in place of the proposal" },
+	       { "setupIsProposed", ARG_FLAG, .help = "That command was shown as our proposal" },
 	       { "warm", ARG_LIST, .flag = "warm", .value = "KIND",
 		 .help = "The kinds of ignored paths that work copies get, in place of those "
 			 "proposed" },
