@@ -1,7 +1,7 @@
 AC_INIT([dshboard], [0.2.0])
 AC_CONFIG_SRCDIR([src/main.c])
 AC_CONFIG_AUX_DIR([.aux])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC

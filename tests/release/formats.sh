@@ -104,6 +104,19 @@ test_kept_diffs() {
 	has "$(dshboard diff T-8)" '+kept'
 }
 
+test_a_draft_and_trust() {
+	restore
+	cp "$stored/config.yaml" .dsh
+	lacks "$(dshboard doctor 2>&1)" 'dshboard trust'
+	rm "$state/trusted"
+	has "$(dshboard doctor 2>&1)" 'dshboard trust'
+	rm .dsh/config.yaml
+	open_term 80 24 dshboard
+	shows ' help'
+	keys N
+	shows 'Half a thought'
+}
+
 test_the_history() {
 	restore
 	has "$(dshboard history T-2)" 'Our title'

@@ -191,13 +191,28 @@ make_archive() {
 	dshboard undo
 }
 
+# A new task's title was typed and not saved.
+make_draft() {
+	open_term 80 24 dshboard
+	shows ' help'
+	keys N 'Half a thought' Escape
+	shows 'your text is kept'
+	keys q
+	shows '[exit 0]'
+}
+
+make_trust() {
+	echo 'setup: make all' >.dsh/config.yaml
+	dshboard trust
+}
+
 # Caches, locks and copies are left out, since the program makes them again. Kept diffs stay, because
 # they are shown unchecked. Folders lose the hash of a path from their names, and texts get
 # placeholders for what differs between runs.
 copy_to() {
 	state=$(echo "$XDG_STATE_HOME"/dshboard/ws-*)
 	mkdir "$1"
-	cp .dsh/tasks.json .dsh/tasks.archive.jsonl "$1"
+	cp .dsh/tasks.json .dsh/tasks.archive.jsonl .dsh/config.yaml "$1"
 	server '.issues[] | {title, body}' >"$1/issues.jsonl"
 	cp -R "$state" "$1/state"
 	cp "$XDG_STATE_HOME/dshboard/.daily-tokens" "$1/user-daily-tokens"
@@ -208,7 +223,7 @@ copy_to() {
 		rm -rf undo/previous.old sync/lock sync/issues-*
 		cd state || exit
 		rm -rf git copies history before-merge engine pulls registries checked endpoints owner \
-			pruned sandbox-trial harmless-files plans/checked ./*.log streams/P-[13457].* \
+			pruned sandbox-trial harmless-files conflicts.json plans/checked ./*.log streams/P-[13457].* \
 			diffs/P-[137].* conversations/P-4.* conversations/*.try1.*
 	)
 	find "$1" -type f -exec sed -i "s|${origin#http://}|@FORGE@|g" {} +
@@ -222,6 +237,7 @@ folder=$(realpath "$1")
 enter_scratch "${TMPDIR:-/tmp}/tmp.XXXXXXXXXX"
 start_servers
 make_cards
+make_draft
 make_issues
 make_pull_request
 make_stack
@@ -232,4 +248,5 @@ make_ended_plans
 dshboard chat Hello
 lose_a_push
 make_archive
+make_trust
 copy_to "$folder"
