@@ -25,16 +25,10 @@ static void note_shown(const struct session *session, const struct run *run, cha
 	viewing_note(session, run, PROPOSAL_ID, rev);
 }
 
-static char *shown_proposal_rev(const struct session *session, const struct run *run)
-{
-	const struct viewing viewing = viewing_of(session, run, PROPOSAL_ID);
-
-	return shown_rev(&viewing);
-}
-
 static bool was_shown(const struct session *session, const struct run *run, char **commands)
 {
-	g_autofree char *shown = shown_proposal_rev(session, run);
+	const struct viewing viewing = viewing_of(session, run, PROPOSAL_ID);
+	g_autofree char *shown = shown_rev(&viewing);
 	g_autofree char *rev = proposal_rev(commands);
 
 	return text_is(shown, rev);
@@ -91,9 +85,9 @@ static bool take_proposal(const struct session *session, const struct run *run, 
 /* A person's approval is of all that was shown with the plan, and so of a proposal too. */
 static bool approves_proposal(const struct session *session, const struct run *run)
 {
-	g_autofree char *shown = shown_proposal_rev(session, run);
+	const struct viewing viewing = viewing_of(session, run, PROPOSAL_ID);
 
-	if (!shown || !viewing_is_by_person(session))
+	if (!viewing_is_by_person(session) || !shown_to_person(&viewing))
 		return false;
 
 	g_auto(ProjectChecks) checks = project_checks_find(session->workspace);

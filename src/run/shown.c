@@ -47,6 +47,13 @@ char *shown_rev(const struct viewing *viewing)
 	return read_note(viewing, VIEWER_SCRIPT);
 }
 
+bool shown_to_person(const struct viewing *viewing)
+{
+	g_autofree char *rev = read_note(viewing, VIEWER_PERSON);
+
+	return rev != NULL;
+}
+
 void shown_follow(const struct viewing *viewing, const char *before, const char *after)
 {
 	g_autofree char *seen = shown_rev(viewing);

@@ -24,5 +24,7 @@ struct viewing {
 void shown_note(const struct viewing *viewing, const char *rev);
 /* The rev that was last shown, which the caller frees, or NULL if none ever was. */
 char *shown_rev(const struct viewing *viewing);
+/* Whether a person was ever shown any rev. A script's look does not count. */
+bool shown_to_person(const struct viewing *viewing);
 /* For the viewer's own change: having seen `before`, they need not look at `after`. */
 void shown_follow(const struct viewing *viewing, const char *before, const char *after);

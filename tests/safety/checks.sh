@@ -301,6 +301,7 @@ test_a_person_s_approval_takes_the_proposal_that_was_shown() {
 	exits 0 as_person 'dshboard status P-1 && dshboard approve P-1 >/dev/null'
 	lacks "$said" 'result is checked with'
 	draft_writer
+	exits 0 as_person 'dshboard status P-2'
 	printf 'check:\n\ttest -f y\n' >Makefile
 	exits 3 as_person 'dshboard approve P-2'
 	has "$said" 'make check'

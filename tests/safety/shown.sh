@@ -30,6 +30,21 @@ test_a_result_that_was_never_shown_is_accepted() {
 	dshboard accept "$id"
 }
 
+test_a_script_s_look_at_checks_is_not_a_person_s() {
+	project
+	printf 'test:\n\tfalse\n' >Makefile
+	echo 'tasks: [{ id: t, run: touch y, writeScopes: [y] }]' | plan
+	dshboard status P-1 >/dev/null
+	exits 0 as_person 'dshboard approve P-1'
+	has "$said" 'approve P-1 --checks'
+
+	echo false >test.sh
+	writes 'echo true >test.sh; touch y' 'verify: ["sh test.sh"]'
+	dshboard result "$id" >/dev/null
+	exits 3 as_person "dshboard accept $id"
+	has "$said" "needs a person's look"
+}
+
 test_the_rev_names_one_round_or_amendment() {
 	project
 	writes 'echo y | tee y >z' 'verify: ["true"]'

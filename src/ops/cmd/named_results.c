@@ -39,11 +39,11 @@ static void tell_unseen_concern(const struct session *session, const struct run 
 				const struct job *job, GString *unseen)
 {
 	const struct checks *checks = result_checks(job);
-	g_autofree char *shown = rev_shown(session, run, job->id);
+	const struct viewing viewing = viewing_of(session, run, job->id);
 
-	if (shown || job->state != STATE_REVIEW || !checks || checks_failed(checks))
+	if (job->state != STATE_REVIEW || !checks || checks_failed(checks))
 		return;
-	if (checks->concern_count == 0)
+	if (checks->concern_count == 0 || shown_to_person(&viewing))
 		return;
 
 	g_autofree char *rev = result_rev(run, job, job->results);
