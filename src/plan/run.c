@@ -30,14 +30,21 @@ struct run *run_new(const char *id, const char *name)
 	return run;
 }
 
-struct run *run_copy(const struct run *run)
+struct run *run_share(const struct run *run)
 {
 	struct run *copy = g_memdup2(run, sizeof(*run));
 
-	copy->jobs = g_array_copy(run->jobs);
+	copy->jobs = g_array_ref(run->jobs);
 	copy->order = g_array_copy(run->order);
 	copy->arena = arena_above(run->arena);
 	return copy;
+}
+
+void run_own_jobs(struct run *run)
+{
+	g_autoptr(GArray) shared = run->jobs;
+
+	run->jobs = g_array_copy(shared);
 }
 
 void run_free(struct run *run)

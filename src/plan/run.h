@@ -111,76 +111,79 @@ struct note_list {
 	const struct note_list *earlier;
 };
 
+/* A process holds several of these for each task, so the order and the bit-fields spare bytes. */
 struct job {
 	const char *id;
 	const struct task_spec *spec;
+	const char *reason; /* as recorded; overview_reason() gives the full reason */
+	const char *const *project_checks; /* of its plan's approval; NULL if it does not write */
+	gint64 started_at;		   /* by clock_now() */
+	const char *worker;		   /* who holds the conversation */
+	gint64 budget;			   /* after an escalation; else 0 */
+
 	enum job_kind kind;
 	enum state state;
-	const char *reason; /* as recorded; overview_reason() gives the full reason */
 	enum priority priority;
-	const char *const *project_checks; /* of its plan's approval; NULL if it does not write */
-
-	int attempts;	     /* starts, not counting those that only go on */
-	int conversation;    /* from 1 */
-	bool resumes;	     /* its next start goes on where it was cut off or paused */
-	gint64 started_at;   /* by clock_now() */
-	const char *worker;  /* who holds the conversation */
-	gint64 budget;	     /* after an escalation; else 0 */
-	bool forced;	     /* it need not wait for its dependencies */
-	bool user_requested; /* a person asked for it, so it passes the limit on waiting results */
-	bool stopping;	     /* it must end; `stale` if it then runs again */
-	bool stale;
-	bool by_hand;	   /* passed without a result */
-	bool at_token_cap; /* it paused at maxPlanTokens, which has not been lifted since */
+	int attempts;		 /* starts, not counting those that only go on */
+	int conversation;	 /* from 1 */
+	bool resumes : 1;	 /* its next start goes on where it was cut off or paused */
+	bool forced : 1;	 /* it need not wait for its dependencies */
+	bool user_requested : 1; /* a person asked for it, so it passes the limit on waiting results
+				  */
+	bool stopping : 1;	 /* it must end; `stale` if it then runs again */
+	bool stale : 1;
+	bool by_hand : 1;      /* passed without a result */
+	bool at_token_cap : 1; /* it paused at maxPlanTokens, which has not been lifted since */
 
 	/* What a model must leave alone; see gate.h. */
-	bool stopped_by_person;
-	bool accepted;	       /* its present result was, and that can be undone */
-	bool edited_by_person; /* its result holds a person's edits */
-	bool told_by_person;   /* its conversation holds a person's note */
-	bool redone_by_model; /* a model redid or forced it, or work before it; a person lands it */
+	bool stopped_by_person : 1;
+	bool accepted : 1;	   /* its present result was, and that can be undone */
+	bool edited_by_person : 1; /* its result holds a person's edits */
+	bool told_by_person : 1;   /* its conversation holds a person's note */
+	bool redone_by_model : 1;  /* a model redid or forced it, or work before it; a person lands
+				      it */
 
-	bool mends_findings; /* a reviewer's were passed to it, and it has no new result yet */
-	bool got_findings_unasked; /* a reviewer's went back to it without a person */
+	bool mends_findings : 1; /* a reviewer's were passed to it, and it has no new result yet */
+	bool got_findings_unasked : 1; /* a reviewer's went back to it without a person */
 
 	/* See stack/stack.h. The numbers are values of the run's `changes`. */
-	guint started_in;     /* its last attempt started */
-	guint offered_in;     /* its last result came to wait in review */
-	guint outdated_in;    /* a result that it stood on was last redone, edited or discarded */
-	bool outdated;	      /* its work has not been merged since that */
-	bool rechecks;	      /* its next start merges and checks its result, without its worker */
-	bool stack_conflicts; /* it could not start, because the results below it conflict */
-	bool passed_before_edit; /* its checks did, until a person's edit made them void */
-	bool lands_in_turn;	 /* `acceptance: checks` lands it once those below it have landed */
+	bool outdated : 1; /* its work has not been merged since `outdated_in` */
+	bool rechecks : 1; /* its next start merges and checks its result, without its worker */
+	bool stack_conflicts : 1;    /* it could not start, because the results below it conflict */
+	bool passed_before_edit : 1; /* its checks did, until a person's edit made them void */
+	bool lands_in_turn : 1; /* `acceptance: checks` lands it once those below it have landed */
+	guint started_in;	/* its last attempt started */
+	guint offered_in;	/* its last result came to wait in review */
+	guint outdated_in;	/* a result that it stood on was last redone, edited or discarded */
 	const char *const *conflicts; /* see scheduler/stack/conflicts.h; may be NULL */
 
 	/* See parallel/tries.h. */
+	const char *files_id; /* the chosen try's id, under which its files go on */
 	int try_number;	      /* from 1, if it is one try of the task whose spec it has */
 	int try_count;	      /* of a task that has tries */
 	int chosen_try;	      /* the number of the one that it took over; 0 before that */
-	const char *files_id; /* that try's id, which its conversation, log and copy go on under */
 
+	bool unsaved : 1;			    /* its copy may hold more than `tree` */
 	const struct result_list *accepted_results; /* those that are in the project now */
 	const struct result_list *results;
 	const struct result *result;	   /* the last of them, or NULL */
 	const struct report *work_report;  /* the last that describes the work it goes on with */
 	const char *base, *tree;	   /* its work so far is the difference between these */
-	bool unsaved;			   /* its copy may hold more than `tree` */
 	const struct landing *landing;	   /* one that was begun and not finished */
 	const struct landing *landed;	   /* the one that brought its work in */
 	const struct landing *undone;	   /* the one that was last undone */
 	const struct pull_list *pulls;	   /* see job_pull() */
 	const struct note_list *notes;	   /* of all its conversations; the newest first */
 	const struct note_list *old_notes; /* those from before a helper job was last asked for */
-	int said, heard;      /* how many notes there are, and how many its worker has stored */
-	int said_by_person;   /* `said`, as it was after a person's latest note */
-	const char *question; /* that its running worker waits to have answered */
-	const char *answer;   /* to its last question */
+	const char *question;		   /* that its running worker waits to have answered */
+	const char *answer;		   /* to its last question */
 	struct usage usage;
+	int said, heard;    /* how many notes there are, and how many its worker has stored */
+	int said_by_person; /* `said`, as it was after a person's latest note */
 
 	/* The scheduler sets these; they come from no record. */
+	bool lane_starved : 1; /* it has waited a full period, and then found a slot but no lane */
 	gint64 ready_since;
-	bool lane_starved; /* it has waited a full period, and then found a slot but no lane */
 };
 
 /* The id in the names of the job's conversation, log and copy. */
@@ -224,7 +227,9 @@ struct run {
 };
 
 struct run *run_new(const char *id, const char *name);
-struct run *run_copy(const struct run *run);
+/* A copy that has the same array of jobs. Call run_own_jobs() on either before changing a job. */
+struct run *run_share(const struct run *run);
+void run_own_jobs(struct run *run);
 void run_free(struct run *run);
 AUTOPTR(Run, run, run_free)
 

@@ -26,6 +26,9 @@ static void plan_summary_free(void *data)
 
 static void show_interrupted(struct run *run)
 {
+	if (!run_is_running(run))
+		return;
+	run_own_jobs(run);
 	for (guint i = 0; i < run->jobs->len; i++) {
 		struct job *job = run_job(run, i);
 		if (job->state != STATE_RUNNING)
@@ -65,8 +68,10 @@ static struct plan_summary *plan_summary_new(const struct overview *overview,
 	struct plan_summary *plan = g_new0(struct plan_summary, 1);
 	g_autoptr(GError) error = NULL;
 	const struct plan *current = open_plan_current(plan_set, open_plan, &error);
-	struct run *run = run_copy(open_plan->run);
+	struct run *run = run_share(open_plan->run);
 
+	if (!plan_set->shares_jobs)
+		run_own_jobs(run);
 	plan->run = run;
 	if (run->problem)
 		plan->problem = g_strdup(run->problem);

@@ -128,6 +128,7 @@ struct overview_thread *overview_thread_new(const struct workspace *workspace, G
 	config_watch_init(&overview_thread->config_watch, workspace, watch);
 	overview_thread->plan_set =
 		plan_set_new(&overview_thread->config_watch.workspace, PLAN_SET_WAITING);
+	overview_thread->plan_set->shares_jobs = true;
 	overview_thread->watch = watch;
 	event_init(&overview_thread->stop);
 	event_init(&overview_thread->asked);

@@ -39,6 +39,11 @@ struct plan_set {
 	GHashTable *by_name;
 	bool lost_journal;   /* one that it was following has been deleted */
 	bool ids_are_behind; /* follow_ids() had to leave a plan for later */
+	/*
+	 * Overviews share its jobs, and plan_set_update() copies them before it changes any. This
+	 * spares one copy. Set it only if nothing else changes the jobs.
+	 */
+	bool shares_jobs;
 };
 
 struct plan_set *plan_set_new(const struct workspace *workspace, enum plan_set_scope scope);
