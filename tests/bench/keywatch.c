@@ -8,10 +8,12 @@
 #include "base/text.h"
 #include "tests/bench/median.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,16 +50,26 @@ static double peak_memory(pid_t pid)
 	return at ? g_ascii_strtod(at + strlen("VmHWM:"), NULL) / 1024 : 0;
 }
 
+/* If the board read the next keys along with this one, its message would not be drawn again. */
+static void clear_message(int terminal)
+{
+	autofd int board_side = ioctl(terminal, TIOCGPTPEER, O_RDONLY | O_NOCTTY);
+	struct pollfd unread = { board_side, POLLIN, 0 };
+
+	file_write_all(terminal, span_of(IDLE_KEY));
+	do
+		await(terminal, NULL, g_random_double_range(30, 60));
+	while (poll(&unread, 1, 0) > 0 && unread.revents == POLLIN);
+}
+
 static bool time_step(pid_t pid, int terminal, char **step)
 {
 	const size_t count = MAX(g_ascii_strtoull(step[1], NULL, 10), 1);
 	g_autofree double *times = g_new(double, count);
 
 	for (size_t i = 0; i < count; i++) {
-		if (*step[2]) {
-			file_write_all(terminal, span_of(IDLE_KEY));
-			await(terminal, NULL, g_random_double_range(30, 60));
-		}
+		if (*step[2])
+			clear_message(terminal);
 		const double pressed = now_ms();
 		file_write_all(terminal, span_of(step[2]));
 		if (!await(terminal, step[3], PATIENCE_MS)) {
