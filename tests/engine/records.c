@@ -615,10 +615,26 @@ START_TEST(absent_members_have_their_defaults)
 }
 END_TEST
 
+START_TEST(readers_of_one_line_share_its_result)
+{
+	const char *line = "{\"e\":\"finish\",\"tree\":\"a\",\"at\":1}";
+	const char *other_line = "{\"e\":\"finish\",\"tree\":\"b\",\"at\":1}";
+	struct arena *first = arena_new();
+	g_autoptr(Arena) second = arena_new();
+	const struct result *result = decode(line, first).finish.result;
+
+	ck_assert_ptr_eq(decode(line, second).finish.result, result);
+	ck_assert_str_eq(decode(other_line, second).finish.result->tree, "b");
+	arena_unref(first);
+	ck_assert_str_eq(result->tree, "a");
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
 	tcase_add_test(tests, a_record_comes_back_as_it_was_written);
 	tcase_add_loop_test(tests, a_stored_record_is_written_again_with_the_same_members, 0,
 			    COUNT(stored));
 	tcase_add_test(tests, absent_members_have_their_defaults);
+	tcase_add_test(tests, readers_of_one_line_share_its_result);
 }
