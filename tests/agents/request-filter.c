@@ -21,6 +21,7 @@ static const char *const harmless[] = {
 	"{'model':'nousresearch/hermes','seed':12345678901234567890,'enable_search':false}",
 	"{'tools':[{'name':'WebFetch','input_schema':{'properties':{'url':{'default':'a.test'},"
 	"'tools':{}}}},{'type':'bash_20250124','name':'bash'}],'tool_choice':{'type':'auto'}}",
+	"{'safeguards':[{'type':'dangerous_tool_use','classifier_context':{'live_cwd':'/a'}}]}",
 	"{'messages':[{'content':[{'type':'tool_use','input':{'url':'https://a.test','é':1}},"
 	"{'type':'document','source':{'type':'text','data':'See: a.test'}}]}]}",
 	"{'tools':[{'type':'namespace','tools':[" OWN "]},{'type':'custom','format':{'type':"

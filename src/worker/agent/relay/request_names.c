@@ -31,7 +31,7 @@ static const struct {
 	{ NAME_IN_REQUEST,
 	  "system stop_sequences cache_control output_config output_format speed inference_geo "
 	  "anthropic_version anthropic_beta betas compaction diagnostics fallbacks "
-	  "fallback_credit_token" },
+	  "fallback_credit_token safeguards" },
 	/* Gemini */
 	{ NAME_IN_REQUEST, "contents system_instruction generation_config safety_settings "
 			   "tool_config labels generate_content_request" },
