@@ -1,9 +1,10 @@
 # Other programs as workers. dshboard-agents(7) explains it.
 
 # Each is an entry as under `agents` in the config, with the npm `package` that installs it.
-# `toolsMeta` is the `_meta` of a session that gets the board's tools. What `noise` matches
-# on its stderr is not logged. The log names the user's variables that match `ownVariables`, and
-# the project's `localSettings`, if it is not given them. `localNotes` goes into its prompt.
+# `toolsMeta` is the `_meta` of a session that gets the board's tools, and `sessionMeta` that of
+# any other. What `noise` matches on its stderr is not logged. The log names the user's variables
+# that match `ownVariables`, and the project's `localSettings`, if it is not given them.
+# `localNotes` goes into its prompt.
 #
 # A login with `oauth` is withheld from the agent, and goes to the providers with `takesLogin`. It
 # is refreshed at `url`, or the URL in `urlIn`, followed by `path`. `fields` says where its file
@@ -199,6 +200,8 @@ presets:
            /.credentials.json.dshboard]
     # It prints timings at its start, events that it does not know, and stack traces at a stop.
     noise: '^(\[session/\w+\] sessionId=|\[idle-compaction\] |Unexpected case: \{|    at |Session .*: Query closed before |Error handling notification \{.*session/cancel).*\n'
+    # Its worktree would be a second project inside the copy, and all of that would be the result.
+    sessionMeta: { claudeCode: { options: { disallowedTools: [EnterWorktree] } } }
     # Otherwise each call costs a request to its classifier. The board has its own gate.
     toolsMeta: { claudeCode: { options: { allowedTools: [mcp__dshboard] } } }
     unneeded: [api.anthropic.com, platform.claude.com]

@@ -98,6 +98,15 @@ test_claude_code_asks_no_classifier() {
 	is "$(grep -c '<block>' "$T/model/requests")" 0
 }
 
+test_claude_code_makes_no_worktree_in_its_copy() {
+	scripted claude claude '{ name: "EnterWorktree", input: {} }'
+	export ANTHROPIC_API_KEY=made-up-key ANTHROPIC_BASE_URL="$url"
+	echo "{ summary: Work, tasks: [{ id: t, title: Work, prompt: Work it out, writeScopes: ['**'] }] }" | approved
+	timeout 180 dshboard run --quiet || :
+	logged T-1 'EnterWorktree is disabled'
+	lacks "$(dshboard result T-1)" worktrees
+}
+
 test_gemini_cli() {
 	scripted gemini gemini '{ name: "run_shell_command", input: { command: . } }'
 	export GEMINI_API_KEY=made-up-key GOOGLE_GEMINI_BASE_URL="$url"

@@ -275,12 +275,14 @@ static cJSON *session_params(const struct acp *acp, const char *session)
 {
 	cJSON *params =
 		json_object("sessionId", session, "cwd", agent_launch_root(acp->work), NULL);
+	const char *meta = "sessionMeta";
 
 	json_set(params, "mcpServers", cJSON_CreateArray());
 	if (acp->work->toolbox && !acp->refuses_servers) {
 		json_push(params, "mcpServers", tool_server_for_acp(acp->work));
-		json_set_copy(params, "_meta", json_get(acp->work->agent, "toolsMeta"));
+		meta = "toolsMeta";
 	}
+	json_set_copy(params, "_meta", json_get(acp->work->agent, meta));
 	return params;
 }
 
