@@ -14,14 +14,14 @@ struct argv_parser {
 	GError **err;
 };
 
-/* The commands of other tools that people type here, and ours for each. */
+/* The words of other tools and of our keys that people type here, and the command for each. */
 static const struct {
 	const char *word, *ours;
 } foreign_commands[] = {
 	{ "new", "add TITLE" },	 { "create", "add TITLE" }, { "search", "list TEXT" },
 	{ "find", "list TEXT" }, { "close", "done ID" },    { "annotate", "comment ID TEXT" },
 	{ "modify", "edit ID" }, { "update", "edit ID" },   { "delete", "rm ID" },
-	{ "remove", "rm ID" },
+	{ "remove", "rm ID" },	 { "discard", "stop ID" },  { "cancel", "stop ID" },
 };
 
 static const char *likely_command(const char *word, const char *const *names)

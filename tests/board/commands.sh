@@ -134,6 +134,7 @@ test_usage_errors() {
 		has "$said" "$message"
 	done <<-'END'
 		lsit|did you mean 'list'
+		discard 1|did you mean 'stop ID'
 		close 1|did you mean 'done ID'
 		move 1 done|write --status done
 		show P-1|'status P-1' shows a plan
