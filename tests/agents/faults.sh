@@ -26,7 +26,7 @@ test_each_fault_has_its_reason() {
 	faulty huge 'a message of over 32 MiB' 'on_prompt() { head -c 34000000 /dev/zero; }'
 	faulty garbled 'sent a malformed message' 'on_prompt() { echo "{\"id\":3,"; }'
 	faulty login 'wants a login (Sign in)' 'on_new() { error -32000 "Sign in"; }'
-	faulty model 'failed at session/prompt: bad key' 'on_prompt() { error -32603 "bad key"; }'
+	faulty model 'failed: bad key' 'on_prompt() { error -32603 "Internal error: bad key"; }'
 	faulty future 'version 1 of ACP' 'on_initialize() { result "{\"protocolVersion\":2}"; }'
 	faulty nameless 'without an id' 'on_new() { result "[]"; }'
 	faulty refusing 'refused the task' 'on_prompt() { finish refusal; }'
@@ -63,7 +63,7 @@ test_an_error_without_an_id_ends_the_turn() {
 	EOF
 	reader
 	exits 1 dshboard run --quiet
-	has "$(of t .reason)" 'it failed at session/prompt: Cannot parse that'
+	has "$(of t .reason)" 'it failed: Cannot parse that'
 }
 
 test_stop_really_stops() {

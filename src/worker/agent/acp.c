@@ -12,6 +12,7 @@
 #define PROTOCOL 1
 #define MAX_NUDGES 3
 #define MAX_CAUSE 600
+#define GENERIC_ERROR "Internal error: "
 
 struct acp {
 	struct agent_session *saved;
@@ -241,6 +242,9 @@ static char *describe_error(const struct acp *acp)
 	const char *detail = text_or(json_string(data, "details"), json_string(data, "message"));
 	g_autoptr(GString) text = g_string_new(text_or(json_string(error, "message"), "an error"));
 
+	/* ACP's libraries put this before every cause, which a card then has no room for. */
+	if (g_str_has_prefix(text->str, GENERIC_ERROR))
+		g_string_erase(text, 0, strlen(GENERIC_ERROR));
 	if (detail)
 		g_string_append_printf(text, ": %s", detail);
 	mask_for_person(acp->work->secrets, text);
@@ -259,6 +263,8 @@ static bool check_response(struct acp *acp, const char *method)
 		what = g_strdup_printf("wants a login (%s); log in with the program itself, or "
 				       "name its key under env, and then 'resume %s'",
 				       cause, acp->work->spec->id);
+	else if (text_is(method, "session/prompt"))
+		what = g_strdup_printf("failed: %s", cause);
 	else
 		what = g_strdup_printf("failed at %s: %s", method, cause);
 	halt(acp, ANSWER_FAILED, what);
