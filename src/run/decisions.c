@@ -56,7 +56,10 @@ static bool passes_gate(const struct workspace *workspace, const struct run *run
 		return false;
 	if (approval->by != APPROVED_BY_POLICY)
 		return true;
-	if (!why && run->plan && (run->discarded || !run->approval->by_policy))
+
+	/* A person who has approved it knows that it writes, and needs to hear what is new. */
+	const bool person_has_decided = run->plan && (run->discarded || !run->approval->by_policy);
+	if (person_has_decided && (!why || run->voided))
 		why = "it changed after its approval";
 	if (why)
 		return fail(

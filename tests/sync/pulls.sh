@@ -556,6 +556,14 @@ test_a_kill_after_any_record_repeats_nothing() {
 	is "$(commits) $(times_told 'Once only') $(dshboard inbox)" '2 1 '
 }
 
+test_run_says_why_a_plan_with_a_request_needs_approval_again() {
+	waiting
+	exits 0 dshboard accept T-1 --pr
+	dshboard edit T-1 --title 'Add another line'
+	exits 4 dshboard run
+	has "$said" 'since it changed after its approval'
+}
+
 test_an_open_board_opens_and_follows_a_request() {
 	serve github
 	sed -i 's/enabled: true/&, followSeconds: 1/' "$XDG_CONFIG_HOME/dshboard/config.yaml"
