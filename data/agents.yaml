@@ -115,7 +115,10 @@ presets:
     writable: [~/.codex]
     # In agent mode, a model reviews each command that would leave its own sandbox.
     replaceModes: { agent: workspace-write }
-    unneeded: [chatgpt.com, auth.openai.com]
+    # At every start it looks for new plugins on GitHub.
+    unneeded: [chatgpt.com, auth.openai.com, github.com, api.github.com]
+    # It tries a WebSocket first, and reports its own shutdown as an error.
+    noise: '^(.*endpoint::responses_websocket|.*app-server exited with code 0\b|    at ).*\n'
     omit: [/archived_sessions, /history.jsonl, /log, /sessions, /shell_snapshots,
            /auth.json.dshboard]
     authenticate: [openai-api-key, codex-api-key, api-key]
@@ -166,6 +169,7 @@ presets:
     writable: [~/.gemini]
     omit: [/history, /tmp]
     unneeded: [play.googleapis.com]
+    noise: '^(Ripgrep is not available|\[STARTUP\] |Could not find promptId |    at ).*\n'
     authenticate: [gemini-api-key]
     providers:
       - url: https://generativelanguage.googleapis.com

@@ -183,6 +183,22 @@ test_an_allowed_command_takes_one_line_of_the_log() {
 > make check'
 }
 
+test_the_output_of_a_command_is_logged_in_each_form() {
+	agent <<-'EOF'
+		on_prompt() {
+			ask '"toolCallId":"1","kind":"execute","title":"make","rawInput":{"command":["/bin/bash","-lc","make"]},"content":[{"content":{"text":"Why"}}]'
+			update tool_call_update '"toolCallId":"1","status":"completed"'
+			update tool_call '"toolCallId":"2","title":"make all","_meta":{"terminal_output_delta":{"data":"in "}}'
+			update tool_call_update '"toolCallId":"2","status":"completed","_meta":{"terminal_output_delta":{"data":"pieces"}}'
+			update tool_call '"toolCallId":"3","title":"make check","status":"completed","rawOutput":{"aggregated_output":"whole"}'
+			report Done
+		}
+	EOF
+	reader
+	exits 0 dshboard run
+	is "$(dshboard log T-1 | grep -v '^got \|^--\|orchestra' | xargs)" '> make > make all in pieces > make check whole'
+}
+
 test_a_reader_may_not_edit_and_still_reports() {
 	agent <<-'EOF'
 		on_prompt() {

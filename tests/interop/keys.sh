@@ -95,7 +95,7 @@ works_without_the_key() {
 
 	dshboard say T-1 'Add a file' >/dev/null 2>&1
 	finishes_round
-	lacks "$(dshboard log T-1)" 'a person can allow it'
+	lacks "$(dshboard log T-1)" 'dshboard allow'
 	dshboard accept T-1
 	is "$(cat src/loud.txt src/more.txt src/server.txt src/keys.txt | xargs)" 'LOUD more closed'
 	has "$(cat src/tokens.txt)" environ

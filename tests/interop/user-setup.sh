@@ -40,6 +40,8 @@ reads_unasked() {
 	timeout 180 dshboard run --quiet || die "$(dshboard log T-1)"
 	dshboard log T-1
 	was_told 1235234
+	logged T-1 1235234
+	is "$(dshboard inbox)" ''
 }
 
 hanging() {
@@ -113,6 +115,7 @@ test_gemini_cli() {
 	echo 'Our notes for Gemini.' >GEMINI.md
 	reads_unasked
 	was_told 'Our notes for Gemini'
+	lacks "$(dshboard log T-1)" '[STARTUP]'
 }
 
 codex_works() {
@@ -121,6 +124,7 @@ codex_works() {
 	mkdir ~/.codex
 	echo "openai_base_url = '$url/v1'" >~/.codex/config.toml
 	reads_unasked
+	lacks "$(dshboard log T-1)" ERROR
 	shows_a_command_and_stops "$1"
 }
 

@@ -45,6 +45,15 @@ static GPtrArray *paths_of(const struct worker_context *work, const cJSON *call)
 	return paths;
 }
 
+/* Codex's title is the script that its command gives to a shell. */
+static bool title_shows_command(const char *title, const char *command)
+{
+	g_autoptr(GRegex) shell = g_regex_new("^(/usr)?/bin/(ba|z)?sh -l?c ", G_REGEX_RAW, 0, NULL);
+	g_autofree char *script = g_regex_replace_literal(shell, command, -1, 0, "", 0, NULL);
+
+	return strstr(title, text_or(script, command)) != NULL;
+}
+
 char *permit_describe(const struct worker_context *work, const cJSON *call)
 {
 	g_autoptr(GPtrArray) paths = paths_of(work, call);
@@ -54,7 +63,7 @@ char *permit_describe(const struct worker_context *work, const cJSON *call)
 
 	if (!out->len)
 		g_string_append(out, text_or(json_string(call, "kind"), ""));
-	if (!strstr(out->str, command))
+	if (!title_shows_command(out->str, command))
 		g_string_append_printf(out, " %s", command);
 	for (guint i = 0; i < paths->len && out->len <= LONGEST_CALL; i++)
 		if (!strstr(out->str, paths->pdata[i]))

@@ -7,10 +7,12 @@
 
 #define MAX_OPEN_CALLS 1000
 #define SHOWN_OUTPUT 4000
+#define KEPT_OUTPUT 65536 /* more than is shown, so that a secret at the cut is still whole */
 #define MAX_COUNT ((gint64)1 << 40)
 
 struct open_call {
-	cJSON *fields; /* as the agent sent them, merged over its updates */
+	cJSON *fields;	 /* as the agent sent them, merged over its updates */
+	GString *output; /* of a command, where that comes in pieces */
 	bool logged;
 };
 
@@ -19,6 +21,7 @@ static void free_call(void *data)
 	struct open_call *call = data;
 
 	cJSON_Delete(call->fields);
+	g_string_free(call->output, TRUE);
 	g_free(call);
 }
 
@@ -130,6 +133,7 @@ static struct open_call *merge_call(struct updates *u, const cJSON *part)
 			g_hash_table_remove_all(u->calls);
 		call = g_new0(struct open_call, 1);
 		call->fields = cJSON_CreateObject();
+		call->output = g_string_new(NULL);
 		g_hash_table_insert(u->calls, g_strdup(id), call);
 		u->message_over = true;
 	}
@@ -156,20 +160,42 @@ static char *without_fence(const char *text)
 	return g_strndup(first_break + 1, (size_t)(last_break - first_break - 1));
 }
 
-static void show_output(const struct worker_context *work, const cJSON *call)
+/* Codex leaves a command's output out of the call's content. Its versions give it in two ways. */
+static void gather_output(struct open_call *call, const cJSON *update)
+{
+	const cJSON *piece = json_get(json_get(update, "_meta"), "terminal_output_delta");
+	const char *whole = json_string(json_get(update, "rawOutput"), "aggregated_output");
+
+	if (whole)
+		g_string_assign(call->output, whole);
+	else if (call->output->len < KEPT_OUTPUT)
+		g_string_append(call->output, text_or(json_string(piece, "data"), ""));
+}
+
+static void log_output(const struct worker_context *work, const char *text)
+{
+	g_autofree char *safe = mask_copy_for_person(work->secrets, text);
+	g_autofree char *cut = text_cut(safe, SHOWN_OUTPUT);
+
+	log_print(work->log, LOG_OUTPUT, "%s", g_strchomp(cut));
+}
+
+static void show_output(const struct worker_context *work, const struct open_call *call)
 {
 	/* Claude Code gives a command's description as its content, until there is output. */
-	const char *description = json_string(json_get(call, "rawInput"), "description");
+	const char *description = json_string(json_get(call->fields, "rawInput"), "description");
 	const cJSON *item;
 
-	cJSON_ArrayForEach(item, json_get(call, "content")) {
+	if (call->output->len > 0) {
+		log_output(work, call->output->str);
+		return;
+	}
+	cJSON_ArrayForEach(item, json_get(call->fields, "content")) {
 		const char *text = json_string(json_get(item, "content"), "text");
 		if (text_empty(text) || text_is(text, description))
 			continue;
 		g_autofree char *bare = without_fence(text);
-		g_autofree char *safe = mask_copy_for_person(work->secrets, bare);
-		g_autofree char *cut = text_cut(safe, SHOWN_OUTPUT);
-		log_print(work->log, LOG_OUTPUT, "%s", g_strchomp(cut));
+		log_output(work, bare);
 	}
 }
 
@@ -213,7 +239,11 @@ static void log_call(struct updates *u, struct open_call *call)
 
 void updates_log_call(struct updates *updates, const cJSON *part)
 {
-	log_call(updates, merge_call(updates, part));
+	struct open_call *call = merge_call(updates, part);
+
+	log_call(updates, call);
+	/* The content of a request for permission explains the request, and is not output. */
+	cJSON_DeleteItemFromObjectCaseSensitive(call->fields, "content");
 }
 
 /* The agent's own words for a failed fetch do not name our setting. */
@@ -237,6 +267,7 @@ static void on_call(struct updates *u, const cJSON *update)
 	const bool is_ours = permit_is_for_toolbox(work, call->fields);
 
 	u->acted = true;
+	gather_output(call, update);
 	if (is_ours)
 		u->kind = LOG_CALL;
 	if (started || ended)
@@ -244,7 +275,7 @@ static void on_call(struct updates *u, const cJSON *update)
 	if (!ended)
 		return;
 	if (failed || !(is_ours || text_is(json_string(call->fields, "kind"), "read")))
-		show_output(work, call->fields);
+		show_output(work, call);
 	if (failed)
 		log_failed_call(work, call->fields);
 	g_hash_table_remove(u->calls, text_or(json_string(update, "toolCallId"), ""));
