@@ -116,22 +116,32 @@ compare 'later copies' later worktree 0.5x
 # Sixteen writers get fresh copies at once, on an open board beside a model that streams.
 # The key ! is answered in the frame that shows what the key before it did.
 # A pane is drawn every 50 ms at most, and a faster stream would fill it with lines that look alike.
-# The worktrees above share their plan numbers in .git, and this plan must be P-1.
-rm -rf .dsh .git/dshboard
-export XDG_STATE_HOME="$T/state-keys" TERM=xterm-256color
+export TERM=xterm-256color
 model <<-'EOF'
 	rules: [{ text: "word ", repeat: 100000, pace: 25000, report: { status: done, summary: Said } }]
 EOF
 printf '%s: 17\n' preferredWorkers maxWorkers maxTotalAgents maxConcurrentAgents maxAwaitingReview | configure
 echo 'allowParallelWrites: true' | configure
-jq -n '{summary: "Copies", tasks: ([{id: "talk", prompt: "Talk"}] +
-	[range(16) | {id: "w\(.)", writeScopes: ["w\(.)"], run: "echo begun; sleep 60"}])}' | approved
-keywatch start 1 '' 'lanes 1/' view 1 "$(printf '\t\t\t')" word key 20 'l!' 'no notices' \
-	stream 20 '' word -- dshboard >"$T/figures"
-[ "$(cat "$(state_folder)"/streams/* | grep -cx obegun)" -lt 8 ] || die 'most copies were ready before the timing was over'
+
+# during_copies STEP...: times those steps of keywatch, and sets $ready to the copies made.
+during_copies() {
+	# The worktrees above share their plan numbers in .git, and this plan must be P-1.
+	rm -rf .dsh .git/dshboard
+	export XDG_STATE_HOME="$T/state-$1"
+	jq -n '{summary: "Copies", tasks: ([{id: "talk", prompt: "Talk"}] +
+		[range(16) | {id: "w\(.)", writeScopes: ["w\(.)"], run: "echo begun; sleep 60"}])}' | approved
+	keywatch start 1 '' 'lanes 1/' view 1 "$(printf '\t\t\t')" word "$@" -- dshboard >>"$T/figures"
+	ready=$(cat "$(state_folder)"/streams/* | grep -cx obegun || :)
+}
+
+during_copies stream 20 '' word
+[ "$ready" -lt 8 ] || die 'most copies were ready before the stream had been timed'
+# Of fewer than 100 keys, the 99th percentile is the worst.
+during_copies key 99 'l!' 'no notices' key 99 'l!' 'no notices'
+[ "$ready" = 16 ] || die 'the keys ended before all copies were ready'
 echo
 row 'while copies are made' 'median ms' 'worst ms' '' target
 # shellcheck disable=SC2046
-row 'key to paint' $(awk '$1 == "key" { print $2, $3 }' "$T/figures") '' '16 ms'
+row 'key to paint' $(awk '$1 == "key" { print $2, $3 }' "$T/figures" | sort -n -k 2 | tail -n 1) '' '16 ms'
 # shellcheck disable=SC2046
 row 'gap in a stream' $(awk '$1 == "stream" { print $2, $3 }' "$T/figures") '' ''

@@ -50,7 +50,7 @@ edit_another_file() {
 }
 
 change_all P-1
-keywatch start 1 '' 'Press i' open 1 i 'worth' tick 200 ']f!' "$painted" \
+keywatch start 1 '' 'Press i' open 1 i 'worth' tick 99 ']f!' "$painted" \
 	page 50 "$page!" "$painted" end 1 'G!' "$painted" long 50 'k!' "$painted" \
 	-- dshboard >"$T/figures"
 opening result true

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Accepting a result that changes every file of a repository, beside git with the same patch.
-# Git syncs none of the files that it writes. Medians of five, each with content that is new.
+# That has 10, 100 and 1,000 files. Git syncs none of the files that it writes. Medians of five.
 # shellcheck source=tests/safety/lib.sh
 . "$DSH_SOURCE/tests/safety/lib.sh"
 # shellcheck source=tests/bench/lib.sh
@@ -11,11 +11,13 @@ timed() {
 	name=$1
 	shift
 	sync -f .
-	note "$name" "$(stopwatch 1 "$@")"
+	ms=$(stopwatch 1 "$@")
+	note "$name" "$ms"
 }
 
 landing() {
-	[ -d "../peer-$size" ] || cp -a . "../peer-$size"
+	[ -d "../peer-$size" ] ||
+		git clone -q -c user.name=Tester -c user.email=tester@example.invalid . "../peer-$size"
 	writes "sed -i '1i round $1' src/*"
 	dshboard diff "$id" >"$T/patch"
 	timed accept dshboard accept "$id"
