@@ -209,19 +209,29 @@ static size_t remove_nuls(char *bytes, size_t len)
 	return kept;
 }
 
-bool secret_file(int root, const char *path)
+bool secret_content(const char *path, struct span content)
 {
 	const enum secret_name name = secret_name_of(path);
-	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
-	struct span start = { buffer, read_start(root, path, buffer) };
+	struct span start = { content.start, MIN(content.len, EXAMINED_BYTES) };
+	g_autofree char *narrow = NULL;
 
-	if (is_utf16(start))
-		start.len = remove_nuls(buffer, start.len);
+	if (is_utf16(start)) {
+		narrow = g_memdup2(start.start, start.len);
+		start = (struct span){ narrow, remove_nuls(narrow, start.len) };
+	}
 	if (name == NAME_SECRET && !is_program(path, start))
 		return true;
 	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
 		return true;
 	return secret_in_text(start) || occurs(LOGIN_URLS, start);
+}
+
+bool secret_file(int root, const char *path)
+{
+	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
+	const struct span start = { buffer, read_start(root, path, buffer) };
+
+	return secret_content(path, start);
 }
 
 /* Tools show text a line at a time, so each line of a value must be found by itself. */

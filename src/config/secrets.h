@@ -24,6 +24,8 @@ bool secret_in_text(struct span text);
  * 64 KiB. A symlink is judged by its name.
  */
 bool secret_file(int root, const char *path);
+/* The same for a file that is in memory. With an empty `path`, only the content counts. */
+bool secret_content(const char *path, struct span content);
 
 /*
  * The values to mask, longest first: configured keys, variables whose name or value says that they

@@ -1,5 +1,6 @@
 #include "git/history.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "git/history_packs.h"
@@ -121,6 +122,14 @@ static GString *describe_repository(const struct shadow_repo *repo, const char *
 	return describe_unborn(repo, err);
 }
 
+/* The packs lack what counted as a secret when they were made. */
+static void add_secret_rules(GString *text)
+{
+	const char *rules = embedded_text("secrets.yaml");
+
+	g_string_append_printf(text, "\n%" G_GUINT64_FORMAT "\n", text_hash(rules, strlen(rules)));
+}
+
 static bool source_read(struct source *source, const struct shadow_repo *repo, GError **err)
 {
 	struct stat st;
@@ -145,6 +154,7 @@ static bool source_read(struct source *source, const struct shadow_repo *repo, G
 	source->shallow = load(source->common_dir, "shallow");
 	g_string_append(source->stamp, source->shallow->str);
 	g_string_append(source->stamp, source->folder);
+	add_secret_rules(source->stamp);
 
 	g_autofree char *config = g_build_filename(source->common_dir, "config", NULL);
 	if (stat(config, &st) == 0)
@@ -261,9 +271,10 @@ static bool start_update(const struct source *source, const char *dir, GError **
 	g_autoptr(GString) origin = g_string_new(NULL);
 
 	g_string_printf(origin, "%s\n%s%s", source->format, source->shallow->str, source->folder);
+	add_secret_rules(origin);
 	remove_part(dir, STAMP);
 	remove_part(dir, "shallow");
-	file_remove_tree(temporary);
+	remove_part(dir, "objects");
 	if (!holds(dir, ORIGIN, origin))
 		remove_part(dir, HISTORY_PACKS);
 	if (source->shallow->len > 0 && !save(dir, "shallow", source->shallow, err))
@@ -272,14 +283,11 @@ static bool start_update(const struct source *source, const char *dir, GError **
 	       file_make_folder(temporary, 0700, err);
 }
 
-static bool save_entries(const struct git *git, const struct source *source, GError **err)
+static GString *list_entries(const struct git *git, const struct source *source, GError **err)
 {
-	remove_part(git->dir, ENTRIES);
 	if (!source->commit)
-		return true;
-
-	g_autoptr(GString) entries = git_run(git, err, "ls-tree", "-r", "-z", source->tree, NULL);
-	return entries && save(git->dir, ENTRIES, entries, err);
+		return g_string_new(NULL);
+	return git_run(git, err, "ls-tree", "-r", "-z", source->tree, NULL);
 }
 
 static bool update(const struct shadow_repo *repo, const struct source *source, const char *dir,
@@ -293,9 +301,20 @@ static bool update(const struct shadow_repo *repo, const struct source *source, 
 	    !save_refs(repo, source, dir, tags, err))
 		return false;
 
-	const struct wanted_history wanted = { source->commit, tags->str, source->folder,
-					       is_partial_clone(source) };
-	return history_packs_update(&git, &wanted, err) && save_entries(&git, source, err) &&
+	g_autoptr(GString) last_entries = load(dir, ENTRIES);
+	g_autoptr(GString) entries = list_entries(&git, source, err);
+	if (!entries)
+		return false;
+
+	const struct wanted_history wanted = { .commit = source->commit,
+					       .tags = tags->str,
+					       .folder = source->folder,
+					       .is_partial = is_partial_clone(source),
+					       .entries = entries,
+					       .last_entries = last_entries };
+	/* After a failure the packs may suit neither HEAD, so they must then start anew. */
+	remove_part(dir, ENTRIES);
+	return history_packs_update(&git, &wanted, err) && save(dir, ENTRIES, entries, err) &&
 	       save(dir, STAMP, source->stamp, err);
 }
 

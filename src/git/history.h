@@ -1,7 +1,8 @@
 /*
  * The user's history as copies see it: the objects that HEAD and the tags in its history reach, and
  * no others. They are kept as packs in the state folder, which are brought up to date when a copy
- * needs them. A copy holds hard links to the packs, so later updates do not disturb it.
+ * needs them. A copy holds hard links to the packs, so later updates do not disturb it. Secrets
+ * that HEAD no longer has are not in the packs; see withheld/withhold.h.
  *
  * Nothing is fetched, so a copy lacks what a shallow or partial clone lacks. A workspace that is
  * not committed gives one commit and no history. Git in a copy does not notice changes to a file

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/history_folder.h"
+#include "git/withheld/withhold.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@
 #define MAX_CHAIN 8
 /* Below the top, "chain-POSITION-COMMIT" and this name the list of a pack's replacements. */
 #define REPLACEMENTS ".replacements"
+/* With this, it names the record of the secrets that the pack lacks, if there are any. */
+#define WITHHELD ".withheld"
 /* The first pack ends this far back, so that it outlasts most rebases and changes of branch. */
 #define RECENT_COMMITS 50
 
@@ -74,31 +77,31 @@ static bool is_ancestor(const struct git *git, const char *older, const char *ne
 	       git_ok(git_run(git, NULL, "merge-base", "--is-ancestor", older, newer, NULL));
 }
 
-static bool pack_listed(struct git git, const GString *objects, const char *base, GError **err)
+static bool pack_listed(struct git git, const GString *objects, const char *name, GError **err)
 {
+	g_autofree char *base = g_build_filename(git.dir, HISTORY_PACKS, name, NULL);
+
 	git.input = span_of_string(objects);
 	return git_ok(git_run(&git, err, "pack-objects", "-q", "--window=0", "--delta-base-offset",
 			      base, NULL));
 }
 
-/*
- * This repository has no remotes, so git cannot fetch what a partial clone lacks. Only rev-list
- * passes over missing trees, and so it lists the objects of such a clone.
- */
+/* This repository has no remotes, so git cannot fetch what a partial clone lacks. */
+static GString *list_objects(struct git git, const struct wanted_history *wanted,
+			     const char *revisions, GError **err)
+{
+	const char *missing = wanted->is_partial ? "--missing=allow-any" : "--missing=error";
+
+	git.input = span_of(revisions);
+	return git_run(&git, err, "rev-list", "--objects", missing, "--stdin", NULL);
+}
+
 static bool write_pack(const struct git *git, const struct wanted_history *wanted, const char *name,
 		       const char *revisions, GError **err)
 {
-	g_autofree char *base = g_build_filename(git->dir, HISTORY_PACKS, name, NULL);
-	struct git packer = *git;
+	g_autoptr(GString) objects = list_objects(*git, wanted, revisions, err);
 
-	packer.input = span_of(revisions);
-	if (!wanted->is_partial)
-		return git_ok(git_run(&packer, err, "pack-objects", "-q", "--window=0",
-				      "--delta-base-offset", "--revs", base, NULL));
-
-	g_autoptr(GString) objects = git_run(&packer, err, "rev-list", "--objects",
-					     "--missing=allow-any", "--stdin", NULL);
-	return objects && pack_listed(*git, objects, base, err);
+	return objects && pack_listed(*git, objects, name, err);
 }
 
 static const char *newest_of(const GPtrArray *chain)
@@ -108,19 +111,57 @@ static const char *newest_of(const GPtrArray *chain)
 	return chain->pdata[chain->len - 1];
 }
 
-/* The list comes first, since a pack counts as soon as it has its index. */
-static bool write_pack_of_folder(const struct git *git, const char *name,
-				 const struct folder_history *history, GError **err)
+/* Call this before writing the pack, which counts as soon as it has its index. */
+static bool save_beside(const struct git *git, const char *name, const char *ending,
+			const GString *list, GError **err)
 {
-	g_autofree char *base = g_build_filename(git->dir, HISTORY_PACKS, name, NULL);
-	g_autofree char *list = g_strconcat(base, REPLACEMENTS, NULL);
+	g_autofree char *path = g_strconcat(git->dir, "/" HISTORY_PACKS "/", name, ending, NULL);
 
-	return file_save(list, span_of_string(history->replacements), FILE_DURABLE, err) &&
-	       pack_listed(*git, history->objects, base, err);
+	return list->len == 0 || file_save(path, span_of_string(list), FILE_DURABLE, err);
+}
+
+/* Returns all that was saved beside the packs with this ending. */
+static GString *read_beside(const char *git_dir, const char *ending, GError **err)
+{
+	g_autofree char *packs = g_build_filename(git_dir, HISTORY_PACKS, NULL);
+	g_auto(GStrv) names = file_list(packs);
+	g_autoptr(GString) all = g_string_new(NULL);
+
+	for (char **name = names; *name; name++) {
+		if (!g_str_has_suffix(*name, ending))
+			continue;
+		g_autofree char *path = g_build_filename(packs, *name, NULL);
+		g_autoptr(GBytes) list = file_read(path, G_MAXSSIZE, err);
+		if (!list)
+			return NULL;
+		g_string_append(all, span_of_bytes(list).start);
+	}
+	return g_steal_pointer(&all);
+}
+
+/* Lists the objects for the pack `name`: what `commit` reaches and `known` does not. */
+static GString *list_new_objects(const struct git *git, const struct wanted_history *wanted,
+				 const char *name, const char *commit, const char *known,
+				 GError **err)
+{
+	if (*wanted->folder) {
+		g_auto(FolderHistory) history = { 0 };
+		if (!folder_history_make(&history, git, wanted->folder, commit, known, err) ||
+		    !save_beside(git, name, REPLACEMENTS, history.replacements, err))
+			return NULL;
+		return g_steal_pointer(&history.objects);
+	}
+
+	g_autoptr(GString) revisions = g_string_new(NULL);
+	g_string_append_printf(revisions, "%s\n", commit);
+	if (known)
+		g_string_append_printf(revisions, "^%s\n", known);
+	return list_objects(*git, wanted, revisions->str, err);
 }
 
 static bool extend_chain(const struct git *git, const struct wanted_history *wanted,
-			 GPtrArray *chain, const char *commit, GError **err)
+			 struct withholding *withholding, GPtrArray *chain, const char *commit,
+			 GError **err)
 {
 	const char *known = newest_of(chain);
 
@@ -129,28 +170,49 @@ static bool extend_chain(const struct git *git, const struct wanted_history *wan
 	g_ptr_array_add(chain, g_strdup(commit));
 
 	g_autofree char *name = chain_name(chain, chain->len - 1);
-	if (*wanted->folder) {
-		g_auto(FolderHistory) history = { 0 };
-		return folder_history_make(&history, git, wanted->folder, commit, known, err) &&
-		       write_pack_of_folder(git, name, &history, err);
-	}
+	g_autoptr(GString) objects = list_new_objects(git, wanted, name, commit, known, err);
+	if (!objects)
+		return false;
 
-	g_autoptr(GString) revisions = g_string_new(NULL);
-	g_string_append_printf(revisions, "%s\n", commit);
-	if (known)
-		g_string_append_printf(revisions, "^%s\n", known);
-	return write_pack(git, wanted, name, revisions->str, err);
+	g_autoptr(GString) withheld = withhold_secrets(git, withholding, objects, err);
+	return withheld && save_beside(git, name, WITHHELD, withheld, err) &&
+	       pack_listed(*git, objects, name, err);
 }
 
 static bool start_chain(const struct git *git, const struct wanted_history *wanted,
-			GPtrArray *chain, GError **err)
+			struct withholding *withholding, GPtrArray *chain, GError **err)
 {
 	g_autofree char *name = g_strdup_printf("%s~%d", wanted->commit, RECENT_COMMITS);
 	g_autofree char *older = git_line(git_run(git, NULL, "rev-parse", "--verify", name, NULL));
 
 	if (!older)
 		return true;
-	return extend_chain(git, wanted, chain, older, err);
+	return extend_chain(git, wanted, withholding, chain, older, err);
+}
+
+/* The chain starts anew if it holds a secret that was removed since, or lacks one that is back. */
+static bool complete_chain(const struct git *git, const struct wanted_history *wanted,
+			   GPtrArray *chain, GError **err)
+{
+	g_auto(HeadFiles) head = head_files_parse(wanted->entries);
+	g_auto(HeadFiles) before = head_files_parse(wanted->last_entries);
+	g_autoptr(GHashTable) replaced =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct withholding withholding = { &head, replaced };
+	g_autoptr(GString) withheld = read_beside(git->dir, WITHHELD, err);
+
+	if (!withheld)
+		return false;
+	withhold_read_record(&withholding, withheld->str);
+	if (chain->len == 0 || wanted->last_entries->len == 0 ||
+	    withhold_is_outdated(&withholding) || old_secrets_were_removed(git, &before, &head)) {
+		g_ptr_array_set_size(chain, 0);
+		g_hash_table_remove_all(replaced);
+		if (!remove_all_but(git, chain, err) ||
+		    !start_chain(git, wanted, &withholding, chain, err))
+			return false;
+	}
+	return extend_chain(git, wanted, &withholding, chain, wanted->commit, err);
 }
 
 static bool pack_tags(const struct git *git, const struct wanted_history *wanted, GError **err)
@@ -189,26 +251,21 @@ bool history_packs_update(const struct git *git, const struct wanted_history *wa
 		return false;
 	if (!wanted->commit)
 		return true;
-	if (chain->len == 0 && !start_chain(git, wanted, chain, err))
-		return false;
-	return extend_chain(git, wanted, chain, wanted->commit, err) &&
-	       pack_tags(git, wanted, err) && pack_present_files(git, wanted, err);
+	return complete_chain(git, wanted, chain, err) && pack_tags(git, wanted, err) &&
+	       pack_present_files(git, wanted, err);
 }
 
 bool history_packs_add_replacements(const char *git_dir, GString *refs, GError **err)
 {
-	g_autofree char *packs = g_build_filename(git_dir, HISTORY_PACKS, NULL);
-	g_auto(GStrv) names = file_list(packs);
+	g_autoptr(GString) commits = read_beside(git_dir, REPLACEMENTS, err);
 
-	for (char **name = names; *name; name++) {
-		if (!g_str_has_suffix(*name, REPLACEMENTS))
-			continue;
-		g_autofree char *path = g_build_filename(packs, *name, NULL);
-		g_autoptr(GBytes) list = file_read(path, G_MAXSSIZE, err);
-		if (!list)
-			return false;
-		g_string_append(refs, span_of_bytes(list).start);
-	}
+	if (!commits)
+		return false;
+	g_autoptr(GString) withheld = read_beside(git_dir, WITHHELD, err);
+	if (!withheld)
+		return false;
+	g_string_append(refs, commits->str);
+	withhold_add_refs(withheld->str, refs);
 	return true;
 }
 
@@ -232,7 +289,7 @@ bool history_packs_link(const char *git_dir, const char *folder, GError **err)
 	if (!file_make_folder(folder, 0700, err))
 		return false;
 	for (char **name = names; *name; name++) {
-		if (g_str_has_suffix(*name, REPLACEMENTS))
+		if (g_str_has_suffix(*name, REPLACEMENTS) || g_str_has_suffix(*name, WITHHELD))
 			continue;
 		g_autofree char *from = g_build_filename(packs, *name, NULL);
 		g_autofree char *to = g_build_filename(folder, *name, NULL);

@@ -14,11 +14,13 @@ struct wanted_history {
 	const char *tags;   /* the ids of the annotated tags in its history, a line each */
 	const char *folder; /* the workspace's path from the top; see history_folder.h */
 	bool is_partial; /* the user's repository is a partial clone, so objects may be missing */
+	/* The output of `git ls-tree -r -z` for HEAD, and for the HEAD of the last update. */
+	const GString *entries, *last_entries;
 };
 
 /* `git` runs in the history's git directory, with the user's objects as its alternates. */
 bool history_packs_update(const struct git *git, const struct wanted_history *wanted, GError **err);
-/* Appends the lines for packed-refs that the packs of a workspace below the top need. */
+/* Appends the lines for packed-refs that the packs need. */
 bool history_packs_add_replacements(const char *git_dir, GString *refs, GError **err);
 /* Links them into `folder`, or copies them where there are no hard links. */
 bool history_packs_link(const char *git_dir, const char *folder, GError **err);

@@ -49,4 +49,10 @@ libdsh_a_SOURCES += \
 	src/git/user.c \
 	src/git/user.h \
 	src/git/user_index.c \
-	src/git/user_index.h
+	src/git/user_index.h \
+	src/git/withheld/objects.c \
+	src/git/withheld/objects.h \
+	src/git/withheld/old_secrets.c \
+	src/git/withheld/old_secrets.h \
+	src/git/withheld/withhold.c \
+	src/git/withheld/withhold.h

@@ -89,6 +89,53 @@ test_history_grows_by_what_is_new() {
 	passes 'git fsck; test "$(git rev-list --count HEAD)" = 2'
 }
 
+# withheld: no object in a copy has the word, and git works on every commit.
+withheld() {
+	passes 'git log -p >/tmp/log; grep "dshboard withholds" /tmp/log
+		if git cat-file --batch-all-objects --batch | grep -a "hunter[2]"; then exit 1; fi
+		for commit in $(git rev-list HEAD); do
+			git checkout -q $commit; touch .env; git status --short >/tmp/status
+			if grep -v "^??" /tmp/status; then exit 1; fi; git clean -qf
+		done'
+}
+
+test_removed_secrets_are_withheld() {
+	project
+	echo PASSWORD=hunter2 >.env
+	printf 'hunter2 ghp_%036d\n' 7 >src/notes.txt
+	printf 'hunter2:_authToken=npm_%036d\n' 7 >.npmrc
+	echo harmless >src/old.txt
+	git add . && git commit -qm 'Add too much'
+	echo AGAIN=hunter2 >>.env && echo fund=false >.npmrc && git commit -qam Change
+	passes 'git show HEAD:.env | grep AGAIN; git show HEAD^:.npmrc | grep withholds'
+	commit needle
+	git rm -q .env src/notes.txt src/old.txt && git commit -qm 'Remove it'
+	echo save-exact=true >>.npmrc && git commit -qam Settings
+	withheld
+	as_in_checkout 'git log --format="%H %T"; git blame -s a.txt; git describe --always --dirty
+		git show HEAD~2:src/old.txt HEAD^:.npmrc; git log --oneline -Sneedle'
+	passes "git bisect start HEAD HEAD~5; git bisect run sh -c '! grep needle a.txt'
+		test \$(git rev-parse bisect/bad) = $(git rev-parse HEAD~2)"
+	git revert --no-edit HEAD^ >/dev/null
+	passes 'git show HEAD:.env | grep AGAIN; git diff --exit-code HEAD'
+}
+
+test_a_secret_is_withheld_across_packs_and_in_a_folder() {
+	project
+	mkdir src/.dsh && : >src/.dsh/config.yaml
+	echo hunter2 >src/.env
+	git add src/.env && git commit -qm 'Add too much'
+	for n in $(seq 50); do git commit -q --allow-empty -m "Step $n"; done
+	echo more >>src/b.txt && git commit -qam More
+	git rm -q src/.env && git commit -qm 'Remove it'
+	withheld
+	git checkout -q HEAD^ src/.env && git commit -qm 'Add it again'
+	git rm -q src/.env && git commit -qm 'Remove it again'
+	withheld
+	cd src
+	withheld
+}
+
 test_a_scheduler_follows_head() {
 	project
 	echo '{summary: Wait, tasks: [{id: w, run: "echo up; sleep 999"}]}' | approved
@@ -183,7 +230,7 @@ test_a_damaged_history_is_named() {
 	commit more
 	rm -f ".git/objects/$(git rev-parse HEAD^:a.txt | sed 's|..|&/|')"
 	passes 'git log | grep "could not be read"'
-	logged "$id" 'the copy has no history: git pack-objects failed'
+	logged "$id" 'the copy has no history: git rev-list failed'
 }
 
 test_without_the_sandbox() {
