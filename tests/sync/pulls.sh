@@ -580,8 +580,10 @@ test_an_open_board_opens_and_follows_a_request() {
 	shows 'to review T-1'
 	shows '#1 CI failed'
 	keys i
-	shows '4  more'
+	shows '> bad sum'
 	shows 'push to #1'
+	keys ']'
+	shows '4  more'
 	keys a
 	shows '#1 no CI yet'
 	happens 1 '"state":"merged"'
