@@ -11,6 +11,8 @@
 #define MAX_LOST_IN_A_ROW 3
 #define MAX_DETAIL 300
 #define MAX_REDIRECTS 3
+/* Reading an address again would take about this long, so a younger answer is as good. */
+#define FRESH_READ_MS 250
 
 struct forge_client *forge_client_new(const struct forge_repository *repository,
 				      const struct observer *observer, GError **err)
@@ -43,6 +45,8 @@ void forge_client_free(struct forge_client *client)
 	g_free(client->token);
 	g_free(client->issues);
 	g_free(client->halted);
+	g_free(client->last_read.url);
+	cJSON_Delete(client->last_read.json);
 	g_free(client);
 }
 
@@ -159,7 +163,7 @@ static bool check_status(struct forge_client *client, const struct api_call *cal
 	return fail(err, ERR_FAILED, "%s", message);
 }
 
-static void wait_until_next_write(const struct forge_client *client)
+void forge_client_wait_to_write(const struct forge_client *client)
 {
 	const gint64 pause = client->next_write - clock_ticks();
 
@@ -176,12 +180,13 @@ static bool send_paced(struct forge_client *client, const struct api_call *call,
 	g_autoptr(GError) error = NULL;
 
 	if (paced)
-		wait_until_next_write(client);
+		forge_client_wait_to_write(client);
 	if (event_raised(request->cancel))
 		text_take(&client->halted, g_strdup("cancelled"));
 	if (client->halted)
 		return fail(err, ERR_FAILED, "%s", client->halted);
 	client->requests++;
+	g_clear_pointer(&client->last_read.json, cJSON_Delete);
 	const bool answered = http_send(call->http, request, response, &error);
 	if (paced)
 		client->next_write = clock_ticks() + WRITE_GAP_MS;
@@ -277,9 +282,15 @@ cJSON *forge_client_call(struct forge_client *client, const char *method, const 
 			 const cJSON *body, GError **err)
 {
 	g_auto(HttpResponse) response = { 0 };
+	cJSON *json = exchange(client, &(struct api_call){ client->http, method, url, body },
+			       &response, err);
 
-	return exchange(client, &(struct api_call){ client->http, method, url, body }, &response,
-			err);
+	if (json && text_is(method, "GET")) {
+		text_take(&client->last_read.url, g_strdup(url));
+		client->last_read.json = cJSON_Duplicate(json, true);
+		client->last_read.at = clock_ticks();
+	}
+	return json;
 }
 
 cJSON *forge_client_post_once(struct forge_client *client, const char *url, const cJSON *body,
@@ -294,14 +305,23 @@ cJSON *forge_client_post_once(struct forge_client *client, const char *url, cons
 	return exchange(client, &(struct api_call){ fresh, "POST", url, body }, &response, err);
 }
 
+static cJSON *read_freshly(struct forge_client *client, const char *url, GError **err)
+{
+	const bool is_fresh = clock_ticks() - client->last_read.at < FRESH_READ_MS;
+
+	if (client->last_read.json && is_fresh && text_is(client->last_read.url, url))
+		return g_steal_pointer(&client->last_read.json);
+	return forge_client_call(client, "GET", url, NULL, err);
+}
+
 cJSON *forge_client_replace(struct forge_client *client, const struct forge_replacement *change,
 			    GError **err)
 {
 	g_auto(HttpResponse) response = { 0 };
 
 	for (int tries = 1;; tries++) {
-		wait_until_next_write(client);
-		g_autoptr(cJSON) present = forge_client_call(client, "GET", change->url, NULL, err);
+		forge_client_wait_to_write(client);
+		g_autoptr(cJSON) present = read_freshly(client, change->url, err);
 		if (!present)
 			return NULL;
 		g_autoptr(cJSON) fields = change->fields_for(change, present, err);

@@ -29,6 +29,11 @@ struct forge_client {
 	int lost_in_a_row; /* requests that got no answer */
 	gint64 next_write; /* the earliest time for the next request that writes */
 	const char *again; /* in messages, how to repeat what failed: "sync again" */
+	struct {
+		char *url;
+		cJSON *json; /* NULL once another request has been sent */
+		gint64 at;
+	} last_read;
 };
 
 /* Reads the token from the environment. */
@@ -37,6 +42,8 @@ struct forge_client *forge_client_new(const struct forge_repository *repository,
 void forge_client_free(struct forge_client *client);
 AUTOPTR(ForgeClient, forge_client, forge_client_free)
 
+/* Writes are a second apart. Waiting before a read keeps that read fresh for the write. */
+void forge_client_wait_to_write(const struct forge_client *client);
 /* Sends a request that may safely arrive twice. An empty answer is returned as JSON's null. */
 cJSON *forge_client_call(struct forge_client *client, const char *method, const char *url,
 			 const cJSON *body, GError **err);
@@ -53,8 +60,8 @@ struct forge_replacement {
 			     GError **err);
 };
 /*
- * Neither service has conditional writes, so this reads the address after every wait, just before
- * it writes. It returns what the address holds afterwards.
+ * Neither service has conditional writes, so this reads the address just before it writes,
+ * unless that has just been done. It returns what the address holds afterwards.
  */
 cJSON *forge_client_replace(struct forge_client *client, const struct forge_replacement *change,
 			    GError **err);

@@ -122,7 +122,7 @@ bool issue_cache_reaches(const struct issue_cache *cache, gint64 reach)
 
 bool issue_cache_is_behind(const struct issue_cache *cache)
 {
-	return was_refreshed(cache) && cache->unlisted > FORGE_PAGE_SIZE - OVERLAP;
+	return was_refreshed(cache) && cache->unlisted > 2 * FORGE_PAGE_SIZE - OVERLAP;
 }
 
 static void load(struct issue_cache *cache)

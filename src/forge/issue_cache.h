@@ -27,7 +27,7 @@ void issue_cache_want(struct issue_cache *cache, gint64 number);
 bool issue_cache_refresh(struct issue_cache *cache, gint64 reach, GError **err);
 /* Whether a refresh that went back to this time would find no further anchors. */
 bool issue_cache_reaches(const struct issue_cache *cache, gint64 reach);
-/* Whether we changed so many issues that the next refresh would need more pages. */
+/* Whether we changed so many issues that the next refresh would need over two pages. */
 bool issue_cache_is_behind(const struct issue_cache *cache);
 /* The greatest issue number seen. */
 gint64 issue_cache_last_number(const struct issue_cache *cache);

@@ -221,6 +221,8 @@ static bool reconcile(struct task_sync *ts, GError **err)
 
 bool task_sync_with_issue(struct task_sync *ts, gint64 number, GError **err)
 {
+	if (ts->mode != SYNC_PULL)
+		forge_client_wait_to_write(ts->sync->client);
 	if (!fetch_issue(ts, number, err))
 		return false;
 	return reconcile(ts, err);

@@ -195,18 +195,23 @@ meanwhile() {
 }
 test_an_edit_during_a_request_is_kept() { both meanwhile; }
 
+# edit_during_wait FIELDS: issue 1 is edited while the next write waits for a rate limit.
+edit_during_wait() {
+	order '{"fault":{"match":"'"$(edit_method)"'","status":429,"headers":"Retry-After: 0\r\n",
+		"order":{"number":1,"edit":'"$1"'}}}'
+}
+
 edited_before_the_write() {
 	pushed Task --notes old --assignee alice
 	dshboard edit 1 --title Mine --notes mine --assignee carol >/dev/null
-	order '{"set":{"skew":600000},"fault":{"match":"GET","skip":2,
-		"order":{"number":1,"edit":{"body":"theirs"}}}}'
+	order '{"set":{"skew":600000}}'
+	edit_during_wait '{"body":"theirs"}'
 	exits 0 dshboard sync
 	has "$said" 'conflict in notes: the issue is newer'
 	is "$(task 1 .notes) $(issue 1 '[.title, .body[:6], .assignees]')" 'theirs ["Mine","theirs",["carol"]]'
 
 	dshboard edit 1 --assignee alice >/dev/null
-	order '{"fault":{"match":"'"$(edit_method)"'","status":429,"headers":"Retry-After: 0\r\n",
-		"order":{"number":1,"edit":{"assignees":["carol","bob"]}}}}'
+	edit_during_wait '{"assignees":["carol","bob"]}'
 	exits 0 dshboard sync
 	is "$(issue 1 .assignees)" '["bob","alice"]'
 }
