@@ -148,15 +148,23 @@ bool files_check_out(const struct shadow_repo *repo, const char *path, const cha
 	return git_ok(git_run(&git, err, "read-tree", "--reset", "-u", tree, NULL));
 }
 
+/*
+ * One checkout of all files takes every core. More at once would end no sooner, and the interface
+ * would have to wait its turn among all their processes.
+ */
 static bool start_fresh(const struct shadow_repo *repo, const char *path, const char *tree,
 			GError **err)
 {
+	static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 	g_autofree char *files = files_part(path, COPY_PART_FILES);
 
 	file_remove_tree(path);
 	if (!file_make_folder(files, 0700, err))
 		return false;
-	return files_check_out(repo, path, tree, err);
+	pthread_mutex_lock(&one_at_a_time);
+	const bool checked_out = files_check_out(repo, path, tree, err);
+	pthread_mutex_unlock(&one_at_a_time);
+	return checked_out;
 }
 
 bool files_start(const struct shadow_repo *repo, const char *path, const char *tree, GError **err)

@@ -135,7 +135,7 @@ during_copies() {
 }
 
 during_copies stream 20 '' word
-[ "$ready" -lt 8 ] || die 'most copies were ready before the stream had been timed'
+[ "$ready" -lt 16 ] || die 'all copies were ready before the stream had been timed'
 # Of fewer than 100 keys, the 99th percentile is the worst.
 during_copies key 99 'l!' 'no notices' key 99 'l!' 'no notices'
 [ "$ready" = 16 ] || die 'the keys ended before all copies were ready'
