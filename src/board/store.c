@@ -301,16 +301,24 @@ static bool write_and_keep_previous(struct transaction *t, const cJSON *changes,
 }
 
 /*
- * A branch that adds a task and removes it again would differ from its start only in nextId. Plain
- * git would then take the task from any other branch with a copy of the commit that added it. With
- * the next line changed too, git stops there, as it does when two branches add tasks.
+ * Plain git sees no conflict where two branches arrive at the same nextId, unless the next line
+ * differs. It could then keep two tasks under one id, or take a removed task from a copy of the
+ * commit that added it. So adding the newest task, and removing it, each write a time of their own.
  */
-static void note_removal_of_newest(struct board *board, const struct change *change)
+static void note_change_of_newest(struct board *board, const struct change *change)
 {
-	const struct span created = span_get(span_of(change->before), "createdAt");
+	const struct span row = span_of(change->after ? change->after : change->before);
+	g_autofree char *created = json_span_text(span_get(row, "createdAt"));
+	gint64 time;
 
-	if (created.start)
-		board_put_member_text(board, "updatedAt", created);
+	if (!clock_parse(text_or(created, ""), &time))
+		return;
+	if (!change->after)
+		time++;
+
+	g_autofree char *text = clock_format(time);
+	g_autoptr(cJSON) value = cJSON_CreateString(text);
+	board_put_member(board, "updatedAt", value);
 }
 
 /*
@@ -322,14 +330,19 @@ static void update_header(struct board *board, const struct board *before)
 	const GPtrArray *changes = board_changes(board);
 	gint64 last = board_last_number(before ? before : board);
 	const gint64 newest = last;
+	const struct change *of_newest = NULL;
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
 		const gint64 number = id_number(span_of(change->id), 'T');
+		const bool adds_newest = number > last && change->after;
+		const bool removes_newest = number == newest && change->before && !change->after;
+		if (change->id && (adds_newest || (removes_newest && !of_newest)))
+			of_newest = change;
 		last = MAX(last, number);
-		if (change->id && number == newest && change->before && !change->after)
-			note_removal_of_newest(board, change);
 	}
+	if (of_newest)
+		note_change_of_newest(board, of_newest);
 
 	g_autoptr(cJSON) next = cJSON_CreateNumber((double)last + 1);
 	board_put_member(board, "nextId", next);

@@ -16,6 +16,16 @@ test_edits_to_different_tasks_merge_with_plain_git() {
 	is "$(dshboard merge)$(git status --short)" 'the board has no conflict'
 }
 
+# Git takes the lines of the last row for those of the new one, so the two additions do not meet.
+test_two_additions_beside_an_edit_of_the_last_task_get_two_ids() {
+	clones a b
+	at a add Older
+	at a edit T-3 --tag new
+	at b add Mine
+	pull --rebase a
+	is "$(board '.[3:][] | .id, .title')" 'T-4|Older|T-5|Mine'
+}
+
 test_one_task_merges_field_by_field() {
 	clones a b
 	at a edit T-1 --notes "$(printf '%s\n' '[ ] x' '[ ] y')"
