@@ -109,6 +109,13 @@ static void guard_store(struct config *config, const char *root, const cJSON *la
 	}
 }
 
+static void append_setting(GString *text, const cJSON *item)
+{
+	g_string_append_printf(text, "%s: ", item->string);
+	json_append(text, item);
+	g_string_append_c(text, '\n');
+}
+
 static void list_guarded(struct config *config, cJSON *layer, const char *path)
 {
 	for (cJSON *item = layer->child, *next; item; item = next) {
@@ -120,9 +127,7 @@ static void list_guarded(struct config *config, cJSON *layer, const char *path)
 							path, yaml_line(item), item->string));
 			cJSON_Delete(cJSON_DetachItemViaPointer(layer, item));
 		} else if (needs_trust(config, item)) {
-			g_string_append_printf(config->guarded, "%s: ", item->string);
-			json_append(config->guarded, item);
-			g_string_append_c(config->guarded, '\n');
+			append_setting(config->guarded, item);
 		}
 	}
 }
@@ -156,13 +161,30 @@ static cJSON *read_workspace_layer(struct config *config, const char *root, cons
 	return read_layer(config, path, err);
 }
 
-/* Whether the user has trusted exactly these guarded settings. */
-static bool is_trusted(GString *guarded, const char *trust_path)
+/*
+ * Whether the user has trusted exactly the guarded settings. An unchanged setting stops being
+ * guarded when a default or the user's own file allows as much, and the others stay trusted then.
+ */
+static bool is_trusted(const struct config *config, const cJSON *layer, const char *trust_path)
 {
-	if (!guarded->len)
+	if (!config->guarded->len)
 		return true;
-	g_autoptr(GBytes) trusted = file_read(trust_path, guarded->len, NULL);
-	return trusted && span_same(span_of_bytes(trusted), span_of_string(guarded));
+	g_autofree char *stored =
+		file_read_text(trust_path, config->guarded->len + SETTINGS_MAX_SIZE, NULL);
+	if (!stored)
+		return false;
+
+	/* The line feed in front lets the first line be matched whole, like the others. */
+	g_autoptr(GString) trusted = g_string_append(g_string_new("\n"), stored);
+	for (const cJSON *item = layer->child; item; item = item->next) {
+		const bool is_limit = settings_option(item->string)->guard == GUARD_RAISING;
+		if (!is_limit || needs_trust(config, item))
+			continue;
+		g_autoptr(GString) line = g_string_new("\n");
+		append_setting(line, item);
+		g_string_replace(trusted, line->str, "\n", 1);
+	}
+	return text_is(trusted->str + 1, config->guarded->str);
 }
 
 static bool add_workspace(struct config *config, const struct config_sources *sources,
@@ -179,7 +201,7 @@ static bool add_workspace(struct config *config, const struct config_sources *so
 	list_guarded(config, layer, path);
 	text_escape_hidden(config->guarded);
 
-	config->trusted = is_trusted(config->guarded, sources->trust);
+	config->trusted = is_trusted(config, layer, sources->trust);
 	if (!config->trusted)
 		drop_guarded(config, layer, path);
 	add_layer(config, layer);

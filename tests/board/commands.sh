@@ -248,4 +248,15 @@ test_trust_in_scripts() {
 	is "$(jq -r '.tasks[0].title' "$T/shared.json")" One
 }
 
+test_trust_outlives_a_setting_that_stops_needing_it() {
+	mkdir .dsh
+	printf 'maxTurns: 80\nsetup: make\nverify: [make test]\n' >.dsh/config.yaml
+	echo 'unattended: true' | configure
+	dshboard trust
+	echo 'maxTurns: 100' | configure
+	lacks "$(dshboard list 2>&1)" 'dshboard trust'
+	sed -i /verify/d .dsh/config.yaml
+	has "$(dshboard list 2>&1)" "'dshboard trust': setup"
+}
+
 run_tests "$@"
