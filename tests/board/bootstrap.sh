@@ -75,6 +75,13 @@ test_the_apparmor_profile_is_offered() {
 	shows '[exit 1]'
 	is "$(cat "$T/as-root")" "cp $(cd "$DSH_SOURCE" && pwd)/data/bwrap.apparmor /etc/apparmor.d/bwrap
 apparmor_parser -r /etc/apparmor.d/bwrap"
+	fake sudo 'exit 1'
+	keys "clear; $line" Enter
+	hides '[exit 1]'
+	shows '[y/N]'
+	keys y Enter
+	shows 'the profile is not in effect'
+	shows 'install these'
 	mkdir refusing && mv bin/bwrap refusing/
 	has "$(sh -c "$(as_on_ubuntu "PATH=$PWD/refusing:$PATH dshboard doctor")" 2>&1 || :)" \
 		"{ userns, }' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r"
