@@ -228,6 +228,7 @@ test_taskwarrior_keeps_the_local_day() {
 
 test_what_we_do_not_know_is_refused() {
 	refused a.csv 'Name,Email\nAnn,ann@example.com\n' 'no row is a header with a column of titles'
+	refused a.csv 'What needs doing,Status,Priority\nOne,To Do,Low\nTwo,Done,Low\n' 'no row is a header'
 	refused a.csv 'Title,Status\nOne, two,Done\n' 'line 2 has more cells'
 	refused a.csv 'Title,Status\n"One\nline",Done\n"Two,Done\nThree,Done\n' 'line 4: a quote'
 	refused a.csv 'ID,Title,Parent\n1,A,2\n2,B,1\n' 'subtask of itself'

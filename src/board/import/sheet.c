@@ -7,6 +7,7 @@
 
 #define SEPARATORS ",;\t"
 #define MAX_ROWS_ABOVE 20 /* how far down the header is looked for */
+#define LEAST_KNOWN 2	  /* the known columns that make a row without titles a header */
 
 struct header {
 	char separator;
@@ -22,9 +23,12 @@ static void header_clear(struct header *header)
 }
 AUTOCLEAR(Header, header, header_clear)
 
-/* Takes the row as the header if it has a column of titles, and is better than any so far. */
+/*
+ * Takes the row as the header if it has a column of titles, and is better than any so far.
+ * `most_known` is the best count of the rows above it, with or without titles, and is updated.
+ */
 static void consider_row(struct header *header, const struct mapping *mapping,
-			 const GPtrArray *cells, struct header row)
+			 const GPtrArray *cells, struct header row, guint *most_known)
 {
 	int title_rank = G_MAXINT;
 
@@ -39,6 +43,11 @@ static void consider_row(struct header *header, const struct mapping *mapping,
 		    key.meaning != MEANS_CREATED && key.meaning != MEANS_UPDATED)
 			row.known++;
 	}
+	/* Below a header that names no titles, a cell such as "To Do" is a value and not a name. */
+	const bool is_below_header = *most_known >= LEAST_KNOWN && row.known < *most_known;
+	*most_known = MAX(*most_known, row.known);
+	if (is_below_header)
+		return;
 	if (title_rank == G_MAXINT || (header->names && row.known <= header->known))
 		return;
 	if (!row.known && g_ascii_strcasecmp(cells->pdata[row.title], "name") == 0)
@@ -58,11 +67,13 @@ static bool find_header(struct header *header, const struct mapping *mapping, st
 		g_autoptr(CsvRows) rows = csv_rows_new(text, *separator, err);
 		if (!rows)
 			return false;
+		guint most_known = 0;
 		for (size_t above = 0; above < MAX_ROWS_ABOVE; above++) {
 			const GPtrArray *cells = csv_rows_next(rows);
 			if (!cells || (header->known && above > header->rows_above))
 				break;
-			consider_row(header, mapping, cells, (struct header){ *separator, above });
+			consider_row(header, mapping, cells, (struct header){ *separator, above },
+				     &most_known);
 		}
 	}
 	return true;
