@@ -273,7 +273,8 @@ const struct option_row config_options[] = {
 	{ "maxPlanTokens", OPTION_INT, GUARD_RAISING, AT(max_plan_tokens), .minimum = 1,
 	  .default_value = "2000000", .help = "A plan pauses when it has spent this many tokens" },
 	{ "maxDailyTokens", OPTION_INT, GUARD_RAISING, .minimum = 1,
-	  .help = "A workspace's plans all pause when they have spent this many tokens in a day" },
+	  .help = "Plans pause when they have spent this many tokens in a day; in your own file, "
+		  "it counts all workspaces together" },
 	{ "maxTurns", OPTION_INT, GUARD_RAISING, AT(max_turns), .minimum = 1, .default_value = "60",
 	  .help = "A worker pauses after this many requests" },
 	{ "maxAwaitingReview", OPTION_INT, GUARD_RAISING, AT(max_awaiting_review), .minimum = 1,

@@ -105,8 +105,8 @@ END
 ┃                                                                              ┃
 ┃ Cards                                                                        ┃
 ┃ Esc              clear           Clear the marks, or else the search         ┃
-┃ N n              new             Add a task to this column and search; #tag, ┃
-┃                                  @name and p:P1 set fields                   ┃
+┃ N n              new             Add a task to this column; #tag, @name and  ┃
+┃                                  p:P1 set fields                             ┃
 ┃ /                search          Search titles, notes and tags as you type   ┃
 ┃ 1                todo            Move to To Do                               ┃
 ┗━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━┛
