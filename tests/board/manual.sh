@@ -14,6 +14,12 @@ test_drift_shows() {
 	has "$(reference page | diff page -)" 'Add a chore'
 }
 
+# What is added to the manual must take the place of something else.
+test_the_manual_is_short() {
+	words=$(cat "$DSH_SOURCE"/man/*.[1-8] | wc -w)
+	[ "$words" -le 17500 ] || die "the manual has $words words, of at most 17500"
+}
+
 test_the_pages_format_cleanly() {
 	command -v groff >/dev/null || return 0
 	for page in "$DSH_SOURCE"/man/*.[1-8]; do
