@@ -209,16 +209,26 @@ char *json_print(const cJSON *value)
 	return g_string_free(out, FALSE);
 }
 
+/* Most names differ in their first letter, which cJSON's own search does not make use of. */
+static cJSON *find_member(const cJSON *object, const char *name)
+{
+	if (!name || !cJSON_IsObject(object))
+		return NULL;
+	for (cJSON *member = object->child; member; member = member->next)
+		if (member->string && *member->string == *name && strcmp(member->string, name) == 0)
+			return member;
+	return NULL;
+}
+
 bool json_has(const cJSON *object, const char *name)
 {
-	return cJSON_IsObject(object) && cJSON_GetObjectItemCaseSensitive(object, name);
+	return find_member(object, name) != NULL;
 }
 
 const cJSON *json_get(const cJSON *object, const char *name)
 {
-	if (!cJSON_IsObject(object))
-		return NULL;
-	const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, name);
+	const cJSON *value = find_member(object, name);
+
 	return cJSON_IsNull(value) ? NULL : value;
 }
 
@@ -281,7 +291,7 @@ char **json_texts(const cJSON *value)
 void json_set(cJSON *object, const char *name, cJSON *value)
 {
 	if (!value)
-		cJSON_DeleteItemFromObjectCaseSensitive(object, name);
+		cJSON_Delete(cJSON_DetachItemViaPointer(object, find_member(object, name)));
 	else if (json_has(object, name))
 		cJSON_ReplaceItemInObjectCaseSensitive(object, name, value);
 	else
