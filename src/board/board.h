@@ -122,6 +122,7 @@ const char *board_indent(const struct board *board, int depth);
 struct change {
 	char *id, *member;    /* exactly one of the two is set */
 	char *before, *after; /* JSON text, or NULL where there was or is none */
+	const char *problem;  /* why a file with `after` could not be read, or NULL */
 };
 const GPtrArray *board_changes(const struct board *board);
 

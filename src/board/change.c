@@ -91,8 +91,7 @@ void board_put_row(struct board *board, const char *id, struct span text)
 	row->text = span_of(copy);
 	row->gap = NULL;
 	task_unref(atomic_exchange(&row->task, NULL));
-	if (copy)
-		rows_skim(board, row);
+	change->change.problem = copy ? rows_skim(board, row) : NULL;
 	board_raise_last_number(board, id_number(span_of(row->summary.id), 'T'));
 }
 
@@ -131,7 +130,14 @@ void board_put_member_text(struct board *board, const char *name, struct span te
 
 	if (span_same(before, text))
 		return;
-	record_change(board, NULL, name, before, g_strndup(text.start, text.len));
+
+	struct change *change =
+		&record_change(board, NULL, name, before, g_strndup(text.start, text.len))->change;
+	struct scan scan = scan_of(span_of(text_or(change->after, "null")));
+	/* In the file, a member is inside the board's object. */
+	scan.depth = 1;
+	scan_value(&scan);
+	change->problem = scan.problem;
 	span_set(board->header, name, text, board_indent(board, 1));
 }
 

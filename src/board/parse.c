@@ -172,14 +172,17 @@ static void summarize_row(struct board_parser *p, struct row *row,
 	board->last_order = MAX(board->last_order, summary->order);
 }
 
-void rows_skim(struct board *board, struct row *row)
+const char *rows_skim(struct board *board, struct row *row)
 {
 	struct board_parser p = { board, scan_of(row->text) };
 	struct span picked[PICK_COUNT] = { 0 };
 
+	/* In the file, a row is inside the board's object and its list of tasks. */
+	p.scan.depth = 2;
 	board->put_keys.names = picked_names;
 	scan_pick(&p.scan, &board->put_keys, picked);
 	summarize_row(&p, row, picked);
+	return p.scan.problem;
 }
 
 static void note_hidden_tasks(struct board_parser *p, struct span row)

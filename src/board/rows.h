@@ -98,5 +98,8 @@ void rows_share(struct board *fork, const struct board *board);
 struct row *row_to_change(struct board *board, size_t row);
 /* Adds a zeroed row, of which the same holds. */
 struct row *rows_append(struct board *board);
-/* Reads a row's summary and outline again after its text has changed. */
-void rows_skim(struct board *board, struct row *row);
+/*
+ * Reads a row's summary and outline again after its text has changed. Returns why a file with this
+ * row could not be read, or NULL.
+ */
+const char *rows_skim(struct board *board, struct row *row);

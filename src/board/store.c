@@ -207,11 +207,9 @@ static bool check_readable(const struct transaction *t, GError **err)
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
-		struct scan scan = scan_of(span_of(text_or(change->after, "null")));
-		scan.depth = change->id ? 2 : 1;
-		if (!scan_value(&scan).start)
+		if (change->problem)
 			return fail(err, ERR_USAGE, "cannot save %s: %s",
-				    text_or(change->id, change->member), scan.problem);
+				    text_or(change->id, change->member), change->problem);
 	}
 	if (size_of(t->board) > STORE_MAX_SIZE)
 		return fail(err, ERR_FAILED, "%s would be larger than the limit of 1 GiB", t->path);

@@ -225,6 +225,44 @@ START_TEST(no_change_reaches_another_fork)
 }
 END_TEST
 
+static bool can_be_read_again(const struct board *board)
+{
+	g_autoptr(GArray) parts = board_serialize(board);
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < parts->len; i++) {
+		const struct span part = g_array_index(parts, struct span, i);
+		g_string_append_len(text, part.start, (gssize)part.len);
+	}
+
+	g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
+	g_autoptr(NewBoard) again = board_parse(bytes, NULL);
+	return again != NULL;
+}
+
+START_TEST(a_change_has_a_problem_exactly_if_the_file_would_be_too_deep)
+{
+	int problems = 0;
+
+	for (gsize depth = JSON_MAX_DEPTH - 4; depth <= JSON_MAX_DEPTH; depth++) {
+		g_autofree char *open = g_strnfill(depth, '[');
+		g_autofree char *close = g_strnfill(depth, ']');
+		g_autofree char *text =
+			g_strconcat("{\"id\":\"T-1\",\"a\":", open, close, "}", NULL);
+		struct board *boards[] = { board_new(), board_new() };
+		board_put_row(boards[0], "T-1", span_of(text));
+		board_put_member_text(boards[1], "other", span_of(text));
+		for (size_t i = 0; i < COUNT(boards); i++) {
+			const struct change *change = board_changes(boards[i])->pdata[0];
+			ck_assert((change->problem == NULL) == can_be_read_again(boards[i]));
+			problems += change->problem != NULL;
+			board_unref(boards[i]);
+		}
+	}
+	ck_assert_int_eq(problems, 5);
+}
+END_TEST
+
 static char *random_row(GRand *rand, int id)
 {
 	static const char *const keys[] = { "title",  "Title",	"notes",     "tags",
@@ -363,6 +401,7 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, a_stale_edit_merges_unless_it_meets_the_same_field);
 	tcase_add_test(tests, a_fork_leaves_its_origin_alone);
 	tcase_add_test(tests, no_change_reaches_another_fork);
+	tcase_add_test(tests, a_change_has_a_problem_exactly_if_the_file_would_be_too_deep);
 	tcase_add_test(tests, what_is_known_of_an_unread_row_is_true);
 	tcase_add_test(tests, damage_anywhere_is_found);
 	tcase_add_test(tests, a_word_is_found_at_any_place);
