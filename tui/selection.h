@@ -21,7 +21,7 @@ const char *job_mark(const struct job *job);
 char *job_describe(const struct app *app, const struct plan_summary *plan, const struct job *job);
 /* "9.1k" or "~41k cost 0.0213", with what a running job has spent so far; "" for nothing. */
 char *job_spending(const struct app *app, const struct job *job);
-/* The same without the cost, for which a card or a pane's title has no room. */
+/* The same without the cost, for a card or a narrow pane. */
 char *job_tokens(const struct app *app, const struct job *job);
 /* "P-1 running · 2/4 passed · 41k tokens" */
 char *plan_describe(const struct plan_summary *plan);

@@ -417,6 +417,11 @@ test_a_subagent_gets_a_pane_and_money_is_shown() {
 	shows '· subagent ·'
 	release counted
 	shows ' cost '
+	cost=$(screen | grep 'A-1 Count the files' | grep -o ' cost [0-9]*\.[0-9]\{4\} ')
+	resize 40 24
+	hides ' cost'
+	resize 120 24
+	shows "$cost"
 	keys BTab
 	shows 'No plans yet'
 }

@@ -5,6 +5,7 @@
 #include "tui/selection.h"
 
 #define MIN_TITLE 5
+#define MIN_TITLE_BESIDE_COST 16
 
 static void add_figure(GString *text, const char *figure)
 {
@@ -12,13 +13,25 @@ static void add_figure(GString *text, const char *figure)
 		g_string_append_printf(text, " %s %s", glyph(GLYPH_DOT), figure);
 }
 
+/* A cost that was cut short would read as another amount, so it is shown whole or not at all. */
+static char *spending_within(const struct app *app, const struct job *job, int room)
+{
+	g_autofree char *with_cost = job_spending(app, job);
+	g_autoptr(GString) figure = g_string_new(NULL);
+
+	add_figure(figure, with_cost);
+	if (draw_width(figure->str) <= room)
+		return g_steal_pointer(&with_cost);
+	return job_tokens(app, job);
+}
+
 /* Tokens are the context against its budget while it runs, and afterwards all that it spent. */
-static char *tokens_of(const struct app *app, const struct job *job)
+static char *tokens_of(const struct app *app, const struct job *job, int room)
 {
 	const struct job_figures *live = overview_live(app->overview, job);
 
 	if (job->state != STATE_RUNNING || !live->budget)
-		return job_tokens(app, job);
+		return spending_within(app, job, room);
 	g_autofree char *context = text_count(live->context);
 	g_autofree char *budget = text_count(live->budget);
 	return g_strconcat(context, "/", budget, NULL);
@@ -36,14 +49,20 @@ static char *age_of(const struct job *job)
 	return clock_format_age(until - job->started_at);
 }
 
-static char *figures_of(const struct app *app, const struct job *job, int room)
+/* `width` is what the figures share with the job's title. */
+static char *figures_of(const struct app *app, const struct job *job, int width)
 {
+	const int title = draw_width(job->spec->title) + 1;
+	const int room = width - title;
 	g_autofree char *age = age_of(job);
-	g_autofree char *tokens = tokens_of(app, job);
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GString) role = g_string_new(NULL);
 
 	add_figure(text, age);
+
+	/* One cell is kept for the space after the figures. */
+	const int taken = MIN(title, MIN_TITLE_BESIDE_COST) + draw_width(text->str) + 1;
+	g_autofree char *tokens = tokens_of(app, job, width - taken);
 	add_figure(text, tokens);
 	if (job->kind == JOB_TASK)
 		add_figure(role, spec_role_name(job->spec));
@@ -61,7 +80,7 @@ void pane_draw_title(const struct app *app, const struct job *job, struct rect l
 	if (job->kind != JOB_CHAT)
 		draw_format(&line, box == BOX_HEAVY ? ROLE_FOCUS : ROLE_ID, " %s", job->id);
 
-	g_autofree char *figures = figures_of(app, job, line.w - draw_width(job->spec->title) - 1);
+	g_autofree char *figures = figures_of(app, job, line.w);
 	const int room = line.w - draw_width(figures);
 	if (room >= MIN(MIN_TITLE, draw_width(job->spec->title) + 1)) {
 		struct rect place =
