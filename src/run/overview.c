@@ -227,9 +227,8 @@ static void add_refused_hosts(GArray *inbox, const struct plan_summary *plan,
 		return;
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);
-		/* A planner that has passed has given way to its plan, which has the same id. */
-		const bool is_over =
-			job->state == STATE_PASSED && job->kind != JOB_TASK && !run_is_chat(run);
+		/* Chat and its subagents pass after each answer, and may be asked again. */
+		const bool is_over = job->state == STATE_PASSED && !run_is_chat(run);
 		if (job->state == STATE_STOPPED || is_over)
 			continue;
 

@@ -40,6 +40,20 @@ test_a_host_is_allowed_once_or_always() {
 	is "$(inbox_hosts)" ''
 }
 
+test_a_host_leaves_the_inbox_once_its_task_has_passed() {
+	network_project
+	approved <<-'EOF'
+		tasks:
+		- { id: reads, network: [a.test], run: './connect b.test:443; true' }
+		- { id: writes, network: [a.test], run: './connect c.test:443; echo x >x', writeScopes: [x] }
+		- { id: fails, run: 'false' }
+	EOF
+	dshboard run >/dev/null 2>&1 || :
+	is "$(of reads .state) $(of writes .state) $(inbox_hosts)" 'passed review c.test'
+	exits 0 dshboard accept T-2
+	is "$(inbox_hosts)" ''
+}
+
 test_only_a_person_allows_and_never_this_machine() {
 	network_project
 	task 'network: ["a.test"]' "./connect 127.0.0.1:$port; ./connect b.test:443; ./connect c.test:443; false"
