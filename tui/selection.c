@@ -89,12 +89,12 @@ static char *describe_passed(const struct job *job)
 			       checks->count);
 }
 
-static const char *describe_draft(const struct app *app, const struct run *run)
+static const char *describe_draft(const struct plan_summary *plan)
 {
-	if (run->discarded)
+	if (plan->run->discarded)
 		return "discarded";
-	if (overview_runs_elsewhere(app->overview, run))
-		return "started in another clone";
+	if (plan->runs_elsewhere)
+		return STARTED_ELSEWHERE;
 	return "needs approval";
 }
 
@@ -103,7 +103,7 @@ char *job_describe(const struct app *app, const struct plan_summary *plan, const
 	if (job->state == STATE_PASSED && !job_pull(job))
 		return describe_passed(job);
 	if (job->state == STATE_DRAFT && !plan->problem)
-		return g_strdup(describe_draft(app, plan->run));
+		return g_strdup(describe_draft(plan));
 
 	char *conflicts = known_conflicts_describe(app, plan->run, job);
 	if (conflicts)
@@ -159,7 +159,7 @@ char *plan_describe(const struct plan_summary *plan)
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	g_string_printf(text, "%s %s", run->id,
-			run->discarded ? "discarded" : plan_status_names[plan->status]);
+			run->discarded ? "discarded" : plan_status_words(plan));
 	if (run->tasks && run->counts[STATE_DRAFT] < run->tasks)
 		g_string_append_printf(text, " %s %u/%u passed", glyph(GLYPH_DOT),
 				       run->counts[STATE_PASSED], run->tasks);

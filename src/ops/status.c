@@ -179,9 +179,8 @@ static void append_head(GString *out, const struct plan_summary *plan)
 {
 	g_autofree char *summary = text_clean(plan->summary, TEXT_LINE);
 
-	g_string_append_printf(out, "%s %s (%u/%u) %s", plan->run->id,
-			       plan_status_names[plan->status], plan->run->counts[STATE_PASSED],
-			       plan->run->tasks, summary);
+	g_string_append_printf(out, "%s %s (%u/%u) %s", plan->run->id, plan_status_words(plan),
+			       plan->run->counts[STATE_PASSED], plan->run->tasks, summary);
 	append_spending(out, &plan->run->usage);
 	g_string_append_c(out, '\n');
 }

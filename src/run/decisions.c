@@ -220,6 +220,12 @@ struct job *decide_find(const struct open_plan *open_plan, const char *id, GErro
 	if (run->problem)
 		return fail_null(err, ERR_FAILED, "cannot go on with %s: %s", run->id,
 				 run->problem);
+	/* The plan came with the board, and another clone may have run any part of it. */
+	if (!job && !run->made)
+		return fail_null(err, ERR_WAITING,
+				 "%s has not been started in this clone, and results stay in the "
+				 "clone that made them; see 'status %s'",
+				 id, run->id);
 	if (!job && text_is(id, run->id))
 		return fail_null(err, ERR_FAILED,
 				 "%s was not made by a planner; name one of its tasks", id);

@@ -49,6 +49,21 @@ static void show_done_cards(struct run *run, const struct board *board)
 	}
 }
 
+static bool runs_elsewhere(const struct run *run, const struct board *board)
+{
+	if (run->made)
+		return false;
+	for (guint i = 0; i < run->jobs->len; i++) {
+		const struct job *job = run_job(run, i);
+		if (job->state != STATE_DRAFT)
+			continue;
+		const struct row_summary *card = board_find_summary(board, job->id);
+		if (card && card->status == STATUS_IN_PROGRESS)
+			return true;
+	}
+	return false;
+}
+
 /* While a plan is still being made, the goal that its planner was given stands for its summary. */
 static const char *summary_of(struct run *run, struct plan_set *plan_set)
 {
@@ -84,7 +99,15 @@ static struct plan_summary *plan_summary_new(const struct overview *overview,
 		show_done_cards(run, overview->board);
 	}
 	plan->summary = summary_of(run, plan_set);
+	plan->runs_elsewhere = runs_elsewhere(run, overview->board);
 	return plan;
+}
+
+const char *plan_status_words(const struct plan_summary *plan)
+{
+	if (plan->runs_elsewhere)
+		return STARTED_ELSEWHERE;
+	return plan_status_names[plan->status];
 }
 
 bool overview_will_start(const struct overview *overview, const struct run *run,
@@ -138,21 +161,6 @@ static bool is_stuck(const struct overview *overview, const struct run *run, con
 	       ready_wait_reason(&overview->context, run, job) == WAIT_TOKENS;
 }
 
-bool overview_runs_elsewhere(const struct overview *overview, const struct run *run)
-{
-	if (run->made)
-		return false;
-	for (guint i = 0; i < run->jobs->len; i++) {
-		const struct job *job = run_job(run, i);
-		if (job->state != STATE_DRAFT)
-			continue;
-		const struct row_summary *card = board_find_summary(overview->board, job->id);
-		if (card && card->status == STATUS_IN_PROGRESS)
-			return true;
-	}
-	return false;
-}
-
 static void fill_inbox(struct overview *overview, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
@@ -165,8 +173,7 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 	}
 	if (run->discarded || run_is_chat(run))
 		return;
-	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run) &&
-	    !overview_runs_elsewhere(overview, run))
+	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run) && !plan->runs_elsewhere)
 		g_array_append_vals(
 			overview->inbox,
 			&(struct inbox_item){ INBOX_PLAN, plan, NULL, run->counts[STATE_DRAFT] },
@@ -380,6 +387,8 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 		return g_strdup(job->reason);
 	if (plan->problem)
 		return g_strdup(plan->problem);
+	if (plan->runs_elsewhere)
+		return g_strdup(STARTED_ELSEWHERE);
 
 	/* Only the scheduler knows which of the plan's running jobs have lent their slots. */
 	if (live && ready_wait_reason(&overview->context, plan->run, job) == WAIT_RAMP)

@@ -24,7 +24,14 @@ struct plan_summary {
 	enum plan_status status;
 	const char *summary;
 	char *problem; /* why it cannot be approved or run, or NULL */
+	/* A plan that another clone runs arrives unapproved, and approval would repeat the work. */
+	bool runs_elsewhere;
 };
+
+#define STARTED_ELSEWHERE "started in another clone"
+
+/* Its status for a person to read. */
+const char *plan_status_words(const struct plan_summary *plan);
 
 enum inbox_kind {
 	INBOX_PLAN,   /* to approve */
@@ -73,8 +80,6 @@ char *overview_reason(const struct overview *overview, const struct plan_summary
 /* Whether it will start without anybody doing anything, given a scheduler. */
 bool overview_will_start(const struct overview *overview, const struct run *run,
 			 const struct job *job);
-/* A plan that another clone runs arrives unapproved, and approving it would repeat the work. */
-bool overview_runs_elsewhere(const struct overview *overview, const struct run *run);
 /* The job's live figures, which are all zero if it has none. */
 const struct job_figures *overview_live(const struct overview *overview, const struct job *job);
 

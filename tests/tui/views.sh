@@ -272,9 +272,17 @@ test_another_clone_does_not_ask_for_approval() {
 	git commit -qm Board
 	git clone -q . "$T/other"
 	cd "$T/other" || exit
+	has "$(dshboard status)" 'P-1 started in another clone (1/2)'
+	has "$(dshboard status P-1)" 'P-1 started in another clone (1/2)'
+	is "$(of b .reason)" 'started in another clone'
+	for id in P-1 T-1 T-2; do
+		exits 4 dshboard result "$id"
+		has "$said" "$id has not been started in this clone"
+	done
 	open_term 120 24 dshboard
 	shows 'started in another clone'
 	hides 'needs approval'
+	hides plan-only
 	quit_board
 }
 
