@@ -125,14 +125,47 @@ static char *issue_url(const struct task *task)
 	return json_span_text(span_get(span_of(task->remote), "url"));
 }
 
+char *describe_work(const char *prompt, const char *run, const cJSON *criteria)
+{
+	GString *notes = g_string_new(prompt);
+	g_auto(GStrv) items = json_texts(criteria);
+
+	if (run && notes->len)
+		g_string_append(notes, "\n\n");
+	if (run)
+		g_string_append_printf(notes, "```sh\n%s\n```", run);
+	if (criteria)
+		g_string_append(notes, "\n\nCriteria:");
+	for (char **item = items; *item; item++)
+		g_string_append_printf(notes, "\n- %s", *item);
+	return g_string_free(notes, FALSE);
+}
+
+/* Once the notes or the fields are edited they differ, and the reader needs both. */
+static bool notes_repeat_work(const struct task *task)
+{
+	if (!task->extra || !*task->notes)
+		return false;
+
+	g_autoptr(cJSON) fields = json_parse(span_of(task->extra), NULL);
+	g_autofree char *work =
+		describe_work(json_string(fields, "prompt"), json_string(fields, "run"),
+			      json_get(fields, "acceptance"));
+	return text_is(work, task->notes);
+}
+
 static void add_extras(GArray *facts, const struct task *task)
 {
+	static const char *const work_fields[] = { "prompt", "run", "acceptance", NULL };
+	const bool work_is_in_notes = notes_repeat_work(task);
 	struct scan scan = scan_of(span_of(text_or(task->extra, "{}")));
 	struct span key;
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
 		const struct span raw = scan_value(&scan);
 		g_autofree char *label = g_strndup(key.start, key.len);
+		if (work_is_in_notes && g_strv_contains(work_fields, label))
+			continue;
 		g_autofree char *lines = lines_of(raw);
 		add_field(facts, label, lines);
 	}

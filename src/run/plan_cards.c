@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "board/describe.h"
 #include "board/edit.h"
 #include "plan/rules.h"
 #include "run/rule_store.h"
@@ -440,22 +441,6 @@ static void put_entry(const struct workspace *workspace, struct board *board,
 	plans_change_entry(board, origin->id, fields);
 }
 
-static char *notes_of(const struct task_spec *spec)
-{
-	GString *notes = g_string_new(spec->prompt);
-	const cJSON *criterion;
-
-	if (spec->run && notes->len)
-		g_string_append(notes, "\n\n");
-	if (spec->run)
-		g_string_append_printf(notes, "```sh\n%s\n```", spec->run);
-	if (spec->criteria)
-		g_string_append(notes, "\n\nCriteria:");
-	cJSON_ArrayForEach(criterion, spec->criteria)
-		g_string_append_printf(notes, "\n- %s", criterion->valuestring);
-	return g_string_free(notes, FALSE);
-}
-
 static void clear_extra_fields(cJSON *fields, const struct task *card)
 {
 	g_autoptr(cJSON) extra = extra_fields(card);
@@ -470,7 +455,7 @@ static cJSON *card_of(const struct task_spec *spec, const struct origin *origin,
 {
 	static const char *const not_copied[] = { "id",	      "key",   "createdAt", "dependsOn",
 						  "waitsFor", "notes", NULL };
-	g_autofree char *notes = notes_of(spec);
+	g_autofree char *notes = describe_work(spec->prompt, spec->run, spec->criteria);
 	cJSON *fields =
 		json_object("notes", notes, "createdBy", origin->by, "plan", origin->id, NULL);
 

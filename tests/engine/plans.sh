@@ -285,4 +285,17 @@ test_a_comment_in_a_json_plan_is_named() {
 	has "$said" 'JSON has no comments'
 }
 
+test_show_has_a_planned_tasks_work_once() {
+	model </dev/null
+	plan <<-'EOF'
+		tasks:
+		- { id: a, title: Look, prompt: "Read it all\n", acceptance: [It is read] }
+		- { id: b, title: Count, run: wc a.txt }
+	EOF
+	is "$(dshboard show T-1 | grep -c -e 'Read it all' -e 'It is read')" 2
+	is "$(dshboard show T-2 | grep -c 'wc a.txt')" 1
+	dshboard edit T-1 --prompt 'Read it' >/dev/null
+	has "$(dshboard show T-1 | tr -s ' ')" 'prompt Read it'
+}
+
 run_tests "$@"
