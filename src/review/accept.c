@@ -34,12 +34,36 @@ static bool has_useful_summary(const struct job *job)
 	return report->status != REPORT_UNREADABLE && !text_empty(report->summary);
 }
 
+/* How many of the job's earlier rounds are commits of its open pull request. */
+static int rounds_in_request(const struct job *job)
+{
+	const struct pull *pull = job_pull(job);
+	int count = 0;
+
+	if (!pull || pull->state != PULL_OPEN)
+		return 0;
+	for (const struct result_list *entry = job->accepted_results; entry; entry = entry->earlier)
+		if (entry->result != job->result && entry->landing &&
+		    text_is(entry->landing->branch, pull->branch))
+			count++;
+	return count;
+}
+
+void accept_mark_follow_up(GString *subject, const struct job *job)
+{
+	const int earlier = rounds_in_request(job);
+
+	if (earlier)
+		g_string_append_printf(subject, " (follow-up %d)", earlier);
+}
+
 char *accept_message(const struct board *board, const struct job *job)
 {
 	const struct task *card = board_find(board, job->spec->id);
 	g_auto(Binding) binding = { 0 };
 	g_autoptr(GString) message = g_string_new(job->spec->title);
 
+	accept_mark_follow_up(message, job);
 	if (has_useful_summary(job)) {
 		g_autofree char *redacted = placeholders_redacted(job_report(job)->summary);
 		g_autofree char *summary = text_cut(redacted, MAX_SUMMARY);

@@ -26,3 +26,5 @@ void accept_recover(struct plan_set *plan_set);
 
 /* The usual message of its commit. The caller frees. */
 char *accept_message(const struct board *board, const struct job *job);
+/* Numbers the subject of a further commit to the job's pull request, so that no two read alike. */
+void accept_mark_follow_up(GString *subject, const struct job *job);

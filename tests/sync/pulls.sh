@@ -66,6 +66,8 @@ whole_loop() {
 	lacks "$said" 'expected 4 lines'
 	is "$(times_told 'the token') $(times_told 'only read') $(times_told 'Not yet')" '0 0 1'
 	exits 0 dshboard accept T-1
+	is "$(on_origin log --reverse --format=%s "main..$BRANCH" | paste -sd '|')" \
+		'Add a line|Add a line (follow-up 1)|Add a line (follow-up 2)'
 
 	happens 1 '"comment":{"by":"bob","text":"Fine now","verdict":"APPROVED"}'
 	exits 4 dshboard run
@@ -350,7 +352,7 @@ test_a_request_from_a_fork_is_cut_from_the_original() {
 	exits 4 dshboard run
 	exits 0 dshboard accept T-1
 	is "$(times_told 'it twice') $(times_told 'only read') $(on_origin branch --list 'dsh/*')" '1 0 '
-	is "$(git -C "$T/fork.git" log --format=%s "main..$BRANCH" | xargs)" 'Add a line Add a line Add theirs.txt'
+	is "$(git -C "$T/fork.git" log --format=%s "main..$BRANCH" | xargs)" 'Add a line (follow-up 1) Add a line Add theirs.txt'
 	is "$(times_told 'I maintain') $(times_told invited) $(request .review)" '1 0 commented'
 	order '{"set":{"personal":true}}'
 	exits 4 dshboard run
@@ -459,7 +461,7 @@ test_what_others_rewrite_or_remove_does_not_come_back() {
 	on_origin update-ref "refs/heads/$BRANCH" "$BRANCH~"
 	exits 0 dshboard accept T-1
 	has "$said" 'somebody has removed commits'
-	is "$(on_origin log --format=%s "$BRANCH" | xargs)" 'Add a line Rewritten First'
+	is "$(on_origin log --format=%s "$BRANCH" | xargs)" 'Add a line (follow-up 1) Rewritten First'
 }
 
 test_a_closed_request_is_said_and_gets_no_push() {

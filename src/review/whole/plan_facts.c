@@ -23,6 +23,8 @@ char *plan_squash_message(const struct board *board, const struct run *run,
 	g_autofree char *subject = text_cut(summary, MAX_SUBJECT);
 	GString *message = g_string_new(subject);
 
+	if (writers->len)
+		accept_mark_follow_up(message, writers->pdata[0]);
 	if (!text_is(subject, summary))
 		g_string_append_printf(message, "\n\n%s", summary);
 	for (guint i = 0; i < writers->len; i++) {
