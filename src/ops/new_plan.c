@@ -8,6 +8,7 @@
 #include "plan/goal.h"
 #include "plan/spec_parse.h"
 #include "run/chat/chat.h"
+#include "plan/pull/job_pull.h"
 #include "run/decisions.h"
 #include "run/plan_network.h"
 #include "worker/catalog.h"
@@ -142,6 +143,33 @@ static char *begin_plan(const struct session *session, const struct plan *draft,
 	return g_steal_pointer(&id);
 }
 
+/* `spec` is the task as the board has it now, and `job` is NULL if it was added since. */
+static bool would_run(const struct task_spec *spec, const struct job *job)
+{
+	if (!job || !state_has_ended(job->state) || job_has_feedback(job))
+		return true;
+
+	const bool has_new_checks =
+		spec->verify && !cJSON_Compare(spec->verify, job->spec->verify, true);
+	return job->state == STATE_REVIEW && has_new_checks;
+}
+
+static bool approval_would_start_work(const struct job_ref *ref)
+{
+	const struct run *run = ref->open_plan->run;
+	const struct plan *plan = open_plan_current(ref->plan_set, ref->open_plan, NULL);
+
+	if (!plan || run->discarded)
+		return true;
+	for (guint i = 0; i < plan->count; i++)
+		if (would_run(&plan->tasks[i], run_find(run, plan->tasks[i].id)))
+			return true;
+	for (guint i = run->tasks; i < run->jobs->len; i++)
+		if (!state_has_ended(run_job(run, i)->state))
+			return true;
+	return false;
+}
+
 bool new_plan_start(const struct session *session, const char *id, enum consent consent,
 		    struct reply *reply, GError **err)
 {
@@ -155,7 +183,8 @@ bool new_plan_start(const struct session *session, const char *id, enum consent 
 			   &(struct approval){ APPROVED_BY_POLICY, consent }, &error))
 		return true;
 	if (error_code(error) == ERR_WAITING) {
-		reply_notice(reply, "%s", error->message);
+		if (approval_would_start_work(&ref))
+			reply_notice(reply, "%s", error->message);
 		return true;
 	}
 	g_propagate_error(err, g_steal_pointer(&error));

@@ -558,11 +558,24 @@ test_a_kill_after_any_record_repeats_nothing() {
 	is "$(commits) $(times_told 'Once only') $(dshboard inbox)" '2 1 '
 }
 
-test_run_says_why_a_plan_with_a_request_needs_approval_again() {
-	waiting
-	exits 0 dshboard accept T-1 --pr
-	dshboard edit T-1 --title 'Add another line'
+test_run_asks_for_approval_again_only_if_something_would_run() {
+	serve github
+	opened
+	dshboard edit T-1 --title 'Add another line' >/dev/null
 	exits 4 dshboard run
+	lacks "$said" approv
+	happens 1 '"comment":{"by":"alice","text":"Say it twice"}'
+	exits 4 dshboard run
+	has "$said" 'since it changed after its approval'
+	exits 0 dshboard approve P-1
+	exits 4 dshboard run
+	is "$(of w .state) $(times_told 'Say it twice')" 'review 1'
+
+	dshboard edit T-1 --title 'Add two lines' >/dev/null
+	exits 4 dshboard run P-1
+	lacks "$said" approv
+	dshboard edit T-1 --verify true >/dev/null
+	exits 4 dshboard run P-1
 	has "$said" 'since it changed after its approval'
 }
 
