@@ -13,6 +13,8 @@
 #define ORIGIN "origin" /* says what its packs depend on besides their commits */
 #define ENTRIES "entries"
 #define FILTERED "filtered"
+/* A history of the same form, for a commit that has diverged from the checkout. */
+#define DIVERGED "diverged"
 
 /* These decide whether a file counts as changed, and how long an id is. No other is passed on. */
 #define PASSED_SETTINGS "^core\\.(autocrlf|eol|filemode|symlinks|abbrev)$"
@@ -105,17 +107,20 @@ enum description_line {
 
 /* Each copy asks this, so it is one process that reads no history. */
 static GString *describe_repository(const struct shadow_repo *repo, const char *folder,
-				    GError **err)
+				    const char *head, GError **err)
 {
-	g_autofree char *tree = g_strconcat("HEAD:", folder, NULL);
+	const char *commit = text_or(head, "HEAD");
+	g_autofree char *tree = g_strconcat(commit, ":", folder, NULL);
 	GString *said =
 		git_run(&(struct git){ repo->top }, NULL, "-c", "core.warnAmbiguousRefs=false",
 			"-c", "core.useReplaceRefs=false", "rev-parse", "--show-object-format",
-			"--path-format=absolute", "--git-common-dir", "HEAD", tree, "--tags",
+			"--path-format=absolute", "--git-common-dir", commit, tree, "--tags",
 			"--symbolic", "--tags", "--symbolic-full-name", "HEAD", "--", NULL);
 
 	if (said)
 		return said;
+	if (head)
+		return fail_null(err, ERR_FAILED, "git cannot read commit %.12s", head);
 	/* Such a repository, perhaps that of the home folder, is not the project's. */
 	if (*folder)
 		return fail_null(err, ERR_FAILED, "HEAD of %s has no folder %s", repo->top, folder);
@@ -130,12 +135,13 @@ static void add_secret_rules(GString *text)
 	g_string_append_printf(text, "\n%" G_GUINT64_FORMAT "\n", text_hash(rules, strlen(rules)));
 }
 
-static bool source_read(struct source *source, const struct shadow_repo *repo, GError **err)
+static bool source_read(struct source *source, const struct shadow_repo *repo, const char *head,
+			GError **err)
 {
 	struct stat st;
 
 	source->folder = checkout_folder(repo);
-	source->stamp = describe_repository(repo, source->folder, err);
+	source->stamp = describe_repository(repo, source->folder, head, err);
 	if (!source->stamp)
 		return false;
 
@@ -145,7 +151,7 @@ static bool source_read(struct source *source, const struct shadow_repo *repo, G
 		return fail(err, ERR_FAILED, "git cannot describe %s", repo->top);
 	source->format = g_strdup(lines[LINE_FORMAT]);
 	source->common_dir = g_strdup(lines[LINE_COMMON_DIR]);
-	source->ref = g_strdup(lines[count - LAST_PIECES]);
+	source->ref = g_strdup(head ? BRANCH_DETACHED : lines[count - LAST_PIECES]);
 	source->has_tags = count > FIRST_LINES + LAST_PIECES;
 	if (*lines[LINE_COMMIT]) {
 		source->commit = g_strdup(lines[LINE_COMMIT]);
@@ -154,6 +160,7 @@ static bool source_read(struct source *source, const struct shadow_repo *repo, G
 	source->shallow = load(source->common_dir, "shallow");
 	g_string_append(source->stamp, source->shallow->str);
 	g_string_append(source->stamp, source->folder);
+	g_string_append(source->stamp, source->ref);
 	add_secret_rules(source->stamp);
 
 	g_autofree char *config = g_build_filename(source->common_dir, "config", NULL);
@@ -340,14 +347,22 @@ bool history_is_available(const struct shadow_repo *repo)
 	return repo->top != NULL;
 }
 
+/* Two commits that cannot share a first pack would take turns at making all packs again. */
+static char *folder_for(const struct shadow_repo *repo, const char *head)
+{
+	if (head && !history_packs_can_share(&(struct git){ repo->top }, head))
+		return workspace_path(repo->workspace, HISTORY_FOLDER "/" DIVERGED);
+	return workspace_path(repo->workspace, HISTORY_FOLDER);
+}
+
 bool history_share(const struct shadow_repo *repo, const struct history_target *target,
 		   const struct event *cancel, struct history *history, GError **err)
 {
-	g_autofree char *dir = workspace_path(repo->workspace, HISTORY_FOLDER);
+	g_autofree char *dir = folder_for(repo, target->head);
 	g_autofree char *packs = g_build_filename(target->objects, "pack", NULL);
 	g_auto(Source) source = { 0 };
 
-	if (!source_read(&source, repo, err) || !file_make_folder(dir, 0700, err))
+	if (!source_read(&source, repo, target->head, err) || !file_make_folder(dir, 0700, err))
 		return false;
 	autofd int lock = file_lock(dir, err);
 	if (lock < 0)
@@ -371,9 +386,9 @@ void history_clear(struct history *history)
 	*history = (struct history){ 0 };
 }
 
-void history_remove(const struct workspace *workspace)
+static void remove_unless_used(const struct workspace *workspace, const char *folder)
 {
-	g_autofree char *dir = workspace_path(workspace, HISTORY_FOLDER);
+	g_autofree char *dir = workspace_path(workspace, "%s", folder);
 	autofd int lock = file_try_lock(dir);
 
 	if (lock < 0)
@@ -382,4 +397,10 @@ void history_remove(const struct workspace *workspace)
 	remove_part(dir, HISTORY_PACKS);
 	remove_part(dir, ENTRIES);
 	remove_part(dir, "objects");
+}
+
+void history_remove(const struct workspace *workspace)
+{
+	remove_unless_used(workspace, HISTORY_FOLDER);
+	remove_unless_used(workspace, HISTORY_FOLDER "/" DIVERGED);
 }

@@ -33,6 +33,7 @@ bool history_is_available(const struct shadow_repo *repo);
 struct history_target {
 	const char *git_dir; /* takes HEAD, the branch, the tags and a configuration */
 	const char *objects; /* takes the packs, in OBJECTS/pack */
+	const char *head;    /* a commit that stands in for the checkout's HEAD, or NULL */
 };
 /* Any thread or process may call this. It never writes to the user's repository or fetches. */
 bool history_share(const struct shadow_repo *repo, const struct history_target *target,

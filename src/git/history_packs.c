@@ -255,6 +255,15 @@ bool history_packs_update(const struct git *git, const struct wanted_history *wa
 	       pack_present_files(git, wanted, err);
 }
 
+bool history_packs_can_share(const struct git *git, const char *commit)
+{
+	g_autoptr(GString) older =
+		git_run(git, NULL, "rev-list", "-1", "--first-parent",
+			"--skip=" G_STRINGIFY(RECENT_COMMITS), commit, "^HEAD", "--", NULL);
+
+	return older && older->len == 0;
+}
+
 bool history_packs_add_replacements(const char *git_dir, GString *refs, GError **err)
 {
 	g_autoptr(GString) commits = read_beside(git_dir, REPLACEMENTS, err);

@@ -20,6 +20,8 @@ struct wanted_history {
 
 /* `git` runs in the history's git directory, with the user's objects as its alternates. */
 bool history_packs_update(const struct git *git, const struct wanted_history *wanted, GError **err);
+/* Whether one first pack can serve both HEAD and `commit`. `git` runs in the user's repository. */
+bool history_packs_can_share(const struct git *git, const char *commit);
 /* Appends the lines for packed-refs that the packs need. */
 bool history_packs_add_replacements(const char *git_dir, GString *refs, GError **err);
 /* Links them into `folder`, or copies them where there are no hard links. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "git/drop_hunk.h"
 #include "plan/whole/waiting.h"
+#include "review/start_tree.h"
 #include "run/decisions.h"
 #include "run/diffs/kept.h"
 #include "workcopy/build_state.h"
@@ -304,11 +305,13 @@ bool result_change_tree(struct open_plan *open_plan, const char *id, const char 
 }
 
 static bool add_git(const struct shadow_repo *repo, const char *path, const char *tree,
-		    GError **err)
+		    const char *head, GError **err)
 {
 	g_autofree char *existing = files_part(path, COPY_PART_FILES "/.git");
 	g_autofree char *draft = files_part(path, "new-git");
-	const struct copy_git_order order = { .tree = tree, .staging = STAGE_AS_CHECKOUT };
+	const struct copy_git_order order = { .tree = tree,
+					      .head = head,
+					      .staging = STAGE_AS_CHECKOUT };
 
 	/* The person may have made a repository of their own there. */
 	if (file_exists(existing))
@@ -332,7 +335,8 @@ static bool prepare_to_build(const struct open_plan *open_plan, const struct sha
 		return true;
 	/* The .git is made from the folder's index, which holds any edits that were collected. */
 	g_autofree char *tree = collect_edits(open_plan, repo, job, job->tree, err);
-	if (!tree || !add_git(repo, path, tree, err))
+	g_autofree char *head = start_commit(repo, open_plan->run, job);
+	if (!tree || !add_git(repo, path, tree, head, err))
 		return false;
 	if (!ignored_copy_in(repo->workspace->root, files, setup->copy_ignored, err))
 		return false;

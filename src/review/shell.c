@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "review/edit_result.h"
 #include "review/job_resources.h"
+#include "review/start_tree.h"
 #include "sandbox/interactive.h"
 #include "workcopy/copy.h"
 
@@ -59,9 +60,11 @@ bool result_shell(struct open_plan *open_plan, const char *id, const struct even
 	if (!result_begin_shell(open_plan, resources.pool->repo, &job, &folder, err))
 		return false;
 
+	g_autofree char *head = start_commit(resources.pool->repo, open_plan->run, &job);
 	const struct copy_order order = { .use = COPY_TO_WRITE,
 					  .path = folder.copy,
 					  .tree = before,
+					  .head = head,
 					  .copy_setup = &open_plan->run->approval->copy_setup,
 					  .log = resources.log,
 					  .cancel = cancel,

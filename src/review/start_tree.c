@@ -334,6 +334,28 @@ char *start_tree(const struct shadow_repo *repo, const struct run *run, const st
 	return start_point_tree(&point, repo, snapshot, err);
 }
 
+char *start_point_commit(const struct start_point *point, const struct shadow_repo *repo,
+			 const char *snapshot)
+{
+	g_auto(BranchWork) work = find_branch_work(point, repo);
+	g_auto(Start) start = { 0 };
+
+	if (!work.landings->len)
+		return g_strdup(point->base);
+	if (!repo->top || !find_start(&start, repo, point->base, &work, snapshot, NULL))
+		return NULL;
+	if (!start.on && !point->base)
+		return NULL;
+	return g_steal_pointer(&start.commit);
+}
+
+char *start_commit(const struct shadow_repo *repo, const struct run *run, const struct job *job)
+{
+	g_auto(StartPoint) point = start_point_of(run, job);
+
+	return start_point_commit(&point, repo, NULL);
+}
+
 static bool starts_on_branch(struct start *start, const struct shadow_repo *repo,
 			     const struct start_point *point, const struct branch_work *work)
 {

@@ -31,6 +31,10 @@ bool start_point_is_checkout(const struct start_point *point, const struct shado
  */
 char *start_point_tree(const struct start_point *point, const struct shadow_repo *repo,
 		       const char *snapshot, GError **err);
+/* The commit of that tree, or NULL if it is the checkout's. `snapshot` may be NULL. The caller
+ * frees. */
+char *start_point_commit(const struct start_point *point, const struct shadow_repo *repo,
+			 const char *snapshot);
 /*
  * Refuses a place to land, which is a commit with this tree, if it lacks needed work that is on a
  * branch. You may hold the lock.
@@ -38,9 +42,10 @@ char *start_point_tree(const struct start_point *point, const struct shadow_repo
 bool start_point_check_place(const struct start_point *point, const struct shadow_repo *repo,
 			     const char *commit, const char *tree, GError **err);
 
-/* These three make the point themselves. */
+/* These make the point themselves. */
 char *start_tree(const struct shadow_repo *repo, const struct run *run, const struct job *job,
 		 const char *snapshot, GError **err);
+char *start_commit(const struct shadow_repo *repo, const struct run *run, const struct job *job);
 /* The branch that the work stands on, if its own plan landed there; or NULL. */
 const char *start_branch(const struct shadow_repo *repo, const struct run *run,
 			 const struct job *job);

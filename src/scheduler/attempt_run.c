@@ -45,6 +45,7 @@ static struct copy *new_copy(const struct attempt *attempt, const char *name)
 	const struct worker_context *work = &attempt->work;
 	struct copy_order order = { .use = copy_use_of(work),
 				    .tree = attempt->tree,
+				    .head = attempt->head,
 				    .name = name,
 				    .copy_setup = &attempt->own_setup,
 				    .log = work->log,
@@ -70,6 +71,8 @@ static bool find_base(struct attempt *attempt, GError **err)
 	work->pool = scheduler_pool(attempt->scheduler, attempt->config, err);
 	if (!work->pool)
 		return false;
+	text_take(&attempt->head,
+		  start_point_commit(&attempt->source->start, work->pool->repo, snapshot));
 	attempt->base = stack_base_tree(attempt->source, work->pool->repo, snapshot, err);
 	if (!attempt->base && error_code(*err) == ERR_CONFLICT)
 		attempt->end->finish.stack_conflicts = true;
@@ -299,6 +302,7 @@ void attempt_run(struct attempt *attempt, struct attempt_end *end)
 	g_clear_pointer(&attempt->work.log, log_close);
 	g_clear_pointer(&attempt->base, g_free);
 	g_clear_pointer(&attempt->tree, g_free);
+	g_clear_pointer(&attempt->head, g_free);
 	g_clear_pointer(&attempt->conflicts, g_strfreev);
 	g_clear_pointer(&attempt->message, g_free);
 	copy_setup_clear(&attempt->own_setup);

@@ -102,6 +102,7 @@ struct attempt {
 	/* Its thread's own. */
 	struct worker *worker;
 	char *base, *tree; /* what its copy was made from; `tree` holds its earlier work, if any */
+	char *head;	   /* the commit that they stand on; NULL for the checkout's */
 	char **conflicts;  /* as in struct job, for `tree` */
 	char *message;	   /* what the worker is told at its next turn */
 	struct attempt_end *end; /* is being filled in */

@@ -14,7 +14,8 @@
 /* Copies with the same key hold the same files. Only a writable one has run the setup command. */
 static char *cache_key(const struct copy *copy)
 {
-	g_autoptr(cJSON) key = json_object("tree", copy->order.tree, NULL);
+	g_autoptr(cJSON) key =
+		json_object("tree", copy->order.tree, "head", copy->order.head, NULL);
 	struct copy_setup setup = { .copy_ignored = copy->setup.copy_ignored };
 
 	if (copy->order.use == COPY_TO_CHECK) {
@@ -160,6 +161,7 @@ static struct copy_git *start_git(const struct copy *copy, const char *tree)
 {
 	g_autofree char *path = copy_pool_new_path(copy->pool);
 	const struct copy_git_order order = { .tree = tree,
+					      .head = copy->order.head,
 					      .staging = copy->order.staging,
 					      .in_sandbox = copy->pool->workspace->config->sandbox,
 					      .log = copy->order.log,

@@ -19,8 +19,9 @@ enum copy_use {
 struct copy_order {
 	enum copy_use use;
 	const char *tree;
-	const char *name;		     /* for COPY_TO_WRITE */
-	const char *path;		     /* or its directory, if no scheduler is to find it */
+	const char *head; /* the commit that `tree` stands on; NULL for the checkout's HEAD */
+	const char *name; /* for COPY_TO_WRITE */
+	const char *path; /* or its directory, if no scheduler is to find it */
 	const struct copy_setup *copy_setup; /* or NULL */
 	struct job_log *log;		     /* takes what its commands print */
 	const struct event *cancel;

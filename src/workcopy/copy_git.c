@@ -79,7 +79,7 @@ static bool build_single_commit(const struct copy_git *git, GError **err)
 
 static struct index_changes *build_with_history(const struct copy_git *git, GError **err)
 {
-	const struct history_target target = { git->git_dir, git->history };
+	const struct history_target target = { git->git_dir, git->history, git->order.head };
 	g_autofree char *objects = g_build_filename(git->git_dir, "objects", NULL);
 	g_auto(History) history = { 0 };
 

@@ -11,6 +11,7 @@
 
 struct copy_git_order {
 	const char *tree;
+	const char *head; /* the commit to have as HEAD; NULL for the checkout's */
 	enum staging staging;
 	bool in_sandbox;	    /* whether the commands that will use it run there */
 	struct job_log *log;	    /* is told if the history cannot be read; may be NULL */

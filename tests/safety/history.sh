@@ -251,4 +251,30 @@ test_commits_of_a_worker_and_the_index_of_a_check() {
 	is "$(git log --format=%s | xargs) $(git branch --show-current) $(dirt)" 'Try First main  M src/b.txt'
 }
 
+# head_with_base REF: a task of a plan with that base finds it as HEAD, and nothing uncommitted.
+head_with_base() {
+	plan=$(echo "tasks: [{ id: t, run: 'git diff --exit-code HEAD && git fsck && git rev-parse HEAD' }]" |
+		dshboard plan --file - --base "$1" --json | jq -r .id)
+	exits 0 dshboard approve "$plan"
+	exits 0 dshboard run "$plan"
+	has "$(dshboard log "$(of t .id "$plan")")" "$(git rev-parse "$1")"
+}
+
+test_a_plans_base_is_its_head() {
+	project
+	git branch near
+	git checkout -qb far
+	for number in $(seq 51); do
+		commit "$number"
+	done
+	git checkout -q main
+	commit mine
+	as_in_checkout 'git log --oneline'
+	before=$(packs)
+	head_with_base far
+	is "$(packs)" "$before"
+	head_with_base near
+	as_in_checkout 'git log --oneline; git branch --show-current'
+}
+
 run_tests "$@"

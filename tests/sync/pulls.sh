@@ -579,6 +579,24 @@ test_run_asks_for_approval_again_only_if_something_would_run() {
 	has "$said" 'since it changed after its approval'
 }
 
+test_a_later_round_has_the_requests_branch_as_head() {
+	serve github
+	opened
+	echo mine >unpushed.txt
+	git add unpushed.txt
+	git commit -qm Unpushed
+	script <<-'EOF'
+		rules:
+		- last: Look again
+		  calls: [{ name: run_command, arguments: { command: 'seen=$(git diff --stat HEAD; git log --format=%s); echo "$seen" >seen.txt' } }]
+		- { report: { status: done, summary: ok } }
+	EOF
+	exits 0 dshboard say T-1 'Look again'
+	exits 4 dshboard run
+	exits 0 dshboard accept T-1
+	is "$(on_origin show "$BRANCH:seen.txt" | paste -sd '|')" 'Add a line|First'
+}
+
 test_an_open_board_opens_and_follows_a_request() {
 	serve github
 	sed -i 's/enabled: true/&, followSeconds: 1/' "$XDG_CONFIG_HOME/dshboard/config.yaml"
