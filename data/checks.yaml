@@ -73,17 +73,35 @@ python:
   sources: ['*.py']
   requirements: ['*requirements*.txt', '*requirements*.in', '*pyproject.toml', '*setup.py', '*setup.cfg', '*Pipfile*',
                  '*uv.lock', '*poetry.lock', '*pdm.lock', '*environment*.y*ml', '*tox.ini']
-  # For each module among its arguments, it prints the packages that have it, and then those that need one of them.
+  # Its arguments are a list of modules, and then the changed sources. For each of those modules that a source
+  # cannot do without, it prints the packages that have it, and then those that need one of them.
+  # Tests may import pytest, since they are run by it.
   findProviders: |-
     # Finds the packages behind the modules that this change is the first to import.
     for python in .venv/bin/python venv/bin/python python3; do [ ! -x $python ] || break; done
     $python - "$@" <<'EOF'
     import sys; sys.path = [path for path in sys.path if path]
-    import importlib.metadata as metadata, re
+    import ast, importlib.metadata as metadata, re
+    def has_fallback(handler):
+        catches = handler.type and re.search(r"\b(ImportError|ModuleNotFoundError)\b", ast.unparse(handler.type))
+        return catches and not re.match(r"raise\b|(sys\.)?exit\(", ast.unparse(handler.body[-1]))
+    def is_optional(node):
+        if isinstance(node, ast.Try): return any(map(has_fallback, node.handlers))
+        return isinstance(node, ast.If) and re.fullmatch(r"(\w+\.)?TYPE_CHECKING", ast.unparse(node.test))
+    def imports(node):
+        if isinstance(node, ast.Import): yield from (alias.name for alias in node.names)
+        if isinstance(node, ast.ImportFrom) and node.level == 0: yield node.module
+        if is_optional(node): node.body = []
+        for child in ast.iter_child_nodes(node): yield from imports(child)
+    new, used = set(sys.argv[1].split()) - sys.stdlib_module_names - {"pytest"}, set()
+    for path in sys.argv[2:]:
+        try: used |= {name.split(".")[0] for name in imports(ast.parse(open(path, "rb").read()))}
+        except (OSError, SyntaxError, ValueError, RecursionError): used |= new
+    if not new & used: sys.exit()
     key = lambda text: re.sub("[_.]", "-", re.match(r"[\w.-]*", text or "")[0]).lower()
     needs = {key(one.name): {key(need) for need in one.requires or [] if "extra ==" not in need} for one in metadata.distributions()}
     providers = metadata.packages_distributions()
-    for module in sorted(set(sys.argv[1:]) & set(providers) - sys.stdlib_module_names):
+    for module in sorted(new & used & set(providers)):
         names = [key(name) for name in providers[module]]
         for name in names:
             names += [other for other in needs if name in needs[other] and other not in names]

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "workcopy/lockfiles.h"
 
-#define IMPORT "^[[:space:]]*(import|from)[[:space:]]+[A-Za-z_][A-Za-z0-9_]*"
+/* These only find candidates. Python's own parser then tells which of them are real imports. */
+#define IMPORT "^[ \t]*(import[ \t][^#;]+|from[ \t]+[A-Za-z0-9_.]+[ \t]+import)"
+#define MODULE_IN_IMPORT "(?:^\\s*(?:import|from)\\s|,)\\s*([A-Za-z_]\\w*)"
 #define PACKAGE_WORD "[A-Za-z0-9][A-Za-z0-9_.-]*"
 #define PROVIDERS "provided by " /* starts each line of the command `findProviders` */
 
@@ -13,22 +15,27 @@ static const cJSON *settings(void)
 	return json_get(embedded_yaml("checks.yaml"), "python");
 }
 
-static bool changes_python(const struct file_changes *files)
+/* Returns the sources that the change adds or alters as words of the shell, each after a space. */
+static GString *quote_changed_sources(const struct file_changes *files)
 {
-	for (guint i = 0; files && i < files->count; i++)
-		if (g_str_has_suffix(files->items[i].path, ".py"))
-			return true;
-	return false;
+	GString *words = g_string_new(NULL);
+
+	for (guint i = 0; files && i < files->count; i++) {
+		const struct file_change *change = &files->items[i];
+		if (change->kind == FILE_DELETED || !g_str_has_suffix(change->path, ".py"))
+			continue;
+		g_autofree char *word = g_shell_quote(change->path);
+		g_string_append_printf(words, " %s", word);
+	}
+	return words;
 }
 
-/* Returns the set of the last words of all matches in those files, as `key_of` spells them. */
-static GHashTable *find_words(const struct shadow_repo *repo, const char *tree,
-			      const char *expression, const cJSON *globs,
-			      char *(*key_of)(const char *word))
+/* Returns all matches in the files of `tree` that the setting `files` names. */
+static char **find_matches(const struct shadow_repo *repo, const char *tree, const char *expression,
+			   const char *files)
 {
-	GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_auto(GStrv) paths = json_texts(globs);
+	g_auto(GStrv) paths = json_texts(json_get(settings(), files));
 	struct git git = shadow_git(repo);
 	int status;
 
@@ -38,21 +45,32 @@ static GHashTable *find_words(const struct shadow_repo *repo, const char *tree,
 	g_strv_builder_addv(builder, (const char **)paths);
 	g_auto(GStrv) args = g_strv_builder_end(builder);
 	g_autoptr(GString) found = git_runv(&git, text_list(args), NULL);
-	if (!found)
-		return words;
+	return text_split(found ? found->str : "", "\n");
+}
 
-	g_auto(GStrv) lines = text_split(g_strdelimit(found->str, "\t", ' '), "\n");
-	for (char **line = lines; *line; line++) {
-		const char *space = strrchr(*line, ' ');
-		if (**line)
-			g_hash_table_add(words, key_of(space ? space + 1 : *line));
-	}
-	return words;
+static GHashTable *find_required(const struct shadow_repo *repo, const char *tree)
+{
+	GHashTable *packages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(GStrv) words = find_matches(repo, tree, PACKAGE_WORD, "requirements");
+
+	for (char **word = words; *word; word++)
+		g_hash_table_add(packages, python_package_key(*word));
+	return packages;
 }
 
 static GHashTable *find_imports(const struct shadow_repo *repo, const char *tree)
 {
-	return find_words(repo, tree, IMPORT, json_get(settings(), "sources"), g_strdup);
+	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GRegex) pattern = g_regex_new(MODULE_IN_IMPORT, G_REGEX_RAW, 0, NULL);
+	g_auto(GStrv) lines = find_matches(repo, tree, IMPORT, "sources");
+
+	for (char **line = lines; *line; line++) {
+		g_autoptr(GMatchInfo) match = NULL;
+		g_regex_match(pattern, *line, 0, &match);
+		for (; g_match_info_matches(match); g_match_info_next(match, NULL))
+			g_hash_table_add(modules, g_match_info_fetch(match, 1));
+	}
+	return modules;
 }
 
 /* An installed package may have a module of the same name, such as `tests`. */
@@ -103,20 +121,20 @@ static bool is_any_required(char *const *packages, GHashTable *required)
 char *python_find_unrequired(struct copy *copy, const struct shadow_repo *repo,
 			     const struct checked_change *change)
 {
-	if (!changes_python(change->files))
+	g_autoptr(GString) sources = quote_changed_sources(change->files);
+	if (sources->len == 0)
 		return NULL;
 	g_autofree char *modules = find_new_modules(repo, change);
 	if (!modules)
 		return NULL;
-	g_autoptr(GHashTable) required =
-		find_words(repo, change->after, PACKAGE_WORD, json_get(settings(), "requirements"),
-			   python_package_key);
+	g_autoptr(GHashTable) required = find_required(repo, change->after);
 	/* A project without requirements says nothing about where it is meant to run. */
 	if (g_hash_table_size(required) == 0)
 		return NULL;
 
-	g_autofree char *script =
-		g_strdup_printf("set -- %s\n%s", modules, json_string(settings(), "findProviders"));
+	g_autofree char *quoted = g_shell_quote(modules);
+	g_autofree char *script = g_strdup_printf("set -- %s%s\n%s", quoted, sources->str,
+						  json_string(settings(), "findProviders"));
 	g_auto(ExecResult) result = { 0 };
 	if (!copy_shell(copy, script, RUN_BY_LAUNCHER, &result, NULL) || !exec_passed(&result))
 		return NULL;

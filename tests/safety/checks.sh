@@ -211,7 +211,23 @@ test_an_import_that_no_requirement_brings_is_a_doubt() {
 	echo 'verify: "true"' | configure
 	writes 'echo import json >app.py; echo from inner.x import y >>app.py'
 	is "$(result .needsPerson)" '[]'
-	writes 'echo import py_stray >app.py'
+	cat >optional.txt <<-'EOF'
+	"""Takes text, as in
+	from py_stray import text
+	"""
+	try: from . import py_stray
+	finally: pass
+	try:
+	    import py_stray
+	except ImportError:
+	    py_stray = None
+	if typing.TYPE_CHECKING:
+	    import py_stray
+	EOF
+	writes 'cp optional.txt app.py'
+	is "$(result .needsPerson)" '[]'
+	dshboard stop "$id" >/dev/null
+	writes "echo 'import os.path as p, py_stray.x' >\"it's new.py\""
 	has "$(result '.needsPerson[0].text')" 'imports the Python package py-stray'
 	writes 'echo import py_stray >app.py; echo Py.Stray >>requirements.txt'
 	is "$(result .needsPerson)" '[]'
