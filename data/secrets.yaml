@@ -58,6 +58,8 @@ secretPaths: ['\.docker/config\.json', 'gh/hosts\.yml', 'secrets/(?-i:[a-z0-9_-]
 
 # --- Content. Letter case counts.
 
+# A line that starts like this makes a file with a section's number a manual page.
+manualTitles: ['\.(TH|Dt) +\S+ +"?\d']
 # A program that only mentions the first line of a key does not match.
 privateKeys:
   - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n\s*[A-Za-z0-9+/]|(\\r|\\n| )+[A-Za-z0-9+/]{20})'

@@ -21,6 +21,7 @@ enum secret_list {
 	KEY_NAMES,
 	SECRET_FOLDERS,
 	SECRET_PATHS,
+	MANUAL_TITLES,
 	PRIVATE_KEYS,
 	PUBLIC_KEYS,
 	TOKENS,
@@ -46,6 +47,7 @@ static const struct {
 	[KEY_NAMES] = { "keyNames", "(?is)^", "$" },
 	[SECRET_FOLDERS] = { "secretFolders", "(?i)(^|/)", "/" },
 	[SECRET_PATHS] = { "secretPaths", "(?i)(^|/)", "$" },
+	[MANUAL_TITLES] = { "manualTitles", "(?m)^", "" },
 	[PRIVATE_KEYS] = { "privateKeys", "", "" },
 	[PUBLIC_KEYS] = { "publicKeys", "", "" },
 	[TOKENS] = { "tokens", "(?<![A-Za-z0-9+])", "" },
@@ -184,6 +186,14 @@ static bool is_program(const char *path, struct span start)
 	return memcmp(start.start, "#!", 2) == 0 || memcmp(start.start, ELFMAG, SELFMAG) == 0;
 }
 
+/* The page on an option, such as `LOGIN_PASSWORD.3`, is named like a numbered copy of a secret. */
+static bool is_manual_page(const char *path, struct span start)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && g_ascii_isdigit(dot[1]) && occurs(MANUAL_TITLES, start);
+}
+
 /* It starts with a byte order mark, or with two ASCII characters of two bytes each. */
 static bool is_utf16(struct span text)
 {
@@ -219,7 +229,7 @@ bool secret_content(const char *path, struct span content)
 		narrow = g_memdup2(start.start, start.len);
 		start = (struct span){ narrow, remove_nuls(narrow, start.len) };
 	}
-	if (name == NAME_SECRET && !is_program(path, start))
+	if (name == NAME_SECRET && !is_program(path, start) && !is_manual_page(path, start))
 		return true;
 	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
 		return true;

@@ -10,7 +10,7 @@ enum secret_name {
 	NAME_PLAIN,  /* it says nothing */
 	NAME_CODE,   /* that of source code or a library */
 	NAME_KEY,    /* secret, unless the content is a certificate or a public key */
-	NAME_SECRET, /* secret, unless it is a program */
+	NAME_SECRET, /* secret, unless it is a program or a manual page */
 };
 
 /* What a file's name, and the folders in `path`, say about it. No I/O. */

@@ -60,6 +60,8 @@ START_TEST(content_is_judged_whatever_the_name)
 					 "pat-" FILLER));
 
 	ck_assert(!is_secret("get-token", "#!/bin/sh\npass show token\n"));
+	ck_assert(!is_secret("OPT_PASSWORD.3", ".\\\" Notice\n.TH OPT_PASSWORD 3\n"));
+	ck_assert(is_secret("db_password.3", "hunter2\n"));
 	ck_assert(!is_secret("ca.pem", CERTIFICATE));
 	ck_assert(!is_secret("pem.c", "if (starts(s, \"" KEY_LINE "\\n\"))\n"));
 	ck_assert(!is_secret("manual", "Set it to gh"
