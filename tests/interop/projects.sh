@@ -357,6 +357,11 @@ test_cargo() {
 	works src/main.rs "$(not_made_again target/debug/deps/libhello-*.rlib)"
 }
 
+# words_not_compiled_again FOLDER: a check that named the class by its path would count as running it.
+words_not_compiled_again() {
+	cd "$1" && echo "(cd $1 && $(not_made_again Words.class))"
+}
+
 # maven_plugin NAME: its element in a pom, with the version that Debian has.
 maven_plugin() {
 	set -- "$1" "/usr/share/maven-repo/org/apache/maven/plugins/$1/"[0-9]*
@@ -398,7 +403,7 @@ test_maven() {
 	maven_module app words
 	builds 'mvn -B -q compile && echo &&
 		java -cp "app/target/classes:words/target/classes:$HOME/.m2/repository/corp/hello/1.0/hello-1.0.jar" Main'
-	works app/src/main/java/Main.java "$(not_made_again words/target/classes/Words.class)"
+	works app/src/main/java/Main.java "$(words_not_compiled_again words/target/classes)"
 }
 
 test_gradle() {
@@ -417,7 +422,7 @@ test_gradle() {
 	printf "plugins { id 'application' }\ndependencies { implementation project(':words') }\napplication.mainClass = 'Main'\n" \
 		>app/build.gradle
 	builds 'gradle --no-daemon run'
-	works app/src/main/java/Main.java "$(not_made_again words/build/classes/java/main/Words.class)"
+	works app/src/main/java/Main.java "$(words_not_compiled_again words/build/classes/java/main)"
 }
 
 # changes_dependencies COMMAND INSTALL: the command upgrades hello, adds extra, and has the project
