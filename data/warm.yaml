@@ -105,8 +105,9 @@ toolsOfBuild: [configure, config.status, libtool, ltmain.sh]
 # Both start from nothing, or with `extends` from a copy of the checkout's `folder`.
 # Such an install removes nothing, so `package` finds the names in the file, to tell when one goes.
 # `install` is proposed as the setup where none of the paths in `installed` exists.
-# A row with `part` is of a manifest, in which only that counts. It stands in for a lockfile where no
-# file of `lockedBy` or `unless` is beside or above it.
+# A row with `part` is of a manifest, in which only each `entry` of that counts. It stands in for a lockfile
+# where no file of `lockedBy` or `unless` is beside or above it. The lockfile `withoutKinds` stays the same
+# when an entry moves to another part.
 lockfiles:
   - { file: package-lock.json, folder: node_modules, installed: [node_modules],
       install: npm ci, offline: npm ci --offline }
@@ -130,13 +131,14 @@ lockfiles:
       offline: venv/bin/python -m pip install --no-index -r requirements.txt }
   - { file: package.json, folder: node_modules, extends: true,
       lockedBy: [package-lock.json, npm-shrinkwrap.json, pnpm-lock.yaml, yarn.lock, bun.lock, bun.lockb],
-      unless: [pnpm-workspace.yaml],
+      unless: [pnpm-workspace.yaml], withoutKinds: yarn.lock,
+      entry: '("[^"]*"\s*:\s*"[^"]*")',
       part: '"(d|devD|optionalD)ependencies"\s*:\s*\{[^}]*\}',
       install: npm install --no-package-lock --no-audit, offline: npm install --no-package-lock --no-audit --offline }
   - { file: pyproject.toml, folder: .venv, extends: true,
       lockedBy: [uv.lock, poetry.lock, pdm.lock], unless: [Pipfile.lock, requirements.txt],
-      part: '^dependencies\s*=\s*\[(?:#[^\n]*|[^\]"'']|"[^"]*"|''[^'']*'')*+\]',
-      package: '(?|"([\w.-]+)[^"]*"|''([\w.-]+)[^'']*'')',
+      part: '^\[project\](?:[^\n]*\n(?!\[))*?[ \t]*\Kdependencies\s*=\s*\[(?:#[^\n]*|[^\]"'']|"[^"]*"|''[^'']*'')*+\]',
+      entry: '#.*(*SKIP)(*FAIL)|(?|"([^"]*)"|''([^'']*)'')', package: *requirement,
       install: ".venv/bin/python -c 'import subprocess, sys, tomllib;
         names = tomllib.load(open(\"pyproject.toml\", \"rb\")).get(\"project\", {}).get(\"dependencies\");
         names and subprocess.check_call([sys.executable, \"-m\", \"pip\", \"install\", \"--retries=1\", \"--\", *names])'" }

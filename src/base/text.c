@@ -356,6 +356,11 @@ char *text_join(const char *const *list, const char *separator)
 	return g_strjoinv(separator, (char **)list);
 }
 
+int text_order(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 char **text_split(const char *text, const char *separators)
 {
 	char **pieces = g_strsplit_set(text, separators, -1);

@@ -55,6 +55,8 @@ int text_index(const char *word, const char *const *names);
 char *text_join(const char *const *list, const char *separator);
 /* Splits at any of `separators`, trims the pieces and drops empty ones. */
 char **text_split(const char *text, const char *separators);
+/* Compares two pointers to strings by their bytes, as g_ptr_array_sort() and qsort() need. */
+int text_order(const void *a, const void *b);
 
 /* "812", "9.1k", "41k", "2.0M" */
 char *text_count(gint64 count);

@@ -169,16 +169,11 @@ static GString *read_last_snapshot(struct snapshot *snapshot, const struct git *
 	return g_steal_pointer(&known);
 }
 
-static int by_path(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static GString *sorted_list(GPtrArray *paths)
 {
 	GString *list = g_string_new(NULL);
 
-	g_ptr_array_sort(paths, by_path);
+	g_ptr_array_sort(paths, text_order);
 	for (guint i = 0; i < paths->len; i++)
 		git_add_item(list, paths->pdata[i]);
 	return list;

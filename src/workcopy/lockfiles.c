@@ -53,8 +53,32 @@ static GPtrArray *find_all(const char *expression, int group, GBytes *content)
 	return found;
 }
 
-/* Returns what the file says of dependencies, or NULL if there is no plain file. */
-static GBytes *read_dependencies(const cJSON *rule, const char *root, const char *path)
+/* Whether it matters in which part of a manifest an entry is, such as that for development. */
+enum entry_kinds {
+	KINDS_COUNT,
+	KINDS_ARE_IGNORED,
+};
+
+static void add_entries(GPtrArray *lines, const cJSON *rule, const char *part,
+			enum entry_kinds kinds)
+{
+	g_autoptr(GBytes) content = g_bytes_new_static(part, strlen(part));
+	g_autoptr(GPtrArray) entries = find_all(json_string(rule, "entry"), 1, content);
+	const int kind_len = kinds == KINDS_COUNT ? (int)strcspn(part, " \t\r\n:=") : 0;
+
+	for (guint i = 0; i < entries->len; i++) {
+		g_auto(GStrv) words = g_strsplit_set(entries->pdata[i], " \t\r\n", -1);
+		g_autofree char *entry = g_strjoinv("", words);
+		g_ptr_array_add(lines, g_strdup_printf("%s %.*s", entry, kind_len, part));
+	}
+}
+
+/*
+ * Returns what the file says of dependencies, or NULL if there is no plain file. A manifest gives a
+ * line for each, so that its order, spacing and comments do not count.
+ */
+static GBytes *read_dependencies(const cJSON *rule, const char *root, const char *path,
+				 enum entry_kinds kinds)
 {
 	g_autoptr(GBytes) content = read_plain_file(root, path);
 
@@ -62,19 +86,20 @@ static GBytes *read_dependencies(const cJSON *rule, const char *root, const char
 		return g_steal_pointer(&content);
 
 	g_autoptr(GPtrArray) parts = find_all(json_string(rule, "part"), 0, content);
-	GString *text = g_string_new(NULL);
-	/* A manifest that was only formatted again has the same dependencies. */
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	for (guint i = 0; i < parts->len; i++)
-		for (const char *byte = parts->pdata[i]; *byte; byte++)
-			if (!g_ascii_isspace(*byte))
-				g_string_append_c(text, *byte);
-	return g_string_free_to_bytes(text);
+		add_entries(lines, rule, parts->pdata[i], kinds);
+	g_ptr_array_sort(lines, text_order);
+	g_ptr_array_add(lines, NULL);
+
+	char *text = g_strjoinv("\n", (char **)lines->pdata);
+	return g_bytes_new_take(text, strlen(text));
 }
 
 /* Returns NULL if there is no plain file. */
 static char *hash_file(const cJSON *rule, const char *root, const char *path)
 {
-	g_autoptr(GBytes) content = read_dependencies(rule, root, path);
+	g_autoptr(GBytes) content = read_dependencies(rule, root, path, KINDS_COUNT);
 
 	if (!content)
 		return NULL;
@@ -88,7 +113,7 @@ char *python_package_key(const char *name)
 
 static GPtrArray *package_names(const cJSON *rule, const char *root, const char *path)
 {
-	g_autoptr(GBytes) content = read_dependencies(rule, root, path);
+	g_autoptr(GBytes) content = read_dependencies(rule, root, path, KINDS_COUNT);
 	GPtrArray *names = find_all(json_string(rule, "package"), 1, content);
 
 	for (guint i = 0; i < names->len; i++) {
@@ -359,12 +384,14 @@ static bool is_locked_by(const char *files, const char *manifest, const char *lo
 }
 
 static bool changes_dependencies(const cJSON *rule, const char *root, const char *files,
-				 const char *path)
+				 const char *path, const char *lockfile)
 {
-	g_autofree char *before = hash_file(rule, root, path);
-	g_autofree char *after = hash_file(rule, files, path);
+	const bool lacks_kinds = has_name(lockfile, json_string(rule, "withoutKinds"));
+	const enum entry_kinds kinds = lacks_kinds ? KINDS_ARE_IGNORED : KINDS_COUNT;
+	g_autoptr(GBytes) before = read_dependencies(rule, root, path, kinds);
+	g_autoptr(GBytes) after = read_dependencies(rule, files, path, kinds);
 
-	return before && after && !text_is(before, after);
+	return before && after && !g_bytes_equal(before, after);
 }
 
 char *lockfiles_find_stale(const struct sources *sources, const char *root, const char *files,
@@ -376,10 +403,11 @@ char *lockfiles_find_stale(const struct sources *sources, const char *root, cons
 	g_hash_table_iter_init(&iter, sources->changed);
 	while (g_hash_table_iter_next(&iter, &path, NULL)) {
 		const cJSON *rule = rule_for(path);
-		if (!json_has(rule, "lockedBy") || !changes_dependencies(rule, root, files, path))
+		if (!json_has(rule, "lockedBy"))
 			continue;
 		g_autofree char *lockfile = find_nearest(json_get(rule, "lockedBy"), files, path);
 		if (!lockfile || g_hash_table_contains(sources->changed, lockfile) ||
+		    !changes_dependencies(rule, root, files, path, lockfile) ||
 		    !is_locked_by(files, path, lockfile))
 			continue;
 		*manifest = path;

@@ -423,6 +423,23 @@ test_a_dependency_that_the_lockfile_lacks_is_a_doubt() {
 	done
 }
 
+test_a_manifest_may_change_where_its_lockfile_would_not() {
+	npm_project
+	mkdir yarn python
+	echo '{ "dependencies": { "b": "1", "a": "1" } }' | tee package.json >yarn/package.json
+	printf '[project]\ndependencies = ["b", "a"]\n[tool.env]\ndependencies = ["c"]\n' >python/pyproject.toml
+	touch yarn/yarn.lock python/uv.lock
+	git add . && git commit -qm Manifests
+	move='sed -i s/dependencies/devDependencies/'
+	checked "$move yarn/package.json; sed -i 'y/ab/ba/' package.json
+		sed -i 's/\"c\"/\"d\"/; s/\"b\", \"a\"/\"a\", # for \"x\"\\n\"b\"/' python/pyproject.toml" true
+	is "$(verdict) $(result '.files | length')" 'true 3'
+	checked "$move package.json" true
+	has "$(result '.needsPerson[0].text')" 'but package-lock.json has not'
+	checked "sed -i 's/\"b/&>=2/' python/pyproject.toml" true
+	has "$(result '.needsPerson[0].text')" 'but python/uv.lock has not'
+}
+
 # The first task has no checks, and the last changes the lockfile again without the network.
 test_what_was_fetched_stays_in_the_caches_of_later_tasks() {
 	npm_project
