@@ -123,7 +123,7 @@ test_the_history() {
 	has "$(dshboard redo)" 'redid add T-18'
 	is "$(show T-18 .title)" Undone
 	dshboard undo >/dev/null
-	has "$(dshboard undo)" 'undid archive T-17'
+	has "$(dshboard undo)" 'undid archive T-17 (from another terminal)'
 	is "$(show T-17 .notes) $(dshboard list --archived)" 'Kept for later '
 	has "$(dshboard undo)" 'undid add T-17'
 
@@ -204,6 +204,29 @@ test_an_agent_and_what_a_person_chose() {
 
 	echo 'tasks: [{ id: a, run: echo >a.txt, writeScopes: [a.txt] }]' | approved P-8
 	is "$(jq -c '.terms // empty | [.warm, .verify]' "$state"/plans/open/P-8.*)" '[["node_modules/"],["test -f a.txt"]]'
+}
+
+test_a_proposed_setup_still_reaches_less_than_a_persons_own() {
+	project
+	# It has no composer.json to install from, so the setup fails, and the log names its reach.
+	: >composer.lock
+	model </dev/null
+	export https_proxy="${url%/v1}"
+	state=$XDG_STATE_HOME/dshboard/ws-$(short_hash "$(pwd -P)")
+	mkdir -p .dsh "$state/plans/open"
+	cp "$stored/proposed-setup/tasks.json" .dsh
+	cp "$stored/proposed-setup/preparation.json" "$state"
+	cp "$stored"/proposed-setup/P-1.* "$state/plans/open"
+	chmod -R u+w .dsh "$state"
+	exits 0 dshboard run
+	has "$(dshboard log T-1)" "that ran with the project's registries"
+
+	# Where the mode approves, the remembered command is used and no other is proposed.
+	rm composer.lock
+	printf 'mode: auto\nallowWrites: true\n' | configure
+	echo 'tasks: [{ id: a, run: "true" }]' | plan
+	exits 0 dshboard run P-2
+	has "$(dshboard log T-2)" "that ran with the project's registries"
 }
 
 test_issues_and_a_pull_request() {

@@ -227,9 +227,23 @@ copy_to() {
 			diffs/P-[137].* conversations/P-4.* conversations/*.try1.*
 	)
 	find "$1" -type f -exec sed -i "s|${origin#http://}|@FORGE@|g" {} +
+	# No process has so high an id, so the steps are another terminal's wherever the tests run.
+	sed -i 's/"terminal":-\?[0-9]*/"terminal":9999999/' "$1/undo/history.jsonl"
 	git fast-export --branches >"$1/checkout.export"
 	git --git-dir "$state/git" fast-export --all >"$1/saved-work.export"
 	! grep -rF "$T" "$1"
+}
+
+# store_proposed_setup FOLDER: a second workspace, whose P-1 was approved with a setup command that
+# we proposed. It is apart, since all later plans of a workspace get that command.
+store_proposed_setup() {
+	mkdir "$1" "$T/proposed"
+	cd "$T/proposed" || exit
+	export XDG_STATE_HOME="$T/proposed-state"
+	git init -q -b main
+	: >composer.lock
+	echo 'tasks: [{ id: a, run: "true" }]' | approved
+	cp .dsh/tasks.json "$(state_folder)/preparation.json" "$(state_folder)"/plans/open/P-1.* "$1"
 }
 
 set -eu
@@ -250,3 +264,4 @@ lose_a_push
 make_archive
 make_trust
 copy_to "$folder"
+store_proposed_setup "$folder/proposed-setup"
