@@ -615,6 +615,7 @@ test_an_open_board_opens_and_follows_a_request() {
 	keys i
 	shows '> bad sum'
 	shows 'push to #1'
+	shows '] to the diff below'
 	keys ']'
 	shows '4  more'
 	keys a
