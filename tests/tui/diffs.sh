@@ -145,10 +145,13 @@ test_a_plan_is_drawn_before_the_checkout_is_read_and_then_follows_it() {
 	keys i
 	shows 'Not yet compared with your checkout'
 	shows '+sea'
+	keys a
+	shows 'it has not yet been compared'
 	let_go
 	hides 'Not yet compared'
 	hides '+sea'
 	shows '+four'
+	is "$(of a .state)" review
 }
 
 run_tests "$@"
