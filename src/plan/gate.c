@@ -149,10 +149,10 @@ static bool fits_state(const struct gate_request *request, GError **err)
 
 static bool fits_run(const struct gate_request *request, GError **err)
 {
-	const bool starts_or_stops =
-		starts_work(request->decision) || request->decision == DECIDE_STOP;
+	const bool ends_job =
+		request->decision == DECIDE_STOP || request->decision == DECIDE_REMOVE;
 
-	if (request->job->landing && starts_or_stops)
+	if (request->job->landing && (starts_work(request->decision) || ends_job))
 		return fail(err, ERR_CONFLICT,
 			    "%s is being brought into the checkout; 'accept %s' finishes that",
 			    request->id, request->id);

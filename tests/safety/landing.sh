@@ -352,6 +352,8 @@ test_a_killed_landing_is_finished_at_the_next_start() {
 		# As if it had died between two files, and in the middle of one.
 		[ "$step" != "halfway $blobs" ] || { rm src/b.txt && echo new >new1 && echo ne >.dshboard-landing; }
 		[ "$step" != "before $blobs" ] || echo ne >".$(printf new2 | sha1sum | cut -c -16).new.dshboard-landing"
+		exits 3 dshboard rm "$id"
+		has "$said" "'accept $id' finishes that"
 		exits 0 dshboard run
 		is "$(state) $(cat new1 new2 a.txt | xargs) $(dirt)" 'passed new new one two three four '
 		is "$(git rev-list --count HEAD)" $((commits += 1))
