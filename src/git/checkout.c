@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "git/blob_reader.h"
 #include "git/checkout/one_file.h"
+#include "git/checkout/paths.h"
 #include "git/checkout/staging.h"
 
 #include <errno.h>
@@ -20,18 +21,11 @@ void landing_plan_clear(struct landing_plan *plan)
 	*plan = (struct landing_plan){ 0 };
 }
 
-static bool is_folder(const char *path)
-{
-	struct stat st;
-
-	return lstat(path, &st) == 0 && S_ISDIR(st.st_mode);
-}
-
 static bool will_be_gone(const char *root, const char *path, GHashTable *deleted)
 {
 	g_autofree char *full = g_build_filename(root, path, NULL);
 
-	if (!is_folder(full))
+	if (!checkout_is_folder(full))
 		return !file_exists(full) || g_hash_table_contains(deleted, path);
 
 	g_auto(GStrv) names = file_list(full);
@@ -59,7 +53,7 @@ static bool check_nothing_in_way(const struct shadow_repo *repo, const struct fi
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		g_autofree char *above = g_strndup(path, (size_t)(slash - path));
 		g_autofree char *full = g_build_filename(root, above, NULL);
-		if (is_folder(full))
+		if (checkout_is_folder(full))
 			continue;
 		if (will_be_gone(root, above, deleted))
 			return true;
@@ -146,7 +140,7 @@ static bool sync_folders(const char *root, const struct file_changes *changes, G
 		/* The last is ".", which is its own parent. */
 		while (g_hash_table_add(seen, g_strdup(inner))) {
 			g_autofree char *folder = g_build_filename(root, inner, NULL);
-			if (is_folder(folder))
+			if (checkout_is_folder(folder))
 				g_ptr_array_add(folders, g_steal_pointer(&folder));
 			text_take(&inner, g_path_get_dirname(inner));
 		}
@@ -154,27 +148,19 @@ static bool sync_folders(const char *root, const struct file_changes *changes, G
 	return file_sync_all(folders, err);
 }
 
-static bool delete_files(const char *root, const struct file_changes *changes, GError **err)
+/* Deletions come first, since a deleted file may be where a folder is to be, or the reverse. */
+static bool change_files(const char *root, const struct file_changes *changes,
+			 const GPtrArray *staged, GError **err)
 {
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind != FILE_DELETED)
-			continue;
-		if (!checkout_file_delete(root, change, err))
+		if (change->kind == FILE_DELETED && !checkout_file_delete(root, change, err))
 			return false;
-		checkout_file_remove_folders(root, change);
 	}
-	return true;
-}
-
-static bool install_files(const char *root, const struct file_changes *changes, GError **err)
-{
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
-		if (change->kind == FILE_DELETED)
-			continue;
-		g_autofree char *staged = staging_path(root, change);
-		if (!checkout_file_install(root, change, staged, err))
+		if (change->kind != FILE_DELETED &&
+		    !checkout_file_install(root, change, staged->pdata[i], err))
 			return false;
 	}
 	return true;
@@ -194,22 +180,23 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 		if (change->kind != FILE_ADDED && !checkout_file_check(root, change, err))
 			return false;
 	}
-	if (!delete_files(root, changes, err))
-		return false;
-	if (!staging_write(root, changes, blobs, err) || !install_files(root, changes, err)) {
+
+	g_autoptr(GPtrArray) staged = staging_write(root, changes, blobs, err);
+	if (!staged || !change_files(root, changes, staged, err)) {
 		staging_discard(root, changes);
 		return false;
 	}
 	return sync_folders(root, changes, err);
 }
 
-void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to)
+bool checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to,
+			GError **err)
 {
-	g_autoptr(FileChanges) reverse = shadow_changes_uncounted(repo, to, from, NULL);
+	g_autoptr(FileChanges) reverse = shadow_changes_uncounted(repo, to, from, err);
 	g_autoptr(FileChanges) ours = file_changes_new();
 
 	if (!reverse)
-		return;
+		return false;
 	for (guint i = 0; i < reverse->count; i++) {
 		const struct file_change *change = &reverse->items[i];
 		if (change->kind != FILE_ADDED &&
@@ -220,10 +207,13 @@ void checkout_take_back(const struct shadow_repo *repo, const char *from, const 
 	g_autoptr(GHashTable) deleted = file_changes_paths_of(ours, FILE_DELETED);
 	for (guint i = 0; i < reverse->count; i++) {
 		const struct file_change *change = &reverse->items[i];
-		if (change->kind == FILE_ADDED && check_nothing_in_way(repo, change, deleted, NULL))
+		const bool was_deleted =
+			change->kind == FILE_ADDED &&
+			!holds_blob(repo->workspace->root, change->path, change->blob);
+		if (was_deleted && check_nothing_in_way(repo, change, deleted, NULL))
 			file_changes_add(ours, change);
 	}
-	checkout_apply(repo, ours, NULL);
+	return !ours->count || checkout_apply(repo, ours, err);
 }
 
 bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,
@@ -234,10 +224,12 @@ bool checkout_recover(const struct shadow_repo *repo, const char *from, const ch
 
 	if (!changes)
 		return false;
+
+	bool recovered = true;
+	for (guint i = 0; recovered && i < changes->count; i++)
+		recovered = checkout_file_recover(root, &changes->items[i], err);
+	/* Until now the staged files have kept the folders that will be needed from being empty. */
 	staging_discard(root, changes);
-	for (guint i = 0; i < changes->count; i++)
-		if (!checkout_file_recover(root, &changes->items[i], err))
-			return false;
 	/* The files that took their places before the kill are in no later plan. */
-	return sync_folders(root, changes, err);
+	return recovered && sync_folders(root, changes, err);
 }

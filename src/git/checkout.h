@@ -33,6 +33,7 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,
 		      GError **err);
 /* After a failure to apply, puts back each file that is as in `to`, and leaves any other. */
-void checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to);
+bool checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to,
+			GError **err);
 /* Whether each file that the changes add or modify has its new content in the checkout. */
 bool checkout_holds(const struct shadow_repo *repo, const struct file_changes *changes);

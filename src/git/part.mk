@@ -9,6 +9,8 @@ libdsh_a_SOURCES += \
 	src/git/checkout.h \
 	src/git/checkout/one_file.c \
 	src/git/checkout/one_file.h \
+	src/git/checkout/paths.c \
+	src/git/checkout/paths.h \
 	src/git/checkout/staging.c \
 	src/git/checkout/staging.h \
 	src/git/commit.c \

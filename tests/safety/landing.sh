@@ -42,6 +42,42 @@ test_every_kind_of_change_lands_and_is_undone() {
 	is "$(cat src)" file
 }
 
+test_folders_and_links_take_each_others_places() {
+	project
+	umask 022
+	mkdir -p "$T/outside/empty" deep/empty
+	echo theirs >"$T/outside/x"
+	chmod 600 "$T/outside/x"
+	chmod 700 src
+	ln -s "$T/outside" link
+	echo x >deep/empty/x
+	git add . && git commit -qm More
+	writes "rm -r link deep; ln -s $T/outside deep; mkdir link src/new; echo new >link/x; mv src/b.txt src/new"
+	dshboard accept "$id"
+	is "$(stat -c %a link/x src | xargs) $(cat link/x deep/x | xargs) $(dirt)" '644 700 new theirs '
+	dshboard undo
+	is "$(cd "$T/outside" && find . | sort | xargs) $(cat link/x deep/empty/x | xargs) $(dirt)" \
+		'. ./empty ./x theirs x '
+}
+
+test_a_full_disk_leaves_the_checkout_as_it_was() {
+	unshare -Urm true 2>/dev/null || skip 'no user namespaces'
+	project
+	chmod 600 src/b.txt
+	writes 'rm a.txt src/b.txt; mkdir src/new; head -c 2M /dev/zero >src/new/large'
+	cp -a src "$T/src"
+	inode=$(stat -c %i a.txt)
+	exits 1 unshare -Urm sh -ec '
+		mount -t tmpfs -o size=1m none src
+		cp -a "$1/." src
+		trap "find src -mindepth 1 -printf %p:%m," EXIT
+		dshboard accept "$2"' sh "$T/src" "$id"
+	has "$said" 'No space left on device'
+	is "$(echo "$said" | tail -n 1)" src/b.txt:600,
+	lacks "$said" 'Part of the change'
+	is "$(state) $(stat -c %i a.txt) $(dirt)" "review $inode "
+}
+
 test_the_users_work_is_neither_lost_nor_committed() {
 	project
 	writes 'echo y >y'

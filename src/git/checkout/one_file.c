@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/file/shared.h"
 #include "base/text.h"
-#include "git/shadow_repo.h"
+#include "git/checkout/paths.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,15 +23,12 @@ static void places_clear(struct places *places)
 }
 AUTOCLEAR(Places, places, places_clear)
 
-/* The hidden name is a hash, since the file's own name may be as long as a name can be. */
 static struct places places_of(const char *root, const struct file_change *change)
 {
 	char *path = g_build_filename(root, change->path, NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, change->path, -1);
 
-	return (struct places){ change, path,
-				g_strdup_printf("%s/.%.16s" SHADOW_LANDING_TEMP, folder, hash) };
+	return (struct places){ change, path, checkout_hidden_path(folder, change, "") };
 }
 
 static GChecksum *begin_blob_id(size_t size)
@@ -169,7 +166,11 @@ bool checkout_file_recover(const char *root, const struct file_change *change, G
 {
 	g_auto(Places) places = places_of(root, change);
 
-	return recover(&places, err);
+	if (!recover(&places, err))
+		return false;
+	if (change->kind == FILE_DELETED)
+		checkout_remove_folders_above(root, change);
+	return true;
 }
 
 /* Puts the file that is aside back, and fails, unless the change may replace it. */
@@ -199,16 +200,8 @@ bool checkout_file_delete(const char *root, const struct file_change *change, GE
 		return false;
 	if (unlink(places.aside) != 0)
 		return fail_errno(err, "cannot remove %s", places.aside);
+	checkout_remove_folders_above(root, change);
 	return true;
-}
-
-void checkout_file_remove_folders(const char *root, const struct file_change *change)
-{
-	g_autofree char *path = g_build_filename(root, change->path, NULL);
-
-	do
-		text_take(&path, g_path_get_dirname(path));
-	while (!text_is(path, root) && rmdir(path) == 0);
 }
 
 /* For a file system that cannot exchange names, such as NFS. The file is missing for a moment. */
@@ -260,6 +253,10 @@ static bool remove_empty_folders(const char *path)
 
 static bool add(const struct places *places, const char *staged, GError **err)
 {
+	g_autofree char *folder = g_path_get_dirname(places->path);
+
+	if (!file_make_folder(folder, 0777, err))
+		return false;
 	if (file_move_to_new_name(staged, places->path))
 		return true;
 	if (errno != EEXIST)
@@ -279,7 +276,9 @@ bool checkout_file_install(const char *root, const struct file_change *change, c
 		installed = add(&places, staged, err);
 	else if (installed)
 		installed = replace(&places, staged, err);
-	if (!installed)
-		unlink(staged);
-	return installed;
+	if (installed)
+		return true;
+	unlink(staged);
+	checkout_remove_folders_above(root, change);
+	return false;
 }

@@ -16,12 +16,11 @@ bool checkout_file_holds(const char *path, const char *blob);
 /* Fails if the file that the change modifies or deletes cannot be replaced without a loss. */
 bool checkout_file_check(const char *root, const struct file_change *change, GError **err);
 
-/* Puts `staged`, which is complete and in the same folder, in the file's place, or removes it. */
+/* Puts the complete file `staged` in the file's place, making its folders, or removes it. */
 bool checkout_file_install(const char *root, const struct file_change *change, const char *staged,
 			   GError **err);
+/* The folders above the file go too, as far as that leaves them empty. */
 bool checkout_file_delete(const char *root, const struct file_change *change, GError **err);
-/* Removes the folders above the file, as far as they are empty. */
-void checkout_file_remove_folders(const char *root, const struct file_change *change);
 /*
  * Deals with a file that a kill has left aside. What a person saved goes back in its place. If
  * they have saved there again, both versions are kept, and this fails with the other's name.

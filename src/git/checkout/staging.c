@@ -2,31 +2,30 @@
 
 #include "base/file/sync.h"
 #include "base/text.h"
-#include "git/checkout/one_file.h"
+#include "git/checkout/paths.h"
 
 #include <unistd.h>
 
-/* The name is a hash, since the file's own name may be as long as a name can be. */
-char *staging_path(const char *root, const struct file_change *change)
+static char *staged_path(const char *folder, const struct file_change *change)
 {
-	g_autofree char *path = g_build_filename(root, change->path, NULL);
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, change->path, -1);
+	return checkout_hidden_path(folder, change, ".new");
+}
 
-	return g_strdup_printf("%s/.%.16s.new" SHADOW_LANDING_TEMP, folder, hash);
+static mode_t permissions_of_new_file(const struct file_change *change)
+{
+	return change->mode == GIT_MODE_EXECUTABLE ? 0777 : 0666;
 }
 
 /* A file keeps its permissions, but for whether it can be run. 0 keeps them whole. */
 static mode_t permissions_for(const char *path, const struct file_change *change)
 {
-	const bool executable = change->mode == GIT_MODE_EXECUTABLE;
 	struct stat st;
 
 	if (change->kind == FILE_MODIFIED && change->mode == change->old_mode)
 		return 0;
 	if (lstat(path, &st) != 0 || !S_ISREG(st.st_mode))
-		return executable ? 0777 : 0666;
-	if (!executable)
+		return permissions_of_new_file(change);
+	if (change->mode != GIT_MODE_EXECUTABLE)
 		return st.st_mode & 0666;
 
 	/* Whoever may read it may now run it. */
@@ -48,52 +47,68 @@ static bool write_content(const struct file_change *change, const struct replace
 	return true;
 }
 
-static bool write_file(const char *root, const struct file_change *change, const char *staged,
-		       struct blob_reader *blobs, GError **err)
+/* Returns the path of the staged file. */
+static char *write_file(const char *root, const struct file_change *change,
+			struct blob_reader *blobs, GError **err)
 {
+	g_autoptr(GPtrArray) folders = checkout_folders_above(root, change);
+	const char *nearest = folders->pdata[folders->len - 1];
+	g_autofree char *staged = staged_path(nearest, change);
 	g_autofree char *path = g_build_filename(root, change->path, NULL);
-	g_autofree char *folder = g_path_get_dirname(path);
-	struct replacement how = { path, staged, .mode = permissions_for(path, change),
+	g_autofree char *own_folder = g_path_get_dirname(path);
+	struct replacement how = { path, staged, .mode = permissions_of_new_file(change),
 				   .durability = FILE_CACHED };
 
+	/* Otherwise `path` may lead through a symlink that is yet to be deleted. */
+	if (text_is(nearest, own_folder))
+		how.mode = permissions_for(path, change);
 	if (!blob_reader_begin(blobs, change->blob, &how.rest))
-		return fail(err, ERR_FAILED, "the saved content of %s is missing", change->path);
-	if (!file_make_folder(folder, 0777, err) || !write_content(change, &how, err))
-		return false;
+		return fail_null(err, ERR_FAILED, "the saved content of %s is missing",
+				 change->path);
+	if (!write_content(change, &how, err))
+		return NULL;
 	if (!blob_reader_end(blobs))
-		return fail(err, ERR_FAILED, "the saved content of %s is damaged", change->path);
-	return true;
+		return fail_null(err, ERR_FAILED, "the saved content of %s is damaged",
+				 change->path);
+	return g_steal_pointer(&staged);
 }
 
-bool staging_write(const char *root, const struct file_changes *changes, struct blob_reader *blobs,
-		   GError **err)
+GPtrArray *staging_write(const char *root, const struct file_changes *changes,
+			 struct blob_reader *blobs, GError **err)
 {
-	g_autoptr(GPtrArray) to_sync = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) staged = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) to_sync = g_ptr_array_new();
 
+	g_ptr_array_set_size(staged, (int)changes->count);
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
 		if (change->kind == FILE_DELETED)
 			continue;
-		g_autofree char *staged = staging_path(root, change);
-		if (!write_file(root, change, staged, blobs, err))
-			return false;
+		staged->pdata[i] = write_file(root, change, blobs, err);
+		if (!staged->pdata[i])
+			return NULL;
 		/* A symlink cannot be opened, and is synced with its folder. */
 		if (change->mode != GIT_MODE_SYMLINK)
-			g_ptr_array_add(to_sync, g_steal_pointer(&staged));
+			g_ptr_array_add(to_sync, staged->pdata[i]);
 	}
-	return file_sync_all(to_sync, err);
+	if (!file_sync_all(to_sync, err))
+		return NULL;
+	return g_steal_pointer(&staged);
 }
 
-/* Version 0.1 staged each file under the bare suffix, and a kill may have left one there. */
+/* Folders may have been made since the file was staged, so it may be in any of those above. */
 static void discard(const char *root, const struct file_change *change)
 {
-	g_autofree char *staged = staging_path(root, change);
-	g_autofree char *folder = g_path_get_dirname(staged);
-	g_autofree char *bare = g_build_filename(folder, SHADOW_LANDING_TEMP, NULL);
+	g_autoptr(GPtrArray) folders = checkout_folders_above(root, change);
 
-	unlink(bare);
-	if (unlink(staged) == 0)
-		checkout_file_remove_folders(root, change);
+	for (guint i = 0; i < folders->len; i++) {
+		g_autofree char *staged = staged_path(folders->pdata[i], change);
+		/* Version 0.1 staged each file under the bare suffix. */
+		g_autofree char *bare =
+			g_build_filename(folders->pdata[i], SHADOW_LANDING_TEMP, NULL);
+		unlink(staged);
+		unlink(bare);
+	}
 }
 
 void staging_discard(const char *root, const struct file_changes *changes)

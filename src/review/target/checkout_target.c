@@ -97,6 +97,19 @@ static char *reason_of(const struct landing *landing, const char *done)
 	return g_strconcat("accepted; ", done, NULL);
 }
 
+/* If the files cannot be put back, that is added to `cause`. */
+static void take_back(const struct shadow_repo *repo, const struct landing *landing, GError *cause)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (checkout_take_back(repo, landing->from, landing->to, &error))
+		return;
+	text_take(&cause->message,
+		  g_strdup_printf("%s. Part of the change may be left in the checkout, since it "
+				  "could not be taken back: %s",
+				  cause->message, error->message));
+}
+
 /* Carries out the landing that the job's record began, and closes `reserve` when it is needed. */
 static bool carry_out(struct open_plan *open_plan, const struct shadow_repo *repo, const char *id,
 		      const struct landing_plan *plan, int *reserve, GError **err)
@@ -106,7 +119,7 @@ static bool carry_out(struct open_plan *open_plan, const struct shadow_repo *rep
 
 	if (!checkout_apply(repo, plan->changes, &error)) {
 		file_close(reserve);
-		checkout_take_back(repo, landing->from, landing->to);
+		take_back(repo, landing, error);
 		return landing_give_up(open_plan, id, g_steal_pointer(&error), err);
 	}
 	g_autofree char *done = commit(repo, landing, plan);
