@@ -40,6 +40,11 @@ struct arena *arena_ref(struct arena *arena)
 	return arena;
 }
 
+bool arena_is_shared(const struct arena *arena)
+{
+	return atomic_load(&arena->refs) > 1;
+}
+
 void arena_unref(struct arena *arena)
 {
 	if (!arena || atomic_fetch_sub(&arena->refs, 1) > 1)
@@ -110,8 +115,10 @@ cJSON *arena_json(struct arena *arena, const cJSON *json)
 
 	measure_tree(json, &size);
 	cJSON *block = g_malloc(size.values * sizeof(cJSON) + size.text_bytes);
+	struct free_space space = { block, (char *)(block + size.values) };
+	cJSON *copy = copy_tree(arena, json, &space);
 	arena_keep(arena, block, g_free);
-	return copy_tree(arena, json, &(struct free_space){ block, (char *)(block + size.values) });
+	return copy;
 }
 
 void arena_keep(struct arena *arena, void *object, GDestroyNotify release)

@@ -12,6 +12,8 @@ struct arena *arena_new(void);
 /* A new arena that keeps `below` alive. */
 struct arena *arena_above(struct arena *below);
 struct arena *arena_ref(struct arena *arena);
+/* Whether it has a reference besides the caller's, as from an arena above it. */
+bool arena_is_shared(const struct arena *arena);
 void arena_unref(struct arena *arena);
 AUTOPTR(Arena, arena, arena_unref)
 

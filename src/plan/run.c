@@ -40,6 +40,11 @@ struct run *run_share(const struct run *run)
 	return copy;
 }
 
+bool run_may_be_shared(const struct run *run)
+{
+	return arena_is_shared(run->arena);
+}
+
 void run_own_jobs(struct run *run)
 {
 	g_autoptr(GArray) shared = run->jobs;

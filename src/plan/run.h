@@ -229,6 +229,8 @@ struct run {
 struct run *run_new(const char *id, const char *name);
 /* A copy that has the same array of jobs. Call run_own_jobs() on either before changing a job. */
 struct run *run_share(const struct run *run);
+/* It is false once all the copies that were made of this run have been freed. */
+bool run_may_be_shared(const struct run *run);
 void run_own_jobs(struct run *run);
 void run_free(struct run *run);
 AUTOPTR(Run, run, run_free)

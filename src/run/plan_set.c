@@ -243,7 +243,8 @@ void plan_set_update(struct plan_set *plan_set, const struct board *board)
 	g_auto(GStrv) names = NULL;
 
 	for (guint i = 0; plan_set->shares_jobs && i < plan_set->open_plans->len; i++)
-		run_own_jobs(plan_set_at(plan_set, i)->run);
+		if (run_may_be_shared(plan_set_at(plan_set, i)->run))
+			run_own_jobs(plan_set_at(plan_set, i)->run);
 	if (board_changed || plan_set->ids_are_behind)
 		plan_set->ids_are_behind = !follow_ids(plan_set->workspace);
 	if (plan_set->scope != PLAN_SET_NAMED)
