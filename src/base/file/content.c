@@ -35,8 +35,11 @@ static char *buffer_new(size_t size)
 	char *buffer = aligned_alloc(HUGE_PAGE, (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
 	if (!buffer)
 		g_error("out of memory");
-	/* The end of the buffer uses small pages if it would leave most of a huge one empty. */
-	madvise(buffer, MAX((size + HUGE_PAGE / 2) / HUGE_PAGE, 1) * HUGE_PAGE, MADV_HUGEPAGE);
+	/* The end of the buffer would leave part of a huge page empty, so it uses small pages. */
+	madvise(buffer, MAX(size / HUGE_PAGE, 1) * HUGE_PAGE, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+	madvise(buffer, size, MADV_POPULATE_WRITE);
+#endif
 	return buffer;
 }
 
