@@ -1,4 +1,5 @@
 /* Starts one of the three front ends: a command, the MCP server or the terminal interface. */
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "mcp/mcp.h"
@@ -10,7 +11,6 @@
 #include "tui/tui.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -70,10 +70,7 @@ int main(int argc, char **argv)
 	if (text_is(argv[1], SUPERVISOR_OPTION))
 		supervisor_run();
 	hold_standard_streams();
-	/* Left to itself, glibc would keep freed copies of a large board, in each thread's heap. */
-	mallopt(M_MMAP_THRESHOLD, 256 << 10);
-	/* With one heap, what a thread has freed serves the others. */
-	mallopt(M_ARENA_MAX, 1);
+	memory_configure();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (!cli_parse(&invocation, argv, &error))

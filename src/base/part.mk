@@ -42,6 +42,8 @@ libdsh_a_SOURCES += \
 	src/base/markdown.h \
 	src/base/mask.c \
 	src/base/mask.h \
+	src/base/memory.c \
+	src/base/memory.h \
 	src/base/network.c \
 	src/base/network.h \
 	src/base/process.c \

@@ -1,6 +1,7 @@
 #include "board/cache.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "board/merge/conflict_text.h"
 #include "board/merge/link_times.h"
 
@@ -41,7 +42,7 @@ static bool file_matches(int fd, const struct board *board)
 }
 
 /* A file can change and keep its times, so a board in memory is reused only if the bytes match. */
-static const struct board *load_board(const struct cache *cache, int fd, GError **err)
+static const struct board *load_board(struct cache *cache, int fd, GError **err)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -53,6 +54,9 @@ static const struct board *load_board(const struct cache *cache, int fd, GError 
 		const struct board *saved = board_as_saved(cache->saved);
 		if (saved)
 			return saved;
+		/* A large change has filled the heap, and the file's text cannot use its gaps. */
+		board_unref(g_steal_pointer(&cache->saved));
+		memory_release_unused();
 	}
 
 	g_autoptr(GBytes) text = file_read_fd(fd, cache->path, STORE_MAX_SIZE, err);

@@ -254,7 +254,7 @@ static int run_op(const struct invocation *invocation, const struct op *op, cJSO
 	if (!text_is(op->name, "doctor"))
 		print_warnings(&session);
 	const bool ok = call(op, &session, args, &reply, &error);
-	output_remark("%s", reply.notice->str);
+	output_remark_text(reply.notice->str);
 	if (!ok)
 		return cli_report(error);
 

@@ -48,6 +48,13 @@ bool output_write(const GString *text)
 	return false;
 }
 
+void output_remark_text(const char *text)
+{
+	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
+
+	fputs(clean, stderr);
+}
+
 void output_remark(const char *format, ...)
 {
 	va_list args;
@@ -55,8 +62,7 @@ void output_remark(const char *format, ...)
 	va_start(args, format);
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	g_autofree char *clean = text_clean(text, TEXT_BLOCK);
-	fputs(clean, stderr);
+	output_remark_text(text);
 }
 
 /* The line that the person types, or NULL at the end of input. The caller frees. */

@@ -27,6 +27,8 @@ void output_paint(GString *out, enum output_style style, const char *clean);
 bool output_write(const GString *text);
 /* Cleans the text and writes it to standard error. */
 void output_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* The same for a text that is ready, and may be long. */
+void output_remark_text(const char *text);
 /* Asks on the terminal; anything but a yes is a no. */
 bool output_confirm(const char *question);
 /* Asks for one of `count` things that are numbered from 1. Returns its index from 0, or -1. */

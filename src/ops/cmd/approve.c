@@ -146,7 +146,18 @@ static void tell_preparation(const struct session *session, const struct copy_se
 			     setup->command);
 }
 
-static bool show_approved(const struct session *session, const struct named_plans *named,
+/* The status reads the journal again, so only the plan is kept, which that reading shares. */
+static bool show_only_plan(const struct session *session, struct named_plans *named,
+			   struct reply *reply, GError **err)
+{
+	g_autofree char *id = g_strdup(named->widest->run->id);
+	G_GNUC_UNUSED g_autoptr(Plan) kept = plan_ref(named->widest->run->plan);
+
+	plan_set_clear(named->plan_set);
+	return status_reply(session, id, PLAN_SET_OPEN, reply, err);
+}
+
+static bool show_approved(const struct session *session, struct named_plans *named,
 			  struct reply *reply, GError **err)
 {
 	const struct run *widest = named->widest->run;
@@ -159,7 +170,7 @@ static bool show_approved(const struct session *session, const struct named_plan
 	if (!ensure_scheduler(session, reply, err))
 		return false;
 	if (named->open_plans->len == 1)
-		return status_reply(session, widest->id, PLAN_SET_OPEN, reply, err);
+		return show_only_plan(session, named, reply, err);
 
 	for (guint i = 0; i < named->open_plans->len; i++)
 		g_ptr_array_add(ids,

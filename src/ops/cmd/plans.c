@@ -32,6 +32,15 @@ static bool check_planner(const struct work_status *status, GError **err)
 		    report->summary);
 }
 
+/* The text of a large plan takes megabytes, so it is not copied. */
+static void move_text_to_notice(struct reply *reply)
+{
+	GString *earlier = reply->notice;
+
+	reply->notice = g_string_prepend(reply->text, earlier->str);
+	reply->text = g_string_truncate(earlier, 0);
+}
+
 static bool plan(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
@@ -60,7 +69,7 @@ static bool plan(const struct session *session, const cJSON *args, struct reply 
 	if (waits && run_question(run))
 		reply->status = ERR_WAITING;
 	if (waits && (session->actor == ACTOR_PERSON || run_question(run)))
-		g_string_append(reply->notice, reply->text->str);
+		move_text_to_notice(reply);
 	g_string_printf(reply->text, "%s\n", id);
 	return true;
 }
