@@ -28,12 +28,22 @@ if [ "$FILE_MB" != 0 ]; then
 	[ ! -e large ] || die 'the file is still there'
 fi
 
-awk -v count="$TASKS" -v seed="$SEED" -f "$DSH_SOURCE/tests/bench/plan.awk" >"$T/plan"
-enter commands
-git init -q
-peak "plan $TASKS tasks" plan --file "$T/plan"
-peak 'approve them' approve P-1
-peak 'their status before' status P-1
+# save_and_approve KIND: does so with a plan of that kind, in a workspace of its own.
+save_and_approve() {
+	awk -v count="$TASKS" -v seed="$SEED" -v kind="$1" -f "$DSH_SOURCE/tests/bench/plan.awk" >"$T/plan"
+	enter "$1"
+	git init -q
+	peak "plan $TASKS $1" plan --file "$T/plan"
+	peak 'approve them' approve P-1
+	peak 'their status before' status P-1
+}
+
+# A plan of prompts needs a model, although nothing is sent to it here.
+model <<-'EOF'
+	rules: []
+EOF
+save_and_approve prompts
+save_and_approve commands
 peak 'run them' run P-1
 peak 'their status after' status P-1
 
