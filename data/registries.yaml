@@ -90,6 +90,10 @@ hosts:
       for dir; do
         grep -hE '^ *("?(@[^ =:]+:)?registry"?[ =]|npmRegistryServer:)' "$dir"/.npmrc "$dir"/.yarnrc*
         grep -ohE '^  resolved "https?://[^/"]+' "$dir/yarn.lock" | sort -u
+        # From version 2 on, yarn's lockfile has no addresses, and its default registry is not npm's.
+        grep -qs '^__metadata:' "$dir/yarn.lock" &&
+          ! grep -qs '^npmRegistryServer:' "$dir/.yarnrc.yml" "$HOME/.yarnrc.yml" &&
+          echo "${YARN_NPM_REGISTRY_SERVER:-https://registry.yarnpkg.com}"
         # npm takes its default registry in a lockfile to mean the configured one.
         grep -ohE '"resolved": "https?://[^/"]+' "$dir/package-lock.json" | sort -u | grep -v '/registry.npmjs.org$'
       done
