@@ -4,6 +4,7 @@ files:
   [no such file, not found, permission denied, cannot open, can't open, could not open, unable to open,
    cannot find, can't find, could not find, cannot access, cannot read, could not read, failed to read,
    cannot stat, does not exist, doesn't exist, bad interpreter, ENOENT, EACCES, NoSuchFile, FileNotFound]
+gitObjects: [unable to read, missing blob, bad object]
 variables:
   [not set, unset, must be set, unbound variable, not defined, undefined, missing, is required,
    is empty, environment variable, KeyError, NotPresent]

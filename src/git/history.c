@@ -378,6 +378,15 @@ bool history_share(const struct shadow_repo *repo, const struct history_target *
 	return true;
 }
 
+char *history_find_withheld(const struct workspace *workspace, const char *text)
+{
+	g_autofree char *dir = workspace_path(workspace, HISTORY_FOLDER);
+	g_autofree char *diverged = g_build_filename(dir, DIVERGED, NULL);
+	char *path = history_packs_find_withheld(dir, text);
+
+	return path ? path : history_packs_find_withheld(diverged, text);
+}
+
 void history_clear(struct history *history)
 {
 	g_free(history->tree);

@@ -39,5 +39,8 @@ struct history_target {
 bool history_share(const struct shadow_repo *repo, const struct history_target *target,
 		   const struct event *cancel, struct history *history, GError **err);
 
+/* Returns the path of a withheld secret whose id is in `text`, or NULL. The caller frees. */
+char *history_find_withheld(const struct workspace *workspace, const char *text);
+
 /* Removes it unless it is being used. The next copy makes it again. */
 void history_remove(const struct workspace *workspace);

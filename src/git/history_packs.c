@@ -278,6 +278,15 @@ bool history_packs_add_replacements(const char *git_dir, GString *refs, GError *
 	return true;
 }
 
+char *history_packs_find_withheld(const char *git_dir, const char *text)
+{
+	g_autoptr(GString) withheld = read_beside(git_dir, WITHHELD, NULL);
+
+	if (!withheld)
+		return NULL;
+	return withhold_find_named(withheld->str, text);
+}
+
 static bool link_or_copy(const char *from, const char *to, GError **err)
 {
 	if (link(from, to) == 0)

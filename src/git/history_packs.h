@@ -24,5 +24,7 @@ bool history_packs_update(const struct git *git, const struct wanted_history *wa
 bool history_packs_can_share(const struct git *git, const char *commit);
 /* Appends the lines for packed-refs that the packs need. */
 bool history_packs_add_replacements(const char *git_dir, GString *refs, GError **err);
+/* As history_find_withheld(). This needs no lock. */
+char *history_packs_find_withheld(const char *git_dir, const char *text);
 /* Links them into `folder`, or copies them where there are no hard links. */
 bool history_packs_link(const char *git_dir, const char *folder, GError **err);

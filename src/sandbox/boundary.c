@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "git/history.h"
 #include "sandbox/registries.h"
 #include "sandbox/toolchain.h"
 
@@ -235,6 +236,24 @@ static char *explain_file(struct diagnosis *diagnosis)
 	return NULL;
 }
 
+static char *explain_history(const struct diagnosis *diagnosis)
+{
+	g_auto(GStrv) lines = complaints(diagnosis, "gitObjects");
+	g_autofree char *said = g_strjoinv("\n", lines);
+
+	if (!*lines)
+		return NULL;
+
+	g_autofree char *path =
+		history_find_withheld(sandbox_repo(diagnosis->sandbox)->workspace, said);
+	if (!path)
+		return NULL;
+	return g_strdup_printf("a copy's history withholds an old version of %s as a secret, so "
+			       "git cannot check, pack or send all of it; clone with '--depth 1', "
+			       "or skip that step",
+			       path);
+}
+
 /* Variables */
 
 static bool matches(const char *text, const char *before, const char *word, const char *after)
@@ -407,8 +426,10 @@ static char *explain_system_call(const struct diagnosis *diagnosis)
 /* What the command itself says comes before what its script only suggests. */
 static char *explain(struct diagnosis *diagnosis)
 {
-	char *explanation = explain_file(diagnosis);
+	char *explanation = explain_history(diagnosis);
 
+	if (!explanation)
+		explanation = explain_file(diagnosis);
 	if (!explanation)
 		explanation = explain_variable(diagnosis, NAMED_IN_OUTPUT);
 	if (!explanation)

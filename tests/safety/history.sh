@@ -120,6 +120,18 @@ test_removed_secrets_are_withheld() {
 	passes 'git show HEAD:.env | grep AGAIN; git diff --exit-code HEAD'
 }
 
+test_a_check_that_needs_a_withheld_secret_says_so() {
+	project
+	echo hunter2 >.env
+	git add .env && git commit -qm 'Add too much'
+	git rm -q .env && git commit -qm 'Remove it'
+	clone='git clone -q file://$PWD /tmp/clone'
+	task "$writer, verify: [\"$clone --depth 1\", \"$clone\", \"git fsck\", \"git gc\"]" 'touch new'
+	dshboard run "$plan" >/dev/null 2>&1 || :
+	is "$(result '[.checks[] | .pass or (.boundary | contains("old version of .env"))] | all')" true
+	is "$(result '[.checks[].pass] | join(" ")')" 'true false false false'
+}
+
 test_a_secret_is_withheld_across_packs_and_in_a_folder() {
 	project
 	mkdir src/.dsh && : >src/.dsh/config.yaml

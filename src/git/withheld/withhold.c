@@ -246,6 +246,19 @@ void withhold_add_refs(const char *record, GString *refs)
 	}
 }
 
+char *withhold_find_named(const char *record, const char *text)
+{
+	g_auto(GStrv) lines = g_strsplit(record, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		g_auto(GStrv) fields = g_strsplit(*line, " ", RECORD_FIELDS);
+		const bool is_file = g_strv_length(fields) == RECORD_FIELDS && *fields[FIELD_PATH];
+		if (is_file && strstr(text, fields[FIELD_ID]))
+			return g_strdup(fields[FIELD_PATH]);
+	}
+	return NULL;
+}
+
 bool withhold_is_outdated(const struct withholding *withholding)
 {
 	GHashTableIter iter;

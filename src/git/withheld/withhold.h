@@ -24,5 +24,7 @@ GString *withhold_secrets(const struct git *git, struct withholding *withholding
 void withhold_read_record(struct withholding *withholding, const char *record);
 /* Appends the record's lines for packed-refs. */
 void withhold_add_refs(const char *record, GString *refs);
+/* Returns the path of a withheld file whose id is in `text`, or NULL. The caller frees. */
+char *withhold_find_named(const char *record, const char *text);
 /* Whether HEAD has a file again that was withheld. */
 bool withhold_is_outdated(const struct withholding *withholding);
