@@ -11,6 +11,10 @@
 #include "workcopy/ignored.h"
 #include "workcopy/lockfiles.h"
 
+#define SETUP_BOUNDARY                                                                             \
+	"the proposed setup command failed, and it reaches only the project's registries; to "     \
+	"give it your whole network in later plans, put it in the configuration as 'setup'"
+
 /* Copies with the same key hold the same files. Only a writable one has run the setup command. */
 static char *cache_key(const struct copy *copy)
 {
@@ -234,11 +238,9 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 	const struct network_policy network = network_for_setup(copy);
 	if (!run_setup(copy, network, err))
 		return false;
-	if (copy->setup_failed && network.access != NETWORK_HOST)
-		log_print(copy->order.log, LOG_NOTICE,
-			  "that ran with %s; to give it your whole network in later plans, put it "
-			  "in the configuration as 'setup'",
-			  copy_setup_reach(&copy->setup));
+	copy->setup_may_need_network = copy->setup_failed && network.access != NETWORK_HOST;
+	if (copy->setup_may_need_network)
+		log_print(copy->order.log, LOG_NOTICE, SETUP_BOUNDARY);
 	/* A worker may have added packages, which the task's own hosts can bring. */
 	if (network_allows_downloads(copy->order.network) && !text_is(tree, copy->order.tree))
 		return run_setup(copy, copy->order.network, err);
@@ -353,6 +355,9 @@ char *copy_explain_failure(const struct copy *copy, const char *script,
 					       .network = copy->order.network,
 					       .copy_ignored = ignored };
 
+	/* Whatever the command missed may be something that the setup was to install. */
+	if (copy->setup_may_need_network)
+		return g_strdup(SETUP_BOUNDARY);
 	return boundary_explain(copy->pool->sandbox, &failed);
 }
 

@@ -30,7 +30,8 @@ struct copy {
 	struct copy_dir *dir;
 	struct mount_list *mounts; /* those of its latest command, or NULL */
 	bool setup_failed;
-	struct shell *shell; /* NULL until copy_session_start() */
+	bool setup_may_need_network; /* it failed with less than the whole network */
+	struct shell *shell;	     /* NULL until copy_session_start() */
 	gint64 writes_since; /* when its files were ready for the first command; 0 before that */
 	char *limit_report;  /* as in struct sandbox_spec; NULL before the first command */
 

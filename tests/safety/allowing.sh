@@ -233,6 +233,9 @@ test_a_proposed_setup_reaches_only_the_registries() {
 	has "$(heads registry)" GET
 	is "$(heads other)$(heads upstream | grep ^CONNECT | cut -d ' ' -f 2)" locked.test:443
 	logged "$id" "as 'setup'"
+	task "$writer, verify: [\"test -e node_modules\"]" 'touch new'
+	dshboard run "$plan" >/dev/null 2>&1 || :
+	has "$(result '.checks[0].boundary')" "as 'setup'"
 	echo "setup: ./get $other" | configure
 	passes true
 	has "$(heads other)" GET
@@ -260,6 +263,10 @@ test_registries_are_those_that_the_tools_name() {
 	printf '"dist": {\n"type": "zip",\n"url": "https://php.test/a"\n},\n"url": "https://b.test"\n' >composer.lock
 	dshboard add Task --host registries >/dev/null
 	is "$(dshboard show T-4 --json | jq -c .network)" '["index.crates.io","static.crates.io","php.test"]'
+	: >package.json
+	echo '__metadata:' >yarn.lock
+	dshboard add Task --host registries >/dev/null
+	has "$(dshboard show T-5 --json | jq -c .network)" registry.yarnpkg.com
 }
 
 run_tests "$@"
