@@ -136,7 +136,7 @@ char *python_find_unrequired(struct copy *copy, const struct shadow_repo *repo,
 	g_autofree char *script = g_strdup_printf("set -- %s%s\n%s", quoted, sources->str,
 						  json_string(settings(), "findProviders"));
 	g_auto(ExecResult) result = { 0 };
-	if (!copy_shell(copy, script, RUN_BY_LAUNCHER, &result, NULL) || !exec_passed(&result))
+	if (!copy_ask(copy, script, &result, NULL) || !exec_passed(&result))
 		return NULL;
 
 	g_auto(GStrv) lines = text_split(result.output->str, "\n");

@@ -55,6 +55,8 @@ enum run_place {
 /* Runs a shell command by exec_run(), and shows it and its output in the log. */
 bool copy_shell(struct copy *copy, const char *script, enum run_place where,
 		struct exec_result *result, GError **err);
+/* Runs a script of our own by the launcher, and keeps it and its output out of the log. */
+bool copy_ask(struct copy *copy, const char *script, struct exec_result *result, GError **err);
 /*
  * Runs a check by the launcher. In a warm copy it leaves out old outputs that could hide a failure,
  * and may start afresh and repeat all checks so far. So run nothing but checks in that copy.

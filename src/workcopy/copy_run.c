@@ -72,15 +72,17 @@ void copy_remove_emptied_folder(struct copy *copy, GString *output)
 	g_string_append_printf(output, "\n[%s]\n", notice);
 }
 
-bool copy_run(struct copy *copy, const char *script, struct network_policy network,
-	      enum run_place where, struct exec_result *result, GError **err)
+/* `log` may be NULL. */
+static bool run_script(struct copy *copy, struct job_log *log, const char *script,
+		       struct network_policy network, enum run_place where,
+		       struct exec_result *result, GError **err)
 {
 	const char *const argv[] = { "/bin/sh", "-c", script, NULL };
 	struct sandbox_spec spec = { .argv = argv,
 				     .network = network,
 				     .use_launcher = where == RUN_BY_LAUNCHER };
 	const struct exec_limits limits = {
-		.log = copy->order.log,
+		.log = log,
 		.time_limit = copy->pool->workspace->config->command_timeout_ms,
 		.cancel = copy->order.cancel,
 		.whole_output_folder = copy->order.whole_output_folder,
@@ -89,8 +91,22 @@ bool copy_run(struct copy *copy, const char *script, struct network_policy netwo
 	g_clear_pointer(&copy->emptied, g_free);
 	if (!copy_fill_spec(copy, &spec, err))
 		return false;
-	log_print(copy->order.log, LOG_COMMAND, "%s", script);
-	if (!exec_run(copy->pool->sandbox, spec, &limits, result, err))
+	if (log)
+		log_print(log, LOG_COMMAND, "%s", script);
+	return exec_run(copy->pool->sandbox, spec, &limits, result, err);
+}
+
+bool copy_ask(struct copy *copy, const char *script, struct exec_result *result, GError **err)
+{
+	if (!copy_make_ready(copy, err))
+		return false;
+	return run_script(copy, NULL, script, copy->order.network, RUN_BY_LAUNCHER, result, err);
+}
+
+bool copy_run(struct copy *copy, const char *script, struct network_policy network,
+	      enum run_place where, struct exec_result *result, GError **err)
+{
+	if (!run_script(copy, copy->order.log, script, network, where, result, err))
 		return false;
 	if (!exec_passed(result)) {
 		g_autofree char *ending = exec_describe(result);
