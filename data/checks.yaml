@@ -65,6 +65,11 @@ files:
     paths: ['*.rs']
     part: '^#\[cfg\(test\)\]\s*(pub )?mod \w+ \{\r?\n((?!\})[^\n]*\n)*+\}'
 
+# What test runners print, as regular expressions.
+reports:
+  lowCoverage: 'does not meet .*threshold|coverage threshold for .* not met|Required test coverage of .* not reached|is less than fail-under'
+  failedTests: '(?i)\b[1-9]\d* (tests? )?(failed|failing|failures?|errors?)\b|\bfail [1-9]|^\s*not ok\b|(?-i:\bFAILED\b)|^Traceback|^\s+at .*:\d+'
+
 # The source code declares these tests, so it would not compile without a new one.
 declaredTests: ['**/src/**/*.rs']
 
@@ -77,7 +82,6 @@ python:
   # cannot do without, it prints the packages that have it, and then those that need one of them.
   # Tests may import pytest, since they are run by it.
   findProviders: |-
-    # Finds the packages behind the modules that this change is the first to import.
     for python in .venv/bin/python venv/bin/python python3; do [ ! -x $python ] || break; done
     $python - "$@" <<'EOF'
     import sys; sys.path = [path for path in sys.path if path]

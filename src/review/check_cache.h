@@ -14,6 +14,8 @@ struct check_run {
 	const char *tree;
 	const char *const *commands;
 	struct installs_seen installs; /* from before the commands started */
+	/* The tree lacks the tests of its new code, so too little coverage alone is no failure. */
+	bool lacks_new_tests;
 };
 
 /* Returns an ending for each command, which the caller frees, or NULL if they are not known. */

@@ -1,6 +1,7 @@
 #include "review/comparison.h"
 
 #include "base/clock.h"
+#include "base/embedded.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -27,10 +28,29 @@ static enum check_ending *unknown_endings(const struct check_run *run)
 	return g_new0(enum check_ending, g_strv_length((char **)run->commands));
 }
 
+static bool reports(const GString *output, const char *what)
+{
+	const char *expression =
+		json_string(json_get(embedded_yaml("checks.yaml"), "reports"), what);
+
+	return g_regex_match_simple(expression, output->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+static enum check_ending ending_of(const struct check_run *run, const struct exec_result *outcome)
+{
+	if (exec_passed(outcome))
+		return CHECK_PASSED;
+	if (run->lacks_new_tests && reports(outcome->output, "lowCoverage") &&
+	    !reports(outcome->output, "failedTests"))
+		return CHECK_NOT_RUN;
+	return CHECK_FAILED;
+}
+
 static void run_commands(struct comparison *comparison, struct copy *copy)
 {
 	const struct check_run *run = &comparison->run;
 	g_autofree enum check_ending *endings = unknown_endings(run);
+	bool all_are_known = true;
 
 	for (guint i = 0; run->commands[i]; i++) {
 		g_auto(ExecResult) outcome = { 0 };
@@ -38,9 +58,10 @@ static void run_commands(struct comparison *comparison, struct copy *copy)
 			return;
 		if (outcome.exit.ending == ENDED_CANCELLED)
 			return;
-		endings[i] = exec_passed(&outcome) ? CHECK_PASSED : CHECK_FAILED;
+		endings[i] = ending_of(run, &outcome);
+		all_are_known = all_are_known && endings[i] != CHECK_NOT_RUN;
 	}
-	if (!copy_doubt(copy))
+	if (all_are_known && !copy_doubt(copy))
 		check_cache_store(run, endings);
 	g_free(comparison->endings);
 	comparison->endings = g_steal_pointer(&endings);

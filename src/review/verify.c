@@ -297,8 +297,11 @@ static void add_test_endings(const struct verifier *verifier, const struct check
 
 	if (tests->new_tests_on_old_code)
 		new_tests = compare_on(verifier, group, tests->new_tests_on_old_code);
-	if (tests->old_tests_on_new_code)
-		old_tests = compare_on(verifier, group, tests->old_tests_on_new_code);
+	if (tests->old_tests_on_new_code) {
+		struct check_run run = run_on(verifier, group, tests->old_tests_on_new_code);
+		run.lacks_new_tests = tests->only_adds_tests;
+		old_tests = comparison_start(verifier->order.pool, &run);
+	}
 	if (new_tests) {
 		const enum check_ending *endings = wait_for(verifier, new_tests);
 		for (guint i = 0; i < group->count; i++)

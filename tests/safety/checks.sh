@@ -194,6 +194,21 @@ test_a_new_test_that_switches_the_others_off() {
 	lands 'echo "new() { :; }" >>lib.sh; echo ". ./lib.sh; new" >tests/new.sh' 'verify: ["sh tests/new.*"]'
 }
 
+test_new_code_may_need_its_new_tests_for_coverage() {
+	tested_project
+	cat >run-tests.sh <<-'EOF'
+	for t in tests/*.sh; do . "./$t" || echo '1 failing'; done
+	if grep -q three lib.sh && [ ! -e tests/a.sh ]; then
+		echo 'ERROR: Coverage for lines (50%) does not meet global threshold (100%)'; exit 1
+	fi
+	EOF
+	new="echo 'three() { echo 3; }' >>lib.sh; echo exit 0 >tests/a.sh"
+	lands "$new"
+	git rm -q tests/a.sh && git checkout -q HEAD^ lib.sh && git commit -qm Back
+	writes "echo 'two() { echo 5; }' >lib.sh; $new"
+	has "$(result '.needsPerson[0].text')" 'may switch them off'
+}
+
 test_an_import_that_no_requirement_brings_is_a_doubt() {
 	python3 -c 'import sys; sys.stdlib_module_names' || skip 'no Python 3.10'
 	project
@@ -229,6 +244,7 @@ test_an_import_that_no_requirement_brings_is_a_doubt() {
 	dshboard stop "$id" >/dev/null
 	writes "echo 'import os.path as p, py_stray.x' >\"it's new.py\""
 	has "$(result '.needsPerson[0].text')" 'imports the Python package py-stray'
+	lacks "$(dshboard log "$id")" importlib
 	writes 'echo import py_stray >app.py; echo Py.Stray >>requirements.txt'
 	is "$(result .needsPerson)" '[]'
 }
