@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define OLD_BACKUP "previous.old"
-#define MANY_CHANGES 100
+#define FEW_CHANGES 100
 
 struct store {
 	char *path, *state;
@@ -250,7 +250,7 @@ static bool overwrite(const char *path, const cJSON *content)
 /* A change holds its row twice and escaped, so many of them cost more than the whole board. */
 static bool is_mostly_changed(const struct board *board)
 {
-	return board_changes(board)->len > MANY_CHANGES &&
+	return board_changes(board)->len > FEW_CHANGES &&
 	       board_changes(board)->len > board_rows(board) / 2;
 }
 
