@@ -10,7 +10,7 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.70 libcjson yaml-0.1])
 PKG_CHECK_MODULES([TUI], [ncursesw])
-dnl Only libcurl's headers are used here: src/base/http.c loads the library on first use.
+dnl Only libcurl's headers are used here: src/base/net/http.c loads the library on first use.
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.68])
 dnl Likewise for src/base/rpc/http_server.c.
 PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.75])

@@ -20,12 +20,6 @@ libdsh_a_SOURCES += \
 	src/base/file/sync.h \
 	src/base/foreground.c \
 	src/base/foreground.h \
-	src/base/host.c \
-	src/base/host.h \
-	src/base/host_entry.c \
-	src/base/host_entry.h \
-	src/base/http.c \
-	src/base/http.h \
 	src/base/identity.c \
 	src/base/identity.h \
 	src/base/json.c \
@@ -44,8 +38,14 @@ libdsh_a_SOURCES += \
 	src/base/mask.h \
 	src/base/memory.c \
 	src/base/memory.h \
-	src/base/network.c \
-	src/base/network.h \
+	src/base/net/host.c \
+	src/base/net/host.h \
+	src/base/net/host_entry.c \
+	src/base/net/host_entry.h \
+	src/base/net/http.c \
+	src/base/net/http.h \
+	src/base/net/network.c \
+	src/base/net/network.h \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/rpc/http_server.c \

@@ -1,6 +1,6 @@
 #include "board/fields.h"
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "base/text.h"
 #include "board/task.h"
 

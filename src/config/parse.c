@@ -1,6 +1,6 @@
 #include "config/parse.h"
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "base/text.h"
 #include "base/yamltree.h"
 

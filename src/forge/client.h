@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "forge/issue.h"
 
 #define FORGE_PAGE_SIZE 100

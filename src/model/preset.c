@@ -1,7 +1,7 @@
 #include "model/preset.h"
 
 #include "base/embedded.h"
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/text.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* Asks a server how much it can hold, and which models it has. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "model/endpoint.h"
 
 /* A number is 0 where the server does not give it. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/log.h"
 #include "model/endpoint.h"
 #include "model/message.h"

@@ -1,7 +1,7 @@
 /* A spec is what a plan says about one of its tasks. */
 #pragma once
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "board/task.h"
 
 #define PLAN_MAX_TRIES 16 /* of one task */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "sandbox/visible.h"
 
 struct host_view {

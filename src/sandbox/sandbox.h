@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "base/process.h"
 #include "git/shadow_repo.h"
 #include "sandbox/visible.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/log.h"
 #include "model/probe.h"
 #include "workcopy/copy.h"

@@ -1,7 +1,7 @@
 /* Lists of hosts, where a name may lead, and what the proxy reads. Nothing here connects. */
 #include "tests/harness.h"
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "base/text.h"
 #include "sandbox/network/address_rule.h"
 #include "sandbox/network/proxy_request.h"

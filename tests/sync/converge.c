@@ -2,7 +2,7 @@
 #include "tests/harness.h"
 
 #include "base/file.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/text.h"
 #include "forge/binding.h"
 #include "forge/issue.h"

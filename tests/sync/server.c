@@ -15,7 +15,7 @@
 #include "tests/sync/pulls.h"
 
 #include "base/file.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>

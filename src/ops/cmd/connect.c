@@ -6,7 +6,7 @@
  */
 #include "ops/cmd/connect.h"
 
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/mask.h"
 #include "base/text.h"
 #include "config/keys.h"

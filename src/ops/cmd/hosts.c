@@ -1,7 +1,7 @@
 /* A person's answers about the hosts that the sandbox has refused. */
 #include "ops/handlers.h"
 
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 #include "base/text.h"
 #include "ops/job_ref.h"
 #include "run/refused_hosts.h"

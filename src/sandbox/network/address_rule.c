@@ -1,6 +1,6 @@
 #include "sandbox/network/address_rule.h"
 
-#include "base/host.h"
+#include "base/net/host.h"
 
 #include <arpa/inet.h>
 #include <string.h>

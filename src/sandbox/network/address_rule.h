@@ -1,7 +1,7 @@
 /* Decides to which addresses a listed name may lead. No I/O. */
 #pragma once
 
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 
 #include <netinet/in.h>
 

@@ -1,7 +1,7 @@
 #include "sandbox/network/allowed_hosts.h"
 
 #include "base/file.h"
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 #include "base/text.h"
 
 #include <unistd.h>

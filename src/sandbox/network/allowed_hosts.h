@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "base/network.h"
+#include "base/net/network.h"
 
 #define HOSTS_FOLDER "hosts"  /* in the state folder */
 #define MOST_REFUSED_HOSTS 50 /* that are kept for one job */

@@ -1,6 +1,6 @@
 #include "sandbox/network/dial.h"
 
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/library.h"
 #include "base/text.h"
 #include "sandbox/network/address_rule.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 
 /* The user's own proxies, as their variables give them. Each may be NULL. */
 struct user_proxies {

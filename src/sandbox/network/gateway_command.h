@@ -2,7 +2,7 @@
 #pragma once
 
 #include "board/workspace.h"
-#include "base/network.h"
+#include "base/net/network.h"
 
 struct gateway_need {
 	const struct workspace *workspace;

@@ -1,6 +1,6 @@
 #include "sandbox/network/proxy_request.h"
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "base/text.h"
 
 #define HTTP_SCHEME "http://"

@@ -1,7 +1,7 @@
 /* Reads the head of what a sandboxed command asks of the proxy. No I/O. */
 #pragma once
 
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 #include "base/json_scan.h"
 
 #define PROXY_LONGEST_HEAD 32768

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "sandbox/network/address_rule.h"

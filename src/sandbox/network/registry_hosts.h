@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "board/workspace.h"
 
 /* In a list of hosts, this word stands for them. */

@@ -1,7 +1,7 @@
 #include "sandbox/network/tunnel.h"
 
 #include "base/file.h"
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 #include "sandbox/network/dial.h"
 #include "sandbox/network/step.h"
 #include "sandbox/network/tunnel_frame.h"

@@ -5,7 +5,7 @@
 #include "scheduler/internal.h"
 
 #include "base/clock.h"
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/text.h"
 
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "worker/agent/relay/forward.h"
 
 #include "base/file.h"
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/mask.h"
 #include "base/text.h"
 #include "worker/agent/relay/oauth.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "worker/agent/relay/check.h"
 
 #define FORWARD_MAX_REPLY ((size_t)256 << 20)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/text.h"
 #include "worker/agent/home.h"
 #include "worker/agent/relay/login_file.h"

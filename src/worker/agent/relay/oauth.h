@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/json.h"
 
 struct oauth_request {

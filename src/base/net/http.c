@@ -1,7 +1,7 @@
-#include "base/http.h"
+#include "base/net/http.h"
 
 #include "base/clock.h"
-#include "base/host.h"
+#include "base/net/host.h"
 #include "base/library.h"
 #include "base/text.h"
 

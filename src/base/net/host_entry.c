@@ -1,6 +1,6 @@
-#include "base/host_entry.h"
+#include "base/net/host_entry.h"
 
-#include "base/network.h"
+#include "base/net/network.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>

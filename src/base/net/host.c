@@ -1,4 +1,4 @@
-#include "base/host.h"
+#include "base/net/host.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
-#include "base/network.h"
+#include "base/net/network.h"
 
-#include "base/host.h"
-#include "base/host_entry.h"
+#include "base/net/host.h"
+#include "base/net/host_entry.h"
 #include "base/text.h"
 
 #define JOB_NAME_LENGTH 24
