@@ -219,14 +219,14 @@ test_a_proposed_setup_still_reaches_less_than_a_persons_own() {
 	cp "$stored"/proposed-setup/P-1.* "$state/plans/open"
 	chmod -R u+w .dsh "$state"
 	exits 0 dshboard run
-	has "$(dshboard log T-1)" "that ran with the project's registries"
+	has "$(dshboard log T-1)" "it reaches only the project's registries"
 
 	# Where the mode approves, the remembered command is used and no other is proposed.
 	rm composer.lock
 	printf 'mode: auto\nallowWrites: true\n' | configure
 	echo 'tasks: [{ id: a, run: "true" }]' | plan
 	exits 0 dshboard run P-2
-	has "$(dshboard log T-2)" "that ran with the project's registries"
+	has "$(dshboard log T-2)" "it reaches only the project's registries"
 }
 
 test_issues_and_a_pull_request() {
