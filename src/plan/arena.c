@@ -1,6 +1,9 @@
 #include "plan/arena.h"
 
 #include <stdatomic.h>
+#include <string.h>
+
+#define COPIES_BLOCK ((size_t)2048)
 
 struct kept_object {
 	void *object;
@@ -12,6 +15,9 @@ struct arena {
 	struct arena *below;
 	GStringChunk *texts;
 	GArray *objects; /* of struct kept_object */
+	/* The unused end of the block that small copies go into. */
+	char *unused;
+	size_t unused_size;
 };
 
 struct arena *arena_new(void)
@@ -65,12 +71,21 @@ const char *arena_text(struct arena *arena, const char *text)
 	return text ? g_string_chunk_insert_const(arena->texts, text) : NULL;
 }
 
+/* A large plan has a small copy for each task, in each thread that reads its journal. */
 const void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
-	void *copy = g_memdup2(bytes, size);
+	const size_t aligned = (size + sizeof(gint64) - 1) / sizeof(gint64) * sizeof(gint64);
 
-	arena_keep(arena, copy, g_free);
-	return copy;
+	if (arena->unused_size < aligned) {
+		arena->unused_size = MAX(aligned, COPIES_BLOCK);
+		arena->unused = g_malloc(arena->unused_size);
+		arena_keep(arena, arena->unused, g_free);
+	}
+
+	char *copy = arena->unused;
+	arena->unused += aligned;
+	arena->unused_size -= aligned;
+	return memcpy(copy, bytes, size);
 }
 
 struct tree_size {
