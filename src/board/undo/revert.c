@@ -127,12 +127,15 @@ static bool revert_row(struct board *board, const struct revert_versions *v, GEr
 		return true;
 	}
 
-	g_autoptr(GString) row = g_string_new_len(v->now.start, (gssize)v->now.len);
+	/* Only a row that has changed again since the step is reverted member by member. */
+	const bool has_changed_again = !span_same(v->now, v->after);
+	const struct span start = has_changed_again ? v->now : v->before;
+	g_autoptr(GString) row = g_string_new_len(start.start, (gssize)start.len);
 	g_autofree char *now = clock_format(time_after(v));
 	g_autofree char *quoted = g_strdup_printf("\"%s\"", now);
 	const char *indent = board_indent(board, 3);
-	if (!revert_members(row, v, v->before, indent, err) ||
-	    !revert_members(row, v, v->after, indent, err))
+	if (has_changed_again && (!revert_members(row, v, v->before, indent, err) ||
+				  !revert_members(row, v, v->after, indent, err)))
 		return false;
 	if (span_same(span_of_string(row), v->now))
 		return true;
