@@ -174,7 +174,7 @@ static bool run_export(const struct session *session, const cJSON *args, struct 
 	if (format < 0 || !reply_read_board(reply, session, err))
 		return false;
 	export_formats[format](reply->text, reply->board);
-	if (export_formats[format] == export_json) {
+	if (export_formats[format] == export_json && !session->prints_only_text) {
 		g_autoptr(GString) line = g_string_new(NULL);
 		span_append_compact(line, span_of_string(reply->text));
 		reply->json = cJSON_CreateRaw(line->str);
