@@ -44,6 +44,16 @@ char *clock_format(gint64 time)
 	return text;
 }
 
+char *clock_format_date(int year, int month, int day)
+{
+	char *text = g_strdup("YYYY-MM-DD");
+
+	write_digits(text, 4, year);
+	write_digits(text + 5, 2, month);
+	write_digits(text + 8, 2, day);
+	return text;
+}
+
 bool clock_parse(const char *text, gint64 *time)
 {
 	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();

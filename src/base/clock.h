@@ -12,6 +12,8 @@ int clock_until(gint64 deadline);
 
 /* "2027-01-02T08:00:00.000Z"; the caller frees. */
 char *clock_format(gint64 time);
+/* "2027-01-02", for a year up to 9999; the caller frees. */
+char *clock_format_date(int year, int month, int day);
 /* Any ISO 8601 date and time, or date; UTC where no zone is given. */
 bool clock_parse(const char *text, gint64 *time);
 /* The same, or a number of seconds or ms since 1970. */

@@ -58,14 +58,24 @@ static const char *append_special(GString *out, const char *p, const char *end,
 	return next;
 }
 
+static const char *skip_printable_ascii(const char *p, const char *end)
+{
+	for (; end - p >= (ptrdiff_t)sizeof(byte_block); p += sizeof(byte_block)) {
+		const size_t stop = block_first((block_at(p) < 0x20) | (block_at(p) == 0x7f));
+		if (stop < sizeof(byte_block))
+			return p + stop;
+	}
+	while (p < end && *p >= 0x20 && *p < 0x7f)
+		p++;
+	return p;
+}
+
 void text_append_clean(GString *out, const char *text, size_t len, enum text_shape shape)
 {
 	const char *end = text + len;
 
 	while (text < end) {
-		const char *p = text;
-		while (p < end && *p >= 0x20 && *p < 0x7f)
-			p++;
+		const char *p = skip_printable_ascii(text, end);
 		g_string_append_len(out, text, p - text);
 		if (p == end)
 			return;

@@ -66,11 +66,13 @@ static bool is_unused(const cJSON *field)
 static struct span file_spelling(const struct board *board, const cJSON *field)
 {
 	const struct span word = span_of(cJSON_GetStringValue(field));
+	const int status = is_name(field->string, "status") ? status_of(word) : -1;
+	const int priority = is_name(field->string, "priority") ? priority_of(word) : -1;
 
-	if (is_name(field->string, "status") && status_of(word) >= 0)
-		return board_status_spelling(board, (enum status)status_of(word));
-	if (is_name(field->string, "priority") && priority_of(word) >= 0)
-		return board_priority_spelling(board, (enum priority)priority_of(word));
+	if (status >= 0)
+		return board_status_spelling(board, (enum status)status);
+	if (priority >= 0)
+		return board_priority_spelling(board, (enum priority)priority);
 	return span_of(NULL);
 }
 
@@ -103,14 +105,24 @@ void edit_store(struct board *board, const char *id, const cJSON *fields)
 	board_put_row(board, id, span_of_string(row));
 }
 
-static cJSON *check_line(const cJSON *field, GError **err)
+/* Returns the field itself if it holds `text`, or else a new value that does. */
+static cJSON *with_text(cJSON *field, const char *text)
 {
-	g_autofree char *text = json_text(field);
-	g_autofree char *line = g_strstrip(g_strdelimit(g_strdup(text_or(text, "")), "\r\n", ' '));
+	if (text_is(cJSON_GetStringValue(field), text))
+		return field;
+	return cJSON_CreateString(text);
+}
+
+static cJSON *check_line(cJSON *field, GError **err)
+{
+	g_autofree char *line = cJSON_IsNull(field) ? g_strdup("") : json_text(field);
 	const bool title = is_name(field->string, "title");
 
-	if (!text && !cJSON_IsNull(field))
+	if (!line)
 		return fail_null(err, ERR_USAGE, "%s must be text", field->string);
+	for (char *line_end = line; (line_end = strpbrk(line_end, "\r\n"));)
+		*line_end = ' ';
+	g_strstrip(line);
 	if (strlen(line) > EDIT_MAX_TITLE)
 		return fail_null(err, ERR_USAGE, "the %s is longer than %d bytes; use the notes",
 				 field->string, EDIT_MAX_TITLE);
@@ -121,7 +133,7 @@ static cJSON *check_line(const cJSON *field, GError **err)
 		name++;
 	if (!*name)
 		return cJSON_CreateNull();
-	return cJSON_CreateString(name);
+	return with_text(field, name);
 }
 
 static cJSON *check_notes(cJSON *field, GError **err)
@@ -188,24 +200,24 @@ static void check_names(cJSON *fields, const cJSON *old, const struct list_field
 	json_set(fields, kind->field, list);
 }
 
-static cJSON *check_status(const cJSON *field, GError **err)
+static cJSON *check_status(cJSON *field, GError **err)
 {
 	g_autofree char *word = json_text(field);
 	enum status status;
 
 	if (!status_parse(word, &status, err))
 		return NULL;
-	return cJSON_CreateString(status_names[status]);
+	return with_text(field, status_names[status]);
 }
 
-static cJSON *check_priority(const cJSON *field, GError **err)
+static cJSON *check_priority(cJSON *field, GError **err)
 {
 	g_autofree char *word = json_text(field);
 	enum priority priority;
 
 	if (!priority_parse(word, &priority, err))
 		return NULL;
-	return cJSON_CreateString(priority_names[priority]);
+	return with_text(field, priority_names[priority]);
 }
 
 static bool means_none(const cJSON *field, const char *text)

@@ -34,6 +34,25 @@ START_TEST(cleans)
 }
 END_TEST
 
+/* Plain text is passed in blocks, so what follows it must be found at each place in a block. */
+START_TEST(cleans_after_any_length_of_plain_text)
+{
+	for (size_t len = 0; len < 40; len++) {
+		g_autofree char *plain = g_strnfill(len, '~');
+		for (size_t i = 0; i < COUNT(cleanings); i++) {
+			g_autofree char *text = g_strconcat(plain, cleanings[i][0], NULL);
+			g_autofree char *expected = g_strconcat(plain, cleanings[i][1], NULL);
+			g_autofree char *clean = text_clean(text, TEXT_BLOCK);
+			ck_assert_str_eq(clean, expected);
+		}
+
+		g_autofree char *with_delete = g_strconcat(plain, "\x7f", plain, NULL);
+		g_autofree char *without = text_clean(with_delete, TEXT_BLOCK);
+		ck_assert_uint_eq(strlen(without), 2 * len);
+	}
+}
+END_TEST
+
 static char *random_bytes(GRand *rand)
 {
 	static const char bytes[] =
@@ -119,6 +138,31 @@ START_TEST(reads_files_as_people_save_them)
 }
 END_TEST
 
+/* Small parts are gathered and large ones are cut into steps, which must not change a byte. */
+START_TEST(parts_of_any_size_are_saved_whole)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(7);
+	g_autoptr(GString) whole = g_string_new(NULL);
+	struct span parts[60];
+
+	for (int number = 0; whole->len < 3 << 20; number++)
+		g_string_append_printf(whole, "%d\n", number);
+
+	const char *rest = whole->str;
+	for (size_t i = 0; i < COUNT(parts); i++) {
+		const int most = i % 20 == 10 ? 700000 : 16000;
+		parts[i] = (struct span){ rest, (size_t)g_rand_int_range(rand, most / 2, most) };
+		rest = span_end(parts[i]);
+	}
+	g_string_truncate(whole, (size_t)(rest - whole->str));
+
+	const struct replacement how = { "a", "a.new", parts, COUNT(parts), 0, FILE_DURABLE };
+	ck_assert(file_replace(&how, NULL));
+	g_autofree char *text = file_read_text("a", G_MAXINT, NULL);
+	ck_assert(text_is(text, whole->str));
+}
+END_TEST
+
 START_TEST(a_torn_line_is_dropped_before_the_next)
 {
 	test_write("log", "one\ntw");
@@ -147,11 +191,13 @@ END_TEST
 void test_suite(TCase *tests)
 {
 	tcase_add_test(tests, cleans);
+	tcase_add_test(tests, cleans_after_any_length_of_plain_text);
 	tcase_add_test(tests, any_bytes_become_printable);
 	tcase_add_test(tests, escaped_json_survives_cleaning);
 	tcase_add_test(tests, folds);
 	tcase_add_test(tests, measures_in_cells);
 	tcase_add_test(tests, reads_files_as_people_save_them);
+	tcase_add_test(tests, parts_of_any_size_are_saved_whole);
 	tcase_add_test(tests, a_torn_line_is_dropped_before_the_next);
 	tcase_add_test(tests, times_round_trip);
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
-#define WRITE_OUT_STEP ((size_t)512 << 10)
+#define WRITE_OUT_STEP ((off_t)512 << 10)
 
 void file_close(int *fd)
 {
@@ -126,6 +126,17 @@ static bool convert_utf16(GBytes **bytes, const char *path, GError **err)
 	return true;
 }
 
+/* GLib hands over the buffer of the last reference, which spares a copy of a large file. */
+static char *take_text(GBytes *bytes)
+{
+	gsize len;
+	char *text = g_bytes_unref_to_data(bytes, &len);
+
+	text = g_realloc(text, len + 1);
+	text[len] = '\0';
+	return text;
+}
+
 char *file_read_text(const char *path, size_t limit, GError **err)
 {
 	g_autoptr(GBytes) bytes = file_read(path, limit, err);
@@ -138,6 +149,9 @@ char *file_read_text(const char *path, size_t limit, GError **err)
 		return fail_null(err, ERR_FAILED, "%s: byte %td is %s; save the file as UTF-8 text",
 				 path, bad - all.start, *bad ? "not UTF-8" : "a NUL");
 	const char *start = scan_of(all).at;
+	const bool needs_no_change = start == all.start && !memchr(start, '\r', all.len);
+	if (needs_no_change)
+		return take_text(g_steal_pointer(&bytes));
 	return text_with_line_feeds(start, (size_t)(span_end(all) - start));
 }
 
@@ -190,18 +204,22 @@ bool file_sync_parent(const char *path)
 }
 
 /* Bytes that will be synced go to the disk while the next ones are still being copied. */
-static bool write_large(int fd, struct span bytes, enum durability durability)
+static bool write_in_steps(int fd, struct span bytes, enum durability durability)
 {
-	while (durability == FILE_DURABLE && bytes.len > WRITE_OUT_STEP) {
-		if (!file_write_all(fd, (struct span){ bytes.start, WRITE_OUT_STEP }))
+	if (durability != FILE_DURABLE)
+		return file_write_all(fd, bytes);
+	for (off_t at = lseek(fd, 0, SEEK_CUR); bytes.len > 0;) {
+		const size_t len = MIN(bytes.len, (size_t)(WRITE_OUT_STEP - at % WRITE_OUT_STEP));
+		if (!file_write_all(fd, (struct span){ bytes.start, len }))
 			return false;
-		bytes = (struct span){ bytes.start + WRITE_OUT_STEP, bytes.len - WRITE_OUT_STEP };
-
-		/* The last page is left out, since writing to it again would wait for the disk. */
-		const off_t whole_pages = lseek(fd, 0, SEEK_CUR) / getpagesize() * getpagesize();
-		sync_file_range(fd, 0, whole_pages, SYNC_FILE_RANGE_WRITE);
+		bytes = (struct span){ bytes.start + len, bytes.len - len };
+		at += (off_t)len;
+		/* A step must be complete, since writing to it again would wait for the disk. */
+		if (at % WRITE_OUT_STEP == 0)
+			sync_file_range(fd, at - WRITE_OUT_STEP, WRITE_OUT_STEP,
+					SYNC_FILE_RANGE_WRITE);
 	}
-	return file_write_all(fd, bytes);
+	return true;
 }
 
 /* Small parts are gathered, so that many changed rows do not cost a system call each. */
@@ -212,13 +230,13 @@ static bool write_parts(int fd, const struct span *parts, size_t nparts, enum du
 
 	for (size_t i = 0; i < nparts; i++) {
 		if (small->len + parts[i].len > gather) {
-			if (!file_write_all(fd, span_of_string(small)))
+			if (!write_in_steps(fd, span_of_string(small), durability))
 				return false;
 			g_string_truncate(small, 0);
 		}
 		if (parts[i].len <= gather)
 			g_string_append_len(small, parts[i].start, (gssize)parts[i].len);
-		else if (!write_large(fd, parts[i], durability))
+		else if (!write_in_steps(fd, parts[i], durability))
 			return false;
 	}
 	return file_write_all(fd, span_of_string(small));

@@ -22,6 +22,9 @@ static void *remove_file(void *path)
 
 void file_removal_start(struct file_removal *removal, const char *path)
 {
+	/* Once a process has had a second thread, each malloc() and free() takes a lock. */
+	if (!file_exists(path))
+		return;
 	removal->path = g_strdup(path);
 	if (pthread_create(&removal->thread, NULL, remove_file, removal->path) != 0)
 		g_clear_pointer(&removal->path, g_free);

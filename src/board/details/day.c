@@ -236,8 +236,8 @@ char *day_format(int day)
 {
 	const GDate date = date_of(day);
 
-	return g_strdup_printf("%04d-%02d-%02d", g_date_get_year(&date), g_date_get_month(&date),
-			       g_date_get_day(&date));
+	return clock_format_date(g_date_get_year(&date), g_date_get_month(&date),
+				 g_date_get_day(&date));
 }
 
 char *day_format_distance(int day, int today)

@@ -131,7 +131,7 @@ static char *format_day(GDateTime *time)
 	int year, month, day;
 
 	g_date_time_get_ymd(time, &year, &month, &day);
-	return g_strdup_printf("%04d-%02d-%02d", year, month, day);
+	return clock_format_date(year, month, day);
 }
 
 char *written_date_day(GDateTime *time)
