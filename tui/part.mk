@@ -65,6 +65,8 @@ libdsh_a_SOURCES += \
 	tui/reconfigure.c \
 	tui/result/changed_words.c \
 	tui/result/changed_words.h \
+	tui/result/counterparts.c \
+	tui/result/counterparts.h \
 	tui/result/decide.c \
 	tui/result/diff_draw.c \
 	tui/result/diff_pager.c \

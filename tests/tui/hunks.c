@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/drop_hunk.h"
 #include "tui/result/changed_words.h"
+#include "tui/result/counterparts.h"
 
 #define ROUNDS 8
 #define MAX_PLACES 3
@@ -225,9 +226,48 @@ START_TEST(a_line_is_paired_with_the_one_that_is_like_it)
 
 	patch_read(patch, G_MAXUINT);
 	for (guint row = 0; row < COUNT(wanted); row++) {
-		g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+		struct counterparts *known = counterparts_new();
 		ck_assert_int_eq(counterpart_of(patch, known, row), wanted[row]);
+		counterparts_free(known);
 	}
+}
+END_TEST
+
+/* Each stretch has no removed and added lines, a few, or more than are compared one by one. */
+static struct patch *random_patch(GRand *rand)
+{
+	static const int lengths[] = { 0, 1, 3, 70 };
+	GString *text = g_string_new("diff --git a/a b/a\n@@ -1,999 +1,999 @@\n");
+
+	for (int stretch = 0; stretch < 12; stretch++) {
+		for (const char *sign = "-+"; *sign; sign++) {
+			const int lines = lengths[g_rand_int_range(rand, 0, COUNT(lengths))];
+			for (int line = 0; line < lines; line++)
+				g_string_append_printf(text, "%cline %d of %d\n", *sign, line,
+						       g_rand_int_range(rand, 0, 3));
+		}
+		g_string_append(text, " context\n");
+	}
+	return patch_new(g_string_free_to_bytes(text));
+}
+
+START_TEST(a_counterpart_does_not_depend_on_earlier_questions)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed((guint32)_i);
+	g_autoptr(Patch) patch = random_patch(rand);
+	struct counterparts *used = counterparts_new(), *fresh = counterparts_new();
+
+	patch_read(patch, G_MAXUINT);
+	for (int round = 0; round < 500; round++) {
+		const guint row = (guint)g_rand_int_range(rand, 0, (gint32)patch->rows->len);
+		const int other = counterpart_of(patch, used, row);
+		counterparts_forget(fresh);
+		ck_assert_int_eq(other, counterpart_of(patch, fresh, row));
+		if (other >= 0)
+			ck_assert_int_eq(counterpart_of(patch, used, (guint)other), (int)row);
+	}
+	counterparts_free(used);
+	counterparts_free(fresh);
 }
 END_TEST
 
@@ -238,4 +278,5 @@ void test_suite(TCase *tests)
 	tcase_add_loop_test(tests, the_words_that_differ_are_marked, 0, COUNT(pairs));
 	tcase_add_test(tests, a_long_stretch_that_differs_is_one_part);
 	tcase_add_test(tests, a_line_is_paired_with_the_one_that_is_like_it);
+	tcase_add_loop_test(tests, a_counterpart_does_not_depend_on_earlier_questions, 0, 5);
 }

@@ -4,6 +4,7 @@
 #include "git/patch.h"
 
 #define DIFF_MAX_SHOWN 65536 /* bytes of one line */
+#define MIN_LIKENESS 0.4     /* the share of two lines that they must have in common */
 
 /* A part of a text, in bytes. */
 struct text_range {
@@ -16,11 +17,8 @@ struct text_range {
  * one part. Both texts are valid UTF-8.
  */
 GArray *changed_words(const char *own, const char *other);
+/* The share of two lines that they have in common, from 0 to 1. */
+double line_likeness(const char *one, const char *other);
 
 /* A line of code as it is shown: without its sign, and with spaces for tabs. The caller frees. */
 char *shown_code(const struct patch *patch, guint row, gsize limit);
-/*
- * Returns the row that `row` replaces or is replaced by, or -1. It looks only at the changed lines
- * around that row. `known` is a table of direct keys, in which it keeps its answers for this patch.
- */
-int counterpart_of(const struct patch *patch, GHashTable *known, guint row);

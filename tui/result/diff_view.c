@@ -35,7 +35,7 @@ static void index_more(struct app *app, struct view *view)
 	if (!diff->patch)
 		return;
 	/* The lines that were changed together may go on in the next slice. */
-	g_hash_table_remove_all(diff->counterparts);
+	counterparts_forget(diff->counterparts);
 	if (patch_read(diff->patch, INDEX_SLICE))
 		app_after(app, view, 0, index_more);
 	else
@@ -79,7 +79,7 @@ static void forget_diff(struct diff_view *diff)
 {
 	g_clear_pointer(&diff->key, g_free);
 	g_clear_pointer(&diff->patch, patch_free);
-	g_clear_pointer(&diff->counterparts, g_hash_table_unref);
+	g_clear_pointer(&diff->counterparts, counterparts_free);
 	diff_ticks_clear(&diff->ticks);
 }
 
@@ -107,7 +107,7 @@ void diff_view_show(struct app *app, struct diff_view *diff, const struct diff_s
 		return;
 	diff->key = g_strdup(key);
 	diff->failed = source->failed;
-	diff->counterparts = g_hash_table_new(NULL, NULL);
+	diff->counterparts = counterparts_new();
 	diff_ticks_init(&diff->ticks, source->id);
 
 	g_autofree char *kept = find_kept(app, source);

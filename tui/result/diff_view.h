@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "tui/result/counterparts.h"
 #include "tui/result/diff_ticks.h"
 
 struct diff_source {
@@ -33,7 +34,7 @@ struct diff_view {
 	struct patch *patch; /* NULL until it has been made */
 	hook_fn *failed;
 	struct diff_ticks ticks;
-	GHashTable *counterparts; /* for counterpart_of() */
+	struct counterparts *counterparts;
 
 	bool in_diff;
 	int cursor;	    /* a line of the doc, or a row of the patch */
