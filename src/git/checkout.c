@@ -6,6 +6,7 @@
 #include "git/blob_reader.h"
 #include "git/checkout/one_file.h"
 #include "git/checkout/paths.h"
+#include "git/checkout/private_paths.h"
 #include "git/checkout/staging.h"
 
 #include <errno.h>
@@ -149,9 +150,11 @@ static bool sync_folders(const char *root, const struct file_changes *changes, G
 }
 
 /* Deletions come first, since a deleted file may be where a folder is to be, or the reverse. */
-static bool change_files(const char *root, const struct file_changes *changes,
+static bool change_files(const struct workspace *workspace, const struct file_changes *changes,
 			 const GPtrArray *staged, GError **err)
 {
+	const char *root = workspace->root;
+
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
 		if (change->kind == FILE_DELETED && !checkout_file_delete(root, change, err))
@@ -159,6 +162,9 @@ static bool change_files(const char *root, const struct file_changes *changes,
 	}
 	for (guint i = 0; i < changes->count; i++) {
 		const struct file_change *change = &changes->items[i];
+		if (change->kind == FILE_ADDED &&
+		    !private_paths_make_folders(workspace, change, err))
+			return false;
 		if (change->kind != FILE_DELETED &&
 		    !checkout_file_install(root, change, staged->pdata[i], err))
 			return false;
@@ -179,10 +185,12 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 		const struct file_change *change = &changes->items[i];
 		if (change->kind != FILE_ADDED && !checkout_file_check(root, change, err))
 			return false;
+		if (!private_paths_note(repo->workspace, change, err))
+			return false;
 	}
 
-	g_autoptr(GPtrArray) staged = staging_write(root, changes, blobs, err);
-	if (!staged || !change_files(root, changes, staged, err)) {
+	g_autoptr(GPtrArray) staged = staging_write(repo->workspace, changes, blobs, err);
+	if (!staged || !change_files(repo->workspace, changes, staged, err)) {
 		staging_discard(root, changes);
 		return false;
 	}

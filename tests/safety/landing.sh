@@ -42,6 +42,31 @@ test_every_kind_of_change_lands_and_is_undone() {
 	is "$(cat src)" file
 }
 
+test_what_was_private_is_so_again_after_an_undo() {
+	project
+	umask 022
+	mkdir -p outer/closed/inner
+	echo x | tee private tool open linked outer/closed/inner/file >outer/closed/private
+	chmod 600 private linked outer/closed/private
+	chmod 750 tool
+	chmod 700 outer/closed
+	git add . && git commit -qm More
+	modes() { find private tool open linked outer -printf '%p %m\n' | sort; }
+	before=$(modes)
+	writes 'rm -r private tool open outer; ln -sf a.txt linked'
+	dshboard accept "$id"
+	test ! -e outer
+	dshboard undo
+	is "$(modes)" "$before"
+
+	chmod 644 private
+	chmod 755 outer/closed
+	before=$(modes)
+	dshboard redo
+	dshboard undo
+	is "$(modes)" "$before"
+}
+
 test_folders_and_links_take_each_others_places() {
 	project
 	umask 022

@@ -253,10 +253,6 @@ static bool remove_empty_folders(const char *path)
 
 static bool add(const struct places *places, const char *staged, GError **err)
 {
-	g_autofree char *folder = g_path_get_dirname(places->path);
-
-	if (!file_make_folder(folder, 0777, err))
-		return false;
 	if (file_move_to_new_name(staged, places->path))
 		return true;
 	if (errno != EEXIST)

@@ -16,7 +16,7 @@ bool checkout_file_holds(const char *path, const char *blob);
 /* Fails if the file that the change modifies or deletes cannot be replaced without a loss. */
 bool checkout_file_check(const char *root, const struct file_change *change, GError **err);
 
-/* Puts the complete file `staged` in the file's place, making its folders, or removes it. */
+/* Puts the complete file `staged` in the file's place, whose folder must exist, or removes it. */
 bool checkout_file_install(const char *root, const struct file_change *change, const char *staged,
 			   GError **err);
 /* The folders above the file go too, as far as that leaves them empty. */

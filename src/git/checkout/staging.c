@@ -3,6 +3,7 @@
 #include "base/file/sync.h"
 #include "base/text.h"
 #include "git/checkout/paths.h"
+#include "git/checkout/private_paths.h"
 
 #include <unistd.h>
 
@@ -11,26 +12,34 @@ static char *staged_path(const char *folder, const struct file_change *change)
 	return checkout_hidden_path(folder, change, ".new");
 }
 
-static mode_t permissions_of_new_file(const struct file_change *change)
+/* A file keeps its permissions, but for whether it can be run. */
+static mode_t permissions_after(mode_t before, const struct file_change *change)
 {
-	return change->mode == GIT_MODE_EXECUTABLE ? 0777 : 0666;
+	if (change->mode != GIT_MODE_EXECUTABLE)
+		return before & 0666;
+
+	/* Whoever may read it may now run it. */
+	const mode_t may_run = (before & 0444) >> 2;
+	return (before & 0777) | may_run;
 }
 
-/* A file keeps its permissions, but for whether it can be run. 0 keeps them whole. */
-static mode_t permissions_for(const char *path, const struct file_change *change)
+static mode_t permissions_of_new_file(const struct workspace *workspace,
+				      const struct file_change *change)
+{
+	return permissions_after(private_paths_permissions(workspace, change), change);
+}
+
+/* 0 keeps the permissions whole. */
+static mode_t permissions_for(const struct workspace *workspace, const char *path,
+			      const struct file_change *change)
 {
 	struct stat st;
 
 	if (change->kind == FILE_MODIFIED && change->mode == change->old_mode)
 		return 0;
 	if (lstat(path, &st) != 0 || !S_ISREG(st.st_mode))
-		return permissions_of_new_file(change);
-	if (change->mode != GIT_MODE_EXECUTABLE)
-		return st.st_mode & 0666;
-
-	/* Whoever may read it may now run it. */
-	const mode_t may_run = (st.st_mode & 0444) >> 2;
-	return (st.st_mode & 0777) | may_run;
+		return permissions_of_new_file(workspace, change);
+	return permissions_after(st.st_mode, change);
 }
 
 static bool write_content(const struct file_change *change, const struct replacement *how,
@@ -48,20 +57,22 @@ static bool write_content(const struct file_change *change, const struct replace
 }
 
 /* Returns the path of the staged file. */
-static char *write_file(const char *root, const struct file_change *change,
+static char *write_file(const struct workspace *workspace, const struct file_change *change,
 			struct blob_reader *blobs, GError **err)
 {
+	const char *root = workspace->root;
 	g_autoptr(GPtrArray) folders = checkout_folders_above(root, change);
 	const char *nearest = folders->pdata[folders->len - 1];
 	g_autofree char *staged = staged_path(nearest, change);
 	g_autofree char *path = g_build_filename(root, change->path, NULL);
 	g_autofree char *own_folder = g_path_get_dirname(path);
-	struct replacement how = { path, staged, .mode = permissions_of_new_file(change),
-				   .durability = FILE_CACHED };
+	struct replacement how = { path, staged, .durability = FILE_CACHED };
 
 	/* Otherwise `path` may lead through a symlink that is yet to be deleted. */
 	if (text_is(nearest, own_folder))
-		how.mode = permissions_for(path, change);
+		how.mode = permissions_for(workspace, path, change);
+	else
+		how.mode = permissions_of_new_file(workspace, change);
 	if (!blob_reader_begin(blobs, change->blob, &how.rest))
 		return fail_null(err, ERR_FAILED, "the saved content of %s is missing",
 				 change->path);
@@ -73,7 +84,7 @@ static char *write_file(const char *root, const struct file_change *change,
 	return g_steal_pointer(&staged);
 }
 
-GPtrArray *staging_write(const char *root, const struct file_changes *changes,
+GPtrArray *staging_write(const struct workspace *workspace, const struct file_changes *changes,
 			 struct blob_reader *blobs, GError **err)
 {
 	g_autoptr(GPtrArray) staged = g_ptr_array_new_with_free_func(g_free);
@@ -84,7 +95,7 @@ GPtrArray *staging_write(const char *root, const struct file_changes *changes,
 		const struct file_change *change = &changes->items[i];
 		if (change->kind == FILE_DELETED)
 			continue;
-		staged->pdata[i] = write_file(root, change, blobs, err);
+		staged->pdata[i] = write_file(workspace, change, blobs, err);
 		if (!staged->pdata[i])
 			return NULL;
 		/* A symlink cannot be opened, and is synced with its folder. */

@@ -11,7 +11,7 @@
  * Stages each change that is not a deletion, durably. The result has, for each change, the path
  * of its staged file or NULL. After a failure, call staging_discard().
  */
-GPtrArray *staging_write(const char *root, const struct file_changes *changes,
+GPtrArray *staging_write(const struct workspace *workspace, const struct file_changes *changes,
 			 struct blob_reader *blobs, GError **err);
 /* Removes what is still staged for these, also by a process that was killed. */
 void staging_discard(const char *root, const struct file_changes *changes);
