@@ -53,6 +53,20 @@ END
 	shows '1 read'
 }
 
+test_a_tab_in_place_of_spaces_is_shown() {
+	project
+	printf '    spaces\n\tkept one\n' >a.txt
+	git commit -qam Indent
+	approved <<-'EOF'
+		tasks: [{ id: a, run: 'sed -i "s/^    /\t/; s/one/two/" a.txt', writeScopes: [a.txt] }]
+	EOF
+	no_model
+	exits 4 dshboard run
+	open_diff
+	shows '+^I  spaces'
+	shows '+    kept two'
+}
+
 test_a_tick_lasts_as_long_as_its_change() {
 	changed "sed -i 's/ 2\$/ two/; s/ 29/ last/' a.txt b.txt"
 	open_diff 160 30

@@ -233,6 +233,31 @@ START_TEST(a_line_is_paired_with_the_one_that_is_like_it)
 }
 END_TEST
 
+START_TEST(lines_of_a_long_run_are_paired_around_an_inserted_one)
+{
+	const int count = 400, inserted = 150;
+	const guint first_removed = 2, first_added = first_removed + count;
+	GString *text = g_string_new("diff --git a/a b/a\n@@ -1,400 +1,401 @@\n");
+
+	for (int line = 0; line < count; line++)
+		g_string_append_printf(text, "-call(%d, beta);\n", line);
+	for (int line = 0; line < count; line++)
+		g_string_append_printf(text, "%s+call(%d, gamma);\n",
+				       line == inserted ? "+/* New. */\n" : "", line);
+
+	g_autoptr(Patch) patch = patch_new(g_string_free_to_bytes(text));
+	struct counterparts *known = counterparts_new();
+	patch_read(patch, G_MAXUINT);
+	for (int line = 0; line < count; line++) {
+		const int place = line < inserted ? line : line + 1;
+		ck_assert_int_eq(counterpart_of(patch, known, first_removed + line),
+				 first_added + place);
+	}
+	ck_assert_int_eq(counterpart_of(patch, known, first_added + inserted), -1);
+	counterparts_free(known);
+}
+END_TEST
+
 /* Each stretch has no removed and added lines, a few, or more than are compared one by one. */
 static struct patch *random_patch(GRand *rand)
 {
@@ -278,5 +303,6 @@ void test_suite(TCase *tests)
 	tcase_add_loop_test(tests, the_words_that_differ_are_marked, 0, COUNT(pairs));
 	tcase_add_test(tests, a_long_stretch_that_differs_is_one_part);
 	tcase_add_test(tests, a_line_is_paired_with_the_one_that_is_like_it);
+	tcase_add_test(tests, lines_of_a_long_run_are_paired_around_an_inserted_one);
 	tcase_add_loop_test(tests, a_counterpart_does_not_depend_on_earlier_questions, 0, 5);
 }

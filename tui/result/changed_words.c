@@ -180,7 +180,7 @@ static bool is_printable_ascii(const char *text, size_t len)
 	return true;
 }
 
-char *shown_code(const struct patch *patch, guint row, gsize limit)
+char *shown_code(const struct patch *patch, guint row, gsize limit, const char *tab)
 {
 	const struct span line = patch_line(patch, row);
 	const size_t len = MIN(line.len, limit);
@@ -194,7 +194,7 @@ char *shown_code(const struct patch *patch, guint row, gsize limit)
 
 	for (const char *at = text + 1; *at; at++) {
 		if (*at == '\t')
-			g_string_append(code, "    ");
+			g_string_append(code, tab);
 		else
 			g_string_append_c(code, *at);
 	}

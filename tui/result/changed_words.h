@@ -20,5 +20,7 @@ GArray *changed_words(const char *own, const char *other);
 /* The share of two lines that they have in common, from 0 to 1. */
 double line_likeness(const char *one, const char *other);
 
-/* A line of code as it is shown: without its sign, and with spaces for tabs. The caller frees. */
-char *shown_code(const struct patch *patch, guint row, gsize limit);
+#define TAB_AS_SPACES "    "
+/* A line of code as it is shown: without its sign, and with `tab` for each tab. The caller frees.
+ */
+char *shown_code(const struct patch *patch, guint row, gsize limit, const char *tab);

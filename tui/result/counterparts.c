@@ -2,8 +2,10 @@
 
 #include "tui/result/changed_words.h"
 
-#define MAX_SEARCHED 64	   /* removed or added lines in a row, among which pairs are sought */
-#define LOOK_AHEAD 8	   /* added lines that a removed one is compared with */
+#define MAX_SEARCHED 64 /* removed or added lines in a row, among which pairs are sought */
+#define LOOK_AHEAD 8	/* added lines that a removed one is compared with */
+#define NEARBY                                                                                     \
+	4 /* lines on each side of its likely place, where a line of a longer run is sought */
 #define COMPARED_BYTES 400 /* of a line, while pairs are sought */
 
 /* Removed lines, and the added lines that follow them. */
@@ -72,12 +74,13 @@ static void remember(GHashTable *known, guint row, int counterpart)
 /* Returns the row from `first` up to `end` that is most like `row`, or -1 if none is like it. */
 static int most_alike(const struct patch *patch, guint row, guint first, guint end)
 {
-	g_autofree char *own = shown_code(patch, row, COMPARED_BYTES);
+	g_autofree char *own = shown_code(patch, row, COMPARED_BYTES, TAB_AS_SPACES);
 	double highest = MIN_LIKENESS;
 	int best = -1;
 
 	for (guint candidate = first; candidate < end; candidate++) {
-		g_autofree char *other = shown_code(patch, candidate, COMPARED_BYTES);
+		g_autofree char *other =
+			shown_code(patch, candidate, COMPARED_BYTES, TAB_AS_SPACES);
 		const double likeness = line_likeness(own, other);
 		if (likeness > highest) {
 			highest = likeness;
@@ -113,11 +116,39 @@ static void pair_by_likeness(const struct patch *patch, GHashTable *known,
 
 static int counterpart_by_place(struct replaced_lines lines, guint row)
 {
-	if (lines.removed != lines.added)
-		return -1;
 	if (row < lines.first_added)
 		return (int)(lines.first_added + row - lines.first_removed);
 	return (int)(lines.first_removed + row - lines.first_added);
+}
+
+/*
+ * In a long run, a line has moved by at most the difference between the two numbers of lines, and
+ * likely by its share of that difference. Only the lines around that place are compared with it.
+ */
+static int most_alike_nearby(const struct patch *patch, struct replaced_lines lines, guint row)
+{
+	const bool is_removed = row < lines.first_added;
+	const gint64 place = row - (is_removed ? lines.first_removed : lines.first_added);
+	const gint64 own_count = is_removed ? lines.removed : lines.added;
+	const gint64 other_count = is_removed ? lines.added : lines.removed;
+	const gint64 other_first = is_removed ? lines.first_added : lines.first_removed;
+	const gint64 difference = other_count - own_count;
+	const gint64 likely_move = difference * place / own_count;
+	const gint64 least_move = MAX(likely_move - NEARBY, MIN(difference, 0));
+	const gint64 most_move = MIN(likely_move + NEARBY, MAX(difference, 0));
+	const gint64 first = MAX(place + least_move, 0);
+	const gint64 end = MIN(place + most_move + 1, other_count);
+
+	return most_alike(patch, row, (guint)(other_first + first), (guint)(other_first + end));
+}
+
+static int counterpart_nearby(const struct patch *patch, struct replaced_lines lines, guint row)
+{
+	const int best = most_alike_nearby(patch, lines, row);
+
+	if (best < 0 || most_alike_nearby(patch, lines, (guint)best) != (int)row)
+		return -1;
+	return best;
 }
 
 static bool is_among(struct replaced_lines lines, guint row)
@@ -134,9 +165,15 @@ int counterpart_of(const struct patch *patch, struct counterparts *known, guint 
 
 	const struct replaced_lines lines = known->last;
 	const bool is_long = MAX(lines.removed, lines.added) > MAX_SEARCHED;
-	if (is_long || (lines.removed == 1 && lines.added == 1))
+	if (lines.removed == 0 || lines.added == 0)
+		return -1;
+	if (lines.removed == lines.added && (is_long || lines.removed == 1))
 		return counterpart_by_place(lines, row);
-	if (!g_hash_table_contains(known->of_rows, GUINT_TO_POINTER(row)))
+
+	const bool is_known = g_hash_table_contains(known->of_rows, GUINT_TO_POINTER(row));
+	if (!is_known && is_long)
+		remember(known->of_rows, row, counterpart_nearby(patch, lines, row));
+	else if (!is_known)
 		pair_by_likeness(patch, known->of_rows, lines);
 	return GPOINTER_TO_INT(g_hash_table_lookup(known->of_rows, GUINT_TO_POINTER(row)));
 }

@@ -7,6 +7,7 @@
 #define MIN_DIGITS 3   /* of the column of line numbers */
 #define BYTES_A_CELL 4 /* enough for all text but a pile of combining marks */
 #define CARRIAGE_RETURN "^M"
+#define VISIBLE_TAB "^I  "
 
 struct code_style {
 	const char *sign;
@@ -41,11 +42,21 @@ static bool ends_with_return(const struct patch *patch, guint row)
 	return line.start[line.len - 1] == '\r';
 }
 
-/* A carriage return at the end is shown only where the line's counterpart has none. */
+static bool has_spaces_and_no_tab(const struct patch *patch, guint row)
+{
+	const struct span line = patch_line(patch, row);
+	const size_t len = MIN(line.len, DIFF_MAX_SHOWN);
+
+	return !memchr(line.start, '\t', len) && memmem(line.start, len, "  ", 2);
+}
+
+/* Tabs, and a carriage return at the end, are shown only where the line's counterpart has none. */
 static char *code_of(const struct diff_view *diff, guint row, gsize limit)
 {
-	g_autofree char *code = shown_code(diff->patch, row, limit);
 	const int other = counterpart_of(diff->patch, diff->counterparts, row);
+	const bool shows_tabs = other >= 0 && has_spaces_and_no_tab(diff->patch, (guint)other);
+	g_autofree char *code =
+		shown_code(diff->patch, row, limit, shows_tabs ? VISIBLE_TAB : TAB_AS_SPACES);
 
 	if (other >= 0 && ends_with_return(diff->patch, row) &&
 	    !ends_with_return(diff->patch, (guint)other))
