@@ -23,6 +23,9 @@ const char *session_by(const struct session *session);
 /* Commits as a step of the history. */
 bool session_commit(const struct session *session, struct transaction *transaction,
 		    const char *label, GError **err);
+/* Adds a step for a change that has been made to a result. A failure is only a notice. */
+void session_note_dropped(const struct session *session, const char *label,
+			  const struct dropped *dropped, struct reply *reply);
 /* Reads the board into the reply, with its notices. */
 const struct board *reply_read_board(struct reply *reply, const struct session *session,
 				     GError **err);

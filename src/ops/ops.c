@@ -229,6 +229,18 @@ bool session_commit(const struct session *session, struct transaction *transacti
 	return true;
 }
 
+void session_note_dropped(const struct session *session, const char *label,
+			  const struct dropped *dropped, struct reply *reply)
+{
+	const struct author author = { .label = label, .by = session_by(session) };
+	g_auto(Transaction) transaction = { 0 };
+	g_autoptr(GError) error = NULL;
+
+	if (!store_begin(session->workspace->store, &transaction, &error) ||
+	    !history_add_dropped(transaction.history_dir, &author, dropped, &error))
+		reply_notice(reply, "it is done, but cannot be undone: %s", error->message);
+}
+
 const struct board *reply_read_board(struct reply *reply, const struct session *session,
 				     GError **err)
 {

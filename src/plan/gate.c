@@ -89,6 +89,24 @@ static bool refuse_in_state(const struct job *job, const char *consequence, GErr
 		    consequence);
 }
 
+/* A model goes on from the edited files, but a command or a new conversation starts without them.
+ */
+static bool keeps_edits(const struct gate_request *request, GError **err)
+{
+	const struct job *job = request->job;
+	const bool is_dispatched =
+		request->decision == DECIDE_DISPATCH || request->decision == DECIDE_FORCE;
+	const bool starts_afresh =
+		is_dispatched || (job->spec->run && starts_work(request->decision));
+
+	if (!starts_afresh || job->state != STATE_REVIEW || !job->edited_by_person)
+		return true;
+	return fail(err, ERR_CONFLICT,
+		    "%s would start afresh, and lose the edits to its result; 'open %s' edits it "
+		    "further, and 'stop %s' discards it",
+		    job->id, job->id, job->id);
+}
+
 /* These rules hold for everybody. */
 static bool fits_state(const struct gate_request *request, GError **err)
 {
@@ -115,6 +133,10 @@ static bool fits_state(const struct gate_request *request, GError **err)
 		if (job->state == STATE_PASSED)
 			return fail(err, ERR_FAILED, "%s has passed, so there is nothing to stop",
 				    job->id);
+		return true;
+	case DECIDE_RESTORE:
+		if (!job->result_discarded)
+			return refuse_in_state(job, "no discarded result to bring back", err);
 		return true;
 	case DECIDE_FEEDBACK:
 		if (!job_has_feedback(job))
@@ -294,6 +316,7 @@ static bool model_may(const struct gate_request *request, GError **err)
 	case DECIDE_DISPATCH:
 	case DECIDE_FORCE:
 		return model_may_start(request, err);
+	case DECIDE_RESTORE:
 	case DECIDE_RESUME:
 	case DECIDE_CHOOSE:
 	case DECIDE_ACCEPT:
@@ -335,9 +358,9 @@ bool gate_allows(const struct gate_request *request, GError **err)
 		return try_gate_allows(request, err);
 	if (approved && !fits_state(request, err))
 		return false;
-	if (request->actor == ACTOR_MODEL)
-		return model_may(request, err);
-	return true;
+	if (request->actor == ACTOR_MODEL && !model_may(request, err))
+		return false;
+	return !approved || keeps_edits(request, err);
 }
 
 bool gate_allows_changes(const struct job *job, GError **err)

@@ -16,6 +16,7 @@ enum decision {
 	DECIDE_FORWARD,	 /* give those findings to one of the writers */
 	DECIDE_FEEDBACK, /* give a worker what came back from its pull request */
 	DECIDE_STOP,
+	DECIDE_RESTORE, /* have the result that a stop discarded wait again */
 	DECIDE_RESUME,
 	DECIDE_DISPATCH,
 	DECIDE_FORCE, /* dispatch without waiting for its dependencies */

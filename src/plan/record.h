@@ -24,6 +24,7 @@ enum record_kind {
 	RECORD_AMEND,	 /* amended: it replaces the last result */
 	RECORD_WAIT,	 /* reason: why a job cannot go on */
 	RECORD_STOP,
+	RECORD_RESTORE, /* the result that a stop discarded waits again */
 	RECORD_RESUME,
 	RECORD_DISPATCH, /* force */
 	RECORD_ALLOW,	 /* allowance_from */
@@ -36,7 +37,7 @@ enum record_kind {
 	RECORD_PULL,	/* pull: all that is known of a pull request */
 	RECORD_CHOOSE,	/* the job is a try, which becomes its task's result */
 };
-#define RECORD_KIND_COUNT 24
+#define RECORD_KIND_COUNT 25
 
 struct journal_header {
 	gint64 version;

@@ -94,6 +94,8 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 		job->accepted = false;
 	if (state == STATE_REVIEW || state == STATE_PASSED)
 		job->mends_findings = false;
+	if (state != STATE_STOPPED)
+		job->result_discarded = false;
 	job->state = state;
 	job->reason = arena_text(run->arena, reason);
 	job->ready_since = 0;

@@ -132,8 +132,9 @@ struct job {
 				  */
 	bool stopping : 1;	 /* it must end; `stale` if it then runs again */
 	bool stale : 1;
-	bool by_hand : 1;      /* passed without a result */
-	bool at_token_cap : 1; /* it paused at maxPlanTokens, which has not been lifted since */
+	bool result_discarded : 1; /* by a stop, and nothing has happened to it since */
+	bool by_hand : 1;	   /* passed without a result */
+	bool at_token_cap : 1;	   /* it paused at maxPlanTokens, which has not been lifted since */
 
 	/* What a model must leave alone; see gate.h. */
 	bool stopped_by_person : 1;

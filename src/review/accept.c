@@ -276,6 +276,21 @@ static bool check_person_accepts_pull(const struct open_plan *open_plan,
 	return true;
 }
 
+/* A task that was taken out of its plan keeps its job until the plan is approved again. */
+static bool check_card_is_there(const struct plan_set *plan_set, const struct open_plan *open_plan,
+				const struct job *job, GError **err)
+{
+	const bool plan_is_on_board = open_plan->rev && !plan_set->ids_are_behind;
+
+	if (!plan_is_on_board || job->landing ||
+	    board_find_summary(plan_set->plans->board, job->id))
+		return true;
+	return fail(err, ERR_WAITING,
+		    "%s has left the board, so its result cannot be accepted; 'approve %s' goes on "
+		    "without its work",
+		    job->id, open_plan->run->id);
+}
+
 bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct acceptance_order *order, GError **err)
 {
@@ -286,7 +301,8 @@ bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		return false;
 	for (guint i = 0; i < jobs->len; i++) {
 		const struct job *job = jobs->pdata[i];
-		if (!gate_allows_changes(job, err))
+		if (!check_card_is_there(plan_set, open_plan, job, err) ||
+		    !gate_allows_changes(job, err))
 			return false;
 		if (!order->force && has_unapproved_checks(plan_set, open_plan, job))
 			return fail(err, ERR_WAITING,

@@ -169,6 +169,36 @@ static bool revert_drop(const struct workspace *workspace, struct transaction *t
 	return note_job_step_reverted(plan_set, transaction, step, err);
 }
 
+/* An undo has the result wait again, and a redo discards it again. */
+static bool revert_discard(const struct workspace *workspace, struct transaction *transaction,
+			   const struct step *step, struct undo_outcome *outcome, GError **err)
+{
+	const struct dropped *dropped = &step->dropped;
+	const bool is_undo = step->direction == HISTORY_UNDO;
+	g_autoptr(PlanSet) plan_set = plan_set_open(workspace, PLAN_SET_NAMED, err);
+	g_autofree char *id = NULL;
+
+	if (!plan_set)
+		return false;
+	struct open_plan *open_plan = plan_set_find_job(plan_set, dropped->job, &id, err);
+	const struct job *job = open_plan ? decide_find(open_plan, id, err) : NULL;
+	if (!job)
+		return false;
+	const bool has_result = job->result_discarded || job->state == STATE_REVIEW;
+	if (!has_result || job->attempts != dropped->discarded_attempt)
+		return fail(err, ERR_CONFLICT, "%s has gone on since, and is %s now", id,
+			    state_names[job->state]);
+
+	const struct decision_request request = { ACTOR_PERSON,
+						  is_undo ? DECIDE_RESTORE : DECIDE_STOP, id };
+	outcome->unchanged = is_undo != job->result_discarded;
+	if (!outcome->unchanged && !decide_job(plan_set, open_plan, &request, err))
+		return false;
+	outcome->reverted = true;
+	outcome->queued = open_plan->run->counts[STATE_QUEUED] > 0;
+	return note_job_step_reverted(plan_set, transaction, step, err);
+}
+
 static char *plan_of_row(const char *row)
 {
 	return json_span_text(span_get(span_of(row), "plan"));
@@ -200,9 +230,8 @@ static bool check_no_work_is_lost(const struct workspace *workspace,
 		if (job && job->state == STATE_RUNNING)
 			return fail(err, ERR_CONFLICT, "%s is running; stop it first", change->id);
 		if (job && job->state == STATE_REVIEW)
-			return fail(err, ERR_CONFLICT,
-				    "%s has a result that waits in review; 'stop %s' discards it",
-				    change->id, change->id);
+			return fail(err, ERR_CONFLICT, "%s has a result that waits in review",
+				    change->id);
 	}
 	return true;
 }
@@ -274,6 +303,8 @@ bool undo_revert(const struct workspace *workspace, struct transaction *transact
 	if (!step->changes)
 		return fail(err, ERR_CONFLICT, "its line in %s/history.jsonl is damaged",
 			    transaction->history_dir);
+	if (step->dropped.discarded_attempt)
+		return revert_discard(workspace, transaction, step, outcome, err);
 	if (step->dropped.job)
 		return revert_drop(workspace, transaction, step, outcome, err);
 	if (!step->accepted.job && !step->changes->child)

@@ -294,6 +294,24 @@ bool cards_check(const struct workspace *workspace, const struct board *board,
 	return check_plain_cards(before, board, err);
 }
 
+bool cards_check_no_result_leaves(const struct workspace *workspace, const struct board *board,
+				  GError **err)
+{
+	g_autoptr(PlanSet) plan_set = NULL;
+	g_autoptr(GArray) edits = edits_of(workspace, board, &plan_set);
+
+	for (guint i = 0; i < edits->len; i++) {
+		const struct card_edit *edit = &g_array_index(edits, struct card_edit, i);
+		if (!edit->after && edit->job && edit->job->state == STATE_REVIEW)
+			return fail(
+				err, ERR_WAITING,
+				"%s has a result that waits in review; accept it, or discard it "
+				"with 'stop %s'",
+				edit->job->id, edit->job->id);
+	}
+	return true;
+}
+
 /* A job that started since the check keeps running, and its card goes back to its column. */
 static bool record_move_locked(const struct card_edit *edit, GError **err)
 {

@@ -12,6 +12,9 @@ enum cards_editor {
 /* Refuses changes to the board that would get around a plan's run. */
 bool cards_check(const struct workspace *workspace, const struct board *board,
 		 enum cards_editor editor, GError **err);
+/* Refuses to take a card off the board while its result waits, since only undo brings that back. */
+bool cards_check_no_result_leaves(const struct workspace *workspace, const struct board *board,
+				  GError **err);
 /* After the commit: tells the plans concerned. */
 bool cards_follow(const struct workspace *workspace, const struct transaction *transaction,
 		  enum cards_editor editor, GError **err);

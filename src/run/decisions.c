@@ -431,6 +431,10 @@ static bool decide_locked(const struct plan_set *plan_set, struct open_plan *ope
 		return send_feedback(open_plan, job, request->actor, err);
 	case DECIDE_STOP:
 		return stop(open_plan, job, request->actor, err);
+	case DECIDE_RESTORE:
+		return journal_append(open_plan->journal,
+				      &(struct record){ RECORD_RESTORE, job->id }, FILE_DURABLE,
+				      err);
 	case DECIDE_RESUME:
 		return resume(open_plan, job, err);
 	case DECIDE_DISPATCH:

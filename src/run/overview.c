@@ -161,6 +161,17 @@ static bool is_stuck(const struct overview *overview, const struct run *run, con
 	       ready_wait_reason(&overview->context, run, job) == WAIT_TOKENS;
 }
 
+/* A plan that was removed runs no more, but its results wait again if an undo brings it back. */
+static void add_returned_results(struct overview *overview, const struct plan_summary *plan)
+{
+	for (guint i = 0; plan->run->counts[STATE_REVIEW] && i < plan->run->tasks; i++) {
+		const struct inbox_item item = { INBOX_RESULT, plan, run_job(plan->run, i) };
+		if (item.job->state == STATE_REVIEW &&
+		    board_find_summary(overview->board, item.job->id))
+			g_array_append_val(overview->inbox, item);
+	}
+}
+
 static void fill_inbox(struct overview *overview, const struct plan_summary *plan)
 {
 	const struct run *run = plan->run;
@@ -171,8 +182,12 @@ static void fill_inbox(struct overview *overview, const struct plan_summary *pla
 		g_array_append_vals(overview->inbox, &(struct inbox_item){ INBOX_STUCK, plan }, 1);
 		return;
 	}
-	if (run->discarded || run_is_chat(run))
+	if (run_is_chat(run))
 		return;
+	if (run->discarded) {
+		add_returned_results(overview, plan);
+		return;
+	}
 	if (run->counts[STATE_DRAFT] && !run_is_being_planned(run) && !plan->runs_elsewhere)
 		g_array_append_vals(
 			overview->inbox,

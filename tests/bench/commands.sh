@@ -104,6 +104,7 @@ results() {
 	ours drop drop "$result" src/aa
 	ours accept accept "$result"
 	ours 'undo a landing' undo
+	ours discard stop "$result"
 	ours reject reject "$result" Again
 	ours dispatch dispatch "$result"
 	dshboard rm "$id" >/dev/null

@@ -242,7 +242,8 @@ test_undoing_a_lower_acceptance_restores_the_order() {
 	dshboard undo
 	dshboard stop T-1
 	is "$(states)" 'stopped queued'
-	exits 3 dshboard redo
+	exits 1 dshboard redo
+	has "$said" 'nothing to redo'
 	test ! -e new.txt
 }
 

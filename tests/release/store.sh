@@ -98,7 +98,8 @@ make_pull_request() {
 	dshboard sync
 }
 
-# P-2 with T-6 to T-8: a stack that was checked as a whole. A file was dropped from T-8.
+# P-2 with T-6 to T-8: a stack that was checked as a whole. T-8 was discarded and brought back,
+# and a file was dropped from it.
 make_stack() {
 	next_plan <<-'EOF'
 		summary: A stack
@@ -108,6 +109,8 @@ make_stack() {
 		- { id: beside, run: echo b >beside; echo x >extra, writeScopes: [beside, extra] }
 	EOF
 	exits 4 dshboard run "$plan"
+	dshboard stop T-8
+	dshboard undo
 	dshboard drop T-8 extra
 	dshboard say T-6 'Look again'
 	exits 4 dshboard run "$plan"

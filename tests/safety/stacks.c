@@ -217,12 +217,22 @@ static void decide(struct world *world, struct job *job, enum decision decision,
 	apply(world, job, (struct record){ kind });
 }
 
+static void restore(struct world *world, struct job *job)
+{
+	apply(world, job, (struct record){ RECORD_RESTORE });
+	account_of(world, job)->must_stay = spec_has_network(job->spec) || job->edited_by_person;
+	if (job->state == STATE_REVIEW)
+		world->fates[account_of(world, job)->version] = WAITING;
+}
+
 static void move_as_person(struct world *world, struct job *job)
 {
 	const int move = pick(world, 10);
 
 	if (move < 3 && may_accept(world, job))
 		pass(world, job);
+	else if (move < 3 && allows(world, job, DECIDE_RESTORE))
+		restore(world, job);
 	else if (move == 3 && job->accepted)
 		undo(world, job);
 	else if (move == 4 && job->state == STATE_REVIEW)

@@ -162,11 +162,16 @@ test_only_the_same_result_is_accepted_again() {
 	dshboard open "$id" --done
 	exits 3 dshboard redo
 	has "$said" "'dshboard redo --skip' passes over it"
+	dshboard accept "$id"
+	dshboard dispatch "$id"
+	exits 4 dshboard run
+	dshboard accept "$id"
+	dshboard undo
 	dshboard dispatch "$id"
 	exits 4 dshboard run
 	exits 3 dshboard redo
 	has "$said" 'T-1 has run again since'
-	test ! -e one
+	test ! -e two
 }
 
 test_an_acceptance_is_not_undone_for_a_later_result() {
@@ -216,6 +221,102 @@ test_undoing_a_dispatch_discards_no_result() {
 	exits 3 dshboard undo
 	has "$said" "cannot undo 'dispatch T-1' (by you): T-1 has a result that waits in review"
 	has "$(dshboard diff T-1)" +new
+}
+
+test_a_discarded_result_comes_back() {
+	project
+	writes 'echo new >new'
+	echo mine >"$(dshboard open "$id")/mine"
+	dshboard open "$id" --done
+	dshboard stop "$id"
+	dshboard stop "$id"
+	is "$(dshboard undo) $(state) $(changes)" "undid stop $id (by you) review A mine, A new"
+	has "$(dshboard inbox)" "$id"
+	dshboard redo
+	is "$(state)" stopped
+	dshboard undo
+	dshboard accept "$id"
+	is "$(cat mine new | xargs)" 'mine new'
+}
+
+test_a_discard_is_not_undone_once_its_task_has_gone_on() {
+	project
+	writes 'echo new >new'
+	dshboard stop "$id"
+	dshboard resume "$id"
+	exits 3 dshboard undo
+	has "$said" "$id has gone on since, and is queued now"
+	exits 4 dshboard run
+	dshboard stop "$id"
+	dshboard undo --skip
+	exits 3 dshboard undo
+	is "$(state)" stopped
+}
+
+stack_of_two() {
+	project
+	approved <<-'EOF'
+		tasks:
+		- { id: low, run: echo 1 >low, writeScopes: [low] }
+		- { id: high, run: cp low high, writeScopes: [high], dependsOn: low }
+	EOF
+	exits 4 dshboard run
+}
+
+test_the_work_above_a_discarded_result_comes_back_too() {
+	stack_of_two
+	dshboard stop T-1
+	dshboard undo
+	exits 4 dshboard run
+	dshboard accept P-1
+	is "$(cat low high | xargs)" '1 1'
+}
+
+test_the_result_of_a_removed_task_does_not_land() {
+	stack_of_two
+	dshboard rm T-1
+	for accepted in P-1 T-1; do
+		exits 4 dshboard accept "$accepted" --force
+		has "$said" "T-1 has left the board, so its result cannot be accepted; 'approve P-1'"
+	done
+	test ! -e low
+	dshboard undo
+	dshboard accept P-1
+	is "$(cat low high | xargs)" '1 1'
+}
+
+test_results_wait_again_when_their_plan_comes_back() {
+	stack_of_two
+	for archived in T-1 P-1; do
+		exits 4 dshboard archive "$archived"
+		has "$said" 'T-1 has a result that waits in review'
+	done
+	dshboard rm P-1
+	is "$(dshboard inbox --json)" '[]'
+	dshboard undo
+	is "$(dshboard inbox --json | jq -r '.[].id' | xargs)" 'T-1 T-2'
+	dshboard accept P-1
+	is "$(cat low high | xargs)" '1 1'
+}
+
+test_edits_to_a_result_are_not_lost_by_starting_afresh() {
+	project
+	writes 'echo more >>a.txt'
+	echo mine >"$(dshboard open "$id")/mine"
+	dshboard open "$id" --done
+	echo conflicting >>a.txt
+	for command in "dispatch $id" "dispatch $id --force" "reject $id Again" "resolve $id"; do
+		# shellcheck disable=SC2086
+		exits 3 dshboard $command
+		has "$said" "$id would start afresh, and lose the edits to its result"
+	done
+	is "$(state) $(changes)" 'review M a.txt, A mine'
+
+	dshboard stop "$id"
+	dshboard resume "$id"
+	exits 4 dshboard run
+	is "$(changes)" 'M a.txt'
+	exits 0 dshboard reject "$id" Again
 }
 
 test_a_redone_plan_does_not_run_unasked() {

@@ -77,6 +77,7 @@ static void append_line(GString *out, const char *line, const struct table_trans
 	}
 	replace_ids_in_member(step, "label", table->ids);
 	replace_ids_in_member(step, "landing", table->ids);
+	replace_ids_in_member(cJSON_GetObjectItemCaseSensitive(step, "dropped"), "job", table->ids);
 
 	/* The changes must stay the last member of a line. */
 	cJSON *changes = cJSON_DetachItemFromObjectCaseSensitive(step, "changes");

@@ -219,10 +219,14 @@ bool history_add(const char *state, const struct author *author, cJSON *changes,
 
 static void set_dropped(cJSON *entry, const struct dropped *dropped)
 {
-	if (dropped->job)
-		json_set(entry, "dropped",
-			 json_object("job", dropped->job, "before", dropped->before, "after",
-				     dropped->after, NULL));
+	if (!dropped->job)
+		return;
+
+	cJSON *json = json_object("job", dropped->job, "before", dropped->before, "after",
+				  dropped->after, NULL);
+	if (dropped->discarded_attempt)
+		json_set_int(json, "discardedAttempt", dropped->discarded_attempt);
+	json_set(entry, "dropped", json);
 }
 
 static struct dropped get_dropped(const cJSON *entry)
@@ -230,7 +234,8 @@ static struct dropped get_dropped(const cJSON *entry)
 	const cJSON *dropped = json_get(entry, "dropped");
 
 	return (struct dropped){ json_string(dropped, "job"), json_string(dropped, "before"),
-				 json_string(dropped, "after") };
+				 json_string(dropped, "after"),
+				 (int)json_int(dropped, "discardedAttempt", 0) };
 }
 
 bool history_add_dropped(const char *state, const struct author *author,

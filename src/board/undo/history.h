@@ -38,10 +38,11 @@ struct accepted {
 	const char *tree, *message;
 };
 
-/* A step that took a part out of a result, and so changed its tree. */
+/* A step that took a part out of a result, and so changed its tree, or that discarded all of it. */
 struct dropped {
 	const char *job; /* NULL for any other step */
 	const char *before, *after;
+	int discarded_attempt; /* whose result it was; 0 if only a part was dropped */
 };
 
 /* What an undo or a redo would revert. */

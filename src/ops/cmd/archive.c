@@ -81,7 +81,8 @@ static bool move_to_archive(const struct session *session, const cJSON *args,
 	const GPtrArray *changes = board_changes(transaction->board);
 
 	if (!preview_archive(transaction->board, args, err) ||
-	    !cards_check(session->workspace, transaction->board, CARDS_BY_USER, err))
+	    !cards_check(session->workspace, transaction->board, CARDS_BY_USER, err) ||
+	    !cards_check_no_result_leaves(session->workspace, transaction->board, err))
 		return false;
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];

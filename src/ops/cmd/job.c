@@ -69,6 +69,18 @@ static char *list_results_above(const struct run *run, const char *id)
 	return text_steal(&ids);
 }
 
+/* `id` is the task's on the board. */
+static void note_discard(const struct session *session, const struct job_ref *ref, const char *id,
+			 struct reply *reply)
+{
+	const struct job *job = run_find(ref->open_plan->run, ref->job);
+	const struct dropped dropped = { id, .discarded_attempt = job->attempts };
+	g_autofree char *label = g_strdup_printf("stop %s", id);
+
+	if (job->result_discarded)
+		session_note_dropped(session, label, &dropped, reply);
+}
+
 static bool stop(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
@@ -80,8 +92,14 @@ static bool stop(const struct session *session, const cJSON *args, struct reply 
 	g_autofree char *id = g_strdup(ref.job);
 	job_ref_use_former_id(&ref);
 	g_autofree char *above = list_results_above(ref.open_plan->run, ref.job);
+	const struct job *job = run_find(ref.open_plan->run, ref.job);
+	const bool was_in_review = job && job->state == STATE_REVIEW;
 	if (!record_decision(session, &ref, DECIDE_STOP, NULL, err))
 		return false;
+	if (was_in_review)
+		note_discard(session, &ref, id, reply);
+	if (is_plan_id(ref.job) && ref.open_plan->run->counts[STATE_REVIEW])
+		reply_notice(reply, "its results still wait; stopping a task discards its result");
 	if (!text_empty(above))
 		reply_notice(
 			reply,
@@ -273,7 +291,7 @@ static bool print_log(const struct session *session, const cJSON *args, struct r
 
 const struct op work_ops[] = {
 	{ "dispatch", NULL,
-	  "Give tasks to workers, in new conversations; each plain card becomes a plan of one",
+	  "Give tasks to workers, who start afresh; each plain card becomes a plan of one",
 	  ARGS({ "id", ARG_LIST, ARG_REQUIRED, .value = "ID", .help = "The tasks" },
 	       { "tries", ARG_NUMBER, .flag = "tries", .value = "N",
 		 .help = "Do each this many times, and take the best result" },

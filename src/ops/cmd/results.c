@@ -293,24 +293,12 @@ static char *label_of_drop(const struct drop_order *order)
 	return g_strdup_printf("drop %s from %s", shown, order->job);
 }
 
-static bool note_drop(const struct session *session, const struct drop_order *order,
-		      const struct dropped *dropped, GError **err)
-{
-	g_autofree char *label = label_of_drop(order);
-	const struct author author = { .label = label, .by = session_by(session) };
-	g_auto(Transaction) transaction = { 0 };
-
-	return store_begin(session->workspace->store, &transaction, err) &&
-	       history_add_dropped(transaction.history_dir, &author, dropped, err);
-}
-
 static bool drop(const struct session *session, const cJSON *args, struct reply *reply,
 		 GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
 	g_auto(GStrv) paths = json_texts(json_get(args, "paths"));
 	const gint64 hunk = json_int(args, "hunk", 0);
-	g_autoptr(GError) error = NULL;
 
 	if (json_has(args, "hunk") && (hunk < 1 || hunk > G_MAXINT || g_strv_length(paths) != 1))
 		return fail(err, ERR_USAGE, "--hunk takes one path, whose hunks count from 1");
@@ -326,8 +314,8 @@ static bool drop(const struct session *session, const cJSON *args, struct reply 
 
 	const struct dropped dropped = { ref.job, before,
 					 run_find(ref.open_plan->run, ref.job)->tree };
-	if (!note_drop(session, &order, &dropped, &error))
-		reply_notice(reply, "it is dropped, but cannot be undone: %s", error->message);
+	g_autofree char *label = label_of_drop(&order);
+	session_note_dropped(session, label, &dropped, reply);
 	return settle_amendment(session, &ref, rev, reply, err);
 }
 

@@ -139,6 +139,9 @@ static void on_base(struct job *job, const struct record *record)
 	job->unsaved = true;
 	job->conflicts = record->base.conflicts;
 	job->rechecks = false;
+	/* A command starts from its base again, so no earlier edit is in its files. */
+	if (job->spec->run)
+		job->edited_by_person = false;
 	restack_note_new_base(job);
 }
 
@@ -230,12 +233,24 @@ static void on_stop(struct run *run, struct job *job, const struct record *recor
 	if (!record->by_model)
 		job->stopped_by_person = true;
 	job->stale = false;
+	if (job->state == STATE_REVIEW)
+		job->result_discarded = true;
 	if (job->state == STATE_RUNNING)
 		job->stopping = true;
-	else if (job->state == STATE_REVIEW)
+	else if (job->result_discarded)
 		run_set_state(run, job, STATE_STOPPED, "its result was discarded");
 	else
 		run_set_state(run, job, STATE_STOPPED, "stopped");
+}
+
+static void on_restore(struct run *run, struct job *job)
+{
+	if (!job->result_discarded)
+		return;
+	job->stopped_by_person = job->lands_in_turn = false;
+	run->epoch++;
+	run_set_state(run, job, STATE_REVIEW, NULL);
+	results_explain_review(run, job);
 }
 
 static void on_resume(struct run *run, struct job *job, const struct record *record)
@@ -322,6 +337,9 @@ static void apply_to_job(struct run *run, struct job *job, const struct record *
 		break;
 	case RECORD_STOP:
 		on_stop(run, job, record);
+		break;
+	case RECORD_RESTORE:
+		on_restore(run, job);
 		break;
 	case RECORD_RESUME:
 		on_resume(run, job, record);

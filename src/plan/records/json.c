@@ -15,6 +15,7 @@ static const char *const kind_names[RECORD_KIND_COUNT] = {
 	[RECORD_ALLOW] = "allow",     [RECORD_HOLD] = "hold",	    [RECORD_DISCARD] = "discard",
 	[RECORD_LANDING] = "landing", [RECORD_PASS] = "pass",	    [RECORD_UNPASS] = "unpass",
 	[RECORD_CHECKED] = "checked", [RECORD_CHOOSE] = "choose",   [RECORD_PULL] = "pull",
+	[RECORD_RESTORE] = "restore",
 };
 
 /* Most flags are stored only when they are true. */
@@ -182,6 +183,7 @@ static void write_members_of_kind(cJSON *json, const struct record *record)
 		break;
 	case RECORD_WAIT:
 	case RECORD_STOP:
+	case RECORD_RESTORE:
 	case RECORD_RESUME:
 	case RECORD_CHOOSE:
 	case RECORD_DISCARD:
@@ -452,6 +454,7 @@ static bool read_members_of_kind(struct record *record, const struct stored_reco
 		break;
 	case RECORD_WAIT:
 	case RECORD_STOP:
+	case RECORD_RESTORE:
 	case RECORD_RESUME:
 	case RECORD_CHOOSE:
 	case RECORD_DISCARD:
