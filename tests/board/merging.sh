@@ -113,6 +113,17 @@ test_a_waiting_result_and_the_history_follow() {
 	has "$(dshboard doctor 2>&1 | grep journals)" 'none is damaged'
 }
 
+test_a_discard_is_undone_under_the_new_id() {
+	diverge
+	dshboard approve P-1 >/dev/null 2>&1
+	exits 4 dshboard run
+	at b stop T-4
+	pull --no-rebase a
+	has "$(dshboard undo)" 'undid stop T-5'
+	exits 0 dshboard accept T-5
+	is "$(git show HEAD:a.txt)" b
+}
+
 test_a_running_task_finishes_before_it_is_renumbered() {
 	clones a b
 	at a add Older
