@@ -331,7 +331,7 @@ const struct keymap job_keys = {
 		  why_not_discardable },
 		{ "stop", "x", "Stop the worker", stop, "stop", why_not_stoppable },
 		{ "dispatch", "d",
-		  "Give the task, or each marked one, to a worker, in a new conversation", dispatch,
+		  "Give the task, or each marked one, to a worker, who starts afresh", dispatch,
 		  "dispatch", why_not_dispatchable },
 		{ "watch", "w", "Show all that the worker said and did", watch, "log",
 		  why_not_started },

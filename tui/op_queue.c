@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#define SHORT_REPLY 200 /* bytes */
+
 #define TICK_MS 500
 
 struct queued_op {
@@ -450,6 +452,16 @@ static enum tone tone_of(const struct op_outcome *outcome)
 	return TONE_INFO;
 }
 
+/* A short notice and one line after it fit above the footer, so they need no pager. */
+static bool needs_pager(const char *text, const struct reply *reply)
+{
+	const char *line_end = strchr(text, '\n');
+
+	if (!line_end)
+		return false;
+	return !reply->notice->len || strchr(line_end + 1, '\n') || strlen(text) > SHORT_REPLY;
+}
+
 void op_queue_show_reply(struct app *app, const struct op_outcome *outcome)
 {
 	g_autofree char *text = g_strchomp(text_of(outcome));
@@ -457,7 +469,7 @@ void op_queue_show_reply(struct app *app, const struct op_outcome *outcome)
 	/* Over a tab that is being typed in, a pager would take the letters as commands. */
 	const bool is_typing_in_tab = !app->stack->len && app_is_asking(app);
 
-	if (strchr(text, '\n') && !is_typing_in_tab)
+	if (needs_pager(text, outcome->reply) && !is_typing_in_tab)
 		pager_open(app, outcome->error ? "Failed" : "Reply", text);
 	else
 		app_say(app, tone_of(outcome), "%s", text_or(text, if_empty));

@@ -275,7 +275,7 @@ test_the_work_above_a_discarded_result_comes_back_too() {
 test_the_result_of_a_removed_task_does_not_land() {
 	stack_of_two
 	dshboard rm T-1
-	for accepted in P-1 T-1; do
+	for accepted in P-1 T-1 T-2; do
 		exits 4 dshboard accept "$accepted" --force
 		has "$said" "T-1 has left the board, so its result cannot be accepted; 'approve P-1'"
 	done

@@ -197,6 +197,27 @@ test_a_failed_tester_is_on_the_first_screen() {
 	shows 'T-2 Try it has not passed it: failed'
 }
 
+test_a_discard_is_told_on_the_board_and_undone_by_key() {
+	project
+	approved <<-'EOF'
+		tasks:
+		- { id: low, title: Lower, run: echo 1 >low, writeScopes: [low] }
+		- { id: high, title: Upper, run: cp low high, writeScopes: [high], dependsOn: low }
+	EOF
+	no_model
+	exits 4 dshboard run
+	open_term 80 24 dshboard
+	shows 'on top of T-1'
+	keys x
+	shows 'Discard the result of T-1?'
+	keys y
+	shows 'T-1 stopped: its result was discarded'
+	has "$(screen)" 'To Do'
+	keys u
+	shows 'undid stop T-1'
+	shows 'on top of T-1: waits to be accepted'
+}
+
 test_stuck_jobs() {
 	project
 	model <<-'EOF'
