@@ -9,6 +9,10 @@ copyMarks:
   - '[._-](bak|backup|old|orig|save|saved|copy|tmp|sw[op]|local|\d+)$'
   - ' (copy|\(\d+\))'
 
+# These are code, but their frameworks have them for the logins of one machine.
+localSettingsNames:
+  - 'wp-config\.php|LocalSettings\.php|settings\.local\.php|(local_settings|settings_local)\.py'
+
 # Source code and libraries. `credentials.py` is about secrets, and is none.
 codeNames:
   - '.*\.(c|h|cc|cpp|cxx|hh|hpp|m|mm|rs|go|zig|java|kt|scala|clj|cs|swift|dart|py|pyi|pyc|rb|php|pl|pm)'
@@ -56,6 +60,16 @@ secretFolders: ['\.(ssh|aws|azure|kube|gnupg|secrets|password-store)']
 # The end of a path.
 secretPaths: ['\.docker/config\.json', 'gh/hosts\.yml', 'secrets/(?-i:[a-z0-9_-]+)(\.txt)?']
 
+# The end of the path of a file in which `passwordSettings` count. They also do in `secretNames`.
+settingsNames:
+  - '[^/]*\.(ini|cfg|cnf|conf|properties|toml|ya?ml)'
+  - '([^/]*[._-])?((set)?env|environment|vars|exports|(app)?settings|config|local|secrets?|credentials)([._-][^/]*)?\.(sh|bash|zsh|fish|py|php|rb|js|json)'
+  - '(settings|config)/[^/]*\.(sh|py|php|json)|(set)?env|\.(bashrc|zshrc|zshenv|(bash_)?profile)'
+# With one of these words in its path, such a file has made-up passwords.
+samplePaths:
+  - 'tests?|(?-i:[a-z]+Tests?)|testing|testdata|specs?|fixtures?|mocks?|e2e'
+  - 'examples?|samples?|template|dist|docs?'
+
 # --- Content. Letter case counts.
 
 # A line that starts like this makes a file with a section's number a manual page.
@@ -96,6 +110,17 @@ exampleTokens: ['EXAMPLE', 'xxxxxxxx', 'XXXXXXXX']
 # manuals and templates are words, numbered words or variables.
 loginUrls:
   - '://[^\s:/@]*:(?=[^\s@]*\d[A-Za-z])(?!%|(?i:[^\s@]*passw))[\w!%*+=^~.-]{10,}@(?!([\w-]+\.)*example\b)\w'
+
+# A literal that is assigned to a password or a key. It starts at \K, and has eight characters or
+# more, with a letter and a digit among them. Without quotes, it must end its line.
+passwordSettings:
+  - '(?i:passw(or)?d|[_.-](pass|pwd)|secret|(secret|api|access)[_-]?key|token)["'']?\]?[ \t]*(=>|[=:,])[ \t]*["'']\K(?=[^\s"'']*\d)(?=[^\s"'']*[A-Za-z])(?![$%/~<@]|\./)[^\s"''{}]{8,}(?=["''])'
+  - '(?i:passw(or)?d|[_.-](pass|pwd)|secret|(secret|api|access)[_-]?key|token)[ \t]*[=:][ \t]*\K(?=\S*\d)(?=\S*[A-Za-z])(?![%/~@!*&]|\w+\.[A-Za-z_])[^\s"''`$(){}\[\]<>,;]{8,}(?=["'';]?[ \t]*(#.*)?\r?$)'
+# A value with this in it is made up, or names the place of the real one.
+examplePasswords:
+  - '^(test|demo|your)|example|sample|change|dummy|fake|insecure|xxxx|1234|://'
+  # Words with a short number, such as `postgres16` or `db-login-v2`
+  - '^(?-i:[a-z_-]+|[A-Z_]+)\d{1,3}$'
 
 # --- Values of variables. Letter case counts.
 

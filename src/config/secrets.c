@@ -14,6 +14,7 @@
 
 enum secret_list {
 	COPY_MARKS,
+	LOCAL_SETTINGS_NAMES,
 	CODE_NAMES,
 	PUBLIC_NAMES,
 	PUBLIC_PATHS,
@@ -21,12 +22,16 @@ enum secret_list {
 	KEY_NAMES,
 	SECRET_FOLDERS,
 	SECRET_PATHS,
+	SETTINGS_NAMES,
+	SAMPLE_PATHS,
 	MANUAL_TITLES,
 	PRIVATE_KEYS,
 	PUBLIC_KEYS,
 	TOKENS,
 	EXAMPLE_TOKENS,
 	LOGIN_URLS,
+	PASSWORD_SETTINGS,
+	EXAMPLE_PASSWORDS,
 	SECRET_VARIABLES,
 	NAMING_VARIABLES,
 	NAME_VALUES,
@@ -40,6 +45,7 @@ static const struct {
 	const char *key, *before, *after;
 } lists[] = {
 	[COPY_MARKS] = { "copyMarks", "(?i)", "" },
+	[LOCAL_SETTINGS_NAMES] = { "localSettingsNames", "(?is)^", "$" },
 	[CODE_NAMES] = { "codeNames", "(?is)^", "$" },
 	[PUBLIC_NAMES] = { "publicNames", "(?is)^", "$" },
 	[PUBLIC_PATHS] = { "publicPaths", "(?i)(^|/)", "$" },
@@ -47,12 +53,16 @@ static const struct {
 	[KEY_NAMES] = { "keyNames", "(?is)^", "$" },
 	[SECRET_FOLDERS] = { "secretFolders", "(?i)(^|/)", "/" },
 	[SECRET_PATHS] = { "secretPaths", "(?i)(^|/)", "$" },
+	[SETTINGS_NAMES] = { "settingsNames", "(?i)(^|/)", "$" },
+	[SAMPLE_PATHS] = { "samplePaths", "(?i)(^|[/._-])", "([/._-]|$)" },
 	[MANUAL_TITLES] = { "manualTitles", "(?m)^", "" },
 	[PRIVATE_KEYS] = { "privateKeys", "", "" },
 	[PUBLIC_KEYS] = { "publicKeys", "", "" },
 	[TOKENS] = { "tokens", "(?<![A-Za-z0-9+])", "" },
 	[EXAMPLE_TOKENS] = { "exampleTokens", "", "" },
 	[LOGIN_URLS] = { "loginUrls", "", "" },
+	[PASSWORD_SETTINGS] = { "passwordSettings", "(?m)", "" },
+	[EXAMPLE_PASSWORDS] = { "examplePasswords", "(?i)", "" },
 	[SECRET_VARIABLES] = { "secretVariables", "", "" },
 	[NAMING_VARIABLES] = { "namingVariables", "", "" },
 	[NAME_VALUES] = { "nameValues", "^", "$" },
@@ -135,6 +145,8 @@ enum secret_name secret_name_of(const char *path)
 	if (slash && matches(PUBLIC_PATHS, path))
 		return NAME_PLAIN;
 	do {
+		if (matches(LOCAL_SETTINGS_NAMES, name->str))
+			return NAME_SECRET;
 		/* ".env.js" is an environment first, and a script second. */
 		if (*name->str != '.' && matches(CODE_NAMES, name->str))
 			return NAME_CODE;
@@ -148,6 +160,13 @@ enum secret_name secret_name_of(const char *path)
 	return NAME_PLAIN;
 }
 
+bool secret_name_is_suspect(const char *path)
+{
+	const enum secret_name name = secret_name_of(path);
+
+	return name == NAME_SECRET || name == NAME_KEY;
+}
+
 bool secret_folder(const char *name)
 {
 	g_autofree char *path = g_strconcat(name, "/", NULL);
@@ -155,13 +174,19 @@ bool secret_folder(const char *name)
 	return matches(SECRET_FOLDERS, path);
 }
 
+/* Whether `list` has a match in which none of `examples` occurs. */
+static bool occurs_except(enum secret_list list, enum secret_list examples, struct span text)
+{
+	struct span found = find(list, text, 0);
+
+	while (found.start && occurs(examples, found))
+		found = find(list, text, (size_t)(span_end(found) - text.start));
+	return found.start != NULL;
+}
+
 bool secret_in_text(struct span text)
 {
-	struct span token = find(TOKENS, text, 0);
-
-	while (token.start && occurs(EXAMPLE_TOKENS, token))
-		token = find(TOKENS, text, (size_t)(span_end(token) - text.start));
-	return token.start || occurs(PRIVATE_KEYS, text);
+	return occurs_except(TOKENS, EXAMPLE_TOKENS, text) || occurs(PRIVATE_KEYS, text);
 }
 
 /* Reads the start of a file and returns how many bytes it read, or 0 if it cannot. */
@@ -219,21 +244,57 @@ static size_t remove_nuls(char *bytes, size_t len)
 	return kept;
 }
 
+/* Returns text that the lists can match. If that is a copy, `owned` takes it. */
+static struct span narrowed(struct span text, char **owned)
+{
+	if (!is_utf16(text))
+		return text;
+	*owned = g_memdup2(text.start, text.len);
+	return (struct span){ *owned, remove_nuls(*owned, text.len) };
+}
+
+static bool is_settings_file(const char *path)
+{
+	g_autoptr(GString) original = g_string_new(path);
+
+	if (secret_name_of(path) == NAME_SECRET)
+		return true;
+	while (!matches(SETTINGS_NAMES, original->str))
+		if (!remove_copy_mark(original))
+			return false;
+	return !matches(SAMPLE_PATHS, path);
+}
+
+bool secret_written_in(const char *path, struct span content)
+{
+	g_autofree char *owned = NULL;
+	const struct span text = narrowed(content, &owned);
+
+	if (secret_in_text(text) || occurs(LOGIN_URLS, text))
+		return true;
+	return is_settings_file(path) && occurs_except(PASSWORD_SETTINGS, EXAMPLE_PASSWORDS, text);
+}
+
+bool secret_written_in_file(int root, const char *path)
+{
+	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
+	const struct span start = { buffer, read_start(root, path, buffer) };
+
+	return secret_written_in(path, start);
+}
+
 bool secret_content(const char *path, struct span content)
 {
 	const enum secret_name name = secret_name_of(path);
-	struct span start = { content.start, MIN(content.len, EXAMINED_BYTES) };
-	g_autofree char *narrow = NULL;
+	const struct span examined = { content.start, MIN(content.len, EXAMINED_BYTES) };
+	g_autofree char *owned = NULL;
+	const struct span start = narrowed(examined, &owned);
 
-	if (is_utf16(start)) {
-		narrow = g_memdup2(start.start, start.len);
-		start = (struct span){ narrow, remove_nuls(narrow, start.len) };
-	}
 	if (name == NAME_SECRET && !is_program(path, start) && !is_manual_page(path, start))
 		return true;
 	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
 		return true;
-	return secret_in_text(start) || occurs(LOGIN_URLS, start);
+	return secret_written_in(path, start);
 }
 
 bool secret_file(int root, const char *path)
@@ -242,6 +303,13 @@ bool secret_file(int root, const char *path)
 	const struct span start = { buffer, read_start(root, path, buffer) };
 
 	return secret_content(path, start);
+}
+
+guint64 secret_rules_hash(void)
+{
+	const char *rules = embedded_text("secrets.yaml");
+
+	return text_hash(rules, strlen(rules));
 }
 
 /* Tools show text a line at a time, so each line of a value must be found by itself. */

@@ -15,6 +15,8 @@ enum secret_name {
 
 /* What a file's name, and the folders in `path`, say about it. No I/O. */
 enum secret_name secret_name_of(const char *path);
+/* Whether that is NAME_KEY or NAME_SECRET. */
+bool secret_name_is_suspect(const char *path);
 /* Whether all that a folder of this name holds is secret, as with ".ssh". */
 bool secret_folder(const char *name);
 /* Whether the bytes hold a private key or a known form of token. */
@@ -26,6 +28,15 @@ bool secret_in_text(struct span text);
 bool secret_file(int root, const char *path);
 /* The same for a file that is in memory. With an empty `path`, only the content counts. */
 bool secret_content(const char *path, struct span content);
+/*
+ * Whether a secret is written in the content, all of which is searched. The name only tells whether
+ * this is a settings file, in which a password counts too.
+ */
+bool secret_written_in(const char *path, struct span content);
+/* The same for the first 64 KiB of a file. */
+bool secret_written_in_file(int root, const char *path);
+/* It changes when the lists do, and remembered verdicts are then out of date. */
+guint64 secret_rules_hash(void);
 
 /*
  * The values to mask, longest first: configured keys, variables whose name or value says that they

@@ -89,6 +89,39 @@ START_TEST(urls_that_let_one_in)
 }
 END_TEST
 
+START_TEST(a_password_in_a_settings_file)
+{
+	ck_assert(is_secret("env.sh", "export DB_PASSWORD=" PASSWORD "\n"));
+	ck_assert(is_secret("env.sh.bak", "DB_PASS='" PASSWORD "' # mine\n"));
+	ck_assert(is_secret("settings/dev.py", "DB = {'PASSWORD': '" PASSWORD "'}\n"));
+	ck_assert(is_secret("config.php", "define('DB_PASSWORD', '" PASSWORD "');\n"));
+	ck_assert(is_secret("app.properties", "db.password=" PASSWORD "\r\n"));
+	ck_assert(is_secret("compose.yml", "- 'DB_PASSWORD=" PASSWORD "'\n"));
+	ck_assert(is_secret("app.toml", "password = 'changeme1'\napi_key = '" PASSWORD "'\n"));
+	ck_assert(is_secret("local_settings.py", "DEBUG = True\n"));
+	ck_assert(is_secret("wp-config.php.bak", "<?php\n"));
+}
+END_TEST
+
+START_TEST(code_tests_and_placeholders_hold_no_password)
+{
+	g_auto(GStrv) paths = text_split("login.py deploy.sh test_settings.py tests/app.yml "
+					 "env.example.sh wp-config-sample.php",
+					 " ");
+	g_auto(GStrv) values = text_split("$S3_PASSWORD '${S3_PASSWORD}' read_s3_password() "
+					  "settings.s3_password postgres postgres16 changeme4now "
+					  "/run/s3cr3ts/db 86400000",
+					  " ");
+
+	for (char **path = paths; *path; path++)
+		ck_assert_msg(!is_secret(*path, "DB_PASSWORD='" PASSWORD "'\n"), "%s", *path);
+	for (char **value = values; *value; value++) {
+		g_autofree char *line = g_strdup_printf("DB_PASSWORD=%s\n", *value);
+		ck_assert_msg(!is_secret("settings.py", line), "%s", line);
+	}
+}
+END_TEST
+
 static bool is_masked(const char *name, const char *value, const char *part)
 {
 	g_setenv(name, value, TRUE);
@@ -170,6 +203,8 @@ void test_suite(TCase *tests)
 	tcase_add_test(tests, keys_in_other_spellings);
 	tcase_add_test(tests, a_token_in_utf16);
 	tcase_add_test(tests, urls_that_let_one_in);
+	tcase_add_test(tests, a_password_in_a_settings_file);
+	tcase_add_test(tests, code_tests_and_placeholders_hold_no_password);
 	tcase_add_test(tests, the_secret_part_of_a_value_is_masked);
 	tcase_add_test(tests, other_spellings_of_a_value_are_masked);
 	tcase_add_test(tests, a_name_is_no_secret);

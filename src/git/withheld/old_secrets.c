@@ -39,13 +39,6 @@ static bool is_old_version(const struct head_files *head, const struct listed_ob
 	       !text_is(object->id, g_hash_table_lookup(head->id_by_path, object->path));
 }
 
-static bool has_secret_name(const char *path)
-{
-	const enum secret_name name = secret_name_of(path);
-
-	return name == NAME_SECRET || name == NAME_KEY;
-}
-
 /* Folders are among them, since a listing does not tell them from files. */
 static GPtrArray *choose_suspects(const struct head_files *head, GArray *objects)
 {
@@ -59,7 +52,7 @@ static GPtrArray *choose_suspects(const struct head_files *head, GArray *objects
 			continue;
 
 		const bool is_newest = g_hash_table_add(seen, (char *)object->path);
-		if (is_newest && has_secret_name(object->path))
+		if (is_newest && secret_name_is_suspect(object->path))
 			g_hash_table_add(named, (char *)object->path);
 		if (g_hash_table_contains(named, object->path) ||
 		    (is_newest && !is_tracked(head, object->path)))
