@@ -8,6 +8,7 @@
 #include "git/checkout/paths.h"
 #include "git/checkout/private_paths.h"
 #include "git/checkout/staging.h"
+#include "git/secret_edits.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -83,8 +84,30 @@ static void add_unseen_deletions(const struct shadow_repo *repo, struct landing_
 	}
 }
 
+/* A plan that was made from the committed version of such a file would overwrite the user's. */
+static bool check_keeps_secret_edits(const struct shadow_repo *repo,
+				     const struct file_changes *changes, GError **err)
+{
+	g_autoptr(GHashTable) edited = secret_edits_recall(repo);
+
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (!g_hash_table_contains(edited, change->path) ||
+		    holds_blob(repo->workspace->root, change->path, change->old_blob))
+			continue;
+		return fail(err, ERR_CONFLICT,
+			    "it changes %s, in which you have a secret that is not committed; drop "
+			    "that file, take the secret out until you have accepted, or name the "
+			    "file in copyIgnored, which shows it to workers",
+			    change->path);
+	}
+	return true;
+}
+
 bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan, GError **err)
 {
+	if (!check_keeps_secret_edits(repo, plan->changes, err))
+		return false;
 	add_unseen_deletions(repo, plan);
 
 	g_autoptr(GHashTable) deleted = file_changes_paths_of(plan->changes, FILE_DELETED);
@@ -96,12 +119,45 @@ bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan
 	return checkout_check_tracked(repo, plan->changes, err);
 }
 
+/* Returns `tree` with the file at `path` as it is in the checkout. */
+static char *with_users_file(const struct shadow_repo *repo, const char *tree, const char *path,
+			     GError **err)
+{
+	g_autofree char *full = g_build_filename(repo->workspace->root, path, NULL);
+	g_autoptr(GBytes) content = file_read(full, G_MAXSSIZE, err);
+	struct stat st;
+
+	if (!content)
+		return NULL;
+
+	const bool is_executable = stat(full, &st) == 0 && (st.st_mode & S_IXUSR);
+	const unsigned mode = is_executable ? GIT_MODE_EXECUTABLE : GIT_MODE_PLAIN;
+	return shadow_put_file(repo, tree, path, mode, span_of_bytes(content), err);
+}
+
+/* Returns a snapshot in which the files of `changes` have the user's uncommitted secrets too. */
+static char *snapshot_to_merge_into(const struct shadow_repo *repo,
+				    const struct file_changes *changes, GError **err)
+{
+	char *tree = shadow_snapshot_locked(repo, err);
+	g_autoptr(GHashTable) edited = secret_edits_recall(repo);
+
+	for (guint i = 0; tree && i < changes->count; i++)
+		if (g_hash_table_contains(edited, changes->items[i].path))
+			text_take(&tree, with_users_file(repo, tree, changes->items[i].path, err));
+	return tree;
+}
+
 bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
 		   struct landing_plan *plan, GError **err)
 {
 	g_auto(MergeResult) merge = { 0 };
 
-	*plan = (struct landing_plan){ .from = shadow_snapshot_locked(repo, err) };
+	*plan = (struct landing_plan){ .accepted =
+					       shadow_changes_uncounted(repo, base, tree, err) };
+	if (!plan->accepted)
+		return false;
+	plan->from = snapshot_to_merge_into(repo, plan->accepted, err);
 	if (!plan->from || !shadow_merge(repo, base, plan->from, tree, &merge, err))
 		return false;
 	plan->conflicts = merge.conflicts != NULL;
@@ -109,9 +165,6 @@ bool checkout_plan(const struct shadow_repo *repo, const char *base, const char 
 		return fail(err, ERR_CONFLICT, "it conflicts with the checkout in %s",
 			    merge.conflicts);
 	plan->to = g_steal_pointer(&merge.tree);
-	plan->accepted = shadow_changes_uncounted(repo, base, tree, err);
-	if (!plan->accepted)
-		return false;
 	if (text_is(base, plan->from))
 		plan->changes = file_changes_duplicate(plan->accepted);
 	else

@@ -18,6 +18,8 @@ AUTOCLEAR(LandingPlan, landing_plan, landing_plan_clear)
 /*
  * Merges the change from `base` to `tree` into the checkout as it is now, without touching it.
  * ERR_CONFLICT if the merge conflicts, or if something that no snapshot holds is in the way.
+ * The plan's trees may hold secrets that the user has not committed, so no copy may be made of
+ * them.
  */
 bool checkout_plan(const struct shadow_repo *repo, const char *base, const char *tree,
 		   struct landing_plan *plan, GError **err);

@@ -1,10 +1,11 @@
 #include "git/left_out.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
-#include "base/state_file.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "git/path_lists.h"
+#include "git/secret_edits.h"
+#include "git/secret_links.h"
 #include "plan/scope.h"
 
 #include <fcntl.h>
@@ -35,9 +36,7 @@ static void free_list(void *list)
 struct untracked *untracked_new(const struct shadow_repo *repo, int root, const struct git *lister)
 {
 	struct untracked *untracked = g_new(struct untracked, 1);
-	const char *rules = embedded_text("secrets.yaml");
-	g_autofree char *version =
-		g_strdup_printf("/%" G_GUINT64_FORMAT, text_hash(rules, strlen(rules)));
+	g_autofree char *version = g_strdup_printf("/%" G_GUINT64_FORMAT, secret_rules_hash());
 
 	*untracked = (struct untracked){
 		.repo = repo,
@@ -145,23 +144,14 @@ static bool add_ignored(const struct untracked *untracked, const char *repositor
 	return true;
 }
 
-/* A list that was never saved is empty. */
-static GString *read_list(const struct shadow_repo *repo, const char *name)
+static bool is_secret(int root, struct secret_links *links, const char *path)
 {
-	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
+	struct stat st;
 
-	return state_file_read(path);
-}
-
-static bool save_list(const struct shadow_repo *repo, const char *name, const GString *list,
-		      GError **err)
-{
-	g_autofree char *path = g_build_filename(repo->dir, name, NULL);
-	g_autoptr(GString) old = read_list(repo, name);
-
-	if (g_string_equal(old, list))
+	if (secret_file(root, path))
 		return true;
-	return file_save(path, span_of_string(list), FILE_CACHED, err);
+	return fstatat(root, path, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       secret_links_include(links, &st);
 }
 
 GString *untracked_choose(struct untracked *untracked, GHashTable *unchanged, GError **err)
@@ -169,7 +159,8 @@ GString *untracked_choose(struct untracked *untracked, GHashTable *unchanged, GE
 	g_autoptr(GHashTable) ignored =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) harmless = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GString) earlier = read_list(untracked->repo, EXAMINED);
+	g_autoptr(GString) earlier = path_list_read(untracked->repo, EXAMINED);
+	g_autoptr(SecretLinks) links = secret_links_new(untracked->repo->workspace->root);
 	const bool same_rules = text_is(earlier->str, untracked->examined->str);
 	GHashTableIter iter;
 	void *repository, *asked;
@@ -186,7 +177,8 @@ GString *untracked_choose(struct untracked *untracked, GHashTable *unchanged, GE
 	for (const char *path = NULL; git_next(untracked->paths, &path);) {
 		if (g_hash_table_contains(ignored, path))
 			continue;
-		if (g_hash_table_contains(harmless, path) || !secret_file(untracked->root, path))
+		if (g_hash_table_contains(harmless, path) ||
+		    !is_secret(untracked->root, links, path))
 			git_add_item(chosen, path);
 		else
 			git_add_item(untracked->left_out, path);
@@ -197,8 +189,8 @@ GString *untracked_choose(struct untracked *untracked, GHashTable *unchanged, GE
 
 bool untracked_record(const struct untracked *untracked, GError **err)
 {
-	return save_list(untracked->repo, EXAMINED, untracked->examined, err) &&
-	       save_list(untracked->repo, LEFT_OUT, untracked->left_out, err);
+	return path_list_save(untracked->repo, EXAMINED, untracked->examined, err) &&
+	       path_list_save(untracked->repo, LEFT_OUT, untracked->left_out, err);
 }
 
 static char *name_some(const GPtrArray *paths, guint most)
@@ -240,13 +232,27 @@ static bool is_brought(const struct shadow_repo *repo, const char *tree, char *c
 char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored,
 		    guint most)
 {
-	g_autoptr(GString) left_out = read_list(repo, LEFT_OUT);
+	g_autoptr(GString) left_out = path_list_read(repo, LEFT_OUT);
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 
 	for (const char *path = NULL; git_next(left_out, &path);)
 		if (!is_brought(repo, tree, copy_ignored, path))
 			g_ptr_array_add(missing, (char *)path);
 	return name_some(missing, most);
+}
+
+char *leftout_edits(const struct shadow_repo *repo)
+{
+	g_autoptr(GHashTable) found = secret_edits_recall(repo);
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	GHashTableIter iter;
+	void *path;
+
+	g_hash_table_iter_init(&iter, found);
+	while (g_hash_table_iter_next(&iter, &path, NULL))
+		g_ptr_array_add(paths, path);
+	g_ptr_array_sort(paths, text_order);
+	return name_some(paths, LEFTOUT_ALL);
 }
 
 static void add_secrets_in(GPtrArray *secrets, const char *root, const char *folder)

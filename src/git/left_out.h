@@ -28,8 +28,10 @@ AUTOPTR(Untracked, untracked, untracked_free)
 /*
  * These name secrets in one line, which the caller frees, or give NULL if there are none. The first
  * names those that the last snapshot left out and `copy_ignored` does not bring, up to `most`.
- * The second names those at the top of the folders that it brings.
+ * The second names those at the top of the folders that it brings. The third names the tracked
+ * files of which the last snapshot has the committed version; see secret_edits.h.
  */
 char *leftout_names(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored,
 		    guint most);
 char *leftout_brought(const struct shadow_repo *repo, const char *tree, char *const *copy_ignored);
+char *leftout_edits(const struct shadow_repo *repo);

@@ -43,6 +43,12 @@ libdsh_a_SOURCES += \
 	src/git/origin.h \
 	src/git/patch.c \
 	src/git/patch.h \
+	src/git/path_lists.c \
+	src/git/path_lists.h \
+	src/git/secret_edits.c \
+	src/git/secret_edits.h \
+	src/git/secret_links.c \
+	src/git/secret_links.h \
 	src/git/shadow_repo.c \
 	src/git/shadow_repo.h \
 	src/git/snapshot.c \

@@ -298,15 +298,20 @@ static char *add_blob(const struct git *git, const char *tree, const char *path,
 	return git_line(git_run(git, err, "write-tree", NULL));
 }
 
+char *shadow_store(const struct shadow_repo *repo, struct span content, GError **err)
+{
+	struct git git = shadow_git(repo);
+
+	git.input = content;
+	return git_line(git_run(&git, err, "hash-object", "-w", "--stdin", NULL));
+}
+
 char *shadow_put_file(const struct shadow_repo *repo, const char *tree, const char *path,
 		      unsigned mode, struct span content, GError **err)
 {
 	g_autofree char *index = g_strdup_printf("%s/index.%d", repo->dir, (int)gettid());
-	struct git hasher = shadow_git(repo);
+	g_autofree char *blob = shadow_store(repo, content, err);
 
-	hasher.input = content;
-	g_autofree char *blob =
-		git_line(git_run(&hasher, err, "hash-object", "-w", "--stdin", NULL));
 	if (!blob)
 		return NULL;
 

@@ -36,8 +36,9 @@ bool shadow_git_succeeded(const struct shadow_repo *repo, const GString *said,
 /* Keeps snapshots and landings apart, across processes. Closing the result releases it. */
 int shadow_lock(const struct shadow_repo *repo, GError **err);
 /*
- * The workspace as the user has it, without .dsh, ignored files, or untracked files with the usual
- * names of secrets. The second is for a caller that holds the lock.
+ * The workspace as the user has it, without .dsh, ignored files or untracked secrets. A tracked
+ * file with a secret that is not committed is as in HEAD. The second is for a caller that holds the
+ * lock.
  */
 char *shadow_snapshot(const struct shadow_repo *repo, GError **err);
 char *shadow_snapshot_locked(const struct shadow_repo *repo, GError **err);
@@ -81,6 +82,8 @@ char *shadow_patch_text(const struct shadow_repo *repo, const char *from, const 
 /* `tree`, with these paths and all below them as they are in `base`. */
 char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *tree,
 		  const char *const *paths, GError **err);
+/* Stores a blob, and returns its id. */
+char *shadow_store(const struct shadow_repo *repo, struct span content, GError **err);
 /* `tree`, with that file in place of whatever was at `path`. */
 char *shadow_put_file(const struct shadow_repo *repo, const char *tree, const char *path,
 		      unsigned mode, struct span content, GError **err);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "git/index_paths.h"
 #include "git/left_out.h"
+#include "git/secret_edits.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -23,6 +24,7 @@ struct snapshot {
 	char *folder;	    /* the folder of the last file, which is open as `parent` */
 	int parent;
 	struct untracked *untracked; /* the files that are yet to be judged */
+	struct secret_edits *secret_edits;
 };
 
 static void exclude(struct snapshot *snapshot, const char *root, const char *path)
@@ -82,14 +84,27 @@ static bool is_file(struct snapshot *snapshot, const char *path)
 	       is_file_in(parent_of(snapshot, path), path);
 }
 
-static void choose(struct snapshot *snapshot, const char *path)
+/* Adds the path to `changed` too, if it is new or has changed since the last snapshot. */
+static void choose(struct snapshot *snapshot, const char *path, GPtrArray *changed)
 {
 	if (g_hash_table_contains(snapshot->chosen, path))
 		return;
 	char *own = g_strdup(path);
 	g_hash_table_add(snapshot->chosen, own);
 	if (!g_hash_table_contains(snapshot->unchanged, path))
-		g_ptr_array_add(snapshot->to_read, own);
+		g_ptr_array_add(changed, own);
+}
+
+/* Has git read the tracked files that have changed in one repository, unless a secret is new. */
+static bool choose_changed(struct snapshot *snapshot, const char *prefix, const GPtrArray *changed,
+			   GError **err)
+{
+	if (!secret_edits_find(snapshot->secret_edits, prefix, snapshot->chosen, changed, err))
+		return false;
+	for (guint i = 0; i < changed->len; i++)
+		if (!secret_edits_include(snapshot->secret_edits, changed->pdata[i]))
+			g_ptr_array_add(snapshot->to_read, changed->pdata[i]);
+	return true;
 }
 
 static const char *const list_files[] = { "ls-files",		"-z", "-t", "--cached", "--others",
@@ -109,6 +124,8 @@ static bool holds_repository(const char *folder)
 static bool choose_from(struct snapshot *snapshot, const GString *listing, const char *folder,
 			const char *prefix, GError **err)
 {
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
+
 	for (const char *item = NULL; git_next(listing, &item);) {
 		const bool is_untracked = g_str_has_prefix(item, "? ");
 		const char *name = item + strlen("? ");
@@ -119,7 +136,7 @@ static bool choose_from(struct snapshot *snapshot, const GString *listing, const
 			if (is_untracked)
 				untracked_add(snapshot->untracked, path, text_or(prefix, "."));
 			else
-				choose(snapshot, path);
+				choose(snapshot, path, changed);
 			continue;
 		}
 		g_autofree char *inner = g_build_filename(folder, name, NULL);
@@ -131,7 +148,7 @@ static bool choose_from(struct snapshot *snapshot, const GString *listing, const
 		if (!more || !choose_from(snapshot, more, inner, path, err))
 			return false;
 	}
-	return true;
+	return choose_changed(snapshot, prefix, changed, err);
 }
 
 static bool choose_untracked(struct snapshot *snapshot, GError **err)
@@ -141,7 +158,7 @@ static bool choose_untracked(struct snapshot *snapshot, GError **err)
 	if (!paths)
 		return false;
 	for (const char *path = NULL; git_next(paths, &path);)
-		choose(snapshot, path);
+		choose(snapshot, path, snapshot->to_read);
 	return true;
 }
 
@@ -221,6 +238,23 @@ static void forget_tree(const struct git *git)
 	unlink(path);
 }
 
+/*
+ * The entry of a committed version has no times, so the next snapshot takes its file for changed
+ * and judges it again.
+ */
+static bool add_files(const struct snapshot *snapshot, struct git git, const GString *to_read,
+		      GError **err)
+{
+	const GString *committed = secret_edits_entries(snapshot->secret_edits);
+
+	if (!git_update_index(git, "--add", to_read, err))
+		return false;
+	if (committed->len == 0)
+		return true;
+	git.input = span_of_string(committed);
+	return git_ok(git_run(&git, err, "update-index", "-z", "--index-info", NULL));
+}
+
 static char *write_tree(const struct snapshot *snapshot, struct git git, const GString *known,
 			GError **err)
 {
@@ -230,14 +264,17 @@ static char *write_tree(const struct snapshot *snapshot, struct git git, const G
 	for (const char *path = NULL; git_next(known, &path);)
 		if (!g_hash_table_contains(snapshot->chosen, path))
 			git_add_item(gone, path);
-	char *tree = gone->len + to_read->len == 0 ? recall_tree(&git) : NULL;
+
+	const GString *committed = secret_edits_entries(snapshot->secret_edits);
+	const bool is_index_current = gone->len == 0 && to_read->len == 0 && committed->len == 0;
+	char *tree = is_index_current ? recall_tree(&git) : NULL;
 	if (tree)
 		return tree;
 
 	forget_tree(&git);
 	git_unlock_index(git.index);
 	if (!git_update_index(git, "--force-remove", gone, err) ||
-	    !git_update_index(git, "--add", to_read, err))
+	    !add_files(snapshot, git, to_read, err))
 		return NULL;
 	tree = git_line(git_run(&git, err, "write-tree", NULL));
 	note_tree(&git, tree);
@@ -262,7 +299,7 @@ static char *write_first_tree(const struct shadow_repo *repo, const struct snaps
 	if (to_read->len == 0 &&
 	    !git_ok(git_run(&git, err, "update-index", "--force-write-index", NULL)))
 		return NULL;
-	if (!git_update_index(git, "--add", to_read, err))
+	if (!add_files(snapshot, git, to_read, err))
 		return NULL;
 	g_autofree char *tree = git_line(git_run(&git, err, "write-tree", NULL));
 	if (!tree)
@@ -306,6 +343,7 @@ static void snapshot_clear(struct snapshot *snapshot)
 	g_ptr_array_unref(snapshot->to_read);
 	g_free(snapshot->folder);
 	untracked_free(snapshot->untracked);
+	secret_edits_free(snapshot->secret_edits);
 	file_close(&snapshot->parent);
 }
 AUTOCLEAR(Snapshot, snapshot, snapshot_clear)
@@ -325,6 +363,7 @@ char *shadow_snapshot_locked(const struct shadow_repo *repo, GError **err)
 	struct git_async *listing = git_start(&lister, list_files);
 	snapshot_init(&snapshot, repo->workspace);
 	snapshot.untracked = untracked_new(repo, snapshot.root, &lister);
+	snapshot.secret_edits = secret_edits_new(repo, snapshot.root);
 
 	g_autoptr(GString) known = read_last_snapshot(&snapshot, &writer, err);
 	if (!known) {
@@ -341,7 +380,8 @@ char *shadow_snapshot_locked(const struct shadow_repo *repo, GError **err)
 		tree = write_tree(&snapshot, writer, known, err);
 	else
 		tree = write_first_tree(repo, &snapshot, writer, err);
-	if (!tree || !untracked_record(snapshot.untracked, err))
+	if (!tree || !untracked_record(snapshot.untracked, err) ||
+	    !secret_edits_record(snapshot.secret_edits, err))
 		return NULL;
 	return g_steal_pointer(&tree);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/secret_edits.h"
 
 #define BRANCH_PREFIX "refs/heads/"
 #define SUBMODULE_MODE "160000"
@@ -243,13 +244,18 @@ static GString *list_index(const struct shadow_repo *repo, GError **err)
 		       "--stage", NULL);
 }
 
+bool checkout_tag_is_unwatched(char tag)
+{
+	return tag == 'S' || g_ascii_islower(tag);
+}
+
 /* An item is "TAG MODE BLOB STAGE", a tab and the path. */
 static struct index_entry read_entry(const char *item)
 {
 	return (struct index_entry){
 		.path = strchr(item, '\t') + 1,
 		.submodule = g_str_has_prefix(item + 2, SUBMODULE_MODE),
-		.unwatched = *item == 'S' || g_ascii_islower(*item),
+		.unwatched = checkout_tag_is_unwatched(*item),
 	};
 }
 
@@ -404,9 +410,11 @@ struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, con
 	for (const char *path = NULL; files && git_next(files, &path);)
 		g_hash_table_add(in_tree, (char *)path);
 
+	g_autoptr(GHashTable) as_committed = secret_edits_recall(repo);
 	g_autoptr(GStrvBuilder) first = g_strv_builder_new();
 	for (char **path = paths; *path; path++) {
-		if (!affects_tree(repo->workspace->root, *path, in_tree))
+		if (g_hash_table_contains(as_committed, *path) ||
+		    !affects_tree(repo->workspace->root, *path, in_tree))
 			continue;
 		found.count++;
 		if (found.count <= MAX_UNCOMMITTED)

@@ -36,6 +36,9 @@ const char *checkout_why_no_commit(const struct shadow_repo *repo,
 bool checkout_check_tracked(const struct shadow_repo *repo, const struct file_changes *changes,
 			    GError **err);
 
+/* Whether a tag of `git ls-files -v` stands for skip-worktree or assume-unchanged. */
+bool checkout_tag_is_unwatched(char tag);
+
 /* What the user has not committed of `tree`, which was just made from the checkout. */
 struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, const char *tree);
 

@@ -128,12 +128,18 @@ static void log_secret_files(const struct attempt *attempt)
 		leftout_names(repo, attempt->tree, attempt->source->copy_ignored, LEFTOUT_ALL);
 	g_autofree char *brought =
 		leftout_brought(repo, attempt->tree, attempt->source->copy_ignored);
+	g_autofree char *edited = leftout_edits(repo);
 
 	if (left_out)
 		log_print(attempt->work.log, LOG_NOTICE,
 			  "left out of the copy as secrets: %s; to let one in, track it in git or "
 			  "name it in copyIgnored",
 			  left_out);
+	if (edited)
+		log_print(attempt->work.log, LOG_NOTICE,
+			  "the copy has the committed version of %s, since yours holds a secret; "
+			  "to let yours in, name it in copyIgnored",
+			  edited);
 	if (brought)
 		log_print(attempt->work.log, LOG_NOTICE,
 			  "copyIgnored lets in what look like secrets: %s", brought);

@@ -1,9 +1,9 @@
 #include "workcopy/secret_scan.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "git/secret_links.h"
 #include "workcopy/file_times.h"
 
 #include <stdlib.h>
@@ -11,6 +11,7 @@
 struct secret_scan {
 	char *saved_path;
 	int root;
+	struct secret_links *links;
 	guint64 rules;	  /* a hash of what counts as a secret */
 	GBytes *known;	  /* the sorted keys of the files that were harmless before, or NULL */
 	GArray *harmless; /* the keys of those that are now */
@@ -20,11 +21,11 @@ struct secret_scan {
 struct secret_scan *secret_scan_new(const struct workspace *workspace)
 {
 	struct secret_scan *scan = g_new(struct secret_scan, 1);
-	const char *rules = embedded_text("secrets.yaml");
 
 	*scan = (struct secret_scan){ .saved_path = workspace_path(workspace, "harmless-files"),
 				      .root = file_open_folder(workspace->root),
-				      .rules = text_hash(rules, strlen(rules)),
+				      .links = secret_links_new(workspace->root),
+				      .rules = secret_rules_hash(),
 				      .harmless = g_array_new(FALSE, FALSE, sizeof(guint64)) };
 	scan->known = file_read(scan->saved_path, G_MAXSSIZE, NULL);
 	return scan;
@@ -36,6 +37,7 @@ void secret_scan_free(struct secret_scan *scan)
 		return;
 	g_free(scan->saved_path);
 	file_close(&scan->root);
+	secret_links_free(scan->links);
 	g_clear_pointer(&scan->known, g_bytes_unref);
 	g_array_unref(scan->harmless);
 	g_free(scan);
@@ -63,12 +65,19 @@ static bool is_known(const struct secret_scan *scan, guint64 key)
 	return bsearch(&key, keys.start, keys.len / sizeof(key), sizeof(key), by_key) != NULL;
 }
 
+static bool is_secret(const struct secret_scan *scan, const char *path, const struct stat *st)
+{
+	if (S_ISDIR(st->st_mode))
+		return secret_folder(path);
+	return secret_file(scan->root, path) || secret_links_include(scan->links, st);
+}
+
 bool secret_scan_finds(struct secret_scan *scan, const char *path, const struct stat *st)
 {
 	const guint64 key = key_of(scan, path, st);
 
 	if (!is_known(scan, key)) {
-		if (S_ISDIR(st->st_mode) ? secret_folder(path) : secret_file(scan->root, path))
+		if (is_secret(scan, path, st))
 			return true;
 		scan->has_read_files = true;
 	}

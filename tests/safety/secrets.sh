@@ -190,6 +190,176 @@ test_a_workers_file_that_looks_secret_stays_in_its_result() {
 	is "$(cat token.json) $(git ls-files src | xargs)" 'new src/b.txt'
 }
 
+# placeholder [FOLDER]: commits app.js without a token in that repository, or else in this one.
+placeholder() {
+	printf 'token = "TODO"\n\n\n\nport = 1\n' >"${1:-.}/app.js"
+	git -C "${1:-.}" add app.js
+	git -C "${1:-.}" -c user.name=T -c user.email=t@example.invalid commit -qm Placeholder
+}
+
+fill_in() {
+	sed -i "s/TODO/$token/" "${1:-.}/app.js"
+}
+
+# The pattern does not match itself, and git also looks into the copy's index.
+sees_placeholder='grep TODO app.js; test -z "$(grep -rl "gh[p]_" .; git grep --cached "gh[p]_")"'
+
+test_an_uncommitted_secret_in_a_tracked_file_stays_out() {
+	project
+	placeholder
+	fill_in
+	echo edited >>a.txt
+	for hide in 'status' 'update-index --skip-worktree' 'update-index --assume-unchanged' 'add'; do
+		# shellcheck disable=SC2086
+		git $hide app.js >/dev/null
+		rm -f "$(state_folder)"/git/snapshot-*
+		passes "$sees_placeholder; grep edited a.txt"
+		passes "$sees_placeholder"
+		logged "$id" 'committed version of app.js, since yours holds a secret; to let yours in, name it in copyIgnored'
+		git update-index --no-skip-worktree app.js
+		git update-index --no-assume-unchanged app.js
+	done
+}
+
+test_a_tracked_file_is_judged_again_when_it_or_head_changes() {
+	project
+	placeholder
+	git update-index --skip-worktree app.js
+	passes "$sees_placeholder"
+	fill_in
+	passes "$sees_placeholder"
+	git update-index --no-skip-worktree app.js
+	git commit -qm Token app.js
+	# A file with an old time is not read again unless something else calls for it.
+	touch -d 2020-01-01 app.js
+	passes 'grep "gh[p]_" app.js'
+	git reset -q --soft HEAD~
+	passes "$sees_placeholder"
+	git reset -q
+	git mv app.js src/moved.js
+	passes 'grep TODO src/moved.js'
+	echo 'token = "mine"' >src/moved.js
+	passes 'grep mine src/moved.js'
+	lacks "$(dshboard log "$id")" 'committed version'
+}
+
+test_an_uncommitted_secret_stays_out_wherever_the_file_is_tracked() {
+	project
+	git init -q module
+	git init -q --object-format=sha256 nested
+	mkdir filtered
+	git config filter.strip.clean "sed s/$token/TODO/"
+	echo 'app.js filter=strip' >filtered/.gitattributes
+	for folder in module nested filtered src; do
+		placeholder "$folder"
+		fill_in "$folder"
+	done
+	touch -d 2020-01-01 filtered/app.js
+	git add module filtered 2>/dev/null
+	passes 'for d in module nested filtered src; do grep TODO $d/app.js; done'
+	mkdir src/.dsh
+	cd src || die 'no folder'
+	: >.dsh/config.yaml
+	passes "$sees_placeholder"
+}
+
+test_a_file_with_a_committed_token_keeps_its_edits() {
+	project
+	echo "$token" >fixture
+	printf '%070000d\n%s\n' 0 "$token" >long
+	commit_all
+	echo edited >>fixture
+	printf '%s\nedited\n' "$token" >long
+	passes 'grep edited fixture; grep edited long'
+}
+
+test_copy_ignored_lets_an_uncommitted_secret_in() {
+	project
+	placeholder
+	fill_in
+	touch -d 2020-01-01 app.js
+	settings=$XDG_CONFIG_HOME/dshboard/config.yaml
+	echo 'copyIgnored: [app.js]' | configure
+	writes 'grep -q "gh[p]_" app.js && sed -i s/port.*/port=2/ app.js'
+	cp -p app.js "$T/mine"
+	sed -i /copyIgnored/d "$settings"
+	writer_id=$id
+	passes "$sees_placeholder"
+	echo 'copyIgnored: [app.js]' | configure
+	exits 0 dshboard accept "$writer_id"
+	is "$(cat app.js)" "$(sed s/port.*/port=2/ "$T/mine")"
+	lacks "$(git log -p)" "$token"
+}
+
+test_accepting_neither_loses_nor_commits_an_uncommitted_secret() {
+	project
+	placeholder
+	fill_in
+	for command in 'sed -i s/port.*/port=2/ app.js' 'rm app.js' 'chmod +x app.js'; do
+		writes "$command; echo more >>a.txt" 'verify: ["true"]'
+		before=$(fingerprint)
+		dshboard accept "$id" --force >"$T/said" 2>&1 && die 'it was accepted'
+		has "$(cat "$T/said")" 'it changes app.js, in which you have a secret that is not committed'
+		is "$(fingerprint)" "$before"
+		exits 0 dshboard drop "$id" app.js
+		exits 0 dshboard accept "$id"
+		has "$said" 'committed as'
+		lacks "$said" 'your uncommitted'
+	done
+	has "$(cat app.js)" "$token"
+	lacks "$(git log -p)" "$token"
+}
+
+test_undo_keeps_an_uncommitted_secret() {
+	project
+	placeholder
+	writes 'sed -i s/port.*/port=2/ app.js'
+	exits 0 dshboard accept "$id"
+	fill_in
+	exits 0 dshboard undo
+	is "$(grep . app.js | xargs)" "token = $token port = 1"
+	lacks "$(git log -p)" "$token"
+}
+
+test_undo_takes_back_a_token_that_landed_without_a_commit() {
+	project
+	placeholder
+	echo mine >>app.js
+	before=$(fingerprint)
+	writes "sed -i s/TODO/gh''p_$filler/ app.js"
+	exits 0 dshboard accept "$id"
+	has "$(cat app.js)" "$token"
+	exits 0 dshboard undo
+	is "$(fingerprint)" "$before"
+}
+
+test_a_hard_link_to_a_secret_stays_out() {
+	project
+	printf '.env\nprivate\nbuild\n' >.gitignore
+	mkdir -p private build "$HOME/.aws"
+	echo hidden | tee .env token.json private/.npmrc >"$HOME/.aws/credentials"
+	echo shown | tee plain >build/plain.o
+	ln .env of-ignored
+	ln token.json src/of-untracked
+	ln private/.npmrc of-inner
+	ln "$HOME/.aws/credentials" of-home
+	ln .env build/of-ignored.o
+	ln plain twin
+	ln build/plain.o build/twin.o
+	writes 'test -z "$(grep -rl "hidde[n]" .)" && cat plain twin build/twin.o >seen'
+	logged "$id" 'as secrets: of-home, of-ignored, of-inner, src/of-untracked, token.json;'
+}
+
+test_local_settings_with_a_password_stay_out() {
+	project
+	echo 'DB_PASSWORD=changeme' >.env
+	commit_all
+	echo 'DB_PASSWORD=s3cr3tValue9' | tee .env env.sh local_settings.py >wp-config.php
+	echo 'DB_PASSWORD = "s3cr3tValue9"' >test_login.py
+	passes 'test "$(grep -rl "s3cr3[t]" .)" = ./test_login.py; grep changeme .env'
+	logged "$id" 'as secrets: env.sh, local_settings.py, wp-config.php;'
+}
+
 # nest FOLDER: makes a repository there, with a file that each kind of rule ignores.
 nest() {
 	git init -q "$1"

@@ -1,0 +1,323 @@
+#include "git/secret_edits.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config/secrets.h"
+#include "git/path_lists.h"
+#include "git/state.h"
+#include "plan/scope.h"
+
+/* This list in the shadow repository holds the paths that were found. */
+#define FOUND "snapshot-secret-edits"
+/*
+ * This list starts with a hash of the rules that were applied. Each further item is the commit
+ * that a repository was compared with, a space and the repository's prefix.
+ */
+#define COMPARED "snapshot-compared"
+/* With more changed files than this, asking git which differ from HEAD is quicker than reading. */
+#define MOST_FILES_READ 200
+
+struct secret_edits {
+	const struct shadow_repo *repo;
+	int root;
+	GHashTable *let_in; /* the set of the paths in copyIgnored */
+	GHashTable *found;
+	GString *paths, *entries; /* of those in `found` */
+	GString *compared, *compared_before;
+};
+
+/* The workspace's repository, or one inside it. */
+struct repository {
+	struct git git;
+	const char *prefix;
+	const char *head;
+};
+
+static GHashTable *new_set(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+GHashTable *secret_edits_recall(const struct shadow_repo *repo)
+{
+	g_autoptr(GString) list = path_list_read(repo, FOUND);
+	GHashTable *paths = new_set();
+
+	for (const char *path = NULL; git_next(list, &path);)
+		g_hash_table_add(paths, g_strdup(path));
+	return paths;
+}
+
+struct secret_edits *secret_edits_new(const struct shadow_repo *repo, int root)
+{
+	struct secret_edits *edits = g_new(struct secret_edits, 1);
+	g_auto(GStrv) named = json_texts(json_get(repo->workspace->config->tree, "copyIgnored"));
+	guint64 rules = secret_rules_hash();
+
+	*edits = (struct secret_edits){ .repo = repo,
+					.root = root,
+					.let_in = new_set(),
+					.found = new_set(),
+					.paths = g_string_new(NULL),
+					.entries = g_string_new(NULL),
+					.compared = g_string_new(NULL),
+					.compared_before = path_list_read(repo, COMPARED) };
+	for (char **item = named; item && *item; item++) {
+		char *path = scope_normal(*item, NULL);
+		if (!path)
+			continue;
+		rules += text_hash(path, strlen(path));
+		g_hash_table_add(edits->let_in, path);
+	}
+
+	g_autofree char *version = g_strdup_printf("%" G_GUINT64_FORMAT, rules);
+	git_add_item(edits->compared, version);
+	if (!text_is(edits->compared_before->str, version))
+		g_string_truncate(edits->compared_before, 0);
+	return edits;
+}
+
+void secret_edits_free(struct secret_edits *edits)
+{
+	if (!edits)
+		return;
+	g_hash_table_unref(edits->let_in);
+	g_hash_table_unref(edits->found);
+	g_string_free(edits->paths, TRUE);
+	g_string_free(edits->entries, TRUE);
+	g_string_free(edits->compared, TRUE);
+	g_string_free(edits->compared_before, TRUE);
+	g_free(edits);
+}
+
+/* Returns the repository's HEAD at the last snapshot, or NULL if that is not known. */
+static char *head_before(const struct secret_edits *edits, const char *prefix)
+{
+	for (const char *item = NULL; git_next(edits->compared_before, &item);) {
+		const char *space = strchr(item, ' ');
+		if (space && text_is(space + 1, prefix))
+			return g_strndup(item, (size_t)(space - item));
+	}
+	return NULL;
+}
+
+/* This takes `names`, which is a list of paths from the repository. It is NULL if git failed. */
+static bool add_names(GHashTable *suspects, const struct repository *repository, GString *names)
+{
+	g_autoptr(GString) list = names;
+
+	if (!list)
+		return false;
+	for (const char *name = NULL; git_next(list, &name);)
+		g_hash_table_add(suspects, g_build_filename(repository->prefix, name, NULL));
+	return true;
+}
+
+/* Lists the files that are marked as skip-worktree or assume-unchanged. */
+static GString *list_unwatched(const struct git *git)
+{
+	g_autoptr(GString) index = git_run(git, NULL, "ls-files", "-z", "-v", NULL);
+
+	if (!index)
+		return NULL;
+
+	GString *names = g_string_new(NULL);
+	for (const char *item = NULL; git_next(index, &item);)
+		if (checkout_tag_is_unwatched(*item))
+			git_add_item(names, item + strlen("S "));
+	return names;
+}
+
+/* A filter may strip a secret, and git then sees no edit. LFS strips nothing. */
+static GString *list_filtered(const struct git *git)
+{
+	return git_run(git, NULL, "ls-files", "-z", "--", ".", ":(exclude,attr:!filter)",
+		       ":(exclude,attr:filter=lfs)", NULL);
+}
+
+/* Adds every file that may differ from HEAD. Returns false if git cannot tell. */
+static bool add_edited(GHashTable *suspects, const struct repository *repository)
+{
+	const struct git *git = &repository->git;
+	GString *edited = git_run(git, NULL, "diff-index", "-z", "--name-only", "--relative",
+				  "--ignore-submodules", repository->head, "--", NULL);
+
+	return add_names(suspects, repository, edited) &&
+	       add_names(suspects, repository, list_unwatched(git)) &&
+	       add_names(suspects, repository, list_filtered(git));
+}
+
+/*
+ * The last snapshot's verdict stands unless the file or its committed version has changed, so this
+ * adds only those. Returns false if that does not give a short list.
+ */
+static bool add_changed(GHashTable *suspects, const struct secret_edits *edits,
+			const struct repository *repository, const GPtrArray *changed)
+{
+	g_autofree char *before = head_before(edits, repository->prefix);
+
+	if (!before || changed->len > MOST_FILES_READ)
+		return false;
+	for (guint i = 0; i < changed->len; i++)
+		g_hash_table_add(suspects, g_strdup(changed->pdata[i]));
+	if (text_is(before, repository->head))
+		return true;
+
+	GString *committed = git_run(&repository->git, NULL, "diff-tree", "-r", "-z", "--name-only",
+				     "--relative", before, repository->head, "--", NULL);
+	return add_names(suspects, repository, committed) &&
+	       g_hash_table_size(suspects) <= MOST_FILES_READ;
+}
+
+/* Returns the set of the files to read, as paths from the workspace. */
+static GHashTable *choose_suspects(const struct secret_edits *edits,
+				   const struct repository *repository, const GPtrArray *changed)
+{
+	GHashTable *suspects = new_set();
+
+	if (add_changed(suspects, edits, repository, changed))
+		return suspects;
+	g_hash_table_remove_all(suspects);
+	if (add_edited(suspects, repository))
+		return suspects;
+	/* A damaged repository does not keep a task from running, so all that changed is read. */
+	for (guint i = 0; i < changed->len; i++)
+		g_hash_table_add(suspects, g_strdup(changed->pdata[i]));
+	return suspects;
+}
+
+/* `entry` is the file's item of `git ls-tree`, which starts with its mode. */
+static bool use_committed(struct secret_edits *edits, const char *path, const char *entry,
+			  const GString *content, GError **err)
+{
+	g_autofree char *blob = shadow_store(edits->repo, span_of_string(content), err);
+
+	if (!blob)
+		return false;
+	g_string_append_printf(edits->entries, "%.*s %s\t", (int)strcspn(entry, " "), entry, blob);
+	git_add_item(edits->entries, path);
+	git_add_item(edits->paths, path);
+	g_hash_table_add(edits->found, g_strdup(path));
+	return true;
+}
+
+/* Returns the item of `git ls-tree`, which is empty if HEAD has nothing of that name. */
+static GString *entry_in_head(const struct repository *repository, const char *name, GError **err)
+{
+	g_autofree char *literal = g_strconcat(":(literal)", name, NULL);
+
+	return git_run(&repository->git, err, "ls-tree", "-z", repository->head, "--", literal,
+		       NULL);
+}
+
+/* The same for a file whose renaming is staged. Git lists a status, the old name and the new. */
+static GString *entry_before_renaming(const struct repository *repository, const char *name,
+				      GError **err)
+{
+	g_autoptr(GString) renames =
+		git_run(&repository->git, err, "diff-index", "--cached", "-z", "--name-status",
+			"--relative", "-M", "--diff-filter=R", repository->head, "--", NULL);
+
+	if (!renames)
+		return NULL;
+	for (const char *item = NULL; git_next(renames, &item);) {
+		if (!git_next(renames, &item))
+			break;
+		const char *old_name = item;
+		if (git_next(renames, &item) && text_is(item, name))
+			return entry_in_head(repository, old_name, err);
+	}
+	return g_string_new(NULL);
+}
+
+static GString *committed_entry(const struct repository *repository, const char *path, GError **err)
+{
+	const char *name = path;
+
+	if (*repository->prefix)
+		name += strlen(repository->prefix) + 1;
+	g_autoptr(GString) entry = entry_in_head(repository, name, err);
+	if (entry && entry->len == 0)
+		return entry_before_renaming(repository, name, err);
+	return g_steal_pointer(&entry);
+}
+
+/* The committed version is read as a checkout would write it, with filters and line endings. */
+static bool compare_with_head(struct secret_edits *edits, const struct repository *repository,
+			      const char *path, GError **err)
+{
+	g_autoptr(GString) entry = committed_entry(repository, path, err);
+
+	if (!entry)
+		return false;
+
+	const char *type = strchr(entry->str, ' ');
+	if (!type || !g_str_has_prefix(type, " blob "))
+		return true;
+
+	const char *name = strchr(entry->str, '\t') + 1;
+	g_autofree char *object = g_strconcat(repository->head, ":./", name, NULL);
+	g_autoptr(GString) content =
+		git_run(&repository->git, err, "cat-file", "--filters", object, NULL);
+	if (!content)
+		return false;
+	if (secret_written_in(path, span_of_string(content)))
+		return true;
+	return use_committed(edits, path, entry->str, content, err);
+}
+
+/* A workspace that the repository around it ignores has no HEAD of its own. */
+static char *read_head(const struct shadow_repo *repo, const char *prefix, const char *folder)
+{
+	if (!*prefix && !repo->top)
+		return NULL;
+	return checkout_commit_id(folder);
+}
+
+bool secret_edits_find(struct secret_edits *edits, const char *prefix, GHashTable *tracked,
+		       const GPtrArray *changed, GError **err)
+{
+	g_autofree char *folder = g_build_filename(edits->repo->workspace->root, prefix, NULL);
+	g_autofree char *head = read_head(edits->repo, prefix, folder);
+	const struct repository repository = { { folder }, prefix, head };
+	GHashTableIter iter;
+	void *path;
+
+	if (!head)
+		return true;
+	g_string_append_printf(edits->compared, "%s ", head);
+	git_add_item(edits->compared, prefix);
+
+	g_autoptr(GHashTable) suspects = choose_suspects(edits, &repository, changed);
+	g_hash_table_iter_init(&iter, suspects);
+	while (g_hash_table_iter_next(&iter, &path, NULL)) {
+		if (!g_hash_table_contains(tracked, path) || secret_edits_include(edits, path) ||
+		    g_hash_table_contains(edits->let_in, path) ||
+		    !secret_written_in_file(edits->root, path))
+			continue;
+		if (!compare_with_head(edits, &repository, path, err)) {
+			g_prefix_error(err,
+				       "%s holds a secret, and its committed version cannot be "
+				       "read (copyIgnored lets yours in): ",
+				       (const char *)path);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool secret_edits_include(const struct secret_edits *edits, const char *path)
+{
+	return g_hash_table_contains(edits->found, path);
+}
+
+const GString *secret_edits_entries(const struct secret_edits *edits)
+{
+	return edits->entries;
+}
+
+bool secret_edits_record(const struct secret_edits *edits, GError **err)
+{
+	return path_list_save(edits->repo, FOUND, edits->paths, err) &&
+	       path_list_save(edits->repo, COMPARED, edits->compared, err);
+}
