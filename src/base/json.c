@@ -85,6 +85,11 @@ char *json_span_text(struct span value)
 	return g_steal_pointer(&string->valuestring);
 }
 
+char *json_key_text(struct span key)
+{
+	return json_span_text((struct span){ key.start - 1, key.len + 2 });
+}
+
 #define MAX_ESCAPE 6 /* bytes, as in \u001b */
 #define STRING_SLICE 512
 

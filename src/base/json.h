@@ -20,6 +20,8 @@ cJSON *json_parse(struct span text, GError **err);
 cJSON *json_parse_bounded(struct span text, GError **err);
 /* A checked string, number or boolean as text that the caller frees; else NULL. */
 char *json_span_text(struct span value);
+/* The name that a key from scan_member() stands for. The caller frees. */
+char *json_key_text(struct span key);
 
 /* These print the value on one line. */
 char *json_print(const cJSON *value);

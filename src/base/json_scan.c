@@ -1,5 +1,6 @@
 #include "base/json_scan.h"
 
+#include "base/json.h"
 #include "base/simd.h"
 
 #include <float.h>
@@ -50,6 +51,7 @@ static bool skip_escape(struct scan *s)
 {
 	const char *p = s->at + 1;
 
+	s->escapes++;
 	if (*p == 'u' || *p == '/')
 		s->non_ascii++;
 	if (*p == 'u' && g_ascii_isxdigit(p[1]) && g_ascii_isxdigit(p[2]) &&
@@ -203,6 +205,20 @@ bool scan_member(struct scan *scan, struct span *key)
 	return true;
 }
 
+bool scan_named_member(struct scan *scan, struct span *name, char **copy)
+{
+	const size_t escapes_before = scan->escapes;
+
+	if (!scan_member(scan, name))
+		return false;
+	if (scan->escapes > escapes_before) {
+		g_free(*copy);
+		*copy = json_key_text(*name);
+		*name = span_of(*copy);
+	}
+	return true;
+}
+
 static void skip_container(struct scan *s, char bracket)
 {
 	struct span key;
@@ -269,9 +285,10 @@ static inline bool skip_cached_key(struct scan *s, struct span text)
 static bool read_and_cache_key(struct scan *s, const char *const *names, struct cached_key *cached)
 {
 	const char *start = s->at;
+	g_autofree char *copy = NULL;
 	struct span key;
 
-	if (!scan_member(s, &key))
+	if (!scan_named_member(s, &key, &copy))
 		return false;
 	peek(s);
 	*cached = (struct cached_key){ { start, (size_t)(s->at - start) }, -1, false };
@@ -368,12 +385,13 @@ struct member_location {
 static struct member_location locate(struct span object, const char *name)
 {
 	struct scan s = scan_of(object);
+	g_autofree char *copy = NULL;
 	struct span key;
 	bool exact = false;
 
 	scan_enter(&s, '{');
 	struct member_location location = { .open = s.at, .last = s.at };
-	while (scan_member(&s, &key)) {
+	while (scan_named_member(&s, &key, &copy)) {
 		const struct span value = scan_value(&s);
 		const bool same = span_same(key, span_of(name));
 		if (same || (!exact && span_names(key, name))) {
@@ -384,6 +402,13 @@ static struct member_location locate(struct span object, const char *name)
 		location.last = s.at;
 	}
 	return location;
+}
+
+bool span_may_have_member(struct span text, const char *name)
+{
+	/* Any letter of the key may be written as an escape. */
+	return memmem(text.start, text.len, name, strlen(name)) ||
+	       memmem(text.start, text.len, "\\u00", strlen("\\u00"));
 }
 
 struct span span_get(struct span object, const char *name)
@@ -408,10 +433,10 @@ void span_set(GString *object, const char *name, struct span value, const char *
 	if (at.value.start && value.start) {
 		splice(object, at.value.start, span_end(at.value), value);
 	} else if (value.start) {
-		g_autofree char *member =
-			g_strdup_printf("%s%s\"%s\": %.*s", at.last == at.open ? "" : ",", indent,
-					name, (int)value.len, value.start);
-		splice(object, at.last, at.last, span_of(member));
+		g_autoptr(GString) member = g_string_new(at.last == at.open ? "" : ",");
+		json_append_string(g_string_append(member, indent), name);
+		g_string_append_len(g_string_append(member, ": "), value.start, (gssize)value.len);
+		splice(object, at.last, at.last, span_of(member->str));
 	} else if (at.value.start) {
 		const char *end = span_end(at.value);
 		if (at.before == at.open && end != at.last)

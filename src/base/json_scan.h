@@ -29,6 +29,7 @@ struct scan {
 	size_t values; /* how many were read so far, at any depth */
 	/* Counts the characters so far that are not ASCII, or are escaped without need. */
 	size_t non_ascii;
+	size_t escapes; /* how many were read so far */
 	int depth;
 	bool first; /* nothing was read yet in the innermost container */
 };
@@ -75,6 +76,11 @@ bool scan_enter(struct scan *scan, char bracket);
 /* Moves to the next member's value; `key` is without its quotes. False at the closing brace. */
 bool scan_member(struct scan *scan, struct span *key);
 bool scan_item(struct scan *scan);
+/*
+ * The same, but `name` is the key without its escapes. Where that needs a copy, it replaces the
+ * text in `*copy`, which the caller sets to NULL at first and frees at last.
+ */
+bool scan_named_member(struct scan *scan, struct span *name, char **copy);
 struct span scan_value(struct scan *scan);
 
 /*
@@ -99,6 +105,8 @@ void scan_pick(struct scan *scan, struct key_cache *cache, struct span *values);
 /* Checks that `text`, which `scan` has walked, ended there; else reports line, column and cause. */
 bool scan_finish(struct scan *scan, struct span text, GError **err);
 
+/* A quick test that is false only if no object in the text has a member of this ASCII name. */
+bool span_may_have_member(struct span text, const char *name);
 /* A member of a checked object. As in JavaScript, the last of that name counts. */
 struct span span_get(struct span object, const char *name);
 /*

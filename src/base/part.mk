@@ -24,6 +24,8 @@ libdsh_a_SOURCES += \
 	src/base/identity.h \
 	src/base/json.c \
 	src/base/json.h \
+	src/base/json_same.c \
+	src/base/json_same.h \
 	src/base/json_scan.c \
 	src/base/json_scan.h \
 	src/base/json_schema.c \
