@@ -113,6 +113,22 @@ static cJSON *with_text(cJSON *field, const char *text)
 	return cJSON_CreateString(text);
 }
 
+/* Replaces each line break by one space. */
+static void join_lines(char *text)
+{
+	char *to = strpbrk(text, "\r\n");
+
+	if (!to)
+		return;
+	for (const char *from = to; *from; from++) {
+		if (from[0] == '\r' && from[1] == '\n')
+			from++;
+		*to++ = *from;
+	}
+	*to = '\0';
+	g_strdelimit(text, "\r\n", ' ');
+}
+
 static cJSON *check_line(cJSON *field, GError **err)
 {
 	g_autofree char *line = cJSON_IsNull(field) ? g_strdup("") : json_text(field);
@@ -120,8 +136,7 @@ static cJSON *check_line(cJSON *field, GError **err)
 
 	if (!line)
 		return fail_null(err, ERR_USAGE, "%s must be text", field->string);
-	for (char *line_end = line; (line_end = strpbrk(line_end, "\r\n"));)
-		*line_end = ' ';
+	join_lines(line);
 	g_strstrip(line);
 	if (strlen(line) > EDIT_MAX_TITLE)
 		return fail_null(err, ERR_USAGE, "the %s is longer than %d bytes; use the notes",

@@ -218,8 +218,10 @@ static void reply_removed(struct reply *reply, const struct board *before, const
 		g_string_append_printf(reply->text, "removed %s and its tasks\n", id);
 		return;
 	}
+
+	g_autofree char *title = text_clean(task->title, TEXT_LINE);
 	reply_add_task(reply, before, task);
-	g_string_append_printf(reply->text, "removed %s %s\n", task->id, task->title);
+	g_string_append_printf(reply->text, "removed %s %s\n", task->id, title);
 }
 
 static void note_open_subtasks(struct reply *reply, const struct board *board,
@@ -243,9 +245,11 @@ static void reply_changed(struct reply *reply, const struct transaction *transac
 	if (task->status == STATUS_DONE &&
 	    board_find(transaction->before, id)->status != STATUS_DONE)
 		note_open_subtasks(reply, board, task);
+
+	g_autofree char *title = text_clean(task->title, TEXT_LINE);
 	reply_add_task(reply, board, task);
 	g_string_append_printf(reply->text, "%s %s %s\n", task->id, status_names[task->status],
-			       task->title);
+			       title);
 }
 
 /* As commit(), but a plan can go even if its journal takes no more records. */
