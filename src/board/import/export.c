@@ -120,3 +120,26 @@ void export_markdown(GString *out, const struct board *board)
 		previous = task;
 	}
 }
+
+static bool has_fields_beyond_markdown(const struct task *task)
+{
+	struct scan scan = scan_of(span_of(text_or(task->extra, "{}")));
+	struct span key;
+
+	if (task->remote)
+		return true;
+	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan))
+		if (!span_names(key, IMPORT_ORIGIN_KEY))
+			return true;
+	return false;
+}
+
+size_t export_count_lossy_in_markdown(const struct board *board)
+{
+	size_t count = 0;
+
+	for (size_t row = 0; row < board_rows(board); row++)
+		if (board_at(board, row) && has_fields_beyond_markdown(board_at(board, row)))
+			count++;
+	return count;
+}

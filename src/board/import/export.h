@@ -12,6 +12,8 @@
 void export_json(GString *out, const struct board *board);
 /* A heading for each column, and a checklist item for each task. */
 void export_markdown(GString *out, const struct board *board);
+/* How many tasks have fields that export_markdown() leaves out, apart from their times. */
+size_t export_count_lossy_in_markdown(const struct board *board);
 
 /* The fields that the comment after an item holds, as "due=JSON". The list ends with NULL. */
 extern const char *const export_marked_fields[];

@@ -5,7 +5,6 @@
 #include "board/edit.h"
 #include "board/import/links.h"
 
-#define ORIGIN_KEY "importedFrom"
 #define MAX_NAMES_SHOWN 12
 
 static const struct {
@@ -33,7 +32,7 @@ static char *derive_origin(const struct task *task)
 
 char *import_origin(const struct task *task)
 {
-	char *origin = json_span_text(span_get(span_of(task->extra), ORIGIN_KEY));
+	char *origin = json_span_text(span_get(span_of(task->extra), IMPORT_ORIGIN_KEY));
 
 	if (origin)
 		return origin;
@@ -143,7 +142,7 @@ static bool add_new(struct import *import, const char *origin, cJSON *fields, GE
 
 	json_set(fields, "dependsOn", NULL);
 	json_set(fields, "parent", NULL);
-	json_set_string(fields, ORIGIN_KEY, origin);
+	json_set_string(fields, IMPORT_ORIGIN_KEY, origin);
 	char *id = edit_add_row(import->board, fields, err);
 	if (!id)
 		return false;

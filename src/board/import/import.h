@@ -11,6 +11,7 @@
 #define IMPORT_MAX_SIZE ((size_t)256 << 20)
 #define IMPORT_MAX_TASKS 1000000
 
+#define IMPORT_ORIGIN_KEY "importedFrom"
 /* In an origin, this ends the task's name if that alone does not identify it. */
 #define IMPORT_ORIGIN_MARK "#"
 

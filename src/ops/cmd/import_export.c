@@ -165,6 +165,17 @@ static bool run_import(const struct session *session, const cJSON *args, struct 
 	       session_commit(session, &transaction, label, err);
 }
 
+static void note_fields_left_out(struct reply *reply)
+{
+	const size_t count = export_count_lossy_in_markdown(reply->board);
+
+	if (count > 0)
+		reply_notice(reply,
+			     "Markdown has no place for some fields of %zu task%s, such as verify, "
+			     "prompt or writeScopes; 'export --format json' keeps them",
+			     count, count == 1 ? "" : "s");
+}
+
 static bool run_export(const struct session *session, const cJSON *args, struct reply *reply,
 		       GError **err)
 {
@@ -174,6 +185,8 @@ static bool run_export(const struct session *session, const cJSON *args, struct 
 	if (format < 0 || !reply_read_board(reply, session, err))
 		return false;
 	export_formats[format](reply->text, reply->board);
+	if (export_formats[format] == export_markdown)
+		note_fields_left_out(reply);
 	if (export_formats[format] == export_json && !session->prints_only_text) {
 		g_autoptr(GString) line = g_string_new(NULL);
 		span_append_compact(line, span_of_string(reply->text));
