@@ -21,8 +21,8 @@ char *archive_path(const char *board_path)
 static char *identity_of_item(struct span item)
 {
 	g_auto(GStrv) former = task_read_list(span_get(item, FORMER_IDS));
-	g_autofree char *id = json_span_text(span_get(item, "id"));
-	g_autofree char *time = json_span_text(span_get(item, "createdAt"));
+	g_autofree char *id = json_span_name(span_get(item, "id"));
+	g_autofree char *time = json_span_name(span_get(item, "createdAt"));
 
 	return g_strjoin(" ", text_or(*former, text_or(id, "")), text_or(time, ""), NULL);
 }
@@ -193,8 +193,8 @@ bool archive_drop_returned(const char *board_path, const struct board *board, GE
 
 static bool is_later(struct span item, struct span other)
 {
-	g_autofree char *time = json_span_text(span_get(item, "updatedAt"));
-	g_autofree char *other_time = json_span_text(span_get(other, "updatedAt"));
+	g_autofree char *time = json_span_name(span_get(item, "updatedAt"));
+	g_autofree char *other_time = json_span_name(span_get(other, "updatedAt"));
 
 	return g_strcmp0(time, other_time) >= 0;
 }
@@ -226,7 +226,7 @@ static GArray *current_items(const struct archive *archive, const struct board *
 /* `uses` counts the rows so far by their ids. */
 static void append_row(GString *text, struct span item, GHashTable *uses)
 {
-	g_autofree char *id = json_span_text(span_get(item, "id"));
+	g_autofree char *id = json_span_name(span_get(item, "id"));
 
 	if (!id || (*id == 'P' && id_number(span_of(id), 'P') > 0))
 		return;

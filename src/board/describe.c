@@ -163,7 +163,7 @@ static void add_extras(GArray *facts, const struct task *task)
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
 		const struct span raw = scan_value(&scan);
-		g_autofree char *label = g_strndup(key.start, key.len);
+		g_autofree char *label = json_key_text(key);
 		if (work_is_in_notes && g_strv_contains(work_fields, label))
 			continue;
 		g_autofree char *lines = lines_of(raw);

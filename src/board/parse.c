@@ -70,7 +70,7 @@ static const char *read_id(struct board *board, struct span value)
 	if (is_normal)
 		return g_string_chunk_insert_len(board->ids, id.start, (gssize)id.len);
 
-	g_autofree char *text = json_span_text(value);
+	g_autofree char *text = json_span_name(value);
 	if (!text || !*g_strstrip(text))
 		return NULL;
 	g_autofree char *normal = id_normal(text, 'T');
@@ -277,6 +277,7 @@ static void read_layout(struct board *board, struct span rows)
 	const char *last = span_end(row_at(board, board->row_count - 1)->text);
 	layout->lead =
 		(struct span){ rows.start, (size_t)(row_at(board, 0)->text.start - rows.start) };
+	layout->member_lead = row_member_lead(row_at(board, 0)->text);
 	layout->tail = (struct span){ last, (size_t)(span_end(rows) - last) };
 }
 
@@ -297,11 +298,12 @@ struct board *board_parse(GBytes *text, GError **err)
 	const struct span all = span_of_bytes(text);
 	g_autoptr(NewBoard) board = rows_new_board();
 	struct board_parser p = { board, scan_of(all), all.start, 1, { picked_names } };
+	g_autofree char *copy = NULL;
 	struct span key, rows = { 0 };
 
 	board->index = g_hash_table_new(g_str_hash, g_str_equal);
 	g_ptr_array_add(board->texts, g_bytes_ref(text));
-	for (scan_enter(&p.scan, '{'); scan_member(&p.scan, &key);) {
+	for (scan_enter(&p.scan, '{'); scan_named_member(&p.scan, &key, &copy);) {
 		if (!span_names(key, "tasks"))
 			scan_value(&p.scan);
 		else if (rows.start)

@@ -57,6 +57,8 @@ libdsh_a_SOURCES += \
 	src/board/issued.h \
 	src/board/journal_name.c \
 	src/board/journal_name.h \
+	src/board/layout.c \
+	src/board/layout.h \
 	src/board/merge/conflict_text.c \
 	src/board/merge/conflict_text.h \
 	src/board/merge/copies.c \
@@ -73,6 +75,8 @@ libdsh_a_SOURCES += \
 	src/board/merge/joining.h \
 	src/board/merge/link_times.c \
 	src/board/merge/link_times.h \
+	src/board/merge/lost_comments.c \
+	src/board/merge/lost_comments.h \
 	src/board/merge/matching.c \
 	src/board/merge/matching.h \
 	src/board/merge/members.c \

@@ -57,7 +57,7 @@ gint64 board_done_rank(const struct board *board, size_t row)
 	if (is_normal)
 		return digits_of(time);
 
-	g_autofree char *text = task_read_name(value);
+	g_autofree char *text = json_span_name(value);
 	g_autofree char *normal = text ? clock_normal(text) : NULL;
 	return digits_of(span_of(normal));
 }

@@ -64,8 +64,9 @@ struct board {
 	struct span status_spelling[STATUS_COUNT], priority_spelling[PRIORITY_COUNT];
 	struct file_layout {
 		char indents[4][3 + 3 * MAX_INDENT];
-		struct span lead; /* the white space before the first row */
-		struct span tail; /* the white space after the last row */
+		struct span lead;	 /* the white space before the first row */
+		struct span member_lead; /* the white space before that row's first member */
+		struct span tail;	 /* the white space after the last row */
 	} layout;
 	GPtrArray *changes;
 	GHashTable *changed; /* id or member -> its change */
@@ -103,3 +104,5 @@ struct row *rows_append(struct board *board);
  * row could not be read, or NULL.
  */
 const char *rows_skim(struct board *board, struct row *row);
+/* The white space before a row's first member; no span if the row is no object. */
+struct span row_member_lead(struct span row);

@@ -306,7 +306,7 @@ static bool write_and_keep_previous(struct transaction *t, const cJSON *changes,
 static void note_change_of_newest(struct board *board, const struct change *change)
 {
 	const struct span row = span_of(change->after ? change->after : change->before);
-	g_autofree char *created = json_span_text(span_get(row, "createdAt"));
+	g_autofree char *created = json_span_name(span_get(row, "createdAt"));
 	gint64 time;
 
 	if (!clock_parse(text_or(created, ""), &time))

@@ -62,7 +62,7 @@ static int look_up_json(struct span value, const char *const words[4][9])
 
 	if (plain >= 0)
 		return plain;
-	g_autofree char *unescaped = json_span_text(value);
+	g_autofree char *unescaped = json_span_name(value);
 	if (!unescaped)
 		return -1;
 	return look_up(span_of(g_strstrip(unescaped)), words);
@@ -181,11 +181,12 @@ static int member_of(struct span key, int last)
 static char *split_row(struct span row, struct span values[MEMBER_COUNT])
 {
 	struct scan scan = scan_of(row);
+	g_autofree char *copy = NULL;
 	struct span key;
 	GString *extra = NULL;
 	int last = MEMBER_COUNT - 1;
 
-	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
+	for (scan_enter(&scan, '{'); scan_named_member(&scan, &key, &copy);) {
 		const struct span value = scan_value(&scan);
 		const int member = member_of(key, last);
 		if (member >= 0 &&
@@ -198,7 +199,10 @@ static char *split_row(struct span row, struct span values[MEMBER_COUNT])
 			g_string_append_c(extra, ',');
 		else
 			extra = g_string_new("{");
-		g_string_append_len(extra, key.start - 1, (gssize)key.len + 2);
+		if (key.start == copy)
+			json_append_string(extra, copy);
+		else
+			g_string_append_len(extra, key.start - 1, (gssize)key.len + 2);
 		span_append_compact(g_string_append_c(extra, ':'), value);
 	}
 	if (!extra)
@@ -207,34 +211,37 @@ static char *split_row(struct span row, struct span values[MEMBER_COUNT])
 	return g_string_free(extra, FALSE);
 }
 
-char *task_read_name(struct span value)
+static char *unless_empty(char *text)
 {
-	char *text = json_span_text(value);
-
 	if (text && !*text)
 		g_clear_pointer(&text, g_free);
 	return text;
 }
 
+char *task_read_name(struct span value)
+{
+	return unless_empty(json_span_text(value));
+}
+
 char *task_read_id(struct span value)
 {
-	g_autofree char *name = task_read_name(value);
+	g_autofree char *name = unless_empty(json_span_name(value));
 
 	return name ? id_normal(name, 'T') : NULL;
 }
 
-char **task_read_list(struct span value)
+static char **read_list(struct span value, char *(*text_of)(struct span value))
 {
 	if (!value.start)
 		return g_new0(char *, 1);
 	if (*value.start != '[') {
-		g_autofree char *text = json_span_text(value);
+		g_autofree char *text = text_of(value);
 		return text_split(text_or(text, ""), ",;");
 	}
 	GPtrArray *list = g_ptr_array_sized_new(2);
 	struct scan scan = scan_of(value);
 	for (scan_enter(&scan, '['); scan_item(&scan);) {
-		char *text = task_read_name(scan_value(&scan));
+		char *text = unless_empty(text_of(scan_value(&scan)));
 		if (text)
 			g_ptr_array_add(list, text);
 	}
@@ -242,24 +249,34 @@ char **task_read_list(struct span value)
 	return (char **)g_ptr_array_free(list, FALSE);
 }
 
-char **task_read_dependencies(struct span value)
+char **task_read_list(struct span value)
 {
-	char **ids = task_read_list(value);
+	return read_list(value, json_span_text);
+}
+
+char **task_read_ids(struct span value, char letter)
+{
+	char **ids = read_list(value, json_span_name);
 
 	for (char **id = ids; *id; id++)
-		text_take(id, id_normal(*id, 'T'));
+		text_take(id, id_normal(*id, letter));
 	return ids;
+}
+
+char **task_read_dependencies(struct span value)
+{
+	return task_read_ids(value, 'T');
 }
 
 /* Converts epoch numbers and other ISO spellings to our spelling. Other text stays as it is. */
 static char *read_time(struct span value)
 {
-	g_autofree char *text = task_read_name(value);
+	g_autofree char *text = unless_empty(json_span_name(value));
 
 	if (!text)
 		return NULL;
 	const bool is_normal =
-		value.len == strlen("\"2027-01-02T08:00:00.000Z\"") && text[10] == 'T';
+		strlen(text) == strlen("2027-01-02T08:00:00.000Z") && text[10] == 'T';
 	if (is_normal)
 		return g_steal_pointer(&text);
 	char *normal = clock_normal(text);

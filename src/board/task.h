@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/json_same.h"
 
 #include <stdatomic.h>
 
@@ -71,6 +72,8 @@ char *task_read_name(struct span value);
 char *task_read_id(struct span value);
 char **task_read_list(struct span value);
 char **task_read_dependencies(struct span value);
+/* The ids of tasks, plans or rules in a value, as id_normal() gives them for that letter. */
+char **task_read_ids(struct span value, char letter);
 const struct task *task_ref(const struct task *task);
 void task_unref(const struct task *task);
 

@@ -286,7 +286,7 @@ START_TEST(a_refusal_stays_until_it_is_skipped)
 	for (int i = 0; i < 2; i++) {
 		g_autoptr(GError) error = NULL;
 		ck_assert(!run(&person, &error, "undo"));
-		assert_error(error, "the title of T-1 has been changed again");
+		assert_error(error, "there is a later change to the title of T-1");
 	}
 	must(&person, "undo --skip");
 	must(&person, "undo");

@@ -17,7 +17,7 @@ static void add_extras(cJSON *fields, const struct task *task)
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
 		const struct span value = scan_value(&scan);
-		g_autofree char *name = json_span_text((struct span){ key.start - 1, key.len + 2 });
+		g_autofree char *name = json_key_text(key);
 		g_autofree char *raw = g_strndup(value.start, value.len);
 		json_set(fields, name, cJSON_CreateRaw(raw));
 	}

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "board/layout.h"
+#include "board/merge/lost_comments.h"
 #include "board/merge/members.h"
 #include "board/merge/references.h"
-
-#define SHOWN_BYTES 200 /* of a label or a value in a remark */
 
 /* Turns the ids that one version uses into what all versions can be compared by. */
 struct version_translator {
@@ -97,42 +97,15 @@ static bool stays(const struct item_merge *merge, const struct match *match)
 	return was_changed(merge, match, match->in[VERSION_OURS] ? VERSION_OURS : VERSION_THEIRS);
 }
 
-static char *cut_to_line(const char *text)
-{
-	g_autofree char *line = text_clean(text, TEXT_LINE);
-
-	return text_cut(line, SHOWN_BYTES);
-}
-
 void items_remark_lost(GString *remarks, const char *owner, const GArray *lost)
 {
 	for (guint i = 0; i < lost->len; i++) {
 		const struct lost_value *value = &g_array_index(lost, struct lost_value, i);
-		g_autofree char *shown = cut_to_line(value->text);
+		g_autofree char *shown = merge_shown_line(value->text);
 		g_string_append_printf(
 			remarks, "both sides changed the %s of %s; the later change replaced: %s\n",
 			value->member, owner, shown);
 	}
-}
-
-/* The comment has the task's own time, so that clones which merge the same pair agree on it. */
-static void keep_as_comments(GString *row, const GArray *lost, const char *indent)
-{
-	g_autofree char *time = json_span_text(span_get(span_of_string(row), "updatedAt"));
-	const struct span earlier = span_get(span_of_string(row), "comments");
-	g_autoptr(cJSON) comments = json_parse(earlier.start ? earlier : span_of("[]"), NULL);
-
-	if (lost->len == 0 || !cJSON_IsArray(comments))
-		return;
-	for (guint i = 0; i < lost->len; i++) {
-		const struct lost_value *value = &g_array_index(lost, struct lost_value, i);
-		g_autofree char *text = g_strdup_printf(
-			"Two branches changed the %s. The later change replaced: %s", value->member,
-			value->text);
-		cJSON_AddItemToArray(comments,
-				     json_object("at", time, "by", "merge", "text", text, NULL));
-	}
-	row_set_member(row, "comments", comments, indent);
 }
 
 static GString *merge_versions(const struct item_merge *merge, const struct match *match,
@@ -144,10 +117,12 @@ static GString *merge_versions(const struct item_merge *merge, const struct matc
 	g_autoptr(GString) ours = translate(merge, match, VERSION_OURS, to_id);
 	g_autoptr(GString) theirs = translate(merge, match, VERSION_THEIRS, to_id);
 
-	if (!ours || (base && theirs && g_string_equal(ours, base)))
+	if (!ours)
 		return g_steal_pointer(&theirs);
-	if (!theirs || g_string_equal(ours, theirs))
+	if (!theirs || json_same(span_of_string(ours), span_of_string(theirs)))
 		return g_steal_pointer(&ours);
+	if (base && json_same(span_of_string(ours), span_of_string(base)))
+		return g_steal_pointer(&theirs);
 
 	const struct object_merge versions = {
 		{ base ? span_of_string(base) : span_of(NULL), span_of_string(ours),
@@ -159,13 +134,13 @@ static GString *merge_versions(const struct item_merge *merge, const struct matc
 	GString *text = members_merge(&versions, lost);
 	items_remark_lost(merge->remarks, match->id, lost);
 	if (kind == LIST_TASKS)
-		keep_as_comments(text, lost, merge->indent);
+		lost_comments_add(text, lost, merge->indent);
 	return text;
 }
 
 void item_advance_time(GString *row, const char *indent)
 {
-	g_autofree char *text = json_span_text(span_get(span_of_string(row), "updatedAt"));
+	g_autofree char *text = json_span_name(span_get(span_of_string(row), "updatedAt"));
 	gint64 time;
 
 	if (!text || !clock_parse(text, &time))
@@ -201,7 +176,7 @@ static void finish_match(struct item_merge *merge, struct match *match, enum lis
 	write_ids(merge, match);
 	row_keep_remote_last(match->merged, match_item(match)->text, merge->indent);
 
-	g_autofree char *label = cut_to_line(match_item(match)->label);
+	g_autofree char *label = merge_shown_line(match_item(match)->label);
 	if (match->lost_id) {
 		g_string_append_printf(merge->remarks, "both sides made a %s, so '%s' is now %s\n",
 				       match->lost_id, label, match->id);
@@ -214,6 +189,24 @@ static void finish_match(struct item_merge *merge, struct match *match, enum lis
 			match->id, label);
 }
 
+static bool is_text_of(const struct match *match, enum version side)
+{
+	return match->in[side] && span_same(span_of_string(match->merged), match->in[side]->text);
+}
+
+/* The merged file has the style of our version, whose own rows stay as they are. */
+static void lay_out(const struct item_merge *merge, const struct match *match)
+{
+	const struct board *ours = merge->boards[VERSION_OURS];
+
+	if (is_text_of(match, VERSION_OURS))
+		return;
+	if (is_text_of(match, VERSION_THEIRS) &&
+	    layout_is_same(ours, merge->boards[VERSION_THEIRS]))
+		return;
+	layout_apply(ours, match->merged, 2);
+}
+
 static void drop_removed_copies(struct item_merge *merge, enum list_kind kind)
 {
 	const GPtrArray *matches = merge->lists[kind].matches;
@@ -223,7 +216,7 @@ static void drop_removed_copies(struct item_merge *merge, enum list_kind kind)
 		if (!match->removed_as_copy)
 			continue;
 
-		g_autofree char *label = cut_to_line(match_item(match)->label);
+		g_autofree char *label = merge_shown_line(match_item(match)->label);
 		match->stays = false;
 		g_string_append_printf(merge->remarks,
 				       "both sides had '%s' from copies of one commit, and one "
@@ -254,8 +247,10 @@ void items_merge(struct item_merge *merge)
 		const GPtrArray *matches = merge->lists[kind].matches;
 		for (guint i = 0; i < matches->len; i++) {
 			struct match *match = matches->pdata[i];
-			if (match->stays)
-				finish_match(merge, match, kind);
+			if (!match->stays)
+				continue;
+			finish_match(merge, match, kind);
+			lay_out(merge, match);
 		}
 	}
 }

@@ -4,10 +4,11 @@
 static guint find_member(struct span row, struct span name, guint part, struct span *value)
 {
 	struct scan scan = scan_of(row);
+	g_autofree char *copy = NULL;
 	struct span key;
 	guint count = 0;
 
-	for (scan_enter(&scan, '{'); scan_member(&scan, &key);) {
+	for (scan_enter(&scan, '{'); scan_named_member(&scan, &key, &copy);) {
 		const struct span found = scan_value(&scan);
 		if (span_same(key, name) && count++ <= part)
 			*value = found;
@@ -33,8 +34,8 @@ GString *joined_row_part(struct span row, guint part, const char *indent)
 		closing--;
 	g_string_append_len(own, closing, span_end(row) - closing);
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
-		g_autofree char *name = g_strndup(key.start, key.len);
-		find_member(row, key, part, &value);
+		g_autofree char *name = json_key_text(key);
+		find_member(row, span_of(name), part, &value);
 		span_set(own, name, value, indent);
 	}
 	return own;

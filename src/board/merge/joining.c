@@ -14,30 +14,108 @@ static GHashTable *set_of(const GPtrArray *texts)
 	return set;
 }
 
+/* One version of a set. A text is known by a key, which all spellings of its value share. */
+struct keyed_set {
+	GPtrArray *keys;   /* in the order of the texts; NULL for an untouched one */
+	GHashTable *texts; /* by key */
+};
+
+/* A line of an archive may be damaged, and is then known by its bytes. */
+static char *key_of(char *text, GStringChunk *keys)
+{
+	struct scan scan = scan_of(span_of(text));
+	const struct span value = scan_value(&scan);
+
+	if (!scan_finish(&scan, span_of(text), NULL))
+		return text;
+
+	g_autofree char *canonical = json_canonical(value);
+	return g_string_chunk_insert(keys, canonical);
+}
+
+/* The texts that all versions have byte for byte. They are most of an archive, and need no key. */
+static GHashTable *find_untouched(const GPtrArray *const sets[VERSION_COUNT])
+{
+	const GPtrArray *base = sets[VERSION_BASE];
+	g_autoptr(GHashTable) ours = set_of(sets[VERSION_OURS]);
+	g_autoptr(GHashTable) theirs = set_of(sets[VERSION_THEIRS]);
+	GHashTable *untouched = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < base->len; i++)
+		if (g_hash_table_contains(ours, base->pdata[i]) &&
+		    g_hash_table_contains(theirs, base->pdata[i]))
+			g_hash_table_add(untouched, base->pdata[i]);
+	return untouched;
+}
+
+static struct keyed_set key_set(const GPtrArray *texts, GHashTable *untouched, GStringChunk *keys)
+{
+	const struct keyed_set set = { g_ptr_array_new(),
+				       g_hash_table_new(g_str_hash, g_str_equal) };
+
+	for (guint i = 0; i < texts->len; i++) {
+		char *text = texts->pdata[i];
+		if (g_hash_table_contains(untouched, text)) {
+			g_ptr_array_add(set.keys, NULL);
+			continue;
+		}
+
+		char *key = key_of(text, keys);
+		g_ptr_array_add(set.keys, key);
+		g_hash_table_insert(set.texts, key, text);
+	}
+	return set;
+}
+
 static int compare_texts(const void *left, const void *right)
 {
 	return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+static void append_added(GPtrArray *joined, const struct keyed_set sets[VERSION_COUNT])
+{
+	g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	GHashTableIter iter;
+
+	for (int side = VERSION_OURS; side < VERSION_COUNT; side++) {
+		g_hash_table_iter_init(&iter, sets[side].texts);
+		for (void *key, *text; g_hash_table_iter_next(&iter, &key, &text);) {
+			if (g_hash_table_contains(sets[VERSION_BASE].texts, key) ||
+			    g_hash_table_contains(added, key))
+				continue;
+			g_hash_table_insert(added, key, text);
+			g_ptr_array_add(keys, key);
+		}
+	}
+	g_ptr_array_sort(keys, compare_texts);
+	for (guint i = 0; i < keys->len; i++)
+		g_ptr_array_add(joined, g_hash_table_lookup(added, keys->pdata[i]));
+}
+
 GPtrArray *join_sets(const GPtrArray *const sets[VERSION_COUNT])
 {
-	const GPtrArray *base = sets[VERSION_BASE];
-	g_autoptr(GHashTable) seen = set_of(base);
-	g_autoptr(GHashTable) ours = set_of(sets[VERSION_OURS]);
-	g_autoptr(GHashTable) theirs = set_of(sets[VERSION_THEIRS]);
+	g_autoptr(GHashTable) untouched = find_untouched(sets);
+	g_autoptr(GStringChunk) keys = g_string_chunk_new(1024);
+	struct keyed_set keyed[VERSION_COUNT];
 	GPtrArray *joined = g_ptr_array_new();
-	GPtrArray *added = g_ptr_array_new();
 
-	for (guint i = 0; i < base->len; i++)
-		if (g_hash_table_contains(ours, base->pdata[i]) &&
-		    g_hash_table_contains(theirs, base->pdata[i]))
-			g_ptr_array_add(joined, base->pdata[i]);
-	for (int version = VERSION_OURS; version < VERSION_COUNT; version++)
-		for (guint i = 0; i < sets[version]->len; i++)
-			if (g_hash_table_add(seen, sets[version]->pdata[i]))
-				g_ptr_array_add(added, sets[version]->pdata[i]);
-	g_ptr_array_sort(added, compare_texts);
-	g_ptr_array_extend_and_steal(joined, added);
+	for (int version = 0; version < VERSION_COUNT; version++)
+		keyed[version] = key_set(sets[version], untouched, keys);
+	for (guint i = 0; i < keyed[VERSION_BASE].keys->len; i++) {
+		const char *key = keyed[VERSION_BASE].keys->pdata[i];
+		if (!key)
+			g_ptr_array_add(joined, sets[VERSION_BASE]->pdata[i]);
+		else if (g_hash_table_contains(keyed[VERSION_OURS].texts, key) &&
+			 g_hash_table_contains(keyed[VERSION_THEIRS].texts, key))
+			g_ptr_array_add(joined,
+					g_hash_table_lookup(keyed[VERSION_OURS].texts, key));
+	}
+	append_added(joined, keyed);
+	for (int version = 0; version < VERSION_COUNT; version++) {
+		g_ptr_array_unref(keyed[version].keys);
+		g_hash_table_unref(keyed[version].texts);
+	}
 	return joined;
 }
 

@@ -3,7 +3,10 @@
 
 #include "board/merge/matching.h"
 
-/* The texts that neither side removed, and then those that either added. It borrows them. */
+/*
+ * The texts that neither side removed, and then those that either added. It borrows them. Texts of
+ * the same JSON value count as one, which is spelled as our side spells it.
+ */
 GPtrArray *join_sets(const GPtrArray *const sets[VERSION_COUNT]);
 
 /* These take three JSON values, and return NULL if those cannot be joined. The caller frees. */

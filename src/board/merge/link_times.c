@@ -77,7 +77,7 @@ static char *find_target(const struct board *board, char *const *entries, const 
 	const struct span target = time ? board_find_created(board, id, time) : span_of(NULL);
 
 	if (target.start)
-		return json_span_text(span_get(target, "id"));
+		return json_span_name(span_get(target, "id"));
 
 	g_autofree char *holders_time = board_created_at(board, id);
 	if (holders_time && (!time || is_same_time(holders_time, time)))

@@ -61,7 +61,7 @@ void matching_clear(struct matching *matching)
 
 static char *text_of_member(struct span object, const char *name)
 {
-	char *text = json_span_text(span_get(object, name));
+	char *text = json_span_name(span_get(object, name));
 
 	return text ? text : g_strdup("");
 }
@@ -91,10 +91,7 @@ static char *plain_key(const struct list_item *item)
 {
 	if (item->id)
 		return g_strjoin(" ", text_or(*item->former_ids, item->id), item->created_at, NULL);
-
-	GString *whole = g_string_new(NULL);
-	span_append_compact(whole, item->text);
-	return g_string_free(whole, FALSE);
+	return json_canonical(item->text);
 }
 
 /* Two items can share their first id and time only if that time is missing or rounded. */

@@ -5,6 +5,8 @@
 #include "board/merge/joining.h"
 #include "board/merge/references.h"
 
+#define SHOWN_BYTES 200 /* of a label or a value in a message */
+
 /* These only say where and when, so nobody misses the value that loses. */
 static const char *const bookkeeping[] = { "order", "updatedAt", "doneAt", NULL };
 /* The order of these lists means nothing, or is that of their items' text. */
@@ -27,26 +29,20 @@ GArray *lost_values_new(void)
 	return lost;
 }
 
-/* A member that is absent, null or an empty list counts as the same. */
-static char *compact(struct span value)
+/* A member that is absent, null or an empty list counts as null. */
+static struct span or_null(struct span value)
 {
-	GString *text = g_string_new(NULL);
+	const bool is_empty_list = value.start && *value.start == '[' &&
+				   value.start[1 + strspn(value.start + 1, " \t\r\n")] == ']';
 
-	if (value.start)
-		span_append_compact(text, value);
-	if (text->len == 0 || text_is(text->str, "[]"))
-		g_string_assign(text, "null");
-	return g_string_free(text, FALSE);
+	if (!value.start || is_empty_list)
+		return span_of("null");
+	return value;
 }
 
 static bool same_value(struct span a, struct span b)
 {
-	if (span_same(a, b))
-		return true;
-
-	g_autofree char *x = compact(a);
-	g_autofree char *y = compact(b);
-	return text_is(x, y);
+	return json_same(or_null(a), or_null(b));
 }
 
 /* The names that any of the objects has, each once, without the skipped ones. */
@@ -58,7 +54,7 @@ static GPtrArray *list_names(const struct span *objects, size_t count, const cha
 		struct scan scan = scan_of(objects[i]);
 		struct span key;
 		for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
-			g_autofree char *name = g_strndup(key.start, key.len);
+			g_autofree char *name = json_key_text(key);
 			if (!g_strv_contains(skipped, name) &&
 			    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
 				g_ptr_array_add(names, g_steal_pointer(&name));
@@ -81,8 +77,8 @@ bool items_are_same(struct span a, struct span b)
 
 static int compare_values(struct span a, struct span b)
 {
-	g_autofree char *x = compact(a);
-	g_autofree char *y = compact(b);
+	g_autofree char *x = json_canonical(or_null(a));
+	g_autofree char *y = json_canonical(or_null(b));
 
 	return strcmp(x, y);
 }
@@ -98,13 +94,31 @@ static enum version find_winner(const struct object_merge *merge, const struct s
 	return order > 0 ? VERSION_OURS : VERSION_THEIRS;
 }
 
+char *lost_value_text(struct span value)
+{
+	if (value.start && *value.start == '"')
+		return json_span_text(value);
+	return json_canonical(or_null(value));
+}
+
+char *merge_shown_line(const char *text)
+{
+	g_autofree char *line = text_clean(text, TEXT_LINE);
+
+	return text_cut(line, SHOWN_BYTES);
+}
+
 static void note_lost(GArray *lost, const char *name, struct span value)
 {
-	struct lost_value entry = { g_strdup(name), json_span_text(value) };
+	const struct lost_value entry = { g_strdup(name), lost_value_text(value) };
 
-	if (!entry.text)
-		entry.text = compact(value);
 	g_array_append_val(lost, entry);
+}
+
+static int compare_lost(const void *left, const void *right)
+{
+	return strcmp(((const struct lost_value *)left)->member,
+		      ((const struct lost_value *)right)->member);
 }
 
 /* Two clones that sync a task with one issue each write down what they saw there. */
@@ -181,5 +195,7 @@ GString *members_merge(const struct object_merge *merge, GArray *lost)
 			settle_conflict(object, merge, name, values, lost);
 	}
 	match_done_time(object, merge);
+	/* The order in which our side has its members must not decide that of the comments. */
+	g_array_sort(lost, compare_lost);
 	return object;
 }

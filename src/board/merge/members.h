@@ -22,6 +22,10 @@ struct object_merge {
 GString *members_merge(const struct object_merge *merge, GArray *lost);
 /* An array of struct lost_value. */
 GArray *lost_values_new(void);
+/* The `text` that a struct lost_value has for this value. The caller frees. */
+char *lost_value_text(struct span value);
+/* A label or a value, cut to one line for a message. The caller frees. */
+char *merge_shown_line(const char *text);
 
 /* Whether two versions of a task, plan or rule differ in nothing but id, place and time. */
 bool items_are_same(struct span a, struct span b);

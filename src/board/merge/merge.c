@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "board/layout.h"
 #include "board/merge/items.h"
 #include "board/merge/members.h"
 #include "board/merge/warnings.h"
@@ -9,7 +10,7 @@
 /* A row of ours, in the order of our file. */
 struct our_row {
 	struct span text;
-	const struct list_item *item; /* NULL if all three versions have that very text */
+	const struct list_item *item; /* NULL if all three versions have that same value */
 };
 
 struct merger {
@@ -22,7 +23,7 @@ static bool is_untouched(const struct merge_order *order, const char *id, struct
 {
 	for (int version = 0; version < VERSION_COUNT; version++) {
 		const struct span other = board_row_text(order->boards[version], id);
-		if (other.start != text.start && !span_same(other, text))
+		if (other.start != text.start && !json_same(other, text))
 			return false;
 	}
 	return true;
@@ -190,6 +191,8 @@ static GString *merge_header(const struct merger *merger, GString *remarks)
 		merge.in[version] = board_header(boards[version]);
 
 	GString *header = members_merge(&merge, lost);
+	if (!layout_is_same(boards[VERSION_OURS], boards[VERSION_THEIRS]))
+		layout_apply(boards[VERSION_OURS], header, 0);
 	items_remark_lost(remarks, "the board", lost);
 	span_set(header, "nextId", span_of(next), merge.indent);
 	/*
@@ -221,7 +224,7 @@ static bool side_sets(const struct merger *merger, enum version side, const char
 		const struct list_item *item = items->pdata[i];
 		const struct list_item *base = item->match->in[VERSION_BASE];
 		const struct span now = span_get(item->text, member);
-		if (now.start && (!base || !span_same(now, span_get(base->text, member))))
+		if (now.start && (!base || !json_same(now, span_get(base->text, member))))
 			return true;
 	}
 	return false;

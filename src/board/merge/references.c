@@ -55,16 +55,16 @@ void row_keep_remote_last(GString *row, struct span old, const char *indent)
 static void translate_member(GString *row, const struct reference *reference,
 			     const struct id_translator *translator, const char *indent)
 {
-	g_auto(GStrv) ids = task_read_list(span_get(span_of_string(row), reference->member));
+	g_auto(GStrv) ids = task_read_ids(span_get(span_of_string(row), reference->member),
+					  list_forms[reference->kind].letter);
 	g_autoptr(cJSON) translated = cJSON_CreateArray();
 	bool changed = false;
 
-	for (char **given = ids; *given; given++) {
-		g_autofree char *id = id_normal(*given, list_forms[reference->kind].letter);
-		const char *now = translator->translate(translator, reference->kind, id);
+	for (char **id = ids; *id; id++) {
+		const char *now = translator->translate(translator, reference->kind, *id);
 		if (now)
 			cJSON_AddItemToArray(translated, cJSON_CreateString(now));
-		if (!text_is(now, id))
+		if (!text_is(now, *id))
 			changed = true;
 	}
 	if (!changed)
@@ -114,12 +114,11 @@ GArray *references_list(struct span row)
 	g_array_set_clear_func(named, named_id_clear);
 	for (size_t i = 0; i < COUNT(references); i++) {
 		const struct reference *reference = &references[i];
-		g_auto(GStrv) ids = task_read_list(span_get(row, reference->member));
-		for (char **given = ids; *given; given++) {
-			const struct named_id one = {
-				reference->member, reference->kind,
-				id_normal(*given, list_forms[reference->kind].letter)
-			};
+		g_auto(GStrv) ids = task_read_ids(span_get(row, reference->member),
+						  list_forms[reference->kind].letter);
+		for (char **id = ids; *id; id++) {
+			const struct named_id one = { reference->member, reference->kind,
+						      g_strdup(*id) };
 			g_array_append_val(named, one);
 		}
 	}

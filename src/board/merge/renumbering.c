@@ -44,6 +44,13 @@ static struct scan scan_list(const struct board *board, enum list_kind kind)
 	return scan;
 }
 
+static bool member_is(struct span item, const char *name, const char *wanted)
+{
+	g_autofree char *text = json_span_name(span_get(item, name));
+
+	return text_is(text_or(text, ""), wanted);
+}
+
 static struct span find_item(const struct board *board, const char *id)
 {
 	const enum list_kind kind = list_kind_of(id);
@@ -52,7 +59,7 @@ static struct span find_item(const struct board *board, const char *id)
 		return board_row_text(board, id);
 	for (struct scan scan = scan_list(board, kind); scan_item(&scan);) {
 		const struct span item = scan_value(&scan);
-		if (span_same(span_unquoted(span_get(item, "id")), span_of(id)))
+		if (member_is(item, "id", id))
 			return item;
 	}
 	return board_row_text(board, id);
@@ -65,7 +72,7 @@ char *board_created_at(const struct board *board, const char *id)
 	if (!item.start)
 		return NULL;
 
-	char *time = json_span_text(span_get(item, "createdAt"));
+	char *time = json_span_name(span_get(item, "createdAt"));
 	return time ? time : g_strdup("");
 }
 
@@ -78,7 +85,7 @@ bool board_holds(const struct board *board, const char *id, const char *created_
 
 static bool was_renumbered_from(struct span item, const char *id, const char *created_at)
 {
-	if (!span_same(span_unquoted(span_get(item, "createdAt")), span_of(created_at)))
+	if (!member_is(item, "createdAt", created_at))
 		return false;
 
 	g_auto(GStrv) former = task_read_list(span_get(item, FORMER_IDS));
@@ -143,8 +150,8 @@ static void add_item(struct renumberings *all, struct span item, enum list_kind 
 {
 	const char letter = list_forms[kind].letter;
 	g_auto(GStrv) former = task_read_list(span_get(item, FORMER_IDS));
-	g_autofree char *id = json_span_text(span_get(item, "id"));
-	g_autofree char *time = json_span_text(span_get(item, "createdAt"));
+	g_autofree char *id = json_span_name(span_get(item, "id"));
+	g_autofree char *time = json_span_name(span_get(item, "createdAt"));
 
 	for (char **from = former; id && *from; from++)
 		if (is_plain_id(*from, letter) && is_plain_id(id, letter) && !text_is(*from, id))
@@ -160,7 +167,7 @@ static void add_from_board(struct renumberings *all, const struct board *board)
 		if (summary && summary->has_former_ids)
 			add_item(all, board_text_at(board, row), LIST_TASKS);
 	}
-	if (!memmem(header.start, header.len, FORMER_IDS, strlen(FORMER_IDS)))
+	if (!span_may_have_member(header, FORMER_IDS))
 		return;
 	for (int kind = LIST_PLANS; kind < LIST_COUNT; kind++)
 		for (struct scan scan = scan_list(board, kind); scan_item(&scan);)

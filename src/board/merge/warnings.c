@@ -74,10 +74,10 @@ static void warn_of_mentions(const struct item_merge *merge, const struct list_i
 
 	for (size_t i = 0; g_hash_table_size(changed_ids) > 0 && i < COUNT(written); i++) {
 		const struct span value = span_get(row->text, written[i]);
-		if (!value.start || (base && span_same(value, span_get(base->text, written[i]))))
+		if (!value.start || (base && json_same(value, span_get(base->text, written[i]))))
 			continue;
 
-		g_autofree char *json = g_strndup(value.start, value.len);
+		g_autofree char *json = json_canonical(value);
 		g_autofree char *text = g_strcompress(json);
 		g_autofree char *replaced = ids_replace_in_text(changed_ids, text);
 		if (!text_is(replaced, text))

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "board/details/subtasks.h"
 #include "board/edit.h"
+#include "board/layout.h"
+#include "board/merge/lost_comments.h"
 #include "board/undo/history.h"
 #include "board/query.h"
 
@@ -21,23 +23,31 @@ static void restore_position(struct board *board, const struct recorded_change *
 		board_save_before(board, change->id, (size_t)change->index);
 }
 
-static bool same_json(struct span a, struct span b)
-{
-	g_autoptr(GString) x = g_string_new(NULL);
-	g_autoptr(GString) y = g_string_new(NULL);
-
-	if (!a.start || !b.start)
-		return a.start == b.start;
-	span_append_compact(x, a);
-	span_append_compact(y, b);
-	return g_string_equal(x, y);
-}
-
 /* The text of one row or member before the step, after the step, and now. */
 struct revert_versions {
 	const char *name;
 	struct span before, after, now;
 };
+
+/*
+ * Where the step's value has won a merge, the value before the step is older than the one that
+ * lost. Going back to it would drop the other branch's change without a word.
+ */
+static bool check_no_value_was_lost(const struct revert_versions *v, const char *member,
+				    GError **err)
+{
+	g_autofree char *lost =
+		lost_comments_find(v->now, v->after, member, span_get(v->before, member));
+
+	if (!lost)
+		return true;
+
+	g_autofree char *shown = merge_shown_line(lost);
+	return fail(err, ERR_CONFLICT,
+		    "another branch changed the %s of %s to '%s', which a merge replaced and this "
+		    "would not bring back; set the value with 'edit'",
+		    member, v->name, shown);
+}
 
 /* Reverts in `row` each member of `keys` that the step changed. */
 static bool revert_members(GString *row, const struct revert_versions *v, struct span keys,
@@ -47,16 +57,18 @@ static bool revert_members(GString *row, const struct revert_versions *v, struct
 	struct span key;
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
-		g_autofree char *name = g_strndup(key.start, key.len);
+		g_autofree char *name = json_key_text(key);
 		const struct span before = span_get(v->before, name);
 		const struct span after = span_get(v->after, name);
 		const struct span now = span_get(v->now, name);
-		if (text_is(name, "updatedAt") || same_json(before, after) ||
-		    same_json(before, now))
+		if (text_is(name, "updatedAt") || json_same(before, after) ||
+		    json_same(before, now))
 			continue;
-		if (!same_json(now, after))
-			return fail(err, ERR_CONFLICT, "the %s of %s has been changed again since",
+		if (!json_same(now, after))
+			return fail(err, ERR_CONFLICT, "there is a later change to the %s of %s",
 				    name, v->name);
+		if (!check_no_value_was_lost(v, name, err))
+			return false;
 		span_set(row, name, before, indent);
 	}
 	return true;
@@ -69,9 +81,9 @@ static bool has_members_of(struct span row, struct span other)
 	struct span key;
 
 	for (scan_enter(&scan, '{'); scan_member(&scan, &key); scan_value(&scan)) {
-		g_autofree char *name = g_strndup(key.start, key.len);
+		g_autofree char *name = json_key_text(key);
 		if (!text_is(name, "updatedAt") && !text_is(name, FORMER_IDS) &&
-		    !same_json(span_get(row, name), span_get(other, name)))
+		    !json_same(span_get(row, name), span_get(other, name)))
 			return false;
 	}
 	return true;
@@ -94,7 +106,7 @@ static gint64 time_after(const struct revert_versions *v)
 	gint64 latest = clock_now(), time;
 
 	for (size_t i = 0; i < COUNT(rows); i++) {
-		g_autofree char *text = json_span_text(span_get(rows[i], "updatedAt"));
+		g_autofree char *text = json_span_name(span_get(rows[i], "updatedAt"));
 		if (text && clock_parse(text, &time))
 			latest = MAX(latest, time + 1);
 	}
@@ -109,7 +121,7 @@ static bool revert_row(struct board *board, const struct revert_versions *v, GEr
 {
 	if (!v->after.start && v->now.start) {
 		if (v->before.start &&
-		    !same_json(span_get(v->now, "createdAt"), span_get(v->before, "createdAt")))
+		    !json_same(span_get(v->now, "createdAt"), span_get(v->before, "createdAt")))
 			return fail(err, ERR_CONFLICT, "%s is another task now", v->name);
 		if (v->before.start && !same_row(v->now, v->before))
 			return fail(err, ERR_CONFLICT, "%s is on the board again", v->name);
@@ -118,7 +130,7 @@ static bool revert_row(struct board *board, const struct revert_versions *v, GEr
 	if (v->before.start && v->after.start && !v->now.start)
 		return fail(err, ERR_CONFLICT, "%s has been removed since", v->name);
 	if (v->now.start &&
-	    !same_json(span_get(v->now, "createdAt"), span_get(v->after, "createdAt")))
+	    !json_same(span_get(v->now, "createdAt"), span_get(v->after, "createdAt")))
 		return fail(err, ERR_CONFLICT, "%s is another task now", v->name);
 	if (!v->before.start && v->now.start && !same_row(v->now, v->after))
 		return fail(err, ERR_CONFLICT, "%s has been changed since", v->name);
@@ -191,7 +203,7 @@ static bool revert_list(struct board *board, const struct revert_versions *v, GE
 
 static bool changes_dependencies(const struct recorded_change *change)
 {
-	return !same_json(span_get(change->before, "dependsOn"),
+	return !json_same(span_get(change->before, "dependsOn"),
 			  span_get(change->after, "dependsOn"));
 }
 
@@ -209,7 +221,7 @@ static bool restores_dependencies(const cJSON *changes)
 
 static bool makes_parent_cycle(const struct board *board, const struct recorded_change *change)
 {
-	return !same_json(span_get(change->before, "parent"), span_get(change->after, "parent")) &&
+	return !json_same(span_get(change->before, "parent"), span_get(change->after, "parent")) &&
 	       subtasks_is_own_ancestor(board, change->id);
 }
 
@@ -258,6 +270,15 @@ static bool revert_change(struct board *board, const struct recorded_change *cha
 	}
 	v.name = change->id;
 	v.now = board_row_text(board, change->id);
+
+	/* The file may have been saved with other line ends or indentation since the step. */
+	g_autoptr(GString) laid_out = NULL;
+	const bool is_as_step_left_it = v.now.start && span_same(v.now, v.after);
+	if (!is_as_step_left_it && layout_is_foreign(board, v.before)) {
+		laid_out = g_string_new_len(v.before.start, (gssize)v.before.len);
+		layout_apply(board, laid_out, 2);
+		v.before = span_of_string(laid_out);
+	}
 	if (!revert_row(board, &v, err))
 		return false;
 	const bool is_restored = v.before.start && !v.now.start;
