@@ -78,7 +78,11 @@ void sync_store_binding(const struct sync *sync, struct board *board, const stru
 	g_autofree char *id = g_strdup(task->id);
 
 	json_set(fields, "remote", binding_json(&binding, task));
-	edit_store(board, id, fields);
+
+	/* A binding that has not changed keeps the spelling that the file has for it. */
+	g_autofree char *remote = json_print(json_get(fields, "remote"));
+	if (!json_same(span_of(remote), span_of(task->remote)))
+		edit_store(board, id, fields);
 }
 
 const struct task *sync_bound_task(const struct sync *sync, const struct board *board,

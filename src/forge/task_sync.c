@@ -162,7 +162,7 @@ static bool merge_into_task(struct task_sync *ts, GError **err)
 		return false;
 	const struct task *task = board_find(board, ts->task->id);
 	if (!task || !text_is(task->created_at, ts->task->created_at) ||
-	    !text_is(task->remote, ts->task->remote))
+	    !json_same(span_of(task->remote), span_of(ts->task->remote)))
 		return fail(err, ERR_CONFLICT,
 			    "the task was removed or bound anew during the sync");
 	if (!find_base(ts, board, task, &base, err))

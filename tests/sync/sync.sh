@@ -26,6 +26,17 @@ mapping() {
 }
 test_mapping() { both mapping; }
 
+respelled() {
+	pushed café --notes 'a/b 🚀' -t é
+	jq --ascii-output --sort-keys . .dsh/tasks.json | sed 's|/|\\/|g' >"$T/respelled"
+	cp "$T/respelled" .dsh/tasks.json
+	exits 0 dshboard sync
+	is "$said" '1 task is in step'
+	exits 0 dshboard sync pull 1
+	cmp "$T/respelled" .dsh/tasks.json
+}
+test_another_spelling_of_the_board_is_no_change() { both respelled; }
+
 second_label() {
 	pushed Task
 	change 1 '{"label":"dsh:P0"}'

@@ -205,6 +205,29 @@ static cJSON *fields_of(const cJSON *task, const char *title, const char *status
 	return fields;
 }
 
+static char *origin_by_hash(const char *content)
+{
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_MD5, content, -1);
+
+	return origin_of(hash);
+}
+
+/*
+ * A task without a uuid is identified by its content. Earlier versions hashed its members in the
+ * order of the file, and a task that they imported keeps that origin.
+ */
+static char *origin_by_content(const struct import *import, struct span text, const cJSON *task)
+{
+	g_autofree char *as_ordered = json_print(task);
+	g_autofree char *earlier = origin_by_hash(as_ordered);
+
+	if (g_hash_table_contains(import->origins, earlier))
+		return g_steal_pointer(&earlier);
+
+	g_autofree char *canonical = json_canonical(text);
+	return origin_by_hash(canonical);
+}
+
 static bool add_task(struct import *import, struct span text, size_t *skipped, GError **err)
 {
 	static const char *const unwanted[] = { "deleted", "recurring", NULL };
@@ -222,12 +245,7 @@ static bool add_task(struct import *import, struct span text, size_t *skipped, G
 	if (!title)
 		return fail(err, ERR_FAILED, "a task has no description");
 
-	/* A task without a uuid is identified by its content. */
-	if (!uuid) {
-		g_autofree char *compact = json_print(task);
-		uuid = g_compute_checksum_for_string(G_CHECKSUM_MD5, compact, -1);
-	}
-	g_autofree char *origin = origin_of(uuid);
+	g_autofree char *origin = uuid ? origin_of(uuid) : origin_by_content(import, text, task);
 	g_autoptr(cJSON) fields = fields_of(task, title, status);
 	return import_add(import, origin, NULL, fields, err);
 }
