@@ -7,6 +7,18 @@
 #include "plan/rules.h"
 #include "run/rule_store.h"
 
+/* The member of a plan's entry that says how its rev is made. */
+#define REV_VERSION "revVersion"
+
+/*
+ * Journals hold the revs that were approved, so a plan keeps the kind of rev that it began with.
+ * An entry without that member has the first kind.
+ */
+enum rev_version {
+	REV_OF_TEXT = 1,
+	REV_OF_VALUES = 2, /* no other spelling of the board's JSON changes it */
+};
+
 static cJSON *read_entries(const struct board *board)
 {
 	g_autoptr(cJSON) list = board_member(board, "plans");
@@ -172,11 +184,6 @@ static cJSON *extra_fields(const struct task *card)
 	return json_parse(span_of(text_or(card->extra, "{}")), NULL);
 }
 
-static bool contains(struct span text, const char *part)
-{
-	return memmem(text.start, text.len, part, strlen(part)) != NULL;
-}
-
 /* Only the rules that reach one of its briefs are part of a plan. */
 static cJSON *rules_of(struct board_plans *plans, const GPtrArray *ids)
 {
@@ -188,7 +195,7 @@ static cJSON *rules_of(struct board_plans *plans, const GPtrArray *ids)
 		plans->rules = rule_store_of_board(plans->board);
 	for (guint i = 0; i < ids->len; i++) {
 		const struct span row = board_row_text(plans->board, ids->pdata[i]);
-		if (!contains(row, "\"rules\"") && !contains(row, "\"kbLevels\""))
+		if (!span_may_have_member(row, "rules") && !span_may_have_member(row, "kbLevels"))
 			continue;
 		g_autoptr(Card) card = read_card(plans->board, ids->pdata[i]);
 		cJSON_AddItemToArray(choosers, extra_fields(card));
@@ -211,33 +218,52 @@ static void append_part(GString *content, const char *text)
 	g_string_append_c(content, '\0');
 }
 
+static void append_json(GString *content, const char *json, enum rev_version version)
+{
+	if (version == REV_OF_VALUES)
+		json_append_canonical(content, span_of(json));
+	else
+		g_string_append(content, text_or(json, ""));
+}
+
 /* What an approval covers of a card. */
-static GString *card_content(const struct board *board, const char *id)
+static GString *card_content(const struct board *board, const char *id, enum rev_version version)
 {
 	g_autoptr(Card) card = read_card(board, id);
-	const char *const parts[] = { card->id, card->created_at, card->title, card->notes,
-				      card->extra };
+	const char *const parts[] = { card->id, card->created_at, card->title, card->notes };
 	GString *content = g_string_new(NULL);
 
 	for (size_t part = 0; part < COUNT(parts); part++)
 		append_part(content, parts[part]);
+	append_json(content, card->extra, version);
+	g_string_append_c(content, '\0');
 	for (char **dependency = card->depends_on; *dependency; dependency++)
 		append_part(content, *dependency);
 	append_part(content, "");
 	return content;
 }
 
+static enum rev_version rev_version_of(const cJSON *entry)
+{
+	if (json_int(entry, REV_VERSION, REV_OF_TEXT) == REV_OF_VALUES)
+		return REV_OF_VALUES;
+	return REV_OF_TEXT;
+}
+
 static char *hash_plan(struct board_plans *plans, const cJSON *entry, const GPtrArray *ids)
 {
+	const enum rev_version version = rev_version_of(entry);
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autoptr(cJSON) rules = rules_of(plans, ids);
+	g_autofree char *entry_text = json_print(entry);
+	g_autofree char *rules_text = json_print(rules);
 	g_autoptr(GString) head = g_string_new(NULL);
 
-	json_append(head, entry);
-	json_append(head, rules);
+	append_json(head, entry_text, version);
+	append_json(head, rules_text, version);
 	g_checksum_update(sum, (const guchar *)head->str, (gssize)head->len + 1);
 	for (guint i = 0; i < ids->len; i++) {
-		g_autoptr(GString) content = card_content(plans->board, ids->pdata[i]);
+		g_autoptr(GString) content = card_content(plans->board, ids->pdata[i], version);
 		g_checksum_update(sum, (const guchar *)content->str, (gssize)content->len);
 	}
 	return g_strndup(g_checksum_get_string(sum), 24);
@@ -261,8 +287,9 @@ static bool is_same_card(const struct board *board, const struct board *older, c
 	if (span_same(board_row_text(board, id), board_row_text(older, id)))
 		return true;
 
-	g_autoptr(GString) now = card_content(board, id);
-	g_autoptr(GString) before = card_content(older, id);
+	/* What is the same as text has the same rev of either kind. */
+	g_autoptr(GString) now = card_content(board, id, REV_OF_TEXT);
+	g_autoptr(GString) before = card_content(older, id, REV_OF_TEXT);
 	return g_string_equal(now, before);
 }
 
@@ -397,6 +424,7 @@ void plans_change_entry(struct board *board, const char *id, const cJSON *fields
 
 	if (!entry) {
 		entry = json_object("id", id, NULL);
+		json_set_int(entry, REV_VERSION, REV_OF_VALUES);
 		cJSON_AddItemToArray(entries, entry);
 	}
 	cJSON_ArrayForEach(field, fields) {
