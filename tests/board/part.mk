@@ -33,3 +33,7 @@ SH_TESTS += tests/board/merging.sh
 C_TESTS += tests/bin/days
 tests_bin_days_SOURCES = tests/board/days.c
 SH_TESTS += tests/board/everyday.sh
+
+C_TESTS += tests/bin/respelling
+tests_bin_respelling_SOURCES = tests/board/respelling.c
+SH_TESTS += tests/board/resaving.sh
