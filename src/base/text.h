@@ -71,7 +71,10 @@ static inline bool text_empty(const char *text)
 
 static inline bool text_is(const char *a, const char *b)
 {
-	return g_strcmp0(a, b) == 0;
+	if (!a || !b)
+		return a == b;
+	/* Most texts that are compared differ in their first letter, which spares the call. */
+	return *a == *b && strcmp(a, b) == 0;
 }
 
 static inline const char *text_or(const char *text, const char *fallback)

@@ -22,6 +22,8 @@ libdsh_a_SOURCES += \
 	src/board/details/timeline.h \
 	src/board/edit.c \
 	src/board/edit.h \
+	src/board/field_values.c \
+	src/board/field_values.h \
 	src/board/fields.c \
 	src/board/fields.h \
 	src/board/undo/history.c \

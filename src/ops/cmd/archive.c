@@ -193,7 +193,8 @@ static bool restore(const struct session *session, const cJSON *args,
 		const struct task *back =
 			board_find(transaction->board, g_hash_table_lookup(restored, task));
 		reply_add_task(reply, transaction->board, back);
-		g_string_append_printf(reply->text, "restored %s %s\n", back->id, back->title);
+		g_autofree char *title = text_clean(back->title, TEXT_LINE);
+		g_string_append_printf(reply->text, "restored %s %s\n", back->id, title);
 	}
 
 	g_autofree char *label = label_of(reply, "restore");
