@@ -28,9 +28,11 @@ char *saved_output_name(const struct worker_context *work, const char *path)
 
 	if (!file_is_within(full, place))
 		return NULL;
-	if (text_is(full, place))
+
+	const char *after_place = full + strlen(place);
+	if (!*after_place)
 		return g_strdup(".");
-	return g_strdup(full + strlen(place) + 1);
+	return g_strdup(after_place + 1);
 }
 
 static char *path_of_new_file(const struct worker_context *work)
