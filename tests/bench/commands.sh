@@ -39,7 +39,7 @@ cards() {
 
 imports() {
 	dshboard export >"$T/json"
-	dshboard export --format markdown >"$T/markdown"
+	dshboard export --format markdown >"$T/markdown" 2>/dev/null
 	command task export >"$T/taskwarrior"
 	jq '{boards: [{id: "b", nodes: [.tasks[] | {id, title, type: "task", goal: .prompt}],
 		edges: [.tasks[] | {kind: "depends", from: .dependsOn[]?, to: .id}]}]}' "../graph-$size" >"$T/orchestra"
