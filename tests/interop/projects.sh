@@ -165,6 +165,8 @@ pnpm_project() {
 python_sources() {
 	printf '.venv\nvenv\n__pycache__\n' >.gitignore
 	echo 'number = 41' >answer.py
+	# Python itself misses an edit that keeps a file's size and comes within the same second.
+	touch -d '1 minute ago' answer.py
 	echo 'import hello, answer; print(hello.word, answer.number)' >main.py
 }
 
