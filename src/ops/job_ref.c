@@ -35,7 +35,7 @@ static struct open_plan *find_former_plan(const struct job_ref *ref)
 /* The tasks of a plan are created at one time, so their keys must tell them apart. */
 static const char *find_former_task(const struct run *run, const struct task *card)
 {
-	g_autoptr(cJSON) fields = json_parse(span_of(text_or(card->extra, "{}")), NULL);
+	g_autoptr(cJSON) fields = card_extra_fields(card);
 
 	for (guint i = 0; i < run->jobs->len; i++) {
 		const struct job *job = run_job(run, i);

@@ -11,6 +11,7 @@
 #include "plan/pull/job_pull.h"
 #include "run/decisions.h"
 #include "run/plan_network.h"
+#include "run/plan_saving.h"
 #include "worker/catalog.h"
 
 #define MAX_PLAN_FILE ((size_t)64 << 20)

@@ -37,11 +37,15 @@ static bool is_about_card(enum decision decision)
 	       decision == DECIDE_REMOVE;
 }
 
+static bool is_dispatch(enum decision decision)
+{
+	return decision == DECIDE_DISPATCH || decision == DECIDE_FORCE;
+}
+
 static bool starts_work(enum decision decision)
 {
 	return decision == DECIDE_SAY || decision == DECIDE_REJECT || decision == DECIDE_FORWARD ||
-	       decision == DECIDE_FEEDBACK || decision == DECIDE_RESUME ||
-	       decision == DECIDE_DISPATCH || decision == DECIDE_FORCE;
+	       decision == DECIDE_FEEDBACK || decision == DECIDE_RESUME || is_dispatch(decision);
 }
 
 static bool refuse_while_running(const struct job *job, GError **err)
@@ -94,10 +98,8 @@ static bool refuse_in_state(const struct job *job, const char *consequence, GErr
 static bool keeps_edits(const struct gate_request *request, GError **err)
 {
 	const struct job *job = request->job;
-	const bool is_dispatched =
-		request->decision == DECIDE_DISPATCH || request->decision == DECIDE_FORCE;
-	const bool starts_afresh =
-		is_dispatched || (job->spec->run && starts_work(request->decision));
+	const bool starts_afresh = is_dispatch(request->decision) ||
+				   (job->spec->run && starts_work(request->decision));
 
 	if (!starts_afresh || job->state != STATE_REVIEW || !job->edited_by_person)
 		return true;
@@ -222,8 +224,7 @@ static bool releases_no_network_job(const struct gate_request *request, GError *
 static bool leaves_person_in_charge(const struct gate_request *request, GError **err)
 {
 	const struct job *job = request->job;
-	const bool forgets_conversation =
-		request->decision == DECIDE_DISPATCH || request->decision == DECIDE_FORCE;
+	const bool forgets_conversation = is_dispatch(request->decision);
 
 	if (request->run && request->run->stopped_by_person)
 		return fail(err, ERR_WAITING, "a person stopped %s; only a person can start it",
@@ -348,7 +349,7 @@ bool gate_allows(const struct gate_request *request, GError **err)
 {
 	const enum decision decision = request->decision;
 	const bool approved = request->job && request->job->state != STATE_DRAFT;
-	const bool asks_for_approval = decision == DECIDE_DISPATCH || decision == DECIDE_FORCE;
+	const bool asks_for_approval = is_dispatch(decision);
 
 	if (!approved && !asks_for_approval && !is_about_card(decision))
 		return fail(err, ERR_WAITING, "%s has not been started", request->id);

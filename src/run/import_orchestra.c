@@ -6,6 +6,7 @@
 #include "board/edit.h"
 #include "plan/rules.h"
 #include "run/plan_cards.h"
+#include "run/plan_saving.h"
 #include "run/rule_store.h"
 
 #define FILE_VERSION 1

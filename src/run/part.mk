@@ -31,6 +31,8 @@ libdsh_a_SOURCES += \
 	src/run/overview_thread.h \
 	src/run/plan_cards.c \
 	src/run/plan_cards.h \
+	src/run/plan_saving.c \
+	src/run/plan_saving.h \
 	src/run/plan_network.c \
 	src/run/plan_network.h \
 	src/run/plan_set.c \

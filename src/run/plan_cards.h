@@ -36,6 +36,10 @@ char *plans_rev(struct board_plans *plans, const char *id);
 /* Takes over the revs of the plans that are unchanged, which is faster than hashing them. */
 void plans_inherit_revs(struct board_plans *plans, struct board_plans *older);
 struct plan *plans_read(struct board_plans *plans, const char *id, GError **err);
+/* Fails if a task names a rule that is not among `rules`. */
+bool plans_check_rules(const struct plan *plan, const cJSON *rules, GError **err);
+/* The members of a card that are no standard fields, as an object that the caller frees. */
+cJSON *card_extra_fields(const struct task *card);
 
 /* Takes a new plan id. The caller frees. */
 char *plans_issue(const struct workspace *workspace, const struct board *board, GError **err);
@@ -45,11 +49,6 @@ struct origin {
 	bool from_chat;
 	struct plan_base base; /* without one, a plan that is on the board keeps its own */
 };
-/* Puts a draft on the board. If the plan is there already, cards with the same key stay. */
-bool plans_save(const struct workspace *workspace, struct board *board, const struct origin *origin,
-		const struct plan *draft, GError **err);
-/* Makes a plain card a plan of one: a writer over the workspace, unless the card says otherwise. */
-bool plans_adopt(const struct workspace *workspace, struct board *board,
-		 const struct origin *origin, const char *card, GError **err);
+
 /* Sets members of a plan's entry, or with no `fields` removes the entry. */
 void plans_change_entry(struct board *board, const char *id, const cJSON *fields);

@@ -7,6 +7,7 @@
 #include "plan/thinking.h"
 #include "run/decisions.h"
 #include "run/plan_network.h"
+#include "run/plan_saving.h"
 
 static struct plan *read_answer(const struct attempt *attempt, const char *answer, GError **err)
 {

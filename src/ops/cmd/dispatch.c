@@ -9,6 +9,7 @@
 #include "ops/run_scheduler.h"
 #include "run/card_sync.h"
 #include "run/decisions.h"
+#include "run/plan_saving.h"
 
 /* One call of the operation. */
 struct dispatch {
