@@ -53,9 +53,10 @@ background() {
 	echo $! >>"$T/pids"
 }
 
-# has_ended PID: it is gone, or only waits to be reaped.
+# has_ended PID: it is gone, or only waits to be reaped. Every thread counts, because the first
+# can end before the others, and the process keeps its files and locks until the last has ended.
 has_ended() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+	! grep -qs '^State:.[^Z]' "/proc/$1"/task/*/status
 }
 
 # hold FILE: another process keeps it locked until let_go. The process that took the lock stays
