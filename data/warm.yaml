@@ -59,6 +59,7 @@ buildFiles: [Makefile, "Makefile.*", GNUmakefile, "*.mk", "*.mak", "*.make", con
              mix.exs, dune, dune-project]
 # A build without `dependencyFiles` knows which objects need these only from lists that are kept by hand.
 headers: ["*.h", "*.hh", "*.hpp", "*.hxx", "*.inc", "*.inl", "*.def"]
+cSources: ["*.[ch]", "*.[ch]pp", "*.[ch]xx", "*.cc", "*.hh", "*.s", "*.inc", "*.inl", "*.def"]
 dependencyFiles: ["*.d", "*.Po", "*.Plo", "*.dep"]
 # What these include, or read with $(shell) or $(file), is a build file too.
 makefiles: [Makefile, GNUmakefile, "*.mk", "*.mak"]

@@ -131,6 +131,10 @@ bool file_exists(const char *path);
 char *file_real_path(const char *path);
 /* Makes `path` absolute against `base`, and expands a leading "~/". */
 char *file_expand(const char *path, const char *base);
+/* The last part of `path`, which is borrowed from it. */
+const char *file_name(const char *path);
+/* That part up to its first dot. The caller frees. */
+char *file_stem(const char *path);
 /* Whether `path` is `folder` or below it, by their text. */
 bool file_is_within(const char *path, const char *folder);
 /* Opens `path` without leaving `folder`; with O_NOFOLLOW, no part of it may be a symlink. */

@@ -39,8 +39,7 @@ static void exclude(struct snapshot *snapshot, const char *root, const char *pat
 
 static bool is_file_in(int parent, const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
+	const char *name = file_name(path);
 	struct stat st;
 
 	if (parent < 0 || fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) != 0)

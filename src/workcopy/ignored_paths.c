@@ -8,8 +8,7 @@
 
 const char *ignored_name_pattern(const char *list, const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
+	const char *name = file_name(path);
 	const cJSON *pattern;
 
 	cJSON_ArrayForEach(pattern, json_get(embedded_yaml("warm.yaml"), list))

@@ -19,9 +19,7 @@ static const cJSON *rules(void)
 
 static bool has_name(const char *path, const char *name)
 {
-	const char *slash = strrchr(path, '/');
-
-	return text_is(slash ? slash + 1 : path, name);
+	return text_is(file_name(path), name);
 }
 
 /* Returns NULL if there is no plain file. */

@@ -54,6 +54,12 @@ libdsh_a_SOURCES += \
 	src/workcopy/hazards/generators.h \
 	src/workcopy/hazards/hazards.c \
 	src/workcopy/hazards/hazards.h \
+	src/workcopy/hazards/makefiles.c \
+	src/workcopy/hazards/makefiles.h \
+	src/workcopy/hazards/mentions.c \
+	src/workcopy/hazards/mentions.h \
+	src/workcopy/hazards/unlisted_inputs.c \
+	src/workcopy/hazards/unlisted_inputs.h \
 	src/workcopy/programs/old_programs.c \
 	src/workcopy/programs/old_programs.h \
 	src/workcopy/programs/program_use.c \

@@ -45,6 +45,11 @@ static inline const struct surveyed_path *survey_path(const struct survey *surve
 	return &g_array_index(survey->paths, struct surveyed_path, index);
 }
 
+static inline const struct compiled_file *survey_compiled(const struct survey *survey, guint index)
+{
+	return &g_array_index(survey->compiled, struct compiled_file, index);
+}
+
 /*
  * Reads a path's signature as it is now. Of a folder of packages only the upper levels count, which
  * every install changes.

@@ -49,6 +49,7 @@ EXTRA_DIST += tests/safety/warm_lib.sh
 SH_TESTS += \
 	tests/safety/old-programs.sh \
 	tests/safety/random-builds.sh \
+	tests/safety/unlisted-inputs.sh \
 	tests/safety/warm.sh
 
 SH_TESTS += tests/safety/history.sh

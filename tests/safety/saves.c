@@ -11,14 +11,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static char file_name[] = "file";
+static char saved_name[] = "file";
 static char old_blob[] = "3367afdbbf91e638efe983616377c60477cc6612"; /* "old\n" */
 static char new_blob[] = "3e757656cf36eca53338e520d134963a44f793f8"; /* "new\n" */
 
 static const struct file_change changes[] = {
-	{ file_name, FILE_MODIFIED, .old_blob = old_blob, .blob = new_blob },
-	{ file_name, FILE_DELETED, .old_blob = old_blob },
-	{ file_name, FILE_ADDED, .blob = new_blob },
+	{ saved_name, FILE_MODIFIED, .old_blob = old_blob, .blob = new_blob },
+	{ saved_name, FILE_DELETED, .old_blob = old_blob },
+	{ saved_name, FILE_ADDED, .blob = new_blob },
 };
 
 /* What happens around the renames of one landing. Moment 2N is before the Nth, 2N+1 after it. */

@@ -273,7 +273,7 @@ test_a_leftover_generated_file_passes_nothing_unwarned() {
 	done
 	checked 'echo exit 1 >tools/emit.sh' 'sh made.sh'
 	is "$(verdict)" 'true doubt'
-	has "$(dshboard result "$id")" 'may go into making made.sh'
+	has "$(dshboard result "$id")" 'the change alters tools/emit.sh'
 	exits 0 dshboard rm "$plan"
 	checked 'echo true >>main.sh' 'sh main.sh && test -s made.*'
 	is "$(verdict)" true

@@ -147,6 +147,18 @@ char *file_expand(const char *path, const char *base)
 	return g_canonicalize_filename(path, base);
 }
 
+const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *file_stem(const char *path)
+{
+	return g_strndup(file_name(path), strcspn(file_name(path), "."));
+}
+
 bool file_is_within(const char *path, const char *folder)
 {
 	const size_t len = text_is(folder, "/") ? 0 : strlen(folder);

@@ -51,8 +51,7 @@ static void read_makefile(struct build_files *files, const char *root, const cha
 
 static bool is_read_by_makefile(const struct build_files *files, const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
+	const char *name = file_name(path);
 
 	for (guint i = 0; i < files->patterns->len; i++)
 		if (fnmatch(files->patterns->pdata[i], name, 0) == 0)

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "workcopy/hazards/build_files.h"
 #include "workcopy/hazards/deletions.h"
+#include "workcopy/hazards/mentions.h"
+#include "workcopy/hazards/unlisted_inputs.h"
 #include "workcopy/file_times.h"
 
 #include <fcntl.h>
@@ -24,18 +26,13 @@ static char *hazard_of_change(const struct sources *sources, const struct build_
 	return NULL;
 }
 
-static const struct compiled_file *compiled_at(const struct survey *survey, guint index)
-{
-	return &g_array_index(survey->compiled, struct compiled_file, index);
-}
-
 /* Whether the build has objects that it may fail to make again after a change to a header. */
 static bool may_miss_headers(const struct survey *survey)
 {
 	if (survey->was_configured || survey->has_dependency_files)
 		return false;
 	for (guint i = 0; i < survey->compiled->len; i++)
-		if (g_str_has_suffix(compiled_at(survey, i)->path, ".o"))
+		if (g_str_has_suffix(survey_compiled(survey, i)->path, ".o"))
 			return true;
 	return false;
 }
@@ -59,6 +56,22 @@ static char *find_changed_header(const struct survey *survey, const struct sourc
 	return NULL;
 }
 
+static char *find_changed_input(const struct survey *survey, const struct sources *sources)
+{
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
+	GHashTableIter iter;
+	void *path;
+
+	g_hash_table_iter_init(&iter, sources->changed);
+	while (g_hash_table_iter_next(&iter, &path, NULL))
+		g_ptr_array_add(changed, path);
+
+	const char *input = unlisted_inputs_find(survey, sources, changed);
+	if (!input)
+		return NULL;
+	return g_strdup_printf("the change alters %s, which make may not notice", input);
+}
+
 static bool is_loose_object(const struct compiled_file *file)
 {
 	return file->is_loose && g_str_has_suffix(file->path, ".o");
@@ -71,7 +84,7 @@ static gint64 oldest_object_beside(const struct survey *survey, const char *make
 	gint64 oldest = survey->last_build;
 
 	for (guint i = 0; i < survey->compiled->len; i++) {
-		const struct compiled_file *file = compiled_at(survey, i);
+		const struct compiled_file *file = survey_compiled(survey, i);
 		const bool is_below = text_is(folder, ".") || file_is_within(file->path, folder);
 		if (is_below && is_loose_object(file))
 			oldest = MIN(oldest, file->made_at);
@@ -79,14 +92,16 @@ static gint64 oldest_object_beside(const struct survey *survey, const char *make
 	return oldest;
 }
 
-static char *find_newer_build_file(const struct survey *survey, const struct sources *sources,
-				   const struct build_files *build_files)
+static char *find_newer_input(const struct survey *survey, const struct sources *sources,
+			      const struct build_files *build_files)
 {
 	autofd int root = file_open_folder(survey->workspace->root);
 	const bool headers_count = may_miss_headers(survey);
+	g_autoptr(GPtrArray) newer = g_ptr_array_new();
+	const char *found = NULL;
 	struct stat st;
 
-	for (const char *path = NULL; git_next(sources->paths, &path);) {
+	for (const char *path = NULL; !found && git_next(sources->paths, &path);) {
 		gint64 built_at = survey->last_build;
 		if (fstatat(root, path, &st, AT_SYMLINK_NOFOLLOW) != 0)
 			continue;
@@ -96,16 +111,20 @@ static char *find_newer_build_file(const struct survey *survey, const struct sou
 			continue;
 		const bool is_header = headers_count && ignored_name_is("headers", path);
 		if (is_header || S_ISLNK(st.st_mode) || build_files_have(build_files, path))
-			return g_strdup_printf("%s has changed since the checkout was built", path);
+			found = path;
+		g_ptr_array_add(newer, (char *)path);
 	}
-	return NULL;
+	if (!found)
+		found = unlisted_inputs_find(survey, sources, newer);
+	if (!found)
+		return NULL;
+	return g_strdup_printf("%s has changed since the checkout was built", found);
 }
 
 /* A name without its folders and extensions, which a source shares with its outputs. */
 static char *stem_of(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
+	const char *name = file_name(path);
 
 	return g_strndup(name, strcspn(name, ".$"));
 }
@@ -133,7 +152,7 @@ static char *find_object_without_source(const struct survey *survey, GHashTable 
 	if (survey->was_configured)
 		return NULL;
 	for (guint i = 0; i < survey->compiled->len; i++) {
-		const struct compiled_file *file = compiled_at(survey, i);
+		const struct compiled_file *file = survey_compiled(survey, i);
 		g_autofree char *stem = stem_of(file->path);
 		if (is_loose_object(file) && !g_hash_table_contains(stems, stem))
 			return g_strdup_printf("the checkout has %s, but no source of that name",
@@ -157,16 +176,9 @@ static void add_ways_to_name(GString *lines, const char *path)
 /* Whether a file of the checkout that could take part in a build holds any of these lines. */
 static bool is_named_by_a_source(const struct shadow_repo *repo, const GString *lines)
 {
-	const char *root = repo->workspace->root;
-	g_autofree char *index = g_build_filename(repo->dir, SHADOW_INDEX, NULL);
-	int status;
-	const struct git git = {
-		root, repo->dir, root, index, .input = span_of_string(lines), .status = &status
-	};
-	g_autoptr(GString) found =
-		git_run(&git, NULL, "grep", "-z", "-l", "-I", "-F", "-f", "-", NULL);
+	g_autoptr(GString) found = mentions_search(repo, lines);
 
-	if (!found || status > 1)
+	if (!found)
 		return true;
 	for (const char *path = NULL; git_next(found, &path);)
 		if (!ignored_name_is("neverGenerators", path))
@@ -219,7 +231,7 @@ static void add_orphans(GPtrArray *orphans, const struct survey *survey, const G
 		g_hash_table_insert(by_stem, stem_of(deletion->path), deletion);
 	}
 	for (guint i = 0; i < survey->compiled->len; i++) {
-		const struct compiled_file *file = compiled_at(survey, i);
+		const struct compiled_file *file = survey_compiled(survey, i);
 		g_autofree char *stem = stem_of(file->path);
 		const struct deletion *deletion = g_hash_table_lookup(by_stem, stem);
 		if (deletion && file->made_at <= deletion->latest &&
@@ -260,9 +272,11 @@ struct hazards hazards_find(const struct survey *survey, const struct sources *s
 		return hazards;
 	if (!hazards.of_change)
 		hazards.of_change = find_changed_header(survey, sources);
+	if (!hazards.of_change)
+		hazards.of_change = find_changed_input(survey, sources);
 	hazards.of_checkout = hazard_of_deletions(survey, sources, hazards.orphans);
 	if (!hazards.of_checkout)
-		hazards.of_checkout = find_newer_build_file(survey, sources, build_files);
+		hazards.of_checkout = find_newer_input(survey, sources, build_files);
 	if (!hazards.of_checkout && survey->future_output)
 		hazards.of_checkout =
 			g_strdup_printf("%s was given a time in the future", survey->future_output);

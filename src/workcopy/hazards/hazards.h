@@ -3,8 +3,9 @@
  * tools notice a file that is newer, but not one that is gone, nor a change in their own rules.
  *
  * So a check runs without old outputs if the change deletes or renames a file, or alters a symlink
- * or a build file. A header counts as one where no compiler has listed what needs it. The same
- * holds if the user did so after their last build, or if an output has a time in the future.
+ * or a build file. A header counts as one where no compiler has listed what needs it, and so does
+ * a file that unlisted_inputs.h finds. The same holds if the user did so after their last build,
+ * or if an output has a time in the future.
  */
 #pragma once
 

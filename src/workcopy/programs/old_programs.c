@@ -32,16 +32,9 @@ struct program_search {
 	GArray *found;
 };
 
-static const char *name_of(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static const char *extension_of(const char *path)
 {
-	const char *dot = strrchr(name_of(path), '.');
+	const char *dot = strrchr(file_name(path), '.');
 
 	return dot ? dot + 1 : NULL;
 }
@@ -142,24 +135,24 @@ static char *package_of(const char *path)
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		g_autofree char *folder = g_strndup(path, (size_t)(slash - path));
 		if (ignored_name_is("programFolders", folder))
-			return g_strndup(folder, (size_t)(name_of(folder) - folder));
+			return g_strndup(folder, (size_t)(file_name(folder) - folder));
 	}
 	return NULL;
 }
 
 static bool have_same_stem(const char *one, const char *other)
 {
-	const size_t length = strcspn(name_of(one), ".");
+	const size_t length = strcspn(file_name(one), ".");
 
-	return length == strcspn(name_of(other), ".") &&
-	       strncmp(name_of(one), name_of(other), length) == 0;
+	return length == strcspn(file_name(other), ".") &&
+	       strncmp(file_name(one), file_name(other), length) == 0;
 }
 
 static bool are_side_by_side(const char *one, const char *other)
 {
-	const ptrdiff_t length = name_of(one) - one;
+	const ptrdiff_t length = file_name(one) - one;
 
-	return length == name_of(other) - other && strncmp(one, other, (size_t)length) == 0;
+	return length == file_name(other) - other && strncmp(one, other, (size_t)length) == 0;
 }
 
 /*
@@ -309,7 +302,7 @@ bool old_program_hide(const struct copy *copy, const struct old_program *program
 
 	autofd int files = file_open_folder(copy->dir->files);
 	autofd int folder = file_open_folder_beneath(files, parent);
-	if (folder >= 0 && unlinkat(folder, name_of(program->path), 0) != 0 && errno != ENOENT)
+	if (folder >= 0 && unlinkat(folder, file_name(program->path), 0) != 0 && errno != ENOENT)
 		return fail_errno(err, "cannot remove %s from the copy", program->path);
 	return true;
 }
