@@ -302,6 +302,21 @@ test_a_killed_scheduler_leaves_no_process_and_loses_no_work() {
 	kill -0 "$bystander"
 }
 
+# Early in its start, bubblewrap has a child that would not die with it.
+test_a_sandbox_that_is_killed_as_it_starts_leaves_no_process() {
+	project
+	wrap bwrap <<-EOF
+	case \$* in *slow-start*) exec sh -c 'setsid sleep 999 & echo \$! >$T/child; wait' ;; esac
+	exec "\$real" "\$@"
+	EOF
+	task '' 'echo slow-start'
+	background dshboard run >/dev/null 2>&1
+	eventually test -s "$T/child"
+	cat "$T/child" >>"$T/pids"
+	kill -9 $!
+	eventually has_ended "$(cat "$T/child")"
+}
+
 test_time_limit() {
 	project
 	echo 'commandTimeoutMs: 300' | configure

@@ -8,6 +8,7 @@
 #include "sandbox/limits/cgroup.h"
 #include "sandbox/limits/filter.h"
 #include "sandbox/limits/usage.h"
+#include "sandbox/shell/descendants.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -183,10 +184,12 @@ static _Noreturn void watch_and_exit(struct watcher *watcher, const sigset_t *si
 	close_range(STDERR_FILENO + 1, BWRAP_FILTER_FD, 0);
 
 	enum watch_end end = watch(watcher, signals);
-	/* Every process of the sandbox dies with bubblewrap. */
 	if (end != WATCH_CHILD_ENDED)
 		kill(watcher->child, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(watcher->child, &status, 0));
+	/* The sandbox dies with bubblewrap only once it is set up, so it may have been left. */
+	if (WIFSIGNALED(status))
+		descendants_kill();
 	g_clear_pointer(&watcher->root, g_free);
 	if (end == WATCH_CHILD_ENDED && report_passed_limit(watcher))
 		end = WATCH_LIMIT_PASSED;
@@ -234,6 +237,7 @@ char **watcher_start(char **args, GError **err)
 
 	g_autofree char *membership = kernel_file_read("/proc/self", "cgroup");
 	watcher.cgroup = cgroup_make(CGROUP_MOUNT, membership, &watcher.order);
+	descendants_adopt();
 	watcher.child = fork();
 	if (watcher.child > 0)
 		watch_and_exit(&watcher, &signals);

@@ -66,9 +66,9 @@ static bool reap_children(void)
 	return reaped == 0;
 }
 
-void descendants_end(void)
+static void end_all(gint64 grace_ms)
 {
-	const gint64 deadline = clock_ticks() + GRACE_MS;
+	const gint64 deadline = clock_ticks() + grace_ms;
 	g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
 	sigset_t child_ended;
 
@@ -80,4 +80,14 @@ void descendants_end(void)
 		signal_children(clock_ticks() < deadline ? SIGTERM : SIGKILL, warned);
 		sigtimedwait(&child_ended, NULL, &(struct timespec){ .tv_nsec = LOOK_EVERY_NS });
 	}
+}
+
+void descendants_end(void)
+{
+	end_all(GRACE_MS);
+}
+
+void descendants_kill(void)
+{
+	end_all(0);
 }

@@ -5,3 +5,5 @@
 void descendants_adopt(void);
 /* Ends them all, by SIGTERM and after a second by SIGKILL, and returns once none is left. */
 void descendants_end(void);
+/* The same, by SIGKILL at once. */
+void descendants_kill(void);
