@@ -130,13 +130,15 @@ lockfiles:
   - { file: requirements.txt, folder: venv, extends: true, package: *requirement,
       install: venv/bin/python -m pip install -r requirements.txt,
       offline: venv/bin/python -m pip install --no-index -r requirements.txt }
-  - { file: package.json, folder: node_modules, extends: true,
+  - &npm
+    { file: package.json, folder: node_modules, extends: true,
       lockedBy: [package-lock.json, npm-shrinkwrap.json, pnpm-lock.yaml, yarn.lock, bun.lock, bun.lockb],
       unless: [pnpm-workspace.yaml], withoutKinds: yarn.lock,
       entry: '("[^"]*"\s*:\s*"[^"]*")',
       part: '"(d|devD|optionalD)ependencies"\s*:\s*\{[^}]*\}',
       install: npm install --no-package-lock --no-audit, offline: npm install --no-package-lock --no-audit --offline }
-  - { file: pyproject.toml, folder: .venv, extends: true,
+  - &python
+    { file: pyproject.toml, folder: .venv, extends: true,
       lockedBy: [uv.lock, poetry.lock, pdm.lock], unless: [Pipfile.lock, requirements.txt],
       part: '^\[project\](?:[^\n]*\n(?!\[))*?[ \t]*\Kdependencies\s*=\s*\[(?:#[^\n]*|[^\]"'']|"[^"]*"|''[^'']*'')*+\]',
       entry: '#.*(*SKIP)(*FAIL)|(?|"([^"]*)"|''([^'']*)'')', package: *requirement,
@@ -147,3 +149,18 @@ lockfiles:
       install: cargo fetch --locked, offline: cargo metadata --locked --offline --format-version 1 --filter-platform "$(rustc -vV | sed -n 's/^host. //p')" >/dev/null }
   - { file: go.sum, installed: [$GOMODCACHE, $GOPATH/pkg/mod, $HOME/go/pkg/mod],
       install: go mod download, offline: GOPROXY=off go list -deps -test ./... >/dev/null }
+
+# A change to the entries of one of these needs a change to its lockfile. The keys are as above.
+# A lockfile further up counts if it has the member's folder, or with `membersByName` the last part of that.
+manifests:
+  - *npm
+  - *python
+  - { file: pyproject.toml, lockedBy: [poetry.lock],
+      part: '^\[tool\.poetry\.(?:group\.[\w-]+\.|dev-)?dependencies\](?:[^\n]++|\n(?!\[))*+',
+      entry: '^([\w.-]+[ \t]*=[^#\n]*)' }
+  - { file: composer.json, lockedBy: [composer.lock],
+      part: '"require(-dev)?"\s*:\s*\{[^}]*\}', entry: '("[^"]*"\s*:\s*"[^"]*")' }
+  # Only the names count, since the locked version may still meet a changed requirement.
+  - { file: Cargo.toml, lockedBy: [Cargo.lock], withoutKinds: Cargo.lock, membersByName: true,
+      part: '^\[(?:target\..*\.)?(?:dev-|build-)?dependencies(?:\.[\w-]+\]|\](?:[^\n]++|\n(?!\[))*+)',
+      entry: '^(?|\[.*dependencies\.([\w-]+)\]|([\w-]+)(?:\.[\w-]+)?[ \t]*=)' }

@@ -241,8 +241,16 @@ static bool make_files_with_setup(struct copy *copy, GError **err)
 	copy->setup_may_need_network = copy->setup_failed && network.access != NETWORK_HOST;
 	if (copy->setup_may_need_network)
 		log_print(copy->order.log, LOG_NOTICE, SETUP_BOUNDARY);
+	if (text_is(tree, copy->order.tree))
+		return true;
+
+	/* Only now does the copy have the worker's changes. */
+	g_autoptr(Sources) sources = sources_compare(repo, copy->order.tree, NULL, err);
+	if (!sources)
+		return false;
+	copy_doubt_stale_lockfile(copy, sources);
 	/* A worker may have added packages, which the task's own hosts can bring. */
-	if (network_allows_downloads(copy->order.network) && !text_is(tree, copy->order.tree))
+	if (network_allows_downloads(copy->order.network))
 		return run_setup(copy, copy->order.network, err);
 	return true;
 }

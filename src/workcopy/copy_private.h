@@ -5,6 +5,7 @@
 #include "workcopy/build_state.h"
 #include "workcopy/copy.h"
 #include "workcopy/programs/program_use.h"
+#include "workcopy/sources.h"
 
 /* Whether a copy is to get the checkout's old outputs. It gets the dependencies in any case. */
 enum outputs_wish {
@@ -72,3 +73,5 @@ bool copy_warm_up(struct copy *copy, const char *tree, GError **err);
 void copy_set_doubt(struct copy *copy, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Sets the doubt that old outputs were used in spite of `hazard`, a clause. */
 void copy_doubt_outputs(struct copy *copy, const char *hazard);
+/* Sets a doubt if the copy's files, which `sources` lists, change a manifest but no lockfile. */
+void copy_doubt_stale_lockfile(struct copy *copy, const struct sources *sources);

@@ -125,19 +125,23 @@ static bool install(struct copy *copy, const struct survey *survey, const char *
 	return true;
 }
 
-static bool match_lockfiles(struct copy *copy, const struct survey *survey,
-			    const struct sources *sources, GError **err)
+void copy_doubt_stale_lockfile(struct copy *copy, const struct sources *sources)
 {
-	g_autoptr(GArray) outdated = lockfiles_outdated(survey, sources, copy->dir->files);
-	const char *manifest = NULL;
-	g_autofree char *stale =
-		lockfiles_find_stale(sources, survey->workspace->root, copy->dir->files, &manifest);
+	const char *root = sources->repo->workspace->root, *manifest = NULL;
+	g_autofree char *stale = lockfiles_find_stale(sources, root, copy->dir->files, &manifest);
 
 	if (stale)
 		copy_set_doubt(copy,
 			       "the dependencies in %s have changed but %s has not, so the checks "
 			       "had the old ones; have the lockfile updated",
 			       manifest, stale);
+}
+
+static bool match_lockfiles(struct copy *copy, const struct survey *survey,
+			    const struct sources *sources, GError **err)
+{
+	g_autoptr(GArray) outdated = lockfiles_outdated(survey, sources, copy->dir->files);
+
 	for (guint i = 0; i < outdated->len; i++) {
 		const struct lockfile *lockfile = &g_array_index(outdated, struct lockfile, i);
 		if (lockfile->dropped)
@@ -260,6 +264,7 @@ bool copy_warm_up(struct copy *copy, const char *tree, GError **err)
 	const struct sources *to_check = after_setup ? after_setup : on_disk;
 	if (!copy->outputs.changed)
 		copy->outputs.changed = g_hash_table_ref(to_check->changed);
+	copy_doubt_stale_lockfile(copy, on_disk);
 	if (!match_lockfiles(copy, survey, on_disk, err))
 		return false;
 

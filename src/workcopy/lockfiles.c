@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_array.h"
 #include "workcopy/file_times.h"
 #include "workcopy/files.h"
 
@@ -67,7 +68,8 @@ static void add_entries(GPtrArray *lines, const cJSON *rule, const char *part,
 	for (guint i = 0; i < entries->len; i++) {
 		g_auto(GStrv) words = g_strsplit_set(entries->pdata[i], " \t\r\n", -1);
 		g_autofree char *entry = g_strjoinv("", words);
-		g_ptr_array_add(lines, g_strdup_printf("%s %.*s", entry, kind_len, part));
+		g_autofree char *line = g_strdup_printf("%s %.*s", entry, kind_len, part);
+		text_array_add_once(lines, line);
 	}
 }
 
@@ -366,7 +368,8 @@ const char *lockfiles_find_changed(const struct sources *sources)
 }
 
 /* A lockfile further up names the folders of its members. Any other manifest may be an example. */
-static bool is_locked_by(const char *files, const char *manifest, const char *lockfile)
+static bool is_locked_by(const cJSON *rule, const char *files, const char *manifest,
+			 const char *lockfile)
 {
 	g_autofree char *top = g_path_get_dirname(lockfile);
 	g_autofree char *folder = g_path_get_dirname(manifest);
@@ -375,6 +378,9 @@ static bool is_locked_by(const char *files, const char *manifest, const char *lo
 		return true;
 
 	const char *member = text_is(top, ".") ? folder : folder + strlen(top) + 1;
+	if (json_bool(rule, "membersByName", false))
+		member = file_name(member);
+
 	g_autofree char *expression = g_regex_escape_string(member, -1);
 	g_autoptr(GBytes) content = read_plain_file(files, lockfile);
 	g_autoptr(GPtrArray) mentions = find_all(expression, 0, content);
@@ -392,24 +398,45 @@ static bool changes_dependencies(const cJSON *rule, const char *root, const char
 	return before && after && !g_bytes_equal(before, after);
 }
 
+/* A setup command may have written a lockfile that is no part of the project. */
+static bool is_in_tree(const struct sources *sources, const char *file)
+{
+	for (const char *path = NULL; git_next(sources->paths, &path);)
+		if (text_is(path, file))
+			return true;
+	return false;
+}
+
+static char *find_stale_lockfile(const cJSON *rule, const struct sources *sources, const char *root,
+				 const char *files, const char *manifest)
+{
+	if (!has_name(manifest, json_string(rule, "file")))
+		return NULL;
+
+	g_autofree char *lockfile = find_nearest(json_get(rule, "lockedBy"), files, manifest);
+	if (!lockfile || g_hash_table_contains(sources->changed, lockfile) ||
+	    !changes_dependencies(rule, root, files, manifest, lockfile) ||
+	    !is_locked_by(rule, files, manifest, lockfile) || !is_in_tree(sources, lockfile))
+		return NULL;
+	return g_steal_pointer(&lockfile);
+}
+
 char *lockfiles_find_stale(const struct sources *sources, const char *root, const char *files,
 			   const char **manifest)
 {
+	const cJSON *rule;
 	GHashTableIter iter;
 	void *path;
 
 	g_hash_table_iter_init(&iter, sources->changed);
 	while (g_hash_table_iter_next(&iter, &path, NULL)) {
-		const cJSON *rule = rule_for(path);
-		if (!json_has(rule, "lockedBy"))
-			continue;
-		g_autofree char *lockfile = find_nearest(json_get(rule, "lockedBy"), files, path);
-		if (!lockfile || g_hash_table_contains(sources->changed, lockfile) ||
-		    !changes_dependencies(rule, root, files, path, lockfile) ||
-		    !is_locked_by(files, path, lockfile))
-			continue;
-		*manifest = path;
-		return g_steal_pointer(&lockfile);
+		cJSON_ArrayForEach(rule, json_get(embedded_yaml("warm.yaml"), "manifests")) {
+			char *lockfile = find_stale_lockfile(rule, sources, root, files, path);
+			if (!lockfile)
+				continue;
+			*manifest = path;
+			return lockfile;
+		}
 	}
 	return NULL;
 }

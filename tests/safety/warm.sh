@@ -421,6 +421,10 @@ test_a_dependency_that_the_lockfile_lacks_is_a_doubt() {
 		checked "$add $manifest" true
 		has "$(result '.needsPerson[0].text')" "in $manifest have changed but package-lock.json has not"
 	done
+	exits 0 dshboard rm "$plan"
+	echo 'setup: "true"' | configure
+	checked "$add package.json" true
+	has "$(result '.needsPerson[0].text')" 'but package-lock.json has not'
 }
 
 test_a_manifest_may_change_where_its_lockfile_would_not() {
@@ -438,6 +442,25 @@ test_a_manifest_may_change_where_its_lockfile_would_not() {
 	has "$(result '.needsPerson[0].text')" 'but package-lock.json has not'
 	checked "sed -i 's/\"b/&>=2/' python/pyproject.toml" true
 	has "$(result '.needsPerson[0].text')" 'but python/uv.lock has not'
+}
+
+test_the_manifests_of_cargo_poetry_and_composer() {
+	make_project
+	mkdir -p crates/member target vendor && touch target/x vendor/x
+	printf 'target/\nvendor/\n' >>.gitignore
+	printf '[package]\nversion = "1"\n[dependencies]\none = "1"\n' | tee Cargo.toml >crates/member/Cargo.toml
+	printf '[tool.poetry]\nversion = "1"\n[tool.poetry.group.dev.dependencies]\none = "1"\n' >pyproject.toml
+	echo '{ "version": "1", "require": { "one": "1" } }' >composer.json
+	echo 'name = "member"' | tee Cargo.lock poetry.lock >composer.lock
+	git add . && git commit -qm Manifests
+	checked 'sed -i "s/\(version\W*\)1/\12/" pyproject.toml composer.json; sed -i s/1/2/ Cargo.toml
+		printf "[dev-dependencies.one]\nversion = \"2\"\n" >>Cargo.toml' true
+	is "$(verdict) $(result '.files | length')" 'true 3'
+	for manifest in Cargo.toml crates/member/Cargo.toml pyproject.toml composer.json; do
+		checked "sed -i s/one/two/ $manifest" true
+		has "$(result '.needsPerson[0].text')" "in $manifest have changed but"
+		exits 0 dshboard rm "$plan"
+	done
 }
 
 # The first task has no checks, and the last changes the lockfile again without the network.
