@@ -1,6 +1,7 @@
 /* The keys that act on a job, whether it is shown as a card, a pane, a node or a sheet. */
 #include "tui/selection.h"
 
+#include "plan/edits.h"
 #include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
 #include "tui/board/card_list.h"
@@ -219,12 +220,19 @@ static void dispatch(struct app *app)
 		dispatch_selected(app);
 }
 
+static bool stop_would_discard(const struct app *app)
+{
+	const struct selection selection = selection_of(app);
+
+	return job_has_result_to_discard(selection.plan->run, selection.job);
+}
+
 static const char *why_not_stoppable(const struct app *app)
 {
 	const struct job *job = selection_of(app).job;
 
 	/* A second stop is allowed, but the key would change nothing. */
-	if (job && job->state == STATE_STOPPED)
+	if (job && job->state == STATE_STOPPED && !stop_would_discard(app))
 		return "it has ended";
 	return why_cannot_decide(app, DECIDE_STOP);
 }
@@ -241,7 +249,7 @@ static const char *why_not_discardable(const struct app *app)
 
 	if (reason)
 		return reason;
-	return offered_if(selection_of(app).job->state == STATE_REVIEW);
+	return offered_if(stop_would_discard(app));
 }
 
 static void stop(struct app *app)
@@ -250,7 +258,7 @@ static void stop(struct app *app)
 	g_autoptr(cJSON) args = json_object("id", selection.id, NULL);
 	g_autofree char *question = g_strdup_printf("Discard the result of %s?", selection.id);
 
-	if (selection.job->state == STATE_REVIEW)
+	if (stop_would_discard(app))
 		confirm_open(app, question, stop_now, g_steal_pointer(&args));
 	else
 		stop_now(app, args);

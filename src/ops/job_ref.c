@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "board/journal_name.h"
+#include "plan/parallel/tries.h"
 #include "run/card_sync.h"
 
 bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err)
@@ -12,6 +13,20 @@ bool job_ref_open(struct job_ref *ref, const struct session *session, const char
 		return false;
 	ref->open_plan = plan_set_find_job(ref->plan_set, id, &ref->job, err);
 	return ref->open_plan != NULL;
+}
+
+bool job_ref_open_to_show(struct job_ref *ref, const struct session *session, const char *id,
+			  GError **err)
+{
+	if (!job_ref_open(ref, session, id, err))
+		return false;
+
+	const struct run *run = ref->open_plan->run;
+	const struct job *job = run_find(run, ref->job);
+	if (job && job_is_try(job))
+		text_take(&ref->job,
+			  g_strdup(tries_current(run, tries_task(run, job), job->try_number)->id));
+	return true;
 }
 
 /* The running plan's journal, if that still has one of the plan's former ids; or NULL. */

@@ -11,6 +11,9 @@ struct job_ref {
 };
 
 bool job_ref_open(struct job_ref *ref, const struct session *session, const char *id, GError **err);
+/* The same for showing work. The chosen try goes on as its task, so its id then names that. */
+bool job_ref_open_to_show(struct job_ref *ref, const struct session *session, const char *id,
+			  GError **err);
 /*
  * A plan that runs keeps its journal under the ids from before a merge. If the reference is to such
  * a plan or one of its tasks, this points it at that journal and the former id.

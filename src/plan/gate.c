@@ -1,6 +1,7 @@
 #include "plan/gate.h"
 
 #include "base/text.h"
+#include "plan/edits.h"
 #include "plan/network_waiter.h"
 #include "plan/parallel/tries.h"
 #include "plan/parallel/try_gate.h"
@@ -71,12 +72,15 @@ static bool can_dispatch(const struct gate_request *request, GError **err)
 static bool can_move(const struct gate_request *request, GError **err)
 {
 	const struct job *job = request->job;
+	const struct job *holder = edits_holder(request->run, job);
 
 	if (job->state == STATE_REVIEW)
 		return fail(err, ERR_WAITING,
 			    "%s has a result that waits in review; accept or reject it", job->id);
 	if (!refuse_while_running(job, err))
 		return false;
+	if (holder)
+		return edits_refuse(holder, "would leave its column", err);
 	if (request->decision == DECIDE_MARK_DONE || job->by_hand || job_is_unstarted(job))
 		return true;
 	if (job_awaits_merge(job))
@@ -93,20 +97,27 @@ static bool refuse_in_state(const struct job *job, const char *consequence, GErr
 		    consequence);
 }
 
-/* A model goes on from the edited files, but a command or a new conversation starts without them.
- */
-static bool keeps_edits(const struct gate_request *request, GError **err)
+/* A model goes on from the edited files, but a command keeps them only if it is not run again. */
+static bool runs_command_again(const struct gate_request *request)
 {
 	const struct job *job = request->job;
-	const bool starts_afresh = is_dispatch(request->decision) ||
-				   (job->spec->run && starts_work(request->decision));
+	const bool only_merges =
+		request->decision == DECIDE_RESUME && job->rechecks && !job_has_feedback(job);
 
-	if (!starts_afresh || job->state != STATE_REVIEW || !job->edited_by_person)
+	return job->spec->run && starts_work(request->decision) && !only_merges;
+}
+
+static bool keeps_edits(const struct gate_request *request, GError **err)
+{
+	const struct job *holder = edits_holder(request->run, request->job);
+
+	if (!holder)
 		return true;
-	return fail(err, ERR_CONFLICT,
-		    "%s would start afresh, and lose the edits to its result; 'open %s' edits it "
-		    "further, and 'stop %s' discards it",
-		    job->id, job->id, job->id);
+	/* Another round of the chosen try leaves the other tries as they are. */
+	if (is_dispatch(request->decision) ||
+	    (holder == request->job && runs_command_again(request)))
+		return edits_refuse(holder, "would start afresh", err);
+	return true;
 }
 
 /* These rules hold for everybody. */
@@ -137,7 +148,7 @@ static bool fits_state(const struct gate_request *request, GError **err)
 				    job->id);
 		return true;
 	case DECIDE_RESTORE:
-		if (!job->result_discarded)
+		if (!job->result_discarded || job->by_hand)
 			return refuse_in_state(job, "no discarded result to bring back", err);
 		return true;
 	case DECIDE_FEEDBACK:

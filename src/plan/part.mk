@@ -17,6 +17,8 @@ libdsh_a_SOURCES += \
 	src/plan/check.h \
 	src/plan/check_remarks.c \
 	src/plan/check_remarks.h \
+	src/plan/edits.c \
+	src/plan/edits.h \
 	src/plan/file_change.c \
 	src/plan/file_change.h \
 	src/plan/findings.c \

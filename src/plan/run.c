@@ -82,6 +82,14 @@ struct job *run_find(const struct run *run, const char *id)
 	return NULL;
 }
 
+bool job_is_in_plan(const struct job *job, const struct plan *plan)
+{
+	const struct task_spec *spec = plan_find(plan, job->id);
+
+	/* Its id may name another card by now. */
+	return spec && job->kind == JOB_TASK && text_is(job->spec->created_at, spec->created_at);
+}
+
 void run_set_state(struct run *run, struct job *job, enum state state, const char *reason)
 {
 	if (job->kind == JOB_TASK && !job->try_number) {
@@ -94,7 +102,7 @@ void run_set_state(struct run *run, struct job *job, enum state state, const cha
 		job->accepted = false;
 	if (state == STATE_REVIEW || state == STATE_PASSED)
 		job->mends_findings = false;
-	if (state != STATE_STOPPED)
+	if (state != STATE_STOPPED && !job->by_hand)
 		job->result_discarded = false;
 	job->state = state;
 	job->reason = arena_text(run->arena, reason);

@@ -132,9 +132,11 @@ struct job {
 				  */
 	bool stopping : 1;	 /* it must end; `stale` if it then runs again */
 	bool stale : 1;
-	bool result_discarded : 1; /* by a stop, and nothing has happened to it since */
-	bool by_hand : 1;	   /* passed without a result */
-	bool at_token_cap : 1;	   /* it paused at maxPlanTokens, which has not been lifted since */
+	bool result_discarded : 1;    /* by a stop, and it has at most been marked done since */
+	bool discarded_mid_round : 1; /* what was discarded is no finished result, but has edits */
+	bool has_edits : 1;    /* a person's are in `tree`; ask edits.h whether they still count */
+	bool by_hand : 1;      /* passed without a result */
+	bool at_token_cap : 1; /* it paused at maxPlanTokens, which has not been lifted since */
 
 	/* What a model must leave alone; see gate.h. */
 	bool stopped_by_person : 1;
@@ -249,6 +251,8 @@ static inline struct job *run_job(const struct run *run, guint place)
 	return &g_array_index(run->jobs, struct job, place);
 }
 struct job *run_find(const struct run *run, const char *id);
+/* Whether the task keeps its job if `plan` is approved in place of the one that it is from. */
+bool job_is_in_plan(const struct job *job, const struct plan *plan);
 
 /* All that it depends on, directly or not, dependencies before their dependents. */
 GPtrArray *run_ancestors(const struct run *run, const struct job *job);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "board/archive.h"
 #include "board/undo/revert.h"
+#include "plan/edits.h"
+#include "plan/parallel/tries.h"
 #include "review/accept.h"
 #include "review/edit_result.h"
 #include "run/card_sync.h"
@@ -169,6 +171,14 @@ static bool revert_drop(const struct workspace *workspace, struct transaction *t
 	return note_job_step_reverted(plan_set, transaction, step, err);
 }
 
+static bool has_discarded_try(const struct run *run, const struct job *task)
+{
+	for (int number = 1; number <= task->try_count; number++)
+		if (tries_current(run, task, number)->result_discarded)
+			return true;
+	return false;
+}
+
 /* An undo has the result wait again, and a redo discards it again. */
 static bool revert_discard(const struct workspace *workspace, struct transaction *transaction,
 			   const struct step *step, struct undo_outcome *outcome, GError **err)
@@ -184,7 +194,12 @@ static bool revert_discard(const struct workspace *workspace, struct transaction
 	const struct job *job = open_plan ? decide_find(open_plan, id, err) : NULL;
 	if (!job)
 		return false;
-	const bool has_result = job->result_discarded || job->state == STATE_REVIEW;
+	if (job->by_hand)
+		return fail(err, ERR_CONFLICT, "%s has been marked done by hand since", id);
+	if (is_undo && !job->result_discarded && has_discarded_try(open_plan->run, job))
+		return fail(err, ERR_CONFLICT, "another try of %s has been chosen since", id);
+	const bool has_result =
+		job->result_discarded || job_has_result_to_discard(open_plan->run, job);
 	if (!has_result || job->attempts != dropped->discarded_attempt)
 		return fail(err, ERR_CONFLICT, "%s has gone on since, and is %s now", id,
 			    state_names[job->state]);
@@ -232,14 +247,35 @@ static bool check_no_work_is_lost(const struct workspace *workspace,
 		if (job && job->state == STATE_REVIEW)
 			return fail(err, ERR_CONFLICT, "%s has a result that waits in review",
 				    change->id);
+
+		const struct job *holder = job ? edits_holder(open_plan->run, job) : NULL;
+		if (holder)
+			return edits_refuse(holder, "would leave its plan", err);
 	}
 	return true;
 }
 
 /* A plan was stopped when it left the board, and does not start by coming back. */
-static char *describe_returned_plan(const struct workspace *workspace, const struct board *board)
+static char *describe_returned_plan(const struct run *run)
+{
+	const guint results = run->counts[STATE_REVIEW];
+
+	if (!results)
+		return g_strdup_printf("%s is back, but stopped; resume and approve it to run it",
+				       run->id);
+	if (results + run->counts[STATE_PASSED] == run->tasks)
+		return g_strdup_printf("%s is back, and its results wait again", run->id);
+	return g_strdup_printf(
+		"%s is back, and its results wait again; resume and approve it to run the rest",
+		run->id);
+}
+
+/* What the cards that have come back to approved plans lack, or NULL. */
+static char *describe_returns(const struct workspace *workspace, const struct board *board)
 {
 	const GPtrArray *changes = board_changes(board);
+	g_autoptr(GString) forgotten = g_string_new(NULL);
+	g_autoptr(PlanSet) plan_set = NULL;
 
 	for (guint i = 0; i < changes->len; i++) {
 		const struct change *change = changes->pdata[i];
@@ -249,15 +285,24 @@ static char *describe_returned_plan(const struct workspace *workspace, const str
 		g_autofree char *plan = plan_of_row(change->after);
 		if (!plan || text_is(old_plan, plan))
 			continue;
-		g_autoptr(PlanSet) plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
-		plan_set_update(plan_set, board);
+		if (!plan_set) {
+			plan_set = plan_set_new(workspace, PLAN_SET_NAMED);
+			plan_set_update(plan_set, board);
+		}
 		const struct open_plan *open_plan = plan_set_find(plan_set, plan, NULL);
-		if (!open_plan || !open_plan->run->discarded || !open_plan->run->plan)
-			return NULL;
-		return g_strdup_printf("%s is back, but stopped; resume and approve it to run it",
-				       plan);
+		if (!open_plan || !open_plan->run->plan)
+			continue;
+		if (open_plan->run->discarded)
+			return describe_returned_plan(open_plan->run);
+		if (!run_find(open_plan->run, change->id))
+			g_string_append_printf(forgotten, "%s%s", forgotten->len ? ", " : "",
+					       change->id);
 	}
-	return NULL;
+	if (!forgotten->len)
+		return NULL;
+	return g_strdup_printf("the plan was approved without %s, so no earlier result comes back; "
+			       "approve it again to run that work",
+			       forgotten->str);
 }
 
 static bool commit_with_archive(struct transaction *transaction, const struct step *step,
@@ -289,7 +334,7 @@ static bool revert_board(const struct workspace *workspace, struct transaction *
 	if (!commit_with_archive(transaction, step, err))
 		return false;
 	outcome->reverted = true;
-	outcome->detail = describe_returned_plan(workspace, transaction->board);
+	outcome->detail = describe_returns(workspace, transaction->board);
 	if (!cards_follow(workspace, transaction, CARDS_BY_USER, err))
 		return false;
 	return history_note_reverted(transaction->history_dir, step, changes, err);

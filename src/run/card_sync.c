@@ -1,4 +1,5 @@
 #include "board/worktree.h"
+#include "plan/edits.h"
 #include "run/card_sync.h"
 
 #include "base/text.h"
@@ -302,12 +303,18 @@ bool cards_check_no_result_leaves(const struct workspace *workspace, const struc
 
 	for (guint i = 0; i < edits->len; i++) {
 		const struct card_edit *edit = &g_array_index(edits, struct card_edit, i);
-		if (!edit->after && edit->job && edit->job->state == STATE_REVIEW)
+		if (edit->after || !edit->job)
+			continue;
+		if (edit->job->state == STATE_REVIEW)
 			return fail(
 				err, ERR_WAITING,
 				"%s has a result that waits in review; accept it, or discard it "
 				"with 'stop %s'",
 				edit->job->id, edit->job->id);
+
+		const struct job *holder = edits_holder(edit->open_plan->run, edit->job);
+		if (holder)
+			return edits_refuse(holder, "would leave the board", err);
 	}
 	return true;
 }

@@ -1,6 +1,7 @@
 #include "run/decisions.h"
 
 #include "base/text.h"
+#include "plan/edits.h"
 #include "plan/parallel/tries.h"
 #include "run/daily_tokens.h"
 #include "git/checkout.h"
@@ -69,6 +70,33 @@ static bool passes_gate(const struct workspace *workspace, const struct run *run
 	return true;
 }
 
+/* A model's next round goes on from the edited files, but a command in its place would not. */
+static bool becomes_command_mid_round(const struct job *job, const struct plan *plan)
+{
+	if (job->spec->run || job->state == STATE_REVIEW || job->rechecks)
+		return false;
+	return job_is_in_plan(job, plan) && plan_find(plan, job->id)->run;
+}
+
+/* An approval forgets the work of the tasks that have left the plan, and cannot be undone. */
+static bool check_plan_keeps_edits(const struct run *run, const struct plan *plan, GError **err)
+{
+	for (guint i = 0; i < run->tasks; i++) {
+		const struct job *job = run_job(run, i);
+		if (!job_is_in_plan(job, plan) && edits_holder(run, job))
+			return fail(err, ERR_CONFLICT,
+				    "%s has left %s, and an approval would lose the edits to its "
+				    "result; undo its removal, or discard them with 'stop %s'",
+				    job->id, run->id, job->id);
+		if (job_holds_edits(job) && becomes_command_mid_round(job, plan))
+			return fail(err, ERR_CONFLICT,
+				    "%s would run as a command, and lose the edits to its result; "
+				    "undo that change, or discard them with 'stop %s'",
+				    job->id, job->id);
+	}
+	return true;
+}
+
 static bool record_approval(const struct plan_set *plan_set, struct open_plan *open_plan,
 			    const struct plan *plan, const struct approval_terms *terms,
 			    enum approver by, GError **err)
@@ -122,7 +150,8 @@ bool decide_approve(struct plan_set *plan_set, struct open_plan *open_plan,
 		return false;
 	if (is_in_force(run, plan, approval) && !changes_checks(plan_set->workspace, run, approval))
 		return true;
-	if (!passes_gate(plan_set->workspace, run, plan, approval, err))
+	if (!passes_gate(plan_set->workspace, run, plan, approval, err) ||
+	    !check_plan_keeps_edits(run, plan, err))
 		return false;
 	if (approval->by == APPROVED_EDIT)
 		return record_approval(plan_set, open_plan, plan, run->approval, approval->by, err);
@@ -411,7 +440,12 @@ static bool dispatch(struct open_plan *open_plan, const struct job *job,
 static bool stop(struct open_plan *open_plan, const struct job *job, enum actor actor, GError **err)
 {
 	const struct record record = { RECORD_STOP, job->id, .by_model = actor == ACTOR_MODEL };
+	const bool must_pause_first =
+		job->state == STATE_QUEUED && job_has_result_to_discard(open_plan->run, job);
 
+	/* One record only pauses a queued job, so it takes another to discard its edits. */
+	if (must_pause_first && !journal_append(open_plan->journal, &record, FILE_CACHED, err))
+		return false;
 	return journal_append(open_plan->journal, &record, FILE_DURABLE, err);
 }
 

@@ -339,9 +339,10 @@ static bool worker_can_merge(struct attempt *attempt, const char *conflicts)
 	if (!attempt->job.spec->run || !attempt->job.edited_by_person)
 		return true;
 
-	g_autofree char *reason = g_strdup_printf(
-		"its edited result conflicts in %s; 'dispatch %s' runs it again, without the edits",
-		conflicts, attempt->job.id);
+	g_autofree char *reason =
+		g_strdup_printf("its edited result conflicts in %s; 'stop %s' discards it, and "
+				"'dispatch %s' then runs it again",
+				conflicts, attempt->job.id, attempt->job.id);
 	attempt_pause(attempt, STATE_FAILED, reason);
 	return false;
 }

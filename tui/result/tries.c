@@ -60,6 +60,10 @@ static void chosen(struct app *app, const struct op_outcome *outcome)
 		return;
 	if (app_focus(app)->ops == &result_sheet_view)
 		result_sheet_open(app, task);
+	if (outcome->reply->notice->len) {
+		op_queue_show_reply(app, outcome);
+		return;
+	}
 	app_say(app, TONE_INFO, "try %d is now the result of %s",
 		(int)json_int(outcome->args, "try", 0), task);
 }

@@ -103,8 +103,23 @@ static bool set_parallel(struct plan_set *plan_set, const struct open_plan *open
 	return true;
 }
 
+/* A line for each result that an approval of `plan` gives up. The caller frees. */
+static char *describe_results_left_out(const struct run *run, const struct plan *plan)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; plan && i < run->tasks; i++) {
+		const struct job *job = run_job(run, i);
+		if ((job->state == STATE_REVIEW || job->rechecks) && !job_is_in_plan(job, plan))
+			g_string_append_printf(text, "%s has left %s, so its result is given up\n",
+					       job->id, run->id);
+	}
+	return g_string_free(text, FALSE);
+}
+
 static bool approve_one(const struct session *session, struct named_plans *named, guint place,
-			struct approval approval, const cJSON *parallel, GError **err)
+			struct approval approval, const cJSON *parallel, struct reply *reply,
+			GError **err)
 {
 	struct open_plan *open_plan = named->open_plans->pdata[place];
 
@@ -116,8 +131,12 @@ static bool approve_one(const struct session *session, struct named_plans *named
 		return false;
 	if (parallel)
 		approval.rev = NULL;
+
+	g_autofree char *left_out = describe_results_left_out(
+		open_plan->run, open_plan_current(named->plan_set, open_plan, NULL));
 	if (!decide_approve(named->plan_set, open_plan, &approval, err))
 		return false;
+	g_string_append(reply->notice, left_out);
 	viewing_note(session, open_plan->run, open_plan->run->id, open_plan->rev);
 	return true;
 }
@@ -202,7 +221,8 @@ bool approve_plans(const struct session *session, const cJSON *args, struct repl
 	const struct approval approval = { APPROVED_BY_PERSON, .project_checks = text_list(checks),
 					   .preparation = preparation->child ? preparation : NULL };
 	for (guint i = 0; i < named.open_plans->len; i++) {
-		if (approve_one(session, &named, i, approval, json_get(args, "parallel"), err))
+		if (approve_one(session, &named, i, approval, json_get(args, "parallel"), reply,
+				err))
 			continue;
 		if (i > 0)
 			g_prefix_error(err, "only the first %u of the plans are approved: ", i);

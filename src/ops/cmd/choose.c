@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ops/run_scheduler.h"
 #include "ops/viewing.h"
+#include "plan/edits.h"
 #include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
 #include "review/edit_result.h"
@@ -52,8 +53,8 @@ static bool switch_to(const struct session *session, struct job_ref *ref, const 
 	return true;
 }
 
-bool choose_named_try(const struct session *session, struct job_ref *ref, const cJSON *args,
-		      enum decision decision, GError **err)
+static bool take_named_try(const struct session *session, struct job_ref *ref, const cJSON *args,
+			   enum decision decision, GError **err)
 {
 	const struct run *run = ref->open_plan->run;
 	const struct job *named = run_find(run, ref->job);
@@ -94,12 +95,28 @@ bool choose_named_try(const struct session *session, struct job_ref *ref, const 
 	return switch_to(session, ref, try->id, err);
 }
 
+bool choose_named_try(const struct session *session, struct job_ref *ref, const cJSON *args,
+		      enum decision decision, struct reply *reply, GError **err)
+{
+	if (!take_named_try(session, ref, args, decision, err))
+		return false;
+
+	const struct job *task = run_find(ref->open_plan->run, ref->job);
+	for (int number = 1; task && number <= task->try_count; number++)
+		if (edits_are_set_aside(ref->open_plan->run, task, number))
+			reply_notice(reply,
+				     "try %d is set aside with your edits, which are not in the "
+				     "result of %s",
+				     number, task->id);
+	return true;
+}
+
 bool choose_op(const struct session *session, const cJSON *args, struct reply *reply, GError **err)
 {
 	g_auto(JobRef) ref = { 0 };
 
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err) ||
-	    !choose_named_try(session, &ref, args, DECIDE_CHOOSE, err) ||
+	    !choose_named_try(session, &ref, args, DECIDE_CHOOSE, reply, err) ||
 	    !job_ref_settle(&ref, NULL, reply, err))
 		return false;
 	if (!ref.open_plan->run->counts[STATE_QUEUED])

@@ -11,4 +11,4 @@ bool choose_op(const struct session *session, const cJSON *args, struct reply *r
  * and `ref` is then the task. `decision` is DECIDE_ACCEPT if the caller accepts it next.
  */
 bool choose_named_try(const struct session *session, struct job_ref *ref, const cJSON *args,
-		      enum decision decision, GError **err);
+		      enum decision decision, struct reply *reply, GError **err);

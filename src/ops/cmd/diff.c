@@ -125,7 +125,7 @@ bool diff_run(const struct session *session, const cJSON *args, struct reply *re
 	g_auto(JobRef) ref = { 0 };
 	const bool last_round = json_bool(args, "lastRound", false);
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+	if (!job_ref_open_to_show(&ref, session, json_string(args, "id"), err))
 		return false;
 	if (json_has(args, "from"))
 		return diff_of_trees(session, ref.open_plan->run, args, reply, err);

@@ -189,12 +189,39 @@ static bool check_plans(const struct dispatch *dispatch, struct board_plans *pla
 	return true;
 }
 
+/* An undo takes no round back, so for a card that had a plan the step is only what it changed. */
+static char *label_of(const struct dispatch *dispatch, const struct board *before)
+{
+	g_autoptr(GPtrArray) adopted = g_ptr_array_new();
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
+	const bool sets_tries = json_has(dispatch->args, "tries");
+	const char *fields = dispatch->base.commit ? "base" : "tries";
+
+	for (guint i = 0; i < dispatch->cards->len; i++) {
+		char *id = dispatch->cards->pdata[i];
+		const struct row_summary *card = board_find_summary(before, id);
+		if (!card || !card->plan)
+			g_ptr_array_add(adopted, id);
+		else if (sets_tries || dispatch->base.commit)
+			g_ptr_array_add(changed, id);
+	}
+	if (sets_tries && dispatch->base.commit)
+		fields = "tries and base";
+
+	g_autofree char *adopted_ids = join_ids(adopted);
+	g_autofree char *changed_ids = join_ids(changed);
+	if (!changed->len)
+		return g_strconcat("dispatch ", adopted_ids, NULL);
+	if (!adopted->len)
+		return g_strdup_printf("set the %s of %s", fields, changed_ids);
+	return g_strdup_printf("dispatch %s, and set the %s of %s", adopted_ids, fields,
+			       changed_ids);
+}
+
 static bool save_cards(const struct dispatch *dispatch, struct transaction *transaction,
-		       GError **err)
+		       const char *label, GError **err)
 {
 	const struct session *session = dispatch->session;
-	g_autofree char *cards = join_ids(dispatch->cards);
-	g_autofree char *label = g_strconcat("dispatch ", cards, NULL);
 
 	if (!json_has(dispatch->args, "tries"))
 		return session_commit(session, transaction, label, err);
@@ -214,8 +241,11 @@ static bool change_cards(const struct dispatch *dispatch, GError **err)
 				 .base = dispatch->base };
 	g_auto(Transaction) transaction = { 0 };
 
-	if (!store_begin(session->workspace->store, &transaction, err) ||
-	    !set_tries(dispatch, transaction.board, err))
+	if (!store_begin(session->workspace->store, &transaction, err))
+		return false;
+
+	g_autofree char *label = label_of(dispatch, transaction.board);
+	if (!set_tries(dispatch, transaction.board, err))
 		return false;
 	for (guint i = 0; i < dispatch->cards->len; i++)
 		if (!adopt_card(dispatch, transaction.board, dispatch->cards->pdata[i], origin,
@@ -227,7 +257,7 @@ static bool change_cards(const struct dispatch *dispatch, GError **err)
 	g_autoptr(PlanSet) plan_set = plan_set_new(session->workspace, PLAN_SET_NAMED);
 	plan_set_update(plan_set, transaction.board);
 	if (!check_plans(dispatch, plan_set->plans, err) ||
-	    !save_cards(dispatch, &transaction, err))
+	    !save_cards(dispatch, &transaction, label, err))
 		return false;
 	for (guint i = 0; i < made->len; i++) {
 		origin.id = made->pdata[i];

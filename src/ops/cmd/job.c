@@ -7,6 +7,7 @@
 #include "ops/cmd/dispatch.h"
 #include "ops/cmd/inbox.h"
 #include "ops/run_scheduler.h"
+#include "plan/edits.h"
 #include "plan/parallel/tries.h"
 #include "plan/stack/stack.h"
 #include "run/decisions.h"
@@ -69,6 +70,18 @@ static char *list_results_above(const struct run *run, const char *id)
 	return text_steal(&ids);
 }
 
+/* A line for each try whose edits a stop of the task discards. The caller frees. */
+static char *describe_edited_tries(const struct run *run, const struct job *task)
+{
+	GString *text = g_string_new(NULL);
+
+	for (int number = 1; number <= task->try_count; number++)
+		if (edits_are_set_aside(run, task, number))
+			g_string_append_printf(text, "your edits to try %d are discarded too\n",
+					       number);
+	return g_string_free(text, FALSE);
+}
+
 /* `id` is the task's on the board. */
 static void note_discard(const struct session *session, const struct job_ref *ref, const char *id,
 			 struct reply *reply)
@@ -93,11 +106,15 @@ static bool stop(const struct session *session, const cJSON *args, struct reply 
 	job_ref_use_former_id(&ref);
 	g_autofree char *above = list_results_above(ref.open_plan->run, ref.job);
 	const struct job *job = run_find(ref.open_plan->run, ref.job);
-	const bool was_in_review = job && job->state == STATE_REVIEW;
+	const bool discards = job && job_has_result_to_discard(ref.open_plan->run, job);
+	g_autofree char *edited_tries =
+		discards ? describe_edited_tries(ref.open_plan->run, job) : NULL;
 	if (!record_decision(session, &ref, DECIDE_STOP, NULL, err))
 		return false;
-	if (was_in_review)
+	if (discards) {
+		g_string_append(reply->notice, edited_tries);
 		note_discard(session, &ref, id, reply);
+	}
 	if (is_plan_id(ref.job) && ref.open_plan->run->counts[STATE_REVIEW])
 		reply_notice(reply, "its results still wait; stopping a task discards its result");
 	if (!text_empty(above))
@@ -126,7 +143,7 @@ static bool brief(const struct session *session, const cJSON *args, struct reply
 	g_auto(JobRef) ref = { 0 };
 	g_auto(InitialMessages) initial = { 0 };
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+	if (!job_ref_open_to_show(&ref, session, json_string(args, "id"), err))
 		return false;
 	g_autoptr(Overview) overview = overview_new(ref.plan_set);
 	const struct plan_summary *plan = overview_plan(overview, ref.open_plan->run->id);

@@ -47,7 +47,7 @@ static bool result(const struct session *session, const cJSON *args, struct repl
 	g_auto(JobRef) ref = { 0 };
 	g_auto(ResultFacts) facts = { 0 };
 
-	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
+	if (!job_ref_open_to_show(&ref, session, json_string(args, "id"), err))
 		return false;
 	if (names_plan_results(&ref))
 		return plan_results_show(session, &ref, args, reply, err);
@@ -197,7 +197,7 @@ static bool accept(const struct session *session, const cJSON *args, struct repl
 	if (!job_ref_open(&ref, session, json_string(args, "id"), err))
 		return false;
 	const int try_before = chosen_try_of(&ref);
-	if (!choose_named_try(session, &ref, args, DECIDE_ACCEPT, err))
+	if (!choose_named_try(session, &ref, args, DECIDE_ACCEPT, reply, err))
 		return false;
 	if (json_bool(args, "enable", false) && !enable_sync(session, err))
 		return false;

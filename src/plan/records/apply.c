@@ -2,6 +2,7 @@
 #include "plan/record.h"
 
 #include "base/text.h"
+#include "plan/edits.h"
 #include "plan/parallel/tries.h"
 #include "plan/pull/job_pull.h"
 #include "plan/records/redo.h"
@@ -10,13 +11,13 @@
 #include "plan/stack/stack.h"
 #include "plan/whole/check_job.h"
 
-/* A task keeps its job through an edit of the plan, unless its id now names another card. */
-static struct job job_for_spec(const struct run *run, const struct task_spec *spec)
+static struct job job_for_spec(const struct run *run, const struct plan *plan,
+			       const struct task_spec *spec)
 {
 	const struct job *old = run_find(run, spec->id);
 	struct job job = { .conversation = 1, .priority = spec->priority };
 
-	if (old && old->kind == JOB_TASK && text_is(old->spec->created_at, spec->created_at))
+	if (old && job_is_in_plan(old, plan))
 		job = *old;
 	job.id = spec->id;
 	job.spec = spec;
@@ -30,7 +31,7 @@ static void set_plan(struct run *run, const struct plan *plan, enum state unstar
 
 	memset(run->counts, 0, sizeof(run->counts));
 	for (guint i = 0; i < plan->count; i++) {
-		struct job job = job_for_spec(run, &plan->tasks[i]);
+		struct job job = job_for_spec(run, plan, &plan->tasks[i]);
 		if (state_is_waiting_to_start(job.state))
 			job.state = unstarted;
 		run->counts[job.state]++;
@@ -141,7 +142,7 @@ static void on_base(struct job *job, const struct record *record)
 	job->rechecks = false;
 	/* A command starts from its base again, so no earlier edit is in its files. */
 	if (job->spec->run)
-		job->edited_by_person = false;
+		job->edited_by_person = job->has_edits = false;
 	restack_note_new_base(job);
 }
 
@@ -175,6 +176,9 @@ static void requeue(struct run *run, struct job *job, const struct record *recor
 		job->user_requested = true;
 		job->stopped_by_person = false;
 	}
+	/* Accepted edits are in the project, and a command that runs again has none. */
+	if (!job->tree || (job->spec->run && !job->rechecks))
+		job->has_edits = false;
 	job->by_hand = false;
 	run->epoch++;
 	run_set_state(run, job, STATE_QUEUED, NULL);
@@ -233,12 +237,15 @@ static void on_stop(struct run *run, struct job *job, const struct record *recor
 	if (!record->by_model)
 		job->stopped_by_person = true;
 	job->stale = false;
-	if (job->state == STATE_REVIEW)
+	/* A job that is queued is only paused, since its whole plan may be what is stopped. */
+	if (state_has_ended(job->state) && job_has_result_to_discard(run, job)) {
 		job->result_discarded = true;
+		job->discarded_mid_round = job->state != STATE_REVIEW && !job->rechecks;
+	}
 	if (job->state == STATE_RUNNING)
 		job->stopping = true;
 	else if (job->result_discarded)
-		run_set_state(run, job, STATE_STOPPED, "its result was discarded");
+		run_set_state(run, job, STATE_STOPPED, RESULT_DISCARDED);
 	else
 		run_set_state(run, job, STATE_STOPPED, "stopped");
 }
@@ -249,6 +256,11 @@ static void on_restore(struct run *run, struct job *job)
 		return;
 	job->stopped_by_person = job->lands_in_turn = false;
 	run->epoch++;
+	if (job->discarded_mid_round) {
+		run_set_state(run, job, STATE_BLOCKED, "its edited work is back; 'resume' goes on");
+		return;
+	}
+	/* If the result is outdated, it leaves review again at once. */
 	run_set_state(run, job, STATE_REVIEW, NULL);
 	results_explain_review(run, job);
 }

@@ -20,7 +20,7 @@ static void start_over(struct run *run, struct job *job)
 	job->conflicts = NULL;
 	job->outdated = job->rechecks = false;
 	job->resumes = job->stopping = job->stale = job->by_hand = false;
-	job->edited_by_person = false;
+	job->edited_by_person = job->has_edits = false;
 	if (!job_has_unheard_notes(job))
 		job->told_by_person = false;
 	run_set_state(run, job, STATE_QUEUED, NULL);

@@ -111,7 +111,7 @@ void results_on_amend(struct run *run, struct job *job, const struct record *rec
 	results_explain_review(run, job);
 	if (same_work)
 		return;
-	job->edited_by_person = true;
+	job->edited_by_person = job->has_edits = true;
 	job->lands_in_turn = false;
 	redo_judges(run, job);
 }
@@ -187,6 +187,10 @@ static void unpass(struct run *run, struct job *job, const struct record *record
 		if (report_describes_work(job->result->report))
 			job->work_report = job->result->report;
 		run_set_state(run, job, STATE_REVIEW, record->reason);
+	} else if (job->result_discarded && job->result) {
+		/* The stop that came before the job was marked done can now be undone in turn. */
+		take_saved_work(job, job->result);
+		run_set_state(run, job, STATE_STOPPED, RESULT_DISCARDED);
 	} else if (job->attempts) {
 		run_set_state(run, job, STATE_STOPPED, record->reason);
 	} else {

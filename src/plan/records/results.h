@@ -4,6 +4,8 @@
 
 #include "plan/record.h"
 
+#define RESULT_DISCARDED "its result was discarded"
+
 /* Brings the reason of a job in review up to date. */
 void results_explain_review(struct run *run, struct job *job);
 

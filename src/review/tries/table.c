@@ -1,6 +1,7 @@
 #include "review/tries/table.h"
 
 #include "base/text.h"
+#include "plan/edits.h"
 #include "plan/parallel/ranking.h"
 #include "plan/parallel/tries.h"
 #include "plan/result.h"
@@ -86,6 +87,8 @@ static void add_row(struct doc_section *section, const struct try_row *row)
 	doc_add_part(line, DOC_STRONG, "try %d", row->try->try_number);
 	if (row->current != row->try)
 		doc_add_part(line, DOC_SUCCESS, " (chosen)");
+	if (job_holds_edits(row->current))
+		doc_add_part(line, DOC_WARNING, " (edited)");
 	if (score->checks)
 		doc_add_part(line, DOC_PLAIN, ": %d/%d checks", score->checks_passed,
 			     score->checks);
