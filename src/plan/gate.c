@@ -386,3 +386,21 @@ bool gate_allows_changes(const struct job *job, GError **err)
 		    "PATH'), widen its scopes and approve the plan again, or reject it",
 		    job->id, outside, job->id);
 }
+
+bool gate_allows_cards(const struct run *run, const struct job *job, GError **err)
+{
+	if (!run->voided || job->state != STATE_REVIEW)
+		return true;
+
+	g_autoptr(GPtrArray) needed = stack_below(run, job);
+	g_ptr_array_add(needed, (struct job *)job);
+	for (guint i = 0; i < needed->len; i++) {
+		const struct job *task = needed->pdata[i];
+		if (!task->landing && job_has_left_board(run, task))
+			return fail(err, ERR_WAITING,
+				    "%s has left the board, so its result cannot be accepted; "
+				    "'approve %s' goes on without its work",
+				    task->id, run->id);
+	}
+	return true;
+}

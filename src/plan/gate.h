@@ -45,6 +45,8 @@ struct gate_request {
 bool gate_allows(const struct gate_request *request, GError **err);
 /* Refuses a result that changed files outside its task's scopes, which nobody may accept. */
 bool gate_allows_changes(const struct job *job, GError **err);
+/* Refuses a result whose card has left the board, or that stands on such a result. */
+bool gate_allows_cards(const struct run *run, const struct job *job, GError **err);
 
 /* Whether the job is a reviewer whose findings a rejection would pass on. */
 bool job_asks_for_changes(const struct job *job);

@@ -184,6 +184,8 @@ struct job {
 	int said, heard;    /* how many notes there are, and how many its worker has stored */
 	int said_by_person; /* `said`, as it was after a person's latest note */
 
+	bool lacks_card : 1; /* not from records; see job_has_left_board() */
+
 	/* The scheduler sets these; they come from no record. */
 	bool lane_starved : 1; /* it has waited a full period, and then found a slot but no lane */
 	gint64 ready_since;
@@ -251,6 +253,11 @@ static inline struct job *run_job(const struct run *run, guint place)
 	return &g_array_index(run->jobs, struct job, place);
 }
 struct job *run_find(const struct run *run, const char *id);
+/* A task whose card was removed keeps its job until the plan is approved again. */
+static inline bool job_has_left_board(const struct run *run, const struct job *job)
+{
+	return run->voided && job->lacks_card;
+}
 /* Whether the task keeps its job if `plan` is approved in place of the one that it is from. */
 bool job_is_in_plan(const struct job *job, const struct plan *plan);
 

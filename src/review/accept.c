@@ -277,32 +277,12 @@ static bool check_person_accepts_pull(const struct open_plan *open_plan,
 	return true;
 }
 
-/* A task that was taken out of its plan keeps its job until the plan is approved again. */
-static bool check_card_is_there(const struct plan_set *plan_set, const struct job *job,
-				const char *plan, GError **err)
+static bool check_cards_are_there(const struct run *run, const struct acceptance_order *order,
+				  GError **err)
 {
-	if (!job || job->landing || board_find_summary(plan_set->plans->board, job->id))
-		return true;
-	return fail(err, ERR_WAITING,
-		    "%s has left the board, so its result cannot be accepted; 'approve %s' goes on "
-		    "without its work",
-		    job->id, plan);
-}
-
-/* Each result needs its own card, and that of the result which must land before it. */
-static bool check_cards_are_there(const struct plan_set *plan_set,
-				  const struct open_plan *open_plan,
-				  const struct acceptance_order *order, GError **err)
-{
-	const struct run *run = open_plan->run;
-	const bool plan_has_changed = open_plan->rev && run->voided && !plan_set->ids_are_behind;
-
-	for (guint i = 0; plan_has_changed && i < order->count; i++) {
+	for (guint i = 0; i < order->count; i++) {
 		const struct job *job = run_find(run, order->results[i].job);
-		if (!job || job->state != STATE_REVIEW)
-			continue;
-		if (!check_card_is_there(plan_set, job, run->id, err) ||
-		    !check_card_is_there(plan_set, stack_accept_first(run, job), run->id, err))
+		if (job && !gate_allows_cards(run, job, err))
 			return false;
 	}
 	return true;
@@ -311,7 +291,7 @@ static bool check_cards_are_there(const struct plan_set *plan_set,
 bool accept_result(struct plan_set *plan_set, struct open_plan *open_plan,
 		   const struct acceptance_order *order, GError **err)
 {
-	if (!check_cards_are_there(plan_set, open_plan, order, err))
+	if (!check_cards_are_there(open_plan->run, order, err))
 		return false;
 
 	g_autoptr(GPtrArray) jobs = order_find_jobs(order, open_plan, err);

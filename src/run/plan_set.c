@@ -122,10 +122,18 @@ static void update_from_board(const struct plan_set *plan_set, struct open_plan 
 	follow_priorities(plan_set, open_plan);
 }
 
-static void check_approval(struct open_plan *open_plan)
+static void check_approval(const struct plan_set *plan_set, struct open_plan *open_plan)
 {
-	open_plan->run->voided =
-		open_plan->run->plan && !text_is(open_plan->run->plan->rev, open_plan->rev);
+	struct run *run = open_plan->run;
+	/* Until a journal has followed a merge, its tasks may be on the board under other ids. */
+	const bool can_find_cards = open_plan->rev && !plan_set->ids_are_behind;
+
+	run->voided = run->plan && !text_is(run->plan->rev, open_plan->rev);
+	for (guint i = 0; run->voided && i < run->tasks; i++) {
+		struct job *job = run_job(run, i);
+		job->lacks_card =
+			can_find_cards && !board_find_summary(plan_set->plans->board, job->id);
+	}
 }
 
 static struct open_plan *load_plan(struct plan_set *plan_set, const char *name)
@@ -140,7 +148,7 @@ static struct open_plan *load_plan(struct plan_set *plan_set, const char *name)
 	g_ptr_array_add(plan_set->open_plans, open_plan);
 	g_hash_table_insert(plan_set->by_name, (char *)open_plan->run->name, open_plan);
 	update_from_board(plan_set, open_plan);
-	check_approval(open_plan);
+	check_approval(plan_set, open_plan);
 	return open_plan;
 }
 
@@ -259,7 +267,7 @@ void plan_set_update(struct plan_set *plan_set, const struct board *board)
 		struct open_plan *open_plan = plan_set_at(plan_set, i);
 		if (board_changed)
 			update_from_board(plan_set, open_plan);
-		check_approval(open_plan);
+		check_approval(plan_set, open_plan);
 	}
 	for (char **name = names; name && *name; name++)
 		load_plan(plan_set, *name);

@@ -105,6 +105,11 @@ static bool diff_of_plan(const struct session *session, const struct run *run, c
 		return true;
 	}
 
+	g_autoptr(GError) refusal = NULL;
+	for (guint i = 0; i < writers->len && !refusal; i++)
+		if (!gate_allows_cards(run, writers->pdata[i], &refusal))
+			reply_notice(reply, "%s", refusal->message);
+
 	g_autoptr(ShadowRepo) repo = shadow_open(session->workspace, err);
 	if (!repo || !final_tree_make(&tree, repo, run, writers, err))
 		return false;

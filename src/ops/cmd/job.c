@@ -90,8 +90,12 @@ static void note_discard(const struct session *session, const struct job_ref *re
 	const struct dropped dropped = { id, .discarded_attempt = job->attempts };
 	g_autofree char *label = g_strdup_printf("stop %s", id);
 
-	if (job->result_discarded)
-		session_note_dropped(session, label, &dropped, reply);
+	if (!job->result_discarded)
+		return;
+	session_note_dropped(session, label, &dropped, reply);
+	/* The status that follows has no line for a task without a card. */
+	if (job_has_left_board(ref->open_plan->run, job))
+		reply_notice(reply, "the result of %s was discarded", id);
 }
 
 static bool stop(const struct session *session, const cJSON *args, struct reply *reply,

@@ -28,15 +28,18 @@ static bool is_wanted(const struct run *run)
 	if (!stack_is_allowed(run) || !whole_is_at_rest(run))
 		return false;
 
-	g_autoptr(GPtrArray) results = whole_results(run);
-	g_autoptr(GPtrArray) writers = whole_writers(results);
-	if (writers->len < 2)
-		return false;
-	for (guint i = 0; i < writers->len; i++)
-		if (job_has_checks(writers->pdata[i]) &&
-		    job_may_be_checked_unasked(writers->pdata[i]))
-			return true;
-	return false;
+	/* Every reader of the journal must find the same, so the board has no say in this. */
+	guint writers = 0;
+	bool has_checks = false;
+	for (guint i = 0; i < run->tasks; i++) {
+		const struct job *job = run_job(run, i);
+		if (!stack_offered_tree(job))
+			continue;
+		writers++;
+		if (job_has_checks(job) && job_may_be_checked_unasked(job))
+			has_checks = true;
+	}
+	return writers > 1 && has_checks;
 }
 
 static struct job *add_job(struct run *run)

@@ -7,12 +7,17 @@
 
 #define REV_LENGTH 16
 
+bool whole_includes(const struct run *run, const struct job *job)
+{
+	return job->state == STATE_REVIEW && !job_has_left_board(run, job);
+}
+
 GPtrArray *whole_results(const struct run *run)
 {
 	GPtrArray *results = g_ptr_array_new();
 
 	for (guint i = 0; i < run->tasks; i++)
-		if (run_job(run, i)->state == STATE_REVIEW)
+		if (whole_includes(run, run_job(run, i)))
 			g_ptr_array_add(results, run_job(run, i));
 	jobs_sort_by_depth(results);
 	return results;
@@ -63,7 +68,11 @@ bool whole_is_waiting(const struct run *run)
 
 	if (planner && state_needs_person(planner->state))
 		return false;
-	return run->counts[STATE_REVIEW] > 0;
+	if (!run->voided)
+		return run->counts[STATE_REVIEW] > 0;
+
+	g_autoptr(GPtrArray) results = whole_results(run);
+	return results->len > 0;
 }
 
 static bool is_unfinished(const struct run *run, const struct job *job)
@@ -133,7 +142,7 @@ char *whole_rev(const struct run *run)
 		const struct job *job = run_job(run, i);
 		g_autofree char *rev = result_rev(run, job, job->results);
 		if (rev)
-			g_string_append_printf(content, " %s %d", rev, job->state == STATE_REVIEW);
+			g_string_append_printf(content, " %s %d", rev, whole_includes(run, job));
 	}
 
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content->str, -1);

@@ -6,7 +6,9 @@
 
 #include "plan/run.h"
 
-/* The tasks in review, readers too, each after those that it depends on. */
+/* Whether the task is in review and still on the board, so that accepting the plan takes it. */
+bool whole_includes(const struct run *run, const struct job *job);
+/* Those tasks, readers too, each after those that it depends on. */
 GPtrArray *whole_results(const struct run *run);
 /* Those of `results` that change files. */
 GPtrArray *whole_writers(const GPtrArray *results);

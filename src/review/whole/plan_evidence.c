@@ -45,7 +45,8 @@ static char *find_refusal(const struct plan_facts *facts)
 {
 	for (guint i = 0; i < facts->writers->len; i++) {
 		g_autoptr(GError) error = NULL;
-		if (!gate_allows_changes(facts->writers->pdata[i], &error))
+		if (!gate_allows_cards(facts->run, facts->writers->pdata[i], &error) ||
+		    !gate_allows_changes(facts->writers->pdata[i], &error))
 			return g_strdup(error->message);
 	}
 	return g_strdup(facts->tree.conflict);
@@ -236,11 +237,12 @@ static void add_all_tasks(struct document *document, const struct plan_facts *fa
 	const struct run *run = facts->run;
 
 	for (guint i = 0; i < run->tasks; i++)
-		if (spec_starts_early(run_job(run, i)->spec) && plan_facts_include(run_job(run, i)))
+		if (spec_starts_early(run_job(run, i)->spec) &&
+		    plan_facts_include(run, run_job(run, i)))
 			add_task_evidence(document, facts, run_job(run, i));
 	for (guint i = 0; i < run->tasks; i++)
 		if (!spec_starts_early(run_job(run, i)->spec) &&
-		    plan_facts_include(run_job(run, i)))
+		    plan_facts_include(run, run_job(run, i)))
 			add_task_evidence(document, facts, run_job(run, i));
 }
 
@@ -292,7 +294,8 @@ const struct evidence *plan_evidence_new(const struct plan_facts *facts)
 	add_title(top, facts);
 	add_warnings(top, facts, evidence->refusal);
 	for (guint i = 0; i < facts->run->tasks; i++)
-		add_task_line(document, run_job(facts->run, i));
+		if (!job_has_left_board(facts->run, run_job(facts->run, i)))
+			add_task_line(document, run_job(facts->run, i));
 	add_final_checks(document, facts);
 	add_all_tasks(document, facts);
 	add_commits(document, facts);

@@ -152,8 +152,10 @@ const struct check *plan_facts_check(const struct plan_facts *facts, const char 
 	return NULL;
 }
 
-bool plan_facts_include(const struct job *job)
+bool plan_facts_include(const struct run *run, const struct job *job)
 {
+	if (job_has_left_board(run, job))
+		return false;
 	if (job->spec->writes)
 		return job->state == STATE_REVIEW;
 	return finished_report(job) && job->state != STATE_STOPPED && !job->by_hand;
@@ -193,6 +195,8 @@ static void add_tasks(cJSON *out, const struct run *run)
 {
 	for (guint i = 0; i < run->tasks; i++) {
 		const struct job *job = run_job(run, i);
+		if (job_has_left_board(run, job))
+			continue;
 		cJSON *task = json_object("id", job->id, "title", job->spec->title, "state",
 					  state_names[job->state], "reason", job->reason, NULL);
 		json_push(out, "tasks", task);

@@ -42,7 +42,7 @@ AUTOCLEAR(PlanFacts, plan_facts, plan_facts_clear)
 /* The check of one of `commands`, or NULL if it has not run on the final tree. */
 const struct check *plan_facts_check(const struct plan_facts *facts, const char *command);
 /* Whether the task has a report or a change that belongs to what would be accepted. */
-bool plan_facts_include(const struct job *job);
+bool plan_facts_include(const struct run *run, const struct job *job);
 
 /* The plan's summary, and then each writer's own message. The caller frees. */
 char *plan_squash_message(const struct board *board, const struct run *run,
