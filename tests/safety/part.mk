@@ -21,6 +21,7 @@ tests_bin_stacks_SOURCES = tests/safety/stacks.c
 SH_TESTS += tests/safety/gates.sh
 
 SH_TESTS += tests/safety/undo.sh
+SH_TESTS += tests/safety/edits.sh
 SH_TESTS += tests/safety/editors.sh
 C_TESTS += tests/bin/saves
 tests_bin_saves_SOURCES = tests/safety/saves.c

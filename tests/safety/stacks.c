@@ -30,6 +30,8 @@ struct task_account {
 	int version;		  /* of its last result */
 	bool only_rechecks;
 	bool must_stay; /* nothing may start for it until a person says so */
+	bool has_edits; /* a person made them, and has neither accepted nor discarded them */
+	bool had_edits; /* when it was last accepted or stopped, which can be undone */
 };
 
 struct world {
@@ -144,6 +146,10 @@ static void start(struct world *world, struct job *job)
 
 	/* Some merges fail, and then the worker is called after all. */
 	account->only_rechecks = job->rechecks && pick(world, 3);
+	if (account->has_edits && job->spec->run) {
+		ck_assert_msg(job->rechecks, "seed %d: %s runs over edits", world->seed, job->id);
+		account->only_rechecks = true;
+	}
 	apply(world, job, (struct record){ RECORD_START });
 	apply(world, job, (struct record){ RECORD_HEARD, .heard = job->said });
 }
@@ -187,8 +193,15 @@ static bool may_accept(const struct world *world, const struct job *job)
 	return allows(world, job, DECIDE_ACCEPT) && stack_may_land(world->run, job, NULL, NULL);
 }
 
+static void release_edits(struct task_account *account)
+{
+	account->had_edits = account->has_edits;
+	account->has_edits = false;
+}
+
 static void pass(struct world *world, struct job *job)
 {
+	release_edits(account_of(world, job));
 	world->fates[account_of(world, job)->version] = ACCEPTED;
 	apply(world, job, (struct record){ RECORD_PASS });
 }
@@ -196,6 +209,7 @@ static void pass(struct world *world, struct job *job)
 static void undo(struct world *world, struct job *job)
 {
 	apply(world, job, (struct record){ RECORD_UNPASS });
+	account_of(world, job)->has_edits = account_of(world, job)->had_edits;
 	world->fates[account_of(world, job)->version] = job->state == STATE_REVIEW ? WAITING : GONE;
 }
 
@@ -204,25 +218,48 @@ static void edit(struct world *world, struct job *job)
 	withdraw(world, job);
 	apply(world, job, (struct record){ RECORD_AMEND, .amended = new_result(world, job) });
 	world->fates[account_of(world, job)->version] = WAITING;
-	account_of(world, job)->must_stay = true;
+	account_of(world, job)->must_stay = account_of(world, job)->has_edits = true;
 }
 
 static void decide(struct world *world, struct job *job, enum decision decision,
 		   enum record_kind kind)
 {
+	struct task_account *account = account_of(world, job);
+
 	if (!allows(world, job, decision))
 		return;
+	ck_assert_msg(kind != RECORD_DISPATCH || !account->has_edits, "seed %d: %s loses edits",
+		      world->seed, job->id);
+	if (kind == RECORD_STOP && state_has_ended(job->state) && !job->result_discarded)
+		release_edits(account);
 	withdraw(world, job);
-	account_of(world, job)->must_stay = kind == RECORD_STOP;
+	account->must_stay = kind == RECORD_STOP;
 	apply(world, job, (struct record){ kind });
 }
 
 static void restore(struct world *world, struct job *job)
 {
 	apply(world, job, (struct record){ RECORD_RESTORE });
+	account_of(world, job)->has_edits = account_of(world, job)->had_edits;
 	account_of(world, job)->must_stay = spec_has_network(job->spec) || job->edited_by_person;
 	if (job->state == STATE_REVIEW)
 		world->fates[account_of(world, job)->version] = WAITING;
+}
+
+/* Marking a task done and undoing that leaves a discard as one that can be undone. */
+static void mark_done_and_undo(struct world *world, struct job *job)
+{
+	const bool could_restore = allows(world, job, DECIDE_RESTORE);
+
+	if (job->state == STATE_PASSED || !allows(world, job, DECIDE_MARK_DONE))
+		return;
+	ck_assert_msg(!account_of(world, job)->has_edits, "seed %d: %s is done without its edits",
+		      world->seed, job->id);
+	if (!could_restore)
+		return;
+	apply(world, job, (struct record){ RECORD_PASS, .by_hand = true });
+	apply(world, job, (struct record){ RECORD_UNPASS });
+	ck_assert(allows(world, job, DECIDE_RESTORE));
 }
 
 static void move_as_person(struct world *world, struct job *job)
@@ -235,6 +272,8 @@ static void move_as_person(struct world *world, struct job *job)
 		restore(world, job);
 	else if (move == 3 && job->accepted)
 		undo(world, job);
+	else if (move == 3)
+		mark_done_and_undo(world, job);
 	else if (move == 4 && job->state == STATE_REVIEW)
 		edit(world, job);
 	else if (move == 5)
