@@ -101,6 +101,8 @@ void board_forget_task(struct board *board, size_t row);
 void board_forget_earlier_text(struct board *board, size_t row);
 /* Makes the newly added row `id` be saved before the row that now has the index `row`. */
 void board_save_before(struct board *board, const char *id, size_t row);
+/* Whether that was called, so that the rows are not in the order in which they are saved. */
+bool board_is_out_of_order(const struct board *board);
 /* Makes a row that is set aside the task `id`, which must be new. board_put_row() must follow. */
 void board_adopt_row(struct board *board, size_t row, const char *id);
 /* Replaces, adds or (with no text) removes a top-level member. */

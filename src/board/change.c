@@ -116,6 +116,14 @@ void board_save_before(struct board *board, const char *id, size_t row)
 	row_to_change(board, (size_t)board_position(board, id))->before = (guint)row + 1;
 }
 
+bool board_is_out_of_order(const struct board *board)
+{
+	for (size_t row = 0; row < board_rows(board); row++)
+		if (row_at(board, row)->before)
+			return true;
+	return false;
+}
+
 void board_adopt_row(struct board *board, size_t row, const char *id)
 {
 	char *own = g_string_chunk_insert(board->ids, id);

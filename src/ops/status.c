@@ -354,7 +354,12 @@ void status_follow_own_change(const struct session *session, const struct transa
 
 	g_autoptr(BoardPlans) before = plans_new(transaction->before);
 	g_autoptr(PlanSet) plan_set = plan_set_new(session->workspace, PLAN_SET_WAITING);
-	plan_set_update(plan_set, transaction->board);
+	g_autoptr(Board) reread = NULL;
+
+	/* A plan's rev depends on the order of its cards. */
+	if (board_is_out_of_order(transaction->board))
+		reread = store_read(session->workspace->store, NULL);
+	plan_set_update(plan_set, reread ? reread : transaction->board);
 	for (guint i = 0; i < plan_set->open_plans->len; i++) {
 		const struct open_plan *open_plan = plan_set_at(plan_set, i);
 		const struct viewing viewing =

@@ -8,6 +8,13 @@ another_round() {
 	exits 4 dshboard run "$plan"
 }
 
+test_undoing_a_removal_needs_no_second_look() {
+	project
+	echo 'tasks: [{ id: a, run: "true" }, { id: b, run: "true" }, { id: c, run: "true" }]' | approved
+	dshboard rm T-1 && dshboard undo && dshboard rm T-2
+	exits 0 dshboard approve P-1
+}
+
 test_an_unseen_round_is_not_accepted() {
 	project
 	for look in diff result; do
