@@ -243,15 +243,11 @@ char *leftout_names(const struct shadow_repo *repo, const char *tree, char *cons
 
 char *leftout_edits(const struct shadow_repo *repo)
 {
-	g_autoptr(GHashTable) found = secret_edits_recall(repo);
+	g_auto(GStrv) found = secret_edits_list(repo);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
-	GHashTableIter iter;
-	void *path;
 
-	g_hash_table_iter_init(&iter, found);
-	while (g_hash_table_iter_next(&iter, &path, NULL))
-		g_ptr_array_add(paths, path);
-	g_ptr_array_sort(paths, text_order);
+	for (char **path = found; path && *path; path++)
+		g_ptr_array_add(paths, *path);
 	return name_some(paths, LEFTOUT_ALL);
 }
 

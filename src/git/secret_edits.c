@@ -48,6 +48,21 @@ GHashTable *secret_edits_recall(const struct shadow_repo *repo)
 	return paths;
 }
 
+char **secret_edits_list(const struct shadow_repo *repo)
+{
+	g_autoptr(GString) list = path_list_read(repo, FOUND);
+
+	if (!list->len)
+		return NULL;
+
+	GPtrArray *paths = g_ptr_array_new();
+	for (const char *path = NULL; git_next(list, &path);)
+		g_ptr_array_add(paths, g_strdup(path));
+	g_ptr_array_sort(paths, text_order);
+	g_ptr_array_add(paths, NULL);
+	return (char **)g_ptr_array_free(paths, FALSE);
+}
+
 struct secret_edits *secret_edits_new(const struct shadow_repo *repo, int root)
 {
 	struct secret_edits *edits = g_new(struct secret_edits, 1);

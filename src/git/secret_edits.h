@@ -29,3 +29,5 @@ void secret_edits_free(struct secret_edits *edits);
 
 /* The set of those that the last snapshot found. The caller frees. */
 GHashTable *secret_edits_recall(const struct shadow_repo *repo);
+/* The same as a sorted list, or NULL if there are none. */
+char **secret_edits_list(const struct shadow_repo *repo);

@@ -395,7 +395,7 @@ static bool affects_tree(const char *root, const char *path, GHashTable *in_tree
 
 struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, const char *tree)
 {
-	struct uncommitted found = { 0 };
+	struct uncommitted found = { .as_committed = secret_edits_list(repo) };
 
 	if (!repo->top)
 		return found;
@@ -410,11 +410,11 @@ struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, con
 	for (const char *path = NULL; files && git_next(files, &path);)
 		g_hash_table_add(in_tree, (char *)path);
 
-	g_autoptr(GHashTable) as_committed = secret_edits_recall(repo);
 	g_autoptr(GStrvBuilder) first = g_strv_builder_new();
 	for (char **path = paths; *path; path++) {
-		if (g_hash_table_contains(as_committed, *path) ||
-		    !affects_tree(repo->workspace->root, *path, in_tree))
+		const bool is_held_back =
+			found.as_committed && g_strv_contains(text_list(found.as_committed), *path);
+		if (is_held_back || !affects_tree(repo->workspace->root, *path, in_tree))
 			continue;
 		found.count++;
 		if (found.count <= MAX_UNCOMMITTED)

@@ -39,7 +39,10 @@ bool checkout_check_tracked(const struct shadow_repo *repo, const struct file_ch
 /* Whether a tag of `git ls-files -v` stands for skip-worktree or assume-unchanged. */
 bool checkout_tag_is_unwatched(char tag);
 
-/* What the user has not committed of `tree`, which was just made from the checkout. */
+/*
+ * What the user has not committed of `tree`, which was just made from the checkout, and which of
+ * their edits it lacks.
+ */
 struct uncommitted checkout_find_uncommitted(const struct shadow_repo *repo, const char *tree);
 
 /* The workspace's path from the repository's top, which is empty at the top. */

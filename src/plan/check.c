@@ -81,19 +81,37 @@ const struct check *checks_failed_by_worker(const struct checks *checks)
 void uncommitted_clear(struct uncommitted *uncommitted)
 {
 	g_strfreev(uncommitted->paths);
+	g_strfreev(uncommitted->as_committed);
 	*uncommitted = (struct uncommitted){ 0 };
+}
+
+/* `paths` are the first of `count`. */
+static char *name_paths(char *const *paths, int count)
+{
+	if (!paths || !paths[0])
+		return NULL;
+
+	g_autoptr(GString) line = g_string_new(paths[0]);
+	int named = 1;
+	for (; named < MAX_NAMED && paths[named]; named++)
+		g_string_append_printf(line, ", %s", paths[named]);
+	if (count > named)
+		g_string_append_printf(line, " and %d more", count - named);
+	return text_clean(line->str, TEXT_LINE);
 }
 
 char *uncommitted_describe(const struct uncommitted *uncommitted)
 {
-	if (!uncommitted->paths || !uncommitted->paths[0])
+	return name_paths(uncommitted->paths, uncommitted->count);
+}
+
+char *uncommitted_describe_held_back(const struct uncommitted *uncommitted)
+{
+	char **paths = uncommitted->as_committed;
+
+	if (!paths || !paths[0])
 		return NULL;
 
-	g_autoptr(GString) line = g_string_new(uncommitted->paths[0]);
-	int named = 1;
-	for (; named < MAX_NAMED && uncommitted->paths[named]; named++)
-		g_string_append_printf(line, ", %s", uncommitted->paths[named]);
-	if (uncommitted->count > named)
-		g_string_append_printf(line, " and %d more", uncommitted->count - named);
-	return text_clean(line->str, TEXT_LINE);
+	g_autofree char *names = name_paths(paths, (int)g_strv_length(paths));
+	return g_strdup_printf("the committed version of %s, since yours holds a secret", names);
 }

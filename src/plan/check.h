@@ -70,9 +70,13 @@ const struct check *checks_failed_by_worker(const struct checks *checks);
 struct uncommitted {
 	char **paths; /* the first of them, or NULL if there are none */
 	int count;    /* of all */
+	/* The files whose edits were not in it, because those add a secret; or NULL. */
+	char **as_committed;
 };
 void uncommitted_clear(struct uncommitted *uncommitted);
 AUTOCLEAR(Uncommitted, uncommitted, uncommitted_clear)
 
 /* The paths as one line, which the caller frees; NULL if there are none. */
 char *uncommitted_describe(const struct uncommitted *uncommitted);
+/* The same for `as_committed`, as words that can follow "checked with". */
+char *uncommitted_describe_held_back(const struct uncommitted *uncommitted);

@@ -149,7 +149,8 @@ void checks_add_to_json(const struct checks *checks, enum boundaries boundaries,
 struct uncommitted uncommitted_from_json(const cJSON *object)
 {
 	return (struct uncommitted){ .paths = copy_texts(object, "uncommitted"),
-				     .count = read_count(object, "uncommittedCount") };
+				     .count = read_count(object, "uncommittedCount"),
+				     .as_committed = copy_texts(object, "checkedAsCommitted") };
 }
 
 void uncommitted_add_to_json(const struct uncommitted *uncommitted, cJSON *object)
@@ -158,6 +159,9 @@ void uncommitted_add_to_json(const struct uncommitted *uncommitted, cJSON *objec
 		json_set(object, "uncommitted", json_from_texts(text_list(uncommitted->paths)));
 	if (uncommitted->count)
 		json_set_int(object, "uncommittedCount", uncommitted->count);
+	if (uncommitted->as_committed)
+		json_set(object, "checkedAsCommitted",
+			 json_from_texts(text_list(uncommitted->as_committed)));
 }
 
 struct result result_from_json(const cJSON *object)

@@ -261,18 +261,25 @@ void evidence_add_check(struct doc_section *section, const struct check *check, 
 }
 
 /* In text this is an item under the checks, and on a screen a sentence of its own. */
-static void add_uncommitted(struct doc_section *section, const struct uncommitted *uncommitted)
+static void add_checked_with(struct doc_section *section, const char *lead, const char *files)
 {
-	g_autofree char *paths = uncommitted_describe(uncommitted);
-
-	if (!paths)
+	if (!files)
 		return;
 	struct doc_line *text = doc_add_line(section, DOC_SENTENCE, NULL);
 	struct doc_line *screen = doc_add_line(section, DOC_SENTENCE, NULL);
 	text->medium = DOC_ONLY_IN_TEXT;
 	screen->medium = DOC_ONLY_ON_SCREEN;
-	doc_add_part(text, DOC_WARNING, "checked with your uncommitted %s", paths);
-	doc_add_part(screen, DOC_WARNING, "Checked with your uncommitted %s", paths);
+	doc_add_part(text, DOC_WARNING, "checked with %s%s", lead, files);
+	doc_add_part(screen, DOC_WARNING, "Checked with %s%s", lead, files);
+}
+
+void evidence_add_uncommitted(struct doc_section *section, const struct uncommitted *uncommitted)
+{
+	g_autofree char *included = uncommitted_describe(uncommitted);
+	g_autofree char *held_back = uncommitted_describe_held_back(uncommitted);
+
+	add_checked_with(section, "your uncommitted ", included);
+	add_checked_with(section, "", held_back);
 }
 
 /* Without this, a worker's own "done" would read like a result that was checked. */
@@ -300,7 +307,7 @@ static void add_checks(struct document *document, const struct result_facts *fac
 	if (checks) {
 		for (guint i = 0; i < checks->count; i++)
 			evidence_add_check(section, &checks->items[i], facts->for_model);
-		add_uncommitted(section, &job->result->uncommitted);
+		evidence_add_uncommitted(section, &job->result->uncommitted);
 		return;
 	}
 

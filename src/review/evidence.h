@@ -38,3 +38,5 @@ void evidence_add_work(struct document *document, struct doc_section *top,
 /* Adds the reasons why the result needs a person, except one that is the job's own reason. */
 void evidence_add_concerns(struct doc_section *section, const struct job *job);
 void evidence_add_check(struct doc_section *section, const struct check *check, bool for_model);
+/* Says which of the user's uncommitted edits the checks ran with, and which without. */
+void evidence_add_uncommitted(struct doc_section *section, const struct uncommitted *uncommitted);

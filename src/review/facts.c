@@ -214,9 +214,10 @@ static void add_notes(cJSON *out, const struct note_list *note)
 
 cJSON *facts_json(const struct result_facts *facts)
 {
-	static const char *const lists[] = { "criteria", "checks",	"claimedOnly",
-					     "ignored",	 "artifacts",	"reviews",
-					     "notes",	 "uncommitted", "needsPerson" };
+	static const char *const lists[] = { "criteria",   "checks",	  "claimedOnly",
+					     "ignored",	   "artifacts",	  "reviews",
+					     "notes",	   "uncommitted", "checkedAsCommitted",
+					     "needsPerson" };
 	const struct job *job = facts->job;
 	cJSON *out = json_object("id", job->id, "title", job->spec->title, "plan", facts->run->id,
 				 "state", state_names[job->state], "reason", job->reason, "rev",

@@ -48,6 +48,7 @@ const struct report *finished_report(const struct job *job);
  *            newTestsPassedBefore?, oldTestsPass?}]: without `pass` it has not run on this tree,
  *  needsPerson: [{cause, text}],
  *  uncommitted: [path], uncommittedCount?: the user's files that were in the checked tree,
+ *  checkedAsCommitted: [path]: the files whose edits were not, because those add a secret,
  *  tree?, files: [{path, status, mode, oldMode, added, removed, binary?, claimed, outside}],
  *  claimedOnly: [path], ignored: [path], artifacts: [{path, changed}],
  *  reviews: [{id, title, state, report?}]: of the reviewers and testers that depend on it,

@@ -369,6 +369,7 @@ static const struct landing *read_landing(const cJSON *json, struct arena *arena
 	};
 	read_parts(&landing, json, arena);
 	arena_keep(arena, landing.uncommitted.paths, (GDestroyNotify)g_strfreev);
+	arena_keep(arena, landing.uncommitted.as_committed, (GDestroyNotify)g_strfreev);
 	return arena_copy(arena, &landing, sizeof(landing));
 }
 

@@ -77,11 +77,24 @@ static char *commit(const struct shadow_repo *repo, const struct landing *landin
 	return g_strconcat("committed as ", id, NULL);
 }
 
+static char *reason_of_acceptance(const struct uncommitted *uncommitted, const char *done)
+{
+	g_autofree char *included = uncommitted_describe(uncommitted);
+	g_autofree char *held_back = uncommitted_describe_held_back(uncommitted);
+	GString *reason = g_string_new(NULL);
+
+	g_string_printf(reason, "accepted; %s", done);
+	if (included)
+		g_string_append_printf(reason, "; it was checked with your uncommitted %s",
+				       included);
+	if (held_back)
+		g_string_append_printf(reason, "; it was checked with %s", held_back);
+	return g_string_free(reason, FALSE);
+}
+
 /* `done` is NULL if no file had to change. */
 static char *reason_of(const struct landing *landing, const char *done)
 {
-	g_autofree char *uncommitted = uncommitted_describe(&landing->uncommitted);
-
 	if (landing->undo) {
 		if (done)
 			return g_strconcat("its acceptance was undone; the reverse is ", done,
@@ -91,10 +104,7 @@ static char *reason_of(const struct landing *landing, const char *done)
 	}
 	if (!done)
 		return g_strdup("accepted; it changes nothing");
-	if (uncommitted)
-		return g_strdup_printf("accepted; %s; it was checked with your uncommitted %s",
-				       done, uncommitted);
-	return g_strconcat("accepted; ", done, NULL);
+	return reason_of_acceptance(&landing->uncommitted, done);
 }
 
 /* If the files cannot be put back, that is added to `cause`. */

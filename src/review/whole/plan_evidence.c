@@ -179,7 +179,6 @@ static void add_final_checks(struct document *document, const struct plan_facts 
 		return;
 
 	struct doc_section *section = document_add_section(document, "Checks on the final tree");
-	g_autofree char *uncommitted = uncommitted_describe(&facts->uncommitted);
 	for (char **command = facts->commands; *command; command++) {
 		const struct check *check = plan_facts_check(facts, *command);
 		if (check) {
@@ -190,9 +189,7 @@ static void add_final_checks(struct document *document, const struct plan_facts 
 		doc_add_part(line, DOC_COMMAND, "%s", *command);
 		doc_add_part(line, DOC_WARNING, "  %s", why_unchecked(facts->run));
 	}
-	if (uncommitted)
-		doc_add_part(add_sentence(section), DOC_WARNING, "Checked with your uncommitted %s",
-			     uncommitted);
+	evidence_add_uncommitted(section, &facts->uncommitted);
 }
 
 /* The first heading becomes the task's title, and the others say whose they are. */

@@ -210,7 +210,8 @@ static void add_tasks(cJSON *out, const struct run *run)
 
 cJSON *plan_facts_json(const struct plan_facts *facts)
 {
-	static const char *const lists[] = { "files", "reviews", "uncommitted", "needsPerson" };
+	static const char *const lists[] = { "files", "reviews", "uncommitted",
+					     "checkedAsCommitted", "needsPerson" };
 	const struct run *run = facts->run;
 	cJSON *out = json_object("id", run->id, "title", run->plan->summary, "state",
 				 state_names[STATE_REVIEW], "rev", facts->rev, "conflict",

@@ -51,7 +51,7 @@ char *plan_squash_message(const struct board *board, const struct run *run,
 /*
  * {id, title, state, rev, tokens, objections: [text], conflict?,
  *  base?, tree?, files: [{path, status, mode, oldMode, added, removed, binary?, task}],
- *  checks, needsPerson, uncommitted: as in facts.h, but on the final tree,
+ *  checks, needsPerson, uncommitted, checkedAsCommitted: as in facts.h, but on the final tree,
  *  results: [as in facts.h]: those that wait, in the order in which they land,
  *  reviews: [as in facts.h]: of the reviewers and testers, whatever their state,
  *  tasks: [{id, title, state, reason?}], branch?, landsOn?, message?: for --squash}
