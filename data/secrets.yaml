@@ -74,16 +74,17 @@ samplePaths:
 
 # A line that starts like this makes a file with a section's number a manual page.
 manualTitles: ['\.(TH|Dt) +\S+ +"?\d']
-# A program that only mentions the first line of a key does not match.
+# A program that only mentions the first line of a key does not match. A match takes in the whole
+# key, so that one key can be told from another.
 privateKeys:
-  - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n\s*[A-Za-z0-9+/]|(\\r|\\n| )+[A-Za-z0-9+/]{20})'
+  - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n\s*[A-Za-z0-9+/]|(\\r|\\n| )+[A-Za-z0-9+/]{20})(?s:.*?)(?=-----|\z)'
   # As string literals that follow one another
-  - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----(\\r|\\n)*["''`][\s+,.\\]*b?["''`](\\n)?[A-Za-z0-9+/]{32}'
+  - '-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----(\\r|\\n)*["''`][\s+,.\\]*b?["''`](\\n)?[A-Za-z0-9+/]{32}(?s:.*?)(?=-----|\z)'
   # In base64, where "PRIVATE KEY" has three spellings
-  - 'LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,16}(UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)[A-Za-z0-9+/]{32}'
+  - 'LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,16}(UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)[A-Za-z0-9+/]{32,}'
   # WireGuard
   - 'PrivateKey *= *[A-Za-z0-9+/]{43}='
-  - 'PuTTY-User-Key-File-\d: \S+\r?\nEncryption:'
+  - 'PuTTY-User-Key-File-\d: \S+\r?\nEncryption:(?s:.*?)(?=Private-MAC|\z)'
   - 'AGE-SECRET-KEY-1[A-Z0-9]{58}'
 publicKeys:
   - '-----BEGIN [A-Z0-9 ]*(CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL)'
@@ -107,9 +108,9 @@ tokens:
 exampleTokens: ['EXAMPLE', 'xxxxxxxx', 'XXXXXXXX']
 
 # A URL whose password has ten characters or more, with a digit before a letter. Passwords in
-# manuals and templates are words, numbered words or variables.
+# manuals and templates are words, numbered words or variables. The match is the password alone.
 loginUrls:
-  - '://[^\s:/@]*:(?=[^\s@]*\d[A-Za-z])(?!%|(?i:[^\s@]*passw))[\w!%*+=^~.-]{10,}@(?!([\w-]+\.)*example\b)\w'
+  - '://[^\s:/@]*:\K(?=[^\s@]*\d[A-Za-z])(?!%|(?i:[^\s@]*passw))[\w!%*+=^~.-]{10,}(?=@(?!([\w-]+\.)*example\b)\w)'
 
 # A literal that is assigned to a password or a key. It starts at \K, and has eight characters or
 # more, with a letter and a digit among them. Without quotes, it must end its line.

@@ -174,19 +174,40 @@ bool secret_folder(const char *name)
 	return matches(SECRET_FOLDERS, path);
 }
 
-/* Whether `list` has a match in which none of `examples` occurs. */
-static bool occurs_except(enum secret_list list, enum secret_list examples, struct span text)
-{
-	struct span found = find(list, text, 0);
+/* A way in which a secret is written. A match in which one of the examples occurs is none. */
+struct secret_form {
+	enum secret_list list;
+	bool has_examples;
+	enum secret_list examples;
+};
 
-	while (found.start && occurs(examples, found))
-		found = find(list, text, (size_t)(span_end(found) - text.start));
-	return found.start != NULL;
+static const struct secret_form token = { TOKENS, true, EXAMPLE_TOKENS };
+static const struct secret_form private_key = { PRIVATE_KEYS };
+static const struct secret_form login_url = { LOGIN_URLS };
+static const struct secret_form password = { PASSWORD_SETTINGS, true, EXAMPLE_PASSWORDS };
+
+/* Whether `text` holds a secret of this form that `known` lacks. */
+static bool has_new(const struct secret_form *form, struct span text, struct span known)
+{
+	struct span found = find(form->list, text, 0);
+
+	while (found.start) {
+		const bool is_example = form->has_examples && occurs(form->examples, found);
+		if (!is_example && !memmem(known.start, known.len, found.start, found.len))
+			return true;
+		found = find(form->list, text, (size_t)(span_end(found) - text.start));
+	}
+	return false;
+}
+
+static bool has_new_key_or_token(struct span text, struct span known)
+{
+	return has_new(&token, text, known) || has_new(&private_key, text, known);
 }
 
 bool secret_in_text(struct span text)
 {
-	return occurs_except(TOKENS, EXAMPLE_TOKENS, text) || occurs(PRIVATE_KEYS, text);
+	return has_new_key_or_token(text, span_of(""));
 }
 
 /* Reads the start of a file and returns how many bytes it read, or 0 if it cannot. */
@@ -265,22 +286,26 @@ static bool is_settings_file(const char *path)
 	return !matches(SAMPLE_PATHS, path);
 }
 
-bool secret_written_in(const char *path, struct span content)
+/* The name only tells whether this is a settings file, in which a password counts too. */
+static bool has_new_secret(const char *path, struct span text, struct span known)
 {
-	g_autofree char *owned = NULL;
-	const struct span text = narrowed(content, &owned);
-
-	if (secret_in_text(text) || occurs(LOGIN_URLS, text))
+	if (has_new_key_or_token(text, known) || has_new(&login_url, text, known))
 		return true;
-	return is_settings_file(path) && occurs_except(PASSWORD_SETTINGS, EXAMPLE_PASSWORDS, text);
+	return is_settings_file(path) && has_new(&password, text, known);
+}
+
+bool secret_added_to_file(int root, const char *path, struct span before)
+{
+	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
+	const struct span start = { buffer, read_start(root, path, buffer) };
+	g_autofree char *owned = NULL, *owned_before = NULL;
+
+	return has_new_secret(path, narrowed(start, &owned), narrowed(before, &owned_before));
 }
 
 bool secret_written_in_file(int root, const char *path)
 {
-	g_autofree char *buffer = g_malloc(EXAMINED_BYTES);
-	const struct span start = { buffer, read_start(root, path, buffer) };
-
-	return secret_written_in(path, start);
+	return secret_added_to_file(root, path, span_of(""));
 }
 
 bool secret_content(const char *path, struct span content)
@@ -294,7 +319,7 @@ bool secret_content(const char *path, struct span content)
 		return true;
 	if (name == NAME_KEY && !occurs(PUBLIC_KEYS, start))
 		return true;
-	return secret_written_in(path, start);
+	return has_new_secret(path, start, span_of(""));
 }
 
 bool secret_file(int root, const char *path)

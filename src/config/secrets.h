@@ -29,12 +29,12 @@ bool secret_file(int root, const char *path);
 /* The same for a file that is in memory. With an empty `path`, only the content counts. */
 bool secret_content(const char *path, struct span content);
 /*
- * Whether a secret is written in the content, all of which is searched. The name only tells whether
- * this is a settings file, in which a password counts too.
+ * Whether a secret is written in the first 64 KiB of a file. The name only tells whether this is a
+ * settings file, in which a password counts too.
  */
-bool secret_written_in(const char *path, struct span content);
-/* The same for the first 64 KiB of a file. */
 bool secret_written_in_file(int root, const char *path);
+/* Whether one of those is nowhere in `before`, which is an earlier version of the file. */
+bool secret_added_to_file(int root, const char *path, struct span before);
 /* It changes when the lists do, and remembered verdicts are then out of date. */
 guint64 secret_rules_hash(void);
 

@@ -276,7 +276,7 @@ static bool compare_with_head(struct secret_edits *edits, const struct repositor
 		git_run(&repository->git, err, "cat-file", "--filters", object, NULL);
 	if (!content)
 		return false;
-	if (secret_written_in(path, span_of_string(content)))
+	if (!secret_added_to_file(edits->root, path, span_of_string(content)))
 		return true;
 	return use_committed(edits, path, entry->str, content, err);
 }
