@@ -8,6 +8,8 @@
 #define BINARY_LINE "\nBinary files "
 /* With this setting git compares every file by its lines, whatever bytes it holds. */
 #define ALL_AS_TEXT "diff.default.binary=false"
+/* Renames with edits are sought only among a few hundred files, since each pair is compared. */
+#define RENAME_LIMIT "diff.renameLimit=300"
 
 /* An item is ":OLDMODE MODE OLDBLOB BLOB STATUS", and the next is its path. */
 struct file_changes *git_parse_changes(const GString *raw)
@@ -115,7 +117,56 @@ static void take_count(struct file_change *change, const char *item)
 	change->removed = (int)g_ascii_strtoll(rest, NULL, 10);
 }
 
-/* The counts follow the two items of each change. */
+/* Each rename after `item` is three items: its counts, its old path and its new path. */
+static void take_renames(struct file_changes *changes, const GString *said, const char *item)
+{
+	g_autoptr(GHashTable) by_path = file_changes_by_path(changes);
+
+	while (git_next(said, &item)) {
+		struct file_change counted;
+		take_count(&counted, item);
+		if (!git_next(said, &item))
+			return;
+		const char *from = item;
+		if (!git_next(said, &item))
+			return;
+		struct file_change *addition = g_hash_table_lookup(by_path, item);
+		if (!addition)
+			continue;
+		text_take(&addition->rename.from, g_strdup(from));
+		if (!addition->binary) {
+			addition->rename.added = counted.added;
+			addition->rename.removed = counted.removed;
+		}
+	}
+}
+
+static bool has_kind(const struct file_changes *changes, enum file_change_kind kind)
+{
+	for (guint i = 0; i < changes->count; i++)
+		if (changes->items[i].kind == kind)
+			return true;
+	return false;
+}
+
+bool shadow_find_renames(const struct shadow_repo *repo, const char *from, const char *to,
+			 struct file_changes *changes, GError **err)
+{
+	const struct git git = shadow_git(repo);
+
+	if (!has_kind(changes, FILE_ADDED) || !has_kind(changes, FILE_DELETED))
+		return true;
+
+	g_autoptr(GString) said =
+		git_run(&git, err, "-c", RENAME_LIMIT, "-c", ALL_AS_TEXT, "diff-tree", "-r", "-z",
+			"-M", "--diff-filter=R", "--numstat", from, to, NULL);
+	if (!said)
+		return false;
+	take_renames(changes, said, NULL);
+	return true;
+}
+
+/* The counts follow the two items of each change, and any renames follow those. */
 struct file_changes *git_parse_counted_changes(const GString *said)
 {
 	struct file_changes *changes = git_parse_changes(said);
@@ -125,6 +176,8 @@ struct file_changes *git_parse_counted_changes(const GString *said)
 		git_next(said, &item);
 	for (guint i = 0; i < changes->count && git_next(said, &item); i++)
 		take_count(&changes->items[i], item);
+	if (changes->count)
+		take_renames(changes, said, item);
 	return changes;
 }
 
@@ -179,15 +232,52 @@ struct file_changes *shadow_changes(const struct shadow_repo *repo, const char *
 				    const char *to, GError **err)
 {
 	g_autoptr(GStrvBuilder) text_with_nuls = g_strv_builder_new();
+	g_autoptr(FileChanges) changes = count_changes(repo, from, to, text_with_nuls, err);
 
-	return count_changes(repo, from, to, text_with_nuls, err);
+	if (!changes || !shadow_find_renames(repo, from, to, changes, err))
+		return NULL;
+	return g_steal_pointer(&changes);
 }
 
-/* Renames with edits are sought only among a few hundred files, since each pair is compared. */
+/* Lists the old name of each renamed file that `effects` takes out. */
+static char **list_old_names(const struct file_changes *changes, const struct file_changes *effects)
+{
+	g_autoptr(GHashTable) dropped = file_changes_paths(effects);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->rename.from && g_hash_table_contains(dropped, change->path))
+			g_strv_builder_add(names, change->rename.from);
+	}
+	return g_strv_builder_end(names);
+}
+
+/* A path may be a folder, or be spelt in several ways, so git is asked which files it took out. */
+char *shadow_drop_files(const struct shadow_repo *repo, const char *base, const char *tree,
+			const char *const *paths, GError **err)
+{
+	g_autoptr(FileChanges) changes = shadow_changes_uncounted(repo, base, tree, err);
+
+	if (!changes || !shadow_find_renames(repo, base, tree, changes, err))
+		return NULL;
+	g_autofree char *dropped = shadow_drop(repo, base, tree, paths, err);
+	if (!dropped)
+		return NULL;
+	g_autoptr(FileChanges) effects = shadow_changes_uncounted(repo, tree, dropped, err);
+	if (!effects)
+		return NULL;
+
+	g_auto(GStrv) old_names = list_old_names(changes, effects);
+	if (!*old_names)
+		return g_steal_pointer(&dropped);
+	return shadow_drop(repo, base, dropped, text_list(old_names), err);
+}
+
 static bool write_patch(const struct git *git, const char *text_option, const char *from,
 			const char *to, GError **err)
 {
-	return git_ok(git_run(git, err, "-c", "diff.renameLimit=300", "diff-tree", "-r", "-p", "-M",
+	return git_ok(git_run(git, err, "-c", RENAME_LIMIT, "diff-tree", "-r", "-p", "-M",
 			      text_option, from, to, NULL));
 }
 

@@ -68,9 +68,12 @@ AUTOCLEAR(MergeResult, merge_result, merge_result_clear)
 /* A file that is text but for some NULs is not binary, here or in a patch. */
 struct file_changes *shadow_changes(const struct shadow_repo *repo, const char *from,
 				    const char *to, GError **err);
-/* The same without counting lines, for which every changed file must be read. */
+/* The same without lines and renames, for which the changed files must be read. */
 struct file_changes *shadow_changes_uncounted(const struct shadow_repo *repo, const char *from,
 					      const char *to, GError **err);
+/* Marks the renames among those, as the patch shows them. */
+bool shadow_find_renames(const struct shadow_repo *repo, const char *from, const char *to,
+			 struct file_changes *changes, GError **err);
 /* Reads the output of `git diff-tree -r -z --raw --no-renames`. */
 struct file_changes *git_parse_changes(const GString *raw);
 /* The unified diff, into `sink`. Unlike a list of changes, it shows a rename as one. */
@@ -82,6 +85,9 @@ char *shadow_patch_text(const struct shadow_repo *repo, const char *from, const 
 /* `tree`, with these paths and all below them as they are in `base`. */
 char *shadow_drop(const struct shadow_repo *repo, const char *base, const char *tree,
 		  const char *const *paths, GError **err);
+/* The same, but a renamed file that is dropped gets its old name back. */
+char *shadow_drop_files(const struct shadow_repo *repo, const char *base, const char *tree,
+			const char *const *paths, GError **err);
 /* Stores a blob, and returns its id. */
 char *shadow_store(const struct shadow_repo *repo, struct span content, GError **err);
 /* `tree`, with that file in place of whatever was at `path`. */

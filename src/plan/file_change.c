@@ -13,6 +13,7 @@ void file_changes_free(struct file_changes *changes)
 		g_free(changes->items[i].path);
 		g_free(changes->items[i].old_blob);
 		g_free(changes->items[i].blob);
+		g_free(changes->items[i].rename.from);
 	}
 	g_free(changes->items);
 	g_free(changes);
@@ -25,6 +26,7 @@ void file_changes_add(struct file_changes *changes, const struct file_change *ch
 	copy.path = g_strdup(change->path);
 	copy.old_blob = g_strdup(change->old_blob);
 	copy.blob = g_strdup(change->blob);
+	copy.rename.from = g_strdup(change->rename.from);
 	if (changes->count == changes->capacity) {
 		changes->capacity = MAX(2 * changes->capacity, 1);
 		changes->items = g_renew(struct file_change, changes->items, changes->capacity);
@@ -39,6 +41,40 @@ struct file_changes *file_changes_duplicate(const struct file_changes *changes)
 	for (guint i = 0; i < changes->count; i++)
 		file_changes_add(duplicate, &changes->items[i]);
 	return duplicate;
+}
+
+struct file_changes *file_changes_as_shown(const struct file_changes *changes)
+{
+	g_autoptr(GHashTable) by_path = file_changes_by_path(changes);
+	g_autoptr(GHashTable) old_names = g_hash_table_new(g_str_hash, g_str_equal);
+	struct file_changes *shown = file_changes_new();
+
+	for (guint i = 0; i < changes->count; i++)
+		if (changes->items[i].rename.from)
+			g_hash_table_add(old_names, changes->items[i].rename.from);
+	for (guint i = 0; i < changes->count; i++) {
+		struct file_change change = changes->items[i];
+		const struct file_change *deletion = NULL;
+		if (change.rename.from)
+			deletion = g_hash_table_lookup(by_path, change.rename.from);
+		if (deletion) {
+			change.old_mode = deletion->old_mode;
+			change.added = change.rename.added;
+			change.removed = change.rename.removed;
+		}
+		if (!g_hash_table_contains(old_names, change.path))
+			file_changes_add(shown, &change);
+	}
+	return shown;
+}
+
+GHashTable *file_changes_by_path(const struct file_changes *changes)
+{
+	GHashTable *by_path = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < changes->count; i++)
+		g_hash_table_insert(by_path, changes->items[i].path, &changes->items[i]);
+	return by_path;
 }
 
 GHashTable *file_changes_paths(const struct file_changes *changes)

@@ -17,6 +17,12 @@ enum file_change_kind {
 #define GIT_MODE_EXECUTABLE 0100755
 #define GIT_MODE_SYMLINK 0120000
 
+/* What makes an added file a renamed one. The lines are counted against the old file. */
+struct file_rename {
+	char *from; /* the path of a deletion in the same list, or NULL if it is no rename */
+	int added, removed;
+};
+
 struct file_change {
 	char *path;
 	enum file_change_kind kind;
@@ -25,6 +31,7 @@ struct file_change {
 	/* These three stay zero until the lines have been counted. */
 	int added, removed;
 	bool binary;
+	struct file_rename rename; /* empty until renames have been looked for */
 };
 
 /* The list owns the texts of its items. */
@@ -41,6 +48,14 @@ AUTOPTR(FileChanges, file_changes, file_changes_free)
 /* Appends a copy of `change`, with copies of its texts. */
 void file_changes_add(struct file_changes *changes, const struct file_change *change);
 
+/*
+ * The list as a diff shows it, for people to read and count. A rename is only its addition, which
+ * has the old file's mode and the rename's lines.
+ */
+struct file_changes *file_changes_as_shown(const struct file_changes *changes);
+
+/* Each change by its path. It borrows both. */
+GHashTable *file_changes_by_path(const struct file_changes *changes);
 /* The set of all their paths, or of those of one kind. It borrows the paths. */
 GHashTable *file_changes_paths(const struct file_changes *changes);
 GHashTable *file_changes_paths_of(const struct file_changes *changes, enum file_change_kind kind);

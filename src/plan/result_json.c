@@ -30,6 +30,7 @@ static struct file_changes *file_changes_from_json(const cJSON *list)
 	struct file_changes *changes = file_changes_new();
 	const cJSON *item;
 	cJSON_ArrayForEach(item, list) {
+		const cJSON *renamed = json_get(item, "renamed");
 		const struct file_change borrowed = {
 			.path = (char *)text_or(json_string(item, "path"), "?"),
 			.kind = file_change_kind_parse(json_string(item, "status")),
@@ -40,10 +41,21 @@ static struct file_changes *file_changes_from_json(const cJSON *list)
 			.added = read_count(item, "added"),
 			.removed = read_count(item, "removed"),
 			.binary = json_bool(item, "binary", false),
+			.rename = { (char *)json_string(renamed, "from"),
+				    read_count(renamed, "added"), read_count(renamed, "removed") },
 		};
 		file_changes_add(changes, &borrowed);
 	}
 	return changes;
+}
+
+static cJSON *rename_json(const struct file_rename *rename)
+{
+	cJSON *json = json_object("from", rename->from, NULL);
+
+	json_set_int(json, "added", rename->added);
+	json_set_int(json, "removed", rename->removed);
+	return json;
 }
 
 cJSON *file_change_json(const struct file_change *change)
@@ -59,6 +71,8 @@ cJSON *file_change_json(const struct file_change *change)
 		json_set_bool(json, "binary", true);
 	json_set_int(json, "added", change->added);
 	json_set_int(json, "removed", change->removed);
+	if (change->rename.from)
+		json_set(json, "renamed", rename_json(&change->rename));
 	return json;
 }
 

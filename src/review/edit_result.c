@@ -284,7 +284,7 @@ bool result_drop(struct open_plan *open_plan, const struct drop_order *order, GE
 	if (order->hunk)
 		tree = shadow_drop_hunk(repo, job.base, job.tree, *order->paths, order->hunk, err);
 	else
-		tree = shadow_drop(repo, job.base, job.tree, order->paths, err);
+		tree = shadow_drop_files(repo, job.base, job.tree, order->paths, err);
 	if (!tree)
 		return false;
 	if (text_is(tree, job.tree))

@@ -341,11 +341,23 @@ static const char *mode_remark(const struct file_change *change)
 	return NULL;
 }
 
+static struct doc_line *add_changed_path(struct doc_section *section,
+					 const struct file_change *change)
+{
+	const char letter[] = { (char)change->kind, '\0' };
+
+	if (!change->rename.from)
+		return add_path(section, letter, change->path);
+
+	g_autofree char *both = g_strconcat(change->rename.from, " -> ", change->path, NULL);
+	return add_path(section, "R", both);
+}
+
 static void add_file(struct doc_section *section, const struct result_facts *facts,
 		     const struct file_change *change)
 {
-	const char letter[] = { (char)change->kind, '\0' };
-	struct doc_line *line = add_path(section, letter, change->path);
+	struct doc_line *line = add_changed_path(section, change);
+	const char *old_path = text_or(change->rename.from, change->path);
 
 	if (change->binary) {
 		doc_add_part(line, DOC_WARNING, " binary");
@@ -355,7 +367,7 @@ static void add_file(struct doc_section *section, const struct result_facts *fac
 	}
 	if (mode_remark(change))
 		doc_add_part(line, DOC_WARNING, "  %s", mode_remark(change));
-	if (facts_is_outside(facts, change->path)) {
+	if (facts_is_outside(facts, change->path) || facts_is_outside(facts, old_path)) {
 		doc_add_part(line, DOC_ERROR, "  OUTSIDE ITS SCOPES");
 		line->foldable = false;
 	}
@@ -363,6 +375,14 @@ static void add_file(struct doc_section *section, const struct result_facts *fac
 	const bool lists_files = *report_texts(facts->job->result->report, REPORT_CHANGED_FILES);
 	if (lists_files && !facts_is_claimed(facts, change->path))
 		doc_add_part(line, DOC_WARNING, "  not in its report");
+}
+
+static void add_files(struct doc_section *section, const struct result_facts *facts)
+{
+	g_autoptr(FileChanges) shown = file_changes_as_shown(facts->job->result->files);
+
+	for (guint i = 0; i < shown->count; i++)
+		add_file(section, facts, &shown->items[i]);
 }
 
 static void add_other_paths(struct doc_section *section, const struct result_facts *facts)
@@ -397,8 +417,8 @@ static void add_changes(struct document *document, const struct result_facts *fa
 		return;
 	struct doc_section *section =
 		document_add_section(document, count ? "Changes" : "No file changed");
-	for (guint i = 0; i < count; i++)
-		add_file(section, facts, &result->files->items[i]);
+	if (count)
+		add_files(section, facts);
 	add_other_paths(section, facts);
 	if (!count || facts->job->state != STATE_REVIEW)
 		return;

@@ -49,7 +49,8 @@ const struct report *finished_report(const struct job *job);
  *  needsPerson: [{cause, text}],
  *  uncommitted: [path], uncommittedCount?: the user's files that were in the checked tree,
  *  checkedAsCommitted: [path]: the files whose edits were not, because those add a secret,
- *  tree?, files: [{path, status, mode, oldMode, added, removed, binary?, claimed, outside}],
+ *  tree?, files: [{path, status, mode, oldMode, added, removed, binary?, claimed, outside,
+ *                  renamed?: {from, added, removed}}]: the old name has an item too,
  *  claimedOnly: [path], ignored: [path], artifacts: [{path, changed}],
  *  reviews: [{id, title, state, report?}]: of the reviewers and testers that depend on it,
  *  advice?: {state, reason?, report?}, branch?, landsOn?, approvedOn?: the branch then, if it

@@ -175,7 +175,7 @@ static bool drop_files(struct attempt *attempt, const char *const *paths, GError
 	const struct shadow_repo *repo = attempt->work.pool->repo;
 	struct result *result = &attempt->end->result;
 	g_autofree char *name = g_strdup_printf("%s/%s", attempt->journal, attempt->job.id);
-	g_autofree char *tree = shadow_drop(repo, result->base, result->tree, paths, err);
+	g_autofree char *tree = shadow_drop_files(repo, result->base, result->tree, paths, err);
 
 	if (!tree || !shadow_keep(repo, name, result->base, tree, err))
 		return false;

@@ -69,14 +69,9 @@ static void ask_drop(struct app *app)
 {
 	const struct result_sheet *sheet = result_sheet_of(app);
 	g_autofree char *path = patch_path(sheet->diff.patch, (guint)sheet->diff.cursor);
-	g_autofree char *old_path = patch_old_path(sheet->diff.patch, (guint)sheet->diff.cursor);
 	g_autofree char *question = g_strdup_printf("Drop %s from the result?", path);
-	cJSON *args = drop_args(sheet);
 
-	/* A renamed file gets its old name back. */
-	if (!text_is(old_path, path))
-		json_push(args, "paths", cJSON_CreateString(old_path));
-	confirm_open(app, question, drop, args);
+	confirm_open(app, question, drop, drop_args(sheet));
 }
 
 static const char *why_not_in_hunk(const struct app *app)

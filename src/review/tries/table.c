@@ -33,6 +33,17 @@ static char *summary_of(const struct job *job)
 	return text_cut(line, MAX_SUMMARY);
 }
 
+static guint count_files(const struct job *job)
+{
+	const struct file_changes *files = result_borrow(job).files;
+
+	if (!files)
+		return 0;
+
+	g_autoptr(FileChanges) shown = file_changes_as_shown(files);
+	return shown->count;
+}
+
 static GArray *rows_of(const struct run *run, const struct job *job)
 {
 	const struct job *task = tries_task(run, job);
@@ -43,11 +54,10 @@ static GArray *rows_of(const struct run *run, const struct job *job)
 	for (guint i = 0; i < order->len; i++) {
 		const int number = g_array_index(order, int, i);
 		const struct job *current = tries_current(run, task, number);
-		const struct file_changes *files = result_borrow(current).files;
 		const struct try_row row = { .try = tries_find(run, task, number),
 					     .current = current,
 					     .score = ranking_score(current),
-					     .files = files ? files->count : 0,
+					     .files = count_files(current),
 					     .summary = summary_of(current) };
 		g_array_append_val(rows, row);
 	}

@@ -10,8 +10,9 @@ static struct doc_line *add_sentence(struct doc_section *section)
 	return doc_add_line(section, DOC_SENTENCE, NULL);
 }
 
-static void add_size(struct doc_line *line, const struct file_changes *files)
+static void add_size(struct doc_line *line, const struct file_changes *changes)
 {
+	g_autoptr(FileChanges) files = file_changes_as_shown(changes);
 	int added = 0, removed = 0;
 
 	for (guint i = 0; i < files->count; i++) {

@@ -198,6 +198,14 @@ static void save_changes(const char *path, const struct file_changes *changes)
 			g_string_append_printf(text, "%d\t%d%c", change->added, change->removed,
 					       '\0');
 	}
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_rename *rename = &changes->items[i].rename;
+		if (!rename->from)
+			continue;
+		g_string_append_printf(text, "%d\t%d%c", rename->added, rename->removed, '\0');
+		git_add_item(text, rename->from);
+		git_add_item(text, changes->items[i].path);
+	}
 	file_save(path, span_of_string(text), FILE_DURABLE, NULL);
 }
 
