@@ -225,8 +225,8 @@ static bool change_files(const struct workspace *workspace, const struct file_ch
 	return true;
 }
 
-bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *changes,
-		    GError **err)
+static bool apply_changes(const struct shadow_repo *repo, const struct file_changes *changes,
+			  GError **err)
 {
 	const char *root = repo->workspace->root;
 	g_autoptr(BlobReader) blobs = blob_reader_new(repo, err);
@@ -248,6 +248,29 @@ bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *c
 		return false;
 	}
 	return sync_folders(root, changes, err);
+}
+
+/* The notes outlive a kill, after which a plan may hold only the second half of a rename. */
+static bool note_renames(const struct shadow_repo *repo, const struct landing_plan *plan,
+			 GError **err)
+{
+	g_autoptr(FileChanges) changes = file_changes_duplicate(plan->changes);
+
+	if (!shadow_find_renames(repo, plan->from, plan->to, changes, err))
+		return false;
+	for (guint i = 0; i < changes->count; i++) {
+		const struct file_change *change = &changes->items[i];
+		if (change->rename.from &&
+		    !private_paths_note_rename(repo->workspace, change->rename.from, change->path,
+					       err))
+			return false;
+	}
+	return true;
+}
+
+bool checkout_apply(const struct shadow_repo *repo, const struct landing_plan *plan, GError **err)
+{
+	return note_renames(repo, plan, err) && apply_changes(repo, plan->changes, err);
 }
 
 bool checkout_take_back(const struct shadow_repo *repo, const char *from, const char *to,
@@ -274,7 +297,7 @@ bool checkout_take_back(const struct shadow_repo *repo, const char *from, const 
 		if (was_deleted && check_nothing_in_way(repo, change, deleted, NULL))
 			file_changes_add(ours, change);
 	}
-	return !ours->count || checkout_apply(repo, ours, err);
+	return !ours->count || apply_changes(repo, ours, err);
 }
 
 bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,

@@ -29,8 +29,7 @@ bool checkout_fit_plan(const struct shadow_repo *repo, struct landing_plan *plan
  * Replaces each file atomically, and fails at one that has changed since the plan or is open for
  * writing. After a failure or a kill, planning again gives what is left.
  */
-bool checkout_apply(const struct shadow_repo *repo, const struct file_changes *changes,
-		    GError **err);
+bool checkout_apply(const struct shadow_repo *repo, const struct landing_plan *plan, GError **err);
 /* Call this after a kill, before planning again; see checkout_file_recover(). */
 bool checkout_recover(const struct shadow_repo *repo, const char *from, const char *to,
 		      GError **err);

@@ -25,26 +25,101 @@ static mode_t read_note(const struct workspace *workspace, const char *path, siz
 	return st.st_mode & 0777;
 }
 
-/* Notes the permissions of what the first `len` bytes of `path` name, if others cannot read it. */
-static bool write_note(const struct workspace *workspace, const char *path, size_t len,
-		       GError **err)
+/* Those of what the first `len` bytes of `path` name in the checkout. False if it is missing. */
+static bool read_permissions(const struct workspace *workspace, const char *path, size_t len,
+			     mode_t *permissions)
 {
 	g_autofree char *full = g_strdup_printf("%s/%.*s", workspace->root, (int)len, path);
-	g_autofree char *note = note_of(workspace, path, len);
 	struct stat st;
 
 	if (lstat(full, &st) != 0)
-		return true;
+		return false;
+	*permissions = st.st_mode & 0777;
+	return true;
+}
+
+static bool is_private(mode_t permissions)
+{
+	return !(permissions & S_IROTH);
+}
+
+/* Only what is private has a note. */
+static bool write_note(const struct workspace *workspace, const char *path, size_t len,
+		       mode_t permissions, GError **err)
+{
+	g_autofree char *note = note_of(workspace, path, len);
+
 	unlink(note);
-	if (st.st_mode & S_IROTH)
+	if (!is_private(permissions))
 		return true;
 
 	autofd int fd = file_open_log(note, err);
 	if (fd < 0)
 		return false;
-	if (fchmod(fd, st.st_mode & 0777) != 0)
+	if (fchmod(fd, permissions) != 0)
 		return fail_errno(err, "cannot write %s", note);
 	return true;
+}
+
+static bool note_as_it_is(const struct workspace *workspace, const char *path, size_t len,
+			  GError **err)
+{
+	mode_t permissions;
+
+	if (!read_permissions(workspace, path, len, &permissions))
+		return true;
+	return write_note(workspace, path, len, permissions, err);
+}
+
+/* A new path may stand for several old ones, and then it is as private as all of them. */
+static bool narrow_note(const struct workspace *workspace, const char *path, size_t len,
+			mode_t permissions, GError **err)
+{
+	const mode_t noted = read_note(workspace, path, len, 0777);
+
+	return write_note(workspace, path, len, permissions & (noted | S_IRWXU), err);
+}
+
+/* The length, with its slash, of the folder that holds the first `len` bytes of `path`, or 0. */
+static size_t folder_length(const char *path, size_t len)
+{
+	const char *slash = len ? memrchr(path, '/', len - 1) : NULL;
+
+	return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+static bool will_be_made(const struct workspace *workspace, const char *path, size_t len)
+{
+	if (!len)
+		return false;
+
+	g_autofree char *folder = g_strdup_printf("%s/%.*s", workspace->root, (int)len - 1, path);
+	return !checkout_is_folder(folder);
+}
+
+/*
+ * The folders that the file leaves are paired with its new ones, from the file upwards. Where a
+ * private one has no new folder to pass its permissions to, the file itself takes them.
+ */
+bool private_paths_note_rename(const struct workspace *workspace, const char *from, const char *to,
+			       GError **err)
+{
+	size_t old_len = strlen(from), new_len = strlen(to);
+	mode_t of_file, of_folder;
+
+	if (!read_permissions(workspace, from, old_len, &of_file))
+		return true;
+	while ((old_len = folder_length(from, old_len)) && strncmp(from, to, old_len) != 0) {
+		new_len = folder_length(to, new_len);
+		if (!read_permissions(workspace, from, old_len, &of_folder) ||
+		    !is_private(of_folder))
+			continue;
+		if (!will_be_made(workspace, to, new_len))
+			of_file &= of_folder | S_IRWXU;
+		else if (!narrow_note(workspace, to, new_len, of_folder, err))
+			return false;
+	}
+	return !is_private(of_file) || narrow_note(workspace, to, strlen(to), of_file, err);
 }
 
 bool private_paths_note(const struct workspace *workspace, const struct file_change *change,
@@ -58,9 +133,9 @@ bool private_paths_note(const struct workspace *workspace, const struct file_cha
 	if (!removes_file)
 		return true;
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-		if (!write_note(workspace, path, (size_t)(slash - path) + 1, err))
+		if (!note_as_it_is(workspace, path, (size_t)(slash - path) + 1, err))
 			return false;
-	return write_note(workspace, path, strlen(path), err);
+	return note_as_it_is(workspace, path, strlen(path), err);
 }
 
 mode_t private_paths_permissions(const struct workspace *workspace,

@@ -1,6 +1,6 @@
 /*
- * Keeps the permissions of private files and folders that a landing removes. Git stores none, so
- * an undo would otherwise bring them back for everyone to read.
+ * Keeps the permissions of private files and folders that a landing removes or renames. Git stores
+ * none, so the new name, or an undo, would otherwise be there for everyone to read.
  */
 #pragma once
 
@@ -10,7 +10,10 @@
 /* Call this before the change is made. */
 bool private_paths_note(const struct workspace *workspace, const struct file_change *change,
 			GError **err);
-/* Those of the private file that was removed from the change's path, or else 0666. */
+/* The same for a file that is to be renamed, so that it is as private under its new name. */
+bool private_paths_note_rename(const struct workspace *workspace, const char *from, const char *to,
+			       GError **err);
+/* Those that were noted for the change's path, or else 0666. */
 mode_t private_paths_permissions(const struct workspace *workspace,
 				 const struct file_change *change);
 /* Makes the missing folders above the file. One that was private is so again. */

@@ -127,7 +127,7 @@ static bool carry_out(struct open_plan *open_plan, const struct shadow_repo *rep
 	const struct landing *landing = run_find(open_plan->run, id)->landing;
 	g_autoptr(GError) error = NULL;
 
-	if (!checkout_apply(repo, plan->changes, &error)) {
+	if (!checkout_apply(repo, plan, &error)) {
 		file_close(reserve);
 		take_back(repo, landing, error);
 		return landing_give_up(open_plan, id, g_steal_pointer(&error), err);
