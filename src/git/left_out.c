@@ -146,12 +146,7 @@ static bool add_ignored(const struct untracked *untracked, const char *repositor
 
 static bool is_secret(int root, struct secret_links *links, const char *path)
 {
-	struct stat st;
-
-	if (secret_file(root, path))
-		return true;
-	return fstatat(root, path, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       secret_links_include(links, &st);
+	return secret_file(root, path) || secret_links_lead_from(links, root, path);
 }
 
 GString *untracked_choose(struct untracked *untracked, GHashTable *unchanged, GError **err)

@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "config/secrets.h"
 #include "git/path_lists.h"
+#include "git/secret_links.h"
 #include "git/state.h"
 #include "plan/scope.h"
+
+#include <fcntl.h>
 
 /* This list in the shadow repository holds the paths that were found. */
 #define FOUND "snapshot-secret-edits"
@@ -16,12 +19,16 @@
 #define COMPARED "snapshot-compared"
 /* With more changed files than this, asking git which differ from HEAD is quicker than reading. */
 #define MOST_FILES_READ 200
+/* A secret can be most of a small file, so a little in common is enough to make a rename. */
+#define FIND_RENAMES "--find-renames=10%"
 
 struct secret_edits {
 	const struct shadow_repo *repo;
 	int root;
 	GHashTable *let_in; /* the set of the paths in copyIgnored */
+	struct secret_links *links;
 	GHashTable *found;
+	GString *as_untracked;
 	GString *paths, *entries; /* of those in `found` */
 	GString *compared, *compared_before;
 };
@@ -31,7 +38,16 @@ struct repository {
 	struct git git;
 	const char *prefix;
 	const char *head;
+	const char *folder;	    /* that of `git`, from the repository's top */
+	GString *staged, *unstaged; /* their list_departures(), once a file has needed them */
 };
+
+static void repository_clear(struct repository *repository)
+{
+	git_ok(repository->staged);
+	git_ok(repository->unstaged);
+}
+AUTOCLEAR(Repository, repository, repository_clear)
 
 static GHashTable *new_set(void)
 {
@@ -72,7 +88,9 @@ struct secret_edits *secret_edits_new(const struct shadow_repo *repo, int root)
 	*edits = (struct secret_edits){ .repo = repo,
 					.root = root,
 					.let_in = new_set(),
+					.links = secret_links_new(repo->workspace->root),
 					.found = new_set(),
+					.as_untracked = g_string_new(NULL),
 					.paths = g_string_new(NULL),
 					.entries = g_string_new(NULL),
 					.compared = g_string_new(NULL),
@@ -97,7 +115,9 @@ void secret_edits_free(struct secret_edits *edits)
 	if (!edits)
 		return;
 	g_hash_table_unref(edits->let_in);
+	secret_links_free(edits->links);
 	g_hash_table_unref(edits->found);
+	g_string_free(edits->as_untracked, TRUE);
 	g_string_free(edits->paths, TRUE);
 	g_string_free(edits->entries, TRUE);
 	g_string_free(edits->compared, TRUE);
@@ -216,67 +236,141 @@ static bool use_committed(struct secret_edits *edits, const char *path, const ch
 	return true;
 }
 
-/* Returns the item of `git ls-tree`, which is empty if HEAD has nothing of that name. */
+/*
+ * Returns the item of `git ls-tree`, which is empty if HEAD has nothing of that name. Here and
+ * below, a name is a path from the repository's top.
+ */
 static GString *entry_in_head(const struct repository *repository, const char *name, GError **err)
 {
 	g_autofree char *literal = g_strconcat(":(literal)", name, NULL);
 
-	return git_run(&repository->git, err, "ls-tree", "-z", repository->head, "--", literal,
-		       NULL);
+	return git_run(&repository->git, err, "ls-tree", "-z", "--full-tree", repository->head,
+		       "--", literal, NULL);
 }
 
-/* The same for a file whose renaming is staged. Git lists a status, the old name and the new. */
-static GString *entry_before_renaming(const struct repository *repository, const char *name,
-				      GError **err)
+/*
+ * Lists the committed files that have left their places, also outside the workspace. Each has a
+ * status, its old name and, if it was renamed, its new one.
+ */
+static bool list_departures(struct repository *repository, GError **err)
 {
-	g_autoptr(GString) renames =
+	if (repository->unstaged)
+		return true;
+	repository->staged =
 		git_run(&repository->git, err, "diff-index", "--cached", "-z", "--name-status",
-			"--relative", "-M", "--diff-filter=R", repository->head, "--", NULL);
+			FIND_RENAMES, "--diff-filter=DR", repository->head, "--", NULL);
+	if (!repository->staged)
+		return false;
+	repository->unstaged =
+		git_run(&repository->git, err, "diff-index", "-z", "--name-status", FIND_RENAMES,
+			"--diff-filter=DR", repository->head, "--", NULL);
+	return repository->unstaged != NULL;
+}
 
-	if (!renames)
-		return NULL;
-	for (const char *item = NULL; git_next(renames, &item);) {
-		if (!git_next(renames, &item))
+/* The first old name that became `new_name`, or with NULL the first that was deleted; or NULL. */
+static const char *find_departure(const GString *departures, const char *new_name)
+{
+	for (const char *item = NULL; git_next(departures, &item);) {
+		const bool is_rename = *item == 'R';
+		if (!git_next(departures, &item))
 			break;
 		const char *old_name = item;
-		if (git_next(renames, &item) && text_is(item, name))
-			return entry_in_head(repository, old_name, err);
+		if (is_rename && !git_next(departures, &item))
+			break;
+		if (is_rename ? text_is(item, new_name) : !new_name)
+			return old_name;
 	}
-	return g_string_new(NULL);
+	return NULL;
 }
 
-static GString *committed_entry(const struct repository *repository, const char *path, GError **err)
+/* As entry_in_head(), but it follows a rename. */
+static GString *committed_entry(struct repository *repository, const char *name, GError **err)
 {
-	const char *name = path;
-
-	if (*repository->prefix)
-		name += strlen(repository->prefix) + 1;
 	g_autoptr(GString) entry = entry_in_head(repository, name, err);
-	if (entry && entry->len == 0)
-		return entry_before_renaming(repository, name, err);
-	return g_steal_pointer(&entry);
+
+	if (!entry || entry->len > 0)
+		return g_steal_pointer(&entry);
+	if (!list_departures(repository, err))
+		return NULL;
+
+	const char *old_name = text_or(find_departure(repository->staged, name),
+				       find_departure(repository->unstaged, name));
+	if (!old_name)
+		return g_steal_pointer(&entry);
+	return entry_in_head(repository, old_name, err);
 }
 
-/* The committed version is read as a checkout would write it, with filters and line endings. */
-static bool compare_with_head(struct secret_edits *edits, const struct repository *repository,
+/* It is read as a checkout would write it, with filters and line endings. ":0" is the index. */
+static GString *read_version(const struct repository *repository, const char *revision,
+			     const char *name, GError **err)
+{
+	g_autofree char *object = g_strconcat(revision, ":", name, NULL);
+
+	return git_run(&repository->git, err, "cat-file", "--filters", object, NULL);
+}
+
+static bool may_add_secret(const struct secret_edits *edits, const char *path)
+{
+	return secret_written_in_file(edits->root, path) ||
+	       secret_links_lead_from(edits->links, edits->root, path);
+}
+
+/* All of a hard link to a secret is secret, so there any difference counts. */
+static bool adds_secret(const struct secret_edits *edits, const char *path, const GString *version)
+{
+	const struct span before = span_of_string(version);
+
+	if (!secret_links_lead_from(edits->links, edits->root, path))
+		return secret_added_to_file(edits->root, path, before);
+
+	autofd int fd = openat(edits->root, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	return fd < 0 || !file_holds(fd, &before, 1);
+}
+
+/*
+ * Staging a new file with its secret lets it in. But while a committed file is missing, the new
+ * one may be that file, changed beyond recognition.
+ */
+static bool was_added_on_purpose(const struct secret_edits *edits,
+				 const struct repository *repository, const char *path,
+				 const char *name)
+{
+	if (repository->unstaged && find_departure(repository->unstaged, NULL))
+		return false;
+
+	g_autoptr(GString) staged = read_version(repository, ":0", name, NULL);
+	return staged && !adds_secret(edits, path, staged);
+}
+
+static char *name_in(const struct repository *repository, const char *path)
+{
+	if (*repository->prefix)
+		return g_strdup(path + strlen(repository->prefix) + 1);
+	return g_build_filename(repository->folder, path, NULL);
+}
+
+static bool compare_with_head(struct secret_edits *edits, struct repository *repository,
 			      const char *path, GError **err)
 {
-	g_autoptr(GString) entry = committed_entry(repository, path, err);
+	g_autofree char *name = name_in(repository, path);
+	g_autoptr(GString) entry = committed_entry(repository, name, err);
 
 	if (!entry)
 		return false;
 
 	const char *type = strchr(entry->str, ' ');
-	if (!type || !g_str_has_prefix(type, " blob "))
+	if (!type || !g_str_has_prefix(type, " blob ")) {
+		if (!was_added_on_purpose(edits, repository, path, name))
+			git_add_item(edits->as_untracked, path);
 		return true;
+	}
 
-	const char *name = strchr(entry->str, '\t') + 1;
-	g_autofree char *object = g_strconcat(repository->head, ":./", name, NULL);
+	const char *committed_name = strchr(entry->str, '\t') + 1;
 	g_autoptr(GString) content =
-		git_run(&repository->git, err, "cat-file", "--filters", object, NULL);
+		read_version(repository, repository->head, committed_name, err);
 	if (!content)
 		return false;
-	if (!secret_added_to_file(edits->root, path, span_of_string(content)))
+	if (!adds_secret(edits, path, content))
 		return true;
 	return use_committed(edits, path, entry->str, content, err);
 }
@@ -294,12 +388,14 @@ bool secret_edits_find(struct secret_edits *edits, const char *prefix, GHashTabl
 {
 	g_autofree char *folder = g_build_filename(edits->repo->workspace->root, prefix, NULL);
 	g_autofree char *head = read_head(edits->repo, prefix, folder);
-	const struct repository repository = { { folder }, prefix, head };
+	g_auto(Repository) repository = { { folder }, prefix, head, "" };
 	GHashTableIter iter;
 	void *path;
 
 	if (!head)
 		return true;
+	if (!*prefix)
+		repository.folder = checkout_folder(edits->repo);
 	g_string_append_printf(edits->compared, "%s ", head);
 	git_add_item(edits->compared, prefix);
 
@@ -307,8 +403,7 @@ bool secret_edits_find(struct secret_edits *edits, const char *prefix, GHashTabl
 	g_hash_table_iter_init(&iter, suspects);
 	while (g_hash_table_iter_next(&iter, &path, NULL)) {
 		if (!g_hash_table_contains(tracked, path) || secret_edits_include(edits, path) ||
-		    g_hash_table_contains(edits->let_in, path) ||
-		    !secret_written_in_file(edits->root, path))
+		    g_hash_table_contains(edits->let_in, path) || !may_add_secret(edits, path))
 			continue;
 		if (!compare_with_head(edits, &repository, path, err)) {
 			g_prefix_error(err,
@@ -324,6 +419,14 @@ bool secret_edits_find(struct secret_edits *edits, const char *prefix, GHashTabl
 bool secret_edits_include(const struct secret_edits *edits, const char *path)
 {
 	return g_hash_table_contains(edits->found, path);
+}
+
+GString *secret_edits_take_untracked(struct secret_edits *edits)
+{
+	GString *paths = edits->as_untracked;
+
+	edits->as_untracked = g_string_new(NULL);
+	return paths;
 }
 
 const GString *secret_edits_entries(const struct secret_edits *edits)

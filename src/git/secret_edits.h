@@ -1,9 +1,10 @@
 /*
- * Tracked files in which the user has a secret that HEAD's version lacks. A snapshot holds their
- * committed version, unless the configuration's copyIgnored names them. A file that HEAD has
- * under no name was added to git on purpose, and is let in.
+ * Tracked files in which the user has a secret that HEAD's version lacks, or which have become hard
+ * links to a secret. A snapshot holds their committed version, also after a rename, unless the
+ * configuration's copyIgnored names them. A new file is let in if its secret was added to git on
+ * purpose, and otherwise counts as untracked.
  *
- * The snapshot calls the first five in order, under the shadow repository's lock.
+ * The snapshot calls the first six in order, under the shadow repository's lock.
  */
 #pragma once
 
@@ -21,6 +22,8 @@ struct secret_edits *secret_edits_new(const struct shadow_repo *repo, int root);
 bool secret_edits_find(struct secret_edits *edits, const char *prefix, GHashTable *tracked,
 		       const GPtrArray *changed, GError **err);
 bool secret_edits_include(const struct secret_edits *edits, const char *path);
+/* Hands over the list of the files that the last search found to count as untracked. */
+GString *secret_edits_take_untracked(struct secret_edits *edits);
 /* The committed versions of all that were found, for `git update-index -z --index-info`. */
 const GString *secret_edits_entries(const struct secret_edits *edits);
 /* Records what was found, once the snapshot is written. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "config/secrets.h"
 
+#include <fcntl.h>
 #include <fts.h>
 #include <stdint.h>
 
@@ -12,7 +13,7 @@
 
 struct secret_links {
 	const char *root;
-	GHashTable *secrets; /* the set of their inodes, or NULL before the search */
+	GHashTable *secrets; /* how many secret names each inode has, or NULL before the search */
 };
 
 struct secret_links *secret_links_new(const char *root)
@@ -57,6 +58,23 @@ static bool is_searched_in_home(const FTSENT *entry)
 }
 
 /* All links to a file have the same content, so only a name can make one of them more secret. */
+static bool has_secret_name(int folder, const char *path)
+{
+	return secret_name_is_suspect(path) && secret_file(folder, path);
+}
+
+static void count_name(GHashTable *secrets, const struct stat *st)
+{
+	g_autofree char *inode = inode_of(st);
+	guint *count = g_hash_table_lookup(secrets, inode);
+
+	if (!count) {
+		count = g_new0(guint, 1);
+		g_hash_table_insert(secrets, g_steal_pointer(&inode), count);
+	}
+	(*count)++;
+}
+
 static void search(GHashTable *secrets, const char *top, bool (*is_searched)(const FTSENT *))
 {
 	g_autofree char *real = file_real_path(top);
@@ -74,22 +92,39 @@ static void search(GHashTable *secrets, const char *top, bool (*is_searched)(con
 			continue;
 
 		const char *path = entry->fts_path + strlen(real) + 1;
-		if (secret_name_is_suspect(path) && secret_file(folder, path))
-			g_hash_table_add(secrets, inode_of(entry->fts_statp));
+		if (has_secret_name(folder, path))
+			count_name(secrets, entry->fts_statp);
 	}
 	fts_close(walk);
 }
 
-bool secret_links_include(struct secret_links *links, const struct stat *st)
+static guint secret_names_of(struct secret_links *links, const struct stat *st)
 {
 	if (!has_several_names(st))
-		return false;
+		return 0;
 	if (!links->secrets) {
-		links->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		links->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 		search(links->secrets, links->root, is_searched_in_workspace);
 		search(links->secrets, g_get_home_dir(), is_searched_in_home);
 	}
 
 	g_autofree char *inode = inode_of(st);
-	return g_hash_table_contains(links->secrets, inode);
+	const guint *count = g_hash_table_lookup(links->secrets, inode);
+	return count ? *count : 0;
+}
+
+bool secret_links_include(struct secret_links *links, const struct stat *st)
+{
+	return secret_names_of(links, st) > 0;
+}
+
+bool secret_links_lead_from(struct secret_links *links, int root, const char *path)
+{
+	struct stat st;
+
+	if (fstatat(root, path, &st, AT_SYMLINK_NOFOLLOW) != 0)
+		return false;
+
+	const guint names = secret_names_of(links, &st);
+	return names > 1 || (names == 1 && !has_secret_name(root, path));
 }

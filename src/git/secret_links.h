@@ -15,5 +15,7 @@ struct secret_links;
 struct secret_links *secret_links_new(const char *root);
 /* `st` is the status of the file. */
 bool secret_links_include(struct secret_links *links, const struct stat *st);
+/* Whether the file `path`, from the open workspace `root`, is a secret under another name. */
+bool secret_links_lead_from(struct secret_links *links, int root, const char *path);
 void secret_links_free(struct secret_links *links);
 AUTOPTR(SecretLinks, secret_links, secret_links_free)

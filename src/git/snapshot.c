@@ -94,6 +94,16 @@ static void choose(struct snapshot *snapshot, const char *path, GPtrArray *chang
 		g_ptr_array_add(changed, own);
 }
 
+/* Leaves a chosen file to be judged with the untracked ones. */
+static void take_as_untracked(struct snapshot *snapshot, const char *prefix, const char *path)
+{
+	void *own = g_hash_table_lookup(snapshot->chosen, path);
+
+	g_ptr_array_remove(snapshot->to_read, own);
+	g_hash_table_remove(snapshot->chosen, path);
+	untracked_add(snapshot->untracked, path, text_or(prefix, "."));
+}
+
 /* Has git read the tracked files that have changed in one repository, unless a secret is new. */
 static bool choose_changed(struct snapshot *snapshot, const char *prefix, const GPtrArray *changed,
 			   GError **err)
@@ -103,6 +113,10 @@ static bool choose_changed(struct snapshot *snapshot, const char *prefix, const 
 	for (guint i = 0; i < changed->len; i++)
 		if (!secret_edits_include(snapshot->secret_edits, changed->pdata[i]))
 			g_ptr_array_add(snapshot->to_read, changed->pdata[i]);
+
+	g_autoptr(GString) untracked = secret_edits_take_untracked(snapshot->secret_edits);
+	for (const char *path = NULL; git_next(untracked, &path);)
+		take_as_untracked(snapshot, prefix, path);
 	return true;
 }
 
