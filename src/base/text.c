@@ -125,17 +125,38 @@ char *text_clean(const char *text, enum text_shape shape)
 	return g_string_free(out, FALSE);
 }
 
+/* Cleaning keeps these, since some scripts and emoji need them, but they take no cell. */
+static bool has_no_shape(gunichar c)
+{
+	const bool selects_variant = (c >= 0xfe00 && c <= 0xfe0f) || (c >= 0xe0100 && c <= 0xe01ef);
+	const bool is_filler =
+		c == 0x34f || c == 0x115f || c == 0x1160 || c == 0x3164 || c == 0xffa0;
+
+	return g_unichar_type(c) == G_UNICODE_FORMAT || selects_variant || is_filler;
+}
+
+static void append_visible_character(GString *out, gunichar c)
+{
+	const bool plain = c == '\n' || c == '\t' || (c >= 0x20 && c < 0x7f);
+
+	if (plain || (!is_hidden(c) && !has_no_shape(c)))
+		g_string_append_unichar(out, c);
+	else if (c <= 0xffff)
+		g_string_append_printf(out, "\\u%04x", c);
+	else
+		g_string_append_printf(out, "\\U%08x", c);
+}
+
 static void append_visible(GString *out, const char *text)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
-		const gunichar c = g_utf8_get_char(p);
-		const bool plain = c == '\n' || c == '\t' || (c >= 0x20 && c < 0x7f);
-		if (plain || !is_hidden(c))
-			g_string_append_unichar(out, c);
-		else
-			g_string_append_printf(out, "\\u%04x", c);
+	while (*text) {
+		const gunichar c = g_utf8_get_char_validated(text, -1);
+		if (c == INVALID_CHARACTER || c == INCOMPLETE_CHARACTER) {
+			g_string_append_printf(out, "\\x%02x", (guchar)*text++);
+			continue;
+		}
+		append_visible_character(out, c);
+		text = g_utf8_next_char(text);
 	}
 }
 

@@ -19,7 +19,10 @@ char *text_clean(const char *text, enum text_shape shape);
  * CR and tabs. Returns how many it has dealt with; the rest is a sequence that may go on.
  */
 size_t text_append_unescaped(GString *out, const char *text, size_t len);
-/* For text that a person must see whole: what cleaning would drop is written as an escape. */
+/*
+ * For text that a person must see whole: what cleaning would drop, an invalid byte and a character
+ * that has no shape are written as escapes.
+ */
 char *text_visible(const char *text);
 /*
  * Appends the lines of a diff as text_visible() writes them, NULs included. A carriage return that

@@ -191,8 +191,10 @@ char *patch_text(const struct patch *patch, guint row, gsize limit)
 {
 	const struct span line = line_at(patch, patch_at(patch, row)->offset, limit);
 	GString *text = g_string_new(NULL);
+	/* A character that the limit cuts in two is not invalid. */
+	const size_t len = line.len == limit ? text_whole(line.start, line.len) : line.len;
 
-	text_append_visible(text, line.start, line.len);
+	text_append_visible(text, line.start, len);
 	return g_string_free(text, FALSE);
 }
 

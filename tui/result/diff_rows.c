@@ -90,6 +90,15 @@ static int code_height(const struct diff_view *diff, guint row, int width)
 	return height;
 }
 
+int diff_row_width(const struct diff_view *diff, guint row)
+{
+	if (!code_styles[patch_at(diff->patch, row)->kind].sign)
+		return 0;
+
+	g_autofree char *code = shown_code(diff->patch, row, DIFF_MAX_SHOWN, TAB_AS_SPACES);
+	return text_width(code);
+}
+
 int diff_row_height(const struct diff_view *diff, guint row, int width)
 {
 	const enum patch_kind kind = patch_at(diff->patch, row)->kind;

@@ -10,3 +10,5 @@ void diff_row_draw(const struct app *app, const struct diff_view *diff, guint ro
 		   struct rect rect);
 /* Draws a file's tick, path and counts, and takes the cells that it uses from `line`. */
 void diff_file_draw(const struct diff_view *diff, guint place, enum role role, struct rect *line);
+/* The cells that the row's code would take on one line, or 0 if it is no line of code. */
+int diff_row_width(const struct diff_view *diff, guint row);

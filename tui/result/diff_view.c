@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "run/diffs/kept.h"
 #include "tui/op_queue.h"
-#include "tui/result/changed_words.h"
 #include "tui/result/diff_pager.h"
+#include "tui/result/diff_rows.h"
 #include "tui/selection.h"
 
 #define SIDE_BY_SIDE 140
@@ -81,6 +81,7 @@ static void forget_diff(struct diff_view *diff)
 	g_clear_pointer(&diff->patch, patch_free);
 	g_clear_pointer(&diff->counterparts, counterparts_free);
 	diff_ticks_clear(&diff->ticks);
+	diff->shift = diff->widest = diff->measured = 0;
 }
 
 static char *find_kept(const struct app *app, const struct diff_source *source)
@@ -257,9 +258,23 @@ static const char *why_not_diff_in_sight(const struct app *app)
 	return why_not_diff(app);
 }
 
+/* A diff may be huge, so its lines are measured once, and only until one is wide enough. */
+static bool has_line_wider_than(struct diff_view *diff, int cells)
+{
+	for (; diff->widest <= cells && diff->measured < diff_view_rows(diff); diff->measured++) {
+		const int width = diff_row_width(diff, (guint)diff->measured);
+		diff->widest = MAX(diff->widest, width);
+	}
+	return diff->widest > cells;
+}
+
 static void shift(struct app *app, int step)
 {
-	diff_view_of(app)->shift = CLAMP(diff_view_of(app)->shift + step, 0, DIFF_MAX_SHOWN);
+	struct diff_view *diff = diff_view_of(app);
+	const int wanted = MAX(diff->shift + step, 0);
+
+	if (has_line_wider_than(diff, wanted))
+		diff->shift = wanted;
 }
 
 static const char *why_not_tickable(const struct app *app)

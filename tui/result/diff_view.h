@@ -42,6 +42,8 @@ struct diff_view {
 	int first_on_right; /* the first row of a diff that has its own box */
 	int page;	    /* the positions in sight */
 	int shift;	    /* cells of the diff that are out of sight on the left */
+	int measured;	    /* how many rows, from the first, `widest` covers */
+	int widest;	    /* the cells of the longest line of code among those */
 };
 
 extern const struct keymap diff_keys;
